@@ -1,0 +1,1 @@
+"""Tuning, calibration, capacity, uncertainty and sensitivity."""

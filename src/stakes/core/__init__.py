@@ -1,0 +1,1 @@
+"""Costs, rules and results, with no I/O and no numeric library."""

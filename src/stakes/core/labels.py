@@ -1,0 +1,40 @@
+"""When two spellings are the same outcome, action or column."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from stakes.core.errors import StakesError, listing, quoted
+
+_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")
+
+
+def name_key(name: object) -> str:
+    """Equal for names that differ only in case, spacing or Unicode composition."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).split()).casefold()
+
+
+def label_key(label: object) -> str:
+    """As `name_key`; also `1`, `1.0`, `TRUE` and `Yes` are one label, as are their opposites."""
+    key = name_key(label)
+    whole = _WHOLE_NUMBER.fullmatch(key)
+    return (whole[1] or whole[2]) if whole else _TRUTH.get(key, key)
+
+
+def find_label(label: object, labels: Sequence[str]) -> int | None:
+    key = label_key(label)
+    return next((index for index, known in enumerate(labels) if label_key(known) == key), None)
+
+
+def require_label(label: object, labels: Sequence[str], option: str, kind: str) -> int:
+    index = find_label(label, labels)
+    if index is None:
+        raise StakesError(f"{option} names {quoted(label)}, but the {kind} are {listing(labels)}.")
+    return index
+
+
+def obvious_positive(labels: Sequence[str]) -> int | None:
+    """The position of the positive class among 0/1, true/false or yes/no labels; otherwise None."""
+    keys = [label_key(label) for label in labels]
+    return keys.index("1") if sorted(keys) == ["0", "1"] else None

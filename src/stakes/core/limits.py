@@ -1,0 +1,26 @@
+"""Sizes past which input is refused. The manual lists them."""
+
+from stakes.core.errors import StakesError
+
+EXPRESSION_CHARACTERS = 2_000
+EXPRESSION_DEPTH = 40
+COSTS_FILE_BYTES = 1 << 20
+POLICY_FILE_BYTES = 4 << 20
+WORKBOOK_UNPACKED_BYTES = 1 << 30
+CLASSES = 50
+ACTIONS = 50
+MODELS = 20
+POLICIES = 100
+COUNTED_POLICIES = 2_000
+PARAMETERS = 100
+PER_CASE_TERMS = 24
+SEGMENTS = 1_000
+CAPACITY_GROUPS = 100_000
+CLUSTERS = 2_000_000
+TRANSPORT_CASES = 1_000_000
+MAGNITUDE = 1e50
+
+
+def check_limit(size: float, limit: float, what: str) -> None:
+    if size > limit:
+        raise StakesError(f"Too many {what}: {size:,}, and the limit is {limit:,}.")

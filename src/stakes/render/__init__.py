@@ -1,0 +1,1 @@
+"""Results as text, pages, workbooks, charts and SQL."""
