@@ -1,0 +1,46 @@
+"""Rows that belong to a report's layout and not to its data."""
+
+import re
+from collections.abc import Sequence
+
+from stakes.core.labels import name_key
+from stakes.data.reading.notation import MISSING_NUMBER, marks_that_fit
+
+SURELY_TOTALS = r"(?i)^(?:grand ?totals?|sub-? ?totals?|gesamtergebnis|zwischensumme|total général)\s*:?$"
+TOTALS = (
+    rf"{SURELY_TOTALS}|^(?:totals?|totale|totaal|totalt|sum|summe|gesamt|gesamtsumme|итого|合計|合计)\s*(?:\(.*\))?:?$"
+)
+RULE = r"^[-=+ ]{3,}$"
+_ROW_COUNT = r"(?i)\(\d+ rows?( affected)?\)|\d+ rows? selected\.?"
+
+
+def filled(row: Sequence[str | None]) -> list[str]:
+    return [cell.strip() for cell in row if cell and cell.strip()]
+
+
+def is_decoration(row: Sequence[str | None], headers: Sequence[str]) -> bool:
+    """A blank row, a line of dashes, or the header again."""
+    cells = filled(row)
+    is_rule = all(not cell.strip("-=+ ") for cell in cells) and (not cells or bool(re.match(RULE, cells[0])))
+    return is_rule or [name_key(cell.lstrip("\ufeff")) for cell in cells] == [name_key(h) for h in filled(headers)]
+
+
+def looks_like_totals(row: Sequence[str | None]) -> bool:
+    """A word for totals, and after it nothing but numbers."""
+    word, *rest = filled(row)
+    figures = all(cell.lower() in MISSING_NUMBER or cell == "-" or marks_that_fit(cell) for cell in rest)
+    return figures and bool(re.match(TOTALS, word))
+
+
+def footer_start(rows: Sequence[Sequence[str | None]]) -> int:
+    """Where the remarks under a table begin: lone phrases after a blank row, a comment, or a SQL client's row count."""
+    start = len(rows)
+    for index in reversed(range(len(rows))):
+        cells = filled(rows[index])
+        if not cells:
+            start = index
+        elif len(cells) > 1 or marks_that_fit(cells[0]) or " " not in cells[0]:
+            break
+        elif re.fullmatch(_ROW_COUNT, cells[0]) or re.match(r"(?i)# |(?:source|notes?): ", cells[0]):
+            start = index
+    return start

@@ -1,0 +1,181 @@
+"""Cases from any file or frame, as a stream of typed batches."""
+
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing
+from typing import Any, TypeVar
+
+import numpy.typing as npt
+import polars as pl
+
+from stakes.core.errors import StakesError, quoted
+from stakes.data.reading.batches import Batch, gathered
+from stakes.data.reading.codes import GroupColumn, IdColumn, LabelColumn
+from stakes.data.reading.conventions import ReadAgain
+from stakes.data.reading.formats import open_table
+from stakes.data.reading.headers import position_of
+from stakes.data.reading.notation import require_settled, shared_mark
+from stakes.data.reading.numbers import NumberColumn
+from stakes.data.reading.options import DEFAULTS, Column, Dialect, ReadOptions
+from stakes.data.reading.origin import Origin
+from stakes.data.reading.table import Chunk
+from stakes.data.reading.tidying import tidy
+
+__all__ = ["Batch", "Reader"]
+
+T = TypeVar("T")
+Arrays = dict[str, npt.NDArray[Any]]
+_ROWS_NAMED = 5
+
+
+class Reader:
+    """Reads the `wanted` columns of a source, in order and in bounded memory.
+
+    Numbers come as finite float64. Other kinds come as codes into `labels`, which stay the same from one run to
+    the next. With `keep_all`, each batch also has a frame of every column as the source holds it.
+    """
+
+    def __init__(
+        self, source: object, wanted: Mapping[str, Column], options: ReadOptions = DEFAULTS, *, keep_all: bool = False
+    ) -> None:
+        self._origin = Origin(source, options)
+        self._table = open_table(self._origin, wanted.values(), options, keep_all)
+        self._options, self._keep_all = options, keep_all
+        self.name = self._origin.name
+        self.headers = self._table.headers
+        self._columns = {key: self._plan(column) for key, column in wanted.items()}
+        self._kinds = {self._columns[key].position: column.kind for key, column in wanted.items()}
+        self._numbers = [column for column in self._columns.values() if isinstance(column, NumberColumn)]
+        self._groups = [column for column in self._columns.values() if isinstance(column, GroupColumn)]
+        self._styles = [column.style for column in self._numbers]
+        self._left_out: list[str] = []
+        self.labels = {key: column.labels for key, column in self._columns.items() if isinstance(column, LabelColumn)}
+        self.dropped = 0
+        self.progress = 0.0
+
+    @property
+    def total_rows(self) -> int | None:
+        return self._table.total_rows
+
+    @property
+    def notes(self) -> list[str]:
+        unlisted = len(self._left_out) - _ROWS_NAMED
+        more = [f"Left out {unlisted:,} more such rows."] if unlisted > 0 else []
+        return [*self._table.notes, *self._left_out[:_ROWS_NAMED], *more]
+
+    @property
+    def dialect(self) -> Dialect | None:
+        """The separator of delimited text, and the decimal mark of the rows read so far."""
+        separator = self._table.separator
+        return Dialect(separator, self._options.decimal or self._shared_mark()) if separator else None
+
+    def fingerprint(self) -> str | None:
+        """The SHA-256 of the file's bytes, or of a dataset's files one after another. None for a frame."""
+        return self._origin.fingerprint()
+
+    def run(self, consume: Callable[[Iterator[Batch]], T]) -> T:
+        """Call `consume` on the batches. If late rows change how early ones read, it is abandoned and called again."""
+        while True:
+            self.dropped, self.progress, self._left_out = 0, 0.0, []
+            try:
+                with closing(self._batches()) as batches:
+                    return consume(batches if self._keep_all else gathered(batches))
+            except ReadAgain:
+                continue
+
+    def _plan(self, column: Column) -> NumberColumn | LabelColumn:
+        position, period = position_of(self.headers, column, self.name, self._table.advice)
+        subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option})"
+        if column.kind == "number":
+            return NumberColumn(position, subject, self._options.decimal)
+        if column.kind == "group":
+            return GroupColumn(position, subject, column.most, period, self._options.date_order)
+        return (IdColumn if column.kind == "id" else LabelColumn)(position, subject, column.most)
+
+    def _batches(self) -> Generator[Batch]:
+        gaps, kept = _Gaps(), 0
+        for chunk in self._table.chunks(range(len(self.headers)) if self._keep_all else sorted(self._kinds)):
+            self.progress = chunk.progress
+            # The two ends of a hand-made table are where totals stand, and they can pass for cases.
+            is_edge = chunk.whole is not None and (chunk.last or not kept)
+            arrays = None if is_edge or chunk.cells.is_empty() else self._convert_quickly(chunk)
+            if arrays is None:
+                chunk = self._complete_rows(tidy(chunk, self._table, self._kinds, self._left_out), gaps)
+            if chunk.cells.is_empty() or (gaps.counts and not self._options.drop_missing):
+                continue  # After a missing value, reading goes on only to count them all.
+            arrays = arrays or self._convert(chunk)
+            if chunk.last:
+                self._require_settled()
+            kept += chunk.cells.height
+            frame = self._table.original(chunk.cells) if self._keep_all else None
+            yield Batch(arrays, chunk.cells.height, [chunk.row_numbers], frame)
+        if gaps.counts and not (self._options.drop_missing and kept):
+            raise gaps.error(self._options.drop_missing)
+        if not kept:
+            raise StakesError(f"{self.name} has no rows under its header.")
+        self._require_settled()
+        self.progress = 1.0
+
+    def _convert_quickly(self, chunk: Chunk) -> Arrays | None:
+        arrays: Arrays = {}
+        for key, column in self._columns.items():
+            array = column.quick(chunk)
+            if array is None:
+                return None
+            arrays[key] = array
+        return arrays
+
+    def _complete_rows(self, chunk: Chunk, gaps: "_Gaps") -> Chunk:
+        masks = {column.subject: column.missing(chunk) for column in self._columns.values()}
+        incomplete = pl.select(pl.any_horizontal(masks.values())).to_series()
+        for subject, mask in masks.items():
+            gaps.add(subject, mask, chunk)
+        self.dropped += int(incomplete.sum())
+        return chunk.keeping(~incomplete)
+
+    def _convert(self, chunk: Chunk) -> Arrays:
+        for number in self._numbers:
+            number.observe(chunk)
+        mark = self._shared_mark()
+        return {
+            key: column.convert(chunk, column.style.choose(mark))
+            if isinstance(column, NumberColumn)
+            else column.convert(chunk)
+            for key, column in self._columns.items()
+        }
+
+    def _shared_mark(self) -> str:
+        return shared_mark(self._styles, self._table.usual_mark) or "."
+
+    def _require_settled(self) -> None:
+        require_settled(self._styles, self._table.usual_mark)
+        for group in self._groups:
+            group.require_settled()
+        if self._options.decimal and not any(column.has_text for column in self._numbers):
+            raise StakesError(f"--decimal has no effect on {self.name}: no numbers are read from text.")
+        if self._options.date_order and not any(group.holds_dates and group.has_text for group in self._groups):
+            raise StakesError(f"--date-order has no effect on {self.name}: no dates are read from text.")
+
+
+class _Gaps:
+    """The number of missing values in each column, and the first rows that have them."""
+
+    def __init__(self) -> None:
+        self.counts: dict[str, int] = {}
+        self._rows: dict[str, list[str]] = {}
+
+    def add(self, subject: str, mask: pl.Series, chunk: Chunk) -> None:
+        if mask.any():
+            self.counts[subject] = self.counts.get(subject, 0) + int(mask.sum())
+            rows = self._rows.setdefault(subject, [])
+            rows.extend(str(chunk.row_numbers[index]) for index in mask.arg_true().head(_ROWS_NAMED - len(rows)))
+
+    def error(self, were_dropped: bool) -> StakesError:
+        sentences = [
+            f"{subject} has 1 missing value, in row {self._rows[subject][0]}."
+            if count == 1
+            else f"{subject} has {count:,} missing values, {'first ' * (count > _ROWS_NAMED)}"
+            f"in rows {', '.join(self._rows[subject])}."
+            for subject, count in self.counts.items()
+        ]
+        advice = "Fill them in, or leave those rows out with --drop-missing."
+        return StakesError(" ".join([*sentences, "--drop-missing leaves no rows." if were_dropped else advice]))

@@ -1,0 +1,151 @@
+"""Small tables, read whole and exactly. Delimited text needs neither Polars nor NumPy here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+
+from stakes.core import limits
+from stakes.core.errors import StakesError, quoted
+from stakes.data.reading import exact, furniture, notation
+from stakes.data.reading.cost_sheet import CostSheet, read_cost_sheet
+from stakes.data.reading.delimited import DelimitedFile
+from stakes.data.reading.headers import holds, position_of
+from stakes.data.reading.options import DEFAULTS, Column, ReadOptions
+from stakes.data.reading.origin import TEXT, WORKBOOK, Origin
+
+__all__ = ["CostSheet", "Records", "read_cost_sheet", "read_records"]
+
+MOST_ROWS = limits.COUNTED_POLICIES * limits.CLASSES
+Record = dict[str, Fraction | str | None]
+
+
+@dataclass(frozen=True)
+class Records:
+    """`rows` have a key for each of `columns`, the names asked for that the table has."""
+
+    name: str
+    columns: list[str]
+    other_columns: list[str]
+    rows: list[Record]
+    row_numbers: list[int]
+    notes: list[str]
+
+    def locate(self, index: int) -> str:
+        return f"row {self.row_numbers[index]}"
+
+
+@dataclass(frozen=True)
+class _Grid:
+    headers: list[str]
+    rows: Iterator[tuple[int, list[str]]]
+    notes: Sequence[str]
+    usual_mark: str | None
+    advice: str
+
+
+def read_records(
+    source: object,
+    required: Sequence[str],
+    numbers: Sequence[str],
+    texts: Sequence[str],
+    options: ReadOptions = DEFAULTS,
+) -> Records:
+    origin = Origin(source, options)
+    if options.date_order or options.drop_missing:
+        option = "--date-order" if options.date_order else "--drop-missing"
+        raise StakesError(f"{option} has no effect on {origin.name}: it is for files of cases.")
+    asked = {name: Column(name, "label", "required") for name in [*required, *texts, *numbers]}
+    grid = (_text_grid if origin.format == TEXT else _table_grid)(origin, [asked[name] for name in required], options)
+    positions = {
+        name: position_of(grid.headers, column, origin.name, grid.advice)[0]
+        for name, column in asked.items()
+        if name in required or holds(grid.headers, column)
+    }
+    rows, notes = _data_rows(grid, origin)
+    numeric = {name: position for name, position in positions.items() if name in numbers}
+    values = _numbers(rows, numeric, origin.name, options.decimal, grid.usual_mark)
+    *_, last = rows
+    if furniture.looks_like_totals(rows[last]) and any(map(_ends_in_its_sum, values.values())):
+        notes.append(f"Left out row {last} of {origin.name}, which holds totals.")
+        del rows[last]
+    records: list[Record] = [
+        {name: values[name][index] if name in numeric else _text(row[position]) for name, position in positions.items()}
+        for index, row in enumerate(rows.values())
+    ]
+    others = furniture.filled(
+        [name for position, name in enumerate(grid.headers) if position not in positions.values()]
+    )
+    return Records(origin.name, list(positions), others, records, list(rows), notes)
+
+
+def _text_grid(origin: Origin, required: list[Column], options: ReadOptions) -> _Grid:
+    file = DelimitedFile(origin, required, options)
+
+    def numbered_rows() -> Iterator[tuple[int, list[str]]]:
+        number = file.first_row
+        for block in file.blocks():
+            rows = file.rows(block.data, number)
+            yield from enumerate(([cell.strip() for cell in row] for row in rows), number)
+            number += len(rows)
+
+    return _Grid(file.headers, numbered_rows(), file.text.notes, file.usual_mark, file.advice)
+
+
+def _table_grid(origin: Origin, required: list[Column], options: ReadOptions) -> _Grid:
+    from stakes.data.reading.formats import open_table
+    from stakes.data.reading.table import text_rows
+
+    table = open_table(origin, required, options, keep_all=True)
+    width = len(table.headers)
+    rows = (
+        (int(number), row)
+        for chunk in table.chunks(range(width))
+        for number, row in zip(chunk.row_numbers, text_rows(chunk.cells, width), strict=True)
+    )
+    return _Grid(table.headers, rows, table.notes, table.usual_mark, table.advice)
+
+
+def _data_rows(grid: _Grid, origin: Origin) -> tuple[dict[int, list[str]], list[str]]:
+    numbered = list(islice(grid.rows, MOST_ROWS + 1))
+    if len(numbered) > MOST_ROWS:
+        raise StakesError(f"{origin.name} has more than {MOST_ROWS:,} rows, which is the limit for a table of counts.")
+    notes = list(grid.notes)
+    if origin.format in (TEXT, WORKBOOK):
+        footer = furniture.footer_start([row for _, row in numbered])
+        for number, row in numbered[footer:]:
+            notes.extend(f"Left out row {number} of {origin.name}, a remark: {quoted(cell)}." for cell in row if cell)
+        numbered = numbered[:footer]
+    rows = {number: row for number, row in numbered if not furniture.is_decoration(row, grid.headers)}
+    if not rows:
+        raise StakesError(f"{origin.name} has no rows under its header.")
+    return rows, notes
+
+
+def _numbers(
+    rows: dict[int, list[str]], positions: dict[str, int], source: str, decimal: str | None, usual_mark: str | None
+) -> dict[str, list[Fraction | None]]:
+    cells = {
+        name: {number: row[p] for number, row in rows.items() if row[p].lower() not in notation.MISSING_NUMBER}
+        for name, p in positions.items()
+    }
+    if decimal and all(isinstance(text, exact.Stored) for column in cells.values() for text in column.values()):
+        raise StakesError(f"--decimal has no effect on {source}: no numbers are read from text.")
+    styles = {name: notation.NumberStyle(f"{source}: column {quoted(name)}", decimal) for name in positions}
+    for name, style in styles.items():
+        exact.observe(style, ((text, f"row {number}") for number, text in cells[name].items()))
+    notation.require_settled(styles.values(), usual_mark)
+    shared = notation.shared_mark(styles.values(), usual_mark)
+    return {
+        name: [exact.value(column[row], styles[name].known or shared) if row in column else None for row in rows]
+        for name, column in cells.items()
+    }
+
+
+def _text(cell: str) -> str | None:
+    return None if cell.lower() in notation.MISSING else str(cell)
+
+
+def _ends_in_its_sum(column: list[Fraction | None]) -> bool:
+    """Tells a totals row from a model that is named Sum or Total."""
+    return bool(column[-1]) and column[-1] == sum(value or 0 for value in column[:-1])

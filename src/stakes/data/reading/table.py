@@ -1,0 +1,89 @@
+"""What every format looks like to the reader."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from stakes.core.errors import quoted
+from stakes.data.reading.exact import Stored
+from stakes.data.reading.headers import unique_names
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive rows. Each column of `cells` is named by its position in the table.
+
+    Where people lay a table out by hand, `whole` gives every column, to tell cases from totals and remarks.
+    """
+
+    cells: pl.DataFrame
+    row_numbers: range | npt.NDArray[np.int64]
+    progress: float
+    last: bool = False
+    whole: Callable[[], pl.DataFrame] | None = None
+
+    def keeping(self, mask: pl.Series) -> "Chunk":
+        if mask.all():
+            return self
+        numbers = self.row_numbers
+        listed = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else numbers
+        return replace(self, cells=self.cells.filter(mask), row_numbers=listed[mask.to_numpy()], whole=None)
+
+    def show(self, values: pl.Series, mask: pl.Series) -> str | None:
+        """The first value that the mask picks, with its row, for a message."""
+        if not mask.any():
+            return None
+        index = mask.arg_true()[0]
+        return f"{quoted(values[index])} in row {self.row_numbers[index]}"
+
+
+class Table(ABC):
+    name: str
+    headers: list[str]
+    notes: Sequence[str] = ()
+    total_rows: int | None = None
+    separator: str | None = None
+    usual_mark: str | None = None
+    advice = ""
+
+    @abstractmethod
+    def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        """All rows in order, with at least these columns."""
+
+    def original(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Every column under its own header."""
+        return pl.DataFrame({name: cells[str(index)] for index, name in enumerate(unique_names(self.headers))})
+
+
+def stored_numbers(position: int) -> str:
+    """The name of the extra column in which a workbook gives the cells that it stores as numbers."""
+    return f"{position} as number"
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    """Values as people write them: in full, and whole numbers without a point."""
+    text = values.cast(pl.String)
+    return text.str.strip_suffix(".0") if values.dtype.is_float() else text
+
+
+def is_among(text: pl.Series, words: Collection[str]) -> pl.Series:
+    """Which cells are null or, apart from case and padding, one of the words."""
+    return text.str.strip_chars().str.to_lowercase().is_in(list(words)).fill_null(True)
+
+
+def text_rows(cells: pl.DataFrame, width: int) -> Iterator[list[str]]:
+    """Each row as trimmed text, in which numbers that were stored as numbers are marked so."""
+    texts, flags = [], []
+    for position in range(width):
+        values = cells[str(position)]
+        if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
+            values = pl.Series([str(values.dtype)] * len(values))
+        texts.append(as_text(values).str.strip_chars().fill_null(""))
+        stored = cells.get_column(stored_numbers(position), default=values)
+        flags.append(stored.is_not_null() & stored.dtype.is_numeric())
+    for row, marks in zip(zip(*texts, strict=True), zip(*flags, strict=True), strict=True):
+        yield [Stored(text) if is_stored else text for text, is_stored in zip(row, marks, strict=True)]
