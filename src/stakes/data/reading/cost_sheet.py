@@ -4,6 +4,7 @@ import csv
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from statistics import mode
 from typing import Literal
 
 from stakes.core import limits
@@ -17,6 +18,7 @@ from stakes.data.reading.origin import TEXT, WORKBOOK, Origin
 
 Axis = Literal["decisions", "outcomes"]
 Grid = list[list[str]]
+Values = dict[tuple[str, str], Fraction | str]
 
 _WORDS: dict[Axis, str] = {
     "decisions": r"decisions?|actions?|predicted|predictions?",
@@ -24,6 +26,7 @@ _WORDS: dict[Axis, str] = {
 }
 _OTHER: dict[Axis, Axis] = {"decisions": "outcomes", "outcomes": "decisions"}
 _ASK = "--costs-rows decisions or --costs-rows outcomes"
+_REMARKS = r"(?i)notes?|remarks?|comments?"
 _MOST_CELLS = 100_000
 
 
@@ -60,7 +63,8 @@ def read_cost_sheet(path: object, options: ReadOptions = DEFAULTS, rows: Axis | 
         for column, column_label in zip(matrix.columns, across, strict=True)
     }
     cells: dict[str, dict[str, Fraction | str]] = {}
-    for labels, value in _values(texts, origin.name, options.decimal, usual_mark).items():
+    values = _values(texts, origin.name, options.decimal, usual_mark)
+    for labels, value in _without_totals(values, down, across).items():
         action, outcome = labels if axis == "decisions" else labels[::-1]
         cells.setdefault(action, {})[outcome] = value
     return CostSheet(cells, _states_profit(grid, matrix, origin.name))
@@ -78,9 +82,9 @@ def _read_grid(origin: Origin, options: ReadOptions) -> tuple[Grid, str | None]:
     file = TextFile(origin, options.encoding)
     text = "".join(file.decode(block.data) for block in file.blocks())
     lines = text.splitlines() or [""]
-    fullest = max(lines, key=lambda line: sum(mark in line for mark in SEPARATORS) + len(re.findall("[\t;|]", line)))
+    separated = [line for line in lines[:100] if any(mark in line for mark in SEPARATORS)]
     try:
-        separator = options.separator or declared_separator(lines[0]) or sniff(fullest)
+        separator = options.separator or declared_separator(lines[0]) or mode(map(sniff, separated or [""]))
         rows = [[cell.strip() for cell in row] for row in split_rows(text, separator, strict=True)]
     except csv.Error as error:
         raise StakesError(f"{origin.name} cannot be split into cells ({error}).") from error
@@ -120,6 +124,7 @@ def _find_matrix(grid: Grid, source: str) -> _Matrix:
     if used and all(not grid[row][used[0]] or _is_axis_title(grid[row][used[0]]) for row in rows):
         used.pop(0)  # An axis title to the left of the labels.
     columns = [c for c in range(used[0] + 1, edge + 1) if c in used or grid[header][c]] if used else []
+    columns = [column for column in columns if not re.fullmatch(_REMARKS, grid[header][column])]
     if len(rows) < 2 or len(columns) < 2:
         raise StakesError(
             f"{source} holds no cost matrix. It needs labels across the top, labels down the left, "
@@ -188,6 +193,8 @@ def _corner_says(cell: str) -> list[Axis]:
         return [_OTHER[axes[0]]] if len(axes) == 1 or (axes and down) else []
     if len(axes) == 2 and not down and not re.search(r"[\\/|]", cell):
         return []  # "Actual vs predicted" does not say which is which.
+    if len(axes) == 1 and not down and not _is_axis_title(re.sub(r"(?i)\(.*\)|(?:cost|profit)s?\W*", "", cell[:100])):
+        return []  # Nor does "Cost of each outcome".
     return axes[:1]
 
 
@@ -207,9 +214,21 @@ def _states_profit(grid: Grid, matrix: _Matrix, source: str) -> bool:
     return says_profit
 
 
-def _values(
-    texts: dict[tuple[str, str], str], source: str, decimal: str | None, usual_mark: str | None
-) -> dict[tuple[str, str], Fraction | str]:
+def _without_totals(values: Values, down: list[str], across: list[str]) -> Values:
+    """A last row or column is a total, and not a total loss, if it is named so and adds up."""
+
+    def is_total(label: str, lines: list[list[Fraction | str]]) -> bool:
+        adds_up = all(line[-1] == sum(v for v in line[:-1] if isinstance(v, Fraction)) for line in lines)
+        return len(lines[0]) > 2 and adds_up and bool(re.match(furniture.TOTALS, label))
+
+    if is_total(down[-1], [[values[row, column] for row in down] for column in across]):
+        down = down[:-1]
+    if is_total(across[-1], [[values[row, column] for column in across] for row in down]):
+        across = across[:-1]
+    return {(row, column): values[row, column] for row in down for column in across}
+
+
+def _values(texts: dict[tuple[str, str], str], source: str, decimal: str | None, usual_mark: str | None) -> Values:
     places = {(row, column): f"row {quoted(row)}, column {quoted(column)}" for row, column in texts}
     for key, text in texts.items():
         if text.lower() in notation.MISSING_NUMBER or text == "-":
@@ -223,6 +242,12 @@ def _values(
     style = notation.NumberStyle(source, decimal)
     exact.observe(style, ((text, places[key]) for key, text in numbers.items()))
     notation.require_settled([style], usual_mark)
+    for key, text in texts.items():
+        if style.known == "," and key not in numbers and re.search(notation.DOUBTFUL, text):
+            raise StakesError(
+                f"{source} uses decimal commas, so the number in {quoted(text)} ({places[key]}) is unclear. "
+                "Write it as a fraction such as 6 / 10, or use decimal points throughout."
+            )
     return {
         key: exact.value(text, style.known or usual_mark) if key in numbers else text for key, text in texts.items()
     }

@@ -11,7 +11,8 @@ from stakes.data.reading.origin import Origin
 FIRST_BLOCK_BYTES = 1 << 18
 BLOCK_BYTES = 1 << 23
 LONGEST_ROW_BYTES = 1 << 24
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253", "cp932"]
+_CODE_PAGES = [f"cp{number}" for number in (932, 949, 1250, 1251, 1252, 1253, 1254, 1255, 1256, 1257)]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", *_CODE_PAGES]
 
 
 class Block(NamedTuple):
@@ -42,7 +43,12 @@ class TextFile:
             if len(carried) > LONGEST_ROW_BYTES:
                 raise StakesError(f"{self.name} has a row longer than the limit of {LONGEST_ROW_BYTES:,} bytes.")
             piece, progress = following, reached
-        yield Block((carried + piece).rstrip(b"\x1a"), 1.0, last=True)
+        rest = (carried + piece).rstrip(b"\x1a")
+        # The last block is searched for totals and remarks, so it is kept short.
+        end = _end_of_last_row(rest[:-FIRST_BLOCK_BYTES], False) if len(rest) > 2 * FIRST_BLOCK_BYTES else 0
+        if end:
+            yield Block(rest[:end], progress, last=False)
+        yield Block(rest[end:], 1.0, last=True)
 
     def decode(self, data: bytes) -> str:
         try:
@@ -66,15 +72,15 @@ class TextFile:
             raise self._wrong_encoding() from error
 
     def _detect(self, piece: bytes) -> str:
-        from charset_normalizer import from_bytes
+        import chardet
 
-        match = from_bytes(_telling_sample(piece), cp_isolation=_ENCODINGS, threshold=1.0).best()
-        if match is None:
+        found = chardet.detect(_telling_sample(piece), include_encodings=_ENCODINGS)["encoding"]
+        if found is None:
             raise self._wrong_encoding()
-        encoding = codecs.lookup(match.encoding).name
-        if not encoding.startswith(("utf", "ascii")):
+        encoding = codecs.lookup(found).name
+        if not encoding.startswith("utf"):
             self.notes.append(f"{self.name} was read as {encoding}. If its letters look wrong, give --encoding.")
-        return "utf-8" if encoding == "ascii" else encoding
+        return encoding.removesuffix("-sig")
 
     def _wrong_encoding(self) -> StakesError:
         return StakesError(

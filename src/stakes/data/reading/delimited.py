@@ -51,7 +51,7 @@ class DelimitedFile:
         except csv.Error as error:
             raise StakesError(f"{self.name} cannot be split into columns ({error}). Give --separator.") from error
         self.first_row = index + 2
-        self.ends_lines_with_cr = lines[end - 1].endswith("\r") and "\r\n" not in lines[end : end + 1]
+        self._ends_lines_with_cr = lines[end - 1].endswith("\r") and "\r\n" not in lines[end : end + 1]
         self._preamble_bytes = len("".join(lines[:end]).encode())
 
     @property
@@ -66,10 +66,11 @@ class DelimitedFile:
 
     def blocks(self) -> Iterator[Block]:
         """The text under the header."""
-        blocks = self.text.blocks()
-        first = next(blocks)
-        yield first._replace(data=first.data[self._preamble_bytes :])
-        yield from blocks
+        for number, block in enumerate(self.text.blocks()):
+            data = block.data if number else block.data[self._preamble_bytes :]
+            if self._ends_lines_with_cr:
+                data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            yield block._replace(data=data)
 
     def rows(self, data: bytes, first_row: int) -> list[list[str]]:
         """Each row of a block, as wide as the header."""

@@ -13,7 +13,8 @@ from stakes.data.reading.origin import Origin
 from stakes.data.reading.table import Chunk, Table
 
 CHUNK_ROWS = 1 << 19
-CHUNK_CELLS = 1 << 22
+CHUNK_CELLS = 1 << 21
+_CHUNKS_A_SLICE = 4
 
 
 def _chunk_rows(columns: int) -> int:
@@ -21,7 +22,7 @@ def _chunk_rows(columns: int) -> int:
 
 
 class LazyTable(Table):
-    """A Polars query, run a chunk at a time."""
+    """Parquet or a Polars query, run a chunk at a time."""
 
     usual_mark = "."
 
@@ -39,10 +40,18 @@ class LazyTable(Table):
         query = self._query.select(pl.nth(position).alias(str(position)) for position in positions)
         done = 0
         with self._explaining_failure():
-            for cells in query.collect_batches(chunk_size=_chunk_rows(len(positions))):
+            for cells in self._frames(query, _chunk_rows(len(positions))):
                 start, done = done, done + cells.height
                 progress = done / self.total_rows if self.total_rows else 0.0
                 yield Chunk(cells, range(start + 1, done + 1), progress, last=done == self.total_rows)
+
+    def _frames(self, query: pl.LazyFrame, rows: int) -> Iterator[pl.DataFrame]:
+        if self.total_rows is None:
+            yield from query.collect_batches(chunk_size=rows)
+            return
+        # Polars' own stream reads ahead by row groups and threads, which can take gigabytes. A slice cannot.
+        for start in range(0, self.total_rows, _CHUNKS_A_SLICE * rows):
+            yield from query.slice(start, _CHUNKS_A_SLICE * rows).collect().iter_slices(rows)
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:

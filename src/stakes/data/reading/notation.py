@@ -71,7 +71,8 @@ class NumberStyle(Convention):
 
     def not_a_number(self, cell: str) -> StakesError:
         under = f" with --decimal {quoted(self.stated)}" if self.stated else ""
-        return StakesError(f"{self.subject} has {cell}, which is not a number{under}.")
+        advice = "" if cell.isascii() else " If a sign there looks wrong, give --encoding."
+        return StakesError(f"{self.subject} has {cell}, which is not a number{under}.{advice}")
 
     def too_large(self, cell: str) -> StakesError:
         return StakesError(f"{self.subject} has {cell}. Numbers must be finite and within ±{limits.MAGNITUDE:g}.")

@@ -19,6 +19,13 @@ class NumberColumn:
         self.style = notation.NumberStyle(subject, decimal)
         self.has_text = False
 
+    @property
+    def shortcut(self) -> type[pl.DataType] | None:
+        """A type whose plain parser can neither misread this column nor miss news of its style."""
+        if "plain" not in self.style.scale.proofs or self.style.known == ",":
+            return None
+        return pl.Float64 if self.style.known else pl.Int64
+
     def quick(self, chunk: Chunk) -> Floats | None:
         """The values, if every cell is present, in range and tells nothing new about the column."""
         values = self._cells(chunk)

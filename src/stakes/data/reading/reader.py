@@ -102,7 +102,9 @@ class Reader:
                 chunk = self._complete_rows(tidy(chunk, self._table, self._kinds, self._left_out), gaps)
             if chunk.cells.is_empty() or (gaps.counts and not self._options.drop_missing):
                 continue  # After a missing value, reading goes on only to count them all.
-            arrays = arrays or self._convert(chunk)
+            if arrays is None:
+                arrays = self._convert(chunk)
+                self._table.shortcuts = self._shortcuts()
             if chunk.last:
                 self._require_settled()
             kept += chunk.cells.height
@@ -142,6 +144,11 @@ class Reader:
             else column.convert(chunk)
             for key, column in self._columns.items()
         }
+
+    def _shortcuts(self) -> dict[int, type[pl.DataType]]:
+        as_typed = {column.position for column in self._columns.values() if isinstance(column, LabelColumn)}
+        plain = [] if self._keep_all else [column for column in self._numbers if column.position not in as_typed]
+        return {column.position: column.shortcut for column in plain if column.shortcut}
 
     def _shared_mark(self) -> str:
         return shared_mark(self._styles, self._table.usual_mark) or "."

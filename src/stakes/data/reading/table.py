@@ -1,8 +1,9 @@
 """What every format looks like to the reader."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 
 import numpy as np
 import numpy.typing as npt
@@ -49,6 +50,8 @@ class Table(ABC):
     separator: str | None = None
     usual_mark: str | None = None
     advice = ""
+    # Columns that have proved plain so far, which text may be parsed to directly. `Chunk.whole` still gives text.
+    shortcuts: Mapping[int, type[pl.DataType]] = MappingProxyType({})
 
     @abstractmethod
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:

@@ -1,19 +1,23 @@
 """Delimited text and JSON Lines. Every cell is read as text, so that no library guesses a type."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections import deque
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 import polars as pl
 
 from stakes.core.errors import StakesError
-from stakes.data.reading.decoding import TextFile
+from stakes.data.reading.decoding import Block, TextFile
 from stakes.data.reading.delimited import DelimitedFile
 from stakes.data.reading.headers import holds
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import Origin
 from stakes.data.reading.table import Chunk, Table
+
+_BLOCKS_AHEAD = 2
 
 
 class DelimitedTable(Table):
@@ -23,42 +27,58 @@ class DelimitedTable(Table):
         self.separator, self.usual_mark, self.advice = file.separator, file.usual_mark, file.advice
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
-        row, some_suffice = self._file.first_row, len(positions) < self._file.width == len(self.headers)
-        for data, progress, last in self._file.blocks():
-            if self._file.ends_lines_with_cr:
-                data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            cells = self._some_columns(data, positions) if some_suffice else None
-            some_suffice = cells is not None
-            whole = partial(self._all_columns, data, row)
+        row = self._file.first_row
+        for block, cells in self._parsed_ahead(positions):
+            whole = partial(self._all_columns, block.data, row)
             if cells is None:
                 cells = whole()
-            yield Chunk(cells, range(row, row + cells.height), progress, last, whole if some_suffice else cells.clone)
+                whole = partial(cells.clone)
+            yield Chunk(cells, range(row, row + cells.height), block.progress, block.last, whole)
             row += cells.height
 
-    def _scan(self, data: bytes) -> pl.LazyFrame:
-        schema = {str(position): pl.String for position in range(self._file.width)}
+    def _parsed_ahead(self, positions: Collection[int]) -> Iterator[tuple[Block, pl.DataFrame | None]]:
+        """Each block with its quick parse, if that works. The next blocks are parsed while the caller works."""
+        blocks = self._file.blocks()
+        yield next(blocks), None  # The caller learns the shortcuts from the first block.
+        pending: deque[tuple[Block, Future[pl.DataFrame | None]]] = deque()
+        with ThreadPoolExecutor(_BLOCKS_AHEAD) as threads:
+            for block in blocks:
+                pending.append((block, threads.submit(self._some_columns, block, positions)))
+                while pending and (block.last or len(pending) > _BLOCKS_AHEAD):
+                    ready, parse = pending.popleft()
+                    yield ready, parse.result()
+
+    def _scan(self, data: bytes, types: Mapping[int, type[pl.DataType]]) -> pl.LazyFrame:
+        schema = {str(position): types.get(position, pl.String) for position in range(self._file.width)}
         separator = self._file.separator
         return pl.scan_csv(data, has_header=False, schema=schema, separator=separator, missing_columns="insert")
 
-    def _some_columns(self, data: bytes, positions: Collection[int]) -> pl.DataFrame | None:
-        """Asked for some columns, Polars overlooks a row with too many cells. So this counts the separators."""
-        if b'"' in data:
+    def _some_columns(self, block: Block, positions: Collection[int]) -> pl.DataFrame | None:
+        """The quick way through a regular block; None for any other."""
+        data, final = block.data, self._file.width - 1
+        if block.last or final >= len(self.headers) or self._has_padded_quotes(data):
             return None
-        final = self._file.width - 1
+        chosen = range(final + 1) if b'"' in data else sorted({*positions, final})
         try:
-            cells = self._scan(data).select(str(position) for position in sorted({*positions, final})).collect()
+            cells = self._scan(data, self.shortcuts).select(map(str, chosen)).collect()
         except pl.exceptions.PolarsError:
             return None
-        separators = np.count_nonzero(np.frombuffer(data, np.uint8) == ord(self._file.separator))
+        if len(chosen) > final:
+            return cells if _has_a_row_for_each_line(cells, data) else None
+        # Asked for only some columns, Polars overlooks a row with too many cells.
+        separators = _count(data, self._file.separator)
         return cells if separators == final * cells.height and not cells[str(final)].has_nulls() else None
+
+    def _has_padded_quotes(self, data: bytes) -> bool:
+        return b'"' in data and b" " in data and f'{self.separator} "'.encode() in data
 
     def _all_columns(self, data: bytes, first_row: int) -> pl.DataFrame:
         names = [str(position) for position in range(len(self.headers))]
-        has_padded_quotes = b'"' in data and f'{self.separator} "'.encode() in data
-        if data and not has_padded_quotes:
+        if data and not self._has_padded_quotes(data):
             try:
-                cells = self._scan(data).collect()
-                if all(unnamed.null_count() == cells.height for unnamed in cells.drop(names)):
+                cells = self._scan(data, {}).collect()
+                is_regular = all(unnamed.null_count() == cells.height for unnamed in cells.drop(names))
+                if is_regular and _has_a_row_for_each_line(cells, data):
                     return cells.select(names)
             except pl.exceptions.PolarsError:
                 pass  # Polars names no row. The slower parser does, and it also takes 5" as text.
@@ -117,5 +137,15 @@ class JsonLinesTable(Table):
             yield record
 
 
+def _has_a_row_for_each_line(cells: pl.DataFrame, data: bytes) -> bool:
+    """After a misplaced quote, Polars can take whole rows for one cell. Cells that span lines get a stricter parser."""
+    return b'"' not in data or cells.height == _count(data, "\n") + (not data.endswith(b"\n"))
+
+
+def _count(data: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+
+
 def _with_newlines(data: bytes) -> bytes:
-    return data if b"\n" in data else data.replace(b"\r", b"\n")
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
+    return data if data.endswith(b"\n") else data + b"\n"

@@ -27,11 +27,8 @@ def tidy(chunk: Chunk, table: Table, kinds: Mapping[int, str], notes: list[str])
     if cells.width == 1:  # With one column, a blank row among the cases is a missing value.
         keep[: np.flatnonzero(keep).max(initial=0) if chunk.last else None] = True
 
-    first_header = furniture.filled(table.headers)[0]
-    is_odd = lead.str.contains(f"{furniture.TOTALS}|{furniture.RULE}") | lead.str.ends_with(first_header)
-    odd = np.flatnonzero(is_odd.fill_null(False).to_numpy())
-    for index, row in zip(odd, cells[odd].iter_rows(), strict=True):
-        keep[index] = not furniture.is_decoration(row, table.headers)
+    for index in _where(lead.str.contains(furniture.RULE) | _may_repeat_header(cells, table.headers)):
+        keep[index] = not furniture.is_decoration(cells.row(index), table.headers)
 
     if chunk.last and cells.width > 1 and keep.any():
         end = int(np.flatnonzero(keep)[-1]) + 1
@@ -42,7 +39,7 @@ def tidy(chunk: Chunk, table: Table, kinds: Mapping[int, str], notes: list[str])
             notes.append(f"Left out row {chunk.row_numbers[remark]} of {table.name}, a remark: {shown}.")
         keep[footer:] = False
 
-    worded = [int(index) for index in odd if keep[index] and re.match(furniture.TOTALS, lead[int(index)])]
+    worded = [index for index in _where(lead.str.contains(furniture.TOTALS)) if keep[index]]
     if 0 < len(worded) <= _MOST_TOTALS:
         kept = np.flatnonzero(keep)
         totals = _totals(cells, lead, worded, {int(kept[0]), int(kept[-1])}, kinds)
@@ -51,6 +48,17 @@ def tidy(chunk: Chunk, table: Table, kinds: Mapping[int, str], notes: list[str])
             f"Left out row {chunk.row_numbers[index]} of {table.name}, which holds totals." for index in totals
         )
     return chunk.keeping(pl.Series(keep))
+
+
+def _where(mask: pl.Series) -> list[int]:
+    return mask.arg_true().to_list()
+
+
+def _may_repeat_header(cells: pl.DataFrame, headers: list[str]) -> pl.Series:
+    """Needs two names to match, because a column named `default` may well hold the value `default`."""
+    named = [position for position, header in enumerate(headers) if header.strip()]
+    first, last = (cells.to_series(p).str.strip_chars(' \ufeff"') == headers[p].strip() for p in (named[0], named[-1]))
+    return first & last & (len(named) > 1)
 
 
 def _first_filled(cells: pl.DataFrame) -> pl.Series:

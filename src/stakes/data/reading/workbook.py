@@ -1,8 +1,12 @@
 """Sheets of an .xlsx workbook."""
 
+import fnmatch
+import re
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import Literal
 
 import fastexcel
@@ -16,6 +20,7 @@ from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import Origin
 from stakes.data.reading.table import Chunk, Table, as_text, stored_numbers
 
+MOST_CELLS = 50_000_000
 _TIMESTAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?$"
 
 
@@ -24,14 +29,7 @@ class Workbook:
         self.name = origin.name
         with self._explaining_failure():
             with zipfile.ZipFile(origin.paths[0]) as archive:
-                size = sum(member.file_size for member in archive.infolist())
-                if "xl/workbook.xml" not in archive.namelist():
-                    raise StakesError(f"{self.name} is a zip archive, not an .xlsx workbook. Unpack or convert it.")
-            if size > limits.WORKBOOK_UNPACKED_BYTES:
-                raise StakesError(
-                    f"{self.name} unpacks to {size:,} bytes, and the limit for a workbook is "
-                    f"{limits.WORKBOOK_UNPACKED_BYTES:,}. Save the sheet as CSV."
-                )
+                _check_size(archive, self.name)
             self._book = fastexcel.read_excel(origin.paths[0].read_bytes())
 
     def sheets(self, wanted: str | None) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -70,8 +68,28 @@ class Workbook:
     def _explaining_failure(self) -> Iterator[None]:
         try:
             yield
-        except (zipfile.BadZipFile, fastexcel.FastExcelError, OSError) as error:
+        except (zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError, OSError) as error:
             raise StakesError(f"{self.name} is a damaged workbook: {str(error).partition(chr(10))[0]}") from error
+
+
+def _check_size(archive: zipfile.ZipFile, name: str) -> None:
+    if "xl/workbook.xml" not in archive.namelist():
+        raise StakesError(f"{name} is a zip archive, not an .xlsx workbook. Unpack or convert it.")
+    size = sum(member.file_size for member in archive.infolist())
+    if size > limits.WORKBOOK_UNPACKED_BYTES:
+        raise StakesError(
+            f"{name} unpacks to {size:,} bytes, and the limit for a workbook is "
+            f"{limits.WORKBOOK_UNPACKED_BYTES:,}. Save the sheet as CSV."
+        )
+    # A sheet is loaded as a full rectangle, so one stray cell far from the table would exhaust memory.
+    for member in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+        with archive.open(member) as sheet:
+            corner = re.search(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+        if corner and int(corner[2]) * reduce(lambda n, letter: 26 * n + letter - 64, corner[1], 0) > MOST_CELLS:
+            raise StakesError(
+                f"{name} has a sheet that reaches cell {(corner[1] + corner[2]).decode()}, and the limit is "
+                f"{MOST_CELLS:,} cells. Delete the rows and columns beyond the table, or save it as CSV."
+            )
 
 
 class SheetTable(Table):

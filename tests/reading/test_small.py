@@ -1,0 +1,125 @@
+import subprocess
+import sys
+from fractions import Fraction
+
+import pytest
+
+from stakes.core import limits
+from stakes.core.errors import StakesError
+from stakes.data.reading import small
+from stakes.data.reading.options import ReadOptions
+from stakes.data.reading.small import read_cost_sheet, read_records
+
+COUNTS = [
+    {"model": "A", "threshold": Fraction(1, 10), "tp": 1200},
+    {"model": "B", "threshold": None, "tp": 5},
+]
+COSTS = {"flag": {"good": 25, "bad": Fraction(1, 10)}, "pass": {"good": 0, "bad": "2 * amount"}}
+
+
+def counts(source, **options):
+    return read_records(source, ["model"], ["threshold", "tp", "fn"], ["model"], ReadOptions(**options))
+
+
+def test_counts_from_text(write):
+    records = counts(write("Results\n\nModel;Threshold;TP;owner\nA;0,1;1.200;x\n;;;\nB;NA;5;y\nTotal;;1.205;\n"))
+    assert (records.rows, records.columns, records.other_columns) == (COUNTS, ["model", "threshold", "tp"], ["owner"])
+    assert records.locate(1) == "row 6"
+    assert "row 7" in records.notes[0]
+
+
+def test_counts_from_a_workbook_and_a_frame(workbook):
+    assert (
+        counts(workbook(data=[["Title"], ["model", "threshold", "tp"], ["A", 0.1, 1200], ["B", None, 5]])).rows
+        == COUNTS
+    )
+    assert counts({"model": ["A", "B"], "threshold": [0.1, float("nan")], "tp": [1200, 5]}).rows == COUNTS
+
+
+def test_a_model_named_sum_stays(write):
+    assert len(counts(write("model,tp\nA,1\nB,2\nSum,4\n")).rows) == 3
+
+
+def test_refused_counts(write, monkeypatch):
+    with pytest.raises(StakesError, match="no column 'model'"):
+        counts(write("name,tp\nA,1\n"))
+    with pytest.raises(StakesError, match="--drop-missing has no effect"):
+        counts(write("model,tp\nA,1\n"), drop_missing=True)
+    with pytest.raises(StakesError, match="'inf' in row 1"):
+        counts({"model": ["A"], "tp": [float("inf")]})
+    monkeypatch.setattr(small, "MOST_ROWS", 2)
+    with pytest.raises(StakesError, match="more than 2 rows"):
+        counts(write("model,tp\n" + "A,1\n" * 3))
+
+
+def test_text_needs_no_numeric_library(write):
+    program = (
+        "import sys; from stakes.data.reading.small import read_records;"
+        "read_records(sys.argv[1], ['model'], ['tp'], []); print({'numpy', 'polars'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program, write("model,tp\nA,1\n")], text=True) == "set()\n"
+
+
+BY_DECISION = "good,bad\nflag,25,0.1\npass,0,2 * amount\n"
+BY_OUTCOME = "flag,pass\ngood,25,0\nbad,0.1,2 * amount\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "decision \\ actual," + BY_DECISION,
+        "Actual / Predicted," + BY_OUTCOME,
+        "action," + BY_DECISION,
+        "outcome," + BY_OUTCOME,
+        "actual →," + BY_DECISION,
+        "columns: actual / rows: decision," + BY_DECISION,
+        "Costs of each decision, 2024\n\n,Actual,\n," + BY_DECISION + "\nAgreed with finance\n",
+        ",,Predicted,\n,,flag,pass\nActual,good,25,0\n,bad,0.1,2 * amount\n",
+        ",actual good,actual bad\nflag,25,0.1\npass,0,2 * amount\n",
+        "Costs, in EUR\ndecision;good;bad\nflag;25 €;0,1 €\npass;0;2 * amount\n",
+        "decision,good,bad,Notes\nflag,25,0.1,checked\npass,0,2 * amount,\n",
+    ],
+)
+def test_a_sheet_says_which_axis_is_the_decision(write, content):
+    sheet = read_cost_sheet(write(content))
+    assert (sheet.cells, sheet.profit) == (COSTS, False)
+
+
+def test_a_cost_matrix_in_a_workbook(workbook):
+    rows = [["Profit per case"], [], [None, "good", "bad"], ["flag", 25, 0.1], ["pass", 0, "2 * amount"]]
+    sheet = read_cost_sheet(workbook(costs=rows, empty=[]), rows="decisions")
+    assert (sheet.cells, sheet.profit) == (COSTS, True)
+
+
+def test_the_option_gives_the_orientation(write):
+    assert read_cost_sheet(write("," + BY_OUTCOME), rows="outcomes").cells == COSTS
+
+
+def test_totals_are_left_out_but_a_total_loss_is_not(write):
+    assert list(read_cost_sheet(write("decision,a,b\nx,1,2\ny,3,4\nTotal,4,6\n")).cells) == ["x", "y"]
+    assert read_cost_sheet(write("decision,no,part,total\nx,1,2,9\ny,3,4,7\n")).cells["x"]["total"] == 9
+
+
+@pytest.mark.parametrize(
+    ("content", "rows", "message"),
+    [
+        ("," + BY_DECISION, None, "--costs-rows"),
+        ("Cost of each outcome\n," + BY_DECISION, None, "--costs-rows"),
+        ("Cost of each outcome," + BY_DECISION, None, "--costs-rows"),
+        ("actual vs predicted," + BY_DECISION, None, "--costs-rows"),
+        ("decision," + BY_DECISION, "outcomes", "--costs-rows"),
+        (",decision,\ndecision," + BY_DECISION, None, "disagree"),
+        ("Profit and cost\ndecision," + BY_DECISION, None, "both profit and cost"),
+        ("decision,good,bad\nflag,25,\npass,0,1\n", None, "no cost in row 'flag', column 'bad'"),
+        ("decision,good,Good\nflag,1,2\npass,0,1\n", None, "two columns labelled"),
+        ("decision;good;bad\nflag;1.200;2\npass;0;1\n", None, "--decimal"),
+        ("decision;good;bad\nflag;0,5;2\npass;0;1.200 * x\n", None, "decimal commas"),
+        ("decision,good,bad\nflag,5%,2\npass,0,1\n", None, "Say of what"),
+        ("decision,good\nflag,1\n", None, "no cost matrix"),
+        ("\n", None, "no cost matrix"),
+        pytest.param("x" * (limits.COSTS_FILE_BYTES + 1), None, "past the limit", id="too large"),
+    ],
+)
+def test_refused_cost_sheets(write, content, rows, message):
+    with pytest.raises(StakesError, match=message):
+        read_cost_sheet(write(content), rows=rows)

@@ -1,0 +1,70 @@
+import zipfile
+from datetime import date, datetime
+
+import openpyxl
+import pytest
+
+from stakes.core import limits
+from stakes.core.errors import StakesError
+
+ROWS = [["y", "s"], ["bad", 0.9], ["good", 0.2]]
+
+
+def test_a_laid_out_sheet(read, workbook):
+    rows = [[], [None, "Validation"], [], [None, "Y ", "S"], [None, 1, 0.9], [], [None, True, "0.4"], [None, 0, 0.2]]
+    result = read(workbook(notes=[["Read me"]], data=[*rows, [None, "Total", 1.5]]))
+    assert result.values == {"y": ["1", "1", "0"], "s": [0.9, 0.4, 0.2]}
+    assert [result.batches[0].locate(index) for index in range(3)] == ["row 5", "row 7", "row 8"]
+
+
+def test_stored_numbers_keep_every_digit_and_ignore_the_decimal_mark(read, workbook):
+    rows = [["s"], [0.123456789012345], [1e-12], [1.234], ["1.234"], ["0,5"]]
+    assert read(workbook(data=rows), {"s": "number"}).values["s"] == [0.123456789012345, 1e-12, 1.234, 1234, 0.5]
+
+
+@pytest.mark.parametrize(("cell", "message"), [("high", "not a number"), ("#N/A", "missing"), (True, "not a number")])
+def test_a_late_text_cell_is_not_nulled(read, workbook, cell, message):
+    with pytest.raises(StakesError, match=f"(?=.*{message}).*row 1202"):
+        read(workbook(data=[["y", "s"], *[[1, 0.5]] * 1200, [1, cell]]))
+
+
+def test_choosing_a_sheet(read, workbook):
+    path = workbook(train=ROWS, test=ROWS[:2])
+    with pytest.raises(StakesError, match=r"'train', 'test'.*--sheet"):
+        read(path)
+    assert read(path, sheet="Test").values["s"] == [0.9]
+    with pytest.raises(StakesError, match="no sheet 'other'"):
+        read(path, sheet="other")
+
+
+def test_dates_and_kept_types(read, workbook):
+    header = ["id", "n", "s", "flag", "day", "time"]
+    row = ["007", 3, 0.5, True, date(2024, 1, 2), datetime(2024, 1, 2, 10, 30)]
+    result = read(workbook(data=[header, row]), {"day": "group", "time:month": "group"}, keep_all=True)
+    assert result.values == {"day": ["2024-01-02"], "time:month": ["2024-01"]}
+    kept = result.batches[0].frame.row(0)
+    assert [(value, type(value)) for value in kept] == [(value, type(value)) for value in row]
+
+
+def test_the_unpacked_size_is_limited(read, workbook, monkeypatch):
+    path = workbook(data=ROWS)
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/media/padding.bin", bytes(2_000_000))
+    monkeypatch.setattr(limits, "WORKBOOK_UNPACKED_BYTES", 1_000_000)
+    assert path.stat().st_size < 20_000
+    with pytest.raises(StakesError, match="the limit for a workbook is 1,000,000"):
+        read(path)
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused(read, workbook):
+    path = workbook(data=ROWS)
+    book = openpyxl.load_workbook(path)
+    book["data"]["XFD1048576"] = "x"
+    book.save(path)
+    with pytest.raises(StakesError, match="XFD1048576"):
+        read(path)
+
+
+def test_a_damaged_workbook(read, workbook, write):
+    with pytest.raises(StakesError, match="damaged workbook"):
+        read(write(workbook(data=ROWS).read_bytes()[:-40], "cut.xlsx"))
