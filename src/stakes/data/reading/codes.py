@@ -46,18 +46,17 @@ class LabelColumn:
 
     def convert(self, chunk: Chunk) -> Codes:
         values = self._values(chunk)
-        new = values.unique(maintain_order=True)
-        if len(self._met):
-            new = new.filter(~new.is_in(self._met.implode()))
+        codes = self._find(values)
+        unmet = np.flatnonzero(codes < 0)
+        new = values.gather(unmet).unique(maintain_order=True)
         if values.dtype.is_integer() or values.dtype == pl.Boolean:
             new = new.sort()  # 0 and 1 then are their own codes.
         if len(new):
-            codes = self._assign(new, chunk)
+            new_codes = self._assign(new, chunk).astype(np.int32)
             self._met = pl.concat([self._met, new]) if len(self._met) else new
-            self._codes = np.concatenate([self._codes, codes]).astype(np.int32)
-        found = self._look_up(values)
-        assert found is not None
-        return found
+            self._codes = np.concatenate([self._codes, new_codes])
+            codes[unmet] = _matching(values.gather(unmet), new, new_codes)
+        return codes
 
     def _forget(self) -> None:
         self.labels.clear()
@@ -101,8 +100,11 @@ class LabelColumn:
                 return codes
         if len(self._met) <= _FEW:
             return self._compare_each(values)
-        found = values.replace_strict(self._met, self._codes, default=None, return_dtype=pl.Int32)
-        return None if found.has_nulls() else found.to_numpy()
+        codes = self._find(values)
+        return codes if codes.min() >= 0 else None
+
+    def _find(self, values: pl.Series) -> npt.NDArray[np.int32]:
+        return _matching(values, self._met, self._codes) if len(self._met) else np.full(len(values), -1, np.int32)
 
     def _look_up_range(self, values: pl.Series) -> Codes | None:
         """Small integers index a table, or are their own codes."""
@@ -124,6 +126,14 @@ class LabelColumn:
             if code:
                 codes += is_equal.cast(pl.UInt8).to_numpy() * np.uint8(code)
         return codes if matched == len(values) else None
+
+
+def _matching(values: pl.Series, known: pl.Series, codes: Codes) -> npt.NDArray[np.int32]:
+    """The code of each value, or -1. An inner join hashes the shorter side, which matters with millions known."""
+    pairs = values.to_frame("value").with_row_index().join(pl.DataFrame({"value": known, "code": codes}), on="value")
+    found = np.full(len(values), -1, np.int32)
+    found[pairs["index"].to_numpy()] = pairs["code"].to_numpy()
+    return found
 
 
 class IdColumn(LabelColumn):
