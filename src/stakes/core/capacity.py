@@ -1,0 +1,123 @@
+"""Limits on how often an action may be taken, and who gets the places."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from stakes.core import terms
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import require_label
+from stakes.core.numbers import exact, figure, percent
+from stakes.core.rules import Bands, LeastCost, Rule
+from stakes.core.terms import Term
+
+# `200`, `"5%"`, `"review=200"`, several of those, or `{"review": 200}`.
+PerAction = float | str | Mapping[str, float | str] | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Limit:
+    """At most `size` cases, or that share of them. With `overtime`, more are allowed at that extra price each."""
+
+    action: int
+    size: Fraction
+    is_share: bool
+    overtime: Fraction | None = None
+
+    def __str__(self) -> str:
+        return percent(self.size).replace(".0%", "%") if self.is_share else figure(self.size)
+
+
+@dataclass(frozen=True)
+class Capacity:
+    limits: tuple[Limit, ...]
+    per: str | None = None
+
+    def unlimited(self, actions: int) -> list[int]:
+        return [action for action in range(actions) if all(limit.action != action for limit in self.limits)]
+
+
+@dataclass(frozen=True)
+class Decider:
+    """A rule, with what it needs when an action is full.
+
+    `pricing` gives expected costs. They rank the cases for a limited action and pick the next best action.
+    Without it, cases are ranked by the rule's score if it has one, and those left over get `fallback`.
+    """
+
+    rule: Rule
+    pricing: LeastCost | None = None
+    fallback: int | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.rule.columns, *(self.pricing.columns if self.pricing else ())]))
+
+    def needs_transport(self, capacity: Capacity) -> bool:
+        """Whether the limits interact, so that the whole batch is one optimisation."""
+        return isinstance(self.rule, LeastCost) and len(capacity.limits) > 1
+
+    def pays_overtime(self, limit: Limit) -> bool:
+        """A rule that does not weigh costs keeps its decisions past the limit, and pays for them."""
+        return limit.overtime is not None and not isinstance(self.rule, LeastCost)
+
+    def priority(self, limit: Limit, unlimited: Sequence[int]) -> Term:
+        """Among the cases that the rule gives the limited action, the highest go first."""
+        if self.pricing:
+            return self.pricing.gain(limit.action, unlimited)
+        if isinstance(self.rule, Bands) and self.rule.cuts:
+            return self.rule.score.term * (1 if limit.action == self.rule.actions[-1] else -1.0)
+        return terms.number(0.0)
+
+    def overflow(self, unlimited: Sequence[int]) -> Term:
+        """The action for a case that gets no place."""
+        if self.pricing:
+            return self.pricing.choice(unlimited)
+        return terms.number(unlimited[0] if self.fallback is None else self.fallback)
+
+
+def parse_capacity(
+    capacity: PerAction | None, per: str | None, overtime: PerAction | None, actions: Sequence[str], default: int | None
+) -> Capacity | None:
+    """`default` is the action that a bare number limits, where only one makes sense."""
+    sizes = _by_action(capacity, "--capacity", actions, default)
+    prices = _by_action(overtime, "--overtime", actions, next(iter(sizes)) if len(sizes) == 1 else default)
+    if not sizes:
+        return None
+    if unlimited := [actions[action] for action in prices if action not in sizes]:
+        raise StakesError(f"--overtime prices {listing(unlimited)}, which has no --capacity.")
+    if len(sizes) == len(actions):
+        raise StakesError("--capacity limits every action, so some cases could get none. Leave one without a limit.")
+    return Capacity(tuple(_limit(action, sizes[action], prices.get(action)) for action in sorted(sizes)), per)
+
+
+def _limit(action: int, size: object, overtime: object) -> Limit:
+    is_share = isinstance(size, str) and size.strip().endswith("%")
+    number = exact(size, "--capacity")
+    if number < 0 or (number > 1 if is_share else number.denominator != 1):
+        raise StakesError(f"--capacity must be a whole number of cases or a share such as 5%, not {quoted(size)}.")
+    price = None if overtime is None else exact(overtime, "--overtime")
+    if price is not None and price < 0:
+        raise StakesError(f"--overtime is an extra price for each case past capacity; it cannot be {quoted(overtime)}.")
+    return Limit(action, number, is_share, price)
+
+
+def _by_action(given: PerAction | None, option: str, actions: Sequence[str], default: int | None) -> dict[int, object]:
+    pairs: list[tuple[str, object]] = []
+    if isinstance(given, Mapping):
+        pairs = [(str(name), value) for name, value in given.items()]
+    elif given is not None:
+        for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+            name, _, value = str(item).rpartition("=")
+            pairs.append((name, value))
+    found: dict[int, object] = {}
+    for name, size in pairs:
+        action = require_label(name, actions, option, "actions") if name else default
+        if action is None:
+            raise StakesError(
+                f"{option} must name its action, as in ACTION={size}. The actions are {listing(actions)}."
+            )
+        if action in found:
+            raise StakesError(f"{option} is given twice for {quoted(actions[action])}.")
+        found[action] = size
+    return found

@@ -1,0 +1,79 @@
+"""A policy known only by its confusion counts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from fractions import Fraction
+
+from stakes.core.errors import StakesError, listing, quoted, suggestion
+from stakes.core.numbers import Number, exact, figure, proportion
+
+CELLS = ("tp", "fn", "fp", "tn")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counts:
+    """Confusion counts. One missing cell follows from `n`; `tp` and `tn` may be unknown while they cost nothing.
+
+    For named actions or more classes, give `cells`, as `{action: {actual: count}}`, in place of the four.
+
+    >>> Counts(tp=70, fn=30, fp=90, n=1000).completed()["tn"]
+    Fraction(810, 1)
+    """
+
+    tp: Number | None = None
+    fn: Number | None = None
+    fp: Number | None = None
+    tn: Number | None = None
+    n: Number | None = None
+    threshold: Number | None = None
+    auc: Number | None = None
+    fixed_cost: Number | None = None
+    cells: Mapping[str, Mapping[str, Number]] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("threshold", "fixed_cost"):
+            if getattr(self, name) is not None:
+                exact(getattr(self, name), name)
+        if self.auc is not None:
+            proportion(self.auc, "auc", ends=True)
+        self.completed()
+
+    def completed(self) -> dict[str, Fraction | None]:
+        """The four cells and `n`, as far as they are known."""
+        known = {name: count_of(getattr(self, name), name) for name in (*CELLS, "n") if getattr(self, name) is not None}
+        n = known.pop("n", None)
+        if self.cells is not None:
+            if known:
+                raise StakesError(f"Give either cells or {listing(known)}, not both.")
+            parts = [count_of(x, f"{a}.{y}") for a, row in self.cells.items() for y, x in row.items()]
+        else:
+            parts = list(known.values())
+        total, missing = sum(parts, Fraction(0)), [] if self.cells is not None else [c for c in CELLS if c not in known]
+        if n is not None and (total > n or (not missing and total != n)):
+            raise StakesError(f"The counts add up to {figure(total, 12)}, but n is {figure(n, 12)}.")
+        if n is not None and (len(missing) == 1 or total == n):
+            known |= dict.fromkeys(missing, n - total)
+        n = n if missing else total
+        if n == 0:
+            raise StakesError("There are no cases: every count is zero.")
+        return {**{name: known.get(name) for name in CELLS}, "n": n}
+
+
+def count_of(value: object, name: str) -> Fraction:
+    count = exact(value, name)
+    if count < 0:
+        raise StakesError(f"{name} is {figure(count)}, but a count cannot be negative.")
+    return count
+
+
+def counts_from(values: Mapping[str, object], where: str) -> Counts:
+    known = [field.name for field in fields(Counts)]
+    for key in values:
+        if key not in known:
+            raise StakesError(
+                f"{where}: unknown key {quoted(key)}.{suggestion(key, known)} Keys: {listing(known[:-1])}."
+            )
+    try:
+        return Counts(**values)  # type: ignore[arg-type]
+    except StakesError as error:
+        raise StakesError(f"{where}: {error}") from None

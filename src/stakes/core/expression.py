@@ -1,0 +1,218 @@
+"""Cost expressions: parsed to a small tree, never run as code."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+
+from stakes.core import limits
+from stakes.core.errors import StakesError, quoted
+from stakes.core.numbers import DECIMAL, exact, plain
+
+
+@dataclass(frozen=True)
+class Name:
+    """A parameter or a column."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """`+` and `*` (of any number of operands), `inverse`, `min`, `max` or `abs`."""
+
+    function: str
+    operands: tuple["Expression", ...]
+
+
+Expression = Fraction | Name | Call
+
+_TOKEN = re.compile(rf"\s*(?:(?P<number>{DECIMAL})|(?P<name>[^\W\d]\w*)|`(?P<quoted>[^`]+)`|(?P<mark>\S))")
+_GRAMMAR = "An expression has numbers, names, + - * /, brackets, min, max and abs."
+_LONGEST_FRACTION_BITS = 4_000
+
+
+def parse(text: str, where: str) -> Expression:
+    if len(text) > limits.EXPRESSION_CHARACTERS:
+        raise StakesError(f"{where} is too long: the limit is {limits.EXPRESSION_CHARACTERS:,} characters.")
+    try:
+        return _Parser(text).whole()
+    except StakesError as error:
+        raise StakesError(f"Cannot read {where} = {quoted(text)}: {error}") from None
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.tokens = [(str(found.lastgroup), found[str(found.lastgroup)]) for found in _TOKEN.finditer(text.rstrip())]
+        self.tokens.reverse()
+
+    def whole(self) -> Expression:
+        tree = self.sum(0)
+        if self.tokens:
+            raise self.unexpected()
+        return tree
+
+    def unexpected(self) -> StakesError:
+        if not self.tokens:
+            return StakesError(f"it ends too early. {_GRAMMAR}")
+        found = self.tokens[-1][1]
+        hint = "Write numbers with a decimal point and no separators." if found == "," else _GRAMMAR
+        return StakesError(f"{quoted(found)} is not expected there. {hint}")
+
+    def take(self, marks: str) -> str | None:
+        if self.tokens and self.tokens[-1][0] == "mark" and self.tokens[-1][1] in marks:
+            return self.tokens.pop()[1]
+        return None
+
+    def close(self) -> None:
+        if not self.take(")"):
+            raise self.unexpected()
+
+    def sum(self, depth: int) -> Expression:
+        parts = [self.product(depth)]
+        while sign := self.take("+-"):
+            part = self.product(depth)
+            parts.append(part if sign == "+" else negated(part))
+        return parts[0] if len(parts) == 1 else Call("+", tuple(parts))
+
+    def product(self, depth: int) -> Expression:
+        parts = [self.factor(depth)]
+        while sign := self.take("*/"):
+            part = self.factor(depth)
+            parts.append(part if sign == "*" else Call("inverse", (part,)))
+        return parts[0] if len(parts) == 1 else Call("*", tuple(parts))
+
+    def factor(self, depth: int) -> Expression:
+        if depth > limits.EXPRESSION_DEPTH:
+            raise StakesError(f"it is nested too deeply; the limit is {limits.EXPRESSION_DEPTH} levels.")
+        if sign := self.take("+-"):
+            inner = self.factor(depth + 1)
+            return inner if sign == "+" else negated(inner)
+        if self.take("("):
+            inner = self.sum(depth + 1)
+            self.close()
+            return inner
+        if not self.tokens or self.tokens[-1][0] == "mark":
+            raise self.unexpected()
+        kind, text = self.tokens.pop()
+        if kind == "number":
+            return exact(text, quoted(text))
+        return self.call(text, depth + 1) if kind == "name" and self.take("(") else Name(text)
+
+    def call(self, function: str, depth: int) -> Expression:
+        if function.lower() not in ("min", "max", "abs"):
+            raise StakesError(f"{quoted(function)} is not a function here. {_GRAMMAR}")
+        operands = [self.sum(depth)]
+        while self.take(","):
+            if re.fullmatch(r"0\d\d(\.\d*)?", self.tokens[-1][1] if self.tokens else ""):
+                raise StakesError("write numbers without thousands separators.")
+            operands.append(self.sum(depth))
+        self.close()
+        if (function.lower() == "abs") != (len(operands) == 1):
+            raise StakesError("abs takes one value; min and max take two or more.")
+        return Call(function.lower(), tuple(operands))
+
+
+def negated(tree: Expression) -> Expression:
+    return -tree if isinstance(tree, Fraction) else Call("*", (Fraction(-1), tree))
+
+
+def names(tree: Expression) -> Iterator[str]:
+    if isinstance(tree, Name):
+        yield tree.text
+    elif isinstance(tree, Call):
+        for operand in tree.operands:
+            yield from names(operand)
+
+
+def substitute(tree: Expression, values: Mapping[str, Fraction]) -> Expression:
+    """Put in the values of names, and work out every part that is then constant."""
+    if isinstance(tree, Name):
+        return values.get(tree.text, tree)
+    if isinstance(tree, Fraction):
+        return tree
+    operands = tuple(substitute(operand, values) for operand in tree.operands)
+    numbers = [operand for operand in operands if isinstance(operand, Fraction)]
+    return _work_out(tree.function, numbers) if len(numbers) == len(operands) else Call(tree.function, operands)
+
+
+def _work_out(function: str, numbers: list[Fraction]) -> Fraction:
+    match function:
+        case "+":
+            return reduce(lambda left, right: _bounded(left + right), numbers)
+        case "*":
+            return reduce(lambda left, right: _bounded(left * right), numbers)
+        case "inverse":
+            if not numbers[0]:
+                raise StakesError("it divides by zero.")
+            return _bounded(1 / numbers[0])
+        case "abs":
+            return abs(numbers[0])
+        case _:
+            return min(numbers) if function == "min" else max(numbers)
+
+
+def _bounded(number: Fraction) -> Fraction:
+    if abs(number) > limits.MAGNITUDE or number.denominator.bit_length() > _LONGEST_FRACTION_BITS:
+        raise StakesError(f"it gives a number past the limit of {limits.MAGNITUDE:g}, or too small to work with.")
+    return number
+
+
+# A product of per-case factors. The empty product is the constant 1.
+Monomial = tuple[Name | Call, ...]
+
+
+def expand(tree: Expression) -> dict[Monomial, Fraction]:
+    """The tree as coefficients on per-case products, so that sums of those products can price any policy."""
+    if isinstance(tree, Fraction):
+        return {(): tree}
+    if isinstance(tree, Name) or tree.function not in ("+", "*"):
+        return {(tree,): Fraction(1)}
+    expanded = expand(tree.operands[0])
+    for operand in map(expand, tree.operands[1:]):
+        if tree.function == "+":
+            pieces = [*expanded.items(), *operand.items()]
+        else:
+            pieces = [
+                (tuple(sorted(left + right, key=repr)), _bounded(a * b))
+                for left, a in expanded.items()
+                for right, b in operand.items()
+            ]
+        expanded = {}
+        for monomial, coefficient in pieces:
+            expanded[monomial] = expanded.get(monomial, Fraction(0)) + coefficient
+        limits.check_limit(len(expanded.keys() - {()}), limits.PER_CASE_TERMS, "per-case terms in a cost")
+    return expanded
+
+
+def degree(tree: Expression, variables: frozenset[str]) -> int:
+    """0 if the variables are absent, 1 if the tree is linear in them together, more otherwise."""
+    if not isinstance(tree, Call):
+        return int(isinstance(tree, Name) and tree.text in variables)
+    degrees = [degree(operand, variables) for operand in tree.operands]
+    if tree.function == "+":
+        return max(degrees)
+    return sum(degrees) if tree.function == "*" else 2 * any(degrees)
+
+
+def written(tree: Expression) -> str:
+    """Text that parses back to the same value."""
+    if isinstance(tree, Fraction):
+        text = plain(tree)
+        return text if Fraction(text) == tree else f"({tree})"
+    if isinstance(tree, Name):
+        return tree.text if re.fullmatch(r"[^\W\d]\w*", tree.text) else f"`{tree.text}`"
+    parts = [written(operand) for operand in tree.operands]
+    if tree.function in ("min", "max", "abs"):
+        return f"{tree.function}({', '.join(parts)})"
+    return f"(1 / {parts[0]})" if tree.function == "inverse" else "(" + f" {tree.function} ".join(parts) + ")"
+
+
+def only_adds(tree: Expression, name: str, variables: frozenset[str]) -> bool:
+    """Whether `name` is never multiplied by one of the variables, itself included, nor put inside a function."""
+    if not isinstance(tree, Call) or name not in names(tree):
+        return True
+    varying = [operand for operand in tree.operands if degree(operand, variables)]
+    straight = tree.function == "+" or (tree.function == "*" and len(varying) == 1)
+    return straight and all(only_adds(operand, name, variables) for operand in varying)
