@@ -1,0 +1,74 @@
+"""Plain arrays in, checked."""
+
+from typing import Any
+
+import numpy as np
+
+from stakes.core import limits
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import label_key
+from stakes.data.table import Array
+
+
+def vector(values: Any, name: str) -> Array:
+    array = np.asarray(values)
+    if array.ndim != 1:
+        raise StakesError(f"{name} must have one value for each case, but its shape is {array.shape}.")
+    if not len(array):
+        raise StakesError(f"{name} is empty.")
+    if np.ma.is_masked(values):
+        raise StakesError(f"{name} has masked values.")
+    return array
+
+
+def floats(values: Any, name: str) -> Array:
+    """As float64, not yet checked for being finite."""
+    array = vector(values, name)
+    try:
+        if array.dtype.kind not in "biufO":
+            raise TypeError
+        return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        raise StakesError(f"{name} must hold only numbers, with none missing.") from None
+
+
+def require_finite(array: Array, name: str) -> None:
+    if not -limits.MAGNITUDE <= array.min() <= array.max() <= limits.MAGNITUDE:
+        wrong = np.flatnonzero(~(np.abs(array) <= limits.MAGNITUDE))
+        raise StakesError(
+            f"{name} has {len(wrong):,} values that are NaN, infinite or past {limits.MAGNITUDE:g}; "
+            f"the first is {array[wrong[0]]} at position {wrong[0]}."
+        )
+
+
+def numbers(values: Any, name: str) -> Array:
+    array = floats(values, name)
+    require_finite(array, name)
+    return array
+
+
+def two_labels(values: Any, name: str) -> tuple[list[str], Array]:
+    """The labels, merged by spelling, and whether each case has the first of them. More than two are only listed."""
+    array = vector(values, name)
+    try:
+        first = array == array[0]
+        other = array[first.argmin()]
+        if np.count_nonzero(first) + np.count_nonzero(array == other) == len(array) and not first.all():
+            spellings, codes = [array[0], other], None
+        else:
+            distinct, codes = np.unique(array.astype(str), return_inverse=True)
+            spellings = list(distinct)
+    except TypeError:
+        raise StakesError(f"{name} has missing values.") from None
+    labels: dict[str, str] = {}
+    for spelling in map(str, spellings):
+        if label_key(spelling) in ("nan", "none", "<na>", ""):
+            raise StakesError(f"{name} has missing values ({quoted(spelling)}).")
+        labels.setdefault(label_key(spelling), spelling)
+    if len(labels) > limits.CLASSES:
+        raise StakesError(
+            f"{name} has {len(labels):,} labels, such as {listing(labels.values(), 3)}. Are those scores?"
+        )
+    if codes is not None:
+        first = np.array([label_key(spelling) == next(iter(labels)) for spelling in spellings])[codes]
+    return list(labels.values()), first

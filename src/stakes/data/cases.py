@@ -1,0 +1,81 @@
+"""What to load from labelled cases, and what comes back. Files, frames and Spark all fill this in."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from stakes.core import limits, terms
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import find_label
+from stakes.core.results import Source
+from stakes.core.terms import Term
+from stakes.data.reading.options import Column
+from stakes.data.table import Array, Table
+
+FOLDS = 5
+TRAIN, TEST = 0, 1
+
+# Codes index `Cases.labels[name]`, except that `part` is the fold, or TRAIN or TEST, or 0 when there is no division.
+ACTUAL, PART, GROUP, SEGMENT, CLUSTER = map(terms.code, ("actual", "part", "group", "segment", "cluster"))
+
+
+@dataclass(frozen=True)
+class Check:
+    """`holds` must be true of every row. The message follows the row's place."""
+
+    holds: Term
+    message: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`numbers` maps each numeric column to the option that asked for it, scores first."""
+
+    actual: str
+    numbers: Mapping[str, str]
+    arrays: Mapping[str, Array] = field(default_factory=dict)
+    decisions: Sequence[str] = ()
+    split: str | None = None
+    weight: str | None = None
+    frequency: str | None = None
+    cluster: str | None = None
+    per: str | None = None
+    by: str | None = None
+    checks: Sequence[Check] = ()
+    cross_validate: bool = False
+    seed: int = 0
+
+    def coded(self) -> dict[str, Column]:
+        """The columns that become codes, by the name of the code."""
+        columns = {"actual": Column(self.actual, "label", "--actual", limits.CLASSES)}
+        for name in self.decisions:
+            columns[f"decision {name}"] = Column(name, "label", "--decision", max(limits.ACTIONS, limits.CLASSES))
+        if self.split is not None:
+            columns["split"] = Column(self.split, "label", "--split", limits.SEGMENTS)
+        if self.per is not None:
+            columns["group"] = Column(self.per, "group", "--per", limits.CAPACITY_GROUPS)
+        if self.cluster is not None:
+            columns["cluster"] = Column(self.cluster, "id", "--cluster", limits.CLUSTERS)
+        if self.by is not None:
+            columns["segment"] = Column(self.by, "group", "--by", limits.SEGMENTS)
+        return columns
+
+    def train_code(self, labels: Sequence[str]) -> int:
+        """The code of `train` among all the labels of the split column."""
+        train = find_label("train", labels)
+        if train is None or len(labels) == 1:
+            raise StakesError(
+                f"--split needs rows marked 'train' and other rows to judge on, but {quoted(self.split)} holds "
+                f"{listing(labels)}."
+            )
+        return train
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Rows of weight or frequency zero are not in the table."""
+
+    table: Table
+    labels: Mapping[str, Sequence[str]]
+    sources: Sequence[Source]
+    notes: Sequence[str] = ()
+    fingerprints: Sequence[Callable[[], str | None]] = ()

@@ -1,0 +1,58 @@
+"""What must hold of every row."""
+
+from collections.abc import Iterator, Sequence
+
+from stakes.core import limits, terms
+from stakes.core.capacity import Decider
+from stakes.core.costs import CostTable
+from stakes.core.errors import listing, quoted
+from stakes.core.expression import Call
+from stakes.core.numbers import sum_tolerance
+from stakes.core.rules import Sigmoid
+from stakes.data.cases import Check
+
+_LARGEST_FREQUENCY = 1e13
+
+
+def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
+    if weight is not None:
+        yield Check(terms.column(weight) >= 0.0, f"the weight in {quoted(weight)} is negative.")
+    if frequency is not None:
+        count = terms.column(frequency)
+        yield Check(
+            terms.apply("whole", terms.clip(count, 0.0, _LARGEST_FREQUENCY)).equals(count),
+            f"the frequency in {quoted(frequency)} is negative or not whole. For sampling weights, use --weight.",
+        )
+
+
+def of_costs(costs: CostTable) -> Iterator[Check]:
+    for a, y in costs.positions():
+        if isinstance(cell := costs.resolved[a][y], Call):
+            yield Check(
+                terms.apply("abs", terms.from_expression(cell)) <= limits.MAGNITUDE,
+                f"the cost {quoted(costs.cell_name(a, y))} divides by zero or is past {limits.MAGNITUDE:g}.",
+            )
+
+
+def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
+    """One column for the positive outcome, or one for each outcome."""
+    chances = [terms.column(name) for name in columns]
+    for name, chance in zip(columns, chances, strict=True):
+        yield Check(
+            (chance >= 0.0) & (chance <= 1.0), f"{quoted(name)} is read as a probability, but is outside 0 to 1."
+        )
+    if len(columns) > 1:
+        yield Check(
+            terms.apply("abs", terms.fold("+", chances) - 1.0) <= sum_tolerance(len(columns)),
+            f"the probabilities in {listing(columns)} do not add up to one.",
+        )
+
+
+def of_rule(decider: Decider) -> Iterator[Check]:
+    """Of the new cases that a rule decides."""
+    if decider.pricing:
+        chances = decider.pricing.probabilities
+        as_scored = all(isinstance(each, Sigmoid) and each.log_odds for each in chances.calibrators)
+        if as_scored or chances.positive is None:
+            yield from of_probabilities([score.column for score in chances.scores])
+        yield from of_costs(decider.pricing.costs)

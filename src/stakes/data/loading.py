@@ -1,0 +1,148 @@
+"""Labelled cases from files or frames into a `Store`, in one pass."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from stakes.core import terms
+from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import find_label, label_key, name_key
+from stakes.core.results import Source
+from stakes.data.cases import PART, TEST, TRAIN, Cases, Check, Layout
+from stakes.data.folds import BATCH_ROWS, Dealer, Fields
+from stakes.data.progress import progress
+from stakes.data.reading.options import Column, ReadOptions
+from stakes.data.reading.reader import Batch, Reader
+from stakes.data.store import Store
+from stakes.data.vector import Evaluator, field
+
+_SAME_WHEN = {"label": label_key, "group": name_key, "id": str}
+
+
+def is_spark(source: object) -> bool:
+    return any(kind.__module__.startswith("pyspark.sql") for kind in type(source).__mro__)
+
+
+def load_cases(store: Store, source: Any, test: Any, layout: Layout, options: ReadOptions) -> Cases:
+    """With `test`, the rows of `source` are the TRAIN part and those of `test` the TEST part."""
+    wanted = {field(terms.code(name)): column for name, column in layout.coded().items()}
+    for name, option in layout.numbers.items():
+        if name not in layout.arrays:
+            wanted[field(terms.column(name))] = Column(name, "number", option)
+    labels: dict[str, list[str]] = {}
+    readers = [Reader(each, wanted, options) for each in ([source] if test is None else [source, test])]
+    sources = []
+    for part, reader in enumerate(readers):
+        loader = _Loader(store, reader, layout, labels, part)
+        reader.run(partial(loader.load, store.mark()))
+        labels = loader.labels
+        sources.append(Source(reader.name, loader.rows, reader.dropped))
+    if layout.split is not None:
+        layout.train_code(labels["split"])
+    notes = [note for reader in readers for note in reader.notes]
+    return Cases(store, labels, sources, notes, [reader.fingerprint for reader in readers])
+
+
+def enforce(checks: Sequence[Check], fields: Fields, batch: Batch, source: str) -> None:
+    block = Evaluator(fields, batch.rows)
+    for check in checks:
+        holds = block.array(check.holds)
+        if not holds.all():
+            raise StakesError(f"{source}, {batch.locate(int(holds.argmin()))}: {check.message}")
+
+
+class _Loader:
+    def __init__(self, store: Store, reader: Reader, layout: Layout, earlier: dict[str, list[str]], part: int) -> None:
+        self.store, self.reader, self.layout, self.earlier, self.part = store, reader, layout, earlier, part
+        self.coded = layout.coded()
+
+    def load(self, mark: int, batches: Iterator[Batch]) -> None:
+        # The reader starts again if it has to change its mind about how a column writes numbers.
+        self.store.rewind(mark)
+        self.rows = 0
+        self.labels = {name: list(self.earlier.get(name, ())) for name in self.coded}
+        self.codes = {
+            name: {_SAME_WHEN[self.coded[name].kind](label): code for code, label in enumerate(labels)}
+            for name, labels in self.earlier.items()
+        }
+        self.recoding: dict[str, list[int]] = {name: [] for name in self.earlier}
+        dealer = Dealer(self.layout, self.labels)
+        with progress("Reading") as advance:
+            for count, fields in enumerate(_even_batches(map(self._fields, batches))):
+                whole = not count and _length(fields) < BATCH_ROWS
+                for block, rows in dealer.blocks(fields, whole=whole):
+                    self.store.append(block, rows)
+                advance(self.reader.progress)
+        for name, values in self.layout.arrays.items():
+            if len(values) != self.rows or self.reader.dropped:
+                raise self._misaligned(name)
+
+    def _misaligned(self, name: str) -> StakesError:
+        return StakesError(
+            f"The cost {quoted(name)} is an array of {len(self.layout.arrays[name]):,} values, which do not match the "
+            f"rows of {self.reader.name} one to one. Put it in a column and name that column."
+        )
+
+    def _fields(self, batch: Batch) -> Fields:
+        fields: Fields = dict(batch.columns)
+        for name, values in self.layout.arrays.items():
+            if len(values) < self.rows + batch.rows:
+                raise self._misaligned(name)
+            fields[field(terms.column(name))] = values[self.rows : self.rows + batch.rows]
+        self.rows += batch.rows
+        enforce(self.layout.checks, fields, batch, self.reader.name)
+        for name in self.coded:
+            fields[field(terms.code(name))] = self._shared_codes(name, fields[field(terms.code(name))])
+        if self.layout.split is not None:
+            train = find_label("train", self.labels["split"])
+            marks = fields.pop(field(terms.code("split")))
+            fields[field(PART)] = np.where(marks == train, np.uint8(TRAIN), np.uint8(TEST))
+        elif not self.layout.cross_validate:
+            fields[field(PART)] = self.part
+        for size in (self.layout.weight, self.layout.frequency):
+            if size is not None and not (counted := fields[field(terms.column(size))] > 0).all():
+                fields = {name: values[counted] if np.ndim(values) else values for name, values in fields.items()}
+        return fields
+
+    def _shared_codes(self, name: str, codes: Any) -> Any:
+        """A second file's codes, translated to go on from the first's."""
+        found, labels = self.reader.labels[field(terms.code(name))], self.labels[name]
+        if not self.earlier:
+            labels.extend(found[len(labels) :])
+            return codes
+        recoding = self.recoding[name]
+        for label in found[len(recoding) :]:
+            recoding.append(self.codes[name].setdefault(_SAME_WHEN[self.coded[name].kind](label), len(labels)))
+            if recoding[-1] == len(labels):
+                labels.append(label)
+        return np.array(recoding, np.int32).take(codes)
+
+
+def _length(fields: Fields) -> int:
+    return next(len(values) for values in fields.values() if np.ndim(values))
+
+
+def _even_batches(batches: Iterable[Fields]) -> Iterator[Fields]:
+    """Batches of one fixed size, so that the folds are the same whatever the format of the file."""
+
+    def joined() -> Fields:
+        return {
+            name: np.concatenate([piece[name] for piece in pieces]) if np.ndim(first) and len(pieces) > 1 else first
+            for name, first in pieces[0].items()
+        }
+
+    pieces: list[Fields] = []
+    held = 0
+    for fields in batches:
+        start, length = 0, _length(fields)
+        while start < length:
+            stop = min(length, start + BATCH_ROWS - held)
+            pieces.append({name: values[start:stop] if np.ndim(values) else values for name, values in fields.items()})
+            held, start = held + stop - start, stop
+            if held == BATCH_ROWS:
+                yield joined()
+                pieces, held = [], 0
+    if pieces:
+        yield joined()
