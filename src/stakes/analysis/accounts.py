@@ -1,0 +1,156 @@
+"""A policy's account: count times cost for each cell, and the measures that follow from the counts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from fractions import Fraction
+
+from stakes.core.costs import CostTable, Sides
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.expression import Monomial
+from stakes.core.intervals import NORMAL_QUANTILE, Spread
+from stakes.core.labels import find_label, name_key
+from stakes.core.numbers import Number, known_sum, ratio
+from stakes.core.results import Caveat, Cell, Metrics, PolicyResult, Saving
+
+# Sums of each per-case term, by action, outcome and term. The first term is 1, so its sum is the count.
+Sums = Sequence[Sequence[Sequence[Fraction | None]]]
+
+
+def cell_cost(
+    cell: Mapping[Monomial, Fraction], sums: Sequence[Fraction | None], basis: Sequence[Monomial]
+) -> Fraction | None:
+    """An unknown count does not matter while it costs nothing."""
+    total = Fraction(0)
+    for term, coefficient in cell.items():
+        if coefficient:
+            if (size := sums[basis.index(term)]) is None:
+                return None
+            total += coefficient * size
+    return total
+
+
+def cells(costs: CostTable, sums: Sums) -> tuple[Cell, ...]:
+    return tuple(
+        Cell(
+            costs.actions[a],
+            costs.outcomes[y],
+            sums[a][y][0],
+            costs.unit_cost(a, y),
+            cell_cost(costs.expanded[a][y], sums[a][y], costs.basis),
+        )
+        for a, y in costs.positions()
+    )
+
+
+def workload(costs: CostTable, sums: Sums) -> dict[str, Number | None]:
+    return {action: known_sum(*(cell[0] for cell in row)) for action, row in zip(costs.actions, sums, strict=True)}
+
+
+def metrics(costs: CostTable, sums: Sums, sides: Sides | None, cases: Number | None, auc: Number | None) -> Metrics:
+    if sides is None:
+        named = [find_label(outcome, costs.actions) for outcome in costs.outcomes]
+        right = known_sum(*(None if action is None else sums[action][y][0] for y, action in enumerate(named)))
+        return Metrics(accuracy=ratio(right, cases), auc=auc)
+    mildest, *others = sides.order
+    fn, tn = sums[mildest][sides.positive][0], sums[mildest][sides.negative][0]
+    tp, fp = (known_sum(*(sums[action][y][0] for action in others)) for y in (sides.positive, sides.negative))
+    errors = ratio(known_sum(fp, fn), cases)
+    return Metrics(
+        tp=tp,
+        fn=fn,
+        fp=fp,
+        tn=tn,
+        accuracy=None if errors is None else 1 - errors,
+        sensitivity=ratio(tp, known_sum(tp, fn)),
+        specificity=ratio(tn, known_sum(tn, fp)),
+        precision=ratio(tp, known_sum(tp, fp)),
+        flag_rate=ratio(known_sum(tp, fp), cases),
+        auc=auc,
+    )
+
+
+def account(
+    costs: CostTable,
+    sums: Sums,
+    sides: Sides | None,
+    *,
+    name: str,
+    model: str | None,
+    rule: str,
+    basis: str,
+    cases: Number | None,
+    volume: Number | None,
+    fixed_cost: Number = Fraction(0),
+    overtime_cost: Number = Fraction(0),
+    auc: Number | None = None,
+) -> PolicyResult:
+    priced = cells(costs, sums)
+    running = known_sum(*(cell.cost for cell in priced), overtime_cost)
+    total, each = known_sum(running, fixed_cost), ratio(running, cases)
+    return PolicyResult(
+        name=name,
+        model=model,
+        rule=rule,
+        basis=basis,
+        cases=cases,
+        total_cost=total,
+        cost_per_case=ratio(total, cases),
+        projected_cost=None if each is None or volume is None else each * volume + fixed_cost,
+        fixed_cost=fixed_cost,
+        overtime_cost=overtime_cost,
+        cells=priced,
+        metrics=metrics(costs, sums, sides, cases, auc),
+        workload=workload(costs, sums),
+    )
+
+
+def with_interval(
+    policy: PolicyResult, costs: CostTable, spread: Spread | None, z: float = NORMAL_QUANTILE
+) -> PolicyResult:
+    if spread is None or policy.total_cost is None or policy.cases is None:
+        return policy
+    down, up = spread.margins(z)
+    low, high = float(policy.total_cost) - down, float(policy.total_cost) + up
+    if not costs.columns:
+        # No sample can cost less than its cheapest cell for every case.
+        low = max(low, float(min(map(min, costs.matrix())) * policy.cases + policy.fixed_cost))
+    return replace(policy, low=low, high=high)
+
+
+def saving(policy: PolicyResult, other: PolicyResult, margins: tuple[float, float] | None) -> Saving:
+    """Both must have been costed on the same cases."""
+    if policy.total_cost is None or other.total_cost is None:
+        return Saving(other.name, None, None)
+    total = other.total_cost - policy.total_cost
+    projections = (other.projected_cost, policy.projected_cost)
+    return Saving(
+        against=other.name,
+        total=total,
+        per_case=ratio(total, policy.cases),
+        share=total / other.total_cost if other.total_cost > 0 else None,
+        projected=None if projections[0] is None or projections[1] is None else projections[0] - projections[1],
+        low=None if margins is None else float(total) - margins[0],
+        high=None if margins is None else float(total) + margins[1],
+    )
+
+
+def cheapest(totals: Mapping[str, Number | None], tolerance: float = 0.0) -> tuple[str, ...]:
+    """The names tied for least. `tolerance` is relative, for totals that were summed in floating point."""
+    known = {name: total for name, total in totals.items() if total is not None}
+    if not known:
+        return ()
+    least = min(known.values())
+    return tuple(name for name, total in known.items() if total - least <= tolerance * abs(float(least)))
+
+
+def fixed_costs(costs: CostTable, models: Sequence[str]) -> tuple[dict[str, Fraction], list[Caveat]]:
+    """Each model's fixed cost. One costs file may serve several runs, but a near miss is a typing error."""
+    stated = {name_key(model): cost for model, cost in costs.fixed_costs.items()}
+    found = {model: stated[name_key(model)] for model in models if name_key(model) in stated}
+    unused = [name for name in costs.fixed_costs if name_key(name) not in map(name_key, models)]
+    for name in unused:
+        if close := get_close_matches(name, [model for model in models if model not in found], n=1):
+            raise StakesError(f"[fixed_cost] names {quoted(name)}, which is no model. Did you mean {quoted(close[0])}?")
+    message = f"No model here is called {listing(unused)}, so that entry of [fixed_cost] is not charged to any."
+    return found, [Caveat("unused-fixed-cost", message)] if unused else []

@@ -1,0 +1,219 @@
+"""The cheapest of several policies, from their confusion counts."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from stakes.analysis import accounts
+from stakes.analysis.book import PREVALENCE, Book, Entry
+from stakes.analysis.diagnosis import diagnose, favoured_by
+from stakes.analysis.formula import cost_caveats, find_positive
+from stakes.analysis.tables import CountTable, lay_over
+from stakes.analysis.what_if import with_what_if
+from stakes.core import limits
+from stakes.core.costs import CostTable, Sides
+from stakes.core.counts import CELLS, Counts
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.numbers import Number, exact, figure, known_sum, plain
+from stakes.core.results import Caveat, Findings, PolicyResult
+from stakes.core.words import series
+
+
+def compare_counts(
+    stated: Sequence[tuple[str, Counts]],
+    costs: CostTable,
+    positive: object,
+    vary: Sequence[str],
+    volume: Fraction | None,
+) -> Findings:
+    limits.check_limit(len(stated), limits.COUNTED_POLICIES, "policies")
+    # A name that is varied needs no value. Until it has one, costs are worked out with a stand-in and then hidden.
+    unstated = [name for name in vary if name != PREVALENCE and _lacks_value(costs, name)]
+    costs = costs.with_values(dict.fromkeys(unstated))
+    working = costs.with_values(dict.fromkeys(unstated, Fraction(1)))
+    outcome = find_positive(costs, positive, required=False)
+    matrix = working.matrix()
+    if unstated and outcome is not None and not costs.shorthand:
+        matrix = costs.with_values({name: _typical(costs, name) for name in unstated}).matrix()
+    sides = None if outcome is None else costs.sides(outcome, matrix)
+    tables = [lay_over(model, counts, costs, sides) for model, counts in stated]
+    same = _same_cases(tables)
+    _check(tables, working, sides, volume, same)
+    batch = max(tables, key=lambda table: (sum(size is not None for size in table.sizes), table.cases or 0))
+    tables += [batch.always(costs, action) for action in range(len(costs.actions))]
+    if repeated := [name for name, times in Counter(table.name for table in tables).items() if times > 1]:
+        raise StakesError(f"More than one policy is called {listing(repeated)}. Give each its own name or threshold.")
+
+    fixed, caveats = accounts.fixed_costs(costs, list(dict.fromkeys(model for model, _ in stated)))
+    pricer = _Pricer(working, sides, volume, fixed)
+    policies = [pricer.judged(table) for table in tables]
+    ranked_by = "projected_cost" if volume else "total_cost" if same else "cost_per_case"
+    entries = {
+        policy.name: Entry.ranked_by(
+            ranked_by,
+            table.sums,
+            cases=table.cases,
+            volume=volume,
+            fixed_cost=policy.fixed_cost,
+            baseline=not table.model,
+        )
+        for table, policy in zip(tables, policies, strict=True)
+    }
+    if unstated:
+        policies = [_unpriced(policy, costs, unstated) for policy in policies]
+    best = accounts.cheapest({policy.name: getattr(policy, ranked_by) for policy in policies})
+    baselines = accounts.cheapest({policy.name: getattr(policy, ranked_by) for policy in policies if not policy.model})
+    findings = Findings(
+        command="compare",
+        costs=costs,
+        positive=None if outcome is None else costs.outcomes[outcome],
+        flag=costs.actions[sides.order[-1]] if sides else None,
+        basis="given",
+        policies=tuple(policies),
+        best=best,
+        recommended=next((name for name in (*baselines, *best) if name in best), None),
+        reference=next(iter(baselines), None),
+        ranked_by=ranked_by,
+        favoured_by=favoured_by(policies, ranked_by),
+        caveats=(
+            *caveats,
+            *_case_caveats(tables[: len(stated)], same, batch),
+            *_threshold_caveats(policies, ranked_by),
+            *([] if unstated else cost_caveats(costs, sides)),
+        ),
+        diagnosis=tuple(diagnose(costs, sides, policies, ranked_by)),
+        volume=volume,
+        sums={
+            table.name: tuple(tuple((None if x is None else float(x),) for x in row) for row in table.counts)
+            for table in tables
+        },
+    )
+    return with_what_if(findings, Book(costs, sides, [()], entries), vary)
+
+
+def _lacks_value(costs: CostTable, name: str) -> bool:
+    return name in costs.columns or (name in costs.parameters and costs.parameters[name].value is None)
+
+
+def _typical(costs: CostTable, name: str) -> Fraction:
+    """A value at which the actions fall in their natural order."""
+    parameter = costs.parameters[name]
+    return Fraction(10**9) if parameter.high is None else parameter.high
+
+
+@dataclass(frozen=True)
+class _Pricer:
+    costs: CostTable
+    sides: Sides | None
+    volume: Fraction | None
+    fixed: dict[str, Fraction]
+
+    def priced(self, table: CountTable) -> PolicyResult:
+        stated = table.stated or Counts()
+        fixed = self.fixed.get(table.model or "")
+        if stated.fixed_cost is not None:
+            own = exact(stated.fixed_cost, "fixed_cost")
+            if fixed not in (None, own):
+                raise StakesError(f"{quoted(table.name)} has one fixed cost in the counts and another in the costs.")
+            fixed = own
+        policy = accounts.account(
+            self.costs,
+            table.sums,
+            self.sides,
+            name=table.name,
+            model=table.model,
+            rule="given" if table.model else "always",
+            basis="given",
+            cases=table.cases,
+            volume=self.volume,
+            fixed_cost=fixed or Fraction(0),
+            auc=None if stated.auc is None else exact(stated.auc, "auc"),
+        )
+        return replace(policy, threshold=None if stated.threshold is None else exact(stated.threshold, "threshold"))
+
+    def judged(self, table: CountTable) -> PolicyResult:
+        """A table holds what each baseline would have done with its cases, so those savings are paired."""
+        policy, matrix = self.priced(table), self.costs.matrix()
+        savings = []
+        for action, constant in enumerate(matrix):
+            gains = [[theirs - mine for theirs, mine in zip(constant, row, strict=True)] for row in matrix]
+            other = table.always(self.costs, action)
+            if other.name != table.name:
+                spread = table.spread(gains)
+                savings.append(accounts.saving(policy, self.priced(other), spread.margins() if spread else None))
+        # A baseline cannot stray into another row of the table.
+        reachable = matrix if table.constant is None else [matrix[table.constant]] * len(matrix)
+        policy = replace(policy, savings=tuple(savings))
+        return accounts.with_interval(policy, self.costs, table.spread(reachable))
+
+
+def _unpriced(policy: PolicyResult, costs: CostTable, unstated: Sequence[str]) -> PolicyResult:
+    cells = tuple(
+        replace(cell, unit_cost=None, cost=None) if costs.mentions(a, y, unstated) else cell
+        for (a, y), cell in zip(costs.positions(), policy.cells, strict=True)
+    )
+    hidden = dict.fromkeys(("total_cost", "cost_per_case", "projected_cost", "low", "high"))
+    return replace(policy, cells=cells, savings=(), **hidden)  # type: ignore[arg-type]
+
+
+def _same_cases(tables: Sequence[CountTable]) -> bool:
+    """False if the counts prove that the policies saw different cases."""
+    cases = {table.cases for table in tables} - {None}
+    least_in_all: Number = Fraction(0)
+    for outcome in range(len(tables[0].sizes)):
+        sizes = {table.sizes[outcome] for table in tables} - {None}
+        least = max(sum(row[outcome] or 0 for row in table.counts) for table in tables)
+        if sizes and sizes != {least}:
+            return False
+        least_in_all += least
+    return len(cases) < 2 and all(least_in_all <= (size or 0) for size in cases)
+
+
+def _check(
+    tables: Sequence[CountTable], costs: CostTable, sides: Sides | None, volume: Number | None, same: bool
+) -> None:
+    for table in tables:
+        for cell, (a, y) in {cell: sides.cell(cell) for cell in CELLS if sides}.items():
+            if table.counts[a][y] is None and (cell in ("fp", "fn") or costs.unit_cost(a, y)):
+                raise StakesError(f"{quoted(table.name)} has no {cell}. Give it, or give n and the other three counts.")
+        if table.cases is None and (volume or not same):
+            why = "--volume projects the cost per case" if volume else "The policies saw different cases"
+            raise StakesError(f"{why}, so {quoted(table.name)} needs n, or all four counts.")
+
+
+def _case_caveats(tables: Sequence[CountTable], same: bool, batch: CountTable) -> Iterator[Caveat]:
+    if not same:
+        sizes = series(f"{table.name} has {_describe_cases(table)}" for table in tables[:4])
+        yield Caveat(
+            "different-cases",
+            f"The policies saw different cases ({sizes}), so they are compared per case, and a difference may come "
+            f"from the cases. The baselines shown are for those of {batch.name}; each saving is on a policy's own.",
+        )
+    elif len(tables) > 1 and any(table.cases is None for table in tables):
+        yield Caveat("unchecked-cases", "Without n, it cannot be checked that the policies saw the same cases.")
+    if any(None in table.sizes for table in tables):
+        yield Caveat("unknown-counts", "Where tp or tn is unknown, so are the baselines and measures that need it.")
+    if len(tables) > 1:
+        yield Caveat(
+            "unpaired",
+            "Separate tables cannot be paired, so there is no interval or verdict on a difference between models. "
+            "`stakes evaluate` gives one from the cases.",
+        )
+
+
+def _describe_cases(table: CountTable) -> str:
+    split = known_sum(*table.sizes) and " + ".join(figure(size) for size in table.sizes)
+    return f"{figure(table.cases)} = {split}" if split else figure(table.cases)
+
+
+def _threshold_caveats(policies: Sequence[PolicyResult], ranked_by: str) -> Iterator[Caveat]:
+    costs: dict[Number, dict[str, Number | None]] = {}
+    for policy in policies:
+        if policy.threshold is not None and policy.model is not None:
+            costs.setdefault(policy.threshold, {})[policy.model] = getattr(policy, ranked_by)
+    winners = {at: best for at, row in sorted(costs.items()) if len(row) > 1 and (best := accounts.cheapest(row))}
+    if winners and not set.intersection(*map(set, winners.values())):
+        firsts = {best: at for at, best in reversed(winners.items())}
+        places = "; ".join(f"{series(best)} at {plain(at)}" for best, at in sorted(firsts.items(), key=lambda x: x[1]))
+        yield Caveat("winner-depends-on-threshold", f"The cheaper model depends on the threshold: {places}.")

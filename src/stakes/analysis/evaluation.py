@@ -1,0 +1,254 @@
+"""From a study to findings: fit the rules, judge them, and say how sure the result is."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from fractions import Fraction
+from functools import cached_property
+
+from stakes.analysis import accounts, curves
+from stakes.analysis.book import PREVALENCE
+from stakes.analysis.candidates import Candidate, ModelRules, unranked, yardsticks
+from stakes.analysis.cautions import capacity_caveats, study_caveats
+from stakes.analysis.diagnosis import diagnose, favoured_by
+from stakes.analysis.drift import drift, refitted_kind, same_costs
+from stakes.analysis.floors import floor_findings, meets_floors
+from stakes.analysis.models import describe_model, rank_models
+from stakes.analysis.segments import segment_caveats, segments
+from stakes.analysis.study import Study
+from stakes.analysis.trial import Trial
+from stakes.analysis.uncertainty import Uncertainty
+from stakes.analysis.verdicts import differences, sampling_caveats, with_intervals
+from stakes.analysis.what_if import with_what_if
+from stakes.analysis.workload import capacity_curve, capacity_use
+from stakes.core import limits
+from stakes.core.costs import CostTable
+from stakes.core.describe import describe
+from stakes.core.errors import StakesError, listing, quoted, suggestion
+from stakes.core.labels import name_key
+from stakes.core.policy import PolicySpec, Promise
+from stakes.core.results import Band, Caveat, Findings, PolicyResult
+from stakes.core.rules import Bands, Given
+from stakes.data.cases import FOLDS
+
+_TIE = 1e-12
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to compare beside each model's own rules, and what to ask of the comparison."""
+
+    thresholds: Sequence[float] = ()
+    given: Sequence[Given] = ()
+    saved: Sequence[tuple[str, PolicySpec]] = ()
+    current: str | None = None
+    vary: Sequence[str] = ()
+    retune: bool = False
+    volume: Fraction | None = None
+    by: str | None = None
+    in_sample: bool = False
+
+
+class Evaluation:
+    def __init__(self, study: Study, request: Request) -> None:
+        self.study, self.request = study, request
+        self.models = [ModelRules(study, model, request.thresholds) for model in study.models]
+        candidates = [candidate for rules in self.models for candidate in rules.all()]
+        candidates += [Candidate(f"{x.column} given", x.column, "given", [unranked(study, x)]) for x in request.given]
+        for label, spec in request.saved:
+            candidates.append(_saved_candidate(study, label, spec, [each.name for each in candidates]))
+        limits.check_limit(len(candidates), limits.POLICIES, "policies")
+        models = list(dict.fromkeys(candidate.model for candidate in candidates if candidate.model))
+        fixed, self._fixed_cost_caveats = accounts.fixed_costs(study.costs, models)
+        candidates += yardsticks(study)
+        if repeated := [name for name, times in Counter(each.name for each in candidates).items() if times > 1]:
+            raise StakesError(f"The policy {listing(repeated)} is asked for twice.")
+        self.trial = Trial(study, candidates, fixed, request.volume)
+        self.current = None if request.current is None else self.find(request.current, "--current")
+
+    def find(self, wanted: str, option: str) -> int:
+        """A policy by its name or, where that is enough, by its column or file."""
+        candidates, key = self.trial.candidates[:-1], name_key(wanted)
+        files = {id(spec): name_key(label) for label, spec in self.request.saved}
+        found = [i for i, each in enumerate(candidates) if key in (name_key(each.name), files.get(id(each.saved)))]
+        found = found or [i for i, each in enumerate(candidates) if key == name_key(each.model or "")]
+        if len(found) != 1:
+            names = [each.name for each in candidates]
+            raise StakesError(
+                f"{option} {quoted(wanted)} does not name one policy.{suggestion(wanted, names)} "
+                f"The policies are {listing(names)}."
+            )
+        return found[0]
+
+    @cached_property
+    def eligible(self) -> list[PolicyResult]:
+        """The policies that may be recommended."""
+        real = self.trial.policies[:-1]
+        return [policy for policy in real if meets_floors(self.study, policy) is not False] or real
+
+    def ranking_costs(self) -> dict[str, Fraction]:
+        return {policy.name: getattr(policy, self.trial.ranked_by) for policy in self.eligible}
+
+    def findings(self) -> Findings:
+        study, trial = self.study, self.trial
+        baselines = [i for i, each in enumerate(trial.candidates) if each.kind == "always"]
+        best = accounts.cheapest(self.ranking_costs(), _TIE)
+        # Of equally cheap policies, keep today's, or else take one that needs no model.
+        simplest = [trial.candidates[i].name for i in (self.current, *baselines) if i is not None]
+        winner = trial.position(next(name for name in (*simplest, *best) if name in best))
+        cheapest_baseline = min(baselines, key=lambda i: getattr(trial.policies[i], trial.ranked_by))
+        reference = cheapest_baseline if self.current is None else self.current
+        refitted = [each.fitted and len(each.deciders) > 1 for each in trial.candidates]
+        doubt = Uncertainty(trial.ledger, range(len(trial.candidates) - 1), refitted)
+        aucs, auc_tests = rank_models(trial, self.models)
+        described = [describe_model(trial, doubt, rules, aucs.get(rules.model.name)) for rules in self.models]
+        policies = self._policies(doubt, baselines, {name: auc.value for name, auc in aucs.items()})
+        groups, (floors, floor_caveats) = segments(trial, reference), floor_findings(study, policies)
+        saved = [(i, each.saved) for i, each in enumerate(trial.candidates) if each.saved]
+        promised = [(i, spec) for i, spec in saved if same_costs(spec.costs, study.costs)]
+        other_costs = Caveat("other-costs", "A saved policy made its promise under other costs, so it is not checked.")
+        findings = Findings(
+            command="evaluate",
+            costs=study.costs,
+            positive=None if study.positive is None else study.costs.outcomes[study.positive],
+            flag=study.costs.actions[study.sides.order[-1]] if study.sides else None,
+            basis=policies[0].basis,
+            policies=tuple(policies),
+            best=best,
+            recommended=policies[winner].name,
+            reference=policies[reference].name,
+            ranked_by=trial.ranked_by,
+            favoured_by=favoured_by(policies, trial.ranked_by),
+            caveats=(
+                *study_caveats(study, self.request.in_sample),
+                *floor_caveats,
+                *(caveat for _, caveats in described for caveat in caveats),
+                *sampling_caveats(trial, doubt, winner, reference),
+                *capacity_caveats(study, policies),
+                *segment_caveats(groups, winner, policies[reference].name),
+                *self._fixed_cost_caveats,
+                *([other_costs] if len(promised) < len(saved) else []),
+            ),
+            diagnosis=tuple(diagnose(study.costs, study.sides, policies, trial.ranked_by)),
+            volume=self.request.volume,
+            prevalence=study.shares[study.positive or 0] if study.shares else None,
+            folds=FOLDS if policies[0].basis == "cross-validated" else None,
+            seed=study.seed,
+            differences=tuple(differences(trial, doubt, winner)),
+            auc_tests=tuple(auc_tests),
+            models=tuple(model for model, _ in described),
+            by=self.request.by,
+            segments=tuple(groups),
+            capacity_curve=capacity_curve(trial),
+            floors=floors,
+            drift=tuple(row for position, spec in promised for row in drift(trial, position, spec)),
+            sources=tuple(study.cases.sources),
+            sums={
+                each.name: tuple(tuple(tuple(float(x or 0) for x in cell) for cell in row) for row in sums)
+                for each, sums in zip(trial.candidates, trial.sums, strict=True)
+            },
+        )
+        if PREVALENCE in self.request.vary and study.capacity and not self.request.retune:
+            raise StakesError("A prevalence changes who fits within --capacity, so --vary prevalence needs --retune.")
+        book = trial.book([policy.name for policy in self.eligible])
+        return with_what_if(findings, book, self.request.vary, self._retuned if self.request.retune else None)
+
+    def _retuned(self, costs: CostTable, prevalence: Fraction | None) -> dict[str, Fraction]:
+        study = replace(self.study, costs=costs)
+        if prevalence is not None:
+            study = replace(
+                study, shares=[1 - prevalence, prevalence] if study.positive else [prevalence, 1 - prevalence]
+            )
+        return Evaluation(study, self.request).ranking_costs()
+
+    def _policies(self, doubt: Uncertainty, baselines: Sequence[int], aucs: Mapping[str, float]) -> list[PolicyResult]:
+        study, trial, tunings = self.study, self.trial, self.trial.tunings()
+        against = [*baselines, *({self.current} - {None, *baselines})]
+        likeliest = {each.model: i for i, each in enumerate(trial.candidates) if each.kind == "most-likely"}
+        surveys = {rules.model.name: rules.survey for rules in self.models if len(study.costs.actions) == 2}
+        policies = []
+        for position, policy in enumerate(with_intervals(trial, doubt, [i for i in against if i is not None])):
+            candidate = trial.candidates[position]
+            before = likeliest.get(candidate.model) if self.current is None else self.current
+            before = None if before == position or candidate.kind == "perfect" else before
+            survey = surveys.get(candidate.model or "") if candidate.kind == "tuned" else None
+            per = [study.capacity.per] if study.capacity and study.capacity.per else []
+            policies.append(
+                replace(
+                    policy,
+                    metrics=replace(policy.metrics, auc=aucs.get(candidate.model or "") if candidate.scores else None),
+                    threshold=candidate.bands.threshold if candidate.bands else None,
+                    description=describe(
+                        candidate.final, study.capacity, study.costs, (candidate.saved or candidate).kind
+                    ),
+                    reads=(*candidate.final.columns, *per) if candidate.model else (),
+                    bands=_bands(candidate.bands, study.costs) if candidate.bands else (),
+                    tied_thresholds=candidate.ties,
+                    tuning=tunings.get(candidate.name),
+                    stability=curves.stability(survey, doubt.design_effect(position)) if survey else None,
+                    swaps=() if before is None else trial.swaps(before, position),
+                    swaps_against=None if before is None else trial.candidates[before].name,
+                    capacity=capacity_use(trial, position),
+                    meets_floors=meets_floors(study, policy),
+                )
+            )
+        return policies
+
+    def specs(self, findings: Findings, actual: str) -> dict[str, PolicySpec]:
+        """Every policy that can decide new cases, with what it now promises."""
+        study, trial, cases = self.study, self.trial, float(self.trial.cases)
+        sizes = study.sizes(study.design.judged) * study.factors(study.design.judged)
+        own = {(each.model, each.kind): i for i, each in enumerate(trial.candidates)}
+        specs = {}
+        for position, (candidate, policy) in enumerate(zip(trial.candidates, findings.policies, strict=True)):
+            if candidate.kind in ("given", "perfect"):
+                continue
+            refitted = own.get((candidate.model, refitted_kind(candidate.final)))
+            low, high = (None if x is None else float(x - policy.fixed_cost) / cases for x in (policy.low, policy.high))
+            fixed = {model: cost for model, cost in trial.fixed_costs.items() if model == candidate.model}
+            promise = Promise(
+                date=date.today().isoformat(),
+                source=" and ".join(source.name for source in study.cases.sources),
+                basis=policy.basis,
+                cases=cases,
+                cost_per_case=trial.running_cost(position),
+                low=low,
+                high=high,
+                action_shares=tuple(float(count or 0) / cases for count in policy.workload.values()),
+                outcome_shares=tuple((sizes / sizes.sum()).tolist()),
+                auc=None if policy.metrics.auc is None else float(policy.metrics.auc),
+                refitted_cost_per_case=None if refitted is None else trial.running_cost(refitted),
+            )
+            specs[candidate.name] = PolicySpec(
+                name=candidate.name,
+                model=candidate.model,
+                kind=(candidate.saved or candidate).kind,
+                scores=candidate.scores,
+                decider=candidate.final,
+                capacity=study.capacity,
+                costs=replace(study.costs, fixed_costs=fixed, arrays={}),
+                actual=actual,
+                positive=study.positive,
+                flag=study.sides.order[-1] if study.sides else None,
+                promise=promise,
+            )
+        return specs
+
+
+def _saved_candidate(study: Study, label: str, spec: PolicySpec, taken: Sequence[str]) -> Candidate:
+    decider, model = spec.decider, spec.model or label
+    bands = decider.rule if isinstance(decider.rule, Bands) else None
+    name = f"{model} stated"
+    if bands and bands.threshold is not None:
+        name += f" @ {bands.threshold:.6g}"
+    if study.capacity != spec.capacity and decider.pricing is None:
+        decider = unranked(study, decider.rule)
+    name = f"{name} ({label})" if name in taken else name
+    return Candidate(name, model, "stated", [decider], spec.scores, bands=bands, saved=spec)
+
+
+def _bands(rule: Bands, costs: CostTable) -> tuple[Band, ...]:
+    edges = [None, *map(rule.score.turned, rule.cuts), None]
+    turn = -1 if rule.score.lower_is_positive else 1
+    return tuple(Band(costs.actions[a], *edges[i : i + 2][::turn]) for i, a in enumerate(rule.actions))[::turn]

@@ -1,0 +1,88 @@
+"""Matching the labels found in the cases to the costs, and choosing how rules are judged."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stakes.analysis.hindsight import betraying_columns
+from stakes.analysis.study import Design, Study
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import find_label, obvious_positive, require_label
+from stakes.core.rules import Given
+from stakes.data.cases import FOLDS
+
+
+def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str) -> tuple[CostTable, int | None]:
+    """The costs with the data's outcomes, and the position of the positive one."""
+    if len(labels) < 2:
+        raise StakesError(f"{quoted(actual)} has only one class, {listing(labels)}. A rule needs cases of both kinds.")
+    if costs.generic:
+        if len(labels) > 2:
+            raise StakesError(
+                f"{quoted(actual)} has {len(labels)} labels ({listing(labels)}), but --fp and --fn price two outcomes. "
+                "Remove the other rows, or price every outcome in a costs file."
+            )
+        first = _positive(labels, positive, actual)
+        return replace(costs, outcomes=(labels[first], labels[1 - first])), 0
+    if unknown := [label for label in labels if find_label(label, costs.outcomes) is None]:
+        raise StakesError(
+            f"{quoted(actual)} holds {listing(unknown)}, but the costs cover only {listing(costs.outcomes)}."
+        )
+    if len(costs.outcomes) == 2:
+        first = _positive(costs.outcomes, positive, actual)
+        if costs.shorthand and first:
+            raise StakesError(f"--positive disagrees with the saved policy, where it is {quoted(costs.outcomes[0])}.")
+        return costs, first
+    if positive is not None:
+        raise StakesError(f"--positive is for two outcomes, but the costs have {listing(costs.outcomes)}.")
+    return costs, None
+
+
+def _positive(labels: Sequence[str], positive: object, actual: str) -> int:
+    if positive is not None:
+        return require_label(positive, labels, "--positive", f"labels of {quoted(actual)}")
+    if (found := obvious_positive(labels)) is None:
+        raise StakesError(
+            f"Say with --positive which label of {quoted(actual)} the scores point to: {listing(labels)}."
+        )
+    return found
+
+
+def settle(study: Study) -> Study:
+    """Check that there is something to tune and judge on, and fall back to in-sample where there are too few cases."""
+    design, cases = study.design, study.census.cases
+    for role, parts in (("tuning", design.fits[-1]), ("judged", design.judged)):
+        present = [
+            label for label, count in zip(study.costs.outcomes, cases[parts, :].sum(axis=0), strict=True) if count
+        ]
+        if len(present) < 2:
+            found = f"only one class, {listing(present)}" if present else "no cases that count"
+            raise StakesError(f"The {role} rows hold {found}. A rule needs cases of both kinds.")
+    if design.basis == "cross-validated":
+        thin = any(np.count_nonzero(cases[parts, :].sum(axis=0)) < 2 for parts in design.fits)
+        if thin or np.sort(cases.sum(axis=0))[-2] < FOLDS or not cases.sum(axis=1).all():
+            study = replace(study, design=Design.in_sample(FOLDS))
+    if betraying := [name for name in betraying_columns(study) if name not in study.known_after]:
+        study = replace(study, known_after=[*study.known_after, *betraying])
+    return study
+
+
+def given_rule(study: Study, column: str) -> Given:
+    """A column of decisions holds action names, or class labels that stand for the action that suits the class."""
+    labels, costs = study.cases.labels[f"decision {column}"], study.costs
+    as_actions = [find_label(label, costs.actions) for label in labels]
+    as_outcomes = [None if (y := find_label(label, costs.outcomes)) is None else study.natural[y] for label in labels]
+    readings = {tuple(x for x in each if x is not None) for each in (as_actions, as_outcomes) if None not in each}
+    if len(readings) == 1:
+        return Given(column, readings.pop())
+    if readings:
+        raise StakesError(
+            f"The labels of {quoted(column)} ({listing(labels)}) name both actions and outcomes, with different "
+            "meanings. Give the actions other names in a costs file."
+        )
+    raise StakesError(
+        f"--decision {quoted(column)} holds {listing(labels)}. It must hold either the actions "
+        f"({listing(costs.actions)}) or the outcomes ({listing(costs.outcomes)})."
+    )

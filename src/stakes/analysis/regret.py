@@ -1,0 +1,78 @@
+"""Each policy's worst showing over the stated ranges of the parameters."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import product
+
+from stakes.analysis.book import Book
+from stakes.analysis.sensitivity import Totals
+from stakes.core import expression
+from stakes.core.errors import StakesError, listing
+from stakes.core.results import Influence, Robustness
+
+_CURVED_POINTS = 5
+_MOST_COMBINATIONS = 4096
+
+
+def ranged_parameters(book: Book) -> dict[str, list[Fraction]]:
+    """The values to try. A cost that is straight in a parameter is worst at an end of its range."""
+    values = {}
+    for name, parameter in book.costs.parameters.items():
+        if parameter.low is not None and parameter.high is not None and (degree := book.costs.degree(name)):
+            steps = 1 if degree == 1 else _CURVED_POINTS - 1
+            values[name] = [parameter.low + (parameter.high - parameter.low) * i / steps for i in range(steps + 1)]
+    return values
+
+
+def robustness(book: Book, recommended: str, reference: str | None) -> Robustness | None:
+    ranged = ranged_parameters(book)
+    if not ranged:
+        return None
+    costs, stated = book.costs, book.totals(book.costs)
+    alone = {name: [book.totals(costs.with_values({name: x})) for x in values] for name, values in ranged.items()}
+    names = [name for name in stated if all(name in totals for tried in alone.values() for totals in tried)]
+    if recommended not in names:
+        return None
+    # A parameter that only ever adds to the others can be set to its worst end by itself.
+    tangled = [name for name in ranged if _is_tangled(book, name, list(ranged))]
+    if math.prod(len(ranged[name]) for name in tangled) > _MOST_COMBINATIONS:
+        raise StakesError(
+            f"Too many ranges to combine: {listing(tangled)} multiply or bound each other, which makes more than "
+            f"{_MOST_COMBINATIONS:,} combinations. Take low and high off the ones that matter least."
+        )
+    corners = [
+        book.totals(costs.with_values(dict(zip(tangled, values, strict=True))))
+        for values in product(*(ranged[name] for name in tangled))
+    ]
+
+    def worst_excess(policy: str, rival: str) -> Fraction:
+        def worst(scenarios: Sequence[Totals]) -> Fraction:
+            return max(totals[policy] - totals[rival] for totals in scenarios)
+
+        return worst(corners) + sum(worst(alone[name]) - worst([stated]) for name in ranged if name not in tangled)
+
+    regret = {policy: max(worst_excess(policy, rival) for rival in names) for policy in names}
+    safest = min(names, key=lambda name: (regret[name], name != recommended))
+    influence = [_influence(name, tried, names, recommended, reference) for name, tried in alone.items()]
+    return Robustness(
+        worst_regret={name: float(value) for name, value in regret.items()},
+        safest=safest,
+        loses_to=tuple(name for name in names if book.entries[name].baseline and worst_excess(safest, name) > 0),
+        influence=tuple(sorted(influence, key=lambda found: (-found.worst_regret, -found.swing))),
+        exact=all(len(values) == 2 for values in ranged.values()),
+    )
+
+
+def _is_tangled(book: Book, name: str, ranged: Sequence[str]) -> bool:
+    trees = (book.costs.stated(a, y) for a, y in book.costs.positions())
+    return any(not expression.only_adds(tree, name, frozenset(ranged)) for tree in trees)
+
+
+def _influence(
+    parameter: str, tried: Sequence[Totals], names: Sequence[str], recommended: str, reference: str | None
+) -> Influence:
+    other = reference if reference != recommended else None
+    savings = [totals.get(other or "", Fraction(0)) - totals[recommended] for totals in tried]
+    regret = max(totals[recommended] - min(totals[name] for name in names) for totals in tried)
+    return Influence(parameter, float(max(savings) - min(savings)), float(regret))

@@ -1,0 +1,65 @@
+"""How a capacity was used, and what more of it would bring."""
+
+import numpy as np
+
+from stakes.analysis.allocation import across
+from stakes.analysis.grid import open_grid
+from stakes.analysis.ladder import thinned
+from stakes.analysis.trial import Trial
+from stakes.core import terms
+from stakes.core.results import CapacityCurve, CapacityUse
+from stakes.data.table import Query
+
+_CURVE_POINTS = 80
+
+
+def capacity_use(trial: Trial, policy: int) -> tuple[CapacityUse, ...]:
+    study, ledger, uses = trial.study, trial.ledger, []
+    present = np.unique(ledger.groups)
+    hindsight = trial.candidates[policy].kind == "perfect"
+    for pressure in ledger.decisions[policy].allocation.pressures:
+        used, slots = ledger.workload(policy, pressure.limit.action)[present], pressure.slots[present]
+        values = None if hindsight else pressure.slot_values
+        uses.append(
+            CapacityUse(
+                action=study.costs.actions[pressure.limit.action],
+                limit=str(pressure.limit),
+                per=study.capacity.per if study.capacity else None,
+                groups=len(present),
+                full_groups=int((used >= slots * (1 - 1e-9)).sum()),
+                slots=float(slots.sum()),
+                used=round(float(used.sum()), 9),
+                overtime_cases=round(float(np.maximum(used - slots, 0).sum()), 6),
+                shared_slots=round(pressure.shared, 9),
+                ranked_by=pressure.ranked_by,
+                slot_value=None if values is None else float(values[present].mean()),
+                cutoff=None if hindsight else pressure.cutoff(),
+            )
+        )
+    return tuple(uses)
+
+
+def capacity_curve(trial: Trial) -> CapacityCurve | None:
+    """For the cheapest policy that ranks by expected gain, as if all groups drew on one capacity."""
+    study, design = trial.study, trial.study.design
+    ranking = [i for i, candidate in enumerate(trial.candidates) if candidate.kind in ("expected-cost", "calibrated")]
+    if study.capacity is None or len(study.capacity.limits) > 1 or not ranking:
+        return None
+    policy = min(ranking, key=lambda position: trial.policies[position].total_cost or 0)
+    candidate, [limit] = trial.candidates[policy], study.capacity.limits
+    deciders = [candidate.deciders[fit] for fit in design.judge] if len(candidate.deciders) > 1 else [candidate.final]
+    free = study.capacity.unlimited(len(study.costs.actions))
+    gain = across(deciders, lambda decider: decider.priority(limit, free))
+    instead = across(deciders, lambda decider: decider.overflow(free))
+    saved = terms.select(
+        instead, [study.realised(row - study.coefficients[limit.action]) for row in study.coefficients]
+    )
+    pool = study.pool(design.judged)
+    key = open_grid(gain, study.table.sample(gain))
+    [tally] = study.table.tally(Query([key], [pool.weight, pool.weight * saved], (), (gain > 0.0) & pool.where))
+    if not len(tally.rows):
+        return None
+    sums = tally.sums[:, ::-1]
+    points = np.concatenate([np.zeros((2, 1)), np.cumsum(sums, axis=1)], axis=1)[:, thinned(sums[:1], _CURVE_POINTS)]
+    slots = float(trial.ledger.decisions[policy].allocation.pressures[0].slots.sum())
+    return CapacityCurve(candidate.name, study.costs.actions[limit.action], slots, *map(tuple, points.tolist()))
