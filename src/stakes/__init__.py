@@ -1,0 +1,57 @@
+"""From a classifier's scores and the cost of each outcome to the cheapest decision rule."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stakes.core.errors import StakesError
+from stakes.core.version import __version__
+
+if TYPE_CHECKING:
+    from stakes.api.costs import Costs
+    from stakes.api.curve import Curve, sweep
+    from stakes.api.from_cases import evaluate
+    from stakes.api.from_counts import compare, rule
+    from stakes.api.policy import Policy, load_policy
+    from stakes.api.result import Result
+    from stakes.core.counts import Counts
+
+__all__ = [
+    "Costs",
+    "Counts",
+    "Curve",
+    "Policy",
+    "Result",
+    "StakesError",
+    "__version__",
+    "compare",
+    "evaluate",
+    "load_policy",
+    "rule",
+    "sweep",
+]
+
+# Loaded on first use, so that the command starts without any numeric library.
+_HOMES = {
+    "Costs": "api.costs",
+    "Counts": "core.counts",
+    "Curve": "api.curve",
+    "Policy": "api.policy",
+    "Result": "api.result",
+    "compare": "api.from_counts",
+    "evaluate": "api.from_cases",
+    "load_policy": "api.policy",
+    "rule": "api.from_counts",
+    "sweep": "api.curve",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in ("plot", "sklearn"):
+            return import_module(f"stakes.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'stakes' has no attribute {name!r}")
+        return getattr(import_module(f"stakes.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

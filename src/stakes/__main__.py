@@ -1,0 +1,3 @@
+from stakes.cli.main import main
+
+main()

@@ -1,0 +1,40 @@
+"""What `compare` and `evaluate` do alike with their arguments."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike, fspath
+from typing import Any, TypeVar
+
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError
+
+Item = TypeVar("Item")
+Path = str | PathLike[str]
+
+
+def several(given: Item | Iterable[Item] | None) -> list[Item]:
+    """An option that may be repeated, given once or as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def require_costs(costs: object) -> CostTable:
+    if not isinstance(costs, CostTable):
+        raise StakesError(
+            "costs must be a stakes.Costs, such as Costs.binary(fp=1, fn=5) or Costs.table({action: {outcome: cost}}). "
+            "A bare matrix does not say which axis is the decision."
+        )
+    return costs
+
+
+def call_text(function: str, source: object, arguments: Mapping[str, Any]) -> str:
+    """The call as Python, for the audit trail. Data is named, never shown."""
+
+    def shown(name: str, value: object) -> str:
+        value = fspath(value) if isinstance(value, PathLike) else value
+        items = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
+        return repr(value) if all(isinstance(item, str | int | float) for item in items) else name
+
+    given = (f"{name}={shown(name, x)}" for name, x in arguments.items() if x is not None and x is not False)
+    first = shown("", source) if isinstance(source, str | PathLike) else "cases" if function == "evaluate" else "counts"
+    return f"stakes.{function}({', '.join([first, 'costs', *given])})"

@@ -1,0 +1,208 @@
+"""The arguments of `evaluate`, checked and turned into what to load and what to study."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from types import SimpleNamespace
+from typing import Any
+
+from stakes.analysis.calibration import METHODS
+from stakes.analysis.evaluation import Request
+from stakes.analysis.preparation import align, given_rule, settle
+from stakes.analysis.study import Design, Model, Study
+from stakes.api.arguments import require_costs, several
+from stakes.api.saved import SavedPolicies
+from stakes.core import limits
+from stakes.core.capacity import parse_capacity
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import name_key
+from stakes.core.numbers import exact, positive_number, proportion
+from stakes.core.rules import Score
+from stakes.data import checks
+from stakes.data.cases import Cases, Check, Layout
+from stakes.data.loading import is_spark, load_cases
+from stakes.data.reading.options import ReadOptions
+from stakes.data.store import Store
+
+_REPEATED = ("score", "lower_is_positive", "probabilities", "decision", "policy", "threshold", "known_after", "vary")
+_COLUMNS = ("actual", "split", "weight", "frequency", "cluster", "per", "by")
+
+
+class Plan:
+    def __init__(self, costs: CostTable | None, arguments: Mapping[str, Any]) -> None:
+        self.given = given = SimpleNamespace(**{**arguments, **{name: several(arguments[name]) for name in _REPEATED}})
+        names = [arguments[name] for name in _COLUMNS] + given.score + given.lower_is_positive + given.decision
+        if odd := [name for name in names if name is not None and not isinstance(name, str)]:
+            raise StakesError(
+                f"Columns are given by name, not as {quoted(odd[0])}. Put arrays in a dictionary or frame."
+            )
+        self.saved = SavedPolicies(given.policy)
+        self.costs = self.saved.costs(None if costs is None else require_costs(costs))
+        self.actual, self.positive = self.saved.outcome(given.actual, given.positive)
+        self.inherited = self.saved.capacity() if given.capacity is None else None
+        floors = {name: arguments[f"min_{name}"] for name in ("sensitivity", "specificity", "precision")}
+        self.floors = {name: proportion(x, f"--min-{name}", ends=True) for name, x in floors.items() if x is not None}
+        self.prevalence, self.scored_at = (
+            None if value is None else proportion(value, option, ends=False)
+            for value, option in ((given.prevalence, "--prevalence"), (given.scored_at, "--scored-at"))
+        )
+        self.volume = None if given.volume is None else positive_number(given.volume, "--volume")
+        self.thresholds = [float(exact(each, "--threshold")) for each in given.threshold]
+        self.options = ReadOptions(**{name: arguments[name] for name in vars(ReadOptions())})
+        for wrong, message in self._conflicts():
+            if wrong:
+                raise StakesError(message)
+
+    def _conflicts(self) -> Iterator[tuple[object, str]]:
+        given, costs = self.given, self.costs
+        scores = given.score + given.lower_is_positive
+        yield (
+            not (scores or given.probabilities or given.decision or given.policy),
+            "There is nothing to evaluate. Name a --score, --probabilities, --decision or --policy.",
+        )
+        yield (
+            (given.split is not None) + (given.test is not None) + bool(given.in_sample) > 1,
+            "Give only one of --split, --test and --in-sample: each says which rows judge the rules.",
+        )
+        for_two = {"--threshold": self.thresholds, **{f"--min-{name}": True for name in self.floors}}
+        for option, used in {**for_two, "--calibrate": given.calibrate, "--scored-at": self.scored_at}.items():
+            yield used and not (scores or given.probabilities), f"{option} has no effect without a --score."
+        for option, used in {
+            **for_two,
+            "--score": scores,
+            "--prevalence": self.prevalence,
+            "--scored-at": self.scored_at,
+        }.items():
+            yield (
+                used and len(costs.outcomes) > 2,
+                f"{option} is about the positive one of two outcomes, but the costs have {listing(costs.outcomes)}. "
+                "With more, give a column for each with --probabilities.",
+            )
+        for template in given.probabilities:
+            yield str(template).count("{}") != 1, f"--probabilities {quoted(template)} needs one {{}} for the outcome."
+        for name in given.known_after:
+            yield name not in costs.columns, f"--known-after {quoted(name)} has no effect: no cost reads that column."
+        for name in scores:
+            yield name_key(name) == name_key(self.actual), f"{quoted(name)} cannot be both the outcome and a score."
+        yield len(set(given.score)) < len(given.score), "--score names the same column twice."
+        yield given.calibrate not in (None, *METHODS), f"--calibrate takes one of {listing(METHODS)}."
+        for option, used in {"--per": given.per, "--overtime": given.overtime}.items():
+            yield used is not None and given.capacity is None, f"{option} has no meaning without --capacity."
+        yield given.retune and not given.vary, "--retune has no effect without --vary."
+        yield costs.arrays and given.test is not None, "With --test, per-case costs must be columns, not arrays."
+        yield type(given.seed) is not int or given.seed < 0, "--seed must be a whole number, 0 or more."
+        limits.check_limit(len({*scores, *given.probabilities, *given.decision}), limits.MODELS, "models")
+        limits.check_limit(len(self.thresholds) + len(given.policy), limits.POLICIES, "policies")
+
+    def study(self, store: Store, source: Any) -> Study:
+        given, costs = self.given, self.costs
+        if given.probabilities and costs.generic:
+            # The names of the columns wait for the labels of the outcomes.
+            if isinstance(source, str) and source == "-":
+                raise StakesError("From standard input, --probabilities needs a costs file that names the outcomes.")
+            with Store() as labels_only:
+                labels = self._load(labels_only, source, Layout(self.actual, {}), bare=True).labels["actual"]
+            costs, _ = align(costs, labels, self.positive, self.actual)
+        design = self._design()
+        cases = self._load(store, source, self._layout(costs, design))
+        costs, positive = align(costs, cases.labels["actual"], self.positive, self.actual)
+        shares: list[Fraction] | None = None
+        if self.prevalence is not None:
+            shares = [self.prevalence, 1 - self.prevalence][:: -1 if positive else 1]
+        study = Study(
+            cases,
+            costs,
+            positive,
+            design,
+            self._models(costs, positive),
+            weight_column=given.weight,
+            frequency_column=given.frequency,
+            shares=shares,
+            scored_at=self.scored_at,
+            floors=self.floors,
+            calibrate=given.calibrate,
+            known_after=given.known_after,
+            seed=given.seed,
+        )
+        study = settle(study)
+        if self.scored_at and not any(map(study.are_probabilities, study.models)):
+            raise StakesError("--scored-at has no effect: no score is a probability.")
+        flag = study.sides.order[-1] if study.sides and len(costs.actions) == 2 else None
+        capacity = parse_capacity(given.capacity, given.per, given.overtime, costs.actions, flag) or self.inherited
+        return replace(study, capacity=capacity) if capacity else study
+
+    def request(self, study: Study) -> Request:
+        given = self.given
+        return Request(
+            thresholds=self.thresholds,
+            given=[given_rule(study, column) for column in given.decision],
+            saved=self.saved.labelled,
+            current=given.current,
+            vary=given.vary,
+            retune=given.retune,
+            volume=self.volume,
+            by=given.by,
+            in_sample=given.in_sample,
+        )
+
+    def _design(self) -> Design:
+        if self.given.split is not None or self.given.test is not None:
+            return Design.held_out()
+        return Design.in_sample(1) if self.given.in_sample else Design.cross_validated()
+
+    def _class_columns(self, costs: CostTable) -> dict[str, list[str]]:
+        return {each: [each.replace("{}", outcome) for outcome in costs.outcomes] for each in self.given.probabilities}
+
+    def _models(self, costs: CostTable, positive: int | None) -> list[Model]:
+        downward = [name_key(name) for name in self.given.lower_is_positive]
+        columns = {name_key(name): name for name in [*self.given.score, *self.given.lower_is_positive][::-1]}
+        order = dict.fromkeys([*map(name_key, self.given.score), *downward])
+        models = [Model(columns[key], (Score(columns[key], key in downward),)) for key in order]
+        for template, names in self._class_columns(costs).items():
+            name = template.replace("{}", "").strip(" _.-[]()") or "model"
+            models.append(Model(name, tuple(map(Score, names if positive is None else [names[positive]]))))
+        return models
+
+    def _layout(self, costs: CostTable, design: Design) -> Layout:
+        given, classes = self.given, self._class_columns(costs)
+        asked = {
+            "--score": [*given.score, *given.lower_is_positive],
+            "--probabilities": [name for names in classes.values() for name in names],
+            "--policy": self.saved.columns,
+            "the costs": costs.columns,
+            "--weight": several(given.weight),
+            "--frequency": several(given.frequency),
+        }
+        numbers: dict[str, str] = {}
+        for option, names in asked.items():
+            numbers |= {name: option for name in names if name not in numbers}
+        required: list[Check] = [
+            *checks.of_sizes(given.weight, given.frequency),
+            *checks.of_costs(costs),
+            *(check for names in classes.values() for check in checks.of_probabilities(names)),
+            *(check for _, spec in self.saved.labelled for check in checks.of_rule(spec.decider)),
+        ]
+        return Layout(
+            actual=self.actual,
+            numbers=numbers,
+            arrays=costs.arrays,
+            decisions=given.decision,
+            split=given.split,
+            weight=given.weight,
+            frequency=given.frequency,
+            cluster=given.cluster,
+            per=self.inherited.per if self.inherited else given.per,
+            by=given.by,
+            checks=required,
+            cross_validate=design.basis == "cross-validated",
+            seed=given.seed,
+        )
+
+    def _load(self, store: Store, source: Any, layout: Layout, bare: bool = False) -> Cases:
+        options = replace(self.options, date_order=None, decimal=None) if bare else self.options
+        if is_spark(source):
+            from stakes.data.spark import load_spark_cases
+
+            return load_spark_cases(store, source, self.given.test, layout, options)
+        return load_cases(store, source, self.given.test, layout, options)

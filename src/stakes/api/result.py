@@ -1,0 +1,98 @@
+"""Findings, with the methods that users call on them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+
+from stakes.api.outputs import check_outputs
+from stakes.core.errors import StakesError, listing, quoted, suggestion
+from stakes.core.results import Findings, RuleFindings
+from stakes.render.outline import outline, rule_outline
+from stakes.render.plain_data import to_plain_data
+from stakes.render.terminal import as_text
+
+if TYPE_CHECKING:
+    import polars
+
+    from stakes.api.policy import Policy
+    from stakes.core.policy import PolicySpec
+
+_HIDDEN = {"json": False}
+
+
+@dataclass(frozen=True, repr=False)
+class Result(Findings):
+    """What `compare` and `evaluate` return. Print it, or index it by a policy's name."""
+
+    specs: Mapping[str, "PolicySpec"] = field(default_factory=dict, metadata=_HIDDEN)
+    chosen: str | None = field(default=None, metadata=_HIDDEN)
+    fingerprints: Sequence[Callable[[], str | None]] = field(default=(), metadata=_HIDDEN, compare=False)
+
+    @classmethod
+    def of(cls, findings: Findings, **more: Any) -> Self:
+        return cls(**{**{each.name: getattr(findings, each.name) for each in fields(findings)}, **more})
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same document as `--json` prints."""
+        return to_plain_data(self)
+
+    def to_frame(self, table: str = "policies") -> "polars.DataFrame":
+        """One of `policies`, `differences`, `segments`, `cutoffs`, `decision_curve`, `cost_curve` and `drift`."""
+        from stakes.render.frames import to_frame
+
+        return to_frame(self.to_dict(), table)
+
+    @property
+    def policy(self) -> "Policy":
+        """The recommended policy, or the one that `choose` named, ready to decide new cases."""
+        return self.policy_named(self.chosen or self.recommended or "")
+
+    def policy_named(self, name: str) -> "Policy":
+        from stakes.api.policy import Policy
+
+        if self.command == "compare":
+            raise StakesError("Counts do not hold a rule that could decide new cases. `evaluate` gives one.")
+        if name not in self.specs:
+            known = any(policy.name == name for policy in self.policies)
+            why = "cannot decide new cases." if known else f"is not a policy.{suggestion(name, self.specs)}"
+            raise StakesError(f"{quoted(name)} {why} Name one of {listing(self.specs)} with --choose.")
+        return Policy.of(self.specs[name])
+
+    @cached_property
+    def _audited(self) -> Findings:
+        pairs = zip(self.sources, self.fingerprints, strict=True)
+        return replace(self, sources=tuple(replace(source, sha256=fingerprint()) for source, fingerprint in pairs))
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the decision memo: a page (`.html`), a workbook (`.xlsx`) or Markdown (`.md`)."""
+        from stakes.render.reports import write_report
+
+        check_outputs([path], None, [source.name for source in self.sources])
+        write_report(self._audited, path)
+
+    def __repr__(self) -> str:
+        return as_text(outline(self))
+
+    def _repr_html_(self) -> str:
+        from stakes.render.notebook import as_html
+
+        return as_html(outline(self))
+
+
+@dataclass(frozen=True, repr=False)
+class RuleResult(RuleFindings):
+    """What `rule` returns."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same document as `--json` prints."""
+        return to_plain_data(self)
+
+    def __repr__(self) -> str:
+        return as_text(rule_outline(self))
+
+    def _repr_html_(self) -> str:
+        from stakes.render.notebook import as_html
+
+        return as_html(rule_outline(self))

@@ -1,0 +1,76 @@
+"""Saved policies brought into an evaluation, and the defaults that they carry."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import fspath
+
+from stakes.api.arguments import Path
+from stakes.core.capacity import Capacity
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import find_label, label_key
+from stakes.core.policy import PolicySpec
+
+
+class SavedPolicies:
+    def __init__(self, given: Sequence[Path | PolicySpec]) -> None:
+        self.labelled = [(each.name, each) if isinstance(each, PolicySpec) else _load(each) for each in given]
+        self.specs = [spec for _, spec in self.labelled]
+
+    @property
+    def columns(self) -> list[str]:
+        """The numeric ones."""
+        return [name for spec in self.specs for name in (*(s.column for s in spec.scores), *spec.decider.columns)]
+
+    def costs(self, stated: CostTable | None) -> CostTable:
+        """The stated costs or else the policies' own, with the actions in the order that the policies use."""
+        if not self.specs:
+            if stated is None:
+                raise StakesError("State the costs: --fp and --fn, or --costs FILE. Neither error cost has a default.")
+            return stated
+        own = self.specs[0].costs
+        if len({tuple(map(label_key, spec.costs.actions)) for spec in self.specs}) > 1:
+            raise StakesError("The saved policies have different actions, so they cannot be compared in one run.")
+        if stated is None:
+            if any(spec.costs.resolved != own.resolved for spec in self.specs):
+                raise StakesError("The saved policies have different costs. State the costs to compare them under.")
+            return replace(own, fixed_costs={k: v for spec in self.specs for k, v in spec.costs.fixed_costs.items()})
+        order = [place for action in own.actions if (place := find_label(action, stated.actions)) is not None]
+        if not len(order) == len(own.actions) == len(stated.actions):
+            raise StakesError(
+                f"The saved policy's actions are {listing(own.actions)}, but the costs price {listing(stated.actions)}."
+            )
+        if order == sorted(order):
+            return stated
+        if stated.shorthand:
+            raise StakesError("The saved policy was made with a costs file. Give --costs, or no costs to use its own.")
+        return replace(
+            stated, actions=tuple(stated.actions[a] for a in order), cells=tuple(stated.cells[a] for a in order)
+        )
+
+    def outcome(self, actual: str | None, positive: object) -> tuple[str, object]:
+        """The outcome's column and its positive label."""
+        if actual is None and not self.specs:
+            raise StakesError("Name the column of actual outcomes with --actual.")
+        for label, spec in self.labelled:
+            own = None if spec.positive is None else spec.costs.outcomes[spec.positive]
+            if positive is None:
+                positive = own
+            elif own is not None and find_label(positive, spec.costs.outcomes) not in (None, spec.positive):
+                raise StakesError(
+                    f"--positive is {quoted(positive)}, but the scores of {label} point to {quoted(own)}."
+                )
+        return self.specs[0].actual if actual is None else actual, positive
+
+    def capacity(self) -> Capacity | None:
+        """Every policy in a comparison obeys the same one."""
+        capacities = {spec.capacity for spec in self.specs}
+        if len(capacities) > 1:
+            raise StakesError("The saved policies have different capacities. State one for all with --capacity.")
+        return next(iter(capacities), None)
+
+
+def _load(path: Path) -> tuple[str, PolicySpec]:
+    from stakes.api.policy import load_policy
+
+    return fspath(path), load_policy(path)

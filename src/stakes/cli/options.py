@@ -1,0 +1,96 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from stakes.core.errors import StakesError
+
+if TYPE_CHECKING:
+    from stakes.api.costs import Costs
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def once(*names: str, metavar: str, help: str, **settings: Any) -> Callable[[Command], Command]:
+    """An option with one value. Given twice it is an error, where Click would keep the last and ignore the rest."""
+
+    def only_value(_: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
+        if len(values) > 1:
+            raise StakesError(f"{option.opts[-1]} is given {len(values)} times, but takes one value.")
+        return values[0] if values else None
+
+    return click.option(*names, metavar=metavar, help=help, multiple=True, callback=only_value, **settings)
+
+
+def repeated(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    return click.option(*names, metavar=metavar, help=f"{help} Repeatable.", multiple=True)
+
+
+def flag(*names: str, help: str) -> Callable[[Command], Command]:
+    return click.option(*names, is_flag=True, help=help)
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def add_all(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add_all
+
+
+def cost_options(command: Command) -> Command:
+    return together(
+        once("--fp", metavar="X", help="Cost of flagging a negative: a number, or an expression such as '25 + 16'."),
+        once("--fn", metavar="X", help="Cost of passing a positive, such as 500 or '0.6 * amount'."),
+        once("--tp", metavar="X", help="Cost of flagging a positive (default 0)."),
+        once("--tn", metavar="X", help="Cost of passing a negative (default 0)."),
+        once("--unit", metavar="U", help="The unit of the costs, such as USD."),
+        once("--costs", metavar="FILE", help="Costs or profits in TOML, CSV or xlsx, in place of --fp and --fn."),
+        once("--costs-rows", metavar="AXIS", help="What the rows of a cost sheet are: decisions or outcomes."),
+        once("--costs-sheet", metavar="NAME", help="The worksheet that holds the costs."),
+    )(command)
+
+
+def file_options(command: Command) -> Command:
+    return together(
+        once("--sheet", metavar="NAME", help="The worksheet to read."),
+        once("--encoding", metavar="NAME", help="The text encoding, such as cp1252."),
+        once("--separator", metavar="CHAR", help="The column separator, such as ';' or tab."),
+        once("--decimal", metavar="MARK", help="The decimal mark: '.' or ','."),
+    )(command)
+
+
+def json_option(command: Command) -> Command:
+    return flag("--json", "as_json", help="Print one JSON document and nothing else.")(command)
+
+
+def report_option(command: Command) -> Command:
+    return repeated("--report", metavar="FILE", help="Write the decision memo: .html, .xlsx or .md.")(command)
+
+
+def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Costs | None":
+    """Remove the cost options from `options` and return what they state. Costs in `unstated` may be left out."""
+    from stakes.api.costs import Costs
+
+    cells = {name: text for name in ("fp", "fn", "tp", "tn") if (text := options.pop(name)) is not None}
+    path, unit, rows, sheet = (options.pop(name) for name in ("costs", "unit", "costs_rows", "costs_sheet"))
+    if path is not None:
+        if cells:
+            raise StakesError(f"Give either --costs or --{next(iter(cells))}, not both.")
+        return Costs.load(path, rows=rows, sheet=sheet, unit=unit)
+    if rows or sheet:
+        raise StakesError(f"--costs-{'rows' if rows else 'sheet'} has no effect without --costs.")
+    if not cells and unit is None and not unstated:
+        return None
+    if missing := [f"--{name}" for name in ("fp", "fn") if name not in (*cells, *unstated)]:
+        raise StakesError(f"State {' and '.join(missing)}, or give --costs FILE. Neither error cost has a default.")
+    return Costs.binary(**{"fp": None, "fn": None, **cells}, unit=unit)
+
+
+def require_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Costs":
+    if (costs := take_costs(options, unstated)) is None:
+        raise StakesError("State the costs: --fp and --fn, or --costs FILE. Neither error cost has a default.")
+    return costs

@@ -1,0 +1,56 @@
+"""What the commands print."""
+
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from os import environ
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from stakes.api.result import Result
+    from stakes.render.document import Section
+
+_PIPE_WIDTH, _WIDEST = 80, 100
+
+
+def print_sections(sections: Sequence["Section"]) -> None:
+    from stakes.render.terminal import as_text
+
+    terminal = sys.stdout.isatty()
+    width = max(40, min(shutil.get_terminal_size().columns, _WIDEST)) if terminal else _PIPE_WIDTH
+    click.echo(as_text(sections, width, bold=terminal and not environ.get("NO_COLOR")))
+
+
+def print_json(document: dict[str, Any]) -> None:
+    import json
+
+    click.echo(json.dumps(document, indent=2, allow_nan=False))
+
+
+def tell(message: str) -> None:
+    """On standard error, so that standard output holds only the result."""
+    from stakes.render.terminal import printable
+
+    click.echo(printable(message), err=True)
+
+
+def command_line() -> str:
+    return shlex.join(["stakes", *click.get_current_context().obj])
+
+
+def deliver(result: "Result", as_json: bool, reports: Sequence[str], show: Sequence[str] = ()) -> None:
+    from stakes.render.outline import outline
+
+    result = replace(result, reproduce=command_line())
+    for path in reports:
+        result.report(path)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print_sections(outline(result, show))
+    for path in reports:
+        tell(f"Wrote {path}.")

@@ -1,0 +1,73 @@
+"""Sections that let a reader check the arithmetic."""
+
+from collections.abc import Callable
+
+from stakes.core.costs import CostTable
+from stakes.core.numbers import amount, figure
+from stakes.core.results import Cell, Findings, PolicyResult
+from stakes.render.document import Block, Bullets, Section, Table, Voice
+
+ORIENTATION = "Rows are decisions and columns are actual outcomes."
+_MOST_ACCOUNTS = 8
+
+
+def _matrix(costs: CostTable, text: Callable[[int, int], str]) -> Table:
+    outcomes = range(len(costs.outcomes))
+    rows = [[action, *(text(a, y) for y in outcomes)] for a, action in enumerate(costs.actions)]
+    return Table(["Decision \\ actual", *costs.outcomes], rows)
+
+
+def costs_section(costs: CostTable) -> Section:
+    voice = Voice(costs)
+
+    def cell(action: int, outcome: int) -> str:
+        components = costs.cells[action][outcome]
+        return " + ".join(x.text if x.name in (None, x.text) else f"{x.text} ({x.name})" for x in components)
+
+    unit = f"In {costs.unit}" if costs.unit else "No unit is stated, so these may be relative weights"
+    blocks: list[Block] = [f"{ORIENTATION} {unit}{f'; {costs.scope}' if costs.scope else ''}.", _matrix(costs, cell)]
+    notes = []
+    for name, parameter in costs.parameters.items():
+        value = "is varied" if parameter.value is None else f"= {figure(parameter.value, 12)}"
+        bounds = "" if parameter.low is None else f", from {figure(parameter.low, 12)} to {figure(parameter.high, 12)}"
+        notes.append(f"{name} {value}{bounds}" + (f" (source: {parameter.source})" if parameter.source else ""))
+    notes += [f"Fixed cost of {model}, added once: {voice.money(cost)}" for model, cost in costs.fixed_costs.items()]
+    notes += [f"Left out on purpose: {item}" for item in costs.omitted]
+    return Section(f"The {voice.noun}s", [*blocks, Bullets(notes)] if notes else blocks)
+
+
+def account_blocks(costs: CostTable, policy: PolicyResult) -> list[Block]:
+    """Count times cost for each cell, and how they add up."""
+    voice = Voice(costs)
+
+    def product(cell: Cell) -> str:
+        count = "?" if cell.count is None else figure(cell.count, 7)
+        if cell.unit_cost is None:
+            return f"{count} x ?" if cell.cost is None else f"{count} cases = {voice.value(cell.cost)}"
+        total = "?" if cell.cost is None else voice.value(cell.cost)
+        return f"{count} x {figure(voice.signed(cell.unit_cost), 12)} = {total}"
+
+    blocks: list[Block] = [_matrix(costs, lambda a, y: product(policy.cells[a * len(costs.outcomes) + y]))]
+    if policy.total_cost is not None:
+        extras = {"fixed cost": policy.fixed_cost, "overtime": policy.overtime_cost}
+        added = "".join(f", {voice.either('with', 'after')} {amount(x)} {name}" for name, x in extras.items() if x)
+        each = (
+            ""
+            if policy.cases is None
+            else f"; over {figure(policy.cases)} cases, {voice.value(policy.cost_per_case)} each"
+        )
+        blocks.append(f"Total {voice.money(voice.signed(policy.total_cost))}{added}{each}.")
+    return blocks
+
+
+def account_sections(findings: Findings) -> list[Section]:
+    """Of the recommended policy or, from counts, of the cheapest few models too."""
+    shown = [findings[findings.recommended]] if findings.recommended else []
+    if findings.command == "compare":
+        models = [each for each in findings.policies if each.model and each not in shown]
+        shown += sorted(models, key=lambda each: getattr(each, findings.ranked_by) or 0)
+    title = f"Count x {Voice(findings.costs).noun}"
+    return [
+        Section(f"{title}: {policy.name}", [ORIENTATION, *account_blocks(findings.costs, policy)])
+        for policy in shown[:_MOST_ACCOUNTS]
+    ]

@@ -1,0 +1,37 @@
+"""The tables of a result as Polars frames."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars
+
+from stakes.core.errors import StakesError, listing, quoted
+
+_TABLES = ("policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift")
+
+
+def to_frame(data: Mapping[str, Any], table: str) -> polars.DataFrame:
+    if table not in _TABLES:
+        raise StakesError(f"There is no table {quoted(table)}. The tables are {listing(_TABLES)}.")
+    return polars.DataFrame([_flat(row) for row in _rows(data, table)], infer_schema_length=None)
+
+
+def _rows(data: Mapping[str, Any], table: str) -> Iterator[Mapping[str, Any]]:
+    if table == "policies":
+        for policy in data[table]:
+            saving = next((each["total"] for each in policy["savings"] if each["against"] == data["reference"]), None)
+            tuning = policy["tuning"] and policy["tuning"]["cost_per_case"]
+            yield {**policy, "saving": saving, "tuning_cost_per_case": tuning, "best": policy["name"] in data["best"]}
+    elif table == "segments":
+        yield from ({**segment, **policy} for segment in data[table] for policy in segment["policies"])
+    elif table in data:
+        yield from data[table]
+    else:
+        yield from ({"model": model["name"], **row} for model in data["models"] for row in model[table])
+
+
+def _flat(row: Mapping[str, Any]) -> dict[str, Any]:
+    nested = ("tuning", "stability")
+    cells = {key: value for key, value in row.items() if key not in nested and not isinstance(value, list | dict)}
+    workload = {f"workload {action}": count for action, count in row.get("workload", {}).items()}
+    return {**cells, **row.get("metrics", {}), **workload}

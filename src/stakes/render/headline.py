@@ -1,0 +1,134 @@
+"""The answer, in a few sentences."""
+
+from collections.abc import Iterator
+
+from stakes.core.costs import CostTable
+from stakes.core.numbers import amount, figure, percent
+from stakes.core.results import Difference, Findings, PolicyResult
+from stakes.core.words import series
+from stakes.render.document import Voice, span
+from stakes.render.what_if import break_even_sentence
+
+_MOST_NAMED = 4
+
+
+def headline(findings: Findings) -> list[str]:
+    """Sentences: the rule; its cost and saving; how sure that is; and under what it holds."""
+    if findings.recommended is None:
+        unstated = [name for name, parameter in findings.costs.parameters.items() if parameter.value is None]
+        if findings.break_even:
+            return [break_even_sentence(findings, findings.break_even)]
+        return [f"The winner depends on {series(unstated)}, as the map shows."]
+    best = findings[findings.recommended]
+    sentences = [_choice(findings, best), _worth(findings, best), verdict(findings), _conditions(findings, best)]
+    return [sentence for sentence in (*_promises(findings), *sentences) if sentence]
+
+
+def _promises(findings: Findings) -> Iterator[str]:
+    voice = Voice(findings.costs)
+    for row in findings.drift:
+        if row.segment is None:
+            outcome = "kept its promise" + ", within chance" * (row.gap > 0) if row.held else "missed its promise"
+            each = voice.money(voice.signed(row.cost_per_case))
+            yield f"{row.policy} {outcome}: {each} a case, against {voice.value(row.promised)} promised."
+
+
+def _choice(findings: Findings, best: PolicyResult) -> str:
+    voice, floors = Voice(findings.costs), findings.floors
+    cheapest = voice.either("cheapest", "most profitable")
+    ties = [name for name in findings.best if name != best.name]
+    tied = f" (tied with {series(ties) if len(ties) < _MOST_NAMED else f'{len(ties)} others'})" if ties else ""
+    if floors and not floors.met:
+        return f"No policy keeps the floors. Without them, {best.name} is the {cheapest}{tied}: {best.description}."
+    if best.model is None:
+        lead = "No model beats" if ties else "Every model is worse than"
+        return f"{lead} the baseline {best.name}{tied}{', of those that keep the floors' if floors else ''}."
+    among = " that keeps the floors" if floors else ""
+    if best.description:
+        return f"The {cheapest} policy{among} is {best.name}{tied}: {best.description}."
+    how = {"cost_per_case": " per case", "projected_cost": f" at {figure(findings.volume)} cases"}
+    return f"{best.name} is the {cheapest}{how.get(findings.ranked_by, '')}{tied}."
+
+
+def _worth(findings: Findings, best: PolicyResult) -> str:
+    voice = Voice(findings.costs)
+    text = f"It {voice.either('costs', 'earns')} {voice.money(voice.signed(best.total_cost or 0))}"
+    if best.cost_per_case is not None:
+        text += f" ({voice.value(best.cost_per_case)} a case)"
+    saving = next(
+        (each for each in best.savings if each.against == findings.reference and each.total is not None), None
+    )
+    if saving and saving.total is not None:
+        if findings[saving.against].rule != "always":
+            role = "today's policy"
+        else:
+            known = all(each.total_cost is not None for each in findings.policies)
+            role = "the best baseline" if known else "the best known baseline"
+        interval = "" if saving.low is None else f" (95% interval {span(saving.low, saving.high)})"
+        text += (
+            f" and {voice.either('saves', 'gains')} {amount(saving.total)}{interval} against {saving.against}, {role}"
+        )
+    elif rivals := [each for each in findings.policies if each.model and each is not best and each.cases == best.cases]:
+        rival = min(rivals, key=lambda each: each.total_cost or 0)
+        text += f", against {voice.value(rival.total_cost)} for {rival.name}"
+        text += ", the best of the models" if best.model is None and len(rivals) > 1 else ""
+    if best.projected_cost is not None:
+        text += (
+            f"; {figure(findings.volume)} cases would {voice.either('cost', 'earn')} {voice.value(best.projected_cost)}"
+        )
+        if saving and saving.projected is not None:
+            text += f", a {voice.saving} of {amount(saving.projected)}"
+    return text + "."
+
+
+def verdict(findings: Findings) -> str:
+    """On the lead over the reference, over the runner-up, and over the same model's usual cutoff."""
+    if findings.recommended is None:
+        return ""
+    model = findings[findings.recommended].model
+    leads = {each.against: each for each in findings.differences if not each.same_decisions}
+    fair = [each for name, each in leads.items() if findings[name].meets_floors is not False]
+    closest = min(fair, key=lambda each: getattr(findings[each.against], findings.ranked_by), default=None)
+    names = (findings.reference, f"{model} most-likely", closest.against if closest else None)
+    chosen = [leads[name] for name in dict.fromkeys(names) if name in leads and leads[name] in fair]
+    sure, unsure = ([each for each in chosen if each.established == wanted] for wanted in (True, False))
+
+    def named(differences: list[Difference]) -> str:
+        return series(f"{each.against} ({amount(each.total)})" for each in differences)
+
+    if not unsure:
+        return f"Its lead over {named(sure)} is established." if sure else ""
+    text = f"Its lead over {named(unsure)} is not established"
+    if sure:
+        text = f"Its lead over {named(sure)} is established, but that over {named(unsure)} is not"
+    needed = unsure[0].cases_needed
+    which = "it" if len(unsure) == 1 else "the first"
+    return text + (f": settling {which} would take about {needed:,} cases." if needed else ".")
+
+
+def cost_summary(costs: CostTable) -> str:
+    if not costs.shorthand:
+        values = [f"{name} = {figure(each.value, 12)}" for name, each in costs.parameters.items()]
+        return f"the {Voice(costs).noun}s below" + (f" ({', '.join(values)})" if 0 < len(values) <= _MOST_NAMED else "")
+    texts = {costs.cell_name(a, y): costs.cells[a][y] for a, y in ((0, 1), (1, 0), (0, 0), (1, 1))}
+    stated = {name: " + ".join(component.text for component in cell) for name, cell in texts.items()}
+    return series(
+        f"{name} per case" if name in costs.arrays else f"{name} = {text}"
+        for name, text in stated.items()
+        if text != "0" or name in ("fp", "fn")
+    )
+
+
+def _conditions(findings: Findings, best: PolicyResult) -> str:
+    text = f"This holds for {cost_summary(findings.costs)}"
+    if best.cases is None:
+        return text + ", on the counts given."
+    kind = {"held-out": "held-out cases", "cross-validated": "cases, cross-validated", "in-sample": "cases, in-sample"}
+    text += f", on {figure(best.cases)} {kind.get(findings.basis, 'cases')}"
+    if best.metrics.tp is not None and best.metrics.fn is not None:
+        share = percent((best.metrics.tp + best.metrics.fn) / best.cases)
+        text += (
+            f", {'reweighted to ' if findings.prevalence else ''}{share} {'' if findings.prevalence else 'of them '}"
+        )
+        text += "positive" if findings.positive in ("1", "0") else str(findings.positive)
+    return text + "."

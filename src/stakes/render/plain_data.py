@@ -1,0 +1,37 @@
+"""Findings as the dictionaries and lists that become JSON."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from fractions import Fraction
+from typing import Any
+
+from stakes.core.cost_document import to_document
+from stakes.core.costs import CostTable
+from stakes.core.results import Findings, RuleFindings
+
+FORMAT = 1
+
+
+def to_plain_data(findings: Findings | RuleFindings) -> dict[str, Any]:
+    data = {"format": FORMAT, "unit": findings.costs.unit, **_plain(findings)}
+    if isinstance(findings, Findings):
+        data["dropped_rows"] = sum(source.dropped for source in findings.sources)
+    return data
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, CostTable):
+        return to_document(value)
+    if is_dataclass(value):
+        shown = (field.name for field in fields(value) if field.metadata.get("json", True))
+        return {name.rstrip("_"): _plain(getattr(value, name)) for name in shown}
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    if isinstance(value, Fraction):
+        return int(value) if value.denominator == 1 else float(value)
+    if isinstance(value, float):
+        return float(value) + 0.0 if math.isfinite(value) else None
+    return value

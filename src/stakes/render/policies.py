@@ -1,0 +1,181 @@
+"""Sections that set the policies side by side."""
+
+from stakes.core.numbers import Number, amount, figure, fixed, percent, plain
+from stakes.core.results import Findings, PolicyResult
+from stakes.core.words import series
+from stakes.render.document import Block, Bullets, Section, Table, Voice, span, without_empty_columns
+
+_MOST_SWAPS = 12
+
+
+def ranked(findings: Findings) -> list[PolicyResult]:
+    """Cheapest first, then any of unknown cost, then the perfect bound."""
+
+    def place(policy: PolicyResult) -> tuple[bool, bool, Number, bool]:
+        cost = getattr(policy, findings.ranked_by)
+        return policy.rule == "perfect", cost is None, cost or 0, policy.name != findings.recommended
+
+    return sorted(findings.policies, key=place)
+
+
+def threshold_text(threshold: Number | None) -> str:
+    return "none flagged" if threshold is None else figure(threshold, 6)
+
+
+def _auc(value: Number | None) -> str:
+    return "-" if value is None else fixed(value, 3)
+
+
+def policies_section(findings: Findings) -> Section:
+    voice, policies = Voice(findings.costs), ranked(findings)
+    cases_differ = len({policy.cases for policy in policies} - {None}) > 1
+    baselines = [each.name for each in policies if each.rule == "always"]
+    against = baselines if findings.command == "compare" and len(baselines) < 4 else [findings.reference or ""]
+
+    def row(policy: PolicyResult) -> list[str]:
+        savings = {saving.against: saving.total for saving in policy.savings}
+        return [
+            policy.name + " (below a floor)" * (policy.meets_floors is False),
+            "-" if policy.threshold is None or findings.command == "compare" else figure(policy.threshold, 6),
+            figure(policy.cases) if cases_differ else "-",
+            voice.value(policy.total_cost),
+            voice.interval(policy.low, policy.high),
+            voice.value(policy.cost_per_case),
+            *(amount(savings.get(name)) for name in against),
+            voice.value(policy.projected_cost),
+        ]
+
+    savings = [voice.saving.capitalize()] if len(against) == 1 else [f"vs {name}" for name in against]
+    headers = ["Policy", "Threshold", "Cases", voice.noun.capitalize(), "95% interval", "Per case", *savings]
+    marked = [i for i, policy in enumerate(policies) if policy.name in findings.best]
+    table = without_empty_columns(
+        Table([*headers, f"At {figure(findings.volume)}"], list(map(row, policies)), 1, marked)
+    )
+    notes = []
+    if any(header in table.headers for header in savings):
+        notes.append(
+            f"{voice.saving.capitalize()}s are against {against[0] if len(against) == 1 else 'each baseline'}."
+        )
+    if findings.command == "evaluate":
+        notes.append("Perfect is the bound with hindsight, not a choice.")
+    return Section("Policies", [table, " ".join(notes)] if notes else [table])
+
+
+def measures_section(findings: Findings) -> Section | None:
+    policies = [policy for policy in ranked(findings) if policy.model]
+    rows = [
+        [
+            each.name,
+            *map(percent, (m.flag_rate, m.accuracy, m.sensitivity, m.specificity, m.precision)),
+            _auc(m.auc),
+        ]
+        for each in policies
+        for m in [each.metrics]
+    ]
+    table = without_empty_columns(Table(["Policy", "Flagged", "Accuracy", "Sens.", "Spec.", "Precision", "AUC"], rows))
+    blocks: list[Block] = [table] if len(table.headers) > 1 else []
+    if findings.flag and len(findings.costs.actions) > 2 and blocks:
+        blocks.append("A case counts as flagged when it gets any action but the mildest.")
+    blocks += [" ".join(findings.diagnosis)] if findings.diagnosis else []
+    return Section("Other measures", blocks) if blocks else None
+
+
+def verdicts_section(findings: Findings) -> Section | None:
+    if not findings.differences:
+        return None
+    rows = [
+        [
+            each.against,
+            amount(each.total),
+            span(each.low, each.high),
+            "same decisions" if each.same_decisions else "established" if each.established else "not established",
+            "-" if each.cases_needed is None else f"{each.cases_needed:,}",
+        ]
+        for each in sorted(findings.differences, key=lambda each: each.total)
+    ]
+    table = Table(["Against", "Lead", "95% interval", "Verdict", "Cases to settle"], rows)
+    note = (
+        f"The lead of {findings.recommended} on the same cases. The intervals hold for all pairs at once, so they "
+        "allow for its having been picked as the best."
+    )
+    return Section("How sure", [without_empty_columns(table), note])
+
+
+def auc_section(findings: Findings) -> Section | None:
+    items = [
+        f"{model.name}: {_auc(model.auc)}"
+        + ("" if model.auc_low is None else f" (95% interval {_auc(model.auc_low)} to {_auc(model.auc_high)})")
+        + (f", computed to within {model.auc_bound:.0e}" if model.auc_bound else "")
+        for model in findings.models
+        if model.auc is not None
+    ]
+    items += [
+        f"{test.model} against {test.against}: +{figure(test.difference, 2)}, "
+        + ("p < 0.001" if test.p < 0.001 else f"p = {figure(test.p, 2)}")
+        for test in findings.auc_tests[:10]
+        if test.p is not None
+    ]
+    return Section("Ranking, apart from cost (AUC, DeLong)", [Bullets(items)]) if items else None
+
+
+def tuning_section(findings: Findings) -> Section | None:
+    voice, fitted = Voice(findings.costs), [policy for policy in findings.policies if policy.tuning]
+    if not fitted:
+        return None
+    blocks: list[Block] = []
+    if findings.basis != "in-sample":
+        rows = [[x.name, voice.value(x.tuning.cost_per_case), voice.value(x.cost_per_case)] for x in fitted if x.tuning]
+        blocks.append(
+            Table([f"{voice.noun.capitalize()} per case", "On tuning rows", findings.basis.capitalize()], rows)
+        )
+    notes = [note for policy in fitted for note in _tuning_notes(policy)]
+    notes += [
+        f"{model.name} is calibrated by {model.calibrator} regression." for model in findings.models if model.calibrator
+    ]
+    for model in findings.models:
+        if model.calibration and model.calibration.trusted:
+            notes.append(f"{model.name} shows no miscalibration that affects the decision.")
+    for name, cost in findings.floors.cost.items() if findings.floors else ():
+        if cost is not None:
+            notes.append(f"The floors cost {name} {voice.money(cost)} beyond its tuned rule.")
+    return Section("Tuning", [*blocks, Bullets(notes)] if notes else blocks) if blocks or notes else None
+
+
+def _tuning_notes(policy: PolicyResult) -> list[str]:
+    notes = []
+    if policy.rule != "calibrated" and policy.rule != "expected-cost" and policy.threshold is None:
+        notes.append(f"{policy.name}: {policy.description}.")
+    if spread := policy.stability:
+        resampled, near = (
+            threshold_text(low) if low == high else f"{threshold_text(low)} to {threshold_text(high)}"
+            for low, high in (
+                (spread.resampled_low, spread.resampled_high),
+                (spread.near_best_low, spread.near_best_high),
+            )
+        )
+        notes.append(f"{policy.name}: over resamples the threshold is {resampled}; within 1% of the best, {near}.")
+    if ties := ["flagging nobody" if x is None else plain(x) for x in policy.tied_thresholds[:5]]:
+        notes.append(f"{policy.name}: just as good on the tuning rows, but flagging more: {series(ties)}.")
+    return notes
+
+
+def swaps_section(findings: Findings) -> Section | None:
+    """Of the recommended policy or, if that has none, of the cheapest that has."""
+    policy = next((each for each in ranked(findings) if each.swaps and each.meets_floors is not False), None)
+    if policy is None:
+        return None
+    voice, swaps = Voice(findings.costs), policy.swaps
+    changed, right = sum(swap.count for swap in swaps), sum(swap.count for swap in swaps if swap.saving > 0)
+    total = voice.money(sum(swap.saving for swap in swaps))
+    largest = sorted(swaps, key=lambda swap: -abs(float(swap.saving)))[:_MOST_SWAPS]
+    rows = [[x.from_, x.to, x.actual, figure(x.count), amount(x.saving)] for x in swaps if x in largest]
+    text = (
+        f"From {policy.swaps_against} to {policy.name}, {figure(changed)} decisions change, and {figure(right)} of "
+        f"the changes were right. Together they {voice.either('save', 'gain')} {total}."
+    )
+    text += f" The {_MOST_SWAPS} largest kinds:" if len(swaps) > _MOST_SWAPS else ""
+    return Section("Swaps", [text, Table(["From", "To", "Actual", "Cases", voice.saving.capitalize()], rows, 3)])
+
+
+def caveats_section(findings: Findings) -> Section | None:
+    return Section("Caveats", [Bullets([caveat.message for caveat in findings.caveats])]) if findings.caveats else None
