@@ -32,13 +32,16 @@ def floats(values: Any, name: str) -> Array:
         raise StakesError(f"{name} must hold only numbers, with none missing.") from None
 
 
-def require_finite(array: Array, name: str) -> None:
-    if not -limits.MAGNITUDE <= array.min() <= array.max() <= limits.MAGNITUDE:
+def require_finite(array: Array, name: str) -> tuple[float, float]:
+    """Gives the least and the greatest value."""
+    low, high = float(array.min()), float(array.max())
+    if not -limits.MAGNITUDE <= low <= high <= limits.MAGNITUDE:
         wrong = np.flatnonzero(~(np.abs(array) <= limits.MAGNITUDE))
         raise StakesError(
             f"{name} has {len(wrong):,} values that are NaN, infinite or past {limits.MAGNITUDE:g}; "
             f"the first is {array[wrong[0]]} at position {wrong[0]}."
         )
+    return low, high
 
 
 def numbers(values: Any, name: str) -> Array:

@@ -1,0 +1,170 @@
+"""`sweep`: the cost of every threshold of one score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from stakes.analysis.preparation import align
+from stakes.analysis.sweeping import CountedSweep, Steps, WeightedSweep
+from stakes.api.arguments import require_costs
+from stakes.core import terms
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import find_label
+from stakes.core.numbers import figure
+from stakes.data.arrays import floats, numbers, require_finite, two_labels
+from stakes.data.table import Array
+from stakes.data.vector import evaluate
+from stakes.render.document import Voice
+
+if TYPE_CHECKING:
+    import polars
+    from matplotlib.axes import Axes
+
+_MOST_TIES = 100
+_DRAWN_POINTS = 2000
+
+
+@dataclass(frozen=True)
+class Best:
+    """Flag when `score >= threshold`; None flags nobody. `ties` are as cheap but flag more."""
+
+    threshold: float | None
+    total_cost: float
+    cost_per_case: float
+    tp: float
+    fn: float
+    fp: float
+    tn: float
+    ties: tuple[float, ...]
+
+
+class Curve:
+    """What `sweep` returns. Its costs are in-sample, so they flatter `best`; `evaluate` judges on other rows."""
+
+    def __init__(self, search: CountedSweep | WeightedSweep, costs: CostTable) -> None:
+        self.costs, self._search = costs, search
+        self.best = self._find_best()
+
+    def _find_best(self) -> Best:
+        found = self._search.optimum()
+        if not np.isfinite(found.total_cost):
+            raise StakesError("For some case, a cost divides by zero or is too large.")
+        if not (found.positives and found.negatives):
+            raise StakesError("Only one class has any weight. A threshold needs cases of both kinds.")
+        threshold, *ties = found.thresholds[: _MOST_TIES + 1].tolist()
+        return Best(
+            threshold=None if threshold == np.inf else threshold,
+            total_cost=found.total_cost,
+            cost_per_case=found.total_cost / (found.positives + found.negatives),
+            tp=found.tp,
+            fn=found.positives - found.tp,
+            fp=found.fp,
+            tn=found.negatives - found.fp,
+            ties=tuple(ties),
+        )
+
+    @cached_property
+    def _steps(self) -> Steps:
+        # The weighted search reads the caller's arrays in place, and they may have been changed since.
+        if isinstance(self._search, WeightedSweep) and self._find_best() != self.best:
+            raise StakesError("The arrays have changed since `sweep` was called. Call it again.")
+        return self._search.steps()
+
+    @property
+    def auc(self) -> float:
+        """With ties counted half."""
+        return self._search.auc if isinstance(self._search, CountedSweep) else self._steps.auc
+
+    def to_frame(self) -> "polars.DataFrame":
+        """A row for each distinct score, rising, and a last row with a null threshold for flagging nobody."""
+        import polars
+
+        steps = self._steps
+        tp, fp, cases = steps.tp, steps.fp, steps.tp[0] + steps.fp[0]
+        return polars.DataFrame(
+            {
+                "threshold": polars.Series(steps.thresholds[:-1]).extend_constant(None, 1),
+                "total_cost": steps.total_costs,
+                "cost_per_case": steps.total_costs / cases,
+                "flag_rate": (tp + fp) / cases,
+                "tp": tp, "fn": tp[0] - tp, "fp": fp, "tn": fp[0] - fp,
+            }
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Cost against threshold, with the baselines and the best point."""
+        from stakes.render.charts.sweep import sweep_chart
+
+        thresholds, costs = self._steps.thresholds, self._steps.total_costs
+        spaced = np.linspace(0, len(thresholds) - 2, _DRAWN_POINTS).round().astype(int)
+        even = np.searchsorted(thresholds, np.linspace(thresholds[0], thresholds[-2], _DRAWN_POINTS))
+        shown = np.unique([*spaced, *even, costs.argmin(), len(thresholds) - 1])
+        return sweep_chart(
+            thresholds[shown[:-1]], costs[shown], self.best.threshold, self.best.total_cost, self.costs, ax
+        )
+
+    def __repr__(self) -> str:
+        voice, best = Voice(self.costs), self.best
+        rule = "flag nobody" if best.threshold is None else f"flag when score >= {best.threshold!r}"
+        return (
+            f"Best in-sample: {rule}, at a {voice.noun} of {voice.money(voice.signed(best.total_cost))} "
+            f"({voice.value(best.cost_per_case)} a case). AUC {figure(self.auc)}."
+        )
+
+
+def sweep(
+    y_true: Any,
+    y_score: Any,
+    costs: CostTable,
+    pos_label: object = None,
+    sample_weight: Any = None,
+    *,
+    columns: Mapping[str, Any] | None = None,
+) -> Curve:
+    """The exact cheapest threshold of one score, with its AUC and the whole cost curve.
+
+    `pos_label` may be left out only for 0/1, true/false and yes/no. `columns` holds the columns that the costs name.
+
+    >>> from stakes import Costs
+    >>> sweep([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9], Costs.binary(fp=1, fn=5)).best.threshold
+    0.4
+    """
+    if len(require_costs(costs).actions) != 2 or len(costs.outcomes) != 2:
+        raise StakesError("sweep is for two actions and two outcomes. `evaluate` takes any table of costs.")
+    if costs.fixed_costs:
+        raise StakesError("sweep has no model to charge a fixed cost to. Use `evaluate`, or leave out fixed_cost.")
+    labels, first = two_labels(y_true, "y_true")
+    try:
+        costs, outcome = align(costs, labels, pos_label, "y_true")
+    except StakesError as error:
+        raise StakesError(str(error).replace("--positive", "pos_label").replace("--fp and --fn", "fp and fn")) from None
+    positive = first if find_label(labels[0], costs.outcomes) == outcome else ~first
+    scores, per_case = floats(y_score, "y_score"), _per_case(costs, columns)
+    weights = None if sample_weight is None else floats(sample_weight, "sample_weight")
+    for name, values in {"y_score": scores, "sample_weight": weights, **per_case}.items():
+        if values is not None and len(values) != len(positive):
+            raise StakesError(f"{name} has {len(values):,} values, but y_true has {len(positive):,}.")
+    if weights is not None and require_finite(weights, "sample_weight")[0] < 0:
+        raise StakesError(f"sample_weight is negative at position {np.argmax(weights < 0)}.")
+    table = [[terms.from_expression(cell) for cell in row] for row in costs.resolved]
+    sample = {name: values[:: len(values) // 10_000 + 1] for name, values in {"": scores, **per_case}.items()}
+    sides = costs.sides(outcome or 0, [[float(evaluate(cell, sample).mean()) for cell in row] for row in table])
+    cells = [table[a][y] for a, y in map(sides.cell, ("tp", "fp", "fn", "tn"))]
+    if weights is None and not per_case:
+        return Curve(CountedSweep(scores, positive, [cell.constant or 0.0 for cell in cells]), costs)
+    return Curve(WeightedSweep(scores, positive, weights, cells, per_case), costs)
+
+
+def _per_case(costs: CostTable, columns: Mapping[str, Any] | None) -> dict[str, Array]:
+    named = [name for name in costs.columns if name not in costs.arrays]
+    if columns is not None and not named:
+        raise StakesError("columns has no effect: the costs name no column.")
+    if missing := [name for name in named if columns is None or name not in getattr(columns, "column_names", columns)]:
+        raise StakesError(
+            f"The costs read {listing(missing)}. Pass columns={{{quoted(missing[0])}: values}}, or a frame."
+        )
+    return {**costs.arrays, **{name: numbers(columns[name], name) for name in named if columns is not None}}

@@ -1,0 +1,55 @@
+"""`stakes demo`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from stakes.cli.cases import evaluate
+from stakes.cli.options import json_option
+from stakes.cli.output import tell
+from stakes.core.errors import StakesError
+
+_MODELS = "--actual outcome --positive fraud --score old_model --score new_model"
+_SETTING = "--split split --capacity 15 --per day"
+
+
+@click.command(short_help="See it work, on simulated claims.")
+@click.argument("folder", metavar="[DIR]", default="stakes-demo", type=click.Path(path_type=Path))
+@json_option
+def demo(folder: Path, as_json: bool) -> None:
+    """Write simulated claims and a costs file to DIR, and evaluate them.
+
+    DIR is stakes-demo unless you name another. The decision memo goes there too.
+
+    \b
+    Example:
+      stakes demo
+    """
+    from stakes.data.atomic import replacing
+    from stakes.data.simulated import COSTS, claims
+
+    cases, costs, memo = (folder / name for name in ("claims.csv", "costs.toml", "memo.html"))
+    contents = {cases: claims().write_csv().encode(), costs: COSTS.encode()}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        changed = [path for path, content in contents.items() if path.exists() and path.read_bytes() != content]
+    except OSError as error:
+        raise StakesError(f"Cannot use the folder {folder}: {error.strerror}.") from None
+    if changed := changed or [path for path in [memo] if path.exists() and not cases.exists()]:
+        raise StakesError(f"{changed[0]} is not the demo's own, and would be lost. Name another folder.")
+    for path, content in contents.items():
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+    lines = [
+        ["evaluate", str(cases), "--costs", str(costs)],
+        _MODELS.split(),
+        [*_SETTING.split(), "--report", str(memo)],
+    ]
+    say = tell if as_json else click.echo
+    command = "$ stakes " + " \\\n    ".join(map(shlex.join, lines))
+    for line in f"Wrote simulated claims, none of them real, and their costs to {folder}.\n\n{command}\n".split("\n"):
+        say(line)
+    arguments = [word for line in lines for word in line]
+    with evaluate.make_context("evaluate", arguments[1:] + ["--json"] * as_json, obj=arguments) as context:
+        evaluate.invoke(context)
