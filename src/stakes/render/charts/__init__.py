@@ -1,0 +1,1 @@
+"""Matplotlib charts, each titled with its finding."""
