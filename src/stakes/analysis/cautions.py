@@ -71,7 +71,7 @@ def _errors_that_pay(study: Study) -> Iterator[Caveat]:
             "errors-pay",
             f"For {figure(count)} of all {figure(study.census.cases.sum())} cases "
             f"({percent(count / study.census.cases.sum())}) an error costs less than the right decision. "
-            "If that is not meant, bound the cost, as in max(amount, 0).",
+            "Check that this is meant; max(..., ...) in a cost can rule it out.",
         )
 
 

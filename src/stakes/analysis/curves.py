@@ -11,7 +11,7 @@ from stakes.analysis.survey import Survey
 from stakes.core.results import CostCurvePoint, Cutoff, NetBenefit, Stability
 from stakes.data.table import Array
 
-_TABLE_CUTOFFS, _CURVE_CUTOFFS, _SEARCHED_CUTOFFS = 20, 160, 2000
+_TABLE_CUTOFFS, _CURVE_CUTOFFS, _SEARCHED_CUTOFFS = 20, 150, 2000
 _RESAMPLES, _RESAMPLED_CUTOFFS = 400, 250
 
 
@@ -42,10 +42,11 @@ def cutoffs(found: Survey, marked: Sequence[float], fixed_cost: float) -> tuple[
     """The short table and the long one. Both hold the `marked` cuts, at which the ladder must be exact."""
     study, ladder, (_, high) = found.study, found.ladder, found.study.threshold_actions
     weights = found.weights(study.design.judged)
-    fine = thinned(weights, _CURVE_CUTOFFS)
-    few = fine[np.unique(np.linspace(0, len(fine) - 1, _TABLE_CUTOFFS).round().astype(int))]
+    # Under a capacity, thresholds among cases that would get no place all give the same.
+    deciding = found.deciding_weights(study.design.judged)
+    fine, few = (np.union1d(thinned(deciding, most), thinned(weights, 1)) for most in (_CURVE_CUTOFFS, _TABLE_CUTOFFS))
     lows = np.append(ladder.lows, np.inf)
-    cuts = np.unique([*lows[fine], *marked])
+    cuts = np.unique([*lows[fine], *lows[few], *marked])
     positions = ladder.position(cuts)
     (sums, overtime), (tuning_sums, tuning_overtime) = (
         _at_cuts(found, parts, positions) for parts in (study.design.judged, study.design.fits[-1])

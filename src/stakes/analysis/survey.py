@@ -57,6 +57,11 @@ class Survey:
         """By outcome, negative first, and rung."""
         return self.sums(parts, slice(0, 1))[0, [self.sides.negative, self.sides.positive]]
 
+    def deciding_weights(self, parts: Parts) -> Array:
+        """As `weights`, but of just the cases whose action a threshold can change."""
+        row = len(self.study.basis) if self.limit and self.limit.overtime is None else 0
+        return self.sums(parts, slice(row, row + 1))[0, [self.sides.negative, self.sides.positive]]
+
     def outcome_of(self, action: int, parts: Parts) -> tuple[dict[int, Array], Array | float]:
         """If a rung is to get `action`: the sums that each action then really gets, and the overtime it costs."""
         size, limit = len(self.study.basis), self.limit
@@ -109,8 +114,7 @@ class Survey:
         rule = Bands(self.score, tuple(start for start, _ in starts[1:]), tuple(action for _, action in starts))
         ties: list[float | None] = []
         if len(cuts) == 1:
-            size = len(self.study.basis) if self.limit and self.limit.overtime is None else 0
-            counted = np.append(self.sums(parts, slice(size, size + 1))[0].sum(axis=0) > 0, True)
+            counted = np.append(self.deciding_weights(parts).sum(axis=0) > 0, True)
             exact = np.append(lows == self.ladder.highs, True)
             others = [i for i in choices.ties()[::-1] if i != cuts[0] and counted[i] and exact[i]][:_MOST_TIES]
             ties = [self.threshold(i) for i in others]

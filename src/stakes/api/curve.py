@@ -91,7 +91,10 @@ class Curve:
                 "total_cost": steps.total_costs,
                 "cost_per_case": steps.total_costs / cases,
                 "flag_rate": (tp + fp) / cases,
-                "tp": tp, "fn": tp[0] - tp, "fp": fp, "tn": fp[0] - fp,
+                "tp": tp,
+                "fn": tp[0] - tp,
+                "fp": fp,
+                "tn": fp[0] - fp,
             }
         )
 

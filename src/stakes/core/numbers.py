@@ -83,10 +83,15 @@ def figure(value: Number | None, digits: int = 4) -> str:
 
 
 def amount(value: Number | None) -> str:
-    """A cost: cents are kept below a hundred thousand, and small amounts keep four digits."""
-    if value is None or not 10 <= abs(float(value)) < 100_000:
+    """A cost: cents are kept below ten thousand, and small amounts keep four digits."""
+    if value is None or not 10 <= abs(float(value)) < 10_000:
         return figure(value)
     return fixed(value, 2).removesuffix(".00")
+
+
+def in_full(value: Number) -> str:
+    """A cost for checking by hand: to the cent however large, and to six digits when small."""
+    return figure(value, 6) if abs(float(value)) < 1000 else fixed(value, 2).removesuffix(".00")
 
 
 def percent(share: Number | None) -> str:

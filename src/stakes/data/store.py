@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -37,6 +38,7 @@ class Store:
     def __init__(self, *, spill: bool = True) -> None:
         self.rows = 0
         self.exact_rows = EXACT_ROWS
+        self.cleanup = ExitStack()  # For what must live as long as the evaluation, such as rows held by Spark.
         self._blocks: list[tuple[int, dict[str, Any]]] = []
         self._room = MEMORY_BYTES if spill else float("inf")
         self._file: IO[bytes] | None = None
@@ -49,6 +51,7 @@ class Store:
         self._blocks.clear()
         if self._file is not None:
             self._file.close()
+        self.cleanup.close()
 
     def mark(self) -> int:
         return len(self._blocks)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from stakes.core.costs import CostTable
-from stakes.core.numbers import amount, figure
+from stakes.core.numbers import figure, in_full
 from stakes.core.results import Cell, Findings, PolicyResult
 from stakes.render.document import Block, Bullets, Section, Table, Voice
 
@@ -43,20 +43,21 @@ def account_blocks(costs: CostTable, policy: PolicyResult) -> list[Block]:
     def product(cell: Cell) -> str:
         count = "?" if cell.count is None else figure(cell.count, 7)
         if cell.unit_cost is None:
-            return f"{count} x ?" if cell.cost is None else f"{count} cases = {voice.value(cell.cost)}"
-        total = "?" if cell.cost is None else voice.value(cell.cost)
+            return f"{count} x ?" if cell.cost is None else f"{count} cases = {in_full(voice.signed(cell.cost))}"
+        total = "?" if cell.cost is None else in_full(voice.signed(cell.cost))
         return f"{count} x {figure(voice.signed(cell.unit_cost), 12)} = {total}"
 
     blocks: list[Block] = [_matrix(costs, lambda a, y: product(policy.cells[a * len(costs.outcomes) + y]))]
     if policy.total_cost is not None:
         extras = {"fixed cost": policy.fixed_cost, "overtime": policy.overtime_cost}
-        added = "".join(f", {voice.either('with', 'after')} {amount(x)} {name}" for name, x in extras.items() if x)
+        added = "".join(f", {voice.either('with', 'after')} {in_full(x)} {name}" for name, x in extras.items() if x)
         each = (
             ""
             if policy.cases is None
             else f"; over {figure(policy.cases)} cases, {voice.value(policy.cost_per_case)} each"
         )
-        blocks.append(f"Total {voice.money(voice.signed(policy.total_cost))}{added}{each}.")
+        unit = f" {costs.unit}" if costs.unit else ""
+        blocks.append(f"Total {in_full(voice.signed(policy.total_cost))}{unit}{added}{each}.")
     return blocks
 
 

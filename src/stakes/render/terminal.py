@@ -8,7 +8,7 @@ from itertools import zip_longest
 from stakes.render.document import Block, Bullets, Section, Table
 
 _GAP = 2
-_NARROWEST_LABEL = 24
+_NARROWEST_LABEL = 16
 
 
 def printable(text: str) -> str:
@@ -61,13 +61,15 @@ def _table(table: Table, width: int) -> Iterator[str]:
         return sum(widths[column] + _GAP for column in columns) - _GAP - width
 
     everything = range(len(widths))
-    # To fit, wrap the headings of figures first, then long labels.
+    # To fit, break the headings of figures in two, and then wrap long labels.
     for column in sorted(everything[table.labels :], key=lambda column: -len(rows[0][column])):
         if excess(everything) > 0:
-            words = [*rows[0][column].split(), *(row[column] for row in rows[1:])]
-            widths[column] = min(widths[column], max(max(map(_width, words)), widths[column] - excess(everything)))
+            heading, *figures = (row[column] for row in rows)
+            halves = [max(space, len(heading) - space - 1) for space, x in enumerate(heading) if x == " "]
+            widths[column] = min(widths[column], max([min(halves, default=widths[column]), *map(_width, figures)]))
     for column in everything[: table.labels]:
-        widths[column] -= max(0, min(excess(everything), widths[column] - _NARROWEST_LABEL))
+        if 0 < excess(everything) <= widths[column] - _NARROWEST_LABEL:
+            widths[column] -= excess(everything)
     groups = [list(everything[: table.labels])]
     for column in everything[table.labels :]:
         if len(groups[-1]) > table.labels and excess([*groups[-1], column]) > 0:

@@ -59,6 +59,11 @@ def winner_map_section(findings: Findings) -> Section | None:
         return None
     columns, rows = (range(0, len(axis), -(-len(axis) // _MAP_SIDE)) for axis in (found.x_values, found.y_values))
     winners = dict.fromkeys(found.best[row][column] for row in rows for column in columns)
+    title = f"The winner over {found.x} and {found.y}"
+    if len({best for row in found.best for best in row}) == 1:
+        x, y = (f"{figure(axis[0], 3)} to {figure(axis[-1], 3)}" for axis in (found.x_values, found.y_values))
+        text = f"{series(found.best[0][0])} throughout, for {found.x} from {x} and {found.y} from {y}."
+        return Section(title, [f"{text} {_thresholds(findings, found.thresholds)}".strip()])
     letters = {best: ascii_uppercase[i % 26] * (i // 26 + 1) for i, best in enumerate(winners)}
     table = Table(
         [found.y, *(figure(found.x_values[column], 3) for column in columns)],
@@ -66,7 +71,7 @@ def winner_map_section(findings: Findings) -> Section | None:
     )
     key = "; ".join(f"{letter} = {series(best)}" for best, letter in letters.items())
     note = f"Rows are {found.y} and columns are {found.x}. {key}. {_thresholds(findings, found.thresholds)}"
-    return Section(f"The winner over {found.x} and {found.y}", [table, note.strip()])
+    return Section(title, [table, note.strip()])
 
 
 def robustness_section(findings: Findings) -> Section | None:
@@ -75,9 +80,10 @@ def robustness_section(findings: Findings) -> Section | None:
         return None
     parameters = findings.costs.parameters
     risk = f"It can lose to {series(found.loses_to)}." if found.loses_to else "It never loses to a baseline."
+    regret = found.worst_regret[found.safest]
+    standing = f"at most {voice.money(regret)} behind the best policy: the least worst regret" if regret else "the best"
     blocks: list[Block] = [
-        f"Wherever the parameters lie in their ranges, {found.safest} is at most "
-        f"{voice.money(found.worst_regret[found.safest])} behind the best policy: the least worst regret. {risk}"
+        f"Wherever the parameters lie in their ranges, {found.safest} is {standing}. {risk}"
         + ("" if found.exact else " Curved costs were tried at five points of each range."),
         Table(
             ["Policy", "Worst regret"],
@@ -101,15 +107,12 @@ def robustness_section(findings: Findings) -> Section | None:
 
 
 def leeway_sentence(found: Leeway) -> str:
-    def end(value: Number | None, word: str, best: tuple[str, ...]) -> str:
-        return (
-            f"{word} {_setting(value, found.multiplier)}, {series(best)} {'takes' if len(best) == 1 else 'take'} over"
-        )
-
+    ends = [
+        f"{word} {_setting(value, found.multiplier)}, {series(best)} {'takes' if len(best) == 1 else 'take'} over"
+        for word, value, best in (("below", found.low, found.below), ("above", found.high, found.above))
+        if best
+    ]
     now = "as stated" if found.multiplier else f"now {_setting(found.value)}"
-    ends = [end(found.low, "below", found.below)] * bool(found.below) + [end(found.high, "above", found.above)] * bool(
-        found.above
-    )
     return f"{found.parameter} ({now}): {'; '.join(ends) or 'no value changes the choice'}."
 
 
