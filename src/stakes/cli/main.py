@@ -10,6 +10,7 @@ import click
 from stakes.cli.cases import evaluate
 from stakes.cli.counts import compare, rule
 from stakes.cli.demo import demo
+from stakes.cli.deploy import apply, sql
 from stakes.cli.output import tell
 from stakes.core.errors import StakesError
 from stakes.core.version import __version__
@@ -29,7 +30,7 @@ def stakes() -> None:
     """
 
 
-for command in (demo, compare, rule, evaluate):
+for command in (demo, compare, rule, evaluate, apply, sql):
     stakes.add_command(command)
 
 

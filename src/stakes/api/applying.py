@@ -1,0 +1,133 @@
+"""Decisions joined to the cases, in a frame or in a file."""
+
+import glob
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from stakes.analysis.deciding import Decided, Deciding
+from stakes.api.outputs import check_outputs
+from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import name_key
+from stakes.core.workload import Applied
+from stakes.data.atomic import replacing
+from stakes.data.loading import is_spark
+from stakes.data.reading.options import DEFAULTS, ReadOptions
+from stakes.data.reading.reader import Reader
+from stakes.data.writing.formats import Layout, writer_for
+from stakes.render.applied import applied_data, applied_outline
+from stakes.render.terminal import as_text
+
+if TYPE_CHECKING:
+    from stakes.api.policy import Policy
+
+_USUAL_NAMES = ("decision", "expected_cost")
+
+
+@dataclass(frozen=True, repr=False)
+class ApplyResult(Applied):
+    """What `Policy.apply` returns."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same document as `--json` prints."""
+        return applied_data(self)
+
+    def __repr__(self) -> str:
+        return as_text(applied_outline(self))
+
+
+def added_columns(policy: "Policy", decision: str, cost: str | None) -> list[str]:
+    if cost is not None and policy.decider.pricing is None:
+        raise StakesError("--cost-column has no effect: this rule reads no probabilities, so it has no expected cost.")
+    names = [decision, _USUAL_NAMES[1] if cost is None else cost] if policy.decider.pricing else [decision]
+    if len({name_key(name) for name in names} - {""}) < len(names):
+        raise StakesError("--decision-column and --cost-column need names of their own.")
+    return names
+
+
+def decide_frame(
+    policy: "Policy", frame: Any, names: Sequence[str], tie_break: str | None, options: ReadOptions
+) -> Any:
+    if is_spark(frame):
+        from stakes.api.spark_decide import decide_spark
+
+        if options != DEFAULTS or tuple(names) != _USUAL_NAMES[: len(names)]:
+            raise StakesError("With a Spark frame, decide takes only tie_break. Rename and convert columns in Spark.")
+        return decide_spark(policy, frame, tie_break)
+    if isinstance(frame, str | os.PathLike):
+        raise StakesError("decide takes a frame. For a file, use apply(cases, output).")
+    if isinstance(frame, pl.LazyFrame):
+        return decide_frame(policy, frame.collect(), names, tie_break, options).lazy()
+    deciding = Deciding(policy, frame, options, tie_break=tie_break)
+    _require_free(names, deciding.reader)
+    pieces = deciding.run(lambda decided: [(each.actions, each.expected_costs) for each in decided])
+    actions, *costs = (np.concatenate(part) for part in list(zip(*pieces, strict=True))[: len(names)])
+    if len(actions) != deciding.reader.total_rows:
+        raise StakesError("The frame has rows with no values, which cannot be decided. Remove them.")
+    return _with_columns(frame, names, policy.costs.actions, actions, costs)
+
+
+def _with_columns(frame: Any, names: Sequence[str], labels: Sequence[str], actions: Any, costs: list[Any]) -> Any:
+    if isinstance(frame, pl.DataFrame):
+        return frame.hstack(list(map(pl.Series, names, [pl.Series(labels).gather(actions), *costs])))
+    added = dict(zip(names, [np.array(labels, object)[actions], *costs], strict=True))
+    if isinstance(frame, Mapping):
+        return {**frame, **added}
+    is_pandas = hasattr(frame, "iloc")
+    frame = frame.copy(deep=False) if is_pandas else frame
+    for name, values in added.items():
+        if is_pandas:
+            frame[name] = values
+        else:
+            import pyarrow
+
+            frame = frame.append_column(name, pyarrow.array(values))
+    return frame
+
+
+def apply_to_file(
+    policy: "Policy", cases: Any, output: Path, names: Sequence[str], tie_break: str | None, options: ReadOptions
+) -> ApplyResult:
+    if is_spark(cases):
+        raise StakesError("For a Spark frame, use decide, and write its result with Spark.")
+    _require_apart(cases, output)
+    write = writer_for(output, [*names, *policy.costs.actions])
+    deciding = Deciding(policy, cases, options, tie_break=tie_break, keep_all=True)
+    reader, labels = deciding.reader, pl.Series(policy.costs.actions)
+    _require_free(names, reader)
+
+    def joined(each: Decided) -> pl.DataFrame:
+        assert each.batch.frame is not None
+        return each.batch.frame.hstack(list(map(pl.Series, names, [labels.gather(each.actions), each.expected_costs])))
+
+    def consume(draft: Path, decided: Iterator[Decided]) -> None:
+        write(draft, map(joined, decided), Layout([*reader.headers, *names], reader.total_rows, lambda: reader.dialect))
+
+    with replacing(output) as draft:
+        deciding.run(partial(consume, draft))
+    return ApplyResult(**vars(deciding.summary(str(output))))
+
+
+def _require_free(names: Sequence[str], reader: Reader) -> None:
+    for name, option in zip(names, ("decision", "cost"), strict=False):
+        if name_key(name) in map(name_key, reader.headers):
+            raise StakesError(
+                f"{reader.name} already has a column {quoted(name)}. "
+                f"Name the new one with --{option}-column (in Python, {option}_column)."
+            )
+
+
+def _require_apart(cases: object, output: Path) -> None:
+    inputs = []
+    if isinstance(cases, str | os.PathLike):
+        given = Path(cases).expanduser()
+        if given.is_dir() and output.resolve().is_relative_to(given.resolve()):
+            raise StakesError(f"{output} is inside {cases}, which is the input. Write it somewhere else.")
+        inputs = [given, "/dev/stdin"] if cases == "-" else [given, *glob.glob(str(given), recursive=True)]
+    check_outputs([], output, inputs)

@@ -1,0 +1,58 @@
+"""What a policy did with a batch of new cases."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from stakes.core.numbers import percent
+from stakes.core.policy import PolicySpec
+from stakes.core.results import Caveat
+
+_STANDARD_ERRORS = 3
+_MATERIAL = 0.2
+
+
+@dataclass(frozen=True)
+class Workload:
+    action: str
+    cases: int
+    share: float
+    promised_share: float
+    overtime_cases: int | None
+
+
+@dataclass(frozen=True)
+class Applied:
+    """`expected_cost` includes overtime, and is None where the rule reads no probabilities."""
+
+    policy: PolicySpec
+    source: str
+    output: str
+    cases: int
+    workload: tuple[Workload, ...]
+    expected_cost: float | None
+    tied_cases: int
+    tie_break: str | None
+    caveats: tuple[Caveat, ...]
+
+    @property
+    def flag_rate(self) -> float | None:
+        return None if self.policy.flag is None else self.workload[self.policy.flag].share
+
+
+def far_from_promise(policy: PolicySpec, workload: Sequence[Workload]) -> Iterator[Caveat]:
+    """Shares that differ from the promise by more than chance, and by enough to matter."""
+    now, then = sum(row.cases for row in workload), policy.promise.cases
+    watched = [workload[policy.flag]] if policy.flag is not None and len(workload) == 2 else workload
+    for row in watched:
+        pooled = min(max((row.cases + row.promised_share * then) / (now + then), 0), 1)
+        chance = _STANDARD_ERRORS * math.sqrt(pooled * (1 - pooled) * (1 / now + 1 / then))
+        material = _MATERIAL * min(row.promised_share, 1 - row.promised_share)
+        if abs(row.share - row.promised_share) > max(chance, material, 1e-9):
+            counted = policy.capacity and not all(limit.is_share for limit in policy.capacity.limits)
+            causes = f"The cases{', their number' if counted else ''} or the scale of the scores may have changed"
+            yield Caveat(
+                "far-from-promise",
+                f"The rate of {row.action} is {percent(row.share)}, far from the promised "
+                f"{percent(row.promised_share)}. {causes}; check before acting.",
+            )

@@ -1,0 +1,1 @@
+"""Saved policies: the format, and the way to and from it."""

@@ -1,0 +1,1 @@
+"""Tables written a frame at a time."""

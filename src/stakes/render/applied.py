@@ -1,0 +1,94 @@
+"""A policy, and what it did with new cases, in words and as data."""
+
+from dataclasses import asdict
+from typing import Any
+
+from stakes.core.describe import describe
+from stakes.core.numbers import figure, percent
+from stakes.core.policy import PolicySpec
+from stakes.core.words import counted, series
+from stakes.core.workload import Applied
+from stakes.render.document import Block, Bullets, Section, Table, Voice, without_empty_columns
+from stakes.render.plain_data import FORMAT
+
+
+def _rule(policy: PolicySpec) -> str:
+    return describe(policy.decider, policy.capacity, policy.costs, policy.kind)
+
+
+def _promised(policy: PolicySpec) -> str:
+    promise, voice = policy.promise, Voice(policy.costs)
+    interval = "" if promise.low is None else f" (95% interval {voice.interval(promise.low, promise.high)})"
+    return f"{voice.money(voice.signed(promise.cost_per_case))} a case{interval}"
+
+
+def policy_outline(policy: PolicySpec) -> list[Section]:
+    promise = policy.promise
+    shares = zip(policy.costs.actions, promise.action_shares, strict=True)
+    facts = [
+        f"Rule: {_rule(policy)}.",
+        f"Reads: {series(policy.columns) if policy.columns else 'no columns'}.",
+        f"Promised {Voice(policy.costs).noun}: {_promised(policy)}.",
+        f"Promised workload: {', '.join(f'{action} {percent(share)}' for action, share in shares)}.",
+        f"Judged on {counted(promise.cases, 'case')} from {promise.source} ({promise.basis}), on {promise.date}.",
+    ]
+    return [Section(f"Policy {policy.name}", [Bullets(facts)])]
+
+
+def applied_outline(applied: Applied) -> list[Section]:
+    policy = applied.policy
+    rows = [
+        [row.action, figure(row.cases), percent(row.share), percent(row.promised_share), figure(row.overtime_cases)]
+        for row in applied.workload
+    ]
+    blocks: list[Block] = [
+        f"The rule is to {_rule(policy)}.",
+        without_empty_columns(Table(["Action", "Cases", "Share", "Promised", "On overtime"], rows)),
+        _cost(applied),
+    ]
+    if applied.tied_cases:
+        order = (
+            f"lowest {applied.tie_break}" if applied.tie_break else "a digest of each row; --tie-break sets an order"
+        )
+        blocks.append(f"{counted(applied.tied_cases, 'case')} tied for the last places, which went by {order}.")
+    sections = [Section(f"Decided {counted(applied.cases, 'case')} into {applied.output}", blocks)]
+    if applied.caveats:
+        sections.append(Section("Take care", [Bullets([caveat.message for caveat in applied.caveats])]))
+    return sections
+
+
+def _cost(applied: Applied) -> str:
+    policy, voice = applied.policy, Voice(applied.policy.costs)
+    if applied.expected_cost is None:
+        total = voice.money(voice.signed(policy.promise.cost_per_case * applied.cases))
+        return f"Expected {voice.noun}: {total}, if the promise of {_promised(policy)} holds for these cases."
+    total, each = (voice.money(voice.signed(applied.expected_cost / size)) for size in (1, applied.cases))
+    overtime = ", with overtime" if any(row.overtime_cases for row in applied.workload) else ""
+    return f"Expected {voice.noun}{overtime}: {total}, or {each} a case. The promise was {_promised(policy)}."
+
+
+def applied_data(applied: Applied) -> dict[str, Any]:
+    policy, expected = applied.policy, applied.expected_cost
+    promise = policy.promise
+    return {
+        "format": FORMAT,
+        "unit": policy.costs.unit,
+        "policy": policy.name,
+        "description": _rule(policy),
+        "source": applied.source,
+        "output": applied.output,
+        "cases": applied.cases,
+        "workload": [asdict(row) for row in applied.workload],
+        "flag_rate": applied.flag_rate,
+        "expected_cost": expected,
+        "expected_cost_per_case": None if expected is None else expected / applied.cases,
+        "promise": {
+            "flag_rate": None if policy.flag is None else promise.action_shares[policy.flag],
+            "cost_per_case": promise.cost_per_case,
+            "low": promise.low,
+            "high": promise.high,
+        },
+        "tied_cases": applied.tied_cases,
+        "tie_break": applied.tie_break,
+        "caveats": [{"code": caveat.code, "message": caveat.message} for caveat in applied.caveats],
+    }
