@@ -1,0 +1,60 @@
+"""The charts that apply to a result, as SVG for the page."""
+
+import io
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from stakes.core.results import Findings
+from stakes.render.charts import bars, operations, scores, sensitivity
+from stakes.render.charts.style import Chart, NotApplicable, paint
+from stakes.render.memo.standing import models_by_cost
+
+WIDTH = 4.1  # inches: half of the page on a desk, all of it on a phone
+_MOST_THRESHOLD_CHARTS = 2
+_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "stakes"}
+# Narrower than the font that the layout was measured with, so nothing comes to overlap.
+_FONT = 'text{font-family:"Helvetica Neue",Arial,"Liberation Sans",sans-serif!important}'
+
+
+def _savings_or_costs(findings: Findings) -> Chart:
+    try:
+        return bars.savings(findings)
+    except NotApplicable:
+        return bars.costs(findings)
+
+
+def charts(findings: Findings) -> list[Chart]:
+    leading = models_by_cost(findings)[:_MOST_THRESHOLD_CHARTS]
+    makers: list[Callable[[Findings], Chart]] = [
+        operations.drift,
+        *(partial(scores.threshold_cost, model=model.name) for model in leading),
+        _savings_or_costs,
+        operations.capacity,
+        sensitivity.break_even,
+        bars.regret,
+        sensitivity.winner_map,
+        scores.roc,
+        scores.calibration,
+        *([scores.decision_curve] if scores.has_plain_costs(findings) else []),
+    ]
+    found = []
+    for make in makers:
+        with suppress(NotApplicable):
+            found.append(make(findings))
+    return found
+
+
+def as_svg(chart: Chart) -> str:
+    """Without its title, which the page sets as text."""
+    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        # The browser draws the letters, with fonts that Matplotlib may lack.
+        warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
+        figure, text = Figure(figsize=(WIDTH, chart.height), layout="constrained"), io.StringIO()
+        paint(chart, figure.add_subplot())
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return text.getvalue().replace("</style>", _FONT + "</style>", 1)

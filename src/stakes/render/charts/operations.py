@@ -1,0 +1,83 @@
+"""Charts for those who run the rule: what capacity is worth, and whether a promise held."""
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.numbers import figure
+from stakes.core.results import Findings
+from stakes.render.charts.style import (
+    BLUE,
+    GRID,
+    INK,
+    LITERAL,
+    MUTED,
+    RED,
+    Chart,
+    NotApplicable,
+    in_unit,
+    label_axes,
+    legend,
+    line_style,
+    short,
+)
+from stakes.render.document import Voice
+
+_MOST_SEGMENTS = 18
+
+
+def capacity(findings: Findings) -> Chart:
+    found, voice = findings.capacity_curve, Voice(findings.costs)
+    if found is None:
+        raise NotApplicable("The capacity chart needs one `capacity`, and a rule that ranks cases by expected gain.")
+    peak = int(np.argmax(found.saving))
+
+    def draw(ax: Axes) -> None:
+        entries: list[tuple[Artist, str]] = [
+            (ax.plot(found.workload, found.saving, **line_style(0))[0], found.policy),
+            (ax.axvline(found.slots, color=MUTED, linewidth=0.9, linestyle="--"), f"Capacity, {figure(found.slots)}"),
+        ]
+        ax.set_xlim(left=0)
+        label_axes(ax, f"Cases that get {found.action}", in_unit(voice.saving.capitalize(), findings.costs))
+        legend(ax, entries)
+
+    title = (
+        f"The {voice.saving} from {found.action} peaks near {figure(found.workload[peak], 3)} cases, "
+        f"against a capacity of {figure(found.slots)}"
+    )
+    note = f"Cases are taken in order of expected gain. The {voice.saving} is against not using {found.action} at all."
+    if per := next((use.per for use in findings[found.policy].capacity if use.per), None):
+        note += f" Places are pooled here, while the real limit is for each {per}."
+    return Chart(title, note, draw)
+
+
+def drift(findings: Findings, policy: str | None = None) -> Chart:
+    names = list(dict.fromkeys(row.policy for row in findings.drift))
+    if not names:
+        raise NotApplicable("The drift chart needs a saved `policy`, judged under the costs that it was saved with.")
+    if policy is not None and policy not in names:
+        raise StakesError(f"{quoted(policy)} is not a saved policy here. Those are {listing(names)}.")
+    voice, rows = Voice(findings.costs), [row for row in findings.drift if row.policy == (policy or names[0])]
+    whole, parts = next(row for row in rows if row.segment is None), [row for row in rows if row.segment is not None]
+    shown, sign = [whole, *parts[-_MOST_SEGMENTS:]], float(voice.signed(1))
+
+    def draw(ax: Axes) -> None:
+        marks: dict[str, Artist] = {}
+        for place, row in enumerate(shown):
+            colour, marker, label = (BLUE, "o", "Held") if row.held else (RED, "X", "Missed")
+            ax.plot([sign * row.low, sign * row.high], [place, place], color=colour, linewidth=1.2)
+            marks[label] = ax.plot([sign * row.cost_per_case], [place], marker, color=colour, markersize=6)[0]
+        marks["Promised"] = ax.axvline(sign * whole.promised, color=INK, linewidth=0.9, linestyle="--")
+        ax.set_yticks(range(len(shown)), [short(row.segment or "all", 16) for row in shown], **LITERAL)
+        ax.set_ylim(len(shown) - 0.5, -0.5)
+        ax.grid(axis="x", color=GRID, linewidth=0.7)
+        label_axes(ax, in_unit(f"{voice.noun.capitalize()} per case", findings.costs))
+        legend(ax, [(mark, label) for label, mark in marks.items()])
+
+    title = f"{whole.policy} {'kept' if whole.held else 'missed'} its promise"
+    if missed := sum(not row.held for row in parts):
+        title += f" overall, and missed it for {missed:,} of {len(parts):,} values of {findings.by}"
+    note = "Lines are 95% intervals."
+    note += f" The last {_MOST_SEGMENTS} of {len(parts):,} are shown." if len(parts) > _MOST_SEGMENTS else ""
+    return Chart(title, note, draw, 1.5 + 0.2 * len(shown))

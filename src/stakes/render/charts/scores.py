@@ -1,0 +1,197 @@
+"""Charts of the models' scores: cost against threshold, ROC, calibration, and the decision curve."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.numbers import figure, fixed
+from stakes.core.results import Findings, ModelResult, PolicyResult
+from stakes.core.words import series
+from stakes.render.charts.style import (
+    FAINT,
+    INK,
+    MUTED,
+    Chart,
+    NotApplicable,
+    dot,
+    in_unit,
+    label_axes,
+    legend,
+    line_style,
+)
+from stakes.render.document import Voice
+from stakes.render.memo.standing import models_by_cost
+from stakes.render.policies import ranked
+
+_MOST_MODELS = 4
+
+Entries = list[tuple[Artist, str]]
+
+
+def _models(findings: Findings, name: str | None, has: Callable[[ModelResult], object], need: str) -> list[ModelResult]:
+    models = models_by_cost(findings)
+    if name is not None and models and name not in (names := [model.name for model in models]):
+        raise StakesError(f"{quoted(name)} is not a model here. The models are {listing(names)}.")
+    if not (found := [model for model in models if name in (None, model.name) and has(model)]):
+        raise NotApplicable(f"{need}, from `evaluate` on a problem with two outcomes.")
+    return found
+
+
+def _left_out(models: list[ModelResult]) -> str:
+    return f" The best {_MOST_MODELS} of {len(models)} models are shown." if len(models) > _MOST_MODELS else ""
+
+
+def _lead_policy(findings: Findings, model: ModelResult) -> PolicyResult:
+    own = [each for each in ranked(findings) if each.model == model.name]
+    return min(own, key=lambda each: (each.name != findings.recommended, each.meets_floors is False))
+
+
+def has_plain_costs(findings: Findings) -> bool:
+    """Two actions, each at the same cost for every case of an outcome."""
+    costs = findings.costs
+    return len(costs.actions) == 2 and not costs.columns and not any(each.capacity for each in findings.policies)
+
+
+def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
+    found = _models(findings, model, lambda each: each.curve, "Cost against threshold needs a score")[0]
+    voice, stops = Voice(findings.costs), [each for each in found.curve if each.threshold is not None]
+    sign, thresholds = float(voice.signed(1)), np.array([each.threshold for each in stops])
+    judged, tuning = np.array([[x.cost_per_case, x.tuning_cost_per_case] for x in stops]).T * sign
+    own = [each for each in ranked(findings) if each.model == found.name and each.threshold is not None]
+    chosen = min(own, key=lambda each: (each.name != findings.recommended, each.meets_floors is False), default=None)
+    lead, held_out = _lead_policy(findings, found), findings.basis == "held-out"
+    baselines = [each for each in ranked(findings) if each.rule == "always"][:3]
+
+    def draw(ax: Axes) -> None:
+        entries: Entries = [
+            (ax.plot(thresholds, judged, **line_style(0))[0], "Held-out rows" if held_out else "All rows")
+        ]
+        if held_out:
+            entries.append((ax.plot(thresholds, tuning, **{**line_style(1), "linewidth": 1.2})[0], "Tuning rows"))
+        for policy, dashes in zip(baselines, ("--", ":", "-."), strict=False):
+            level = float(voice.signed(policy.cost_per_case or 0))
+            entries.append((ax.axhline(level, color=MUTED, linewidth=0.9, linestyle=dashes), policy.name))
+        if lead.threshold is None and lead.cost_per_case is not None:
+            entries.append((ax.axhline(float(voice.signed(lead.cost_per_case)), **line_style(2)), lead.name))
+        if chosen and chosen.threshold is not None:
+            at = int(np.abs(thresholds - float(chosen.threshold)).argmin())
+            entries.append((dot(ax, thresholds[at], judged[at]), chosen.name))
+        label_axes(ax, f"Threshold on {found.name}", in_unit(f"{voice.noun.capitalize()} per case", findings.costs))
+        legend(ax, entries)
+
+    least = min(reversed(found.curve), key=lambda each: each.cost_per_case)
+    each = voice.money(voice.signed(least.cost_per_case))
+    if lead.threshold is None and lead.cost_per_case is not None and lead.cost_per_case < least.cost_per_case - 1e-9:
+        title = f"{lead.name} beats every threshold drawn for {found.name}"
+    elif least.threshold is None:
+        title = f"No threshold drawn for {found.name} beats flagging nobody"
+    else:
+        title = f"With hindsight, {found.name} does best near {figure(least.threshold, 3)}, at {each} a case"
+    low, high = found.cutoff_actions
+    note = f"Cases {'up to' if found.lower_is_positive else 'from'} the threshold get {high}; the others get {low}."
+    note += "" if found.cutoffs_obey_capacity else " The capacity is not applied."
+    note += " The curve is in-sample, unlike the reported figures." if findings.basis == "cross-validated" else ""
+    return Chart(title, note, draw, 3.5)
+
+
+def _equal_cost_slope(findings: Findings, model: ModelResult, policy: PolicyResult) -> float | None:
+    """The sensitivity that must be won, for each unit of false positive rate, to break even."""
+    costs, m = findings.costs, policy.metrics
+    if not has_plain_costs(findings) or m.tp is None or m.fn is None or m.fp is None or m.tn is None:
+        return None
+    low, high = (costs.matrix()[costs.actions.index(action)] for action in model.cutoff_actions)
+    positive = costs.outcomes.index(findings.positive or "")
+    needless, missed = high[1 - positive] - low[1 - positive], low[positive] - high[positive]
+    lost, won = needless * (m.fp + m.tn), missed * (m.tp + m.fn)
+    return float(lost / won) if lost > 0 and won > 0 else None
+
+
+def roc(findings: Findings, model: str | None = None) -> Chart:
+    models = _models(findings, model, lambda each: each.roc, "An ROC curve needs a score")
+    policy = _lead_policy(findings, models[0])
+    slope, m = _equal_cost_slope(findings, models[0], policy), policy.metrics
+
+    def draw(ax: Axes) -> None:
+        ax.plot([0, 1], [0, 1], color=FAINT, linewidth=0.8)
+        entries: Entries = [
+            (ax.plot(*np.array(each.roc).T, **line_style(i))[0], f"{each.name}, AUC {fixed(each.auc or 0, 3)}")
+            for i, each in enumerate(models[:_MOST_MODELS])
+        ]
+        if m.specificity is not None and m.sensitivity is not None:
+            x, y = float(1 - m.specificity), float(m.sensitivity)
+            entries.append((dot(ax, x, y), policy.name))
+            if slope is not None:
+                line = ax.axline((x, y), slope=slope, color=INK, linewidth=0.9, linestyle=":")
+                entries.append((line, f"Equal {Voice(findings.costs).noun}"))
+        ax.set(xlim=(0, 1), ylim=(0, 1.02))
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_major_formatter(PercentFormatter(1, decimals=0))
+        label_axes(ax, "Negatives flagged (false positive rate)", "Positives caught (sensitivity)")
+        legend(ax, entries)
+
+    top = max(models, key=lambda each: each.auc or 0)
+    title = f"{top.name} ranks cases {'best, ' * (len(models) > 1)}with an AUC of {fixed(top.auc or 0, 3)}"
+    if top is not models[0] and top.auc != models[0].auc:
+        title += f", yet {models[0].name} decides better"
+    if slope is None:
+        note = "No line of equal cost is drawn: here the cost does not follow from these two rates alone."
+    else:
+        note = f"Points on the dotted line do as well as {policy.name}, fixed costs apart. Above it is better."
+    return Chart(title, note + _left_out(models), draw, 3.5)
+
+
+def calibration(findings: Findings, model: str | None = None) -> Chart:
+    need = "A calibration chart needs scores that are probabilities"
+    models = _models(findings, model, lambda each: each.calibration and each.calibration.groups, need)
+    shown = {each.name: each.calibration for each in models[:_MOST_MODELS] if each.calibration}
+
+    def draw(ax: Axes) -> None:
+        entries: Entries = []
+        for i, (name, found) in enumerate(shown.items()):
+            points = np.array([[group.predicted, group.observed] for group in found.groups]).T
+            entries.append((ax.plot(*points, marker="osD^"[i], markersize=3.5, **line_style(i))[0], name))
+        top = max(max(group.predicted, group.observed) for found in shown.values() for group in found.groups)
+        entries.append((ax.plot([0, top], [0, top], color=FAINT, linewidth=1, zorder=1)[0], "Perfectly calibrated"))
+        label_axes(ax, "Mean score", "Share that were positive")
+        legend(ax, entries)
+
+    if wrong := [name for name, found in shown.items() if not found.trusted]:
+        title = f"The scores of {series(wrong)} should not be read as probabilities"
+    else:
+        title = f"No miscalibration of {series(shown, 'or')} affects the decision"
+    return Chart(title, "Each point is a group of cases with similar scores." + _left_out(models), draw, 3.5)
+
+
+def decision_curve(findings: Findings, model: str | None = None) -> Chart:
+    need = "A decision curve needs scores that are probabilities"
+    models = _models(findings, model, lambda each: each.decision_curve, need)
+    curves = [
+        np.array([[x.threshold, x.net_benefit, x.treat_all] for x in each.decision_curve if x.net_benefit is not None])
+        for each in models[:_MOST_MODELS]
+    ]
+    thresholds, benefit, treat_all = curves[0].T
+
+    def draw(ax: Axes) -> None:
+        entries: Entries = [
+            (ax.plot(curve[:, 0], curve[:, 1], **line_style(i))[0], models[i].name) for i, curve in enumerate(curves)
+        ]
+        entries.append((ax.plot(thresholds, treat_all, color=MUTED, linewidth=0.9, linestyle="--")[0], "Flag all"))
+        entries.append((ax.axhline(0, color=MUTED, linewidth=0.9, linestyle=":"), "Flag none"))
+        top = treat_all[0] or 1
+        ax.set(xlim=(0, 1), ylim=(-0.2 * top, 1.08 * top))
+        label_axes(ax, "Probability from which flagging is worth it", "Net benefit per case")
+        legend(ax, entries)
+
+    ahead = benefit > np.maximum(treat_all, 0) + 1e-12
+    runs = [list(run) for won, run in groupby(range(len(ahead)), key=lambda i: ahead[i]) if won]
+    title = f"{models[0].name} never beats both flagging all and flagging none"
+    if longest := max(runs, key=len, default=None):
+        start, end = (fixed(thresholds[i], 2) for i in (longest[0], longest[-1]))
+        title = f"{models[0].name} beats flagging all or none at thresholds from {start} to {end}"
+    note = "Net benefit is true positives less false positives, weighed by the odds of the threshold."
+    return Chart(title, note + _left_out(models), draw, 3.5)

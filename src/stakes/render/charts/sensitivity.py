@@ -1,0 +1,109 @@
+"""Charts of who wins as the costs move."""
+
+from collections import Counter
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+
+from stakes.core.numbers import figure
+from stakes.core.results import Findings
+from stakes.core.words import series
+from stakes.render.charts.style import (
+    FAINT,
+    INK,
+    MUTED,
+    SMALL,
+    Chart,
+    NotApplicable,
+    dot,
+    in_unit,
+    label_axes,
+    legend,
+    line_style,
+)
+from stakes.render.document import Voice
+from stakes.render.memo.standing import ranking_label
+from stakes.render.what_if import break_even_sentence
+
+_MOST_LINES = 6
+_MOST_RANGES_IN_TITLE = 3
+# Paul Tol's light scheme, safe for colour blindness and pale enough to letter on.
+_FILLS = ("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#dddddd")
+_LETTERS = "ABCDEFGH"
+
+
+def break_even(findings: Findings) -> Chart:
+    found, voice = findings.break_even, Voice(findings.costs)
+    if found is None:
+        raise NotApplicable("The break-even chart needs one name in `vary`.")
+    winners = list(dict.fromkeys(each.best[0] for each in found.ranges if each.best[0] in found.costs))
+    others = sorted(found.costs.keys() - set(winners), key=lambda name: (sum(found.costs[name]), name))
+    names = [*winners, *others][: max(_MOST_LINES, min(len(winners), 2 * _MOST_LINES))]
+    lines = {name: np.array(found.costs[name]) * float(voice.signed(1)) for name in names}
+
+    def draw(ax: Axes) -> None:
+        entries: list[tuple[Artist, str]] = []
+        for i, (name, values) in enumerate(lines.items()):
+            thin = {} if name in winners else {"linewidth": 0.9, "zorder": 1.5}
+            entries.append((ax.plot(found.values, values, **{**line_style(i), **thin})[0], name))
+        crossings = [
+            dot(ax, float(each.high), float(np.interp(float(each.high), found.values, lines[each.best[0]])))
+            for each in found.ranges[:-1]
+            if each.high is not None and each.best[0] in lines
+        ]
+        entries += [(crossings[0], "The winner changes")] if crossings else []
+        if found.value is not None:
+            entries.append((ax.axvline(float(found.value), color=MUTED, linewidth=0.9), f"Now {figure(found.value)}"))
+        # A policy that is far behind would flatten the crossings, so its line may leave the chart.
+        best = (np.max if findings.costs.profit else np.min)(list(lines.values()), axis=0)
+        marks = [*best, *(np.interp(float(x.high or 0), found.values, lines[winners[0]]) for x in found.ranges[:1])]
+        if (room := np.ptp(marks)) and len(winners) > 1:
+            low, high = ax.get_ylim()
+            ax.set_ylim(max(low, min(marks) - room), min(high, max(marks) + room))
+        ax.margins(x=0)
+        x = f"Multiple of {found.parameter}" if found.multiplier else found.parameter
+        label_axes(ax, x, in_unit(ranking_label(findings), findings.costs))
+        legend(ax, entries)
+
+    title = break_even_sentence(findings, found).removesuffix(".")
+    if len(found.ranges) > _MOST_RANGES_IN_TITLE:
+        title = f"The winner changes {len(found.ranges) - 1} times as {found.parameter} varies"
+    note = f"The {voice.either('lowest', 'highest')} line wins."
+    note += f" The best {len(names)} of {len(found.costs):,} policies are shown." * (len(names) < len(found.costs))
+    return Chart(title, note, draw, 3.7)
+
+
+def winner_map(findings: Findings) -> Chart:
+    found = findings.winner_map
+    if found is None:
+        raise NotApplicable("The winner map needs two names in `vary`, or two parameters with ranges in the costs.")
+    # A tie on a boundary goes to whichever of its policies wins more of the map.
+    wins = Counter(name for row in found.best for best in row for name in best)
+    leaders = [[max(best, key=wins.__getitem__, default="unknown") for best in row] for row in found.best]
+    names = [name for name, _ in Counter(name for row in leaders for name in row).most_common()]
+    codes = np.minimum([[names.index(name) for name in row] for row in leaders], len(_FILLS) - 1)
+    labels = names if len(names) <= len(_FILLS) else [*names[: len(_FILLS) - 1], "others"]
+
+    def draw(ax: Axes) -> None:
+        ax.grid(False)
+        fills = ListedColormap(_FILLS)
+        ax.pcolormesh(found.x_values, found.y_values, codes, cmap=fills, vmin=-0.5, vmax=len(_FILLS) - 0.5, snap=True)
+        entries: list[tuple[Artist, str]] = []
+        for code, label in enumerate(labels):
+            places = np.argwhere(codes == code)
+            row, column = places[((places - places.mean(axis=0)) ** 2).sum(axis=1).argmin()]
+            x, y = found.x_values[column], found.y_values[row]
+            ax.text(x, y, _LETTERS[code], ha="center", va="center", size=SMALL, weight="bold", color=INK, zorder=6)
+            entries.append((Patch(facecolor=_FILLS[code], edgecolor=FAINT), f"{_LETTERS[code]}: {label}"))
+        now = [findings.costs.parameters.get(name) for name in (found.x, found.y)]
+        if len(values := [float(each.value) for each in now if each and each.value is not None]) == 2:
+            entries.append((dot(ax, *values), "As stated"))
+        label_axes(ax, found.x, found.y)
+        legend(ax, entries)
+
+    both = series([found.x, found.y])
+    title = f"{names[0]} wins {'over all' if len(names) == 1 else 'the largest part'} of the map of {both}"
+    return Chart(title, f"The best policy at each of {codes.size} pairs of values.", draw, 3.7)

@@ -1,0 +1,1 @@
+"""What the memo says, in any format, and the page that shows it."""

@@ -1,0 +1,65 @@
+// Prices fixed decisions from their sums. All money here is a cost, and null is unknown.
+const TIE = Exact.of("1e-12");
+
+const OPERATIONS = {
+  "+": (values) => values.reduce((a, b) => a.plus(b)),
+  "*": (values) => values.reduce((a, b) => a.times(b)),
+  min: (values) => values.reduce((a, b) => (a.compare(b) <= 0 ? a : b)),
+  max: (values) => values.reduce((a, b) => (a.compare(b) >= 0 ? a : b)),
+  abs: ([value]) => value.abs(),
+  inverse: ([value]) => ONE.over(value),
+};
+
+function workOut(formula, inputs) {
+  if (typeof formula === "string") return Exact.of(formula);
+  if (typeof formula === "number") return inputs[formula];
+  const values = formula.slice(1).map((operand) => workOut(operand, inputs));
+  return values.includes(null) ? null : OPERATIONS[formula[0]](values);
+}
+
+function knownSum(values) {
+  return values.includes(null) ? null : values.reduce((a, b) => a.plus(b), ZERO);
+}
+
+function sumOf(entry, cell, term) {
+  const sums = entry.sums[cell];
+  const value = Array.isArray(sums) ? sums[term] : term ? 0 : sums;
+  return value === 0 ? ZERO : Exact.of(value);
+}
+
+function priceList(data, inputs) {
+  return data.prices.map(([cell, term, formula]) => {
+    const stated = workOut(formula, inputs);
+    return { cell, term, price: data.profit && stated ? stated.negated() : stated };
+  });
+}
+
+// An entry is a policy or a stop of the slider.
+function account(data, entry, prices, inputs) {
+  const cells = entry.sums.map(() => ZERO);
+  for (const { cell, term, price } of prices) {
+    // An unknown count does not matter while it costs nothing.
+    if (price !== null && (!price.top || entry.sums[cell] === 0)) continue;
+    const size = sumOf(entry, cell, term);
+    cells[cell] = size && price && cells[cell] && cells[cell].plus(size.times(price));
+  }
+  const cases = Exact.of(entry.cases);
+  const fixedCost = entry.fixed === null ? ZERO : inputs[entry.fixed];
+  const running = knownSum([...cells.filter((cost) => cost !== ZERO), Exact.of(entry.overtime)]);
+  const total = knownSum([running, fixedCost]);
+  const projected = total && cases && data.volume && running.over(cases)?.times(Exact.of(data.volume)).plus(fixedCost);
+  const figures = { total_cost: total, cost_per_case: total && cases && total.over(cases), projected_cost: projected };
+  return { entry, cells, cases, fixedCost, ...figures, rank: figures[data.rankedBy] ?? null };
+}
+
+// Cheapest first, then those of unknown cost.
+function inOrder(accounts) {
+  const known = accounts.filter((each) => each.rank).sort((a, b) => a.rank.compare(b.rank));
+  return [...known, ...accounts.filter((each) => !each.rank)];
+}
+
+function cheapest(accounts) {
+  const eligible = inOrder(accounts).filter((each) => each.rank && !each.entry.barred);
+  const least = eligible[0]?.rank;
+  return eligible.filter((each) => each.rank.minus(least).compare(least.abs().times(TIE)) <= 0);
+}

@@ -1,0 +1,97 @@
+"""The memo as one HTML file that needs no network."""
+
+from base64 import b64encode
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from stakes.core.numbers import plain
+from stakes.core.results import Findings
+from stakes.core.version import __version__
+from stakes.render.charts.gallery import WIDTH, as_svg, charts
+from stakes.render.document import Block, Table, Voice
+from stakes.render.memo.chapters import Chapter, chapters
+from stakes.render.memo.payload import payload
+from stakes.render.memo.repricing import Repricing, limitations
+from stakes.render.memo.summary import key_figures, title
+from stakes.render.notebook import block_html
+from stakes.render.terminal import printable
+
+_MOST_BYTES = 2_000_000
+_ROW_LIMITS = (2_500, 1_001, 250, 50, 12, 3)
+_LONGEST_CELL = 300
+_FOLDED_ROWS = 30
+_ORDER = ("recommendation", "policies", "what-if", "charts", "running", "audit")
+_SCRIPTS = ("numbers.js", "pricing.js", "what-if.js")
+
+
+def as_page(findings: Findings) -> str:
+    """Long tables are cut, and say so, only as far as is needed to keep the page small."""
+    environment = Environment(autoescape=True, undefined=StrictUndefined, finalize=_shown, trim_blocks=True)
+    template, context = environment.from_string(_asset("page.html")), _context(findings)
+    for most_rows in _ROW_LIMITS:
+        page = template.render(context, block=partial(_block, most_rows=most_rows))
+        if len(page.encode()) < _MOST_BYTES:
+            break
+    return page.lstrip()
+
+
+def _context(findings: Findings) -> dict[str, Any]:
+    repricing, style = Repricing(findings), _asset("page.css")
+    script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
+    figures = [(chart, b64encode(as_svg(chart).encode()).decode()) for chart in charts(findings)]
+    found = {"what-if": Chapter("what-if", "What if", []), **{chapter.key: chapter for chapter in chapters(findings)}}
+    if figures:
+        found["charts"] = Chapter("charts", "Charts", [])
+    data = payload(findings, repricing)
+    return {
+        "findings": findings,
+        "costs": findings.costs,
+        "voice": Voice(findings.costs),
+        "title": title(findings),
+        "inputs": [PurePath(source.name).name for source in findings.sources],
+        "rule": findings[findings.recommended].description if findings.recommended else None,
+        "key_figures": list(key_figures(findings)),
+        "chapters": [found[key] for key in _ORDER if key in found],
+        "figures": figures,
+        "chart_width": WIDTH,
+        "repricing": repricing,
+        "limitations": limitations(findings, repricing),
+        "has_slider": any(model.curve for model in findings.models),
+        "plain": plain,
+        "version": __version__,
+        "data": data and Markup(data),
+        "style": Markup(style),
+        "script": Markup(script),
+        "style_hash": Markup(_digest(style)),
+        "script_hash": Markup(_digest(script)),
+    }
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()
+
+
+def _shown(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _block(block: Block, most_rows: int) -> Markup:
+    if not isinstance(block, Table):
+        return Markup(block_html(block))
+    rows = [[x if len(x) <= _LONGEST_CELL else x[:_LONGEST_CELL] + "…" for x in row] for row in block.rows[:most_rows]]
+    size = "long" if len(rows) > _FOLDED_ROWS else "prose" if block.labels == len(block.headers) else ""
+    html = f'<div class="table {size}" tabindex="0">{block_html(replace(block, rows=rows))}</div>'
+    if len(rows) < len(block.rows):
+        html += f'<p class="note">The first {len(rows):,} of {len(block.rows):,} rows. The workbook has them all.</p>'
+    return Markup(html)

@@ -1,0 +1,102 @@
+"""What the page's script needs, as JSON: formulas and sums, never rows."""
+
+import json
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from stakes.core.expression import Expression, Name
+from stakes.core.numbers import Number, plain
+from stakes.core.results import Findings, ModelResult
+from stakes.render.memo.repricing import Repricing, tidied
+from stakes.render.memo.standing import barred, models_by_cost, ranking_label, same_cases, stop_barred
+from stakes.render.policies import ranked
+from stakes.render.terminal import printable
+
+_MOST_BYTES = 800_000
+_STRIDES = (1, 2, 4, 8, 16, 32, 1_000)
+
+Sums = Sequence[Sequence[Sequence[float | None]]]
+
+
+def payload(findings: Findings, repricing: Repricing) -> str | None:
+    """None if it cannot be made to fit. Slider stops are dropped to make it, but never approximated."""
+    costs, policies = findings.costs, ranked(findings)
+    models = [model for model in models_by_cost(findings) if model.curve]
+    names, places = [model.name for model in models], [policy.name for policy in policies]
+    document = {
+        "profit": costs.profit,
+        "unit": printable(costs.unit or ""),
+        "actions": list(map(printable, costs.actions)),
+        "outcomes": list(map(printable, costs.outcomes)),
+        "rankedBy": findings.ranked_by,
+        "rankingLabel": ranking_label(findings),
+        "volume": _exact(findings.volume),
+        "basis": findings.basis,
+        "floors": findings.floors is not None and findings.floors.met,
+        "reference": places.index(findings.reference) if findings.reference and same_cases(findings) else None,
+        "recommended": None if findings.recommended is None else places.index(findings.recommended),
+        "inputs": [_exact(each.value) for each in repricing.inputs],
+        "prices": [[x.action * len(costs.outcomes) + x.outcome, x.term, _formula(x.formula)] for x in repricing.prices],
+        "policies": [
+            {
+                "name": printable(policy.name),
+                "model": names.index(policy.model) if policy.model in names else None,
+                "baseline": policy.rule == "always",
+                "threshold": None if policy.threshold is None else plain(policy.threshold),
+                "refitted": findings.basis == "cross-validated" and policy.tuning is not None,
+                "barred": barred(findings, policy),
+                "cases": _exact(policy.cases),
+                "fixed": repricing.fixed_input(policy),
+                "overtime": _exact(policy.overtime_cost),
+                "sums": _sums(findings.sums[policy.name]),
+            }
+            for policy in policies
+        ],
+    }
+    for stride in _STRIDES:
+        curves = [_curve(findings, model, stride) for model in models]
+        text = json.dumps({**document, "models": curves}, separators=(",", ":"), allow_nan=False)
+        # No label can close the script element that holds this.
+        if len(text := text.replace("<", "\\u003c")) <= _MOST_BYTES:
+            return text
+    return None
+
+
+def _exact(number: Number | None) -> str | None:
+    return None if number is None else str(number) if isinstance(number, Fraction) else plain(number)
+
+
+def _formula(tree: Expression) -> Any:
+    """A constant is text, an input is its position, and a call is a list."""
+    if isinstance(tree, Fraction):
+        return str(tree)
+    return int(tree.text) if isinstance(tree, Name) else [tree.function, *map(_formula, tree.operands)]
+
+
+def _number(value: float | None) -> float | None:
+    return int(value) if value is not None and value.is_integer() else value
+
+
+def _sums(sums: Sums) -> list[Any]:
+    """By cell: its sums, or only its count where the others are zero."""
+    return [list(map(_number, cell)) if any(cell[1:]) else _number(cell[0]) for row in sums for cell in row]
+
+
+def _curve(findings: Findings, model: ModelResult, stride: int) -> dict[str, Any]:
+    own = {float(x.threshold) for x in findings.policies if x.model == model.name and x.threshold is not None}
+    stops = [stop for i, stop in enumerate(model.curve) if i % stride == 0 or stop.threshold in {*own, None}]
+    return {
+        "name": printable(model.name),
+        "actions": list(map(printable, model.cutoff_actions)),
+        "sign": "≤" if model.lower_is_positive else "≥",
+        "stops": [
+            {
+                "threshold": None if stop.threshold is None else plain(stop.threshold),
+                "overtime": plain(tidied(stop.overtime_cost)),
+                "barred": stop_barred(findings, model, stop),
+                "sums": _sums([[list(map(tidied, cell)) for cell in row] for row in stop.sums]),
+            }
+            for stop in stops
+        ],
+    }

@@ -1,0 +1,176 @@
+"""The costs as formulas on editable inputs, which price fixed decisions from their sums and need no rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from stakes.core import expression
+from stakes.core.costs import Component
+from stakes.core.expression import Call, Expression, Monomial, Name
+from stakes.core.numbers import figure
+from stakes.core.results import Findings, PolicyResult
+
+# Multiplying out a product of more per-case factors than this could give a formula too long for a cell.
+_HIGHEST_DEGREE = 6
+
+Terms = dict[Monomial, Expression]
+
+
+@dataclass(frozen=True)
+class Input:
+    """`kind` is `parameter`, `cell`, `multiplier` or `fixed`. `value` is None for a cost that was left unstated."""
+
+    kind: str
+    label: str
+    value: Fraction | None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A component of a cell, with the position of the input that sets or scales it, if it has its own."""
+
+    component: Component
+    input: int | None
+
+
+@dataclass(frozen=True)
+class Price:
+    """What one unit of a sum is worth, as the user stated it: a profit in a table of profits.
+
+    Each `Name` in `formula` is the position of an input. `term` is a position in the costs' basis.
+    """
+
+    action: int
+    outcome: int
+    term: int
+    formula: Expression
+
+
+class Repricing:
+    """`locked` are the parameters that cannot be changed without the rows."""
+
+    def __init__(self, findings: Findings) -> None:
+        self.costs = costs = findings.costs
+        self.basis: Sequence[Monomial] = costs.basis if costs.columns else [()]
+        self._columns = frozenset(costs.columns)
+        self._stated = {name: each.value for name, each in costs.parameters.items() if each.value is not None}
+        trees = [costs.stated(a, y) for a, y in costs.positions()]
+        used, tied = ({name for tree in trees for name in find(tree)} for find in (expression.names, self._tied_names))
+        self.locked = [name for name in costs.parameters if name in tied]
+        self.inputs: list[Input] = []
+        self._parameters = {
+            name: self._add(Input("parameter", name, each.value, self._about(name)))
+            for name, each in costs.parameters.items()
+            if name in used - tied
+        }
+        self.parts = {(a, y): [self._part(a, y, each) for each in costs.cells[a][y]] for a, y in costs.positions()}
+        self.prices = [price for a, y in costs.positions() for price in self._prices(a, y)]
+        self._fixed: dict[tuple[str | None, Fraction], int] = {}
+        for policy in findings.policies:
+            if policy.fixed_cost and (key := (policy.model, Fraction(policy.fixed_cost))) not in self._fixed:
+                self._fixed[key] = self._add(Input("fixed", f"Fixed cost of {policy.model}", key[1], "added once"))
+
+    def fixed_input(self, policy: PolicyResult) -> int | None:
+        return self._fixed.get((policy.model, Fraction(policy.fixed_cost)))
+
+    def term_name(self, term: int) -> str:
+        return " * ".join(map(expression.written, self.basis[term]))
+
+    def _add(self, entry: Input) -> int:
+        self.inputs.append(entry)
+        return len(self.inputs) - 1
+
+    def _about(self, name: str) -> str:
+        each = self.costs.parameters[name]
+        bounds = None if each.low is None else f"from {figure(each.low, 12)} to {figure(each.high, 12)}"
+        return "; ".join(filter(None, ["not stated" if each.value is None else None, bounds, each.source]))
+
+    def _tied_names(self, tree: Expression) -> Iterator[str]:
+        if isinstance(tree, Call) and (degree := expression.degree(tree, self._columns)):
+            if tree.function == "+" or (tree.function == "*" and degree <= _HIGHEST_DEGREE):
+                for operand in tree.operands:
+                    yield from self._tied_names(operand)
+            else:
+                yield from expression.names(tree)
+
+    def _part(self, action: int, outcome: int, component: Component) -> Part:
+        costs, names = self.costs, set(expression.names(component.tree))
+        label = f"{costs.actions[action]} when actually {costs.outcomes[outcome]}"
+        label = f"{costs.cell_name(action, outcome)}: {label}" if costs.shorthand else label
+        label += f", {component.name}" if component.name else ""
+        if not names and isinstance(value := expression.substitute(component.tree, {}), Fraction):
+            return Part(component, self._add(Input("cell", label, value)))
+        if names & self._columns and not names & self._parameters.keys():
+            return Part(component, self._add(Input("multiplier", label, Fraction(1), f"times {component.text}")))
+        return Part(component, None)
+
+    def _prices(self, action: int, outcome: int) -> list[Price]:
+        pieces: list[tuple[Monomial, Expression]] = []
+        for part in self.parts[action, outcome]:
+            terms = self._terms(part.component.tree)
+            if part.input is not None:
+                own = Name(str(part.input))
+                scaled = self.inputs[part.input].kind == "multiplier"
+                terms = {term: _joined("*", own, x) for term, x in terms.items()} if scaled else {(): own}
+            pieces += terms.items()
+        return [Price(action, outcome, self.basis.index(term), x) for term, x in _gathered(pieces).items()]
+
+    def _terms(self, tree: Expression) -> Terms:
+        """As `expression.expand`, but the coefficients stay formulas."""
+        names = set(expression.names(tree))
+        if not names & self._columns:
+            return {(): self._on_inputs(tree)}
+        if not isinstance(tree, Call) or not names & self._parameters.keys():
+            return dict(expression.expand(expression.substitute(tree, self._stated)))
+        terms, *others = map(self._terms, tree.operands)
+        for other in others:
+            if tree.function == "+":
+                terms = _gathered([*terms.items(), *other.items()])
+            else:
+                pairs = [(left, right) for left in terms.items() for right in other.items()]
+                terms = _gathered([(tuple(sorted(s + t, key=repr)), _joined("*", a, b)) for (s, a), (t, b) in pairs])
+        return terms
+
+    def _on_inputs(self, tree: Expression) -> Expression:
+        if isinstance(tree, Name):
+            return Name(str(self._parameters[tree.text])) if tree.text in self._parameters else self._stated[tree.text]
+        return tree if isinstance(tree, Fraction) else Call(tree.function, tuple(map(self._on_inputs, tree.operands)))
+
+
+def _gathered(pieces: Sequence[tuple[Monomial, Expression]]) -> Terms:
+    terms: Terms = {}
+    for term, formula in pieces:
+        terms[term] = _joined("+", terms[term], formula) if term in terms else formula
+    return terms
+
+
+def _joined(function: str, left: Expression, right: Expression) -> Expression:
+    if function == "*" and Fraction(1) in (left, right):
+        return right if left == 1 else left
+    earlier = left.operands if isinstance(left, Call) and left.function == function else (left,)
+    return Call(function, (*earlier, right))
+
+
+def limitations(findings: Findings, repricing: Repricing) -> list[str]:
+    """What editing a cost does not do."""
+    notes = []
+    if findings.command == "evaluate":
+        notes.append(
+            "Changing a cost prices the same decisions again. No rule is tuned again and no interval is updated: "
+            "for that, run the command with the new costs."
+        )
+    if findings.costs.columns:
+        notes.append("A cost that varies by case can be scaled here. Changing its formula needs the rows.")
+    notes += [
+        f"{name} cannot be changed without the rows, because it acts on each case's own figures."
+        for name in repricing.locked
+    ]
+    if any(policy.overtime_cost for policy in findings.policies):
+        notes.append("The cost of overtime stays as reported.")
+    return notes
+
+
+def tidied(total: float) -> float:
+    """A threshold's sum without the noise of adding floats, as the policies' sums already are."""
+    return total if total.is_integer() else float(f"{total:.14g}")

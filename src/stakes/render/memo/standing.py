@@ -1,0 +1,47 @@
+"""How policies are ranked, and which of them may win."""
+
+from stakes.core.numbers import figure
+from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult
+from stakes.render.document import Voice
+from stakes.render.policies import ranked
+
+_ROUNDING = 1e-12
+_BELOW_A_FLOOR = "below a floor"
+
+
+def ranking_label(findings: Findings) -> str:
+    """The figure that picks the winner."""
+    noun = Voice(findings.costs).noun
+    return {
+        "total_cost": f"Total {noun}",
+        "cost_per_case": f"{noun.capitalize()} per case",
+        "projected_cost": f"{noun.capitalize()} at {figure(findings.volume)} cases",
+    }[findings.ranked_by]
+
+
+def models_by_cost(findings: Findings) -> list[ModelResult]:
+    """The recommended policy's model first, then by each one's cheapest policy."""
+    order = [each.model for each in sorted(ranked(findings), key=lambda each: each.name != findings.recommended)]
+    return sorted(findings.models, key=lambda model: order.index(model.name))
+
+
+def same_cases(findings: Findings) -> bool:
+    """Whether one policy's total can be set against another's."""
+    return all(caveat.code != "different-cases" for caveat in findings.caveats)
+
+
+def barred(findings: Findings, policy: PolicyResult) -> str | None:
+    """Why the policy cannot win at any costs, if it cannot."""
+    if policy.rule == "perfect":
+        return "hindsight"
+    return _BELOW_A_FLOOR if policy.meets_floors is False and findings.floors and findings.floors.met else None
+
+
+def stop_barred(findings: Findings, model: ModelResult, stop: Cutoff) -> str | None:
+    """The same for a threshold picked by hand."""
+    if not model.cutoffs_obey_capacity:
+        return "capacity not applied"
+    specificity = None if stop.false_positive_rate is None else 1 - stop.false_positive_rate
+    rates = {"sensitivity": stop.sensitivity, "specificity": specificity, "precision": stop.precision}
+    floors = findings.floors.floors if findings.floors else {}
+    return _BELOW_A_FLOOR if any((rates[name] or 0) < floor - _ROUNDING for name, floor in floors.items()) else None

@@ -1,0 +1,73 @@
+"""The memo's title and its few key figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stakes.core.numbers import amount, figure, percent
+from stakes.core.results import Difference, Findings, PolicyResult
+from stakes.core.words import series
+from stakes.render.document import Voice, span
+
+_MOST_ACTIONS_NAMED = 4
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    label: str
+    value: str
+    unit: str | None
+    note: str
+
+
+def title(findings: Findings) -> str:
+    if findings.recommended is None:
+        unstated = [name for name, parameter in findings.costs.parameters.items() if parameter.value is None]
+        return f"The best policy depends on {series(unstated)}"
+    best = findings[findings.recommended]
+    if findings.floors and not findings.floors.met:
+        return "No policy keeps the floors"
+    if best.model is None:
+        return f"No model{' that keeps the floors' if findings.floors else ''} beats {best.name}"
+    if findings.drift and len({policy.model for policy in findings.policies} - {None}) == 1:
+        for row in findings.drift:
+            if row.segment is None and row.policy == best.name:
+                return f"{best.name} {'kept' if row.held else 'missed'} its promise"
+    return f"{'Keep' if best.name == findings.reference else 'Use'} {best.name}"
+
+
+def key_figures(findings: Findings) -> Iterator[KeyFigure]:
+    if findings.recommended is None:
+        return
+    voice, best, unit = Voice(findings.costs), findings[findings.recommended], findings.costs.unit
+    for saving in best.savings:
+        if saving.against == findings.reference and saving.total is not None:
+            note = "" if saving.low is None else f"95% interval {span(saving.low, saving.high)}"
+            yield KeyFigure(f"{voice.saving.capitalize()} against {saving.against}", amount(saving.total), unit, note)
+    each = "" if best.cases is None else f"{voice.value(best.cost_per_case)} a case, over {figure(best.cases)} cases"
+    yield KeyFigure(f"Total {voice.noun}", voice.value(best.total_cost), unit, each)
+    yield from _workload(findings, best)
+    yield from _verdict(findings)
+
+
+def _workload(findings: Findings, best: PolicyResult) -> Iterator[KeyFigure]:
+    loads = {action: count for action, count in best.workload.items() if count is not None}
+    if not best.cases or len(loads) < len(best.workload):
+        return
+    limited = next((use.action for use in best.capacity), None)
+    action = limited or findings.flag or max(loads, key=loads.__getitem__)
+    others = [f"{figure(count)} {name}" for name, count in loads.items() if name != action and count]
+    note = f"{percent(loads[action] / best.cases)} of cases"
+    note += f"; {series(others)}" if len(loads) > 2 and 0 < len(others) < _MOST_ACTIONS_NAMED else ""
+    yield KeyFigure(f"Workload: {action}", figure(loads[action]), "cases", note)
+
+
+def _verdict(findings: Findings) -> Iterator[KeyFigure]:
+    def word(lead: Difference) -> str:
+        return "established" if lead.established else "not established"
+
+    leads = [x for x in findings.differences if not x.same_decisions and findings[x.against].meets_floors is not False]
+    if leads:
+        closest = min(leads, key=lambda lead: getattr(findings[lead.against], findings.ranked_by))
+        main = next((lead for lead in leads if lead.against == findings.reference), closest)
+        note = "It is the runner-up" if main is closest else f"Over the runner-up: {word(closest)}"
+        yield KeyFigure(f"Lead over {main.against}", word(main).capitalize(), None, note)

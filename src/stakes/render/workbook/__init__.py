@@ -1,0 +1,1 @@
+"""The memo as a workbook whose figures are live formulas on the costs."""

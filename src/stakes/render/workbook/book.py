@@ -1,0 +1,65 @@
+"""Puts the workbook's sheets together."""
+
+import io
+
+from xlsxwriter import Workbook
+
+from stakes.core.results import Findings
+from stakes.render.document import Block, Bullets
+from stakes.render.memo.chapters import chapters
+from stakes.render.memo.standing import barred, models_by_cost
+from stakes.render.memo.summary import title
+from stakes.render.policies import ranked
+from stakes.render.workbook import answer, costs, ledger, thresholds
+from stakes.render.workbook.sheet import Sheet
+
+_MEMO_WIDTHS = (32, *[17] * 7)
+
+
+def as_workbook(findings: Findings) -> bytes:
+    content, prices = io.BytesIO(), costs.Prices(findings)
+    policies = sorted(ranked(findings), key=lambda policy: barred(findings, policy) is not None)
+    with Workbook(content, {"in_memory": True}) as book:
+        totals = answer.Answer(Sheet(book, "Answer", answer.WIDTHS), prices, policies)
+        inputs = Sheet(book, "Costs", costs.WIDTHS)
+        amounts = ledger.write_ledger(Sheet(book, "Ledger", ledger.WIDTHS), prices, policies)
+        prices.write(inputs, totals.write(amounts))
+        models = [model for model in models_by_cost(findings) if model.curve]
+        for number, model in enumerate(models, 1):
+            name = f"Thresholds {number}" if len(models) > 1 else "Thresholds"
+            thresholds.Thresholds(Sheet(book, name, thresholds.WIDTHS), totals, model).write()
+        _write_memo(Sheet(book, "Memo", _MEMO_WIDTHS), findings)
+    return content.getvalue()
+
+
+def _write_memo(sheet: Sheet, findings: Findings) -> None:
+    sheet.text(0, 0, title(findings), "title")
+    sheet.text(1, 0, "The memo as reported. This sheet is text, and does not follow the Costs sheet.", "note")
+    row = 3
+    for section in (section for chapter in chapters(findings) for section in chapter.sections):
+        if section.title:
+            sheet.text(row, 0, section.title, "heading")
+            row += 1
+        for block in section.blocks:
+            row = _write_block(sheet, row, block)
+        row += 1
+    if findings.reproduce:
+        sheet.text(row, 0, "To reproduce", "heading")
+        _write_block(sheet, row + 1, findings.reproduce)
+
+
+def _write_block(sheet: Sheet, row: int, block: Block) -> int:
+    """Returns the next free row."""
+    if isinstance(block, str | Bullets):
+        texts = [block] if isinstance(block, str) else [f"• {item}" for item in block.items]
+        for offset, text in enumerate(texts):
+            sheet.paragraph(row + offset, text, len(_MEMO_WIDTHS), sum(_MEMO_WIDTHS))
+        return row + len(texts)
+    tall = any(len(header) > _MEMO_WIDTHS[1] for header in block.headers[1:])
+    sheet.headers(row, block.headers[: block.labels], block.headers[block.labels :], 30 if tall else 18)
+    # The last column of a table of text runs on over the empty cells beside it.
+    text_style = "label" if block.labels == len(block.headers) else "wrapped"
+    for offset, cells in enumerate(block.rows, 1):
+        for column, cell in enumerate(cells):
+            sheet.text(row + offset, column, cell, text_style if column < block.labels else "wrapped figure")
+    return row + len(block.rows) + 1

@@ -1,0 +1,74 @@
+"""The Ledger sheet: count times cost, one row for each cell of each policy."""
+
+from collections.abc import Sequence
+
+from stakes.core import limits
+from stakes.core.results import PolicyResult
+from stakes.render.document import Voice
+from stakes.render.workbook.costs import Prices
+from stakes.render.workbook.sheet import UNKNOWN, Sheet, at, down, quantity_style
+
+WIDTHS = (32, 18, 18, 28, 16, 16, 18)
+_FIRST = 4
+_QUANTITY, _PRICE, _AMOUNT = 4, 5, 6
+_MOST_ROWS = 1_000_000
+_MOST_ROWS_WITH_ZEROS = 16
+
+
+def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult]) -> dict[str, str]:
+    """Returns the range of each policy's amounts."""
+    voice = Voice(prices.findings.costs)
+    sheet.text(0, 0, f"Count x {voice.noun}", "title")
+    sheet.text(1, 0, f"The quantities come from the input. Each policy's amounts add up to its {voice.noun}.", "note")
+    labels = ["Policy", "Decision", "Actual outcome", "Measure"]
+    sheet.headers(_FIRST - 1, labels, ["Quantity", f"Unit {voice.noun}", "Amount"])
+    sheet.cells.freeze_panes(_FIRST, 0)
+    sheet.cells.repeat_rows(_FIRST - 1)
+    quantities = {policy.name: _quantities(prices, policy) for policy in policies}
+    limits.check_limit(sum(map(len, quantities.values())), _MOST_ROWS, "cells of policies for a workbook")
+    row, ranges = _FIRST, {}
+    for policy in policies:
+        first = row
+        for position, size in quantities[policy.name].items():
+            labels = [policy.name, *prices.labels(prices.repricing.prices[position])]
+            value = prices.values[position]
+            _line(sheet, row, labels, size, prices.price_cell(position), None if value is None else float(value))
+            row += 1
+        minus = "-" * voice.costs.profit
+        if (fixed := prices.repricing.fixed_input(policy)) is not None:
+            cost = float(voice.signed(policy.fixed_cost))
+            _line(sheet, row, [policy.name, "", "", "fixed cost"], 1.0, minus + prices.input_cell(fixed), cost)
+            row += 1
+        if policy.overtime_cost:
+            _line(sheet, row, [policy.name, "", "", "overtime"], 1.0, None, float(voice.signed(policy.overtime_cost)))
+            row += 1
+        ranges[policy.name] = "Ledger!" + down(_AMOUNT, first, row - 1)
+    return ranges
+
+
+def _quantities(prices: Prices, policy: PolicyResult) -> dict[int, float | None]:
+    """By position in the price list. A large table leaves out its empty cells."""
+    sums = prices.findings.sums[policy.name]
+    sizes = {i: sums[price.action][price.outcome][price.term] for i, price in enumerate(prices.repricing.prices)}
+    if len(sizes) <= _MOST_ROWS_WITH_ZEROS:
+        return sizes
+    return {i: size for i, size in sizes.items() if size != 0} or {0: 0.0}
+
+
+def _line(
+    sheet: Sheet, row: int, labels: Sequence[str], size: float | None, source: str | None, price: float | None
+) -> None:
+    for column, label in enumerate(labels):
+        sheet.text(row, column, label)
+    sheet.number(row, _QUANTITY, size, quantity_style(size))
+    if source is None:
+        sheet.number(row, _PRICE, price, "number")
+    else:
+        sheet.formula(row, _PRICE, source, price, "number")
+    quantity, unit = at(row, _QUANTITY), at(row, _PRICE)
+    if size is None:
+        # An unknown count does not matter while it costs nothing.
+        sheet.formula(row, _AMOUNT, f'IF({unit}=0,0,"{UNKNOWN}")', 0.0 if price == 0 else None, "money")
+    else:
+        formula = f'IF(ISNUMBER({unit}),{quantity}*{unit},"{UNKNOWN}")'
+        sheet.formula(row, _AMOUNT, formula, None if price is None else size * price, "money")

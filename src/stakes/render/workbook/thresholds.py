@@ -1,0 +1,93 @@
+"""A Thresholds sheet: one model's cost at each threshold, following the costs."""
+
+from stakes.core.results import Cutoff, ModelResult
+from stakes.render.document import Voice
+from stakes.render.memo.repricing import tidied
+from stakes.render.memo.standing import stop_barred
+from stakes.render.workbook.answer import Answer
+from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down, quantity_style
+
+WIDTHS = (14, 20, 11, 11, 16, 14, 16, 12)
+_CHART, _PRICES, _FIRST = 3, 18, 20
+_STANDING, _TOTAL, _EACH, _SAVING, _OVERTIME, _SUMS = 1, 4, 5, 6, 7, 8
+
+
+class Thresholds:
+    def __init__(self, sheet: Sheet, answer: Answer, model: ModelResult) -> None:
+        self.sheet, self.answer, self.model = sheet, answer, model
+        self.prices, self.findings, self.voice = answer.prices, answer.findings, Voice(answer.findings.costs)
+        self.policy = next(policy for policy in self.findings.policies if policy.model == model.name)
+        self.last = _FIRST + len(model.curve) - 1
+        self.least = min(stop.total_cost for stop in model.curve)
+        self.used = {
+            position: price
+            for position, price in enumerate(self.prices.repricing.prices)
+            if any(stop.sums[price.action][price.outcome][price.term] for stop in model.curve)
+        }
+
+    def write(self) -> None:
+        sheet, model, voice, (low, high) = self.sheet, self.model, self.voice, self.model.cutoff_actions
+        sheet.text(0, 0, f"{voice.noun.capitalize()} at each threshold of {model.name}", "title")
+        note = (
+            f"On the judged rows: {high} {'up to' if model.lower_is_positive else 'from'} the threshold, otherwise "
+            f"{low}. Each row is exact, but a threshold picked here is picked on the rows that judge it."
+        )
+        if self.findings.basis == "cross-validated":
+            note += " The Answer sheet judges each fold by a threshold tuned on the others, so its figures differ."
+        sheet.paragraph(1, note, len(WIDTHS), sum(WIDTHS))
+        sheet.cells.set_column(_SUMS, _SUMS + len(self.used), 16)
+        sheet.text(_PRICES, _OVERTIME, f"Unit {voice.noun}", "check")
+        for column, position in enumerate(self.used, _SUMS):
+            sheet.formula(_PRICES, column, self.prices.price_cell(position), self.prices.values[position], "check")
+        against = f"{voice.saving.capitalize()} against {self.findings.reference}"
+        figures = ["Flagged", "Positives caught", f"Total {voice.noun}", "Per case", against, "Overtime cost"]
+        sums = ["{} when {}: {}".format(*self.prices.labels(price)) for price in self.used.values()]
+        sheet.headers(_FIRST - 1, ["Threshold", "Standing"], [*figures, *sums], 56)
+        for row, stop in enumerate(model.curve, _FIRST):
+            self._row(row, stop)
+        sheet.highlight(_FIRST, self.last, _SUMS + len(self.used), f'LEFT($B{_FIRST + 1},4)="best"')
+        self._chart()
+
+    def _row(self, row: int, stop: Cutoff) -> None:
+        sheet, voice, total = self.sheet, self.voice, at(row, _TOTAL)
+        sheet.number(row, 0, stop.threshold, "left", "none flagged")
+        sheet.number(row, 2, stop.flag_rate, "share")
+        sheet.number(row, 3, stop.sensitivity, "share", "-")
+        sheet.number(row, _OVERTIME, stop.overtime_cost, "money")
+        for column, price in enumerate(self.used.values(), _SUMS):
+            size = tidied(stop.sums[price.action][price.outcome][price.term])
+            sheet.number(row, column, size, quantity_style(size))
+
+        def derived(column: int, formula: str, result: float | str, style: str) -> None:
+            sheet.formula(row, column, f'IF(InputsComplete,{formula},"{UNKNOWN}")', result, style)
+
+        end, charge = _SUMS + len(self.used) - 1, voice.either("+", "-")
+        formula = f"SUMPRODUCT({at(_PRICES, _SUMS, True)}:{at(_PRICES, end, True)},{at(row, _SUMS)}:{at(row, end)})"
+        formula += charge + at(row, _OVERTIME)
+        if (fixed := self.prices.repricing.fixed_input(self.policy)) is not None:
+            formula += charge + self.prices.input_cell(fixed)
+        derived(_TOTAL, formula, float(voice.signed(stop.total_cost)), "money")
+        derived(_EACH, f"{total}/{float(self.policy.cases or 1)!r}", float(voice.signed(stop.cost_per_case)), "each")
+        reference = self.findings[self.findings.reference or ""]
+        other, saved = self.answer.total_cell(reference), float(reference.total_cost or 0) - stop.total_cost
+        derived(_SAVING, voice.either(f"{other}-{total}", f"{total}-{other}"), saved, "money")
+        reason = stop_barred(self.findings, self.model, stop)
+        won, lost = (f"best, but {reason}", reason) if reason else ("best of these", "-")
+        best = f"{voice.either('MIN', 'MAX')}({down(_TOTAL, _FIRST, self.last)})"
+        result = won if stop.total_cost - self.least <= 1e-12 * abs(self.least) else lost
+        derived(_STANDING, f'IF(ABS({total}-{best})<=1E-12*ABS({best}),"{won}","{lost}")', result, "wrapped")
+
+    def _chart(self) -> None:
+        chart = self.sheet.book.add_chart({"type": "scatter", "subtype": "straight"})
+        last = _FIRST + sum(stop.threshold is not None for stop in self.model.curve) - 1
+        chart.add_series(
+            {
+                "categories": [self.sheet.name, _FIRST, 0, last, 0],
+                "values": [self.sheet.name, _FIRST, _EACH, last, _EACH],
+                "line": {"color": ACCENT, "width": 1.75},
+            }
+        )
+        plain = {"num_format": "General", "label_position": "low", "line": {"color": RULE}}
+        chart.set_x_axis(plain)
+        chart.set_y_axis({**plain, "major_gridlines": {"visible": True, "line": {"color": RULE}}})
+        self.sheet.chart(_CHART, 0, chart, f"{self.voice.noun.capitalize()} per case against the threshold", 290)
