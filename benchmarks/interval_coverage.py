@@ -3,7 +3,8 @@
     python benchmarks/interval_coverage.py [RUNS]
 
 Three close models score each case. `a` and `b` are equally good and calibrated, so their rules are truly equal;
-`c` is a little weaker and overconfident. Each run calls `stakes.evaluate` as a user would.
+`c` is a little weaker and overconfident. Where scores are `useless`, every policy costs the same, which is the
+hardest test of a verdict on the winner. Each run calls `stakes.evaluate` as a user would.
 """
 
 import sys
@@ -35,11 +36,12 @@ class Setting:
     prevalence: float
     amounts: bool
     split: bool
+    useless: bool = False
 
     @property
     def miss(self) -> float:
         """A false alarm costs 1, and a miss enough that neither baseline is far from the other."""
-        return round(1.5 * (1 - self.prevalence) / self.prevalence, 1)
+        return round((1 if self.useless else 1.5) * (1 - self.prevalence) / self.prevalence, 1)
 
     def score(self, model: str, signal: np.ndarray) -> np.ndarray:
         gap, stretch = MODELS[model]
@@ -50,7 +52,7 @@ class Setting:
         cases = {"y": positive, "amount": random.lognormal(-(AMOUNT_SIGMA**2) / 2, AMOUNT_SIGMA, self.cases)}
         for model, (gap, _) in MODELS.items():
             noise = CORRELATION**0.5 * common + (1 - CORRELATION) ** 0.5 * random.normal(size=self.cases)
-            cases[model] = self.score(model, gap * positive + noise)
+            cases[model] = self.score(model, gap * positive * (not self.useless) + noise)
         return {**cases, "split": np.where(np.arange(self.cases) % 2, "test", "train")}
 
     def true_cost(self, policy) -> float:
@@ -65,7 +67,7 @@ class Setting:
             scores = {policy.model: self.score(policy.model, _SIGNALS)}
             chances = evaluate(rule.probabilities.by_outcome[policy.positive], scores)
             start = np.append(_SIGNALS, np.inf)[np.searchsorted(chances, 1 / (1 + self.miss * amounts))]
-        missed, alarms = np.mean(self.miss * amounts * ndtr(start - gap)), np.mean(ndtr(-start))
+        missed, alarms = np.mean(self.miss * amounts * ndtr(start - gap * (not self.useless))), np.mean(ndtr(-start))
         return float(self.prevalence * missed + (1 - self.prevalence) * alarms)
 
 
@@ -99,17 +101,19 @@ def main(runs: int) -> None:
     settings = [
         Setting(*each) for each in product((200, 2_000, 20_000), (0.01, 0.1, 0.5), (False, True), (True, False))
     ]
-    print("| Cases | Positive | Miss costs | Judged by | Cost | Savings | All leads | False verdict |")
+    settings += [Setting(n, 0.1, False, split, useless=True) for n in (200, 2_000, 20_000) for split in (True, False)]
+    print("| Cases | Positive | Setting | Judged by | Cost | Savings | All leads | False verdict |")
     print("|---:|---:|---|---|---:|---:|---:|---:|")
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         for setting, (*found, in_sample) in zip(
             settings, pool.map(rates, settings, [runs] * len(settings)), strict=True
         ):
             design = "split" if setting.split else "folds" + f" ({in_sample:.0%} in-sample)" * bool(in_sample)
+            kind = "useless scores" if setting.useless else "skewed amounts" if setting.amounts else "constant costs"
             cells = [
                 f"{setting.cases:,}",
                 f"{setting.prevalence:.0%}",
-                "skewed" if setting.amounts else "constant",
+                kind,
                 design,
             ]
             print("| " + " | ".join([*cells, *(f"{rate:.1%}" for rate in found)]) + " |", flush=True)

@@ -9,7 +9,6 @@ from stakes.core.terms import Term
 from stakes.data.table import Array, Key
 
 BUCKETS = 1 << 16
-_HALF = BUCKETS / 2 - 1
 
 
 def probability_grid(score: Term) -> Key:
@@ -37,4 +36,5 @@ def even_grid(score: Term, low: Term | float, width: Term | float, buckets: int)
 
 
 def _buckets(within_one: Term) -> Key:
-    return Key(terms.apply("whole", within_one * _HALF + _HALF), BUCKETS)
+    half = BUCKETS / 2 - 1
+    return Key(terms.apply("whole", within_one * half + half), BUCKETS)

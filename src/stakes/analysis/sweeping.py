@@ -11,6 +11,7 @@ from stakes.analysis.grid import BUCKETS, open_grid, probability_grid
 from stakes.analysis.ladder import at_or_above
 from stakes.analysis.tuning import TIE, Choices
 from stakes.core import limits, terms
+from stakes.core.errors import StakesError
 from stakes.core.terms import Term
 from stakes.data.arrays import require_finite
 from stakes.data.table import Array
@@ -145,6 +146,7 @@ class WeightedSweep:
         low, high = require_finite(scores, "y_score")
         sample = scores[:: self.rows // 20_000 + 1]
         self.grid = (probability_grid(_SCORE) if low >= 0 and high <= 1 else open_grid(_SCORE, sample)).term
+        self.buckets, self.sums = self._bucket_sums()
 
     def _block(self, rows: slice | Array) -> Evaluator:
         fields = {name: values[rows] for name, values in self.fields.items()}
@@ -166,7 +168,9 @@ class WeightedSweep:
         return buckets, np.sum(_halves(add_up, self.rows), axis=0).reshape(BUCKETS, 2)
 
     def optimum(self) -> Optimum:
-        buckets, sums = self._bucket_sums()
+        buckets, sums = self.buckets, self.sums
+        if not np.isfinite(sums).all():
+            raise StakesError("For some case, a cost divides by zero or is too large.")
         doubtful = Choices(sums.sum(axis=1)[None], sums[None, :, 1]).doubtful(np.ones(BUCKETS, bool))
         rows = np.concatenate(
             _halves(
@@ -201,6 +205,11 @@ class WeightedSweep:
         return totals
 
     def steps(self) -> Steps:
+        # The caller's arrays are read in place, and they may have been changed since.
+        with np.errstate(invalid="ignore"):
+            buckets = self._block(slice(None)).array(self.grid)
+        if not (np.array_equal(buckets, self.buckets) and np.array_equal(self._bucket_sums()[1], self.sums)):
+            raise StakesError("The arrays have changed since `sweep` was called. Call it again.")
         block = self._block(np.flatnonzero(self._block(slice(None)).array(self.weight) > 0))
         levels, level_of = np.unique(block.array(_SCORE), return_inverse=True)
         weights, positive = block.array(self.weight), block.array(_POSITIVE)

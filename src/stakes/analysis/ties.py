@@ -103,7 +103,7 @@ class Contests:
         self._prizes: Array = np.zeros(0, np.intp)
 
     def _name(self, groups: Array, codes: Array) -> Array:
-        return groups.astype(np.int64) * (self._key.size or 1) + codes // self._actions
+        return np.asarray(groups.astype(np.int64) * (self._key.size or 1) + codes // self._actions)
 
     def _entrants(self, block: Evaluator) -> tuple[Array, Array]:
         """The rows that are in a contest, and which."""

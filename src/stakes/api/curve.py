@@ -47,16 +47,11 @@ class Curve:
 
     def __init__(self, search: CountedSweep | WeightedSweep, costs: CostTable) -> None:
         self.costs, self._search = costs, search
-        self.best = self._find_best()
-
-    def _find_best(self) -> Best:
-        found = self._search.optimum()
-        if not np.isfinite(found.total_cost):
-            raise StakesError("For some case, a cost divides by zero or is too large.")
+        found = search.optimum()
         if not (found.positives and found.negatives):
             raise StakesError("Only one class has any weight. A threshold needs cases of both kinds.")
         threshold, *ties = found.thresholds[: _MOST_TIES + 1].tolist()
-        return Best(
+        self.best = Best(
             threshold=None if threshold == np.inf else threshold,
             total_cost=found.total_cost,
             cost_per_case=found.total_cost / (found.positives + found.negatives),
@@ -69,9 +64,6 @@ class Curve:
 
     @cached_property
     def _steps(self) -> Steps:
-        # The weighted search reads the caller's arrays in place, and they may have been changed since.
-        if isinstance(self._search, WeightedSweep) and self._find_best() != self.best:
-            raise StakesError("The arrays have changed since `sweep` was called. Call it again.")
         return self._search.steps()
 
     @property

@@ -108,8 +108,7 @@ def _by_action(given: PerAction | None, option: str, actions: Sequence[str], def
         pairs = [(str(name), value) for name, value in given.items()]
     elif given is not None:
         for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-            name, _, value = str(item).rpartition("=")
-            pairs.append((name, value))
+            pairs.append(item.rpartition("=")[::2] if isinstance(item, str) else ("", item))
     found: dict[int, object] = {}
     for name, size in pairs:
         action = require_label(name, actions, option, "actions") if name else default

@@ -11,7 +11,7 @@ from stakes.core.errors import StakesError, quoted
 
 Number = Fraction | float
 
-DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?"
+DECIMAL = r"(?:[0-9]{1,400}(?:\.[0-9]{0,400})?|\.[0-9]{1,400})(?:[eE][+-]?[0-9]{1,3})?"
 _TYPED = re.compile(rf"([+-]?{DECIMAL})\s*(%?)")
 
 
@@ -21,7 +21,7 @@ def exact(value: object, what: str) -> Fraction:
         number = value
     elif isinstance(value, Integral) and not isinstance(value, bool):
         number = Fraction(int(value))
-    elif isinstance(value, Real | Decimal | str) and (typed := _TYPED.fullmatch(str(value).strip()[:400])):
+    elif isinstance(value, Real | Decimal | str) and (typed := _TYPED.fullmatch(str(value).strip())):
         number = Fraction(typed[1]) / (100 if typed[2] else 1)
     else:
         raise StakesError(f"{what} must be a finite number, not {quoted(value)}.")

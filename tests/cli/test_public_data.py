@@ -1,0 +1,46 @@
+"""Figures for the public data sets, from a separate brute-force computation or as published."""
+
+import pytest
+
+
+def totals(found, *names):
+    return [found[name]["total_cost"] for name in names]
+
+
+def test_german_credit(shell, public_data):
+    line = f"evaluate {public_data}/german_credit_scores.csv --actual outcome --positive bad"
+    line += " --score logistic --score forest --split split --fp 1 --fn 5"
+    found = shell.json(line)
+    assert totals(found, "logistic tuned", "logistic expected-cost", "logistic most-likely") == [294, 269, 469]
+    assert totals(found, "forest expected-cost", "always flag", "always pass") == [260, 350, 750]
+    assert found["logistic tuned"]["threshold"] == 0.198038
+    assert [model["auc"] for model in found["models"]] == pytest.approx([0.7702, 0.7757], abs=5e-5)
+    leads = {each["against"]: (each["total"], each["established"]) for each in found["differences"]}
+    assert (leads["logistic expected-cost"], leads["forest most-likely"]) == ((9, False), (245, True))
+    opening = " ".join(shell.run(line).out.split("\n\n")[0].split())
+    assert "forest most-likely (245) is established, but that over logistic expected-cost (9) is not" in opening
+
+
+def test_card_defaults(shell, public_data):
+    line = f"evaluate {public_data}/card_default_scores.csv --actual outcome --positive default --split split"
+    found = shell.json(f"{line} --score naive_bayes --fp 1 --fn 5")
+    assert totals(found, "naive_bayes tuned", "naive_bayes expected-cost") == [9510, 11011]
+    assert (found["models"][0]["calibration"]["cost"], found["caveats"][0]["code"]) == (1501, "miscalibrated")
+    found = shell.json(f"{line} --score forest --fp 2000 --fn '0.5 * max(amount, 0)'")
+    assert totals(found, "forest tuned", "forest expected-cost") == [22605365, 13991507.5]
+    assert "For 590 of all" in shell.run(f"{line} --score forest --fp 2000 --fn '0.5 * amount'").words
+
+
+def test_four_classes(shell, public_data):
+    rows = {"VF": (0, 1, 5, 10), "F": (1, 0, 5, 5), "M": (1, 1, 0, 1), "L": (1, 1, 1, 0)}
+    shell.write("k.toml", "".join(f"cost.{a}.{y} = {x}\n" for a in rows for y, x in zip(rows, rows[a], strict=True)))
+    found = shell.json(f"evaluate {public_data}/hpc_cv.csv --actual obs --probabilities {{}} --costs k.toml")
+    assert totals(found, "model most-likely", "model expected-cost", "always M") == [2463, 1638, 3055]
+
+
+def test_published_net_benefit(shell, public_data):
+    found = shell.json(
+        f"evaluate {public_data}/dcurves_binary.csv --actual cancer --score cancerpredmarker --fp 1 --fn 3"
+    )
+    curve = {row["threshold"]: (row["net_benefit"], row["treat_all"]) for row in found["models"][0]["decision_curve"]}
+    assert (curve[0.25], curve[1]) == (pytest.approx((0.064, -0.1466667), abs=1e-7), (None, None))

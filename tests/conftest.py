@@ -1,0 +1,79 @@
+import json
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from stakes.cli.main import main
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def words(self):
+        """The output without its line breaks and padding."""
+        return " ".join(self.out.split())
+
+
+class Shell:
+    """Runs the command in an empty folder."""
+
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def write(self, name, text):
+        Path(name).write_text(text, encoding="utf-8")
+
+    def attempt(self, line):
+        with pytest.raises(SystemExit) as stop:
+            main(shlex.split(line))
+        return Run(stop.value.code, *self.capsys.readouterr())
+
+    def run(self, line):
+        done = self.attempt(line)
+        assert done.status == 0, done.err
+        return done
+
+    def json(self, line):
+        """The document, with the policies also under their names."""
+        document = json.loads(self.run(line + " --json").out)
+        return {**{policy["name"]: policy for policy in document.get("policies", [])}, **document}
+
+    def refuses(self, line, *words):
+        done = self.attempt(line)
+        assert (done.status, done.out) == (2, "")
+        assert [word for word in words if word not in done.err] == [], done.err
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return Shell(capsys)
+
+
+@pytest.fixture
+def public_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(params=["by score", "by bucket"])
+def tally_mode(request, monkeypatch):
+    """Also takes small tables down the path of very large ones: buckets, narrowing and the temporary file."""
+    if request.param == "by bucket":
+        monkeypatch.setattr("stakes.data.store.EXACT_ROWS", 2)
+        monkeypatch.setattr("stakes.data.store.MEMORY_BYTES", 0)
+        monkeypatch.setattr("stakes.analysis.grid.BUCKETS", 64)
