@@ -1,0 +1,120 @@
+"""One column of a Spark frame, read as the local reader would read it."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+
+import polars as pl
+from pyspark.sql import Column as Expression
+from pyspark.sql import DataFrame, types
+from pyspark.sql import functions as sql
+
+from stakes.core.errors import StakesError, quoted
+from stakes.data.reading import dates
+from stakes.data.reading.codes import GroupColumn, IdColumn, LabelColumn
+from stakes.data.reading.conventions import ReadAgain
+from stakes.data.reading.headers import position_of
+from stakes.data.reading.notation import MISSING
+from stakes.data.reading.options import Column
+from stakes.data.reading.table import Chunk
+
+_DATED = (types.DateType, types.TimestampType, types.TimestampNTZType)
+_NUMERIC = (types.NumericType, types.BooleanType, types.NullType)
+_TEXT = (types.StringType, types.CharType, types.VarcharType)
+_FLOATS: dict[type, type[pl.DataType]] = {types.FloatType: pl.Float32, types.DoubleType: pl.Float64}
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+FIRST_ROWS = 1_000
+
+
+def by_position(frame: DataFrame) -> DataFrame:
+    """The frame with plain column names, since the user's may hold dots or backticks, or come twice."""
+    return frame.toDF(*(f"given_{position}" for position in range(len(frame.columns))))
+
+
+class _Found:
+    """`value` is an expression on `by_position(frame)`, and is null where the value is missing."""
+
+    value: Expression
+
+    def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
+        position, self.period = position_of(frame.columns, column, source)
+        self.subject = f"{source}: column {quoted(frame.columns[position].strip())} ({column.option})"
+        self.given, self.type = sql.col(f"given_{position}"), frame.schema[position].dataType
+
+
+class Numbers(_Found):
+    def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
+        super().__init__(frame, column, source)
+        if not isinstance(self.type, _NUMERIC):
+            raise StakesError(f"{self.subject} holds {self.type.simpleString()} values. Cast it to a numeric type.")
+        # By way of text, a decimal gives the float nearest to it.
+        exact = self.given.cast("string") if isinstance(self.type, types.DecimalType) else self.given
+        self.value = sql.nanvl(exact.cast("double"), sql.lit(None))
+
+
+class _Distinct(Chunk):
+    def show(self, values: pl.Series, mask: pl.Series) -> str | None:
+        """A Spark frame has no row numbers."""
+        return quoted(values.filter(mask)[0]) if mask.any() else None
+
+
+class Labels(_Found):
+    """Spark reduces the column to its distinct texts, and the local reader's own classes give those their codes."""
+
+    def __init__(self, frame: DataFrame, column: Column, source: str, date_order: str | None) -> None:
+        super().__init__(frame, column, source)
+        if not isinstance(self.type, (*_NUMERIC, *_TEXT, *_DATED)):
+            raise StakesError(f"{self.subject} holds {self.type.simpleString()} values, not labels.")
+        self.most, self.is_text, self.reads_text_dates = column.most or 0, isinstance(self.type, _TEXT), False
+        self.value = self.given.cast("string")
+        if self.is_text:
+            trimmed = sql.btrim(self.value, sql.lit(_SPACES))
+            self.value = sql.when(~sql.lower(trimmed).isin(sorted(MISSING)), trimmed)
+        elif type(self.type) in _FLOATS:
+            self.value = sql.when(~sql.isnan(self.given), self.value)
+        self._reader = (IdColumn if column.kind == "id" else LabelColumn)(0, self.subject, column.most)
+        if column.kind == "group":
+            self._reader = GroupColumn(0, self.subject, column.most, self.period, date_order)
+            self._reader.holds_dates = self._cut_to_days(frame) or None
+
+    def _cut_to_days(self, frame: DataFrame) -> bool:
+        """Drop the time of day, if the column holds dates, before the distinct values are gathered."""
+        if isinstance(self.type, _DATED):
+            self.value = self.given.cast("date").cast("string")
+            return True
+        if self.is_text:
+            day = sql.regexp_replace(self.value, dates.TIME_OF_DAY, "$1")
+            self.reads_text_dates = bool(self.period) or _mostly_dates(by_position(frame).select(day.alias("day")))
+            self.value = day if self.reads_text_dates else self.value
+        return self.reads_text_dates or bool(self.period)
+
+    def codes(self, texts: Sequence[str]) -> tuple[list[int], list[str]]:
+        """The code of each distinct text, and the label of each code."""
+        values = pl.Series("0", texts, pl.String)
+        if type(self.type) in _FLOATS:
+            values = values.cast(_FLOATS[type(self.type)])
+        elif isinstance(self.type, types.DecimalType):
+            values = pl.Series("0", [f"{Decimal(text):f}" for text in texts])
+        chunk = _Distinct(values.to_frame(), range(len(texts)), 1.0)
+        # The first reading may end by learning that dates have the month first.
+        with suppress(ReadAgain):
+            self._reader.convert(chunk)
+        codes = self._reader.convert(chunk)
+        if isinstance(self._reader, GroupColumn):
+            self._reader.require_settled()
+        return codes.tolist(), self._reader.labels
+
+
+def _mostly_dates(texts: DataFrame) -> bool:
+    first = {text for (text,) in texts.dropna().take(FIRST_ROWS)}
+    return 2 * sum(bool(dates.readings(text, None)) for text in first) > len(first)
+
+
+def with_codes(frame: DataFrame, name: str, texts: Sequence[str], codes: Sequence[int]) -> DataFrame:
+    """The text column `name`, replaced by its codes. The dictionary goes as JSON, which needs no Python worker."""
+    lists = sql.from_json(sql.lit(json.dumps({"text": texts, "code": codes})), "text array<string>, code array<int>")
+    one_row = frame.sparkSession.range(0, 1, 1, 1).select(lists.alias("lists"))
+    pairs = one_row.selectExpr("inline(arrays_zip(lists.text, lists.code)) AS (text, code)")
+    joined = frame.join(sql.broadcast(pairs), sql.col(name) == sql.col("text"), "left")
+    return joined.drop(name, "text").withColumnRenamed("code", name)

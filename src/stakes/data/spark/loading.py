@@ -1,0 +1,115 @@
+"""Labelled cases from Spark frames. The source is read twice: to check it, and to keep the columns that are needed."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import reduce
+
+import numpy as np
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame
+
+from stakes.core import terms
+from stakes.core.errors import StakesError, quoted
+from stakes.core.results import Source
+from stakes.data.cases import PART, TEST, TRAIN, Cases, Layout
+from stakes.data.folds import SORTED_CASES, ranks
+from stakes.data.loading import _SAME_WHEN, is_spark
+from stakes.data.reading.options import Column, ReadOptions
+from stakes.data.spark.columns import with_codes
+from stakes.data.spark.expressions import stored
+from stakes.data.spark.folds import with_folds
+from stakes.data.spark.reader import Inspection, SparkReader
+from stakes.data.spark.table import SparkTable
+from stakes.data.store import Store
+
+NAME = "the Spark frame"
+
+
+def load_spark_cases(
+    store: Store, frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions
+) -> Cases:
+    """With `test`, the rows of `frame` are the TRAIN part. What Spark keeps is released when `store` closes."""
+    readers = _readers(frame, test, layout, options)
+    sizes = [stored(terms.column(name)) for name in (layout.weight, layout.frequency) if name is not None]
+    counted = " AND ".join(["true", *(f"{size} > 0" for size in sizes)])
+    found = [reader.inspect(counted, drop_missing=options.drop_missing) for reader in readers]
+    for reader, inspection in zip(readers, found, strict=True):
+        if not inspection.counted:
+            raise StakesError(f"{reader.name} has no rows{' that count' if inspection.rows else ''}.")
+    parts = [reader.typed.where(f"{reader.complete} AND {counted}").select(*reader.columns) for reader in readers]
+    labels = {}
+    for name, column in layout.coded().items():
+        key = stored(terms.code(name))
+        labels[name], codes = _shared_codes(key, column, readers, found)
+        parts = [with_codes(part, key, each.texts[key], x) for part, each, x in zip(parts, found, codes, strict=True)]
+    rows = sum(inspection.counted for inspection in found)
+    cases = _united(parts, layout, labels.get("split", ()))
+    # In one partition, few rows are tallied without a shuffle.
+    cases = cases.repartition(1) if rows <= SORTED_CASES else cases
+    with ExitStack() as meanwhile:
+        if layout.cross_validate:
+            unfolded = keep(meanwhile, cases, rows).frame if rows <= SORTED_CASES else cases
+            cases = with_folds(unfolded, rows, layout, labels)
+        expands = layout.cross_validate and layout.frequency is not None
+        table = keep(store.cleanup, cases, None if expands else rows)
+    sources = [Source(reader.name, each.rows, each.dropped) for reader, each in zip(readers, found, strict=True)]
+    return Cases(table, labels, sources, fingerprints=[lambda: None] * len(sources))
+
+
+def keep(cleanup: ExitStack, frame: DataFrame, expected_rows: int | None) -> SparkTable:
+    """Have the executors hold the frame until `cleanup` closes."""
+    cleanup.callback(frame.persist(StorageLevel.MEMORY_AND_DISK).unpersist)
+    [(rows, whole)] = frame.selectExpr("count(1)", f"count({', '.join(frame.columns)})").collect()
+    if whole < rows or expected_rows not in (None, rows):
+        raise StakesError(f"{NAME} gave other rows when it was read again. Cache it, or write it out and read it back.")
+    return SparkTable(frame, rows)
+
+
+def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions) -> list[SparkReader]:
+    for option in ("sheet", "encoding", "separator", "decimal"):
+        if getattr(options, option) is not None:
+            raise StakesError(f"--{option} has no effect on {NAME}: it is for files.")
+    for name in layout.arrays:
+        raise StakesError(
+            f"The cost {quoted(name)} is an array, but the rows of {NAME} have no order to match it. "
+            "Put it in a column and name that column."
+        )
+    if test is not None and not is_spark(test):
+        raise StakesError(f"The cases are a Spark frame, so --test must be one too, not {type(test).__name__}.")
+    frames = {NAME: frame} if test is None else {NAME: frame, "the Spark test frame": test}
+    if any(each.isStreaming for each in frames.values()):
+        raise StakesError("A streaming frame has no end, so it cannot be evaluated. Give a batch of its rows.")
+    wanted = {stored(terms.code(name)): column for name, column in layout.coded().items()}
+    wanted |= {stored(terms.column(name)): Column(name, "number", option) for name, option in layout.numbers.items()}
+    readers = [SparkReader(each, name, wanted, layout.checks, options.date_order) for name, each in frames.items()]
+    for reader in readers:
+        if options.date_order and not any(column.reads_text_dates for column in reader.labels.values()):
+            raise StakesError(f"--date-order has no effect on {reader.name}: no dates are read from text.")
+    return readers
+
+
+def _shared_codes(
+    key: str, column: Column, readers: Sequence[SparkReader], found: Sequence[Inspection]
+) -> tuple[list[str], list[list[int]]]:
+    """The labels of all the frames in the order of `ranks`, and for each frame the codes of its texts."""
+    known: dict[str, tuple[int, str]] = {}
+    codes = []
+    for reader, inspection in zip(readers, found, strict=True):
+        own, labels = reader.labels[key].codes(inspection.texts[key])
+        shared = [known.setdefault(_SAME_WHEN[column.kind](label), (len(known), label))[0] for label in labels]
+        codes.append(np.take(shared, own))
+    labels = [label for _, label in known.values()]
+    places = ranks(labels)
+    return [labels[code] for code in np.argsort(places)], [places.take(each).tolist() for each in codes]
+
+
+def _united(parts: Sequence[DataFrame], layout: Layout, marks: Sequence[str]) -> DataFrame:
+    """One frame, in which each row has its part unless that is to be a fold."""
+    if layout.cross_validate:
+        return parts[0]
+    if layout.split is not None:
+        split = stored(terms.code("split"))
+        part = f"IF({split} = {layout.train_code(marks)}, {TRAIN}, {TEST}) AS {stored(PART)}"
+        return parts[0].selectExpr("*", part).drop(split)
+    marked = [frame.selectExpr("*", f"{part} AS {stored(PART)}") for part, frame in enumerate(parts)]
+    return reduce(lambda first, second: first.unionByName(second), marked)
