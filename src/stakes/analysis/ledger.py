@@ -107,7 +107,7 @@ class Ledger:
 def take_ledger(study: Study, parts: Parts, allocations: Sequence[Allocation]) -> Ledger:
     fixed = [study.outcome_key, study.label_key(GROUP), study.label_key(SEGMENT)]
     varying = {each.key.term: each.key for each in allocations if each.key.term.constant is None}
-    size, per_case = len(study.basis), range(1, len(study.basis))
+    size = len(study.basis)
 
     @cache
     def moment(power: int, *factors: int) -> Term:
@@ -123,9 +123,9 @@ def take_ledger(study: Study, parts: Parts, allocations: Sequence[Allocation]) -
     second = [shared(2, j, k) for j in range(size) for k in range(size)]
     third = [shared(3, *[j] * power) for j in range(size) for power in range(4)]
     wanted = list(dict.fromkeys([shared(0), *first, *second, *third]))
-    weight = terms.number(1) if study.weight_column is None else terms.column(study.weight_column)
+    weight = terms.number(1.0) if study.weight_column is None else terms.column(study.weight_column)
     keys = [*fixed, *varying.values()]
-    extremes = [weight, *(weight * study.basis[j] for j in per_case)]
+    extremes = [weight * term for term in study.basis[0 if study.weight_column else 1 :]]
     [tally] = study.table.tally(Query(keys, wanted, extremes, study.among(parts)))
 
     outcomes, groups, segments, *columns = tally.keys
@@ -153,7 +153,9 @@ def take_ledger(study: Study, parts: Parts, allocations: Sequence[Allocation]) -
         first=gathered(first, 1, size),
         second=gathered(second, 2, size, size),
         third=gathered(third, 3, size, 4),
-        largest=(np.maximum(tally.highs, -tally.lows) * factors).T,
+        largest=(
+            np.vstack([np.ones((size - len(extremes), len(factors))), np.maximum(tally.highs, -tally.lows)]) * factors
+        ).T,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from stakes.data.table import Array, Key, Query, Tally
-from stakes.data.vector import Evaluator
+from stakes.data.vector import Evaluator, is_array
 
 _WORD = 1 << 62
 _DENSE_NUMBERS = 1 << 22
@@ -30,20 +30,24 @@ def _size(word: Sequence[Key]) -> int:
     return math.prod(key.size or 0 for key in word)
 
 
-def _pack(word: Sequence[Key], block: Evaluator) -> tuple[int, Any]:
-    """The packed key as a part common to all rows, and the rest (None if there is none)."""
-    common, rest, stride = 0, None, _size(word)
+def _pack(word: Sequence[Key], block: Evaluator) -> tuple[int, int, Any]:
+    """The packed key as a part common to all rows, a bound on the rest, and the rest (None if there is none)."""
+    common, span, rest, stride = 0, 1, None, _size(word)
     for key in word:
-        stride //= key.size or 1
+        size = key.size or 1
+        stride //= size
         digit = block(key.term)
-        if not np.ndim(digit):
+        if not is_array(digit):
             common += int(digit) * stride
-        elif rest is None:
-            narrow = np.min_scalar_type(stride * (key.size or 1))
-            rest = digit if stride == 1 else np.multiply(digit, stride, dtype=narrow, casting="unsafe")
+            continue
+        span += (size - 1) * stride
+        if rest is not None:
+            rest = rest + np.multiply(digit, stride, dtype=rest.dtype, casting="unsafe")
+        elif stride == 1:
+            rest = digit
         else:
-            rest = np.add(rest, np.multiply(digit, stride, dtype=rest.dtype, casting="unsafe"))
-    return common, None if rest is None else rest.astype(np.intp, copy=False)
+            rest = np.multiply(digit, stride, dtype=np.min_scalar_type(stride * size), casting="unsafe")
+    return common, span, None if rest is None else rest.astype(np.intp, copy=False)
 
 
 def _unpack(word: Sequence[Key], packed: Array) -> list[Array]:
@@ -54,6 +58,16 @@ def _unpack(word: Sequence[Key], packed: Array) -> list[Array]:
         packed, digit = np.divmod(packed, key.size or 1)
         digits.append(digit)
     return digits[::-1]
+
+
+def _add_at(totals: Array, index: Array | None, values: Any) -> None:
+    """Without values, count. Without an index, everything goes to the first slot."""
+    if index is None:
+        totals[0] += np.sum(values)
+    elif 8 * len(totals) < len(index):
+        totals += np.bincount(index, values, len(totals))
+    else:
+        np.add.at(totals, index, np.asarray(1 if values is None else values, totals.dtype))
 
 
 @dataclass
@@ -71,35 +85,51 @@ class _Totals:
 
 
 class DenseTally:
-    """A slot for every possible key."""
+    """A slot for every possible key.
+
+    A term is often one value for a whole block. Such blocks are only counted, and multiplied out at the end.
+    """
 
     def __init__(self, query: Query) -> None:
         self.query = query
         self.totals = _Totals.empty(query, _size(query.keys))
+        self.counted: dict[tuple[int, int, tuple[float, ...]], Array] = {}
 
     def add(self, block: Evaluator) -> None:
-        start, index = _pack(self.query.keys, block)
-        totals = self.totals
-        counts = np.array([block.rows]) if index is None else np.bincount(index)
-        span = slice(start, start + len(counts))
-        totals.rows[span] += counts
-        for total, term in zip(totals.sums, self.query.sums, strict=True):
-            values = block(term)
-            if not np.ndim(values):
-                total[span] += counts * values
-            else:
-                total[span] += values.sum() if index is None else np.bincount(index, values)
+        start, span, index = _pack(self.query.keys, block)
+        totals, values = self.totals, [block(term) for term in self.query.sums]
+        kind = (start, span, tuple(0.0 if is_array(each) else float(each) for each in values))
+        if kind not in self.counted:
+            if len(self.counted) * span > _DENSE_NUMBERS:
+                self._multiply_out()
+            self.counted[kind] = np.zeros(span, np.int64)
+        _add_at(self.counted[kind], index, block.rows if index is None else None)
+        for total, each in zip(totals.sums, values, strict=True):
+            if is_array(each):
+                _add_at(total[start : start + span], index, each)
         for low, high, term in zip(totals.lows, totals.highs, self.query.extremes, strict=True):
-            values = block(term)
+            each = block(term)
             if index is None:
-                low[start], high[start] = min(low[start], np.min(values)), max(high[start], np.max(values))
+                low[start], high[start] = min(low[start], np.min(each)), max(high[start], np.max(each))
             else:
-                np.minimum.at(low[span], index, values)
-                np.maximum.at(high[span], index, values)
+                # `at` is fast only with values of the very type that it writes.
+                each = np.asarray(each, np.float64)
+                np.minimum.at(low[start:], index, each)
+                np.maximum.at(high[start:], index, each)
+
+    def _multiply_out(self) -> None:
+        for (start, span, values), counts in self.counted.items():
+            self.totals.rows[start : start + span] += counts
+            for total, value in zip(self.totals.sums, values, strict=True):
+                if value:
+                    total[start : start + span] += counts * value
+        self.counted = {}
 
     def finish(self, others: Sequence["DenseTally"]) -> Tally:
         totals = self.totals
+        self._multiply_out()
         for other in others:
+            other._multiply_out()
             totals.rows += other.totals.rows
             totals.sums += other.totals.sums
             np.minimum(totals.lows, other.totals.lows, out=totals.lows)
@@ -130,7 +160,7 @@ class SparseTally:
             if word[0].size is None:
                 words.append(stacked([word[0].term])[0])
             else:
-                common, rest = _pack(word, block)
+                common, _, rest = _pack(word, block)
                 words.append(np.full(block.rows, common) if rest is None else rest + common)
         extremes = stacked(self.query.extremes)
         self.pieces.append(

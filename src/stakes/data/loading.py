@@ -1,6 +1,7 @@
 """Labelled cases from files or frames into a `Store`, in one pass."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -69,12 +70,22 @@ class _Loader:
         }
         self.recoding: dict[str, list[int]] = {name: [] for name in self.earlier}
         dealer = Dealer(self.layout, self.labels)
-        with progress("Reading") as advance:
-            for count, fields in enumerate(_even_batches(map(self._fields, batches))):
-                whole = not count and _length(fields) < BATCH_ROWS
-                for block, rows in dealer.blocks(fields, whole=whole):
-                    self.store.append(block, rows)
+
+        def keep(fields: Fields, whole: bool) -> None:
+            for block, rows in dealer.blocks(fields, whole=whole):
+                self.store.append(block, rows)
+
+        # One batch is dealt and stored while the next is read.
+        with progress("Reading") as advance, ThreadPoolExecutor(1) as pool:
+            keeping: Future[None] | None = None
+            for fields in _even_batches(map(self._fields, batches)):
+                whole = keeping is None and _length(fields) < BATCH_ROWS
+                if keeping:
+                    keeping.result()
+                keeping = pool.submit(keep, fields, whole)
                 advance(self.reader.progress)
+            if keeping:
+                keeping.result()
         for name, values in self.layout.arrays.items():
             if len(values) != self.rows or self.reader.dropped:
                 raise self._misaligned(name)

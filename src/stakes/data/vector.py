@@ -26,6 +26,10 @@ _ARITHMETIC: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multi
 _FEW_CUTS = 100
 
 
+def is_array(values: object) -> bool:
+    return isinstance(values, np.ndarray) and values.ndim > 0
+
+
 def field(term: Term) -> str:
     """Where a `column` or `code` term finds its values. A user's column cannot clash with a code."""
     return f"{term.operation} {term.value}"
@@ -37,6 +41,7 @@ class Evaluator:
     def __init__(self, fields: Mapping[str, Any], rows: int, chosen: Array | None = None) -> None:
         self.fields, self.rows, self._chosen = fields, rows, chosen
         self._known: dict[Term, Any] = {}
+        self._subsets: dict[Term | None, Evaluator | None] = {}
 
     def __call__(self, term: Term) -> Any:
         """An array, or a single value where every row has the same."""
@@ -50,11 +55,13 @@ class Evaluator:
 
     def subset(self, condition: Term | None) -> "Evaluator | None":
         """The rows where the condition holds; None if there are none."""
-        holds = True if condition is None else self(condition)
-        if not np.ndim(holds):
+        holds: Any = True if condition is None else self(condition)
+        if not is_array(holds):
             return self if holds else None
-        chosen = np.flatnonzero(holds)
-        return Evaluator(self.fields, len(chosen), chosen) if len(chosen) else None
+        if condition not in self._subsets:
+            [chosen] = holds.nonzero()
+            self._subsets[condition] = Evaluator(self.fields, len(chosen), chosen) if len(chosen) else None
+        return self._subsets[condition]
 
     def _evaluate(self, term: Term) -> Any:
         operation, operands = term.operation, term.operands
@@ -62,7 +69,7 @@ class Evaluator:
             return term.value
         if operation in ("column", "code"):
             values = self.fields[field(term)]
-            return values if self._chosen is None or not np.ndim(values) else values.take(self._chosen)
+            return values if self._chosen is None or not is_array(values) else values.take(self._chosen)
         first = self(operands[0])
         if operation in _FUNCTIONS:
             return _FUNCTIONS[operation](first, *map(self, operands[1:]))
@@ -75,7 +82,7 @@ class Evaluator:
 
     def _choose(self, term: Term, first: Any) -> Any:
         """With one value for all rows, only the chosen branch is evaluated."""
-        others, single = term.operands[1:], not np.ndim(first)
+        others, single = term.operands[1:], not is_array(first)
         match term.operation:
             case "and":
                 return (self(others[0]) if first else False) if single else first & self(others[0])
