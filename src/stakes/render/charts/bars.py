@@ -49,7 +49,7 @@ def _bar_chart(title: str, note: str, bars: Sequence[_Bar], chosen: str | None, 
             if bar.low is not None and bar.high is not None:
                 ax.plot([bar.low, bar.high], [row, row], color=INK, linewidth=1, marker="|", markersize=4)
             ax.plot([0, 0], [row - 0.22, row + 0.22], color=MUTED, linewidth=0.9)
-            for x, side, text in ((0, "left", short(bar.name, 44 - len(bar.text))), (1, "right", bar.text)):
+            for x, side, text in ((0, "left", short(bar.name, 42 - len(bar.text))), (1, "right", bar.text)):
                 weight = "bold" if strong else "normal"
                 ax.text(x, row - 0.3, text, transform=across, ha=side, size=SMALL, color=INK, weight=weight, **LITERAL)
         ax.set_ylim(len(shown) - 0.55, -0.75)
@@ -59,7 +59,7 @@ def _bar_chart(title: str, note: str, bars: Sequence[_Bar], chosen: str | None, 
         label_axes(ax, axis)
 
     more = f" The first {len(shown)} of {len(bars):,} are shown." if len(bars) > len(shown) else ""
-    return Chart(title, (note + more).strip(), draw, 0.75 + 0.37 * len(shown))
+    return Chart(title, (note + more).strip(), draw, 0.75 + 0.4 * len(shown))
 
 
 def _choices(findings: Findings) -> list[PolicyResult]:
@@ -102,9 +102,9 @@ def savings(findings: Findings) -> Chart:
     else:
         verb = voice.either("saves", "gains") if bar.value >= 0 else "loses"
         title = f"{lead.name} {verb} {voice.money(abs(bar.value))} against {reference}"
-        title += f" ({span(bar.low, bar.high)})" if bar.low is not None and bar.value >= 0 else ""
+        title += f" (95% interval {span(bar.low, bar.high)})" if bar.low is not None and bar.value >= 0 else ""
     note = "Lines are 95% intervals: one that crosses zero may be chance." if bar.low is not None else ""
-    axis = in_unit(f"{voice.saving.capitalize()} against {short(reference or '', 26)}", findings.costs)
+    axis = in_unit(f"{voice.saving.capitalize()} against {short(reference or '', 22)}", findings.costs)
     return _bar_chart(title, note, [each for _, each in found], _name(findings[findings.recommended or ""]), axis)
 
 

@@ -80,4 +80,4 @@ def drift(findings: Findings, policy: str | None = None) -> Chart:
         title += f" overall, and missed it for {missed:,} of {len(parts):,} values of {findings.by}"
     note = "Lines are 95% intervals."
     note += f" The last {_MOST_SEGMENTS} of {len(parts):,} are shown." if len(parts) > _MOST_SEGMENTS else ""
-    return Chart(title, note, draw, 1.5 + 0.2 * len(shown))
+    return Chart(title, note, draw, 0.8 + 0.22 * len(shown))

@@ -25,7 +25,7 @@ from stakes.render.charts.style import (
     line_style,
 )
 from stakes.render.document import Voice
-from stakes.render.memo.standing import models_by_cost
+from stakes.render.memo.standing import ignores_capacity, models_by_cost
 from stakes.render.policies import ranked
 
 _MOST_MODELS = 4
@@ -62,8 +62,6 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
     voice, stops = Voice(findings.costs), [each for each in found.curve if each.threshold is not None]
     sign, thresholds = float(voice.signed(1)), np.array([each.threshold for each in stops])
     judged, tuning = np.array([[x.cost_per_case, x.tuning_cost_per_case] for x in stops]).T * sign
-    own = [each for each in ranked(findings) if each.model == found.name and each.threshold is not None]
-    chosen = min(own, key=lambda each: (each.name != findings.recommended, each.meets_floors is False), default=None)
     lead, held_out = _lead_policy(findings, found), findings.basis == "held-out"
     baselines = [each for each in ranked(findings) if each.rule == "always"][:3]
 
@@ -78,25 +76,28 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
             entries.append((ax.axhline(level, color=MUTED, linewidth=0.9, linestyle=dashes), policy.name))
         if lead.threshold is None and lead.cost_per_case is not None:
             entries.append((ax.axhline(float(voice.signed(lead.cost_per_case)), **line_style(2)), lead.name))
-        if chosen and chosen.threshold is not None:
-            at = int(np.abs(thresholds - float(chosen.threshold)).argmin())
-            entries.append((dot(ax, thresholds[at], judged[at]), chosen.name))
+        if lead.threshold is not None:
+            for at in np.flatnonzero(thresholds == float(lead.threshold))[:1]:
+                entries.append((dot(ax, thresholds[at], judged[at]), lead.name))
         label_axes(ax, f"Threshold on {found.name}", in_unit(f"{voice.noun.capitalize()} per case", findings.costs))
         legend(ax, entries)
 
-    least = min(reversed(found.curve), key=lambda each: each.cost_per_case)
-    each = voice.money(voice.signed(least.cost_per_case))
-    if lead.threshold is None and lead.cost_per_case is not None and lead.cost_per_case < least.cost_per_case - 1e-9:
-        title = f"{lead.name} beats every threshold drawn for {found.name}"
-    elif least.threshold is None:
-        title = f"No threshold drawn for {found.name} beats flagging nobody"
-    else:
-        title = f"With hindsight, {found.name} does best near {figure(least.threshold, 3)}, at {each} a case"
     low, high = found.cutoff_actions
-    note = f"Cases {'up to' if found.lower_is_positive else 'from'} the threshold get {high}; the others get {low}."
-    note += "" if found.cutoffs_obey_capacity else " The capacity is not applied."
-    note += " The curve is in-sample, unlike the reported figures." if findings.basis == "cross-validated" else ""
-    return Chart(title, note, draw, 3.5)
+    note = f"Along the curve: {high} {'up to' if found.lower_is_positive else 'from'} the threshold, otherwise {low}."
+    note += " The capacity is not applied." * ignores_capacity(findings, found)
+    if findings.basis == "cross-validated":
+        note += " The curve holds one threshold for all rows, so it can differ from a cross-validated figure."
+    return Chart(_threshold_title(findings, found, lead, baselines[0]), note, draw)
+
+
+def _threshold_title(findings: Findings, model: ModelResult, lead: PolicyResult, baseline: PolicyResult) -> str:
+    voice, cost = Voice(findings.costs), float(lead.cost_per_case or 0)
+    each = f"{voice.either('costs', 'earns')} {voice.money(voice.signed(lead.cost_per_case or 0))} a case"
+    least = min(stop.cost_per_case for stop in model.curve)
+    if lead.threshold is None and cost < least - 1e-9 * abs(least):
+        return f"{lead.name} {each}, better than any single threshold shown"
+    where = "" if lead.threshold is None else f", cutting at {figure(lead.threshold, 6)},"
+    return f"{lead.name}{where} {each}, against {voice.value(baseline.cost_per_case)} for {baseline.name}"
 
 
 def _equal_cost_slope(findings: Findings, model: ModelResult, policy: PolicyResult) -> float | None:
@@ -122,7 +123,7 @@ def roc(findings: Findings, model: str | None = None) -> Chart:
             (ax.plot(*np.array(each.roc).T, **line_style(i))[0], f"{each.name}, AUC {fixed(each.auc or 0, 3)}")
             for i, each in enumerate(models[:_MOST_MODELS])
         ]
-        if m.specificity is not None and m.sensitivity is not None:
+        if has_plain_costs(findings) and m.specificity is not None and m.sensitivity is not None:
             x, y = float(1 - m.specificity), float(m.sensitivity)
             entries.append((dot(ax, x, y), policy.name))
             if slope is not None:
@@ -135,14 +136,15 @@ def roc(findings: Findings, model: str | None = None) -> Chart:
         legend(ax, entries)
 
     top = max(models, key=lambda each: each.auc or 0)
-    title = f"{top.name} ranks cases {'best, ' * (len(models) > 1)}with an AUC of {fixed(top.auc or 0, 3)}"
-    if top is not models[0] and top.auc != models[0].auc:
-        title += f", yet {models[0].name} decides better"
+    title = f"{top.name} {'ranks cases best, with' if len(models) > 1 else 'has'} an AUC of {fixed(top.auc or 0, 3)}"
+    cheapest = findings.favoured_by["cost"]
+    if top.name not in cheapest and models[0].name in cheapest and top.auc != models[0].auc:
+        title += f", yet {Voice(findings.costs).noun} favours {models[0].name}"
     if slope is None:
         note = "No line of equal cost is drawn: here the cost does not follow from these two rates alone."
     else:
         note = f"Points on the dotted line do as well as {policy.name}, fixed costs apart. Above it is better."
-    return Chart(title, note + _left_out(models), draw, 3.5)
+    return Chart(title, note + _left_out(models), draw)
 
 
 def calibration(findings: Findings, model: str | None = None) -> Chart:
@@ -164,7 +166,7 @@ def calibration(findings: Findings, model: str | None = None) -> Chart:
         title = f"The scores of {series(wrong)} should not be read as probabilities"
     else:
         title = f"No miscalibration of {series(shown, 'or')} affects the decision"
-    return Chart(title, "Each point is a group of cases with similar scores." + _left_out(models), draw, 3.5)
+    return Chart(title, "Each point is a group of cases with similar scores." + _left_out(models), draw)
 
 
 def decision_curve(findings: Findings, model: str | None = None) -> Chart:
@@ -194,4 +196,4 @@ def decision_curve(findings: Findings, model: str | None = None) -> Chart:
         start, end = (fixed(thresholds[i], 2) for i in (longest[0], longest[-1]))
         title = f"{models[0].name} beats flagging all or none at thresholds from {start} to {end}"
     note = "Net benefit is true positives less false positives, weighed by the odds of the threshold."
-    return Chart(title, note + _left_out(models), draw, 3.5)
+    return Chart(title, note + _left_out(models), draw)

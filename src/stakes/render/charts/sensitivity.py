@@ -73,7 +73,7 @@ def break_even(findings: Findings) -> Chart:
         title = f"The winner changes {len(found.ranges) - 1} times as {found.parameter} varies"
     note = f"The {voice.either('lowest', 'highest')} line wins."
     note += f" The best {len(names)} of {len(found.costs):,} policies are shown." * (len(names) < len(found.costs))
-    return Chart(title, note, draw, 3.7)
+    return Chart(title, note, draw)
 
 
 def winner_map(findings: Findings) -> Chart:
@@ -90,7 +90,7 @@ def winner_map(findings: Findings) -> Chart:
     def draw(ax: Axes) -> None:
         ax.grid(False)
         fills = ListedColormap(_FILLS)
-        ax.pcolormesh(found.x_values, found.y_values, codes, cmap=fills, vmin=-0.5, vmax=len(_FILLS) - 0.5, snap=True)
+        ax.pcolormesh(found.x_values, found.y_values, codes, cmap=fills, vmin=0, vmax=len(_FILLS), edgecolors="face")
         entries: list[tuple[Artist, str]] = []
         for code, label in enumerate(labels):
             places = np.argwhere(codes == code)
@@ -106,4 +106,4 @@ def winner_map(findings: Findings) -> Chart:
 
     both = series([found.x, found.y])
     title = f"{names[0]} wins {'over all' if len(names) == 1 else 'the largest part'} of the map of {both}"
-    return Chart(title, f"The best policy at each of {codes.size} pairs of values.", draw, 3.7)
+    return Chart(title, f"The best policy at each of {codes.size} pairs of values.", draw)

@@ -19,7 +19,8 @@ INK, MUTED, FAINT, GRID = "#1c2733", "#5a6673", "#a9b3bd", "#e6eaee"
 # From the Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = BLUE, RED, *_ = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1.2, 1.2)), (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
-SMALL = 8.5
+SMALL = 9.2
+_LEGEND_CHARACTERS = 36
 # Lettering as users typed it: no mathematics from a dollar sign, and no TeX.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -30,12 +31,12 @@ class NotApplicable(StakesError):
 
 @dataclass(frozen=True)
 class Chart:
-    """`note` says how to read it. `height` is in inches, at a width of about four."""
+    """`note` says how to read it. `height` is in inches, at a width of about four and without the legend."""
 
     title: str
     note: str
     draw: Callable[[Axes], None]
-    height: float = 3.3
+    height: float = 2.9
 
 
 def paint(chart: Chart, ax: Axes) -> None:
@@ -55,7 +56,7 @@ def on_axes(chart: Chart, ax: Axes | None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        _, ax = pyplot.subplots(figsize=(6.4, chart.height + 1), layout="constrained")
+        _, ax = pyplot.subplots(figsize=(6.4, chart.height + 2), layout="constrained")
     paint(chart, ax)
     title = textwrap.fill(printable(chart.title), max(30, int(ax.bbox.width / ax.figure.dpi * 11)))
     ax.set_title(title, loc="left", fontsize=10, fontweight="bold", color=INK, **LITERAL)
@@ -71,7 +72,7 @@ def _tick(value: float) -> str:
     return figure(round(value, 14), 7)
 
 
-def short(text: str, longest: int = 44) -> str:
+def short(text: str, longest: int = 40) -> str:
     """The middle gives way, since policies' names differ at both ends."""
     text = printable(text)
     return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
@@ -82,7 +83,7 @@ def in_unit(label: str, costs: CostTable) -> str:
 
 
 def label_axes(ax: Axes, x: str, y: str = "") -> None:
-    ax.set_xlabel(short(x, 56), fontsize=SMALL, color=MUTED, **LITERAL)
+    ax.set_xlabel(short(x, 48), fontsize=SMALL, color=MUTED, **LITERAL)
     ax.set_ylabel(short(y, 36), fontsize=SMALL, color=MUTED, **LITERAL)
 
 
@@ -94,13 +95,15 @@ def line_style(position: int) -> dict[str, Any]:
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
     """Below the axes, where it can hide no data."""
     labels = [short(label) for _, label in entries]
+    half = (len(labels) + 1) // 2
+    width_in_two = sum(max(map(len, column), default=0) for column in (labels[:half], labels[half:]))
     box = ax.legend(
         [handle for handle, _ in entries],
         [""] * len(entries),  # Matplotlib may drop a label that starts with an underscore
         loc="upper left",
         borderaxespad=0,
         borderpad=0,
-        ncols=2 if max(map(len, labels)) <= 22 else 1,
+        ncols=2 if width_in_two <= _LEGEND_CHARACTERS else 1,
         columnspacing=1,
         handlelength=1.8,
         handletextpad=0.5,
@@ -108,7 +111,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
         frameon=False,
         fontsize=SMALL,
     )
-    box.set_bbox_to_anchor((0, 0), ax.transAxes + ScaledTranslation(0, -0.47, ax.figure.dpi_scale_trans))
+    box.set_bbox_to_anchor((0, 0), ax.transAxes + ScaledTranslation(0, -0.5, ax.figure.dpi_scale_trans))
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set(text=label, color=INK, **LITERAL)
 

@@ -1,34 +1,38 @@
 """The memo's sections, gathered into chapters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stakes.core.numbers import figure, percent
-from stakes.core.results import Findings
+from stakes.core.results import Findings, ModelResult
 from stakes.core.version import __version__
 from stakes.render import audit, operations, policies, what_if
 from stakes.render.document import Section, Table
 from stakes.render.headline import headline
+from stakes.render.memo.standing import models_by_cost
 from stakes.render.outline import outline
 
 _BASES = {
     "held-out": "held-out cases, which took no part in tuning",
     "in-sample": "the same cases that tuned the rules",
-    "given": "decisions that were given, with nothing tuned",
+    "given": "the input as given, with nothing tuned on it",
 }
 
 
 @dataclass(frozen=True)
 class Chapter:
+    """`folded` has the titles of sections that a page shows only on request."""
+
     key: str
     title: str
     sections: Sequence[Section]
+    folded: Sequence[str] = ()
 
 
 def chapters(findings: Findings) -> list[Chapter]:
     """Those that have something to say."""
     opening = [
-        Section("", [" ".join(headline(findings))]),
+        Section("", _paragraphs(headline(findings))),
         what_if.leeway_section(findings),
         policies.caveats_section(findings),
     ]
@@ -36,7 +40,8 @@ def chapters(findings: Findings) -> list[Chapter]:
         *operations.drift_sections(findings),
         policies.policies_section(findings) if findings.recommended else None,
         policies.verdicts_section(findings),
-        policies.measures_section(findings),
+        policies.measures_section(replace(findings, diagnosis=())),
+        Section("What makes the difference", [" ".join(findings.diagnosis)]) if findings.diagnosis else None,
         policies.auc_section(findings),
         policies.tuning_section(findings),
     ]
@@ -47,10 +52,10 @@ def chapters(findings: Findings) -> list[Chapter]:
     ]
     trail = [audit.costs_section(findings.costs), *audit.account_sections(findings), _provenance(findings)]
     placed = {section.title for section in (*opening, *compared, *varied, *trail) if section}
-    running = [
-        *(operations.cutoffs_section(findings, model) for model in findings.models),
-        *(section for section in outline(findings) if section.title not in placed),
-    ]
+    cutoffs = [section for model in models_by_cost(findings) if (section := _cutoffs(findings, model))]
+    others = [section for section in outline(replace(findings, diagnosis=())) if section.title not in placed]
+    running = [*cutoffs[:1], *others, *cutoffs[1:]]
+    folded = [section.title for section in cutoffs[1:]]
     found: list[tuple[str, str, Sequence[Section | None]]] = [
         ("recommendation", "Recommendation", opening),
         ("policies", "The policies side by side", compared),
@@ -58,7 +63,23 @@ def chapters(findings: Findings) -> list[Chapter]:
         ("running", "Running the rule", running),
         ("audit", "Audit trail", trail),
     ]
-    return [Chapter(key, title, list(filter(None, sections))) for key, title, sections in found if any(sections)]
+    return [Chapter(key, title, list(filter(None, parts)), folded) for key, title, parts in found if any(parts)]
+
+
+def _paragraphs(sentences: Sequence[str]) -> list[str]:
+    """What to do and what it is worth; then how sure that is, and under what it holds."""
+    split = 2 if len(sentences) < 5 else len(sentences) - 2
+    return [" ".join(part) for part in (sentences[:split], sentences[split:]) if part]
+
+
+def _cutoffs(findings: Findings, model: ModelResult) -> Section | None:
+    """With the recommended threshold marked."""
+    section = operations.cutoffs_section(findings, model)
+    best = findings[findings.recommended or ""]
+    if section is None or best.model != model.name or best.threshold is None:
+        return section
+    marked = [i for i, each in enumerate(model.cutoffs) if each.threshold == float(best.threshold)]
+    return replace(section, blocks=[replace(x, marked=marked) if isinstance(x, Table) else x for x in section.blocks])
 
 
 def _provenance(findings: Findings) -> Section:

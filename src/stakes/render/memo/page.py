@@ -14,7 +14,7 @@ from markupsafe import Markup
 from stakes.core.numbers import plain
 from stakes.core.results import Findings
 from stakes.core.version import __version__
-from stakes.render.charts.gallery import WIDTH, as_svg, charts
+from stakes.render.charts.gallery import as_svg, charts
 from stakes.render.document import Block, Table, Voice
 from stakes.render.memo.chapters import Chapter, chapters
 from stakes.render.memo.payload import payload
@@ -49,18 +49,17 @@ def _context(findings: Findings) -> dict[str, Any]:
     found = {"what-if": Chapter("what-if", "What if", []), **{chapter.key: chapter for chapter in chapters(findings)}}
     if figures:
         found["charts"] = Chapter("charts", "Charts", [])
-    data = payload(findings, repricing)
+    data, usable = payload(findings, repricing), findings.floors is None or findings.floors.met
     return {
         "findings": findings,
         "costs": findings.costs,
         "voice": Voice(findings.costs),
         "title": title(findings),
-        "inputs": [PurePath(source.name).name for source in findings.sources],
-        "rule": findings[findings.recommended].description if findings.recommended else None,
+        "inputs": [PurePath(source.name).name for source in findings.sources if source.sha256],
+        "rule": findings[findings.recommended].description if usable and findings.recommended else None,
         "key_figures": list(key_figures(findings)),
         "chapters": [found[key] for key in _ORDER if key in found],
         "figures": figures,
-        "chart_width": WIDTH,
         "repricing": repricing,
         "limitations": limitations(findings, repricing),
         "has_slider": any(model.curve for model in findings.models),

@@ -102,7 +102,7 @@ class Repricing:
         if not names and isinstance(value := expression.substitute(component.tree, {}), Fraction):
             return Part(component, self._add(Input("cell", label, value)))
         if names & self._columns and not names & self._parameters.keys():
-            return Part(component, self._add(Input("multiplier", label, Fraction(1), f"times {component.text}")))
+            return Part(component, self._add(Input("multiplier", label, Fraction(1), f"times ({component.text})")))
         return Part(component, None)
 
     def _prices(self, action: int, outcome: int) -> list[Price]:

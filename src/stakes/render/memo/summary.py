@@ -26,13 +26,14 @@ def title(findings: Findings) -> str:
     best = findings[findings.recommended]
     if findings.floors and not findings.floors.met:
         return "No policy keeps the floors"
+    promises = [row for row in findings.drift if row.segment is None]
+    if len(promises) == 1 and not findings.models:
+        return f"{promises[0].policy} {'kept' if promises[0].held else 'missed'} its promise"
     if best.model is None:
         return f"No model{' that keeps the floors' if findings.floors else ''} beats {best.name}"
-    if findings.drift and len({policy.model for policy in findings.policies} - {None}) == 1:
-        for row in findings.drift:
-            if row.segment is None and row.policy == best.name:
-                return f"{best.name} {'kept' if row.held else 'missed'} its promise"
-    return f"{'Keep' if best.name == findings.reference else 'Use'} {best.name}"
+    ties = [name for name in findings.best if name != best.name]
+    tied = f", which ties with {ties[0] if len(ties) == 1 else f'{len(ties)} others'}" if ties else ""
+    return f"{'Keep' if best.name == findings.reference else 'Use'} {best.name}{tied}"
 
 
 def key_figures(findings: Findings) -> Iterator[KeyFigure]:

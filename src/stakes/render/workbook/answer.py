@@ -15,7 +15,9 @@ _FIRST = 4
 _STANDING, _CASES, _TOTAL, _EACH = 1, 2, 3, 4
 _MOST_BARS = 12
 _NO_WINNER = "No winner: an input or a count is missing"
-_AS_REPORTED, _CHANGED = "At the reported costs.", "The inputs on the Costs sheet are not those of the report."
+_INCOMPLETE = "Enter a number in each yellow cell of the Costs sheet."
+_AS_REPORTED = "As reported. To try other figures, change the yellow cells of the Costs sheet."
+_CHANGED = "The same decisions, priced at inputs that are not those reported."
 
 
 class Answer:
@@ -41,13 +43,13 @@ class Answer:
         sheet, voice, findings = self.sheet, self.voice, self.findings
         winner = self._winner()
         sheet.formula(0, 0, *winner, "title")
-        state = _AS_REPORTED if self.prices.complete else _CHANGED
-        sheet.formula(1, 0, f'IF(InputsAsReported,"{_AS_REPORTED}","{_CHANGED}")', state, "note")
+        state = f'IF(InputsComplete,IF(InputsAsReported,"{_AS_REPORTED}","{_CHANGED}"),"{_INCOMPLETE}")'
+        sheet.formula(1, 0, state, _AS_REPORTED if self.prices.complete else _INCOMPLETE, "note")
         unit = f" ({findings.costs.unit})" if findings.costs.unit else ""
         figures = ["Cases", f"Total {voice.noun}{unit}", "Per case"]
         figures += [ranking_label(findings)] if findings.volume else []
         figures += [f"{voice.saving.capitalize()} against {self.reference.name}"] if self.reference else []
-        sheet.headers(_FIRST - 1, ["Policy", "Standing"], [*figures, "Total as reported"], 42)
+        sheet.headers(_FIRST - 1, ["Policy", "Standing"], [*figures, "Total as reported"], 30)
         for policy in self.policies:
             self._row(policy, amounts[policy.name])
         last = _FIRST + len(self.policies) - 1
@@ -87,7 +89,7 @@ class Answer:
         if volume := self.findings.volume:
             formula = f"{total}/{cases}*{float(volume)!r}"
             if (position := self.prices.repricing.fixed_input(policy)) is not None:
-                fixed, (out, back) = self.prices.input_cell(position), voice.either("-+", "+-")
+                fixed, out, back = self.prices.input_cell(position), voice.either("-", "+"), voice.either("+", "-")
                 formula = f"({total}{out}{fixed})/{cases}*{float(volume)!r}{back}{fixed}"
             derived(self.projected, both, formula, self._signed(policy.projected_cost))
         if self.reference:
@@ -123,6 +125,9 @@ class Answer:
         )
         chart.set_y_axis({"reverse": True, "label_position": "low", "line": {"color": RULE}})
         grid = {"visible": True, "line": {"color": RULE}}
-        chart.set_x_axis({"num_format": "General", "major_gridlines": grid, "line": {"none": True}})
+        large = any(abs(float(getattr(each, self.findings.ranked_by) or 0)) > 1000 for each in self.contenders)
+        chart.set_x_axis(
+            {"num_format": "#,##0" if large else "General", "major_gridlines": grid, "line": {"none": True}}
+        )
         title = f"{ranking_label(self.findings)}: {self.voice.either('lower', 'higher')} is better"
         self.sheet.chart(row, 0, chart, title, 110 + 24 * bars)

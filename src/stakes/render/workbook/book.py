@@ -13,7 +13,7 @@ from stakes.render.policies import ranked
 from stakes.render.workbook import answer, costs, ledger, thresholds
 from stakes.render.workbook.sheet import Sheet
 
-_MEMO_WIDTHS = (32, *[17] * 7)
+_MEMO_WIDTHS = (32, *[20] * 6)
 
 
 def as_workbook(findings: Findings) -> bytes:
@@ -58,8 +58,11 @@ def _write_block(sheet: Sheet, row: int, block: Block) -> int:
     tall = any(len(header) > _MEMO_WIDTHS[1] for header in block.headers[1:])
     sheet.headers(row, block.headers[: block.labels], block.headers[block.labels :], 30 if tall else 18)
     # The last column of a table of text runs on over the empty cells beside it.
-    text_style = "label" if block.labels == len(block.headers) else "wrapped"
+    runs_on = block.labels == len(block.headers) == 2
     for offset, cells in enumerate(block.rows, 1):
+        lines = max(-(-len(cell) // _MEMO_WIDTHS[min(i, 1)]) for i, cell in enumerate(cells[:1] if runs_on else cells))
+        sheet.cells.set_row(row + offset, min(409, 2 + 13 * max(lines, 1)))
         for column, cell in enumerate(cells):
-            sheet.text(row + offset, column, cell, text_style if column < block.labels else "wrapped figure")
+            style = "label" if runs_on and column else "wrapped" if column < block.labels else "wrapped figure"
+            sheet.text(row + offset, column, cell, style)
     return row + len(block.rows) + 1

@@ -7,9 +7,10 @@ from stakes.render.memo.standing import stop_barred
 from stakes.render.workbook.answer import Answer
 from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down, quantity_style
 
-WIDTHS = (14, 20, 11, 11, 16, 14, 16, 12)
+WIDTHS = (14, 28, 11, 11, 16, 14, 16, 12)
 _CHART, _PRICES, _FIRST = 3, 18, 20
 _STANDING, _TOTAL, _EACH, _SAVING, _OVERTIME, _SUMS = 1, 4, 5, 6, 7, 8
+_NOBODY = "none flagged"
 
 
 class Thresholds:
@@ -35,6 +36,8 @@ class Thresholds:
         if self.findings.basis == "cross-validated":
             note += " The Answer sheet judges each fold by a threshold tuned on the others, so its figures differ."
         sheet.paragraph(1, note, len(WIDTHS), sum(WIDTHS))
+        self._write_best()
+        sheet.cells.repeat_rows(_FIRST - 1)
         sheet.cells.set_column(_SUMS, _SUMS + len(self.used), 16)
         sheet.text(_PRICES, _OVERTIME, f"Unit {voice.noun}", "check")
         for column, position in enumerate(self.used, _SUMS):
@@ -48,9 +51,21 @@ class Thresholds:
         sheet.highlight(_FIRST, self.last, _SUMS + len(self.used), f'LEFT($B{_FIRST + 1},4)="best"')
         self._chart()
 
+    def _write_best(self) -> None:
+        """Of equally good thresholds the last, which flags the fewest."""
+        standings, stops = down(_STANDING, _FIRST, self.last), self.model.curve
+        row = f'SUMPRODUCT(MAX((LEFT({standings},4)="best")*ROW({standings})))'
+        best = next(stop for stop in reversed(stops) if self._is_best(stop)).threshold
+        formula = f'IF(InputsComplete,INDEX($A$1:{at(self.last, 0, True)},{row}),"{UNKNOWN}")'
+        self.sheet.text(2, 0, "Best of these", "heading")
+        self.sheet.formula(2, 1, formula, _NOBODY if best is None else best, "heading")
+
+    def _is_best(self, stop: Cutoff) -> bool:
+        return stop.total_cost - self.least <= 1e-12 * abs(self.least)
+
     def _row(self, row: int, stop: Cutoff) -> None:
         sheet, voice, total = self.sheet, self.voice, at(row, _TOTAL)
-        sheet.number(row, 0, stop.threshold, "left", "none flagged")
+        sheet.number(row, 0, stop.threshold, "left", _NOBODY)
         sheet.number(row, 2, stop.flag_rate, "share")
         sheet.number(row, 3, stop.sensitivity, "share", "-")
         sheet.number(row, _OVERTIME, stop.overtime_cost, "money")
@@ -74,8 +89,8 @@ class Thresholds:
         reason = stop_barred(self.findings, self.model, stop)
         won, lost = (f"best, but {reason}", reason) if reason else ("best of these", "-")
         best = f"{voice.either('MIN', 'MAX')}({down(_TOTAL, _FIRST, self.last)})"
-        result = won if stop.total_cost - self.least <= 1e-12 * abs(self.least) else lost
-        derived(_STANDING, f'IF(ABS({total}-{best})<=1E-12*ABS({best}),"{won}","{lost}")', result, "wrapped")
+        result = won if self._is_best(stop) else lost
+        derived(_STANDING, f'IF(ABS({total}-{best})<=1E-12*ABS({best}),"{won}","{lost}")', result, "label")
 
     def _chart(self) -> None:
         chart = self.sheet.book.add_chart({"type": "scatter", "subtype": "straight"})

@@ -57,7 +57,7 @@ function figure(value, digits = 4) {
 
 function amount(value) {
   const size = value === null ? 0 : Math.abs(value.float);
-  return size >= 10 && size < 100000 ? fixed(value, 2).replace(/\.00$/, "") : figure(value);
+  return size >= 10 && size < 10000 ? fixed(value, 2).replace(/\.00$/, "") : figure(value);
 }
 
 function percent(share) {

@@ -125,7 +125,7 @@ function showAccount(inspected, reference) {
     [either("Total cost", "Total profit"), value(total), added.length ? `${either("with", "after")} ${series(added)}` : ""],
     ["Per case", value(inspected.cost_per_case)],
   ];
-  if (reference) {
+  if (reference && reference !== inspected) {
     const saving = total && reference.total_cost && reference.total_cost.minus(total);
     figures.push([`${either("Saving", "Gain")} against ${reference.entry.name}`, amount(saving)]);
   }
@@ -141,7 +141,11 @@ function showSlider({ policy, model }, curve) {
   const [low, high] = model.actions;
   const { threshold } = model.stops[slider.value];
   const onStop = !policy || policy.threshold !== null;
-  const rule = threshold === null ? `${low} every case` : `${high} when ${model.name} ${model.sign} ${threshold}, otherwise ${low}`;
+  // A stop is a case's own score, so rounding it could move that case.
+  const cut = policy && onStop ? figure(Exact.of(threshold), 6) : threshold;
+  const rule = threshold === null ? `${low} every case` : `${high} when ${model.name} ${model.sign} ${cut}, otherwise ${low}`;
+  byId("left-end").textContent = `more ${high}`;
+  byId("right-end").textContent = `more ${low}`;
   byId("rule").textContent = onStop ? `Threshold: ${rule}` : `This policy has no single threshold. Move the slider to try one on ${model.name}.`;
   slider.setAttribute("aria-valuetext", rule);
 
