@@ -21,6 +21,7 @@ from stakes.data.policy_file.checks import of_policy
 from stakes.data.progress import progress
 from stakes.data.reading.options import DEFAULTS, Column, ReadOptions
 from stakes.data.reading.reader import Batch, Reader
+from stakes.data.reading.table import Chunk
 from stakes.data.store import Store
 from stakes.data.table import Array, Key
 from stakes.data.vector import Evaluator, field
@@ -34,6 +35,13 @@ class Decided:
     batch: Batch
     actions: Array
     expected_costs: Array | None
+
+
+class _RowReader(Reader):
+    """For a rule that reads no column, so that no row can be incomplete."""
+
+    def _complete_rows(self, chunk: Chunk, gaps: object) -> Chunk:
+        return chunk
 
 
 class Deciding:
@@ -57,7 +65,8 @@ class Deciding:
             wanted[field(GROUP)] = Column(capacity.per, "group", "the policy's capacity", limits.CAPACITY_GROUPS)
             self._group = GROUP
         self.spec, self._checks = spec, of_policy(spec)
-        self.reader = Reader(source, wanted, options, keep_all=keep_all or capacity is not None or not wanted)
+        keep_all = keep_all or capacity is not None or not wanted
+        self.reader = (Reader if wanted else _RowReader)(source, wanted, options, keep_all=keep_all)
         self._order = TieOrder(self.reader, tie_break, wanted)
         self._contests: Contests | None = None
         self._slots: list[Array] = []

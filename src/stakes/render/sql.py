@@ -93,7 +93,7 @@ class _Statement:
         if not order:
             raise StakesError("This policy does not rank cases, so the SQL needs --tie-break to say who gets a place.")
         rivals = [*self._groups(), *(x for x in [self.proposed()] if not isinstance(x, exp.Literal))]
-        place = exp.Window(this=exp.RowNumber(), partition_by=rivals, order=exp.Order(expressions=order))
+        place: Node = exp.Window(this=exp.RowNumber(), partition_by=rivals, order=exp.Order(expressions=order))
         places = integer(limit.size.numerator)
         if limit.is_share:  # In whole numbers, which rounds the places down exactly.
             cases = exp.Window(this=exp.Count(this=self.proposed()), partition_by=self._groups())

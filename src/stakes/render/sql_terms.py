@@ -92,7 +92,7 @@ def translate(term: Term, dialect: str, labels: Sequence[str] | None = None) -> 
     depths: dict[Term, int] = {}
     for part in sizes:  # Operands come before the terms that use them.
         depths[part] = max((depths[x] for x in part.operands), default=0) + (part in writer.names)
-    source = None
+    source: Node = None
     for depth in range(1, depths[term] + 1):
         values = [exp.alias_(writer.spelled_out(x), writer.names[x]) for x in named if depths[x] == depth]
         query = exp.select(*values) if source is None else exp.select(exp.Star(), *values).from_(source, copy=False)

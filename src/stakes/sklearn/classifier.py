@@ -1,0 +1,259 @@
+"""A classifier whose predictions are the cheapest decisions."""
+
+import warnings
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import StratifiedKFold, check_cv, cross_val_predict
+from sklearn.utils import assert_all_finite, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
+
+from stakes.analysis.preparation import align
+from stakes.api.from_cases import evaluate
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError, listing
+from stakes.core.labels import find_label
+from stakes.data.table import Array
+from stakes.sklearn.metadata import cost_columns, refuse_others, usable
+from stakes.sklearn.scorer import mean_cost
+
+RULES = ("auto", "tuned", "expected-cost", "calibrated")
+_ACTUAL, _WEIGHT, _SCORE, _PER_CLASS = "actual outcome", "sample weight", "score", "score_{}"
+
+
+def _estimator_has(method: str) -> Callable[[Any], bool]:
+    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+
+
+class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """Wraps a classifier, and decides by the rule that is cheapest on its out-of-fold scores.
+
+    Parameters
+    ----------
+    estimator : classifier with `predict_proba` or `decision_function`
+        It is cloned and fitted, unless it is a `FrozenEstimator` or `cv` is "prefit".
+    costs : stakes.Costs
+        Pass each column that they read, such as `amount`, as a keyword to `fit`, `predict` and `score`.
+    pos_label : label, optional
+        The positive one of two classes. It may be left out only for 0/1, true/false and yes/no.
+    rule : {"auto", "tuned", "expected-cost", "calibrated"}
+        "auto" takes the policy that `stakes.evaluate` recommends.
+    cv : int, splitter, iterable of splits or "prefit"
+        A number means that many stratified, shuffled folds.
+    n_jobs : int, optional
+        How many folds are fitted at once.
+    random_state : int
+        Seeds the folds.
+
+    Attributes
+    ----------
+    estimator_ : the classifier, fitted to all the cases
+    policy_ : stakes.Policy
+    result_ : stakes.Result
+        Every rule that was compared, on the out-of-fold scores.
+    classes_ : ndarray
+    """
+
+    # Weights count in a cost unless the user says otherwise.
+    __metadata_request__fit: ClassVar = {"sample_weight": True}
+    __metadata_request__score: ClassVar = {"sample_weight": True}
+
+    def __init__(
+        self,
+        estimator: Any,
+        costs: CostTable,
+        *,
+        pos_label: object = None,
+        rule: str = "auto",
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.costs = costs
+        self.pos_label = pos_label
+        self.rule = rule
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
+        """Keywords that are not columns of the costs go to the estimator, and `groups` to the splitter."""
+        if self.rule not in RULES:
+            raise StakesError(f"rule must be one of {listing(RULES)}, not {self.rule!r}.")
+        y = column_or_1d(y, warn=True)
+        assert_all_finite(y, input_name="y")
+        check_classification_targets(y)
+        X, y = indexable(X, y)
+        self.classes_ = np.unique(y)
+        costs = usable(self.costs)
+        self._positive = self._positive_class(costs)
+        cases = {_ACTUAL: y, **cost_columns(costs.columns, params, len(y))}
+        if sample_weight is not None:
+            cases[_WEIGHT] = sample_weight = np.asarray(sample_weight)
+        scores = self._score_columns(self._fit_and_score(X, y, sample_weight, params, costs))
+        if clash := cases.keys() & scores.keys():
+            raise StakesError(f"The costs may not read a column named {listing(clash)}: the scores have that name.")
+        is_binary = self._positive is not None
+        self.result_ = evaluate(
+            {**cases, **scores},
+            costs,
+            actual=_ACTUAL,
+            positive=self.classes_[self._positive] if is_binary else None,
+            score=_SCORE if is_binary else None,
+            probabilities=None if is_binary else _PER_CLASS,
+            weight=None if sample_weight is None else _WEIGHT,
+            calibrate="auto" if self.rule == "calibrated" else None,
+            seed=self.random_state,
+        )
+        name = self.result_.recommended if self.rule == "auto" else f"{_SCORE} {self.rule}"
+        if name not in self.result_.specs:
+            raise StakesError(
+                f"rule={self.rule!r} does not suit these scores, which give {listing(self.result_.specs)}."
+            )
+        self.policy_ = self.result_.policy_named(name)
+        for attribute in ("n_features_in_", "feature_names_in_"):
+            if hasattr(self.estimator_, attribute):
+                setattr(self, attribute, getattr(self.estimator_, attribute))
+        return self
+
+    def _positive_class(self, costs: CostTable) -> int | None:
+        labels = [str(label) for label in self.classes_]
+        if len(labels) < 2:
+            raise StakesError(f"y has {len(labels)} class{'es' * (not labels)}. A rule needs cases of both kinds.")
+        if len(labels) > 2 and len(costs.outcomes) == 2:
+            raise StakesError(
+                f"Only binary classification is supported by costs of two outcomes; y has {listing(labels)}."
+            )
+        try:
+            aligned, positive = align(costs, labels, self.pos_label, "y")
+        except StakesError as error:
+            raise StakesError(str(error).replace("--positive", "pos_label")) from None
+        if len(labels) != len(aligned.outcomes):
+            raise StakesError(f"The costs price {listing(aligned.outcomes)}, but y holds {listing(labels)}.")
+        self._outcomes = [aligned.outcomes[find_label(label, aligned.outcomes) or 0] for label in labels]
+        return None if positive is None else find_label(aligned.outcomes[positive], labels)
+
+    def _fit_and_score(self, X: Any, y: Array, weights: Any, params: dict[str, Any], costs: CostTable) -> Array:
+        """Scores from models that did not see the case."""
+        self._method = "predict_proba" if hasattr(self.estimator, "predict_proba") else "decision_function"
+        if not hasattr(self.estimator, self._method):
+            raise StakesError("The estimator needs predict_proba or decision_function.")
+        if isinstance(self.estimator, FrozenEstimator) or (isinstance(self.cv, str) and self.cv == "prefit"):
+            refuse_others(costs, params)
+            check_is_fitted(self.estimator)
+            if not np.array_equal(self.estimator.classes_, self.classes_):
+                raise StakesError(
+                    f"y holds {listing(self.classes_)}, but the estimator has {listing(self.estimator.classes_)}."
+                )
+            self.estimator_ = self.estimator
+            return np.asarray(getattr(self.estimator_, self._method)(X))
+        fitting, splitting = self._routed(weights, params, costs)
+        self.estimator_ = clone(self.estimator).fit(X, y, **fitting)
+        splits = list(self._splitter(y).split(X, y, **splitting))
+        if get_config()["enable_metadata_routing"]:  # It routes again, by the names that the caller used.
+            given = {**params, **({} if weights is None else {"sample_weight": weights})}
+            wanted = MetadataRouter(owner=self).add(estimator=self.estimator, method_mapping=_mapping("fit"))
+            fitting = {name: given[name] for name in wanted.consumes("fit", list(given))}
+        options = {"cv": splits, "method": self._method, "n_jobs": self.n_jobs, "params": fitting}
+        return np.asarray(cross_val_predict(self.estimator, X, y, **options))
+
+    def _splitter(self, y: Array) -> Any:
+        if not isinstance(self.cv, int):
+            return check_cv(self.cv, y, classifier=True)
+        rarest = int(np.unique(y, return_counts=True)[1].min())
+        if rarest < 2:
+            raise StakesError("A class has only 1 sample, so it cannot be both learnt from and scored.")
+        return StratifiedKFold(min(self.cv, rarest), shuffle=True, random_state=self.random_state)
+
+    def _routed(self, weights: Any, params: dict[str, Any], costs: CostTable) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The keywords for the estimator's `fit`, and for the splitter."""
+        weighted = {} if weights is None else {"sample_weight": weights}
+        if get_config()["enable_metadata_routing"]:
+            routed = process_routing(self, "fit", **params, **weighted)
+            return routed.estimator.fit, routed.splitter.split
+        fitting = {name: value for name, value in params.items() if name not in (*costs.columns, "groups")}
+        if "groups" in params and isinstance(self.cv, int):
+            raise StakesError("groups has no effect with a number of folds. Give cv a splitter such as GroupKFold.")
+        if has_fit_parameter(self.estimator, "sample_weight"):
+            fitting |= weighted
+        elif weighted:
+            warnings.warn(
+                "The estimator's fit takes no sample_weight, so the weights shape only the rule.", stacklevel=4
+            )
+        return fitting, {"groups": params.get("groups")}
+
+    def _score_columns(self, response: Array) -> dict[str, Array]:
+        if self._positive is None:
+            chances = response if self._method == "predict_proba" else softmax(response, axis=1)
+            return {_PER_CLASS.replace("{}", label): chances[:, i] for i, label in enumerate(self._outcomes)}
+        if response.ndim == 2:
+            return {_SCORE: response[:, self._positive]}
+        return {_SCORE: response if self._positive else -response}
+
+    def decide(self, X: Any, **columns: Any) -> Array:
+        """The name of the action for each case."""
+        check_is_fitted(self, "policy_")
+        policy = self.policy_
+        refuse_others(policy.costs, columns)
+        scores = self._score_columns(np.asarray(getattr(self.estimator_, self._method)(X)))
+        rows = len(next(iter(scores.values())))
+        needed = cost_columns((name for name in policy.columns if name not in scores), columns, rows)
+        return np.asarray(policy.decide({**scores, **needed})["decision"])
+
+    def predict(self, X: Any, **columns: Any) -> Array:
+        """The class that each decision stands for; where the actions are not one for each class, their names."""
+        decisions, policy = self.decide(X, **columns), self.policy_
+        actions = policy.costs.actions
+        classes = [find_label(action, self._outcomes) for action in actions]
+        if self._positive is not None and len(actions) == 2:
+            classes = [self._positive if action == policy.flag else 1 - self._positive for action in range(2)]
+        if None in classes:
+            return decisions
+        return np.asarray(self.classes_[np.select([decisions == name for name in actions], np.array(classes))])
+
+    @available_if(_estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        """The estimator's own."""
+        check_is_fitted(self, "policy_")
+        return self.estimator_.predict_proba(X)
+
+    @available_if(_estimator_has("decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        """The estimator's own."""
+        check_is_fitted(self, "policy_")
+        return self.estimator_.decision_function(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, **columns: Any) -> float:
+        """Minus the cost per case, not accuracy, so that a search with no `scoring` seeks the cheapest model."""
+        predicted = self.predict(X, **columns)
+        return -mean_cost(self.policy_.costs, column_or_1d(y), predicted, sample_weight, columns)
+
+    def get_metadata_routing(self) -> Any:
+        own = deepcopy(self._get_metadata_request())
+        for method in ("fit", "predict", "score"):
+            for name in usable(self.costs).columns:
+                getattr(own, method).add_request(param=name, alias=True)
+        router = MetadataRouter(owner=self).add_self_request(own)
+        router.add(estimator=self.estimator, method_mapping=_mapping("fit"))
+        return router.add(splitter=self.cv, method_mapping=_mapping("split"))
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
+        tags.classifier_tags.multi_class = len(getattr(self.costs, "outcomes", ())) != 2
+        for name in ("sparse", "allow_nan", "positive_only", "pairwise"):
+            setattr(tags.input_tags, name, getattr(inner, name))
+        return tags
+
+
+def _mapping(callee: str) -> Any:
+    return MethodMapping().add(caller="fit", callee=callee)

@@ -1,0 +1,42 @@
+"""Per-case costs, which scikit-learn carries beside X under the names that the costs use."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from stakes.api.arguments import require_costs
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError, quoted
+from stakes.data.arrays import numbers
+from stakes.data.table import Array
+
+
+def usable(costs: object) -> CostTable:
+    """A copy, since a table caches what it works out, and fitting must leave a parameter as it was."""
+    table = replace(require_costs(costs))
+    if table.arrays:
+        name = next(iter(table.arrays))
+        raise StakesError(
+            f"The cost {name} is an array, which cannot follow the rows into each fold. "
+            f"State {name}='amount', and pass amount=... to fit, predict and the scorer."
+        )
+    return table
+
+
+def cost_columns(names: Iterable[str], given: Mapping[str, Any], rows: int) -> dict[str, Array]:
+    columns = {}
+    for name in names:
+        if given.get(name) is None:
+            raise StakesError(
+                f"The costs read {quoted(name)}: pass it as a keyword, with a value for each case. In a pipeline or "
+                "a search, first call sklearn.set_config(enable_metadata_routing=True)."
+            )
+        columns[name] = numbers(given[name], name)
+        if len(columns[name]) != rows:
+            raise StakesError(f"{name} has {len(columns[name]):,} values for {rows:,} cases.")
+    return columns
+
+
+def refuse_others(costs: CostTable, given: Mapping[str, Any]) -> None:
+    if unknown := [name for name in given if name not in costs.columns]:
+        raise StakesError(f"{quoted(unknown[0])} has no effect: no cost reads it.")

@@ -1,0 +1,176 @@
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from stakes import Costs, StakesError, load_policy
+from stakes.sklearn import CostDecisionClassifier, cost_scorer
+
+COSTS = Costs.binary(fp=1, fn=9)
+EXEMPT = {
+    "check_classifiers_classes": "It fits labels such as 'one' and 'two', and the positive class is never guessed.",
+    "check_sample_weight_equivalence_on_dense_data": "Repeating a row moves the folds; weighting it does not.",
+    "check_sample_weight_equivalence_on_sparse_data": "Repeating a row moves the folds; weighting it does not.",
+}
+
+
+@parametrize_with_checks(
+    [CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=1, fn=2), pos_label=1, cv=2)],
+    expected_failed_checks=lambda _: EXEMPT,
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+class FirstColumn(ClassifierMixin, BaseEstimator):
+    """The probability of the second class is the first feature."""
+
+    def fit(self, X, y, sample_weight=None):
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict_proba(self, X):
+        return np.column_stack([1 - X[:, 0], X[:, 0]])
+
+    def predict(self, X):
+        return self.classes_[(X[:, 0] >= 0.5).astype(int)]
+
+
+def simulated(rows=600):
+    random = np.random.default_rng(1)
+    X = random.normal(size=(rows, 3))
+    y = (random.random(rows) < 1 / (1 + np.exp(1.5 - 2 * X[:, 0]))).astype(int)
+    return X, y, random.lognormal(2, 1, rows)
+
+
+def test_the_tuned_rule_is_the_cheapest_weighted_threshold():
+    random = np.random.default_rng(0)
+    s, weights = random.random(200).round(2), random.integers(1, 5, 200)
+    y = (random.random(200) < s**2).astype(int)
+    model = CostDecisionClassifier(FirstColumn(), COSTS, rule="tuned").fit(s[:, None], y, weights)
+    least = min(weights @ np.where(s >= cut, 1 - y, 9 * y) for cut in [*s, 2])
+    assert model.score(s[:, None], y, weights) == pytest.approx(-least / weights.sum())
+
+
+def test_the_rule_is_chosen_on_scores_of_unseen_cases():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(400, 3)), random.integers(0, 2, 400)
+    # A full tree is perfect on its own cases; on new ones it knows nothing, and flagging all is cheapest.
+    model = CostDecisionClassifier(DecisionTreeClassifier(random_state=0), COSTS).fit(X, y)
+    assert model.predict(X).all()
+
+
+@pytest.mark.parametrize("inner", [LogisticRegression(), RidgeClassifier()])
+def test_text_labels_whose_positive_sorts_first(inner):
+    X, y, _ = simulated()
+    words = np.where(y, "bad", "good")
+    numeric = CostDecisionClassifier(inner, COSTS, rule="tuned").fit(X, y)
+    model = CostDecisionClassifier(inner, COSTS, pos_label="bad", rule="tuned").fit(X, words)
+    assert ((model.predict(X) == "bad") == numeric.predict(X)).mean() > 0.95
+    assert (model.decide(X) == "flag").tolist() == (model.predict(X) == "bad").tolist()
+    with pytest.raises(StakesError, match="pos_label"):
+        CostDecisionClassifier(inner, COSTS).fit(X, words)
+
+
+@pytest.mark.parametrize("frozen", [True, False])
+def test_a_fitted_estimator_is_left_as_it_is(frozen, tmp_path):
+    X, y, _ = simulated()
+    inner = LogisticRegression().fit(X[:300], y[:300])
+    before = inner.coef_.copy()
+    model = CostDecisionClassifier(FrozenEstimator(inner) if frozen else inner, COSTS, rule="expected-cost")
+    model.set_params(cv=5 if frozen else "prefit").fit(X[300:], y[300:])
+    assert (model.estimator_.coef_ == before).all()
+    assert model.predict(X).tolist() == (inner.predict_proba(X)[:, 1] >= 0.1).tolist()
+    model.policy_.save(tmp_path / "p.json")
+    assert load_policy(tmp_path / "p.json").threshold == 0.1
+
+
+def test_three_classes_take_the_action_of_least_expected_cost():
+    X, _, _ = simulated()
+    y = np.array(["low", "mid", "high"])[np.digitize(X[:, 0] + np.random.default_rng(0).normal(size=600), [-1, 1])]
+    matrix = {"mid": {"mid": 0, "low": 1, "high": 8}, "low": {"mid": 2, "low": 0, "high": 20}}
+    matrix["high"] = {"mid": 2, "low": 4, "high": 0}
+    model = CostDecisionClassifier(LogisticRegression(), Costs.table(matrix), rule="expected-cost").fit(X, y)
+    expected = model.predict_proba(X) @ np.array([[matrix[a][c] for a in model.classes_] for c in model.classes_])
+    assert model.predict(X).tolist() == model.classes_[expected.argmin(axis=1)].tolist()
+    paid = np.mean([matrix[action][actual] for action, actual in zip(model.predict(X), y, strict=True)])
+    assert cost_scorer(Costs.table(matrix))(model, X, y) == pytest.approx(-paid)
+
+
+def test_more_actions_than_classes_are_predicted_by_name():
+    costs = Costs.table({"pay": {0: 0, 1: 100}, "review": {0: 10, 1: 10}, "deny": {0: 50, 1: 0}})
+    X, y = np.array([[0.05], [0.5], [0.9]] * 4), np.array([0, 1, 1, 0, 0, 1] * 2)
+    model = CostDecisionClassifier(FirstColumn(), costs, rule="expected-cost").fit(X, y)
+    assert model.predict(X[:3]).tolist() == ["pay", "review", "deny"]
+    assert cost_scorer(costs)(model, X, y) == pytest.approx(-10 / 3)
+
+
+def test_the_scorer_by_hand():
+    X, y = np.array([[0.9], [0.9], [0.1], [0.1]]), np.array(["valid", "fraud", "valid", "fraud"])
+    model = FirstColumn().fit(X, y)  # Predicts valid, valid, fraud, fraud.
+    table = Costs.table({"pay": {"valid": 0, "fraud": "amount"}, "look": {"valid": 7, "fraud": 2}})
+    assert cost_scorer(table)(model, X, y, amount=[10, 20, 30, 40]) == -(0 + 20 + 7 + 2) / 4
+    assert cost_scorer(COSTS, pos_label="fraud")(model, X, y, sample_weight=[1, 2, 3, 4]) == -(18 + 3) / 10
+    assert cost_scorer(COSTS, pos_label="fraud")(model, X[2:3], y[2:3]) == -1
+    with pytest.raises(StakesError, match="pos_label"):
+        cost_scorer(COSTS)(model, X, y)
+    with pytest.raises(StakesError, match="amount"):
+        cost_scorer(table)(model, X, y)
+
+
+def test_per_case_costs_and_weights_are_routed_through_a_pipeline_and_a_search():
+    X, y, amount = simulated()
+    weights, costs = np.random.default_rng(0).integers(1, 4, len(y)), Costs.binary(fp=4, fn="amount")
+    by_hand = []
+    for train, test in KFold(2).split(X):
+        plain = make_pipeline(StandardScaler(), LogisticRegression())
+        plain.fit(X[train], y[train], logisticregression__sample_weight=weights[train])
+        p = plain.predict_proba(X[test])[:, 1]
+        paid = np.where(p * amount[test] >= (1 - p) * 4, 4 * (1 - y[test]), amount[test] * y[test])
+        by_hand.append(-np.average(paid, weights=weights[test]))
+    with sklearn.config_context(enable_metadata_routing=True):
+        inner = LogisticRegression().set_fit_request(sample_weight=True)
+        model = CostDecisionClassifier(inner, costs, rule="expected-cost", cv=GroupKFold(2))
+        pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), model)
+        metadata = {"amount": pd.Series(amount), "sample_weight": weights, "groups": np.arange(len(y)) % 7}
+        for scoring in (cost_scorer(costs), None):
+            scores = cross_val_score(pipeline, X, y, cv=KFold(2), scoring=scoring, params=metadata)
+            assert scores == pytest.approx(by_hand)
+        grid = {"costdecisionclassifier__estimator__C": [1e-6, 1]}
+        search = GridSearchCV(pipeline, grid, cv=KFold(2), scoring=cost_scorer(costs)).fit(X, y, **metadata)
+    assert search.best_score_ == pytest.approx(np.mean(by_hand))
+
+
+def test_a_search_without_routing_weighs_the_scorer():
+    X, y, _ = simulated()
+    weights, scorer = 1 + 5 * y, cost_scorer(COSTS)
+    search = GridSearchCV(LogisticRegression(), {}, cv=KFold(2), scoring=scorer).fit(X, y, sample_weight=weights)
+    flagged = LogisticRegression().fit(X[300:], y[300:], weights[300:]).predict(X[:300])
+    paid = np.average(np.where(flagged, 1 - y[:300], 9 * y[:300]), weights=weights[:300])
+    assert search.cv_results_["split0_test_score"][0] == pytest.approx(-paid)
+
+
+@pytest.mark.parametrize(
+    ("settings", "keywords", "message"),
+    [
+        ({"costs": [[0, 1], [5, 0]]}, {}, "which axis"),
+        ({"costs": Costs.binary(fp=1, fn=np.ones(600))}, {}, "array"),
+        ({"costs": Costs.binary(fp=1, fn="amount")}, {}, "amount"),
+        ({"costs": Costs.binary(fp=1, fn="amount")}, {"amount": [1, 2]}, "2 values for 600"),
+        ({"rule": "best"}, {}, "rule must be"),
+        ({"estimator": RidgeClassifier(), "rule": "expected-cost"}, {}, "does not suit"),
+        ({}, {"groups": np.arange(600)}, "no effect"),
+    ],
+)
+def test_refusals(settings, keywords, message):
+    X, y, _ = simulated()
+    with pytest.raises(StakesError, match=message):
+        CostDecisionClassifier(**{"estimator": LogisticRegression(), "costs": COSTS, **settings}).fit(X, y, **keywords)
