@@ -156,6 +156,16 @@ def test_worst_regret_over_ranges(shell, loss, extra):
     assert (found["safest"], found["loses_to"], found["influence"][0]["parameter"]) == ("M", ["always pass"], "loss")
 
 
+def test_leeway_of_a_curved_cost_steps_over_a_division_by_zero(shell):
+    # M wins while a miss costs over 40, and 33 / (1 - r) = 40 at r = 0.175. The scan reaches r = 1.
+    shell.write(
+        "c.toml", 'cost.flag = { 1 = 0, 0 = 10 }\ncost.pass = { 1 = "33 / (1 - r)", 0 = 0 }\nparameters.r = 0.25'
+    )
+    found = shell.json("compare --counts 'M: fp=22 fn=4' --counts 'N: fp=6 fn=8' --costs c.toml")
+    [rate] = (each for each in found["leeway"] if each["parameter"] == "r")
+    assert (rate["low"], rate["high"]) == (pytest.approx(0.175, abs=1e-4), None)
+
+
 def test_no_observed_miss_still_leaves_room_for_some(shell):
     perfect = shell.json("compare --counts 'A: tp=5 fn=0 fp=0 tn=995' --fp 1 --fn 100")["A"]
     assert perfect["low"] == 0

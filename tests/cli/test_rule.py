@@ -73,6 +73,9 @@ def test_a_sheet_of_costs(shell):
     shell.write("c.csv", ",flag,pass\nbad,0,120\ngood,30,0\n")
     shell.refuses("rule --costs c.csv --positive bad", "--costs-rows")
     assert shell.json("rule --costs c.csv --costs-rows outcomes --positive bad")["threshold"] == 0.2
+    shell.write("c.csv", "decision \\ actual;1;0\nflag;0;1.000\npass;4.000;0\n")
+    shell.refuses("rule --costs c.csv", "--costs-decimal")
+    assert shell.json("rule --costs c.csv --costs-decimal , --probability 1")["expected_cost"]["pass"] == 4000
 
 
 @pytest.mark.parametrize(

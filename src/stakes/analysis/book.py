@@ -48,12 +48,9 @@ class Book:
     entries: Mapping[str, Entry]
     retally: Callable[[CostTable], Mapping[str, Sums]] | None = None
 
-    def needs_cases(self, costs: CostTable) -> bool:
-        return not set(costs.basis) <= set(self.basis)
-
     def totals(self, costs: CostTable, prevalence: Fraction | None = None) -> dict[str, Fraction]:
         """Policies whose cost is unknown are left out."""
-        fresh = self.retally(costs) if self.retally and self.needs_cases(costs) else None
+        fresh = self.retally(costs) if self.retally and not set(costs.basis) <= set(self.basis) else None
         found = {}
         for name, entry in self.entries.items():
             sums, basis = (fresh[name], costs.basis) if fresh else (entry.sums, self.basis)

@@ -97,7 +97,8 @@ class Evaluation:
         # Of equally cheap policies, keep today's, or else take one that needs no model.
         simplest = [trial.candidates[i].name for i in (self.current, *baselines) if i is not None]
         winner = trial.position(next(name for name in (*simplest, *best) if name in best))
-        cheapest_baseline = min(baselines, key=lambda i: getattr(trial.policies[i], trial.ranked_by))
+        allowed = [i for i in baselines if trial.policies[i] in self.eligible] or baselines
+        cheapest_baseline = min(allowed, key=lambda i: getattr(trial.policies[i], trial.ranked_by))
         reference = cheapest_baseline if self.current is None else self.current
         refitted = [each.fitted and len(each.deciders) > 1 for each in trial.candidates]
         doubt = Uncertainty(trial.ledger, range(len(trial.candidates) - 1), refitted)

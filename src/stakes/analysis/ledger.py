@@ -13,6 +13,7 @@ from stakes.analysis.allocation import Allocation
 from stakes.analysis.study import Parts, Study, basis_terms
 from stakes.core import terms
 from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError
 from stakes.core.terms import Term
 from stakes.data.cases import GROUP, SEGMENT
 from stakes.data.table import Array, Key, Query
@@ -69,6 +70,8 @@ class Ledger:
         study = self.study
         sums = [study.weight * term for term in basis_terms(costs.basis)]
         [tally] = study.table.tally(Query(self.keys, sums, (), study.among(self.parts)))
+        if not np.isfinite(tally.sums).all():
+            raise StakesError("At one end of a parameter's range, a cost divides by zero for some case.")
         first = (tally.sums * study.factors(self.parts)[self.outcomes]).T
         return [self.sums(policy, first) for policy in range(len(self.decisions))]
 

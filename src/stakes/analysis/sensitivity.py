@@ -55,6 +55,13 @@ class Dials:
         prevalence = None if PREVALENCE in self.costs.parameters else settings.pop(PREVALENCE, None)
         return self.pricer(self.costs.with_values(settings), prevalence)
 
+    def where_defined(self, *values: Fraction) -> Totals:
+        """Nothing at values, not chosen by the user, for which a cost divides by zero."""
+        try:
+            return self.at(*values)
+        except StakesError:
+            return {}
+
     def _knob(self, name: str) -> Knob:
         costs, sides = self.costs, self.book.sides
         if name == PREVALENCE and name not in costs.parameters:
@@ -121,7 +128,9 @@ def _scan(dials: Dials, totals: Mapping[Fraction, Totals]) -> list[Range]:
             continue
         for _ in range(_BISECTIONS):
             middle = (left + right) / 2
-            left, right = (middle, right) if cheapest(dials.at(middle)) == ranges[-1].best else (left, middle)
+            left, right = (
+                (middle, right) if cheapest(dials.where_defined(middle)) == ranges[-1].best else (left, middle)
+            )
         ranges[-1:] = [replace(ranges[-1], high=right), Range(right, points[-1], following)]
     return ranges
 
@@ -130,7 +139,8 @@ def break_even(dials: Dials) -> BreakEven:
     [knob] = dials.knobs
     lines = dials.lines()
     if lines is None:
-        totals = {x: dials.at(x) for x in sorted({*_grid(knob.span, _SCAN_POINTS), knob.value or knob.span[0]})}
+        points = sorted({*_grid(knob.span, _SCAN_POINTS), knob.span[0] if knob.value is None else knob.value})
+        totals = {x: found for x in points if (found := dials.where_defined(x))} or {points[0]: dials.at(points[0])}
         ranges = _scan(dials, totals)
     else:
         if lost := [name for name, entry in dials.book.entries.items() if name not in lines and not entry.baseline]:
@@ -155,10 +165,9 @@ def break_even(dials: Dials) -> BreakEven:
 
 def winner_map(dials: Dials) -> WinnerMap:
     x, y = dials.knobs
-    corner = {knob.name: knob.span[1] for knob in dials.knobs if knob.name in dials.costs.parameters}
-    slow = dials.retuned or dials.book.needs_cases(dials.costs.with_values(corner))
+    slow = dials.retuned or (dials.costs.columns and max(dials.costs.degree(x.name), dials.costs.degree(y.name)) > 1)
     xs, ys = (_grid(knob.span, _SLOW_MAP_POINTS if slow else _MAP_POINTS) for knob in (x, y))
-    best = tuple(tuple(cheapest(dials.at(across, up)) for across in xs) for up in ys)
+    best = tuple(tuple(cheapest(dials.where_defined(across, up)) or ("undefined",) for across in xs) for up in ys)
     return WinnerMap(x.name, y.name, dials.thresholds, tuple(map(float, xs)), tuple(map(float, ys)), best)
 
 

@@ -84,7 +84,7 @@ def transport(deciders: Sequence[Decider], actions: int, capacity: Capacity, poo
     def cutoff(position: int) -> float | None:
         return float(pooled()[position]) or None
 
-    split = (portions > _INDIFFERENT) & (portions < 1 - _INDIFFERENT)
+    split = (portions > _INDIFFERENT) & (portions < 1 - _INDIFFERENT) & (np.bincount(kind_of, tally.rows) > 1)[:, None]
     pressures = [
         Pressure(limit, slots[i], "gain", float(totals @ (portions * split)[:, i]), values[i], partial(cutoff, i))
         for i, limit in enumerate(capacity.limits)

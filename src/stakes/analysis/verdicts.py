@@ -25,8 +25,8 @@ def with_intervals(trial: Trial, doubt: Uncertainty, yardsticks: Sequence[int]) 
             for other in yardsticks
             if other != position
         )
-        policy = replace(policy, savings=savings)
-        results.append(accounts.with_interval(policy, trial.study.costs, doubt.spread(position), for_costs))
+        spread = None if policy.rule == "perfect" else doubt.spread(position)
+        results.append(accounts.with_interval(replace(policy, savings=savings), trial.study.costs, spread, for_costs))
     return results
 
 

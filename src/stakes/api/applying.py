@@ -64,7 +64,7 @@ def decide_frame(
         raise StakesError("decide takes a frame. For a file, use apply(cases, output).")
     if isinstance(frame, pl.LazyFrame):
         return decide_frame(policy, frame.collect(), names, tie_break, options).lazy()
-    deciding = Deciding(policy, frame, options, tie_break=tie_break)
+    deciding = Deciding(policy, _flattened(frame) if _is_pandas(frame) else frame, options, tie_break=tie_break)
     _require_free(names, deciding.reader)
     pieces = deciding.run(lambda decided: [(each.actions, each.expected_costs) for each in decided])
     actions, *costs = (np.concatenate(part) for part in list(zip(*pieces, strict=True))[: len(names)])
@@ -73,13 +73,26 @@ def decide_frame(
     return _with_columns(frame, names, policy.costs.actions, actions, costs)
 
 
+def _is_pandas(frame: object) -> bool:
+    return hasattr(frame, "isetitem")
+
+
+def _flattened(frame: Any) -> Any:
+    """Lists and the like as text, in which form they can go into the digest of a row."""
+    frame = frame.copy(deep=False)
+    for position, (_, values) in enumerate(list(frame.items())):
+        if values.dtype == object and set(map(type, values)) & {list, tuple, dict, set, np.ndarray}:
+            frame.isetitem(position, values.map(str))
+    return frame
+
+
 def _with_columns(frame: Any, names: Sequence[str], labels: Sequence[str], actions: Any, costs: list[Any]) -> Any:
     if isinstance(frame, pl.DataFrame):
         return frame.hstack(list(map(pl.Series, names, [pl.Series(labels).gather(actions), *costs])))
     added = dict(zip(names, [np.array(labels, object)[actions], *costs], strict=True))
     if isinstance(frame, Mapping):
         return {**frame, **added}
-    is_pandas = hasattr(frame, "iloc")
+    is_pandas = _is_pandas(frame)
     frame = frame.copy(deep=False) if is_pandas else frame
     for name, values in added.items():
         if is_pandas:

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,6 +12,10 @@ if TYPE_CHECKING:
     from stakes.api.costs import Costs
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+# Each has a twin, such as --costs-decimal, for a sheet of costs. A message names the twin when it is needed.
+_SHEET_OPTIONS = ("sheet", "encoding", "separator", "decimal")
 
 
 def once(*names: str, metavar: str, help: str, **settings: Any) -> Callable[[Command], Command]:
@@ -50,7 +55,7 @@ def cost_options(command: Command) -> Command:
         once("--unit", metavar="U", help="The unit of the costs, such as USD."),
         once("--costs", metavar="FILE", help="Costs or profits in TOML, CSV or xlsx, in place of --fp and --fn."),
         once("--costs-rows", metavar="AXIS", help="What the rows of a cost sheet are: decisions or outcomes."),
-        once("--costs-sheet", metavar="NAME", help="The worksheet that holds the costs."),
+        *(once(f"--costs-{name}", metavar="TEXT", help="", hidden=True) for name in _SHEET_OPTIONS),
     )(command)
 
 
@@ -76,13 +81,17 @@ def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Cost
     from stakes.api.costs import Costs
 
     cells = {name: text for name in ("fp", "fn", "tp", "tn") if (text := options.pop(name)) is not None}
-    path, unit, rows, sheet = (options.pop(name) for name in ("costs", "unit", "costs_rows", "costs_sheet"))
+    path, unit = options.pop("costs"), options.pop("unit")
+    reading = {name: x for name in ("rows", *_SHEET_OPTIONS) if (x := options.pop(f"costs_{name}")) is not None}
     if path is not None:
         if cells:
             raise StakesError(f"Give either --costs or --{next(iter(cells))}, not both.")
-        return Costs.load(path, rows=rows, sheet=sheet, unit=unit)
-    if rows or sheet:
-        raise StakesError(f"--costs-{'rows' if rows else 'sheet'} has no effect without --costs.")
+        try:
+            return Costs.load(path, unit=unit, **reading)
+        except StakesError as error:
+            raise StakesError(re.sub(f"--({'|'.join(_SHEET_OPTIONS)})", r"--costs-\1", str(error))) from None
+    if reading:
+        raise StakesError(f"--costs-{next(iter(reading))} has no effect without --costs.")
     if not cells and unit is None and not unstated:
         return None
     if missing := [f"--{name}" for name in ("fp", "fn") if name not in (*cells, *unstated)]:

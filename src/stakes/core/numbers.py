@@ -97,7 +97,7 @@ def in_full(value: Number) -> str:
 def percent(share: Number | None) -> str:
     if share is None:
         return "-"
-    near_an_end = 0 < abs(float(share)) < 0.001 or 0.999 < share < 1
+    near_an_end = 0 < abs(float(share)) < 0.001 or 0.9995 <= share < 1
     return (figure(share * 100, 2 if share < 0.5 else 6) if near_an_end else fixed(share * 100, 1)) + "%"
 
 

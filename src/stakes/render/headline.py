@@ -65,9 +65,11 @@ def _worth(findings: Findings, best: PolicyResult) -> str:
             known = all(each.total_cost is not None for each in findings.policies)
             role = "the best baseline" if known else "the best known baseline"
         interval = "" if saving.low is None else f" (95% interval {span(saving.low, saving.high)})"
-        text += (
-            f" and {voice.either('saves', 'gains')} {amount(saving.total)}{interval} against {saving.against}, {role}"
-        )
+        if saving.total < 0:
+            text += f", which is {amount(-saving.total)} {voice.either('more', 'less')} than {saving.against}, {role}"
+        else:
+            text += f" and {voice.either('saves', 'gains')} {amount(saving.total)}{interval}"
+            text += f" against {saving.against}, {role}"
     elif rivals := [each for each in findings.policies if each.model and each is not best and each.cases == best.cases]:
         rival = min(rivals, key=lambda each: each.total_cost or 0)
         text += f", against {voice.value(rival.total_cost)} for {rival.name}"

@@ -2,7 +2,7 @@
 
 from stakes.core.numbers import Number, amount, figure, fixed, percent, plain
 from stakes.core.results import Findings, PolicyResult
-from stakes.core.words import series
+from stakes.core.words import counted, series
 from stakes.render.document import Block, Bullets, Section, Table, Voice, span, without_empty_columns
 
 _MOST_SWAPS = 12
@@ -170,8 +170,8 @@ def swaps_section(findings: Findings) -> Section | None:
     largest = sorted(swaps, key=lambda swap: -abs(float(swap.saving)))[:_MOST_SWAPS]
     rows = [[x.from_, x.to, x.actual, figure(x.count), amount(x.saving)] for x in swaps if x in largest]
     text = (
-        f"From {policy.swaps_against} to {policy.name}, {figure(changed)} decisions change, and {figure(right)} of "
-        f"the changes were right. Together they {voice.either('save', 'gain')} {total}."
+        f"From {policy.swaps_against} to {policy.name}, {counted(changed, 'decision')} "
+        f"{'changes' if changed == 1 else 'change'}, {figure(right)} of them rightly, for a {voice.saving} of {total}."
     )
     text += f" The {_MOST_SWAPS} largest kinds:" if len(swaps) > _MOST_SWAPS else ""
     return Section("Swaps", [text, Table(["From", "To", "Actual", "Cases", voice.saving.capitalize()], rows, 3)])

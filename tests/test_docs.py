@@ -1,0 +1,75 @@
+"""The examples in the README, the manual and the docstrings run, and print what they show."""
+
+import doctest
+import re
+import shlex
+from importlib import import_module
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def check_session(shell, text):
+    for example in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+        command, _, shown = example.replace("\\\n", " ").partition("\n")
+        program, *arguments = shlex.split(command)
+        assert program == "stakes"
+        redirected = arguments[-2:-1] == [">"]
+        done = shell.run(shlex.join(arguments[:-2] if redirected else arguments))
+        rest = " ".join([done.words, *done.err.split()])
+        for piece in re.split(r"^\.\.\.$", shown, flags=re.MULTILINE):
+            wanted = " ".join(piece.split())
+            assert wanted in rest, command
+            rest = rest[rest.index(wanted) + len(wanted) :]
+
+
+# The Spark tests run that page's example, in their one session.
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "spark.md"], ids=lambda page: page.name)
+def test_examples(shell, page):
+    from stakes.data.simulated import COSTS, claims
+
+    matplotlib.use("agg")
+    claims().write_csv("claims.csv")
+    shell.write("costs.toml", COSTS)
+    names = {}
+    for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if language == "console":
+            check_session(shell, text)
+        elif language == "python":
+            exec(compile(text, page.name, "exec"), names)
+            shell.capsys.readouterr()
+        elif named := re.match(r"# ([\w.]+\.(?:toml|csv))\n", text):
+            shell.write(named[1], text[named.end() :])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
+
+
+def test_the_reference_lists_every_option_and_caveat():
+    from stakes.cli.main import stakes
+
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    options = {name for command in stakes.commands.values() for option in command.params for name in option.opts}
+    assert [name for name in options if name.startswith("--") and name not in manual] == []
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    assert [code for code in re.findall(r'Caveat\(\s*"([\w-]+)"', source) if f"`{code}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in sorted((ROOT / "src").rglob("*.py")) if ">>> " in p.read_text("utf-8")], ids=lambda p: p.stem
+)
+def test_docstrings(path):
+    module = import_module(".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"))
+    assert doctest.testmod(module).failed == 0
