@@ -4,6 +4,7 @@ import hashlib
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from html import unescape
 
 import numpy as np
@@ -13,6 +14,7 @@ from reports.problems import HOSTILE, evaluated, simulated
 
 import stakes
 from stakes import Costs, Counts, StakesError
+from stakes.core.results import Cell
 from stakes.render.reports import write_report
 
 LAYOUT = ("p", "ul", "li", "table", "thead", "tbody", "tr", "th", "td")
@@ -74,23 +76,44 @@ def test_a_failure_leaves_no_file(results, tmp_path):
 
 
 def test_the_page_is_small_with_the_most_models_and_segments(tmp_path):
-    cases, random = simulated(3000), np.random.default_rng(0)
-    scores = {f"model {i}": cases["forest"] * random.uniform(0.9, 1, 3000) for i in range(20)}
-    cases |= {**scores, "branch": [f"branch {i % 1000}" for i in range(3000)], "weight": random.uniform(1, 2, 3000)}
+    cases = {**simulated(), "weight": np.random.default_rng(0).uniform(1, 2, 1500)}
     costs = Costs.binary(fp="5 + 0.01 * amount", fn="0.5 * amount")
-    result = evaluated(costs, cases, score=list(scores), by="branch", weight="weight", in_sample=True)
+    one = evaluated(costs, cases, score="forest", by="region", weight="weight", in_sample=True)
+    # Copies are as large as fitted models, and far quicker to make.
+    names = [f"model {i}" for i in range(19)]
+    copies = [(x, replace(x, name=f"{name} {x.rule}", model=name)) for x in one.policies if x.model for name in names]
+    result = replace(
+        one,
+        policies=(*one.policies, *(copy for _, copy in copies)),
+        sums={**one.sums, **{copy.name: one.sums[policy.name] for policy, copy in copies}},
+        models=(*one.models, *(replace(one.models[0], name=name) for name in names)),
+        segments=tuple(replace(one.segments[0], segment=f"branch {i}") for i in range(1000)),
+    )
     page = written(result, tmp_path / "memo.html")
     assert len(page.encode()) < 2_000_000
     assert 'id="slider"' in page and "branch 999" in page
 
 
-def test_the_page_is_small_with_the_most_classes(tmp_path):
-    labels = [f"class {i}" for i in range(50)]
+@pytest.mark.parametrize(("count", "editable"), [(12.0, True), (1234.56789012, False)])
+def test_the_page_is_small_with_the_most_classes(results, tmp_path, count, editable):
+    small, labels = results("counts"), [f"class {i}" for i in range(50)]
     costs = Costs.table({a: {y: abs(i - j) for j, y in enumerate(labels)} for i, a in enumerate(labels)})
-    counts = Counts(cells={a: dict.fromkeys(labels, 1234567) for a in labels})
-    page = written(stakes.compare({"A": counts, "B": counts}, costs), tmp_path / "memo.html")
+    cells = tuple(Cell(a, y, count, 49, 49 * count) for a in labels for y in labels)
+    policies = tuple(replace(small["B"], name=f"model {i}", cells=cells, savings=()) for i in range(100))
+    result = replace(
+        small,
+        costs=costs,
+        policies=policies,
+        sums={policy.name: [[[count]] * 50] * 50 for policy in policies},
+        best=("model 0",),
+        recommended="model 0",
+        reference=None,
+        flag=None,
+        break_even=None,
+    )
+    page = written(result, tmp_path / "memo.html")
     assert len(page.encode()) < 2_000_000
-    assert 'id="input-2499"' in page
+    assert ('id="input-2499"' in page) is editable
 
 
 def test_a_page_that_would_be_too_large_says_what_it_leaves_out(results, tmp_path, monkeypatch):

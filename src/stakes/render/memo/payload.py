@@ -13,7 +13,7 @@ from stakes.render.memo.standing import barred, models_by_cost, ranking_label, s
 from stakes.render.policies import ranked
 from stakes.render.terminal import printable
 
-_MOST_BYTES = 800_000
+_MOST_BYTES = 1_000_000
 _STRIDES = (1, 2, 4, 8, 16, 32, 1_000)
 
 Sums = Sequence[Sequence[Sequence[float | None]]]

@@ -18,10 +18,10 @@ _RULED = {"bottom": 1, "bottom_color": RULE}
 _HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": INK, "text_wrap": True, "valign": "bottom"}
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 15, "font_color": ACCENT},
-    "heading": {"bold": True, "font_size": 11},
+    "heading": {"bold": True, "font_size": 11, "align": "left"},
     "note": {"font_color": MUTED},
-    "prose": {"text_wrap": True},
-    "aside": {"font_color": MUTED, "indent": 1, "align": "left", "valign": "bottom"},
+    "prose": {"text_wrap": True, "valign": "top"},
+    "aside": {"font_color": MUTED, "indent": 1, "align": "left"},
     "check": {"font_color": MUTED, "align": "right"},
     "label header": _HEADER,
     "header": {**_HEADER, "align": "right"},
@@ -29,7 +29,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "left": {**_RULED, "align": "left"},
     "wrapped": {**_RULED, "text_wrap": True},
     "wrapped figure": {**_RULED, "text_wrap": True, "align": "right"},
-    "remark": {**_RULED, "font_color": MUTED, "indent": 1, "align": "left", "valign": "bottom"},
+    "remark": {**_RULED, "font_color": MUTED, "indent": 1, "align": "left"},
     "number": {**_RULED, "align": "right"},
     "count": {**_RULED, "align": "right", "num_format": "#,##0"},
     "money": {**_RULED, "align": "right", "num_format": "#,##0.00"},
@@ -56,7 +56,7 @@ class Sheet:
 
     def __init__(self, book: Workbook, name: str, widths: Sequence[float]) -> None:
         self.book, self.name, self.cells = book, name, book.add_worksheet(name)
-        base = {"font_name": "Arial", "font_size": 10, "font_color": INK, "valign": "top"}
+        base = {"font_name": "Arial", "font_size": 10, "font_color": INK, "valign": "vcenter"}
         self.style = cache(lambda style: book.add_format({**base, **_STYLES[style]}))
         self.cells.hide_gridlines(2)
         self.cells.set_landscape()

@@ -7,7 +7,7 @@ from stakes.render.memo.standing import stop_barred
 from stakes.render.workbook.answer import Answer
 from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down, quantity_style
 
-WIDTHS = (14, 28, 11, 11, 16, 14, 16, 12)
+WIDTHS = (14, 28, 11, 17, 16, 14, 16, 12)
 _CHART, _PRICES, _FIRST = 3, 18, 20
 _STANDING, _TOTAL, _EACH, _SAVING, _OVERTIME, _SUMS = 1, 4, 5, 6, 7, 8
 _NOBODY = "none flagged"
@@ -45,7 +45,7 @@ class Thresholds:
         against = f"{voice.saving.capitalize()} against {self.findings.reference}"
         figures = ["Flagged", "Positives caught", f"Total {voice.noun}", "Per case", against, "Overtime cost"]
         sums = ["{} when {}: {}".format(*self.prices.labels(price)) for price in self.used.values()]
-        sheet.headers(_FIRST - 1, ["Threshold", "Standing"], [*figures, *sums], 56)
+        sheet.headers(_FIRST - 1, ["Threshold", "Standing"], [*figures, *sums], 44)
         for row, stop in enumerate(model.curve, _FIRST):
             self._row(row, stop)
         sheet.highlight(_FIRST, self.last, _SUMS + len(self.used), f'LEFT($B{_FIRST + 1},4)="best"')
@@ -59,6 +59,8 @@ class Thresholds:
         formula = f'IF(InputsComplete,INDEX($A$1:{at(self.last, 0, True)},{row}),"{UNKNOWN}")'
         self.sheet.text(2, 0, "Best of these", "heading")
         self.sheet.formula(2, 1, formula, _NOBODY if best is None else best, "heading")
+        if any(stop_barred(self.findings, self.model, stop) for stop in stops):
+            self.sheet.text(2, 2, "before any floor or capacity: see the Standing column", "note")
 
     def _is_best(self, stop: Cutoff) -> bool:
         return stop.total_cost - self.least <= 1e-12 * abs(self.least)

@@ -61,7 +61,7 @@ function placeSlider() {
 }
 
 function showWinner(accounts, inputs, edited) {
-  const say = (lead, ...rest) => byId("winner").replaceChildren(element("b", "", lead), rest.filter(Boolean).join(" "));
+  const say = (lead, ...rest) => byId("winner").replaceChildren(element("b", "", lead), " ", rest.filter(Boolean).join(" "));
   const blank = fields.filter((_, i) => inputs[i] === null).map((field) => field.getAttribute("aria-label"));
   const unknown = accounts.filter((each) => !each.rank).map((each) => each.entry);
   const names = (entries) => series(entries.map((entry) => entry.name));
