@@ -36,23 +36,32 @@ class SparkTable:
             mark = terms.number(position) if query.where is None else terms.where(query.where, position, -1)
             rows.append([mark, *chain.from_iterable(padded)])
         totals = [*(f"sum({name})" for name in sums), *(f"{end}({x})" for end in ("min", "max") for x in extremes)]
-        grouped = self._stacked(rows, ["query", *keys, *sums, *extremes]).where("query >= 0").groupBy("query", *keys)
+        stacked = _stacked(self._wanted_by(queries), rows, ["query", *keys, *sums, *extremes])
+        grouped = stacked.where("query >= 0").groupBy("query", *keys)
         found = _collect(grouped.agg(*map(sql.expr, ["count(1)", *totals])))
         found = found[:, np.lexsort(found[len(keys) :: -1])]
         sections = np.cumsum([1, len(keys), 1, len(sums), len(extremes)])
         return [_tally(query, *np.split(found[:, found[0] == i], sections)[1:]) for i, query in enumerate(queries)]
 
-    def _stacked(self, rows: Sequence[Sequence[Term]], names: Sequence[str]) -> DataFrame:
-        """Spark moves no filter past `stack`. Past a projection it would, and would copy out every shared part."""
-        frame, texts = with_terms(self.frame, list(chain.from_iterable(rows)))
-        values = ", ".join(f"CAST({text} AS DOUBLE)" for text in texts)
-        return frame.selectExpr(f"stack({len(rows)}, {values}) AS ({', '.join(names)})")
+    def _wanted_by(self, queries: Sequence[Query]) -> DataFrame:
+        """Near an optimum many queries each want a few cases, so the rest are dropped before they are multiplied."""
+        conditions = [query.where for query in queries if query.where is not None]
+        if len(queries) == 1 or len(conditions) < len(queries):
+            return self.frame
+        return _stacked(self.frame, [[terms.fold("or", conditions)]], ["wanted"], "*").where("wanted > 0")
 
     def sample(self, term: Term) -> Array:
         """Evenly spaced quantiles stand in for cases."""
         frame, [text] = with_terms(self.frame.sample(fraction=min(1.0, _SAMPLED_ROWS / self.rows), seed=0), [term])
         shares = array_literal(np.linspace(0, 1, _QUANTILES + 1))
         return np.asarray(_collect(frame.selectExpr(f"explode(percentile_approx({text}, {shares}))"))[0])
+
+
+def _stacked(frame: DataFrame, rows: Sequence[Sequence[Term]], names: Sequence[str], *kept: str) -> DataFrame:
+    """Spark moves no filter past `stack`. Past a projection it would, and would copy out every shared part."""
+    frame, texts = with_terms(frame, list(chain.from_iterable(rows)))
+    values = ", ".join(f"CAST({text} AS DOUBLE)" for text in texts)
+    return frame.selectExpr(*kept, f"stack({len(rows)}, {values}) AS ({', '.join(names)})")
 
 
 def _padded(given: Sequence[Term], size: int) -> list[Term]:
