@@ -13,7 +13,7 @@ from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec
 from stakes.data.policy_file.checks import of_policy
 from stakes.data.reading.dates import PERIODS
-from stakes.render.sql_terms import Node, case, cast, double, identifier, integer, text, translate
+from stakes.render.sql_terms import Node, all_of, case, cast, double, identifier, integer, text, translate
 
 DIALECTS = ("postgres", "sqlite", "duckdb", "spark", "bigquery", "snowflake")
 _ALIASES = {"postgresql": "postgres"}
@@ -53,9 +53,11 @@ class _Statement:
 
     def proposed(self) -> Node:
         """The rule's action before any capacity."""
-        action = translate(self.decider.rule.term, self.dialect, self.spec.costs.actions)
+        return self._if_valid(translate(self.decider.rule.term, self.dialect, self.spec.costs.actions))
+
+    def _if_valid(self, value: Node) -> Node:
         conditions = list(self._conditions())
-        return case([(exp.and_(*conditions, copy=False), action)]) if conditions else action
+        return case([(all_of(conditions), value)]) if conditions else value
 
     def within(self, capacity: Capacity) -> Node:
         decider, actions = self.decider, self.spec.costs.actions
@@ -96,7 +98,7 @@ class _Statement:
         place: Node = exp.Window(this=exp.RowNumber(), partition_by=rivals, order=exp.Order(expressions=order))
         places = integer(limit.size.numerator)
         if limit.is_share:  # In whole numbers, which rounds the places down exactly.
-            cases = exp.Window(this=exp.Count(this=self.proposed()), partition_by=self._groups())
+            cases = exp.Window(this=exp.Count(this=self._if_valid(integer(1))), partition_by=self._groups())
             place = exp.Mul(this=cast(place, "bigint"), expression=integer(limit.size.denominator))
             places = exp.Mul(this=cases, expression=places)
         tests = [
@@ -105,7 +107,7 @@ class _Statement:
         ]
         if limit.overtime is not None:
             tests.append(translate(priority <= limit.overtime, self.dialect))
-        return exp.and_(*tests, copy=False)
+        return all_of(tests)
 
     def _ordered(self, node: Node, descending: bool) -> Node:
         """Nulls compete for nothing, so they stay where the database puts them, which takes no extra words."""

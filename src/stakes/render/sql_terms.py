@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -46,6 +46,11 @@ def case(branches: Sequence[tuple[Node, Node]], default: Node = None) -> Node:
     return exp.Case(ifs=ifs, default=default) if ifs else default
 
 
+def all_of(tests: Iterable[Node]) -> Node:
+    """None of them may be an OR."""
+    return exp.and_(*tests, copy=False, wrap=False)
+
+
 def double(value: float, dialect: str) -> Node:
     """A literal that the database takes for exactly this double."""
     digits = repr(float(value) + 0.0).replace("e+", "e")
@@ -78,7 +83,12 @@ def _as_binary_fraction(value: float) -> Node:
         scale = integer(2**step)
         node = exp.Mul(this=node, expression=scale) if power > 0 else exp.Div(this=node, expression=scale, typed=True)
         power -= step if power > 0 else -step
-    return exp.Paren(this=node)
+    return _bracketed(node, (exp.Binary,))
+
+
+def _bracketed(node: Node, kinds: tuple[type, ...]) -> Node:
+    """A tuple of one is the same text as brackets, but SQLGlot keeps it on one line where it fits."""
+    return exp.Tuple(expressions=[node]) if isinstance(node, kinds) else node
 
 
 def translate(term: Term, dialect: str, labels: Sequence[str] | None = None) -> Node:
@@ -137,7 +147,10 @@ class _Writer:
     def spelled_out(self, term: Term) -> Node:
         operation, operands = term.operation, term.operands
         if operation in _ARITHMETIC:
-            return _ARITHMETIC[operation](this=self._grouped(operands[0]), expression=self._grouped(operands[1]))
+            loose = (exp.Add, exp.Sub)
+            left = _bracketed(self.node(operands[0]), loose if operation == "*" else ())
+            right = _bracketed(self.node(operands[1]), (exp.Binary,) if operation == "*" else (*loose, exp.Neg))
+            return _ARITHMETIC[operation](this=left, expression=right)
         if operation in _FUNCTIONS:
             return _FUNCTIONS[operation](this=self.node(operands[0]))
         if operation in _COMPARISONS:
@@ -149,8 +162,8 @@ class _Writer:
                 return cast(identifier(term.value), "double")
             case "/":
                 return self._quotient(*operands)
-            case "and" | "or":
-                return (exp.and_ if operation == "and" else exp.or_)(*map(self.node, operands), copy=False)
+            case "and":
+                return all_of(map(self.node, operands))
             case "min" | "max":
                 # Databases differ on nulls here. None arrives, as a case with a null input gets no decision.
                 name = operation if self.dialect == "sqlite" else "least" if operation == "min" else "greatest"
@@ -167,16 +180,13 @@ class _Writer:
         node = double(value, self.dialect)
         return cast(node, "double") if self.dialect in _DECIMAL_DIALECTS and not isinstance(node, exp.Cast) else node
 
-    def _grouped(self, term: Term) -> Node:
-        node = self.node(term)
-        return exp.Paren(this=node) if isinstance(node, exp.Binary | exp.Neg) else node
-
     def _quotient(self, top: Term, bottom: Term) -> Node:
-        divisor = self._grouped(bottom)
+        divisor = self.node(bottom)
         if bottom.constant is None:
-            divisor = exp.Nullif(this=divisor.unnest(), expression=integer(0))
+            divisor = exp.Nullif(this=divisor, expression=integer(0))
         # Both sides are doubles already, so SQLGlot is told to add no cast and no guard.
-        return exp.Div(this=self._grouped(top), expression=divisor, typed=self.dialect in ("sqlite", "postgres"))
+        typed = self.dialect in ("sqlite", "postgres")
+        return exp.Div(this=_bracketed(self.node(top), (exp.Add, exp.Sub)), expression=divisor, typed=typed)
 
     def _comparison(self, operation: str, left: Term, right: Term) -> Node:
         if right.constant is not None:

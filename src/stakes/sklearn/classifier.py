@@ -115,7 +115,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             calibrate="auto" if self.rule == "calibrated" else None,
             seed=self.random_state,
         )
-        name = self.result_.recommended if self.rule == "auto" else f"{_SCORE} {self.rule}"
+        name = str(self.result_.recommended) if self.rule == "auto" else f"{_SCORE} {self.rule}"
         if name not in self.result_.specs:
             raise StakesError(
                 f"rule={self.rule!r} does not suit these scores, which give {listing(self.result_.specs)}."

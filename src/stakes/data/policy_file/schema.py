@@ -132,7 +132,7 @@ class Capacity(Part):
 class Promise(Part):
     date: Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")]
     source: str
-    basis: Literal["held-out", "cross-validated", "in-sample"]
+    basis: Literal["given", "held-out", "cross-validated", "in-sample"]
     cases: Annotated[float, Field(gt=0)]
     cost_per_case: float
     low: float | None = None
