@@ -49,6 +49,7 @@ def describe_model(
         return result, caveats
     tuned = [trial.candidates[own[kind]].bands for kind in ("tuned", "constrained") if kind in own]
     marked = [*rules.fixed_cuts, *(cut for bands in tuned if bands for cut in bands.cuts)]
+    limited = {limit.action for limit in study.capacity.limits} if study.capacity else set()
     short, long = curves.cutoffs(found, marked, float(trial.fixed_costs.get(name, 0)))
     return replace(
         result,
@@ -57,7 +58,7 @@ def describe_model(
         auc_high=auc.high,
         auc_bound=auc.bound,
         cutoff_actions=tuple(study.costs.actions[action] for action in study.threshold_actions),
-        cutoffs_obey_capacity=study.capacity is None or found.limit is not None,
+        cutoffs_obey_capacity=found.limit is not None or limited.isdisjoint(study.threshold_actions),
         cutoffs=tuple(short),
         curve=tuple(long),
         roc=tuple(curves.roc(found)),

@@ -25,7 +25,7 @@ from stakes.render.charts.style import (
     line_style,
 )
 from stakes.render.document import Voice
-from stakes.render.memo.standing import ignores_capacity, models_by_cost
+from stakes.render.memo.standing import models_by_cost
 from stakes.render.policies import ranked
 
 _MOST_MODELS = 4
@@ -84,7 +84,7 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
 
     low, high = found.cutoff_actions
     note = f"Along the curve: {high} {'up to' if found.lower_is_positive else 'from'} the threshold, otherwise {low}."
-    note += " The capacity is not applied." * ignores_capacity(findings, found)
+    note += " The capacity is not applied." * (not found.cutoffs_obey_capacity)
     if findings.basis == "cross-validated":
         note += " The curve holds one threshold for all rows, so it can differ from a cross-validated figure."
     return Chart(_threshold_title(findings, found, lead, baselines[0]), note, draw)

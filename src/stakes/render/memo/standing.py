@@ -37,15 +37,9 @@ def barred(findings: Findings, policy: PolicyResult) -> str | None:
     return _BELOW_A_FLOOR if policy.meets_floors is False and findings.floors and findings.floors.met else None
 
 
-def ignores_capacity(findings: Findings, model: ModelResult) -> bool:
-    """Whether the model's thresholds can give a limited action to more cases than there is room for."""
-    limited = {use.action for policy in findings.policies for use in policy.capacity}
-    return not model.cutoffs_obey_capacity and not limited.isdisjoint(model.cutoff_actions)
-
-
 def stop_barred(findings: Findings, model: ModelResult, stop: Cutoff) -> str | None:
     """The same for a threshold picked by hand."""
-    if ignores_capacity(findings, model):
+    if not model.cutoffs_obey_capacity:
         return "capacity not applied"
     specificity = None if stop.false_positive_rate is None else 1 - stop.false_positive_rate
     rates = {"sensitivity": stop.sensitivity, "specificity": specificity, "precision": stop.precision}

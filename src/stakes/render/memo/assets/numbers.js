@@ -64,6 +64,6 @@ function percent(share) {
   if (share === null) return "-";
   const size = share.float;
   const hundredths = share.times(new Exact(100n));
-  const nearAnEnd = (size !== 0 && Math.abs(size) < 0.001) || (size >= 0.999 && size < 1);
+  const nearAnEnd = (size !== 0 && Math.abs(size) < 0.001) || (size >= 0.9995 && size < 1);
   return (nearAnEnd ? figure(hundredths, size < 0.5 ? 2 : 6) : fixed(hundredths, 1)) + "%";
 }
