@@ -76,4 +76,4 @@ def tally_mode(request, monkeypatch):
     if request.param == "by bucket":
         monkeypatch.setattr("stakes.data.store.EXACT_ROWS", 2)
         monkeypatch.setattr("stakes.data.store.MEMORY_BYTES", 0)
-        monkeypatch.setattr("stakes.analysis.grid.BUCKETS", 64)
+        monkeypatch.setattr("stakes.analysis.grid.BUCKETS", 256)

@@ -44,7 +44,7 @@ def run(cases, costs, **options):
 
 def figures(result, scale=1, intervals=True):
     names = ("total_cost", "low", "high") if intervals else ("total_cost",)
-    found = {(p.name, name): float(getattr(p, name)) * scale for p in result.policies for name in names}
+    found = {(p.name, name): float(getattr(p, name) or 0) * scale for p in result.policies for name in names}
     return found | {(p.name, "threshold"): p.threshold for p in result.policies}
 
 

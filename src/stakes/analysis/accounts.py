@@ -23,9 +23,10 @@ def cell_cost(
     """An unknown count does not matter while it costs nothing."""
     total = Fraction(0)
     for term, coefficient in cell.items():
-        if coefficient:
-            if (size := sums[basis.index(term)]) is None:
-                return None
+        size = sums[basis.index(term)]
+        if coefficient and size is None:
+            return None
+        if coefficient and size:
             total += coefficient * size
     return total
 
@@ -114,7 +115,7 @@ def with_interval(
     low, high = float(policy.total_cost) - down, float(policy.total_cost) + up
     if not costs.columns:
         # No sample can cost less than its cheapest cell for every case.
-        low = max(low, float(min(map(min, costs.matrix())) * policy.cases + policy.fixed_cost))
+        low = max(low, float(costs.least * policy.cases + policy.fixed_cost))
     return replace(policy, low=low, high=high)
 
 
@@ -141,7 +142,8 @@ def cheapest(totals: Mapping[str, Number | None], tolerance: float = 0.0) -> tup
     if not known:
         return ()
     least = min(known.values())
-    return tuple(name for name, total in known.items() if total - least <= tolerance * abs(float(least)))
+    enough = least + Fraction(tolerance * abs(float(least)))
+    return tuple(name for name, total in known.items() if total <= enough)
 
 
 def fixed_costs(costs: CostTable, models: Sequence[str]) -> tuple[dict[str, Fraction], list[Caveat]]:

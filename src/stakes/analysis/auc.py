@@ -8,7 +8,6 @@ from statistics import NormalDist
 
 import numpy as np
 
-from stakes.analysis.grid import BUCKETS
 from stakes.analysis.ladder import Ladder
 from stakes.analysis.study import Study
 from stakes.core import terms
@@ -89,8 +88,11 @@ def _rank(study: Study, positive: int, score: Score, ladder: Ladder) -> _Ranking
         by_outcome = [terms.step(score.term, lows[1:], row) for row in placements]
     else:
         buckets = evaluate(ladder.grid.term, {score.column: lows * score.turned(1.0)})
-        tables = (np.bincount(buckets, row * weight, BUCKETS) for row, weight in zip(placements, weights, strict=True))
-        totals = (np.maximum(np.bincount(buckets, weight, BUCKETS), 1e-300) for weight in weights)
+        tables = (
+            np.bincount(buckets, row * weight, ladder.grid.size or 0)
+            for row, weight in zip(placements, weights, strict=True)
+        )
+        totals = (np.maximum(np.bincount(buckets, weight, ladder.grid.size or 0), 1e-300) for weight in weights)
         by_outcome = [
             terms.lookup(ladder.grid.term, table / total) for table, total in zip(tables, totals, strict=True)
         ]

@@ -42,8 +42,8 @@ def calibrated(study: Study, model: Model, found: Survey | None) -> list[Probabi
 
 
 def _by_bucket(ladder: Ladder, score: Score, weights: Array) -> tuple[Array, Array]:
-    """Rungs merged to the grid, so that a small table and a large one are calibrated alike."""
-    buckets = evaluate(ladder.grid.term, {score.column: ladder.lows * score.turned(1.0)})
+    """Rungs merged to the coarse grid, so that a small table and a large one are calibrated alike."""
+    buckets = evaluate(ladder.coarse_grid.term, {score.column: ladder.lows * score.turned(1.0)})
     starts = np.flatnonzero(np.diff(buckets, prepend=-1))
     middles = ladder.lows[starts] / 2 + np.maximum.reduceat(ladder.highs, starts) / 2
     return middles, np.add.reduceat(weights, starts, axis=-1)

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 
 from stakes.analysis import accounts
 from stakes.analysis.book import PREVALENCE, Book, Entry
@@ -108,6 +109,11 @@ class _Pricer:
     sides: Sides | None
     volume: Fraction | None
     fixed: dict[str, Fraction]
+    baselines: dict[object, list[PolicyResult]] = field(default_factory=dict)
+
+    @cached_property
+    def matrix(self) -> list[list[float]]:
+        return [[float(cost) for cost in row] for row in self.costs.matrix()]
 
     def priced(self, table: CountTable) -> PolicyResult:
         stated = table.stated or Counts()
@@ -134,18 +140,15 @@ class _Pricer:
 
     def judged(self, table: CountTable) -> PolicyResult:
         """A table holds what each baseline would have done with its cases, so those savings are paired."""
-        policy, matrix = self.priced(table), self.costs.matrix()
-        savings = []
-        for action, constant in enumerate(matrix):
-            gains = [[theirs - mine for theirs, mine in zip(constant, row, strict=True)] for row in matrix]
-            other = table.always(self.costs, action)
+        policy, matrix, savings = self.priced(table), self.matrix, []
+        batch = (tuple(table.sizes), table.cases)
+        if batch not in self.baselines:
+            self.baselines[batch] = [self.priced(table.always(self.costs, a)) for a in range(len(matrix))]
+        for constant, other in zip(matrix, self.baselines[batch], strict=True):
             if other.name != table.name:
-                spread = table.spread(gains)
-                savings.append(accounts.saving(policy, self.priced(other), spread.margins() if spread else None))
-        # A baseline cannot stray into another row of the table.
-        reachable = matrix if table.constant is None else [matrix[table.constant]] * len(matrix)
-        policy = replace(policy, savings=tuple(savings))
-        return accounts.with_interval(policy, self.costs, table.spread(reachable))
+                spread = table.spread(matrix, against=constant)
+                savings.append(accounts.saving(policy, other, spread.margins() if spread else None))
+        return accounts.with_interval(replace(policy, savings=tuple(savings)), self.costs, table.spread(matrix))
 
 
 def _unpriced(policy: PolicyResult, costs: CostTable, unstated: Sequence[str]) -> PolicyResult:

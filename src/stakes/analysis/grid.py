@@ -9,6 +9,7 @@ from stakes.core.terms import Term
 from stakes.data.table import Array, Key
 
 BUCKETS = 1 << 16
+_MERGED = 16
 
 
 def probability_grid(score: Term) -> Key:
@@ -28,6 +29,11 @@ def open_grid(score: Term, sample: Array) -> Key:
     distance = (score - round(middle / scale) * scale) * (4 / scale)
     above, below = terms.apply("max", distance, 0.0) + 1.0, 1.0 - terms.apply("min", distance, 0.0)
     return _buckets(1.0 / terms.apply("sqrt", below) - 1.0 / terms.apply("sqrt", above))
+
+
+def coarser(grid: Key) -> Key:
+    """Every bucket of the grid falls wholly in one of these."""
+    return Key(terms.apply("whole", grid.term.operands[0] / float(_MERGED)), BUCKETS // _MERGED)
 
 
 def even_grid(score: Term, low: Term | float, width: Term | float, buckets: int) -> Key:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stakes.analysis.grid import even_grid, open_grid, probability_grid
+from stakes.analysis.grid import BUCKETS, coarser, even_grid, open_grid, probability_grid
 from stakes.core import terms
 from stakes.core.terms import Term
 from stakes.data.table import Array, Key, Query, Table, Tally
@@ -25,6 +25,7 @@ class Ladder:
     table: Table
     score: Term
     grid: Key
+    coarse_grid: Key
     keys: Sequence[Key]
     terms: Sequence[Term]
     where: Term | None
@@ -62,12 +63,12 @@ class Ladder:
             low, high = float(self.lows[start]), float(self.highs[stop - 1])
             few = self.rows[start:stop].sum() <= exact_rows
             key = Key(self.score) if few else even_grid(self.score, low, high - low, _SUBDIVISIONS)
-            queries += self._queries(key, (self.score >= low) & (self.score <= high))
+            queries.append(self._query(key, (self.score >= low) & (self.score <= high)))
         tallies = iter(self.table.tally(*queries))
         pieces: list[Sequence[Array]] = []
         done = 0
         for start, stop in runs:
-            pieces += [self._between(done, start), self._rungs(next(tallies), next(tallies))]
+            pieces += [self._between(done, start), self._rungs(next(tallies))]
             done = stop
         pieces.append(self._between(done, len(self.lows)))
         lows, highs, rows, sums = (np.concatenate(arrays, axis=-1) for arrays in zip(*pieces, strict=True))
@@ -76,14 +77,25 @@ class Ladder:
     def _between(self, start: int, stop: int) -> list[Array]:
         return [values[..., start:stop] for values in (self.lows, self.highs, self.rows, self.sums)]
 
-    def _queries(self, key: Key, inside: Term | None) -> list[Query]:
-        where = terms.all_of(self.where, inside)
-        return [Query([key], (), [self.score], where), Query([*self.keys, key], self.terms, (), where)]
+    def _query(self, key: Key, inside: Term | None) -> Query:
+        extremes = [self.score] if key.size else []
+        return Query([*self.keys, key], self.terms, extremes, terms.all_of(self.where, inside))
 
-    def _rungs(self, ends: Tally, tally: Tally) -> list[Array]:
-        sums = np.zeros((len(self.terms), *(key.size or 0 for key in self.keys), len(ends.rows)))
-        np.moveaxis(sums, 0, -1)[(*tally.keys[:-1], np.searchsorted(ends.keys[0], tally.keys[-1]))] = tally.sums.T
-        return [ends.lows[0], ends.highs[0], ends.rows, sums]
+    def _rungs(self, tally: Tally) -> list[Array]:
+        *keys, last = tally.keys
+        if len(tally.lows):
+            rung = (np.cumsum(np.bincount(last) > 0) - 1)[last]
+            lows, highs = np.full(rung.max() + 1, np.inf), np.full(rung.max() + 1, -np.inf)
+            np.minimum.at(lows, rung, tally.lows[0])
+            np.maximum.at(highs, rung, tally.highs[0])
+        else:
+            lows, rung = np.unique(last, return_inverse=True)
+            highs = lows
+        sums = np.zeros((len(self.terms), *(key.size or 0 for key in self.keys), len(lows)))
+        places = np.ravel_multi_index((*keys, rung), sums.shape[1:])
+        for row, values in zip(sums, tally.sums, strict=True):
+            row.ravel()[places] = values
+        return [lows, highs, np.bincount(rung, tally.rows), sums]
 
 
 def climb(
@@ -91,10 +103,12 @@ def climb(
 ) -> Ladder:
     """A rung for each score of a small table, or for each bucket of a large one."""
     grid = probability_grid(score) if probabilities else open_grid(score, table.sample(score))
-    nothing = np.zeros(0)
-    ladder = Ladder(table, score, grid, keys, sums, where, nothing, nothing, nothing, nothing)
+    coarse, nothing = coarser(grid), np.zeros(0)
+    # Where tallies are dear to fetch, the fine grid would bring back about as many entries as there are rows.
+    grid = coarse if table.exact_rows < BUCKETS and table.rows < 64 * BUCKETS else grid
+    ladder = Ladder(table, score, grid, coarse, keys, sums, where, nothing, nothing, nothing, nothing)
     key = Key(score) if table.rows <= min(EXACT_ROWS, table.exact_rows) else grid
-    lows, highs, rows, found = ladder._rungs(*table.tally(*ladder._queries(key, None)))
+    lows, highs, rows, found = ladder._rungs(*table.tally(ladder._query(key, None)))
     return replace(ladder, lows=lows, highs=highs, rows=rows, sums=found)
 
 

@@ -27,6 +27,7 @@ class Decisions:
     patterns: Array
     codes: Array
     shares: Array
+    prices: Array  # by pattern, outcome and basis term
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,17 @@ class Ledger:
                 cost += float(pressure.limit.overtime) * past[self.groups] * taken
         return cost
 
-    def prices(self, policy: int) -> Array:
-        """By cell, outcome and basis term: what a case of the cell would add to the policy's cost."""
-        decisions = self.decisions[policy]
-        return np.asarray(np.einsum("pa,ayj->pyj", decisions.shares, self.study.coefficients)[decisions.patterns])
+    def kinds(self, policies: Sequence[int]) -> tuple[Array, Array]:
+        """Cells alike in outcome and in what these policies did: one cell of each kind, and each cell's kind."""
+        keys, size = self.outcomes, len(self.study.costs.outcomes)
+        for policy in policies:
+            decisions = self.decisions[policy]
+            keys, size = keys * len(decisions.shares) + decisions.patterns, size * len(decisions.shares)
+        if size > 8 * len(keys):
+            return np.unique(keys, return_index=True, return_inverse=True)[1:]
+        examples = np.full(size, -1)
+        examples[keys] = np.arange(len(keys))
+        return examples[examples >= 0], (np.cumsum(examples >= 0) - 1)[keys]
 
     def marginal_overtime(self, policy: int) -> Array:
         """By cell: the overtime that one more of its cases would cost."""
@@ -143,7 +151,10 @@ def take_ledger(study: Study, parts: Parts, allocations: Sequence[Allocation]) -
         term, span = allocation.key.term, allocation.key.size or 1
         code = codes[term] if term in codes else np.full(len(outcomes), int(term.constant or 0))
         kinds, patterns = np.unique(code + (groups * span if allocation.pressures else 0), return_inverse=True)
-        decisions.append(Decisions(allocation, patterns, kinds % span, allocation.shares(kinds % span, kinds // span)))
+        shares = allocation.shares(kinds % span, kinds // span)
+        decisions.append(
+            Decisions(allocation, patterns, kinds % span, shares, np.tensordot(shares, study.coefficients, 1))
+        )
     return Ledger(
         study,
         parts,
@@ -160,6 +171,12 @@ def take_ledger(study: Study, parts: Parts, allocations: Sequence[Allocation]) -
             np.vstack([np.ones((size - len(extremes), len(factors))), np.maximum(tally.highs, -tally.lows)]) * factors
         ).T,
     )
+
+
+def summed(values: Array, kinds: Array) -> Array:
+    """Rows added up by kind."""
+    columns = [np.bincount(kinds, column) for column in values.reshape(len(values), -1).T]
+    return np.stack(columns, axis=-1).reshape(-1, *values.shape[1:])
 
 
 def decimal(value: float) -> Fraction:

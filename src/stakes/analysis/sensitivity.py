@@ -181,16 +181,19 @@ def leeway(book: Book, recommended: str) -> list[Leeway]:
             lines = dials.lines()
             found.append(_held(knob, _envelope(lines, knob.bounds) if lines else _open_ended(dials), recommended))
     totals, sign = book.totals(costs), -1 if costs.profit else 1
+    entries = {name: book.entries[name] for name in totals}
     for a, y in costs.positions():
         unit_cost = costs.unit_cost(a, y)
         if unit_cost == 0 or costs.mentions(a, y, costs.parameters):
             continue
         value = Fraction(1) if unit_cost is None else unit_cost * sign
-        lines = {}
-        for name, total in totals.items():
-            entry = book.entries[name]
-            part = (cell_cost(costs.expanded[a][y], entry.sums[a][y], book.basis) or 0) * entry.scale
-            lines[name] = Line(total - part, part / value)
+        lines, level = {}, dict(totals)
+        for name, entry in entries.items():
+            if part := cell_cost(costs.expanded[a][y], entry.sums[a][y], book.basis):
+                lines[name] = Line(level.pop(name) - part * entry.scale, part * entry.scale / value)
+        # Of the policies that never use the cell, only the cheapest can take over.
+        lines |= {name: Line(level[name], Fraction(0)) for name in cheapest(level)}
+        lines = {name: lines[name] for name in totals if name in lines}
         knob = Knob(costs.cell_name(a, y), value, (value, value), unit_cost is None)
         found.append(_held(knob, _envelope(lines, knob.bounds), recommended))
     return sorted(found, key=_room)

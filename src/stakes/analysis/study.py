@@ -180,7 +180,12 @@ class Study:
         """The rows that share a capacity."""
         weight = self.weight if self.shares is None else self.weight * terms.lookup(self.outcome, self.factors(parts))
         whole = self.shares is None and self.weight_column is None
-        return Pool(self.table, self.label_key(GROUP), weight, self.among(parts), whole)
+        return self._pools.setdefault(parts, Pool(self.table, self.label_key(GROUP), weight, self.among(parts), whole))
+
+    @cached_property
+    def _pools(self) -> dict[Parts, Pool]:
+        """Kept, because a pool takes a pass to learn its sizes."""
+        return {}
 
     @cached_property
     def typical(self) -> Sequence[Sequence[Number]]:

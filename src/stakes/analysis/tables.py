@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from stakes.core.costs import CostTable, Sides
 from stakes.core.counts import CELLS, Counts, count_of
@@ -25,7 +26,7 @@ class CountTable:
     def sums(self) -> list[list[list[Fraction | None]]]:
         return [[[count] for count in row] for row in self.counts]
 
-    @property
+    @cached_property
     def sizes(self) -> list[Number | None]:
         """The number of cases of each outcome."""
         return [known_sum(*column) for column in zip(*self.counts, strict=True)]
@@ -37,19 +38,25 @@ class CountTable:
         counts = [sizes if row == action else nobody for row in range(len(self.counts))]
         return CountTable(f"always {costs.actions[action]}", None, counts, self.cases, constant=action)
 
-    def spread(self, values: Sequence[Sequence[Fraction]]) -> Spread | None:
-        """Of the sum over cases of `values[action][outcome]`. None unless every count is a known whole number."""
-        pairs = [pair for row in zip(self.counts, values, strict=True) for pair in zip(*row, strict=True)]
-        known = [(count, value) for count, value in pairs if count is not None and count.denominator == 1]
-        if len(known) < len(pairs) or not self.cases:
+    @cached_property
+    def _reachable(self) -> list[tuple[int, int, int]] | None:
+        """The action, outcome and count of each cell that a case could fall in; None unless all are whole numbers."""
+        if any(count is None or count.denominator != 1 for row in self.counts for count in row):
             return None
-        mean = sum(count * value for count, value in known) / self.cases
-        steps = [(int(count), float(value - mean)) for count, value in known]
+        rows = range(len(self.counts)) if self.constant is None else [self.constant]
+        return [(a, y, int(count or 0)) for a in rows for y, count in enumerate(self.counts[a])]
+
+    def spread(self, costs: Sequence[Sequence[float]], against: Sequence[float] | None = None) -> Spread | None:
+        """Of the total cost or, given a baseline's row of costs, of the saving against it."""
+        if self._reachable is None or not self.cases:
+            return None
+        values = [(n, costs[a][y] if against is None else against[y] - costs[a][y]) for a, y, n in self._reachable]
+        mean = sum(count * value for count, value in values) / float(self.cases)
         return Spread(
-            variance=sum(count * step**2 for count, step in steps),
-            third=sum(count * step**3 for count, step in steps),
-            unseen_down=max(-step for _, step in steps),
-            unseen_up=max(step for _, step in steps),
+            variance=sum(count * (value - mean) ** 2 for count, value in values),
+            third=sum(count * (value - mean) ** 3 for count, value in values),
+            unseen_down=mean - min(value for _, value in values),
+            unseen_up=max(value for _, value in values) - mean,
         )
 
 

@@ -12,7 +12,7 @@ from stakes.analysis.accounts import Sums
 from stakes.analysis.allocation import allocate
 from stakes.analysis.book import Book, Entry
 from stakes.analysis.candidates import Candidate
-from stakes.analysis.ledger import Ledger, decimal, exact_sums, take_ledger
+from stakes.analysis.ledger import Ledger, decimal, exact_sums, summed, take_ledger
 from stakes.analysis.study import Study
 from stakes.core.costs import CostTable
 from stakes.core.results import PolicyResult, Swap, Tuning
@@ -121,9 +121,8 @@ class Trial:
         """Where places are shared, as few cases as possible are taken to have moved."""
         ledger, costs = self.ledger, self.study.costs
         old, new = ledger.decisions[before], ledger.decisions[after]
-        keys = (ledger.outcomes * len(old.shares) + old.patterns) * len(new.shares) + new.patterns
-        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-        sums = np.array([np.bincount(kinds, column) for column in ledger.first.T]).T
+        firsts, kinds = ledger.kinds([before, after])
+        sums = summed(ledger.first, kinds)
         change = new.shares[new.patterns[firsts]] - old.shares[old.patterns[firsts]]
         left, joined = np.maximum(-change, 0), np.maximum(change, 0)
         joined /= np.maximum(joined.sum(axis=1, keepdims=True), 1e-300)

@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from stakes.analysis.ledger import Ledger
+from stakes.analysis.ledger import Ledger, summed
 from stakes.core import terms
 from stakes.core.intervals import CONFIDENCE, NORMAL_QUANTILE, Spread
 from stakes.core.terms import Term
@@ -27,10 +27,9 @@ class Uncertainty:
         self.ledger, self.rivals, self.refitted, self.study = ledger, rivals, refitted, ledger.study
         # Under a stated prevalence the outcomes' shares are not a matter of chance.
         self.strata = ledger.outcomes if self.study.shares else np.zeros(len(ledger.outcomes), np.intp)
-        cells = np.arange(len(ledger.cases))
         self.values, self.means = [], []
-        for policy in range(len(ledger.decisions)):
-            values = ledger.prices(policy)[cells, ledger.outcomes]
+        for policy, decisions in enumerate(ledger.decisions):
+            values = decisions.prices[decisions.patterns, ledger.outcomes]
             values[:, 0] += ledger.marginal_overtime(policy)
             totals, weights = (
                 np.bincount(self.strata, x) for x in ((values * ledger.first).sum(axis=1), ledger.first[:, 0])
@@ -89,10 +88,20 @@ class Uncertainty:
     def spread(self, policy: int, other: int | None = None) -> Spread:
         """Of the policy's cost or, with `other`, of the other's cost minus the policy's."""
         ledger = self.ledger
-        values = self.values[policy] if other is None else self.values[other] - self.values[policy]
-        variance = max(0.0, float(np.einsum("cj,cjk,ck->", values, ledger.second, values)))
-        third = float(np.clip(_cubes(values, ledger.third).sum(), -(variance**1.5), variance**1.5))
-        down, up = self._unseen(policy, other)
+        cells, kinds = ledger.kinds([policy] if other is None else [policy, other])
+        cases, second, cubes = (summed(each, kinds) for each in (ledger.cases, ledger.second, ledger.third))
+        values, prices = self.values[policy][cells], self._prices(policy, cells)
+        if other is None:
+            prices[:, :, 0] -= np.resize(self.means[policy], prices.shape[1])
+        else:
+            values, prices = self.values[other][cells] - values, self._prices(other, cells) - prices
+        variance = max(0.0, float(np.einsum("cj,cjk,ck->", values, second, values)))
+        third = float(np.clip(_cubes(values, cubes).sum(), -(variance**1.5), variance**1.5))
+        down, up = self._unseen(prices, cases, cubes)
+        if other is not None and not prices.any():
+            # Rules that agreed on every case may still differ on one that was not seen.
+            alone = self.spread(policy)
+            return Spread(variance, third, *[max(alone.unseen_down, alone.unseen_up)] * 2)
         if self._clusters is not None:
             totals = self._clusters[policy] if other is None else self._clusters[other] - self._clusters[policy]
             clustered = float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)
@@ -104,8 +113,14 @@ class Uncertainty:
         return Spread(variance, third, down, up)
 
     def same_decisions(self, policy: int, other: int) -> bool:
+        cells, _ = self.ledger.kinds([policy, other])
         mine, theirs = self.ledger.decisions[policy], self.ledger.decisions[other]
-        return bool(np.array_equal(mine.shares[mine.patterns], theirs.shares[theirs.patterns]))
+        return bool(np.array_equal(mine.shares[mine.patterns[cells]], theirs.shares[theirs.patterns[cells]]))
+
+    def _prices(self, policy: int, cells: Array) -> Array:
+        """By cell, outcome and basis term: what one of the cell's cases would cost if it had that outcome."""
+        decisions = self.ledger.decisions[policy]
+        return np.asarray(decisions.prices[decisions.patterns[cells]])
 
     @cached_property
     def _typical_weights(self) -> Array:
@@ -116,30 +131,24 @@ class Uncertainty:
         )
         return np.where(squares > 0, cubes, cubes.sum()) / np.where(squares > 0, squares, squares.sum())
 
-    def _unseen(self, policy: int, other: int | None) -> tuple[float, float]:
+    def _unseen(self, prices: Array, cases: Array, cubes: Array) -> tuple[float, float]:
         """The size of step, down and up, had cases had another outcome. Their amounts are known either way."""
-        ledger = self.ledger
-        if other is not None and self.same_decisions(policy, other):
-            step = max(self._unseen(policy, None))
-            return step, step
-        prices = ledger.prices(policy) if other is None else ledger.prices(other) - ledger.prices(policy)
-        if other is None:
-            means = self.means[policy]
-            prices[:, :, 0] -= np.resize(means, prices.shape[1]) if self.study.shares else means[0]
-        moments = ledger.third / np.maximum(ledger.third[:, :1, :1], 1e-300)
-        mean, square = _powers(prices, moments[:, None])
-        cube = np.minimum(np.abs(_cubes(prices, moments[:, None])), square**1.5 * np.sqrt(ledger.cases)[:, None])
+        moments = (cubes / np.maximum(cubes[:, :1, :1], 1e-300))[:, None]
+        mean, square = _powers(prices, moments)
+        cube = np.minimum(np.abs(_cubes(prices, moments)), square * np.sqrt(square * cases[:, None]))
         steps = []
         for chosen in (mean < 0, mean > 0):
-            top, bottom = ledger.cases @ (cube * chosen), ledger.cases @ (square * chosen)
+            top, bottom = cases @ (cube * chosen), cases @ (square * chosen)
             steps.append(float((top / np.where(bottom > 0, bottom, np.inf) * self._typical_weights).max()))
         return steps[0], steps[1]
 
     def largest_case(self, policy: int, other: int) -> float:
         """About the most that one case adds to or takes from the difference."""
         ledger = self.ledger
-        prices = (ledger.prices(other) - ledger.prices(policy))[np.arange(len(ledger.cases)), ledger.outcomes]
-        return float(np.abs(prices * ledger.largest).max())
+        mine, theirs = (
+            each.prices[each.patterns, ledger.outcomes] for each in map(ledger.decisions.__getitem__, (policy, other))
+        )
+        return float(np.abs((theirs - mine) * ledger.largest).max())
 
     @cached_property
     def quantiles(self) -> tuple[float, float]:
@@ -188,5 +197,9 @@ def _powers(values: Array, moments: Array) -> tuple[Array, Array]:
 def _cubes(values: Array, moments: Array) -> Array:
     """The sum of cubes of the same, leaving out products of different per-case terms."""
     constant, slopes, each = values[..., :1], values[..., 1:], moments[..., 1:, :]
-    mixed = 3 * constant**2 * slopes * each[..., 1] + 3 * constant * slopes**2 * each[..., 2] + slopes**3 * each[..., 3]
-    return np.asarray(values[..., 0] ** 3 * moments[..., 0, 0] + mixed.sum(axis=-1))
+    mixed = (
+        3 * constant**2 * slopes * each[..., 1]
+        + 3 * constant * slopes**2 * each[..., 2]
+        + slopes**2 * slopes * each[..., 3]
+    )
+    return np.asarray(values[..., 0] ** 2 * values[..., 0] * moments[..., 0, 0] + mixed.sum(axis=-1))

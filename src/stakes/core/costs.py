@@ -140,6 +140,11 @@ class CostTable:
             )
         return [[cell[0] for cell in row] for row in self.coefficients([()])]
 
+    @cached_property
+    def least(self) -> Fraction:
+        """The cheapest cell of constant costs."""
+        return min(map(min, self.matrix()))
+
     def mentions(self, action: int, outcome: int, names: Container[str]) -> bool:
         return any(name in names for name in expression.names(self.stated(action, outcome)))
 

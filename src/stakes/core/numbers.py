@@ -57,7 +57,7 @@ def ratio(top: Number | None, bottom: Number | None) -> Number | None:
 def known_sum(*parts: Number | None) -> Number | None:
     """The sum, or None if any part is unknown."""
     known = [part for part in parts if part is not None]
-    return sum(known, Fraction(0)) if len(known) == len(parts) else None
+    return sum(filter(None, known), Fraction(0)) if len(known) == len(parts) else None
 
 
 def fixed(value: Number, places: int) -> str:

@@ -5,7 +5,7 @@ they agree at the threshold.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
 from typing import Any, Literal
@@ -40,11 +40,18 @@ Operation = Literal[
 ]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Term:
+    """`uses` counts the terms built on this one. Values of a term used once need not be kept."""
+
     operation: Operation
     operands: tuple["Term", ...] = ()
     value: Any = None
+    uses: int = field(default=0, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        for operand in self.operands:
+            operand.uses += 1
 
     @property
     def constant(self) -> float | None:

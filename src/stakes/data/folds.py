@@ -1,5 +1,6 @@
 """Dealing rows into blocks of one outcome and one fold."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,8 @@ BATCH_ROWS = 1 << 20
 # Up to this many cases, the folds do not depend on the order of the rows.
 SORTED_CASES = 250_000
 _SHUFFLED_ROWS = 1 << 14
+# With more outcomes than this, blocks of one each would be too small to be quick.
+_SEPARATE_OUTCOMES = 4
 
 Fields = dict[str, Any]
 
@@ -59,10 +62,15 @@ class Dealer:
             small = whole and len(fields[field(ACTUAL)]) <= SORTED_CASES
             fields = self._with_folds(self._sorted(fields) if small else fields, small)
         values = {name: x for name, x in fields.items() if name not in (field(ACTUAL), field(PART))}
+        outcomes, blocks = fields[field(ACTUAL)], defaultdict(list)
+        apart = outcomes.max() < _SEPARATE_OUTCOMES
         for outcome, rows in _by_code(fields, field(ACTUAL)):
             for part, chosen in self._parts(fields, outcome, rows, whole):
-                if len(chosen):
-                    yield {**_take(values, chosen), field(ACTUAL): outcome, field(PART): part}, len(chosen)
+                blocks[outcome if apart else 0, part].append(chosen)
+        for (outcome, part), pieces in blocks.items():
+            if len(chosen := pieces[0] if apart else np.concatenate(pieces)):
+                actual = outcome if apart else outcomes.take(chosen)
+                yield {**_take(values, chosen), field(ACTUAL): actual, field(PART): part}, len(chosen)
 
     def _sorted(self, fields: Fields) -> Fields:
         numbers = [fields[field(terms.column(name))] for name in self.layout.numbers]

@@ -11,7 +11,7 @@ from stakes.data.table import Array, Key, Query, Tally
 from stakes.data.vector import Evaluator, is_array
 
 _WORD = 1 << 62
-_DENSE_NUMBERS = 1 << 22
+_DENSE_NUMBERS = 1 << 23
 _PENDING_ROWS = 1 << 19
 
 
@@ -100,7 +100,7 @@ class DenseTally:
         totals, values = self.totals, [block(term) for term in self.query.sums]
         kind = (start, span, tuple(0.0 if is_array(each) else float(each) for each in values))
         if kind not in self.counted:
-            if len(self.counted) * span > _DENSE_NUMBERS:
+            if len(self.counted) * span > _DENSE_NUMBERS // 4:
                 self._multiply_out()
             self.counted[kind] = np.zeros(span, np.int64)
         _add_at(self.counted[kind], index, block.rows if index is None else None)

@@ -19,7 +19,7 @@ from stakes.data.reading.reader import Batch, Reader
 from stakes.data.store import Store
 from stakes.data.vector import Evaluator, field
 
-_SAME_WHEN = {"label": label_key, "group": name_key, "id": str}
+SAME_WHEN = {"label": label_key, "group": name_key, "id": str}
 
 
 def is_spark(source: object) -> bool:
@@ -65,7 +65,7 @@ class _Loader:
         self.rows = 0
         self.labels = {name: list(self.earlier.get(name, ())) for name in self.coded}
         self.codes = {
-            name: {_SAME_WHEN[self.coded[name].kind](label): code for code, label in enumerate(labels)}
+            name: {SAME_WHEN[self.coded[name].kind](label): code for code, label in enumerate(labels)}
             for name, labels in self.earlier.items()
         }
         self.recoding: dict[str, list[int]] = {name: [] for name in self.earlier}
@@ -125,7 +125,7 @@ class _Loader:
             return codes
         recoding = self.recoding[name]
         for label in found[len(recoding) :]:
-            recoding.append(self.codes[name].setdefault(_SAME_WHEN[self.coded[name].kind](label), len(labels)))
+            recoding.append(self.codes[name].setdefault(SAME_WHEN[self.coded[name].kind](label), len(labels)))
             if recoding[-1] == len(labels):
                 labels.append(label)
         return np.array(recoding, np.int32).take(codes)

@@ -63,6 +63,9 @@ class Evaluator:
             self._subsets[condition] = Evaluator(self.fields, len(chosen), chosen) if len(chosen) else None
         return self._subsets[condition]
 
+    def _operand(self, term: Term) -> Any:
+        return self(term) if term.uses > 1 or term in self._known else self._evaluate(term)
+
     def _evaluate(self, term: Term) -> Any:
         operation, operands = term.operation, term.operands
         if operation == "number":
@@ -70,11 +73,11 @@ class Evaluator:
         if operation in ("column", "code"):
             values = self.fields[field(term)]
             return values if self._chosen is None or not is_array(values) else values.take(self._chosen)
-        first = self(operands[0])
+        first = self._operand(operands[0])
         if operation in _FUNCTIONS:
-            return _FUNCTIONS[operation](first, *map(self, operands[1:]))
+            return _FUNCTIONS[operation](first, *map(self._operand, operands[1:]))
         if operation in _ARITHMETIC:
-            second = self(operands[1])
+            second = self._operand(operands[1])
             # Codes are stored narrow, and would wrap around.
             wide = np.float64 if np.result_type(first, second).kind == "f" else np.intp
             return _ARITHMETIC[operation](first, second, dtype=wide)
@@ -85,16 +88,18 @@ class Evaluator:
         others, single = term.operands[1:], not is_array(first)
         match term.operation:
             case "and":
-                return (self(others[0]) if first else False) if single else first & self(others[0])
+                return (self._operand(others[0]) if first else False) if single else first & self._operand(others[0])
             case "or":
-                return (True if first else self(others[0])) if single else first | self(others[0])
+                return (True if first else self._operand(others[0])) if single else first | self._operand(others[0])
             case "where":
-                return self(others[0 if first else 1]) if single else np.where(first, *map(self, others))
+                return (
+                    self._operand(others[0 if first else 1]) if single else np.where(first, *map(self._operand, others))
+                )
         if single:
-            return self(others[int(first)])
-        chosen = self(others[0])
+            return self._operand(others[int(first)])
+        chosen = self._operand(others[0])
         for position, option in enumerate(others[1:], 1):
-            chosen = np.where(first == position, self(option), chosen)
+            chosen = np.where(first == position, self._operand(option), chosen)
         return chosen
 
 

@@ -64,7 +64,7 @@ def segments_section(findings: Findings) -> Section | None:
             ]
         )
     headers = [str(findings.by), "Cases", "Per case", voice.saving.capitalize(), "Flagged", "Miss rate", "False alarms"]
-    note = f"For {shown}, with {voice.saving}s against {findings.reference}. The JSON has every policy."
+    note = f"For {shown}, with {voice.saving}s against {findings.reference}."
     return Section(f"By {findings.by}", [without_empty_columns(Table([*headers, "Accuracy"], rows)), note])
 
 

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from stakes.core.cost_document import to_document
@@ -21,17 +22,21 @@ def to_plain_data(findings: Findings | RuleFindings) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, CostTable):
-        return to_document(value)
-    if is_dataclass(value):
-        shown = (field.name for field in fields(value) if field.metadata.get("json", True))
-        return {name.rstrip("_"): _plain(getattr(value, name)) for name in shown}
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
-    if isinstance(value, Fraction):
-        return int(value) if value.denominator == 1 else float(value)
+    if value is None or isinstance(value, str | int):
+        return value
     if isinstance(value, float):
         return float(value) + 0.0 if math.isfinite(value) else None
-    return value
+    if type(value) is Fraction:
+        return value.numerator if value.denominator == 1 else float(value)
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    if isinstance(value, CostTable):
+        return to_document(value)
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return {name.rstrip("_"): _plain(getattr(value, name)) for name in _shown(value.__class__)}
+
+
+@cache
+def _shown(kind: Any) -> list[str]:
+    return [field.name for field in fields(kind) if field.metadata.get("json", True)]
