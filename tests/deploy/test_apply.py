@@ -51,10 +51,11 @@ def test_parquet_keeps_types_and_a_capacity_spans_the_batches(shell, make_policy
 @pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
 def test_a_late_change_of_decimal_mark_starts_again(shell, monkeypatch, output):
     monkeypatch.setattr("stakes.data.reading.frames.CHUNK_ROWS", 1)
-    pl.DataFrame({"s": ["1.000", "2.000", "0,5"]}).write_parquet("new.parquet")
+    pl.DataFrame({"points": ["1.000", "2.000", "0,5"]}).write_parquet("new.parquet")
+    shell.write("p.json", (Path(__file__).parent / "format-1" / "bands.json").read_text())
     assert shell.json(f"apply p.json new.parquet -o {output}")["cases"] == 3
     written = pl.read_csv(output) if output == "out.csv" else pl.read_parquet(output)
-    assert written["decision"].to_list() == ["flag", "flag", "pass"]
+    assert written["decision"].to_list() == ["lend", "lend", "refuse"]
 
 
 def test_text_stays_text_in_a_workbook(shell, make_policy):

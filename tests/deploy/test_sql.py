@@ -27,8 +27,8 @@ def run(request, databases):
 
 
 def test_a_threshold_reads_as_one_line(make_policy):
-    assert make_policy().sql() == (
-        """CASE WHEN "s" BETWEEN -1e50 AND 1e50 THEN CASE WHEN "s" >= 0.7 THEN 'flag' ELSE 'pass' END END"""
+    assert make_policy("s expected-cost").sql() == (
+        """CASE WHEN "s" BETWEEN 0 AND 1 THEN CASE WHEN "s" >= 0.2 THEN 'flag' ELSE 'pass' END END"""
     )
 
 

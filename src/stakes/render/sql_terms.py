@@ -36,7 +36,7 @@ def text(value: str) -> Node:
 
 
 def cast(node: Node, kind: str) -> Node:
-    return exp.Cast(this=node, to=exp.DataType.build(kind))
+    return exp.Cast(this=node, to=exp.DataType(this=exp.DataType.Type[kind.upper()]))
 
 
 def case(branches: Sequence[tuple[Node, Node]], default: Node = None) -> Node:
@@ -97,19 +97,44 @@ def translate(term: Term, dialect: str, labels: Sequence[str] | None = None) -> 
     uses: Counter[Term] = Counter()
     if _measure(term, sizes, uses) <= _MOST_INLINE_NODES:
         return _Writer(dialect, {}).result(term, labels)
-    named = [x for x, size in sizes.items() if x.operation == "column" or (uses[x] > 1 and size >= _WORTH_A_NAME)]
-    writer = _Writer(dialect, {x: f"stakes_{position}" for position, x in enumerate(named, 1)})
+    steps: dict[int, dict[str, Term]] = {}
     depths: dict[Term, int] = {}
-    for part in sizes:  # Operands come before the terms that use them.
-        depths[part] = max((depths[x] for x in part.operands), default=0) + (part in writer.names)
+    names: dict[Term, Node] = {}
+    for part, size in sizes.items():  # Operands come before the terms that use them.
+        depths[part] = max((depths[x] for x in part.operands), default=0)
+        if part.operation == "column" or (uses[part] > 1 and size >= _WORTH_A_NAME):
+            depths[part] += 1
+            name = f"stakes_{len(names) + 1}"
+            steps.setdefault(depths[part], {})[name] = part
+            names[part] = exp.column(name, f"step_{depths[part]}" if dialect == "spark" else None)
+    writer = _Writer(dialect, names)
+    values = [{name: writer.spelled_out(x) for name, x in steps[depth].items()} for depth in sorted(steps)]
+    result = writer.result(term, labels)
+    return _in_lambdas(values, result) if dialect == "spark" else _in_subqueries(values, result, dialect)
+
+
+def _in_subqueries(steps: Sequence[Mapping[str, Node]], result: Node, dialect: str) -> Node:
     source: Node = None
-    for depth in range(1, depths[term] + 1):
-        values = [exp.alias_(writer.spelled_out(x), writer.names[x]) for x in named if depths[x] == depth]
+    for depth, step in enumerate(steps, 1):
+        values = [exp.alias_(value, name, copy=False) for name, value in step.items()]
         query = exp.select(*values) if source is None else exp.select(exp.Star(), *values).from_(source, copy=False)
         if dialect in ("sqlite", "postgres"):
             query = query.limit(1, copy=False).offset(0, copy=False)  # Or the planner writes it all out again.
         source = query.subquery(f"step_{depth}", copy=False)
-    return exp.Subquery(this=exp.select(writer.result(term, labels)).from_(source, copy=False))
+    return exp.Subquery(this=exp.select(result).from_(source, copy=False))
+
+
+def _in_lambdas(steps: Sequence[Mapping[str, Node]], result: Node) -> Node:
+    """Spark writes a subquery out in full again, and runs out of memory. It leaves a lambda's argument alone."""
+
+    def call(function: str, *arguments: Node) -> Node:
+        return exp.Anonymous(this=function, expressions=list(arguments))
+
+    for depth, step in reversed(list(enumerate(steps, 1))):
+        values = call("NAMED_STRUCT", *(node for name, value in step.items() for node in (text(name), value)))
+        body = exp.Lambda(this=result, expressions=[exp.to_identifier(f"step_{depth}")])
+        result = call("ELEMENT_AT", call("TRANSFORM", call("ARRAY", values), body), integer(1))
+    return result
 
 
 def _measure(term: Term, sizes: dict[Term, int], uses: Counter[Term]) -> int:
@@ -124,7 +149,7 @@ def _measure(term: Term, sizes: dict[Term, int], uses: Counter[Term]) -> int:
 
 
 class _Writer:
-    def __init__(self, dialect: str, names: Mapping[Term, str]) -> None:
+    def __init__(self, dialect: str, names: Mapping[Term, Node]) -> None:
         self.dialect, self.names = dialect, names
 
     def result(self, term: Term, labels: Sequence[str] | None) -> Node:
@@ -142,7 +167,7 @@ class _Writer:
         return self.node(term)
 
     def node(self, term: Term) -> Node:
-        return exp.column(self.names[term]) if term in self.names else self.spelled_out(term)
+        return self.names[term].copy() if term in self.names else self.spelled_out(term)
 
     def spelled_out(self, term: Term) -> Node:
         operation, operands = term.operation, term.operands
