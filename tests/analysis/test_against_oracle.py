@@ -81,7 +81,7 @@ def test_thresholds_with_weights_prevalence_capacity_and_overtime(
     policy = result["s stated @ 0.3"]
     assert (policy.total_cost, policy.metrics.tp, policy.metrics.fp) == tuple(map(close, stated))
     exact = {float(c.score): c.score for c in found} | {0.3: Fraction(3, 10), 0.5: Fraction(1, 2), None: None}
-    for row in result.models[0].curve:
+    for row in result.models[0].cutoffs:
         level = exact.get(row.threshold, row.threshold)
         assert row.total_cost == close(oracle.threshold_account(counted, cost, level, **capacity)[0])
     assert result["perfect"].total_cost <= min(policy.total_cost for policy in result.policies) + Fraction(1, 10**9)

@@ -1,5 +1,7 @@
 """Cross-validation, calibration and intervals, where the truth is known."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from interval_coverage import Setting, rates
@@ -141,6 +143,17 @@ def test_the_spread_of_the_threshold_is_near_a_plain_bootstrap():
     costs = np.append(0, np.cumsum(passing))[:-1] + (1 - cases["y"]).sum()
     near = s[costs <= 1.01 * costs.min()]
     assert (found.near_best_low, found.near_best_high) == (near.min(), near.max())
+
+
+def test_no_single_amount_can_be_read_off_the_curve_that_reports_carry():
+    result = run(calibrated_cases(600), Costs.binary(fp=3, fn="amount"))
+    curve, own = result.models[0].curve, {0.5, result["s tuned"].threshold}
+    steps = [(a, b) for a, b in pairwise(curve) if not {a.threshold, b.threshold} <= own]
+    assert len(steps) > 20
+    for lower, higher in steps:
+        positives, negatives = (lower.sums[0][y][0] - higher.sums[0][y][0] for y in (0, 1))
+        assert positives + negatives >= 5
+        assert positives not in (1, 2)
 
 
 def test_the_cost_curve_at_one_ratio_is_the_tuned_cost():

@@ -1,6 +1,8 @@
 """Tables over all thresholds of one score: cutoffs, ROC, decision curve, cost curve, and the threshold's spread."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from stakes.core.results import CostCurvePoint, Cutoff, NetBenefit, Stability
 from stakes.data.table import Array
 
 _TABLE_CUTOFFS, _CURVE_CUTOFFS, _SEARCHED_CUTOFFS = 20, 150, 2000
+# The fewest cases behind any step of a curve that goes into a report.
+HIDDEN_AMONG = 5
 _RESAMPLES, _RESAMPLED_CUTOFFS = 400, 250
 
 
@@ -46,7 +50,11 @@ def cutoffs(found: Survey, marked: Sequence[float], fixed_cost: float) -> tuple[
     deciding = found.deciding_weights(study.design.judged)
     fine, few = (np.union1d(thinned(deciding, most), thinned(weights, 1)) for most in (_CURVE_CUTOFFS, _TABLE_CUTOFFS))
     lows = np.append(ladder.lows, np.inf)
-    cuts = np.unique([*lows[fine], *lows[few], *marked])
+    each = study.sizes(study.design.judged) / study.census.cases[study.design.judged, :].sum(axis=0)
+    each = (each * study.factors(study.design.judged))[[found.sides.negative, found.sides.positive], None]
+    needed = [fine[0], fine[-1], *ladder.position(np.array(marked))]
+    stops = _far_apart(needed, [*few, *fine], deciding / each, per_outcome=bool(study.costs.columns))
+    cuts = np.unique([*lows[fine[[0, -1]]], *lows[stops], *lows[few], *marked])
     positions = ladder.position(cuts)
     (sums, overtime), (tuning_sums, tuning_overtime) = (
         _at_cuts(found, parts, positions) for parts in (study.design.judged, study.design.fits[-1])
@@ -73,8 +81,24 @@ def cutoffs(found: Survey, marked: Sequence[float], fixed_cost: float) -> tuple[
                 sums=tuple(tuple(map(tuple, row)) for row in sums[i].tolist()),
             )
         )
-    short = np.isin(cuts, [*lows[few], *marked])
-    return [row for row, keep in zip(rows, short, strict=True) if keep], rows
+    short, long = (np.isin(cuts, [*lows[fine[[0, -1]]], *lows[chosen], *marked]) for chosen in (few, stops))
+    return list(compress(rows, short)), list(compress(rows, long))
+
+
+def _far_apart(needed: Sequence[int], wanted: Sequence[int], cases: Array, per_outcome: bool) -> list[int]:
+    """As many of the wanted cuts as leave several cases between neighbours, so that no one case can be read off."""
+    before, kept, added = np.cumsum(np.pad(cases, ((0, 0), (1, 0))), axis=1).T.tolist(), sorted(set(needed)), []
+
+    def hides(start: int, stop: int) -> bool:
+        between = [round(after - until) for until, after in zip(before[start], before[stop], strict=True)]
+        return sum(between) >= HIDDEN_AMONG and not (per_outcome and any(0 < count < 3 for count in between))
+
+    for cut in wanted:
+        place = bisect_left(kept, cut)
+        if 0 < place < len(kept) and hides(kept[place - 1], cut) and hides(cut, kept[place]):
+            kept.insert(place, cut)
+            added.append(cut)
+    return added
 
 
 def roc(found: Survey) -> list[tuple[float, float]]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from stakes.analysis.allocation import across
+from stakes.analysis.curves import HIDDEN_AMONG
 from stakes.analysis.grid import open_grid
 from stakes.analysis.ladder import thinned
 from stakes.analysis.trial import Trial
@@ -59,7 +60,7 @@ def capacity_curve(trial: Trial) -> CapacityCurve | None:
     [tally] = study.table.tally(Query([key], [pool.weight, pool.weight * saved], (), (gain > 0.0) & pool.where))
     if not len(tally.rows):
         return None
-    sums = tally.sums[:, ::-1]
-    points = np.concatenate([np.zeros((2, 1)), np.cumsum(sums, axis=1)], axis=1)[:, thinned(sums[:1], _CURVE_POINTS)]
+    sums, most = tally.sums[:, ::-1], min(_CURVE_POINTS, int(tally.rows.sum()) // (2 * HIDDEN_AMONG) + 1)
+    points = np.concatenate([np.zeros((2, 1)), np.cumsum(sums, axis=1)], axis=1)[:, thinned(sums[:1], most)]
     slots = float(trial.ledger.decisions[policy].allocation.pressures[0].slots.sum())
     return CapacityCurve(candidate.name, study.costs.actions[limit.action], slots, *map(tuple, points.tolist()))

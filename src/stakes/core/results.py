@@ -301,7 +301,8 @@ class CostCurvePoint:
 
 @dataclass(frozen=True)
 class ModelResult:
-    """`curve` has a few hundred exact thresholds from flagging all to flagging none; `cutoffs` about twenty of them.
+    """`cutoffs` has about twenty exact thresholds, from flagging all to flagging none. `curve` has up to about 170,
+    with several cases between any two that are not a rule's own.
 
     Both choose between the two `cutoff_actions` (unflagged, flagged). `roc` is (false positive rate, sensitivity).
     """

@@ -1,5 +1,6 @@
 """The decision memo, written in the format that the file's name asks for."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from stakes.data.atomic import replacing
 
 
 def write_report(findings: Findings, path: str | PathLike[str]) -> None:
-    content = _content(findings, Path(path))
+    # A report is sent on, so it shows only the thresholds that are far enough apart to hide single cases.
+    models = (replace(x, cutoffs=tuple(row for row in x.cutoffs if row in x.curve)) for x in findings.models)
+    content = _content(replace(findings, models=tuple(models)), Path(path))
     with replacing(path) as draft:
         draft.write_bytes(content)
 
