@@ -70,8 +70,8 @@ def _errors_that_pay(study: Study) -> Iterator[Caveat]:
         yield Caveat(
             "errors-pay",
             f"For {figure(count)} of all {figure(study.census.cases.sum())} cases "
-            f"({percent(count / study.census.cases.sum())}) an error costs less than the right decision. "
-            "Check that this is meant; max(..., ...) in a cost can rule it out.",
+            f"({percent(count / study.census.cases.sum())}) an error costs less than the right decision, "
+            "as it does where an amount is negative or too small to be worth acting on.",
         )
 
 
