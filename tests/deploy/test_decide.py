@@ -41,6 +41,7 @@ def test_a_column_is_never_replaced(make_policy):
     ("name", "options"),
     [
         ("s expected-cost", {}),
+        ("s tuned", {}),
         ("s most-likely", {"capacity": 5}),
         ("s calibrated", {"calibrate": "sigmoid"}),
         ("s calibrated", {"calibrate": "isotonic"}),
@@ -49,6 +50,10 @@ def test_a_column_is_never_replaced(make_policy):
 def test_a_rule_made_from_probabilities_refuses_percentages(make_policy, name, options):
     with pytest.raises(StakesError, match=r"row 2.*outside 0 to 1"):
         make_policy(name, **options).decide({"s": [0.5, 50]})
+
+
+def test_a_plain_threshold_lets_a_score_stray(make_policy):
+    assert list(make_policy("s tuned").decide({"s": [-0.01, 1.01]})["decision"]) == ["pass", "flag"]
 
 
 def test_a_missing_value_gets_no_default(make_policy):

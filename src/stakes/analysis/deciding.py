@@ -16,12 +16,11 @@ from stakes.core.results import Caveat
 from stakes.core.terms import Term
 from stakes.core.workload import Applied, Workload, far_from_promise
 from stakes.data.cases import GROUP
+from stakes.data.checks import of_policy
 from stakes.data.loading import enforce
-from stakes.data.policy_file.checks import of_policy
 from stakes.data.progress import progress
 from stakes.data.reading.options import DEFAULTS, Column, ReadOptions
 from stakes.data.reading.reader import Batch, Reader
-from stakes.data.reading.table import Chunk
 from stakes.data.store import Store
 from stakes.data.table import Array, Key
 from stakes.data.vector import Evaluator, field
@@ -35,13 +34,6 @@ class Decided:
     batch: Batch
     actions: Array
     expected_costs: Array | None
-
-
-class _RowReader(Reader):
-    """For a rule that reads no column, so that no row can be incomplete."""
-
-    def _complete_rows(self, chunk: Chunk, gaps: object) -> Chunk:
-        return chunk
 
 
 class Deciding:
@@ -64,9 +56,9 @@ class Deciding:
         if capacity and capacity.per:
             wanted[field(GROUP)] = Column(capacity.per, "group", "the policy's capacity", limits.CAPACITY_GROUPS)
             self._group = GROUP
-        self.spec, self._checks = spec, of_policy(spec)
+        self.spec, self._checks = spec, list(of_policy(spec))
         keep_all = keep_all or capacity is not None or not wanted
-        self.reader = (Reader if wanted else _RowReader)(source, wanted, options, keep_all=keep_all)
+        self.reader = Reader(source, wanted, options, keep_all=keep_all)
         self._order = TieOrder(self.reader, tie_break, wanted)
         self._contests: Contests | None = None
         self._slots: list[Array] = []

@@ -201,6 +201,7 @@ class Evaluation:
         study, trial, cases = self.study, self.trial, float(self.trial.cases)
         sizes = study.sizes(study.design.judged) * study.factors(study.design.judged)
         own = {(each.model, each.kind): i for i, each in enumerate(trial.candidates)}
+        as_chances = {rules.model.name for rules in self.models if rules.probabilities}
         specs = {}
         for position, (candidate, policy) in enumerate(zip(trial.candidates, findings.policies, strict=True)):
             if candidate.kind in ("given", "perfect"):
@@ -233,6 +234,7 @@ class Evaluation:
                 positive=study.positive,
                 flag=study.sides.order[-1] if study.sides else None,
                 promise=promise,
+                probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in as_chances,
             )
         return specs
 

@@ -48,7 +48,7 @@ class TieOrder:
             raise self._fault(batch, missing.arg_true()[0], "is missing.")
         while is_text and values.cast(self._types[0], strict=False).has_nulls():
             del self._types[0]
-        if is_text and self._types[0] == pl.String and _would_sort_wrongly(values):
+        if is_text and self._types[0] == pl.String and would_sort_wrongly(values):
             advice = "Write plain numbers, or dates as 2024-01-31."
             raise self._fault(batch, 0, f"holds values such as {quoted(values[0])}, which sort wrongly. {advice}")
 
@@ -71,7 +71,7 @@ class TieOrder:
         return StakesError(f"{self._reader.name}, {batch.locate(index)}: {quoted(self.column)} (--tie-break) {what}")
 
 
-def _would_sort_wrongly(text: pl.Series) -> bool:
+def would_sort_wrongly(text: pl.Series) -> bool:
     """Numbers with separators or signs of currency, and dates that do not start with the year."""
     days = text.head(20).str.replace(dates.TIME_OF_DAY, "${1}")
     if all(dates.readings(day, None) for day in days):

@@ -181,7 +181,7 @@ class Plan:
             *checks.of_sizes(given.weight, given.frequency),
             *checks.of_costs(costs),
             *(check for names in classes.values() for check in checks.of_probabilities(names)),
-            *(check for _, spec in self.saved.labelled for check in checks.of_rule(spec.decider)),
+            *(check for _, spec in self.saved.labelled for check in checks.of_policy(spec)),
         ]
         return Layout(
             actual=self.actual,

@@ -10,7 +10,7 @@ from pyspark.sql import functions as sql
 
 from stakes.analysis.allocation import allocate
 from stakes.analysis.selection import Pool
-from stakes.analysis.ties import Contests, _would_sort_wrongly
+from stakes.analysis.ties import Contests, would_sort_wrongly
 from stakes.api.policy import DECISION, EXPECTED_COST
 from stakes.core import limits, terms
 from stakes.core.capacity import Capacity
@@ -19,7 +19,7 @@ from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
 from stakes.data.cases import GROUP
-from stakes.data.policy_file.checks import of_policy
+from stakes.data.checks import of_policy
 from stakes.data.reading.options import Column
 from stakes.data.spark.columns import FIRST_ROWS, Labels, by_position, with_codes
 from stakes.data.spark.expressions import stored, with_terms
@@ -41,7 +41,7 @@ def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) ->
     wanted = {stored(terms.column(name)): Column(name, "number", "read by the policy") for name in decider.columns}
     if capacity and capacity.per:
         wanted[stored(GROUP)] = Column(capacity.per, "group", "the policy's capacity", limits.CAPACITY_GROUPS)
-    reader = SparkReader(frame, NAME, wanted, of_policy(policy), None)
+    reader = SparkReader(frame, NAME, wanted, list(of_policy(policy)), None)
     if capacity is None:
         decided = _with_code(reader.typed, _ACTION, decider.rule.term, reader)
     else:
@@ -102,7 +102,7 @@ def _tie_order(frame: DataFrame, reader: SparkReader, tie_break: str) -> list[Ex
     if texts.where("try_cast(text AS DOUBLE) IS NULL").isEmpty():
         return [number, column.value.try_cast("decimal(38, 0)")]
     first = pl.Series([text for (text,) in texts.take(FIRST_ROWS)])
-    if _would_sort_wrongly(first):
+    if would_sort_wrongly(first):
         raise StakesError(f"{column.subject} holds text such as {quoted(first[0])}, which sorts wrongly. Cast it.")
     return [column.value]
 

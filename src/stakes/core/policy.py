@@ -42,6 +42,7 @@ class PolicySpec:
     positive: int | None
     flag: int | None
     promise: Promise
+    probabilities: bool  # the scores that made the rule were all from 0 to 1
 
     @property
     def columns(self) -> tuple[str, ...]:

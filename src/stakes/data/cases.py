@@ -20,10 +20,14 @@ ACTUAL, PART, GROUP, SEGMENT, CLUSTER = map(terms.code, ("actual", "part", "grou
 
 @dataclass(frozen=True)
 class Check:
-    """`holds` must be true of every row. The message follows the row's place."""
+    """`holds` must be true of every row. The message follows the row's place.
+
+    `span` is the column, low and high of a check that says no more than that.
+    """
 
     holds: Term
     message: str
+    span: tuple[str, int, int] | None = None
 
 
 @dataclass(frozen=True)

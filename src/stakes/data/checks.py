@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from stakes.core import limits, terms
-from stakes.core.capacity import Decider
 from stakes.core.costs import CostTable
 from stakes.core.errors import listing, quoted
 from stakes.core.expression import Call
 from stakes.core.numbers import sum_tolerance
-from stakes.core.rules import Sigmoid
+from stakes.core.policy import PolicySpec
 from stakes.data.cases import Check
 
 _LARGEST_FREQUENCY = 1e13
@@ -37,10 +36,8 @@ def of_costs(costs: CostTable) -> Iterator[Check]:
 def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
     """One column for the positive outcome, or one for each outcome."""
     chances = [terms.column(name) for name in columns]
-    for name, chance in zip(columns, chances, strict=True):
-        yield Check(
-            (chance >= 0.0) & (chance <= 1.0), f"{quoted(name)} is read as a probability, but is outside 0 to 1."
-        )
+    for name in columns:
+        yield _within(name, 0, 1, "is read as a probability, but is outside 0 to 1.")
     if len(columns) > 1:
         yield Check(
             terms.apply("abs", terms.fold("+", chances) - 1.0) <= sum_tolerance(len(columns)),
@@ -48,11 +45,19 @@ def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
         )
 
 
-def of_rule(decider: Decider) -> Iterator[Check]:
-    """Of the new cases that a rule decides."""
-    if decider.pricing:
-        chances = decider.pricing.probabilities
-        as_scored = all(isinstance(each, Sigmoid) and each.log_odds for each in chances.calibrators)
-        if as_scored or chances.positive is None:
-            yield from of_probabilities([score.column for score in chances.scores])
-        yield from of_costs(decider.pricing.costs)
+def of_policy(spec: PolicySpec) -> Iterator[Check]:
+    """Of the new cases that a policy decides."""
+    pricing, scores = spec.decider.pricing, [score.column for score in spec.scores]
+    if spec.probabilities and spec.decider.columns:
+        if pricing or spec.kind == "most-likely":
+            yield from of_probabilities(scores)
+        else:
+            # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
+            yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
+    if pricing:
+        yield from of_costs(pricing.costs)
+
+
+def _within(name: str, low: int, high: int, fault: str) -> Check:
+    values = terms.column(name)
+    return Check((values >= float(low)) & (values <= float(high)), f"{quoted(name)} {fault}", (name, low, high))

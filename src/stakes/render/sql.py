@@ -11,8 +11,7 @@ from stakes.core.capacity import Capacity, Limit
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec
-from stakes.data.checks import of_probabilities
-from stakes.data.policy_file.checks import of_policy
+from stakes.data.checks import of_policy
 from stakes.data.reading.dates import PERIODS
 from stakes.render.sql_terms import Node, all_of, case, cast, double, identifier, integer, text, translate
 
@@ -76,19 +75,19 @@ class _Statement:
         return case([(refused, overflow)], self.proposed())
 
     def _conditions(self) -> Iterator[Node]:
-        checks = {check.message: check for check in of_policy(self.spec)}
+        checks = list(of_policy(self.spec))
+        spans = {check.span[0]: check.span[1:] for check in checks if check.span}
         for name in self.decider.columns:
-            value, is_probability = identifier(name), checks.pop(next(of_probabilities([name])).message, None)
+            value = identifier(name)
             if self.dialect == "sqlite":  # Text that is not a number would be cast to zero.
                 value = cast(value, "double")
                 yield exp.EQ(this=value.copy(), expression=identifier(name))
-            if is_probability:
-                yield exp.Between(this=value, low=integer(0), high=integer(1))
+            if name in spans:
+                yield exp.Between(this=value, low=integer(spans[name][0]), high=integer(spans[name][1]))
             elif self.dialect != "sqlite":  # NaN would count as larger than any threshold.
                 low, high = (double(sign * limits.MAGNITUDE, self.dialect) for sign in (-1, 1))
                 yield exp.Between(this=value, low=low, high=high)
-        for check in checks.values():
-            yield translate(check.holds, self.dialect)
+        yield from (translate(check.holds, self.dialect) for check in checks if not check.span)
         if self.group is not None:
             yield self.group.is_known()
         if self.tie_break is not None:

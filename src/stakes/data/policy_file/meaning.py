@@ -36,6 +36,7 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         positive=positive,
         flag=None if flag is None else _action(flag, costs, "promise.flag_action"),
         promise=_promise(file.promise, costs),
+        probabilities=file.scores_are_probabilities,
     )
     _require(
         set(file.reads) == set(spec.columns),

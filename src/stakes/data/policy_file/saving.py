@@ -34,6 +34,7 @@ def policy_text(spec: PolicySpec) -> str:
             {"column": score.column, "points_to": outcome, "when": "low" if score.lower_is_positive else "high"}
             for score, outcome in zip(spec.scores, pointed_to, strict=False)
         ],
+        "scores_are_probabilities": spec.probabilities,
         "costs": _costs(costs),
         "promise": _promise(spec),
         "expected_cost": pricing and _expected_cost(pricing, costs),

@@ -155,6 +155,7 @@ class PolicyFile(Part):
     capacity: Capacity | None = None
     outcome: Outcome
     scores: Annotated[list[ScoreColumn], Field(max_length=limits.CLASSES)]
+    scores_are_probabilities: bool
     costs: CostSheet
     promise: Promise
     expected_cost: ExpectedCost | None = None

@@ -12,7 +12,7 @@ SEARCHED_ROWS = 100
 
 def find_header(rows: Iterable[Sequence[str]], columns: Collection[Column]) -> int:
     """The index of the header. If no row holds every column, the likeliest row, for the message to list."""
-    alone = len({name_key(column.name) for column in columns}) == 1
+    alone = len({name_key(column.name) for column in columns}) <= 1
     best, best_rank = 0, (0, 0)
     for index, row in enumerate(rows):
         held = sum(bool(_matches(row, column)[0]) for column in columns)

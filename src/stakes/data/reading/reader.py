@@ -127,6 +127,8 @@ class Reader:
         return arrays
 
     def _complete_rows(self, chunk: Chunk, gaps: "_Gaps") -> Chunk:
+        if not self._columns:
+            return chunk
         masks = {column.subject: column.missing(chunk) for column in self._columns.values()}
         incomplete = pl.select(pl.any_horizontal(masks.values())).to_series()
         for subject, mask in masks.items():

@@ -13,7 +13,7 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.results import Source
 from stakes.data.cases import PART, TEST, TRAIN, Cases, Layout
 from stakes.data.folds import SORTED_CASES, ranks
-from stakes.data.loading import _SAME_WHEN, is_spark
+from stakes.data.loading import SAME_WHEN, is_spark
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.spark.columns import with_codes
 from stakes.data.spark.expressions import stored
@@ -96,7 +96,7 @@ def _shared_codes(
     codes = []
     for reader, inspection in zip(readers, found, strict=True):
         own, labels = reader.labels[key].codes(inspection.texts[key])
-        shared = [known.setdefault(_SAME_WHEN[column.kind](label), (len(known), label))[0] for label in labels]
+        shared = [known.setdefault(SAME_WHEN[column.kind](label), (len(known), label))[0] for label in labels]
         codes.append(np.take(shared, own))
     labels = [label for _, label in known.values()]
     places = ranks(labels)
