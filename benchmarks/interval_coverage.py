@@ -24,6 +24,13 @@ from stakes.data.vector import evaluate
 MODELS = {"a": (1.5, 1.0), "b": (1.5, 1.0), "c": (1.4, 1.5)}
 CORRELATION = 0.8
 AMOUNT_SIGMA = 1.25
+KINDS = CONSTANT, SKEWED, USELESS, CLUSTERS, WEIGHTS = (
+    "constant costs",
+    "skewed amounts",
+    "useless scores",
+    "clusters",
+    "weights",
+)
 
 _EDGES = ndtri(np.linspace(0, 1, 401))
 _AMOUNTS = np.diff(ndtr(_EDGES - AMOUNT_SIGMA)) * 400  # the mean of each 400th of the amounts, which average 1
@@ -34,9 +41,16 @@ _SIGNALS = np.linspace(-6, 8, 4001)
 class Setting:
     cases: int
     prevalence: float
-    amounts: bool
+    kind: str
     split: bool
-    useless: bool = False
+
+    @property
+    def amounts(self) -> bool:
+        return self.kind == SKEWED
+
+    @property
+    def useless(self) -> bool:
+        return self.kind == USELESS
 
     @property
     def miss(self) -> float:
@@ -48,12 +62,17 @@ class Setting:
         return expit(logit(self.prevalence) + stretch * gap * (signal - gap / 2))
 
     def draw(self, random: np.random.Generator) -> dict[str, np.ndarray]:
-        positive, common = random.random(self.cases) < self.prevalence, random.normal(size=self.cases)
+        # Five rows of a cluster share their outcome and most of their scores' noise.
+        cluster = np.arange(self.cases) // (5 if self.kind == CLUSTERS else 1)
+        positive, common = (
+            (random.random(self.cases) < self.prevalence)[cluster],
+            random.normal(size=self.cases)[cluster],
+        )
         cases = {"y": positive, "amount": random.lognormal(-(AMOUNT_SIGMA**2) / 2, AMOUNT_SIGMA, self.cases)}
         for model, (gap, _) in MODELS.items():
             noise = CORRELATION**0.5 * common + (1 - CORRELATION) ** 0.5 * random.normal(size=self.cases)
             cases[model] = self.score(model, gap * positive * (not self.useless) + noise)
-        return {**cases, "split": np.where(np.arange(self.cases) % 2, "test", "train")}
+        return {**cases, "cluster": cluster, "split": np.where(cluster % 2, "test", "train")}
 
     def true_cost(self, policy) -> float:
         """Per case, from the signal at which the rule starts to flag each size of amount."""
@@ -75,11 +94,14 @@ def one_run(setting: Setting, random: np.random.Generator) -> tuple[bool, ...]:
     """Whether the best's cost, its saving and all its leads were covered; a false verdict; and an in-sample result."""
     while True:
         cases = setting.draw(random)
-        halves = (cases["y"][::2], cases["y"][1::2]) if setting.split else (cases["y"],)
+        halves = [cases["y"][cases["split"] == part] for part in ("train", "test")] if setting.split else (cases["y"],)
         if all(half.any() for half in halves):  # otherwise `evaluate` refuses
             break
     costs = stakes.Costs.binary(fp=1, fn=f"{setting.miss} * amount" if setting.amounts else setting.miss)
-    result = stakes.evaluate(cases, costs, actual="y", score=list(MODELS), split="split" if setting.split else None)
+    options = {CLUSTERS: {"cluster": "cluster"}, WEIGHTS: {"weight": "amount"}}.get(setting.kind, {})
+    result = stakes.evaluate(
+        cases, costs, actual="y", score=list(MODELS), split="split" if setting.split else None, **options
+    )
     best = result[result.recommended]
     truth = {name: setting.true_cost(policy) * float(best.cases) for name, policy in result.specs.items()}
     lead = {name: cost - truth[best.name] for name, cost in truth.items()}
@@ -93,15 +115,20 @@ def one_run(setting: Setting, random: np.random.Generator) -> tuple[bool, ...]:
 
 
 def rates(setting: Setting, runs: int) -> np.ndarray:
-    random = np.random.default_rng([setting.cases, round(100 * setting.prevalence), setting.amounts, setting.split])
+    random = np.random.default_rng(
+        [setting.cases, round(100 * setting.prevalence), KINDS.index(setting.kind), setting.split]
+    )
     return np.mean([one_run(setting, random) for _ in range(runs)], axis=0)
 
 
 def main(runs: int) -> None:
-    settings = [
-        Setting(*each) for each in product((200, 2_000, 20_000), (0.01, 0.1, 0.5), (False, True), (True, False))
+    sizes, designs = (200, 2_000, 20_000), (True, False)
+    grid = [
+        *product(sizes, (0.01, 0.1, 0.5), (CONSTANT, SKEWED), designs),
+        *product(sizes, [0.5], [USELESS], designs),
+        *product(sizes[:2], [0.1], (CLUSTERS, WEIGHTS), designs),
     ]
-    settings += [Setting(n, 0.1, False, split, useless=True) for n in (200, 2_000, 20_000) for split in (True, False)]
+    settings = [Setting(*each) for each in grid]
     print("| Cases | Positive | Setting | Judged by | Cost | Savings | All leads | False verdict |")
     print("|---:|---:|---|---|---:|---:|---:|---:|")
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
@@ -109,11 +136,10 @@ def main(runs: int) -> None:
             settings, pool.map(rates, settings, [runs] * len(settings)), strict=True
         ):
             design = "split" if setting.split else "folds" + f" ({in_sample:.0%} in-sample)" * bool(in_sample)
-            kind = "useless scores" if setting.useless else "skewed amounts" if setting.amounts else "constant costs"
             cells = [
                 f"{setting.cases:,}",
                 f"{setting.prevalence:.0%}",
-                kind,
+                setting.kind,
                 design,
             ]
             print("| " + " | ".join([*cells, *(f"{rate:.1%}" for rate in found)]) + " |", flush=True)

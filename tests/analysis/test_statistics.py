@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from interval_coverage import Setting, rates
+from interval_coverage import CONSTANT, SKEWED, Setting, rates
 from scipy.special import expit, logit
 
 import stakes
@@ -164,7 +164,7 @@ def test_the_cost_curve_at_one_ratio_is_the_tuned_cost():
     assert point.always_pass == pytest.approx(0.75 * cases["y"].mean())
 
 
-@pytest.mark.parametrize("setting", [Setting(200, 0.5, False, False), Setting(400, 0.05, True, True)], ids=str)
+@pytest.mark.parametrize("setting", [Setting(200, 0.5, CONSTANT, False), Setting(400, 0.05, SKEWED, True)], ids=str)
 def test_intervals_cover_the_truth(setting):
     *covered, false_verdicts, _ = rates(setting, 60)
     assert min(covered) >= 0.93

@@ -1,25 +1,22 @@
 """The cheapest threshold of one array of scores, without ordering the cases."""
 
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
 
 import numpy as np
 
-from stakes.analysis.grid import BUCKETS, open_grid, probability_grid
+from stakes.analysis.grid import BUCKETS, even_grid, open_grid, probability_grid
 from stakes.analysis.ladder import at_or_above
 from stakes.analysis.tuning import TIE, Choices
 from stakes.core import limits, terms
 from stakes.core.errors import StakesError
 from stakes.core.terms import Term
 from stakes.data.arrays import require_finite
+from stakes.data.halves import by_chunk, chunks, halves
 from stakes.data.table import Array
 from stakes.data.vector import Evaluator, field
 
-Answer = TypeVar("Answer")
-
-_CHUNK_ROWS = 1 << 16
 _SCORE, _WEIGHT, _POSITIVE = map(terms.code, ("score", "weight", "positive"))
 
 
@@ -49,19 +46,6 @@ class Steps:
         return float(-np.diff(self.fp) @ (self.tp[:-1] + self.tp[1:]) / 2 / self.tp[0] / self.fp[0])
 
 
-def _halves(work: Callable[[slice], Answer], rows: int) -> list[Answer]:
-    """NumPy lets go of the interpreter lock, so a second core takes half."""
-    if rows < 4 * _CHUNK_ROWS:
-        return [work(slice(0, rows))]
-    with ThreadPoolExecutor(1) as pool:
-        second = pool.submit(work, slice(rows // 2, rows))
-        return [work(slice(0, rows // 2)), second.result()]
-
-
-def _chunks(rows: slice) -> list[slice]:
-    return [slice(start, min(start + _CHUNK_ROWS, rows.stop)) for start in range(rows.start, rows.stop, _CHUNK_ROWS)]
-
-
 class CountedSweep:
     """Constant costs, given as tp, fp, fn and tn, and no weights. Each class is sorted by itself."""
 
@@ -69,16 +53,17 @@ class CountedSweep:
         def sort_half(rows: slice) -> tuple[Array, Array]:
             mine, filled = np.empty(rows.stop - rows.start), 0
             last = len(mine)
-            for chunk in _chunks(rows):
-                negatives, positives = scores[chunk][~positive[chunk]], scores[chunk].compress(positive[chunk])
-                mine[filled : filled + len(negatives)], mine[last - len(positives) : last] = negatives, positives
+            for chunk in chunks(rows):
+                negatives, positives = np.flatnonzero(~positive[chunk]), np.flatnonzero(positive[chunk])
+                scores[chunk].take(negatives, out=mine[filled : filled + len(negatives)], mode="clip")
+                scores[chunk].take(positives, out=mine[last - len(positives) : last], mode="clip")
                 filled, last = filled + len(negatives), last - len(positives)
             mine[:filled].sort()
             return mine[:filled], mine[filled:]
 
-        halves = _halves(sort_half, len(scores))
-        self.costs, self.negatives = costs, [negatives for negatives, _ in halves if len(negatives)]
-        self.positives = np.concatenate([positives for _, positives in halves])
+        parts = halves(sort_half, len(scores))
+        self.costs, self.negatives = costs, [negatives for negatives, _ in parts if len(negatives)]
+        self.positives = np.concatenate([positives for _, positives in parts])
         self.positives.sort()
         ends = np.concatenate([each[[0, -1]] for each in (self.positives, *self.negatives)])
         if not np.abs(ends).max() <= limits.MAGNITUDE:
@@ -86,7 +71,7 @@ class CountedSweep:
         self.negative_count = len(scores) - len(self.positives)
         firsts = np.flatnonzero(np.append(True, self.positives[1:] != self.positives[:-1]))
         self._levels, self._missed = self.positives[firsts], np.append(firsts, len(self.positives))
-        below, tied = (np.concatenate(x) for x in zip(*_halves(self._place, len(firsts)), strict=True))
+        below, tied = (np.concatenate(x) for x in zip(*halves(self._place, len(firsts)), strict=True))
         self._passed = np.append(below, self.negative_count)
         pairs = 2 * len(self.positives) * self.negative_count
         self.auc = int(np.diff(self._missed) @ (2 * below + tied)) / pairs
@@ -127,6 +112,15 @@ class CountedSweep:
         return Optimum(steps.thresholds[ties], cost, tp, fp, len(self.positives), self.negative_count)
 
 
+def _grid(sample: Array, low: float, high: float) -> Term:
+    """Even buckets are the quickest, but only where they spread the scores out."""
+    if low < high:
+        even = even_grid(_SCORE, low, high - low, BUCKETS).term
+        if np.bincount(Evaluator({field(_SCORE): sample}, len(sample)).array(even) >> 4).max() < len(sample) / 20:
+            return even
+    return (probability_grid(_SCORE) if low >= 0 and high <= 1 else open_grid(_SCORE, sample)).term
+
+
 class WeightedSweep:
     """Weights or per-case costs. Cases are summed in buckets, and sorted only in those that can hold the optimum."""
 
@@ -142,10 +136,8 @@ class WeightedSweep:
         caught, alarm, miss, clear = costs
         self.if_passed = self.weight * terms.where(_POSITIVE, miss, clear)
         self.extra = self.weight * terms.where(_POSITIVE, miss - caught, clear - alarm)
-        self.if_flagged = self.weight * terms.where(_POSITIVE, caught, alarm)
         low, high = require_finite(scores, "y_score")
-        sample = scores[:: self.rows // 20_000 + 1]
-        self.grid = (probability_grid(_SCORE) if low >= 0 and high <= 1 else open_grid(_SCORE, sample)).term
+        self.grid = _grid(scores[:: self.rows // 20_000 + 1], low, high)
         self.buckets, self.sums = self._bucket_sums()
 
     def _block(self, rows: slice | Array) -> Evaluator:
@@ -158,14 +150,14 @@ class WeightedSweep:
 
         def add_up(rows: slice) -> Array:
             sums = np.zeros(2 * BUCKETS)
-            for chunk in _chunks(rows):
+            for chunk in chunks(rows):
                 block = self._block(chunk)
                 bucket, extra = block.array(self.grid), block.array(self.extra)
                 buckets[chunk] = bucket
                 np.add.at(sums, 2 * bucket + (extra < 0), extra)
             return sums
 
-        return buckets, np.sum(_halves(add_up, self.rows), axis=0).reshape(BUCKETS, 2)
+        return buckets, np.sum(halves(add_up, self.rows), axis=0).reshape(BUCKETS, 2)
 
     def optimum(self) -> Optimum:
         buckets, sums = self.buckets, self.sums
@@ -173,12 +165,7 @@ class WeightedSweep:
             raise StakesError("For some case, a cost divides by zero or is too large.")
         doubtful = Choices(sums.sum(axis=1)[None], sums[None, :, 1]).doubtful(np.ones(BUCKETS, bool))
         rows = np.concatenate(
-            _halves(
-                lambda half: np.concatenate(
-                    [c.start + np.flatnonzero(doubtful.take(buckets[c])) for c in _chunks(half)]
-                ),
-                self.rows,
-            )
+            by_chunk(lambda chunk: chunk.start + np.flatnonzero(doubtful.take(buckets[chunk])), self.rows)
         )
         rows = rows[self._block(rows).array(self.weight) > 0]
         near = self._block(rows)
@@ -189,20 +176,19 @@ class WeightedSweep:
         slack = np.concatenate([np.zeros(len(levels)), sums[closed, 1]])
         thresholds = np.append(np.concatenate([levels, np.full(len(closed), np.nan)])[order], np.inf)
         ties = thresholds[Choices(extra[None, order], slack[None, order], allowed=~np.isnan(thresholds)).ties()[::-1]]
-        cost, tp, fp, positives, negatives = np.sum(
-            _halves(lambda half: self._account(half, ties[0]), self.rows), axis=0
-        )
-        return Optimum(ties, *map(float, (cost, tp, fp, positives, negatives)))
+        totals = np.sum(by_chunk(partial(self._account, float(ties[0]) <= _SCORE), self.rows), axis=0)
+        return Optimum(ties, *totals.tolist())
 
-    def _account(self, rows: slice, threshold: float) -> Array:
-        flagged, totals = float(threshold) <= _SCORE, np.zeros(5)
-        for chunk in _chunks(rows):
-            block = self._block(chunk)
-            taken, weights = block.array(flagged), block.array(self.weight)
-            totals[0] += np.where(taken, block(self.if_flagged), block(self.if_passed)).sum()
-            tn, fn, fp, tp = np.bincount(taken.view(np.uint8) * np.uint8(2) + block.array(_POSITIVE), weights, 4)
-            totals[1:] += tp, fp, tp + fn, fp + tn
-        return totals
+    def _account(self, flagged: Term, rows: slice) -> list[float]:
+        """The cost, tp, fp, positives and negatives of some rows."""
+        block = self._block(rows)
+        taken = block.subset(flagged)
+        cost = block.array(self.if_passed).sum() - (taken.array(self.extra).sum() if taken else 0)
+        return [cost, *(self._by_class(taken) if taken else (0, 0)), *self._by_class(block)]
+
+    def _by_class(self, block: Evaluator) -> list[float]:
+        weights, positive = block.array(self.weight), block.array(_POSITIVE)
+        return [np.einsum("i,i->", weights, each) for each in (positive, ~positive)]
 
     def steps(self) -> Steps:
         # The caller's arrays are read in place, and they may have been changed since.

@@ -1,5 +1,6 @@
 """Plain arrays in, checked."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from stakes.core import limits
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key
+from stakes.data.halves import by_chunk
 from stakes.data.table import Array
 
 
@@ -34,7 +36,8 @@ def floats(values: Any, name: str) -> Array:
 
 def require_finite(array: Array, name: str) -> tuple[float, float]:
     """Gives the least and the greatest value."""
-    low, high = float(array.min()), float(array.max())
+    ends = np.array(by_chunk(lambda rows: (array[rows].min(), array[rows].max()), len(array)))
+    low, high = float(ends.min()), float(ends.max())
     if not -limits.MAGNITUDE <= low <= high <= limits.MAGNITUDE:
         wrong = np.flatnonzero(~(np.abs(array) <= limits.MAGNITUDE))
         raise StakesError(
@@ -50,14 +53,21 @@ def numbers(values: Any, name: str) -> Array:
     return array
 
 
+def _mark_first(labels: Array, first: Array, rows: slice) -> Array:
+    """Note which rows have the first label. Gives one of the others if they are all alike, or else all of them."""
+    first[rows] = labels[rows] == labels[0]
+    other = labels[rows][first[rows].argmin() :][: int(not first[rows].all())]
+    return other if not len(other) or (first[rows] | (labels[rows] == other[0])).all() else labels[rows][~first[rows]]
+
+
 def two_labels(values: Any, name: str) -> tuple[list[str], Array]:
     """The labels, merged by spelling, and whether each case has the first of them. More than two are only listed."""
     array = vector(values, name)
     try:
-        first = array == array[0]
-        other = array[first.argmin()]
-        if np.count_nonzero(first) + np.count_nonzero(array == other) == len(array) and not first.all():
-            spellings, codes = [array[0], other], None
+        first = np.empty(len(array), bool)
+        others = [each for each in by_chunk(partial(_mark_first, array, first), len(array)) if len(each)]
+        if others and all((each == others[0][0]).all() for each in others):
+            spellings, codes = [array[0], others[0][0]], None
         else:
             distinct, codes = np.unique(array.astype(str), return_inverse=True)
             spellings = list(distinct)

@@ -20,7 +20,7 @@ from stakes.data.vector import Evaluator
 
 MEMORY_BYTES = 96 << 20
 EXACT_ROWS = 250_000
-_CHUNK_ROWS = 1 << 17
+_CHUNK_ROWS = 1 << 18
 _SAMPLE_ROWS = 20_000
 # Fixed, so that sums are added in the same order on every machine.
 _LANES = 2
