@@ -14,13 +14,13 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-def check_session(shell, text):
+def check_commands(shell, text):
+    assert text.startswith("$ ")
     for example in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
         command, _, shown = example.replace("\\\n", " ").partition("\n")
         program, *arguments = shlex.split(command)
         assert program == "stakes"
-        redirected = arguments[-2:-1] == [">"]
-        done = shell.run(shlex.join(arguments[:-2] if redirected else arguments))
+        done = shell.run(shlex.join(arguments))
         rest = " ".join([done.words, *done.err.split()])
         for piece in re.split(r"^\.\.\.$", shown, flags=re.MULTILINE):
             wanted = " ".join(piece.split())
@@ -39,7 +39,7 @@ def test_examples(shell, page):
     names = {}
     for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "console":
-            check_session(shell, text)
+            check_commands(shell, text)
         elif language == "python":
             exec(compile(text, page.name, "exec"), names)
             shell.capsys.readouterr()

@@ -71,6 +71,12 @@ def test_amounts_stay_with_their_rows(shell):
     assert "For 2 of all 4 cases" in found["caveats"][codes(found).index("errors-pay")]["message"]
 
 
+def test_an_action_that_no_case_is_worth_is_named(shell):
+    rows = {"pay": ('"amount"', 0), "phone": (900, 900), "hold": (0, 20)}
+    shell.write("k.toml", "".join(f"cost.{name} = {{ 1 = {bad}, 0 = {good} }}\n" for name, (bad, good) in rows.items()))
+    assert "For no judged case is it worth choosing 'phone'." in str(evaluate(shell, FOUR, "--costs k.toml")["caveats"])
+
+
 def test_a_daily_capacity_goes_to_the_largest_gains(shell):
     rows = "day,y,s,amount\n1,1,0.9,50\n1,1,0.4,900\n1,0,0.3,100\n2,0,0.05,100\n2,0,0.01,300\n"
     found = evaluate(shell, rows, "--tp 10 --fp 10 --fn amount --capacity 1 --per day --in-sample")

@@ -28,6 +28,7 @@ def test_card_defaults(shell, public_data):
     assert (found["models"][0]["calibration"]["cost"], found["caveats"][0]["code"]) == (1501, "miscalibrated")
     found = shell.json(f"{line} --score forest --fp 2000 --fn '0.5 * max(amount, 0)'")
     assert totals(found, "forest tuned", "forest expected-cost") == [22605365, 13991507.5]
+    assert "the best cut on the score alone, forest tuned" in found["diagnosis"][0] and "(38." in found["diagnosis"][0]
     assert "For 590 of all" in shell.run(f"{line} --score forest --fp 2000 --fn '0.5 * amount'").words
 
 

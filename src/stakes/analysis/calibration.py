@@ -103,7 +103,7 @@ def fit_sigmoid(scores: Array, counts: Array, odds: float, log_odds: bool) -> Si
     best = np.array([np.log(base / (1 - base)), 0.0])
     if scale > 1e-12 * abs(centre) and np.dot(weights * (targets - base), scores - centre) > 0:
         best = _newton(np.stack([np.ones(len(scores)), (scores - centre) / scale]), weights, targets, best)
-    slope = float(best[1]) / (scale or 1)
+    slope = max(0.0, float(best[1])) / (scale or 1)
     return Sigmoid(float(best[0] - slope * centre + np.log(odds)), slope, log_odds)
 
 

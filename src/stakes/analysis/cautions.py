@@ -88,6 +88,23 @@ def _divided_capacity(study: Study) -> Iterator[Caveat]:
         )
 
 
+def unused_actions(study: Study, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+    """Under per-case costs, which the costs alone cannot tell."""
+    weighing = [each for each in policies if each.rule in ("expected-cost", "calibrated")]
+    limited = (
+        [study.costs.actions[limit.action] for limit in study.capacity.limits if not limit.size]
+        if study.capacity
+        else []
+    )
+    never = [
+        name for name in study.costs.actions if name not in limited and not any(x.workload[name] for x in weighing)
+    ]
+    if study.costs.columns and weighing and never:
+        yield Caveat(
+            "never-worth-taking", f"For no judged case is it worth choosing {series(map(quoted, never), 'or')}."
+        )
+
+
 def capacity_caveats(study: Study, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
     tied = [each.name for each in policies if each.model and any(use.shared_slots for use in each.capacity)]
     if tied:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from stakes.analysis.accounts import cheapest
+from stakes.analysis.accounts import cheapest, saving
 from stakes.core.costs import CostTable, Sides
-from stakes.core.numbers import Number, amount, figure
+from stakes.core.numbers import Number, amount, figure, percent
 from stakes.core.results import PolicyResult
 from stakes.core.words import series
 
@@ -38,6 +38,14 @@ def diagnose(costs: CostTable, sides: Sides | None, policies: Sequence[PolicyRes
     winner, sentences, rivals = ranking[0], [], []
     if len({policy.model for policy in contenders}) > 1:
         sentences.append(_who_leads(favoured))
+    tuned = next((x for x in ranking if x.model == winner.model and x.rule == "tuned"), None)
+    if costs.columns and tuned and winner.rule in ("expected-cost", "calibrated"):
+        lead = saving(winner, tuned, None)
+        share = "" if lead.share is None else f" ({percent(lead.share)})"
+        sentences.append(
+            f"Weighing each case's own costs beats the best cut on the score alone, {tuned.name}, "
+            f"by {amount(lead.total)}{share}."
+        )
     if favoured["auc"] and winner.model not in favoured["auc"]:
         rivals.append(next(policy for policy in ranking if policy.model in favoured["auc"]))
         sentences.append("AUC averages over all thresholds and ignores costs; only the threshold in use is paid for.")

@@ -10,7 +10,7 @@ from functools import cached_property
 from stakes.analysis import accounts, curves
 from stakes.analysis.book import PREVALENCE
 from stakes.analysis.candidates import Candidate, ModelRules, unranked, yardsticks
-from stakes.analysis.cautions import capacity_caveats, study_caveats
+from stakes.analysis.cautions import capacity_caveats, study_caveats, unused_actions
 from stakes.analysis.diagnosis import diagnose, favoured_by
 from stakes.analysis.drift import drift, refitted_kind, same_costs
 from stakes.analysis.floors import floor_findings, meets_floors
@@ -126,6 +126,7 @@ class Evaluation:
                 *floor_caveats,
                 *(caveat for _, caveats in described for caveat in caveats),
                 *sampling_caveats(trial, doubt, winner, reference),
+                *unused_actions(study, policies),
                 *capacity_caveats(study, policies),
                 *segment_caveats(groups, winner, policies[reference].name),
                 *self._fixed_cost_caveats,

@@ -105,5 +105,6 @@ def _calibration(
             f"{percent(wrong.observed)} were {study.costs.outcomes[study.positive or 0]}."
         )
     if cost > 0:
-        message += f" Taking it at its word costs {amount(cost)} more than {ours.name}."
+        size = f"{amount(cost)} {study.costs.unit or ''}".strip()
+        message += f" Taking it at its word costs {size} more than {ours.name}."
     return calibration, [Caveat("miscalibrated", message)]

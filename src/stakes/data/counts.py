@@ -50,12 +50,16 @@ def read_counts(source: object, options: ReadOptions) -> CountsInput:
         if hint := suggestion(name.lower(), unused):
             raise StakesError(f"{records.name} has an unknown column {quoted(name)}.{hint} If not, remove it.")
     by_cell = any(name in records.columns for name in _CELL_COLUMNS)
-    notes = [f"Columns of {records.name} that are not used: {listing(records.other_columns)}."]
+    policies, notes = _one_row_a_cell(records) if by_cell else _one_row_a_policy(records), list(records.notes)
+    if records.other_columns:
+        notes.append(f"Columns of {records.name} that are not used: {listing(records.other_columns)}.")
+    if "fixed_cost" in records.columns and (blank := [model for model, x in policies if x.fixed_cost is None]):
+        notes.append(f"{records.name} has no number under fixed_cost for {listing(blank)}, so it adds none.")
     return CountsInput(
-        _one_row_a_cell(records) if by_cell else _one_row_a_policy(records),
+        policies,
         (Source(records.name, len(records.rows)),),
         [records.fingerprint],
-        [*records.notes, *(notes if records.other_columns else [])],
+        notes,
     )
 
 

@@ -84,7 +84,11 @@ def drift_sections(findings: Findings) -> list[Section]:
             for label, x in zip(labels, found, strict=True)
         ]
         causes = [
-            [label, *map(voice.value, (x.gap, x.prevalence, x.calibration, x.ranking)), amount(x.retuning_saves)]
+            [
+                label,
+                *map(voice.value, (x.gap, x.prevalence, x.calibration, x.ranking)),
+                amount(x.retuning_saves and max(x.retuning_saves, 0)),
+            ]
             for label, x in zip(labels, found, strict=True)
         ]
         by = findings.by or "Cases"
@@ -96,7 +100,8 @@ def drift_sections(findings: Findings) -> list[Section]:
                 causes,
             ),
             "Per case. The gap is split into a change in the mix of outcomes, scores that no longer mean what they did "
-            "(tuning again mends that), and scores that rank differently (it does not).",
+            "(tuning again mends that), and scores that rank differently (it does not). Parts smaller than the "
+            "interval's margin may be chance.",
         ]
         sections.append(Section(f"Did {name} hold?", blocks))
     return sections

@@ -1,0 +1,59 @@
+"""Options drawn together at random, on awkward data: each gives a sound result or our own error."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+
+import stakes
+from stakes import Costs, StakesError
+
+CELLS = [0, 0, 1, 5, -2, "amount", "k * amount + 1", "min(amount, k)", "k * j", "1 / (j - 1)"]
+PARAMETERS = {"k": {"value": 2, "low": 0, "high": 9}, "j": 0.25}
+OPTIONS = {"weight": "w", "frequency": "f", "cluster": "c", "by": "g", "volume": 1000, "decision": "d", "vary": "k"}
+TWO_OUTCOME_OPTIONS = {"prevalence": 0.05, "threshold": 0.3, "min_precision": 0.6, "calibrate": "isotonic"}
+
+
+def problem(seed):
+    pick, draw = random.Random(seed), np.random.default_rng(seed)
+    rows, classes = pick.choice([6, 40, 200]), pick.choice([2, 2, 3])
+    chances = draw.dirichlet([pick.choice([0.1, 2])] * classes, rows)
+    cases = {
+        "y": (draw.random((rows, 1)) > chances.cumsum(axis=1)[:, :-1]).sum(axis=1),
+        "s": pick.choice([chances[:, 1], chances[:, 1].round(), np.full(rows, 0.5), chances[:, 1] * 1e6 - 5]),
+        "amount": pick.choice([draw.lognormal(2, 2, rows), draw.integers(-2, 5, rows), np.zeros(rows)]),
+        "w": draw.lognormal(0, 3, rows),
+        **{name: draw.integers(0, most, rows) for name, most in {"f": 4, "c": 7, "g": 3, "d": classes}.items()},
+        **{f"p{y}": chances[:, y] for y in range(classes)},
+    }
+    table = {f"act{a}": {y: pick.choice(CELLS) for y in range(classes)} for a in range(pick.choice([2, 2, 3]))}
+    costs = pick.choice([Costs.table, Costs.from_profit])(table, parameters=PARAMETERS)
+    possible = OPTIONS | (TWO_OUTCOME_OPTIONS if classes == 2 else {})
+    options = {name: value for name, value in possible.items() if pick.random() < 0.25}
+    options |= {"score": "s"} if classes == 2 else {"probabilities": "p{}"}
+    if pick.random() < 0.4:
+        options |= {"capacity": {action: pick.choice([0, 3, "10%"]) for action in costs.actions[1:]}, "per": "g"}
+    return cases, costs, options, pick
+
+
+@pytest.mark.parametrize("seed", range(50))
+def test_a_result_or_a_refusal(seed, tmp_path):
+    cases, costs, options, pick = problem(seed)
+    try:
+        result = stakes.evaluate(cases, costs, actual="y", **options)
+    except StakesError as error:
+        assert "one class" in str(error) or "no cost uses" in str(error)
+        return
+    json.dumps(result.to_dict(), allow_nan=False)
+    assert max(map(len, str(result).splitlines())) <= 80
+    for policy in result.policies[:-1]:
+        slack = 1e-7 * (1 + abs(policy.total_cost))
+        assert max(policy.low, result["perfect"].total_cost) - slack <= policy.total_cost <= policy.high + slack
+    chosen = pick.choice(list(result.specs))
+    result.policy_named(chosen).save(tmp_path / "policy.json")
+    again = stakes.evaluate(
+        cases, policy=tmp_path / "policy.json", **{x: options.get(x) for x in ("weight", "frequency", "prevalence")}
+    )
+    if result[chosen].tuning is None:
+        assert float(again.policies[0].total_cost) == pytest.approx(float(result[chosen].total_cost))
