@@ -1,8 +1,10 @@
 """`CostDecisionClassifier` beside scikit-learn's `TunedThresholdClassifierCV`, both with their defaults."""
 
 import time
+from collections.abc import Iterator
 
 import numpy as np
+from measuring import Row
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import TunedThresholdClassifierCV
@@ -42,18 +44,10 @@ def measure(prevalence: float, miss: float, rows: int, seed: int) -> np.ndarray:
     return np.array(figures)
 
 
-def run() -> list[tuple[str, str]]:
+def run() -> Iterator[Row]:
     measure(0.2, 5, 1000, 0)  # Late imports are not part of a fit.
-    table = []
     for prevalence, miss, rows in SETTINGS:
         ours, peer = sum(measure(prevalence, miss, rows, seed) for seed in SEEDS)
         cost, seconds = ours / peer
-        setting = f"{rows:,} cases, {prevalence * 100:g}% positive, {len(SEEDS)} seeds"
-        table.append((f"Estimator's held-out cost, {setting}", f"{cost:.3f} times TunedThresholdClassifierCV's"))
-        table.append((f"Estimator's time to fit, {setting}", f"{seconds:.2f} times TunedThresholdClassifierCV's"))
-    return table
-
-
-if __name__ == "__main__":
-    for measured, result in run():
-        print(f"{measured}: {result}")
+        work = f"The estimator, {rows:,} cases, {prevalence * 100:g}% positive, against `TunedThresholdClassifierCV`"
+        yield work, f"{cost:.3f} x the held-out cost; {seconds:.2f} x the time to fit", "none", None

@@ -14,7 +14,7 @@ import numpy as np
 FP, FN = 1, 5
 
 # What was measured; the result; the target; whether it was met.
-Row = tuple[str, str, str, bool]
+Row = tuple[str, str, str, bool | None]
 
 
 def scored(random: np.random.Generator, rows: int, prevalence: float = 0.05) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """Prints the table of docs/performance.md. Run it while the machine is otherwise idle.
 
-python benchmarks/run.py [sweeps] [intervals] [commands] [large]
+python benchmarks/run.py [sweeps] [intervals] [estimator] [commands] [large]
 """
 
 import subprocess
@@ -10,11 +10,11 @@ from importlib import import_module
 
 from measuring import Row
 
-GROUPS = ("sweeps", "intervals", "commands", "large")
+GROUPS = ("sweeps", "intervals", "estimator", "commands", "large")
 
 
 def rows(group: str) -> Iterator[Row]:
-    if group in ("sweeps", "intervals"):
+    if group in ("sweeps", "intervals", "estimator"):
         return import_module(group).run()
     commands = import_module("commands")
     return commands.run(commands.large) if group == "large" else commands.run(commands.start_up, commands.ten_million)
@@ -23,7 +23,8 @@ def rows(group: str) -> Iterator[Row]:
 def main(arguments: list[str]) -> None:
     if arguments[:1] == ["--rows"]:
         for work, result, target, met in rows(arguments[1]):
-            print(f"| {work} | {result} | {target} | {'yes' if met else '**no**'} |", flush=True)
+            verdict = "" if met is None else "yes" if met else "**no**"
+            print(f"| {work} | {result} | {target} | {verdict} |", flush=True)
         return
     if set(arguments) - set(GROUPS):
         raise SystemExit(__doc__)

@@ -70,6 +70,13 @@ def _add_at(totals: Array, index: Array | None, values: Any) -> None:
         np.add.at(totals, index, np.asarray(1 if values is None else values, totals.dtype))
 
 
+def _widen(lows: Array, highs: Array, index: Array, values: Any) -> None:
+    # `at` is fast only with values of the very type that it writes.
+    values = np.asarray(values, np.float64)
+    np.minimum.at(lows, index, values)
+    np.maximum.at(highs, index, values)
+
+
 @dataclass
 class _Totals:
     rows: Array
@@ -112,10 +119,7 @@ class DenseTally:
             if index is None:
                 low[start], high[start] = min(low[start], np.min(each)), max(high[start], np.max(each))
             else:
-                # `at` is fast only with values of the very type that it writes.
-                each = np.asarray(each, np.float64)
-                np.minimum.at(low[start:], index, each)
-                np.maximum.at(high[start:], index, each)
+                _widen(low[start:], high[start:], index, each)
 
     def _multiply_out(self) -> None:
         for (start, span, values), counts in self.counted.items():
@@ -149,26 +153,37 @@ class SparseTally:
         self.pending = 0
 
     def add(self, block: Evaluator) -> None:
-        def stacked(terms: Sequence[Any]) -> Array:
-            values = np.empty((len(terms), block.rows))
-            for row, term in zip(values, terms, strict=True):
-                row[:] = block(term)
-            return values
-
         words = []
         for word in self.words:
             if word[0].size is None:
-                words.append(stacked([word[0].term])[0])
+                words.append(block.array(word[0].term).astype(np.float64))
             else:
                 common, _, rest = _pack(word, block)
                 words.append(np.full(block.rows, common) if rest is None else rest + common)
-        extremes = stacked(self.query.extremes)
-        self.pieces.append(
-            (words, _Totals(np.ones(block.rows, np.int64), stacked(self.query.sums), extremes, extremes))
-        )
-        self.pending += block.rows
+        # Codes repeat, so a block of them shrinks at once. Other keys wait to be sorted together.
+        if len(words) == 1 and self.words[0][0].size:
+            ordered = np.sort(words[0])
+            distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+            words, totals = [distinct], self._by_slot(block, np.searchsorted(distinct, words[0]), len(distinct))
+        else:
+            sums, ends = (
+                np.array([block.array(term) for term in terms], np.float64).reshape(-1, block.rows)
+                for terms in (self.query.sums, self.query.extremes)
+            )
+            totals = _Totals(np.ones(block.rows, np.int64), sums, ends, ends)
+        self.pieces.append((words, totals))
+        self.pending += len(totals.rows)
         if self.pending > max(_PENDING_ROWS, len(self.pieces[0][1].rows)):
             self._group()
+
+    def _by_slot(self, block: Evaluator, slots: Array, size: int) -> _Totals:
+        totals = _Totals.empty(self.query, size)
+        totals.rows = np.bincount(slots)
+        for total, term in zip(totals.sums, self.query.sums, strict=True):
+            total[:] = np.bincount(slots, values) if is_array(values := block(term)) else totals.rows * values
+        for low, high, term in zip(totals.lows, totals.highs, self.query.extremes, strict=True):
+            _widen(low, high, slots, block(term))
+        return totals
 
     def _group(self) -> None:
         words = [np.concatenate(word) for word in zip(*(words for words, _ in self.pieces), strict=True)]
