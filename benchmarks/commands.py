@@ -72,13 +72,14 @@ def ten_million(folder: Path) -> Iterator[Row]:
 
 def large(folder: Path) -> Iterator[Row]:
     path, policy = generated(folder / "cases.parquet", 100), folder / "policy.json"
-    ours, theirs = evaluate(path, 3, "--save", policy), script(path, 1)
+    ours, theirs = evaluate(path, 3), script(path, 1)
+    evaluate(path, 1, "--save", policy)
     yield race("`evaluate`, 1e8 Parquet rows", ours, theirs, 10)
     yield memory("The same, peak memory", ours, f" (the script: {theirs.megabytes:,.0f} MB)")
     applied = process([STAKES, "apply", policy, path, "-o", folder / "decided.parquet"], 1)
     yield memory("`apply`, 1e8 Parquet rows", applied, f" in {applied.seconds:.3g} s")
     (folder / "decided.parquet").unlink()
-    billion = evaluate(generated(path, 1000), 1)
+    billion = evaluate(generated(path, 1000), 3)
     agree("the cases", json.loads(billion.output)["policies"][0]["cases"], 10**9)
     yield within("`evaluate`, 1e9 Parquet rows, against 1e8", billion.seconds, ours.seconds, 12)
     yield memory("The same, peak memory", billion)

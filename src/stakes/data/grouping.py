@@ -115,11 +115,11 @@ class DenseTally:
             if is_array(each):
                 _add_at(total[start : start + span], index, each)
         for low, high, term in zip(totals.lows, totals.highs, self.query.extremes, strict=True):
-            each = block(term)
             if index is None:
-                low[start], high[start] = min(low[start], np.min(each)), max(high[start], np.max(each))
+                least, greatest = block.ends(term)
+                low[start], high[start] = min(low[start], least), max(high[start], greatest)
             else:
-                _widen(low[start:], high[start:], index, each)
+                _widen(low[start:], high[start:], index, block(term))
 
     def _multiply_out(self) -> None:
         for (start, span, values), counts in self.counted.items():

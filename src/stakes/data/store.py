@@ -30,6 +30,7 @@ _LANES = 2
 class _Spilled:
     offset: int
     dtype: np.dtype[Any]
+    ends: tuple[float, float]
 
 
 class Store:
@@ -82,7 +83,7 @@ class Store:
                 f"Cannot keep the columns of this large input in {tempfile.gettempdir()}: {error.strerror}. "
                 "Set TMPDIR to a folder with more room."
             ) from None
-        return _Spilled(offset, values.dtype)
+        return _Spilled(offset, values.dtype, (values.min(), values.max()))
 
     def _read(self, place: _Spilled, rows: int) -> Array:
         values = np.empty(rows, place.dtype)
@@ -95,7 +96,8 @@ class Store:
     def blocks(self, start: int = 0, step: int = 1) -> Iterator[Evaluator]:
         """The rows in the order that they were appended."""
         for rows, stored in self._blocks[start::step]:
-            yield Evaluator(_Fields(stored, rows, self._read), rows)
+            ends = {name: place.ends for name, place in stored.items() if isinstance(place, _Spilled)}
+            yield Evaluator(_Fields(stored, rows, self._read), rows, ends=ends)
 
     def tally(self, *queries: Query) -> list[Tally]:
         lanes = _LANES if self.rows > _CHUNK_ROWS else 1

@@ -38,8 +38,14 @@ def field(term: Term) -> str:
 class Evaluator:
     """Evaluates terms on one block of rows, each distinct term once. A field may be one value for all rows."""
 
-    def __init__(self, fields: Mapping[str, Any], rows: int, chosen: Array | None = None) -> None:
-        self.fields, self.rows, self._chosen = fields, rows, chosen
+    def __init__(
+        self,
+        fields: Mapping[str, Any],
+        rows: int,
+        chosen: Array | None = None,
+        ends: Mapping[str, tuple[float, float]] | None = None,
+    ) -> None:
+        self.fields, self.rows, self._chosen, self._ends = fields, rows, chosen, ends or {}
         self._known: dict[Term, Any] = {}
         self._subsets: dict[Term | None, Evaluator | None] = {}
 
@@ -52,6 +58,12 @@ class Evaluator:
     def array(self, term: Term) -> Array:
         with np.errstate(all="ignore"):
             return np.broadcast_to(self(term), self.rows)
+
+    def ends(self, term: Term) -> tuple[float, float]:
+        """The least and the greatest value. Where they are on record, the column is not read for them."""
+        if term.operation == "column" and field(term) in self._ends:
+            return self._ends[field(term)]
+        return np.min(self(term)), np.max(self(term))
 
     def subset(self, condition: Term | None) -> "Evaluator | None":
         """The rows where the condition holds; None if there are none."""
