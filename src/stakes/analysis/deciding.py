@@ -141,5 +141,5 @@ class Deciding:
             expected_cost=self._expected + overtime_cost if spec.decider.pricing else None,
             tied_cases=self._contests.tied if self._contests else 0,
             tie_break=self._order.column,
-            caveats=(*(Caveat("file", note) for note in self.reader.notes), *far_from_promise(spec, workload)),
+            caveats=(*(Caveat("input", note) for note in self.reader.notes), *far_from_promise(spec, workload)),
         )
