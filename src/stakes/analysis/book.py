@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.analysis.accounts import Sums, cell_cost
-from stakes.core.costs import CostTable, Sides
+from stakes.core.costs import CostTable, Sides, two_shares
 from stakes.core.expression import Monomial
 from stakes.core.numbers import Number
 
@@ -73,5 +73,5 @@ class Book:
         sizes = self.outcome_sizes(sums)
         if not sizes or not all(sizes):
             return None
-        shares = [1 - prevalence, prevalence] if self.sides.positive else [prevalence, 1 - prevalence]
+        shares = two_shares(prevalence, self.sides.positive)
         return [share * sum(sizes) / size for share, size in zip(shares, sizes, strict=True)]

@@ -145,7 +145,7 @@ def misfit(found: Survey, cuts: Sequence[float]) -> Reliability | None:
     Without cuts, as under per-case costs, every fifth of the scores can affect a decision.
     """
     study, ladder = found.study, found.ladder
-    parts, turn = study.design.parts, [found.sides.negative, found.sides.positive]
+    parts, turn = study.design.parts, found.sides.negative_first
     weights = ladder.sums[0].sum(axis=0)[turn]
     sizes, effective = weights.sum(axis=0), study.sizes(parts).sum() / study.census.squares.sum()
     sizes_in_file = study.sizes(parts)[turn]

@@ -11,7 +11,7 @@ import numpy as np
 from stakes.analysis.calibration import calibrated
 from stakes.analysis.formula import probability_bands
 from stakes.analysis.hindsight import foreseeable_costs
-from stakes.analysis.study import Model, Study
+from stakes.analysis.study import Design, Model, Study
 from stakes.analysis.survey import Survey, survey
 from stakes.core import terms
 from stakes.core.capacity import Decider
@@ -40,6 +40,10 @@ class Candidate:
     @property
     def final(self) -> Decider:
         return self.deciders[-1]
+
+    def when_judged(self, design: Design) -> list[Decider]:
+        """The decider of each part of the rows, or just one for all."""
+        return [self.deciders[fit] for fit in design.judge] if len(self.deciders) > 1 else [self.final]
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def cutoffs(found: Survey, marked: Sequence[float], fixed_cost: float) -> tuple[
     fine, few = (np.union1d(thinned(deciding, most), thinned(weights, 1)) for most in (_CURVE_CUTOFFS, _TABLE_CUTOFFS))
     lows = np.append(ladder.lows, np.inf)
     each = study.sizes(study.design.judged) / study.census.cases[study.design.judged, :].sum(axis=0)
-    each = (each * study.factors(study.design.judged))[[found.sides.negative, found.sides.positive], None]
+    each = (each * study.factors(study.design.judged))[found.sides.negative_first, None]
     needed = [fine[0], fine[-1], *ladder.position(np.array(marked))]
     stops = _far_apart(needed, [*few, *fine], deciding / each, per_outcome=bool(study.costs.columns))
     cuts = np.unique([*lows[fine[[0, -1]]], *lows[stops], *lows[few], *marked])
@@ -64,7 +64,7 @@ def cutoffs(found: Survey, marked: Sequence[float], fixed_cost: float) -> tuple[
     negatives, positives = weights.sum(axis=1)
     cases, rows = negatives + positives, []
     for i, cut in enumerate(cuts.tolist()):
-        counts = sums[i, :, :, 0][:, [found.sides.negative, found.sides.positive]]
+        counts = sums[i, :, :, 0][:, found.sides.negative_first]
         (fp, tp), (tn, fn) = counts[high], np.delete(counts, high, axis=0).sum(axis=0)
         rows.append(
             Cutoff(
@@ -126,7 +126,7 @@ def cost_curve(found: Survey) -> list[CostCurvePoint]:
     """At each ratio of the two error costs, a threshold is tuned and judged as in the main result."""
     study, design = found.study, found.study.design
     positions, shares = thinned(found.weights(design.parts), _SEARCHED_CUTOFFS), np.arange(101) / 100
-    turn = [found.sides.negative, found.sides.positive]
+    turn = found.sides.negative_first
     flagged = at_or_above(np.add.reduceat(found.ladder.sums[0][:, turn], positions[:-1], axis=-1))
 
     def costs(parts: Parts, mix: Parts) -> Array:

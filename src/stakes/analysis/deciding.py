@@ -49,8 +49,7 @@ class Deciding:
         keep_all: bool = False,
     ) -> None:
         capacity = spec.capacity
-        if tie_break is not None and capacity is None:
-            raise StakesError("--tie-break has no effect: the policy has no capacity, so no cases compete for a place.")
+        spec.check_tie_break(tie_break)
         wanted = {field(terms.column(x)): Column(x, "number", "read by the policy") for x in spec.decider.columns}
         self._group: Term = terms.number(0)
         if capacity and capacity.per:

@@ -23,7 +23,7 @@ from stakes.analysis.verdicts import differences, sampling_caveats, with_interva
 from stakes.analysis.what_if import with_what_if
 from stakes.analysis.workload import capacity_curve, capacity_use
 from stakes.core import limits
-from stakes.core.costs import CostTable
+from stakes.core.costs import CostTable, two_shares
 from stakes.core.describe import describe
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.labels import name_key
@@ -52,6 +52,8 @@ class Request:
 
 class Evaluation:
     def __init__(self, study: Study, request: Request) -> None:
+        if PREVALENCE in request.vary and study.capacity and not request.retune:
+            raise StakesError("A prevalence changes who fits within --capacity, so --vary prevalence needs --retune.")
         self.study, self.request = study, request
         self.models = [ModelRules(study, model, request.thresholds) for model in study.models]
         candidates = [candidate for rules in self.models for candidate in rules.all()]
@@ -151,17 +153,13 @@ class Evaluation:
                 for each, sums in zip(trial.candidates, trial.sums, strict=True)
             },
         )
-        if PREVALENCE in self.request.vary and study.capacity and not self.request.retune:
-            raise StakesError("A prevalence changes who fits within --capacity, so --vary prevalence needs --retune.")
         book = trial.book([policy.name for policy in self.eligible])
         return with_what_if(findings, book, self.request.vary, self._retuned if self.request.retune else None)
 
     def _retuned(self, costs: CostTable, prevalence: Fraction | None) -> dict[str, Fraction]:
         study = replace(self.study, costs=costs)
         if prevalence is not None:
-            study = replace(
-                study, shares=[1 - prevalence, prevalence] if study.positive else [prevalence, 1 - prevalence]
-            )
+            study = replace(study, shares=two_shares(prevalence, study.positive))
         return Evaluation(study, self.request).ranking_costs()
 
     def _policies(self, doubt: Uncertainty, baselines: Sequence[int], aucs: Mapping[str, float]) -> list[PolicyResult]:

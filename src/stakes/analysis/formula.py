@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from stakes.analysis.accounts import cheapest
-from stakes.core.costs import CostTable, Sides
+from stakes.core.costs import CostTable, Sides, two_shares
 from stakes.core.envelope import lower_envelope
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import obvious_positive, require_label
@@ -107,8 +107,7 @@ def rule_from_costs(costs: CostTable, positive: object, probability: object) -> 
 
 def _chances(costs: CostTable, positive: int | None, probability: object) -> Sequence[Fraction]:
     if not isinstance(probability, Mapping):
-        chance = proportion(probability, "--probability", ends=True)
-        return [1 - chance, chance] if positive else [chance, 1 - chance]
+        return two_shares(proportion(probability, "--probability", ends=True), positive)
     given = {
         require_label(label, costs.outcomes, "--probability", "outcomes"): proportion(value, "--probability", ends=True)
         for label, value in probability.items()

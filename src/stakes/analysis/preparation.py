@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from stakes.analysis.formula import find_positive
 from stakes.analysis.hindsight import betraying_columns
 from stakes.analysis.study import Design, Study
 from stakes.core.costs import CostTable
@@ -35,9 +36,7 @@ def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str
         if costs.shorthand and first:
             raise StakesError(f"--positive disagrees with the saved policy, where it is {quoted(costs.outcomes[0])}.")
         return costs, first
-    if positive is not None:
-        raise StakesError(f"--positive is for two outcomes, but the costs have {listing(costs.outcomes)}.")
-    return costs, None
+    return costs, find_positive(costs, positive, required=False)
 
 
 def _positive(labels: Sequence[str], positive: object, actual: str) -> int:

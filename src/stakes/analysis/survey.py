@@ -55,12 +55,12 @@ class Survey:
 
     def weights(self, parts: Parts) -> Array:
         """By outcome, negative first, and rung."""
-        return self.sums(parts, slice(0, 1))[0, [self.sides.negative, self.sides.positive]]
+        return self.sums(parts, slice(0, 1))[0, self.sides.negative_first]
 
     def deciding_weights(self, parts: Parts) -> Array:
         """As `weights`, but of just the cases whose action a threshold can change."""
         row = len(self.study.basis) if self.limit and self.limit.overtime is None else 0
-        return self.sums(parts, slice(row, row + 1))[0, [self.sides.negative, self.sides.positive]]
+        return self.sums(parts, slice(row, row + 1))[0, self.sides.negative_first]
 
     def outcome_of(self, action: int, parts: Parts) -> tuple[dict[int, Array], Array | float]:
         """If a rung is to get `action`: the sums that each action then really gets, and the overtime it costs."""
@@ -90,7 +90,7 @@ class Survey:
             extra = np.einsum("yj,jyr->r", prices[order[0]] - prices[order[1]], placed)[None]
         choices = Choices(extra, self.sums(parts, slice(-len(order), -1)).sum(axis=1))
         if floors:
-            turn = [self.sides.negative, self.sides.positive]
+            turn = self.sides.negative_first
             weights = self.weights(parts)
             low, high = (
                 weights - taken[order[0]][0, turn] if order[0] in taken else weights

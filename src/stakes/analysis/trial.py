@@ -34,8 +34,7 @@ class Trial:
         parts = design.fits[-1] if self.on_tuning_rows else design.judged
         pool, allocations = study.pool(parts), []
         for candidate in self.candidates:
-            by_part = len(candidate.deciders) > 1 and not self.on_tuning_rows
-            deciders = [candidate.deciders[fit] for fit in design.judge] if by_part else [candidate.final]
+            deciders = [candidate.final] if self.on_tuning_rows else candidate.when_judged(design)
             allocations.append(allocate(deciders, len(study.costs.actions), study.capacity, pool))
         return take_ledger(study, parts, allocations)
 

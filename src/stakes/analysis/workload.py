@@ -48,7 +48,7 @@ def capacity_curve(trial: Trial) -> CapacityCurve | None:
         return None
     policy = min(ranking, key=lambda position: trial.policies[position].total_cost or 0)
     candidate, [limit] = trial.candidates[policy], study.capacity.limits
-    deciders = [candidate.deciders[fit] for fit in design.judge] if len(candidate.deciders) > 1 else [candidate.final]
+    deciders = candidate.when_judged(design)
     free = study.capacity.unlimited(len(study.costs.actions))
     gain = across(deciders, lambda decider: decider.priority(limit, free))
     instead = across(deciders, lambda decider: decider.overflow(free))

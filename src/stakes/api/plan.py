@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from fractions import Fraction
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,7 +13,7 @@ from stakes.api.arguments import require_costs, several
 from stakes.api.saved import SavedPolicies
 from stakes.core import limits
 from stakes.core.capacity import parse_capacity
-from stakes.core.costs import CostTable
+from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import name_key
 from stakes.core.numbers import exact, positive_number, proportion
@@ -107,9 +106,6 @@ class Plan:
         design = self._design()
         cases = self._load(store, source, self._layout(costs, design))
         costs, positive = align(costs, cases.labels["actual"], self.positive, self.actual)
-        shares: list[Fraction] | None = None
-        if self.prevalence is not None:
-            shares = [self.prevalence, 1 - self.prevalence][:: -1 if positive else 1]
         study = Study(
             cases,
             costs,
@@ -118,7 +114,7 @@ class Plan:
             self._models(costs, positive),
             weight_column=given.weight,
             frequency_column=given.frequency,
-            shares=shares,
+            shares=None if self.prevalence is None else two_shares(self.prevalence, positive),
             scored_at=self.scored_at,
             floors=self.floors,
             calibrate=given.calibrate,

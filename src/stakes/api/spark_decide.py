@@ -34,8 +34,7 @@ def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) ->
     """Lazy, except that a capacity's cutoffs are found now. Without one, a bad row fails the job that reaches it."""
     decider, capacity = policy.decider, policy.capacity
     names = [DECISION, EXPECTED_COST] if decider.pricing else [DECISION]
-    if tie_break is not None and capacity is None:
-        raise StakesError("--tie-break has no effect: the policy has no capacity, so no cases compete for a place.")
+    policy.check_tie_break(tie_break)
     if taken := [name for name in frame.columns if name_key(name) in names]:
         raise StakesError(f"{NAME} already has a column {quoted(taken[0])}. Rename or drop it.")
     wanted = {stored(terms.column(name)): Column(name, "number", "read by the policy") for name in decider.columns}

@@ -17,6 +17,11 @@ FLAG, PASS = "flag", "pass"
 POSITIVE, NEGATIVE = "positive", "negative"
 
 
+def two_shares(share: Fraction, positive: int | None) -> list[Fraction]:
+    """The positive outcome's share and the rest, in the order of the outcomes."""
+    return [1 - share, share] if positive else [share, 1 - share]
+
+
 @dataclass(frozen=True)
 class Parameter:
     """A named estimate. It has no value only while it is the one being varied."""
@@ -46,6 +51,10 @@ class Sides:
     @property
     def negative(self) -> int:
         return 1 - self.positive
+
+    @property
+    def negative_first(self) -> list[int]:
+        return [self.negative, self.positive]
 
     def cell(self, name: str) -> tuple[int, int]:
         """The action and outcome of `tp`, `fp`, `fn` or `tn`."""

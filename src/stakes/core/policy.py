@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from stakes.core.capacity import Capacity, Decider
 from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError
 from stakes.core.rules import Score
 
 
@@ -49,3 +50,7 @@ class PolicySpec:
         """Every column that a decision reads."""
         per = (self.capacity.per,) if self.capacity and self.capacity.per else ()
         return (*self.decider.columns, *per)
+
+    def check_tie_break(self, tie_break: str | None) -> None:
+        if tie_break is not None and self.capacity is None:
+            raise StakesError("--tie-break has no effect: the policy has no capacity, so no cases compete for a place.")

@@ -37,8 +37,7 @@ def dialect_named(name: str) -> str:
 def policy_sql(spec: PolicySpec, dialect: str = DIALECTS[0], tie_break: str | None = None) -> str:
     """A case that `apply` would refuse gets null."""
     dialect = dialect_named(dialect)
-    if tie_break is not None and spec.capacity is None:
-        raise StakesError("--tie-break has no effect: the policy has no capacity, so no cases compete for a place.")
+    spec.check_tie_break(tie_break)
     statement = _Statement(spec, dialect, tie_break)
     node = statement.within(spec.capacity) if spec.capacity else statement.proposed()
     target = _StrictSQLite if dialect == "sqlite" else dialect
