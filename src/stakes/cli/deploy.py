@@ -1,4 +1,4 @@
-"""`stakes apply` and `stakes sql`."""
+"""`stakes apply`."""
 
 import signal
 import sys
@@ -8,10 +8,8 @@ from typing import Any
 
 import click
 
-from stakes.cli.options import file_options, json_option, once
+from stakes.cli.options import file_options, json_option, once, tie_break_option
 from stakes.cli.output import print_json, print_sections
-
-_TIE_BREAK = "Under a capacity, cases that tie for the last places go by lowest COL."
 
 
 @contextmanager
@@ -28,7 +26,7 @@ def _unwinding_on_termination() -> Iterator[None]:
 @click.argument("policy")
 @click.argument("cases")
 @once("-o", "--output", metavar="FILE", required=True, help="Where to write: .csv, .tsv, .csv.gz, .parquet or .xlsx.")
-@once("--tie-break", metavar="COL", help=_TIE_BREAK)
+@tie_break_option
 @once("--decision-column", metavar="NAME", help="The name of the added column of actions (default decision).")
 @once("--cost-column", metavar="NAME", help="The name of the added column of costs (default expected_cost).")
 @file_options
@@ -57,33 +55,3 @@ def apply(policy: str, cases: str, output: str, as_json: bool, **options: Any) -
         print_json(result.to_dict())
     else:
         print_sections(applied_outline(result))
-
-
-@click.command(short_help="A saved policy as one SQL expression.")
-@click.argument("policy")
-@once("--dialect", metavar="NAME", help="postgres (the default), sqlite, duckdb, spark, bigquery or snowflake.")
-@once("--tie-break", metavar="COL", help=_TIE_BREAK)
-@json_option
-def sql(policy: str, dialect: str | None, tie_break: str | None, as_json: bool) -> None:
-    """Print an expression whose value is the decision.
-
-    Use it as SELECT *, EXPRESSION AS decision FROM cases. A case with a missing or impossible input gets null.
-
-    \b
-    Examples:
-      stakes sql policy.json --dialect duckdb
-      stakes sql policy.json --dialect snowflake --tie-break CLAIM_ID
-    """
-    from stakes.api.policy import load_policy
-    from stakes.render.plain_data import FORMAT
-    from stakes.render.sql import DIALECTS, dialect_named
-    from stakes.render.terminal import printable
-
-    loaded, dialect = load_policy(policy), dialect_named(DIALECTS[0] if dialect is None else dialect)
-    expression = loaded.sql(dialect, tie_break=tie_break)
-    if as_json:
-        about = {"policy": loaded.name, "dialect": dialect, "reads": list(loaded.columns), "tie_break": tie_break}
-        print_json({"format": FORMAT, **about, "sql": expression})
-    else:
-        shown = "\n".join(map(printable, expression.split("\n"))) if sys.stdout.isatty() else expression
-        click.echo(shown, color=True)  # Click would otherwise strip escapes from a label, and so change it.

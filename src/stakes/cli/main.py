@@ -10,8 +10,9 @@ import click
 from stakes.cli.cases import evaluate
 from stakes.cli.counts import compare, rule
 from stakes.cli.demo import demo
-from stakes.cli.deploy import apply, sql
+from stakes.cli.deploy import apply
 from stakes.cli.output import tell
+from stakes.cli.sql import sql
 from stakes.core.errors import StakesError
 from stakes.core.version import __version__
 

@@ -72,6 +72,11 @@ def json_option(command: Command) -> Command:
     return flag("--json", "as_json", help="Print one JSON document and nothing else.")(command)
 
 
+def tie_break_option(command: Command) -> Command:
+    help = "Under a capacity, cases that tie for the last places go by lowest COL."
+    return once("--tie-break", metavar="COL", help=help)(command)
+
+
 def report_option(command: Command) -> Command:
     return repeated("--report", metavar="FILE", help="Write the decision memo: .html, .xlsx or .md.")(command)
 
