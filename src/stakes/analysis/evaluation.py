@@ -45,7 +45,6 @@ class Request:
     current: str | None = None
     vary: Sequence[str] = ()
     retune: bool = False
-    volume: Fraction | None = None
     by: str | None = None
     in_sample: bool = False
 
@@ -66,7 +65,7 @@ class Evaluation:
         candidates += yardsticks(study)
         if repeated := [name for name, times in Counter(each.name for each in candidates).items() if times > 1]:
             raise StakesError(f"The policy {listing(repeated)} is asked for twice.")
-        self.trial = Trial(study, candidates, fixed, request.volume)
+        self.trial = Trial(study, candidates, fixed, study.volume)
         self.current = None if request.current is None else self.find(request.current, "--current")
 
     def find(self, wanted: str, option: str) -> int:
@@ -135,7 +134,7 @@ class Evaluation:
                 *([other_costs] if len(promised) < len(saved) else []),
             ),
             diagnosis=tuple(diagnose(study.costs, study.sides, policies, trial.ranked_by)),
-            volume=self.request.volume,
+            volume=study.volume,
             prevalence=study.shares[study.positive or 0] if study.shares else None,
             folds=FOLDS if policies[0].basis == "cross-validated" else None,
             seed=study.seed,

@@ -10,7 +10,7 @@ from stakes.analysis.hindsight import betraying_columns
 from stakes.analysis.study import Design, Study
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import find_label, obvious_positive, require_label
+from stakes.core.labels import find_label, label_key, obvious_positive, require_label
 from stakes.core.rules import Given
 from stakes.data.cases import FOLDS
 
@@ -37,6 +37,20 @@ def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str
             raise StakesError(f"--positive disagrees with the saved policy, where it is {quoted(costs.outcomes[0])}.")
         return costs, first
     return costs, find_positive(costs, positive, required=False)
+
+
+def with_absent_outcome(labels: Sequence[str], costs: CostTable, positive: object) -> Sequence[str]:
+    """Decisions already made, and saved rules, can be costed on cases that all had one outcome."""
+    if len(labels) != 1:
+        return labels
+    [seen] = labels
+    if not costs.generic:
+        return [seen, *(outcome for outcome in costs.outcomes if label_key(outcome) != label_key(seen))]
+    if opposite := {"0": "1", "1": "0"}.get(label_key(seen)):
+        return [seen, opposite]
+    if positive is None:
+        raise StakesError(f"Every case has the outcome {quoted(seen)}. Say with --positive which outcome is positive.")
+    return [seen, f"not {seen}" if label_key(positive) == label_key(seen) else str(positive)]
 
 
 def _positive(labels: Sequence[str], positive: object, actual: str) -> int:

@@ -12,7 +12,7 @@ from stakes.core import terms
 from stakes.core.capacity import Capacity
 from stakes.core.costs import CostTable, Sides
 from stakes.core.expression import Call, Monomial
-from stakes.core.labels import find_label
+from stakes.core.labels import column_key, find_label
 from stakes.core.numbers import Number
 from stakes.core.rules import Score
 from stakes.core.terms import Term
@@ -33,14 +33,15 @@ class Design:
     judged: Parts
     fits: tuple[Parts, ...]
     judge: tuple[int, ...]
+    own_batch: bool = False  # the judged rows came as a file of their own, and so have a whole capacity
 
     @property
     def parts(self) -> Parts:
         return tuple(range(len(self.judge)))
 
     @classmethod
-    def held_out(cls) -> "Design":
-        return cls("held-out", (TEST,), ((TRAIN,),), (0, 0))
+    def held_out(cls, own_batch: bool) -> "Design":
+        return cls("held-out", (TEST,), ((TRAIN,),), (0, 0), own_batch)
 
     @classmethod
     def in_sample(cls, parts: int) -> "Design":
@@ -90,12 +91,18 @@ class Study:
     floors: Mapping[str, Fraction] = field(default_factory=dict)
     calibrate: str | None = None
     known_after: Sequence[str] = ()
+    trusted: frozenset[str] = frozenset()
+    volume: Fraction | None = None
     seed: int = 0
     where: Term | None = None
 
     @property
     def table(self) -> Table:
         return self.cases.table
+
+    def trusts(self, column: str) -> bool:
+        """Whether the user vouched for the column."""
+        return column_key(column) in self.trusted
 
     @cached_property
     def outcome(self) -> Term:

@@ -45,6 +45,7 @@ def evaluate(
     min_precision: Share = None,
     calibrate: str | None = None,
     known_after: Names = None,
+    trust: Names = None,
     current: str | None = None,
     by: str | None = None,
     vary: Names = None,
@@ -85,7 +86,6 @@ def evaluate(
             findings,
             specs=evaluation.specs(findings, plan.actual),
             chosen=chosen,
-            fingerprints=study.cases.fingerprints,
             reproduce=call_text("evaluate", cases, {**arguments, "seed": seed or None}),
         )
     if save is not None:

@@ -54,7 +54,6 @@ def compare(
         findings,
         caveats=(*(Caveat("input", note) for note in found.notes), *findings.caveats),
         sources=found.sources,
-        fingerprints=found.fingerprints,
         reproduce=call_text("compare", counts, {"positive": positive, "vary": vary, "volume": volume, **vars(options)}),
     )
     for path in reports:

@@ -7,7 +7,7 @@ from typing import Any
 
 from stakes.analysis.calibration import METHODS
 from stakes.analysis.evaluation import Request
-from stakes.analysis.preparation import align, given_rule, settle
+from stakes.analysis.preparation import align, given_rule, settle, with_absent_outcome
 from stakes.analysis.study import Design, Model, Study
 from stakes.api.arguments import require_costs, several
 from stakes.api.saved import SavedPolicies
@@ -15,7 +15,7 @@ from stakes.core import limits
 from stakes.core.capacity import parse_capacity
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import name_key
+from stakes.core.labels import column_key, name_key
 from stakes.core.numbers import exact, positive_number, proportion
 from stakes.core.rules import Score
 from stakes.data import checks
@@ -24,7 +24,17 @@ from stakes.data.loading import is_spark, load_cases
 from stakes.data.reading.options import ReadOptions
 from stakes.data.store import Store
 
-_REPEATED = ("score", "lower_is_positive", "probabilities", "decision", "policy", "threshold", "known_after", "vary")
+_REPEATED = (
+    "score",
+    "lower_is_positive",
+    "probabilities",
+    "decision",
+    "policy",
+    "threshold",
+    "known_after",
+    "trust",
+    "vary",
+)
 _COLUMNS = ("actual", "split", "weight", "frequency", "cluster", "per", "by")
 
 
@@ -82,6 +92,13 @@ class Plan:
             yield str(template).count("{}") != 1, f"--probabilities {quoted(template)} needs one {{}} for the outcome."
         for name in given.known_after:
             yield name not in costs.columns, f"--known-after {quoted(name)} has no effect: no cost reads that column."
+        for name in given.trust:
+            yield (
+                column_key(name) not in map(column_key, self._doubtable()),
+                f"--trust {quoted(name)} has no effect: it takes a score, a decision column, a column of the costs "
+                "or that of --per.",
+            )
+            yield name in given.known_after, f"{quoted(name)} cannot be both --known-after and --trust."
         for name in scores:
             yield name_key(name) == name_key(self.actual), f"{quoted(name)} cannot be both the outcome and a score."
         yield len(set(given.score)) < len(given.score), "--score names the same column twice."
@@ -94,6 +111,13 @@ class Plan:
         limits.check_limit(len({*scores, *given.probabilities, *given.decision}), limits.MODELS, "models")
         limits.check_limit(len(self.thresholds) + len(given.policy), limits.POLICIES, "policies")
 
+    def _doubtable(self) -> list[str]:
+        """The columns that a check on the input may question."""
+        given = self.given
+        per = self.inherited.per if self.inherited else given.per
+        scores = [*given.score, *given.lower_is_positive, *self.saved.columns]
+        return [*scores, *given.decision, *self.costs.columns, *several(per)]
+
     def study(self, store: Store, source: Any) -> Study:
         given, costs = self.given, self.costs
         if given.probabilities and costs.generic:
@@ -105,7 +129,11 @@ class Plan:
             costs, _ = align(costs, labels, self.positive, self.actual)
         design = self._design()
         cases = self._load(store, source, self._layout(costs, design))
-        costs, positive = align(costs, cases.labels["actual"], self.positive, self.actual)
+        fits_rules = bool(given.score or given.lower_is_positive or given.probabilities)
+        labels = (
+            cases.labels["actual"] if fits_rules else with_absent_outcome(cases.labels["actual"], costs, self.positive)
+        )
+        costs, positive = align(costs, labels, self.positive, self.actual)
         study = Study(
             cases,
             costs,
@@ -119,6 +147,8 @@ class Plan:
             floors=self.floors,
             calibrate=given.calibrate,
             known_after=given.known_after,
+            trusted=frozenset(map(column_key, given.trust)),
+            volume=self.volume,
             seed=given.seed,
         )
         study = settle(study)
@@ -137,14 +167,13 @@ class Plan:
             current=given.current,
             vary=given.vary,
             retune=given.retune,
-            volume=self.volume,
             by=given.by,
             in_sample=given.in_sample,
         )
 
     def _design(self) -> Design:
         if self.given.split is not None or self.given.test is not None:
-            return Design.held_out()
+            return Design.held_out(own_batch=self.given.test is not None)
         return Design.in_sample(1) if self.given.in_sample else Design.cross_validated()
 
     def _class_columns(self, costs: CostTable) -> dict[str, list[str]]:

@@ -1,8 +1,7 @@
 """Findings, with the methods that users call on them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
@@ -28,7 +27,6 @@ class Result(Findings):
 
     specs: Mapping[str, "PolicySpec"] = field(default_factory=dict, metadata=_HIDDEN)
     chosen: str | None = field(default=None, metadata=_HIDDEN)
-    fingerprints: Sequence[Callable[[], str | None]] = field(default=(), metadata=_HIDDEN, compare=False)
 
     @classmethod
     def of(cls, findings: Findings, **more: Any) -> Self:
@@ -60,17 +58,12 @@ class Result(Findings):
             raise StakesError(f"{quoted(name)} {why} Name one of {listing(self.specs)} with --choose.")
         return Policy.of(self.specs[name])
 
-    @cached_property
-    def _audited(self) -> Findings:
-        pairs = zip(self.sources, self.fingerprints, strict=True)
-        return replace(self, sources=tuple(replace(source, sha256=fingerprint()) for source, fingerprint in pairs))
-
     def report(self, path: str | PathLike[str]) -> None:
         """Write the decision memo: a page (`.html`), a workbook (`.xlsx`) or Markdown (`.md`)."""
         from stakes.render.reports import write_report
 
         check_outputs([path], None, [source.name for source in self.sources])
-        write_report(self._audited, path)
+        write_report(self, path)
 
     def __repr__(self) -> str:
         return as_text(outline(self))

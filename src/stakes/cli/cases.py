@@ -21,6 +21,7 @@ from stakes.core.errors import StakesError, listing
 @repeated("--threshold", metavar="T", help="Also cost this threshold.")
 @cost_options
 @repeated("--known-after", metavar="COL", help="A cost column that is known only after the outcome.")
+@repeated("--trust", metavar="COL", help="Vouch for a column that looks wrong, and use it as it stands.")
 @once("--split", metavar="COL", help="Tune on the rows marked train, and judge on the rest.")
 @once("--test", metavar="FILE", help="Tune on CASES, and judge on this file.")
 @flag("--in-sample", help="Judge on the tuning rows. The default is 5-fold cross-validation.")

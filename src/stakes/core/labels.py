@@ -15,6 +15,11 @@ def name_key(name: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(name)).split()).casefold()
 
 
+def column_key(name: object) -> str:
+    """As `name_key`; also `opened` and `opened:week` are one column."""
+    return re.sub(r" ?: ?(day|week|month)$", "", name_key(name))
+
+
 def label_key(label: object) -> str:
     """As `name_key`; also `1`, `1.0`, `TRUE` and `Yes` are one label, as are their opposites."""
     key = name_key(label)

@@ -389,7 +389,7 @@ class Floors:
 
 @dataclass(frozen=True)
 class Source:
-    """The input, for the audit trail. `sha256` is filled in when a report is written."""
+    """The input, for the audit trail. `sha256` is of the bytes that were read."""
 
     name: str
     rows: int | None = None

@@ -1,6 +1,6 @@
 """What to load from labelled cases, and what comes back. Files, frames and Spark all fill this in."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from stakes.core import limits, terms
@@ -82,4 +82,3 @@ class Cases:
     labels: Mapping[str, Sequence[str]]
     sources: Sequence[Source]
     notes: Sequence[str] = ()
-    fingerprints: Sequence[Callable[[], str | None]] = ()

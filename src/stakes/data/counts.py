@@ -1,7 +1,7 @@
 """Confusion counts from a file, a frame or a line of text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -23,7 +23,6 @@ _CELL_COLUMNS = ("action", "actual", "count")
 class CountsInput:
     policies: Sequence[tuple[str, Counts]]
     sources: tuple[Source, ...] = ()
-    fingerprints: Sequence[Callable[[], str | None]] = ()
     notes: Sequence[str] = ()
 
 
@@ -55,12 +54,7 @@ def read_counts(source: object, options: ReadOptions) -> CountsInput:
         notes.append(f"Columns of {records.name} that are not used: {listing(records.other_columns)}.")
     if "fixed_cost" in records.columns and (blank := [model for model, x in policies if x.fixed_cost is None]):
         notes.append(f"{records.name} has no number under fixed_cost for {listing(blank)}, so it adds none.")
-    return CountsInput(
-        policies,
-        (Source(records.name, len(records.rows)),),
-        [records.fingerprint],
-        notes,
-    )
+    return CountsInput(policies, (Source(records.name, len(records.rows), sha256=records.sha256),), notes)
 
 
 def _filled(records: "Records", index: int, needed: Sequence[str]) -> dict[str, Any]:

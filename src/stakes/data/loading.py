@@ -39,11 +39,11 @@ def load_cases(store: Store, source: Any, test: Any, layout: Layout, options: Re
         loader = _Loader(store, reader, layout, labels, part)
         reader.run(partial(loader.load, store.mark()))
         labels = loader.labels
-        sources.append(Source(reader.name, loader.rows, reader.dropped))
+        sources.append(Source(reader.name, loader.rows, reader.dropped, reader.fingerprint()))
     if layout.split is not None:
         layout.train_code(labels["split"])
     notes = [note for reader in readers for note in reader.notes]
-    return Cases(store, labels, sources, notes, [reader.fingerprint for reader in readers])
+    return Cases(store, labels, sources, notes)
 
 
 def enforce(checks: Sequence[Check], fields: Fields, batch: Batch, source: str) -> None:

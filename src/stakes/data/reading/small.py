@@ -1,6 +1,6 @@
 """Small tables, read whole and exactly. Delimited text needs neither Polars nor NumPy here."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -30,7 +30,7 @@ class Records:
     rows: list[Record]
     row_numbers: list[int]
     notes: list[str]
-    fingerprint: Callable[[], str | None]
+    sha256: str | None
 
     def locate(self, index: int) -> str:
         return f"row {self.row_numbers[index]}"
@@ -77,7 +77,7 @@ def read_records(
     others = furniture.filled(
         [name for position, name in enumerate(grid.headers) if position not in positions.values()]
     )
-    return Records(origin.name, list(positions), others, records, list(rows), notes, origin.fingerprint)
+    return Records(origin.name, list(positions), others, records, list(rows), notes, origin.fingerprint())
 
 
 def _text_grid(origin: Origin, required: list[Column], options: ReadOptions) -> _Grid:

@@ -53,7 +53,7 @@ def load_spark_cases(
         expands = layout.cross_validate and layout.frequency is not None
         table = keep(store.cleanup, cases, None if expands else rows)
     sources = [Source(reader.name, each.rows, each.dropped) for reader, each in zip(readers, found, strict=True)]
-    return Cases(table, labels, sources, fingerprints=[lambda: None] * len(sources))
+    return Cases(table, labels, sources)
 
 
 def keep(cleanup: ExitStack, frame: DataFrame, expected_rows: int | None) -> SparkTable:
