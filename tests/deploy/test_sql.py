@@ -1,3 +1,4 @@
+import itertools
 import math
 import sqlite3
 from dataclasses import replace
@@ -11,9 +12,10 @@ from sqlglot import exp
 
 import stakes
 from stakes import Costs, StakesError
+from stakes.core import terms
 from stakes.core.capacity import Decider
 from stakes.render.sql import DIALECTS
-from stakes.render.sql_terms import double
+from stakes.render.sql_terms import double, translate
 
 BY_AMOUNT = Costs.binary(fp="100 / amount", fn="min(amount, 50)")
 
@@ -55,6 +57,19 @@ def test_every_double_is_read_exactly(dialect, databases):
         f"CASE WHEN i = {i} AND x = {double(x, dialect).sql(dialect)} THEN 1 ELSE 0 END" for i, x in enumerate(values)
     )
     assert databases[dialect](tests, pl.DataFrame({"i": range(len(values)), "x": values})) == [1] * len(values)
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+def test_or_keeps_its_brackets_inside_and(dialect, databases):
+    a, b, c = (terms.column(name) > 0.5 for name in "abc")
+    rows = list(itertools.product([0, 1], repeat=3))
+    cases = pl.DataFrame(rows, list("abc"), orient="row")
+    for test, expected in [
+        ((a | b) & c, [(x | y) & z for x, y, z in rows]),
+        (a & (b | c), [x & (y | z) for x, y, z in rows]),
+        (a | (b & c), [x | (y & z) for x, y, z in rows]),
+    ]:
+        assert databases[dialect](translate(terms.where(test, 1, 0), dialect).sql(dialect), cases) == expected
 
 
 def test_what_apply_would_refuse_gets_null(make_policy, run):

@@ -47,8 +47,7 @@ def case(branches: Sequence[tuple[Node, Node]], default: Node = None) -> Node:
 
 
 def all_of(tests: Iterable[Node]) -> Node:
-    """None of them may be an OR."""
-    return exp.and_(*tests, copy=False, wrap=False)
+    return exp.and_(*(exp.Paren(this=x) if isinstance(x, exp.Or) else x for x in tests), copy=False, wrap=False)
 
 
 def double(value: float, dialect: str) -> Node:
@@ -189,6 +188,8 @@ class _Writer:
                 return self._quotient(*operands)
             case "and":
                 return all_of(map(self.node, operands))
+            case "or":
+                return exp.or_(*map(self.node, operands), copy=False, wrap=False)
             case "min" | "max":
                 # Databases differ on nulls here. None arrives, as a case with a null input gets no decision.
                 name = operation if self.dialect == "sqlite" else "least" if operation == "min" else "greatest"
