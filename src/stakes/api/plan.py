@@ -58,7 +58,14 @@ class Plan:
         )
         self.volume = None if given.volume is None else positive_number(given.volume, "--volume")
         self.thresholds = [float(exact(each, "--threshold")) for each in given.threshold]
-        self.options = ReadOptions(**{name: arguments[name] for name in vars(ReadOptions())})
+        self.options = ReadOptions(
+            sheet=given.sheet,
+            encoding=given.encoding,
+            separator=given.separator,
+            decimal=given.decimal,
+            date_order=given.date_order,
+            drop_missing=given.drop_missing,
+        )
         for wrong, message in self._conflicts():
             if wrong:
                 raise StakesError(message)
