@@ -7,6 +7,7 @@ import numpy as np
 
 from stakes.analysis.grid import BUCKETS, coarser, even_grid, open_grid, probability_grid
 from stakes.core import terms
+from stakes.core.float32 import stray_twin
 from stakes.core.terms import Term
 from stakes.data.table import Array, Key, Query, Table, Tally
 
@@ -34,9 +35,16 @@ class Ladder:
     rows: Array
     sums: Array
 
-    def position(self, cuts: Array | float) -> Array:
-        """The first rung that a cut flags."""
-        return np.asarray(np.searchsorted(self.highs, cuts))
+    def position(self, cuts: Array) -> Array:
+        """The first rung that each cut flags. As in a rule, a score that was widened from 32 bits is its decimal."""
+        positions = np.searchsorted(self.highs, cuts)
+        for index, cut in enumerate(cuts.tolist()):
+            if pair := stray_twin(cut):
+                stray, flagged = pair[0], pair[1] >= cut
+                rung = positions[index] - flagged
+                if 0 <= rung < len(self.lows) and self.lows[rung] == self.highs[rung] == stray:
+                    positions[index] += -1 if flagged else 1
+        return positions
 
     def straddling(self, cuts: Sequence[float]) -> Array:
         """Which rungs have scores on both sides of a cut."""

@@ -1,11 +1,15 @@
 """Rules from a case to an action. Actions and outcomes are positions in a cost table."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 
 from stakes.core import expression, terms
 from stakes.core.costs import CostTable
+from stakes.core.envelope import lower_envelope
+from stakes.core.float32 import stray_twin
 from stakes.core.terms import Term
 
 # Expected costs this close, relative to their size, are tied: 0.7 x 18 and 0.3 x 42 differ only by rounding.
@@ -63,17 +67,21 @@ Calibrator = Isotonic | Sigmoid
 class Probabilities:
     """One score for the outcome at `positive`, or, where that is None, one score for each outcome.
 
-    `odds` multiplies the odds of the positive outcome, for a population other than the scored one.
+    `odds` multiplies the odds of the positive outcome, for a population other than the scored one. Each pair of
+    `read_as` is a score and the number to take it for.
     """
 
     scores: tuple[Score, ...]
     positive: int | None
     calibrators: tuple[Calibrator, ...] = ()
     odds: float = 1.0
+    read_as: tuple[tuple[float, float], ...] = ()
 
     @cached_property
     def by_outcome(self) -> list[Term]:
         shares = [score.term for score in self.scores]
+        for stray, meant in self.read_as:
+            shares[0] = terms.where(self.scores[0].term.equals(stray), meant, shares[0])
         if self.calibrators:
             shares = [calibrator.term(share) for calibrator, share in zip(self.calibrators, shares, strict=True)]
         if self.positive is None:
@@ -130,7 +138,10 @@ class Bands:
 
     @cached_property
     def term(self) -> Term:
-        return terms.step(self.score.term, self.cuts, self.actions)
+        action = terms.step(self.score.term, self.cuts, self.actions)
+        for stray, meant in filter(None, map(stray_twin, self.cuts)):
+            action = terms.where(self.score.term.equals(stray), self.actions[bisect_right(self.cuts, meant)], action)
+        return action
 
     @property
     def threshold(self) -> float | None:
@@ -203,8 +214,18 @@ class LeastCost:
     def _excess(self, action: int, rival: int) -> list[Term]:
         return [mine - theirs for mine, theirs in zip(self.cells[action], self.cells[rival], strict=True)]
 
+    @cached_property
+    def _chances(self) -> list[Term]:
+        """Constant costs make thresholds of the raw score, at which its 32-bit twin must be decided alike."""
+        scored = self.probabilities
+        if scored.positive is None or not scored.scores or scored.calibrators or scored.odds != 1 or self.costs.columns:
+            return scored.by_outcome
+        bands = lower_envelope(self.costs.lines(scored.positive), Fraction(0), Fraction(1))
+        strays = (stray_twin(float(band.low or 0)) for band in bands[1:])
+        return replace(scored, read_as=tuple(filter(None, strays))).by_outcome
+
     def _expectation(self, values: Sequence[Term]) -> Term:
-        chances, positive = self.probabilities.by_outcome, self.probabilities.positive
+        chances, positive = self._chances, self.probabilities.positive
         if positive is None:
             return terms.fold("+", [chance * value for chance, value in zip(chances, values, strict=True)])
         return chances[positive] * (values[positive] - values[1 - positive]) + values[1 - positive]

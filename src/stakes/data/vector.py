@@ -97,6 +97,8 @@ class Evaluator:
 
     def _choose(self, term: Term, first: Any) -> Any:
         """With one value for all rows, only the chosen branch is evaluated."""
+        if term.operation == "where" and is_array(first) and not first.any():
+            first = False
         others, single = term.operands[1:], not is_array(first)
         match term.operation:
             case "and":
