@@ -1,13 +1,28 @@
+import pickle
+import struct
+
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    RepeatedKFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    TunedThresholdClassifierCV,
+    cross_val_score,
+    validation_curve,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -168,9 +183,139 @@ def test_a_search_without_routing_weighs_the_scorer():
         ({"rule": "best"}, {}, "rule must be"),
         ({"estimator": RidgeClassifier(), "rule": "expected-cost"}, {}, "does not suit"),
         ({}, {"groups": np.arange(600)}, "no effect"),
+        ({}, {"sample_weight": [1, 2]}, "2 values for 600"),
+        ({"cv": []}, {}, "tests no case"),
+        ({"cv": [(np.arange(1, 600), [0])]}, {}, "tests no case of the class"),
     ],
 )
 def test_refusals(settings, keywords, message):
     X, y, _ = simulated()
     with pytest.raises(StakesError, match=message):
         CostDecisionClassifier(**{"estimator": LogisticRegression(), "costs": COSTS, **settings}).fit(X, y, **keywords)
+
+
+def calibrated(rows=300):
+    random = np.random.default_rng(2)
+    scores = random.random(rows).round(2)
+    return scores[:, None], (random.random(rows) < scores).astype(int)
+
+
+@pytest.mark.parametrize(
+    "cv",
+    [TimeSeriesSplit(3), ShuffleSplit(4, test_size=0.3, random_state=0), RepeatedKFold(n_splits=2, random_state=0)],
+)
+def test_any_splitter_tunes_on_the_tested_cases_and_counts_each_once(cv):
+    X, y, amount = simulated(400)
+    weights, splits = np.arange(400) % 3 + 1.0, list(cv.split(X))
+    tested = np.concatenate([test for _, test in splits])
+    fits = [LogisticRegression().fit(X[train], y[train], weights[train]) for train, _ in splits]
+    p = np.concatenate([fit.predict_proba(X[test])[:, 1] for fit, (_, test) in zip(fits, splits, strict=True)])
+    shares = (weights / np.maximum(np.bincount(tested, minlength=400), 1))[tested]
+
+    def paid(cut):
+        return shares @ np.where(p >= cut, 4 * (1 - y[tested]), amount[tested] * y[tested])
+
+    model = CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=4, fn="amount"), rule="tuned", cv=cv)
+    model.fit(X, y, weights, amount=amount)
+    assert paid(model.policy_.threshold - 1e-12) == pytest.approx(min(map(paid, p)))
+    assert model.result_["always pass"].total_cost == pytest.approx((weights * amount * y)[np.unique(tested)].sum())
+
+
+def test_repeating_the_folds_does_not_narrow_the_intervals():
+    X, y = calibrated()
+    once, often = (
+        CostDecisionClassifier(FirstColumn(), COSTS, cv=RepeatedKFold(n_splits=2, n_repeats=n)).fit(X, y).result_
+        for n in (1, 16)
+    )
+    first, second = (result["score expected-cost"] for result in (once, often))
+    assert float(second.total_cost) == pytest.approx(np.where(X[:, 0] >= 0.1, 1 - y, 9 * y).sum())
+    assert float(second.high - second.low) == pytest.approx(float(first.high - first.low), rel=0.1)
+    first, second = (result.to_dict()["models"][0] for result in (once, often))
+    assert second["auc_high"] - second["auc_low"] == pytest.approx(first["auc_high"] - first["auc_low"], rel=0.1)
+
+
+def test_a_class_that_an_early_split_has_not_seen_gets_no_chance():
+    X, y = np.arange(40.0)[:, None], np.array([1] * 20 + [0, 1] * 10)
+    model = CostDecisionClassifier(DummyClassifier(), COSTS, cv=[(np.arange(20), np.arange(20, 40))]).fit(X, y)
+    assert model.result_["score most-likely"].total_cost == 10  # All 20 are flagged, half of them wrongly.
+    with pytest.raises(StakesError, match="trains on only '1'"):
+        model.set_params(estimator=RidgeClassifier()).fit(X, y)
+
+
+def test_a_kernel_is_split_by_row_and_by_column():
+    X, y, _ = simulated(200)
+    kernel = CostDecisionClassifier(SVC(kernel="precomputed"), COSTS, rule="tuned").fit(X @ X.T, y)
+    linear = CostDecisionClassifier(SVC(kernel="linear"), COSTS, rule="tuned").fit(X, y)
+    assert kernel.policy_.threshold == pytest.approx(linear.policy_.threshold, abs=0.01)
+
+
+def test_random_state_follows_the_convention_of_scikit_learn():
+    X, y, _ = simulated(200)
+
+    def threshold(state):
+        model = CostDecisionClassifier(LogisticRegression(), COSTS, rule="tuned", random_state=state)
+        return model.fit(X, y).policy_.threshold
+
+    np.random.seed(5)
+    assert threshold(None) == threshold(np.random.RandomState(5)) != threshold(None)
+    assert threshold(np.int64(3)) == threshold(3) != threshold(4)
+
+
+@pytest.mark.parametrize("cv", [2, RepeatedKFold(n_splits=2, n_repeats=2, random_state=0)])
+def test_a_pickle_holds_no_cases(cv):
+    X, y, amount = simulated(20_000)
+    weights = 1 + np.random.default_rng(0).random(len(y))
+    model = CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=4, fn="amount"), cv=cv)
+    pickled = pickle.dumps(model.fit(X, y, weights, amount=amount))
+    assert len(pickled) < amount.nbytes
+    for value in (*X[:50].ravel(), *amount[:50], *weights[:50]):
+        assert not any(spelling in pickled for spelling in (struct.pack("<d", value), struct.pack(">d", value)))
+    assert (pickle.loads(pickled).predict(X, amount=amount) == model.predict(X, amount=amount)).all()
+
+
+@pytest.mark.parametrize(("labels", "pos_label"), [((0, 1), None), (("a", "b"), "b"), (("a", "b"), "a")])
+def test_the_scorer_tunes_the_threshold_of_scikit_learn(labels, pos_label):
+    X, second = calibrated()
+    y, cuts, amount = np.array(labels)[second], np.arange(1, 20) / 20 + 0.001, np.arange(300) % 7 + 1.0
+    chances, positive = (1 - X[:, 0], 1 - second) if pos_label == "a" else (X[:, 0], second)
+    weights = np.arange(300) % 2 + 1
+    by_hand = [np.average(np.where(chances >= cut, 1 - positive, amount * positive), weights=weights) for cut in cuts]
+    scorer = cost_scorer(Costs.binary(fp=1, fn="amount"), pos_label=pos_label)
+    with sklearn.config_context(enable_metadata_routing=True):
+        inner = FirstColumn().set_fit_request(sample_weight=False).fit(X, y)
+        tuned = TunedThresholdClassifierCV(inner, scoring=scorer, thresholds=cuts, cv="prefit", refit=False)
+        tuned.fit(X, y, amount=amount, sample_weight=weights)
+        with pytest.raises(StakesError, match="The costs read 'amount'"):
+            TunedThresholdClassifierCV(inner, scoring=scorer).fit(X, y)
+    assert (tuned.best_threshold_, tuned.best_score_) == (cuts[np.argmin(by_hand)], pytest.approx(-min(by_hand)))
+    assert (tuned.predict(X) == (pos_label or 1)).tolist() == (chances >= tuned.best_threshold_).tolist()
+
+
+def test_the_threshold_of_scikit_learn_needs_no_routing_for_plain_costs():
+    X, y = calibrated(2000)
+    tuned = TunedThresholdClassifierCV(FirstColumn(), scoring=cost_scorer(Costs.binary(fp=1, fn=3))).fit(X, y)
+    assert tuned.best_threshold_ == pytest.approx(1 / (1 + 3), abs=0.06)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_search_that_lacks_a_cost_column_stops(routing):
+    X, y, _ = simulated(100)
+    scorer, inner, grid = cost_scorer(Costs.binary(fp=4, fn="amount")), LogisticRegression(), {"C": [1e-6, 1]}
+    for search in (
+        lambda: GridSearchCV(inner, grid, scoring=scorer).fit(X, y),
+        lambda: GridSearchCV(inner, grid, scoring={"cost": scorer, "auc": "roc_auc"}, refit="cost").fit(X, y),
+        lambda: cross_val_score(inner, X, y, scoring=scorer),
+        lambda: validation_curve(inner, X, y, param_name="C", param_range=[1], scoring=scorer),
+    ):
+        with sklearn.config_context(enable_metadata_routing=routing), pytest.raises(StakesError, match="read 'amount'"):
+            search()
+
+
+def test_other_searches_that_cannot_score_stop_too():
+    X, y, amount = simulated(100)
+    model = CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=4, fn="amount"), cv=2)
+    # Without routing, a search gives its keywords to fit and not to score.
+    with pytest.raises(StakesError, match="The costs read 'amount'"):
+        GridSearchCV(make_pipeline(model), {}).fit(X, y, costdecisionclassifier__amount=amount)
+    with pytest.raises(StakesError, match="pos_label"):
+        cross_val_score(LogisticRegression(), X, np.where(y, "bad", "good"), scoring=cost_scorer(COSTS), n_jobs=2)

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 if find_spec("sklearn") is None:
-    raise ImportError("stakes.sklearn needs scikit-learn: pip install 'stakes[sklearn]'")
+    raise ImportError('stakes.sklearn needs scikit-learn: pip install "stakes[sklearn]"')
 
 from stakes.sklearn.classifier import CostDecisionClassifier
 from stakes.sklearn.scorer import cost_scorer

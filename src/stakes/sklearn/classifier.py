@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from copy import deepcopy
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,8 +11,8 @@ from scipy.special import softmax
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import StratifiedKFold, check_cv, cross_val_predict
-from sklearn.utils import assert_all_finite, get_tags, indexable
+from sklearn.model_selection import StratifiedKFold, check_cv
+from sklearn.utils import assert_all_finite, check_random_state, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -19,15 +20,18 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_para
 
 from stakes.analysis.preparation import align
 from stakes.api.from_cases import evaluate
+from stakes.core import limits
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing
 from stakes.core.labels import find_label
 from stakes.data.table import Array
-from stakes.sklearn.metadata import cost_columns, refuse_others, usable
+from stakes.sklearn.metadata import cost_columns, per_case, refuse_others, usable
+from stakes.sklearn.out_of_fold import out_of_fold
 from stakes.sklearn.scorer import mean_cost
+from stakes.sklearn.searches import score_or_stop
 
 RULES = ("auto", "tuned", "expected-cost", "calibrated")
-_ACTUAL, _WEIGHT, _SCORE, _PER_CLASS = "actual outcome", "sample weight", "score", "score_{}"
+_ACTUAL, _WEIGHT, _CASE, _SCORE, _PER_CLASS = "actual outcome", "sample weight", "case number", "score", "score_{}"
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -48,11 +52,12 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
     rule : {"auto", "tuned", "expected-cost", "calibrated"}
         "auto" takes the policy that `stakes.evaluate` recommends.
     cv : int, splitter, iterable of splits or "prefit"
-        A number means that many stratified, shuffled folds.
+        A number means that many stratified, shuffled folds. A case that no split tests does not shape the rule. One
+        that several test counts once, with its weight shared among its scores.
     n_jobs : int, optional
         How many folds are fitted at once.
-    random_state : int
-        Seeds the folds.
+    random_state : int, RandomState or None
+        Seeds the folds. None draws a seed from NumPy's global generator at each fit.
 
     Attributes
     ----------
@@ -76,7 +81,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         rule: str = "auto",
         cv: Any = 5,
         n_jobs: int | None = None,
-        random_state: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.estimator = estimator
         self.costs = costs
@@ -99,8 +104,10 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         self._positive = self._positive_class(costs)
         cases = {_ACTUAL: y, **cost_columns(costs.columns, params, len(y))}
         if sample_weight is not None:
-            cases[_WEIGHT] = sample_weight = np.asarray(sample_weight)
-        scores = self._score_columns(self._fit_and_score(X, y, sample_weight, params, costs))
+            cases[_WEIGHT] = per_case(sample_weight, "sample_weight", len(y))
+        seed = self._seed()
+        tested, response = self._fit_and_score(X, y, cases.get(_WEIGHT), params, costs, seed)
+        cases, scores = _tested_cases(cases, tested), self._score_columns(response)
         if clash := cases.keys() & scores.keys():
             raise StakesError(f"The costs may not read a column named {listing(clash)}: the scores have that name.")
         is_binary = self._positive is not None
@@ -111,9 +118,10 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             positive=self.classes_[self._positive] if is_binary else None,
             score=_SCORE if is_binary else None,
             probabilities=None if is_binary else _PER_CLASS,
-            weight=None if sample_weight is None else _WEIGHT,
+            weight=_WEIGHT if _WEIGHT in cases else None,
+            cluster=_CASE if _CASE in cases else None,
             calibrate="auto" if self.rule == "calibrated" else None,
-            seed=self.random_state,
+            seed=seed,
         )
         name = str(self.result_.recommended) if self.rule == "auto" else f"{_SCORE} {self.rule}"
         if name not in self.result_.specs:
@@ -143,8 +151,10 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         self._outcomes = [aligned.outcomes[find_label(label, aligned.outcomes) or 0] for label in labels]
         return None if positive is None else find_label(aligned.outcomes[positive], labels)
 
-    def _fit_and_score(self, X: Any, y: Array, weights: Any, params: dict[str, Any], costs: CostTable) -> Array:
-        """Scores from models that did not see the case."""
+    def _fit_and_score(
+        self, X: Any, y: Array, weights: Any, params: dict[str, Any], costs: CostTable, seed: int
+    ) -> tuple[Array, Array]:
+        """The positions of the tested cases, and their scores from models that did not see them."""
         self._method = "predict_proba" if hasattr(self.estimator, "predict_proba") else "decision_function"
         if not hasattr(self.estimator, self._method):
             raise StakesError("The estimator needs predict_proba or decision_function.")
@@ -156,24 +166,24 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
                     f"y holds {listing(self.classes_)}, but the estimator has {listing(self.estimator.classes_)}."
                 )
             self.estimator_ = self.estimator
-            return np.asarray(getattr(self.estimator_, self._method)(X))
+            return np.arange(len(y)), np.asarray(getattr(self.estimator_, self._method)(X))
         fitting, splitting = self._routed(weights, params, costs)
         self.estimator_ = clone(self.estimator).fit(X, y, **fitting)
-        splits = list(self._splitter(y).split(X, y, **splitting))
-        if get_config()["enable_metadata_routing"]:  # It routes again, by the names that the caller used.
-            given = {**params, **({} if weights is None else {"sample_weight": weights})}
-            wanted = MetadataRouter(owner=self).add(estimator=self.estimator, method_mapping=_mapping("fit"))
-            fitting = {name: given[name] for name in wanted.consumes("fit", list(given))}
-        options = {"cv": splits, "method": self._method, "n_jobs": self.n_jobs, "params": fitting}
-        return np.asarray(cross_val_predict(self.estimator, X, y, **options))
+        splits = self._splitter(y, seed).split(X, y, **splitting)
+        return out_of_fold(self.estimator, X, y, splits, method=self._method, params=fitting, n_jobs=self.n_jobs)
 
-    def _splitter(self, y: Array) -> Any:
-        if not isinstance(self.cv, int):
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _splitter(self, y: Array, seed: int) -> Any:
+        if not isinstance(self.cv, Integral):
             return check_cv(self.cv, y, classifier=True)
         rarest = int(np.unique(y, return_counts=True)[1].min())
         if rarest < 2:
             raise StakesError("A class has only 1 sample, so it cannot be both learnt from and scored.")
-        return StratifiedKFold(min(self.cv, rarest), shuffle=True, random_state=self.random_state)
+        return StratifiedKFold(min(int(self.cv), rarest), shuffle=True, random_state=seed)
 
     def _routed(self, weights: Any, params: dict[str, Any], costs: CostTable) -> tuple[dict[str, Any], dict[str, Any]]:
         """The keywords for the estimator's `fit`, and for the splitter."""
@@ -182,7 +192,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             routed = process_routing(self, "fit", **params, **weighted)
             return routed.estimator.fit, routed.splitter.split
         fitting = {name: value for name, value in params.items() if name not in (*costs.columns, "groups")}
-        if "groups" in params and isinstance(self.cv, int):
+        if "groups" in params and isinstance(self.cv, Integral):
             raise StakesError("groups has no effect with a number of folds. Give cv a splitter such as GroupKFold.")
         if has_fit_parameter(self.estimator, "sample_weight"):
             fitting |= weighted
@@ -235,8 +245,12 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, **columns: Any) -> float:
         """Minus the cost per case, not accuracy, so that a search with no `scoring` seeks the cheapest model."""
-        predicted = self.predict(X, **columns)
-        return -mean_cost(self.policy_.costs, column_or_1d(y), predicted, sample_weight, columns)
+
+        def score() -> float:
+            predicted = self.predict(X, **columns)
+            return -mean_cost(self.policy_.costs, column_or_1d(y), predicted, sample_weight, columns)
+
+        return score_or_stop(score)
 
     def get_metadata_routing(self) -> Any:
         own = deepcopy(self._get_metadata_request())
@@ -253,6 +267,17 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         for name in ("sparse", "allow_nan", "positive_only", "pairwise"):
             setattr(tags.input_tags, name, getattr(inner, name))
         return tags
+
+
+def _tested_cases(cases: dict[str, Array], tested: Array) -> dict[str, Array]:
+    """A row for each score. The rows of one case form a cluster and share its weight, so that it counts once."""
+    rows, times = {name: values[tested] for name, values in cases.items()}, np.bincount(tested)
+    if untested := sorted(set(np.unique(cases[_ACTUAL])) - set(np.unique(rows[_ACTUAL]))):
+        raise StakesError(f"cv tests no case of the class {listing(untested)}, so no rule can be tuned.")
+    if times.max() == 1:
+        return rows
+    limits.check_limit(int(np.count_nonzero(times)), limits.CLUSTERS, "cases under a cv that repeats them")
+    return {**rows, _CASE: tested, _WEIGHT: rows.get(_WEIGHT, 1) / times[tested]}
 
 
 def _mapping(callee: str) -> Any:

@@ -29,12 +29,18 @@ def cost_columns(names: Iterable[str], given: Mapping[str, Any], rows: int) -> d
         if given.get(name) is None:
             raise StakesError(
                 f"The costs read {quoted(name)}: pass it as a keyword, with a value for each case. In a pipeline or "
-                "a search, first call sklearn.set_config(enable_metadata_routing=True)."
+                "a search, first call sklearn.set_config(enable_metadata_routing=True), and give it to fit, or to "
+                "cross_val_score in params."
             )
-        columns[name] = numbers(given[name], name)
-        if len(columns[name]) != rows:
-            raise StakesError(f"{name} has {len(columns[name]):,} values for {rows:,} cases.")
+        columns[name] = per_case(given[name], name, rows)
     return columns
+
+
+def per_case(given: Any, name: str, rows: int) -> Array:
+    values = numbers(given, name)
+    if len(values) != rows:
+        raise StakesError(f"{name} has {len(values):,} values for {rows:,} cases.")
+    return values
 
 
 def refuse_others(costs: CostTable, given: Mapping[str, Any]) -> None:

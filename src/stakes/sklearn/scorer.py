@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
@@ -16,6 +16,7 @@ from stakes.data.arrays import numbers, vector
 from stakes.data.table import Array
 from stakes.data.vector import evaluate
 from stakes.sklearn.metadata import cost_columns, refuse_others, usable
+from stakes.sklearn.searches import score_or_stop
 
 
 def cost_scorer(costs: CostTable, *, pos_label: object = None) -> "CostScorer":
@@ -36,11 +37,27 @@ class CostScorer:
     pos_label: object
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None, **metadata: Any) -> float:
+        return score_or_stop(lambda: self._of_estimator(estimator, X, y, sample_weight, metadata))
+
+    def _of_estimator(self, estimator: Any, X: Any, y: Any, sample_weight: Any, metadata: Mapping[str, Any]) -> float:
         refuse_others(self.costs, metadata)
         needed = get_routing_for_object(estimator).consumes("predict", list(metadata)) if metadata else ()
         predicted = estimator.predict(X, **{name: metadata[name] for name in needed})
         costs = self._with_outcomes([*getattr(estimator, "classes_", ()), *np.unique(vector(y, "y"))])
         return -mean_cost(costs, y, predicted, sample_weight, metadata)
+
+    # TunedThresholdClassifierCV takes a scorer apart by these three names, to score the classes at each threshold.
+    _sign: ClassVar = -1
+
+    @property
+    def _kwargs(self) -> dict[str, object]:
+        return {"pos_label": self.pos_label}
+
+    def _score_func(
+        self, y: Any, predicted: Any, pos_label: object, sample_weight: Any = None, **columns: Any
+    ) -> float:
+        costs = self._with_outcomes([*np.unique(predicted), *np.unique(vector(y, "y"))])
+        return mean_cost(costs, y, predicted, sample_weight, columns)
 
     def _with_outcomes(self, classes: Sequence[object]) -> CostTable:
         """The estimator's classes count too, since a small fold may hold only one."""
