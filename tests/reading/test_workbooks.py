@@ -37,6 +37,39 @@ def test_choosing_a_sheet(read, workbook):
         read(path, sheet="other")
 
 
+SIDE_BY_SIDE = [[], [None, "y", "s", None, "y", "s"], [None, 1, 0.9, None, 0, 0.1], [None, 0, 0.2, None, 1, 0.7]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "scores"),
+    [("B2:C4", [0.9, 0.2]), ("$E$2:$F$3", [0.1]), ("e:f", [0.1, 0.7]), ("A2:D", [0.9, 0.2]), ("C99:A1", [0.9, 0.2])],
+)
+def test_part_of_a_sheet(read, workbook, cells, scores):
+    result = read(workbook(data=SIDE_BY_SIDE), range=cells, keep_all=True)
+    assert result.values["s"] == scores
+    assert result.batches[0].locate(0) == "row 3"
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ("B3:C4", "no column 'y'.* in --range B3:C4"),
+        ("X1:Z9", "empty in --range"),
+        ("B2", "two corners"),
+        ("B0:C4", "two corners"),
+        ("data!B2:C4", "Name the sheet with --sheet"),
+    ],
+)
+def test_a_range_that_misses_the_table(read, workbook, cells, message):
+    with pytest.raises(StakesError, match=message):
+        read(workbook(data=SIDE_BY_SIDE), range=cells)
+
+
+def test_a_range_is_for_workbooks(read, write):
+    with pytest.raises(StakesError, match="--range has no effect"):
+        read(write("y,s\n1,0.5\n"), range="A1:B2")
+
+
 def test_dates_and_kept_types(read, workbook):
     header = ["id", "n", "s", "flag", "day", "time"]
     row = ["007", 3, 0.5, True, date(2024, 1, 2), datetime(2024, 1, 2, 10, 30)]

@@ -82,6 +82,7 @@ class Policy(PolicySpec):
         decision_column: str = DECISION,
         cost_column: str | None = None,
         sheet: str | None = None,
+        range: str | None = None,
         encoding: str | None = None,
         separator: str | None = None,
         decimal: str | None = None,
@@ -91,11 +92,11 @@ class Policy(PolicySpec):
         from stakes.api.applying import added_columns, apply_to_file
 
         names = added_columns(self, decision_column, cost_column)
-        options = ReadOptions(sheet, encoding, separator, decimal, date_order)
+        options = ReadOptions(sheet, encoding, separator, decimal, date_order, range=range)
         return apply_to_file(self, cases, FilePath(output), names, tie_break, options)
 
     def sql(self, dialect: str = "postgres", *, tie_break: str | None = None) -> str:
-        """The decision as one expression for postgres, sqlite, duckdb, spark, bigquery or snowflake."""
+        """The decision as one SQL expression. `stakes sql --help` lists the dialects."""
         from stakes.render.sql import policy_sql
 
         return policy_sql(self, dialect, tie_break)

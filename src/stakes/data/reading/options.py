@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from stakes.core.errors import StakesError, quoted
+from stakes.data.reading.ranges import parse_range
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class ReadOptions:
     decimal: str | None = None
     date_order: str | None = None
     drop_missing: bool = False
+    range: str | None = None
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", "\\t"):
@@ -25,6 +27,8 @@ class ReadOptions:
             raise StakesError(f"--decimal takes '.' or ',', not {quoted(self.decimal)}.")
         if self.date_order not in (None, "dmy", "mdy"):
             raise StakesError(f"--date-order takes dmy or mdy, not {quoted(self.date_order)}.")
+        if self.range is not None:
+            parse_range(self.range)
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)

@@ -20,7 +20,7 @@ from stakes.data.reading.options import ReadOptions
 
 TEXT, JSON_LINES, PARQUET, WORKBOOK, FRAME = "delimited text", "JSON Lines", "Parquet", "a workbook", "a frame"
 
-_APPLIES_TO = {"sheet": [WORKBOOK], "encoding": [TEXT, JSON_LINES], "separator": [TEXT]}
+_APPLIES_TO = {"sheet": [WORKBOOK], "range": [WORKBOOK], "encoding": [TEXT, JSON_LINES], "separator": [TEXT]}
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook. Save it as .xlsx without a password",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it, or use gzip",
@@ -36,6 +36,7 @@ class Origin:
 
     def __init__(self, source: object, options: ReadOptions) -> None:
         self.source = source
+        self.range = options.range
         self.paths: list[Path] = []
         self.is_dataset = False
         if isinstance(source, str | os.PathLike):

@@ -6,7 +6,6 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import reduce
 from typing import Literal
 
 import fastexcel
@@ -18,6 +17,7 @@ from stakes.core.labels import name_key
 from stakes.data.reading.headers import SEARCHED_ROWS, find_header, holds
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import Origin
+from stakes.data.reading.ranges import column_number, parse_range
 from stakes.data.reading.table import Chunk, Table, as_text, stored_numbers
 
 MOST_CELLS = 50_000_000
@@ -25,15 +25,19 @@ _TIMESTAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?$"
 
 
 class Workbook:
+    """With `--range`, every sheet is cut down to those cells, and starts at `first_row`."""
+
     def __init__(self, origin: Origin) -> None:
         self.name = origin.name
+        self._range = parse_range(origin.range) if origin.range else None
+        self.first_row = self._range.rows.start + 1 if self._range else 1
         with self._explaining_failure():
             with zipfile.ZipFile(origin.paths[0]) as archive:
                 _check_size(archive, self.name)
             self._book = fastexcel.read_excel(origin.paths[0].read_bytes())
 
     def sheets(self, wanted: str | None) -> Iterator[tuple[str, pl.DataFrame]]:
-        """The sheet asked for, or else each visible one that is not empty, as text from row 1."""
+        """The sheet asked for, or else each visible one that is not empty, as text from `first_row`."""
         names = self._book.sheet_names
         chosen = [name for name in names if wanted is None or name_key(name) == name_key(wanted)]
         if not chosen:
@@ -41,7 +45,7 @@ class Workbook:
         for name in chosen:
             with self._explaining_failure():
                 sheet = self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-                text = sheet.to_polars()
+                text = self._within_range(sheet)
             if text.height and (wanted is not None or sheet.visible == "visible"):
                 yield name, text
 
@@ -62,7 +66,16 @@ class Workbook:
 
     def _load(self, sheet: str, dtype: Literal["float", "boolean"]) -> pl.DataFrame:
         with self._explaining_failure():
-            return self._book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+            return self._within_range(self._book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype))
+
+    def _within_range(self, sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
+        cells = sheet.to_polars()
+        if self._range is None:
+            return cells
+        rows, columns = self._range.rows, self._range.columns
+        # Empty columns on the left are not loaded, so a position in the frame is not one in the sheet.
+        names = [column.name for column in sheet.selected_columns if column.absolute_index in columns]
+        return cells.select(names)[rows.start : rows.stop] if names else pl.DataFrame()
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:
@@ -85,7 +98,7 @@ def _check_size(archive: zipfile.ZipFile, name: str) -> None:
     for member in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
         with archive.open(member) as sheet:
             corner = re.search(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
-        if corner and int(corner[2]) * reduce(lambda n, letter: 26 * n + letter - 64, corner[1], 0) > MOST_CELLS:
+        if corner and int(corner[2]) * column_number(corner[1].decode()) > MOST_CELLS:
             raise StakesError(
                 f"{name} has a sheet that reaches cell {(corner[1] + corner[2]).decode()}, and the limit is "
                 f"{MOST_CELLS:,} cells. Delete the rows and columns beyond the table, or save it as CSV."
@@ -97,6 +110,7 @@ class SheetTable(Table):
         book = Workbook(origin)
         fitting: list[str] = []
         best = None
+        within = f" in --range {options.range}" if options.range else ""
         for sheet, text in book.sheets(options.sheet):
             rows = [[cell or "" for cell in row] for row in text.head(SEARCHED_ROWS).rows()]
             index = find_header(rows, columns)
@@ -106,14 +120,14 @@ class SheetTable(Table):
             if best is None or held > best[0]:
                 best = held, sheet, text, index, rows[index]
         if best is None:
-            raise StakesError(f"{origin.name} is empty.")
+            raise StakesError(f"{origin.name} is empty{within}.")
         if len(fitting) > 1:
             raise StakesError(f"{origin.name} has these columns on the sheets {listing(fitting)}. Choose with --sheet.")
         _, sheet, text, index, self.headers = best
         self.name = origin.name
-        self.advice = f" That is sheet {quoted(sheet)}; --sheet names another."
+        self.advice = f" That is sheet {quoted(sheet)}{within}; --sheet names another."
         self._cells = book.cells(sheet, text)[index + 1 :]
-        self._first_row = index + 2
+        self._first_row = book.first_row + index + 1
         self.total_rows = self._cells.height
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:

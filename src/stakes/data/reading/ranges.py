@@ -1,0 +1,34 @@
+"""Part of a sheet, as a spreadsheet names it."""
+
+import re
+from dataclasses import dataclass
+from functools import reduce
+
+from stakes.core.errors import StakesError, quoted
+
+_CORNER = r"\$?([A-Z]{1,3})(?:\$?([1-9][0-9]{0,6}))?"
+_LAST_ROW = 1 << 20
+
+
+@dataclass(frozen=True)
+class CellRange:
+    """Row 1 and column A are both 0."""
+
+    rows: range
+    columns: range
+
+
+def parse_range(text: object) -> CellRange:
+    """`B6:E206` or `$B$6:$E$206`. A corner without a row, as in `B:E` or `B6:E`, is at the sheet's edge."""
+    match = re.fullmatch(rf"\s*{_CORNER}\s*:\s*{_CORNER}\s*", text.upper()) if isinstance(text, str) else None
+    if not match:
+        advice = " Name the sheet with --sheet." if "!" in str(text) else ""
+        raise StakesError(f"--range takes two corners such as B6:E206, not {quoted(text)}.{advice}")
+    left, right = sorted(map(column_number, (match[1], match[3])))
+    top, bottom = sorted((int(match[2] or 1), int(match[4] or _LAST_ROW)))
+    return CellRange(range(top - 1, bottom), range(left - 1, right))
+
+
+def column_number(letters: str) -> int:
+    """A is 1, and AA is 27."""
+    return reduce(lambda number, letter: 26 * number + ord(letter) - ord("A") + 1, letters, 0)
