@@ -28,7 +28,8 @@ def test_agrees_with_scikit_learn(shape, weighted):
     false, true, thresholds = roc_curve(y, scores, sample_weight=weights, drop_intermediate=False)
     costs = (false * weights[~y].sum() + 5 * (1 - true) * weights[y].sum()).round(6)
     curve = stakes.sweep(y, scores, COSTS, sample_weight=weights if weighted else None)
-    assert (curve.best.threshold, curve.best.total_cost) == (thresholds[costs.argmin()], pytest.approx(costs.min()))
+    threshold = float(str(scores.dtype.type(thresholds[costs.argmin()])))
+    assert (curve.best.threshold, curve.best.total_cost) == (threshold, pytest.approx(costs.min()))
     assert curve.auc == pytest.approx(auc(false, true), abs=1e-11)
 
 

@@ -48,7 +48,7 @@ def test_damaged_and_empty_parquet(read, write, tmp_path):
 def test_number_types(read):
     frame = pl.DataFrame({"f": np.float32([0.1]), "d": [Decimal("0.3")], "b": [True], "t": ["5%"]})
     assert read(frame, dict.fromkeys("fdbt", "number")).values == {
-        "f": [13421773 / 2**27],
+        "f": [0.1],
         "d": [0.3],
         "b": [1],
         "t": [0.05],

@@ -1,7 +1,7 @@
 """`sweep`: the cost of every threshold of one score."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,9 +15,10 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import find_label
 from stakes.core.numbers import figure
-from stakes.data.arrays import floats, numbers, require_finite, two_labels
+from stakes.data.arrays import floats, require_finite, two_labels, vector
 from stakes.data.table import Array
 from stakes.data.vector import evaluate
+from stakes.data.widths import as_doubles, is_narrow
 from stakes.render.document import Voice
 
 if TYPE_CHECKING:
@@ -45,12 +46,12 @@ class Best:
 class Curve:
     """What `sweep` returns. Its costs are in-sample, so they flatter `best`; `evaluate` judges on other rows."""
 
-    def __init__(self, search: CountedSweep | WeightedSweep, costs: CostTable) -> None:
-        self.costs, self._search = costs, search
+    def __init__(self, search: CountedSweep | WeightedSweep, costs: CostTable, score_type: np.dtype[Any]) -> None:
+        self.costs, self._search, self._score_type = costs, search, score_type
         found = search.optimum()
         if not (found.positives and found.negatives):
             raise StakesError("Only one class has any weight. A threshold needs cases of both kinds.")
-        threshold, *ties = found.thresholds[: _MOST_TIES + 1].tolist()
+        threshold, *ties = self._as_written(found.thresholds[: _MOST_TIES + 1]).tolist()
         self.best = Best(
             threshold=None if threshold == np.inf else threshold,
             total_cost=found.total_cost,
@@ -62,9 +63,14 @@ class Curve:
             ties=tuple(ties),
         )
 
+    def _as_written(self, thresholds: Array) -> Array:
+        """Float32 scores have the same order as their decimals, so only the thresholds need converting."""
+        return as_doubles(thresholds.astype(self._score_type)) if is_narrow(self._score_type) else thresholds
+
     @cached_property
     def _steps(self) -> Steps:
-        return self._search.steps()
+        steps = self._search.steps()
+        return replace(steps, thresholds=self._as_written(steps.thresholds))
 
     @property
     def auc(self) -> float:
@@ -138,7 +144,8 @@ def sweep(
     except StakesError as error:
         raise StakesError(str(error).replace("--positive", "pos_label").replace("--fp and --fn", "fp and fn")) from None
     positive = first if find_label(labels[0], costs.outcomes) == outcome else ~first
-    scores, per_case = floats(y_score, "y_score"), _per_case(costs, columns)
+    given_scores = vector(y_score, "y_score")
+    scores, per_case = floats(given_scores, "y_score"), _per_case(costs, columns)
     weights = None if sample_weight is None else floats(sample_weight, "sample_weight")
     for name, values in {"y_score": scores, "sample_weight": weights, **per_case}.items():
         if values is not None and len(values) != len(positive):
@@ -150,8 +157,10 @@ def sweep(
     sides = costs.sides(outcome or 0, [[float(evaluate(cell, sample).mean()) for cell in row] for row in table])
     cells = [table[a][y] for a, y in map(sides.cell, ("tp", "fp", "fn", "tn"))]
     if weights is None and not per_case:
-        return Curve(CountedSweep(scores, positive, [cell.constant or 0.0 for cell in cells]), costs)
-    return Curve(WeightedSweep(scores, positive, weights, cells, per_case), costs)
+        return Curve(
+            CountedSweep(scores, positive, [cell.constant or 0.0 for cell in cells]), costs, given_scores.dtype
+        )
+    return Curve(WeightedSweep(scores, positive, weights, cells, per_case), costs, given_scores.dtype)
 
 
 def _per_case(costs: CostTable, columns: Mapping[str, Any] | None) -> dict[str, Array]:
@@ -162,4 +171,7 @@ def _per_case(costs: CostTable, columns: Mapping[str, Any] | None) -> dict[str, 
         raise StakesError(
             f"The costs read {listing(missing)}. Pass columns={{{quoted(missing[0])}: values}}, or a frame."
         )
-    return {**costs.arrays, **{name: numbers(columns[name], name) for name in named if columns is not None}}
+    given = {name: floats(columns[name], name) for name in named if columns is not None}
+    for name, values in given.items():
+        require_finite(values, name)
+    return {**costs.arrays, **given}

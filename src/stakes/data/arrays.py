@@ -10,6 +10,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key
 from stakes.data.halves import by_chunk
 from stakes.data.table import Array
+from stakes.data.widths import as_doubles
 
 
 def vector(values: Any, name: str) -> Array:
@@ -24,7 +25,7 @@ def vector(values: Any, name: str) -> Array:
 
 
 def floats(values: Any, name: str) -> Array:
-    """As float64, not yet checked for being finite."""
+    """Cast to float64, which keeps their order, and not yet checked for being finite."""
     array = vector(values, name)
     try:
         if array.dtype.kind not in "biufO":
@@ -48,7 +49,9 @@ def require_finite(array: Array, name: str) -> tuple[float, float]:
 
 
 def numbers(values: Any, name: str) -> Array:
-    array = floats(values, name)
+    """Finite doubles. A float32 is read as its shortest decimal, as in a frame or a file."""
+    array = vector(values, name)
+    array = as_doubles(array) if array.dtype.kind == "f" else floats(array, name)
     require_finite(array, name)
     return array
 

@@ -7,13 +7,14 @@ import polars as pl
 
 from stakes.core.labels import name_key
 from stakes.data.table import Array
+from stakes.data.widths import widened
 
 
 def row_digests(frame: pl.DataFrame) -> Array:
     """The same whatever the order of the columns, and whether a number is stored as one or as text."""
     total = np.zeros(frame.height, np.uint64)
     for column in frame:
-        cells = _cells(column)
+        cells = _cells(widened(column))
         total += _mixed(cells ^ _of_text(name_key(column.name))) * (cells != 0)
     return total
 

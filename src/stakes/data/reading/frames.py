@@ -150,7 +150,7 @@ def _from_objects(values: list[Any]) -> pl.Series:
     """Python values. A mix of types becomes text, because Polars would null or round what does not fit the first."""
     kinds = {type(value) for value in values} - {type(None)}
     if any(issubclass(kind, np.generic) for kind in kinds):
-        values = [value.item() if isinstance(value, np.generic) else value for value in values]
+        values = [_plain(value) if isinstance(value, np.generic) else value for value in values]
         kinds = {type(value) for value in values} - {type(None)}
     if kinds & {list, tuple, dict, set, np.ndarray}:
         raise TypeError("nested values")
@@ -159,3 +159,8 @@ def _from_objects(values: list[Any]) -> pl.Series:
     if kinds in ({str}, {int}, {float}, {bool}) or [kind.__name__ for kind in kinds] in (["date"], ["datetime"]):
         return pl.Series(values)
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+
+
+def _plain(value: np.generic) -> object:
+    """NumPy prints a float of any width as its shortest decimal."""
+    return float(str(value)) if isinstance(value, np.floating) else value.item()

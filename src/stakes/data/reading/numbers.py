@@ -8,6 +8,7 @@ from stakes.core import limits
 from stakes.core.errors import StakesError
 from stakes.data.reading import notation
 from stakes.data.reading.table import Chunk, is_among, stored_numbers
+from stakes.data.widths import widened
 
 Floats = npt.NDArray[np.float64]
 
@@ -120,7 +121,7 @@ class NumberColumn:
 
 def _widened(values: pl.Series) -> pl.Series:
     # By way of text, a decimal gives the float nearest to it, as the same figure in a CSV does.
-    return (values.cast(pl.String) if values.dtype.is_decimal() else values).cast(pl.Float64)
+    return (values.cast(pl.String) if values.dtype.is_decimal() else widened(values)).cast(pl.Float64)
 
 
 def _in_range(numbers: Floats) -> bool:

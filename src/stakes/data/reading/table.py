@@ -12,6 +12,7 @@ import polars as pl
 from stakes.core.errors import quoted
 from stakes.data.reading.exact import Stored
 from stakes.data.reading.headers import unique_names
+from stakes.data.widths import widened
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def stored_numbers(position: int) -> str:
 
 def as_text(values: pl.Series) -> pl.Series:
     """Values as people write them: in full, and whole numbers without a point."""
-    text = values.cast(pl.String)
+    text = widened(values).cast(pl.String)
     return text.str.strip_suffix(".0") if values.dtype.is_float() else text
 
 

@@ -10,6 +10,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import XlsxFileError
 
 from stakes.core.errors import StakesError, quoted
+from stakes.data.widths import widened
 from stakes.data.writing.formats import Layout, require_flat
 
 MOST_ROWS = 1_048_575
@@ -26,7 +27,7 @@ def write_workbook(path: Path, frames: Iterator[pl.DataFrame], layout: Layout) -
     # Rows wait as frames, so that too many are refused before the slow writing starts.
     held: list[pl.DataFrame] = []
     for frame in frames:
-        held.append(frame)
+        held.append(pl.DataFrame({column.name: widened(column) for column in frame}))
         _require_room(sum(map(len, held)), MOST_ROWS, "rows under a header")
         require_flat(frame)
         for column in frame.select(pl.selectors.string()):
