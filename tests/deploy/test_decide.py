@@ -109,3 +109,27 @@ def test_the_repr_gives_the_rule_and_the_promise(make_policy):
     shown = " ".join(repr(make_policy()).split())
     assert "flag when s >= 0.7, otherwise pass" in shown
     assert "200 cases" in shown
+
+
+def test_a_batch_too_small_for_any_place_is_refused(make_policy):
+    policy = make_policy(capacity="30%")
+    with pytest.raises(StakesError, match=r"30% rounds down to no place in this batch of 3 cases.*at least 4 cases"):
+        policy.decide({"s": [0.99, 0.98, 0.97]})
+    assert list(policy.decide({"s": [0.99, 0.98, 0.97, 0.96]})["decision"]) == ["flag", "pass", "pass", "pass"]
+    with pytest.raises(StakesError, match="any day: the largest has 3 cases"):
+        make_policy(capacity="30%", per="day").decide({"s": [0.9] * 5, "day": list("aaabb")})
+
+
+@pytest.mark.parametrize(
+    ("options", "decision"), [({"capacity": "0%"}, "pass"), ({"capacity": "30%", "overtime": 1}, "flag")]
+)
+def test_no_place_is_meant_under_a_share_of_zero_and_harmless_with_overtime(make_policy, options, decision):
+    assert list(make_policy(**options).decide({"s": [0.99]})["decision"]) == [decision]
+
+
+def test_groups_without_a_place_are_named(make_policy, tmp_path):
+    policy, cases = make_policy(capacity="50%", per="day"), {"s": [0.9, 0.8, 0.9, 0.9], "day": list("aacb")}
+    caveat = policy.apply(cases, tmp_path / "out.csv").caveats[0]
+    assert caveat.code == "no-place"
+    assert "where day is 'b', 'c'" in caveat.message and "fewer than 2 cases" in caveat.message
+    assert pl.read_csv(tmp_path / "out.csv")["decision"].to_list() == ["flag", "pass", "pass", "pass"]

@@ -63,6 +63,7 @@ class Deciding:
         self._slots: list[Array] = []
         self._counts: Array = np.zeros((1, len(spec.costs.actions)), np.int64)
         self._expected = 0.0
+        self.capacity_caveats: list[Caveat] = []
 
     def run(self, consume: Callable[[Iterator[Decided]], T]) -> T:
         """As `Reader.run`, `consume` may be abandoned and called again."""
@@ -90,6 +91,7 @@ class Deciding:
             allocation = allocate([spec.decider], len(spec.costs.actions), capacity, pool)
             self._contests = contests = Contests(allocation, pool, capacity, len(spec.costs.actions))
             self._slots = [pool.slots(limit) for limit in capacity.limits]
+        self.capacity_caveats = contests.caveats(spec, self.reader.labels.get(field(GROUP), []))
         self._counts = np.zeros((groups, len(spec.costs.actions)), np.int64)
         if contests.tied:
             self.reader.run(lambda batches: contests.draw(self._blocks(batches, "Breaking ties"), self._order))
@@ -131,6 +133,7 @@ class Deciding:
             Workload(name, counts[a], counts[a] / cases, spec.promise.action_shares[a], overtime.get(a))
             for a, name in enumerate(spec.costs.actions)
         )
+        notes = [Caveat("input", note) for note in self.reader.notes]
         return Applied(
             policy=spec,
             source=self.reader.name,
@@ -140,5 +143,5 @@ class Deciding:
             expected_cost=self._expected + overtime_cost if spec.decider.pricing else None,
             tied_cases=self._contests.tied if self._contests else 0,
             tie_break=self._order.column,
-            caveats=(*(Caveat("input", note) for note in self.reader.notes), *far_from_promise(spec, workload)),
+            caveats=(*self.capacity_caveats, *notes, *far_from_promise(spec, workload)),
         )

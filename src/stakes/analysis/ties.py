@@ -1,16 +1,19 @@
 """Whole places for cases that tie for them, given out in an order that the order of the rows does not affect."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from stakes.analysis.allocation import Allocation
 from stakes.analysis.selection import Pool
-from stakes.core.capacity import Capacity
+from stakes.core.capacity import Capacity, Limit
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
+from stakes.core.policy import PolicySpec
+from stakes.core.results import Caveat
+from stakes.core.workload import batch_without_place, groups_without_place
 from stakes.data.digest import row_digests
 from stakes.data.reading import dates, notation
 from stakes.data.reading.headers import position_of
@@ -80,6 +83,18 @@ def would_sort_wrongly(text: pl.Series) -> bool:
     return is_formatted and text.cast(pl.Float64, strict=False).has_nulls()
 
 
+def _without_place(pool: Pool, capacity: Capacity) -> dict[Limit, Array]:
+    """The groups that are too small for a share to give them a place. A batch with no other groups is refused."""
+    found = {}
+    for limit in capacity.limits:
+        if limit.is_share and limit.size and limit.overtime is None:
+            has_place = pool.slots(limit) >= 1
+            if not has_place.any():
+                raise batch_without_place(limit, capacity.per, int(pool.sizes.max()))
+            found[limit] = np.flatnonzero(~has_place & (pool.sizes > 0))
+    return found
+
+
 class Contests:
     """An allocation in whole cases.
 
@@ -88,6 +103,7 @@ class Contests:
     """
 
     def __init__(self, allocation: Allocation, pool: Pool, capacity: Capacity, actions: int) -> None:
+        self._without_place = _without_place(pool, capacity)
         self._key, self._group, self._actions = allocation.key, pool.group.term, actions
         self._limited = np.array([limit.action for limit in capacity.limits])
         [tally] = pool.table.tally(Query([pool.group, allocation.key], where=allocation.key.term >= actions))
@@ -101,6 +117,13 @@ class Contests:
         self.tied = int(sizes[self._is_open].sum())
         self._winners: Array = np.zeros(0, np.int64)
         self._prizes: Array = np.zeros(0, np.intp)
+
+    def caveats(self, policy: PolicySpec, group_labels: Sequence[str]) -> list[Caveat]:
+        return [
+            groups_without_place(policy, limit, [group_labels[group] for group in groups])
+            for limit, groups in self._without_place.items()
+            if len(groups)
+        ]
 
     def _name(self, groups: Array, codes: Array) -> Array:
         return np.asarray(groups.astype(np.int64) * (self._key.size or 1) + codes // self._actions)

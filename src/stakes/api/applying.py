@@ -62,15 +62,16 @@ def decide_frame(
         return decide_spark(policy, frame, tie_break)
     if isinstance(frame, str | os.PathLike):
         raise StakesError("decide takes a frame. For a file, use apply(cases, output).")
-    if isinstance(frame, pl.LazyFrame):
-        return decide_frame(policy, frame.collect(), names, tie_break, options).lazy()
+    is_lazy = isinstance(frame, pl.LazyFrame)
+    frame = frame.collect() if is_lazy else frame
     deciding = Deciding(policy, _flattened(frame) if _is_pandas(frame) else frame, options, tie_break=tie_break)
     _require_free(names, deciding.reader)
     pieces = deciding.run(lambda decided: [(each.actions, each.expected_costs) for each in decided])
     actions, *costs = (np.concatenate(part) for part in list(zip(*pieces, strict=True))[: len(names)])
     if len(actions) != deciding.reader.total_rows:
         raise StakesError("The frame has rows with no values, which cannot be decided. Remove them.")
-    return _with_columns(frame, names, policy.costs.actions, actions, costs)
+    decided = _with_columns(frame, names, policy.costs.actions, actions, costs)
+    return decided.lazy() if is_lazy else decided
 
 
 def _is_pandas(frame: object) -> bool:

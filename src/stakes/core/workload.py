@@ -4,9 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from stakes.core.capacity import Limit
+from stakes.core.errors import StakesError, listing
 from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
+from stakes.core.words import counted
 
 _STANDARD_ERRORS = 3
 _MATERIAL = 0.2
@@ -56,3 +59,26 @@ def far_from_promise(policy: PolicySpec, workload: Sequence[Workload]) -> Iterat
                 f"The rate of {row.action} is {percent(row.share)}, far from the promised "
                 f"{percent(row.promised_share)}. {causes}; check before acting.",
             )
+
+
+def batch_without_place(limit: Limit, per: str | None, largest: int) -> StakesError:
+    """`largest` is the size of the batch, or of its largest group."""
+    batch, scope = (f"any {per}: the largest has", f" for a {per}") if per else ("this batch of", "")
+    return StakesError(
+        f"The capacity of {limit} rounds down to no place in {batch} {counted(largest, 'case')}. "
+        f"Decide at least {_fewest_cases(limit)}{scope} together, or save a policy whose capacity is a count."
+    )
+
+
+def groups_without_place(policy: PolicySpec, limit: Limit, groups: Sequence[str]) -> Caveat:
+    assert policy.capacity is not None
+    return Caveat(
+        "no-place",
+        f"No case could get {policy.costs.actions[limit.action]} where {policy.capacity.per} is "
+        f"{listing(sorted(groups))}: the capacity of {limit} rounds down to no place in a group of fewer than "
+        f"{_fewest_cases(limit)}.",
+    )
+
+
+def _fewest_cases(limit: Limit) -> str:
+    return counted(math.ceil(1 / limit.size), "case")
