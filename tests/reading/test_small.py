@@ -1,14 +1,16 @@
 import subprocess
 import sys
 from fractions import Fraction
+from itertools import permutations
 
 import pytest
 
 from stakes.core import limits
 from stakes.core.errors import StakesError
 from stakes.data.reading import small
+from stakes.data.reading.cost_sheet import read_cost_sheet
 from stakes.data.reading.options import ReadOptions
-from stakes.data.reading.small import read_cost_sheet, read_records
+from stakes.data.reading.small import read_records
 
 COUNTS = [
     {"model": "A", "threshold": Fraction(1, 10), "tp": 1200},
@@ -78,11 +80,72 @@ BY_OUTCOME = "flag,pass\ngood,25,0\nbad,0.1,2 * amount\n"
         ",actual good,actual bad\nflag,25,0.1\npass,0,2 * amount\n",
         "Costs, in EUR\ndecision;good;bad\nflag;25 €;0,1 €\npass;0;2 * amount\n",
         "decision,good,bad,Notes\nflag,25,0.1,checked\npass,0,2 * amount,\n",
+        "Reference \\ Prediction," + BY_OUTCOME,
+        "response \\ truth," + BY_DECISION,
+        "truth/response," + BY_OUTCOME,
+        "estimate," + BY_DECISION,
+        "True label \\ Predicted label," + BY_OUTCOME,
+        "y_true," + BY_OUTCOME,
+        "Predicted outcome," + BY_DECISION,
+        ",truth,\nresponse," + BY_DECISION,
+        "Cost,good (actual),bad (actual)\nflag,25,0.1\npass,0,2 * amount\n",
+        "sep=;\ndecision;good;bad\nflag;25;0,1\npass;0;2 * amount\n",
+        "good,bad,decision\n25,0.1,flag\n0,2 * amount,pass\n",
+        "bad,decision,good\n0.1,flag,25\n2 * amount,pass,0\n",
+        '"","decision","good","bad"\n"1","flag",25,0.1\n"2","pass",0,"2 * amount"\n',
+        "Notes,ID,actual,flag,pass\nmost,7,good,25,0\n,9,bad,0.1,2 * amount\n",
     ],
 )
 def test_a_sheet_says_which_axis_is_the_decision(write, content):
     sheet = read_cost_sheet(write(content))
     assert (sheet.cells, sheet.profit) == (COSTS, False)
+
+
+CELLS = [("flag", "good", "25"), ("flag", "bad", "0.1"), ("pass", "good", "0"), ("pass", "bad", "2 * amount")]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize(
+    ("headers", "profit"),
+    [
+        (("estimate", "truth", "cost"), False),
+        (("response", "truth", "loss"), False),
+        (("prediction", "response", "Cost (EUR)"), False),
+        (("Prediction", "Reference", "unit_cost"), False),
+        (("y_pred", "y_true", "cost"), False),
+        (("action", "state of nature", "payoff"), True),
+        (("decision", "actual", "profit"), True),
+    ],
+)
+def test_costs_with_one_row_a_cell(write, headers, profit, order):
+    sheet = read_cost_sheet(write("".join(",".join(row[c] for c in order) + "\n" for row in (headers, *CELLS))))
+    assert (sheet.cells, sheet.profit) == (COSTS, profit)
+
+
+def test_one_row_a_cell_among_titles_row_numbers_and_notes(workbook):
+    rows = [[number, *cell[:2], cell[2], "see p. 4"] for number, cell in enumerate(CELLS, 1)]
+    book = workbook(costs=[["Costs, 2025"], [], [None, "decision", "actual", "cost", "reference"], *rows])
+    assert read_cost_sheet(book).cells == COSTS
+
+
+@pytest.mark.parametrize(("good", "bad"), [("good", "bad"), ("0", "1")])
+def test_a_list_of_the_errors_alone(write, good, bad):
+    sheet = read_cost_sheet(write(f"truth,estimate,cost\n{good},{bad},1\n{bad},{good},5\n"))
+    assert sheet.cells == {bad: {good: 1, bad: 0}, good: {bad: 5, good: 0}}
+
+
+def test_a_matrix_with_the_words_of_such_a_table_stays_a_matrix(write):
+    assert read_cost_sheet(write("decision,win,loss\nbet,0,1\nfold,0,5\n")).cells["fold"] == {"win": 0, "loss": 5}
+    sheet = read_cost_sheet(write("Outcome,No action,Action\ngood,0,1\nbad,5,1\n"))
+    assert sheet.cells == {"No action": {"good": 0, "bad": 5}, "Action": {"good": 1, "bad": 1}}
+    sheet = read_cost_sheet(write("Cost,good,bad\nflag,1,1\npass,1,5\n"), rows="decisions")
+    assert sheet.cells["pass"] == {"good": 1, "bad": 5}
+
+
+def test_costs_in_part_of_a_sheet(workbook):
+    rows = [["Staff", 12, None, "decision", "good", "bad"], ["Rent", 3, None, "flag", 25, 0.1]]
+    book = workbook(costs=[*rows, [None, None, None, "pass", 0, "2 * amount"]])
+    assert read_cost_sheet(book, ReadOptions(range="D1:F3")).cells == COSTS
 
 
 def test_a_cost_matrix_in_a_workbook(workbook):
@@ -115,6 +178,17 @@ def test_totals_are_left_out_but_a_total_loss_is_not(write):
         ("decision;good;bad\nflag;1.200;2\npass;0;1\n", None, "--decimal"),
         ("decision;good;bad\nflag;0,5;2\npass;0;1.200 * x\n", None, "decimal commas"),
         ("decision,good,bad\nflag,5%,2\npass,0,1\n", None, "Say of what"),
+        ("response," + BY_DECISION, None, "--costs-rows"),
+        ("truth,estimate,cost\na,b,1\nb,a,5\n", "outcomes", "no effect"),
+        ("from,to,cost\na,b,1\nb,a,5\n", "outcomes", "one row a cell"),
+        ("x,y,cost\n0,1,1\n1,0,5\n", "outcomes", "one row a cell"),
+        ("truth,estimate,value\na,b,1\nb,a,5\n", None, "either cost or profit"),
+        ("truth,estimate,lost profit\na,b,1\nb,a,5\n", None, "either cost or profit"),
+        ("truth,estimate,cost,profit\na,b,1,0\nb,a,5,0\n", None, "either cost or profit"),
+        ("truth,estimate,cost,fee\na,b,1,2\nb,a,5,2\n", None, "numbers under 'fee'"),
+        ("truth,estimate,cost\na,b,1\nb,a,5\nA,B,2\n", None, "row 4 repeats"),
+        ("truth,estimate,cost\na,b,1\nb,a,\n", None, "no cost in row 3"),
+        ("Profits\ntruth,estimate,cost\na,b,1\nb,a,5\n", None, "both profit and cost"),
         ("decision,good\nflag,1\n", None, "no cost matrix"),
         ("\n", None, "no cost matrix"),
         pytest.param("x" * (limits.COSTS_FILE_BYTES + 1), None, "past the limit", id="too large"),

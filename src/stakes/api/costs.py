@@ -65,21 +65,22 @@ class Costs(CostTable):
         *,
         rows: Literal["decisions", "outcomes"] | None = None,
         sheet: str | None = None,
+        range: str | None = None,
         encoding: str | None = None,
         separator: str | None = None,
         decimal: str | None = None,
         unit: str | None = None,
     ) -> Self:
-        """A TOML costs file, or a labelled matrix in CSV or xlsx.
+        """A TOML costs file, or CSV or xlsx with a labelled matrix or with one row a cell.
 
         `rows` says what a sheet's rows are, where the sheet does not; `unit` is for a file that states none.
         """
         if Path(path).suffix.lower() in _SHEETS:
             from stakes.data.reading.cost_sheet import read_cost_sheet
 
-            found = read_cost_sheet(path, ReadOptions(sheet, encoding, separator, decimal), rows)
+            found = read_cost_sheet(path, ReadOptions(sheet, encoding, separator, decimal, range=range), rows)
             document: dict[str, Any] = {"profit" if found.profit else "cost": found.cells}
-        elif rows or sheet or separator or decimal:
+        elif rows or sheet or range or separator or decimal:
             raise StakesError(f"{path} is TOML, so options for a sheet of costs, such as --costs-rows, have no effect.")
         else:
             document = _read_toml(Path(path), encoding)

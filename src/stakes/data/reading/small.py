@@ -8,13 +8,10 @@ from itertools import islice
 from stakes.core import limits
 from stakes.core.errors import StakesError, quoted
 from stakes.data.reading import exact, furniture, notation
-from stakes.data.reading.cost_sheet import CostSheet, read_cost_sheet
 from stakes.data.reading.delimited import DelimitedFile
 from stakes.data.reading.headers import holds, position_of
 from stakes.data.reading.options import DEFAULTS, Column, ReadOptions
 from stakes.data.reading.origin import TEXT, WORKBOOK, Origin
-
-__all__ = ["CostSheet", "Records", "read_cost_sheet", "read_records"]
 
 MOST_ROWS = limits.COUNTED_POLICIES * limits.CLASSES
 Record = dict[str, Fraction | str | None]

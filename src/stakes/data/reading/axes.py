@@ -1,0 +1,137 @@
+"""The words that say whether an axis of a table holds decisions or actual outcomes."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+from stakes.core.errors import StakesError, quoted
+
+Axis = Literal["decisions", "outcomes"]
+OTHER: dict[Axis, Axis] = {"decisions": "outcomes", "outcomes": "decisions"}
+
+_WORDS: dict[Axis, str] = {
+    "decisions": r"predicted[ _.](?:outcomes?|actions?)|decisions?|actions?|predictions?|predicted|predict|preds?"
+    r"|estimated?|y_?pred|y_?hat",
+    "outcomes": r"actually|actuals?|outcomes?|(?:ground[ _])?truth|observed|obs|reference|gold standard|y_?true|y_?test"
+    r"|true(?![ _.](?:costs?|profits?))",
+}
+AXIS_WORD = "|".join(_WORDS.values())
+# `response` is the prediction in mlr3 and the outcome in most of R, so only the other axis can say which it is.
+_NEUTRAL = r"class(?:es)?|labels?|states?|status|values?|condition|response|target"
+# Words that settle the matter even inside a longer variable name, such as glm.pred.
+_IN_A_NAME: dict[Axis, str] = {"decisions": r"predictions?|predicted|preds?", "outcomes": r"actuals?|truth|true"}
+_LONGEST_TITLE = 100
+
+
+def _word(words: str) -> str:
+    return rf"(?i)(?<![a-z])(?:{words})(?![a-z])"
+
+
+def is_title(text: str) -> bool:
+    """Whether the text is nothing but words for an axis, such as `Predicted class`."""
+    if len(text) > _LONGEST_TITLE:
+        return False
+    rest, found = re.subn(_word(f"{AXIS_WORD}|{_NEUTRAL}"), "", _spaced(text))
+    return found > 0 and not any(map(str.isalnum, rest))
+
+
+def _spaced(text: str) -> str:
+    return re.sub("(?<=[a-z])(?=[A-Z][a-z])", "_", text)
+
+
+def _mentioned(text: str) -> list[Axis]:
+    """The axes that a text names, in order."""
+    words = "|".join(f"(?P<{axis}>{words})" for axis, words in _WORDS.items())
+    found = (match.lastgroup for match in re.finditer(_word(words), _spaced(text)))
+    return [axis for name in dict.fromkeys(found) for axis in _WORDS if axis == name]
+
+
+def axis_of(title: str) -> Axis | None:
+    """The one axis that a title or a variable's name stands for."""
+    named = _mentioned(title)
+    if len(named) != 1:
+        return None
+    is_name = re.fullmatch(r"[\w.$]+", title) and re.search(_word(_IN_A_NAME[named[0]]), _spaced(title))
+    return named[0] if is_title(title) or is_name else None
+
+
+def names_rows(title: str) -> set[Axis]:
+    """What the rows are, by a title of the rows."""
+    return {axis} if (axis := axis_of(title)) else set()
+
+
+def names_columns(title: str) -> set[Axis]:
+    """What the rows are, by a title of the columns."""
+    return {OTHER[axis] for axis in names_rows(title)}
+
+
+def corner_says(cell: str) -> set[Axis]:
+    """`rows \\ columns`, or the name of the rows alone. Arrows or the words rows and columns overrule the order."""
+    axes = _mentioned(cell)
+    across = re.search(r"(?i)→|->|\bcolumns?\b|\bacross\b", cell)
+    down = re.search(r"(?i)↓|\brows?\b|\bdown\b", cell)
+    if across and (not down or across.start() < down.start()):
+        return {OTHER[axes[0]]} if len(axes) == 1 or (axes and down) else set()
+    if down:
+        return set(axes[:1])
+    parts = [part.strip() for part in re.split(r"[\\/|]+", cell)]
+    if len(parts) == 2 and all(map(is_title, parts)):
+        return names_rows(parts[0]) | names_columns(parts[1])
+    if len(axes) == 2:
+        return {axes[0]} if len(parts) > 1 else set()  # "Actual vs predicted" does not say which is which.
+    # Nor does "Cost of each outcome".
+    return names_rows(re.sub(r"(?i)\(.*\)|(?:cost|profit)s?\W*", "", cell[:_LONGEST_TITLE]).strip())
+
+
+def split_label(label: str) -> tuple[Axis | None, str]:
+    """The axis and the class of a label such as `actual good`, `pred_1` or `good (actual)`."""
+    for axis, words in _WORDS.items():
+        if match := re.fullmatch(rf"(?i)\.?(?:{words})[.\s:=_]+(.+)|(.*\S)\s?\((?:{words})\)", label):
+            return axis, match[1] or match[2]
+    return None, str(label)
+
+
+def without_axis_word(labels: Sequence[str]) -> tuple[Axis | None, list[str]]:
+    """The axis that every label names, and the labels without it."""
+    parts = [split_label(label) for label in labels]
+    named = {axis for axis, _ in parts}
+    if len(named) == 1 and None not in named:
+        return named.pop(), [label for _, label in parts]
+    return None, list(map(str, labels))
+
+
+def check_choice(stated: object, option: str) -> None:
+    if stated not in (None, *OTHER):
+        raise StakesError(f"Give {_ask(option)}, not {quoted(stated)}.")
+
+
+def settle_rows(says: Collection[Axis], stated: Axis | None, option: str, source: str, advice: str) -> Axis:
+    """What the rows are. Every title and the option must agree."""
+    if len(says) > 1:
+        raise StakesError(f"The titles in {source} disagree on what its rows are. Remove them and give {_ask(option)}.")
+    if stated and says and stated not in says:
+        raise StakesError(f"{option} says that the rows of {source} are {stated}, but its titles say otherwise.")
+    if not says and not stated:
+        raise StakesError(
+            f"{source} does not say whether its rows are decisions or actual outcomes. Give {_ask(option)}{advice}."
+        )
+    return stated or next(iter(says))
+
+
+def _ask(option: str) -> str:
+    return f"{option} decisions or {option} outcomes"
+
+
+def axis_columns(headers: Sequence[str]) -> dict[Axis, int]:
+    """In a table with one row a cell, the position of each axis that exactly one header names."""
+    found: dict[Axis, int] = {}
+    for axis in OTHER:
+        named = [position for position, header in enumerate(headers) if axis_of(header) == axis]
+        # Beside a plainer word, these are a note's source and a figure.
+        named = [position for position in named if headers[position].lower() not in ("reference", "estimate")] or named
+        if len(named) == 1:
+            found[axis] = named[0]
+    neutral = [position for position, header in enumerate(headers) if is_title(header) and not _mentioned(header)]
+    if len(found) == len(neutral) == 1:
+        found[OTHER[next(iter(found))]] = neutral[0]
+    return found
