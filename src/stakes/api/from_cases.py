@@ -1,11 +1,11 @@
 """`evaluate`: from labelled cases to the rule to use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from stakes.analysis.evaluation import Evaluation
 from stakes.api.arguments import Path, call_text, several
-from stakes.api.outputs import check_outputs
+from stakes.api.outputs import check_outputs, inputs_of
 from stakes.api.plan import Plan
 from stakes.api.result import Result
 from stakes.core.capacity import PerAction
@@ -74,22 +74,30 @@ def evaluate(
     0.7
     """
     arguments = {name: value for name, value in locals().items() if name not in ("cases", "costs")}
-    plan = Plan(costs, arguments)
+    result = evaluated(cases, costs, arguments, hashed=True)
+    if save is not None:
+        result.policy.save(save)
     reports: list[Path] = several(report)
-    check_outputs(reports, save, [cases, test, *plan.given.policy])
+    for path in reports:
+        result.report(path)
+    return result
+
+
+def evaluated(cases: Any, costs: CostTable | None, given: Mapping[str, Any], *, hashed: bool) -> Result:
+    """`evaluate`, short of writing the outputs. Only a report shows the hashes of the inputs."""
+    arguments = {**(evaluate.__kwdefaults__ or {}), **given}
+    plan, choose = Plan(costs, arguments, hashed=hashed), arguments["choose"]
+    inputs = inputs_of([cases, plan.given.test, *plan.given.policy])
+    check_outputs(several(arguments["report"]), arguments["save"], inputs)
     with Store() as store:
         study = plan.study(store, cases)
         evaluation = Evaluation(study, plan.request(study))
         chosen = None if choose is None else evaluation.trial.candidates[evaluation.find(choose, "--choose")].name
         findings = evaluation.findings()
-        result = Result.of(
+        return Result.of(
             findings,
+            inputs,
             specs=evaluation.specs(findings, plan.actual),
             chosen=chosen,
-            reproduce=call_text("evaluate", cases, {**arguments, "seed": seed or None}),
+            reproduce=call_text("evaluate", cases, {**arguments, "seed": arguments["seed"] or None}),
         )
-    if save is not None:
-        result.policy.save(save)
-    for path in reports:
-        result.report(path)
-    return result

@@ -39,7 +39,8 @@ _COLUMNS = ("actual", "split", "weight", "frequency", "cluster", "per", "by")
 
 
 class Plan:
-    def __init__(self, costs: CostTable | None, arguments: Mapping[str, Any]) -> None:
+    def __init__(self, costs: CostTable | None, arguments: Mapping[str, Any], *, hashed: bool) -> None:
+        self.hashed = hashed
         self.given = given = SimpleNamespace(**{**arguments, **{name: several(arguments[name]) for name in _REPEATED}})
         names = [arguments[name] for name in _COLUMNS] + given.score + given.lower_is_positive + given.decision
         if odd := [name for name in names if name is not None and not isinstance(name, str)]:
@@ -143,7 +144,8 @@ class Plan:
         costs, positive = align(costs, labels, self.positive, self.actual)
         study = Study(
             cases,
-            costs,
+            # The values are among the cases now. Results and policies keep the costs, and must hold no row.
+            replace(costs, arrays=dict.fromkeys(costs.arrays, ())),
             positive,
             design,
             self._models(costs, positive),
@@ -237,4 +239,4 @@ class Plan:
             from stakes.data.spark import load_spark_cases
 
             return load_spark_cases(store, source, self.given.test, layout, options)
-        return load_cases(store, source, self.given.test, layout, options)
+        return load_cases(store, source, self.given.test, layout, options, hashed=self.hashed and not bare)

@@ -1,11 +1,11 @@
 """Findings, with the methods that users call on them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
-from stakes.api.outputs import check_outputs
+from stakes.api.outputs import Input, check_outputs, inputs_of
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.results import Findings, RuleFindings
 from stakes.render.outline import outline, rule_outline
@@ -27,10 +27,14 @@ class Result(Findings):
 
     specs: Mapping[str, "PolicySpec"] = field(default_factory=dict, metadata=_HIDDEN)
     chosen: str | None = field(default=None, metadata=_HIDDEN)
+    inputs: tuple[Input, ...] = field(default=(), compare=False, metadata=_HIDDEN)  # never to be written over
 
     @classmethod
-    def of(cls, findings: Findings, **more: Any) -> Self:
-        return cls(**{**{each.name: getattr(findings, each.name) for each in fields(findings)}, **more})
+    def of(cls, findings: Findings, inputs: Iterable[object] = (), **more: Any) -> Self:
+        """The files among the sources count as `inputs` too."""
+        given = {**{each.name: getattr(findings, each.name) for each in fields(findings)}, **more}
+        files = [source.name for source in given["sources"] if source.sha256]
+        return cls(**{**given, "inputs": inputs_of([*inputs, *files])})
 
     def to_dict(self) -> dict[str, Any]:
         """The same document as `--json` prints."""
@@ -62,7 +66,7 @@ class Result(Findings):
         """Write the decision memo: a page (`.html`), a workbook (`.xlsx`) or Markdown (`.md`)."""
         from stakes.render.reports import write_report
 
-        check_outputs([path], None, [source.name for source in self.sources])
+        check_outputs([path], None, self.inputs)
         write_report(self, path)
 
     def __repr__(self) -> str:

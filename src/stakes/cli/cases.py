@@ -67,7 +67,7 @@ def evaluate(
           --save policy.json --report memo.html
       stakes evaluate later.csv --policy policy.json --by month
     """
-    from stakes.api.from_cases import evaluate
+    from stakes.api.from_cases import evaluated
     from stakes.api.outputs import check_outputs
     from stakes.render.operations import MODEL_TABLES
 
@@ -77,7 +77,8 @@ def evaluate(
         raise StakesError(f"--show takes {listing(MODEL_TABLES)}.")
     check_outputs(report, save, [cases, options["test"], options["costs"], *options["policy"]])
     costs = take_costs(options)
-    result = evaluate(cases, costs, **{name: value for name, value in options.items() if value not in (None, ())})
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    result = evaluated(cases, costs, given, hashed=bool(report))
     if empty := [name for name in show if not any(MODEL_TABLES[name](result, model) for model in result.models)]:
         raise StakesError(f"--show {empty[0]} needs a score for two outcomes; a decision curve needs a probability.")
     if save is not None:

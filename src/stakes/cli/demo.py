@@ -1,6 +1,7 @@
 """`stakes demo`."""
 
 import shlex
+from hashlib import sha256
 from pathlib import Path
 
 import click
@@ -34,10 +35,13 @@ def demo(folder: Path, as_json: bool) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         changed = [path for path, content in contents.items() if path.exists() and path.read_bytes() != content]
+        changed += [memo] if memo.exists() and not _is_sealed(memo.read_bytes()) else []
     except OSError as error:
         raise StakesError(f"Cannot use the folder {folder}: {error.strerror}.") from None
-    if changed := changed or [path for path in [memo] if path.exists() and not cases.exists()]:
-        raise StakesError(f"{changed[0]} is not the demo's own, and would be lost. Name another folder.")
+    if changed:
+        raise StakesError(
+            f"{changed[0]} is not as the demo left it, and would be lost. Move it, or name another folder."
+        )
     for path, content in contents.items():
         with replacing(path) as draft:
             draft.write_bytes(content)
@@ -51,5 +55,19 @@ def demo(folder: Path, as_json: bool) -> None:
     for line in f"Wrote simulated claims, none of them real, and their costs to {folder}.\n\n{command}\n".split("\n"):
         say(line)
     arguments = [word for line in lines for word in line]
-    with evaluate.make_context("evaluate", arguments[1:] + ["--json"] * as_json, obj=arguments) as context:
-        evaluate.invoke(context)
+    try:
+        with evaluate.make_context("evaluate", arguments[1:] + ["--json"] * as_json, obj=arguments) as context:
+            evaluate.invoke(context)
+    finally:
+        if memo.exists() and not _is_sealed(page := memo.read_bytes()):
+            with replacing(memo) as draft:
+                draft.write_bytes(page + _seal(page))
+
+
+def _seal(page: bytes) -> bytes:
+    """A last line by which the demo knows its own memo from one that a user wrote or edited."""
+    return f"<!-- stakes demo {sha256(page).hexdigest()} -->\n".encode()
+
+
+def _is_sealed(content: bytes) -> bool:
+    return content.endswith(_seal(content[: -len(_seal(b""))]))

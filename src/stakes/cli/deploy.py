@@ -1,25 +1,11 @@
 """`stakes apply`."""
 
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from stakes.cli.options import file_options, json_option, once, tie_break_option
+from stakes.cli.options import file_options, json_option, once, range_option, tie_break_option
 from stakes.cli.output import print_json, print_sections
-
-
-@contextmanager
-def _unwinding_on_termination() -> Iterator[None]:
-    """A scheduler stops a job with SIGTERM, which would otherwise leave the draft of the output behind."""
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 @click.command(short_help="Decide new cases with a saved policy.")
@@ -30,6 +16,7 @@ def _unwinding_on_termination() -> Iterator[None]:
 @once("--decision-column", metavar="NAME", help="The name of the added column of actions (default decision).")
 @once("--cost-column", metavar="NAME", help="The name of the added column of costs (default expected_cost).")
 @file_options
+@range_option
 @once("--date-order", metavar="ORDER", help="How to read 01/02/2026: dmy or mdy.")
 @json_option
 def apply(policy: str, cases: str, output: str, as_json: bool, **options: Any) -> None:
@@ -47,10 +34,9 @@ def apply(policy: str, cases: str, output: str, as_json: bool, **options: Any) -
     from stakes.api.policy import load_policy
     from stakes.render.applied import applied_outline
 
-    check_outputs([], output, [policy])
+    check_outputs([], output, [policy, cases])
     given = {name: value for name, value in options.items() if value is not None}
-    with _unwinding_on_termination():
-        result = load_policy(policy).apply(cases, output, **given)
+    result = load_policy(policy).apply(cases, output, **given)
     if as_json:
         print_json(result.to_dict())
     else:

@@ -1,6 +1,5 @@
 """The entry point."""
 
-import io
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -12,6 +11,7 @@ from stakes.cli.counts import compare, rule
 from stakes.cli.demo import demo
 from stakes.cli.deploy import apply
 from stakes.cli.output import tell
+from stakes.cli.process import prepare_streams, unwinding_on_signals
 from stakes.cli.sql import sql
 from stakes.core.errors import StakesError
 from stakes.core.version import __version__
@@ -37,10 +37,13 @@ for command in (demo, compare, rule, evaluate, apply, sql):
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        stakes.main(arguments, "stakes", obj=arguments, windows_expand_args=False)
+        prepare_streams()
+        with unwinding_on_signals():
+            try:
+                stakes.main(arguments, "stakes", obj=arguments, windows_expand_args=False)
+            finally:
+                sys.stdout.flush()
     except StakesError as error:
         tell(f"Error: {error}")
         sys.exit(2)

@@ -68,6 +68,10 @@ def file_options(command: Command) -> Command:
     )(command)
 
 
+def range_option(command: Command) -> Command:
+    return once("--range", metavar="CELLS", help="Part of a sheet, header included, such as B6:E206.")(command)
+
+
 def json_option(command: Command) -> Command:
     return flag("--json", "as_json", help="Print one JSON document and nothing else.")(command)
 

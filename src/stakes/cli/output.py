@@ -4,6 +4,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from os import environ
 from typing import TYPE_CHECKING, Any
@@ -35,7 +36,8 @@ def tell(message: str) -> None:
     """On standard error, so that standard output holds only the result."""
     from stakes.render.terminal import printable
 
-    click.echo(printable(message), err=True)
+    with suppress(OSError):  # There is nowhere left to say that standard error is full.
+        click.echo(printable(message), err=True)
 
 
 def command_line() -> str:

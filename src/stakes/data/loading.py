@@ -1,8 +1,9 @@
 """Labelled cases from files or frames into a `Store`, in one pass."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,9 @@ def is_spark(source: object) -> bool:
     return any(kind.__module__.startswith("pyspark.sql") for kind in type(source).__mro__)
 
 
-def load_cases(store: Store, source: Any, test: Any, layout: Layout, options: ReadOptions) -> Cases:
+def load_cases(
+    store: Store, source: Any, test: Any, layout: Layout, options: ReadOptions, *, hashed: bool = False
+) -> Cases:
     """With `test`, the rows of `source` are the TRAIN part and those of `test` the TEST part."""
     wanted = {field(terms.code(name)): column for name, column in layout.coded().items()}
     for name, option in layout.numbers.items():
@@ -37,13 +40,28 @@ def load_cases(store: Store, source: Any, test: Any, layout: Layout, options: Re
     sources = []
     for part, reader in enumerate(readers):
         loader = _Loader(store, reader, layout, labels, part)
+        fingerprint = _meanwhile(reader.fingerprint) if hashed else None
         reader.run(partial(loader.load, store.mark()))
         labels = loader.labels
-        sources.append(Source(reader.name, loader.rows, reader.dropped, reader.fingerprint()))
+        sources.append(Source(reader.name, loader.rows, reader.dropped, fingerprint.result() if fingerprint else None))
     if layout.split is not None:
         layout.train_code(labels["split"])
     notes = [note for reader in readers for note in reader.notes]
     return Cases(store, labels, sources, notes)
+
+
+def _meanwhile(work: Callable[[], str | None]) -> Future[str | None]:
+    """On a thread that nothing waits for if the reading fails or is stopped."""
+    future: Future[str | None] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
 
 
 def enforce(checks: Sequence[Check], fields: Fields, batch: Batch, source: str) -> None:
