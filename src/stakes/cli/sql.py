@@ -4,16 +4,22 @@ import sys
 
 import click
 
-from stakes.cli.options import json_option, once, tie_break_option
-from stakes.cli.output import print_json
+from stakes.cli.options import flag, json_option, once, tie_break_option
+from stakes.cli.output import print_json, tell
 
 
 @click.command(short_help="A saved policy as one SQL expression.")
 @click.argument("policy")
-@once("--dialect", metavar="NAME", help="postgres (the default), sqlite, duckdb, spark, bigquery or snowflake.")
+@once(
+    "--dialect",
+    metavar="NAME",
+    help="postgres (the default), mysql (or mariadb), sqlite, duckdb, spark, databricks, bigquery, snowflake, "
+    "redshift, trino, tsql or oracle.",
+)
+@flag("--exact-names", help='Keep the case of column names, for a table made with quoted names such as "Score".')
 @tie_break_option
 @json_option
-def sql(policy: str, dialect: str | None, tie_break: str | None, as_json: bool) -> None:
+def sql(policy: str, dialect: str | None, exact_names: bool, tie_break: str | None, as_json: bool) -> None:
     """Print an expression whose value is the decision.
 
     Use it as SELECT *, EXPRESSION AS decision FROM cases. A case with a missing or impossible input gets null.
@@ -25,14 +31,25 @@ def sql(policy: str, dialect: str | None, tie_break: str | None, as_json: bool) 
     """
     from stakes.api.policy import load_policy
     from stakes.render.plain_data import FORMAT
-    from stakes.render.sql import DIALECTS, dialect_named
-    from stakes.render.terminal import printable
+    from stakes.render.sql import DIALECTS, dialect_named, policy_sql
 
     loaded, dialect = load_policy(policy), dialect_named(DIALECTS[0] if dialect is None else dialect)
-    expression = loaded.sql(dialect, tie_break=tie_break)
+    expression = policy_sql(loaded, dialect, tie_break, exact_names)
     if as_json:
         about = {"policy": loaded.name, "dialect": dialect, "reads": list(loaded.columns), "tie_break": tie_break}
         print_json({"format": FORMAT, **about, "sql": expression})
+    elif sys.stdout.isatty():
+        _show(expression)
     else:
-        shown = "\n".join(map(printable, expression.split("\n"))) if sys.stdout.isatty() else expression
-        click.echo(shown, color=True)  # Click would otherwise strip escapes from a label, and so change it.
+        # As bytes, since the system's encoding and line endings would change a label or a name.
+        click.echo(expression.encode())
+
+
+def _show(expression: str) -> None:
+    from stakes.render.terminal import printable
+
+    encoding = sys.stdout.encoding
+    shown = "\n".join(map(printable, expression.split("\n"))).encode(encoding, "backslashreplace").decode(encoding)
+    click.echo(shown)
+    if shown != expression:
+        tell("This terminal shows some characters as escapes, so do not copy the SQL from it. Add > policy.sql.")

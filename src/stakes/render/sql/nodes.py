@@ -1,0 +1,59 @@
+"""Short ways to build SQLGlot's trees."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlglot import exp
+
+Node = Any  # SQLGlot's classes for expressions differ between its versions.
+Branch = tuple[Node, Node]  # WHEN and THEN
+
+# A database nests each AND of a chain inside the next, and SQLite stops at a depth of 1,000.
+_LONGEST_CHAIN = 100
+
+
+def integer(value: int) -> Node:
+    return exp.Literal.number(value)
+
+
+def numeral(digits: str) -> Node:
+    literal = exp.Literal(this=digits.lstrip("-"), is_string=False)
+    return exp.Neg(this=literal) if digits.startswith("-") else literal
+
+
+def text(value: str) -> Node:
+    """Text of our own. The user's goes through `Dialect.label`."""
+    return exp.Literal.string(value)
+
+
+def call(function: str, *arguments: Node) -> Node:
+    """A function that SQLGlot writes as it is given."""
+    return exp.Anonymous(this=function, expressions=list(arguments))
+
+
+def is_present(node: Node) -> Node:
+    return exp.Is(this=node, expression=exp.Not(this=exp.Null()))
+
+
+def case(branches: Sequence[Branch], default: Node = None) -> Node:
+    ifs = [exp.If(this=test, true=result) for test, result in branches]
+    if isinstance(default, exp.Case):
+        ifs, default = [*ifs, *default.args["ifs"]], default.args.get("default")
+    return exp.Case(ifs=ifs, default=default) if ifs else default
+
+
+def all_of(tests: Iterable[Node]) -> Node:
+    parts = [exp.Paren(this=test) if isinstance(test, exp.Or) else test for test in tests]
+    if len(parts) > _LONGEST_CHAIN:
+        starts = range(0, len(parts), _LONGEST_CHAIN)
+        return all_of(exp.Paren(this=all_of(parts[start : start + _LONGEST_CHAIN])) for start in starts)
+    return exp.and_(*parts, copy=False, wrap=False)
+
+
+def any_of(tests: Iterable[Node]) -> Node:
+    return exp.or_(*tests, copy=False, wrap=False)
+
+
+def bracketed(node: Node, kinds: tuple[type, ...] = (exp.Binary,)) -> Node:
+    """A tuple of one is the same text as brackets, but SQLGlot keeps it on one line where it fits."""
+    return exp.Tuple(expressions=[node]) if isinstance(node, kinds) else node
