@@ -14,6 +14,10 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--spark-connect", action="store_true", help="Reach the local Spark through Spark Connect.")
+
+
 @dataclass
 class Run:
     status: int

@@ -7,7 +7,7 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def spark(tmp_path_factory):
+def spark(tmp_path_factory, pytestconfig):
     if not shutil.which("java"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Spark needs Java, which is not installed.")
     settings = {
@@ -23,10 +23,15 @@ def spark(tmp_path_factory):
     }
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
         from pyspark.sql import SparkSession
 
-        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+        builder = SparkSession.builder.config(map=settings)
+        if pytestconfig.getoption("--spark-connect"):
+            patch.setenv("SPARK_TESTING", "1")  # The server then takes a free port.
+            warnings.filterwarnings("ignore", "Failed to set spark")  # The client repeats what the server began with.
+            session = builder.config("spark.connect.grpc.binding.address", "127.0.0.1").remote("local[2]").getOrCreate()
+        else:
+            session = builder.master("local[2]").getOrCreate()
     yield session
     session.stop()
 
@@ -43,3 +48,21 @@ def on_spark(spark, tmp_path_factory):
         return spark.read.parquet(str(folder))
 
     return convert
+
+
+@pytest.fixture
+def failed_job():
+    """What a failed job raises. PySpark 3.5 passes on Java's error as it is."""
+    from py4j.protocol import Py4JJavaError
+    from pyspark.errors import PySparkException
+
+    return PySparkException, Py4JJavaError
+
+
+@pytest.fixture
+def holds_nothing(spark):
+    """After the test, the executors have let go of all that they were asked to hold."""
+    yield
+    from pyspark import SparkContext
+
+    assert SparkContext._active_spark_context._jsc.getPersistentRDDs().isEmpty()

@@ -5,7 +5,6 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
-from pyspark.errors import PySparkException
 
 import stakes
 from stakes import Costs
@@ -62,23 +61,22 @@ def test_decisions_equal_the_local_ones(local, frame, costs, rule, options, tie_
     assert fetched(policy.decide(frame, tie_break=tie_break)).equals(expected)
 
 
-def test_identical_rows_fill_a_capacity_exactly(spark, local):
+def test_identical_rows_fill_a_capacity_exactly(spark, local, holds_nothing):
     policy = fitted(local, Costs.binary(fp=1, fn=9), "tuned", capacity=100)
     twins = spark.range(0, 1000, 1, 3).selectExpr("IF(id < 30, 0.9D, 0.8D) AS score", "map(1, 2) AS extra")
     counts = policy.decide(twins).groupBy("score", "decision").count().collect()
     assert sorted(map(tuple, counts)) == [(0.8, "flag", 70), (0.8, "pass", 900), (0.9, "flag", 30)]
     assert policy.decide(twins.limit(0)).collect() == []
-    assert spark.sparkContext._jsc.getPersistentRDDs().isEmpty()
 
 
 @pytest.mark.parametrize(
     ("score", "message"),
     [("double('nan')", "'score' .* has a missing value"), ("1.5D", "'score' is read as a probability")],
 )
-def test_without_a_capacity_a_bad_row_fails_the_job_that_reaches_it(spark, local, score, message):
+def test_without_a_capacity_a_bad_row_fails_the_job_that_reaches_it(spark, local, failed_job, score, message):
     bad = spark.range(4).selectExpr(f"IF(id = 2, {score}, 0.5D) AS score", "50 AS amount")
     decided = fitted(local, BY_AMOUNT, "expected-cost").decide(bad)
-    with pytest.raises(PySparkException, match=message):
+    with pytest.raises(failed_job, match=message):
         decided.where("decision = 'flag'").count()
 
 

@@ -112,10 +112,10 @@ def test_cross_validation_with_outliers_past_the_exact_rows(on_spark):
     assert_same_rules_and_costs(*(stakes.evaluate(each, FLAT, **options) for each in (on_spark(local), local)))
 
 
-def test_the_driver_gets_tallies_and_few_single_scores(spark, on_spark, monkeypatch):
+def test_the_driver_gets_tallies_and_few_single_scores(spark, on_spark, monkeypatch, holds_nothing):
     local, received, single = cases(600_000).select("y", "score"), [], []
     frame, kind, tally = on_spark(local), type(spark.range(1)), table.SparkTable.tally
-    collect, settings = kind.collect, spark.conf.getAll
+    settings, collect = spark.sql("SET").collect(), kind.collect
 
     def counting(self):
         received.append(len(rows := collect(self)))
@@ -132,8 +132,8 @@ def test_the_driver_gets_tallies_and_few_single_scores(spark, on_spark, monkeypa
     assert_same_rules_and_costs(found, expected)
     assert 0 < sum(received) < len(local) / 6
     assert 0 < sum(single) < len(local) / 50
-    assert spark.conf.getAll == settings
-    assert not frame.is_cached and spark.sparkContext._jsc.getPersistentRDDs().isEmpty()
+    assert spark.sql("SET").collect() == settings
+    assert not frame.is_cached
 
 
 def test_the_example_of_the_manual(spark, on_spark, tmp_path, monkeypatch):
@@ -206,7 +206,7 @@ def test_columns_are_read_as_the_local_reader_reads_them(on_spark):
     arguments = layout, [ACTUAL, GROUP, SEGMENT, CLUSTER], ReadOptions(drop_missing=True)
     found = loaded(load_spark_cases, on_spark(local), *arguments)
     assert found == loaded(load_cases, local, *arguments)
-    assert found[0]["1", "2024-01-02", "2024-01", "1"] == [float(np.float32(0.1)), 0.1]
+    assert found[0]["1", "2024-01-02", "2024-01", "1"] == [0.1, 0.1]
     assert found[1] == (5, 2)
 
 

@@ -23,7 +23,8 @@ from stakes.data.checks import of_policy
 from stakes.data.reading.options import Column
 from stakes.data.spark.columns import FIRST_ROWS, Labels, by_position, with_codes
 from stakes.data.spark.expressions import stored, with_terms
-from stakes.data.spark.loading import NAME, keep
+from stakes.data.spark.keeping import keep
+from stakes.data.spark.loading import NAME
 from stakes.data.spark.reader import SparkReader
 from stakes.data.table import Key
 
@@ -79,6 +80,8 @@ def _within_capacity(
         pool = Pool(table, group, terms.number(1), None, whole=True)
         allocation = allocate([policy.decider], actions, capacity, pool)
         contests = _ContestTerms(allocation, pool, capacity, actions)
+    # The cutoffs go to rows that are computed anew, and would miss the capacity if those were others.
+    table.read_again()
     cases = _with_code(_with_code(cases, _CODE, allocation.key.term, reader), _CONTEST, contests.contest())
     cases = cases.withColumn(stored(_RANK), sql.lit(0))
     if contests.tied:
@@ -97,9 +100,10 @@ def _tie_order(frame: DataFrame, reader: SparkReader, tie_break: str) -> list[Ex
     reader.refuse(column.value.isNull(), f"{column.subject} has a missing value.")
     if not column.is_text:
         return [column.given]
-    texts, number = by_position(frame).select(column.value.alias("text")).dropna(), column.value.try_cast("double")
+    texts = by_position(frame).select(column.value.alias("text")).dropna()
     if texts.where("try_cast(text AS DOUBLE) IS NULL").isEmpty():
-        return [number, column.value.try_cast("decimal(38, 0)")]
+        reader.typed = reader.typed.withColumn("tie", column.value)
+        return [sql.expr(f"try_cast(tie AS {kind})") for kind in ("DOUBLE", "DECIMAL(38, 0)")]
     first = pl.Series([text for (text,) in texts.take(FIRST_ROWS)])
     if would_sort_wrongly(first):
         raise StakesError(f"{column.subject} holds text such as {quoted(first[0])}, which sorts wrongly. Cast it.")

@@ -75,6 +75,8 @@ class CostScorer:
             request.score.add_request(param=name, alias=True)
         return request
 
+    _get_metadata_request = get_metadata_routing  # Its name in earlier versions of TunedThresholdClassifierCV.
+
     def _accept_sample_weight(self) -> bool:
         """Without metadata routing, a search asks this before it passes weights on."""
         return True

@@ -1,8 +1,10 @@
 """One column of a Spark frame, read as the local reader would read it."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 
 import polars as pl
@@ -14,13 +16,13 @@ from stakes.core.errors import StakesError, quoted
 from stakes.data.reading import dates
 from stakes.data.reading.codes import GroupColumn, IdColumn, LabelColumn
 from stakes.data.reading.conventions import ReadAgain
-from stakes.data.reading.headers import position_of
+from stakes.data.reading.headers import holds, position_of
 from stakes.data.reading.notation import MISSING
 from stakes.data.reading.options import Column
 from stakes.data.reading.table import Chunk
+from stakes.data.spark.numbers import NUMERIC, as_double, element, is_vector
 
 _DATED = (types.DateType, types.TimestampType, types.TimestampNTZType)
-_NUMERIC = (types.NumericType, types.BooleanType, types.NullType)
 _TEXT = (types.StringType, types.CharType, types.VarcharType)
 _FLOATS: dict[type, type[pl.DataType]] = {types.FloatType: pl.Float32, types.DoubleType: pl.Float64}
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
@@ -44,13 +46,27 @@ class _Found:
 
 
 class Numbers(_Found):
+    """A numeric column, or one element of a vector. `faults` are tests of a row, each with its message."""
+
     def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
-        super().__init__(frame, column, source)
-        if not isinstance(self.type, _NUMERIC):
+        indexed = None if holds(frame.columns, column) else re.fullmatch(r"(.+)\[(\d{1,9})\]", column.name)
+        super().__init__(frame, replace(column, name=indexed[1]) if indexed else column, source)
+        self.faults: list[tuple[Expression, str]] = []
+        if indexed and is_vector(self.type):
+            value, is_short = element(self.given, self.type, int(indexed[2]))
+            self.faults.append((is_short, f"{self.subject} has no element {indexed[2]}. The first is 0."))
+        elif indexed:
+            raise StakesError(f"{self.subject} holds {self.type.simpleString()} values, not vectors of numbers.")
+        elif is_vector(self.type):
+            raise StakesError(
+                f"{self.subject} holds vectors. Name the element of the positive class, counting from 0, "
+                f"as in {quoted(column.name + '[1]')}."
+            )
+        elif isinstance(self.type, NUMERIC):
+            value = as_double(self.given, self.type)
+        else:
             raise StakesError(f"{self.subject} holds {self.type.simpleString()} values. Cast it to a numeric type.")
-        # By way of text, a decimal gives the float nearest to it.
-        exact = self.given.cast("string") if isinstance(self.type, types.DecimalType) else self.given
-        self.value = sql.nanvl(exact.cast("double"), sql.lit(None))
+        self.value = sql.nanvl(value, sql.lit(None))
 
 
 class _Distinct(Chunk):
@@ -64,7 +80,7 @@ class Labels(_Found):
 
     def __init__(self, frame: DataFrame, column: Column, source: str, date_order: str | None) -> None:
         super().__init__(frame, column, source)
-        if not isinstance(self.type, (*_NUMERIC, *_TEXT, *_DATED)):
+        if not isinstance(self.type, (*NUMERIC, *_TEXT, *_DATED)):
             raise StakesError(f"{self.subject} holds {self.type.simpleString()} values, not labels.")
         self.most, self.is_text, self.reads_text_dates = column.most or 0, isinstance(self.type, _TEXT), False
         self.value = self.given.cast("string")

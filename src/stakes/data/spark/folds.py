@@ -10,6 +10,7 @@ from stakes.core.terms import Term
 from stakes.data.cases import ACTUAL, CLUSTER, FOLDS, PART, Layout
 from stakes.data.folds import SORTED_CASES, Dealer, deal
 from stakes.data.spark.expressions import stored, with_terms
+from stakes.data.spark.keeping import may_hold
 from stakes.data.spark.table import SparkTable
 from stakes.data.table import Key, Query
 from stakes.data.vector import field
@@ -19,10 +20,11 @@ _PLACE = terms.code("place")
 _DEALT_SINGLY = 50
 
 
-def with_folds(frame: DataFrame, rows: int, layout: Layout, labels: Mapping[str, Sequence[str]]) -> DataFrame:
-    """The codes of `frame` must rise in the order of `folds.ranks`."""
-    if rows <= SORTED_CASES:
-        table, outcome = SparkTable(frame, rows), Key(ACTUAL, len(labels["actual"]))
+def with_folds(table: SparkTable, layout: Layout, labels: Mapping[str, Sequence[str]]) -> DataFrame:
+    """The codes of `table` must rise in the order of `folds.ranks`."""
+    frame = table.frame
+    if table.rows <= SORTED_CASES:
+        outcome = Key(ACTUAL, len(labels["actual"]))
         if layout.cluster is not None:
             return _with_part(frame, _folds_of_clusters(table, outcome, layout, labels))
         size = terms.number(1) if layout.frequency is None else terms.column(layout.frequency)
@@ -34,13 +36,22 @@ def with_folds(frame: DataFrame, rows: int, layout: Layout, labels: Mapping[str,
         # Each run of five clusters holds every fold once, so that even a few clusters fill them all.
         turn = f"pmod(xxhash64({seed}, {stored(CLUSTER)} div {FOLDS}), {FOLDS})"
         return frame.selectExpr("*", f"({stored(CLUSTER)} + {turn}) % {FOLDS} AS {stored(PART)}")
-    # Sorted, so that a partition that is lost and made again gives its rows the same places.
-    placed = frame.sortWithinPartitions(*frame.columns).selectExpr(
-        "*", f"xxhash64({seed}, monotonically_increasing_id()) AS draw"
-    )
+    placed = _with_draw(frame, seed)
     if layout.frequency is None:
         return placed.selectExpr(*frame.columns, f"pmod(draw, {FOLDS}) AS {stored(PART)}")
     return _shared_out(placed, stored(terms.column(layout.frequency))).select(*frame.columns, stored(PART))
+
+
+def _with_draw(frame: DataFrame, seed: str) -> DataFrame:
+    """A random number for each row, which it gets again when it is computed again."""
+    if may_hold(frame):
+        # Sorted, so that a partition that is lost and made again gives its rows the same places.
+        placed = frame.sortWithinPartitions(*frame.columns)
+        return placed.selectExpr("*", f"xxhash64({seed}, monotonically_increasing_id()) AS draw")
+    # The partitions may differ from pass to pass, so a row is known by its values and its place among its twins.
+    values = ", ".join(frame.columns)
+    place = f"row_number() OVER (PARTITION BY {values} ORDER BY {values})"
+    return frame.selectExpr("*", f"xxhash64({seed}, {values}, {place}) AS draw")
 
 
 def _with_part(frame: DataFrame, part: Term) -> DataFrame:

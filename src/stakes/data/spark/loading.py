@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from functools import reduce
 
 import numpy as np
-from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
 from stakes.core import terms
@@ -18,6 +17,7 @@ from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.spark.columns import with_codes
 from stakes.data.spark.expressions import stored
 from stakes.data.spark.folds import with_folds
+from stakes.data.spark.keeping import keep
 from stakes.data.spark.reader import Inspection, SparkReader
 from stakes.data.spark.table import SparkTable
 from stakes.data.store import Store
@@ -48,21 +48,12 @@ def load_spark_cases(
     cases = cases.repartition(1) if rows <= SORTED_CASES else cases
     with ExitStack() as meanwhile:
         if layout.cross_validate:
-            unfolded = keep(meanwhile, cases, rows).frame if rows <= SORTED_CASES else cases
-            cases = with_folds(unfolded, rows, layout, labels)
+            unfolded = keep(meanwhile, cases, rows) if rows <= SORTED_CASES else SparkTable(cases, rows)
+            cases = with_folds(unfolded, layout, labels)
         expands = layout.cross_validate and layout.frequency is not None
         table = keep(store.cleanup, cases, None if expands else rows)
     sources = [Source(reader.name, each.rows, each.dropped) for reader, each in zip(readers, found, strict=True)]
     return Cases(table, labels, sources)
-
-
-def keep(cleanup: ExitStack, frame: DataFrame, expected_rows: int | None) -> SparkTable:
-    """Have the executors hold the frame until `cleanup` closes."""
-    cleanup.callback(frame.persist(StorageLevel.MEMORY_AND_DISK).unpersist)
-    [(rows, whole)] = frame.selectExpr("count(1)", f"count({', '.join(frame.columns)})").collect()
-    if whole < rows or expected_rows not in (None, rows):
-        raise StakesError(f"{NAME} gave other rows when it was read again. Cache it, or write it out and read it back.")
-    return SparkTable(frame, rows)
 
 
 def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions) -> list[SparkReader]:

@@ -51,12 +51,15 @@ class SparkReader:
             (f"NOT coalesce({test}, false)", f"{name}: {check.message}")
             for test, check in zip(tests, checks, strict=True)
         ]
+        for column in self.numbers.values():
+            for test, message in column.faults:
+                self.refuse(test, message)
 
     def refuse(self, test: Expression, message: str) -> None:
-        """One more fault, in terms of the user's columns by position."""
+        """One more fault, in terms of the user's columns by position. It is named before any that it may cause."""
         name = f"fault_{len(self.faults)}"
         self.typed = self.typed.withColumn(name, test)
-        self.faults.append((name, message))
+        self.faults.insert(0, (name, message))
 
     def inspect(self, counted: str = "true", *, drop_missing: bool | None = None) -> Inspection:
         """One pass that refuses bad rows and finds the labels. `drop_missing` is None where there is no such option."""
