@@ -2,13 +2,22 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench clean
+LOWEST := $(VENV)/lowest
+
+.PHONY: demo test test-connect test-lowest lint bench clean
 
 demo: $(VENV)/.base
 	$(BIN)/stakes demo
 
 test: $(VENV)/.with-test
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-connect: $(VENV)/.with-test
+	$(BIN)/pytest --spark-connect tests/spark
+
+# Old releases warn of what their own dependencies have since deprecated, and PySpark 3.5 leaves sockets open.
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest -n 2 --dist loadfile -W ignore::DeprecationWarning -W ignore::ResourceWarning
 
 lint: $(VENV)/.with-test $(VENV)/.with-lint
 	$(BIN)/ruff check .
@@ -29,4 +38,10 @@ $(VENV)/.base: pyproject.toml
 
 $(VENV)/.with-%: $(VENV)/.base
 	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
+
+$(LOWEST)/.installed: pyproject.toml .ci/lowest.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(PYTHON) .ci/lowest.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[test]'
 	touch $@

@@ -156,7 +156,8 @@ def test_per_case_costs_and_weights_are_routed_through_a_pipeline_and_a_search()
         model = CostDecisionClassifier(inner, costs, rule="expected-cost", cv=GroupKFold(2))
         pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), model)
         metadata = {"amount": pd.Series(amount), "sample_weight": weights, "groups": np.arange(len(y)) % 7}
-        for scoring in (cost_scorer(costs), None):
+        routes_to_a_pipelines_score = not sklearn.__version__.startswith("1.7.")
+        for scoring in [cost_scorer(costs), *[None] * routes_to_a_pipelines_score]:
             scores = cross_val_score(pipeline, X, y, cv=KFold(2), scoring=scoring, params=metadata)
             assert scores == pytest.approx(by_hand)
         grid = {"costdecisionclassifier__estimator__C": [1e-6, 1]}
@@ -259,6 +260,20 @@ def test_random_state_follows_the_convention_of_scikit_learn():
     np.random.seed(5)
     assert threshold(None) == threshold(np.random.RandomState(5)) != threshold(None)
     assert threshold(np.int64(3)) == threshold(3) != threshold(4)
+
+
+@pytest.mark.parametrize("cv", [5, RepeatedKFold(n_splits=2, n_repeats=2, random_state=0)])
+def test_scores_in_32_bits_decide_as_their_decimals_do(cv):
+    X, y = np.float32([[0.1], [0.4], [0.7], [0.9]] * 10), np.array([0, 1, 1, 1] * 10)
+    tuned = CostDecisionClassifier(FirstColumn(), COSTS, rule="tuned", cv=cv).fit(X, y)
+    assert tuned.predict_proba(X).dtype == np.float32
+    assert tuned.policy_.threshold == 0.4
+    assert (
+        tuned.predict(X[:4]).tolist() == tuned.predict(np.array([[0.1], [0.4], [0.7], [0.9]])).tolist() == [0, 1, 1, 1]
+    )
+    # As a double, the 32-bit 0.7 is a little under the threshold of 7 / (7 + 3).
+    formula = CostDecisionClassifier(FirstColumn(), Costs.binary(fp=7, fn=3), rule="expected-cost", cv=cv).fit(X, y)
+    assert formula.predict(X[:4]).tolist() == [0, 0, 1, 1]
 
 
 @pytest.mark.parametrize("cv", [2, RepeatedKFold(n_splits=2, n_repeats=2, random_state=0)])
