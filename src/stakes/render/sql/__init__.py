@@ -25,7 +25,7 @@ def policy_sql(
     vendor = BY_NAME[dialect_named(dialect)]
     spec.check_tie_break(tie_break)
     if exact_names and vendor.plain_name is None:
-        raise StakesError(f"--exact-names has no effect: {vendor.name} finds a column whatever the case of its name.")
+        raise StakesError(f"--exact-names has no effect: for {vendor.name}, names always keep their case.")
     names = set(spec.decider.columns)
     if spec.capacity and spec.capacity.per:
         names.add(column_and_period(spec.capacity.per)[0])

@@ -14,7 +14,7 @@ from stakes.data.checks import of_policy
 from stakes.render.sql import formulas
 from stakes.render.sql.dialect import Dialect
 from stakes.render.sql.groups import Group
-from stakes.render.sql.nodes import Branch, Node, all_of, bracketed, case, integer, is_present
+from stakes.render.sql.nodes import Branch, Node, all_of, bracketed, call, case, integer, is_present
 
 
 class Decision:
@@ -77,7 +77,7 @@ class Decision:
         if not isinstance(wanted := self._wanted(), exp.Literal):
             tests.append(exp.EQ(this=wanted.copy(), expression=integer(limit.action)))
             rivals.append(wanted)
-        place, places = self._rank(exp.RowNumber(), order, rivals), self.dialect.count(limit.size.numerator)
+        place, places = self._rank("ROW_NUMBER", order, rivals), self.dialect.count(limit.size.numerator)
         if limit.is_share:  # In whole numbers, which rounds the places down exactly.
             place = exp.Mul(this=place, expression=integer(limit.size.denominator))
             places = exp.Mul(this=self._cases_in_group(), expression=places)
@@ -100,7 +100,7 @@ class Decision:
         if self.group:
             cases = exp.Window(this=exp.Count(this=self._pool(), big_int=True))
             other_cases = exp.Sub(this=cases, expression=self._cases_in_group())
-            up, down = (self._rank(exp.DenseRank(), [self.dialect.ordered(self._pool(), x)]) for x in (False, True))
+            up, down = (self._rank("DENSE_RANK", [self.dialect.ordered(self._pool(), x)]) for x in (False, True))
             other_groups = bracketed(exp.Sub(this=exp.Add(this=up, expression=down), expression=integer(2)))
             tests.append(exp.LTE(this=other_cases, expression=exp.Mul(this=other_groups, expression=integer(too_few))))
         yield all_of(tests), exp.Null()
@@ -114,6 +114,6 @@ class Decision:
         pools = [pool for pool in [self._pool()] if not isinstance(pool, exp.Literal)]
         return exp.Window(this=exp.Count(this=exp.Star(), big_int=True), partition_by=pools)
 
-    def _rank(self, function: Node, order: Sequence[Node], among: Sequence[Node] = ()) -> Node:
-        window = exp.Window(this=function, partition_by=list(among), order=exp.Order(expressions=list(order)))
+    def _rank(self, function: str, order: Sequence[Node], among: Sequence[Node] = ()) -> Node:
+        window = exp.Window(this=call(function), partition_by=list(among), order=exp.Order(expressions=list(order)))
         return self.dialect.cast(window, "bigint")
