@@ -29,8 +29,15 @@ def evaluate(
     decision: Names = None,
     policy: Path | PolicySpec | Iterable[Path | PolicySpec] | None = None,
     threshold: float | str | Iterable[float | str] | None = None,
+    predicted: str | None = None,
+    outcomes: Any = None,
+    on: str | None = None,
+    where: str | None = None,
     split: str | None = None,
+    train: object = None,
     test: Any = None,
+    test_sheet: str | None = None,
+    test_range: str | None = None,
     in_sample: bool = False,
     weight: str | None = None,
     frequency: str | None = None,
@@ -57,6 +64,7 @@ def evaluate(
     report: Path | Iterable[Path] | None = None,
     drop_missing: bool = False,
     sheet: str | None = None,
+    range: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
@@ -87,17 +95,18 @@ def evaluated(cases: Any, costs: CostTable | None, given: Mapping[str, Any], *, 
     """`evaluate`, short of writing the outputs. Only a report shows the hashes of the inputs."""
     arguments = {**(evaluate.__kwdefaults__ or {}), **given}
     plan, choose = Plan(costs, arguments, hashed=hashed), arguments["choose"]
-    inputs = inputs_of([cases, plan.given.test, *plan.given.policy])
+    inputs = inputs_of([cases, plan.given.test, plan.given.outcomes, *plan.given.policy])
     check_outputs(several(arguments["report"]), arguments["save"], inputs)
     with Store() as store:
         study = plan.study(store, cases)
         evaluation = Evaluation(study, plan.request(study))
         chosen = None if choose is None else evaluation.trial.candidates[evaluation.find(choose, "--choose")].name
         findings = evaluation.findings()
-        return Result.of(
+        result = Result.of(
             findings,
             inputs,
             specs=evaluation.specs(findings, plan.actual),
             chosen=chosen,
             reproduce=call_text("evaluate", cases, {**arguments, "seed": arguments["seed"] or None}),
         )
+    return result.of_predicted(plan.selection.predicted) if plan.selection.predicted else result

@@ -1,25 +1,28 @@
 """The arguments of `evaluate`, checked and turned into what to load and what to study."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from types import SimpleNamespace
 from typing import Any
 
 from stakes.analysis.calibration import METHODS
 from stakes.analysis.evaluation import Request
+from stakes.analysis.predicted_class import require_positive_scores
 from stakes.analysis.preparation import align, given_rule, settle, with_absent_outcome
 from stakes.analysis.study import Design, Model, Study
 from stakes.api.arguments import require_costs, several
 from stakes.api.saved import SavedPolicies
+from stakes.api.selection import selection_conflicts, selection_from
 from stakes.core import limits
 from stakes.core.capacity import parse_capacity
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import column_key, name_key
+from stakes.core.labels import column_key, find_label, name_key
 from stakes.core.numbers import exact, positive_number, proportion
 from stakes.core.rules import Score
 from stakes.data import checks
-from stakes.data.cases import Cases, Check, Layout
+from stakes.data.cases import Cases, Check, Layout, Selection
 from stakes.data.loading import is_spark, load_cases
 from stakes.data.reading.options import ReadOptions
 from stakes.data.store import Store
@@ -35,7 +38,7 @@ _REPEATED = (
     "trust",
     "vary",
 )
-_COLUMNS = ("actual", "split", "weight", "frequency", "cluster", "per", "by")
+_COLUMNS = ("actual", "split", "weight", "frequency", "cluster", "per", "by", "on", "predicted")
 
 
 class Plan:
@@ -66,10 +69,14 @@ class Plan:
             decimal=given.decimal,
             date_order=given.date_order,
             drop_missing=given.drop_missing,
+            range=given.range,
         )
-        for wrong, message in self._conflicts():
+        # Another part of the same workbook judges the rules as another file would.
+        self.has_test = any(each is not None for each in (given.test, given.test_sheet, given.test_range))
+        for wrong, message in chain(self._conflicts(), selection_conflicts(given, self.actual, self.costs)):
             if wrong:
                 raise StakesError(message)
+        self.selection = selection_from(given, self.positive)
 
     def _conflicts(self) -> Iterator[tuple[object, str]]:
         given, costs = self.given, self.costs
@@ -79,8 +86,9 @@ class Plan:
             "There is nothing to evaluate. Name a --score, --probabilities, --decision or --policy.",
         )
         yield (
-            (given.split is not None) + (given.test is not None) + bool(given.in_sample) > 1,
-            "Give only one of --split, --test and --in-sample: each says which rows judge the rules.",
+            (given.split is not None) + self.has_test + bool(given.in_sample) > 1,
+            "Give only one of --split, --test (or --test-sheet, --test-range) and --in-sample: "
+            "each says which rows judge the rules.",
         )
         for_two = {"--threshold": self.thresholds, **{f"--min-{name}": True for name in self.floors}}
         for option, used in {**for_two, "--calibrate": given.calibrate, "--scored-at": self.scored_at}.items():
@@ -114,7 +122,7 @@ class Plan:
         for option, used in {"--per": given.per, "--overtime": given.overtime}.items():
             yield used is not None and given.capacity is None, f"{option} has no meaning without --capacity."
         yield given.retune and not given.vary, "--retune has no effect without --vary."
-        yield costs.arrays and given.test is not None, "With --test, per-case costs must be columns, not arrays."
+        yield costs.arrays and self.has_test, "With --test, per-case costs must be columns, not arrays."
         yield type(given.seed) is not int or given.seed < 0, "--seed must be a whole number, 0 or more."
         limits.check_limit(len({*scores, *given.probabilities, *given.decision}), limits.MODELS, "models")
         limits.check_limit(len(self.thresholds) + len(given.policy), limits.POLICIES, "policies")
@@ -128,20 +136,25 @@ class Plan:
 
     def study(self, store: Store, source: Any) -> Study:
         given, costs = self.given, self.costs
+        piped = [each for each in (source, self._test(source), given.outcomes) if isinstance(each, str) and each == "-"]
+        if len(piped) > 1:
+            raise StakesError("Standard input can be read only once. Save it as a file, and name that.")
         if given.probabilities and costs.generic:
             # The names of the columns wait for the labels of the outcomes.
-            if isinstance(source, str) and source == "-":
+            if piped:
                 raise StakesError("From standard input, --probabilities needs a costs file that names the outcomes.")
             with Store() as labels_only:
-                labels = self._load(labels_only, source, Layout(self.actual, {}), bare=True).labels["actual"]
+                labels = self._outcome_labels(labels_only, source)
             costs, _ = align(costs, labels, self.positive, self.actual)
         design = self._design()
-        cases = self._load(store, source, self._layout(costs, design))
+        layout = self._layout(costs, design)
+        cases = self._load(store, source, layout, self.selection, hashed=self.hashed)
         fits_rules = bool(given.score or given.lower_is_positive or given.probabilities)
         labels = (
             cases.labels["actual"] if fits_rules else with_absent_outcome(cases.labels["actual"], costs, self.positive)
         )
         costs, positive = align(costs, labels, self.positive, self.actual)
+        cases = self._described(cases, layout, costs)
         study = Study(
             cases,
             # The values are among the cases now. Results and policies keep the costs, and must hold no row.
@@ -160,6 +173,8 @@ class Plan:
             volume=self.volume,
             seed=given.seed,
         )
+        if given.predicted is None:
+            require_positive_scores(study, self._rising_scores(study), [x.name for x in layout.coded().values()])
         study = settle(study)
         if self.scored_at and not any(map(study.are_probabilities, study.models)):
             raise StakesError("--scored-at has no effect: no score is a probability.")
@@ -181,14 +196,20 @@ class Plan:
         )
 
     def _design(self) -> Design:
-        if self.given.split is not None or self.given.test is not None:
-            return Design.held_out(own_batch=self.given.test is not None)
+        if self.given.split is not None or self.has_test:
+            return Design.held_out(own_batch=self.has_test)
         return Design.in_sample(1) if self.given.in_sample else Design.cross_validated()
 
     def _class_columns(self, costs: CostTable) -> dict[str, list[str]]:
         return {each: [each.replace("{}", outcome) for outcome in costs.outcomes] for each in self.given.probabilities}
 
+    def _rising_scores(self, study: Study) -> list[str]:
+        scores = (model.scores[0] for model in study.models if model.name in self.given.score)
+        return [score.column for score in scores if score.column in self.given.score and not score.lower_is_positive]
+
     def _models(self, costs: CostTable, positive: int | None) -> list[Model]:
+        if predicted := self.selection.predicted:
+            return [Model(predicted.score, (Score(predicted.name),))]
         downward = [name_key(name) for name in self.given.lower_is_positive]
         columns = {name_key(name): name for name in [*self.given.score, *self.given.lower_is_positive][::-1]}
         order = dict.fromkeys([*map(name_key, self.given.score), *downward])
@@ -200,8 +221,9 @@ class Plan:
 
     def _layout(self, costs: CostTable, design: Design) -> Layout:
         given, classes = self.given, self._class_columns(costs)
+        predicted = self.selection.predicted
         asked = {
-            "--score": [*given.score, *given.lower_is_positive],
+            "--score": [predicted.name] if predicted else [*given.score, *given.lower_is_positive],
             "--probabilities": [name for names in classes.values() for name in names],
             "--policy": self.saved.columns,
             "the costs": costs.columns,
@@ -214,6 +236,7 @@ class Plan:
         required: list[Check] = [
             *checks.of_sizes(given.weight, given.frequency),
             *checks.of_costs(costs),
+            *([checks.of_predicted(predicted)] if predicted else ()),
             *(check for names in classes.values() for check in checks.of_probabilities(names)),
             *(check for _, spec in self.saved.labelled for check in checks.of_policy(spec)),
         ]
@@ -231,12 +254,33 @@ class Plan:
             checks=required,
             cross_validate=design.basis == "cross-validated",
             seed=given.seed,
+            train=None if given.train is None else str(given.train),
         )
 
-    def _load(self, store: Store, source: Any, layout: Layout, bare: bool = False) -> Cases:
-        options = replace(self.options, date_order=None, decimal=None) if bare else self.options
-        if is_spark(source):
-            from stakes.data.spark import load_spark_cases
+    def _test(self, source: Any) -> Any:
+        return source if self.has_test and self.given.test is None else self.given.test
 
-            return load_spark_cases(store, source, self.given.test, layout, options)
-        return load_cases(store, source, self.given.test, layout, options, hashed=self.hashed and not bare)
+    def _outcome_labels(self, store: Store, source: Any) -> Sequence[str]:
+        """From a reading of that column alone."""
+        layout, selection = Layout(self.actual, {}), replace(self.selection, is_partial=True)
+        return self._load(store, source, layout, selection, hashed=False).labels["actual"]
+
+    def _load(self, store: Store, source: Any, layout: Layout, selection: Selection, *, hashed: bool) -> Cases:
+        if is_spark(source):
+            from stakes.data.spark.preparing import load_prepared_cases
+
+            return load_prepared_cases(store, source, self._test(source), layout, self.options, selection)
+        return load_cases(store, source, self._test(source), layout, self.options, selection, hashed=hashed)
+
+    def _described(self, cases: Cases, layout: Layout, costs: CostTable) -> Cases:
+        """With the mark of the tuning rows, and what the score of `--predicted` stands for."""
+        if layout.split is not None:
+            cases = replace(cases, train=cases.labels["split"][layout.train_code(cases.labels["split"])])
+        if (predicted := self.selection.predicted) is None:
+            return cases
+        if strays := [label for label in cases.labels["predicted"] if find_label(label, costs.outcomes) is None]:
+            raise StakesError(
+                f"--predicted {quoted(predicted.column)} holds {listing(strays)}, but the outcomes are "
+                f"{listing(costs.outcomes)}."
+            )
+        return replace(cases, notes=[*cases.notes, predicted.note])

@@ -1,7 +1,7 @@
 """Findings, with the methods that users call on them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from stakes.api.policy import Policy
     from stakes.core.policy import PolicySpec
+    from stakes.data.rows.predicted import Predicted
 
 _HIDDEN = {"json": False}
 
@@ -28,6 +29,7 @@ class Result(Findings):
     specs: Mapping[str, "PolicySpec"] = field(default_factory=dict, metadata=_HIDDEN)
     chosen: str | None = field(default=None, metadata=_HIDDEN)
     inputs: tuple[Input, ...] = field(default=(), compare=False, metadata=_HIDDEN)  # never to be written over
+    refusals: Mapping[str, str] = field(default_factory=dict, metadata=_HIDDEN)  # why a policy is not in `specs`
 
     @classmethod
     def of(cls, findings: Findings, inputs: Iterable[object] = (), **more: Any) -> Self:
@@ -35,6 +37,22 @@ class Result(Findings):
         given = {**{each.name: getattr(findings, each.name) for each in fields(findings)}, **more}
         files = [source.name for source in given["sources"] if source.sha256]
         return cls(**{**given, "inputs": inputs_of([*inputs, *files])})
+
+    def of_predicted(self, predicted: "Predicted") -> Self:
+        """A policy cannot yet turn a score. Rules on the turned one are withheld, or they might meet the raw one."""
+        why = (
+            f"reads {predicted.name}, which --predicted worked out from {quoted(predicted.score)} and "
+            f"{quoted(predicted.column)}, so it cannot be saved or decide new cases. Have the model write the "
+            "probability of the positive class, and evaluate that column."
+        )
+        refusals = {name: why for name, spec in self.specs.items() if spec.model == predicted.score}
+        sources = {predicted.name: (predicted.score, predicted.column)}
+        policies = (
+            replace(each, reads=tuple(dict.fromkeys(x for name in each.reads for x in sources.get(name, (name,)))))
+            for each in self.policies
+        )
+        specs = {name: spec for name, spec in self.specs.items() if name not in refusals}
+        return replace(self, policies=tuple(policies), specs=specs, refusals=refusals)
 
     def to_dict(self) -> dict[str, Any]:
         """The same document as `--json` prints."""
@@ -56,6 +74,8 @@ class Result(Findings):
 
         if self.command == "compare":
             raise StakesError("Counts do not hold a rule that could decide new cases. `evaluate` gives one.")
+        if name in self.refusals:
+            raise StakesError(f"{quoted(name)} {self.refusals[name]}")
         if name not in self.specs:
             known = any(policy.name == name for policy in self.policies)
             why = "cannot decide new cases." if known else f"is not a policy.{suggestion(name, self.specs)}"

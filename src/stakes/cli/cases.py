@@ -4,7 +4,17 @@ from typing import Any
 
 import click
 
-from stakes.cli.options import cost_options, file_options, flag, json_option, once, repeated, report_option, take_costs
+from stakes.cli.options import (
+    cost_options,
+    file_options,
+    flag,
+    json_option,
+    once,
+    range_option,
+    repeated,
+    report_option,
+    take_costs,
+)
 from stakes.cli.output import deliver, tell
 from stakes.core.errors import StakesError, listing
 
@@ -19,11 +29,18 @@ from stakes.core.errors import StakesError, listing
 @repeated("--decision", metavar="COL", help="Decisions already made: action names or outcome labels.")
 @repeated("--policy", metavar="FILE", help="A saved policy, costed again and checked against its promise.")
 @repeated("--threshold", metavar="T", help="Also cost this threshold.")
+@once("--predicted", metavar="COL", help="--score is the probability of the class in COL, as PyCaret writes it.")
+@once("--outcomes", metavar="FILE", help="Take the columns that CASES lacks from this file.")
+@once("--on", metavar="COL", help="The key that joins --outcomes to CASES, or position for row by row.")
+@once("--where", metavar="CONDITION", help="Use only these rows, such as \"year >= 2025 and region != 'north'\".")
 @cost_options
 @repeated("--known-after", metavar="COL", help="A cost column that is known only after the outcome.")
 @repeated("--trust", metavar="COL", help="Vouch for a column that looks wrong, and use it as it stands.")
 @once("--split", metavar="COL", help="Tune on the rows marked train, and judge on the rest.")
+@once("--train", metavar="VALUE", help="The mark of the tuning rows in --split, if not train or training.")
 @once("--test", metavar="FILE", help="Tune on CASES, and judge on this file.")
+@once("--test-sheet", metavar="NAME", help="Judge on this worksheet: of --test, or else of CASES.")
+@once("--test-range", metavar="CELLS", help="Judge on this part of a sheet: of --test, or else of CASES.")
 @flag("--in-sample", help="Judge on the tuning rows. The default is 5-fold cross-validation.")
 @once("--weight", metavar="COL", help="Sampling weights.")
 @once("--frequency", metavar="COL", help="How many cases each row stands for.")
@@ -45,6 +62,7 @@ from stakes.core.errors import StakesError, listing
 @once("--seed", metavar="N", type=int, help="Changes the folds and the random draws (default 0).")
 @flag("--drop-missing", help="Drop and count the rows that lack a needed value.")
 @file_options
+@range_option
 @once("--date-order", metavar="ORDER", help="How to read 01/02/2026: dmy or mdy.")
 @repeated("--show", metavar="TABLE", help="Also print each model's cutoffs, decision-curve or cost-curve.")
 @once("--save", metavar="FILE", help="Write the best policy, for `apply` and `sql`.")
@@ -75,7 +93,7 @@ def evaluate(
         raise StakesError("--choose names the policy that --save writes, so it has no effect without --save.")
     if set(show) - set(MODEL_TABLES):
         raise StakesError(f"--show takes {listing(MODEL_TABLES)}.")
-    check_outputs(report, save, [cases, options["test"], options["costs"], *options["policy"]])
+    check_outputs(report, save, [cases, options["test"], options["outcomes"], options["costs"], *options["policy"]])
     costs = take_costs(options)
     given = {name: value for name, value in options.items() if value not in (None, ())}
     result = evaluated(cases, costs, given, hashed=bool(report))

@@ -1,7 +1,8 @@
 """Cost expressions: parsed to a small tree, never run as code."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -28,39 +29,50 @@ class Call:
 
 Expression = Fraction | Name | Call
 
-_TOKEN = re.compile(rf"\s*(?:(?P<number>{DECIMAL})|(?P<name>[^\W\d]\w*)|`(?P<quoted>[^`]+)`|(?P<mark>\S))")
-_GRAMMAR = "An expression has numbers, names, + - * /, brackets, min, max and abs."
+VALUE_TOKENS = rf"(?P<number>{DECIMAL})|(?P<name>[^\W\d]\w*)|`(?P<quoted>[^`]+)`"
 _LONGEST_FRACTION_BITS = 4_000
 
 
 def parse(text: str, where: str) -> Expression:
+    with explaining_failure(text, where):
+        parser = Parser(text)
+        tree = parser.sum(0)
+        parser.finish()
+    return tree
+
+
+@contextmanager
+def explaining_failure(text: str, where: str) -> Iterator[None]:
     if len(text) > limits.EXPRESSION_CHARACTERS:
         raise StakesError(f"{where} is too long: the limit is {limits.EXPRESSION_CHARACTERS:,} characters.")
     try:
-        return _Parser(text).whole()
+        yield
     except StakesError as error:
         raise StakesError(f"Cannot read {where} = {quoted(text)}: {error}") from None
 
 
-class _Parser:
+class Parser:
+    """Recursive descent. `tokens` holds the kind and text of those to come, the next one last."""
+
+    token = re.compile(rf"\s*(?:{VALUE_TOKENS}|(?P<mark>\S))")
+    grammar = "An expression has numbers, names, + - * /, brackets, min, max and abs."
+
     def __init__(self, text: str) -> None:
-        self.tokens = [(str(found.lastgroup), found[str(found.lastgroup)]) for found in _TOKEN.finditer(text.rstrip())]
+        self.tokens = [(str(x.lastgroup), x[str(x.lastgroup)]) for x in self.token.finditer(text.rstrip())]
         self.tokens.reverse()
 
-    def whole(self) -> Expression:
-        tree = self.sum(0)
+    def finish(self) -> None:
         if self.tokens:
             raise self.unexpected()
-        return tree
 
     def unexpected(self) -> StakesError:
         if not self.tokens:
-            return StakesError(f"it ends too early. {_GRAMMAR}")
+            return StakesError(f"it ends too early. {self.grammar}")
         found = self.tokens[-1][1]
-        hint = "Write numbers with a decimal point and no separators." if found == "," else _GRAMMAR
+        hint = "Write numbers with a decimal point and no separators." if found == "," else self.grammar
         return StakesError(f"{quoted(found)} is not expected there. {hint}")
 
-    def take(self, marks: str) -> str | None:
+    def take(self, marks: Container[str]) -> str | None:
         if self.tokens and self.tokens[-1][0] == "mark" and self.tokens[-1][1] in marks:
             return self.tokens.pop()[1]
         return None
@@ -83,9 +95,19 @@ class _Parser:
             parts.append(part if sign == "*" else Call("inverse", (part,)))
         return parts[0] if len(parts) == 1 else Call("*", tuple(parts))
 
-    def factor(self, depth: int) -> Expression:
+    def check_depth(self, depth: int) -> None:
         if depth > limits.EXPRESSION_DEPTH:
             raise StakesError(f"it is nested too deeply; the limit is {limits.EXPRESSION_DEPTH} levels.")
+
+    def take_comma(self) -> bool:
+        if not self.take(","):
+            return False
+        if self.tokens and self.tokens[-1][0] == "number" and re.fullmatch(r"0\d\d(\.\d*)?", self.tokens[-1][1]):
+            raise StakesError("write numbers without thousands separators.")
+        return True
+
+    def factor(self, depth: int) -> Expression:
+        self.check_depth(depth)
         if sign := self.take("+-"):
             inner = self.factor(depth + 1)
             return inner if sign == "+" else negated(inner)
@@ -93,7 +115,7 @@ class _Parser:
             inner = self.sum(depth + 1)
             self.close()
             return inner
-        if not self.tokens or self.tokens[-1][0] == "mark":
+        if not self.tokens or self.tokens[-1][0] not in ("number", "name", "quoted"):
             raise self.unexpected()
         kind, text = self.tokens.pop()
         if kind == "number":
@@ -102,11 +124,9 @@ class _Parser:
 
     def call(self, function: str, depth: int) -> Expression:
         if function.lower() not in ("min", "max", "abs"):
-            raise StakesError(f"{quoted(function)} is not a function here. {_GRAMMAR}")
+            raise StakesError(f"{quoted(function)} is not a function here. {self.grammar}")
         operands = [self.sum(depth)]
-        while self.take(","):
-            if re.fullmatch(r"0\d\d(\.\d*)?", self.tokens[-1][1] if self.tokens else ""):
-                raise StakesError("write numbers without thousands separators.")
+        while self.take_comma():
             operands.append(self.sum(depth))
         self.close()
         if (function.lower() == "abs") != (len(operands) == 1):

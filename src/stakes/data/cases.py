@@ -1,18 +1,22 @@
 """What to load from labelled cases, and what comes back. Files, frames and Spark all fill this in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from stakes.core import limits, terms
+from stakes.core.conditions import Condition
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import find_label
 from stakes.core.results import Source
 from stakes.core.terms import Term
 from stakes.data.reading.options import Column
+from stakes.data.rows.predicted import Predicted
 from stakes.data.table import Array, Table
 
 FOLDS = 5
 TRAIN, TEST = 0, 1
+_USUAL_TRAIN_MARKS = ("train", "training")
 
 # Codes index `Cases.labels[name]`, except that `part` is the fold, or TRAIN or TEST, or 0 when there is no division.
 ACTUAL, PART, GROUP, SEGMENT, CLUSTER = map(terms.code, ("actual", "part", "group", "segment", "cluster"))
@@ -47,6 +51,7 @@ class Layout:
     checks: Sequence[Check] = ()
     cross_validate: bool = False
     seed: int = 0
+    train: str | None = None
 
     def coded(self) -> dict[str, Column]:
         """The columns that become codes, by the name of the code."""
@@ -63,22 +68,51 @@ class Layout:
             columns["segment"] = Column(self.by, "group", "--by", limits.SEGMENTS)
         return columns
 
+    def train_codes(self, labels: Sequence[str]) -> list[int]:
+        """Those of the split column's labels that could mark the tuning rows."""
+        marks = _USUAL_TRAIN_MARKS if self.train is None else [self.train]
+        return [code for mark in marks if (code := find_label(mark, labels)) is not None]
+
     def train_code(self, labels: Sequence[str]) -> int:
-        """The code of `train` among all the labels of the split column."""
-        train = find_label("train", labels)
-        if train is None or len(labels) == 1:
-            raise StakesError(
-                f"--split needs rows marked 'train' and other rows to judge on, but {quoted(self.split)} holds "
-                f"{listing(labels)}."
-            )
-        return train
+        """The code of the tuning rows, given all the labels of the split column."""
+        codes = self.train_codes(labels)
+        if len(codes) == 1 < len(labels):
+            return codes[0]
+        advice = " Name the mark of the tuning rows with --train." if self.train is None and len(labels) > 1 else ""
+        needs = "one mark for the tuning rows" if len(codes) > 1 else f"rows marked {quoted(self.train or 'train')}"
+        raise StakesError(
+            f"--split needs {needs} and other rows to judge on, but {quoted(self.split)} holds "
+            f"{listing(labels)}.{advice}"
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which rows are the cases, and what is added to them before they are loaded.
+
+    `is_partial` says that only some of the run's columns are asked for, so an option need not have an effect.
+    """
+
+    where: Condition | None = None
+    outcomes: Any = None
+    on: str | None = None
+    predicted: Predicted | None = None
+    test_sheet: str | None = None
+    test_range: str | None = None
+    is_partial: bool = False
 
 
 @dataclass(frozen=True)
 class Cases:
-    """Rows of weight or frequency zero are not in the table."""
+    """Rows of weight or frequency zero are not in the table. `train` is the mark of the tuning rows under `--split`.
+
+    `lookalikes(score, outcomes)` goes back to the source, for every other column that holds only those two labels. It
+    counts the cases by outcome, that column's label and `score_bin`.
+    """
 
     table: Table
     labels: Mapping[str, Sequence[str]]
     sources: Sequence[Source]
     notes: Sequence[str] = ()
+    train: str | None = None
+    lookalikes: Callable[[str, Sequence[str]], Mapping[str, Array]] | None = None

@@ -1,6 +1,7 @@
 """What must hold of every row."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from stakes.core import limits, terms
 from stakes.core.costs import CostTable
@@ -9,6 +10,7 @@ from stakes.core.expression import Call
 from stakes.core.numbers import sum_tolerance
 from stakes.core.policy import PolicySpec
 from stakes.data.cases import Check
+from stakes.data.rows.predicted import Predicted
 
 _LARGEST_FREQUENCY = 1e13
 
@@ -43,6 +45,12 @@ def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
             terms.apply("abs", terms.fold("+", chances) - 1.0) <= sum_tolerance(len(columns)),
             f"the probabilities in {listing(columns)} do not add up to one.",
         )
+
+
+def of_predicted(predicted: Predicted) -> Check:
+    """One minus a score is from 0 to 1 just when the score is."""
+    message = f"{quoted(predicted.score)} is read as a probability (--predicted), but is outside 0 to 1."
+    return replace(_within(predicted.name, 0, 1, ""), message=message)
 
 
 def of_policy(spec: PolicySpec) -> Iterator[Check]:

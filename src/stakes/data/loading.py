@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from threading import Thread
 from typing import Any
@@ -12,15 +13,22 @@ from stakes.core import terms
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label, label_key, name_key
 from stakes.core.results import Source
-from stakes.data.cases import PART, TEST, TRAIN, Cases, Check, Layout
+from stakes.data.cases import PART, TEST, TRAIN, Cases, Check, Layout, Selection
 from stakes.data.folds import BATCH_ROWS, Dealer, Fields
 from stakes.data.progress import progress
 from stakes.data.reading.options import Column, ReadOptions
-from stakes.data.reading.reader import Batch, Reader
+from stakes.data.reading.reader import Batch
+from stakes.data.rows.joining import Joined
+from stakes.data.rows.lookalikes import count_lookalikes
+from stakes.data.rows.opening import open_parts
+from stakes.data.rows.predicted import Predicted
+from stakes.data.rows.reader import RowReader
 from stakes.data.store import Store
 from stakes.data.vector import Evaluator, field
 
 SAME_WHEN = {"label": label_key, "group": name_key, "id": str}
+_EVERY_ROW = Selection()
+_PREDICTED = "predicted"
 
 
 def is_spark(source: object) -> bool:
@@ -28,26 +36,46 @@ def is_spark(source: object) -> bool:
 
 
 def load_cases(
-    store: Store, source: Any, test: Any, layout: Layout, options: ReadOptions, *, hashed: bool = False
+    store: Store,
+    source: Any,
+    test: Any,
+    layout: Layout,
+    options: ReadOptions,
+    selection: Selection = _EVERY_ROW,
+    *,
+    hashed: bool = False,
 ) -> Cases:
     """With `test`, the rows of `source` are the TRAIN part and those of `test` the TEST part."""
+    predicted = selection.predicted
     wanted = {field(terms.code(name)): column for name, column in layout.coded().items()}
     for name, option in layout.numbers.items():
-        if name not in layout.arrays:
+        if name not in layout.arrays and not (predicted and name == predicted.name):
             wanted[field(terms.column(name))] = Column(name, "number", option)
+    if predicted:
+        wanted |= {_PREDICTED: predicted.labels, field(terms.column(predicted.score)): predicted.scores}
+    parts, join = open_parts(source, test, wanted, options, selection)
+    files = [*(part.file for part in parts), *([join.outcomes] if join else ())]
+    fingerprints = [_meanwhile(file.fingerprint) for file in files if hashed]
     labels: dict[str, list[str]] = {}
-    readers = [Reader(each, wanted, options) for each in ([source] if test is None else [source, test])]
-    sources = []
-    for part, reader in enumerate(readers):
-        loader = _Loader(store, reader, layout, labels, part)
-        fingerprint = _meanwhile(reader.fingerprint) if hashed else None
-        reader.run(partial(loader.load, store.mark()))
+    sizes = []
+    for number, part in enumerate(parts):
+        loader = _Loader(store, part.rows, layout, labels, number, predicted)
+        part.rows.run(partial(loader.load, store.mark()))
         labels = loader.labels
-        sources.append(Source(reader.name, loader.rows, reader.dropped, fingerprint.result() if fingerprint else None))
+        sizes.append((loader.rows, part.dropped))
     if layout.split is not None:
         layout.train_code(labels["split"])
-    notes = [note for reader in readers for note in reader.notes]
-    return Cases(store, labels, sources, notes)
+    if predicted:
+        labels["predicted"] = [label for part in parts for label in part.rows.labels[_PREDICTED]]
+    notes = [note for part in parts for note in part.notes]
+    if join:
+        sizes.append((join.rows - join.dropped, join.dropped))
+        notes += join.outcomes.notes
+    sources = [Source(file.name, *size) for file, size in zip(files, sizes, strict=True)]
+    for position, fingerprint in enumerate(fingerprints):
+        sources[position] = replace(sources[position], sha256=fingerprint.result())
+        files[position].require_unchanged()
+    return Cases(store, labels, sources, notes, lookalikes=partial(count_lookalikes, parts, layout))
 
 
 def _meanwhile(work: Callable[[], str | None]) -> Future[str | None]:
@@ -73,9 +101,17 @@ def enforce(checks: Sequence[Check], fields: Fields, batch: Batch, source: str) 
 
 
 class _Loader:
-    def __init__(self, store: Store, reader: Reader, layout: Layout, earlier: dict[str, list[str]], part: int) -> None:
+    def __init__(
+        self,
+        store: Store,
+        reader: RowReader | Joined,
+        layout: Layout,
+        earlier: dict[str, list[str]],
+        part: int,
+        predicted: Predicted | None,
+    ) -> None:
         self.store, self.reader, self.layout, self.earlier, self.part = store, reader, layout, earlier, part
-        self.coded = layout.coded()
+        self.coded, self.predicted = layout.coded(), predicted
 
     def load(self, mark: int, batches: Iterator[Batch]) -> None:
         # The reader starts again if it has to change its mind about how a column writes numbers.
@@ -121,11 +157,13 @@ class _Loader:
                 raise self._misaligned(name)
             fields[field(terms.column(name))] = values[self.rows : self.rows + batch.rows]
         self.rows += batch.rows
+        if self.predicted:
+            self._turn(self.predicted, fields, batch.rows)
         enforce(self.layout.checks, fields, batch, self.reader.name)
         for name in self.coded:
             fields[field(terms.code(name))] = self._shared_codes(name, fields[field(terms.code(name))])
         if self.layout.split is not None:
-            train = find_label("train", self.labels["split"])
+            train = next(iter(self.layout.train_codes(self.labels["split"])), None)
             marks = fields.pop(field(terms.code("split")))
             fields[field(PART)] = np.where(marks == train, np.uint8(TRAIN), np.uint8(TEST))
         elif not self.layout.cross_validate:
@@ -134,6 +172,14 @@ class _Loader:
             if size is not None and not (counted := fields[field(terms.column(size))] > 0).all():
                 fields = {name: values[counted] if np.ndim(values) else values for name, values in fields.items()}
         return fields
+
+    def _turn(self, predicted: Predicted, fields: Fields, rows: int) -> None:
+        positive = find_label(predicted.positive, self.reader.labels[_PREDICTED])
+        is_positive = terms.code("predicted").equals(-1 if positive is None else positive)
+        block = Evaluator({**fields, field(terms.code("predicted")): fields.pop(_PREDICTED)}, rows)
+        fields[field(terms.column(predicted.name))] = block.array(predicted.term(is_positive))
+        if predicted.score not in self.layout.numbers:
+            del fields[field(terms.column(predicted.score))]
 
     def _shared_codes(self, name: str, codes: Any) -> Any:
         """A second file's codes, translated to go on from the first's."""

@@ -1,0 +1,182 @@
+"""Conditions on a case, such as `amount > 100 and region in ('north', 'east')`: parsed to a tree, never run as code."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from fractions import Fraction
+from typing import Literal
+
+from stakes.core import expression
+from stakes.core.errors import StakesError, quoted
+from stakes.core.expression import Call, Expression, Name
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`left` reads a column. Where `right` is text or a date, `left` is just a column; text has only `==` and `!=`."""
+
+    left: Name | Call
+    operator: str
+    right: Expression | str | date
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        sides = (side for side in (self.left, self.right) if isinstance(side, Name | Call))
+        return tuple(dict.fromkeys(name for side in sides for name in expression.names(side)))
+
+
+@dataclass(frozen=True)
+class Logic:
+    """`not` has one operand. `x in (a, b)` is the `or` of `x == a` and `x == b`."""
+
+    operator: Literal["and", "or", "not"]
+    operands: tuple["Condition", ...]
+
+
+Condition = Comparison | Logic
+_Operand = Expression | str | date
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_KEYWORDS = ("and", "or", "not", "in")
+_DATE_LIKE = r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
+_DATE_ADVICE = "Write a date in quotes, year first and with no time, as in '2025-01-31'."
+_HINTS = {
+    "=": "Write == to test for equality.",
+    "<>": "Write != for 'differs from'.",
+    "&": "Write the word and.",
+    "|": "Write the word or.",
+    **dict.fromkeys("'\"", "Its closing quote is missing."),
+    **dict.fromkeys("\u2018\u2019\u201c\u201d", "Use straight quotes."),
+}
+
+
+def parse_condition(text: str, where: str) -> Condition:
+    with expression.explaining_failure(text, where):
+        parser = _Parser(text)
+        tree = parser.either(0)
+        parser.finish()
+    return tree
+
+
+def comparisons(tree: Condition) -> Iterator[Comparison]:
+    if isinstance(tree, Comparison):
+        yield tree
+    else:
+        for operand in tree.operands:
+            yield from comparisons(operand)
+
+
+def columns(tree: Condition) -> list[str]:
+    return list(dict.fromkeys(name for each in comparisons(tree) for name in each.columns))
+
+
+class _Parser(expression.Parser):
+    token = re.compile(
+        rf"""\s*(?:(?P<text>'(?:[^']|'')*'|"(?:[^"]|"")*")|(?P<date>{_DATE_LIKE})"""
+        rf"|{expression.VALUE_TOKENS}|(?P<mark>[<>=!]=|<>|\S))"
+    )
+    grammar = (
+        "A condition compares columns, numbers, and text or ISO dates in quotes, by < <= > >= == != or in (...), "
+        "and joins comparisons by and, or and not."
+    )
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        for place, (kind, word) in enumerate(self.tokens):
+            if kind == "date":  # As arithmetic, 2025-01-31 would be 1993.
+                raise StakesError(f"{quoted(word)} has no quotes. {_DATE_ADVICE}")
+            if kind == "name" and word.lower() in _KEYWORDS:
+                self.tokens[place] = ("mark", word.lower())
+
+    def unexpected(self) -> StakesError:
+        if self.tokens and (hint := _HINTS.get(found := self.tokens[-1][1])):
+            return StakesError(f"{quoted(found)} is not expected there. {hint}")
+        return super().unexpected()
+
+    def either(self, depth: int) -> Condition:
+        parts = [self.both(depth)]
+        while self.take(["or"]):
+            parts.append(self.both(depth))
+        return _joined("or", parts)
+
+    def both(self, depth: int) -> Condition:
+        parts = [self.single(depth)]
+        while self.take(["and"]):
+            parts.append(self.single(depth))
+        return _joined("and", parts)
+
+    def single(self, depth: int) -> Condition:
+        self.check_depth(depth)
+        if self.take(["not"]):
+            return Logic("not", (self.single(depth + 1),))
+        if self.opens_condition():
+            self.take("(")
+            inner = self.either(depth + 1)
+            self.close()
+            return inner
+        left = self.operand(depth)
+        is_negated = self.take(["not"])
+        if self.take(["in"]):
+            among = _joined("or", [_compared(left, "==", each) for each in self.listed(depth)])
+            return Logic("not", (among,)) if is_negated else among
+        chain: list[Condition] = []
+        while not is_negated and (operator := self.take(_MIRRORED)):
+            right = self.operand(depth)
+            chain.append(_compared(left, operator, right))
+            left = right
+        if not chain:
+            raise self.unexpected()
+        return _joined("and", chain)
+
+    def opens_condition(self) -> bool:
+        """Whether the next token is the bracket of `(a > 1 or b > 1)`, and not that of `(a + b) > 1`."""
+        level = 0
+        for kind, text in reversed(self.tokens):
+            mark = text if kind == "mark" else None
+            level += (mark == "(") - (mark == ")")
+            if level <= 0:
+                break
+            if mark in _MIRRORED or mark in _KEYWORDS:
+                return True
+        return False
+
+    def listed(self, depth: int) -> list[_Operand]:
+        if not self.take("("):
+            raise self.unexpected()
+        items = [self.operand(depth)]
+        while self.take_comma():
+            items.append(self.operand(depth))
+        self.close()
+        return items
+
+    def operand(self, depth: int) -> _Operand:
+        if not self.tokens or self.tokens[-1][0] != "text":
+            return expression.substitute(self.sum(depth), {})
+        written = self.tokens.pop()[1]
+        text = written[1:-1].replace(written[0] * 2, written[0])
+        if not re.fullmatch(rf"(?:{_DATE_LIKE})(?:[T ]\d\d?:.*)?", text.strip()):
+            return text
+        try:
+            return date.fromisoformat(text.strip())
+        except ValueError:
+            raise StakesError(f"{quoted(text)} is not an ISO date. {_DATE_ADVICE}") from None
+
+
+def _joined(operator: Literal["and", "or"], parts: list[Condition]) -> Condition:
+    return parts[0] if len(parts) == 1 else Logic(operator, tuple(parts))
+
+
+def _compared(left: _Operand, operator: str, right: _Operand) -> Comparison:
+    if not isinstance(left, Name | Call):
+        if not isinstance(right, Name | Call):
+            raise StakesError("a comparison names no column. A name with spaces goes in `backticks`, not in quotes.")
+        return _compared(right, _MIRRORED[operator], left)
+    is_equality = operator in ("==", "!=")
+    if isinstance(right, str | date) and not isinstance(left, Name):
+        raise StakesError(f"{quoted(right)} is in quotes, so it can be compared only with a column as it stands.")
+    if isinstance(right, str) and not is_equality:
+        raise StakesError(f"{quoted(right)} is text, which has no order. Write a number without quotes. {_DATE_ADVICE}")
+    # As doubles, two long identifiers could be the same number.
+    is_identifier = isinstance(right, Fraction) and right.denominator == 1 and abs(right) >= 2**53
+    return Comparison(left, operator, str(right) if is_identifier and is_equality and isinstance(left, Name) else right)

@@ -1,0 +1,144 @@
+"""A reader that can leave rows out before their values are checked."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import find_label
+from stakes.data.reading.codes import LabelColumn
+from stakes.data.reading.formats import open_table
+from stakes.data.reading.headers import holds
+from stakes.data.reading.notation import MISSING
+from stakes.data.reading.options import Column, ReadOptions
+from stakes.data.reading.origin import WORKBOOK
+from stakes.data.reading.reader import Reader
+from stakes.data.reading.table import Chunk, as_text
+from stakes.data.reading.tidying import tidy
+from stakes.data.rows.cells import Cells, by_distinct, holds_values
+from stakes.data.rows.predicted import NO_LABEL, OTHER_LABEL
+from stakes.data.table import Array
+
+# More different texts than this in a chunk cannot all be ways to write two labels or a missing value.
+_SPELLINGS = 30
+
+
+class RowReader(Reader):
+    """The `consulted` columns are found, at `positions`, but not converted.
+
+    With `may_lack`, a column that is not there is no error, and its key is in `lacking`.
+    """
+
+    def __init__(
+        self,
+        source: object,
+        wanted: Mapping[str, Column],
+        consulted: Mapping[str, Column],
+        options: ReadOptions,
+        *,
+        may_lack: bool = False,
+    ) -> None:
+        asked, self._may_lack = {**wanted, **consulted}, may_lack
+        super().__init__(source, asked, options)
+        self.lacking = [key for key, column in asked.items() if not holds(self.headers, column)]
+        self.positions = {key: self._columns[key].position for key in consulted if key not in self.lacking}
+        for key in {*consulted, *self.lacking}:
+            del self._columns[key], self.labels[key]
+        self._kinds = {column.position: asked[key].kind for key, column in self._columns.items()}
+        if self.lacking and self._origin.format == WORKBOOK:  # Refuses a workbook with them on several sheets.
+            open_table(self._origin, [x for key, x in asked.items() if key not in self.lacking], options, False)
+        self._stated, self._source, self._stamps = options, self._table, self._stamp()
+        self._also: set[int] = set()
+
+    def _plan(self, column: Column) -> Any:
+        is_lacking = self._may_lack and not holds(self.headers, column)
+        return LabelColumn(-1, column.name, None) if is_lacking else super()._plan(column)
+
+    def scan(self) -> Iterator[Chunk]:
+        """The rows that could be cases, as the source holds them."""
+        for chunk in self._source.chunks(sorted({*self._kinds, *self.positions.values(), *self._also})):
+            yield tidy(chunk, self._source, self._kinds, self._left_out)
+
+    def choose(self, chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]]) -> None:
+        """From now on, read only what `chosen` leaves of each `scan`."""
+        self._table = copy(self._source)
+        self._table.chunks = lambda positions: chosen(self.scan())  # type: ignore[method-assign]
+
+    def cells(self, key: str, texts: Collection[str]) -> Cells:
+        """A consulted column, for a condition."""
+        position, numbers = self.positions[key], [column.position for column in self._numbers]
+        subject = f"{self.name}: column {quoted(self.headers[position].strip())} (--where)"
+        return Cells(position, subject, self._stated, texts, self._source.chunks, self._source.usual_mark, numbers)
+
+    def excuse(self, *, decimal: bool, date_order: bool) -> None:
+        """These options had their effect elsewhere, so it is no error if the wanted columns do not need them."""
+        options = self._options
+        self._options = replace(
+            options, decimal=None if decimal else options.decimal, date_order=None if date_order else options.date_order
+        )
+
+    @property
+    def reads_text(self) -> dict[str, bool]:
+        """Whether the options of `excuse` could have had an effect here."""
+        days = (group.holds_dates and group.has_text for group in self._groups)
+        return {"decimal": any(column.has_text for column in self._numbers), "date_order": any(days)}
+
+    def require_unchanged(self) -> None:
+        """For work that reads the source twice, and must have seen the same bytes."""
+        if self._stamp() != self._stamps:
+            raise StakesError(f"{self.name} changed while it was being read. Run again once it is complete.")
+
+    def _stamp(self) -> list[tuple[int, int, int]] | None:
+        with suppress(OSError):
+            return [(x.st_ino, x.st_size, x.st_mtime_ns) for x in (path.stat() for path in self._origin.paths)]
+        return None
+
+    def add_lookalikes(self, outcomes: Sequence[str]) -> dict[str, str]:
+        """Later runs also give the columns whose first rows hold nothing but these labels. Returns their names."""
+        found = {}
+        for position, chunk in self._first_rows(range(len(self.headers))):
+            column = _Lookalike(position, outcomes)
+            if NO_LABEL < column.convert(chunk).max(initial=NO_LABEL) < OTHER_LABEL:
+                key = f"lookalike {id(self)} {position}"
+                self._columns[key], found[key] = column, self.headers[position].strip()
+                self._also.add(position)
+        if self._table is self._source:
+            self.choose(iter)
+        return found
+
+    def _first_rows(self, positions: Sequence[int]) -> list[tuple[int, Chunk]]:
+        try:
+            with closing(self._source.chunks(positions)) as chunks:  # type: ignore[type-var]
+                first = next(tidy(chunk, self._source, self._kinds, []) for chunk in chunks)
+        except StakesError:  # A frame may have a column that cannot be read, such as one of lists.
+            return [pair for each in positions for pair in self._first_rows([each])] if len(positions) > 1 else []
+        return [(position, first) for position in positions]
+
+
+class _Lookalike(LabelColumn):
+    """A column that may hold outcomes: their positions, NO_LABEL or OTHER_LABEL. Nothing in it is an error."""
+
+    def __init__(self, position: int, outcomes: Sequence[str]) -> None:
+        super().__init__(position, f"column {position}", None)
+        self._outcomes = outcomes
+
+    def missing(self, chunk: Chunk) -> pl.Series:
+        return pl.repeat(False, chunk.cells.height, eager=True)
+
+    def quick(self, chunk: Chunk) -> Array:
+        return self.convert(chunk)
+
+    def convert(self, chunk: Chunk) -> Array:
+        cells = chunk.cells[str(self.position)]
+        if not holds_values(cells) or any(part.n_unique() > _SPELLINGS for part in (cells.head(1000), cells)):
+            return np.full(len(cells), OTHER_LABEL, np.int8)
+        return by_distinct(as_text(cells), self._place).astype(np.int8)
+
+    def _place(self, text: str) -> int:
+        place = find_label(text, self._outcomes)
+        return place if place is not None else NO_LABEL if text.strip().lower() in MISSING else OTHER_LABEL
