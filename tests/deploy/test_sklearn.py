@@ -17,6 +17,7 @@ from sklearn.model_selection import (
     ShuffleSplit,
     TimeSeriesSplit,
     TunedThresholdClassifierCV,
+    cross_val_predict,
     cross_val_score,
     validation_curve,
 )
@@ -26,7 +27,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from stakes import Costs, StakesError, load_policy
+from stakes import Costs, StakesError, evaluate, load_policy
 from stakes.sklearn import CostDecisionClassifier, cost_scorer
 
 COSTS = Costs.binary(fp=1, fn=9)
@@ -201,38 +202,44 @@ def calibrated(rows=300):
     return scores[:, None], (random.random(rows) < scores).astype(int)
 
 
-@pytest.mark.parametrize(
-    "cv",
-    [TimeSeriesSplit(3), ShuffleSplit(4, test_size=0.3, random_state=0), RepeatedKFold(n_splits=2, random_state=0)],
-)
-def test_any_splitter_tunes_on_the_tested_cases_and_counts_each_once(cv):
+def test_a_time_series_is_tuned_on_scores_from_earlier_cases():
     X, y, amount = simulated(400)
-    weights, splits = np.arange(400) % 3 + 1.0, list(cv.split(X))
-    tested = np.concatenate([test for _, test in splits])
-    fits = [LogisticRegression().fit(X[train], y[train], weights[train]) for train, _ in splits]
-    p = np.concatenate([fit.predict_proba(X[test])[:, 1] for fit, (_, test) in zip(fits, splits, strict=True)])
-    shares = (weights / np.maximum(np.bincount(tested, minlength=400), 1))[tested]
+    weights = np.arange(400) % 3 + 1.0
+    fits = {stop: LogisticRegression().fit(X[:stop], y[:stop], weights[:stop]) for stop in (100, 200, 300)}
+    p = np.concatenate([fit.predict_proba(X[stop : stop + 100])[:, 1] for stop, fit in fits.items()])
 
     def paid(cut):
-        return shares @ np.where(p >= cut, 4 * (1 - y[tested]), amount[tested] * y[tested])
+        return weights[100:] @ np.where(p >= cut, 4 * (1 - y[100:]), amount[100:] * y[100:])
 
-    model = CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=4, fn="amount"), rule="tuned", cv=cv)
+    costs = Costs.binary(fp=4, fn="amount")
+    model = CostDecisionClassifier(LogisticRegression(), costs, rule="tuned", cv=TimeSeriesSplit(3))
     model.fit(X, y, weights, amount=amount)
     assert paid(model.policy_.threshold - 1e-12) == pytest.approx(min(map(paid, p)))
-    assert model.result_["always pass"].total_cost == pytest.approx((weights * amount * y)[np.unique(tested)].sum())
+    assert model.result_["always pass"].total_cost == pytest.approx((weights * amount * y)[100:].sum())
 
 
-def test_repeating_the_folds_does_not_narrow_the_intervals():
+@pytest.mark.parametrize("cv", [ShuffleSplit(4, test_size=0.3, random_state=0), RepeatedKFold(random_state=0)])
+def test_a_case_that_is_tested_several_times_counts_once(cv):
     X, y = calibrated()
-    once, often = (
-        CostDecisionClassifier(FirstColumn(), COSTS, cv=RepeatedKFold(n_splits=2, n_repeats=n)).fit(X, y).result_
-        for n in (1, 16)
+    tested = np.unique(np.concatenate([test for _, test in cv.split(X)]))
+    found = CostDecisionClassifier(FirstColumn(), COSTS, cv=cv).fit(X, y).result_
+    expected = evaluate({"y": y[tested], "score": X[tested, 0]}, COSTS, actual="y", score="score")
+    assert (found.policies, found.differences, found.caveats) == (
+        expected.policies,
+        expected.differences,
+        expected.caveats,
     )
-    first, second = (result["score expected-cost"] for result in (once, often))
-    assert float(second.total_cost) == pytest.approx(np.where(X[:, 0] >= 0.1, 1 - y, 9 * y).sum())
-    assert float(second.high - second.low) == pytest.approx(float(first.high - first.low), rel=0.1)
-    first, second = (result.to_dict()["models"][0] for result in (once, often))
-    assert second["auc_high"] - second["auc_low"] == pytest.approx(first["auc_high"] - first["auc_low"], rel=0.1)
+
+
+def test_repeated_folds_give_the_mean_cost_of_single_models_and_not_that_of_their_ensemble():
+    X, y, _ = simulated()
+    tree = DecisionTreeClassifier(max_features=1, random_state=0)
+    splits = list(RepeatedKFold(n_splits=2, n_repeats=10, random_state=0).split(X))
+    votes = np.array([cross_val_predict(tree, X, y, cv=splits[i : i + 2]) for i in range(0, 20, 2)])
+    single, ensemble = (votes != y).sum(axis=1).mean(), ((votes.mean(axis=0) >= 0.5) != y).sum()
+    result = CostDecisionClassifier(tree, Costs.binary(fp=1, fn=1), cv=splits).fit(X, y).result_
+    assert float(result["score most-likely"].total_cost) == pytest.approx(single, abs=4)
+    assert ensemble < single - 12
 
 
 def test_a_class_that_an_early_split_has_not_seen_gets_no_chance():

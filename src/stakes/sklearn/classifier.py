@@ -20,7 +20,6 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_para
 
 from stakes.analysis.preparation import align
 from stakes.api.from_cases import evaluate
-from stakes.core import limits
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing
 from stakes.core.labels import find_label
@@ -31,7 +30,7 @@ from stakes.sklearn.scorer import mean_cost
 from stakes.sklearn.searches import score_or_stop
 
 RULES = ("auto", "tuned", "expected-cost", "calibrated")
-_ACTUAL, _WEIGHT, _CASE, _SCORE, _PER_CLASS = "actual outcome", "sample weight", "case number", "score", "score_{}"
+_ACTUAL, _WEIGHT, _SCORE, _PER_CLASS = "actual outcome", "sample weight", "score", "score_{}"
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -53,7 +52,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         "auto" takes the policy that `stakes.evaluate` recommends.
     cv : int, splitter, iterable of splits or "prefit"
         A number means that many stratified, shuffled folds. A case that no split tests does not shape the rule. One
-        that several test counts once, with its weight shared among its scores.
+        that several test counts once, with one of its scores.
     n_jobs : int, optional
         How many folds are fitted at once.
     random_state : int, RandomState or None
@@ -107,7 +106,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             cases[_WEIGHT] = per_case(sample_weight, "sample_weight", len(y))
         seed = self._seed()
         tested, response = self._fit_and_score(X, y, cases.get(_WEIGHT), params, costs, seed)
-        cases, scores = _tested_cases(cases, tested), self._score_columns(response)
+        cases, scores = {name: values[tested] for name, values in cases.items()}, self._score_columns(response)
         if clash := cases.keys() & scores.keys():
             raise StakesError(f"The costs may not read a column named {listing(clash)}: the scores have that name.")
         is_binary = self._positive is not None
@@ -118,8 +117,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             positive=self.classes_[self._positive] if is_binary else None,
             score=_SCORE if is_binary else None,
             probabilities=None if is_binary else _PER_CLASS,
-            weight=_WEIGHT if _WEIGHT in cases else None,
-            cluster=_CASE if _CASE in cases else None,
+            weight=None if sample_weight is None else _WEIGHT,
             calibrate="auto" if self.rule == "calibrated" else None,
             seed=seed,
         )
@@ -170,7 +168,9 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         fitting, splitting = self._routed(weights, params, costs)
         self.estimator_ = clone(self.estimator).fit(X, y, **fitting)
         splits = self._splitter(y, seed).split(X, y, **splitting)
-        return out_of_fold(self.estimator, X, y, splits, method=self._method, params=fitting, n_jobs=self.n_jobs)
+        return out_of_fold(
+            self.estimator, X, y, splits, method=self._method, params=fitting, n_jobs=self.n_jobs, seed=seed
+        )
 
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
@@ -267,17 +267,6 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         for name in ("sparse", "allow_nan", "positive_only", "pairwise"):
             setattr(tags.input_tags, name, getattr(inner, name))
         return tags
-
-
-def _tested_cases(cases: dict[str, Array], tested: Array) -> dict[str, Array]:
-    """A row for each score. The rows of one case form a cluster and share its weight, so that it counts once."""
-    rows, times = {name: values[tested] for name, values in cases.items()}, np.bincount(tested)
-    if untested := sorted(set(np.unique(cases[_ACTUAL])) - set(np.unique(rows[_ACTUAL]))):
-        raise StakesError(f"cv tests no case of the class {listing(untested)}, so no rule can be tuned.")
-    if times.max() == 1:
-        return rows
-    limits.check_limit(int(np.count_nonzero(times)), limits.CLUSTERS, "cases under a cv that repeats them")
-    return {**rows, _CASE: tested, _WEIGHT: rows.get(_WEIGHT, 1) / times[tested]}
 
 
 def _mapping(callee: str) -> Any:

@@ -11,6 +11,9 @@ from sklearn.utils.parallel import Parallel, delayed
 from stakes.core.errors import StakesError, listing
 from stakes.data.table import Array
 
+# Its multiples, less their whole parts, spread evenly over 0 to 1 in any run of them.
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
 
 def out_of_fold(
     estimator: Any,
@@ -21,16 +24,35 @@ def out_of_fold(
     method: str,
     params: Mapping[str, Any],
     n_jobs: int | None,
+    seed: int,
 ) -> tuple[Array, Array]:
-    """The positions of the tested cases, ascending and once for each split that tests them, and their scores."""
+    """The positions of the tested cases, ascending, and one response for each."""
     positions = np.arange(len(y))
     folds = [(positions[train], positions[test]) for train, test in splits if len(positions[test])]
     if not folds:
         raise StakesError("cv tests no case. A generator of splits serves only one fit, so give a splitter or a list.")
     responses = Parallel(n_jobs)(delayed(_fold)(clone(estimator), X, y, *fold, method, params) for fold in folds)
-    tested = np.concatenate([test for _, test in folds])
-    order = np.argsort(tested, kind="stable")
-    return tested[order], np.concatenate(responses)[order]
+    tested, response = np.concatenate([test for _, test in folds]), np.concatenate(responses)
+    outcomes = np.unique(y, return_inverse=True)[1][tested]
+    if len(untested := np.delete(np.unique(y), outcomes)):
+        raise StakesError(f"cv tests no case of the class {listing(untested)}, so no rule can be tuned.")
+    scores = response if response.ndim == 1 else response[np.arange(len(tested)), outcomes]
+    chosen = _one_for_each_case(tested, outcomes, scores, seed)
+    return tested[chosen], response[chosen]
+
+
+def _one_for_each_case(cases: Array, outcomes: Array, scores: Array, seed: int) -> Array:
+    """A systematic sample: cases of one outcome and like scores take turns at a low, middle or high one of their own.
+
+    Keeping them all would count a case several times. Their mean would be an ensemble's score, which is better and
+    less spread than that of the one model that will predict.
+    """
+    rows = np.lexsort([scores, cases])
+    _, firsts, times = np.unique(cases[rows], return_index=True, return_counts=True)
+    means = np.add.reduceat(scores[rows], firsts) / times
+    turns = np.argsort(np.lexsort([means, outcomes[rows[firsts]]]))
+    quantiles = (np.random.default_rng(seed).random() + turns * _GOLDEN_RATIO) % 1
+    return np.asarray(rows[firsts + (quantiles * times).astype(np.intp)])
 
 
 def _fold(estimator: Any, X: Any, y: Array, train: Array, test: Array, method: str, params: Mapping[str, Any]) -> Array:
