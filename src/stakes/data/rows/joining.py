@@ -4,7 +4,7 @@ A first pass over each file keeps the keys, and what a condition reads, and deci
 converts only those rows: the outcomes into memory, and the cases as a stream.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -20,7 +20,7 @@ from stakes.data.reading.options import Column
 from stakes.data.reading.table import Chunk, as_text
 from stakes.data.rows.cells import holds_values
 from stakes.data.rows.choosing import Readings, left_out_note, require_decided
-from stakes.data.rows.reader import RowReader
+from stakes.data.rows.reader import PLACE, RowReader
 from stakes.data.rows.truth import FALSE, TRUE, Truth
 from stakes.data.table import Array
 from stakes.data.vector import Evaluator
@@ -30,6 +30,7 @@ KEY, BY_POSITION = "key", "position"
 # For Polars and Spark: a whole number that pandas or a spreadsheet saved with decimals.
 WHOLE_KEY = r"^([+-]?[0-9]+)[.,]00?$"
 _KEYS_NAMED = 5
+_PARTNER = f"{PLACE}_right"
 
 
 def key_column(on: str) -> Column:
@@ -48,7 +49,7 @@ def unmatched_keys(source: str, other: str, count: int, keys: Sequence[str]) -> 
 
 
 class _Side:
-    """One file's keys. `rows` has `key`, `row`, the condition's readings, and whether the row is `live`.
+    """One file's keys. `rows` has `key`, its PLACE, the condition's readings, and whether the row is `live`.
 
     A row is not live if it fails the condition whatever the other file holds.
     """
@@ -56,23 +57,24 @@ class _Side:
     def __init__(self, reader: RowReader, name: str, truth: Truth | None, by_position: bool) -> None:
         self.reader, self.name, self._truth = reader, name, truth
         self.readings = Readings(truth, reader) if truth else None
-        pieces, self._count = [], 0
+        reader.give_places()
+        pieces, count = [], 0
         for chunk in reader.scan():
             pieces.append(self._piece(chunk, by_position))
-            self._count += chunk.cells.height
-            if self._count > limits.JOINED_ROWS:
+            count += chunk.cells.height
+            if count > limits.JOINED_ROWS:
                 raise StakesError(
                     f"{name} has more than {limits.JOINED_ROWS:,} rows, which is the limit with --outcomes. "
                     "Join the files first, or use Spark frames."
                 )
-        if not self._count:
+        if not count:
             raise StakesError(f"{name} has no rows under its header.")
         self.rows = pl.concat(pieces)
 
     def _piece(self, chunk: Chunk, by_position: bool) -> pl.DataFrame:
         size = chunk.cells.height
-        keys = np.arange(self._count, self._count + size) if by_position else self._keys(chunk)
-        columns = {KEY: keys, "row": _numbers([chunk.row_numbers]), "live": np.ones(size, bool)}
+        places = chunk.cells[PLACE]
+        columns = {KEY: places if by_position else self._keys(chunk), PLACE: places, "live": np.ones(size, bool)}
         if self._truth and self.readings:
             fields = self.readings.of(chunk)
             columns |= {name: fields[name] for name in self.readings.fields}
@@ -87,14 +89,14 @@ class _Side:
         return text.str.replace(WHOLE_KEY, "${1}").replace("", None)
 
     def require_keys(self, drop_missing: bool) -> None:
-        live = self.rows.select(KEY, "row", "live").filter("live")
+        live = self.rows.select(KEY, PLACE, "live").filter("live")
         if live[KEY].has_nulls() and not drop_missing:
+            row = self.reader.row_at(live.filter(live[KEY].is_null())[PLACE][0])
             raise StakesError(
-                f"{self.name} has no key (--on) in row {live['row'][live[KEY].is_null().arg_max() or 0]}. "
-                "Fill it in, or leave such rows out with --drop-missing."
+                f"{self.name} has no key (--on) in row {row}. Fill it in, or leave such rows out with --drop-missing."
             )
         if (key := _first_repeated(live[KEY])) is not None:
-            first, second = live.filter(live[KEY] == key)["row"].head(2)
+            first, second = map(self.reader.row_at, live.filter(live[KEY] == key)[PLACE].head(2))
             raise repeated_key(self.name, key, f", in rows {first} and {second}")
 
     def strangers(self, others: Sequence["_Side"], drop_missing: bool) -> int:
@@ -111,11 +113,6 @@ class _Side:
 def _first_repeated(keys: pl.Series) -> object:
     keys = keys.drop_nulls()
     return None if keys.n_unique() == len(keys) else keys.filter(keys.is_duplicated())[0]
-
-
-def _numbers(runs: Iterable[range | Array]) -> Array:
-    listed = [np.arange(run.start, run.stop) if isinstance(run, range) else run for run in runs]
-    return np.concatenate(listed).astype(np.uint32)
 
 
 class Join:
@@ -162,13 +159,14 @@ class Joined:
         if pairs.is_empty():
             cause = "that meets --where has" if truth else "has"
             raise StakesError(f"No row of {self.name} {cause} a key (--on) that is in {known.name}.")
-        self._rows, self._partners = pairs["row"].to_numpy(), pairs["row_right"].to_numpy()
+        self._rows, self._partners = pairs[PLACE].to_numpy(), pairs[_PARTNER].to_numpy()
         self.dropped = 0
 
     def _meeting(self, truth: Truth, pairs: pl.DataFrame, own: Readings, other: str, drop: bool) -> pl.DataFrame:
         def locate(index: int, column: str) -> str:
-            name, row = (self.name, "row") if column in own.cells else (other, "row_right")
-            return f"{name}, row {pairs[row][index]}"
+            if column in own.cells:
+                return f"{self.name}, row {self._cases.row_at(pairs[PLACE][index])}"
+            return f"{other}, row {self._outcomes.row_at(pairs[_PARTNER][index])}"
 
         block = Evaluator({x.name: x.to_numpy() for x in pairs.select(pl.selectors.float())}, len(pairs))
         require_decided(truth, block, drop, locate)
@@ -192,16 +190,15 @@ class Joined:
         batches = self._outcomes.run(list)
         self._cases.excuse(**self._outcomes.reads_text)
         columns = {key: np.concatenate([batch.columns[key] for batch in batches]) for key in batches[0].columns}
-        read = _numbers(run for batch in batches for run in batch.row_numbers)
         del batches
-        # By the row of a case, the place of its partner in `columns`; -1 if that was dropped for a missing value.
-        places = _places(read, self._partners.max()).take(self._partners)
+        # By the place of a case, the index of its partner in `columns`; -1 if that was dropped for a missing value.
+        indexes = _indexes(columns.pop(PLACE), self._partners.max()).take(self._partners)
         partners = np.full(self._rows[-1] + 1, -1, np.int32)
-        partners[self._rows] = places
-        self._cases.choose(_only(self._rows[places >= 0]))
+        partners[self._rows] = indexes
+        self._cases.choose(_only(self._rows[indexes >= 0]))
 
         def joined(batch: Batch) -> Batch:
-            chosen = partners.take(_numbers(batch.row_numbers))
+            chosen = partners.take(batch.columns.pop(PLACE))
             return replace(batch, columns=batch.columns | {key: x.take(chosen) for key, x in columns.items()})
 
         result = self._cases.run(lambda batches: consume(map(joined, batches)))
@@ -211,13 +208,13 @@ class Joined:
         return result
 
 
-def _places(rows: Array, last: int) -> Array:
-    """For each row number up to `last`, its place among `rows`, or -1."""
-    places = np.full(last + 1, -1, np.int32)
-    places[rows] = np.arange(len(rows))
-    return places
+def _indexes(places: Array, last: int) -> Array:
+    """For each place up to `last`, its index in `places`, or -1."""
+    indexes = np.full(last + 1, -1, np.int32)
+    indexes[places] = np.arange(len(places))
+    return indexes
 
 
-def _only(rows: Array) -> Callable[[Iterator[Chunk]], Iterator[Chunk]]:
-    is_chosen = _places(rows, rows.max() + 1) >= 0
-    return lambda chunks: (x.keeping(pl.Series(is_chosen.take(_numbers([x.row_numbers]), mode="clip"))) for x in chunks)
+def _only(places: Array) -> Callable[[Iterator[Chunk]], Iterator[Chunk]]:
+    is_chosen = _indexes(places, places.max() + 1) >= 0
+    return lambda chunks: (x.keeping(pl.Series(is_chosen.take(x.cells[PLACE].to_numpy(), mode="clip"))) for x in chunks)

@@ -26,6 +26,8 @@ from stakes.data.table import Array
 
 # More different texts than this in a chunk cannot all be ways to write two labels or a missing value.
 _SPELLINGS = 30
+# Counts the rows of a scan from 0. Row numbers will not do, since they start again in each file of a folder.
+PLACE = "place"
 
 
 class RowReader(Reader):
@@ -61,8 +63,22 @@ class RowReader(Reader):
 
     def scan(self) -> Iterator[Chunk]:
         """The rows that could be cases, as the source holds them."""
+        count = 0
         for chunk in self._source.chunks(sorted({*self._kinds, *self.positions.values(), *self._also})):
-            yield tidy(chunk, self._source, self._kinds, self._left_out)
+            chunk = tidy(chunk, self._source, self._kinds, self._left_out)
+            if PLACE in self._columns:
+                chunk = replace(chunk, cells=chunk.cells.with_row_index(PLACE, count))
+            count += chunk.cells.height
+            yield chunk
+
+    def give_places(self) -> None:
+        """From now on, chunks and batches have the column PLACE."""
+        self._columns[PLACE] = _Places(-1, PLACE, None)
+
+    def row_at(self, place: int) -> str:
+        """For a message."""
+        chunk = next(each for each in self.scan() if (each.cells[PLACE] == place).any())
+        return str(chunk.row_numbers[place - chunk.cells[PLACE][0]])
 
     def choose(self, chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]]) -> None:
         """From now on, read only what `chosen` leaves of each `scan`."""
@@ -120,12 +136,8 @@ class RowReader(Reader):
         return [(position, first) for position in positions]
 
 
-class _Lookalike(LabelColumn):
-    """A column that may hold outcomes: their positions, NO_LABEL or OTHER_LABEL. Nothing in it is an error."""
-
-    def __init__(self, position: int, outcomes: Sequence[str]) -> None:
-        super().__init__(position, f"column {position}", None)
-        self._outcomes = outcomes
+class _Unchecked(LabelColumn):
+    """A column that comes along with the wanted ones. Nothing in it is an error."""
 
     def missing(self, chunk: Chunk) -> pl.Series:
         return pl.repeat(False, chunk.cells.height, eager=True)
@@ -133,12 +145,25 @@ class _Lookalike(LabelColumn):
     def quick(self, chunk: Chunk) -> Array:
         return self.convert(chunk)
 
+
+class _Places(_Unchecked):
+    def convert(self, chunk: Chunk) -> Array:
+        return chunk.cells[PLACE].to_numpy()
+
+
+class _Lookalike(_Unchecked):
+    """A column that may hold outcomes: their positions, NO_LABEL or OTHER_LABEL."""
+
+    def __init__(self, position: int, outcomes: Sequence[str]) -> None:
+        super().__init__(position, f"column {position}", None)
+        self._outcomes = outcomes
+
     def convert(self, chunk: Chunk) -> Array:
         cells = chunk.cells[str(self.position)]
         if not holds_values(cells) or any(part.n_unique() > _SPELLINGS for part in (cells.head(1000), cells)):
             return np.full(len(cells), OTHER_LABEL, np.int8)
-        return by_distinct(as_text(cells), self._place).astype(np.int8)
+        return by_distinct(as_text(cells), self._outcome).astype(np.int8)
 
-    def _place(self, text: str) -> int:
+    def _outcome(self, text: str) -> int:
         place = find_label(text, self._outcomes)
         return place if place is not None else NO_LABEL if text.strip().lower() in MISSING else OTHER_LABEL
