@@ -9,7 +9,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import name_key
 from stakes.data.cases import Selection
 from stakes.data.reading.ranges import CellRange, parse_range
-from stakes.data.rows.joining import BY_POSITION
+from stakes.data.rows.keys import BY_POSITION
 from stakes.data.rows.predicted import Predicted
 
 

@@ -13,7 +13,8 @@ from stakes.data.cases import Selection
 from stakes.data.reading.headers import holds, position_of
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.rows.choosing import Where, consulted_columns
-from stakes.data.rows.joining import BY_POSITION, KEY, Join, Joined, key_column
+from stakes.data.rows.joining import Join, Joined
+from stakes.data.rows.keys import BY_POSITION, KEY, key_column
 from stakes.data.rows.reader import RowReader
 from stakes.data.rows.truth import Truth
 

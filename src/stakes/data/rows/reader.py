@@ -75,11 +75,6 @@ class RowReader(Reader):
         """From now on, chunks and batches have the column PLACE."""
         self._columns[PLACE] = _Places(-1, PLACE, None)
 
-    def row_at(self, place: int) -> str:
-        """For a message."""
-        chunk = next(each for each in self.scan() if (each.cells[PLACE] == place).any())
-        return str(chunk.row_numbers[place - chunk.cells[PLACE][0]])
-
     def choose(self, chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]]) -> None:
         """From now on, read only what `chosen` leaves of each `scan`."""
         self._table = copy(self._source)

@@ -13,7 +13,7 @@ from stakes.data.cases import Layout
 from stakes.data.reading.headers import position_of
 from stakes.data.reading.notation import MISSING
 from stakes.data.reading.options import Column
-from stakes.data.rows.joining import WHOLE_KEY
+from stakes.data.rows.keys import WHOLE_KEY
 from stakes.data.rows.predicted import BINS, NO_LABEL, OTHER_LABEL, score_bin
 from stakes.data.spark.columns import FIRST_ROWS, Numbers, by_position
 from stakes.data.spark.conditions import with_values

@@ -19,7 +19,7 @@ from stakes.data.reading.headers import holds, position_of
 from stakes.data.reading.notation import MISSING
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.rows.choosing import consulted_columns, left_out_note, undecided
-from stakes.data.rows.joining import BY_POSITION, KEY, WHOLE_KEY, key_column, repeated_key, unmatched_keys
+from stakes.data.rows.keys import BY_POSITION, KEY, KEYS_NAMED, WHOLE_KEY, key_column, repeated_key, unmatched_keys
 from stakes.data.rows.opening import no_effect, uneven_needs
 from stakes.data.rows.predicted import Predicted
 from stakes.data.rows.truth import FALSE, TRUE, UNDECIDED, Truth
@@ -31,7 +31,6 @@ from stakes.data.spark.lookalikes import count_lookalikes
 from stakes.data.store import Store
 
 _TEST, _OUTCOMES = "the Spark test frame", "the Spark frame of outcomes"
-_KEYS_NAMED = 5
 
 
 def load_prepared_cases(
@@ -113,7 +112,7 @@ class _Side:
         for other in others:
             keys = keys.join(other.rows.select(KEY), KEY, "left_anti")
         if (count := keys.count()) and not drop_missing:
-            first = [key for (key,) in keys.orderBy(KEY).take(_KEYS_NAMED)]
+            first = [key for (key,) in keys.orderBy(KEY).take(KEYS_NAMED)]
             raise unmatched_keys(self.name, " or ".join(other.name for other in others), count, first)
         return count
 
