@@ -6,6 +6,7 @@ import numpy as np
 import openpyxl
 import pytest
 from reports.problems import HOSTILE, KINDS, claims_costs, evaluated, simulated
+from reports.rates import RATES
 
 CLAIMS_EDITS = {"review": 41.25, "recovery": 0.85, "Fixed cost of forest": 90, "pay when actually fraud": 1.5}
 EDITS = {
@@ -14,6 +15,7 @@ EDITS = {
     "filled in": ("unstated", {"miss": 41}),
     "unknown count": ("unstated", {"miss": 41, "tp: flag when actually positive": 1}),
     "new claims": ("claims", CLAIMS_EDITS),
+    "new rates": ("rates at a volume", {"fn: pass when actually positive": 300, "Fixed cost of A": 100}),
     "new profit": ("profit", {"accept when actually valid": 300, "Fixed cost of forest": 20}),
 }
 
@@ -23,8 +25,8 @@ def books(results, program, tmp_path_factory):
     """Loads a workbook by name, as written or as recalculated. One run of LibreOffice serves all."""
     office, folder = program("soffice"), tmp_path_factory.mktemp("books")
     (folder / "edited").mkdir()
-    for name, (kind, edits) in {**{kind: (kind, {}) for kind in KINDS}, **EDITS}.items():
-        results(kind).report(folder / f"{name}.xlsx")
+    for name, (kind, edits) in {**{kind: (kind, {}) for kind in (*KINDS, *RATES)}, **EDITS}.items():
+        (RATES[kind]() if kind in RATES else results(kind)).report(folder / f"{name}.xlsx")
         book = openpyxl.load_workbook(folder / f"{name}.xlsx")
         inputs = {row[0].value: row[1] for row in reversed(list(book["Costs"].iter_rows())) if row[1].fill.fill_type}
         for label, value in edits.items():
@@ -42,6 +44,7 @@ def table(sheet, header_row):
     return {row[0]: dict(zip(headers, row, strict=True)) for row in rows if row[0] is not None}
 
 
+@pytest.mark.parametrize("kind", [*KINDS, *RATES])
 def test_the_formulas_give_the_reported_figures(books, kind):
     calculated = books(kind)
     for sheet in books(kind, "."):
@@ -60,6 +63,12 @@ def test_the_answer_follows_a_cost(books):
     assert rows["B"]["Saving against always pass"] == 55 * 300 - 20 * 30
     assert (books("counts")["Answer"]["A1"].value, book["Answer"]["A1"].value) == ("Cheapest: B", "Cheapest: A")
     assert "not those reported" in book["Answer"]["A2"].value
+
+
+def test_rates_follow_a_cost(books):
+    rows = table(books("new rates")["Answer"], 4)
+    assert rows["A"]["Cost at 10,000 cases"] == pytest.approx(20 * 300 + 1960 * 10 + 100)
+    assert (rows["B"]["Per case"], rows["B"]["Standing"]) == (pytest.approx(0.006 * 300 + 0.049 * 10), "best")
 
 
 def test_nothing_unknown_is_priced_as_zero(books):

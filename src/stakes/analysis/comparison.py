@@ -1,24 +1,25 @@
 """The cheapest of several policies, from their confusion counts."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
 from stakes.analysis import accounts
 from stakes.analysis.book import PREVALENCE, Book, Entry
+from stakes.analysis.classes import outcome_names, place_in_costs, place_in_shorthand
+from stakes.analysis.count_caveats import case_caveats, prevalence_caveats, threshold_caveats
 from stakes.analysis.diagnosis import diagnose, favoured_by
 from stakes.analysis.formula import cost_caveats, find_positive
 from stakes.analysis.tables import CountTable, lay_over
 from stakes.analysis.what_if import with_what_if
 from stakes.core import limits
-from stakes.core.costs import CostTable, Sides
+from stakes.core.costs import CostTable, Sides, two_shares
 from stakes.core.counts import CELLS, Counts
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.numbers import Number, exact, figure, known_sum, plain
+from stakes.core.numbers import Number, exact, ratio
 from stakes.core.results import Caveat, Findings, PolicyResult
-from stakes.core.words import series
 
 
 def compare_counts(
@@ -27,19 +28,28 @@ def compare_counts(
     positive: object,
     vary: Sequence[str],
     volume: Fraction | None,
+    prevalence: Fraction | None = None,
 ) -> Findings:
     limits.check_limit(len(stated), limits.COUNTED_POLICIES, "policies")
     # A name that is varied needs no value. Until it has one, costs are worked out with a stand-in and then hidden.
     unstated = [name for name in vary if name != PREVALENCE and _lacks_value(costs, name)]
     costs = costs.with_values(dict.fromkeys(unstated))
+    labelled = {i: (model, counts.cells) for i, (model, counts) in enumerate(stated) if counts.cells is not None}
+    placements = {}
+    if costs.shorthand and labelled:
+        placements = {i: place_in_shorthand(model, cells, costs, positive) for i, (model, cells) in labelled.items()}
+        costs, positive = replace(costs, outcomes=outcome_names(list(placements.values())) or costs.outcomes), None
     working = costs.with_values(dict.fromkeys(unstated, Fraction(1)))
     outcome = find_positive(costs, positive, required=False)
     matrix = working.matrix()
-    if unstated and outcome is not None and not costs.shorthand:
+    if unstated and not costs.shorthand:
         matrix = costs.with_values({name: _typical(costs, name) for name in unstated}).matrix()
     sides = None if outcome is None else costs.sides(outcome, matrix)
-    tables = [lay_over(model, counts, costs, sides) for model, counts in stated]
-    same = _same_cases(tables)
+    if not costs.shorthand:
+        placements = {i: place_in_costs(model, cells, costs, sides, matrix) for i, (model, cells) in labelled.items()}
+    observed = [lay_over(*policy, costs, sides, placements.get(i), prevalence) for i, policy in enumerate(stated)]
+    tables = list(observed) if prevalence is None else _reweighted(observed, costs, sides, prevalence)
+    same = _same_cases(observed)
     _check(tables, working, sides, volume, same)
     batch = max(tables, key=lambda table: (sum(size is not None for size in table.sizes), table.cases or 0))
     tables += [batch.always(costs, action) for action in range(len(costs.actions))]
@@ -49,7 +59,7 @@ def compare_counts(
     fixed, caveats = accounts.fixed_costs(costs, list(dict.fromkeys(model for model, _ in stated)))
     pricer = _Pricer(working, sides, volume, fixed)
     policies = [pricer.judged(table) for table in tables]
-    ranked_by = "projected_cost" if volume else "total_cost" if same else "cost_per_case"
+    ranked_by = "projected_cost" if volume else "total_cost" if same and not batch.are_shares else "cost_per_case"
     entries = {
         policy.name: Entry.ranked_by(
             ranked_by,
@@ -79,18 +89,31 @@ def compare_counts(
         favoured_by=favoured_by(policies, ranked_by),
         caveats=(
             *caveats,
-            *_case_caveats(tables[: len(stated)], same, batch),
-            *_threshold_caveats(policies, ranked_by),
+            *(Caveat("classes", note) for note in dict.fromkeys(x.note for x in placements.values()) if note),
+            *prevalence_caveats(observed, sides, prevalence),
+            *case_caveats(observed, same, batch),
+            *threshold_caveats(policies, ranked_by),
             *([] if unstated else cost_caveats(costs, sides)),
         ),
         diagnosis=tuple(diagnose(costs, sides, policies, ranked_by)),
         volume=volume,
+        prevalence=prevalence,
         sums={
             table.name: tuple(tuple((None if x is None else float(x),) for x in row) for row in table.counts)
             for table in tables
         },
     )
     return with_what_if(findings, Book(costs, sides, [()], entries), vary)
+
+
+def _reweighted(
+    tables: Sequence[CountTable], costs: CostTable, sides: Sides | None, prevalence: Fraction
+) -> list[CountTable]:
+    if len(costs.outcomes) > 2:
+        raise StakesError(f"--prevalence is for two outcomes, but the costs have {listing(costs.outcomes)}.")
+    if sides is None:
+        raise StakesError(f"--prevalence is the share of the outcome that --positive names: {listing(costs.outcomes)}.")
+    return [table.reweighted(two_shares(prevalence, sides.positive)) for table in tables]
 
 
 def _lacks_value(costs: CostTable, name: str) -> bool:
@@ -123,6 +146,8 @@ class _Pricer:
             if fixed not in (None, own):
                 raise StakesError(f"{quoted(table.name)} has one fixed cost in the counts and another in the costs.")
             fixed = own
+        if table.are_shares and fixed and self.volume is None:
+            raise StakesError(f"To spread the fixed cost of {quoted(table.name)} over cases, give n or --volume.")
         policy = accounts.account(
             self.costs,
             table.sums,
@@ -131,7 +156,7 @@ class _Pricer:
             model=table.model,
             rule="given" if table.model else "always",
             basis="given",
-            cases=table.cases,
+            cases=Fraction(1) if table.are_shares else table.cases,
             volume=self.volume,
             fixed_cost=fixed or Fraction(0),
             auc=None if stated.auc is None else exact(stated.auc, "auc"),
@@ -148,7 +173,31 @@ class _Pricer:
             if other.name != table.name:
                 spread = table.spread(matrix, against=constant)
                 savings.append(accounts.saving(policy, other, spread.margins() if spread else None))
-        return accounts.with_interval(replace(policy, savings=tuple(savings)), self.costs, table.spread(matrix))
+        policy = accounts.with_interval(replace(policy, savings=tuple(savings)), self.costs, table.spread(matrix))
+        return _per_case(policy, self.baselines[batch], self.volume) if table.are_shares else policy
+
+
+def _per_case(policy: PolicyResult, baselines: Sequence[PolicyResult], volume: Fraction | None) -> PolicyResult:
+    """Of a policy priced for one case, only what holds for any number. A fixed cost is spread over the volume."""
+
+    def each(priced: PolicyResult) -> Number:
+        return (ratio(priced.projected_cost, volume) if volume else priced.cost_per_case) or Fraction(0)
+
+    savings = []
+    for saving in policy.savings:
+        theirs = each(next(other for other in baselines if other.name == saving.against))
+        saved = theirs - each(policy)
+        savings.append(replace(saving, total=None, per_case=saved, share=saved / theirs if theirs > 0 else None))
+    return replace(
+        policy,
+        cases=None,
+        total_cost=None,
+        cost_per_case=each(policy),
+        cells=tuple(replace(cell, count=None, cost=None) for cell in policy.cells),
+        metrics=replace(policy.metrics, tp=None, fn=None, fp=None, tn=None),
+        workload=dict.fromkeys(policy.workload),
+        savings=tuple(savings),
+    )
 
 
 def _unpriced(policy: PolicyResult, costs: CostTable, unstated: Sequence[str]) -> PolicyResult:
@@ -162,6 +211,8 @@ def _unpriced(policy: PolicyResult, costs: CostTable, unstated: Sequence[str]) -
 
 def _same_cases(tables: Sequence[CountTable]) -> bool:
     """False if the counts prove that the policies saw different cases."""
+    if len({table.are_shares for table in tables}) > 1:
+        return False
     cases = {table.cases for table in tables} - {None}
     least_in_all: Number = Fraction(0)
     for outcome in range(len(tables[0].sizes)):
@@ -180,43 +231,6 @@ def _check(
         for cell, (a, y) in {cell: sides.cell(cell) for cell in CELLS if sides}.items():
             if table.counts[a][y] is None and (cell in ("fp", "fn") or costs.unit_cost(a, y)):
                 raise StakesError(f"{quoted(table.name)} has no {cell}. Give it, or give n and the other three counts.")
-        if table.cases is None and (volume or not same):
+        if table.cases is None and not table.are_shares and (volume or not same):
             why = "--volume projects the cost per case" if volume else "The policies saw different cases"
             raise StakesError(f"{why}, so {quoted(table.name)} needs n, or all four counts.")
-
-
-def _case_caveats(tables: Sequence[CountTable], same: bool, batch: CountTable) -> Iterator[Caveat]:
-    if not same:
-        sizes = series(f"{table.name} has {_describe_cases(table)}" for table in tables[:4])
-        yield Caveat(
-            "different-cases",
-            f"The policies saw different cases ({sizes}), so they are compared per case, and a difference may come "
-            f"from the cases. The baselines shown are for those of {batch.name}; each saving is on a policy's own.",
-        )
-    elif len(tables) > 1 and any(table.cases is None for table in tables):
-        yield Caveat("unchecked-cases", "Without n, it cannot be checked that the policies saw the same cases.")
-    if any(None in table.sizes for table in tables):
-        yield Caveat("unknown-counts", "Where tp or tn is unknown, so are the baselines and measures that need it.")
-    if len(tables) > 1:
-        yield Caveat(
-            "unpaired",
-            "Separate tables cannot be paired, so there is no interval or verdict on a difference between models. "
-            "`stakes evaluate` gives one from the cases.",
-        )
-
-
-def _describe_cases(table: CountTable) -> str:
-    split = known_sum(*table.sizes) and " + ".join(figure(size) for size in table.sizes)
-    return f"{figure(table.cases)} = {split}" if split else figure(table.cases)
-
-
-def _threshold_caveats(policies: Sequence[PolicyResult], ranked_by: str) -> Iterator[Caveat]:
-    costs: dict[Number, dict[str, Number | None]] = {}
-    for policy in policies:
-        if policy.threshold is not None and policy.model is not None:
-            costs.setdefault(policy.threshold, {})[policy.model] = getattr(policy, ranked_by)
-    winners = {at: best for at, row in sorted(costs.items()) if len(row) > 1 and (best := accounts.cheapest(row))}
-    if winners and not set.intersection(*map(set, winners.values())):
-        firsts = {best: at for at, best in reversed(winners.items())}
-        places = "; ".join(f"{series(best)} at {plain(at)}" for best, at in sorted(firsts.items(), key=lambda x: x[1]))
-        yield Caveat("winner-depends-on-threshold", f"The cheaper model depends on the threshold: {places}.")

@@ -1,6 +1,8 @@
 """`compare` and `rule`: the jobs that need no cases."""
 
 from collections.abc import Iterable, Mapping
+from os import PathLike, fspath
+from pathlib import PurePath
 from typing import Any
 
 from stakes.analysis.comparison import compare_counts
@@ -11,9 +13,11 @@ from stakes.api.result import Result, RuleResult
 from stakes.core.costs import CostTable
 from stakes.core.counts import Counts, counts_from
 from stakes.core.errors import StakesError, quoted
-from stakes.core.numbers import positive_number
+from stakes.core.numbers import positive_number, proportion
 from stakes.core.results import Caveat
+from stakes.data.confusion import MatrixOptions, choose_positive, is_array, read_array
 from stakes.data.counts import CountsInput, parse_counts, read_counts
+from stakes.data.reading.axes import Axis, check_choice
 from stakes.data.reading.options import ReadOptions
 
 
@@ -22,55 +26,105 @@ def compare(
     costs: CostTable,
     *,
     positive: object = None,
+    counts_rows: Axis | None = None,
+    prevalence: float | str | None = None,
     vary: str | Iterable[str] | None = None,
     volume: float | str | None = None,
     report: Path | Iterable[Path] | None = None,
     sheet: str | None = None,
+    range: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
 ) -> Result:
-    """Which of several policies is cheapest, from their confusion counts.
+    """Which of several policies is cheapest, from their confusion counts or their error rates.
 
-    `counts` is `{model: Counts}` (or a list of `Counts` for a model at several thresholds), a counts file or frame,
-    or a list of texts such as `"A: tp=70 fn=30 fp=90 tn=810"`. The other arguments mirror the command's options.
+    Args:
+        counts: A file or frame of counts; a confusion matrix, as a file, a pandas crosstab, an array or a list of
+            lists; `{model: Counts, matrix or file}`, with a list of `Counts` for a model at several thresholds; or a
+            list of `pathlib.Path`s, or of texts such as `"A: tp=70 fn=30 fp=90 tn=810"`.
+        costs: A `Costs`, with the same costs for every case.
+        positive: The positive outcome of the costs, or the positive class of a matrix.
+        counts_rows: `"decisions"` or `"outcomes"`: the rows of a matrix that does not say. Those of scikit-learn's
+            `confusion_matrix` are outcomes. Classes without labels are 0, 1, ...
+        prevalence: The share of positives at which to price rates, and to which to reweight counts.
+        vary: A cost, a parameter or `"prevalence"`, for its break-even points; or two of them, for a map.
+        volume: Project each policy to this many cases, with its fixed cost added once, and rank by that.
+        report: Where to write the memo: `.html`, `.xlsx` or `.md`.
+        sheet, range, encoding, separator, decimal: How to read a file, where it does not show that itself.
 
     >>> from stakes import Costs
-    >>> compare({"A": Counts(tp=70, fn=30, fp=90, tn=810)}, Costs.binary(fp=30, fn=120))["A"].total_cost
+    >>> costs = Costs.binary(fp=30, fn=120)
+    >>> compare({"A": Counts(tp=70, fn=30, fp=90, tn=810)}, costs)["A"].total_cost
+    Fraction(6300, 1)
+    >>> compare({"A": [[810, 90], [30, 70]]}, costs, counts_rows="outcomes")["A"].total_cost
     Fraction(6300, 1)
     """
+    costs, entries = require_costs(costs), _entries(counts)
     reports: list[Path] = several(report)
-    check_outputs(reports, None, [counts])
-    options = ReadOptions(sheet, encoding, separator, decimal)
-    typed = isinstance(counts, Mapping | list | tuple)
-    if typed and options != ReadOptions():
-        raise StakesError("--sheet, --encoding, --separator and --decimal have no effect without a counts file.")
-    found = _typed(counts) if typed else read_counts(counts, options)
+    files = [entry for _, entry in entries if isinstance(entry, str | PathLike)]
+    check_outputs(reports, None, files)
+    check_choice(counts_rows, "--counts-rows")
+    options = ReadOptions(sheet, encoding, separator, decimal, range=range)
+    if options != ReadOptions() and all(isinstance(x, Counts) or is_array(x) for _, x in entries):
+        raise StakesError(
+            "--sheet, --range, --encoding, --separator and --decimal have no effect without a counts file."
+        )
+    named = [*costs.outcomes, *costs.actions, *([] if positive is None else [str(positive)])]
+    found = sum((_read(*entry, options, MatrixOptions(counts_rows, named)) for entry in entries), CountsInput())
     if not found.policies:
         raise StakesError("There are no counts to compare.")
+    if counts_rows and not found.has_matrix:
+        raise StakesError("--counts-rows has no effect here: it is for a confusion matrix.")
+    chosen, notes = positive, list[Caveat]()
+    if found.positives and len(costs.outcomes) == 2:
+        chosen, notes = choose_positive(found.positives, positive, [each for _, each in found.policies])
     size = None if volume is None else positive_number(volume, "--volume")
-    findings = compare_counts(found.policies, require_costs(costs), positive, several(vary), size)
+    share = None if prevalence is None else proportion(prevalence, "--prevalence", ends=False)
+    findings = compare_counts(found.policies, costs, chosen, several(vary), size, share)
+    given = {"positive": positive, "counts_rows": counts_rows, "prevalence": prevalence, "vary": vary, "volume": volume}
     result = Result.of(
         findings,
-        caveats=(*(Caveat("input", note) for note in found.notes), *findings.caveats),
-        sources=found.sources,
-        reproduce=call_text("compare", counts, {"positive": positive, "vary": vary, "volume": volume, **vars(options)}),
+        caveats=(*found.notes, *notes, *findings.caveats),
+        sources=tuple(found.sources),
+        reproduce=call_text("compare", counts, {**given, **vars(options)}),
     )
     for path in reports:
         result.report(path)
     return result
 
 
-def _typed(counts: Mapping[Any, Any] | Iterable[str]) -> CountsInput:
-    if not isinstance(counts, Mapping):
-        return CountsInput([parse_counts(str(text)) for text in counts])
-    policies = []
-    for model, entry in counts.items():
-        for each in entry if isinstance(entry, list | tuple) else [entry]:
-            if not isinstance(each, Counts | Mapping):
-                raise StakesError(f"The counts of {quoted(model)} must be labelled, as in Counts(tp=, fn=, fp=, tn=).")
-            policies.append((str(model), each if isinstance(each, Counts) else counts_from(each, quoted(model))))
-    return CountsInput(policies)
+def _entries(counts: Any) -> list[tuple[str, object]]:
+    """Each model's name, with its `Counts` or with what to read them from."""
+    if isinstance(counts, Mapping):
+        groups = {model: x if isinstance(x, list | tuple) and not is_array(x) else [x] for model, x in counts.items()}
+        return [(str(model), _labelled(model, each)) for model, group in groups.items() for each in group]
+    if isinstance(counts, list | tuple) and not is_array(counts):
+        return [(_model_of(x), x) if isinstance(x, PathLike) else parse_counts(str(x)) for x in counts]
+    return [(_model_of(counts), counts)]
+
+
+def _labelled(model: object, entry: object) -> object:
+    if isinstance(entry, Mapping):
+        return counts_from(entry, quoted(model))
+    is_table = is_array(entry) or hasattr(entry, "columns") or isinstance(entry, str | PathLike)
+    if not isinstance(entry, Counts) and not is_table:
+        raise StakesError(f"The counts of {quoted(model)} must be labelled, as in Counts(tp=, fn=, fp=, tn=).")
+    return entry
+
+
+def _model_of(source: object) -> str:
+    if isinstance(source, str | PathLike) and fspath(source) != "-":
+        return PurePath(source).stem
+    return "model"
+
+
+def _read(model: str, entry: object, options: ReadOptions, wanted: MatrixOptions) -> CountsInput:
+    if isinstance(entry, Counts):
+        return CountsInput([(model, entry)])
+    if is_array(entry):
+        return CountsInput.of_matrix(model, read_array(entry, f"the matrix {quoted(model)}", wanted))
+    return read_counts(entry, options, wanted, model)
 
 
 def rule(

@@ -1,46 +1,69 @@
 """`stakes compare` and `stakes rule`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
-from stakes.cli.options import cost_options, file_options, json_option, once, repeated, report_option, require_costs
+from stakes.cli.options import (
+    cost_options,
+    file_options,
+    json_option,
+    once,
+    range_option,
+    repeated,
+    report_option,
+    require_costs,
+)
 from stakes.cli.output import deliver, print_json, print_sections
 from stakes.core.errors import StakesError
 
 
 @click.command(short_help="From confusion counts: which policy is cheapest, and where that changes.")
-@click.argument("file", metavar="[COUNTS]", required=False)
-@repeated("--counts", metavar="TEXT", help="One policy, as 'A: tp=70 fn=30 fp=90 tn=810'.")
+@click.argument("files", metavar="[COUNTS]...", nargs=-1)
+@repeated(
+    "--counts",
+    metavar="TEXT",
+    help="One policy, as 'A: tp=70 fn=30 fp=90 tn=810' or 'A: sensitivity=0.7 specificity=0.9'.",
+)
+@once("--counts-rows", metavar="AXIS", help="What the rows of a confusion matrix are: decisions or outcomes.")
 @cost_options
-@once("--positive", metavar="LABEL", help="The positive outcome of a costs file.")
+@once("--positive", metavar="LABEL", help="The positive outcome of a costs file, or class of a matrix.")
+@once("--prevalence", metavar="P", help="Price rates at this share of positives, and reweight counts to it.")
 @repeated(
     "--vary", metavar="NAME", help="Break-even points of fp, fn, tp, tn, a parameter or prevalence; two for a map."
 )
 @once("--volume", metavar="N", help="Project each policy to N cases, with its fixed cost added once.")
 @file_options
+@range_option
 @report_option
 @json_option
-def compare(file: str | None, counts: tuple[str, ...], report: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def compare(
+    files: tuple[str, ...], counts: tuple[str, ...], report: tuple[str, ...], as_json: bool, **options: Any
+) -> None:
     """Compare policies by cost, from their confusion counts.
 
-    COUNTS has one row a policy: model, then any of threshold, tp, fn, fp, tn, n, auc and fixed_cost. For named
-    actions or more classes it has one row a cell: model, action, actual and count.
+    COUNTS is a confusion matrix, in a sheet or as R or Python prints it; - is standard input. Or it has one row a
+    policy: model, then any of threshold, tp, fn, fp, tn, sensitivity, specificity, n, auc and fixed_cost. Or it has
+    one row a cell: model, action, actual and count.
 
     \b
     Examples:
       stakes compare counts.csv --fp 30 --fn 120
+      stakes compare forest.txt linear.txt --positive bad --fp 30 --fn 120
       stakes compare --counts 'M: fp=22 fn=4' --counts 'N: fp=6 fn=8' \\
           --fp 10 --vary fn
     """
     from stakes.api.from_counts import compare
     from stakes.api.outputs import check_outputs
 
-    if (file is None) == (not counts):
+    if bool(files) == bool(counts):
         raise StakesError("Give either a COUNTS file or --counts, such as --counts 'A: tp=70 fn=30 fp=90 tn=810'.")
-    check_outputs(report, None, [file, options["costs"]])
+    check_outputs(report, None, [*files, options["costs"]])
     costs = require_costs(options, options["vary"])
-    deliver(compare(counts or file, costs, **options), as_json, report)
+    deliver(
+        compare(counts or (files[0] if len(files) == 1 else list(map(Path, files))), costs, **options), as_json, report
+    )
 
 
 @click.command(short_help="From costs alone: the probability from which to act.")

@@ -1,4 +1,4 @@
-"""A policy known only by its confusion counts."""
+"""A policy known only by its confusion counts, or by its error rates."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -8,6 +8,7 @@ from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.numbers import Number, exact, figure, proportion
 
 CELLS = ("tp", "fn", "fp", "tn")
+RATES = ("sensitivity", "specificity")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +16,9 @@ class Counts:
     """Confusion counts. One missing cell follows from `n`; `tp` and `tn` may be unknown while they cost nothing.
 
     For named actions or more classes, give `cells`, as `{action: {actual: count}}`, in place of the four.
+
+    Or give a paper's `sensitivity` and `specificity`. They need a share of positives: the `prevalence` among the
+    paper's cases, or that given to `compare`, which comes first. Without `n` there are no totals or intervals.
 
     >>> Counts(tp=70, fn=30, fp=90, n=1000).completed()["tn"]
     Fraction(810, 1)
@@ -28,6 +32,9 @@ class Counts:
     threshold: Number | None = None
     auc: Number | None = None
     fixed_cost: Number | None = None
+    sensitivity: Number | None = None
+    specificity: Number | None = None
+    prevalence: Number | None = None
     cells: Mapping[str, Mapping[str, Number]] | None = None
 
     def __post_init__(self) -> None:
@@ -36,7 +43,19 @@ class Counts:
                 exact(getattr(self, name), name)
         if self.auc is not None:
             proportion(self.auc, "auc", ends=True)
+        self._check_rates()
         self.completed()
+
+    def _check_rates(self) -> None:
+        given = [name for name in (*RATES, "prevalence") if getattr(self, name) is not None]
+        counted = [name for name in (*CELLS, "cells") if getattr(self, name) is not None]
+        if given and counted:
+            advice = " To reweight counts, use --prevalence." if given == ["prevalence"] else ""
+            raise StakesError(f"Give either {listing(counted)} or {listing(given)}, not both.{advice}")
+        if given and (missing := [name for name in RATES if name not in given]):
+            raise StakesError(f"Give {listing(missing)} too: a policy needs both rates.")
+        for name in given:
+            proportion(getattr(self, name), name, ends=name in RATES)
 
     def completed(self) -> dict[str, Fraction | None]:
         """The four cells and `n`, as far as they are known."""

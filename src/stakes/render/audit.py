@@ -61,14 +61,41 @@ def account_blocks(costs: CostTable, policy: PolicyResult) -> list[Block]:
     return blocks
 
 
+def is_from_rates(policy: PolicyResult) -> bool:
+    """Whether it is known only per case. Its `Findings.sums` are then shares of the cases, and not counts."""
+    return all(cell.count is None for cell in policy.cells)
+
+
+def _share_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
+    """Share of the cases times cost for each cell, and how they add up."""
+    costs, voice = findings.costs, Voice(findings.costs)
+
+    def product(action: int, outcome: int) -> str:
+        share = findings.sums[policy.name][action][outcome][0] or 0.0
+        each = policy.cells[action * len(costs.outcomes) + outcome].unit_cost
+        if each is None:
+            return f"{figure(100 * share, 7)}% x ?"
+        return f"{figure(100 * share, 7)}% x {figure(voice.signed(each), 12)} = {in_full(share * voice.signed(each))}"
+
+    blocks: list[Block] = [_matrix(costs, product)]
+    if policy.cost_per_case is not None:
+        unit = f" {costs.unit}" if costs.unit else ""
+        fixed = f"{in_full(policy.fixed_cost)} fixed cost spread over {figure(findings.volume)} cases"
+        added = f", {voice.either('with', 'after')} {fixed}" if policy.fixed_cost else ""
+        blocks.append(f"In all, {in_full(voice.signed(policy.cost_per_case))}{unit} a case{added}.")
+    return blocks
+
+
 def account_sections(findings: Findings) -> list[Section]:
     """Of the recommended policy or, from counts, of the cheapest few models too."""
     shown = [findings[findings.recommended]] if findings.recommended else []
     if findings.command == "compare":
         models = [each for each in findings.policies if each.model and each not in shown]
         shown += sorted(models, key=lambda each: getattr(each, findings.ranked_by) or 0)
-    title = f"Count x {Voice(findings.costs).noun}"
+    noun = Voice(findings.costs).noun
     return [
-        Section(f"{title}: {policy.name}", [ORIENTATION, *account_blocks(findings.costs, policy)])
+        Section(f"Share x {noun}: {policy.name}", [ORIENTATION, *_share_blocks(findings, policy)])
+        if is_from_rates(policy)
+        else Section(f"Count x {noun}: {policy.name}", [ORIENTATION, *account_blocks(findings.costs, policy)])
         for policy in shown[:_MOST_ACCOUNTS]
     ]

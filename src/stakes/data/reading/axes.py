@@ -29,7 +29,7 @@ def _word(words: str) -> str:
 
 def is_title(text: str) -> bool:
     """Whether the text is nothing but words for an axis, such as `Predicted class`."""
-    if len(text) > _LONGEST_TITLE:
+    if len(text) > _LONGEST_TITLE or re.search(r"\+|[\s_]-$", text):  # `Predicted +` is a class.
         return False
     rest, found = re.subn(_word(f"{AXIS_WORD}|{_NEUTRAL}"), "", _spaced(text))
     return found > 0 and not any(map(str.isalnum, rest))
@@ -86,7 +86,8 @@ def corner_says(cell: str) -> set[Axis]:
 def split_label(label: str) -> tuple[Axis | None, str]:
     """The axis and the class of a label such as `actual good`, `pred_1` or `good (actual)`."""
     for axis, words in _WORDS.items():
-        if match := re.fullmatch(rf"(?i)\.?(?:{words})[.\s:=_]+(.+)|(.*\S)\s?\((?:{words})\)", label):
+        pattern = rf"(?i)\.?(?:{words})[.\s:=_]+(.+)|(.*\S)\s?\((?:{words})\)"
+        if len(label) <= 2 * _LONGEST_TITLE and (match := re.fullmatch(pattern, label)):
             return axis, match[1] or match[2]
     return None, str(label)
 

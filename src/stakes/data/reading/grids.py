@@ -47,13 +47,13 @@ def text_grid(text: str, source: str, separator: str | None) -> Grid:
         rows = [[cell.strip() for cell in row] for row in split_rows(text, separator, strict=True)]
     except csv.Error as error:
         raise StakesError(f"{source} cannot be split into cells ({error}).") from error
-    rows = [[] if is_rule(row) or declared_separator(separator.join(row)) else row for row in rows]
+    rows = [[] if _is_rule(row) or declared_separator(separator.join(row)) else row for row in rows]
     return _rectangle(rows, source, "." if separator == "," else None)
 
 
-def is_rule(row: list[str]) -> bool:
-    """A line of dashes, as under the header of a Markdown table."""
-    return bool(re.fullmatch(r"[-=:+]*---[-=:+]*", "".join(row)[:1000])) and "-" not in row
+def _is_rule(row: list[str]) -> bool:
+    """Markdown's line of dashes under a header, or its fence."""
+    return bool(re.fullmatch(r"[-=:+]*---[-=:+]*|```\w*", "".join(row)[:1000])) and "-" not in row
 
 
 def workbook_grid(origin: Origin, sheet: str | None, what: str) -> Grid:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Literal, TypeVar
@@ -19,6 +19,7 @@ Key = TypeVar("Key")
 
 _REMARKS = r"(?i)notes?|remarks?|comments?|description|source"
 _ROW_NUMBERS = r"(?i)|#|id|row|index|unnamed: 0"
+_MOST_LINES = 2 * max(limits.ACTIONS, limits.CLASSES)
 CORNER_ADVICE = ", or write 'decision \\ actual' or 'actual \\ decision' in the corner cell"
 
 
@@ -31,6 +32,15 @@ class Matrix:
     cells: Rows
     says: frozenset[Axis] = frozenset()
     titles: Sequence[str] = ()
+    is_labelled: bool = True
+
+
+def unlabelled(cells: Rows, source: str) -> Matrix:
+    """A square of counts, whose classes are 0, 1, ..."""
+    if len(cells) < 2 or any(len(row) != len(cells) for row in cells):
+        raise StakesError(f"Without labels, {source} must be a square of at least two rows and two columns.")
+    classes = [str(number) for number in range(len(cells))]
+    return Matrix(classes, classes, cells, is_labelled=False)
 
 
 def is_number(cell: str) -> bool:
@@ -56,8 +66,12 @@ def find_matrix(grid: Grid, holding: Literal["costs", "counts"]) -> Matrix | Non
     header = next((index for index in full if ends[index] == edge and not _is_title_row(cells[index])), len(cells))
     end = header + 1 + furniture.footer_start(cells[header + 1 :])
     rows = [index for index in ends if header < index < end and not _is_title_row(cells[index])]
-    if holding == "counts" and rows[:1] == [header + 1] and ends[header + 1] == 0:
-        rows.pop(0)  # The line on which pandas names the rows.
+    if holding == "counts" and max(len(rows), edge) > _MOST_LINES:
+        return None
+    if len(rows) > _MOST_LINES:
+        limits.check_limit(len(rows), max(limits.ACTIONS, limits.CLASSES), f"rows in {grid.source}")
+    if holding == "counts" and rows[:1] == [header + 1] and _names_the_rows(cells[header + 1], cells[header]):
+        rows.pop(0)
     used = {c: found for c in range(edge + 1) if any(found := [cells[row][c] for row in rows])}
     if len(used) > 2 and _is_side_title(next(iter(used.values()))):
         del used[min(used)]
@@ -84,7 +98,7 @@ def find_matrix(grid: Grid, holding: Literal["costs", "counts"]) -> Matrix | Non
 
 
 def _with_labels_in_place(rows: Rows) -> Rows:
-    """Moves a `Total` that is merged across a title and the labels, and a header that has no corner cell."""
+    """Moves a `Total` that is merged with a title, a header without a corner, and labels on the right."""
     cells = [list(row) for row in rows]
     for row, below in pairwise(cells):
         names = furniture.filled(row)
@@ -92,18 +106,25 @@ def _with_labels_in_place(rows: Rows) -> Rows:
             for c, cell in enumerate(row):
                 if is_margin_name(cell) and not below[c]:
                     row[c], below[c] = "", cell
+        if len(row) > 2 and not row[0] and row[1] and is_margin_name(below[0]) and not below[1]:
+            below[:2] = "", below[0]
     filled = [row for row in cells if any(row)]
-    if (
-        len(filled) > 2
-        and len(last := filled[-1]) > 2
-        and is_margin_name(last[0])
-        and not last[1]
-        and not filled[-2][0]
-    ):
-        last[:2] = "", last[0]
     if len(filled) > 2 and filled[0] == [*(row[0] for row in filled[1:]), ""]:
         filled[0][:] = "", *filled[0][:-1]
+    elif len(filled) > 2 and _has_labels_last(filled[0], filled[1:]):
+        return [[row[-1], *row[:-1]] for row in cells]
     return cells
+
+
+def _has_labels_last(header: list[str], body: Rows) -> bool:
+    is_headed = all(header[:-1]) and not header[-1] and not axes.corner_says(header[0])
+    return is_headed and all(is_number(row[0]) and row[-1] and not is_number(row[-1]) for row in body)
+
+
+def _names_the_rows(row: list[str], header: list[str]) -> bool:
+    """pandas gives that name a line of its own. A class whose counts are blank is something else."""
+    classes = {label_key(axes.split_label(label)[1]) for label in header}
+    return not any(row[1:]) and label_key(axes.split_label(row[0])[1]) not in classes
 
 
 def _is_title_row(row: list[str]) -> bool:
@@ -165,7 +186,7 @@ def label_axes(matrix: Matrix, source: str) -> Matrix:
     of_rows, down = _checked_labels(matrix.down, "row", source)
     of_columns, across = _checked_labels(matrix.across, "column", source)
     says = {axis for axis in (of_rows, of_columns and axes.OTHER[of_columns]) if axis}
-    return Matrix(down, across, matrix.cells, matrix.says | says, matrix.titles)
+    return replace(matrix, down=down, across=across, says=matrix.says | says)
 
 
 def read_numbers(

@@ -1,5 +1,6 @@
 """Small tables, read whole and exactly. Delimited text needs neither Polars nor NumPy here."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,10 +9,13 @@ from itertools import islice
 from stakes.core import limits
 from stakes.core.errors import StakesError, quoted
 from stakes.data.reading import exact, furniture, notation
-from stakes.data.reading.delimited import DelimitedFile
-from stakes.data.reading.headers import holds, position_of
+from stakes.data.reading.decoding import TextFile
+from stakes.data.reading.delimited import SEPARATORS, DelimitedFile, declared_separator
+from stakes.data.reading.grids import Grid
+from stakes.data.reading.headers import SEARCHED_ROWS, holds, position_of
 from stakes.data.reading.options import DEFAULTS, Column, ReadOptions
 from stakes.data.reading.origin import TEXT, WORKBOOK, Origin
+from stakes.data.reading.printouts import is_command
 
 MOST_ROWS = limits.COUNTED_POLICIES * limits.CLASSES
 Record = dict[str, Fraction | str | None]
@@ -34,7 +38,7 @@ class Records:
 
 
 @dataclass(frozen=True)
-class _Grid:
+class _HeadedRows:
     headers: list[str]
     rows: Iterator[tuple[int, list[str]]]
     notes: Sequence[str]
@@ -49,20 +53,20 @@ def read_records(
     texts: Sequence[str],
     options: ReadOptions = DEFAULTS,
 ) -> Records:
-    origin = Origin(source, options)
+    origin = source if isinstance(source, Origin) else Origin(source, options)
     if options.date_order or options.drop_missing:
         option = "--date-order" if options.date_order else "--drop-missing"
         raise StakesError(f"{option} has no effect on {origin.name}: it is for files of cases.")
     asked = {name: Column(name, "label", "required") for name in [*required, *texts, *numbers]}
-    grid = (_text_grid if origin.format == TEXT else _table_grid)(origin, [asked[name] for name in required], options)
+    table = (_text_rows if origin.format == TEXT else _table_rows)(origin, [asked[name] for name in required], options)
     positions = {
-        name: position_of(grid.headers, column, origin.name, grid.advice)[0]
+        name: position_of(table.headers, column, origin.name, table.advice)[0]
         for name, column in asked.items()
-        if name in required or holds(grid.headers, column)
+        if name in required or holds(table.headers, column)
     }
-    rows, notes = _data_rows(grid, origin)
+    rows, notes = _data_rows(table, origin)
     numeric = {name: position for name, position in positions.items() if name in numbers}
-    values = _numbers(rows, numeric, origin.name, options.decimal, grid.usual_mark)
+    values = _numbers(rows, numeric, origin.name, options.decimal, table.usual_mark)
     *_, last = rows
     if furniture.looks_like_totals(rows[last]) and any(map(_ends_in_its_sum, values.values())):
         notes.append(f"Left out row {last} of {origin.name}, which holds totals.")
@@ -72,12 +76,41 @@ def read_records(
         for index, row in enumerate(rows.values())
     ]
     others = furniture.filled(
-        [name for position, name in enumerate(grid.headers) if position not in positions.values()]
+        [name for position, name in enumerate(table.headers) if position not in positions.values()]
     )
     return Records(origin.name, list(positions), others, records, list(rows), notes, origin.fingerprint())
 
 
-def _text_grid(origin: Origin, required: list[Column], options: ReadOptions) -> _Grid:
+def possible_headers(origin: Origin, options: ReadOptions) -> Iterator[list[str]]:
+    """The rows that may name the columns, to tell one layout from another before the table is read."""
+    if origin.format == TEXT:
+        file = TextFile(origin, options.encoding)
+        lines = file.decode(next(file.blocks()).data).splitlines()[:SEARCHED_ROWS] or [""]
+        marks = re.escape(options.separator or declared_separator(lines[0]) or SEPARATORS)
+        yield from (
+            [cell.strip(' "') for cell in re.split(f"[{marks}]", line[:10_000])]
+            for line in lines
+            if not is_command(line)
+        )
+    elif origin.format == WORKBOOK:
+        from stakes.data.reading.workbook import Workbook
+
+        for _, text in Workbook(origin).sheets(options.sheet):
+            yield from ([(cell or "").strip() for cell in row] for row in text.head(SEARCHED_ROWS).rows())
+    else:
+        from stakes.data.reading.formats import open_table
+
+        yield open_table(origin, [], options, keep_all=True).headers
+
+
+def plain_grid(origin: Origin, options: ReadOptions) -> Grid:
+    """The header and rows of a frame, or of a file with typed columns."""
+    table = _table_rows(origin, [], options)
+    rows = [row for _, row in islice(table.rows, limits.CLASSES * limits.ACTIONS)]
+    return Grid([table.headers, *rows], origin.name, table.usual_mark)
+
+
+def _text_rows(origin: Origin, required: list[Column], options: ReadOptions) -> _HeadedRows:
     file = DelimitedFile(origin, required, options)
 
     def numbered_rows() -> Iterator[tuple[int, list[str]]]:
@@ -87,10 +120,10 @@ def _text_grid(origin: Origin, required: list[Column], options: ReadOptions) -> 
             yield from enumerate(([cell.strip() for cell in row] for row in rows), number)
             number += len(rows)
 
-    return _Grid(file.headers, numbered_rows(), file.text.notes, file.usual_mark, file.advice)
+    return _HeadedRows(file.headers, numbered_rows(), file.text.notes, file.usual_mark, file.advice)
 
 
-def _table_grid(origin: Origin, required: list[Column], options: ReadOptions) -> _Grid:
+def _table_rows(origin: Origin, required: list[Column], options: ReadOptions) -> _HeadedRows:
     from stakes.data.reading.formats import open_table
     from stakes.data.reading.table import text_rows
 
@@ -101,20 +134,20 @@ def _table_grid(origin: Origin, required: list[Column], options: ReadOptions) ->
         for chunk in table.chunks(range(width))
         for number, row in zip(chunk.row_numbers, text_rows(chunk.cells, width), strict=True)
     )
-    return _Grid(table.headers, rows, table.notes, table.usual_mark, table.advice)
+    return _HeadedRows(table.headers, rows, table.notes, table.usual_mark, table.advice)
 
 
-def _data_rows(grid: _Grid, origin: Origin) -> tuple[dict[int, list[str]], list[str]]:
-    numbered = list(islice(grid.rows, MOST_ROWS + 1))
+def _data_rows(table: _HeadedRows, origin: Origin) -> tuple[dict[int, list[str]], list[str]]:
+    numbered = list(islice(table.rows, MOST_ROWS + 1))
     if len(numbered) > MOST_ROWS:
         raise StakesError(f"{origin.name} has more than {MOST_ROWS:,} rows, which is the limit for a table of counts.")
-    notes = list(grid.notes)
+    notes = list(table.notes)
     if origin.format in (TEXT, WORKBOOK):
         footer = furniture.footer_start([row for _, row in numbered])
         for number, row in numbered[footer:]:
             notes.extend(f"Left out row {number} of {origin.name}, a remark: {quoted(cell)}." for cell in row if cell)
         numbered = numbered[:footer]
-    rows = {number: row for number, row in numbered if not furniture.is_decoration(row, grid.headers)}
+    rows = {number: row for number, row in numbered if not furniture.is_decoration(row, table.headers)}
     if not rows:
         raise StakesError(f"{origin.name} has no rows under its header.")
     return rows, notes

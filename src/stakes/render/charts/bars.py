@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from stakes.core.numbers import amount
 from stakes.core.results import Findings, PolicyResult
+from stakes.render.audit import is_from_rates
 from stakes.render.charts.style import (
     BLUE,
     FAINT,
@@ -65,7 +66,8 @@ def _bar_chart(title: str, note: str, bars: Sequence[_Bar], chosen: str | None, 
 def _choices(findings: Findings) -> list[PolicyResult]:
     if findings.recommended is None:
         raise NotApplicable("This chart needs a value for every cost, and one is left unstated.")
-    return [each for each in ranked(findings) if each.rule != "perfect" and each.total_cost is not None]
+    priced = [each for each in ranked(findings) if getattr(each, findings.ranked_by) is not None]
+    return [each for each in priced if each.rule != "perfect"]
 
 
 def _name(policy: PolicyResult) -> str:
@@ -80,6 +82,7 @@ def costs(findings: Findings) -> Chart:
     title = f"{best.name} {voice.either('costs least', 'earns most')}"
     title += " of those that keep the floors" if best.meets_floors else ""
     title += f": {voice.money(voice.signed(getattr(best, findings.ranked_by)))}"
+    title += " a case" if findings.ranked_by == "cost_per_case" else ""
     title += ", in a tie" if len(findings.best) > 1 else ""
     return _bar_chart(title, "", bars, _name(best), in_unit(ranking_label(findings), findings.costs))
 
@@ -92,6 +95,8 @@ def savings(findings: Findings) -> Chart:
         for each in policy.savings
         if policy.model and each.against == reference and each.total is not None
     ]
+    if not found and any(map(is_from_rates, findings.policies)):
+        raise NotApplicable("Rates without n give no total saving. Plot their costs.")
     if not found:
         raise NotApplicable("The savings chart needs a model and a baseline whose costs are known.")
     if not same_cases(findings):

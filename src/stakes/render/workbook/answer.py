@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from stakes.core.numbers import Number
 from stakes.core.results import PolicyResult
+from stakes.render.audit import is_from_rates
 from stakes.render.document import Voice
 from stakes.render.memo.standing import barred, ranking_label, same_cases
 from stakes.render.terminal import printable
@@ -30,6 +31,7 @@ class Answer:
         self.rows = {policy.name: row for row, policy in enumerate(policies, _FIRST)}
         self.contenders = [policy for policy in policies if not barred(findings, policy)]
         self.reference = findings[findings.reference] if findings.reference and same_cases(findings) else None
+        self.per_case = all(map(is_from_rates, policies))
         self.projected = _EACH + 1
         self.saving = self.projected + bool(findings.volume)
         self.reported = self.saving + bool(self.reference)
@@ -48,8 +50,10 @@ class Answer:
         unit = f" ({findings.costs.unit})" if findings.costs.unit else ""
         figures = ["Cases", f"Total {voice.noun}{unit}", "Per case"]
         figures += [ranking_label(findings)] if findings.volume else []
-        figures += [f"{voice.saving.capitalize()} against {self.reference.name}"] if self.reference else []
-        sheet.headers(_FIRST - 1, ["Policy", "Standing"], [*figures, "Total as reported"], 30)
+        saving = voice.saving.capitalize() + " a case" * self.per_case
+        figures += [f"{saving} against {self.reference.name}"] if self.reference else []
+        figures += ["Per case as reported" if self.per_case else "Total as reported"]
+        sheet.headers(_FIRST - 1, ["Policy", "Standing"], figures, 30)
         for policy in self.policies:
             self._row(policy, amounts[policy.name])
         last = _FIRST + len(self.policies) - 1
@@ -74,30 +78,49 @@ class Answer:
         return None if cost is None else self.voice.signed(cost)
 
     def _row(self, policy: PolicyResult, amounts: str) -> None:
-        sheet, row, voice = self.sheet, self.rows[policy.name], self.voice
-        cases, total = at(row, _CASES), at(row, _TOTAL)
-
-        def derived(column: int, needs: str, formula: str, result: Number | None, style: str = "money") -> None:
-            sheet.formula(row, column, f'IF({needs},{formula},"{UNKNOWN}")', result, style)
-
-        sheet.text(row, 0, policy.name)
+        row = self.rows[policy.name]
+        self.sheet.text(row, 0, policy.name)
         self._standing(policy)
-        sheet.number(row, _CASES, policy.cases, "count")
-        derived(_TOTAL, f"COUNT({amounts})=ROWS({amounts})", f"SUM({amounts})", self._signed(policy.total_cost))
+        self.sheet.number(row, _CASES, policy.cases, "count")
+        (self._from_shares if is_from_rates(policy) else self._from_counts)(policy, amounts)
+        column, measure, style = (_EACH, "cost_per_case", "each") if self.per_case else (_TOTAL, "total_cost", "money")
+        cost = getattr(policy, measure)
+        if self.reference:
+            own, other = at(row, column), at(self.rows[self.reference.name], column, True)
+            theirs = getattr(self.reference, measure)
+            saved = None if theirs is None or cost is None else theirs - cost
+            formula = self.voice.either(f"{other}-{own}", f"{own}-{other}")
+            self._derived(row, self.saving, f"COUNT({other},{own})=2", formula, saved, style)
+        self.sheet.number(row, self.reported, self._signed(cost), style)
+
+    def _derived(
+        self, row: int, column: int, needs: str, formula: str, result: Number | None, style: str = "money"
+    ) -> None:
+        self.sheet.formula(row, column, f'IF({needs},{formula},"{UNKNOWN}")', result, style)
+
+    def _sum(self, row: int, column: int, amounts: str, cost: Number | None, style: str) -> None:
+        self._derived(row, column, f"COUNT({amounts})=ROWS({amounts})", f"SUM({amounts})", self._signed(cost), style)
+
+    def _from_counts(self, policy: PolicyResult, amounts: str) -> None:
+        row, voice = self.rows[policy.name], self.voice
+        cases, total = at(row, _CASES), at(row, _TOTAL)
+        self._sum(row, _TOTAL, amounts, policy.total_cost, "money")
         both = f"COUNT({cases},{total})=2"
-        derived(_EACH, both, f"{total}/{cases}", self._signed(policy.cost_per_case), "each")
+        self._derived(row, _EACH, both, f"{total}/{cases}", self._signed(policy.cost_per_case), "each")
         if volume := self.findings.volume:
             formula = f"{total}/{cases}*{float(volume)!r}"
             if (position := self.prices.repricing.fixed_input(policy)) is not None:
                 fixed, out, back = self.prices.input_cell(position), voice.either("-", "+"), voice.either("+", "-")
                 formula = f"({total}{out}{fixed})/{cases}*{float(volume)!r}{back}{fixed}"
-            derived(self.projected, both, formula, self._signed(policy.projected_cost))
-        if self.reference:
-            other, theirs = at(self.rows[self.reference.name], _TOTAL, True), self.reference.total_cost
-            saved = None if theirs is None or policy.total_cost is None else theirs - policy.total_cost
-            formula = voice.either(f"{other}-{total}", f"{total}-{other}")
-            derived(self.saving, f"COUNT({other},{total})=2", formula, saved)
-        sheet.number(row, self.reported, self._signed(policy.total_cost), "money")
+            self._derived(row, self.projected, both, formula, self._signed(policy.projected_cost))
+
+    def _from_shares(self, policy: PolicyResult, amounts: str) -> None:
+        row = self.rows[policy.name]
+        self.sheet.number(row, _TOTAL, None, "money")
+        self._sum(row, _EACH, amounts, policy.cost_per_case, "each")
+        if volume := self.findings.volume:
+            each, projected = at(row, _EACH), self._signed(policy.projected_cost)
+            self._derived(row, self.projected, f"ISNUMBER({each})", f"{each}*{float(volume)!r}", projected)
 
     def _standing(self, policy: PolicyResult) -> None:
         row = self.rows[policy.name]
@@ -109,7 +132,8 @@ class Answer:
         # A baseline may lack its counts from the start; a model without a price leaves the winner open.
         missing = "unpriced" if policy.model else "-"
         formula = f'IF(ISNUMBER({own}),IF(ABS({own}-{best})<=1E-12*ABS({best}),"best","-"),"{missing}")'
-        result = "best" if policy.name in self.findings.best else missing if policy.total_cost is None else "-"
+        is_unknown = getattr(policy, self.findings.ranked_by) is None
+        result = "best" if policy.name in self.findings.best else missing if is_unknown else "-"
         self.sheet.formula(row, _STANDING, formula, result, "label")
 
     def _chart(self, row: int) -> None:

@@ -1,9 +1,11 @@
 """The Ledger sheet: count times cost, one row for each cell of each policy."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from stakes.core import limits
 from stakes.core.results import PolicyResult
+from stakes.render.audit import is_from_rates
 from stakes.render.document import Voice
 from stakes.render.workbook.costs import Prices
 from stakes.render.workbook.sheet import UNKNOWN, Sheet, at, down, quantity_style
@@ -18,8 +20,10 @@ _MOST_ROWS_WITH_ZEROS = 16
 def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult]) -> dict[str, str]:
     """Returns the range of each policy's amounts."""
     voice = Voice(prices.findings.costs)
-    sheet.text(0, 0, f"Count x {voice.noun}", "title")
-    sheet.text(1, 0, f"The quantities come from the input. Each policy's amounts add up to its {voice.noun}.", "note")
+    rates = [is_from_rates(policy) for policy in policies]
+    sheet.text(0, 0, f"{'Share' if all(rates) else 'Count'} x {voice.noun}", "title")
+    note = f"The quantities come from the input. Each policy's amounts add up to its {voice.noun}"
+    sheet.text(1, 0, note + (", which from shares of cases is per case." if any(rates) else "."), "note")
     labels = ["Policy", "Decision", "Actual outcome", "Measure"]
     sheet.headers(_FIRST - 1, labels, ["Quantity", f"Unit {voice.noun}", "Amount"])
     sheet.cells.freeze_panes(_FIRST, 0)
@@ -28,19 +32,23 @@ def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult])
     limits.check_limit(sum(map(len, quantities.values())), _MOST_ROWS, "cells of policies for a workbook")
     row, ranges = _FIRST, {}
     for policy in policies:
-        first = row
+        first, per_case = row, is_from_rates(policy)
+        line = partial(_line, sheet, per_case=per_case)
         for position, size in quantities[policy.name].items():
             labels = [policy.name, *prices.labels(prices.repricing.prices[position])]
+            labels[-1] = "share of cases" if per_case else labels[-1]
             value = prices.values[position]
-            _line(sheet, row, labels, size, prices.price_cell(position), None if value is None else float(value))
+            line(row, labels, size, prices.price_cell(position), None if value is None else float(value))
             row += 1
         minus = "-" * voice.costs.profit
         if (fixed := prices.repricing.fixed_input(policy)) is not None:
             cost = float(voice.signed(policy.fixed_cost))
-            _line(sheet, row, [policy.name, "", "", "fixed cost"], 1.0, minus + prices.input_cell(fixed), cost)
+            part = 1 / float(prices.findings.volume or 1) if per_case else 1.0
+            measure = "fixed cost, over the volume" if per_case else "fixed cost"
+            line(row, [policy.name, "", "", measure], part, minus + prices.input_cell(fixed), cost)
             row += 1
         if policy.overtime_cost:
-            _line(sheet, row, [policy.name, "", "", "overtime"], 1.0, None, float(voice.signed(policy.overtime_cost)))
+            line(row, [policy.name, "", "", "overtime"], 1.0, None, float(voice.signed(policy.overtime_cost)))
             row += 1
         ranges[policy.name] = "Ledger!" + down(_AMOUNT, first, row - 1)
     return ranges
@@ -56,11 +64,18 @@ def _quantities(prices: Prices, policy: PolicyResult) -> dict[int, float | None]
 
 
 def _line(
-    sheet: Sheet, row: int, labels: Sequence[str], size: float | None, source: str | None, price: float | None
+    sheet: Sheet,
+    row: int,
+    labels: Sequence[str],
+    size: float | None,
+    source: str | None,
+    price: float | None,
+    *,
+    per_case: bool,
 ) -> None:
     for column, label in enumerate(labels):
         sheet.text(row, column, label)
-    sheet.number(row, _QUANTITY, size, quantity_style(size))
+    sheet.number(row, _QUANTITY, size, "number" if per_case else quantity_style(size))
     if source is None:
         sheet.number(row, _PRICE, price, "number")
     else:
@@ -71,4 +86,4 @@ def _line(
         sheet.formula(row, _AMOUNT, f'IF({unit}=0,0,"{UNKNOWN}")', 0.0 if price == 0 else None, "money")
     else:
         formula = f'IF(ISNUMBER({unit}),{quantity}*{unit},"{UNKNOWN}")'
-        sheet.formula(row, _AMOUNT, formula, None if price is None else size * price, "money")
+        sheet.formula(row, _AMOUNT, formula, None if price is None else size * price, "each" if per_case else "money")

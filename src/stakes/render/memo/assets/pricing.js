@@ -46,10 +46,23 @@ function account(data, entry, prices, inputs) {
   const cases = Exact.of(entry.cases);
   const fixedCost = entry.fixed === null ? ZERO : inputs[entry.fixed];
   const running = knownSum([...cells.filter((cost) => cost !== ZERO), Exact.of(entry.overtime)]);
+  // Only rates fill every cell without a number of cases. The sums are then shares of one case.
+  const fromRates = entry.cases === null && !entry.sums.includes(null);
+  const figures = fromRates ? perCase(running, fixedCost, data.volume) : inAll(running, fixedCost, cases, data.volume);
+  return { entry, cells, cases, fixedCost, fromRates, ...figures, rank: figures[data.rankedBy] ?? null };
+}
+
+function inAll(running, fixedCost, cases, volume) {
   const total = knownSum([running, fixedCost]);
-  const projected = total && cases && data.volume && running.over(cases)?.times(Exact.of(data.volume)).plus(fixedCost);
-  const figures = { total_cost: total, cost_per_case: total && cases && total.over(cases), projected_cost: projected };
-  return { entry, cells, cases, fixedCost, ...figures, rank: figures[data.rankedBy] ?? null };
+  const projected = total && cases && volume && running.over(cases)?.times(Exact.of(volume)).plus(fixedCost);
+  return { total_cost: total, cost_per_case: total && cases && total.over(cases), projected_cost: projected };
+}
+
+// A fixed cost is spread over the volume.
+function perCase(running, fixedCost, volume) {
+  const projected = volume && knownSum([running && running.times(Exact.of(volume)), fixedCost]);
+  const each = volume ? projected && projected.over(Exact.of(volume)) : running;
+  return { total_cost: null, cost_per_case: each, projected_cost: projected };
 }
 
 // Cheapest first, then those of unknown cost.

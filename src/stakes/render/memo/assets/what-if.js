@@ -105,8 +105,8 @@ function showRanking(accounts, best, inspected) {
 }
 
 function showAccount(inspected, reference) {
-  const { entry, cells, cases, fixedCost, total_cost: total } = inspected;
-  const count = (size) => (size === null ? "?" : figure(size));
+  const { entry, cells, cases, fixedCost, fromRates } = inspected;
+  const count = (size) => (size === null ? "?" : fromRates ? `${figure(size.times(Exact.of(100)))}%` : figure(size));
   const rows = data.actions.map((action, a) => {
     const places = data.outcomes.map((_, y) => a * data.outcomes.length + y);
     const load = knownSum(places.map((cell) => sumOf(entry, cell, 0)));
@@ -114,20 +114,24 @@ function showAccount(inspected, reference) {
       element("b", "", count(sumOf(entry, cell, 0))),
       element("small", "", `${either("cost", "profit")} ${cells[cell] ? value(cells[cell]) : "?"}`),
     ]);
-    const workload = [element("b", "", count(load)), element("small", "", percent(load && cases && load.over(cases)))];
+    const share = fromRates ? "" : percent(load && cases && load.over(cases));
+    const workload = [element("b", "", count(load)), element("small", "", share)];
     return { cells: [action, ...priced, workload] };
   });
-  byId("confusion").replaceChildren(table(["Cases, decision \\ actual", ...data.outcomes, "Workload"], rows));
+  const corner = `${fromRates ? "Share of cases" : "Cases"}, decision \\ actual`;
+  byId("confusion").replaceChildren(table([corner, ...data.outcomes, "Workload"], rows));
 
   const extras = { "fixed cost": fixedCost, overtime: Exact.of(entry.overtime) };
   const added = Object.entries(extras).filter(([, cost]) => cost?.top).map(([name, cost]) => `${amount(cost)} ${name}`);
-  const figures = [
-    [either("Total cost", "Total profit"), value(total), added.length ? `${either("with", "after")} ${series(added)}` : ""],
+  const addedNote = added.length ? `${either("with", "after")} ${series(added)}` : "";
+  const figures = fromRates ? [["Per case", value(inspected.cost_per_case), addedNote && `${addedNote} over the volume`]] : [
+    [either("Total cost", "Total profit"), value(inspected.total_cost), addedNote],
     ["Per case", value(inspected.cost_per_case)],
   ];
   if (reference && reference !== inspected) {
-    const saving = total && reference.total_cost && reference.total_cost.minus(total);
-    figures.push([`${either("Saving", "Gain")} against ${reference.entry.name}`, amount(saving)]);
+    const [own, other] = [inspected, reference].map((each) => (fromRates ? each.cost_per_case : each.total_cost));
+    const label = `${either("Saving", "Gain")}${fromRates ? " a case" : ""} against ${reference.entry.name}`;
+    figures.push([label, amount(own && other && other.minus(own))]);
   }
   if (data.volume) figures.push([`At ${figure(Exact.of(data.volume))} cases`, value(inspected.projected_cost)]);
   byId("inspected").textContent = entry.name;

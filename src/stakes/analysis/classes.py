@@ -1,0 +1,137 @@
+"""Which action and outcome of the costs each label of a confusion table stands for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from stakes.core.costs import NEGATIVE, POSITIVE, CostTable, Sides
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import find_label, label_key
+from stakes.core.words import series
+
+Cells = Mapping[str, Mapping[str, object]]
+
+_SIGNS = {POSITIVE: "1", "pos": "1", "+": "1", NEGATIVE: "0", "neg": "0", "-": "0"}
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Each label's position in the costs. `note` says so in words, where a label is not the costs' own."""
+
+    actions: Mapping[str, int]
+    outcomes: Mapping[str, int]
+    note: str | None = None
+
+
+def _sign(label: object) -> str | None:
+    return _SIGNS.get(label_key(label))
+
+
+def _class_key(label: object) -> str:
+    return _sign(label) or label_key(label)
+
+
+def _outcome_labels(cells: Cells) -> list[str]:
+    return list(dict.fromkeys(label for row in cells.values() for label in row))
+
+
+def _by_name(labels: Iterable[str], names: Sequence[str]) -> dict[str, int] | None:
+    found = {label: find_label(label, names) for label in labels}
+    known = {label: position for label, position in found.items() if position is not None}
+    return known if len(known) == len(found) else None
+
+
+def place_in_shorthand(policy: str, cells: Cells, costs: CostTable, positive: object) -> Placement:
+    """For --fp and --fn, whose first action is the flag and whose first outcome is the positive one."""
+    actual, actions = _outcome_labels(cells), _by_name(cells, costs.actions)
+    classes = {_class_key(label): label for label in actual}
+    if len(classes) > 2:
+        raise StakesError(
+            f"{quoted(policy)} has the classes {listing(actual)}, but --fp and --fn are for two. Give --costs FILE."
+        )
+    if actions is None and all(map(_sign, cells)) and not set(map(_class_key, cells)) <= classes.keys():
+        actions = {label: int(_sign(label) == "0") for label in cells}
+    if actions is None:
+        classes = {_class_key(label): label for label in cells} | classes
+    if len(classes) > 2:
+        raise StakesError(
+            f"{quoted(policy)} has the decisions {listing(cells)} and the outcomes {listing(actual)}, so it is unclear "
+            "which decision is the flag. Label the decisions as the outcomes are, or flag and pass; or give --costs."
+        )
+    if positive is None and not classes.keys() <= {"0", "1"}:
+        raise StakesError(
+            f"Say which class of {quoted(policy)} is positive with --positive: {listing(classes.values())}."
+        )
+    key = "1" if positive is None else _class_key(positive)
+    if positive is not None and key not in classes:
+        raise StakesError(
+            f"--positive names {quoted(positive)}, but the classes of {quoted(policy)} are {listing(classes.values())}."
+        )
+    note = None
+    if key in classes and (label_key(classes[key]) != POSITIVE or actions is None):
+        note = f"The positive class is {quoted(classes[key])}" + ", and to predict it is to flag" * (actions is None)
+    return Placement(
+        actions or {label: int(_class_key(label) != key) for label in cells},
+        {label: int(_class_key(label) != key) for label in actual},
+        note and f"{note}.",
+    )
+
+
+def outcome_names(placements: Sequence[Placement]) -> tuple[str, ...] | None:
+    """For --fp and --fn: the positive and the negative class, if every table calls them the same."""
+    named = {(y, label_key(label)): str(label) for each in placements for label, y in each.outcomes.items()}
+    if sorted(y for y, _ in named) != [0, 1] or all(_sign(label) == str(1 - y) for (y, _), label in named.items()):
+        return None
+    return tuple(named[key] for key in sorted(named))
+
+
+def place_in_costs(
+    policy: str, cells: Cells, costs: CostTable, sides: Sides | None, matrix: Sequence[Sequence[Fraction]]
+) -> Placement:
+    """Decisions are the costs' actions, or else predicted classes, each leading to the action that suits it."""
+
+    def outcome_of(label: str) -> int | None:
+        position = find_label(label, costs.outcomes)
+        if position is None and sides and _sign(label):
+            return sides.positive if _sign(label) == "1" else sides.negative
+        return position
+
+    outcomes = {}
+    for label in _outcome_labels(cells):
+        if (position := outcome_of(label)) is None:
+            advice = " Name the positive one with --positive." if _sign(label) and len(costs.outcomes) == 2 else ""
+            raise StakesError(
+                f"{quoted(policy)} has the outcome {quoted(label)}, but the costs cover {listing(costs.outcomes)}."
+                + (advice or " Give the classes the same names in both.")
+            )
+        outcomes[label] = position
+    if (actions := _by_name(cells, costs.actions)) is not None:
+        return Placement(actions, outcomes)
+    predicted = {label: position for label in cells if (position := outcome_of(label)) is not None}
+    if len(predicted) < len(cells):
+        unknown = next(label for label in cells if find_label(label, costs.actions) is None)
+        raise StakesError(
+            f"{quoted(policy)} has the action {quoted(unknown)}, but the costs cover {listing(costs.actions)}."
+        )
+    suited = _suited_actions(matrix)
+    if suited is None or any(find_label(x, costs.actions) not in (None, suited[y]) for x, y in predicted.items()):
+        raise StakesError(
+            f"{quoted(policy)} predicts {listing(cells)}, but the actions of the costs are {listing(costs.actions)}, "
+            "and it is unclear which prediction leads to which. Label its decisions with those actions."
+        )
+    actions = {label: suited[y] for label, y in predicted.items()}
+    pairs = series(f"{quoted(label)} leads to {quoted(costs.actions[a])}" for label, a in actions.items())
+    return Placement(actions, outcomes, f"Each predicted class gets the action that suits it: {pairs}.")
+
+
+def _suited_actions(matrix: Sequence[Sequence[Fraction]]) -> list[int] | None:
+    """The action for each outcome, if actions and outcomes pair off."""
+    if len(matrix) != len(matrix[0]):
+        return None
+    if len(matrix) == 2:
+        # One action may be the cheaper under both outcomes, and still suit one of them better.
+        first, second = (row[0] - row[1] for row in matrix)
+        return None if first == second else [0, 1] if first < second else [1, 0]
+    columns = list(zip(*matrix, strict=True))
+    cheapest = [column.index(min(column)) for column in columns if column.count(min(column)) == 1]
+    return cheapest if len(set(cheapest)) == len(matrix) else None
