@@ -74,6 +74,30 @@ def test_one_column_under_two_kinds(write, small_chunks):
         "2024-03-25T23:59:59.123Z",
         "2024-03-25 23:30:00-05:00",
         "3/25/2024 1:05 PM",
+        "25-MAR-24 08.16.49.000000000 PM",
+        "25-MAR-24 08.16.49,000 PM EUROPE/LONDON",
+        "25.03.24 20:16:49,123 +01:00",
+        "2024-03-25-20.16.49.000000",
+        "Mar 25 2024  8:16:49:123PM",
+        "Mon Mar 25 20:16:49 2024",
+        "Mon Mar 25 20:16:49 CET 2024",
+        "Mon Mar 25 2024 20:16:49 GMT+0100 (Central European Time)",
+        "2024-03-25 20:16:49 +0000 UTC",
+        "2024-03-25T20:16:49+01:00[Europe/Paris]",
+        "20240325T201649Z",
+        "25/Mar/2024:20:16:49 +0100",
+        "March 25, 2024 at 8:16 PM",
+        "25.3.2024 20.16",
+        "25. März 2024 20:16 Uhr",
+        "25-MRZ-24",
+        "lundi 25 mars 2024 à 20h16",
+        "lunes, 25 de marzo de 2024 8:16:49 p. m.",
+        "25 mrt. 2024",
+        "25 marca 2024 r.",
+        "25 марта 2024",
+        "2024/3/25 下午 08:16:49",
+        "2024年3月25日 20:16",
+        "2024. 3. 25. 오후 8:16:49",
         date(2024, 3, 25),
         datetime(2024, 3, 25, 23, 30, tzinfo=UTC),
     ],
@@ -87,6 +111,40 @@ def test_days(spelled, day):
 def test_compact_days_need_a_period(spelled):
     assert spelled([20241230], "group") == ["20241230"]
     assert spelled([20241230], "group", "g:week") == ["2025-W01"]
+
+
+def test_months_in_other_languages(spelled):
+    names = ["ene", "févr.", "maart", "abr", "mag", "juin", "juil.", "août", "set", "Okt", "Kas\u0131m", "dez"]
+    assert spelled([f"5 {name} 2024" for name in names], "group") == [f"2024-{month:02}-05" for month in range(1, 13)]
+    with pytest.raises(StakesError, match="not a date"):
+        spelled(["5 jui 2024"], "group", "g:day")
+
+
+# 25 March 2024 is day 45,376 in Excel, and its last second is 1,711,411,199 in Unix time.
+@pytest.mark.parametrize(
+    "number", [45376, 45376.99, 1711411199.5, *(1711411199 * 1000**unit for unit in range(4)), 20240325235959]
+)
+@pytest.mark.parametrize("holder", [lambda x: x, str, lambda x: str(x).replace(".", ",")])
+def test_a_bare_number_is_a_day_only_with_a_period(spelled, number, holder):
+    assert spelled([holder(number)], "group", "g:day") == ["2024-03-25"]
+    assert spelled([holder(number)], "group", "g:week") == ["2024-W13"]
+    assert spelled([holder(number)], "group") == [str(holder(number))]
+
+
+@pytest.mark.parametrize("number", [7, 19807, 23460, "1.71141E+12", -45376, 1e30])
+def test_a_number_that_counts_from_another_day_is_refused(spelled, number):
+    with pytest.raises(StakesError, match="not a date"):
+        spelled([number], "group", "g:day")
+
+
+def test_a_missing_number_is_no_day(read):
+    assert read({"g": [45376.0, float("nan"), None]}, {"g:day": "group"}, drop_missing=True).reader.dropped == 2
+
+
+def test_na_is_a_segment_but_no_day_and_no_outcome(read, spelled, small_chunks):
+    assert spelled(["NA", "EMEA", "NA"], "group") == ["NA", "EMEA", "NA"]
+    for values, kind in [(["NA", "bad"], "label"), (["", "EMEA"], "group"), (["NA"] * 99 + ["2024-01-02"], "group")]:
+        assert read({"g": values}, {"g": kind}, drop_missing=True).values["g"] == values[-1:]
 
 
 def test_a_literal_name_wins_over_a_period(read):

@@ -41,6 +41,10 @@ FORMS = {
     "inch marks": 'tv,y,s\n40" set,bad,0.9\n50" set,good,0.2\nx,bad,0.4\n',
     "header repeated": "y,s\nbad,0.9\ny,s\ngood,0.2\nbad,0.4\n",
     "sql client": "y|s\n---|---\nbad|0.9\ngood|0.2\nbad|0.4\n\n(3 rows affected)\n",
+    "sqlcmd": "y,s\r\n-,-\r\nbad,0.9\r\ngood,0.2\r\nbad,0.4\r\n\r\n(3 rows affected)\r\n",
+    "sqlcmd, padded": "y   ,s  \n----,---\nbad ,0.9\ngood,0.2\nbad ,0.4\n",
+    "long cell": f'y,s,note\nbad,0.9,{"x" * 200_000}\ngood,0.2,"{"y," * 200_000}"\nbad,0.4,5" disk\n',
+    "long cell of many lines": 'y,s,note\nbad,0.9,"' + '""key"": 1,\n' * 40_000 + '"\ngood,0.2,\nbad,0.4,\n',
     "totals": CLEAN + "Total,1.5\n",
     "totals in another column": "id,y,s\n1,bad,0.9\n2,good,0.2\n3,bad,0.4\nGrand Total,,1.5\n\nMade by finance\n",
     "subtotals": "id,y,s\n1,bad,0.9\nTotal,,0.9\n2,good,0.2\n3,bad,0.4\nTotal,,0.6\n",
@@ -110,6 +114,21 @@ def test_json_lines(read, write):
     assert result.values == EXPECTED
     assert result.batches[0].locate(1) == "row 3"
     assert result.batches[0].frame["z"].to_list() == [None, "1", None]
+
+
+def test_json_lines_as_python_writes_numbers_that_are_not_finite(read, write):
+    lines = '{"y": "a \\" NaN", "s": 0.9, "z": NaN}\r\n{"y": "Infinity", "s": 0.2, "z": [-Infinity], "t": NaN}\r\n'
+    assert read(write(lines)).values == {"y": ['a " NaN', "Infinity"], "s": [0.9, 0.2]}
+    with pytest.raises(StakesError, match="2 missing values"):
+        read(write(lines), {"t": "number"})
+
+
+def test_letters_past_the_part_that_is_examined_ask_for_the_encoding(read, write, small_chunks, monkeypatch):
+    monkeypatch.setattr(decoding, "DETECTED_BYTES", 100)
+    text = "y,s\n" + "ok,1\n" * 500 + "défaut,2\n"
+    assert read(write(text)).values["y"][-1] == "défaut"
+    with pytest.raises(StakesError, match="--encoding"):
+        read(write(text, encoding="cp1252"))
 
 
 def test_broken_json_names_its_row(read, write, small_chunks):

@@ -20,6 +20,7 @@ from stakes.data.reading.headers import position_of
 from stakes.data.reading.options import Column
 from stakes.data.reading.reader import Batch, Reader
 from stakes.data.reading.table import is_among
+from stakes.data.reading.timestamps import without_time
 from stakes.data.table import Array, Query
 from stakes.data.vector import Evaluator
 
@@ -76,7 +77,7 @@ class TieOrder:
 
 def would_sort_wrongly(text: pl.Series) -> bool:
     """Numbers with separators or signs of currency, and dates that do not start with the year."""
-    days = text.head(20).str.replace(dates.TIME_OF_DAY, "${1}")
+    days = without_time(text.head(20))
     if all(dates.readings(day, None) for day in days):
         return not all(re.fullmatch(r"\d{4}\D\d\d\D\d\d", day) for day in days)
     is_formatted = any(text.str.contains(notation.NUMBER[mark]).all() for mark in ".,")

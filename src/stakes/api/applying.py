@@ -1,6 +1,5 @@
 """Decisions joined to the cases, in a frame or in a file."""
 
-import glob
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +17,8 @@ from stakes.core.labels import name_key
 from stakes.core.workload import Applied
 from stakes.data.atomic import replacing
 from stakes.data.loading import is_spark
+from stakes.data.reading.frames import unnamed_index
+from stakes.data.reading.headers import unique_names
 from stakes.data.reading.options import DEFAULTS, ReadOptions
 from stakes.data.reading.reader import Reader
 from stakes.data.writing.formats import Layout, writer_for
@@ -64,7 +65,7 @@ def decide_frame(
         raise StakesError("decide takes a frame. For a file, use apply(cases, output).")
     is_lazy = isinstance(frame, pl.LazyFrame)
     frame = frame.collect() if is_lazy else frame
-    deciding = Deciding(policy, _flattened(frame) if _is_pandas(frame) else frame, options, tie_break=tie_break)
+    deciding = Deciding(policy, frame, options, tie_break=tie_break)
     _require_free(names, deciding.reader)
     pieces = deciding.run(lambda decided: [(each.actions, each.expected_costs) for each in decided])
     actions, *costs = (np.concatenate(part) for part in list(zip(*pieces, strict=True))[: len(names)])
@@ -76,15 +77,6 @@ def decide_frame(
 
 def _is_pandas(frame: object) -> bool:
     return hasattr(frame, "isetitem")
-
-
-def _flattened(frame: Any) -> Any:
-    """Lists and the like as text, in which form they can go into the digest of a row."""
-    frame = frame.copy(deep=False)
-    for position, (_, values) in enumerate(list(frame.items())):
-        if values.dtype == object and set(map(type, values)) & {list, tuple, dict, set, np.ndarray}:
-            frame.isetitem(position, values.map(str))
-    return frame
 
 
 def _with_columns(frame: Any, names: Sequence[str], labels: Sequence[str], actions: Any, costs: list[Any]) -> Any:
@@ -110,18 +102,30 @@ def apply_to_file(
 ) -> ApplyResult:
     if is_spark(cases):
         raise StakesError("For a Spark frame, use decide, and write its result with Spark.")
-    _require_apart(cases, output)
+    check_outputs([], output, [cases])
     write = writer_for(output, [*names, *policy.costs.actions])
     deciding = Deciding(policy, cases, options, tie_break=tie_break, keep_all=True)
     reader, labels = deciding.reader, pl.Series(policy.costs.actions)
     _require_free(names, reader)
 
-    def joined(each: Decided) -> pl.DataFrame:
-        assert each.batch.frame is not None
-        return each.batch.frame.hstack(list(map(pl.Series, names, [labels.gather(each.actions), each.expected_costs])))
+    index = unnamed_index(cases)
+    taken = [*reader.headers, *names]
+    layout = Layout(reader, names, unique_names([*taken, *["index"] * len(index)])[len(taken) :])
+
+    def joined(decided: Iterator[Decided]) -> Iterator[pl.DataFrame]:
+        done = 0
+        for each in decided:
+            assert each.batch.frame is not None
+            leading = [
+                level.slice(done, each.batch.rows).alias(name)
+                for name, level in zip(layout.leading, index, strict=True)
+            ]
+            added = map(pl.Series, names, [labels.gather(each.actions), each.expected_costs])
+            yield pl.DataFrame({column.name: column for column in (*leading, *each.batch.frame, *added)})
+            done += each.batch.rows
 
     def consume(draft: Path, decided: Iterator[Decided]) -> None:
-        write(draft, map(joined, decided), Layout([*reader.headers, *names], reader.total_rows, lambda: reader.dialect))
+        write(draft, joined(decided), layout)
 
     with replacing(output) as draft:
         deciding.run(partial(consume, draft))
@@ -135,13 +139,3 @@ def _require_free(names: Sequence[str], reader: Reader) -> None:
                 f"{reader.name} already has a column {quoted(name)}. "
                 f"Name the new one with --{option}-column (in Python, {option}_column)."
             )
-
-
-def _require_apart(cases: object, output: Path) -> None:
-    inputs = []
-    if isinstance(cases, str | os.PathLike):
-        given = Path(cases).expanduser()
-        if given.is_dir() and output.resolve().is_relative_to(given.resolve()):
-            raise StakesError(f"{output} is inside {cases}, which is the input. Write it somewhere else.")
-        inputs = [given, "/dev/stdin"] if cases == "-" else [given, *glob.glob(str(given), recursive=True)]
-    check_outputs([], output, inputs)

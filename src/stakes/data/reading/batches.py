@@ -13,19 +13,27 @@ FEWEST_ROWS = 200_000
 
 @dataclass(frozen=True)
 class Batch:
-    """Consecutive cases. The arrays may be read-only views of the source."""
+    """Consecutive cases. The arrays may be read-only views of the source.
+
+    `parts` has the file of each run of `row_numbers`, if the source has several.
+    """
 
     columns: dict[str, npt.NDArray[Any]]
     rows: int
     row_numbers: Sequence[range | npt.NDArray[np.int64]]
     frame: pl.DataFrame | None = None
+    parts: Sequence[str] = ()
 
     def locate(self, index: int) -> str:
-        for numbers in self.row_numbers:
+        for run, numbers in enumerate(self.row_numbers):
             if index < len(numbers):
-                return f"row {numbers[index]}"
+                return f"row {row_place(numbers[index], self.parts[run] if self.parts else None)}"
             index -= len(numbers)
         raise IndexError("the batch has no such row")
+
+
+def row_place(number: object, part: str | None) -> str:
+    return f"{number} of {part}" if part else str(number)
 
 
 def gathered(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -44,4 +52,5 @@ def _joined(parts: list[Batch]) -> Batch:
     if len(parts) == 1:
         return parts[0]
     columns = {key: np.concatenate([part.columns[key] for part in parts]) for key in parts[0].columns}
-    return Batch(columns, sum(part.rows for part in parts), [run for part in parts for run in part.row_numbers])
+    runs, files = [run for part in parts for run in part.row_numbers], [file for part in parts for file in part.parts]
+    return Batch(columns, sum(part.rows for part in parts), runs, parts=files)

@@ -12,12 +12,14 @@ from stakes.core.errors import StakesError, listing
 from stakes.core.labels import label_key, name_key
 from stakes.data.reading import dates
 from stakes.data.reading.conventions import Convention, ReadAgain
-from stakes.data.reading.notation import MISSING
+from stakes.data.reading.notation import MISSING, MISSING_GROUP
 from stakes.data.reading.table import Chunk, as_text, is_among
+from stakes.data.reading.timestamps import days_of_numbers, without_time
 
 Codes = npt.NDArray[np.integer[Any]]
 _FEW = 4
 _SHORT_RANGE = 256
+_SAMPLE = 1000
 
 
 class LabelColumn:
@@ -41,7 +43,7 @@ class LabelColumn:
         values = self._values(chunk)
         if values.dtype == pl.String:
             distinct = values.unique()
-            return values.is_in(distinct.filter(is_among(distinct, MISSING)).implode()).fill_null(True)
+            return values.is_in(distinct.filter(is_among(distinct, self._missing_words())).implode()).fill_null(True)
         return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()
 
     def convert(self, chunk: Chunk) -> Codes:
@@ -57,6 +59,9 @@ class LabelColumn:
             self._codes = np.concatenate([self._codes, new_codes])
             codes[unmet] = _matching(values.gather(unmet), new, new_codes)
         return codes
+
+    def _missing_words(self) -> frozenset[str]:
+        return MISSING
 
     def _forget(self) -> None:
         self.labels.clear()
@@ -172,20 +177,41 @@ class GroupColumn(LabelColumn):
     def _values(self, chunk: Chunk) -> pl.Series:
         values = chunk.cells[str(self.position)]
         if values.dtype in (pl.Date, pl.Datetime):
+            self.holds_dates = True
             return values.dt.date()
         values = super()._values(chunk)
-        if values.dtype != pl.String:
-            return values
-        self.has_text = True
-        if self.holds_dates is False or not values.str.contains(":", literal=True).any():
-            return values
-        return values.str.strip_chars().str.replace(dates.TIME_OF_DAY, "${1}")
-
-    def convert(self, chunk: Chunk) -> Codes:
+        self.has_text |= values.dtype == pl.String
         if self.holds_dates is None:
-            sample = as_text(self._values(chunk).unique(maintain_order=True).head(1000))
+            self._learn_if_dates(values)
+        if not self.holds_dates:
+            return values
+        values = without_time(values) if values.dtype == pl.String else values
+        if not self._period:
+            return values
+        # A bare number is a day only if a period says that the column holds dates.
+        values = values.fill_nan(None) if values.dtype.is_float() else values
+        distinct = values.unique()
+        days = days_of_numbers(distinct)
+        if values.dtype == pl.String and not days.count():
+            return values
+        return values.replace_strict(
+            distinct, days.cast(pl.String).fill_null(as_text(distinct)), return_dtype=pl.String
+        )
+
+    def _learn_if_dates(self, values: pl.Series) -> None:
+        if values.dtype != pl.String:
+            self.holds_dates = False
+            return
+        distinct = values.unique(maintain_order=True)
+        sample = without_time(distinct.filter(~is_among(distinct, MISSING))).unique(maintain_order=True).head(_SAMPLE)
+        if len(sample):
             self.holds_dates = 2 * sum(bool(dates.readings(text, None)) for text in sample) > len(sample)
-        return super().convert(chunk)
+        if self.holds_dates and self.labels:  # NA has been a segment so far, but among dates it is missing.
+            self._forget()
+            raise ReadAgain
+
+    def _missing_words(self) -> frozenset[str]:
+        return MISSING if self.holds_dates else MISSING_GROUP
 
     def _key(self, text: str) -> str:
         return label_key(text) if re.match(r"\s*[+-]?\d", text) else name_key(text)

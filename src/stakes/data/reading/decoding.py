@@ -2,15 +2,17 @@
 
 import codecs
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from stakes.core.errors import StakesError
+from stakes.data.reading.options import Encoding
 from stakes.data.reading.origin import Origin
 
 FIRST_BLOCK_BYTES = 1 << 18
 BLOCK_BYTES = 1 << 23
+DETECTED_BYTES = 1 << 23
 LONGEST_ROW_BYTES = 1 << 24
+_LONGEST_CELL_OF_LINES = 1 << 21
 _CODE_PAGES = [f"cp{number}" for number in (932, 949, 1250, 1251, 1252, 1253, 1254, 1255, 1256, 1257)]
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", *_CODE_PAGES]
 
@@ -24,9 +26,11 @@ class Block(NamedTuple):
 class TextFile:
     def __init__(self, origin: Origin, encoding: str | None) -> None:
         self.name = origin.name
-        self.notes: list[str] = []
         self._origin = origin
-        self._encoding = codecs.lookup(encoding).name if encoding else None
+        self.encoding = _encoding(origin, encoding)
+        self._codec = self.encoding.name if self.encoding else "utf-8"
+        guess = self.encoding and self.encoding.guess
+        self.notes = [f"{self.name} was read as {guess}. If its letters look wrong, give --encoding."] if guess else []
 
     def blocks(self) -> Iterator[Block]:
         pieces = self._utf8_pieces()
@@ -57,46 +61,41 @@ class TextFile:
             raise self._wrong_encoding() from error
 
     def _utf8_pieces(self) -> Iterator[tuple[bytes, float]]:
-        decoder = None
+        pieces = self._origin.pieces(FIRST_BLOCK_BYTES, BLOCK_BYTES)
+        if self._codec == "utf-8":
+            yield from pieces
+            return
+        decoder = codecs.getincrementaldecoder(self._codec)()
         try:
-            for number, (piece, progress) in enumerate(self._origin.pieces(FIRST_BLOCK_BYTES, BLOCK_BYTES)):
-                # ASCII says nothing about the encoding, so the question waits for the first piece that does.
-                if self._encoding is None and (not piece.isascii() or (number == 0 and b"\0" in piece[:100])):
-                    self._encoding = self._detect(piece)
-                if self._encoding not in (None, "utf-8"):
-                    decoder = decoder or codecs.getincrementaldecoder(str(self._encoding))()
-                yield decoder.decode(piece).encode() if decoder else piece, progress
-            if decoder:
-                decoder.decode(b"", final=True)
+            for piece, progress in pieces:
+                yield decoder.decode(piece).encode(), progress
+            decoder.decode(b"", final=True)
         except UnicodeError as error:
             raise self._wrong_encoding() from error
 
-    def _detect(self, piece: bytes) -> str:
-        import chardet
-
-        found = chardet.detect(_telling_sample(piece), include_encodings=_ENCODINGS)["encoding"]
-        if found is None:
-            raise self._wrong_encoding()
-        encoding = codecs.lookup(found).name
-        if not encoding.startswith("utf"):
-            self.notes.append(f"{self.name} was read as {encoding}. If its letters look wrong, give --encoding.")
-        return encoding.removesuffix("-sig")
-
     def _wrong_encoding(self) -> StakesError:
         return StakesError(
-            f"{self.name} is not {self._encoding or 'readable'} text throughout. "
-            "Give its encoding with --encoding, or save it as UTF-8."
+            f"{self.name} is not {self._codec} text throughout. "
+            "Give its encoding with --encoding, such as cp1252 for Windows in western Europe, or save it as UTF-8."
         )
 
 
-def _telling_sample(piece: bytes) -> bytes:
-    """Whole lines with something other than ASCII in them; UTF-16 has no lines until it is decoded."""
-    if b"\0" in piece[:100]:
-        return piece[:4096]
-    lines = piece.splitlines()
-    if len(piece) >= FIRST_BLOCK_BYTES:
-        lines.pop()  # It may stop in the middle of a letter.
-    return b"\n".join(islice((line for line in lines if not line.isascii()), 200))
+def _encoding(origin: Origin, stated: str | None) -> Encoding | None:
+    """None for plain ASCII, which spares most files the time that the detector takes to load."""
+    start, _ = next(origin.pieces(DETECTED_BYTES, 0))
+    if stated is None and start.isascii() and b"\0" not in start:
+        return None
+    name = codecs.lookup(stated or _detected(start)).name.removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):
+        name += "-be" if start.startswith("\ufeff".encode(f"{name}-be")) else "-le"
+    mark = "\ufeff".encode(name, "ignore")
+    return Encoding(name, bool(mark) and start.startswith(mark), None if stated or name.startswith("utf") else name)
+
+
+def _detected(start: bytes) -> str:
+    import chardet
+
+    return chardet.detect(start, max_bytes=len(start), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def _end_of_last_row(piece: bytes, quote_is_open: bool) -> int:
@@ -104,7 +103,7 @@ def _end_of_last_row(piece: bytes, quote_is_open: bool) -> int:
     newline = b"\n" if b"\n" in piece else b"\r"
     last = end = piece.rfind(newline, 0, len(piece) - 1) + 1
     quotes = quote_is_open + (piece.count(b'"', 0, end) if b'"' in piece else 0)
-    for _ in range(1000):
+    while last - end < _LONGEST_CELL_OF_LINES:
         if quotes % 2 == 0:
             return end
         quote = piece.rfind(b'"', 0, end)

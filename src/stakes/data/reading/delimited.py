@@ -7,13 +7,16 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 
 from stakes.core.errors import StakesError, quoted
-from stakes.data.reading.decoding import Block, TextFile
+from stakes.data.reading.decoding import LONGEST_ROW_BYTES, Block, TextFile
 from stakes.data.reading.headers import SEARCHED_ROWS, find_header
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import Origin
 
 # Names hold commas more often than any of the others, so the comma comes last.
 SEPARATORS = "\t;|,"
+
+# The limit holds for the whole process, so it is only ever raised. It starts at 128 KB.
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW_BYTES))
 
 
 def sniff(line: str) -> str:
@@ -28,8 +31,15 @@ def declared_separator(line: str) -> str | None:
     return match[1] if match else None
 
 
+def has_padded_quotes(data: bytes, separator: str) -> bool:
+    """Whether a space stands between a separator and a quoted cell. Inside a quoted cell, a quote is doubled."""
+    if b'"' not in data or b" " not in data or (padding := f'{separator} "'.encode()) not in data:
+        return False
+    return bool(re.search(re.escape(padding) + rb'(?!["\r\n' + re.escape(separator.encode()) + b"])", data))
+
+
 def split_rows(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
-    padded = f'{separator} "' in text
+    padded = has_padded_quotes(text.encode(), separator)
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=padded, strict=strict)
 
 
@@ -105,6 +115,6 @@ class DelimitedFile:
 
 def _row_at(lines: list[str], index: int, separator: str) -> tuple[list[str], int]:
     """The row that starts on a line, and the line after its end."""
-    padded = f'{separator} "' in lines[index]
+    padded = has_padded_quotes(lines[index].encode(), separator)
     reader = csv.reader(islice(lines, index, None), delimiter=separator, skipinitialspace=padded)
     return next(reader, []), index + reader.line_num

@@ -4,9 +4,13 @@ from collections.abc import Collection
 
 import polars as pl
 
-from stakes.data.reading.frames import LazyTable, MemoryTable
+from stakes.data.reading.columnar import FilesTable, QueryTable
+from stakes.data.reading.frames import MemoryTable
 from stakes.data.reading.options import Column, ReadOptions
-from stakes.data.reading.origin import JSON_LINES, PARQUET, TEXT, WORKBOOK, Origin
+from stakes.data.reading.origin import FRAME, TEXT_PARTS, Origin
+from stakes.data.reading.parts import PartsTable
+from stakes.data.reading.signatures import ARROW, JSON_LINES, PARQUET, STATISTICAL, TEXT, WORKBOOK
+from stakes.data.reading.statistical import StatisticalTable
 from stakes.data.reading.table import Table
 from stakes.data.reading.text_tables import DelimitedTable, JsonLinesTable
 
@@ -16,10 +20,16 @@ def open_table(origin: Origin, columns: Collection[Column], options: ReadOptions
         return DelimitedTable(origin, columns, options)
     if origin.format == JSON_LINES:
         return JsonLinesTable(origin, columns, options, every_key=keep_all)
+    if origin.format == TEXT_PARTS:
+        return PartsTable(origin, columns, options, lambda part, inside: open_table(part, inside, options, keep_all))
     if origin.format == WORKBOOK:
         from stakes.data.reading.workbook import SheetTable
 
         return SheetTable(origin, columns, options)
-    if origin.format == PARQUET or isinstance(origin.source, pl.LazyFrame):
-        return LazyTable(origin)
-    return MemoryTable(origin)
+    if origin.format in STATISTICAL:
+        return StatisticalTable(origin, options, keep_all)
+    if origin.format in (PARQUET, ARROW):
+        return FilesTable(origin)
+    if origin.format == FRAME and not isinstance(origin.source, pl.LazyFrame):
+        return MemoryTable(origin)
+    return QueryTable(origin)

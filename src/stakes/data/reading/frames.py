@@ -1,64 +1,38 @@
-"""Parquet files, and frames from Polars, pandas, PyArrow or a dict."""
+"""Frames from Polars, pandas, PyArrow or a dict."""
 
 import sys
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import name_key
 from stakes.data.reading.origin import Origin
 from stakes.data.reading.table import Chunk, Table
+from stakes.data.widths import as_doubles
 
 CHUNK_ROWS = 1 << 19
 CHUNK_CELLS = 1 << 21
-_CHUNKS_A_SLICE = 4
+_LIST_TYPES: dict[frozenset[type], type[pl.DataType]] = {
+    frozenset([int]): pl.Int64,
+    frozenset([float]): pl.Float64,
+    frozenset([int, float]): pl.Float64,
+    frozenset([str]): pl.String,
+}
 
 
-def _chunk_rows(columns: int) -> int:
+def chunk_rows(columns: int) -> int:
     return max(1, min(CHUNK_ROWS, CHUNK_CELLS // max(columns, 1)))
 
 
-class LazyTable(Table):
-    """Parquet or a Polars query, run a chunk at a time."""
-
-    usual_mark = "."
-
-    def __init__(self, origin: Origin) -> None:
-        self.name = origin.name
-        with self._explaining_failure():
-            if isinstance(origin.source, pl.LazyFrame):
-                self._query = origin.source
-            else:
-                self._query = pl.scan_parquet(origin.paths, glob=False, hive_partitioning=origin.is_dataset)
-                self.total_rows = self._query.select(pl.len()).collect().item()
-            self.headers = self._query.collect_schema().names()
-
-    def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
-        query = self._query.select(pl.nth(position).alias(str(position)) for position in positions)
-        done = 0
-        with self._explaining_failure():
-            for cells in self._frames(query, _chunk_rows(len(positions))):
-                start, done = done, done + cells.height
-                progress = done / self.total_rows if self.total_rows else 0.0
-                yield Chunk(cells, range(start + 1, done + 1), progress, last=done == self.total_rows)
-
-    def _frames(self, query: pl.LazyFrame, rows: int) -> Iterator[pl.DataFrame]:
-        if self.total_rows is None:
-            yield from query.collect_batches(chunk_size=rows)
-            return
-        # Polars' own stream reads ahead by row groups and threads, which can take gigabytes. A slice cannot.
-        for start in range(0, self.total_rows, _CHUNKS_A_SLICE * rows):
-            yield from query.slice(start, _CHUNKS_A_SLICE * rows).collect().iter_slices(rows)
-
-    @contextmanager
-    def _explaining_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise StakesError(f"Cannot read {self.name}: {str(error).partition(chr(10))[0]}") from error
+def chunks_of(cells: pl.DataFrame) -> Iterator[Chunk]:
+    total, size = cells.height, chunk_rows(cells.width)
+    for start in range(0, total, size):
+        end = min(start + size, total)
+        yield Chunk(cells[start:end], range(start + 1, end + 1), end / total, last=end == total)
 
 
 class MemoryTable(Table):
@@ -76,11 +50,9 @@ class MemoryTable(Table):
         if len({len(values) for values in columns.values()}) > 1:
             lengths = ", ".join(f"{quoted(self.headers[p])} has {len(columns[str(p)]):,}" for p in positions)
             raise StakesError(f"The columns of {self.name} differ in length: {lengths}.")
-        cells, size = pl.DataFrame(columns), _chunk_rows(len(positions))
-        self.total_rows = total = cells.height
-        for start in range(0, total, size):
-            end = min(start + size, total)
-            yield Chunk(cells[start:end], range(start + 1, end + 1), end / total, last=end == total)
+        cells = pl.DataFrame(columns)
+        self.total_rows = cells.height
+        yield from chunks_of(cells)
 
     def _series(self, position: int) -> pl.Series:
         if position not in self._converted:
@@ -101,13 +73,28 @@ def _is_instance(value: object, module: str, *classes: str) -> bool:
 def _named_columns(frame: Any) -> list[tuple[object, Any]]:
     if isinstance(frame, pl.DataFrame):
         return [(column.name, column) for column in frame]
-    if isinstance(frame, Mapping) or _is_instance(frame, "pandas", "DataFrame"):
+    if isinstance(frame, Mapping):
         return list(frame.items())
+    if _is_instance(frame, "pandas", "DataFrame"):
+        levels = [(name, level) for level, name in enumerate(frame.index.names) if name is not None]
+        taken = {name_key(name) for name in frame.columns}
+        index = [(name, frame.index.get_level_values(level)) for name, level in levels if name_key(name) not in taken]
+        return [*index, *frame.items()]
     if _is_instance(frame, "pyarrow", "Table", "RecordBatch"):
         return list(zip(frame.schema.names, frame.columns, strict=True))
     raise StakesError(
         f"Expected a path, a pandas, Polars or PyArrow frame, or a dict of columns, not {type(frame).__name__}."
     )
+
+
+def unnamed_index(frame: Any) -> list[pl.Series]:
+    """The levels of a pandas index that are not read as columns, unless they only number the rows from 0."""
+    if not _is_instance(frame, "pandas", "DataFrame") or frame.index.equals(
+        sys.modules["pandas"].RangeIndex(len(frame))
+    ):
+        return []
+    index = frame.index
+    return [_to_series(index.get_level_values(level)) for level, name in enumerate(index.names) if name is None]
 
 
 def _to_series(values: Any) -> pl.Series:
@@ -123,6 +110,8 @@ def _to_series(values: Any) -> pl.Series:
         return _to_series(values.data).scatter(np.flatnonzero(np.ma.getmaskarray(values)), None)
     if isinstance(values, np.ndarray) and values.dtype.kind == "M":
         return pl.Series(values if values.dtype in ("M8[D]", "M8[ns]") else values.astype("M8[us]"))
+    if isinstance(values, np.ndarray) and values.dtype.kind == "m":
+        return pl.Series(values if values.dtype == "m8[ns]" else values.astype("m8[us]"))
     if isinstance(values, np.ndarray) and values.dtype.kind in "biufU":
         return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
     return _from_objects(list(values))
@@ -137,8 +126,12 @@ def _from_pandas(column: Any) -> pl.Series:
     if getattr(dtype, "storage", None) == "pyarrow":
         return pl.Series(column.array.__arrow_array__())
     if getattr(dtype, "tz", None):
-        return _to_series(column.dt.tz_localize(None).to_numpy())
-    if dtype.kind in "biufM" and isinstance(dtype, np.dtype):
+        instants = _to_series(column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
+        with suppress(pl.exceptions.PolarsError):
+            return instants.dt.convert_time_zone(str(dtype.tz))
+        # Polars has no zone for a bare offset. As text, each time keeps it.
+        return _from_objects(column.astype(str).astype(object).where(column.notna(), None).tolist())
+    if dtype.kind in "biufMm" and isinstance(dtype, np.dtype):
         return _to_series(column.to_numpy())
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
         filled = column.to_numpy(dtype=dtype.numpy_dtype, na_value=0)
@@ -152,11 +145,19 @@ def _from_objects(values: list[Any]) -> pl.Series:
     if any(issubclass(kind, np.generic) for kind in kinds):
         values = [_plain(value) if isinstance(value, np.generic) else value for value in values]
         kinds = {type(value) for value in values} - {type(None)}
-    if kinds & {list, tuple, dict, set, np.ndarray}:
-        raise TypeError("nested values")
-    if kinds == {int, float}:
+    if kinds and kinds <= {list, tuple, np.ndarray}:
+        lists = [None if value is None else _listed(value) for value in values]
+        # Left to infer the type, Polars would cut every later number down to that of the first list.
+        inner = _LIST_TYPES.get(frozenset(type(item) for each in lists if each for item in each) - {type(None)})
+        if inner:
+            return pl.Series(lists, dtype=pl.List(inner))
+    if kinds == {int, float} and all(abs(value) <= 2**53 for value in values if isinstance(value, int)):
         return pl.Series(values, dtype=pl.Float64)
-    if kinds in ({str}, {int}, {float}, {bool}) or [kind.__name__ for kind in kinds] in (["date"], ["datetime"]):
+    if kinds in ({str}, {int}, {float}, {bool}) or [kind.__name__ for kind in kinds] in (
+        ["date"],
+        ["datetime"],
+        ["timedelta"],
+    ):
         return pl.Series(values)
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
 
@@ -164,3 +165,9 @@ def _from_objects(values: list[Any]) -> pl.Series:
 def _plain(value: np.generic) -> object:
     """NumPy prints a float of any width as its shortest decimal."""
     return float(str(value)) if isinstance(value, np.floating) else value.item()
+
+
+def _listed(values: Any) -> list[Any]:
+    if not isinstance(values, np.ndarray):
+        return [_plain(value) if isinstance(value, np.generic) else value for value in values]
+    return list((as_doubles(values) if values.dtype.kind == "f" else values).tolist())

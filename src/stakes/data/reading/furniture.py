@@ -10,7 +10,14 @@ SURELY_TOTALS = r"(?i)^(?:grand ?totals?|sub-? ?totals?|gesamtergebnis|zwischens
 TOTALS = (
     rf"{SURELY_TOTALS}|^(?:totals?|totale|totaal|totalt|sum|summe|gesamt|gesamtsumme|итого|合計|合计)\s*(?:\(.*\))?:?$"
 )
+# Also the subtotals that spreadsheets and reports name after their group, such as `North Total`.
+NAMED_LIKE_TOTALS = (
+    rf"{TOTALS}|^(?:(?:sub-?)?total|summe|zwischensumme|итого)[ :].{{1,60}}$|^.{{1,60}} (?:(?:sub-?)?total|ergebnis):?$"
+)
+# Each of those names holds one of these, which are much quicker to search for.
+TOTAL_STEMS = r"ota[la]|OTA[LA]|[sS]um(?-u:\b)|SUM(?-u:\b)|umme|UMME|esamt|ESAMT|rgebnis|RGEBNIS|тог|ТОГ|合"
 RULE = r"^[-=+ ]{3,}$"
+DASHES = r"^[-=+ ]+$"
 _ROW_COUNT = r"(?i)\(\d+ rows?( affected)?\)|\d+ rows? selected\.?"
 
 
@@ -21,15 +28,20 @@ def filled(row: Sequence[str | None]) -> list[str]:
 def is_decoration(row: Sequence[str | None], headers: Sequence[str]) -> bool:
     """A blank row, a line of dashes, or the header again."""
     cells = filled(row)
-    is_rule = all(not cell.strip("-=+ ") for cell in cells) and (not cells or bool(re.match(RULE, cells[0])))
+    # sqlcmd underlines each name with as many dashes as it has letters.
+    is_long = not cells or bool(re.match(RULE, cells[0])) or len(cells) == len(filled(headers)) > 1
+    is_rule = is_long and all(re.match(DASHES, cell) for cell in cells)
     return is_rule or [name_key(cell.lstrip("\ufeff")) for cell in cells] == [name_key(h) for h in filled(headers)]
 
 
 def looks_like_totals(row: Sequence[str | None]) -> bool:
     """A word for totals, and after it nothing but numbers."""
-    word, *rest = filled(row)
-    figures = all(cell.lower() in MISSING_NUMBER or cell == "-" or marks_that_fit(cell) for cell in rest)
-    return figures and bool(re.match(TOTALS, word))
+    return bool(re.match(TOTALS, filled(row)[0])) and has_only_figures(row)
+
+
+def has_only_figures(row: Sequence[str | None]) -> bool:
+    """After the row's first word."""
+    return all(cell.lower() in MISSING_NUMBER or cell == "-" or marks_that_fit(cell) for cell in filled(row)[1:])
 
 
 def footer_start(rows: Sequence[Sequence[str | None]]) -> int:

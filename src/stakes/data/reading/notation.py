@@ -10,6 +10,8 @@ from stakes.data.reading.conventions import Convention
 
 _SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 MISSING = frozenset({"", ".", "na", "n/a", "null", "nan", "nat", "<na>", "\\n", *_SPREADSHEET_ERRORS})
+# Among segments, NA may be North America or Namibia.
+MISSING_GROUP = MISSING - {"na"}
 MISSING_NUMBER = MISSING | {"none", "?", "n.a."}
 
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF|SGD|HKD|KRW|TRY|AED"

@@ -5,16 +5,18 @@ import numpy.typing as npt
 import polars as pl
 
 from stakes.core import limits
-from stakes.core.errors import StakesError
+from stakes.core.errors import StakesError, quoted
 from stakes.data.reading import notation
 from stakes.data.reading.table import Chunk, is_among, stored_numbers
+from stakes.data.reading.vectors import is_vector
 from stakes.data.widths import widened
 
 Floats = npt.NDArray[np.float64]
 
 
 class NumberColumn:
-    def __init__(self, position: int, subject: str, decimal: str | None) -> None:
+    def __init__(self, position: int, subject: str, decimal: str | None, name: str = "COLUMN") -> None:
+        self._name = name
         self.position = position
         self.subject = subject
         self.style = notation.NumberStyle(subject, decimal)
@@ -31,7 +33,7 @@ class NumberColumn:
         """The values, if every cell is present, in range and tells nothing new about the column."""
         values = self._cells(chunk)
         if values.dtype == pl.String:
-            if "plain" not in self.style.scale.proofs:
+            if self._stored in chunk.cells or "plain" not in self.style.scale.proofs:
                 return None
             if self.style.known != "." and values.str.contains(".", literal=True).any():
                 return None
@@ -48,9 +50,8 @@ class NumberColumn:
         if values.dtype != pl.String:
             return _widened(values).is_nan().fill_null(True)
         numbers = values.cast(pl.Float64, strict=False)
-        if numbers.has_nulls():
-            return is_among(values, notation.MISSING_NUMBER)
-        return numbers.is_nan()
+        missing = is_among(values, notation.MISSING_NUMBER) if numbers.has_nulls() else numbers.is_nan()
+        return missing & chunk.cells[self._stored].is_null() if self._stored in chunk.cells else missing
 
     def observe(self, chunk: Chunk) -> None:
         """Check the cells, none of them missing, and learn the column's style from them."""
@@ -76,7 +77,7 @@ class NumberColumn:
         cells, text = self._cells(chunk), self._text(chunk)
         values = _widened(cells) if cells.dtype != pl.String else chunk.cells.get_column(self._stored, default=None)
         if text is not None:
-            values = _parse(text, mark) if values is None else values.fill_null(_parse(text, mark))
+            values = parsed(text, mark) if values is None else values.fill_null(parsed(text, mark))
         assert values is not None
         numbers = values.to_numpy()
         if not _in_range(numbers):
@@ -103,6 +104,11 @@ class NumberColumn:
 
     def _cells(self, chunk: Chunk) -> pl.Series:
         values = chunk.cells[str(self.position)]
+        if is_vector(values.dtype):
+            raise StakesError(
+                f"{self.subject} holds vectors. Name the element of the positive class, counting from 0, "
+                f"as in {quoted(self._name + '[1]')}."
+            )
         if values.dtype in (pl.Categorical, pl.Enum):
             return values.cast(pl.String)
         if values.dtype.is_numeric() or values.dtype in (pl.String, pl.Boolean, pl.Null):
@@ -110,7 +116,7 @@ class NumberColumn:
         raise StakesError(f"{self.subject} holds {values.dtype} values, not numbers.")
 
     def _text(self, chunk: Chunk) -> pl.Series | None:
-        """The cells that are text, trimmed, with null for those that a workbook stores as numbers."""
+        """The cells that are text, trimmed, with null for those that the file stores as numbers."""
         text = self._cells(chunk)
         if text.dtype != pl.String:
             return None
@@ -128,7 +134,7 @@ def _in_range(numbers: Floats) -> bool:
     return bool(numbers.min(initial=0) >= -limits.MAGNITUDE and numbers.max(initial=0) <= limits.MAGNITUDE)
 
 
-def _parse(text: pl.Series, mark: str) -> pl.Series:
+def parsed(text: pl.Series, mark: str) -> pl.Series:
     """As `notation.exact_value`. Each cell is rewritten and parsed once, so 90% is exactly the float 0.9."""
     bare = text if mark == "." else text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
     plain = bare.cast(pl.Float64, strict=False)

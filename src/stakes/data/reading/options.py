@@ -55,3 +55,12 @@ class Column:
 class Dialect:
     separator: str
     decimal: str
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How a text file holds its letters. `guess` is the code page that they were read in, if it was only guessed."""
+
+    name: str = "utf-8"
+    has_byte_order_mark: bool = False
+    guess: str | None = None

@@ -1,124 +1,148 @@
 """Where the bytes are, and which format they hold."""
 
-import glob
 import gzip
 import hashlib
 import os
 import re
-import shutil
 import sys
 import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase
 from pathlib import Path
-from typing import BinaryIO
+from typing import cast
 
 from stakes.core.errors import StakesError
+from stakes.data.reading.folders import is_delta_table, parts_of
 from stakes.data.reading.options import ReadOptions
+from stakes.data.reading.signatures import ARROW, JSON_LINES, PARQUET, STATISTICAL, TEXT, WORKBOOK, format_of
 
-TEXT, JSON_LINES, PARQUET, WORKBOOK, FRAME = "delimited text", "JSON Lines", "Parquet", "a workbook", "a frame"
+__all__ = ["DELTA", "FRAME", "JSON_LINES", "PARQUET", "TEXT", "TEXT_PARTS", "WORKBOOK", "Origin"]
 
-_APPLIES_TO = {"sheet": [WORKBOOK], "range": [WORKBOOK], "encoding": [TEXT, JSON_LINES], "separator": [TEXT]}
-_UNREADABLE = {
-    b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook. Save it as .xlsx without a password",
-    b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it, or use gzip",
-    b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
-    b"BZh91AY": "compressed with bzip2. Unpack it, or use gzip",
-    b"ARROW1": "an Arrow file. Save it as Parquet",
-    b"%PDF-": "a PDF. Export the table as CSV or .xlsx",
+DELTA, TEXT_PARTS, FRAME = "a Delta table", "a set of text files", "a frame"
+
+_APPLIES_TO = {
+    "sheet": ([WORKBOOK], WORKBOOK),
+    "range": ([WORKBOOK], WORKBOOK),
+    "encoding": ([TEXT, JSON_LINES, TEXT_PARTS, *STATISTICAL], "text and the files of SAS, SPSS and Stata"),
+    "separator": ([TEXT, TEXT_PARTS], TEXT),
 }
+_GZIP = b"\x1f\x8b"
 
 
 class Origin:
-    """A file, a set of Parquet files, standard input or a frame."""
+    """A file, a set of files, standard input or a frame. `paths` are the files that are read."""
 
-    def __init__(self, source: object, options: ReadOptions) -> None:
+    def __init__(self, source: object, options: ReadOptions, name: str | None = None) -> None:
         self.source = source
         self.range = options.range
         self.paths: list[Path] = []
-        self.is_dataset = False
+        self.folder: Path | None = None
+        self._states: list[tuple[int, ...]] = []
         if isinstance(source, str | os.PathLike):
             given = os.fsdecode(source)
-            self.name = "standard input" if given == "-" else given
+            self.name = name or ("standard input" if given == "-" else given)
             with self._explaining_failure():
-                self.paths = self._find(given)
+                self._find(given)
                 self.format = self._identify()
         else:
             self.name, self.format = "the frame", FRAME
-        for option, formats in _APPLIES_TO.items():
+        for option, (formats, purpose) in _APPLIES_TO.items():
             if getattr(options, option) is not None and self.format not in formats:
-                raise StakesError(f"--{option} has no effect on {self.name}: it is for {' and '.join(formats)}.")
+                raise StakesError(f"--{option} has no effect on {self.name}: it is for {purpose}.")
+
+    def include(self, paths: list[Path]) -> None:
+        """Count these files as read too."""
+        with self._explaining_failure():
+            self._states += map(_state, paths)
+        self.paths += paths
+
+    def require_unchanged(self) -> None:
+        try:
+            is_unchanged = list(map(_state, self.paths)) == self._states
+        except OSError:
+            is_unchanged = False
+        if not is_unchanged:
+            raise StakesError(f"{self.name} changed while it was being read. Run again once it is complete.")
 
     def fingerprint(self) -> str | None:
+        if self.format == FRAME:
+            return None
         digest = hashlib.sha256()
         for path in self.paths:
             with self._explaining_failure(), path.open("rb") as file:
                 while piece := file.read(1 << 20):
                     digest.update(piece)
-        return digest.hexdigest() if self.paths else None
+        self.require_unchanged()
+        return digest.hexdigest()
 
-    def pieces(self, first: int, later: int) -> Iterator[tuple[bytes, float]]:
+    def pieces(self, first: int, later: int, index: int = 0) -> Iterator[tuple[bytes, float]]:
         """The file's unpacked bytes in pieces of these sizes, each with the share of the file read so far."""
-        with self._explaining_failure(), self.paths[0].open("rb") as file:
+        with self._explaining_failure(), self.paths[index].open("rb") as file:
             length = os.fstat(file.fileno()).st_size
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
             size = first
             while piece := stream.read(size):
                 yield piece, min(file.tell() / max(length, 1), 1.0)
                 size = later
 
-    def _find(self, given: str) -> list[Path]:
-        if given == "-":
-            return [self._spool(sys.stdin.buffer)]
+    def _find(self, given: str) -> None:
         if re.match(r"\w{2,}://", given):
             raise StakesError(f"{given} is an address, and only local files are read. Download it first.")
         path = Path(os.path.expanduser(given)).absolute()
-        if path.is_file():
-            return [path]
-        if path.is_fifo() or path.is_char_device():
+        if given == "-":
+            self._copy(cast(BufferedIOBase, sys.stdin.buffer))
+        elif path.is_file():
+            self.include([path])
+        elif path.is_fifo() or path.is_char_device():
             with path.open("rb") as pipe:
-                return [self._spool(pipe)]
-        self.is_dataset = True
-        if path.is_dir():
-            # Spark and Hive keep their own bookkeeping under names that start with a dot or an underscore.
-            parts = [part for part in path.rglob("*") if not any(n[0] in "._" for n in part.relative_to(path).parts)]
+                self._copy(pipe)
+        elif is_delta_table(path):
+            self.folder = path  # Its log says which files count.
         else:
-            parts = [Path(match).absolute() for match in glob.glob(os.path.expanduser(given), recursive=True)]
-        files = sorted(part for part in parts if part.is_file() and not part.name.startswith("_"))
-        if not files:
-            raise StakesError(f"{given} holds no files." if path.is_dir() else f"There is no file {given}.")
-        return files
+            self.folder, files = parts_of(given)
+            self.include(files)
 
-    def _spool(self, stream: BinaryIO) -> Path:
+    def _copy(self, pipe: BufferedIOBase) -> None:
+        """A pipe cannot be read twice. On Linux its copy has no name, and so cannot outlive even a killed process."""
         descriptor, path = tempfile.mkstemp(prefix="stakes-")
-        weakref.finalize(self, os.unlink, path)
-        with open(descriptor, "wb") as copy:
-            shutil.copyfileobj(stream, copy)
-        return Path(path)
+        is_nameless = os.path.exists(open_file := f"/proc/self/fd/{descriptor}")
+        if is_nameless:
+            os.unlink(path)
+            path = open_file
+            weakref.finalize(self, os.close, descriptor)
+        else:
+            weakref.finalize(self, os.unlink, path)
+        with open(descriptor, "wb", closefd=not is_nameless) as copy:
+            # One system call at a time: `read` would wait for a full piece before Python handles a signal.
+            while piece := pipe.read1(1 << 20):
+                copy.write(piece)
+        self.include([Path(path)])
 
     def _identify(self) -> str:
-        if self.is_dataset:
-            for path in self.paths:
-                with path.open("rb") as file:
-                    if file.read(4) != b"PAR1":
-                        raise StakesError(f"{self.name}: a folder or pattern is read as Parquet, but {path} is not.")
-            return PARQUET
-        start, _ = next(self.pieces(4096, 4096), (b"", 1.0))
-        if not start:
-            raise StakesError(f"{self.name} is empty.")
-        for signature, what in _UNREADABLE.items():
-            if start.startswith(signature):
-                raise StakesError(f"{self.name} is {what}.")
-        if re.match(rb"PAR1[\x00-\x08\x15]", start):
-            return PARQUET
-        if start.startswith(b"PK\x03\x04"):
-            return WORKBOOK
-        visible = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-        if re.match(rb"\[\s*\{", visible):
-            raise StakesError(f"{self.name} is a JSON array. Save it as JSON Lines, with one object on each line.")
-        return JSON_LINES if re.match(rb'\{\s*"', visible) else TEXT
+        if self.folder is None:
+            return self._format_at(0, self.name)
+        if not self.paths:
+            return DELTA
+        examples = {self._format_at(index, str(path)): path for index, path in enumerate(self.paths)}
+        if len(examples) > 1:
+            kinds = " and ".join(f"{path.name} is {kind}" for kind, path in examples.items())
+            raise StakesError(f"{self.name} mixes formats: {kinds}. Give a pattern that matches only the parts.")
+        [kind] = examples
+        if kind not in (PARQUET, ARROW, TEXT, JSON_LINES):
+            raise StakesError(f"{self.name} holds {kind}, which is read only by its own name: {examples[kind]}.")
+        return TEXT_PARTS if kind in (TEXT, JSON_LINES) else kind
+
+    def _format_at(self, index: int, name: str) -> str:
+        start, _ = next(self.pieces(4096, 4096, index), (b"", 1.0))
+        kind = format_of(start, name)
+        if kind not in (TEXT, JSON_LINES):
+            with self.paths[index].open("rb") as file:
+                if file.read(2) == _GZIP:
+                    raise StakesError(f"{name} is {kind} compressed with gzip. Unpack it.")
+        return kind
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:
@@ -128,3 +152,8 @@ class Origin:
             raise StakesError(f"{self.name} is a damaged or incomplete gzip file.") from error
         except OSError as error:
             raise StakesError(f"Cannot read {self.name}: {error.strerror}.") from error
+
+
+def _state(path: Path) -> tuple[int, ...]:
+    found = path.stat()
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns

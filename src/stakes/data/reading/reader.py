@@ -1,6 +1,6 @@
 """Cases from any file or frame, as a stream of typed batches."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
@@ -15,10 +15,11 @@ from stakes.data.reading.formats import open_table
 from stakes.data.reading.headers import position_of
 from stakes.data.reading.notation import require_settled, shared_mark
 from stakes.data.reading.numbers import NumberColumn
-from stakes.data.reading.options import DEFAULTS, Column, Dialect, ReadOptions
+from stakes.data.reading.options import DEFAULTS, Column, Dialect, Encoding, ReadOptions
 from stakes.data.reading.origin import Origin
 from stakes.data.reading.table import Chunk
 from stakes.data.reading.tidying import tidy
+from stakes.data.reading.vectors import with_elements
 
 __all__ = ["Batch", "Reader"]
 
@@ -31,17 +32,18 @@ class Reader:
     """Reads the `wanted` columns of a source, in order and in bounded memory.
 
     Numbers come as finite float64. Other kinds come as codes into `labels`, which stay the same from one run to
-    the next. With `keep_all`, each batch also has a frame of every column as the source holds it.
+    the next. With `keep_all`, each batch also has a frame of every column as the source holds it, under
+    `original_headers`.
     """
 
     def __init__(
         self, source: object, wanted: Mapping[str, Column], options: ReadOptions = DEFAULTS, *, keep_all: bool = False
     ) -> None:
         self._origin = Origin(source, options)
-        self._table = open_table(self._origin, wanted.values(), options, keep_all)
+        self._table = with_elements(open_table(self._origin, wanted.values(), options, keep_all), wanted.values())
         self._options, self._keep_all = options, keep_all
         self.name = self._origin.name
-        self.headers = self._table.headers
+        self.headers, self.original_headers = self._table.headers, self._table.original_headers
         self._columns = {key: self._plan(column) for key, column in wanted.items()}
         self._kinds = {self._columns[key].position: column.kind for key, column in wanted.items()}
         self._numbers = [column for column in self._columns.values() if isinstance(column, NumberColumn)]
@@ -68,8 +70,20 @@ class Reader:
         separator = self._table.separator
         return Dialect(separator, self._options.decimal or self._shared_mark()) if separator else None
 
+    @property
+    def encoding(self) -> Encoding | None:
+        """Of text; None where that is plain ASCII."""
+        return self._table.encoding
+
+    def mixed_columns(self) -> Mapping[int, Sequence[object]]:
+        """With `keep_all`, once read: by position, a sheet's columns that mix text with numbers or dates."""
+        return self._table.mixed_columns()
+
     def fingerprint(self) -> str | None:
-        """The SHA-256 of the file's bytes, or of a dataset's files one after another. None for a frame."""
+        """The SHA-256 of the file's bytes, or of a dataset's files one after another. None for a frame.
+
+        A file that has changed since it was opened is refused, so the hash is that of the bytes that were read.
+        """
         return self._origin.fingerprint()
 
     def run(self, consume: Callable[[Iterator[Batch]], T]) -> T:
@@ -81,23 +95,27 @@ class Reader:
                     return consume(batches if self._keep_all else gathered(batches))
             except ReadAgain:
                 continue
+            except Exception:
+                self._origin.require_unchanged()  # That would be the cause.
+                raise
 
     def _plan(self, column: Column) -> NumberColumn | LabelColumn:
         position, period = position_of(self.headers, column, self.name, self._table.advice)
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option})"
         if column.kind == "number":
-            return NumberColumn(position, subject, self._options.decimal)
+            return NumberColumn(position, subject, self._options.decimal, column.name)
         if column.kind == "group":
             return GroupColumn(position, subject, column.most, period, self._options.date_order)
         return (IdColumn if column.kind == "id" else LabelColumn)(position, subject, column.most)
 
     def _batches(self) -> Generator[Batch]:
         gaps, kept = _Gaps(), 0
-        for chunk in self._table.chunks(range(len(self.headers)) if self._keep_all else sorted(self._kinds)):
+        positions = range(len(self.headers)) if self._keep_all else sorted(self._kinds)
+        for chunk in self._table.chunks(positions):
             self.progress = chunk.progress
-            # The two ends of a hand-made table are where totals stand, and they can pass for cases.
-            is_edge = chunk.whole is not None and (chunk.last or not kept)
-            arrays = None if is_edge or chunk.cells.is_empty() else self._convert_quickly(chunk)
+            # Remarks and totals can pass for cases, and so can any row if no column is read.
+            is_doubtful = chunk.whole is not None and (chunk.last or chunk.may_hold_totals or not self._columns)
+            arrays = None if is_doubtful or chunk.cells.is_empty() else self._convert_quickly(chunk)
             if arrays is None:
                 chunk = self._complete_rows(tidy(chunk, self._table, self._kinds, self._left_out), gaps)
             if chunk.cells.is_empty() or (gaps.counts and not self._options.drop_missing):
@@ -105,11 +123,12 @@ class Reader:
             if arrays is None:
                 arrays = self._convert(chunk)
                 self._table.shortcuts = self._shortcuts()
-            if chunk.last:
+            if chunk.last and chunk.progress == 1:
                 self._require_settled()
             kept += chunk.cells.height
             frame = self._table.original(chunk.cells) if self._keep_all else None
-            yield Batch(arrays, chunk.cells.height, [chunk.row_numbers], frame)
+            yield Batch(arrays, chunk.cells.height, [chunk.row_numbers], frame, [chunk.part.name] if chunk.part else ())
+        self._origin.require_unchanged()
         if gaps.counts and not (self._options.drop_missing and kept):
             raise gaps.error(self._options.drop_missing)
         if not kept:
@@ -176,7 +195,7 @@ class _Gaps:
         if mask.any():
             self.counts[subject] = self.counts.get(subject, 0) + int(mask.sum())
             rows = self._rows.setdefault(subject, [])
-            rows.extend(str(chunk.row_numbers[index]) for index in mask.arg_true().head(_ROWS_NAMED - len(rows)))
+            rows.extend(chunk.place(index) for index in mask.arg_true().head(_ROWS_NAMED - len(rows)))
 
     def error(self, were_dropped: bool) -> StakesError:
         sentences = [

@@ -1,6 +1,7 @@
 """Delimited text and JSON Lines. Every cell is read as text, so that no library guesses a type."""
 
 import json
+import re
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,14 +11,18 @@ import numpy as np
 import polars as pl
 
 from stakes.core.errors import StakesError
+from stakes.data.reading import furniture
 from stakes.data.reading.decoding import Block, TextFile
-from stakes.data.reading.delimited import DelimitedFile
+from stakes.data.reading.delimited import DelimitedFile, has_padded_quotes
 from stakes.data.reading.headers import holds
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import Origin
 from stakes.data.reading.table import Chunk, Table
 
+# The cells, if the quick way gives them, and whether a row may hold totals.
+_Parse = tuple[pl.DataFrame | None, bool]
 _BLOCKS_AHEAD = 2
+_TEXT_OR_NOT_FINITE = re.compile(rb'"(?:[^"\\]|\\.)*+"?|(NaN|-?Infinity)')
 
 
 class DelimitedTable(Table):
@@ -25,28 +30,45 @@ class DelimitedTable(Table):
         self._file = file = DelimitedFile(origin, columns, options)
         self.name, self.headers, self.notes = file.name, file.headers, file.text.notes
         self.separator, self.usual_mark, self.advice = file.separator, file.usual_mark, file.advice
+        self.encoding = file.text.encoding
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
         row = self._file.first_row
-        for block, cells in self._parsed_ahead(positions):
+        for block, (cells, may_hold_totals) in self._parsed_ahead(positions):
             whole = partial(self._all_columns, block.data, row)
             if cells is None:
                 cells = whole()
                 whole = partial(cells.clone)
-            yield Chunk(cells, range(row, row + cells.height), block.progress, block.last, whole)
+            yield Chunk(cells, range(row, row + cells.height), block.progress, block.last, whole, may_hold_totals)
             row += cells.height
 
-    def _parsed_ahead(self, positions: Collection[int]) -> Iterator[tuple[Block, pl.DataFrame | None]]:
+    def _may_hold_totals(self, data: bytes) -> bool:
+        """Whether some line's first filled cell has a word for totals. Such a row can look like any case."""
+        try:
+            text = pl.Series([data]).cast(pl.String)
+        except pl.exceptions.ComputeError:  # Not UTF-8, which matters only in the columns that are read.
+            text = pl.Series([data.decode(errors="replace")])
+        separator = f"\\x{ord(self._file.separator):02x}"
+        in_first_cell = rf'(?m)^[{separator}" ]*(?:[^{separator}\n]*|"[^"\n]*)(?:{furniture.TOTAL_STEMS})'
+        if not (text.str.contains(furniture.TOTAL_STEMS).any() and text.str.contains(in_first_cell).any()):
+            return False
+        leads = text.str.extract_all(in_first_cell + rf'[^{separator}"\r\n]*').explode()
+        return leads.str.strip_chars(f'{self.separator}" ').str.contains(furniture.NAMED_LIKE_TOTALS).any()
+
+    def _parsed_ahead(self, positions: Collection[int]) -> Iterator[tuple[Block, _Parse]]:
         """Each block with its quick parse, if that works. The next blocks are parsed while the caller works."""
         blocks = self._file.blocks()
-        yield next(blocks), None  # The caller learns the shortcuts from the first block.
-        pending: deque[tuple[Block, Future[pl.DataFrame | None]]] = deque()
+        yield next(blocks), (None, True)  # The caller learns the shortcuts from the first block.
+        pending: deque[tuple[Block, Future[_Parse]]] = deque()
         with ThreadPoolExecutor(_BLOCKS_AHEAD) as threads:
             for block in blocks:
-                pending.append((block, threads.submit(self._some_columns, block, positions)))
+                pending.append((block, threads.submit(self._parse, block, positions)))
                 while pending and (block.last or len(pending) > _BLOCKS_AHEAD):
                     ready, parse = pending.popleft()
                     yield ready, parse.result()
+
+    def _parse(self, block: Block, positions: Collection[int]) -> _Parse:
+        return self._some_columns(block, positions), self._may_hold_totals(block.data)
 
     def _scan(self, data: bytes, types: Mapping[int, type[pl.DataType]]) -> pl.LazyFrame:
         schema = {str(position): types.get(position, pl.String) for position in range(self._file.width)}
@@ -70,7 +92,7 @@ class DelimitedTable(Table):
         return cells if separators == final * cells.height and not cells[str(final)].has_nulls() else None
 
     def _has_padded_quotes(self, data: bytes) -> bool:
-        return b'"' in data and b" " in data and f'{self.separator} "'.encode() in data
+        return has_padded_quotes(data, self._file.separator)
 
     def _all_columns(self, data: bytes, first_row: int) -> pl.DataFrame:
         names = [str(position) for position in range(len(self.headers))]
@@ -93,7 +115,7 @@ class JsonLinesTable(Table):
 
     def __init__(self, origin: Origin, columns: Collection[Column], options: ReadOptions, every_key: bool) -> None:
         self._text = TextFile(origin, options.encoding)
-        self.name, self.notes = origin.name, self._text.notes
+        self.name, self.notes, self.encoding = origin.name, self._text.notes, self._text.encoding
         keys: dict[str, object] = {}
         for data, row in self._numbered_blocks():
             for record in self._records(data, row):
@@ -108,7 +130,7 @@ class JsonLinesTable(Table):
         for data, progress, last in self._text.blocks():
             data = _with_newlines(data)
             try:
-                cells = pl.read_ndjson(data, schema=dict.fromkeys(names, pl.String)).rename(names)
+                cells = _json_cells(data, names)
             except pl.exceptions.PolarsError as error:
                 list(self._records(data, row))  # Raises with the row, which Polars does not name.
                 raise StakesError(f"{self.name} is not valid JSON Lines: {error}") from error
@@ -129,12 +151,27 @@ class JsonLinesTable(Table):
     def _records(self, data: bytes, first_row: int) -> Iterator[dict[str, object]]:
         for row, line in enumerate(self._text.decode(data).split("\n"), first_row):
             try:
-                record = json.loads(line.strip() or "{}", parse_constant=int)
+                record = json.loads(line.strip() or "{}", parse_int=str)
             except (ValueError, RecursionError):
                 record = None
             if not isinstance(record, dict):
-                raise StakesError(f"{self.name}: row {row} is not one JSON object. A missing value is written null.")
+                raise StakesError(f"{self.name}: row {row} is not one JSON object.")
             yield record
+
+
+def _json_cells(data: bytes, names: Mapping[str, str]) -> pl.DataFrame:
+    schema = dict.fromkeys(names, pl.String)
+    try:
+        return pl.read_ndjson(data, schema=schema).rename(names)
+    except pl.exceptions.PolarsError:
+        return pl.read_ndjson(b"\n".join(map(_with_quoted_nan, data.split(b"\n"))), schema=schema).rename(names)
+
+
+def _with_quoted_nan(line: bytes) -> bytes:
+    """Python writes NaN and Infinity bare, which JSON does not allow."""
+    if b"NaN" not in line and b"Infinity" not in line:
+        return line
+    return _TEXT_OR_NOT_FINITE.sub(lambda found: b'"%b"' % found[1] if found[1] else found[0], line)
 
 
 def _has_a_row_for_each_line(cells: pl.DataFrame, data: bytes) -> bool:

@@ -4,8 +4,10 @@ import fnmatch
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
+from functools import cached_property
 from typing import Literal
 
 import fastexcel
@@ -18,10 +20,19 @@ from stakes.data.reading.headers import SEARCHED_ROWS, find_header, holds
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import Origin
 from stakes.data.reading.ranges import column_number, parse_range
+from stakes.data.reading.sheet_values import SheetColumn, error_cells
 from stakes.data.reading.table import Chunk, Table, as_text, stored_numbers
 
 MOST_CELLS = 50_000_000
-_TIMESTAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?$"
+_OTHER_ARCHIVES = {
+    "xl/workbook.bin": "an .xlsb workbook",
+    "META-INF/manifest.xml": "an OpenDocument file",
+    "word/document.xml": "a Word document",
+    "Index/Document.iwa": "a Numbers document",
+    "*.npy": "a set of NumPy arrays",
+}
+# Read as a date, a duration falls soon after 1900. A later one is taken for a date without asking its format.
+_LONGEST_DURATION = timedelta(days=7300)
 
 
 class Workbook:
@@ -29,6 +40,7 @@ class Workbook:
 
     def __init__(self, origin: Origin) -> None:
         self.name = origin.name
+        self._origin = origin
         self._range = parse_range(origin.range) if origin.range else None
         self.first_row = self._range.rows.start + 1 if self._range else 1
         with self._explaining_failure():
@@ -64,30 +76,63 @@ class Workbook:
             columns[stored_numbers(position)] = numbers
         return pl.DataFrame(columns)
 
-    def _load(self, sheet: str, dtype: Literal["float", "boolean"]) -> pl.DataFrame:
+    def columns(self, sheet: str, cells: pl.DataFrame) -> list[SheetColumn]:
+        """The `cells` again, with what tells booleans, dates, times, durations and errors from text."""
+        flags, spans, errors = self._load(sheet, "boolean"), self._load(sheet, "duration"), self._errors(sheet)
+        columns = []
+        for position, (flag, span) in enumerate(zip(flags, spans, strict=True)):
+            text, numbers, place = cells[str(position)], cells[stored_numbers(position)], int(span.name)
+            if place in errors:
+                text = text.clone().scatter(list(errors[place]), list(errors[place].values()))
+            is_duration = self._holds_durations(sheet, place, span)
+            columns.append(SheetColumn(text, numbers, flag.set(numbers.is_not_null(), None), span, is_duration))
+        return columns
+
+    def _errors(self, sheet: str) -> dict[int, dict[int, str]]:
+        """By the column's place in the sheet, and the row's under `first_row`."""
+        errors: dict[int, dict[int, str]] = {}
+        with self._explaining_failure(), zipfile.ZipFile(self._origin.paths[0]) as archive:
+            for row, column, error in error_cells(archive, sheet):
+                if self._range is None or row in self._range.rows:
+                    errors.setdefault(column, {})[row + 1 - self.first_row] = error
+        return errors
+
+    def _holds_durations(self, sheet: str, place: int, spans: pl.Series) -> bool:
+        """Only a cell's format tells 30 hours from 1 January 1900, and only the type that fastexcel infers shows it."""
+        is_doubtful = (spans < timedelta(0)) | spans.is_between(timedelta(days=1), _LONGEST_DURATION)
+        if not is_doubtful.any():
+            return False
+        row = self.first_row - 1 + is_doubtful.arg_true()[0]
+        with self._explaining_failure():
+            cell = self._book.load_sheet(
+                sheet, header_row=None, skip_rows=row, n_rows=1, use_columns=lambda each: each.absolute_index == place
+            )
+        return cell.selected_columns[0].dtype == "duration"
+
+    def _load(self, sheet: str, dtype: Literal["float", "boolean", "duration"]) -> pl.DataFrame:
         with self._explaining_failure():
             return self._within_range(self._book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype))
 
     def _within_range(self, sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
-        cells = sheet.to_polars()
+        """Each column is named by its place in the sheet, since empty ones on the left are not loaded."""
+        cells = sheet.to_polars().rename({each.name: str(each.absolute_index) for each in sheet.selected_columns})
         if self._range is None:
             return cells
-        rows, columns = self._range.rows, self._range.columns
-        # Empty columns on the left are not loaded, so a position in the frame is not one in the sheet.
-        names = [column.name for column in sheet.selected_columns if column.absolute_index in columns]
+        rows, names = self._range.rows, [name for name in cells.columns if int(name) in self._range.columns]
         return cells.select(names)[rows.start : rows.stop] if names else pl.DataFrame()
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:
         try:
             yield
-        except (zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError, OSError) as error:
+        except (zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError, OSError, KeyError, SyntaxError) as error:
             raise StakesError(f"{self.name} is a damaged workbook: {str(error).partition(chr(10))[0]}") from error
 
 
 def _check_size(archive: zipfile.ZipFile, name: str) -> None:
     if "xl/workbook.xml" not in archive.namelist():
-        raise StakesError(f"{name} is a zip archive, not an .xlsx workbook. Unpack or convert it.")
+        kinds = (what for member, what in _OTHER_ARCHIVES.items() if fnmatch.filter(archive.namelist(), member))
+        raise StakesError(f"{name} is {next(kinds, 'a zip archive')}, not an .xlsx workbook. Unpack or convert it.")
     size = sum(member.file_size for member in archive.infolist())
     if size > limits.WORKBOOK_UNPACKED_BYTES:
         raise StakesError(
@@ -126,7 +171,9 @@ class SheetTable(Table):
         _, sheet, text, index, self.headers = best
         self.name = origin.name
         self.advice = f" That is sheet {quoted(sheet)}{within}; --sheet names another."
-        self._cells = book.cells(sheet, text)[index + 1 :]
+        self._book, self._sheet, self._whole = book, sheet, book.cells(sheet, text)
+        self._cells = self._whole.with_row_index("row")[index + 1 :]
+        self._mixed: dict[int, SheetColumn] = {}
         self._first_row = book.first_row + index + 1
         self.total_rows = self._cells.height
 
@@ -135,24 +182,15 @@ class SheetTable(Table):
         yield Chunk(self._cells, rows, 1.0, last=True, whole=self._cells.clone)
 
     def original(self, cells: pl.DataFrame) -> pl.DataFrame:
-        positions = range(len(self.headers))
-        return super().original(
-            pl.DataFrame({str(p): _typed(cells[str(p)], cells[stored_numbers(p)]) for p in positions})
-        )
+        columns = [column.at(cells["row"]) for column in self._stored]
+        typed = [column.typed() for column in columns]
+        self._mixed = {position: column for position, column in enumerate(columns) if typed[position] is None}
+        filled = [column.as_text() if each is None else each for column, each in zip(columns, typed, strict=True)]
+        return super().original(pl.DataFrame({str(position): each for position, each in enumerate(filled)}))
 
+    def mixed_columns(self) -> Mapping[int, Sequence[object]]:
+        return {position: column.values() for position, column in self._mixed.items()}
 
-def _typed(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """A column in the type that all its cells share; text if they share none."""
-    present = text.drop_nulls()
-    if present.is_empty():
-        return text
-    if numbers.count() == len(present):
-        is_whole = ((numbers == numbers.floor()) & (numbers.abs() < 2**53)).all()
-        return numbers.cast(pl.Int64) if is_whole else numbers
-    if present.is_in(["true", "false"]).all():
-        return text == "true"
-    if present.str.contains(_TIMESTAMP).all():
-        times = text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
-        if times.count() == len(present):
-            return times.dt.date() if present.str.ends_with(" 00:00:00").all() else times
-    return text
+    @cached_property
+    def _stored(self) -> list[SheetColumn]:
+        return self._book.columns(self._sheet, self._whole)
