@@ -17,9 +17,10 @@ from stakes.data.reading import dates
 from stakes.data.reading.codes import GroupColumn, IdColumn, LabelColumn
 from stakes.data.reading.conventions import ReadAgain
 from stakes.data.reading.headers import holds, position_of
-from stakes.data.reading.notation import MISSING
+from stakes.data.reading.notation import MISSING, MISSING_GROUP
 from stakes.data.reading.options import Column
 from stakes.data.reading.table import Chunk
+from stakes.data.spark.days import start_of_day, without_time
 from stakes.data.spark.numbers import NUMERIC, as_double, element, is_vector
 
 _DATED = (types.DateType, types.TimestampType, types.TimestampNTZType)
@@ -42,7 +43,8 @@ class _Found:
     def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
         position, self.period = position_of(frame.columns, column, source)
         self.subject = f"{source}: column {quoted(frame.columns[position].strip())} ({column.option})"
-        self.given, self.type = sql.col(f"given_{position}"), frame.schema[position].dataType
+        self.name, self.type = f"given_{position}", frame.schema[position].dataType
+        self.given = sql.col(self.name)
 
 
 class Numbers(_Found):
@@ -85,14 +87,19 @@ class Labels(_Found):
         self.most, self.is_text, self.reads_text_dates = column.most or 0, isinstance(self.type, _TEXT), False
         self.value = self.given.cast("string")
         if self.is_text:
-            trimmed = sql.btrim(self.value, sql.lit(_SPACES))
-            self.value = sql.when(~sql.lower(trimmed).isin(sorted(MISSING)), trimmed)
+            self.value = self._trimmed(MISSING)
         elif type(self.type) in _FLOATS:
             self.value = sql.when(~sql.isnan(self.given), self.value)
         self._reader = (IdColumn if column.kind == "id" else LabelColumn)(0, self.subject, column.most)
         if column.kind == "group":
             self._reader = GroupColumn(0, self.subject, column.most, self.period, date_order)
             self._reader.holds_dates = self._cut_to_days(frame) or None
+            if self.is_text and not self.reads_text_dates:
+                self.value = self._trimmed(MISSING_GROUP)
+
+    def _trimmed(self, missing: frozenset[str]) -> Expression:
+        trimmed = sql.btrim(self.given.cast("string"), sql.lit(_SPACES))
+        return sql.when(~sql.lower(trimmed).isin(sorted(missing)), trimmed)
 
     def _cut_to_days(self, frame: DataFrame) -> bool:
         """Drop the time of day, if the column holds dates, before the distinct values are gathered."""
@@ -100,15 +107,17 @@ class Labels(_Found):
             self.value = self.given.cast("date").cast("string")
             return True
         if self.is_text:
-            day = sql.regexp_replace(self.value, dates.TIME_OF_DAY, "$1")
+            day = without_time(self.value)
             self.reads_text_dates = bool(self.period) or _mostly_dates(by_position(frame).select(day.alias("day")))
             self.value = day if self.reads_text_dates else self.value
+        if self.period and (self.is_text or isinstance(self.type, types.NumericType)):
+            self.value = sql.coalesce(start_of_day(self.name, is_text=self.is_text).cast("string"), self.value)
         return self.reads_text_dates or bool(self.period)
 
     def codes(self, texts: Sequence[str]) -> tuple[list[int], list[str]]:
         """The code of each distinct text, and the label of each code."""
         values = pl.Series("0", texts, pl.String)
-        if type(self.type) in _FLOATS:
+        if type(self.type) in _FLOATS and not self.period:
             values = values.cast(_FLOATS[type(self.type)])
         elif isinstance(self.type, types.DecimalType):
             values = pl.Series("0", [f"{Decimal(text):f}" for text in texts])
