@@ -21,27 +21,46 @@ def reweighted(cases, prevalence):
 
 
 def places(cases, asking, priority, slots):
-    """The share of a place that each asking case gets: best first within its day, and equals alike."""
+    """The share of a place that each asking case gets: best first within its day, and equals alike.
+
+    `slots` is one number, or one for each day.
+    """
     shares = {}
     for i in asking:
         rivals = [j for j in asking if cases[j].day == cases[i].day]
         ahead = sum(cases[j].weight for j in rivals if priority[j] > priority[i])
         level = sum(cases[j].weight for j in rivals if priority[j] == priority[i])
-        shares[i] = min(1, max(0, (slots - ahead) / level))
+        room = slots[cases[i].day] if isinstance(slots, dict) else slots
+        shares[i] = min(1, max(0, (room - ahead) / level))
     return shares
 
 
-def threshold_account(cases, cost, threshold, slots=None, overtime=None):
-    """Total cost, flagged positives and flagged negatives. `cost(action, outcome, case)`; action 1 flags."""
-    asking = [i for i, c in enumerate(cases) if threshold is not None and c.score >= threshold]
-    placed = dict.fromkeys(asking, 1) if slots is None else places(cases, asking, [c.score for c in cases], slots)
+def slots_of_part(part, batch, slots):
+    """By day: the part's proportion of the places that the whole batch has."""
+    return {
+        day: slots * sum(c.weight for c in part if c.day == day) / sum(c.weight for c in batch if c.day == day)
+        for day in {c.day for c in part}
+    }
+
+
+def flag_shares(cases, threshold, slots=None, overtime=None, limited=1):
+    """How much of each case is flagged, and how much of it is on overtime. Action 1 flags; `limited` has the limit."""
+    wanted = [int(threshold is not None and c.score >= threshold) for c in cases]
+    asking = [i for i, action in enumerate(wanted) if action == limited]
+    priority = [c.score if limited else -c.score for c in cases]
+    placed = dict.fromkeys(asking, 1) if slots is None else places(cases, asking, priority, slots)
+    refused = [1 - placed.get(i, 1) for i in range(len(cases))]
+    if overtime is not None:
+        return wanted, refused
+    return [abs(action - share) for action, share in zip(wanted, refused, strict=True)], [0] * len(cases)
+
+
+def threshold_account(cases, cost, threshold, **capacity):
+    """Total cost, flagged positives and flagged negatives. `cost(action, outcome, case)`."""
     total, flagged = Fraction(0), [Fraction(0), Fraction(0)]
-    for i, c in enumerate(cases):
-        share = placed.get(i, 0)
-        if overtime is not None and i in placed:
-            total += c.weight * (1 - share) * overtime
-            share = 1
+    for c, share, late in zip(cases, *flag_shares(cases, threshold, **capacity), strict=True):
         total += c.weight * (share * cost(1, c.outcome, c) + (1 - share) * cost(0, c.outcome, c))
+        total += c.weight * late * (capacity.get("overtime") or 0)
         flagged[c.outcome] += c.weight * share
     return total, flagged[1], flagged[0]
 
@@ -53,6 +72,16 @@ def best_thresholds(cases, cost, allowed=lambda tp, fp: True, **capacity):
     costs = {t: total for t, (total, tp, fp) in accounts.items() if allowed(tp, fp)}
     least = min(costs.values(), default=None)
     return least, [t for t, total in costs.items() if total == least]
+
+
+def tuned_threshold(cases, cost, **capacity):
+    """The highest of the cheapest. Where a limit on passing makes several decide alike, the best without the limit."""
+    _, thresholds = best_thresholds(cases, cost, **capacity)
+    if capacity.get("limited", 1) or capacity.get("overtime") is not None:
+        return thresholds[0]
+    first = flag_shares(cases, thresholds[0], **capacity)
+    alike = [t for t in thresholds if flag_shares(cases, t, **capacity) == first]
+    return min(alike, key=lambda t: threshold_account(cases, cost, t)[0])
 
 
 def best_bands(cases, cost, order):

@@ -49,7 +49,8 @@ def test_a_result_or_a_refusal(seed, tmp_path):
     assert max(map(len, str(result).splitlines())) <= 80
     for policy in result.policies[:-1]:
         slack = 1e-7 * (1 + abs(policy.total_cost))
-        assert max(policy.low, result["perfect"].total_cost) - slack <= policy.total_cost <= policy.high + slack
+        assert policy.low - slack <= policy.total_cost <= policy.high + slack
+        assert policy.within_capacity is False or result["perfect"].total_cost - slack <= policy.total_cost
     chosen = pick.choice(list(result.specs))
     result.policy_named(chosen).save(tmp_path / "policy.json")
     again = stakes.evaluate(

@@ -58,7 +58,7 @@ def allocate(deciders: Sequence[Decider], actions: int, capacity: Capacity | Non
     overflow = across(deciders, lambda decider: decider.overflow(unlimited))
     code, pressures, tied_shares = proposed, [], np.zeros((len(capacity.limits) + 1, pool.groups))
     for layer, limit in enumerate(capacity.limits, 1):
-        if deciders[0].pays_overtime(limit) or not any(limit.action in decider.rule.actions for decider in deciders):
+        if not any(decider.is_bound_by(limit) for decider in deciders):
             pressures.append(Pressure(limit, pool.slots(limit)))
             continue
         priority = across(deciders, lambda decider: decider.priority(limit, unlimited))  # noqa: B023 - called at once

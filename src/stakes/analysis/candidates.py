@@ -10,9 +10,9 @@ import numpy as np
 
 from stakes.analysis.calibration import calibrated
 from stakes.analysis.formula import probability_bands
-from stakes.analysis.hindsight import foreseeable_costs
+from stakes.analysis.hindsight import average_costs, foreseeable_costs
 from stakes.analysis.study import Design, Model, Study
-from stakes.analysis.survey import Survey, survey
+from stakes.analysis.survey import Survey, Tuned, survey
 from stakes.core import terms
 from stakes.core.capacity import Decider
 from stakes.core.costs import CostTable
@@ -24,7 +24,10 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class Candidate:
-    """`deciders` has one for each fit, or just one if nothing is fitted. `bands` shows the rule as scores."""
+    """`deciders` has one for each fit, or just one if nothing is fitted. `bands` shows the rule as scores.
+
+    `tuned` is the final rule on its tuning rows, where the search has already worked that out.
+    """
 
     name: str
     model: str | None
@@ -33,13 +36,20 @@ class Candidate:
     scores: tuple[Score, ...] = ()
     fitted: bool = False
     bands: Bands | None = None
-    tuning_cost: float | None = None
+    tuned: Tuned | None = None
     ties: tuple[float | None, ...] = ()
     saved: PolicySpec | None = None
 
     @property
     def final(self) -> Decider:
         return self.deciders[-1]
+
+    @property
+    def fold_thresholds(self) -> tuple[float | None, ...]:
+        """Of the rules that cross-validation judges, where each is at most one threshold."""
+        rules = [decider.rule for decider in self.deciders[:-1]]
+        thresholds = [rule.threshold for rule in rules if isinstance(rule, Bands) and len(rule.cuts) < 2]
+        return tuple(thresholds) if len(thresholds) == len(rules) else ()
 
     def when_judged(self, design: Design) -> list[Decider]:
         """The decider of each part of the rows, or just one for all."""
@@ -116,10 +126,33 @@ class ModelRules:
         return [LeastCost(chances, costs, self.study.preference) for costs in self._costs]
 
     @cached_property
+    def _calibrations(self) -> list[Probabilities]:
+        return calibrated(self.study, self.model, self.survey)
+
+    @cached_property
     def _as_calibrated(self) -> list[LeastCost]:
-        fits = calibrated(self.study, self.model, self.survey)
+        fits = self._calibrations
         costs = self._costs * (len(fits) // len(self._costs))
         return [LeastCost(chances, each, self.study.preference) for chances, each in zip(fits, costs, strict=True)]
+
+    def under(self, costs: CostTable, *, exact: bool) -> "ModelRules":
+        """The same model under other costs, which do not change its calibration.
+
+        Unless `exact`, thresholds are tuned on the sums in hand, in which very many scores may share a bucket.
+        """
+        rules = ModelRules(self.study.with_costs(costs), self.model)
+        vars(rules).update({name: value for name, value in vars(self).items() if name == "_calibrations"})
+        if self.survey and costs.basis == self.study.costs.basis:
+            ladder = self.survey.ladder
+            if (not exact or (ladder.lows == ladder.highs).all()) and rules.study.sides == self.study.sides:
+                rules.survey = replace(self.survey, study=rules.study)
+        return rules
+
+    def fitted_as(self, kind: str) -> Candidate | None:
+        """The rule of one of the kinds that depend on the costs."""
+        if kind in ("tuned", "constrained"):
+            return self.tuned(floors=kind == "constrained")
+        return self.calibrated() if kind == "calibrated" else self._expected_cost()
 
     def all(self) -> Iterator[Candidate]:
         study = self.study
@@ -143,19 +176,24 @@ class ModelRules:
         return Candidate(f"{self.model.name} {kind}", self.model.name, kind, deciders, self.model.scores, fitted, bands)
 
     def tuned(self, floors: bool = False) -> Candidate | None:
-        study, found = self.study, self.survey
-        final = found.tune(study.design.fits[-1], floors) if found else None
-        if found is None or final is None:
+        """None with more than two outcomes, or if no threshold keeps the floors on all the tuning rows."""
+        study, found, fits = self.study, self.survey, self.study.design.fits
+        if found is None or (floors and not found.can_keep_floors(fits[-1])):
             return None
-        # Floors can be out of reach on a fold's share of the rows; that fold then takes the final rule.
-        rules = [(found.tune(parts, floors) or final).rule for parts in study.design.fits[:-1]] + [final.rule]
+        final = found.tune(fits[-1], floors)
+        rules = [*(found.rule(parts, floors) for parts in fits[:-1]), final.rule]
         ranked = study.capacity is not None and found.limit is None
         if ranked:
-            deciders = [Decider(rule, pricing) for rule, pricing in zip(rules, self._as_calibrated, strict=True)]
+            # At average costs, so that the rule reads nothing but the score.
+            deciders = [
+                Decider(rule, LeastCost(chances, average_costs(study, parts), study.preference))
+                for rule, chances, parts in zip(rules, self._calibrations, fits, strict=True)
+            ]
         else:
             deciders = [unranked(study, rule) for rule in rules]
-        candidate = self._candidate("constrained" if floors else "tuned", deciders, fitted=True, bands=final.rule)
-        return replace(candidate, tuning_cost=None if ranked else final.cost, ties=final.ties)
+        kind = "constrained" if floors else "tuned"
+        candidate = self._candidate(kind, deciders, fitted=True, bands=final.rule.reached)
+        return replace(candidate, tuned=None if ranked else final, ties=final.ties)
 
     def _expected_cost(self) -> Candidate:
         simple = None if self.study.capacity else self.formula

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from stakes.analysis.formula import cost_caveats
+from stakes.analysis.formula import cost_caveats, never_worth_taking
 from stakes.analysis.study import Study
 from stakes.core import terms
 from stakes.core.errors import listing, quoted
@@ -12,10 +12,11 @@ from stakes.core.labels import label_key
 from stakes.core.numbers import figure, percent
 from stakes.core.results import Caveat, PolicyResult
 from stakes.core.words import counted, series
-from stakes.data.cases import FOLDS, GROUP
+from stakes.data.cases import CLUSTER, FOLDS, TEST
 from stakes.data.table import Query
 
 _FEW_CASES = 30
+_HUNDREDS, _RARER_OUTCOME = 200, 10
 
 
 def study_caveats(study: Study, asked_in_sample: bool) -> Iterator[Caveat]:
@@ -31,16 +32,71 @@ def study_caveats(study: Study, asked_in_sample: bool) -> Iterator[Caveat]:
         yield Caveat(
             "known-after-outcome",
             f"{listing(study.known_after)} is taken as known only after the outcome, because you said so or because "
-            "it gives the outcome away. It prices decisions, but rules use its average for each outcome instead.",
+            "it gives the outcome away. It prices decisions, but rules use its average for each outcome instead. "
+            "If it is known when the decision is made, say so with --trust.",
         )
-    yield from _errors_that_pay(study) if study.costs.columns else cost_caveats(study.costs, study.sides)
-    if study.capacity and study.design.basis == "held-out":
-        yield from _divided_capacity(study)
+    yield from _errors_that_pay(study) if study.costs.columns else _constant_cost_caveats(study)
+    yield from _clusters_across_split(study)
     judged = study.census.cases[study.design.judged, :].sum(axis=0)
-    if study.sides and judged.min() < _FEW_CASES and judged.sum() >= _FEW_CASES:
+    if np.count_nonzero(judged) == 1:
+        absent = series((quoted(study.costs.outcomes[y]) for y in np.flatnonzero(judged == 0)), "or")
+        yield Caveat(
+            "one-class",
+            f"Every judged case is {quoted(study.costs.outcomes[judged.argmax()])}, and none is {absent}. The costs "
+            "are right for these cases, but say nothing of how well a policy tells the outcomes apart.",
+        )
+    elif study.sides and judged.min() < _FEW_CASES and judged.sum() >= _FEW_CASES:
         label = quoted(study.costs.outcomes[judged.argmin()])
         yield Caveat(
             "few-cases", f"Only {figure(judged.min())} of the judged cases are {label}; the figures are rough."
+        )
+
+
+def _constant_cost_caveats(study: Study) -> list[Caveat]:
+    """An action that is never the cheapest is still needed when another is full, or to keep a floor."""
+    caveats, costs = cost_caveats(study.costs, study.sides), study.costs
+    limited = {costs.actions[limit.action] for limit in study.capacity.limits} if study.capacity else set()
+    if study.floors or limited - set(never_worth_taking(costs, study.sides)):
+        return [caveat for caveat in caveats if caveat.code not in ("dominated", "never-worth-taking")]
+    return caveats
+
+
+def _clusters_across_split(study: Study) -> Iterator[Caveat]:
+    if "cluster" not in study.cases.labels or study.design.basis != "held-out":
+        return
+    [tally] = study.table.tally(Query([study.label_key(CLUSTER), study.part_key]))
+    clusters, parts = tally.keys
+    if shared := int((np.bincount(clusters) > 1).sum()):
+        yield Caveat(
+            "clusters-span-split",
+            f"{shared:,} of the {int((parts == TEST).sum()):,} judged clusters also have rows among those that tuned "
+            "the rules, so the judged cases are not wholly new and the figures may flatter. Split by cluster, or leave "
+            "out the split: cross-validation keeps each cluster together.",
+        )
+
+
+def too_good(study: Study, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+    """Scores and decisions that are never wrong."""
+    census, cases = study.census, study.census.cases.sum(axis=0)
+    if cases.sum() < _HUNDREDS or np.sort(cases)[-2] < _RARER_OUTCOME:
+        return
+    names = []
+    for model in study.models if study.sides else ():
+        [column] = (score.column for score in model.scores)
+        lows, highs = census.lows[column].min(axis=0), census.highs[column].max(axis=0)
+        if lows.max() > highs.min() and not study.trusts(column):
+            names.append(model.name)
+    for policy in policies:
+        judges_alone = policy.rule in ("given", "stated") or (policy.rule == "most-likely" and not study.sides)
+        never_wrong = policy.metrics.accuracy == 1 and (policy.cases or 0) >= _HUNDREDS
+        if judges_alone and never_wrong and not any(map(study.trusts, policy.reads)):
+            names.append(str(policy.model))
+    if names := list(dict.fromkeys(names)):
+        yield Caveat(
+            "too-good",
+            f"{series(names)} {'tells' if len(names) == 1 else 'tell'} the outcomes apart without a single error, "
+            "which real predictions almost never do. Check that --actual is what really happened, not a prediction, "
+            "and that nothing was scored after its outcome was known.",
         )
 
 
@@ -59,7 +115,8 @@ def _input_caveats(study: Study) -> Iterator[Caveat]:
 def _errors_that_pay(study: Study) -> Iterator[Caveat]:
     cells = [[terms.from_expression(cell) for cell in row] for row in study.costs.resolved]
     pays = [
-        cells[wrong][outcome] < cells[right][outcome]
+        # A column known only afterwards says nothing of what the other outcome would have cost.
+        (cells[wrong][outcome] < cells[right][outcome]) & (study.outcome.equals(outcome) if study.known_after else None)
         for outcome, right in enumerate(study.natural)
         for wrong in set(study.natural) - {right}
     ]
@@ -72,19 +129,6 @@ def _errors_that_pay(study: Study) -> Iterator[Caveat]:
             f"For {figure(count)} of all {figure(study.census.cases.sum())} cases "
             f"({percent(count / study.census.cases.sum())}) an error costs less than the right decision, "
             "as it does where an amount is negative or too small to be worth acting on.",
-        )
-
-
-def _divided_capacity(study: Study) -> Iterator[Caveat]:
-    capacity = study.capacity
-    if capacity is None or capacity.per is None or all(limit.is_share for limit in capacity.limits):
-        return
-    [tally] = study.table.tally(Query([study.label_key(GROUP), study.part_key]))
-    if len(np.unique(tally.keys[0])) < len(tally.rows):
-        yield Caveat(
-            "capacity-divided",
-            f"Tuning and judged rows share values of {quoted(capacity.per)}, so the whole capacity is offered to "
-            "just the judged part of each. Scale it down to match, or give it as a share.",
         )
 
 
@@ -116,5 +160,5 @@ def capacity_caveats(study: Study, policies: Sequence[PolicyResult]) -> Iterator
     if study.capacity and study.sides and study.models and len(study.costs.actions) > 2:
         yield Caveat(
             "bands-before-capacity",
-            "Tuned bands are chosen without the capacity, which is then filled by calibrated expected gain.",
+            "Tuned bands are chosen without the capacity, which is then filled by the score alone, at average costs.",
         )

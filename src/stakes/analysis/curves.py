@@ -147,7 +147,7 @@ def stability(found: Survey, design_effect: float) -> Stability:
     """Of a two-action tuned threshold. Each resample weighs the cases afresh, as the Bayesian bootstrap does."""
     study, parts = found.study, found.study.design.fits[-1]
     choices, base = found.choices(parts, floors=False)
-    [extra], [running], [best] = choices.extra, choices.running, choices.cuts() or [0]
+    [extra], [running], [best] = choices.extra, choices.running, found.cuts(parts, choices)
     counted = np.append(found.weights(parts).sum(axis=0) > 0, True)
     near = np.flatnonzero(counted & (running - choices.least <= 0.01 * abs(base + choices.least) + choices.tolerance))
 

@@ -1,24 +1,30 @@
 """Did a saved policy keep its promise, and if not, what moved?"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from stakes.analysis.candidates import ModelRules
+from stakes.analysis.late_outcomes import Shortage, promised_shares, shortage
+from stakes.analysis.ledger import Ledger
 from stakes.analysis.segments import segment_cells
 from stakes.analysis.study import Model, Study
 from stakes.analysis.trial import Trial
 from stakes.analysis.uncertainty import Uncertainty
+from stakes.core import terms
 from stakes.core.capacity import Decider
 from stakes.core.costs import CostTable
+from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.labels import find_label
+from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
-from stakes.core.results import Drift
+from stakes.core.results import Caveat, Drift
 from stakes.core.rules import Bands
+from stakes.core.words import counted
 from stakes.data.cases import FOLDS, SEGMENT
 from stakes.data.table import Array
 
@@ -36,40 +42,68 @@ def same_costs(saved: CostTable, costs: CostTable) -> bool:
     )
 
 
-def drift(trial: Trial, policy: int, saved: PolicySpec) -> Iterator[Drift]:
+def drift(trial: Trial, policy: int, saved: PolicySpec) -> tuple[list[Drift], list[Caveat]]:
+    """For all the cases, and then for each segment."""
+    name, overtime = trial.candidates[policy].name, trial.ledger.overtime(policy)
+    rows, shortages = [], []
+    for segment in [None, *segment_cells(trial)]:
+        study, cells = trial.study, np.arange(len(overtime))
+        if segment is not None:
+            inside = np.isin(np.arange(len(study.cases.labels["segment"])), segment.codes).astype(np.intp)
+            study, cells = replace(study, where=terms.lookup(SEGMENT, inside) > 0), segment.cells
+        ledger = trial.ledger.of_policy(policy, cells, study)
+        row = _against_promise(name, ledger, overtime[cells], saved)
+        if segment is not None:
+            row = replace(row, segment=segment.label, small=segment.small, pooled=segment.pooled)
+        if not row.small and (short := shortage(ledger, saved)):
+            row = replace(row, held=None)
+            shortages.append((row.segment, short))
+        rows.append(row)
+    if not shortages:
+        return rows, []
+    return [replace(rows[0], held=None), *rows[1:]], [_late_caveat(name, shortages)]
+
+
+def _late_caveat(policy: str, shortages: Sequence[tuple[str | None, Shortage]]) -> Caveat:
+    (segment, short), *others = shortages
+    where = "" if segment is None else f" in {quoted(segment)}"
+    also = f" So it is in {counted(len(others), 'other segment')}." if segment is not None and others else ""
+    return Caveat(
+        "outcomes-late",
+        f"Only {percent(short.seen)} of the cases{where} have the outcome {quoted(short.outcome)}, where their scores "
+        f"and the promise of {policy} lead one to expect {percent(short.expected)}.{also} If outcomes are still to "
+        "arrive, every cost here is wrong: judge older cases, or wait.",
+    )
+
+
+def _against_promise(name: str, ledger: Ledger, overtime: Array, saved: PolicySpec) -> Drift:
     """At the promised mix of outcomes, a refitted rule shows what the ranking has lost; the rest is calibration."""
-    study, promise = trial.study, saved.promise
-    shares = [promise.outcome_shares[find_label(y, saved.costs.outcomes) or 0] for y in study.costs.outcomes]
-    overtime = trial.ledger.overtime(policy)
-    everything = [(None, None, np.arange(len(overtime)))]
-    for code, label, cells in [*everything, *segment_cells(trial)]:
-        here = study if code is None else _within(study, code, trial.ledger.weight)
-        ledger = trial.ledger.of_policy(policy, cells, here)
-        by_outcome = (ledger.sums(0) * study.coefficients).sum(axis=(0, 2))
-        by_outcome += np.bincount(ledger.outcomes, overtime[cells], len(shares))
-        sizes = np.bincount(ledger.outcomes, ledger.first[:, 0], len(shares))
-        cost, doubt = float(by_outcome.sum() / ledger.weight), Uncertainty(ledger, [0], [False])
-        down, up = (margin / ledger.weight for margin in doubt.spread(0).margins(doubt.widened(NORMAL_QUANTILE)))
-        gap, standard = cost - promise.cost_per_case, _at_shares(by_outcome, sizes, shares)
-        now = _refitted(here, saved)
-        then = _refitted(replace(here, shares=[Fraction(share) for share in shares]), saved)
-        yardstick = promise.refitted_cost_per_case
-        ranking = None if then is None or yardstick is None or standard is None else then - yardstick
-        yield Drift(
-            policy=trial.candidates[policy].name,
-            segment=label,
-            cases=round(ledger.weight, 6),
-            promised=promise.cost_per_case,
-            cost_per_case=cost,
-            low=cost - down,
-            high=cost + up,
-            gap=gap,
-            held=gap <= math.hypot(down, 0 if promise.high is None else promise.high - promise.cost_per_case),
-            prevalence=None if standard is None else cost - standard,
-            calibration=None if ranking is None or standard is None else standard - promise.cost_per_case - ranking,
-            ranking=ranking,
-            retuning_saves=None if now is None else cost - now,
-        )
+    study, promise, shares = ledger.study, saved.promise, promised_shares(ledger.study, saved)
+    by_outcome = (ledger.sums(0) * study.coefficients).sum(axis=(0, 2))
+    by_outcome += np.bincount(ledger.outcomes, overtime, len(shares))
+    sizes = np.bincount(ledger.outcomes, ledger.first[:, 0], len(shares))
+    cost, doubt = float(by_outcome.sum() / ledger.weight), Uncertainty(ledger, [0], [False])
+    down, up = (margin / ledger.weight for margin in doubt.spread(0).margins(doubt.widened(NORMAL_QUANTILE)))
+    gap, standard = cost - promise.cost_per_case, _at_shares(by_outcome, sizes, shares)
+    now = _refitted(study, saved)
+    then = _refitted(replace(study, shares=[Fraction(share) for share in shares]), saved)
+    yardstick = promise.refitted_cost_per_case
+    ranking = None if then is None or yardstick is None or standard is None else then - yardstick
+    return Drift(
+        policy=name,
+        segment=None,
+        cases=round(ledger.weight, 6),
+        promised=promise.cost_per_case,
+        cost_per_case=cost,
+        low=cost - down,
+        high=cost + up,
+        gap=gap,
+        held=gap <= math.hypot(down, 0 if promise.high is None else promise.high - promise.cost_per_case),
+        prevalence=None if standard is None else cost - standard,
+        calibration=None if ranking is None or standard is None else standard - promise.cost_per_case - ranking,
+        ranking=ranking,
+        retuning_saves=None if now is None else cost - now,
+    )
 
 
 def _at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | None:
@@ -77,28 +111,20 @@ def _at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | None:
     return float((costs[wanted] / sizes[wanted]) @ np.array(shares)[wanted]) if sizes[wanted].all() else None
 
 
-def _within(study: Study, segment: int, cases: float) -> Study:
-    """One segment alone. It has its proportion of a capacity that spans all cases."""
-    capacity = study.capacity
-    if capacity and capacity.per is None:
-        limits = (
-            x if x.is_share else replace(x, size=x.size / Fraction(cases), is_share=True) for x in capacity.limits
-        )
-        capacity = replace(capacity, limits=tuple(limits))
-    return replace(study, where=SEGMENT.equals(segment), capacity=capacity)
-
-
-def _refitted(study: Study, saved: PolicySpec) -> float | None:
-    """The cost per case of a rule fitted afresh to the same scores; None with too few cases to fit and judge one."""
+def refittable(study: Study, saved: PolicySpec) -> ModelRules | None:
+    """The rules of the scores that a saved policy reads; None with too few cases to fit and judge one."""
     if not saved.scores:
         return None
     model = Model(saved.model or saved.name, saved.scores)
-    study = replace(study, models=[model], floors={})
+    study = replace(study, models=[model])
     tuning, judged = (
         study.census.cases[parts, :].sum(axis=0) for parts in (study.design.fits[-1], study.design.judged)
     )
-    if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2:
-        return None
-    rules = ModelRules(study, model)
-    candidate = rules.tuned() if refitted_kind(saved.decider) == "tuned" else rules.calibrated()
-    return Trial(study, [candidate]).running_cost(0) if candidate else None
+    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ModelRules(study, model)
+
+
+def _refitted(study: Study, saved: PolicySpec) -> float | None:
+    """The cost per case of a rule fitted afresh to the same scores."""
+    rules = refittable(replace(study, floors={}), saved)
+    candidate = rules.fitted_as(refitted_kind(saved.decider)) if rules else None
+    return Trial(rules.study, [candidate]).running_cost(0) if rules and candidate else None

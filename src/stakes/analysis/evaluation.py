@@ -10,25 +10,28 @@ from functools import cached_property
 from stakes.analysis import accounts, curves
 from stakes.analysis.book import PREVALENCE
 from stakes.analysis.candidates import Candidate, ModelRules, unranked, yardsticks
-from stakes.analysis.cautions import capacity_caveats, study_caveats, unused_actions
+from stakes.analysis.cautions import capacity_caveats, study_caveats, too_good, unused_actions
 from stakes.analysis.diagnosis import diagnose, favoured_by
 from stakes.analysis.drift import drift, refitted_kind, same_costs
-from stakes.analysis.floors import floor_findings, meets_floors
+from stakes.analysis.floors import floor_findings, meets_floors, passes_floors
 from stakes.analysis.models import describe_model, rank_models
+from stakes.analysis.preparation import require_groups
+from stakes.analysis.retuning import retuner
 from stakes.analysis.segments import segment_caveats, segments
 from stakes.analysis.study import Study
 from stakes.analysis.trial import Trial
 from stakes.analysis.uncertainty import Uncertainty
+from stakes.analysis.unobserved import never_missed, require_observed
 from stakes.analysis.verdicts import differences, sampling_caveats, with_intervals
 from stakes.analysis.what_if import with_what_if
-from stakes.analysis.workload import capacity_curve, capacity_use
+from stakes.analysis.workload import baseline_label, capacity_curve, capacity_use, over_capacity
 from stakes.core import limits
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.describe import describe
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec, Promise
-from stakes.core.results import Band, Caveat, Findings, PolicyResult
+from stakes.core.results import Band, Caveat, Drift, Findings, PolicyResult
 from stakes.core.rules import Bands, Given
 from stakes.data.cases import FOLDS
 
@@ -53,6 +56,7 @@ class Evaluation:
     def __init__(self, study: Study, request: Request) -> None:
         if PREVALENCE in request.vary and study.capacity and not request.retune:
             raise StakesError("A prevalence changes who fits within --capacity, so --vary prevalence needs --retune.")
+        require_groups(study, request.by)
         self.study, self.request = study, request
         self.models = [ModelRules(study, model, request.thresholds) for model in study.models]
         candidates = [candidate for rules in self.models for candidate in rules.all()]
@@ -83,22 +87,33 @@ class Evaluation:
         return found[0]
 
     @cached_property
-    def eligible(self) -> list[PolicyResult]:
-        """The policies that may be recommended."""
-        real = self.trial.policies[:-1]
-        return [policy for policy in real if meets_floors(self.study, policy) is not False] or real
+    def over_capacity(self) -> dict[str, Caveat]:
+        """By the name of each policy that is."""
+        given = {x.name: x.final.rule for x in self.trial.candidates if isinstance(x.final.rule, Given)}
+        return {name: caveat for name, rule in given.items() if (caveat := over_capacity(self.study, name, rule))}
+
+    @cached_property
+    def eligible(self) -> list[str]:
+        """The policies that may be recommended. If none passes the floors, they are set aside."""
+        names = [each.name for each in self.trial.candidates[:-1]]
+        possible = [name for name in names if name not in self.over_capacity]
+        return [name for name in possible if passes_floors(self.trial, names.index(name))] or possible
 
     def ranking_costs(self) -> dict[str, Fraction]:
-        return {policy.name: getattr(policy, self.trial.ranked_by) for policy in self.eligible}
+        policies = (policy for policy in self.trial.policies if policy.name in self.eligible)
+        return {policy.name: getattr(policy, self.trial.ranked_by) for policy in policies}
 
     def findings(self) -> Findings:
         study, trial = self.study, self.trial
+        for position, each in enumerate(trial.candidates):
+            if each.kind == "given" or each.saved or position == self.current:
+                require_observed(trial, position)
         baselines = [i for i, each in enumerate(trial.candidates) if each.kind == "always"]
         best = accounts.cheapest(self.ranking_costs(), _TIE)
         # Of equally cheap policies, keep today's, or else take one that needs no model.
         simplest = [trial.candidates[i].name for i in (self.current, *baselines) if i is not None]
         winner = trial.position(next(name for name in (*simplest, *best) if name in best))
-        allowed = [i for i in baselines if trial.policies[i] in self.eligible] or baselines
+        allowed = [i for i in baselines if trial.policies[i].name in self.eligible] or baselines
         cheapest_baseline = min(allowed, key=lambda i: getattr(trial.policies[i], trial.ranked_by))
         reference = cheapest_baseline if self.current is None else self.current
         refitted = [each.fitted and len(each.deciders) > 1 for each in trial.candidates]
@@ -106,10 +121,8 @@ class Evaluation:
         aucs, auc_tests = rank_models(trial, self.models)
         described = [describe_model(trial, doubt, rules, aucs.get(rules.model.name)) for rules in self.models]
         policies = self._policies(doubt, baselines, {name: auc.value for name, auc in aucs.items()})
-        groups, (floors, floor_caveats) = segments(trial, reference), floor_findings(study, policies)
-        saved = [(i, each.saved) for i, each in enumerate(trial.candidates) if each.saved]
-        promised = [(i, spec) for i, spec in saved if same_costs(spec.costs, study.costs)]
-        other_costs = Caveat("other-costs", "A saved policy made its promise under other costs, so it is not checked.")
+        groups, (floors, floor_caveats) = segments(trial, reference), floor_findings(trial, policies)
+        promises, promise_caveats = self._promises()
         findings = Findings(
             command="evaluate",
             costs=study.costs,
@@ -123,15 +136,18 @@ class Evaluation:
             ranked_by=trial.ranked_by,
             favoured_by=favoured_by(policies, trial.ranked_by),
             caveats=(
+                *too_good(study, policies),
+                *promise_caveats,
+                *self.over_capacity.values(),
+                *never_missed(study, policies),
                 *study_caveats(study, self.request.in_sample),
                 *floor_caveats,
                 *(caveat for _, caveats in described for caveat in caveats),
                 *sampling_caveats(trial, doubt, winner, reference),
                 *unused_actions(study, policies),
                 *capacity_caveats(study, policies),
-                *segment_caveats(groups, winner, policies[reference].name),
+                *segment_caveats(groups, winner, policies[reference].label or policies[reference].name),
                 *self._fixed_cost_caveats,
-                *([other_costs] if len(promised) < len(saved) else []),
             ),
             diagnosis=tuple(diagnose(study.costs, study.sides, policies, trial.ranked_by)),
             volume=study.volume,
@@ -142,18 +158,34 @@ class Evaluation:
             auc_tests=tuple(auc_tests),
             models=tuple(model for model, _ in described),
             by=self.request.by,
-            segments=tuple(groups),
+            segments=tuple(each for each in groups if not each.pooled),
+            pooled_segments=tuple(each for each in groups if each.pooled),
             capacity_curve=capacity_curve(trial),
             floors=floors,
-            drift=tuple(row for position, spec in promised for row in drift(trial, position, spec)),
+            drift=tuple(row for row in promises if not row.pooled),
+            pooled_drift=tuple(row for row in promises if row.pooled),
             sources=tuple(study.cases.sources),
             sums={
                 each.name: tuple(tuple(tuple(float(x or 0) for x in cell) for cell in row) for row in sums)
                 for each, sums in zip(trial.candidates, trial.sums, strict=True)
             },
         )
-        book = trial.book([policy.name for policy in self.eligible])
-        return with_what_if(findings, book, self.request.vary, self._retuned if self.request.retune else None)
+        retune = self._retuned if self.request.retune else None
+        rival = retuner(trial, winner, self.models, self.eligible)
+        return with_what_if(findings, trial.book(self.eligible), self.request.vary, retune, rival)
+
+    def _promises(self) -> tuple[list[Drift], list[Caveat]]:
+        """Whether each saved policy held."""
+        rows: list[Drift] = []
+        caveats: list[Caveat] = []
+        for position, candidate in enumerate(self.trial.candidates):
+            if candidate.saved and same_costs(candidate.saved.costs, self.study.costs):
+                found, late = drift(self.trial, position, candidate.saved)
+                rows, caveats = rows + found, caveats + late
+            elif candidate.saved:
+                message = f"{candidate.name} made its promise under other costs, so that is not checked."
+                caveats.append(Caveat("other-costs", message))
+        return rows, caveats
 
     def _retuned(self, costs: CostTable, prevalence: Fraction | None) -> dict[str, Fraction]:
         study = replace(self.study, costs=costs)
@@ -172,6 +204,7 @@ class Evaluation:
             before = likeliest.get(candidate.model) if self.current is None else self.current
             before = None if before == position or candidate.kind == "perfect" else before
             survey = surveys.get(candidate.model or "") if candidate.kind == "tuned" else None
+            tuning, tuning_metrics = tunings.get(candidate.name, (None, None))
             per = [study.capacity.per] if study.capacity and study.capacity.per else []
             policies.append(
                 replace(
@@ -184,12 +217,17 @@ class Evaluation:
                     reads=(*candidate.final.columns, *per) if candidate.model else (),
                     bands=_bands(candidate.bands, study.costs) if candidate.bands else (),
                     tied_thresholds=candidate.ties,
-                    tuning=tunings.get(candidate.name),
+                    tuning=tuning,
+                    tuning_metrics=tuning_metrics,
+                    fold_thresholds=candidate.fold_thresholds,
                     stability=curves.stability(survey, doubt.design_effect(position)) if survey else None,
                     swaps=() if before is None else trial.swaps(before, position),
                     swaps_against=None if before is None else trial.candidates[before].name,
                     capacity=capacity_use(trial, position),
                     meets_floors=meets_floors(study, policy),
+                    within_capacity=policy.name not in self.over_capacity if study.capacity else None,
+                    eligible=policy.name in self.eligible,
+                    label=baseline_label(trial, position),
                 )
             )
         return policies
@@ -239,7 +277,12 @@ class Evaluation:
 
 def _saved_candidate(study: Study, label: str, spec: PolicySpec, taken: Sequence[str]) -> Candidate:
     decider, model = spec.decider, spec.model or label
-    bands = decider.rule if isinstance(decider.rule, Bands) else None
+    if hindsight := [name for name in decider.columns if name in study.known_after]:
+        raise StakesError(
+            f"{label} decides by {listing(hindsight)}, which in these cases gives the outcome away or is named by "
+            "--known-after. Tune the rule again; or, if it is known when the decision is made, say so with --trust."
+        )
+    bands = decider.rule.reached if isinstance(decider.rule, Bands) else None
     name = f"{model} stated"
     if bands and bands.threshold is not None:
         name += f" @ {bands.threshold:.6g}"

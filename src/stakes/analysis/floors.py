@@ -1,8 +1,11 @@
 """Floors on sensitivity, specificity and precision: who keeps them, and at what cost."""
 
+import math
 from collections.abc import Sequence
 
 from stakes.analysis.study import Study
+from stakes.analysis.trial import Trial
+from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.numbers import Number, percent
 from stakes.core.results import Caveat, Floors, PolicyResult
 from stakes.core.words import series
@@ -10,24 +13,55 @@ from stakes.core.words import series
 _ROUNDING = 1e-12
 
 
-def _shortfalls(study: Study, policy: PolicyResult) -> list[str]:
+def _misses(study: Study, policy: PolicyResult) -> dict[str, Number | None]:
+    """The measures that are below their floor on the judged cases, or undefined."""
     values = {name: getattr(policy.metrics, name) for name in study.floors}
-    return [
-        f"{name} of {percent(value)}" if value is not None else f"no {name}"
-        for name, value in values.items()
-        if value is None or value < study.floors[name] - _ROUNDING
-    ]
+    return {name: value for name, value in values.items() if value is None or value < study.floors[name] - _ROUNDING}
 
 
 def meets_floors(study: Study, policy: PolicyResult) -> bool | None:
-    """A constrained rule keeps them on its tuning rows, unless a capacity came after; others are checked as judged."""
-    if not study.floors:
-        return None
-    by_design = policy.rule == "constrained" and not (study.capacity and len(study.costs.actions) > 2)
-    return by_design or not _shortfalls(study, policy)
+    return not _misses(study, policy) if study.floors else None
 
 
-def floor_findings(study: Study, policies: Sequence[PolicyResult]) -> tuple[Floors | None, list[Caveat]]:
+def passes_floors(trial: Trial, position: int) -> bool:
+    """Whether the floors let a policy be recommended.
+
+    A rule tuned to sit on a floor falls below it on about half of all samples, so it is barred only if its whole
+    interval does. That allowance is not for bands of more actions, which a capacity changes after they are tuned.
+    """
+    study, policy = trial.study, trial.policies[position]
+    misses = _misses(study, policy)
+    if policy.rule != "constrained" or (study.capacity and len(study.costs.actions) > 2):
+        return not misses
+    return all(
+        value is None or _upper_limit(float(value), _effective_cases(trial, position, name)) >= study.floors[name]
+        for name, value in misses.items()
+    )
+
+
+def _effective_cases(trial: Trial, position: int, measure: str) -> float:
+    """Kish's count of the cases that the measure is a share of."""
+    ledger, sides = trial.ledger, trial.study.sides
+    assert sides is not None
+    decisions = ledger.decisions[position]
+    counted = {
+        "sensitivity": ledger.outcomes == sides.positive,
+        "specificity": ledger.outcomes == sides.negative,
+        "precision": 1 - decisions.shares[decisions.patterns, sides.order[0]],
+    }[measure]
+    return float((counted @ ledger.first[:, 0]) ** 2 / (counted @ ledger.second[:, 0, 0]))
+
+
+def _upper_limit(share: float, cases: float) -> float:
+    """Of Wilson's 95% interval."""
+    z = NORMAL_QUANTILE
+    spread = z * math.sqrt(cases * share * (1 - share) + z * z / 4)
+    return (cases * share + z * z / 2 + spread) / (cases + z * z)
+
+
+def floor_findings(trial: Trial, policies: Sequence[PolicyResult]) -> tuple[Floors | None, list[Caveat]]:
+    """`policies` are the trial's, with `eligible` and `meets_floors` filled in."""
+    study = trial.study
     if not study.floors:
         return None, []
     wanted = series(f"{name} of at least {percent(floor)}" for name, floor in study.floors.items())
@@ -39,8 +73,12 @@ def floor_findings(study: Study, policies: Sequence[PolicyResult]) -> tuple[Floo
         costs[model.name] = None if kept is None else (kept.total_cost or 0) - (free.total_cost or 0)
         if kept is None:
             caveats.append(Caveat("floor-out-of-reach", f"No threshold of {model.name} gives {wanted}."))
-        elif missed := _shortfalls(study, kept):
-            message = f"{kept.name} was tuned for {wanted}, but on the judged rows it has {series(missed)}."
+        elif misses := _misses(study, kept):
+            has = series(f"no {name}" if x is None else f"{name} of {percent(x)}" for name, x in misses.items())
+            excused = passes_floors(trial, trial.position(kept.name))
+            why = "That miss could be chance." if excused else "That rules it out."
+            message = f"{kept.name} was tuned for {wanted}, but on the judged cases it has {has}. {why}"
             caveats.append(Caveat("floor-missed", message))
-    met = any(policy.meets_floors for policy in policies if policy.rule != "perfect")
-    return Floors(study.floors, met, costs), caveats
+    eligible = [position for position, policy in enumerate(policies) if policy.eligible]
+    met = any(policies[position].meets_floors for position in eligible)
+    return Floors(study.floors, met, passes_floors(trial, eligible[0]), costs), caveats

@@ -1,6 +1,5 @@
 """Cost columns that are known only after the outcome: they can price a decision, but cannot make one."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,29 +9,6 @@ from stakes.analysis.study import Parts, Study
 from stakes.core import expression, terms
 from stakes.core.costs import Component, CostTable
 from stakes.data.table import Query
-
-_CHANCE = 1e-6
-
-
-def betraying_columns(study: Study) -> list[str]:
-    """Cost columns that hold one value throughout one outcome, far more steadily than chance would allow."""
-    census, found = study.census, []
-    cases = census.cases.sum(axis=0)
-    for name in study.costs.columns:
-        lows, highs = census.lows[name].min(axis=0), census.highs[name].max(axis=0)
-        for outcome in np.flatnonzero((lows == highs) & (lows.min() < highs.max())):
-            same = terms.where(terms.column(name).equals(float(lows[outcome])), study.powers[0], 0.0)
-            [tally] = study.table.tally(Query((), [same], (), study.where))
-            alike, size, everyone = float(tally.sums[0, 0]), float(cases[outcome]), float(cases.sum())
-            # The chance that this many cases, drawn from all, would each have that value.
-            if _log_ways(alike, size) - _log_ways(everyone, size) < math.log(_CHANCE):
-                found.append(name)
-                break
-    return found
-
-
-def _log_ways(among: float, drawn: float) -> float:
-    return math.lgamma(among + 1) - math.lgamma(among - drawn + 1)
 
 
 def foreseeable_costs(study: Study) -> list[CostTable]:
@@ -57,3 +33,15 @@ def foreseeable_costs(study: Study) -> list[CostTable]:
         return replace(study.costs, cells=cells)
 
     return [averaged(parts) for parts in study.design.fits]
+
+
+def average_costs(study: Study, parts: Parts) -> CostTable:
+    """Each cell as its mean over the cases of its outcome, for a rule that reads no column of the costs."""
+    costs = study.costs
+    if not costs.columns:
+        return costs
+    sums = study.census.sums[parts, :].sum(axis=0)
+    means = (study.coefficients * sums / sums[:, :1]).sum(axis=2) * (-1 if costs.profit else 1)
+    numbers = [[decimal(mean) for mean in row] for row in means.tolist()]
+    cells = tuple(tuple((Component(None, expression.written(x), x),) for x in row) for row in numbers)
+    return replace(costs, cells=cells)

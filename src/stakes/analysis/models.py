@@ -20,7 +20,7 @@ from stakes.core.rules import Isotonic
 def rank_models(trial: Trial, models: Sequence[ModelRules]) -> tuple[dict[str, Auc], list[AucTest]]:
     """Of the models, and of the scores that saved policies read."""
     study = trial.study
-    if study.positive is None:
+    if study.positive is None or not study.sizes(study.design.judged).all():
         return {}, []
     ladders = {rules.model.name: (rules.score, rules.survey.coarse) for rules in models if rules.survey}
     for candidate in trial.candidates:
@@ -69,11 +69,12 @@ def describe_model(
 
 def _score_caveats(rules: ModelRules, auc: Auc | None) -> Iterator[Caveat]:
     name = rules.model.name
-    if auc and auc.value + auc.bound < 0.5:
+    if auc and (auc.value + auc.bound if auc.high is None else auc.high) < 0.5:
         advice = "leave out" if rules.score.lower_is_positive else "pass"
+        how = "these few cases backwards" if auc.high is None and auc.value else "backwards"
         yield Caveat(
             "auc-below-half",
-            f"{name} has an AUC of {figure(auc.value, 3)}: it ranks backwards, and has not been turned round. "
+            f"{name} has an AUC of {figure(auc.value, 3)}: it ranks {how}, and has not been turned round. "
             f"Check --positive, or {advice} --lower-is-positive.",
         )
     if not rules.probabilities:

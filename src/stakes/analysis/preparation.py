@@ -6,13 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from stakes.analysis.formula import find_positive
-from stakes.analysis.hindsight import betraying_columns
+from stakes.analysis.leakage import leaking_columns
 from stakes.analysis.study import Design, Study
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import find_label, label_key, obvious_positive, require_label
+from stakes.core.labels import find_label, label_key, name_key, obvious_positive, require_label
+from stakes.core.numbers import figure
 from stakes.core.rules import Given
-from stakes.data.cases import FOLDS
+from stakes.core.terms import Term
+from stakes.data.cases import FOLDS, GROUP, SEGMENT
+from stakes.data.table import Query
+
+_MOST_DISTINCT = 0.8
+_OPPOSITES = {"0": "1", "1": "0", "yes": "no", "no": "yes", "true": "false", "false": "true"}
 
 
 def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str) -> tuple[CostTable, int | None]:
@@ -46,7 +52,7 @@ def with_absent_outcome(labels: Sequence[str], costs: CostTable, positive: objec
     [seen] = labels
     if not costs.generic:
         return [seen, *(outcome for outcome in costs.outcomes if label_key(outcome) != label_key(seen))]
-    if opposite := {"0": "1", "1": "0"}.get(label_key(seen)):
+    if opposite := _OPPOSITES.get(name_key(seen)) or _OPPOSITES.get(label_key(seen)):
         return [seen, opposite]
     if positive is None:
         raise StakesError(f"Every case has the outcome {quoted(seen)}. Say with --positive which outcome is positive.")
@@ -67,26 +73,53 @@ def settle(study: Study) -> Study:
     """Check that there is something to tune and judge on, and fall back to in-sample where there are too few cases."""
     design, cases = study.design, study.census.cases
     for role, parts in (("tuning", design.fits[-1]), ("judged", design.judged)):
-        present = [
-            label for label, count in zip(study.costs.outcomes, cases[parts, :].sum(axis=0), strict=True) if count
-        ]
-        if len(present) < 2:
-            found = f"only one class, {listing(present)}" if present else "no cases that count"
-            raise StakesError(f"The {role} rows hold {found}. A rule needs cases of both kinds.")
+        present = [study.costs.outcomes[y] for y in np.flatnonzero(cases[parts, :].sum(axis=0))]
+        if not present:
+            raise StakesError(f"The {role} rows hold no cases that count.")
+        if len(present) < 2 and (study.models or study.shares):
+            need = "A rule needs" if study.models else "--prevalence needs"
+            raise StakesError(f"The {role} rows hold only one class, {listing(present)}. {need} cases of both kinds.")
     if design.basis == "cross-validated":
         thin = any(np.count_nonzero(cases[parts, :].sum(axis=0)) < 2 for parts in design.fits)
         if thin or np.sort(cases.sum(axis=0))[-2] < FOLDS or not cases.sum(axis=1).all():
             study = replace(study, design=Design.in_sample(FOLDS))
-    if betraying := [name for name in betraying_columns(study) if name not in study.known_after]:
-        study = replace(study, known_after=[*study.known_after, *betraying])
+    if leaking := leaking_columns(study):
+        study = replace(study, known_after=[*study.known_after, *leaking])
     return study
+
+
+def require_groups(study: Study, by: str | None) -> None:
+    """Refuse a --by or a --per that gives nearly every case a value of its own."""
+    cases, per = float(study.census.cases.sum()), study.capacity.per if study.capacity else None
+
+    def values_if_too_many(code: Term) -> str | None:
+        key, most = study.label_key(code), max(_MOST_DISTINCT * cases, 2)
+        # Rows of weight zero leave their labels behind, so the labels alone do not tell.
+        if (key.size or 1) <= most or (count := len(study.table.tally(Query([key]))[0].rows)) <= most:
+            return None
+        return f"has {count:,} different values among {figure(cases)} cases"
+
+    if by is not None and (fault := values_if_too_many(SEGMENT)):
+        raise StakesError(
+            f"--by {quoted(by)} {fault}, so the result would list single cases. Name a column that groups them; "
+            "for dates, add :week or :month."
+        )
+    if per is not None and not study.trusts(per) and (fault := values_if_too_many(GROUP)):
+        raise StakesError(
+            f"--per {quoted(per)} {fault}, so each would have the capacity to itself. If these are times, add :day, "
+            f":week or :month to the name. If the groups really are this small, say so with --trust {quoted(per)}."
+        )
 
 
 def given_rule(study: Study, column: str) -> Given:
     """A column of decisions holds action names, or class labels that stand for the action that suits the class."""
     labels, costs = study.cases.labels[f"decision {column}"], study.costs
     as_actions = [find_label(label, costs.actions) for label in labels]
-    as_outcomes = [None if (y := find_label(label, costs.outcomes)) is None else study.natural[y] for label in labels]
+    outcomes = [find_label(label, costs.outcomes) for label in labels]
+    absent = np.flatnonzero(study.census.cases.sum(axis=0) == 0).tolist()
+    if costs.shorthand and len(labels) == 2 and outcomes.count(None) == 1 and absent and absent[0] not in outcomes:
+        outcomes[outcomes.index(None)] = absent[0]  # No case has that outcome, so only this column has its name.
+    as_outcomes = [None if outcome is None else study.natural[outcome] for outcome in outcomes]
     readings = {tuple(x for x in each if x is not None) for each in (as_actions, as_outcomes) if None not in each}
     if len(readings) == 1:
         return Given(column, readings.pop())

@@ -4,15 +4,21 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import product
+from typing import TYPE_CHECKING
 
 from stakes.analysis.book import Book
 from stakes.analysis.sensitivity import Totals
 from stakes.core import expression
 from stakes.core.errors import StakesError, listing
-from stakes.core.results import Influence, Robustness
+from stakes.core.results import Influence, Retuned, Robustness
+
+if TYPE_CHECKING:
+    from stakes.analysis.retuning import Retuner
 
 _CURVED_POINTS = 5
 _MOST_COMBINATIONS = 4096
+# The rule is tuned again at the 16 corners of this many parameters.
+_CORNERED = 4
 
 
 def ranged_parameters(book: Book) -> dict[str, list[Fraction]]:
@@ -25,7 +31,8 @@ def ranged_parameters(book: Book) -> dict[str, list[Fraction]]:
     return values
 
 
-def robustness(book: Book, recommended: str, reference: str | None) -> Robustness | None:
+def robustness(book: Book, recommended: str, reference: str | None, retuner: "Retuner | None") -> Robustness | None:
+    """A rule tuned for one setting of the parameters is a rival at that setting."""
     ranged = ranged_parameters(book)
     if not ranged:
         return None
@@ -52,15 +59,31 @@ def robustness(book: Book, recommended: str, reference: str | None) -> Robustnes
 
         return worst(corners) + sum(worst(alone[name]) - worst([stated]) for name in ranged if name not in tangled)
 
-    regret = {policy: max(worst_excess(policy, rival) for rival in names) for policy in names}
+    def weigh(retuned: Sequence[Retuned]) -> list[Influence]:
+        found = (_influence(name, tried, names, recommended, reference, retuned) for name, tried in alone.items())
+        return sorted(found, key=lambda each: (-each.worst_regret, -each.swing))
+
+    regret = {policy: float(max(worst_excess(policy, rival) for rival in names)) for policy in names}
+    retuned: list[Retuned] = []
+    if retuner:
+        ends = {name: list(dict.fromkeys([values[0], values[-1]])) for name, values in ranged.items()}
+        retuned = retuner.under([{name: end} for name in ends for end in ends[name]])
+        weightiest = {each.parameter for each in weigh(retuned)[:_CORNERED]}
+        if len(cornered := [name for name in ends if name in weightiest]) > 1:
+            retuned += retuner.under(
+                [dict(zip(cornered, x, strict=True)) for x in product(*(ends[name] for name in cornered))]
+            )
+    for rival in retuned:
+        totals = book.totals(costs.with_values({name: Fraction(x) for name, x in rival.parameters.items()}))
+        regret = {policy: max(worst, float(totals[policy]) - rival.total_cost) for policy, worst in regret.items()}
     safest = min(names, key=lambda name: (regret[name], name != recommended))
-    influence = [_influence(name, tried, names, recommended, reference) for name, tried in alone.items()]
     return Robustness(
-        worst_regret={name: float(value) for name, value in regret.items()},
+        worst_regret=regret,
         safest=safest,
         loses_to=tuple(name for name in names if book.entries[name].baseline and worst_excess(safest, name) > 0),
-        influence=tuple(sorted(influence, key=lambda found: (-found.worst_regret, -found.swing))),
+        influence=tuple(weigh(retuned)),
         exact=all(len(values) == 2 for values in ranged.values()),
+        retuned=tuple(retuned),
     )
 
 
@@ -70,9 +93,15 @@ def _is_tangled(book: Book, name: str, ranged: Sequence[str]) -> bool:
 
 
 def _influence(
-    parameter: str, tried: Sequence[Totals], names: Sequence[str], recommended: str, reference: str | None
+    parameter: str,
+    tried: Sequence[Totals],
+    names: Sequence[str],
+    recommended: str,
+    reference: str | None,
+    retuned: Sequence[Retuned],
 ) -> Influence:
     other = reference if reference != recommended else None
     savings = [totals.get(other or "", Fraction(0)) - totals[recommended] for totals in tried]
     regret = max(totals[recommended] - min(totals[name] for name in names) for totals in tried)
-    return Influence(parameter, float(max(savings) - min(savings)), float(regret))
+    own = [each.regret for each in retuned if list(each.parameters) == [parameter]]
+    return Influence(parameter, float(max(savings) - min(savings)), max([float(regret), *own]))

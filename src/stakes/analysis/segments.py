@@ -2,36 +2,58 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from stakes.analysis import accounts
+from stakes.analysis.curves import HIDDEN_AMONG
 from stakes.analysis.ledger import decimal, exact_sums
 from stakes.analysis.trial import Trial
 from stakes.core.errors import quoted
 from stakes.core.labels import name_key
 from stakes.core.numbers import amount, percent
 from stakes.core.results import Caveat, Segment, SegmentPolicy
-from stakes.core.words import series
+from stakes.core.words import counted, series
 from stakes.data.table import Array
 
 
-def segment_cells(trial: Trial) -> list[tuple[int, str, Array]]:
-    """Each segment's code, label and cells of the ledger, in the order that a reader expects."""
+@dataclass(frozen=True)
+class SegmentCells:
+    """`small` segments could give single cases away, so reports show them only as one that is `pooled`."""
+
+    label: str
+    codes: Sequence[int]
+    cells: Array
+    small: bool = False
+    pooled: bool = False
+
+
+def segment_cells(trial: Trial) -> list[SegmentCells]:
+    """In the order that a reader expects, with the pool of small segments last."""
     ledger, labels = trial.ledger, trial.study.cases.labels.get("segment")
     if labels is None:
         return []
     order = np.argsort(ledger.segments, kind="stable")
     codes, starts = np.unique(ledger.segments[order], return_index=True)
-    found = [(int(code), labels[code], cells) for code, cells in zip(codes, np.split(order, starts[1:]), strict=True)]
-    return sorted(found, key=lambda entry: re.sub(r"\d+", lambda run: run[0].zfill(20), name_key(entry[1])))
+    found = [
+        SegmentCells(labels[code], [int(code)], cells, small=bool(ledger.cases[cells].sum() < HIDDEN_AMONG))
+        for code, cells in zip(codes, np.split(order, starts[1:]), strict=True)
+    ]
+    found.sort(key=lambda each: re.sub(r"\d+", lambda run: run[0].zfill(20), name_key(each.label)))
+    if small := [each for each in found if each.small]:
+        label = f"({counted(len(small), 'segment')} of under {HIDDEN_AMONG} cases)"
+        cells = np.concatenate([each.cells for each in small])
+        found.append(SegmentCells(label, [each.codes[0] for each in small], cells, pooled=True))
+    return found
 
 
 def segments(trial: Trial, reference: int) -> list[Segment]:
     study, ledger, found = trial.study, trial.ledger, []
     overtime = [ledger.overtime(policy) for policy in range(len(trial.candidates))]
-    for _, label, cells in segment_cells(trial):
+    for segment in segment_cells(trial):
+        cells = segment.cells
         cases = decimal(float(ledger.first[cells, 0].sum()))
         results = [
             accounts.account(
@@ -54,12 +76,14 @@ def segments(trial: Trial, reference: int) -> list[Segment]:
             for each, total in zip(results, totals, strict=True)
         )
         positives = float(ledger.first[cells, 0] @ (ledger.outcomes[cells] == study.positive))
-        found.append(Segment(label, cases, decimal(positives) / cases if study.sides else None, policies))
+        prevalence = decimal(positives) / cases if study.sides else None
+        found.append(Segment(segment.label, cases, prevalence, policies, segment.small, segment.pooled))
     return found
 
 
 def segment_caveats(found: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:
     """Where the saving comes from one group, or a burden falls on one."""
+    found = [segment for segment in found if not segment.small]
     if len(found) < 2:
         return
     rows = {segment.segment: segment.policies[policy] for segment in found}

@@ -19,13 +19,18 @@ _BUCKETS = 1 << 18
 
 @dataclass(frozen=True)
 class Pool:
-    """Cases that share a capacity, within each group. `whole`: they are unweighted, so places are whole numbers."""
+    """Cases that share a capacity, within each group. `whole`: they are unweighted, so places are whole numbers.
+
+    A capacity belongs to a batch. Where these cases are only part of it, or a sample of it, `batch` has its size for
+    each group, and they get their proportion of its places.
+    """
 
     table: Table
     group: Key
     weight: Term
     where: Term | None
     whole: bool
+    batch: Array | None = None
 
     @property
     def groups(self) -> int:
@@ -37,11 +42,15 @@ class Pool:
         return tally.dense(self.groups)[:, 0]
 
     def slots(self, limit: Limit) -> Array:
+        """By group."""
+        batch = self.sizes if self.batch is None else self.batch
         if not limit.is_share:
-            return np.where(self.sizes > 0, float(limit.size), 0.0)
-        if self.whole:
-            return np.array([int(size) * limit.size // 1 for size in self.sizes], float)
-        return self.sizes * float(limit.size)
+            places = np.full(self.groups, float(limit.size))
+        elif self.whole:
+            places = np.array([int(size) * limit.size // 1 for size in batch], float)
+        else:
+            return self.sizes * float(limit.size)
+        return np.asarray(places * (self.sizes / np.where(batch > 0, batch, 1)))
 
 
 @dataclass(frozen=True)

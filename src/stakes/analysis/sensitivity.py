@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 
-from stakes.analysis.accounts import cell_cost, cheapest
+from stakes.analysis.accounts import cheapest
 from stakes.analysis.book import PREVALENCE, Book
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line, lower_envelope
 from stakes.core.errors import StakesError, listing, quoted, suggestion
-from stakes.core.results import BreakEven, Leeway, Range, WinnerMap
+from stakes.core.results import BreakEven, Range, WinnerMap
 
 Totals = Mapping[str, Fraction]
 Pricer = Callable[[CostTable, Fraction | None], Totals]
@@ -111,7 +111,7 @@ def _grid(span: tuple[Fraction, Fraction], points: int) -> list[Fraction]:
     return [span[0] + (span[1] - span[0]) * step / (points - 1) for step in range(points)]
 
 
-def _envelope(lines: Mapping[str, Line], bounds: tuple[Fraction | None, Fraction | None]) -> list[Range]:
+def envelope(lines: Mapping[str, Line], bounds: tuple[Fraction | None, Fraction | None]) -> list[Range]:
     names = list(lines)
     return [
         Range(stretch.low, stretch.high, tuple(names[position] for position in stretch.lowest))
@@ -145,7 +145,7 @@ def break_even(dials: Dials) -> BreakEven:
     else:
         if lost := [name for name, entry in dials.book.entries.items() if name not in lines and not entry.baseline]:
             raise StakesError(f"--vary {knob.name} prices a cell whose count is unknown for {listing(lost)}.")
-        ranges = _envelope(lines, knob.bounds)
+        ranges = envelope(lines, knob.bounds)
         marks = [Fraction(x) for x in (*(found.high for found in ranges), knob.value) if x is not None]
         low = min([Fraction(0), *marks]) * Fraction(3, 2)
         high = knob.bounds[1] or max([Fraction(0), *marks]) * Fraction(3, 2) or Fraction(1)
@@ -169,58 +169,3 @@ def winner_map(dials: Dials) -> WinnerMap:
     xs, ys = (_grid(knob.span, _SLOW_MAP_POINTS if slow else _MAP_POINTS) for knob in (x, y))
     best = tuple(tuple(cheapest(dials.where_defined(across, up)) or ("undefined",) for across in xs) for up in ys)
     return WinnerMap(x.name, y.name, dials.thresholds, tuple(map(float, xs)), tuple(map(float, ys)), best)
-
-
-def leeway(book: Book, recommended: str) -> list[Leeway]:
-    """How far each parameter, and each cost stated without one, can move alone. The tightest come first."""
-    costs, found = book.costs, []
-    for name in costs.parameters:
-        if costs.degree(name):
-            dials = Dials(book, [name])
-            [knob] = dials.knobs
-            lines = dials.lines()
-            found.append(_held(knob, _envelope(lines, knob.bounds) if lines else _open_ended(dials), recommended))
-    totals, sign = book.totals(costs), -1 if costs.profit else 1
-    entries = {name: book.entries[name] for name in totals}
-    for a, y in costs.positions():
-        unit_cost = costs.unit_cost(a, y)
-        if unit_cost == 0 or costs.mentions(a, y, costs.parameters):
-            continue
-        value = Fraction(1) if unit_cost is None else unit_cost * sign
-        lines, level = {}, dict(totals)
-        for name, entry in entries.items():
-            if part := cell_cost(costs.expanded[a][y], entry.sums[a][y], book.basis):
-                lines[name] = Line(level.pop(name) - part * entry.scale, part * entry.scale / value)
-        # Of the policies that never use the cell, only the cheapest can take over.
-        lines |= {name: Line(level[name], Fraction(0)) for name in cheapest(level)}
-        lines = {name: lines[name] for name in totals if name in lines}
-        knob = Knob(costs.cell_name(a, y), value, (value, value), unit_cost is None)
-        found.append(_held(knob, _envelope(lines, knob.bounds), recommended))
-    return sorted(found, key=_room)
-
-
-def _open_ended(dials: Dials) -> list[Range]:
-    first, *others = break_even(dials).ranges
-    ranges = [replace(first, low=None), *others]
-    return [*ranges[:-1], replace(ranges[-1], high=None)]
-
-
-def _held(knob: Knob, ranges: Sequence[Range], recommended: str) -> Leeway:
-    value = knob.value or Fraction(0)
-    lost = [found for found in ranges if recommended not in found.best]
-    below = [found for found in lost if found.low is None or found.low < value]
-    above = [found for found in lost if found.high is None or found.high > value]
-    return Leeway(
-        parameter=knob.name,
-        value=value,
-        multiplier=knob.multiplier,
-        low=min(value, value if below[-1].high is None else below[-1].high) if below else None,
-        high=max(value, value if above[0].low is None else above[0].low) if above else None,
-        below=below[-1].best if below else (),
-        above=above[0].best if above else (),
-    )
-
-
-def _room(found: Leeway) -> float:
-    moves = [abs(float(end - found.value)) for end in (found.low, found.high) if end is not None]
-    return min(moves, default=float("inf")) / (abs(float(found.value)) or 1)

@@ -1,7 +1,7 @@
 """The cases, the costs and the division into tuning and judged rows: what every step of an evaluation shares."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -38,6 +38,14 @@ class Design:
     @property
     def parts(self) -> Parts:
         return tuple(range(len(self.judge)))
+
+    def among(self, parts: Parts) -> Term | None:
+        """Whether a row is in one of these parts; None if every row is."""
+        return None if parts == self.parts else terms.fold("or", [PART.equals(part) for part in parts])
+
+    def with_part(self, part: int) -> Parts:
+        """The judged rows or the tuning rows, whichever hold this part."""
+        return self.judged if part in self.judged else self.fits[-1]
 
     @classmethod
     def held_out(cls, own_batch: bool) -> "Design":
@@ -99,6 +107,13 @@ class Study:
     @property
     def table(self) -> Table:
         return self.cases.table
+
+    def with_costs(self, costs: CostTable) -> "Study":
+        """The same study under other values of the costs. What took a pass over the cases is kept where it holds."""
+        study, kept = replace(self, costs=costs), ("outcome", "powers", "basis", "census", "_pools")
+        if costs.basis == self.costs.basis:
+            vars(study).update({name: getattr(self, name) for name in kept})
+        return study
 
     def trusts(self, column: str) -> bool:
         """Whether the user vouched for the column."""
@@ -180,14 +195,35 @@ class Study:
         return np.asarray(np.array(self.shares, float) * sizes.sum() / np.where(sizes > 0, sizes, np.inf))
 
     def among(self, parts: Parts) -> Term | None:
-        inside = None if parts == self.design.parts else terms.fold("or", [PART.equals(part) for part in parts])
-        return terms.all_of(inside, self.where)
+        return terms.all_of(self.design.among(parts), self.where)
+
+    def population_weight(self, parts: Parts) -> Term:
+        """Each case's weight once the outcomes of these parts have the population's mix."""
+        return self.weight if self.shares is None else self.weight * terms.lookup(self.outcome, self.factors(parts))
 
     def pool(self, parts: Parts) -> Pool:
         """The rows that share a capacity."""
-        weight = self.weight if self.shares is None else self.weight * terms.lookup(self.outcome, self.factors(parts))
-        whole = self.shares is None and self.weight_column is None
-        return self._pools.setdefault(parts, Pool(self.table, self.label_key(GROUP), weight, self.among(parts), whole))
+        if parts not in self._pools:
+            whole = self.shares is None and self.weight_column is None
+            group, weight = self.label_key(GROUP), self.population_weight(parts)
+            self._pools[parts] = Pool(self.table, group, weight, self.among(parts), whole, self._batch(parts))
+        return self._pools[parts]
+
+    def _batch(self, parts: Parts) -> Array | None:
+        """By group, the cases that the capacity was stated for; None if they are just the rows of `parts`."""
+        capacity, design = self.capacity, self.design
+        if capacity is None:
+            return None
+        if capacity.per is None and self.volume:
+            return np.array([float(self.volume)])
+        together = parts if design.own_batch else design.parts
+        any_size_will_do = capacity.per is None and all(limit.is_share for limit in capacity.limits)
+        if any_size_will_do or (together == parts and self.where is None):
+            return None
+        weights = [self.population_weight(design.with_part(part)) for part in design.parts]
+        group = self.label_key(GROUP)
+        [tally] = self.table.tally(Query([group], [terms.select(PART, weights)], (), design.among(together)))
+        return tally.dense(group.size or 1)[:, 0]
 
     @cached_property
     def _pools(self) -> dict[Parts, Pool]:

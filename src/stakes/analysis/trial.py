@@ -15,7 +15,7 @@ from stakes.analysis.candidates import Candidate
 from stakes.analysis.ledger import Ledger, decimal, exact_sums, summed, take_ledger
 from stakes.analysis.study import Study
 from stakes.core.costs import CostTable
-from stakes.core.results import PolicyResult, Swap, Tuning
+from stakes.core.results import Metrics, PolicyResult, Swap, Tuning
 
 
 @dataclass(frozen=True)
@@ -99,22 +99,29 @@ class Trial:
 
         return Book(self.study.costs, self.study.sides, self.study.costs.basis, entries, retally)
 
-    def tunings(self) -> dict[str, Tuning]:
-        """Of each fitted candidate."""
+    def tunings(self) -> dict[str, tuple[Tuning, Metrics]]:
+        """Of each fitted candidate's final rule, on the rows that tuned it."""
         study = self.study
         fitted = [candidate for candidate in self.candidates if candidate.fitted]
         cases = decimal(float(f"{study.sizes(study.design.fits[-1]).sum():.13g}"))
         known = {
-            each.name: decimal(float(f"{each.tuning_cost:.12g}")) + self.fixed_costs.get(each.model or "", 0)
+            each.name: (
+                decimal(float(f"{each.tuned.cost:.12g}")) + self.fixed_costs.get(each.model or "", 0),
+                accounts.metrics(study.costs, exact_sums(each.tuned.sums), study.sides, cases, None),
+            )
             for each in fitted
-            if each.tuning_cost is not None
+            if each.tuned
         }
         trial, others = self, [candidate for candidate in fitted if candidate.name not in known]
         if study.design.basis != "in-sample":
             trial = Trial(study, others, self.fixed_costs, on_tuning_rows=True)
         if trial.candidates:
-            known |= {policy.name: Fraction(policy.total_cost or 0) for policy in trial.policies}
-        return {each.name: Tuning(cases, known[each.name], known[each.name] / cases) for each in fitted}
+            known |= {policy.name: (Fraction(policy.total_cost or 0), policy.metrics) for policy in trial.policies}
+        return {
+            each.name: (Tuning(cases, total, total / cases), metrics)
+            for each in fitted
+            for total, metrics in [known[each.name]]
+        }
 
     def swaps(self, before: int, after: int) -> tuple[Swap, ...]:
         """Where places are shared, as few cases as possible are taken to have moved."""

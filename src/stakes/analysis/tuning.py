@@ -13,6 +13,8 @@ from stakes.data.table import Array
 # Costs this close, relative to the sum of their sizes, are tied.
 TIE = 1e-13
 _ROUNDING = 1e-12
+# The precision of flagging nobody: further from a floor than any real rate.
+_UNDEFINED = -1.0
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,10 @@ class Choices:
 
     @cached_property
     def least(self) -> float:
-        """Infinite if no position is allowed."""
         return float(self._forward[-1].min())
 
-    def cuts(self) -> list[int] | None:
+    def cuts(self) -> list[int]:
         """Of equally cheap cuts, the highest."""
-        if self.least == np.inf:
-            return None
         cuts, stop = [], None
         for costs in reversed(self._forward):
             cuts.append(int(np.flatnonzero(costs[:stop] <= costs[:stop].min() + self.tolerance)[-1]))
@@ -85,24 +84,26 @@ def _chain(costs: Array, allowed: Array | None) -> list[Array]:
     return chain
 
 
-def within_floors(floors: Mapping[str, Fraction], gained: Array, base: Array, sizes: Array) -> tuple[Array, Array]:
-    """Where a cut keeps the floors, and in which rungs one might.
+def floor_shortfalls(floors: Mapping[str, Fraction], gained: Array, base: Array, sizes: Array) -> tuple[Array, Array]:
+    """How far a cut at each position falls below the floors, at worst; and the least that a cut in that rung might.
 
-    Each array is by outcome, negative first: what a rung adds to the flagged cases, how many are flagged with no
-    rung, and how many there are.
+    Zero keeps them. Each array is by outcome, negative first: what a rung adds to the flagged cases, how many are
+    flagged with no rung, and how many there are.
     """
     fp, tp = at_or_above(gained) + base[:, None]
 
-    def keeps(false: Array) -> Array:
+    def shortfall(false: Array) -> Array:
         pairs = {
             "sensitivity": (tp, sizes[1]),
             "specificity": (sizes[0] - false, sizes[0]),
             "precision": (tp, tp + false),
         }
-        holds = np.ones(len(tp), bool)
+        worst = np.zeros(len(tp))
         for name, floor in floors.items():
             top, bottom = pairs[name]
-            holds &= (top >= (float(floor) - _ROUNDING) * bottom) & (bottom > 0)
-        return holds
+            rate = np.divide(top, bottom, out=np.full(len(tp), _UNDEFINED), where=bottom > 0)
+            worst = np.maximum(worst, float(floor) - rate)
+        return np.where(worst > _ROUNDING, worst, 0.0)
 
-    return keeps(fp), keeps(fp) | keeps(np.append(fp[1:], fp[-1]))
+    exact = shortfall(fp)
+    return exact, np.minimum(exact, shortfall(np.append(fp[1:], fp[-1])))

@@ -50,7 +50,7 @@ class Uncertainty:
         if self.study.cases.labels.get("cluster") is None:
             return None
         study, ledger = self.study, self.ledger
-        weight = study.pool(ledger.parts).weight
+        weight = study.population_weight(ledger.parts)
         sums = [weight * self._centred_cost(policy) for policy in range(len(self.values))]
         [tally] = study.table.tally(Query([study.label_key(CLUSTER)], sums, (), study.among(ledger.parts)))
         return np.asarray(tally.sums - tally.sums.mean(axis=1, keepdims=True))

@@ -2,17 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from stakes.analysis.book import Book
+from stakes.analysis.leeway import leeway
 from stakes.analysis.regret import robustness
-from stakes.analysis.sensitivity import Dials, Pricer, break_even, leeway, winner_map
+from stakes.analysis.sensitivity import Dials, Pricer, break_even, winner_map
 from stakes.core.results import Findings
 
+if TYPE_CHECKING:
+    from stakes.analysis.retuning import Retuner
 
-def with_what_if(findings: Findings, book: Book, vary: Sequence[str], retune: Pricer | None = None) -> Findings:
+
+def with_what_if(
+    findings: Findings, book: Book, vary: Sequence[str], retune: Pricer | None = None, retuner: "Retuner | None" = None
+) -> Findings:
+    """`retune` prices every policy, tuned again, for `vary`. `retuner` tunes just the recommended method again."""
     if findings.recommended is not None:
-        ranges = robustness(book, findings.recommended, findings.reference)
-        findings = replace(findings, leeway=tuple(leeway(book, findings.recommended)), robustness=ranges)
+        ranges = robustness(book, findings.recommended, findings.reference, retuner)
+        room = leeway(book, findings.recommended, retuner, ranges.retuned if ranges else ())
+        findings = replace(findings, leeway=tuple(room), robustness=ranges)
         if ranges and len(ranges.influence) > 1 and len(vary) < 2:
             weightiest = [found.parameter for found in ranges.influence[:2]]
             findings = replace(findings, winner_map=winner_map(Dials(book, weightiest)))

@@ -6,20 +6,26 @@ from stakes.analysis.allocation import across
 from stakes.analysis.curves import HIDDEN_AMONG
 from stakes.analysis.grid import open_grid
 from stakes.analysis.ladder import thinned
+from stakes.analysis.study import Study
 from stakes.analysis.trial import Trial
 from stakes.core import terms
-from stakes.core.results import CapacityCurve, CapacityUse
-from stakes.data.table import Query
+from stakes.core.describe import random_draw
+from stakes.core.numbers import figure
+from stakes.core.results import CapacityCurve, CapacityUse, Caveat
+from stakes.core.rules import Given
+from stakes.data.table import Key, Query
 
 _CURVE_POINTS = 80
+_ROUNDING = 1e-9
 
 
 def capacity_use(trial: Trial, policy: int) -> tuple[CapacityUse, ...]:
     study, ledger, uses = trial.study, trial.ledger, []
-    present = np.unique(ledger.groups)
+    present, pool = np.unique(ledger.groups), study.pool(ledger.parts)
     hindsight = trial.candidates[policy].kind == "perfect"
     for pressure in ledger.decisions[policy].allocation.pressures:
         used, slots = ledger.workload(policy, pressure.limit.action)[present], pressure.slots[present]
+        past = round(float(np.maximum(used - slots, 0).sum()), 6)
         values = None if hindsight else pressure.slot_values
         uses.append(
             CapacityUse(
@@ -27,10 +33,11 @@ def capacity_use(trial: Trial, policy: int) -> tuple[CapacityUse, ...]:
                 limit=str(pressure.limit),
                 per=study.capacity.per if study.capacity else None,
                 groups=len(present),
-                full_groups=int((used >= slots * (1 - 1e-9)).sum()),
-                slots=float(slots.sum()),
+                full_groups=int((used >= slots * (1 - _ROUNDING)).sum()),
+                slots=round(float(slots.sum()), 9),
+                scaled=pool.batch is not None and not np.allclose(pool.batch[present], pool.sizes[present]),
                 used=round(float(used.sum()), 9),
-                overtime_cases=round(float(np.maximum(used - slots, 0).sum()), 6),
+                overtime_cases=0.0 if pressure.limit.overtime is None else past,
                 shared_slots=round(pressure.shared, 9),
                 ranked_by=pressure.ranked_by,
                 slot_value=None if values is None else float(values[present].mean()),
@@ -38,6 +45,39 @@ def capacity_use(trial: Trial, policy: int) -> tuple[CapacityUse, ...]:
             )
         )
     return tuple(uses)
+
+
+def baseline_label(trial: Trial, policy: int) -> str | None:
+    """`always decline` is not what a baseline does if only some of the cases can be declined."""
+    study, candidate = trial.study, trial.candidates[policy]
+    for limit in study.capacity.limits if study.capacity and candidate.kind == "always" else ():
+        taken = trial.ledger.workload(policy, limit.action).sum()
+        if study.capacity and candidate.final.is_bound_by(limit) and taken < trial.ledger.weight * (1 - _ROUNDING):
+            return random_draw(study.capacity, limit, study.costs)
+    return None
+
+
+def over_capacity(study: Study, name: str, given: Given) -> Caveat | None:
+    """Decisions already made are held against whole batches, since a part of one may pass its share by chance."""
+    capacity, design = study.capacity, study.design
+    if capacity is None:
+        return None
+    judged = study.pool(design.judged)
+    whole = study.pool(design.judged if design.own_batch else design.parts)
+    actions = len(study.costs.actions)
+    [tally] = study.table.tally(Query([whole.group, Key(given.term, actions)], [whole.weight], (), whole.where))
+    taken, counted = tally.dense(whole.groups, actions)[..., 0], judged.sizes > 0
+    for limit in capacity.limits:
+        used, slots = taken[counted, limit.action], whole.slots(limit)[counted]
+        if limit.overtime is None and (over := used > slots * (1 + _ROUNDING)).any():
+            where = f" for {over.sum():,} of {len(over):,} values of {capacity.per}" if capacity.per else ""
+            return Caveat(
+                "over-capacity",
+                f"{name} exceeds the capacity{where}: {figure(used[over].sum())} cases got "
+                f"{study.costs.actions[limit.action]} where there was room for {figure(slots[over].sum())}. "
+                "Its decisions are costed as they were made, and it cannot be recommended.",
+            )
+    return None
 
 
 def capacity_curve(trial: Trial) -> CapacityCurve | None:

@@ -8,7 +8,7 @@ from stakes.core import terms
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import require_label
 from stakes.core.numbers import exact, figure, percent
-from stakes.core.rules import Bands, LeastCost, Rule
+from stakes.core.rules import Bands, Given, LeastCost, Rule
 from stakes.core.terms import Term
 
 # `200`, `"5%"`, `"review=200"`, several of those, or `{"review": 200}`.
@@ -56,6 +56,10 @@ class Decider:
     def needs_transport(self, capacity: Capacity) -> bool:
         """Whether the limits interact, so that the whole batch is one optimisation."""
         return isinstance(self.rule, LeastCost) and len(capacity.limits) > 1
+
+    def is_bound_by(self, limit: Limit) -> bool:
+        """Whether the limit can turn a case away. It cannot undo decisions that were already made."""
+        return limit.action in self.rule.actions and not isinstance(self.rule, Given) and not self.pays_overtime(limit)
 
     def pays_overtime(self, limit: Limit) -> bool:
         """A rule that does not weigh costs keeps its decisions past the limit, and pays for them."""

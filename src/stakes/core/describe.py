@@ -10,11 +10,22 @@ from stakes.core.words import series
 def describe(decider: Decider, capacity: Capacity | None, costs: CostTable, kind: str) -> str:
     """A clause that can follow "The rule is to"."""
     rule = decider.rule
-    clauses = [_rule(decider, costs, kind)]
-    for limit in capacity.limits if capacity else ():
-        if capacity and limit.action in rule.actions:
-            clauses.append(_limit(decider, capacity, limit, costs))
-    return "; ".join(clauses)
+    limits = [limit for limit in capacity.limits if limit.action in rule.actions] if capacity else []
+    if capacity is None or not limits:
+        return _rule(decider, costs, kind)
+    binding = [limit for limit in limits if decider.is_bound_by(limit)]
+    if isinstance(rule, Always) and binding:
+        return f"{random_draw(capacity, binding[0], costs)}, and {_overflow(decider, capacity, costs)}"
+    clauses = [_limit(decider, capacity, x, costs) for x in limits if x in binding or x.overtime is not None]
+    if any(limit.overtime is None or len(costs.actions) > 2 for limit in binding):
+        clauses.append(_overflow(decider, capacity, costs))
+    return "; ".join([_rule(decider, costs, kind), *clauses])
+
+
+def random_draw(capacity: Capacity, limit: Limit, costs: CostTable) -> str:
+    """What a baseline comes to when its action is limited."""
+    size = f"{limit}{'' if limit.is_share else ' cases' * (capacity.per is None)}"
+    return f"{costs.actions[limit.action]} a random {size}" + (f" per {capacity.per}" if capacity.per else "")
 
 
 def _rule(decider: Decider, costs: CostTable, kind: str) -> str:
@@ -27,6 +38,7 @@ def _rule(decider: Decider, costs: CostTable, kind: str) -> str:
         case Likeliest():
             return "act on the likeliest outcome"
         case Bands():
+            rule = rule.reached
             # A tuned threshold is a case's own score, so rounding it could move that case.
             shown = [rule.score.turned(cut) for cut in rule.cuts]
             cuts = [plain(cut) if kind in ("tuned", "constrained", "stated") else figure(cut, 6) for cut in shown]
@@ -52,6 +64,18 @@ def _limit(decider: Decider, capacity: Capacity, limit: Limit, costs: CostTable)
         return f"past {size}, {action} at {amount(limit.overtime)} more each{worth}"
     if decider.pricing:
         order = "largest expected gain first"
+    elif isinstance(rule, Bands) and rule.cuts:
+        highest = (limit.action == rule.actions[-1]) != rule.score.lower_is_positive
+        order = f"{'highest' if highest else 'lowest'} {rule.score.column} first"
     else:
-        order = "in order of score" if isinstance(rule, Bands) and rule.cuts else "drawn at random"
+        order = "drawn at random"
     return f"{action} at most {size}, {order}"
+
+
+def _overflow(decider: Decider, capacity: Capacity, costs: CostTable) -> str:
+    """What becomes of the cases that get no place."""
+    free = capacity.unlimited(len(costs.actions))
+    if (action := decider.overflow(free).constant) is not None:
+        return f"{costs.actions[int(action)]} those left over"
+    best = "pays more" if costs.profit else "costs less"
+    return f"{series((costs.actions[x] for x in free), 'or')} those left over, whichever {best} in expectation"

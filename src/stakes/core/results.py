@@ -9,6 +9,9 @@ from dataclasses import dataclass, field
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number
 
+# A recommendation holds for costs at which tuning again gains at most this share.
+TOLERATED_REGRET = 0.02
+
 
 @dataclass(frozen=True)
 class Caveat:
@@ -102,6 +105,7 @@ class CapacityUse:
 
     `slot_value` is the expected gain from one more place, averaged over the groups. `cutoff` is the fixed
     cutoff on `ranked_by` (`gain` or `score`) that fills the capacity on average; None if the limit does not bind.
+    `scaled`: `slots` is the judged cases' proportion of the places of a whole file, group or volume.
     """
 
     action: str
@@ -110,6 +114,7 @@ class CapacityUse:
     groups: int
     full_groups: int
     slots: float
+    scaled: bool
     used: float
     overtime_cases: float
     shared_slots: float
@@ -120,7 +125,13 @@ class CapacityUse:
 
 @dataclass(frozen=True)
 class PolicyResult:
-    """`low` and `high` bound `total_cost`. `total_cost` is the cells, plus `fixed_cost` and `overtime_cost`."""
+    """`low` and `high` bound `total_cost`. `total_cost` is the cells, plus `fixed_cost` and `overtime_cost`.
+
+    `threshold`, `tuning` and `tuning_metrics` are of the final rule. Under cross-validation the other figures come from
+    one rule for each fold, which cut at `fold_thresholds`.
+
+    A policy that is not `eligible` cannot be recommended. Text calls it by its `label`, where its name would mislead.
+    """
 
     name: str
     model: str | None
@@ -144,11 +155,16 @@ class PolicyResult:
     bands: tuple[Band, ...] = ()
     tied_thresholds: tuple[float | None, ...] = ()
     tuning: Tuning | None = None
+    tuning_metrics: Metrics | None = None
+    fold_thresholds: tuple[float | None, ...] = ()
     stability: Stability | None = None
     swaps: tuple[Swap, ...] = ()
     swaps_against: str | None = None
     capacity: tuple[CapacityUse, ...] = ()
     meets_floors: bool | None = None
+    within_capacity: bool | None = None
+    eligible: bool = True
+    label: str | None = field(default=None, metadata={"json": False})
 
 
 @dataclass(frozen=True)
@@ -212,7 +228,11 @@ class WinnerMap:
 
 @dataclass(frozen=True)
 class Leeway:
-    """The recommendation holds from `low` to `high`; `below` and `above` take over. None: no such point."""
+    """The recommendation holds from `low` to `high`. None: to the end of the stated range or, without one, of all.
+
+    Past an end, the policies `below` or `above` take over. Where there are none, the end is as far as tuning again was
+    shown to gain little; `retune_below` and `retune_above` say that further out it was seen to gain more.
+    """
 
     parameter: str
     value: Number
@@ -221,6 +241,8 @@ class Leeway:
     high: Number | None
     below: tuple[str, ...]
     above: tuple[str, ...]
+    retune_below: bool = False
+    retune_above: bool = False
 
 
 @dataclass(frozen=True)
@@ -233,6 +255,26 @@ class Influence:
 
 
 @dataclass(frozen=True)
+class Retuned:
+    """The rule that `policy` becomes when tuned for these values, and what keeping the recommended one loses to it.
+
+    `share` is that regret over the smaller of their two totals; None if that is zero.
+    """
+
+    parameters: Mapping[str, Number]
+    policy: str
+    threshold: float | None
+    description: str
+    total_cost: float
+    regret: float
+    share: float | None
+
+    @property
+    def gain(self) -> float:
+        return float("inf") if self.share is None else self.share
+
+
+@dataclass(frozen=True)
 class Robustness:
     """Over every combination of the parameters' ranges. `loses_to` lists the baselines that can beat `safest`."""
 
@@ -241,6 +283,7 @@ class Robustness:
     loses_to: tuple[str, ...]
     influence: tuple[Influence, ...]
     exact: bool
+    retuned: tuple[Retuned, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -339,10 +382,14 @@ class SegmentPolicy:
 
 @dataclass(frozen=True)
 class Segment:
+    """A report leaves out the `small` segments, and shows one that is `pooled` from them."""
+
     segment: str
     cases: Number
     prevalence: Number | None
     policies: tuple[SegmentPolicy, ...]
+    small: bool = field(default=False, metadata={"json": False})
+    pooled: bool = field(default=False, metadata={"json": False})
 
 
 @dataclass(frozen=True)
@@ -360,7 +407,8 @@ class CapacityCurve:
 class Drift:
     """A saved policy against its promise, per case; `segment` is None for all cases.
 
-    `prevalence`, `calibration` and `ranking` add up to `gap`.
+    `prevalence`, `calibration` and `ranking` add up to `gap`. `held` is None while outcomes seem still to arrive.
+    `small` and `pooled` are as for a segment.
     """
 
     policy: str
@@ -371,19 +419,26 @@ class Drift:
     low: float
     high: float
     gap: float
-    held: bool
+    held: bool | None
     prevalence: float | None
     calibration: float | None
     ranking: float | None
     retuning_saves: float | None
+    small: bool = field(default=False, metadata={"json": False})
+    pooled: bool = field(default=False, metadata={"json": False})
 
 
 @dataclass(frozen=True)
 class Floors:
-    """`cost` is what keeping the floors costs each model beyond its tuned rule; None where no threshold can."""
+    """`cost` is what keeping the floors costs each model beyond its tuned rule; None where no threshold can.
+
+    `met`: an eligible policy keeps them on the judged cases. `enforced`: one does, or misses only as chance might, so
+    that those below a floor cannot be recommended.
+    """
 
     floors: Mapping[str, Number]
     met: bool
+    enforced: bool
     cost: Mapping[str, Number | None]
 
 
@@ -431,9 +486,11 @@ class Findings:
     models: tuple[ModelResult, ...] = ()
     by: str | None = None
     segments: tuple[Segment, ...] = ()
+    pooled_segments: tuple[Segment, ...] = field(default=(), metadata={"json": False})
     capacity_curve: CapacityCurve | None = None
     floors: Floors | None = None
     drift: tuple[Drift, ...] = ()
+    pooled_drift: tuple[Drift, ...] = field(default=(), metadata={"json": False})
     sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})
     # By policy: sums[action][outcome][term] of `costs.basis`, from which a page can price other costs.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
-from stakes.core import expression, terms
+from stakes.core import expression, limits, terms
 from stakes.core.costs import CostTable
 from stakes.core.envelope import lower_envelope
 from stakes.core.float32 import stray_twin
@@ -16,6 +16,8 @@ from stakes.core.terms import Term
 TIE = 1e-12
 # Keeps the log odds of scores 0 and 1 finite.
 EDGE = 1e-12
+# A cut above every score. It flags nobody, but still says which way to rank the cases for a limited action.
+UNREACHED = limits.MAGNITUDE
 
 
 @dataclass(frozen=True)
@@ -144,8 +146,14 @@ class Bands:
         return action
 
     @property
+    def reached(self) -> "Bands":
+        """Without a last band that no score reaches."""
+        return Bands(self.score, self.cuts[:-1], self.actions[:-1]) if UNREACHED in self.cuts else self
+
+    @property
     def threshold(self) -> float | None:
-        return self.score.turned(self.cuts[0]) if len(self.cuts) == 1 else None
+        cuts = self.reached.cuts
+        return self.score.turned(cuts[0]) if len(cuts) == 1 else None
 
 
 @dataclass(frozen=True)

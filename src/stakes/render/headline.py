@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import amount, figure, percent
-from stakes.core.results import Difference, Findings, PolicyResult
+from stakes.core.results import Difference, Drift, Findings, PolicyResult, Saving
 from stakes.core.words import series
 from stakes.render.document import Voice, span
+from stakes.render.policies import barred, fold_thresholds
 from stakes.render.what_if import break_even_sentence
 
 _MOST_NAMED = 4
@@ -20,17 +21,39 @@ def headline(findings: Findings) -> list[str]:
             return [break_even_sentence(findings, findings.break_even)]
         return [f"The winner depends on {series(unstated)}, as the map shows."]
     best = findings[findings.recommended]
-    sentences = [_choice(findings, best), _worth(findings, best), verdict(findings), _conditions(findings, best)]
-    return [sentence for sentence in (*_promises(findings), *sentences) if sentence]
+    sentences = [
+        *_doubts(findings),
+        *_promises(findings),
+        _choice(findings, best),
+        _miss(findings, best),
+        _worth(findings, best),
+        _folds(findings, best),
+        verdict(findings),
+        _conditions(findings, best),
+    ]
+    return [sentence for sentence in sentences if sentence]
+
+
+def _doubts(findings: Findings) -> Iterator[str]:
+    if any(caveat.code == "too-good" for caveat in findings.caveats):
+        yield "This looks too good to be true: the outcomes are told apart perfectly. See the first caveat."
+
+
+def promise_verdict(row: Drift) -> str:
+    if row.held is None:
+        return f"It is too early to say whether {row.policy} held"
+    return f"{row.policy} {'kept' if row.held else 'missed'} its promise"
 
 
 def _promises(findings: Findings) -> Iterator[str]:
     voice = Voice(findings.costs)
     for row in findings.drift:
-        if row.segment is None:
-            outcome = "kept its promise" + ", within chance" * (row.gap > 0) if row.held else "missed its promise"
+        if row.segment is None and row.held is None:
+            yield f"{promise_verdict(row)}: outcomes seem still to arrive, and if so the figures below are wrong."
+        elif row.segment is None:
+            outcome = promise_verdict(row) + ", within chance" * bool(row.held and row.gap > 0)
             each = voice.money(voice.signed(row.cost_per_case))
-            yield f"{row.policy} {outcome}: {each} a case, against {voice.value(row.promised)} promised."
+            yield f"{outcome}: {each} a case, against {voice.value(row.promised)} promised."
 
 
 def _choice(findings: Findings, best: PolicyResult) -> str:
@@ -38,32 +61,88 @@ def _choice(findings: Findings, best: PolicyResult) -> str:
     cheapest = voice.either("cheapest", "most profitable")
     ties = [name for name in findings.best if name != best.name]
     tied = f" (tied with {series(ties) if len(ties) < _MOST_NAMED else f'{len(ties)} others'})" if ties else ""
-    if floors and not floors.met:
-        return f"No policy keeps the floors. Without them, {best.name} is the {cheapest}{tied}: {best.description}."
+    within = " within the capacity" * any(policy.within_capacity is False for policy in findings.policies)
+    if floors and not floors.enforced:
+        return (
+            f"No policy{within} meets the floors. Without them, {best.name} is the {cheapest}{tied}: "
+            f"{best.description}."
+        )
     if best.model is None:
-        lead = "No model beats" if ties else "Every model is worse than"
+        lead = f"No model{within} beats" if ties or within else "Every model is worse than"
         return f"{lead} the baseline {best.name}{tied}{', of those that keep the floors' if floors else ''}."
-    among = " that keeps the floors" if floors else ""
+    among = "" if floors is None else " that keeps the floors" if best.meets_floors else " tuned for the floors"
     if best.description:
-        return f"The {cheapest} policy{among} is {best.name}{tied}: {best.description}."
+        return f"The {cheapest} policy{within}{among} is {best.name}{tied}: {best.description}."
     how = {"cost_per_case": " per case", "projected_cost": f" at {figure(findings.volume)} cases"}
     return f"{best.name} is the {cheapest}{how.get(findings.ranked_by, '')}{tied}."
 
 
-def _worth(findings: Findings, best: PolicyResult) -> str:
+def _miss(findings: Findings, best: PolicyResult) -> str:
+    """Of the floors, by a rule that is recommended all the same."""
+    if not findings.floors or best.meets_floors:
+        return ""
+    misses = [
+        f"{name} is {'undefined' if value is None else percent(value)} against a floor of {percent(floor)}"
+        for name, floor in findings.floors.floors.items()
+        if (value := getattr(best.metrics, name)) is None or value < floor
+    ]
+    chance = ", a miss that could be chance" * findings.floors.enforced
+    return f"On the judged cases its {series(misses)}{chance}."
+
+
+def _folds(findings: Findings, best: PolicyResult) -> str:
+    """Under cross-validation, the rule that is stated is not the one that was judged."""
+    if findings.basis != "cross-validated" or best.tuning is None:
+        return ""
+    cuts = fold_thresholds(best)
+    return (
+        f"That rule is tuned on all the cases; these figures come from {findings.folds} rules like it"
+        f"{f', with {cuts}' if cuts else ''}, each judged on cases that did not tune it."
+    )
+
+
+def _worth_per_case(findings: Findings, best: PolicyResult) -> str:
+    """Rates alone give no totals."""
     voice = Voice(findings.costs)
-    text = f"It {voice.either('costs', 'earns')} {voice.money(voice.signed(best.total_cost or 0))}"
+    text = f"It {voice.either('costs', 'earns')} {voice.money(voice.signed(best.cost_per_case or 0))} a case"
+    saving = next((each for each in best.savings if each.against == findings.reference), None)
+    if saving and saving.per_case is not None:
+        text += f" and {voice.either('saves', 'gains')} {amount(saving.per_case)} a case against {saving.against}"
+        text += ", the best baseline"
+    return text + _projection(findings, best, saving) + "."
+
+
+def _projection(findings: Findings, best: PolicyResult, saving: Saving | None) -> str:
+    if best.projected_cost is None:
+        return ""
+    voice = Voice(findings.costs)
+    text = f"; {figure(findings.volume)} cases would {voice.either('cost', 'earn')} {voice.value(best.projected_cost)}"
+    if saving is None or saving.projected is None:
+        return text
+    if saving.projected < 0:
+        return f"{text}, which is {amount(-saving.projected)} {voice.either('more', 'less')}"
+    return f"{text}, a {voice.saving} of {amount(saving.projected)}"
+
+
+def _worth(findings: Findings, best: PolicyResult) -> str:
+    if best.total_cost is None:
+        return _worth_per_case(findings, best)
+    voice = Voice(findings.costs)
+    text = f"It {voice.either('costs', 'earns')} {voice.money(voice.signed(best.total_cost))}"
     if best.cost_per_case is not None:
         text += f" ({voice.value(best.cost_per_case)} a case)"
     saving = next(
         (each for each in best.savings if each.against == findings.reference and each.total is not None), None
     )
     if saving and saving.total is not None:
-        if findings[saving.against].rule != "always":
+        other = findings[saving.against]
+        if other.rule != "always":
             role = "today's policy"
         else:
             known = all(each.total_cost is not None for each in findings.policies)
             role = "the best baseline" if known else "the best known baseline"
+        if reason := barred(other):
+            role += f", which is {reason}"
         interval = "" if saving.low is None else f" (95% interval {span(saving.low, saving.high)})"
         if saving.total < 0:
             text += f", which is {amount(-saving.total)} {voice.either('more', 'less')} than {saving.against}, {role}"
@@ -74,13 +153,7 @@ def _worth(findings: Findings, best: PolicyResult) -> str:
         rival = min(rivals, key=lambda each: each.total_cost or 0)
         text += f", against {voice.value(rival.total_cost)} for {rival.name}"
         text += ", the best of the models" if best.model is None and len(rivals) > 1 else ""
-    if best.projected_cost is not None:
-        text += (
-            f"; {figure(findings.volume)} cases would {voice.either('cost', 'earn')} {voice.value(best.projected_cost)}"
-        )
-        if saving and saving.projected is not None:
-            text += f", a {voice.saving} of {amount(saving.projected)}"
-    return text + "."
+    return text + _projection(findings, best, saving) + "."
 
 
 def verdict(findings: Findings) -> str:
@@ -89,7 +162,7 @@ def verdict(findings: Findings) -> str:
         return ""
     model = findings[findings.recommended].model
     leads = {each.against: each for each in findings.differences if not each.same_decisions}
-    fair = [each for name, each in leads.items() if findings[name].meets_floors is not False]
+    fair = [each for name, each in leads.items() if findings[name].eligible]
     closest = min(fair, key=lambda each: getattr(findings[each.against], findings.ranked_by), default=None)
     names = (findings.reference, f"{model} most-likely", closest.against if closest else None)
     chosen = [leads[name] for name in dict.fromkeys(names) if name in leads and leads[name] in fair]
@@ -124,7 +197,7 @@ def cost_summary(costs: CostTable) -> str:
 def _conditions(findings: Findings, best: PolicyResult) -> str:
     text = f"This holds for {cost_summary(findings.costs)}"
     if best.cases is None:
-        return text + ", on the counts given."
+        return text + f", on the {'rates' if best.total_cost is None else 'counts'} given."
     kind = {"held-out": "held-out cases", "cross-validated": "cases, cross-validated", "in-sample": "cases, in-sample"}
     text += f", on {figure(best.cases)} {kind.get(findings.basis, 'cases')}"
     if best.metrics.tp is not None and best.metrics.fn is not None:
@@ -133,4 +206,9 @@ def _conditions(findings: Findings, best: PolicyResult) -> str:
             f", {'reweighted to ' if findings.prevalence else ''}{share} {'' if findings.prevalence else 'of them '}"
         )
         text += "positive" if findings.positive in ("1", "0") else str(findings.positive)
+    if scaled := [f"{figure(use.slots)} for {use.action}" for use in best.capacity if use.scaled]:
+        whole = (
+            f"for {figure(findings.volume)} cases" if findings.volume and not best.capacity[0].per else "of the file"
+        )
+        text += f". They get their proportion of the places {whole}: {series(scaled)}"
     return text + "."

@@ -19,7 +19,9 @@ def workload_section(findings: Findings) -> Section | None:
     ]
     blocks: list[Block] = [without_empty_columns(Table(["Cases that get", *actions, "Overtime cost"], rows))]
     by_gain = [each for each in policies if each.model and any(use.ranked_by == "gain" for use in each.capacity)]
-    for policy in {each.name: each for each in [policies[0], *by_gain[:1]] if each.model}.values():
+    for policy in {
+        each.name: each for each in [findings[findings.recommended or ""], *by_gain[:1]] if each.model
+    }.values():
         if policy.capacity:
             blocks.append(Bullets([_use(findings, policy, use) for use in policy.capacity]))
     return Section("Workload", blocks)
@@ -29,6 +31,11 @@ def _use(findings: Findings, policy: PolicyResult, use: CapacityUse) -> str:
     voice = Voice(findings.costs)
     text = f"{policy.name} uses {figure(use.used)} of the {figure(use.slots)} places for {use.action}"
     text += f", and is full for {use.full_groups:,} of {use.groups:,} values of {use.per}." if use.per else "."
+    if use.scaled:
+        whole = (
+            f"for each {use.per}" if use.per else f"in {figure(findings.volume)} cases" if findings.volume else "in all"
+        )
+        text += f" Those are the judged cases' proportion of {use.limit} {whole}."
     if use.slot_value:
         each = f" for each {use.per}" if use.per else ""
         text += f" One more place is worth {voice.money(use.slot_value)}{each} in expectation."
@@ -46,7 +53,7 @@ def segments_section(findings: Findings) -> Section | None:
     if not findings.segments or findings.recommended is None:
         return None
     voice, policies = Voice(findings.costs), ranked(findings)
-    shown = next((each for each in policies if each.model and each.meets_floors is not False), policies[0]).name
+    shown = next((each for each in policies if each.model and each.eligible), policies[0]).name
     rows = []
     for segment in findings.segments:
         row = next(each for each in segment.policies if each.name == shown)
@@ -79,7 +86,7 @@ def drift_sections(findings: Findings) -> list[Section]:
                 figure(x.cases),
                 voice.value(x.cost_per_case),
                 voice.interval(x.low, x.high),
-                "yes" if x.held else "no",
+                "too early" if x.held is None else "yes" if x.held else "no",
             ]
             for label, x in zip(labels, found, strict=True)
         ]

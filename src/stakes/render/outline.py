@@ -8,10 +8,12 @@ from stakes.core.words import series
 from stakes.render import audit, operations, policies, what_if
 from stakes.render.document import Block, Bullets, Section, Table, Voice
 from stakes.render.headline import headline
+from stakes.render.naming import as_spoken
 
 
 def outline(findings: Findings, show: Sequence[str] = ()) -> list[Section]:
     """`show` names the long tables to add for each model."""
+    findings = as_spoken(findings)
     sections = [
         Section("", [" ".join(headline(findings))]),
         policies.caveats_section(findings),

@@ -1,7 +1,7 @@
 """Sections that set the policies side by side."""
 
 from stakes.core.numbers import Number, amount, figure, fixed, percent, plain
-from stakes.core.results import Findings, PolicyResult
+from stakes.core.results import Findings, Metrics, PolicyResult
 from stakes.core.words import counted, series
 from stakes.render.document import Block, Bullets, Section, Table, Voice, span, without_empty_columns
 
@@ -22,6 +22,30 @@ def threshold_text(threshold: Number | None) -> str:
     return "none flagged" if threshold is None else figure(threshold, 6)
 
 
+def barred(policy: PolicyResult) -> str | None:
+    """What keeps a policy from being recommended, whatever it costs."""
+    if policy.eligible or policy.rule == "perfect":
+        return None
+    return "over capacity" if policy.within_capacity is False else "below a floor"
+
+
+def standing(policy: PolicyResult) -> str:
+    """Its name, and any limit that it breaks."""
+    fault = barred(policy) or ("below a floor" if policy.meets_floors is False and policy.rule != "perfect" else None)
+    return f"{policy.name} ({fault})" if fault else policy.name
+
+
+def fold_thresholds(policy: PolicyResult) -> str | None:
+    """The thresholds that cross-validation judged."""
+    cuts = sorted({cut for cut in policy.fold_thresholds if cut is not None})
+    if not cuts:
+        return None
+    span = f"a threshold of {figure(cuts[0], 6)}"
+    if len(cuts) > 1:
+        span = f"thresholds from {figure(cuts[0], 6)} to {figure(cuts[-1], 6)}"
+    return span + " or none" * (None in policy.fold_thresholds)
+
+
 def _auc(value: Number | None) -> str:
     return "-" if value is None else fixed(value, 3)
 
@@ -32,11 +56,17 @@ def policies_section(findings: Findings) -> Section:
     baselines = [each.name for each in policies if each.rule == "always"]
     against = baselines if findings.command == "compare" and len(baselines) < 4 else [findings.reference or ""]
 
+    per_case = all(policy.total_cost is None for policy in policies)
+    refitted = [x for x in policies if findings.basis == "cross-validated" and x.tuning and x.threshold is not None]
+
+    def threshold(policy: PolicyResult) -> str:
+        return "*" * (policy in refitted) + figure(policy.threshold, 6)
+
     def row(policy: PolicyResult) -> list[str]:
-        savings = {saving.against: saving.total for saving in policy.savings}
+        savings = {saving.against: saving.per_case if per_case else saving.total for saving in policy.savings}
         return [
-            policy.name + " (below a floor)" * (policy.meets_floors is False),
-            "-" if policy.threshold is None or findings.command == "compare" else figure(policy.threshold, 6),
+            standing(policy),
+            "-" if policy.threshold is None or findings.command == "compare" else threshold(policy),
             figure(policy.cases) if cases_differ else "-",
             voice.value(policy.total_cost),
             voice.interval(policy.low, policy.high),
@@ -54,26 +84,39 @@ def policies_section(findings: Findings) -> Section:
     notes = []
     if any(header in table.headers for header in savings):
         notes.append(
-            f"{voice.saving.capitalize()}s are against {against[0] if len(against) == 1 else 'each baseline'}."
+            f"{voice.saving.capitalize()}s are {'per case, ' * per_case}against "
+            f"{against[0] if len(against) == 1 else 'each baseline'}."
         )
     if findings.command == "evaluate":
-        notes.append("Perfect is the bound with hindsight, not a choice.")
+        within = " within the capacity" * any(policy.capacity for policy in policies)
+        notes.append(f"Perfect is the bound with hindsight{within}, not a choice.")
+    if refitted:
+        notes.append(
+            f"* The threshold to use, tuned on all the cases. The figures beside it come from the {findings.folds} "
+            "thresholds of cross-validation."
+        )
     return Section("Policies", [table, " ".join(notes)] if notes else [table])
 
 
 def measures_section(findings: Findings) -> Section | None:
-    policies = [policy for policy in ranked(findings) if policy.model]
-    rows = [
-        [
-            each.name,
-            *map(percent, (m.flag_rate, m.accuracy, m.sensitivity, m.specificity, m.precision)),
-            _auc(m.auc),
-        ]
-        for each in policies
-        for m in [each.metrics]
-    ]
+    def row(name: str, m: Metrics) -> list[str]:
+        return [name, *map(percent, (m.flag_rate, m.accuracy, m.sensitivity, m.specificity, m.precision)), _auc(m.auc)]
+
+    rows: list[list[str]] = []
+    refitted = False
+    for policy in (policy for policy in ranked(findings) if policy.model):
+        if findings.basis == "cross-validated" and policy.tuning_metrics and policy.threshold is not None:
+            final = row(f"{policy.name} at {figure(policy.threshold, 6)}", policy.tuning_metrics)
+            rows, refitted = [*rows, row(f"{policy.name}, by fold", policy.metrics), final], True
+        else:
+            rows.append(row(policy.name, policy.metrics))
     table = without_empty_columns(Table(["Policy", "Flagged", "Accuracy", "Sens.", "Spec.", "Precision", "AUC"], rows))
     blocks: list[Block] = [table] if len(table.headers) > 1 else []
+    if refitted:
+        blocks.append(
+            "By fold, each case is decided by a threshold tuned without it: expect that on new cases. The row below it "
+            "is the threshold to use, on the cases that tuned it."
+        )
     if findings.flag and len(findings.costs.actions) > 2 and blocks:
         blocks.append("A case counts as flagged when it gets any action but the mildest.")
     blocks += [" ".join(findings.diagnosis)] if findings.diagnosis else []
@@ -85,7 +128,7 @@ def verdicts_section(findings: Findings) -> Section | None:
         return None
     rows = [
         [
-            each.against,
+            standing(findings[each.against]),
             amount(each.total),
             span(each.low, each.high),
             "same decisions" if each.same_decisions else "established" if each.established else "not established",
@@ -161,7 +204,7 @@ def _tuning_notes(policy: PolicyResult) -> list[str]:
 
 def swaps_section(findings: Findings) -> Section | None:
     """Of the recommended policy or, if that has none, of the cheapest that has."""
-    policy = next((each for each in ranked(findings) if each.swaps and each.meets_floors is not False), None)
+    policy = next((each for each in ranked(findings) if each.swaps and each.eligible), None)
     if policy is None:
         return None
     voice, swaps = Voice(findings.costs), policy.swaps

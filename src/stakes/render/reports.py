@@ -7,12 +7,16 @@ from pathlib import Path
 from stakes.core.errors import StakesError
 from stakes.core.results import Findings
 from stakes.data.atomic import replacing
+from stakes.render.naming import as_spoken
 
 
 def write_report(findings: Findings, path: str | PathLike[str]) -> None:
-    # A report is sent on, so it shows only the thresholds that are far enough apart to hide single cases.
-    models = (replace(x, cutoffs=tuple(row for row in x.cutoffs if row in x.curve)) for x in findings.models)
-    content = _content(replace(findings, models=tuple(models)), Path(path))
+    # A report is sent on, so it shows only the thresholds and segments that are large enough to hide single cases.
+    models = tuple(replace(x, cutoffs=tuple(row for row in x.cutoffs if row in x.curve)) for x in findings.models)
+    segments = (*(each for each in findings.segments if not each.small), *findings.pooled_segments)
+    drift = (*(row for row in findings.drift if not row.small), *findings.pooled_drift)
+    shown = replace(findings, models=models, segments=segments, drift=drift)
+    content = _content(as_spoken(shown), Path(path))
     with replacing(path) as draft:
         draft.write_bytes(content)
 

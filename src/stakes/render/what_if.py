@@ -1,11 +1,12 @@
 """Sections on what would change the conclusion."""
 
+from collections.abc import Sequence
 from string import ascii_uppercase
 
-from stakes.core.numbers import Number, amount, figure
-from stakes.core.results import BreakEven, Findings, Leeway, Range
+from stakes.core.numbers import Number, amount, figure, percent
+from stakes.core.results import TOLERATED_REGRET, BreakEven, Findings, Leeway, Range, Retuned
 from stakes.core.words import series
-from stakes.render.document import Block, Bullets, Section, Table, Voice
+from stakes.render.document import Block, Bullets, Section, Table, Voice, without_empty_columns
 
 _MOST_LEEWAYS = 12
 _MAP_SIDE = 11
@@ -41,8 +42,17 @@ def break_even_section(findings: Findings) -> Section | None:
     notes.append(
         "At a boundary, its two neighbours tie." if found.exact else "Boundaries come from a scan of this span."
     )
+    if stated := _stated_range(findings, found.parameter):
+        notes.append(f"Its stated range is {stated}, and values outside that are only for reference.")
     table = Table([found.parameter, "Best"], [[_stretch(each, found), series(each.best)] for each in found.ranges], 2)
     return Section(f"Who wins as {found.parameter} varies", [table, " ".join(filter(None, notes))])
+
+
+def _stated_range(findings: Findings, name: str) -> str | None:
+    parameter = findings.costs.parameters.get(name)
+    return (
+        None if parameter is None or parameter.low is None else f"{figure(parameter.low)} to {figure(parameter.high)}"
+    )
 
 
 def _thresholds(findings: Findings, thresholds: str) -> str:
@@ -63,6 +73,8 @@ def winner_map_section(findings: Findings) -> Section | None:
     if len({best for row in found.best for best in row}) == 1:
         x, y = (f"{figure(axis[0], 3)} to {figure(axis[-1], 3)}" for axis in (found.x_values, found.y_values))
         text = f"{series(found.best[0][0])} throughout, for {found.x} from {x} and {found.y} from {y}."
+        if findings.command == "evaluate" and found.thresholds == "fixed":
+            text = f"Among the policies above: {text}"
         return Section(title, [f"{text} {_thresholds(findings, found.thresholds)}".strip()])
     letters = {best: ascii_uppercase[i % 26] * (i // 26 + 1) for i, best in enumerate(winners)}
     table = Table(
@@ -78,10 +90,10 @@ def robustness_section(findings: Findings) -> Section | None:
     found, voice = findings.robustness, Voice(findings.costs)
     if found is None:
         return None
-    parameters = findings.costs.parameters
     risk = f"It can lose to {series(found.loses_to)}." if found.loses_to else "It never loses to a baseline."
     regret = found.worst_regret[found.safest]
-    standing = f"at most {voice.money(regret)} behind the best policy: the least worst regret" if regret else "the best"
+    rivals = "the best policy" + ", or one tuned for those values" * bool(found.retuned)
+    standing = f"at most {voice.money(regret)} behind {rivals}: the least worst regret" if regret else "the best"
     blocks: list[Block] = [
         f"Wherever the parameters lie in their ranges, {found.safest} is {standing}. {risk}"
         + ("" if found.exact else " Curved costs were tried at five points of each range."),
@@ -95,7 +107,7 @@ def robustness_section(findings: Findings) -> Section | None:
             [
                 [
                     each.parameter,
-                    f"{figure(parameters[each.parameter].low)} to {figure(parameters[each.parameter].high)}",
+                    str(_stated_range(findings, each.parameter)),
                     amount(each.worst_regret),
                     amount(each.swing),
                 ]
@@ -103,26 +115,57 @@ def robustness_section(findings: Findings) -> Section | None:
             ],
         ),
     ]
-    return Section("Over the stated ranges", blocks)
+    return Section("Over the stated ranges", [*blocks, *_retuned(findings, found.retuned)])
 
 
-def leeway_sentence(found: Leeway) -> str:
-    ends = [
-        f"{word} {_setting(value, found.multiplier)}, {series(best)} {'takes' if len(best) == 1 else 'take'} over"
-        for word, value, best in (("below", found.low, found.below), ("above", found.high, found.above))
-        if best
+def _retuned(findings: Findings, rules: Sequence[Retuned]) -> list[Block]:
+    if not rules:
+        return []
+    rows = [
+        [
+            ", ".join(f"{name} = {_setting(value)}" for name, value in each.parameters.items()),
+            figure(each.threshold, 6),
+            amount(each.regret),
+            percent(each.share),
+        ]
+        for each in rules
     ]
+    note = (
+        f"{rules[0].policy} fitted again at the ends of the ranges and judged on the same cases, and what keeping "
+        f"{findings.recommended} as it is would lose:"
+    )
+    table = without_empty_columns(Table(["Tuned for", "Threshold", "Regret", "Share"], rows))
+    # Where there is no one threshold to show, the rule's words say how it moves.
+    moved = {row[0]: each.description for row, each in zip(rows, rules, strict=True) if each.threshold is None}
+    same_words = len({each.description for each in rules}) == 1
+    return [note, table, *([] if same_words or not moved else [Bullets([f"{at}: {x}." for at, x in moved.items()])])]
+
+
+def leeway_sentence(findings: Findings, found: Leeway) -> str:
+    tolerated, stated = percent(TOLERATED_REGRET).replace(".0%", "%"), _stated_range(findings, found.parameter)
+    ends = []
+    for word, value, best, retune in (
+        ("below", found.low, found.below, found.retune_below),
+        ("above", found.high, found.above, found.retune_above),
+    ):
+        where = f"{word} {_setting(value, found.multiplier)}"
+        if best:
+            ends.append(f"{where}, {series(best)} {'takes' if len(best) == 1 else 'take'} over")
+        elif value is not None:
+            ends.append(f"{where}, tuning again can gain more than {tolerated}" if retune else f"{where} was not tried")
     now = "as stated" if found.multiplier else f"now {_setting(found.value)}"
-    return f"{found.parameter} ({now}): {'; '.join(ends) or 'no value changes the choice'}."
+    holds = "no value changes the choice" if stated is None else "the choice holds throughout"
+    return f"{found.parameter} ({now}{f', range {stated}' if stated else ''}): {'; '.join(ends) or holds}."
 
 
 def leeway_section(findings: Findings) -> Section | None:
     if not findings.leeway:
         return None
-    fixed = ", with every policy's decisions held fixed" if findings.command == "evaluate" else ""
+    can_retune = any(policy.model and policy.rule != "given" for policy in findings.policies)
     blocks: list[Block] = [
-        f"How far each {Voice(findings.costs).noun} can move alone before {findings.recommended} is overtaken{fixed}:",
-        Bullets([leeway_sentence(each) for each in findings.leeway[:_MOST_LEEWAYS]]),
+        f"How far each {Voice(findings.costs).noun} can move alone before {findings.recommended} is overtaken"
+        f"{', or is worth tuning again' * can_retune}:",
+        Bullets([leeway_sentence(findings, each) for each in findings.leeway[:_MOST_LEEWAYS]]),
     ]
     if (others := len(findings.leeway) - _MOST_LEEWAYS) > 0:
         blocks.append(f"The other {others} have more room; the JSON lists them.")

@@ -23,8 +23,10 @@ from stakes.render.charts.style import (
     short,
 )
 from stakes.render.document import Voice
+from stakes.render.headline import promise_verdict
 
 _MOST_SEGMENTS = 18
+_MARKS = {True: (BLUE, "o", "Held"), False: (RED, "X", "Missed"), None: (MUTED, "s", "Too early")}
 
 
 def capacity(findings: Findings) -> Chart:
@@ -65,7 +67,7 @@ def drift(findings: Findings, policy: str | None = None) -> Chart:
     def draw(ax: Axes) -> None:
         marks: dict[str, Artist] = {}
         for place, row in enumerate(shown):
-            colour, marker, label = (BLUE, "o", "Held") if row.held else (RED, "X", "Missed")
+            colour, marker, label = _MARKS[row.held]
             ax.plot([sign * row.low, sign * row.high], [place, place], color=colour, linewidth=1.2)
             marks[label] = ax.plot([sign * row.cost_per_case], [place], marker, color=colour, markersize=6)[0]
         marks["Promised"] = ax.axvline(sign * whole.promised, color=INK, linewidth=0.9, linestyle="--")
@@ -75,8 +77,8 @@ def drift(findings: Findings, policy: str | None = None) -> Chart:
         label_axes(ax, in_unit(f"{voice.noun.capitalize()} per case", findings.costs))
         legend(ax, [(mark, label) for label, mark in marks.items()])
 
-    title = f"{whole.policy} {'kept' if whole.held else 'missed'} its promise"
-    if missed := sum(not row.held for row in parts):
+    title = promise_verdict(whole)
+    if whole.held is not None and (missed := sum(row.held is False for row in parts)):
         title += f" overall, and missed it for {missed:,} of {len(parts):,} values of {findings.by}"
     note = "Lines are 95% intervals."
     note += f" The last {_MOST_SEGMENTS} of {len(parts):,} are shown." if len(parts) > _MOST_SEGMENTS else ""

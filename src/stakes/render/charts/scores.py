@@ -48,7 +48,7 @@ def _left_out(models: list[ModelResult]) -> str:
 
 def _lead_policy(findings: Findings, model: ModelResult) -> PolicyResult:
     own = [each for each in ranked(findings) if each.model == model.name]
-    return min(own, key=lambda each: (each.name != findings.recommended, each.meets_floors is False))
+    return min(own, key=lambda each: (each.name != findings.recommended, not each.eligible))
 
 
 def has_plain_costs(findings: Findings) -> bool:

@@ -68,7 +68,7 @@ def chapters(findings: Findings) -> list[Chapter]:
 
 def _paragraphs(sentences: Sequence[str]) -> list[str]:
     """What to do and what it is worth; then how sure that is, and under what it holds."""
-    split = 2 if len(sentences) < 5 else len(sentences) - 2
+    split = 1 + next((i for i, text in enumerate(sentences) if text.startswith(("It costs", "It earns"))), 0)
     return [" ".join(part) for part in (sentences[:split], sentences[split:]) if part]
 
 

@@ -49,7 +49,7 @@ def _context(findings: Findings) -> dict[str, Any]:
     found = {"what-if": Chapter("what-if", "What if", []), **{chapter.key: chapter for chapter in chapters(findings)}}
     if figures:
         found["charts"] = Chapter("charts", "Charts", [])
-    data, usable = payload(findings, repricing), findings.floors is None or findings.floors.met
+    data, usable = payload(findings, repricing), findings.floors is None or findings.floors.enforced
     return {
         "findings": findings,
         "costs": findings.costs,

@@ -33,7 +33,7 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
         "rankingLabel": ranking_label(findings),
         "volume": _exact(findings.volume),
         "basis": findings.basis,
-        "floors": findings.floors is not None and findings.floors.met,
+        "floors": all(policy.meets_floors for policy in policies if policy.eligible),
         "reference": places.index(findings.reference) if findings.reference and same_cases(findings) else None,
         "recommended": None if findings.recommended is None else places.index(findings.recommended),
         "inputs": [_exact(each.value) for each in repricing.inputs],

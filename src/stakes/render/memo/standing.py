@@ -2,6 +2,7 @@
 
 from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult
+from stakes.render import policies
 from stakes.render.document import Voice
 from stakes.render.policies import ranked
 
@@ -32,9 +33,7 @@ def same_cases(findings: Findings) -> bool:
 
 def barred(findings: Findings, policy: PolicyResult) -> str | None:
     """Why the policy cannot win at any costs, if it cannot."""
-    if policy.rule == "perfect":
-        return "hindsight"
-    return _BELOW_A_FLOOR if policy.meets_floors is False and findings.floors and findings.floors.met else None
+    return "hindsight" if policy.rule == "perfect" else policies.barred(policy)
 
 
 def stop_barred(findings: Findings, model: ModelResult, stop: Cutoff) -> str | None:

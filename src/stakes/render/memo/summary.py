@@ -7,6 +7,7 @@ from stakes.core.numbers import amount, figure, percent
 from stakes.core.results import Difference, Findings, PolicyResult
 from stakes.core.words import series
 from stakes.render.document import Voice, span
+from stakes.render.headline import promise_verdict
 
 _MOST_ACTIONS_NAMED = 4
 
@@ -24,11 +25,15 @@ def title(findings: Findings) -> str:
         unstated = [name for name, parameter in findings.costs.parameters.items() if parameter.value is None]
         return f"The best policy depends on {series(unstated)}"
     best = findings[findings.recommended]
-    if findings.floors and not findings.floors.met:
-        return "No policy keeps the floors"
+    if any(caveat.code == "too-good" for caveat in findings.caveats):
+        return "Check the outcomes: this looks too good to be true"
+    if findings.floors and not findings.floors.enforced:
+        return "No policy meets the floors"
     promises = [row for row in findings.drift if row.segment is None]
+    if late := [row for row in promises if row.held is None]:
+        return promise_verdict(late[0])
     if len(promises) == 1 and not findings.models:
-        return f"{promises[0].policy} {'kept' if promises[0].held else 'missed'} its promise"
+        return promise_verdict(promises[0])
     if best.model is None:
         return f"No model{' that keeps the floors' if findings.floors else ''} beats {best.name}"
     ties = [name for name in findings.best if name != best.name]
@@ -44,6 +49,13 @@ def key_figures(findings: Findings) -> Iterator[KeyFigure]:
         if saving.against == findings.reference and saving.total is not None:
             note = "" if saving.low is None else f"95% interval {span(saving.low, saving.high)}"
             yield KeyFigure(f"{voice.saving.capitalize()} against {saving.against}", amount(saving.total), unit, note)
+        elif saving.against == findings.reference and saving.per_case is not None:
+            yield KeyFigure(
+                f"{voice.saving.capitalize()} against {saving.against}", amount(saving.per_case), unit, "a case"
+            )
+    if best.total_cost is None:
+        yield KeyFigure(f"{voice.noun.capitalize()} per case", voice.value(best.cost_per_case), unit, "")
+        return
     each = "" if best.cases is None else f"{voice.value(best.cost_per_case)} a case, over {figure(best.cases)} cases"
     yield KeyFigure(f"Total {voice.noun}", voice.value(best.total_cost), unit, each)
     yield from _workload(findings, best)
@@ -66,7 +78,7 @@ def _verdict(findings: Findings) -> Iterator[KeyFigure]:
     def word(lead: Difference) -> str:
         return "established" if lead.established else "not established"
 
-    leads = [x for x in findings.differences if not x.same_decisions and findings[x.against].meets_floors is not False]
+    leads = [x for x in findings.differences if not x.same_decisions and findings[x.against].eligible]
     if leads:
         closest = min(leads, key=lambda lead: getattr(findings[lead.against], findings.ranked_by))
         main = next((lead for lead in leads if lead.against == findings.reference), closest)

@@ -1,0 +1,64 @@
+"""What is claimed of floors, and of thresholds under cross-validation."""
+
+import numpy as np
+import pytest
+
+import stakes
+from stakes import Costs
+
+COSTS = Costs.binary(fp=10, fn=1)
+
+
+def split(caught, missed):
+    """The tuning rows reach a sensitivity of 90% at 0.5. Of the judged positives, `caught` score that much."""
+    rows = [("train", 1, 0.5, 90), ("train", 1, 0.1, 10), ("train", 0, 0.5, 20), ("train", 0, 0.1, 80)]
+    rows += [("test", 1, 0.5, caught), ("test", 1, 0.1, missed), ("test", 0, 0.5, 20), ("test", 0, 0.1, 80)]
+    cases = dict(zip(("part", "y", "s", "n"), zip(*rows, strict=True), strict=True))
+    cases = {**cases, "s": [score * 10 for score in cases["s"]]}
+    return stakes.evaluate(cases, COSTS, actual="y", score="s", frequency="n", split="part", min_sensitivity="90%")
+
+
+def words(result):
+    return " ".join(str(result).split())
+
+
+def test_a_floor_that_is_kept_is_said_to_be():
+    assert "The cheapest policy that keeps the floors is s constrained" in words(split(90, 10))
+
+
+def test_a_miss_within_chance_is_stated_and_the_rule_stays(tmp_path):
+    # Wilson's upper limit for 85 of 100 is 90.7%.
+    result = split(85, 15)
+    assert (result.recommended, result["s constrained"].meets_floors) == ("s constrained", False)
+    assert "its sensitivity is 85.0% against a floor of 90.0%, a miss that could be chance" in words(result)
+    result.report(tmp_path / "m.html")
+    for text in (words(result), (tmp_path / "m.html").read_text()):
+        assert "keeps the floors" not in text and "keep the floors" not in text
+
+
+def test_a_miss_beyond_chance_rules_it_out():
+    # Wilson's upper limit for 84 of 100 is 89.9%.
+    result = split(84, 16)
+    assert (result.recommended, result["s constrained"].eligible) == ("always flag", False)
+
+
+def test_no_fold_is_judged_by_a_rule_that_saw_it(tally_mode):
+    # Only the top case gives a precision of 100%. Without it, the nearest is 50% from 0.6 up, which flags it and, in
+    # its fold, whatever else scores 0.6 or more. The final rule would flag it alone.
+    cases = {"y": [1] + [1, 0] * 10 + [0] * 29, "s": [0.9] + [0.6] * 20 + [0.1] * 29}
+    kept = stakes.evaluate(cases, COSTS, actual="y", score="s", min_precision=1)["s constrained"]
+    assert (kept.threshold, sorted(kept.fold_thresholds)) == (0.9, [0.6, 0.9, 0.9, 0.9, 0.9])
+    assert kept.metrics.tp + kept.metrics.fp > 1
+
+
+def test_each_sensitivity_stands_beside_its_own_threshold():
+    random = np.random.default_rng(3)
+    score = random.beta(2, 5, 400).round(3)
+    y = random.random(400) < score
+    result = stakes.evaluate({"y": y, "s": score * 100}, Costs.binary(fp=1, fn=3), actual="y", score="s")
+    tuned = result["s tuned"]
+    own = (score[y] * 100 >= tuned.threshold).mean()
+    assert float(tuned.tuning_metrics.sensitivity) == pytest.approx(own) != float(tuned.metrics.sensitivity)
+    [row] = [line for line in str(result).splitlines() if line.startswith("s tuned at ")]
+    assert f"{own:.1%}" in row and f"{tuned.threshold:.6g}" in row
+    assert "these figures come from 5 rules like it, with thresholds from" in words(result)
