@@ -109,3 +109,16 @@ def test_a_saved_rule_that_is_already_stale_has_no_leeway():
     result = stakes.evaluate(GRADES, costs, policy=saved, frequency="n", in_sample=True)
     assert result.recommended == "s stated @ 0.5"
     assert all(x.low == x.value == x.high and x.retune_above for x in result.leeway)
+
+
+def test_a_cost_can_be_varied_when_its_column_has_its_name():
+    # Passing all costs 60 times the multiple, and the decisions made cost 5 + 10 times it.
+    cases = {"y": [1, 1, 0, 0], "d": [1, 0, 1, 0], "fn": [50, 10, 7, 7]}
+    for miss in ("fn", cases["fn"]):
+        ranges = stakes.evaluate(
+            cases, Costs.binary(fp=5, fn=miss), actual="y", decision="d", vary="fn"
+        ).break_even.ranges
+        assert [(x.high, x.best) for x in ranges[:2]] == [
+            (Fraction(1, 10), ("always pass",)),
+            (Fraction(1, 2), ("d given",)),
+        ]

@@ -25,7 +25,7 @@ def test_todays_decisions_are_not_thinned_to_fit(shell):
     assert (found["recommended"], found["s tuned"]["savings"][-1]["total"]) == ("s tuned", -35)
     text = shell.run(line).words
     assert "The cheapest policy within the capacity is s tuned" in text
-    assert "35 more than today given, today's policy, which is over capacity" in text
+    assert "35 more than today given, today's policy, though that is over capacity" in text
     assert "50 cases got flag where there was room for 25" in text
     assert found["today given"]["description"] == "do as the column today says"
 

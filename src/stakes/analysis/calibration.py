@@ -116,7 +116,7 @@ def _newton(design: Array, weights: Array, targets: Array, start: Array) -> Arra
     for _ in range(100):
         chances = np.exp(-np.logaddexp(0, -point @ design))
         curvature = (design * (weights * chances * (1 - chances))) @ design.T
-        step = np.linalg.lstsq(curvature, design @ (weights * (targets - chances)))[0]
+        step = np.linalg.lstsq(curvature, design @ (weights * (targets - chances)), rcond=None)[0]
         while (tried := loss(point + step)) > current * (1 + 1e-12) and np.abs(step).max() > 1e-12:
             step /= 2
         point, current = point + step, tried

@@ -34,16 +34,19 @@ def diagnose(costs: CostTable, sides: Sides | None, policies: Sequence[PolicyRes
     if len(contenders) < 2:
         return []
     favoured = favoured_by(policies, ranked_by)
-    ranking = sorted(contenders, key=lambda policy: getattr(policy, ranked_by))
+    ranking = sorted(contenders, key=lambda policy: (not policy.eligible, getattr(policy, ranked_by)))
     winner, sentences, rivals = ranking[0], [], []
     if len({policy.model for policy in contenders}) > 1:
         sentences.append(_who_leads(favoured))
     tuned = next((x for x in ranking if x.model == winner.model and x.rule == "tuned"), None)
-    if costs.columns and tuned and winner.rule in ("expected-cost", "calibrated"):
+    weighs_cases = winner.rule in ("expected-cost", "calibrated") and set(winner.reads) & set(costs.columns)
+    if weighs_cases and tuned and tuned.eligible:
         lead = saving(winner, tuned, None)
         share = "" if lead.share is None else f" ({percent(lead.share)})"
+        # Bands of more actions are tuned without the capacity, so they need not be the best under it.
+        plain = "the bands tuned" if tuned.capacity and len(costs.actions) > 2 else "the best cut"
         sentences.append(
-            f"Weighing each case's own costs beats the best cut on the score alone, {tuned.name}, "
+            f"Weighing each case's own costs beats {plain} on the score alone, {tuned.name}, "
             f"by {amount(lead.total)}{share}."
         )
     if favoured["auc"] and winner.model not in favoured["auc"]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from stakes.analysis.accounts import cell_cost, cheapest
 from stakes.analysis.book import Book
-from stakes.analysis.sensitivity import Dials, Knob, break_even, envelope
+from stakes.analysis.sensitivity import Dials, Knob, break_even, cell_parameter, envelope
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line
 from stakes.core.results import TOLERATED_REGRET, Leeway, Range, Retuned
@@ -22,7 +22,6 @@ _THOROUGH, _QUICK = (("1.1", "1.25", "1.5", "2", "4", "10"), 3), (("1.5",), 0)
 _TRIES_FOR_THOROUGH = 14
 _MOST_RETUNED = 12
 _DIGITS = 3
-_CELL = " the cell"  # A parameter that no expression can name.
 
 
 @dataclass(frozen=True)
@@ -163,7 +162,8 @@ def _cells(book: Book, recommended: str) -> list[_Cost]:
         lines = {name: lines[name] for name in totals if name in lines}
         knob = Knob(costs.cell_name(a, y), value, (value, value), unit_cost is None)
         held = _held(knob, envelope(lines, knob.bounds), recommended)
-        found.append(_Cost(held, _setter(partial(costs.with_cell_as_parameter, a, y, _CELL), _CELL)))
+        name = cell_parameter(knob.name)
+        found.append(_Cost(held, _setter(partial(costs.with_cell_as_parameter, a, y, name), name)))
     return found
 
 

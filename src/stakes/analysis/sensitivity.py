@@ -20,14 +20,24 @@ _BISECTIONS = 12
 _MAP_POINTS, _SLOW_MAP_POINTS = 21, 9
 
 
+def cell_parameter(cell: str) -> str:
+    """A name that no expression can hold, since a column may be called `fn` too."""
+    return f"`{cell}`"
+
+
 @dataclass(frozen=True)
 class Knob:
-    """Something to vary. `span` is the stretch worth scanning or drawing."""
+    """Something to vary. `span` is the stretch worth scanning or drawing. A cell is set through a new parameter."""
 
     name: str
     value: Fraction | None
     span: tuple[Fraction, Fraction]
     multiplier: bool = False
+    is_cell: bool = False
+
+    @property
+    def parameter(self) -> str:
+        return cell_parameter(self.name) if self.is_cell else self.name
 
     @property
     def bounds(self) -> tuple[Fraction | None, Fraction | None]:
@@ -51,7 +61,7 @@ class Dials:
         return "retuned" if self.retuned else "fixed"
 
     def at(self, *values: Fraction) -> Totals:
-        settings = {knob.name: value for knob, value in zip(self.knobs, values, strict=True)}
+        settings = {knob.parameter: value for knob, value in zip(self.knobs, values, strict=True)}
         prevalence = None if PREVALENCE in self.costs.parameters else settings.pop(PREVALENCE, None)
         return self.pricer(self.costs.with_values(settings), prevalence)
 
@@ -66,8 +76,8 @@ class Dials:
         costs, sides = self.costs, self.book.sides
         if name == PREVALENCE and name not in costs.parameters:
             return self._prevalence()
-        multiplier = False
-        if name not in costs.parameters:
+        multiplier, is_cell = False, name not in costs.parameters
+        if is_cell:
             cells = {costs.cell_name(a, y): (a, y) for a, y in costs.positions()}
             if sides and len(costs.actions) == 2:
                 cells |= {short: sides.cell(short) for short in ("fp", "fn", "tp", "tn")}
@@ -77,14 +87,15 @@ class Dials:
                     f"--vary cannot vary {quoted(name)}.{suggestion(name, known)} It takes {listing(known)}."
                 )
             multiplier = costs.mentions(*cells[name], costs.columns)
-            self.costs = costs = costs.with_cell_as_parameter(*cells[name], name)
+            self.costs = costs = costs.with_cell_as_parameter(*cells[name], cell_parameter(name))
         elif not costs.degree(name):
             raise StakesError(f"--vary {name} can have no effect: no cost uses that parameter.")
-        parameter = costs.parameters[name]
+        parameter = costs.parameters[cell_parameter(name) if is_cell else name]
         if parameter.low is not None and parameter.high is not None and parameter.low < parameter.high:
             return Knob(name, parameter.value, (parameter.low, parameter.high))
         value = parameter.value or Fraction(1)
-        return Knob(name, parameter.value, (min(value / 10, value * 4), max(value / 10, value * 4)), multiplier)
+        span = min(value / 10, value * 4), max(value / 10, value * 4)
+        return Knob(name, parameter.value, span, multiplier, is_cell)
 
     def _prevalence(self) -> Knob:
         book = self.book
@@ -101,7 +112,7 @@ class Dials:
 
     def lines(self) -> dict[str, Line] | None:
         """Each policy's cost as a line in the one knob; None if it is not straight."""
-        if self.retuned or self.costs.degree(self.knobs[0].name) > 1:
+        if self.retuned or self.costs.degree(self.knobs[0].parameter) > 1:
             return None
         start, end = self.at(Fraction(0)), self.at(Fraction(1))
         return {name: Line(start[name], end[name] - start[name]) for name in start if name in end}
@@ -165,7 +176,7 @@ def break_even(dials: Dials) -> BreakEven:
 
 def winner_map(dials: Dials) -> WinnerMap:
     x, y = dials.knobs
-    slow = dials.retuned or (dials.costs.columns and max(dials.costs.degree(x.name), dials.costs.degree(y.name)) > 1)
+    slow = dials.retuned or (dials.costs.columns and max(dials.costs.degree(knob.parameter) for knob in (x, y)) > 1)
     xs, ys = (_grid(knob.span, _SLOW_MAP_POINTS if slow else _MAP_POINTS) for knob in (x, y))
     best = tuple(tuple(cheapest(dials.where_defined(across, up)) or ("undefined",) for across in xs) for up in ys)
     return WinnerMap(x.name, y.name, dials.thresholds, tuple(map(float, xs)), tuple(map(float, ys)), best)
