@@ -163,3 +163,19 @@ def test_a_file_that_changes_between_the_passes(files, monkeypatch):
     )
     with pytest.raises(StakesError, match="changed while"):
         evaluate("s.csv", Costs.binary(fp=1, fn=5), outcomes="y.csv", on="id", actual="y", score="s")
+
+
+def test_folders_of_text_files(shell):
+    parts = {
+        "s/1.csv": "id,s\na,0.9\nb,0.2\n",
+        "s/2.csv": "s,id\n0.4,c\n0.6,d\n",
+        "y/1.csv": "id,y\nd,0\nc,1\n",
+        "y/2.csv": "id,y\nb,0\na,1\n",
+    }
+    for name, text in parts.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        shell.write(name, text)
+    line = f"evaluate s --outcomes 'y/*.csv' --on id {ASKED} --in-sample"
+    assert best(shell.json(line)) == (0.4, 1, 4)
+    shell.write("y/3.csv", "id,y\nc,0\n")
+    shell.refuses(line, "'c'", "1.csv", "3.csv")

@@ -94,3 +94,12 @@ def test_apply_takes_a_range(shell, book):
     shell.run(f"evaluate c.csv {ASKED} --in-sample --save p.json --choose 's tuned'")
     shell.run("apply p.json c.xlsx --sheet both --range B2:C5 -o out.csv")
     assert pl.read_csv("out.csv")["decision"].to_list() == ["flag", "pass", "flag"]
+
+
+def test_a_sheet_of_costs_takes_a_range(shell):
+    rows = [["Decision \\ actual", "good", "bad"], ["good", 0, 4], ["bad", 1, 0]]
+    with xlsxwriter.Workbook("costs.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, [7, None, *row])
+    assert shell.json("rule --costs costs.xlsx --costs-range C1:E3 --positive bad")["threshold"] == 0.2

@@ -57,6 +57,8 @@ def as_file(folder, columns, separator=","):
         (["31/01/2025", "01/02/2025", "02/01/2025"], "x >= '2025-01-31'", [0, 1]),
         (["1/31/2025 11:59 PM", "2/1/2025 0:01 AM", "1/2/2025 9:00 AM"], "x == '2025-01-31'", [0]),
         (["31 Jan 2025", "Feb 1, 2025", "20250202"], "x > '2025-01-31'", [1, 2]),
+        (["45688", "45689", "1738454400"], "x > '2025-01-31'", [1, 2]),
+        (["31-JAN-25 11.59.00.000000 PM", "1 février 2025"], "x > '2025-01-31'", [1]),
         (["EMEA", "NA", "APAC"], "x in ('NA', 'EMEA')", [0, 1]),
         (["3", None, "N/A", "1"], "x != '' and x > 2", [0]),
         (["12345678901234567890", "12345678901234567891"], "x == 12345678901234567891", [1]),
@@ -190,19 +192,23 @@ def test_another_column_settles_the_decimal_mark(shell):
     assert kept("c.csv", "x > 1000") == [0]
 
 
-def test_a_large_file_gives_what_its_filtered_copy_gives(shell):
+def test_a_large_file_gives_what_its_filtered_copy_gives(shell, monkeypatch):
+    monkeypatch.setattr("stakes.data.reading.decoding.BLOCK_BYTES", 1 << 18)
     random = np.random.default_rng(0)
     size = 300_000
     frame = pl.DataFrame({"s": random.random(size).round(3), "year": random.integers(2020, 2027, size)})
     frame = frame.with_columns(y=(pl.col("s") > random.random(size)).cast(int))
     frame.filter(pl.col("year") >= 2025).write_csv("part.csv")
     frame.with_columns(s=pl.when(pl.col("year") > 2020).then("s")).write_csv("all.csv")
-    Path("all.csv").write_bytes(Path("all.csv").read_bytes() + b"Total,,\n")
+    lines = Path("all.csv").read_text().splitlines()
+    for place, line in {100_000: "s,year,y", 200_000: "---,----,-", 250_000: ",,", size + 4: "Total,,"}.items():
+        lines.insert(place, line)
+    shell.write("all.csv", "\n".join(lines))
     asked = "--actual y --score s --fp 1 --fn 5"
-    assert (
-        shell.json(f"evaluate all.csv {asked} --where 'year >= 2025'")["policies"]
-        == shell.json(f"evaluate part.csv {asked}")["policies"]
-    )
+    found = shell.json(f"evaluate all.csv {asked} --where 'year >= 2025'")
+    assert found["policies"] == shell.json(f"evaluate part.csv {asked}")["policies"]
+    note = f"--where left out {(frame['year'] < 2025).sum():,} of the 300,000 rows of all.csv."
+    assert note in [caveat["message"] for caveat in found["caveats"]]
 
 
 def test_it_applies_to_the_test_file_and_to_the_labels_of_probabilities(shell):

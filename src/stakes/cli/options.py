@@ -15,7 +15,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 # Each has a twin, such as --costs-decimal, for a sheet of costs. A message names the twin when it is needed.
-_SHEET_OPTIONS = ("sheet", "encoding", "separator", "decimal")
+_SHEET_OPTIONS = ("sheet", "range", "encoding", "separator", "decimal")
 
 
 def once(*names: str, metavar: str, help: str, **settings: Any) -> Callable[[Command], Command]:

@@ -74,7 +74,6 @@ def load_cases(
     sources = [Source(file.name, *size) for file, size in zip(files, sizes, strict=True)]
     for position, fingerprint in enumerate(fingerprints):
         sources[position] = replace(sources[position], sha256=fingerprint.result())
-        files[position].require_unchanged()
     return Cases(store, labels, sources, notes, lookalikes=partial(count_lookalikes, parts, layout))
 
 

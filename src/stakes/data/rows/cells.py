@@ -17,6 +17,7 @@ from stakes.data.reading.conventions import ReadAgain
 from stakes.data.reading.numbers import NumberColumn
 from stakes.data.reading.options import ReadOptions
 from stakes.data.reading.table import Chunk, as_text, is_among, stored_numbers
+from stakes.data.reading.timestamps import days_of_numbers, without_time
 from stakes.data.rows.truth import Kind, label_number
 from stakes.data.table import Array
 
@@ -140,8 +141,9 @@ class Cells:
         text = as_text(cells).str.strip_chars()
         if not bare_numbers:
             text = text.set(text.cast(pl.Float64, strict=False).is_not_null(), None)
-        days = text.str.replace(dates.TIME_OF_DAY, "${1}")
-        return _part(chunk, self.position, pl.Series(by_distinct(days, lambda x: len(dates.readings(x, "day"))) > 0))
+        counted = days_of_numbers(text).is_not_null()
+        spelt = by_distinct(without_time(text).set(counted, None), lambda each: len(dates.readings(each, "day"))) > 0
+        return _part(chunk, self.position, counted | pl.Series(spelt))
 
 
 def _any_word(text: str) -> float:

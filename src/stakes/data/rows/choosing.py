@@ -28,8 +28,8 @@ def left_out_note(source: str, left_out: int, rows: int) -> str:
 
 
 def undecided(place: str, fault: Fault) -> StakesError:
-    advice = " Fill it in, or leave such rows out with --drop-missing." if fault.is_missing else ""
-    return StakesError(f"{place}: --where cannot be decided, because {fault.message}.{advice}")
+    advice = " Fill it in, name it in the condition ('' or 'NA'), or leave such rows out with --drop-missing."
+    return StakesError(f"{place}: --where cannot be decided, because {fault.message}.{advice * fault.is_missing}")
 
 
 def require_decided(truth: Truth, block: Evaluator, drop_missing: bool, locate: Callable[[int, str], str]) -> None:

@@ -112,8 +112,6 @@ class Joined:
 
         result = self._cases.run(lambda batches: consume(map(joined, batches)))
         self.dropped = self._unpaired + self._outcomes.dropped + self._cases.dropped
-        for reader in (self._cases, self._outcomes):
-            reader.require_unchanged()
         return result
 
 

@@ -108,7 +108,7 @@ class Side:
         return [key for chunk in self._chunks_at(places) for key in self._keys(chunk)]
 
     def row_at(self, place: int) -> str:
-        return str(self._chunks_at([int(place)])[0].row_numbers[0])
+        return self._chunks_at([int(place)])[0].place(0)
 
     def _chunks_at(self, places: Sequence[int]) -> list[Chunk]:
         chunks = (chunk.keeping(chunk.cells[PLACE].is_in(places)) for chunk in self.reader.scan())

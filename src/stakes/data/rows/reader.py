@@ -1,9 +1,11 @@
 """A reader that can leave rows out before their values are checked."""
 
+import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from copy import copy
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from stakes.data.reading.formats import open_table
 from stakes.data.reading.headers import holds
 from stakes.data.reading.notation import MISSING
 from stakes.data.reading.options import Column, ReadOptions
-from stakes.data.reading.origin import WORKBOOK
+from stakes.data.reading.origin import TEXT_PARTS, WORKBOOK, Origin
 from stakes.data.reading.reader import Reader
 from stakes.data.reading.table import Chunk, as_text
 from stakes.data.reading.tidying import tidy
@@ -46,15 +48,15 @@ class RowReader(Reader):
         may_lack: bool = False,
     ) -> None:
         asked, self._may_lack = {**wanted, **consulted}, may_lack
-        super().__init__(source, asked, options)
+        super().__init__(source, _held_by_parts(source, asked, options) if may_lack else asked, options)
         self.lacking = [key for key, column in asked.items() if not holds(self.headers, column)]
         self.positions = {key: self._columns[key].position for key in consulted if key not in self.lacking}
-        for key in {*consulted, *self.lacking}:
+        for key in self._columns.keys() & {*consulted, *self.lacking}:
             del self._columns[key], self.labels[key]
         self._kinds = {column.position: asked[key].kind for key, column in self._columns.items()}
         if self.lacking and self._origin.format == WORKBOOK:  # Refuses a workbook with them on several sheets.
             open_table(self._origin, [x for key, x in asked.items() if key not in self.lacking], options, False)
-        self._stated, self._source, self._stamps = options, self._table, self._stamp()
+        self._stated, self._source = options, self._table
         self._also: set[int] = set()
 
     def _plan(self, column: Column) -> Any:
@@ -65,11 +67,27 @@ class RowReader(Reader):
         """The rows that could be cases, as the source holds them."""
         count = 0
         for chunk in self._source.chunks(sorted({*self._kinds, *self.positions.values(), *self._also})):
-            chunk = tidy(chunk, self._source, self._kinds, self._left_out)
+            if chunk.whole and (chunk.last or chunk.may_hold_totals or self._may_hold_decoration(chunk)):
+                chunk = tidy(chunk, self._source, self._kinds, self._left_out)
+            chunk = replace(chunk, whole=None)
             if PLACE in self._columns:
                 chunk = replace(chunk, cells=chunk.cells.with_row_index(PLACE, count))
             count += chunk.cells.height
             yield chunk
+            consulted = {*self.positions.values(), *self._also}
+            self._source.shortcuts = {at: kind for at, kind in self._table.shortcuts.items() if at not in consulted}
+
+    def _may_hold_decoration(self, chunk: Chunk) -> bool:
+        """Whether some row is blank, dashes or the header again, as far as the chunk's columns show."""
+        cells = chunk.cells
+        for name in cells.columns:
+            if name.isdigit() and cells.height:
+                text, header = cells[name], self.headers[int(name)].strip()
+                like = rf'(?i)^[-=+\s]*$|^[\s"\ufeff]*{pl.escape_regex(header)}[\s"]*$'
+                cells = cells.filter(
+                    text.str.contains(like).fill_null(True) if text.dtype == pl.String else text.is_null()
+                )
+        return bool(cells.height)
 
     def give_places(self) -> None:
         """From now on, chunks and batches have the column PLACE."""
@@ -99,16 +117,6 @@ class RowReader(Reader):
         days = (group.holds_dates and group.has_text for group in self._groups)
         return {"decimal": any(column.has_text for column in self._numbers), "date_order": any(days)}
 
-    def require_unchanged(self) -> None:
-        """For work that reads the source twice, and must have seen the same bytes."""
-        if self._stamp() != self._stamps:
-            raise StakesError(f"{self.name} changed while it was being read. Run again once it is complete.")
-
-    def _stamp(self) -> list[tuple[int, int, int]] | None:
-        with suppress(OSError):
-            return [(x.st_ino, x.st_size, x.st_mtime_ns) for x in (path.stat() for path in self._origin.paths)]
-        return None
-
     def add_lookalikes(self, outcomes: Sequence[str]) -> dict[str, str]:
         """Later runs also give the columns whose first rows hold nothing but these labels. Returns their names."""
         found = {}
@@ -129,6 +137,17 @@ class RowReader(Reader):
         except StakesError:  # A frame may have a column that cannot be read, such as one of lists.
             return [pair for each in positions for pair in self._first_rows([each])] if len(positions) > 1 else []
         return [(position, first) for position in positions]
+
+
+def _held_by_parts(source: object, asked: Mapping[str, Column], options: ReadOptions) -> Mapping[str, Column]:
+    """A folder of text files refuses at once to be asked for a column that it lacks."""
+    if not isinstance(source, str | os.PathLike) or source == "-":
+        return asked
+    path = Path(source).expanduser()
+    if (path.exists() and not path.is_dir()) or (origin := Origin(source, options)).format != TEXT_PARTS:
+        return asked
+    headers = open_table(origin, [], options, False).headers
+    return {key: column for key, column in asked.items() if holds(headers, column)}
 
 
 class _Unchecked(LabelColumn):
