@@ -15,8 +15,7 @@ from stakes.core.counts import Counts, counts_from
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import positive_number, proportion
 from stakes.core.results import Caveat
-from stakes.data.confusion import MatrixOptions, choose_positive, is_array, read_array
-from stakes.data.counts import CountsInput, parse_counts, read_counts
+from stakes.data.counts import CountsInput, is_array, parse_counts
 from stakes.data.reading.axes import Axis, check_choice
 from stakes.data.reading.options import ReadOptions
 
@@ -71,13 +70,15 @@ def compare(
             "--sheet, --range, --encoding, --separator and --decimal have no effect without a counts file."
         )
     named = [*costs.outcomes, *costs.actions, *([] if positive is None else [str(positive)])]
-    found = sum((_read(*entry, options, MatrixOptions(counts_rows, named)) for entry in entries), CountsInput())
+    found = sum((_read(*entry, options, counts_rows, named) for entry in entries), CountsInput())
     if not found.policies:
         raise StakesError("There are no counts to compare.")
     if counts_rows and not found.has_matrix:
         raise StakesError("--counts-rows has no effect here: it is for a confusion matrix.")
     chosen, notes = positive, list[Caveat]()
     if found.positives and len(costs.outcomes) == 2:
+        from stakes.data.confusion import choose_positive
+
         chosen, notes = choose_positive(found.positives, positive, [each for _, each in found.policies])
     size = None if volume is None else positive_number(volume, "--volume")
     share = None if prevalence is None else proportion(prevalence, "--prevalence", ends=False)
@@ -119,12 +120,14 @@ def _model_of(source: object) -> str:
     return "model"
 
 
-def _read(model: str, entry: object, options: ReadOptions, wanted: MatrixOptions) -> CountsInput:
+def _read(model: str, entry: object, options: ReadOptions, rows: Axis | None, classes: list[str]) -> CountsInput:
     if isinstance(entry, Counts):
         return CountsInput([(model, entry)])
-    if is_array(entry):
-        return CountsInput.of_matrix(model, read_array(entry, f"the matrix {quoted(model)}", wanted))
-    return read_counts(entry, options, wanted, model)
+    from stakes.data.confusion import MatrixOptions, read_array
+    from stakes.data.count_tables import read_counts
+
+    wanted = MatrixOptions(rows, classes)
+    return read_array(entry, wanted, model) if is_array(entry) else read_counts(entry, options, wanted, model)
 
 
 def rule(

@@ -12,6 +12,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key, obvious_positive
 from stakes.core.numbers import figure
 from stakes.core.results import Caveat
+from stakes.data.counts import CountsInput
 from stakes.data.reading import axes, furniture, grids
 from stakes.data.reading.axes import Axis
 from stakes.data.reading.grids import Grid
@@ -48,39 +49,25 @@ class MatrixOptions:
     classes: Collection[str] = ()
 
 
-@dataclass(frozen=True)
-class ConfusionMatrix:
-    """`notes` say how it was read, and `positive` is the class that a printout calls so."""
-
-    counts: Counts
-    notes: list[Caveat]
-    positive: str | None = None
-
-
-def is_array(source: object) -> bool:
-    if isinstance(source, list | tuple):
-        return bool(source) and all(isinstance(row, list | tuple) or is_array(row) for row in source)
-    return hasattr(source, "tolist") and getattr(source, "ndim", 0) > 0 and not hasattr(source, "index")
-
-
-def read_array(array: Any, name: str, wanted: MatrixOptions) -> ConfusionMatrix:
+def read_array(array: Any, wanted: MatrixOptions, model: str) -> CountsInput:
     """A NumPy array or a list of lists."""
+    name = f"the matrix {quoted(model)}"
     rows = [x.tolist() if hasattr(x, "tolist") else x for x in (array.tolist() if hasattr(array, "tolist") else array)]
     if not all(isinstance(row, list | tuple) for row in rows):
         raise StakesError(f"{name} must have rows and columns, but has one dimension.")
     grids.check_cells(sum(map(len, rows)), name)
     matrix = unlabelled([list(map(grids.cell_text, row)) for row in rows], name)
-    return _read(matrix, Grid([], name, "."), None, wanted)
+    return _read(matrix, Grid([], name, "."), None, wanted, model)
 
 
-def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions) -> ConfusionMatrix:
+def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
     if origin.format in (TEXT, WORKBOOK):
         grids.check_size(origin, "a table without a column 'model'")
     if origin.format == TEXT:
         text = grids.whole_text(origin, options)
         if options.separator is None and (printout := read_printout(text, origin.name)):
-            found = _read(printout.matrix, Grid([], origin.name, "."), options.decimal, wanted)
-            return replace(found, positive=printout.positive)
+            found = _read(printout.matrix, Grid([], origin.name, "."), options.decimal, wanted, model)
+            return replace(found, positives=[] if printout.positive is None else [printout.positive])
         grid = grids.text_grid(text, origin.name, options.separator)
     elif origin.format == WORKBOOK:
         grid = grids.workbook_grid(origin, options.sheet, "counts")
@@ -88,7 +75,7 @@ def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions) -> 
         grid = grids.pandas_grid(origin.source, origin.name)
     else:
         grid = plain_grid(origin, options)
-    return _read(_locate(grid), grid, options.decimal, wanted)
+    return _read(_locate(grid), grid, options.decimal, wanted, model)
 
 
 def choose_positive(reported: list[str], stated: object, matrices: list[Counts]) -> tuple[object, list[Caveat]]:
@@ -112,7 +99,7 @@ def _locate(grid: Grid) -> Matrix:
     rows = [row for row in grid.rows if len(furniture.filled(row)) > 1]
     cells = [furniture.filled(row) for row in rows]
     is_aligned = len({tuple(map(bool, row)) for row in rows}) == 1
-    if is_aligned and len(cells) <= limits.CLASSES + 1 and all(is_number(cell) for row in cells for cell in row):
+    if is_aligned and len(cells) <= len(cells[0]) + 1 and all(is_number(cell) for row in cells for cell in row):
         has_header = len(cells) == len(cells[0]) + 1 and cells[0] == [str(n) for n in range(len(cells[0]))]
         titles = [cell for row in grid.rows if len(furniture.filled(row)) == 1 for cell in furniture.filled(row)]
         return replace(unlabelled(cells[has_header:], grid.source), titles=titles)
@@ -130,7 +117,7 @@ def _locate(grid: Grid) -> Matrix:
     return matrix
 
 
-def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions) -> ConfusionMatrix:
+def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions, model: str) -> CountsInput:
     source = grid.source
     margins = _margins(matrix, wanted.classes)
     numbers = _numbers(matrix, grid, decimal, margins)
@@ -154,7 +141,7 @@ def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions
     if any(all(sum(line) == 100 for line in lines) for lines in (counts, list(zip(*counts, strict=True)))):
         message = f"Each class in {source} has just 100 cases. If those are percentages, the results do not hold."
         notes.append(Caveat("input", f"{message} {_WHAT_COUNTS_ARE}"))
-    return ConfusionMatrix(counts_from({"cells": cells}, source), notes)
+    return CountsInput([(model, counts_from({"cells": cells}, source))], notes=notes, has_matrix=True)
 
 
 def _how_read(matrix: Matrix, axis: Axis, source: str, has_margins: bool) -> str:

@@ -39,6 +39,7 @@ def unlabelled(cells: Rows, source: str) -> Matrix:
     """A square of counts, whose classes are 0, 1, ..."""
     if len(cells) < 2 or any(len(row) != len(cells) for row in cells):
         raise StakesError(f"Without labels, {source} must be a square of at least two rows and two columns.")
+    limits.check_limit(len(cells), limits.CLASSES, f"classes in {source}")
     classes = [str(number) for number in range(len(cells))]
     return Matrix(classes, classes, cells, is_labelled=False)
 

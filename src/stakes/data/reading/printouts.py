@@ -130,7 +130,7 @@ def _best_reading(lines: list[str], start: int, end: int) -> _Block | None:
     above = lines[start - 1] if start else ""
     is_bare = all(len(row) == len(rows) == len(_counts(line)) for row, line in zip(rows, lines[start:end], strict=True))
     # Under a line that may be a header, the rows' classes are not known to be 0, 1, ...
-    if is_bare and len(rows) > 1 and (not above or above.endswith(":") or "matrix" in above.lower()):
+    if is_bare and 1 < len(rows) < _WIDEST and (not above or above.endswith(":") or "matrix" in above.lower()):
         return _Block(unlabelled(rows, ""), range(start, end))
     return readings[0] if readings else None
 
