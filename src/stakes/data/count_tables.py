@@ -12,6 +12,7 @@ from stakes.core.results import Caveat, Source
 from stakes.data.confusion import MatrixOptions, read_matrix
 from stakes.data.counts import OTHER_KEYS, RATE_KEYS, CountsInput
 from stakes.data.reading import axes
+from stakes.data.reading.grids import is_pandas_frame
 from stakes.data.reading.options import ReadOptions
 from stakes.data.reading.origin import FRAME, Origin
 from stakes.data.reading.small import Records, possible_headers, read_records
@@ -20,13 +21,14 @@ _CELL_COLUMNS = ("action", "actual", "count")
 _NAMES_FOR_A_COUNT = ("count", "counts", "count(*)", "freq", "frequency", "cases", "len", "size", "n")
 
 
-def read_counts(source: object, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
+def read_counts(source: Any, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
     """`model` names the policy of a table that has no column for that."""
     origin = Origin(source, options)
+    is_crosstab = is_pandas_frame(source) and source.columns.name is not None
     for headers in possible_headers(origin, options):
         if columns := _cell_columns(headers):
             return _read_cells(origin, options, columns, model)
-        if _heads_policies(headers, wanted.rows is not None):
+        if _heads_policies(headers, is_crosstab or wanted.rows is not None):
             return _read_policies(origin, options, headers)
     if origin.format == FRAME:
         origin.name = f"the matrix {quoted(model)}"
