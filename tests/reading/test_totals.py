@@ -76,3 +76,10 @@ def test_a_total_at_either_end_is_known_by_its_sums(read, write, rows):
 
 def test_a_total_whose_outcome_is_a_rate(read, write):
     assert read(write("id,y,s\na,1,0.9\nb,0,0.2\nTotal,0.5,0.7\nc,0,0.1\n")).values["s"] == [0.9, 0.2, 0.1]
+
+
+@pytest.mark.parametrize("before", [",", " ,", '"",'])
+def test_subtotals_after_an_empty_first_cell(read, write, before):
+    text, amounts = report("Subtotal")
+    lines = [(before if line.startswith("Subtotal") else "x,") + line for line in text.splitlines()]
+    assert read(write("\n".join(lines)), KINDS).values["amount"] == amounts

@@ -15,7 +15,8 @@ NAMED_LIKE_TOTALS = (
     rf"{TOTALS}|^(?:(?:sub-?)?total|summe|zwischensumme|итого)[ :].{{1,60}}$|^.{{1,60}} (?:(?:sub-?)?total|ergebnis):?$"
 )
 # Each of those names holds one of these, which are much quicker to search for.
-TOTAL_STEMS = r"ota[la]|OTA[LA]|[sS]um(?-u:\b)|SUM(?-u:\b)|umme|UMME|esamt|ESAMT|rgebnis|RGEBNIS|тог|ТОГ|合"
+_STEMS = ("otal", "otaal", "sum", "Sum", "esamt", "rgebnis", "того", "合")
+TOTAL_STEMS = sorted({spelling for stem in _STEMS for spelling in (stem, stem.upper())})
 RULE = r"^[-=+ ]{3,}$"
 DASHES = r"^[-=+ ]+$"
 _ROW_COUNT = r"(?i)\(\d+ rows?( affected)?\)|\d+ rows? selected\.?"

@@ -17,7 +17,7 @@ from stakes.data.reading.delimited import DelimitedFile, has_padded_quotes
 from stakes.data.reading.headers import holds
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import Origin
-from stakes.data.reading.table import Chunk, Table
+from stakes.data.reading.table import Chunk, Table, first_filled
 
 # The cells, if the quick way gives them, and whether a row may hold totals.
 _Parse = tuple[pl.DataFrame | None, bool]
@@ -42,19 +42,6 @@ class DelimitedTable(Table):
             yield Chunk(cells, range(row, row + cells.height), block.progress, block.last, whole, may_hold_totals)
             row += cells.height
 
-    def _may_hold_totals(self, data: bytes) -> bool:
-        """Whether some line's first filled cell has a word for totals. Such a row can look like any case."""
-        try:
-            text = pl.Series([data]).cast(pl.String)
-        except pl.exceptions.ComputeError:  # Not UTF-8, which matters only in the columns that are read.
-            text = pl.Series([data.decode(errors="replace")])
-        separator = f"\\x{ord(self._file.separator):02x}"
-        in_first_cell = rf'(?m)^[{separator}" ]*(?:[^{separator}\n]*|"[^"\n]*)(?:{furniture.TOTAL_STEMS})'
-        if not (text.str.contains(furniture.TOTAL_STEMS).any() and text.str.contains(in_first_cell).any()):
-            return False
-        leads = text.str.extract_all(in_first_cell + rf'[^{separator}"\r\n]*').explode()
-        return leads.str.strip_chars(f'{self.separator}" ').str.contains(furniture.NAMED_LIKE_TOTALS).any()
-
     def _parsed_ahead(self, positions: Collection[int]) -> Iterator[tuple[Block, _Parse]]:
         """Each block with its quick parse, if that works. The next blocks are parsed while the caller works."""
         blocks = self._file.blocks()
@@ -68,7 +55,21 @@ class DelimitedTable(Table):
                     yield ready, parse.result()
 
     def _parse(self, block: Block, positions: Collection[int]) -> _Parse:
-        return self._some_columns(block, positions), self._may_hold_totals(block.data)
+        # Most files lack some letter of each word for totals, which takes next to no time to find out.
+        has_letters = any(all(byte in block.data for byte in stem.encode()) for stem in furniture.TOTAL_STEMS)
+        cells = self._some_columns(block, {0, *positions} if has_letters else positions)
+        return cells, cells is None or (has_letters and self._names_totals(cells["0"], block.data))
+
+    def _names_totals(self, lead: pl.Series, data: bytes) -> bool:
+        """Whether some row's first filled cell is a name for totals. Such a row can look like any case."""
+        if lead.has_nulls() or not str(lead.min()).strip():
+            try:
+                lead = first_filled(self._scan(data, {}).collect())
+            except pl.exceptions.PolarsError:
+                return True
+        if lead.dtype != pl.String or not lead.str.join().str.contains("|".join(furniture.TOTAL_STEMS)).any():
+            return False
+        return lead.unique().str.strip_chars().str.contains(furniture.NAMED_LIKE_TOTALS).any()
 
     def _scan(self, data: bytes, types: Mapping[int, type[pl.DataType]]) -> pl.LazyFrame:
         schema = {str(position): types.get(position, pl.String) for position in range(self._file.width)}

@@ -10,11 +10,14 @@ _EPOCH, _EXCEL_EPOCH = date(1970, 1, 1), date(1899, 12, 30)
 # SAS, Stata and R count from other days than Excel and Unix. Their numbers fall outside these years, and so fail.
 _FIRST_DAY, _YEARS_AHEAD = date(1990, 1, 1), 5
 _SECONDS_A_DAY = 86_400
+_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?(?:Z|[+-][0-9:]+)?$"
 
 
 def without_time(text: pl.Series) -> pl.Series:
     if not (text.str.len_bytes() > len("2024-01-31")).any():
         return text
+    if text.head(1).str.contains(_ISO).all() and text.str.contains(_ISO).all():  # Several times quicker.
+        return text.str.head(len("2024-01-31"))
     text = text.str.strip_chars().str.replace(dates.TIME_OF_DAY, "${1}")
     return text.str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})T[0-9]{4}.*", "${1}-${2}-${3}")
 
