@@ -45,6 +45,7 @@ def test_a_baseline_under_a_capacity_is_called_a_random_draw(shell):
     text = shell.run(f"{BASE} --capacity 30% --in-sample --vary fn --report m.md --report m.xlsx --report m.html").words
     assert "against flag a random 30%, the best baseline" in text
     assert "always flag" not in text + Path("m.md").read_text() + Path("m.html").read_text()
+    assert shell.json(f"{BASE} --capacity 30% --current 'flag a random 30%'")["reference"] == "always flag"
     assert "always flag" in shell.run(f"{BASE} --capacity 100 --in-sample").words
 
 

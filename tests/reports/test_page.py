@@ -190,3 +190,19 @@ def test_a_parameter_inside_functions_without_columns_can_be_edited(opened):
     assert totals(page)["A"] == str(1 * 2 + 2 * 36 + 3 * 4)
     enter(page, "b", 0)
     assert page.text_content("#winner b") == "No winner can be named."
+
+
+def test_the_recommendation_holds_only_where_tuning_again_gains_little(opened):
+    # The cut at 0.5 costs 50 + 17 fn and the cut at 0.15 costs 135 + 2 fn, which is 2% less from fn = 5.86.
+    cases = {"y": [1, 0] * 3, "s": [5, 5, 2, 2, 1, 1], "n": [50, 50, 15, 85, 2, 98]}
+    page = opened(
+        stakes.evaluate(cases, Costs.binary(fp=1, fn=4), actual="y", score="s", frequency="n", in_sample=True)
+    )
+    for value, holds in ((5, True), (8, False)):
+        enter(page, "fn: pass when actually 1", value)
+        text = page.locator("#winner").inner_text()
+        assert ("s tuned" in text, "The recommendation holds" in text, "may do better" in text) == (
+            True,
+            holds,
+            not holds,
+        )

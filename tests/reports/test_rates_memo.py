@@ -12,7 +12,7 @@ def test_the_page_prices_shares(opened):  # noqa: F811
     page = opened(RATES["rates"]())
     shown = {name: (figures, cells) for name, figures, cells in page.evaluate(EVERY_POLICY)}
     assert shown["A"] == (["2.96", "6.84"], ["1.8%", "19.6%", "0.2%", "78.4%"])
-    assert "Total" not in page.inner_text("#what-if")
+    assert "Total" not in page.inner_text("body")
     enter(page, "fn: pass when actually positive", 300)
     assert page.text_content("#winner b") == "Cheapest: B"
 

@@ -78,6 +78,8 @@ def _who_leads(favoured: dict[str, tuple[str, ...]]) -> str:
 
 def _trade(costs: CostTable, sides: Sides | None, winner: PolicyResult, rival: PolicyResult) -> list[str]:
     """The cells whose cost differs most between the two, as counts and money."""
+    if any(all(cell.count is None for cell in each.cells) for each in (winner, rival)):
+        return []
     same = winner.cases == rival.cases or winner.cases is None or rival.cases is None
     scales = (1, 1) if same else (1000 / (winner.cases or 1), 1000 / (rival.cases or 1))
     changes = []

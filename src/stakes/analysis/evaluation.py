@@ -78,6 +78,7 @@ class Evaluation:
         files = {id(spec): name_key(label) for label, spec in self.request.saved}
         found = [i for i, each in enumerate(candidates) if key in (name_key(each.name), files.get(id(each.saved)))]
         found = found or [i for i, each in enumerate(candidates) if key == name_key(each.model or "")]
+        found = found or [i for i in range(len(candidates)) if key == name_key(baseline_label(self.trial, i) or "")]
         if len(found) != 1:
             names = [each.name for each in candidates]
             raise StakesError(

@@ -499,9 +499,9 @@ class Findings:
     )
 
     def __getitem__(self, name: str) -> PolicyResult:
-        """The policy of this name."""
+        """The policy of this name, or that text calls so."""
         for policy in self.policies:
-            if policy.name == name:
+            if name in (policy.name, policy.label or policy.name):
                 return policy
         raise KeyError(f"{name!r} is not one of {[policy.name for policy in self.policies]}")
 

@@ -3,6 +3,7 @@
 from stakes.core.numbers import Number, amount, figure, fixed, percent, plain
 from stakes.core.results import Findings, Metrics, PolicyResult
 from stakes.core.words import counted, series
+from stakes.render.audit import is_from_rates
 from stakes.render.document import Block, Bullets, Section, Table, Voice, span, without_empty_columns
 
 _MOST_SWAPS = 12
@@ -56,7 +57,7 @@ def policies_section(findings: Findings) -> Section:
     baselines = [each.name for each in policies if each.rule == "always"]
     against = baselines if findings.command == "compare" and len(baselines) < 4 else [findings.reference or ""]
 
-    per_case = all(policy.total_cost is None for policy in policies)
+    per_case = any(map(is_from_rates, policies))
     refitted = [x for x in policies if findings.basis == "cross-validated" and x.tuning and x.threshold is not None]
 
     def threshold(policy: PolicyResult) -> str:

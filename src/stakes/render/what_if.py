@@ -158,13 +158,17 @@ def leeway_sentence(findings: Findings, found: Leeway) -> str:
     return f"{found.parameter} ({now}{f', range {stated}' if stated else ''}): {'; '.join(ends) or holds}."
 
 
+def can_retune(findings: Findings) -> bool:
+    """Whether there is a score, from which other costs could make another rule."""
+    return any(policy.model and policy.rule != "given" for policy in findings.policies)
+
+
 def leeway_section(findings: Findings) -> Section | None:
     if not findings.leeway:
         return None
-    can_retune = any(policy.model and policy.rule != "given" for policy in findings.policies)
     blocks: list[Block] = [
         f"How far each {Voice(findings.costs).noun} can move alone before {findings.recommended} is overtaken"
-        f"{', or is worth tuning again' * can_retune}:",
+        f"{', or is worth tuning again' * can_retune(findings)}:",
         Bullets([leeway_sentence(findings, each) for each in findings.leeway[:_MOST_LEEWAYS]]),
     ]
     if (others := len(findings.leeway) - _MOST_LEEWAYS) > 0:

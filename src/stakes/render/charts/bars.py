@@ -24,7 +24,7 @@ from stakes.render.charts.style import (
 )
 from stakes.render.document import Voice, span
 from stakes.render.memo.standing import ranking_label, same_cases
-from stakes.render.policies import ranked
+from stakes.render.policies import ranked, standing
 
 _MOST_BARS = 9
 
@@ -70,27 +70,25 @@ def _choices(findings: Findings) -> list[PolicyResult]:
     return [each for each in priced if each.rule != "perfect"]
 
 
-def _name(policy: PolicyResult) -> str:
-    return policy.name + " (below a floor)" * (policy.meets_floors is False)
-
-
 def costs(findings: Findings) -> Chart:
     voice = Voice(findings.costs)
-    values = {_name(each): getattr(each, findings.ranked_by) for each in _choices(findings)}
+    values = {standing(each): getattr(each, findings.ranked_by) for each in _choices(findings)}
     bars = [_Bar(name, float(voice.signed(x)), voice.value(x)) for name, x in values.items() if x is not None]
     best = findings[findings.recommended or ""]
     title = f"{best.name} {voice.either('costs least', 'earns most')}"
-    title += " of those that keep the floors" if best.meets_floors else ""
+    title += " within the capacity" * any(each.within_capacity is False for each in findings.policies)
+    if findings.floors and findings.floors.enforced:
+        title += " of those that keep the floors" if best.meets_floors else " of those tuned for the floors"
     title += f": {voice.money(voice.signed(getattr(best, findings.ranked_by)))}"
     title += " a case" if findings.ranked_by == "cost_per_case" else ""
     title += ", in a tie" if len(findings.best) > 1 else ""
-    return _bar_chart(title, "", bars, _name(best), in_unit(ranking_label(findings), findings.costs))
+    return _bar_chart(title, "", bars, standing(best), in_unit(ranking_label(findings), findings.costs))
 
 
 def savings(findings: Findings) -> Chart:
     voice, reference = Voice(findings.costs), findings.reference
     found = [
-        (policy, _Bar(_name(policy), float(each.total), amount(each.total), each.low, each.high))
+        (policy, _Bar(standing(policy), float(each.total), amount(each.total), each.low, each.high))
         for policy in _choices(findings)
         for each in policy.savings
         if policy.model and each.against == reference and each.total is not None
@@ -110,7 +108,7 @@ def savings(findings: Findings) -> Chart:
         title += f" (95% interval {span(bar.low, bar.high)})" if bar.low is not None and bar.value >= 0 else ""
     note = "Lines are 95% intervals: one that crosses zero may be chance." if bar.low is not None else ""
     axis = in_unit(f"{voice.saving.capitalize()} against {short(reference or '', 22)}", findings.costs)
-    return _bar_chart(title, note, [each for _, each in found], _name(findings[findings.recommended or ""]), axis)
+    return _bar_chart(title, note, [each for _, each in found], standing(findings[findings.recommended or ""]), axis)
 
 
 def regret(findings: Findings) -> Chart:

@@ -59,7 +59,8 @@ def break_even(findings: Findings) -> Chart:
             entries.append((ax.axvline(float(found.value), color=MUTED, linewidth=0.9), f"Now {figure(found.value)}"))
         # A policy that is far behind would flatten the crossings, so its line may leave the chart.
         best = (np.max if findings.costs.profit else np.min)(list(lines.values()), axis=0)
-        marks = [*best, *(np.interp(float(x.high or 0), found.values, lines[winners[0]]) for x in found.ranges[:1])]
+        changes = [each for each in found.ranges if each.best[0] in lines]
+        marks = [*best, *(np.interp(float(x.high or x.low or 0), found.values, lines[x.best[0]]) for x in changes)]
         if (room := np.ptp(marks)) and len(winners) > 1:
             low, high = ax.get_ylim()
             ax.set_ylim(max(low, min(marks) - room), min(high, max(marks) + room))

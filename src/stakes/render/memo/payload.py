@@ -9,9 +9,10 @@ from stakes.core.expression import Expression, Name
 from stakes.core.numbers import Number, plain
 from stakes.core.results import Findings, ModelResult
 from stakes.render.memo.repricing import Repricing, tidied
-from stakes.render.memo.standing import barred, models_by_cost, ranking_label, same_cases, stop_barred
+from stakes.render.memo.standing import all_keep_floors, barred, models_by_cost, ranking_label, same_cases, stop_barred
 from stakes.render.policies import ranked
 from stakes.render.terminal import printable
+from stakes.render.what_if import can_retune
 
 _MOST_BYTES = 1_000_000
 _STRIDES = (1, 2, 4, 8, 16, 32, 1_000)
@@ -33,10 +34,12 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
         "rankingLabel": ranking_label(findings),
         "volume": _exact(findings.volume),
         "basis": findings.basis,
-        "floors": all(policy.meets_floors for policy in policies if policy.eligible),
+        "floors": all_keep_floors(findings),
         "reference": places.index(findings.reference) if findings.reference and same_cases(findings) else None,
         "recommended": None if findings.recommended is None else places.index(findings.recommended),
         "inputs": [_exact(each.value) for each in repricing.inputs],
+        "retunable": can_retune(findings),
+        "holds": [each.holds and list(map(_exact, each.holds)) for each in repricing.inputs],
         "prices": [[x.action * len(costs.outcomes) + x.outcome, x.term, _formula(x.formula)] for x in repricing.prices],
         "policies": [
             {

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.core import expression
-from stakes.core.costs import Component
+from stakes.core.costs import Component, Parameter
 from stakes.core.expression import Call, Expression, Monomial, Name
-from stakes.core.numbers import figure
+from stakes.core.numbers import Number, figure
 from stakes.core.results import Findings, PolicyResult
 
 # Multiplying out a product of more per-case factors than this could give a formula too long for a cell.
@@ -18,12 +18,16 @@ Terms = dict[Monomial, Expression]
 
 @dataclass(frozen=True)
 class Input:
-    """`kind` is `parameter`, `cell`, `multiplier` or `fixed`. `value` is None for a cost that was left unstated."""
+    """`kind` is `parameter`, `cell`, `multiplier` or `fixed`. `value` is None for a cost that was left unstated.
+
+    `holds` are the values between which it can move alone before tuning again is worth it, where those are known.
+    """
 
     kind: str
     label: str
     value: Fraction | None
     note: str = ""
+    holds: tuple[Number, Number] | None = None
 
 
 @dataclass(frozen=True)
@@ -59,8 +63,9 @@ class Repricing:
         used, tied = ({name for tree in trees for name in find(tree)} for find in (expression.names, self._tied_names))
         self.locked = [name for name in costs.parameters if name in tied]
         self.inputs: list[Input] = []
+        self._leeway = {each.parameter: each for each in findings.leeway}
         self._parameters = {
-            name: self._add(Input("parameter", name, each.value, self._about(name)))
+            name: self._add(Input("parameter", name, each.value, self._about(name), self._holds(name)))
             for name, each in costs.parameters.items()
             if name in used - tied
         }
@@ -86,6 +91,15 @@ class Repricing:
         bounds = None if each.low is None else f"from {figure(each.low, 12)} to {figure(each.high, 12)}"
         return "; ".join(filter(None, ["not stated" if each.value is None else None, bounds, each.source]))
 
+    def _holds(self, name: str, part: Fraction | None = None) -> tuple[Number, Number] | None:
+        """Of a parameter or a cell; or of one part of a cell, which may move as far as the whole."""
+        found, stated = self._leeway.get(name), self.costs.parameters.get(name, Parameter(None))
+        if found is None:
+            return None
+        low, high = stated.low if found.low is None else found.low, stated.high if found.high is None else found.high
+        shift = 0 if part is None else part - found.value
+        return None if low is None or high is None else (low + shift, high + shift)
+
     def _tied_names(self, tree: Expression) -> Iterator[str]:
         if isinstance(tree, Call) and (degree := expression.degree(tree, self._columns)):
             if tree.function == "+" or (tree.function == "*" and degree <= _HIGHEST_DEGREE):
@@ -99,10 +113,14 @@ class Repricing:
         label = f"{costs.actions[action]} when actually {costs.outcomes[outcome]}"
         label = f"{costs.cell_name(action, outcome)}: {label}" if costs.shorthand else label
         label += f", {component.name}" if component.name else ""
+        cell = costs.cell_name(action, outcome)
         if not names and isinstance(value := expression.substitute(component.tree, {}), Fraction):
-            return Part(component, self._add(Input("cell", label, value)))
+            holds = None if costs.mentions(action, outcome, self._columns) else self._holds(cell, value)
+            return Part(component, self._add(Input("cell", label, value, holds=holds)))
         if names & self._columns and not names & self._parameters.keys():
-            return Part(component, self._add(Input("multiplier", label, Fraction(1), f"times ({component.text})")))
+            holds = self._holds(cell) if len(costs.cells[action][outcome]) == 1 else None
+            note = f"times ({component.text})"
+            return Part(component, self._add(Input("multiplier", label, Fraction(1), note, holds)))
         return Part(component, None)
 
     def _prices(self, action: int, outcome: int) -> list[Price]:

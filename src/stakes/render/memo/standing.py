@@ -31,6 +31,11 @@ def same_cases(findings: Findings) -> bool:
     return all(caveat.code != "different-cases" for caveat in findings.caveats)
 
 
+def all_keep_floors(findings: Findings) -> bool:
+    """Whether there are floors, and whichever policy wins has kept them."""
+    return all(policy.meets_floors for policy in findings.policies if policy.eligible)
+
+
 def barred(findings: Findings, policy: PolicyResult) -> str | None:
     """Why the policy cannot win at any costs, if it cannot."""
     return "hindsight" if policy.rule == "perfect" else policies.barred(policy)

@@ -6,7 +6,7 @@ from stakes.core.numbers import Number
 from stakes.core.results import PolicyResult
 from stakes.render.audit import is_from_rates
 from stakes.render.document import Voice
-from stakes.render.memo.standing import barred, ranking_label, same_cases
+from stakes.render.memo.standing import all_keep_floors, barred, ranking_label, same_cases
 from stakes.render.terminal import printable
 from stakes.render.workbook.costs import Prices
 from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down
@@ -65,7 +65,7 @@ class Answer:
         findings, last = self.findings, _FIRST + len(self.contenders) - 1
         names, standings = down(0, _FIRST, last), down(_STANDING, _FIRST, last)
         lead = self.voice.either("Cheapest", "Most profitable")
-        lead += " within the floors: " if findings.floors and findings.floors.met else ": "
+        lead += " within the floors: " if all_keep_floors(findings) else ": "
         ties = f'COUNTIF({standings},"best")'
         formula = (
             f'IF(OR({ties}=0,COUNTIF({standings},"unpriced")>0),"{_NO_WINNER}",'

@@ -60,6 +60,15 @@ function placeSlider() {
   slider.value = stop < 0 ? slider.max : stop;
 }
 
+// The page prices fixed decisions. Only the analysis knows what tuning again would gain, and only for one cost at a time.
+function stillBest(inputs) {
+  const moved = inputs.map((_, i) => i).filter((i) => inputs[i].compare(Exact.of(data.inputs[i])));
+  const [low, high] = data.holds[moved[0]]?.map(Exact.of) ?? [];
+  const checked = moved.length === 1 && low && low.compare(inputs[moved[0]]) <= 0 && inputs[moved[0]].compare(high) <= 0;
+  if (checked || !moved.length || !data.retunable) return "The recommendation holds.";
+  return "It still leads these fixed rules, but a rule tuned for these values may do better: run stakes again with them.";
+}
+
 function showWinner(accounts, inputs, edited) {
   const say = (lead, ...rest) => byId("winner").replaceChildren(element("b", "", lead), " ", rest.filter(Boolean).join(" "));
   const blank = fields.filter((_, i) => inputs[i] === null).map((field) => field.getAttribute("aria-label"));
@@ -78,7 +87,7 @@ function showWinner(accounts, inputs, edited) {
     const lead = money(reported[0].rank.minus(best[0].rank));
     standing = `It is ${lead} ahead of ${reported[0].entry.name}, but it was picked on the rows that judge it.`;
   } else if (best.some((each) => each.entry === recommended)) {
-    standing = edited ? "The recommendation holds." : "This is the reported result.";
+    standing = edited ? stillBest(inputs) : "This is the reported result.";
   } else if (recommended) {
     const behind = money(accounts[data.recommended].rank.minus(best[0].rank));
     standing = `The recommended ${recommended.name} is now ${behind} behind.`;
