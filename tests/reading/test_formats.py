@@ -12,6 +12,7 @@ import zipfile
 from contextlib import closing
 from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,6 @@ from stakes.data.reading.options import Column
 from stakes.data.reading.reader import Reader
 
 CASES = {"y": ["bad", "good", "bad"], "s": [0.9, 0.2, 0.4]}
-HAVEN = Path("/usr/lib/R/site-library/haven/examples")
 WRITERS = {
     "csv": pl.DataFrame.write_csv,
     "parquet": pl.DataFrame.write_parquet,
@@ -57,7 +57,7 @@ def test_each_format_from_a_file_and_from_standard_input(read, tmp_path, monkeyp
     assert sys.platform != "linux" or not list(scratch.iterdir()), "a copy with a name would outlive a killed process"
 
 
-@pytest.mark.parametrize("kind", [kind for kind in WRITERS if kind != "csv" and "xpt" not in kind])
+@pytest.mark.parametrize("kind", [kind for kind in WRITERS if kind != "csv"])
 def test_a_file_cut_short_is_refused(read, tmp_path, kind):
     WRITERS[kind](pl.DataFrame({"y": ["bad"] * 500, "s": np.linspace(0, 1, 500)}), path := tmp_path / "cut.data")
     path.write_bytes(path.read_bytes()[:-1001])
@@ -97,17 +97,40 @@ def test_a_code_for_missing_is_missing_and_is_written_back(read, tmp_path):
     assert read(tmp_path / "a.sav", {"s": "number"}, keep_all=True).batches[0].frame.equals(frame)
 
 
+def test_a_file_that_does_not_state_its_encoding(read, tmp_path):
+    pyreadstat.write_xport(pl.DataFrame({"y": ["Pe?a"], "s": [0.5]}), path := tmp_path / "a.xpt")
+    path.write_bytes(path.read_bytes().replace(b"Pe?a", "Peña".encode("latin-1")))
+    with pytest.raises(StakesError, match="--encoding"):
+        read(path)
+    assert read(path, encoding="latin_1").values["y"] == ["Peña"]
+
+
 def test_the_floats_of_stata_are_their_decimals(read, tmp_path):
     pd.DataFrame({"s": np.float32([0.7, 0.1])}).to_stata(tmp_path / "a.dta")
     assert read(tmp_path / "a.dta", {"s": "number"}).values["s"] == [0.7, 0.1]
 
 
-@pytest.mark.parametrize("name", ["iris.sas7bdat", "iris.sav", "iris.dta"])
-def test_files_written_by_the_programs_themselves(read, name):
-    if not HAVEN.is_dir() and not os.environ.get("CI"):
+@pytest.fixture
+def haven():
+    folder = Path("/usr/lib/R/site-library/haven/examples")
+    if not folder.is_dir() and not os.environ.get("CI"):
         pytest.skip("needs the samples of Debian's r-cran-haven")
+    return folder
+
+
+def test_labels_from_a_sas_catalog(read, write, haven, monkeypatch):
+    """Only SAS writes catalogs, so pyreadstat's answer for one is supplied. The column's format is BEST12."""
+    path = write((haven / "iris.sas7bdat").read_bytes(), "iris.sas7bdat")
+    write(b"catalog", "formats.sas7bcat")
+    catalog = SimpleNamespace(value_labels={"BEST": {5.1: "first"}})
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: (None, catalog))
+    assert read(path, {"Sepal_Length": "label"}).values["Sepal_Length"][:2] == ["first", "4.9"]
+
+
+@pytest.mark.parametrize("name", ["iris.sas7bdat", "iris.sav", "iris.dta"])
+def test_files_written_by_the_programs_themselves(read, haven, name):
     length = {"iris.sas7bdat": "Sepal_Length", "iris.sav": "Sepal.Length", "iris.dta": "sepallength"}[name]
-    values = read(HAVEN / name, {"species": "label", length: "number"}).values
+    values = read(haven / name, {"species": "label", length: "number"}).values
     assert (values["species"].count("setosa"), values[length][:3]) == (50, [5.1, 4.9, 4.7])
     assert sum(values[length]) == pytest.approx(876.5)
 

@@ -1,5 +1,7 @@
 """Files of SAS, SPSS and Stata, with their value labels."""
 
+import codecs
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from stakes.data.reading.table import Chunk, Table, as_text, stored_numbers, who
 from stakes.data.widths import widened
 
 MOST_CELLS = 50_000_000
+_TRANSPORT_RECORD_BYTES = 80
 _READERS = {SAS: "read_sas7bdat", SAS_TRANSPORT: "read_xport", SPSS: "read_sav", STATA: "read_dta"}
 
 
@@ -25,7 +28,11 @@ class StatisticalTable(Table):
     usual_mark = "."
 
     def __init__(self, origin: Origin, options: ReadOptions, keep_all: bool) -> None:
-        self.name, self._origin, self._encoding, self._keep_all = origin.name, origin, options.encoding, keep_all
+        self.name, self._origin, self._keep_all = origin.name, origin, keep_all
+        self._encoding = options.encoding and codecs.lookup(options.encoding).name  # A name that iconv knows too.
+        # The format does not state its number of rows, so pyreadstat would read a file that was cut short.
+        if origin.format == SAS_TRANSPORT and origin.paths[0].stat().st_size % _TRANSPORT_RECORD_BYTES:
+            raise StakesError(f"{self.name} is a damaged or incomplete SAS transport file.")
         self._library = optional_module("pyreadstat", origin)
         _, self._about = self._read(metadataonly=True)
         self.headers = list(self._about.column_names)
@@ -85,7 +92,9 @@ class StatisticalTable(Table):
             if catalog.is_file():
                 self._origin.include([catalog])
                 formats = self._call("read_sas7bcat", catalog, catalog.name)[1].value_labels
-                return {name: formats[used] for name, used in self._about.variable_to_label.items() if used in formats}
+                # A column names its format with a width, as in GRADE8.2.
+                used = {name: re.sub(r"[\d.]+$", "", each) for name, each in self._about.variable_to_label.items()}
+                return {name: formats[each] for name, each in used.items() if each in formats}
         return {}
 
     def _read(self, **options: Any) -> tuple[pl.DataFrame, Any]:
