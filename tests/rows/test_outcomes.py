@@ -50,6 +50,11 @@ def test_each_file_has_its_own_decimal_mark(files):
     assert shell.json(LINE.replace("--fn 5", "--fn loss"))["always pass"]["total_cost"] == 3.375
 
 
+def test_the_names_of_probabilities_wait_for_the_joined_outcomes(files):
+    shell = files("id,s_1,s_0\na,0.9,0.1\nb,0.2,0.8\nc,0.4,0.6\nd,0.6,0.4\n")
+    assert best(shell.json(LINE.replace("--score s", "--probabilities 's_{}'"))) == (0.4, 1, 4)
+
+
 def test_by_position(files):
     line = LINE.replace("--on id", "--on position")
     assert best(files(labels="y\n1\n0\n1\n0\n").json(line)) == (0.4, 1, 4)

@@ -7,6 +7,7 @@ import numpy as np
 from stakes.analysis.study import Study
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import column_key
+from stakes.data.cases import Lookalikes
 from stakes.data.table import Array
 
 _FALSE_ALARMS = 0.005
@@ -15,16 +16,16 @@ _FALSE_ALARMS = 0.005
 _FORWARDS, _BACKWARDS = 1.0, -2.0
 
 
-def require_positive_scores(study: Study, scores: list[str], asked: list[str]) -> None:
+def require_positive_scores(study: Study, lookalikes: Lookalikes, scores: list[str], asked: list[str]) -> None:
     """`asked` are the columns that have a role. Only a score that lies in 0.5 to 1 costs a look at the others."""
-    if study.positive is None or study.cases.lookalikes is None:
+    if study.positive is None:
         return
     census = study.census
     outcomes = [study.costs.outcomes[1 - study.positive], study.costs.outcomes[study.positive]]
     for name in scores:
         if study.trusts(name) or census.lows[name].min() < 0.5 or census.highs[name].max() > 1:
             continue
-        tallies = study.cases.lookalikes(name, outcomes)
+        tallies = lookalikes(name, outcomes)
         roles = set(map(column_key, asked))
         doubts = {x: _doubt(counts, len(tallies), column_key(x) in roles) for x, counts in tallies.items()}
         if found := {column: aucs for column, aucs in doubts.items() if aucs}:

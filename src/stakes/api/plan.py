@@ -156,7 +156,7 @@ class Plan:
         costs, positive = align(costs, labels, self.positive, self.actual)
         cases = self._described(cases, layout, costs)
         study = Study(
-            cases,
+            replace(cases, lookalikes=None),  # That would keep the readers, and all that they hold, for the whole run.
             # The values are among the cases now. Results and policies keep the costs, and must hold no row.
             replace(costs, arrays=dict.fromkeys(costs.arrays, ())),
             positive,
@@ -173,8 +173,9 @@ class Plan:
             volume=self.volume,
             seed=given.seed,
         )
-        if given.predicted is None:
-            require_positive_scores(study, self._rising_scores(study), [x.name for x in layout.coded().values()])
+        if given.predicted is None and cases.lookalikes:
+            asked = [column.name for column in layout.coded().values()]
+            require_positive_scores(study, cases.lookalikes, self._rising_scores(study), asked)
         study = settle(study)
         if self.scored_at and not any(map(study.are_probabilities, study.models)):
             raise StakesError("--scored-at has no effect: no score is a probability.")

@@ -21,6 +21,8 @@ _USUAL_TRAIN_MARKS = ("train", "training")
 # Codes index `Cases.labels[name]`, except that `part` is the fold, or TRAIN or TEST, or 0 when there is no division.
 ACTUAL, PART, GROUP, SEGMENT, CLUSTER = map(terms.code, ("actual", "part", "group", "segment", "cluster"))
 
+Lookalikes = Callable[[str, Sequence[str]], Mapping[str, Array]]
+
 
 @dataclass(frozen=True)
 class Check:
@@ -115,4 +117,4 @@ class Cases:
     sources: Sequence[Source]
     notes: Sequence[str] = ()
     train: str | None = None
-    lookalikes: Callable[[str, Sequence[str]], Mapping[str, Array]] | None = None
+    lookalikes: Lookalikes | None = None

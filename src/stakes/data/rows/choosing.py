@@ -16,7 +16,8 @@ from stakes.data.vector import Evaluator, field
 
 
 def consulted_columns(truth: Truth | None) -> dict[str, Column]:
-    return {_key(name): Column(name, "label", "--where") for name in (truth.columns if truth else ())}
+    option = "--where; text goes in quotes"  # A shell that eats them turns a value into an unknown column.
+    return {_key(name): Column(name, "label", option) for name in (truth.columns if truth else ())}
 
 
 def _key(name: str) -> str:
