@@ -341,3 +341,10 @@ def test_other_searches_that_cannot_score_stop_too():
         GridSearchCV(make_pipeline(model), {}).fit(X, y, costdecisionclassifier__amount=amount)
     with pytest.raises(StakesError, match="pos_label"):
         cross_val_score(LogisticRegression(), X, np.where(y, "bad", "good"), scoring=cost_scorer(COSTS), n_jobs=2)
+
+
+def test_a_cost_column_that_gives_the_outcome_away_is_read_only_if_trusted():
+    X, y, amount = simulated()
+    model = CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=4, fn="amount"), rule="expected-cost")
+    assert "amount" not in model.fit(X, y, amount=amount * y).policy_.columns
+    assert "amount" in model.set_params(trust="amount").fit(X, y, amount=amount * y).policy_.columns

@@ -19,7 +19,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
 from stakes.analysis.preparation import align
-from stakes.api.from_cases import evaluate
+from stakes.api.from_cases import Names, evaluate
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing
 from stakes.core.labels import find_label
@@ -50,6 +50,8 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         The positive one of two classes. It may be left out only for 0/1, true/false and yes/no.
     rule : {"auto", "tuned", "expected-cost", "calibrated"}
         "auto" takes the policy that `stakes.evaluate` recommends.
+    trust : name or list of names, optional
+        Columns of the costs that seem to give the outcome away, but are known when the decision is made.
     cv : int, splitter, iterable of splits or "prefit"
         A number means that many stratified, shuffled folds. A case that no split tests does not shape the rule. One
         that several test counts once, with one of its scores.
@@ -78,6 +80,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         *,
         pos_label: object = None,
         rule: str = "auto",
+        trust: Names = None,
         cv: Any = 5,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -86,6 +89,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         self.costs = costs
         self.pos_label = pos_label
         self.rule = rule
+        self.trust = trust
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -119,6 +123,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             probabilities=None if is_binary else _PER_CLASS,
             weight=None if sample_weight is None else _WEIGHT,
             calibrate="auto" if self.rule == "calibrated" else None,
+            trust=self.trust,
             seed=seed,
         )
         name = str(self.result_.recommended) if self.rule == "auto" else f"{_SCORE} {self.rule}"
