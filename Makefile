@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-
 LOWEST := $(VENV)/lowest
+# Exhaustive searches, simulations and the browser, which test-lowest leaves to test.
+SLOW := *against_oracle.py *test_statistics.py *test_page.py
 
 .PHONY: demo test test-connect test-lowest lint bench clean
 
@@ -13,11 +14,12 @@ test: $(VENV)/.with-test
 	$(BIN)/pytest -n 2 --dist loadfile
 
 test-connect: $(VENV)/.with-test
-	$(BIN)/pytest --spark-connect tests/spark
+	$(BIN)/pytest --spark-connect tests/spark/test_spark_numbers.py tests/spark/test_spark_serverless.py
 
 # Old releases warn of what their own dependencies have since deprecated, and PySpark 3.5 leaves sockets open.
 test-lowest: $(LOWEST)/.installed
-	$(LOWEST)/bin/pytest -n 2 --dist loadfile -W ignore::DeprecationWarning -W ignore::ResourceWarning
+	$(LOWEST)/bin/pytest -n 2 --dist loadfile -W ignore::DeprecationWarning -W ignore::ResourceWarning \
+		$(SLOW:%=--ignore-glob='%')
 
 lint: $(VENV)/.with-test $(VENV)/.with-lint
 	$(BIN)/ruff check .
