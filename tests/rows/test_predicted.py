@@ -123,6 +123,11 @@ def test_a_queue_of_alerts_is_ordinary(seed):
     assert result["score tuned"].metrics.auc == pytest.approx(roc_auc_score(y, score))
 
 
+def test_a_handful_of_cases_proves_nothing():
+    cases = {"y": [0, 0, 1], "s": [0.6, 0.6, 0.5], "other": [0, 0, 0]}
+    assert evaluate(cases, COSTS, actual="y", score="s")["s tuned"].metrics.auc == 0
+
+
 def test_a_column_with_other_values_is_no_prediction(monkeypatch):
     monkeypatch.setattr("stakes.data.reading.frames.CHUNK_ROWS", 50)
     frame = pycaret()

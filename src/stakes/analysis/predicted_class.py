@@ -11,6 +11,8 @@ from stakes.data.cases import Lookalikes
 from stakes.data.table import Array
 
 _FALSE_ALARMS = 0.005
+# Of each outcome. With fewer, even a perfect ranking comes by chance more often than that, and the error is unreliable.
+_FEWEST = 5
 # In standard errors, among the rows that a column calls negative: how far forwards a score must rank to be cleared,
 # and how far backwards to be doubted where the user gave that column another role.
 _FORWARDS, _BACKWARDS = 1.0, -2.0
@@ -44,7 +46,7 @@ def _doubt(counts: Array, candidates: int, has_role: bool) -> tuple[float, float
     """
     sizes = counts.sum(axis=(1, 2))
     is_copy = not counts[0, 1].any() and not counts[1, 0].any()
-    if is_copy or not sizes.all():
+    if is_copy or sizes.min() < _FEWEST:
         return None
     bins = counts.shape[2]
     plain = _placements(counts.sum(axis=1))[:, None, :]
