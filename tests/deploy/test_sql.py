@@ -14,7 +14,7 @@ from sqlglot import exp
 
 import stakes
 from stakes import Costs, StakesError
-from stakes.render.sql import DIALECTS, policy_sql
+from stakes.render.sql import DIALECTS
 
 ONLY_PARSED = ["bigquery", "snowflake", "redshift", "trino", "tsql", "oracle"]
 
@@ -93,7 +93,7 @@ def test_sql_server_never_nests_case_more_than_ten_deep():
 def test_plain_names_are_folded_as_the_database_folds_them(dialect, plain, reserved):
     for name, stored in [("RiskScore", plain), ("User", reserved), ("Risk Score", "Risk Score"), ("2nd", "2nd")]:
         assert f'"{stored}" >= ' in threshold(column=name).sql(dialect)
-        assert f'"{name}" >= ' in policy_sql(threshold(column=name), dialect, exact_names=True)
+        assert f'"{name}" >= ' in threshold(column=name).sql(dialect, exact_names=True)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

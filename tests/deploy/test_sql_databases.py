@@ -19,7 +19,7 @@ import stakes
 from stakes.core import terms
 from stakes.core.capacity import Decider
 from stakes.core.rules import Always
-from stakes.render.sql import formulas, policy_sql
+from stakes.render.sql import formulas
 from stakes.render.sql.vendors import BY_NAME
 
 TYPES = {pl.Float64: "DOUBLE PRECISION", pl.Float32: "FLOAT4", pl.Int64: "BIGINT", pl.Date: "DATE", pl.String: "TEXT"}
@@ -331,7 +331,7 @@ def test_plain_names_work_on_a_table_that_folds_them(database):
 
 def test_exact_names_work_on_a_table_made_with_quotes(postgres):
     policy, cases = threshold(column="RiskScore"), {"RiskScore": [0.9, 0.1]}
-    assert postgres.values(policy_sql(policy, exact_names=True), cases) == ["flag", "pass"]
+    assert postgres.values(policy.sql(exact_names=True), cases) == ["flag", "pass"]
     with pytest.raises(psycopg.errors.UndefinedColumn):
         postgres.decide(policy, cases)
 

@@ -95,11 +95,14 @@ class Policy(PolicySpec):
         options = ReadOptions(sheet, encoding, separator, decimal, date_order, range=range)
         return apply_to_file(self, cases, FilePath(output), names, tie_break, options)
 
-    def sql(self, dialect: str = "postgres", *, tie_break: str | None = None) -> str:
-        """The decision as one SQL expression. `stakes sql --help` lists the dialects."""
+    def sql(self, dialect: str = "postgres", *, tie_break: str | None = None, exact_names: bool = False) -> str:
+        """The decision as one SQL expression. `stakes sql --help` lists the dialects.
+
+        `exact_names` keeps the case of column names, for a table that was created with quoted names.
+        """
         from stakes.render.sql import policy_sql
 
-        return policy_sql(self, dialect, tie_break)
+        return policy_sql(self, dialect, tie_break, exact_names)
 
     def __repr__(self) -> str:
         from stakes.render.applied import policy_outline

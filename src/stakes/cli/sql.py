@@ -31,10 +31,10 @@ def sql(policy: str, dialect: str | None, exact_names: bool, tie_break: str | No
     """
     from stakes.api.policy import load_policy
     from stakes.render.plain_data import FORMAT
-    from stakes.render.sql import DIALECTS, dialect_named, policy_sql
+    from stakes.render.sql import DIALECTS, dialect_named
 
     loaded, dialect = load_policy(policy), dialect_named(DIALECTS[0] if dialect is None else dialect)
-    expression = policy_sql(loaded, dialect, tie_break, exact_names)
+    expression = loaded.sql(dialect, tie_break=tie_break, exact_names=exact_names)
     if as_json:
         about = {"policy": loaded.name, "dialect": dialect, "reads": list(loaded.columns), "tie_break": tie_break}
         print_json({"format": FORMAT, **about, "sql": expression})
