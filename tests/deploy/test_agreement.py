@@ -62,6 +62,7 @@ def simulated(seed, rows, steps):
     )
 
 
+@pytest.mark.filterwarnings("ignore:No case could get")
 @pytest.mark.parametrize("problem", PROBLEMS)
 @settings(max_examples=int(os.environ.get("AGREEMENT_EXAMPLES", 1)), phases=[Phase.explicit, Phase.generate])
 @example(seed=7, rows=80, steps=2**40 - 1)

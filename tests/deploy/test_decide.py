@@ -130,6 +130,9 @@ def test_no_place_is_meant_under_a_share_of_zero_and_harmless_with_overtime(make
 def test_groups_without_a_place_are_named(make_policy, tmp_path):
     policy, cases = make_policy(capacity="50%", per="day"), {"s": [0.9, 0.8, 0.9, 0.9], "day": list("aacb")}
     caveat = policy.apply(cases, tmp_path / "out.csv").caveats[0]
+    with pytest.warns(UserWarning) as warned:
+        policy.decide(cases)
+    assert [(str(each.message), each.filename) for each in warned] == [(caveat.message, __file__)]
     assert caveat.code == "no-place"
     assert "where day is 'b', 'c'" in caveat.message and "fewer than 2 cases" in caveat.message
     assert pl.read_csv(tmp_path / "out.csv")["decision"].to_list() == ["flag", "pass", "pass", "pass"]

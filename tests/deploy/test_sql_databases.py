@@ -269,6 +269,7 @@ def test_a_batch_without_a_place_gets_null(database, per, sizes):
 
 
 @pytest.mark.parametrize(("per", "sizes"), [(None, [4]), ("day", [3, 4]), ("day", [2, 12, 1, 9, 3])])
+@pytest.mark.filterwarnings("ignore:No case could get")
 def test_one_group_with_a_place_is_enough(database, per, sizes):
     assert "flag" in database.check(with_capacity(threshold(), "30%", per), batch(*sizes))
 

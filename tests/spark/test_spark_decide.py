@@ -93,3 +93,12 @@ def test_bad_input_is_refused(local, frame):
     ]:
         with pytest.raises(StakesError, match=message):
             policy.decide(cases, tie_break=tie_break)
+
+
+def test_a_share_that_gives_no_place(local, on_spark):
+    policy = fitted(local, BY_AMOUNT, "always flag", capacity="50%", per="day")
+    cases = pl.DataFrame({"day": ["a", "a", "b"], "score": 0.5, "amount": 20.0})
+    with pytest.warns(UserWarning, match="where day is 'b'"):
+        policy.decide(on_spark(cases))
+    with pytest.raises(stakes.StakesError, match="50% rounds down to no place"):
+        policy.decide(on_spark(cases.tail(2)))

@@ -1,6 +1,7 @@
 """Decisions joined to the cases, in a frame or in a file."""
 
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -71,6 +72,8 @@ def decide_frame(
     actions, *costs = (np.concatenate(part) for part in list(zip(*pieces, strict=True))[: len(names)])
     if len(actions) != deciding.reader.total_rows:
         raise StakesError("The frame has rows with no values, which cannot be decided. Remove them.")
+    for caveat in deciding.capacity_caveats:
+        warnings.warn(caveat.message, stacklevel=3)
     decided = _with_columns(frame, names, policy.costs.actions, actions, costs)
     return decided.lazy() if is_lazy else decided
 

@@ -1,5 +1,6 @@
 """Decisions as columns of a Spark frame."""
 
+import warnings
 from contextlib import ExitStack
 
 import numpy as np
@@ -69,6 +70,7 @@ def _within_capacity(
     found, cases, group = reader.inspect(), reader.typed, Key(terms.number(0), 1)
     if not found.rows:
         return _with_code(cases, _ACTION, policy.decider.rule.term, reader)
+    labels: list[str] = []
     if capacity.per:
         texts = found.texts[stored(GROUP)]
         codes, labels = reader.labels[stored(GROUP)].codes(texts)
@@ -80,6 +82,8 @@ def _within_capacity(
         pool = Pool(table, group, terms.number(1), None, whole=True)
         allocation = allocate([policy.decider], actions, capacity, pool)
         contests = _ContestTerms(allocation, pool, capacity, actions)
+    for caveat in contests.caveats(policy, labels):
+        warnings.warn(caveat.message, stacklevel=5)
     # The cutoffs go to rows that are computed anew, and would miss the capacity if those were others.
     table.read_again()
     cases = _with_code(_with_code(cases, _CODE, allocation.key.term, reader), _CONTEST, contests.contest())
