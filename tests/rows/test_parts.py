@@ -38,6 +38,14 @@ def test_other_marks_are_not_guessed(shell, tuning, judged):
     shell.refuses(marked(shell, tuning, judged), "--train", f"'{tuning}'", f"'{judged}'")
 
 
+def test_a_caveat_only_if_several_marks_are_judged(shell):
+    line = f"{marked(shell, 'dev', 'oot')} --train dev"
+    assert "judged together" not in shell.run(line).words
+    with open("c.csv", "a") as file:
+        file.write("later,0,0.1\n")
+    assert "not marked 'dev' are judged together: 'oot', 'later'." in shell.run(line).words
+
+
 def test_a_mark_must_have_an_effect(shell):
     shell.refuses(f"{marked(shell, 'train', 'test')} --train dev", "'dev'", "'train'")
     shell.refuses(f"evaluate c.csv {ASKED} --train train", "--split")

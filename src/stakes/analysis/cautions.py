@@ -8,7 +8,6 @@ from stakes.analysis.formula import cost_caveats, never_worth_taking
 from stakes.analysis.study import Study
 from stakes.core import terms
 from stakes.core.errors import listing, quoted
-from stakes.core.labels import label_key
 from stakes.core.numbers import figure, percent
 from stakes.core.results import Caveat, PolicyResult
 from stakes.core.words import counted, series
@@ -107,9 +106,10 @@ def _input_caveats(study: Study) -> Iterator[Caveat]:
             yield Caveat("dropped-rows", message)
     for note in study.cases.notes:
         yield Caveat("input", note)
-    others = [mark for mark in study.cases.labels.get("split", ()) if label_key(mark) != "train"]
+    train = study.cases.train
+    others = [mark for mark in study.cases.labels.get("split", ()) if mark != train]
     if len(others) > 1:
-        yield Caveat("several-splits", f"All rows not marked 'train' are judged together: {listing(others)}.")
+        yield Caveat("several-splits", f"All rows not marked {quoted(train)} are judged together: {listing(others)}.")
 
 
 def _errors_that_pay(study: Study) -> Iterator[Caveat]:
