@@ -158,6 +158,29 @@ def test_a_result_knows_its_inputs_after_a_change_of_directory(shell, parts, mon
     assert "s tuned" in Path("cases.md").read_text(encoding="utf-8")
 
 
+def test_a_policy_knows_its_inputs_after_a_change_of_directory(shell, parts, monkeypatch):
+    shell.write("t.csv", CASES)
+    shell.write("costs.toml", "[cost]\nflag = {1 = 0, 0 = 1}\npass = {1 = 5, 0 = 0}\n")
+    result = evaluate("data", Costs.load("costs.toml"), actual="y", score="s", test="t.csv")
+    monkeypatch.chdir("data")
+    for path in ("2025/a.parquet", "p.json", "../t.csv", "../costs.toml"):
+        with pytest.raises(StakesError, match="input"):
+            result.policy.save(path)
+    with pytest.raises(StakesError, match="input"):
+        result.policy.apply("../c.csv", "../t.csv")
+    result.policy.save("../p.json")
+
+
+def test_loaded_costs_are_an_input(shell):
+    sheet = pl.DataFrame({"Decision \\ actual": ["flag", "pass"], "1": [0, 5], "0": [1, 0]})
+    sheet.write_excel("costs.xlsx")
+    shell.write("c.csv", CASES)
+    with pytest.raises(StakesError, match="input"):
+        evaluate("c.csv", Costs.load("costs.xlsx"), report="costs.xlsx", **KEYWORDS)
+    with pytest.raises(StakesError, match="input"):
+        compare(["A: fp=1 fn=2"], Costs.load("costs.xlsx")).report("costs.xlsx")
+
+
 def test_the_demo_replaces_its_own_memo_and_no_other(shell):
     shell.run("demo")
     shell.run("demo --json")

@@ -2,11 +2,12 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from stakes.api.outputs import Input, inputs_of
 from stakes.core import limits
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, NEGATIVE, PASS, POSITIVE, CostTable, Parameter
@@ -22,6 +23,8 @@ class Costs(CostTable):
     named components. Every constructor also takes `parameters`, `fixed_cost`, `unit`, `scope` and `omitted`, which
     mean what they do in a costs file.
     """
+
+    inputs: tuple[Input, ...] = field(default=(), compare=False)  # the file that they came from
 
     @classmethod
     def binary(cls, *, fp: Any, fn: Any, tp: Any = 0, tn: Any = 0, **details: Any) -> Self:
@@ -87,7 +90,7 @@ class Costs(CostTable):
         if unit is not None and document.setdefault("unit", unit) != unit:
             raise StakesError(f"--unit disagrees with the unit in {path}.")
         try:
-            return from_document(cls, document)
+            return replace(from_document(cls, document), inputs=inputs_of([path]))
         except StakesError as error:
             raise StakesError(f"{path}: {error}") from None
 

@@ -95,7 +95,7 @@ def evaluated(cases: Any, costs: CostTable | None, given: Mapping[str, Any], *, 
     """`evaluate`, short of writing the outputs. Only a report shows the hashes of the inputs."""
     arguments = {**(evaluate.__kwdefaults__ or {}), **given}
     plan, choose = Plan(costs, arguments, hashed=hashed), arguments["choose"]
-    inputs = inputs_of([cases, plan.given.test, plan.given.outcomes, *plan.given.policy])
+    inputs = inputs_of([cases, plan.given.test, plan.given.outcomes, *plan.given.policy, *getattr(costs, "inputs", ())])
     check_outputs(several(arguments["report"]), arguments["save"], inputs)
     with Store() as store:
         study = plan.study(store, cases)

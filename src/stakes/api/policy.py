@@ -1,12 +1,12 @@
 """A policy that decides new cases, and is saved and loaded."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path as FilePath
 from typing import TYPE_CHECKING, Any, Self
 
 from stakes.api.arguments import Path
 from stakes.api.costs import Costs
-from stakes.api.outputs import check_outputs
+from stakes.api.outputs import Input, check_outputs
 from stakes.core.describe import describe
 from stakes.core.policy import PolicySpec
 from stakes.core.rules import Bands
@@ -23,9 +23,11 @@ DECISION, EXPECTED_COST = "decision", "expected_cost"
 class Policy(PolicySpec):
     """A rule with its costs, its capacity and what it promised. `Result.policy` and `load_policy` give one."""
 
+    inputs: tuple[Input, ...] = field(default=(), compare=False)  # of the run that made it; never to be written over
+
     @classmethod
-    def of(cls, spec: PolicySpec) -> Self:
-        return cls(**{each.name: getattr(spec, each.name) for each in fields(PolicySpec)})
+    def of(cls, spec: PolicySpec, inputs: tuple[Input, ...] = ()) -> Self:
+        return cls(**{each.name: getattr(spec, each.name) for each in fields(PolicySpec)}, inputs=inputs)
 
     @property
     def description(self) -> str:
@@ -41,7 +43,7 @@ class Policy(PolicySpec):
         from stakes.data.policy_file.loading import parse_policy
         from stakes.data.policy_file.saving import policy_text
 
-        check_outputs([], path, [self.promise.source])
+        check_outputs([], path, self.inputs or [self.promise.source])
         data = policy_text(self).encode()
         parse_policy(data, str(path), Costs)  # A file that would not load is better found now than in a year.
         with replacing(path) as draft:
@@ -93,6 +95,7 @@ class Policy(PolicySpec):
 
         names = added_columns(self, decision_column, cost_column)
         options = ReadOptions(sheet, encoding, separator, decimal, date_order, range=range)
+        check_outputs([], output, self.inputs)
         return apply_to_file(self, cases, FilePath(output), names, tie_break, options)
 
     def sql(self, dialect: str = "postgres", *, tie_break: str | None = None, exact_names: bool = False) -> str:

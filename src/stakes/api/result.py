@@ -33,10 +33,10 @@ class Result(Findings):
 
     @classmethod
     def of(cls, findings: Findings, inputs: Iterable[object] = (), **more: Any) -> Self:
-        """The files among the sources count as `inputs` too."""
+        """The files of the sources and of the costs count as `inputs` too."""
         given = {**{each.name: getattr(findings, each.name) for each in fields(findings)}, **more}
         files = [source.name for source in given["sources"] if source.sha256]
-        return cls(**{**given, "inputs": inputs_of([*inputs, *files])})
+        return cls(**{**given, "inputs": inputs_of([*inputs, *files, *getattr(findings.costs, "inputs", ())])})
 
     def of_predicted(self, predicted: "Predicted") -> Self:
         """A policy cannot yet turn a score. Rules on the turned one are withheld, or they might meet the raw one."""
@@ -80,7 +80,7 @@ class Result(Findings):
             known = any(policy.name == name for policy in self.policies)
             why = "cannot decide new cases." if known else f"is not a policy.{suggestion(name, self.specs)}"
             raise StakesError(f"{quoted(name)} {why} Name one of {listing(self.specs)} with --choose.")
-        return Policy.of(self.specs[name])
+        return Policy.of(self.specs[name], self.inputs)
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the decision memo: a page (`.html`), a workbook (`.xlsx`) or Markdown (`.md`)."""
