@@ -1,6 +1,6 @@
 """Cases from any file or frame, as a stream of typed batches."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
@@ -108,10 +108,14 @@ class Reader:
             return GroupColumn(position, subject, column.most, period, self._options.date_order)
         return (IdColumn if column.kind == "id" else LabelColumn)(position, subject, column.most)
 
+    def _chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        """A subclass may leave rows out here, before any of their cells is converted."""
+        return self._table.chunks(positions)
+
     def _batches(self) -> Generator[Batch]:
         gaps, kept = _Gaps(), 0
         positions = range(len(self.headers)) if self._keep_all else sorted(self._kinds)
-        for chunk in self._table.chunks(positions):
+        for chunk in self._chunks(positions):
             self.progress = chunk.progress
             # Remarks and totals can pass for cases, and so can any row if no column is read.
             is_doubtful = chunk.whole is not None and (chunk.last or chunk.may_hold_totals or not self._columns)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -56,7 +55,8 @@ class RowReader(Reader):
         self._kinds = {column.position: asked[key].kind for key, column in self._columns.items()}
         if self.lacking and self._origin.format == WORKBOOK:  # Refuses a workbook with them on several sheets.
             open_table(self._origin, [x for key, x in asked.items() if key not in self.lacking], options, False)
-        self._stated, self._source = options, self._table
+        self._stated = options
+        self._chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]] | None = None
         self._also: set[int] = set()
 
     def _plan(self, column: Column) -> Any:
@@ -66,16 +66,14 @@ class RowReader(Reader):
     def scan(self) -> Iterator[Chunk]:
         """The rows that could be cases, as the source holds them."""
         count = 0
-        for chunk in self._source.chunks(sorted({*self._kinds, *self.positions.values(), *self._also})):
+        for chunk in self._table.chunks(sorted({*self._kinds, *self.positions.values(), *self._also})):
             if chunk.whole and (chunk.last or chunk.may_hold_totals or self._may_hold_decoration(chunk)):
-                chunk = tidy(chunk, self._source, self._kinds, self._left_out)
+                chunk = tidy(chunk, self._table, self._kinds, self._left_out)
             chunk = replace(chunk, whole=None)
             if PLACE in self._columns:
                 chunk = replace(chunk, cells=chunk.cells.with_row_index(PLACE, count))
             count += chunk.cells.height
             yield chunk
-            consulted = {*self.positions.values(), *self._also}
-            self._source.shortcuts = {at: kind for at, kind in self._table.shortcuts.items() if at not in consulted}
 
     def _may_hold_decoration(self, chunk: Chunk) -> bool:
         """Whether some row is blank, dashes or the header again, as far as the chunk's columns show."""
@@ -95,14 +93,20 @@ class RowReader(Reader):
 
     def choose(self, chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]]) -> None:
         """From now on, read only what `chosen` leaves of each `scan`."""
-        self._table = copy(self._source)
-        self._table.chunks = lambda positions: chosen(self.scan())  # type: ignore[method-assign]
+        self._chosen = chosen
+
+    def _chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        return self._chosen(self.scan()) if self._chosen else super()._chunks(positions)
+
+    def _shortcuts(self) -> dict[int, type[pl.DataType]]:
+        consulted = {*self.positions.values(), *self._also}
+        return {position: kind for position, kind in super()._shortcuts().items() if position not in consulted}
 
     def cells(self, key: str, texts: Collection[str]) -> Cells:
         """A consulted column, for a condition."""
         position, numbers = self.positions[key], [column.position for column in self._numbers]
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} (--where)"
-        return Cells(position, subject, self._stated, texts, self._source.chunks, self._source.usual_mark, numbers)
+        return Cells(position, subject, self._stated, texts, self._table.chunks, self._table.usual_mark, numbers)
 
     def excuse(self, *, decimal: bool, date_order: bool) -> None:
         """These options had their effect elsewhere, so it is no error if the wanted columns do not need them."""
@@ -126,14 +130,14 @@ class RowReader(Reader):
                 key = f"lookalike {id(self)} {position}"
                 self._columns[key], found[key] = column, self.headers[position].strip()
                 self._also.add(position)
-        if self._table is self._source:
+        if self._chosen is None:
             self.choose(iter)
         return found
 
     def _first_rows(self, positions: Sequence[int]) -> list[tuple[int, Chunk]]:
         try:
-            with closing(self._source.chunks(positions)) as chunks:  # type: ignore[type-var]
-                first = next(tidy(chunk, self._source, self._kinds, []) for chunk in chunks)
+            with closing(self._table.chunks(positions)) as chunks:  # type: ignore[type-var]
+                first = next(tidy(chunk, self._table, self._kinds, []) for chunk in chunks)
         except StakesError:  # A frame may have a column that cannot be read, such as one of lists.
             return [pair for each in positions for pair in self._first_rows([each])] if len(positions) > 1 else []
         return [(position, first) for position in positions]
