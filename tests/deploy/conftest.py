@@ -28,6 +28,7 @@ def databases():
         return [row[0] for row in database.execute(f"SELECT {expression} FROM cases ORDER BY place").fetchall()]
 
     with duckdb.connect(config={"threads": 1}) as database:
+        database.execute("SET lambda_syntax = 'ENABLE_SINGLE_ARROW'")  # As older releases of SQLGlot write it.
         yield {"sqlite": on_sqlite, "duckdb": on_duckdb}
 
 
