@@ -68,7 +68,8 @@ class SparkReadings:
             usable = sql.when(sql.abs(number) <= limits.MAGNITUDE, number).otherwise(float("nan"))
             direct = dict.fromkeys(("number", "number or word", "anything"), usable)
             direct |= {"missing": number.isNull().cast("double"), "written day": sql.lit(float("nan"))}
-            self.frame = self.frame.withColumns({stored(x.term): direct[x.kind] for x in readings if x.kind in direct})
+            added = (direct[each.kind].alias(stored(each.term)) for each in readings if each.kind in direct)
+            self.frame = self.frame.select("*", *added)
             readings = [each for each in readings if each.kind not in direct]
         if isinstance(kind, _DATED):
             text = sql.substring(text, 1, 10)

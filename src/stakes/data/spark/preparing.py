@@ -91,7 +91,7 @@ class _Side:
             for column in read:
                 readings.add(column)
             absent = [stored(x.term) for x in truth.readings if stored(x.term) not in readings.frame.columns]
-            padded = readings.frame.withColumns(dict.fromkeys(absent, sql.lit(float("nan"))))
+            padded = readings.frame.select("*", *(sql.lit(float("nan")).alias(name) for name in absent))
             self.rows = with_values(padded, {"live": truth.term > FALSE}).drop(*absent)
             self.reads_text_dates = readings.reads_text_dates
 
