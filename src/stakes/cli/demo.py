@@ -1,6 +1,5 @@
 """`stakes demo`."""
 
-import shlex
 from hashlib import sha256
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import click
 from stakes.cli.cases import evaluate
 from stakes.cli.options import json_option
 from stakes.cli.output import tell
+from stakes.cli.quoting import command_text
 from stakes.core.errors import StakesError
 
 _MODELS = "--actual outcome --positive fraud --score old_model --score new_model"
@@ -51,7 +51,7 @@ def demo(folder: Path, as_json: bool) -> None:
         [*_SETTING.split(), "--report", str(memo)],
     ]
     say = tell if as_json else click.echo
-    command = "$ stakes " + " \\\n    ".join(map(shlex.join, lines))
+    command = "$ stakes " + command_text(*lines)
     for line in f"Wrote simulated claims, none of them real, and their costs to {folder}.\n\n{command}\n".split("\n"):
         say(line)
     arguments = [word for line in lines for word in line]

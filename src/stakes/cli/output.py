@@ -1,6 +1,5 @@
 """What the commands print."""
 
-import shlex
 import shutil
 import sys
 from collections.abc import Sequence
@@ -10,6 +9,8 @@ from os import environ
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from stakes.cli.quoting import command_text
 
 if TYPE_CHECKING:
     from stakes.api.result import Result
@@ -41,7 +42,7 @@ def tell(message: str) -> None:
 
 
 def command_line() -> str:
-    return shlex.join(["stakes", *click.get_current_context().obj])
+    return command_text(["stakes", *click.get_current_context().obj])
 
 
 def deliver(result: "Result", as_json: bool, reports: Sequence[str], show: Sequence[str] = ()) -> None:
