@@ -236,3 +236,29 @@ def test_reports_pool_the_segments_of_under_five_cases(shell):
     for text in (Path("m.md").read_text(), Path("m.html").read_text()):
         assert ("Lima" in text, "Oslo" in text, "north" in text) == (False, False, True)
     assert "| (2 segments of under 5 cases) | 2 | 3 |" in Path("m.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("asked", "held", "offered"),
+    [
+        ("y_true", "y_pred", False),
+        ("default", "default_pred", False),
+        ("default", "pdefault", False),
+        ("bad", "P_BAD", False),
+        ("true_label", "pred_label", False),
+        ("outcome_obs", "outcome_hat", False),
+        ("outcom", "outcome", True),
+    ],
+)
+def test_a_prediction_is_never_offered_as_the_outcome(asked, held, offered):
+    with pytest.raises(StakesError, match="has no column") as error:
+        stakes.evaluate({held: [0, 1], "s": [0.1, 0.9]}, PLAIN, actual=asked, score="s")
+    assert ("Did you mean" in str(error.value)) == offered
+
+
+def test_copies_of_one_case_are_not_evidence_of_miscalibration():
+    _, cases = world(2, 300)
+    copies = {name: np.repeat(values, 20) for name, values in {**cases, "c": np.arange(300)}.items()}
+    assert "miscalibrated" not in codes(stakes.evaluate(cases, PLAIN, actual="y", score="s"))
+    assert "miscalibrated" in codes(stakes.evaluate(copies, PLAIN, actual="y", score="s"))
+    assert "miscalibrated" not in codes(stakes.evaluate(copies, PLAIN, actual="y", score="s", cluster="c"))

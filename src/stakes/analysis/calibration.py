@@ -139,15 +139,16 @@ def reliability(found: Survey) -> list[Reliability]:
     return [Reliability(n, expected / n, seen / n) for n, expected, seen in zip(*totals, strict=True)]
 
 
-def misfit(found: Survey, cuts: Sequence[float]) -> Reliability | None:
+def misfit(found: Survey, cuts: Sequence[float], design_effect: float) -> Reliability | None:
     """The cases near a cut, if their scores are wrong by more than chance and by enough to matter.
 
-    Without cuts, as under per-case costs, every fifth of the scores can affect a decision.
+    Without cuts, as under per-case costs, every fifth of the scores can affect a decision. Clusters multiply the
+    variance by `design_effect`.
     """
     study, ladder = found.study, found.ladder
     parts, turn = study.design.parts, found.sides.negative_first
     weights = ladder.sums[0].sum(axis=0)[turn]
-    sizes, effective = weights.sum(axis=0), study.sizes(parts).sum() / study.census.squares.sum()
+    sizes, effective = weights.sum(axis=0), study.sizes(parts).sum() / study.census.squares.sum() / design_effect
     sizes_in_file = study.sizes(parts)[turn]
     own = sizes_in_file[1] / sizes_in_file.sum()
     believed = own if study.scored_at is None else float(study.scored_at)

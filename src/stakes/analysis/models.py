@@ -93,7 +93,8 @@ def _calibration(
     beaten = study.design.basis != "in-sample" or doubt.ledger.cases.sum() >= 1000
     beaten &= cost > doubt.spread(fitted, scored).margins(doubt.widened(NORMAL_QUANTILE))[0]
     cuts = rules.formula.cuts if rules.formula and not study.capacity else ()
-    wrong = misfit(found, cuts) if found and (cuts or not rules.formula or study.capacity) else None
+    affects_decisions = cuts or not rules.formula or study.capacity
+    wrong = misfit(found, cuts, doubt.design_effect(scored)) if found and affects_decisions else None
     calibration = Calibration(not (wrong or beaten), tuple(reliability(found)) if found else (), cost, ours.name)
     if calibration.trusted:
         return calibration, []

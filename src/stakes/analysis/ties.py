@@ -88,7 +88,7 @@ def _without_place(pool: Pool, capacity: Capacity) -> dict[Limit, Array]:
     """The groups that are too small for a share to give them a place. A batch with no other groups is refused."""
     found = {}
     for limit in capacity.limits:
-        if limit.is_share and limit.size and limit.overtime is None:
+        if limit.can_round_to_nothing:
             has_place = pool.slots(limit) >= 1
             if not has_place.any():
                 raise batch_without_place(limit, capacity.per, int(pool.sizes.max()))

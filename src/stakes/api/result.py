@@ -74,6 +74,7 @@ class Result(Findings):
 
         if self.command == "compare":
             raise StakesError("Counts do not hold a rule that could decide new cases. `evaluate` gives one.")
+        name = next((policy.name for policy in self.policies if policy.label == name), name)
         if name in self.refusals:
             raise StakesError(f"{quoted(name)} {self.refusals[name]}")
         if name not in self.specs:

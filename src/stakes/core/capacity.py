@@ -24,6 +24,11 @@ class Limit:
     is_share: bool
     overtime: Fraction | None = None
 
+    @property
+    def can_round_to_nothing(self) -> bool:
+        """Whether a small batch gets no place at all, although a large one would."""
+        return self.is_share and self.size > 0 and self.overtime is None
+
     def __str__(self) -> str:
         return percent(self.size).replace(".0%", "%") if self.is_share else figure(self.size)
 

@@ -1,6 +1,8 @@
 """Finding the header, which is the row that holds the columns asked for."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
+from difflib import SequenceMatcher
 
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.labels import name_key
@@ -8,6 +10,7 @@ from stakes.data.reading.dates import PERIODS
 from stakes.data.reading.options import Column
 
 SEARCHED_ROWS = 100
+_PREDICTION = re.compile(r"pred|prob|score|hat|est|fit|fcst|forecast|model|decision|_p$")
 
 
 def find_header(rows: Iterable[Sequence[str]], columns: Collection[Column]) -> int:
@@ -44,8 +47,23 @@ def position_of(headers: Sequence[str], column: Column, source: str, advice: str
         raise StakesError(f"{source} is empty.")
     raise StakesError(
         f"{source} has no column {quoted(column.name)} ({column.option}). "
-        f"Its columns are {listing(names, 40)}.{suggestion(column.name, names)}{advice}"
+        f"Its columns are {listing(names, 40)}.{suggestion(column.name, _could_be_meant(column, names))}{advice}"
     )
+
+
+def _could_be_meant(column: Column, names: Sequence[str]) -> Sequence[str]:
+    """`bad_pred` is close to `bad`, but as the outcome it would make a model perfect. So only a slip is offered."""
+    if column.option != "--actual":
+        return names
+    wanted = name_key(column.name)
+    return [
+        name
+        for name in names
+        if abs(len(key := name_key(name)) - len(wanted)) <= 1
+        and key[:1] == wanted[:1]
+        and SequenceMatcher(None, key, wanted).ratio() >= 0.8
+        and not _PREDICTION.search(key)
+    ]
 
 
 def unique_names(headers: Sequence[str]) -> list[str]:

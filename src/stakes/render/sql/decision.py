@@ -61,7 +61,7 @@ class Decision:
         unlimited = capacity.unlimited(len(self.spec.costs.actions))
         # A branch for each limit: MariaDB misreads a window function under both an AND and an OR.
         for limit in capacity.limits:
-            if limit.action in decider.rule.actions and not decider.pays_overtime(limit):
+            if decider.is_bound_by(limit):
                 yield self._refused(limit, decider.priority(limit, unlimited)), self._label(decider.overflow(unlimited))
 
     def _refused(self, limit: Limit, priority: Term) -> Node:
@@ -92,7 +92,7 @@ class Decision:
         Windows cannot be nested, so the size of the largest group is out of reach. But another group is sure to have a
         place if the other groups hold more cases than they could without one.
         """
-        shares = [limit.size for limit in capacity.limits if limit.is_share and limit.size and limit.overtime is None]
+        shares = [limit.size for limit in capacity.limits if limit.can_round_to_nothing]
         too_few = math.ceil(1 / min(shares, default=1)) - 1
         if not too_few:
             return
