@@ -262,3 +262,35 @@ def test_copies_of_one_case_are_not_evidence_of_miscalibration():
     assert "miscalibrated" not in codes(stakes.evaluate(cases, PLAIN, actual="y", score="s"))
     assert "miscalibrated" in codes(stakes.evaluate(copies, PLAIN, actual="y", score="s"))
     assert "miscalibrated" not in codes(stakes.evaluate(copies, PLAIN, actual="y", score="s", cluster="c"))
+
+
+def test_a_realised_profit_with_many_cures_is_still_known_only_afterwards():
+    random, cases = world()
+    loses = np.where(cases["y"], random.random(3000) < 0.85, random.random(3000) < 0.15)
+    cases["result"] = np.where(loses, -1, 1) * random.lognormal(6, 1, 3000)
+    costs = Costs.from_profit({"approve": {1: "result", 0: "result"}, "decline": {1: 0, 0: 0}})
+    assert stakes.evaluate(cases, costs, actual="y", score="s")["s calibrated"].reads == ("s",)
+
+
+def test_a_few_overrides_do_not_hide_unseen_outcomes():
+    random, real = np.random.default_rng(0).random(3000), declined(hide=False)
+
+    def run(share_seen):
+        y = real["y"] * ((real["today"] == "pass") | (random < share_seen))
+        return stakes.evaluate({**real, "y": y}, PLAIN, actual="y", score="s", decision="today")
+
+    with pytest.raises(StakesError, match="never to have been seen"):
+        run(0.06)
+    assert ("outcomes-unseen" in codes(run(0.2)), "outcomes-unseen" in codes(run(1))) == (True, False)
+
+
+def test_half_as_many_bad_applicants_are_not_late_outcomes(promise):
+    random, cases = world(1, 20_000)
+    kept = (cases["y"] == 0) | (random.random(20_000) < 0.4)
+    assert stakes.evaluate({name: values[kept] for name, values in cases.items()}, policy=promise).drift[0].held
+
+
+def test_outcomes_can_be_vouched_for_as_complete(promise):
+    random, cases = world(1, 10_000)
+    late = {**cases, "y": cases["y"] * (random.random(10_000) < 0.4)}
+    assert stakes.evaluate(late, policy=promise, trust="y").drift[0].held

@@ -62,3 +62,21 @@ def test_each_sensitivity_stands_beside_its_own_threshold():
     [row] = [line for line in str(result).splitlines() if line.startswith("s tuned at ")]
     assert f"{own:.1%}" in row and f"{tuned.threshold:.6g}" in row
     assert "these figures come from 5 rules like it, with thresholds from" in words(result)
+
+
+@pytest.mark.parametrize("places", [0, 40, 3000])
+def test_floors_hold_with_three_actions_and_a_capacity(tally_mode, places):
+    random = np.random.default_rng(0)
+    score = random.beta(1, 8, 3000).round(3)
+    y = random.random(3000) < score
+    costs = Costs.table({"approve": {1: 100, 0: 0}, "review": {1: 5, 0: 5}, "decline": {1: 0, 0: 60}})
+    options = {"capacity": {"review": places}, "min_sensitivity": 0.6, "in_sample": True}
+    result = stakes.evaluate({"y": y, "s": score}, costs, actual="y", score="s", **options)
+    kept = result["s constrained"]
+    assert (kept.meets_floors, kept.workload["review"] <= places, result[result.recommended].model) == (True, True, "s")
+    without_reviews = min(
+        100 * (y & (score < cut)).sum() + 60 * (~y & (score >= cut)).sum()
+        for cut in np.unique(score)
+        if (score[y] >= cut).mean() >= 0.6
+    )
+    assert kept.total_cost == without_reviews if places == 0 else kept.total_cost < without_reviews

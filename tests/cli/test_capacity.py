@@ -25,7 +25,7 @@ def test_todays_decisions_are_not_thinned_to_fit(shell):
     assert (found["recommended"], found["s tuned"]["savings"][-1]["total"]) == ("s tuned", -35)
     text = shell.run(line).words
     assert "The cheapest policy within the capacity is s tuned" in text
-    assert "35 more than today given, today's policy, though that is over capacity" in text
+    assert "35 more than today given, today's policy (itself over capacity)" in text
     assert "50 cases got flag where there was room for 25" in text
     assert found["today given"]["description"] == "do as the column today says"
 
@@ -124,3 +124,19 @@ def test_a_group_for_nearly_every_case_is_refused_unless_trusted(shell):
     line = "evaluate c.csv --actual y --score s --fp 1 --fn 5 --capacity 2 --per at --in-sample"
     shell.refuses(line, "--per", "10 different values among 10 cases", "--trust")
     assert shell.json(f"{line} --trust at")["s tuned"]["capacity"][0]["groups"] == 10
+
+
+def test_the_swing_is_against_todays_policy_even_when_that_is_over_capacity(shell):
+    # Today misses 5 positives and the tuned rule 15, so the saving moves by 10 for each unit of loss.
+    write(shell, "y,s,n,today", [f"{row},{'pass' if ',0.1,' in row else 'flag'}" for row in GRADES])
+    costs = "parameters.loss = { value = 5, low = 4, high = 7 }\ncost.flag = { 1 = 0, 0 = 1 }\n"
+    shell.write("k.toml", costs + "cost.pass = { 1 = 'loss', 0 = 0 }")
+    line = "evaluate c.csv --actual y --score s --frequency n --costs k.toml --decision today --current today"
+    assert shell.json(f"{line} --capacity 25 --in-sample")["robustness"]["influence"][0]["swing"] == 30
+
+
+@pytest.mark.parametrize(("capacity", "said"), [("25", True), ("25%", False)])
+def test_rows_left_out_give_up_their_places(shell, capacity, said):
+    write(shell, "y,s,n", GRADES)
+    found = shell.json(f"{BASE} --capacity {capacity} --where 's > 0.2' --in-sample")
+    assert ("capacity-for-kept-rows" in [caveat["code"] for caveat in found["caveats"]]) == said

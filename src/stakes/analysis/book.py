@@ -40,13 +40,17 @@ class Entry:
 
 @dataclass(frozen=True)
 class Book:
-    """`retally` gives every entry's sums for costs made of per-case terms outside `basis`."""
+    """`retally` gives every entry's sums for costs made of per-case terms outside `basis`.
+
+    `reference` prices the policy that savings are against, where that is not among the entries.
+    """
 
     costs: CostTable
     sides: Sides | None
     basis: Sequence[Monomial]
     entries: Mapping[str, Entry]
     retally: Callable[[CostTable], Mapping[str, Sums]] | None = None
+    reference: "Book | None" = None
 
     def totals(self, costs: CostTable, prevalence: Fraction | None = None) -> dict[str, Fraction]:
         """Policies whose cost is unknown are left out."""

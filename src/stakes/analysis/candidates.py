@@ -11,6 +11,7 @@ import numpy as np
 from stakes.analysis.calibration import calibrated
 from stakes.analysis.formula import probability_bands
 from stakes.analysis.hindsight import average_costs, foreseeable_costs
+from stakes.analysis.rationed_bands import flagged_fallback, rationed_bands
 from stakes.analysis.study import Design, Model, Study
 from stakes.analysis.survey import Survey, Tuned, survey
 from stakes.core import terms
@@ -180,6 +181,10 @@ class ModelRules:
         study, found, fits = self.study, self.survey, self.study.design.fits
         if found is None or (floors and not found.can_keep_floors(fits[-1])):
             return None
+        if floors and (fallback := flagged_fallback(study)) is not None:
+            rules = [rationed_bands(found, parts, fallback) for parts in fits]
+            deciders = [Decider(rule, fallback=fallback) for rule in rules]
+            return self._candidate("constrained", deciders, fitted=True, bands=rules[-1].reached)
         final = found.tune(fits[-1], floors)
         rules = [*(found.rule(parts, floors) for parts in fits[:-1]), final.rule]
         ranked = study.capacity is not None and found.limit is None

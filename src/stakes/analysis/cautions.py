@@ -149,7 +149,15 @@ def unused_actions(study: Study, policies: Sequence[PolicyResult]) -> Iterator[C
         )
 
 
-def capacity_caveats(study: Study, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+def capacity_caveats(study: Study, policies: Sequence[PolicyResult], rows_chosen: bool) -> Iterator[Caveat]:
+    capacity = study.capacity
+    counts_rows = capacity and (capacity.per or not study.volume) and not all(x.is_share for x in capacity.limits)
+    if counts_rows and (rows_chosen or any(source.dropped for source in study.cases.sources)):
+        yield Caveat(
+            "capacity-for-kept-rows",
+            "The rows that were kept have all the places to themselves. If the rows left out compete for them too, "
+            "the saving is overstated: give the capacity as a share.",
+        )
     tied = [each.name for each in policies if each.model and any(use.shared_slots for use in each.capacity)]
     if tied:
         yield Caveat(
@@ -160,5 +168,5 @@ def capacity_caveats(study: Study, policies: Sequence[PolicyResult]) -> Iterator
     if study.capacity and study.sides and study.models and len(study.costs.actions) > 2:
         yield Caveat(
             "bands-before-capacity",
-            "Tuned bands are chosen without the capacity, which is then filled by the score alone, at average costs.",
+            "The bands of a tuned rule are chosen without the capacity, which is then filled by the score alone.",
         )

@@ -72,7 +72,7 @@ def _late_caveat(policy: str, shortages: Sequence[tuple[str | None, Shortage]]) 
         "outcomes-late",
         f"Only {percent(short.seen)} of the cases{where} have the outcome {quoted(short.outcome)}, where their scores "
         f"and the promise of {policy} lead one to expect {percent(short.expected)}.{also} If outcomes are still to "
-        "arrive, every cost here is wrong: judge older cases, or wait.",
+        "arrive, every cost here is wrong: judge older cases, or wait. If they are all in, --trust their column.",
     )
 
 

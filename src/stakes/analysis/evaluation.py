@@ -50,6 +50,7 @@ class Request:
     retune: bool = False
     by: str | None = None
     in_sample: bool = False
+    rows_chosen: bool = False
 
 
 class Evaluation:
@@ -106,9 +107,8 @@ class Evaluation:
 
     def findings(self) -> Findings:
         study, trial = self.study, self.trial
-        for position, each in enumerate(trial.candidates):
-            if each.kind == "given" or each.saved or position == self.current:
-                require_observed(trial, position)
+        at_work = [i for i, x in enumerate(trial.candidates) if x.kind == "given" or x.saved or i == self.current]
+        unseen = [caveat for position in at_work for caveat in require_observed(trial, position)]
         baselines = [i for i, each in enumerate(trial.candidates) if each.kind == "always"]
         best = accounts.cheapest(self.ranking_costs(), _TIE)
         # Of equally cheap policies, keep today's, or else take one that needs no model.
@@ -138,6 +138,7 @@ class Evaluation:
             favoured_by=favoured_by(policies, trial.ranked_by),
             caveats=(
                 *too_good(study, policies),
+                *unseen,
                 *promise_caveats,
                 *self.over_capacity.values(),
                 *never_missed(study, policies),
@@ -146,7 +147,7 @@ class Evaluation:
                 *(caveat for _, caveats in described for caveat in caveats),
                 *sampling_caveats(trial, doubt, winner, reference),
                 *unused_actions(study, policies),
-                *capacity_caveats(study, policies),
+                *capacity_caveats(study, policies, self.request.rows_chosen),
                 *segment_caveats(groups, winner, policies[reference].label or policies[reference].name),
                 *self._fixed_cost_caveats,
             ),
@@ -173,7 +174,10 @@ class Evaluation:
         )
         retune = self._retuned if self.request.retune else None
         rival = retuner(trial, winner, self.models, self.eligible)
-        return with_what_if(findings, trial.book(self.eligible), self.request.vary, retune, rival)
+        book = trial.book(self.eligible)
+        if not policies[reference].eligible:
+            book = replace(book, reference=trial.book([policies[reference].name]))
+        return with_what_if(findings, book, self.request.vary, retune, rival)
 
     def _promises(self) -> tuple[list[Drift], list[Caveat]]:
         """Whether each saved policy held."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from stakes.analysis.rationed_bands import flagged_fallback
 from stakes.analysis.study import Study
 from stakes.analysis.trial import Trial
 from stakes.core.intervals import NORMAL_QUANTILE
@@ -27,11 +28,12 @@ def passes_floors(trial: Trial, position: int) -> bool:
     """Whether the floors let a policy be recommended.
 
     A rule tuned to sit on a floor falls below it on about half of all samples, so it is barred only if its whole
-    interval does. That allowance is not for bands of more actions, which a capacity changes after they are tuned.
+    interval does. That allowance is not for bands whose flagged cases a capacity changes after they are tuned.
     """
     study, policy = trial.study, trial.policies[position]
     misses = _misses(study, policy)
-    if policy.rule != "constrained" or (study.capacity and len(study.costs.actions) > 2):
+    changed_by_capacity = study.capacity and len(study.costs.actions) > 2 and flagged_fallback(study) is None
+    if policy.rule != "constrained" or changed_by_capacity:
         return not misses
     return all(
         value is None or _upper_limit(float(value), _effective_cases(trial, position, name)) >= study.floors[name]

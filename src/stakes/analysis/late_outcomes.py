@@ -33,6 +33,8 @@ def promised_shares(study: Study, saved: PolicySpec) -> list[float]:
 def shortage(ledger: Ledger, saved: PolicySpec) -> Shortage | None:
     """Of a ledger of that one policy. A safer population shows in the scores too; outcomes that are late do not."""
     study, promised = ledger.study, promised_shares(ledger.study, saved)
+    if study.outcomes_complete:
+        return None
     seen = np.bincount(ledger.outcomes, ledger.first[:, 0], len(promised)) / ledger.weight
     effective_cases = ledger.weight**2 / float(ledger.second[:, 0, 0].sum())
     commonest = int(np.argmax(promised))
@@ -40,7 +42,7 @@ def shortage(ledger: Ledger, saved: PolicySpec) -> Shortage | None:
         expected = promised[outcome]
         if (outcome == commonest and outcome != study.positive) or seen[outcome] >= _FAR_FEWER * expected:
             continue
-        expected *= min(1.0, _workload_ratio(ledger, saved, outcome))
+        expected = _implied_by_workload(ledger, saved, outcome, expected)
         if (scored := _mean_probabilities(ledger, saved)) is not None:
             # Scores that fall far short even of what was seen are not probabilities, and predict nothing.
             expected = min(expected, scored[outcome]) if scored[outcome] >= _FAR_FEWER * seen[outcome] else expected
@@ -50,11 +52,21 @@ def shortage(ledger: Ledger, saved: PolicySpec) -> Shortage | None:
     return None
 
 
-def _workload_ratio(ledger: Ledger, saved: PolicySpec, outcome: int) -> float:
-    """How often the rule now acts as if it feared the outcome, over how often it did."""
-    action = ledger.study.natural[outcome]
-    promised = saved.promise.action_shares[action]
-    return float(ledger.workload(0, action).sum()) / ledger.weight / promised if promised else 1.0
+def _implied_by_workload(ledger: Ledger, saved: PolicySpec, outcome: int, share: float) -> float:
+    """The outcome's promised share, lowered as far as a fall in the action that suits it could account for."""
+    action, promise = ledger.study.natural[outcome], saved.promise
+    taken = ledger.sums(0)[..., 0]
+    then, now = promise.action_shares[action], float(taken[action].sum()) / ledger.weight
+    if now >= then:
+        return share
+    in_proportion = share * now / then
+    chance = _STANDARD_ERRORS * math.sqrt(then * (1 - then) * (1 / ledger.cases.sum() + 1 / promise.cases))
+    sensitivity = float(taken[action, outcome] / taken[:, outcome].sum()) if taken[:, outcome].any() else 0.0
+    if then - now <= chance or sensitivity <= then:
+        return in_proportion
+    # If each outcome's cases are scored as before, the action's share moves this much with the outcome's.
+    slope = (sensitivity - then) / (1 - share)
+    return max(0.0, min(in_proportion, share - (then - now) / slope))
 
 
 def _mean_probabilities(ledger: Ledger, saved: PolicySpec) -> Array | None:

@@ -1,6 +1,7 @@
 """Finding the cost columns that give the outcome away."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from stakes.analysis.contingency import surprise
 from stakes.analysis.grid import coarser, open_grid
 from stakes.analysis.study import Study
 from stakes.core import expression, terms
+from stakes.core.costs import CostTable
 from stakes.core.terms import Term
 from stakes.data.table import Array, Key, Query
 
@@ -17,6 +19,7 @@ _ODD_CELLS = 0.02
 _TIMES_AS_OFTEN = 20
 # The two error rates of a cut, added up. Normal amounts get this low only at an AUC of 0.997.
 _NEARLY_PERFECT = 0.05
+_SIGN_GAP = 1 / 3
 _NEGATIVE, _ZERO, _POSITIVE = range(3)
 
 
@@ -30,9 +33,16 @@ def leaking_columns(study: Study) -> list[str]:
             suspects.append((names, terms.from_expression(cell)))
     found: list[str] = []
     for names, value in suspects:
-        if set(names).isdisjoint(found) and _gives_away(*_histogram(study, value)):
-            found += [name for name in names if name in open_to_doubt]
+        if set(names).isdisjoint(found):
+            counts, signs = _histogram(study, value)
+            if _gives_away(counts, signs, _stands_for_outcome(study.costs, names)):
+                found += [name for name in names if name in open_to_doubt]
     return found
+
+
+def _stands_for_outcome(costs: CostTable, names: Sequence[str]) -> bool:
+    """Whether some action costs these same columns under every outcome, as it does when they hold what happened."""
+    return any(len(set(row)) == 1 and set(names) <= set(expression.names(row[0])) for row in costs.resolved)
 
 
 def _histogram(study: Study, value: Term) -> tuple[Array, Array]:
@@ -48,11 +58,13 @@ def _histogram(study: Study, value: Term) -> tuple[Array, Array]:
     return counts, signs[firsts]
 
 
-def _gives_away(counts: Array, signs: Array) -> bool:
+def _gives_away(counts: Array, signs: Array, stands_for_outcome: bool) -> bool:
     present = counts[counts.sum(axis=1) > 0]
     rests = present.sum(axis=0) - present
     return len(present) > 1 and any(
-        _keeps_to_a_mark(own, rest, signs) or _is_parted_by_a_cut(own, rest)
+        _keeps_to_a_mark(own, rest, signs)
+        or _is_parted_by_a_cut(own, rest)
+        or (stands_for_outcome and _has_its_sign(own, rest, signs))
         for own, rest in zip(present, rests, strict=True)
     )
 
@@ -68,6 +80,16 @@ def _keeps_to_a_mark(own: Array, rest: Array, signs: Array) -> bool:
         if keeps and surprise(odd, size, seen, others) > _SURPRISE:
             return True
     return False
+
+
+def _has_its_sign(own: Array, rest: Array, signs: Array) -> bool:
+    """Whether an outcome has a sign far more often than the others do. Some defaults still end in a profit."""
+    size, others = own.sum(), rest.sum()
+    pairs = [(own[signs == sign].sum(), rest[signs == sign].sum()) for sign in (_NEGATIVE, _POSITIVE)]
+    return any(
+        mine / size - theirs / others >= _SIGN_GAP and surprise(mine, size, theirs, others) > _SURPRISE
+        for mine, theirs in pairs
+    )
 
 
 def _is_parted_by_a_cut(own: Array, rest: Array) -> bool:

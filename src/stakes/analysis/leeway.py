@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from stakes.analysis.retuning import Retuner
 
 # Ratios to the stated value at which the rule is tuned again, and how often the last step is then halved.
-_THOROUGH, _QUICK = (("1.1", "1.25", "1.5", "2", "4", "10"), 3), (("1.5",), 0)
-_TRIES_FOR_THOROUGH = 14
+_THOROUGH = (("1.05", "1.1", "1.17", "1.25", "1.37", "1.5", "1.75", "2", "3", "5", "10"), 2)
+_QUICK = (("1.5",), 0)
+_TRIES_FOR_THOROUGH = 20
 _MOST_RETUNED = 12
 _DIGITS = 3
 

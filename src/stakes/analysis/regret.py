@@ -59,8 +59,15 @@ def robustness(book: Book, recommended: str, reference: str | None, retuner: "Re
 
         return worst(corners) + sum(worst(alone[name]) - worst([stated]) for name in ranged if name not in tangled)
 
+    def yardstick(parameter: str) -> list[Fraction]:
+        """The reference's cost at each value; nothing if the recommended policy is the reference."""
+        tried = alone[parameter]
+        if book.reference:
+            tried = [book.reference.totals(costs.with_values({parameter: x})) for x in ranged[parameter]]
+        return [totals.get(reference or "", Fraction(0)) * (reference != recommended) for totals in tried]
+
     def weigh(retuned: Sequence[Retuned]) -> list[Influence]:
-        found = (_influence(name, tried, names, recommended, reference, retuned) for name, tried in alone.items())
+        found = (_influence(name, tried, names, recommended, yardstick(name), retuned) for name, tried in alone.items())
         return sorted(found, key=lambda each: (-each.worst_regret, -each.swing))
 
     regret = {policy: float(max(worst_excess(policy, rival) for rival in names)) for policy in names}
@@ -97,11 +104,10 @@ def _influence(
     tried: Sequence[Totals],
     names: Sequence[str],
     recommended: str,
-    reference: str | None,
+    yardstick: Sequence[Fraction],
     retuned: Sequence[Retuned],
 ) -> Influence:
-    other = reference if reference != recommended else None
-    savings = [totals.get(other or "", Fraction(0)) - totals[recommended] for totals in tried]
+    savings = [other - totals[recommended] for other, totals in zip(yardstick, tried, strict=True)]
     regret = max(totals[recommended] - min(totals[name] for name in names) for totals in tried)
     own = [each.regret for each in retuned if list(each.parameters) == [parameter]]
     return Influence(parameter, float(max(savings) - min(savings)), max([float(regret), *own]))

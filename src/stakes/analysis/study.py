@@ -100,6 +100,7 @@ class Study:
     calibrate: str | None = None
     known_after: Sequence[str] = ()
     trusted: frozenset[str] = frozenset()
+    outcomes_complete: bool = False  # the user vouches that none is still to arrive
     volume: Fraction | None = None
     seed: int = 0
     where: Term | None = None

@@ -137,9 +137,9 @@ class Survey:
         return self.spare_choices(parts, cuts[0]).cuts() if _makes_flags(self.limit, self.sides) else cuts
 
     def rule(self, parts: Parts, floors: bool = False) -> Bands:
-        return self._bands(self.cuts(parts, self.choices(parts, floors)[0]))
+        return self.bands(self.cuts(parts, self.choices(parts, floors)[0]))
 
-    def _bands(self, cuts: Sequence[int]) -> Bands:
+    def bands(self, cuts: Sequence[int]) -> Bands:
         lows, order = self.ladder.lows, self.sides.order
         if _makes_flags(self.limit, self.sides) and cuts[0] == len(lows):
             return Bands(self.score, (UNREACHED,), order)
@@ -161,7 +161,7 @@ class Survey:
             counted, exact = self.deciding_weights(parts).sum(axis=0) > 0, lows == self.ladder.highs
             others = [i for i in choices.ties()[::-1] if i < cuts[0] and counted[i] and exact[i]][:_MOST_TIES]
             ties = [self.threshold(i) for i in others]
-        return Tuned(self._bands(cuts), base + choices.least, sums, tuple(ties))
+        return Tuned(self.bands(cuts), base + choices.least, sums, tuple(ties))
 
     def threshold(self, position: int) -> float | None:
         lows = self.ladder.lows
@@ -204,6 +204,9 @@ def survey(study: Study, sides: Sides, model: Model, fixed_cuts: Sequence[float]
             for floors in {False, bool(study.floors)}:
                 choices, _ = so_far.choices(parts, floors)
                 rungs |= choices.doubtful(divisible)
+                if choices.allowed is not None and study.capacity and limit is None:
+                    # Priced under the capacity, the first cut tends to fall just where a floor starts to bind.
+                    rungs |= choices.allowed[:-1] != choices.allowed[1:]
                 if _makes_flags(limit, sides):
                     rungs |= so_far.spare_choices(parts, choices.cuts()[0]).doubtful(divisible)
         return rungs

@@ -19,21 +19,22 @@ from stakes.data.table import Array, Key, Query
 
 _BINS = 5
 _SURPRISE = math.log(1e4)
-_ALMOST_NONE = 0.02
-_TIMES_FEWER = 5
+_ALMOST_NONE = 0.05
+_TIMES_FEWER, _SUSPICIOUSLY_FEWER = 5, 2
 _MANY_POSITIVES = 50
 
 
-def require_observed(trial: Trial, position: int) -> None:
+def require_observed(trial: Trial, position: int) -> list[Caveat]:
     """Refuse cases on which this policy was at work, if those it acted on lack the outcome that it feared.
 
     They are set against the other cases of the same rank, so what the scores claim to be plays no part.
+    A smaller gap gives a caveat.
     """
     study, candidate, sides = trial.study, trial.candidates[position], trial.study.sides
     is_given = isinstance(candidate.final.rule, Given)
     column = candidate.final.rule.columns[:1]
     if sides is None or not column or study.trusts(column[0]):
-        return
+        return []
     scores = [*candidate.scores, *(score for each in trial.candidates for score in each.scores)]
     counts = _by_rank(trial, position, scores[0] if scores else None)
     for feared, action in ((sides.positive, sides.order[-1]), (sides.negative, sides.order[0])):
@@ -50,15 +51,22 @@ def require_observed(trial: Trial, position: int) -> None:
         evidence = surprise(seen, cases, other_seen, other_cases) @ (seen < cases * rates)
         # A rule on a score that runs backwards acts on the safest cases, whose outcomes are as they should be.
         runs_backwards = not is_given and rates[-1] < other_seen.sum() / other_cases.sum() / 2
-        if almost_none and evidence > _SURPRISE and not runs_backwards:
-            name, outcome = study.costs.actions[action], quoted(study.costs.outcomes[feared])
+        if seen.sum() > expected / _SUSPICIOUSLY_FEWER or evidence <= _SURPRISE or runs_backwards:
+            continue
+        gap = (
+            f"Of the {figure(cases.sum())} cases to which {candidate.name} gave {quoted(study.costs.actions[action])}, "
+            f"{figure(seen.sum()) if seen.sum() else 'none'} had the outcome {quoted(study.costs.outcomes[feared])}, "
+            f"against {percent(expected / cases.sum())} of the most similar other cases."
+        )
+        if almost_none:
             raise StakesError(
-                f"Of the {figure(cases.sum())} cases to which {candidate.name} gave {quoted(name)}, "
-                f"{figure(seen.sum()) if seen.sum() else 'none'} had the outcome {outcome}, against "
-                f"{percent(expected / cases.sum())} of the most similar other cases. Their outcomes seem never to have "
-                "been seen, so any rule that let them through would look free. Evaluate only the cases whose outcome "
-                f"is known; or, if these outcomes are real, say so with --trust {quoted(column[0])}."
+                f"{gap} Their outcomes seem never to have been seen, so any rule that let them through would look "
+                "free. Keep only the cases whose outcome is known, with --where; or, if these outcomes are real, say "
+                f"so with --trust {quoted(column[0])}."
             )
+        doubt = "If the action hid or changed their outcomes, any rule that lets them through looks too cheap."
+        return [Caveat("outcomes-unseen", f"{gap} {doubt}")]
+    return []
 
 
 def _by_rank(trial: Trial, position: int, score: Score | None) -> Array:

@@ -111,8 +111,8 @@ class Plan:
         for name in given.trust:
             yield (
                 column_key(name) not in map(column_key, self._doubtable()),
-                f"--trust {quoted(name)} has no effect: it takes a score, a decision column, a column of the costs "
-                "or that of --per.",
+                f"--trust {quoted(name)} has no effect: it takes a score, a decision column, a column of the costs, "
+                "that of --per or, with --policy, the outcome.",
             )
             yield name in given.known_after, f"{quoted(name)} cannot be both --known-after and --trust."
         for name in scores:
@@ -132,7 +132,8 @@ class Plan:
         given = self.given
         per = self.inherited.per if self.inherited else given.per
         scores = [*given.score, *given.lower_is_positive, *self.saved.columns]
-        return [*scores, *given.decision, *self.costs.columns, *several(per)]
+        outcome = [self.actual] if self.saved.specs else []
+        return [*scores, *given.decision, *self.costs.columns, *several(per), *outcome]
 
     def study(self, store: Store, source: Any) -> Study:
         given, costs = self.given, self.costs
@@ -170,6 +171,7 @@ class Plan:
             calibrate=given.calibrate,
             known_after=given.known_after,
             trusted=frozenset(map(column_key, given.trust)),
+            outcomes_complete=column_key(self.actual) in map(column_key, given.trust),
             volume=self.volume,
             seed=given.seed,
         )
@@ -194,6 +196,7 @@ class Plan:
             retune=given.retune,
             by=given.by,
             in_sample=given.in_sample,
+            rows_chosen=given.where is not None,
         )
 
     def _design(self) -> Design:

@@ -62,7 +62,9 @@ def _limit(decider: Decider, capacity: Capacity, limit: Limit, costs: CostTable)
     if limit.overtime is not None:
         worth = ", where the gain is larger" if isinstance(rule, LeastCost) else ""
         return f"past {size}, {action} at {amount(limit.overtime)} more each{worth}"
-    if decider.pricing:
+    if decider.pricing and isinstance(rule, Bands) and not decider.pricing.costs.columns:
+        order = f"largest gain expected from {rule.score.column} alone first"
+    elif decider.pricing:
         order = "largest expected gain first"
     elif isinstance(rule, Bands) and rule.cuts:
         highest = (limit.action == rule.actions[-1]) != rule.score.lower_is_positive

@@ -142,7 +142,7 @@ def _worth(findings: Findings, best: PolicyResult) -> str:
             known = all(each.total_cost is not None for each in findings.policies)
             role = "the best baseline" if known else "the best known baseline"
         if reason := barred(other):
-            role += f", though that is {reason}"
+            role += f" (itself {reason})"
         interval = "" if saving.low is None else f" (95% interval {span(saving.low, saving.high)})"
         if saving.total < 0:
             text += f", which is {amount(-saving.total)} {voice.either('more', 'less')} than {saving.against}, {role}"

@@ -106,9 +106,10 @@ def drift_sections(findings: Findings) -> list[Section]:
                 [by, "Gap", "Prevalence", "Calibration", "Ranking", f"Retuning {voice.either('saves', 'gains')}"],
                 causes,
             ),
-            "Per case. The gap is split into a change in the mix of outcomes, scores that no longer mean what they did "
-            "(tuning again mends that), and scores that rank differently (it does not). Parts smaller than the "
-            "interval's margin may be chance.",
+            "Per case. The gap is split into a change in the mix of outcomes, scores that no longer mean what they "
+            "did, and scores that rank differently. That split assumes that the cases of each outcome are as they "
+            "were; if the applicants have changed, it shows large parts that cancel. Only the last column says "
+            "whether tuning again helps. Parts smaller than the interval's margin may be chance.",
         ]
         sections.append(Section(f"Did {name} hold?", blocks))
     return sections

@@ -179,10 +179,22 @@ def tuning_section(findings: Findings) -> Section | None:
     for model in findings.models:
         if model.calibration and model.calibration.trusted:
             notes.append(f"{model.name} shows no miscalibration that affects the decision.")
-    for name, cost in findings.floors.cost.items() if findings.floors else ():
-        if cost is not None:
-            notes.append(f"The floors cost {name} {voice.money(cost)} beyond its tuned rule.")
+    notes += _floor_notes(findings)
     return Section("Tuning", [*blocks, Bullets(notes)] if notes else blocks) if blocks or notes else None
+
+
+def _floor_notes(findings: Findings) -> list[str]:
+    voice, notes = Voice(findings.costs), []
+    for name, cost in findings.floors.cost.items() if findings.floors else ():
+        if cost is not None and cost >= 0:
+            notes.append(f"The floors cost {name} {voice.money(cost)} beyond its tuned rule.")
+        elif cost is not None:
+            notes.append(f"On the judged cases, {name} constrained did {voice.money(-cost)} better than {name} tuned.")
+    free = next(policy for policy in ranked(findings) if policy.within_capacity is not False)
+    if findings.floors and not free.eligible and findings.recommended:
+        lead = (findings[findings.recommended].total_cost or 0) - (free.total_cost or 0)
+        notes.append(f"Without the floors the choice would be {free.name}, which is {voice.money(lead)} better.")
+    return notes
 
 
 def _tuning_notes(policy: PolicyResult) -> list[str]:

@@ -134,7 +134,9 @@ def _retuned(findings: Findings, rules: Sequence[Retuned]) -> list[Block]:
         f"{rules[0].policy} fitted again at the ends of the ranges and judged on the same cases, and what keeping "
         f"{findings.recommended} as it is would lose:"
     )
-    table = without_empty_columns(Table(["Tuned for", "Threshold", "Regret", "Share"], rows))
+    table = without_empty_columns(
+        Table(["Tuned for", "Threshold", "Regret", f"As a share of the {Voice(findings.costs).noun}"], rows)
+    )
     # Where there is no one threshold to show, the rule's words say how it moves.
     moved = {row[0]: each.description for row, each in zip(rows, rules, strict=True) if each.threshold is None}
     same_words = len({each.description for each in rules}) == 1
@@ -171,6 +173,10 @@ def leeway_section(findings: Findings) -> Section | None:
         f"{', or is worth tuning again' * can_retune(findings)}:",
         Bullets([leeway_sentence(findings, each) for each in findings.leeway[:_MOST_LEEWAYS]]),
     ]
+    if can_retune(findings):
+        blocks.append(
+            "Tuning again was tried at a number of values. Between them, chance can make it gain a little more."
+        )
     if (others := len(findings.leeway) - _MOST_LEEWAYS) > 0:
         blocks.append(f"The other {others} have more room; the JSON lists them.")
     return Section("What would change the choice", blocks)
