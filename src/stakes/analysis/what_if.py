@@ -21,7 +21,7 @@ def with_what_if(
     if findings.recommended is not None:
         ranges = robustness(book, findings.recommended, findings.reference, retuner)
         room = leeway(book, findings.recommended, retuner, ranges.retuned if ranges else ())
-        findings = replace(findings, leeway=tuple(room), robustness=ranges)
+        findings = replace(findings, leeway=tuple(room), leeway_retuned=retuner is not None, robustness=ranges)
         if ranges and len(ranges.influence) > 1 and len(vary) < 2:
             weightiest = [found.parameter for found in ranges.influence[:2]]
             findings = replace(findings, winner_map=winner_map(Dials(book, weightiest)))

@@ -482,6 +482,7 @@ class Findings:
     break_even: BreakEven | None = None
     winner_map: WinnerMap | None = None
     leeway: tuple[Leeway, ...] = ()
+    leeway_retuned: bool = field(default=False, metadata={"json": False})  # whether it allows for tuning again
     robustness: Robustness | None = None
     models: tuple[ModelResult, ...] = ()
     by: str | None = None

@@ -156,16 +156,25 @@ def _worth(findings: Findings, best: PolicyResult) -> str:
     return text + _projection(findings, best, saving) + "."
 
 
+def leads_that_count(findings: Findings) -> list[Difference]:
+    """Over the policies that could have been chosen, and over the reference wherever a saving against it is claimed."""
+    return [
+        lead
+        for lead in findings.differences
+        if not lead.same_decisions
+        and (findings[lead.against].eligible or (lead.against == findings.reference and lead.total > 0))
+    ]
+
+
 def verdict(findings: Findings) -> str:
     """On the lead over the reference, over the runner-up, and over the same model's usual cutoff."""
     if findings.recommended is None:
         return ""
     model = findings[findings.recommended].model
-    leads = {each.against: each for each in findings.differences if not each.same_decisions}
-    fair = [each for name, each in leads.items() if findings[name].eligible]
-    closest = min(fair, key=lambda each: getattr(findings[each.against], findings.ranked_by), default=None)
+    leads = {each.against: each for each in leads_that_count(findings)}
+    closest = min(leads.values(), key=lambda each: getattr(findings[each.against], findings.ranked_by), default=None)
     names = (findings.reference, f"{model} most-likely", closest.against if closest else None)
-    chosen = [leads[name] for name in dict.fromkeys(names) if name in leads and leads[name] in fair]
+    chosen = [leads[name] for name in dict.fromkeys(names) if name in leads]
     sure, unsure = ([each for each in chosen if each.established == wanted] for wanted in (True, False))
 
     def named(differences: list[Difference]) -> str:

@@ -160,20 +160,16 @@ def leeway_sentence(findings: Findings, found: Leeway) -> str:
     return f"{found.parameter} ({now}{f', range {stated}' if stated else ''}): {'; '.join(ends) or holds}."
 
 
-def can_retune(findings: Findings) -> bool:
-    """Whether there is a score, from which other costs could make another rule."""
-    return any(policy.model and policy.rule != "given" for policy in findings.policies)
-
-
 def leeway_section(findings: Findings) -> Section | None:
     if not findings.leeway:
         return None
+    fixed = ", with every policy's decisions held fixed" * (findings.command == "evaluate")
     blocks: list[Block] = [
         f"How far each {Voice(findings.costs).noun} can move alone before {findings.recommended} is overtaken"
-        f"{', or is worth tuning again' * can_retune(findings)}:",
+        f"{', or is worth tuning again' if findings.leeway_retuned else fixed}:",
         Bullets([leeway_sentence(findings, each) for each in findings.leeway[:_MOST_LEEWAYS]]),
     ]
-    if can_retune(findings):
+    if findings.leeway_retuned:
         blocks.append(
             "Tuning again was tried at a number of values. Between them, chance can make it gain a little more."
         )

@@ -12,7 +12,6 @@ from stakes.render.memo.repricing import Repricing, tidied
 from stakes.render.memo.standing import all_keep_floors, barred, models_by_cost, ranking_label, same_cases, stop_barred
 from stakes.render.policies import ranked
 from stakes.render.terminal import printable
-from stakes.render.what_if import can_retune
 
 _MOST_BYTES = 1_000_000
 _STRIDES = (1, 2, 4, 8, 16, 32, 1_000)
@@ -38,7 +37,7 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
         "reference": places.index(findings.reference) if findings.reference and same_cases(findings) else None,
         "recommended": None if findings.recommended is None else places.index(findings.recommended),
         "inputs": [_exact(each.value) for each in repricing.inputs],
-        "retunable": can_retune(findings),
+        "retunable": any(policy.model and policy.rule != "given" for policy in policies),
         "holds": [each.holds and list(map(_exact, each.holds)) for each in repricing.inputs],
         "prices": [[x.action * len(costs.outcomes) + x.outcome, x.term, _formula(x.formula)] for x in repricing.prices],
         "policies": [

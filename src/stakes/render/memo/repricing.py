@@ -63,7 +63,7 @@ class Repricing:
         used, tied = ({name for tree in trees for name in find(tree)} for find in (expression.names, self._tied_names))
         self.locked = [name for name in costs.parameters if name in tied]
         self.inputs: list[Input] = []
-        self._leeway = {each.parameter: each for each in findings.leeway}
+        self._leeway = {each.parameter: each for each in findings.leeway if findings.leeway_retuned}
         self._parameters = {
             name: self._add(Input("parameter", name, each.value, self._about(name), self._holds(name)))
             for name, each in costs.parameters.items()

@@ -7,7 +7,7 @@ from stakes.core.numbers import amount, figure, percent
 from stakes.core.results import Difference, Findings, PolicyResult
 from stakes.core.words import series
 from stakes.render.document import Voice, span
-from stakes.render.headline import promise_verdict
+from stakes.render.headline import leads_that_count, promise_verdict
 
 _MOST_ACTIONS_NAMED = 4
 
@@ -78,8 +78,7 @@ def _verdict(findings: Findings) -> Iterator[KeyFigure]:
     def word(lead: Difference) -> str:
         return "established" if lead.established else "not established"
 
-    leads = [x for x in findings.differences if not x.same_decisions and findings[x.against].eligible]
-    if leads:
+    if leads := leads_that_count(findings):
         closest = min(leads, key=lambda lead: getattr(findings[lead.against], findings.ranked_by))
         main = next((lead for lead in leads if lead.against == findings.reference), closest)
         note = "It is the runner-up" if main is closest else f"Over the runner-up: {word(closest)}"
