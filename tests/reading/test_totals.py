@@ -83,3 +83,32 @@ def test_subtotals_after_an_empty_first_cell(read, write, before):
     text, amounts = report("Subtotal")
     lines = [(before if line.startswith("Subtotal") else "x,") + line for line in text.splitlines()]
     assert read(write("\n".join(lines)), KINDS).values["amount"] == amounts
+
+
+def two_levels(name, firm="Acme"):
+    text, amounts = report(name, firm=f"{firm},x")
+    return text.replace("id,", "region,id,", 1).replace("\nc,", "\nNorth,c,"), amounts
+
+
+@pytest.mark.parametrize("firm", ["Acme", "Total"])
+@pytest.mark.parametrize("name", ["Subtotal,g{}", "g{},Subtotal", "g{},Total", "Total,g{}", "North,g{} Total"])
+def test_subtotals_beside_the_name_of_their_group(read, write, name, firm):
+    text, amounts = two_levels(name, firm)
+    assert read(write(text), KINDS).values["amount"] == amounts
+
+
+def test_subtotals_of_groups_that_stand_together(read, write):
+    text, amounts = two_levels("g{},Subtotal")
+    header, *rows = text.splitlines()
+    rows.sort(key=lambda row: "Subtotal" not in row)
+    assert read(write("\n".join([header, *rows])), {"amount": "number"}).values["amount"] == amounts
+
+
+@pytest.mark.parametrize("cells", ["Total,France", "France,Total", "invoice,Subtotal", "car,total loss"])
+@pytest.mark.parametrize("every", [3, 200])
+def test_cases_with_such_a_word_beside_other_text_stay(read, write, cells, every):
+    rng = random.Random(2)
+    amounts = [rng.randint(1, 90) for _ in range(300)]
+    rows = [f"{cells if n % every == 2 else 'a,b'},{n % 2},0.{n % 9 + 1},{x}" for n, x in enumerate(amounts)]
+    result = read(write("\n".join(["name,kind,y,s,amount", *rows])), KINDS)
+    assert (result.values["amount"], result.reader.notes) == (amounts, [])

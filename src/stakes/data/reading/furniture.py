@@ -14,9 +14,15 @@ TOTALS = (
 NAMED_LIKE_TOTALS = (
     rf"{TOTALS}|^(?:(?:sub-?)?total|summe|zwischensumme|итого)[ :].{{1,60}}$|^.{{1,60}} (?:(?:sub-?)?total|ergebnis):?$"
 )
+# After the name of a group, where `total loss` would be an ordinary value.
+INNER_TOTALS = rf"{TOTALS}|^(?:subtotal|zwischensumme)[ :].{{1,60}}$|^.{{1,60}} (?:(?:sub-?)?total|ergebnis):?$"
+# How many columns of a report may name its groups.
+LEVELS = 5
 # Each of those names holds one of these, which are much quicker to search for.
 _STEMS = ("otal", "otaal", "sum", "Sum", "esamt", "rgebnis", "того", "合")
 TOTAL_STEMS = sorted({spelling for stem in _STEMS for spelling in (stem, stem.upper())})
+# The stems as one search, which passes over words such as `consumer`.
+TOTAL_HINT = "|".join(rf"(?-u:\b){x}|[nN]{x}[mM][eE]" if x.lower() == "sum" else x for x in TOTAL_STEMS)
 RULE = r"^[-=+ ]{3,}$"
 DASHES = r"^[-=+ ]+$"
 _ROW_COUNT = r"(?i)\(\d+ rows?( affected)?\)|\d+ rows? selected\.?"

@@ -17,7 +17,8 @@ from stakes.data.reading.delimited import DelimitedFile, has_padded_quotes
 from stakes.data.reading.headers import holds
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import Origin
-from stakes.data.reading.table import Chunk, Table, first_filled
+from stakes.data.reading.table import Chunk, Table
+from stakes.data.reading.totals import total_names
 
 # The cells, if the quick way gives them, and whether a row may hold totals.
 _Parse = tuple[pl.DataFrame | None, bool]
@@ -57,19 +58,21 @@ class DelimitedTable(Table):
     def _parse(self, block: Block, positions: Collection[int]) -> _Parse:
         # Most files lack some letter of each word for totals, which takes next to no time to find out.
         has_letters = any(all(byte in block.data for byte in stem.encode()) for stem in furniture.TOTAL_STEMS)
-        cells = self._some_columns(block, {0, *positions} if has_letters else positions)
-        return cells, cells is None or (has_letters and self._names_totals(cells["0"], block.data))
+        text = pl.Series([block.data] if has_letters else [b""]).cast(pl.String, strict=False)
+        has_hint = text.str.contains(furniture.TOTAL_HINT).item() is not False
+        levels = range(min(furniture.LEVELS, self._file.width) if has_hint else 0)
+        cells = self._some_columns(block, {*levels, *positions})
+        return cells, cells is None or (has_hint and self._names_totals(cells.select(map(str, levels)), block.data))
 
-    def _names_totals(self, lead: pl.Series, data: bytes) -> bool:
-        """Whether some row's first filled cell is a name for totals. Such a row can look like any case."""
+    def _names_totals(self, cells: pl.DataFrame, data: bytes) -> bool:
+        """Whether some row has a name for totals, given the first columns. Such a row can look like any case."""
+        lead = cells.to_series()
         if lead.has_nulls() or not str(lead.min()).strip():
             try:
-                lead = first_filled(self._scan(data, {}).collect())
+                cells = self._scan(data, {}).collect()
             except pl.exceptions.PolarsError:
                 return True
-        if lead.dtype != pl.String or not lead.str.join().str.contains("|".join(furniture.TOTAL_STEMS)).any():
-            return False
-        return lead.unique().str.strip_chars().str.contains(furniture.NAMED_LIKE_TOTALS).any()
+        return total_names(cells.select(pl.col(pl.String))).count() > 0
 
     def _scan(self, data: bytes, types: Mapping[int, type[pl.DataType]]) -> pl.LazyFrame:
         schema = {str(position): types.get(position, pl.String) for position in range(self._file.width)}

@@ -9,7 +9,7 @@ import polars as pl
 from stakes.core.errors import quoted
 from stakes.data.reading import furniture
 from stakes.data.reading.table import Chunk, Table, first_filled
-from stakes.data.reading.totals import find_totals
+from stakes.data.reading.totals import find_totals, is_sure, total_names
 
 _FOOTER_ROWS = 30
 
@@ -38,18 +38,17 @@ def tidy(chunk: Chunk, table: Table, kinds: Mapping[int, str], notes: list[str])
             notes.append(f"Left out row {chunk.row_numbers[remark]} of {table.name}, a remark: {shown}.")
         keep[footer:] = False
 
-    for index in _totals(chunk, cells, lead, table, kinds):
+    for index in _totals(chunk, cells, table, kinds):
         if keep[index]:
             keep[index] = False
             notes.append(f"Left out row {chunk.row_numbers[index]} of {table.name}, which holds totals.")
     return chunk.keeping(pl.Series(keep))
 
 
-def _totals(chunk: Chunk, cells: pl.DataFrame, lead: pl.Series, table: Table, kinds: Mapping[int, str]) -> list[int]:
-    is_sure = lead.str.contains(furniture.SURELY_TOTALS)
-    totals = [index for index in _where(is_sure) if furniture.has_only_figures(cells.row(index))]
-    doubtful = cells.filter(lead.str.contains(furniture.NAMED_LIKE_TOTALS) & ~is_sure)
-    if any(map(furniture.has_only_figures, doubtful.iter_rows())):
+def _totals(chunk: Chunk, cells: pl.DataFrame, table: Table, kinds: Mapping[int, str]) -> list[int]:
+    names = total_names(cells)
+    totals = [i for i in _where(names.str.contains(furniture.SURELY_TOTALS)) if is_sure(names[i], cells.row(i))]
+    if len(totals) < names.count():
         if (wanted := tuple(kinds.items())) not in table.found_totals:
             table.found_totals[wanted] = find_totals(table, kinds)
         totals += np.flatnonzero(np.isin(chunk.row_numbers, table.found_totals[wanted])).tolist()

@@ -32,18 +32,45 @@ class _Evidence(Enum):
 
 @dataclass
 class _Suspect:
-    """A row that is named like totals. `values` has a row for each decimal mark, with NaN where there is no number."""
+    """A row that is named like totals. `values` has a row for each decimal mark, with NaN where there is no number.
+
+    One that `has_other_text` may be a subtotal beside its group's name, but has the very shape of a case.
+    """
 
     row: int
     cells: Mapping[int, str]
     values: Floats
     evidence: _Evidence
+    has_other_text: bool
 
 
 @dataclass
 class _Name:
     suspects: list[_Suspect] = field(default_factory=list)
     cases: int = 0
+
+
+def total_names(cells: pl.DataFrame) -> pl.Series:
+    """Each row's name for totals, or null: its first filled cell, or one that follows the names of its groups."""
+    names = pl.Series([None], dtype=pl.String).new_from_index(0, cells.height)
+    if not cells.width:
+        return names
+    inner = [(column, furniture.INNER_TOTALS) for column in cells.get_columns()[1 : furniture.LEVELS]]
+    for column, pattern in [(first_filled(cells), furniture.NAMED_LIKE_TOTALS), *inner]:
+        if column.str.join().str.contains("|".join(furniture.TOTAL_STEMS)).any():
+            distinct = column.unique()
+            if found := distinct.filter(distinct.str.strip_chars().str.contains(pattern)).to_list():
+                names = names.fill_null(column.str.strip_chars().zip_with(column.is_in(found).fill_null(False), names))
+    return names
+
+
+def is_sure(name: str, row: Sequence[str | None]) -> bool:
+    """Whether the row holds totals whatever its figures are."""
+    return bool(re.match(furniture.SURELY_TOTALS, name)) and not _has_other_text(name, row)
+
+
+def _has_other_text(name: str, row: Sequence[str | None]) -> bool:
+    return furniture.filled(row)[0] != name or not furniture.has_only_figures(row)
 
 
 def find_totals(table: Table, kinds: Mapping[int, str]) -> list[int]:
@@ -66,16 +93,15 @@ class _Search:
         # Of the cases so far, by decimal mark and column: the sum of the numbers, and how many there are.
         self._running: Floats = np.zeros((2, len(self._marks), len(self._positions)))
         self._starts = deque([self._running], _MOST_NESTED)
+        self._highest: Floats = np.full(self._running.shape[1:], np.nan)
         self._first_row = self._last_row = 0
         self._found: Counter[_Evidence] = Counter()
 
     def add(self, whole: pl.DataFrame, first_row: int) -> None:
         cells = whole.select(map(str, self._positions))
-        lead = first_filled(cells)
-        is_named = lead.str.contains(furniture.NAMED_LIKE_TOTALS).fill_null(False)
-        is_named &= ~lead.str.to_lowercase().is_in([name for name in self.names if self._is_settled(name)])
-        rows_named = zip(is_named.arg_true(), cells.filter(is_named).iter_rows(), strict=True)
-        named = [index for index, row in rows_named if furniture.has_only_figures(row)]
+        lead, names = first_filled(cells), total_names(cells)
+        is_settled = names.str.to_lowercase().is_in([name for name in self.names if self._is_settled(name)])
+        named = (names.is_not_null() & ~is_settled).arg_true().to_list()
         others = pl.repeat(True, cells.height, eager=True).scatter(named, False)
         for position, labels in self._labels.items():
             if len(labels) < _MOST_LABELS:
@@ -84,11 +110,14 @@ class _Search:
         numbers = np.array([[_numbers(column, mark) for column in cells] for mark in self._marks])
         if len(rows := np.flatnonzero(lead.is_not_null().to_numpy() & ~np.isnan(numbers).all(axis=(0, 1)))):
             self._first_row, self._last_row = self._first_row or first_row + int(rows[0]), first_row + int(rows[-1])
-        start = 0
+        highest = np.fmax.reduce(numbers, axis=-1, initial=np.nan, where=others.to_numpy())
+        self._highest, start = np.fmax(self._highest, highest), 0
         for index in named:
+            if self._is_settled(names[index]):
+                continue
             self._count(numbers[..., start:index])
             needed = {position: (whole[index, str(position)] or "").strip() for position in self._kinds}
-            is_case = self._weigh(lead[index], first_row + index, needed, numbers[..., index].copy())
+            is_case = self._weigh(names[index], first_row + index, cells.row(index), needed, numbers[..., index].copy())
             start = index if is_case else index + 1
         self._count(numbers[..., start:])
 
@@ -98,18 +127,18 @@ class _Search:
     def _count(self, numbers: Floats) -> None:
         self._running = self._running + np.array([np.nansum(numbers, axis=-1), (~np.isnan(numbers)).sum(axis=-1)])
 
-    def _weigh(self, lead: str, row: int, needed: Mapping[int, str], values: Floats) -> bool:
+    def _weigh(
+        self, lead: str, row: int, cells: Sequence[str | None], needed: Mapping[int, str], values: Floats
+    ) -> bool:
         """Whether the row counts as a case in the sums that follow."""
-        if self._is_settled(lead):
-            return True
         evidence = _evidence(values, self._running - np.array([np.zeros_like(self._running), *self._starts]))
-        is_sure = bool(re.match(furniture.SURELY_TOTALS, lead))
+        is_total = is_sure(lead, cells)
         self._found[evidence] += 1
-        if not is_sure:
+        if not is_total:
             name = self.names.setdefault(lead.lower(), _Name())
-            name.suspects.append(_Suspect(row, needed, values, evidence))
+            name.suspects.append(_Suspect(row, needed, values, evidence, _has_other_text(lead, cells)))
             name.cases += evidence is _Evidence.NONE and all(needed.values())
-        is_case = evidence is _Evidence.NONE and not is_sure
+        is_case = evidence is _Evidence.NONE and not is_total
         if not is_case:
             self._starts.append(self._running)
         return is_case
@@ -124,6 +153,11 @@ class _Search:
         if any(self._found[evidence] for evidence in telling):
             telling.add(_Evidence.REPEATS_ONE_ROW)
         adding_up = [each.row for each in suspects if each.evidence in telling]
+        if re.match(furniture.SURELY_TOTALS, name):
+            # Such subtotals may stand above their groups, or all together, where no sum can be followed.
+            too_large = {each.row for each in suspects if (each.values > self._highest).any()}
+            if not self._is_settled(name) and 2 * len(too_large.union(adding_up)) >= len(suspects):
+                return [each.row for each in suspects]
         if re.match(furniture.TOTALS, name) and all(
             each.evidence in telling or self._cannot_be_a_case(each, name, suspects) for each in suspects
         ):
@@ -135,6 +169,8 @@ class _Search:
 
     def _cannot_be_a_case(self, suspect: _Suspect, name: str, namesakes: Sequence[_Suspect]) -> bool:
         """It lacks a needed value, or has an outcome that no case has."""
+        if suspect.has_other_text and not re.match(furniture.SURELY_TOTALS, name):
+            return False
         if not all(suspect.cells.values()):
             return True
         stands_alone = len(namesakes) == 1 and suspect.row in (self._first_row, self._last_row)
