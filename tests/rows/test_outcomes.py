@@ -37,7 +37,7 @@ def best(found):
         (SCORES, LABELS),
         (SCORES, "\ufeffOutcomes to date\r\n\r\nY;ID\r\nNo; d\r\nYes;c \r\n\r\nNo;b\r\nYes;a\r\n"),
         ("id,s\n1,0.9\n2,0.2\n3,0.4\n4,0.6\n", "id,y\n4.0,0\n3.0,1\n2.0,0\n1.0,1\n"),
-        (SCORES, "id,y,s\nd,0,1\nc,1,0\nb,0,1\na,1,0\n"),
+        (SCORES, "id;y;s\nd;0;0,60\nc;1;0,4\nb;0;0,2\na;1;0,9\n"),
         (LABELS, SCORES),
     ],
 )
@@ -79,6 +79,8 @@ def test_by_position(files):
         ("key,s\na,1\n", LABELS, ["s.csv has no column 'id' (--on)"]),
         (SCORES, "id,label\na,1\n", ["s.csv lacks 'y'", "y.csv has no column 'y'"]),
         (SCORES, "id,y\n", ["no rows"]),
+        (SCORES, "id,y\na,1\nc,1\n", ["'b', 'd'", "lists only the outcome '1'"]),
+        (SCORES, "account,y\na,1\n", ["must have in both files"]),
         ("id,s,y\na,0.9,1\n", LABELS, ["--outcomes has no effect"]),
     ],
 )
@@ -184,3 +186,34 @@ def test_folders_of_text_files(shell):
     assert best(shell.json(line)) == (0.4, 1, 4)
     shell.write("y/3.csv", "id,y\nc,0\n")
     shell.refuses(line, "'c'", "1.csv", "3.csv")
+
+
+def with_column(text, name, cells):
+    return "".join(f"{line},{cell}\n" for line, cell in zip(text.splitlines(), [name, *cells], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "more", "words"),
+    [
+        ("1234", "4521", "--weight x", "the key 'c' it is '3' in s.csv but '5' in y.csv"),
+        ("nnns", "snns", "--by x", "the key 'a' it is 'n' in s.csv but 's' in y.csv"),
+        (["1", "", "1", "1"], "1111", "--weight x --drop-missing", "the key 'b' it is empty in s.csv but '1'"),
+        ("1011", "1111", "--where 'x == 1'", "the key 'b' it is '0' in s.csv but '1'"),
+    ],
+)
+def test_a_needed_column_on_which_the_files_disagree(files, ours, theirs, more, words):
+    shell = files(with_column(SCORES, "x", ours), with_column(LABELS, "X", theirs))
+    shell.refuses(f"{LINE} {more}", "column 'x'", words)
+    assert best(shell.json(LINE)) == (0.4, 1, 4)
+
+
+def test_a_stale_outcome(files):
+    shell = files(with_column(SCORES, "y", "1000"), with_column(LABELS, "x", "nnss"))
+    shell.refuses(f"{LINE} --by x", "column 'y'", "the key 'c' it is '0' in s.csv but '1'")
+    shell.refuses(f"{LINE} --by x".replace("--on id", "--on position"), "row 2 of s.csv it is '1'")
+
+
+def test_one_value_in_two_spellings_agrees(files):
+    scores = with_column(with_column(SCORES, "y", ["Yes", "No", "Yes", "No"]), "day", ["2025-01-31"] * 4)
+    labels = with_column(with_column(LABELS, "day", ["31/01/2025"] * 4), "w", "1111")
+    assert best(files(scores, labels).json(f"{LINE} --by day --weight w")) == (0.4, 1, 4)

@@ -79,3 +79,14 @@ def test_refusals(on_spark, cases):
     ]:
         with pytest.raises(StakesError, match=words):
             evaluate(source, COSTS, **ASKED, **more)
+
+
+def test_a_column_that_both_frames_have(on_spark, cases):
+    scores, asked = on_spark(cases.select("id", "s", "label")), {**ASKED, "on": "id", "by": "label"}
+    known = cases.select("id", "y", "s", label=pl.col("label") == "Yes")
+    assert evaluate(scores, COSTS, outcomes=on_spark(known), **asked)["s tuned"].cases == 400
+    known[17, "s"] = 2.5
+    with pytest.raises(StakesError, match=f"column 's'.*key '17' it is '{cases[17, 's']}'.* but '2.5'"):
+        evaluate(scores, COSTS, outcomes=on_spark(known), **asked)
+    with pytest.raises(StakesError, match="lists only the outcome '1'"):
+        evaluate(scores, COSTS, outcomes=on_spark(known.filter(y=1).select("id", "y")), **asked)

@@ -33,7 +33,9 @@ def holds(headers: Sequence[str], column: Column) -> bool:
     return bool(_matches(headers, column)[0])
 
 
-def position_of(headers: Sequence[str], column: Column, source: str, advice: str = "") -> tuple[int, str | None]:
+def position_of(
+    headers: Sequence[str], column: Column, source: str, advice: str = "", if_repeated: str = ""
+) -> tuple[int, str | None]:
     """Where a column is, and the period that a name such as `opened:month` asks for."""
     found, period = _matches(headers, column)
     if len(found) == 1:
@@ -41,10 +43,13 @@ def position_of(headers: Sequence[str], column: Column, source: str, advice: str
     if found:
         raise StakesError(
             f"{source} has {len(found)} columns named {quoted(column.name)} ({column.option}). Rename all but one."
+            f"{if_repeated}"
         )
     names = [header.strip() for header in headers if header.strip()]
     if not names:
         raise StakesError(f"{source} is empty.")
+    if column.option == "--on":
+        advice += " --on takes one name, which the key must have in both files. Rename it in one of them."
     raise StakesError(
         f"{source} has no column {quoted(column.name)} ({column.option}). "
         f"Its columns are {listing(names, 40)}.{suggestion(column.name, _could_be_meant(column, names))}{advice}"

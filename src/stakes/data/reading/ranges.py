@@ -6,6 +6,7 @@ from functools import reduce
 
 from stakes.core.errors import StakesError, quoted
 
+RANGE_ADVICE = " If the sheet holds more than one table, name the cells of one with --range, as in B2:D40."
 _CORNER = r"\$?([A-Z]{1,3})(?:\$?([1-9][0-9]{0,6}))?"
 _LAST_ROW = 1 << 20
 

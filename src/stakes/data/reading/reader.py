@@ -100,7 +100,7 @@ class Reader:
                 raise
 
     def _plan(self, column: Column) -> NumberColumn | LabelColumn:
-        position, period = position_of(self.headers, column, self.name, self._table.advice)
+        position, period = position_of(self.headers, column, self.name, self._table.advice, self._table.if_repeated)
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option})"
         if column.kind == "number":
             return NumberColumn(position, subject, self._options.decimal, column.name)

@@ -44,6 +44,7 @@ class _HeadedRows:
     notes: Sequence[str]
     usual_mark: str | None
     advice: str
+    if_repeated: str = ""
 
 
 def read_records(
@@ -60,7 +61,7 @@ def read_records(
     asked = {name: Column(name, "label", "required") for name in [*required, *texts, *numbers]}
     table = (_text_rows if origin.format == TEXT else _table_rows)(origin, [asked[name] for name in required], options)
     positions = {
-        name: position_of(table.headers, column, origin.name, table.advice)[0]
+        name: position_of(table.headers, column, origin.name, table.advice, table.if_repeated)[0]
         for name, column in asked.items()
         if name in required or holds(table.headers, column)
     }
@@ -134,7 +135,7 @@ def _table_rows(origin: Origin, required: list[Column], options: ReadOptions) ->
         for chunk in table.chunks(range(width))
         for number, row in zip(chunk.row_numbers, text_rows(chunk.cells, width), strict=True)
     )
-    return _HeadedRows(table.headers, rows, table.notes, table.usual_mark, table.advice)
+    return _HeadedRows(table.headers, rows, table.notes, table.usual_mark, table.advice, table.if_repeated)
 
 
 def _data_rows(table: _HeadedRows, origin: Origin) -> tuple[dict[int, list[str]], list[str]]:

@@ -60,7 +60,8 @@ class Table(ABC):
     separator: str | None = None
     usual_mark: str | None = None
     encoding: Encoding | None = None
-    advice = ""
+    # For a column that is not found, and for one that is found twice.
+    advice = if_repeated = ""
     # Columns that have proved plain so far, which text may be parsed to directly. `Chunk.whole` still gives text.
     shortcuts: Mapping[int, type[pl.DataType]] = MappingProxyType({})
 

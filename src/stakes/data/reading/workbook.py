@@ -19,7 +19,7 @@ from stakes.core.labels import name_key
 from stakes.data.reading.headers import SEARCHED_ROWS, find_header, holds
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import Origin
-from stakes.data.reading.ranges import column_number, parse_range
+from stakes.data.reading.ranges import RANGE_ADVICE, column_number, parse_range
 from stakes.data.reading.sheet_values import SheetColumn, error_cells
 from stakes.data.reading.table import Chunk, Table, as_text, stored_numbers
 
@@ -151,6 +151,8 @@ def _check_size(archive: zipfile.ZipFile, name: str) -> None:
 
 
 class SheetTable(Table):
+    if_repeated = RANGE_ADVICE
+
     def __init__(self, origin: Origin, columns: Collection[Column], options: ReadOptions) -> None:
         book = Workbook(origin)
         fitting: list[str] = []

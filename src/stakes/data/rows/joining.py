@@ -15,8 +15,10 @@ import polars as pl
 from stakes.core.errors import StakesError
 from stakes.data.reading.batches import Batch
 from stakes.data.reading.headers import holds
+from stakes.data.reading.options import Column
 from stakes.data.reading.table import Chunk
-from stakes.data.rows.choosing import left_out_note, require_decided
+from stakes.data.rows.agreement import require_agreement
+from stakes.data.rows.choosing import consulted_columns, left_out_note, require_decided
 from stakes.data.rows.keys import BY_POSITION, Side, key_column, repeated_key
 from stakes.data.rows.reader import PLACE, RowReader
 from stakes.data.rows.truth import TRUE, Truth
@@ -31,7 +33,13 @@ class Join:
     """Pairs the rows of one or two readers of cases with those of `outcomes`. `parts` then read the pairs."""
 
     def __init__(
-        self, cases: Sequence[RowReader], outcomes: RowReader, on: str, truth: Truth | None, drop_missing: bool
+        self,
+        cases: Sequence[RowReader],
+        outcomes: RowReader,
+        wanted: Sequence[Column],
+        on: str,
+        truth: Truth | None,
+        drop_missing: bool,
     ) -> None:
         by_position = on == BY_POSITION
         if by_position and all(holds(each.headers, key_column(on)) for each in (*cases, outcomes)):
@@ -45,6 +53,9 @@ class Join:
             )
         if len(sides) > 1 and (shared := int(sides[1].live.found_in(sides[0].live).max(initial=-1))) >= 0:
             raise repeated_key(f"{sides[0].name}, with --test,", sides[0].keys_at([shared])[0])
+        deciding = list(consulted_columns(truth).values())
+        for side in sides:
+            require_agreement(side, known, [*deciding, *wanted], deciding)
         self.parts = [Joined(side, known, truth, drop_missing) for side in sides]
         self.outcomes, self.rows = outcomes, known.rows
         self.dropped = known.strangers(sides, drop_missing)

@@ -9,6 +9,7 @@ import polars as pl
 from stakes.core import limits
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.words import counted
+from stakes.data.cases import ACTUAL
 from stakes.data.reading.options import Column
 from stakes.data.reading.table import Chunk, as_text
 from stakes.data.rows.cells import holds_values
@@ -16,7 +17,7 @@ from stakes.data.rows.choosing import Readings
 from stakes.data.rows.reader import PLACE, RowReader
 from stakes.data.rows.truth import FALSE, Truth
 from stakes.data.table import Array
-from stakes.data.vector import Evaluator
+from stakes.data.vector import Evaluator, field
 
 KEY, BY_POSITION = "key", "position"
 # For Polars and Spark: a whole number that pandas or a spreadsheet saved with decimals.
@@ -32,10 +33,17 @@ def repeated_key(source: str, key: object, where: str = "") -> StakesError:
     return StakesError(f"{source} has the key {quoted(key)} (--on) more than once{where}. A key must name one case.")
 
 
-def unmatched_keys(source: str, other: str, count: int, first: Sequence[str]) -> StakesError:
+def unmatched_keys(source: str, other: str, count: int, first: Sequence[str], only_outcome: str | None) -> StakesError:
+    """`only_outcome` is that of every row of `other`, if they have but one."""
+    advice = "Add them there, or leave such rows out with --drop-missing."
+    if only_outcome is not None:
+        advice = (
+            f"It lists only the outcome {quoted(only_outcome)}, and a case that it lacks is not assumed to have the "
+            "other. Add those cases there, each with its outcome."
+        )
     return StakesError(
         f"{source} has {counted(count, 'row')} whose key (--on) is not in {other}: {listing(first)}"
-        f"{' and others' * (count > len(first))}. Add them there, or leave such rows out with --drop-missing."
+        f"{' and others' * (count > len(first))}. {advice}"
     )
 
 
@@ -100,12 +108,18 @@ class Side:
         places = np.sort(self.live.places[~is_known])
         if len(places) and not drop_missing:
             where = " or ".join(other.name for other in others)
-            raise unmatched_keys(self.name, where, len(places), self.keys_at(places[:KEYS_NAMED].tolist()))
+            first = self.keys_at(places[:KEYS_NAMED].tolist())
+            raise unmatched_keys(self.name, where, len(places), first, others[0].reader.only_label(field(ACTUAL)))
         return len(places) + len(self._keyless)
 
     def keys_at(self, places: Sequence[int]) -> list[str]:
         """For a message, as is `row_at`: both read the file again."""
         return [key for chunk in self._chunks_at(places) for key in self._keys(chunk)]
+
+    def case_at(self, place: int) -> str:
+        if self._by_position:
+            return f"row {self.row_at(place)} of {self.name}"
+        return f"the key {quoted(self.keys_at([place])[0])}"
 
     def row_at(self, place: int) -> str:
         return self._chunks_at([int(place)])[0].place(0)

@@ -74,7 +74,10 @@ def open_parts(
 
 
 def no_effect(source: str) -> StakesError:
-    return StakesError(f"--outcomes has no effect: {source} has every column that is needed.")
+    return StakesError(
+        f"--outcomes has no effect: {source} has every column that is needed. "
+        "To take one from --outcomes, remove it from the cases."
+    )
 
 
 def uneven_needs(first: list[str], second: list[str]) -> StakesError:
@@ -105,7 +108,7 @@ def _join(
     except StakesError as error:
         names = listing(dict.fromkeys(asked[key].name for key in lacking))
         raise StakesError(f"{needy[0].name} lacks {names}, which --outcomes must then give. {error}") from None
-    return Join(needy, outcomes, str(selection.on), truth, options.drop_missing)
+    return Join(needy, outcomes, list(wanted.values()), str(selection.on), truth, options.drop_missing)
 
 
 def _in_fixed_order(source: Any, asked: Mapping[str, Column]) -> Any:

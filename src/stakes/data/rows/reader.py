@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 
 from stakes.core.errors import StakesError, quoted
-from stakes.core.labels import find_label
+from stakes.core.labels import find_label, label_key
 from stakes.data.reading.codes import LabelColumn
 from stakes.data.reading.formats import open_table
-from stakes.data.reading.headers import holds
+from stakes.data.reading.headers import holds, position_of
 from stakes.data.reading.notation import MISSING
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import TEXT_PARTS, WORKBOOK, Origin
@@ -63,10 +63,10 @@ class RowReader(Reader):
         is_lacking = self._may_lack and not holds(self.headers, column)
         return LabelColumn(-1, column.name, None) if is_lacking else super()._plan(column)
 
-    def scan(self) -> Iterator[Chunk]:
-        """The rows that could be cases, as the source holds them."""
+    def scan(self, more: Collection[int] = ()) -> Iterator[Chunk]:
+        """The rows that could be cases, as the source holds them, with any `more` columns."""
         count = 0
-        for chunk in self._table.chunks(sorted({*self._kinds, *self.positions.values(), *self._also})):
+        for chunk in self._table.chunks(sorted({*self._kinds, *self.positions.values(), *self._also, *more})):
             if chunk.whole and (chunk.last or chunk.may_hold_totals or self._may_hold_decoration(chunk)):
                 chunk = tidy(chunk, self._table, self._kinds, self._left_out)
             chunk = replace(chunk, whole=None)
@@ -104,8 +104,25 @@ class RowReader(Reader):
 
     def cells(self, key: str, texts: Collection[str]) -> Cells:
         """A consulted column, for a condition."""
-        position, numbers = self.positions[key], [column.position for column in self._numbers]
-        subject = f"{self.name}: column {quoted(self.headers[position].strip())} (--where)"
+        return self._cells_at(self.positions[key], "--where", texts)
+
+    def cells_of(self, column: Column) -> Cells:
+        """Any column, for a `scan` that asks for it."""
+        return self._cells_at(position_of(self.headers, column, self.name)[0], "in both files", ())
+
+    def only_label(self, key: str) -> str | None:
+        """The label of a wanted column, if it has just one."""
+        labels: dict[str, str] = {}
+        for chunk in self.scan() if key in self._columns else ():
+            texts = as_text(chunk.cells[str(self._columns[key].position)]).drop_nulls().unique().head(_SPELLINGS)
+            labels |= {label_key(text): text for text in texts if text.strip().lower() not in MISSING}
+            if len(labels) > 1:
+                return None
+        return next(iter(labels.values()), None)
+
+    def _cells_at(self, position: int, why: str, texts: Collection[str]) -> Cells:
+        numbers = [column.position for column in self._numbers]
+        subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({why})"
         return Cells(position, subject, self._stated, texts, self._table.chunks, self._table.usual_mark, numbers)
 
     def excuse(self, *, decimal: bool, date_order: bool) -> None:

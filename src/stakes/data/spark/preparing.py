@@ -23,6 +23,7 @@ from stakes.data.rows.keys import BY_POSITION, KEY, KEYS_NAMED, WHOLE_KEY, key_c
 from stakes.data.rows.opening import no_effect, uneven_needs
 from stakes.data.rows.predicted import Predicted
 from stakes.data.rows.truth import FALSE, TRUE, UNDECIDED, Truth
+from stakes.data.spark.agreement import require_agreement
 from stakes.data.spark.columns import Labels, Numbers, by_position
 from stakes.data.spark.conditions import SparkReadings, as_text, looked_up, with_places, with_values
 from stakes.data.spark.expressions import stored
@@ -106,15 +107,27 @@ class _Side:
     def live_keys(self) -> DataFrame:
         return self.rows.where("live").select(KEY)
 
-    def strangers(self, others: Sequence["_Side"], drop_missing: bool) -> int:
-        """The number of live rows whose key is in none of the others."""
+    def strangers(self, others: Sequence["_Side"], drop_missing: bool, actual: Column | None = None) -> int:
+        """The number of live rows whose key is in none of the others. `actual` is a column of theirs."""
         keys = self.live_keys
         for other in others:
             keys = keys.join(other.rows.select(KEY), KEY, "left_anti")
         if (count := keys.count()) and not drop_missing:
             first = [key for (key,) in keys.orderBy(KEY).take(KEYS_NAMED)]
-            raise unmatched_keys(self.name, " or ".join(other.name for other in others), count, first)
+            only = others[0].only_label(actual) if actual else None
+            raise unmatched_keys(self.name, " or ".join(other.name for other in others), count, first, only)
         return count
+
+    def only_label(self, column: Column) -> str | None:
+        labels = (
+            self.rows.select(as_text(self.source, column, self.name).alias("y")).where("y != ''").distinct().take(2)
+        )
+        return labels[0][0] if len(labels) == 1 else None
+
+    def texts(self, column: Column, name: str) -> DataFrame:
+        """The key, `live`, and the column under this name."""
+        position, _ = position_of(self.source.columns, column, self.name)
+        return self.rows.selectExpr(KEY, "live", f"CAST(given_{position} AS STRING) AS {name}")
 
 
 def _require_unique(keys: DataFrame, name: str) -> None:
@@ -133,7 +146,13 @@ class _Chosen:
         self.reads_text_dates, self._options = False, options
         self._truth = Truth(selection.where) if selection.where else None
         self._read = list(consulted_columns(self._truth).values())
-        lacking = self._lacking(layout, selection) if selection.outcomes is not None else {}
+        self._actual, predicted = layout.coded()["actual"], selection.predicted
+        numbers = [
+            Column(x, "number", why) for x, why in layout.numbers.items() if not predicted or x != predicted.name
+        ]
+        turned = [predicted.labels, predicted.scores] if predicted else []
+        self._asked = [*layout.coded().values(), *self._read, *turned, *numbers]
+        lacking = self._lacking(selection) if selection.outcomes is not None else {}
         if lacking:
             self._join(lacking, selection.outcomes, str(selection.on))
         for name in frames:
@@ -141,12 +160,9 @@ class _Chosen:
                 side = self._side(frames[name], name, self._read)
                 self.frames[name] = _named(self._meeting(side.rows, side), frames[name].columns)
 
-    def _lacking(self, layout: Layout, selection: Selection) -> dict[str, list[Column]]:
-        predicted = selection.predicted
-        asked = [*layout.coded().values(), *self._read, *([predicted.labels, predicted.scores] if predicted else ())]
-        asked += [Column(x, "number", why) for x, why in layout.numbers.items() if not predicted or x != predicted.name]
+    def _lacking(self, selection: Selection) -> dict[str, list[Column]]:
         lacking = {
-            name: [x for x in asked if not holds(frame.columns, _whole(frame, x))]
+            name: [x for x in self._asked if not holds(frame.columns, _whole(frame, x))]
             for name, frame in self.frames.items()
         }
         lacking = {name: columns for name, columns in lacking.items() if columns}
@@ -173,7 +189,9 @@ class _Chosen:
             _require_unique(sides[0].live_keys.union(sides[1].live_keys), f"{NAME}, with --test,")
         readings = [name for name in known.rows.columns if name.startswith("column_")]
         for side in sides:
-            self.dropped[side.name] = side.strangers([known], drop_missing)
+            self._require_agreement(side, known)
+            actual = self._actual if self._actual in taken else None
+            self.dropped[side.name] = side.strangers([known], drop_missing, actual)
             width = len(side.source.columns)
             added = [f"given_{position} AS given_{width + i}" for i, position in enumerate(positions)]
             pairs = side.rows.where("live").join(known.rows.where("live").selectExpr(KEY, *readings, *added), KEY)
@@ -181,6 +199,16 @@ class _Chosen:
             self.frames[side.name] = _named(self._meeting(pairs, side), names)
         dropped = known.strangers(sides, drop_missing)
         self.outcomes = [Source(_OUTCOMES, outcomes.count() - dropped, dropped)]
+
+    def _require_agreement(self, side: _Side, known: _Side) -> None:
+        for column in self._asked:
+            if holds(side.source.columns, column) and holds(known.source.columns, column):
+                cells = side.texts(column, "ours")
+                used = cells.where("live")
+                if column in self._read:  # It may be why a row is left out.
+                    used = used.union(cells.join(side.live_keys, KEY, "left_anti"))
+                pairs = used.join(known.texts(column, "theirs").where("live"), KEY)
+                require_agreement(pairs, column.name, [side.name, known.name], self._options)
 
     def _meeting(self, rows: DataFrame, side: _Side) -> DataFrame:
         if (truth := self._truth) is None:
