@@ -106,8 +106,9 @@ def test_it_is_noticed_in_any_source(shell, monkeypatch):
     shell.refuses(f"evaluate - {ASKED}", "--predicted 'label'")
 
 
+@pytest.mark.parametrize("labels", [(False, True), ("good", "bad")])
 @pytest.mark.parametrize("seed", range(5))
-def test_a_queue_of_alerts_is_ordinary(seed):
+def test_a_queue_of_alerts_is_ordinary(seed, labels):
     random = np.random.default_rng(seed)
     score = random.uniform(0.5, 1, 1500)
     y = random.random(1500) < score**2
@@ -119,7 +120,7 @@ def test_a_queue_of_alerts_is_ordinary(seed):
         "telling": y ^ (random.random(1500) < 0.15),
         **{f"feature {number}": random.integers(0, 2, 1500) for number in range(20)},
     }
-    result = evaluate({"y": y, "score": score, **others}, COSTS, actual="y", score="score")
+    result = evaluate({"y": np.take(labels, y), "score": score, **others}, COSTS, **KEYWORDS | {"positive": labels[1]})
     assert result["score tuned"].metrics.auc == pytest.approx(roc_auc_score(y, score))
 
 
@@ -138,3 +139,43 @@ def test_a_column_with_other_values_is_no_prediction(monkeypatch):
 def test_other_scores_cost_no_second_look(monkeypatch):
     monkeypatch.delattr(RowReader, "add_lookalikes")
     assert evaluate(pycaret().with_columns(score="chance"), COSTS, **KEYWORDS)["score tuned"].cases == 600
+
+
+def at_threshold(frame, threshold):
+    is_bad = pl.col("chance") >= threshold
+    return frame.with_columns(
+        label=pl.when(is_bad).then(pl.lit("bad")).otherwise(pl.lit("good")),
+        score=pl.when(is_bad).then("chance").otherwise(1 - pl.col("chance")).round(2),
+    )
+
+
+@pytest.mark.parametrize("threshold", [0.02, 0.2, 0.5, 0.8, 1])
+def test_a_plain_score_is_not_that_of_the_predicted_class(threshold):
+    frame = at_threshold(pycaret(), threshold)
+    found = evaluate(frame, COSTS, predicted="label", **KEYWORDS)
+    assert found["score tuned"].metrics.auc == pytest.approx(roc_auc_score(frame["y"] == "bad", frame["chance"]))
+    plain = frame.with_columns(score="chance")
+    with pytest.raises(StakesError, match="Drop --predicted"):
+        evaluate(plain, COSTS, predicted="label", **KEYWORDS)
+    assert evaluate(plain, COSTS, predicted="label", trust="score", **KEYWORDS)["score tuned"].cases == 600
+
+
+@pytest.mark.parametrize("codes", [{"bad": 1, "good": 0}, {"bad": 0, "good": 1}, {"bad": "B", "good": "A"}])
+def test_it_is_noticed_under_other_labels(codes):
+    frame = pycaret().with_columns(pl.col("label").replace_strict(codes))
+    with pytest.raises(StakesError, match=r"replace each label in 'label' by the outcome .*--predicted 'label'"):
+        evaluate(frame[:300], COSTS, test=frame[300:].sort("label"), **KEYWORDS)
+
+
+def test_it_is_noticed_as_a_percentage():
+    with pytest.raises(StakesError, match=r"from 50 to 100.*divide 'score' by 100"):
+        evaluate(pycaret().with_columns(pl.col("score") * 100), COSTS, **KEYWORDS)
+
+
+@pytest.mark.parametrize("threshold", [0.2, 0.5])
+def test_pycarets_names_are_noticed_in_a_small_file(threshold):
+    frame = at_threshold(pycaret(20), threshold).rename({"score": "prediction_score", "label": "prediction_label"})
+    asked = {**KEYWORDS, "score": "prediction_score", "in_sample": True}
+    with pytest.raises(StakesError, match="--predicted 'prediction_label'"):
+        evaluate(frame, COSTS, **asked)
+    assert evaluate(frame.with_columns(prediction_score="chance"), COSTS, **asked)["prediction_score tuned"].cases == 20

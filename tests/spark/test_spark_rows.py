@@ -60,6 +60,10 @@ def test_predicted(on_spark, cases):
     frame, asked = on_spark(cases), {**ASKED, "score": "confidence"}
     with pytest.raises(StakesError, match="--predicted 'label'"):
         evaluate(frame, COSTS, **asked)
+    with pytest.raises(StakesError, match="Drop --predicted"):
+        evaluate(frame, COSTS, predicted="label", **ASKED)
+    with pytest.raises(StakesError, match="replace each label in 'label'"):
+        evaluate(on_spark(cases.with_columns(pl.col("label") + "!")), COSTS, **asked)
     plain = evaluate(cases.with_columns(confidence="s"), COSTS, **asked)
     assert figures(evaluate(frame, COSTS, predicted="label", **asked)) == figures(plain)
 

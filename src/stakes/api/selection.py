@@ -53,7 +53,8 @@ def selection_from(given: SimpleNamespace, positive: object) -> Selection:
     if given.predicted is not None:
         # Without --positive the labels must be 0/1, true/false or yes/no, whose positive is the label 1.
         label, shown = ("1", "positive") if positive is None else (str(positive), positive)
-        predicted = Predicted(given.predicted, given.score[0], label, f"P({shown})")
+        is_trusted = name_key(given.score[0]) in map(name_key, given.trust)
+        predicted = Predicted(given.predicted, given.score[0], label, f"P({shown})", is_trusted)
         if name_key(predicted.name) == name_key(predicted.score):
             raise StakesError(f"With --predicted, {quoted(predicted.name)} names the turned score. Rename that column.")
     if given.test_range is not None:

@@ -11,7 +11,7 @@ from stakes.core.labels import find_label
 from stakes.core.results import Source
 from stakes.core.terms import Term
 from stakes.data.reading.options import Column
-from stakes.data.rows.predicted import Predicted
+from stakes.data.rows.predicted import Lookalike, Predicted
 from stakes.data.table import Array, Table
 
 FOLDS = 5
@@ -21,7 +21,7 @@ _USUAL_TRAIN_MARKS = ("train", "training")
 # Codes index `Cases.labels[name]`, except that `part` is the fold, or TRAIN or TEST, or 0 when there is no division.
 ACTUAL, PART, GROUP, SEGMENT, CLUSTER = map(terms.code, ("actual", "part", "group", "segment", "cluster"))
 
-Lookalikes = Callable[[str, Sequence[str]], Mapping[str, Array]]
+Lookalikes = Callable[[str, float, Sequence[str]], Mapping[str, Lookalike]]
 
 
 @dataclass(frozen=True)
@@ -108,8 +108,8 @@ class Selection:
 class Cases:
     """Rows of weight or frequency zero are not in the table. `train` is the mark of the tuning rows under `--split`.
 
-    `lookalikes(score, outcomes)` goes back to the source, for every other column that holds only those two labels. It
-    counts the cases by outcome, that column's label and `score_bin`.
+    `lookalikes(score, top, outcomes)` goes back to the source, for every other column that holds at most two labels.
+    `top` is the end of the score's scale.
     """
 
     table: Table

@@ -50,6 +50,7 @@ def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
 def of_predicted(predicted: Predicted) -> Check:
     """One minus a score is from 0 to 1 just when the score is."""
     message = f"{quoted(predicted.score)} is read as a probability (--predicted), but is outside 0 to 1."
+    message += " If it is a percentage, divide it by 100."
     return replace(_within(predicted.name, 0, 1, ""), message=message)
 
 

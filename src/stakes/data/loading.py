@@ -21,7 +21,7 @@ from stakes.data.reading.reader import Batch
 from stakes.data.rows.joining import Joined
 from stakes.data.rows.lookalikes import count_lookalikes
 from stakes.data.rows.opening import open_parts
-from stakes.data.rows.predicted import Predicted
+from stakes.data.rows.predicted import Predicted, Spread
 from stakes.data.rows.reader import RowReader
 from stakes.data.store import Store
 from stakes.data.vector import Evaluator, field
@@ -57,15 +57,17 @@ def load_cases(
     files = [*(part.file for part in parts), *([join.outcomes] if join else ())]
     fingerprints = [_meanwhile(file.fingerprint) for file in files if hashed]
     labels: dict[str, list[str]] = {}
-    sizes = []
+    sizes, spreads = [], list[Spread]()
     for number, part in enumerate(parts):
         loader = _Loader(store, part.rows, layout, labels, number, predicted)
         part.rows.run(partial(loader.load, store.mark()))
         labels = loader.labels
+        spreads += loader.spreads
         sizes.append((loader.rows, part.dropped))
     if layout.split is not None:
         layout.train_code(labels["split"])
     if predicted:
+        predicted.require_plausible(spreads)
         labels["predicted"] = [label for part in parts for label in part.rows.labels[_PREDICTED]]
     notes = [note for part in parts for note in part.notes]
     if join:
@@ -115,7 +117,7 @@ class _Loader:
     def load(self, mark: int, batches: Iterator[Batch]) -> None:
         # The reader starts again if it has to change its mind about how a column writes numbers.
         self.store.rewind(mark)
-        self.rows = 0
+        self.rows, self.spreads = 0, list[Spread]()
         self.labels = {name: list(self.earlier.get(name, ())) for name in self.coded}
         self.codes = {
             name: {SAME_WHEN[self.coded[name].kind](label): code for code, label in enumerate(labels)}
@@ -177,6 +179,9 @@ class _Loader:
         is_positive = terms.code("predicted").equals(-1 if positive is None else positive)
         block = Evaluator({**fields, field(terms.code("predicted")): fields.pop(_PREDICTED)}, rows)
         fields[field(terms.column(predicted.name))] = block.array(predicted.term(is_positive))
+        for side in (False, True):
+            if len(scores := fields[field(terms.column(predicted.score))][block.array(is_positive) == side]):
+                self.spreads.append(Spread(side, scores.min(), scores.max(), int((scores < 0.5).sum()), len(scores)))
         if predicted.score not in self.layout.numbers:
             del fields[field(terms.column(predicted.score))]
 

@@ -20,6 +20,7 @@ from stakes.data.reading.table import Chunk
 from stakes.data.rows.agreement import require_agreement
 from stakes.data.rows.choosing import consulted_columns, left_out_note, require_decided
 from stakes.data.rows.keys import BY_POSITION, Side, key_column, repeated_key
+from stakes.data.rows.predicted import Lookalike
 from stakes.data.rows.reader import PLACE, RowReader
 from stakes.data.rows.truth import TRUE, Truth
 from stakes.data.table import Array
@@ -104,8 +105,8 @@ class Joined:
     def notes(self) -> list[str]:
         return [*self._cases.notes, *self._notes]
 
-    def add_lookalikes(self, outcomes: Sequence[str]) -> dict[str, str]:
-        return self._cases.add_lookalikes(outcomes) | self._outcomes.add_lookalikes(outcomes)
+    def add_lookalikes(self, found: dict[str, Lookalike]) -> dict[str, str]:
+        return self._cases.add_lookalikes(found) | self._outcomes.add_lookalikes(found)
 
     def run(self, consume: Callable[[Iterator[Batch]], T]) -> T:
         self._outcomes.excuse(decimal=True, date_order=True)

@@ -10,30 +10,35 @@ from stakes.core.labels import find_label, name_key
 from stakes.data.cases import ACTUAL, Layout
 from stakes.data.reading.batches import Batch
 from stakes.data.rows.opening import Part
-from stakes.data.rows.predicted import BINS, NO_LABEL, OTHER_LABEL, score_bin
+from stakes.data.rows.predicted import BINS, NO_LABEL, OTHER_LABEL, Lookalike, score_bin
 from stakes.data.table import Array
 from stakes.data.vector import Evaluator, field
 
 
-def count_lookalikes(parts: Sequence[Part], layout: Layout, score: str, outcomes: Sequence[str]) -> dict[str, Array]:
+def count_lookalikes(
+    parts: Sequence[Part], layout: Layout, score: str, top: float, outcomes: Sequence[str]
+) -> dict[str, Lookalike]:
     """As `Cases.lookalikes`."""
-    found: dict[str, Array] = {}
+    found: dict[str, Lookalike] = {}
     for part in parts:
-        names = part.rows.add_lookalikes(outcomes)
-        if names := {key: name for key, name in names.items() if name_key(name) != name_key(layout.actual)}:
+        # Both files of a join may have a name, and its rows count once.
+        keys = {name: key for key, name in reversed(part.rows.add_lookalikes(found).items())}
+        if names := {key: name for name, key in keys.items() if name_key(name) != name_key(layout.actual)}:
             places = np.array([find_label(label, outcomes) for label in part.rows.labels[field(ACTUAL)]])
-            for key, counts in part.rows.run(partial(_count, names, places, score, layout.frequency)).items():
-                found[names[key]] = found.get(names[key], 0) + counts.reshape(2, 2, BINS)
-    return found
+            for key, counts in part.rows.run(
+                partial(_count, names, places, score_bin(score, top), layout.frequency)
+            ).items():
+                found[names[key]].counts += counts.reshape(2, 2, BINS)
+    return {name: each for name, each in found.items() if each.counts.any()}
 
 
 def _count(
-    names: Mapping[str, str], places: Array, score: str, frequency: str | None, batches: Iterator[Batch]
+    names: Mapping[str, str], places: Array, bins: terms.Term, frequency: str | None, batches: Iterator[Batch]
 ) -> dict[str, Array]:
     counts = {key: np.zeros(4 * BINS) for key in names}
     for batch in batches:
         block = Evaluator(batch.columns, batch.rows)
-        cells = 2 * BINS * places.take(batch.columns[field(ACTUAL)]) + block.array(score_bin(score))
+        cells = 2 * BINS * places.take(batch.columns[field(ACTUAL)]) + block.array(bins)
         sizes = block.array(terms.number(1.0) if frequency is None else terms.column(frequency))
         counts = {key: each for key, each in counts.items() if OTHER_LABEL not in batch.columns[key]}
         for key, each in counts.items():

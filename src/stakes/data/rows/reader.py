@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from stakes.core.errors import StakesError, quoted
-from stakes.core.labels import find_label, label_key
+from stakes.core.labels import label_key
 from stakes.data.reading.codes import LabelColumn
 from stakes.data.reading.formats import open_table
 from stakes.data.reading.headers import holds, position_of
@@ -22,11 +22,9 @@ from stakes.data.reading.reader import Reader
 from stakes.data.reading.table import Chunk, as_text
 from stakes.data.reading.tidying import tidy
 from stakes.data.rows.cells import Cells, by_distinct, holds_values
-from stakes.data.rows.predicted import NO_LABEL, OTHER_LABEL
+from stakes.data.rows.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike
 from stakes.data.table import Array
 
-# More different texts than this in a chunk cannot all be ways to write two labels or a missing value.
-_SPELLINGS = 30
 # Counts the rows of a scan from 0. Row numbers will not do, since they start again in each file of a folder.
 PLACE = "place"
 
@@ -114,7 +112,7 @@ class RowReader(Reader):
         """The label of a wanted column, if it has just one."""
         labels: dict[str, str] = {}
         for chunk in self.scan() if key in self._columns else ():
-            texts = as_text(chunk.cells[str(self._columns[key].position)]).drop_nulls().unique().head(_SPELLINGS)
+            texts = as_text(chunk.cells[str(self._columns[key].position)]).drop_nulls().unique().head(SPELLINGS)
             labels |= {label_key(text): text for text in texts if text.strip().lower() not in MISSING}
             if len(labels) > 1:
                 return None
@@ -138,18 +136,23 @@ class RowReader(Reader):
         days = (group.holds_dates and group.has_text for group in self._groups)
         return {"decimal": any(column.has_text for column in self._numbers), "date_order": any(days)}
 
-    def add_lookalikes(self, outcomes: Sequence[str]) -> dict[str, str]:
-        """Later runs also give the columns whose first rows hold nothing but these labels. Returns their names."""
-        found = {}
+    def add_lookalikes(self, found: dict[str, Lookalike]) -> dict[str, str]:
+        """Later runs also give the columns whose first rows hold one or two labels.
+
+        Adds them to `found`, and returns their names by their keys in a batch.
+        """
+        names = {}
         for position, chunk in self._first_rows(range(len(self.headers))):
-            column = _Lookalike(position, outcomes)
+            name = self.headers[position].strip()
+            lookalike = found.get(name) or Lookalike()
+            column = _Lookalike(position, lookalike)
             if NO_LABEL < column.convert(chunk).max(initial=NO_LABEL) < OTHER_LABEL:
                 key = f"lookalike {id(self)} {position}"
-                self._columns[key], found[key] = column, self.headers[position].strip()
+                self._columns[key], names[key], found[name] = column, name, lookalike
                 self._also.add(position)
         if self._chosen is None:
             self.choose(iter)
-        return found
+        return names
 
     def _first_rows(self, positions: Sequence[int]) -> list[tuple[int, Chunk]]:
         try:
@@ -187,18 +190,14 @@ class _Places(_Unchecked):
 
 
 class _Lookalike(_Unchecked):
-    """A column that may hold outcomes: their positions, NO_LABEL or OTHER_LABEL."""
+    """A column that may hold predictions: the places of its labels, NO_LABEL or OTHER_LABEL."""
 
-    def __init__(self, position: int, outcomes: Sequence[str]) -> None:
+    def __init__(self, position: int, lookalike: Lookalike) -> None:
         super().__init__(position, f"column {position}", None)
-        self._outcomes = outcomes
+        self._lookalike = lookalike
 
     def convert(self, chunk: Chunk) -> Array:
         cells = chunk.cells[str(self.position)]
-        if not holds_values(cells) or any(part.n_unique() > _SPELLINGS for part in (cells.head(1000), cells)):
+        if not holds_values(cells) or any(part.n_unique() > SPELLINGS for part in (cells.head(1000), cells)):
             return np.full(len(cells), OTHER_LABEL, np.int8)
-        return by_distinct(as_text(cells), self._outcome).astype(np.int8)
-
-    def _outcome(self, text: str) -> int:
-        place = find_label(text, self._outcomes)
-        return place if place is not None else NO_LABEL if text.strip().lower() in MISSING else OTHER_LABEL
+        return by_distinct(as_text(cells), self._lookalike.place).astype(np.int8)
