@@ -52,7 +52,24 @@ def prefixed(prefix, text):
     return "".join(prefix + line for line in text.splitlines(keepends=True))
 
 
+LISTED = "   actual  pred  count\n0  0  0  810\n1  0  1  90\n2  1  0  30\n3  1  1  70\n"
+WEKA = "=== Confusion Matrix ===\n\n   a   b   <-- classified as\n 810  90 |   a = good\n  30  70 |   b = bad\n"
 FORMS = {
+    "printed frame": (LISTED, {}),
+    "printed frame of R": ("  pred actual Freq\n1 bad bad 70\n2 good bad 30\n3 bad good 90\n4 good good 810\n", BAD),
+    "printed frame without an index": ("n truth pred\n810 0 0\n90 0 1\n30 1 0\n70 1 1\n", {}),
+    "value_counts": ("actual  pred\n0  0  810\n   1  90\n1  1  70\n   0  30\nName: count, dtype: int64\n", {}),
+    "Weka": (WEKA, BAD),
+    "randomForest": (
+        "        OOB estimate of  error rate: 12%\nConfusion matrix:\n"
+        "     bad good class.error\nbad   70   30         0.3\ngood  90  810         0.1\n",
+        BAD,
+    ),
+    "textbook": (
+        ",Disease present,Disease absent,Total\nTest positive,70,90,160\n"
+        "Test negative,30,810,840\nTotal,100,900,1000\n",
+        {"counts_rows": "decisions", "positive": "Disease present"},
+    ),
     "table": (R_TABLE, BAD),
     "table without its first spaces": (R_TABLE.lstrip(), BAD),
     "table by outcome": ("      glm.pred\ny      bad good\n  bad   70   30\n  good  90  810\n", BAD),
@@ -195,6 +212,14 @@ def test_several_files_are_several_models(shell):
         ("Predicted    0   1\n0          810  90\n1           30  70\n", {}, "--counts-rows"),
         ("Predictions:\n     0   1\n0  810  90\n1   30  70\n", {}, "--counts-rows"),
         (R_TABLE, BAD | OUTCOMES, "its titles say otherwise"),
+        (LISTED.replace("count", "k"), OUTCOMES, "one row a cell"),
+        (LISTED + "\n" + R_TABLE, BAD, "2 matrices"),
+        (LISTED, OUTCOMES, "--counts-rows has no effect"),
+        (LISTED.replace("  30\n", "\n"), {}, "line 4"),
+        (LISTED + "4  1  1  5\n", {}, "more than once"),
+        (WEKA + "\n" + WEKA, BAD, "2 matrices"),
+        (WEKA.replace(" 810", ""), BAD, "a whole row"),
+        ("model,Sensitivity (%),Specificity (%)\nA,0.7,0.9\n", {}, "no number above 1"),
         (R_TABLE.replace("actual", "rf_pred"), BAD, "disagree"),
         (R_TABLE, {}, "--positive: 'bad', 'good'"),
         (R_TABLE, {"positive": "ugly"}, "'ugly'"),
@@ -398,3 +423,32 @@ def test_a_printout_needs_no_numeric_library(shell):
         "print({'numpy', 'polars'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True, cwd=Path.cwd()) == "set()\n"
+
+
+def test_the_option_is_for_the_matrices_that_do_not_say(shell):
+    for name, text in {"bare": "[[810 90] [30 70]]", "r": CARET.format(0, 1, 810, 30, 90, 70, 1)}.items():
+        shell.write(f"{name}.txt", text)
+        shell.write(f"{name}2.txt", text)
+    found = shell.json("compare bare.txt r.txt --counts-rows outcomes --fp 1 --fn 5")
+    assert (found["bare"]["total_cost"], found["r"]["total_cost"]) == (240, 240)
+    shell.refuses("compare r.txt r2.txt --counts-rows outcomes --fp 1 --fn 5", "--counts-rows has no effect")
+
+
+@pytest.mark.parametrize("row", ["A,70,90", "A,70%,90%"])
+def test_rates_under_headers_that_say_percent(saved, row):
+    result = stakes.compare(saved(f"Model,Sensitivity (%),Specificity %\n{row}\n"), COSTS, prevalence=0.1)
+    assert float(result["A"].cost_per_case) == pytest.approx(0.24)
+
+
+def test_two_tables_on_a_sheet_are_told_of_range(shell):
+    for name, rows in {
+        "m.xlsx": [["actual", 0, 1], [0, 810, 90], [1, 30, 70]],
+        "c.xlsx": [["y", "s"], [1, 0.9]],
+    }.items():
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append([*row, None, *row])
+        book.save(name)
+    shell.refuses("compare m.xlsx --fp 1 --fn 5", "--range")
+    assert shell.json("compare m.xlsx --range E:G --fp 1 --fn 5")["m"]["total_cost"] == 240
+    shell.refuses("evaluate c.xlsx --actual y --score s --fp 1 --fn 5", "--range")

@@ -1,5 +1,6 @@
 """Which action and outcome of the costs each label of a confusion table stands for."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,6 +13,7 @@ from stakes.core.words import series
 Cells = Mapping[str, Mapping[str, object]]
 
 _SIGNS = {POSITIVE: "1", "pos": "1", "+": "1", NEGATIVE: "0", "neg": "0", "-": "0"}
+_TEST = r"(?:(?:index |screening )?test(?:ed)?(?: result)?|screen(?:ed|ing)?|result)"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,11 @@ class Placement:
 
 def _sign(label: object) -> str | None:
     return _SIGNS.get(label_key(label))
+
+
+def _test_sign(decision: str) -> str | None:
+    """Also of a result as textbooks label it: `Test positive`, `Negative screen`."""
+    return _sign(re.sub(rf"^{_TEST}[ _:]*|[ _]{_TEST}$", "", label_key(decision)))
 
 
 def _class_key(label: object) -> str:
@@ -49,8 +56,10 @@ def place_in_shorthand(policy: str, cells: Cells, costs: CostTable, positive: ob
         raise StakesError(
             f"{quoted(policy)} has the classes {listing(actual)}, but --fp and --fn are for two. Give --costs FILE."
         )
-    if actions is None and all(map(_sign, cells)) and not set(map(_class_key, cells)) <= classes.keys():
-        actions = {label: int(_sign(label) == "0") for label in cells}
+    flagged = None
+    if actions is None and all(map(_test_sign, cells)) and not set(map(_class_key, cells)) <= classes.keys():
+        actions = {label: int(_test_sign(label) == "0") for label in cells}
+        flagged = next((label for label, action in actions.items() if action == 0 and not _sign(label)), None)
     if actions is None:
         classes = {_class_key(label): label for label in cells} | classes
     if len(classes) > 2:
@@ -70,6 +79,7 @@ def place_in_shorthand(policy: str, cells: Cells, costs: CostTable, positive: ob
     note = None
     if key in classes and (label_key(classes[key]) != POSITIVE or actions is None):
         note = f"The positive class is {quoted(classes[key])}" + ", and to predict it is to flag" * (actions is None)
+        note += f", and {quoted(flagged)} is the flag" if flagged else ""
     return Placement(
         actions or {label: int(_class_key(label) != key) for label in cells},
         {label: int(_class_key(label) != key) for label in actual},
@@ -107,7 +117,11 @@ def place_in_costs(
         outcomes[label] = position
     if (actions := _by_name(cells, costs.actions)) is not None:
         return Placement(actions, outcomes)
-    predicted = {label: position for label in cells if (position := outcome_of(label)) is not None}
+    positions = {label: outcome_of(label) for label in cells}
+    for label in cells:
+        if positions[label] is None and sides and (sign := _test_sign(label)):
+            positions[label] = sides.positive if sign == "1" else sides.negative
+    predicted = {label: position for label, position in positions.items() if position is not None}
     if len(predicted) < len(cells):
         unknown = next(label for label in cells if find_label(label, costs.actions) is None)
         raise StakesError(

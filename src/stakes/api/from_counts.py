@@ -70,11 +70,11 @@ def compare(
             "--sheet, --range, --encoding, --separator and --decimal have no effect without a counts file."
         )
     named = [*costs.outcomes, *costs.actions, *([] if positive is None else [str(positive)])]
-    found = sum((_read(*entry, options, counts_rows, named) for entry in entries), CountsInput())
+    found = sum((_read(*entry, options, counts_rows, named, len(entries) > 1) for entry in entries), CountsInput())
     if not found.policies:
         raise StakesError("There are no counts to compare.")
-    if counts_rows and not found.has_matrix:
-        raise StakesError("--counts-rows has no effect here: it is for a confusion matrix.")
+    if counts_rows and not found.takes_rows:
+        raise StakesError("--counts-rows has no effect here: it is for a confusion matrix whose titles do not say.")
     chosen, notes = positive, list[Caveat]()
     if found.positives and len(costs.outcomes) == 2:
         from stakes.data.confusion import choose_positive
@@ -120,13 +120,15 @@ def _model_of(source: object) -> str:
     return "model"
 
 
-def _read(model: str, entry: object, options: ReadOptions, rows: Axis | None, classes: list[str]) -> CountsInput:
+def _read(
+    model: str, entry: object, options: ReadOptions, rows: Axis | None, classes: list[str], has_company: bool
+) -> CountsInput:
     if isinstance(entry, Counts):
         return CountsInput([(model, entry)])
     from stakes.data.confusion import MatrixOptions, read_array
     from stakes.data.count_tables import read_counts
 
-    wanted = MatrixOptions(rows, classes)
+    wanted = MatrixOptions(rows, classes, has_company)
     return read_array(entry, wanted, model) if is_array(entry) else read_counts(entry, options, wanted, model)
 
 

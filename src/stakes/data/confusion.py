@@ -30,6 +30,7 @@ from stakes.data.reading.matrix import (
 from stakes.data.reading.options import ReadOptions
 from stakes.data.reading.origin import TEXT, WORKBOOK, Origin
 from stakes.data.reading.printouts import read_printout
+from stakes.data.reading.ranges import RANGE_ADVICE
 from stakes.data.reading.small import plain_grid
 
 Numbers = list[list[Fraction]]
@@ -43,10 +44,14 @@ _WHAT_COUNTS_ARE = (
 
 @dataclass(frozen=True)
 class MatrixOptions:
-    """`classes` are the labels that the user has named, in the costs or as positive."""
+    """`classes` are the labels that the user has named, in the costs or as positive.
+
+    Where a matrix `has_company`, `rows` may be meant for the others, and its own titles prevail.
+    """
 
     rows: Axis | None = None
     classes: Collection[str] = ()
+    has_company: bool = False
 
 
 def read_array(array: Any, wanted: MatrixOptions, model: str) -> CountsInput:
@@ -75,7 +80,21 @@ def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions, mod
         grid = grids.pandas_grid(origin.source, origin.name)
     else:
         grid = plain_grid(origin, options)
-    return _read(_locate(grid), grid, options.decimal, wanted, model)
+    try:
+        return _read(_locate(grid), grid, options.decimal, wanted, model)
+    except StakesError as error:
+        if origin.format == WORKBOOK and not options.range and _has_several_blocks(grid):
+            raise StakesError(f"{error}{RANGE_ADVICE}") from None
+        raise
+
+
+def _has_several_blocks(grid: Grid) -> bool:
+    """Whether an empty row or column has numbers on both sides."""
+    for lines in (grid.rows, list(zip(*grid.rows, strict=True))):
+        numeric = [index for index, line in enumerate(lines) if any(map(is_number, line))]
+        if numeric and not all(map(any, lines[numeric[0] : numeric[-1]])):
+            return True
+    return False
 
 
 def choose_positive(reported: list[str], stated: object, matrices: list[Counts]) -> tuple[object, list[Caveat]]:
@@ -118,7 +137,12 @@ def _locate(grid: Grid) -> Matrix:
 
 
 def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions, model: str) -> CountsInput:
-    source = grid.source
+    source, matrix = grid.source, _without_class_errors(matrix)
+    if len(matrix.across) > 2 and not matrix.says and set(map(axes.axis_of, matrix.across)) >= axes.OTHER.keys():
+        raise StakesError(
+            f"{source} has the columns {listing(matrix.across)}, which are not classes. With one row a cell, name the "
+            "column of counts 'count'. For one row a case, use `evaluate`."
+        )
     margins = _margins(matrix, wanted.classes)
     numbers = _numbers(matrix, grid, decimal, margins)
     rows = [r for r in range(len(matrix.down)) if r != margins[0]]
@@ -133,15 +157,25 @@ def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions
     down, across = [matrix.down[r] for r in rows], [matrix.across[c] for c in columns]
     matrix = label_axes(replace(matrix, down=down, across=across), source)
     advice = " (scikit-learn's confusion_matrix has outcomes as rows; caret, yardstick and mlr3 have decisions)"
-    axis = axes.settle_rows(matrix.says, wanted.rows, "--counts-rows", source, advice)
+    stated = None if matrix.is_listed or (matrix.says and wanted.has_company) else wanted.rows
+    axis = axes.settle_rows(matrix.says, stated, "--counts-rows", source, advice)
     actions, outcomes = (matrix.down, matrix.across) if axis == "decisions" else (matrix.across, matrix.down)
     by_action = counts if axis == "decisions" else list(map(list, zip(*counts, strict=True)))
     cells = {action: dict(zip(outcomes, row, strict=True)) for action, row in zip(actions, by_action, strict=True)}
-    notes = [Caveat("orientation", _how_read(matrix, axis, source, margins != (None, None)))]
+    notes = [Caveat("orientation", _how_read(matrix, axis, source, margins != (None, None)))] * (not matrix.is_listed)
     if any(all(sum(line) == 100 for line in lines) for lines in (counts, list(zip(*counts, strict=True)))):
         message = f"Each class in {source} has just 100 cases. If those are percentages, the results do not hold."
         notes.append(Caveat("input", f"{message} {_WHAT_COUNTS_ARE}"))
-    return CountsInput([(model, counts_from({"cells": cells}, source))], notes=notes, has_matrix=True)
+    takes_rows = axis == wanted.rows and not matrix.is_listed
+    return CountsInput([(model, counts_from({"cells": cells}, source))], notes=notes, takes_rows=takes_rows)
+
+
+def _without_class_errors(matrix: Matrix) -> Matrix:
+    """randomForest ends each row with the error rate of that actual class."""
+    if matrix.across[-1] != "class.error" or len(matrix.across) < 3:
+        return matrix
+    cells = [row[:-1] for row in matrix.cells]
+    return replace(matrix, across=matrix.across[:-1], cells=cells, says=matrix.says | {"outcomes"})
 
 
 def _how_read(matrix: Matrix, axis: Axis, source: str, has_margins: bool) -> str:

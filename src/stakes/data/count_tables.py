@@ -15,10 +15,10 @@ from stakes.data.reading import axes
 from stakes.data.reading.grids import is_pandas_frame
 from stakes.data.reading.options import ReadOptions
 from stakes.data.reading.origin import FRAME, Origin
-from stakes.data.reading.small import Records, possible_headers, read_records
+from stakes.data.reading.printed_cells import NAMES_FOR_A_COUNT
+from stakes.data.reading.small import Records, possible_headers, read_records, without_percent
 
 _CELL_COLUMNS = ("action", "actual", "count")
-_NAMES_FOR_A_COUNT = ("count", "counts", "count(*)", "freq", "frequency", "cases", "len", "size", "n")
 
 
 def read_counts(source: Any, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
@@ -37,7 +37,7 @@ def read_counts(source: Any, options: ReadOptions, wanted: MatrixOptions, model:
 
 
 def _heads_policies(headers: Sequence[str], expects_matrix: bool) -> bool:
-    names = [name_key(header) for header in headers if header.strip()]
+    names = [name_key(without_percent(header)) for header in headers if header.strip()]
     counted = len({*CELLS, *RATES} & set(names))
     return counted > 1 or ("model" in names and (counted > 0 or (len(names) > 2 and not expects_matrix)))
 
@@ -51,7 +51,7 @@ def _cell_columns(headers: Sequence[str]) -> dict[str, str] | None:
     if {*CELLS, *RATES} & set(names):
         return None
     found = axes.axis_columns(headers)
-    count = next((name for name in _NAMES_FOR_A_COUNT if name in names), None)
+    count = next((name for name in NAMES_FOR_A_COUNT if name in names), None)
     if len(found) == 2 and count is not None:
         return {"action": names[found["decisions"]], "actual": names[found["outcomes"]], "count": count}
     return usual if "model" in names and len(names) > 3 and usual.keys() & names else None
@@ -64,7 +64,7 @@ def _read_policies(origin: Origin, options: ReadOptions, headers: Sequence[str])
     # Rates beside counts only repeat them, rounded.
     if records is None or not all(any(row.get(name) is not None for name in CELLS) for row in records.rows):
         numbers += RATE_KEYS
-        records = read_records(origin, ["model"], numbers, ["model"], options)
+        records = read_records(origin, ["model"], numbers, ["model"], options, RATE_KEYS)
     _refuse_near_misses(records, numbers)
     return _with_notes(_one_row_a_policy(records), records)
 
@@ -80,7 +80,7 @@ def _read_cells(origin: Origin, options: ReadOptions, columns: dict[str, str], m
 def _refuse_near_misses(records: Records, known: Sequence[str]) -> None:
     unused = [name for name in known if name not in records.columns]
     for name in records.other_columns:
-        if name_key(name) not in RATE_KEYS and (hint := suggestion(name.lower(), unused)):
+        if name_key(without_percent(name)) not in RATE_KEYS and (hint := suggestion(name.lower(), unused)):
             raise StakesError(f"{records.name} has an unknown column {quoted(name)}.{hint} If not, remove it.")
 
 

@@ -14,13 +14,13 @@ OTHER_KEYS = ("n", "threshold", "auc", "fixed_cost")
 
 @dataclass(frozen=True)
 class CountsInput:
-    """`positives` are the classes that printouts call positive."""
+    """`positives` are the classes that printouts call positive. `takes_rows` says that --counts-rows applied."""
 
     policies: list[tuple[str, Counts]] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     notes: list[Caveat] = field(default_factory=list)
     positives: list[str] = field(default_factory=list)
-    has_matrix: bool = False
+    takes_rows: bool = False
 
     def __add__(self, other: "CountsInput") -> "CountsInput":
         return CountsInput(
@@ -28,7 +28,7 @@ class CountsInput:
             self.sources + other.sources,
             self.notes + other.notes,
             self.positives + other.positives,
-            self.has_matrix or other.has_matrix,
+            self.takes_rows or other.takes_rows,
         )
 
 

@@ -33,6 +33,7 @@ class Matrix:
     says: frozenset[Axis] = frozenset()
     titles: Sequence[str] = ()
     is_labelled: bool = True
+    is_listed: bool = False  # it was written with one line a cell
 
 
 def unlabelled(cells: Rows, source: str) -> Matrix:

@@ -11,6 +11,7 @@ from stakes.core.labels import label_key
 from stakes.data.reading import axes
 from stakes.data.reading.axes import Axis
 from stakes.data.reading.matrix import Matrix, is_margin_name, unlabelled
+from stakes.data.reading.printed_cells import listed_matrices, weka_matrices
 
 _MOST_LINES, _LONGEST_LINE = 2_000, 2_000
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]+)?%?")
@@ -49,10 +50,13 @@ def read_printout(text: str, source: str) -> Printout | None:
     lines = _output_lines(text)
     if len(lines) > _MOST_LINES or any(len(line) > _LONGEST_LINE and "[" not in line for line in lines):
         return None
+    listed = listed_matrices(lines, source)
     arrays = [_from_nested_list(match[1], source) for match in _NESTED_LIST.finditer("\n".join(lines))]
+    arrays += weka_matrices(lines, source) + listed
     blocks = _joined(_blocks(lines))
     blocks = [block for block in blocks if not _is_ragged(block.matrix.down, block.matrix.across)]
-    sure = [block for block in blocks if block.axes_share_classes]
+    # The lines of a listing can pass for a matrix, but not for one with titles.
+    sure = [block for block in blocks if block.axes_share_classes and (block.matrix.says or not listed)]
     likely = [block for block in blocks if len(block.matrix.down) > 1 and len(block.matrix.across) > 1]
     chosen = sure if sure or arrays else likely
     found = [*arrays, *(block.matrix for block in chosen)]

@@ -8,6 +8,7 @@ from itertools import islice
 
 from stakes.core import limits
 from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import name_key
 from stakes.data.reading import exact, furniture, notation
 from stakes.data.reading.decoding import TextFile
 from stakes.data.reading.delimited import SEPARATORS, DelimitedFile, declared_separator
@@ -53,21 +54,27 @@ def read_records(
     numbers: Sequence[str],
     texts: Sequence[str],
     options: ReadOptions = DEFAULTS,
+    shares: Sequence[str] = (),
 ) -> Records:
+    """The header of one of the `shares` may say that it holds percentages."""
     origin = source if isinstance(source, Origin) else Origin(source, options)
     if options.date_order or options.drop_missing:
         option = "--date-order" if options.date_order else "--drop-missing"
         raise StakesError(f"{option} has no effect on {origin.name}: it is for files of cases.")
     asked = {name: Column(name, "label", "required") for name in [*required, *texts, *numbers]}
     table = (_text_rows if origin.format == TEXT else _table_rows)(origin, [asked[name] for name in required], options)
+    headers = [bare if name_key(bare := without_percent(x)) in shares else x for x in table.headers]
     positions = {
-        name: position_of(table.headers, column, origin.name, table.advice, table.if_repeated)[0]
+        name: position_of(headers, column, origin.name, table.advice, table.if_repeated)[0]
         for name, column in asked.items()
-        if name in required or holds(table.headers, column)
+        if name in required or holds(headers, column)
     }
     rows, notes = _data_rows(table, origin)
     numeric = {name: position for name, position in positions.items() if name in numbers}
     values = _numbers(rows, numeric, origin.name, options.decimal, table.usual_mark)
+    for name, position in numeric.items():
+        if headers[position] != table.headers[position] and not any("%" in row[position] for row in rows.values()):
+            values[name] = _from_percent(values[name], f"{origin.name}: column {quoted(table.headers[position])}")
     *_, last = rows
     if furniture.looks_like_totals(rows[last]) and any(map(_ends_in_its_sum, values.values())):
         notes.append(f"Left out row {last} of {origin.name}, which holds totals.")
@@ -80,6 +87,21 @@ def read_records(
         [name for position, name in enumerate(table.headers) if position not in positions.values()]
     )
     return Records(origin.name, list(positions), others, records, list(rows), notes, origin.fingerprint())
+
+
+def without_percent(header: str) -> str:
+    """`Sensitivity (%)` or `Sensitivity, %` without its unit."""
+    return re.sub(r"[ ,_]{0,3}(?:\( ?% ?\)|\[%\]|%) *$", "", header)
+
+
+def _from_percent(column: list[Fraction | None], subject: str) -> list[Fraction | None]:
+    """A sheet stores a cell that shows 90% as 0.9, and people write shares under such a header too."""
+    if 0 < max(value or 0 for value in column) <= 1:
+        raise StakesError(
+            f"{subject} has no number above 1, so it may hold shares or percentages. "
+            "Take the % out of the header, and write 0.9 or 90% for nine in ten."
+        )
+    return [None if value is None else value / 100 for value in column]
 
 
 def possible_headers(origin: Origin, options: ReadOptions) -> Iterator[list[str]]:
