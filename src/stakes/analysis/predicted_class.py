@@ -19,8 +19,8 @@ _PYCARET_SCORE, _PYCARET_LABEL = "prediction_score", "prediction_label"
 # Of each outcome. With fewer, even a perfect ranking comes by chance more often than that, and the error is unreliable.
 _FEWEST = 5
 # In standard errors, among the rows that a column calls negative: how far forwards a score must rank to be cleared,
-# and how far backwards to be doubted where the user gave that column another role or it has other labels.
-_FORWARDS, _BACKWARDS = 1.0, -2.0
+# and how far backwards to be doubted where the user gave that column another role, or where it has other labels.
+_FORWARDS, _BACKWARDS, _FAR_BACKWARDS = 1.0, -2.0, -3.0
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,13 @@ def _doubts(found: Mapping[str, Lookalike], outcomes: list[str], roles: set[str]
     own = {name: counts for name, each in found.items() if (counts := _in_order(each, outcomes)) is not None}
     others = {name: each.counts for name, each in found.items() if name not in own and len(each.labels) == 2}
     doubts = [
-        _Doubt(name, True, _doubt(counts, _FALSE_ALARMS / len(own), column_key(name) in roles))
+        _Doubt(
+            name, True, _doubt(counts, _FALSE_ALARMS / len(own), _BACKWARDS if column_key(name) in roles else _FORWARDS)
+        )
         for name, counts in own.items()
     ]
     doubts += [
-        _Doubt(name, False, _doubt(counts[:, ::step], _OTHER_FALSE_ALARMS / (2 * len(others)), True))
+        _Doubt(name, False, _doubt(counts[:, ::step], _OTHER_FALSE_ALARMS / (2 * len(others)), _FAR_BACKWARDS))
         for name, counts in others.items()
         for step in (1, -1)
     ]
@@ -102,7 +104,7 @@ def _by_name(found: Mapping[str, Lookalike], outcomes: list[str]) -> list[_Doubt
     return doubts
 
 
-def _doubt(counts: Array, level: float, must_rank_backwards: bool) -> tuple[float, float] | None:
+def _doubt(counts: Array, level: float, most_lean: float) -> tuple[float, float] | None:
     """The AUC as it stands and once turned, if that is significantly better by DeLong's paired test.
 
     `counts` is by outcome, the column's label and the score's bin, with the negative class first.
@@ -123,7 +125,7 @@ def _doubt(counts: Array, level: float, must_rank_backwards: bool) -> tuple[floa
     if negatives.sum(axis=1).all():
         auc, error = _mean_and_error(_placements(negatives), negatives)
         lean = (auc - 0.5) / error
-    if lean > (_BACKWARDS if must_rank_backwards else _FORWARDS):
+    if lean > most_lean:
         return None
     before = float((plain[1] * counts[1]).sum() / sizes[1])
     return before, before + gain
