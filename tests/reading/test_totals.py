@@ -25,7 +25,9 @@ def report(name, sizes=(40, 1, 70, 55, 90), firm="c"):
     return "\n".join(lines) + "\n", amounts
 
 
-@pytest.mark.parametrize("name", ["Subtotal", "Total", "TOTAL:", "Summe", "Region {} Total", '"Total for {}, East"'])
+@pytest.mark.parametrize(
+    "name", ["Subtotal", "Total", "TOTAL:", "Summe", "SUM", "Region {} Total", '"Total for {}, East"']
+)
 def test_subtotals_that_look_like_cases(read, write, name):
     text, amounts = report(name)
     result = read(write(text), KINDS)
@@ -91,7 +93,10 @@ def two_levels(name, firm="Acme"):
 
 
 @pytest.mark.parametrize("firm", ["Acme", "Total"])
-@pytest.mark.parametrize("name", ["Subtotal,g{}", "g{},Subtotal", "g{},Total", "Total,g{}", "North,g{} Total"])
+@pytest.mark.parametrize(
+    "name",
+    ["Subtotal,g{}", "g{},Subtotal", "g{},Total", "Total,g{}", "g{},Sum", "g{},Zwischensumme", "North,g{} Total"],
+)
 def test_subtotals_beside_the_name_of_their_group(read, write, name, firm):
     text, amounts = two_levels(name, firm)
     assert read(write(text), KINDS).values["amount"] == amounts

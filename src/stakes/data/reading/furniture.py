@@ -21,8 +21,6 @@ LEVELS = 5
 # Each of those names holds one of these, which are much quicker to search for.
 _STEMS = ("otal", "otaal", "sum", "Sum", "esamt", "rgebnis", "того", "合")
 TOTAL_STEMS = sorted({spelling for stem in _STEMS for spelling in (stem, stem.upper())})
-# The stems as one search, which passes over words such as `consumer`.
-TOTAL_HINT = "|".join(rf"(?-u:\b){x}|[nN]{x}[mM][eE]" if x.lower() == "sum" else x for x in TOTAL_STEMS)
 RULE = r"^[-=+ ]{3,}$"
 DASHES = r"^[-=+ ]+$"
 _ROW_COUNT = r"(?i)\(\d+ rows?( affected)?\)|\d+ rows? selected\.?"

@@ -56,10 +56,7 @@ class DelimitedTable(Table):
                     yield ready, parse.result()
 
     def _parse(self, block: Block, positions: Collection[int]) -> _Parse:
-        # Most files lack some letter of each word for totals, which takes next to no time to find out.
-        has_letters = any(all(byte in block.data for byte in stem.encode()) for stem in furniture.TOTAL_STEMS)
-        text = pl.Series([block.data] if has_letters else [b""]).cast(pl.String, strict=False)
-        has_hint = text.str.contains(furniture.TOTAL_HINT).item() is not False
+        has_hint = _has_stem_of_totals(block.data, self._file.separator)
         levels = range(min(furniture.LEVELS, self._file.width) if has_hint else 0)
         cells = self._some_columns(block, {*levels, *positions})
         return cells, cells is None or (has_hint and self._names_totals(cells.select(map(str, levels)), block.data))
@@ -176,6 +173,18 @@ def _with_quoted_nan(line: bytes) -> bytes:
     if b"NaN" not in line and b"Infinity" not in line:
         return line
     return _TEXT_OR_NOT_FINITE.sub(lambda found: b'"%b"' % found[1] if found[1] else found[0], line)
+
+
+def _has_stem_of_totals(data: bytes, separator: str) -> bool:
+    # Most files lack some letter of each word for totals, which takes next to no time to find out.
+    stems = [stem for stem in furniture.TOTAL_STEMS if all(byte in data for byte in stem.encode())]
+    if not stems:
+        return False
+    # Only at the start of a word, or a file of consumers would be searched row by row.
+    before = rf'[\n\t" {pl.escape_regex(separator)}]'
+    words = "|".join(f"{before}{x}|{x[1:]}[mM][eE]" if x.lower() == "sum" else x for x in stems)
+    text = pl.Series(np.frombuffer(data, np.uint8)).implode().cast(pl.Binary).cast(pl.String, strict=False)
+    return data[:3].lower() == b"sum" or text.str.contains(words).item() is not False
 
 
 def _has_a_row_for_each_line(cells: pl.DataFrame, data: bytes) -> bool:
