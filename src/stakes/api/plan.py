@@ -285,6 +285,6 @@ class Plan:
         if strays := [label for label in cases.labels["predicted"] if find_label(label, costs.outcomes) is None]:
             raise StakesError(
                 f"--predicted {quoted(predicted.column)} holds {listing(strays)}, but the outcomes are "
-                f"{listing(costs.outcomes)}."
+                f"{listing(costs.outcomes)}. Replace each label there by the outcome that it stands for."
             )
         return replace(cases, notes=[*cases.notes, predicted.note])
