@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from stakes.core.errors import StakesError
@@ -178,13 +179,23 @@ def _with_quoted_nan(line: bytes) -> bytes:
 def _has_stem_of_totals(data: bytes, separator: str) -> bool:
     # Most files lack some letter of each word for totals, which takes next to no time to find out.
     stems = [stem for stem in furniture.TOTAL_STEMS if all(byte in data for byte in stem.encode())]
-    if not stems:
+    if not any(_has_pairs_of(stem.encode(), data) for stem in stems):
         return False
     # Only at the start of a word, or a file of consumers would be searched row by row.
     before = rf'[\n\t" {pl.escape_regex(separator)}]'
     words = "|".join(f"{before}{x}|{x[1:]}[mM][eE]" if x.lower() == "sum" else x for x in stems)
     text = pl.Series(np.frombuffer(data, np.uint8)).implode().cast(pl.Binary).cast(pl.String, strict=False)
     return data[:3].lower() == b"sum" or text.str.contains(words).item() is not False
+
+
+def _has_pairs_of(word: bytes, data: bytes) -> bool:
+    """False if the word is surely absent. Comparing two bytes at a time is several times faster than searching."""
+
+    def pairs(text: bytes) -> npt.NDArray[np.uint16]:
+        return np.frombuffer(text, np.uint16, len(text) // 2)
+
+    # The word starts at an even or at an odd offset.
+    return any(all((pairs(data) == pair).any() for pair in pairs(word[start:])) for start in (0, 1))
 
 
 def _has_a_row_for_each_line(cells: pl.DataFrame, data: bytes) -> bool:
