@@ -1,5 +1,6 @@
 """Inputs that look like evidence and are not; and their honest twins, which must be left alone."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -294,3 +295,15 @@ def test_outcomes_can_be_vouched_for_as_complete(promise):
     random, cases = world(1, 10_000)
     late = {**cases, "y": cases["y"] * (random.random(10_000) < 0.4)}
     assert stakes.evaluate(late, policy=promise, trust="y").drift[0].held
+
+
+def test_a_promised_share_that_rounds_past_one_is_checked(promise):
+    everyone = replace(promise, promise=replace(promise.promise, action_shares=(1 + 1e-15, 0.0)))
+    random, cases = world(1, 2000)
+    assert stakes.evaluate({**cases, "y": cases["y"] * (random.random(2000) < 0.4)}, policy=everyone).drift
+
+
+def test_a_score_of_one_half_throughout_is_the_same_when_turned():
+    random, cases = world()
+    cases |= {"s": np.full(3000, 0.5), "hunch": cases["y"] ^ (random.random(3000) < 0.1)}
+    assert stakes.evaluate(cases, PLAIN, actual="y", score="s").models[0].auc == 0.5

@@ -56,13 +56,13 @@ def _implied_by_workload(ledger: Ledger, saved: PolicySpec, outcome: int, share:
     """The outcome's promised share, lowered as far as a fall in the action that suits it could account for."""
     action, promise = ledger.study.natural[outcome], saved.promise
     taken = ledger.sums(0)[..., 0]
-    then, now = promise.action_shares[action], float(taken[action].sum()) / ledger.weight
+    then, now = min(promise.action_shares[action], 1.0), float(taken[action].sum()) / ledger.weight
     if now >= then:
         return share
     in_proportion = share * now / then
     chance = _STANDARD_ERRORS * math.sqrt(then * (1 - then) * (1 / ledger.cases.sum() + 1 / promise.cases))
     sensitivity = float(taken[action, outcome] / taken[:, outcome].sum()) if taken[:, outcome].any() else 0.0
-    if then - now <= chance or sensitivity <= then:
+    if then - now <= chance or sensitivity <= then or share >= 1:
         return in_proportion
     # If each outcome's cases are scored as before, the action's share moves this much with the outcome's.
     slope = (sensitivity - then) / (1 - share)

@@ -39,7 +39,7 @@ def require_positive_scores(study: Study, lookalikes: Lookalikes, scores: list[s
     for name in scores:
         low, high = study.census.lows[name].min(), study.census.highs[name].max()
         top = 1 if high <= 1 else 100
-        is_high, is_named = low >= top / 2, name_key(name) == _PYCARET_SCORE and low >= 0
+        is_high, is_named = low >= top / 2 and high > top / 2, name_key(name) == _PYCARET_SCORE and low >= 0
         if study.trusts(name) or high > top or not (is_high or is_named):
             continue
         found = lookalikes(name, top, outcomes)
