@@ -137,12 +137,17 @@ def _parameters(book: Book, recommended: str) -> list[_Cost]:
             held = replace(held, low=None, below=())
         if stated and held.high is not None and held.high >= stated[1]:
             held = replace(held, high=None, above=())
-        found.append(_Cost(held, _setter(lambda: costs, name), stated))
+        found.append(_Cost(held, partial(_with_parameter, costs, name), stated))
     return found
 
 
-def _setter(table: Callable[[], CostTable], name: str) -> Callable[[Fraction], CostTable]:
-    return lambda value: table().with_values({name: value})
+def _with_parameter(costs: CostTable, name: str, value: Fraction) -> CostTable:
+    return costs.with_values({name: value})
+
+
+def _with_cell(costs: CostTable, action: int, outcome: int, value: Fraction) -> CostTable:
+    name = cell_parameter(costs.cell_name(action, outcome))
+    return costs.with_cell_as_parameter(action, outcome, name).with_values({name: value})
 
 
 def _cells(book: Book, recommended: str) -> list[_Cost]:
@@ -163,8 +168,7 @@ def _cells(book: Book, recommended: str) -> list[_Cost]:
         lines = {name: lines[name] for name in totals if name in lines}
         knob = Knob(costs.cell_name(a, y), value, (value, value), unit_cost is None)
         held = _held(knob, envelope(lines, knob.bounds), recommended)
-        name = cell_parameter(knob.name)
-        found.append(_Cost(held, _setter(partial(costs.with_cell_as_parameter, a, y, name), name)))
+        found.append(_Cost(held, partial(_with_cell, costs, a, y)))
     return found
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from stakes.core.errors import StakesError, listing, quoted
 
+_PERIODS = ("day", "week", "month")
 _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")
 
@@ -15,9 +16,15 @@ def name_key(name: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(name)).split()).casefold()
 
 
+def column_and_period(name: str) -> tuple[str, str | None]:
+    """`opened:week` is the column `opened`, by week."""
+    stem, _, period = name.rpartition(":")
+    return (stem, name_key(period)) if stem and name_key(period) in _PERIODS else (name, None)
+
+
 def column_key(name: object) -> str:
     """As `name_key`; also `opened` and `opened:week` are one column."""
-    return re.sub(r" ?: ?(day|week|month)$", "", name_key(name))
+    return name_key(column_and_period(str(name))[0])
 
 
 def label_key(label: object) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from stakes.core.labels import name_key
+from stakes.data.reading.table import holds_values
 from stakes.data.table import Array
 from stakes.data.widths import widened
 
@@ -21,7 +22,7 @@ def row_digests(frame: pl.DataFrame) -> Array:
 
 def _cells(values: pl.Series) -> Array:
     """Zero for an empty cell."""
-    if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object, pl.Duration):
+    if not holds_values(values):
         values = pl.Series([None if value is None else repr(value) for value in values.to_list()], dtype=pl.String)
     if not (values.dtype.is_integer() or values.dtype.is_float()):
         values = values.cast(pl.String).str.strip_chars().replace("", None)

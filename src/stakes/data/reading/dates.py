@@ -5,8 +5,6 @@ from datetime import date
 
 from stakes.data.reading.date_words import is_weekday, month_named, unaccented
 
-PERIODS = ("day", "week", "month")
-
 _SECONDS = r"[0-9]{2}(?:[.,:][0-9]+)?"
 _CLOCKS = [
     # Also as in SAS's 02JAN2024:10:30:00, and with the half of the day first, as in Chinese, Japanese and Korean.
@@ -21,6 +19,8 @@ _ZONE = (
 )
 # For Polars and Spark: the time that follows a date, whose last digit is group 1. C's ctime has the year after it.
 TIME_OF_DAY = rf"(?i)([0-9]|日|일)(?:{'|'.join(_CLOCKS)})(?:\s*[ap]\.?\s?m\.?)?{_ZONE}"
+# As 20240131T0930. The groups are the year, the month and the day.
+COMPACT_TIMESTAMP = r"^([0-9]{4})([0-9]{2})([0-9]{2})T[0-9]{4}.*"
 
 _YEAR, _DAY, _NAME = r"(?P<y>\d{4}|\d\d)", r"(?P<d>\d\d?)(?:st|nd|rd|th|er|º)?", r"(?P<m>[^\W\d]{3,12})\.?"
 _BETWEEN = r"(?:[-/. ]| del? | of )?"

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from difflib import SequenceMatcher
 
 from stakes.core.errors import StakesError, listing, quoted, suggestion
-from stakes.core.labels import name_key
-from stakes.data.reading.dates import PERIODS
+from stakes.core.labels import column_and_period, name_key
 from stakes.data.reading.options import Column
 
 SEARCHED_ROWS = 100
@@ -85,9 +84,9 @@ def unique_names(headers: Sequence[str]) -> list[str]:
 
 def _matches(headers: Sequence[str], column: Column) -> tuple[list[int], str | None]:
     found = _named(headers, column.name)
-    stem, _, period = column.name.rpartition(":")
-    if not found and column.kind == "group" and name_key(period) in PERIODS:
-        return _named(headers, stem), name_key(period)
+    stem, period = column_and_period(column.name)
+    if not found and column.kind == "group" and period:
+        return _named(headers, stem), period
     return found, None
 
 

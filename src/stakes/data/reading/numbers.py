@@ -5,10 +5,10 @@ import numpy.typing as npt
 import polars as pl
 
 from stakes.core import limits
-from stakes.core.errors import StakesError, quoted
+from stakes.core.errors import StakesError
 from stakes.data.reading import notation
 from stakes.data.reading.table import Chunk, is_among, stored_numbers
-from stakes.data.reading.vectors import is_vector
+from stakes.data.reading.vectors import element_not_named, is_vector
 from stakes.data.widths import widened
 
 Floats = npt.NDArray[np.float64]
@@ -105,10 +105,7 @@ class NumberColumn:
     def _cells(self, chunk: Chunk) -> pl.Series:
         values = chunk.cells[str(self.position)]
         if is_vector(values.dtype):
-            raise StakesError(
-                f"{self.subject} holds vectors. Name the element of the positive class, counting from 0, "
-                f"as in {quoted(self._name + '[1]')}."
-            )
+            raise element_not_named(self.subject, self._name)
         if values.dtype in (pl.Categorical, pl.Enum):
             return values.cast(pl.String)
         if values.dtype.is_numeric() or values.dtype in (pl.String, pl.Boolean, pl.Null):

@@ -98,6 +98,10 @@ def stored_numbers(position: int) -> str:
     return f"{position} as number"
 
 
+def holds_values(cells: pl.Series) -> bool:
+    return not (cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration))
+
+
 def as_text(values: pl.Series) -> pl.Series:
     """Values as people write them: in full, and whole numbers without a point."""
     text = widened(values).cast(pl.String)

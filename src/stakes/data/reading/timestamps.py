@@ -19,7 +19,7 @@ def without_time(text: pl.Series) -> pl.Series:
     if text.head(1).str.contains(_ISO).all() and text.str.contains(_ISO).all():  # Several times quicker.
         return text.str.head(len("2024-01-31"))
     text = text.str.strip_chars().str.replace(dates.TIME_OF_DAY, "${1}")
-    return text.str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})T[0-9]{4}.*", "${1}-${2}-${3}")
+    return text.str.replace(dates.COMPACT_TIMESTAMP, "${1}-${2}-${3}")
 
 
 def days_of_numbers(values: pl.Series) -> pl.Series:

@@ -12,25 +12,31 @@ from stakes.data.reading.headers import holds, position_of
 from stakes.data.reading.options import Column
 from stakes.data.reading.table import Chunk, Table
 
-_MLLIB_FIELDS = ["type", "size", "indices", "values"]
+MLLIB_FIELDS = ["type", "size", "indices", "values"]
 _SPARSE = 0
 
 
+def split_element(headers: Sequence[str], column: Column) -> tuple[Column, int | None]:
+    """The column of vectors and the index, or else the column itself. A header that has the brackets comes first."""
+    match = re.fullmatch(r"(.+)\[(\d{1,9})\]", column.name)
+    return (replace(column, name=match[1]), int(match[2])) if match and not holds(headers, column) else (column, None)
+
+
+def element_not_named(subject: str, name: str) -> StakesError:
+    return StakesError(
+        f"{subject} holds vectors. Name the element of the positive class, counting from 0, "
+        f"as in {quoted(name + '[1]')}."
+    )
+
+
 def with_elements(table: Table, columns: Collection[Column]) -> Table:
-    """The table with a column added for each element that is asked for. A header that has the brackets comes first."""
+    """The table with a column added for each element that is asked for."""
     elements = {}
     for column in columns:
-        match = re.fullmatch(r"(.+)\[(\d{1,9})\]", column.name)
-        if (
-            match
-            and not holds(table.headers, column)
-            and holds(table.headers, vectors := replace(column, name=match[1]))
-        ):
-            elements[name_key(column.name)] = (
-                column.name,
-                position_of(table.headers, vectors, table.name)[0],
-                int(match[2]),
-            )
+        vectors, index = split_element(table.headers, column)
+        if index is not None and holds(table.headers, vectors):
+            position, _ = position_of(table.headers, vectors, table.name)
+            elements[name_key(column.name)] = (column.name, position, index)
     return _ElementsTable(table, list(elements.values())) if elements else table
 
 
@@ -60,7 +66,7 @@ class _ElementsTable(Table):
 
 def is_vector(kind: pl.DataType) -> bool:
     if isinstance(kind, pl.Struct):
-        return [field.name for field in kind.fields] == _MLLIB_FIELDS
+        return [field.name for field in kind.fields] == MLLIB_FIELDS
     return isinstance(kind, pl.List | pl.Array) and kind.inner.is_numeric()
 
 

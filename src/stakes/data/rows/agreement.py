@@ -8,10 +8,9 @@ import polars as pl
 from stakes.core.errors import StakesError, quoted
 from stakes.data.reading.headers import holds
 from stakes.data.reading.options import Column
-from stakes.data.reading.table import Chunk, as_text
-from stakes.data.rows.cells import holds_values
+from stakes.data.reading.table import Chunk, as_text, holds_values
 from stakes.data.rows.keys import Side
-from stakes.data.rows.reader import PLACE
+from stakes.data.rows.reader import only_rows
 from stakes.data.table import Array
 
 # A spreadsheet keeps 15 digits.
@@ -69,10 +68,7 @@ class _Copy:
     def _at(self, places: Array, read: Callable[[Chunk], Array]) -> Array:
         is_chosen = np.zeros(self.side.rows + 1, bool)
         is_chosen[places] = True
-        chunks = (
-            chunk.keeping(pl.Series(is_chosen.take(chunk.cells[PLACE].to_numpy(), mode="clip")))
-            for chunk in self.side.reader.scan([self._cells.position])
-        )
+        chunks = only_rows(is_chosen)(self.side.reader.scan([self._cells.position]))
         found: Array = np.concatenate([read(chunk) for chunk in chunks if chunk.cells.height])
         ranks: Array = is_chosen.cumsum().take(places) - 1
         return found[ranks]

@@ -16,17 +16,13 @@ from stakes.data.reading.codes import GroupColumn
 from stakes.data.reading.conventions import ReadAgain
 from stakes.data.reading.numbers import NumberColumn
 from stakes.data.reading.options import ReadOptions
-from stakes.data.reading.table import Chunk, as_text, is_among, stored_numbers
+from stakes.data.reading.table import Chunk, as_text, holds_values, is_among, stored_numbers
 from stakes.data.reading.timestamps import days_of_numbers, without_time
 from stakes.data.rows.truth import Kind, label_number
 from stakes.data.table import Array
 
 # Days are then apart from both numbers and labels.
 _DAY = 1e52
-
-
-def holds_values(cells: pl.Series) -> bool:
-    return not (cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration))
 
 
 def by_distinct(text: pl.Series, value: Callable[[str], float]) -> Array:

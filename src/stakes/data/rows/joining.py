@@ -10,18 +10,16 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
-import polars as pl
 
 from stakes.core.errors import StakesError
 from stakes.data.reading.batches import Batch
 from stakes.data.reading.headers import holds
 from stakes.data.reading.options import Column
-from stakes.data.reading.table import Chunk
 from stakes.data.rows.agreement import require_agreement
 from stakes.data.rows.choosing import consulted_columns, left_out_note, require_decided
 from stakes.data.rows.keys import BY_POSITION, Side, key_column, repeated_key
 from stakes.data.rows.predicted import Lookalike
-from stakes.data.rows.reader import PLACE, RowReader
+from stakes.data.rows.reader import PLACE, RowReader, only_rows
 from stakes.data.rows.truth import TRUE, Truth
 from stakes.data.table import Array
 from stakes.data.vector import Evaluator
@@ -113,10 +111,10 @@ class Joined:
         # With a spare entry at the end, which is false, for a partner of -1 and for any later place.
         is_wanted = np.zeros(self._partners.max() + 2, bool)
         is_wanted[self._partners[self._partners >= 0]] = True
-        self._outcomes.choose(_only(is_wanted))
+        self._outcomes.choose(only_rows(is_wanted))
         columns, is_complete = self._outcomes.run(partial(_by_place, len(is_wanted)))
         self._cases.excuse(**self._outcomes.reads_text)
-        self._cases.choose(_only(is_complete.take(self._partners)))
+        self._cases.choose(only_rows(is_complete.take(self._partners)))
 
         def joined(batch: Batch) -> Batch:
             partners = self._partners.take(batch.columns.pop(PLACE))
@@ -139,7 +137,3 @@ def _by_place(size: int, batches: Iterator[Batch]) -> tuple[dict[str, Array], Ar
                 columns[key] = np.zeros(size, float if values.dtype.kind == "f" else np.int32)
             columns[key][places] = values
     return columns, is_complete
-
-
-def _only(is_chosen: Array) -> Callable[[Iterator[Chunk]], Iterator[Chunk]]:
-    return lambda chunks: (x.keeping(pl.Series(is_chosen.take(x.cells[PLACE].to_numpy(), mode="clip"))) for x in chunks)

@@ -11,8 +11,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.words import counted
 from stakes.data.cases import ACTUAL
 from stakes.data.reading.options import Column
-from stakes.data.reading.table import Chunk, as_text
-from stakes.data.rows.cells import holds_values
+from stakes.data.reading.table import Chunk, as_text, holds_values
 from stakes.data.rows.choosing import Readings
 from stakes.data.rows.reader import PLACE, RowReader
 from stakes.data.rows.truth import FALSE, Truth

@@ -19,9 +19,9 @@ from stakes.data.reading.notation import MISSING
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.reading.origin import TEXT_PARTS, WORKBOOK, Origin
 from stakes.data.reading.reader import Reader
-from stakes.data.reading.table import Chunk, as_text
+from stakes.data.reading.table import Chunk, as_text, holds_values
 from stakes.data.reading.tidying import tidy
-from stakes.data.rows.cells import Cells, by_distinct, holds_values
+from stakes.data.rows.cells import Cells, by_distinct
 from stakes.data.rows.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike
 from stakes.data.table import Array
 
@@ -201,3 +201,8 @@ class _Lookalike(_Unchecked):
         if not holds_values(cells) or any(part.n_unique() > SPELLINGS for part in (cells.head(1000), cells)):
             return np.full(len(cells), OTHER_LABEL, np.int8)
         return by_distinct(as_text(cells), self._lookalike.place).astype(np.int8)
+
+
+def only_rows(is_chosen: Array) -> Callable[[Iterator[Chunk]], Iterator[Chunk]]:
+    """A filter of chunks, by a mask over their `PLACE`."""
+    return lambda chunks: (x.keeping(pl.Series(is_chosen.take(x.cells[PLACE].to_numpy(), mode="clip"))) for x in chunks)

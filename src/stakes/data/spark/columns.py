@@ -1,10 +1,8 @@
 """One column of a Spark frame, read as the local reader would read it."""
 
 import json
-import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from decimal import Decimal
 
 import polars as pl
@@ -16,14 +14,15 @@ from stakes.core.errors import StakesError, quoted
 from stakes.data.reading import dates
 from stakes.data.reading.codes import GroupColumn, IdColumn, LabelColumn
 from stakes.data.reading.conventions import ReadAgain
-from stakes.data.reading.headers import holds, position_of
+from stakes.data.reading.headers import position_of
 from stakes.data.reading.notation import MISSING, MISSING_GROUP
 from stakes.data.reading.options import Column
 from stakes.data.reading.table import Chunk
+from stakes.data.reading.vectors import element_not_named, split_element
 from stakes.data.spark.days import start_of_day, without_time
 from stakes.data.spark.numbers import NUMERIC, as_double, element, is_vector
 
-_DATED = (types.DateType, types.TimestampType, types.TimestampNTZType)
+DATED = (types.DateType, types.TimestampType, types.TimestampNTZType)
 _TEXT = (types.StringType, types.CharType, types.VarcharType)
 _FLOATS: dict[type, type[pl.DataType]] = {types.FloatType: pl.Float32, types.DoubleType: pl.Float64}
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
@@ -33,6 +32,11 @@ FIRST_ROWS = 1_000
 def by_position(frame: DataFrame) -> DataFrame:
     """The frame with plain column names, since the user's may hold dots or backticks, or come twice."""
     return frame.toDF(*(f"given_{position}" for position in range(len(frame.columns))))
+
+
+def text_at(position: int) -> Expression:
+    """A column of `by_position(frame)`. A null is empty text."""
+    return sql.coalesce(sql.col(f"given_{position}").cast("string"), sql.lit(""))
 
 
 class _Found:
@@ -51,19 +55,16 @@ class Numbers(_Found):
     """A numeric column, or one element of a vector. `faults` are tests of a row, each with its message."""
 
     def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
-        indexed = None if holds(frame.columns, column) else re.fullmatch(r"(.+)\[(\d{1,9})\]", column.name)
-        super().__init__(frame, replace(column, name=indexed[1]) if indexed else column, source)
+        whole, index = split_element(frame.columns, column)
+        super().__init__(frame, whole, source)
         self.faults: list[tuple[Expression, str]] = []
-        if indexed and is_vector(self.type):
-            value, is_short = element(self.given, self.type, int(indexed[2]))
-            self.faults.append((is_short, f"{self.subject} has no element {indexed[2]}. The first is 0."))
-        elif indexed:
+        if index is not None and is_vector(self.type):
+            value, is_short = element(self.given, self.type, index)
+            self.faults.append((is_short, f"{self.subject} has no element {index}. The first is 0."))
+        elif index is not None:
             raise StakesError(f"{self.subject} holds {self.type.simpleString()} values, not vectors of numbers.")
         elif is_vector(self.type):
-            raise StakesError(
-                f"{self.subject} holds vectors. Name the element of the positive class, counting from 0, "
-                f"as in {quoted(column.name + '[1]')}."
-            )
+            raise element_not_named(self.subject, column.name)
         elif isinstance(self.type, NUMERIC):
             value = as_double(self.given, self.type)
         else:
@@ -82,7 +83,7 @@ class Labels(_Found):
 
     def __init__(self, frame: DataFrame, column: Column, source: str, date_order: str | None) -> None:
         super().__init__(frame, column, source)
-        if not isinstance(self.type, (*NUMERIC, *_TEXT, *_DATED)):
+        if not isinstance(self.type, (*NUMERIC, *_TEXT, *DATED)):
             raise StakesError(f"{self.subject} holds {self.type.simpleString()} values, not labels.")
         self.most, self.is_text, self.reads_text_dates = column.most or 0, isinstance(self.type, _TEXT), False
         self.value = self.given.cast("string")
@@ -103,7 +104,7 @@ class Labels(_Found):
 
     def _cut_to_days(self, frame: DataFrame) -> bool:
         """Drop the time of day, if the column holds dates, before the distinct values are gathered."""
-        if isinstance(self.type, _DATED):
+        if isinstance(self.type, DATED):
             self.value = self.given.cast("date").cast("string")
             return True
         if self.is_text:

@@ -16,12 +16,11 @@ from stakes.data.reading.headers import position_of
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.rows.cells import Cells
 from stakes.data.rows.truth import Reading, Truth
-from stakes.data.spark.columns import Numbers, _Distinct, with_codes
+from stakes.data.spark.columns import DATED, Numbers, _Distinct, text_at, with_codes
 from stakes.data.spark.expressions import stored, with_terms
 
 _PLACE = terms.code("distinct text")
 _NUMERIC = (types.NumericType, types.BooleanType)
-_DATED = (types.DateType, types.TimestampType, types.TimestampNTZType)
 
 
 def with_values(frame: DataFrame, values: Mapping[str, Term]) -> DataFrame:
@@ -36,7 +35,7 @@ def as_text(source: DataFrame, column: Column, name: str) -> Expression:
     kind = source.schema[position].dataType
     if not isinstance(kind, types.AtomicType | types.NullType) or isinstance(kind, types.BinaryType):
         raise StakesError(f"{name}: column {quoted(column.name)} ({column.option}) holds {kind.simpleString()} values.")
-    return sql.coalesce(sql.col(f"given_{position}").cast("string"), sql.lit(""))
+    return text_at(position)
 
 
 def with_places(frame: DataFrame, text: Expression, subject: str, most: int) -> tuple[DataFrame, list[str]]:
@@ -64,19 +63,19 @@ class SparkReadings:
         kind, text = self._source.schema[position].dataType, as_text(self._source, column, self._name)
         readings = [each for each in self._truth.readings if each.column == column.name]
         if isinstance(kind, _NUMERIC):
-            number = sql.nanvl(Numbers(self._source, column, self._name).value, sql.lit(None))
+            number = Numbers(self._source, column, self._name).value
             usable = sql.when(sql.abs(number) <= limits.MAGNITUDE, number).otherwise(float("nan"))
             direct = dict.fromkeys(("number", "number or word", "anything"), usable)
             direct |= {"missing": number.isNull().cast("double"), "written day": sql.lit(float("nan"))}
             added = (direct[each.kind].alias(stored(each.term)) for each in readings if each.kind in direct)
             self.frame = self.frame.select("*", *added)
             readings = [each for each in readings if each.kind not in direct]
-        if isinstance(kind, _DATED):
+        if isinstance(kind, DATED):
             text = sql.substring(text, 1, 10)
         elif all(each.kind in ("day", "missing") for each in readings):
             text = sql.regexp_replace(sql.trim(text), dates.TIME_OF_DAY, "$1")
         if readings:
-            self._add_from_text(column, text, readings, isinstance(kind, _DATED))
+            self._add_from_text(column, text, readings, isinstance(kind, DATED))
 
     def _add_from_text(self, column: Column, text: Expression, readings: list[Reading], is_dated: bool) -> None:
         subject = f"{self._name}: column {quoted(column.name)} (--where)"

@@ -22,7 +22,7 @@ _FIRST_SERIAL = 10_000
 def without_time(text: Expression) -> Expression:
     # (?U) gives Java the same classes of spaces and letters as Polars has.
     text = sql.regexp_replace(text, f"(?U){dates.TIME_OF_DAY}", "$1")
-    return sql.regexp_replace(text, r"^([0-9]{4})([0-9]{2})([0-9]{2})T[0-9]{4}.*", "$1-$2-$3")
+    return sql.regexp_replace(text, dates.COMPACT_TIMESTAMP, "$1-$2-$3")
 
 
 def start_of_day(name: str, *, is_text: bool) -> Expression:

@@ -12,7 +12,7 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.results import Source
 from stakes.data.cases import PART, TEST, TRAIN, Cases, Layout
 from stakes.data.folds import SORTED_CASES, ranks
-from stakes.data.loading import SAME_WHEN, is_spark
+from stakes.data.loading import SAME_WHEN
 from stakes.data.reading.options import Column, ReadOptions
 from stakes.data.spark.columns import with_codes
 from stakes.data.spark.expressions import stored
@@ -22,7 +22,7 @@ from stakes.data.spark.reader import Inspection, SparkReader
 from stakes.data.spark.table import SparkTable
 from stakes.data.store import Store
 
-NAME = "the Spark frame"
+NAME, TEST_NAME = "the Spark frame", "the Spark test frame"
 
 
 def load_spark_cases(
@@ -65,11 +65,7 @@ def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: 
             f"The cost {quoted(name)} is an array, but the rows of {NAME} have no order to match it. "
             "Put it in a column and name that column."
         )
-    if test is not None and not is_spark(test):
-        raise StakesError(f"The cases are a Spark frame, so --test must be one too, not {type(test).__name__}.")
-    frames = {NAME: frame} if test is None else {NAME: frame, "the Spark test frame": test}
-    if any(each.isStreaming for each in frames.values()):
-        raise StakesError("A streaming frame has no end, so it cannot be evaluated. Give a batch of its rows.")
+    frames = {NAME: frame} if test is None else {NAME: frame, TEST_NAME: test}
     wanted = {stored(terms.code(name)): column for name, column in layout.coded().items()}
     wanted |= {stored(terms.column(name)): Column(name, "number", option) for name, option in layout.numbers.items()}
     readers = [SparkReader(each, name, wanted, layout.checks, options.date_order) for name, each in frames.items()]

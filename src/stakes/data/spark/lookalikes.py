@@ -12,7 +12,7 @@ from stakes.data.cases import Layout
 from stakes.data.reading.headers import position_of
 from stakes.data.reading.options import Column
 from stakes.data.rows.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike, score_bin
-from stakes.data.spark.columns import FIRST_ROWS, Numbers, by_position
+from stakes.data.spark.columns import FIRST_ROWS, Numbers, by_position, text_at
 from stakes.data.spark.conditions import with_values
 from stakes.data.spark.expressions import stored
 
@@ -46,27 +46,23 @@ def _cells(
 
     actual, _ = position_of(frame.columns, layout.coded()["actual"], name)
     others = [i for i, each in enumerate(frame.schema) if i != actual and isinstance(each.dataType, _LABEL_TYPES)]
-    first = by_position(frame).select(*map(_text, others)).take(FIRST_ROWS)
+    first = by_position(frame).select(*map(text_at, others)).take(FIRST_ROWS)
     likely = [
         position
         for position, texts in zip(others, zip(*first, strict=True), strict=True)
         if NO_LABEL < max(map(Lookalike().place, set(texts))) < OTHER_LABEL
     ]
     if likely:  # Later rows may hold any number of texts, which must not all be collected.
-        [sizes] = by_position(frame).select(*(sql.approx_count_distinct(_text(x)) for x in likely)).collect()
+        [sizes] = by_position(frame).select(*(sql.approx_count_distinct(text_at(x)) for x in likely)).collect()
         likely = [position for position, size in zip(likely, sizes, strict=True) if size <= SPELLINGS]
     if not likely:
         return []
     rows = by_position(frame).select(
         number(score).alias(stored(terms.column(score))),
         (sql.lit(1.0) if layout.frequency is None else number(layout.frequency)).alias("size"),
-        _text(actual).alias("outcome"),
-        sql.array(*map(_text, likely)).alias("labels"),
+        text_at(actual).alias("outcome"),
+        sql.array(*map(text_at, likely)).alias("labels"),
     )
     binned = with_values(rows.dropna(), {"bin": score_bin(score, top)})
     cells = binned.selectExpr("*", "posexplode(labels) AS (owner, label)").groupBy("owner", "outcome", "label", "bin")
     return [(frame.columns[likely[owner]], *rest) for owner, *rest in cells.sum("size").collect()]
-
-
-def _text(position: int) -> Expression:
-    return sql.coalesce(sql.col(f"given_{position}").cast("string"), sql.lit(""))

@@ -4,8 +4,9 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import functions as sql
 from pyspark.sql import types
 
+from stakes.data.reading.vectors import MLLIB_FIELDS
+
 NUMERIC = (types.NumericType, types.BooleanType, types.NullType)
-_VECTOR_FIELDS = ["type", "size", "indices", "values"]
 _DENSE = 1
 
 
@@ -37,7 +38,7 @@ def is_vector(kind: types.DataType) -> bool:
     if isinstance(kind, types.ArrayType):
         return isinstance(kind.elementType, types.NumericType)
     plain = kind.sqlType() if isinstance(kind, types.UserDefinedType) else kind
-    return isinstance(plain, types.StructType) and plain.names == _VECTOR_FIELDS
+    return isinstance(plain, types.StructType) and plain.names == MLLIB_FIELDS
 
 
 def element(vector: Expression, kind: types.DataType, index: int) -> tuple[Expression, Expression]:

@@ -1,6 +1,5 @@
 """`--where`, `--outcomes` and `--predicted` on Spark: the frames are prepared, and then loaded like any others."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,6 +17,7 @@ from stakes.data.loading import is_spark
 from stakes.data.reading.headers import holds, position_of
 from stakes.data.reading.notation import MISSING
 from stakes.data.reading.options import Column, ReadOptions
+from stakes.data.reading.vectors import split_element
 from stakes.data.rows.choosing import consulted_columns, left_out_note, undecided
 from stakes.data.rows.keys import BY_POSITION, KEY, KEYS_NAMED, WHOLE_KEY, key_column, repeated_key, unmatched_keys
 from stakes.data.rows.opening import no_effect, uneven_needs
@@ -27,18 +27,18 @@ from stakes.data.spark.agreement import require_agreement
 from stakes.data.spark.columns import Labels, Numbers, by_position
 from stakes.data.spark.conditions import SparkReadings, as_text, looked_up, with_places, with_values
 from stakes.data.spark.expressions import stored
-from stakes.data.spark.loading import NAME, load_spark_cases
+from stakes.data.spark.loading import NAME, TEST_NAME, load_spark_cases
 from stakes.data.spark.lookalikes import count_lookalikes
 from stakes.data.store import Store
 
-_TEST, _OUTCOMES = "the Spark test frame", "the Spark frame of outcomes"
+_OUTCOMES = "the Spark frame of outcomes"
 
 
 def load_prepared_cases(
     store: Store, frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions, selection: Selection
 ) -> Cases:
     _require_frames(frame, test, options, selection)
-    frames = {NAME: frame} if test is None else {NAME: frame, _TEST: test}
+    frames = {NAME: frame} if test is None else {NAME: frame, TEST_NAME: test}
     chosen = _Chosen(frames, layout, options, selection)
     frames, labels, spreads = dict(chosen.frames), list[str](), list[Spread]()
     if selection.predicted:
@@ -47,7 +47,7 @@ def load_prepared_cases(
             labels, spreads = labels + found, spreads + own_spreads
     if selection.is_partial or (chosen.reads_text_dates and not _has_text_dates(frames[NAME], layout, options)):
         options = replace(options, date_order=None)
-    cases = load_spark_cases(store, frames[NAME], frames.get(_TEST), layout, options)
+    cases = load_spark_cases(store, frames[NAME], frames.get(TEST_NAME), layout, options)
     if selection.predicted:
         selection.predicted.require_plausible(spreads)
     sources = [
@@ -232,7 +232,7 @@ class _Chosen:
 
 def _whole(frame: DataFrame, column: Column) -> Column:
     """For an element such as `probability[1]`, the column of vectors."""
-    return column if holds(frame.columns, column) else replace(column, name=re.sub(r"\[\d+\]$", "", column.name))
+    return split_element(frame.columns, column)[0]
 
 
 def _named(rows: DataFrame, names: Sequence[str]) -> DataFrame:

@@ -1,10 +1,9 @@
 """A policy as one SQL expression, whose value is the name of the action."""
 
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import name_key
+from stakes.core.labels import column_and_period, name_key
 from stakes.core.policy import PolicySpec
 from stakes.render.sql.decision import Decision
-from stakes.render.sql.groups import column_and_period
 from stakes.render.sql.vendors import BY_NAME
 
 DIALECTS = tuple(BY_NAME)

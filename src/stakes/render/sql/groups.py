@@ -2,8 +2,7 @@
 
 from sqlglot import exp
 
-from stakes.core.labels import name_key
-from stakes.data.reading.dates import PERIODS
+from stakes.core.labels import column_and_period
 from stakes.render.sql.dialect import Dialect
 from stakes.render.sql.nodes import Node, any_of, call, case, integer, text
 
@@ -11,11 +10,6 @@ _YEAR, _MONTH, _DAY, _MARK = "[12][0-9][0-9][0-9]", "[01][0-9]", "[0-3][0-9]", "
 # A number and then a time of day, but not two times such as 09:00 - 10:00.
 _TIMESTAMP = "*[^:][^:][0-9][T ,]*[0-9]:[0-9][0-9]*"
 _DAY_IN_TEN_CHARACTERS = "[0-9][0-9]??????[0-9][0-9][T ,]*"
-
-
-def column_and_period(per: str) -> tuple[str, str | None]:
-    stem, _, period = per.rpartition(":")
-    return (stem, name_key(period)) if stem and name_key(period) in PERIODS else (per, None)
 
 
 class Group:
