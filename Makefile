@@ -14,7 +14,7 @@ test: $(VENV)/.with-test
 	$(BIN)/pytest -n 2 --dist loadfile
 
 test-connect: $(VENV)/.with-test
-	$(BIN)/pytest --spark-connect $(patsubst %,tests/spark/test_spark_%.py,numbers rows serverless)
+	$(BIN)/pytest --spark-connect $(patsubst %,tests/backends/spark/test_spark_%.py,numbers rows serverless)
 
 # Old releases warn of what their own dependencies have since deprecated, and PySpark 3.5 leaves sockets open.
 test-lowest: $(LOWEST)/.installed

@@ -17,8 +17,8 @@ MEGABYTES = 600
 
 READ_OURS = """
 import sys
-from stakes.data.reading.options import Column
-from stakes.data.reading.reader import Reader
+from stakes.io.reading.options import Column
+from stakes.io.reading.reader import Reader
 columns = {"y": Column("y", "label", ""), "s": Column("s", "number", "")}
 print(Reader(sys.argv[1], columns).run(lambda batches: sum(batch.rows for batch in batches)))
 """

@@ -17,8 +17,8 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
 import stakes
+from stakes.backends.numpy.evaluator import evaluate
 from stakes.core.rules import Always, Bands
-from stakes.data.vector import evaluate
 
 # For each model: how far apart the classes are, and by how much its log odds are stretched.
 MODELS = {"a": (1.5, 1.0), "b": (1.5, 1.0), "c": (1.4, 1.5)}

@@ -7,16 +7,16 @@ from measuring import FN, FP, Row, agree, faster, scored, timed
 from scipy.stats import bootstrap
 
 import stakes
-from stakes.analysis.candidates import Candidate
-from stakes.analysis.study import Design, Study
-from stakes.analysis.trial import Trial
-from stakes.analysis.uncertainty import Uncertainty
+from stakes.analysis.evaluation.scoring import Trial
+from stakes.analysis.fitting.candidates import Candidate
+from stakes.analysis.inference.variance import Uncertainty
+from stakes.analysis.problem.problem import Design, Study
+from stakes.backends.numpy.store import Store
 from stakes.core.capacity import Decider
 from stakes.core.rules import Bands, Score
-from stakes.data.cases import Layout
-from stakes.data.loading import load_cases
-from stakes.data.reading.options import ReadOptions
-from stakes.data.store import Store
+from stakes.io.cases import Layout
+from stakes.io.loading import load_cases
+from stakes.io.reading.options import ReadOptions
 
 ROWS = 10**6
 THRESHOLDS = (0.17, 0.5)

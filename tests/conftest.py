@@ -78,6 +78,6 @@ def public_data():
 def tally_mode(request, monkeypatch):
     """Also takes small tables down the path of very large ones: buckets, narrowing and the temporary file."""
     if request.param == "by bucket":
-        monkeypatch.setattr("stakes.data.store.EXACT_ROWS", 2)
-        monkeypatch.setattr("stakes.data.store.MEMORY_BYTES", 0)
-        monkeypatch.setattr("stakes.analysis.grid.BUCKETS", 256)
+        monkeypatch.setattr("stakes.backends.numpy.store.EXACT_ROWS", 2)
+        monkeypatch.setattr("stakes.backends.numpy.store.MEMORY_BYTES", 0)
+        monkeypatch.setattr("stakes.analysis.tallies.binning.BUCKETS", 256)

@@ -16,7 +16,7 @@ import polars as pl
 import pytest
 
 from stakes import Costs, StakesError, compare, evaluate
-from stakes.data.reading.reader import Reader
+from stakes.io.reading.reader import Reader
 
 CASES = "y,s\n1,0.9\n0,0.2\n1,0.4\n0,0.6\n"
 ASKED = "--actual y --score s --fp 1 --fn 5 --in-sample"

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stakes import Costs, StakesError
+from stakes.backends.numpy.evaluator import evaluate
 from stakes.core import limits, terms
 from stakes.core.expression import Call, expand, parse, substitute, written
-from stakes.data.vector import evaluate
 
 VALUES = {"a": Fraction(3), "loan size": Fraction(-5, 2)}
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import stakes
 from stakes import Costs, StakesError, load_policy
-from stakes.data.policy_file.loading import parse_policy
+from stakes.io.policy_file.loading import parse_policy
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 CASES = {

@@ -14,7 +14,7 @@ from sqlglot import exp
 
 import stakes
 from stakes import Costs, StakesError
-from stakes.render.sql import DIALECTS
+from stakes.deploy.sql import DIALECTS
 
 ONLY_PARSED = ["bigquery", "snowflake", "redshift", "trino", "tsql", "oracle"]
 

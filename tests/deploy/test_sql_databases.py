@@ -16,11 +16,11 @@ import sql_servers
 from sql_policies import LONG, PROBLEMS, STORED, expected_cost, fitted, long_policy, simulated, threshold, with_capacity
 
 import stakes
+from stakes.backends.sql import formulas
+from stakes.backends.sql.vendors import BY_NAME
 from stakes.core import terms
 from stakes.core.capacity import Decider
 from stakes.core.rules import Always
-from stakes.render.sql import formulas
-from stakes.render.sql.vendors import BY_NAME
 
 TYPES = {pl.Float64: "DOUBLE PRECISION", pl.Float32: "FLOAT4", pl.Int64: "BIGINT", pl.Date: "DATE", pl.String: "TEXT"}
 

@@ -12,7 +12,7 @@ from stakes.core import limits
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, NEGATIVE, PASS, POSITIVE, CostTable, Parameter
 from stakes.core.errors import StakesError
-from stakes.data.reading.options import ReadOptions
+from stakes.io.reading.options import ReadOptions
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +40,7 @@ class Costs(CostTable):
             if cost is None:
                 cells[name], details["parameters"] = name, {name: Parameter(None), **details.get("parameters", {})}
             elif hasattr(cost, "__len__") and not isinstance(cost, str | Mapping):
-                from stakes.data.arrays import numbers
+                from stakes.io.arrays import numbers
 
                 cells[name], arrays[name] = name, numbers(cost, name).copy()
         if clash := arrays.keys() & details.get("parameters", {}).keys():
@@ -79,7 +79,7 @@ class Costs(CostTable):
         `rows` says what a sheet's rows are, where the sheet does not; `unit` is for a file that states none.
         """
         if Path(path).suffix.lower() in _SHEETS:
-            from stakes.data.reading.cost_sheet import read_cost_sheet
+            from stakes.io.reading.cost_sheet import read_cost_sheet
 
             found = read_cost_sheet(path, ReadOptions(sheet, encoding, separator, decimal, range=range), rows)
             document: dict[str, Any] = {"profit" if found.profit else "cost": found.cells}

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from stakes.analysis.preparation import align
-from stakes.analysis.sweeping import CountedSweep, Steps, WeightedSweep
+from stakes.analysis.evaluation.preparation import align
+from stakes.analysis.fitting.sweep import CountedSweep, Steps, WeightedSweep
 from stakes.api.arguments import require_costs
+from stakes.backends.numpy.evaluator import evaluate
+from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import find_label
 from stakes.core.numbers import figure
-from stakes.data.arrays import floats, require_finite, two_labels, vector
-from stakes.data.table import Array
-from stakes.data.vector import evaluate
-from stakes.data.widths import as_doubles, is_narrow
+from stakes.io.arrays import floats, require_finite, two_labels, vector
+from stakes.io.widths import as_doubles, is_narrow
 from stakes.render.document import Voice
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from os import PathLike, fspath
 from pathlib import PurePath
 from typing import Any
 
-from stakes.analysis.comparison import compare_counts
-from stakes.analysis.formula import rule_from_costs
+from stakes.analysis.costing.bayes_rule import rule_from_costs
+from stakes.analysis.evaluation.from_counts import compare_counts
 from stakes.api.arguments import Path, call_text, require_costs, several
 from stakes.api.outputs import check_outputs
 from stakes.api.result import Result, RuleResult
@@ -15,9 +15,9 @@ from stakes.core.counts import Counts, counts_from
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import positive_number, proportion
 from stakes.core.results import Caveat
-from stakes.data.counts import CountsInput, is_array, parse_counts
-from stakes.data.reading.axes import Axis, check_choice
-from stakes.data.reading.options import ReadOptions
+from stakes.io.counts import CountsInput, is_array, parse_counts
+from stakes.io.reading.axes import Axis, check_choice
+from stakes.io.reading.options import ReadOptions
 
 
 def compare(
@@ -77,7 +77,7 @@ def compare(
         raise StakesError("--counts-rows has no effect here: it is for a confusion matrix whose titles do not say.")
     chosen, notes = positive, list[Caveat]()
     if found.positives and len(costs.outcomes) == 2:
-        from stakes.data.confusion import choose_positive
+        from stakes.io.confusion import choose_positive
 
         chosen, notes = choose_positive(found.positives, positive, [each for _, each in found.policies])
     size = None if volume is None else positive_number(volume, "--volume")
@@ -125,8 +125,8 @@ def _read(
 ) -> CountsInput:
     if isinstance(entry, Counts):
         return CountsInput([(model, entry)])
-    from stakes.data.confusion import MatrixOptions, read_array
-    from stakes.data.count_tables import read_counts
+    from stakes.io.confusion import MatrixOptions, read_array
+    from stakes.io.count_tables import read_counts
 
     wanted = MatrixOptions(rows, classes, has_company)
     return read_array(entry, wanted, model) if is_array(entry) else read_counts(entry, options, wanted, model)

@@ -6,14 +6,15 @@ from itertools import chain
 from types import SimpleNamespace
 from typing import Any
 
-from stakes.analysis.calibration import METHODS
-from stakes.analysis.evaluation import Request
-from stakes.analysis.predicted_class import require_positive_scores
-from stakes.analysis.preparation import align, given_rule, settle, with_absent_outcome
-from stakes.analysis.study import Design, Model, Study
+from stakes.analysis.checks.predicted_class import require_positive_scores
+from stakes.analysis.evaluation.pipeline import Request
+from stakes.analysis.evaluation.preparation import align, given_rule, settle, with_absent_outcome
+from stakes.analysis.fitting.calibration import METHODS
+from stakes.analysis.problem.problem import Design, Model, Study
 from stakes.api.arguments import require_costs, several
 from stakes.api.saved import SavedPolicies
 from stakes.api.selection import selection_conflicts, selection_from
+from stakes.backends.numpy.store import Store
 from stakes.core import limits
 from stakes.core.capacity import parse_capacity
 from stakes.core.costs import CostTable, two_shares
@@ -21,11 +22,10 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_key, find_label, name_key
 from stakes.core.numbers import exact, positive_number, proportion
 from stakes.core.rules import Score
-from stakes.data import checks
-from stakes.data.cases import Cases, Check, Layout, Selection
-from stakes.data.loading import is_spark, load_cases
-from stakes.data.reading.options import ReadOptions
-from stakes.data.store import Store
+from stakes.io import checks
+from stakes.io.cases import Cases, Check, Layout, Selection
+from stakes.io.loading import is_spark, load_cases
+from stakes.io.reading.options import ReadOptions
 
 _REPEATED = (
     "score",
@@ -271,7 +271,7 @@ class Plan:
 
     def _load(self, store: Store, source: Any, layout: Layout, selection: Selection, *, hashed: bool) -> Cases:
         if is_spark(source):
-            from stakes.data.spark.preparing import load_prepared_cases
+            from stakes.io.spark.preparing import load_prepared_cases
 
             return load_prepared_cases(store, source, self._test(source), layout, self.options, selection)
         return load_cases(store, source, self._test(source), layout, self.options, selection, hashed=hashed)

@@ -10,11 +10,11 @@ from stakes.api.outputs import Input, check_outputs
 from stakes.core.describe import describe
 from stakes.core.policy import PolicySpec
 from stakes.core.rules import Bands
-from stakes.data.atomic import replacing
-from stakes.data.reading.options import ReadOptions
+from stakes.io.atomic import replacing
+from stakes.io.reading.options import ReadOptions
 
 if TYPE_CHECKING:
-    from stakes.api.applying import ApplyResult
+    from stakes.deploy.applying import ApplyResult
 
 DECISION, EXPECTED_COST = "decision", "expected_cost"
 
@@ -40,8 +40,8 @@ class Policy(PolicySpec):
 
     def save(self, path: Path) -> None:
         """Write the policy as JSON."""
-        from stakes.data.policy_file.loading import parse_policy
-        from stakes.data.policy_file.saving import policy_text
+        from stakes.io.policy_file.loading import parse_policy
+        from stakes.io.policy_file.saving import policy_text
 
         check_outputs([], path, self.inputs or [self.promise.source])
         data = policy_text(self).encode()
@@ -70,7 +70,7 @@ class Policy(PolicySpec):
         >>> result.policy_named("s tuned").decide({"s": [0.69, 0.7]})["decision"].tolist()
         ['pass', 'flag']
         """
-        from stakes.api.applying import added_columns, decide_frame
+        from stakes.deploy.applying import added_columns, decide_frame
 
         names = added_columns(self, decision_column, cost_column)
         return decide_frame(self, frame, names, tie_break, ReadOptions(decimal=decimal, date_order=date_order))
@@ -91,7 +91,7 @@ class Policy(PolicySpec):
         date_order: str | None = None,
     ) -> "ApplyResult":
         """Write the cases, from a file or a frame, to `output` with their decisions, and sum up the workload."""
-        from stakes.api.applying import added_columns, apply_to_file
+        from stakes.deploy.applying import added_columns, apply_to_file
 
         names = added_columns(self, decision_column, cost_column)
         options = ReadOptions(sheet, encoding, separator, decimal, date_order, range=range)
@@ -103,7 +103,7 @@ class Policy(PolicySpec):
 
         `exact_names` keeps the case of column names, for a table that was created with quoted names.
         """
-        from stakes.render.sql import policy_sql
+        from stakes.deploy.sql import policy_sql
 
         return policy_sql(self, dialect, tie_break, exact_names)
 
@@ -116,6 +116,6 @@ class Policy(PolicySpec):
 
 def load_policy(path: Path) -> Policy:
     """Read a file that `Policy.save` or `stakes evaluate --save` wrote. Nothing in it is run."""
-    from stakes.data.policy_file.loading import read_policy
+    from stakes.io.policy_file.loading import read_policy
 
     return Policy.of(read_policy(path, Costs))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from stakes.api.policy import Policy
     from stakes.core.policy import PolicySpec
-    from stakes.data.rows.predicted import Predicted
+    from stakes.io.rows.predicted import Predicted
 
 _HIDDEN = {"json": False}
 

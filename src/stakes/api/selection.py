@@ -7,10 +7,10 @@ from stakes.core.conditions import parse_condition
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import name_key
-from stakes.data.cases import Selection
-from stakes.data.reading.ranges import CellRange, parse_range
-from stakes.data.rows.keys import BY_POSITION
-from stakes.data.rows.predicted import Predicted
+from stakes.io.cases import Selection
+from stakes.io.reading.ranges import CellRange, parse_range
+from stakes.io.rows.keys import BY_POSITION
+from stakes.io.rows.predicted import Predicted
 
 
 def selection_conflicts(given: SimpleNamespace, actual: str, costs: CostTable) -> Iterator[tuple[object, str]]:

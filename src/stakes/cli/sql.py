@@ -30,8 +30,8 @@ def sql(policy: str, dialect: str | None, exact_names: bool, tie_break: str | No
       stakes sql policy.json --dialect snowflake --tie-break CLAIM_ID
     """
     from stakes.api.policy import load_policy
+    from stakes.deploy.sql import DIALECTS, dialect_named
     from stakes.render.plain_data import FORMAT
-    from stakes.render.sql import DIALECTS, dialect_named
 
     loaded, dialect = load_policy(policy), dialect_named(DIALECTS[0] if dialect is None else dialect)
     expression = loaded.sql(dialect, tie_break=tie_break, exact_names=exact_names)

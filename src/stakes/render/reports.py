@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stakes.core.errors import StakesError
 from stakes.core.results import Findings
-from stakes.data.atomic import replacing
+from stakes.io.atomic import replacing
 from stakes.render.naming import as_spoken
 
 

@@ -18,12 +18,12 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
-from stakes.analysis.preparation import align
+from stakes.analysis.evaluation.preparation import align
 from stakes.api.from_cases import Names, evaluate
+from stakes.backends.table import Array
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing
 from stakes.core.labels import find_label
-from stakes.data.table import Array
 from stakes.sklearn.metadata import cost_columns, per_case, refuse_others, usable
 from stakes.sklearn.out_of_fold import out_of_fold
 from stakes.sklearn.scorer import mean_cost

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from stakes.api.arguments import require_costs
+from stakes.backends.table import Array
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted
-from stakes.data.arrays import numbers
-from stakes.data.table import Array
+from stakes.io.arrays import numbers
 
 
 def usable(costs: object) -> CostTable:

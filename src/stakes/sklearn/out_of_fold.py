@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
+from stakes.backends.table import Array
 from stakes.core.errors import StakesError, listing
-from stakes.data.table import Array
 
 # Its multiples, less their whole parts, spread evenly over 0 to 1 in any run of them.
 _GOLDEN_RATIO = (1 + 5**0.5) / 2

@@ -7,14 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
-from stakes.analysis.preparation import align
+from stakes.analysis.evaluation.preparation import align
+from stakes.backends.numpy.evaluator import evaluate
+from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing
 from stakes.core.labels import find_label, label_key
-from stakes.data.arrays import numbers, vector
-from stakes.data.table import Array
-from stakes.data.vector import evaluate
+from stakes.io.arrays import numbers, vector
 from stakes.sklearn.metadata import cost_columns, refuse_others, usable
 from stakes.sklearn.searches import score_or_stop
 

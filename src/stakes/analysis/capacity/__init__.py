@@ -1,0 +1,1 @@
+"""Who gets a place when an action is limited."""

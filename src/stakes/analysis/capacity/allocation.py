@@ -1,0 +1,113 @@
+"""A rule's decisions once capacity has had its say.
+
+Cases that tie for the last places share them equally. That is what a fair draw gives on average, and it is the
+only answer that does not depend on the order of the rows.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs, Pool, find_cutoffs
+from stakes.backends.table import Array, Key
+from stakes.core import terms
+from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core.rules import Bands
+from stakes.core.terms import Term
+from stakes.io.cases import PART
+
+
+@dataclass(frozen=True)
+class Pressure:
+    """How one limit bears on one policy. `cutoff` works out the fixed cutoff when it is asked for."""
+
+    limit: Limit
+    slots: Array
+    ranked_by: str | None = None
+    shared: float = 0.0
+    slot_values: Array | None = None
+    cutoff: Callable[[], float | None] = lambda: None
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """Each case has a code. `shares(codes, groups)` gives, for such cases, the share that gets each action."""
+
+    key: Key
+    shares: Callable[[Array, Array], Array]
+    pressures: Sequence[Pressure] = ()
+
+
+def across(deciders: Sequence[Decider], term_of: Callable[[Decider], Term]) -> Term:
+    """One term from the rule that decides each part."""
+    made = {id(decider): term_of(decider) for decider in deciders}
+    return terms.select(PART, [made[id(decider)] for decider in deciders])
+
+
+def allocate(deciders: Sequence[Decider], actions: int, capacity: Capacity | None, pool: Pool) -> Allocation:
+    """`deciders` has one for each part of the rows, or just one."""
+    proposed = across(deciders, lambda decider: decider.rule.term)
+    if capacity is None:
+        return Allocation(Key(proposed, actions), lambda codes, _: np.eye(actions)[codes])
+    if deciders[0].needs_transport(capacity):
+        from stakes.analysis.capacity.transport import transport
+
+        return transport(deciders, actions, capacity, pool)
+    unlimited = capacity.unlimited(actions)
+    overflow = across(deciders, lambda decider: decider.overflow(unlimited))
+    code, pressures, tied_shares = proposed, [], np.zeros((len(capacity.limits) + 1, pool.groups))
+    for layer, limit in enumerate(capacity.limits, 1):
+        if not any(decider.is_bound_by(limit) for decider in deciders):
+            pressures.append(Pressure(limit, pool.slots(limit)))
+            continue
+        priority = across(deciders, lambda decider: decider.priority(limit, unlimited))  # noqa: B023 - called at once
+        asks = proposed.equals(limit.action)
+        cutoffs, pressure = _contest(deciders[-1], limit, pool, priority, asks)
+        level = terms.lookup(pool.group.term, cutoffs.levels)
+        refused = terms.where(priority < level, overflow, overflow + layer * actions)
+        code = terms.where(asks & (priority <= level), refused, code)
+        tied_shares[layer] = cutoffs.shares
+        pressures.append(pressure)
+    wanted = np.array([0, *(limit.action for limit in capacity.limits)])
+
+    def shares(codes: Array, groups: Array) -> Array:
+        layers, others = np.divmod(codes, actions)
+        share = tied_shares[layers, groups][:, None]
+        return np.asarray(np.eye(actions)[wanted[layers]] * share + np.eye(actions)[others] * (1 - share))
+
+    return Allocation(Key(code, actions * len(wanted)), shares, pressures)
+
+
+def _contest(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term) -> tuple[Cutoffs, Pressure]:
+    slots = pool.slots(limit)
+    cutoffs = find_cutoffs(pool, priority, asks, slots)
+    if limit.overtime is not None:
+        price = float(limit.overtime)
+        keep = cutoffs.levels <= price
+        cutoffs = Cutoffs(np.minimum(cutoffs.levels, price), cutoffs.shares * keep, cutoffs.tied)
+    shared = float(cutoffs.shares @ cutoffs.tied)
+    if priority.constant is not None:
+        return cutoffs, Pressure(limit, slots, shared=shared)
+
+    def cutoff() -> float | None:
+        level = cutoffs.levels[0]
+        if pool.groups > 1:
+            pooled = replace(pool, group=Key(terms.number(0), 1))
+            level = find_cutoffs(pooled, priority, asks, slots.sum(keepdims=True)).levels[0]
+        if level == -BEYOND:
+            return None
+        rule = decider.rule
+        if decider.pricing or not isinstance(rule, Bands):
+            return float(level)
+        return rule.score.turned(float(level if limit.action == rule.actions[-1] else -level))
+
+    values = np.maximum(cutoffs.levels, 0) if decider.pricing else None
+    return cutoffs, Pressure(limit, slots, "gain" if decider.pricing else "score", shared, values, cutoff)
+
+
+def place_share(pool: Pool, limit: Limit, priority: Term) -> Term:
+    """The share of a place that each case gets when all of them ask for one."""
+    cutoffs = find_cutoffs(pool, priority, None, pool.slots(limit))
+    level, share = (terms.lookup(pool.group.term, values) for values in (cutoffs.levels, cutoffs.shares))
+    return terms.where(priority > level, 1.0, terms.where(priority < level, 0.0, share))

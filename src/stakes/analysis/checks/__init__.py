@@ -1,0 +1,1 @@
+"""Signs that the cases are not the evidence that they seem to be."""

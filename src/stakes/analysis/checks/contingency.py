@@ -1,0 +1,17 @@
+"""How surprising a two-by-two table of counts is."""
+
+import numpy as np
+
+from stakes.backends.table import Array
+
+
+def surprise(hits: Array, cases: Array, other_hits: Array, other_cases: Array) -> Array:
+    """The log likelihood ratio against two groups having one rate: half of the G statistic.
+
+    If they do have one rate, the chance of a value this large is below about exp(-value).
+    """
+    observed = np.array([[hits, cases - hits], [other_hits, other_cases - other_hits]], float)
+    everyone = np.maximum(observed.sum(axis=(0, 1)), 1e-300)
+    expected = observed.sum(axis=1, keepdims=True) * observed.sum(axis=0) / everyone
+    ratio = np.divide(observed, expected, out=np.ones(observed.shape), where=(observed > 0) & (expected > 0))
+    return np.asarray((observed * np.log(ratio)).sum(axis=(0, 1)))

@@ -1,0 +1,81 @@
+"""Whether the cases that judge a saved policy are too recent for their outcomes to be in."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from stakes.analysis.costing.moments import Ledger
+from stakes.analysis.problem.problem import Study
+from stakes.backends.table import Array, Query
+from stakes.core.labels import find_label
+from stakes.core.policy import PolicySpec
+from stakes.core.rules import Probabilities
+
+_FAR_FEWER = 2 / 3
+_STANDARD_ERRORS = 3
+
+
+@dataclass(frozen=True)
+class Shortage:
+    """The share of the cases that have the outcome, and the share that should."""
+
+    outcome: str
+    seen: float
+    expected: float
+
+
+def promised_shares(study: Study, saved: PolicySpec) -> list[float]:
+    """In the order of the study's outcomes."""
+    return [saved.promise.outcome_shares[find_label(y, saved.costs.outcomes) or 0] for y in study.costs.outcomes]
+
+
+def shortage(ledger: Ledger, saved: PolicySpec) -> Shortage | None:
+    """Of a ledger of that one policy. A safer population shows in the scores too; outcomes that are late do not."""
+    study, promised = ledger.study, promised_shares(ledger.study, saved)
+    if study.outcomes_complete:
+        return None
+    seen = np.bincount(ledger.outcomes, ledger.first[:, 0], len(promised)) / ledger.weight
+    effective_cases = ledger.weight**2 / float(ledger.second[:, 0, 0].sum())
+    commonest = int(np.argmax(promised))
+    for outcome, label in enumerate(study.costs.outcomes):
+        expected = promised[outcome]
+        if (outcome == commonest and outcome != study.positive) or seen[outcome] >= _FAR_FEWER * expected:
+            continue
+        expected = _implied_by_workload(ledger, saved, outcome, expected)
+        if (scored := _mean_probabilities(ledger, saved)) is not None:
+            # Scores that fall far short even of what was seen are not probabilities, and predict nothing.
+            expected = min(expected, scored[outcome]) if scored[outcome] >= _FAR_FEWER * seen[outcome] else expected
+        error = math.sqrt(max(expected * (1 - expected), 0) * (1 / effective_cases + 1 / saved.promise.cases))
+        if seen[outcome] < min(_FAR_FEWER * expected, expected - _STANDARD_ERRORS * error):
+            return Shortage(label, float(seen[outcome]), float(expected))
+    return None
+
+
+def _implied_by_workload(ledger: Ledger, saved: PolicySpec, outcome: int, share: float) -> float:
+    """The outcome's promised share, lowered as far as a fall in the action that suits it could account for."""
+    action, promise = ledger.study.natural[outcome], saved.promise
+    taken = ledger.sums(0)[..., 0]
+    then, now = min(promise.action_shares[action], 1.0), float(taken[action].sum()) / ledger.weight
+    if now >= then:
+        return share
+    in_proportion = share * now / then
+    chance = _STANDARD_ERRORS * math.sqrt(then * (1 - then) * (1 / ledger.cases.sum() + 1 / promise.cases))
+    sensitivity = float(taken[action, outcome] / taken[:, outcome].sum()) if taken[:, outcome].any() else 0.0
+    if then - now <= chance or sensitivity <= then or share >= 1:
+        return in_proportion
+    # If each outcome's cases are scored as before, the action's share moves this much with the outcome's.
+    slope = (sensitivity - then) / (1 - share)
+    return max(0.0, min(in_proportion, share - (then - now) / slope))
+
+
+def _mean_probabilities(ledger: Ledger, saved: PolicySpec) -> Array | None:
+    study, pricing = ledger.study, saved.decider.pricing
+    if pricing is None and not (saved.probabilities and saved.scores):
+        return None
+    chances = pricing.probabilities if pricing else Probabilities(saved.scores, saved.positive)
+    outcomes = (pricing.costs if pricing else saved.costs).outcomes
+    weight = study.population_weight(ledger.parts)
+    sums = [weight * chances.by_outcome[find_label(label, outcomes) or 0] for label in study.costs.outcomes]
+    [tally] = study.table.tally(Query((), [weight, *sums], (), study.among(ledger.parts)))
+    return np.asarray(tally.sums[1:, 0] / tally.sums[0, 0])

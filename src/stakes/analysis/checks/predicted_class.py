@@ -1,0 +1,145 @@
+"""Noticing a score that is the probability of the predicted class, and so ranks the predicted negatives backwards."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from stakes.analysis.problem.problem import Study
+from stakes.backends.table import Array
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import column_key, find_label, name_key
+from stakes.core.words import series
+from stakes.io.cases import Lookalikes
+from stakes.io.rows.predicted import Lookalike
+
+_FALSE_ALARMS, _OTHER_FALSE_ALARMS = 0.005, 0.001
+_PYCARET_SCORE, _PYCARET_LABEL = "prediction_score", "prediction_label"
+# Of each outcome. With fewer, even a perfect ranking comes by chance more often than that, and the error is unreliable.
+_FEWEST = 5
+# In standard errors, among the rows that a column calls negative: how far forwards a score must rank to be cleared,
+# and how far backwards to be doubted where the user gave that column another role, or where it has other labels.
+_FORWARDS, _BACKWARDS, _FAR_BACKWARDS = 1.0, -2.0, -3.0
+
+
+@dataclass(frozen=True)
+class _Doubt:
+    column: str
+    holds_outcomes: bool
+    aucs: tuple[float, float] | None = None
+
+
+def require_positive_scores(study: Study, lookalikes: Lookalikes, scores: list[str], asked: list[str]) -> None:
+    """`asked` are the columns that have a role. Only a score in the upper half of its scale, or with PyCaret's name,
+    costs a look at the others."""
+    if study.positive is None:
+        return
+    outcomes = [study.costs.outcomes[1 - study.positive], study.costs.outcomes[study.positive]]
+    for name in scores:
+        low, high = study.census.lows[name].min(), study.census.highs[name].max()
+        top = 1 if high <= 1 else 100
+        is_high, is_named = low >= top / 2 and high > top / 2, name_key(name) == _PYCARET_SCORE and low >= 0
+        if study.trusts(name) or high > top or not (is_high or is_named):
+            continue
+        found = lookalikes(name, top, outcomes)
+        doubts = _doubts(found, outcomes, set(map(column_key, asked))) if is_high else []
+        if doubts := doubts or (_by_name(found, outcomes) if is_named else []):
+            raise _refusal(name, top, max(doubts, key=lambda x: (x.holds_outcomes, x.aucs and x.aucs[1])), outcomes)
+
+
+def _refusal(score: str, top: int, doubt: _Doubt, outcomes: list[str]) -> StakesError:
+    name, column = quoted(score), quoted(doubt.column)
+    finding = f"{name} is PyCaret's name for the probability of the class in {column}."
+    if doubt.aucs:
+        finding = (
+            f"{name} lies from {top / 2:g} to {top}, and looks like the probability of the class in {column}: "
+            f"read so, its AUC is {doubt.aucs[1]:.2f}, not {doubt.aucs[0]:.2f}."
+        )
+    steps = [f"divide {name} by 100"] if top > 1 else []
+    if not doubt.holds_outcomes:
+        steps.append(f"replace each label in {column} by the outcome that it stands for ({listing(sorted(outcomes))})")
+    return StakesError(
+        f"{finding} If it is, {series([*steps, f'give --predicted {column}'])}. "
+        f"If it is the probability of {quoted(outcomes[1])}, give --trust {name}."
+    )
+
+
+def _in_order(column: Lookalike, outcomes: list[str]) -> Array | None:
+    """The counts with the negative label first, if the labels are the outcomes."""
+    places = [find_label(label, outcomes) for label in column.labels]
+    return None if None in places else column.counts[:, ::-1] if places[0] else column.counts
+
+
+def _doubts(found: Mapping[str, Lookalike], outcomes: list[str], roles: set[str]) -> list[_Doubt]:
+    """Other labels than the outcomes are tried both ways round, on stronger evidence and with a level of their own."""
+    own = {name: counts for name, each in found.items() if (counts := _in_order(each, outcomes)) is not None}
+    others = {name: each.counts for name, each in found.items() if name not in own and len(each.labels) == 2}
+    doubts = [
+        _Doubt(
+            name, True, _doubt(counts, _FALSE_ALARMS / len(own), _BACKWARDS if column_key(name) in roles else _FORWARDS)
+        )
+        for name, counts in own.items()
+    ]
+    doubts += [
+        _Doubt(name, False, _doubt(counts[:, ::step], _OTHER_FALSE_ALARMS / (2 * len(others)), _FAR_BACKWARDS))
+        for name, counts in others.items()
+        for step in (1, -1)
+    ]
+    return [each for each in doubts if each.aucs]
+
+
+def _by_name(found: Mapping[str, Lookalike], outcomes: list[str]) -> list[_Doubt]:
+    """PyCaret's names need no test, unless the score has been overwritten, so that the label is a cut of it."""
+    doubts = []
+    for name, column in found.items():
+        if name_key(name) == _PYCARET_LABEL:
+            ordered = _in_order(column, outcomes)
+            first, second = map(np.flatnonzero, (column.counts if ordered is None else ordered).sum(axis=0))
+            is_cut = (
+                len(first) and len(second) and (first[-1] <= second[0] or (ordered is None and second[-1] <= first[0]))
+            )
+            if len(first) and not is_cut:
+                doubts.append(_Doubt(name, ordered is not None))
+    return doubts
+
+
+def _doubt(counts: Array, level: float, most_lean: float) -> tuple[float, float] | None:
+    """The AUC as it stands and once turned, if that is significantly better by DeLong's paired test.
+
+    `counts` is by outcome, the column's label and the score's bin, with the negative class first.
+    """
+    sizes = counts.sum(axis=(1, 2))
+    is_copy = not counts[0, 1].any() and not counts[1, 0].any()
+    if is_copy or sizes.min() < _FEWEST:
+        return None
+    bins = counts.shape[2]
+    plain = _placements(counts.sum(axis=1))[:, None, :]
+    in_order = _placements(np.concatenate([counts[:, 0, ::-1], counts[:, 1]], axis=1))
+    turned = np.stack([in_order[:, :bins][:, ::-1], in_order[:, bins:]], axis=1)
+    gain, error = _mean_and_error(turned - plain, counts)
+    if gain < -NormalDist().inv_cdf(level) * error:
+        return None
+    # A queue of alerts may have a telling yes/no column too, but its score still points the same way in every row.
+    negatives, lean = counts[:, 0], 0.0
+    if negatives.sum(axis=1).all():
+        auc, error = _mean_and_error(_placements(negatives), negatives)
+        lean = (auc - 0.5) / error
+    if lean > most_lean:
+        return None
+    before = float((plain[1] * counts[1]).sum() / sizes[1])
+    return before, before + gain
+
+
+def _placements(counts: Array) -> Array:
+    """By outcome and rising score: the share of the other outcome's cases that are on the right side of it."""
+    below = (counts.cumsum(axis=1) - counts / 2) / counts.sum(axis=1, keepdims=True)
+    return np.stack([1 - below[1], below[0]])
+
+
+def _mean_and_error(placements: Array, counts: Array) -> tuple[float, float]:
+    """The last term keeps a handful of cases that happen to agree from having no error."""
+    sizes = [each.sum() for each in counts]
+    mean = (placements[1] * counts[1]).sum() / sizes[1]
+    variance = sum(((placements[y] - mean) ** 2 * counts[y]).sum() / sizes[y] ** 2 for y in (0, 1))
+    return float(mean), float(np.sqrt(variance + 0.25 / (sizes[0] * sizes[1])))

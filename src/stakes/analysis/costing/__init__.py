@@ -1,0 +1,1 @@
+"""From sums of cases to money."""

@@ -1,0 +1,120 @@
+"""The rule that follows from the costs alone."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from stakes.analysis.costing.pricing import cheapest
+from stakes.core.costs import CostTable, Sides, two_shares
+from stakes.core.envelope import lower_envelope
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import obvious_positive, require_label
+from stakes.core.numbers import figure, proportion, sum_tolerance
+from stakes.core.results import Band, Caveat, RuleFindings
+from stakes.core.words import series
+
+ASSUMPTIONS = (
+    "The probabilities are calibrated for the cases being decided.",
+    "The costs are the same for every case, and one decision does not affect another.",
+    "No limit on capacity binds.",
+)
+
+
+def find_positive(costs: CostTable, positive: object, *, required: bool) -> int | None:
+    """The positive outcome of a two-outcome table; never a guess."""
+    if len(costs.outcomes) > 2:
+        if positive is not None:
+            raise StakesError(f"--positive is for two outcomes, but the costs have {listing(costs.outcomes)}.")
+        return None
+    if positive is not None:
+        if costs.shorthand:
+            raise StakesError("--positive has no effect here: --fp and --fn already say which outcome is which.")
+        return require_label(positive, costs.outcomes, "--positive", "outcomes of the costs")
+    found = 0 if costs.shorthand else obvious_positive(costs.outcomes)
+    if found is None and required:
+        raise StakesError(f"Say which outcome is the positive one with --positive: {listing(costs.outcomes)}.")
+    return found
+
+
+def probability_bands(costs: CostTable, sides: Sides) -> list[tuple[int, Fraction, Fraction]]:
+    """Each action that is cheapest somewhere, with the probabilities from and to which it is."""
+    return [
+        (min(stretch.lowest, key=sides.order.index), stretch.low or Fraction(0), stretch.high or Fraction(1))
+        for stretch in lower_envelope(costs.lines(sides.positive), Fraction(0), Fraction(1))
+    ]
+
+
+def never_worth_taking(costs: CostTable, sides: Sides | None) -> list[str]:
+    """With two outcomes, the actions off the envelope; with more, those that another beats or equals throughout."""
+    if sides:
+        used = [action for action, _, _ in probability_bands(costs, sides)]
+        return [name for action, name in enumerate(costs.actions) if action not in used]
+    matrix = costs.matrix()
+    return [
+        name
+        for name, row in zip(costs.actions, matrix, strict=True)
+        if any(other != row and all(x <= y for x, y in zip(other, row, strict=True)) for other in matrix)
+    ]
+
+
+def cost_caveats(costs: CostTable, sides: Sides | None) -> list[Caveat]:
+    """What is odd about constant costs."""
+    never = never_worth_taking(costs, sides)
+    if len(never) == len(costs.actions) - 1:
+        [only] = (action for action in costs.actions if action not in never)
+        message = f"No action is ever cheaper than {quoted(only)}, whatever the outcome, so no score can help."
+        return [Caveat("dominated", message + " Check the costs.")]
+    caveats = []
+    if never:
+        names = series(map(quoted, never))
+        caveats.append(Caveat("never-worth-taking", f"At these costs it is never worth choosing {names}."))
+    if sides and len(sides.order) == 2 and probability_bands(costs, sides)[0][0] == sides.order[-1]:
+        message = (
+            "The costs are reversed: each error is cheaper than the right decision, so "
+            f"{costs.actions[sides.order[-1]]} suits low probabilities. Check whether profits were entered as costs."
+        )
+        caveats.append(Caveat("reversed", message))
+    return caveats
+
+
+def rule_from_costs(costs: CostTable, positive: object, probability: object) -> RuleFindings:
+    matrix = costs.matrix()
+    outcome = find_positive(costs, positive, required=not isinstance(probability, Mapping))
+    sides = None if outcome is None else costs.sides(outcome, matrix)
+    if sides is None and not isinstance(probability, Mapping):
+        raise StakesError(
+            f"With {len(costs.outcomes)} outcomes there is no single threshold. Price one case with "
+            f"--probability OUTCOME=P for each of {listing(costs.outcomes)}, or use `evaluate`."
+        )
+    bands = [Band(costs.actions[a], low, high) for a, low, high in probability_bands(costs, sides)] if sides else []
+    chances = None if probability is None else _chances(costs, outcome, probability)
+    expected = chances and {
+        action: sum((chance * cost for chance, cost in zip(chances, row, strict=True)), Fraction(0))
+        for action, row in zip(costs.actions, matrix, strict=True)
+    }
+    return RuleFindings(
+        costs=costs,
+        positive=None if outcome is None else costs.outcomes[outcome],
+        threshold=bands[0].high if len(bands) == 2 else None,
+        bands=tuple(bands),
+        never=tuple(never_worth_taking(costs, sides)),
+        assumptions=ASSUMPTIONS,
+        caveats=tuple(cost_caveats(costs, sides)),
+        probability=dict(zip(costs.outcomes, chances, strict=True)) if chances else None,
+        expected_cost=expected or None,
+        best=cheapest(expected) if expected else None,
+    )
+
+
+def _chances(costs: CostTable, positive: int | None, probability: object) -> Sequence[Fraction]:
+    if not isinstance(probability, Mapping):
+        return two_shares(proportion(probability, "--probability", ends=True), positive)
+    given = {
+        require_label(label, costs.outcomes, "--probability", "outcomes"): proportion(value, "--probability", ends=True)
+        for label, value in probability.items()
+    }
+    if not len(given) == len(probability) == len(costs.outcomes):
+        raise StakesError(f"--probability needs one value for each of {listing(costs.outcomes)}.")
+    total = sum(given.values(), Fraction(0))
+    if abs(total - 1) > sum_tolerance(len(given)):
+        raise StakesError(f"The values of --probability add up to {figure(total)}, not 1.")
+    return [given[outcome] / total for outcome in range(len(given))]

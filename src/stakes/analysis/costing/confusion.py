@@ -1,0 +1,145 @@
+"""One policy's confusion table, laid over the costs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+from stakes.analysis.costing.class_labels import Placement
+from stakes.core.costs import CostTable, Sides
+from stakes.core.counts import CELLS, Counts, count_of
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.intervals import Spread
+from stakes.core.numbers import Number, exact, known_sum, plain
+
+
+@dataclass(frozen=True)
+class CountTable:
+    """With `are_shares`, the counts are of one case: the table came from rates, and its size is unknown.
+
+    Under a stated prevalence, `weights` has how many cases of each outcome one observed case stands for.
+    """
+
+    name: str
+    model: str | None
+    counts: list[list[Fraction | None]]
+    cases: Fraction | None
+    stated: Counts | None = None
+    constant: int | None = None  # a baseline's action
+    are_shares: bool = False
+    weights: Sequence[Fraction] | None = None
+
+    @property
+    def sums(self) -> list[list[list[Fraction | None]]]:
+        return [[[count] for count in row] for row in self.counts]
+
+    @cached_property
+    def sizes(self) -> list[Number | None]:
+        """The number of cases of each outcome."""
+        return [known_sum(*column) for column in zip(*self.counts, strict=True)]
+
+    def always(self, costs: CostTable, action: int) -> "CountTable":
+        """The same cases, all given one action."""
+        sizes = [None if size is None else Fraction(size) for size in self.sizes]
+        nobody: list[Fraction | None] = [Fraction(0)] * len(sizes)
+        counts = [sizes if row == action else nobody for row in range(len(self.counts))]
+        return replace(
+            self, name=f"always {costs.actions[action]}", model=None, counts=counts, stated=None, constant=action
+        )
+
+    def reweighted(self, shares: Sequence[Fraction]) -> "CountTable":
+        """As many cases, with the outcomes in these shares and each outcome decided as before."""
+        if not all(self.sizes):
+            raise StakesError(f"--prevalence needs all four counts of {quoted(self.name)}, and cases of both outcomes.")
+        sizes = [Fraction(size or 0) for size in self.sizes]
+        weights = [share * sum(sizes) / size for share, size in zip(shares, sizes, strict=True)]
+        counts: list[list[Fraction | None]] = [
+            [(count or 0) * weight for count, weight in zip(row, weights, strict=True)] for row in self.counts
+        ]
+        return replace(self, counts=counts, weights=weights if self._is_a_sample else None)
+
+    @cached_property
+    def _is_a_sample(self) -> bool:
+        """Counts that are not whole were weighted by someone else, so how they vary is unknown."""
+        is_whole = all(count is not None and count.denominator == 1 for row in self.counts for count in row)
+        return self.cases is not None and (is_whole or self.weights is not None)
+
+    @cached_property
+    def _strata(self) -> list[tuple[float, list[tuple[int, int, float]]]]:
+        """The groups whose sizes are not a matter of chance: all cases or, under a stated prevalence, each outcome.
+
+        Each has its weight, and the action, outcome and observed count of every cell that its cases could fall in.
+        """
+        actions = range(len(self.counts)) if self.constant is None else [self.constant]
+        weights = self.weights or [Fraction(1)] * len(self.sizes)
+        by_outcome = [
+            (float(weight), [(a, y, float((self.counts[a][y] or 0) / weight)) for a in actions])
+            for y, weight in enumerate(weights)
+        ]
+        return by_outcome if self.weights else [(1.0, [cell for _, cells in by_outcome for cell in cells])]
+
+    def spread(self, costs: Sequence[Sequence[float]], against: Sequence[float] | None = None) -> Spread | None:
+        """Of the total cost or, given a baseline's row of costs, of the saving against it."""
+        if not self._is_a_sample or (self.weights and self.constant is not None):
+            return None
+        deviations = []
+        for weight, cells in self._strata:
+            values = [(n, costs[a][y] if against is None else against[y] - costs[a][y]) for a, y, n in cells]
+            mean = sum(n * value for n, value in values) / sum(n for n, _ in values)
+            deviations += [(n, weight * (value - mean)) for n, value in values]
+        return Spread(
+            variance=sum(n * deviation**2 for n, deviation in deviations),
+            third=sum(n * deviation**3 for n, deviation in deviations),
+            unseen_down=-min(deviation for _, deviation in deviations),
+            unseen_up=max(deviation for _, deviation in deviations),
+        )
+
+
+def lay_over(
+    model: str,
+    stated: Counts,
+    costs: CostTable,
+    sides: Sides | None,
+    placement: Placement | None,
+    prevalence: Fraction | None,
+) -> CountTable:
+    """`placement` is for named cells, and `prevalence` for rates that come without their own."""
+    name = model if stated.threshold is None else f"{model} @ {plain(exact(stated.threshold, 'threshold'))}"
+    known = stated.completed()
+    counts: list[list[Fraction | None]] = [[Fraction(0)] * len(costs.outcomes) for _ in costs.actions]
+    if stated.cells is not None and placement is not None:
+        seen = set()
+        for action, row in stated.cells.items():
+            for outcome, count in row.items():
+                a, y = placement.actions[action], placement.outcomes[outcome]
+                if (a, y) in seen:
+                    raise StakesError(f"{quoted(name)} has two counts for {quoted(action)} and {quoted(outcome)}.")
+                seen.add((a, y))
+                counts[a][y] = count_of(count, "count")
+        return CountTable(name, model, counts, known["n"], stated)
+    has_rates = stated.sensitivity is not None
+    given = "sensitivity and specificity" if has_rates else "tp, fn, fp and tn"
+    if len(costs.actions) > 2 or len(costs.outcomes) > 2:
+        raise StakesError(
+            f"{quoted(name)} has {given}, but the costs are not two by two. Give a confusion matrix, or one row a "
+            "cell, with the columns model, action, actual and count."
+        )
+    if sides is None:
+        raise StakesError(f"To price {given}, name the positive outcome with --positive: {listing(costs.outcomes)}.")
+    cells = _from_rates(name, stated, prevalence, known["n"] or Fraction(1)) if has_rates else known
+    for cell in CELLS:
+        a, y = sides.cell(cell)
+        counts[a][y] = cells[cell]
+    if has_rates:
+        weights = None if known["n"] is None else [Fraction(1)] * 2
+        return CountTable(name, model, counts, known["n"], stated, are_shares=known["n"] is None, weights=weights)
+    return CountTable(name, model, counts, known["n"], stated)
+
+
+def _from_rates(name: str, stated: Counts, prevalence: Fraction | None, cases: Fraction) -> dict[str, Fraction | None]:
+    share = prevalence if stated.prevalence is None else exact(stated.prevalence, "prevalence")
+    if share is None:
+        raise StakesError(f"To price the rates of {quoted(name)}, give the share of positives: --prevalence P.")
+    positives, negatives = cases * share, cases * (1 - share)
+    tp, tn = positives * exact(stated.sensitivity, "sensitivity"), negatives * exact(stated.specificity, "specificity")
+    return {"tp": tp, "fn": positives - tp, "fp": negatives - tn, "tn": tn}

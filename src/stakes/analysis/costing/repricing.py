@@ -1,0 +1,81 @@
+"""Policies whose decisions are fixed, priced again under other costs or another prevalence."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from stakes.analysis.costing.pricing import Sums, cell_cost
+from stakes.core.costs import CostTable, Sides, two_shares
+from stakes.core.expression import Monomial
+from stakes.core.numbers import Number
+
+PREVALENCE = "prevalence"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A policy's ranking cost is `scale` times the cost of its cells, plus `extra`."""
+
+    sums: Sums
+    scale: Fraction
+    extra: Fraction
+    baseline: bool
+
+    @classmethod
+    def ranked_by(
+        cls,
+        measure: str,
+        sums: Sums,
+        *,
+        cases: Number | None,
+        volume: Number | None,
+        fixed_cost: Number,
+        overtime_cost: Number = 0,
+        baseline: bool,
+    ) -> "Entry":
+        scale = Fraction(1) if measure == "total_cost" else Fraction(volume or 1) / Fraction(cases or 1)
+        fixed = Fraction(fixed_cost) * (scale if measure == "cost_per_case" else 1)
+        return cls(sums, scale, fixed + Fraction(overtime_cost) * scale, baseline)
+
+
+@dataclass(frozen=True)
+class Book:
+    """`retally` gives every entry's sums for costs made of per-case terms outside `basis`.
+
+    `reference` prices the policy that savings are against, where that is not among the entries.
+    """
+
+    costs: CostTable
+    sides: Sides | None
+    basis: Sequence[Monomial]
+    entries: Mapping[str, Entry]
+    retally: Callable[[CostTable], Mapping[str, Sums]] | None = None
+    reference: "Book | None" = None
+
+    def totals(self, costs: CostTable, prevalence: Fraction | None = None) -> dict[str, Fraction]:
+        """Policies whose cost is unknown are left out."""
+        fresh = self.retally(costs) if self.retally and not set(costs.basis) <= set(self.basis) else None
+        found = {}
+        for name, entry in self.entries.items():
+            sums, basis = (fresh[name], costs.basis) if fresh else (entry.sums, self.basis)
+            factors = self._outcome_factors(sums, prevalence)
+            parts = [cell_cost(costs.expanded[a][y], sums[a][y], basis) for a, y in costs.positions()]
+            known = [part * factors[i % len(factors)] for i, part in enumerate(parts) if factors and part is not None]
+            if len(known) == len(parts):
+                found[name] = sum(known, Fraction(0)) * entry.scale + entry.extra
+        return found
+
+    def outcome_sizes(self, sums: Sums) -> list[Fraction] | None:
+        counts = [[row[y][0] for row in sums] for y in range(len(self.costs.outcomes))]
+        if any(None in column for column in counts):
+            return None
+        return [Fraction(sum(count or 0 for count in column)) for column in counts]
+
+    def _outcome_factors(self, sums: Sums, prevalence: Fraction | None) -> list[Fraction] | None:
+        if prevalence is None or self.sides is None:
+            return [Fraction(1)]
+        sizes = self.outcome_sizes(sums)
+        if not sizes or not all(sizes):
+            return None
+        shares = two_shares(prevalence, self.sides.positive)
+        return [share * sum(sizes) / size for share, size in zip(shares, sizes, strict=True)]

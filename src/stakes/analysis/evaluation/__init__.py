@@ -1,0 +1,1 @@
+"""Judging the policies side by side, and putting the findings together."""

@@ -1,0 +1,172 @@
+"""What a reader must know about the cases and the set-up before trusting an evaluation."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from stakes.analysis.costing.bayes_rule import cost_caveats, never_worth_taking
+from stakes.analysis.problem.problem import Study
+from stakes.backends.table import Query
+from stakes.core import terms
+from stakes.core.errors import listing, quoted
+from stakes.core.numbers import figure, percent
+from stakes.core.results import Caveat, PolicyResult
+from stakes.core.words import counted, series
+from stakes.io.cases import CLUSTER, FOLDS, TEST
+
+_FEW_CASES = 30
+_HUNDREDS, _RARER_OUTCOME = 200, 10
+
+
+def study_caveats(study: Study, asked_in_sample: bool) -> Iterator[Caveat]:
+    if study.design.basis == "in-sample" and study.models:
+        why = "As asked" if asked_in_sample else f"With too few cases for {FOLDS} folds to each hold both outcomes"
+        yield Caveat(
+            "in-sample",
+            f"{why}, fitted rules are judged on the rows that tuned them. Their costs, intervals and verdicts "
+            "flatter them; expect higher costs on new cases.",
+        )
+    yield from _input_caveats(study)
+    if study.known_after:
+        yield Caveat(
+            "known-after-outcome",
+            f"{listing(study.known_after)} is taken as known only after the outcome, because you said so or because "
+            "it gives the outcome away. It prices decisions, but rules use its average for each outcome instead. "
+            "If it is known when the decision is made, say so with --trust.",
+        )
+    yield from _errors_that_pay(study) if study.costs.columns else _constant_cost_caveats(study)
+    yield from _clusters_across_split(study)
+    judged = study.census.cases[study.design.judged, :].sum(axis=0)
+    if np.count_nonzero(judged) == 1:
+        absent = series((quoted(study.costs.outcomes[y]) for y in np.flatnonzero(judged == 0)), "or")
+        yield Caveat(
+            "one-class",
+            f"Every judged case is {quoted(study.costs.outcomes[judged.argmax()])}, and none is {absent}. The costs "
+            "are right for these cases, but say nothing of how well a policy tells the outcomes apart.",
+        )
+    elif study.sides and judged.min() < _FEW_CASES and judged.sum() >= _FEW_CASES:
+        label = quoted(study.costs.outcomes[judged.argmin()])
+        yield Caveat(
+            "few-cases", f"Only {figure(judged.min())} of the judged cases are {label}; the figures are rough."
+        )
+
+
+def _constant_cost_caveats(study: Study) -> list[Caveat]:
+    """An action that is never the cheapest is still needed when another is full, or to keep a floor."""
+    caveats, costs = cost_caveats(study.costs, study.sides), study.costs
+    limited = {costs.actions[limit.action] for limit in study.capacity.limits} if study.capacity else set()
+    if study.floors or limited - set(never_worth_taking(costs, study.sides)):
+        return [caveat for caveat in caveats if caveat.code not in ("dominated", "never-worth-taking")]
+    return caveats
+
+
+def _clusters_across_split(study: Study) -> Iterator[Caveat]:
+    if "cluster" not in study.cases.labels or study.design.basis != "held-out":
+        return
+    [tally] = study.table.tally(Query([study.label_key(CLUSTER), study.part_key]))
+    clusters, parts = tally.keys
+    if shared := int((np.bincount(clusters) > 1).sum()):
+        yield Caveat(
+            "clusters-span-split",
+            f"{shared:,} of the {int((parts == TEST).sum()):,} judged clusters also have rows among those that tuned "
+            "the rules, so the judged cases are not wholly new and the figures may flatter. Split by cluster, or leave "
+            "out the split: cross-validation keeps each cluster together.",
+        )
+
+
+def too_good(study: Study, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+    """Scores and decisions that are never wrong."""
+    census, cases = study.census, study.census.cases.sum(axis=0)
+    if cases.sum() < _HUNDREDS or np.sort(cases)[-2] < _RARER_OUTCOME:
+        return
+    names = []
+    for model in study.models if study.sides else ():
+        [column] = (score.column for score in model.scores)
+        lows, highs = census.lows[column].min(axis=0), census.highs[column].max(axis=0)
+        if lows.max() > highs.min() and not study.trusts(column):
+            names.append(model.name)
+    for policy in policies:
+        judges_alone = policy.rule in ("given", "stated") or (policy.rule == "most-likely" and not study.sides)
+        never_wrong = policy.metrics.accuracy == 1 and (policy.cases or 0) >= _HUNDREDS
+        if judges_alone and never_wrong and not any(map(study.trusts, policy.reads)):
+            names.append(str(policy.model))
+    if names := list(dict.fromkeys(names)):
+        yield Caveat(
+            "too-good",
+            f"{series(names)} {'tells' if len(names) == 1 else 'tell'} the outcomes apart without a single error, "
+            "which real predictions almost never do. Check that --actual is what really happened, not a prediction, "
+            "and that nothing was scored after its outcome was known.",
+        )
+
+
+def _input_caveats(study: Study) -> Iterator[Caveat]:
+    for source in study.cases.sources:
+        if source.dropped:
+            message = f"Dropped {counted(source.dropped, 'row')} of {source.name} with a missing value."
+            yield Caveat("dropped-rows", message)
+    for note in study.cases.notes:
+        yield Caveat("input", note)
+    train = study.cases.train
+    others = [mark for mark in study.cases.labels.get("split", ()) if mark != train]
+    if len(others) > 1:
+        yield Caveat("several-splits", f"All rows not marked {quoted(train)} are judged together: {listing(others)}.")
+
+
+def _errors_that_pay(study: Study) -> Iterator[Caveat]:
+    cells = [[terms.from_expression(cell) for cell in row] for row in study.costs.resolved]
+    pays = [
+        # A column known only afterwards says nothing of what the other outcome would have cost.
+        (cells[wrong][outcome] < cells[right][outcome]) & (study.outcome.equals(outcome) if study.known_after else None)
+        for outcome, right in enumerate(study.natural)
+        for wrong in set(study.natural) - {right}
+    ]
+    if not pays:
+        return
+    [tally] = study.table.tally(Query((), [terms.where(terms.fold("or", pays), study.powers[0], 0.0)]))
+    if count := tally.sums[0, 0]:
+        yield Caveat(
+            "errors-pay",
+            f"For {figure(count)} of all {figure(study.census.cases.sum())} cases "
+            f"({percent(count / study.census.cases.sum())}) an error costs less than the right decision, "
+            "as it does where an amount is negative or too small to be worth acting on.",
+        )
+
+
+def unused_actions(study: Study, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+    """Under per-case costs, which the costs alone cannot tell."""
+    weighing = [each for each in policies if each.rule in ("expected-cost", "calibrated")]
+    limited = (
+        [study.costs.actions[limit.action] for limit in study.capacity.limits if not limit.size]
+        if study.capacity
+        else []
+    )
+    never = [
+        name for name in study.costs.actions if name not in limited and not any(x.workload[name] for x in weighing)
+    ]
+    if study.costs.columns and weighing and never:
+        yield Caveat(
+            "never-worth-taking", f"For no judged case is it worth choosing {series(map(quoted, never), 'or')}."
+        )
+
+
+def capacity_caveats(study: Study, policies: Sequence[PolicyResult], rows_chosen: bool) -> Iterator[Caveat]:
+    capacity = study.capacity
+    counts_rows = capacity and (capacity.per or not study.volume) and not all(x.is_share for x in capacity.limits)
+    if counts_rows and (rows_chosen or any(source.dropped for source in study.cases.sources)):
+        yield Caveat(
+            "capacity-for-kept-rows",
+            "The rows that were kept have all the places to themselves. If the rows left out compete for them too, "
+            "the saving is overstated: give the capacity as a share.",
+        )
+    tied = [each.name for each in policies if each.model and any(use.shared_slots for use in each.capacity)]
+    if tied:
+        yield Caveat(
+            "ties-at-capacity",
+            f"Under {series(tied)}, cases tie for the last places. They share them equally, as a fair draw would "
+            "on average, so counts can be fractions.",
+        )
+    if study.capacity and study.sides and study.models and len(study.costs.actions) > 2:
+        yield Caveat(
+            "bands-before-capacity",
+            "The bands of a tuned rule are chosen without the capacity, which is then filled by the score alone.",
+        )

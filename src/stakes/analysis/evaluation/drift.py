@@ -1,0 +1,130 @@
+"""Did a saved policy keep its promise, and if not, what moved?"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from stakes.analysis.checks.late_outcomes import Shortage, promised_shares, shortage
+from stakes.analysis.costing.moments import Ledger
+from stakes.analysis.evaluation.scoring import Trial
+from stakes.analysis.evaluation.segments import segment_cells
+from stakes.analysis.fitting.candidates import ModelRules
+from stakes.analysis.inference.variance import Uncertainty
+from stakes.analysis.problem.problem import Model, Study
+from stakes.backends.table import Array
+from stakes.core import terms
+from stakes.core.capacity import Decider
+from stakes.core.costs import CostTable
+from stakes.core.errors import quoted
+from stakes.core.intervals import NORMAL_QUANTILE
+from stakes.core.labels import find_label
+from stakes.core.numbers import percent
+from stakes.core.policy import PolicySpec
+from stakes.core.results import Caveat, Drift
+from stakes.core.rules import Bands
+from stakes.core.words import counted
+from stakes.io.cases import FOLDS, SEGMENT
+
+
+def refitted_kind(decider: Decider) -> str:
+    """The fitted rule that stands in for this one when asking what the scores can still do."""
+    return "tuned" if isinstance(decider.rule, Bands) else "calibrated"
+
+
+def same_costs(saved: CostTable, costs: CostTable) -> bool:
+    places = [find_label(outcome, saved.outcomes) for outcome in costs.outcomes]
+    return len(saved.outcomes) == len(places) and all(
+        (place := places[y]) is not None and saved.expanded[a][place] == costs.expanded[a][y]
+        for a, y in costs.positions()
+    )
+
+
+def drift(trial: Trial, policy: int, saved: PolicySpec) -> tuple[list[Drift], list[Caveat]]:
+    """For all the cases, and then for each segment."""
+    name, overtime = trial.candidates[policy].name, trial.ledger.overtime(policy)
+    rows, shortages = [], []
+    for segment in [None, *segment_cells(trial)]:
+        study, cells = trial.study, np.arange(len(overtime))
+        if segment is not None:
+            inside = np.isin(np.arange(len(study.cases.labels["segment"])), segment.codes).astype(np.intp)
+            study, cells = replace(study, where=terms.lookup(SEGMENT, inside) > 0), segment.cells
+        ledger = trial.ledger.of_policy(policy, cells, study)
+        row = _against_promise(name, ledger, overtime[cells], saved)
+        if segment is not None:
+            row = replace(row, segment=segment.label, small=segment.small, pooled=segment.pooled)
+        if not row.small and (short := shortage(ledger, saved)):
+            row = replace(row, held=None)
+            shortages.append((row.segment, short))
+        rows.append(row)
+    if not shortages:
+        return rows, []
+    return [replace(rows[0], held=None), *rows[1:]], [_late_caveat(name, shortages)]
+
+
+def _late_caveat(policy: str, shortages: Sequence[tuple[str | None, Shortage]]) -> Caveat:
+    (segment, short), *others = shortages
+    where = "" if segment is None else f" in {quoted(segment)}"
+    also = f" So it is in {counted(len(others), 'other segment')}." if segment is not None and others else ""
+    return Caveat(
+        "outcomes-late",
+        f"Only {percent(short.seen)} of the cases{where} have the outcome {quoted(short.outcome)}, where their scores "
+        f"and the promise of {policy} lead one to expect {percent(short.expected)}.{also} If outcomes are still to "
+        "arrive, every cost here is wrong: judge older cases, or wait. If they are all in, --trust their column.",
+    )
+
+
+def _against_promise(name: str, ledger: Ledger, overtime: Array, saved: PolicySpec) -> Drift:
+    """At the promised mix of outcomes, a refitted rule shows what the ranking has lost; the rest is calibration."""
+    study, promise, shares = ledger.study, saved.promise, promised_shares(ledger.study, saved)
+    by_outcome = (ledger.sums(0) * study.coefficients).sum(axis=(0, 2))
+    by_outcome += np.bincount(ledger.outcomes, overtime, len(shares))
+    sizes = np.bincount(ledger.outcomes, ledger.first[:, 0], len(shares))
+    cost, doubt = float(by_outcome.sum() / ledger.weight), Uncertainty(ledger, [0], [False])
+    down, up = (margin / ledger.weight for margin in doubt.spread(0).margins(doubt.widened(NORMAL_QUANTILE)))
+    gap, standard = cost - promise.cost_per_case, _at_shares(by_outcome, sizes, shares)
+    now = _refitted(study, saved)
+    then = _refitted(replace(study, shares=[Fraction(share) for share in shares]), saved)
+    yardstick = promise.refitted_cost_per_case
+    ranking = None if then is None or yardstick is None or standard is None else then - yardstick
+    return Drift(
+        policy=name,
+        segment=None,
+        cases=round(ledger.weight, 6),
+        promised=promise.cost_per_case,
+        cost_per_case=cost,
+        low=cost - down,
+        high=cost + up,
+        gap=gap,
+        held=gap <= math.hypot(down, 0 if promise.high is None else promise.high - promise.cost_per_case),
+        prevalence=None if standard is None else cost - standard,
+        calibration=None if ranking is None or standard is None else standard - promise.cost_per_case - ranking,
+        ranking=ranking,
+        retuning_saves=None if now is None else cost - now,
+    )
+
+
+def _at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | None:
+    wanted = np.array(shares) > 0
+    return float((costs[wanted] / sizes[wanted]) @ np.array(shares)[wanted]) if sizes[wanted].all() else None
+
+
+def refittable(study: Study, saved: PolicySpec) -> ModelRules | None:
+    """The rules of the scores that a saved policy reads; None with too few cases to fit and judge one."""
+    if not saved.scores:
+        return None
+    model = Model(saved.model or saved.name, saved.scores)
+    study = replace(study, models=[model])
+    tuning, judged = (
+        study.census.cases[parts, :].sum(axis=0) for parts in (study.design.fits[-1], study.design.judged)
+    )
+    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ModelRules(study, model)
+
+
+def _refitted(study: Study, saved: PolicySpec) -> float | None:
+    """The cost per case of a rule fitted afresh to the same scores."""
+    rules = refittable(replace(study, floors={}), saved)
+    candidate = rules.fitted_as(refitted_kind(saved.decider)) if rules else None
+    return Trial(rules.study, [candidate]).running_cost(0) if rules and candidate else None

@@ -1,0 +1,111 @@
+"""Which measure favours which model, and why cost disagrees."""
+
+from collections.abc import Sequence
+
+from stakes.analysis.costing.pricing import cheapest, saving
+from stakes.core.costs import CostTable, Sides
+from stakes.core.numbers import Number, amount, figure, percent
+from stakes.core.results import PolicyResult
+from stakes.core.words import series
+
+_MEASURES = ("auc", "accuracy", "sensitivity", "specificity", "precision")
+_MOST_CELLS = 4
+
+
+def favoured_by(policies: Sequence[PolicyResult], ranked_by: str) -> dict[str, tuple[str, ...]]:
+    """The models that lead on each measure. A measure that some model lacks favours none."""
+    contenders = {policy.name: policy for policy in policies if policy.model is not None}
+    models = {policy.model for policy in contenders.values()}
+
+    def leaders(losses: dict[str, Number | None]) -> tuple[str, ...]:
+        if {contenders[name].model for name, loss in losses.items() if loss is not None} != models:
+            return ()
+        return tuple(dict.fromkeys(str(contenders[name].model) for name in cheapest(losses)))
+
+    found = {}
+    for measure in _MEASURES:
+        values = {name: getattr(policy.metrics, measure) for name, policy in contenders.items()}
+        found[measure] = leaders({name: None if value is None else -value for name, value in values.items()})
+    return {**found, "cost": leaders({name: getattr(policy, ranked_by) for name, policy in contenders.items()})}
+
+
+def diagnose(costs: CostTable, sides: Sides | None, policies: Sequence[PolicyResult], ranked_by: str) -> list[str]:
+    contenders = [policy for policy in policies if policy.model is not None and getattr(policy, ranked_by) is not None]
+    if len(contenders) < 2:
+        return []
+    favoured = favoured_by(policies, ranked_by)
+    ranking = sorted(contenders, key=lambda policy: (not policy.eligible, getattr(policy, ranked_by)))
+    winner, sentences, rivals = ranking[0], [], []
+    if len({policy.model for policy in contenders}) > 1:
+        sentences.append(_who_leads(favoured))
+    tuned = next((x for x in ranking if x.model == winner.model and x.rule == "tuned"), None)
+    weighs_cases = winner.rule in ("expected-cost", "calibrated") and set(winner.reads) & set(costs.columns)
+    if weighs_cases and tuned and tuned.eligible:
+        lead = saving(winner, tuned, None)
+        share = "" if lead.share is None else f" ({percent(lead.share)})"
+        # Bands of more actions are tuned without the capacity, so they need not be the best under it.
+        plain = "the bands tuned" if tuned.capacity and len(costs.actions) > 2 else "the best cut"
+        sentences.append(
+            f"Weighing each case's own costs beats {plain} on the score alone, {tuned.name}, "
+            f"by {amount(lead.total)}{share}."
+        )
+    if favoured["auc"] and winner.model not in favoured["auc"]:
+        rivals.append(next(policy for policy in ranking if policy.model in favoured["auc"]))
+        sentences.append("AUC averages over all thresholds and ignores costs; only the threshold in use is paid for.")
+    if favoured["accuracy"]:
+        accurate = max(ranking, key=lambda policy: policy.metrics.accuracy or 0)
+        if accurate is not winner and accurate.metrics.accuracy != winner.metrics.accuracy:
+            rivals.append(accurate)
+            sentences.append(f"{accurate.name} is the most accurate, but accuracy prices every error alike.")
+    for rival in {policy.name: policy for policy in rivals or ranking[1:2]}.values():
+        sentences += _trade(costs, sides, winner, rival)
+    return sentences
+
+
+def _who_leads(favoured: dict[str, tuple[str, ...]]) -> str:
+    measures: dict[tuple[str, ...], list[str]] = {}
+    for measure in ("cost", *_MEASURES):
+        if favoured[measure]:
+            measures.setdefault(favoured[measure], []).append("AUC" if measure == "auc" else measure)
+    clauses = [
+        f"{series(names)} {'favours' if len(names) == 1 else 'favour'} {series(models)}"
+        + (" equally" if len(models) > 1 else "")
+        for models, names in measures.items()
+    ]
+    text = "; ".join(clauses)
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _trade(costs: CostTable, sides: Sides | None, winner: PolicyResult, rival: PolicyResult) -> list[str]:
+    """The cells whose cost differs most between the two, as counts and money."""
+    if any(all(cell.count is None for cell in each.cells) for each in (winner, rival)):
+        return []
+    same = winner.cases == rival.cases or winner.cases is None or rival.cases is None
+    scales = (1, 1) if same else (1000 / (winner.cases or 1), 1000 / (rival.cases or 1))
+    changes = []
+    for position, mine, theirs in zip(costs.positions(), winner.cells, rival.cells, strict=True):
+        if mine.count is None or theirs.count is None or mine.cost is None or theirs.cost is None:
+            continue
+        count, cost = (a * scales[0] - b * scales[1] for a, b in ((mine.count, theirs.count), (mine.cost, theirs.cost)))
+        if cost:
+            changes.append((float(cost), float(count), _cell_words(costs, sides, position)))
+    shown = sorted(sorted(changes, key=lambda change: -abs(change[0]))[:_MOST_CELLS])
+    parts = [
+        (f"{figure(abs(count))} {'more' if count > 0 else 'fewer'} {words}" if count else f"as many {words}")
+        + f" ({'costing' if cost > 0 else 'saving'} {amount(abs(cost))})"
+        for cost, count, words in shown
+    ]
+    if fixed := float(winner.fixed_cost - rival.fixed_cost):
+        parts.append(f"a fixed cost that is {amount(abs(fixed))} {'higher' if fixed > 0 else 'lower'}")
+    if not parts:
+        return []
+    scale = "" if same else ", per 1,000 cases"
+    rest = ", among other differences" if len(changes) > len(shown) else ""
+    return [f"Against {rival.name}{scale}, {winner.name} has {series(parts)}{rest}."]
+
+
+def _cell_words(costs: CostTable, sides: Sides | None, position: tuple[int, int]) -> str:
+    if sides and costs.shorthand:
+        names = {"tp": "true positives", "fp": "false positives", "fn": "false negatives", "tn": "true negatives"}
+        return names[costs.cell_name(*position)]
+    return f"{costs.outcomes[position[1]]} cases that get {costs.actions[position[0]]}"

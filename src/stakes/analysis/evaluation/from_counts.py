@@ -1,0 +1,236 @@
+"""The cheapest of several policies, from their confusion counts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+
+from stakes.analysis.costing import pricing
+from stakes.analysis.costing.bayes_rule import cost_caveats, find_positive
+from stakes.analysis.costing.class_labels import outcome_names, place_in_costs, place_in_shorthand
+from stakes.analysis.costing.confusion import CountTable, lay_over
+from stakes.analysis.costing.repricing import PREVALENCE, Book, Entry
+from stakes.analysis.evaluation.count_caveats import case_caveats, prevalence_caveats, threshold_caveats
+from stakes.analysis.evaluation.explanation import diagnose, favoured_by
+from stakes.analysis.sensitivity.what_if import with_what_if
+from stakes.core import limits
+from stakes.core.costs import CostTable, Sides, two_shares
+from stakes.core.counts import CELLS, Counts
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.numbers import Number, exact, ratio
+from stakes.core.results import Caveat, Findings, PolicyResult
+
+
+def compare_counts(
+    stated: Sequence[tuple[str, Counts]],
+    costs: CostTable,
+    positive: object,
+    vary: Sequence[str],
+    volume: Fraction | None,
+    prevalence: Fraction | None = None,
+) -> Findings:
+    limits.check_limit(len(stated), limits.COUNTED_POLICIES, "policies")
+    # A name that is varied needs no value. Until it has one, costs are worked out with a stand-in and then hidden.
+    unstated = [name for name in vary if name != PREVALENCE and _lacks_value(costs, name)]
+    costs = costs.with_values(dict.fromkeys(unstated))
+    labelled = {i: (model, counts.cells) for i, (model, counts) in enumerate(stated) if counts.cells is not None}
+    placements = {}
+    if costs.shorthand and labelled:
+        placements = {i: place_in_shorthand(model, cells, costs, positive) for i, (model, cells) in labelled.items()}
+        costs, positive = replace(costs, outcomes=outcome_names(list(placements.values())) or costs.outcomes), None
+    working = costs.with_values(dict.fromkeys(unstated, Fraction(1)))
+    outcome = find_positive(costs, positive, required=False)
+    matrix = working.matrix()
+    if unstated and not costs.shorthand:
+        matrix = costs.with_values({name: _typical(costs, name) for name in unstated}).matrix()
+    sides = None if outcome is None else costs.sides(outcome, matrix)
+    if not costs.shorthand:
+        placements = {i: place_in_costs(model, cells, costs, sides, matrix) for i, (model, cells) in labelled.items()}
+    observed = [lay_over(*policy, costs, sides, placements.get(i), prevalence) for i, policy in enumerate(stated)]
+    tables = list(observed) if prevalence is None else _reweighted(observed, costs, sides, prevalence)
+    same = _same_cases(observed)
+    _check(tables, working, sides, volume, same)
+    batch = max(tables, key=lambda table: (sum(size is not None for size in table.sizes), table.cases or 0))
+    tables += [batch.always(costs, action) for action in range(len(costs.actions))]
+    if repeated := [name for name, times in Counter(table.name for table in tables).items() if times > 1]:
+        raise StakesError(f"More than one policy is called {listing(repeated)}. Give each its own name or threshold.")
+
+    fixed, caveats = pricing.fixed_costs(costs, list(dict.fromkeys(model for model, _ in stated)))
+    pricer = _Pricer(working, sides, volume, fixed)
+    policies = [pricer.judged(table) for table in tables]
+    ranked_by = "projected_cost" if volume else "total_cost" if same and not batch.are_shares else "cost_per_case"
+    entries = {
+        policy.name: Entry.ranked_by(
+            ranked_by,
+            table.sums,
+            cases=table.cases,
+            volume=volume,
+            fixed_cost=policy.fixed_cost,
+            baseline=not table.model,
+        )
+        for table, policy in zip(tables, policies, strict=True)
+    }
+    if unstated:
+        policies = [_unpriced(policy, costs, unstated) for policy in policies]
+    best = pricing.cheapest({policy.name: getattr(policy, ranked_by) for policy in policies})
+    baselines = pricing.cheapest({policy.name: getattr(policy, ranked_by) for policy in policies if not policy.model})
+    findings = Findings(
+        command="compare",
+        costs=costs,
+        positive=None if outcome is None else costs.outcomes[outcome],
+        flag=costs.actions[sides.order[-1]] if sides else None,
+        basis="given",
+        policies=tuple(policies),
+        best=best,
+        recommended=next((name for name in (*baselines, *best) if name in best), None),
+        reference=next(iter(baselines), None),
+        ranked_by=ranked_by,
+        favoured_by=favoured_by(policies, ranked_by),
+        caveats=(
+            *caveats,
+            *(Caveat("classes", note) for note in dict.fromkeys(x.note for x in placements.values()) if note),
+            *prevalence_caveats(observed, sides, prevalence),
+            *case_caveats(observed, same, batch),
+            *threshold_caveats(policies, ranked_by),
+            *([] if unstated else cost_caveats(costs, sides)),
+        ),
+        diagnosis=tuple(diagnose(costs, sides, policies, ranked_by)),
+        volume=volume,
+        prevalence=prevalence,
+        sums={
+            table.name: tuple(tuple((None if x is None else float(x),) for x in row) for row in table.counts)
+            for table in tables
+        },
+    )
+    return with_what_if(findings, Book(costs, sides, [()], entries), vary)
+
+
+def _reweighted(
+    tables: Sequence[CountTable], costs: CostTable, sides: Sides | None, prevalence: Fraction
+) -> list[CountTable]:
+    if len(costs.outcomes) > 2:
+        raise StakesError(f"--prevalence is for two outcomes, but the costs have {listing(costs.outcomes)}.")
+    if sides is None:
+        raise StakesError(f"--prevalence is the share of the outcome that --positive names: {listing(costs.outcomes)}.")
+    return [table.reweighted(two_shares(prevalence, sides.positive)) for table in tables]
+
+
+def _lacks_value(costs: CostTable, name: str) -> bool:
+    return name in costs.columns or (name in costs.parameters and costs.parameters[name].value is None)
+
+
+def _typical(costs: CostTable, name: str) -> Fraction:
+    """A value at which the actions fall in their natural order."""
+    parameter = costs.parameters[name]
+    return Fraction(10**9) if parameter.high is None else parameter.high
+
+
+@dataclass(frozen=True)
+class _Pricer:
+    costs: CostTable
+    sides: Sides | None
+    volume: Fraction | None
+    fixed: dict[str, Fraction]
+    baselines: dict[object, list[PolicyResult]] = field(default_factory=dict)
+
+    @cached_property
+    def matrix(self) -> list[list[float]]:
+        return [[float(cost) for cost in row] for row in self.costs.matrix()]
+
+    def priced(self, table: CountTable) -> PolicyResult:
+        stated = table.stated or Counts()
+        fixed = self.fixed.get(table.model or "")
+        if stated.fixed_cost is not None:
+            own = exact(stated.fixed_cost, "fixed_cost")
+            if fixed not in (None, own):
+                raise StakesError(f"{quoted(table.name)} has one fixed cost in the counts and another in the costs.")
+            fixed = own
+        if table.are_shares and fixed and self.volume is None:
+            raise StakesError(f"To spread the fixed cost of {quoted(table.name)} over cases, give n or --volume.")
+        policy = pricing.account(
+            self.costs,
+            table.sums,
+            self.sides,
+            name=table.name,
+            model=table.model,
+            rule="given" if table.model else "always",
+            basis="given",
+            cases=Fraction(1) if table.are_shares else table.cases,
+            volume=self.volume,
+            fixed_cost=fixed or Fraction(0),
+            auc=None if stated.auc is None else exact(stated.auc, "auc"),
+        )
+        return replace(policy, threshold=None if stated.threshold is None else exact(stated.threshold, "threshold"))
+
+    def judged(self, table: CountTable) -> PolicyResult:
+        """A table holds what each baseline would have done with its cases, so those savings are paired."""
+        policy, matrix, savings = self.priced(table), self.matrix, []
+        batch = (tuple(table.sizes), table.cases)
+        if batch not in self.baselines:
+            self.baselines[batch] = [self.priced(table.always(self.costs, a)) for a in range(len(matrix))]
+        for constant, other in zip(matrix, self.baselines[batch], strict=True):
+            if other.name != table.name:
+                spread = table.spread(matrix, against=constant)
+                savings.append(pricing.saving(policy, other, spread.margins() if spread else None))
+        policy = pricing.with_interval(replace(policy, savings=tuple(savings)), self.costs, table.spread(matrix))
+        return _per_case(policy, self.baselines[batch], self.volume) if table.are_shares else policy
+
+
+def _per_case(policy: PolicyResult, baselines: Sequence[PolicyResult], volume: Fraction | None) -> PolicyResult:
+    """Of a policy priced for one case, only what holds for any number. A fixed cost is spread over the volume."""
+
+    def each(priced: PolicyResult) -> Number:
+        return (ratio(priced.projected_cost, volume) if volume else priced.cost_per_case) or Fraction(0)
+
+    savings = []
+    for saving in policy.savings:
+        theirs = each(next(other for other in baselines if other.name == saving.against))
+        saved = theirs - each(policy)
+        savings.append(replace(saving, total=None, per_case=saved, share=saved / theirs if theirs > 0 else None))
+    return replace(
+        policy,
+        cases=None,
+        total_cost=None,
+        cost_per_case=each(policy),
+        cells=tuple(replace(cell, count=None, cost=None) for cell in policy.cells),
+        metrics=replace(policy.metrics, tp=None, fn=None, fp=None, tn=None),
+        workload=dict.fromkeys(policy.workload),
+        savings=tuple(savings),
+    )
+
+
+def _unpriced(policy: PolicyResult, costs: CostTable, unstated: Sequence[str]) -> PolicyResult:
+    cells = tuple(
+        replace(cell, unit_cost=None, cost=None) if costs.mentions(a, y, unstated) else cell
+        for (a, y), cell in zip(costs.positions(), policy.cells, strict=True)
+    )
+    hidden = dict.fromkeys(("total_cost", "cost_per_case", "projected_cost", "low", "high"))
+    return replace(policy, cells=cells, savings=(), **hidden)  # type: ignore[arg-type]
+
+
+def _same_cases(tables: Sequence[CountTable]) -> bool:
+    """False if the counts prove that the policies saw different cases."""
+    if len({table.are_shares for table in tables}) > 1:
+        return False
+    cases = {table.cases for table in tables} - {None}
+    least_in_all: Number = Fraction(0)
+    for outcome in range(len(tables[0].sizes)):
+        sizes = {table.sizes[outcome] for table in tables} - {None}
+        least = max(sum(row[outcome] or 0 for row in table.counts) for table in tables)
+        if sizes and sizes != {least}:
+            return False
+        least_in_all += least
+    return len(cases) < 2 and all(least_in_all <= (size or 0) for size in cases)
+
+
+def _check(
+    tables: Sequence[CountTable], costs: CostTable, sides: Sides | None, volume: Number | None, same: bool
+) -> None:
+    for table in tables:
+        for cell, (a, y) in {cell: sides.cell(cell) for cell in CELLS if sides}.items():
+            if table.counts[a][y] is None and (cell in ("fp", "fn") or costs.unit_cost(a, y)):
+                raise StakesError(f"{quoted(table.name)} has no {cell}. Give it, or give n and the other three counts.")
+        if table.cases is None and not table.are_shares and (volume or not same):
+            why = "--volume projects the cost per case" if volume else "The policies saw different cases"
+            raise StakesError(f"{why}, so {quoted(table.name)} needs n, or all four counts.")

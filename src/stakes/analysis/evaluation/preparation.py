@@ -1,0 +1,134 @@
+"""Matching the labels found in the cases to the costs, and choosing how rules are judged."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stakes.analysis.checks.leakage import leaking_columns
+from stakes.analysis.costing.bayes_rule import find_positive
+from stakes.analysis.problem.problem import Design, Study
+from stakes.backends.table import Query
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import find_label, label_key, name_key, obvious_positive, require_label
+from stakes.core.numbers import figure
+from stakes.core.rules import Given
+from stakes.core.terms import Term
+from stakes.io.cases import FOLDS, GROUP, SEGMENT
+
+_MOST_DISTINCT = 0.8
+_OPPOSITES = {"0": "1", "1": "0", "yes": "no", "no": "yes", "true": "false", "false": "true"}
+
+
+def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str) -> tuple[CostTable, int | None]:
+    """The costs with the data's outcomes, and the position of the positive one."""
+    if len(labels) < 2:
+        raise StakesError(f"{quoted(actual)} has only one class, {listing(labels)}. A rule needs cases of both kinds.")
+    if costs.generic:
+        if len(labels) > 2:
+            raise StakesError(
+                f"{quoted(actual)} has {len(labels)} labels ({listing(labels)}), but --fp and --fn price two outcomes. "
+                "Remove the other rows, or price every outcome in a costs file."
+            )
+        first = _positive(labels, positive, actual)
+        return replace(costs, outcomes=(labels[first], labels[1 - first])), 0
+    if unknown := [label for label in labels if find_label(label, costs.outcomes) is None]:
+        raise StakesError(
+            f"{quoted(actual)} holds {listing(unknown)}, but the costs cover only {listing(costs.outcomes)}."
+        )
+    if len(costs.outcomes) == 2:
+        first = _positive(costs.outcomes, positive, actual)
+        if costs.shorthand and first:
+            raise StakesError(f"--positive disagrees with the saved policy, where it is {quoted(costs.outcomes[0])}.")
+        return costs, first
+    return costs, find_positive(costs, positive, required=False)
+
+
+def with_absent_outcome(labels: Sequence[str], costs: CostTable, positive: object) -> Sequence[str]:
+    """Decisions already made, and saved rules, can be costed on cases that all had one outcome."""
+    if len(labels) != 1:
+        return labels
+    [seen] = labels
+    if not costs.generic:
+        return [seen, *(outcome for outcome in costs.outcomes if label_key(outcome) != label_key(seen))]
+    if opposite := _OPPOSITES.get(name_key(seen)) or _OPPOSITES.get(label_key(seen)):
+        return [seen, opposite]
+    if positive is None:
+        raise StakesError(f"Every case has the outcome {quoted(seen)}. Say with --positive which outcome is positive.")
+    return [seen, f"not {seen}" if label_key(positive) == label_key(seen) else str(positive)]
+
+
+def _positive(labels: Sequence[str], positive: object, actual: str) -> int:
+    if positive is not None:
+        return require_label(positive, labels, "--positive", f"labels of {quoted(actual)}")
+    if (found := obvious_positive(labels)) is None:
+        raise StakesError(
+            f"Say with --positive which label of {quoted(actual)} the scores point to: {listing(labels)}."
+        )
+    return found
+
+
+def settle(study: Study) -> Study:
+    """Check that there is something to tune and judge on, and fall back to in-sample where there are too few cases."""
+    design, cases = study.design, study.census.cases
+    for role, parts in (("tuning", design.fits[-1]), ("judged", design.judged)):
+        present = [study.costs.outcomes[y] for y in np.flatnonzero(cases[parts, :].sum(axis=0))]
+        if not present:
+            raise StakesError(f"The {role} rows hold no cases that count.")
+        if len(present) < 2 and (study.models or study.shares):
+            need = "A rule needs" if study.models else "--prevalence needs"
+            raise StakesError(f"The {role} rows hold only one class, {listing(present)}. {need} cases of both kinds.")
+    if design.basis == "cross-validated":
+        thin = any(np.count_nonzero(cases[parts, :].sum(axis=0)) < 2 for parts in design.fits)
+        if thin or np.sort(cases.sum(axis=0))[-2] < FOLDS or not cases.sum(axis=1).all():
+            study = replace(study, design=Design.in_sample(FOLDS))
+    if leaking := leaking_columns(study):
+        study = replace(study, known_after=[*study.known_after, *leaking])
+    return study
+
+
+def require_groups(study: Study, by: str | None) -> None:
+    """Refuse a --by or a --per that gives nearly every case a value of its own."""
+    cases, per = float(study.census.cases.sum()), study.capacity.per if study.capacity else None
+
+    def values_if_too_many(code: Term) -> str | None:
+        key, most = study.label_key(code), max(_MOST_DISTINCT * cases, 2)
+        # Rows of weight zero leave their labels behind, so the labels alone do not tell.
+        if (key.size or 1) <= most or (count := len(study.table.tally(Query([key]))[0].rows)) <= most:
+            return None
+        return f"has {count:,} different values among {figure(cases)} cases"
+
+    if by is not None and (fault := values_if_too_many(SEGMENT)):
+        raise StakesError(
+            f"--by {quoted(by)} {fault}, so the result would list single cases. Name a column that groups them; "
+            "for dates, add :week or :month."
+        )
+    if per is not None and not study.trusts(per) and (fault := values_if_too_many(GROUP)):
+        raise StakesError(
+            f"--per {quoted(per)} {fault}, so each would have the capacity to itself. If these are times, add :day, "
+            f":week or :month to the name. If the groups really are this small, say so with --trust {quoted(per)}."
+        )
+
+
+def given_rule(study: Study, column: str) -> Given:
+    """A column of decisions holds action names, or class labels that stand for the action that suits the class."""
+    labels, costs = study.cases.labels[f"decision {column}"], study.costs
+    as_actions = [find_label(label, costs.actions) for label in labels]
+    outcomes = [find_label(label, costs.outcomes) for label in labels]
+    absent = np.flatnonzero(study.census.cases.sum(axis=0) == 0).tolist()
+    if costs.shorthand and len(labels) == 2 and outcomes.count(None) == 1 and absent and absent[0] not in outcomes:
+        outcomes[outcomes.index(None)] = absent[0]  # No case has that outcome, so only this column has its name.
+    as_outcomes = [None if outcome is None else study.natural[outcome] for outcome in outcomes]
+    readings = {tuple(x for x in each if x is not None) for each in (as_actions, as_outcomes) if None not in each}
+    if len(readings) == 1:
+        return Given(column, readings.pop())
+    if readings:
+        raise StakesError(
+            f"The labels of {quoted(column)} ({listing(labels)}) name both actions and outcomes, with different "
+            "meanings. Give the actions other names in a costs file."
+        )
+    raise StakesError(
+        f"--decision {quoted(column)} holds {listing(labels)}. It must hold either the actions "
+        f"({listing(costs.actions)}) or the outcomes ({listing(costs.outcomes)})."
+    )

@@ -1,0 +1,225 @@
+"""One score of a two-outcome problem, laid out so that any threshold or bands can be priced."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from stakes.analysis.capacity.allocation import place_share
+from stakes.analysis.fitting.search import TIE, Choices, floor_shortfalls
+from stakes.analysis.problem.problem import Model, Parts, Study
+from stakes.analysis.tallies.histogram import Ladder, climb
+from stakes.backends.table import Array
+from stakes.core import terms
+from stakes.core.capacity import Limit
+from stakes.core.costs import Sides
+from stakes.core.rules import UNREACHED, Bands, Score
+from stakes.core.terms import Term
+from stakes.io.cases import PART
+
+_MOST_TIES = 20
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """`cost` and `sums`, by action, outcome and term, are of the tuning rows.
+
+    `ties` are the other equally cheap thresholds, which flag more.
+    """
+
+    rule: Bands
+    cost: float
+    sums: Array
+    ties: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`limit` is the capacity that the sums allow for, which they can only where there are two actions.
+
+    The ladder's terms are: the basis; under a limit, the basis for just the cases within it; where that
+    limit makes flags, the slack without it; each cut's slack; and the square of the first cut's extra cost. `coarse`
+    is the ladder before any rung was split.
+    """
+
+    study: Study
+    sides: Sides
+    score: Score
+    limit: Limit | None
+    coarse: Ladder
+    ladder: Ladder
+
+    def sums(self, parts: Parts, rows: slice, power: int = 1) -> Array:
+        """Some of the ladder's terms, by term, outcome and rung, in the population's mix."""
+        sums = self.ladder.sums[rows]
+        total: Array = sums[:, parts[0]].copy()
+        for part in parts[1:]:
+            total += sums[:, part]
+        return total if self.study.shares is None else total * self.study.factors(parts)[:, None] ** power
+
+    def weights(self, parts: Parts) -> Array:
+        """By outcome, negative first, and rung."""
+        return self.sums(parts, slice(0, 1))[0, self.sides.negative_first]
+
+    def deciding_weights(self, parts: Parts) -> Array:
+        """As `weights`, but of just the cases whose action a threshold can change."""
+        row = len(self.study.basis) if self.limit and self.limit.overtime is None else 0
+        return self.sums(parts, slice(row, row + 1))[0, self.sides.negative_first]
+
+    def outcome_of(self, action: int, parts: Parts) -> tuple[dict[int, Array], Array | float]:
+        """If a rung is to get `action`: the sums that each action then really gets, and the overtime it costs."""
+        size, limit = len(self.study.basis), self.limit
+        everyone = self.sums(parts, slice(0, size))
+        if limit is None or limit.action != action:
+            return {action: everyone}, 0.0
+        placed = self.sums(parts, slice(size, 2 * size))
+        if limit.overtime is None:
+            return {action: placed, 1 - action: everyone - placed}, 0.0
+        return {action: everyone}, float(limit.overtime) * (everyone - placed)[0].sum(axis=0)
+
+    def cost_of(self, action: int, parts: Parts) -> Array:
+        taken, overtime = self.outcome_of(action, parts)
+        prices = self.study.coefficients
+        return np.asarray(sum(np.einsum("yj,jyr->r", prices[a], sums) for a, sums in taken.items()) + overtime)
+
+    def choices(self, parts: Parts, floors: bool) -> tuple[Choices, float]:
+        """Also the cost of giving every case the last action, to which the choices add.
+
+        Where no cut keeps the floors, those that come nearest are allowed.
+        """
+        order = self.sides.order
+        costs = np.array([self.cost_of(action, parts) for action in order])
+        extra = costs[:-1] - costs[1:]
+        if self.limit and self.limit.overtime is None:
+            # Taken directly, so that rungs outside the capacity come to exactly nothing.
+            size, prices = len(self.study.basis), self.study.coefficients
+            placed = self.sums(parts, slice(size, 2 * size))
+            extra = np.einsum("yj,jyr->r", prices[order[0]] - prices[order[1]], placed)[None]
+        choices = Choices(extra, self.sums(parts, slice(-len(order), -1)).sum(axis=1))
+        if floors:
+            shortfall, at_best = self._shortfalls(parts)
+            nearest = shortfall.min() * (1 + TIE)
+            choices = replace(choices, allowed=shortfall <= nearest, hopeful=at_best <= nearest)
+        return choices, float(costs[-1].sum())
+
+    def _shortfalls(self, parts: Parts) -> tuple[Array, Array]:
+        order, turn, weights = self.sides.order, self.sides.negative_first, self.weights(parts)
+        low, high = (
+            weights - taken[order[0]][0, turn] if order[0] in taken else weights
+            for taken, _ in (self.outcome_of(order[0], parts), self.outcome_of(order[-1], parts))
+        )
+        return floor_shortfalls(self.study.floors, high - low, low.sum(axis=1), weights.sum(axis=1))
+
+    def nearer_floors(self, parts: Parts) -> Array:
+        """The rungs inside which a cut might come nearer to the floors than any cut between rungs."""
+        shortfall, at_best = self._shortfalls(parts)
+        return np.asarray(at_best[:-1] < shortfall.min())
+
+    def can_keep_floors(self, parts: Parts) -> bool:
+        return not self._shortfalls(parts)[0].min()
+
+    def spare_choices(self, parts: Parts, cut: int) -> Choices:
+        """Where the limit makes flags, the cuts from the last case with a place up to `cut` all decide alike.
+
+        A batch with room to spare tells them apart, so they are priced without the limit.
+        """
+        size, prices, (low, high) = len(self.study.basis), self.study.coefficients, self.sides.order
+        extra = np.einsum("yj,jyr->r", prices[low] - prices[high], self.sums(parts, slice(0, size)))
+        slack = self.sums(parts, slice(2 * size, 2 * size + 1)).sum(axis=1)
+        last_placed = np.flatnonzero(self.deciding_weights(parts).sum(axis=0)[:cut] > 0).max(initial=-1)
+        positions = np.arange(len(extra) + 1)
+        allowed = (last_placed < positions) & (positions <= cut)
+        return Choices(extra[None], slack, allowed, allowed | (positions == last_placed))
+
+    def cuts(self, parts: Parts, choices: Choices) -> list[int]:
+        cuts = choices.cuts()
+        return self.spare_choices(parts, cuts[0]).cuts() if _makes_flags(self.limit, self.sides) else cuts
+
+    def rule(self, parts: Parts, floors: bool = False) -> Bands:
+        return self.bands(self.cuts(parts, self.choices(parts, floors)[0]))
+
+    def bands(self, cuts: Sequence[int]) -> Bands:
+        lows, order = self.ladder.lows, self.sides.order
+        if _makes_flags(self.limit, self.sides) and cuts[0] == len(lows):
+            return Bands(self.score, (UNREACHED,), order)
+        starts = [(-np.inf, order[0])]
+        for cut, stop, action in zip(cuts, [*cuts[1:], len(lows)], order[1:], strict=True):
+            if cut < stop:
+                starts.append((float(lows[cut]), action))
+        return Bands(self.score, tuple(start for start, _ in starts[1:]), tuple(action for _, action in starts))
+
+    def tune(self, parts: Parts, floors: bool = False) -> Tuned:
+        choices, base = self.choices(parts, floors)
+        cuts, lows = self.cuts(parts, choices), self.ladder.lows
+        sums = np.zeros(self.study.coefficients.shape)
+        for wanted, (start, stop) in zip(self.sides.order, pairwise([0, *cuts, len(lows)]), strict=True):
+            for action, values in self.outcome_of(wanted, parts)[0].items():
+                sums[action] += values[..., start:stop].sum(axis=-1).T
+        ties: list[float | None] = []
+        if len(cuts) == 1:
+            counted, exact = self.deciding_weights(parts).sum(axis=0) > 0, lows == self.ladder.highs
+            others = [i for i in choices.ties()[::-1] if i < cuts[0] and counted[i] and exact[i]][:_MOST_TIES]
+            ties = [self.threshold(i) for i in others]
+        return Tuned(self.bands(cuts), base + choices.least, sums, tuple(ties))
+
+    def threshold(self, position: int) -> float | None:
+        lows = self.ladder.lows
+        return self.score.turned(float(lows[position])) if position < len(lows) else None
+
+
+def _makes_flags(limit: Limit | None, sides: Sides) -> bool:
+    """Whether the limit is on the negative action, so that the cases it turns away are flagged."""
+    return limit is not None and limit.overtime is None and limit.action == sides.order[0]
+
+
+def survey(study: Study, sides: Sides, model: Model, fixed_cuts: Sequence[float]) -> Survey:
+    """Exact wherever a tuned rule could cut, and at `fixed_cuts`."""
+    [score] = model.scores
+    limit = study.capacity.limits[0] if study.capacity and len(sides.order) == 2 else None
+    prices = study.coefficients
+    extras = [study.realised(prices[low] - prices[high]) for low, high in pairwise(sides.order)]
+    sums = [study.weight * term for term in study.basis]
+    if limit:
+        share = _share_within(study, sides, score, limit)
+        sums += [term * share for term in sums]
+        if _makes_flags(limit, sides):
+            sums.append(study.weight * terms.apply("min", extras[0], 0.0))
+        if limit.overtime is None:
+            extras = [extras[0] * share]
+        else:
+            extras = [extras[0] + (1.0 - share) * float(limit.overtime * (1 if limit.action == sides.order[0] else -1))]
+    sums += [study.weight * terms.apply("min", extra, 0.0) for extra in extras]
+    sums.append(study.powers[2] * extras[0] * extras[0])
+    keys = [study.part_key, study.outcome_key]
+    coarse = climb(study.table, score.term, study.are_probabilities(model), keys, sums, study.where)
+    found = Survey(study, sides, score, limit, coarse, coarse)
+
+    def doubtful(ladder: Ladder) -> Array:
+        rungs, divisible = ladder.straddling(fixed_cuts), ladder.lows < ladder.highs
+        so_far = replace(found, ladder=ladder)
+        for parts in study.design.fits:
+            if study.floors:
+                rungs |= so_far.nearer_floors(parts)
+            for floors in {False, bool(study.floors)}:
+                choices, _ = so_far.choices(parts, floors)
+                rungs |= choices.doubtful(divisible)
+                if choices.allowed is not None and study.capacity and limit is None:
+                    # Priced under the capacity, the first cut tends to fall just where a floor starts to bind.
+                    rungs |= choices.allowed[:-1] != choices.allowed[1:]
+                if _makes_flags(limit, sides):
+                    rungs |= so_far.spare_choices(parts, choices.cuts()[0]).doubtful(divisible)
+        return rungs
+
+    return replace(found, ladder=coarse.settled(doubtful))
+
+
+def _share_within(study: Study, sides: Sides, score: Score, limit: Limit) -> Term:
+    """How much of a place each case would get if the rule asked for one for every case.
+
+    A threshold asks for the cases at one end of the ranking, so this does not depend on the threshold.
+    """
+    priority = score.term * (1 if limit.action == sides.order[-1] else -1.0)
+    design = study.design
+    shares = {parts: place_share(study.pool(parts), limit, priority) for parts in {design.fits[-1], design.judged}}
+    return terms.select(PART, [shares[design.with_part(part)] for part in design.parts])

@@ -1,0 +1,1 @@
+"""What other costs would change."""

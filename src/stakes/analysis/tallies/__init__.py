@@ -1,0 +1,1 @@
+"""Sums by score."""

@@ -1,0 +1,1 @@
+"""The engines that work out terms: NumPy, Spark and SQL."""

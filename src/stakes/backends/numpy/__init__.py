@@ -1,0 +1,1 @@
+"""Terms and tallies on this machine."""

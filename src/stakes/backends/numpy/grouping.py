@@ -1,0 +1,220 @@
+"""Running tallies over blocks of rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stakes.backends.numpy.evaluator import Evaluator, is_array
+from stakes.backends.table import Array, Key, Query, Tally
+
+_WORD = 1 << 62
+_DENSE_NUMBERS = 1 << 23
+_PENDING_ROWS = 1 << 19
+
+
+def _words(keys: Sequence[Key]) -> list[list[Key]]:
+    """Neighbouring keys of known size are packed into one integer."""
+    words: list[list[Key]] = []
+    for key in keys:
+        if words and key.size and 0 < _size(words[-1]) * key.size < _WORD:
+            words[-1].append(key)
+        else:
+            words.append([key])
+    return words
+
+
+def _size(word: Sequence[Key]) -> int:
+    return math.prod(key.size or 0 for key in word)
+
+
+def _pack(word: Sequence[Key], block: Evaluator) -> tuple[int, int, Any]:
+    """The packed key as a part common to all rows, a bound on the rest, and the rest (None if there is none)."""
+    common, span, rest, stride = 0, 1, None, _size(word)
+    for key in word:
+        size = key.size or 1
+        stride //= size
+        digit = block(key.term)
+        if not is_array(digit):
+            common += int(digit) * stride
+            continue
+        span += (size - 1) * stride
+        if rest is not None:
+            rest = rest + np.multiply(digit, stride, dtype=rest.dtype, casting="unsafe")
+        elif stride == 1:
+            rest = digit
+        else:
+            rest = np.multiply(digit, stride, dtype=np.min_scalar_type(stride * size), casting="unsafe")
+    return common, span, None if rest is None else rest.astype(np.intp, copy=False)
+
+
+def _unpack(word: Sequence[Key], packed: Array) -> list[Array]:
+    if word[0].size is None:
+        return [packed]
+    digits = []
+    for key in reversed(word):
+        packed, digit = np.divmod(packed, key.size or 1)
+        digits.append(digit)
+    return digits[::-1]
+
+
+def _add_at(totals: Array, index: Array | None, values: Any) -> None:
+    """Without values, count. Without an index, everything goes to the first slot."""
+    if index is None:
+        totals[0] += np.sum(values)
+    elif 8 * len(totals) < len(index):
+        totals += np.bincount(index, values, len(totals))
+    else:
+        np.add.at(totals, index, np.asarray(1 if values is None else values, totals.dtype))
+
+
+def _widen(lows: Array, highs: Array, index: Array, values: Any) -> None:
+    # `at` is fast only with values of the very type that it writes.
+    values = np.asarray(values, np.float64)
+    np.minimum.at(lows, index, values)
+    np.maximum.at(highs, index, values)
+
+
+@dataclass
+class _Totals:
+    rows: Array
+    sums: Array
+    lows: Array
+    highs: Array
+
+    @classmethod
+    def empty(cls, query: Query, size: int) -> "_Totals":
+        extremes = (len(query.extremes), size)
+        sums = np.zeros((len(query.sums), size))
+        return cls(np.zeros(size, np.int64), sums, np.full(extremes, np.inf), np.full(extremes, -np.inf))
+
+
+class DenseTally:
+    """A slot for every possible key.
+
+    A term is often one value for a whole block. Such blocks are only counted, and multiplied out at the end.
+    """
+
+    def __init__(self, query: Query) -> None:
+        self.query = query
+        self.totals = _Totals.empty(query, _size(query.keys))
+        self.counted: dict[tuple[int, int, tuple[float, ...]], Array] = {}
+
+    def add(self, block: Evaluator) -> None:
+        start, span, index = _pack(self.query.keys, block)
+        totals, values = self.totals, [block(term) for term in self.query.sums]
+        kind = (start, span, tuple(0.0 if is_array(each) else float(each) for each in values))
+        if kind not in self.counted:
+            if len(self.counted) * span > _DENSE_NUMBERS // 4:
+                self._multiply_out()
+            self.counted[kind] = np.zeros(span, np.int64)
+        _add_at(self.counted[kind], index, block.rows if index is None else None)
+        for total, each in zip(totals.sums, values, strict=True):
+            if is_array(each):
+                _add_at(total[start : start + span], index, each)
+        for low, high, term in zip(totals.lows, totals.highs, self.query.extremes, strict=True):
+            if index is None:
+                least, greatest = block.ends(term)
+                low[start], high[start] = min(low[start], least), max(high[start], greatest)
+            else:
+                _widen(low[start:], high[start:], index, block(term))
+
+    def _multiply_out(self) -> None:
+        for (start, span, values), counts in self.counted.items():
+            self.totals.rows[start : start + span] += counts
+            for total, value in zip(self.totals.sums, values, strict=True):
+                if value:
+                    total[start : start + span] += counts * value
+        self.counted = {}
+
+    def finish(self, others: Sequence["DenseTally"]) -> Tally:
+        totals = self.totals
+        self._multiply_out()
+        for other in others:
+            other._multiply_out()
+            totals.rows += other.totals.rows
+            totals.sums += other.totals.sums
+            np.minimum(totals.lows, other.totals.lows, out=totals.lows)
+            np.maximum(totals.highs, other.totals.highs, out=totals.highs)
+        used = np.flatnonzero(totals.rows)
+        keys = _unpack(self.query.keys, used) if self.query.keys else []
+        return Tally(keys, totals.rows[used], totals.sums[:, used], totals.lows[:, used], totals.highs[:, used])
+
+
+class SparseTally:
+    """Only the keys that occur. Rows wait in a list, which is grouped whenever it has doubled."""
+
+    def __init__(self, query: Query) -> None:
+        self.query, self.words = query, _words(query.keys)
+        nothing = [np.zeros(0, np.intp if word[0].size else float) for word in self.words]
+        self.pieces = [(nothing, _Totals.empty(query, 0))]
+        self.pending = 0
+
+    def add(self, block: Evaluator) -> None:
+        words = []
+        for word in self.words:
+            if word[0].size is None:
+                words.append(block.array(word[0].term).astype(np.float64))
+            else:
+                common, _, rest = _pack(word, block)
+                words.append(np.full(block.rows, common) if rest is None else rest + common)
+        # Codes repeat, so a block of them shrinks at once. Other keys wait to be sorted together.
+        if len(words) == 1 and self.words[0][0].size:
+            ordered = np.sort(words[0])
+            distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+            words, totals = [distinct], self._by_slot(block, np.searchsorted(distinct, words[0]), len(distinct))
+        else:
+            sums, ends = (
+                np.array([block.array(term) for term in terms], np.float64).reshape(-1, block.rows)
+                for terms in (self.query.sums, self.query.extremes)
+            )
+            totals = _Totals(np.ones(block.rows, np.int64), sums, ends, ends)
+        self.pieces.append((words, totals))
+        self.pending += len(totals.rows)
+        if self.pending > max(_PENDING_ROWS, len(self.pieces[0][1].rows)):
+            self._group()
+
+    def _by_slot(self, block: Evaluator, slots: Array, size: int) -> _Totals:
+        totals = _Totals.empty(self.query, size)
+        totals.rows = np.bincount(slots)
+        for total, term in zip(totals.sums, self.query.sums, strict=True):
+            total[:] = np.bincount(slots, values) if is_array(values := block(term)) else totals.rows * values
+        for low, high, term in zip(totals.lows, totals.highs, self.query.extremes, strict=True):
+            _widen(low, high, slots, block(term))
+        return totals
+
+    def _group(self) -> None:
+        words = [np.concatenate(word) for word in zip(*(words for words, _ in self.pieces), strict=True)]
+        order = np.argsort(words[0]) if len(words) == 1 else np.lexsort(words[::-1])
+        words = [word[order] for word in words]
+        first = np.zeros(len(order), bool)
+        first[:1] = True
+        for word in words:
+            first[1:] |= word[1:] != word[:-1]
+        starts = np.flatnonzero(first)
+
+        def reduced(function: np.ufunc, name: str) -> Array:
+            values = np.concatenate([getattr(totals, name) for _, totals in self.pieces], axis=-1).take(order, axis=-1)
+            return values if len(starts) == len(order) else function.reduceat(values, starts, axis=-1)
+
+        totals = _Totals(
+            reduced(np.add, "rows"), reduced(np.add, "sums"), reduced(np.minimum, "lows"), reduced(np.maximum, "highs")
+        )
+        self.pieces, self.pending = [([word[starts] for word in words], totals)], 0
+
+    def finish(self, others: Sequence["SparseTally"]) -> Tally:
+        self.pieces += [piece for other in others for piece in other.pieces]
+        self._group()
+        words, totals = self.pieces[0]
+        keys = [digit for word, packed in zip(self.words, words, strict=True) for digit in _unpack(word, packed)]
+        return Tally(keys, totals.rows, totals.sums, totals.lows, totals.highs)
+
+
+def running_tally(query: Query, rows: int) -> DenseTally | SparseTally:
+    """Dense, unless its slots would take much memory or far outnumber the table's rows."""
+    slots = _size(query.keys)
+    numbers = slots * (1 + len(query.sums) + 2 * len(query.extremes))
+    dense = slots == 1 or (0 < slots <= 4 * rows + 1000 and numbers <= _DENSE_NUMBERS)
+    return DenseTally(query) if dense else SparseTally(query)

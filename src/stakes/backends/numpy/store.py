@@ -1,0 +1,156 @@
+"""Typed columns on this machine: in memory up to a budget, and past it in a nameless temporary file."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+
+from stakes.backends.numpy.evaluator import Evaluator
+from stakes.backends.numpy.grouping import running_tally
+from stakes.backends.progress import progress
+from stakes.backends.table import Array, Query, Tally
+from stakes.core.errors import StakesError
+from stakes.core.terms import Term
+
+MEMORY_BYTES = 96 << 20
+EXACT_ROWS = 250_000
+_CHUNK_ROWS = 1 << 18
+_SAMPLE_ROWS = 20_000
+# Fixed, so that sums are added in the same order on every machine.
+_LANES = 2
+
+
+@dataclass(frozen=True)
+class _Spilled:
+    offset: int
+    dtype: np.dtype[Any]
+    ends: tuple[float, float]
+
+
+class Store:
+    """A `Table` of blocks of rows. Within a block, a field is an array or one value for all rows."""
+
+    def __init__(self, *, spill: bool = True) -> None:
+        self.rows = 0
+        self.exact_rows = EXACT_ROWS
+        self.cleanup = ExitStack()  # For what must live as long as the evaluation, such as rows held by Spark.
+        self._blocks: list[tuple[int, dict[str, Any]]] = []
+        self._room = MEMORY_BYTES if spill else float("inf")
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> "Store":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._blocks.clear()
+        if self._file is not None:
+            self._file.close()
+        self.cleanup.close()
+
+    def mark(self) -> int:
+        return len(self._blocks)
+
+    def rewind(self, mark: int) -> None:
+        """Forget the rows appended since `mark`."""
+        del self._blocks[mark:]
+        self.rows = sum(rows for rows, _ in self._blocks)
+
+    def append(self, fields: Mapping[str, Any], rows: int) -> None:
+        size = sum(values.nbytes for values in fields.values() if np.ndim(values))
+        keep = size <= self._room
+        self._room -= size if keep else 0
+        self.rows += rows
+        for start in range(0, rows, _CHUNK_ROWS):
+            chunk = {name: x[start : start + _CHUNK_ROWS] if np.ndim(x) else x for name, x in fields.items()}
+            stored = chunk if keep else {name: self._write(x) if np.ndim(x) else x for name, x in chunk.items()}
+            self._blocks.append((min(_CHUNK_ROWS, rows - start), stored))
+
+    def _write(self, values: Array) -> _Spilled:
+        try:
+            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 - closed on exit
+            offset = self._file.seek(0, os.SEEK_END)
+            self._file.write(np.ascontiguousarray(values).data)
+            self._file.flush()
+        except OSError as error:
+            raise StakesError(
+                f"Cannot keep the columns of this large input in {tempfile.gettempdir()}: {error.strerror}. "
+                "Set TMPDIR to a folder with more room."
+            ) from None
+        return _Spilled(offset, values.dtype, (values.min(), values.max()))
+
+    def _read(self, place: _Spilled, rows: int) -> Array:
+        values = np.empty(rows, place.dtype)
+        file: Any = self._file
+        with self._lock:
+            file.seek(place.offset)
+            file.readinto(values.data)
+        return values
+
+    def blocks(self, start: int = 0, step: int = 1) -> Iterator[Evaluator]:
+        """The rows in the order that they were appended."""
+        for rows, stored in self._blocks[start::step]:
+            ends = {name: place.ends for name, place in stored.items() if isinstance(place, _Spilled)}
+            yield Evaluator(_Fields(stored, rows, self._read), rows, ends=ends)
+
+    def tally(self, *queries: Query) -> list[Tally]:
+        lanes = _LANES if self.rows > _CHUNK_ROWS else 1
+        stop = threading.Event()
+        with progress("Analysing") as advance, ThreadPoolExecutor(lanes) as pool:
+            try:
+                others = [pool.submit(self._run, queries, lane, lanes, stop, None) for lane in range(1, lanes)]
+                mine = self._run(queries, 0, lanes, stop, advance)
+                theirs = [other.result() for other in others]
+            finally:
+                stop.set()
+        return [tally.finish([lane[position] for lane in theirs]) for position, tally in enumerate(mine)]
+
+    def _run(
+        self,
+        queries: Sequence[Query],
+        lane: int,
+        lanes: int,
+        stop: threading.Event,
+        advance: Callable[[float], None] | None,
+    ) -> list[Any]:
+        tallies = [running_tally(query, self.rows) for query in queries]
+        with np.errstate(all="ignore"):
+            for done, block in enumerate(self.blocks(lane, lanes)):
+                if stop.is_set():
+                    break
+                for query, tally in zip(queries, tallies, strict=True):
+                    if chosen := block.subset(query.where):
+                        tally.add(chosen)
+                if advance:
+                    advance(done * lanes / len(self._blocks))
+        return tallies
+
+    def sample(self, term: Term) -> Array:
+        # An odd stride, because blocks alternate between outcomes.
+        blocks = list(self.blocks(0, len(self._blocks) // 50 | 1))
+        stride = sum(block.rows for block in blocks) // _SAMPLE_ROWS + 1
+        pieces = []
+        while blocks:
+            block = blocks.pop()
+            chosen = np.arange(0, block.rows, stride)
+            pieces.append(Evaluator(block.fields, len(chosen), chosen).array(term))
+        return np.concatenate(pieces)
+
+
+class _Fields(dict[str, Any]):
+    """Reads a spilled field when a term first needs it."""
+
+    def __init__(self, stored: Mapping[str, Any], rows: int, read: Callable[[_Spilled, int], Array]) -> None:
+        super().__init__()
+        self._stored, self._rows, self._read = stored, rows, read
+
+    def __missing__(self, name: str) -> Any:
+        values = self._stored[name]
+        self[name] = self._read(values, self._rows) if isinstance(values, _Spilled) else values
+        return self[name]

@@ -1,0 +1,79 @@
+"""A `Table` whose sums Spark works out."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from stakes.backends.spark.expressions import array_literal, with_terms
+from stakes.backends.table import Array, Query, Tally
+from stakes.core import terms
+from stakes.core.terms import Term
+
+EXACT_ROWS = 5_000
+_SAMPLED_ROWS = 500_000
+_QUANTILES = 2_000
+
+
+class SparkTable:
+    """`frame` has a column for each `column` and `code` term, under the name that `stored` gives."""
+
+    def __init__(self, frame: DataFrame, rows: int) -> None:
+        self.frame, self.rows, self.exact_rows = frame, rows, EXACT_ROWS
+
+    def tally(self, *queries: Query) -> list[Tally]:
+        """Each case gives a row to each query that it meets, so that one grouping answers them all."""
+        wanted = [([key.term for key in query.keys], query.sums, query.extremes) for query in queries]
+        keys, sums, extremes = (
+            [f"{kind}{position}" for position in range(max(map(len, lists)))]
+            for kind, lists in zip(("key", "sum", "extreme"), zip(*wanted, strict=True), strict=True)
+        )
+        rows = []
+        for position, (query, lists) in enumerate(zip(queries, wanted, strict=True)):
+            padded = (_padded(each, len(names)) for each, names in zip(lists, (keys, sums, extremes), strict=True))
+            mark = terms.number(position) if query.where is None else terms.where(query.where, position, -1)
+            rows.append([mark, *chain.from_iterable(padded)])
+        totals = [*(f"sum({name})" for name in sums), *(f"{end}({x})" for end in ("min", "max") for x in extremes)]
+        stacked = _stacked(self._wanted_by(queries), rows, ["query", *keys, *sums, *extremes])
+        grouped = stacked.where("query >= 0").groupBy("query", *keys)
+        found = _collect(grouped.agg(*map(sql.expr, ["count(1)", *totals])))
+        found = found[:, np.lexsort(found[len(keys) :: -1])]
+        sections = np.cumsum([1, len(keys), 1, len(sums), len(extremes)])
+        return [_tally(query, *np.split(found[:, found[0] == i], sections)[1:]) for i, query in enumerate(queries)]
+
+    def _wanted_by(self, queries: Sequence[Query]) -> DataFrame:
+        """Near an optimum many queries each want a few cases, so the rest are dropped before they are multiplied."""
+        conditions = [query.where for query in queries if query.where is not None]
+        if len(queries) == 1 or len(conditions) < len(queries):
+            return self.frame
+        return _stacked(self.frame, [[terms.fold("or", conditions)]], ["wanted"], "*").where("wanted > 0")
+
+    def sample(self, term: Term) -> Array:
+        """Evenly spaced quantiles stand in for cases."""
+        frame, [text] = with_terms(self.frame.sample(fraction=min(1.0, _SAMPLED_ROWS / self.rows), seed=0), [term])
+        shares = array_literal(np.linspace(0, 1, _QUANTILES + 1))
+        return np.asarray(_collect(frame.selectExpr(f"explode(percentile_approx({text}, {shares}))"))[0])
+
+
+def _stacked(frame: DataFrame, rows: Sequence[Sequence[Term]], names: Sequence[str], *kept: str) -> DataFrame:
+    """Spark moves no filter past `stack`. Past a projection it would, and would copy out every shared part."""
+    frame, texts = with_terms(frame, list(chain.from_iterable(rows)))
+    values = ", ".join(f"CAST({text} AS DOUBLE)" for text in texts)
+    return frame.selectExpr(*kept, f"stack({len(rows)}, {values}) AS ({', '.join(names)})")
+
+
+def _padded(given: Sequence[Term], size: int) -> list[Term]:
+    return [*given, *[terms.number(0)] * (size - len(given))]
+
+
+def _collect(frame: DataFrame) -> Array:
+    """By column, then row."""
+    return np.fromiter(chain.from_iterable(frame.collect()), float).reshape(-1, len(frame.columns)).T
+
+
+def _tally(query: Query, keys: Array, rows: Array, sums: Array, lows: Array, highs: Array) -> Tally:
+    typed = [row if key.size is None else row.astype(np.intp) for key, row in zip(query.keys, keys, strict=False)]
+    ends = len(query.extremes)
+    return Tally(typed, rows[0].astype(np.int64), sums[: len(query.sums)], lows[:ends], highs[:ends])

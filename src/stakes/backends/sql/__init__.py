@@ -1,0 +1,1 @@
+"""Terms as SQL for each database."""

@@ -1,0 +1,120 @@
+"""Terms as SQL that does the same double-precision arithmetic as NumPy."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from sqlglot import exp
+
+from stakes.backends.sql.dialect import Dialect
+from stakes.backends.sql.nodes import Node, all_of, any_of, bracketed, call, case, integer
+from stakes.backends.sql.steps import named_parts
+from stakes.core import terms
+from stakes.core.terms import Term
+
+_ARITHMETIC = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul}
+_COMPARISONS = {">=": (exp.GTE, exp.LTE), ">": (exp.GT, exp.LT), "==": (exp.EQ, exp.EQ)}
+_FUNCTIONS = {"abs": exp.Abs, "sqrt": exp.Sqrt, "exp": exp.Exp, "log": exp.Ln}
+
+
+def value(term: Term, dialect: Dialect) -> Node:
+    return _in_steps(term, dialect, lambda writer: writer.node(term))
+
+
+def choice(term: Term, dialect: Dialect, option: Callable[[int], Node]) -> Node:
+    """The term gives a position, and the SQL gives the option at it."""
+    return _in_steps(term, dialect, lambda writer: writer.result(term, lambda level: option(int(level))))
+
+
+def condition(term: Term, dialect: Dialect) -> Node:
+    if not named_parts(term, dialect.nesting):
+        return value(term, dialect)
+    # In some databases a subquery cannot give a condition.
+    return exp.EQ(this=choice(terms.where(term, 1, 0), dialect, integer), expression=integer(1))
+
+
+def _in_steps(term: Term, dialect: Dialect, last: Callable[["_Writer"], Node]) -> Node:
+    steps, scope = named_parts(term, dialect.nesting), dialect.scope
+    names = {x: scope.reference(step, place) for step, parts in enumerate(steps) for place, x in enumerate(parts)}
+    writer = _Writer(dialect, names)
+    values = [[writer.spelled_out(part) for part in parts] for parts in steps]
+    return scope.around(values, last(writer)) if steps else last(writer)
+
+
+class _Writer:
+    def __init__(self, dialect: Dialect, names: Mapping[Term, Node]) -> None:
+        self.dialect, self.names = dialect, names
+
+    def result(self, term: Term, spell: Callable[[float], Node]) -> Node:
+        """The term where it is the value of a CASE. `spell` writes each number that it may come to."""
+        if term.operation == "number":
+            return spell(term.value)
+        if term.operation == "where":
+            test, yes, no = term.operands
+            return case([(self.node(test), self.result(yes, spell))], self.result(no, spell))
+        if term.operation == "step":
+            cuts, levels = term.value
+            tests = [self._against(">=", term.operands[0], cut) for cut in cuts]
+            return case(list(zip(tests, map(spell, levels[1:]), strict=True))[::-1], spell(levels[0]))
+        return self.node(term)
+
+    def node(self, term: Term) -> Node:
+        return self.names[term].copy() if term in self.names else self.spelled_out(term)
+
+    def spelled_out(self, term: Term) -> Node:
+        operation, operands = term.operation, term.operands
+        if operation in _ARITHMETIC:
+            loose = (exp.Add, exp.Sub)
+            left = bracketed(self.node(operands[0]), loose if operation == "*" else ())
+            right = bracketed(self.node(operands[1]), (exp.Binary,) if operation == "*" else (*loose, exp.Neg))
+            return _ARITHMETIC[operation](this=left, expression=right)
+        if operation in _FUNCTIONS:
+            return _FUNCTIONS[operation](this=self.node(operands[0]))
+        if operation in _COMPARISONS:
+            return self._comparison(operation, *operands)
+        match operation:
+            case "number":
+                return self.dialect.double(term.value)
+            case "column":
+                return self.dialect.number(term.value)
+            case "/":
+                return self._quotient(*operands)
+            case "and":
+                return all_of(map(self.node, operands))
+            case "or":
+                return any_of(map(self.node, operands))
+            case "min" | "max":
+                # Databases differ on nulls here. None counts, as a case with a null input gets no decision.
+                return call(self.dialect.extremes[operation], *map(self.node, operands))
+            case "where" | "step":
+                return self.result(term, self.dialect.lone_double)
+            case "ramp":
+                return self._ramp(operands[0], *term.value)
+        raise ValueError(f"A rule does not use the operation {operation}.")
+
+    def _quotient(self, top: Term, bottom: Term) -> Node:
+        divisor = self.node(bottom)
+        if bottom.constant is None:
+            divisor = exp.Nullif(this=divisor, expression=integer(0))
+        # Both sides are doubles already, so SQLGlot is told to add no cast and no guard.
+        typed = self.dialect.grammar.TYPED_DIVISION
+        return exp.Div(this=bracketed(self.node(top), (exp.Add, exp.Sub)), expression=divisor, typed=typed)
+
+    def _comparison(self, operation: str, left: Term, right: Term) -> Node:
+        if right.constant is not None:
+            return self._against(operation, left, right.constant)
+        if left.constant is not None:
+            return self._against(operation, right, left.constant, mirrored=True)
+        return _COMPARISONS[operation][0](this=self.node(left), expression=self.node(right))
+
+    def _against(self, operation: str, term: Term, constant: float, mirrored: bool = False) -> Node:
+        if term.operation == "*" and term.operands[1].constant == -1 and term not in self.names:
+            return self._against(operation, term.operands[0], -constant, not mirrored)
+        is_bare = term.operation == "column" and term not in self.names
+        subject = self.dialect.compared(term.value) if is_bare else self.node(term)
+        return _COMPARISONS[operation][mirrored](this=subject, expression=self.dialect.double(constant))
+
+    def _ramp(self, term: Term, xs: Sequence[float], ys: Sequence[float], slopes: Sequence[float]) -> Node:
+        branches = []
+        for x, y, slope in zip(xs, ys, slopes, strict=True):
+            line = self.node((term - x) * slope + y) if slope else self.dialect.lone_double(y)
+            branches.append((self._against(">=", term, x), line))
+        return case(branches[::-1], self.dialect.lone_double(ys[0]))

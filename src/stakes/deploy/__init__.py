@@ -1,0 +1,1 @@
+"""A policy at work: on frames, files, Spark and in SQL."""

@@ -1,0 +1,144 @@
+"""Decisions joined to the cases, in a frame or in a file."""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from stakes.api.outputs import check_outputs
+from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import name_key
+from stakes.core.workload import Applied
+from stakes.deploy.deciding import Decided, Deciding
+from stakes.io.atomic import replacing
+from stakes.io.loading import is_spark
+from stakes.io.reading.frames import unnamed_index
+from stakes.io.reading.headers import unique_names
+from stakes.io.reading.options import DEFAULTS, ReadOptions
+from stakes.io.reading.reader import Reader
+from stakes.io.writing.formats import Layout, writer_for
+from stakes.render.applied import applied_data, applied_outline
+from stakes.render.terminal import as_text
+
+if TYPE_CHECKING:
+    from stakes.api.policy import Policy
+
+_USUAL_NAMES = ("decision", "expected_cost")
+
+
+@dataclass(frozen=True, repr=False)
+class ApplyResult(Applied):
+    """What `Policy.apply` returns."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same document as `--json` prints."""
+        return applied_data(self)
+
+    def __repr__(self) -> str:
+        return as_text(applied_outline(self))
+
+
+def added_columns(policy: "Policy", decision: str, cost: str | None) -> list[str]:
+    if cost is not None and policy.decider.pricing is None:
+        raise StakesError("--cost-column has no effect: this rule reads no probabilities, so it has no expected cost.")
+    names = [decision, _USUAL_NAMES[1] if cost is None else cost] if policy.decider.pricing else [decision]
+    if len({name_key(name) for name in names} - {""}) < len(names):
+        raise StakesError("--decision-column and --cost-column need names of their own.")
+    return names
+
+
+def decide_frame(
+    policy: "Policy", frame: Any, names: Sequence[str], tie_break: str | None, options: ReadOptions
+) -> Any:
+    if is_spark(frame):
+        from stakes.deploy.spark import decide_spark
+
+        if options != DEFAULTS or tuple(names) != _USUAL_NAMES[: len(names)]:
+            raise StakesError("With a Spark frame, decide takes only tie_break. Rename and convert columns in Spark.")
+        return decide_spark(policy, frame, tie_break)
+    if isinstance(frame, str | os.PathLike):
+        raise StakesError("decide takes a frame. For a file, use apply(cases, output).")
+    is_lazy = isinstance(frame, pl.LazyFrame)
+    frame = frame.collect() if is_lazy else frame
+    deciding = Deciding(policy, frame, options, tie_break=tie_break)
+    _require_free(names, deciding.reader)
+    pieces = deciding.run(lambda decided: [(each.actions, each.expected_costs) for each in decided])
+    actions, *costs = (np.concatenate(part) for part in list(zip(*pieces, strict=True))[: len(names)])
+    if len(actions) != deciding.reader.total_rows:
+        raise StakesError("The frame has rows with no values, which cannot be decided. Remove them.")
+    for caveat in deciding.capacity_caveats:
+        warnings.warn(caveat.message, stacklevel=3)
+    decided = _with_columns(frame, names, policy.costs.actions, actions, costs)
+    return decided.lazy() if is_lazy else decided
+
+
+def _is_pandas(frame: object) -> bool:
+    return hasattr(frame, "isetitem")
+
+
+def _with_columns(frame: Any, names: Sequence[str], labels: Sequence[str], actions: Any, costs: list[Any]) -> Any:
+    if isinstance(frame, pl.DataFrame):
+        return frame.hstack(list(map(pl.Series, names, [pl.Series(labels).gather(actions), *costs])))
+    added = dict(zip(names, [np.array(labels, object)[actions], *costs], strict=True))
+    if isinstance(frame, Mapping):
+        return {**frame, **added}
+    is_pandas = _is_pandas(frame)
+    frame = frame.copy(deep=False) if is_pandas else frame
+    for name, values in added.items():
+        if is_pandas:
+            frame[name] = values
+        else:
+            import pyarrow
+
+            frame = frame.append_column(name, pyarrow.array(values))
+    return frame
+
+
+def apply_to_file(
+    policy: "Policy", cases: Any, output: Path, names: Sequence[str], tie_break: str | None, options: ReadOptions
+) -> ApplyResult:
+    if is_spark(cases):
+        raise StakesError("For a Spark frame, use decide, and write its result with Spark.")
+    check_outputs([], output, [cases])
+    write = writer_for(output, [*names, *policy.costs.actions])
+    deciding = Deciding(policy, cases, options, tie_break=tie_break, keep_all=True)
+    reader, labels = deciding.reader, pl.Series(policy.costs.actions)
+    _require_free(names, reader)
+
+    index = unnamed_index(cases)
+    taken = [*reader.headers, *names]
+    layout = Layout(reader, names, unique_names([*taken, *["index"] * len(index)])[len(taken) :])
+
+    def joined(decided: Iterator[Decided]) -> Iterator[pl.DataFrame]:
+        done = 0
+        for each in decided:
+            assert each.batch.frame is not None
+            leading = [
+                level.slice(done, each.batch.rows).alias(name)
+                for name, level in zip(layout.leading, index, strict=True)
+            ]
+            added = map(pl.Series, names, [labels.gather(each.actions), each.expected_costs])
+            yield pl.DataFrame({column.name: column for column in (*leading, *each.batch.frame, *added)})
+            done += each.batch.rows
+
+    def consume(draft: Path, decided: Iterator[Decided]) -> None:
+        write(draft, joined(decided), layout)
+
+    with replacing(output) as draft:
+        deciding.run(partial(consume, draft))
+    return ApplyResult(**vars(deciding.summary(str(output))))
+
+
+def _require_free(names: Sequence[str], reader: Reader) -> None:
+    for name, option in zip(names, ("decision", "cost"), strict=False):
+        if name_key(name) in map(name_key, reader.headers):
+            raise StakesError(
+                f"{reader.name} already has a column {quoted(name)}. "
+                f"Name the new one with --{option}-column (in Python, {option}_column)."
+            )

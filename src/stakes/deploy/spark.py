@@ -1,0 +1,132 @@
+"""Decisions as columns of a Spark frame."""
+
+import warnings
+from contextlib import ExitStack
+
+import numpy as np
+import polars as pl
+from pyspark.sql import Column as Expression
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as sql
+
+from stakes.analysis.capacity.allocation import allocate
+from stakes.analysis.capacity.cutoffs import Pool
+from stakes.api.policy import DECISION, EXPECTED_COST
+from stakes.backends.spark.expressions import stored, with_terms
+from stakes.backends.spark.keeping import keep
+from stakes.backends.table import Key
+from stakes.core import limits, terms
+from stakes.core.capacity import Capacity
+from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import name_key
+from stakes.core.policy import PolicySpec
+from stakes.core.terms import Term
+from stakes.deploy.ties import Contests, would_sort_wrongly
+from stakes.io.cases import GROUP
+from stakes.io.checks import of_policy
+from stakes.io.reading.options import Column
+from stakes.io.spark.columns import FIRST_ROWS, Labels, by_position, with_codes
+from stakes.io.spark.loading import NAME
+from stakes.io.spark.reader import SparkReader
+
+_CODE, _CONTEST, _OPEN, _RANK, _ACTION = map(terms.code, ("code", "contest", "open", "rank", "action"))
+
+
+def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) -> DataFrame:
+    """Lazy, except that a capacity's cutoffs are found now. Without one, a bad row fails the job that reaches it."""
+    decider, capacity = policy.decider, policy.capacity
+    names = [DECISION, EXPECTED_COST] if decider.pricing else [DECISION]
+    policy.check_tie_break(tie_break)
+    if taken := [name for name in frame.columns if name_key(name) in names]:
+        raise StakesError(f"{NAME} already has a column {quoted(taken[0])}. Rename or drop it.")
+    wanted = {stored(terms.column(name)): Column(name, "number", "read by the policy") for name in decider.columns}
+    if capacity and capacity.per:
+        wanted[stored(GROUP)] = Column(capacity.per, "group", "the policy's capacity", limits.CAPACITY_GROUPS)
+    reader = SparkReader(frame, NAME, wanted, list(of_policy(policy)), None)
+    if capacity is None:
+        decided = _with_code(reader.typed, _ACTION, decider.rule.term, reader)
+    else:
+        decided = _within_capacity(policy, capacity, frame, reader, tie_break)
+    added = [sql.get(sql.lit(list(policy.costs.actions)), sql.col(stored(_ACTION)).cast("int"))]
+    if decider.pricing:
+        decided, [cost] = with_terms(decided, [terms.select(_ACTION, decider.pricing.expected)])
+        added.append(sql.expr(cost))
+    return decided.select(*by_position(frame).columns, *added).toDF(*frame.columns, *names)
+
+
+def _with_code(frame: DataFrame, code: Term, value: Term, guard: SparkReader | None = None) -> DataFrame:
+    """By way of `stack`, so that a filter on the new column neither copies its formula nor skips the guard."""
+    frame, [text] = with_terms(frame, [value])
+    number = sql.expr(text) if guard is None else guard.guarded(sql.expr(text))
+    return frame.select("*", sql.stack(sql.lit(1), number).alias(stored(code)))
+
+
+def _within_capacity(
+    policy: PolicySpec, capacity: Capacity, frame: DataFrame, reader: SparkReader, tie_break: str | None
+) -> DataFrame:
+    if frame.isStreaming:
+        raise StakesError("A capacity spans a whole batch, but this frame is a stream. Decide in foreachBatch.")
+    order = [] if tie_break is None else _tie_order(frame, reader, tie_break)
+    found, cases, group = reader.inspect(), reader.typed, Key(terms.number(0), 1)
+    if not found.rows:
+        return _with_code(cases, _ACTION, policy.decider.rule.term, reader)
+    labels: list[str] = []
+    if capacity.per:
+        texts = found.texts[stored(GROUP)]
+        codes, labels = reader.labels[stored(GROUP)].codes(texts)
+        cases, group = with_codes(cases, stored(GROUP), texts, codes), Key(GROUP, len(labels))
+    actions = len(policy.costs.actions)
+    with ExitStack() as cleanup:
+        # The constant is for a rule that reads no column.
+        table = keep(cleanup, cases.select(*reader.columns, sql.lit(0).alias("present")), found.rows)
+        pool = Pool(table, group, terms.number(1), None, whole=True)
+        allocation = allocate([policy.decider], actions, capacity, pool)
+        contests = _ContestTerms(allocation, pool, capacity, actions)
+    for caveat in contests.caveats(policy, labels):
+        warnings.warn(caveat.message, stacklevel=5)
+    # The cutoffs go to rows that are computed anew, and would miss the capacity if those were others.
+    table.read_again()
+    cases = _with_code(_with_code(cases, _CODE, allocation.key.term, reader), _CONTEST, contests.contest())
+    cases = cases.withColumn(stored(_RANK), sql.lit(0))
+    if contests.tied:
+        # Only cases that tie for a last place are shuffled and sorted.
+        cases = _with_code(cases, _OPEN, contests.is_open())
+        is_open = sql.col(stored(_OPEN)) > 0
+        digest = sql.xxhash64(*(sql.col(name).cast("string") for name in by_position(frame).columns))
+        rank = sql.row_number().over(Window.partitionBy(stored(_CONTEST)).orderBy(*order, digest)) - 1
+        cases = cases.where(~is_open).unionByName(cases.where(is_open).withColumn(stored(_RANK), rank))
+    return _with_code(cases, _ACTION, contests.action())
+
+
+def _tie_order(frame: DataFrame, reader: SparkReader, tie_break: str) -> list[Expression]:
+    """Text is ordered as numbers if the whole column is numbers. The reader learns to refuse a missing value."""
+    column = Labels(frame, Column(tie_break, "id", "--tie-break"), NAME, None)
+    reader.refuse(column.value.isNull(), f"{column.subject} has a missing value.")
+    if not column.is_text:
+        return [column.given]
+    texts = by_position(frame).select(column.value.alias("text")).dropna()
+    if texts.where("try_cast(text AS DOUBLE) IS NULL").isEmpty():
+        reader.typed = reader.typed.withColumn("tie", column.value)
+        return [sql.expr(f"try_cast(tie AS {kind})") for kind in ("DOUBLE", "DECIMAL(38, 0)")]
+    first = pl.Series([text for (text,) in texts.take(FIRST_ROWS)])
+    if would_sort_wrongly(first):
+        raise StakesError(f"{column.subject} holds text such as {quoted(first[0])}, which sorts wrongly. Cast it.")
+    return [column.value]
+
+
+class _ContestTerms(Contests):
+    """The places of each contest as terms of a case's code, and then of its contest and its rank in that."""
+
+    def contest(self) -> Term:
+        """0 for a case in none; the others count from 1."""
+        name = self._group * (self._key.size or 1) + terms.apply("whole", _CODE / self._actions)
+        return terms.where(self._actions <= _CODE, terms.step(name, self._names, np.arange(len(self._names) + 1)), 0)
+
+    def is_open(self) -> Term:
+        return terms.lookup(_CONTEST, np.append(0, self._is_open))
+
+    def action(self) -> Term:
+        action = _CODE - terms.apply("whole", _CODE / self._actions) * self._actions
+        for limited, ends in zip(self._limited.tolist()[::-1], self._ends.T[::-1], strict=True):
+            action = terms.where(terms.lookup(_CONTEST, np.append(0, ends)) > _RANK, limited, action)
+        return action

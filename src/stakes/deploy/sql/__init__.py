@@ -1,0 +1,34 @@
+"""A policy as one SQL expression, whose value is the name of the action."""
+
+from stakes.backends.sql.vendors import BY_NAME
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import column_and_period, name_key
+from stakes.core.policy import PolicySpec
+from stakes.deploy.sql.decision import Decision
+
+DIALECTS = tuple(BY_NAME)
+_ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "mssql": "tsql"}
+
+
+def dialect_named(name: str) -> str:
+    dialect = _ALIASES.get(name_key(name), name_key(name))
+    if dialect not in DIALECTS:
+        raise StakesError(f"--dialect takes one of {listing(DIALECTS)}, not {quoted(name)}.")
+    return dialect
+
+
+def policy_sql(
+    spec: PolicySpec, dialect: str = DIALECTS[0], tie_break: str | None = None, exact_names: bool = False
+) -> str:
+    """A case that `apply` would refuse gets null."""
+    vendor = BY_NAME[dialect_named(dialect)]
+    spec.check_tie_break(tie_break)
+    if exact_names and vendor.plain_name is None:
+        raise StakesError(f"--exact-names has no effect: for {vendor.name}, names always keep their case.")
+    names = set(spec.decider.columns)
+    if spec.capacity and spec.capacity.per:
+        names.add(column_and_period(spec.capacity.per)[0])
+    if tie_break is not None:
+        names.add(tie_break)
+    target = vendor({} if exact_names else vendor.folded_names(names))
+    return target.write(Decision(spec, target, tie_break).node())

@@ -1,0 +1,119 @@
+"""The decision for each row: the checks, the rule, and a capacity as window functions."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from sqlglot import exp
+
+from stakes.backends.sql import formulas
+from stakes.backends.sql.dialect import Dialect
+from stakes.backends.sql.nodes import Branch, Node, all_of, bracketed, call, case, integer, is_present
+from stakes.core import limits
+from stakes.core.capacity import Capacity, Limit
+from stakes.core.errors import StakesError
+from stakes.core.policy import PolicySpec
+from stakes.core.terms import Term
+from stakes.deploy.sql.groups import Group
+from stakes.io.checks import of_policy
+
+
+class Decision:
+    def __init__(self, spec: PolicySpec, dialect: Dialect, tie_break: str | None) -> None:
+        self.spec, self.decider, self.dialect, self.tie_break = spec, spec.decider, dialect, tie_break
+        self.group = Group(spec.capacity.per, dialect) if spec.capacity and spec.capacity.per else None
+        # Many cells of a cost table may ask for the same check.
+        self._checks = list(dict.fromkeys(self._input_checks()))
+
+    def node(self) -> Node:
+        capacity, checks = self.spec.capacity, [check.copy() for check in self._checks]
+        action = self._label(self.decider.rule.term)
+        if self.group:
+            checks.append(is_present(self.group.key()))
+        if capacity:
+            action = case([*self._without_place(capacity), *self._overflows(capacity)], action)
+        return case([(all_of(checks), action)]) if checks else action
+
+    def _input_checks(self) -> Iterator[Node]:
+        checks = list(of_policy(self.spec))
+        spans = {check.span[0]: check.span[1:] for check in checks if check.span}
+        for name in self.decider.columns:
+            yield from self.dialect.is_number(name)
+            # Every column has bounds, since NaN counts as larger than any threshold.
+            yield self.dialect.is_within(name, spans.get(name, (-limits.MAGNITUDE, limits.MAGNITUDE)))
+        yield from (formulas.condition(check.holds, self.dialect) for check in checks if not check.span)
+        if self.tie_break is not None:
+            yield is_present(self.dialect.column(self.tie_break))
+
+    def _label(self, action: Term) -> Node:
+        return formulas.choice(action, self.dialect, lambda at: self.dialect.label(self.spec.costs.actions[at]))
+
+    def _wanted(self) -> Node:
+        """The rule's action as a position. Labels could pass for each other under the database's collation."""
+        return formulas.choice(self.decider.rule.term, self.dialect, integer)
+
+    def _overflows(self, capacity: Capacity) -> Iterator[Branch]:
+        decider = self.decider
+        if decider.needs_transport(capacity):
+            raise StakesError(
+                "This policy has no SQL form: it shares cases among several limited actions by expected cost, which is "
+                "one optimisation over the whole batch, not a ranking. Use `stakes apply`."
+            )
+        unlimited = capacity.unlimited(len(self.spec.costs.actions))
+        # A branch for each limit: MariaDB misreads a window function under both an AND and an OR.
+        for limit in capacity.limits:
+            if decider.is_bound_by(limit):
+                yield self._refused(limit, decider.priority(limit, unlimited)), self._label(decider.overflow(unlimited))
+
+    def _refused(self, limit: Limit, priority: Term) -> Node:
+        order = []
+        if priority.constant is None:
+            order.append(self.dialect.ordered(formulas.value(priority, self.dialect), descending=True))
+        if self.tie_break is not None:
+            order.append(self.dialect.ordered(self.dialect.column(self.tie_break)))
+        if not order:
+            raise StakesError("This policy does not rank cases, so the SQL needs --tie-break to say who gets a place.")
+        tests: list[Node] = []
+        rivals = [self._pool()]
+        if not isinstance(wanted := self._wanted(), exp.Literal):
+            tests.append(exp.EQ(this=wanted.copy(), expression=integer(limit.action)))
+            rivals.append(wanted)
+        place, places = self._rank("ROW_NUMBER", order, rivals), self.dialect.count(limit.size.numerator)
+        if limit.is_share:  # In whole numbers, which rounds the places down exactly.
+            place = exp.Mul(this=place, expression=integer(limit.size.denominator))
+            places = exp.Mul(this=self._cases_in_group(), expression=places)
+        tests.append(exp.GT(this=place, expression=places))
+        if limit.overtime is not None:
+            tests.append(formulas.condition(priority <= limit.overtime, self.dialect))
+        return all_of(tests)
+
+    def _without_place(self, capacity: Capacity) -> Iterator[Branch]:
+        """Null where a share may leave every group without a whole place, as `apply` refuses such a batch.
+
+        Windows cannot be nested, so the size of the largest group is out of reach. But another group is sure to have a
+        place if the other groups hold more cases than they could without one.
+        """
+        shares = [limit.size for limit in capacity.limits if limit.can_round_to_nothing]
+        too_few = math.ceil(1 / min(shares, default=1)) - 1
+        if not too_few:
+            return
+        tests = [exp.LTE(this=self._cases_in_group(), expression=self.dialect.count(too_few))]
+        if self.group:
+            cases = exp.Window(this=exp.Count(this=self._pool(), big_int=True))
+            other_cases = exp.Sub(this=cases, expression=self._cases_in_group())
+            up, down = (self._rank("DENSE_RANK", [self.dialect.ordered(self._pool(), x)]) for x in (False, True))
+            other_groups = bracketed(exp.Sub(this=exp.Add(this=up, expression=down), expression=integer(2)))
+            tests.append(exp.LTE(this=other_cases, expression=exp.Mul(this=other_groups, expression=integer(too_few))))
+        yield all_of(tests), exp.Null()
+
+    def _pool(self) -> Node:
+        """Equal for the cases that share places, and null for a case that gets no decision."""
+        key = self.group.key() if self.group else integer(1)
+        return case([(all_of(check.copy() for check in self._checks), key)]) if self._checks else key
+
+    def _cases_in_group(self) -> Node:
+        pools = [pool for pool in [self._pool()] if not isinstance(pool, exp.Literal)]
+        return exp.Window(this=exp.Count(this=exp.Star(), big_int=True), partition_by=pools)
+
+    def _rank(self, function: str, order: Sequence[Node], among: Sequence[Node] = ()) -> Node:
+        window = exp.Window(this=call(function), partition_by=list(among), order=exp.Order(expressions=list(order)))
+        return self.dialect.cast(window, "bigint")

@@ -1,0 +1,176 @@
+"""Whole places for cases that tie for them, given out in an order that the order of the rows does not affect."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from stakes.analysis.capacity.allocation import Allocation
+from stakes.analysis.capacity.cutoffs import Pool
+from stakes.backends.numpy.evaluator import Evaluator
+from stakes.backends.table import Array, Query
+from stakes.core.capacity import Capacity, Limit
+from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import name_key
+from stakes.core.policy import PolicySpec
+from stakes.core.results import Caveat
+from stakes.core.workload import batch_without_place, groups_without_place
+from stakes.io.digest import row_digests
+from stakes.io.reading import dates, notation
+from stakes.io.reading.headers import position_of
+from stakes.io.reading.options import Column
+from stakes.io.reading.reader import Batch, Reader
+from stakes.io.reading.table import is_among
+from stakes.io.reading.timestamps import without_time
+
+_FEWEST_TO_SORT = 1 << 18
+
+
+class TieOrder:
+    """Lowest `column` first, then by a digest of the row. Text is ordered as numbers if the whole column is numbers."""
+
+    def __init__(self, reader: Reader, column: str | None, wanted: Mapping[str, Column]) -> None:
+        self.column, self._reader = column, reader
+        self._position: int | None = None
+        self._parsed: str | None = None
+        self._types: list[type[pl.DataType]] = [pl.Int128, pl.Float64, pl.String]
+        if column is not None:
+            self._position, _ = position_of(reader.headers, Column(column, "id", "--tie-break"), reader.name)
+            numbers = {name_key(each.name): key for key, each in wanted.items() if each.kind == "number"}
+            self._parsed = numbers.get(name_key(column))
+
+    def observe(self, batch: Batch) -> None:
+        values = self._values(batch)
+        if values is None:
+            return
+        if values.dtype.is_nested() or values.dtype == pl.Object:
+            raise StakesError(f"--tie-break {quoted(self.column)} holds {values.dtype} values, which have no order.")
+        is_text = values.dtype == pl.String
+        missing = is_among(values, notation.MISSING) if is_text else values.is_null()
+        if (missing := values.is_nan().fill_null(True) if values.dtype.is_float() else missing).any():
+            raise self._fault(batch, missing.arg_true()[0], "is missing.")
+        while is_text and values.cast(self._types[0], strict=False).has_nulls():
+            del self._types[0]
+        if is_text and self._types[0] == pl.String and would_sort_wrongly(values):
+            advice = "Write plain numbers, or dates as 2024-01-31."
+            raise self._fault(batch, 0, f"holds values such as {quoted(values[0])}, which sort wrongly. {advice}")
+
+    def keys(self, batch: Batch, rows: Array) -> dict[str, pl.Series]:
+        assert batch.frame is not None
+        digests = {"digest": pl.Series(row_digests(batch.frame[rows]))}
+        if (values := self._values(batch)) is None:
+            return digests
+        values = values.gather(rows)
+        return {"value": values.cast(self._types[0]) if values.dtype == pl.String else values, **digests}
+
+    def _values(self, batch: Batch) -> pl.Series | None:
+        if self._position is None or batch.frame is None:
+            return None
+        values = pl.Series(batch.columns[self._parsed]) if self._parsed else batch.frame.to_series(self._position)
+        is_text = values.dtype in (pl.String, pl.Categorical, pl.Enum)
+        return values.cast(pl.String).str.strip_chars() if is_text else values
+
+    def _fault(self, batch: Batch, index: int, what: str) -> StakesError:
+        return StakesError(f"{self._reader.name}, {batch.locate(index)}: {quoted(self.column)} (--tie-break) {what}")
+
+
+def would_sort_wrongly(text: pl.Series) -> bool:
+    """Numbers with separators or signs of currency, and dates that do not start with the year."""
+    days = without_time(text.head(20))
+    if all(dates.readings(day, None) for day in days):
+        return not all(re.fullmatch(r"\d{4}\D\d\d\D\d\d", day) for day in days)
+    is_formatted = any(text.str.contains(notation.NUMBER[mark]).all() for mark in ".,")
+    return is_formatted and text.cast(pl.Float64, strict=False).has_nulls()
+
+
+def _without_place(pool: Pool, capacity: Capacity) -> dict[Limit, Array]:
+    """The groups that are too small for a share to give them a place. A batch with no other groups is refused."""
+    found = {}
+    for limit in capacity.limits:
+        if limit.can_round_to_nothing:
+            has_place = pool.slots(limit) >= 1
+            if not has_place.any():
+                raise batch_without_place(limit, capacity.per, int(pool.sizes.max()))
+            found[limit] = np.flatnonzero(~has_place & (pool.sizes > 0))
+    return found
+
+
+class Contests:
+    """An allocation in whole cases.
+
+    Cases of one group that the allocation cannot tell apart form a contest. Its shares, added up, are the places of
+    each limited action; the first cases in the order take those, and the rest take their next best action.
+    """
+
+    def __init__(self, allocation: Allocation, pool: Pool, capacity: Capacity, actions: int) -> None:
+        self._without_place = _without_place(pool, capacity)
+        self._key, self._group, self._actions = allocation.key, pool.group.term, actions
+        self._limited = np.array([limit.action for limit in capacity.limits])
+        [tally] = pool.table.tally(Query([pool.group, allocation.key], where=allocation.key.term >= actions))
+        groups, codes = tally.keys
+        self._names, contest = np.unique(self._name(groups, codes), return_inverse=True)
+        places = np.zeros((len(self._names), len(self._limited)))
+        np.add.at(places, contest, allocation.shares(codes, groups)[:, self._limited] * tally.rows[:, None])
+        self._ends = np.rint(places.cumsum(axis=1)).astype(np.int64)
+        sizes = np.bincount(contest, tally.rows)
+        self._is_open = ((self._ends > 0) & (self._ends < sizes[:, None])).any(axis=1)
+        self.tied = int(sizes[self._is_open].sum())
+        self._winners: Array = np.zeros(0, np.int64)
+        self._prizes: Array = np.zeros(0, np.intp)
+
+    def caveats(self, policy: PolicySpec, group_labels: Sequence[str]) -> list[Caveat]:
+        return [
+            groups_without_place(policy, limit, [group_labels[group] for group in groups])
+            for limit, groups in self._without_place.items()
+            if len(groups)
+        ]
+
+    def _name(self, groups: Array, codes: Array) -> Array:
+        return np.asarray(groups.astype(np.int64) * (self._key.size or 1) + codes // self._actions)
+
+    def _entrants(self, block: Evaluator) -> tuple[Array, Array]:
+        """The rows that are in a contest, and which."""
+        codes = block.array(self._key.term)
+        rows = np.flatnonzero(codes >= self._actions)
+        return rows, np.searchsorted(self._names, self._name(block.array(self._group)[rows], codes[rows]))
+
+    def _prize(self, contests: Array, ranks: Array | int) -> Array:
+        passed = sum(ends[contests] <= ranks for ends in self._ends.T)
+        return np.asarray(self._limited.astype(np.uint8)[passed])
+
+    def draw(self, blocks: Iterable[tuple[Batch, Evaluator]], order: TieOrder) -> None:
+        """Find the winners of the open contests, holding only the cases that could still win."""
+        held: list[pl.DataFrame] = []
+        done = 0
+        for batch, block in blocks:
+            rows, contests = self._entrants(block)
+            rows, contests = rows[self._is_open[contests]], contests[self._is_open[contests]]
+            if len(rows):
+                held.append(
+                    pl.DataFrame({"contest": contests.astype(np.uint32), **order.keys(batch, rows), "row": rows + done})
+                )
+                if sum(map(len, held[1:])) > max(_FEWEST_TO_SORT, len(held[0]) // 2):
+                    held = [self._leading(held)[0]]
+            done += batch.rows
+        winners, ranks = self._leading(held)
+        rows = winners["row"].to_numpy()
+        by_row = np.argsort(rows)
+        self._winners, self._prizes = rows[by_row], self._prize(winners["contest"].to_numpy(), ranks)[by_row]
+
+    def _leading(self, held: list[pl.DataFrame]) -> tuple[pl.DataFrame, Array]:
+        entrants = pl.concat(held).sort(pl.all())
+        contests = entrants["contest"].to_numpy()
+        ranks = np.arange(len(contests)) - np.searchsorted(contests, np.arange(len(self._names)))[contests]
+        leads = ranks < self._ends[contests, -1]
+        return entrants.filter(leads), ranks[leads]
+
+    def actions(self, block: Evaluator, start: int) -> Array:
+        """For the rows from position `start` in the source."""
+        actions = block.array(self._key.term).astype(np.intp) % self._actions
+        rows, contests = self._entrants(block)
+        all_served = ~self._is_open[contests] & (self._ends[contests, -1] > 0)
+        actions[rows[all_served]] = self._prize(contests[all_served], 0)
+        here = slice(*np.searchsorted(self._winners, [start, start + block.rows]))
+        actions[self._winners[here] - start] = self._prizes[here]
+        return actions

@@ -1,0 +1,72 @@
+"""What must hold of every row."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from stakes.core import limits, terms
+from stakes.core.costs import CostTable
+from stakes.core.errors import listing, quoted
+from stakes.core.expression import Call
+from stakes.core.numbers import sum_tolerance
+from stakes.core.policy import PolicySpec
+from stakes.io.cases import Check
+from stakes.io.rows.predicted import Predicted
+
+_LARGEST_FREQUENCY = 1e13
+
+
+def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
+    if weight is not None:
+        yield Check(terms.column(weight) >= 0.0, f"the weight in {quoted(weight)} is negative.")
+    if frequency is not None:
+        count = terms.column(frequency)
+        yield Check(
+            terms.apply("whole", terms.clip(count, 0.0, _LARGEST_FREQUENCY)).equals(count),
+            f"the frequency in {quoted(frequency)} is negative or not whole. For sampling weights, use --weight.",
+        )
+
+
+def of_costs(costs: CostTable) -> Iterator[Check]:
+    for a, y in costs.positions():
+        if isinstance(cell := costs.resolved[a][y], Call):
+            yield Check(
+                terms.apply("abs", terms.from_expression(cell)) <= limits.MAGNITUDE,
+                f"the cost {quoted(costs.cell_name(a, y))} divides by zero or is past {limits.MAGNITUDE:g}.",
+            )
+
+
+def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
+    """One column for the positive outcome, or one for each outcome."""
+    chances = [terms.column(name) for name in columns]
+    for name in columns:
+        yield _within(name, 0, 1, "is read as a probability, but is outside 0 to 1.")
+    if len(columns) > 1:
+        yield Check(
+            terms.apply("abs", terms.fold("+", chances) - 1.0) <= sum_tolerance(len(columns)),
+            f"the probabilities in {listing(columns)} do not add up to one.",
+        )
+
+
+def of_predicted(predicted: Predicted) -> Check:
+    """One minus a score is from 0 to 1 just when the score is."""
+    message = f"{quoted(predicted.score)} is read as a probability (--predicted), but is outside 0 to 1."
+    message += " If it is a percentage, divide it by 100."
+    return replace(_within(predicted.name, 0, 1, ""), message=message)
+
+
+def of_policy(spec: PolicySpec) -> Iterator[Check]:
+    """Of the new cases that a policy decides."""
+    pricing, scores = spec.decider.pricing, [score.column for score in spec.scores]
+    if spec.probabilities and spec.decider.columns:
+        if pricing or spec.kind == "most-likely":
+            yield from of_probabilities(scores)
+        else:
+            # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
+            yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
+    if pricing:
+        yield from of_costs(pricing.costs)
+
+
+def _within(name: str, low: int, high: int, fault: str) -> Check:
+    values = terms.column(name)
+    return Check((values >= float(low)) & (values <= float(high)), f"{quoted(name)} {fault}", (name, low, high))

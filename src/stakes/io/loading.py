@@ -1,0 +1,227 @@
+"""Labelled cases from files or frames into a `Store`, in one pass."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from threading import Thread
+from typing import Any
+
+import numpy as np
+
+from stakes.backends.numpy.evaluator import Evaluator, field
+from stakes.backends.numpy.store import Store
+from stakes.backends.progress import progress
+from stakes.core import terms
+from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import find_label, label_key, name_key
+from stakes.core.results import Source
+from stakes.io.cases import PART, TEST, TRAIN, Cases, Check, Layout, Selection
+from stakes.io.folds import BATCH_ROWS, Dealer, Fields
+from stakes.io.reading.options import Column, ReadOptions
+from stakes.io.reading.reader import Batch
+from stakes.io.rows.joining import Joined
+from stakes.io.rows.lookalikes import count_lookalikes
+from stakes.io.rows.opening import open_parts
+from stakes.io.rows.predicted import Predicted, Spread
+from stakes.io.rows.reader import RowReader
+
+SAME_WHEN = {"label": label_key, "group": name_key, "id": str}
+_EVERY_ROW = Selection()
+_PREDICTED = "predicted"
+
+
+def is_spark(source: object) -> bool:
+    return any(kind.__module__.startswith("pyspark.sql") for kind in type(source).__mro__)
+
+
+def load_cases(
+    store: Store,
+    source: Any,
+    test: Any,
+    layout: Layout,
+    options: ReadOptions,
+    selection: Selection = _EVERY_ROW,
+    *,
+    hashed: bool = False,
+) -> Cases:
+    """With `test`, the rows of `source` are the TRAIN part and those of `test` the TEST part."""
+    predicted = selection.predicted
+    wanted = {field(terms.code(name)): column for name, column in layout.coded().items()}
+    for name, option in layout.numbers.items():
+        if name not in layout.arrays and not (predicted and name == predicted.name):
+            wanted[field(terms.column(name))] = Column(name, "number", option)
+    if predicted:
+        wanted |= {_PREDICTED: predicted.labels, field(terms.column(predicted.score)): predicted.scores}
+    parts, join = open_parts(source, test, wanted, options, selection)
+    files = [*(part.file for part in parts), *([join.outcomes] if join else ())]
+    fingerprints = [_meanwhile(file.fingerprint) for file in files if hashed]
+    labels: dict[str, list[str]] = {}
+    sizes, spreads = [], list[Spread]()
+    for number, part in enumerate(parts):
+        loader = _Loader(store, part.rows, layout, labels, number, predicted)
+        part.rows.run(partial(loader.load, store.mark()))
+        labels = loader.labels
+        spreads += loader.spreads
+        sizes.append((loader.rows, part.dropped))
+    if layout.split is not None:
+        layout.train_code(labels["split"])
+    if predicted:
+        predicted.require_plausible(spreads)
+        labels["predicted"] = [label for part in parts for label in part.rows.labels[_PREDICTED]]
+    notes = [note for part in parts for note in part.notes]
+    if join:
+        sizes.append((join.rows - join.dropped, join.dropped))
+        notes += join.outcomes.notes
+    sources = [Source(file.name, *size) for file, size in zip(files, sizes, strict=True)]
+    for position, fingerprint in enumerate(fingerprints):
+        sources[position] = replace(sources[position], sha256=fingerprint.result())
+    return Cases(store, labels, sources, notes, lookalikes=partial(count_lookalikes, parts, layout))
+
+
+def _meanwhile(work: Callable[[], str | None]) -> Future[str | None]:
+    """On a thread that nothing waits for if the reading fails or is stopped."""
+    future: Future[str | None] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
+
+
+def enforce(checks: Sequence[Check], fields: Fields, batch: Batch, source: str) -> None:
+    block = Evaluator(fields, batch.rows)
+    for check in checks:
+        holds = block.array(check.holds)
+        if not holds.all():
+            raise StakesError(f"{source}, {batch.locate(int(holds.argmin()))}: {check.message}")
+
+
+class _Loader:
+    def __init__(
+        self,
+        store: Store,
+        reader: RowReader | Joined,
+        layout: Layout,
+        earlier: dict[str, list[str]],
+        part: int,
+        predicted: Predicted | None,
+    ) -> None:
+        self.store, self.reader, self.layout, self.earlier, self.part = store, reader, layout, earlier, part
+        self.coded, self.predicted = layout.coded(), predicted
+
+    def load(self, mark: int, batches: Iterator[Batch]) -> None:
+        # The reader starts again if it has to change its mind about how a column writes numbers.
+        self.store.rewind(mark)
+        self.rows, self.spreads = 0, list[Spread]()
+        self.labels = {name: list(self.earlier.get(name, ())) for name in self.coded}
+        self.codes = {
+            name: {SAME_WHEN[self.coded[name].kind](label): code for code, label in enumerate(labels)}
+            for name, labels in self.earlier.items()
+        }
+        self.recoding: dict[str, list[int]] = {name: [] for name in self.earlier}
+        dealer = Dealer(self.layout, self.labels)
+
+        def keep(fields: Fields, whole: bool) -> None:
+            for block, rows in dealer.blocks(fields, whole=whole):
+                self.store.append(block, rows)
+
+        # One batch is dealt and stored while the next is read.
+        with progress("Reading") as advance, ThreadPoolExecutor(1) as pool:
+            keeping: Future[None] | None = None
+            for fields in _even_batches(map(self._fields, batches)):
+                whole = keeping is None and _length(fields) < BATCH_ROWS
+                if keeping:
+                    keeping.result()
+                keeping = pool.submit(keep, fields, whole)
+                advance(self.reader.progress)
+            if keeping:
+                keeping.result()
+        for name, values in self.layout.arrays.items():
+            if len(values) != self.rows or self.reader.dropped:
+                raise self._misaligned(name)
+
+    def _misaligned(self, name: str) -> StakesError:
+        return StakesError(
+            f"The cost {quoted(name)} is an array of {len(self.layout.arrays[name]):,} values, which do not match the "
+            f"rows of {self.reader.name} one to one. Put it in a column and name that column."
+        )
+
+    def _fields(self, batch: Batch) -> Fields:
+        fields: Fields = dict(batch.columns)
+        for name, values in self.layout.arrays.items():
+            if len(values) < self.rows + batch.rows:
+                raise self._misaligned(name)
+            fields[field(terms.column(name))] = values[self.rows : self.rows + batch.rows]
+        self.rows += batch.rows
+        if self.predicted:
+            self._turn(self.predicted, fields, batch.rows)
+        enforce(self.layout.checks, fields, batch, self.reader.name)
+        for name in self.coded:
+            fields[field(terms.code(name))] = self._shared_codes(name, fields[field(terms.code(name))])
+        if self.layout.split is not None:
+            train = next(iter(self.layout.train_codes(self.labels["split"])), None)
+            marks = fields.pop(field(terms.code("split")))
+            fields[field(PART)] = np.where(marks == train, np.uint8(TRAIN), np.uint8(TEST))
+        elif not self.layout.cross_validate:
+            fields[field(PART)] = self.part
+        for size in (self.layout.weight, self.layout.frequency):
+            if size is not None and not (counted := fields[field(terms.column(size))] > 0).all():
+                fields = {name: values[counted] if np.ndim(values) else values for name, values in fields.items()}
+        return fields
+
+    def _turn(self, predicted: Predicted, fields: Fields, rows: int) -> None:
+        positive = find_label(predicted.positive, self.reader.labels[_PREDICTED])
+        is_positive = terms.code("predicted").equals(-1 if positive is None else positive)
+        block = Evaluator({**fields, field(terms.code("predicted")): fields.pop(_PREDICTED)}, rows)
+        fields[field(terms.column(predicted.name))] = block.array(predicted.term(is_positive))
+        for side in (False, True):
+            if len(scores := fields[field(terms.column(predicted.score))][block.array(is_positive) == side]):
+                self.spreads.append(Spread(side, scores.min(), scores.max(), int((scores < 0.5).sum()), len(scores)))
+        if predicted.score not in self.layout.numbers:
+            del fields[field(terms.column(predicted.score))]
+
+    def _shared_codes(self, name: str, codes: Any) -> Any:
+        """A second file's codes, translated to go on from the first's."""
+        found, labels = self.reader.labels[field(terms.code(name))], self.labels[name]
+        if not self.earlier:
+            labels.extend(found[len(labels) :])
+            return codes
+        recoding = self.recoding[name]
+        for label in found[len(recoding) :]:
+            recoding.append(self.codes[name].setdefault(SAME_WHEN[self.coded[name].kind](label), len(labels)))
+            if recoding[-1] == len(labels):
+                labels.append(label)
+        return np.array(recoding, np.int32).take(codes)
+
+
+def _length(fields: Fields) -> int:
+    return next(len(values) for values in fields.values() if np.ndim(values))
+
+
+def _even_batches(batches: Iterable[Fields]) -> Iterator[Fields]:
+    """Batches of one fixed size, so that the folds are the same whatever the format of the file."""
+
+    def joined() -> Fields:
+        return {
+            name: np.concatenate([piece[name] for piece in pieces]) if np.ndim(first) and len(pieces) > 1 else first
+            for name, first in pieces[0].items()
+        }
+
+    pieces: list[Fields] = []
+    held = 0
+    for fields in batches:
+        start, length = 0, _length(fields)
+        while start < length:
+            stop = min(length, start + BATCH_ROWS - held)
+            pieces.append({name: values[start:stop] if np.ndim(values) else values for name, values in fields.items()})
+            held, start = held + stop - start, stop
+            if held == BATCH_ROWS:
+                yield joined()
+                pieces, held = [], 0
+    if pieces:
+        yield joined()

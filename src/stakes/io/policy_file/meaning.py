@@ -1,0 +1,216 @@
+"""A well-shaped policy file as a policy, provided that its parts agree with each other."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+from stakes.core import rules
+from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core.cost_document import from_document
+from stakes.core.costs import FLAG, PASS, CostTable
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import find_label, label_key, require_label
+from stakes.core.policy import PolicySpec, Promise
+from stakes.io.policy_file import schema
+
+
+def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
+    costs = _costs(file.costs, "costs", kind)
+    scores, positive = _scores(file, costs)
+    pricing = _pricing(file, file.expected_cost, scores, costs, kind) if file.expected_cost else None
+    capacity, fallback = _capacity(file.capacity, costs) if file.capacity else (None, None)
+    _require(fallback is None or pricing is None, "capacity.when_full has no effect beside expected_cost.")
+    flag = file.promise.flag_action
+    _require((flag is None) == (positive is None), "promise.flag_action goes with outcome.positive.")
+    spec = PolicySpec(
+        name=file.name,
+        model=file.model,
+        kind=file.made_as,
+        scores=scores,
+        decider=Decider(_rule(file, scores, pricing, costs), pricing, fallback),
+        capacity=capacity,
+        costs=costs,
+        actual=file.outcome.column,
+        positive=positive,
+        flag=None if flag is None else _action(flag, costs, "promise.flag_action"),
+        promise=_promise(file.promise, costs),
+        probabilities=file.scores_are_probabilities,
+    )
+    _require(
+        set(file.reads) == set(spec.columns),
+        f"reads lists {listing(file.reads) or 'nothing'}, but the rule reads {listing(spec.columns) or 'nothing'}.",
+    )
+    return spec
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise StakesError(fault)
+
+
+def _require_each(given: Collection[str], wanted: Sequence[str], where: str) -> None:
+    _require(
+        sorted(given) == sorted(set(wanted)) == sorted(wanted), f"{where} must name each of {listing(wanted)} once."
+    )
+
+
+def _in_order(entries: Mapping[str, Any], names: Sequence[str], where: str) -> list[Any]:
+    """The order of keys means nothing, since tools that handle JSON may sort them."""
+    _require_each(entries, names, where)
+    return [entries[name] for name in names]
+
+
+def _action(name: str, costs: CostTable, where: str) -> int:
+    return require_label(name, costs.actions, where, "actions")
+
+
+def _costs(sheet: schema.CostSheet, where: str, kind: type[CostTable]) -> CostTable:
+    rows = {
+        action: dict(zip(sheet.outcomes, _in_order(row, sheet.outcomes, f"each row of {where}.cells"), strict=True))
+        for action, row in zip(sheet.actions, _in_order(sheet.cells, sheet.actions, f"{where}.cells"), strict=True)
+    }
+    shorthand = sheet.stated_as == "fp and fn"
+    _require(
+        not shorthand or (sheet.actions == [FLAG, PASS] and len(sheet.outcomes) == 2),
+        f"{where} are stated as fp and fn, so they need the actions flag and pass, and two outcomes.",
+    )
+    document = {
+        "profit" if sheet.stated_as == "profits" else "cost": rows,
+        "parameters": {
+            name: {key: value for key, value in estimate if value is not None}
+            for name, estimate in sheet.parameters.items()
+        },
+        "fixed_cost": sheet.fixed_cost,
+        "unit": sheet.unit,
+        "scope": sheet.scope,
+        "omitted": sheet.omitted,
+    }
+    return from_document(kind, document, shorthand=shorthand)
+
+
+def _scores(file: schema.PolicyFile, costs: CostTable) -> tuple[tuple[rules.Score, ...], int | None]:
+    scores = tuple(rules.Score(score.column, score.when == "low") for score in file.scores)
+    label, pointed_to = file.outcome.positive, [label_key(score.points_to) for score in file.scores]
+    _require((label is None) == (len(costs.outcomes) > 2), "outcome.positive is needed with two outcomes, and only so.")
+    _require(len({score.column for score in scores}) == len(scores), "scores names a column twice.")
+    if label is None:
+        if scores:
+            _require_each(pointed_to, [*map(label_key, costs.outcomes)], "scores.points_to")
+        _require(
+            not any(score.lower_is_positive for score in scores), "scores for more than two outcomes must be high."
+        )
+        return scores, None
+    positive = require_label(label, costs.outcomes, "outcome.positive", "outcomes")
+    _require(pointed_to in ([], [label_key(label)]), f"scores must hold one score, which points to {quoted(label)}.")
+    _require(not (costs.shorthand and positive), "outcome.positive must be the first outcome of fp and fn costs.")
+    return scores, positive
+
+
+def _rule(
+    file: schema.PolicyFile, scores: Sequence[rules.Score], pricing: rules.LeastCost | None, costs: CostTable
+) -> rules.Rule:
+    rule = file.rule
+    if isinstance(rule, schema.Always):
+        return rules.Always(_action(rule.action, costs, "rule.action"))
+    if isinstance(rule, schema.Thresholds):
+        score = rules.Score(rule.column, rule.comparison == "<=")
+        _require([score] == list(scores), "rule.column and rule.comparison disagree with scores.")
+        cuts = tuple(score.turned(step.threshold) for step in reversed(rule.steps))
+        _require(list(cuts) == sorted(cuts), "rule.steps are out of order, so one could never be reached.")
+        names = [rule.otherwise, *(step.action for step in reversed(rule.steps))]
+        return rules.Bands(score, cuts, tuple(_action(name, costs, "rule") for name in names))
+    if isinstance(rule, schema.Likeliest):
+        _require(len(scores) > 1, "the likeliest outcome needs a score for each outcome.")
+        columns = tuple(score.column for score in scores)
+        names = _in_order(rule.action_for, columns, "rule.action_for")
+        return rules.Likeliest(columns, tuple(_action(name, costs, "rule.action_for") for name in names))
+    if pricing is None:
+        raise StakesError("a rule of least expected cost needs expected_cost.")
+    return pricing
+
+
+def _pricing(
+    file: schema.PolicyFile,
+    section: schema.ExpectedCost,
+    scores: tuple[rules.Score, ...],
+    stated: CostTable,
+    kind: type[CostTable],
+) -> rules.LeastCost:
+    costs = _costs(section.costs, "expected_cost.costs", kind) if section.costs else stated
+    outcomes = [*map(label_key, costs.outcomes)]
+    _require(
+        [*map(label_key, costs.actions)] == [*map(label_key, stated.actions)],
+        "expected_cost.costs must have the same actions as costs, in the same order.",
+    )
+    _require(scores, "expected_cost needs scores.")
+    positive = None if file.outcome.positive is None else find_label(file.outcome.positive, costs.outcomes)
+    _require(
+        [label_key(score.points_to) for score in file.scores] == outcomes if positive is None else len(outcomes) == 2,
+        "scores must point to the outcomes of the costs, in their order.",
+    )
+    _require(positive is not None or section.odds_factor == 1, "expected_cost.odds_factor is for two outcomes.")
+    _require_each(section.tie_order, stated.actions, "expected_cost.tie_order")
+    calibrators: tuple[rules.Calibrator, ...] = ()
+    if section.calibrators:
+        fits = _in_order(section.calibrators, [score.column for score in scores], "expected_cost.calibrators")
+        calibrators = tuple(map(_calibrator, fits, scores))
+    _require(calibrators or not scores[0].lower_is_positive, "a score where low is positive needs a calibrator.")
+    chances = rules.Probabilities(scores, positive, calibrators, section.odds_factor)
+    return rules.LeastCost(chances, costs, tuple(map(stated.actions.index, section.tie_order)))
+
+
+def _calibrator(fit: schema.Isotonic | schema.Sigmoid, score: rules.Score) -> rules.Calibrator:
+    where = f"the calibrator of {quoted(score.column)}"
+    if isinstance(fit, schema.Sigmoid):
+        _require(score.turned(fit.slope) >= 0, f"{where} slopes against the direction of the score.")
+        _require(fit.of == "score" or not score.lower_is_positive, f"{where} cannot take log odds of that score.")
+        return rules.Sigmoid(fit.intercept, score.turned(fit.slope), fit.of == "log-odds")
+    turn = -1 if score.lower_is_positive else 1
+    xs, ys = tuple(map(score.turned, fit.scores[::turn])), tuple(fit.probabilities[::turn])
+    _require(len(xs) == len(ys), f"{where} needs a probability for each score.")
+    _require(all(low < high for low, high in pairwise(xs)), f"the scores of {where} must rise.")
+    _require(all(low <= high + 1e-9 for low, high in pairwise(ys)), f"{where} runs against the direction of the score.")
+    return rules.Isotonic(xs, ys)
+
+
+def _capacity(section: schema.Capacity, costs: CostTable) -> tuple[Capacity, int | None]:
+    limits = []
+    for limit in section.limits:
+        size = limit.share if limit.cases is None else Fraction(limit.cases)
+        if size is None or None not in (limit.share, limit.cases):
+            raise StakesError("each of capacity.limits needs either cases or share.")
+        _require(0 <= (limit.share or 0) <= 1, "a share in capacity.limits must be from 0 to 1.")
+        _require((limit.overtime or 0) >= 0, "overtime in capacity.limits cannot be negative.")
+        limits.append(Limit(_action(limit.action, costs, "capacity.limits"), size, limit.cases is None, limit.overtime))
+    limited = {limit.action for limit in limits}
+    _require(len(limited) == len(limits), "capacity.limits names an action twice.")
+    _require(len(limited) < len(costs.actions), "capacity.limits must leave one action without a limit.")
+    fallback = None if section.when_full is None else _action(section.when_full, costs, "capacity.when_full")
+    _require(fallback not in limited, "capacity.when_full must be an action without a limit.")
+    return Capacity(tuple(sorted(limits, key=lambda limit: limit.action)), section.per), fallback
+
+
+def _promise(section: schema.Promise, costs: CostTable) -> Promise:
+    actions = tuple(_in_order(section.action_shares, costs.actions, "promise.action_shares"))
+    outcomes = tuple(_in_order(section.outcome_shares, costs.outcomes, "promise.outcome_shares"))
+    _require(
+        all(math.isclose(sum(shares), 1, abs_tol=1e-6) for shares in (actions, outcomes)),
+        "the shares in promise must add up to one.",
+    )
+    _require((section.low is None) == (section.high is None), "promise needs both low and high, or neither.")
+    _require((section.low or 0) <= (section.high or 0), "promise.low is above promise.high.")
+    return Promise(
+        date=section.date,
+        source=section.source,
+        basis=section.basis,
+        cases=section.cases,
+        cost_per_case=section.cost_per_case,
+        low=section.low,
+        high=section.high,
+        action_shares=actions,
+        outcome_shares=outcomes,
+        auc=section.auc,
+        refitted_cost_per_case=section.refitted_cost_per_case,
+    )

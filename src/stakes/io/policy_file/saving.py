@@ -1,0 +1,146 @@
+"""A policy in the terms of the file."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from stakes.core import rules
+from stakes.core.capacity import Capacity
+from stakes.core.costs import Component, CostTable
+from stakes.core.errors import StakesError
+from stakes.core.policy import PolicySpec
+from stakes.core.version import __version__
+from stakes.io.policy_file import schema
+
+Plain = dict[str, object]
+
+
+def policy_text(spec: PolicySpec) -> str:
+    costs, pricing = spec.costs, spec.decider.pricing
+    positive = None if spec.positive is None else costs.outcomes[spec.positive]
+    # A rule judged again under other costs keeps its own table, whose outcomes may be in another order.
+    pointed_to = [positive] if positive else (pricing.costs if pricing else costs).outcomes
+    document = {
+        "format": schema.FORMAT,
+        "written_by": f"stakes {__version__}",
+        "name": spec.name,
+        "model": spec.model,
+        "made_as": spec.kind,
+        "reads": list(spec.columns),
+        "rule": _rule(spec.decider.rule, costs.actions),
+        "capacity": spec.capacity and _capacity(spec.capacity, spec.decider.fallback, costs.actions),
+        "outcome": {"column": spec.actual, "positive": positive},
+        "scores": [
+            {"column": score.column, "points_to": outcome, "when": "low" if score.lower_is_positive else "high"}
+            for score, outcome in zip(spec.scores, pointed_to, strict=False)
+        ],
+        "scores_are_probabilities": spec.probabilities,
+        "costs": _costs(costs),
+        "promise": _promise(spec),
+        "expected_cost": pricing and _expected_cost(pricing, costs),
+    }
+    plain = schema.PolicyFile.model_validate(document).model_dump(exclude_defaults=True)
+    return json.dumps(plain, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _rule(rule: rules.Rule, actions: Sequence[str]) -> Plain:
+    match rule:
+        case rules.Always():
+            return {"type": "always", "action": actions[rule.action]}
+        case rules.Bands():
+            steps = zip(rule.cuts, rule.actions[1:], strict=True)
+            return {
+                "type": "thresholds",
+                "column": rule.score.column,
+                "comparison": "<=" if rule.score.lower_is_positive else ">=",
+                "steps": [{"threshold": rule.score.turned(cut), "action": actions[a]} for cut, a in steps][::-1],
+                "otherwise": actions[rule.actions[0]],
+            }
+        case rules.Likeliest():
+            pairs = zip(rule.columns, rule.actions, strict=True)
+            return {"type": "likeliest", "action_for": {column: actions[a] for column, a in pairs}}
+        case rules.LeastCost():
+            return {"type": "least-expected-cost"}
+    raise StakesError("A column of decisions already made cannot decide new cases, so it cannot be saved.")
+
+
+def _capacity(capacity: Capacity, fallback: int | None, actions: Sequence[str]) -> Plain:
+    limits = [
+        {
+            "action": actions[limit.action],
+            **({"share": limit.size} if limit.is_share else {"cases": int(limit.size)}),
+            "overtime": limit.overtime,
+        }
+        for limit in capacity.limits
+    ]
+    return {"limits": limits, "per": capacity.per, "when_full": None if fallback is None else actions[fallback]}
+
+
+def _costs(costs: CostTable) -> Plain:
+    def written(cell: Sequence[Component]) -> object:
+        return cell[0].text if cell[0].name is None else {part.name: part.text for part in cell}
+
+    return {
+        "actions": list(costs.actions),
+        "outcomes": list(costs.outcomes),
+        "stated_as": "fp and fn" if costs.shorthand else "profits" if costs.profit else "costs",
+        "cells": {
+            action: dict(zip(costs.outcomes, map(written, row), strict=True))
+            for action, row in zip(costs.actions, costs.cells, strict=True)
+        },
+        "parameters": {
+            name: {"value": each.value, "low": each.low, "high": each.high, "source": each.source}
+            for name, each in costs.parameters.items()
+        },
+        "fixed_cost": dict(costs.fixed_costs),
+        "unit": costs.unit,
+        "scope": costs.scope,
+        "omitted": list(costs.omitted),
+    }
+
+
+def _expected_cost(pricing: rules.LeastCost, costs: CostTable) -> Plain:
+    chances, own = pricing.probabilities, _costs(replace(pricing.costs, fixed_costs=costs.fixed_costs))
+    return {
+        "tie_order": [costs.actions[action] for action in pricing.preference],
+        "calibrators": {
+            score.column: _calibrator(calibrator, score)
+            for score, calibrator in zip(chances.scores, chances.calibrators, strict=False)
+        },
+        "odds_factor": chances.odds,
+        "costs": None if own == _costs(costs) else own,
+    }
+
+
+def _calibrator(calibrator: rules.Calibrator, score: rules.Score) -> Plain:
+    if isinstance(calibrator, rules.Sigmoid):
+        return {
+            "type": "sigmoid",
+            "of": "log-odds" if calibrator.log_odds else "score",
+            "intercept": calibrator.intercept,
+            "slope": score.turned(calibrator.slope),
+        }
+    turn = -1 if score.lower_is_positive else 1
+    return {
+        "type": "isotonic",
+        "scores": [score.turned(value) for value in calibrator.scores[::turn]],
+        "probabilities": list(calibrator.probabilities[::turn]),
+    }
+
+
+def _promise(spec: PolicySpec) -> Plain:
+    promise, costs = spec.promise, spec.costs
+    return {
+        "date": promise.date,
+        "source": promise.source.encode(errors="replace").decode(),
+        "basis": promise.basis,
+        "cases": promise.cases,
+        "cost_per_case": promise.cost_per_case,
+        "low": promise.low,
+        "high": promise.high,
+        "flag_action": None if spec.flag is None else costs.actions[spec.flag],
+        "action_shares": dict(zip(costs.actions, promise.action_shares, strict=True)),
+        "outcome_shares": dict(zip(costs.outcomes, promise.outcome_shares, strict=True)),
+        "auc": promise.auc,
+        "refitted_cost_per_case": promise.refitted_cost_per_case,
+    }

@@ -1,0 +1,96 @@
+"""Finding the header, which is the row that holds the columns asked for."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from difflib import SequenceMatcher
+
+from stakes.core.errors import StakesError, listing, quoted, suggestion
+from stakes.core.labels import column_and_period, name_key
+from stakes.io.reading.options import Column
+
+SEARCHED_ROWS = 100
+_PREDICTION = re.compile(r"pred|prob|score|hat|est|fit|fcst|forecast|model|decision|_p$")
+
+
+def find_header(rows: Iterable[Sequence[str]], columns: Collection[Column]) -> int:
+    """The index of the header. If no row holds every column, the likeliest row, for the message to list."""
+    alone = len({name_key(column.name) for column in columns}) <= 1
+    best, best_rank = 0, (0, 0)
+    for index, row in enumerate(rows):
+        held = sum(bool(_matches(row, column)[0]) for column in columns)
+        if held == len(columns) and not alone:
+            return index
+        # A title may be the very name of a lone column, so the search goes on for a fuller row of names.
+        names = sum(any(map(str.isalpha, cell)) for cell in row)
+        has_values = any(cell.strip() and not any(map(str.isalpha, cell)) for cell in row)
+        if (held, names) > best_rank and not (has_values and held == best_rank[0] and best_rank[1]):
+            best, best_rank = index, (held, names)
+    return best
+
+
+def holds(headers: Sequence[str], column: Column) -> bool:
+    return bool(_matches(headers, column)[0])
+
+
+def position_of(
+    headers: Sequence[str], column: Column, source: str, advice: str = "", if_repeated: str = ""
+) -> tuple[int, str | None]:
+    """Where a column is, and the period that a name such as `opened:month` asks for."""
+    found, period = _matches(headers, column)
+    if len(found) == 1:
+        return found[0], period
+    if found:
+        raise StakesError(
+            f"{source} has {len(found)} columns named {quoted(column.name)} ({column.option}). Rename all but one."
+            f"{if_repeated}"
+        )
+    names = [header.strip() for header in headers if header.strip()]
+    if not names:
+        raise StakesError(f"{source} is empty.")
+    if column.option == "--on":
+        advice += " --on takes one name, which the key must have in both files. Rename it in one of them."
+    raise StakesError(
+        f"{source} has no column {quoted(column.name)} ({column.option}). "
+        f"Its columns are {listing(names, 40)}.{suggestion(column.name, _could_be_meant(column, names))}{advice}"
+    )
+
+
+def _could_be_meant(column: Column, names: Sequence[str]) -> Sequence[str]:
+    """`bad_pred` is close to `bad`, but as the outcome it would make a model perfect. So only a slip is offered."""
+    if column.option != "--actual":
+        return names
+    wanted = name_key(column.name)
+    return [
+        name
+        for name in names
+        if abs(len(key := name_key(name)) - len(wanted)) <= 1
+        and key[:1] == wanted[:1]
+        and SequenceMatcher(None, key, wanted).ratio() >= 0.8
+        and not _PREDICTION.search(key)
+    ]
+
+
+def unique_names(headers: Sequence[str]) -> list[str]:
+    """The headers, with a number after each repeat, because a frame cannot hold a name twice."""
+    taken, names = set(headers), dict[str, None]()
+    for header in headers:
+        name, count = header, 1
+        while name in names or (count > 1 and name in taken):
+            count += 1
+            name = f"{header}_{count}"
+        names[name] = None
+    return list(names)
+
+
+def _matches(headers: Sequence[str], column: Column) -> tuple[list[int], str | None]:
+    found = _named(headers, column.name)
+    stem, period = column_and_period(column.name)
+    if not found and column.kind == "group" and period:
+        return _named(headers, stem), period
+    return found, None
+
+
+def _named(headers: Sequence[str], name: str) -> list[int]:
+    key = name_key(name)
+    alike = [position for position, header in enumerate(headers) if key and name_key(header) == key]
+    return [position for position in alike if headers[position] == name] or alike

@@ -1,0 +1,95 @@
+"""How people write numbers and missing values. The patterns mean the same to Python and to Polars."""
+
+import re
+from collections.abc import Collection
+from fractions import Fraction
+
+from stakes.core import limits
+from stakes.core.errors import StakesError, quoted
+from stakes.io.reading.conventions import Convention
+
+_SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+MISSING = frozenset({"", ".", "na", "n/a", "null", "nan", "nat", "<na>", "\\n", *_SPREADSHEET_ERRORS})
+# Among segments, NA may be North America or Namibia.
+MISSING_GROUP = MISSING - {"na"}
+MISSING_NUMBER = MISSING | {"none", "?", "n.a."}
+
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF|SGD|HKD|KRW|TRY|AED"
+CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹₩₽₺₪₫₱₦฿]|{_CODES}|kr\.?|Fr\.|Rs\.?|zł|Kč|Ft)"
+_MINUS = "[\u2212\u2013-]"
+_SIGN = "[+\u2212\u2013-]"
+NEGATIVE = rf"(?:^|[^eE]){_MINUS}|\("
+# Accounting formats show zero as a dash beside the currency.
+ACCOUNTING_ZERO = rf"^(?:{CURRENCY}\s*{_MINUS}|{_MINUS}\s*{CURRENCY})$"
+EXPONENT = r"[0-9.,][eE]([+-]?[0-9]+)"
+DIGITS = r"[.,]?[0-9](?:[0-9.,'\u2019\s]*[0-9])?"
+
+
+def _number_pattern(mark: str, thousands: str) -> str:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands} '\u2019\u00a0\u202f\u2009][0-9]{{3}})+"
+    lakhs = rf"[1-9][0-9]?(?:[{thousands}][0-9]{{2}})+[{thousands}][0-9]{{3}}"
+    bare = rf"(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]{{1,3}})?"
+    number = rf"(?:{bare}|(?:{grouped}|{lakhs})(?:[{mark}][0-9]*)?)"
+    unit = rf"\s*(?:%|{CURRENCY})"
+    amount = rf"(?:{CURRENCY}\s*{number}|{number}(?:{unit})?)"
+    forms = [
+        rf"(?:{_SIGN}\s*)?{amount}",
+        rf"{CURRENCY}\s*{_SIGN}\s*{number}",
+        rf"{amount}{_MINUS}",
+        rf"\(\s*{amount}\s*\)",
+        rf"{CURRENCY}\s*\(\s*{number}\s*\)",
+        rf"\(\s*{number}\s*\){unit}",
+    ]
+    return rf"^(?:{'|'.join(forms)})$|{ACCOUNTING_ZERO}"
+
+
+NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+# What a cell that fits both patterns must hold for its two values to differ.
+DOUBTFUL = "[0-9][.,][0-9]"
+
+
+def marks_that_fit(text: str) -> list[str]:
+    if text.isascii() and text.isdigit():
+        return [".", ","]
+    return [mark for mark, pattern in NUMBER.items() if re.match(pattern, text)]
+
+
+def exact_value(text: str, mark: str) -> Fraction:
+    """The value of a cell that fits NUMBER[mark]."""
+    digits = re.search(DIGITS, re.sub(CURRENCY, "", text))
+    exponent = re.search(EXPONENT, text)
+    size = Fraction(re.sub(f"[^0-9{mark}]", "", digits[0]).replace(",", ".")) if digits else Fraction(0)
+    size *= Fraction(10) ** ((int(exponent[1]) if exponent else 0) - (2 if "%" in text else 0))
+    return -size if re.search(NEGATIVE, text) else size
+
+
+class NumberStyle(Convention):
+    """A column's decimal mark and units. Cells are given as messages should show them, with their row."""
+
+    def __init__(self, subject: str, stated: str | None) -> None:
+        super().__init__(subject, stated, "decimal points and decimal commas")
+        self.scale = Convention(subject, None, "percentages and plain numbers")
+        self.currency = Convention(subject, None, "currencies")
+
+    def not_a_number(self, cell: str) -> StakesError:
+        under = f" with --decimal {quoted(self.stated)}" if self.stated else ""
+        advice = "" if cell.isascii() else " If a sign there looks wrong, give --encoding."
+        return StakesError(f"{self.subject} has {cell}, which is not a number{under}.{advice}")
+
+    def too_large(self, cell: str) -> StakesError:
+        return StakesError(f"{self.subject} has {cell}. Numbers must be finite and within ±{limits.MAGNITUDE:g}.")
+
+
+def shared_mark(styles: Collection[NumberStyle], usual: str | None) -> str | None:
+    """The mark for a column that proves none: the one its neighbours agree on, or else the format's usual one."""
+    marks = {style.known for style in styles} - {None}
+    return usual if not marks else marks.pop() if len(marks) == 1 else None
+
+
+def require_settled(styles: Collection[NumberStyle], usual: str | None) -> None:
+    for style in styles:
+        if style.doubt and not style.known and not shared_mark(styles, usual):
+            raise StakesError(
+                f"{style.subject} has {style.doubt}, where the mark could separate decimals or thousands. "
+                "Give the decimal mark: --decimal . or --decimal ,"
+            )

@@ -1,0 +1,66 @@
+"""What a caller asks of the reader."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from stakes.core.errors import StakesError, quoted
+from stakes.io.reading.ranges import parse_range
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    drop_missing: bool = False
+    range: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.separator in ("tab", "\\t"):
+            object.__setattr__(self, "separator", "\t")
+        mark = self.separator
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0'):
+            raise StakesError(f"--separator takes one character such as ';', or the word tab, not {quoted(mark)}.")
+        if self.decimal not in (None, ".", ","):
+            raise StakesError(f"--decimal takes '.' or ',', not {quoted(self.decimal)}.")
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise StakesError(f"--date-order takes dmy or mdy, not {quoted(self.date_order)}.")
+        if self.range is not None:
+            parse_range(self.range)
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, ValueError):
+                raise StakesError(
+                    f"--encoding takes a name such as utf-8 or cp1252, not {quoted(self.encoding)}."
+                ) from None
+
+
+DEFAULTS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column to read. `option` is what asked for it, and `most` limits its distinct values."""
+
+    name: str
+    kind: Literal["number", "label", "group", "id"]
+    option: str
+    most: int | None = None
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    decimal: str
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How a text file holds its letters. `guess` is the code page that they were read in, if it was only guessed."""
+
+    name: str = "utf-8"
+    has_byte_order_mark: bool = False
+    guess: str | None = None

@@ -1,0 +1,213 @@
+"""Cases from any file or frame, as a stream of typed batches."""
+
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from typing import Any, TypeVar
+
+import numpy.typing as npt
+import polars as pl
+
+from stakes.core.errors import StakesError, quoted
+from stakes.io.reading.batches import Batch, gathered
+from stakes.io.reading.codes import GroupColumn, IdColumn, LabelColumn
+from stakes.io.reading.conventions import ReadAgain
+from stakes.io.reading.formats import open_table
+from stakes.io.reading.headers import position_of
+from stakes.io.reading.notation import require_settled, shared_mark
+from stakes.io.reading.numbers import NumberColumn
+from stakes.io.reading.options import DEFAULTS, Column, Dialect, Encoding, ReadOptions
+from stakes.io.reading.origin import Origin
+from stakes.io.reading.table import Chunk
+from stakes.io.reading.tidying import tidy
+from stakes.io.reading.vectors import with_elements
+
+__all__ = ["Batch", "Reader"]
+
+T = TypeVar("T")
+Arrays = dict[str, npt.NDArray[Any]]
+_ROWS_NAMED = 5
+
+
+class Reader:
+    """Reads the `wanted` columns of a source, in order and in bounded memory.
+
+    Numbers come as finite float64. Other kinds come as codes into `labels`, which stay the same from one run to
+    the next. With `keep_all`, each batch also has a frame of every column as the source holds it, under
+    `original_headers`.
+    """
+
+    def __init__(
+        self, source: object, wanted: Mapping[str, Column], options: ReadOptions = DEFAULTS, *, keep_all: bool = False
+    ) -> None:
+        self._origin = Origin(source, options)
+        self._table = with_elements(open_table(self._origin, wanted.values(), options, keep_all), wanted.values())
+        self._options, self._keep_all = options, keep_all
+        self.name = self._origin.name
+        self.headers, self.original_headers = self._table.headers, self._table.original_headers
+        self._columns = {key: self._plan(column) for key, column in wanted.items()}
+        self._kinds = {self._columns[key].position: column.kind for key, column in wanted.items()}
+        self._numbers = [column for column in self._columns.values() if isinstance(column, NumberColumn)]
+        self._groups = [column for column in self._columns.values() if isinstance(column, GroupColumn)]
+        self._styles = [column.style for column in self._numbers]
+        self._left_out: list[str] = []
+        self.labels = {key: column.labels for key, column in self._columns.items() if isinstance(column, LabelColumn)}
+        self.dropped = 0
+        self.progress = 0.0
+
+    @property
+    def total_rows(self) -> int | None:
+        return self._table.total_rows
+
+    @property
+    def notes(self) -> list[str]:
+        unlisted = len(self._left_out) - _ROWS_NAMED
+        more = [f"Left out {unlisted:,} more such rows."] if unlisted > 0 else []
+        return [*self._table.notes, *self._left_out[:_ROWS_NAMED], *more]
+
+    @property
+    def dialect(self) -> Dialect | None:
+        """The separator of delimited text, and the decimal mark of the rows read so far."""
+        separator = self._table.separator
+        return Dialect(separator, self._options.decimal or self._shared_mark()) if separator else None
+
+    @property
+    def encoding(self) -> Encoding | None:
+        """Of text; None where that is plain ASCII."""
+        return self._table.encoding
+
+    def mixed_columns(self) -> Mapping[int, Sequence[object]]:
+        """With `keep_all`, once read: by position, a sheet's columns that mix text with numbers or dates."""
+        return self._table.mixed_columns()
+
+    def fingerprint(self) -> str | None:
+        """The SHA-256 of the file's bytes, or of a dataset's files one after another. None for a frame.
+
+        A file that has changed since it was opened is refused, so the hash is that of the bytes that were read.
+        """
+        return self._origin.fingerprint()
+
+    def run(self, consume: Callable[[Iterator[Batch]], T]) -> T:
+        """Call `consume` on the batches. If late rows change how early ones read, it is abandoned and called again."""
+        while True:
+            self.dropped, self.progress, self._left_out = 0, 0.0, []
+            try:
+                with closing(self._batches()) as batches:
+                    return consume(batches if self._keep_all else gathered(batches))
+            except ReadAgain:
+                continue
+            except Exception:
+                self._origin.require_unchanged()  # That would be the cause.
+                raise
+
+    def _plan(self, column: Column) -> NumberColumn | LabelColumn:
+        position, period = position_of(self.headers, column, self.name, self._table.advice, self._table.if_repeated)
+        subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option})"
+        if column.kind == "number":
+            return NumberColumn(position, subject, self._options.decimal, column.name)
+        if column.kind == "group":
+            return GroupColumn(position, subject, column.most, period, self._options.date_order)
+        return (IdColumn if column.kind == "id" else LabelColumn)(position, subject, column.most)
+
+    def _chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        """A subclass may leave rows out here, before any of their cells is converted."""
+        return self._table.chunks(positions)
+
+    def _batches(self) -> Generator[Batch]:
+        gaps, kept = _Gaps(), 0
+        positions = range(len(self.headers)) if self._keep_all else sorted(self._kinds)
+        for chunk in self._chunks(positions):
+            self.progress = chunk.progress
+            # Remarks and totals can pass for cases, and so can any row if no column is read.
+            is_doubtful = chunk.whole is not None and (chunk.last or chunk.may_hold_totals or not self._columns)
+            arrays = None if is_doubtful or chunk.cells.is_empty() else self._convert_quickly(chunk)
+            if arrays is None:
+                chunk = self._complete_rows(tidy(chunk, self._table, self._kinds, self._left_out), gaps)
+            if chunk.cells.is_empty() or (gaps.counts and not self._options.drop_missing):
+                continue  # After a missing value, reading goes on only to count them all.
+            if arrays is None:
+                arrays = self._convert(chunk)
+                self._table.shortcuts = self._shortcuts()
+            if chunk.last and chunk.progress == 1:
+                self._require_settled()
+            kept += chunk.cells.height
+            frame = self._table.original(chunk.cells) if self._keep_all else None
+            yield Batch(arrays, chunk.cells.height, [chunk.row_numbers], frame, [chunk.part.name] if chunk.part else ())
+        self._origin.require_unchanged()
+        if gaps.counts and not (self._options.drop_missing and kept):
+            raise gaps.error(self._options.drop_missing)
+        if not kept:
+            raise StakesError(f"{self.name} has no rows under its header.")
+        self._require_settled()
+        self.progress = 1.0
+
+    def _convert_quickly(self, chunk: Chunk) -> Arrays | None:
+        arrays: Arrays = {}
+        for key, column in self._columns.items():
+            array = column.quick(chunk)
+            if array is None:
+                return None
+            arrays[key] = array
+        return arrays
+
+    def _complete_rows(self, chunk: Chunk, gaps: "_Gaps") -> Chunk:
+        if not self._columns:
+            return chunk
+        masks = {column.subject: column.missing(chunk) for column in self._columns.values()}
+        incomplete = pl.select(pl.any_horizontal(masks.values())).to_series()
+        for subject, mask in masks.items():
+            gaps.add(subject, mask, chunk)
+        self.dropped += int(incomplete.sum())
+        return chunk.keeping(~incomplete)
+
+    def _convert(self, chunk: Chunk) -> Arrays:
+        for number in self._numbers:
+            number.observe(chunk)
+        mark = self._shared_mark()
+        return {
+            key: column.convert(chunk, column.style.choose(mark))
+            if isinstance(column, NumberColumn)
+            else column.convert(chunk)
+            for key, column in self._columns.items()
+        }
+
+    def _shortcuts(self) -> dict[int, type[pl.DataType]]:
+        as_typed = {column.position for column in self._columns.values() if isinstance(column, LabelColumn)}
+        plain = [] if self._keep_all else [column for column in self._numbers if column.position not in as_typed]
+        return {column.position: column.shortcut for column in plain if column.shortcut}
+
+    def _shared_mark(self) -> str:
+        return shared_mark(self._styles, self._table.usual_mark) or "."
+
+    def _require_settled(self) -> None:
+        require_settled(self._styles, self._table.usual_mark)
+        for group in self._groups:
+            group.require_settled()
+        if self._options.decimal and not any(column.has_text for column in self._numbers):
+            raise StakesError(f"--decimal has no effect on {self.name}: no numbers are read from text.")
+        if self._options.date_order and not any(group.holds_dates and group.has_text for group in self._groups):
+            raise StakesError(f"--date-order has no effect on {self.name}: no dates are read from text.")
+
+
+class _Gaps:
+    """The number of missing values in each column, and the first rows that have them."""
+
+    def __init__(self) -> None:
+        self.counts: dict[str, int] = {}
+        self._rows: dict[str, list[str]] = {}
+
+    def add(self, subject: str, mask: pl.Series, chunk: Chunk) -> None:
+        if mask.any():
+            self.counts[subject] = self.counts.get(subject, 0) + int(mask.sum())
+            rows = self._rows.setdefault(subject, [])
+            rows.extend(chunk.place(index) for index in mask.arg_true().head(_ROWS_NAMED - len(rows)))
+
+    def error(self, were_dropped: bool) -> StakesError:
+        sentences = [
+            f"{subject} has 1 missing value, in row {self._rows[subject][0]}."
+            if count == 1
+            else f"{subject} has {count:,} missing values, {'first ' * (count > _ROWS_NAMED)}"
+            f"in rows {', '.join(self._rows[subject])}."
+            for subject, count in self.counts.items()
+        ]
+        advice = "Fill them in, or leave those rows out with --drop-missing."
+        return StakesError(" ".join([*sentences, "--drop-missing leaves no rows." if were_dropped else advice]))

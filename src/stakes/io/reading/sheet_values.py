@@ -1,0 +1,75 @@
+"""A sheet's cells as the values that they hold, so that they can be written out unchanged."""
+
+import html
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from xml.etree import ElementTree
+
+import polars as pl
+
+from stakes.io.reading.ranges import column_number
+from stakes.io.reading.table import as_clock, whole_as_integers
+
+_DAY = timedelta(days=1)
+_ERROR_CELL = re.compile(
+    rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>]* t="e"[^<>]*>(?:<f[^<>]*>(?:[^<]*</f>)?)?<v>(#[^<]{1,30})</v>'
+)
+
+
+@dataclass(frozen=True)
+class SheetColumn:
+    """Each cell as text, and again in the series of its kind. `spans` has the dates and times, from Excel's day 0."""
+
+    text: pl.Series
+    numbers: pl.Series
+    flags: pl.Series
+    spans: pl.Series
+    holds_durations: bool
+
+    def at(self, rows: pl.Series) -> "SheetColumn":
+        text, numbers, flags, spans = (each.gather(rows) for each in (self.text, self.numbers, self.flags, self.spans))
+        return SheetColumn(text, numbers, flags, spans, self.holds_durations)
+
+    def typed(self) -> pl.Series | None:
+        """In the type that all the cells share, if they share one."""
+        kinds = [kind for kind in self._kinds() if kind.count()]
+        return self.text if not kinds else kinds[0] if kinds[0].count() == self.text.count() else None
+
+    def as_text(self) -> pl.Series:
+        *_, spans, times, days = self._kinds()
+        shown = as_clock(spans).fill_null(as_clock(times.cast(pl.Duration)))
+        return shown.fill_null(self.text.zip_with(days.is_null(), self.text.str.strip_suffix(" 00:00:00")))
+
+    def values(self) -> list[object]:
+        cells = zip(*self._kinds(), self.text, strict=True)
+        return [next((value for value in kinds if value is not None), None) for kinds in cells]
+
+    def _kinds(self) -> list[pl.Series]:
+        span, text = pl.col("span"), pl.col("text")
+        is_time = span.is_between(timedelta(0), _DAY, closed="left")
+        is_dated = span.is_not_null() & (not self.holds_durations)
+        frame = pl.DataFrame({"span": self.spans, "text": self.text}).select(
+            spans=pl.when(self.holds_durations).then(span),
+            times=pl.when(is_dated & is_time).then(span.dt.total_nanoseconds()).cast(pl.Time),
+            days=pl.when(is_dated & ~is_time).then(text).str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False),
+        )
+        days = frame["days"]
+        days = days.dt.date() if (days == days.dt.truncate("1d")).all() else days
+        return [whole_as_integers(self.numbers), self.flags, frame["spans"], frame["times"], days]
+
+
+def error_cells(archive: zipfile.ZipFile, sheet: str) -> Iterator[tuple[int, int, str]]:
+    """The row and column, from 0, and the text of each cell such as #N/A, which fastexcel gives as empty."""
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    links = [
+        value for each in sheets if each.get("name") == sheet for key, value in each.items() if key.endswith("}id")
+    ]
+    for relation in ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels")):
+        if relation.get("Id") in links:
+            target = relation.get("Target", "")
+            cells = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+            for letters, row, error in _ERROR_CELL.findall(cells) if b't="e"' in cells else ():
+                yield int(row) - 1, column_number(letters.decode()) - 1, html.unescape(error.decode(errors="replace"))

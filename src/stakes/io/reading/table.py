@@ -1,0 +1,153 @@
+"""What every format looks like to the reader."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from stakes.core.errors import quoted
+from stakes.io.reading.batches import row_place
+from stakes.io.reading.exact import Stored
+from stakes.io.reading.headers import unique_names
+from stakes.io.reading.options import Encoding
+from stakes.io.widths import widened
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive rows. Each column of `cells` is named by its position in the table.
+
+    Where people lay a table out by hand, `whole` gives every column, to tell cases from totals and remarks.
+    `part` is the file that the row numbers count in and that `last` speaks of, if there are several.
+    """
+
+    cells: pl.DataFrame
+    row_numbers: range | npt.NDArray[np.int64]
+    progress: float
+    last: bool = False
+    whole: Callable[[], pl.DataFrame] | None = None
+    may_hold_totals: bool = False
+    part: "Table | None" = None
+
+    def place(self, index: int) -> str:
+        return row_place(self.row_numbers[index], self.part.name if self.part else None)
+
+    def keeping(self, mask: pl.Series) -> "Chunk":
+        if mask.all():
+            return self
+        numbers = self.row_numbers
+        listed = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else numbers
+        return replace(self, cells=self.cells.filter(mask), row_numbers=listed[mask.to_numpy()], whole=None)
+
+    def show(self, values: pl.Series, mask: pl.Series) -> str | None:
+        """The first value that the mask picks, with its row, for a message."""
+        if not mask.any():
+            return None
+        index = mask.arg_true()[0]
+        return f"{quoted(values[index])} in row {self.place(index)}"
+
+
+class Table(ABC):
+    name: str
+    headers: list[str]
+    notes: Sequence[str] = ()
+    total_rows: int | None = None
+    separator: str | None = None
+    usual_mark: str | None = None
+    encoding: Encoding | None = None
+    # For a column that is not found, and for one that is found twice.
+    advice = if_repeated = ""
+    # Columns that have proved plain so far, which text may be parsed to directly. `Chunk.whole` still gives text.
+    shortcuts: Mapping[int, type[pl.DataType]] = MappingProxyType({})
+
+    @abstractmethod
+    def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        """All rows in order, with at least these columns."""
+
+    def mixed_columns(self) -> Mapping[int, Sequence[object]]:
+        """The cells, each in its own type, of the columns that `original` had to give as text. Only a sheet has any."""
+        return {}
+
+    @cached_property
+    def found_totals(self) -> dict[tuple[tuple[int, str], ...], list[int]]:
+        """The rows of totals, by the columns wanted. Finding them takes a pass, so they are kept."""
+        return {}
+
+    @property
+    def original_headers(self) -> list[str]:
+        """Those of the source's own columns."""
+        return self.headers
+
+    @property
+    def own_positions(self) -> Sequence[int]:
+        """The position of each of `headers` in a chunk. In a part, that is its position in the whole."""
+        return range(len(self.headers))
+
+    def original(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Every column under its own header."""
+        return pl.DataFrame({name: cells[str(index)] for index, name in enumerate(unique_names(self.headers))})
+
+
+def stored_numbers(position: int) -> str:
+    """The name of the extra column in which a file gives the numbers that it stores for cells shown as text."""
+    return f"{position} as number"
+
+
+def holds_values(cells: pl.Series) -> bool:
+    return not (cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration))
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    """Values as people write them: in full, and whole numbers without a point."""
+    text = widened(values).cast(pl.String)
+    return text.str.strip_suffix(".0") if values.dtype.is_float() else text
+
+
+def as_clock(durations: pl.Series) -> pl.Series:
+    """Durations as a spreadsheet shows and reads them: 30:00:00 for thirty hours."""
+    length = pl.col("length")
+    rest = (length.abs() - pl.duration(hours=length.abs().dt.total_hours())).dt.total_nanoseconds().cast(pl.Time)
+    text = pl.concat_str(
+        pl.when(length.to_physical() < 0).then(pl.lit("-")).otherwise(pl.lit("")),
+        length.abs().dt.total_hours().cast(pl.String).str.zfill(2),
+        rest.dt.to_string(":%M:%S%.f"),
+    )
+    return durations.to_frame("length").select(text.alias(durations.name)).to_series()
+
+
+def whole_as_integers(numbers: pl.Series) -> pl.Series:
+    """For formats that store every number as a double, so that the id 7 is not written 7.0."""
+    is_whole = ((numbers == numbers.floor()) & (numbers.abs() < 2**53)).all()
+    return numbers.cast(pl.Int64) if is_whole else numbers
+
+
+def first_filled(cells: pl.DataFrame) -> pl.Series:
+    """Each row's first cell that holds any text, trimmed."""
+    lead = cells.to_series().str.strip_chars()
+    if not lead.has_nulls() and not (lead == "").any():
+        return lead
+    return cells.select(pl.coalesce(pl.all().str.strip_chars().replace("", None))).to_series()
+
+
+def is_among(text: pl.Series, words: Collection[str]) -> pl.Series:
+    """Which cells are null or, apart from case and padding, one of the words."""
+    return text.str.strip_chars().str.to_lowercase().is_in(list(words)).fill_null(True)
+
+
+def text_rows(cells: pl.DataFrame, width: int) -> Iterator[list[str]]:
+    """Each row as trimmed text, in which numbers that were stored as numbers are marked so."""
+    texts, flags = [], []
+    for position in range(width):
+        values = cells[str(position)]
+        if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
+            values = pl.Series([str(values.dtype)] * len(values))
+        texts.append(as_text(values).str.strip_chars().fill_null(""))
+        stored = cells.get_column(stored_numbers(position), default=values)
+        flags.append(stored.is_not_null() & stored.dtype.is_numeric())
+    for row, marks in zip(zip(*texts, strict=True), zip(*flags, strict=True), strict=True):
+        yield [Stored(text) if is_stored else text for text, is_stored in zip(row, marks, strict=True)]

@@ -1,0 +1,173 @@
+"""A condition's column as numbers. A bad cell is NaN and no error, because its row may be left out anyway."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from stakes.backends.table import Array
+from stakes.core import limits
+from stakes.core.errors import StakesError
+from stakes.core.labels import label_key
+from stakes.io.reading import dates, notation
+from stakes.io.reading.codes import GroupColumn
+from stakes.io.reading.conventions import ReadAgain
+from stakes.io.reading.numbers import NumberColumn
+from stakes.io.reading.options import ReadOptions
+from stakes.io.reading.table import Chunk, as_text, holds_values, is_among, stored_numbers
+from stakes.io.reading.timestamps import days_of_numbers, without_time
+from stakes.io.rows.truth import Kind, label_number
+
+# Days are then apart from both numbers and labels.
+_DAY = 1e52
+
+
+def by_distinct(text: pl.Series, value: Callable[[str], float]) -> Array:
+    """A number for each cell, worked out once for each different text. A null is empty text."""
+    text = text.fill_null("")
+    distinct = text.unique()
+    values = pl.Series([value(each) for each in distinct.to_list()], dtype=pl.Float64)
+    return text.replace_strict(distinct, values, return_dtype=pl.Float64).to_numpy() if len(text) else np.empty(0)
+
+
+class Cells:
+    """`texts` are those that the condition compares the column with.
+
+    A row is chosen at once, so a doubtful `1.234` or `01/02/2025` cannot wait for later rows. It is settled by
+    looking ahead with `scan`: at the column and, for the decimal mark, at the numeric columns at `neighbours`.
+    """
+
+    def __init__(
+        self,
+        position: int,
+        subject: str,
+        options: ReadOptions,
+        texts: Collection[str],
+        scan: Callable[[Collection[int]], Iterable[Chunk]],
+        usual_mark: str | None = ".",
+        neighbours: Sequence[int] = (),
+    ) -> None:
+        self.position, self._subject, self._texts, self._scan = position, subject, texts, scan
+        self.numbers = NumberColumn(position, subject, options.decimal)
+        self.days = GroupColumn(position, subject, None, "day", options.date_order)
+        self._usual_mark, self._neighbours = usual_mark, neighbours
+        self._assumed_mark: str | None = None
+        self._has_given_days = False
+
+    def read(self, chunk: Chunk, kind: Kind) -> Array:
+        cells = chunk.cells[str(self.position)]
+        if not holds_values(cells):
+            raise StakesError(f"{self._subject} holds {cells.dtype} values, which a condition cannot compare.")
+        match kind:
+            case "missing":
+                return is_among(as_text(cells), notation.MISSING_NUMBER).to_numpy().astype(float)
+            case "label":
+                return by_distinct(as_text(cells), self._label)
+            case "day" | "written day":
+                return self._days(chunk, bare_numbers=kind == "day")
+        values = self._numbers(chunk)
+        if kind == "anything":
+            values = np.where(np.isnan(values), _DAY * self._days(chunk, bare_numbers=False), values)
+        if kind != "number" and (unread := np.isnan(values)).any():
+            values = values.copy()
+            values[unread] = by_distinct(as_text(cells.filter(unread)), _any_word if kind == "anything" else _bare_word)
+        return values
+
+    def _label(self, text: str) -> float:
+        """A condition that names `''` or `'NA'` has itself said what becomes of such cells."""
+        if text.strip().lower() not in notation.MISSING or label_key(text) in self._texts:
+            return label_number(text)
+        return label_number("") if "" in self._texts else np.nan
+
+    def _numbers(self, chunk: Chunk) -> Array:
+        values = np.full(chunk.cells.height, np.nan)
+        usable, part = _numeric_part(chunk, self.numbers)
+        if usable.any():
+            self.numbers.observe(part)
+            values[usable] = self.numbers.convert(part, self._mark())
+        return values
+
+    def _mark(self) -> str:
+        style = self.numbers.style
+        if style.doubt and not style.known and not self._assumed_mark:
+            others = [NumberColumn(position, "", None) for position in self._neighbours]
+            for chunk in self._scan({self.position, *self._neighbours}):
+                self.numbers.observe(_numeric_part(chunk, self.numbers)[1])
+                if style.known:
+                    break
+                for other in others:
+                    with suppress(StakesError):  # The reader speaks of those, if the row is kept.
+                        other.observe(_numeric_part(chunk, other)[1])
+            self._assumed_mark = notation.shared_mark([other.style for other in others], self._usual_mark)
+            notation.require_settled([style], self._assumed_mark)
+        return style.known or self._assumed_mark or "."
+
+    def _days(self, chunk: Chunk, *, bare_numbers: bool) -> Array:
+        values = np.full(chunk.cells.height, np.nan)
+        usable, part = self._dated_part(chunk, bare_numbers)
+        if not usable.any():
+            return values
+        if not self._settles_order(part):
+            ahead = (self._dated_part(each, bare_numbers)[1] for each in self._scan([self.position]))
+            if not any(map(self._settles_order, ahead)):
+                self.days.require_settled()
+        codes, self._has_given_days = self.days.convert(part), True
+        values[usable] = np.array([date.fromisoformat(day).toordinal() for day in self.days.labels]).take(codes)
+        return values
+
+    def _settles_order(self, part: Chunk) -> bool:
+        try:
+            self.days.convert(part)
+        except ReadAgain:
+            if self._has_given_days:  # Dotted dates pass for day-first until one proves otherwise.
+                raise StakesError(f"{self._subject} has dates with the month first. Give --date-order mdy.") from None
+        try:
+            self.days.require_settled()
+        except StakesError:
+            return False
+        return True
+
+    def _dated_part(self, chunk: Chunk, bare_numbers: bool) -> tuple[Array, Chunk]:
+        cells = chunk.cells[str(self.position)]
+        if cells.dtype in (pl.Date, pl.Datetime):
+            return _part(chunk, self.position, cells.is_not_null())
+        text = as_text(cells).str.strip_chars()
+        if not bare_numbers:
+            text = text.set(text.cast(pl.Float64, strict=False).is_not_null(), None)
+        counted = days_of_numbers(text).is_not_null()
+        spelt = by_distinct(without_time(text).set(counted, None), lambda each: len(dates.readings(each, "day"))) > 0
+        return _part(chunk, self.position, counted | pl.Series(spelt))
+
+
+def _any_word(text: str) -> float:
+    if text.strip().lower() in notation.MISSING:
+        return np.nan
+    return {"0": 0.0, "1": 1.0}.get(label_key(text), label_number(text))
+
+
+def _bare_word(text: str) -> float:
+    return np.nan if text.strip().lower() in notation.MISSING_NUMBER or any(map(str.isdigit, text)) else _any_word(text)
+
+
+def _numeric_part(chunk: Chunk, column: NumberColumn) -> tuple[Array, Chunk]:
+    cells = chunk.cells[str(column.position)]
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        return _part(chunk, column.position, cells.cast(pl.Float64).abs() <= limits.MAGNITUDE)
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return np.zeros(len(cells), bool), replace(chunk, cells=pl.DataFrame({cells.name: []}), row_numbers=range(0))
+    text, stated = cells.cast(pl.String).str.strip_chars(), column.style.stated
+    fits = text.cast(pl.Float64, strict=False).abs() <= limits.MAGNITUDE
+    if fits.has_nulls() or stated == ",":
+        patterns = [notation.NUMBER[mark] for mark in stated or ".,"]
+        fits = fits.fill_null(True) & text.str.contains("|".join(patterns))
+    stored = chunk.cells.get_column(stored_numbers(column.position), default=None)
+    return _part(chunk, column.position, fits if stored is None else fits | stored.is_not_null())
+
+
+def _part(chunk: Chunk, position: int, mask: pl.Series) -> tuple[Array, Chunk]:
+    """The rows that the mask picks, and a chunk of just those rows and that column."""
+    mask, names = mask.fill_null(False), [x for x in (str(position), stored_numbers(position)) if x in chunk.cells]
+    return mask.to_numpy(), replace(chunk, cells=chunk.cells.select(names)).keeping(mask)

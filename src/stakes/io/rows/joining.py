@@ -1,0 +1,139 @@
+"""`--outcomes`: columns from a second file, matched to the cases by a key or by position.
+
+A first pass over each file keeps the keys, and what a condition reads, and decides which rows pair up. A second
+converts only those rows: the outcomes into memory, and the cases as a stream.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from stakes.backends.numpy.evaluator import Evaluator
+from stakes.backends.table import Array
+from stakes.core.errors import StakesError
+from stakes.io.reading.batches import Batch
+from stakes.io.reading.headers import holds
+from stakes.io.reading.options import Column
+from stakes.io.rows.agreement import require_agreement
+from stakes.io.rows.choosing import consulted_columns, left_out_note, require_decided
+from stakes.io.rows.keys import BY_POSITION, Side, key_column, repeated_key
+from stakes.io.rows.predicted import Lookalike
+from stakes.io.rows.reader import PLACE, RowReader, only_rows
+from stakes.io.rows.truth import TRUE, Truth
+
+T = TypeVar("T")
+_PAIRS_AT_ONCE = 1 << 18
+
+
+class Join:
+    """Pairs the rows of one or two readers of cases with those of `outcomes`. `parts` then read the pairs."""
+
+    def __init__(
+        self,
+        cases: Sequence[RowReader],
+        outcomes: RowReader,
+        wanted: Sequence[Column],
+        on: str,
+        truth: Truth | None,
+        drop_missing: bool,
+    ) -> None:
+        by_position = on == BY_POSITION
+        if by_position and all(holds(each.headers, key_column(on)) for each in (*cases, outcomes)):
+            raise StakesError("--on position joins row by row, but both files have a column of that name. Rename it.")
+        side_of = partial(Side, truth=truth, by_position=by_position, drop_missing=drop_missing)
+        known, sides = side_of(outcomes, f"{outcomes.name} (--outcomes)"), [side_of(x, x.name) for x in cases]
+        if by_position and sides[0].rows != known.rows:
+            raise StakesError(
+                f"--on position needs as many rows in both files, but {sides[0].name} has {sides[0].rows:,} "
+                f"and {known.name} has {known.rows:,}."
+            )
+        if len(sides) > 1 and (shared := int(sides[1].live.found_in(sides[0].live).max(initial=-1))) >= 0:
+            raise repeated_key(f"{sides[0].name}, with --test,", sides[0].keys_at([shared])[0])
+        deciding = list(consulted_columns(truth).values())
+        for side in sides:
+            require_agreement(side, known, [*deciding, *wanted], deciding)
+        self.parts = [Joined(side, known, truth, drop_missing) for side in sides]
+        self.outcomes, self.rows = outcomes, known.rows
+        self.dropped = known.strangers(sides, drop_missing)
+
+
+class Joined:
+    """Reads as a `Reader` of the cases would, if they held the other file's columns too."""
+
+    def __init__(self, side: Side, known: Side, truth: Truth | None, drop_missing: bool) -> None:
+        self._cases, self._outcomes, self.name = side.reader, known.reader, side.name
+        self.labels: Mapping[str, list[str]] = {**self._cases.labels, **self._outcomes.labels}
+        self._unpaired, self.dropped = side.strangers([known], drop_missing), 0
+        # By the place of a case, that of its outcome; -1 for a case that is not used.
+        self._partners = np.full(side.rows, -1, np.int32)
+        self._partners[side.live.places] = side.live.found_in(known.live)
+        self._notes = []
+        if truth and side.readings and known.readings:
+            paired = np.flatnonzero(self._partners >= 0)
+            for start in range(0, len(paired), _PAIRS_AT_ONCE):
+                self._decide(truth, paired[start : start + _PAIRS_AT_ONCE], side, known, drop_missing)
+            self._notes = [left_out_note(self.name, int((self._partners < 0).sum()) - self._unpaired, side.rows)]
+            for readings in (side.readings, known.readings):
+                self._cases.excuse(**readings.reads_text)
+        if self._partners.max() < 0:
+            cause = "that meets --where has" if truth else "has"
+            raise StakesError(f"No row of {self.name} {cause} a key (--on) that is in {known.name}.")
+
+    def _decide(self, truth: Truth, places: Array, side: Side, known: Side, drop_missing: bool) -> None:
+        """Part the pairs at these places that do not meet the condition."""
+        rows = {side: places, known: self._partners.take(places)}
+
+        def locate(index: int, column: str) -> str:
+            owner = side if side.readings and column in side.readings.cells else known
+            return f"{owner.name}, row {owner.row_at(rows[owner][index])}"
+
+        block = Evaluator({name: x.take(rows[each]) for each in rows for name, x in each.fields.items()}, len(places))
+        require_decided(truth, block, drop_missing, locate)
+        self._unpaired += int(block.array(truth.undecided).sum())
+        self._partners[places[block.array(truth.term) != TRUE]] = -1
+
+    @property
+    def progress(self) -> float:
+        return self._cases.progress
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._cases.notes, *self._notes]
+
+    def add_lookalikes(self, found: dict[str, Lookalike]) -> dict[str, str]:
+        return self._cases.add_lookalikes(found) | self._outcomes.add_lookalikes(found)
+
+    def run(self, consume: Callable[[Iterator[Batch]], T]) -> T:
+        self._outcomes.excuse(decimal=True, date_order=True)
+        # With a spare entry at the end, which is false, for a partner of -1 and for any later place.
+        is_wanted = np.zeros(self._partners.max() + 2, bool)
+        is_wanted[self._partners[self._partners >= 0]] = True
+        self._outcomes.choose(only_rows(is_wanted))
+        columns, is_complete = self._outcomes.run(partial(_by_place, len(is_wanted)))
+        self._cases.excuse(**self._outcomes.reads_text)
+        self._cases.choose(only_rows(is_complete.take(self._partners)))
+
+        def joined(batch: Batch) -> Batch:
+            partners = self._partners.take(batch.columns.pop(PLACE))
+            return replace(batch, columns=batch.columns | {key: x.take(partners) for key, x in columns.items()})
+
+        result = self._cases.run(lambda batches: consume(map(joined, batches)))
+        self.dropped = self._unpaired + self._outcomes.dropped + self._cases.dropped
+        return result
+
+
+def _by_place(size: int, batches: Iterator[Batch]) -> tuple[dict[str, Array], Array]:
+    """The columns, and which places have values in them."""
+    columns: dict[str, Array] = {}
+    is_complete = np.zeros(size, bool)
+    for batch in batches:
+        places = batch.columns.pop(PLACE)
+        is_complete[places] = True
+        for key, values in batch.columns.items():
+            if key not in columns:
+                columns[key] = np.zeros(size, float if values.dtype.kind == "f" else np.int32)
+            columns[key][places] = values
+    return columns, is_complete

@@ -1,0 +1,169 @@
+"""The first pass of a join: one file's keys as sorted hashes, which take 16 bytes a row however long the keys are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from stakes.backends.numpy.evaluator import Evaluator, field
+from stakes.backends.table import Array
+from stakes.core import limits
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.words import counted
+from stakes.io.cases import ACTUAL
+from stakes.io.reading.options import Column
+from stakes.io.reading.table import Chunk, as_text, holds_values
+from stakes.io.rows.choosing import Readings
+from stakes.io.rows.reader import PLACE, RowReader
+from stakes.io.rows.truth import FALSE, Truth
+
+KEY, BY_POSITION = "key", "position"
+# For Polars and Spark: a whole number that pandas or a spreadsheet saved with decimals.
+WHOLE_KEY = r"^([+-]?[0-9]+)[.,]00?$"
+KEYS_NAMED = 5
+
+
+def key_column(on: str) -> Column:
+    return Column(on, "id", "--on")
+
+
+def repeated_key(source: str, key: object, where: str = "") -> StakesError:
+    return StakesError(f"{source} has the key {quoted(key)} (--on) more than once{where}. A key must name one case.")
+
+
+def unmatched_keys(source: str, other: str, count: int, first: Sequence[str], only_outcome: str | None) -> StakesError:
+    """`only_outcome` is that of every row of `other`, if they have but one."""
+    advice = "Add them there, or leave such rows out with --drop-missing."
+    if only_outcome is not None:
+        advice = (
+            f"It lists only the outcome {quoted(only_outcome)}, and a case that it lacks is not assumed to have the "
+            "other. Add those cases there, each with its outcome."
+        )
+    return StakesError(
+        f"{source} has {counted(count, 'row')} whose key (--on) is not in {other}: {listing(first)}"
+        f"{' and others' * (count > len(first))}. {advice}"
+    )
+
+
+@dataclass(frozen=True)
+class Keys:
+    """Some rows' `places`, in the order of their keys' `hashes`. Keys are the same if their `checks` are too."""
+
+    places: Array
+    hashes: Array
+    checks: Array
+
+    @classmethod
+    def of(cls, chosen: Array, hashes: Array, checks: Array) -> "Keys":
+        places = np.flatnonzero(chosen).astype(np.int32)
+        places = places.take(hashes.take(places).argsort())
+        return cls(places, hashes.take(places), checks.take(places))
+
+    def found_in(self, other: "Keys") -> Array:
+        """For each of these keys, the place of the same key in `other`, or -1."""
+        if not len(other.places):
+            return np.full(len(self.places), -1, np.int32)
+        near = np.searchsorted(other.hashes, self.hashes).clip(max=len(other.places) - 1)
+        is_same = (other.hashes.take(near) == self.hashes) & (other.checks.take(near) == self.checks)
+        return np.where(is_same, other.places.take(near), np.int32(-1))
+
+    def first_repeated(self) -> list[int]:
+        """The first two places of a key that has several; empty if there is none."""
+        repeats = np.flatnonzero((self.hashes[1:] == self.hashes[:-1]) & (self.checks[1:] == self.checks[:-1]))
+        if not len(repeats):
+            return []
+        earliest = repeats[np.minimum(self.places[repeats], self.places[repeats + 1]).argmin()]
+        return [int(place) for place in np.sort(self.places[self.hashes == self.hashes[earliest]])[:2]]
+
+
+class Side:
+    """`out` are the rows that fail the condition whatever the other file holds, and `live` the rest that have a key.
+
+    `fields` are the condition's readings of every row, by place.
+    """
+
+    def __init__(
+        self, reader: RowReader, name: str, truth: Truth | None, *, by_position: bool, drop_missing: bool
+    ) -> None:
+        self.reader, self.name, self._truth, self._by_position = reader, name, truth, by_position
+        self.readings = Readings(truth, reader) if truth else None
+        self.fields = self._scan()
+        hashes, checks, has_key, is_live = (self.fields.pop(name) for name in ("hash", "check", "has key", "is live"))
+        self.rows = len(hashes)
+        self.live, self.out = (Keys.of(has_key & each, hashes, checks) for each in (is_live, ~is_live))
+        self._keyless = np.flatnonzero(is_live & ~has_key)
+        if len(self._keyless) and not drop_missing:
+            raise StakesError(
+                f"{name} has no key (--on) in row {self.row_at(self._keyless[0])}. "
+                "Fill it in, or leave such rows out with --drop-missing."
+            )
+        if twice := self.live.first_repeated():
+            raise repeated_key(name, self.keys_at(twice)[0], f", in rows {' and '.join(map(self.row_at, twice))}")
+
+    def strangers(self, others: Sequence["Side"], drop_missing: bool) -> int:
+        """The number of live rows whose key is in none of the others."""
+        is_known = np.any([self.live.found_in(keys) >= 0 for x in others for keys in (x.live, x.out)], axis=0)
+        places = np.sort(self.live.places[~is_known])
+        if len(places) and not drop_missing:
+            where = " or ".join(other.name for other in others)
+            first = self.keys_at(places[:KEYS_NAMED].tolist())
+            raise unmatched_keys(self.name, where, len(places), first, others[0].reader.only_label(field(ACTUAL)))
+        return len(places) + len(self._keyless)
+
+    def keys_at(self, places: Sequence[int]) -> list[str]:
+        """For a message, as is `row_at`: both read the file again."""
+        return [key for chunk in self._chunks_at(places) for key in self._keys(chunk)]
+
+    def case_at(self, place: int) -> str:
+        if self._by_position:
+            return f"row {self.row_at(place)} of {self.name}"
+        return f"the key {quoted(self.keys_at([place])[0])}"
+
+    def row_at(self, place: int) -> str:
+        return self._chunks_at([int(place)])[0].place(0)
+
+    def _chunks_at(self, places: Sequence[int]) -> list[Chunk]:
+        chunks = (chunk.keeping(chunk.cells[PLACE].is_in(places)) for chunk in self.reader.scan())
+        return [chunk for chunk in chunks if chunk.cells.height]
+
+    def _scan(self) -> dict[str, Array]:
+        self.reader.give_places()
+        pieces, rows = dict[str, list[Array]](), 0
+        for chunk in self.reader.scan():
+            rows += chunk.cells.height
+            if rows > limits.JOINED_ROWS:
+                raise StakesError(
+                    f"{self.name} has more than {limits.JOINED_ROWS:,} rows, which is the limit with --outcomes. "
+                    "Join the files first, or use Spark frames."
+                )
+            for name, values in self._fields(chunk).items():
+                pieces.setdefault(name, []).append(values)
+        if not rows:
+            raise StakesError(f"{self.name} has no rows under its header.")
+        return {name: np.concatenate(pieces.pop(name)) for name in list(pieces)}
+
+    def _fields(self, chunk: Chunk) -> dict[str, Array]:
+        keys, size = self._keys(chunk), chunk.cells.height
+        fields = {
+            "hash": keys.hash(1).to_numpy(writable=True),
+            "check": keys.hash(2).to_numpy().astype(np.uint32),
+            "has key": keys.is_not_null().to_numpy(),
+            "is live": np.ones(size, bool),
+        }
+        if self._truth and self.readings:
+            readings = self.readings.of(chunk)
+            fields |= {name: readings[name] for name in self.readings.fields}
+            fields["is live"] = Evaluator(readings, size).array(self._truth.term) != FALSE
+        return fields
+
+    def _keys(self, chunk: Chunk) -> pl.Series:
+        if self._by_position:
+            return chunk.cells[PLACE]
+        cells = chunk.cells[str(self.reader.positions[KEY])]
+        if not holds_values(cells):
+            raise StakesError(f"{self.name}: the column of --on holds {cells.dtype} values, not keys.")
+        text = as_text(cells.fill_nan(None) if cells.dtype.is_float() else cells).str.strip_chars()
+        if text.str.contains("[.,]0").any():
+            text = text.str.replace(WHOLE_KEY, "${1}")
+        return text.replace("", None)

@@ -1,0 +1,109 @@
+"""Scores that are the probability of whichever class was predicted, as PyCaret and Weka write them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from stakes.core import limits, terms
+from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import find_label
+from stakes.core.terms import Term
+from stakes.io.reading.notation import MISSING
+from stakes.io.reading.options import Column
+
+# In a column that may hold predictions, beside the positions of its two labels.
+NO_LABEL, OTHER_LABEL = -1, 2
+
+_DIGITS = 1e15
+# Scores pile up near 1, so each halving of the distance from it gets as many bins.
+_BINS_PER_E, _NEAREST = 400.0, 1e-12
+BINS = 11_053
+# No two labels have more spellings than this, with those of a missing value.
+SPELLINGS = 30
+_ROUNDING = 0.01
+
+
+class Lookalike:
+    """A column that may hold predictions. `counts` are by outcome, place among `labels` and `score_bin`."""
+
+    def __init__(self) -> None:
+        self.labels: list[str] = []
+        self.counts = np.zeros((2, 2, BINS))
+
+    def place(self, text: str) -> int:
+        """The first two labels that it meets become its own."""
+        if text.strip().lower() in MISSING:
+            return NO_LABEL
+        place = find_label(text, self.labels)
+        if place is None and len(self.labels) < 2:
+            self.labels.append(text.strip())
+            return len(self.labels) - 1
+        return OTHER_LABEL if place is None else place
+
+
+class Spread(NamedTuple):
+    """The scores of some rows that have one predicted class."""
+
+    is_positive: bool
+    low: float
+    high: float
+    below_half: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """`score` is the probability of the class in `column`. That of the class `positive` is given the name `name`."""
+
+    column: str
+    score: str
+    positive: str
+    name: str
+    is_trusted: bool = False
+
+    @property
+    def labels(self) -> Column:
+        return Column(self.column, "label", "--predicted", limits.CLASSES)
+
+    @property
+    def scores(self) -> Column:
+        return Column(self.score, "number", "--score")
+
+    @property
+    def note(self) -> str:
+        return (
+            f"{self.name} is {quoted(self.score)} where {quoted(self.column)} is the positive outcome, and one minus "
+            f"{quoted(self.score)} elsewhere. Thresholds are on {self.name}."
+        )
+
+    def term(self, is_positive: Term) -> Term:
+        """Rounded to 15 decimals, so that 1 - 0.95 is the same double as 0.05."""
+        score = terms.column(self.score)
+        return terms.where(is_positive, score, terms.apply("whole", (1.0 - score) * _DIGITS + 0.5) / _DIGITS)
+
+    def require_plausible(self, spreads: Sequence[Spread]) -> None:
+        """Only a threshold other than 0.5 can give the predicted class a probability below that."""
+        sides = [[each for each in spreads if each.is_positive == side] for side in (False, True)]
+        below, rows = sum(each.below_half for each in spreads), sum(each.rows for each in spreads)
+        if self.is_trusted or not below or not sides[0]:
+            return
+        is_plain = 2 * below > rows
+        if sides[1]:
+            lows, highs = [min(x.low for x in side) for side in sides], [max(x.high for x in side) for side in sides]
+            fits_a_threshold = lows[1] >= 1 - lows[0] - _ROUNDING
+            is_plain = lows[1] >= highs[0] or (not fits_a_threshold and (is_plain or lows[0] >= highs[1]))
+        if is_plain:
+            raise StakesError(
+                f"{quoted(self.score)} is below 0.5 in {below:,} of {rows:,} rows, and looks like the probability of "
+                f"one class throughout, not of whichever class is in {quoted(self.column)}. Drop --predicted; to price "
+                f"those predictions too, give --decision {quoted(self.column)}. If it is the probability of the "
+                f"predicted class, give --trust {quoted(self.score)}."
+            )
+
+
+def score_bin(score: str, top: float) -> Term:
+    """Rises with a score from 0 to `top`, and is below BINS."""
+    distance = terms.clip(1.0 - terms.column(score) / top, _NEAREST, 1.0)
+    return terms.apply("whole", terms.apply("log", distance) * -_BINS_PER_E)

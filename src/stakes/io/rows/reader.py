@@ -1,0 +1,208 @@
+"""A reader that can leave rows out before their values are checked."""
+
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from stakes.backends.table import Array
+from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import label_key
+from stakes.io.reading.codes import LabelColumn
+from stakes.io.reading.formats import open_table
+from stakes.io.reading.headers import holds, position_of
+from stakes.io.reading.notation import MISSING
+from stakes.io.reading.options import Column, ReadOptions
+from stakes.io.reading.origin import TEXT_PARTS, WORKBOOK, Origin
+from stakes.io.reading.reader import Reader
+from stakes.io.reading.table import Chunk, as_text, holds_values
+from stakes.io.reading.tidying import tidy
+from stakes.io.rows.cells import Cells, by_distinct
+from stakes.io.rows.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike
+
+# Counts the rows of a scan from 0. Row numbers will not do, since they start again in each file of a folder.
+PLACE = "place"
+
+
+class RowReader(Reader):
+    """The `consulted` columns are found, at `positions`, but not converted.
+
+    With `may_lack`, a column that is not there is no error, and its key is in `lacking`.
+    """
+
+    def __init__(
+        self,
+        source: object,
+        wanted: Mapping[str, Column],
+        consulted: Mapping[str, Column],
+        options: ReadOptions,
+        *,
+        may_lack: bool = False,
+    ) -> None:
+        asked, self._may_lack = {**wanted, **consulted}, may_lack
+        super().__init__(source, _held_by_parts(source, asked, options) if may_lack else asked, options)
+        self.lacking = [key for key, column in asked.items() if not holds(self.headers, column)]
+        self.positions = {key: self._columns[key].position for key in consulted if key not in self.lacking}
+        for key in self._columns.keys() & {*consulted, *self.lacking}:
+            del self._columns[key], self.labels[key]
+        self._kinds = {column.position: asked[key].kind for key, column in self._columns.items()}
+        if self.lacking and self._origin.format == WORKBOOK:  # Refuses a workbook with them on several sheets.
+            open_table(self._origin, [x for key, x in asked.items() if key not in self.lacking], options, False)
+        self._stated = options
+        self._chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]] | None = None
+        self._also: set[int] = set()
+
+    def _plan(self, column: Column) -> Any:
+        is_lacking = self._may_lack and not holds(self.headers, column)
+        return LabelColumn(-1, column.name, None) if is_lacking else super()._plan(column)
+
+    def scan(self, more: Collection[int] = ()) -> Iterator[Chunk]:
+        """The rows that could be cases, as the source holds them, with any `more` columns."""
+        count = 0
+        for chunk in self._table.chunks(sorted({*self._kinds, *self.positions.values(), *self._also, *more})):
+            if chunk.whole and (chunk.last or chunk.may_hold_totals or self._may_hold_decoration(chunk)):
+                chunk = tidy(chunk, self._table, self._kinds, self._left_out)
+            chunk = replace(chunk, whole=None)
+            if PLACE in self._columns:
+                chunk = replace(chunk, cells=chunk.cells.with_row_index(PLACE, count))
+            count += chunk.cells.height
+            yield chunk
+
+    def _may_hold_decoration(self, chunk: Chunk) -> bool:
+        """Whether some row is blank, dashes or the header again, as far as the chunk's columns show."""
+        cells = chunk.cells
+        for name in cells.columns:
+            if name.isdigit() and cells.height:
+                text, header = cells[name], self.headers[int(name)].strip()
+                like = rf'(?i)^[-=+\s]*$|^[\s"\ufeff]*{pl.escape_regex(header)}[\s"]*$'
+                cells = cells.filter(
+                    text.str.contains(like).fill_null(True) if text.dtype == pl.String else text.is_null()
+                )
+        return bool(cells.height)
+
+    def give_places(self) -> None:
+        """From now on, chunks and batches have the column PLACE."""
+        self._columns[PLACE] = _Places(-1, PLACE, None)
+
+    def choose(self, chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]]) -> None:
+        """From now on, read only what `chosen` leaves of each `scan`."""
+        self._chosen = chosen
+
+    def _chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        return self._chosen(self.scan()) if self._chosen else super()._chunks(positions)
+
+    def _shortcuts(self) -> dict[int, type[pl.DataType]]:
+        consulted = {*self.positions.values(), *self._also}
+        return {position: kind for position, kind in super()._shortcuts().items() if position not in consulted}
+
+    def cells(self, key: str, texts: Collection[str]) -> Cells:
+        """A consulted column, for a condition."""
+        return self._cells_at(self.positions[key], "--where", texts)
+
+    def cells_of(self, column: Column) -> Cells:
+        """Any column, for a `scan` that asks for it."""
+        return self._cells_at(position_of(self.headers, column, self.name)[0], "in both files", ())
+
+    def only_label(self, key: str) -> str | None:
+        """The label of a wanted column, if it has just one."""
+        labels: dict[str, str] = {}
+        for chunk in self.scan() if key in self._columns else ():
+            texts = as_text(chunk.cells[str(self._columns[key].position)]).drop_nulls().unique().head(SPELLINGS)
+            labels |= {label_key(text): text for text in texts if text.strip().lower() not in MISSING}
+            if len(labels) > 1:
+                return None
+        return next(iter(labels.values()), None)
+
+    def _cells_at(self, position: int, why: str, texts: Collection[str]) -> Cells:
+        numbers = [column.position for column in self._numbers]
+        subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({why})"
+        return Cells(position, subject, self._stated, texts, self._table.chunks, self._table.usual_mark, numbers)
+
+    def excuse(self, *, decimal: bool, date_order: bool) -> None:
+        """These options had their effect elsewhere, so it is no error if the wanted columns do not need them."""
+        options = self._options
+        self._options = replace(
+            options, decimal=None if decimal else options.decimal, date_order=None if date_order else options.date_order
+        )
+
+    @property
+    def reads_text(self) -> dict[str, bool]:
+        """Whether the options of `excuse` could have had an effect here."""
+        days = (group.holds_dates and group.has_text for group in self._groups)
+        return {"decimal": any(column.has_text for column in self._numbers), "date_order": any(days)}
+
+    def add_lookalikes(self, found: dict[str, Lookalike]) -> dict[str, str]:
+        """Later runs also give the columns whose first rows hold one or two labels.
+
+        Adds them to `found`, and returns their names by their keys in a batch.
+        """
+        names = {}
+        for position, chunk in self._first_rows(range(len(self.headers))):
+            name = self.headers[position].strip()
+            lookalike = found.get(name) or Lookalike()
+            column = _Lookalike(position, lookalike)
+            if NO_LABEL < column.convert(chunk).max(initial=NO_LABEL) < OTHER_LABEL:
+                key = f"lookalike {id(self)} {position}"
+                self._columns[key], names[key], found[name] = column, name, lookalike
+                self._also.add(position)
+        if self._chosen is None:
+            self.choose(iter)
+        return names
+
+    def _first_rows(self, positions: Sequence[int]) -> list[tuple[int, Chunk]]:
+        try:
+            with closing(self._table.chunks(positions)) as chunks:  # type: ignore[type-var]
+                first = next(tidy(chunk, self._table, self._kinds, []) for chunk in chunks)
+        except StakesError:  # A frame may have a column that cannot be read, such as one of lists.
+            return [pair for each in positions for pair in self._first_rows([each])] if len(positions) > 1 else []
+        return [(position, first) for position in positions]
+
+
+def _held_by_parts(source: object, asked: Mapping[str, Column], options: ReadOptions) -> Mapping[str, Column]:
+    """A folder of text files refuses at once to be asked for a column that it lacks."""
+    if not isinstance(source, str | os.PathLike) or source == "-":
+        return asked
+    path = Path(source).expanduser()
+    if (path.exists() and not path.is_dir()) or (origin := Origin(source, options)).format != TEXT_PARTS:
+        return asked
+    headers = open_table(origin, [], options, False).headers
+    return {key: column for key, column in asked.items() if holds(headers, column)}
+
+
+class _Unchecked(LabelColumn):
+    """A column that comes along with the wanted ones. Nothing in it is an error."""
+
+    def missing(self, chunk: Chunk) -> pl.Series:
+        return pl.repeat(False, chunk.cells.height, eager=True)
+
+    def quick(self, chunk: Chunk) -> Array:
+        return self.convert(chunk)
+
+
+class _Places(_Unchecked):
+    def convert(self, chunk: Chunk) -> Array:
+        return chunk.cells[PLACE].to_numpy()
+
+
+class _Lookalike(_Unchecked):
+    """A column that may hold predictions: the places of its labels, NO_LABEL or OTHER_LABEL."""
+
+    def __init__(self, position: int, lookalike: Lookalike) -> None:
+        super().__init__(position, f"column {position}", None)
+        self._lookalike = lookalike
+
+    def convert(self, chunk: Chunk) -> Array:
+        cells = chunk.cells[str(self.position)]
+        if not holds_values(cells) or any(part.n_unique() > SPELLINGS for part in (cells.head(1000), cells)):
+            return np.full(len(cells), OTHER_LABEL, np.int8)
+        return by_distinct(as_text(cells), self._lookalike.place).astype(np.int8)
+
+
+def only_rows(is_chosen: Array) -> Callable[[Iterator[Chunk]], Iterator[Chunk]]:
+    """A filter of chunks, by a mask over their `PLACE`."""
+    return lambda chunks: (x.keeping(pl.Series(is_chosen.take(x.cells[PLACE].to_numpy(), mode="clip"))) for x in chunks)

@@ -1,0 +1,146 @@
+"""One column of a Spark frame, read as the local reader would read it."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+
+import polars as pl
+from pyspark.sql import Column as Expression
+from pyspark.sql import DataFrame, types
+from pyspark.sql import functions as sql
+
+from stakes.core.errors import StakesError, quoted
+from stakes.io.reading import dates
+from stakes.io.reading.codes import GroupColumn, IdColumn, LabelColumn
+from stakes.io.reading.conventions import ReadAgain
+from stakes.io.reading.headers import position_of
+from stakes.io.reading.notation import MISSING, MISSING_GROUP
+from stakes.io.reading.options import Column
+from stakes.io.reading.table import Chunk
+from stakes.io.reading.vectors import element_not_named, split_element
+from stakes.io.spark.days import start_of_day, without_time
+from stakes.io.spark.numbers import NUMERIC, as_double, element, is_vector
+
+DATED = (types.DateType, types.TimestampType, types.TimestampNTZType)
+_TEXT = (types.StringType, types.CharType, types.VarcharType)
+_FLOATS: dict[type, type[pl.DataType]] = {types.FloatType: pl.Float32, types.DoubleType: pl.Float64}
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+FIRST_ROWS = 1_000
+
+
+def by_position(frame: DataFrame) -> DataFrame:
+    """The frame with plain column names, since the user's may hold dots or backticks, or come twice."""
+    return frame.toDF(*(f"given_{position}" for position in range(len(frame.columns))))
+
+
+def text_at(position: int) -> Expression:
+    """A column of `by_position(frame)`. A null is empty text."""
+    return sql.coalesce(sql.col(f"given_{position}").cast("string"), sql.lit(""))
+
+
+class _Found:
+    """`value` is an expression on `by_position(frame)`, and is null where the value is missing."""
+
+    value: Expression
+
+    def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
+        position, self.period = position_of(frame.columns, column, source)
+        self.subject = f"{source}: column {quoted(frame.columns[position].strip())} ({column.option})"
+        self.name, self.type = f"given_{position}", frame.schema[position].dataType
+        self.given = sql.col(self.name)
+
+
+class Numbers(_Found):
+    """A numeric column, or one element of a vector. `faults` are tests of a row, each with its message."""
+
+    def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
+        whole, index = split_element(frame.columns, column)
+        super().__init__(frame, whole, source)
+        self.faults: list[tuple[Expression, str]] = []
+        if index is not None and is_vector(self.type):
+            value, is_short = element(self.given, self.type, index)
+            self.faults.append((is_short, f"{self.subject} has no element {index}. The first is 0."))
+        elif index is not None:
+            raise StakesError(f"{self.subject} holds {self.type.simpleString()} values, not vectors of numbers.")
+        elif is_vector(self.type):
+            raise element_not_named(self.subject, column.name)
+        elif isinstance(self.type, NUMERIC):
+            value = as_double(self.given, self.type)
+        else:
+            raise StakesError(f"{self.subject} holds {self.type.simpleString()} values. Cast it to a numeric type.")
+        self.value = sql.nanvl(value, sql.lit(None))
+
+
+class _Distinct(Chunk):
+    def show(self, values: pl.Series, mask: pl.Series) -> str | None:
+        """A Spark frame has no row numbers."""
+        return quoted(values.filter(mask)[0]) if mask.any() else None
+
+
+class Labels(_Found):
+    """Spark reduces the column to its distinct texts, and the local reader's own classes give those their codes."""
+
+    def __init__(self, frame: DataFrame, column: Column, source: str, date_order: str | None) -> None:
+        super().__init__(frame, column, source)
+        if not isinstance(self.type, (*NUMERIC, *_TEXT, *DATED)):
+            raise StakesError(f"{self.subject} holds {self.type.simpleString()} values, not labels.")
+        self.most, self.is_text, self.reads_text_dates = column.most or 0, isinstance(self.type, _TEXT), False
+        self.value = self.given.cast("string")
+        if self.is_text:
+            self.value = self._trimmed(MISSING)
+        elif type(self.type) in _FLOATS:
+            self.value = sql.when(~sql.isnan(self.given), self.value)
+        self._reader = (IdColumn if column.kind == "id" else LabelColumn)(0, self.subject, column.most)
+        if column.kind == "group":
+            self._reader = GroupColumn(0, self.subject, column.most, self.period, date_order)
+            self._reader.holds_dates = self._cut_to_days(frame) or None
+            if self.is_text and not self.reads_text_dates:
+                self.value = self._trimmed(MISSING_GROUP)
+
+    def _trimmed(self, missing: frozenset[str]) -> Expression:
+        trimmed = sql.btrim(self.given.cast("string"), sql.lit(_SPACES))
+        return sql.when(~sql.lower(trimmed).isin(sorted(missing)), trimmed)
+
+    def _cut_to_days(self, frame: DataFrame) -> bool:
+        """Drop the time of day, if the column holds dates, before the distinct values are gathered."""
+        if isinstance(self.type, DATED):
+            self.value = self.given.cast("date").cast("string")
+            return True
+        if self.is_text:
+            day = without_time(self.value)
+            self.reads_text_dates = bool(self.period) or _mostly_dates(by_position(frame).select(day.alias("day")))
+            self.value = day if self.reads_text_dates else self.value
+        if self.period and (self.is_text or isinstance(self.type, types.NumericType)):
+            self.value = sql.coalesce(start_of_day(self.name, is_text=self.is_text).cast("string"), self.value)
+        return self.reads_text_dates or bool(self.period)
+
+    def codes(self, texts: Sequence[str]) -> tuple[list[int], list[str]]:
+        """The code of each distinct text, and the label of each code."""
+        values = pl.Series("0", texts, pl.String)
+        if type(self.type) in _FLOATS and not self.period:
+            values = values.cast(_FLOATS[type(self.type)])
+        elif isinstance(self.type, types.DecimalType):
+            values = pl.Series("0", [f"{Decimal(text):f}" for text in texts])
+        chunk = _Distinct(values.to_frame(), range(len(texts)), 1.0)
+        # The first reading may end by learning that dates have the month first.
+        with suppress(ReadAgain):
+            self._reader.convert(chunk)
+        codes = self._reader.convert(chunk)
+        if isinstance(self._reader, GroupColumn):
+            self._reader.require_settled()
+        return codes.tolist(), self._reader.labels
+
+
+def _mostly_dates(texts: DataFrame) -> bool:
+    first = {text for (text,) in texts.dropna().take(FIRST_ROWS)}
+    return 2 * sum(bool(dates.readings(text, None)) for text in first) > len(first)
+
+
+def with_codes(frame: DataFrame, name: str, texts: Sequence[str], codes: Sequence[int]) -> DataFrame:
+    """The text column `name`, replaced by its codes. The dictionary goes as JSON, which needs no Python worker."""
+    lists = sql.from_json(sql.lit(json.dumps({"text": texts, "code": codes})), "text array<string>, code array<int>")
+    one_row = frame.sparkSession.range(0, 1, 1, 1).select(lists.alias("lists"))
+    pairs = one_row.selectExpr("inline(arrays_zip(lists.text, lists.code)) AS (text, code)")
+    joined = frame.join(sql.broadcast(pairs), sql.col(name) == sql.col("text"), "left")
+    return joined.drop(name, "text").withColumnRenamed("code", name)

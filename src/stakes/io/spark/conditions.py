@@ -1,0 +1,86 @@
+"""What a condition reads, on Spark. Text is reduced to its distinct values, which are read as in a local file."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+from pyspark.sql import Column as Expression
+from pyspark.sql import DataFrame, types
+from pyspark.sql import functions as sql
+
+from stakes.backends.spark.expressions import stored, with_terms
+from stakes.core import limits, terms
+from stakes.core.errors import StakesError, quoted
+from stakes.core.terms import Term
+from stakes.io.reading import dates
+from stakes.io.reading.headers import position_of
+from stakes.io.reading.options import Column, ReadOptions
+from stakes.io.rows.cells import Cells
+from stakes.io.rows.truth import Reading, Truth
+from stakes.io.spark.columns import DATED, Numbers, _Distinct, text_at, with_codes
+
+_PLACE = terms.code("distinct text")
+_NUMERIC = (types.NumericType, types.BooleanType)
+
+
+def with_values(frame: DataFrame, values: Mapping[str, Term]) -> DataFrame:
+    """The frame with a column for each term."""
+    extended, texts = with_terms(frame, list(values.values()))
+    return extended.selectExpr(*frame.columns, *(f"{x} AS {name}" for name, x in zip(values, texts, strict=True)))
+
+
+def as_text(source: DataFrame, column: Column, name: str) -> Expression:
+    """A column of `source`, on `by_position(source)`. A null is empty text."""
+    position, _ = position_of(source.columns, column, name)
+    kind = source.schema[position].dataType
+    if not isinstance(kind, types.AtomicType | types.NullType) or isinstance(kind, types.BinaryType):
+        raise StakesError(f"{name}: column {quoted(column.name)} ({column.option}) holds {kind.simpleString()} values.")
+    return text_at(position)
+
+
+def with_places(frame: DataFrame, text: Expression, subject: str, most: int) -> tuple[DataFrame, list[str]]:
+    """The distinct texts, and the frame with each row's place among them, for `looked_up`."""
+    texts = [each for (each,) in frame.select(text).distinct().take(most + 1)] or [""]
+    if len(texts) > most:
+        raise StakesError(f"{subject} has more than {most:,} different values, which is the limit on Spark.")
+    return with_codes(frame.withColumn(stored(_PLACE), text), stored(_PLACE), texts, list(range(len(texts)))), texts
+
+
+def looked_up(frame: DataFrame, tables: Mapping[str, Sequence[float]]) -> DataFrame:
+    values = {name: terms.lookup(_PLACE, np.asarray(table, float)) for name, table in tables.items()}
+    return with_values(frame, values).drop(stored(_PLACE))
+
+
+class SparkReadings:
+    """`frame` is `by_position(source)` with the readings of each column that was added."""
+
+    def __init__(self, frame: DataFrame, source: DataFrame, name: str, truth: Truth, options: ReadOptions) -> None:
+        self.frame, self._source, self._name, self._truth, self._options = frame, source, name, truth, options
+        self.reads_text_dates = False
+
+    def add(self, column: Column) -> None:
+        position, _ = position_of(self._source.columns, column, self._name)
+        kind, text = self._source.schema[position].dataType, as_text(self._source, column, self._name)
+        readings = [each for each in self._truth.readings if each.column == column.name]
+        if isinstance(kind, _NUMERIC):
+            number = Numbers(self._source, column, self._name).value
+            usable = sql.when(sql.abs(number) <= limits.MAGNITUDE, number).otherwise(float("nan"))
+            direct = dict.fromkeys(("number", "number or word", "anything"), usable)
+            direct |= {"missing": number.isNull().cast("double"), "written day": sql.lit(float("nan"))}
+            added = (direct[each.kind].alias(stored(each.term)) for each in readings if each.kind in direct)
+            self.frame = self.frame.select("*", *added)
+            readings = [each for each in readings if each.kind not in direct]
+        if isinstance(kind, DATED):
+            text = sql.substring(text, 1, 10)
+        elif all(each.kind in ("day", "missing") for each in readings):
+            text = sql.regexp_replace(sql.trim(text), dates.TIME_OF_DAY, "$1")
+        if readings:
+            self._add_from_text(column, text, readings, isinstance(kind, DATED))
+
+    def _add_from_text(self, column: Column, text: Expression, readings: list[Reading], is_dated: bool) -> None:
+        subject = f"{self._name}: column {quoted(column.name)} (--where)"
+        frame, texts = with_places(self.frame, text, subject, limits.SPARK_CONDITION_VALUES)
+        chunk = _Distinct(pl.Series("0", texts).to_frame(), range(len(texts)), 1.0)
+        cells = Cells(0, subject, self._options, self._truth.texts(column.name), lambda _: [chunk])
+        self.frame = looked_up(frame, {stored(x.term): cells.read(chunk, x.kind).tolist() for x in readings})
+        self.reads_text_dates |= cells.days.has_text and not is_dated

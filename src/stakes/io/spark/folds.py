@@ -1,0 +1,99 @@
+"""Folds for cross-validation. Up to `SORTED_CASES` cases they are the very ones that a local table gets."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from stakes.backends.numpy.evaluator import field
+from stakes.backends.spark.expressions import stored, with_terms
+from stakes.backends.spark.keeping import may_hold
+from stakes.backends.spark.table import SparkTable
+from stakes.backends.table import Key, Query
+from stakes.core import terms
+from stakes.core.terms import Term
+from stakes.io.cases import ACTUAL, CLUSTER, FOLDS, PART, Layout
+from stakes.io.folds import SORTED_CASES, Dealer, deal
+
+_PLACE = terms.code("place")
+# A frequency up to here is dealt case by case. Past it, a fold's share is drawn from the normal approximation.
+_DEALT_SINGLY = 50
+
+
+def with_folds(table: SparkTable, layout: Layout, labels: Mapping[str, Sequence[str]]) -> DataFrame:
+    """The codes of `table` must rise in the order of `folds.ranks`."""
+    frame = table.frame
+    if table.rows <= SORTED_CASES:
+        outcome = Key(ACTUAL, len(labels["actual"]))
+        if layout.cluster is not None:
+            return _with_part(frame, _folds_of_clusters(table, outcome, layout, labels))
+        size = terms.number(1) if layout.frequency is None else terms.column(layout.frequency)
+        [tally] = table.tally(Query([outcome], [size]))
+        if tally.sums.sum() <= SORTED_CASES:
+            return _dealt_in_order(frame, tally.sums[0].astype(int).tolist(), layout)
+    seed = f"'{layout.seed}'"
+    if layout.cluster is not None:
+        # Each run of five clusters holds every fold once, so that even a few clusters fill them all.
+        turn = f"pmod(xxhash64({seed}, {stored(CLUSTER)} div {FOLDS}), {FOLDS})"
+        return frame.selectExpr("*", f"({stored(CLUSTER)} + {turn}) % {FOLDS} AS {stored(PART)}")
+    placed = _with_draw(frame, seed)
+    if layout.frequency is None:
+        return placed.selectExpr(*frame.columns, f"pmod(draw, {FOLDS}) AS {stored(PART)}")
+    return _shared_out(placed, stored(terms.column(layout.frequency))).select(*frame.columns, stored(PART))
+
+
+def _with_draw(frame: DataFrame, seed: str) -> DataFrame:
+    """A random number for each row, which it gets again when it is computed again."""
+    if may_hold(frame):
+        # Sorted, so that a partition that is lost and made again gives its rows the same places.
+        placed = frame.sortWithinPartitions(*frame.columns)
+        return placed.selectExpr("*", f"xxhash64({seed}, monotonically_increasing_id()) AS draw")
+    # The partitions may differ from pass to pass, so a row is known by its values and its place among its twins.
+    values = ", ".join(frame.columns)
+    place = f"row_number() OVER (PARTITION BY {values} ORDER BY {values})"
+    return frame.selectExpr("*", f"xxhash64({seed}, {values}, {place}) AS draw")
+
+
+def _with_part(frame: DataFrame, part: Term) -> DataFrame:
+    extended, [text] = with_terms(frame, [part])
+    return extended.selectExpr(*frame.columns, f"{text} AS {stored(PART)}")
+
+
+def _folds_of_clusters(table: SparkTable, outcome: Key, layout: Layout, labels: Mapping[str, Sequence[str]]) -> Term:
+    """The local dealer needs to know only how many rows of each outcome a cluster has."""
+    folds = np.zeros(len(labels["cluster"]), int)
+    [tally] = table.tally(Query([outcome, Key(CLUSTER, len(folds))]))
+    fields = {field(x): np.repeat(key, tally.rows) for x, key in zip((ACTUAL, CLUSTER), tally.keys, strict=True)}
+    bare = Layout(layout.actual, {}, cluster=layout.cluster, cross_validate=True, seed=layout.seed)
+    for block, _ in Dealer(bare, labels).blocks(fields, whole=True):
+        folds[block[field(CLUSTER)]] = block[field(PART)]
+    return terms.lookup(CLUSTER, folds)
+
+
+def _dealt_in_order(frame: DataFrame, sizes: Sequence[int], layout: Layout) -> DataFrame:
+    """`sizes` are the cases of each outcome that occurs."""
+    if layout.frequency is not None:
+        frequency = stored(terms.column(layout.frequency))
+        frame = frame.selectExpr("*", f"explode(sequence(1, CAST({frequency} AS INT))) AS copy").drop("copy")
+    codes = [terms.code(name) for name in layout.coded() if name != "actual"]
+    order = ", ".join(map(stored, [ACTUAL, *map(terms.column, layout.numbers), *codes]))
+    # A window without a partition logs a warning, and Spark drops a partition that is plainly constant.
+    place = f"row_number() OVER (PARTITION BY {stored(ACTUAL)} < 0 ORDER BY {order}) - 1 AS {stored(_PLACE)}"
+    folds = np.concatenate([deal(size, layout.seed) for size in sizes])
+    dealt = _with_part(frame.selectExpr("*", place), terms.lookup(_PLACE, folds)).drop(stored(_PLACE))
+    return dealt if layout.frequency is None else dealt.drop(frequency).selectExpr("*", f"1D AS {frequency}")
+
+
+def _shared_out(frame: DataFrame, frequency: str) -> DataFrame:
+    """A multinomial draw: each fold in turn takes a binomial share of the cases that are left."""
+    frame = frame.selectExpr("*", f"CAST({frequency} AS BIGINT) AS left_0").drop(frequency)
+    for fold in range(FOLDS - 1):
+        left, folds = f"left_{fold}", FOLDS - fold
+        singly = f"size(filter(sequence(0, {left}), i -> i > 0 AND pmod(xxhash64(draw, {fold}, i), {folds}) = 0))"
+        u, v = (f"((pmod(xxhash64(draw, {fold}, {salt}), {1 << 52}) + 0.5D) / {1 << 52})" for salt in (-1, -2))
+        normal = f"sqrt(-2 * ln({u})) * cos(2 * pi() * {v})"
+        drawn = f"least({left}, greatest(0, floor(({left} + {normal} * sqrt({left} * {folds - 1})) / {folds} + 0.5D)))"
+        frame = frame.selectExpr("*", f"{left} - IF({left} <= {_DEALT_SINGLY}, {singly}, {drawn}) AS left_{fold + 1}")
+    shares = [*(f"left_{fold} - left_{fold + 1}" for fold in range(FOLDS - 1)), f"left_{FOLDS - 1}"]
+    rows = f"posexplode(CAST(array({', '.join(shares)}) AS ARRAY<DOUBLE>)) AS ({stored(PART)}, {frequency})"
+    return frame.selectExpr("*", rows).where(f"{frequency} > 0")

@@ -1,0 +1,102 @@
+"""Labelled cases from Spark frames. The source is read twice: to check it, and to keep the columns that are needed."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import reduce
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from stakes.backends.numpy.store import Store
+from stakes.backends.spark.expressions import stored
+from stakes.backends.spark.keeping import keep
+from stakes.backends.spark.table import SparkTable
+from stakes.core import terms
+from stakes.core.errors import StakesError, quoted
+from stakes.core.results import Source
+from stakes.io.cases import PART, TEST, TRAIN, Cases, Layout
+from stakes.io.folds import SORTED_CASES, ranks
+from stakes.io.loading import SAME_WHEN
+from stakes.io.reading.options import Column, ReadOptions
+from stakes.io.spark.columns import with_codes
+from stakes.io.spark.folds import with_folds
+from stakes.io.spark.reader import Inspection, SparkReader
+
+NAME, TEST_NAME = "the Spark frame", "the Spark test frame"
+
+
+def load_spark_cases(
+    store: Store, frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions
+) -> Cases:
+    """With `test`, the rows of `frame` are the TRAIN part. What Spark keeps is released when `store` closes."""
+    readers = _readers(frame, test, layout, options)
+    sizes = [stored(terms.column(name)) for name in (layout.weight, layout.frequency) if name is not None]
+    counted = " AND ".join(["true", *(f"{size} > 0" for size in sizes)])
+    found = [reader.inspect(counted, drop_missing=options.drop_missing) for reader in readers]
+    for reader, inspection in zip(readers, found, strict=True):
+        if not inspection.counted:
+            raise StakesError(f"{reader.name} has no rows{' that count' if inspection.rows else ''}.")
+    parts = [reader.typed.where(f"{reader.complete} AND {counted}").select(*reader.columns) for reader in readers]
+    labels = {}
+    for name, column in layout.coded().items():
+        key = stored(terms.code(name))
+        labels[name], codes = _shared_codes(key, column, readers, found)
+        parts = [with_codes(part, key, each.texts[key], x) for part, each, x in zip(parts, found, codes, strict=True)]
+    rows = sum(inspection.counted for inspection in found)
+    cases = _united(parts, layout, labels.get("split", ()))
+    # In one partition, few rows are tallied without a shuffle.
+    cases = cases.repartition(1) if rows <= SORTED_CASES else cases
+    with ExitStack() as meanwhile:
+        if layout.cross_validate:
+            unfolded = keep(meanwhile, cases, rows) if rows <= SORTED_CASES else SparkTable(cases, rows)
+            cases = with_folds(unfolded, layout, labels)
+        expands = layout.cross_validate and layout.frequency is not None
+        table = keep(store.cleanup, cases, None if expands else rows)
+    sources = [Source(reader.name, each.rows, each.dropped) for reader, each in zip(readers, found, strict=True)]
+    return Cases(table, labels, sources)
+
+
+def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions) -> list[SparkReader]:
+    for option in ("sheet", "encoding", "separator", "decimal"):
+        if getattr(options, option) is not None:
+            raise StakesError(f"--{option} has no effect on {NAME}: it is for files.")
+    for name in layout.arrays:
+        raise StakesError(
+            f"The cost {quoted(name)} is an array, but the rows of {NAME} have no order to match it. "
+            "Put it in a column and name that column."
+        )
+    frames = {NAME: frame} if test is None else {NAME: frame, TEST_NAME: test}
+    wanted = {stored(terms.code(name)): column for name, column in layout.coded().items()}
+    wanted |= {stored(terms.column(name)): Column(name, "number", option) for name, option in layout.numbers.items()}
+    readers = [SparkReader(each, name, wanted, layout.checks, options.date_order) for name, each in frames.items()]
+    for reader in readers:
+        if options.date_order and not any(column.reads_text_dates for column in reader.labels.values()):
+            raise StakesError(f"--date-order has no effect on {reader.name}: no dates are read from text.")
+    return readers
+
+
+def _shared_codes(
+    key: str, column: Column, readers: Sequence[SparkReader], found: Sequence[Inspection]
+) -> tuple[list[str], list[list[int]]]:
+    """The labels of all the frames in the order of `ranks`, and for each frame the codes of its texts."""
+    known: dict[str, tuple[int, str]] = {}
+    codes = []
+    for reader, inspection in zip(readers, found, strict=True):
+        own, labels = reader.labels[key].codes(inspection.texts[key])
+        shared = [known.setdefault(SAME_WHEN[column.kind](label), (len(known), label))[0] for label in labels]
+        codes.append(np.take(shared, own))
+    labels = [label for _, label in known.values()]
+    places = ranks(labels)
+    return [labels[code] for code in np.argsort(places)], [places.take(each).tolist() for each in codes]
+
+
+def _united(parts: Sequence[DataFrame], layout: Layout, marks: Sequence[str]) -> DataFrame:
+    """One frame, in which each row has its part unless that is to be a fold."""
+    if layout.cross_validate:
+        return parts[0]
+    if layout.split is not None:
+        split = stored(terms.code("split"))
+        part = f"IF({split} = {layout.train_code(marks)}, {TRAIN}, {TEST}) AS {stored(PART)}"
+        return parts[0].selectExpr("*", part).drop(split)
+    marked = [frame.selectExpr("*", f"{part} AS {stored(PART)}") for part, frame in enumerate(parts)]
+    return reduce(lambda first, second: first.unionByName(second), marked)

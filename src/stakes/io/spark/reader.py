@@ -1,0 +1,124 @@
+"""The wanted columns of a Spark frame: checked, and coded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from pyspark.sql import Column as Expression
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from stakes.backends.spark.expressions import with_terms
+from stakes.core import limits
+from stakes.core.errors import StakesError
+from stakes.io.cases import Check
+from stakes.io.reading.options import Column
+from stakes.io.spark.columns import Labels, Numbers, by_position
+
+# Room for values that merge into one label, such as the days of a month.
+_SPARE_VALUES = 50_000
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """`rows` are complete, and `counted` of those have a size. `texts` are in order of first appearance."""
+
+    rows: int
+    counted: int
+    dropped: int
+    texts: Mapping[str, Sequence[str]]
+
+
+class SparkReader:
+    """`wanted` is keyed by the names that the columns get in `typed`, which keeps the user's columns by position."""
+
+    def __init__(
+        self, frame: DataFrame, name: str, wanted: Mapping[str, Column], checks: Sequence[Check], date_order: str | None
+    ) -> None:
+        self.name = name
+        self.numbers = {key: Numbers(frame, x, name) for key, x in wanted.items() if x.kind == "number"}
+        self.labels = {key: Labels(frame, x, name, date_order) for key, x in wanted.items() if x.kind != "number"}
+        self.columns: dict[str, Numbers | Labels] = {**self.numbers, **self.labels}
+        typed = by_position(frame).select("*", *(column.value.alias(key) for key, column in self.columns.items()))
+        self.typed, tests = with_terms(typed, [check.holds for check in checks])
+        self.complete = " AND ".join(["true", *(f"{key} IS NOT NULL" for key in self.columns)])
+        # What can be wrong with a complete row: a test, and the message.
+        self.faults = [
+            (f"abs({key}) > {limits.MAGNITUDE}D", f"{column.subject} is infinite or past {limits.MAGNITUDE:g}.")
+            for key, column in self.numbers.items()
+        ]
+        self.faults += [
+            (f"NOT coalesce({test}, false)", f"{name}: {check.message}")
+            for test, check in zip(tests, checks, strict=True)
+        ]
+        for column in self.numbers.values():
+            for test, message in column.faults:
+                self.refuse(test, message)
+
+    def refuse(self, test: Expression, message: str) -> None:
+        """One more fault, in terms of the user's columns by position. It is named before any that it may cause."""
+        name = f"fault_{len(self.faults)}"
+        self.typed = self.typed.withColumn(name, test)
+        self.faults.insert(0, (name, message))
+
+    def inspect(self, counted: str = "true", *, drop_missing: bool | None = None) -> Inspection:
+        """One pass that refuses bad rows and finds the labels. `drop_missing` is None where there is no such option."""
+        of_complete = ["true", counted, *(test for test, _ in self.faults)]
+        tests = [*(f"{self.complete} AND {test}" for test in of_complete), f"NOT ({self.complete})"]
+        texts, counts = self._scan([*tests, *(f"{key} IS NULL" for key in self.columns)])
+        rows, sized, *faulty, dropped = counts[: len(tests)]
+        if dropped and not (drop_missing and rows):
+            raise self._gaps(counts[len(tests) :], drop_missing)
+        for count, (_, message) in zip(faulty, self.faults, strict=True):
+            if count:
+                raise StakesError(f"{message} Rows affected: {count:,} of {rows:,}.")
+        return Inspection(rows, sized, dropped, texts)
+
+    def _scan(self, tests: Sequence[str]) -> tuple[dict[str, list[str]], list[int]]:
+        """Each label column's distinct texts, and the number of rows that pass each test."""
+        texts = [f"IF({self.complete}, {key}, NULL)" for key in self.labels] or ["CAST(NULL AS STRING)"]
+        flags = [f"{test} AS test_{position}" for position, test in enumerate(tests)]
+        flagged = self.typed.selectExpr(
+            "monotonically_increasing_id() AS place", f"array({', '.join(texts)}) AS texts", *flags
+        )
+        # The counts go with the first column's texts only.
+        passed = ", ".join(f"count_if(test_{position})" for position in range(len(tests)))
+        distinct = (
+            flagged.selectExpr("*", "posexplode(texts) AS (owner, text)")
+            .groupBy("owner", "text")
+            .agg(sql.expr("min(place) AS place"), sql.expr(f"IF(owner = 0, array({passed}), NULL) AS passed"))
+        )
+        most = sum(column.most for column in self.labels.values()) + _SPARE_VALUES
+        found = distinct.take(most + 1)
+        if len(found) > most:
+            raise self._too_many(distinct)
+        by_owner: list[list[str]] = [[] for _ in texts]
+        for owner, text, _, _ in sorted(found, key=lambda row: row[2]):
+            if text is not None:
+                by_owner[owner].append(text)
+        counts = zip([0] * len(tests), *(row[3] for row in found if row[3]), strict=True)
+        return dict(zip(self.labels, by_owner, strict=False)), [sum(each) for each in counts]
+
+    def _too_many(self, distinct: DataFrame) -> StakesError:
+        columns = list(self.labels.values())
+        counts = distinct.groupBy("owner").count().collect()
+        column = columns[max(counts, key=lambda row: row[1] - columns[row[0]].most)[0]]
+        return StakesError(f"{column.subject} has more than {column.most:,} different values, which is the limit.")
+
+    def _gaps(self, counts: Sequence[int], drop_missing: bool | None) -> StakesError:
+        gaps = {column.subject: count for column, count in zip(self.columns.values(), counts, strict=True) if count}
+        sentences = [f"{subject} has {count:,} missing value{'s' * (count > 1)}." for subject, count in gaps.items()]
+        advice = {
+            None: "Fill them in, or filter those rows out.",
+            False: "Fill them in, or leave those rows out with --drop-missing.",
+            True: "--drop-missing leaves no rows.",
+        }
+        return StakesError(" ".join([*sentences, advice[drop_missing]]))
+
+    def guarded(self, value: Expression) -> Expression:
+        """The value, except that a bad row fails the job that reaches it."""
+        gaps = [(f"{key} IS NULL", f"{column.subject} has a missing value.") for key, column in self.columns.items()]
+        branches = sql.when(sql.lit(False), value)
+        for test, message in chain(gaps, self.faults):
+            branches = branches.when(sql.expr(test), sql.raise_error(sql.lit(message)))
+        return branches.otherwise(value)

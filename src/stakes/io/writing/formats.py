@@ -1,0 +1,150 @@
+"""The writer for each kind of file."""
+
+import gzip
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from queue import Full, Queue
+from typing import Any
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.io.reading.options import Dialect, Encoding
+from stakes.io.reading.reader import Reader
+from stakes.io.reading.table import as_clock
+from stakes.io.widths import widened
+from stakes.io.writing.guards import require_ascii, require_flat, require_no_formula, text_columns
+
+_ROW_GROUP_CELLS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The input, which says how to write its cells, and the names of the columns after and before its own."""
+
+    reader: Reader
+    added: Sequence[str]
+    leading: Sequence[str] = ()
+
+    @property
+    def headers(self) -> list[str]:
+        """They may repeat, as a frame's names cannot."""
+        return [*self.leading, *self.reader.original_headers, *self.added]
+
+
+Writer = Callable[[Path, Iterator[pl.DataFrame], Layout], None]
+
+
+def writer_for(output: Path, added_text: Sequence[str]) -> Writer:
+    """`added_text` is what the output will hold beyond the cells of the input."""
+    name, added = output.name.lower(), pl.Series(added_text, dtype=pl.String)
+    if name.endswith(".parquet"):
+        return partial(_write_converted, _write_parquet)
+    if name.endswith(".xlsx"):
+        from stakes.io.writing.workbook import write_workbook
+
+        return partial(_write_converted, write_workbook)
+    if not name.removesuffix(".gz").endswith((".csv", ".tsv")):
+        raise StakesError(
+            f"--output {output} must end in one of {listing(['.csv', '.tsv', '.csv.gz', '.parquet', '.xlsx'])}."
+        )
+    require_no_formula(added, "the name of an action or an added column")
+    return partial(
+        _write_text, added=added, tabs=name.removesuffix(".gz").endswith(".tsv"), packed=name.endswith(".gz")
+    )
+
+
+def _write_converted(write: Writer, path: Path, frames: Iterator[pl.DataFrame], layout: Layout) -> None:
+    write(path, _converted(frames, layout), layout)
+
+
+def _converted(frames: Iterator[pl.DataFrame], layout: Layout) -> Iterator[pl.DataFrame]:
+    """The frames, for output in Unicode: the input's letters must not rest on a guess."""
+    reader = layout.reader
+    guess = reader.encoding and reader.encoding.guess
+    for frame in frames:
+        if guess:
+            for text in (pl.Series(reader.headers), *text_columns(frame.drop(layout.added))):
+                require_ascii(text, guess, reader.name)
+        yield frame
+
+
+def _write_text(
+    path: Path, frames: Iterator[pl.DataFrame], layout: Layout, *, added: pl.Series, tabs: bool, packed: bool
+) -> None:
+    reader = layout.reader
+    is_from_csv = reader.dialect is not None
+    encoding = reader.encoding if is_from_csv and reader.encoding else Encoding()
+    if encoding.guess == encoding.name:  # Right or wrong, the guess gives the input's own bytes back.
+        require_ascii(added, encoding.name, reader.name)
+    else:
+        frames = _converted(frames, layout)
+    if not is_from_csv:
+        require_no_formula(pl.Series(layout.headers), "a header")
+    first = next(frames)
+    require_flat(first)
+    dialect = reader.dialect or Dialect(",", ".")  # Its decimal mark is known only now.
+    separator = "\t" if tabs else dialect.separator.replace("\t", ",")
+    header = pl.DataFrame([[name or None for name in layout.headers]], orient="row")
+    with gzip.open(path, "wb", compresslevel=3) if packed else path.open("wb") as file:
+        file.write(_encoded("\ufeff" * encoding.has_byte_order_mark, encoding))
+        for frame in chain([header, first], frames):
+            for column in [] if is_from_csv else text_columns(frame.drop(layout.added, strict=False)):
+                require_no_formula(column, f"in the column {quoted(column.name)}")
+            frame = pl.DataFrame({column.name: _for_text(column) for column in frame})
+            text = frame.write_csv(include_header=False, separator=separator, decimal_comma=dialect.decimal == ",")
+            file.write(_encoded(text, encoding))
+
+
+def _for_text(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Duration:
+        return as_clock(column)
+    if column.dtype == pl.Time:
+        return column.dt.to_string("%H:%M:%S%.f")
+    return widened(column) if column.dtype == pl.Float16 else column
+
+
+def _encoded(text: str, encoding: Encoding) -> bytes:
+    try:
+        return text.encode(encoding.name)
+    except UnicodeEncodeError as error:
+        raise StakesError(
+            f"CSV is written in the encoding of its input, {encoding.name}, which has no "
+            f"{quoted(text[error.start])}. Write .xlsx or .parquet, or save the input as UTF-8."
+        ) from None
+
+
+def _write_parquet(path: Path, frames: Iterator[pl.DataFrame], layout: Layout) -> None:
+    """Polars pulls frames in its own threads. They are made in this one, where errors and Ctrl-C belong."""
+    first = next(frames)
+    waiting: Queue[pl.DataFrame | None] = Queue(1)
+
+    def source(*_: Any) -> Iterator[pl.DataFrame]:
+        while (frame := waiting.get()) is not None:
+            yield frame
+
+    def hand_over(frame: pl.DataFrame | None) -> None:
+        while not sink.done():
+            with suppress(Full):
+                return waiting.put(frame, timeout=0.1)
+
+    query = register_io_source(source, schema=first.schema)
+    with ThreadPoolExecutor(1) as thread:
+        sink = thread.submit(query.sink_parquet, path, row_group_size=max(_ROW_GROUP_CELLS // first.width, 10_000))
+        try:
+            for frame in chain([first], frames):
+                hand_over(frame)
+                if sink.done():
+                    break
+        finally:
+            hand_over(None)
+    try:
+        sink.result()
+    except pl.exceptions.PolarsError as error:
+        raise OSError(str(error).partition("\n")[0]) from error

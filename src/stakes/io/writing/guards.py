@@ -1,0 +1,41 @@
+"""Refusing output that would not hold what the input did."""
+
+import polars as pl
+
+from stakes.core.errors import StakesError, quoted
+from stakes.io.reading import notation
+
+_STARTS_FORMULA = r"^\s*[=+@-]\s*\S"
+# Digits with the punctuation of a phone number, a time or a range, or only signs, can call or refer to nothing.
+_HARMLESS = r"(?i)^\s*(?:[+-][0-9 \u00a0().,/:-]*(?:(?:x|ext\.?) ?[0-9]+)?|[=+@ -]+|[+-]inf(?:inity)?)\s*$"
+
+
+def require_flat(frame: pl.DataFrame) -> None:
+    for name, kind in frame.schema.items():
+        if kind.is_nested() or kind in (pl.Binary, pl.Object):
+            raise StakesError(f"The column {quoted(name)} holds {kind} values, which only .parquet output can keep.")
+
+
+def require_no_formula(text: pl.Series, place: str) -> None:
+    """CSV cannot mark a cell as text. Signed numbers and phone numbers are not formulas."""
+    suspects = text.filter(text.str.contains(_STARTS_FORMULA))
+    for pattern in (_HARMLESS, *notation.NUMBER.values()):
+        suspects = suspects.filter(~suspects.str.strip_chars().str.contains(pattern))
+    if len(suspects):
+        raise StakesError(
+            f"In CSV output, a spreadsheet would run {quoted(suspects[0])}, {place}, as a formula. "
+            "Write .xlsx or .parquet, where it stays text."
+        )
+
+
+def require_ascii(text: pl.Series, guess: str, source: str) -> None:
+    """Other letters would be converted from a code page that was only guessed, or added in it."""
+    if len(others := text.filter(text.str.contains(r"[^\x00-\x7f]"))):
+        raise StakesError(
+            f"The encoding of {source} was guessed as {guess}, and if that is wrong, {quoted(others[0])} would be "
+            "written wrongly. Give it with --encoding, such as cp1252 for Windows in western Europe."
+        )
+
+
+def text_columns(frame: pl.DataFrame) -> list[pl.Series]:
+    return [column.cast(pl.String) for column in frame if column.dtype in (pl.String, pl.Categorical, pl.Enum)]

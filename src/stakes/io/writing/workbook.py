@@ -1,0 +1,142 @@
+"""One sheet of cases. Each cell is written by its type, so text never turns into a formula, link or number."""
+
+import math
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import xlsxwriter
+from xlsxwriter.exceptions import XlsxFileError
+
+from stakes.core.errors import StakesError, quoted
+from stakes.io.reading.table import as_clock
+from stakes.io.widths import widened
+from stakes.io.writing.formats import Layout
+from stakes.io.writing.guards import require_flat, text_columns
+
+MOST_ROWS = 1_048_575
+MOST_COLUMNS = 16_384
+MOST_CHARACTERS = 32_767
+# Excel keeps 15 digits, so a longer whole or decimal number stays as it is only as text.
+_DIGITS = 15
+# Spreadsheets disagree on earlier days, since Excel takes 1900 for a leap year.
+_FIRST_DAY = date(1900, 3, 1)
+_TICKS = {"ms": 1, "us": 1_000, "ns": 1_000_000}
+_TIME_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
+
+
+def write_workbook(path: Path, frames: Iterator[pl.DataFrame], layout: Layout) -> None:
+    _require_room(layout.reader.total_rows or 0, MOST_ROWS, "rows under a header")
+    _require_room(len(layout.headers), MOST_COLUMNS, "columns")
+    # Rows wait as frames, so that too many are refused before the slow writing starts.
+    held: list[pl.DataFrame] = []
+    for frame in frames:
+        held.append(frame)
+        _require_room(sum(map(len, held)), MOST_ROWS, "rows under a header")
+        require_flat(frame)
+        for column in text_columns(frame):
+            if (column.str.len_chars() > MOST_CHARACTERS).any():
+                raise _no_room(MOST_CHARACTERS, f"characters in a cell, and {quoted(column.name)} has more")
+    with tempfile.TemporaryDirectory(prefix="stakes-") as scratch:
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        book = xlsxwriter.Workbook(path, options)
+        _fill(book, layout, held)
+        try:
+            book.close()
+        except XlsxFileError as error:
+            raise OSError(str(error)) from error
+
+
+def _no_room(most: int, what: str) -> StakesError:
+    return StakesError(f"Excel holds at most {most:,} {what}. Write .csv or .parquet instead.")
+
+
+def _require_room(size: int, most: int, what: str) -> None:
+    if size > most:
+        raise _no_room(most, what)
+
+
+def _fill(book: Any, layout: Layout, frames: list[pl.DataFrame]) -> None:
+    sheet, bold = book.add_worksheet("decisions"), book.add_format({"bold": True})
+    cells = _Cells(book, sheet)
+    for position, header in enumerate(layout.headers):
+        sheet.set_column(position, position, min(max(len(header) + 2, 12), 40))
+        cells.text(0, position, header, bold)
+    sheet.freeze_panes(1, 0)
+    table = pl.concat(frames, rechunk=False)
+    columns: list[Iterable[object]] = [_for_excel(column) for column in table]
+    for position, values in layout.reader.mixed_columns().items():
+        columns[position] = values
+    for number, row in enumerate(zip(*columns, strict=True), 1):
+        for position, value in enumerate(row):
+            if value is not None:
+                cells.writers.get(type(value), cells.text)(number, position, value)
+
+
+def _for_excel(column: pl.Series) -> pl.Series:
+    """As text, if Excel's times cannot hold the column: they have no zone, sign or part finer than a millisecond."""
+    kind = column.dtype
+    if not kind.is_temporal():
+        return widened(column)
+    is_finer = kind != pl.Date and (column.to_physical() % _TICKS[getattr(kind, "time_unit", "ns")] != 0).any()
+    if kind == pl.Duration:
+        return as_clock(column) if is_finer or (column.to_physical() < 0).any() else column
+    if kind == pl.Time:
+        return column.dt.to_string("%H:%M:%S%.f") if is_finer else column
+    is_outside = not column.dt.year().is_between(1, 9999).all()
+    return column.dt.to_string() if is_finer or is_outside or getattr(kind, "time_zone", None) else column
+
+
+class _AllDigits(float):
+    """XlsxWriter formats a number to 16 digits, and some doubles need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self))
+
+
+class _Cells:
+    def __init__(self, book: Any, sheet: Any) -> None:
+        self._sheet = sheet
+        self._styles = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _TIME_FORMATS.items()}
+        self.writers: dict[type, Callable[[int, int, Any], object]] = {
+            bool: sheet.write_boolean,
+            int: self._whole,
+            float: self._double,
+            Decimal: self._decimal,
+            **dict.fromkeys(_TIME_FORMATS, self._time),
+        }
+
+    def text(self, row: int, column: int, value: Any, *style: Any) -> None:
+        value = str(value)
+        if value.startswith("<r>") and value.endswith("</r>"):  # XlsxWriter would copy this into the sheet as markup.
+            self._sheet.write_rich_string(row, column, value[:1], value[1:2], value[2:], *style)
+        else:
+            self._sheet.write_string(row, column, value, *style)
+
+    def _whole(self, row: int, column: int, value: int) -> None:
+        (self._sheet.write_number if abs(value) < 10**_DIGITS else self.text)(row, column, value)
+
+    def _double(self, row: int, column: int, value: float) -> None:
+        if math.isfinite(value):
+            self._sheet.write_number(row, column, _AllDigits(value))
+        else:
+            self.text(row, column, value)
+
+    def _decimal(self, row: int, column: int, value: Decimal) -> None:
+        if abs(value) < 10**_DIGITS and Decimal(f"{value:.{_DIGITS}g}") == value:
+            self._sheet.write_number(row, column, float(value))
+        else:
+            self.text(row, column, f"{value:f}")
+
+    def _time(self, row: int, column: int, value: date | time | timedelta) -> None:
+        style = self._styles[type(value)]
+        if isinstance(value, timedelta):
+            self._sheet.write_number(row, column, value / timedelta(days=1), style)
+        elif isinstance(value, date) and value.toordinal() < _FIRST_DAY.toordinal():
+            self.text(row, column, value)
+        else:
+            self._sheet.write_datetime(row, column, value, style)
