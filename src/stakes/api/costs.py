@@ -7,11 +7,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from stakes.api.outputs import Input, inputs_of
 from stakes.core import limits
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, NEGATIVE, PASS, POSITIVE, CostTable, Parameter
 from stakes.core.errors import StakesError
+from stakes.io.outputs import Input, inputs_of
 from stakes.io.reading.options import ReadOptions
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from stakes.analysis.evaluation.pipeline import Evaluation
 from stakes.api.arguments import Path, call_text, several
-from stakes.api.outputs import check_outputs, inputs_of
 from stakes.api.plan import Plan
 from stakes.api.result import Result
 from stakes.backends.numpy.store import Store
 from stakes.core.capacity import PerAction
 from stakes.core.costs import CostTable
 from stakes.core.policy import PolicySpec
+from stakes.io.outputs import check_outputs, inputs_of
 
 Names = str | Iterable[str] | None
 Share = float | str | None

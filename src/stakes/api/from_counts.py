@@ -8,7 +8,6 @@ from typing import Any
 from stakes.analysis.costing.bayes_rule import rule_from_costs
 from stakes.analysis.evaluation.from_counts import compare_counts
 from stakes.api.arguments import Path, call_text, require_costs, several
-from stakes.api.outputs import check_outputs
 from stakes.api.result import Result, RuleResult
 from stakes.core.costs import CostTable
 from stakes.core.counts import Counts, counts_from
@@ -16,6 +15,7 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import positive_number, proportion
 from stakes.core.results import Caveat
 from stakes.io.counts import CountsInput, is_array, parse_counts
+from stakes.io.outputs import check_outputs
 from stakes.io.reading.axes import Axis, check_choice
 from stakes.io.reading.options import ReadOptions
 

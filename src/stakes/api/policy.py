@@ -2,21 +2,31 @@
 
 from dataclasses import dataclass, field, fields
 from pathlib import Path as FilePath
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from stakes.api.arguments import Path
 from stakes.api.costs import Costs
-from stakes.api.outputs import Input, check_outputs
+from stakes.core.applied import Applied
 from stakes.core.describe import describe
-from stakes.core.policy import PolicySpec
+from stakes.core.policy import DECISION, PolicySpec
 from stakes.core.rules import Bands
 from stakes.io.atomic import replacing
+from stakes.io.outputs import Input, check_outputs
 from stakes.io.reading.options import ReadOptions
+from stakes.render.applied import applied_data, applied_outline, policy_outline
+from stakes.render.terminal import as_text
 
-if TYPE_CHECKING:
-    from stakes.deploy.applying import ApplyResult
 
-DECISION, EXPECTED_COST = "decision", "expected_cost"
+@dataclass(frozen=True, repr=False)
+class ApplyResult(Applied):
+    """What `Policy.apply` returns."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same document as `--json` prints."""
+        return applied_data(self)
+
+    def __repr__(self) -> str:
+        return as_text(applied_outline(self))
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,14 +99,14 @@ class Policy(PolicySpec):
         separator: str | None = None,
         decimal: str | None = None,
         date_order: str | None = None,
-    ) -> "ApplyResult":
+    ) -> ApplyResult:
         """Write the cases, from a file or a frame, to `output` with their decisions, and sum up the workload."""
         from stakes.deploy.applying import added_columns, apply_to_file
 
         names = added_columns(self, decision_column, cost_column)
         options = ReadOptions(sheet, encoding, separator, decimal, date_order, range=range)
         check_outputs([], output, self.inputs)
-        return apply_to_file(self, cases, FilePath(output), names, tie_break, options)
+        return ApplyResult(**vars(apply_to_file(self, cases, FilePath(output), names, tie_break, options)))
 
     def sql(self, dialect: str = "postgres", *, tie_break: str | None = None, exact_names: bool = False) -> str:
         """The decision as one SQL expression. `stakes sql --help` lists the dialects.
@@ -108,9 +118,6 @@ class Policy(PolicySpec):
         return policy_sql(self, dialect, tie_break, exact_names)
 
     def __repr__(self) -> str:
-        from stakes.render.applied import policy_outline
-        from stakes.render.terminal import as_text
-
         return as_text(policy_outline(self))
 
 

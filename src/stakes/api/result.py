@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
-from stakes.api.outputs import Input, check_outputs, inputs_of
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.results import Findings, RuleFindings
+from stakes.io.outputs import Input, check_outputs, inputs_of
 from stakes.render.outline import outline, rule_outline
 from stakes.render.plain_data import to_plain_data
 from stakes.render.terminal import as_text

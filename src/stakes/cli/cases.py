@@ -86,7 +86,7 @@ def evaluate(
       stakes evaluate later.csv --policy policy.json --by month
     """
     from stakes.api.from_cases import evaluated
-    from stakes.api.outputs import check_outputs
+    from stakes.io.outputs import check_outputs
     from stakes.render.operations import MODEL_TABLES
 
     if options["choose"] is not None and save is None:

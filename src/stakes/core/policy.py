@@ -7,6 +7,9 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.rules import Score
 
+# The usual names of the columns that a policy adds.
+DECISION, EXPECTED_COST = "decision", "expected_cost"
+
 
 @dataclass(frozen=True)
 class Promise:

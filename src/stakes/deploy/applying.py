@@ -3,63 +3,45 @@
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from stakes.api.outputs import check_outputs
+from stakes.core.applied import Applied
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
-from stakes.core.workload import Applied
+from stakes.core.policy import DECISION, EXPECTED_COST, PolicySpec
 from stakes.deploy.deciding import Decided, Deciding
 from stakes.io.atomic import replacing
 from stakes.io.loading import is_spark
+from stakes.io.outputs import check_outputs
 from stakes.io.reading.frames import unnamed_index
 from stakes.io.reading.headers import unique_names
 from stakes.io.reading.options import DEFAULTS, ReadOptions
 from stakes.io.reading.reader import Reader
-from stakes.io.writing.formats import Layout, writer_for
-from stakes.render.applied import applied_data, applied_outline
-from stakes.render.terminal import as_text
-
-if TYPE_CHECKING:
-    from stakes.api.policy import Policy
-
-_USUAL_NAMES = ("decision", "expected_cost")
+from stakes.io.writing.formats import writer_for
+from stakes.io.writing.layout import Layout
 
 
-@dataclass(frozen=True, repr=False)
-class ApplyResult(Applied):
-    """What `Policy.apply` returns."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """The same document as `--json` prints."""
-        return applied_data(self)
-
-    def __repr__(self) -> str:
-        return as_text(applied_outline(self))
-
-
-def added_columns(policy: "Policy", decision: str, cost: str | None) -> list[str]:
+def added_columns(policy: PolicySpec, decision: str, cost: str | None) -> list[str]:
     if cost is not None and policy.decider.pricing is None:
         raise StakesError("--cost-column has no effect: this rule reads no probabilities, so it has no expected cost.")
-    names = [decision, _USUAL_NAMES[1] if cost is None else cost] if policy.decider.pricing else [decision]
+    names = [decision, EXPECTED_COST if cost is None else cost] if policy.decider.pricing else [decision]
     if len({name_key(name) for name in names} - {""}) < len(names):
         raise StakesError("--decision-column and --cost-column need names of their own.")
     return names
 
 
 def decide_frame(
-    policy: "Policy", frame: Any, names: Sequence[str], tie_break: str | None, options: ReadOptions
+    policy: PolicySpec, frame: Any, names: Sequence[str], tie_break: str | None, options: ReadOptions
 ) -> Any:
     if is_spark(frame):
         from stakes.deploy.spark import decide_spark
 
-        if options != DEFAULTS or tuple(names) != _USUAL_NAMES[: len(names)]:
+        if options != DEFAULTS or tuple(names) != (DECISION, EXPECTED_COST)[: len(names)]:
             raise StakesError("With a Spark frame, decide takes only tie_break. Rename and convert columns in Spark.")
         return decide_spark(policy, frame, tie_break)
     if isinstance(frame, str | os.PathLike):
@@ -101,8 +83,8 @@ def _with_columns(frame: Any, names: Sequence[str], labels: Sequence[str], actio
 
 
 def apply_to_file(
-    policy: "Policy", cases: Any, output: Path, names: Sequence[str], tie_break: str | None, options: ReadOptions
-) -> ApplyResult:
+    policy: PolicySpec, cases: Any, output: Path, names: Sequence[str], tie_break: str | None, options: ReadOptions
+) -> Applied:
     if is_spark(cases):
         raise StakesError("For a Spark frame, use decide, and write its result with Spark.")
     check_outputs([], output, [cases])
@@ -132,7 +114,7 @@ def apply_to_file(
 
     with replacing(output) as draft:
         deciding.run(partial(consume, draft))
-    return ApplyResult(**vars(deciding.summary(str(output))))
+    return deciding.summary(str(output))
 
 
 def _require_free(names: Sequence[str], reader: Reader) -> None:

@@ -13,11 +13,11 @@ from stakes.backends.numpy.store import Store
 from stakes.backends.progress import progress
 from stakes.backends.table import Array, Key
 from stakes.core import limits, terms
+from stakes.core.applied import Applied, Workload, far_from_promise
 from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
 from stakes.core.terms import Term
-from stakes.core.workload import Applied, Workload, far_from_promise
 from stakes.deploy.ties import Contests, TieOrder
 from stakes.io.cases import GROUP
 from stakes.io.checks import of_policy

@@ -11,7 +11,6 @@ from pyspark.sql import functions as sql
 
 from stakes.analysis.capacity.allocation import allocate
 from stakes.analysis.capacity.cutoffs import Pool
-from stakes.api.policy import DECISION, EXPECTED_COST
 from stakes.backends.spark.expressions import stored, with_terms
 from stakes.backends.spark.keeping import keep
 from stakes.backends.table import Key
@@ -19,7 +18,7 @@ from stakes.core import limits, terms
 from stakes.core.capacity import Capacity
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
-from stakes.core.policy import PolicySpec
+from stakes.core.policy import DECISION, EXPECTED_COST, PolicySpec
 from stakes.core.terms import Term
 from stakes.deploy.ties import Contests, would_sort_wrongly
 from stakes.io.cases import GROUP

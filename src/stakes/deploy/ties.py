@@ -6,16 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from stakes.analysis.capacity.allocation import Allocation
 from stakes.analysis.capacity.cutoffs import Pool
+from stakes.analysis.capacity.places import Allocation
 from stakes.backends.numpy.evaluator import Evaluator
 from stakes.backends.table import Array, Query
+from stakes.core.applied import batch_without_place, groups_without_place
 from stakes.core.capacity import Capacity, Limit
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
-from stakes.core.workload import batch_without_place, groups_without_place
 from stakes.io.digest import row_digests
 from stakes.io.reading import dates, notation
 from stakes.io.reading.headers import position_of

@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
+from stakes.core.applied import Applied
 from stakes.core.describe import describe
 from stakes.core.numbers import figure, percent
 from stakes.core.policy import PolicySpec
 from stakes.core.words import counted, series
-from stakes.core.workload import Applied
 from stakes.render.document import Block, Bullets, Section, Table, Voice, without_empty_columns
 from stakes.render.plain_data import FORMAT
 

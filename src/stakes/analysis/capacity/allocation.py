@@ -4,45 +4,18 @@ Cases that tie for the last places share them equally. That is what a fair draw 
 only answer that does not depend on the order of the rows.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs, Pool, find_cutoffs
+from stakes.analysis.capacity.places import Allocation, Pressure, across
 from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.capacity import Capacity, Decider, Limit
 from stakes.core.rules import Bands
 from stakes.core.terms import Term
-from stakes.io.cases import PART
-
-
-@dataclass(frozen=True)
-class Pressure:
-    """How one limit bears on one policy. `cutoff` works out the fixed cutoff when it is asked for."""
-
-    limit: Limit
-    slots: Array
-    ranked_by: str | None = None
-    shared: float = 0.0
-    slot_values: Array | None = None
-    cutoff: Callable[[], float | None] = lambda: None
-
-
-@dataclass(frozen=True)
-class Allocation:
-    """Each case has a code. `shares(codes, groups)` gives, for such cases, the share that gets each action."""
-
-    key: Key
-    shares: Callable[[Array, Array], Array]
-    pressures: Sequence[Pressure] = ()
-
-
-def across(deciders: Sequence[Decider], term_of: Callable[[Decider], Term]) -> Term:
-    """One term from the rule that decides each part."""
-    made = {id(decider): term_of(decider) for decider in deciders}
-    return terms.select(PART, [made[id(decider)] for decider in deciders])
 
 
 def allocate(deciders: Sequence[Decider], actions: int, capacity: Capacity | None, pool: Pool) -> Allocation:
@@ -51,7 +24,7 @@ def allocate(deciders: Sequence[Decider], actions: int, capacity: Capacity | Non
     if capacity is None:
         return Allocation(Key(proposed, actions), lambda codes, _: np.eye(actions)[codes])
     if deciders[0].needs_transport(capacity):
-        from stakes.analysis.capacity.transport import transport
+        from stakes.analysis.capacity.transport import transport  # Only now, as SciPy is slow to import.
 
         return transport(deciders, actions, capacity, pool)
     unlimited = capacity.unlimited(actions)

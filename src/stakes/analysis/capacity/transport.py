@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from stakes.analysis.capacity.allocation import Allocation, Pressure, across
 from stakes.analysis.capacity.cutoffs import Pool
+from stakes.analysis.capacity.places import Allocation, Pressure, across
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import limits, terms

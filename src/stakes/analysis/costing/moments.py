@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from stakes.analysis.capacity.allocation import Allocation
+from stakes.analysis.capacity.places import Allocation
 from stakes.analysis.costing.pricing import Sums
 from stakes.analysis.problem.problem import Parts, Study, basis_terms
 from stakes.backends.table import Array, Key, Query

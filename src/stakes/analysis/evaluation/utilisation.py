@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stakes.analysis.capacity.allocation import across
+from stakes.analysis.capacity.places import across
 from stakes.analysis.evaluation.curves import HIDDEN_AMONG
 from stakes.analysis.evaluation.scoring import Trial
 from stakes.analysis.problem.problem import Study

@@ -4,7 +4,6 @@ import gzip
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -16,26 +15,12 @@ from polars.io.plugins import register_io_source
 
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.io.reading.options import Dialect, Encoding
-from stakes.io.reading.reader import Reader
 from stakes.io.reading.table import as_clock
 from stakes.io.widths import widened
 from stakes.io.writing.guards import require_ascii, require_flat, require_no_formula, text_columns
+from stakes.io.writing.layout import Layout
 
 _ROW_GROUP_CELLS = 1 << 20
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The input, which says how to write its cells, and the names of the columns after and before its own."""
-
-    reader: Reader
-    added: Sequence[str]
-    leading: Sequence[str] = ()
-
-    @property
-    def headers(self) -> list[str]:
-        """They may repeat, as a frame's names cannot."""
-        return [*self.leading, *self.reader.original_headers, *self.added]
 
 
 Writer = Callable[[Path, Iterator[pl.DataFrame], Layout], None]

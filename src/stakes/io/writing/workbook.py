@@ -15,8 +15,8 @@ from xlsxwriter.exceptions import XlsxFileError
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading.table import as_clock
 from stakes.io.widths import widened
-from stakes.io.writing.formats import Layout
 from stakes.io.writing.guards import require_flat, text_columns
+from stakes.io.writing.layout import Layout
 
 MOST_ROWS = 1_048_575
 MOST_COLUMNS = 16_384

@@ -1,0 +1,20 @@
+"""The columns of a file of decisions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stakes.io.reading.reader import Reader
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The input, which says how to write its cells, and the names of the columns after and before its own."""
+
+    reader: Reader
+    added: Sequence[str]
+    leading: Sequence[str] = ()
+
+    @property
+    def headers(self) -> list[str]:
+        """They may repeat, as a frame's names cannot."""
+        return [*self.leading, *self.reader.original_headers, *self.added]
