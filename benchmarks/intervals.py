@@ -7,10 +7,10 @@ from measuring import FN, FP, Row, agree, faster, scored, timed
 from scipy.stats import bootstrap
 
 import stakes
-from stakes.analysis.evaluation.scoring import Trial
+from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.inference.variance import Uncertainty
-from stakes.analysis.problem.problem import Design, Study
+from stakes.analysis.problem.problem import Problem, Splits
 from stakes.backends.numpy.store import Store
 from stakes.core.capacity import Decider
 from stakes.core.rules import Bands, Score
@@ -37,9 +37,9 @@ def paired(label: str, cases: dict[str, np.ndarray], per_case: bool, target: flo
         loaded = load_cases(store, cases, None, Layout("y", {"s": "", "amount": ""}), ReadOptions())
 
         def interval() -> tuple[float, float]:
-            trial = Trial(Study(loaded, costs, 0, Design.in_sample(1), []), rules)
-            down, up = Uncertainty(trial.ledger, [0, 1], [False, False]).spread(0, 1).margins()
-            total = float(trial.policies[1].total_cost - trial.policies[0].total_cost)
+            scoring = Scoring(Problem(loaded, costs, 0, Splits.in_sample(1), []), rules)
+            down, up = Uncertainty(scoring.moments, [0, 1], [False, False]).spread(0, 1).margins()
+            total = float(scoring.policies[1].total_cost - scoring.policies[0].total_cost)
             return total - down, total + up
 
         ours, ends = timed(interval, 7)

@@ -67,4 +67,4 @@ def test_anything_but_bounded_arithmetic_is_refused(text):
 def test_any_text_gives_costs_or_our_own_error(text):
     with contextlib.suppress(StakesError):
         costs = Costs.binary(fp=1, fn=text)
-        assert costs.basis[0] == ()
+        assert costs.cost_terms[0] == ()

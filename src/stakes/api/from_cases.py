@@ -98,9 +98,9 @@ def evaluated(cases: Any, costs: CostTable | None, given: Mapping[str, Any], *, 
     inputs = inputs_of([cases, plan.given.test, plan.given.outcomes, *plan.given.policy, *getattr(costs, "inputs", ())])
     check_outputs(several(arguments["report"]), arguments["save"], inputs)
     with Store() as store:
-        study = plan.study(store, cases)
-        evaluation = Evaluation(study, plan.request(study))
-        chosen = None if choose is None else evaluation.trial.candidates[evaluation.find(choose, "--choose")].name
+        problem = plan.problem(store, cases)
+        evaluation = Evaluation(problem, plan.request(problem))
+        chosen = None if choose is None else evaluation.scoring.candidates[evaluation.find(choose, "--choose")].name
         findings = evaluation.findings()
         result = Result.of(
             findings,

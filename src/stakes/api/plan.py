@@ -1,4 +1,4 @@
-"""The arguments of `evaluate`, checked and turned into what to load and what to study."""
+"""The arguments of `evaluate`, checked and turned into what to load and the problem to solve."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from stakes.analysis.checks.predicted_class import require_positive_scores
 from stakes.analysis.evaluation.pipeline import Request
 from stakes.analysis.evaluation.preparation import align, given_rule, settle, with_absent_outcome
 from stakes.analysis.fitting.calibration import METHODS
-from stakes.analysis.problem.problem import Design, Model, Study
+from stakes.analysis.problem.problem import Model, Problem, Splits
 from stakes.api.arguments import require_costs, several
 from stakes.api.saved import SavedPolicies
 from stakes.api.selection import selection_conflicts, selection_from
@@ -135,7 +135,7 @@ class Plan:
         outcome = [self.actual] if self.saved.specs else []
         return [*scores, *given.decision, *self.costs.columns, *several(per), *outcome]
 
-    def study(self, store: Store, source: Any) -> Study:
+    def problem(self, store: Store, source: Any) -> Problem:
         given, costs = self.given, self.costs
         piped = [each for each in (source, self._test(source), given.outcomes) if isinstance(each, str) and each == "-"]
         if len(piped) > 1:
@@ -147,8 +147,8 @@ class Plan:
             with Store() as labels_only:
                 labels = self._outcome_labels(labels_only, source)
             costs, _ = align(costs, labels, self.positive, self.actual)
-        design = self._design()
-        layout = self._layout(costs, design)
+        splits = self._design()
+        layout = self._layout(costs, splits)
         cases = self._load(store, source, layout, self.selection, hashed=self.hashed)
         fits_rules = bool(given.score or given.lower_is_positive or given.probabilities)
         labels = (
@@ -156,12 +156,12 @@ class Plan:
         )
         costs, positive = align(costs, labels, self.positive, self.actual)
         cases = self._described(cases, layout, costs)
-        study = Study(
+        problem = Problem(
             replace(cases, lookalikes=None),  # That would keep the readers, and all that they hold, for the whole run.
             # The values are among the cases now. Results and policies keep the costs, and must hold no row.
             replace(costs, arrays=dict.fromkeys(costs.arrays, ())),
             positive,
-            design,
+            splits,
             self._models(costs, positive),
             weight_column=given.weight,
             frequency_column=given.frequency,
@@ -177,19 +177,19 @@ class Plan:
         )
         if given.predicted is None and cases.lookalikes:
             asked = [column.name for column in layout.coded().values()]
-            require_positive_scores(study, cases.lookalikes, self._rising_scores(study), asked)
-        study = settle(study)
-        if self.scored_at and not any(map(study.are_probabilities, study.models)):
+            require_positive_scores(problem, cases.lookalikes, self._rising_scores(problem), asked)
+        problem = settle(problem)
+        if self.scored_at and not any(map(problem.are_probabilities, problem.models)):
             raise StakesError("--scored-at has no effect: no score is a probability.")
-        flag = study.sides.order[-1] if study.sides and len(costs.actions) == 2 else None
+        flag = problem.sides.order[-1] if problem.sides and len(costs.actions) == 2 else None
         capacity = parse_capacity(given.capacity, given.per, given.overtime, costs.actions, flag) or self.inherited
-        return replace(study, capacity=capacity) if capacity else study
+        return replace(problem, capacity=capacity) if capacity else problem
 
-    def request(self, study: Study) -> Request:
+    def request(self, problem: Problem) -> Request:
         given = self.given
         return Request(
             thresholds=self.thresholds,
-            given=[given_rule(study, column) for column in given.decision],
+            given=[given_rule(problem, column) for column in given.decision],
             saved=self.saved.labelled,
             current=given.current,
             vary=given.vary,
@@ -199,16 +199,16 @@ class Plan:
             rows_chosen=given.where is not None,
         )
 
-    def _design(self) -> Design:
+    def _design(self) -> Splits:
         if self.given.split is not None or self.has_test:
-            return Design.held_out(own_batch=self.has_test)
-        return Design.in_sample(1) if self.given.in_sample else Design.cross_validated()
+            return Splits.held_out(own_batch=self.has_test)
+        return Splits.in_sample(1) if self.given.in_sample else Splits.cross_validated()
 
     def _class_columns(self, costs: CostTable) -> dict[str, list[str]]:
         return {each: [each.replace("{}", outcome) for outcome in costs.outcomes] for each in self.given.probabilities}
 
-    def _rising_scores(self, study: Study) -> list[str]:
-        scores = (model.scores[0] for model in study.models if model.name in self.given.score)
+    def _rising_scores(self, problem: Problem) -> list[str]:
+        scores = (model.scores[0] for model in problem.models if model.name in self.given.score)
         return [score.column for score in scores if score.column in self.given.score and not score.lower_is_positive]
 
     def _models(self, costs: CostTable, positive: int | None) -> list[Model]:
@@ -223,7 +223,7 @@ class Plan:
             models.append(Model(name, tuple(map(Score, names if positive is None else [names[positive]]))))
         return models
 
-    def _layout(self, costs: CostTable, design: Design) -> Layout:
+    def _layout(self, costs: CostTable, splits: Splits) -> Layout:
         given, classes = self.given, self._class_columns(costs)
         predicted = self.selection.predicted
         asked = {
@@ -256,7 +256,7 @@ class Plan:
             per=self.inherited.per if self.inherited else given.per,
             by=given.by,
             checks=required,
-            cross_validate=design.basis == "cross-validated",
+            cross_validate=splits.basis == "cross-validated",
             seed=given.seed,
             train=None if given.train is None else str(given.train),
         )

@@ -13,10 +13,10 @@ from stakes.core.numbers import exact, plain
 _KEYS = ("cost", "profit", "parameters", "fixed_cost", "unit", "scope", "omitted")
 _PARAMETER_KEYS = ("value", "low", "high", "source")
 
-Table = TypeVar("Table", bound=CostTable)
+Kind = TypeVar("Kind", bound=CostTable)
 
 
-def from_document(kind: type[Table], document: Mapping[str, Any], **extra: Any) -> Table:
+def from_document(kind: type[Kind], document: Mapping[str, Any], **extra: Any) -> Kind:
     _refuse_unknown_keys(document, _KEYS, "the costs")
     if ("cost" in document) == ("profit" in document):
         raise StakesError("The costs need either [cost.ACTION] tables or [profit.ACTION] tables, and not both.")
@@ -54,7 +54,7 @@ def from_document(kind: type[Table], document: Mapping[str, Any], **extra: Any) 
         **extra,
     )
     if all(parameter.value is not None for parameter in table.parameters.values()):
-        _ = table.basis  # a cell that divides by zero fails now, where the file can be named
+        _ = table.cost_terms  # a cell that divides by zero fails now, where the file can be named
     return table
 
 

@@ -125,15 +125,15 @@ class CostTable:
         return tuple(tuple(map(expression.expand, row)) for row in self.resolved)
 
     @cached_property
-    def basis(self) -> tuple[Monomial, ...]:
+    def cost_terms(self) -> tuple[Monomial, ...]:
         """The per-case terms that the cells are made of. The constant 1 comes first."""
         terms = tuple(dict.fromkeys([(), *(term for row in self.expanded for cell in row for term in cell)]))
         limits.check_limit(len(terms) - 1, limits.PER_CASE_TERMS, "per-case terms in the costs")
         return terms
 
-    def coefficients(self, basis: Sequence[Monomial]) -> list[list[list[Fraction]]]:
-        """Indexed by action, outcome and position in `basis`."""
-        return [[[cell.get(term, Fraction(0)) for term in basis] for cell in row] for row in self.expanded]
+    def coefficients(self, cost_terms: Sequence[Monomial]) -> list[list[list[Fraction]]]:
+        """Indexed by action, outcome and position in `cost_terms`."""
+        return [[[cell.get(term, Fraction(0)) for term in cost_terms] for cell in row] for row in self.expanded]
 
     def unit_cost(self, action: int, outcome: int) -> Fraction | None:
         """None if it varies by case."""

@@ -288,7 +288,7 @@ class Robustness:
 
 @dataclass(frozen=True)
 class Cutoff:
-    """One threshold on the judged rows. `sums[action][outcome][term]` add up `Findings.costs.basis`."""
+    """One threshold on the judged rows. `sums[action][outcome][term]` add up `Findings.costs.cost_terms`."""
 
     threshold: float | None
     flag_rate: float
@@ -494,7 +494,7 @@ class Findings:
     pooled_drift: tuple[Drift, ...] = field(default=(), metadata={"json": False})
     sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})
-    # By policy: sums[action][outcome][term] of `costs.basis`, from which a page can price other costs.
+    # By policy: sums[action][outcome][term] of `costs.cost_terms`, from which a page can price other costs.
     sums: Mapping[str, tuple[tuple[tuple[float | None, ...], ...], ...]] = field(
         default_factory=dict, metadata={"json": False}
     )

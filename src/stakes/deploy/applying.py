@@ -23,7 +23,7 @@ from stakes.io.reading.headers import unique_names
 from stakes.io.reading.options import DEFAULTS, ReadOptions
 from stakes.io.reading.reader import Reader
 from stakes.io.writing.formats import writer_for
-from stakes.io.writing.layout import Layout
+from stakes.io.writing.layout import OutputLayout
 
 
 def added_columns(policy: PolicySpec, decision: str, cost: str | None) -> list[str]:
@@ -95,7 +95,7 @@ def apply_to_file(
 
     index = unnamed_index(cases)
     taken = [*reader.headers, *names]
-    layout = Layout(reader, names, unique_names([*taken, *["index"] * len(index)])[len(taken) :])
+    layout = OutputLayout(reader, names, unique_names([*taken, *["index"] * len(index)])[len(taken) :])
 
     def joined(decided: Iterator[Decided]) -> Iterator[pl.DataFrame]:
         done = 0

@@ -23,7 +23,7 @@ from stakes.io.reading.reader import Batch
 from stakes.io.rows.joining import Joined
 from stakes.io.rows.lookalikes import count_lookalikes
 from stakes.io.rows.opening import open_parts
-from stakes.io.rows.predicted import Predicted, Spread
+from stakes.io.rows.predicted import Predicted, ScoreRange
 from stakes.io.rows.reader import RowReader
 
 SAME_WHEN = {"label": label_key, "group": name_key, "id": str}
@@ -57,17 +57,17 @@ def load_cases(
     files = [*(part.file for part in parts), *([join.outcomes] if join else ())]
     fingerprints = [_meanwhile(file.fingerprint) for file in files if hashed]
     labels: dict[str, list[str]] = {}
-    sizes, spreads = [], list[Spread]()
+    sizes, score_ranges = [], list[ScoreRange]()
     for number, part in enumerate(parts):
         loader = _Loader(store, part.rows, layout, labels, number, predicted)
         part.rows.run(partial(loader.load, store.mark()))
         labels = loader.labels
-        spreads += loader.spreads
+        score_ranges += loader.score_ranges
         sizes.append((loader.rows, part.dropped))
     if layout.split is not None:
         layout.train_code(labels["split"])
     if predicted:
-        predicted.require_plausible(spreads)
+        predicted.require_plausible(score_ranges)
         labels["predicted"] = [label for part in parts for label in part.rows.labels[_PREDICTED]]
     notes = [note for part in parts for note in part.notes]
     if join:
@@ -117,7 +117,7 @@ class _Loader:
     def load(self, mark: int, batches: Iterator[Batch]) -> None:
         # The reader starts again if it has to change its mind about how a column writes numbers.
         self.store.rewind(mark)
-        self.rows, self.spreads = 0, list[Spread]()
+        self.rows, self.score_ranges = 0, list[ScoreRange]()
         self.labels = {name: list(self.earlier.get(name, ())) for name in self.coded}
         self.codes = {
             name: {SAME_WHEN[self.coded[name].kind](label): code for code, label in enumerate(labels)}
@@ -181,7 +181,9 @@ class _Loader:
         fields[field(terms.column(predicted.name))] = block.array(predicted.term(is_positive))
         for side in (False, True):
             if len(scores := fields[field(terms.column(predicted.score))][block.array(is_positive) == side]):
-                self.spreads.append(Spread(side, scores.min(), scores.max(), int((scores < 0.5).sum()), len(scores)))
+                self.score_ranges.append(
+                    ScoreRange(side, scores.min(), scores.max(), int((scores < 0.5).sum()), len(scores))
+                )
         if predicted.score not in self.layout.numbers:
             del fields[field(terms.column(predicted.score))]
 

@@ -8,7 +8,7 @@ from stakes.core.describe import describe
 from stakes.core.numbers import figure, percent
 from stakes.core.policy import PolicySpec
 from stakes.core.words import counted, series
-from stakes.render.document import Block, Bullets, Section, Table, Voice, without_empty_columns
+from stakes.render.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
 from stakes.render.plain_data import FORMAT
 
 
@@ -43,7 +43,7 @@ def applied_outline(applied: Applied) -> list[Section]:
     ]
     blocks: list[Block] = [
         f"The rule is to {_rule(policy)}.",
-        without_empty_columns(Table(["Action", "Cases", "Share", "Promised", "On overtime"], rows)),
+        without_empty_columns(TextTable(["Action", "Cases", "Share", "Promised", "On overtime"], rows)),
         _cost(applied),
     ]
     if applied.tied_cases:

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from stakes.core.costs import CostTable
 from stakes.core.numbers import figure, in_full
 from stakes.core.results import Cell, Findings, PolicyResult
-from stakes.render.document import Block, Bullets, Section, Table, Voice
+from stakes.render.document import Block, Bullets, Section, TextTable, Voice
 
 ORIENTATION = "Rows are decisions and columns are actual outcomes."
 _MOST_ACCOUNTS = 8
 
 
-def _matrix(costs: CostTable, text: Callable[[int, int], str]) -> Table:
+def _matrix(costs: CostTable, text: Callable[[int, int], str]) -> TextTable:
     outcomes = range(len(costs.outcomes))
     rows = [[action, *(text(a, y) for y in outcomes)] for a, action in enumerate(costs.actions)]
-    return Table(["Decision \\ actual", *costs.outcomes], rows)
+    return TextTable(["Decision \\ actual", *costs.outcomes], rows)
 
 
 def costs_section(costs: CostTable) -> Section:

@@ -8,7 +8,7 @@ from stakes.core.numbers import Number, amount, figure
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """The first `labels` columns are text; the others are figures. `marked` rows deserve emphasis."""
 
     headers: Sequence[str]
@@ -22,7 +22,7 @@ class Bullets:
     items: Sequence[str]
 
 
-Block = str | Table | Bullets
+Block = str | TextTable | Bullets
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ class Section:
     blocks: Sequence[Block]
 
 
-def without_empty_columns(table: Table) -> Table:
+def without_empty_columns(table: TextTable) -> TextTable:
     keep = [
         i for i in range(len(table.headers)) if i < table.labels or any(row[i] not in ("-", "") for row in table.rows)
     ]
     rows = [[row[i] for i in keep] for row in table.rows]
-    return Table([table.headers[i] for i in keep], rows, table.labels, table.marked)
+    return TextTable([table.headers[i] for i in keep], rows, table.labels, table.marked)
 
 
 @dataclass(frozen=True)

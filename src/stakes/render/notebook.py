@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from stakes.render.document import Block, Bullets, Section, Table
+from stakes.render.document import Block, Bullets, Section, TextTable
 from stakes.render.terminal import printable
 
 _STYLE = (
@@ -34,7 +34,7 @@ def block_html(block: Block) -> str:
     return f"<table><thead><tr>{_cells(block, block.headers, 'th')}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
 
 
-def _cells(table: Table, row: Sequence[str], tag: str) -> str:
+def _cells(table: TextTable, row: Sequence[str], tag: str) -> str:
     return "".join(
         (f'<{tag} class="label">' if column < table.labels else f"<{tag}>") + f"{_text(cell)}</{tag}>"
         for column, cell in enumerate(row)

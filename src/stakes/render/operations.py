@@ -3,7 +3,7 @@
 from stakes.core.numbers import amount, figure, fixed, percent
 from stakes.core.results import CapacityUse, Findings, ModelResult, PolicyResult
 from stakes.core.words import series
-from stakes.render.document import Block, Bullets, Section, Table, Voice, without_empty_columns
+from stakes.render.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
 from stakes.render.policies import ranked, threshold_text
 
 
@@ -17,7 +17,7 @@ def workload_section(findings: Findings) -> Section | None:
         for each in policies
         if each.model or each.rule == "perfect" or limited
     ]
-    blocks: list[Block] = [without_empty_columns(Table(["Cases that get", *actions, "Overtime cost"], rows))]
+    blocks: list[Block] = [without_empty_columns(TextTable(["Cases that get", *actions, "Overtime cost"], rows))]
     by_gain = [each for each in policies if each.model and any(use.ranked_by == "gain" for use in each.capacity)]
     for policy in {
         each.name: each for each in [findings[findings.recommended or ""], *by_gain[:1]] if each.model
@@ -72,7 +72,7 @@ def segments_section(findings: Findings) -> Section | None:
         )
     headers = [str(findings.by), "Cases", "Per case", voice.saving.capitalize(), "Flagged", "Miss rate", "False alarms"]
     note = f"For {shown}, with {voice.saving}s against {findings.reference}."
-    return Section(f"By {findings.by}", [without_empty_columns(Table([*headers, "Accuracy"], rows)), note])
+    return Section(f"By {findings.by}", [without_empty_columns(TextTable([*headers, "Accuracy"], rows)), note])
 
 
 def drift_sections(findings: Findings) -> list[Section]:
@@ -101,8 +101,8 @@ def drift_sections(findings: Findings) -> list[Section]:
         by = findings.by or "Cases"
         blocks: list[Block] = [
             f"It promised {voice.money(voice.signed(found[0].promised))} a case.",
-            Table([by, "Cases", "Per case", "95% interval", "Held"], held),
-            Table(
+            TextTable([by, "Cases", "Per case", "95% interval", "Held"], held),
+            TextTable(
                 [by, "Gap", "Prevalence", "Calibration", "Ranking", f"Retuning {voice.either('saves', 'gains')}"],
                 causes,
             ),
@@ -133,7 +133,9 @@ def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
         f"On the judged rows: {high} {'up to' if model.lower_is_positive else 'from'} the threshold, otherwise {low}."
     )
     note += "" if model.cutoffs_obey_capacity else " The capacity is not applied."
-    return Section(f"Cutoffs of {model.name}", [Table(headers, rows), note + " A cutoff picked here flatters itself."])
+    return Section(
+        f"Cutoffs of {model.name}", [TextTable(headers, rows), note + " A cutoff picked here flatters itself."]
+    )
 
 
 def decision_curve_section(_: Findings, model: ModelResult) -> Section | None:
@@ -145,7 +147,7 @@ def decision_curve_section(_: Findings, model: ModelResult) -> Section | None:
         ]
         for each in model.decision_curve[::5]
     ]
-    table = Table(["Threshold", model.name, "Flag all", "Flag none"], rows)
+    table = TextTable(["Threshold", model.name, "Flag all", "Flag none"], rows)
     note = "Net benefit, in true positives per case. It is undefined at threshold 1."
     return Section(f"Decision curve of {model.name}", [table, note]) if rows else None
 
@@ -155,7 +157,7 @@ def cost_curve_section(_: Findings, model: ModelResult) -> Section | None:
         [fixed(each.fp_share, 2), *(fixed(x, 4) for x in (each.tuned, each.always_flag, each.always_pass))]
         for each in model.cost_curve[::5]
     ]
-    table = Table(["fp / (fp + fn)", f"{model.name} tuned", "Flag all", "Flag none"], rows)
+    table = TextTable(["fp / (fp + fn)", f"{model.name} tuned", "Flag all", "Flag none"], rows)
     note = "Cost per case when the two error costs add up to 1, with the threshold tuned for each ratio."
     return Section(f"Cost curve of {model.name}", [table, note]) if rows else None
 

@@ -6,7 +6,7 @@ from stakes.core.numbers import figure
 from stakes.core.results import Findings, RuleFindings
 from stakes.core.words import series
 from stakes.render import audit, operations, policies, what_if
-from stakes.render.document import Block, Bullets, Section, Table, Voice
+from stakes.render.document import Block, Bullets, Section, TextTable, Voice
 from stakes.render.headline import headline
 from stakes.render.naming import as_spoken
 
@@ -44,7 +44,7 @@ def rule_outline(found: RuleFindings) -> list[Section]:
         sections.append(Section("Caveats", [Bullets([caveat.message for caveat in found.caveats])]))
     if len(found.bands) > 2:
         rows = [[band.action, figure(band.low, 6), figure(band.high, 6)] for band in found.bands]
-        sections.append(Section("Bands", [Table(["Action", "From", "To"], rows)]))
+        sections.append(Section("Bands", [TextTable(["Action", "From", "To"], rows)]))
     if found.expected_cost and found.probability:
         chances = list(found.probability.values())
         rows = [
@@ -56,7 +56,7 @@ def rule_outline(found: RuleFindings) -> list[Section]:
             for action, row in zip(found.costs.actions, found.costs.matrix(), strict=True)
         ]
         headers = ["Action", f"Probability x {voice.noun}", f"Expected {voice.noun}"]
-        sections.append(Section("This case", [Table(headers, rows, 2)]))
+        sections.append(Section("This case", [TextTable(headers, rows, 2)]))
     costs = audit.costs_section(found.costs)
     blocks: list[Block] = [*costs.blocks, *_formula(found)]
     return [*sections, Section(costs.title, blocks), Section("This assumes", [Bullets(found.assumptions)])]

@@ -4,7 +4,7 @@ from stakes.core.numbers import Number, amount, figure, fixed, percent, plain
 from stakes.core.results import Findings, Metrics, PolicyResult
 from stakes.core.words import counted, series
 from stakes.render.audit import is_from_rates
-from stakes.render.document import Block, Bullets, Section, Table, Voice, span, without_empty_columns
+from stakes.render.document import Block, Bullets, Section, TextTable, Voice, span, without_empty_columns
 
 _MOST_SWAPS = 12
 
@@ -80,7 +80,7 @@ def policies_section(findings: Findings) -> Section:
     headers = ["Policy", "Threshold", "Cases", voice.noun.capitalize(), "95% interval", "Per case", *savings]
     marked = [i for i, policy in enumerate(policies) if policy.name in findings.best]
     table = without_empty_columns(
-        Table([*headers, f"At {figure(findings.volume)}"], list(map(row, policies)), 1, marked)
+        TextTable([*headers, f"At {figure(findings.volume)}"], list(map(row, policies)), 1, marked)
     )
     notes = []
     if any(header in table.headers for header in savings):
@@ -111,7 +111,9 @@ def measures_section(findings: Findings) -> Section | None:
             rows, refitted = [*rows, row(f"{policy.name}, by fold", policy.metrics), final], True
         else:
             rows.append(row(policy.name, policy.metrics))
-    table = without_empty_columns(Table(["Policy", "Flagged", "Accuracy", "Sens.", "Spec.", "Precision", "AUC"], rows))
+    table = without_empty_columns(
+        TextTable(["Policy", "Flagged", "Accuracy", "Sens.", "Spec.", "Precision", "AUC"], rows)
+    )
     blocks: list[Block] = [table] if len(table.headers) > 1 else []
     if refitted:
         blocks.append(
@@ -137,7 +139,7 @@ def verdicts_section(findings: Findings) -> Section | None:
         ]
         for each in sorted(findings.differences, key=lambda each: each.total)
     ]
-    table = Table(["Against", "Lead", "95% interval", "Verdict", "Cases to settle"], rows)
+    table = TextTable(["Against", "Lead", "95% interval", "Verdict", "Cases to settle"], rows)
     note = (
         f"The lead of {findings.recommended} on the same cases. The intervals hold for all pairs at once, so they "
         "allow for its having been picked as the best."
@@ -170,7 +172,7 @@ def tuning_section(findings: Findings) -> Section | None:
     if findings.basis != "in-sample":
         rows = [[x.name, voice.value(x.tuning.cost_per_case), voice.value(x.cost_per_case)] for x in fitted if x.tuning]
         blocks.append(
-            Table([f"{voice.noun.capitalize()} per case", "On tuning rows", findings.basis.capitalize()], rows)
+            TextTable([f"{voice.noun.capitalize()} per case", "On tuning rows", findings.basis.capitalize()], rows)
         )
     notes = [note for policy in fitted for note in _tuning_notes(policy)]
     notes += [
@@ -230,7 +232,7 @@ def swaps_section(findings: Findings) -> Section | None:
         f"{'changes' if changed == 1 else 'change'}, {figure(right)} of them rightly, for a {voice.saving} of {total}."
     )
     text += f" The {_MOST_SWAPS} largest kinds:" if len(swaps) > _MOST_SWAPS else ""
-    return Section("Swaps", [text, Table(["From", "To", "Actual", "Cases", voice.saving.capitalize()], rows, 3)])
+    return Section("Swaps", [text, TextTable(["From", "To", "Actual", "Cases", voice.saving.capitalize()], rows, 3)])
 
 
 def caveats_section(findings: Findings) -> Section | None:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from stakes.render.document import Block, Bullets, Section, Table
+from stakes.render.document import Block, Bullets, Section, TextTable
 
 _GAP = 2
 _NARROWEST_LABEL = 16
@@ -53,7 +53,7 @@ def _lines(block: Block, width: int) -> Iterator[str]:
         yield from _table(block, width)
 
 
-def _table(table: Table, width: int) -> Iterator[str]:
+def _table(table: TextTable, width: int) -> Iterator[str]:
     rows = [[printable(cell) for cell in row] for row in (table.headers, *table.rows)]
     widths = [min(max(map(_width, column)), width // 2) for column in zip(*rows, strict=True)]
 

@@ -6,7 +6,7 @@ from string import ascii_uppercase
 from stakes.core.numbers import Number, amount, figure, percent
 from stakes.core.results import TOLERATED_REGRET, BreakEven, Findings, Leeway, Range, Retuned
 from stakes.core.words import series
-from stakes.render.document import Block, Bullets, Section, Table, Voice, without_empty_columns
+from stakes.render.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
 
 _MOST_LEEWAYS = 12
 _MAP_SIDE = 11
@@ -44,7 +44,9 @@ def break_even_section(findings: Findings) -> Section | None:
     )
     if stated := _stated_range(findings, found.parameter):
         notes.append(f"Its stated range is {stated}, and values outside that are only for reference.")
-    table = Table([found.parameter, "Best"], [[_stretch(each, found), series(each.best)] for each in found.ranges], 2)
+    table = TextTable(
+        [found.parameter, "Best"], [[_stretch(each, found), series(each.best)] for each in found.ranges], 2
+    )
     return Section(f"Who wins as {found.parameter} varies", [table, " ".join(filter(None, notes))])
 
 
@@ -77,7 +79,7 @@ def winner_map_section(findings: Findings) -> Section | None:
             text = f"Among the policies above: {text}"
         return Section(title, [f"{text} {_thresholds(findings, found.thresholds)}".strip()])
     letters = {best: ascii_uppercase[i % 26] * (i // 26 + 1) for i, best in enumerate(winners)}
-    table = Table(
+    table = TextTable(
         [found.y, *(figure(found.x_values[column], 3) for column in columns)],
         [[figure(found.y_values[row], 3), *(letters[found.best[row][c]] for c in columns)] for row in rows[::-1]],
     )
@@ -97,12 +99,12 @@ def robustness_section(findings: Findings) -> Section | None:
     blocks: list[Block] = [
         f"Wherever the parameters lie in their ranges, {found.safest} is {standing}. {risk}"
         + ("" if found.exact else " Curved costs were tried at five points of each range."),
-        Table(
+        TextTable(
             ["Policy", "Worst regret"],
             [[name, amount(regret)] for name, regret in sorted(found.worst_regret.items(), key=lambda item: item[1])],
         ),
         f"The parameters, by how much each one alone matters to {findings.recommended}:",
-        Table(
+        TextTable(
             ["Parameter", "Range", "Worst regret", f"Swing in {voice.saving}"],
             [
                 [
@@ -135,7 +137,7 @@ def _retuned(findings: Findings, rules: Sequence[Retuned]) -> list[Block]:
         f"{findings.recommended} as it is would lose:"
     )
     table = without_empty_columns(
-        Table(["Tuned for", "Threshold", "Regret", f"As a share of the {Voice(findings.costs).noun}"], rows)
+        TextTable(["Tuned for", "Threshold", "Regret", f"As a share of the {Voice(findings.costs).noun}"], rows)
     )
     # Where there is no one threshold to show, the rule's words say how it moves.
     moved = {row[0]: each.description for row, each in zip(rows, rules, strict=True) if each.threshold is None}

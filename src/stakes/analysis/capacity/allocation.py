@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs, Pool, find_cutoffs
-from stakes.analysis.capacity.places import Allocation, Pressure, across
+from stakes.analysis.capacity.places import Allocation, LimitUse, across
 from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.capacity import Capacity, Decider, Limit
@@ -29,19 +29,19 @@ def allocate(deciders: Sequence[Decider], actions: int, capacity: Capacity | Non
         return transport(deciders, actions, capacity, pool)
     unlimited = capacity.unlimited(actions)
     overflow = across(deciders, lambda decider: decider.overflow(unlimited))
-    code, pressures, tied_shares = proposed, [], np.zeros((len(capacity.limits) + 1, pool.groups))
+    code, limit_uses, tied_shares = proposed, [], np.zeros((len(capacity.limits) + 1, pool.groups))
     for layer, limit in enumerate(capacity.limits, 1):
         if not any(decider.is_bound_by(limit) for decider in deciders):
-            pressures.append(Pressure(limit, pool.slots(limit)))
+            limit_uses.append(LimitUse(limit, pool.slots(limit)))
             continue
         priority = across(deciders, lambda decider: decider.priority(limit, unlimited))  # noqa: B023 - called at once
         asks = proposed.equals(limit.action)
-        cutoffs, pressure = _contest(deciders[-1], limit, pool, priority, asks)
+        cutoffs, use = _contest(deciders[-1], limit, pool, priority, asks)
         level = terms.lookup(pool.group.term, cutoffs.levels)
         refused = terms.where(priority < level, overflow, overflow + layer * actions)
         code = terms.where(asks & (priority <= level), refused, code)
         tied_shares[layer] = cutoffs.shares
-        pressures.append(pressure)
+        limit_uses.append(use)
     wanted = np.array([0, *(limit.action for limit in capacity.limits)])
 
     def shares(codes: Array, groups: Array) -> Array:
@@ -49,10 +49,10 @@ def allocate(deciders: Sequence[Decider], actions: int, capacity: Capacity | Non
         share = tied_shares[layers, groups][:, None]
         return np.asarray(np.eye(actions)[wanted[layers]] * share + np.eye(actions)[others] * (1 - share))
 
-    return Allocation(Key(code, actions * len(wanted)), shares, pressures)
+    return Allocation(Key(code, actions * len(wanted)), shares, limit_uses)
 
 
-def _contest(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term) -> tuple[Cutoffs, Pressure]:
+def _contest(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term) -> tuple[Cutoffs, LimitUse]:
     slots = pool.slots(limit)
     cutoffs = find_cutoffs(pool, priority, asks, slots)
     if limit.overtime is not None:
@@ -61,7 +61,7 @@ def _contest(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: T
         cutoffs = Cutoffs(np.minimum(cutoffs.levels, price), cutoffs.shares * keep, cutoffs.tied)
     shared = float(cutoffs.shares @ cutoffs.tied)
     if priority.constant is not None:
-        return cutoffs, Pressure(limit, slots, shared=shared)
+        return cutoffs, LimitUse(limit, slots, shared=shared)
 
     def cutoff() -> float | None:
         level = cutoffs.levels[0]
@@ -76,7 +76,7 @@ def _contest(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: T
         return rule.score.turned(float(level if limit.action == rule.actions[-1] else -level))
 
     values = np.maximum(cutoffs.levels, 0) if decider.pricing else None
-    return cutoffs, Pressure(limit, slots, "gain" if decider.pricing else "score", shared, values, cutoff)
+    return cutoffs, LimitUse(limit, slots, "gain" if decider.pricing else "score", shared, values, cutoff)
 
 
 def place_share(pool: Pool, limit: Limit, priority: Term) -> Term:

@@ -11,7 +11,7 @@ from stakes.io.cases import PART
 
 
 @dataclass(frozen=True)
-class Pressure:
+class LimitUse:
     """How one limit bears on one policy. `cutoff` works out the fixed cutoff when it is asked for."""
 
     limit: Limit
@@ -28,7 +28,7 @@ class Allocation:
 
     key: Key
     shares: Callable[[Array, Array], Array]
-    pressures: Sequence[Pressure] = ()
+    limit_uses: Sequence[LimitUse] = ()
 
 
 def across(deciders: Sequence[Decider], term_of: Callable[[Decider], Term]) -> Term:

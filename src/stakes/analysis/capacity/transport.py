@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from stakes.analysis.capacity.cutoffs import Pool
-from stakes.analysis.capacity.places import Allocation, Pressure, across
+from stakes.analysis.capacity.places import Allocation, LimitUse, across
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import limits, terms
@@ -85,11 +85,11 @@ def transport(deciders: Sequence[Decider], actions: int, capacity: Capacity, poo
         return float(pooled()[position]) or None
 
     split = (portions > _INDIFFERENT) & (portions < 1 - _INDIFFERENT) & (np.bincount(kind_of, tally.rows) > 1)[:, None]
-    pressures = [
-        Pressure(limit, slots[i], "gain", float(totals @ (portions * split)[:, i]), values[i], partial(cutoff, i))
+    limit_uses = [
+        LimitUse(limit, slots[i], "gain", float(totals @ (portions * split)[:, i]), values[i], partial(cutoff, i))
         for i, limit in enumerate(capacity.limits)
     ]
-    return Allocation(Key(code_of(pool.group.term, overflow, gain_terms), size), shares, pressures)
+    return Allocation(Key(code_of(pool.group.term, overflow, gain_terms), size), shares, limit_uses)
 
 
 def _solve(gains: Array, weights: Array, slots: Array, overtime: Array) -> _Solution:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stakes.analysis.costing.moments import Ledger
-from stakes.analysis.problem.problem import Study
+from stakes.analysis.costing.moments import Moments
+from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array, Query
 from stakes.core.labels import find_label
 from stakes.core.policy import PolicySpec
@@ -25,25 +25,25 @@ class Shortage:
     expected: float
 
 
-def promised_shares(study: Study, saved: PolicySpec) -> list[float]:
-    """In the order of the study's outcomes."""
-    return [saved.promise.outcome_shares[find_label(y, saved.costs.outcomes) or 0] for y in study.costs.outcomes]
+def promised_shares(problem: Problem, saved: PolicySpec) -> list[float]:
+    """In the order of the problem's outcomes."""
+    return [saved.promise.outcome_shares[find_label(y, saved.costs.outcomes) or 0] for y in problem.costs.outcomes]
 
 
-def shortage(ledger: Ledger, saved: PolicySpec) -> Shortage | None:
-    """Of a ledger of that one policy. A safer population shows in the scores too; outcomes that are late do not."""
-    study, promised = ledger.study, promised_shares(ledger.study, saved)
-    if study.outcomes_complete:
+def shortage(moments: Moments, saved: PolicySpec) -> Shortage | None:
+    """From the moments of that one policy. A safer population shows in the scores too; late outcomes do not."""
+    problem, promised = moments.problem, promised_shares(moments.problem, saved)
+    if problem.outcomes_complete:
         return None
-    seen = np.bincount(ledger.outcomes, ledger.first[:, 0], len(promised)) / ledger.weight
-    effective_cases = ledger.weight**2 / float(ledger.second[:, 0, 0].sum())
+    seen = np.bincount(moments.outcomes, moments.first[:, 0], len(promised)) / moments.weight
+    effective_cases = moments.weight**2 / float(moments.second[:, 0, 0].sum())
     commonest = int(np.argmax(promised))
-    for outcome, label in enumerate(study.costs.outcomes):
+    for outcome, label in enumerate(problem.costs.outcomes):
         expected = promised[outcome]
-        if (outcome == commonest and outcome != study.positive) or seen[outcome] >= _FAR_FEWER * expected:
+        if (outcome == commonest and outcome != problem.positive) or seen[outcome] >= _FAR_FEWER * expected:
             continue
-        expected = _implied_by_workload(ledger, saved, outcome, expected)
-        if (scored := _mean_probabilities(ledger, saved)) is not None:
+        expected = _implied_by_workload(moments, saved, outcome, expected)
+        if (scored := _mean_probabilities(moments, saved)) is not None:
             # Scores that fall far short even of what was seen are not probabilities, and predict nothing.
             expected = min(expected, scored[outcome]) if scored[outcome] >= _FAR_FEWER * seen[outcome] else expected
         error = math.sqrt(max(expected * (1 - expected), 0) * (1 / effective_cases + 1 / saved.promise.cases))
@@ -52,15 +52,15 @@ def shortage(ledger: Ledger, saved: PolicySpec) -> Shortage | None:
     return None
 
 
-def _implied_by_workload(ledger: Ledger, saved: PolicySpec, outcome: int, share: float) -> float:
+def _implied_by_workload(moments: Moments, saved: PolicySpec, outcome: int, share: float) -> float:
     """The outcome's promised share, lowered as far as a fall in the action that suits it could account for."""
-    action, promise = ledger.study.natural[outcome], saved.promise
-    taken = ledger.sums(0)[..., 0]
-    then, now = min(promise.action_shares[action], 1.0), float(taken[action].sum()) / ledger.weight
+    action, promise = moments.problem.suited_actions[outcome], saved.promise
+    taken = moments.sums(0)[..., 0]
+    then, now = min(promise.action_shares[action], 1.0), float(taken[action].sum()) / moments.weight
     if now >= then:
         return share
     in_proportion = share * now / then
-    chance = _STANDARD_ERRORS * math.sqrt(then * (1 - then) * (1 / ledger.cases.sum() + 1 / promise.cases))
+    chance = _STANDARD_ERRORS * math.sqrt(then * (1 - then) * (1 / moments.cases.sum() + 1 / promise.cases))
     sensitivity = float(taken[action, outcome] / taken[:, outcome].sum()) if taken[:, outcome].any() else 0.0
     if then - now <= chance or sensitivity <= then or share >= 1:
         return in_proportion
@@ -69,13 +69,13 @@ def _implied_by_workload(ledger: Ledger, saved: PolicySpec, outcome: int, share:
     return max(0.0, min(in_proportion, share - (then - now) / slope))
 
 
-def _mean_probabilities(ledger: Ledger, saved: PolicySpec) -> Array | None:
-    study, pricing = ledger.study, saved.decider.pricing
+def _mean_probabilities(moments: Moments, saved: PolicySpec) -> Array | None:
+    problem, pricing = moments.problem, saved.decider.pricing
     if pricing is None and not (saved.probabilities and saved.scores):
         return None
     chances = pricing.probabilities if pricing else Probabilities(saved.scores, saved.positive)
     outcomes = (pricing.costs if pricing else saved.costs).outcomes
-    weight = study.population_weight(ledger.parts)
-    sums = [weight * chances.by_outcome[find_label(label, outcomes) or 0] for label in study.costs.outcomes]
-    [tally] = study.table.tally(Query((), [weight, *sums], (), study.among(ledger.parts)))
+    weight = problem.population_weight(moments.parts)
+    sums = [weight * chances.by_outcome[find_label(label, outcomes) or 0] for label in problem.costs.outcomes]
+    [tally] = problem.table.tally(Query((), [weight, *sums], (), problem.among(moments.parts)))
     return np.asarray(tally.sums[1:, 0] / tally.sums[0, 0])

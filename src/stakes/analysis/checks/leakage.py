@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stakes.analysis.checks.contingency import surprise
-from stakes.analysis.problem.problem import Study
+from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.binning import coarser, open_grid
 from stakes.backends.table import Array, Key, Query
 from stakes.core import expression, terms
@@ -23,19 +23,21 @@ _SIGN_GAP = 1 / 3
 _NEGATIVE, _ZERO, _POSITIVE = range(3)
 
 
-def leaking_columns(study: Study) -> list[str]:
+def leaking_columns(problem: Problem) -> list[str]:
     """Each column is tried alone, and so is each cost made of several, such as `repaid - lent`."""
-    open_to_doubt = [name for name in study.costs.columns if not study.trusts(name) and name not in study.known_after]
+    open_to_doubt = [
+        name for name in problem.costs.columns if not problem.trusts(name) and name not in problem.known_after
+    ]
     suspects = [([name], terms.column(name)) for name in open_to_doubt]
-    for cell in dict.fromkeys(cell for row in study.costs.resolved for cell in row):
+    for cell in dict.fromkeys(cell for row in problem.costs.resolved for cell in row):
         names = list(dict.fromkeys(expression.names(cell)))
-        if len(names) > 1 and set(names).isdisjoint(study.known_after) and set(names) & set(open_to_doubt):
+        if len(names) > 1 and set(names).isdisjoint(problem.known_after) and set(names) & set(open_to_doubt):
             suspects.append((names, terms.from_expression(cell)))
     found: list[str] = []
     for names, value in suspects:
         if set(names).isdisjoint(found):
-            counts, signs = _histogram(study, value)
-            if _gives_away(counts, signs, _stands_for_outcome(study.costs, names)):
+            counts, signs = _histogram(problem, value)
+            if _gives_away(counts, signs, _stands_for_outcome(problem.costs, names)):
                 found += [name for name in names if name in open_to_doubt]
     return found
 
@@ -45,15 +47,15 @@ def _stands_for_outcome(costs: CostTable, names: Sequence[str]) -> bool:
     return any(len(set(row)) == 1 and set(names) <= set(expression.names(row[0])) for row in costs.resolved)
 
 
-def _histogram(study: Study, value: Term) -> tuple[Array, Array]:
+def _histogram(problem: Problem, value: Term) -> tuple[Array, Array]:
     """Cases by outcome and rising bin, and each bin's sign. Zero has a bin to itself."""
-    table = study.table
+    table = problem.table
     sign = Key(terms.step(value, (0.0, math.ulp(0.0)), (_NEGATIVE, _ZERO, _POSITIVE)), 3)
     grid = coarser(open_grid(value, table.sample(value)))
-    [tally] = table.tally(Query([study.outcome_key, sign, grid], [study.powers[0]], (), study.where))
+    [tally] = table.tally(Query([problem.outcome_key, sign, grid], [problem.powers[0]], (), problem.where))
     outcomes, signs, buckets = tally.keys
     _, firsts, bins = np.unique(signs * (grid.size or 1) + buckets, return_index=True, return_inverse=True)
-    counts = np.zeros((len(study.costs.outcomes), len(firsts)))
+    counts = np.zeros((len(problem.costs.outcomes), len(firsts)))
     counts[outcomes, bins] = tally.sums[0]
     return counts, signs[firsts]
 

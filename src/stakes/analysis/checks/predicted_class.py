@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from stakes.analysis.problem.problem import Study
+from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_key, find_label, name_key
@@ -30,17 +30,17 @@ class _Doubt:
     aucs: tuple[float, float] | None = None
 
 
-def require_positive_scores(study: Study, lookalikes: Lookalikes, scores: list[str], asked: list[str]) -> None:
+def require_positive_scores(problem: Problem, lookalikes: Lookalikes, scores: list[str], asked: list[str]) -> None:
     """`asked` are the columns that have a role. Only a score in the upper half of its scale, or with PyCaret's name,
     costs a look at the others."""
-    if study.positive is None:
+    if problem.positive is None:
         return
-    outcomes = [study.costs.outcomes[1 - study.positive], study.costs.outcomes[study.positive]]
+    outcomes = [problem.costs.outcomes[1 - problem.positive], problem.costs.outcomes[problem.positive]]
     for name in scores:
-        low, high = study.census.lows[name].min(), study.census.highs[name].max()
+        low, high = problem.totals.lows[name].min(), problem.totals.highs[name].max()
         top = 1 if high <= 1 else 100
         is_high, is_named = low >= top / 2 and high > top / 2, name_key(name) == _PYCARET_SCORE and low >= 0
-        if study.trusts(name) or high > top or not (is_high or is_named):
+        if problem.trusts(name) or high > top or not (is_high or is_named):
             continue
         found = lookalikes(name, top, outcomes)
         doubts = _doubts(found, outcomes, set(map(column_key, asked))) if is_high else []

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from stakes.analysis.checks.contingency import surprise
-from stakes.analysis.evaluation.scoring import Trial
-from stakes.analysis.problem.problem import Study
+from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.binning import coarser, open_grid
 from stakes.analysis.tallies.histogram import thinned
 from stakes.backends.table import Array, Key, Query
@@ -24,19 +24,19 @@ _TIMES_FEWER, _SUSPICIOUSLY_FEWER = 5, 2
 _MANY_POSITIVES = 50
 
 
-def require_observed(trial: Trial, position: int) -> list[Caveat]:
+def require_observed(scoring: Scoring, position: int) -> list[Caveat]:
     """Refuse cases on which this policy was at work, if those it acted on lack the outcome that it feared.
 
     They are set against the other cases of the same rank, so what the scores claim to be plays no part.
     A smaller gap gives a caveat.
     """
-    study, candidate, sides = trial.study, trial.candidates[position], trial.study.sides
+    problem, candidate, sides = scoring.problem, scoring.candidates[position], scoring.problem.sides
     is_given = isinstance(candidate.final.rule, Given)
     column = candidate.final.rule.columns[:1]
-    if sides is None or not column or study.trusts(column[0]):
+    if sides is None or not column or problem.trusts(column[0]):
         return []
-    scores = [*candidate.scores, *(score for each in trial.candidates for score in each.scores)]
-    counts = _by_rank(trial, position, scores[0] if scores else None)
+    scores = [*candidate.scores, *(score for each in scoring.candidates for score in each.scores)]
+    counts = _by_rank(scoring, position, scores[0] if scores else None)
     for feared, action in ((sides.positive, sides.order[-1]), (sides.negative, sides.order[0])):
         ranked = counts if feared == sides.positive else counts[..., ::-1]
         acted, others = ranked[action], np.delete(ranked, action, axis=0).sum(axis=0)
@@ -54,8 +54,9 @@ def require_observed(trial: Trial, position: int) -> list[Caveat]:
         if seen.sum() > expected / _SUSPICIOUSLY_FEWER or evidence <= _SURPRISE or runs_backwards:
             continue
         gap = (
-            f"Of the {figure(cases.sum())} cases to which {candidate.name} gave {quoted(study.costs.actions[action])}, "
-            f"{figure(seen.sum()) if seen.sum() else 'none'} had the outcome {quoted(study.costs.outcomes[feared])}, "
+            f"Of the {figure(cases.sum())} cases to which {candidate.name} gave "
+            f"{quoted(problem.costs.actions[action])}, "
+            f"{figure(seen.sum()) if seen.sum() else 'none'} had the outcome {quoted(problem.costs.outcomes[feared])}, "
             f"against {percent(expected / cases.sum())} of the most similar other cases."
         )
         if almost_none:
@@ -64,34 +65,43 @@ def require_observed(trial: Trial, position: int) -> list[Caveat]:
                 "free. Keep only the cases whose outcome is known, with --where; or, if these outcomes are real, say "
                 f"so with --trust {quoted(column[0])}."
             )
-        doubt = "If the action hid or changed their outcomes, any rule that lets them through looks too cheap."
-        return [Caveat("outcomes-unseen", f"{gap} {doubt}")]
+        uncertainty = "If the action hid or changed their outcomes, any rule that lets them through looks too cheap."
+        return [Caveat("outcomes-unseen", f"{gap} {uncertainty}")]
     return []
 
 
-def _by_rank(trial: Trial, position: int, score: Score | None) -> Array:
+def _by_rank(scoring: Scoring, position: int, score: Score | None) -> Array:
     """Cases by action, outcome and rising score. Those that share a last place are left out."""
-    study, rule, actions = trial.study, trial.candidates[position].final.rule, len(trial.study.costs.actions)
-    rank = Key(terms.number(0), 1) if score is None else coarser(open_grid(score.term, study.table.sample(score.term)))
-    key, where = Key(rule.term, actions), study.where
-    if study.capacity and not isinstance(rule, Given):
-        key, where = trial.ledger.decisions[position].allocation.key, study.among(study.design.judged)
-    [tally] = study.table.tally(Query([key, study.outcome_key, rank], [study.powers[0]], (), where))
+    problem, rule, actions = (
+        scoring.problem,
+        scoring.candidates[position].final.rule,
+        len(scoring.problem.costs.actions),
+    )
+    rank = (
+        Key(terms.number(0), 1) if score is None else coarser(open_grid(score.term, problem.table.sample(score.term)))
+    )
+    key, where = Key(rule.term, actions), problem.where
+    if problem.capacity and not isinstance(rule, Given):
+        key, where = scoring.moments.decisions[position].allocation.key, problem.among(problem.splits.judged)
+    [tally] = problem.table.tally(Query([key, problem.outcome_key, rank], [problem.powers[0]], (), where))
     codes, outcomes, buckets = tally.keys
     ranks, whole = np.unique(buckets, return_inverse=True)[1], codes < actions
-    counts = np.zeros((actions, len(study.costs.outcomes), ranks.max() + 1))
+    counts = np.zeros((actions, len(problem.costs.outcomes), ranks.max() + 1))
     counts[codes[whole], outcomes[whole], ranks[whole]] = tally.sums[0, whole]
     return counts
 
 
-def never_missed(study: Study, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+def never_missed(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
     """The other way round, where only a flag brings a positive to light. But a very good policy looks the same."""
     for policy in policies:
         found = policy.metrics
-        if policy.rule != "given" or not study.sides or study.trusts(str(policy.model)):
+        if policy.rule != "given" or not problem.sides or problem.trusts(str(policy.model)):
             continue
         if not found.fn and found.fp and min(found.tp or 0, found.tn or 0) >= _MANY_POSITIVES:
-            mildest, positive = study.costs.actions[study.sides.order[0]], study.costs.outcomes[study.sides.positive]
+            mildest, positive = (
+                problem.costs.actions[problem.sides.order[0]],
+                problem.costs.outcomes[problem.sides.positive],
+            )
             yield Caveat(
                 "never-missed",
                 f"Not one of the {figure(found.tn)} cases to which {policy.name} gave {quoted(mildest)} has the "

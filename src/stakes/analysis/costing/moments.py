@@ -10,7 +10,7 @@ import numpy as np
 
 from stakes.analysis.capacity.places import Allocation
 from stakes.analysis.costing.pricing import Sums
-from stakes.analysis.problem.problem import Parts, Study, basis_terms
+from stakes.analysis.problem.problem import Parts, Problem, as_terms
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
 from stakes.core.costs import CostTable
@@ -21,22 +21,22 @@ from stakes.io.cases import GROUP, SEGMENT
 
 @dataclass(frozen=True)
 class Decisions:
-    """One policy's. The cases of a ledger's cell follow `patterns[cell]`, which gives `shares` of them each action."""
+    """One policy's. The cases of a cell follow `patterns[cell]`, which gives `shares` of them each action."""
 
     allocation: Allocation
     patterns: Array
     codes: Array
     shares: Array
-    prices: Array  # by pattern, outcome and basis term
+    prices: Array  # by pattern, outcome and cost term
 
 
 @dataclass(frozen=True)
-class Ledger:
-    """By cell, with w a case's weight and b its basis terms: `first` sums w b, `second` sums w^2 b b', and `third`
+class Moments:
+    """By cell, with w a case's weight and b its cost terms: `first` sums w b, `second` sums w^2 b b', and `third`
     sums w^3 b^k for k from 0 to 3. `largest` bounds |w b| for a single case.
     """
 
-    study: Study
+    problem: Problem
     parts: Parts
     keys: Sequence[Key]
     outcomes: Array
@@ -54,47 +54,49 @@ class Ledger:
         return float(self.first[:, 0].sum())
 
     def sums(self, policy: int, first: Array | None = None, cells: Array | slice = slice(None)) -> Array:
-        """By action, outcome and basis term."""
+        """By action, outcome and cost term."""
         first, decisions = (self.first if first is None else first)[cells], self.decisions[policy]
-        by_pattern = np.zeros((len(decisions.shares), len(self.study.costs.outcomes), first.shape[1]))
+        by_pattern = np.zeros((len(decisions.shares), len(self.problem.costs.outcomes), first.shape[1]))
         np.add.at(by_pattern, (decisions.patterns[cells], self.outcomes[cells]), first)
         return np.asarray(np.einsum("pa,pyj->ayj", decisions.shares, by_pattern))
 
-    def of_policy(self, policy: int, cells: Array, study: Study) -> "Ledger":
-        """Just one policy and some cells, which must be the rows of `study`."""
+    def of_policy(self, policy: int, cells: Array, problem: Problem) -> "Moments":
+        """Just one policy and some cells, which must be the rows of `problem`."""
         decisions = self.decisions[policy]
         by_cell: dict[str, Any] = {name: x[cells] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        return replace(self, study=study, decisions=[replace(decisions, patterns=decisions.patterns[cells])], **by_cell)
+        return replace(
+            self, problem=problem, decisions=[replace(decisions, patterns=decisions.patterns[cells])], **by_cell
+        )
 
     def retally(self, costs: CostTable) -> list[Array]:
-        """Every policy's sums over the basis of other costs."""
-        study = self.study
-        sums = [study.weight * term for term in basis_terms(costs.basis)]
-        [tally] = study.table.tally(Query(self.keys, sums, (), study.among(self.parts)))
+        """Every policy's sums over the terms of other costs."""
+        problem = self.problem
+        sums = [problem.weight * term for term in as_terms(costs.cost_terms)]
+        [tally] = problem.table.tally(Query(self.keys, sums, (), problem.among(self.parts)))
         if not np.isfinite(tally.sums).all():
             raise StakesError("At one end of a parameter's range, a cost divides by zero for some case.")
-        first = (tally.sums * study.factors(self.parts)[self.outcomes]).T
+        first = (tally.sums * problem.factors(self.parts)[self.outcomes]).T
         return [self.sums(policy, first) for policy in range(len(self.decisions))]
 
     def workload(self, policy: int, action: int) -> Array:
         """By group."""
-        decisions, groups = self.decisions[policy], self.study.label_key(GROUP).size or 1
+        decisions, groups = self.decisions[policy], self.problem.label_key(GROUP).size or 1
         return np.bincount(self.groups, decisions.shares[decisions.patterns, action] * self.first[:, 0], groups)
 
     def overtime(self, policy: int) -> Array:
         """The overtime cost of each cell: a group's is spread over its cases that got the action."""
         decisions, cost = self.decisions[policy], np.zeros(len(self.cases))
-        for pressure in decisions.allocation.pressures:
-            if pressure.limit.overtime:
-                used = self.workload(policy, pressure.limit.action)
-                past = np.maximum(used - pressure.slots, 0) / np.where(used > 0, used, 1)
-                taken = decisions.shares[decisions.patterns, pressure.limit.action] * self.first[:, 0]
-                cost += float(pressure.limit.overtime) * past[self.groups] * taken
+        for use in decisions.allocation.limit_uses:
+            if use.limit.overtime:
+                used = self.workload(policy, use.limit.action)
+                past = np.maximum(used - use.slots, 0) / np.where(used > 0, used, 1)
+                taken = decisions.shares[decisions.patterns, use.limit.action] * self.first[:, 0]
+                cost += float(use.limit.overtime) * past[self.groups] * taken
         return cost
 
     def kinds(self, policies: Sequence[int]) -> tuple[Array, Array]:
         """Cells alike in outcome and in what these policies did: one cell of each kind, and each cell's kind."""
-        keys, size = self.outcomes, len(self.study.costs.outcomes)
+        keys, size = self.outcomes, len(self.problem.costs.outcomes)
         for policy in policies:
             decisions = self.decisions[policy]
             keys, size = keys * len(decisions.shares) + decisions.patterns, size * len(decisions.shares)
@@ -107,40 +109,40 @@ class Ledger:
     def marginal_overtime(self, policy: int) -> Array:
         """By cell: the overtime that one more of its cases would cost."""
         decisions, price = self.decisions[policy], np.zeros(len(self.cases))
-        for pressure in decisions.allocation.pressures:
-            if pressure.limit.overtime:
-                over = self.workload(policy, pressure.limit.action) > pressure.slots
-                taken = decisions.shares[decisions.patterns, pressure.limit.action]
-                price += float(pressure.limit.overtime) * over[self.groups] * taken
+        for use in decisions.allocation.limit_uses:
+            if use.limit.overtime:
+                over = self.workload(policy, use.limit.action) > use.slots
+                taken = decisions.shares[decisions.patterns, use.limit.action]
+                price += float(use.limit.overtime) * over[self.groups] * taken
         return price
 
 
-def take_ledger(study: Study, parts: Parts, allocations: Sequence[Allocation]) -> Ledger:
-    fixed = [study.outcome_key, study.label_key(GROUP), study.label_key(SEGMENT)]
+def tally_moments(problem: Problem, parts: Parts, allocations: Sequence[Allocation]) -> Moments:
+    fixed = [problem.outcome_key, problem.label_key(GROUP), problem.label_key(SEGMENT)]
     varying = {each.key.term: each.key for each in allocations if each.key.term.constant is None}
-    size = len(study.basis)
+    size = len(problem.cost_terms)
 
     @cache
     def moment(power: int, *factors: int) -> Term:
         used = [factor for factor in factors if factor]
-        return moment(power, *used[:-1]) * study.basis[used[-1]] if used else study.powers[power]
+        return moment(power, *used[:-1]) * problem.cost_terms[used[-1]] if used else problem.powers[power]
 
     @cache
     def shared(power: int, *factors: int) -> Term:
         """Without sampling weights every power is the same sum, which is then taken once."""
-        return moment(power if study.weight_column else 0, *sorted(factor for factor in factors if factor))
+        return moment(power if problem.weight_column else 0, *sorted(factor for factor in factors if factor))
 
     first = [shared(1, j) for j in range(size)]
     second = [shared(2, j, k) for j in range(size) for k in range(size)]
     third = [shared(3, *[j] * power) for j in range(size) for power in range(4)]
     wanted = list(dict.fromkeys([shared(0), *first, *second, *third]))
-    weight = terms.number(1.0) if study.weight_column is None else terms.column(study.weight_column)
+    weight = terms.number(1.0) if problem.weight_column is None else terms.column(problem.weight_column)
     keys = [*fixed, *varying.values()]
-    extremes = [weight * term for term in study.basis[0 if study.weight_column else 1 :]]
-    [tally] = study.table.tally(Query(keys, wanted, extremes, study.among(parts)))
+    extremes = [weight * term for term in problem.cost_terms[0 if problem.weight_column else 1 :]]
+    [tally] = problem.table.tally(Query(keys, wanted, extremes, problem.among(parts)))
 
     outcomes, groups, segments, *columns = tally.keys
-    factors, codes = study.factors(parts)[outcomes], dict(zip(varying, columns, strict=True))
+    factors, codes = problem.factors(parts)[outcomes], dict(zip(varying, columns, strict=True))
     sums = dict(zip(wanted, tally.sums, strict=True))
 
     def gathered(found: Sequence[Term], power: int, *shape: int) -> Array:
@@ -150,13 +152,13 @@ def take_ledger(study: Study, parts: Parts, allocations: Sequence[Allocation]) -
     for allocation in allocations:
         term, span = allocation.key.term, allocation.key.size or 1
         code = codes[term] if term in codes else np.full(len(outcomes), int(term.constant or 0))
-        kinds, patterns = np.unique(code + (groups * span if allocation.pressures else 0), return_inverse=True)
+        kinds, patterns = np.unique(code + (groups * span if allocation.limit_uses else 0), return_inverse=True)
         shares = allocation.shares(kinds % span, kinds // span)
         decisions.append(
-            Decisions(allocation, patterns, kinds % span, shares, np.tensordot(shares, study.coefficients, 1))
+            Decisions(allocation, patterns, kinds % span, shares, np.tensordot(shares, problem.coefficients, 1))
         )
-    return Ledger(
-        study,
+    return Moments(
+        problem,
         parts,
         keys,
         outcomes,

@@ -18,12 +18,12 @@ Sums = Sequence[Sequence[Sequence[Fraction | None]]]
 
 
 def cell_cost(
-    cell: Mapping[Monomial, Fraction], sums: Sequence[Fraction | None], basis: Sequence[Monomial]
+    cell: Mapping[Monomial, Fraction], sums: Sequence[Fraction | None], cost_terms: Sequence[Monomial]
 ) -> Fraction | None:
     """An unknown count does not matter while it costs nothing."""
     total = Fraction(0)
     for term, coefficient in cell.items():
-        size = sums[basis.index(term)]
+        size = sums[cost_terms.index(term)]
         if coefficient and size is None:
             return None
         if coefficient and size:
@@ -38,7 +38,7 @@ def cells(costs: CostTable, sums: Sums) -> tuple[Cell, ...]:
             costs.outcomes[y],
             sums[a][y][0],
             costs.unit_cost(a, y),
-            cell_cost(costs.expanded[a][y], sums[a][y], costs.basis),
+            cell_cost(costs.expanded[a][y], sums[a][y], costs.cost_terms),
         )
         for a, y in costs.positions()
     )
@@ -71,7 +71,7 @@ def metrics(costs: CostTable, sums: Sums, sides: Sides | None, cases: Number | N
     )
 
 
-def account(
+def price_policy(
     costs: CostTable,
     sums: Sums,
     sides: Sides | None,

@@ -13,7 +13,7 @@ PREVALENCE = "prevalence"
 
 
 @dataclass(frozen=True)
-class Entry:
+class FixedPolicy:
     """A policy's ranking cost is `scale` times the cost of its cells, plus `extra`."""
 
     sums: Sums
@@ -32,34 +32,34 @@ class Entry:
         fixed_cost: Number,
         overtime_cost: Number = 0,
         baseline: bool,
-    ) -> "Entry":
+    ) -> "FixedPolicy":
         scale = Fraction(1) if measure == "total_cost" else Fraction(volume or 1) / Fraction(cases or 1)
         fixed = Fraction(fixed_cost) * (scale if measure == "cost_per_case" else 1)
         return cls(sums, scale, fixed + Fraction(overtime_cost) * scale, baseline)
 
 
 @dataclass(frozen=True)
-class Book:
-    """`retally` gives every entry's sums for costs made of per-case terms outside `basis`.
+class Repricer:
+    """`retally` gives every entry's sums for costs made of per-case terms outside `cost_terms`.
 
     `reference` prices the policy that savings are against, where that is not among the entries.
     """
 
     costs: CostTable
     sides: Sides | None
-    basis: Sequence[Monomial]
-    entries: Mapping[str, Entry]
+    cost_terms: Sequence[Monomial]
+    entries: Mapping[str, FixedPolicy]
     retally: Callable[[CostTable], Mapping[str, Sums]] | None = None
-    reference: "Book | None" = None
+    reference: "Repricer | None" = None
 
     def totals(self, costs: CostTable, prevalence: Fraction | None = None) -> dict[str, Fraction]:
         """Policies whose cost is unknown are left out."""
-        fresh = self.retally(costs) if self.retally and not set(costs.basis) <= set(self.basis) else None
+        fresh = self.retally(costs) if self.retally and not set(costs.cost_terms) <= set(self.cost_terms) else None
         found = {}
         for name, entry in self.entries.items():
-            sums, basis = (fresh[name], costs.basis) if fresh else (entry.sums, self.basis)
+            sums, cost_terms = (fresh[name], costs.cost_terms) if fresh else (entry.sums, self.cost_terms)
             factors = self._outcome_factors(sums, prevalence)
-            parts = [cell_cost(costs.expanded[a][y], sums[a][y], basis) for a, y in costs.positions()]
+            parts = [cell_cost(costs.expanded[a][y], sums[a][y], cost_terms) for a, y in costs.positions()]
             known = [part * factors[i % len(factors)] for i, part in enumerate(parts) if factors and part is not None]
             if len(known) == len(parts):
                 found[name] = sum(known, Fraction(0)) * entry.scale + entry.extra

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from stakes.analysis.costing.bayes_rule import cost_caveats, never_worth_taking
-from stakes.analysis.problem.problem import Study
+from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Query
 from stakes.core import terms
 from stakes.core.errors import listing, quoted
@@ -18,52 +18,52 @@ _FEW_CASES = 30
 _HUNDREDS, _RARER_OUTCOME = 200, 10
 
 
-def study_caveats(study: Study, asked_in_sample: bool) -> Iterator[Caveat]:
-    if study.design.basis == "in-sample" and study.models:
+def problem_caveats(problem: Problem, asked_in_sample: bool) -> Iterator[Caveat]:
+    if problem.splits.basis == "in-sample" and problem.models:
         why = "As asked" if asked_in_sample else f"With too few cases for {FOLDS} folds to each hold both outcomes"
         yield Caveat(
             "in-sample",
             f"{why}, fitted rules are judged on the rows that tuned them. Their costs, intervals and verdicts "
             "flatter them; expect higher costs on new cases.",
         )
-    yield from _input_caveats(study)
-    if study.known_after:
+    yield from _input_caveats(problem)
+    if problem.known_after:
         yield Caveat(
             "known-after-outcome",
-            f"{listing(study.known_after)} is taken as known only after the outcome, because you said so or because "
+            f"{listing(problem.known_after)} is taken as known only after the outcome, because you said so or because "
             "it gives the outcome away. It prices decisions, but rules use its average for each outcome instead. "
             "If it is known when the decision is made, say so with --trust.",
         )
-    yield from _errors_that_pay(study) if study.costs.columns else _constant_cost_caveats(study)
-    yield from _clusters_across_split(study)
-    judged = study.census.cases[study.design.judged, :].sum(axis=0)
+    yield from _errors_that_pay(problem) if problem.costs.columns else _constant_cost_caveats(problem)
+    yield from _clusters_across_split(problem)
+    judged = problem.totals.cases[problem.splits.judged, :].sum(axis=0)
     if np.count_nonzero(judged) == 1:
-        absent = series((quoted(study.costs.outcomes[y]) for y in np.flatnonzero(judged == 0)), "or")
+        absent = series((quoted(problem.costs.outcomes[y]) for y in np.flatnonzero(judged == 0)), "or")
         yield Caveat(
             "one-class",
-            f"Every judged case is {quoted(study.costs.outcomes[judged.argmax()])}, and none is {absent}. The costs "
+            f"Every judged case is {quoted(problem.costs.outcomes[judged.argmax()])}, and none is {absent}. The costs "
             "are right for these cases, but say nothing of how well a policy tells the outcomes apart.",
         )
-    elif study.sides and judged.min() < _FEW_CASES and judged.sum() >= _FEW_CASES:
-        label = quoted(study.costs.outcomes[judged.argmin()])
+    elif problem.sides and judged.min() < _FEW_CASES and judged.sum() >= _FEW_CASES:
+        label = quoted(problem.costs.outcomes[judged.argmin()])
         yield Caveat(
             "few-cases", f"Only {figure(judged.min())} of the judged cases are {label}; the figures are rough."
         )
 
 
-def _constant_cost_caveats(study: Study) -> list[Caveat]:
+def _constant_cost_caveats(problem: Problem) -> list[Caveat]:
     """An action that is never the cheapest is still needed when another is full, or to keep a floor."""
-    caveats, costs = cost_caveats(study.costs, study.sides), study.costs
-    limited = {costs.actions[limit.action] for limit in study.capacity.limits} if study.capacity else set()
-    if study.floors or limited - set(never_worth_taking(costs, study.sides)):
+    caveats, costs = cost_caveats(problem.costs, problem.sides), problem.costs
+    limited = {costs.actions[limit.action] for limit in problem.capacity.limits} if problem.capacity else set()
+    if problem.floors or limited - set(never_worth_taking(costs, problem.sides)):
         return [caveat for caveat in caveats if caveat.code not in ("dominated", "never-worth-taking")]
     return caveats
 
 
-def _clusters_across_split(study: Study) -> Iterator[Caveat]:
-    if "cluster" not in study.cases.labels or study.design.basis != "held-out":
+def _clusters_across_split(problem: Problem) -> Iterator[Caveat]:
+    if "cluster" not in problem.cases.labels or problem.splits.basis != "held-out":
         return
-    [tally] = study.table.tally(Query([study.label_key(CLUSTER), study.part_key]))
+    [tally] = problem.table.tally(Query([problem.label_key(CLUSTER), problem.part_key]))
     clusters, parts = tally.keys
     if shared := int((np.bincount(clusters) > 1).sum()):
         yield Caveat(
@@ -74,21 +74,21 @@ def _clusters_across_split(study: Study) -> Iterator[Caveat]:
         )
 
 
-def too_good(study: Study, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+def too_good(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
     """Scores and decisions that are never wrong."""
-    census, cases = study.census, study.census.cases.sum(axis=0)
+    totals, cases = problem.totals, problem.totals.cases.sum(axis=0)
     if cases.sum() < _HUNDREDS or np.sort(cases)[-2] < _RARER_OUTCOME:
         return
     names = []
-    for model in study.models if study.sides else ():
+    for model in problem.models if problem.sides else ():
         [column] = (score.column for score in model.scores)
-        lows, highs = census.lows[column].min(axis=0), census.highs[column].max(axis=0)
-        if lows.max() > highs.min() and not study.trusts(column):
+        lows, highs = totals.lows[column].min(axis=0), totals.highs[column].max(axis=0)
+        if lows.max() > highs.min() and not problem.trusts(column):
             names.append(model.name)
     for policy in policies:
-        judges_alone = policy.rule in ("given", "stated") or (policy.rule == "most-likely" and not study.sides)
+        judges_alone = policy.rule in ("given", "stated") or (policy.rule == "most-likely" and not problem.sides)
         never_wrong = policy.metrics.accuracy == 1 and (policy.cases or 0) >= _HUNDREDS
-        if judges_alone and never_wrong and not any(map(study.trusts, policy.reads)):
+        if judges_alone and never_wrong and not any(map(problem.trusts, policy.reads)):
             names.append(str(policy.model))
     if names := list(dict.fromkeys(names)):
         yield Caveat(
@@ -99,60 +99,61 @@ def too_good(study: Study, policies: Sequence[PolicyResult]) -> Iterator[Caveat]
         )
 
 
-def _input_caveats(study: Study) -> Iterator[Caveat]:
-    for source in study.cases.sources:
+def _input_caveats(problem: Problem) -> Iterator[Caveat]:
+    for source in problem.cases.sources:
         if source.dropped:
             message = f"Dropped {counted(source.dropped, 'row')} of {source.name} with a missing value."
             yield Caveat("dropped-rows", message)
-    for note in study.cases.notes:
+    for note in problem.cases.notes:
         yield Caveat("input", note)
-    train = study.cases.train
-    others = [mark for mark in study.cases.labels.get("split", ()) if mark != train]
+    train = problem.cases.train
+    others = [mark for mark in problem.cases.labels.get("split", ()) if mark != train]
     if len(others) > 1:
         yield Caveat("several-splits", f"All rows not marked {quoted(train)} are judged together: {listing(others)}.")
 
 
-def _errors_that_pay(study: Study) -> Iterator[Caveat]:
-    cells = [[terms.from_expression(cell) for cell in row] for row in study.costs.resolved]
+def _errors_that_pay(problem: Problem) -> Iterator[Caveat]:
+    cells = [[terms.from_expression(cell) for cell in row] for row in problem.costs.resolved]
     pays = [
         # A column known only afterwards says nothing of what the other outcome would have cost.
-        (cells[wrong][outcome] < cells[right][outcome]) & (study.outcome.equals(outcome) if study.known_after else None)
-        for outcome, right in enumerate(study.natural)
-        for wrong in set(study.natural) - {right}
+        (cells[wrong][outcome] < cells[right][outcome])
+        & (problem.outcome.equals(outcome) if problem.known_after else None)
+        for outcome, right in enumerate(problem.suited_actions)
+        for wrong in set(problem.suited_actions) - {right}
     ]
     if not pays:
         return
-    [tally] = study.table.tally(Query((), [terms.where(terms.fold("or", pays), study.powers[0], 0.0)]))
+    [tally] = problem.table.tally(Query((), [terms.where(terms.fold("or", pays), problem.powers[0], 0.0)]))
     if count := tally.sums[0, 0]:
         yield Caveat(
             "errors-pay",
-            f"For {figure(count)} of all {figure(study.census.cases.sum())} cases "
-            f"({percent(count / study.census.cases.sum())}) an error costs less than the right decision, "
+            f"For {figure(count)} of all {figure(problem.totals.cases.sum())} cases "
+            f"({percent(count / problem.totals.cases.sum())}) an error costs less than the right decision, "
             "as it does where an amount is negative or too small to be worth acting on.",
         )
 
 
-def unused_actions(study: Study, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+def unused_actions(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
     """Under per-case costs, which the costs alone cannot tell."""
     weighing = [each for each in policies if each.rule in ("expected-cost", "calibrated")]
     limited = (
-        [study.costs.actions[limit.action] for limit in study.capacity.limits if not limit.size]
-        if study.capacity
+        [problem.costs.actions[limit.action] for limit in problem.capacity.limits if not limit.size]
+        if problem.capacity
         else []
     )
     never = [
-        name for name in study.costs.actions if name not in limited and not any(x.workload[name] for x in weighing)
+        name for name in problem.costs.actions if name not in limited and not any(x.workload[name] for x in weighing)
     ]
-    if study.costs.columns and weighing and never:
+    if problem.costs.columns and weighing and never:
         yield Caveat(
             "never-worth-taking", f"For no judged case is it worth choosing {series(map(quoted, never), 'or')}."
         )
 
 
-def capacity_caveats(study: Study, policies: Sequence[PolicyResult], rows_chosen: bool) -> Iterator[Caveat]:
-    capacity = study.capacity
-    counts_rows = capacity and (capacity.per or not study.volume) and not all(x.is_share for x in capacity.limits)
-    if counts_rows and (rows_chosen or any(source.dropped for source in study.cases.sources)):
+def capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], rows_chosen: bool) -> Iterator[Caveat]:
+    capacity = problem.capacity
+    counts_rows = capacity and (capacity.per or not problem.volume) and not all(x.is_share for x in capacity.limits)
+    if counts_rows and (rows_chosen or any(source.dropped for source in problem.cases.sources)):
         yield Caveat(
             "capacity-for-kept-rows",
             "The rows that were kept have all the places to themselves. If the rows left out compete for them too, "
@@ -165,7 +166,7 @@ def capacity_caveats(study: Study, policies: Sequence[PolicyResult], rows_chosen
             f"Under {series(tied)}, cases tie for the last places. They share them equally, as a fair draw would "
             "on average, so counts can be fractions.",
         )
-    if study.capacity and study.sides and study.models and len(study.costs.actions) > 2:
+    if problem.capacity and problem.sides and problem.models and len(problem.costs.actions) > 2:
         yield Caveat(
             "bands-before-capacity",
             "The bands of a tuned rule are chosen without the capacity, which is then filled by the score alone.",

@@ -8,12 +8,12 @@ from fractions import Fraction
 import numpy as np
 
 from stakes.analysis.checks.late_outcomes import Shortage, promised_shares, shortage
-from stakes.analysis.costing.moments import Ledger
-from stakes.analysis.evaluation.scoring import Trial
+from stakes.analysis.costing.moments import Moments
+from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.segments import segment_cells
 from stakes.analysis.fitting.candidates import ModelRules
 from stakes.analysis.inference.variance import Uncertainty
-from stakes.analysis.problem.problem import Model, Study
+from stakes.analysis.problem.problem import Model, Problem
 from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.capacity import Decider
@@ -42,20 +42,20 @@ def same_costs(saved: CostTable, costs: CostTable) -> bool:
     )
 
 
-def drift(trial: Trial, policy: int, saved: PolicySpec) -> tuple[list[Drift], list[Caveat]]:
+def drift(scoring: Scoring, policy: int, saved: PolicySpec) -> tuple[list[Drift], list[Caveat]]:
     """For all the cases, and then for each segment."""
-    name, overtime = trial.candidates[policy].name, trial.ledger.overtime(policy)
+    name, overtime = scoring.candidates[policy].name, scoring.moments.overtime(policy)
     rows, shortages = [], []
-    for segment in [None, *segment_cells(trial)]:
-        study, cells = trial.study, np.arange(len(overtime))
+    for segment in [None, *segment_cells(scoring)]:
+        problem, cells = scoring.problem, np.arange(len(overtime))
         if segment is not None:
-            inside = np.isin(np.arange(len(study.cases.labels["segment"])), segment.codes).astype(np.intp)
-            study, cells = replace(study, where=terms.lookup(SEGMENT, inside) > 0), segment.cells
-        ledger = trial.ledger.of_policy(policy, cells, study)
-        row = _against_promise(name, ledger, overtime[cells], saved)
+            inside = np.isin(np.arange(len(problem.cases.labels["segment"])), segment.codes).astype(np.intp)
+            problem, cells = replace(problem, where=terms.lookup(SEGMENT, inside) > 0), segment.cells
+        moments = scoring.moments.of_policy(policy, cells, problem)
+        row = _against_promise(name, moments, overtime[cells], saved)
         if segment is not None:
             row = replace(row, segment=segment.label, small=segment.small, pooled=segment.pooled)
-        if not row.small and (short := shortage(ledger, saved)):
+        if not row.small and (short := shortage(moments, saved)):
             row = replace(row, held=None)
             shortages.append((row.segment, short))
         rows.append(row)
@@ -76,23 +76,25 @@ def _late_caveat(policy: str, shortages: Sequence[tuple[str | None, Shortage]]) 
     )
 
 
-def _against_promise(name: str, ledger: Ledger, overtime: Array, saved: PolicySpec) -> Drift:
+def _against_promise(name: str, moments: Moments, overtime: Array, saved: PolicySpec) -> Drift:
     """At the promised mix of outcomes, a refitted rule shows what the ranking has lost; the rest is calibration."""
-    study, promise, shares = ledger.study, saved.promise, promised_shares(ledger.study, saved)
-    by_outcome = (ledger.sums(0) * study.coefficients).sum(axis=(0, 2))
-    by_outcome += np.bincount(ledger.outcomes, overtime, len(shares))
-    sizes = np.bincount(ledger.outcomes, ledger.first[:, 0], len(shares))
-    cost, doubt = float(by_outcome.sum() / ledger.weight), Uncertainty(ledger, [0], [False])
-    down, up = (margin / ledger.weight for margin in doubt.spread(0).margins(doubt.widened(NORMAL_QUANTILE)))
+    problem, promise, shares = moments.problem, saved.promise, promised_shares(moments.problem, saved)
+    by_outcome = (moments.sums(0) * problem.coefficients).sum(axis=(0, 2))
+    by_outcome += np.bincount(moments.outcomes, overtime, len(shares))
+    sizes = np.bincount(moments.outcomes, moments.first[:, 0], len(shares))
+    cost, uncertainty = float(by_outcome.sum() / moments.weight), Uncertainty(moments, [0], [False])
+    down, up = (
+        margin / moments.weight for margin in uncertainty.spread(0).margins(uncertainty.widened(NORMAL_QUANTILE))
+    )
     gap, standard = cost - promise.cost_per_case, _at_shares(by_outcome, sizes, shares)
-    now = _refitted(study, saved)
-    then = _refitted(replace(study, shares=[Fraction(share) for share in shares]), saved)
+    now = _refitted(problem, saved)
+    then = _refitted(replace(problem, shares=[Fraction(share) for share in shares]), saved)
     yardstick = promise.refitted_cost_per_case
     ranking = None if then is None or yardstick is None or standard is None else then - yardstick
     return Drift(
         policy=name,
         segment=None,
-        cases=round(ledger.weight, 6),
+        cases=round(moments.weight, 6),
         promised=promise.cost_per_case,
         cost_per_case=cost,
         low=cost - down,
@@ -111,20 +113,20 @@ def _at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | None:
     return float((costs[wanted] / sizes[wanted]) @ np.array(shares)[wanted]) if sizes[wanted].all() else None
 
 
-def refittable(study: Study, saved: PolicySpec) -> ModelRules | None:
+def refittable(problem: Problem, saved: PolicySpec) -> ModelRules | None:
     """The rules of the scores that a saved policy reads; None with too few cases to fit and judge one."""
     if not saved.scores:
         return None
     model = Model(saved.model or saved.name, saved.scores)
-    study = replace(study, models=[model])
+    problem = replace(problem, models=[model])
     tuning, judged = (
-        study.census.cases[parts, :].sum(axis=0) for parts in (study.design.fits[-1], study.design.judged)
+        problem.totals.cases[parts, :].sum(axis=0) for parts in (problem.splits.fits[-1], problem.splits.judged)
     )
-    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ModelRules(study, model)
+    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ModelRules(problem, model)
 
 
-def _refitted(study: Study, saved: PolicySpec) -> float | None:
+def _refitted(problem: Problem, saved: PolicySpec) -> float | None:
     """The cost per case of a rule fitted afresh to the same scores."""
-    rules = refittable(replace(study, floors={}), saved)
+    rules = refittable(replace(problem, floors={}), saved)
     candidate = rules.fitted_as(refitted_kind(saved.decider)) if rules else None
-    return Trial(rules.study, [candidate]).running_cost(0) if rules and candidate else None
+    return Scoring(rules.problem, [candidate]).running_cost(0) if rules and candidate else None

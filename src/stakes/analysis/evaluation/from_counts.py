@@ -10,7 +10,7 @@ from stakes.analysis.costing import pricing
 from stakes.analysis.costing.bayes_rule import cost_caveats, find_positive
 from stakes.analysis.costing.class_labels import outcome_names, place_in_costs, place_in_shorthand
 from stakes.analysis.costing.confusion import CountTable, lay_over
-from stakes.analysis.costing.repricing import PREVALENCE, Book, Entry
+from stakes.analysis.costing.repricing import PREVALENCE, FixedPolicy, Repricer
 from stakes.analysis.evaluation.count_caveats import case_caveats, prevalence_caveats, threshold_caveats
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
 from stakes.analysis.sensitivity.what_if import with_what_if
@@ -61,7 +61,7 @@ def compare_counts(
     policies = [pricer.judged(table) for table in tables]
     ranked_by = "projected_cost" if volume else "total_cost" if same and not batch.are_shares else "cost_per_case"
     entries = {
-        policy.name: Entry.ranked_by(
+        policy.name: FixedPolicy.ranked_by(
             ranked_by,
             table.sums,
             cases=table.cases,
@@ -103,7 +103,7 @@ def compare_counts(
             for table in tables
         },
     )
-    return with_what_if(findings, Book(costs, sides, [()], entries), vary)
+    return with_what_if(findings, Repricer(costs, sides, [()], entries), vary)
 
 
 def _reweighted(
@@ -148,7 +148,7 @@ class _Pricer:
             fixed = own
         if table.are_shares and fixed and self.volume is None:
             raise StakesError(f"To spread the fixed cost of {quoted(table.name)} over cases, give n or --volume.")
-        policy = pricing.account(
+        policy = pricing.price_policy(
             self.costs,
             table.sums,
             self.sides,

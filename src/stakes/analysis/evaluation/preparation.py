@@ -7,7 +7,7 @@ import numpy as np
 
 from stakes.analysis.checks.leakage import leaking_columns
 from stakes.analysis.costing.bayes_rule import find_positive
-from stakes.analysis.problem.problem import Design, Study
+from stakes.analysis.problem.problem import Problem, Splits
 from stakes.backends.table import Query
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
@@ -69,33 +69,33 @@ def _positive(labels: Sequence[str], positive: object, actual: str) -> int:
     return found
 
 
-def settle(study: Study) -> Study:
+def settle(problem: Problem) -> Problem:
     """Check that there is something to tune and judge on, and fall back to in-sample where there are too few cases."""
-    design, cases = study.design, study.census.cases
-    for role, parts in (("tuning", design.fits[-1]), ("judged", design.judged)):
-        present = [study.costs.outcomes[y] for y in np.flatnonzero(cases[parts, :].sum(axis=0))]
+    splits, cases = problem.splits, problem.totals.cases
+    for role, parts in (("tuning", splits.fits[-1]), ("judged", splits.judged)):
+        present = [problem.costs.outcomes[y] for y in np.flatnonzero(cases[parts, :].sum(axis=0))]
         if not present:
             raise StakesError(f"The {role} rows hold no cases that count.")
-        if len(present) < 2 and (study.models or study.shares):
-            need = "A rule needs" if study.models else "--prevalence needs"
+        if len(present) < 2 and (problem.models or problem.shares):
+            need = "A rule needs" if problem.models else "--prevalence needs"
             raise StakesError(f"The {role} rows hold only one class, {listing(present)}. {need} cases of both kinds.")
-    if design.basis == "cross-validated":
-        thin = any(np.count_nonzero(cases[parts, :].sum(axis=0)) < 2 for parts in design.fits)
+    if splits.basis == "cross-validated":
+        thin = any(np.count_nonzero(cases[parts, :].sum(axis=0)) < 2 for parts in splits.fits)
         if thin or np.sort(cases.sum(axis=0))[-2] < FOLDS or not cases.sum(axis=1).all():
-            study = replace(study, design=Design.in_sample(FOLDS))
-    if leaking := leaking_columns(study):
-        study = replace(study, known_after=[*study.known_after, *leaking])
-    return study
+            problem = replace(problem, splits=Splits.in_sample(FOLDS))
+    if leaking := leaking_columns(problem):
+        problem = replace(problem, known_after=[*problem.known_after, *leaking])
+    return problem
 
 
-def require_groups(study: Study, by: str | None) -> None:
+def require_groups(problem: Problem, by: str | None) -> None:
     """Refuse a --by or a --per that gives nearly every case a value of its own."""
-    cases, per = float(study.census.cases.sum()), study.capacity.per if study.capacity else None
+    cases, per = float(problem.totals.cases.sum()), problem.capacity.per if problem.capacity else None
 
     def values_if_too_many(code: Term) -> str | None:
-        key, most = study.label_key(code), max(_MOST_DISTINCT * cases, 2)
+        key, most = problem.label_key(code), max(_MOST_DISTINCT * cases, 2)
         # Rows of weight zero leave their labels behind, so the labels alone do not tell.
-        if (key.size or 1) <= most or (count := len(study.table.tally(Query([key]))[0].rows)) <= most:
+        if (key.size or 1) <= most or (count := len(problem.table.tally(Query([key]))[0].rows)) <= most:
             return None
         return f"has {count:,} different values among {figure(cases)} cases"
 
@@ -104,22 +104,22 @@ def require_groups(study: Study, by: str | None) -> None:
             f"--by {quoted(by)} {fault}, so the result would list single cases. Name a column that groups them; "
             "for dates, add :week or :month."
         )
-    if per is not None and not study.trusts(per) and (fault := values_if_too_many(GROUP)):
+    if per is not None and not problem.trusts(per) and (fault := values_if_too_many(GROUP)):
         raise StakesError(
             f"--per {quoted(per)} {fault}, so each would have the capacity to itself. If these are times, add :day, "
             f":week or :month to the name. If the groups really are this small, say so with --trust {quoted(per)}."
         )
 
 
-def given_rule(study: Study, column: str) -> Given:
+def given_rule(problem: Problem, column: str) -> Given:
     """A column of decisions holds action names, or class labels that stand for the action that suits the class."""
-    labels, costs = study.cases.labels[f"decision {column}"], study.costs
+    labels, costs = problem.cases.labels[f"decision {column}"], problem.costs
     as_actions = [find_label(label, costs.actions) for label in labels]
     outcomes = [find_label(label, costs.outcomes) for label in labels]
-    absent = np.flatnonzero(study.census.cases.sum(axis=0) == 0).tolist()
+    absent = np.flatnonzero(problem.totals.cases.sum(axis=0) == 0).tolist()
     if costs.shorthand and len(labels) == 2 and outcomes.count(None) == 1 and absent and absent[0] not in outcomes:
         outcomes[outcomes.index(None)] = absent[0]  # No case has that outcome, so only this column has its name.
-    as_outcomes = [None if outcome is None else study.natural[outcome] for outcome in outcomes]
+    as_outcomes = [None if outcome is None else problem.suited_actions[outcome] for outcome in outcomes]
     readings = {tuple(x for x in each if x is not None) for each in (as_actions, as_outcomes) if None not in each}
     if len(readings) == 1:
         return Given(column, readings.pop())

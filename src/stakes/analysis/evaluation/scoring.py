@@ -9,59 +9,59 @@ import numpy as np
 
 from stakes.analysis.capacity.allocation import allocate
 from stakes.analysis.costing import pricing
-from stakes.analysis.costing.moments import Ledger, decimal, exact_sums, summed, take_ledger
+from stakes.analysis.costing.moments import Moments, decimal, exact_sums, summed, tally_moments
 from stakes.analysis.costing.pricing import Sums
-from stakes.analysis.costing.repricing import Book, Entry
+from stakes.analysis.costing.repricing import FixedPolicy, Repricer
 from stakes.analysis.fitting.candidates import Candidate
-from stakes.analysis.problem.problem import Study
+from stakes.analysis.problem.problem import Problem
 from stakes.core.costs import CostTable
 from stakes.core.results import Metrics, PolicyResult, Swap, Tuning
 
 
 @dataclass(frozen=True)
-class Trial:
+class Scoring:
     """With `on_tuning_rows`, the final rules are put to the rows that tuned them instead."""
 
-    study: Study
+    problem: Problem
     candidates: Sequence[Candidate]
     fixed_costs: Mapping[str, Fraction] = field(default_factory=dict)
     volume: Fraction | None = None
     on_tuning_rows: bool = False
 
     @cached_property
-    def ledger(self) -> Ledger:
-        study, design = self.study, self.study.design
-        parts = design.fits[-1] if self.on_tuning_rows else design.judged
-        pool, allocations = study.pool(parts), []
+    def moments(self) -> Moments:
+        problem, splits = self.problem, self.problem.splits
+        parts = splits.fits[-1] if self.on_tuning_rows else splits.judged
+        pool, allocations = problem.pool(parts), []
         for candidate in self.candidates:
-            deciders = [candidate.final] if self.on_tuning_rows else candidate.when_judged(design)
-            allocations.append(allocate(deciders, len(study.costs.actions), study.capacity, pool))
-        return take_ledger(study, parts, allocations)
+            deciders = [candidate.final] if self.on_tuning_rows else candidate.when_judged(splits)
+            allocations.append(allocate(deciders, len(problem.costs.actions), problem.capacity, pool))
+        return tally_moments(problem, parts, allocations)
 
     @cached_property
     def sums(self) -> list[Sums]:
-        return [exact_sums(self.ledger.sums(policy)) for policy in range(len(self.candidates))]
+        return [exact_sums(self.moments.sums(policy)) for policy in range(len(self.candidates))]
 
     @cached_property
     def cases(self) -> Fraction:
-        return decimal(float(f"{self.ledger.weight:.13g}"))
+        return decimal(float(f"{self.moments.weight:.13g}"))
 
     @cached_property
     def policies(self) -> list[PolicyResult]:
-        basis = self.study.design.basis
+        basis = self.problem.splits.basis
         return [
-            pricing.account(
-                self.study.costs,
+            pricing.price_policy(
+                self.problem.costs,
                 self.sums[position],
-                self.study.sides,
+                self.problem.sides,
                 name=candidate.name,
                 model=candidate.model,
                 rule=candidate.kind,
-                basis=basis if self.study.models or basis == "held-out" else "given",
+                basis=basis if self.problem.models or basis == "held-out" else "given",
                 cases=self.cases,
                 volume=self.volume,
                 fixed_cost=self.fixed_costs.get(candidate.model or "", Fraction(0)),
-                overtime_cost=decimal(float(self.ledger.overtime(position).sum())),
+                overtime_cost=decimal(float(self.moments.overtime(position).sum())),
             )
             for position, candidate in enumerate(self.candidates)
         ]
@@ -78,9 +78,9 @@ class Trial:
         policy = self.policies[position]
         return float(((policy.total_cost or 0) - policy.fixed_cost) / self.cases)
 
-    def book(self, names: Sequence[str]) -> Book:
+    def repricer(self, names: Sequence[str]) -> Repricer:
         entries = {
-            policy.name: Entry.ranked_by(
+            policy.name: FixedPolicy.ranked_by(
                 self.ranked_by,
                 sums,
                 cases=self.cases,
@@ -94,29 +94,29 @@ class Trial:
         }
 
         def retally(costs: CostTable) -> dict[str, Sums]:
-            found = zip(self.candidates, self.ledger.retally(costs), strict=True)
+            found = zip(self.candidates, self.moments.retally(costs), strict=True)
             return {candidate.name: exact_sums(sums) for candidate, sums in found}
 
-        return Book(self.study.costs, self.study.sides, self.study.costs.basis, entries, retally)
+        return Repricer(self.problem.costs, self.problem.sides, self.problem.costs.cost_terms, entries, retally)
 
     def tunings(self) -> dict[str, tuple[Tuning, Metrics]]:
         """Of each fitted candidate's final rule, on the rows that tuned it."""
-        study = self.study
+        problem = self.problem
         fitted = [candidate for candidate in self.candidates if candidate.fitted]
-        cases = decimal(float(f"{study.sizes(study.design.fits[-1]).sum():.13g}"))
+        cases = decimal(float(f"{problem.sizes(problem.splits.fits[-1]).sum():.13g}"))
         known = {
             each.name: (
                 decimal(float(f"{each.tuned.cost:.12g}")) + self.fixed_costs.get(each.model or "", 0),
-                pricing.metrics(study.costs, exact_sums(each.tuned.sums), study.sides, cases, None),
+                pricing.metrics(problem.costs, exact_sums(each.tuned.sums), problem.sides, cases, None),
             )
             for each in fitted
             if each.tuned
         }
-        trial, others = self, [candidate for candidate in fitted if candidate.name not in known]
-        if study.design.basis != "in-sample":
-            trial = Trial(study, others, self.fixed_costs, on_tuning_rows=True)
-        if trial.candidates:
-            known |= {policy.name: (Fraction(policy.total_cost or 0), policy.metrics) for policy in trial.policies}
+        scoring, others = self, [candidate for candidate in fitted if candidate.name not in known]
+        if problem.splits.basis != "in-sample":
+            scoring = Scoring(problem, others, self.fixed_costs, on_tuning_rows=True)
+        if scoring.candidates:
+            known |= {policy.name: (Fraction(policy.total_cost or 0), policy.metrics) for policy in scoring.policies}
         return {
             each.name: (Tuning(cases, total, total / cases), metrics)
             for each in fitted
@@ -125,18 +125,18 @@ class Trial:
 
     def swaps(self, before: int, after: int) -> tuple[Swap, ...]:
         """Where places are shared, as few cases as possible are taken to have moved."""
-        ledger, costs = self.ledger, self.study.costs
-        old, new = ledger.decisions[before], ledger.decisions[after]
-        firsts, kinds = ledger.kinds([before, after])
-        sums = summed(ledger.first, kinds)
+        moments, costs = self.moments, self.problem.costs
+        old, new = moments.decisions[before], moments.decisions[after]
+        firsts, kinds = moments.kinds([before, after])
+        sums = summed(moments.first, kinds)
         change = new.shares[new.patterns[firsts]] - old.shares[old.patterns[firsts]]
         left, joined = np.maximum(-change, 0), np.maximum(change, 0)
         joined /= np.maximum(joined.sum(axis=1, keepdims=True), 1e-300)
         swaps = []
         for outcome, label in enumerate(costs.outcomes):
-            mine = ledger.outcomes[firsts] == outcome
+            mine = moments.outcomes[firsts] == outcome
             moved = np.einsum("ka,kb,kj->abj", left[mine], joined[mine], sums[mine])
-            prices = self.study.coefficients[:, outcome]
+            prices = self.problem.coefficients[:, outcome]
             for a, b in np.argwhere(moved[..., 0] > 0):
                 count, saving = float(moved[a, b, 0]), float((prices[a] - prices[b]) @ moved[a, b])
                 swaps.append(Swap(costs.actions[a], costs.actions[b], label, decimal(count), decimal(saving)))

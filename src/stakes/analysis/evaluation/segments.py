@@ -10,7 +10,7 @@ import numpy as np
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.moments import decimal, exact_sums
 from stakes.analysis.evaluation.curves import HIDDEN_AMONG
-from stakes.analysis.evaluation.scoring import Trial
+from stakes.analysis.evaluation.scoring import Scoring
 from stakes.backends.table import Array
 from stakes.core.errors import quoted
 from stakes.core.labels import name_key
@@ -30,15 +30,15 @@ class SegmentCells:
     pooled: bool = False
 
 
-def segment_cells(trial: Trial) -> list[SegmentCells]:
+def segment_cells(scoring: Scoring) -> list[SegmentCells]:
     """In the order that a reader expects, with the pool of small segments last."""
-    ledger, labels = trial.ledger, trial.study.cases.labels.get("segment")
+    moments, labels = scoring.moments, scoring.problem.cases.labels.get("segment")
     if labels is None:
         return []
-    order = np.argsort(ledger.segments, kind="stable")
-    codes, starts = np.unique(ledger.segments[order], return_index=True)
+    order = np.argsort(moments.segments, kind="stable")
+    codes, starts = np.unique(moments.segments[order], return_index=True)
     found = [
-        SegmentCells(labels[code], [int(code)], cells, small=bool(ledger.cases[cells].sum() < HIDDEN_AMONG))
+        SegmentCells(labels[code], [int(code)], cells, small=bool(moments.cases[cells].sum() < HIDDEN_AMONG))
         for code, cells in zip(codes, np.split(order, starts[1:]), strict=True)
     ]
     found.sort(key=lambda each: re.sub(r"\d+", lambda run: run[0].zfill(20), name_key(each.label)))
@@ -49,17 +49,17 @@ def segment_cells(trial: Trial) -> list[SegmentCells]:
     return found
 
 
-def segments(trial: Trial, reference: int) -> list[Segment]:
-    study, ledger, found = trial.study, trial.ledger, []
-    overtime = [ledger.overtime(policy) for policy in range(len(trial.candidates))]
-    for segment in segment_cells(trial):
+def segments(scoring: Scoring, reference: int) -> list[Segment]:
+    problem, moments, found = scoring.problem, scoring.moments, []
+    overtime = [moments.overtime(policy) for policy in range(len(scoring.candidates))]
+    for segment in segment_cells(scoring):
         cells = segment.cells
-        cases = decimal(float(ledger.first[cells, 0].sum()))
+        cases = decimal(float(moments.first[cells, 0].sum()))
         results = [
-            pricing.account(
-                study.costs,
-                exact_sums(ledger.sums(policy, cells=cells)),
-                study.sides,
+            pricing.price_policy(
+                problem.costs,
+                exact_sums(moments.sums(policy, cells=cells)),
+                problem.sides,
                 name=candidate.name,
                 model=candidate.model,
                 rule=candidate.kind,
@@ -68,15 +68,15 @@ def segments(trial: Trial, reference: int) -> list[Segment]:
                 volume=None,
                 overtime_cost=decimal(float(overtime[policy][cells].sum())),
             )
-            for policy, candidate in enumerate(trial.candidates)
+            for policy, candidate in enumerate(scoring.candidates)
         ]
         totals = [result.total_cost or Fraction(0) for result in results]
         policies = tuple(
             SegmentPolicy(each.name, total, each.cost_per_case, totals[reference] - total, each.workload, each.metrics)
             for each, total in zip(results, totals, strict=True)
         )
-        positives = float(ledger.first[cells, 0] @ (ledger.outcomes[cells] == study.positive))
-        prevalence = decimal(positives) / cases if study.sides else None
+        positives = float(moments.first[cells, 0] @ (moments.outcomes[cells] == problem.positive))
+        prevalence = decimal(positives) / cases if problem.sides else None
         found.append(Segment(segment.label, cases, prevalence, policies, segment.small, segment.pooled))
     return found
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from stakes.analysis.capacity.places import across
 from stakes.analysis.evaluation.curves import HIDDEN_AMONG
-from stakes.analysis.evaluation.scoring import Trial
-from stakes.analysis.problem.problem import Study
+from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.binning import open_grid
 from stakes.analysis.tallies.histogram import thinned
 from stakes.backends.table import Key, Query
@@ -19,53 +19,53 @@ _CURVE_POINTS = 80
 _ROUNDING = 1e-9
 
 
-def capacity_use(trial: Trial, policy: int) -> tuple[CapacityUse, ...]:
-    study, ledger, uses = trial.study, trial.ledger, []
-    present, pool = np.unique(ledger.groups), study.pool(ledger.parts)
-    hindsight = trial.candidates[policy].kind == "perfect"
-    for pressure in ledger.decisions[policy].allocation.pressures:
-        used, slots = ledger.workload(policy, pressure.limit.action)[present], pressure.slots[present]
+def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
+    problem, moments, uses = scoring.problem, scoring.moments, []
+    present, pool = np.unique(moments.groups), problem.pool(moments.parts)
+    hindsight = scoring.candidates[policy].kind == "perfect"
+    for use in moments.decisions[policy].allocation.limit_uses:
+        used, slots = moments.workload(policy, use.limit.action)[present], use.slots[present]
         past = round(float(np.maximum(used - slots, 0).sum()), 6)
-        values = None if hindsight else pressure.slot_values
+        values = None if hindsight else use.slot_values
         uses.append(
             CapacityUse(
-                action=study.costs.actions[pressure.limit.action],
-                limit=str(pressure.limit),
-                per=study.capacity.per if study.capacity else None,
+                action=problem.costs.actions[use.limit.action],
+                limit=str(use.limit),
+                per=problem.capacity.per if problem.capacity else None,
                 groups=len(present),
                 full_groups=int((used >= slots * (1 - _ROUNDING)).sum()),
                 slots=round(float(slots.sum()), 9),
                 scaled=pool.batch is not None and not np.allclose(pool.batch[present], pool.sizes[present]),
                 used=round(float(used.sum()), 9),
-                overtime_cases=0.0 if pressure.limit.overtime is None else past,
-                shared_slots=round(pressure.shared, 9),
-                ranked_by=pressure.ranked_by,
+                overtime_cases=0.0 if use.limit.overtime is None else past,
+                shared_slots=round(use.shared, 9),
+                ranked_by=use.ranked_by,
                 slot_value=None if values is None else float(values[present].mean()),
-                cutoff=None if hindsight else pressure.cutoff(),
+                cutoff=None if hindsight else use.cutoff(),
             )
         )
     return tuple(uses)
 
 
-def baseline_label(trial: Trial, policy: int) -> str | None:
+def baseline_label(scoring: Scoring, policy: int) -> str | None:
     """`always decline` is not what a baseline does if only some of the cases can be declined."""
-    study, candidate = trial.study, trial.candidates[policy]
-    for limit in study.capacity.limits if study.capacity and candidate.kind == "always" else ():
-        taken = trial.ledger.workload(policy, limit.action).sum()
-        if study.capacity and candidate.final.is_bound_by(limit) and taken < trial.ledger.weight * (1 - _ROUNDING):
-            return random_draw(study.capacity, limit, study.costs)
+    problem, candidate = scoring.problem, scoring.candidates[policy]
+    for limit in problem.capacity.limits if problem.capacity and candidate.kind == "always" else ():
+        taken = scoring.moments.workload(policy, limit.action).sum()
+        if problem.capacity and candidate.final.is_bound_by(limit) and taken < scoring.moments.weight * (1 - _ROUNDING):
+            return random_draw(problem.capacity, limit, problem.costs)
     return None
 
 
-def over_capacity(study: Study, name: str, given: Given) -> Caveat | None:
+def over_capacity(problem: Problem, name: str, given: Given) -> Caveat | None:
     """Decisions already made are held against whole batches, since a part of one may pass its share by chance."""
-    capacity, design = study.capacity, study.design
+    capacity, splits = problem.capacity, problem.splits
     if capacity is None:
         return None
-    judged = study.pool(design.judged)
-    whole = study.pool(design.judged if design.own_batch else design.parts)
-    actions = len(study.costs.actions)
-    [tally] = study.table.tally(Query([whole.group, Key(given.term, actions)], [whole.weight], (), whole.where))
+    judged = problem.pool(splits.judged)
+    whole = problem.pool(splits.judged if splits.own_batch else splits.parts)
+    actions = len(problem.costs.actions)
+    [tally] = problem.table.tally(Query([whole.group, Key(given.term, actions)], [whole.weight], (), whole.where))
     taken, counted = tally.dense(whole.groups, actions)[..., 0], judged.sizes > 0
     for limit in capacity.limits:
         used, slots = taken[counted, limit.action], whole.slots(limit)[counted]
@@ -74,33 +74,33 @@ def over_capacity(study: Study, name: str, given: Given) -> Caveat | None:
             return Caveat(
                 "over-capacity",
                 f"{name} exceeds the capacity{where}: {figure(used[over].sum())} cases got "
-                f"{study.costs.actions[limit.action]} where there was room for {figure(slots[over].sum())}. "
+                f"{problem.costs.actions[limit.action]} where there was room for {figure(slots[over].sum())}. "
                 "Its decisions are costed as they were made, and it cannot be recommended.",
             )
     return None
 
 
-def capacity_curve(trial: Trial) -> CapacityCurve | None:
+def capacity_curve(scoring: Scoring) -> CapacityCurve | None:
     """For the cheapest policy that ranks by expected gain, as if all groups drew on one capacity."""
-    study, design = trial.study, trial.study.design
-    ranking = [i for i, candidate in enumerate(trial.candidates) if candidate.kind in ("expected-cost", "calibrated")]
-    if study.capacity is None or len(study.capacity.limits) > 1 or not ranking:
+    problem, splits = scoring.problem, scoring.problem.splits
+    ranking = [i for i, candidate in enumerate(scoring.candidates) if candidate.kind in ("expected-cost", "calibrated")]
+    if problem.capacity is None or len(problem.capacity.limits) > 1 or not ranking:
         return None
-    policy = min(ranking, key=lambda position: trial.policies[position].total_cost or 0)
-    candidate, [limit] = trial.candidates[policy], study.capacity.limits
-    deciders = candidate.when_judged(design)
-    free = study.capacity.unlimited(len(study.costs.actions))
+    policy = min(ranking, key=lambda position: scoring.policies[position].total_cost or 0)
+    candidate, [limit] = scoring.candidates[policy], problem.capacity.limits
+    deciders = candidate.when_judged(splits)
+    free = problem.capacity.unlimited(len(problem.costs.actions))
     gain = across(deciders, lambda decider: decider.priority(limit, free))
     instead = across(deciders, lambda decider: decider.overflow(free))
     saved = terms.select(
-        instead, [study.realised(row - study.coefficients[limit.action]) for row in study.coefficients]
+        instead, [problem.realised(row - problem.coefficients[limit.action]) for row in problem.coefficients]
     )
-    pool = study.pool(design.judged)
-    key = open_grid(gain, study.table.sample(gain))
-    [tally] = study.table.tally(Query([key], [pool.weight, pool.weight * saved], (), (gain > 0.0) & pool.where))
+    pool = problem.pool(splits.judged)
+    key = open_grid(gain, problem.table.sample(gain))
+    [tally] = problem.table.tally(Query([key], [pool.weight, pool.weight * saved], (), (gain > 0.0) & pool.where))
     if not len(tally.rows):
         return None
     sums, most = tally.sums[:, ::-1], min(_CURVE_POINTS, int(tally.rows.sum()) // (2 * HIDDEN_AMONG) + 1)
     points = np.concatenate([np.zeros((2, 1)), np.cumsum(sums, axis=1)], axis=1)[:, thinned(sums[:1], most)]
-    slots = float(trial.ledger.decisions[policy].allocation.pressures[0].slots.sum())
-    return CapacityCurve(candidate.name, study.costs.actions[limit.action], slots, *map(tuple, points.tolist()))
+    slots = float(scoring.moments.decisions[policy].allocation.limit_uses[0].slots.sum())
+    return CapacityCurve(candidate.name, problem.costs.actions[limit.action], slots, *map(tuple, points.tolist()))

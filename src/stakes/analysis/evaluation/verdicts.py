@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from stakes.analysis.costing import pricing
-from stakes.analysis.evaluation.scoring import Trial
+from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.core.numbers import amount, percent
 from stakes.core.results import Caveat, Difference, PolicyResult
@@ -15,39 +15,43 @@ _POWER = 0.8416212335729143
 _FEW_CLUSTERS = 30
 
 
-def with_intervals(trial: Trial, doubt: Uncertainty, yardsticks: Sequence[int]) -> list[PolicyResult]:
+def with_intervals(scoring: Scoring, uncertainty: Uncertainty, references: Sequence[int]) -> list[PolicyResult]:
     """Each policy with its interval, and its savings against the yardsticks."""
-    for_costs, for_differences = doubt.quantiles
+    for_costs, for_differences = uncertainty.quantiles
     results = []
-    for position, policy in enumerate(trial.policies):
+    for position, policy in enumerate(scoring.policies):
         savings = tuple(
-            pricing.saving(policy, trial.policies[other], doubt.spread(position, other).margins(for_differences))
-            for other in yardsticks
+            pricing.saving(
+                policy, scoring.policies[other], uncertainty.spread(position, other).margins(for_differences)
+            )
+            for other in references
             if other != position
         )
-        spread = None if policy.rule == "perfect" else doubt.spread(position)
-        results.append(pricing.with_interval(replace(policy, savings=savings), trial.study.costs, spread, for_costs))
+        spread = None if policy.rule == "perfect" else uncertainty.spread(position)
+        results.append(
+            pricing.with_interval(replace(policy, savings=savings), scoring.problem.costs, spread, for_costs)
+        )
     return results
 
 
-def differences(trial: Trial, doubt: Uncertainty, best: int) -> list[Difference]:
+def differences(scoring: Scoring, uncertainty: Uncertainty, best: int) -> list[Difference]:
     """With a volume, the verdict is on the projection, over which fixed costs are spread."""
-    found, z, winner = [], doubt.quantiles[1], trial.policies[best]
-    for other in doubt.rivals:
+    found, z, winner = [], uncertainty.quantiles[1], scoring.policies[best]
+    for other in uncertainty.rivals:
         if other == best:
             continue
-        rival, spread = trial.policies[other], doubt.spread(best, other)
+        rival, spread = scoring.policies[other], uncertainty.spread(best, other)
         total = (rival.total_cost or 0) - (winner.total_cost or 0)
         down, up = spread.margins(z)
         lead = float(total)
-        if trial.volume:
-            lead = float(((rival.projected_cost or 0) - (winner.projected_cost or 0)) * trial.cases / trial.volume)
+        if scoring.volume:
+            lead = float(((rival.projected_cost or 0) - (winner.projected_cost or 0)) * scoring.cases / scoring.volume)
         needed = None
         if 0 < lead <= down:
             # The margin shrinks against the lead with the root of the cases.
             times = ((down + _POWER * math.sqrt(spread.variance)) / lead) ** 2
-            needed = _two_digits(float(doubt.ledger.cases.sum()) * times)
-        same = doubt.same_decisions(best, other)
+            needed = _two_digits(float(uncertainty.moments.cases.sum()) * times)
+        same = uncertainty.same_decisions(best, other)
         found.append(Difference(winner.name, rival.name, total, total - down, total + up, lead > down, same, needed))
     return found
 
@@ -57,16 +61,16 @@ def _two_digits(cases: float) -> int:
     return math.ceil(cases / unit) * unit
 
 
-def sampling_caveats(trial: Trial, doubt: Uncertainty, best: int, reference: int) -> Iterator[Caveat]:
-    study = trial.study
-    saving = abs(float((trial.policies[reference].total_cost or 0) - (trial.policies[best].total_cost or 0)))
-    if (study.costs.columns or study.weight_column) and saving:
-        largest, spread = doubt.largest_case(best, reference), doubt.spread(best, reference)
+def sampling_caveats(scoring: Scoring, uncertainty: Uncertainty, best: int, reference: int) -> Iterator[Caveat]:
+    problem = scoring.problem
+    saving = abs(float((scoring.policies[reference].total_cost or 0) - (scoring.policies[best].total_cost or 0)))
+    if (problem.costs.columns or problem.weight_column) and saving:
+        largest, spread = uncertainty.largest_case(best, reference), uncertainty.spread(best, reference)
         if largest >= 0.1 * saving and largest**2 >= 0.1 * spread.variance:
             yield Caveat(
                 "few-large-amounts",
                 f"A few large amounts carry the result: one case alone moves the saving by about {amount(largest)}, "
                 f"{percent(largest / saving)} of it.",
             )
-    if doubt.clusters is not None and doubt.clusters < _FEW_CLUSTERS:
-        yield Caveat("few-clusters", f"The intervals rest on only {doubt.clusters} clusters.")
+    if uncertainty.clusters is not None and uncertainty.clusters < _FEW_CLUSTERS:
+        yield Caveat("few-clusters", f"The intervals rest on only {uncertainty.clusters} clusters.")

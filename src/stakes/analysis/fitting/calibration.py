@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from stakes.analysis.fitting.threshold_costs import Survey
-from stakes.analysis.problem.problem import Model, Parts, Study
-from stakes.analysis.tallies.histogram import Ladder, climb, thinned
+from stakes.analysis.fitting.threshold_costs import ThresholdCosts
+from stakes.analysis.problem.problem import Model, Parts, Problem
+from stakes.analysis.tallies.histogram import Histogram, build_histogram, thinned
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key
 from stakes.core import terms
@@ -21,40 +21,40 @@ _BINS = 200
 _RELIABILITY_GROUPS = 10
 
 
-def calibrated(study: Study, model: Model, found: Survey | None) -> list[Probabilities]:
+def calibrated(problem: Problem, model: Model, by_threshold: ThresholdCosts | None) -> list[Probabilities]:
     """The model's probabilities as calibrated on each fit's tuning rows. More classes: each against the rest."""
-    fits, cases = study.design.fits, study.census.cases[study.design.fits[-1], :].sum(axis=0)
+    fits, cases = problem.splits.fits, problem.totals.cases[problem.splits.fits[-1], :].sum(axis=0)
     by_score = []
     for position, score in enumerate(model.scores):
-        outcome = found.sides.positive if found else position
-        if found:
-            ladder, weights = found.coarse, found.coarse.sums[0][:, [1 - outcome, outcome]]
+        outcome = by_threshold.sides.positive if by_threshold else position
+        if by_threshold:
+            histogram, weights = by_threshold.coarse, by_threshold.coarse.sums[0][:, [1 - outcome, outcome]]
         else:
-            keys = [study.part_key, Key(terms.where(study.outcome.equals(outcome), 1, 0), 2)]
-            ladder = climb(study.table, score.term, True, keys, [study.weight], study.where)
-            weights = ladder.sums[0]
+            keys = [problem.part_key, Key(terms.where(problem.outcome.equals(outcome), 1, 0), 2)]
+            histogram = build_histogram(problem.table, score.term, True, keys, [problem.weight], problem.where)
+            weights = histogram.sums[0]
         enough = min(cases[outcome], cases.sum() - cases[outcome]) >= ISOTONIC_CASES
-        isotonic = study.calibrate == "isotonic" or (study.calibrate != "sigmoid" and enough)
-        scores, weights = _by_bucket(ladder, score, weights)
-        log_odds = study.are_probabilities(model)
-        by_score.append([_fit(study, parts, scores, weights, isotonic, log_odds) for parts in fits])
-    return [Probabilities(model.scores, study.positive, each) for each in zip(*by_score, strict=True)]
+        isotonic = problem.calibrate == "isotonic" or (problem.calibrate != "sigmoid" and enough)
+        scores, weights = _by_bucket(histogram, score, weights)
+        log_odds = problem.are_probabilities(model)
+        by_score.append([_fit(problem, parts, scores, weights, isotonic, log_odds) for parts in fits])
+    return [Probabilities(model.scores, problem.positive, each) for each in zip(*by_score, strict=True)]
 
 
-def _by_bucket(ladder: Ladder, score: Score, weights: Array) -> tuple[Array, Array]:
-    """Rungs merged to the coarse grid, so that a small table and a large one are calibrated alike."""
-    buckets = evaluate(ladder.coarse_grid.term, {score.column: ladder.lows * score.turned(1.0)})
+def _by_bucket(histogram: Histogram, score: Score, weights: Array) -> tuple[Array, Array]:
+    """Bins merged to the coarse grid, so that a small table and a large one are calibrated alike."""
+    buckets = evaluate(histogram.coarse_grid.term, {score.column: histogram.lows * score.turned(1.0)})
     starts = np.flatnonzero(np.diff(buckets, prepend=-1))
-    middles = ladder.lows[starts] / 2 + np.maximum.reduceat(ladder.highs, starts) / 2
+    middles = histogram.lows[starts] / 2 + np.maximum.reduceat(histogram.highs, starts) / 2
     return middles, np.add.reduceat(weights, starts, axis=-1)
 
 
-def _fit(study: Study, parts: Parts, scores: Array, weights: Array, isotonic: bool, log_odds: bool) -> Calibrator:
+def _fit(problem: Problem, parts: Parts, scores: Array, weights: Array, isotonic: bool, log_odds: bool) -> Calibrator:
     counts = weights[parts, :].sum(axis=0)
     # In units of effective cases, so that the smoothing does not depend on the scale of the weights.
-    counts = counts * counts.sum() / study.census.squares[parts, :].sum()
+    counts = counts * counts.sum() / problem.totals.squares[parts, :].sum()
     used = counts.sum(axis=0) > 0
-    odds = float(study.odds(None, parts))
+    odds = float(problem.odds(None, parts))
     if isotonic:
         return fit_isotonic(scores[used], counts[:, used], odds)
     return fit_sigmoid(scores[used], counts[:, used], odds, log_odds)
@@ -107,16 +107,16 @@ def fit_sigmoid(scores: Array, counts: Array, odds: float, log_odds: bool) -> Si
     return Sigmoid(float(best[0] - slope * centre + np.log(odds)), slope, log_odds)
 
 
-def _newton(design: Array, weights: Array, targets: Array, start: Array) -> Array:
+def _newton(predictors: Array, weights: Array, targets: Array, start: Array) -> Array:
     def loss(point: Array) -> float:
-        logits = point @ design
+        logits = point @ predictors
         return float(weights @ (np.logaddexp(0, logits) - targets * logits))
 
     point, current = start, loss(start)
     for _ in range(100):
-        chances = np.exp(-np.logaddexp(0, -point @ design))
-        curvature = (design * (weights * chances * (1 - chances))) @ design.T
-        step = np.linalg.lstsq(curvature, design @ (weights * (targets - chances)), rcond=None)[0]
+        chances = np.exp(-np.logaddexp(0, -point @ predictors))
+        curvature = (predictors * (weights * chances * (1 - chances))) @ predictors.T
+        step = np.linalg.lstsq(curvature, predictors @ (weights * (targets - chances)), rcond=None)[0]
         while (tried := loss(point + step)) > current * (1 + 1e-12) and np.abs(step).max() > 1e-12:
             step /= 2
         point, current = point + step, tried
@@ -129,30 +129,32 @@ def corrected(scores: Array, odds: float) -> Array:
     return scores * odds / (1 + scores * (odds - 1))
 
 
-def reliability(found: Survey) -> list[Reliability]:
+def reliability(by_threshold: ThresholdCosts) -> list[Reliability]:
     """Predicted against observed on the judged rows, in the population's mix."""
-    weights = found.weights(found.study.design.judged)
+    weights = by_threshold.weights(by_threshold.problem.splits.judged)
     sizes, starts = weights.sum(axis=0), thinned(weights, _RELIABILITY_GROUPS + 1)[:-1]
     starts = starts[:_RELIABILITY_GROUPS]
-    chances = corrected((found.ladder.lows + found.ladder.highs) / 2, float(found.study.score_odds))
+    chances = corrected(
+        (by_threshold.histogram.lows + by_threshold.histogram.highs) / 2, float(by_threshold.problem.score_odds)
+    )
     totals = (np.add.reduceat(values, starts).tolist() for values in (sizes, sizes * chances, weights[1]))
     return [Reliability(n, expected / n, seen / n) for n, expected, seen in zip(*totals, strict=True)]
 
 
-def misfit(found: Survey, cuts: Sequence[float], design_effect: float) -> Reliability | None:
+def misfit(by_threshold: ThresholdCosts, cuts: Sequence[float], design_effect: float) -> Reliability | None:
     """The cases near a cut, if their scores are wrong by more than chance and by enough to matter.
 
     Without cuts, as under per-case costs, every fifth of the scores can affect a decision. Clusters multiply the
     variance by `design_effect`.
     """
-    study, ladder = found.study, found.ladder
-    parts, turn = study.design.parts, found.sides.negative_first
-    weights = ladder.sums[0].sum(axis=0)[turn]
-    sizes, effective = weights.sum(axis=0), study.sizes(parts).sum() / study.census.squares.sum() / design_effect
-    sizes_in_file = study.sizes(parts)[turn]
+    problem, histogram = by_threshold.problem, by_threshold.histogram
+    parts, turn = problem.splits.parts, by_threshold.sides.negative_first
+    weights = histogram.sums[0].sum(axis=0)[turn]
+    sizes, effective = weights.sum(axis=0), problem.sizes(parts).sum() / problem.totals.squares.sum() / design_effect
+    sizes_in_file = problem.sizes(parts)[turn]
     own = sizes_in_file[1] / sizes_in_file.sum()
-    believed = own if study.scored_at is None else float(study.scored_at)
-    scores = (ladder.lows + ladder.highs) / 2
+    believed = own if problem.scored_at is None else float(problem.scored_at)
+    scores = (histogram.lows + histogram.highs) / 2
     chances = corrected(scores, own / (1 - own) * (1 - believed) / believed)
     for window in _windows(scores, weights, cuts):
         cases, expected, seen = (float(values[window].sum()) for values in (sizes, sizes * chances, weights[1]))

@@ -8,39 +8,39 @@ from dataclasses import replace
 
 import numpy as np
 
-from stakes.analysis.fitting.threshold_costs import Survey
-from stakes.analysis.problem.problem import Parts, Study
+from stakes.analysis.fitting.threshold_costs import ThresholdCosts
+from stakes.analysis.problem.problem import Parts, Problem
 from stakes.core.rules import UNREACHED, Bands
 
 _ROUNDS = 3
 
 
-def flagged_fallback(study: Study) -> int | None:
+def flagged_fallback(problem: Problem) -> int | None:
     """The strongest action without a limit. None if that is the mildest, or if the mildest has a limit itself."""
-    if study.capacity is None or study.sides is None or len(study.sides.order) < 3:
+    if problem.capacity is None or problem.sides is None or len(problem.sides.order) < 3:
         return None
-    free = study.capacity.unlimited(len(study.sides.order))
-    mildest, *flags = study.sides.order
+    free = problem.capacity.unlimited(len(problem.sides.order))
+    mildest, *flags = problem.sides.order
     return next((action for action in reversed(flags) if action in free), None) if mildest in free else None
 
 
-def rationed_bands(found: Survey, parts: Parts, fallback: int) -> Bands:
+def rationed_bands(by_threshold: ThresholdCosts, parts: Parts, fallback: int) -> Bands:
     """A limited action is priced as the mix of itself and the fallback that its band would really get."""
-    study, order = found.study, found.sides.order
-    assert study.capacity is not None
-    pool, sizes = study.pool(study.design.fits[-1]), found.weights(parts).sum(axis=0)
-    places = {x.action: pool.slots(x).sum() / pool.sizes.sum() * sizes.sum() for x in study.capacity.limits}
-    rationed = [limit.action for limit in study.capacity.limits if limit.overtime is None]
-    costs = {action: found.cost_of(action, parts) for action in order}
-    choices, served = found.choices(parts, floors=True)[0], dict.fromkeys(order, 1.0)
+    problem, order = by_threshold.problem, by_threshold.sides.order
+    assert problem.capacity is not None
+    pool, sizes = problem.pool(problem.splits.fits[-1]), by_threshold.weights(parts).sum(axis=0)
+    places = {x.action: pool.slots(x).sum() / pool.sizes.sum() * sizes.sum() for x in problem.capacity.limits}
+    rationed = [limit.action for limit in problem.capacity.limits if limit.overtime is None]
+    costs = {action: by_threshold.cost_of(action, parts) for action in order}
+    search, served = by_threshold.search(parts, floors=True)[0], dict.fromkeys(order, 1.0)
     for _ in range(_ROUNDS):
-        edges = [0, *choices.cuts(), len(sizes)]
+        edges = [0, *search.cuts(), len(sizes)]
         for action in rationed:
             if demand := sizes[edges[order.index(action)] : edges[order.index(action) + 1]].sum():
                 served[action] = min(1.0, places[action] / demand)
         mixed = np.array([served[x] * costs[x] + (1 - served[x]) * costs[fallback] for x in order])
-        choices = replace(choices, extra=mixed[:-1] - mixed[1:])
-    rule = found.bands(choices.cuts())
+        search = replace(search, extra=mixed[:-1] - mixed[1:])
+    rule = by_threshold.bands(search.cuts())
     if rule.actions[-1] in rationed and order.index(fallback) > order.index(rule.actions[-1]):
         # The places go to the lowest scores of the band, since the others get a stronger action.
         return Bands(rule.score, (*rule.cuts, UNREACHED), (*rule.actions, fallback))

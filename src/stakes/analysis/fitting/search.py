@@ -1,4 +1,4 @@
-"""The cheapest cuts of a ladder, and the rungs that could still hide cheaper ones."""
+"""The cheapest cuts of a histogram, and the bins that could still hide cheaper ones."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,11 +18,11 @@ _UNDEFINED = -1.0
 
 
 @dataclass(frozen=True)
-class Choices:
-    """Cut k parts the k-th action from the next. A cut at position i gives the rungs from i on the later action.
+class CutSearch:
+    """Cut k parts the k-th action from the next. A cut at position i gives the bins from i on the later action.
 
-    `extra[k, i]` is what rung i costs more under the k-th action than under the next; `slack[k, i]` adds up just
-    its cases for which that is negative. `allowed` says where the first cut may fall, and `hopeful` in which rungs.
+    `extra[k, i]` is what bin i costs more under the k-th action than under the next; `slack[k, i]` adds up just
+    its cases for which that is negative. `allowed` says where the first cut may fall, and `hopeful` in which bins.
     """
 
     extra: Array
@@ -62,7 +62,7 @@ class Choices:
         return np.flatnonzero(self._forward[0] <= self.least + self.tolerance)
 
     def doubtful(self, divisible: Array) -> Array:
-        """The rungs in or just above which a cut could be as cheap as the best."""
+        """The bins in or just above which a cut could be as cheap as the best."""
         bounds = self.running.copy()
         bounds[:, :-1] += self.slack * divisible
         forward = _chain(bounds, self.hopeful)
@@ -85,10 +85,10 @@ def _chain(costs: Array, allowed: Array | None) -> list[Array]:
 
 
 def floor_shortfalls(floors: Mapping[str, Fraction], gained: Array, base: Array, sizes: Array) -> tuple[Array, Array]:
-    """How far a cut at each position falls below the floors, at worst; and the least that a cut in that rung might.
+    """How far a cut at each position falls below the floors, at worst; and the least that a cut in that bin might.
 
-    Zero keeps them. Each array is by outcome, negative first: what a rung adds to the flagged cases, how many are
-    flagged with no rung, and how many there are.
+    Zero keeps them. Each array is by outcome, negative first: what a bin adds to the flagged cases, how many are
+    flagged with no bin, and how many there are.
     """
     fp, tp = at_or_above(gained) + base[:, None]
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from stakes.analysis.fitting.search import TIE, Choices
+from stakes.analysis.fitting.search import TIE, CutSearch
 from stakes.analysis.tallies.binning import BUCKETS, even_grid, open_grid, probability_grid
 from stakes.analysis.tallies.histogram import at_or_above
 from stakes.backends.numpy.evaluator import Evaluator, field
@@ -163,7 +163,7 @@ class WeightedSweep:
         buckets, sums = self.buckets, self.sums
         if not np.isfinite(sums).all():
             raise StakesError("For some case, a cost divides by zero or is too large.")
-        doubtful = Choices(sums.sum(axis=1)[None], sums[None, :, 1]).doubtful(np.ones(BUCKETS, bool))
+        doubtful = CutSearch(sums.sum(axis=1)[None], sums[None, :, 1]).doubtful(np.ones(BUCKETS, bool))
         rows = np.concatenate(
             by_chunk(lambda chunk: chunk.start + np.flatnonzero(doubtful.take(buckets[chunk])), self.rows)
         )
@@ -175,7 +175,7 @@ class WeightedSweep:
         extra = np.concatenate([np.bincount(level_of, near.array(self.extra), len(levels)), sums[closed].sum(axis=1)])
         slack = np.concatenate([np.zeros(len(levels)), sums[closed, 1]])
         thresholds = np.append(np.concatenate([levels, np.full(len(closed), np.nan)])[order], np.inf)
-        ties = thresholds[Choices(extra[None, order], slack[None, order], allowed=~np.isnan(thresholds)).ties()[::-1]]
+        ties = thresholds[CutSearch(extra[None, order], slack[None, order], allowed=~np.isnan(thresholds)).ties()[::-1]]
         totals = np.sum(by_chunk(partial(self._account, float(ties[0]) <= _SCORE), self.rows), axis=0)
         return Optimum(ties, *totals.tolist())
 

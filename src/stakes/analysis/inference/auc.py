@@ -8,8 +8,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from stakes.analysis.problem.problem import Study
-from stakes.analysis.tallies.histogram import Ladder
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.tallies.histogram import Histogram
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
@@ -41,15 +41,15 @@ class _Ranking:
 
 
 def areas(
-    study: Study, positive: int, ladders: Mapping[str, tuple[Score, Ladder]]
+    problem: Problem, positive: int, histograms: Mapping[str, tuple[Score, Histogram]]
 ) -> tuple[dict[str, Auc], list[AucTest]]:
-    """On the judged rows. Each ladder is unsplit, is keyed by part and outcome, and has the weight as first term."""
-    rankings = {name: _rank(study, positive, *found) for name, found in ladders.items()}
+    """On the judged rows. Each histogram is unsplit, is keyed by part and outcome, and has the weight as first term."""
+    rankings = {name: _rank(problem, positive, *found) for name, found in histograms.items()}
     names = list(rankings)
     if len(names) == 1 and (variance := rankings[names[0]].variance) is not None:
         covariance = np.array([[variance]])
     else:
-        covariance = _covariance(study, [ranking.placement for ranking in rankings.values()])
+        covariance = _covariance(problem, [ranking.placement for ranking in rankings.values()])
     found = {name: _with_interval(rankings[name].auc, covariance[i, i]) for i, name in enumerate(names)}
     tests = []
     for i, j in combinations(range(len(names)), 2):
@@ -68,52 +68,56 @@ def _with_interval(auc: Auc, variance: float) -> Auc:
     return Auc(auc.value, auc.bound, max(0.0, auc.value - margin), min(1.0, auc.value + margin))
 
 
-def _rank(study: Study, positive: int, score: Score, ladder: Ladder) -> _Ranking:
-    judged, turn = study.design.judged, [1 - positive, positive]
-    lows, weights, mixed = ladder.lows, ladder.sums[0, judged, :].sum(axis=0)[turn], ladder.lows < ladder.highs
-    small = study.table.rows <= _EXACT_MULTIPLE * study.table.exact_rows
+def _rank(problem: Problem, positive: int, score: Score, histogram: Histogram) -> _Ranking:
+    judged, turn = problem.splits.judged, [1 - positive, positive]
+    lows, weights, mixed = (
+        histogram.lows,
+        histogram.sums[0, judged, :].sum(axis=0)[turn],
+        histogram.lows < histogram.highs,
+    )
+    small = problem.table.rows <= _EXACT_MULTIPLE * problem.table.exact_rows
     if small and mixed.any():
-        query = Query([Key(score.term), study.outcome_key], [study.weight], (), study.among(judged))
-        [tally] = study.table.tally(query)
-        lows, rung = np.unique(tally.keys[0], return_inverse=True)
+        query = Query([Key(score.term), problem.outcome_key], [problem.weight], (), problem.among(judged))
+        [tally] = problem.table.tally(query)
+        lows, bin_index = np.unique(tally.keys[0], return_inverse=True)
         weights, mixed = np.zeros((2, len(lows))), np.zeros(len(lows), bool)
-        weights[(tally.keys[1] == positive).astype(np.intp), rung] = tally.sums[0]
+        weights[(tally.keys[1] == positive).astype(np.intp), bin_index] = tally.sums[0]
     sizes = weights.sum(axis=1)
     below = np.cumsum(weights, axis=1) - weights / 2
     value = float(weights[1] @ below[0] / sizes.prod())
     bound = float(weights.prod(axis=0) @ mixed / sizes.prod() / 2)
     placements = np.array([1 - below[1] / sizes[1], below[0] / sizes[0]]) - value
 
-    if study.table.rows <= study.table.exact_rows:
+    if problem.table.rows <= problem.table.exact_rows:
         by_outcome = [terms.step(score.term, lows[1:], row) for row in placements]
     else:
-        buckets = evaluate(ladder.grid.term, {score.column: lows * score.turned(1.0)})
+        buckets = evaluate(histogram.grid.term, {score.column: lows * score.turned(1.0)})
         tables = (
-            np.bincount(buckets, row * weight, ladder.grid.size or 0)
+            np.bincount(buckets, row * weight, histogram.grid.size or 0)
             for row, weight in zip(placements, weights, strict=True)
         )
-        totals = (np.maximum(np.bincount(buckets, weight, ladder.grid.size or 0), 1e-300) for weight in weights)
+        totals = (np.maximum(np.bincount(buckets, weight, histogram.grid.size or 0), 1e-300) for weight in weights)
         by_outcome = [
-            terms.lookup(ladder.grid.term, table / total) for table, total in zip(tables, totals, strict=True)
+            terms.lookup(histogram.grid.term, table / total) for table, total in zip(tables, totals, strict=True)
         ]
-    simple = study.weight_column is None and "cluster" not in study.cases.labels and sizes.min() > 1
+    simple = problem.weight_column is None and "cluster" not in problem.cases.labels and sizes.min() > 1
     variance = float(((weights * placements**2).sum(axis=1) / sizes / (sizes - 1)).sum()) if simple else None
-    return _Ranking(Auc(value, bound), terms.select(study.outcome, [by_outcome[i] for i in turn]), variance)
+    return _Ranking(Auc(value, bound), terms.select(problem.outcome, [by_outcome[i] for i in turn]), variance)
 
 
-def _covariance(study: Study, placements: list[Term]) -> Array:
-    judged, count = study.design.judged, len(placements)
-    sizes, cases = study.sizes(judged), study.census.cases[judged, :].sum(axis=0)
+def _covariance(problem: Problem, placements: list[Term]) -> Array:
+    judged, count = problem.splits.judged, len(placements)
+    sizes, cases = problem.sizes(judged), problem.totals.cases[judged, :].sum(axis=0)
     if not count or cases.min() < 2:
         return np.full((count, count), np.nan)
-    if "cluster" in study.cases.labels:
-        share = study.weight * terms.lookup(study.outcome, 1 / sizes)
-        query = Query([study.label_key(CLUSTER)], [share * each for each in placements], (), study.among(judged))
-        [tally] = study.table.tally(query)
+    if "cluster" in problem.cases.labels:
+        share = problem.weight * terms.lookup(problem.outcome, 1 / sizes)
+        query = Query([problem.label_key(CLUSTER)], [share * each for each in placements], (), problem.among(judged))
+        [tally] = problem.table.tally(query)
         return np.asarray(tally.sums @ tally.sums.T * len(tally.rows) / max(len(tally.rows) - 1, 1))
     pairs = list(combinations_with_replacement(range(count), 2))
-    products = [study.powers[2] * placements[i] * placements[j] for i, j in pairs]
-    [tally] = study.table.tally(Query([study.outcome_key], products, (), study.among(judged)))
+    products = [problem.powers[2] * placements[i] * placements[j] for i, j in pairs]
+    [tally] = problem.table.tally(Query([problem.outcome_key], products, (), problem.among(judged)))
     covariance = np.zeros((count, count))
     for (i, j), total in zip(pairs, (cases / (cases - 1) / sizes**2) @ tally.dense(2), strict=True):
         covariance[i, j] = covariance[j, i] = total

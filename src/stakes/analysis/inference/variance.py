@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from stakes.analysis.costing.moments import Ledger, summed
+from stakes.analysis.costing.moments import Moments, summed
 from stakes.backends.table import Array, Query
 from stakes.core import terms
 from stakes.core.intervals import CONFIDENCE, NORMAL_QUANTILE, Spread
@@ -23,16 +23,16 @@ _MOST_SIMULATED = 30
 class Uncertainty:
     """`rivals` are the policies that could be picked as best. `refitted` says which differ from fold to fold."""
 
-    def __init__(self, ledger: Ledger, rivals: Sequence[int], refitted: Sequence[bool]) -> None:
-        self.ledger, self.rivals, self.refitted, self.study = ledger, rivals, refitted, ledger.study
+    def __init__(self, moments: Moments, rivals: Sequence[int], refitted: Sequence[bool]) -> None:
+        self.moments, self.rivals, self.refitted, self.problem = moments, rivals, refitted, moments.problem
         # Under a stated prevalence the outcomes' shares are not a matter of chance.
-        self.strata = ledger.outcomes if self.study.shares else np.zeros(len(ledger.outcomes), np.intp)
+        self.strata = moments.outcomes if self.problem.shares else np.zeros(len(moments.outcomes), np.intp)
         self.values, self.means = [], []
-        for policy, decisions in enumerate(ledger.decisions):
-            values = decisions.prices[decisions.patterns, ledger.outcomes]
-            values[:, 0] += ledger.marginal_overtime(policy)
+        for policy, decisions in enumerate(moments.decisions):
+            values = decisions.prices[decisions.patterns, moments.outcomes]
+            values[:, 0] += moments.marginal_overtime(policy)
             totals, weights = (
-                np.bincount(self.strata, x) for x in ((values * ledger.first).sum(axis=1), ledger.first[:, 0])
+                np.bincount(self.strata, x) for x in ((values * moments.first).sum(axis=1), moments.first[:, 0])
             )
             self.means.append(totals / np.where(weights > 0, weights, 1))
             values[:, 0] -= self.means[-1][self.strata]
@@ -41,32 +41,32 @@ class Uncertainty:
     @cached_property
     def _independent(self) -> Array:
         values = np.array(self.values)
-        weighted = np.einsum("pcj,cjk->pck", values, self.ledger.second)
+        weighted = np.einsum("pcj,cjk->pck", values, self.moments.second)
         return np.asarray(weighted.reshape(len(values), -1) @ values.reshape(len(values), -1).T)
 
     @cached_property
     def _clusters(self) -> Array | None:
         """Each cluster's total for each policy, less what its size alone explains."""
-        if self.study.cases.labels.get("cluster") is None:
+        if self.problem.cases.labels.get("cluster") is None:
             return None
-        study, ledger = self.study, self.ledger
-        weight = study.population_weight(ledger.parts)
+        problem, moments = self.problem, self.moments
+        weight = problem.population_weight(moments.parts)
         sums = [weight * self._centred_cost(policy) for policy in range(len(self.values))]
-        [tally] = study.table.tally(Query([study.label_key(CLUSTER)], sums, (), study.among(ledger.parts)))
+        [tally] = problem.table.tally(Query([problem.label_key(CLUSTER)], sums, (), problem.among(moments.parts)))
         return np.asarray(tally.sums - tally.sums.mean(axis=1, keepdims=True))
 
     def _centred_cost(self, policy: int) -> Term:
         """By case. Shared places count at their average over the groups."""
-        ledger, study, decisions = self.ledger, self.study, self.ledger.decisions[policy]
+        moments, problem, decisions = self.moments, self.problem, self.moments.decisions[policy]
         codes, code_of = np.unique(decisions.codes[decisions.patterns], return_inverse=True)
-        places = code_of * len(study.costs.outcomes) + ledger.outcomes
-        size = len(codes) * len(study.costs.outcomes)
-        weights = np.maximum(np.bincount(places, ledger.first[:, 0], size), 1e-300)
+        places = code_of * len(problem.costs.outcomes) + moments.outcomes
+        size = len(codes) * len(problem.costs.outcomes)
+        weights = np.maximum(np.bincount(places, moments.first[:, 0], size), 1e-300)
         position = terms.step(decisions.allocation.key.term, codes[1:], np.arange(len(codes)))
-        place = position * len(study.costs.outcomes) + study.outcome
-        tables = [np.bincount(places, row * ledger.first[:, 0], size) / weights for row in self.values[policy].T]
+        place = position * len(problem.costs.outcomes) + problem.outcome
+        tables = [np.bincount(places, row * moments.first[:, 0], size) / weights for row in self.values[policy].T]
         return terms.fold(
-            "+", [terms.lookup(place, table) * term for table, term in zip(tables, study.basis, strict=True)]
+            "+", [terms.lookup(place, table) * term for table, term in zip(tables, problem.cost_terms, strict=True)]
         )
 
     @property
@@ -87,9 +87,9 @@ class Uncertainty:
 
     def spread(self, policy: int, other: int | None = None) -> Spread:
         """Of the policy's cost or, with `other`, of the other's cost minus the policy's."""
-        ledger = self.ledger
-        cells, kinds = ledger.kinds([policy] if other is None else [policy, other])
-        cases, second, cubes = (summed(each, kinds) for each in (ledger.cases, ledger.second, ledger.third))
+        moments = self.moments
+        cells, kinds = moments.kinds([policy] if other is None else [policy, other])
+        cases, second, cubes = (summed(each, kinds) for each in (moments.cases, moments.second, moments.third))
         values, prices = self.values[policy][cells], self._prices(policy, cells)
         if other is None:
             prices[:, :, 0] -= np.resize(self.means[policy], prices.shape[1])
@@ -106,36 +106,36 @@ class Uncertainty:
             totals = self._clusters[policy] if other is None else self._clusters[other] - self._clusters[policy]
             clustered = float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)
             # An unseen event may come as a cluster of them.
-            effect = max(1.0, clustered / variance) if variance > 0 else float(ledger.cases.sum()) / len(totals)
+            effect = max(1.0, clustered / variance) if variance > 0 else float(moments.cases.sum()) / len(totals)
             variance, third, down, up = clustered, float((totals**3).sum()), down * effect, up * effect
         if self.refitted[policy] or (other is not None and self.refitted[other]):
             variance, third = variance * CROSS_VALIDATION_ALLOWANCE, third * CROSS_VALIDATION_ALLOWANCE
         return Spread(variance, third, down, up)
 
     def same_decisions(self, policy: int, other: int) -> bool:
-        cells, _ = self.ledger.kinds([policy, other])
-        mine, theirs = self.ledger.decisions[policy], self.ledger.decisions[other]
+        cells, _ = self.moments.kinds([policy, other])
+        mine, theirs = self.moments.decisions[policy], self.moments.decisions[other]
         return bool(np.array_equal(mine.shares[mine.patterns[cells]], theirs.shares[theirs.patterns[cells]]))
 
     def _prices(self, policy: int, cells: Array) -> Array:
-        """By cell, outcome and basis term: what one of the cell's cases would cost if it had that outcome."""
-        decisions = self.ledger.decisions[policy]
+        """By cell, outcome and cost term: what one of the cell's cases would cost if it had that outcome."""
+        decisions = self.moments.decisions[policy]
         return np.asarray(decisions.prices[decisions.patterns[cells]])
 
     @cached_property
     def _typical_weights(self) -> Array:
         """Of a case of each outcome, leaning to the heavy ones as a sum's variance does."""
-        ledger, outcomes = self.ledger, len(self.study.costs.outcomes)
+        moments, outcomes = self.moments, len(self.problem.costs.outcomes)
         cubes, squares = (
-            np.bincount(ledger.outcomes, x, outcomes) for x in (ledger.third[:, 0, 0], ledger.second[:, 0, 0])
+            np.bincount(moments.outcomes, x, outcomes) for x in (moments.third[:, 0, 0], moments.second[:, 0, 0])
         )
         return np.where(squares > 0, cubes, cubes.sum()) / np.where(squares > 0, squares, squares.sum())
 
     def _unseen(self, prices: Array, cases: Array, cubes: Array) -> tuple[float, float]:
         """The size of step, down and up, had cases had another outcome. Their amounts are known either way."""
-        moments = (cubes / np.maximum(cubes[:, :1, :1], 1e-300))[:, None]
-        mean, square = _powers(prices, moments)
-        cube = np.minimum(np.abs(_cubes(prices, moments)), square * np.sqrt(square * cases[:, None]))
+        term_powers = (cubes / np.maximum(cubes[:, :1, :1], 1e-300))[:, None]
+        mean, square = _powers(prices, term_powers)
+        cube = np.minimum(np.abs(_cubes(prices, term_powers)), square * np.sqrt(square * cases[:, None]))
         steps = []
         for chosen in (mean < 0, mean > 0):
             top, bottom = cases @ (cube * chosen), cases @ (square * chosen)
@@ -144,11 +144,11 @@ class Uncertainty:
 
     def largest_case(self, policy: int, other: int) -> float:
         """About the most that one case adds to or takes from the difference."""
-        ledger = self.ledger
+        moments = self.moments
         mine, theirs = (
-            each.prices[each.patterns, ledger.outcomes] for each in map(ledger.decisions.__getitem__, (policy, other))
+            each.prices[each.patterns, moments.outcomes] for each in map(moments.decisions.__getitem__, (policy, other))
         )
-        return float(np.abs((theirs - mine) * ledger.largest).max())
+        return float(np.abs((theirs - mine) * moments.largest).max())
 
     @cached_property
     def quantiles(self) -> tuple[float, float]:
@@ -160,7 +160,7 @@ class Uncertainty:
                 NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / tests) for tests in (count, count * (count - 1) / 2)
             ]
         else:
-            found = _simulated_quantiles(covariance, self.study.seed)
+            found = _simulated_quantiles(covariance, self.problem.seed)
         costs, differences = (self.widened(max(NORMAL_QUANTILE, z)) for z in found)
         return costs, differences
 
@@ -187,19 +187,19 @@ def _simulated_quantiles(covariance: Array, seed: int) -> list[float]:
     return found
 
 
-def _powers(values: Array, moments: Array) -> tuple[Array, Array]:
+def _powers(values: Array, term_powers: Array) -> tuple[Array, Array]:
     """The mean and the mean square of values[0] + sum of values[j] b[j], taking the terms as uncorrelated."""
-    parts = values[..., 1:] * moments[..., 1:, 1]
+    parts = values[..., 1:] * term_powers[..., 1:, 1]
     mean = values[..., 0] + parts.sum(axis=-1)
-    return mean, mean**2 + np.maximum(values[..., 1:] ** 2 * moments[..., 1:, 2] - parts**2, 0).sum(axis=-1)
+    return mean, mean**2 + np.maximum(values[..., 1:] ** 2 * term_powers[..., 1:, 2] - parts**2, 0).sum(axis=-1)
 
 
-def _cubes(values: Array, moments: Array) -> Array:
+def _cubes(values: Array, term_powers: Array) -> Array:
     """The sum of cubes of the same, leaving out products of different per-case terms."""
-    constant, slopes, each = values[..., :1], values[..., 1:], moments[..., 1:, :]
+    constant, slopes, each = values[..., :1], values[..., 1:], term_powers[..., 1:, :]
     mixed = (
         3 * constant**2 * slopes * each[..., 1]
         + 3 * constant * slopes**2 * each[..., 2]
         + slopes**2 * slopes * each[..., 3]
     )
-    return np.asarray(values[..., 0] ** 2 * values[..., 0] * moments[..., 0, 0] + mixed.sum(axis=-1))
+    return np.asarray(values[..., 0] ** 2 * values[..., 0] * term_powers[..., 0, 0] + mixed.sum(axis=-1))

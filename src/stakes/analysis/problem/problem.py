@@ -23,7 +23,7 @@ Parts = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Design:
+class Splits:
     """Each of `fits` lists the parts that a rule is tuned on; the last gives the final rule.
 
     `judge[part]` is the fit whose rule decides that part's rows when they are judged.
@@ -48,16 +48,16 @@ class Design:
         return self.judged if part in self.judged else self.fits[-1]
 
     @classmethod
-    def held_out(cls, own_batch: bool) -> "Design":
+    def held_out(cls, own_batch: bool) -> "Splits":
         return cls("held-out", (TEST,), ((TRAIN,),), (0, 0), own_batch)
 
     @classmethod
-    def in_sample(cls, parts: int) -> "Design":
+    def in_sample(cls, parts: int) -> "Splits":
         everything = tuple(range(parts))
         return cls("in-sample", everything, (everything,), (0,) * parts)
 
     @classmethod
-    def cross_validated(cls) -> "Design":
+    def cross_validated(cls) -> "Splits":
         folds = tuple(range(FOLDS))
         rests = (tuple(other for other in folds if other != fold) for fold in folds)
         return cls("cross-validated", folds, (*rests, folds), folds)
@@ -72,8 +72,8 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Census:
-    """Indexed by part and outcome. `sums` are weighted, and have an axis for the basis of the costs."""
+class Totals:
+    """Indexed by part and outcome. `sums` are weighted, and have an axis for the cost terms."""
 
     cases: Array
     squares: Array
@@ -83,13 +83,13 @@ class Census:
 
 
 @dataclass(frozen=True)
-class Study:
+class Problem:
     """`shares` are the outcomes' shares of the population, where those differ from the file's."""
 
     cases: Cases
     costs: CostTable
     positive: int | None
-    design: Design
+    splits: Splits
     models: Sequence[Model]
     weight_column: str | None = None
     frequency_column: str | None = None
@@ -109,12 +109,12 @@ class Study:
     def table(self) -> Table:
         return self.cases.table
 
-    def with_costs(self, costs: CostTable) -> "Study":
-        """The same study under other values of the costs. What took a pass over the cases is kept where it holds."""
-        study, kept = replace(self, costs=costs), ("outcome", "powers", "basis", "census", "_pools")
-        if costs.basis == self.costs.basis:
-            vars(study).update({name: getattr(self, name) for name in kept})
-        return study
+    def with_costs(self, costs: CostTable) -> "Problem":
+        """The same problem under other values of the costs. What took a pass over the cases is kept where it holds."""
+        problem, kept = replace(self, costs=costs), ("outcome", "powers", "cost_terms", "totals", "_pools")
+        if costs.cost_terms == self.costs.cost_terms:
+            vars(problem).update({name: getattr(self, name) for name in kept})
+        return problem
 
     def trusts(self, column: str) -> bool:
         """Whether the user vouched for the column."""
@@ -131,7 +131,7 @@ class Study:
 
     @property
     def part_key(self) -> Key:
-        return Key(PART, len(self.design.parts))
+        return Key(PART, len(self.splits.parts))
 
     def label_key(self, code: Term) -> Key:
         """The key of an optional column of labels, such as the segment."""
@@ -155,38 +155,38 @@ class Study:
         return self.powers[1]
 
     @cached_property
-    def basis(self) -> list[Term]:
-        return basis_terms(self.costs.basis)
+    def cost_terms(self) -> list[Term]:
+        return as_terms(self.costs.cost_terms)
 
     @cached_property
     def coefficients(self) -> Array:
-        """By action, outcome and basis term."""
-        return np.array(self.costs.coefficients(self.costs.basis), float)
+        """By action, outcome and cost term."""
+        return np.array(self.costs.coefficients(self.costs.cost_terms), float)
 
     def realised(self, coefficients: Array) -> Term:
-        """Each case's value of a cost given by coefficients for each outcome and basis term."""
+        """Each case's value of a cost given by coefficients for each outcome and cost term."""
         cells = [
-            terms.fold("+", [term * float(value) for term, value in zip(self.basis, row, strict=True)])
+            terms.fold("+", [term * float(value) for term, value in zip(self.cost_terms, row, strict=True)])
             for row in coefficients
         ]
         return terms.select(self.outcome, cells)
 
     @cached_property
-    def census(self) -> Census:
+    def totals(self) -> Totals:
         columns = list(dict.fromkeys([*(s.column for model in self.models for s in model.scores), *self.costs.columns]))
-        keys, shape = [self.part_key, self.outcome_key], (len(self.design.parts), len(self.costs.outcomes))
-        sums = [self.powers[0], self.powers[2], *(self.weight * term for term in self.basis)]
+        keys, shape = [self.part_key, self.outcome_key], (len(self.splits.parts), len(self.costs.outcomes))
+        sums = [self.powers[0], self.powers[2], *(self.weight * term for term in self.cost_terms)]
         [tally] = self.table.tally(Query(keys, sums, [terms.column(name) for name in columns], self.where))
         lows, highs = np.full((len(columns), *shape), np.inf), np.full((len(columns), *shape), -np.inf)
         parts, outcomes = tally.keys
         lows[:, parts, outcomes], highs[:, parts, outcomes] = tally.lows, tally.highs
         dense = tally.dense(*shape)
         extremes = (dict(zip(columns, ends, strict=True)) for ends in (lows, highs))
-        return Census(dense[..., 0], dense[..., 1], dense[..., 2:], *extremes)
+        return Totals(dense[..., 0], dense[..., 1], dense[..., 2:], *extremes)
 
     def sizes(self, parts: Parts) -> Array:
         """The file's weight of each outcome."""
-        return np.asarray(self.census.sums[parts, :, 0].sum(axis=0))
+        return np.asarray(self.totals.sums[parts, :, 0].sum(axis=0))
 
     def factors(self, parts: Parts) -> Array:
         """What each outcome's weights are multiplied by to give the population's mix, keeping the total."""
@@ -196,7 +196,7 @@ class Study:
         return np.asarray(np.array(self.shares, float) * sizes.sum() / np.where(sizes > 0, sizes, np.inf))
 
     def among(self, parts: Parts) -> Term | None:
-        return terms.all_of(self.design.among(parts), self.where)
+        return terms.all_of(self.splits.among(parts), self.where)
 
     def population_weight(self, parts: Parts) -> Term:
         """Each case's weight once the outcomes of these parts have the population's mix."""
@@ -212,18 +212,18 @@ class Study:
 
     def _batch(self, parts: Parts) -> Array | None:
         """By group, the cases that the capacity was stated for; None if they are just the rows of `parts`."""
-        capacity, design = self.capacity, self.design
+        capacity, splits = self.capacity, self.splits
         if capacity is None:
             return None
         if capacity.per is None and self.volume:
             return np.array([float(self.volume)])
-        together = parts if design.own_batch else design.parts
+        together = parts if splits.own_batch else splits.parts
         any_size_will_do = capacity.per is None and all(limit.is_share for limit in capacity.limits)
         if any_size_will_do or (together == parts and self.where is None):
             return None
-        weights = [self.population_weight(design.with_part(part)) for part in design.parts]
+        weights = [self.population_weight(splits.with_part(part)) for part in splits.parts]
         group = self.label_key(GROUP)
-        [tally] = self.table.tally(Query([group], [terms.select(PART, weights)], (), design.among(together)))
+        [tally] = self.table.tally(Query([group], [terms.select(PART, weights)], (), splits.among(together)))
         return tally.dense(group.size or 1)[:, 0]
 
     @cached_property
@@ -232,17 +232,17 @@ class Study:
         return {}
 
     @cached_property
-    def typical(self) -> Sequence[Sequence[Number]]:
+    def mean_costs(self) -> Sequence[Sequence[Number]]:
         """Each cell's mean cost over the cases of its outcome."""
         if not self.costs.columns:
             return self.costs.matrix()
-        sums = self.census.sums.sum(axis=0)
+        sums = self.totals.sums.sum(axis=0)
         sums = np.where(sums[:, :1] > 0, sums, sums.sum(axis=0))
         return [list(row) for row in (self.coefficients * sums / sums[:, :1]).sum(axis=2).tolist()]
 
     @cached_property
     def sides(self) -> Sides | None:
-        return None if self.positive is None else self.costs.sides(self.positive, self.typical)
+        return None if self.positive is None else self.costs.sides(self.positive, self.mean_costs)
 
     @cached_property
     def preference(self) -> tuple[int, ...]:
@@ -250,7 +250,7 @@ class Study:
         return self.sides.order[::-1] if self.sides else tuple(range(len(self.costs.actions)))
 
     @cached_property
-    def natural(self) -> tuple[int, ...]:
+    def suited_actions(self) -> tuple[int, ...]:
         """For each outcome, the action of someone who believes in that outcome."""
         sides, actions = self.sides, self.costs.actions
         named = [find_label(outcome, actions) for outcome in self.costs.outcomes]
@@ -260,7 +260,7 @@ class Study:
             self.preference[::-1] if sides and y == sides.negative else self.preference for y in range(len(named))
         ]
         return tuple(
-            min(order, key=[row[y] for row in self.typical].__getitem__) if action is None else action
+            min(order, key=[row[y] for row in self.mean_costs].__getitem__) if action is None else action
             for y, (action, order) in enumerate(zip(named, orders, strict=True))
         )
 
@@ -269,11 +269,11 @@ class Study:
         """The actions below and from a single threshold. There are none with more than two outcomes."""
         if self.sides is None:
             return ()
-        low, high = self.natural[self.sides.negative], self.natural[self.sides.positive]
+        low, high = self.suited_actions[self.sides.negative], self.suited_actions[self.sides.positive]
         return (low, high) if low != high else (self.sides.order[0], self.sides.order[-1])
 
     def are_probabilities(self, model: Model) -> bool:
-        lows, highs = self.census.lows, self.census.highs
+        lows, highs = self.totals.lows, self.totals.highs
         return all(
             not score.lower_is_positive and lows[score.column].min() >= 0 and highs[score.column].max() <= 1
             for score in model.scores
@@ -291,8 +291,8 @@ class Study:
     @cached_property
     def score_odds(self) -> Fraction:
         """The correction to the scores as they are."""
-        return self.odds(self.scored_at, self.design.parts)
+        return self.odds(self.scored_at, self.splits.parts)
 
 
-def basis_terms(basis: Sequence[Monomial]) -> list[Term]:
-    return [terms.from_expression(Call("*", term)) if term else terms.number(1) for term in basis]
+def as_terms(cost_terms: Sequence[Monomial]) -> list[Term]:
+    return [terms.from_expression(Call("*", term)) if term else terms.number(1) for term in cost_terms]

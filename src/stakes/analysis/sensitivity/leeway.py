@@ -8,8 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from stakes.analysis.costing.pricing import cell_cost, cheapest
-from stakes.analysis.costing.repricing import Book
-from stakes.analysis.sensitivity.break_even import Dials, Knob, break_even, cell_parameter, envelope
+from stakes.analysis.costing.repricing import Repricer
+from stakes.analysis.sensitivity.break_even import Varied, WhatIf, break_even, cell_parameter, envelope
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line
 from stakes.core.results import TOLERATED_REGRET, Leeway, Range, Retuned
@@ -34,9 +34,9 @@ class _Cost:
     stated: tuple[Fraction, Fraction] | None = None
 
 
-def leeway(book: Book, recommended: str, retuner: "Retuner | None", at_ends: Sequence[Retuned]) -> list[Leeway]:
+def leeway(repricer: Repricer, recommended: str, retuner: "Retuner | None", at_ends: Sequence[Retuned]) -> list[Leeway]:
     """Of each parameter, and of each cost stated without one. The tightest come first."""
-    parameters, cells = _parameters(book, recommended), _cells(book, recommended)
+    parameters, cells = _parameters(repricer, recommended), _cells(repricer, recommended)
     if retuner is None:
         return sorted((each.leeway for each in (*parameters, *cells)), key=_room)
     # Only a range that was checked is claimed, so with very many costs the least pressing are left out.
@@ -124,14 +124,14 @@ def _rounded(value: Fraction, direction: int) -> Fraction:
     return (math.ceil if direction > 0 else math.floor)(value / unit) * unit
 
 
-def _parameters(book: Book, recommended: str) -> list[_Cost]:
-    costs, found = book.costs, []
+def _parameters(repricer: Repricer, recommended: str) -> list[_Cost]:
+    costs, found = repricer.costs, []
     for name, parameter in costs.parameters.items():
         if not costs.degree(name):
             continue
-        dials = Dials(book, [name])
-        [knob], lines = dials.knobs, dials.lines()
-        held = _held(knob, envelope(lines, knob.bounds) if lines else _open_ended(dials), recommended)
+        what_if = WhatIf(repricer, [name])
+        [varied], lines = what_if.varied, what_if.lines()
+        held = _held(varied, envelope(lines, varied.bounds) if lines else _open_ended(what_if), recommended)
         stated = None if parameter.low is None or parameter.high is None else (parameter.low, parameter.high)
         if stated and held.low is not None and held.low <= stated[0]:
             held = replace(held, low=None, below=())
@@ -150,10 +150,10 @@ def _with_cell(costs: CostTable, action: int, outcome: int, value: Fraction) -> 
     return costs.with_cell_as_parameter(action, outcome, name).with_values({name: value})
 
 
-def _cells(book: Book, recommended: str) -> list[_Cost]:
-    costs, found = book.costs, []
-    totals, sign = book.totals(costs), -1 if costs.profit else 1
-    entries = {name: book.entries[name] for name in totals}
+def _cells(repricer: Repricer, recommended: str) -> list[_Cost]:
+    costs, found = repricer.costs, []
+    totals, sign = repricer.totals(costs), -1 if costs.profit else 1
+    entries = {name: repricer.entries[name] for name in totals}
     for a, y in costs.positions():
         unit_cost = costs.unit_cost(a, y)
         if unit_cost == 0 or costs.mentions(a, y, costs.parameters):
@@ -161,32 +161,32 @@ def _cells(book: Book, recommended: str) -> list[_Cost]:
         value = Fraction(1) if unit_cost is None else unit_cost * sign
         lines, level = {}, dict(totals)
         for name, entry in entries.items():
-            if part := cell_cost(costs.expanded[a][y], entry.sums[a][y], book.basis):
+            if part := cell_cost(costs.expanded[a][y], entry.sums[a][y], repricer.cost_terms):
                 lines[name] = Line(level.pop(name) - part * entry.scale, part * entry.scale / value)
         # Of the policies that never use the cell, only the cheapest can take over.
         lines |= {name: Line(level[name], Fraction(0)) for name in cheapest(level)}
         lines = {name: lines[name] for name in totals if name in lines}
-        knob = Knob(costs.cell_name(a, y), value, (value, value), unit_cost is None)
-        held = _held(knob, envelope(lines, knob.bounds), recommended)
+        varied = Varied(costs.cell_name(a, y), value, (value, value), unit_cost is None)
+        held = _held(varied, envelope(lines, varied.bounds), recommended)
         found.append(_Cost(held, partial(_with_cell, costs, a, y)))
     return found
 
 
-def _open_ended(dials: Dials) -> list[Range]:
-    first, *others = break_even(dials).ranges
+def _open_ended(what_if: WhatIf) -> list[Range]:
+    first, *others = break_even(what_if).ranges
     ranges = [replace(first, low=None), *others]
     return [*ranges[:-1], replace(ranges[-1], high=None)]
 
 
-def _held(knob: Knob, ranges: Sequence[Range], recommended: str) -> Leeway:
-    value = knob.value or Fraction(0)
+def _held(varied: Varied, ranges: Sequence[Range], recommended: str) -> Leeway:
+    value = varied.value or Fraction(0)
     lost = [found for found in ranges if recommended not in found.best]
     below = [found for found in lost if found.low is None or found.low < value]
     above = [found for found in lost if found.high is None or found.high > value]
     return Leeway(
-        parameter=knob.name,
+        parameter=varied.name,
         value=value,
-        multiplier=knob.multiplier,
+        multiplier=varied.multiplier,
         low=min(value, value if below[-1].high is None else below[-1].high) if below else None,
         high=max(value, value if above[0].low is None else above[0].low) if above else None,
         below=below[-1].best if below else (),

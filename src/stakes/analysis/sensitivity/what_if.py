@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from stakes.analysis.costing.repricing import Book
-from stakes.analysis.sensitivity.break_even import Dials, Pricer, break_even, winner_map
+from stakes.analysis.costing.repricing import Repricer
+from stakes.analysis.sensitivity.break_even import Pricer, WhatIf, break_even, winner_map
 from stakes.analysis.sensitivity.leeway import leeway
 from stakes.analysis.sensitivity.regret import robustness
 from stakes.core.results import Findings
@@ -15,19 +15,23 @@ if TYPE_CHECKING:
 
 
 def with_what_if(
-    findings: Findings, book: Book, vary: Sequence[str], retune: Pricer | None = None, retuner: "Retuner | None" = None
+    findings: Findings,
+    repricer: Repricer,
+    vary: Sequence[str],
+    retune: Pricer | None = None,
+    retuner: "Retuner | None" = None,
 ) -> Findings:
     """`retune` prices every policy, tuned again, for `vary`. `retuner` tunes just the recommended method again."""
     if findings.recommended is not None:
-        ranges = robustness(book, findings.recommended, findings.reference, retuner)
-        room = leeway(book, findings.recommended, retuner, ranges.retuned if ranges else ())
+        ranges = robustness(repricer, findings.recommended, findings.reference, retuner)
+        room = leeway(repricer, findings.recommended, retuner, ranges.retuned if ranges else ())
         findings = replace(findings, leeway=tuple(room), leeway_retuned=retuner is not None, robustness=ranges)
         if ranges and len(ranges.influence) > 1 and len(vary) < 2:
             weightiest = [found.parameter for found in ranges.influence[:2]]
-            findings = replace(findings, winner_map=winner_map(Dials(book, weightiest)))
+            findings = replace(findings, winner_map=winner_map(WhatIf(repricer, weightiest)))
     if not vary:
         return findings
-    dials = Dials(book, vary, retune)
+    what_if = WhatIf(repricer, vary, retune)
     if len(vary) == 1:
-        return replace(findings, break_even=break_even(dials))
-    return replace(findings, winner_map=winner_map(dials))
+        return replace(findings, break_even=break_even(what_if))
+    return replace(findings, winner_map=winner_map(what_if))

@@ -16,13 +16,13 @@ from stakes.io.reading.folders import partitions
 from stakes.io.reading.frames import chunk_rows
 from stakes.io.reading.origin import DELTA, FRAME, PARQUET, Origin
 from stakes.io.reading.signatures import ARROW_STREAM
-from stakes.io.reading.table import Chunk, Table
+from stakes.io.reading.table import Chunk, InputTable
 
 _CHUNKS_A_SLICE = 4
 _NANOSECONDS = pl.Datetime("ns")
 
 
-class QueryTable(Table):
+class QueryTable(InputTable):
     """One Polars query, or several whose rows follow one another."""
 
     usual_mark = "."

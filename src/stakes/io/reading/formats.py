@@ -11,11 +11,11 @@ from stakes.io.reading.origin import FRAME, TEXT_PARTS, Origin
 from stakes.io.reading.parts import PartsTable
 from stakes.io.reading.signatures import ARROW, JSON_LINES, PARQUET, STATISTICAL, TEXT, WORKBOOK
 from stakes.io.reading.statistical import StatisticalTable
-from stakes.io.reading.table import Table
+from stakes.io.reading.table import InputTable
 from stakes.io.reading.text_tables import DelimitedTable, JsonLinesTable
 
 
-def open_table(origin: Origin, columns: Collection[Column], options: ReadOptions, keep_all: bool) -> Table:
+def open_table(origin: Origin, columns: Collection[Column], options: ReadOptions, keep_all: bool) -> InputTable:
     if origin.format == TEXT:
         return DelimitedTable(origin, columns, options)
     if origin.format == JSON_LINES:

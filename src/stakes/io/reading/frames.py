@@ -11,7 +11,7 @@ import polars as pl
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.io.reading.origin import Origin
-from stakes.io.reading.table import Chunk, Table
+from stakes.io.reading.table import Chunk, InputTable
 from stakes.io.widths import as_doubles
 
 CHUNK_ROWS = 1 << 19
@@ -35,7 +35,7 @@ def chunks_of(cells: pl.DataFrame) -> Iterator[Chunk]:
         yield Chunk(cells[start:end], range(start + 1, end + 1), end / total, last=end == total)
 
 
-class MemoryTable(Table):
+class MemoryTable(InputTable):
     usual_mark = "."
 
     def __init__(self, origin: Origin) -> None:
@@ -80,7 +80,7 @@ def _named_columns(frame: Any) -> list[tuple[object, Any]]:
         taken = {name_key(name) for name in frame.columns}
         index = [(name, frame.index.get_level_values(level)) for name, level in levels if name_key(name) not in taken]
         return [*index, *frame.items()]
-    if _is_instance(frame, "pyarrow", "Table", "RecordBatch"):
+    if _is_instance(frame, "pyarrow", "InputTable", "RecordBatch"):
         return list(zip(frame.schema.names, frame.columns, strict=True))
     raise StakesError(
         f"Expected a path, a pandas, Polars or PyArrow frame, or a dict of columns, not {type(frame).__name__}."

@@ -12,10 +12,10 @@ from stakes.io.reading.folders import partitions
 from stakes.io.reading.headers import holds, position_of, unique_names
 from stakes.io.reading.options import Column, Encoding, ReadOptions
 from stakes.io.reading.origin import Origin
-from stakes.io.reading.table import Chunk, Table
+from stakes.io.reading.table import Chunk, InputTable
 
 
-class PartsTable(Table):
+class PartsTable(InputTable):
     """Columns are matched by name. One that was not asked for may be absent from a part, and is then empty."""
 
     def __init__(
@@ -23,7 +23,7 @@ class PartsTable(Table):
         origin: Origin,
         columns: Collection[Column],
         options: ReadOptions,
-        open_part: Callable[[Origin, Collection[Column]], Table],
+        open_part: Callable[[Origin, Collection[Column]], InputTable],
     ) -> None:
         assert origin.folder is not None
         self.name = origin.name
@@ -68,11 +68,16 @@ def _shared_encoding(encodings: set[Encoding]) -> Encoding | None:
     return Encoding(guess=min((each.guess for each in encodings if each.guess), default=None))
 
 
-class _Part(Table):
+class _Part(InputTable):
     """One file, with its columns at the positions that they have in the whole."""
 
     def __init__(
-        self, table: Table, folders: Mapping[str, str | None], whole: Table, keys: list[str], place: tuple[int, int]
+        self,
+        table: InputTable,
+        folders: Mapping[str, str | None],
+        whole: InputTable,
+        keys: list[str],
+        place: tuple[int, int],
     ) -> None:
         self._table, self._whole, self._place = table, whole, place
         positions = [keys.index(key) for key in _keys([*table.headers, *folders])]

@@ -14,7 +14,7 @@ from stakes.io.reading.frames import chunks_of
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.origin import Origin
 from stakes.io.reading.signatures import SAS, SAS_TRANSPORT, SPSS, STATA
-from stakes.io.reading.table import Chunk, Table, as_text, stored_numbers, whole_as_integers
+from stakes.io.reading.table import Chunk, InputTable, as_text, stored_numbers, whole_as_integers
 from stakes.io.widths import widened
 
 MOST_CELLS = 50_000_000
@@ -22,7 +22,7 @@ _TRANSPORT_RECORD_BYTES = 80
 _READERS = {SAS: "read_sas7bdat", SAS_TRANSPORT: "read_xport", SPSS: "read_sav", STATA: "read_dta"}
 
 
-class StatisticalTable(Table):
+class StatisticalTable(InputTable):
     """The columns asked for are loaded whole. A labelled one gives its labels as text, beside its stored numbers."""
 
     usual_mark = "."

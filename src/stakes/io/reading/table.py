@@ -32,7 +32,7 @@ class Chunk:
     last: bool = False
     whole: Callable[[], pl.DataFrame] | None = None
     may_hold_totals: bool = False
-    part: "Table | None" = None
+    part: "InputTable | None" = None
 
     def place(self, index: int) -> str:
         return row_place(self.row_numbers[index], self.part.name if self.part else None)
@@ -52,7 +52,7 @@ class Chunk:
         return f"{quoted(values[index])} in row {self.place(index)}"
 
 
-class Table(ABC):
+class InputTable(ABC):
     name: str
     headers: list[str]
     notes: Sequence[str] = ()

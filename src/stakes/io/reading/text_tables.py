@@ -18,7 +18,7 @@ from stakes.io.reading.delimited import DelimitedFile, has_padded_quotes
 from stakes.io.reading.headers import holds
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.origin import Origin
-from stakes.io.reading.table import Chunk, Table
+from stakes.io.reading.table import Chunk, InputTable
 from stakes.io.reading.totals import total_names
 
 # The cells, if the quick way gives them, and whether a row may hold totals.
@@ -27,7 +27,7 @@ _BLOCKS_AHEAD = 2
 _TEXT_OR_NOT_FINITE = re.compile(rb'"(?:[^"\\]|\\.)*+"?|(NaN|-?Infinity)')
 
 
-class DelimitedTable(Table):
+class DelimitedTable(InputTable):
     def __init__(self, origin: Origin, columns: Collection[Column], options: ReadOptions) -> None:
         self._file = file = DelimitedFile(origin, columns, options)
         self.name, self.headers, self.notes = file.name, file.headers, file.text.notes
@@ -112,7 +112,7 @@ class DelimitedTable(Table):
         )
 
 
-class JsonLinesTable(Table):
+class JsonLinesTable(InputTable):
     usual_mark = "."
 
     def __init__(self, origin: Origin, columns: Collection[Column], options: ReadOptions, every_key: bool) -> None:

@@ -8,13 +8,13 @@ import polars as pl
 
 from stakes.core.errors import quoted
 from stakes.io.reading import furniture
-from stakes.io.reading.table import Chunk, Table, first_filled
+from stakes.io.reading.table import Chunk, InputTable, first_filled
 from stakes.io.reading.totals import find_totals, is_sure, total_names
 
 _FOOTER_ROWS = 30
 
 
-def tidy(chunk: Chunk, table: Table, kinds: Mapping[int, str], notes: list[str]) -> Chunk:
+def tidy(chunk: Chunk, table: InputTable, kinds: Mapping[int, str], notes: list[str]) -> Chunk:
     """The chunk's cases alone. `kinds` has the kind of column wanted at each position."""
     if chunk.whole is None:
         return chunk
@@ -45,7 +45,7 @@ def tidy(chunk: Chunk, table: Table, kinds: Mapping[int, str], notes: list[str])
     return chunk.keeping(pl.Series(keep))
 
 
-def _totals(chunk: Chunk, cells: pl.DataFrame, table: Table, kinds: Mapping[int, str]) -> list[int]:
+def _totals(chunk: Chunk, cells: pl.DataFrame, table: InputTable, kinds: Mapping[int, str]) -> list[int]:
     names = total_names(cells)
     totals = [i for i in _where(names.str.contains(furniture.SURELY_TOTALS)) if is_sure(names[i], cells.row(i))]
     if len(totals) < names.count():

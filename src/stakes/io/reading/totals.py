@@ -12,7 +12,7 @@ import polars as pl
 from stakes.core.labels import label_key
 from stakes.io.reading import furniture, notation
 from stakes.io.reading.numbers import Floats, parsed
-from stakes.io.reading.table import Table, first_filled
+from stakes.io.reading.table import InputTable, first_filled
 
 # A name that has been a case's this often is not tested again.
 _MOST_TRIES = 1000
@@ -73,7 +73,7 @@ def _has_other_text(name: str, row: Sequence[str | None]) -> bool:
     return furniture.filled(row)[0] != name or not furniture.has_only_figures(row)
 
 
-def find_totals(table: Table, kinds: Mapping[int, str]) -> list[int]:
+def find_totals(table: InputTable, kinds: Mapping[int, str]) -> list[int]:
     """The rows of totals among those whose name leaves doubt. `kinds` has the kind wanted at each position.
 
     The whole table is gone through, so that the answer does not depend on where its chunks end.
@@ -86,7 +86,7 @@ def find_totals(table: Table, kinds: Mapping[int, str]) -> list[int]:
 
 
 class _Search:
-    def __init__(self, table: Table, kinds: Mapping[int, str]) -> None:
+    def __init__(self, table: InputTable, kinds: Mapping[int, str]) -> None:
         self.names: dict[str, _Name] = {}
         self._positions, self._marks, self._kinds = table.own_positions, table.usual_mark or ".,", kinds
         self._labels: dict[int, set[str]] = {at: set() for at, kind in kinds.items() if kind == "label"}

@@ -10,7 +10,7 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.options import Column
-from stakes.io.reading.table import Chunk, Table
+from stakes.io.reading.table import Chunk, InputTable
 
 MLLIB_FIELDS = ["type", "size", "indices", "values"]
 _SPARSE = 0
@@ -29,7 +29,7 @@ def element_not_named(subject: str, name: str) -> StakesError:
     )
 
 
-def with_elements(table: Table, columns: Collection[Column]) -> Table:
+def with_elements(table: InputTable, columns: Collection[Column]) -> InputTable:
     """The table with a column added for each element that is asked for."""
     elements = {}
     for column in columns:
@@ -40,8 +40,8 @@ def with_elements(table: Table, columns: Collection[Column]) -> Table:
     return _ElementsTable(table, list(elements.values())) if elements else table
 
 
-class _ElementsTable(Table):
-    def __init__(self, table: Table, elements: Sequence[tuple[str, int, int]]) -> None:
+class _ElementsTable(InputTable):
+    def __init__(self, table: InputTable, elements: Sequence[tuple[str, int, int]]) -> None:
         """Each element has a name, the position of its vectors, and an index."""
         self._table, self._elements = table, dict(enumerate(elements, len(table.headers)))
         self.name, self.usual_mark, self.total_rows = table.name, table.usual_mark, table.total_rows

@@ -21,7 +21,7 @@ from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.origin import Origin
 from stakes.io.reading.ranges import RANGE_ADVICE, column_number, parse_range
 from stakes.io.reading.sheet_values import SheetColumn, error_cells
-from stakes.io.reading.table import Chunk, Table, as_text, stored_numbers
+from stakes.io.reading.table import Chunk, InputTable, as_text, stored_numbers
 
 MOST_CELLS = 50_000_000
 _OTHER_ARCHIVES = {
@@ -150,7 +150,7 @@ def _check_size(archive: zipfile.ZipFile, name: str) -> None:
             )
 
 
-class SheetTable(Table):
+class SheetTable(InputTable):
     if_repeated = RANGE_ADVICE
 
     def __init__(self, origin: Origin, columns: Collection[Column], options: ReadOptions) -> None:

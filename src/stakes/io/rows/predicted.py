@@ -43,7 +43,7 @@ class Lookalike:
         return OTHER_LABEL if place is None else place
 
 
-class Spread(NamedTuple):
+class ScoreRange(NamedTuple):
     """The scores of some rows that have one predicted class."""
 
     is_positive: bool
@@ -83,10 +83,10 @@ class Predicted:
         score = terms.column(self.score)
         return terms.where(is_positive, score, terms.apply("whole", (1.0 - score) * _DIGITS + 0.5) / _DIGITS)
 
-    def require_plausible(self, spreads: Sequence[Spread]) -> None:
+    def require_plausible(self, score_ranges: Sequence[ScoreRange]) -> None:
         """Only a threshold other than 0.5 can give the predicted class a probability below that."""
-        sides = [[each for each in spreads if each.is_positive == side] for side in (False, True)]
-        below, rows = sum(each.below_half for each in spreads), sum(each.rows for each in spreads)
+        sides = [[each for each in score_ranges if each.is_positive == side] for side in (False, True)]
+        below, rows = sum(each.below_half for each in score_ranges), sum(each.rows for each in score_ranges)
         if self.is_trusted or not below or not sides[0]:
             return
         is_plain = 2 * below > rows

@@ -23,7 +23,7 @@ from stakes.io.reading.vectors import split_element
 from stakes.io.rows.choosing import consulted_columns, left_out_note, undecided
 from stakes.io.rows.keys import BY_POSITION, KEY, KEYS_NAMED, WHOLE_KEY, key_column, repeated_key, unmatched_keys
 from stakes.io.rows.opening import no_effect, uneven_needs
-from stakes.io.rows.predicted import Predicted, Spread
+from stakes.io.rows.predicted import Predicted, ScoreRange
 from stakes.io.rows.truth import FALSE, TRUE, UNDECIDED, Truth
 from stakes.io.spark.agreement import require_agreement
 from stakes.io.spark.columns import Labels, Numbers, by_position
@@ -40,16 +40,16 @@ def load_prepared_cases(
     _require_frames(frame, test, options, selection)
     frames = {NAME: frame} if test is None else {NAME: frame, TEST_NAME: test}
     chosen = _Chosen(frames, layout, options, selection)
-    frames, labels, spreads = dict(chosen.frames), list[str](), list[Spread]()
+    frames, labels, score_ranges = dict(chosen.frames), list[str](), list[ScoreRange]()
     if selection.predicted:
         for name, each in frames.items():
             frames[name], found, own_spreads = _turned(each, name, selection.predicted)
-            labels, spreads = labels + found, spreads + own_spreads
+            labels, score_ranges = labels + found, score_ranges + own_spreads
     if selection.is_partial or (chosen.reads_text_dates and not _has_text_dates(frames[NAME], layout, options)):
         options = replace(options, date_order=None)
     cases = load_spark_cases(store, frames[NAME], frames.get(TEST_NAME), layout, options)
     if selection.predicted:
-        selection.predicted.require_plausible(spreads)
+        selection.predicted.require_plausible(score_ranges)
     sources = [
         replace(x, dropped=x.dropped + chosen.dropped[name]) for name, x in zip(frames, cases.sources, strict=True)
     ]
@@ -239,7 +239,7 @@ def _named(rows: DataFrame, names: Sequence[str]) -> DataFrame:
     return rows.select(*(f"given_{position}" for position in range(len(names)))).toDF(*names)
 
 
-def _turned(frame: DataFrame, name: str, predicted: Predicted) -> tuple[DataFrame, list[str], list[Spread]]:
+def _turned(frame: DataFrame, name: str, predicted: Predicted) -> tuple[DataFrame, list[str], list[ScoreRange]]:
     """The frame with the probability of the positive class, the predicted labels, and the scores of each."""
     score, is_positive = terms.column(predicted.score), terms.code("is positive")
     rows = by_position(frame).withColumn(stored(score), Numbers(frame, predicted.scores, name).value)
@@ -251,9 +251,9 @@ def _turned(frame: DataFrame, name: str, predicted: Predicted) -> tuple[DataFram
     turned = sql.when(sql.col(stored(is_positive)) >= 0, sql.col("turned"))
     scores = rows.where(turned.isNotNull()).groupBy(sql.col(stored(is_positive)) > 0)
     figures = (each.format(stored(score)) for each in ("min({})", "max({})", "count_if({} < 0.5)", "count({})"))
-    spreads = [Spread(*row) for row in scores.agg(*map(sql.expr, figures)).collect() if row[-1]]
+    score_ranges = [ScoreRange(*row) for row in scores.agg(*map(sql.expr, figures)).collect() if row[-1]]
     # A column that already has the name would be found in place of the turned score.
     kept = [
         (f"given_{i}", x) for i, x in enumerate(frame.columns) if not holds([x], Column(predicted.name, "number", ""))
     ]
-    return rows.select(*(x for x, _ in kept), turned).toDF(*(x for _, x in kept), predicted.name), labels, spreads
+    return rows.select(*(x for x, _ in kept), turned).toDF(*(x for _, x in kept), predicted.name), labels, score_ranges

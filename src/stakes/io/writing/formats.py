@@ -18,12 +18,12 @@ from stakes.io.reading.options import Dialect, Encoding
 from stakes.io.reading.table import as_clock
 from stakes.io.widths import widened
 from stakes.io.writing.guards import require_ascii, require_flat, require_no_formula, text_columns
-from stakes.io.writing.layout import Layout
+from stakes.io.writing.layout import OutputLayout
 
 _ROW_GROUP_CELLS = 1 << 20
 
 
-Writer = Callable[[Path, Iterator[pl.DataFrame], Layout], None]
+Writer = Callable[[Path, Iterator[pl.DataFrame], OutputLayout], None]
 
 
 def writer_for(output: Path, added_text: Sequence[str]) -> Writer:
@@ -45,11 +45,11 @@ def writer_for(output: Path, added_text: Sequence[str]) -> Writer:
     )
 
 
-def _write_converted(write: Writer, path: Path, frames: Iterator[pl.DataFrame], layout: Layout) -> None:
+def _write_converted(write: Writer, path: Path, frames: Iterator[pl.DataFrame], layout: OutputLayout) -> None:
     write(path, _converted(frames, layout), layout)
 
 
-def _converted(frames: Iterator[pl.DataFrame], layout: Layout) -> Iterator[pl.DataFrame]:
+def _converted(frames: Iterator[pl.DataFrame], layout: OutputLayout) -> Iterator[pl.DataFrame]:
     """The frames, for output in Unicode: the input's letters must not rest on a guess."""
     reader = layout.reader
     guess = reader.encoding and reader.encoding.guess
@@ -61,7 +61,7 @@ def _converted(frames: Iterator[pl.DataFrame], layout: Layout) -> Iterator[pl.Da
 
 
 def _write_text(
-    path: Path, frames: Iterator[pl.DataFrame], layout: Layout, *, added: pl.Series, tabs: bool, packed: bool
+    path: Path, frames: Iterator[pl.DataFrame], layout: OutputLayout, *, added: pl.Series, tabs: bool, packed: bool
 ) -> None:
     reader = layout.reader
     is_from_csv = reader.dialect is not None
@@ -105,7 +105,7 @@ def _encoded(text: str, encoding: Encoding) -> bytes:
         ) from None
 
 
-def _write_parquet(path: Path, frames: Iterator[pl.DataFrame], layout: Layout) -> None:
+def _write_parquet(path: Path, frames: Iterator[pl.DataFrame], layout: OutputLayout) -> None:
     """Polars pulls frames in its own threads. They are made in this one, where errors and Ctrl-C belong."""
     first = next(frames)
     waiting: Queue[pl.DataFrame | None] = Queue(1)

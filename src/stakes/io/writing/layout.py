@@ -7,7 +7,7 @@ from stakes.io.reading.reader import Reader
 
 
 @dataclass(frozen=True)
-class Layout:
+class OutputLayout:
     """The input, which says how to write its cells, and the names of the columns after and before its own."""
 
     reader: Reader

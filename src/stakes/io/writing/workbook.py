@@ -16,7 +16,7 @@ from stakes.core.errors import StakesError, quoted
 from stakes.io.reading.table import as_clock
 from stakes.io.widths import widened
 from stakes.io.writing.guards import require_flat, text_columns
-from stakes.io.writing.layout import Layout
+from stakes.io.writing.layout import OutputLayout
 
 MOST_ROWS = 1_048_575
 MOST_COLUMNS = 16_384
@@ -29,7 +29,7 @@ _TICKS = {"ms": 1, "us": 1_000, "ns": 1_000_000}
 _TIME_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 
 
-def write_workbook(path: Path, frames: Iterator[pl.DataFrame], layout: Layout) -> None:
+def write_workbook(path: Path, frames: Iterator[pl.DataFrame], layout: OutputLayout) -> None:
     _require_room(layout.reader.total_rows or 0, MOST_ROWS, "rows under a header")
     _require_room(len(layout.headers), MOST_COLUMNS, "columns")
     # Rows wait as frames, so that too many are refused before the slow writing starts.
@@ -60,7 +60,7 @@ def _require_room(size: int, most: int, what: str) -> None:
         raise _no_room(most, what)
 
 
-def _fill(book: Any, layout: Layout, frames: list[pl.DataFrame]) -> None:
+def _fill(book: Any, layout: OutputLayout, frames: list[pl.DataFrame]) -> None:
     sheet, bold = book.add_worksheet("decisions"), book.add_format({"bold": True})
     cells = _Cells(book, sheet)
     for position, header in enumerate(layout.headers):

@@ -7,7 +7,7 @@ from stakes.core.numbers import figure, percent
 from stakes.core.results import Findings, ModelResult
 from stakes.core.version import __version__
 from stakes.render import audit, operations, policies, what_if
-from stakes.render.document import Section, Table
+from stakes.render.document import Section, TextTable
 from stakes.render.headline import headline
 from stakes.render.memo.standing import models_by_cost
 from stakes.render.outline import outline
@@ -79,7 +79,9 @@ def _cutoffs(findings: Findings, model: ModelResult) -> Section | None:
     if section is None or best.model != model.name or best.threshold is None:
         return section
     marked = [i for i, each in enumerate(model.cutoffs) if each.threshold == float(best.threshold)]
-    return replace(section, blocks=[replace(x, marked=marked) if isinstance(x, Table) else x for x in section.blocks])
+    return replace(
+        section, blocks=[replace(x, marked=marked) if isinstance(x, TextTable) else x for x in section.blocks]
+    )
 
 
 def _provenance(findings: Findings) -> Section:
@@ -98,4 +100,4 @@ def _provenance(findings: Findings) -> Section:
         "Written by": f"stakes {__version__}",
     }
     rows += [[name, fact] for name, fact in facts.items() if fact]
-    return Section("Where the figures come from", [Table(["Item", "Record"], rows, 2)])
+    return Section("Where the figures come from", [TextTable(["Item", "Record"], rows, 2)])

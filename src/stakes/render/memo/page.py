@@ -15,7 +15,7 @@ from stakes.core.numbers import plain
 from stakes.core.results import Findings
 from stakes.core.version import __version__
 from stakes.render.charts.gallery import as_svg, charts
-from stakes.render.document import Block, Table, Voice
+from stakes.render.document import Block, TextTable, Voice
 from stakes.render.memo.chapters import Chapter, chapters
 from stakes.render.memo.payload import payload
 from stakes.render.memo.repricing import Repricing, limitations
@@ -86,7 +86,7 @@ def _shown(value: object) -> object:
 
 
 def _block(block: Block, most_rows: int) -> Markup:
-    if not isinstance(block, Table):
+    if not isinstance(block, TextTable):
         return Markup(block_html(block))
     rows = [[x if len(x) <= _LONGEST_CELL else x[:_LONGEST_CELL] + "…" for x in row] for row in block.rows[:most_rows]]
     size = "long" if len(rows) > _FOLDED_ROWS else "prose" if block.labels == len(block.headers) else ""

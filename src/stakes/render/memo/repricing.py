@@ -42,7 +42,7 @@ class Part:
 class Price:
     """What one unit of a sum is worth, as the user stated it: a profit in a table of profits.
 
-    Each `Name` in `formula` is the position of an input. `term` is a position in the costs' basis.
+    Each `Name` in `formula` is the position of an input. `term` is a position in the cost terms.
     """
 
     action: int
@@ -56,7 +56,7 @@ class Repricing:
 
     def __init__(self, findings: Findings) -> None:
         self.costs = costs = findings.costs
-        self.basis: Sequence[Monomial] = costs.basis if costs.columns else [()]
+        self.cost_terms: Sequence[Monomial] = costs.cost_terms if costs.columns else [()]
         self._columns = frozenset(costs.columns)
         self._stated = {name: each.value for name, each in costs.parameters.items() if each.value is not None}
         trees = [costs.stated(a, y) for a, y in costs.positions()]
@@ -80,7 +80,7 @@ class Repricing:
         return self._fixed.get((policy.model, Fraction(policy.fixed_cost)))
 
     def term_name(self, term: int) -> str:
-        return " * ".join(map(expression.written, self.basis[term]))
+        return " * ".join(map(expression.written, self.cost_terms[term]))
 
     def _add(self, entry: Input) -> int:
         self.inputs.append(entry)
@@ -132,7 +132,7 @@ class Repricing:
                 scaled = self.inputs[part.input].kind == "multiplier"
                 terms = {term: _joined("*", own, x) for term, x in terms.items()} if scaled else {(): own}
             pieces += terms.items()
-        return [Price(action, outcome, self.basis.index(term), x) for term, x in _gathered(pieces).items()]
+        return [Price(action, outcome, self.cost_terms.index(term), x) for term, x in _gathered(pieces).items()]
 
     def _terms(self, tree: Expression) -> Terms:
         """As `expression.expand`, but the coefficients stay formulas."""
