@@ -10,7 +10,8 @@ import stakes
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.inference.variance import Uncertainty
-from stakes.analysis.problem.problem import Problem, Splits
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Splits
 from stakes.backends.numpy.store import Store
 from stakes.core.capacity import Decider
 from stakes.core.rules import Bands, Score

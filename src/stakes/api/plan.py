@@ -10,7 +10,8 @@ from stakes.analysis.checks.predicted_class import require_positive_scores
 from stakes.analysis.evaluation.pipeline import Request
 from stakes.analysis.evaluation.preparation import align, given_rule, settle, with_absent_outcome
 from stakes.analysis.fitting.calibration import METHODS
-from stakes.analysis.problem.problem import Model, Problem, Splits
+from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.splits import Splits
 from stakes.api.arguments import require_costs, several
 from stakes.api.saved import SavedPolicies
 from stakes.api.selection import selection_conflicts, selection_from
@@ -179,7 +180,7 @@ class Plan:
             asked = [column.name for column in layout.coded().values()]
             require_positive_scores(problem, cases.lookalikes, self._rising_scores(problem), asked)
         problem = settle(problem)
-        if self.scored_at and not any(map(problem.are_probabilities, problem.models)):
+        if self.scored_at and not any(problem.totals.are_probabilities(model.scores) for model in problem.models):
             raise StakesError("--scored-at has no effect: no score is a probability.")
         flag = problem.sides.order[-1] if problem.sides and len(costs.actions) == 2 else None
         capacity = parse_capacity(given.capacity, given.per, given.overtime, costs.actions, flag) or self.inherited

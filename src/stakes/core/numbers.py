@@ -30,6 +30,11 @@ def exact(value: object, what: str) -> Fraction:
     return number
 
 
+def denoised(value: float) -> Fraction:
+    """A floating-point sum without its last, noisy digits, so that what is equal on paper is equal here."""
+    return Fraction(int(value)) if value == int(value) else Fraction(f"{value:.14g}")
+
+
 def positive_number(value: object, what: str) -> Fraction:
     number = exact(value, what)
     if number <= 0:

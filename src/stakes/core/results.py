@@ -5,12 +5,16 @@ All money here is a cost, so a profit is negative. None means undefined or unkno
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number
 
 # A recommendation holds for costs at which tuning again gains at most this share.
 TOLERATED_REGRET = 0.02
+
+# Which cases judged the policies.
+Basis = Literal["given", "held-out", "cross-validated", "in-sample"]
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
-from stakes.core import expression, limits, terms
+from stakes.core import expression, limits, terms, tolerances
 from stakes.core.costs import CostTable
 from stakes.core.envelope import lower_envelope
 from stakes.core.float32 import stray_twin
 from stakes.core.terms import Term
 
-# Expected costs this close, relative to their size, are tied: 0.7 x 18 and 0.3 x 42 differ only by rounding.
-TIE = 1e-12
 # Keeps the log odds of scores 0 and 1 finite.
 EDGE = 1e-12
 # A cut above every score. It flags nobody, but still says which way to rank the cases for a limited action.
@@ -206,7 +204,7 @@ class LeastCost:
         order = [action for action in self.preference if action in among]
         if len(order) > 3:
             least = terms.fold("min", [self.expected[action] for action in order])
-            enough = least + terms.apply("abs", least) * TIE
+            enough = least + terms.apply("abs", least) * tolerances.EXPECTED_COSTS
             return _first_that_holds([self.expected[action] <= enough for action in order[:-1]], order)
         # Pair by pair, a short list of actions reads better as SQL and repeats the probability less.
         tests = [
@@ -242,7 +240,7 @@ class LeastCost:
         excess, positive = self._excess(action, rival), self.probabilities.positive
         scale = excess if positive is None else [excess[1 - positive]]
         sizes = [terms.apply("abs", x) if x.constant is None else terms.number(abs(x.constant)) for x in scale]
-        return self._expectation(excess) <= terms.fold("+", sizes) * TIE
+        return self._expectation(excess) <= terms.fold("+", sizes) * tolerances.EXPECTED_COSTS
 
 
 def _first_that_holds(tests: Sequence[Term], actions: Sequence[int]) -> Term:

@@ -7,13 +7,12 @@ import numpy as np
 
 from stakes.analysis.tallies.binning import even_grid
 from stakes.backends.table import Array, Key, Query, Table
-from stakes.core import terms
+from stakes.core import terms, tolerances
 from stakes.core.capacity import Limit
 from stakes.core.terms import Term
 
 # Below or above every priority. It is finite, since not every engine has a literal for infinity.
 BEYOND = 1e300
-_ROUNDING = 1e-11
 _BUCKETS = 1 << 18
 
 
@@ -72,7 +71,7 @@ def find_cutoffs(pool: Pool, priority: Term, eligible: Term | None, slots: Array
     inside, rows, above = np.zeros(pool.groups), np.zeros(pool.groups), np.zeros(pool.groups)
     [at] = first.keys
     lows[at], highs[at], inside[at], rows[at] = first.lows[0], first.highs[0], first.sums[0], first.rows
-    room = slots * (1 + _ROUNDING)
+    room = slots * (1 + tolerances.FILLING_PLACES)
     full = inside > room
     while (unsure := full & (lows < highs)).any():
         low = terms.lookup(group.term, np.where(unsure, lows, BEYOND))
@@ -93,7 +92,7 @@ def find_cutoffs(pool: Pool, priority: Term, eligible: Term | None, slots: Array
             above[owner] += taken[count - 1] if count else 0
             lows[owner], highs[owner] = tally.lows[0, cell], tally.highs[0, cell]
             inside[owner], rows[owner] = weights[cell], tally.rows[cell]
-    left = np.where(full & (slots - above > slots * _ROUNDING), slots - above, 0)
+    left = np.where(full & (slots - above > slots * tolerances.FILLING_PLACES), slots - above, 0)
     return Cutoffs(
         np.where(full, lows, -BEYOND), left / np.where(full, inside, 1), np.where(full & (rows > 1), inside, 0)
     )

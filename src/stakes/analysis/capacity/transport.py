@@ -16,12 +16,10 @@ from stakes.analysis.capacity.cutoffs import Pool
 from stakes.analysis.capacity.places import Allocation, LimitUse, across
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
-from stakes.core import limits, terms
+from stakes.core import limits, terms, tolerances
 from stakes.core.capacity import Capacity, Decider
 from stakes.core.errors import StakesError
 from stakes.core.terms import Term
-
-_INDIFFERENT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def transport(deciders: Sequence[Decider], actions: int, capacity: Capacity, poo
             terms.number(0.0),
             *(each - terms.lookup(group, price) for each, price in zip(gain, prices, strict=True)),
         ]
-        enough = terms.fold("max", net) - terms.fold("max", gain) * _INDIFFERENT
+        enough = terms.fold("max", net) - terms.fold("max", gain) * tolerances.LINEAR_PROGRAMME
         bits = [terms.where(each >= enough, actions << bit, 0) for bit, each in enumerate(net)]
         return terms.where(terms.fold("max", gain) > 0.0, terms.fold("+", bits), 0) + other
 
@@ -75,7 +73,7 @@ def transport(deciders: Sequence[Decider], actions: int, capacity: Capacity, poo
         rows = np.searchsorted(kinds, (owners * size + codes)[wanted])
         result[np.ix_(wanted, np.array([limit.action for limit in capacity.limits]))] = portions[rows]
         result[np.arange(len(codes)), codes % actions] = 1 - result.sum(axis=1)
-        return np.where(np.abs(result - result.round()) < _INDIFFERENT, result.round(), result)
+        return np.where(np.abs(result - result.round()) < tolerances.LINEAR_PROGRAMME, result.round(), result)
 
     @cache
     def pooled() -> Array:
@@ -84,7 +82,11 @@ def transport(deciders: Sequence[Decider], actions: int, capacity: Capacity, poo
     def cutoff(position: int) -> float | None:
         return float(pooled()[position]) or None
 
-    split = (portions > _INDIFFERENT) & (portions < 1 - _INDIFFERENT) & (np.bincount(kind_of, tally.rows) > 1)[:, None]
+    split = (
+        (portions > tolerances.LINEAR_PROGRAMME)
+        & (portions < 1 - tolerances.LINEAR_PROGRAMME)
+        & (np.bincount(kind_of, tally.rows) > 1)[:, None]
+    )
     limit_uses = [
         LimitUse(limit, slots[i], "gain", float(totals @ (portions * split)[:, i]), values[i], partial(cutoff, i))
         for i, limit in enumerate(capacity.limits)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from stakes.backends.table import Array
+from stakes.core import tolerances
 
 
 def surprise(hits: Array, cases: Array, other_hits: Array, other_cases: Array) -> Array:
@@ -11,7 +12,7 @@ def surprise(hits: Array, cases: Array, other_hits: Array, other_cases: Array) -
     If they do have one rate, the chance of a value this large is below about exp(-value).
     """
     observed = np.array([[hits, cases - hits], [other_hits, other_cases - other_hits]], float)
-    everyone = np.maximum(observed.sum(axis=(0, 1)), 1e-300)
+    everyone = np.maximum(observed.sum(axis=(0, 1)), tolerances.TINY)
     expected = observed.sum(axis=1, keepdims=True) * observed.sum(axis=0) / everyone
     ratio = np.divide(observed, expected, out=np.ones(observed.shape), where=(observed > 0) & (expected > 0))
     return np.asarray((observed * np.log(ratio)).sum(axis=(0, 1)))

@@ -54,7 +54,7 @@ def shortage(moments: Moments, saved: PolicySpec) -> Shortage | None:
 
 def _implied_by_workload(moments: Moments, saved: PolicySpec, outcome: int, share: float) -> float:
     """The outcome's promised share, lowered as far as a fall in the action that suits it could account for."""
-    action, promise = moments.problem.suited_actions[outcome], saved.promise
+    action, promise = moments.problem.roles.suited_actions[outcome], saved.promise
     taken = moments.sums(0)[..., 0]
     then, now = min(promise.action_shares[action], 1.0), float(taken[action].sum()) / moments.weight
     if now >= then:
@@ -75,7 +75,7 @@ def _mean_probabilities(moments: Moments, saved: PolicySpec) -> Array | None:
         return None
     chances = pricing.probabilities if pricing else Probabilities(saved.scores, saved.positive)
     outcomes = (pricing.costs if pricing else saved.costs).outcomes
-    weight = problem.population_weight(moments.parts)
+    weight = problem.population.weight(moments.parts)
     sums = [weight * chances.by_outcome[find_label(label, outcomes) or 0] for label in problem.costs.outcomes]
     [tally] = problem.table.tally(Query((), [weight, *sums], (), problem.among(moments.parts)))
     return np.asarray(tally.sums[1:, 0] / tally.sums[0, 0])

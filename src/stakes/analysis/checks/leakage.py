@@ -52,7 +52,9 @@ def _histogram(problem: Problem, value: Term) -> tuple[Array, Array]:
     table = problem.table
     sign = Key(terms.step(value, (0.0, math.ulp(0.0)), (_NEGATIVE, _ZERO, _POSITIVE)), 3)
     grid = coarser(open_grid(value, table.sample(value)))
-    [tally] = table.tally(Query([problem.outcome_key, sign, grid], [problem.powers[0]], (), problem.where))
+    [tally] = table.tally(
+        Query([problem.per_case.outcome_key, sign, grid], [problem.per_case.powers[0]], (), problem.where)
+    )
     outcomes, signs, buckets = tally.keys
     _, firsts, bins = np.unique(signs * (grid.size or 1) + buckets, return_index=True, return_inverse=True)
     counts = np.zeros((len(problem.costs.outcomes), len(firsts)))

@@ -83,7 +83,9 @@ def _by_rank(scoring: Scoring, position: int, score: Score | None) -> Array:
     key, where = Key(rule.term, actions), problem.where
     if problem.capacity and not isinstance(rule, Given):
         key, where = scoring.moments.decisions[position].allocation.key, problem.among(problem.splits.judged)
-    [tally] = problem.table.tally(Query([key, problem.outcome_key, rank], [problem.powers[0]], (), where))
+    [tally] = problem.table.tally(
+        Query([key, problem.per_case.outcome_key, rank], [problem.per_case.powers[0]], (), where)
+    )
     codes, outcomes, buckets = tally.keys
     ranks, whole = np.unique(buckets, return_inverse=True)[1], codes < actions
     counts = np.zeros((actions, len(problem.costs.outcomes), ranks.max() + 1))

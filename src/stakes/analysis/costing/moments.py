@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any
 
@@ -10,11 +9,14 @@ import numpy as np
 
 from stakes.analysis.capacity.places import Allocation
 from stakes.analysis.costing.pricing import Sums
-from stakes.analysis.problem.problem import Parts, Problem, as_terms
+from stakes.analysis.problem.case_terms import as_terms
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
+from stakes.core.numbers import denoised
 from stakes.core.terms import Term
 from stakes.io.cases import GROUP, SEGMENT
 
@@ -71,16 +73,16 @@ class Moments:
     def retally(self, costs: CostTable) -> list[Array]:
         """Every policy's sums over the terms of other costs."""
         problem = self.problem
-        sums = [problem.weight * term for term in as_terms(costs.cost_terms)]
+        sums = [problem.per_case.weight * term for term in as_terms(costs.cost_terms)]
         [tally] = problem.table.tally(Query(self.keys, sums, (), problem.among(self.parts)))
         if not np.isfinite(tally.sums).all():
             raise StakesError("At one end of a parameter's range, a cost divides by zero for some case.")
-        first = (tally.sums * problem.factors(self.parts)[self.outcomes]).T
+        first = (tally.sums * problem.population.factors(self.parts)[self.outcomes]).T
         return [self.sums(policy, first) for policy in range(len(self.decisions))]
 
     def workload(self, policy: int, action: int) -> Array:
         """By group."""
-        decisions, groups = self.decisions[policy], self.problem.label_key(GROUP).size or 1
+        decisions, groups = self.decisions[policy], self.problem.per_case.label_key(GROUP).size or 1
         return np.bincount(self.groups, decisions.shares[decisions.patterns, action] * self.first[:, 0], groups)
 
     def overtime(self, policy: int) -> Array:
@@ -118,14 +120,18 @@ class Moments:
 
 
 def tally_moments(problem: Problem, parts: Parts, allocations: Sequence[Allocation]) -> Moments:
-    fixed = [problem.outcome_key, problem.label_key(GROUP), problem.label_key(SEGMENT)]
+    fixed = [problem.per_case.outcome_key, problem.per_case.label_key(GROUP), problem.per_case.label_key(SEGMENT)]
     varying = {each.key.term: each.key for each in allocations if each.key.term.constant is None}
-    size = len(problem.cost_terms)
+    size = len(problem.per_case.cost_terms)
 
     @cache
     def moment(power: int, *factors: int) -> Term:
         used = [factor for factor in factors if factor]
-        return moment(power, *used[:-1]) * problem.cost_terms[used[-1]] if used else problem.powers[power]
+        return (
+            moment(power, *used[:-1]) * problem.per_case.cost_terms[used[-1]]
+            if used
+            else problem.per_case.powers[power]
+        )
 
     @cache
     def shared(power: int, *factors: int) -> Term:
@@ -138,11 +144,11 @@ def tally_moments(problem: Problem, parts: Parts, allocations: Sequence[Allocati
     wanted = list(dict.fromkeys([shared(0), *first, *second, *third]))
     weight = terms.number(1.0) if problem.weight_column is None else terms.column(problem.weight_column)
     keys = [*fixed, *varying.values()]
-    extremes = [weight * term for term in problem.cost_terms[0 if problem.weight_column else 1 :]]
+    extremes = [weight * term for term in problem.per_case.cost_terms[0 if problem.weight_column else 1 :]]
     [tally] = problem.table.tally(Query(keys, wanted, extremes, problem.among(parts)))
 
     outcomes, groups, segments, *columns = tally.keys
-    factors, codes = problem.factors(parts)[outcomes], dict(zip(varying, columns, strict=True))
+    factors, codes = problem.population.factors(parts)[outcomes], dict(zip(varying, columns, strict=True))
     sums = dict(zip(wanted, tally.sums, strict=True))
 
     def gathered(found: Sequence[Term], power: int, *shape: int) -> Array:
@@ -181,10 +187,5 @@ def summed(values: Array, kinds: Array) -> Array:
     return np.stack(columns, axis=-1).reshape(-1, *values.shape[1:])
 
 
-def decimal(value: float) -> Fraction:
-    """A floating-point sum without its last, noisy digits, so that what is equal on paper is equal here."""
-    return Fraction(int(value)) if value == int(value) else Fraction(f"{value:.14g}")
-
-
 def exact_sums(sums: Array) -> Sums:
-    return [[[decimal(value) for value in cell] for cell in row] for row in sums.tolist()]
+    return [[[denoised(value) for value in cell] for cell in row] for row in sums.tolist()]

@@ -36,7 +36,7 @@ def problem_caveats(problem: Problem, asked_in_sample: bool) -> Iterator[Caveat]
         )
     yield from _errors_that_pay(problem) if problem.costs.columns else _constant_cost_caveats(problem)
     yield from _clusters_across_split(problem)
-    judged = problem.totals.cases[problem.splits.judged, :].sum(axis=0)
+    judged = problem.totals.counts(problem.splits.judged)
     if np.count_nonzero(judged) == 1:
         absent = series((quoted(problem.costs.outcomes[y]) for y in np.flatnonzero(judged == 0)), "or")
         yield Caveat(
@@ -63,7 +63,7 @@ def _constant_cost_caveats(problem: Problem) -> list[Caveat]:
 def _clusters_across_split(problem: Problem) -> Iterator[Caveat]:
     if "cluster" not in problem.cases.labels or problem.splits.basis != "held-out":
         return
-    [tally] = problem.table.tally(Query([problem.label_key(CLUSTER), problem.part_key]))
+    [tally] = problem.table.tally(Query([problem.per_case.label_key(CLUSTER), problem.per_case.part_key]))
     clusters, parts = tally.keys
     if shared := int((np.bincount(clusters) > 1).sum()):
         yield Caveat(
@@ -117,13 +117,13 @@ def _errors_that_pay(problem: Problem) -> Iterator[Caveat]:
     pays = [
         # A column known only afterwards says nothing of what the other outcome would have cost.
         (cells[wrong][outcome] < cells[right][outcome])
-        & (problem.outcome.equals(outcome) if problem.known_after else None)
-        for outcome, right in enumerate(problem.suited_actions)
-        for wrong in set(problem.suited_actions) - {right}
+        & (problem.per_case.outcome.equals(outcome) if problem.known_after else None)
+        for outcome, right in enumerate(problem.roles.suited_actions)
+        for wrong in set(problem.roles.suited_actions) - {right}
     ]
     if not pays:
         return
-    [tally] = problem.table.tally(Query((), [terms.where(terms.fold("or", pays), problem.powers[0], 0.0)]))
+    [tally] = problem.table.tally(Query((), [terms.where(terms.fold("or", pays), problem.per_case.powers[0], 0.0)]))
     if count := tally.sums[0, 0]:
         yield Caveat(
             "errors-pay",

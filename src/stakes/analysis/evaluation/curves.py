@@ -8,9 +8,10 @@ import numpy as np
 
 from stakes.analysis.fitting.calibration import corrected
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
-from stakes.analysis.problem.problem import Parts
+from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import at_or_above, thinned
 from stakes.backends.table import Array
+from stakes.core import tolerances
 from stakes.core.results import CostCurvePoint, Cutoff, NetBenefit, Stability
 
 _TABLE_CUTOFFS, _CURVE_CUTOFFS, _SEARCHED_CUTOFFS = 20, 150, 2000
@@ -27,7 +28,7 @@ def _at_cuts(by_threshold: ThresholdCosts, parts: Parts, positions: Array) -> tu
     """By cut: the sums for each action, outcome and term, and the overtime cost."""
     problem = by_threshold.problem
     sums, overtime = np.zeros((len(positions), *problem.coefficients.shape)), np.zeros(len(positions))
-    for action, flagged in zip(problem.threshold_actions, (False, True), strict=True):
+    for action, flagged in zip(problem.roles.threshold_actions, (False, True), strict=True):
 
         def side(values: Array, flagged: bool = flagged) -> Array:
             return (
@@ -46,20 +47,24 @@ def cutoffs(
     by_threshold: ThresholdCosts, marked: Sequence[float], fixed_cost: float
 ) -> tuple[list[Cutoff], list[Cutoff]]:
     """The short table and the long one. Both hold the `marked` cuts, at which the histogram must be exact."""
-    problem, histogram, (_, high) = by_threshold.problem, by_threshold.histogram, by_threshold.problem.threshold_actions
+    problem, histogram, (_, high) = (
+        by_threshold.problem,
+        by_threshold.histogram,
+        by_threshold.problem.roles.threshold_actions,
+    )
     weights = by_threshold.weights(problem.splits.judged)
     # Under a capacity, thresholds among cases that would get no place all give the same.
     deciding = by_threshold.deciding_weights(problem.splits.judged)
     fine, few = (np.union1d(thinned(deciding, most), thinned(weights, 1)) for most in (_CURVE_CUTOFFS, _TABLE_CUTOFFS))
     lows = np.append(histogram.lows, np.inf)
-    each = problem.sizes(problem.splits.judged) / problem.totals.cases[problem.splits.judged, :].sum(axis=0)
-    each = (each * problem.factors(problem.splits.judged))[by_threshold.sides.negative_first, None]
+    each = problem.totals.sizes(problem.splits.judged) / problem.totals.counts(problem.splits.judged)
+    each = (each * problem.population.factors(problem.splits.judged))[by_threshold.sides.negative_first, None]
     needed = [fine[0], fine[-1], *histogram.position(np.array(marked))]
     stops = _far_apart(needed, [*few, *fine], deciding / each, per_outcome=bool(problem.costs.columns))
     cuts = np.unique([*lows[fine[[0, -1]]], *lows[stops], *lows[few], *marked])
     positions = histogram.position(cuts)
     (sums, overtime), (tuning_sums, tuning_overtime) = (
-        _at_cuts(by_threshold, parts, positions) for parts in (problem.splits.judged, problem.splits.fits[-1])
+        _at_cuts(by_threshold, parts, positions) for parts in (problem.splits.judged, problem.splits.tuning)
     )
     totals, tuning = (np.einsum("cayj,ayj->c", each, problem.coefficients) + fixed_cost for each in (sums, tuning_sums))
     totals, tuning = totals + overtime, (tuning + tuning_overtime) / tuning_sums[0, :, :, 0].sum()
@@ -132,7 +137,7 @@ def cost_curve(by_threshold: ThresholdCosts) -> list[CostCurvePoint]:
     flagged = at_or_above(np.add.reduceat(by_threshold.histogram.sums[0][:, turn], positions[:-1], axis=-1))
 
     def costs(parts: Parts, mix: Parts) -> Array:
-        fp, tp = flagged[parts, :].sum(axis=0) * problem.factors(mix)[turn, None]
+        fp, tp = flagged[parts, :].sum(axis=0) * problem.population.factors(mix)[turn, None]
         return np.asarray(np.outer(shares, fp) + np.outer(1 - shares, tp[0] - tp))
 
     tuned = np.zeros(len(shares))
@@ -147,7 +152,7 @@ def cost_curve(by_threshold: ThresholdCosts) -> list[CostCurvePoint]:
 
 def stability(by_threshold: ThresholdCosts, design_effect: float) -> Stability:
     """Of a two-action tuned threshold. Each resample weighs the cases afresh, as the Bayesian bootstrap does."""
-    problem, parts = by_threshold.problem, by_threshold.problem.splits.fits[-1]
+    problem, parts = by_threshold.problem, by_threshold.problem.splits.tuning
     search, base = by_threshold.search(parts, floors=False)
     [extra], [running], [best] = search.extra, search.running, by_threshold.cuts(parts, search)
     counted = np.append(by_threshold.weights(parts).sum(axis=0) > 0, True)
@@ -163,9 +168,9 @@ def stability(by_threshold: ThresholdCosts, design_effect: float) -> Stability:
     random, draws = np.random.default_rng(problem.seed), np.zeros((_RESAMPLES, len(starts)))
     if len(starts) > 1:
         gains, losses, variance = (np.add.reduceat(x[:last], starts[:-1]) for x in (extra - slack, -slack, squares))
-        scale = variance / np.maximum(gains + losses, 1e-300)
+        scale = variance / np.maximum(gains + losses, tolerances.TINY)
         for sign, total in ((1, gains), (-1, losses)):
-            shape = np.maximum(total, 0) / np.maximum(scale, 1e-300)
+            shape = np.maximum(total, 0) / np.maximum(scale, tolerances.TINY)
             draws[:, 1:] += sign * np.cumsum(random.gamma(shape, scale, (_RESAMPLES, len(scale))), axis=1)
     picks = np.sort(starts[len(starts) - 1 - draws[:, ::-1].argmin(axis=1)])
     usable = np.flatnonzero(counted)

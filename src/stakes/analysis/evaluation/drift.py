@@ -119,9 +119,7 @@ def refittable(problem: Problem, saved: PolicySpec) -> ModelRules | None:
         return None
     model = Model(saved.model or saved.name, saved.scores)
     problem = replace(problem, models=[model])
-    tuning, judged = (
-        problem.totals.cases[parts, :].sum(axis=0) for parts in (problem.splits.fits[-1], problem.splits.judged)
-    )
+    tuning, judged = (problem.totals.counts(parts) for parts in (problem.splits.tuning, problem.splits.judged))
     return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ModelRules(problem, model)
 
 

@@ -6,18 +6,21 @@ from collections.abc import Sequence
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.rationed_bands import flagged_fallback
 from stakes.analysis.problem.problem import Problem
+from stakes.core import tolerances
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.numbers import Number, percent
 from stakes.core.results import Caveat, Floors, PolicyResult
 from stakes.core.words import series
 
-_ROUNDING = 1e-12
-
 
 def _misses(problem: Problem, policy: PolicyResult) -> dict[str, Number | None]:
     """The measures that are below their floor on the judged cases, or undefined."""
     values = {name: getattr(policy.metrics, name) for name in problem.floors}
-    return {name: value for name, value in values.items() if value is None or value < problem.floors[name] - _ROUNDING}
+    return {
+        name: value
+        for name, value in values.items()
+        if value is None or value < problem.floors[name] - tolerances.RATES
+    }
 
 
 def meets_floors(problem: Problem, policy: PolicyResult) -> bool | None:

@@ -20,19 +20,19 @@ from stakes.core.rules import Isotonic
 def rank_models(scoring: Scoring, models: Sequence[ModelRules]) -> tuple[dict[str, Auc], list[AucTest]]:
     """Of the models, and of the scores that saved policies read."""
     problem = scoring.problem
-    if problem.positive is None or not problem.sizes(problem.splits.judged).all():
+    if problem.positive is None or not problem.totals.sizes(problem.splits.judged).all():
         return {}, []
     histograms = {
         rules.model.name: (rules.score, rules.threshold_costs.coarse) for rules in models if rules.threshold_costs
     }
     for candidate in scoring.candidates:
         if candidate.model and candidate.scores and candidate.model not in histograms:
-            [score], keys = candidate.scores, [problem.part_key, problem.outcome_key]
+            [score], keys = candidate.scores, [problem.per_case.part_key, problem.per_case.outcome_key]
             alone = replace(problem, models=[Model(candidate.model, candidate.scores)])
-            grid = alone.are_probabilities(alone.models[0])
+            grid = alone.totals.are_probabilities(alone.models[0].scores)
             histograms[candidate.model] = (
                 score,
-                build_histogram(problem.table, score.term, grid, keys, [problem.weight], problem.where),
+                build_histogram(problem.table, score.term, grid, keys, [problem.per_case.weight], problem.where),
             )
     return areas(problem, problem.positive, histograms)
 
@@ -62,8 +62,8 @@ def describe_model(
         auc_low=auc.low,
         auc_high=auc.high,
         auc_bound=auc.bound,
-        cutoff_actions=tuple(problem.costs.actions[action] for action in problem.threshold_actions),
-        cutoffs_obey_capacity=by_threshold.limit is not None or limited.isdisjoint(problem.threshold_actions),
+        cutoff_actions=tuple(problem.costs.actions[action] for action in problem.roles.threshold_actions),
+        cutoffs_obey_capacity=by_threshold.limit is not None or limited.isdisjoint(problem.roles.threshold_actions),
         cutoffs=tuple(short),
         curve=tuple(long),
         roc=tuple(curves.roc(by_threshold)),

@@ -26,7 +26,7 @@ from stakes.analysis.fitting.candidates import Candidate, ModelRules, references
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.sensitivity.what_if import with_what_if
-from stakes.core import limits
+from stakes.core import limits, tolerances
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.describe import describe
 from stakes.core.errors import StakesError, listing, quoted, suggestion
@@ -35,8 +35,6 @@ from stakes.core.policy import PolicySpec, Promise
 from stakes.core.results import Band, Caveat, Drift, Findings, PolicyResult
 from stakes.core.rules import Bands, Given
 from stakes.io.cases import FOLDS
-
-_TIE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ class Evaluation:
         at_work = [i for i, x in enumerate(scoring.candidates) if x.kind == "given" or x.saved or i == self.current]
         unseen = [caveat for position in at_work for caveat in require_observed(scoring, position)]
         baselines = [i for i, each in enumerate(scoring.candidates) if each.kind == "always"]
-        best = pricing.cheapest(self.ranking_costs(), _TIE)
+        best = pricing.cheapest(self.ranking_costs(), tolerances.POLICY_TOTALS)
         # Of equally cheap policies, keep today's, or else take one that needs no model.
         simplest = [scoring.candidates[i].name for i in (self.current, *baselines) if i is not None]
         winner = scoring.position(next(name for name in (*simplest, *best) if name in best))
@@ -247,7 +245,7 @@ class Evaluation:
     def specs(self, findings: Findings, actual: str) -> dict[str, PolicySpec]:
         """Every policy that can decide new cases, with what it now promises."""
         problem, scoring, cases = self.problem, self.scoring, float(self.scoring.cases)
-        sizes = problem.sizes(problem.splits.judged) * problem.factors(problem.splits.judged)
+        sizes = problem.totals.sizes(problem.splits.judged) * problem.population.factors(problem.splits.judged)
         own = {(each.model, each.kind): i for i, each in enumerate(scoring.candidates)}
         as_chances = {rules.model.name for rules in self.models if rules.probabilities}
         specs = {}

@@ -7,7 +7,8 @@ import numpy as np
 
 from stakes.analysis.checks.leakage import leaking_columns
 from stakes.analysis.costing.bayes_rule import find_positive
-from stakes.analysis.problem.problem import Problem, Splits
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Splits
 from stakes.backends.table import Query
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
@@ -72,7 +73,7 @@ def _positive(labels: Sequence[str], positive: object, actual: str) -> int:
 def settle(problem: Problem) -> Problem:
     """Check that there is something to tune and judge on, and fall back to in-sample where there are too few cases."""
     splits, cases = problem.splits, problem.totals.cases
-    for role, parts in (("tuning", splits.fits[-1]), ("judged", splits.judged)):
+    for role, parts in (("tuning", splits.tuning), ("judged", splits.judged)):
         present = [problem.costs.outcomes[y] for y in np.flatnonzero(cases[parts, :].sum(axis=0))]
         if not present:
             raise StakesError(f"The {role} rows hold no cases that count.")
@@ -93,7 +94,7 @@ def require_groups(problem: Problem, by: str | None) -> None:
     cases, per = float(problem.totals.cases.sum()), problem.capacity.per if problem.capacity else None
 
     def values_if_too_many(code: Term) -> str | None:
-        key, most = problem.label_key(code), max(_MOST_DISTINCT * cases, 2)
+        key, most = problem.per_case.label_key(code), max(_MOST_DISTINCT * cases, 2)
         # Rows of weight zero leave their labels behind, so the labels alone do not tell.
         if (key.size or 1) <= most or (count := len(problem.table.tally(Query([key]))[0].rows)) <= most:
             return None
@@ -119,7 +120,7 @@ def given_rule(problem: Problem, column: str) -> Given:
     absent = np.flatnonzero(problem.totals.cases.sum(axis=0) == 0).tolist()
     if costs.shorthand and len(labels) == 2 and outcomes.count(None) == 1 and absent and absent[0] not in outcomes:
         outcomes[outcomes.index(None)] = absent[0]  # No case has that outcome, so only this column has its name.
-    as_outcomes = [None if outcome is None else problem.suited_actions[outcome] for outcome in outcomes]
+    as_outcomes = [None if outcome is None else problem.roles.suited_actions[outcome] for outcome in outcomes]
     readings = {tuple(x for x in each if x is not None) for each in (as_actions, as_outcomes) if None not in each}
     if len(readings) == 1:
         return Given(column, readings.pop())

@@ -9,12 +9,14 @@ import numpy as np
 
 from stakes.analysis.capacity.allocation import allocate
 from stakes.analysis.costing import pricing
-from stakes.analysis.costing.moments import Moments, decimal, exact_sums, summed, tally_moments
+from stakes.analysis.costing.moments import Moments, exact_sums, summed, tally_moments
 from stakes.analysis.costing.pricing import Sums
 from stakes.analysis.costing.repricing import FixedPolicy, Repricer
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.problem.problem import Problem
+from stakes.core import tolerances
 from stakes.core.costs import CostTable
+from stakes.core.numbers import denoised
 from stakes.core.results import Metrics, PolicyResult, Swap, Tuning
 
 
@@ -31,7 +33,7 @@ class Scoring:
     @cached_property
     def moments(self) -> Moments:
         problem, splits = self.problem, self.problem.splits
-        parts = splits.fits[-1] if self.on_tuning_rows else splits.judged
+        parts = splits.tuning if self.on_tuning_rows else splits.judged
         pool, allocations = problem.pool(parts), []
         for candidate in self.candidates:
             deciders = [candidate.final] if self.on_tuning_rows else candidate.when_judged(splits)
@@ -44,7 +46,7 @@ class Scoring:
 
     @cached_property
     def cases(self) -> Fraction:
-        return decimal(float(f"{self.moments.weight:.13g}"))
+        return denoised(float(f"{self.moments.weight:.13g}"))
 
     @cached_property
     def policies(self) -> list[PolicyResult]:
@@ -61,7 +63,7 @@ class Scoring:
                 cases=self.cases,
                 volume=self.volume,
                 fixed_cost=self.fixed_costs.get(candidate.model or "", Fraction(0)),
-                overtime_cost=decimal(float(self.moments.overtime(position).sum())),
+                overtime_cost=denoised(float(self.moments.overtime(position).sum())),
             )
             for position, candidate in enumerate(self.candidates)
         ]
@@ -103,10 +105,10 @@ class Scoring:
         """Of each fitted candidate's final rule, on the rows that tuned it."""
         problem = self.problem
         fitted = [candidate for candidate in self.candidates if candidate.fitted]
-        cases = decimal(float(f"{problem.sizes(problem.splits.fits[-1]).sum():.13g}"))
+        cases = denoised(float(f"{problem.totals.sizes(problem.splits.tuning).sum():.13g}"))
         known = {
             each.name: (
-                decimal(float(f"{each.tuned.cost:.12g}")) + self.fixed_costs.get(each.model or "", 0),
+                denoised(float(f"{each.tuned.cost:.12g}")) + self.fixed_costs.get(each.model or "", 0),
                 pricing.metrics(problem.costs, exact_sums(each.tuned.sums), problem.sides, cases, None),
             )
             for each in fitted
@@ -131,7 +133,7 @@ class Scoring:
         sums = summed(moments.first, kinds)
         change = new.shares[new.patterns[firsts]] - old.shares[old.patterns[firsts]]
         left, joined = np.maximum(-change, 0), np.maximum(change, 0)
-        joined /= np.maximum(joined.sum(axis=1, keepdims=True), 1e-300)
+        joined /= np.maximum(joined.sum(axis=1, keepdims=True), tolerances.TINY)
         swaps = []
         for outcome, label in enumerate(costs.outcomes):
             mine = moments.outcomes[firsts] == outcome
@@ -139,5 +141,5 @@ class Scoring:
             prices = self.problem.coefficients[:, outcome]
             for a, b in np.argwhere(moved[..., 0] > 0):
                 count, saving = float(moved[a, b, 0]), float((prices[a] - prices[b]) @ moved[a, b])
-                swaps.append(Swap(costs.actions[a], costs.actions[b], label, decimal(count), decimal(saving)))
+                swaps.append(Swap(costs.actions[a], costs.actions[b], label, denoised(count), denoised(saving)))
         return tuple(sorted(swaps, key=lambda swap: (costs.actions.index(swap.from_), costs.actions.index(swap.to))))

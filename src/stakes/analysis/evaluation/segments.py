@@ -8,13 +8,13 @@ from fractions import Fraction
 import numpy as np
 
 from stakes.analysis.costing import pricing
-from stakes.analysis.costing.moments import decimal, exact_sums
+from stakes.analysis.costing.moments import exact_sums
 from stakes.analysis.evaluation.curves import HIDDEN_AMONG
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.backends.table import Array
 from stakes.core.errors import quoted
 from stakes.core.labels import name_key
-from stakes.core.numbers import amount, percent
+from stakes.core.numbers import amount, denoised, percent
 from stakes.core.results import Caveat, Segment, SegmentPolicy
 from stakes.core.words import counted, series
 
@@ -54,7 +54,7 @@ def segments(scoring: Scoring, reference: int) -> list[Segment]:
     overtime = [moments.overtime(policy) for policy in range(len(scoring.candidates))]
     for segment in segment_cells(scoring):
         cells = segment.cells
-        cases = decimal(float(moments.first[cells, 0].sum()))
+        cases = denoised(float(moments.first[cells, 0].sum()))
         results = [
             pricing.price_policy(
                 problem.costs,
@@ -66,7 +66,7 @@ def segments(scoring: Scoring, reference: int) -> list[Segment]:
                 basis="",
                 cases=cases,
                 volume=None,
-                overtime_cost=decimal(float(overtime[policy][cells].sum())),
+                overtime_cost=denoised(float(overtime[policy][cells].sum())),
             )
             for policy, candidate in enumerate(scoring.candidates)
         ]
@@ -76,7 +76,7 @@ def segments(scoring: Scoring, reference: int) -> list[Segment]:
             for each, total in zip(results, totals, strict=True)
         )
         positives = float(moments.first[cells, 0] @ (moments.outcomes[cells] == problem.positive))
-        prevalence = decimal(positives) / cases if problem.sides else None
+        prevalence = denoised(positives) / cases if problem.sides else None
         found.append(Segment(segment.label, cases, prevalence, policies, segment.small, segment.pooled))
     return found
 

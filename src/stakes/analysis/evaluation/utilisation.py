@@ -9,14 +9,13 @@ from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.binning import open_grid
 from stakes.analysis.tallies.histogram import thinned
 from stakes.backends.table import Key, Query
-from stakes.core import terms
+from stakes.core import terms, tolerances
 from stakes.core.describe import random_draw
 from stakes.core.numbers import figure
 from stakes.core.results import CapacityCurve, CapacityUse, Caveat
 from stakes.core.rules import Given
 
 _CURVE_POINTS = 80
-_ROUNDING = 1e-9
 
 
 def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
@@ -33,7 +32,7 @@ def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
                 limit=str(use.limit),
                 per=problem.capacity.per if problem.capacity else None,
                 groups=len(present),
-                full_groups=int((used >= slots * (1 - _ROUNDING)).sum()),
+                full_groups=int((used >= slots * (1 - tolerances.PLACES_USED)).sum()),
                 slots=round(float(slots.sum()), 9),
                 scaled=pool.batch is not None and not np.allclose(pool.batch[present], pool.sizes[present]),
                 used=round(float(used.sum()), 9),
@@ -52,7 +51,11 @@ def baseline_label(scoring: Scoring, policy: int) -> str | None:
     problem, candidate = scoring.problem, scoring.candidates[policy]
     for limit in problem.capacity.limits if problem.capacity and candidate.kind == "always" else ():
         taken = scoring.moments.workload(policy, limit.action).sum()
-        if problem.capacity and candidate.final.is_bound_by(limit) and taken < scoring.moments.weight * (1 - _ROUNDING):
+        if (
+            problem.capacity
+            and candidate.final.is_bound_by(limit)
+            and taken < scoring.moments.weight * (1 - tolerances.PLACES_USED)
+        ):
             return random_draw(problem.capacity, limit, problem.costs)
     return None
 
@@ -69,7 +72,7 @@ def over_capacity(problem: Problem, name: str, given: Given) -> Caveat | None:
     taken, counted = tally.dense(whole.groups, actions)[..., 0], judged.sizes > 0
     for limit in capacity.limits:
         used, slots = taken[counted, limit.action], whole.slots(limit)[counted]
-        if limit.overtime is None and (over := used > slots * (1 + _ROUNDING)).any():
+        if limit.overtime is None and (over := used > slots * (1 + tolerances.PLACES_USED)).any():
             where = f" for {over.sum():,} of {len(over):,} values of {capacity.per}" if capacity.per else ""
             return Caveat(
                 "over-capacity",
@@ -93,7 +96,7 @@ def capacity_curve(scoring: Scoring) -> CapacityCurve | None:
     gain = across(deciders, lambda decider: decider.priority(limit, free))
     instead = across(deciders, lambda decider: decider.overflow(free))
     saved = terms.select(
-        instead, [problem.realised(row - problem.coefficients[limit.action]) for row in problem.coefficients]
+        instead, [problem.per_case.realised(row - problem.coefficients[limit.action]) for row in problem.coefficients]
     )
     pool = problem.pool(splits.judged)
     key = open_grid(gain, problem.table.sample(gain))

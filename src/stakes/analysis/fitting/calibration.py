@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
-from stakes.analysis.problem.problem import Model, Parts, Problem
+from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import Histogram, build_histogram, thinned
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key
@@ -23,20 +24,20 @@ _RELIABILITY_GROUPS = 10
 
 def calibrated(problem: Problem, model: Model, by_threshold: ThresholdCosts | None) -> list[Probabilities]:
     """The model's probabilities as calibrated on each fit's tuning rows. More classes: each against the rest."""
-    fits, cases = problem.splits.fits, problem.totals.cases[problem.splits.fits[-1], :].sum(axis=0)
+    fits, cases = problem.splits.fits, problem.totals.counts(problem.splits.tuning)
     by_score = []
     for position, score in enumerate(model.scores):
         outcome = by_threshold.sides.positive if by_threshold else position
         if by_threshold:
             histogram, weights = by_threshold.coarse, by_threshold.coarse.sums[0][:, [1 - outcome, outcome]]
         else:
-            keys = [problem.part_key, Key(terms.where(problem.outcome.equals(outcome), 1, 0), 2)]
-            histogram = build_histogram(problem.table, score.term, True, keys, [problem.weight], problem.where)
+            keys = [problem.per_case.part_key, Key(terms.where(problem.per_case.outcome.equals(outcome), 1, 0), 2)]
+            histogram = build_histogram(problem.table, score.term, True, keys, [problem.per_case.weight], problem.where)
             weights = histogram.sums[0]
         enough = min(cases[outcome], cases.sum() - cases[outcome]) >= ISOTONIC_CASES
         isotonic = problem.calibrate == "isotonic" or (problem.calibrate != "sigmoid" and enough)
         scores, weights = _by_bucket(histogram, score, weights)
-        log_odds = problem.are_probabilities(model)
+        log_odds = problem.totals.are_probabilities(model.scores)
         by_score.append([_fit(problem, parts, scores, weights, isotonic, log_odds) for parts in fits])
     return [Probabilities(model.scores, problem.positive, each) for each in zip(*by_score, strict=True)]
 
@@ -54,7 +55,7 @@ def _fit(problem: Problem, parts: Parts, scores: Array, weights: Array, isotonic
     # In units of effective cases, so that the smoothing does not depend on the scale of the weights.
     counts = counts * counts.sum() / problem.totals.squares[parts, :].sum()
     used = counts.sum(axis=0) > 0
-    odds = float(problem.odds(None, parts))
+    odds = float(problem.population.odds(None, parts))
     if isotonic:
         return fit_isotonic(scores[used], counts[:, used], odds)
     return fit_sigmoid(scores[used], counts[:, used], odds, log_odds)
@@ -150,8 +151,11 @@ def misfit(by_threshold: ThresholdCosts, cuts: Sequence[float], design_effect: f
     problem, histogram = by_threshold.problem, by_threshold.histogram
     parts, turn = problem.splits.parts, by_threshold.sides.negative_first
     weights = histogram.sums[0].sum(axis=0)[turn]
-    sizes, effective = weights.sum(axis=0), problem.sizes(parts).sum() / problem.totals.squares.sum() / design_effect
-    sizes_in_file = problem.sizes(parts)[turn]
+    sizes, effective = (
+        weights.sum(axis=0),
+        problem.totals.sizes(parts).sum() / problem.totals.squares.sum() / design_effect,
+    )
+    sizes_in_file = problem.totals.sizes(parts)[turn]
     own = sizes_in_file[1] / sizes_in_file.sum()
     believed = own if problem.scored_at is None else float(problem.scored_at)
     scores = (histogram.lows + histogram.highs) / 2

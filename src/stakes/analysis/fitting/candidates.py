@@ -13,7 +13,8 @@ from stakes.analysis.fitting.calibration import calibrated
 from stakes.analysis.fitting.foreseeable_costs import average_costs, foreseeable_costs
 from stakes.analysis.fitting.rationed_bands import flagged_fallback, rationed_bands
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, Tuned, threshold_costs
-from stakes.analysis.problem.problem import Model, Problem, Splits
+from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.splits import Splits
 from stakes.core import terms
 from stakes.core.capacity import Decider
 from stakes.core.costs import CostTable
@@ -71,9 +72,12 @@ def unranked(problem: Problem, rule: Rule) -> Decider:
     """A rule without expected costs. Past capacity it falls back on its own other action, or the cheapest there is."""
     if problem.capacity is None:
         return Decider(rule)
-    free, parts = problem.capacity.unlimited(len(problem.costs.actions)), problem.splits.fits[-1]
+    free, parts = problem.capacity.unlimited(len(problem.costs.actions)), problem.splits.tuning
     totals = np.einsum(
-        "ayj,yj,y->a", problem.coefficients, problem.totals.sums[parts, :].sum(axis=0), problem.factors(parts)
+        "ayj,yj,y->a",
+        problem.coefficients,
+        problem.totals.sums[parts, :].sum(axis=0),
+        problem.population.factors(parts),
     )
     own = [action for action in free if action in rule.actions]
     return Decider(rule, fallback=min(own or free, key=totals.__getitem__))
@@ -82,8 +86,8 @@ def unranked(problem: Problem, rule: Rule) -> Decider:
 def references(problem: Problem) -> list[Candidate]:
     """The baselines, and the bound that hindsight would reach."""
     costs = problem.costs
-    certain = _Certainty((), problem.positive, outcome=problem.outcome, outcomes=len(costs.outcomes))
-    perfect = LeastCost(certain, costs, problem.preference)
+    certain = _Certainty((), problem.positive, outcome=problem.per_case.outcome, outcomes=len(costs.outcomes))
+    perfect = LeastCost(certain, costs, problem.roles.preference)
     return [
         *(
             Candidate(f"always {name}", None, "always", [unranked(problem, Always(action))])
@@ -98,7 +102,7 @@ class ModelRules:
 
     def __init__(self, problem: Problem, model: Model, thresholds: Sequence[float] = ()) -> None:
         self.problem, self.model, self.thresholds = problem, model, thresholds
-        self.score, self.probabilities = model.scores[0], problem.are_probabilities(model)
+        self.score, self.probabilities = model.scores[0], problem.totals.are_probabilities(model.scores)
 
     @cached_property
     def formula(self) -> Bands | None:
@@ -130,7 +134,7 @@ class ModelRules:
     @cached_property
     def _as_scored(self) -> list[LeastCost]:
         chances = Probabilities(self.model.scores, self.problem.positive, odds=float(self.problem.score_odds))
-        return [LeastCost(chances, costs, self.problem.preference) for costs in self._costs]
+        return [LeastCost(chances, costs, self.problem.roles.preference) for costs in self._costs]
 
     @cached_property
     def _calibrations(self) -> list[Probabilities]:
@@ -140,7 +144,9 @@ class ModelRules:
     def _as_calibrated(self) -> list[LeastCost]:
         fits = self._calibrations
         costs = self._costs * (len(fits) // len(self._costs))
-        return [LeastCost(chances, each, self.problem.preference) for chances, each in zip(fits, costs, strict=True)]
+        return [
+            LeastCost(chances, each, self.problem.roles.preference) for chances, each in zip(fits, costs, strict=True)
+        ]
 
     def under(self, costs: CostTable, *, exact: bool) -> "ModelRules":
         """The same model under other costs, which do not change its calibration.
@@ -197,7 +203,7 @@ class ModelRules:
         if ranked:
             # At average costs, so that the rule reads nothing but the score.
             deciders = [
-                Decider(rule, LeastCost(chances, average_costs(problem, parts), problem.preference))
+                Decider(rule, LeastCost(chances, average_costs(problem, parts), problem.roles.preference))
                 for rule, chances, parts in zip(rules, self._calibrations, fits, strict=True)
             ]
         else:
@@ -236,7 +242,7 @@ class ModelRules:
     def _most_likely(self) -> Candidate:
         problem, pricing = self.problem, self._as_scored[-1]
         if problem.sides is None:
-            likeliest = Likeliest(tuple(score.column for score in self.model.scores), problem.suited_actions)
+            likeliest = Likeliest(tuple(score.column for score in self.model.scores), problem.roles.suited_actions)
             wanted = problem.capacity is not None or not problem.costs.columns
             return self._candidate("most-likely", [Decider(likeliest, pricing if wanted else None)])
         rule = self._cut_at(0.5)
@@ -246,7 +252,7 @@ class ModelRules:
         )
 
     def _cut_at(self, cut: float) -> Bands:
-        return Bands(self.score, (cut,), self.problem.threshold_actions)
+        return Bands(self.score, (cut,), self.problem.roles.threshold_actions)
 
 
 def _score_at(pricing: LeastCost, probability: Fraction) -> float:

@@ -4,26 +4,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from stakes.analysis.costing.moments import decimal
-from stakes.analysis.problem.problem import Parts, Problem
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Query
-from stakes.core import expression, terms
+from stakes.core import expression, terms, tolerances
 from stakes.core.costs import Component, CostTable
+from stakes.core.numbers import denoised
 
 
 def foreseeable_costs(problem: Problem) -> list[CostTable]:
     """For each fit, the costs with those columns replaced by their mean for each outcome. One table if none are."""
     if not problem.known_after:
         return [problem.costs]
-    sums = [problem.weight * terms.column(name) for name in problem.known_after]
-    [tally] = problem.table.tally(Query([problem.part_key, problem.outcome_key], sums, (), problem.where))
+    sums = [problem.per_case.weight * terms.column(name) for name in problem.known_after]
+    [tally] = problem.table.tally(
+        Query([problem.per_case.part_key, problem.per_case.outcome_key], sums, (), problem.where)
+    )
     totals = tally.dense(len(problem.splits.parts), len(problem.costs.outcomes))
 
     def averaged(parts: Parts) -> CostTable:
-        means = totals[parts, :].sum(axis=0) / np.maximum(problem.sizes(parts), 1e-300)[:, None]
+        means = totals[parts, :].sum(axis=0) / np.maximum(problem.totals.sizes(parts), tolerances.TINY)[:, None]
 
         def component(old: Component, outcome: int) -> Component:
-            values = dict(zip(problem.known_after, map(decimal, means[outcome].tolist()), strict=True))
+            values = dict(zip(problem.known_after, map(denoised, means[outcome].tolist()), strict=True))
             tree = expression.substitute(old.tree, values)
             return old if tree == old.tree else Component(old.name, expression.written(tree), tree)
 
@@ -42,6 +45,6 @@ def average_costs(problem: Problem, parts: Parts) -> CostTable:
         return costs
     sums = problem.totals.sums[parts, :].sum(axis=0)
     means = (problem.coefficients * sums / sums[:, :1]).sum(axis=2) * (-1 if costs.profit else 1)
-    numbers = [[decimal(mean) for mean in row] for row in means.tolist()]
+    numbers = [[denoised(mean) for mean in row] for row in means.tolist()]
     cells = tuple(tuple((Component(None, expression.written(x), x),) for x in row) for row in numbers)
     return replace(costs, cells=cells)

@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
-from stakes.analysis.problem.problem import Parts, Problem
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
 from stakes.core.rules import UNREACHED, Bands
 
 _ROUNDS = 3
@@ -28,7 +29,7 @@ def rationed_bands(by_threshold: ThresholdCosts, parts: Parts, fallback: int) ->
     """A limited action is priced as the mix of itself and the fallback that its band would really get."""
     problem, order = by_threshold.problem, by_threshold.sides.order
     assert problem.capacity is not None
-    pool, sizes = problem.pool(problem.splits.fits[-1]), by_threshold.weights(parts).sum(axis=0)
+    pool, sizes = problem.pool(problem.splits.tuning), by_threshold.weights(parts).sum(axis=0)
     places = {x.action: pool.slots(x).sum() / pool.sizes.sum() * sizes.sum() for x in problem.capacity.limits}
     rationed = [limit.action for limit in problem.capacity.limits if limit.overtime is None]
     costs = {action: by_threshold.cost_of(action, parts) for action in order}

@@ -9,10 +9,8 @@ import numpy as np
 
 from stakes.analysis.tallies.histogram import at_or_above
 from stakes.backends.table import Array
+from stakes.core import tolerances
 
-# Costs this close, relative to the sum of their sizes, are tied.
-TIE = 1e-13
-_ROUNDING = 1e-12
 # The precision of flagging nobody: further from a floor than any real rate.
 _UNDEFINED = -1.0
 
@@ -39,7 +37,7 @@ class CutSearch:
 
     @cached_property
     def tolerance(self) -> float:
-        return TIE * float(np.abs(self.extra).sum() + 2 * np.abs(self.slack).sum())
+        return tolerances.THRESHOLD_COSTS * float(np.abs(self.extra).sum() + 2 * np.abs(self.slack).sum())
 
     @cached_property
     def _forward(self) -> list[Array]:
@@ -103,7 +101,7 @@ def floor_shortfalls(floors: Mapping[str, Fraction], gained: Array, base: Array,
             top, bottom = pairs[name]
             rate = np.divide(top, bottom, out=np.full(len(tp), _UNDEFINED), where=bottom > 0)
             worst = np.maximum(worst, float(floor) - rate)
-        return np.where(worst > _ROUNDING, worst, 0.0)
+        return np.where(worst > tolerances.RATES, worst, 0.0)
 
     exact = shortfall(fp)
     return exact, np.minimum(exact, shortfall(np.append(fp[1:], fp[-1])))

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from stakes.analysis.fitting.search import TIE, CutSearch
+from stakes.analysis.fitting.search import CutSearch
 from stakes.analysis.tallies.binning import BUCKETS, even_grid, open_grid, probability_grid
 from stakes.analysis.tallies.histogram import at_or_above
 from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.numpy.halves import by_chunk, chunks, halves
 from stakes.backends.table import Array
-from stakes.core import limits, terms
+from stakes.core import limits, terms, tolerances
 from stakes.core.errors import StakesError
 from stakes.core.terms import Term
 from stakes.io.arrays import require_finite
@@ -106,7 +106,9 @@ class CountedSweep:
         caught, alarm, miss, clear = self.costs
         # While flagging a negative costs something, the lowest flagged case is a positive.
         steps = self._steps(self._levels, self._missed, self._passed) if alarm > clear else self.steps()
-        tolerance = TIE * (abs(miss - caught) * len(self.positives) + abs(alarm - clear) * self.negative_count)
+        tolerance = tolerances.THRESHOLD_COSTS * (
+            abs(miss - caught) * len(self.positives) + abs(alarm - clear) * self.negative_count
+        )
         ties = np.flatnonzero(steps.total_costs <= steps.total_costs.min() + tolerance)[::-1]
         cost, tp, fp = (float(values[ties[0]]) for values in (steps.total_costs, steps.tp, steps.fp))
         return Optimum(steps.thresholds[ties], cost, tp, fp, len(self.positives), self.negative_count)

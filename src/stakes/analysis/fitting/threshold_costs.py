@@ -7,11 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from stakes.analysis.capacity.allocation import place_share
-from stakes.analysis.fitting.search import TIE, CutSearch, floor_shortfalls
-from stakes.analysis.problem.problem import Model, Parts, Problem
+from stakes.analysis.fitting.search import CutSearch, floor_shortfalls
+from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import Histogram, build_histogram
 from stakes.backends.table import Array
-from stakes.core import terms
+from stakes.core import terms, tolerances
 from stakes.core.capacity import Limit
 from stakes.core.costs import Sides
 from stakes.core.rules import UNREACHED, Bands, Score
@@ -56,7 +57,9 @@ class ThresholdCosts:
         total: Array = sums[:, parts[0]].copy()
         for part in parts[1:]:
             total += sums[:, part]
-        return total if self.problem.shares is None else total * self.problem.factors(parts)[:, None] ** power
+        return (
+            total if self.problem.shares is None else total * self.problem.population.factors(parts)[:, None] ** power
+        )
 
     def weights(self, parts: Parts) -> Array:
         """By outcome, negative first, and bin."""
@@ -64,12 +67,12 @@ class ThresholdCosts:
 
     def deciding_weights(self, parts: Parts) -> Array:
         """As `weights`, but of just the cases whose action a threshold can change."""
-        row = len(self.problem.cost_terms) if self.limit and self.limit.overtime is None else 0
+        row = len(self.problem.per_case.cost_terms) if self.limit and self.limit.overtime is None else 0
         return self.sums(parts, slice(row, row + 1))[0, self.sides.negative_first]
 
     def outcome_of(self, action: int, parts: Parts) -> tuple[dict[int, Array], Array | float]:
         """If a bin is to get `action`: the sums that each action then really gets, and the overtime it costs."""
-        size, limit = len(self.problem.cost_terms), self.limit
+        size, limit = len(self.problem.per_case.cost_terms), self.limit
         everyone = self.sums(parts, slice(0, size))
         if limit is None or limit.action != action:
             return {action: everyone}, 0.0
@@ -93,13 +96,13 @@ class ThresholdCosts:
         extra = costs[:-1] - costs[1:]
         if self.limit and self.limit.overtime is None:
             # Taken directly, so that bins outside the capacity come to exactly nothing.
-            size, prices = len(self.problem.cost_terms), self.problem.coefficients
+            size, prices = len(self.problem.per_case.cost_terms), self.problem.coefficients
             placed = self.sums(parts, slice(size, 2 * size))
             extra = np.einsum("yj,jyr->r", prices[order[0]] - prices[order[1]], placed)[None]
         search = CutSearch(extra, self.sums(parts, slice(-len(order), -1)).sum(axis=1))
         if floors:
             shortfall, at_best = self._shortfalls(parts)
-            nearest = shortfall.min() * (1 + TIE)
+            nearest = shortfall.min() * (1 + tolerances.THRESHOLD_COSTS)
             search = replace(search, allowed=shortfall <= nearest, hopeful=at_best <= nearest)
         return search, float(costs[-1].sum())
 
@@ -124,7 +127,7 @@ class ThresholdCosts:
 
         A batch with room to spare tells them apart, so they are priced without the limit.
         """
-        size, prices, (low, high) = len(self.problem.cost_terms), self.problem.coefficients, self.sides.order
+        size, prices, (low, high) = len(self.problem.per_case.cost_terms), self.problem.coefficients, self.sides.order
         extra = np.einsum("yj,jyr->r", prices[low] - prices[high], self.sums(parts, slice(0, size)))
         slack = self.sums(parts, slice(2 * size, 2 * size + 1)).sum(axis=1)
         last_placed = np.flatnonzero(self.deciding_weights(parts).sum(axis=0)[:cut] > 0).max(initial=-1)
@@ -178,21 +181,23 @@ def threshold_costs(problem: Problem, sides: Sides, model: Model, fixed_cuts: Se
     [score] = model.scores
     limit = problem.capacity.limits[0] if problem.capacity and len(sides.order) == 2 else None
     prices = problem.coefficients
-    extras = [problem.realised(prices[low] - prices[high]) for low, high in pairwise(sides.order)]
-    sums = [problem.weight * term for term in problem.cost_terms]
+    extras = [problem.per_case.realised(prices[low] - prices[high]) for low, high in pairwise(sides.order)]
+    sums = [problem.per_case.weight * term for term in problem.per_case.cost_terms]
     if limit:
         share = _share_within(problem, sides, score, limit)
         sums += [term * share for term in sums]
         if _makes_flags(limit, sides):
-            sums.append(problem.weight * terms.apply("min", extras[0], 0.0))
+            sums.append(problem.per_case.weight * terms.apply("min", extras[0], 0.0))
         if limit.overtime is None:
             extras = [extras[0] * share]
         else:
             extras = [extras[0] + (1.0 - share) * float(limit.overtime * (1 if limit.action == sides.order[0] else -1))]
-    sums += [problem.weight * terms.apply("min", extra, 0.0) for extra in extras]
-    sums.append(problem.powers[2] * extras[0] * extras[0])
-    keys = [problem.part_key, problem.outcome_key]
-    coarse = build_histogram(problem.table, score.term, problem.are_probabilities(model), keys, sums, problem.where)
+    sums += [problem.per_case.weight * terms.apply("min", extra, 0.0) for extra in extras]
+    sums.append(problem.per_case.powers[2] * extras[0] * extras[0])
+    keys = [problem.per_case.part_key, problem.per_case.outcome_key]
+    coarse = build_histogram(
+        problem.table, score.term, problem.totals.are_probabilities(model.scores), keys, sums, problem.where
+    )
     by_threshold = ThresholdCosts(problem, sides, score, limit, coarse, coarse)
 
     def doubtful(histogram: Histogram) -> Array:
@@ -221,5 +226,5 @@ def _share_within(problem: Problem, sides: Sides, score: Score, limit: Limit) ->
     """
     priority = score.term * (1 if limit.action == sides.order[-1] else -1.0)
     splits = problem.splits
-    shares = {parts: place_share(problem.pool(parts), limit, priority) for parts in {splits.fits[-1], splits.judged}}
+    shares = {parts: place_share(problem.pool(parts), limit, priority) for parts in {splits.tuning, splits.judged}}
     return terms.select(PART, [shares[splits.with_part(part)] for part in splits.parts])

@@ -12,7 +12,7 @@ from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.histogram import Histogram
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
-from stakes.core import terms
+from stakes.core import terms, tolerances
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.results import AucTest
 from stakes.core.rules import Score
@@ -77,7 +77,9 @@ def _rank(problem: Problem, positive: int, score: Score, histogram: Histogram) -
     )
     small = problem.table.rows <= _EXACT_MULTIPLE * problem.table.exact_rows
     if small and mixed.any():
-        query = Query([Key(score.term), problem.outcome_key], [problem.weight], (), problem.among(judged))
+        query = Query(
+            [Key(score.term), problem.per_case.outcome_key], [problem.per_case.weight], (), problem.among(judged)
+        )
         [tally] = problem.table.tally(query)
         lows, bin_index = np.unique(tally.keys[0], return_inverse=True)
         weights, mixed = np.zeros((2, len(lows))), np.zeros(len(lows), bool)
@@ -96,28 +98,32 @@ def _rank(problem: Problem, positive: int, score: Score, histogram: Histogram) -
             np.bincount(buckets, row * weight, histogram.grid.size or 0)
             for row, weight in zip(placements, weights, strict=True)
         )
-        totals = (np.maximum(np.bincount(buckets, weight, histogram.grid.size or 0), 1e-300) for weight in weights)
+        totals = (
+            np.maximum(np.bincount(buckets, weight, histogram.grid.size or 0), tolerances.TINY) for weight in weights
+        )
         by_outcome = [
             terms.lookup(histogram.grid.term, table / total) for table, total in zip(tables, totals, strict=True)
         ]
     simple = problem.weight_column is None and "cluster" not in problem.cases.labels and sizes.min() > 1
     variance = float(((weights * placements**2).sum(axis=1) / sizes / (sizes - 1)).sum()) if simple else None
-    return _Ranking(Auc(value, bound), terms.select(problem.outcome, [by_outcome[i] for i in turn]), variance)
+    return _Ranking(Auc(value, bound), terms.select(problem.per_case.outcome, [by_outcome[i] for i in turn]), variance)
 
 
 def _covariance(problem: Problem, placements: list[Term]) -> Array:
     judged, count = problem.splits.judged, len(placements)
-    sizes, cases = problem.sizes(judged), problem.totals.cases[judged, :].sum(axis=0)
+    sizes, cases = problem.totals.sizes(judged), problem.totals.counts(judged)
     if not count or cases.min() < 2:
         return np.full((count, count), np.nan)
     if "cluster" in problem.cases.labels:
-        share = problem.weight * terms.lookup(problem.outcome, 1 / sizes)
-        query = Query([problem.label_key(CLUSTER)], [share * each for each in placements], (), problem.among(judged))
+        share = problem.per_case.weight * terms.lookup(problem.per_case.outcome, 1 / sizes)
+        query = Query(
+            [problem.per_case.label_key(CLUSTER)], [share * each for each in placements], (), problem.among(judged)
+        )
         [tally] = problem.table.tally(query)
         return np.asarray(tally.sums @ tally.sums.T * len(tally.rows) / max(len(tally.rows) - 1, 1))
     pairs = list(combinations_with_replacement(range(count), 2))
-    products = [problem.powers[2] * placements[i] * placements[j] for i, j in pairs]
-    [tally] = problem.table.tally(Query([problem.outcome_key], products, (), problem.among(judged)))
+    products = [problem.per_case.powers[2] * placements[i] * placements[j] for i, j in pairs]
+    [tally] = problem.table.tally(Query([problem.per_case.outcome_key], products, (), problem.among(judged)))
     covariance = np.zeros((count, count))
     for (i, j), total in zip(pairs, (cases / (cases - 1) / sizes**2) @ tally.dense(2), strict=True):
         covariance[i, j] = covariance[j, i] = total

@@ -9,7 +9,7 @@ import numpy as np
 
 from stakes.analysis.costing.moments import Moments, summed
 from stakes.backends.table import Array, Query
-from stakes.core import terms
+from stakes.core import terms, tolerances
 from stakes.core.intervals import CONFIDENCE, NORMAL_QUANTILE, Spread
 from stakes.core.terms import Term
 from stakes.io.cases import CLUSTER
@@ -50,9 +50,11 @@ class Uncertainty:
         if self.problem.cases.labels.get("cluster") is None:
             return None
         problem, moments = self.problem, self.moments
-        weight = problem.population_weight(moments.parts)
+        weight = problem.population.weight(moments.parts)
         sums = [weight * self._centred_cost(policy) for policy in range(len(self.values))]
-        [tally] = problem.table.tally(Query([problem.label_key(CLUSTER)], sums, (), problem.among(moments.parts)))
+        [tally] = problem.table.tally(
+            Query([problem.per_case.label_key(CLUSTER)], sums, (), problem.among(moments.parts))
+        )
         return np.asarray(tally.sums - tally.sums.mean(axis=1, keepdims=True))
 
     def _centred_cost(self, policy: int) -> Term:
@@ -61,12 +63,16 @@ class Uncertainty:
         codes, code_of = np.unique(decisions.codes[decisions.patterns], return_inverse=True)
         places = code_of * len(problem.costs.outcomes) + moments.outcomes
         size = len(codes) * len(problem.costs.outcomes)
-        weights = np.maximum(np.bincount(places, moments.first[:, 0], size), 1e-300)
+        weights = np.maximum(np.bincount(places, moments.first[:, 0], size), tolerances.TINY)
         position = terms.step(decisions.allocation.key.term, codes[1:], np.arange(len(codes)))
-        place = position * len(problem.costs.outcomes) + problem.outcome
+        place = position * len(problem.costs.outcomes) + problem.per_case.outcome
         tables = [np.bincount(places, row * moments.first[:, 0], size) / weights for row in self.values[policy].T]
         return terms.fold(
-            "+", [terms.lookup(place, table) * term for table, term in zip(tables, problem.cost_terms, strict=True)]
+            "+",
+            [
+                terms.lookup(place, table) * term
+                for table, term in zip(tables, problem.per_case.cost_terms, strict=True)
+            ],
         )
 
     @property
@@ -133,7 +139,7 @@ class Uncertainty:
 
     def _unseen(self, prices: Array, cases: Array, cubes: Array) -> tuple[float, float]:
         """The size of step, down and up, had cases had another outcome. Their amounts are known either way."""
-        term_powers = (cubes / np.maximum(cubes[:, :1, :1], 1e-300))[:, None]
+        term_powers = (cubes / np.maximum(cubes[:, :1, :1], tolerances.TINY))[:, None]
         mean, square = _powers(prices, term_powers)
         cube = np.minimum(np.abs(_cubes(prices, term_powers)), square * np.sqrt(square * cases[:, None]))
         steps = []

@@ -7,7 +7,7 @@ import numpy as np
 
 from stakes.analysis.tallies.binning import BUCKETS, coarser, even_grid, open_grid, probability_grid
 from stakes.backends.table import Array, Key, Query, Table, Tally
-from stakes.core import terms
+from stakes.core import terms, tolerances
 from stakes.core.float32 import stray_twin
 from stakes.core.terms import Term
 
@@ -141,7 +141,7 @@ def thinned(weights: Array, most: int) -> Array:
     """Up to about `most` cuts that divide each outcome evenly. `weights` is by outcome and bin."""
     used = np.flatnonzero(weights.sum(axis=0) > 0)
     if len(used) > most:
-        shares = (weights[:, used] / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)).sum(axis=0)
+        shares = (weights[:, used] / np.maximum(weights.sum(axis=1, keepdims=True), tolerances.TINY)).sum(axis=0)
         progress = np.cumsum(shares) - shares
         used = used[np.unique(np.searchsorted(progress, np.linspace(0, progress[-1], most)))]
     return np.append(used, weights.shape[1])

@@ -1,0 +1,57 @@
+"""The first pass over the cases: sizes and ranges, by part and outcome."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stakes.analysis.problem.case_terms import CaseTerms
+from stakes.analysis.problem.splits import Parts
+from stakes.backends.table import Array, Query, Table
+from stakes.core import terms
+from stakes.core.rules import Score
+from stakes.core.terms import Term
+
+
+@dataclass(frozen=True)
+class Totals:
+    """With w a case's weight and b its cost terms, of which the first is 1."""
+
+    cases: Array  # (parts, outcomes): the number of cases
+    squares: Array  # (parts, outcomes): the sum of w^2
+    sums: Array  # (parts, outcomes, cost terms): the sum of w b
+    lows: Mapping[str, Array]  # by column, (parts, outcomes): its least value
+    highs: Mapping[str, Array]
+
+    def counts(self, parts: Parts) -> Array:
+        """The number of cases of each outcome."""
+        return np.asarray(self.cases[parts, :].sum(axis=0))
+
+    def sizes(self, parts: Parts) -> Array:
+        """The weight of each outcome, in the file's own mix."""
+        return np.asarray(self.sums[parts, :, 0].sum(axis=0))
+
+    def are_probabilities(self, scores: Iterable[Score]) -> bool:
+        return all(
+            not score.lower_is_positive and self.lows[score.column].min() >= 0 and self.highs[score.column].max() <= 1
+            for score in scores
+        )
+
+
+def tally_totals(table: Table, per_case: CaseTerms, columns: Sequence[str], where: Term | None) -> Totals:
+    keys = [per_case.part_key, per_case.outcome_key]
+    shape = [key.size or 1 for key in keys]
+    sums = [per_case.powers[0], per_case.powers[2], *(per_case.weight * term for term in per_case.cost_terms)]
+    [tally] = table.tally(Query(keys, sums, [terms.column(name) for name in columns], where))
+
+    parts, outcomes = tally.keys
+    lows, highs = np.full((len(columns), *shape), np.inf), np.full((len(columns), *shape), -np.inf)
+    lows[:, parts, outcomes], highs[:, parts, outcomes] = tally.lows, tally.highs
+    dense = tally.dense(*shape)
+    return Totals(
+        cases=dense[..., 0],
+        squares=dense[..., 1],
+        sums=dense[..., 2:],
+        lows=dict(zip(columns, lows, strict=True)),
+        highs=dict(zip(columns, highs, strict=True)),
+    )

@@ -1,0 +1,19 @@
+"""How near two floating-point figures must be to count as equal. Each allows for rounding, never for sampling."""
+
+# Two actions' expected costs for one case, relative to their size: 0.7 x 18 and 0.3 x 42 differ only by rounding.
+EXPECTED_COSTS = 1e-12
+# Two thresholds' costs on the tuning rows, relative to the sum of the sizes of all that they are made of.
+THRESHOLD_COSTS = 1e-13
+# Two policies' totals, relative to the smaller. Totals from counts are exact, and need none.
+POLICY_TOTALS = 1e-12
+# A rate and its floor.
+RATES = 1e-12
+# A running sum of weights and the places that it is to fill, relative to the places.
+FILLING_PLACES = 1e-11
+# The cases that got an action and its places, relative to the places. Shares of tied places add rounding of their own.
+PLACES_USED = 1e-9
+# Gains and shares in the solution of the linear programme, which HiGHS gives to 1e-10.
+LINEAR_PROGRAMME = 1e-9
+
+# The least divisor, so that nothing divided by nothing is nothing.
+TINY = 1e-300
