@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +43,9 @@ class Shell:
     def attempt(self, line):
         with pytest.raises(SystemExit) as stop:
             main(shlex.split(line))
-        return Run(stop.value.code, *self.capsys.readouterr())
+        done = Run(stop.value.code, *self.capsys.readouterr())
+        assert not re.search(r"\ufdd0|\\ufdd0|`\w+=", done.out + done.err), "an argument is not spelled as an option"
+        return done
 
     def run(self, line):
         done = self.attempt(line)

@@ -206,22 +206,22 @@ def test_several_files_are_several_models(shell):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("[[810  90]\n [ 30  70]]", {}, "--counts-rows"),
-        ("col_0    0   1\nrow_0\n0      810  90\n1       30  70\n", {}, "--counts-rows"),
+        ("[[810  90]\n [ 30  70]]", {}, "`counts_rows="),
+        ("col_0    0   1\nrow_0\n0      810  90\n1       30  70\n", {}, "`counts_rows="),
         # To pandas this corner names the columns, and to a person the rows.
-        ("Predicted    0   1\n0          810  90\n1           30  70\n", {}, "--counts-rows"),
-        ("Predictions:\n     0   1\n0  810  90\n1   30  70\n", {}, "--counts-rows"),
+        ("Predicted    0   1\n0          810  90\n1           30  70\n", {}, "`counts_rows="),
+        ("Predictions:\n     0   1\n0  810  90\n1   30  70\n", {}, "`counts_rows="),
         (R_TABLE, BAD | OUTCOMES, "its titles say otherwise"),
         (LISTED.replace("count", "k"), OUTCOMES, "one row a cell"),
         (LISTED + "\n" + R_TABLE, BAD, "2 matrices"),
-        (LISTED, OUTCOMES, "--counts-rows has no effect"),
+        (LISTED, OUTCOMES, "`counts_rows=` has no effect"),
         (LISTED.replace("  30\n", "\n"), {}, "line 4"),
         (LISTED + "4  1  1  5\n", {}, "more than once"),
         (WEKA + "\n" + WEKA, BAD, "2 matrices"),
         (WEKA.replace(" 810", ""), BAD, "a whole row"),
         ("model,Sensitivity (%),Specificity (%)\nA,0.7,0.9\n", {}, "no number above 1"),
         (R_TABLE.replace("actual", "rf_pred"), BAD, "disagree"),
-        (R_TABLE, {}, "--positive: 'bad', 'good'"),
+        (R_TABLE, {}, "`positive=: 'bad', 'good'"),
         (R_TABLE, {"positive": "ugly"}, "'ugly'"),
         (R_TABLE, {"counts_rows": "up"}, "not 'up'"),
         (CARET.format(0, 1, 810, 30, 90, 70, 0), {}, "caret's default"),
@@ -237,7 +237,7 @@ def test_several_files_are_several_models(shell):
         ("[[1 0 ... 0]\n ...\n [0 0 ... 1]]", OUTCOMES, r"'\.\.\.'"),
         ("   0  1  ...  9\n0  1  0  ...  0\n1  0  1  ...  0\n", OUTCOMES, r"'\.\.\.'"),
         ("[[1, 2, 3], [4, 5, 6]]", OUTCOMES, "square"),
-        ("[[1, 0, 0], [0, 1, 0], [0, 0, 1]]", OUTCOMES, "--fp and --fn are for two"),
+        ("[[1, 0, 0], [0, 1, 0], [0, 0, 1]]", OUTCOMES, "`fp=` and `fn=` are for two"),
         ("[[0, 0], [0, 0]]", OUTCOMES, "no cases"),
         ("[[1, -2], [3, 4]]", OUTCOMES, "negative"),
         ("[[0.9 0.1]\n [0.3 0.7]]", OUTCOMES, "not a count"),
@@ -251,8 +251,8 @@ def test_several_files_are_several_models(shell):
         ("actual 0 1\n0\n1 30 70\n", OUTCOMES, "no counts"),
         ("y,score\n" + "1,0.5\n" * 200, {}, "use `evaluate`"),
         ("model,action,actual,cuont\nA,flag,1,7\n", {}, "no column 'count'"),
-        ("actual;0;1\n0;1.200;90\n1;30;70\n", {}, "--decimal"),
-        ("model,tp,fn,fp,tn\nA,70,30,90,810\n", OUTCOMES, "--counts-rows has no effect"),
+        ("actual;0;1\n0;1.200;90\n1;30;70\n", {}, "`decimal="),
+        ("model,tp,fn,fp,tn\nA,70,30,90,810\n", OUTCOMES, "`counts_rows=` has no effect"),
         ("name,tp,fn,fp,tn\nA,70,30,90,810\n", {}, "no column 'model'"),
         pytest.param("[[1, 2], [3, 4]]" + " " * 2**20, OUTCOMES, "past the limit", id="too large"),
     ],
@@ -348,7 +348,7 @@ def test_frames_and_arrays(tmp_path):
         assert four_counts(source) == (70, 30, 90, 810)
     for source in (matrix, matrix * 1.0, matrix.tolist(), list(matrix), pd.DataFrame(matrix), {"A": matrix}):
         assert four_counts(source, **OUTCOMES) == (70, 30, 90, 810)
-        with pytest.raises(StakesError, match="--counts-rows"):
+        with pytest.raises(StakesError, match="`counts_rows="):
             stakes.compare(source, COSTS)
     both = stakes.compare({"A": crosstab, "B": [[880, 20], [40, 60]]}, COSTS, **OUTCOMES)
     assert (both["A"].total_cost, both["B"].total_cost) == (240, 220)

@@ -46,7 +46,7 @@ def test_csv_goes_out_in_the_encoding_that_it_came_in(policy, name, encoding, ma
 @pytest.mark.parametrize("output", ["out.xlsx", "out.parquet"])
 def test_guessed_letters_are_not_converted(policy, content, output):
     Path("new.csv").write_bytes(content.encode("cp1252"))
-    with pytest.raises(StakesError, match=r"guessed.*--encoding"):
+    with pytest.raises(StakesError, match=r"guessed.*`encoding="):
         policy.apply("new.csv", output)
     policy.apply("new.csv", output, encoding="cp1252")
     written = pl.read_excel(output) if output == "out.xlsx" else pl.read_parquet(output)
@@ -56,7 +56,7 @@ def test_guessed_letters_are_not_converted(policy, content, output):
 def test_letters_are_not_added_to_a_guessed_code_page(policy, make_policy):
     policy = make_policy(costs=Costs.table({"señalar": {0: 1, 1: 0}, "no": {0: 0, 1: 4}}))
     Path("new.csv").write_bytes("name,s\nPeña,0.9\n".encode("cp1252"))
-    with pytest.raises(StakesError, match=r"'señalar'.*--encoding"):
+    with pytest.raises(StakesError, match=r"'señalar'.*`encoding="):
         policy.apply("new.csv", "out.csv")
     with pytest.raises(StakesError, match="cp1251, which has no 'ñ'"):
         policy.apply("new.csv", "out.csv", encoding="cp1251")
@@ -68,7 +68,7 @@ def test_parts_in_different_encodings_are_not_joined_on_a_guess(policy):
     Path("parts").mkdir()
     for encoding in ("cp1252", "utf-8"):
         Path(f"parts/{encoding}.csv").write_text("name,s\nPeña,0.9\n", encoding)
-    with pytest.raises(StakesError, match="--encoding"):
+    with pytest.raises(StakesError, match="`encoding="):
         policy.apply("parts", "out.csv")
 
 

@@ -139,7 +139,7 @@ def test_weeks_name_their_own_format_and_first_day(dialect, free_of_settings):
 
 
 def test_a_rule_without_a_ranking_needs_a_tie_break(make_policy):
-    with pytest.raises(StakesError, match="--tie-break"):
+    with pytest.raises(StakesError, match="`tie_break="):
         make_policy("always flag", capacity=3).sql()
 
 

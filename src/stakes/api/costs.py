@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, NEGATIVE, PASS, POSITIVE, CostTable, Parameter
 from stakes.core.errors import StakesError
@@ -84,15 +85,15 @@ class Costs(CostTable):
             found = read_cost_sheet(path, ReadOptions(sheet, encoding, separator, decimal, range=range), rows)
             document: dict[str, Any] = {"profit" if found.profit else "cost": found.cells}
         elif rows or sheet or range or separator or decimal:
-            raise StakesError(f"{path} is TOML, so options for a sheet of costs, such as --costs-rows, have no effect.")
+            raise StakesError(f"{path} is TOML, so options for a sheet of costs, such as {Arg.ROWS}, have no effect.")
         else:
             document = _read_toml(Path(path), encoding)
         if unit is not None and document.setdefault("unit", unit) != unit:
-            raise StakesError(f"--unit disagrees with the unit in {path}.")
+            raise StakesError(f"{Arg.UNIT} disagrees with the unit in {path}.")
         try:
             return replace(from_document(cls, document), inputs=inputs_of([path]))
         except StakesError as error:
-            raise StakesError(f"{path}: {error}") from None
+            raise StakesError(f"{path}: {error.template}") from None
 
     def __repr__(self) -> str:
         from stakes.render.audit import costs_section

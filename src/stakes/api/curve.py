@@ -13,8 +13,9 @@ from stakes.api.arguments import require_costs
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.errors import StakesError, known_as, listing, quoted
 from stakes.core.labels import find_label
 from stakes.core.numbers import figure
 from stakes.io.arrays import floats, require_finite, two_labels, vector
@@ -139,10 +140,8 @@ def sweep(
     if costs.fixed_costs:
         raise StakesError("sweep has no model to charge a fixed cost to. Use `evaluate`, or leave out fixed_cost.")
     labels, first = two_labels(y_true, "y_true")
-    try:
+    with known_as({Arg.POSITIVE: Arg.POS_LABEL}):
         costs, outcome = align(costs, labels, pos_label, "y_true")
-    except StakesError as error:
-        raise StakesError(str(error).replace("--positive", "pos_label").replace("--fp and --fn", "fp and fn")) from None
     positive = first if find_label(labels[0], costs.outcomes) == outcome else ~first
     given_scores = vector(y_score, "y_score")
     scores, per_case = floats(given_scores, "y_score"), _per_case(costs, columns)

@@ -8,6 +8,7 @@ from stakes.api.arguments import Path, call_text, several
 from stakes.api.plan import Plan
 from stakes.api.result import Result
 from stakes.backends.numpy.store import Store
+from stakes.core.arguments import Arg
 from stakes.core.capacity import PerAction
 from stakes.core.costs import CostTable
 from stakes.core.policy import PolicySpec
@@ -100,7 +101,7 @@ def evaluated(cases: Any, costs: CostTable | None, given: Mapping[str, Any], *, 
     with Store() as store:
         problem = plan.problem(store, cases)
         evaluation = Evaluation(problem, plan.request(problem))
-        chosen = None if choose is None else evaluation.scoring.candidates[evaluation.find(choose, "--choose")].name
+        chosen = None if choose is None else evaluation.scoring.candidates[evaluation.find(choose, Arg.CHOOSE)].name
         findings = evaluation.findings()
         result = Result.of(
             findings,

@@ -9,6 +9,7 @@ from stakes.analysis.costing.bayes_rule import rule_from_costs
 from stakes.analysis.evaluation.from_counts import compare_counts
 from stakes.api.arguments import Path, call_text, require_costs, several
 from stakes.api.result import Result, RuleResult
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.counts import Counts, counts_from
 from stakes.core.errors import StakesError, quoted
@@ -63,25 +64,28 @@ def compare(
     reports: list[Path] = several(report)
     files = [entry for _, entry in entries if isinstance(entry, str | PathLike)]
     check_outputs(reports, None, files)
-    check_choice(counts_rows, "--counts-rows")
+    check_choice(counts_rows, Arg.COUNTS_ROWS)
     options = ReadOptions(sheet, encoding, separator, decimal, range=range)
     if options != ReadOptions() and all(isinstance(x, Counts) or is_array(x) for _, x in entries):
         raise StakesError(
-            "--sheet, --range, --encoding, --separator and --decimal have no effect without a counts file."
+            f"{Arg.SHEET}, {Arg.RANGE}, {Arg.ENCODING}, {Arg.SEPARATOR} and {Arg.DECIMAL} have no effect without a "
+            "counts file."
         )
     named = [*costs.outcomes, *costs.actions, *([] if positive is None else [str(positive)])]
     found = sum((_read(*entry, options, counts_rows, named, len(entries) > 1) for entry in entries), CountsInput())
     if not found.policies:
         raise StakesError("There are no counts to compare.")
     if counts_rows and not found.takes_rows:
-        raise StakesError("--counts-rows has no effect here: it is for a confusion matrix whose titles do not say.")
+        raise StakesError(
+            f"{Arg.COUNTS_ROWS} has no effect here: it is for a confusion matrix whose titles do not say."
+        )
     chosen, notes = positive, list[Caveat]()
     if found.positives and len(costs.outcomes) == 2:
         from stakes.io.confusion import choose_positive
 
         chosen, notes = choose_positive(found.positives, positive, [each for _, each in found.policies])
-    size = None if volume is None else positive_number(volume, "--volume")
-    share = None if prevalence is None else proportion(prevalence, "--prevalence", ends=False)
+    size = None if volume is None else positive_number(volume, Arg.VOLUME)
+    share = None if prevalence is None else proportion(prevalence, Arg.PREVALENCE, ends=False)
     findings = compare_counts(found.policies, costs, chosen, several(vary), size, share)
     given = {"positive": positive, "counts_rows": counts_rows, "prevalence": prevalence, "vary": vary, "volume": volume}
     result = Result.of(

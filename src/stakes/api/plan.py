@@ -17,6 +17,7 @@ from stakes.api.saved import SavedPolicies
 from stakes.api.selection import selection_conflicts, selection_from
 from stakes.backends.numpy.store import Store
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.capacity import parse_capacity
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError, listing, quoted
@@ -56,13 +57,15 @@ class Plan:
         self.actual, self.positive = self.saved.outcome(given.actual, given.positive)
         self.inherited = self.saved.capacity() if given.capacity is None else None
         floors = {name: arguments[f"min_{name}"] for name in ("sensitivity", "specificity", "precision")}
-        self.floors = {name: proportion(x, f"--min-{name}", ends=True) for name, x in floors.items() if x is not None}
+        self.floors = {
+            name: proportion(x, Arg[f"MIN_{name.upper()}"], ends=True) for name, x in floors.items() if x is not None
+        }
         self.prevalence, self.scored_at = (
             None if value is None else proportion(value, option, ends=False)
-            for value, option in ((given.prevalence, "--prevalence"), (given.scored_at, "--scored-at"))
+            for value, option in ((given.prevalence, Arg.PREVALENCE), (given.scored_at, Arg.SCORED_AT))
         )
-        self.volume = None if given.volume is None else positive_number(given.volume, "--volume")
-        self.thresholds = [float(exact(each, "--threshold")) for each in given.threshold]
+        self.volume = None if given.volume is None else positive_number(given.volume, Arg.VOLUME)
+        self.thresholds = [float(exact(each, Arg.THRESHOLD)) for each in given.threshold]
         self.options = ReadOptions(
             sheet=given.sheet,
             encoding=given.encoding,
@@ -84,47 +87,53 @@ class Plan:
         scores = given.score + given.lower_is_positive
         yield (
             not (scores or given.probabilities or given.decision or given.policy),
-            "There is nothing to evaluate. Name a --score, --probabilities, --decision or --policy.",
+            f"There is nothing to evaluate. Name a {Arg.SCORE}, {Arg.PROBABILITIES}, {Arg.DECISION} or {Arg.POLICY}.",
         )
         yield (
             (given.split is not None) + self.has_test + bool(given.in_sample) > 1,
-            "Give only one of --split, --test (or --test-sheet, --test-range) and --in-sample: "
+            f"Give only one of {Arg.SPLIT}, {Arg.TEST} (or {Arg.TEST_SHEET}, {Arg.TEST_RANGE}) and {Arg.IN_SAMPLE}: "
             "each says which rows judge the rules.",
         )
-        for_two = {"--threshold": self.thresholds, **{f"--min-{name}": True for name in self.floors}}
-        for option, used in {**for_two, "--calibrate": given.calibrate, "--scored-at": self.scored_at}.items():
-            yield used and not (scores or given.probabilities), f"{option} has no effect without a --score."
+        for_two = {Arg.THRESHOLD: self.thresholds, **{Arg[f"MIN_{name.upper()}"]: True for name in self.floors}}
+        for option, used in {**for_two, Arg.CALIBRATE: given.calibrate, Arg.SCORED_AT: self.scored_at}.items():
+            yield used and not (scores or given.probabilities), f"{option} has no effect without a {Arg.SCORE}."
         for option, used in {
             **for_two,
-            "--score": scores,
-            "--prevalence": self.prevalence,
-            "--scored-at": self.scored_at,
+            Arg.SCORE: scores,
+            Arg.PREVALENCE: self.prevalence,
+            Arg.SCORED_AT: self.scored_at,
         }.items():
             yield (
                 used and len(costs.outcomes) > 2,
                 f"{option} is about the positive one of two outcomes, but the costs have {listing(costs.outcomes)}. "
-                "With more, give a column for each with --probabilities.",
+                f"With more, give a column for each with {Arg.PROBABILITIES}.",
             )
         for template in given.probabilities:
-            yield str(template).count("{}") != 1, f"--probabilities {quoted(template)} needs one {{}} for the outcome."
+            yield (
+                str(template).count("{}") != 1,
+                f"{Arg.PROBABILITIES.given(quoted(template))} needs one {{}} for the outcome.",
+            )
         for name in given.known_after:
-            yield name not in costs.columns, f"--known-after {quoted(name)} has no effect: no cost reads that column."
+            yield (
+                name not in costs.columns,
+                f"{Arg.KNOWN_AFTER.given(quoted(name))} has no effect: no cost reads that column.",
+            )
         for name in given.trust:
             yield (
                 column_key(name) not in map(column_key, self._doubtable()),
-                f"--trust {quoted(name)} has no effect: it takes a score, a decision column, a column of the costs, "
-                "that of --per or, with --policy, the outcome.",
+                f"{Arg.TRUST.given(quoted(name))} has no effect: it takes a score, a decision column, a column of the "
+                f"costs, that of {Arg.PER} or, with {Arg.POLICY}, the outcome.",
             )
-            yield name in given.known_after, f"{quoted(name)} cannot be both --known-after and --trust."
+            yield name in given.known_after, f"{quoted(name)} cannot be both {Arg.KNOWN_AFTER} and {Arg.TRUST}."
         for name in scores:
             yield name_key(name) == name_key(self.actual), f"{quoted(name)} cannot be both the outcome and a score."
-        yield len(set(given.score)) < len(given.score), "--score names the same column twice."
-        yield given.calibrate not in (None, *METHODS), f"--calibrate takes one of {listing(METHODS)}."
-        for option, used in {"--per": given.per, "--overtime": given.overtime}.items():
-            yield used is not None and given.capacity is None, f"{option} has no meaning without --capacity."
-        yield given.retune and not given.vary, "--retune has no effect without --vary."
-        yield costs.arrays and self.has_test, "With --test, per-case costs must be columns, not arrays."
-        yield type(given.seed) is not int or given.seed < 0, "--seed must be a whole number, 0 or more."
+        yield len(set(given.score)) < len(given.score), f"{Arg.SCORE} names the same column twice."
+        yield given.calibrate not in (None, *METHODS), f"{Arg.CALIBRATE} takes one of {listing(METHODS)}."
+        for option, used in {Arg.PER: given.per, Arg.OVERTIME: given.overtime}.items():
+            yield used is not None and given.capacity is None, f"{option} has no meaning without {Arg.CAPACITY}."
+        yield given.retune and not given.vary, f"{Arg.RETUNE} has no effect without {Arg.VARY}."
+        yield costs.arrays and self.has_test, f"With {Arg.TEST}, per-case costs must be columns, not arrays."
+        yield type(given.seed) is not int or given.seed < 0, f"{Arg.SEED} must be a whole number, 0 or more."
         limits.check_limit(len({*scores, *given.probabilities, *given.decision}), limits.MODELS, "models")
         limits.check_limit(len(self.thresholds) + len(given.policy), limits.POLICIES, "policies")
 
@@ -144,7 +153,9 @@ class Plan:
         if given.probabilities and costs.generic:
             # The names of the columns wait for the labels of the outcomes.
             if piped:
-                raise StakesError("From standard input, --probabilities needs a costs file that names the outcomes.")
+                raise StakesError(
+                    f"From standard input, {Arg.PROBABILITIES} needs a costs file that names the outcomes."
+                )
             with Store() as labels_only:
                 labels = self._outcome_labels(labels_only, source)
             costs, _ = align(costs, labels, self.positive, self.actual)
@@ -181,7 +192,7 @@ class Plan:
             require_positive_scores(problem, cases.lookalikes, self._rising_scores(problem), asked)
         problem = settle(problem)
         if self.scored_at and not any(problem.totals.are_probabilities(model.scores) for model in problem.models):
-            raise StakesError("--scored-at has no effect: no score is a probability.")
+            raise StakesError(f"{Arg.SCORED_AT} has no effect: no score is a probability.")
         flag = problem.sides.order[-1] if problem.sides and len(costs.actions) == 2 else None
         capacity = parse_capacity(given.capacity, given.per, given.overtime, costs.actions, flag) or self.inherited
         return replace(problem, capacity=capacity) if capacity else problem
@@ -228,12 +239,12 @@ class Plan:
         given, classes = self.given, self._class_columns(costs)
         predicted = self.selection.predicted
         asked = {
-            "--score": [predicted.name] if predicted else [*given.score, *given.lower_is_positive],
-            "--probabilities": [name for names in classes.values() for name in names],
-            "--policy": self.saved.columns,
+            Arg.SCORE: [predicted.name] if predicted else [*given.score, *given.lower_is_positive],
+            Arg.PROBABILITIES: [name for names in classes.values() for name in names],
+            Arg.POLICY: self.saved.columns,
             "the costs": costs.columns,
-            "--weight": several(given.weight),
-            "--frequency": several(given.frequency),
+            Arg.WEIGHT: several(given.weight),
+            Arg.FREQUENCY: several(given.frequency),
         }
         numbers: dict[str, str] = {}
         for option, names in asked.items():
@@ -285,7 +296,7 @@ class Plan:
             return cases
         if strays := [label for label in cases.labels["predicted"] if find_label(label, costs.outcomes) is None]:
             raise StakesError(
-                f"--predicted {quoted(predicted.column)} holds {listing(strays)}, but the outcomes are "
+                f"{Arg.PREDICTED.given(quoted(predicted.column))} holds {listing(strays)}, but the outcomes are "
                 f"{listing(costs.outcomes)}. Replace each label there by the outcome that it stands for."
             )
         return replace(cases, notes=[*cases.notes, predicted.note])

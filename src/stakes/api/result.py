@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.results import Findings, RuleFindings
 from stakes.io.outputs import Input, check_outputs, inputs_of
@@ -41,7 +42,7 @@ class Result(Findings):
     def of_predicted(self, predicted: "Predicted") -> Self:
         """A policy cannot yet turn a score. Rules on the turned one are withheld, or they might meet the raw one."""
         why = (
-            f"reads {predicted.name}, which --predicted worked out from {quoted(predicted.score)} and "
+            f"reads {predicted.name}, which {Arg.PREDICTED} worked out from {quoted(predicted.score)} and "
             f"{quoted(predicted.column)}, so it cannot be saved or decide new cases. Have the model write the "
             "probability of the positive class, and evaluate that column."
         )
@@ -80,7 +81,7 @@ class Result(Findings):
         if name not in self.specs:
             known = any(policy.name == name for policy in self.policies)
             why = "cannot decide new cases." if known else f"is not a policy.{suggestion(name, self.specs)}"
-            raise StakesError(f"{quoted(name)} {why} Name one of {listing(self.specs)} with --choose.")
+            raise StakesError(f"{quoted(name)} {why} Name one of {listing(self.specs)} with {Arg.CHOOSE}.")
         return Policy.of(self.specs[name], self.inputs)
 
     def report(self, path: str | PathLike[str]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from os import fspath
 
 from stakes.api.arguments import Path
+from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
@@ -26,7 +27,7 @@ class SavedPolicies:
         """The stated costs or else the policies' own, with the actions in the order that the policies use."""
         if not self.specs:
             if stated is None:
-                raise StakesError("State the costs: --fp and --fn, or --costs FILE. Neither error cost has a default.")
+                raise StakesError("State the costs, as in Costs.binary(fp=1, fn=5). Neither error cost has a default.")
             return stated
         own = self.specs[0].costs
         if len({tuple(map(label_key, spec.costs.actions)) for spec in self.specs}) > 1:
@@ -43,7 +44,9 @@ class SavedPolicies:
         if order == sorted(order):
             return stated
         if stated.shorthand:
-            raise StakesError("The saved policy was made with a costs file. Give --costs, or no costs to use its own.")
+            raise StakesError(
+                f"The saved policy was made with a costs file. Give {Arg.COSTS}, or no costs to use its own."
+            )
         return replace(
             stated, actions=tuple(stated.actions[a] for a in order), cells=tuple(stated.cells[a] for a in order)
         )
@@ -51,14 +54,14 @@ class SavedPolicies:
     def outcome(self, actual: str | None, positive: object) -> tuple[str, object]:
         """The outcome's column and its positive label."""
         if actual is None and not self.specs:
-            raise StakesError("Name the column of actual outcomes with --actual.")
+            raise StakesError(f"Name the column of actual outcomes with {Arg.ACTUAL}.")
         for label, spec in self.labelled:
             own = None if spec.positive is None else spec.costs.outcomes[spec.positive]
             if positive is None:
                 positive = own
             elif own is not None and find_label(positive, spec.costs.outcomes) not in (None, spec.positive):
                 raise StakesError(
-                    f"--positive is {quoted(positive)}, but the scores of {label} point to {quoted(own)}."
+                    f"{Arg.POSITIVE} is {quoted(positive)}, but the scores of {label} point to {quoted(own)}."
                 )
         return self.specs[0].actual if actual is None else actual, positive
 
@@ -66,7 +69,7 @@ class SavedPolicies:
         """Every policy in a comparison obeys the same one."""
         capacities = {spec.capacity for spec in self.specs}
         if len(capacities) > 1:
-            raise StakesError("The saved policies have different capacities. State one for all with --capacity.")
+            raise StakesError(f"The saved policies have different capacities. State one for all with {Arg.CAPACITY}.")
         return next(iter(capacities), None)
 
 

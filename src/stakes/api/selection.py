@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from types import SimpleNamespace
 
+from stakes.core.arguments import Arg
 from stakes.core.conditions import parse_condition
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.errors import StakesError, known_as, listing, quoted
 from stakes.core.labels import name_key
 from stakes.io.cases import Selection
 from stakes.io.reading.ranges import CellRange, parse_range
@@ -14,38 +15,44 @@ from stakes.io.rows.predicted import Predicted
 
 
 def selection_conflicts(given: SimpleNamespace, actual: str, costs: CostTable) -> Iterator[tuple[object, str]]:
-    yield not isinstance(given.where, str | None), "--where takes a condition as text, such as 'year >= 2025'."
-    yield given.train is not None and given.split is None, "--train has no effect without --split."
-    yield given.on is not None and given.outcomes is None, "--on has no effect without --outcomes."
+    yield not isinstance(given.where, str | None), f"{Arg.WHERE} takes a condition as text, such as 'year >= 2025'."
+    yield given.train is not None and given.split is None, f"{Arg.TRAIN} has no effect without {Arg.SPLIT}."
+    yield given.on is not None and given.outcomes is None, f"{Arg.ON} has no effect without {Arg.OUTCOMES}."
     yield (
         given.outcomes is not None and given.on is None,
-        "Say how --outcomes matches the cases: --on COL for a key that both hold, or --on position for row by row.",
+        f"Say how {Arg.OUTCOMES} matches the cases: {Arg.ON.given('COL')} for a key that both hold, or "
+        f"{Arg.ON.given('position')} for row by row.",
     )
     has_test_part = given.test_sheet is not None or given.test_range is not None
     yield (
         given.on == BY_POSITION and (given.test is not None or has_test_part),
-        "--on position cannot share one file of outcomes between the cases and the test rows. Join on a key.",
+        f"{Arg.ON.given('position')} cannot share one file of outcomes between the cases and the test rows. Join on a "
+        "key.",
     )
     yield (
         has_test_part and given.test is None and not _are_apart(given),
-        "The tuning and judged rows must be different cells. Name two sheets with --sheet and --test-sheet, or two "
-        "parts that do not overlap with --range and --test-range.",
+        f"The tuning and judged rows must be different cells. Name two sheets with {Arg.SHEET} and {Arg.TEST_SHEET}, "
+        f"or two parts that do not overlap with {Arg.RANGE} and {Arg.TEST_RANGE}.",
     )
     if given.predicted is not None:
         yield (
             len(given.score) != 1 or given.lower_is_positive or given.probabilities,
-            "--predicted goes with one --score, the probability of the class in that column, and no other model.",
+            f"{Arg.PREDICTED} goes with one {Arg.SCORE}, the probability of the class in that column, and no other "
+            "model.",
         )
         yield (
             given.policy,
-            "--predicted cannot go with --policy, which reads its score as it stands. Evaluate them apart.",
+            f"{Arg.PREDICTED} cannot go with {Arg.POLICY}, which reads its score as it stands. Evaluate them apart.",
         )
         yield (
             name_key(given.predicted) in map(name_key, [actual, *given.score]),
-            f"--predicted names the model's own class, so {quoted(given.predicted)} cannot also be the outcome or "
+            f"{Arg.PREDICTED} names the model's own class, so {quoted(given.predicted)} cannot also be the outcome or "
             "the score.",
         )
-        yield len(costs.outcomes) > 2, f"--predicted is for two outcomes, but the costs have {listing(costs.outcomes)}."
+        yield (
+            len(costs.outcomes) > 2,
+            f"{Arg.PREDICTED} is for two outcomes, but the costs have {listing(costs.outcomes)}.",
+        )
 
 
 def selection_from(given: SimpleNamespace, positive: object) -> Selection:
@@ -56,18 +63,18 @@ def selection_from(given: SimpleNamespace, positive: object) -> Selection:
         is_trusted = name_key(given.score[0]) in map(name_key, given.trust)
         predicted = Predicted(given.predicted, given.score[0], label, f"P({shown})", is_trusted)
         if name_key(predicted.name) == name_key(predicted.score):
-            raise StakesError(f"With --predicted, {quoted(predicted.name)} names the turned score. Rename that column.")
+            raise StakesError(
+                f"With {Arg.PREDICTED}, {quoted(predicted.name)} names the turned score. Rename that column."
+            )
     if given.test_range is not None:
         _test_range(given.test_range)
-    where = None if given.where is None else parse_condition(given.where, "--where")
+    where = None if given.where is None else parse_condition(given.where, Arg.WHERE)
     return Selection(where, given.outcomes, given.on, predicted, given.test_sheet, given.test_range)
 
 
 def _test_range(text: str) -> CellRange:
-    try:
+    with known_as({Arg.RANGE: Arg.TEST_RANGE}):
         return parse_range(text)
-    except StakesError as error:
-        raise StakesError(str(error).replace("--", "--test-")) from None
 
 
 def _are_apart(given: SimpleNamespace) -> bool:

@@ -13,6 +13,7 @@ from stakes.cli.options import (
     range_option,
     repeated,
     report_option,
+    require_costs,
     take_costs,
 )
 from stakes.cli.output import deliver, tell
@@ -94,7 +95,7 @@ def evaluate(
     if set(show) - set(MODEL_TABLES):
         raise StakesError(f"--show takes {listing(MODEL_TABLES)}.")
     check_outputs(report, save, [cases, options["test"], options["outcomes"], options["costs"], *options["policy"]])
-    costs = take_costs(options)
+    costs = take_costs(options) if options["policy"] else require_costs(options)
     given = {name: value for name, value in options.items() if value not in (None, ())}
     result = evaluated(cases, costs, given, hashed=bool(report))
     if empty := [name for name in show if not any(MODEL_TABLES[name](result, model) for model in result.models)]:

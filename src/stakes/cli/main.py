@@ -13,6 +13,7 @@ from stakes.cli.deploy import apply
 from stakes.cli.output import tell
 from stakes.cli.process import prepare_streams, unwinding_on_signals
 from stakes.cli.sql import sql
+from stakes.core.arguments import as_option
 from stakes.core.errors import StakesError
 from stakes.core.version import __version__
 
@@ -45,5 +46,5 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             finally:
                 sys.stdout.flush()
     except StakesError as error:
-        tell(f"Error: {error}")
+        tell(f"Error: {error.worded(as_option)}")
         sys.exit(2)

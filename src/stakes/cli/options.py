@@ -1,12 +1,12 @@
 """Options that several commands share."""
 
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from stakes.core.errors import StakesError
+from stakes.core.arguments import Arg, as_option, spelled
+from stakes.core.errors import StakesError, known_as
 
 if TYPE_CHECKING:
     from stakes.api.costs import Costs
@@ -15,7 +15,13 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 # Each has a twin, such as --costs-decimal, for a sheet of costs. A message names the twin when it is needed.
-_SHEET_OPTIONS = ("sheet", "range", "encoding", "separator", "decimal")
+_SHEET_OPTIONS = {
+    Arg.SHEET: Arg.COSTS_SHEET,
+    Arg.RANGE: Arg.COSTS_RANGE,
+    Arg.ENCODING: Arg.COSTS_ENCODING,
+    Arg.SEPARATOR: Arg.COSTS_SEPARATOR,
+    Arg.DECIMAL: Arg.COSTS_DECIMAL,
+}
 
 
 def once(*names: str, metavar: str, help: str, **settings: Any) -> Callable[[Command], Command]:
@@ -55,7 +61,7 @@ def cost_options(command: Command) -> Command:
         once("--unit", metavar="U", help="The unit of the costs, such as USD."),
         once("--costs", metavar="FILE", help="Costs or profits in TOML, CSV or xlsx, in place of --fp and --fn."),
         once("--costs-rows", metavar="AXIS", help="What the rows of a cost sheet are: decisions or outcomes."),
-        *(once(f"--costs-{name}", metavar="TEXT", help="", hidden=True) for name in _SHEET_OPTIONS),
+        *(once(spelled(twin, as_option), metavar="TEXT", help="", hidden=True) for twin in _SHEET_OPTIONS.values()),
     )(command)
 
 
@@ -91,14 +97,13 @@ def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Cost
 
     cells = {name: text for name in ("fp", "fn", "tp", "tn") if (text := options.pop(name)) is not None}
     path, unit = options.pop("costs"), options.pop("unit")
-    reading = {name: x for name in ("rows", *_SHEET_OPTIONS) if (x := options.pop(f"costs_{name}")) is not None}
+    keywords = (each.name.lower() for each in (Arg.ROWS, *_SHEET_OPTIONS))
+    reading = {name: x for name in keywords if (x := options.pop(f"costs_{name}")) is not None}
     if path is not None:
         if cells:
             raise StakesError(f"Give either --costs or --{next(iter(cells))}, not both.")
-        try:
+        with known_as({Arg.ROWS: Arg.COSTS_ROWS, **_SHEET_OPTIONS}):
             return Costs.load(path, unit=unit, **reading)
-        except StakesError as error:
-            raise StakesError(re.sub(f"--({'|'.join(_SHEET_OPTIONS)})", r"--costs-\1", str(error))) from None
     if reading:
         raise StakesError(f"--costs-{next(iter(reading))} has no effect without --costs.")
     if not cells and unit is None and not unstated:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.core import terms
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import require_label
 from stakes.core.numbers import exact, figure, percent
@@ -89,25 +90,29 @@ def parse_capacity(
     capacity: PerAction | None, per: str | None, overtime: PerAction | None, actions: Sequence[str], default: int | None
 ) -> Capacity | None:
     """`default` is the action that a bare number limits, where only one makes sense."""
-    sizes = _by_action(capacity, "--capacity", actions, default)
-    prices = _by_action(overtime, "--overtime", actions, next(iter(sizes)) if len(sizes) == 1 else default)
+    sizes = _by_action(capacity, Arg.CAPACITY, actions, default)
+    prices = _by_action(overtime, Arg.OVERTIME, actions, next(iter(sizes)) if len(sizes) == 1 else default)
     if not sizes:
         return None
     if unlimited := [actions[action] for action in prices if action not in sizes]:
-        raise StakesError(f"--overtime prices {listing(unlimited)}, which has no --capacity.")
+        raise StakesError(f"{Arg.OVERTIME} prices {listing(unlimited)}, which has no {Arg.CAPACITY}.")
     if len(sizes) == len(actions):
-        raise StakesError("--capacity limits every action, so some cases could get none. Leave one without a limit.")
+        raise StakesError(
+            f"{Arg.CAPACITY} limits every action, so some cases could get none. Leave one without a limit."
+        )
     return Capacity(tuple(_limit(action, sizes[action], prices.get(action)) for action in sorted(sizes)), per)
 
 
 def _limit(action: int, size: object, overtime: object) -> Limit:
     is_share = isinstance(size, str) and size.strip().endswith("%")
-    number = exact(size, "--capacity")
+    number = exact(size, Arg.CAPACITY)
     if number < 0 or (number > 1 if is_share else number.denominator != 1):
-        raise StakesError(f"--capacity must be a whole number of cases or a share such as 5%, not {quoted(size)}.")
-    price = None if overtime is None else exact(overtime, "--overtime")
+        raise StakesError(f"{Arg.CAPACITY} must be a whole number of cases or a share such as 5%, not {quoted(size)}.")
+    price = None if overtime is None else exact(overtime, Arg.OVERTIME)
     if price is not None and price < 0:
-        raise StakesError(f"--overtime is an extra price for each case past capacity; it cannot be {quoted(overtime)}.")
+        raise StakesError(
+            f"{Arg.OVERTIME} is an extra price for each case past capacity; it cannot be {quoted(overtime)}."
+        )
     return Limit(action, number, is_share, price)
 
 

@@ -113,7 +113,9 @@ class CostTable:
         try:
             return expression.substitute(expression.negated(tree) if self.profit else tree, values)
         except StakesError as error:
-            raise StakesError(f"Cannot work out the cost {quoted(self.cell_name(action, outcome))}: {error}") from None
+            raise StakesError(
+                f"Cannot work out the cost {quoted(self.cell_name(action, outcome))}: {error.template}"
+            ) from None
 
     @cached_property
     def columns(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from fractions import Fraction
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.numbers import Number, exact, figure, proportion
 
@@ -50,7 +51,7 @@ class Counts:
         given = [name for name in (*RATES, "prevalence") if getattr(self, name) is not None]
         counted = [name for name in (*CELLS, "cells") if getattr(self, name) is not None]
         if given and counted:
-            advice = " To reweight counts, use --prevalence." if given == ["prevalence"] else ""
+            advice = f" To reweight counts, use {Arg.PREVALENCE}." if given == ["prevalence"] else ""
             raise StakesError(f"Give either {listing(counted)} or {listing(given)}, not both.{advice}")
         if given and (missing := [name for name in RATES if name not in given]):
             raise StakesError(f"Give {listing(missing)} too: a policy needs both rates.")
@@ -95,4 +96,4 @@ def counts_from(values: Mapping[str, object], where: str) -> Counts:
     try:
         return Counts(**values)  # type: ignore[arg-type]
     except StakesError as error:
-        raise StakesError(f"{where}: {error}") from None
+        raise StakesError(f"{where}: {error.template}") from None

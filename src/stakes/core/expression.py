@@ -48,7 +48,7 @@ def explaining_failure(text: str, where: str) -> Iterator[None]:
     try:
         yield
     except StakesError as error:
-        raise StakesError(f"Cannot read {where} = {quoted(text)}: {error}") from None
+        raise StakesError(f"Cannot read {where} = {quoted(text)}: {error.template}") from None
 
 
 class Parser:

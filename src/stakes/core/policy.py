@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity, Decider
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
@@ -56,4 +57,6 @@ class PolicySpec:
 
     def check_tie_break(self, tie_break: str | None) -> None:
         if tie_break is not None and self.capacity is None:
-            raise StakesError("--tie-break has no effect: the policy has no capacity, so no cases compete for a place.")
+            raise StakesError(
+                f"{Arg.TIE_BREAK} has no effect: the policy has no capacity, so no cases compete for a place."
+            )

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from stakes.core.applied import Applied
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.core.policy import DECISION, EXPECTED_COST, PolicySpec
@@ -28,10 +29,12 @@ from stakes.io.writing.layout import OutputLayout
 
 def added_columns(policy: PolicySpec, decision: str, cost: str | None) -> list[str]:
     if cost is not None and policy.decider.pricing is None:
-        raise StakesError("--cost-column has no effect: this rule reads no probabilities, so it has no expected cost.")
+        raise StakesError(
+            f"{Arg.COST_COLUMN} has no effect: this rule reads no probabilities, so it has no expected cost."
+        )
     names = [decision, EXPECTED_COST if cost is None else cost] if policy.decider.pricing else [decision]
     if len({name_key(name) for name in names} - {""}) < len(names):
-        raise StakesError("--decision-column and --cost-column need names of their own.")
+        raise StakesError(f"{Arg.DECISION_COLUMN} and {Arg.COST_COLUMN} need names of their own.")
     return names
 
 
@@ -118,9 +121,6 @@ def apply_to_file(
 
 
 def _require_free(names: Sequence[str], reader: Reader) -> None:
-    for name, option in zip(names, ("decision", "cost"), strict=False):
+    for name, option in zip(names, (Arg.DECISION_COLUMN, Arg.COST_COLUMN), strict=False):
         if name_key(name) in map(name_key, reader.headers):
-            raise StakesError(
-                f"{reader.name} already has a column {quoted(name)}. "
-                f"Name the new one with --{option}-column (in Python, {option}_column)."
-            )
+            raise StakesError(f"{reader.name} already has a column {quoted(name)}. Name the new one with {option}.")

@@ -1,7 +1,7 @@
 """Whole decisions for new cases, a batch at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +14,6 @@ from stakes.backends.progress import progress
 from stakes.backends.table import Array, Key
 from stakes.core import limits, terms
 from stakes.core.applied import Applied, Workload, far_from_promise
-from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
 from stakes.core.terms import Term
@@ -26,7 +25,6 @@ from stakes.io.reading.options import DEFAULTS, Column, ReadOptions
 from stakes.io.reading.reader import Batch, Reader
 
 T = TypeVar("T")
-_DROP_ADVICE = ", or leave those rows out with --drop-missing"
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,8 @@ class Deciding:
             self._group = GROUP
         self.spec, self._checks = spec, list(of_policy(spec))
         keep_all = keep_all or capacity is not None or not wanted
-        self.reader = Reader(source, wanted, options, keep_all=keep_all)
+        # Every case needs a decision, so none may be dropped.
+        self.reader = Reader(source, wanted, replace(options, may_drop=False), keep_all=keep_all)
         self._order = TieOrder(self.reader, tie_break, wanted)
         self._contests: Contests | None = None
         self._slots: list[Array] = []
@@ -67,12 +66,8 @@ class Deciding:
 
     def run(self, consume: Callable[[Iterator[Decided]], T]) -> T:
         """As `Reader.run`, `consume` may be abandoned and called again."""
-        try:
-            self._allocate()
-            return self.reader.run(lambda batches: consume(self._decided(batches)))
-        except StakesError as error:
-            # Every case needs a decision, so none may be dropped.
-            raise StakesError(str(error).replace(_DROP_ADVICE, "")) from None
+        self._allocate()
+        return self.reader.run(lambda batches: consume(self._decided(batches)))
 
     def _blocks(self, batches: Iterator[Batch], task: str) -> Iterator[tuple[Batch, Evaluator]]:
         with progress(task) as advance:

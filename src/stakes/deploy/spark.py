@@ -15,6 +15,7 @@ from stakes.backends.spark.expressions import stored, with_terms
 from stakes.backends.spark.keeping import keep
 from stakes.backends.table import Key
 from stakes.core import limits, terms
+from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
@@ -99,7 +100,7 @@ def _within_capacity(
 
 def _tie_order(frame: DataFrame, reader: SparkReader, tie_break: str) -> list[Expression]:
     """Text is ordered as numbers if the whole column is numbers. The reader learns to refuse a missing value."""
-    column = Labels(frame, Column(tie_break, "id", "--tie-break"), NAME, None)
+    column = Labels(frame, Column(tie_break, "id", Arg.TIE_BREAK), NAME, None)
     reader.refuse(column.value.isNull(), f"{column.subject} has a missing value.")
     if not column.is_text:
         return [column.given]

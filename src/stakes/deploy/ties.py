@@ -11,6 +11,7 @@ from stakes.analysis.capacity.places import Allocation
 from stakes.backends.numpy.evaluator import Evaluator
 from stakes.backends.table import Array, Query
 from stakes.core.applied import batch_without_place, groups_without_place
+from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity, Limit
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
@@ -36,7 +37,7 @@ class TieOrder:
         self._parsed: str | None = None
         self._types: list[type[pl.DataType]] = [pl.Int128, pl.Float64, pl.String]
         if column is not None:
-            self._position, _ = position_of(reader.headers, Column(column, "id", "--tie-break"), reader.name)
+            self._position, _ = position_of(reader.headers, Column(column, "id", Arg.TIE_BREAK), reader.name)
             numbers = {name_key(each.name): key for key, each in wanted.items() if each.kind == "number"}
             self._parsed = numbers.get(name_key(column))
 
@@ -45,7 +46,9 @@ class TieOrder:
         if values is None:
             return
         if values.dtype.is_nested() or values.dtype == pl.Object:
-            raise StakesError(f"--tie-break {quoted(self.column)} holds {values.dtype} values, which have no order.")
+            raise StakesError(
+                f"{Arg.TIE_BREAK.given(quoted(self.column))} holds {values.dtype} values, which have no order."
+            )
         is_text = values.dtype == pl.String
         missing = is_among(values, notation.MISSING) if is_text else values.is_null()
         if (missing := values.is_nan().fill_null(True) if values.dtype.is_float() else missing).any():
@@ -72,7 +75,9 @@ class TieOrder:
         return values.cast(pl.String).str.strip_chars() if is_text else values
 
     def _fault(self, batch: Batch, index: int, what: str) -> StakesError:
-        return StakesError(f"{self._reader.name}, {batch.locate(index)}: {quoted(self.column)} (--tie-break) {what}")
+        return StakesError(
+            f"{self._reader.name}, {batch.locate(index)}: {quoted(self.column)} ({Arg.TIE_BREAK}) {what}"
+        )
 
 
 def would_sort_wrongly(text: pl.Series) -> bool:

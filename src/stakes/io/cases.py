@@ -6,6 +6,7 @@ from typing import Any
 
 from stakes.backends.table import Array, Table
 from stakes.core import limits, terms
+from stakes.core.arguments import Arg
 from stakes.core.conditions import Condition
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import find_label
@@ -57,17 +58,17 @@ class Layout:
 
     def coded(self) -> dict[str, Column]:
         """The columns that become codes, by the name of the code."""
-        columns = {"actual": Column(self.actual, "label", "--actual", limits.CLASSES)}
+        columns = {"actual": Column(self.actual, "label", Arg.ACTUAL, limits.CLASSES)}
         for name in self.decisions:
-            columns[f"decision {name}"] = Column(name, "label", "--decision", max(limits.ACTIONS, limits.CLASSES))
+            columns[f"decision {name}"] = Column(name, "label", Arg.DECISION, max(limits.ACTIONS, limits.CLASSES))
         if self.split is not None:
-            columns["split"] = Column(self.split, "label", "--split", limits.SEGMENTS)
+            columns["split"] = Column(self.split, "label", Arg.SPLIT, limits.SEGMENTS)
         if self.per is not None:
-            columns["group"] = Column(self.per, "group", "--per", limits.CAPACITY_GROUPS)
+            columns["group"] = Column(self.per, "group", Arg.PER, limits.CAPACITY_GROUPS)
         if self.cluster is not None:
-            columns["cluster"] = Column(self.cluster, "id", "--cluster", limits.CLUSTERS)
+            columns["cluster"] = Column(self.cluster, "id", Arg.CLUSTER, limits.CLUSTERS)
         if self.by is not None:
-            columns["segment"] = Column(self.by, "group", "--by", limits.SEGMENTS)
+            columns["segment"] = Column(self.by, "group", Arg.BY, limits.SEGMENTS)
         return columns
 
     def train_codes(self, labels: Sequence[str]) -> list[int]:
@@ -80,10 +81,12 @@ class Layout:
         codes = self.train_codes(labels)
         if len(codes) == 1 < len(labels):
             return codes[0]
-        advice = " Name the mark of the tuning rows with --train." if self.train is None and len(labels) > 1 else ""
+        advice = (
+            f" Name the mark of the tuning rows with {Arg.TRAIN}." if self.train is None and len(labels) > 1 else ""
+        )
         needs = "one mark for the tuning rows" if len(codes) > 1 else f"rows marked {quoted(self.train or 'train')}"
         raise StakesError(
-            f"--split needs {needs} and other rows to judge on, but {quoted(self.split)} holds "
+            f"{Arg.SPLIT} needs {needs} and other rows to judge on, but {quoted(self.split)} holds "
             f"{listing(labels)}.{advice}"
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from stakes.core import limits, terms
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import listing, quoted
 from stakes.core.expression import Call
@@ -22,7 +23,7 @@ def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
         count = terms.column(frequency)
         yield Check(
             terms.apply("whole", terms.clip(count, 0.0, _LARGEST_FREQUENCY)).equals(count),
-            f"the frequency in {quoted(frequency)} is negative or not whole. For sampling weights, use --weight.",
+            f"the frequency in {quoted(frequency)} is negative or not whole. For sampling weights, use {Arg.WEIGHT}.",
         )
 
 
@@ -49,7 +50,7 @@ def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
 
 def of_predicted(predicted: Predicted) -> Check:
     """One minus a score is from 0 to 1 just when the score is."""
-    message = f"{quoted(predicted.score)} is read as a probability (--predicted), but is outside 0 to 1."
+    message = f"{quoted(predicted.score)} is read as a probability ({Arg.PREDICTED}), but is outside 0 to 1."
     message += " If it is a percentage, divide it by 100."
     return replace(_within(predicted.name, 0, 1, ""), message=message)
 

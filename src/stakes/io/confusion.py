@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.counts import Counts, counts_from
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key, obvious_positive
@@ -37,7 +38,7 @@ Numbers = list[list[Fraction]]
 
 _SAYS_SHARES = r"(?i)percent|\(%\)|\bin %|% of\b|proportion|(?<![a-z-])(?<!not )normali[sz]ed|(?:row|column)-normali"
 _WHAT_COUNTS_ARE = (
-    "Give the numbers of cases or, for two classes, rates with --prevalence: --counts 'A: sensitivity=0.7 "
+    f"Give the numbers of cases or, for two classes, rates with {Arg.PREVALENCE}: {Arg.COUNTS} 'A: sensitivity=0.7 "
     "specificity=0.9'."
 )
 
@@ -84,7 +85,7 @@ def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions, mod
         return _read(_locate(grid), grid, options.decimal, wanted, model)
     except StakesError as error:
         if origin.format == WORKBOOK and not options.range and _has_several_blocks(grid):
-            raise StakesError(f"{error}{RANGE_ADVICE}") from None
+            raise StakesError(f"{error.template}{RANGE_ADVICE}") from None
         raise
 
 
@@ -107,9 +108,11 @@ def choose_positive(reported: list[str], stated: object, matrices: list[Counts])
         return expected, []
     said = f"The printout calls {quoted(others[0])} the positive class"
     if stated is None:
-        raise StakesError(f"{said}, which may be only caret's default. Name it with --positive: {listing(classes)}.")
+        raise StakesError(
+            f"{said}, which may be only caret's default. Name it with {Arg.POSITIVE}: {listing(classes)}."
+        )
     if any(label_key(label) != label_key(classes[0]) for label in others):
-        raise StakesError(f"{said}, but --positive names {quoted(stated)}. Correct one, or remove that line.")
+        raise StakesError(f"{said}, but {Arg.POSITIVE} names {quoted(stated)}. Correct one, or remove that line.")
     note = f"{said}, as caret does by default. Here it is {quoted(stated)}, as --positive says."
     return stated, [Caveat("classes", note)]
 
@@ -158,7 +161,7 @@ def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions
     matrix = label_axes(replace(matrix, down=down, across=across), source)
     advice = " (scikit-learn's confusion_matrix has outcomes as rows; caret, yardstick and mlr3 have decisions)"
     stated = None if matrix.is_listed or (matrix.says and wanted.has_company) else wanted.rows
-    axis = axes.settle_rows(matrix.says, stated, "--counts-rows", source, advice)
+    axis = axes.settle_rows(matrix.says, stated, Arg.COUNTS_ROWS, source, advice)
     actions, outcomes = (matrix.down, matrix.across) if axis == "decisions" else (matrix.across, matrix.down)
     by_action = counts if axis == "decisions" else list(map(list, zip(*counts, strict=True)))
     cells = {action: dict(zip(outcomes, row, strict=True)) for action, row in zip(actions, by_action, strict=True)}

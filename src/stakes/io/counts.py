@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from stakes.core.arguments import Arg
 from stakes.core.counts import CELLS, RATES, Counts, counts_from
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import exact
@@ -34,7 +35,7 @@ class CountsInput:
 
 def parse_counts(text: str) -> tuple[str, Counts]:
     """Reads `A: tp=70 fn=30 fp=90 tn=810`."""
-    where = f"--counts {quoted(text)}"
+    where = f"{Arg.COUNTS.given(quoted(text))}"
     model, _, rest = text.rpartition(":")
     pairs = [item.split("=") for item in re.split(r"[,;]?\s+|[,;](?=[A-Za-z])", re.sub(r"\s*=\s*", "=", rest.strip()))]
     if not model.strip() or any(len(pair) != 2 for pair in pairs):

@@ -11,6 +11,7 @@ from fnmatch import fnmatch
 from os import PathLike
 from pathlib import Path
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
 
 REPORT_SUFFIXES = (".html", ".xlsx", ".md")
@@ -57,7 +58,7 @@ def check_outputs(
     """`output` is a policy or a file of decisions. `inputs` are as for `inputs_of`, or are what it returned."""
     for report in reports:
         if Path(report).suffix.lower() not in REPORT_SUFFIXES:
-            raise StakesError(f"--report {report} must end in one of {listing(REPORT_SUFFIXES)}.")
+            raise StakesError(f"{Arg.REPORT.given(report)} must end in one of {listing(REPORT_SUFFIXES)}.")
     written = [Path(each) for each in (*reports, output) if each is not None]
     if len({os.path.realpath(path) for path in written}) < len(written):
         raise StakesError("Two outputs have the same file name.")

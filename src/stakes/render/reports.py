@@ -4,6 +4,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.results import Findings
 from stakes.io.atomic import replacing
@@ -36,4 +37,4 @@ def _content(findings: Findings, path: Path) -> bytes:
             from stakes.render.markdown import as_markdown
 
             return as_markdown(findings).encode()
-    raise StakesError(f"--report {path} must end in .html, .xlsx or .md.")
+    raise StakesError(f"{Arg.REPORT.given(path)} must end in .html, .xlsx or .md.")

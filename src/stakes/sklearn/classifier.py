@@ -21,8 +21,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_para
 from stakes.analysis.evaluation.preparation import align
 from stakes.api.from_cases import Names, evaluate
 from stakes.backends.table import Array
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, listing
+from stakes.core.errors import StakesError, known_as, listing
 from stakes.core.labels import find_label
 from stakes.sklearn.metadata import cost_columns, per_case, refuse_others, usable
 from stakes.sklearn.out_of_fold import out_of_fold
@@ -145,10 +146,8 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             raise StakesError(
                 f"Only binary classification is supported by costs of two outcomes; y has {listing(labels)}."
             )
-        try:
+        with known_as({Arg.POSITIVE: Arg.POS_LABEL}):
             aligned, positive = align(costs, labels, self.pos_label, "y")
-        except StakesError as error:
-            raise StakesError(str(error).replace("--positive", "pos_label")) from None
         if len(labels) != len(aligned.outcomes):
             raise StakesError(f"The costs price {listing(aligned.outcomes)}, but y holds {listing(labels)}.")
         self._outcomes = [aligned.outcomes[find_label(label, aligned.outcomes) or 0] for label in labels]

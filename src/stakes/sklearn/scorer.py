@@ -11,8 +11,9 @@ from stakes.analysis.evaluation.preparation import align
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, listing
+from stakes.core.errors import StakesError, known_as, listing
 from stakes.core.labels import find_label, label_key
 from stakes.io.arrays import numbers, vector
 from stakes.sklearn.metadata import cost_columns, refuse_others, usable
@@ -64,10 +65,8 @@ class CostScorer:
         if not self.costs.generic:
             return self.costs
         labels = list({label_key(label): str(label) for label in classes}.values())
-        try:
+        with known_as({Arg.POSITIVE: Arg.POS_LABEL}):
             return align(self.costs, labels, self.pos_label, "y")[0]
-        except StakesError as error:
-            raise StakesError(str(error).replace("--positive", "pos_label")) from None
 
     def get_metadata_routing(self) -> Any:
         request = MetadataRequest(owner=self)

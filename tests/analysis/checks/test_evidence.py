@@ -80,7 +80,7 @@ def test_a_trusted_column_is_read_and_a_saved_rule_may_not_read_a_doubted_one():
     assert "known-after-outcome" not in codes(trusted)
     with pytest.raises(StakesError, match=r"'loss'.*gives the outcome away"):
         stakes.evaluate(cases, policy=trusted.policy_named("s calibrated"))
-    with pytest.raises(StakesError, match="--trust 'y' has no effect"):
+    with pytest.raises(StakesError, match="`trust='y'` has no effect"):
         stakes.evaluate(cases, PLAIN, actual="y", score="s", trust="y")
 
 

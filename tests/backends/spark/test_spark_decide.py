@@ -86,9 +86,9 @@ def test_bad_input_is_refused(local, frame):
     for policy, cases, tie_break, message in [
         (free, frame.drop("amount"), None, "has no column 'amount'"),
         (free, frame.withColumnRenamed("y", "Decision"), None, "already has a column 'Decision'"),
-        (free, frame, "y", "--tie-break has no effect"),
+        (free, frame, "y", "`tie_break=` has no effect"),
         (limited, gaps.selectExpr("score", "gap AS amount"), None, r"'amount' .* has 1,\d\d\d missing values"),
-        (limited, gaps, "gap", r"'gap' \(--tie-break\) has a missing value"),
+        (limited, gaps, "gap", r"'gap' \(`tie_break=`\) has a missing value"),
         (limited, gaps, "text", "sorts wrongly"),
     ]:
         with pytest.raises(StakesError, match=message):

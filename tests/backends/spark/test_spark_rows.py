@@ -58,9 +58,9 @@ def test_outcomes_with_a_condition_and_a_mark(on_spark, cases):
 
 def test_predicted(on_spark, cases):
     frame, asked = on_spark(cases), {**ASKED, "score": "confidence"}
-    with pytest.raises(StakesError, match="--predicted 'label'"):
+    with pytest.raises(StakesError, match="`predicted='label'`"):
         evaluate(frame, COSTS, **asked)
-    with pytest.raises(StakesError, match="Drop --predicted"):
+    with pytest.raises(StakesError, match="Drop `predicted=`"):
         evaluate(frame, COSTS, predicted="label", **ASKED)
     with pytest.raises(StakesError, match="replace each label in 'label'"):
         evaluate(on_spark(cases.with_columns(pl.col("label") + "!")), COSTS, **asked)
@@ -74,10 +74,10 @@ def test_refusals(on_spark, cases):
         (frame, {"where": "amount > 1"}, "in 40 rows.*'amount' has a missing value"),
         (frame, {"where": "part > 1", "drop_missing": True}, "'part' is not a number"),
         (frame, {"where": "id < 0"}, "leaves none"),
-        (frame, {"range": "A:B"}, "--range has no effect"),
-        (frame, {"outcomes": known, "on": "id"}, "--outcomes has no effect"),
+        (frame, {"range": "A:B"}, "`range=` has no effect"),
+        (frame, {"outcomes": known, "on": "id"}, "`outcomes=` has no effect"),
         (scores, {"outcomes": known, "on": "position"}, "no order"),
-        (scores, {"outcomes": cases, "on": "id"}, "--outcomes must be one too"),
+        (scores, {"outcomes": cases, "on": "id"}, "`outcomes=` must be one too"),
         (scores, {"outcomes": known.where("id != 17"), "on": "id"}, "not in the Spark frame of outcomes: '17'"),
         (scores, {"outcomes": known.union(known.where("id = 17")), "on": "id"}, "the key '17'"),
     ]:

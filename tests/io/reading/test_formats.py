@@ -100,7 +100,7 @@ def test_a_code_for_missing_is_missing_and_is_written_back(read, tmp_path):
 def test_a_file_that_does_not_state_its_encoding(read, tmp_path):
     pyreadstat.write_xport(pl.DataFrame({"y": ["Pe?a"], "s": [0.5]}), path := tmp_path / "a.xpt")
     path.write_bytes(path.read_bytes().replace(b"Pe?a", "Peña".encode("latin-1")))
-    with pytest.raises(StakesError, match="--encoding"):
+    with pytest.raises(StakesError, match="`encoding="):
         read(path)
     assert read(path, encoding="latin_1").values["y"] == ["Peña"]
 

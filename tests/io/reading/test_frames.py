@@ -78,7 +78,7 @@ def test_keep_all_keeps_types(read):
         ({"y": [], "s": []}, {}, "no rows"),
         ([1, 2], {}, "not list"),
         (DATA, {"separator": ";"}, "--separator has no effect"),
-        (DATA, {"decimal": ","}, "--decimal has no effect"),
+        (DATA, {"decimal": ","}, "`decimal=` has no effect"),
     ],
 )
 def test_refusals(read, source, options, message):

@@ -152,13 +152,13 @@ def test_a_literal_name_wins_over_a_period(read):
 
 
 def test_day_and_month_order(spelled):
-    with pytest.raises(StakesError, match=r"'01/02/2024' in row 1.*--date-order"):
+    with pytest.raises(StakesError, match=r"'01/02/2024' in row 1.*`date_order="):
         spelled(["01/02/2024"], "group")
     assert spelled(["01/02/2024"], "group", date_order="mdy") == ["2024-01-02"]
     assert spelled(["01.02.2024"], "group") == ["2024-02-01"]
     with pytest.raises(StakesError, match="mixes day-first and month-first"):
         spelled(["13/01/2024", "01/13/2024"], "group")
-    with pytest.raises(StakesError, match="not a date with --date-order dmy"):
+    with pytest.raises(StakesError, match="not a date with `date_order='dmy'`"):
         spelled(["01/13/2024"], "group", date_order="dmy")
 
 

@@ -88,7 +88,7 @@ def test_the_whole_column_decides(numbers, write, cells, separator, expected):
 
 def test_a_column_that_cannot_decide_needs_the_option(numbers, write):
     path = write(column(["5", "1.234"]))
-    with pytest.raises(StakesError, match=r"'1\.234' in row 3.*--decimal"):
+    with pytest.raises(StakesError, match=r"'1\.234' in row 3.*`decimal="):
         numbers(path)
     assert numbers(path, decimal=",") == [5, 1234]
     assert numbers(path, decimal=".") == [5, 1.234]
@@ -120,7 +120,7 @@ def test_refusals(numbers, write, cells, message):
 
 
 def test_a_stated_mark_is_not_overruled(numbers, write):
-    with pytest.raises(StakesError, match="not a number with --decimal ','"):
+    with pytest.raises(StakesError, match="not a number with `decimal=','`"):
         numbers(write(column(["0.5"])), decimal=",")
 
 
@@ -154,7 +154,7 @@ def test_late_evidence_starts_the_consumer_again(write, small_chunks):
 @pytest.mark.parametrize("blank", ["", " ", "NA", "NULL", ".", "#N/A", "nan"])
 def test_missing_values(read, write, blank):
     path = write(f"y,s\nbad,0.9\nodd,{blank}\n{blank},0.1\ngood,0.2\n")
-    with pytest.raises(StakesError, match=r"'y'.*1 missing value, in row 4.*'s'.*in row 3.*--drop-missing"):
+    with pytest.raises(StakesError, match=r"'y'.*1 missing value, in row 4.*'s'.*in row 3.*`drop_missing="):
         read(path)
     result = read(path, drop_missing=True)
     assert result.values == {"y": ["bad", "good"], "s": [0.9, 0.2]}

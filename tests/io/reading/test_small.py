@@ -45,7 +45,7 @@ def test_a_model_named_sum_stays(write):
 def test_refused_counts(write, monkeypatch):
     with pytest.raises(StakesError, match="no column 'model'"):
         counts(write("name,tp\nA,1\n"))
-    with pytest.raises(StakesError, match="--drop-missing has no effect"):
+    with pytest.raises(StakesError, match="`drop_missing=` has no effect"):
         counts(write("model,tp\nA,1\n"), drop_missing=True)
     with pytest.raises(StakesError, match="'inf' in row 1"):
         counts({"model": ["A"], "tp": [float("inf")]})
@@ -166,19 +166,19 @@ def test_totals_are_left_out_but_a_total_loss_is_not(write):
 @pytest.mark.parametrize(
     ("content", "rows", "message"),
     [
-        ("," + BY_DECISION, None, "--costs-rows"),
-        ("Cost of each outcome\n," + BY_DECISION, None, "--costs-rows"),
-        ("Cost of each outcome," + BY_DECISION, None, "--costs-rows"),
-        ("actual vs predicted," + BY_DECISION, None, "--costs-rows"),
-        ("decision," + BY_DECISION, "outcomes", "--costs-rows"),
+        ("," + BY_DECISION, None, "`rows="),
+        ("Cost of each outcome\n," + BY_DECISION, None, "`rows="),
+        ("Cost of each outcome," + BY_DECISION, None, "`rows="),
+        ("actual vs predicted," + BY_DECISION, None, "`rows="),
+        ("decision," + BY_DECISION, "outcomes", "`rows="),
         (",decision,\ndecision," + BY_DECISION, None, "disagree"),
         ("Profit and cost\ndecision," + BY_DECISION, None, "both profit and cost"),
         ("decision,good,bad\nflag,25,\npass,0,1\n", None, "no cost in row 'flag', column 'bad'"),
         ("decision,good,Good\nflag,1,2\npass,0,1\n", None, "two columns labelled"),
-        ("decision;good;bad\nflag;1.200;2\npass;0;1\n", None, "--decimal"),
+        ("decision;good;bad\nflag;1.200;2\npass;0;1\n", None, "`decimal="),
         ("decision;good;bad\nflag;0,5;2\npass;0;1.200 * x\n", None, "decimal commas"),
         ("decision,good,bad\nflag,5%,2\npass,0,1\n", None, "Say of what"),
-        ("response," + BY_DECISION, None, "--costs-rows"),
+        ("response," + BY_DECISION, None, "`rows="),
         ("truth,estimate,cost\na,b,1\nb,a,5\n", "outcomes", "no effect"),
         ("from,to,cost\na,b,1\nb,a,5\n", "outcomes", "one row a cell"),
         ("x,y,cost\n0,1,1\n1,0,5\n", "outcomes", "one row a cell"),

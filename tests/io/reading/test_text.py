@@ -73,7 +73,7 @@ def test_other_scripts(read, write, label, encoding):
 def test_a_code_page_is_recognised_from_a_late_row_and_noted(read, write, small_chunks):
     result = read(write("y,s\n" + "ok,1\n" * 500 + "défaut réglé,2\n", encoding="cp1252"))
     assert result.values["y"][-1] == "défaut réglé"
-    assert "--encoding" in result.reader.notes[0]
+    assert "`encoding=" in result.reader.notes[0]
 
 
 def test_options_override(read, write):
@@ -82,13 +82,13 @@ def test_options_override(read, write):
 
 
 def test_a_wrong_encoding_is_refused(read, write):
-    with pytest.raises(StakesError, match="--encoding"):
+    with pytest.raises(StakesError, match="`encoding="):
         read(write("y,s\né,1\n", encoding="cp1252"), encoding="utf-8")
 
 
 @pytest.mark.parametrize("bad", [{"encoding": "zip"}, {"separator": ";;"}, {"decimal": "x"}, {"date_order": "ymd"}])
 def test_bad_options(bad):
-    with pytest.raises(StakesError, match="--" + next(iter(bad)).replace("_", "-")):
+    with pytest.raises(StakesError, match=f"`{next(iter(bad))}=`"):
         ReadOptions(**bad)
 
 
@@ -127,7 +127,7 @@ def test_letters_past_the_part_that_is_examined_ask_for_the_encoding(read, write
     monkeypatch.setattr(decoding, "DETECTED_BYTES", 100)
     text = "y,s\n" + "ok,1\n" * 500 + "défaut,2\n"
     assert read(write(text)).values["y"][-1] == "défaut"
-    with pytest.raises(StakesError, match="--encoding"):
+    with pytest.raises(StakesError, match="`encoding="):
         read(write(text, encoding="cp1252"))
 
 
@@ -143,14 +143,14 @@ def test_broken_json_names_its_row(read, write, small_chunks):
         ("\n\n", "is empty"),
         ("y,s\n", "no rows"),
         ("Title\nid,y,score\n1,a,2\n", r"no column 's' \(--number\). Its columns are 'id', 'y', 'score'"),
-        ("y s\n1 2\n", "--separator"),
+        ("y s\n1 2\n", "`separator="),
         ("y,s,s\n1,2,3\n", "2 columns named 's'"),
         ("y,s\n1,0,9\n0,0,2\n", "row 2 has 3 cells"),
         ('y,s\n1,2\n"1,3\n0,4\n', "row 3 has a quotation mark"),
         ('n,y,s,m\na,1,0,b\n",1,2,b\nx"y"z,1,3,x"\n', "row 3 has a quotation mark"),
         ('[{"y": 1}]', "JSON array"),
         (b"\xd0\xcf\x11\xe0abc", r"Save it as \.xlsx"),
-        (bytes(range(256)), "--encoding"),
+        (bytes(range(256)), "`encoding="),
     ],
 )
 def test_refusals(read, write, content, message):

@@ -30,7 +30,7 @@ def test_a_late_text_cell_is_not_nulled(read, workbook, cell, message):
 
 def test_choosing_a_sheet(read, workbook):
     path = workbook(train=ROWS, test=ROWS[:2])
-    with pytest.raises(StakesError, match=r"'train', 'test'.*--sheet"):
+    with pytest.raises(StakesError, match=r"'train', 'test'.*`sheet="):
         read(path)
     assert read(path, sheet="Test").values["s"] == [0.9]
     with pytest.raises(StakesError, match="no sheet 'other'"):
@@ -53,11 +53,11 @@ def test_part_of_a_sheet(read, workbook, cells, scores):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ("B3:C4", "no column 'y'.* in --range B3:C4"),
-        ("X1:Z9", "empty in --range"),
+        ("B3:C4", "no column 'y'.* in `range='B3:C4'`"),
+        ("X1:Z9", "empty in `range="),
         ("B2", "two corners"),
         ("B0:C4", "two corners"),
-        ("data!B2:C4", "Name the sheet with --sheet"),
+        ("data!B2:C4", "Name the sheet with `sheet="),
     ],
 )
 def test_a_range_that_misses_the_table(read, workbook, cells, message):

@@ -58,7 +58,7 @@ def test_its_rules_decide_no_new_cases(shell):
     )
     result = evaluate("c.csv", COSTS, predicted="label", **KEYWORDS)
     assert sorted(result.specs) == ["always flag", "always pass"]
-    with pytest.raises(StakesError, match="--predicted"):
+    with pytest.raises(StakesError, match="`predicted="):
         result.policy_named("score expected-cost")
 
 
@@ -97,10 +97,10 @@ def test_it_is_noticed_in_any_source(shell, monkeypatch):
     frame = pycaret().sort("label").with_row_index("id")
     with_lists = pd.DataFrame({**frame.to_dict(), "tokens": [[1, 2]] * len(frame)})
     for source in (frame.lazy(), with_lists):
-        with pytest.raises(StakesError, match="--predicted 'label'"):
+        with pytest.raises(StakesError, match="`predicted='label'`"):
             evaluate(source, COSTS, **KEYWORDS)
     for first, second in permutations([("id", "y"), ("id", "label", "score")]):
-        with pytest.raises(StakesError, match="--predicted 'label'"):
+        with pytest.raises(StakesError, match="`predicted='label'`"):
             evaluate(frame.select(first), COSTS, outcomes=frame.select(second), on="id", **KEYWORDS)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(frame.write_csv().encode())))
     shell.refuses(f"evaluate - {ASKED}", "--predicted 'label'")
@@ -155,7 +155,7 @@ def test_a_plain_score_is_not_that_of_the_predicted_class(threshold):
     found = evaluate(frame, COSTS, predicted="label", **KEYWORDS)
     assert found["score tuned"].metrics.auc == pytest.approx(roc_auc_score(frame["y"] == "bad", frame["chance"]))
     plain = frame.with_columns(score="chance")
-    with pytest.raises(StakesError, match="Drop --predicted"):
+    with pytest.raises(StakesError, match="Drop `predicted="):
         evaluate(plain, COSTS, predicted="label", **KEYWORDS)
     assert evaluate(plain, COSTS, predicted="label", trust="score", **KEYWORDS)["score tuned"].cases == 600
 
@@ -163,7 +163,7 @@ def test_a_plain_score_is_not_that_of_the_predicted_class(threshold):
 @pytest.mark.parametrize("codes", [{"bad": 1, "good": 0}, {"bad": 0, "good": 1}, {"bad": "B", "good": "A"}])
 def test_it_is_noticed_under_other_labels(codes):
     frame = pycaret().with_columns(pl.col("label").replace_strict(codes))
-    with pytest.raises(StakesError, match=r"replace each label in 'label' by the outcome .*--predicted 'label'"):
+    with pytest.raises(StakesError, match=r"replace each label in 'label' by the outcome .*`predicted='label'`"):
         evaluate(frame[:300], COSTS, test=frame[300:].sort("label"), **KEYWORDS)
 
 
@@ -176,6 +176,6 @@ def test_it_is_noticed_as_a_percentage():
 def test_pycarets_names_are_noticed_in_a_small_file(threshold):
     frame = at_threshold(pycaret(20), threshold).rename({"score": "prediction_score", "label": "prediction_label"})
     asked = {**KEYWORDS, "score": "prediction_score", "in_sample": True}
-    with pytest.raises(StakesError, match="--predicted 'prediction_label'"):
+    with pytest.raises(StakesError, match="`predicted='prediction_label'`"):
         evaluate(frame, COSTS, **asked)
     assert evaluate(frame.with_columns(prediction_score="chance"), COSTS, **asked)["prediction_score tuned"].cases == 20

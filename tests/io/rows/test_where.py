@@ -170,7 +170,7 @@ def test_a_division_by_zero_decides_nothing():
 )
 def test_a_doubtful_spelling_is_not_guessed(tmp_path, cells, where, option, readings):
     path = as_file(tmp_path, {"x": cells}, ";")
-    with pytest.raises(StakesError, match=option.replace("_", "-")):
+    with pytest.raises(StakesError, match=f"`{option}="):
         kept(path, where)
     assert {value: kept(path, where, **{option: value}) for value in readings} == readings
 

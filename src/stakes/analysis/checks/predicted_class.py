@@ -8,6 +8,7 @@ import numpy as np
 
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_key, find_label, name_key
 from stakes.core.words import series
@@ -60,8 +61,8 @@ def _refusal(score: str, top: int, doubt: _Doubt, outcomes: list[str]) -> Stakes
     if not doubt.holds_outcomes:
         steps.append(f"replace each label in {column} by the outcome that it stands for ({listing(sorted(outcomes))})")
     return StakesError(
-        f"{finding} If it is, {series([*steps, f'give --predicted {column}'])}. "
-        f"If it is the probability of {quoted(outcomes[1])}, give --trust {name}."
+        f"{finding} If it is, {series([*steps, f'give {Arg.PREDICTED.given(column)}'])}. "
+        f"If it is the probability of {quoted(outcomes[1])}, give {Arg.TRUST.given(name)}."
     )
 
 

@@ -12,6 +12,7 @@ from stakes.analysis.tallies.binning import coarser, open_grid
 from stakes.analysis.tallies.histogram import thinned
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import figure, percent
 from stakes.core.results import Caveat, PolicyResult
@@ -62,8 +63,8 @@ def require_observed(scoring: Scoring, position: int) -> list[Caveat]:
         if almost_none:
             raise StakesError(
                 f"{gap} Their outcomes seem never to have been seen, so any rule that let them through would look "
-                "free. Keep only the cases whose outcome is known, with --where; or, if these outcomes are real, say "
-                f"so with --trust {quoted(column[0])}."
+                f"free. Keep only the cases whose outcome is known, with {Arg.WHERE}; or, if these outcomes are real, "
+                f"say so with {Arg.TRUST.given(quoted(column[0]))}."
             )
         uncertainty = "If the action hid or changed their outcomes, any rule that lets them through looks too cheap."
         return [Caveat("outcomes-unseen", f"{gap} {uncertainty}")]

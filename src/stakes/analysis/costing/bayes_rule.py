@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from stakes.analysis.costing.pricing import cheapest
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, Sides, two_shares
 from stakes.core.envelope import lower_envelope
 from stakes.core.errors import StakesError, listing, quoted
@@ -23,15 +24,17 @@ def find_positive(costs: CostTable, positive: object, *, required: bool) -> int 
     """The positive outcome of a two-outcome table; never a guess."""
     if len(costs.outcomes) > 2:
         if positive is not None:
-            raise StakesError(f"--positive is for two outcomes, but the costs have {listing(costs.outcomes)}.")
+            raise StakesError(f"{Arg.POSITIVE} is for two outcomes, but the costs have {listing(costs.outcomes)}.")
         return None
     if positive is not None:
         if costs.shorthand:
-            raise StakesError("--positive has no effect here: --fp and --fn already say which outcome is which.")
-        return require_label(positive, costs.outcomes, "--positive", "outcomes of the costs")
+            raise StakesError(
+                f"{Arg.POSITIVE} has no effect here: {Arg.FP} and {Arg.FN} already say which outcome is which."
+            )
+        return require_label(positive, costs.outcomes, Arg.POSITIVE, "outcomes of the costs")
     found = 0 if costs.shorthand else obvious_positive(costs.outcomes)
     if found is None and required:
-        raise StakesError(f"Say which outcome is the positive one with --positive: {listing(costs.outcomes)}.")
+        raise StakesError(f"Say which outcome is the positive one with {Arg.POSITIVE}: {listing(costs.outcomes)}.")
     return found
 
 
@@ -83,7 +86,7 @@ def rule_from_costs(costs: CostTable, positive: object, probability: object) -> 
     if sides is None and not isinstance(probability, Mapping):
         raise StakesError(
             f"With {len(costs.outcomes)} outcomes there is no single threshold. Price one case with "
-            f"--probability OUTCOME=P for each of {listing(costs.outcomes)}, or use `evaluate`."
+            f"{Arg.PROBABILITY}, as OUTCOME=P for each of {listing(costs.outcomes)}, or use `evaluate`."
         )
     bands = [Band(costs.actions[a], low, high) for a, low, high in probability_bands(costs, sides)] if sides else []
     chances = None if probability is None else _chances(costs, outcome, probability)
@@ -107,14 +110,14 @@ def rule_from_costs(costs: CostTable, positive: object, probability: object) -> 
 
 def _chances(costs: CostTable, positive: int | None, probability: object) -> Sequence[Fraction]:
     if not isinstance(probability, Mapping):
-        return two_shares(proportion(probability, "--probability", ends=True), positive)
+        return two_shares(proportion(probability, Arg.PROBABILITY, ends=True), positive)
     given = {
-        require_label(label, costs.outcomes, "--probability", "outcomes"): proportion(value, "--probability", ends=True)
+        require_label(label, costs.outcomes, Arg.PROBABILITY, "outcomes"): proportion(value, Arg.PROBABILITY, ends=True)
         for label, value in probability.items()
     }
     if not len(given) == len(probability) == len(costs.outcomes):
-        raise StakesError(f"--probability needs one value for each of {listing(costs.outcomes)}.")
+        raise StakesError(f"{Arg.PROBABILITY} needs one value for each of {listing(costs.outcomes)}.")
     total = sum(given.values(), Fraction(0))
     if abs(total - 1) > sum_tolerance(len(given)):
-        raise StakesError(f"The values of --probability add up to {figure(total)}, not 1.")
+        raise StakesError(f"The values of {Arg.PROBABILITY} add up to {figure(total)}, not 1.")
     return [given[outcome] / total for outcome in range(len(given))]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from stakes.core.arguments import Arg
 from stakes.core.costs import NEGATIVE, POSITIVE, CostTable, Sides
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import find_label, label_key
@@ -54,7 +55,8 @@ def place_in_shorthand(policy: str, cells: Cells, costs: CostTable, positive: ob
     classes = {_class_key(label): label for label in actual}
     if len(classes) > 2:
         raise StakesError(
-            f"{quoted(policy)} has the classes {listing(actual)}, but --fp and --fn are for two. Give --costs FILE."
+            f"{quoted(policy)} has the classes {listing(actual)}, but {Arg.FP} and {Arg.FN} are for two. Give "
+            f"{Arg.COSTS.given('FILE')}."
         )
     flagged = None
     if actions is None and all(map(_test_sign, cells)) and not set(map(_class_key, cells)) <= classes.keys():
@@ -65,16 +67,18 @@ def place_in_shorthand(policy: str, cells: Cells, costs: CostTable, positive: ob
     if len(classes) > 2:
         raise StakesError(
             f"{quoted(policy)} has the decisions {listing(cells)} and the outcomes {listing(actual)}, so it is unclear "
-            "which decision is the flag. Label the decisions as the outcomes are, or flag and pass; or give --costs."
+            "which decision is the flag. Label the decisions as the outcomes are, or flag and pass; or give "
+            f"{Arg.COSTS}."
         )
     if positive is None and not classes.keys() <= {"0", "1"}:
         raise StakesError(
-            f"Say which class of {quoted(policy)} is positive with --positive: {listing(classes.values())}."
+            f"Say which class of {quoted(policy)} is positive with {Arg.POSITIVE}: {listing(classes.values())}."
         )
     key = "1" if positive is None else _class_key(positive)
     if positive is not None and key not in classes:
         raise StakesError(
-            f"--positive names {quoted(positive)}, but the classes of {quoted(policy)} are {listing(classes.values())}."
+            f"{Arg.POSITIVE} names {quoted(positive)}, but the classes of {quoted(policy)} are "
+            f"{listing(classes.values())}."
         )
     note = None
     if key in classes and (label_key(classes[key]) != POSITIVE or actions is None):
@@ -109,7 +113,7 @@ def place_in_costs(
     outcomes = {}
     for label in _outcome_labels(cells):
         if (position := outcome_of(label)) is None:
-            advice = " Name the positive one with --positive." if _sign(label) and len(costs.outcomes) == 2 else ""
+            advice = f" Name the positive one with {Arg.POSITIVE}." if _sign(label) and len(costs.outcomes) == 2 else ""
             raise StakesError(
                 f"{quoted(policy)} has the outcome {quoted(label)}, but the costs cover {listing(costs.outcomes)}."
                 + (advice or " Give the classes the same names in both.")

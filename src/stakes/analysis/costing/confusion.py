@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from stakes.analysis.costing.class_labels import Placement
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, Sides
 from stakes.core.counts import CELLS, Counts, count_of
 from stakes.core.errors import StakesError, listing, quoted
@@ -50,7 +51,9 @@ class CountTable:
     def reweighted(self, shares: Sequence[Fraction]) -> "CountTable":
         """As many cases, with the outcomes in these shares and each outcome decided as before."""
         if not all(self.sizes):
-            raise StakesError(f"--prevalence needs all four counts of {quoted(self.name)}, and cases of both outcomes.")
+            raise StakesError(
+                f"{Arg.PREVALENCE} needs all four counts of {quoted(self.name)}, and cases of both outcomes."
+            )
         sizes = [Fraction(size or 0) for size in self.sizes]
         weights = [share * sum(sizes) / size for share, size in zip(shares, sizes, strict=True)]
         counts: list[list[Fraction | None]] = [
@@ -125,7 +128,9 @@ def lay_over(
             "cell, with the columns model, action, actual and count."
         )
     if sides is None:
-        raise StakesError(f"To price {given}, name the positive outcome with --positive: {listing(costs.outcomes)}.")
+        raise StakesError(
+            f"To price {given}, name the positive outcome with {Arg.POSITIVE}: {listing(costs.outcomes)}."
+        )
     cells = _from_rates(name, stated, prevalence, known["n"] or Fraction(1)) if has_rates else known
     for cell in CELLS:
         a, y = sides.cell(cell)
@@ -139,7 +144,9 @@ def lay_over(
 def _from_rates(name: str, stated: Counts, prevalence: Fraction | None, cases: Fraction) -> dict[str, Fraction | None]:
     share = prevalence if stated.prevalence is None else exact(stated.prevalence, "prevalence")
     if share is None:
-        raise StakesError(f"To price the rates of {quoted(name)}, give the share of positives: --prevalence P.")
+        raise StakesError(
+            f"To price the rates of {quoted(name)}, give the share of positives: {Arg.PREVALENCE.given('P')}."
+        )
     positives, negatives = cases * share, cases * (1 - share)
     tp, tn = positives * exact(stated.sensitivity, "sensitivity"), negatives * exact(stated.specificity, "specificity")
     return {"tp": tp, "fn": positives - tp, "fp": negatives - tn, "tn": tn}

@@ -15,6 +15,7 @@ from stakes.analysis.evaluation.count_caveats import case_caveats, prevalence_ca
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
 from stakes.analysis.sensitivity.what_if import with_what_if
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, Sides, two_shares
 from stakes.core.counts import CELLS, Counts
 from stakes.core.errors import StakesError, listing, quoted
@@ -110,9 +111,11 @@ def _reweighted(
     tables: Sequence[CountTable], costs: CostTable, sides: Sides | None, prevalence: Fraction
 ) -> list[CountTable]:
     if len(costs.outcomes) > 2:
-        raise StakesError(f"--prevalence is for two outcomes, but the costs have {listing(costs.outcomes)}.")
+        raise StakesError(f"{Arg.PREVALENCE} is for two outcomes, but the costs have {listing(costs.outcomes)}.")
     if sides is None:
-        raise StakesError(f"--prevalence is the share of the outcome that --positive names: {listing(costs.outcomes)}.")
+        raise StakesError(
+            f"{Arg.PREVALENCE} is the share of the outcome that {Arg.POSITIVE} names: {listing(costs.outcomes)}."
+        )
     return [table.reweighted(two_shares(prevalence, sides.positive)) for table in tables]
 
 
@@ -147,7 +150,7 @@ class _Pricer:
                 raise StakesError(f"{quoted(table.name)} has one fixed cost in the counts and another in the costs.")
             fixed = own
         if table.are_shares and fixed and self.volume is None:
-            raise StakesError(f"To spread the fixed cost of {quoted(table.name)} over cases, give n or --volume.")
+            raise StakesError(f"To spread the fixed cost of {quoted(table.name)} over cases, give n or {Arg.VOLUME}.")
         policy = pricing.price_policy(
             self.costs,
             table.sums,
@@ -232,5 +235,5 @@ def _check(
             if table.counts[a][y] is None and (cell in ("fp", "fn") or costs.unit_cost(a, y)):
                 raise StakesError(f"{quoted(table.name)} has no {cell}. Give it, or give n and the other three counts.")
         if table.cases is None and not table.are_shares and (volume or not same):
-            why = "--volume projects the cost per case" if volume else "The policies saw different cases"
+            why = f"{Arg.VOLUME} projects the cost per case" if volume else "The policies saw different cases"
             raise StakesError(f"{why}, so {quoted(table.name)} needs n, or all four counts.")

@@ -27,6 +27,7 @@ from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.sensitivity.what_if import with_what_if
 from stakes.core import limits, tolerances
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.describe import describe
 from stakes.core.errors import StakesError, listing, quoted, suggestion
@@ -55,7 +56,10 @@ class Request:
 class Evaluation:
     def __init__(self, problem: Problem, request: Request) -> None:
         if PREVALENCE in request.vary and problem.capacity and not request.retune:
-            raise StakesError("A prevalence changes who fits within --capacity, so --vary prevalence needs --retune.")
+            raise StakesError(
+                f"A prevalence changes who fits within {Arg.CAPACITY}, so {Arg.VARY.given('prevalence')} needs "
+                f"{Arg.RETUNE}."
+            )
         require_groups(problem, request.by)
         self.problem, self.request = problem, request
         self.models = [ModelRules(problem, model, request.thresholds) for model in problem.models]
@@ -70,7 +74,7 @@ class Evaluation:
         if repeated := [name for name, times in Counter(each.name for each in candidates).items() if times > 1]:
             raise StakesError(f"The policy {listing(repeated)} is asked for twice.")
         self.scoring = Scoring(problem, candidates, fixed, problem.volume)
-        self.current = None if request.current is None else self.find(request.current, "--current")
+        self.current = None if request.current is None else self.find(request.current, Arg.CURRENT)
 
     def find(self, wanted: str, option: str) -> int:
         """A policy by its name or, where that is enough, by its column or file."""
@@ -290,7 +294,8 @@ def _saved_candidate(problem: Problem, label: str, spec: PolicySpec, taken: Sequ
     if hindsight := [name for name in decider.columns if name in problem.known_after]:
         raise StakesError(
             f"{label} decides by {listing(hindsight)}, which in these cases gives the outcome away or is named by "
-            "--known-after. Tune the rule again; or, if it is known when the decision is made, say so with --trust."
+            f"{Arg.KNOWN_AFTER}. Tune the rule again; or, if it is known when the decision is made, say so with "
+            f"{Arg.TRUST}."
         )
     bands = decider.rule.reached if isinstance(decider.rule, Bands) else None
     name = f"{model} stated"

@@ -10,6 +10,7 @@ from stakes.analysis.costing.bayes_rule import find_positive
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
 from stakes.backends.table import Query
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import find_label, label_key, name_key, obvious_positive, require_label
@@ -29,8 +30,8 @@ def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str
     if costs.generic:
         if len(labels) > 2:
             raise StakesError(
-                f"{quoted(actual)} has {len(labels)} labels ({listing(labels)}), but --fp and --fn price two outcomes. "
-                "Remove the other rows, or price every outcome in a costs file."
+                f"{quoted(actual)} has {len(labels)} labels ({listing(labels)}), but {Arg.FP} and {Arg.FN} price two "
+                "outcomes. Remove the other rows, or price every outcome in a costs file."
             )
         first = _positive(labels, positive, actual)
         return replace(costs, outcomes=(labels[first], labels[1 - first])), 0
@@ -41,7 +42,9 @@ def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str
     if len(costs.outcomes) == 2:
         first = _positive(costs.outcomes, positive, actual)
         if costs.shorthand and first:
-            raise StakesError(f"--positive disagrees with the saved policy, where it is {quoted(costs.outcomes[0])}.")
+            raise StakesError(
+                f"{Arg.POSITIVE} disagrees with the saved policy, where it is {quoted(costs.outcomes[0])}."
+            )
         return costs, first
     return costs, find_positive(costs, positive, required=False)
 
@@ -56,16 +59,18 @@ def with_absent_outcome(labels: Sequence[str], costs: CostTable, positive: objec
     if opposite := _OPPOSITES.get(name_key(seen)) or _OPPOSITES.get(label_key(seen)):
         return [seen, opposite]
     if positive is None:
-        raise StakesError(f"Every case has the outcome {quoted(seen)}. Say with --positive which outcome is positive.")
+        raise StakesError(
+            f"Every case has the outcome {quoted(seen)}. Say with {Arg.POSITIVE} which outcome is positive."
+        )
     return [seen, f"not {seen}" if label_key(positive) == label_key(seen) else str(positive)]
 
 
 def _positive(labels: Sequence[str], positive: object, actual: str) -> int:
     if positive is not None:
-        return require_label(positive, labels, "--positive", f"labels of {quoted(actual)}")
+        return require_label(positive, labels, Arg.POSITIVE, f"labels of {quoted(actual)}")
     if (found := obvious_positive(labels)) is None:
         raise StakesError(
-            f"Say with --positive which label of {quoted(actual)} the scores point to: {listing(labels)}."
+            f"Say with {Arg.POSITIVE} which label of {quoted(actual)} the scores point to: {listing(labels)}."
         )
     return found
 
@@ -78,7 +83,7 @@ def settle(problem: Problem) -> Problem:
         if not present:
             raise StakesError(f"The {role} rows hold no cases that count.")
         if len(present) < 2 and (problem.models or problem.shares):
-            need = "A rule needs" if problem.models else "--prevalence needs"
+            need = "A rule needs" if problem.models else f"{Arg.PREVALENCE} needs"
             raise StakesError(f"The {role} rows hold only one class, {listing(present)}. {need} cases of both kinds.")
     if splits.basis == "cross-validated":
         thin = any(np.count_nonzero(cases[parts, :].sum(axis=0)) < 2 for parts in splits.fits)
@@ -102,13 +107,14 @@ def require_groups(problem: Problem, by: str | None) -> None:
 
     if by is not None and (fault := values_if_too_many(SEGMENT)):
         raise StakesError(
-            f"--by {quoted(by)} {fault}, so the result would list single cases. Name a column that groups them; "
-            "for dates, add :week or :month."
+            f"{Arg.BY.given(quoted(by))} {fault}, so the result would list single cases. Name a column that groups "
+            "them; for dates, add :week or :month."
         )
     if per is not None and not problem.trusts(per) and (fault := values_if_too_many(GROUP)):
         raise StakesError(
-            f"--per {quoted(per)} {fault}, so each would have the capacity to itself. If these are times, add :day, "
-            f":week or :month to the name. If the groups really are this small, say so with --trust {quoted(per)}."
+            f"{Arg.PER.given(quoted(per))} {fault}, so each would have the capacity to itself. If these are times, "
+            "add :day, :week or :month to the name. If the groups really are this small, say so with "
+            f"{Arg.TRUST.given(quoted(per))}."
         )
 
 
@@ -130,6 +136,6 @@ def given_rule(problem: Problem, column: str) -> Given:
             "meanings. Give the actions other names in a costs file."
         )
     raise StakesError(
-        f"--decision {quoted(column)} holds {listing(labels)}. It must hold either the actions "
+        f"{Arg.DECISION.given(quoted(column))} holds {listing(labels)}. It must hold either the actions "
         f"({listing(costs.actions)}) or the outcomes ({listing(costs.outcomes)})."
     )

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from stakes.analysis.costing.pricing import cheapest
 from stakes.analysis.costing.repricing import PREVALENCE, Repricer
+from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line, lower_envelope
 from stakes.core.errors import StakesError, listing, quoted, suggestion
@@ -51,7 +52,7 @@ class WhatIf:
 
     def __init__(self, repricer: Repricer, names: Sequence[str], pricer: Pricer | None = None) -> None:
         if len(names) > 2 or len(set(names)) < len(names):
-            raise StakesError("--vary takes one name for break-even points, or two different ones for a map.")
+            raise StakesError(f"{Arg.VARY} takes one name for break-even points, or two different ones for a map.")
         self.repricer, self.costs, self.retuned = repricer, repricer.costs, pricer is not None
         self.pricer = pricer or repricer.totals
         self.varied = [self._varied(name) for name in names]
@@ -84,12 +85,12 @@ class WhatIf:
             if name not in cells:
                 known = [*costs.parameters, *cells, PREVALENCE]
                 raise StakesError(
-                    f"--vary cannot vary {quoted(name)}.{suggestion(name, known)} It takes {listing(known)}."
+                    f"{Arg.VARY} cannot vary {quoted(name)}.{suggestion(name, known)} It takes {listing(known)}."
                 )
             multiplier = costs.mentions(*cells[name], costs.columns)
             self.costs = costs = costs.with_cell_as_parameter(*cells[name], cell_parameter(name))
         elif not costs.degree(name):
-            raise StakesError(f"--vary {name} can have no effect: no cost uses that parameter.")
+            raise StakesError(f"{Arg.VARY.given(name)} can have no effect: no cost uses that parameter.")
         parameter = costs.parameters[cell_parameter(name) if is_cell else name]
         if parameter.low is not None and parameter.high is not None and parameter.low < parameter.high:
             return Varied(name, parameter.value, (parameter.low, parameter.high))
@@ -101,11 +102,14 @@ class WhatIf:
         repricer = self.repricer
         if repricer.sides is None:
             raise StakesError(
-                "--vary prevalence needs two outcomes, with --positive naming the one whose share varies."
+                f"{Arg.VARY.given('prevalence')} needs two outcomes, with {Arg.POSITIVE} naming the one whose share "
+                "varies."
             )
         sizes = [repricer.outcome_sizes(entry.sums) for entry in repricer.entries.values() if not entry.baseline]
         if not all(found and all(found) for found in sizes):
-            raise StakesError("--vary prevalence needs all four counts of every policy, and cases of both outcomes.")
+            raise StakesError(
+                f"{Arg.VARY.given('prevalence')} needs all four counts of every policy, and cases of both outcomes."
+            )
         shares = {found[repricer.sides.positive] / sum(found) for found in sizes if found}
         low, high = min(shares) / 10, min(4 * max(shares), (1 + max(shares)) / 2)
         return Varied(PREVALENCE, min(shares) if max(shares) - min(shares) < 1e-9 else None, (low, high))
@@ -157,7 +161,9 @@ def break_even(what_if: WhatIf) -> BreakEven:
         if lost := [
             name for name, entry in what_if.repricer.entries.items() if name not in lines and not entry.baseline
         ]:
-            raise StakesError(f"--vary {varied.name} prices a cell whose count is unknown for {listing(lost)}.")
+            raise StakesError(
+                f"{Arg.VARY.given(varied.name)} prices a cell whose count is unknown for {listing(lost)}."
+            )
         ranges = envelope(lines, varied.bounds)
         marks = [Fraction(x) for x in (*(found.high for found in ranges), varied.value) if x is not None]
         low = min([Fraction(0), *marks]) * Fraction(3, 2)

@@ -1,6 +1,7 @@
 """A policy as one SQL expression, whose value is the name of the action."""
 
 from stakes.backends.sql.vendors import BY_NAME
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_and_period, name_key
 from stakes.core.policy import PolicySpec
@@ -13,7 +14,7 @@ _ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "
 def dialect_named(name: str) -> str:
     dialect = _ALIASES.get(name_key(name), name_key(name))
     if dialect not in DIALECTS:
-        raise StakesError(f"--dialect takes one of {listing(DIALECTS)}, not {quoted(name)}.")
+        raise StakesError(f"{Arg.DIALECT} takes one of {listing(DIALECTS)}, not {quoted(name)}.")
     return dialect
 
 
@@ -24,7 +25,7 @@ def policy_sql(
     vendor = BY_NAME[dialect_named(dialect)]
     spec.check_tie_break(tie_break)
     if exact_names and vendor.plain_name is None:
-        raise StakesError(f"--exact-names has no effect: for {vendor.name}, names always keep their case.")
+        raise StakesError(f"{Arg.EXACT_NAMES} has no effect: for {vendor.name}, names always keep their case.")
     names = set(spec.decider.columns)
     if spec.capacity and spec.capacity.per:
         names.add(column_and_period(spec.capacity.per)[0])

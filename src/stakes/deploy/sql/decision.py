@@ -9,6 +9,7 @@ from stakes.backends.sql import formulas
 from stakes.backends.sql.dialect import Dialect
 from stakes.backends.sql.nodes import Branch, Node, all_of, bracketed, call, case, integer, is_present
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity, Limit
 from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
@@ -71,7 +72,9 @@ class Decision:
         if self.tie_break is not None:
             order.append(self.dialect.ordered(self.dialect.column(self.tie_break)))
         if not order:
-            raise StakesError("This policy does not rank cases, so the SQL needs --tie-break to say who gets a place.")
+            raise StakesError(
+                f"This policy does not rank cases, so the SQL needs {Arg.TIE_BREAK} to say who gets a place."
+            )
         tests: list[Node] = []
         rivals = [self._pool()]
         if not isinstance(wanted := self._wanted(), exp.Literal):

@@ -47,7 +47,7 @@ def parse_policy(data: bytes, name: str, kind: type[CostTable]) -> PolicySpec:
     except ValidationError as error:
         raise StakesError(f"{name} is a damaged policy file: {_first_fault(error)}") from None
     except StakesError as error:
-        raise StakesError(f"{name} is a damaged policy file: {error}") from None
+        raise StakesError(f"{name} is a damaged policy file: {error.template}") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
 from stakes.core.labels import label_key, name_key
 from stakes.io.reading import dates
@@ -171,7 +172,7 @@ class GroupColumn(LabelColumn):
         if self._order.doubt and not self._order.known and not self._is_dotted:
             raise StakesError(
                 f"{self.subject} has {self._order.doubt}, which could have the day or the month first. "
-                "Give --date-order dmy or --date-order mdy."
+                f"Give {Arg.DATE_ORDER.given('dmy')} or {Arg.DATE_ORDER.given('mdy')}."
             )
 
     def _values(self, chunk: Chunk) -> pl.Series:
@@ -234,7 +235,7 @@ class GroupColumn(LabelColumn):
 
         days, order = dates.readings(text, self._period), self._order
         if not days or (order.stated and order.stated not in days):
-            under = f" with --date-order {order.stated}" if days else " such as 2024-01-31"
+            under = f" with {Arg.DATE_ORDER.given(order.stated)}" if days else " such as 2024-01-31"
             raise StakesError(f"{self.subject} has {cell()}, which is not a date{under}.")
         if len(days) == 1 and not days.keys() & order.proofs.keys():
             order.prove(next(iter(days)), cell())

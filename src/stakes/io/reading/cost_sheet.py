@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading import axes, furniture, grids, notation
 from stakes.io.reading.axes import Axis
@@ -27,13 +28,13 @@ class CostSheet:
 
 
 def read_cost_sheet(path: object, options: ReadOptions = DEFAULTS, rows: Axis | None = None) -> CostSheet:
-    axes.check_choice(rows, "--costs-rows")
+    axes.check_choice(rows, Arg.ROWS)
     grid = _read_grid(Origin(path, options), options)
     listed = find_cost_rows(grid)
     if listed is None:
         return _from_matrix(grid, rows, options.decimal)
     if rows:
-        raise StakesError(f"--costs-rows has no effect on {grid.source}, which has one row a cell.")
+        raise StakesError(f"{Arg.ROWS} has no effect on {grid.source}, which has one row a cell.")
     return _from_rows(listed, grid, options.decimal)
 
 
@@ -59,7 +60,7 @@ def _from_matrix(grid: Grid, stated: Axis | None, decimal: str | None) -> CostSh
             "and at least two rows and two columns of costs; or the columns decision, actual and cost."
         )
     matrix = label_axes(matrix, grid.source)
-    axis = axes.settle_rows(matrix.says, stated, "--costs-rows", grid.source, CORNER_ADVICE)
+    axis = axes.settle_rows(matrix.says, stated, Arg.ROWS, grid.source, CORNER_ADVICE)
     texts = {
         (row, column): (text, place(row, column))
         for row, line in zip(matrix.down, matrix.cells, strict=True)

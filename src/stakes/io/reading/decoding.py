@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.io.reading.options import Encoding
 from stakes.io.reading.origin import Origin
@@ -76,7 +77,7 @@ class TextFile:
     def _wrong_encoding(self) -> StakesError:
         return StakesError(
             f"{self.name} is not {self._codec} text throughout. "
-            "Give its encoding with --encoding, such as cp1252 for Windows in western Europe, or save it as UTF-8."
+            f"Give its encoding with {Arg.ENCODING}, such as cp1252 for Windows in western Europe, or save it as UTF-8."
         )
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading.decoding import LONGEST_ROW_BYTES, Block, TextFile
 from stakes.io.reading.headers import SEARCHED_ROWS, find_header
@@ -50,7 +51,7 @@ class DelimitedFile:
         start = self.text.decode(next(self.text.blocks()).data)
         lines = list(islice(io.StringIO(start, newline=""), 2 * SEARCHED_ROWS)) or [""]
         if "\0" in lines[0]:
-            raise StakesError(f"{self.name} is not a table in a known format. If it is text, give --encoding.")
+            raise StakesError(f"{self.name} is not a table in a known format. If it is text, give {Arg.ENCODING}.")
         stated = options.separator or declared_separator(lines[0])
         try:
             candidates = range(min(len(lines), SEARCHED_ROWS))
@@ -59,7 +60,7 @@ class DelimitedFile:
             self.headers, end = _row_at(lines, index, self.separator)
             self.width = self._measure("".join(lines[end:]))
         except csv.Error as error:
-            raise StakesError(f"{self.name} cannot be split into columns ({error}). Give --separator.") from error
+            raise StakesError(f"{self.name} cannot be split into columns ({error}). Give {Arg.SEPARATOR}.") from error
         self.first_row = index + 2
         self._ends_lines_with_cr = lines[end - 1].endswith("\r") and "\r\n" not in lines[end : end + 1]
         self._preamble_bytes = len("".join(lines[:end]).encode())
@@ -72,7 +73,7 @@ class DelimitedFile:
     @property
     def advice(self) -> str:
         unsplit = len(self.headers) == 1 or any(mark in "".join(self.headers) for mark in SEPARATORS)
-        return f" If cells are not separated by {quoted(self.separator)}, give --separator." if unsplit else ""
+        return f" If cells are not separated by {quoted(self.separator)}, give {Arg.SEPARATOR}." if unsplit else ""
 
     def blocks(self) -> Iterator[Block]:
         """The text under the header."""
@@ -90,7 +91,7 @@ class DelimitedFile:
                 if any(map(str.strip, row[named:])) or (len(row) > self.width and any(map(str.strip, row))):
                     raise StakesError(
                         f"{self.name}: row {first_row + len(rows)} has {len(row)} cells, but the header has {named}. "
-                        f"Put quotes around any value that holds {quoted(self.separator)}, or give --separator."
+                        f"Put quotes around any value that holds {quoted(self.separator)}, or give {Arg.SEPARATOR}."
                     )
                 rows.append(row[:named] + [""] * (named - len(row)))
         except csv.Error as error:

@@ -80,7 +80,7 @@ def _named_columns(frame: Any) -> list[tuple[object, Any]]:
         taken = {name_key(name) for name in frame.columns}
         index = [(name, frame.index.get_level_values(level)) for name, level in levels if name_key(name) not in taken]
         return [*index, *frame.items()]
-    if _is_instance(frame, "pyarrow", "InputTable", "RecordBatch"):
+    if _is_instance(frame, "pyarrow", "Table", "RecordBatch"):
         return list(zip(frame.schema.names, frame.columns, strict=True))
     raise StakesError(
         f"Expected a path, a pandas, Polars or PyArrow frame, or a dict of columns, not {type(frame).__name__}."

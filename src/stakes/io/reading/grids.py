@@ -9,6 +9,7 @@ from statistics import mode
 from typing import Any
 
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
 from stakes.io.reading.decoding import TextFile
 from stakes.io.reading.delimited import SEPARATORS, declared_separator, sniff, split_rows
@@ -63,7 +64,7 @@ def workbook_grid(origin: Origin, sheet: str | None, what: str) -> Grid:
     book = Workbook(origin)
     sheets = dict(book.sheets(sheet))
     if len(sheets) > 1:
-        raise StakesError(f"{origin.name} has the sheets {listing(sheets)}. Name the one with the {what}: --sheet.")
+        raise StakesError(f"{origin.name} has the sheets {listing(sheets)}. Name the one with the {what}: {Arg.SHEET}.")
     if not sheets:
         return Grid([], origin.name)
     name, text = sheets.popitem()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from difflib import SequenceMatcher
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.labels import column_and_period, name_key
 from stakes.io.reading.options import Column
@@ -47,8 +48,8 @@ def position_of(
     names = [header.strip() for header in headers if header.strip()]
     if not names:
         raise StakesError(f"{source} is empty.")
-    if column.option == "--on":
-        advice += " --on takes one name, which the key must have in both files. Rename it in one of them."
+    if column.option == Arg.ON:
+        advice += f" {Arg.ON} takes one name, which the key must have in both files. Rename it in one of them."
     raise StakesError(
         f"{source} has no column {quoted(column.name)} ({column.option}). "
         f"Its columns are {listing(names, 40)}.{suggestion(column.name, _could_be_meant(column, names))}{advice}"
@@ -57,7 +58,7 @@ def position_of(
 
 def _could_be_meant(column: Column, names: Sequence[str]) -> Sequence[str]:
     """`bad_pred` is close to `bad`, but as the outcome it would make a model perfect. So only a slip is offered."""
-    if column.option != "--actual":
+    if column.option != Arg.ACTUAL:
         return names
     wanted = name_key(column.name)
     return [

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Literal, TypeVar
 
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
 from stakes.io.reading import axes, exact, furniture, notation
@@ -196,7 +197,7 @@ def read_numbers(
 ) -> tuple[dict[Key, Fraction], str | None]:
     """The value of each (text, place), all in one style, and the decimal mark if that is known."""
     if decimal and all(isinstance(text, exact.Stored) for text, _ in cells.values()):
-        raise StakesError(f"--decimal has no effect on {grid.source}: no numbers are read from text.")
+        raise StakesError(f"{Arg.DECIMAL} has no effect on {grid.source}: no numbers are read from text.")
     style = notation.NumberStyle(grid.source, decimal)
     exact.observe(style, cells.values())
     notation.require_settled([style], grid.usual_mark)

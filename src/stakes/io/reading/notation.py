@@ -5,6 +5,7 @@ from collections.abc import Collection
 from fractions import Fraction
 
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading.conventions import Convention
 
@@ -72,8 +73,8 @@ class NumberStyle(Convention):
         self.currency = Convention(subject, None, "currencies")
 
     def not_a_number(self, cell: str) -> StakesError:
-        under = f" with --decimal {quoted(self.stated)}" if self.stated else ""
-        advice = "" if cell.isascii() else " If a sign there looks wrong, give --encoding."
+        under = f" with {Arg.DECIMAL.given(quoted(self.stated))}" if self.stated else ""
+        advice = "" if cell.isascii() else f" If a sign there looks wrong, give {Arg.ENCODING}."
         return StakesError(f"{self.subject} has {cell}, which is not a number{under}.{advice}")
 
     def too_large(self, cell: str) -> StakesError:
@@ -91,5 +92,5 @@ def require_settled(styles: Collection[NumberStyle], usual: str | None) -> None:
         if style.doubt and not style.known and not shared_mark(styles, usual):
             raise StakesError(
                 f"{style.subject} has {style.doubt}, where the mark could separate decimals or thousands. "
-                "Give the decimal mark: --decimal . or --decimal ,"
+                f"Give the decimal mark: {Arg.DECIMAL.given('.')} or {Arg.DECIMAL.given(',')}"
             )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading.ranges import parse_range
 
@@ -16,17 +17,18 @@ class ReadOptions:
     date_order: str | None = None
     drop_missing: bool = False
     range: str | None = None
+    may_drop: bool = True  # whether `drop_missing` is open to the user, and so worth advising
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", "\\t"):
             object.__setattr__(self, "separator", "\t")
         mark = self.separator
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0'):
-            raise StakesError(f"--separator takes one character such as ';', or the word tab, not {quoted(mark)}.")
+            raise StakesError(f"{Arg.SEPARATOR} takes one character such as ';', or the word tab, not {quoted(mark)}.")
         if self.decimal not in (None, ".", ","):
-            raise StakesError(f"--decimal takes '.' or ',', not {quoted(self.decimal)}.")
+            raise StakesError(f"{Arg.DECIMAL} takes '.' or ',', not {quoted(self.decimal)}.")
         if self.date_order not in (None, "dmy", "mdy"):
-            raise StakesError(f"--date-order takes dmy or mdy, not {quoted(self.date_order)}.")
+            raise StakesError(f"{Arg.DATE_ORDER} takes dmy or mdy, not {quoted(self.date_order)}.")
         if self.range is not None:
             parse_range(self.range)
         if self.encoding is not None:
@@ -34,7 +36,7 @@ class ReadOptions:
                 "a".encode(self.encoding)
             except (LookupError, ValueError):
                 raise StakesError(
-                    f"--encoding takes a name such as utf-8 or cp1252, not {quoted(self.encoding)}."
+                    f"{Arg.ENCODING} takes a name such as utf-8 or cp1252, not {quoted(self.encoding)}."
                 ) from None
 
 

@@ -14,6 +14,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.io.reading.folders import is_delta_table, parts_of
 from stakes.io.reading.options import ReadOptions
@@ -51,7 +52,7 @@ class Origin:
             self.name, self.format = "the frame", FRAME
         for option, (formats, purpose) in _APPLIES_TO.items():
             if getattr(options, option) is not None and self.format not in formats:
-                raise StakesError(f"--{option} has no effect on {self.name}: it is for {purpose}.")
+                raise StakesError(f"{Arg[option.upper()]} has no effect on {self.name}: it is for {purpose}.")
 
     def include(self, paths: list[Path]) -> None:
         """Count these files as read too."""

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import reduce
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 
-RANGE_ADVICE = " If the sheet holds more than one table, name the cells of one with --range, as in B2:D40."
+RANGE_ADVICE = f" If the sheet holds more than one table, name the cells of one with {Arg.RANGE}, as in B2:D40."
 _CORNER = r"\$?([A-Z]{1,3})(?:\$?([1-9][0-9]{0,6}))?"
 _LAST_ROW = 1 << 20
 
@@ -23,8 +24,8 @@ def parse_range(text: object) -> CellRange:
     """`B6:E206` or `$B$6:$E$206`. A corner without a row, as in `B:E` or `B6:E`, is at the sheet's edge."""
     match = re.fullmatch(rf"\s*{_CORNER}\s*:\s*{_CORNER}\s*", text.upper()) if isinstance(text, str) else None
     if not match:
-        advice = " Name the sheet with --sheet." if "!" in str(text) else ""
-        raise StakesError(f"--range takes two corners such as B6:E206, not {quoted(text)}.{advice}")
+        advice = f" Name the sheet with {Arg.SHEET}." if "!" in str(text) else ""
+        raise StakesError(f"{Arg.RANGE} takes two corners such as B6:E206, not {quoted(text)}.{advice}")
     left, right = sorted(map(column_number, (match[1], match[3])))
     top, bottom = sorted((int(match[2] or 1), int(match[4] or _LAST_ROW)))
     return CellRange(range(top - 1, bottom), range(left - 1, right))

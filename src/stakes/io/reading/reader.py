@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy.typing as npt
 import polars as pl
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading.batches import Batch, gathered
 from stakes.io.reading.codes import GroupColumn, IdColumn, LabelColumn
@@ -134,7 +135,7 @@ class Reader:
             yield Batch(arrays, chunk.cells.height, [chunk.row_numbers], frame, [chunk.part.name] if chunk.part else ())
         self._origin.require_unchanged()
         if gaps.counts and not (self._options.drop_missing and kept):
-            raise gaps.error(self._options.drop_missing)
+            raise gaps.error(self._options)
         if not kept:
             raise StakesError(f"{self.name} has no rows under its header.")
         self._require_settled()
@@ -183,9 +184,9 @@ class Reader:
         for group in self._groups:
             group.require_settled()
         if self._options.decimal and not any(column.has_text for column in self._numbers):
-            raise StakesError(f"--decimal has no effect on {self.name}: no numbers are read from text.")
+            raise StakesError(f"{Arg.DECIMAL} has no effect on {self.name}: no numbers are read from text.")
         if self._options.date_order and not any(group.holds_dates and group.has_text for group in self._groups):
-            raise StakesError(f"--date-order has no effect on {self.name}: no dates are read from text.")
+            raise StakesError(f"{Arg.DATE_ORDER} has no effect on {self.name}: no dates are read from text.")
 
 
 class _Gaps:
@@ -201,7 +202,7 @@ class _Gaps:
             rows = self._rows.setdefault(subject, [])
             rows.extend(chunk.place(index) for index in mask.arg_true().head(_ROWS_NAMED - len(rows)))
 
-    def error(self, were_dropped: bool) -> StakesError:
+    def error(self, options: ReadOptions) -> StakesError:
         sentences = [
             f"{subject} has 1 missing value, in row {self._rows[subject][0]}."
             if count == 1
@@ -209,5 +210,9 @@ class _Gaps:
             f"in rows {', '.join(self._rows[subject])}."
             for subject, count in self.counts.items()
         ]
-        advice = "Fill them in, or leave those rows out with --drop-missing."
-        return StakesError(" ".join([*sentences, "--drop-missing leaves no rows." if were_dropped else advice]))
+        advice = (
+            f"Fill them in, or leave those rows out with {Arg.DROP_MISSING}." if options.may_drop else "Fill them in."
+        )
+        return StakesError(
+            " ".join([*sentences, f"{Arg.DROP_MISSING} leaves no rows." if options.drop_missing else advice])
+        )

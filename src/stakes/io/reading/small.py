@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import islice
 
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.io.reading import exact, furniture, notation
@@ -59,7 +60,7 @@ def read_records(
     """The header of one of the `shares` may say that it holds percentages."""
     origin = source if isinstance(source, Origin) else Origin(source, options)
     if options.date_order or options.drop_missing:
-        option = "--date-order" if options.date_order else "--drop-missing"
+        option = Arg.DATE_ORDER if options.date_order else Arg.DROP_MISSING
         raise StakesError(f"{option} has no effect on {origin.name}: it is for files of cases.")
     asked = {name: Column(name, "label", "required") for name in [*required, *texts, *numbers]}
     table = (_text_rows if origin.format == TEXT else _table_rows)(origin, [asked[name] for name in required], options)
@@ -184,7 +185,7 @@ def _numbers(
         for name, p in positions.items()
     }
     if decimal and all(isinstance(text, exact.Stored) for column in cells.values() for text in column.values()):
-        raise StakesError(f"--decimal has no effect on {source}: no numbers are read from text.")
+        raise StakesError(f"{Arg.DECIMAL} has no effect on {source}: no numbers are read from text.")
     styles = {name: notation.NumberStyle(f"{source}: column {quoted(name)}", decimal) for name in positions}
     for name, style in styles.items():
         exact.observe(style, ((text, f"row {number}") for number, text in cells[name].items()))

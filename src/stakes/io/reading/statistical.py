@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.io.reading.extras import optional_module
 from stakes.io.reading.frames import chunks_of
@@ -106,7 +107,7 @@ class StatisticalTable(InputTable):
             values, about = getattr(library, reader)(file, encoding=self._encoding, output_format="polars", **options)
         except (library.ReadstatError, library.PyreadstatError, OverflowError, ValueError) as error:
             is_text = isinstance(error, UnicodeError) or "encoding" in str(error) or "character set" in str(error)
-            advice = " Give its encoding with --encoding." if is_text else ""
+            advice = f" Give its encoding with {Arg.ENCODING}." if is_text else ""
             raise StakesError(f"Cannot read {name}: {str(error).rstrip('.')}.{advice}") from error
         return values, about
 

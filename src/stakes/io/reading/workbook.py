@@ -14,6 +14,7 @@ import fastexcel
 import polars as pl
 
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import name_key
 from stakes.io.reading.headers import SEARCHED_ROWS, find_header, holds
@@ -53,7 +54,9 @@ class Workbook:
         names = self._book.sheet_names
         chosen = [name for name in names if wanted is None or name_key(name) == name_key(wanted)]
         if not chosen:
-            raise StakesError(f"{self.name} has no sheet {quoted(wanted)} (--sheet). Its sheets are {listing(names)}.")
+            raise StakesError(
+                f"{self.name} has no sheet {quoted(wanted)} ({Arg.SHEET}). Its sheets are {listing(names)}."
+            )
         for name in chosen:
             with self._explaining_failure():
                 sheet = self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
@@ -157,7 +160,7 @@ class SheetTable(InputTable):
         book = Workbook(origin)
         fitting: list[str] = []
         best = None
-        within = f" in --range {options.range}" if options.range else ""
+        within = f" in {Arg.RANGE.given(options.range)}" if options.range else ""
         for sheet, text in book.sheets(options.sheet):
             rows = [[cell or "" for cell in row] for row in text.head(SEARCHED_ROWS).rows()]
             index = find_header(rows, columns)
@@ -169,10 +172,12 @@ class SheetTable(InputTable):
         if best is None:
             raise StakesError(f"{origin.name} is empty{within}.")
         if len(fitting) > 1:
-            raise StakesError(f"{origin.name} has these columns on the sheets {listing(fitting)}. Choose with --sheet.")
+            raise StakesError(
+                f"{origin.name} has these columns on the sheets {listing(fitting)}. Choose with {Arg.SHEET}."
+            )
         _, sheet, text, index, self.headers = best
         self.name = origin.name
-        self.advice = f" That is sheet {quoted(sheet)}{within}; --sheet names another."
+        self.advice = f" That is sheet {quoted(sheet)}{within}; {Arg.SHEET} names another."
         self._book, self._sheet, self._whole = book, sheet, book.cells(sheet, text)
         self._cells = self._whole.with_row_index("row")[index + 1 :]
         self._mixed: dict[int, SheetColumn] = {}

@@ -10,6 +10,7 @@ import polars as pl
 
 from stakes.backends.table import Array
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.labels import label_key
 from stakes.io.reading import dates, notation
@@ -123,7 +124,9 @@ class Cells:
             self.days.convert(part)
         except ReadAgain:
             if self._has_given_days:  # Dotted dates pass for day-first until one proves otherwise.
-                raise StakesError(f"{self._subject} has dates with the month first. Give --date-order mdy.") from None
+                raise StakesError(
+                    f"{self._subject} has dates with the month first. Give {Arg.DATE_ORDER.given('mdy')}."
+                ) from None
         try:
             self.days.require_settled()
         except StakesError:

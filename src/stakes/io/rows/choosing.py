@@ -7,6 +7,7 @@ import polars as pl
 
 from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.table import Array
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.words import counted
 from stakes.io.reading.options import Column
@@ -16,7 +17,7 @@ from stakes.io.rows.truth import FALSE, TRUE, Fault, Truth
 
 
 def consulted_columns(truth: Truth | None) -> dict[str, Column]:
-    option = "--where; text goes in quotes"  # A shell that eats them turns a value into an unknown column.
+    option = f"{Arg.WHERE}; text goes in quotes"  # A shell that eats them turns a value into an unknown column.
     return {_key(name): Column(name, "label", option) for name in (truth.columns if truth else ())}
 
 
@@ -29,8 +30,8 @@ def left_out_note(source: str, left_out: int, rows: int) -> str:
 
 
 def undecided(place: str, fault: Fault) -> StakesError:
-    advice = " Fill it in, name it in the condition ('' or 'NA'), or leave such rows out with --drop-missing."
-    return StakesError(f"{place}: --where cannot be decided, because {fault.message}.{advice * fault.is_missing}")
+    advice = f" Fill it in, name it in the condition ('' or 'NA'), or leave such rows out with {Arg.DROP_MISSING}."
+    return StakesError(f"{place}: {Arg.WHERE} cannot be decided, because {fault.message}.{advice * fault.is_missing}")
 
 
 def require_decided(truth: Truth, block: Evaluator, drop_missing: bool, locate: Callable[[int, str], str]) -> None:
@@ -90,7 +91,7 @@ class Where:
         self.rows = self.left_out = self.dropped = 0
         yield from map(self._kept, chunks)
         if self.rows and self.left_out + self.dropped == self.rows:
-            raise StakesError(f"--where leaves none of the {counted(self.rows, 'row')} of {self._reader.name}.")
+            raise StakesError(f"{Arg.WHERE} leaves none of the {counted(self.rows, 'row')} of {self._reader.name}.")
 
     def _kept(self, chunk: Chunk) -> Chunk:
         def locate(index: int, column: str) -> str:

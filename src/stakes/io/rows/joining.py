@@ -13,6 +13,7 @@ import numpy as np
 
 from stakes.backends.numpy.evaluator import Evaluator
 from stakes.backends.table import Array
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.io.reading.batches import Batch
 from stakes.io.reading.headers import holds
@@ -42,16 +43,18 @@ class Join:
     ) -> None:
         by_position = on == BY_POSITION
         if by_position and all(holds(each.headers, key_column(on)) for each in (*cases, outcomes)):
-            raise StakesError("--on position joins row by row, but both files have a column of that name. Rename it.")
+            raise StakesError(
+                f"{Arg.ON.given('position')} joins row by row, but both files have a column of that name. Rename it."
+            )
         side_of = partial(Side, truth=truth, by_position=by_position, drop_missing=drop_missing)
-        known, sides = side_of(outcomes, f"{outcomes.name} (--outcomes)"), [side_of(x, x.name) for x in cases]
+        known, sides = side_of(outcomes, f"{outcomes.name} ({Arg.OUTCOMES})"), [side_of(x, x.name) for x in cases]
         if by_position and sides[0].rows != known.rows:
             raise StakesError(
-                f"--on position needs as many rows in both files, but {sides[0].name} has {sides[0].rows:,} "
-                f"and {known.name} has {known.rows:,}."
+                f"{Arg.ON.given('position')} needs as many rows in both files, but {sides[0].name} has "
+                f"{sides[0].rows:,} and {known.name} has {known.rows:,}."
             )
         if len(sides) > 1 and (shared := int(sides[1].live.found_in(sides[0].live).max(initial=-1))) >= 0:
-            raise repeated_key(f"{sides[0].name}, with --test,", sides[0].keys_at([shared])[0])
+            raise repeated_key(f"{sides[0].name}, with {Arg.TEST},", sides[0].keys_at([shared])[0])
         deciding = list(consulted_columns(truth).values())
         for side in sides:
             require_agreement(side, known, [*deciding, *wanted], deciding)
@@ -79,8 +82,8 @@ class Joined:
             for readings in (side.readings, known.readings):
                 self._cases.excuse(**readings.reads_text)
         if self._partners.max() < 0:
-            cause = "that meets --where has" if truth else "has"
-            raise StakesError(f"No row of {self.name} {cause} a key (--on) that is in {known.name}.")
+            cause = f"that meets {Arg.WHERE} has" if truth else "has"
+            raise StakesError(f"No row of {self.name} {cause} a key ({Arg.ON}) that is in {known.name}.")
 
     def _decide(self, truth: Truth, places: Array, side: Side, known: Side, drop_missing: bool) -> None:
         """Part the pairs at these places that do not meet the condition."""

@@ -9,6 +9,7 @@ import polars as pl
 from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.table import Array
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.words import counted
 from stakes.io.cases import ACTUAL
@@ -25,23 +26,25 @@ KEYS_NAMED = 5
 
 
 def key_column(on: str) -> Column:
-    return Column(on, "id", "--on")
+    return Column(on, "id", Arg.ON)
 
 
 def repeated_key(source: str, key: object, where: str = "") -> StakesError:
-    return StakesError(f"{source} has the key {quoted(key)} (--on) more than once{where}. A key must name one case.")
+    return StakesError(
+        f"{source} has the key {quoted(key)} ({Arg.ON}) more than once{where}. A key must name one case."
+    )
 
 
 def unmatched_keys(source: str, other: str, count: int, first: Sequence[str], only_outcome: str | None) -> StakesError:
     """`only_outcome` is that of every row of `other`, if they have but one."""
-    advice = "Add them there, or leave such rows out with --drop-missing."
+    advice = f"Add them there, or leave such rows out with {Arg.DROP_MISSING}."
     if only_outcome is not None:
         advice = (
             f"It lists only the outcome {quoted(only_outcome)}, and a case that it lacks is not assumed to have the "
             "other. Add those cases there, each with its outcome."
         )
     return StakesError(
-        f"{source} has {counted(count, 'row')} whose key (--on) is not in {other}: {listing(first)}"
+        f"{source} has {counted(count, 'row')} whose key ({Arg.ON}) is not in {other}: {listing(first)}"
         f"{' and others' * (count > len(first))}. {advice}"
     )
 
@@ -95,8 +98,8 @@ class Side:
         self._keyless = np.flatnonzero(is_live & ~has_key)
         if len(self._keyless) and not drop_missing:
             raise StakesError(
-                f"{name} has no key (--on) in row {self.row_at(self._keyless[0])}. "
-                "Fill it in, or leave such rows out with --drop-missing."
+                f"{name} has no key ({Arg.ON}) in row {self.row_at(self._keyless[0])}. "
+                f"Fill it in, or leave such rows out with {Arg.DROP_MISSING}."
             )
         if twice := self.live.first_repeated():
             raise repeated_key(name, self.keys_at(twice)[0], f", in rows {' and '.join(map(self.row_at, twice))}")
@@ -134,7 +137,7 @@ class Side:
             rows += chunk.cells.height
             if rows > limits.JOINED_ROWS:
                 raise StakesError(
-                    f"{self.name} has more than {limits.JOINED_ROWS:,} rows, which is the limit with --outcomes. "
+                    f"{self.name} has more than {limits.JOINED_ROWS:,} rows, which is the limit with {Arg.OUTCOMES}. "
                     "Join the files first, or use Spark frames."
                 )
             for name, values in self._fields(chunk).items():
@@ -162,7 +165,7 @@ class Side:
             return chunk.cells[PLACE]
         cells = chunk.cells[str(self.reader.positions[KEY])]
         if not holds_values(cells):
-            raise StakesError(f"{self.name}: the column of --on holds {cells.dtype} values, not keys.")
+            raise StakesError(f"{self.name}: the column of {Arg.ON} holds {cells.dtype} values, not keys.")
         text = as_text(cells.fill_nan(None) if cells.dtype.is_float() else cells).str.strip_chars()
         if text.str.contains("[.,]0").any():
             text = text.str.replace(WHOLE_KEY, "${1}")

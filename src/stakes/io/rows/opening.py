@@ -1,6 +1,5 @@
 """The readers for the cases, the test rows and the outcomes."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 import polars as pl
 
 from stakes.core import limits
-from stakes.core.errors import StakesError, listing
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, known_as, listing
 from stakes.io.cases import Selection
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.options import Column, ReadOptions
@@ -52,11 +52,9 @@ def open_parts(
     files = [reader(source, options)]
     if test is not None:
         sheet = options.sheet if selection.test_sheet is None else selection.test_sheet
-        try:
+        shares_sheet = options.sheet and not selection.test_sheet
+        with known_as({Arg.RANGE: Arg.TEST_RANGE} | ({} if shares_sheet else {Arg.SHEET: Arg.TEST_SHEET})):
             files.append(reader(test, replace(options, sheet=sheet, range=selection.test_range)))
-        except StakesError as error:
-            own = "range" if options.sheet and not selection.test_sheet else "range|sheet"
-            raise StakesError(re.sub(f"--({own})", r"--test-\1", str(error))) from None
     needy = [file for file in files if set(file.lacking) - {KEY}]
     if may_lack and not needy and not selection.is_partial:
         raise no_effect(files[0].name)
@@ -75,15 +73,15 @@ def open_parts(
 
 def no_effect(source: str) -> StakesError:
     return StakesError(
-        f"--outcomes has no effect: {source} has every column that is needed. "
-        "To take one from --outcomes, remove it from the cases."
+        f"{Arg.OUTCOMES} has no effect: {source} has every column that is needed. "
+        f"To take one from {Arg.OUTCOMES}, remove it from the cases."
     )
 
 
 def uneven_needs(first: list[str], second: list[str]) -> StakesError:
     return StakesError(
         f"The cases lack {listing(first)}, but the test rows lack {listing(second)}. "
-        "With --outcomes, both take the same columns from it."
+        f"With {Arg.OUTCOMES}, both take the same columns from it."
     )
 
 
@@ -107,7 +105,9 @@ def _join(
         outcomes = RowReader(_in_fixed_order(selection.outcomes, asked), next(own), next(own), own_options)
     except StakesError as error:
         names = listing(dict.fromkeys(asked[key].name for key in lacking))
-        raise StakesError(f"{needy[0].name} lacks {names}, which --outcomes must then give. {error}") from None
+        raise StakesError(
+            f"{needy[0].name} lacks {names}, which {Arg.OUTCOMES} must then give. {error.template}"
+        ) from None
     return Join(needy, outcomes, list(wanted.values()), str(selection.on), truth, options.drop_missing)
 
 

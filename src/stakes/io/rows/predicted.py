@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stakes.core import limits, terms
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label
 from stakes.core.terms import Term
@@ -65,11 +66,11 @@ class Predicted:
 
     @property
     def labels(self) -> Column:
-        return Column(self.column, "label", "--predicted", limits.CLASSES)
+        return Column(self.column, "label", Arg.PREDICTED, limits.CLASSES)
 
     @property
     def scores(self) -> Column:
-        return Column(self.score, "number", "--score")
+        return Column(self.score, "number", Arg.SCORE)
 
     @property
     def note(self) -> str:
@@ -97,9 +98,9 @@ class Predicted:
         if is_plain:
             raise StakesError(
                 f"{quoted(self.score)} is below 0.5 in {below:,} of {rows:,} rows, and looks like the probability of "
-                f"one class throughout, not of whichever class is in {quoted(self.column)}. Drop --predicted; to price "
-                f"those predictions too, give --decision {quoted(self.column)}. If it is the probability of the "
-                f"predicted class, give --trust {quoted(self.score)}."
+                f"one class throughout, not of whichever class is in {quoted(self.column)}. Drop {Arg.PREDICTED}; to "
+                f"price those predictions too, give {Arg.DECISION.given(quoted(self.column))}. If it is the "
+                f"probability of the predicted class, give {Arg.TRUST.given(quoted(self.score))}."
             )
 
 

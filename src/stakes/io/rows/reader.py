@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from stakes.backends.table import Array
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
 from stakes.io.reading.codes import LabelColumn
@@ -102,7 +103,7 @@ class RowReader(Reader):
 
     def cells(self, key: str, texts: Collection[str]) -> Cells:
         """A consulted column, for a condition."""
-        return self._cells_at(self.positions[key], "--where", texts)
+        return self._cells_at(self.positions[key], Arg.WHERE, texts)
 
     def cells_of(self, column: Column) -> Cells:
         """Any column, for a `scan` that asks for it."""

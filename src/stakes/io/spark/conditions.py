@@ -10,6 +10,7 @@ from pyspark.sql import functions as sql
 
 from stakes.backends.spark.expressions import stored, with_terms
 from stakes.core import limits, terms
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.terms import Term
 from stakes.io.reading import dates
@@ -78,7 +79,7 @@ class SparkReadings:
             self._add_from_text(column, text, readings, isinstance(kind, DATED))
 
     def _add_from_text(self, column: Column, text: Expression, readings: list[Reading], is_dated: bool) -> None:
-        subject = f"{self._name}: column {quoted(column.name)} (--where)"
+        subject = f"{self._name}: column {quoted(column.name)} ({Arg.WHERE})"
         frame, texts = with_places(self.frame, text, subject, limits.SPARK_CONDITION_VALUES)
         chunk = _Distinct(pl.Series("0", texts).to_frame(), range(len(texts)), 1.0)
         cells = Cells(0, subject, self._options, self._truth.texts(column.name), lambda _: [chunk])

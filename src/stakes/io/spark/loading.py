@@ -12,6 +12,7 @@ from stakes.backends.spark.expressions import stored
 from stakes.backends.spark.keeping import keep
 from stakes.backends.spark.table import SparkTable
 from stakes.core import terms
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.results import Source
 from stakes.io.cases import PART, TEST, TRAIN, Cases, Layout
@@ -59,7 +60,7 @@ def load_spark_cases(
 def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions) -> list[SparkReader]:
     for option in ("sheet", "encoding", "separator", "decimal"):
         if getattr(options, option) is not None:
-            raise StakesError(f"--{option} has no effect on {NAME}: it is for files.")
+            raise StakesError(f"{Arg[option.upper()]} has no effect on {NAME}: it is for files.")
     for name in layout.arrays:
         raise StakesError(
             f"The cost {quoted(name)} is an array, but the rows of {NAME} have no order to match it. "
@@ -71,7 +72,7 @@ def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: 
     readers = [SparkReader(each, name, wanted, layout.checks, options.date_order) for name, each in frames.items()]
     for reader in readers:
         if options.date_order and not any(column.reads_text_dates for column in reader.labels.values()):
-            raise StakesError(f"--date-order has no effect on {reader.name}: no dates are read from text.")
+            raise StakesError(f"{Arg.DATE_ORDER} has no effect on {reader.name}: no dates are read from text.")
     return readers
 
 

@@ -10,6 +10,7 @@ from pyspark.sql import functions as sql
 from stakes.backends.numpy.store import Store
 from stakes.backends.spark.expressions import stored
 from stakes.core import limits, terms
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
 from stakes.core.results import Source
@@ -63,13 +64,15 @@ def load_prepared_cases(
 
 
 def _require_frames(frame: DataFrame, test: object, options: ReadOptions, selection: Selection) -> None:
-    parts = {"--range": options.range, "--test-range": selection.test_range, "--test-sheet": selection.test_sheet}
+    parts = {Arg.RANGE: options.range, Arg.TEST_RANGE: selection.test_range, Arg.TEST_SHEET: selection.test_sheet}
     for option, value in parts.items():
         if value is not None:
             raise StakesError(f"{option} has no effect on {NAME}: it is for a workbook.")
     if selection.on == BY_POSITION:
-        raise StakesError(f"--on position has no meaning for {NAME}, whose rows have no order. Join on a key.")
-    for option, other in {"--test": test, "--outcomes": selection.outcomes}.items():
+        raise StakesError(
+            f"{Arg.ON.given('position')} has no meaning for {NAME}, whose rows have no order. Join on a key."
+        )
+    for option, other in {Arg.TEST: test, Arg.OUTCOMES: selection.outcomes}.items():
         if other is not None and not is_spark(other):
             raise StakesError(f"The cases are a Spark frame, so {option} must be one too, not {type(other).__name__}.")
     if any(getattr(each, "isStreaming", False) for each in (frame, test, selection.outcomes)):
@@ -102,7 +105,7 @@ class _Side:
         text = sql.regexp_replace(as_text(self.source, key_column(on), self.name), r"(?U)^\s+|\s+$", "")
         self.rows = self.rows.withColumn(KEY, sql.when(text != "", sql.regexp_replace(text, WHOLE_KEY, "$1")))
         if not drop_missing and self.rows.where(f"live AND {KEY} IS NULL").take(1):
-            raise StakesError(f"{self.name} has rows with no key (--on). Leave them out with --drop-missing.")
+            raise StakesError(f"{self.name} has rows with no key ({Arg.ON}). Leave them out with {Arg.DROP_MISSING}.")
         _require_unique(self.live_keys, self.name)
 
     @property
@@ -188,7 +191,7 @@ class _Chosen:
         for side in (known, *sides):
             side.add_key(on, drop_missing)
         if len(sides) > 1:
-            _require_unique(sides[0].live_keys.union(sides[1].live_keys), f"{NAME}, with --test,")
+            _require_unique(sides[0].live_keys.union(sides[1].live_keys), f"{NAME}, with {Arg.TEST},")
         readings = [name for name in known.rows.columns if name.startswith("column_")]
         for side in sides:
             self._require_agreement(side, known)
@@ -224,7 +227,7 @@ class _Chosen:
                 raise undecided(f"{side.name}, in {counted(count, 'row')}", fault)
         total = side.source.count()
         if not kept:
-            raise StakesError(f"--where leaves none of the {counted(total, 'row')} of {side.name}.")
+            raise StakesError(f"{Arg.WHERE} leaves none of the {counted(total, 'row')} of {side.name}.")
         self.dropped[side.name] += dropped
         self.notes.append(left_out_note(side.name, total - kept - self.dropped[side.name], total))
         return rows.where(tests[0])
@@ -243,7 +246,7 @@ def _turned(frame: DataFrame, name: str, predicted: Predicted) -> tuple[DataFram
     """The frame with the probability of the positive class, the predicted labels, and the scores of each."""
     score, is_positive = terms.column(predicted.score), terms.code("is positive")
     rows = by_position(frame).withColumn(stored(score), Numbers(frame, predicted.scores, name).value)
-    subject = f"{name}: column {quoted(predicted.column)} (--predicted)"
+    subject = f"{name}: column {quoted(predicted.column)} ({Arg.PREDICTED})"
     rows, texts = with_places(rows, as_text(frame, predicted.labels, name), subject, limits.SEGMENTS)
     labels = [text for text in texts if text.strip().lower() not in MISSING]
     flags = [label_key(text) == label_key(predicted.positive) if text in labels else -1 for text in texts]

@@ -10,6 +10,7 @@ from pyspark.sql import functions as sql
 
 from stakes.backends.spark.expressions import with_terms
 from stakes.core import limits
+from stakes.core.arguments import Arg, spelled
 from stakes.core.errors import StakesError
 from stakes.io.cases import Check
 from stakes.io.reading.options import Column
@@ -110,8 +111,8 @@ class SparkReader:
         sentences = [f"{subject} has {count:,} missing value{'s' * (count > 1)}." for subject, count in gaps.items()]
         advice = {
             None: "Fill them in, or filter those rows out.",
-            False: "Fill them in, or leave those rows out with --drop-missing.",
-            True: "--drop-missing leaves no rows.",
+            False: f"Fill them in, or leave those rows out with {Arg.DROP_MISSING}.",
+            True: f"{Arg.DROP_MISSING} leaves no rows.",
         }
         return StakesError(" ".join([*sentences, advice[drop_missing]]))
 
@@ -120,5 +121,5 @@ class SparkReader:
         gaps = [(f"{key} IS NULL", f"{column.subject} has a missing value.") for key, column in self.columns.items()]
         branches = sql.when(sql.lit(False), value)
         for test, message in chain(gaps, self.faults):
-            branches = branches.when(sql.expr(test), sql.raise_error(sql.lit(message)))
+            branches = branches.when(sql.expr(test), sql.raise_error(sql.lit(spelled(message))))
         return branches.otherwise(value)

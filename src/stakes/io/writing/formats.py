@@ -13,6 +13,7 @@ from typing import Any
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.io.reading.options import Dialect, Encoding
 from stakes.io.reading.table import as_clock
@@ -37,7 +38,8 @@ def writer_for(output: Path, added_text: Sequence[str]) -> Writer:
         return partial(_write_converted, write_workbook)
     if not name.removesuffix(".gz").endswith((".csv", ".tsv")):
         raise StakesError(
-            f"--output {output} must end in one of {listing(['.csv', '.tsv', '.csv.gz', '.parquet', '.xlsx'])}."
+            f"{Arg.OUTPUT.given(output)} must end in one of "
+            f"{listing(['.csv', '.tsv', '.csv.gz', '.parquet', '.xlsx'])}."
         )
     require_no_formula(added, "the name of an action or an added column")
     return partial(

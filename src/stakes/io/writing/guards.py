@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading import notation
 
@@ -33,7 +34,7 @@ def require_ascii(text: pl.Series, guess: str, source: str) -> None:
     if len(others := text.filter(text.str.contains(r"[^\x00-\x7f]"))):
         raise StakesError(
             f"The encoding of {source} was guessed as {guess}, and if that is wrong, {quoted(others[0])} would be "
-            "written wrongly. Give it with --encoding, such as cp1252 for Windows in western Europe."
+            f"written wrongly. Give it with {Arg.ENCODING}, such as cp1252 for Windows in western Europe."
         )
 
 

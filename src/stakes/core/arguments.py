@@ -1,0 +1,133 @@
+"""The arguments that a message can name. Python spells one `actual=`, and the command `--actual`.
+
+A message is written as an f-string, as in f"{Arg.ON} has no effect without {Arg.OUTCOMES}." Each argument enters it
+between marks that Unicode reserves for a program's own use, and `parts_of` takes it out again as data.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+_START, _VALUE, _END = "\ufdd0", "\ufdd1", "\ufdd2"
+_MENTION = re.compile(f"{_START}([a-z_]+)(?:{_VALUE}([^{_END}]*))?{_END}")
+
+
+class Arg(StrEnum):
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[str]) -> str:
+        return f"{_START}{name.lower()}{_END}"
+
+    ACTUAL = auto()
+    BY = auto()
+    CALIBRATE = auto()
+    CAPACITY = auto()
+    CHOOSE = auto()
+    CLUSTER = auto()
+    COSTS = auto()
+    COSTS_DECIMAL = auto()
+    COSTS_ENCODING = auto()
+    COSTS_RANGE = auto()
+    COSTS_ROWS = auto()
+    COSTS_SEPARATOR = auto()
+    COSTS_SHEET = auto()
+    COST_COLUMN = auto()
+    COUNTS = auto()
+    COUNTS_ROWS = auto()
+    CURRENT = auto()
+    DATE_ORDER = auto()
+    DECIMAL = auto()
+    DECISION = auto()
+    DECISION_COLUMN = auto()
+    DIALECT = auto()
+    DROP_MISSING = auto()
+    ENCODING = auto()
+    EXACT_NAMES = auto()
+    FN = auto()
+    FP = auto()
+    FREQUENCY = auto()
+    IN_SAMPLE = auto()
+    KNOWN_AFTER = auto()
+    MIN_PRECISION = auto()
+    MIN_SENSITIVITY = auto()
+    MIN_SPECIFICITY = auto()
+    ON = auto()
+    OUTCOMES = auto()
+    OUTPUT = auto()
+    OVERTIME = auto()
+    PER = auto()
+    POLICY = auto()
+    POSITIVE = auto()
+    POS_LABEL = auto()
+    PREDICTED = auto()
+    PREVALENCE = auto()
+    PROBABILITIES = auto()
+    PROBABILITY = auto()
+    RANGE = auto()
+    REPORT = auto()
+    RETUNE = auto()
+    ROWS = auto()
+    SCORE = auto()
+    SCORED_AT = auto()
+    SEED = auto()
+    SEPARATOR = auto()
+    SHEET = auto()
+    SPLIT = auto()
+    TEST = auto()
+    TEST_RANGE = auto()
+    TEST_SHEET = auto()
+    THRESHOLD = auto()
+    TIE_BREAK = auto()
+    TRAIN = auto()
+    TRUST = auto()
+    UNIT = auto()
+    VARY = auto()
+    VOLUME = auto()
+    WEIGHT = auto()
+    WHERE = auto()
+
+    def given(self, value: object) -> str:
+        """The argument with a value, as the command would take it."""
+        return f"{_START}{self.name.lower()}{_VALUE}{value}{_END}"
+
+
+@dataclass(frozen=True)
+class Mention:
+    """`name` is the Python keyword."""
+
+    name: str
+    value: str | None = None
+
+
+Spelling = Callable[[Mention], str]
+
+
+def parts_of(message: str) -> list[str | Mention]:
+    pieces = _MENTION.split(message)
+    parts: list[str | Mention] = [pieces[0]]
+    for name, value, text in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        parts += [Mention(name, value), text]
+    return parts
+
+
+def as_keyword(mention: Mention) -> str:
+    value = mention.value or ""
+    is_as_typed = re.fullmatch(r"|['\"].*|[A-Z]+|\d[\d.]*", value)  # In quotes, a stand-in such as COL, or a number.
+    return f"`{mention.name}={value if is_as_typed else repr(value)}`"
+
+
+def as_option(mention: Mention) -> str:
+    option = "--" + mention.name.replace("_", "-")
+    return option if mention.value is None else f"{option} {mention.value}"
+
+
+def spelled(message: str, spelling: Spelling = as_keyword) -> str:
+    return "".join(part if isinstance(part, str) else spelling(part) for part in parts_of(message))
+
+
+def renamed(message: str, names: dict[Arg, Arg]) -> str:
+    def mention(old: Mention) -> str:
+        new = next((new for each, new in names.items() if each.name.lower() == old.name), None)
+        return f"{_START}{new.name.lower() if new else old.name}{'' if old.value is None else _VALUE + old.value}{_END}"
+
+    return spelled(message, mention)
