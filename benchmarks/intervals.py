@@ -9,6 +9,7 @@ from scipy.stats import bootstrap
 import stakes
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate
+from stakes.analysis.fitting.method import Fit
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
@@ -33,7 +34,7 @@ def paired(label: str, cases: dict[str, np.ndarray], per_case: bool, target: flo
         lambda: bootstrap([second - first], np.sum, n_resamples=1000, batch=20, method="percentile", rng=0), 1
     )
 
-    rules = [Candidate(str(t), "s", "stated", [Decider(Bands(Score("s"), (t,), (1, 0)))]) for t in THRESHOLDS]
+    rules = [Candidate(str(t), "s", "stated", Fit(Decider(Bands(Score("s"), (t,), (1, 0))))) for t in THRESHOLDS]
     with Store() as store:
         loaded = load_cases(store, cases, None, Layout("y", {"s": "", "amount": ""}), ReadOptions())
 

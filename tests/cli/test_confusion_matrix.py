@@ -221,7 +221,7 @@ def test_several_files_are_several_models(shell):
         (WEKA.replace(" 810", ""), BAD, "a whole row"),
         ("model,Sensitivity (%),Specificity (%)\nA,0.7,0.9\n", {}, "no number above 1"),
         (R_TABLE.replace("actual", "rf_pred"), BAD, "disagree"),
-        (R_TABLE, {}, "`positive=: 'bad', 'good'"),
+        (R_TABLE, {}, "`positive=`: 'bad', 'good'"),
         (R_TABLE, {"positive": "ugly"}, "'ugly'"),
         (R_TABLE, {"counts_rows": "up"}, "not 'up'"),
         (CARET.format(0, 1, 810, 30, 90, 70, 0), {}, "caret's default"),

@@ -101,12 +101,12 @@ def evaluated(cases: Any, costs: CostTable | None, given: Mapping[str, Any], *, 
     with Store() as store:
         problem = plan.problem(store, cases)
         evaluation = Evaluation(problem, plan.request(problem))
-        chosen = None if choose is None else evaluation.scoring.candidates[evaluation.find(choose, Arg.CHOOSE)].name
+        chosen = None if choose is None else evaluation.name_of(choose, Arg.CHOOSE)
         findings = evaluation.findings()
         result = Result.of(
             findings,
             inputs,
-            specs=evaluation.specs(findings, plan.actual),
+            specs=evaluation.specs(plan.actual),
             chosen=chosen,
             reproduce=call_text("evaluate", cases, {**arguments, "seed": arguments["seed"] or None}),
         )

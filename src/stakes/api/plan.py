@@ -7,9 +7,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from stakes.analysis.checks.predicted_class import require_positive_scores
-from stakes.analysis.evaluation.pipeline import Request
 from stakes.analysis.evaluation.preparation import align, given_rule, settle, with_absent_outcome
-from stakes.analysis.fitting.calibration import METHODS
+from stakes.analysis.evaluation.request import Request
+from stakes.analysis.fitting.calibration.calibration import METHODS
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Splits
 from stakes.api.arguments import require_costs, several

@@ -9,7 +9,6 @@ from stakes.api.costs import Costs
 from stakes.core.applied import Applied
 from stakes.core.describe import describe
 from stakes.core.policy import DECISION, PolicySpec
-from stakes.core.rules import Bands
 from stakes.io.atomic import replacing
 from stakes.io.outputs import Input, check_outputs
 from stakes.io.reading.options import ReadOptions
@@ -41,12 +40,12 @@ class Policy(PolicySpec):
 
     @property
     def description(self) -> str:
-        return describe(self.decider, self.capacity, self.costs, self.kind)
+        return describe(self.decider, self.capacity, self.costs)
 
     @property
     def threshold(self) -> float | None:
         """On the scale of the score's column. None unless the rule is one threshold."""
-        return self.decider.rule.threshold if isinstance(self.decider.rule, Bands) else None
+        return self.decider.rule.threshold
 
     def save(self, path: Path) -> None:
         """Write the policy as JSON."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from stakes.api.policy import Policy
     from stakes.core.policy import PolicySpec
-    from stakes.io.rows.predicted import Predicted
+    from stakes.io.predicted import Predicted
 
 _HIDDEN = {"json": False}
 

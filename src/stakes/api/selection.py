@@ -9,9 +9,9 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, known_as, listing, quoted
 from stakes.core.labels import name_key
 from stakes.io.cases import Selection
+from stakes.io.predicted import Predicted
 from stakes.io.reading.ranges import CellRange, parse_range
 from stakes.io.rows.keys import BY_POSITION
-from stakes.io.rows.predicted import Predicted
 
 
 def selection_conflicts(given: SimpleNamespace, actual: str, costs: CostTable) -> Iterator[tuple[object, str]]:

@@ -1,15 +1,16 @@
 """Limits on how often an action may be taken, and who gets the places."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.expression import Call, Expression
 from stakes.core.labels import require_label
 from stakes.core.numbers import exact, figure, percent
-from stakes.core.rules import Bands, Given, LeastCost, Rule
+from stakes.core.rules import LeastCost, Rule
 from stakes.core.terms import Term
 
 # `200`, `"5%"`, `"review=200"`, several of those, or `{"review": 200}`.
@@ -18,12 +19,21 @@ PerAction = float | str | Mapping[str, float | str] | Iterable[str]
 
 @dataclass(frozen=True)
 class Limit:
-    """At most `size` cases, or that share of them. With `overtime`, more are allowed at that extra price each."""
+    """At most `size` places, or that share of the cases. With `overtime`, more are allowed at that extra price each.
+
+    A case that gets the action takes `usage` places, which must be above zero. `analysis.capacity` meets the limit
+    within a batch; `priced` meets it on average, by a rule that needs no batch.
+    """
 
     action: int
     size: Fraction
     is_share: bool
     overtime: Fraction | None = None
+    usage: Expression = Fraction(1)
+
+    def priced(self, rule: LeastCost, price: Fraction) -> LeastCost:
+        """The rule, if each place cost this much more. A batch's cutoff is the price at which it just fills."""
+        return replace(rule, costs=rule.costs.with_surcharge(self.action, Call("*", (price, self.usage))))
 
     @property
     def can_round_to_nothing(self) -> bool:
@@ -61,23 +71,22 @@ class Decider:
 
     def needs_transport(self, capacity: Capacity) -> bool:
         """Whether the limits interact, so that the whole batch is one optimisation."""
-        return isinstance(self.rule, LeastCost) and len(capacity.limits) > 1
+        return self.rule.weighs_costs and len(capacity.limits) > 1
 
     def is_bound_by(self, limit: Limit) -> bool:
         """Whether the limit can turn a case away. It cannot undo decisions that were already made."""
-        return limit.action in self.rule.actions and not isinstance(self.rule, Given) and not self.pays_overtime(limit)
+        return self.rule.takes(limit.action) and not self.rule.is_already_made and not self.pays_overtime(limit)
 
     def pays_overtime(self, limit: Limit) -> bool:
         """A rule that does not weigh costs keeps its decisions past the limit, and pays for them."""
-        return limit.overtime is not None and not isinstance(self.rule, LeastCost)
+        return limit.overtime is not None and not self.rule.weighs_costs
 
     def priority(self, limit: Limit, unlimited: Sequence[int]) -> Term:
         """Among the cases that the rule gives the limited action, the highest go first."""
         if self.pricing:
-            return self.pricing.gain(limit.action, unlimited)
-        if isinstance(self.rule, Bands) and self.rule.cuts:
-            return self.rule.score.term * (1 if limit.action == self.rule.actions[-1] else -1.0)
-        return terms.number(0.0)
+            return self.pricing.gain(limit.action, unlimited) / terms.from_expression(limit.usage)
+        score = self.rule.priority(limit.action)
+        return score.term if score else terms.number(0.0)
 
     def overflow(self, unlimited: Sequence[int]) -> Term:
         """The action for a case that gets no place."""

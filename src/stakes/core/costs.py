@@ -180,6 +180,17 @@ class CostTable:
         parameter = Parameter(value if isinstance(value, Fraction) else None)
         return replace(self, cells=cells, parameters={**self.parameters, name: parameter})
 
+    def with_surcharge(self, action: int, surcharge: Expression) -> Self:
+        """The same costs, with the action dearer by this much under every outcome."""
+        added = expression.negated(surcharge) if self.profit else surcharge
+
+        def dearer(outcome: int) -> tuple[Component]:
+            tree = Call("+", (self.stated(action, outcome), added))
+            return (Component(None, expression.written(tree), tree),)
+
+        row = tuple(map(dearer, range(len(self.outcomes))))
+        return replace(self, cells=(*self.cells[:action], row, *self.cells[action + 1 :]))
+
     def sides(self, positive: int, typical: Sequence[Sequence[Number]]) -> Sides:
         """Order the actions by how much better they suit a positive than a negative, at `typical` costs."""
         if len(self.actions) == 2:

@@ -1,25 +1,24 @@
-"""A rule in words."""
+"""A rule and its capacity, in words."""
 
 from stakes.core.capacity import Capacity, Decider, Limit
 from stakes.core.costs import CostTable
-from stakes.core.numbers import amount, figure, plain
-from stakes.core.rules import Always, Bands, Given, LeastCost, Likeliest
+from stakes.core.numbers import amount
 from stakes.core.words import series
 
 
-def describe(decider: Decider, capacity: Capacity | None, costs: CostTable, kind: str) -> str:
+def describe(decider: Decider, capacity: Capacity | None, costs: CostTable) -> str:
     """A clause that can follow "The rule is to"."""
     rule = decider.rule
-    limits = [limit for limit in capacity.limits if limit.action in rule.actions] if capacity else []
+    limits = [limit for limit in capacity.limits if rule.takes(limit.action)] if capacity else []
     if capacity is None or not limits:
-        return _rule(decider, costs, kind)
+        return rule.words(costs.actions)
     binding = [limit for limit in limits if decider.is_bound_by(limit)]
-    if isinstance(rule, Always) and binding:
+    if rule.is_baseline and binding:
         return f"{random_draw(capacity, binding[0], costs)}, and {_overflow(decider, capacity, costs)}"
     clauses = [_limit(decider, capacity, x, costs) for x in limits if x in binding or x.overtime is not None]
     if any(limit.overtime is None or len(costs.actions) > 2 for limit in binding):
         clauses.append(_overflow(decider, capacity, costs))
-    return "; ".join([_rule(decider, costs, kind), *clauses])
+    return "; ".join([rule.words(costs.actions), *clauses])
 
 
 def random_draw(capacity: Capacity, limit: Limit, costs: CostTable) -> str:
@@ -28,47 +27,18 @@ def random_draw(capacity: Capacity, limit: Limit, costs: CostTable) -> str:
     return f"{costs.actions[limit.action]} a random {size}" + (f" per {capacity.per}" if capacity.per else "")
 
 
-def _rule(decider: Decider, costs: CostTable, kind: str) -> str:
-    rule, actions = decider.rule, costs.actions
-    match rule:
-        case Always():
-            return f"{actions[rule.action]} every case"
-        case Given():
-            return f"do as the column {rule.column} says"
-        case Likeliest():
-            return "act on the likeliest outcome"
-        case Bands():
-            rule = rule.reached
-            # A tuned threshold is a case's own score, so rounding it could move that case.
-            shown = [rule.score.turned(cut) for cut in rule.cuts]
-            cuts = [plain(cut) if kind in ("tuned", "constrained", "stated") else figure(cut, 6) for cut in shown]
-            sign = "<=" if rule.score.lower_is_positive else ">="
-            tests = [
-                f"{actions[action]} when {rule.score.column} {sign} {cut}"
-                for cut, action in zip(cuts, rule.actions[1:], strict=True)
-            ]
-            mildest = actions[rule.actions[0]]
-            return f"{', else '.join(tests[::-1])}, otherwise {mildest}" if tests else f"{mildest} every case"
-    if kind == "perfect":
-        return "take the cheapest action, knowing the outcome"
-    scores, calibrated = len(rule.probabilities.scores), "calibrated " * bool(rule.probabilities.calibrators)
-    chances = f"{calibrated}{rule.columns[0]}" if scores == 1 else f"the {calibrated}probabilities"
-    return f"take the action of least expected cost, given {series([chances, *rule.columns[scores:]])}"
-
-
 def _limit(decider: Decider, capacity: Capacity, limit: Limit, costs: CostTable) -> str:
     size = f"{limit}{' of' if limit.is_share else ''} cases" + (f" per {capacity.per}" if capacity.per else "")
     action, rule = costs.actions[limit.action], decider.rule
     if limit.overtime is not None:
-        worth = ", where the gain is larger" if isinstance(rule, LeastCost) else ""
+        worth = ", where the gain is larger" if rule.weighs_costs else ""
         return f"past {size}, {action} at {amount(limit.overtime)} more each{worth}"
-    if decider.pricing and isinstance(rule, Bands) and not decider.pricing.costs.columns:
-        order = f"largest gain expected from {rule.score.column} alone first"
+    if decider.pricing and rule.banded_score and not decider.pricing.costs.columns:
+        order = f"largest gain expected from {rule.banded_score.column} alone first"
     elif decider.pricing:
         order = "largest expected gain first"
-    elif isinstance(rule, Bands) and rule.cuts:
-        highest = (limit.action == rule.actions[-1]) != rule.score.lower_is_positive
-        order = f"{'highest' if highest else 'lowest'} {rule.score.column} first"
+    elif score := rule.priority(limit.action):
+        order = f"{'lowest' if score.lower_is_positive else 'highest'} {score.column} first"
     else:
         order = "drawn at random"
     return f"{action} at most {size}, {order}"

@@ -169,6 +169,17 @@ class PolicyResult:
     within_capacity: bool | None = None
     eligible: bool = True
     label: str | None = field(default=None, metadata={"json": False})
+    missed_floors: Mapping[str, Number | None] = field(default_factory=dict, metadata={"json": False})
+
+    @property
+    def is_baseline(self) -> bool:
+        """Whether it gives every case the same action."""
+        return self.rule == "always"
+
+    @property
+    def is_hindsight(self) -> bool:
+        """Whether it is the bound that knowing every outcome would reach, and so no choice."""
+        return self.rule == "perfect"
 
 
 @dataclass(frozen=True)

@@ -153,6 +153,14 @@ def where(condition: Term, yes: Operand, no: Operand) -> Term:
     return apply("where", condition, yes, no)
 
 
+def first_that_holds(tests: Sequence[Term], options: Sequence[int]) -> Term:
+    """The option of the first test that holds, or else the last option."""
+    chosen = number(options[-1])
+    for test, option in zip(reversed(tests), reversed(options[:-1]), strict=True):
+        chosen = where(test, option, chosen)
+    return chosen
+
+
 def select(index: Term, options: Sequence[Operand]) -> Term:
     terms = [as_term(option) for option in options]
     if all(term is terms[0] for term in terms):

@@ -12,8 +12,8 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import find_label
 from stakes.core.results import Source
 from stakes.core.terms import Term
+from stakes.io.predicted import Lookalike, Predicted
 from stakes.io.reading.options import Column
-from stakes.io.rows.predicted import Lookalike, Predicted
 
 FOLDS = 5
 TRAIN, TEST = 0, 1

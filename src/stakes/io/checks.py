@@ -11,7 +11,7 @@ from stakes.core.expression import Call
 from stakes.core.numbers import sum_tolerance
 from stakes.core.policy import PolicySpec
 from stakes.io.cases import Check
-from stakes.io.rows.predicted import Predicted
+from stakes.io.predicted import Predicted
 
 _LARGEST_FREQUENCY = 1e13
 

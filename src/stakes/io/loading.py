@@ -18,12 +18,12 @@ from stakes.core.labels import find_label, label_key, name_key
 from stakes.core.results import Source
 from stakes.io.cases import PART, TEST, TRAIN, Cases, Check, Layout, Selection
 from stakes.io.folds import BATCH_ROWS, Dealer, Fields
+from stakes.io.predicted import Predicted, ScoreRange
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.reader import Batch
 from stakes.io.rows.joining import Joined
 from stakes.io.rows.lookalikes import count_lookalikes
 from stakes.io.rows.opening import open_parts
-from stakes.io.rows.predicted import Predicted, ScoreRange
 from stakes.io.rows.reader import RowReader
 
 SAME_WHEN = {"label": label_key, "group": name_key, "id": str}

@@ -13,7 +13,7 @@ from stakes.render.plain_data import FORMAT
 
 
 def _rule(policy: PolicySpec) -> str:
-    return describe(policy.decider, policy.capacity, policy.costs, policy.kind)
+    return describe(policy.decider, policy.capacity, policy.costs)
 
 
 def _promised(policy: PolicySpec) -> str:

@@ -81,10 +81,10 @@ def _miss(findings: Findings, best: PolicyResult) -> str:
     """Of the floors, by a rule that is recommended all the same."""
     if not findings.floors or best.meets_floors:
         return ""
+    floors = findings.floors.floors
     misses = [
-        f"{name} is {'undefined' if value is None else percent(value)} against a floor of {percent(floor)}"
-        for name, floor in findings.floors.floors.items()
-        if (value := getattr(best.metrics, name)) is None or value < floor
+        f"{name} is {'undefined' if value is None else percent(value)} against a floor of {percent(floors[name])}"
+        for name, value in best.missed_floors.items()
     ]
     chance = ", a miss that could be chance" * findings.floors.enforced
     return f"On the judged cases its {series(misses)}{chance}."
@@ -136,7 +136,7 @@ def _worth(findings: Findings, best: PolicyResult) -> str:
     )
     if saving and saving.total is not None:
         other = findings[saving.against]
-        if other.rule != "always":
+        if not other.is_baseline:
             role = "today's policy"
         else:
             known = all(each.total_cost is not None for each in findings.policies)

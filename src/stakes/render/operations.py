@@ -15,7 +15,7 @@ def workload_section(findings: Findings) -> Section | None:
     rows = [
         [each.name, *(figure(each.workload[action]) for action in actions), amount(each.overtime_cost or None)]
         for each in policies
-        if each.model or each.rule == "perfect" or limited
+        if each.model or each.is_hindsight or limited
     ]
     blocks: list[Block] = [without_empty_columns(TextTable(["Cases that get", *actions, "Overtime cost"], rows))]
     by_gain = [each for each in policies if each.model and any(use.ranked_by == "gain" for use in each.capacity)]

@@ -14,7 +14,7 @@ def ranked(findings: Findings) -> list[PolicyResult]:
 
     def place(policy: PolicyResult) -> tuple[bool, bool, Number, bool]:
         cost = getattr(policy, findings.ranked_by)
-        return policy.rule == "perfect", cost is None, cost or 0, policy.name != findings.recommended
+        return policy.is_hindsight, cost is None, cost or 0, policy.name != findings.recommended
 
     return sorted(findings.policies, key=place)
 
@@ -25,14 +25,14 @@ def threshold_text(threshold: Number | None) -> str:
 
 def barred(policy: PolicyResult) -> str | None:
     """What keeps a policy from being recommended, whatever it costs."""
-    if policy.eligible or policy.rule == "perfect":
+    if policy.eligible or policy.is_hindsight:
         return None
     return "over capacity" if policy.within_capacity is False else "below a floor"
 
 
 def standing(policy: PolicyResult) -> str:
     """Its name, and any limit that it breaks."""
-    fault = barred(policy) or ("below a floor" if policy.meets_floors is False and policy.rule != "perfect" else None)
+    fault = barred(policy) or ("below a floor" if policy.meets_floors is False and not policy.is_hindsight else None)
     return f"{policy.name} ({fault})" if fault else policy.name
 
 
@@ -54,7 +54,7 @@ def _auc(value: Number | None) -> str:
 def policies_section(findings: Findings) -> Section:
     voice, policies = Voice(findings.costs), ranked(findings)
     cases_differ = len({policy.cases for policy in policies} - {None}) > 1
-    baselines = [each.name for each in policies if each.rule == "always"]
+    baselines = [each.name for each in policies if each.is_baseline]
     against = baselines if findings.command == "compare" and len(baselines) < 4 else [findings.reference or ""]
 
     per_case = any(map(is_from_rates, policies))

@@ -73,7 +73,7 @@ def test_other_scripts(read, write, label, encoding):
 def test_a_code_page_is_recognised_from_a_late_row_and_noted(read, write, small_chunks):
     result = read(write("y,s\n" + "ok,1\n" * 500 + "défaut réglé,2\n", encoding="cp1252"))
     assert result.values["y"][-1] == "défaut réglé"
-    assert "`encoding=" in result.reader.notes[0]
+    assert "--encoding" in result.reader.notes[0]
 
 
 def test_options_override(read, write):

@@ -135,7 +135,7 @@ def answers(tree, row):
 def test_three_valued_logic(tree):
     frame, found = pl.DataFrame(numbered(pl.DataFrame(ROWS).to_dict())), [answers(tree, row) for row in ROWS]
     if {True, False} in found:
-        with pytest.raises(StakesError, match=f"row {found.index({True, False}) + 1}: --where cannot be decided"):
+        with pytest.raises(StakesError, match=f"row {found.index({True, False}) + 1}: `where=` cannot be decided"):
             kept(frame, written(tree))
     if {True} in found:
         assert kept(frame, written(tree), drop_missing=True) == [i for i, each in enumerate(found) if each == {True}]

@@ -14,7 +14,6 @@ from stakes.analysis.capacity.places import Allocation, LimitUse, across
 from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.capacity import Capacity, Decider, Limit
-from stakes.core.rules import Bands
 from stakes.core.terms import Term
 
 
@@ -54,6 +53,7 @@ def allocate(deciders: Sequence[Decider], actions: int, capacity: Capacity | Non
 
 def _contest(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term) -> tuple[Cutoffs, LimitUse]:
     slots = pool.slots(limit)
+    pool = replace(pool, weight=pool.weight * terms.from_expression(limit.usage))
     cutoffs = find_cutoffs(pool, priority, asks, slots)
     if limit.overtime is not None:
         price = float(limit.overtime)
@@ -70,10 +70,8 @@ def _contest(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: T
             level = find_cutoffs(pooled, priority, asks, slots.sum(keepdims=True)).levels[0]
         if level == -BEYOND:
             return None
-        rule = decider.rule
-        if decider.pricing or not isinstance(rule, Bands):
-            return float(level)
-        return rule.score.turned(float(level if limit.action == rule.actions[-1] else -level))
+        score = None if decider.pricing else decider.rule.priority(limit.action)
+        return score.turned(float(level)) if score else float(level)
 
     values = np.maximum(cutoffs.levels, 0) if decider.pricing else None
     return cutoffs, LimitUse(limit, slots, "gain" if decider.pricing else "score", shared, values, cutoff)

@@ -13,7 +13,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_key, find_label, name_key
 from stakes.core.words import series
 from stakes.io.cases import Lookalikes
-from stakes.io.rows.predicted import Lookalike
+from stakes.io.predicted import Lookalike
 
 _FALSE_ALARMS, _OTHER_FALSE_ALARMS = 0.005, 0.001
 _PYCARET_SCORE, _PYCARET_LABEL = "prediction_score", "prediction_label"

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from stakes.analysis.checks.contingency import surprise
-from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.costing.moments import Moments
+from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.binning import coarser, open_grid
 from stakes.analysis.tallies.histogram import thinned
@@ -16,7 +17,7 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import figure, percent
 from stakes.core.results import Caveat, PolicyResult
-from stakes.core.rules import Given, Score
+from stakes.core.rules import Rule, Score
 
 _BINS = 5
 _SURPRISE = math.log(1e4)
@@ -25,19 +26,19 @@ _TIMES_FEWER, _SUSPICIOUSLY_FEWER = 5, 2
 _MANY_POSITIVES = 50
 
 
-def require_observed(scoring: Scoring, position: int) -> list[Caveat]:
+def require_observed(moments: Moments, candidates: Sequence[Candidate], position: int) -> list[Caveat]:
     """Refuse cases on which this policy was at work, if those it acted on lack the outcome that it feared.
 
     They are set against the other cases of the same rank, so what the scores claim to be plays no part.
     A smaller gap gives a caveat.
     """
-    problem, candidate, sides = scoring.problem, scoring.candidates[position], scoring.problem.sides
-    is_given = isinstance(candidate.final.rule, Given)
+    problem, candidate, sides = moments.problem, candidates[position], moments.problem.sides
+    is_given = candidate.final.rule.is_already_made
     column = candidate.final.rule.columns[:1]
     if sides is None or not column or problem.trusts(column[0]):
         return []
-    scores = [*candidate.scores, *(score for each in scoring.candidates for score in each.scores)]
-    counts = _by_rank(scoring, position, scores[0] if scores else None)
+    scores = [*candidate.scores, *(score for each in candidates for score in each.scores)]
+    counts = _by_rank(moments, position, candidate.final.rule, scores[0] if scores else None)
     for feared, action in ((sides.positive, sides.order[-1]), (sides.negative, sides.order[0])):
         ranked = counts if feared == sides.positive else counts[..., ::-1]
         acted, others = ranked[action], np.delete(ranked, action, axis=0).sum(axis=0)
@@ -71,19 +72,15 @@ def require_observed(scoring: Scoring, position: int) -> list[Caveat]:
     return []
 
 
-def _by_rank(scoring: Scoring, position: int, score: Score | None) -> Array:
+def _by_rank(moments: Moments, position: int, rule: Rule, score: Score | None) -> Array:
     """Cases by action, outcome and rising score. Those that share a last place are left out."""
-    problem, rule, actions = (
-        scoring.problem,
-        scoring.candidates[position].final.rule,
-        len(scoring.problem.costs.actions),
-    )
+    problem, actions = moments.problem, len(moments.problem.costs.actions)
     rank = (
         Key(terms.number(0), 1) if score is None else coarser(open_grid(score.term, problem.table.sample(score.term)))
     )
     key, where = Key(rule.term, actions), problem.where
-    if problem.capacity and not isinstance(rule, Given):
-        key, where = scoring.moments.decisions[position].allocation.key, problem.among(problem.splits.judged)
+    if problem.capacity and not rule.is_already_made:
+        key, where = moments.decisions[position].allocation.key, problem.among(problem.splits.judged)
     [tally] = problem.table.tally(
         Query([key, problem.per_case.outcome_key, rank], [problem.per_case.powers[0]], (), where)
     )

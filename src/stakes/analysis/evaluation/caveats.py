@@ -133,9 +133,8 @@ def _errors_that_pay(problem: Problem) -> Iterator[Caveat]:
         )
 
 
-def unused_actions(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
-    """Under per-case costs, which the costs alone cannot tell."""
-    weighing = [each for each in policies if each.rule in ("expected-cost", "calibrated")]
+def unused_actions(problem: Problem, weighing: Sequence[PolicyResult]) -> Iterator[Caveat]:
+    """Under per-case costs, which the costs alone cannot tell. `weighing` are the rules of least expected cost."""
     limited = (
         [problem.costs.actions[limit.action] for limit in problem.capacity.limits if not limit.size]
         if problem.capacity

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from stakes.analysis.fitting.calibration import corrected
+from stakes.analysis.fitting.calibration.reliability import corrected
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import at_or_above, thinned

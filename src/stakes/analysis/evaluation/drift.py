@@ -11,7 +11,11 @@ from stakes.analysis.checks.late_outcomes import Shortage, promised_shares, shor
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.segments import segment_cells
-from stakes.analysis.fitting.candidates import ModelRules
+from stakes.analysis.fitting.candidates import fit_candidate
+from stakes.analysis.fitting.method import Method
+from stakes.analysis.fitting.methods.calibrated import Calibrated
+from stakes.analysis.fitting.methods.tuned import Tuned
+from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.backends.table import Array
@@ -24,17 +28,30 @@ from stakes.core.labels import find_label
 from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat, Drift
-from stakes.core.rules import Bands
 from stakes.core.words import counted
 from stakes.io.cases import FOLDS, SEGMENT
 
 
-def refitted_kind(decider: Decider) -> str:
-    """The fitted rule that stands in for this one when asking what the scores can still do."""
-    return "tuned" if isinstance(decider.rule, Bands) else "calibrated"
+def promises_kept(scoring: Scoring) -> tuple[list[Drift], list[Caveat]]:
+    """Whether each saved policy held."""
+    rows: list[Drift] = []
+    caveats: list[Caveat] = []
+    for position, candidate in enumerate(scoring.candidates):
+        if candidate.saved and _same_costs(candidate.saved.costs, scoring.problem.costs):
+            own_rows, late = _drift(scoring, position, candidate.saved)
+            rows, caveats = rows + own_rows, caveats + late
+        elif candidate.saved:
+            message = f"{candidate.name} made its promise under other costs, so that is not checked."
+            caveats.append(Caveat("other-costs", message))
+    return rows, caveats
 
 
-def same_costs(saved: CostTable, costs: CostTable) -> bool:
+def refitting_method(decider: Decider) -> Method:
+    """The method that stands in for this rule when asking what the scores can still do."""
+    return Tuned() if decider.rule.banded_score else Calibrated()
+
+
+def _same_costs(saved: CostTable, costs: CostTable) -> bool:
     places = [find_label(outcome, saved.outcomes) for outcome in costs.outcomes]
     return len(saved.outcomes) == len(places) and all(
         (place := places[y]) is not None and saved.expanded[a][place] == costs.expanded[a][y]
@@ -42,7 +59,7 @@ def same_costs(saved: CostTable, costs: CostTable) -> bool:
     )
 
 
-def drift(scoring: Scoring, policy: int, saved: PolicySpec) -> tuple[list[Drift], list[Caveat]]:
+def _drift(scoring: Scoring, policy: int, saved: PolicySpec) -> tuple[list[Drift], list[Caveat]]:
     """For all the cases, and then for each segment."""
     name, overtime = scoring.candidates[policy].name, scoring.moments.overtime(policy)
     rows, shortages = [], []
@@ -113,18 +130,18 @@ def _at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | None:
     return float((costs[wanted] / sizes[wanted]) @ np.array(shares)[wanted]) if sizes[wanted].all() else None
 
 
-def refittable(problem: Problem, saved: PolicySpec) -> ModelRules | None:
-    """The rules of the scores that a saved policy reads; None with too few cases to fit and judge one."""
+def refittable(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
+    """The scores that a saved policy reads; None with too few cases to fit and judge a rule."""
     if not saved.scores:
         return None
     model = Model(saved.model or saved.name, saved.scores)
     problem = replace(problem, models=[model])
     tuning, judged = (problem.totals.counts(parts) for parts in (problem.splits.tuning, problem.splits.judged))
-    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ModelRules(problem, model)
+    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ScoredModel(problem, model)
 
 
 def _refitted(problem: Problem, saved: PolicySpec) -> float | None:
     """The cost per case of a rule fitted afresh to the same scores."""
-    rules = refittable(replace(problem, floors={}), saved)
-    candidate = rules.fitted_as(refitted_kind(saved.decider)) if rules else None
-    return Scoring(rules.problem, [candidate]).running_cost(0) if rules and candidate else None
+    model = refittable(replace(problem, floors={}), saved)
+    candidate = fit_candidate(refitting_method(saved.decider), model) if model else None
+    return Scoring(model.problem, [candidate]).running_cost(0) if model and candidate else None

@@ -1,6 +1,6 @@
 """Which measure favours which model, and why cost disagrees."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from stakes.analysis.costing.pricing import cheapest, saving
 from stakes.core.costs import CostTable, Sides
@@ -22,14 +22,21 @@ def favoured_by(policies: Sequence[PolicyResult], ranked_by: str) -> dict[str, t
             return ()
         return tuple(dict.fromkeys(str(contenders[name].model) for name in cheapest(losses)))
 
-    found = {}
+    favoured = {}
     for measure in _MEASURES:
         values = {name: getattr(policy.metrics, measure) for name, policy in contenders.items()}
-        found[measure] = leaders({name: None if value is None else -value for name, value in values.items()})
-    return {**found, "cost": leaders({name: getattr(policy, ranked_by) for name, policy in contenders.items()})}
+        favoured[measure] = leaders({name: None if value is None else -value for name, value in values.items()})
+    return {**favoured, "cost": leaders({name: getattr(policy, ranked_by) for name, policy in contenders.items()})}
 
 
-def diagnose(costs: CostTable, sides: Sides | None, policies: Sequence[PolicyResult], ranked_by: str) -> list[str]:
+def diagnose(
+    costs: CostTable,
+    sides: Sides | None,
+    policies: Sequence[PolicyResult],
+    ranked_by: str,
+    weighing: Container[str] = (),
+) -> list[str]:
+    """`weighing` names the rules of least expected cost."""
     contenders = [policy for policy in policies if policy.model is not None and getattr(policy, ranked_by) is not None]
     if len(contenders) < 2:
         return []
@@ -39,7 +46,7 @@ def diagnose(costs: CostTable, sides: Sides | None, policies: Sequence[PolicyRes
     if len({policy.model for policy in contenders}) > 1:
         sentences.append(_who_leads(favoured))
     tuned = next((x for x in ranking if x.model == winner.model and x.rule == "tuned"), None)
-    weighs_cases = winner.rule in ("expected-cost", "calibrated") and set(winner.reads) & set(costs.columns)
+    weighs_cases = winner.name in weighing and set(winner.reads) & set(costs.columns)
     if weighs_cases and tuned and tuned.eligible:
         lead = saving(winner, tuned, None)
         share = "" if lead.share is None else f" ({percent(lead.share)})"

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 
 from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.fitting.rationed_bands import flagged_fallback
+from stakes.analysis.fitting.methods.constrained import Constrained, flagged_fallback
+from stakes.analysis.fitting.methods.tuned import Tuned
 from stakes.analysis.problem.problem import Problem
 from stakes.core import tolerances
 from stakes.core.intervals import NORMAL_QUANTILE
@@ -13,7 +14,7 @@ from stakes.core.results import Caveat, Floors, PolicyResult
 from stakes.core.words import series
 
 
-def _misses(problem: Problem, policy: PolicyResult) -> dict[str, Number | None]:
+def missed_floors(problem: Problem, policy: PolicyResult) -> dict[str, Number | None]:
     """The measures that are below their floor on the judged cases, or undefined."""
     values = {name: getattr(policy.metrics, name) for name in problem.floors}
     return {
@@ -23,10 +24,6 @@ def _misses(problem: Problem, policy: PolicyResult) -> dict[str, Number | None]:
     }
 
 
-def meets_floors(problem: Problem, policy: PolicyResult) -> bool | None:
-    return not _misses(problem, policy) if problem.floors else None
-
-
 def passes_floors(scoring: Scoring, position: int) -> bool:
     """Whether the floors let a policy be recommended.
 
@@ -34,9 +31,9 @@ def passes_floors(scoring: Scoring, position: int) -> bool:
     interval does. That allowance is not for bands whose flagged cases a capacity changes after they are tuned.
     """
     problem, policy = scoring.problem, scoring.policies[position]
-    misses = _misses(problem, policy)
+    misses = missed_floors(problem, policy)
     changed_by_capacity = problem.capacity and len(problem.costs.actions) > 2 and flagged_fallback(problem) is None
-    if policy.rule != "constrained" or changed_by_capacity:
+    if not scoring.candidates[position].traits.keeps_floors or changed_by_capacity:
         return not misses
     return all(
         value is None or _upper_limit(float(value), _effective_cases(scoring, position, name)) >= problem.floors[name]
@@ -74,11 +71,11 @@ def floor_findings(scoring: Scoring, policies: Sequence[PolicyResult]) -> tuple[
     costs: dict[str, Number | None] = {}
     caveats = []
     for model in problem.models:
-        kept, free = rules.get((model.name, "constrained")), rules[model.name, "tuned"]
+        kept, free = rules.get((model.name, Constrained.name)), rules[model.name, Tuned.name]
         costs[model.name] = None if kept is None else (kept.total_cost or 0) - (free.total_cost or 0)
         if kept is None:
             caveats.append(Caveat("floor-out-of-reach", f"No threshold of {model.name} gives {wanted}."))
-        elif misses := _misses(problem, kept):
+        elif misses := kept.missed_floors:
             has = series(f"no {name}" if x is None else f"{name} of {percent(x)}" for name, x in misses.items())
             excused = passes_floors(scoring, scoring.position(kept.name))
             why = "That miss could be chance." if excused else "That rules it out."

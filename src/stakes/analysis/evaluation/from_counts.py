@@ -13,6 +13,7 @@ from stakes.analysis.costing.confusion import CountTable, lay_over
 from stakes.analysis.costing.repricing import PREVALENCE, FixedPolicy, Repricer
 from stakes.analysis.evaluation.count_caveats import case_caveats, prevalence_caveats, threshold_caveats
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
+from stakes.analysis.evaluation.recommendation import recommend
 from stakes.analysis.sensitivity.what_if import with_what_if
 from stakes.core import limits
 from stakes.core.arguments import Arg
@@ -74,8 +75,7 @@ def compare_counts(
     }
     if unstated:
         policies = [_unpriced(policy, costs, unstated) for policy in policies]
-    best = pricing.cheapest({policy.name: getattr(policy, ranked_by) for policy in policies})
-    baselines = pricing.cheapest({policy.name: getattr(policy, ranked_by) for policy in policies if not policy.model})
+    choice = recommend(policies, ranked_by)
     findings = Findings(
         command="compare",
         costs=costs,
@@ -83,9 +83,9 @@ def compare_counts(
         flag=costs.actions[sides.order[-1]] if sides else None,
         basis="given",
         policies=tuple(policies),
-        best=best,
-        recommended=next((name for name in (*baselines, *best) if name in best), None),
-        reference=next(iter(baselines), None),
+        best=choice.best,
+        recommended=choice.recommended,
+        reference=choice.reference,
         ranked_by=ranked_by,
         favoured_by=favoured_by(policies, ranked_by),
         caveats=(

@@ -5,8 +5,12 @@ from dataclasses import replace
 
 from stakes.analysis.evaluation import curves
 from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.fitting.calibration import misfit, reliability
-from stakes.analysis.fitting.candidates import ModelRules
+from stakes.analysis.fitting.calibration.reliability import misfit, reliability
+from stakes.analysis.fitting.methods.calibrated import Calibrated
+from stakes.analysis.fitting.methods.constrained import Constrained
+from stakes.analysis.fitting.methods.expected_cost import ExpectedCost
+from stakes.analysis.fitting.methods.tuned import Tuned
+from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.auc import Auc, areas
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Model
@@ -17,14 +21,12 @@ from stakes.core.results import AucTest, Calibration, Caveat, ModelResult
 from stakes.core.rules import Isotonic
 
 
-def rank_models(scoring: Scoring, models: Sequence[ModelRules]) -> tuple[dict[str, Auc], list[AucTest]]:
+def rank_models(scoring: Scoring, models: Sequence[ScoredModel]) -> tuple[dict[str, Auc], list[AucTest]]:
     """Of the models, and of the scores that saved policies read."""
     problem = scoring.problem
     if problem.positive is None or not problem.totals.sizes(problem.splits.judged).all():
         return {}, []
-    histograms = {
-        rules.model.name: (rules.score, rules.threshold_costs.coarse) for rules in models if rules.threshold_costs
-    }
+    histograms = {model.name: (model.score, model.threshold_costs.coarse) for model in models if model.threshold_costs}
     for candidate in scoring.candidates:
         if candidate.model and candidate.scores and candidate.model not in histograms:
             [score], keys = candidate.scores, [problem.per_case.part_key, problem.per_case.outcome_key]
@@ -38,22 +40,22 @@ def rank_models(scoring: Scoring, models: Sequence[ModelRules]) -> tuple[dict[st
 
 
 def describe_model(
-    scoring: Scoring, uncertainty: Uncertainty, rules: ModelRules, auc: Auc | None
+    scoring: Scoring, uncertainty: Uncertainty, model: ScoredModel, auc: Auc | None
 ) -> tuple[ModelResult, list[Caveat]]:
-    name, problem, by_threshold = rules.model.name, scoring.problem, rules.threshold_costs
-    own = {each.kind: i for i, each in enumerate(scoring.candidates) if each.model == name and not each.saved}
-    result = ModelResult(name, rules.score.lower_is_positive, rules.probabilities)
-    caveats = list(_score_caveats(rules, auc))
-    if "calibrated" in own and (pricing := scoring.candidates[own["calibrated"]].final.pricing):
+    name, problem, by_threshold = model.name, scoring.problem, model.threshold_costs
+    own = scoring.of_model(name)
+    result = ModelResult(name, model.score.lower_is_positive, model.are_probabilities)
+    caveats = list(_score_caveats(model, auc))
+    if Calibrated.name in own and (pricing := scoring.candidates[own[Calibrated.name]].final.pricing):
         methods = {"isotonic" if isinstance(x, Isotonic) else "sigmoid" for x in pricing.probabilities.calibrators}
         result = replace(result, calibrator=" and ".join(sorted(methods)))
-    if rules.probabilities:
-        calibration, warnings = _calibration(scoring, uncertainty, rules, own)
+    if model.are_probabilities:
+        calibration, warnings = _calibration(scoring, uncertainty, model, own)
         result, caveats = replace(result, calibration=calibration), caveats + warnings
     if by_threshold is None or auc is None:
         return result, caveats
-    tuned = [scoring.candidates[own[kind]].bands for kind in ("tuned", "constrained") if kind in own]
-    marked = [*rules.fixed_cuts, *(cut for bands in tuned if bands for cut in bands.cuts)]
+    tuned = [scoring.candidates[own[kind]].fit.bands for kind in (Tuned.name, Constrained.name) if kind in own]
+    marked = [*model.fixed_cuts, *(cut for bands in tuned if bands for cut in bands.cuts)]
     limited = {limit.action for limit in problem.capacity.limits} if problem.capacity else set()
     short, long = curves.cutoffs(by_threshold, marked, float(scoring.fixed_costs.get(name, 0)))
     return replace(
@@ -67,38 +69,38 @@ def describe_model(
         cutoffs=tuple(short),
         curve=tuple(long),
         roc=tuple(curves.roc(by_threshold)),
-        decision_curve=tuple(curves.decision_curve(by_threshold)) if rules.probabilities else (),
+        decision_curve=tuple(curves.decision_curve(by_threshold)) if model.are_probabilities else (),
         cost_curve=tuple(curves.cost_curve(by_threshold)),
     ), caveats
 
 
-def _score_caveats(rules: ModelRules, auc: Auc | None) -> Iterator[Caveat]:
-    name = rules.model.name
+def _score_caveats(model: ScoredModel, auc: Auc | None) -> Iterator[Caveat]:
+    name = model.name
     if auc and (auc.value + auc.bound if auc.high is None else auc.high) < 0.5:
-        advice = "leave out" if rules.score.lower_is_positive else "pass"
+        advice = "leave out" if model.score.lower_is_positive else "pass"
         how = "these few cases backwards" if auc.high is None and auc.value else "backwards"
         yield Caveat(
             "auc-below-half",
             f"{name} has an AUC of {figure(auc.value, 3)}: it ranks {how}, and has not been turned round. "
             f"Check --positive, or {advice} --lower-is-positive.",
         )
-    if not rules.probabilities:
-        why = "runs downwards" if rules.score.lower_is_positive else "has values outside 0 to 1"
+    if not model.are_probabilities:
+        why = "runs downwards" if model.score.lower_is_positive else "has values outside 0 to 1"
         yield Caveat("not-probabilities", f"{name} {why}, so no rule reads it as a probability as it stands.")
 
 
 def _calibration(
-    scoring: Scoring, uncertainty: Uncertainty, rules: ModelRules, own: Mapping[str, int]
+    scoring: Scoring, uncertainty: Uncertainty, model: ScoredModel, own: Mapping[str, int]
 ) -> tuple[Calibration, list[Caveat]]:
     """The scores are not trusted if they miss the observed rates near a cut, or if a fitted rule clearly beats them."""
-    problem, by_threshold = scoring.problem, rules.threshold_costs
-    scored, fitted = own["expected-cost"], own["calibrated" if "calibrated" in own else "tuned"]
+    problem, by_threshold = scoring.problem, model.threshold_costs
+    scored, fitted = own[ExpectedCost.name], own[Calibrated.name if Calibrated.name in own else Tuned.name]
     theirs, ours = scoring.policies[scored], scoring.policies[fitted]
     cost = (theirs.total_cost or 0) - (ours.total_cost or 0)
     beaten = problem.splits.basis != "in-sample" or uncertainty.moments.cases.sum() >= 1000
     beaten &= cost > uncertainty.spread(fitted, scored).margins(uncertainty.widened(NORMAL_QUANTILE))[0]
-    cuts = rules.formula.cuts if rules.formula and not problem.capacity else ()
-    affects_decisions = cuts or not rules.formula or problem.capacity
+    cuts = model.bayes_bands.cuts if model.bayes_bands and not problem.capacity else ()
+    affects_decisions = cuts or not model.bayes_bands or problem.capacity
     wrong = (
         misfit(by_threshold, cuts, uncertainty.design_effect(scored)) if by_threshold and affects_decisions else None
     )
@@ -107,9 +109,7 @@ def _calibration(
     )
     if calibration.trusted:
         return calibration, []
-    message = (
-        f"{rules.model.name} is miscalibrated where it affects the decision, so do not trust the cost formula with it."
-    )
+    message = f"{model.name} is miscalibrated where it affects the decision, so do not trust the cost formula with it."
     if wrong:
         message += (
             f" Of {figure(wrong.cases)} cases scored {figure(wrong.predicted, 3)} on average, "

@@ -5,16 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from stakes.analysis.evaluation.drift import refittable, refitted_kind
+from stakes.analysis.evaluation.drift import refittable, refitting_method
 from stakes.analysis.evaluation.floors import passes_floors
 from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.fitting.candidates import Candidate, ModelRules
+from stakes.analysis.fitting.candidates import Candidate, fit_candidate
+from stakes.analysis.fitting.method import Method
+from stakes.analysis.fitting.methods.constrained import Constrained
+from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.core.costs import CostTable
 from stakes.core.describe import describe
 from stakes.core.errors import StakesError
 from stakes.core.results import Retuned
 
-_FITTED_TO_COSTS = ("tuned", "constrained", "expected-cost", "calibrated")
 # Rules judged in one pass. More would split the cases into very many combinations of decisions.
 _RULES_AT_ONCE = 8
 # The search for how far each cost can move may judge this many rules, as far as the work allows.
@@ -24,13 +26,13 @@ _CAPACITY_PASSES = 4
 
 
 @dataclass(frozen=True)
-class Retuner:
-    """Fits the `kind` of rule to `rules`' model under other costs, and judges it as `scoring` judged the `kept` one."""
+class MethodRetuner:
+    """Fits `method` to `model` under other costs, and judges the rule as `scoring` judged the `kept` one."""
 
     scoring: Scoring
     kept: str
-    rules: ModelRules
-    kind: str
+    model: ScoredModel
+    method: Method
 
     @property
     def tries(self) -> int:
@@ -43,8 +45,8 @@ class Retuner:
     def under(self, settings: Sequence[Mapping[str, Fraction]]) -> list[Retuned]:
         """At these values of the parameters."""
         tables = [self.scoring.problem.costs.with_values(values) for values in settings]
-        found = zip(settings, self._judged(tables, exact=True), strict=True)
-        return [replace(each, parameters=values) for values, each in found if each]
+        retuned = zip(settings, self._judged(tables, exact=True), strict=True)
+        return [replace(each, parameters=values) for values, each in retuned if each]
 
     def gains(self, tables: Sequence[CostTable]) -> list[float | None]:
         """As a share of the total. None where the costs are undefined."""
@@ -57,18 +59,18 @@ class Retuner:
         return (self.gains([self.scoring.problem.costs])[0] or 0.0) if is_saved else 0.0
 
     def _judged(self, tables: Sequence[CostTable], *, exact: bool) -> list[Retuned | None]:
-        found: list[Retuned | None] = [None] * len(tables)
+        retuned: list[Retuned | None] = [None] * len(tables)
         for start in range(0, len(tables), _RULES_AT_ONCE):
             fitted = {}
             for position, costs in enumerate(tables[start : start + _RULES_AT_ONCE], start):
                 with suppress(StakesError):  # Such as a cost that divides by zero.
-                    if candidate := self.rules.under(costs, exact=exact).fitted_as(self.kind):
+                    if candidate := fit_candidate(self.method, self.model.under(costs, exact=exact)):
                         fitted[position] = replace(candidate, name=str(position))
             scoring = replace(self.scoring, candidates=list(fitted.values()))
             for position, candidate in fitted.items():
                 with suppress(StakesError):
-                    found[position] = self._against_kept(scoring, candidate, tables[position])
-        return found
+                    retuned[position] = self._against_kept(scoring, candidate, tables[position])
+        return retuned
 
     def _against_kept(self, scoring: Scoring, candidate: Candidate, costs: CostTable) -> Retuned:
         total = scoring.repricer([candidate.name]).totals(costs)[candidate.name]
@@ -76,16 +78,18 @@ class Retuner:
         regret, smaller = max(kept - total, Fraction(0)), min(abs(kept), abs(total))
         return Retuned(
             parameters={},
-            policy=f"{self.rules.model.name} {self.kind}",
-            threshold=candidate.bands.threshold if candidate.bands else None,
-            description=describe(candidate.final, scoring.problem.capacity, costs, self.kind),
+            policy=self.method.policy_name(self.model.name),
+            threshold=candidate.threshold,
+            description=describe(candidate.final, scoring.problem.capacity, costs),
             total_cost=float(total),
             regret=float(regret),
             share=0.0 if not regret else float(regret / smaller) if smaller else None,
         )
 
 
-def retuner(scoring: Scoring, kept: int, models: Sequence[ModelRules], eligible: Container[str]) -> Retuner | None:
+def retuner(
+    scoring: Scoring, kept: int, models: Sequence[ScoredModel], eligible: Container[str]
+) -> MethodRetuner | None:
     """Of the recommended method or, where that does not depend on the costs, of the best one that does.
 
     None if there is no score to tune.
@@ -93,18 +97,24 @@ def retuner(scoring: Scoring, kept: int, models: Sequence[ModelRules], eligible:
     candidates, own = scoring.candidates, scoring.candidates[kept]
     # Only a constrained rule still keeps the floors once it is tuned for other costs.
     has_floors = bool(scoring.problem.floors) and passes_floors(scoring, kept)
-    kinds = ("constrained",) if has_floors else _FITTED_TO_COSTS
-    methods = [i for i, each in enumerate(candidates) if each.kind in kinds and each.name in eligible]
-    for saved in [own.saved] if own.saved else [] if methods else [each.saved for each in candidates if each.saved]:
-        rules, kind = refittable(scoring.problem, saved), "constrained" if has_floors else refitted_kind(saved.decider)
-        if rules and rules.fitted_as(kind):
-            return Retuner(scoring, own.name, rules, kind)
-    if not methods:
+    refittable_rules = [
+        (position, each.method)
+        for position, each in enumerate(candidates)
+        if each.method
+        and each.name in eligible
+        and (each.traits.keeps_floors if has_floors else each.traits.follows_costs)
+    ]
+    for saved in [own.saved] if own.saved else [] if refittable_rules else [x.saved for x in candidates if x.saved]:
+        model = refittable(scoring.problem, saved)
+        method = Constrained() if has_floors else refitting_method(saved.decider)
+        if model and fit_candidate(method, model):
+            return MethodRetuner(scoring, own.name, model, method)
+    if not refittable_rules:
         return None
 
-    def preference(position: int) -> tuple[bool, bool, Fraction]:
-        policy = scoring.policies[position]
-        return position != kept, policy.model != own.model, getattr(policy, scoring.ranked_by)
+    def preference(rule: tuple[int, Method]) -> tuple[bool, bool, Fraction]:
+        policy = scoring.policies[rule[0]]
+        return rule[0] != kept, policy.model != own.model, getattr(policy, scoring.ranked_by)
 
-    best = candidates[min(methods, key=preference)]
-    return Retuner(scoring, own.name, next(rules for rules in models if rules.model.name == best.model), best.kind)
+    position, method = min(refittable_rules, key=preference)
+    return MethodRetuner(scoring, own.name, next(x for x in models if x.name == candidates[position].model), method)

@@ -17,7 +17,7 @@ from stakes.analysis.problem.problem import Problem
 from stakes.core import tolerances
 from stakes.core.costs import CostTable
 from stakes.core.numbers import denoised
-from stakes.core.results import Metrics, PolicyResult, Swap, Tuning
+from stakes.core.results import Basis, Metrics, PolicyResult, Swap, Tuning
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,6 @@ class Scoring:
 
     @cached_property
     def policies(self) -> list[PolicyResult]:
-        basis = self.problem.splits.basis
         return [
             pricing.price_policy(
                 self.problem.costs,
@@ -59,7 +58,7 @@ class Scoring:
                 name=candidate.name,
                 model=candidate.model,
                 rule=candidate.kind,
-                basis=basis if self.problem.models or basis == "held-out" else "given",
+                basis=self.basis,
                 cases=self.cases,
                 volume=self.volume,
                 fixed_cost=self.fixed_costs.get(candidate.model or "", Fraction(0)),
@@ -67,6 +66,20 @@ class Scoring:
             )
             for position, candidate in enumerate(self.candidates)
         ]
+
+    @property
+    def basis(self) -> Basis:
+        basis = self.problem.splits.basis
+        return basis if self.problem.models or basis == "held-out" else "given"
+
+    @cached_property
+    def choices(self) -> list[int]:
+        """The positions of the policies that someone could follow."""
+        return [position for position, each in enumerate(self.candidates) if not each.traits.is_hindsight]
+
+    def of_model(self, model: str | None) -> dict[str, int]:
+        """By the name of its method, the position of each of the model's own rules."""
+        return {each.kind: i for i, each in enumerate(self.candidates) if each.model == model and each.method}
 
     @property
     def ranked_by(self) -> str:
@@ -89,30 +102,30 @@ class Scoring:
                 volume=self.volume,
                 fixed_cost=policy.fixed_cost,
                 overtime_cost=policy.overtime_cost,
-                baseline=policy.rule == "always",
+                baseline=policy.is_baseline,
             )
             for policy, sums in zip(self.policies, self.sums, strict=True)
             if policy.name in names
         }
 
         def retally(costs: CostTable) -> dict[str, Sums]:
-            found = zip(self.candidates, self.moments.retally(costs), strict=True)
-            return {candidate.name: exact_sums(sums) for candidate, sums in found}
+            retallied = zip(self.candidates, self.moments.retally(costs), strict=True)
+            return {candidate.name: exact_sums(sums) for candidate, sums in retallied}
 
         return Repricer(self.problem.costs, self.problem.sides, self.problem.costs.cost_terms, entries, retally)
 
     def tunings(self) -> dict[str, tuple[Tuning, Metrics]]:
         """Of each fitted candidate's final rule, on the rows that tuned it."""
         problem = self.problem
-        fitted = [candidate for candidate in self.candidates if candidate.fitted]
+        fitted = [candidate for candidate in self.candidates if candidate.is_learnt]
         cases = denoised(float(f"{problem.totals.sizes(problem.splits.tuning).sum():.13g}"))
         known = {
             each.name: (
-                denoised(float(f"{each.tuned.cost:.12g}")) + self.fixed_costs.get(each.model or "", 0),
-                pricing.metrics(problem.costs, exact_sums(each.tuned.sums), problem.sides, cases, None),
+                denoised(float(f"{each.fit.optimum.cost:.12g}")) + self.fixed_costs.get(each.model or "", 0),
+                pricing.metrics(problem.costs, exact_sums(each.fit.optimum.sums), problem.sides, cases, None),
             )
             for each in fitted
-            if each.tuned
+            if each.fit.optimum
         }
         scoring, others = self, [candidate for candidate in fitted if candidate.name not in known]
         if problem.splits.basis != "in-sample":

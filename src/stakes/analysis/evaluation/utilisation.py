@@ -13,7 +13,7 @@ from stakes.core import terms, tolerances
 from stakes.core.describe import random_draw
 from stakes.core.numbers import figure
 from stakes.core.results import CapacityCurve, CapacityUse, Caveat
-from stakes.core.rules import Given
+from stakes.core.rules import Rule
 
 _CURVE_POINTS = 80
 
@@ -21,7 +21,7 @@ _CURVE_POINTS = 80
 def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
     problem, moments, uses = scoring.problem, scoring.moments, []
     present, pool = np.unique(moments.groups), problem.pool(moments.parts)
-    hindsight = scoring.candidates[policy].kind == "perfect"
+    hindsight = scoring.candidates[policy].traits.is_hindsight
     for use in moments.decisions[policy].allocation.limit_uses:
         used, slots = moments.workload(policy, use.limit.action)[present], use.slots[present]
         past = round(float(np.maximum(used - slots, 0).sum()), 6)
@@ -49,7 +49,7 @@ def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
 def baseline_label(scoring: Scoring, policy: int) -> str | None:
     """`always decline` is not what a baseline does if only some of the cases can be declined."""
     problem, candidate = scoring.problem, scoring.candidates[policy]
-    for limit in problem.capacity.limits if problem.capacity and candidate.kind == "always" else ():
+    for limit in problem.capacity.limits if problem.capacity and candidate.traits.is_baseline else ():
         taken = scoring.moments.workload(policy, limit.action).sum()
         if (
             problem.capacity
@@ -60,7 +60,7 @@ def baseline_label(scoring: Scoring, policy: int) -> str | None:
     return None
 
 
-def over_capacity(problem: Problem, name: str, given: Given) -> Caveat | None:
+def over_capacity(problem: Problem, name: str, given: Rule) -> Caveat | None:
     """Decisions already made are held against whole batches, since a part of one may pass its share by chance."""
     capacity, splits = problem.capacity, problem.splits
     if capacity is None:
@@ -86,7 +86,7 @@ def over_capacity(problem: Problem, name: str, given: Given) -> Caveat | None:
 def capacity_curve(scoring: Scoring) -> CapacityCurve | None:
     """For the cheapest policy that ranks by expected gain, as if all groups drew on one capacity."""
     problem, splits = scoring.problem, scoring.problem.splits
-    ranking = [i for i, candidate in enumerate(scoring.candidates) if candidate.kind in ("expected-cost", "calibrated")]
+    ranking = [i for i, candidate in enumerate(scoring.candidates) if candidate.traits.weighs_each_case]
     if problem.capacity is None or len(problem.capacity.limits) > 1 or not ranking:
         return None
     policy = min(ranking, key=lambda position: scoring.policies[position].total_cost or 0)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from stakes.analysis.costing import pricing
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.inference.variance import Uncertainty
+from stakes.core.costs import CostTable
 from stakes.core.numbers import amount, percent
 from stakes.core.results import Caveat, Difference, PolicyResult
 
@@ -15,28 +16,26 @@ _POWER = 0.8416212335729143
 _FEW_CLUSTERS = 30
 
 
-def with_intervals(scoring: Scoring, uncertainty: Uncertainty, references: Sequence[int]) -> list[PolicyResult]:
-    """Each policy with its interval, and its savings against the yardsticks."""
+def with_intervals(
+    policies: Sequence[PolicyResult], costs: CostTable, uncertainty: Uncertainty, references: Sequence[int]
+) -> list[PolicyResult]:
+    """Each policy with its interval, and its savings against those at the positions `references`."""
     for_costs, for_differences = uncertainty.quantiles
     results = []
-    for position, policy in enumerate(scoring.policies):
+    for position, policy in enumerate(policies):
         savings = tuple(
-            pricing.saving(
-                policy, scoring.policies[other], uncertainty.spread(position, other).margins(for_differences)
-            )
+            pricing.saving(policy, policies[other], uncertainty.spread(position, other).margins(for_differences))
             for other in references
             if other != position
         )
-        spread = None if policy.rule == "perfect" else uncertainty.spread(position)
-        results.append(
-            pricing.with_interval(replace(policy, savings=savings), scoring.problem.costs, spread, for_costs)
-        )
+        spread = None if policy.is_hindsight else uncertainty.spread(position)
+        results.append(pricing.with_interval(replace(policy, savings=savings), costs, spread, for_costs))
     return results
 
 
 def differences(scoring: Scoring, uncertainty: Uncertainty, best: int) -> list[Difference]:
     """With a volume, the verdict is on the projection, over which fixed costs are spread."""
-    found, z, winner = [], uncertainty.quantiles[1], scoring.policies[best]
+    leads, z, winner = [], uncertainty.quantiles[1], scoring.policies[best]
     for other in uncertainty.rivals:
         if other == best:
             continue
@@ -52,8 +51,8 @@ def differences(scoring: Scoring, uncertainty: Uncertainty, best: int) -> list[D
             times = ((down + _POWER * math.sqrt(spread.variance)) / lead) ** 2
             needed = _two_digits(float(uncertainty.moments.cases.sum()) * times)
         same = uncertainty.same_decisions(best, other)
-        found.append(Difference(winner.name, rival.name, total, total - down, total + up, lead > down, same, needed))
-    return found
+        leads.append(Difference(winner.name, rival.name, total, total - down, total + up, lead > down, same, needed))
+    return leads
 
 
 def _two_digits(cases: float) -> int:

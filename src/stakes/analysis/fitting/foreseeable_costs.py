@@ -1,41 +1,48 @@
 """Cost columns that are known only after the outcome: they can price a decision, but cannot make one."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
-from stakes.backends.table import Query
+from stakes.backends.table import Array, Query
 from stakes.core import expression, terms, tolerances
 from stakes.core.costs import Component, CostTable
 from stakes.core.numbers import denoised
 
 
-def foreseeable_costs(problem: Problem) -> list[CostTable]:
-    """For each fit, the costs with those columns replaced by their mean for each outcome. One table if none are."""
-    if not problem.known_after:
-        return [problem.costs]
-    sums = [problem.per_case.weight * terms.column(name) for name in problem.known_after]
-    [tally] = problem.table.tally(
-        Query([problem.per_case.part_key, problem.per_case.outcome_key], sums, (), problem.where)
-    )
-    totals = tally.dense(len(problem.splits.parts), len(problem.costs.outcomes))
+class ForeseeableCosts:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
 
-    def averaged(parts: Parts) -> CostTable:
-        means = totals[parts, :].sum(axis=0) / np.maximum(problem.totals.sizes(parts), tolerances.TINY)[:, None]
+    def of(self, rows: Parts) -> CostTable:
+        """The costs, with each such column replaced by its mean for each outcome in these rows."""
+        problem = self._problem
+        if not problem.known_after:
+            return problem.costs
+        sizes = np.maximum(problem.totals.sizes(rows), tolerances.TINY)
+        means = self._sums[rows, :].sum(axis=0) / sizes[:, None]  # (outcomes, columns)
 
-        def component(old: Component, outcome: int) -> Component:
+        def averaged(component: Component, outcome: int) -> Component:
             values = dict(zip(problem.known_after, map(denoised, means[outcome].tolist()), strict=True))
-            tree = expression.substitute(old.tree, values)
-            return old if tree == old.tree else Component(old.name, expression.written(tree), tree)
+            tree = expression.substitute(component.tree, values)
+            return component if tree == component.tree else Component(component.name, expression.written(tree), tree)
 
         cells = tuple(
-            tuple(tuple(component(c, y) for c in cell) for y, cell in enumerate(row)) for row in problem.costs.cells
+            tuple(tuple(averaged(part, y) for part in cell) for y, cell in enumerate(row))
+            for row in problem.costs.cells
         )
         return replace(problem.costs, cells=cells)
 
-    return [averaged(parts) for parts in problem.splits.fits]
+    @cached_property
+    def _sums(self) -> Array:
+        """Shape (parts, outcomes, columns)."""
+        problem, per_case = self._problem, self._problem.per_case
+        sums = [per_case.weight * terms.column(name) for name in problem.known_after]
+        [tally] = problem.table.tally(Query([per_case.part_key, per_case.outcome_key], sums, (), problem.where))
+        return tally.dense(len(problem.splits.parts), len(problem.costs.outcomes))
 
 
 def average_costs(problem: Problem, parts: Parts) -> CostTable:

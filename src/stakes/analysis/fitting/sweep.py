@@ -21,7 +21,7 @@ _SCORE, _WEIGHT, _POSITIVE = map(terms.code, ("score", "weight", "positive"))
 
 
 @dataclass(frozen=True)
-class Optimum:
+class SweepOptimum:
     """`thresholds` are equally cheap, highest first, with infinity for flagging nobody. The rest is at the first."""
 
     thresholds: Array
@@ -102,7 +102,7 @@ class CountedSweep:
         missed, passed = self.positives.searchsorted(levels), sum(each.searchsorted(levels) for each in self.negatives)
         return self._steps(levels, np.append(missed, len(self.positives)), np.append(passed, self.negative_count))
 
-    def optimum(self) -> Optimum:
+    def optimum(self) -> SweepOptimum:
         caught, alarm, miss, clear = self.costs
         # While flagging a negative costs something, the lowest flagged case is a positive.
         steps = self._steps(self._levels, self._missed, self._passed) if alarm > clear else self.steps()
@@ -111,7 +111,7 @@ class CountedSweep:
         )
         ties = np.flatnonzero(steps.total_costs <= steps.total_costs.min() + tolerance)[::-1]
         cost, tp, fp = (float(values[ties[0]]) for values in (steps.total_costs, steps.tp, steps.fp))
-        return Optimum(steps.thresholds[ties], cost, tp, fp, len(self.positives), self.negative_count)
+        return SweepOptimum(steps.thresholds[ties], cost, tp, fp, len(self.positives), self.negative_count)
 
 
 def _grid(sample: Array, low: float, high: float) -> Term:
@@ -161,7 +161,7 @@ class WeightedSweep:
 
         return buckets, np.sum(halves(add_up, self.rows), axis=0).reshape(BUCKETS, 2)
 
-    def optimum(self) -> Optimum:
+    def optimum(self) -> SweepOptimum:
         buckets, sums = self.buckets, self.sums
         if not np.isfinite(sums).all():
             raise StakesError("For some case, a cost divides by zero or is too large.")
@@ -179,7 +179,7 @@ class WeightedSweep:
         thresholds = np.append(np.concatenate([levels, np.full(len(closed), np.nan)])[order], np.inf)
         ties = thresholds[CutSearch(extra[None, order], slack[None, order], allowed=~np.isnan(thresholds)).ties()[::-1]]
         totals = np.sum(by_chunk(partial(self._account, float(ties[0]) <= _SCORE), self.rows), axis=0)
-        return Optimum(ties, *totals.tolist())
+        return SweepOptimum(ties, *totals.tolist())
 
     def _account(self, flagged: Term, rows: slice) -> list[float]:
         """The cost, tp, fp, positives and negatives of some rows."""

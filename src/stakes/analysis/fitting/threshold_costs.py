@@ -23,7 +23,7 @@ _MOST_TIES = 20
 
 
 @dataclass(frozen=True)
-class Tuned:
+class Optimum:
     """`cost` and `sums`, by action, outcome and term, are of the tuning rows.
 
     `ties` are the other equally cheap thresholds, which flag more.
@@ -152,7 +152,7 @@ class ThresholdCosts:
                 starts.append((float(lows[cut]), action))
         return Bands(self.score, tuple(start for start, _ in starts[1:]), tuple(action for _, action in starts))
 
-    def tune(self, parts: Parts, floors: bool = False) -> Tuned:
+    def optimum(self, parts: Parts, floors: bool = False) -> Optimum:
         search, base = self.search(parts, floors)
         cuts, lows = self.cuts(parts, search), self.histogram.lows
         sums = np.zeros(self.problem.coefficients.shape)
@@ -164,7 +164,7 @@ class ThresholdCosts:
             counted, exact = self.deciding_weights(parts).sum(axis=0) > 0, lows == self.histogram.highs
             others = [i for i in search.ties()[::-1] if i < cuts[0] and counted[i] and exact[i]][:_MOST_TIES]
             ties = [self.threshold(i) for i in others]
-        return Tuned(self.bands(cuts), base + search.least, sums, tuple(ties))
+        return Optimum(self.bands(cuts), base + search.least, sums, tuple(ties))
 
     def threshold(self, position: int) -> float | None:
         lows = self.histogram.lows
@@ -176,7 +176,7 @@ def _makes_flags(limit: Limit | None, sides: Sides) -> bool:
     return limit is not None and limit.overtime is None and limit.action == sides.order[0]
 
 
-def threshold_costs(problem: Problem, sides: Sides, model: Model, fixed_cuts: Sequence[float]) -> ThresholdCosts:
+def tally_threshold_costs(problem: Problem, sides: Sides, model: Model, fixed_cuts: Sequence[float]) -> ThresholdCosts:
     """Exact wherever a tuned rule could cut, and at `fixed_cuts`."""
     [score] = model.scores
     limit = problem.capacity.limits[0] if problem.capacity and len(sides.order) == 2 else None

@@ -5,17 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING
 
 from stakes.analysis.costing.pricing import cell_cost, cheapest
 from stakes.analysis.costing.repricing import Repricer
 from stakes.analysis.sensitivity.break_even import Varied, WhatIf, break_even, cell_parameter, envelope
+from stakes.analysis.sensitivity.retuner import Retuner
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line
 from stakes.core.results import TOLERATED_REGRET, Leeway, Range, Retuned
-
-if TYPE_CHECKING:
-    from stakes.analysis.evaluation.retuning import Retuner
 
 # Ratios to the stated value at which the rule is tuned again, and how often the last step is then halved.
 _THOROUGH = (("1.05", "1.1", "1.17", "1.25", "1.37", "1.5", "1.75", "2", "3", "5", "10"), 2)
@@ -34,7 +31,7 @@ class _Cost:
     stated: tuple[Fraction, Fraction] | None = None
 
 
-def leeway(repricer: Repricer, recommended: str, retuner: "Retuner | None", at_ends: Sequence[Retuned]) -> list[Leeway]:
+def leeway(repricer: Repricer, recommended: str, retuner: Retuner | None, at_ends: Sequence[Retuned]) -> list[Leeway]:
     """Of each parameter, and of each cost stated without one. The tightest come first."""
     parameters, cells = _parameters(repricer, recommended), _cells(repricer, recommended)
     if retuner is None:

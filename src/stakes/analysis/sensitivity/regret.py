@@ -4,16 +4,13 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import product
-from typing import TYPE_CHECKING
 
 from stakes.analysis.costing.repricing import Repricer
 from stakes.analysis.sensitivity.break_even import PolicyCosts
+from stakes.analysis.sensitivity.retuner import Retuner
 from stakes.core import expression
 from stakes.core.errors import StakesError, listing
 from stakes.core.results import Influence, Retuned, Robustness
-
-if TYPE_CHECKING:
-    from stakes.analysis.evaluation.retuning import Retuner
 
 _CURVED_POINTS = 5
 _MOST_COMBINATIONS = 4096
@@ -32,7 +29,7 @@ def ranged_parameters(repricer: Repricer) -> dict[str, list[Fraction]]:
 
 
 def robustness(
-    repricer: Repricer, recommended: str, reference: str | None, retuner: "Retuner | None"
+    repricer: Repricer, recommended: str, reference: str | None, retuner: Retuner | None
 ) -> Robustness | None:
     """A rule tuned for one setting of the parameters is a rival at that setting."""
     ranged = ranged_parameters(repricer)

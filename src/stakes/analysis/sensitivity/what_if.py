@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from stakes.analysis.costing.repricing import Repricer
 from stakes.analysis.sensitivity.break_even import Pricer, WhatIf, break_even, winner_map
 from stakes.analysis.sensitivity.leeway import leeway
 from stakes.analysis.sensitivity.regret import robustness
+from stakes.analysis.sensitivity.retuner import Retuner
 from stakes.core.results import Findings
-
-if TYPE_CHECKING:
-    from stakes.analysis.evaluation.retuning import Retuner
 
 
 def with_what_if(
@@ -19,7 +16,7 @@ def with_what_if(
     repricer: Repricer,
     vary: Sequence[str],
     retune: Pricer | None = None,
-    retuner: "Retuner | None" = None,
+    retuner: Retuner | None = None,
 ) -> Findings:
     """`retune` prices every policy, tuned again, for `vary`. `retuner` tunes just the recommended method again."""
     if findings.recommended is not None:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from stakes.core import rules
 from stakes.core.capacity import Capacity
 from stakes.core.costs import Component, CostTable
-from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
 from stakes.core.version import __version__
 from stakes.io.policy_file import schema
@@ -27,7 +26,7 @@ def policy_text(spec: PolicySpec) -> str:
         "model": spec.model,
         "made_as": spec.kind,
         "reads": list(spec.columns),
-        "rule": _rule(spec.decider.rule, costs.actions),
+        "rule": spec.decider.rule.saved(costs.actions),
         "capacity": spec.capacity and _capacity(spec.capacity, spec.decider.fallback, costs.actions),
         "outcome": {"column": spec.actual, "positive": positive},
         "scores": [
@@ -41,27 +40,6 @@ def policy_text(spec: PolicySpec) -> str:
     }
     plain = schema.PolicyFile.model_validate(document).model_dump(exclude_defaults=True)
     return json.dumps(plain, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-
-
-def _rule(rule: rules.Rule, actions: Sequence[str]) -> Plain:
-    match rule:
-        case rules.Always():
-            return {"type": "always", "action": actions[rule.action]}
-        case rules.Bands():
-            steps = zip(rule.cuts, rule.actions[1:], strict=True)
-            return {
-                "type": "thresholds",
-                "column": rule.score.column,
-                "comparison": "<=" if rule.score.lower_is_positive else ">=",
-                "steps": [{"threshold": rule.score.turned(cut), "action": actions[a]} for cut, a in steps][::-1],
-                "otherwise": actions[rule.actions[0]],
-            }
-        case rules.Likeliest():
-            pairs = zip(rule.columns, rule.actions, strict=True)
-            return {"type": "likeliest", "action_for": {column: actions[a] for column, a in pairs}}
-        case rules.LeastCost():
-            return {"type": "least-expected-cost"}
-    raise StakesError("A column of decisions already made cannot decide new cases, so it cannot be saved.")
 
 
 def _capacity(capacity: Capacity, fallback: int | None, actions: Sequence[str]) -> Plain:

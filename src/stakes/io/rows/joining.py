@@ -15,13 +15,13 @@ from stakes.backends.numpy.evaluator import Evaluator
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
+from stakes.io.predicted import Lookalike
 from stakes.io.reading.batches import Batch
 from stakes.io.reading.headers import holds
 from stakes.io.reading.options import Column
 from stakes.io.rows.agreement import require_agreement
 from stakes.io.rows.choosing import consulted_columns, left_out_note, require_decided
 from stakes.io.rows.keys import BY_POSITION, Side, key_column, repeated_key
-from stakes.io.rows.predicted import Lookalike
 from stakes.io.rows.reader import PLACE, RowReader, only_rows
 from stakes.io.rows.truth import TRUE, Truth
 

@@ -10,9 +10,9 @@ from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.labels import find_label, name_key
 from stakes.io.cases import ACTUAL, Layout
+from stakes.io.predicted import BINS, NO_LABEL, OTHER_LABEL, Lookalike, score_bin
 from stakes.io.reading.batches import Batch
 from stakes.io.rows.opening import Part
-from stakes.io.rows.predicted import BINS, NO_LABEL, OTHER_LABEL, Lookalike, score_bin
 
 
 def count_lookalikes(

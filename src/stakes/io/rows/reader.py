@@ -14,6 +14,7 @@ from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
+from stakes.io.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike
 from stakes.io.reading.codes import LabelColumn
 from stakes.io.reading.formats import open_table
 from stakes.io.reading.headers import holds, position_of
@@ -24,7 +25,6 @@ from stakes.io.reading.reader import Reader
 from stakes.io.reading.table import Chunk, as_text, holds_values
 from stakes.io.reading.tidying import tidy
 from stakes.io.rows.cells import Cells, by_distinct
-from stakes.io.rows.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike
 
 # Counts the rows of a scan from 0. Row numbers will not do, since they start again in each file of a folder.
 PLACE = "place"

@@ -17,6 +17,7 @@ from stakes.core.results import Source
 from stakes.core.words import counted
 from stakes.io.cases import Cases, Layout, Selection
 from stakes.io.loading import is_spark
+from stakes.io.predicted import Predicted, ScoreRange
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.notation import MISSING
 from stakes.io.reading.options import Column, ReadOptions
@@ -24,7 +25,6 @@ from stakes.io.reading.vectors import split_element
 from stakes.io.rows.choosing import consulted_columns, left_out_note, undecided
 from stakes.io.rows.keys import BY_POSITION, KEY, KEYS_NAMED, WHOLE_KEY, key_column, repeated_key, unmatched_keys
 from stakes.io.rows.opening import no_effect, uneven_needs
-from stakes.io.rows.predicted import Predicted, ScoreRange
 from stakes.io.rows.truth import FALSE, TRUE, UNDECIDED, Truth
 from stakes.io.spark.agreement import require_agreement
 from stakes.io.spark.columns import Labels, Numbers, by_position

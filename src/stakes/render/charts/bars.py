@@ -23,8 +23,8 @@ from stakes.render.charts.style import (
     short,
 )
 from stakes.render.document import Voice, span
-from stakes.render.memo.standing import ranking_label, same_cases
 from stakes.render.policies import ranked, standing
+from stakes.render.standing import ranking_label, same_cases
 
 _MOST_BARS = 9
 
@@ -67,7 +67,7 @@ def _choices(findings: Findings) -> list[PolicyResult]:
     if findings.recommended is None:
         raise NotApplicable("This chart needs a value for every cost, and one is left unstated.")
     priced = [each for each in ranked(findings) if getattr(each, findings.ranked_by) is not None]
-    return [each for each in priced if each.rule != "perfect"]
+    return [each for each in priced if not each.is_hindsight]
 
 
 def costs(findings: Findings) -> Chart:

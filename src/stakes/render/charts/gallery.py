@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from stakes.core.results import Findings
 from stakes.render.charts import bars, operations, scores, sensitivity
 from stakes.render.charts.style import Chart, NotApplicable, paint
-from stakes.render.memo.standing import models_by_cost
+from stakes.render.standing import models_by_cost
 
 _WIDTH = 4.1  # inches: half of the page on a desk, all of it on a phone
 _MOST_THRESHOLD_CHARTS = 2

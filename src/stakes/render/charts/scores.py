@@ -25,8 +25,8 @@ from stakes.render.charts.style import (
     line_style,
 )
 from stakes.render.document import Voice
-from stakes.render.memo.standing import models_by_cost
 from stakes.render.policies import ranked
+from stakes.render.standing import models_by_cost
 
 _MOST_MODELS = 4
 
@@ -63,7 +63,7 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
     sign, thresholds = float(voice.signed(1)), np.array([each.threshold for each in stops])
     judged, tuning = np.array([[x.cost_per_case, x.tuning_cost_per_case] for x in stops]).T * sign
     lead, held_out = _lead_policy(findings, found), findings.basis == "held-out"
-    baselines = [each for each in ranked(findings) if each.rule == "always"][:3]
+    baselines = [each for each in ranked(findings) if each.is_baseline][:3]
 
     def draw(ax: Axes) -> None:
         entries: Entries = [

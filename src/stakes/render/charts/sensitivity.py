@@ -25,7 +25,7 @@ from stakes.render.charts.style import (
     line_style,
 )
 from stakes.render.document import Voice
-from stakes.render.memo.standing import ranking_label
+from stakes.render.standing import ranking_label
 from stakes.render.what_if import break_even_sentence
 
 _MOST_LINES = 6

@@ -9,8 +9,8 @@ from stakes.core.version import __version__
 from stakes.render import audit, operations, policies, what_if
 from stakes.render.document import Section, TextTable
 from stakes.render.headline import headline
-from stakes.render.memo.standing import models_by_cost
 from stakes.render.outline import outline
+from stakes.render.standing import models_by_cost
 
 _BASES = {
     "held-out": "held-out cases, which took no part in tuning",

@@ -9,8 +9,8 @@ from stakes.core.expression import Expression, Name
 from stakes.core.numbers import Number, plain
 from stakes.core.results import Findings, ModelResult
 from stakes.render.memo.repricing import Repricing, tidied
-from stakes.render.memo.standing import all_keep_floors, barred, models_by_cost, ranking_label, same_cases, stop_barred
 from stakes.render.policies import ranked
+from stakes.render.standing import all_keep_floors, barred, models_by_cost, ranking_label, same_cases, stop_barred
 from stakes.render.terminal import printable
 
 _MOST_BYTES = 1_000_000
@@ -44,7 +44,7 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
             {
                 "name": printable(policy.name),
                 "model": names.index(policy.model) if policy.model in names else None,
-                "baseline": policy.rule == "always",
+                "baseline": policy.is_baseline,
                 "threshold": None if policy.threshold is None else plain(policy.threshold),
                 "refitted": findings.basis == "cross-validated" and policy.tuning is not None,
                 "barred": barred(findings, policy),

@@ -6,7 +6,7 @@ from stakes.core.numbers import Number
 from stakes.core.results import PolicyResult
 from stakes.render.audit import is_from_rates
 from stakes.render.document import Voice
-from stakes.render.memo.standing import all_keep_floors, barred, ranking_label, same_cases
+from stakes.render.standing import all_keep_floors, barred, ranking_label, same_cases
 from stakes.render.terminal import printable
 from stakes.render.workbook.costs import Prices
 from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down

@@ -7,9 +7,9 @@ from xlsxwriter import Workbook
 from stakes.core.results import Findings
 from stakes.render.document import Block, Bullets
 from stakes.render.memo.chapters import chapters
-from stakes.render.memo.standing import barred, models_by_cost
 from stakes.render.memo.summary import title
 from stakes.render.policies import ranked
+from stakes.render.standing import barred, models_by_cost
 from stakes.render.workbook import answer, costs, ledger, thresholds
 from stakes.render.workbook.sheet import Sheet
 

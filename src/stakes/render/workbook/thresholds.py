@@ -3,7 +3,7 @@
 from stakes.core.results import Cutoff, ModelResult
 from stakes.render.document import Voice
 from stakes.render.memo.repricing import tidied
-from stakes.render.memo.standing import stop_barred
+from stakes.render.standing import stop_barred
 from stakes.render.workbook.answer import Answer
 from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down, quantity_style
 

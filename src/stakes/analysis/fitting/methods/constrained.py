@@ -1,23 +1,45 @@
-"""Bands of three or more actions that keep the floors although some of the actions are limited.
-
-Floors count the cases that get any action but the mildest. If those who get no place take another such action, the
-capacity cannot change who is flagged, and the first cut keeps the floors by itself.
-"""
+"""The cheapest threshold, or bands, among those that keep the floors."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from stakes.analysis.fitting.method import Fit, Traits
+from stakes.analysis.fitting.methods.tuned import Tuned
+from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
+from stakes.core.capacity import Decider
 from stakes.core.rules import UNREACHED, Bands
 
 _ROUNDS = 3
 
 
+class Constrained(Tuned):
+    name = "constrained"
+    traits = Traits(follows_costs=True, keeps_floors=True)
+
+    def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
+        return bool(problem.floors)
+
+    def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        """None if no threshold keeps the floors on all the tuning rows. A fold takes the one that comes nearest."""
+        by_threshold = model.threshold_costs
+        if by_threshold is None or (rows == problem.splits.tuning and not by_threshold.can_keep_floors(rows)):
+            return None
+        if (fallback := flagged_fallback(problem)) is None:
+            return super().fit(problem, model, rows)
+        rule = _rationed_bands(by_threshold, rows, fallback)
+        return Fit(Decider(rule, fallback=fallback), rule.reached)
+
+
 def flagged_fallback(problem: Problem) -> int | None:
-    """The strongest action without a limit. None if that is the mildest, or if the mildest has a limit itself."""
+    """The strongest action without a limit. None if that is the mildest, or if the mildest has a limit itself.
+
+    Floors count the cases that get any action but the mildest. If those who get no place take another such action,
+    the capacity cannot change who is flagged, and the first cut keeps the floors by itself.
+    """
     if problem.capacity is None or problem.sides is None or len(problem.sides.order) < 3:
         return None
     free = problem.capacity.unlimited(len(problem.sides.order))
@@ -25,7 +47,7 @@ def flagged_fallback(problem: Problem) -> int | None:
     return next((action for action in reversed(flags) if action in free), None) if mildest in free else None
 
 
-def rationed_bands(by_threshold: ThresholdCosts, parts: Parts, fallback: int) -> Bands:
+def _rationed_bands(by_threshold: ThresholdCosts, parts: Parts, fallback: int) -> Bands:
     """A limited action is priced as the mix of itself and the fallback that its band would really get."""
     problem, order = by_threshold.problem, by_threshold.sides.order
     assert problem.capacity is not None

@@ -38,7 +38,7 @@ def all_keep_floors(findings: Findings) -> bool:
 
 def barred(findings: Findings, policy: PolicyResult) -> str | None:
     """Why the policy cannot win at any costs, if it cannot."""
-    return "hindsight" if policy.rule == "perfect" else policies.barred(policy)
+    return "hindsight" if policy.is_hindsight else policies.barred(policy)
 
 
 def stop_barred(findings: Findings, model: ModelResult, stop: Cutoff) -> str | None:

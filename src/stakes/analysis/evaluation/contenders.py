@@ -1,0 +1,73 @@
+"""The policies that an evaluation sets side by side, and their names."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from stakes.analysis.evaluation.request import Request
+from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.evaluation.utilisation import baseline_label
+from stakes.analysis.fitting.baselines import baselines, hindsight
+from stakes.analysis.fitting.candidates import Candidate, fit_candidate
+from stakes.analysis.fitting.fallback import with_fallback
+from stakes.analysis.fitting.method import Fit
+from stakes.analysis.fitting.methods import METHODS
+from stakes.analysis.fitting.methods.stated import Stated
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.problem.problem import Problem
+from stakes.core import limits
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, listing, quoted, suggestion
+from stakes.core.labels import name_key
+from stakes.core.policy import PolicySpec
+from stakes.core.rules import Bands
+
+
+def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Request) -> list[Candidate]:
+    methods = [*METHODS, *map(Stated, request.thresholds)]
+    offered = [(method, model) for model in models for method in methods if method.is_offered(problem, model)]
+    candidates = [candidate for pair in offered if (candidate := fit_candidate(*pair))]
+    for rule in request.given:
+        candidates.append(Candidate(f"{rule.column} given", rule.column, "given", Fit(with_fallback(problem, rule))))
+    for label, spec in request.saved:
+        candidates.append(_saved_candidate(problem, label, spec, [each.name for each in candidates]))
+    limits.check_limit(len(candidates), limits.POLICIES, "policies")
+    candidates += [*baselines(problem), hindsight(problem)]
+    if repeated := [name for name, times in Counter(each.name for each in candidates).items() if times > 1]:
+        raise StakesError(f"The policy {listing(repeated)} is asked for twice.")
+    return candidates
+
+
+def _saved_candidate(problem: Problem, label: str, spec: PolicySpec, taken: Sequence[str]) -> Candidate:
+    decider, model = spec.decider, spec.model or label
+    if known_after := [name for name in decider.columns if name in problem.known_after]:
+        raise StakesError(
+            f"{label} decides by {listing(known_after)}, which in these cases gives the outcome away or is named by "
+            f"{Arg.KNOWN_AFTER}. Tune the rule again; or, if it is known when the decision is made, say so with "
+            f"{Arg.TRUST}."
+        )
+    rule = decider.rule
+    name = f"{model} {Stated.name}" + ("" if rule.threshold is None else f" @ {rule.threshold:.6g}")
+    if problem.capacity != spec.capacity and decider.pricing is None:
+        decider = with_fallback(problem, rule)
+    fit = Fit(decider, rule.reached if isinstance(rule, Bands) else None)
+    return Candidate(
+        f"{name} ({label})" if name in taken else name, model, Stated.name, fit, scores=spec.scores, saved=spec
+    )
+
+
+def find_policy(scoring: Scoring, request: Request, wanted: str, argument: Arg) -> int:
+    """By its name or, where that is enough, by its file, its column or what text calls it."""
+    candidates, key = scoring.candidates, name_key(wanted)
+    files = {id(spec): name_key(label) for label, spec in request.saved}
+    matches = (
+        [i for i in scoring.choices if key in (name_key(candidates[i].name), files.get(id(candidates[i].saved)))]
+        or [i for i in scoring.choices if key == name_key(candidates[i].model or "")]
+        or [i for i in scoring.choices if key == name_key(baseline_label(scoring, i) or "")]
+    )
+    if len(matches) != 1:
+        names = [candidates[i].name for i in scoring.choices]
+        raise StakesError(
+            f"{argument.given(quoted(wanted))} does not name one policy.{suggestion(wanted, names)} "
+            f"The policies are {listing(names)}."
+        )
+    return matches[0]

@@ -1,0 +1,93 @@
+"""What is reported of each policy beyond its cost: its rule, its tuning, and how it differs from another."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from stakes.analysis.evaluation import curves
+from stakes.analysis.evaluation.eligibility import Eligibility
+from stakes.analysis.evaluation.floors import missed_floors
+from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.evaluation.utilisation import baseline_label, capacity_use
+from stakes.analysis.fitting.methods.most_likely import MostLikely
+from stakes.analysis.fitting.methods.tuned import Tuned
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.inference.variance import Uncertainty
+from stakes.core.costs import CostTable
+from stakes.core.describe import describe
+from stakes.core.results import Band, PolicyResult
+from stakes.core.rules import Bands
+
+
+def with_standing(scoring: Scoring, eligibility: Eligibility) -> list[PolicyResult]:
+    """The scored policies, with whether each keeps the floors and the capacity."""
+    problem, policies = scoring.problem, []
+    for policy in scoring.policies:
+        missed = missed_floors(problem, policy)
+        policies.append(
+            replace(
+                policy,
+                missed_floors=missed,
+                meets_floors=not missed if problem.floors else None,
+                within_capacity=policy.name not in eligibility.over_capacity if problem.capacity else None,
+                eligible=policy.name in eligibility.names,
+            )
+        )
+    return policies
+
+
+class PolicySummary:
+    """`current` is the position of today's policy, and `aucs` is by model."""
+
+    def __init__(
+        self,
+        scoring: Scoring,
+        uncertainty: Uncertainty,
+        models: Sequence[ScoredModel],
+        aucs: Mapping[str, float],
+        current: int | None,
+    ) -> None:
+        self._scoring, self._uncertainty, self._aucs, self._current = scoring, uncertainty, aucs, current
+        self._models = {model.name: model for model in models}
+        self._tunings = scoring.tunings()
+
+    def of(self, position: int, policy: PolicyResult) -> PolicyResult:
+        scoring, problem, candidate = self._scoring, self._scoring.problem, self._scoring.candidates[position]
+        tuning, tuning_metrics = self._tunings.get(candidate.name, (None, None))
+        per = [problem.capacity.per] if problem.capacity and problem.capacity.per else []
+        before = self._swapped_from(position)
+        has_one_tuned_cut = candidate.kind == Tuned.name and len(problem.costs.actions) == 2
+        by_threshold = self._models[str(candidate.model)].threshold_costs if has_one_tuned_cut else None
+        return replace(
+            policy,
+            metrics=replace(policy.metrics, auc=self._aucs.get(candidate.model or "") if candidate.scores else None),
+            threshold=candidate.threshold,
+            description=describe(candidate.final, problem.capacity, problem.costs),
+            reads=(*candidate.final.columns, *per) if candidate.model else (),
+            bands=_bands(candidate.fit.bands, problem.costs) if candidate.fit.bands else (),
+            tied_thresholds=candidate.fit.ties,
+            tuning=tuning,
+            tuning_metrics=tuning_metrics,
+            fold_thresholds=candidate.fold_thresholds,
+            stability=curves.stability(by_threshold, self._uncertainty.design_effect(position))
+            if by_threshold
+            else None,
+            swaps=() if before is None else scoring.swaps(before, position),
+            swaps_against=None if before is None else scoring.candidates[before].name,
+            capacity=capacity_use(scoring, position),
+            label=baseline_label(scoring, position),
+        )
+
+    def _swapped_from(self, position: int) -> int | None:
+        """Today's policy or, without one, what the same model predicts by default."""
+        candidate = self._scoring.candidates[position]
+        before = (
+            self._scoring.of_model(candidate.model).get(MostLikely.name) if self._current is None else self._current
+        )
+        return None if before == position or candidate.traits.is_hindsight else before
+
+
+def _bands(rule: Bands, costs: CostTable) -> tuple[Band, ...]:
+    """From the lowest score to the highest."""
+    edges = [None, *map(rule.score.turned, rule.cuts), None]
+    turn = -1 if rule.score.lower_is_positive else 1
+    return tuple(Band(costs.actions[a], *edges[i : i + 2][::turn]) for i, a in enumerate(rule.actions))[::turn]

@@ -1,0 +1,51 @@
+"""A judged policy made ready for work, with what it now promises."""
+
+from collections.abc import Container
+from dataclasses import replace
+from datetime import date
+
+from stakes.analysis.evaluation.drift import refitting_method
+from stakes.analysis.evaluation.scoring import Scoring
+from stakes.core.policy import PolicySpec, Promise
+from stakes.core.results import PolicyResult
+
+
+def policy_spec(scoring: Scoring, policy: PolicyResult, actual: str, probabilities: Container[str]) -> PolicySpec:
+    """`actual` is the outcome's column, and `probabilities` holds the models whose scores are from 0 to 1."""
+    problem, candidate = scoring.problem, scoring.candidates[scoring.position(policy.name)]
+    fixed_costs = {model: cost for model, cost in scoring.fixed_costs.items() if model == candidate.model}
+    return PolicySpec(
+        name=candidate.name,
+        model=candidate.model,
+        kind=candidate.made_as,
+        scores=candidate.scores,
+        decider=candidate.final,
+        capacity=problem.capacity,
+        costs=replace(problem.costs, fixed_costs=fixed_costs, arrays={}),
+        actual=actual,
+        positive=problem.positive,
+        flag=problem.sides.order[-1] if problem.sides else None,
+        promise=_promise(scoring, policy),
+        probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in probabilities,
+    )
+
+
+def _promise(scoring: Scoring, policy: PolicyResult) -> Promise:
+    problem, position, cases = scoring.problem, scoring.position(policy.name), float(scoring.cases)
+    judged = problem.splits.judged
+    sizes = problem.totals.sizes(judged) * problem.population.factors(judged)
+    refitted = scoring.of_model(policy.model).get(refitting_method(scoring.candidates[position].final).name)
+    low, high = (None if end is None else float(end - policy.fixed_cost) / cases for end in (policy.low, policy.high))
+    return Promise(
+        date=date.today().isoformat(),
+        source=" and ".join(source.name for source in problem.cases.sources),
+        basis=policy.basis,
+        cases=cases,
+        cost_per_case=scoring.running_cost(position),
+        low=low,
+        high=high,
+        action_shares=tuple(float(count or 0) / cases for count in policy.workload.values()),
+        outcome_shares=tuple((sizes / sizes.sum()).tolist()),
+        auc=None if policy.metrics.auc is None else float(policy.metrics.auc),
+        refitted_cost_per_case=None if refitted is None else scoring.running_cost(refitted),
+    )

@@ -1,0 +1,29 @@
+"""Which policy is recommended, and which its saving is measured against. `compare` and `evaluate` both ask here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stakes.analysis.costing.pricing import cheapest
+from stakes.core.results import PolicyResult
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """The fields of `Findings` that have these names."""
+
+    best: tuple[str, ...]
+    recommended: str | None
+    reference: str | None
+
+
+def recommend(
+    policies: Sequence[PolicyResult], ranked_by: str, current: str | None = None, tolerance: float = 0.0
+) -> Recommendation:
+    costs = {policy.name: getattr(policy, ranked_by) for policy in policies}
+    best = cheapest({policy.name: costs[policy.name] for policy in policies if policy.eligible}, tolerance)
+    baselines = [policy for policy in policies if policy.is_baseline]
+    # Of equally cheap policies, keep today's, or else take one that needs no model.
+    recommended = next((name for name in (current, *(each.name for each in baselines), *best) if name in best), None)
+    allowed = [each for each in baselines if each.eligible] or baselines
+    cheapest_baseline = next(iter(cheapest({each.name: costs[each.name] for each in allowed})), None)
+    return Recommendation(best, recommended, current or cheapest_baseline)

@@ -1,0 +1,22 @@
+"""What the user asks of an evaluation, beyond the problem itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stakes.core.policy import PolicySpec
+from stakes.core.rules import Given
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to compare beside each model's own rules, and what to ask of the comparison."""
+
+    thresholds: Sequence[float] = ()
+    given: Sequence[Given] = ()
+    saved: Sequence[tuple[str, PolicySpec]] = ()
+    current: str | None = None
+    vary: Sequence[str] = ()
+    retune: bool = False
+    by: str | None = None
+    in_sample: bool = False
+    rows_chosen: bool = False

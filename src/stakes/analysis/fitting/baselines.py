@@ -1,0 +1,44 @@
+"""The policies that need no model: one action for all, and the bound that hindsight would reach."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from stakes.analysis.fitting.candidates import Candidate
+from stakes.analysis.fitting.fallback import with_fallback
+from stakes.analysis.fitting.method import Fit, Traits
+from stakes.analysis.problem.problem import Problem
+from stakes.core import terms
+from stakes.core.capacity import Decider
+from stakes.core.rules import Always, LeastCost, Probabilities
+from stakes.core.terms import Term
+
+
+@dataclass(frozen=True)
+class _Certainty(Probabilities):
+    outcome: Term = field(kw_only=True)
+    outcomes: int = field(kw_only=True)
+
+    @cached_property
+    def by_outcome(self) -> list[Term]:
+        return [terms.where(self.outcome.equals(outcome), 1.0, 0.0) for outcome in range(self.outcomes)]
+
+
+class _Hindsight(LeastCost):
+    def words(self, actions: Sequence[str]) -> str:
+        return "take the cheapest action, knowing the outcome"
+
+
+def baselines(problem: Problem) -> list[Candidate]:
+    return [
+        Candidate(
+            f"always {name}", None, "always", Fit(with_fallback(problem, Always(action))), Traits(is_baseline=True)
+        )
+        for action, name in enumerate(problem.costs.actions)
+    ]
+
+
+def hindsight(problem: Problem) -> Candidate:
+    certain = _Certainty((), problem.positive, outcome=problem.per_case.outcome, outcomes=len(problem.costs.outcomes))
+    rule = _Hindsight(certain, problem.costs, problem.roles.preference)
+    return Candidate("perfect", None, "perfect", Fit(Decider(rule, rule)), Traits(is_hindsight=True))

@@ -1,0 +1,80 @@
+"""A model's probabilities, as calibrated on any set of rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stakes.analysis.fitting.calibration.isotonic import fit_isotonic
+from stakes.analysis.fitting.calibration.sigmoid import fit_sigmoid
+from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.splits import Parts
+from stakes.analysis.tallies.histogram import Histogram, build_histogram
+from stakes.backends.numpy.evaluator import evaluate
+from stakes.backends.table import Array, Key
+from stakes.core import terms
+from stakes.core.rules import Calibrator, Probabilities, Score
+
+METHODS = ("auto", "isotonic", "sigmoid")
+# Isotonic regression fits any rising shape, but with fewer cases of the rarer outcome than this it overfits.
+ISOTONIC_CASES = 250
+
+
+@dataclass(frozen=True)
+class _Buckets:
+    """One score, for the `outcome` that it points to."""
+
+    outcome: int
+    scores: Array  # (buckets,): the middle of each, rising
+    weights: Array  # (parts, 2, buckets): of the other outcomes, and of this one
+
+
+class Calibration:
+    """With more than two outcomes, each is calibrated against the rest.
+
+    `histogram` is that of a two-outcome model's score, by part and outcome, with the weight as its first sum.
+    """
+
+    def __init__(self, problem: Problem, model: Model, histogram: Histogram | None) -> None:
+        self._problem, self._model, self._histogram = problem, model, histogram
+        self._fitted: dict[Parts, Probabilities] = {}
+
+    def of(self, rows: Parts) -> Probabilities:
+        if rows not in self._fitted:
+            calibrators = tuple(self._fit(buckets, rows) for buckets in self._buckets)
+            self._fitted[rows] = Probabilities(self._model.scores, self._problem.positive, calibrators)
+        return self._fitted[rows]
+
+    @cached_property
+    def _buckets(self) -> list[_Buckets]:
+        problem, per_case = self._problem, self._problem.per_case
+        if self._histogram and problem.sides:
+            weights = self._histogram.sums[0][:, problem.sides.negative_first]
+            return [_merged(self._histogram, self._model.scores[0], problem.sides.positive, weights)]
+        by_outcome = []
+        for outcome, score in enumerate(self._model.scores):
+            keys = [per_case.part_key, Key(terms.where(per_case.outcome.equals(outcome), 1, 0), 2)]
+            histogram = build_histogram(problem.table, score.term, True, keys, [per_case.weight], problem.where)
+            by_outcome.append(_merged(histogram, score, outcome, histogram.sums[0]))
+        return by_outcome
+
+    def _fit(self, buckets: _Buckets, rows: Parts) -> Calibrator:
+        problem = self._problem
+        weights = buckets.weights[rows, :].sum(axis=0)
+        # Kish's effective cases, w sum(w) / sum(w^2), so that the smoothing does not depend on the weights' scale.
+        counts = weights * weights.sum() / problem.totals.squares[rows, :].sum()
+        used = counts.sum(axis=0) > 0
+        scores, counts, odds = buckets.scores[used], counts[:, used], float(problem.population.odds(None, rows))
+        cases = problem.totals.counts(problem.splits.tuning)
+        has_enough = min(cases[buckets.outcome], cases.sum() - cases[buckets.outcome]) >= ISOTONIC_CASES
+        if problem.calibrate == "isotonic" or (problem.calibrate != "sigmoid" and has_enough):
+            return fit_isotonic(scores, counts, odds)
+        return fit_sigmoid(scores, counts, odds, problem.totals.are_probabilities(self._model.scores))
+
+
+def _merged(histogram: Histogram, score: Score, outcome: int, weights: Array) -> _Buckets:
+    """Bins merged to the coarse grid, so that a small table and a large one are calibrated alike."""
+    buckets = evaluate(histogram.coarse_grid.term, {score.column: histogram.lows * score.turned(1.0)})
+    starts = np.flatnonzero(np.diff(buckets, prepend=-1))
+    middles = histogram.lows[starts] / 2 + np.maximum.reduceat(histogram.highs, starts) / 2
+    return _Buckets(outcome, middles, np.add.reduceat(weights, starts, axis=-1))

@@ -1,0 +1,59 @@
+"""A way of fitting a rule. `methods/` has one in each file."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.fitting.threshold_costs import Optimum
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
+from stakes.core.capacity import Decider
+from stakes.core.rules import Bands
+
+
+@dataclass(frozen=True)
+class Traits:
+    """All that the rest of an evaluation knows of where a rule came from."""
+
+    follows_costs: bool = False  # other costs give another rule, so it is fitted again to find the regret
+    weighs_each_case: bool = False  # it takes each case's action of least expected cost
+    keeps_floors: bool = False  # it is fitted to keep them, and may miss one by chance
+    is_baseline: bool = False
+    is_hindsight: bool = False  # it knows the outcome, so it is a bound and not a choice
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`bands` shows the rule as scores, where it can be. `ties` are other thresholds that are as cheap.
+
+    A method that has the rule's cost on its rows in hand gives it as `optimum`, which saves a pass.
+    """
+
+    decider: Decider
+    bands: Bands | None = None
+    optimum: Optimum | None = None
+    ties: tuple[float | None, ...] = ()
+
+
+class Method(ABC):
+    """`name` is the policy's `rule` in results. `saved_as` is the `made_as` of its file, if that must differ."""
+
+    name: ClassVar[str]
+    saved_as: ClassVar[str | None] = None
+    traits: ClassVar[Traits] = Traits()
+
+    @abstractmethod
+    def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        """The rule that these rows give. If any set of rows gives None, the method has no policy."""
+
+    def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
+        """Whether the rule is among the policies of this evaluation."""
+        return True
+
+    def learns(self, problem: Problem) -> bool:
+        """Whether other rows could give another rule. If not, it is fitted once."""
+        return True
+
+    def policy_name(self, model: str) -> str:
+        return f"{model} {self.name}"

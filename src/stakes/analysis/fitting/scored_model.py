@@ -1,0 +1,77 @@
+"""One model's scores on the problem's cases. What takes a pass is worked out once, for all methods and folds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from stakes.analysis.costing.bayes_rule import probability_bands
+from stakes.analysis.fitting.calibration.calibration import Calibration
+from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
+from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
+from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.splits import Parts
+from stakes.core.costs import CostTable
+from stakes.core.rules import Bands, LeastCost, Probabilities
+
+
+class ScoredModel:
+    """`thresholds` are those that the user stated, on the scale of the score's column."""
+
+    def __init__(self, problem: Problem, model: Model, thresholds: Sequence[float] = ()) -> None:
+        self.problem, self.thresholds, self._model = problem, thresholds, model
+        self.name, self.scores, self.score = model.name, model.scores, model.scores[0]
+        self.are_probabilities = problem.totals.are_probabilities(model.scores)
+        self._known_costs = ForeseeableCosts(problem)
+
+    @cached_property
+    def bayes_bands(self) -> Bands | None:
+        """Least expected cost as bands of the score, which it is under constant costs and two outcomes."""
+        problem = self.problem
+        if not (problem.sides and self.are_probabilities) or problem.costs.columns:
+            return None
+        bands, odds = probability_bands(problem.costs, problem.sides), problem.score_odds
+        cuts = tuple(float(low / (low + (1 - low) * odds)) for _, low, _ in bands[1:])
+        return Bands(self.score, cuts, tuple(action for action, _, _ in bands), computed=True)
+
+    @cached_property
+    def fixed_cuts(self) -> list[float]:
+        """The cuts that are known before any tuning."""
+        stated = [self.score.turned(threshold) for threshold in self.thresholds]
+        usual = [0.5] if self.are_probabilities else []
+        return [*stated, *usual, *(self.bayes_bands.cuts if self.bayes_bands else ())]
+
+    @cached_property
+    def threshold_costs(self) -> ThresholdCosts | None:
+        """None with more than two outcomes."""
+        sides = self.problem.sides
+        return tally_threshold_costs(self.problem, sides, self._model, self.fixed_cuts) if sides else None
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return Calibration(self.problem, self._model, self.threshold_costs.coarse if self.threshold_costs else None)
+
+    @cached_property
+    def as_scored(self) -> Probabilities:
+        """The scores taken at their word, apart from a change of prevalence."""
+        return Probabilities(self.scores, self.problem.positive, odds=float(self.problem.score_odds))
+
+    def least_cost(self, probabilities: Probabilities, rows: Parts) -> LeastCost:
+        """By these probabilities, and by the costs as far as they are known when a case is decided."""
+        return LeastCost(probabilities, self._known_costs.of(rows), self.problem.roles.preference)
+
+    def cut_at(self, cut: float) -> Bands:
+        return Bands(self.score, (cut,), self.problem.roles.threshold_actions)
+
+    def under(self, costs: CostTable, *, exact: bool) -> "ScoredModel":
+        """The same model under other costs, which do not change its calibration.
+
+        Unless `exact`, thresholds are tuned on the sums in hand, in which very many scores may share a bin.
+        """
+        other = ScoredModel(self.problem.with_costs(costs), self._model)
+        other.calibration = self.calibration
+        if self.threshold_costs and costs.cost_terms == self.problem.costs.cost_terms:
+            histogram = self.threshold_costs.histogram
+            is_fine_enough = not exact or (histogram.lows == histogram.highs).all()
+            if is_fine_enough and other.problem.sides == self.problem.sides:
+                other.threshold_costs = replace(self.threshold_costs, problem=other.problem)
+        return other

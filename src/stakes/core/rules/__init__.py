@@ -1,0 +1,26 @@
+"""Rules from a case to an action, a file for each kind. Actions and outcomes are positions in a cost table."""
+
+from stakes.core.rules.always import Always
+from stakes.core.rules.bands import UNREACHED, Bands
+from stakes.core.rules.given import Given
+from stakes.core.rules.least_cost import LeastCost
+from stakes.core.rules.likeliest import Likeliest
+from stakes.core.rules.probabilities import EDGE, Calibrator, Isotonic, Probabilities, Sigmoid
+from stakes.core.rules.rule import Rule
+from stakes.core.rules.score import Score
+
+__all__ = [
+    "EDGE",
+    "UNREACHED",
+    "Always",
+    "Bands",
+    "Calibrator",
+    "Given",
+    "Isotonic",
+    "LeastCost",
+    "Likeliest",
+    "Probabilities",
+    "Rule",
+    "Score",
+    "Sigmoid",
+]

@@ -1,0 +1,62 @@
+"""What every rule can say of itself. No other code asks for a rule's class, so one rule can wrap another."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from stakes.core.rules.score import Score
+from stakes.core.terms import Term
+
+
+class Rule(ABC):
+    """Where a method takes `actions`, those are the actions' names."""
+
+    @property
+    @abstractmethod
+    def term(self) -> Term:
+        """Each case's action, before any capacity."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> tuple[str, ...]:
+        """Those that it reads."""
+
+    @abstractmethod
+    def takes(self, action: int) -> bool:
+        """Whether it can give a case this action."""
+
+    @abstractmethod
+    def words(self, actions: Sequence[str]) -> str:
+        """A clause that can follow "The rule is to"."""
+
+    @abstractmethod
+    def saved(self, actions: Sequence[str]) -> dict[str, object]:
+        """The `rule` of a policy file."""
+
+    def priority(self, action: int) -> Score | None:
+        """Where the action is limited and no expected costs rank the cases: the score whose `term` does."""
+        return None
+
+    @property
+    def banded_score(self) -> Score | None:
+        """The score, if the rule does nothing but cut one into bands."""
+        return None
+
+    @property
+    def threshold(self) -> float | None:
+        """On the scale of the score's column. None unless the rule is one threshold."""
+        return None
+
+    @property
+    def is_baseline(self) -> bool:
+        """Whether it treats all cases alike, so that a limit makes it a random draw."""
+        return False
+
+    @property
+    def is_already_made(self) -> bool:
+        """Whether it reports decisions of the past, which no limit can undo."""
+        return False
+
+    @property
+    def weighs_costs(self) -> bool:
+        """Whether it decides by expected cost, and so can weigh overtime, or one limit against another."""
+        return False
