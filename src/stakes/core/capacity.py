@@ -132,14 +132,14 @@ def _by_action(given: PerAction | None, option: str, actions: Sequence[str], def
     elif given is not None:
         for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
             pairs.append(item.rpartition("=")[::2] if isinstance(item, str) else ("", item))
-    found: dict[int, object] = {}
+    by_action: dict[int, object] = {}
     for name, size in pairs:
         action = require_label(name, actions, option, "actions") if name else default
         if action is None:
             raise StakesError(
                 f"{option} must name its action, as in ACTION={size}. The actions are {listing(actions)}."
             )
-        if action in found:
+        if action in by_action:
             raise StakesError(f"{option} is given twice for {quoted(actions[action])}.")
-        found[action] = size
-    return found
+        by_action[action] = size
+    return by_action

@@ -90,8 +90,8 @@ class _Parser(expression.Parser):
                 self.tokens[place] = ("mark", word.lower())
 
     def unexpected(self) -> StakesError:
-        if self.tokens and (hint := _HINTS.get(found := self.tokens[-1][1])):
-            return StakesError(f"{quoted(found)} is not expected there. {hint}")
+        if self.tokens and (hint := _HINTS.get(token := self.tokens[-1][1])):
+            return StakesError(f"{quoted(token)} is not expected there. {hint}")
         return super().unexpected()
 
     def either(self, depth: int) -> Condition:

@@ -119,8 +119,8 @@ class CostTable:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        found = (name for a, y in self.positions() for name in expression.names(self.stated(a, y)))
-        return tuple(name for name in dict.fromkeys(found) if name not in self.parameters)
+        named = (name for a, y in self.positions() for name in expression.names(self.stated(a, y)))
+        return tuple(name for name in dict.fromkeys(named) if name not in self.parameters)
 
     @cached_property
     def expanded(self) -> tuple[tuple[dict[Monomial, Fraction], ...], ...]:

@@ -68,9 +68,9 @@ class Parser:
     def unexpected(self) -> StakesError:
         if not self.tokens:
             return StakesError(f"it ends too early. {self.grammar}")
-        found = self.tokens[-1][1]
-        hint = "Write numbers with a decimal point and no separators." if found == "," else self.grammar
-        return StakesError(f"{quoted(found)} is not expected there. {hint}")
+        token = self.tokens[-1][1]
+        hint = "Write numbers with a decimal point and no separators." if token == "," else self.grammar
+        return StakesError(f"{quoted(token)} is not expected there. {hint}")
 
     def take(self, marks: Container[str]) -> str | None:
         if self.tokens and self.tokens[-1][0] == "mark" and self.tokens[-1][1] in marks:

@@ -1,4 +1,7 @@
-"""A confidence interval for a sum of costs that stays honest when the dear events are few or unseen."""
+"""The limits of a sum of costs, which stay honest when the dear events are few or unseen.
+
+The letters are those of docs/uncertainty.md.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,23 +12,27 @@ NORMAL_QUANTILE = 1.959963984540054
 
 @dataclass(frozen=True)
 class Spread:
-    """How a sum varies between samples.
+    """How a sum varies between samples."""
 
-    `third` is its third cumulant. `unseen_down` and `unseen_up` are how far one more case, of a kind that the
-    sample may lack, would move it.
-    """
-
-    variance: float
-    third: float
-    unseen_down: float
-    unseen_up: float
+    variance: float  # V
+    third: float  # K, the third cumulant
+    unseen_down: float  # s for the lower limit: how far one more case, of a kind that the sample may lack, moves it
+    unseen_up: float  # s for the upper limit
 
     def margins(self, z: float = NORMAL_QUANTILE) -> tuple[float, float]:
         """The distances from the sum to the lower and the upper limit."""
-        return self._margin(-self.third, self.unseen_down, z), self._margin(self.third, self.unseen_up, z)
+        return self.lower_margin(z), self.upper_margin(z)
 
-    def _margin(self, third: float, unseen: float, z: float) -> float:
-        # A score interval: solve margin^2 = z^2 (variance + growth * margin). For a count, growth is 1.
-        pull = self.variance + (z * unseen) ** 2
-        growth = max(0.0, (third + z * z * unseen**3) / pull) if pull else 0.0
-        return z * z * growth / 2 + z * math.sqrt(self.variance + (z * growth / 2) ** 2)
+    def lower_margin(self, z: float = NORMAL_QUANTILE) -> float:
+        return _margin(self.variance, -self.third, self.unseen_down, z)
+
+    def upper_margin(self, z: float = NORMAL_QUANTILE) -> float:
+        return _margin(self.variance, self.third, self.unseen_up, z)
+
+
+def _margin(variance: float, third: float, unseen: float, z: float) -> float:
+    """The positive root of margin^2 = z^2 (V + g margin), where g = max(0, (K + z^2 s^3) / (V + z^2 s^2))."""
+    variance_with_unseen = variance + (z * unseen) ** 2
+    third_with_unseen = third + z * z * unseen**3
+    growth = max(0.0, third_with_unseen / variance_with_unseen) if variance_with_unseen else 0.0
+    return z * z * growth / 2 + z * math.sqrt(variance + (z * growth / 2) ** 2)

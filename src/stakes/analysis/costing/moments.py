@@ -1,8 +1,13 @@
-"""One pass over the judged rows, grouped by outcome and by what every policy did. All reported costs come from it."""
+"""One pass over the judged rows, grouped by outcome and by what every policy did. All reported costs come from it.
+
+A *cell* is the cases that agree in outcome, capacity group, segment and every policy's decision. For one case, w is
+its weight in the population's mix, and b its cost terms, of which the first is 1. Its cost under any policy is then
+a dot product with b, so sums of powers of w and b give the total and its variance.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,40 +28,50 @@ from stakes.io.cases import GROUP, SEGMENT
 
 @dataclass(frozen=True)
 class Decisions:
-    """One policy's. The cases of a cell follow `patterns[cell]`, which gives `shares` of them each action."""
+    """One policy's. A *pattern* is one way to treat a case: an action, or a share of a last place."""
 
     allocation: Allocation
-    patterns: Array
-    codes: Array
-    shares: Array
-    prices: Array  # by pattern, outcome and cost term
+    patterns: Array  # (cells,): the pattern that each cell follows
+    codes: Array  # (patterns,): its code in the allocation
+    shares: Array  # (patterns, actions): the share of its cases that get each action
+    prices: Array  # (patterns, outcomes, terms): the cost of one of its cases, as coefficients on b
+
+    def share_given(self, action: int) -> Array:
+        """By cell."""
+        return np.asarray(self.shares[self.patterns, action])
 
 
 @dataclass(frozen=True)
 class Moments:
-    """By cell, with w a case's weight and b its cost terms: `first` sums w b, `second` sums w^2 b b', and `third`
-    sums w^3 b^k for k from 0 to 3. `largest` bounds |w b| for a single case.
-    """
-
     problem: Problem
     parts: Parts
     keys: Sequence[Key]
-    outcomes: Array
-    groups: Array
-    segments: Array
-    decisions: Sequence[Decisions]
-    cases: Array
-    first: Array
-    second: Array
-    third: Array
-    largest: Array
+    decisions: Sequence[Decisions]  # by policy
+    outcomes: Array  # (cells,)
+    groups: Array  # (cells,)
+    segments: Array  # (cells,)
+    cases: Array  # (cells,): their number
+    first: Array  # (cells, terms): the sum of w b_j
+    second: Array  # (cells, terms, terms): the sum of w^2 b_j b_k
+    third: Array  # (cells, terms, 4): the sum of w^3 b_j^p, for p from 0 to 3
+    largest: Array  # (cells, terms): the greatest |w b_j| of one case
+
+    @property
+    def weights(self) -> Array:
+        """By cell, the sum of w."""
+        return self.first[:, 0]
 
     @cached_property
     def weight(self) -> float:
-        return float(self.first[:, 0].sum())
+        return float(self.weights.sum())
+
+    def own_prices(self, policy: int) -> Array:
+        """Shape (cells, terms): what one of the cell's cases costs under the policy, as coefficients on b."""
+        decisions = self.decisions[policy]
+        return np.asarray(decisions.prices[decisions.patterns, self.outcomes])
 
     def sums(self, policy: int, first: Array | None = None, cells: Array | slice = slice(None)) -> Array:
-        """By action, outcome and cost term."""
+        """Shape (actions, outcomes, terms): the sum of w b over the cases of each outcome that got each action."""
         first, decisions = (self.first if first is None else first)[cells], self.decisions[policy]
         by_pattern = np.zeros((len(decisions.shares), len(self.problem.costs.outcomes), first.shape[1]))
         np.add.at(by_pattern, (decisions.patterns[cells], self.outcomes[cells]), first)
@@ -64,14 +79,12 @@ class Moments:
 
     def of_policy(self, policy: int, cells: Array, problem: Problem) -> "Moments":
         """Just one policy and some cells, which must be the rows of `problem`."""
-        decisions = self.decisions[policy]
+        decisions = replace(self.decisions[policy], patterns=self.decisions[policy].patterns[cells])
         by_cell: dict[str, Any] = {name: x[cells] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        return replace(
-            self, problem=problem, decisions=[replace(decisions, patterns=decisions.patterns[cells])], **by_cell
-        )
+        return replace(self, problem=problem, decisions=[decisions], **by_cell)
 
     def retally(self, costs: CostTable) -> list[Array]:
-        """Every policy's sums over the terms of other costs."""
+        """Every policy's `sums` over the terms of other costs. It takes a pass."""
         problem = self.problem
         sums = [problem.per_case.weight * term for term in as_terms(costs.cost_terms)]
         [tally] = problem.table.tally(Query(self.keys, sums, (), problem.among(self.parts)))
@@ -81,108 +94,118 @@ class Moments:
         return [self.sums(policy, first) for policy in range(len(self.decisions))]
 
     def workload(self, policy: int, action: int) -> Array:
-        """By group."""
-        decisions, groups = self.decisions[policy], self.problem.per_case.label_key(GROUP).size or 1
-        return np.bincount(self.groups, decisions.shares[decisions.patterns, action] * self.first[:, 0], groups)
+        """By group, the weight of the cases that got the action."""
+        groups = self.problem.per_case.label_key(GROUP).size or 1
+        return np.bincount(self.groups, self.decisions[policy].share_given(action) * self.weights, groups)
 
     def overtime(self, policy: int) -> Array:
         """The overtime cost of each cell: a group's is spread over its cases that got the action."""
         decisions, cost = self.decisions[policy], np.zeros(len(self.cases))
         for use in decisions.allocation.limit_uses:
             if use.limit.overtime:
-                used = self.workload(policy, use.limit.action)
-                past = np.maximum(used - use.slots, 0) / np.where(used > 0, used, 1)
-                taken = decisions.shares[decisions.patterns, use.limit.action] * self.first[:, 0]
-                cost += float(use.limit.overtime) * past[self.groups] * taken
+                workload = self.workload(policy, use.limit.action)
+                share_past = np.maximum(workload - use.slots, 0) / np.where(workload > 0, workload, 1)
+                given = decisions.share_given(use.limit.action) * self.weights
+                cost += float(use.limit.overtime) * share_past[self.groups] * given
         return cost
-
-    def kinds(self, policies: Sequence[int]) -> tuple[Array, Array]:
-        """Cells alike in outcome and in what these policies did: one cell of each kind, and each cell's kind."""
-        keys, size = self.outcomes, len(self.problem.costs.outcomes)
-        for policy in policies:
-            decisions = self.decisions[policy]
-            keys, size = keys * len(decisions.shares) + decisions.patterns, size * len(decisions.shares)
-        if size > 8 * len(keys):
-            return np.unique(keys, return_index=True, return_inverse=True)[1:]
-        examples = np.full(size, -1)
-        examples[keys] = np.arange(len(keys))
-        return examples[examples >= 0], (np.cumsum(examples >= 0) - 1)[keys]
 
     def marginal_overtime(self, policy: int) -> Array:
         """By cell: the overtime that one more of its cases would cost."""
         decisions, price = self.decisions[policy], np.zeros(len(self.cases))
         for use in decisions.allocation.limit_uses:
             if use.limit.overtime:
-                over = self.workload(policy, use.limit.action) > use.slots
-                taken = decisions.shares[decisions.patterns, use.limit.action]
-                price += float(use.limit.overtime) * over[self.groups] * taken
+                is_over = self.workload(policy, use.limit.action) > use.slots
+                price += float(use.limit.overtime) * is_over[self.groups] * decisions.share_given(use.limit.action)
         return price
+
+    def kinds(self, policies: Sequence[int]) -> tuple[Array, Array]:
+        """Cells of one *kind* agree in outcome and in what these policies did.
+
+        Gives one cell of each kind, and each cell's kind.
+        """
+        keys, possible_keys = self.outcomes, len(self.problem.costs.outcomes)
+        for policy in policies:
+            patterns = len(self.decisions[policy].shares)
+            keys, possible_keys = keys * patterns + self.decisions[policy].patterns, possible_keys * patterns
+        if possible_keys > 8 * len(keys):  # Only then is sorting quicker than a slot for each key.
+            return np.unique(keys, return_index=True, return_inverse=True)[1:]
+        cell_with_key = np.full(possible_keys, -1)
+        cell_with_key[keys] = np.arange(len(keys))
+        occurs = cell_with_key >= 0
+        return cell_with_key[occurs], (np.cumsum(occurs) - 1)[keys]
 
 
 def tally_moments(problem: Problem, parts: Parts, allocations: Sequence[Allocation]) -> Moments:
-    fixed = [problem.per_case.outcome_key, problem.per_case.label_key(GROUP), problem.per_case.label_key(SEGMENT)]
-    varying = {each.key.term: each.key for each in allocations if each.key.term.constant is None}
-    size = len(problem.per_case.cost_terms)
+    per_case, size = problem.per_case, len(problem.per_case.cost_terms)
+    product = _Products(problem)
+    first = [product(1, j) for j in range(size)]
+    second = [product(2, j, k) for j in range(size) for k in range(size)]
+    third = [product(3, *[j] * power) for j in range(size) for power in range(4)]
+    distinct = list(dict.fromkeys([product(0), *first, *second, *third]))
 
-    @cache
-    def moment(power: int, *factors: int) -> Term:
-        used = [factor for factor in factors if factor]
-        return (
-            moment(power, *used[:-1]) * problem.per_case.cost_terms[used[-1]]
-            if used
-            else problem.per_case.powers[power]
-        )
-
-    @cache
-    def shared(power: int, *factors: int) -> Term:
-        """Without sampling weights every power is the same sum, which is then taken once."""
-        return moment(power if problem.weight_column else 0, *sorted(factor for factor in factors if factor))
-
-    first = [shared(1, j) for j in range(size)]
-    second = [shared(2, j, k) for j in range(size) for k in range(size)]
-    third = [shared(3, *[j] * power) for j in range(size) for power in range(4)]
-    wanted = list(dict.fromkeys([shared(0), *first, *second, *third]))
+    # Without sampling weights, w b_0 is 1 for every case, and needs no search for its greatest value.
     weight = terms.number(1.0) if problem.weight_column is None else terms.column(problem.weight_column)
-    keys = [*fixed, *varying.values()]
-    extremes = [weight * term for term in problem.per_case.cost_terms[0 if problem.weight_column else 1 :]]
-    [tally] = problem.table.tally(Query(keys, wanted, extremes, problem.among(parts)))
+    extremes = [weight * term for term in per_case.cost_terms[0 if problem.weight_column else 1 :]]
+    decision_keys = {each.key.term: each.key for each in allocations if each.key.term.constant is None}
+    keys = [per_case.outcome_key, per_case.label_key(GROUP), per_case.label_key(SEGMENT), *decision_keys.values()]
+    [tally] = problem.table.tally(Query(keys, distinct, extremes, problem.among(parts)))
 
-    outcomes, groups, segments, *columns = tally.keys
-    factors, codes = problem.population.factors(parts)[outcomes], dict(zip(varying, columns, strict=True))
-    sums = dict(zip(wanted, tally.sums, strict=True))
+    outcomes, groups, segments, *decision_codes = tally.keys
+    codes_of = dict(zip(decision_keys, decision_codes, strict=True))
+    sum_of = dict(zip(distinct, tally.sums, strict=True))
+    to_population = problem.population.factors(parts)[outcomes]  # (cells,)
 
-    def gathered(found: Sequence[Term], power: int, *shape: int) -> Array:
-        return np.reshape((np.array([sums[term] for term in found]) * factors**power).T, (len(outcomes), *shape))
+    def by_cell(products: Sequence[Term], weight_power: int, *shape: int) -> Array:
+        sums = np.array([sum_of[each] for each in products]) * to_population**weight_power
+        return np.reshape(sums.T, (len(outcomes), *shape))
 
-    decisions = []
-    for allocation in allocations:
-        term, span = allocation.key.term, allocation.key.size or 1
-        code = codes[term] if term in codes else np.full(len(outcomes), int(term.constant or 0))
-        kinds, patterns = np.unique(code + (groups * span if allocation.limit_uses else 0), return_inverse=True)
-        shares = allocation.shares(kinds % span, kinds // span)
-        decisions.append(
-            Decisions(allocation, patterns, kinds % span, shares, np.tensordot(shares, problem.coefficients, 1))
-        )
+    largest = np.vstack([np.ones((size - len(extremes), len(outcomes))), np.maximum(tally.highs, -tally.lows)])
     return Moments(
         problem,
         parts,
         keys,
+        [_decisions(problem, each, codes_of.get(each.key.term), groups) for each in allocations],
         outcomes,
         groups,
         segments,
-        decisions,
-        cases=sums[shared(0)],
-        first=gathered(first, 1, size),
-        second=gathered(second, 2, size, size),
-        third=gathered(third, 3, size, 4),
-        largest=(
-            np.vstack([np.ones((size - len(extremes), len(factors))), np.maximum(tally.highs, -tally.lows)]) * factors
-        ).T,
+        cases=sum_of[product(0)],
+        first=by_cell(first, 1, size),
+        second=by_cell(second, 2, size, size),
+        third=by_cell(third, 3, size, 4),
+        largest=(largest * to_population).T,
     )
 
 
+class _Products:
+    """w^power times some of the cost terms. Equal products are one term, so that each is summed once."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._per_case, self._is_weighted = problem.per_case, problem.weight_column is not None
+        self._made: dict[tuple[int, ...], Term] = {}
+
+    def __call__(self, power: int, *cost_terms: int) -> Term:
+        power, factors = power if self._is_weighted else 0, sorted(j for j in cost_terms if j)
+        if not factors:
+            return self._per_case.powers[power]
+        if (key := (power, *factors)) not in self._made:
+            self._made[key] = self(power, *factors[:-1]) * self._per_case.cost_terms[factors[-1]]
+        return self._made[key]
+
+
+def _decisions(problem: Problem, allocation: Allocation, codes: Array | None, groups: Array) -> Decisions:
+    """`codes` is by cell, and None where all cases have the same."""
+    if codes is None:
+        codes = np.full(len(groups), int(allocation.key.term.constant or 0))
+    # Under a capacity, the share of a last place differs from group to group.
+    possible_codes = allocation.key.size or 1
+    pairs, patterns = np.unique(codes + (groups * possible_codes if allocation.limit_uses else 0), return_inverse=True)
+    pattern_groups, pattern_codes = np.divmod(pairs, possible_codes)
+    shares = allocation.shares(pattern_codes, pattern_groups)
+    return Decisions(allocation, patterns, pattern_codes, shares, np.tensordot(shares, problem.coefficients, 1))
+
+
 def summed(values: Array, kinds: Array) -> Array:
-    """Rows added up by kind."""
+    """From shape (cells, ...) to (kinds, ...)."""
     columns = [np.bincount(kinds, column) for column in values.reshape(len(values), -1).T]
     return np.stack(columns, axis=-1).reshape(-1, *values.shape[1:])
 

@@ -149,10 +149,10 @@ def cheapest(totals: Mapping[str, Number | None], tolerance: float = 0.0) -> tup
 def fixed_costs(costs: CostTable, models: Sequence[str]) -> tuple[dict[str, Fraction], list[Caveat]]:
     """Each model's fixed cost. One costs file may serve several runs, but a near miss is a typing error."""
     stated = {name_key(model): cost for model, cost in costs.fixed_costs.items()}
-    found = {model: stated[name_key(model)] for model in models if name_key(model) in stated}
+    charged = {model: stated[name_key(model)] for model in models if name_key(model) in stated}
     unused = [name for name in costs.fixed_costs if name_key(name) not in map(name_key, models)]
     for name in unused:
-        if close := get_close_matches(name, [model for model in models if model not in found], n=1):
+        if close := get_close_matches(name, [model for model in models if model not in charged], n=1):
             raise StakesError(f"[fixed_cost] names {quoted(name)}, which is no model. Did you mean {quoted(close[0])}?")
     message = f"No model here is called {listing(unused)}, so that entry of [fixed_cost] is not charged to any."
-    return found, [Caveat("unused-fixed-cost", message)] if unused else []
+    return charged, [Caveat("unused-fixed-cost", message)] if unused else []

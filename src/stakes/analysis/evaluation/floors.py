@@ -49,9 +49,9 @@ def _effective_cases(scoring: Scoring, position: int, measure: str) -> float:
     counted = {
         "sensitivity": moments.outcomes == sides.positive,
         "specificity": moments.outcomes == sides.negative,
-        "precision": 1 - decisions.shares[decisions.patterns, sides.order[0]],
+        "precision": 1 - decisions.share_given(sides.order[0]),
     }[measure]
-    return float((counted @ moments.first[:, 0]) ** 2 / (counted @ moments.second[:, 0, 0]))
+    return float((counted @ moments.weights) ** 2 / (counted @ moments.second[:, 0, 0]))
 
 
 def _upper_limit(share: float, cases: float) -> float:

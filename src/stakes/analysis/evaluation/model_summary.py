@@ -98,7 +98,7 @@ def _calibration(
     theirs, ours = scoring.policies[scored], scoring.policies[fitted]
     cost = (theirs.total_cost or 0) - (ours.total_cost or 0)
     beaten = problem.splits.basis != "in-sample" or uncertainty.moments.cases.sum() >= 1000
-    beaten &= cost > uncertainty.spread(fitted, scored).margins(uncertainty.widened(NORMAL_QUANTILE))[0]
+    beaten &= cost > uncertainty.spread(fitted, scored).lower_margin(uncertainty.widened(NORMAL_QUANTILE))
     cuts = model.bayes_bands.cuts if model.bayes_bands and not problem.capacity else ()
     affects_decisions = cuts or not model.bayes_bands or problem.capacity
     wrong = (

@@ -68,11 +68,11 @@ def with_absent_outcome(labels: Sequence[str], costs: CostTable, positive: objec
 def _positive(labels: Sequence[str], positive: object, actual: str) -> int:
     if positive is not None:
         return require_label(positive, labels, Arg.POSITIVE, f"labels of {quoted(actual)}")
-    if (found := obvious_positive(labels)) is None:
+    if (obvious := obvious_positive(labels)) is None:
         raise StakesError(
             f"Say with {Arg.POSITIVE} which label of {quoted(actual)} the scores point to: {listing(labels)}."
         )
-    return found
+    return obvious
 
 
 def settle(problem: Problem) -> Problem:
