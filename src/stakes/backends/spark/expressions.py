@@ -5,13 +5,14 @@ a DOUBLE or a BOOLEAN and no operation can fail, so the result is the same with 
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from pyspark.sql import DataFrame
 
+from stakes.backends.subexpressions import in_steps, repeated_parts
 from stakes.core.terms import Term
 
 _TESTS = {">=": ">=", ">": ">", "==": "=", "and": "AND", "or": "OR"}
@@ -40,25 +41,22 @@ def with_terms(frame: DataFrame, terms: Sequence[Term]) -> tuple[DataFrame, list
     """SQL for each term, and the frame to use it on: one with a column for each part that is used more than once."""
     graph = _Graph()
     roots = [graph.node(term) for term in terms]
-    uses = Counter(roots)
-    for template, operands in graph.nodes:
-        for position, operand in enumerate(operands):
-            uses[operand] += template.count(f"{{{position}}}")
-    texts: list[str] = []
-    depths: list[int] = []
-    layers: dict[int, list[str]] = defaultdict(list)
-    for node, (template, operands) in enumerate(graph.nodes):
-        text = template.format(*(texts[operand] for operand in operands))
-        depth = max((depths[operand] for operand in operands), default=0)
-        if operands and uses[node] > 1:
-            name = f"shared_{len(frame.columns)}_{node}"
-            layers[depth].append(f"{text} AS {name}")
-            text, depth = name, depth + 1
-        texts.append(text)
-        depths.append(depth)
-    for depth in sorted(layers):
-        frame = frame.selectExpr("*", *layers[depth])
-    return frame, [texts[root] for root in roots]
+    operands_of = {node: _times_written(template, operands) for (template, operands), node in graph.nodes.items()}
+    shared = [node for node in repeated_parts(operands_of, roots) if operands_of[node]]
+    names = {node: f"shared_{len(frame.columns)}_{node}" for node in shared}
+    texts: dict[int, str] = {}
+    for (template, operands), node in graph.nodes.items():
+        texts[node] = template.format(*(names.get(operand, texts[operand]) for operand in operands))
+    for step in in_steps(operands_of, names):
+        frame = frame.selectExpr("*", *(f"{texts[node]} AS {names[node]}" for node in step))
+    return frame, [names.get(root, texts[root]) for root in roots]
+
+
+def _times_written(template: str, operands: Sequence[int]) -> Counter[int]:
+    times: Counter[int] = Counter()
+    for position, operand in enumerate(operands):
+        times[operand] += template.count(f"{{{position}}}")
+    return times
 
 
 class _Graph:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from stakes.backends.subexpressions import in_steps, repeated_parts
 from stakes.core.terms import Term
 
 CONDITIONS = frozenset({">=", ">", "==", "and", "or"})
@@ -32,35 +33,39 @@ class Nesting:
 
 def named_parts(term: Term, nesting: Nesting) -> list[list[Term]]:
     """Steps, each of which reads only those before it; the first reads the columns. Empty if the term fits inline."""
-    sizes: dict[Term, int] = {}
-    uses: Counter[Term] = Counter()
+    graph: dict[Term, Counter[Term]] = {}
+    _add_parts(term, graph)
+    sizes: dict[Term, int] = {}  # The number of nodes in each part, written out in full.
     depths: dict[Term, int] = {}
-    _measure(term, sizes, uses)
-    for part in sizes:  # Operands come before the terms that use them.
+    for part, operands in graph.items():
+        sizes[part] = _pieces(part) + sum(times * sizes[operand] for operand, times in operands.items())
         depths[part] = nesting.depth(part, depths)
     if sizes[term] <= _MOST_INLINE_NODES and depths[term] <= nesting.deepest:
         return []
-    steps: dict[int, list[Term]] = {}
-    ready_at: dict[Term, int] = {}
-    for part, size in sizes.items():
-        ready_at[part] = max((ready_at[x] for x in part.operands), default=0)
+    repeated = {part for part in repeated_parts(graph, [term]) if sizes[part] >= _WORTH_A_NAME}
+    named: set[Term] = set()
+    for part in graph:
         depths[part] = nesting.depth(part, depths)
-        is_repeated = uses[part] > 1 and size >= _WORTH_A_NAME
         # The steps take up depth of their own. A choice of action stays where it is, since it gives the label.
         is_deep = depths[part] > nesting.deepest / 2 and part.operation not in ("where", "step")
         # Some databases cannot hold a condition in a column.
-        if part.operation == "column" or ((is_repeated or is_deep) and part.operation not in CONDITIONS):
-            ready_at[part], depths[part] = ready_at[part] + 1, 0
-            steps.setdefault(ready_at[part], []).append(part)
-    return [steps[number] for number in sorted(steps)]
+        if part.operation == "column" or ((part in repeated or is_deep) and part.operation not in CONDITIONS):
+            named.add(part)
+            depths[part] = 0
+    return in_steps(graph, named)
 
 
-def _measure(term: Term, sizes: dict[Term, int], uses: Counter[Term]) -> int:
-    """The number of nodes in the term, written out in full."""
-    if term not in sizes:
-        pieces = len(term.value[0]) if term.operation in ("step", "ramp") else 1
-        copies = 2 * pieces if term.operation == "ramp" else pieces
-        for operand in term.operands:
-            uses[operand] += copies
-        sizes[term] = pieces + copies * sum(_measure(operand, sizes, uses) for operand in term.operands)
-    return sizes[term]
+def _add_parts(term: Term, graph: dict[Term, Counter[Term]]) -> None:
+    if term in graph:
+        return
+    # Each branch of a CASE tests the operand, and that of a ramp also computes with it.
+    copies = _pieces(term) * (2 if term.operation == "ramp" else 1)
+    times_written: Counter[Term] = Counter()
+    for operand in term.operands:
+        _add_parts(operand, graph)
+        times_written[operand] += copies
+    graph[term] = times_written
+
+
+def _pieces(term: Term) -> int:
+    return len(term.value[0]) if term.operation in ("step", "ramp") else 1
