@@ -21,6 +21,7 @@ from stakes.io.loading import is_spark
 from stakes.io.outputs import check_outputs
 from stakes.io.reading.frames import unnamed_index
 from stakes.io.reading.headers import unique_names
+from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import DEFAULTS, ReadOptions
 from stakes.io.reading.reader import Reader
 from stakes.io.writing.formats import writer_for
@@ -63,25 +64,22 @@ def decide_frame(
     return decided.lazy() if is_lazy else decided
 
 
-def _is_pandas(frame: object) -> bool:
-    return hasattr(frame, "isetitem")
-
-
 def _with_columns(frame: Any, names: Sequence[str], labels: Sequence[str], actions: Any, costs: list[Any]) -> Any:
+    """Not by narwhals, which takes neither a dict, a record batch nor a frame that repeats a column's name."""
     if isinstance(frame, pl.DataFrame):
         return frame.hstack(list(map(pl.Series, names, [pl.Series(labels).gather(actions), *costs])))
     added = dict(zip(names, [np.array(labels, object)[actions], *costs], strict=True))
     if isinstance(frame, Mapping):
         return {**frame, **added}
-    is_pandas = _is_pandas(frame)
-    frame = frame.copy(deep=False) if is_pandas else frame
-    for name, values in added.items():
-        if is_pandas:
+    if frame_library(frame) == "pandas":
+        frame = frame.copy(deep=False)
+        for name, values in added.items():
             frame[name] = values
-        else:
-            import pyarrow
+        return frame
+    import pyarrow
 
-            frame = frame.append_column(name, pyarrow.array(values))
+    for name, values in added.items():
+        frame = frame.append_column(name, pyarrow.array(values))
     return frame
 
 

@@ -17,6 +17,7 @@ from stakes.io.counts import CountsInput
 from stakes.io.reading import axes, furniture, grids
 from stakes.io.reading.axes import Axis
 from stakes.io.reading.grids import Grid
+from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.matrix import (
     Matrix,
     find_matrix,
@@ -77,7 +78,7 @@ def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions, mod
         grid = grids.text_grid(text, origin.name, options.separator)
     elif origin.format == WORKBOOK:
         grid = grids.workbook_grid(origin, options.sheet, "counts")
-    elif grids.is_pandas_frame(origin.source):
+    elif frame_library(origin.source) == "pandas":
         grid = grids.pandas_grid(origin.source, origin.name)
     else:
         grid = plain_grid(origin, options)

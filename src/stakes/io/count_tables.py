@@ -12,7 +12,7 @@ from stakes.core.results import Caveat, Source
 from stakes.io.confusion import MatrixOptions, read_matrix
 from stakes.io.counts import OTHER_KEYS, RATE_KEYS, CountsInput
 from stakes.io.reading import axes
-from stakes.io.reading.grids import is_pandas_frame
+from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.origin import FRAME, Origin
 from stakes.io.reading.printed_cells import NAMES_FOR_A_COUNT
@@ -24,7 +24,7 @@ _CELL_COLUMNS = ("action", "actual", "count")
 def read_counts(source: Any, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
     """`model` names the policy of a table that has no column for that."""
     origin = Origin(source, options)
-    is_crosstab = is_pandas_frame(source) and source.columns.name is not None
+    is_crosstab = frame_library(source) == "pandas" and source.columns.name is not None
     for headers in possible_headers(origin, options):
         if columns := _cell_columns(headers):
             return _read_cells(origin, options, columns, model)

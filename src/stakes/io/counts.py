@@ -47,6 +47,7 @@ def parse_counts(text: str) -> tuple[str, Counts]:
 
 
 def is_array(source: object) -> bool:
+    """Whether these are bare numbers, with no labels: nested lists, or an array of NumPy or a library like it."""
     if isinstance(source, list | tuple):
         return bool(source) and all(isinstance(row, list | tuple) or is_array(row) for row in source)
     return hasattr(source, "tolist") and getattr(source, "ndim", 0) > 0 and not hasattr(source, "index")

@@ -19,6 +19,7 @@ from stakes.core.results import Source
 from stakes.io.cases import PART, TEST, TRAIN, Cases, Check, Layout, Selection
 from stakes.io.folds import BATCH_ROWS, Dealer, Fields
 from stakes.io.predicted import Predicted, ScoreRange
+from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.reader import Batch
 from stakes.io.rows.joining import Joined
@@ -32,7 +33,7 @@ _PREDICTED = "predicted"
 
 
 def is_spark(source: object) -> bool:
-    return any(kind.__module__.startswith("pyspark.sql") for kind in type(source).__mro__)
+    return frame_library(source) == "spark"
 
 
 def load_cases(

@@ -26,7 +26,8 @@ _ARITHMETIC: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multi
 _FEW_CUTS = 100
 
 
-def is_array(values: object) -> bool:
+def is_per_row(values: object) -> bool:
+    """As opposed to one value for all rows."""
     return isinstance(values, np.ndarray) and values.ndim > 0
 
 
@@ -68,7 +69,7 @@ class Evaluator:
     def subset(self, condition: Term | None) -> "Evaluator | None":
         """The rows where the condition holds; None if there are none."""
         holds: Any = True if condition is None else self(condition)
-        if not is_array(holds):
+        if not is_per_row(holds):
             return self if holds else None
         if condition not in self._subsets:
             [chosen] = holds.nonzero()
@@ -84,7 +85,7 @@ class Evaluator:
             return term.value
         if operation in ("column", "code"):
             values = self.fields[field(term)]
-            return values if self._chosen is None or not is_array(values) else values.take(self._chosen)
+            return values if self._chosen is None or not is_per_row(values) else values.take(self._chosen)
         first = self._operand(operands[0])
         if operation in _FUNCTIONS:
             return _FUNCTIONS[operation](first, *map(self._operand, operands[1:]))
@@ -97,9 +98,9 @@ class Evaluator:
 
     def _choose(self, term: Term, first: Any) -> Any:
         """With one value for all rows, only the chosen branch is evaluated."""
-        if term.operation == "where" and is_array(first) and not first.any():
+        if term.operation == "where" and is_per_row(first) and not first.any():
             first = False
-        others, single = term.operands[1:], not is_array(first)
+        others, single = term.operands[1:], not is_per_row(first)
         match term.operation:
             case "and":
                 return (self._operand(others[0]) if first else False) if single else first & self._operand(others[0])

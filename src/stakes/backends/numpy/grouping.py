@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stakes.backends.numpy.evaluator import Evaluator, is_array
+from stakes.backends.numpy.evaluator import Evaluator, is_per_row
 from stakes.backends.table import Array, Key, Query, Tally
 
 _WORD = 1 << 62
@@ -37,7 +37,7 @@ def _pack(word: Sequence[Key], block: Evaluator) -> tuple[int, int, Any]:
         size = key.size or 1
         stride //= size
         digit = block(key.term)
-        if not is_array(digit):
+        if not is_per_row(digit):
             common += int(digit) * stride
             continue
         span += (size - 1) * stride
@@ -105,14 +105,14 @@ class DenseTally:
     def add(self, block: Evaluator) -> None:
         start, span, index = _pack(self.query.keys, block)
         totals, values = self.totals, [block(term) for term in self.query.sums]
-        kind = (start, span, tuple(0.0 if is_array(each) else float(each) for each in values))
+        kind = (start, span, tuple(0.0 if is_per_row(each) else float(each) for each in values))
         if kind not in self.counted:
             if len(self.counted) * span > _DENSE_NUMBERS // 4:
                 self._multiply_out()
             self.counted[kind] = np.zeros(span, np.int64)
         _add_at(self.counted[kind], index, block.rows if index is None else None)
         for total, each in zip(totals.sums, values, strict=True):
-            if is_array(each):
+            if is_per_row(each):
                 _add_at(total[start : start + span], index, each)
         for low, high, term in zip(totals.lows, totals.highs, self.query.extremes, strict=True):
             if index is None:
@@ -180,7 +180,7 @@ class SparseTally:
         totals = _Totals.empty(self.query, size)
         totals.rows = np.bincount(slots)
         for total, term in zip(totals.sums, self.query.sums, strict=True):
-            total[:] = np.bincount(slots, values) if is_array(values := block(term)) else totals.rows * values
+            total[:] = np.bincount(slots, values) if is_per_row(values := block(term)) else totals.rows * values
         for low, high, term in zip(totals.lows, totals.highs, self.query.extremes, strict=True):
             _widen(low, high, slots, block(term))
         return totals

@@ -1,6 +1,5 @@
 """Frames from Polars, pandas, PyArrow or a dict."""
 
-import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -10,6 +9,7 @@ import polars as pl
 
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
+from stakes.io.reading.libraries import column_library, frame_library
 from stakes.io.reading.origin import Origin
 from stakes.io.reading.table import Chunk, InputTable
 from stakes.io.widths import as_doubles
@@ -64,23 +64,18 @@ class MemoryTable(InputTable):
         return self._converted[position]
 
 
-def _is_instance(value: object, module: str, *classes: str) -> bool:
-    """As `isinstance`, without importing a library that the caller has not."""
-    library = sys.modules.get(module)
-    return library is not None and isinstance(value, tuple(getattr(library, name) for name in classes))
-
-
 def _named_columns(frame: Any) -> list[tuple[object, Any]]:
     if isinstance(frame, pl.DataFrame):
         return [(column.name, column) for column in frame]
     if isinstance(frame, Mapping):
         return list(frame.items())
-    if _is_instance(frame, "pandas", "DataFrame"):
+    library = frame_library(frame)
+    if library == "pandas":
         levels = [(name, level) for level, name in enumerate(frame.index.names) if name is not None]
         taken = {name_key(name) for name in frame.columns}
         index = [(name, frame.index.get_level_values(level)) for name, level in levels if name_key(name) not in taken]
         return [*index, *frame.items()]
-    if _is_instance(frame, "pyarrow", "Table", "RecordBatch"):
+    if library == "pyarrow":
         return list(zip(frame.schema.names, frame.columns, strict=True))
     raise StakesError(
         f"Expected a path, a pandas, Polars or PyArrow frame, or a dict of columns, not {type(frame).__name__}."
@@ -89,9 +84,11 @@ def _named_columns(frame: Any) -> list[tuple[object, Any]]:
 
 def unnamed_index(frame: Any) -> list[pl.Series]:
     """The levels of a pandas index that are not read as columns, unless they only number the rows from 0."""
-    if not _is_instance(frame, "pandas", "DataFrame") or frame.index.equals(
-        sys.modules["pandas"].RangeIndex(len(frame))
-    ):
+    if frame_library(frame) != "pandas":
+        return []
+    import pandas
+
+    if frame.index.equals(pandas.RangeIndex(len(frame))):
         return []
     index = frame.index
     return [_to_series(index.get_level_values(level)) for level, name in enumerate(index.names) if name is None]
@@ -100,10 +97,13 @@ def unnamed_index(frame: Any) -> list[pl.Series]:
 def _to_series(values: Any) -> pl.Series:
     if isinstance(values, pl.Series):
         return _from_objects(values.to_list()) if values.dtype == pl.Object else values
-    if _is_instance(values, "pyarrow", "Array", "ChunkedArray"):
+    library = column_library(values)
+    if library == "pyarrow":
         return pl.Series(values)
-    if _is_instance(values, "pandas", "Series", "Index", "Categorical"):
-        return _from_pandas(sys.modules["pandas"].Series(values))
+    if library == "pandas":
+        import pandas
+
+        return _from_pandas(pandas.Series(values))
     if isinstance(values, str | bytes | Mapping | set) or getattr(values, "ndim", 1) != 1:
         raise TypeError("not a column")
     if isinstance(values, np.ma.MaskedArray):

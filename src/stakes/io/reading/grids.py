@@ -2,7 +2,6 @@
 
 import csv
 import re
-import sys
 from dataclasses import dataclass
 from numbers import Real
 from statistics import mode
@@ -70,10 +69,6 @@ def workbook_grid(origin: Origin, sheet: str | None, what: str) -> Grid:
     name, text = sheets.popitem()
     check_cells(text.height * text.width, origin.name)
     return Grid(list(text_rows(book.cells(name, text), text.width)), origin.name)
-
-
-def is_pandas_frame(source: object) -> bool:
-    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
 
 
 def pandas_grid(frame: Any, source: str) -> Grid:
