@@ -23,6 +23,7 @@ from stakes.io.reading.totals import total_names
 
 # The cells, if the quick way gives them, and whether a row may hold totals.
 _Parse = tuple[pl.DataFrame | None, bool]
+_Types = Mapping[int, type[pl.DataType]]
 _BLOCKS_AHEAD = 2
 _TEXT_OR_NOT_FINITE = re.compile(rb'"(?:[^"\\]|\\.)*+"?|(NaN|-?Infinity)')
 
@@ -57,59 +58,49 @@ class DelimitedTable(InputTable):
                     yield ready, parse.result()
 
     def _parse(self, block: Block, positions: Collection[int]) -> _Parse:
+        if block.last:
+            return None, True  # It may end in remarks, which are told from cases by all their cells.
         has_hint = _has_stem_of_totals(block.data, self._file.separator)
-        levels = range(min(furniture.LEVELS, self._file.width) if has_hint else 0)
-        cells = self._some_columns(block, {*levels, *positions})
+        levels = range(min(furniture.LEVELS, len(self.headers)) if has_hint else 0)
+        cells = self._regular_cells(block.data, {*levels, *positions}, self.shortcuts)
         return cells, cells is None or (has_hint and self._names_totals(cells.select(map(str, levels)), block.data))
 
-    def _names_totals(self, cells: pl.DataFrame, data: bytes) -> bool:
-        """Whether some row has a name for totals, given the first columns. Such a row can look like any case."""
-        lead = cells.to_series()
-        if lead.has_nulls() or not str(lead.min()).strip():
-            try:
-                cells = self._scan(data, {}).collect()
-            except pl.exceptions.PolarsError:
-                return True
-        return total_names(cells.select(pl.col(pl.String))).count() > 0
-
-    def _scan(self, data: bytes, types: Mapping[int, type[pl.DataType]]) -> pl.LazyFrame:
-        schema = {str(position): types.get(position, pl.String) for position in range(self._file.width)}
-        separator = self._file.separator
-        return pl.scan_csv(data, has_header=False, schema=schema, separator=separator, missing_columns="insert")
-
-    def _some_columns(self, block: Block, positions: Collection[int]) -> pl.DataFrame | None:
-        """The quick way through a regular block; None for any other."""
-        data, final = block.data, self._file.width - 1
-        if block.last or final >= len(self.headers) or self._has_padded_quotes(data):
-            return None
-        chosen = range(final + 1) if b'"' in data else sorted({*positions, final})
-        try:
-            cells = self._scan(data, self.shortcuts).select(map(str, chosen)).collect()
-        except pl.exceptions.PolarsError:
-            return None
-        if len(chosen) > final:
-            return cells if _has_a_row_for_each_line(cells, data) else None
-        # Asked for only some columns, Polars overlooks a row with too many cells.
-        separators = _count(data, self._file.separator)
-        return cells if separators == final * cells.height and not cells[str(final)].has_nulls() else None
-
-    def _has_padded_quotes(self, data: bytes) -> bool:
-        return has_padded_quotes(data, self._file.separator)
+    def _names_totals(self, first_columns: pl.DataFrame, data: bytes) -> bool:
+        """Whether some row has a name for totals. Such a row can look like any case."""
+        lead = first_columns.to_series()
+        has_gaps = lead.has_nulls() or not str(lead.min()).strip()
+        cells = self._regular_cells(data, range(len(self.headers)), {}) if has_gaps else first_columns
+        return cells is None or total_names(cells.select(pl.col(pl.String))).count() > 0
 
     def _all_columns(self, data: bytes, first_row: int) -> pl.DataFrame:
-        names = [str(position) for position in range(len(self.headers))]
-        if data and not self._has_padded_quotes(data):
-            try:
-                cells = self._scan(data, {}).collect()
-                is_regular = all(unnamed.null_count() == cells.height for unnamed in cells.drop(names))
-                if is_regular and _has_a_row_for_each_line(cells, data):
-                    return cells.select(names)
-            except pl.exceptions.PolarsError:
-                pass  # Polars names no row. The slower parser does, and it also takes 5" as text.
-        rows = self._file.rows(data, first_row)
-        return pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row").select(
-            pl.all().replace("", None)
-        )
+        positions = range(len(self.headers))
+        if (cells := self._regular_cells(data, positions, {})) is not None:
+            return cells
+        # Python's parser is slower, but it names the row at fault, and it takes 5" as text.
+        rows, schema = self._file.rows(data, first_row), dict.fromkeys(map(str, positions), pl.String)
+        return pl.DataFrame(rows, schema=schema, orient="row").select(pl.all().replace("", None))
+
+    def _regular_cells(self, data: bytes, positions: Collection[int], types: _Types) -> pl.DataFrame | None:
+        """At least these columns, parsed by Polars. None for a block that it refuses or may have misread."""
+        width, separator = self._file.width, self._file.separator
+        if not data or has_padded_quotes(data, separator):
+            return None
+        final, unnamed = width - 1, [str(position) for position in range(len(self.headers), width)]
+        chosen = range(width) if unnamed or b'"' in data else sorted({*positions, final})
+        schema = {str(position): types.get(position, pl.String) for position in range(width)}
+        # Polars takes the width from the first line, and the block's own may be short or blank.
+        header = f"{separator.join(schema)}\n".encode()
+        try:
+            cells = pl.scan_csv(header + data, schema=schema, separator=separator).select(map(str, chosen)).collect()
+        except pl.exceptions.PolarsError:
+            return None
+        if len(chosen) < width:
+            # Asked for only some columns, Polars overlooks a row with too many cells.
+            is_regular = _count(data, separator) == final * cells.height and not cells[str(final)].has_nulls()
+        else:
+            is_within_header = all(cells[name].null_count() == cells.height for name in unnamed)
+            is_regular = is_within_header and _has_a_row_for_each_line(cells, data)
+        return cells.drop(unnamed) if is_regular else None
 
 
 class JsonLinesTable(InputTable):
