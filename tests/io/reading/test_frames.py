@@ -77,7 +77,7 @@ def test_keep_all_keeps_types(read):
         ({"y": [1], "s": np.array(["2024-01-01"], "M8[D]")}, {}, "not numbers"),
         ({"y": [], "s": []}, {}, "no rows"),
         ([1, 2], {}, "not list"),
-        (DATA, {"separator": ";"}, "--separator has no effect"),
+        (DATA, {"separator": ";"}, "`separator=` has no effect"),
         (DATA, {"decimal": ","}, "`decimal=` has no effect"),
     ],
 )

@@ -66,7 +66,7 @@ def test_a_range_that_misses_the_table(read, workbook, cells, message):
 
 
 def test_a_range_is_for_workbooks(read, write):
-    with pytest.raises(StakesError, match="--range has no effect"):
+    with pytest.raises(StakesError, match="`range=` has no effect"):
         read(write("y,s\n1,0.5\n"), range="A1:B2")
 
 
