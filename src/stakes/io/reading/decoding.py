@@ -82,8 +82,9 @@ class TextFile:
 
 
 def _encoding(origin: Origin, stated: str | None) -> Encoding | None:
-    """None for plain ASCII, which spares most files the time that the detector takes to load."""
+    """None for plain ASCII."""
     start, _ = next(origin.pieces(DETECTED_BYTES, 0))
+    # The detector takes half as long to load as `compare` takes to run. UTF-16 can be ASCII bytes too, with NULs.
     if stated is None and start.isascii() and b"\0" not in start:
         return None
     name = codecs.lookup(stated or _detected(start)).name.removesuffix("-sig")
