@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
+from stakes.io.reading.folders import split_pattern
 
 REPORT_SUFFIXES = (".html", ".xlsx", ".md")
 _ANY_DEPTH = "**"
@@ -83,9 +83,8 @@ def _input(name: str) -> Input:
     path = os.path.expanduser(name)
     if os.path.exists(path):
         return Input(name, os.path.realpath(path), (_ANY_DEPTH,) if os.path.isdir(path) else ())
-    parts = Path(path).parts
-    fixed = next((depth for depth, part in enumerate(parts) if re.search(r"[*?[]", part)), len(parts))
-    return Input(name, os.path.realpath(Path(*parts[:fixed])), parts[fixed:])
+    root, pattern = split_pattern(path)
+    return Input(name, os.path.realpath(root), pattern)
 
 
 def _identity(file: str | Path | int) -> tuple[int, int] | None:

@@ -34,8 +34,12 @@ def headline(findings: Findings) -> list[str]:
     return [sentence for sentence in sentences if sentence]
 
 
+def looks_too_good(findings: Findings) -> bool:
+    return any(caveat.code == "too-good" for caveat in findings.caveats)
+
+
 def _doubts(findings: Findings) -> Iterator[str]:
-    if any(caveat.code == "too-good" for caveat in findings.caveats):
+    if looks_too_good(findings):
         yield "This looks too good to be true: the outcomes are told apart perfectly. See the first caveat."
 
 
@@ -166,13 +170,18 @@ def leads_that_count(findings: Findings) -> list[Difference]:
     ]
 
 
+def lead_over_runner_up(findings: Findings) -> Difference | None:
+    leads = leads_that_count(findings)
+    return min(leads, key=lambda lead: getattr(findings[lead.against], findings.ranked_by), default=None)
+
+
 def verdict(findings: Findings) -> str:
     """On the lead over the reference, over the runner-up, and over the same model's usual cutoff."""
     if findings.recommended is None:
         return ""
     model = findings[findings.recommended].model
     leads = {each.against: each for each in leads_that_count(findings)}
-    closest = min(leads.values(), key=lambda each: getattr(findings[each.against], findings.ranked_by), default=None)
+    closest = lead_over_runner_up(findings)
     names = (findings.reference, f"{model} most-likely", closest.against if closest else None)
     chosen = [leads[name] for name in dict.fromkeys(names) if name in leads]
     sure, unsure = ([each for each in chosen if each.established == wanted] for wanted in (True, False))

@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -17,6 +16,13 @@ def is_delta_table(folder: Path) -> bool:
     return (folder / "_delta_log").is_dir()
 
 
+def split_pattern(pattern: str) -> tuple[Path, tuple[str, ...]]:
+    """The folder that a pattern starts from, and the rest, from the first name with a wildcard."""
+    names = Path(pattern).parts
+    fixed = next((depth for depth, name in enumerate(names) if re.search(r"[*?[]", name)), len(names))
+    return Path(*names[:fixed]), names[fixed:]
+
+
 def parts_of(given: str) -> tuple[Path, list[Path]]:
     """The folder that was named, or that a pattern starts from, and the parts under it."""
     pattern = os.path.expanduser(given)
@@ -25,7 +31,7 @@ def parts_of(given: str) -> tuple[Path, list[Path]]:
         found = list(root.rglob("*"))
     else:
         found = [Path(match).absolute() for match in glob.glob(pattern, recursive=True)]
-        root = Path(*takewhile(lambda name: not re.search(r"[*?\[]", name), Path(pattern).parts)).absolute()
+        root = split_pattern(pattern)[0].absolute()
     # Spark writes an empty file for a partition without rows.
     files = sorted(
         path

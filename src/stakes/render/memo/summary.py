@@ -7,7 +7,7 @@ from stakes.core.numbers import amount, figure, percent
 from stakes.core.results import Difference, Findings, PolicyResult
 from stakes.core.words import series
 from stakes.render.document import Voice, span
-from stakes.render.headline import leads_that_count, promise_verdict
+from stakes.render.headline import lead_over_runner_up, leads_that_count, looks_too_good, promise_verdict
 
 _MOST_ACTIONS_NAMED = 4
 
@@ -25,7 +25,7 @@ def title(findings: Findings) -> str:
         unstated = [name for name, parameter in findings.costs.parameters.items() if parameter.value is None]
         return f"The best policy depends on {series(unstated)}"
     best = findings[findings.recommended]
-    if any(caveat.code == "too-good" for caveat in findings.caveats):
+    if looks_too_good(findings):
         return "Check the outcomes: this looks too good to be true"
     if findings.floors and not findings.floors.enforced:
         return "No policy meets the floors"
@@ -78,8 +78,7 @@ def _verdict(findings: Findings) -> Iterator[KeyFigure]:
     def word(lead: Difference) -> str:
         return "established" if lead.established else "not established"
 
-    if leads := leads_that_count(findings):
-        closest = min(leads, key=lambda lead: getattr(findings[lead.against], findings.ranked_by))
-        main = next((lead for lead in leads if lead.against == findings.reference), closest)
+    if closest := lead_over_runner_up(findings):
+        main = next((lead for lead in leads_that_count(findings) if lead.against == findings.reference), closest)
         note = "It is the runner-up" if main is closest else f"Over the runner-up: {word(closest)}"
         yield KeyFigure(f"Lead over {main.against}", word(main).capitalize(), None, note)
