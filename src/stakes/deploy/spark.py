@@ -13,7 +13,7 @@ from stakes.analysis.capacity.allocation import allocate
 from stakes.analysis.capacity.cutoffs import Pool
 from stakes.backends.spark.expressions import stored, with_terms
 from stakes.backends.spark.keeping import keep
-from stakes.backends.table import Key
+from stakes.backends.table import Array, Key
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity
@@ -81,21 +81,21 @@ def _within_capacity(
         table = keep(cleanup, cases.select(*reader.columns, sql.lit(0).alias("present")), found.rows)
         pool = Pool(table, group, terms.number(1), None, whole=True)
         allocation = allocate([policy.decider], actions, capacity, pool)
-        contests = _ContestTerms(allocation, pool, capacity, actions)
+        contests = Contests(allocation, pool, capacity, actions)
     for caveat in contests.caveats(policy, labels):
         warnings.warn(caveat.message, stacklevel=5)
     # The cutoffs go to rows that are computed anew, and would miss the capacity if those were others.
     table.read_again()
-    cases = _with_code(_with_code(cases, _CODE, allocation.key.term, reader), _CONTEST, contests.contest())
+    cases = _with_code(_with_code(cases, _CODE, allocation.key.term, reader), _CONTEST, _contest_of(contests))
     cases = cases.withColumn(stored(_RANK), sql.lit(0))
     if contests.tied:
         # Only cases that tie for a last place are shuffled and sorted.
-        cases = _with_code(cases, _OPEN, contests.is_open())
+        cases = _with_code(cases, _OPEN, _by_contest(contests.is_open))
         is_open = sql.col(stored(_OPEN)) > 0
         digest = sql.xxhash64(*(sql.col(name).cast("string") for name in by_position(frame).columns))
         rank = sql.row_number().over(Window.partitionBy(stored(_CONTEST)).orderBy(*order, digest)) - 1
         cases = cases.where(~is_open).unionByName(cases.where(is_open).withColumn(stored(_RANK), rank))
-    return _with_code(cases, _ACTION, contests.action())
+    return _with_code(cases, _ACTION, _action_of(contests))
 
 
 def _tie_order(frame: DataFrame, reader: SparkReader, tie_break: str) -> list[Expression]:
@@ -114,19 +114,21 @@ def _tie_order(frame: DataFrame, reader: SparkReader, tie_break: str) -> list[Ex
     return [column.value]
 
 
-class _ContestTerms(Contests):
-    """The places of each contest as terms of a case's code, and then of its contest and its rank in that."""
+def _contest_of(contests: Contests) -> Term:
+    """From a case's code: 0 for a case in no contest; the others count from 1."""
+    name = contests.group * (contests.key.size or 1) + terms.apply("whole", _CODE / contests.action_count)
+    number = terms.step(name, contests.names, np.arange(len(contests.names) + 1))
+    return terms.where(contests.action_count <= _CODE, number, 0)
 
-    def contest(self) -> Term:
-        """0 for a case in none; the others count from 1."""
-        name = self._group * (self._key.size or 1) + terms.apply("whole", _CODE / self._actions)
-        return terms.where(self._actions <= _CODE, terms.step(name, self._names, np.arange(len(self._names) + 1)), 0)
 
-    def is_open(self) -> Term:
-        return terms.lookup(_CONTEST, np.append(0, self._is_open))
+def _action_of(contests: Contests) -> Term:
+    """From a case's code, its contest and its rank in that."""
+    action = _CODE - terms.apply("whole", _CODE / contests.action_count) * contests.action_count
+    for limited, ends in zip(contests.limited.tolist()[::-1], contests.ends.T[::-1], strict=True):
+        action = terms.where(_by_contest(ends) > _RANK, limited, action)
+    return action
 
-    def action(self) -> Term:
-        action = _CODE - terms.apply("whole", _CODE / self._actions) * self._actions
-        for limited, ends in zip(self._limited.tolist()[::-1], self._ends.T[::-1], strict=True):
-            action = terms.where(terms.lookup(_CONTEST, np.append(0, ends)) > _RANK, limited, action)
-        return action
+
+def _by_contest(values: Array) -> Term:
+    """The value for a case's contest, or 0 for a case in none."""
+    return terms.lookup(_CONTEST, np.append(0, values))

@@ -106,21 +106,25 @@ class Contests:
 
     Cases of one group that the allocation cannot tell apart form a contest. Its shares, added up, are the places of
     each limited action; the first cases in the order take those, and the rest take their next best action.
+
+    A case's `key` is its action, plus `action_count` times a number that is 0 outside any contest. For each contest,
+    `names` has its number among all groups, in ascending order; `ends` has the rank at which the places of each
+    `limited` action end; and `is_open` says whether the order of its cases matters.
     """
 
     def __init__(self, allocation: Allocation, pool: Pool, capacity: Capacity, actions: int) -> None:
         self._without_place = _without_place(pool, capacity)
-        self._key, self._group, self._actions = allocation.key, pool.group.term, actions
-        self._limited = np.array([limit.action for limit in capacity.limits])
+        self.key, self.group, self.action_count = allocation.key, pool.group.term, actions
+        self.limited = np.array([limit.action for limit in capacity.limits])
         [tally] = pool.table.tally(Query([pool.group, allocation.key], where=allocation.key.term >= actions))
         groups, codes = tally.keys
-        self._names, contest = np.unique(self._name(groups, codes), return_inverse=True)
-        places = np.zeros((len(self._names), len(self._limited)))
-        np.add.at(places, contest, allocation.shares(codes, groups)[:, self._limited] * tally.rows[:, None])
-        self._ends = np.rint(places.cumsum(axis=1)).astype(np.int64)
+        self.names, contest = np.unique(self._name(groups, codes), return_inverse=True)
+        places = np.zeros((len(self.names), len(self.limited)))
+        np.add.at(places, contest, allocation.shares(codes, groups)[:, self.limited] * tally.rows[:, None])
+        self.ends = np.rint(places.cumsum(axis=1)).astype(np.int64)
         sizes = np.bincount(contest, tally.rows)
-        self._is_open = ((self._ends > 0) & (self._ends < sizes[:, None])).any(axis=1)
-        self.tied = int(sizes[self._is_open].sum())
+        self.is_open = ((self.ends > 0) & (self.ends < sizes[:, None])).any(axis=1)
+        self.tied = int(sizes[self.is_open].sum())
         self._winners: Array = np.zeros(0, np.int64)
         self._prizes: Array = np.zeros(0, np.intp)
 
@@ -132,17 +136,17 @@ class Contests:
         ]
 
     def _name(self, groups: Array, codes: Array) -> Array:
-        return np.asarray(groups.astype(np.int64) * (self._key.size or 1) + codes // self._actions)
+        return np.asarray(groups.astype(np.int64) * (self.key.size or 1) + codes // self.action_count)
 
     def _entrants(self, block: Evaluator) -> tuple[Array, Array]:
         """The rows that are in a contest, and which."""
-        codes = block.array(self._key.term)
-        rows = np.flatnonzero(codes >= self._actions)
-        return rows, np.searchsorted(self._names, self._name(block.array(self._group)[rows], codes[rows]))
+        codes = block.array(self.key.term)
+        rows = np.flatnonzero(codes >= self.action_count)
+        return rows, np.searchsorted(self.names, self._name(block.array(self.group)[rows], codes[rows]))
 
     def _prize(self, contests: Array, ranks: Array | int) -> Array:
-        passed = sum(ends[contests] <= ranks for ends in self._ends.T)
-        return np.asarray(self._limited.astype(np.uint8)[passed])
+        passed = sum(ends[contests] <= ranks for ends in self.ends.T)
+        return np.asarray(self.limited.astype(np.uint8)[passed])
 
     def draw(self, blocks: Iterable[tuple[Batch, Evaluator]], order: TieOrder) -> None:
         """Find the winners of the open contests, holding only the cases that could still win."""
@@ -150,7 +154,7 @@ class Contests:
         done = 0
         for batch, block in blocks:
             rows, contests = self._entrants(block)
-            rows, contests = rows[self._is_open[contests]], contests[self._is_open[contests]]
+            rows, contests = rows[self.is_open[contests]], contests[self.is_open[contests]]
             if len(rows):
                 held.append(
                     pl.DataFrame({"contest": contests.astype(np.uint32), **order.keys(batch, rows), "row": rows + done})
@@ -166,15 +170,15 @@ class Contests:
     def _leading(self, held: list[pl.DataFrame]) -> tuple[pl.DataFrame, Array]:
         entrants = pl.concat(held).sort(pl.all())
         contests = entrants["contest"].to_numpy()
-        ranks = np.arange(len(contests)) - np.searchsorted(contests, np.arange(len(self._names)))[contests]
-        leads = ranks < self._ends[contests, -1]
+        ranks = np.arange(len(contests)) - np.searchsorted(contests, np.arange(len(self.names)))[contests]
+        leads = ranks < self.ends[contests, -1]
         return entrants.filter(leads), ranks[leads]
 
     def actions(self, block: Evaluator, start: int) -> Array:
         """For the rows from position `start` in the source."""
-        actions = block.array(self._key.term).astype(np.intp) % self._actions
+        actions = block.array(self.key.term).astype(np.intp) % self.action_count
         rows, contests = self._entrants(block)
-        all_served = ~self._is_open[contests] & (self._ends[contests, -1] > 0)
+        all_served = ~self.is_open[contests] & (self.ends[contests, -1] > 0)
         actions[rows[all_served]] = self._prize(contests[all_served], 0)
         here = slice(*np.searchsorted(self._winners, [start, start + block.rows]))
         actions[self._winners[here] - start] = self._prizes[here]

@@ -129,15 +129,18 @@ class DenseTally:
                     total[start : start + span] += counts * value
         self.counted = {}
 
-    def finish(self, others: Sequence["DenseTally"]) -> Tally:
-        totals = self.totals
+    def completed(self) -> _Totals:
+        """With the blocks that were only counted."""
         self._multiply_out()
-        for other in others:
-            other._multiply_out()
-            totals.rows += other.totals.rows
-            totals.sums += other.totals.sums
-            np.minimum(totals.lows, other.totals.lows, out=totals.lows)
-            np.maximum(totals.highs, other.totals.highs, out=totals.highs)
+        return self.totals
+
+    def finish(self, others: Sequence["DenseTally"]) -> Tally:
+        totals = self.completed()
+        for theirs in (other.completed() for other in others):
+            totals.rows += theirs.rows
+            totals.sums += theirs.sums
+            np.minimum(totals.lows, theirs.lows, out=totals.lows)
+            np.maximum(totals.highs, theirs.highs, out=totals.highs)
         used = np.flatnonzero(totals.rows)
         keys = _unpack(self.query.keys, used) if self.query.keys else []
         return Tally(keys, totals.rows[used], totals.sums[:, used], totals.lows[:, used], totals.highs[:, used])

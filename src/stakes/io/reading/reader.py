@@ -35,107 +35,110 @@ class Reader:
     Numbers come as finite float64. Other kinds come as codes into `labels`, which stay the same from one run to
     the next. With `keep_all`, each batch also has a frame of every column as the source holds it, under
     `original_headers`.
+
+    A subclass may change what is read: `columns` has the converter for each key of a batch, and `kinds` the kind of
+    each position that is read from `table`. `left_out` gathers a note for each row that is no case.
     """
 
     def __init__(
         self, source: object, wanted: Mapping[str, Column], options: ReadOptions = DEFAULTS, *, keep_all: bool = False
     ) -> None:
-        self._origin = Origin(source, options)
-        self._table = with_elements(open_table(self._origin, wanted.values(), options, keep_all), wanted.values())
-        self._options, self._keep_all = options, keep_all
-        self.name = self._origin.name
-        self.headers, self.original_headers = self._table.headers, self._table.original_headers
-        self._columns = {key: self._plan(column) for key, column in wanted.items()}
-        self._kinds = {self._columns[key].position: column.kind for key, column in wanted.items()}
-        self._numbers = [column for column in self._columns.values() if isinstance(column, NumberColumn)]
-        self._groups = [column for column in self._columns.values() if isinstance(column, GroupColumn)]
-        self._styles = [column.style for column in self._numbers]
-        self._left_out: list[str] = []
-        self.labels = {key: column.labels for key, column in self._columns.items() if isinstance(column, LabelColumn)}
+        self.origin = Origin(source, options)
+        self.table = with_elements(open_table(self.origin, wanted.values(), options, keep_all), wanted.values())
+        self.options, self._keep_all = options, keep_all
+        self.name = self.origin.name
+        self.headers, self.original_headers = self.table.headers, self.table.original_headers
+        self.columns = {key: self._plan(column) for key, column in wanted.items()}
+        self.kinds = {self.columns[key].position: column.kind for key, column in wanted.items()}
+        self.number_columns = [column for column in self.columns.values() if isinstance(column, NumberColumn)]
+        self.group_columns = [column for column in self.columns.values() if isinstance(column, GroupColumn)]
+        self._styles = [column.style for column in self.number_columns]
+        self.left_out: list[str] = []
+        self.labels = {key: column.labels for key, column in self.columns.items() if isinstance(column, LabelColumn)}
         self.dropped = 0
         self.progress = 0.0
 
     @property
     def total_rows(self) -> int | None:
-        return self._table.total_rows
+        return self.table.total_rows
 
     @property
     def notes(self) -> list[str]:
-        unlisted = len(self._left_out) - _ROWS_NAMED
+        unlisted = len(self.left_out) - _ROWS_NAMED
         more = [f"Left out {unlisted:,} more such rows."] if unlisted > 0 else []
-        return [*self._table.notes, *self._left_out[:_ROWS_NAMED], *more]
+        return [*self.table.notes, *self.left_out[:_ROWS_NAMED], *more]
 
     @property
     def dialect(self) -> Dialect | None:
         """The separator of delimited text, and the decimal mark of the rows read so far."""
-        separator = self._table.separator
-        return Dialect(separator, self._options.decimal or self._shared_mark()) if separator else None
+        separator = self.table.separator
+        return Dialect(separator, self.options.decimal or self._shared_mark()) if separator else None
 
     @property
     def encoding(self) -> Encoding | None:
         """Of text; None where that is plain ASCII."""
-        return self._table.encoding
+        return self.table.encoding
 
     def mixed_columns(self) -> Mapping[int, Sequence[object]]:
         """With `keep_all`, once read: by position, a sheet's columns that mix text with numbers or dates."""
-        return self._table.mixed_columns()
+        return self.table.mixed_columns()
 
     def fingerprint(self) -> str | None:
         """The SHA-256 of the file's bytes, or of a dataset's files one after another. None for a frame.
 
         A file that has changed since it was opened is refused, so the hash is that of the bytes that were read.
         """
-        return self._origin.fingerprint()
+        return self.origin.fingerprint()
 
     def run(self, consume: Callable[[Iterator[Batch]], T]) -> T:
         """Call `consume` on the batches. If late rows change how early ones read, it is abandoned and called again."""
         while True:
-            self.dropped, self.progress, self._left_out = 0, 0.0, []
+            self.dropped, self.progress, self.left_out = 0, 0.0, []
             try:
                 with closing(self._batches()) as batches:
                     return consume(batches if self._keep_all else gathered(batches))
             except ReadAgain:
                 continue
             except Exception:
-                self._origin.require_unchanged()  # That would be the cause.
+                self.origin.require_unchanged()  # That would be the cause.
                 raise
 
     def _plan(self, column: Column) -> NumberColumn | LabelColumn:
-        position, period = position_of(self.headers, column, self.name, self._table.advice, self._table.if_repeated)
+        position, period = position_of(self.headers, column, self.name, self.table.advice, self.table.if_repeated)
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option})"
         if column.kind == "number":
-            return NumberColumn(position, subject, self._options.decimal, column.name)
+            return NumberColumn(position, subject, self.options.decimal, column.name)
         if column.kind == "group":
-            return GroupColumn(position, subject, column.most, period, self._options.date_order)
+            return GroupColumn(position, subject, column.most, period, self.options.date_order)
         return (IdColumn if column.kind == "id" else LabelColumn)(position, subject, column.most)
 
     def _chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
         """A subclass may leave rows out here, before any of their cells is converted."""
-        return self._table.chunks(positions)
+        return self.table.chunks(positions)
 
     def _batches(self) -> Generator[Batch]:
         gaps, kept = _Gaps(), 0
-        positions = range(len(self.headers)) if self._keep_all else sorted(self._kinds)
+        positions = range(len(self.headers)) if self._keep_all else sorted(self.kinds)
         for chunk in self._chunks(positions):
             self.progress = chunk.progress
             # Remarks and totals can pass for cases, and so can any row if no column is read.
-            is_doubtful = chunk.whole is not None and (chunk.last or chunk.may_hold_totals or not self._columns)
+            is_doubtful = chunk.whole is not None and (chunk.last or chunk.may_hold_totals or not self.columns)
             arrays = None if is_doubtful or chunk.cells.is_empty() else self._convert_quickly(chunk)
             if arrays is None:
-                chunk = self._complete_rows(tidy(chunk, self._table, self._kinds, self._left_out), gaps)
-            if chunk.cells.is_empty() or (gaps.counts and not self._options.drop_missing):
+                chunk = self._complete_rows(tidy(chunk, self.table, self.kinds, self.left_out), gaps)
+            if chunk.cells.is_empty() or (gaps.counts and not self.options.drop_missing):
                 continue  # After a missing value, reading goes on only to count them all.
             if arrays is None:
                 arrays = self._convert(chunk)
-                self._table.shortcuts = self._shortcuts()
+                self.table.shortcuts = self._shortcuts()
             if chunk.last and chunk.progress == 1:
                 self._require_settled()
             kept += chunk.cells.height
-            frame = self._table.original(chunk.cells) if self._keep_all else None
+            frame = self.table.original(chunk.cells) if self._keep_all else None
             yield Batch(arrays, chunk.cells.height, [chunk.row_numbers], frame, [chunk.part.name] if chunk.part else ())
-        self._origin.require_unchanged()
-        if gaps.counts and not (self._options.drop_missing and kept):
-            raise gaps.error(self._options)
+        self.origin.require_unchanged()
+        if gaps.counts and not (self.options.drop_missing and kept):
+            raise gaps.error(self.options)
         if not kept:
             raise StakesError(f"{self.name} has no rows under its header.")
         self._require_settled()
@@ -143,7 +146,7 @@ class Reader:
 
     def _convert_quickly(self, chunk: Chunk) -> Arrays | None:
         arrays: Arrays = {}
-        for key, column in self._columns.items():
+        for key, column in self.columns.items():
             array = column.quick(chunk)
             if array is None:
                 return None
@@ -151,9 +154,9 @@ class Reader:
         return arrays
 
     def _complete_rows(self, chunk: Chunk, gaps: "_Gaps") -> Chunk:
-        if not self._columns:
+        if not self.columns:
             return chunk
-        masks = {column.subject: column.missing(chunk) for column in self._columns.values()}
+        masks = {column.subject: column.missing(chunk) for column in self.columns.values()}
         incomplete = pl.select(pl.any_horizontal(masks.values())).to_series()
         for subject, mask in masks.items():
             gaps.add(subject, mask, chunk)
@@ -161,31 +164,31 @@ class Reader:
         return chunk.keeping(~incomplete)
 
     def _convert(self, chunk: Chunk) -> Arrays:
-        for number in self._numbers:
+        for number in self.number_columns:
             number.observe(chunk)
         mark = self._shared_mark()
         return {
             key: column.convert(chunk, column.style.choose(mark))
             if isinstance(column, NumberColumn)
             else column.convert(chunk)
-            for key, column in self._columns.items()
+            for key, column in self.columns.items()
         }
 
     def _shortcuts(self) -> dict[int, type[pl.DataType]]:
-        as_typed = {column.position for column in self._columns.values() if isinstance(column, LabelColumn)}
-        plain = [] if self._keep_all else [column for column in self._numbers if column.position not in as_typed]
+        as_typed = {column.position for column in self.columns.values() if isinstance(column, LabelColumn)}
+        plain = [] if self._keep_all else [column for column in self.number_columns if column.position not in as_typed]
         return {column.position: column.shortcut for column in plain if column.shortcut}
 
     def _shared_mark(self) -> str:
-        return shared_mark(self._styles, self._table.usual_mark) or "."
+        return shared_mark(self._styles, self.table.usual_mark) or "."
 
     def _require_settled(self) -> None:
-        require_settled(self._styles, self._table.usual_mark)
-        for group in self._groups:
+        require_settled(self._styles, self.table.usual_mark)
+        for group in self.group_columns:
             group.require_settled()
-        if self._options.decimal and not any(column.has_text for column in self._numbers):
+        if self.options.decimal and not any(column.has_text for column in self.number_columns):
             raise StakesError(f"{Arg.DECIMAL} has no effect on {self.name}: no numbers are read from text.")
-        if self._options.date_order and not any(group.holds_dates and group.has_text for group in self._groups):
+        if self.options.date_order and not any(group.holds_dates and group.has_text for group in self.group_columns):
             raise StakesError(f"{Arg.DATE_ORDER} has no effect on {self.name}: no dates are read from text.")
 
 

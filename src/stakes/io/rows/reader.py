@@ -48,12 +48,12 @@ class RowReader(Reader):
         asked, self._may_lack = {**wanted, **consulted}, may_lack
         super().__init__(source, _held_by_parts(source, asked, options) if may_lack else asked, options)
         self.lacking = [key for key, column in asked.items() if not holds(self.headers, column)]
-        self.positions = {key: self._columns[key].position for key in consulted if key not in self.lacking}
-        for key in self._columns.keys() & {*consulted, *self.lacking}:
-            del self._columns[key], self.labels[key]
-        self._kinds = {column.position: asked[key].kind for key, column in self._columns.items()}
-        if self.lacking and self._origin.format == WORKBOOK:  # Refuses a workbook with them on several sheets.
-            open_table(self._origin, [x for key, x in asked.items() if key not in self.lacking], options, False)
+        self.positions = {key: self.columns[key].position for key in consulted if key not in self.lacking}
+        for key in self.columns.keys() & {*consulted, *self.lacking}:
+            del self.columns[key], self.labels[key]
+        self.kinds = {column.position: asked[key].kind for key, column in self.columns.items()}
+        if self.lacking and self.origin.format == WORKBOOK:  # Refuses a workbook with them on several sheets.
+            open_table(self.origin, [x for key, x in asked.items() if key not in self.lacking], options, False)
         self._stated = options
         self._chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]] | None = None
         self._also: set[int] = set()
@@ -65,11 +65,11 @@ class RowReader(Reader):
     def scan(self, more: Collection[int] = ()) -> Iterator[Chunk]:
         """The rows that could be cases, as the source holds them, with any `more` columns."""
         count = 0
-        for chunk in self._table.chunks(sorted({*self._kinds, *self.positions.values(), *self._also, *more})):
+        for chunk in self.table.chunks(sorted({*self.kinds, *self.positions.values(), *self._also, *more})):
             if chunk.whole and (chunk.last or chunk.may_hold_totals or self._may_hold_decoration(chunk)):
-                chunk = tidy(chunk, self._table, self._kinds, self._left_out)
+                chunk = tidy(chunk, self.table, self.kinds, self.left_out)
             chunk = replace(chunk, whole=None)
-            if PLACE in self._columns:
+            if PLACE in self.columns:
                 chunk = replace(chunk, cells=chunk.cells.with_row_index(PLACE, count))
             count += chunk.cells.height
             yield chunk
@@ -88,7 +88,7 @@ class RowReader(Reader):
 
     def give_places(self) -> None:
         """From now on, chunks and batches have the column PLACE."""
-        self._columns[PLACE] = _Places(-1, PLACE, None)
+        self.columns[PLACE] = _Places(-1, PLACE, None)
 
     def choose(self, chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]]) -> None:
         """From now on, read only what `chosen` leaves of each `scan`."""
@@ -112,30 +112,30 @@ class RowReader(Reader):
     def only_label(self, key: str) -> str | None:
         """The label of a wanted column, if it has just one."""
         labels: dict[str, str] = {}
-        for chunk in self.scan() if key in self._columns else ():
-            texts = as_text(chunk.cells[str(self._columns[key].position)]).drop_nulls().unique().head(SPELLINGS)
+        for chunk in self.scan() if key in self.columns else ():
+            texts = as_text(chunk.cells[str(self.columns[key].position)]).drop_nulls().unique().head(SPELLINGS)
             labels |= {label_key(text): text for text in texts if text.strip().lower() not in MISSING}
             if len(labels) > 1:
                 return None
         return next(iter(labels.values()), None)
 
     def _cells_at(self, position: int, why: str, texts: Collection[str]) -> Cells:
-        numbers = [column.position for column in self._numbers]
+        numbers = [column.position for column in self.number_columns]
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({why})"
-        return Cells(position, subject, self._stated, texts, self._table.chunks, self._table.usual_mark, numbers)
+        return Cells(position, subject, self._stated, texts, self.table.chunks, self.table.usual_mark, numbers)
 
     def excuse(self, *, decimal: bool, date_order: bool) -> None:
         """These options had their effect elsewhere, so it is no error if the wanted columns do not need them."""
-        options = self._options
-        self._options = replace(
+        options = self.options
+        self.options = replace(
             options, decimal=None if decimal else options.decimal, date_order=None if date_order else options.date_order
         )
 
     @property
     def reads_text(self) -> dict[str, bool]:
         """Whether the options of `excuse` could have had an effect here."""
-        days = (group.holds_dates and group.has_text for group in self._groups)
-        return {"decimal": any(column.has_text for column in self._numbers), "date_order": any(days)}
+        days = (group.holds_dates and group.has_text for group in self.group_columns)
+        return {"decimal": any(column.has_text for column in self.number_columns), "date_order": any(days)}
 
     def add_lookalikes(self, found: dict[str, Lookalike]) -> dict[str, str]:
         """Later runs also give the columns whose first rows hold one or two labels.
@@ -149,7 +149,7 @@ class RowReader(Reader):
             column = _Lookalike(position, lookalike)
             if NO_LABEL < column.convert(chunk).max(initial=NO_LABEL) < OTHER_LABEL:
                 key = f"lookalike {id(self)} {position}"
-                self._columns[key], names[key], found[name] = column, name, lookalike
+                self.columns[key], names[key], found[name] = column, name, lookalike
                 self._also.add(position)
         if self._chosen is None:
             self.choose(iter)
@@ -157,8 +157,8 @@ class RowReader(Reader):
 
     def _first_rows(self, positions: Sequence[int]) -> list[tuple[int, Chunk]]:
         try:
-            with closing(self._table.chunks(positions)) as chunks:  # type: ignore[type-var]
-                first = next(tidy(chunk, self._table, self._kinds, []) for chunk in chunks)
+            with closing(self.table.chunks(positions)) as chunks:  # type: ignore[type-var]
+                first = next(tidy(chunk, self.table, self.kinds, []) for chunk in chunks)
         except StakesError:  # A frame may have a column that cannot be read, such as one of lists.
             return [pair for each in positions for pair in self._first_rows([each])] if len(positions) > 1 else []
         return [(position, first) for position in positions]
