@@ -17,7 +17,7 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
-from stakes.io.digest import row_digests
+from stakes.deploy.digest import row_digests
 from stakes.io.reading import dates, notation
 from stakes.io.reading.headers import position_of
 from stakes.io.reading.options import Column
