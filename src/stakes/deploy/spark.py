@@ -67,18 +67,18 @@ def _within_capacity(
     if frame.isStreaming:
         raise StakesError("A capacity spans a whole batch, but this frame is a stream. Decide in foreachBatch.")
     order = [] if tie_break is None else _tie_order(frame, reader, tie_break)
-    found, cases, group = reader.inspect(), reader.typed, Key(terms.number(0), 1)
-    if not found.rows:
+    inspection, cases, group = reader.inspect(), reader.typed, Key(terms.number(0), 1)
+    if not inspection.rows:
         return _with_code(cases, _ACTION, policy.decider.rule.term, reader)
     labels: list[str] = []
     if capacity.per:
-        texts = found.texts[stored(GROUP)]
+        texts = inspection.texts[stored(GROUP)]
         codes, labels = reader.labels[stored(GROUP)].codes(texts)
         cases, group = with_codes(cases, stored(GROUP), texts, codes), Key(GROUP, len(labels))
     actions = len(policy.costs.actions)
     with ExitStack() as cleanup:
         # The constant is for a rule that reads no column.
-        table = keep(cleanup, cases.select(*reader.columns, sql.lit(0).alias("present")), found.rows)
+        table = keep(cleanup, cases.select(*reader.columns, sql.lit(0).alias("present")), inspection.rows)
         pool = Pool(table, group, terms.number(1), None, whole=True)
         allocation = allocate([policy.decider], actions, capacity, pool)
         contests = Contests(allocation, pool, capacity, actions)

@@ -91,14 +91,14 @@ def would_sort_wrongly(text: pl.Series) -> bool:
 
 def _without_place(pool: Pool, capacity: Capacity) -> dict[Limit, Array]:
     """The groups that are too small for a share to give them a place. A batch with no other groups is refused."""
-    found = {}
+    too_small = {}
     for limit in capacity.limits:
         if limit.can_round_to_nothing:
             has_place = pool.slots(limit) >= 1
             if not has_place.any():
                 raise batch_without_place(limit, capacity.per, int(pool.sizes.max()))
-            found[limit] = np.flatnonzero(~has_place & (pool.sizes > 0))
-    return found
+            too_small[limit] = np.flatnonzero(~has_place & (pool.sizes > 0))
+    return too_small
 
 
 class Contests:

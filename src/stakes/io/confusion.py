@@ -73,8 +73,8 @@ def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions, mod
     if origin.format == TEXT:
         text = grids.whole_text(origin, options)
         if options.separator is None and (printout := read_printout(text, origin.name)):
-            found = _read(printout.matrix, Grid([], origin.name, "."), options.decimal, wanted, model)
-            return replace(found, positives=[] if printout.positive is None else [printout.positive])
+            counts = _read(printout.matrix, Grid([], origin.name, "."), options.decimal, wanted, model)
+            return replace(counts, positives=[] if printout.positive is None else [printout.positive])
         grid = grids.text_grid(text, origin.name, options.separator)
     elif origin.format == WORKBOOK:
         grid = grids.workbook_grid(origin, options.sheet, "counts")

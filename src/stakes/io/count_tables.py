@@ -32,8 +32,8 @@ def read_counts(source: Any, options: ReadOptions, wanted: MatrixOptions, model:
             return _read_policies(origin, options, headers)
     if origin.format == FRAME:
         origin.name = f"the matrix {quoted(model)}"
-    found = read_matrix(origin, options, wanted, model)
-    return replace(found, sources=[Source(origin.name, sha256=origin.fingerprint())])
+    counts = read_matrix(origin, options, wanted, model)
+    return replace(counts, sources=[Source(origin.name, sha256=origin.fingerprint())])
 
 
 def _heads_policies(headers: Sequence[str], expects_matrix: bool) -> bool:
@@ -50,10 +50,14 @@ def _cell_columns(headers: Sequence[str]) -> dict[str, str] | None:
         return usual
     if {*CELLS, *RATES} & set(names):
         return None
-    found = axes.axis_columns(headers)
+    axis_positions = axes.axis_columns(headers)
     count = next((name for name in NAMES_FOR_A_COUNT if name in names), None)
-    if len(found) == 2 and count is not None:
-        return {"action": names[found["decisions"]], "actual": names[found["outcomes"]], "count": count}
+    if len(axis_positions) == 2 and count is not None:
+        return {
+            "action": names[axis_positions["decisions"]],
+            "actual": names[axis_positions["outcomes"]],
+            "count": count,
+        }
     return usual if "model" in names and len(names) > 3 and usual.keys() & names else None
 
 

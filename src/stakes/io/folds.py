@@ -42,9 +42,9 @@ def _by_code(fields: Fields, name: str, rows: Array | None = None) -> Iterator[t
     """The positions of the rows (all, or `rows`) that have each code."""
     codes = fields[name] if rows is None else fields[name].take(rows)
     for code in range(int(codes.max()) + 1):
-        found = np.flatnonzero(codes == code)
-        if len(found):
-            yield code, found if rows is None else rows.take(found)
+        matching = np.flatnonzero(codes == code)
+        if len(matching):
+            yield code, matching if rows is None else rows.take(matching)
 
 
 class Dealer:
@@ -114,9 +114,9 @@ class Dealer:
             folds = deal(len(rows), self.layout.seed)
             places = [np.flatnonzero(folds == fold) for fold in range(FOLDS)]
         else:
-            places = [found[: np.searchsorted(found, len(rows))] for found in self._pattern_places]
-        for fold, found in enumerate(places):
-            yield (fold + turn) % FOLDS, rows.take(found)
+            places = [in_fold[: np.searchsorted(in_fold, len(rows))] for in_fold in self._pattern_places]
+        for fold, in_fold in enumerate(places):
+            yield (fold + turn) % FOLDS, rows.take(in_fold)
 
     @cached_property
     def _pattern(self) -> Array:

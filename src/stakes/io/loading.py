@@ -190,12 +190,12 @@ class _Loader:
 
     def _shared_codes(self, name: str, codes: Any) -> Any:
         """A second file's codes, translated to go on from the first's."""
-        found, labels = self.reader.labels[field(terms.code(name))], self.labels[name]
+        own_labels, labels = self.reader.labels[field(terms.code(name))], self.labels[name]
         if not self.earlier:
-            labels.extend(found[len(labels) :])
+            labels.extend(own_labels[len(labels) :])
             return codes
         recoding = self.recoding[name]
-        for label in found[len(recoding) :]:
+        for label in own_labels[len(recoding) :]:
             recoding.append(self.codes[name].setdefault(SAME_WHEN[self.coded[name].kind](label), len(labels)))
             if recoding[-1] == len(labels):
                 labels.append(label)

@@ -37,7 +37,7 @@ def _inline(text: str) -> str:
 
 
 def _line(text: str) -> str:
-    return _OPENER.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", _inline(text.strip()))
+    return _OPENER.sub(lambda match: f"{match[0][:-1]}\\{match[0][-1]}", _inline(text.strip()))
 
 
 def _block(block: Block) -> str:

@@ -78,8 +78,8 @@ def segments_section(findings: Findings) -> Section | None:
 def drift_sections(findings: Findings) -> list[Section]:
     voice, sections = Voice(findings.costs), []
     for name in dict.fromkeys(row.policy for row in findings.drift):
-        found = [row for row in findings.drift if row.policy == name]
-        labels = [row.segment or "all" for row in found]
+        drifts = [row for row in findings.drift if row.policy == name]
+        labels = [row.segment or "all" for row in drifts]
         held = [
             [
                 label,
@@ -88,7 +88,7 @@ def drift_sections(findings: Findings) -> list[Section]:
                 voice.interval(x.low, x.high),
                 "too early" if x.held is None else "yes" if x.held else "no",
             ]
-            for label, x in zip(labels, found, strict=True)
+            for label, x in zip(labels, drifts, strict=True)
         ]
         causes = [
             [
@@ -96,11 +96,11 @@ def drift_sections(findings: Findings) -> list[Section]:
                 *map(voice.value, (x.gap, x.prevalence, x.calibration, x.ranking)),
                 amount(x.retuning_saves and max(x.retuning_saves, 0)),
             ]
-            for label, x in zip(labels, found, strict=True)
+            for label, x in zip(labels, drifts, strict=True)
         ]
         by = findings.by or "Cases"
         blocks: list[Block] = [
-            f"It promised {voice.money(voice.signed(found[0].promised))} a case.",
+            f"It promised {voice.money(voice.signed(drifts[0].promised))} a case.",
             TextTable([by, "Cases", "Per case", "95% interval", "Held"], held),
             TextTable(
                 [by, "Gap", "Prevalence", "Calibration", "Ranking", f"Retuning {voice.either('saves', 'gains')}"],

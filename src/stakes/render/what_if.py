@@ -18,36 +18,38 @@ def _setting(value: Number | None, multiplier: bool = False) -> str:
     )
 
 
-def _stretch(found: Range, whole: BreakEven) -> str:
-    low, high = (_setting(end, whole.multiplier) for end in (found.low, found.high))
-    if whole.exact and found is whole.ranges[0]:
+def _stretch(stretch: Range, whole: BreakEven) -> str:
+    low, high = (_setting(end, whole.multiplier) for end in (stretch.low, stretch.high))
+    if whole.exact and stretch is whole.ranges[0]:
         return "at any value" if len(whole.ranges) == 1 else f"below {high}"
-    return f"above {low}" if whole.exact and found is whole.ranges[-1] else f"from {low} to {high}"
+    return f"above {low}" if whole.exact and stretch is whole.ranges[-1] else f"from {low} to {high}"
 
 
-def break_even_sentence(findings: Findings, found: BreakEven) -> str:
+def break_even_sentence(findings: Findings, break_even: BreakEven) -> str:
     best = Voice(findings.costs).either("cheapest", "most profitable")
-    parts = [f"{series(each.best)} {_stretch(each, found)}" for each in found.ranges]
-    return f"As {found.parameter} varies, the {best} policy is {series(parts)}."
+    parts = [f"{series(each.best)} {_stretch(each, break_even)}" for each in break_even.ranges]
+    return f"As {break_even.parameter} varies, the {best} policy is {series(parts)}."
 
 
 def break_even_section(findings: Findings) -> Section | None:
-    found = findings.break_even
-    if found is None:
+    break_even = findings.break_even
+    if break_even is None:
         return None
-    notes = [] if found.value is None else [f"It is now {_setting(found.value, found.multiplier)}."]
-    if found.multiplier:
-        notes = [f"The values multiply {found.parameter} for every case."]
-    notes.append(_thresholds(findings, found.thresholds))
+    notes = [] if break_even.value is None else [f"It is now {_setting(break_even.value, break_even.multiplier)}."]
+    if break_even.multiplier:
+        notes = [f"The values multiply {break_even.parameter} for every case."]
+    notes.append(_thresholds(findings, break_even.thresholds))
     notes.append(
-        "At a boundary, its two neighbours tie." if found.exact else "Boundaries come from a scan of this span."
+        "At a boundary, its two neighbours tie." if break_even.exact else "Boundaries come from a scan of this span."
     )
-    if stated := _stated_range(findings, found.parameter):
+    if stated := _stated_range(findings, break_even.parameter):
         notes.append(f"Its stated range is {stated}, and values outside that are only for reference.")
     table = TextTable(
-        [found.parameter, "Best"], [[_stretch(each, found), series(each.best)] for each in found.ranges], 2
+        [break_even.parameter, "Best"],
+        [[_stretch(each, break_even), series(each.best)] for each in break_even.ranges],
+        2,
     )
-    return Section(f"Who wins as {found.parameter} varies", [table, " ".join(filter(None, notes))])
+    return Section(f"Who wins as {break_even.parameter} varies", [table, " ".join(filter(None, notes))])
 
 
 def _stated_range(findings: Findings, name: str) -> str | None:
@@ -66,42 +68,45 @@ def _thresholds(findings: Findings, thresholds: str) -> str:
 
 
 def winner_map_section(findings: Findings) -> Section | None:
-    found = findings.winner_map
-    if found is None:
+    grid = findings.winner_map
+    if grid is None:
         return None
-    columns, rows = (range(0, len(axis), -(-len(axis) // _MAP_SIDE)) for axis in (found.x_values, found.y_values))
-    winners = dict.fromkeys(found.best[row][column] for row in rows for column in columns)
-    title = f"The winner over {found.x} and {found.y}"
-    if len({best for row in found.best for best in row}) == 1:
-        x, y = (f"{figure(axis[0], 3)} to {figure(axis[-1], 3)}" for axis in (found.x_values, found.y_values))
-        text = f"{series(found.best[0][0])} throughout, for {found.x} from {x} and {found.y} from {y}."
-        if findings.command == "evaluate" and found.thresholds == "fixed":
+    columns, rows = (range(0, len(axis), -(-len(axis) // _MAP_SIDE)) for axis in (grid.x_values, grid.y_values))
+    winners = dict.fromkeys(grid.best[row][column] for row in rows for column in columns)
+    title = f"The winner over {grid.x} and {grid.y}"
+    if len({best for row in grid.best for best in row}) == 1:
+        x, y = (f"{figure(axis[0], 3)} to {figure(axis[-1], 3)}" for axis in (grid.x_values, grid.y_values))
+        text = f"{series(grid.best[0][0])} throughout, for {grid.x} from {x} and {grid.y} from {y}."
+        if findings.command == "evaluate" and grid.thresholds == "fixed":
             text = f"Among the policies above: {text}"
-        return Section(title, [f"{text} {_thresholds(findings, found.thresholds)}".strip()])
+        return Section(title, [f"{text} {_thresholds(findings, grid.thresholds)}".strip()])
     letters = {best: ascii_uppercase[i % 26] * (i // 26 + 1) for i, best in enumerate(winners)}
     table = TextTable(
-        [found.y, *(figure(found.x_values[column], 3) for column in columns)],
-        [[figure(found.y_values[row], 3), *(letters[found.best[row][c]] for c in columns)] for row in rows[::-1]],
+        [grid.y, *(figure(grid.x_values[column], 3) for column in columns)],
+        [[figure(grid.y_values[row], 3), *(letters[grid.best[row][c]] for c in columns)] for row in rows[::-1]],
     )
     key = "; ".join(f"{letter} = {series(best)}" for best, letter in letters.items())
-    note = f"Rows are {found.y} and columns are {found.x}. {key}. {_thresholds(findings, found.thresholds)}"
+    note = f"Rows are {grid.y} and columns are {grid.x}. {key}. {_thresholds(findings, grid.thresholds)}"
     return Section(title, [table, note.strip()])
 
 
 def robustness_section(findings: Findings) -> Section | None:
-    found, voice = findings.robustness, Voice(findings.costs)
-    if found is None:
+    robustness, voice = findings.robustness, Voice(findings.costs)
+    if robustness is None:
         return None
-    risk = f"It can lose to {series(found.loses_to)}." if found.loses_to else "It never loses to a baseline."
-    regret = found.worst_regret[found.safest]
-    rivals = "the best policy" + ", or one tuned for those values" * bool(found.retuned)
+    risk = f"It can lose to {series(robustness.loses_to)}." if robustness.loses_to else "It never loses to a baseline."
+    regret = robustness.worst_regret[robustness.safest]
+    rivals = "the best policy" + ", or one tuned for those values" * bool(robustness.retuned)
     standing = f"at most {voice.money(regret)} behind {rivals}: the least worst regret" if regret else "the best"
     blocks: list[Block] = [
-        f"Wherever the parameters lie in their ranges, {found.safest} is {standing}. {risk}"
-        + ("" if found.exact else " Curved costs were tried at five points of each range."),
+        f"Wherever the parameters lie in their ranges, {robustness.safest} is {standing}. {risk}"
+        + ("" if robustness.exact else " Curved costs were tried at five points of each range."),
         TextTable(
             ["Policy", "Worst regret"],
-            [[name, amount(regret)] for name, regret in sorted(found.worst_regret.items(), key=lambda item: item[1])],
+            [
+                [name, amount(regret)]
+                for name, regret in sorted(robustness.worst_regret.items(), key=lambda item: item[1])
+            ],
         ),
         f"The parameters, by how much each one alone matters to {findings.recommended}:",
         TextTable(
@@ -113,11 +118,11 @@ def robustness_section(findings: Findings) -> Section | None:
                     amount(each.worst_regret),
                     amount(each.swing),
                 ]
-                for each in found.influence
+                for each in robustness.influence
             ],
         ),
     ]
-    return Section("Over the stated ranges", [*blocks, *_retuned(findings, found.retuned)])
+    return Section("Over the stated ranges", [*blocks, *_retuned(findings, robustness.retuned)])
 
 
 def _retuned(findings: Findings, rules: Sequence[Retuned]) -> list[Block]:
@@ -145,21 +150,21 @@ def _retuned(findings: Findings, rules: Sequence[Retuned]) -> list[Block]:
     return [note, table, *([] if same_words or not moved else [Bullets([f"{at}: {x}." for at, x in moved.items()])])]
 
 
-def leeway_sentence(findings: Findings, found: Leeway) -> str:
-    tolerated, stated = percent(TOLERATED_REGRET).replace(".0%", "%"), _stated_range(findings, found.parameter)
+def leeway_sentence(findings: Findings, leeway: Leeway) -> str:
+    tolerated, stated = percent(TOLERATED_REGRET).replace(".0%", "%"), _stated_range(findings, leeway.parameter)
     ends = []
     for word, value, best, retune in (
-        ("below", found.low, found.below, found.retune_below),
-        ("above", found.high, found.above, found.retune_above),
+        ("below", leeway.low, leeway.below, leeway.retune_below),
+        ("above", leeway.high, leeway.above, leeway.retune_above),
     ):
-        where = f"{word} {_setting(value, found.multiplier)}"
+        where = f"{word} {_setting(value, leeway.multiplier)}"
         if best:
             ends.append(f"{where}, {series(best)} {'takes' if len(best) == 1 else 'take'} over")
         elif value is not None:
             ends.append(f"{where}, tuning again can gain more than {tolerated}" if retune else f"{where} was not tried")
-    now = "as stated" if found.multiplier else f"now {_setting(found.value)}"
+    now = "as stated" if leeway.multiplier else f"now {_setting(leeway.value)}"
     holds = "no value changes the choice" if stated is None else "the choice holds throughout"
-    return f"{found.parameter} ({now}{f', range {stated}' if stated else ''}): {'; '.join(ends) or holds}."
+    return f"{leeway.parameter} ({now}{f', range {stated}' if stated else ''}): {'; '.join(ends) or holds}."
 
 
 def leeway_section(findings: Findings) -> Section | None:

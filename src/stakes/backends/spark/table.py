@@ -38,10 +38,12 @@ class SparkTable:
         totals = [*(f"sum({name})" for name in sums), *(f"{end}({x})" for end in ("min", "max") for x in extremes)]
         stacked = _stacked(self._wanted_by(queries), rows, ["query", *keys, *sums, *extremes])
         grouped = stacked.where("query >= 0").groupBy("query", *keys)
-        found = _collect(grouped.agg(*map(sql.expr, ["count(1)", *totals])))
-        found = found[:, np.lexsort(found[len(keys) :: -1])]
+        collected = _collect(grouped.agg(*map(sql.expr, ["count(1)", *totals])))
+        collected = collected[:, np.lexsort(collected[len(keys) :: -1])]
         sections = np.cumsum([1, len(keys), 1, len(sums), len(extremes)])
-        return [_tally(query, *np.split(found[:, found[0] == i], sections)[1:]) for i, query in enumerate(queries)]
+        return [
+            _tally(query, *np.split(collected[:, collected[0] == i], sections)[1:]) for i, query in enumerate(queries)
+        ]
 
     def _wanted_by(self, queries: Sequence[Query]) -> DataFrame:
         """Near an optimum many queries each want a few cases, so the rest are dropped before they are multiplied."""

@@ -66,8 +66,8 @@ class Dialect:
         return parts[0] if len(parts) == 1 else self.concatenated(parts)
 
     def _refuse_any(self, characters: str, value: str, kind: str) -> None:
-        if found := next((x for x in characters if x in value), None):
-            raise StakesError(f"{self.name} cannot hold {quoted(found)} in a {kind}, as {quoted(value)} does.")
+        if refused := next((x for x in characters if x in value), None):
+            raise StakesError(f"{self.name} cannot hold {quoted(refused)} in a {kind}, as {quoted(value)} does.")
 
     def string(self, value: str) -> Node:
         return text(value)

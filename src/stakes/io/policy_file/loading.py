@@ -51,11 +51,11 @@ def parse_policy(data: bytes, name: str, kind: type[CostTable]) -> PolicySpec:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
+    members = dict(pairs)
+    if len(members) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {quoted(key)} is given twice")
-    return found
+    return members
 
 
 def _first_fault(error: ValidationError) -> str:

@@ -31,8 +31,8 @@ def is_title(text: str) -> bool:
     """Whether the text is nothing but words for an axis, such as `Predicted class`."""
     if len(text) > _LONGEST_TITLE or re.search(r"\+|[\s_]-$", text):  # `Predicted +` is a class.
         return False
-    rest, found = re.subn(_word(f"{AXIS_WORD}|{_NEUTRAL}"), "", _spaced(text))
-    return found > 0 and not any(map(str.isalnum, rest))
+    rest, title_words = re.subn(_word(f"{AXIS_WORD}|{_NEUTRAL}"), "", _spaced(text))
+    return title_words > 0 and not any(map(str.isalnum, rest))
 
 
 def _spaced(text: str) -> str:
@@ -42,8 +42,8 @@ def _spaced(text: str) -> str:
 def _mentioned(text: str) -> list[Axis]:
     """The axes that a text names, in order."""
     words = "|".join(f"(?P<{axis}>{words})" for axis, words in _WORDS.items())
-    found = (match.lastgroup for match in re.finditer(_word(words), _spaced(text)))
-    return [axis for name in dict.fromkeys(found) for axis in _WORDS if axis == name]
+    mentions = (match.lastgroup for match in re.finditer(_word(words), _spaced(text)))
+    return [axis for name in dict.fromkeys(mentions) for axis in _WORDS if axis == name]
 
 
 def axis_of(title: str) -> Axis | None:
@@ -125,14 +125,14 @@ def _ask(option: str) -> str:
 
 def axis_columns(headers: Sequence[str]) -> dict[Axis, int]:
     """In a table with one row a cell, the position of each axis that exactly one header names."""
-    found: dict[Axis, int] = {}
+    positions: dict[Axis, int] = {}
     for axis in OTHER:
         named = [position for position, header in enumerate(headers) if axis_of(header) == axis]
         # Beside a plainer word, these are a note's source and a figure.
         named = [position for position in named if headers[position].lower() not in ("reference", "estimate")] or named
         if len(named) == 1:
-            found[axis] = named[0]
+            positions[axis] = named[0]
     neutral = [position for position, header in enumerate(headers) if is_title(header) and not _mentioned(header)]
-    if len(found) == len(neutral) == 1:
-        found[OTHER[next(iter(found))]] = neutral[0]
-    return found
+    if len(positions) == len(neutral) == 1:
+        positions[OTHER[next(iter(positions))]] = neutral[0]
+    return positions

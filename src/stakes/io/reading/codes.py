@@ -137,9 +137,9 @@ class LabelColumn:
 def _matching(values: pl.Series, known: pl.Series, codes: Codes) -> npt.NDArray[np.int32]:
     """The code of each value, or -1. An inner join hashes the shorter side, which matters with millions known."""
     pairs = values.to_frame("value").with_row_index().join(pl.DataFrame({"value": known, "code": codes}), on="value")
-    found = np.full(len(values), -1, np.int32)
-    found[pairs["index"].to_numpy()] = pairs["code"].to_numpy()
-    return found
+    matched_codes = np.full(len(values), -1, np.int32)
+    matched_codes[pairs["index"].to_numpy()] = pairs["code"].to_numpy()
+    return matched_codes
 
 
 class IdColumn(LabelColumn):

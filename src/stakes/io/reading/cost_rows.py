@@ -58,13 +58,15 @@ def _named_columns(headers: list[str]) -> tuple[list[int], list[int]]:
 def _lists_cells(headers: list[str], body: Body) -> bool:
     """A matrix may have such headers too, as in `decision, win, loss`. But its row labels never repeat."""
     money, others = _named_columns(headers)
-    found = axes.axis_columns(headers)
-    if len(others) < 2 or not body or not (money or len(found) == 2):
+    axis_positions = axes.axis_columns(headers)
+    if len(others) < 2 or not body or not (money or len(axis_positions) == 2):
         return False
-    if money and (len(found) == len(others) == 2 or any(headers[c].lower() == "cost" for c in money if c > others[1])):
+    if money and (
+        len(axis_positions) == len(others) == 2 or any(headers[c].lower() == "cost" for c in money if c > others[1])
+    ):
         return True
-    pair = list(found.values()) if len(found) == 2 else others[:2]
-    if any(is_number(row[c]) for c in pair if c not in found.values() for row in body.values()):
+    pair = list(axis_positions.values()) if len(axis_positions) == 2 else others[:2]
+    if any(is_number(row[c]) for c in pair if c not in axis_positions.values() for row in body.values()):
         return False
     first, second = ({label_key(row[c]) for row in body.values()} for c in pair)
     return first == second or max(len(first), len(second)) < len(body)
@@ -72,18 +74,18 @@ def _lists_cells(headers: list[str], body: Body) -> bool:
 
 def _read(headers: list[str], body: Body, titles: Sequence[str], source: str) -> CostRows:
     money, others = _named_columns(headers)
-    found = axes.axis_columns(headers)
-    if len(found) == 1 and len(others) == 2:
-        [(axis, known)] = found.items()
-        found[axes.OTHER[axis]] = next(c for c in others if c != known)
+    axis_positions = axes.axis_columns(headers)
+    if len(axis_positions) == 1 and len(others) == 2:
+        [(axis, known)] = axis_positions.items()
+        axis_positions[axes.OTHER[axis]] = next(c for c in others if c != known)
     words = _words(headers[money[0]]) if len(money) == 1 else set()
-    if len(found) < 2 or bool(words & _COSTS) == bool(words & _PROFITS) or words & _TURNS_THE_SIGN:
+    if len(axis_positions) < 2 or bool(words & _COSTS) == bool(words & _PROFITS) or words & _TURNS_THE_SIGN:
         raise StakesError(
             f"{source} has one row a cell, but its columns {listing(furniture.filled(headers))} do not say which is "
             "which. Head them decision, actual, and either cost or profit."
         )
     for c in others:
-        is_unused = c not in found.values() and not axes.is_title(headers[c])
+        is_unused = c not in axis_positions.values() and not axes.is_title(headers[c])
         if is_unused and any(is_number(row[c]) for row in body.values()):
             raise StakesError(
                 f"{source} has numbers under {quoted(headers[c])}, which would not be used. "
@@ -93,7 +95,7 @@ def _read(headers: list[str], body: Body, titles: Sequence[str], source: str) ->
     actions: dict[str, str] = {}
     outcomes: dict[str, str] = {}
     for number, row in body.items():
-        action, outcome = str(row[found["decisions"]]), str(row[found["outcomes"]])
+        action, outcome = str(row[axis_positions["decisions"]]), str(row[axis_positions["outcomes"]])
         if not (action and outcome) and any(row) and furniture.looks_like_totals(row):
             continue
         if not (action and outcome):

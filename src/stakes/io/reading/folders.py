@@ -28,14 +28,14 @@ def parts_of(given: str) -> tuple[Path, list[Path]]:
     pattern = os.path.expanduser(given)
     root = Path(pattern).absolute()
     if is_folder := root.is_dir():
-        found = list(root.rglob("*"))
+        candidates = list(root.rglob("*"))
     else:
-        found = [Path(match).absolute() for match in glob.glob(pattern, recursive=True)]
+        candidates = [Path(match).absolute() for match in glob.glob(pattern, recursive=True)]
         root = split_pattern(pattern)[0].absolute()
     # Spark writes an empty file for a partition without rows.
     files = sorted(
         path
-        for path in found
+        for path in candidates
         if path.is_file() and path.stat().st_size and not any(map(_is_bookkeeping, path.relative_to(root).parts))
     )
     if not files:

@@ -37,12 +37,12 @@ def position_of(
     headers: Sequence[str], column: Column, source: str, advice: str = "", if_repeated: str = ""
 ) -> tuple[int, str | None]:
     """Where a column is, and the period that a name such as `opened:month` asks for."""
-    found, period = _matches(headers, column)
-    if len(found) == 1:
-        return found[0], period
-    if found:
+    positions, period = _matches(headers, column)
+    if len(positions) == 1:
+        return positions[0], period
+    if positions:
         raise StakesError(
-            f"{source} has {len(found)} columns named {quoted(column.name)} ({column.option}). Rename all but one."
+            f"{source} has {len(positions)} columns named {quoted(column.name)} ({column.option}). Rename all but one."
             f"{if_repeated}"
         )
     names = [header.strip() for header in headers if header.strip()]
@@ -84,11 +84,11 @@ def unique_names(headers: Sequence[str]) -> list[str]:
 
 
 def _matches(headers: Sequence[str], column: Column) -> tuple[list[int], str | None]:
-    found = _named(headers, column.name)
+    positions = _named(headers, column.name)
     stem, period = column_and_period(column.name)
-    if not found and column.kind == "group" and period:
+    if not positions and column.kind == "group" and period:
         return _named(headers, stem), period
-    return found, None
+    return positions, None
 
 
 def _named(headers: Sequence[str], name: str) -> list[int]:

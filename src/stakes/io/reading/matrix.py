@@ -75,7 +75,7 @@ def find_matrix(grid: Grid, holding: Literal["costs", "counts"]) -> Matrix | Non
         limits.check_limit(len(rows), max(limits.ACTIONS, limits.CLASSES), f"rows in {grid.source}")
     if holding == "counts" and rows[:1] == [header + 1] and _names_the_rows(cells[header + 1], cells[header]):
         rows.pop(0)
-    used = {c: found for c in range(edge + 1) if any(found := [cells[row][c] for row in rows])}
+    used = {c: texts for c in range(edge + 1) if any(texts := [cells[row][c] for row in rows])}
     if len(used) > 2 and _is_side_title(next(iter(used.values()))):
         del used[min(used)]
     if not used:

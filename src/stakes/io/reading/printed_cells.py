@@ -14,20 +14,20 @@ _SERIES_END = re.compile(r"\bdtype: [iI]nt\d+$")
 
 
 def weka_matrices(lines: list[str], source: str) -> list[Matrix]:
-    found = []
+    matrices = []
     for number, line in enumerate(lines):
         if _WEKA_HEADER.search(line):
             rows = list(takewhile(bool, map(_WEKA_ROW.fullmatch, lines[number + 1 :])))
             classes, cells = [row[2] for row in rows if row], [row[1].split() for row in rows if row]
             if not cells or any(len(row) != len(cells) for row in cells):
                 raise StakesError(f"{source}, line {number + 1}: Weka's matrix needs a whole row for each class.")
-            found.append(Matrix(classes, classes, cells, frozenset({"outcomes"})))
-    return found
+            matrices.append(Matrix(classes, classes, cells, frozenset({"outcomes"})))
+    return matrices
 
 
 def listed_matrices(lines: list[str], source: str) -> list[Matrix]:
     """A frame with a column for each axis and one of counts, or pandas' `value_counts` of two columns."""
-    found, is_series = [], any(map(_SERIES_END.search, lines))
+    matrices, is_series = [], any(map(_SERIES_END.search, lines))
     for number, line in enumerate(lines):
         names = [] if re.search(r"[,;\t|]", line) else line.lower().split()
         counted = [place for place, name in enumerate(names) if name in NAMES_FOR_A_COUNT]
@@ -39,8 +39,10 @@ def listed_matrices(lines: list[str], source: str) -> list[Matrix]:
             if len(names) > 3:
                 raise _unreadable(source, number, line)
             rows = _rows(body, number + 1, source, has_index=bool(counted))
-            found.append(_pivoted(rows, places["decisions"], places["outcomes"], counted[0] if counted else 2, source))
-    return found
+            matrices.append(
+                _pivoted(rows, places["decisions"], places["outcomes"], counted[0] if counted else 2, source)
+            )
+    return matrices
 
 
 def _rows(lines: list[str], start: int, source: str, *, has_index: bool) -> list[list[str]]:

@@ -59,18 +59,18 @@ def read_printout(text: str, source: str) -> Printout | None:
     sure = [block for block in blocks if block.axes_share_classes and (block.matrix.says or not listed)]
     likely = [block for block in blocks if len(block.matrix.down) > 1 and len(block.matrix.across) > 1]
     chosen = sure if sure or arrays else likely
-    found = [*arrays, *(block.matrix for block in chosen)]
-    if not found and any(re.search(r"[0-9] +\.\.\. +[0-9]", line) for line in lines):
+    matrices = [*arrays, *(block.matrix for block in chosen)]
+    if not matrices and any(re.search(r"[0-9] +\.\.\. +[0-9]", line) for line in lines):
         raise _cut_short(source)
-    if not found:
+    if not matrices:
         return None
-    if len(found) > 1:
-        raise StakesError(f"{source} holds {len(found)} matrices. Give each its own file, and name them all.")
+    if len(matrices) > 1:
+        raise StakesError(f"{source} holds {len(matrices)} matrices. Give each its own file, and name them all.")
     for block in chosen:
         _check_whole(block, lines, source)
     start = chosen[0].lines[-1] if chosen else len(lines)
     positive = next(filter(None, map(_POSITIVE.search, lines[start:])), None)
-    return Printout(replace(found[0], titles=lines[:start]), positive[1].strip() if positive else None)
+    return Printout(replace(matrices[0], titles=lines[:start]), positive[1].strip() if positive else None)
 
 
 def _output_lines(text: str) -> list[str]:
@@ -225,15 +225,15 @@ def _indent(line: str) -> int:
 
 def _joined(blocks: Iterator[_Block]) -> list[_Block]:
     """A table that is too wide for the console goes on under the same row labels."""
-    found: list[_Block] = []
+    joined: list[_Block] = []
     for block in blocks:
-        if found and _goes_on(found[-1].matrix, block.matrix):
-            first = found.pop()
+        if joined and _goes_on(joined[-1].matrix, block.matrix):
+            first = joined.pop()
             cells = [start + rest for start, rest in zip(first.matrix.cells, block.matrix.cells, strict=True)]
             matrix = replace(first.matrix, across=first.matrix.across + block.matrix.across, cells=cells)
             block = _Block(matrix, [*first.lines, *block.lines])
-        found.append(block)
-    return found
+        joined.append(block)
+    return joined
 
 
 def _goes_on(left: Matrix, right: Matrix) -> bool:

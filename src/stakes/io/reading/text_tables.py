@@ -164,7 +164,7 @@ def _with_quoted_nan(line: bytes) -> bytes:
     """Python writes NaN and Infinity bare, which JSON does not allow."""
     if b"NaN" not in line and b"Infinity" not in line:
         return line
-    return _TEXT_OR_NOT_FINITE.sub(lambda found: b'"%b"' % found[1] if found[1] else found[0], line)
+    return _TEXT_OR_NOT_FINITE.sub(lambda match: b'"%b"' % match[1] if match[1] else match[0], line)
 
 
 def _has_stem_of_totals(data: bytes, separator: str) -> bool:

@@ -59,8 +59,10 @@ def total_names(cells: pl.DataFrame) -> pl.Series:
     for column, pattern in [(first_filled(cells), furniture.NAMED_LIKE_TOTALS), *inner]:
         if column.str.join().str.contains("|".join(furniture.TOTAL_STEMS)).any():
             distinct = column.unique()
-            if found := distinct.filter(distinct.str.strip_chars().str.contains(pattern)).to_list():
-                names = names.fill_null(column.str.strip_chars().zip_with(column.is_in(found).fill_null(False), names))
+            if matching := distinct.filter(distinct.str.strip_chars().str.contains(pattern)).to_list():
+                names = names.fill_null(
+                    column.str.strip_chars().zip_with(column.is_in(matching).fill_null(False), names)
+                )
     return names
 
 
@@ -105,8 +107,8 @@ class _Search:
         others = pl.repeat(True, cells.height, eager=True).scatter(named, False)
         for position, labels in self._labels.items():
             if len(labels) < _MOST_LABELS:
-                found = whole[str(position)].filter(others).drop_nulls().unique(maintain_order=True)
-                labels.update(map(label_key, found.head(_MOST_LABELS)))
+                distinct = whole[str(position)].filter(others).drop_nulls().unique(maintain_order=True)
+                labels.update(map(label_key, distinct.head(_MOST_LABELS)))
         numbers = np.array([[_numbers(column, mark) for column in cells] for mark in self._marks])
         if len(rows := np.flatnonzero(lead.is_not_null().to_numpy() & ~np.isnan(numbers).all(axis=(0, 1)))):
             self._first_row, self._last_row = self._first_row or first_row + int(rows[0]), first_row + int(rows[-1])

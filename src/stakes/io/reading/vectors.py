@@ -89,8 +89,8 @@ def _of_mllib(fields: pl.DataFrame, index: int) -> tuple[pl.Series, pl.Series]:
     indices = pl.col("indices").cast(pl.List(pl.Int64))
     listed = values.list.get(indices.list.eval(pl.element() < index).list.sum(), null_on_oob=True)
     sparse = pl.when(indices.list.contains(index)).then(listed).otherwise(0.0)
-    found = fields.select(
+    vectors = fields.select(
         sizes=pl.when(is_sparse).then("size").otherwise(values.list.len()),
         values=pl.when(is_sparse).then(sparse).otherwise(values.list.get(index, null_on_oob=True)),
     )
-    return found["sizes"], found["values"]
+    return vectors["sizes"], vectors["values"]

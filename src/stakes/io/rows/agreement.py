@@ -69,9 +69,9 @@ class _Copy:
         is_chosen = np.zeros(self.side.rows + 1, bool)
         is_chosen[places] = True
         chunks = only_rows(is_chosen)(self.side.reader.scan([self._cells.position]))
-        found: Array = np.concatenate([read(chunk) for chunk in chunks if chunk.cells.height])
+        values: Array = np.concatenate([read(chunk) for chunk in chunks if chunk.cells.height])
         ranks: Array = is_chosen.cumsum().take(places) - 1
-        return found[ranks]
+        return values[ranks]
 
 
 def _compare(copies: Sequence[_Copy], pairs: Array) -> None:

@@ -106,8 +106,8 @@ class Joined:
     def notes(self) -> list[str]:
         return [*self._cases.notes, *self._notes]
 
-    def add_lookalikes(self, found: dict[str, Lookalike]) -> dict[str, str]:
-        return self._cases.add_lookalikes(found) | self._outcomes.add_lookalikes(found)
+    def add_lookalikes(self, lookalikes: dict[str, Lookalike]) -> dict[str, str]:
+        return self._cases.add_lookalikes(lookalikes) | self._outcomes.add_lookalikes(lookalikes)
 
     def run(self, consume: Callable[[Iterator[Batch]], T]) -> T:
         self._outcomes.excuse(decimal=True, date_order=True)

@@ -19,17 +19,17 @@ def count_lookalikes(
     parts: Sequence[Part], layout: Layout, score: str, top: float, outcomes: Sequence[str]
 ) -> dict[str, Lookalike]:
     """As `Cases.lookalikes`."""
-    found: dict[str, Lookalike] = {}
+    lookalikes: dict[str, Lookalike] = {}
     for part in parts:
         # Both files of a join may have a name, and its rows count once.
-        keys = {name: key for key, name in reversed(part.rows.add_lookalikes(found).items())}
+        keys = {name: key for key, name in reversed(part.rows.add_lookalikes(lookalikes).items())}
         if names := {key: name for name, key in keys.items() if name_key(name) != name_key(layout.actual)}:
             places = np.array([find_label(label, outcomes) for label in part.rows.labels[field(ACTUAL)]])
             for key, counts in part.rows.run(
                 partial(_count, names, places, score_bin(score, top), layout.frequency)
             ).items():
-                found[names[key]].counts += counts.reshape(2, 2, BINS)
-    return {name: each for name, each in found.items() if each.counts.any()}
+                lookalikes[names[key]].counts += counts.reshape(2, 2, BINS)
+    return {name: each for name, each in lookalikes.items() if each.counts.any()}
 
 
 def _count(

@@ -137,19 +137,19 @@ class RowReader(Reader):
         days = (group.holds_dates and group.has_text for group in self.group_columns)
         return {"decimal": any(column.has_text for column in self.number_columns), "date_order": any(days)}
 
-    def add_lookalikes(self, found: dict[str, Lookalike]) -> dict[str, str]:
+    def add_lookalikes(self, lookalikes: dict[str, Lookalike]) -> dict[str, str]:
         """Later runs also give the columns whose first rows hold one or two labels.
 
-        Adds them to `found`, and returns their names by their keys in a batch.
+        Adds them to `lookalikes`, and returns their names by their keys in a batch.
         """
         names = {}
         for position, chunk in self._first_rows(range(len(self.headers))):
             name = self.headers[position].strip()
-            lookalike = found.get(name) or Lookalike()
+            lookalike = lookalikes.get(name) or Lookalike()
             column = _Lookalike(position, lookalike)
             if NO_LABEL < column.convert(chunk).max(initial=NO_LABEL) < OTHER_LABEL:
                 key = f"lookalike {id(self)} {position}"
-                self.columns[key], names[key], found[name] = column, name, lookalike
+                self.columns[key], names[key], lookalikes[name] = column, name, lookalike
                 self._also.add(position)
         if self._chosen is None:
             self.choose(iter)

@@ -33,17 +33,19 @@ def load_spark_cases(
     readers = _readers(frame, test, layout, options)
     sizes = [stored(terms.column(name)) for name in (layout.weight, layout.frequency) if name is not None]
     counted = " AND ".join(["true", *(f"{size} > 0" for size in sizes)])
-    found = [reader.inspect(counted, drop_missing=options.drop_missing) for reader in readers]
-    for reader, inspection in zip(readers, found, strict=True):
+    inspections = [reader.inspect(counted, drop_missing=options.drop_missing) for reader in readers]
+    for reader, inspection in zip(readers, inspections, strict=True):
         if not inspection.counted:
             raise StakesError(f"{reader.name} has no rows{' that count' if inspection.rows else ''}.")
     parts = [reader.typed.where(f"{reader.complete} AND {counted}").select(*reader.columns) for reader in readers]
     labels = {}
     for name, column in layout.coded().items():
         key = stored(terms.code(name))
-        labels[name], codes = _shared_codes(key, column, readers, found)
-        parts = [with_codes(part, key, each.texts[key], x) for part, each, x in zip(parts, found, codes, strict=True)]
-    rows = sum(inspection.counted for inspection in found)
+        labels[name], codes = _shared_codes(key, column, readers, inspections)
+        parts = [
+            with_codes(part, key, each.texts[key], x) for part, each, x in zip(parts, inspections, codes, strict=True)
+        ]
+    rows = sum(inspection.counted for inspection in inspections)
     cases = _united(parts, layout, labels.get("split", ()))
     # In one partition, few rows are tallied without a shuffle.
     cases = cases.repartition(1) if rows <= SORTED_CASES else cases
@@ -53,7 +55,7 @@ def load_spark_cases(
             cases = with_folds(unfolded, layout, labels)
         expands = layout.cross_validate and layout.frequency is not None
         table = keep(store.cleanup, cases, None if expands else rows)
-    sources = [Source(reader.name, each.rows, each.dropped) for reader, each in zip(readers, found, strict=True)]
+    sources = [Source(reader.name, each.rows, each.dropped) for reader, each in zip(readers, inspections, strict=True)]
     return Cases(table, labels, sources)
 
 
@@ -77,12 +79,12 @@ def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: 
 
 
 def _shared_codes(
-    key: str, column: Column, readers: Sequence[SparkReader], found: Sequence[Inspection]
+    key: str, column: Column, readers: Sequence[SparkReader], inspections: Sequence[Inspection]
 ) -> tuple[list[str], list[list[int]]]:
     """The labels of all the frames in the order of `ranks`, and for each frame the codes of its texts."""
     known: dict[str, tuple[int, str]] = {}
     codes = []
-    for reader, inspection in zip(readers, found, strict=True):
+    for reader, inspection in zip(readers, inspections, strict=True):
         own, labels = reader.labels[key].codes(inspection.texts[key])
         shared = [known.setdefault(SAME_WHEN[column.kind](label), (len(known), label))[0] for label in labels]
         codes.append(np.take(shared, own))

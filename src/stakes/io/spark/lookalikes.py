@@ -23,17 +23,17 @@ def count_lookalikes(
     frames: Mapping[str, DataFrame], layout: Layout, score: str, top: float, outcomes: Sequence[str]
 ) -> dict[str, Lookalike]:
     """As `Cases.lookalikes`."""
-    found: dict[str, Lookalike] = {}
+    lookalikes: dict[str, Lookalike] = {}
     others = set()
     for name, frame in frames.items():
         for column, outcome, label, place, size in _cells(frame, name, layout, score, top):
             if (y := find_label(outcome, outcomes)) is not None:
-                lookalike = found.get(column) or found.setdefault(column, Lookalike())
+                lookalike = lookalikes.get(column) or lookalikes.setdefault(column, Lookalike())
                 if (own := lookalike.place(label)) == OTHER_LABEL:
                     others.add(column)
                 elif own != NO_LABEL:
                     lookalike.counts[y, own, int(place)] += size
-    return {name: each for name, each in found.items() if name not in others and each.counts.any()}
+    return {name: each for name, each in lookalikes.items() if name not in others and each.counts.any()}
 
 
 def _cells(

@@ -44,8 +44,8 @@ def load_prepared_cases(
     frames, labels, score_ranges = dict(chosen.frames), list[str](), list[ScoreRange]()
     if selection.predicted:
         for name, each in frames.items():
-            frames[name], found, own_spreads = _turned(each, name, selection.predicted)
-            labels, score_ranges = labels + found, score_ranges + own_spreads
+            frames[name], own_labels, own_spreads = _turned(each, name, selection.predicted)
+            labels, score_ranges = labels + own_labels, score_ranges + own_spreads
     if selection.is_partial or (chosen.reads_text_dates and not _has_text_dates(frames[NAME], layout, options)):
         options = replace(options, date_order=None)
     cases = load_spark_cases(store, frames[NAME], frames.get(TEST_NAME), layout, options)

@@ -90,14 +90,14 @@ class SparkReader:
             .agg(sql.expr("min(place) AS place"), sql.expr(f"IF(owner = 0, array({passed}), NULL) AS passed"))
         )
         most = sum(column.most for column in self.labels.values()) + _SPARE_VALUES
-        found = distinct.take(most + 1)
-        if len(found) > most:
+        distinct_rows = distinct.take(most + 1)
+        if len(distinct_rows) > most:
             raise self._too_many(distinct)
         by_owner: list[list[str]] = [[] for _ in texts]
-        for owner, text, _, _ in sorted(found, key=lambda row: row[2]):
+        for owner, text, _, _ in sorted(distinct_rows, key=lambda row: row[2]):
             if text is not None:
                 by_owner[owner].append(text)
-        counts = zip([0] * len(tests), *(row[3] for row in found if row[3]), strict=True)
+        counts = zip([0] * len(tests), *(row[3] for row in distinct_rows if row[3]), strict=True)
         return dict(zip(self.labels, by_owner, strict=False)), [sum(each) for each in counts]
 
     def _too_many(self, distinct: DataFrame) -> StakesError:

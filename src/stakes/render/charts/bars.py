@@ -87,20 +87,20 @@ def costs(findings: Findings) -> Chart:
 
 def savings(findings: Findings) -> Chart:
     voice, reference = Voice(findings.costs), findings.reference
-    found = [
+    policy_bars = [
         (policy, _Bar(standing(policy), float(each.total), amount(each.total), each.low, each.high))
         for policy in _choices(findings)
         for each in policy.savings
         if policy.model and each.against == reference and each.total is not None
     ]
-    if not found and any(map(is_from_rates, findings.policies)):
+    if not policy_bars and any(map(is_from_rates, findings.policies)):
         raise NotApplicable("Rates without n give no total saving. Plot their costs.")
-    if not found:
+    if not policy_bars:
         raise NotApplicable("The savings chart needs a model and a baseline whose costs are known.")
     if not same_cases(findings):
         raise NotApplicable("The policies saw different cases, so their savings cannot be compared. Plot their costs.")
-    lead, bar = next((pair for pair in found if pair[0].name == findings.recommended), found[0])
-    if bar.value <= 0 and all(other.value <= 0 for _, other in found):
+    lead, bar = next((pair for pair in policy_bars if pair[0].name == findings.recommended), policy_bars[0])
+    if bar.value <= 0 and all(other.value <= 0 for _, other in policy_bars):
         title = f"No {'other policy' if findings[reference or ''].model else 'model'} beats {reference}"
     else:
         verb = voice.either("saves", "gains") if bar.value >= 0 else "loses"
@@ -108,17 +108,19 @@ def savings(findings: Findings) -> Chart:
         title += f" (95% interval {span(bar.low, bar.high)})" if bar.low is not None and bar.value >= 0 else ""
     note = "Lines are 95% intervals: one that crosses zero may be chance." if bar.low is not None else ""
     axis = in_unit(f"{voice.saving.capitalize()} against {short(reference or '', 22)}", findings.costs)
-    return _bar_chart(title, note, [each for _, each in found], standing(findings[findings.recommended or ""]), axis)
+    return _bar_chart(
+        title, note, [each for _, each in policy_bars], standing(findings[findings.recommended or ""]), axis
+    )
 
 
 def regret(findings: Findings) -> Chart:
-    found = findings.robustness
-    if found is None:
+    robustness = findings.robustness
+    if robustness is None:
         raise NotApplicable("The regret chart needs a parameter with a low and a high value in the costs.")
-    bars = [_Bar(name, x, amount(x)) for name, x in sorted(found.worst_regret.items(), key=lambda item: item[1])]
-    worst = found.worst_regret[found.safest]
-    title = f"Over the stated ranges, {found.safest} is " + (
+    bars = [_Bar(name, x, amount(x)) for name, x in sorted(robustness.worst_regret.items(), key=lambda item: item[1])]
+    worst = robustness.worst_regret[robustness.safest]
+    title = f"Over the stated ranges, {robustness.safest} is " + (
         f"at most {Voice(findings.costs).money(worst)} behind the best" if worst else "never beaten"
     )
     note = "Regret is how far a policy falls behind the best one, at the values that are worst for it."
-    return _bar_chart(title, note, bars, found.safest, in_unit("Worst regret", findings.costs))
+    return _bar_chart(title, note, bars, robustness.safest, in_unit("Worst regret", findings.costs))

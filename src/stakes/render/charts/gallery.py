@@ -43,11 +43,11 @@ def charts(findings: Findings) -> list[Chart]:
         scores.calibration,
         *([scores.decision_curve] if scores.has_plain_costs(findings) else []),
     ]
-    found = []
+    applicable = []
     for make in makers:
         with suppress(NotApplicable):
-            found.append(make(findings))
-    return found
+            applicable.append(make(findings))
+    return applicable
 
 
 def as_svg(chart: Chart) -> str:

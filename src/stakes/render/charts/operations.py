@@ -30,26 +30,26 @@ _MARKS = {True: (BLUE, "o", "Held"), False: (RED, "X", "Missed"), None: (MUTED, 
 
 
 def capacity(findings: Findings) -> Chart:
-    found, voice = findings.capacity_curve, Voice(findings.costs)
-    if found is None:
+    curve, voice = findings.capacity_curve, Voice(findings.costs)
+    if curve is None:
         raise NotApplicable("The capacity chart needs one `capacity`, and a rule that ranks cases by expected gain.")
-    peak = int(np.argmax(found.saving))
+    peak = int(np.argmax(curve.saving))
 
     def draw(ax: Axes) -> None:
         entries: list[tuple[Artist, str]] = [
-            (ax.plot(found.workload, found.saving, **line_style(0))[0], found.policy),
-            (ax.axvline(found.slots, color=MUTED, linewidth=0.9, linestyle="--"), f"Capacity, {figure(found.slots)}"),
+            (ax.plot(curve.workload, curve.saving, **line_style(0))[0], curve.policy),
+            (ax.axvline(curve.slots, color=MUTED, linewidth=0.9, linestyle="--"), f"Capacity, {figure(curve.slots)}"),
         ]
         ax.set_xlim(left=0)
-        label_axes(ax, f"Cases that get {found.action}", in_unit(voice.saving.capitalize(), findings.costs))
+        label_axes(ax, f"Cases that get {curve.action}", in_unit(voice.saving.capitalize(), findings.costs))
         legend(ax, entries)
 
     title = (
-        f"The {voice.saving} from {found.action} peaks near {figure(found.workload[peak], 3)} cases, "
-        f"against a capacity of {figure(found.slots)}"
+        f"The {voice.saving} from {curve.action} peaks near {figure(curve.workload[peak], 3)} cases, "
+        f"against a capacity of {figure(curve.slots)}"
     )
-    note = f"Cases are taken in order of expected gain. The {voice.saving} is against not using {found.action} at all."
-    if per := next((use.per for use in findings[found.policy].capacity if use.per), None):
+    note = f"Cases are taken in order of expected gain. The {voice.saving} is against not using {curve.action} at all."
+    if per := next((use.per for use in findings[curve.policy].capacity if use.per), None):
         note += f" Places are pooled here, while the real limit is for each {per}."
     return Chart(title, note, draw)
 

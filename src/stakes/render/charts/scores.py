@@ -37,9 +37,9 @@ def _models(findings: Findings, name: str | None, has: Callable[[ModelResult], o
     models = models_by_cost(findings)
     if name is not None and models and name not in (names := [model.name for model in models]):
         raise StakesError(f"{quoted(name)} is not a model here. The models are {listing(names)}.")
-    if not (found := [model for model in models if name in (None, model.name) and has(model)]):
+    if not (suitable := [model for model in models if name in (None, model.name) and has(model)]):
         raise NotApplicable(f"{need}, from `evaluate` on a problem with two outcomes.")
-    return found
+    return suitable
 
 
 def _left_out(models: list[ModelResult]) -> str:
@@ -58,11 +58,11 @@ def has_plain_costs(findings: Findings) -> bool:
 
 
 def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
-    found = _models(findings, model, lambda each: each.curve, "Cost against threshold needs a score")[0]
-    voice, stops = Voice(findings.costs), [each for each in found.curve if each.threshold is not None]
+    shown = _models(findings, model, lambda each: each.curve, "Cost against threshold needs a score")[0]
+    voice, stops = Voice(findings.costs), [each for each in shown.curve if each.threshold is not None]
     sign, thresholds = float(voice.signed(1)), np.array([each.threshold for each in stops])
     judged, tuning = np.array([[x.cost_per_case, x.tuning_cost_per_case] for x in stops]).T * sign
-    lead, held_out = _lead_policy(findings, found), findings.basis == "held-out"
+    lead, held_out = _lead_policy(findings, shown), findings.basis == "held-out"
     baselines = [each for each in ranked(findings) if each.is_baseline][:3]
 
     def draw(ax: Axes) -> None:
@@ -79,15 +79,15 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
         if lead.threshold is not None:
             for at in np.flatnonzero(thresholds == float(lead.threshold))[:1]:
                 entries.append((dot(ax, thresholds[at], judged[at]), lead.name))
-        label_axes(ax, f"Threshold on {found.name}", in_unit(f"{voice.noun.capitalize()} per case", findings.costs))
+        label_axes(ax, f"Threshold on {shown.name}", in_unit(f"{voice.noun.capitalize()} per case", findings.costs))
         legend(ax, entries)
 
-    low, high = found.cutoff_actions
-    note = f"Along the curve: {high} {'up to' if found.lower_is_positive else 'from'} the threshold, otherwise {low}."
-    note += " The capacity is not applied." * (not found.cutoffs_obey_capacity)
+    low, high = shown.cutoff_actions
+    note = f"Along the curve: {high} {'up to' if shown.lower_is_positive else 'from'} the threshold, otherwise {low}."
+    note += " The capacity is not applied." * (not shown.cutoffs_obey_capacity)
     if findings.basis == "cross-validated":
         note += " The curve holds one threshold for all rows, so it can differ from a cross-validated figure."
-    return Chart(_threshold_title(findings, found, lead, baselines[0]), note, draw)
+    return Chart(_threshold_title(findings, shown, lead, baselines[0]), note, draw)
 
 
 def _threshold_title(findings: Findings, model: ModelResult, lead: PolicyResult, baseline: PolicyResult) -> str:
@@ -154,15 +154,17 @@ def calibration(findings: Findings, model: str | None = None) -> Chart:
 
     def draw(ax: Axes) -> None:
         entries: Entries = []
-        for i, (name, found) in enumerate(shown.items()):
-            points = np.array([[group.predicted, group.observed] for group in found.groups]).T
+        for i, (name, reliability) in enumerate(shown.items()):
+            points = np.array([[group.predicted, group.observed] for group in reliability.groups]).T
             entries.append((ax.plot(*points, marker="osD^"[i], markersize=3.5, **line_style(i))[0], name))
-        top = max(max(group.predicted, group.observed) for found in shown.values() for group in found.groups)
+        top = max(
+            max(group.predicted, group.observed) for reliability in shown.values() for group in reliability.groups
+        )
         entries.append((ax.plot([0, top], [0, top], color=FAINT, linewidth=1, zorder=1)[0], "Perfectly calibrated"))
         label_axes(ax, "Mean score", "Share that were positive")
         legend(ax, entries)
 
-    if wrong := [name for name, found in shown.items() if not found.trusted]:
+    if wrong := [name for name, reliability in shown.items() if not reliability.trusted]:
         title = f"The scores of {series(wrong)} should not be read as probabilities"
     else:
         title = f"No miscalibration of {series(shown, 'or')} affects the decision"

@@ -36,54 +36,54 @@ _LETTERS = "ABCDEFGH"
 
 
 def break_even(findings: Findings) -> Chart:
-    found, voice = findings.break_even, Voice(findings.costs)
-    if found is None:
+    varied, voice = findings.break_even, Voice(findings.costs)
+    if varied is None:
         raise NotApplicable("The break-even chart needs one name in `vary`.")
-    winners = list(dict.fromkeys(each.best[0] for each in found.ranges if each.best[0] in found.costs))
-    others = sorted(found.costs.keys() - set(winners), key=lambda name: (sum(found.costs[name]), name))
+    winners = list(dict.fromkeys(each.best[0] for each in varied.ranges if each.best[0] in varied.costs))
+    others = sorted(varied.costs.keys() - set(winners), key=lambda name: (sum(varied.costs[name]), name))
     names = [*winners, *others][: max(_MOST_LINES, min(len(winners), 2 * _MOST_LINES))]
-    lines = {name: np.array(found.costs[name]) * float(voice.signed(1)) for name in names}
+    lines = {name: np.array(varied.costs[name]) * float(voice.signed(1)) for name in names}
 
     def draw(ax: Axes) -> None:
         entries: list[tuple[Artist, str]] = []
         for i, (name, values) in enumerate(lines.items()):
             thin = {} if name in winners else {"linewidth": 0.9, "zorder": 1.5}
-            entries.append((ax.plot(found.values, values, **{**line_style(i), **thin})[0], name))
+            entries.append((ax.plot(varied.values, values, **{**line_style(i), **thin})[0], name))
         crossings = [
-            dot(ax, float(each.high), float(np.interp(float(each.high), found.values, lines[each.best[0]])))
-            for each in found.ranges[:-1]
+            dot(ax, float(each.high), float(np.interp(float(each.high), varied.values, lines[each.best[0]])))
+            for each in varied.ranges[:-1]
             if each.high is not None and each.best[0] in lines
         ]
         entries += [(crossings[0], "The winner changes")] if crossings else []
-        if found.value is not None:
-            entries.append((ax.axvline(float(found.value), color=MUTED, linewidth=0.9), f"Now {figure(found.value)}"))
+        if varied.value is not None:
+            entries.append((ax.axvline(float(varied.value), color=MUTED, linewidth=0.9), f"Now {figure(varied.value)}"))
         # A policy that is far behind would flatten the crossings, so its line may leave the chart.
         best = (np.max if findings.costs.profit else np.min)(list(lines.values()), axis=0)
-        changes = [each for each in found.ranges if each.best[0] in lines]
-        marks = [*best, *(np.interp(float(x.high or x.low or 0), found.values, lines[x.best[0]]) for x in changes)]
+        changes = [each for each in varied.ranges if each.best[0] in lines]
+        marks = [*best, *(np.interp(float(x.high or x.low or 0), varied.values, lines[x.best[0]]) for x in changes)]
         if (room := np.ptp(marks)) and len(winners) > 1:
             low, high = ax.get_ylim()
             ax.set_ylim(max(low, min(marks) - room), min(high, max(marks) + room))
         ax.margins(x=0)
-        x = f"Multiple of {found.parameter}" if found.multiplier else found.parameter
+        x = f"Multiple of {varied.parameter}" if varied.multiplier else varied.parameter
         label_axes(ax, x, in_unit(ranking_label(findings), findings.costs))
         legend(ax, entries)
 
-    title = break_even_sentence(findings, found).removesuffix(".")
-    if len(found.ranges) > _MOST_RANGES_IN_TITLE:
-        title = f"The winner changes {len(found.ranges) - 1} times as {found.parameter} varies"
+    title = break_even_sentence(findings, varied).removesuffix(".")
+    if len(varied.ranges) > _MOST_RANGES_IN_TITLE:
+        title = f"The winner changes {len(varied.ranges) - 1} times as {varied.parameter} varies"
     note = f"The {voice.either('lowest', 'highest')} line wins."
-    note += f" The best {len(names)} of {len(found.costs):,} policies are shown." * (len(names) < len(found.costs))
+    note += f" The best {len(names)} of {len(varied.costs):,} policies are shown." * (len(names) < len(varied.costs))
     return Chart(title, note, draw)
 
 
 def winner_map(findings: Findings) -> Chart:
-    found = findings.winner_map
-    if found is None:
+    grid = findings.winner_map
+    if grid is None:
         raise NotApplicable("The winner map needs two names in `vary`, or two parameters with ranges in the costs.")
     # A tie on a boundary goes to whichever of its policies wins more of the map.
-    wins = Counter(name for row in found.best for best in row for name in best)
-    leaders = [[max(best, key=wins.__getitem__, default="unknown") for best in row] for row in found.best]
+    wins = Counter(name for row in grid.best for best in row for name in best)
+    leaders = [[max(best, key=wins.__getitem__, default="unknown") for best in row] for row in grid.best]
     names = [name for name, _ in Counter(name for row in leaders for name in row).most_common()]
     codes = np.minimum([[names.index(name) for name in row] for row in leaders], len(_FILLS) - 1)
     labels = names if len(names) <= len(_FILLS) else [*names[: len(_FILLS) - 1], "others"]
@@ -91,20 +91,20 @@ def winner_map(findings: Findings) -> Chart:
     def draw(ax: Axes) -> None:
         ax.grid(False)
         fills = ListedColormap(_FILLS)
-        ax.pcolormesh(found.x_values, found.y_values, codes, cmap=fills, vmin=0, vmax=len(_FILLS), edgecolors="face")
+        ax.pcolormesh(grid.x_values, grid.y_values, codes, cmap=fills, vmin=0, vmax=len(_FILLS), edgecolors="face")
         entries: list[tuple[Artist, str]] = []
         for code, label in enumerate(labels):
             places = np.argwhere(codes == code)
             row, column = places[((places - places.mean(axis=0)) ** 2).sum(axis=1).argmin()]
-            x, y = found.x_values[column], found.y_values[row]
+            x, y = grid.x_values[column], grid.y_values[row]
             ax.text(x, y, _LETTERS[code], ha="center", va="center", size=SMALL, weight="bold", color=INK, zorder=6)
             entries.append((Patch(facecolor=_FILLS[code], edgecolor=FAINT), f"{_LETTERS[code]}: {label}"))
-        now = [findings.costs.parameters.get(name) for name in (found.x, found.y)]
+        now = [findings.costs.parameters.get(name) for name in (grid.x, grid.y)]
         if len(values := [float(each.value) for each in now if each and each.value is not None]) == 2:
             entries.append((dot(ax, *values), "As stated"))
-        label_axes(ax, found.x, found.y)
+        label_axes(ax, grid.x, grid.y)
         legend(ax, entries)
 
-    both = series([found.x, found.y])
+    both = series([grid.x, grid.y])
     title = f"{names[0]} wins {'over all' if len(names) == 1 else 'the largest part'} of the map of {both}"
     return Chart(title, f"The best policy at each of {codes.size} pairs of values.", draw)

@@ -56,14 +56,14 @@ def chapters(findings: Findings) -> list[Chapter]:
     others = [section for section in outline(replace(findings, diagnosis=())) if section.title not in placed]
     running = [*cutoffs[:1], *others, *cutoffs[1:]]
     folded = [section.title for section in cutoffs[1:]]
-    found: list[tuple[str, str, Sequence[Section | None]]] = [
+    contents: list[tuple[str, str, Sequence[Section | None]]] = [
         ("recommendation", "Recommendation", opening),
         ("policies", "The policies side by side", compared),
         ("what-if", "What if", varied),
         ("running", "Running the rule", running),
         ("audit", "Audit trail", trail),
     ]
-    return [Chapter(key, title, list(filter(None, parts)), folded) for key, title, parts in found if any(parts)]
+    return [Chapter(key, title, list(filter(None, parts)), folded) for key, title, parts in contents if any(parts)]
 
 
 def _paragraphs(sentences: Sequence[str]) -> list[str]:

@@ -46,9 +46,9 @@ def _context(findings: Findings) -> dict[str, Any]:
     repricing, style = Repricing(findings), _asset("page.css")
     script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
     figures = [(chart, b64encode(as_svg(chart).encode()).decode()) for chart in charts(findings)]
-    found = {"what-if": Chapter("what-if", "What if", []), **{chapter.key: chapter for chapter in chapters(findings)}}
+    by_key = {"what-if": Chapter("what-if", "What if", []), **{chapter.key: chapter for chapter in chapters(findings)}}
     if figures:
-        found["charts"] = Chapter("charts", "Charts", [])
+        by_key["charts"] = Chapter("charts", "Charts", [])
     data, usable = payload(findings, repricing), findings.floors is None or findings.floors.enforced
     return {
         "findings": findings,
@@ -58,7 +58,7 @@ def _context(findings: Findings) -> dict[str, Any]:
         "inputs": [PurePath(source.name).name for source in findings.sources if source.sha256],
         "rule": findings[findings.recommended].description if usable and findings.recommended else None,
         "key_figures": list(key_figures(findings)),
-        "chapters": [found[key] for key in _ORDER if key in found],
+        "chapters": [by_key[key] for key in _ORDER if key in by_key],
         "figures": figures,
         "repricing": repricing,
         "limitations": limitations(findings, repricing),

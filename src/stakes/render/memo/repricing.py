@@ -93,11 +93,14 @@ class Repricing:
 
     def _holds(self, name: str, part: Fraction | None = None) -> tuple[Number, Number] | None:
         """Of a parameter or a cell; or of one part of a cell, which may move as far as the whole."""
-        found, stated = self._leeway.get(name), self.costs.parameters.get(name, Parameter(None))
-        if found is None:
+        leeway, stated = self._leeway.get(name), self.costs.parameters.get(name, Parameter(None))
+        if leeway is None:
             return None
-        low, high = stated.low if found.low is None else found.low, stated.high if found.high is None else found.high
-        shift = 0 if part is None else part - found.value
+        low, high = (
+            stated.low if leeway.low is None else leeway.low,
+            stated.high if leeway.high is None else leeway.high,
+        )
+        shift = 0 if part is None else part - leeway.value
         return None if low is None or high is None else (low + shift, high + shift)
 
     def _tied_names(self, tree: Expression) -> Iterator[str]:

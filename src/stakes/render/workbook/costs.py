@@ -25,8 +25,8 @@ class Prices:
         self.first_price = self.last_input + 7
         self.complete = all(each.value is not None for each in inputs)
         stated = {str(i): each.value for i, each in enumerate(inputs) if each.value is not None}
-        found = [expression.substitute(price.formula, stated) for price in self.repricing.prices]
-        self.values = [x if self.complete and isinstance(x, Fraction) else None for x in found]
+        formulas = [expression.substitute(price.formula, stated) for price in self.repricing.prices]
+        self.values = [x if self.complete and isinstance(x, Fraction) else None for x in formulas]
 
     def input_cell(self, position: int) -> str:
         return "Costs!" + at(_FIRST_INPUT + position, _VALUE, True)
