@@ -127,19 +127,23 @@ class _Run:
     schema: dict[str, pl.DataType]
     partitions: dict[str, pl.DataType]
     is_parquet: bool
+    is_retyped: bool = False
 
     def scan(self) -> pl.LazyFrame:
-        options: dict[str, Any] = {"hive_partitioning": bool(self.partitions), "hive_schema": self.partitions or None}
-        if self.is_parquet:
-            return pl.scan_parquet(self.files, glob=False, schema=self.schema, **options)
-        return pl.scan_ipc(self.files, glob=False, **options)
+        # Polars marks both of these options as unstable, so only the files that need them depend on them.
+        options: dict[str, Any] = {"hive_schema": self.partitions} if self.partitions else {}
+        if self.is_retyped:
+            options["schema"] = self.schema
+        scan: Any = pl.scan_parquet if self.is_parquet else pl.scan_ipc
+        query: pl.LazyFrame = scan(self.files, glob=False, hive_partitioning=bool(self.partitions), **options)
+        return query
 
     def with_whole_timestamps(self, name: str) -> "_Run":
         """Polars gives Spark's INT96 timestamps in nanoseconds, where any year outside 1677 to 2262 becomes 2262."""
         kind = self.schema.get(name)
         if kind is None or not self.is_parquet or _in_microseconds(kind) == kind:
             return self
-        coarser = replace(self, schema={**self.schema, name: _in_microseconds(kind)})
+        coarser = replace(self, schema={**self.schema, name: _in_microseconds(kind)}, is_retyped=True)
         column = pl.nth(list(self.schema).index(name))
         try:
             coarser.scan().select(column).head(1).collect()
