@@ -239,3 +239,9 @@ def test_any_written_table_comes_back_across_block_edges(read, write, small_chun
     assert places == [f"row {number}" for number in range(2, 402)]
     kept = [note or "" for batch in read(path, keep_all=True).batches for note in batch.frame["after"]]
     assert kept == [row[3] for row in rows]
+
+
+@pytest.mark.parametrize(("header", "row"), [("y,s,note", "a,1\n"), ("y,s", "\na,1\n"), ("y,s", "a,1,\n")])
+def test_short_blank_or_overlong_rows_do_not_need_the_slow_parser(read, write, small_chunks, monkeypatch, header, row):
+    monkeypatch.delattr("stakes.io.reading.delimited.DelimitedFile.rows")
+    assert read(write(f"{header}\n{row * 500}")).values == {"y": ["a"] * 500, "s": [1] * 500}
