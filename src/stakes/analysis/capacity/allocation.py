@@ -2,6 +2,8 @@
 
 Cases that tie for the last places share them equally. That is what a fair draw gives on average, and it is the
 only answer that does not depend on the order of the rows.
+
+In a case's code (see `places.py`), contest k is the tie for the last places of the k-th limit, counting from 1.
 """
 
 from collections.abc import Sequence
@@ -10,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs, Pool, find_cutoffs
-from stakes.analysis.capacity.places import Allocation, LimitUse, across
+from stakes.analysis.capacity.places import Allocation, LimitUse, across, decode
 from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.capacity import Capacity, Decider, Limit
@@ -26,59 +28,88 @@ def allocate(deciders: Sequence[Decider], actions: int, capacity: Capacity | Non
         from stakes.analysis.capacity.transport import transport  # Only now, as SciPy is slow to import.
 
         return transport(deciders, actions, capacity, pool)
+    return _fill_each_limit(deciders, proposed, actions, capacity, pool)
+
+
+def _fill_each_limit(
+    deciders: Sequence[Decider], proposed: Term, actions: int, capacity: Capacity, pool: Pool
+) -> Allocation:
+    """A case asks only for its `proposed` action and falls back on an unlimited one, so the limits do not interact."""
     unlimited = capacity.unlimited(actions)
     overflow = across(deciders, lambda decider: decider.overflow(unlimited))
-    code, limit_uses, tied_shares = proposed, [], np.zeros((len(capacity.limits) + 1, pool.groups))
-    for layer, limit in enumerate(capacity.limits, 1):
+    contests = len(capacity.limits) + 1
+    action_at_stake = np.zeros(contests, int)
+    tied_shares = np.zeros((contests, pool.groups))
+    code, limit_uses = proposed, []
+    for contest, limit in enumerate(capacity.limits, 1):
+        action_at_stake[contest] = limit.action
         if not any(decider.is_bound_by(limit) for decider in deciders):
             limit_uses.append(LimitUse(limit, pool.slots(limit)))
             continue
-        priority = across(deciders, lambda decider: decider.priority(limit, unlimited))  # noqa: B023 - called at once
+        priority = _priority(deciders, limit, unlimited)
         asks = proposed.equals(limit.action)
-        cutoffs, use = _contest(deciders[-1], limit, pool, priority, asks)
+        cutoffs, use = _fill(deciders[-1], limit, pool, priority, asks)
         level = terms.lookup(pool.group.term, cutoffs.levels)
-        refused = terms.where(priority < level, overflow, overflow + layer * actions)
-        code = terms.where(asks & (priority <= level), refused, code)
-        tied_shares[layer] = cutoffs.shares
+        code_if_tied = overflow + contest * actions
+        code_if_not_served = terms.where(priority < level, overflow, code_if_tied)
+        code = terms.where(asks & (priority <= level), code_if_not_served, code)
+        tied_shares[contest] = cutoffs.shares
         limit_uses.append(use)
-    wanted = np.array([0, *(limit.action for limit in capacity.limits)])
 
     def shares(codes: Array, groups: Array) -> Array:
-        layers, others = np.divmod(codes, actions)
-        share = tied_shares[layers, groups][:, None]
-        return np.asarray(np.eye(actions)[wanted[layers]] * share + np.eye(actions)[others] * (1 - share))
+        contest, action_otherwise = decode(codes, actions)
+        placed = tied_shares[contest, groups][:, None]  # (n, 1), and zero outside a contest
+        one_hot = np.eye(actions)
+        return np.asarray(one_hot[action_at_stake[contest]] * placed + one_hot[action_otherwise] * (1 - placed))
 
-    return Allocation(Key(code, actions * len(wanted)), shares, limit_uses)
+    return Allocation(Key(code, actions * contests), shares, limit_uses)
 
 
-def _contest(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term) -> tuple[Cutoffs, LimitUse]:
+def _priority(deciders: Sequence[Decider], limit: Limit, unlimited: Sequence[int]) -> Term:
+    return across(deciders, lambda decider: decider.priority(limit, unlimited))
+
+
+def _fill(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term) -> tuple[Cutoffs, LimitUse]:
     slots = pool.slots(limit)
-    pool = replace(pool, weight=pool.weight * terms.from_expression(limit.usage))
-    cutoffs = find_cutoffs(pool, priority, asks, slots)
+    by_usage = replace(pool, weight=pool.weight * terms.from_expression(limit.usage))
+    cutoffs = find_cutoffs(by_usage, priority, asks, slots)
     if limit.overtime is not None:
-        price = float(limit.overtime)
-        keep = cutoffs.levels <= price
-        cutoffs = Cutoffs(np.minimum(cutoffs.levels, price), cutoffs.shares * keep, cutoffs.tied)
+        cutoffs = _with_overtime(cutoffs, float(limit.overtime))
     shared = float(cutoffs.shares @ cutoffs.tied)
     if priority.constant is not None:
         return cutoffs, LimitUse(limit, slots, shared=shared)
 
-    def cutoff() -> float | None:
+    def fixed_cutoff() -> float | None:
+        """The priority at which all groups together would fill all their places."""
         level = cutoffs.levels[0]
         if pool.groups > 1:
-            pooled = replace(pool, group=Key(terms.number(0), 1))
-            level = find_cutoffs(pooled, priority, asks, slots.sum(keepdims=True)).levels[0]
+            as_one_group = replace(by_usage, group=Key(terms.number(0), 1))
+            level = find_cutoffs(as_one_group, priority, asks, slots.sum(keepdims=True)).levels[0]
         if level == -BEYOND:
             return None
         score = None if decider.pricing else decider.rule.priority(limit.action)
         return score.turned(float(level)) if score else float(level)
 
-    values = np.maximum(cutoffs.levels, 0) if decider.pricing else None
-    return cutoffs, LimitUse(limit, slots, "gain" if decider.pricing else "score", shared, values, cutoff)
+    return cutoffs, LimitUse(
+        limit,
+        slots,
+        ranked_by="gain" if decider.pricing else "score",
+        shared=shared,
+        # One more place would go to the best case left out, whose gain is the level.
+        slot_values=np.maximum(cutoffs.levels, 0) if decider.pricing else None,
+        cutoff=fixed_cutoff,
+    )
+
+
+def _with_overtime(cutoffs: Cutoffs, price: float) -> Cutoffs:
+    """A case whose gain exceeds the price is served past the limit, so no level is higher than the price."""
+    is_unchanged = cutoffs.levels <= price
+    return replace(cutoffs, levels=np.minimum(cutoffs.levels, price), shares=cutoffs.shares * is_unchanged)
 
 
 def place_share(pool: Pool, limit: Limit, priority: Term) -> Term:
     """The share of a place that each case gets when all of them ask for one."""
     cutoffs = find_cutoffs(pool, priority, None, pool.slots(limit))
-    level, share = (terms.lookup(pool.group.term, values) for values in (cutoffs.levels, cutoffs.shares))
-    return terms.where(priority > level, 1.0, terms.where(priority < level, 0.0, share))
+    level = terms.lookup(pool.group.term, cutoffs.levels)
+    share_if_tied = terms.lookup(pool.group.term, cutoffs.shares)
+    return terms.where(priority > level, 1.0, terms.where(priority < level, 0.0, share_if_tied))

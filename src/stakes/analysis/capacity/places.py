@@ -1,7 +1,18 @@
-"""Who got the places, in the form that every way of filling a capacity gives."""
+"""Who got the places, in the form that every way of filling a capacity gives.
+
+Each case gets one integer, so that any table can group by it:
+
+    code = contest x actions + action
+
+In contest 0 the case simply gets `action`. In any other, it shares places with the cases of its group that are in the
+same contest, and `action` is what it gets without one. `allocation.py` and `transport.py` each number their own
+contests, and `deploy/ties.py` decodes either kind to give out whole places.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from stakes.backends.table import Array, Key
 from stakes.core import terms
@@ -9,29 +20,41 @@ from stakes.core.capacity import Decider, Limit
 from stakes.core.terms import Term
 from stakes.io.cases import PART
 
+NO_CONTEST = 0
+
 
 @dataclass(frozen=True)
 class LimitUse:
     """How one limit bears on one policy. `cutoff` works out the fixed cutoff when it is asked for."""
 
     limit: Limit
-    slots: Array
-    ranked_by: str | None = None
-    shared: float = 0.0
-    slot_values: Array | None = None
+    slots: Array  # (groups,): the places
+    ranked_by: str | None = None  # "gain" or "score"
+    shared: float = 0.0  # the places, in all groups, that tied cases share
+    slot_values: Array | None = None  # (groups,): the gain from one more place
     cutoff: Callable[[], float | None] = lambda: None
 
 
 @dataclass(frozen=True)
 class Allocation:
-    """Each case has a code. `shares(codes, groups)` gives, for such cases, the share that gets each action."""
+    """`key` is each case's code.
+
+    `shares(codes, groups)` takes two arrays of shape (n,), and gives (n, actions): the share of the cases with that
+    code, in that group, that gets each action.
+    """
 
     key: Key
     shares: Callable[[Array, Array], Array]
     limit_uses: Sequence[LimitUse] = ()
 
 
+def decode(codes: Array, actions: int) -> tuple[Array, Array]:
+    """Each code's contest and action."""
+    contests, plain_actions = np.divmod(codes, actions)
+    return contests, plain_actions
+
+
 def across(deciders: Sequence[Decider], term_of: Callable[[Decider], Term]) -> Term:
     """One term from the rule that decides each part."""
-    made = {id(decider): term_of(decider) for decider in deciders}
-    return terms.select(PART, [made[id(decider)] for decider in deciders])
+    term_by_decider = {id(decider): term_of(decider) for decider in deciders}
+    return terms.select(PART, [term_by_decider[id(decider)] for decider in deciders])

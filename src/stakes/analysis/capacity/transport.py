@@ -1,32 +1,74 @@
-"""Limits on several actions at once: a transportation problem for each group, solved with HiGHS.
+"""Limits on several actions at once: a transportation problem for each group, which `linear_programme.py` states.
 
 The solution comes back as a price for each action. A case takes the action whose gain exceeds its price by most,
 and cases that are indifferent share what the solution gave them.
+
+In a case's code (see `places.py`), the contest is the set of its best choices at those prices, as bits: bit 0 for its
+best unlimited action, and bit k for the action of the k-th limit, counting from 1. A case that gains by no limited
+action is in no contest.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import linprog
 
 from stakes.analysis.capacity.cutoffs import Pool
-from stakes.analysis.capacity.places import Allocation, LimitUse, across
+from stakes.analysis.capacity.linear_programme import Programme
+from stakes.analysis.capacity.places import NO_CONTEST, Allocation, LimitUse, across, decode
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import limits, terms, tolerances
 from stakes.core.capacity import Capacity, Decider
-from stakes.core.errors import StakesError
 from stakes.core.terms import Term
 
 
 @dataclass(frozen=True)
-class _Solution:
-    taken: Array
-    prices: Array
-    gain: float
+class _Kinds:
+    """The cases that gain by some limited action, merged where they are alike. In rising order of group."""
+
+    groups: Array  # (kinds,)
+    overflow: Array  # (kinds,): the best unlimited action
+    gains: Array  # (limits, kinds)
+    weights: Array  # (kinds,)
+    rows: Array  # (kinds,)
+
+
+@dataclass(frozen=True)
+class _Solutions:
+    taken: Array  # (limits, kinds): the weight that gets each limited action
+    prices: Array  # (limits, groups)
+    slot_values: Array  # (limits, groups): the gain from one more place
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """A cell is the cases that have one group and one code. They share alike what the solution gave to any of them."""
+
+    actions: int
+    limited_actions: Array  # (limits,)
+    code_count: int
+    names: Array  # (cells,): group x code_count + code, rising
+    weights: Array  # (cells,)
+    rows: Array  # (cells,)
+    portions: Array  # (cells, limits): the share that gets each limited action
+
+    def shares(self, codes: Array, groups: Array) -> Array:
+        contests, overflow = decode(codes, self.actions)
+        contends = contests != NO_CONTEST
+        cells = np.searchsorted(self.names, (groups * self.code_count + codes)[contends])
+        shares = np.zeros((len(codes), self.actions))
+        shares[np.ix_(contends, self.limited_actions)] = self.portions[cells]
+        shares[np.arange(len(codes)), overflow] = 1 - shares.sum(axis=1)
+        is_all_or_none = np.abs(shares - shares.round()) < tolerances.LINEAR_PROGRAMME
+        return np.where(is_all_or_none, shares.round(), shares)
+
+    def shared_places(self, position: int) -> float:
+        """The places of one limit that go to a cell of several rows, but not to all of it."""
+        is_partial = (self.portions > tolerances.LINEAR_PROGRAMME) & (self.portions < 1 - tolerances.LINEAR_PROGRAMME)
+        is_shared = is_partial & (self.rows > 1)[:, None]
+        return float(self.weights @ (self.portions * is_shared)[:, position])
 
 
 def transport(deciders: Sequence[Decider], actions: int, capacity: Capacity, pool: Pool) -> Allocation:
@@ -34,99 +76,93 @@ def transport(deciders: Sequence[Decider], actions: int, capacity: Capacity, poo
     limits.check_limit(len(capacity.limits), limits.CAPACITY_LIMITS, "actions with a capacity")
     unlimited = capacity.unlimited(actions)
     overflow = across(deciders, lambda decider: decider.overflow(unlimited))
-    gain_terms = [
-        across(deciders, partial(Decider.priority, limit=each, unlimited=unlimited)) for each in capacity.limits
-    ]
-    keen = terms.fold("max", gain_terms) > 0.0
-    keys = [pool.group, Key(overflow, actions), *map(Key, gain_terms)]
-    [tally] = pool.table.tally(Query(keys, [pool.weight], (), keen & pool.where))
-    groups, gains, weights = tally.keys[0], np.array(tally.keys[2:]), tally.sums[0]
-    slots = np.array([pool.slots(limit) for limit in capacity.limits])
+    gains = [across(deciders, partial(Decider.priority, limit=limit, unlimited=unlimited)) for limit in capacity.limits]
+    kinds = _tally_kinds(pool, Key(overflow, actions), gains)
+
+    slots = np.array([pool.slots(limit) for limit in capacity.limits])  # (limits, groups)
     overtime = np.array([np.inf if limit.overtime is None else float(limit.overtime) for limit in capacity.limits])
-    taken, prices, values = np.zeros(gains.shape), np.zeros(slots.shape), np.zeros(slots.shape)
-    for group in np.unique(groups):
-        mine = slice(*np.searchsorted(groups, [group, group + 1]))
-        solution = _solve(gains[:, mine], weights[mine], slots[:, group], overtime)
-        taken[:, mine], prices[:, group] = solution.taken, solution.prices
-        for position in np.flatnonzero(solution.prices > 0):
-            one_more = slots[:, group] + np.eye(len(slots))[position]
-            values[position, group] = _solve(gains[:, mine], weights[mine], one_more, overtime).gain - solution.gain
-
-    def code_of(group: Term, other: Term, gain: Sequence[Term]) -> Term:
-        net = [
-            terms.number(0.0),
-            *(each - terms.lookup(group, price) for each, price in zip(gain, prices, strict=True)),
-        ]
-        enough = terms.fold("max", net) - terms.fold("max", gain) * tolerances.LINEAR_PROGRAMME
-        bits = [terms.where(each >= enough, actions << bit, 0) for bit, each in enumerate(net)]
-        return terms.where(terms.fold("max", gain) > 0.0, terms.fold("+", bits), 0) + other
-
-    columns = [terms.column(str(position)) for position in range(len(tally.keys))]
-    codes = evaluate(code_of(columns[0], columns[1], columns[2:]), {str(i): key for i, key in enumerate(tally.keys)})
-    size = actions << len(slots) + 1
-    kinds, kind_of = np.unique(groups * size + codes, return_inverse=True)
-    totals = np.bincount(kind_of, weights)
-    portions = np.array([np.bincount(kind_of, row) for row in taken]).T / totals[:, None]
-
-    def shares(codes: Array, owners: Array) -> Array:
-        result, wanted = np.zeros((len(codes), actions)), codes >= actions
-        rows = np.searchsorted(kinds, (owners * size + codes)[wanted])
-        result[np.ix_(wanted, np.array([limit.action for limit in capacity.limits]))] = portions[rows]
-        result[np.arange(len(codes)), codes % actions] = 1 - result.sum(axis=1)
-        return np.where(np.abs(result - result.round()) < tolerances.LINEAR_PROGRAMME, result.round(), result)
+    solutions = _solve_each_group(kinds, slots, overtime)
+    cells = _merge_into_cells(kinds, solutions, actions, capacity)
 
     @cache
-    def pooled() -> Array:
-        return prices[:, 0] if pool.groups == 1 else _solve(gains, weights, slots.sum(axis=1), overtime).prices
+    def prices_as_one_group() -> Array:
+        if pool.groups == 1:
+            return solutions.prices[:, 0]
+        return Programme(kinds.gains, kinds.weights, slots.sum(axis=1), overtime).solve().prices
 
-    def cutoff(position: int) -> float | None:
-        return float(pooled()[position]) or None
+    def fixed_cutoff(position: int) -> float | None:
+        return float(prices_as_one_group()[position]) or None
 
-    split = (
-        (portions > tolerances.LINEAR_PROGRAMME)
-        & (portions < 1 - tolerances.LINEAR_PROGRAMME)
-        & (np.bincount(kind_of, tally.rows) > 1)[:, None]
-    )
     limit_uses = [
-        LimitUse(limit, slots[i], "gain", float(totals @ (portions * split)[:, i]), values[i], partial(cutoff, i))
-        for i, limit in enumerate(capacity.limits)
+        LimitUse(
+            limit,
+            slots[position],
+            ranked_by="gain",
+            shared=cells.shared_places(position),
+            slot_values=solutions.slot_values[position],
+            cutoff=partial(fixed_cutoff, position),
+        )
+        for position, limit in enumerate(capacity.limits)
     ]
-    return Allocation(Key(code_of(pool.group.term, overflow, gain_terms), size), shares, limit_uses)
+    code = _code(pool.group.term, overflow, gains, solutions.prices, actions)
+    return Allocation(Key(code, cells.code_count), cells.shares, limit_uses)
 
 
-def _solve(gains: Array, weights: Array, slots: Array, overtime: Array) -> _Solution:
-    """`gains` is by limited action and kind of case."""
-    taken = (gains.argmax(axis=0) == np.arange(len(gains))[:, None]) * weights
-    if (taken.sum(axis=1) <= slots).all():
-        return _Solution(taken, np.zeros(len(slots)), float((taken * gains).sum()))
-    action, case = np.nonzero(_contenders(gains, weights, slots, overtime))
-    cases, case_row = np.unique(case, return_inverse=True)
-    extra = np.flatnonzero(np.isfinite(overtime))
-    pairs, scale = np.arange(len(case)), float(np.median(gains[action, case]))
-    rows = np.concatenate([action, len(slots) + case_row, extra])
-    columns = np.concatenate([pairs, pairs, len(case) + np.arange(len(extra))])
-    signs = np.concatenate([np.ones(2 * len(case)), -np.ones(len(extra))])
-    result = linprog(
-        np.concatenate([-gains[action, case], overtime[extra]]) / scale,
-        A_ub=sparse.csr_array((signs, (rows, columns)), shape=(len(slots) + len(cases), len(case) + len(extra))),
-        b_ub=np.concatenate([slots, weights[cases]]),
-        # The simplex method's time grows with the square of the cases.
-        method="highs-ds" if len(cases) < 2000 else "highs-ipm",
-        options={"dual_feasibility_tolerance": 1e-10, "presolve": False},
+def _tally_kinds(pool: Pool, overflow: Key, gains: Sequence[Term]) -> _Kinds:
+    gains_by_some = terms.fold("max", gains) > 0.0
+    query = Query([pool.group, overflow, *map(Key, gains)], [pool.weight], (), gains_by_some & pool.where)
+    [tally] = pool.table.tally(query)
+    groups, overflow_actions, *gain_values = tally.keys
+    return _Kinds(groups, overflow_actions, np.array(gain_values), weights=tally.sums[0], rows=tally.rows)
+
+
+def _solve_each_group(kinds: _Kinds, slots: Array, overtime: Array) -> _Solutions:
+    taken = np.zeros(kinds.gains.shape)
+    prices, slot_values = np.zeros(slots.shape), np.zeros(slots.shape)
+    for group in np.unique(kinds.groups):
+        own = slice(*np.searchsorted(kinds.groups, [group, group + 1]))
+        programme = Programme(kinds.gains[:, own], kinds.weights[own], slots[:, group], overtime)
+        solution = programme.solve()
+        taken[:, own] = solution.taken
+        prices[:, group] = solution.prices
+        # Where cases fill the places exactly, a range of prices fits. So one more place is valued by solving again.
+        for position in np.flatnonzero(solution.prices > 0):
+            one_more = programme.slots + np.eye(len(slots))[position]
+            slot_values[position, group] = replace(programme, slots=one_more).solve().gain - solution.gain
+    return _Solutions(taken, prices, slot_values)
+
+
+def _code(group: Term, overflow: Term, gains: Sequence[Term], prices: Array, actions: int) -> Term:
+    """`prices` has shape (limits, groups). The unlimited action has no gain and no price."""
+    net_gains = [terms.number(0.0)]
+    net_gains += [gain - terms.lookup(group, price) for gain, price in zip(gains, prices, strict=True)]
+    largest_gain = terms.fold("max", gains)
+    as_good_as_best = terms.fold("max", net_gains) - largest_gain * tolerances.LINEAR_PROGRAMME
+    bits_times_actions = [terms.where(net >= as_good_as_best, actions << bit, 0) for bit, net in enumerate(net_gains)]
+    contest_times_actions = terms.where(largest_gain > 0.0, terms.fold("+", bits_times_actions), NO_CONTEST)
+    return contest_times_actions + overflow
+
+
+def _codes_of_kinds(kinds: _Kinds, prices: Array, actions: int) -> Array:
+    """(kinds,). By the same term as for the cases, so that the two round alike."""
+    gains = {f"gain {position}": values for position, values in enumerate(kinds.gains)}
+    code = _code(terms.column("group"), terms.column("overflow"), [*map(terms.column, gains)], prices, actions)
+    return evaluate(code, {"group": kinds.groups, "overflow": kinds.overflow, **gains})
+
+
+def _merge_into_cells(kinds: _Kinds, solutions: _Solutions, actions: int, capacity: Capacity) -> _Cells:
+    contests = 1 << (len(capacity.limits) + 1)
+    code_count = contests * actions
+    codes = _codes_of_kinds(kinds, solutions.prices, actions)
+    names, cell_of_kind = np.unique(kinds.groups * code_count + codes, return_inverse=True)
+    weights = np.bincount(cell_of_kind, kinds.weights)
+    taken = np.array([np.bincount(cell_of_kind, of_action) for of_action in solutions.taken])  # (limits, cells)
+    return _Cells(
+        actions=actions,
+        limited_actions=np.array([limit.action for limit in capacity.limits]),
+        code_count=code_count,
+        names=names,
+        weights=weights,
+        rows=np.bincount(cell_of_kind, kinds.rows),
+        portions=taken.T / weights[:, None],
     )
-    if not result.success:
-        raise StakesError(f"The limits on several actions could not be solved: {result.message}")
-    taken = np.zeros(gains.shape)
-    taken[action, case] = result.x[: len(case)]
-    return _Solution(taken, -result.ineqlin.marginals[: len(slots)] * scale, -float(result.fun) * scale)
-
-
-def _contenders(gains: Array, weights: Array, slots: Array, overtime: Array) -> Array:
-    """A case ranked below more idle cases than there are places can never get one."""
-    contenders = gains > 0
-    always_busy = (gains > overtime[:, None]).any(axis=0)
-    for row, gain in zip(contenders, gains, strict=True):
-        order = np.argsort(-gain)
-        enough = np.searchsorted(np.cumsum((weights * ~always_busy)[order]), slots.sum(), "right")
-        row[order[enough + 1 :]] = False
-    return contenders
