@@ -1,8 +1,15 @@
-"""AUC with ties counted half, and DeLong's intervals and paired tests."""
+"""AUC with ties counted half, and the intervals and paired tests of DeLong, DeLong and Clarke-Pearson (1988).
+
+`tallies/placements.py` defines the AUC and a case's placement. Let d be a case's placement minus the AUC and w its
+weight, and let the outcome y have n[y] cases of total weight W[y]. The covariance of two models' AUCs is
+
+    without clusters    sum over y of  n[y] / (n[y] - 1)  x  (sum over its cases of w^2 d d') / W[y]^2
+    with G clusters     G / (G - 1)  x  sum over clusters of t t', where t is the cluster's sum of w d / W[y]
+"""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations, combinations_with_replacement
 from statistics import NormalDist
 
@@ -10,6 +17,7 @@ import numpy as np
 
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.histogram import Histogram
+from stakes.analysis.tallies.placements import placements
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms, tolerances
@@ -21,6 +29,8 @@ from stakes.io.cases import CLUSTER
 
 # AUC is exact up to this many times the rows that a table tallies by value.
 _EXACT_MULTIPLE = 8
+# The variance of a difference, relative to that of one AUC, below which two models rank alike but for rounding.
+_SAME_RANKING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -34,97 +44,132 @@ class Auc:
 
 
 @dataclass(frozen=True)
+class _JudgedBins:
+    lows: Array  # (bins,): the lowest score in each
+    weights: Array  # (2, bins): the negatives and then the positives
+    divisible: Array  # (bins,): which hold more than one score
+
+
+@dataclass(frozen=True)
 class _Ranking:
     auc: Auc
-    placement: Term  # the share of the other outcome that a case is rightly ordered against, less the AUC
-    variance: float | None
+    deviation: Term  # each case's d
+    variance: float | None  # of the AUC, if the bins alone give it
 
 
 def areas(
     problem: Problem, positive: int, histograms: Mapping[str, tuple[Score, Histogram]]
 ) -> tuple[dict[str, Auc], list[AucTest]]:
     """On the judged rows. Each histogram is unsplit, is keyed by part and outcome, and has the weight as first term."""
-    rankings = {name: _rank(problem, positive, *found) for name, found in histograms.items()}
-    names = list(rankings)
-    if len(names) == 1 and (variance := rankings[names[0]].variance) is not None:
-        covariance = np.array([[variance]])
-    else:
-        covariance = _covariance(problem, [ranking.placement for ranking in rankings.values()])
-    found = {name: _with_interval(rankings[name].auc, covariance[i, i]) for i, name in enumerate(names)}
-    tests = []
-    for i, j in combinations(range(len(names)), 2):
-        i, j = (i, j) if found[names[i]].value >= found[names[j]].value else (j, i)
-        difference = found[names[i]].value - found[names[j]].value
-        variance = covariance[i, i] + covariance[j, j] - 2 * covariance[i, j]
-        z = difference / math.sqrt(variance) if variance > 1e-12 * covariance[i, i] else None
-        tests.append(AucTest(names[i], names[j], difference, z, None if z is None else 2 * NormalDist().cdf(-z)))
-    return found, tests
+    names = list(histograms)
+    rankings = [_rank(problem, positive, score, histogram) for score, histogram in histograms.values()]
+    covariance = _covariance(problem, rankings)
+    aucs = [_with_interval(ranking.auc, covariance[i, i]) for i, ranking in enumerate(rankings)]
+    tests = [_paired_test(names, aucs, covariance, i, j) for i, j in combinations(range(len(names)), 2)]
+    return dict(zip(names, aucs, strict=True)), tests
 
 
 def _with_interval(auc: Auc, variance: float) -> Auc:
     if not variance > 0:
         return auc
     margin = NORMAL_QUANTILE * math.sqrt(variance) + auc.bound
-    return Auc(auc.value, auc.bound, max(0.0, auc.value - margin), min(1.0, auc.value + margin))
+    return replace(auc, low=max(0.0, auc.value - margin), high=min(1.0, auc.value + margin))
+
+
+def _paired_test(names: Sequence[str], aucs: Sequence[Auc], covariance: Array, i: int, j: int) -> AucTest:
+    better, worse = (i, j) if aucs[i].value >= aucs[j].value else (j, i)
+    difference = aucs[better].value - aucs[worse].value
+    variance = covariance[better, better] + covariance[worse, worse] - 2 * covariance[better, worse]
+    if not variance > _SAME_RANKING * covariance[better, better]:
+        return AucTest(names[better], names[worse], difference, None, None)
+    z = difference / math.sqrt(variance)
+    two_sided_p = 2 * NormalDist().cdf(-z)
+    return AucTest(names[better], names[worse], difference, z, two_sided_p)
 
 
 def _rank(problem: Problem, positive: int, score: Score, histogram: Histogram) -> _Ranking:
-    judged, turn = problem.splits.judged, [1 - positive, positive]
-    lows, weights, mixed = (
-        histogram.lows,
-        histogram.sums[0, judged, :].sum(axis=0)[turn],
-        histogram.lows < histogram.highs,
-    )
-    small = problem.table.rows <= _EXACT_MULTIPLE * problem.table.exact_rows
-    if small and mixed.any():
-        query = Query(
-            [Key(score.term), problem.per_case.outcome_key], [problem.per_case.weight], (), problem.among(judged)
-        )
-        [tally] = problem.table.tally(query)
-        lows, bin_index = np.unique(tally.keys[0], return_inverse=True)
-        weights, mixed = np.zeros((2, len(lows))), np.zeros(len(lows), bool)
-        weights[(tally.keys[1] == positive).astype(np.intp), bin_index] = tally.sums[0]
-    sizes = weights.sum(axis=1)
-    below = np.cumsum(weights, axis=1) - weights / 2
-    value = float(weights[1] @ below[0] / sizes.prod())
-    bound = float(weights.prod(axis=0) @ mixed / sizes.prod() / 2)
-    placements = np.array([1 - below[1] / sizes[1], below[0] / sizes[0]]) - value
+    bins = _judged_bins(problem, positive, score, histogram)
+    placed = placements(bins.weights)
+    deviations = placed.shares - placed.auc  # (2, bins)
+    sizes = bins.weights.sum(axis=1)  # (2,)
+
+    # Pairs that share a bin are counted half, but might all be in order or all out of it.
+    pairs_of_unknown_order = bins.weights.prod(axis=0) @ bins.divisible
+    bound = float(pairs_of_unknown_order / sizes.prod() / 2)
 
     if problem.table.rows <= problem.table.exact_rows:
-        by_outcome = [terms.step(score.term, lows[1:], row) for row in placements]
+        if_negative, if_positive = (terms.step(score.term, bins.lows[1:], of_outcome) for of_outcome in deviations)
     else:
-        buckets = evaluate(histogram.grid.term, {score.column: lows * score.turned(1.0)})
-        tables = (
-            np.bincount(buckets, row * weight, histogram.grid.size or 0)
-            for row, weight in zip(placements, weights, strict=True)
-        )
-        totals = (
-            np.maximum(np.bincount(buckets, weight, histogram.grid.size or 0), tolerances.TINY) for weight in weights
-        )
-        by_outcome = [
-            terms.lookup(histogram.grid.term, table / total) for table, total in zip(tables, totals, strict=True)
-        ]
-    simple = problem.weight_column is None and "cluster" not in problem.cases.labels and sizes.min() > 1
-    variance = float(((weights * placements**2).sum(axis=1) / sizes / (sizes - 1)).sum()) if simple else None
-    return _Ranking(Auc(value, bound), terms.select(problem.per_case.outcome, [by_outcome[i] for i in turn]), variance)
+        if_negative, if_positive = _mean_by_bucket(score, histogram.grid, bins, deviations)
+    by_outcome = [if_negative, if_positive] if positive == 1 else [if_positive, if_negative]
+
+    variance = None
+    if problem.weight_column is None and "cluster" not in problem.cases.labels and sizes.min() > 1:
+        # With w = 1, both n and W are the sizes.
+        sums_of_squares = (bins.weights * deviations**2).sum(axis=1)
+        variance = float((sums_of_squares / sizes / (sizes - 1)).sum())
+    return _Ranking(Auc(placed.auc, bound), terms.select(problem.per_case.outcome, by_outcome), variance)
 
 
-def _covariance(problem: Problem, placements: list[Term]) -> Array:
-    judged, count = problem.splits.judged, len(placements)
-    sizes, cases = problem.totals.sizes(judged), problem.totals.counts(judged)
-    if not count or cases.min() < 2:
-        return np.full((count, count), np.nan)
+def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histogram) -> _JudgedBins:
+    """The histogram's bins or, if the table is small enough to ask again, one for each score."""
+    judged, per_case = problem.splits.judged, problem.per_case
+    divisible = histogram.divisible
+    is_small = problem.table.rows <= _EXACT_MULTIPLE * problem.table.exact_rows
+    if not (is_small and divisible.any()):
+        by_outcome = histogram.sums[0, judged, :].sum(axis=0)
+        return _JudgedBins(histogram.lows, by_outcome[[1 - positive, positive]], divisible)
+    query = Query([Key(score.term), per_case.outcome_key], [per_case.weight], (), problem.among(judged))
+    [tally] = problem.table.tally(query)
+    scores, outcomes = tally.keys
+    lows, bin_of_entry = np.unique(scores, return_inverse=True)
+    weights = np.zeros((2, len(lows)))
+    weights[(outcomes == positive).astype(np.intp), bin_of_entry] = tally.sums[0]
+    return _JudgedBins(lows, weights, divisible=np.zeros(len(lows), bool))
+
+
+def _mean_by_bucket(score: Score, grid: Key, bins: _JudgedBins, deviations: Array) -> list[Term]:
+    """For a negative and for a positive: the mean d of its outcome in its bucket, which needs no search by score."""
+    bucket_of_bin = evaluate(grid.term, {score.column: bins.lows * score.turned(1.0)})
+    means = []
+    for of_outcome, weights in zip(deviations, bins.weights, strict=True):
+        total = np.bincount(bucket_of_bin, of_outcome * weights, grid.size or 0)
+        weight = np.bincount(bucket_of_bin, weights, grid.size or 0)
+        means.append(terms.lookup(grid.term, total / np.maximum(weight, tolerances.TINY)))
+    return means
+
+
+def _covariance(problem: Problem, rankings: Sequence[_Ranking]) -> Array:
+    """(models, models). NaN if an outcome has fewer than two cases."""
+    if len(rankings) == 1 and rankings[0].variance is not None:
+        return np.array([[rankings[0].variance]])
+    if not rankings or problem.totals.counts(problem.splits.judged).min() < 2:
+        return np.full((len(rankings), len(rankings)), np.nan)
+    deviations = [ranking.deviation for ranking in rankings]
     if "cluster" in problem.cases.labels:
-        share = problem.per_case.weight * terms.lookup(problem.per_case.outcome, 1 / sizes)
-        query = Query(
-            [problem.per_case.label_key(CLUSTER)], [share * each for each in placements], (), problem.among(judged)
-        )
-        [tally] = problem.table.tally(query)
-        return np.asarray(tally.sums @ tally.sums.T * len(tally.rows) / max(len(tally.rows) - 1, 1))
-    pairs = list(combinations_with_replacement(range(count), 2))
-    products = [problem.per_case.powers[2] * placements[i] * placements[j] for i, j in pairs]
-    [tally] = problem.table.tally(Query([problem.per_case.outcome_key], products, (), problem.among(judged)))
-    covariance = np.zeros((count, count))
-    for (i, j), total in zip(pairs, (cases / (cases - 1) / sizes**2) @ tally.dense(2), strict=True):
-        covariance[i, j] = covariance[j, i] = total
+        return _covariance_of_clusters(problem, deviations)
+    return _covariance_of_cases(problem, deviations)
+
+
+def _covariance_of_clusters(problem: Problem, deviations: Sequence[Term]) -> Array:
+    judged, per_case = problem.splits.judged, problem.per_case
+    share_of_outcome = per_case.weight * terms.lookup(per_case.outcome, 1 / problem.totals.sizes(judged))
+    sums = [share_of_outcome * deviation for deviation in deviations]
+    [tally] = problem.table.tally(Query([per_case.label_key(CLUSTER)], sums, (), problem.among(judged)))
+    totals = tally.sums  # (models, clusters): t
+    clusters = len(tally.rows)
+    return np.asarray(totals @ totals.T * clusters / max(clusters - 1, 1))
+
+
+def _covariance_of_cases(problem: Problem, deviations: Sequence[Term]) -> Array:
+    judged, per_case = problem.splits.judged, problem.per_case
+    pairs = list(combinations_with_replacement(range(len(deviations)), 2))
+    products = [per_case.powers[2] * deviations[i] * deviations[j] for i, j in pairs]
+    [tally] = problem.table.tally(Query([per_case.outcome_key], products, (), problem.among(judged)))
+    sums_of_products = tally.dense(2)  # (outcomes, pairs)
+    cases, sizes = problem.totals.counts(judged), problem.totals.sizes(judged)  # n and W
+    by_pair = (cases / (cases - 1) / sizes**2) @ sums_of_products
+    covariance = np.zeros((len(deviations), len(deviations)))
+    for (i, j), value in zip(pairs, by_pair, strict=True):
+        covariance[i, j] = covariance[j, i] = value
     return covariance

@@ -1,4 +1,7 @@
-"""Buckets for scores of any range, in operations that NumPy and Spark round alike."""
+"""Buckets for scores of any range, in operations that NumPy and Spark round alike.
+
+No grid gives a higher score a lower bucket, so the buckets keep the scores' order.
+"""
 
 import math
 
@@ -9,31 +12,43 @@ from stakes.core import terms
 from stakes.core.terms import Term
 
 BUCKETS = 1 << 16
-_MERGED = 16
+_BUCKETS_IN_A_COARSE_ONE = 16
+# The middle 80% of a sample spans up to this many units of an open grid's distance.
+_UNITS_IN_SPREAD = 4
+# Any smaller, and a distance could overflow.
+_LEAST_SPREAD = 1e-100
 
 
 def probability_grid(score: Term) -> Key:
-    """Fourth roots spread out the piles that models leave near 0 and 1."""
+    """Even in p^(1/4) - (1 - p)^(1/4), which spreads out the piles that models leave near 0 and 1."""
 
-    def root(term: Term) -> Term:
+    def fourth_root(term: Term) -> Term:
         return terms.apply("sqrt", terms.apply("sqrt", term))
 
-    return _buckets(root(score) - root(1.0 - score))
+    return _buckets(fourth_root(score) - fourth_root(1.0 - score))
 
 
 def open_grid(score: Term, sample: Array) -> Key:
-    """Even around the middle of the sample and ever wider outside, so that outliers cost nothing."""
+    """Even in sign(d) (1 - 1 / sqrt(1 + |d|)), with d the scaled distance from the middle of the sample.
+
+    The buckets grow ever wider away from the middle, so that outliers cost nothing.
+    """
     low, middle, high = np.quantile(sample, [0.1, 0.5, 0.9]).tolist()
-    # Rounded, so that another sample of the same scores gives the same grid.
-    scale = 2.0 ** math.ceil(math.log2(max(high - low or float(np.ptp(sample)) or 1.0, 1e-100)))
-    distance = (score - round(middle / scale) * scale) * (4 / scale)
-    above, below = terms.apply("max", distance, 0.0) + 1.0, 1.0 - terms.apply("min", distance, 0.0)
+    spread = max(high - low or float(np.ptp(sample)) or 1.0, _LEAST_SPREAD)
+    # Both are rounded, so that another sample of the same scores gives the same grid.
+    scale = 2.0 ** math.ceil(math.log2(spread))
+    centre = round(middle / scale) * scale
+    distance = (score - centre) * (_UNITS_IN_SPREAD / scale)
+    above = terms.apply("max", distance, 0.0) + 1.0
+    below = 1.0 - terms.apply("min", distance, 0.0)
     return _buckets(1.0 / terms.apply("sqrt", below) - 1.0 / terms.apply("sqrt", above))
 
 
 def coarser(grid: Key) -> Key:
     """Every bucket of the grid falls wholly in one of these."""
-    return Key(terms.apply("whole", grid.term.operands[0] / float(_MERGED)), BUCKETS // _MERGED)
+    unrounded = grid.term.operands[0]
+    bucket = terms.apply("whole", unrounded / float(_BUCKETS_IN_A_COARSE_ONE))
+    return Key(bucket, BUCKETS // _BUCKETS_IN_A_COARSE_ONE)
 
 
 def even_grid(score: Term, low: Term | float, width: Term | float, buckets: int) -> Key:
@@ -42,5 +57,6 @@ def even_grid(score: Term, low: Term | float, width: Term | float, buckets: int)
 
 
 def _buckets(within_one: Term) -> Key:
+    """Even buckets for a term that lies from -1 to 1."""
     half = BUCKETS / 2 - 1
     return Key(terms.apply("whole", within_one * half + half), BUCKETS)

@@ -1,4 +1,7 @@
-"""Sums by score. Many scores share a bin at first; a bin is split only where that could change an answer."""
+"""Sums by score. Many scores share a bin at first; a bin is split only where that could change an answer.
+
+A cut's position is the first bin that it flags. So n bins have n + 1 positions: 0 flags everybody, and n nobody.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,137 +14,191 @@ from stakes.core import terms, tolerances
 from stakes.core.float32 import stray_twin
 from stakes.core.terms import Term
 
+# Up to this many rows get a bin for each score. A run of bins with more is divided into even buckets.
 EXACT_ROWS = 50_000
-_SUBDIVISIONS = 1 << 13
-_RANGES = 8
+_BUCKETS_IN_A_RUN = 1 << 13
+_RUNS_IN_FIRST_ROUND = 8
+_MORE_RUNS_EACH_ROUND = 2
+# Where tallies are dear to fetch, the fine grid pays only with this many rows to a bucket.
+_ROWS_IN_A_FINE_BUCKET = 64
 
 
 @dataclass(frozen=True)
-class Histogram:
-    """Bins in rising order, each holding the scores from `lows` to `highs`.
+class Bins:
+    """In rising order of score. None is empty."""
 
-    `sums` is indexed by term, then by each of `keys`, then by bin.
-    """
+    lows: Array  # (bins,): the lowest score in each
+    highs: Array  # (bins,): the highest
+    rows: Array  # (bins,): the number of rows
+    sums: Array  # (terms, an axis for each key, bins)
+
+    @property
+    def divisible(self) -> Array:
+        """(bins,): which hold more than one score."""
+        return self.lows < self.highs
+
+    def between(self, start: int, stop: int) -> "Bins":
+        run = slice(start, stop)
+        return Bins(self.lows[run], self.highs[run], self.rows[run], self.sums[..., run])
+
+
+@dataclass(frozen=True)
+class BinSource:
+    """What a histogram adds up: each of `sums`, by `keys` and score, over the rows of `table` that meet `where`."""
 
     table: Table
     score: Term
+    keys: Sequence[Key]
+    sums: Sequence[Term]
+    where: Term | None
+
+    @property
+    def exact_rows(self) -> int:
+        return min(EXACT_ROWS, self.table.exact_rows)
+
+    def query(self, bin_key: Key, inside: Term | None = None) -> Query:
+        """`bin_key` is a grid, or the score itself."""
+        extremes = [self.score] if bin_key.size else []
+        return Query([*self.keys, bin_key], self.sums, extremes, terms.all_of(self.where, inside))
+
+    def bins(self, tally: Tally) -> Bins:
+        """From the answer to `query`, which has an entry for each combination of keys and bin that occurs."""
+        *keys, bucket_or_score = tally.keys
+        is_by_bucket = len(tally.lows) > 0
+        if is_by_bucket:
+            is_occupied = np.bincount(bucket_or_score) > 0
+            bin_of_entry = (np.cumsum(is_occupied) - 1)[bucket_or_score]
+            count = bin_of_entry.max() + 1
+            lows, highs = np.full(count, np.inf), np.full(count, -np.inf)
+            np.minimum.at(lows, bin_of_entry, tally.lows[0])
+            np.maximum.at(highs, bin_of_entry, tally.highs[0])
+        else:
+            lows, bin_of_entry = np.unique(bucket_or_score, return_inverse=True)
+            highs = lows
+        sums = np.zeros((len(self.sums), *(key.size or 0 for key in self.keys), len(lows)))
+        cell_of_entry = np.ravel_multi_index((*keys, bin_of_entry), sums.shape[1:])
+        for of_term, values in zip(sums, tally.sums, strict=True):
+            of_term.ravel()[cell_of_entry] = values
+        return Bins(lows, highs, np.bincount(bin_of_entry, tally.rows), sums)
+
+
+@dataclass(frozen=True)
+class Histogram(Bins):
+    """Bins that can be split, by asking their `source` again. Until then, each lies in one bucket of each grid."""
+
+    source: BinSource
     grid: Key
     coarse_grid: Key
-    keys: Sequence[Key]
-    terms: Sequence[Term]
-    where: Term | None
-    lows: Array
-    highs: Array
-    rows: Array
-    sums: Array
 
     def position(self, cuts: Array) -> Array:
         """The first bin that each cut flags. As in a rule, a score that was widened from 32 bits is its decimal."""
         positions = np.searchsorted(self.highs, cuts)
         for index, cut in enumerate(cuts.tolist()):
-            if pair := stray_twin(cut):
-                stray, flagged = pair[0], pair[1] >= cut
-                bin_index = positions[index] - flagged
-                if 0 <= bin_index < len(self.lows) and self.lows[bin_index] == self.highs[bin_index] == stray:
-                    positions[index] += -1 if flagged else 1
+            if twins := stray_twin(cut):
+                stray, decided_as = twins
+                is_flagged = decided_as >= cut
+                stray_bin = positions[index] - 1 if is_flagged else positions[index]
+                if 0 <= stray_bin < len(self.lows) and self.lows[stray_bin] == self.highs[stray_bin] == stray:
+                    positions[index] += -1 if is_flagged else 1
         return positions
 
     def straddling(self, cuts: Sequence[float]) -> Array:
-        """Which bins have scores on both sides of a cut."""
-        found = np.zeros(len(self.lows), bool)
+        """(bins,): which have scores on both sides of a cut."""
+        straddles = np.zeros(len(self.lows), bool)
         for cut in cuts:
-            found |= (self.lows < cut) & (cut <= self.highs)
-        return found
+            straddles |= (self.lows < cut) & (cut <= self.highs)
+        return straddles
 
     def settled(self, doubtful: Callable[["Histogram"], Array]) -> "Histogram":
-        """Split bins until each of the doubtful ones holds a single score."""
-        histogram, exact_rows, ranges = self, min(EXACT_ROWS, self.table.exact_rows), _RANGES
-        while (histogram.lows < histogram.highs).any():
-            open_bins = np.flatnonzero(doubtful(histogram) & (histogram.lows < histogram.highs))
-            if not len(open_bins):
+        """Split bins until each of the doubtful ones holds a single score. A round is one pass over the cases."""
+        histogram = self
+        exact_rows, most_runs = self.source.exact_rows, _RUNS_IN_FIRST_ROUND
+        while histogram.divisible.any():
+            to_split = np.flatnonzero(doubtful(histogram) & histogram.divisible)
+            if not len(to_split):
                 break
-            histogram = histogram._split(_runs(open_bins, histogram.rows, ranges, exact_rows), exact_rows)
+            histogram = histogram._split(_runs(to_split, histogram.rows, most_runs, exact_rows), exact_rows)
             # Each round may be more thorough than the last, so that even a flat cost curve is settled in the end.
-            exact_rows, ranges = 2 * exact_rows, ranges + 2
+            exact_rows *= 2
+            most_runs += _MORE_RUNS_EACH_ROUND
         return histogram
 
     def _split(self, runs: Sequence[tuple[int, int]], exact_rows: int) -> "Histogram":
-        queries = []
-        for start, stop in runs:
-            low, high = float(self.lows[start]), float(self.highs[stop - 1])
-            few = self.rows[start:stop].sum() <= exact_rows
-            key = Key(self.score) if few else even_grid(self.score, low, high - low, _SUBDIVISIONS)
-            queries.append(self._query(key, (self.score >= low) & (self.score <= high)))
-        tallies = iter(self.table.tally(*queries))
-        pieces: list[Sequence[Array]] = []
-        done = 0
-        for start, stop in runs:
-            pieces += [self._between(done, start), self._bins(next(tallies))]
+        """With finer bins in place of each run of bins, from its start to before its stop."""
+        tallies = self.source.table.tally(*(self._finer_query(start, stop, exact_rows) for start, stop in runs))
+        pieces, done = [], 0
+        for (start, stop), tally in zip(runs, tallies, strict=True):
+            pieces.append(self.between(done, start))
+            pieces.append(self.source.bins(tally))
             done = stop
-        pieces.append(self._between(done, len(self.lows)))
-        lows, highs, rows, sums = (np.concatenate(arrays, axis=-1) for arrays in zip(*pieces, strict=True))
-        return replace(self, lows=lows, highs=highs, rows=rows, sums=sums)
+        pieces.append(self.between(done, len(self.lows)))
+        return replace(
+            self,
+            lows=np.concatenate([piece.lows for piece in pieces]),
+            highs=np.concatenate([piece.highs for piece in pieces]),
+            rows=np.concatenate([piece.rows for piece in pieces]),
+            sums=np.concatenate([piece.sums for piece in pieces], axis=-1),
+        )
 
-    def _between(self, start: int, stop: int) -> list[Array]:
-        return [values[..., start:stop] for values in (self.lows, self.highs, self.rows, self.sums)]
-
-    def _query(self, key: Key, inside: Term | None) -> Query:
-        extremes = [self.score] if key.size else []
-        return Query([*self.keys, key], self.terms, extremes, terms.all_of(self.where, inside))
-
-    def _bins(self, tally: Tally) -> list[Array]:
-        *keys, last = tally.keys
-        if len(tally.lows):
-            bin_index = (np.cumsum(np.bincount(last) > 0) - 1)[last]
-            lows, highs = np.full(bin_index.max() + 1, np.inf), np.full(bin_index.max() + 1, -np.inf)
-            np.minimum.at(lows, bin_index, tally.lows[0])
-            np.maximum.at(highs, bin_index, tally.highs[0])
-        else:
-            lows, bin_index = np.unique(last, return_inverse=True)
-            highs = lows
-        sums = np.zeros((len(self.terms), *(key.size or 0 for key in self.keys), len(lows)))
-        places = np.ravel_multi_index((*keys, bin_index), sums.shape[1:])
-        for row, values in zip(sums, tally.sums, strict=True):
-            row.ravel()[places] = values
-        return [lows, highs, np.bincount(bin_index, tally.rows), sums]
+    def _finer_query(self, start: int, stop: int, exact_rows: int) -> Query:
+        score = self.source.score
+        low, high = float(self.lows[start]), float(self.highs[stop - 1])
+        has_few_rows = self.rows[start:stop].sum() <= exact_rows
+        bin_key = Key(score) if has_few_rows else even_grid(score, low, high - low, _BUCKETS_IN_A_RUN)
+        return self.source.query(bin_key, (score >= low) & (score <= high))
 
 
 def build_histogram(
     table: Table, score: Term, probabilities: bool, keys: Sequence[Key], sums: Sequence[Term], where: Term | None
 ) -> Histogram:
     """A bin for each score of a small table, or for each bucket of a large one."""
-    grid = probability_grid(score) if probabilities else open_grid(score, table.sample(score))
-    coarse, nothing = coarser(grid), np.zeros(0)
-    # Where tallies are dear to fetch, the fine grid would bring back about as many entries as there are rows.
-    grid = coarse if table.exact_rows < BUCKETS and table.rows < 64 * BUCKETS else grid
-    histogram = Histogram(table, score, grid, coarse, keys, sums, where, nothing, nothing, nothing, nothing)
-    key = Key(score) if table.rows <= min(EXACT_ROWS, table.exact_rows) else grid
-    lows, highs, rows, found = histogram._bins(*table.tally(histogram._query(key, None)))
-    return replace(histogram, lows=lows, highs=highs, rows=rows, sums=found)
+    source = BinSource(table, score, keys, sums, where)
+    fine_grid = probability_grid(score) if probabilities else open_grid(score, table.sample(score))
+    coarse_grid = coarser(fine_grid)
+    tallies_are_dear = table.exact_rows < BUCKETS
+    grid = coarse_grid if tallies_are_dear and table.rows < _ROWS_IN_A_FINE_BUCKET * BUCKETS else fine_grid
+    [tally] = table.tally(source.query(Key(score) if table.rows <= source.exact_rows else grid))
+    bins = source.bins(tally)
+    return Histogram(bins.lows, bins.highs, bins.rows, bins.sums, source, grid, coarse_grid)
 
 
 def _runs(bins: Array, rows: Array, most: int, exact_rows: int) -> list[tuple[int, int]]:
-    """At most `most` runs that cover the bins, leaving out the widest gaps. A narrow gap is not worth a query."""
-    before = np.concatenate([[0], np.cumsum(rows)])
-    gaps = before[bins[1:]] - before[bins[:-1] + 1]
+    """At most `most` runs that cover the bins, leaving out the widest gaps. A narrow gap is not worth a query.
+
+    `bins` lists the bins to cover, rising; `rows` has the number of rows in every bin of the histogram.
+    """
+    rows_before = np.concatenate([[0], np.cumsum(rows)])
+    gaps = rows_before[bins[1:]] - rows_before[bins[:-1] + 1]  # gaps[j]: the rows between bins[j] and bins[j + 1]
     widest = np.argsort(-gaps, kind="stable")[: most - 1]
-    breaks = np.sort(widest[gaps[widest] > exact_rows // most])
-    starts, stops = bins[np.concatenate([[0], breaks + 1])], np.append(bins[breaks], bins[-1]) + 1
+    left_out = np.sort(widest[gaps[widest] > exact_rows // most])
+    starts = bins[np.concatenate([[0], left_out + 1])]
+    stops = np.append(bins[left_out], bins[-1]) + 1
     return list(zip(starts.tolist(), stops.tolist(), strict=True))
 
 
 def at_or_above(values: Array) -> Array:
-    """For each cut, from below the first bin to above the last, the sum of the bins that it flags."""
+    """From (..., bins) to (..., positions): the sum of the bins that a cut at each position flags."""
     sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
     sums[..., -2::-1] = np.cumsum(values[..., ::-1], axis=-1)
     return sums
 
 
+def below(values: Array) -> Array:
+    """From (..., bins) to (..., positions): the sum of the bins that a cut at each position passes."""
+    return at_or_above(values[..., ::-1])[..., ::-1]
+
+
 def thinned(weights: Array, most: int) -> Array:
-    """Up to about `most` cuts that divide each outcome evenly. `weights` is by outcome and bin."""
-    used = np.flatnonzero(weights.sum(axis=0) > 0)
-    if len(used) > most:
-        shares = (weights[:, used] / np.maximum(weights.sum(axis=1, keepdims=True), tolerances.TINY)).sum(axis=0)
-        progress = np.cumsum(shares) - shares
-        used = used[np.unique(np.searchsorted(progress, np.linspace(0, progress[-1], most)))]
-    return np.append(used, weights.shape[1])
+    """Up to about `most` positions that divide each outcome evenly. `weights` has shape (outcomes, bins).
+
+    The first is the first bin with any weight, and the last flags nobody.
+    """
+    positions = np.flatnonzero(weights.sum(axis=0) > 0)
+    if len(positions) > most:
+        # Each outcome counts alike, so that a rare one is divided as finely as a common one.
+        outcome_sizes = np.maximum(weights.sum(axis=1, keepdims=True), tolerances.TINY)
+        shares = (weights[:, positions] / outcome_sizes).sum(axis=0)
+        share_before = np.cumsum(shares) - shares
+        even_steps = np.linspace(0, share_before[-1], most)
+        positions = positions[np.unique(np.searchsorted(share_before, even_steps))]
+    return np.append(positions, weights.shape[1])
