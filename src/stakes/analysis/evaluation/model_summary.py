@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from stakes.analysis.evaluation import curves
+from stakes.analysis.evaluation.cutoff_tables import cutoff_tables
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.calibration.reliability import misfit, reliability
 from stakes.analysis.fitting.methods.calibrated import Calibrated
@@ -57,7 +58,7 @@ def describe_model(
     tuned = [scoring.candidates[own[kind]].fit.bands for kind in (Tuned.name, Constrained.name) if kind in own]
     marked = [*model.fixed_cuts, *(cut for bands in tuned if bands for cut in bands.cuts)]
     limited = {limit.action for limit in problem.capacity.limits} if problem.capacity else set()
-    short, long = curves.cutoffs(by_threshold, marked, float(scoring.fixed_costs.get(name, 0)))
+    short, long = cutoff_tables(by_threshold, marked, float(scoring.fixed_costs.get(name, 0)))
     return replace(
         result,
         auc=auc.value,

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from stakes.analysis.evaluation import curves
 from stakes.analysis.evaluation.eligibility import Eligibility
 from stakes.analysis.evaluation.floors import missed_floors
 from stakes.analysis.evaluation.scoring import Scoring
@@ -11,6 +10,7 @@ from stakes.analysis.evaluation.utilisation import baseline_label, capacity_use
 from stakes.analysis.fitting.methods.most_likely import MostLikely
 from stakes.analysis.fitting.methods.tuned import Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.inference.bootstrap import stability
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.core.costs import CostTable
 from stakes.core.describe import describe
@@ -68,9 +68,7 @@ class PolicySummary:
             tuning=tuning,
             tuning_metrics=tuning_metrics,
             fold_thresholds=candidate.fold_thresholds,
-            stability=curves.stability(by_threshold, self._uncertainty.design_effect(position))
-            if by_threshold
-            else None,
+            stability=stability(by_threshold, self._uncertainty.design_effect(position)) if by_threshold else None,
             swaps=() if before is None else scoring.swaps(before, position),
             swaps_against=None if before is None else scoring.candidates[before].name,
             capacity=capacity_use(scoring, position),

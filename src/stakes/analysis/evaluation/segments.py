@@ -9,7 +9,7 @@ import numpy as np
 
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.moments import exact_sums
-from stakes.analysis.evaluation.curves import HIDDEN_AMONG
+from stakes.analysis.evaluation.disclosure import HIDDEN_AMONG
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.backends.table import Array
 from stakes.core.errors import quoted

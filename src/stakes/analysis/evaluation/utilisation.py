@@ -3,7 +3,7 @@
 import numpy as np
 
 from stakes.analysis.capacity.places import across
-from stakes.analysis.evaluation.curves import HIDDEN_AMONG
+from stakes.analysis.evaluation.disclosure import HIDDEN_AMONG
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.binning import open_grid

@@ -1,107 +1,115 @@
-"""The cheapest cuts of a histogram, and the bins that could still hide cheaper ones."""
+"""The cheapest cuts of a histogram, how a tie between them is broken, and the bins that could hide cheaper ones.
 
-from collections.abc import Mapping
+Actions are in order, for ever higher scores. Cut k parts action k from action k + 1: at position i, it gives the bins
+from i on the later action. With extra[k, b] what bin b costs more under action k than under action k + 1:
+
+    running[k, i] = sum over b < i of extra[k, b]
+    cost of the cuts i_0 <= i_1 <= ... = cost of giving every case the last action + sum over k of running[k, i_k]
+
+Dynamic programming finds the least of that sum, one cut after another:
+
+    least[0, i] = running[0, i]
+    least[k, i] = running[k, i] + min over j <= i of least[k - 1, j]
+
+A tie goes to the highest cut, which flags the fewest cases: see `highest_of_cheapest`.
+"""
+
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
-from stakes.analysis.tallies.histogram import at_or_above
 from stakes.backends.table import Array
 from stakes.core import tolerances
 
-# The precision of flagging nobody: further from a floor than any real rate.
-_UNDEFINED = -1.0
+
+def highest_of_cheapest(costs: Array, tolerance: float) -> int:
+    """Breaks a tie between thresholds: of the positions within `tolerance` of the least cost, the highest wins."""
+    equally_cheap = np.flatnonzero(costs <= costs.min() + tolerance)
+    return int(equally_cheap[-1])
+
+
+def highest_of_cheapest_by_row(costs: Array) -> Array:
+    """From (rows, positions) to (rows,): the same choice for each row, but among exactly equal costs only."""
+    last_position = costs.shape[1] - 1
+    return np.asarray(last_position - costs[:, ::-1].argmin(axis=1))
 
 
 @dataclass(frozen=True)
 class CutSearch:
-    """Cut k parts the k-th action from the next. A cut at position i gives the bins from i on the later action.
+    """There is one more position than there are bins. Without `allowed`, the first cut may fall anywhere."""
 
-    `extra[k, i]` is what bin i costs more under the k-th action than under the next; `slack[k, i]` adds up just
-    its cases for which that is negative. `allowed` says where the first cut may fall, and `hopeful` in which bins.
-    """
-
-    extra: Array
-    slack: Array
-    allowed: Array | None = None
-    hopeful: Array | None = None
+    extra: Array  # (cuts, bins)
+    slack: Array  # (cuts, bins): as `extra`, but adding up just the cases for which it is negative
+    allowed: Array | None = None  # (positions,): where the first cut may fall
+    hopeful: Array | None = None  # (positions,): where it may, or might if the bin that starts there were split
 
     @cached_property
     def running(self) -> Array:
-        """By cut and position: the cost, apart from a constant, that the cut adds there."""
-        running = np.zeros((len(self.extra), self.extra.shape[1] + 1))
+        """(cuts, positions)."""
+        cuts, bins = self.extra.shape
+        running = np.zeros((cuts, bins + 1))
         running[:, 1:] = np.cumsum(self.extra, axis=1, dtype=np.longdouble)
         return running
 
     @cached_property
     def tolerance(self) -> float:
-        return tolerances.THRESHOLD_COSTS * float(np.abs(self.extra).sum() + 2 * np.abs(self.slack).sum())
+        """Costs this near are tied. Rounding grows with the cases' own |extra|, which add up to `size` at most."""
+        size = float(np.abs(self.extra).sum() + 2 * np.abs(self.slack).sum())
+        return tolerances.THRESHOLD_COSTS * size
 
     @cached_property
-    def _forward(self) -> list[Array]:
-        return _chain(self.running, self.allowed)
+    def _least_by_cut(self) -> list[Array]:
+        return _least_up_to_each_cut(self.running, self.allowed)
 
     @cached_property
     def least(self) -> float:
-        return float(self._forward[-1].min())
+        """What the cheapest cuts add to the cost of giving every case the last action."""
+        return float(self._least_by_cut[-1].min())
 
     def cuts(self) -> list[int]:
-        """Of equally cheap cuts, the highest."""
-        cuts, stop = [], None
-        for costs in reversed(self._forward):
-            cuts.append(int(np.flatnonzero(costs[:stop] <= costs[:stop].min() + self.tolerance)[-1]))
-            stop = cuts[-1] + 1
-        return cuts[::-1]
+        """The cheapest positions. The last cut is chosen first, and each earlier one at or below the one after it."""
+        last_first, stop = [], None
+        for least in reversed(self._least_by_cut):
+            position = highest_of_cheapest(least[:stop], self.tolerance)
+            last_first.append(position)
+            stop = position + 1
+        return last_first[::-1]
 
     def ties(self) -> Array:
-        """With one cut, every position that is as cheap as the best."""
-        return np.flatnonzero(self._forward[0] <= self.least + self.tolerance)
+        """With one cut, every position that is as cheap as the best, rising. `cuts` takes the last."""
+        return np.flatnonzero(self._least_by_cut[0] <= self.least + self.tolerance)
 
     def doubtful(self, divisible: Array) -> Array:
-        """The bins in or just above which a cut could be as cheap as the best."""
+        """(bins,): those inside or at the edge of which a cut could be as cheap as the best.
+
+        A cut inside bin i does best if just the cases with a negative extra lie below it, so it adds at least
+        running[k, i] + slack[k, i]. The same dynamic programme on those bounds, run from both ends, bounds the cost
+        of any cuts of which the k-th is in bin i.
+        """
         bounds = self.running.copy()
         bounds[:, :-1] += self.slack * divisible
-        forward = _chain(bounds, self.hopeful)
-        rest, found = np.zeros(bounds.shape[1]), np.zeros(bounds.shape[1], bool)
+        up_to_cut = _least_up_to_each_cut(bounds, self.hopeful)
+        after_cut = np.zeros(bounds.shape[1])  # by position: the least that the later cuts add, at or above it
+        could_be_best = np.zeros(bounds.shape[1], bool)
         for cut in reversed(range(len(bounds))):
-            found |= (forward[cut] + rest <= self.least + self.tolerance) & (forward[cut] < np.inf)
-            rest = np.minimum.accumulate((bounds[cut] + rest)[::-1])[::-1]
-        matters = (self.extra != 0).any(axis=0) | (self.slack != 0).any(axis=0)
+            is_possible = up_to_cut[cut] < np.inf
+            could_be_best |= is_possible & (up_to_cut[cut] + after_cut <= self.least + self.tolerance)
+            from_cut_on = bounds[cut] + after_cut
+            after_cut = np.minimum.accumulate(from_cut_on[::-1])[::-1]
+        return np.asarray(could_be_best[:-1] & self._matters())
+
+    def _matters(self) -> Array:
+        """(bins,): those whose cases change the cost, or inside which the first cut stops being allowed."""
+        matters: Array = (self.extra != 0).any(axis=0) | (self.slack != 0).any(axis=0)
         if self.allowed is not None and self.hopeful is not None:
             matters |= self.hopeful[:-1] & ~self.allowed[1:]
-        return np.asarray(found[:-1] & matters)
+        return matters
 
 
-def _chain(costs: Array, allowed: Array | None) -> list[Array]:
-    """For each cut and position, the least cost of it and the cuts before it."""
-    chain = [costs[0] if allowed is None else np.where(allowed, costs[0], np.inf)]
-    for row in costs[1:]:
-        chain.append(row + np.minimum.accumulate(chain[-1]))
-    return chain
-
-
-def floor_shortfalls(floors: Mapping[str, Fraction], gained: Array, base: Array, sizes: Array) -> tuple[Array, Array]:
-    """How far a cut at each position falls below the floors, at worst; and the least that a cut in that bin might.
-
-    Zero keeps them. Each array is by outcome, negative first: what a bin adds to the flagged cases, how many are
-    flagged with no bin, and how many there are.
-    """
-    fp, tp = at_or_above(gained) + base[:, None]
-
-    def shortfall(false: Array) -> Array:
-        pairs = {
-            "sensitivity": (tp, sizes[1]),
-            "specificity": (sizes[0] - false, sizes[0]),
-            "precision": (tp, tp + false),
-        }
-        worst = np.zeros(len(tp))
-        for name, floor in floors.items():
-            top, bottom = pairs[name]
-            rate = np.divide(top, bottom, out=np.full(len(tp), _UNDEFINED), where=bottom > 0)
-            worst = np.maximum(worst, float(floor) - rate)
-        return np.where(worst > tolerances.RATES, worst, 0.0)
-
-    exact = shortfall(fp)
-    return exact, np.minimum(exact, shortfall(np.append(fp[1:], fp[-1])))
+def _least_up_to_each_cut(running: Array, allowed: Array | None) -> list[Array]:
+    """least[k, i] of the formula, for each k. It is infinite where the first cut has no allowed position."""
+    least = [running[0] if allowed is None else np.where(allowed, running[0], np.inf)]
+    for of_cut in running[1:]:
+        least.append(of_cut + np.minimum.accumulate(least[-1]))
+    return least

@@ -1,6 +1,7 @@
 """The cheapest threshold, or bands, among those that keep the floors."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from stakes.analysis.problem.splits import Parts
 from stakes.core.capacity import Decider
 from stakes.core.rules import UNREACHED, Bands
 
+# How often the bands are found again at the shares served under the last ones.
 _ROUNDS = 3
 
 
@@ -48,23 +50,34 @@ def flagged_fallback(problem: Problem) -> int | None:
 
 
 def _rationed_bands(by_threshold: ThresholdCosts, parts: Parts, fallback: int) -> Bands:
-    """A limited action is priced as the mix of itself and the fallback that its band would really get."""
+    """A limited action is priced as the mix of itself and the fallback that its band would really get:
+
+    served = min(1, places / weight of the band)
+    cost of a bin = served x its cost under the action + (1 - served) x its cost under the fallback
+    """
     problem, order = by_threshold.problem, by_threshold.sides.order
     assert problem.capacity is not None
-    pool, sizes = problem.pool(problem.splits.tuning), by_threshold.weights(parts).sum(axis=0)
-    places = {x.action: pool.slots(x).sum() / pool.sizes.sum() * sizes.sum() for x in problem.capacity.limits}
-    rationed = [limit.action for limit in problem.capacity.limits if limit.overtime is None]
-    costs = {action: by_threshold.cost_of(action, parts) for action in order}
-    search, served = by_threshold.search(parts, floors=True)[0], dict.fromkeys(order, 1.0)
+    weights = by_threshold.weights(parts).sum(axis=0)  # (bins,)
+    pool = problem.pool(problem.splits.tuning)
+    # A fold has as many places for each case as all the tuning rows have.
+    places = {
+        limit.action: pool.slots(limit).sum() / pool.sizes.sum() * weights.sum()
+        for limit in problem.capacity.limits
+        if limit.overtime is None
+    }
+    costs = {action: by_threshold.cost_of(action, parts) for action in order}  # (bins,) each
+    search, _ = by_threshold.search(parts, floors=True)
+    served = dict.fromkeys(order, 1.0)
     for _ in range(_ROUNDS):
-        edges = [0, *search.cuts(), len(sizes)]
-        for action in rationed:
-            if demand := sizes[edges[order.index(action)] : edges[order.index(action) + 1]].sum():
+        edges = [0, *search.cuts(), len(weights)]
+        for action, (start, stop) in zip(order, pairwise(edges), strict=True):
+            if action in places and (demand := weights[start:stop].sum()):
                 served[action] = min(1.0, places[action] / demand)
-        mixed = np.array([served[x] * costs[x] + (1 - served[x]) * costs[fallback] for x in order])
+        mixed = np.array([served[action] * costs[action] + (1 - served[action]) * costs[fallback] for action in order])
         search = replace(search, extra=mixed[:-1] - mixed[1:])
     rule = by_threshold.bands(search.cuts())
-    if rule.actions[-1] in rationed and order.index(fallback) > order.index(rule.actions[-1]):
+    top_action = rule.actions[-1]
+    if top_action in places and order.index(fallback) > order.index(top_action):
         # The places go to the lowest scores of the band, since the others get a stronger action.
         return Bands(rule.score, (*rule.cuts, UNREACHED), (*rule.actions, fallback))
     return rule

@@ -1,0 +1,33 @@
+"""Keeping single cases from being read off a report."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from stakes.analysis.tallies.histogram import below
+from stakes.backends.table import Array
+
+# The fewest cases behind any step of a curve, or any segment, that goes into a report.
+HIDDEN_AMONG = 5
+# A step's sums are by outcome, so with per-case costs each outcome in it needs this many cases too.
+_HIDDEN_AMONG_OF_OUTCOME = 3
+
+
+def far_apart(needed: Sequence[int], wanted: Sequence[int], cases: Array, per_outcome: bool) -> list[int]:
+    """As many of the `wanted` positions, in turn, as leave several cases between neighbours once among the `needed`.
+
+    `cases` has shape (outcomes, bins).
+    """
+    cases_below = below(cases).T.tolist()  # by position, then outcome
+
+    def hides(start: int, stop: int) -> bool:
+        between = [round(upper - lower) for lower, upper in zip(cases_below[start], cases_below[stop], strict=True)]
+        has_lone_cases = per_outcome and any(0 < count < _HIDDEN_AMONG_OF_OUTCOME for count in between)
+        return sum(between) >= HIDDEN_AMONG and not has_lone_cases
+
+    kept, added = sorted(set(needed)), []
+    for position in wanted:
+        index = bisect_left(kept, position)
+        if 0 < index < len(kept) and hides(kept[index - 1], position) and hides(position, kept[index]):
+            kept.insert(index, position)
+            added.append(position)
+    return added

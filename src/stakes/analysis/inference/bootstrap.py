@@ -1,0 +1,95 @@
+"""How far a tuned threshold of two actions would move on other cases, by the Bayesian bootstrap of Rubin (1981).
+
+Let e be a case's weight times what it costs more if passed than if flagged. A cut costs a constant plus the sum of e
+over the cases below it. A resample multiplies each e by its own exponential weight, of mean 1 and variance 1, and
+finds the cheapest cut again.
+
+The cases are not visited again. For a run of bins, the resampled sum of e is drawn as the difference of two gamma
+variables, one for the cases with e > 0 and one for those with e < 0:
+
+    scale = sum of e^2 / sum of |e|
+    shape = (sum of |e| over the cases of that sign) / scale
+
+The difference has the right mean, the sum of e, and the right variance, the sum of e^2. Its whole distribution is
+right where all |e| are equal. Clusters multiply the variance by their design effect.
+"""
+
+import numpy as np
+
+from stakes.analysis.fitting.search import CutSearch, highest_of_cheapest_by_row
+from stakes.analysis.fitting.threshold_costs import ThresholdCosts
+from stakes.analysis.tallies.histogram import thinned
+from stakes.backends.table import Array
+from stakes.core import tolerances
+from stakes.core.results import Stability
+
+_RESAMPLES = 400
+_RESAMPLES_IN_EACH_TAIL = _RESAMPLES // 40  # 2.5%
+_MOST_CANDIDATES = 250
+# A cut that is dearer than the best by more standard errors than this is taken never to win.
+_REACH_OF_CHANCE = 5
+# A share of the least cost.
+_NEAR_BEST = 0.01
+
+
+def stability(by_threshold: ThresholdCosts, design_effect: float) -> Stability:
+    problem, parts = by_threshold.problem, by_threshold.problem.splits.tuning
+    search, cost_of_flagging_all = by_threshold.search(parts, floors=False)
+    [best] = by_threshold.cuts(parts, search)
+    excess = search.running[0] - search.least  # (positions,): the cost above the least
+    # A bin without tuning rows makes no threshold. Flagging nobody does.
+    makes_threshold = np.append(by_threshold.weights(parts).sum(axis=0) > 0, True)
+
+    least_cost = cost_of_flagging_all + search.least
+    near_best = np.flatnonzero(makes_threshold & (excess <= _NEAR_BEST * abs(least_cost) + search.tolerance))
+
+    variances = by_threshold.squared_extras(parts) * design_effect  # (bins,)
+    candidates = _candidates(excess, variances, best, search.tolerance)
+    costs = _resampled_costs(search, variances, candidates, problem.seed)
+    winners = np.sort(candidates[highest_of_cheapest_by_row(costs)])  # (resamples,)
+    middle_ends = winners[[_RESAMPLES_IN_EACH_TAIL, -1 - _RESAMPLES_IN_EACH_TAIL]]
+    with_threshold = np.flatnonzero(makes_threshold)
+    lowest, highest = with_threshold[np.searchsorted(with_threshold, middle_ends)]
+
+    resampled_low, resampled_high = _as_thresholds(by_threshold, lowest, highest)
+    near_best_low, near_best_high = _as_thresholds(by_threshold, near_best[0], near_best[-1])
+    return Stability(resampled_low, resampled_high, near_best_low, near_best_high)
+
+
+def _candidates(excess: Array, variances: Array, best: int, tolerance: float) -> Array:
+    """Rising positions that span the cuts that chance could make the cheapest, with even variance between them."""
+    variance_below = np.append(0, np.cumsum(variances))  # (positions,)
+    # A cut differs from the best only by the cases between the two.
+    standard_errors = np.sqrt(np.abs(variance_below - variances[:best].sum()))
+    within_reach = np.flatnonzero(excess <= _REACH_OF_CHANCE * standard_errors + tolerance)
+    first, last = within_reach[0], within_reach[-1]
+    if first == last:
+        return np.array([first])
+    return np.asarray(first + thinned(variances[None, first:last], _MOST_CANDIDATES))
+
+
+def _resampled_costs(search: CutSearch, variances: Array, candidates: Array, seed: int) -> Array:
+    """(resamples, candidates): the cost of each cut, less that of the first."""
+    costs = np.zeros((_RESAMPLES, len(candidates)))
+    if len(candidates) == 1:
+        return costs
+
+    def between_candidates(by_bin: Array) -> Array:
+        return np.add.reduceat(by_bin[: candidates[-1]], candidates[:-1])
+
+    [extra], [slack] = search.extra, search.slack
+    dearer_if_passed = between_candidates(extra - slack)  # (runs,): the sum of |e| where e > 0
+    cheaper_if_passed = between_candidates(-slack)  # (runs,): the sum of |e| where e < 0
+    scale = between_candidates(variances) / np.maximum(dearer_if_passed + cheaper_if_passed, tolerances.TINY)
+    random = np.random.default_rng(seed)
+    for sign, total in ((1, dearer_if_passed), (-1, cheaper_if_passed)):
+        shape = np.maximum(total, 0) / np.maximum(scale, tolerances.TINY)
+        draws = random.gamma(shape, scale, (_RESAMPLES, len(scale)))
+        costs[:, 1:] += sign * np.cumsum(draws, axis=1)
+    return costs
+
+
+def _as_thresholds(by_threshold: ThresholdCosts, first: int, last: int) -> tuple[float | None, float | None]:
+    """Two positions, in the order of the score's own scale."""
+    low, high = (last, first) if by_threshold.score.lower_is_positive else (first, last)
+    return by_threshold.threshold(int(low)), by_threshold.threshold(int(high))
