@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stakes.analysis.evaluation.preparation import align
-from stakes.analysis.fitting.sweep import CountedSweep, Steps, WeightedSweep
+from stakes.analysis.fitting.sweep.counted import CountedSweep
+from stakes.analysis.fitting.sweep.results import Steps
+from stakes.analysis.fitting.sweep.weighted import WeightedSweep
 from stakes.api.arguments import require_costs
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array

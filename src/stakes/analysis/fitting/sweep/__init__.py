@@ -1,0 +1,1 @@
+"""The cheapest threshold of one array of scores, without ordering the cases."""
