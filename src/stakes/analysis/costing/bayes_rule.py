@@ -1,4 +1,11 @@
-"""The rule that follows from the costs alone."""
+"""The rule that follows from the costs alone: take the action of least expected cost.
+
+With two outcomes and p the probability of the positive one, each action's expected cost is a line in p:
+
+    (1 - p) c(action, negative) + p c(action, positive)
+
+The bands are the lower envelope of those lines. Two actions cross at p = (FP - TN) / (FP - TN + FN - TP).
+"""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -32,10 +39,10 @@ def find_positive(costs: CostTable, positive: object, *, required: bool) -> int 
                 f"{Arg.POSITIVE} has no effect here: {Arg.FP} and {Arg.FN} already say which outcome is which."
             )
         return require_label(positive, costs.outcomes, Arg.POSITIVE, "outcomes of the costs")
-    found = 0 if costs.shorthand else obvious_positive(costs.outcomes)
-    if found is None and required:
+    outcome = 0 if costs.shorthand else obvious_positive(costs.outcomes)
+    if outcome is None and required:
         raise StakesError(f"Say which outcome is the positive one with {Arg.POSITIVE}: {listing(costs.outcomes)}.")
-    return found
+    return outcome
 
 
 def probability_bands(costs: CostTable, sides: Sides) -> list[tuple[int, Fraction, Fraction]]:

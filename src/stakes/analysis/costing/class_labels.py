@@ -44,9 +44,9 @@ def _outcome_labels(cells: Cells) -> list[str]:
 
 
 def _by_name(labels: Iterable[str], names: Sequence[str]) -> dict[str, int] | None:
-    found = {label: find_label(label, names) for label in labels}
-    known = {label: position for label, position in found.items() if position is not None}
-    return known if len(known) == len(found) else None
+    positions = {label: find_label(label, names) for label in labels}
+    known = {label: position for label, position in positions.items() if position is not None}
+    return known if len(known) == len(positions) else None
 
 
 def place_in_shorthand(policy: str, cells: Cells, costs: CostTable, positive: object) -> Placement:

@@ -55,15 +55,14 @@ class Repricer:
     def totals(self, costs: CostTable, prevalence: Fraction | None = None) -> dict[str, Fraction]:
         """Policies whose cost is unknown are left out."""
         fresh = self.retally(costs) if self.retally and not set(costs.cost_terms) <= set(self.cost_terms) else None
-        found = {}
+        totals = {}
         for name, entry in self.entries.items():
             sums, cost_terms = (fresh[name], costs.cost_terms) if fresh else (entry.sums, self.cost_terms)
             factors = self._outcome_factors(sums, prevalence)
-            parts = [cell_cost(costs.expanded[a][y], sums[a][y], cost_terms) for a, y in costs.positions()]
-            known = [part * factors[i % len(factors)] for i, part in enumerate(parts) if factors and part is not None]
-            if len(known) == len(parts):
-                found[name] = sum(known, Fraction(0)) * entry.scale + entry.extra
-        return found
+            cost = None if factors is None else _cost_of_cells(costs, sums, cost_terms, factors)
+            if cost is not None:
+                totals[name] = cost * entry.scale + entry.extra
+        return totals
 
     def outcome_sizes(self, sums: Sums) -> list[Fraction] | None:
         counts = [[row[y][0] for row in sums] for y in range(len(self.costs.outcomes))]
@@ -72,10 +71,24 @@ class Repricer:
         return [Fraction(sum(count or 0 for count in column)) for column in counts]
 
     def _outcome_factors(self, sums: Sums, prevalence: Fraction | None) -> list[Fraction] | None:
+        """By outcome: its share at this prevalence over its share of the cases. None if the latter is unknown or 0."""
         if prevalence is None or self.sides is None:
-            return [Fraction(1)]
+            return [Fraction(1)] * len(self.costs.outcomes)
         sizes = self.outcome_sizes(sums)
         if not sizes or not all(sizes):
             return None
         shares = two_shares(prevalence, self.sides.positive)
         return [share * sum(sizes) / size for share, size in zip(shares, sizes, strict=True)]
+
+
+def _cost_of_cells(
+    costs: CostTable, sums: Sums, cost_terms: Sequence[Monomial], factors: Sequence[Fraction]
+) -> Fraction | None:
+    """The sum over actions and outcomes of the cell's cost times the outcome's factor; None if any is unknown."""
+    total = Fraction(0)
+    for action, outcome in costs.positions():
+        cost = cell_cost(costs.expanded[action][outcome], sums[action][outcome], cost_terms)
+        if cost is None:
+            return None
+        total += cost * factors[outcome]
+    return total

@@ -19,6 +19,12 @@ Pricer = Callable[[CostTable, Fraction | None], PolicyCosts]
 _SCAN_POINTS = 25
 _BISECTIONS = 12
 _MAP_POINTS, _SLOW_MAP_POINTS = 21, 9
+# Without a stated range, the span runs from the value divided by the first to the value times the second.
+_TIMES_BELOW, _TIMES_ABOVE = 10, 4
+# Exact lines are drawn out to this many times the furthest break-even or stated value.
+_DRAWN_BEYOND = Fraction(3, 2)
+# Tables whose prevalences are this near have the same one, but for rounding.
+_SAME_PREVALENCE = 1e-9
 
 
 def cell_parameter(cell: str) -> str:
@@ -95,8 +101,8 @@ class WhatIf:
         if parameter.low is not None and parameter.high is not None and parameter.low < parameter.high:
             return Varied(name, parameter.value, (parameter.low, parameter.high))
         value = parameter.value or Fraction(1)
-        span = min(value / 10, value * 4), max(value / 10, value * 4)
-        return Varied(name, parameter.value, span, multiplier, is_cell)
+        ends = value / _TIMES_BELOW, value * _TIMES_ABOVE
+        return Varied(name, parameter.value, (min(ends), max(ends)), multiplier, is_cell)
 
     def _prevalence(self) -> Varied:
         repricer = self.repricer
@@ -106,20 +112,22 @@ class WhatIf:
                 "varies."
             )
         sizes = [repricer.outcome_sizes(entry.sums) for entry in repricer.entries.values() if not entry.baseline]
-        if not all(found and all(found) for found in sizes):
+        if not all(by_outcome and all(by_outcome) for by_outcome in sizes):
             raise StakesError(
                 f"{Arg.VARY.given('prevalence')} needs all four counts of every policy, and cases of both outcomes."
             )
-        shares = {found[repricer.sides.positive] / sum(found) for found in sizes if found}
-        low, high = min(shares) / 10, min(4 * max(shares), (1 + max(shares)) / 2)
-        return Varied(PREVALENCE, min(shares) if max(shares) - min(shares) < 1e-9 else None, (low, high))
+        shares = {by_outcome[repricer.sides.positive] / sum(by_outcome) for by_outcome in sizes if by_outcome}
+        least, most = min(shares), max(shares)
+        halfway_to_one = (1 + most) / 2
+        span = least / _TIMES_BELOW, min(_TIMES_ABOVE * most, halfway_to_one)
+        return Varied(PREVALENCE, least if most - least < _SAME_PREVALENCE else None, span)
 
     def lines(self) -> dict[str, Line] | None:
         """Each policy's cost as a line in the one varied input; None if it is not straight."""
         if self.retuned or self.costs.degree(self.varied[0].parameter) > 1:
             return None
-        start, end = self.at(Fraction(0)), self.at(Fraction(1))
-        return {name: Line(start[name], end[name] - start[name]) for name in start if name in end}
+        at_zero, at_one = self.at(Fraction(0)), self.at(Fraction(1))
+        return {name: Line(at_zero[name], at_one[name] - at_zero[name]) for name in at_zero if name in at_one}
 
 
 def _grid(span: tuple[Fraction, Fraction], points: int) -> list[Fraction]:
@@ -143,33 +151,47 @@ def _scan(what_if: WhatIf, totals: Mapping[Fraction, PolicyCosts]) -> list[Range
             continue
         for _ in range(_BISECTIONS):
             middle = (left + right) / 2
-            left, right = (
-                (middle, right) if cheapest(what_if.where_defined(middle)) == ranges[-1].best else (left, middle)
-            )
+            if cheapest(what_if.where_defined(middle)) == ranges[-1].best:
+                left = middle
+            else:
+                right = middle
         ranges[-1:] = [replace(ranges[-1], high=right), Range(right, points[-1], following)]
     return ranges
 
 
-def break_even(what_if: WhatIf) -> BreakEven:
+def _scanned_totals(what_if: WhatIf) -> dict[Fraction, PolicyCosts]:
+    """At even steps over the span, and at the stated value."""
     [varied] = what_if.varied
+    points = sorted({*_grid(varied.span, _SCAN_POINTS), varied.span[0] if varied.value is None else varied.value})
+    totals = {x: costs for x in points if (costs := what_if.where_defined(x))}
+    # If the costs are defined nowhere, `at` says why.
+    return totals or {points[0]: what_if.at(points[0])}
+
+
+def _totals_at_drawn_ends(
+    varied: Varied, lines: Mapping[str, Line], ranges: Sequence[Range]
+) -> dict[Fraction, PolicyCosts]:
+    marks = [Fraction(x) for x in (0, *(each.high for each in ranges), varied.value) if x is not None]
+    low = min(marks) * _DRAWN_BEYOND
+    high = varied.bounds[1] or max(marks) * _DRAWN_BEYOND or Fraction(1)
+    return {x: {name: line.at(x) for name, line in lines.items()} for x in (low, high)}
+
+
+def break_even(what_if: WhatIf) -> BreakEven:
+    """Exact, from the lower envelope, where each policy's cost is a line. Otherwise by a scan."""
+    [varied], entries = what_if.varied, what_if.repricer.entries
     lines = what_if.lines()
     if lines is None:
-        points = sorted({*_grid(varied.span, _SCAN_POINTS), varied.span[0] if varied.value is None else varied.value})
-        totals = {x: found for x in points if (found := what_if.where_defined(x))} or {points[0]: what_if.at(points[0])}
+        totals = _scanned_totals(what_if)
         ranges = _scan(what_if, totals)
     else:
-        if lost := [
-            name for name, entry in what_if.repricer.entries.items() if name not in lines and not entry.baseline
-        ]:
+        if unpriced := [name for name, entry in entries.items() if name not in lines and not entry.baseline]:
             raise StakesError(
-                f"{Arg.VARY.given(varied.name)} prices a cell whose count is unknown for {listing(lost)}."
+                f"{Arg.VARY.given(varied.name)} prices a cell whose count is unknown for {listing(unpriced)}."
             )
         ranges = envelope(lines, varied.bounds)
-        marks = [Fraction(x) for x in (*(found.high for found in ranges), varied.value) if x is not None]
-        low = min([Fraction(0), *marks]) * Fraction(3, 2)
-        high = varied.bounds[1] or max([Fraction(0), *marks]) * Fraction(3, 2) or Fraction(1)
-        totals = {x: {name: line.at(x) for name, line in lines.items()} for x in (low, high)}
-    names = [name for name in what_if.repricer.entries if all(name in found for found in totals.values())]
+        totals = _totals_at_drawn_ends(varied, lines, ranges)
+    names = [name for name in entries if all(name in costs for costs in totals.values())]
     return BreakEven(
         parameter=varied.name,
         value=varied.value,
@@ -178,7 +200,7 @@ def break_even(what_if: WhatIf) -> BreakEven:
         exact=lines is not None,
         ranges=tuple(ranges),
         values=tuple(map(float, totals)),
-        costs={name: tuple(float(found[name]) for found in totals.values()) for name in names},
+        costs={name: tuple(float(costs[name]) for costs in totals.values()) for name in names},
     )
 
 

@@ -5,21 +5,36 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from typing import NamedTuple
 
 from stakes.analysis.costing.pricing import cell_cost, cheapest
 from stakes.analysis.costing.repricing import Repricer
-from stakes.analysis.sensitivity.break_even import Varied, WhatIf, break_even, cell_parameter, envelope
+from stakes.analysis.sensitivity.break_even import PolicyCosts, Varied, WhatIf, break_even, cell_parameter, envelope
 from stakes.analysis.sensitivity.retuner import Retuner
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line
 from stakes.core.results import TOLERATED_REGRET, Leeway, Range, Retuned
 
-# Ratios to the stated value at which the rule is tuned again, and how often the last step is then halved.
-_THOROUGH = (("1.05", "1.1", "1.17", "1.25", "1.37", "1.5", "1.75", "2", "3", "5", "10"), 2)
-_QUICK = (("1.5",), 0)
-_TRIES_FOR_THOROUGH = 20
+
+@dataclass(frozen=True)
+class _Plan:
+    """Ratios to the stated value at which the rule is tuned again, and how often the last step is then halved."""
+
+    ratios: tuple[str, ...]
+    halvings: int
+
+
+_THOROUGH = _Plan(("1.05", "1.1", "1.17", "1.25", "1.37", "1.5", "1.75", "2", "3", "5", "10"), halvings=2)
+_QUICK = _Plan(("1.5",), halvings=0)
+_TRIES_FOR_THOROUGH = 20  # for each cost
 _MOST_RETUNED = 12
 _DIGITS = 3
+_DOWN, _UP = -1, 1
+
+
+class _Tried(NamedTuple):
+    value: Fraction
+    gain: float  # from tuning again at that value, as a share of the total
 
 
 @dataclass(frozen=True)
@@ -40,48 +55,50 @@ def leeway(repricer: Repricer, recommended: str, retuner: Retuner | None, at_end
     by_need = sorted([*parameters, *cells], key=lambda each: (each.stated is None, _room(each.leeway)))
     costs = by_need[: min(_MOST_RETUNED, retuner.tries // 2)]
     plan = _THOROUGH if retuner.tries >= _TRIES_FOR_THOROUGH * len(costs) else _QUICK
-    now = retuner.gain_now
-    pairs = [[_Search.of(cost, direction, now, *plan) for direction in (-1, 1)] for cost in costs]
-    known = {pair: each.gain for each in at_ends if len(each.parameters) == 1 for pair in each.parameters.items()}
-    while tries := [(search, x) for pair in pairs for search in pair if (x := search.next_value()) is not None]:
-        fresh = [(search, x) for search, x in tries if (search.cost.leeway.parameter, x) not in known]
-        gains = iter(retuner.gains([search.cost.at(x) for search, x in fresh]))
-        for search, x in tries:
-            search.record(x, known[key] if (key := (search.cost.leeway.parameter, x)) in known else next(gains))
+    gain_now = retuner.gain_now
+    pairs = [[_Search.of(cost, direction, gain_now, plan) for direction in (_DOWN, _UP)] for cost in costs]
+    _run([search for pair in pairs for search in pair], retuner, at_ends)
     return sorted((up.narrowed(down.narrowed(down.cost.leeway)) for down, up in pairs), key=_room)
+
+
+def _run(searches: Sequence["_Search"], retuner: Retuner, at_ends: Sequence[Retuned]) -> None:
+    """All take a step together, so that the rules of a round are judged at once. `at_ends` need no tuning again."""
+    known_gains = {
+        setting: rival.gain for rival in at_ends if len(rival.parameters) == 1 for setting in rival.parameters.items()
+    }
+    while tries := [(search, value) for search in searches if (value := search.next_value()) is not None]:
+        fresh = [(search, value) for search, value in tries if (search.parameter, value) not in known_gains]
+        fresh_gains = iter(retuner.gains([search.cost.at(value) for search, value in fresh]))
+        for search, value in tries:
+            setting = search.parameter, value
+            search.record(value, known_gains[setting] if setting in known_gains else next(fresh_gains))
 
 
 @dataclass
 class _Search:
-    """Walks from the stated value in one direction. `safe` and `lost` are each a value and the gain from tuning there.
-
-    `end` is where the walk may stop: another policy takes over, or the stated range ends. `by_chord` stands in for the
-    halvings where there are too many cases for them.
-    """
+    """Walks from the stated value in one direction, until tuning again gains more than is tolerated."""
 
     cost: _Cost
     direction: int
-    end: Fraction | None
-    steps: list[Fraction]
+    end: Fraction | None  # where another policy takes over, or the stated range ends
+    steps: list[Fraction]  # the values still to try
     halvings: int
-    safe: tuple[Fraction, float]
-    lost: tuple[Fraction, float] | None = None
-    by_chord: bool = False
+    safe: _Tried  # the furthest value whose gain was tolerated
+    lost: _Tried | None = None  # the nearest whose gain was not
+    by_chord: bool = False  # stands in for the halvings where there are too many cases for them
 
     @classmethod
-    def of(cls, cost: _Cost, direction: int, gain_now: float, ratios: Sequence[str], halvings: int) -> "_Search":
-        value, takeover = Fraction(cost.leeway.value), cost.leeway.high if direction > 0 else cost.leeway.low
-        end = Fraction(takeover) if takeover is not None else cost.stated[direction > 0] if cost.stated else None
-        outwards = (value > 0) == (direction > 0)
-        steps = [value * ratio if outwards else value / ratio for ratio in map(Fraction, ratios) if value]
-        if end is not None:
-            before = [step for step in steps if (end - step) * direction > 0]
-            reaches_end = cost.stated is not None or len(before) < len(steps) or bool(halvings) or not value
-            steps = [*(before if halvings else []), end] if reaches_end else before
-        steps = [step for step in steps if step != value]
+    def of(cls, cost: _Cost, direction: int, gain_now: float, plan: _Plan) -> "_Search":
+        start = _Tried(Fraction(cost.leeway.value), gain_now)
         if gain_now > TOLERATED_REGRET:
-            return cls(cost, direction, None, [], 0, (value, gain_now), (value, gain_now))
-        return cls(cost, direction, end, steps, halvings, (value, gain_now), by_chord=not halvings)
+            return cls(cost, direction, end=None, steps=[], halvings=0, safe=start, lost=start)
+        end = _end(cost, direction)
+        steps = _steps(cost, direction, end, plan)
+        return cls(cost, direction, end, steps, plan.halvings, safe=start, by_chord=not plan.halvings)
+
+    @property
+    def parameter(self) -> str:
+        return self.cost.leeway.parameter
 
     def next_value(self) -> Fraction | None:
         if self.lost is None:
@@ -89,30 +106,58 @@ class _Search:
         if not self.halvings:
             return None
         self.halvings -= 1
-        middle = _rounded((self.safe[0] + self.lost[0]) / 2, -self.direction)
-        return middle if (middle - self.safe[0]) * self.direction > 0 else None
+        return self._if_further((self.safe.value + self.lost.value) / 2)
+
+    def _if_further(self, value: Fraction) -> Fraction | None:
+        """Rounded towards the stated value; None unless it then lies beyond the safe one."""
+        rounded = _rounded(value, -self.direction)
+        return rounded if (rounded - self.safe.value) * self.direction > 0 else None
 
     def record(self, value: Fraction, gain: float | None) -> None:
         if gain is None:
             self.steps, self.halvings = [], 0
         elif gain <= TOLERATED_REGRET:
-            self.safe = value, gain
+            self.safe = _Tried(value, gain)
         else:
-            self.lost = value, gain
+            self.lost = _Tried(value, gain)
 
-    def narrowed(self, found: Leeway) -> Leeway:
-        reach, gain = self.safe
-        if reach == self.end:
-            return found
-        if self.lost and self.by_chord:
+    def narrowed(self, wide: Leeway) -> Leeway:
+        safe, lost = self.safe, self.lost
+        if safe.value == self.end:
+            return wide
+        reach = safe.value
+        if lost and self.by_chord:
             # The regret of a fixed rule is convex in a cost, so it lies below the chord between two of its values.
-            share = Fraction((TOLERATED_REGRET - gain) / (self.lost[1] - gain))
-            further = _rounded(reach + (self.lost[0] - reach) * share, -self.direction)
-            reach = further if (further - reach) * self.direction > 0 else reach
-        seen = self.lost is not None
-        if self.direction > 0:
-            return replace(found, high=reach, above=(), retune_above=seen)
-        return replace(found, low=reach, below=(), retune_below=seen)
+            share_of_chord = Fraction((TOLERATED_REGRET - safe.gain) / (lost.gain - safe.gain))
+            further = self._if_further(safe.value + (lost.value - safe.value) * share_of_chord)
+            reach = safe.value if further is None else further
+        if self.direction == _UP:
+            return replace(wide, high=reach, above=(), retune_above=lost is not None)
+        return replace(wide, low=reach, below=(), retune_below=lost is not None)
+
+
+def _end(cost: _Cost, direction: int) -> Fraction | None:
+    takeover = cost.leeway.high if direction == _UP else cost.leeway.low
+    if takeover is not None:
+        return Fraction(takeover)
+    if cost.stated is None:
+        return None
+    low, high = cost.stated
+    return high if direction == _UP else low
+
+
+def _steps(cost: _Cost, direction: int, end: Fraction | None, plan: _Plan) -> list[Fraction]:
+    value = Fraction(cost.leeway.value)
+    is_away_from_zero = (value > 0) == (direction == _UP)
+    ratios = map(Fraction, plan.ratios if value else ())
+    steps = [value * ratio if is_away_from_zero else value / ratio for ratio in ratios]
+    if end is not None:
+        before_end = [step for step in steps if (end - step) * direction > 0]
+        if plan.halvings:
+            steps = [*before_end, end]
+        elif cost.stated is not None or not before_end:
+            steps = [end]
+    return [step for step in steps if step != value]
 
 
 def _rounded(value: Fraction, direction: int) -> Fraction:
@@ -122,7 +167,7 @@ def _rounded(value: Fraction, direction: int) -> Fraction:
 
 
 def _parameters(repricer: Repricer, recommended: str) -> list[_Cost]:
-    costs, found = repricer.costs, []
+    costs, movable = repricer.costs, []
     for name, parameter in costs.parameters.items():
         if not costs.degree(name):
             continue
@@ -134,8 +179,8 @@ def _parameters(repricer: Repricer, recommended: str) -> list[_Cost]:
             held = replace(held, low=None, below=())
         if stated and held.high is not None and held.high >= stated[1]:
             held = replace(held, high=None, above=())
-        found.append(_Cost(held, partial(_with_parameter, costs, name), stated))
-    return found
+        movable.append(_Cost(held, partial(_with_parameter, costs, name), stated))
+    return movable
 
 
 def _with_parameter(costs: CostTable, name: str, value: Fraction) -> CostTable:
@@ -148,25 +193,38 @@ def _with_cell(costs: CostTable, action: int, outcome: int, value: Fraction) -> 
 
 
 def _cells(repricer: Repricer, recommended: str) -> list[_Cost]:
-    costs, found = repricer.costs, []
-    totals, sign = repricer.totals(costs), -1 if costs.profit else 1
-    entries = {name: repricer.entries[name] for name in totals}
-    for a, y in costs.positions():
-        unit_cost = costs.unit_cost(a, y)
-        if unit_cost == 0 or costs.mentions(a, y, costs.parameters):
+    """A cell that varies by case is moved by a multiplier, whose stated value is 1."""
+    costs, movable = repricer.costs, []
+    totals = repricer.totals(costs)
+    sign = -1 if costs.profit else 1
+    for action, outcome in costs.positions():
+        unit_cost = costs.unit_cost(action, outcome)
+        if unit_cost == 0 or costs.mentions(action, outcome, costs.parameters):
             continue
         value = Fraction(1) if unit_cost is None else unit_cost * sign
-        lines, level = {}, dict(totals)
-        for name, entry in entries.items():
-            if part := cell_cost(costs.expanded[a][y], entry.sums[a][y], repricer.cost_terms):
-                lines[name] = Line(level.pop(name) - part * entry.scale, part * entry.scale / value)
-        # Of the policies that never use the cell, only the cheapest can take over.
-        lines |= {name: Line(level[name], Fraction(0)) for name in cheapest(level)}
-        lines = {name: lines[name] for name in totals if name in lines}
-        varied = Varied(costs.cell_name(a, y), value, (value, value), unit_cost is None)
+        varied = Varied(costs.cell_name(action, outcome), value, (value, value), multiplier=unit_cost is None)
+        lines = _lines_in_cell(repricer, totals, action, outcome, value)
         held = _held(varied, envelope(lines, varied.bounds), recommended)
-        found.append(_Cost(held, partial(_with_cell, costs, a, y)))
-    return found
+        movable.append(_Cost(held, partial(_with_cell, costs, action, outcome)))
+    return movable
+
+
+def _lines_in_cell(
+    repricer: Repricer, totals: PolicyCosts, action: int, outcome: int, value: Fraction
+) -> dict[str, Line]:
+    """With c what a policy spends in the cell at its stated `value`, the policy costs (total - c) + x c / value."""
+    cell = repricer.costs.expanded[action][outcome]
+    lines, unaffected = {}, {}
+    for name, total in totals.items():
+        entry = repricer.entries[name]
+        if in_cell := cell_cost(cell, entry.sums[action][outcome], repricer.cost_terms):
+            spent = in_cell * entry.scale
+            lines[name] = Line(total - spent, spent / value)
+        else:
+            unaffected[name] = total
+    # Of the policies that never use the cell, only the cheapest can take over.
+    lines |= {name: Line(unaffected[name], Fraction(0)) for name in cheapest(unaffected)}
+    return {name: lines[name] for name in totals if name in lines}
 
 
 def _open_ended(what_if: WhatIf) -> list[Range]:
@@ -176,10 +234,11 @@ def _open_ended(what_if: WhatIf) -> list[Range]:
 
 
 def _held(varied: Varied, ranges: Sequence[Range], recommended: str) -> Leeway:
+    """From the stated value out to the nearest range on each side in which the recommended policy does not win."""
     value = varied.value or Fraction(0)
-    lost = [found for found in ranges if recommended not in found.best]
-    below = [found for found in lost if found.low is None or found.low < value]
-    above = [found for found in lost if found.high is None or found.high > value]
+    lost = [each for each in ranges if recommended not in each.best]
+    below = [each for each in lost if each.low is None or each.low < value]
+    above = [each for each in lost if each.high is None or each.high > value]
     return Leeway(
         parameter=varied.name,
         value=value,
@@ -191,6 +250,7 @@ def _held(varied: Varied, ranges: Sequence[Range], recommended: str) -> Leeway:
     )
 
 
-def _room(found: Leeway) -> float:
-    moves = [abs(float(end - found.value)) for end in (found.low, found.high) if end is not None]
-    return min(moves, default=float("inf")) / (abs(float(found.value)) or 1)
+def _room(held: Leeway) -> float:
+    """The distance to the nearer end, as a share of the stated value."""
+    moves = [abs(float(end - held.value)) for end in (held.low, held.high) if end is not None]
+    return min(moves, default=float("inf")) / (abs(float(held.value)) or 1)

@@ -1,7 +1,17 @@
-"""Each policy's worst showing over the stated ranges of the parameters."""
+"""Each policy's worst showing over the stated ranges of the parameters.
+
+    excess(policy, rival) = the most, over the ranges, of cost(policy) - cost(rival)
+    worst regret(policy)  = the most, over the rivals, of excess(policy, rival)
+
+Parameters that multiply or bound each other are tangled, and are tried in every combination. Any other only adds to
+the costs, so it can be set to its worst value by itself:
+
+    excess = the worst over the tangled combinations + sum over the others of (the worst alone - the stated)
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import product
 
@@ -12,6 +22,7 @@ from stakes.core import expression
 from stakes.core.errors import StakesError, listing
 from stakes.core.results import Influence, Retuned, Robustness
 
+# The values tried for a parameter in which some cost is not straight.
 _CURVED_POINTS = 5
 _MOST_COMBINATIONS = 4096
 # The rule is tuned again at the 16 corners of this many parameters.
@@ -28,6 +39,24 @@ def ranged_parameters(repricer: Repricer) -> dict[str, list[Fraction]]:
     return values
 
 
+@dataclass(frozen=True)
+class _Scenarios:
+    """The policies' costs, with their decisions fixed. A parameter that is not varied keeps its stated value."""
+
+    stated: PolicyCosts
+    alone: Mapping[str, Sequence[PolicyCosts]]  # by parameter, at each of its values
+    tangled: Sequence[str]
+    combinations: Sequence[PolicyCosts]  # at each combination of the tangled parameters' values
+
+    def excess(self, policy: str, rival: str) -> Fraction:
+        def worst(scenarios: Sequence[PolicyCosts]) -> Fraction:
+            return max(totals[policy] - totals[rival] for totals in scenarios)
+
+        as_stated = worst([self.stated])
+        additions = (worst(tried) - as_stated for name, tried in self.alone.items() if name not in self.tangled)
+        return worst(self.combinations) + sum(additions)
+
+
 def robustness(
     repricer: Repricer, recommended: str, reference: str | None, retuner: Retuner | None
 ) -> Robustness | None:
@@ -35,62 +64,53 @@ def robustness(
     ranged = ranged_parameters(repricer)
     if not ranged:
         return None
-    costs, stated = repricer.costs, repricer.totals(repricer.costs)
-    alone = {name: [repricer.totals(costs.with_values({name: x})) for x in values] for name, values in ranged.items()}
-    names = [name for name in stated if all(name in totals for tried in alone.values() for totals in tried)]
-    if recommended not in names:
+    stated = repricer.totals(repricer.costs)
+    alone = {name: _totals_along(repricer, name, values) for name, values in ranged.items()}
+    # A policy whose cost is unknown at any value takes no part.
+    policies = [name for name in stated if all(name in totals for tried in alone.values() for totals in tried)]
+    if recommended not in policies:
         return None
-    # A parameter that only ever adds to the others can be set to its worst end by itself.
-    tangled = [name for name in ranged if _is_tangled(repricer, name, list(ranged))]
-    if math.prod(len(ranged[name]) for name in tangled) > _MOST_COMBINATIONS:
-        raise StakesError(
-            f"Too many ranges to combine: {listing(tangled)} multiply or bound each other, which makes more than "
-            f"{_MOST_COMBINATIONS:,} combinations. Take low and high off the ones that matter least."
-        )
-    corners = [
-        repricer.totals(costs.with_values(dict(zip(tangled, values, strict=True))))
-        for values in product(*(ranged[name] for name in tangled))
-    ]
+    tangled = {name: values for name, values in ranged.items() if _is_tangled(repricer, name, list(ranged))}
+    scenarios = _Scenarios(stated, alone, list(tangled), _totals_at_combinations(repricer, tangled))
 
-    def worst_excess(policy: str, rival: str) -> Fraction:
-        def worst(scenarios: Sequence[PolicyCosts]) -> Fraction:
-            return max(totals[policy] - totals[rival] for totals in scenarios)
+    influences = []
+    for name, values in ranged.items():
+        reference_totals = _totals_along(repricer.reference, name, values) if repricer.reference else alone[name]
+        influences.append(_influence(name, alone[name], reference_totals, policies, recommended, reference))
+    retuned = _retuned_rivals(retuner, ranged, influences) if retuner else []
 
-        return worst(corners) + sum(worst(alone[name]) - worst([stated]) for name in ranged if name not in tangled)
-
-    def yardstick(parameter: str) -> list[Fraction]:
-        """The reference's cost at each value; nothing if the recommended policy is the reference."""
-        tried = alone[parameter]
-        if repricer.reference:
-            tried = [repricer.reference.totals(costs.with_values({parameter: x})) for x in ranged[parameter]]
-        return [totals.get(reference or "", Fraction(0)) * (reference != recommended) for totals in tried]
-
-    def weigh(retuned: Sequence[Retuned]) -> list[Influence]:
-        found = (_influence(name, tried, names, recommended, yardstick(name), retuned) for name, tried in alone.items())
-        return sorted(found, key=lambda each: (-each.worst_regret, -each.swing))
-
-    regret = {policy: float(max(worst_excess(policy, rival) for rival in names)) for policy in names}
-    retuned: list[Retuned] = []
-    if retuner:
-        ends = {name: list(dict.fromkeys([values[0], values[-1]])) for name, values in ranged.items()}
-        retuned = retuner.under([{name: end} for name in ends for end in ends[name]])
-        weightiest = {each.parameter for each in weigh(retuned)[:_CORNERED]}
-        if len(cornered := [name for name in ends if name in weightiest]) > 1:
-            retuned += retuner.under(
-                [dict(zip(cornered, x, strict=True)) for x in product(*(ends[name] for name in cornered))]
-            )
-    for rival in retuned:
-        totals = repricer.totals(costs.with_values({name: Fraction(x) for name, x in rival.parameters.items()}))
-        regret = {policy: max(worst, float(totals[policy]) - rival.total_cost) for policy, worst in regret.items()}
-    safest = min(names, key=lambda name: (regret[name], name != recommended))
+    regret = _worst_regrets(repricer, scenarios, policies, retuned)
+    safest = min(policies, key=lambda name: (regret[name], name != recommended))
+    baselines = [name for name in policies if repricer.entries[name].baseline]
     return Robustness(
         worst_regret=regret,
         safest=safest,
-        loses_to=tuple(name for name in names if repricer.entries[name].baseline and worst_excess(safest, name) > 0),
-        influence=tuple(weigh(retuned)),
+        loses_to=tuple(name for name in baselines if scenarios.excess(safest, name) > 0),
+        influence=tuple(_weightiest_first(influences, retuned)),
         exact=all(len(values) == 2 for values in ranged.values()),
         retuned=tuple(retuned),
     )
+
+
+def _totals_at(repricer: Repricer, setting: Mapping[str, Fraction]) -> PolicyCosts:
+    return repricer.totals(repricer.costs.with_values(setting))
+
+
+def _totals_along(repricer: Repricer, parameter: str, values: Sequence[Fraction]) -> list[PolicyCosts]:
+    return [_totals_at(repricer, {parameter: value}) for value in values]
+
+
+def _combinations(values: Mapping[str, Sequence[Fraction]]) -> list[dict[str, Fraction]]:
+    return [dict(zip(values, combination, strict=True)) for combination in product(*values.values())]
+
+
+def _totals_at_combinations(repricer: Repricer, tangled: Mapping[str, Sequence[Fraction]]) -> list[PolicyCosts]:
+    if math.prod(map(len, tangled.values())) > _MOST_COMBINATIONS:
+        raise StakesError(
+            f"Too many ranges to combine: {listing(list(tangled))} multiply or bound each other, which makes more than "
+            f"{_MOST_COMBINATIONS:,} combinations. Take low and high off the ones that matter least."
+        )
+    return [_totals_at(repricer, setting) for setting in _combinations(tangled)]
 
 
 def _is_tangled(repricer: Repricer, name: str, ranged: Sequence[str]) -> bool:
@@ -101,12 +121,51 @@ def _is_tangled(repricer: Repricer, name: str, ranged: Sequence[str]) -> bool:
 def _influence(
     parameter: str,
     tried: Sequence[PolicyCosts],
-    names: Sequence[str],
+    reference_totals: Sequence[PolicyCosts],
+    policies: Sequence[str],
     recommended: str,
-    yardstick: Sequence[Fraction],
-    retuned: Sequence[Retuned],
+    reference: str | None,
 ) -> Influence:
-    savings = [other - totals[recommended] for other, totals in zip(yardstick, tried, strict=True)]
-    regret = max(totals[recommended] - min(totals[name] for name in names) for totals in tried)
-    own = [each.regret for each in retuned if list(each.parameters) == [parameter]]
-    return Influence(parameter, float(max(savings) - min(savings)), max([float(regret), *own]))
+    """How far the recommended policy's saving swings along one parameter, and its worst regret there.
+
+    Without another policy to save against, the swing is that of its own cost.
+    """
+    savings = []
+    for totals, theirs in zip(tried, reference_totals, strict=True):
+        reference_cost = Fraction(0) if reference == recommended else theirs.get(reference or "", Fraction(0))
+        savings.append(reference_cost - totals[recommended])
+    regret = max(totals[recommended] - min(totals[name] for name in policies) for totals in tried)
+    return Influence(parameter, swing=float(max(savings) - min(savings)), worst_regret=float(regret))
+
+
+def _weightiest_first(influences: Sequence[Influence], retuned: Sequence[Retuned]) -> list[Influence]:
+    """A parameter's regret also counts the rules that were tuned again for a change in it alone."""
+    weighed = []
+    for influence in influences:
+        regrets = [rival.regret for rival in retuned if list(rival.parameters) == [influence.parameter]]
+        weighed.append(replace(influence, worst_regret=max([influence.worst_regret, *regrets])))
+    return sorted(weighed, key=lambda influence: (-influence.worst_regret, -influence.swing))
+
+
+def _retuned_rivals(
+    retuner: Retuner, ranged: Mapping[str, Sequence[Fraction]], influences: Sequence[Influence]
+) -> list[Retuned]:
+    """The rule tuned again at both ends of each range, and at the corners of the parameters that matter most."""
+    ends = {name: list(dict.fromkeys([values[0], values[-1]])) for name, values in ranged.items()}
+    at_ends = retuner.under([{name: end} for name in ends for end in ends[name]])
+    weightiest = {influence.parameter for influence in _weightiest_first(influences, at_ends)[:_CORNERED]}
+    if len(weightiest) < 2:
+        return at_ends
+    corners = _combinations({name: values for name, values in ends.items() if name in weightiest})
+    return [*at_ends, *retuner.under(corners)]
+
+
+def _worst_regrets(
+    repricer: Repricer, scenarios: _Scenarios, policies: Sequence[str], retuned: Sequence[Retuned]
+) -> dict[str, float]:
+    regrets = {policy: float(max(scenarios.excess(policy, rival) for rival in policies)) for policy in policies}
+    for rival in retuned:
+        totals = _totals_at(repricer, {name: Fraction(value) for name, value in rival.parameters.items()})
+        for policy in policies:
+            regrets[policy] = max(regrets[policy], float(totals[policy]) - rival.total_cost)
+    return regrets

@@ -24,7 +24,7 @@ def with_what_if(
         room = leeway(repricer, findings.recommended, retuner, ranges.retuned if ranges else ())
         findings = replace(findings, leeway=tuple(room), leeway_retuned=retuner is not None, robustness=ranges)
         if ranges and len(ranges.influence) > 1 and len(vary) < 2:
-            weightiest = [found.parameter for found in ranges.influence[:2]]
+            weightiest = [influence.parameter for influence in ranges.influence[:2]]
             findings = replace(findings, winner_map=winner_map(WhatIf(repricer, weightiest)))
     if not vary:
         return findings
