@@ -12,6 +12,7 @@ from stakes.core.labels import find_label
 from stakes.core.policy import PolicySpec
 from stakes.core.rules import Probabilities
 
+# An outcome is short if it has under this share of the cases that it should, and by this many standard errors.
 _FAR_FEWER = 2 / 3
 _STANDARD_ERRORS = 3
 
@@ -46,21 +47,27 @@ def shortage(moments: Moments, saved: PolicySpec) -> Shortage | None:
         if (scored := _mean_probabilities(moments, saved)) is not None:
             # Scores that fall far short even of what was seen are not probabilities, and predict nothing.
             expected = min(expected, scored[outcome]) if scored[outcome] >= _FAR_FEWER * seen[outcome] else expected
-        error = math.sqrt(max(expected * (1 - expected), 0) * (1 / effective_cases + 1 / saved.promise.cases))
+        error = _error_of_difference(expected, effective_cases, saved.promise.cases)
         if seen[outcome] < min(_FAR_FEWER * expected, expected - _STANDARD_ERRORS * error):
             return Shortage(label, float(seen[outcome]), float(expected))
     return None
 
 
+def _error_of_difference(share: float, cases: float, other_cases: float) -> float:
+    """The standard error of the gap between two samples' shares, if both have this one in truth."""
+    return math.sqrt(max(share * (1 - share), 0) * (1 / cases + 1 / other_cases))
+
+
 def _implied_by_workload(moments: Moments, saved: PolicySpec, outcome: int, share: float) -> float:
     """The outcome's promised share, lowered as far as a fall in the action that suits it could account for."""
     action, promise = moments.problem.roles.suited_actions[outcome], saved.promise
-    taken = moments.sums(0)[..., 0]
-    then, now = min(promise.action_shares[action], 1.0), float(taken[action].sum()) / moments.weight
+    taken = moments.sums(0)[..., 0]  # (actions, outcomes)
+    then = min(promise.action_shares[action], 1.0)
+    now = float(taken[action].sum()) / moments.weight
     if now >= then:
         return share
     in_proportion = share * now / then
-    chance = _STANDARD_ERRORS * math.sqrt(then * (1 - then) * (1 / moments.cases.sum() + 1 / promise.cases))
+    chance = _STANDARD_ERRORS * _error_of_difference(then, moments.cases.sum(), promise.cases)
     sensitivity = float(taken[action, outcome] / taken[:, outcome].sum()) if taken[:, outcome].any() else 0.0
     if then - now <= chance or sensitivity <= then or share >= 1:
         return in_proportion

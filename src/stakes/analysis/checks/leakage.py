@@ -13,13 +13,16 @@ from stakes.core import expression, terms
 from stakes.core.costs import CostTable
 from stakes.core.terms import Term
 
+# One chance in a million.
 _SURPRISE = math.log(1e6)
 # An outcome may have this share of odd cells and still be said to keep to one value or sign.
 _ODD_CELLS = 0.02
 _TIMES_AS_OFTEN = 20
 # The two error rates of a cut, added up. Normal amounts get this low only at an AUC of 0.997.
 _NEARLY_PERFECT = 0.05
+# How much larger a share of one outcome than of the others must have a sign.
 _SIGN_GAP = 1 / 3
+_MOST = 0.5
 _NEGATIVE, _ZERO, _POSITIVE = range(3)
 
 
@@ -33,13 +36,13 @@ def leaking_columns(problem: Problem) -> list[str]:
         names = list(dict.fromkeys(expression.names(cell)))
         if len(names) > 1 and set(names).isdisjoint(problem.known_after) and set(names) & set(open_to_doubt):
             suspects.append((names, terms.from_expression(cell)))
-    found: list[str] = []
+    leaking: list[str] = []
     for names, value in suspects:
-        if set(names).isdisjoint(found):
+        if set(names).isdisjoint(leaking):
             counts, signs = _histogram(problem, value)
             if _gives_away(counts, signs, _stands_for_outcome(problem.costs, names)):
-                found += [name for name in names if name in open_to_doubt]
-    return found
+                leaking += [name for name in names if name in open_to_doubt]
+    return leaking
 
 
 def _stands_for_outcome(costs: CostTable, names: Sequence[str]) -> bool:
@@ -77,11 +80,12 @@ def _keeps_to_a_mark(own: Array, rest: Array, signs: Array) -> bool:
     """Whether an outcome all but never leaves one value, or never takes one sign, while the others often do."""
     size, others = own.sum(), rest.sum()
     # A value is a mark however many share it. A sign is one only if most of the others have it: refunds are ordinary.
-    departures = [(np.arange(len(own)) != own.argmax(), 0.0), (signs == _NEGATIVE, 0.5), (signs == _POSITIVE, 0.5)]
+    departures = [(np.arange(len(own)) != own.argmax(), 0.0), (signs == _NEGATIVE, _MOST), (signs == _POSITIVE, _MOST)]
     for away, least_share in departures:
         odd, seen = own[away].sum(), rest[away].sum()
-        keeps = odd <= max(_ODD_CELLS * size, 1) and seen / others >= max(least_share, _TIMES_AS_OFTEN * odd / size)
-        if keeps and surprise(odd, size, seen, others) > _SURPRISE:
+        own_keeps_to_it = odd <= max(_ODD_CELLS * size, 1)
+        others_leave_it = seen / others >= max(least_share, _TIMES_AS_OFTEN * odd / size)
+        if own_keeps_to_it and others_leave_it and surprise(odd, size, seen, others) > _SURPRISE:
             return True
     return False
 
@@ -100,7 +104,13 @@ def _is_parted_by_a_cut(own: Array, rest: Array) -> bool:
     """Whether the outcome lies above some cut and the others below it, give or take an odd cell on each side."""
     size, others = own.sum(), rest.sum()
     own_below, rest_below = np.cumsum(own), np.cumsum(rest)
-    strays = [(own_below, others - rest_below), (size - own_below, rest_below)]
-    errors = np.min([np.maximum(a - 1, 0) / size + np.maximum(b - 1, 0) / others for a, b in strays], axis=0)
+
+    def error_rates(own_strays: Array, rest_strays: Array) -> Array:
+        return np.asarray(np.maximum(own_strays - 1, 0) / size + np.maximum(rest_strays - 1, 0) / others)
+
+    errors_if_own_above = error_rates(own_below, others - rest_below)  # (bins,): for a cut just above each
+    errors_if_own_below = error_rates(size - own_below, rest_below)
+    is_nearly_perfect = np.minimum(errors_if_own_above, errors_if_own_below) <= _NEARLY_PERFECT
     evidence = surprise(own_below, np.full(len(own), size), rest_below, np.full(len(own), others))
-    return bool(((errors <= _NEARLY_PERFECT) & (evidence > _SURPRISE + math.log(len(own)))).any())
+    # Every cut is tried, so each needs that many times the evidence.
+    return bool((is_nearly_perfect & (evidence > _SURPRISE + math.log(len(own)))).any())

@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from stakes.analysis.problem.problem import Problem
+from stakes.analysis.tallies.placements import placements
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
@@ -15,6 +16,7 @@ from stakes.core.words import series
 from stakes.io.cases import Lookalikes
 from stakes.io.predicted import Lookalike
 
+# The level of the test, shared among the columns that hold the outcomes' labels, and among those that hold others.
 _FALSE_ALARMS, _OTHER_FALSE_ALARMS = 0.005, 0.001
 _PYCARET_SCORE, _PYCARET_LABEL = "prediction_score", "prediction_label"
 # Of each outcome. With fewer, even a perfect ranking comes by chance more often than that, and the error is unreliable.
@@ -43,9 +45,9 @@ def require_positive_scores(problem: Problem, lookalikes: Lookalikes, scores: li
         is_high, is_named = low >= top / 2 and high > top / 2, name_key(name) == _PYCARET_SCORE and low >= 0
         if problem.trusts(name) or high > top or not (is_high or is_named):
             continue
-        found = lookalikes(name, top, outcomes)
-        doubts = _doubts(found, outcomes, set(map(column_key, asked))) if is_high else []
-        if doubts := doubts or (_by_name(found, outcomes) if is_named else []):
+        columns = lookalikes(name, top, outcomes)
+        doubts = _doubts(columns, outcomes, set(map(column_key, asked))) if is_high else []
+        if doubts := doubts or (_by_name(columns, outcomes) if is_named else []):
             raise _refusal(name, top, max(doubts, key=lambda x: (x.holds_outcomes, x.aucs and x.aucs[1])), outcomes)
 
 
@@ -72,10 +74,10 @@ def _in_order(column: Lookalike, outcomes: list[str]) -> Array | None:
     return None if None in places else column.counts[:, ::-1] if places[0] else column.counts
 
 
-def _doubts(found: Mapping[str, Lookalike], outcomes: list[str], roles: set[str]) -> list[_Doubt]:
+def _doubts(columns: Mapping[str, Lookalike], outcomes: list[str], roles: set[str]) -> list[_Doubt]:
     """Other labels than the outcomes are tried both ways round, on stronger evidence and with a level of their own."""
-    own = {name: counts for name, each in found.items() if (counts := _in_order(each, outcomes)) is not None}
-    others = {name: each.counts for name, each in found.items() if name not in own and len(each.labels) == 2}
+    own = {name: counts for name, each in columns.items() if (counts := _in_order(each, outcomes)) is not None}
+    others = {name: each.counts for name, each in columns.items() if name not in own and len(each.labels) == 2}
     doubts = [
         _Doubt(
             name, True, _doubt(counts, _FALSE_ALARMS / len(own), _BACKWARDS if column_key(name) in roles else _FORWARDS)
@@ -90,10 +92,10 @@ def _doubts(found: Mapping[str, Lookalike], outcomes: list[str], roles: set[str]
     return [each for each in doubts if each.aucs]
 
 
-def _by_name(found: Mapping[str, Lookalike], outcomes: list[str]) -> list[_Doubt]:
+def _by_name(columns: Mapping[str, Lookalike], outcomes: list[str]) -> list[_Doubt]:
     """PyCaret's names need no test, unless the score has been overwritten, so that the label is a cut of it."""
     doubts = []
-    for name, column in found.items():
+    for name, column in columns.items():
         if name_key(name) == _PYCARET_LABEL:
             ordered = _in_order(column, outcomes)
             first, second = map(np.flatnonzero, (column.counts if ordered is None else ordered).sum(axis=0))
@@ -115,16 +117,19 @@ def _doubt(counts: Array, level: float, most_lean: float) -> tuple[float, float]
     if is_copy or sizes.min() < _FEWEST:
         return None
     bins = counts.shape[2]
-    plain = _placements(counts.sum(axis=1))[:, None, :]
-    in_order = _placements(np.concatenate([counts[:, 0, ::-1], counts[:, 1]], axis=1))
-    turned = np.stack([in_order[:, :bins][:, ::-1], in_order[:, bins:]], axis=1)
+    plain = placements(counts.sum(axis=1)).shares[:, None, :]  # (outcomes, 1, bins)
+    # Turned, the rows called negative rank below all the others, and backwards.
+    in_turned_order = placements(np.concatenate([counts[:, 0, ::-1], counts[:, 1]], axis=1)).shares
+    if_called_negative = in_turned_order[:, :bins][:, ::-1]
+    if_called_positive = in_turned_order[:, bins:]
+    turned = np.stack([if_called_negative, if_called_positive], axis=1)  # (outcomes, labels, bins)
     gain, error = _mean_and_error(turned - plain, counts)
     if gain < -NormalDist().inv_cdf(level) * error:
         return None
     # A queue of alerts may have a telling yes/no column too, but its score still points the same way in every row.
-    negatives, lean = counts[:, 0], 0.0
-    if negatives.sum(axis=1).all():
-        auc, error = _mean_and_error(_placements(negatives), negatives)
+    called_negative, lean = counts[:, 0], 0.0
+    if called_negative.sum(axis=1).all():
+        auc, error = _mean_and_error(placements(called_negative).shares, called_negative)
         lean = (auc - 0.5) / error
     if lean > most_lean:
         return None
@@ -132,15 +137,16 @@ def _doubt(counts: Array, level: float, most_lean: float) -> tuple[float, float]
     return before, before + gain
 
 
-def _placements(counts: Array) -> Array:
-    """By outcome and rising score: the share of the other outcome's cases that are on the right side of it."""
-    below = (counts.cumsum(axis=1) - counts / 2) / counts.sum(axis=1, keepdims=True)
-    return np.stack([1 - below[1], below[0]])
+def _mean_and_error(shares: Array, counts: Array) -> tuple[float, float]:
+    """An AUC from placements, or a difference of two from their differences, and its standard error.
 
+    With n[y] cases of the outcome y, which is the first axis of both arrays:
 
-def _mean_and_error(placements: Array, counts: Array) -> tuple[float, float]:
-    """The last term keeps a handful of cases that happen to agree from having no error."""
-    sizes = [each.sum() for each in counts]
-    mean = (placements[1] * counts[1]).sum() / sizes[1]
-    variance = sum(((placements[y] - mean) ** 2 * counts[y]).sum() / sizes[y] ** 2 for y in (0, 1))
+        variance = sum over y of (sum over its cases of (share - mean)^2) / n[y]^2  +  1 / (4 n[0] n[1])
+
+    The last term keeps a handful of cases that happen to agree from having no error.
+    """
+    sizes = [of_outcome.sum() for of_outcome in counts]
+    mean = (shares[1] * counts[1]).sum() / sizes[1]
+    variance = sum(((shares[y] - mean) ** 2 * counts[y]).sum() / sizes[y] ** 2 for y in (0, 1))
     return float(mean), float(np.sqrt(variance + 0.25 / (sizes[0] * sizes[1])))

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from stakes.analysis.capacity.places import NO_CONTEST, decode
 from stakes.analysis.checks.contingency import surprise
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.fitting.candidates import Candidate
@@ -20,10 +22,48 @@ from stakes.core.results import Caveat, PolicyResult
 from stakes.core.rules import Rule, Score
 
 _BINS = 5
+# One chance in ten thousand.
 _SURPRISE = math.log(1e4)
-_ALMOST_NONE = 0.05
-_TIMES_FEWER, _SUSPICIOUSLY_FEWER = 5, 2
+# Cases are refused if at most this share of those acted on have the outcome, and this many times fewer than expected.
+_ALMOST_NONE, _TIMES_FEWER = 0.05, 5
+# With this many times fewer, there is a caveat.
+_SUSPICIOUSLY_FEWER = 2
 _MANY_POSITIVES = 50
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """The cases that got an action, against the other cases of the same rank."""
+
+    cases: float
+    seen: float  # how many had the feared outcome
+    expected: float  # how many would have, at the others' rate in each bin of the ranking
+    evidence: float  # the surprise, added up over the bins in which fewer were seen
+    runs_backwards: bool  # among the others, the top bin has under half the average rate
+
+    @classmethod
+    def of(cls, acted: Array, others: Array, feared: int) -> "_Gap":
+        """`acted` and `others` have shape (outcomes, ranks), with the rank that most suggests `feared` last."""
+        starts = np.append(0, thinned(others, _BINS + 1)[1:-1][: _BINS - 1])
+        acted, others = (np.add.reduceat(each, starts, axis=1) for each in (acted, others))  # (outcomes, bins)
+        seen, cases = acted[feared], acted.sum(axis=0)
+        other_seen, other_cases = others[feared], others.sum(axis=0)
+        rates = other_seen / other_cases
+        return cls(
+            cases=cases.sum(),
+            seen=seen.sum(),
+            expected=float(cases @ rates),
+            evidence=float(surprise(seen, cases, other_seen, other_cases) @ (seen < cases * rates)),
+            runs_backwards=rates[-1] < other_seen.sum() / other_cases.sum() / 2,
+        )
+
+    @property
+    def is_suspicious(self) -> bool:
+        return self.seen <= self.expected / _SUSPICIOUSLY_FEWER and self.evidence > _SURPRISE
+
+    @property
+    def is_almost_none(self) -> bool:
+        return self.seen <= min(_ALMOST_NONE * self.cases, self.expected / _TIMES_FEWER)
 
 
 def require_observed(moments: Moments, candidates: Sequence[Candidate], position: int) -> list[Caveat]:
@@ -44,31 +84,23 @@ def require_observed(moments: Moments, candidates: Sequence[Candidate], position
         acted, others = ranked[action], np.delete(ranked, action, axis=0).sum(axis=0)
         if not acted.sum() or not others.sum():
             continue
-        starts = np.append(0, thinned(others, _BINS + 1)[1:-1][: _BINS - 1])
-        acted, others = (np.add.reduceat(each, starts, axis=1) for each in (acted, others))
-        seen, cases, other_seen, other_cases = acted[feared], acted.sum(axis=0), others[feared], others.sum(axis=0)
-        rates = other_seen / other_cases
-        expected = float(cases @ rates)
-        almost_none = seen.sum() <= min(_ALMOST_NONE * cases.sum(), expected / _TIMES_FEWER)
-        evidence = surprise(seen, cases, other_seen, other_cases) @ (seen < cases * rates)
+        gap = _Gap.of(acted, others, feared)
         # A rule on a score that runs backwards acts on the safest cases, whose outcomes are as they should be.
-        runs_backwards = not is_given and rates[-1] < other_seen.sum() / other_cases.sum() / 2
-        if seen.sum() > expected / _SUSPICIOUSLY_FEWER or evidence <= _SURPRISE or runs_backwards:
+        if not gap.is_suspicious or (gap.runs_backwards and not is_given):
             continue
-        gap = (
-            f"Of the {figure(cases.sum())} cases to which {candidate.name} gave "
-            f"{quoted(problem.costs.actions[action])}, "
-            f"{figure(seen.sum()) if seen.sum() else 'none'} had the outcome {quoted(problem.costs.outcomes[feared])}, "
-            f"against {percent(expected / cases.sum())} of the most similar other cases."
+        finding = (
+            f"Of the {figure(gap.cases)} cases to which {candidate.name} gave {quoted(problem.costs.actions[action])}, "
+            f"{figure(gap.seen) if gap.seen else 'none'} had the outcome {quoted(problem.costs.outcomes[feared])}, "
+            f"against {percent(gap.expected / gap.cases)} of the most similar other cases."
         )
-        if almost_none:
+        if gap.is_almost_none:
             raise StakesError(
-                f"{gap} Their outcomes seem never to have been seen, so any rule that let them through would look "
+                f"{finding} Their outcomes seem never to have been seen, so any rule that let them through would look "
                 f"free. Keep only the cases whose outcome is known, with {Arg.WHERE}; or, if these outcomes are real, "
                 f"say so with {Arg.TRUST.given(quoted(column[0]))}."
             )
         uncertainty = "If the action hid or changed their outcomes, any rule that lets them through looks too cheap."
-        return [Caveat("outcomes-unseen", f"{gap} {uncertainty}")]
+        return [Caveat("outcomes-unseen", f"{finding} {uncertainty}")]
     return []
 
 
@@ -85,26 +117,28 @@ def _by_rank(moments: Moments, position: int, rule: Rule, score: Score | None) -
         Query([key, problem.per_case.outcome_key, rank], [problem.per_case.powers[0]], (), where)
     )
     codes, outcomes, buckets = tally.keys
-    ranks, whole = np.unique(buckets, return_inverse=True)[1], codes < actions
+    _, ranks = np.unique(buckets, return_inverse=True)
+    contests, taken = decode(codes, actions)
+    whole = contests == NO_CONTEST
     counts = np.zeros((actions, len(problem.costs.outcomes), ranks.max() + 1))
-    counts[codes[whole], outcomes[whole], ranks[whole]] = tally.sums[0, whole]
+    counts[taken[whole], outcomes[whole], ranks[whole]] = tally.sums[0, whole]
     return counts
 
 
 def never_missed(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
     """The other way round, where only a flag brings a positive to light. But a very good policy looks the same."""
     for policy in policies:
-        found = policy.metrics
+        metrics = policy.metrics
         if policy.rule != "given" or not problem.sides or problem.trusts(str(policy.model)):
             continue
-        if not found.fn and found.fp and min(found.tp or 0, found.tn or 0) >= _MANY_POSITIVES:
+        if not metrics.fn and metrics.fp and min(metrics.tp or 0, metrics.tn or 0) >= _MANY_POSITIVES:
             mildest, positive = (
                 problem.costs.actions[problem.sides.order[0]],
                 problem.costs.outcomes[problem.sides.positive],
             )
             yield Caveat(
                 "never-missed",
-                f"Not one of the {figure(found.tn)} cases to which {policy.name} gave {quoted(mildest)} has the "
+                f"Not one of the {figure(metrics.tn)} cases to which {policy.name} gave {quoted(mildest)} has the "
                 f"outcome {quoted(positive)}. If that comes to light only when a case is acted on, the misses are not "
                 "in the file, and every figure flatters today's way of deciding.",
             )

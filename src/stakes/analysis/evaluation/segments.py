@@ -1,7 +1,7 @@
 """The same policies, group by group."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -14,9 +14,15 @@ from stakes.analysis.evaluation.scoring import Scoring
 from stakes.backends.table import Array
 from stakes.core.errors import quoted
 from stakes.core.labels import name_key
-from stakes.core.numbers import amount, denoised, percent
+from stakes.core.numbers import Number, amount, denoised, percent
 from stakes.core.results import Caveat, Segment, SegmentPolicy
 from stakes.core.words import counted, series
+
+# A saving is concentrated in a segment that gives over this share of it, and this much over its share of the cases.
+_MOST_OF_SAVING, _BEYOND_ITS_SHARE = 0.5, 0.25
+_LOSERS_NAMED = 3
+# A segment bears a burden with this many false positives, at this many times the rate elsewhere.
+_FEWEST_FALSE_POSITIVES, _TIMES_THE_RATE = 20, 2
 
 
 @dataclass(frozen=True)
@@ -37,20 +43,25 @@ def segment_cells(scoring: Scoring) -> list[SegmentCells]:
         return []
     order = np.argsort(moments.segments, kind="stable")
     codes, starts = np.unique(moments.segments[order], return_index=True)
-    found = [
+    listed = [
         SegmentCells(labels[code], [int(code)], cells, small=bool(moments.cases[cells].sum() < HIDDEN_AMONG))
         for code, cells in zip(codes, np.split(order, starts[1:]), strict=True)
     ]
-    found.sort(key=lambda each: re.sub(r"\d+", lambda run: run[0].zfill(20), name_key(each.label)))
-    if small := [each for each in found if each.small]:
+    listed.sort(key=lambda each: _natural_order(each.label))
+    if small := [each for each in listed if each.small]:
         label = f"({counted(len(small), 'segment')} of under {HIDDEN_AMONG} cases)"
         cells = np.concatenate([each.cells for each in small])
-        found.append(SegmentCells(label, [each.codes[0] for each in small], cells, pooled=True))
-    return found
+        listed.append(SegmentCells(label, [each.codes[0] for each in small], cells, pooled=True))
+    return listed
+
+
+def _natural_order(label: str) -> str:
+    """Puts `region 9` before `region 10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name_key(label))
 
 
 def segments(scoring: Scoring, reference: int) -> list[Segment]:
-    problem, moments, found = scoring.problem, scoring.moments, []
+    problem, moments, summaries = scoring.problem, scoring.moments, []
     overtime = [moments.overtime(policy) for policy in range(len(scoring.candidates))]
     for segment in segment_cells(scoring):
         cells = segment.cells
@@ -77,36 +88,60 @@ def segments(scoring: Scoring, reference: int) -> list[Segment]:
         )
         positives = float(moments.first[cells, 0] @ (moments.outcomes[cells] == problem.positive))
         prevalence = denoised(positives) / cases if problem.sides else None
-        found.append(Segment(segment.label, cases, prevalence, policies, segment.small, segment.pooled))
-    return found
+        summaries.append(Segment(segment.label, cases, prevalence, policies, segment.small, segment.pooled))
+    return summaries
 
 
-def segment_caveats(found: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:
+def segment_caveats(summaries: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:
     """Where the saving comes from one group, or a burden falls on one."""
-    found = [segment for segment in found if not segment.small]
-    if len(found) < 2:
+    shown = [segment for segment in summaries if not segment.small]
+    if len(shown) < 2:
         return
-    rows = {segment.segment: segment.policies[policy] for segment in found}
-    cases = {segment.segment: segment.cases / sum(each.cases for each in found) for segment in found}
-    name, total = found[0].policies[policy].name, sum(row.saving for row in rows.values())
+    rows = {segment.segment: segment.policies[policy] for segment in shown}
+    all_cases = sum(segment.cases for segment in shown)
+    yield from _concentrated_saving(rows, {segment.segment: segment.cases / all_cases for segment in shown})
+    yield from _losses(rows, reference)
+    yield from _burden(rows)
+
+
+def _concentrated_saving(rows: Mapping[str, SegmentPolicy], case_shares: Mapping[str, Number]) -> Iterator[Caveat]:
+    total = sum(row.saving for row in rows.values())
+    if total <= 0:
+        return
     top = max(rows, key=lambda label: rows[label].saving)
-    if total > 0 and (share := rows[top].saving / total) > 0.5 and share > cases[top] + 0.25:
+    share = rows[top].saving / total
+    if share > _MOST_OF_SAVING and share > case_shares[top] + _BEYOND_ITS_SHARE:
         yield Caveat(
             "saving-concentrated",
-            f"{quoted(top)} has {percent(cases[top])} of the cases but gives {percent(share)} of the saving.",
+            f"{quoted(top)} has {percent(case_shares[top])} of the cases but gives {percent(share)} of the saving.",
         )
-    if losers := sorted((label for label in rows if rows[label].saving < 0), key=lambda label: rows[label].saving):
-        worst = [f"{quoted(label)} (by {amount(-rows[label].saving)})" for label in losers[:3]]
-        others = [f"{len(losers) - 3} more"] if len(losers) > 3 else []
-        yield Caveat("loses-in-segment", f"{name} costs more than {reference} in {series([*worst, *others])}.")
-    counts = {label: (row.metrics.fp or 0, row.metrics.tn or 0) for label, row in rows.items()}
-    all_fp, all_tn = (sum(column) for column in zip(*counts.values(), strict=True))
-    for label, (fp, tn) in sorted(counts.items(), key=lambda item: -item[1][0] / (sum(item[1]) or 1)):
-        elsewhere = (all_fp - fp) / (all_fp + all_tn - fp - tn or 1)
-        if fp >= 20 and fp + tn < all_fp + all_tn and fp / (fp + tn) >= 2 * elsewhere:
+
+
+def _losses(rows: Mapping[str, SegmentPolicy], reference: str) -> Iterator[Caveat]:
+    losers = sorted((label for label in rows if rows[label].saving < 0), key=lambda label: rows[label].saving)
+    if not losers:
+        return
+    worst = [f"{quoted(label)} (by {amount(-rows[label].saving)})" for label in losers[:_LOSERS_NAMED]]
+    others = [f"{len(losers) - _LOSERS_NAMED} more"] if len(losers) > _LOSERS_NAMED else []
+    name = rows[losers[0]].name
+    yield Caveat("loses-in-segment", f"{name} costs more than {reference} in {series([*worst, *others])}.")
+
+
+def _burden(rows: Mapping[str, SegmentPolicy]) -> Iterator[Caveat]:
+    """Of the segments that bear one, that with the highest false positive rate."""
+    fps = {label: row.metrics.fp or 0 for label, row in rows.items()}
+    tns = {label: row.metrics.tn or 0 for label, row in rows.items()}
+    all_fp = sum(fps.values())
+    all_negatives = all_fp + sum(tns.values())
+    rates = {label: fps[label] / (fps[label] + tns[label] or 1) for label in rows}
+    for label in sorted(rows, key=lambda label: -rates[label]):
+        fp, tn = fps[label], tns[label]
+        rate_elsewhere = (all_fp - fp) / (all_negatives - fp - tn or 1)
+        has_enough = fp >= _FEWEST_FALSE_POSITIVES and fp + tn < all_negatives
+        if has_enough and rates[label] >= _TIMES_THE_RATE * rate_elsewhere:
             yield Caveat(
                 "burden-on-segment",
-                f"{percent(fp / (fp + tn))} of the negatives in {quoted(label)} are flagged, against "
-                f"{percent(elsewhere)} elsewhere.",
+                f"{percent(rates[label])} of the negatives in {quoted(label)} are flagged, against "
+                f"{percent(rate_elsewhere)} elsewhere.",
             )
-            break
+            return
