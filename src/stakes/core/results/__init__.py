@@ -1,0 +1,59 @@
+"""What `compare`, `rule` and `evaluate` found. Every output only renders these.
+
+All money here is a cost, so a profit is negative. None means undefined or unknown. Field names are the JSON keys.
+A `Number` is exact here, and becomes a float in the results that `stakes.api` returns.
+"""
+
+from stakes.core.results.comparisons import AucTest, CapacityCurve, Difference, Floors
+from stakes.core.results.findings import Basis, Caveat, Findings, RuleFindings, Source
+from stakes.core.results.models import Calibration, CostCurvePoint, Cutoff, ModelResult, NetBenefit, Reliability
+from stakes.core.results.policies import Band, CapacityUse, Cell, Metrics, PolicyResult, Saving, Stability, Swap, Tuning
+from stakes.core.results.segments import Drift, Segment, SegmentPolicy
+from stakes.core.results.sensitivity import (
+    TOLERATED_REGRET,
+    BreakEven,
+    Influence,
+    Leeway,
+    Range,
+    Retuned,
+    Robustness,
+    WinnerMap,
+)
+
+__all__ = [
+    "TOLERATED_REGRET",
+    "AucTest",
+    "Band",
+    "Basis",
+    "BreakEven",
+    "Calibration",
+    "CapacityCurve",
+    "CapacityUse",
+    "Caveat",
+    "Cell",
+    "CostCurvePoint",
+    "Cutoff",
+    "Difference",
+    "Drift",
+    "Findings",
+    "Floors",
+    "Influence",
+    "Leeway",
+    "Metrics",
+    "ModelResult",
+    "NetBenefit",
+    "PolicyResult",
+    "Range",
+    "Reliability",
+    "Retuned",
+    "Robustness",
+    "RuleFindings",
+    "Saving",
+    "Segment",
+    "SegmentPolicy",
+    "Source",
+    "Stability",
+    "Swap",
+    "Tuning",
+    "WinnerMap",
+]

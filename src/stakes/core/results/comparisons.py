@@ -1,0 +1,86 @@
+"""Policies and models set against each other, and against floors and a capacity."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from stakes.core.numbers import Number
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The lead of the recommended policy over another.
+
+    Attributes:
+        policy: The name of the recommended policy.
+        against: The name of the other.
+        total: The cost of `against` minus that of `policy`.
+        low: The lower end of the 95% interval of `total`.
+        high: Its upper end.
+        established: Whether the lead is more than chance. With a volume, this is about the projection.
+        same_decisions: Whether the two decide every judged case alike.
+        cases_needed: For a lead that is not established, about how many cases would settle it.
+    """
+
+    policy: str
+    against: str
+    total: Number
+    low: float
+    high: float
+    established: bool
+    same_decisions: bool
+    cases_needed: int | None
+
+
+@dataclass(frozen=True)
+class AucTest:
+    """DeLong's paired test of two models' AUCs.
+
+    Attributes:
+        model: The name of one model.
+        against: The name of the other.
+        difference: The AUC of `model` minus that of `against`.
+        z: The difference in standard errors.
+        p: The two-sided p-value.
+    """
+
+    model: str
+    against: str
+    difference: float
+    z: float | None
+    p: float | None
+
+
+@dataclass(frozen=True)
+class Floors:
+    """The floors on sensitivity, specificity and precision, and what they cost.
+
+    Attributes:
+        floors: By rate, the least that was asked for.
+        met: Whether an eligible policy keeps them on the judged cases.
+        enforced: Whether one does, or misses only as chance might, so that those below a floor cannot be recommended.
+        cost: By model, what keeping them costs beyond its tuned rule. None where no threshold can.
+    """
+
+    floors: Mapping[str, Number]
+    met: bool
+    enforced: bool
+    cost: Mapping[str, Number | None]
+
+
+@dataclass(frozen=True)
+class CapacityCurve:
+    """What more or less of a capacity is worth.
+
+    Attributes:
+        policy: The name of the policy whose expected gains rank the cases.
+        action: The limited action.
+        slots: The number of places now.
+        workload: Numbers of cases, taken in order of expected gain.
+        saving: What taking each of those numbers saved, against not taking the action at all.
+    """
+
+    policy: str
+    action: str
+    slots: float
+    workload: tuple[float, ...]
+    saving: tuple[float, ...]

@@ -1,0 +1,163 @@
+"""The whole of what `compare`, `evaluate` or `rule` found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from stakes.core.costs import CostTable
+from stakes.core.numbers import Number
+from stakes.core.results.comparisons import AucTest, CapacityCurve, Difference, Floors
+from stakes.core.results.models import ModelResult
+from stakes.core.results.policies import Band, PolicyResult
+from stakes.core.results.segments import Drift, Segment
+from stakes.core.results.sensitivity import BreakEven, Leeway, Robustness, WinnerMap
+
+# Which cases judged the policies.
+Basis = Literal["given", "held-out", "cross-validated", "in-sample"]
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A reason to take care with a result.
+
+    Attributes:
+        code: A fixed name for programs, such as "in-sample". The reference lists them.
+        message: The same for people.
+    """
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """One input, for the audit trail.
+
+    Attributes:
+        name: The name of the file, or the kind of frame.
+        rows: The number of rows that were used.
+        dropped: The number that were dropped for a missing value.
+        sha256: The hash of the bytes that were read from a file.
+    """
+
+    name: str
+    rows: int | None = None
+    dropped: int = 0
+    sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What `compare` or `evaluate` found.
+
+    Attributes:
+        command: "compare" or "evaluate".
+        costs: The costs that priced the policies, with the outcomes named as in the cases.
+        positive: The positive one of two outcomes.
+        flag: The action that best suits it.
+        basis: Which cases judged the policies: "given", "held-out", "cross-validated" or "in-sample".
+        policies: Every policy that was compared, baselines included.
+        best: The names of the policies that tie for cheapest.
+        recommended: The one of `best` that the text speaks of: today's or a baseline if it can be.
+        reference: The name of today's policy, or else of the cheapest baseline.
+        ranked_by: The field of the policies that picked `best`.
+        favoured_by: By measure, such as "auc" or "cost", the models that lead on it.
+        caveats: Each `Caveat`.
+        diagnosis: Sentences on why the cost disagrees with another measure.
+        volume: The number of cases that costs were projected to.
+        prevalence: The share of positives that the cases were reweighted to.
+        folds: The number of folds, under cross-validation.
+        seed: The seed of the folds and the random draws.
+        differences: A `Difference` between the recommended policy and each other.
+        auc_tests: An `AucTest` for each two models.
+        break_even: With one name in `vary`, a `BreakEven`.
+        winner_map: With two names in `vary` or two ranged parameters, a `WinnerMap`.
+        leeway: A `Leeway` for each cost or parameter.
+        leeway_retuned: Whether `leeway` allows for tuning again.
+        robustness: Where parameters have ranges, a `Robustness`.
+        models: A `ModelResult` for each model with scores.
+        by: The column of the segments.
+        segments: A `Segment` for each of its values.
+        pooled_segments: What a report shows in place of the small ones.
+        capacity_curve: With one limit and expected gains to rank by, a `CapacityCurve`.
+        floors: With floors, a `Floors`.
+        drift: For each saved policy, a `Drift` for all cases and for each segment.
+        pooled_drift: What a report shows in place of those of small segments.
+        sources: A `Source` for each input.
+        reproduce: The call or command that gives this result again.
+        sums: By policy, `sums[action][outcome][term]` of `costs.cost_terms`, so that other costs can be priced.
+    """
+
+    command: str
+    costs: CostTable
+    positive: str | None
+    flag: str | None
+    basis: str
+    policies: tuple[PolicyResult, ...]
+    best: tuple[str, ...]
+    recommended: str | None
+    reference: str | None
+    ranked_by: str
+    favoured_by: Mapping[str, tuple[str, ...]]
+    caveats: tuple[Caveat, ...]
+    diagnosis: tuple[str, ...] = ()
+    volume: Number | None = None
+    prevalence: Number | None = None
+    folds: int | None = None
+    seed: int | None = None
+    differences: tuple[Difference, ...] = ()
+    auc_tests: tuple[AucTest, ...] = ()
+    break_even: BreakEven | None = None
+    winner_map: WinnerMap | None = None
+    leeway: tuple[Leeway, ...] = ()
+    leeway_retuned: bool = field(default=False, metadata={"json": False})
+    robustness: Robustness | None = None
+    models: tuple[ModelResult, ...] = ()
+    by: str | None = None
+    segments: tuple[Segment, ...] = ()
+    pooled_segments: tuple[Segment, ...] = field(default=(), metadata={"json": False})
+    capacity_curve: CapacityCurve | None = None
+    floors: Floors | None = None
+    drift: tuple[Drift, ...] = ()
+    pooled_drift: tuple[Drift, ...] = field(default=(), metadata={"json": False})
+    sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
+    reproduce: str | None = field(default=None, metadata={"json": False})
+    sums: Mapping[str, tuple[tuple[tuple[float | None, ...], ...], ...]] = field(
+        default_factory=dict, metadata={"json": False}
+    )
+
+    def __getitem__(self, name: str) -> PolicyResult:
+        """The policy of this name, or that text calls so."""
+        for policy in self.policies:
+            if name in (policy.name, policy.label or policy.name):
+                return policy
+        raise KeyError(f"{name!r} is not one of {[policy.name for policy in self.policies]}")
+
+
+@dataclass(frozen=True)
+class RuleFindings:
+    """What `rule` found: bands of the probability of `positive`.
+
+    Attributes:
+        costs: The costs that were given.
+        positive: The outcome that the probability is of.
+        threshold: The probability from which to act. None unless there are just two bands.
+        bands: A `Band` for each action that is cheapest somewhere, from the lowest probability.
+        never: The actions that are not worth taking at any probability.
+        assumptions: Sentences on what the rule takes for granted.
+        caveats: Each `Caveat`.
+        probability: By outcome, the probabilities of the one case that was given.
+        expected_cost: By action, the expected cost of that case.
+        best: The actions that tie for cheapest on that case.
+    """
+
+    costs: CostTable
+    positive: str | None
+    threshold: Number | None
+    bands: tuple[Band, ...]
+    never: tuple[str, ...]
+    assumptions: tuple[str, ...]
+    caveats: tuple[Caveat, ...]
+    probability: Mapping[str, Number] | None = None
+    expected_cost: Mapping[str, Number] | None = None
+    best: tuple[str, ...] | None = None
