@@ -70,6 +70,8 @@ def test_the_reference_lists_every_option_and_caveat():
 @pytest.mark.parametrize(
     "path", [p for p in sorted((ROOT / "src").rglob("*.py")) if ">>> " in p.read_text("utf-8")], ids=lambda p: p.stem
 )
-def test_docstrings(path):
+def test_docstrings(path, tmp_path, monkeypatch):
+    matplotlib.use("agg")
+    monkeypatch.chdir(tmp_path)
     module = import_module(".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"))
     assert doctest.testmod(module).failed == 0

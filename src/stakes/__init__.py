@@ -1,4 +1,9 @@
-"""From a classifier's scores and the cost of each outcome to the cheapest decision rule."""
+"""From a classifier's scores and the cost of each outcome to the cheapest decision rule.
+
+State the `Costs`. Then `evaluate` takes labelled cases, `compare` takes confusion counts, and `rule` needs nothing
+more. A `Result` gives a `Policy`, which decides new cases. `sweep` is the fast way to one threshold. Charts are in
+`stakes.plot`, and an estimator and a scorer in `stakes.sklearn`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -54,4 +59,7 @@ if not TYPE_CHECKING:
         return getattr(import_module(f"stakes.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
-        return __all__
+        from importlib.util import find_spec
+
+        # `help()` gets every name that is listed, so an extra that is not installed must not be.
+        return [*__all__, "plot", *(["sklearn"] if find_spec("sklearn") else [])]

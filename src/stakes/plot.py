@@ -6,7 +6,7 @@ It raises `StakesError` if the result has nothing for that chart to show.
 
 from matplotlib.axes import Axes
 
-from stakes.core.results import Findings
+from stakes.api.result import Result
 from stakes.render.charts import bars, operations, scores, sensitivity
 from stakes.render.charts.style import on_axes
 from stakes.render.naming import as_spoken
@@ -26,56 +26,173 @@ __all__ = [
 ]
 
 
-def threshold_cost(result: Findings, model: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Cost per case against the threshold of `model`, or of the best model, with the baselines and the chosen point."""
-    return on_axes(scores.threshold_cost(as_spoken(result), model), ax)
+def threshold_cost(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Cost per case against the threshold of `model`, or of the best model, with the baselines and the chosen point.
+
+    Args:
+        result: Of `evaluate`, with a score for two outcomes.
+        model: The name of one model.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
+    >>> ax = threshold_cost(result)
+    """
+    return on_axes(scores.threshold_cost(as_spoken(result.exact), model), ax)
 
 
-def costs(result: Findings, *, ax: Axes | None = None) -> Axes:
-    """The figure that picks the winner, for the best nine policies."""
-    return on_axes(bars.costs(as_spoken(result)), ax)
+def costs(result: Result, *, ax: Axes | None = None) -> Axes:
+    """The figure that picks the winner, for the best nine policies.
+
+    Args:
+        result: Of `compare` or `evaluate`, with a value for every cost.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, Counts, compare
+    >>> counts = {"A": Counts(tp=70, fn=30, fp=90, tn=810), "B": Counts(tp=55, fn=45, fp=20, tn=880)}
+    >>> result = compare(counts, Costs.binary(fp=30, fn=120))
+    >>> ax = costs(result)
+    """
+    return on_axes(bars.costs(as_spoken(result.exact)), ax)
 
 
-def savings(result: Findings, *, ax: Axes | None = None) -> Axes:
-    """Savings against today's policy or the best baseline, with 95% intervals, for the best nine policies."""
-    return on_axes(bars.savings(as_spoken(result)), ax)
+def savings(result: Result, *, ax: Axes | None = None) -> Axes:
+    """Savings against today's policy or the best baseline, with 95% intervals, for the best nine policies.
+
+    Args:
+        result: Of `compare` or `evaluate`, whose policies saw the same cases.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, Counts, compare
+    >>> counts = {"A": Counts(tp=70, fn=30, fp=90, tn=810), "B": Counts(tp=55, fn=45, fp=20, tn=880)}
+    >>> result = compare(counts, Costs.binary(fp=30, fn=120))
+    >>> ax = savings(result)
+    """
+    return on_axes(bars.savings(as_spoken(result.exact)), ax)
 
 
-def break_even(result: Findings, *, ax: Axes | None = None) -> Axes:
-    """The policies' costs as the one name in `vary` moves."""
-    return on_axes(sensitivity.break_even(as_spoken(result)), ax)
+def break_even(result: Result, *, ax: Axes | None = None) -> Axes:
+    """The policies' costs as the one name in `vary` moves.
+
+    Args:
+        result: Of `compare` or `evaluate`, with one name in `vary`.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, Counts, compare
+    >>> counts = {"A": Counts(tp=70, fn=30, fp=90, tn=810), "B": Counts(tp=55, fn=45, fp=20, tn=880)}
+    >>> result = compare(counts, Costs.binary(fp=30, fn=120), vary="fn")
+    >>> ax = break_even(result)
+    """
+    return on_axes(sensitivity.break_even(as_spoken(result.exact)), ax)
 
 
-def winner_map(result: Findings, *, ax: Axes | None = None) -> Axes:
-    """The best policy over two names in `vary`, or over the two ranged parameters that matter most."""
-    return on_axes(sensitivity.winner_map(as_spoken(result)), ax)
+def winner_map(result: Result, *, ax: Axes | None = None) -> Axes:
+    """The best policy over two names in `vary`, or over the two ranged parameters that matter most.
+
+    Args:
+        result: Of `compare` or `evaluate`, with two names in `vary` or two ranged parameters.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, Counts, compare
+    >>> counts = {"A": Counts(tp=70, fn=30, fp=90, tn=810), "B": Counts(tp=55, fn=45, fp=20, tn=880)}
+    >>> result = compare(counts, Costs.binary(fp=30, fn=120), vary=["fp", "fn"])
+    >>> ax = winner_map(result)
+    """
+    return on_axes(sensitivity.winner_map(as_spoken(result.exact)), ax)
 
 
-def regret(result: Findings, *, ax: Axes | None = None) -> Axes:
-    """How far each policy can fall behind the best, over the stated ranges of the parameters."""
-    return on_axes(bars.regret(as_spoken(result)), ax)
+def regret(result: Result, *, ax: Axes | None = None) -> Axes:
+    """How far each policy can fall behind the best, over the stated ranges of the parameters.
+
+    Args:
+        result: Of `compare` or `evaluate`, with a parameter that has `low` and `high`.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, Counts, compare
+    >>> counts = {"A": Counts(tp=70, fn=30, fp=90, tn=810), "B": Counts(tp=55, fn=45, fp=20, tn=880)}
+    >>> loss = {"value": 120, "low": 50, "high": 400}
+    >>> result = compare(counts, Costs.binary(fp=30, fn="loss", parameters={"loss": loss}))
+    >>> ax = regret(result)
+    """
+    return on_axes(bars.regret(as_spoken(result.exact)), ax)
 
 
-def roc(result: Findings, model: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """The ROC curve of `model`, or of the best four, with the line of equal cost where there is one."""
-    return on_axes(scores.roc(as_spoken(result), model), ax)
+def roc(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """The ROC curve of `model`, or of the best four, with the line of equal cost where there is one.
+
+    Args:
+        result: Of `evaluate`, with a score for two outcomes.
+        model: The name of one model.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
+    >>> ax = roc(result)
+    """
+    return on_axes(scores.roc(as_spoken(result.exact), model), ax)
 
 
-def calibration(result: Findings, model: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """The observed share of positives against the mean score, for `model` or the best four."""
-    return on_axes(scores.calibration(as_spoken(result), model), ax)
+def calibration(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """The observed share of positives against the mean score, for `model` or the best four.
+
+    Args:
+        result: Of `evaluate`, with probabilities for two outcomes.
+        model: The name of one model.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
+    >>> ax = calibration(result)
+    """
+    return on_axes(scores.calibration(as_spoken(result.exact), model), ax)
 
 
-def decision_curve(result: Findings, model: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Net benefit against threshold probability, for `model` or the best four."""
-    return on_axes(scores.decision_curve(as_spoken(result), model), ax)
+def decision_curve(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Net benefit against threshold probability, for `model` or the best four.
+
+    Args:
+        result: Of `evaluate`, with probabilities for two outcomes.
+        model: The name of one model.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
+    >>> ax = decision_curve(result)
+    """
+    return on_axes(scores.decision_curve(as_spoken(result.exact), model), ax)
 
 
-def capacity(result: Findings, *, ax: Axes | None = None) -> Axes:
-    """The saving against the number of cases that get the limited action."""
-    return on_axes(operations.capacity(as_spoken(result)), ax)
+def capacity(result: Result, *, ax: Axes | None = None) -> Axes:
+    """The saving against the number of cases that get the limited action.
+
+    Args:
+        result: Of `evaluate`, with one capacity, and probabilities or calibration.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", capacity=15)
+    >>> ax = capacity(result)
+    """
+    return on_axes(operations.capacity(as_spoken(result.exact)), ax)
 
 
-def drift(result: Findings, policy: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """A saved policy's cost per case against its promise, overall and by segment. The default is the first."""
-    return on_axes(operations.drift(as_spoken(result), policy), ax)
+def drift(result: Result, policy: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """A saved policy's cost per case against its promise, overall and by segment. The default is the first.
+
+    Args:
+        result: Of `evaluate`, with a saved policy under its own costs.
+        policy: The name of one saved policy.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
+    >>> result = evaluate(cases, policy=result.policy)
+    >>> ax = drift(result)
+    """
+    return on_axes(operations.drift(as_spoken(result.exact), policy), ax)

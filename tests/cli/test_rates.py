@@ -1,6 +1,5 @@
 """`stakes compare` on a paper's sensitivity and specificity, and on counts at another prevalence."""
 
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -42,7 +41,7 @@ def test_rates_as_columns_and_in_python(shell):
     found = shell.json("compare k.csv --prevalence 0.02 --fp 10 --fn 500")
     assert (found["B"]["cost_per_case"], found["best"]) == (3.49, ["A"])
     rates = {"A": Counts(sensitivity=0.9, specificity=0.8)}
-    assert stakes.compare(rates, Costs.binary(fp=10, fn=500), prevalence=0.02)["A"].cost_per_case == Fraction("2.96")
+    assert stakes.compare(rates, Costs.binary(fp=10, fn=500), prevalence=0.02)["A"].cost_per_case == 2.96
 
 
 def test_rates_beside_counts_are_left_alone(shell):

@@ -56,7 +56,7 @@ def test_a_pickled_result_holds_no_rows_and_still_works(tmp_path, more):
     result = evaluate(frame, Costs.binary(fp=2, fn=frame["amount"].to_numpy()), actual="y", score="s", **more)
     assert_holds_no_rows(pickle.dumps([result, *map(result.policy_named, result.specs)]), frame)
     copy = pickle.loads(pickle.dumps(result))
-    assert (repr(copy), copy.to_dict()) == (repr(result), result.to_dict())
+    assert (str(copy), copy.to_dict()) == (str(result), result.to_dict())
     copy.report(tmp_path / "memo.html")
     assert "fn per case" in (tmp_path / "memo.html").read_text(encoding="utf-8")
     new, policy = frame.assign(fn=frame["amount"]), result.policy_named("s expected-cost")
@@ -73,7 +73,7 @@ def test_a_pickled_estimator_holds_no_rows():
     model = CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=2, fn="amount"))
     model.fit(frame[["s"]], frame["y"], amount=frame["amount"])
     assert_holds_no_rows(pickle.dumps(model), frame)
-    assert repr(pickle.loads(pickle.dumps(model)).result_) == repr(model.result_)
+    assert str(pickle.loads(pickle.dumps(model)).result_) == str(model.result_)
 
 
 def test_the_hash_is_of_the_file_that_was_read(shell):

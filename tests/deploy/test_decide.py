@@ -106,7 +106,7 @@ def test_the_draw_favours_neither_early_nor_late_cases(make_policy):
 
 
 def test_the_repr_gives_the_rule_and_the_promise(make_policy):
-    shown = " ".join(repr(make_policy()).split())
+    shown = " ".join(str(make_policy()).split())
     assert "flag when s >= 0.7, otherwise pass" in shown
     assert "200 cases" in shown
 

@@ -151,7 +151,7 @@ def test_any_change_gives_a_working_policy_or_our_error(original, changes):
             del owner[key]
     try:
         policy = stakes.Policy.of(parse_policy(json.dumps(document).encode(), "p.json", Costs))
-        assert repr(policy)
+        assert repr(policy) and str(policy)
         assert set(policy.decide(CASES)["decision"]) <= set(policy.costs.actions)
         assert policy.sql("sqlite")
     except StakesError as error:

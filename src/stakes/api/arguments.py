@@ -4,11 +4,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike, fspath
 from typing import Any, TypeVar
 
-from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError
-
 Item = TypeVar("Item")
-Path = str | PathLike[str]
 
 
 def several(given: Item | Iterable[Item] | None) -> list[Item]:
@@ -16,15 +12,6 @@ def several(given: Item | Iterable[Item] | None) -> list[Item]:
     if given is None:
         return []
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
-def require_costs(costs: object) -> CostTable:
-    if not isinstance(costs, CostTable):
-        raise StakesError(
-            "costs must be a stakes.Costs, such as Costs.binary(fp=1, fn=5) or Costs.table({action: {outcome: cost}}). "
-            "A bare matrix does not say which axis is the decision."
-        )
-    return costs
 
 
 def call_text(function: str, source: object, arguments: Mapping[str, Any]) -> str:

@@ -3,91 +3,207 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from os import PathLike
-from pathlib import Path
-from typing import Any, Literal, Self
+from pathlib import Path as FilePath
+from typing import Any, Literal, Self, TypedDict
 
+from stakes.api.options.docstrings import explaining
+from stakes.api.options.reading import Reading
+from stakes.api.showing import Shown
+from stakes.api.types import DecimalMark, Path, Quantity, Values
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, NEGATIVE, PASS, POSITIVE, CostTable, Parameter
-from stakes.core.errors import StakesError
+from stakes.core.errors import StakesError, listing
 from stakes.io.outputs import Input, inputs_of
 from stakes.io.reading.options import ReadOptions
+from stakes.render.document import Section
+
+
+class Estimate(TypedDict, total=False):
+    """A parameter's `value`, with the range from `low` to `high` that it may lie in, and its `source`."""
+
+    value: Quantity
+    low: Quantity
+    high: Quantity
+    source: str
+
+
+# A number, an expression, or named components that add up.
+Cost = Quantity | Mapping[str, Quantity]
+# Labels may be text, numbers or booleans, and `Mapping` has no way to allow any one of those as its key.
+Cells = Mapping[Any, Mapping[Any, Cost]]
+Parameters = Mapping[str, Quantity | Estimate]
 
 
 @dataclass(frozen=True, repr=False)
-class Costs(CostTable):
-    """What each action costs under each actual outcome.
+class Costs(Shown, CostTable):
+    """What each action costs under each actual outcome. Make one with `binary`, `table`, `from_profit` or `load`.
 
     A cost is a number, an expression over parameters and columns such as `"0.6 * amount + 25"`, or a dictionary of
-    named components. Every constructor also takes `parameters`, `fixed_cost`, `unit`, `scope` and `omitted`, which
-    mean what they do in a costs file.
+    named components. Print the costs to see them as a table. They keep their numbers exactly, as `Fraction`s.
+
+    >>> Costs.binary(fp=25, fn="0.6 * amount", unit="USD")
+    <Costs: tp=0, fp=25, fn=0.6 * amount, tn=0, in USD>
+
+    Attributes:
+        actions: The names of the actions.
+        outcomes: The labels of the outcomes. Those of `binary` are "positive" and "negative" until it meets cases.
+        cells: `cells[action][outcome]`, by position, lists that cell's components, each with its `name` and `text`.
+        profit: Whether the cells are profits.
+        parameters: By name, each with its `value`, `low`, `high` and `source`.
+        fixed_costs: By model, the cost that is added once.
+        unit: Such as "USD".
+        scope: What the costs cover.
+        omitted: Costs that were left out on purpose.
+        shorthand: Whether they were stated as fp, fn, tp and tn.
+        arrays: By cell, the values of a cost that was given as an array.
+        inputs: The file that they came from, which no output may replace.
     """
 
-    inputs: tuple[Input, ...] = field(default=(), compare=False)  # the file that they came from
+    inputs: tuple[Input, ...] = field(default=(), compare=False)
 
     @classmethod
-    def binary(cls, *, fp: Any, fn: Any, tp: Any = 0, tn: Any = 0, **details: Any) -> Self:
+    def binary(
+        cls,
+        *,
+        fp: Cost | Values | None,
+        fn: Cost | Values | None,
+        tp: Cost | Values | None = 0,
+        tn: Cost | Values | None = 0,
+        parameters: Parameters | None = None,
+        fixed_cost: Mapping[str, Quantity] | None = None,
+        unit: str | None = None,
+        scope: str | None = None,
+        omitted: Sequence[str] = (),
+    ) -> Self:
         """Costs for the actions `flag` and `pass`.
 
         A cost may also be an array with a value for each case, or None if it is only to be varied in `compare`.
 
-        >>> Costs.binary(fp=30, fn=120).matrix()[1][0]
-        Fraction(120, 1)
+        Args:
+            fp: The cost of flagging a negative.
+            fn: The cost of passing a positive.
+            tp: The cost of flagging a positive.
+            tn: The cost of passing a negative.
+            parameters: The values of names in the costs: each a number, or `{"value":, "low":, "high":, "source":}`.
+            fixed_cost: By model, a cost that is added once.
+            unit: Such as "USD".
+            scope: What the costs cover, such as "per claim, first 12 months".
+            omitted: Costs that were left out on purpose, for the memo to list.
+
+        >>> Costs.binary(fp=30, fn="rate * amount", parameters={"rate": 0.6}).columns
+        ('amount',)
         """
-        cells, arrays = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}, {}
+        cells: dict[str, object] = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
+        named: dict[str, object] = dict(parameters or {})
+        arrays = {}
         for name, cost in cells.items():
             if cost is None:
-                cells[name], details["parameters"] = name, {name: Parameter(None), **details.get("parameters", {})}
+                cells[name], named = name, {name: Parameter(None), **named}
             elif hasattr(cost, "__len__") and not isinstance(cost, str | Mapping):
                 from stakes.io.arrays import numbers
 
                 cells[name], arrays[name] = name, numbers(cost, name).copy()
-        if clash := arrays.keys() & details.get("parameters", {}).keys():
+        if clash := arrays.keys() & named.keys():
             raise StakesError(f"{min(clash)} is an array, so no parameter may have that name.")
         rows = {
             FLAG: {POSITIVE: cells["tp"], NEGATIVE: cells["fp"]},
             PASS: {POSITIVE: cells["fn"], NEGATIVE: cells["tn"]},
         }
+        details = _details(named, fixed_cost, unit, scope, omitted)
         return from_document(cls, {**details, "cost": rows}, shorthand=True, arrays=arrays)
 
     @classmethod
-    def table(cls, costs: Mapping[Any, Mapping[Any, Any]], **details: Any) -> Self:
-        """Costs as `{action: {actual outcome: cost}}`."""
-        return from_document(cls, {**details, "cost": costs})
+    def table(
+        cls,
+        costs: Cells,
+        *,
+        parameters: Parameters | None = None,
+        fixed_cost: Mapping[str, Quantity] | None = None,
+        unit: str | None = None,
+        scope: str | None = None,
+        omitted: Sequence[str] = (),
+    ) -> Self:
+        """Costs for any actions and outcomes.
+
+        Args:
+            costs: `{action: {actual outcome: cost}}`, with every cell given.
+            parameters: The values of names in the costs: each a number, or `{"value":, "low":, "high":, "source":}`.
+            fixed_cost: By model, a cost that is added once.
+            unit: Such as "USD".
+            scope: What the costs cover, such as "per claim, first 12 months".
+            omitted: Costs that were left out on purpose, for the memo to list.
+
+        >>> Costs.table({"review": {"fraud": 25, "valid": 25}, "pay": {"fraud": "amount", "valid": 0}})
+        <Costs: costs of 'review', 'pay' under 'fraud', 'valid'>
+        """
+        return from_document(cls, {**_details(parameters, fixed_cost, unit, scope, omitted), "cost": costs})
 
     @classmethod
-    def from_profit(cls, profits: Mapping[Any, Mapping[Any, Any]], **details: Any) -> Self:
-        """Profits as `{action: {actual outcome: profit}}`."""
-        return from_document(cls, {**details, "profit": profits})
+    def from_profit(
+        cls,
+        profits: Cells,
+        *,
+        parameters: Parameters | None = None,
+        fixed_cost: Mapping[str, Quantity] | None = None,
+        unit: str | None = None,
+        scope: str | None = None,
+        omitted: Sequence[str] = (),
+    ) -> Self:
+        """Profits for any actions and outcomes. Text then speaks of profits, but a result's figures are still costs.
+
+        Args:
+            profits: `{action: {actual outcome: profit}}`, with every cell given.
+            parameters: The values of names in the costs: each a number, or `{"value":, "low":, "high":, "source":}`.
+            fixed_cost: By model, a cost that is added once.
+            unit: Such as "USD".
+            scope: What the costs cover, such as "per claim, first 12 months".
+            omitted: Costs that were left out on purpose, for the memo to list.
+
+        >>> Costs.from_profit({"mail": {1: 10, 0: -5}, "skip": {1: 0, 0: 0}}, unit="EUR")
+        <Costs: profits of 'mail', 'skip' under '1', '0', in EUR>
+        """
+        return from_document(cls, {**_details(parameters, fixed_cost, unit, scope, omitted), "profit": profits})
 
     @classmethod
+    @explaining(Reading)
     def load(
         cls,
-        path: str | PathLike[str],
+        path: Path,
         *,
         rows: Literal["decisions", "outcomes"] | None = None,
         sheet: str | None = None,
         range: str | None = None,
         encoding: str | None = None,
         separator: str | None = None,
-        decimal: str | None = None,
+        decimal: DecimalMark | None = None,
         unit: str | None = None,
     ) -> Self:
-        """A TOML costs file, or CSV or xlsx with a labelled matrix or with one row a cell.
+        """Costs or profits from a file.
 
-        `rows` says what a sheet's rows are, where the sheet does not; `unit` is for a file that states none.
+        Args:
+            path: A TOML costs file, or CSV or xlsx with a labelled matrix or with one row a cell.
+            rows: What a sheet's rows are, where the sheet does not say.
+            unit: For a file that states none.
+
+        Returns:
+            The costs.
+
+        >>> with open("costs.toml", "w") as file:
+        ...     print("cost.check = { bad = 5, good = 5 }", "cost.ship = { bad = 90, good = 0 }", sep="\\n", file=file)
+        >>> Costs.load("costs.toml").actions
+        ('check', 'ship')
         """
-        if Path(path).suffix.lower() in _SHEETS:
+        if FilePath(path).suffix.lower() in _SHEETS:
             from stakes.io.reading.cost_sheet import read_cost_sheet
 
-            found = read_cost_sheet(path, ReadOptions(sheet, encoding, separator, decimal, range=range), rows)
-            document: dict[str, Any] = {"profit" if found.profit else "cost": found.cells}
+            cost_sheet = read_cost_sheet(path, ReadOptions(sheet, encoding, separator, decimal, range=range), rows)
+            document: dict[str, Any] = {"profit" if cost_sheet.profit else "cost": cost_sheet.cells}
         elif rows or sheet or range or separator or decimal:
             raise StakesError(f"{path} is TOML, so options for a sheet of costs, such as {Arg.ROWS}, have no effect.")
         else:
-            document = _read_toml(Path(path), encoding)
+            document = _read_toml(FilePath(path), encoding)
         if unit is not None and document.setdefault("unit", unit) != unit:
             raise StakesError(f"{Arg.UNIT} disagrees with the unit in {path}.")
         try:
@@ -95,17 +211,39 @@ class Costs(CostTable):
         except StakesError as error:
             raise StakesError(f"{path}: {error.template}") from None
 
-    def __repr__(self) -> str:
-        from stakes.render.audit import costs_section
-        from stakes.render.terminal import as_text
+    def _summary(self) -> str:
+        unit = f", in {self.unit}" if self.unit else ""
+        if not self.shorthand:
+            noun = "profits" if self.profit else "costs"
+            return f"{noun} of {listing(self.actions, 5)} under {listing(self.outcomes, 5)}{unit}"
+        cells = {self.cell_name(a, y): " + ".join(x.text for x in self.cells[a][y]) for a, y in self.positions()}
+        return ", ".join(f"{name}={text}" for name, text in cells.items()) + unit
 
-        return as_text([costs_section(self)])
+    def _sections(self) -> list[Section]:
+        from stakes.render.audit import costs_section
+
+        return [costs_section(self)]
+
+
+def require_costs(costs: object) -> CostTable:
+    if not isinstance(costs, CostTable):
+        raise StakesError(
+            "costs must be a stakes.Costs, such as Costs.binary(fp=1, fn=5) or Costs.table({action: {outcome: cost}}). "
+            "A bare matrix does not say which axis is the decision."
+        )
+    return costs
+
+
+def _details(parameters: object, fixed_cost: object, unit: object, scope: object, omitted: object) -> dict[str, object]:
+    """As a costs file holds them."""
+    details = {"parameters": parameters, "fixed_cost": fixed_cost, "unit": unit, "scope": scope, "omitted": omitted}
+    return {key: value for key, value in details.items() if value is not None}
 
 
 _SHEETS: Sequence[str] = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def _read_toml(path: Path, encoding: str | None) -> dict[str, Any]:
+def _read_toml(path: FilePath, encoding: str | None) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             data = file.read(limits.COSTS_FILE_BYTES + 1)

@@ -1,6 +1,5 @@
 """`sweep`: the cost of every threshold of one score."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,9 @@ from stakes.analysis.evaluation.preparation import align
 from stakes.analysis.fitting.sweep.counted import CountedSweep
 from stakes.analysis.fitting.sweep.results import Steps
 from stakes.analysis.fitting.sweep.weighted import WeightedSweep
-from stakes.api.arguments import require_costs
+from stakes.api.costs import require_costs
+from stakes.api.lazy import LazyModule
+from stakes.api.types import Columns, Frame, Label, Values
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
@@ -26,7 +27,9 @@ from stakes.render.document import Voice
 
 if TYPE_CHECKING:
     import polars
-    from matplotlib.axes import Axes
+    from matplotlib import axes
+else:
+    polars, axes = LazyModule("polars"), LazyModule("matplotlib.axes")
 
 _MOST_TIES = 100
 _DRAWN_POINTS = 2000
@@ -34,7 +37,18 @@ _DRAWN_POINTS = 2000
 
 @dataclass(frozen=True)
 class Best:
-    """Flag when `score >= threshold`; None flags nobody. `ties` are as cheap but flag more."""
+    """The cheapest threshold of a sweep. Counts are sums of weights, where there are weights.
+
+    Attributes:
+        threshold: Flag when `score >= threshold`. None flags nobody.
+        total_cost: Its cost over all the cases. A profit is negative.
+        cost_per_case: That cost for each case.
+        tp: Positives that it flags.
+        fn: Positives that it passes.
+        fp: Negatives that it flags.
+        tn: Negatives that it passes.
+        ties: Up to 100 thresholds that are as cheap, but flag more.
+    """
 
     threshold: float | None
     total_cost: float
@@ -47,22 +61,32 @@ class Best:
 
 
 class Curve:
-    """What `sweep` returns. Its costs are in-sample, so they flatter `best`; `evaluate` judges on other rows."""
+    """What `sweep` returns. Its costs are in-sample, so they flatter `best`; `evaluate` judges on other rows.
+
+    >>> from stakes import Costs
+    >>> curve = sweep([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9], Costs.binary(fp=1, fn=5))
+    >>> curve.auc, curve.to_frame()["total_cost"].to_list()
+    (0.75, [2.0, 1.0, 6.0, 5.0, 10.0])
+
+    Attributes:
+        best: The cheapest threshold, as a `Best`.
+        costs: The costs, with the outcomes named as in `y_true`.
+    """
 
     def __init__(self, search: CountedSweep | WeightedSweep, costs: CostTable, score_type: np.dtype[Any]) -> None:
         self.costs, self._search, self._score_type = costs, search, score_type
-        found = search.optimum()
-        if not (found.positives and found.negatives):
+        optimum = search.optimum()
+        if not (optimum.positives and optimum.negatives):
             raise StakesError("Only one class has any weight. A threshold needs cases of both kinds.")
-        threshold, *ties = self._as_written(found.thresholds[: _MOST_TIES + 1]).tolist()
+        threshold, *ties = self._as_written(optimum.thresholds[: _MOST_TIES + 1]).tolist()
         self.best = Best(
             threshold=None if threshold == np.inf else threshold,
-            total_cost=found.total_cost,
-            cost_per_case=found.total_cost / (found.positives + found.negatives),
-            tp=found.tp,
-            fn=found.positives - found.tp,
-            fp=found.fp,
-            tn=found.negatives - found.fp,
+            total_cost=optimum.total_cost,
+            cost_per_case=optimum.total_cost / (optimum.positives + optimum.negatives),
+            tp=optimum.tp,
+            fn=optimum.positives - optimum.tp,
+            fp=optimum.fp,
+            tn=optimum.negatives - optimum.fp,
             ties=tuple(ties),
         )
 
@@ -77,7 +101,7 @@ class Curve:
 
     @property
     def auc(self) -> float:
-        """With ties counted half."""
+        """The area under the ROC curve, with ties counted half."""
         return self._search.auc if isinstance(self._search, CountedSweep) else self._steps.auc
 
     def to_frame(self) -> "polars.DataFrame":
@@ -99,8 +123,12 @@ class Curve:
             }
         )
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Cost against threshold, with the baselines and the best point."""
+    def plot(self, ax: "axes.Axes | None" = None) -> "axes.Axes":
+        """Cost against threshold, with the baselines and the best point.
+
+        Args:
+            ax: The Matplotlib axes to draw on. The default is a new figure.
+        """
         from stakes.render.charts.sweep import sweep_chart
 
         thresholds, costs = self._steps.thresholds, self._steps.total_costs
@@ -112,6 +140,9 @@ class Curve:
         )
 
     def __repr__(self) -> str:
+        return f"<Curve: best threshold {self.best.threshold!r}, total_cost {figure(self.best.total_cost)}>"
+
+    def __str__(self) -> str:
         voice, best = Voice(self.costs), self.best
         rule = "flag nobody" if best.threshold is None else f"flag when score >= {best.threshold!r}"
         return (
@@ -121,17 +152,26 @@ class Curve:
 
 
 def sweep(
-    y_true: Any,
-    y_score: Any,
+    y_true: Values,
+    y_score: Values,
     costs: CostTable,
-    pos_label: object = None,
-    sample_weight: Any = None,
+    pos_label: Label | None = None,
+    sample_weight: Values | None = None,
     *,
-    columns: Mapping[str, Any] | None = None,
+    columns: Columns | Frame | None = None,
 ) -> Curve:
     """The exact cheapest threshold of one score, with its AUC and the whole cost curve.
 
-    `pos_label` may be left out only for 0/1, true/false and yes/no. `columns` holds the columns that the costs name.
+    Args:
+        y_true: Each case's actual outcome, of two.
+        y_score: Each case's score. Higher means more likely positive.
+        costs: A `Costs` of two actions and two outcomes.
+        pos_label: The outcome that the scores point to. It may be left out only for 0/1, true/false and yes/no.
+        sample_weight: Each case's weight.
+        columns: A dictionary of arrays or a frame, with the columns that the costs name.
+
+    Returns:
+        A `Curve`, whose `best` has the threshold.
 
     >>> from stakes import Costs
     >>> sweep([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9], Costs.binary(fp=1, fn=5)).best.threshold
@@ -164,7 +204,7 @@ def sweep(
     return Curve(WeightedSweep(scores, positive, weights, cells, per_case), costs, given_scores.dtype)
 
 
-def _per_case(costs: CostTable, columns: Mapping[str, Any] | None) -> dict[str, Array]:
+def _per_case(costs: CostTable, columns: Any) -> dict[str, Array]:
     named = [name for name in costs.columns if name not in costs.arrays]
     if columns is not None and not named:
         raise StakesError("columns has no effect: the costs name no column.")

@@ -1,64 +1,60 @@
 """`evaluate`: from labelled cases to the rule to use."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
-from stakes.analysis.evaluation.pipeline import Evaluation
-from stakes.api.arguments import Path, call_text, several
-from stakes.api.plan import Plan
-from stakes.api.result import Result
-from stakes.backends.numpy.store import Store
-from stakes.core.arguments import Arg
+from stakes.api.arguments import call_text
+from stakes.api.loaded_cases import LoadedCases
+from stakes.api.options.docstrings import explaining
+from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.result import Result, reproduced_by
+from stakes.api.types import Calibrator, DateOrder, DecimalMark, Label, Names, Path, Quantity, Rows
 from stakes.core.capacity import PerAction
 from stakes.core.costs import CostTable
 from stakes.core.policy import PolicySpec
-from stakes.io.outputs import check_outputs, inputs_of
-
-Names = str | Iterable[str] | None
-Share = float | str | None
 
 
+@explaining(*EvaluateOptions.groups())
 def evaluate(
-    cases: Any,
+    cases: Rows,
     costs: CostTable | None = None,
     *,
     actual: str | None = None,
-    positive: object = None,
-    score: Names = None,
-    lower_is_positive: Names = None,
-    probabilities: Names = None,
-    decision: Names = None,
+    positive: Label | None = None,
+    score: Names | None = None,
+    lower_is_positive: Names | None = None,
+    probabilities: Names | None = None,
+    decision: Names | None = None,
     policy: Path | PolicySpec | Iterable[Path | PolicySpec] | None = None,
-    threshold: float | str | Iterable[float | str] | None = None,
+    threshold: Quantity | Iterable[Quantity] | None = None,
     predicted: str | None = None,
-    outcomes: Any = None,
+    outcomes: Rows | None = None,
     on: str | None = None,
     where: str | None = None,
     split: str | None = None,
-    train: object = None,
-    test: Any = None,
+    train: Label | None = None,
+    test: Rows | None = None,
     test_sheet: str | None = None,
     test_range: str | None = None,
     in_sample: bool = False,
     weight: str | None = None,
     frequency: str | None = None,
     cluster: str | None = None,
-    prevalence: Share = None,
-    scored_at: Share = None,
+    prevalence: Quantity | None = None,
+    scored_at: Quantity | None = None,
     capacity: PerAction | None = None,
     per: str | None = None,
     overtime: PerAction | None = None,
-    min_sensitivity: Share = None,
-    min_specificity: Share = None,
-    min_precision: Share = None,
-    calibrate: str | None = None,
-    known_after: Names = None,
-    trust: Names = None,
+    min_sensitivity: Quantity | None = None,
+    min_specificity: Quantity | None = None,
+    min_precision: Quantity | None = None,
+    calibrate: Calibrator | None = None,
+    known_after: Names | None = None,
+    trust: Names | None = None,
     current: str | None = None,
     by: str | None = None,
-    vary: Names = None,
+    vary: Names | None = None,
     retune: bool = False,
-    volume: float | str | None = None,
+    volume: Quantity | None = None,
     seed: int = 0,
     choose: str | None = None,
     save: Path | None = None,
@@ -68,46 +64,36 @@ def evaluate(
     range: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
+    decimal: DecimalMark | None = None,
+    date_order: DateOrder | None = None,
 ) -> Result:
     """Which rule to use on cases like these, what it saves, and how sure that is.
 
-    `cases` is a path; a pandas, Polars, PyArrow or Spark frame; or a dictionary of arrays. Each keyword mirrors an
-    option of `stakes evaluate`, and those that can be repeated there take a list here. With a saved `policy`,
-    `costs`, `actual` and `positive` default to the policy's own.
+    Each keyword mirrors an option of `stakes evaluate`. COL is the name of a column.
+
+    Args:
+        cases (CASES): A path; a pandas, Polars, PyArrow or Spark frame; or a dictionary of arrays.
+        costs: A `Costs`. With a saved `policy`, the costs, `actual`, `positive` and `capacity` default to its own.
+
+    Returns:
+        A `Result`. Print it, index it by a policy's name, or take its `policy` to decide new cases.
+
+    Raises:
+        StakesError: For bad input, or an option that can have no effect.
 
     >>> from stakes import Costs
     >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
     >>> evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", in_sample=True)["s tuned"].threshold
     0.7
     """
-    arguments = {name: value for name, value in locals().items() if name not in ("cases", "costs")}
-    result = evaluated(cases, costs, arguments, hashed=True)
+    # A test keeps these keywords, their types and their defaults in step with the declared options.
+    keywords = {name: value for name, value in locals().items() if name not in ("cases", "costs")}
+    options = EvaluateOptions.from_keywords(keywords)
+    with LoadedCases(cases) as loaded:
+        result = loaded.evaluate(costs, options)
+    result = reproduced_by(result, call_text("evaluate", cases, {**keywords, "seed": seed or None}))
     if save is not None:
         result.policy.save(save)
-    reports: list[Path] = several(report)
-    for path in reports:
+    for path in options.outputs.report:
         result.report(path)
     return result
-
-
-def evaluated(cases: Any, costs: CostTable | None, given: Mapping[str, Any], *, hashed: bool) -> Result:
-    """`evaluate`, short of writing the outputs. Only a report shows the hashes of the inputs."""
-    arguments = {**(evaluate.__kwdefaults__ or {}), **given}
-    plan, choose = Plan(costs, arguments, hashed=hashed), arguments["choose"]
-    inputs = inputs_of([cases, plan.given.test, plan.given.outcomes, *plan.given.policy, *getattr(costs, "inputs", ())])
-    check_outputs(several(arguments["report"]), arguments["save"], inputs)
-    with Store() as store:
-        problem = plan.problem(store, cases)
-        evaluation = Evaluation(problem, plan.request(problem))
-        chosen = None if choose is None else evaluation.name_of(choose, Arg.CHOOSE)
-        findings = evaluation.findings()
-        result = Result.of(
-            findings,
-            inputs,
-            specs=evaluation.specs(plan.actual),
-            chosen=chosen,
-            reproduce=call_text("evaluate", cases, {**arguments, "seed": arguments["seed"] or None}),
-        )
-    return result.of_predicted(plan.selection.predicted) if plan.selection.predicted else result

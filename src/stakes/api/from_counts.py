@@ -1,14 +1,20 @@
 """`compare` and `rule`: the jobs that need no cases."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import PurePath
 from typing import Any
 
 from stakes.analysis.costing.bayes_rule import rule_from_costs
 from stakes.analysis.evaluation.from_counts import compare_counts
-from stakes.api.arguments import Path, call_text, require_costs, several
-from stakes.api.result import Result, RuleResult
+from stakes.api.arguments import call_text, several
+from stakes.api.costs import require_costs
+from stakes.api.floats import float_fields
+from stakes.api.options.docstrings import explaining
+from stakes.api.options.reading import Reading
+from stakes.api.result import Result, RuleResult, result_of
+from stakes.api.types import DecimalMark, Frame, Label, Names, Path, Quantity, Values
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.counts import Counts, counts_from
@@ -20,22 +26,26 @@ from stakes.io.outputs import check_outputs
 from stakes.io.reading.axes import Axis, check_choice
 from stakes.io.reading.options import ReadOptions
 
+# `Values` stands for a confusion matrix, as an array or a list of lists, and a mapping for the keywords of `Counts`.
+ModelCounts = Counts | Mapping[str, object] | Path | Frame | Values
 
+
+@explaining(Reading)
 def compare(
-    counts: Any,
+    counts: Mapping[str, ModelCounts | Sequence[ModelCounts]] | Sequence[Path] | Path | Frame | Values,
     costs: CostTable,
     *,
-    positive: object = None,
+    positive: Label | None = None,
     counts_rows: Axis | None = None,
-    prevalence: float | str | None = None,
-    vary: str | Iterable[str] | None = None,
-    volume: float | str | None = None,
+    prevalence: Quantity | None = None,
+    vary: Names | None = None,
+    volume: Quantity | None = None,
     report: Path | Iterable[Path] | None = None,
     sheet: str | None = None,
     range: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
-    decimal: str | None = None,
+    decimal: DecimalMark | None = None,
 ) -> Result:
     """Which of several policies is cheapest, from their confusion counts or their error rates.
 
@@ -51,14 +61,16 @@ def compare(
         vary: A cost, a parameter or `"prevalence"`, for its break-even points; or two of them, for a map.
         volume: Project each policy to this many cases, with its fixed cost added once, and rank by that.
         report: Where to write the memo: `.html`, `.xlsx` or `.md`.
-        sheet, range, encoding, separator, decimal: How to read a file, where it does not show that itself.
+
+    Returns:
+        A `Result`. Print it, or index it by a policy's name.
 
     >>> from stakes import Costs
     >>> costs = Costs.binary(fp=30, fn=120)
     >>> compare({"A": Counts(tp=70, fn=30, fp=90, tn=810)}, costs)["A"].total_cost
-    Fraction(6300, 1)
+    6300.0
     >>> compare({"A": [[810, 90], [30, 70]]}, costs, counts_rows="outcomes")["A"].total_cost
-    Fraction(6300, 1)
+    6300.0
     """
     costs, entries = require_costs(costs), _entries(counts)
     reports: list[Path] = several(report)
@@ -72,34 +84,37 @@ def compare(
             "counts file."
         )
     named = [*costs.outcomes, *costs.actions, *([] if positive is None else [str(positive)])]
-    found = sum((_read(*entry, options, counts_rows, named, len(entries) > 1) for entry in entries), CountsInput())
-    if not found.policies:
+    read = sum((_read(*entry, options, counts_rows, named, len(entries) > 1) for entry in entries), CountsInput())
+    if not read.policies:
         raise StakesError("There are no counts to compare.")
-    if counts_rows and not found.takes_rows:
+    if counts_rows and not read.takes_rows:
         raise StakesError(
             f"{Arg.COUNTS_ROWS} has no effect here: it is for a confusion matrix whose titles do not say."
         )
-    chosen, notes = positive, list[Caveat]()
-    if found.positives and len(costs.outcomes) == 2:
+    chosen: object = positive
+    notes = list[Caveat]()
+    if read.positives and len(costs.outcomes) == 2:
         from stakes.io.confusion import choose_positive
 
-        chosen, notes = choose_positive(found.positives, positive, [each for _, each in found.policies])
+        chosen, notes = choose_positive(read.positives, positive, [each for _, each in read.policies])
     size = None if volume is None else positive_number(volume, Arg.VOLUME)
     share = None if prevalence is None else proportion(prevalence, Arg.PREVALENCE, ends=False)
-    findings = compare_counts(found.policies, costs, chosen, several(vary), size, share)
+    findings = compare_counts(read.policies, costs, chosen, several(vary), size, share)
     given = {"positive": positive, "counts_rows": counts_rows, "prevalence": prevalence, "vary": vary, "volume": volume}
-    result = Result.of(
+    given |= {name: value for name, value in vars(options).items() if name in Reading.declared()}
+    findings = replace(
         findings,
-        caveats=(*found.notes, *notes, *findings.caveats),
-        sources=tuple(found.sources),
-        reproduce=call_text("compare", counts, {**given, **vars(options)}),
+        caveats=(*read.notes, *notes, *findings.caveats),
+        sources=tuple(read.sources),
+        reproduce=call_text("compare", counts, given),
     )
+    result = result_of(findings)
     for path in reports:
         result.report(path)
     return result
 
 
-def _entries(counts: Any) -> list[tuple[str, object]]:
+def _entries(counts: object) -> list[tuple[str, object]]:
     """Each model's name, with its `Counts` or with what to read them from."""
     if isinstance(counts, Mapping):
         groups = {model: x if isinstance(x, list | tuple) and not is_array(x) else [x] for model, x in counts.items()}
@@ -137,14 +152,21 @@ def _read(
 
 
 def rule(
-    costs: CostTable, *, positive: object = None, probability: float | str | Mapping[Any, float | str] | None = None
+    costs: CostTable, *, positive: Label | None = None, probability: Quantity | Mapping[Any, Quantity] | None = None
 ) -> RuleResult:
     """From which probability to act, given only the costs.
 
-    `probability` also prices one case: that of the positive outcome, or `{outcome: probability}`.
+    Args:
+        costs: A `Costs`, with the same costs for every case.
+        positive: The outcome of a table of costs that the probability is of. `Costs.binary` needs none.
+        probability: Also price one case, from its probability of the positive outcome or `{outcome: probability}`.
+
+    Returns:
+        A `RuleResult`, with the `threshold` or the `bands`.
 
     >>> from stakes import Costs
     >>> rule(Costs.binary(fp=30, fn=120)).threshold
-    Fraction(1, 5)
+    0.2
     """
-    return RuleResult(**vars(rule_from_costs(require_costs(costs), positive, probability)))
+    findings = rule_from_costs(require_costs(costs), positive, probability)
+    return RuleResult(**float_fields(findings), exact=findings)

@@ -2,44 +2,87 @@
 
 from dataclasses import dataclass, field, fields
 from pathlib import Path as FilePath
-from typing import Any, Self
+from typing import Any, Literal, TypeVar, overload
 
-from stakes.api.arguments import Path
 from stakes.api.costs import Costs
+from stakes.api.options.deciding import Deciding
+from stakes.api.options.docstrings import explaining
+from stakes.api.options.reading import Reading
+from stakes.api.showing import Shown, with_inherited_attributes
+from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Path, Rows
 from stakes.core.applied import Applied
 from stakes.core.describe import describe
 from stakes.core.policy import DECISION, PolicySpec
+from stakes.core.words import counted
 from stakes.io.atomic import replacing
 from stakes.io.outputs import Input, check_outputs
 from stakes.io.reading.options import ReadOptions
-from stakes.render.applied import applied_data, applied_outline, policy_outline
-from stakes.render.terminal import as_text
+from stakes.render.applied import applied_data, applied_outline, policy_outline, policy_table
+from stakes.render.document import Section
+
+SameFrame = TypeVar("SameFrame", bound=Frame)
+SqlDialect = Literal[
+    "postgres",
+    "mysql",
+    "mariadb",
+    "sqlite",
+    "duckdb",
+    "spark",
+    "databricks",
+    "bigquery",
+    "snowflake",
+    "redshift",
+    "trino",
+    "tsql",
+    "oracle",
+]
 
 
+@with_inherited_attributes
 @dataclass(frozen=True, repr=False)
-class ApplyResult(Applied):
-    """What `Policy.apply` returns."""
+class ApplyResult(Shown, Applied):
+    """What `Policy.apply` returns. Print it for the workload and the expected cost.
+
+    >>> from stakes import evaluate
+    >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
+    >>> policy = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", choose="s tuned").policy
+    >>> policy.apply({"s": [0.2, 0.4, 0.6, 0.8]}, "decided.csv").flag_rate
+    0.25
+
+    Attributes:
+    """
 
     def to_dict(self) -> dict[str, Any]:
         """The same document as `--json` prints."""
         return applied_data(self)
 
-    def __repr__(self) -> str:
-        return as_text(applied_outline(self))
+    def _summary(self) -> str:
+        return f"{counted(self.cases, 'case')} decided into {self.output}"
+
+    def _sections(self) -> list[Section]:
+        return applied_outline(self)
 
 
+@with_inherited_attributes
 @dataclass(frozen=True, repr=False)
-class Policy(PolicySpec):
-    """A rule with its costs, its capacity and what it promised. `Result.policy` and `load_policy` give one."""
+class Policy(Shown, PolicySpec):
+    """A rule with its costs, its capacity and what it promised. `Result.policy` and `load_policy` give one.
 
-    inputs: tuple[Input, ...] = field(default=(), compare=False)  # of the run that made it; never to be written over
+    >>> from stakes import evaluate
+    >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
+    >>> policy = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", choose="s tuned").policy
+    >>> policy
+    <Policy: 's tuned', to flag when s >= 0.7, otherwise pass>
 
-    @classmethod
-    def of(cls, spec: PolicySpec, inputs: tuple[Input, ...] = ()) -> Self:
-        return cls(**{each.name: getattr(spec, each.name) for each in fields(PolicySpec)}, inputs=inputs)
+    Attributes:
+        inputs: The files of the run that made it, which no output may replace.
+    """
+
+    inputs: tuple[Input, ...] = field(default=(), compare=False)
 
     @property
     def description(self) -> str:
+        """The rule in words."""
         return describe(self.decider, self.capacity, self.costs)
 
     @property
@@ -48,7 +91,16 @@ class Policy(PolicySpec):
         return self.decider.rule.threshold
 
     def save(self, path: Path) -> None:
-        """Write the policy as JSON."""
+        """Write the policy as JSON, for `load_policy`, `stakes apply` and `stakes sql`.
+
+        Args:
+            path: The file to write.
+
+        >>> from stakes import evaluate
+        >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
+        >>> policy = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", choose="s tuned").policy
+        >>> policy.save("policy.json")
+        """
         from stakes.io.policy_file.loading import parse_policy
         from stakes.io.policy_file.saving import policy_text
 
@@ -58,35 +110,66 @@ class Policy(PolicySpec):
         with replacing(path) as draft:
             draft.write_bytes(data)
 
+    @overload
     def decide(
         self,
-        frame: Any,
+        frame: SameFrame,
         *,
         tie_break: str | None = None,
         decision_column: str = DECISION,
         cost_column: str | None = None,
-        decimal: str | None = None,
-        date_order: str | None = None,
-    ) -> Any:
-        """The frame with `decision` added and, where the rule reads probabilities, `expected_cost`.
+        decimal: DecimalMark | None = None,
+        date_order: DateOrder | None = None,
+    ) -> SameFrame: ...
 
-        `frame` is from pandas, Polars, PyArrow or Spark, or is a dictionary of arrays; the same kind comes back.
-        Under a capacity, the frame is one batch, and tied cases go by lowest `tie_break`.
+    @overload
+    def decide(
+        self,
+        frame: Columns,
+        *,
+        tie_break: str | None = None,
+        decision_column: str = DECISION,
+        cost_column: str | None = None,
+        decimal: DecimalMark | None = None,
+        date_order: DateOrder | None = None,
+    ) -> dict[str, Any]: ...
+
+    @explaining(Deciding, Reading)
+    def decide(
+        self,
+        frame: SameFrame | Columns,
+        *,
+        tie_break: str | None = None,
+        decision_column: str = DECISION,
+        cost_column: str | None = None,
+        decimal: DecimalMark | None = None,
+        date_order: DateOrder | None = None,
+    ) -> SameFrame | dict[str, Any]:
+        """Decide the cases of a frame. Under a capacity, the frame is one batch.
+
+        Args:
+            frame: A pandas, Polars, PyArrow or Spark frame, or a dictionary of arrays.
+
+        Returns:
+            A new frame of the same kind, with `decision` and, where the rule reads probabilities, `expected_cost`.
 
         >>> from stakes import evaluate
         >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
-        >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", in_sample=True)
-        >>> result.policy_named("s tuned").decide({"s": [0.69, 0.7]})["decision"].tolist()
+        >>> policy = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", choose="s tuned").policy
+        >>> policy.decide({"s": [0.69, 0.7]})["decision"].tolist()
         ['pass', 'flag']
         """
         from stakes.deploy.applying import added_columns, decide_frame
 
         names = added_columns(self, decision_column, cost_column)
-        return decide_frame(self, frame, names, tie_break, ReadOptions(decimal=decimal, date_order=date_order))
+        reading = ReadOptions(decimal=decimal, date_order=date_order)
+        decided: SameFrame | dict[str, Any] = decide_frame(self, frame, names, tie_break, reading)
+        return decided
 
+    @explaining(Deciding, Reading)
     def apply(
         self,
-        cases: Any,
+        cases: Rows,
         output: Path,
         *,
         tie_break: str | None = None,
@@ -96,10 +179,24 @@ class Policy(PolicySpec):
         range: str | None = None,
         encoding: str | None = None,
         separator: str | None = None,
-        decimal: str | None = None,
-        date_order: str | None = None,
+        decimal: DecimalMark | None = None,
+        date_order: DateOrder | None = None,
     ) -> ApplyResult:
-        """Write the cases, from a file or a frame, to `output` with their decisions, and sum up the workload."""
+        """Write every row and column of the cases to a file, with their decisions. A capacity spans them all.
+
+        Args:
+            cases: A path; a pandas, Polars or PyArrow frame; or a dictionary of arrays.
+            output: The file to write: `.csv`, `.tsv`, `.csv.gz`, `.parquet` or `.xlsx`.
+
+        Returns:
+            An `ApplyResult`, with the workload and the expected cost.
+
+        >>> from stakes import evaluate
+        >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
+        >>> policy = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", choose="s tuned").policy
+        >>> policy.apply({"s": [0.69, 0.7]}, "decided.csv")
+        <ApplyResult: 2 cases decided into decided.csv>
+        """
         from stakes.deploy.applying import added_columns, apply_to_file
 
         names = added_columns(self, decision_column, cost_column)
@@ -107,21 +204,53 @@ class Policy(PolicySpec):
         check_outputs([], output, self.inputs)
         return ApplyResult(**vars(apply_to_file(self, cases, FilePath(output), names, tie_break, options)))
 
-    def sql(self, dialect: str = "postgres", *, tie_break: str | None = None, exact_names: bool = False) -> str:
-        """The decision as one SQL expression. `stakes sql --help` lists the dialects.
+    @explaining(Deciding)
+    def sql(self, dialect: SqlDialect = "postgres", *, tie_break: str | None = None, exact_names: bool = False) -> str:
+        """The decision as one SQL expression.
 
-        `exact_names` keeps the case of column names, for a table that was created with quoted names.
+        Args:
+            dialect: The database that will run it.
+            exact_names: Keep the case of column names, for a table that was created with quoted names.
+
+        Returns:
+            An expression whose value is the name of the action, or null for a missing or impossible input.
+
+        >>> from stakes import evaluate
+        >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
+        >>> policy = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", choose="s tuned").policy
+        >>> query = f"SELECT *, {policy.sql('sqlite')} AS decision FROM cases"
         """
         from stakes.deploy.sql import policy_sql
 
         return policy_sql(self, dialect, tie_break, exact_names)
 
-    def __repr__(self) -> str:
-        return as_text(policy_outline(self))
+    def _summary(self) -> str:
+        return f"{self.name!r}, to {self.description}"
+
+    def _sections(self) -> list[Section]:
+        return policy_outline(self)
+
+    def _notebook_sections(self) -> list[Section]:
+        return policy_table(self)
+
+
+def policy_of(spec: PolicySpec, inputs: tuple[Input, ...] = ()) -> Policy:
+    return Policy(**{each.name: getattr(spec, each.name) for each in fields(PolicySpec)}, inputs=inputs)
 
 
 def load_policy(path: Path) -> Policy:
-    """Read a file that `Policy.save` or `stakes evaluate --save` wrote. Nothing in it is run."""
+    """Read a saved policy. Nothing in the file is run.
+
+    Args:
+        path: A file that `Policy.save` or `stakes evaluate --save` wrote.
+
+    >>> from stakes import evaluate
+    >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
+    >>> policy = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", choose="s tuned").policy
+    >>> policy.save("policy.json")
+    >>> load_policy("policy.json").threshold
+    0.7
+    """
     from stakes.io.policy_file.loading import read_policy
 
-    return Policy.of(read_policy(path, Costs))
+    return policy_of(read_policy(path, Costs))

@@ -1,117 +1,215 @@
-"""Findings, with the methods that users call on them."""
+"""Findings as users get them: in floats, with the methods that show, write and deploy them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
-from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
+import stakes
+from stakes.api.floats import float_fields
+from stakes.api.lazy import LazyModule
+from stakes.api.showing import Shown, with_inherited_attributes
+from stakes.api.types import Path
 from stakes.core.arguments import Arg
-from stakes.core.errors import StakesError, listing, quoted, suggestion
-from stakes.core.results import Findings, RuleFindings
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError, known_as, listing, quoted, suggestion
+from stakes.core.numbers import figure
+from stakes.core.results import Findings, PolicyResult, RuleFindings
+from stakes.core.words import series
 from stakes.io.outputs import Input, check_outputs, inputs_of
+from stakes.render.document import Section, Voice
+from stakes.render.judged_policy import judged_policy_sections
 from stakes.render.outline import outline, rule_outline
 from stakes.render.plain_data import to_plain_data
-from stakes.render.terminal import as_text
 
 if TYPE_CHECKING:
     import polars
+else:
+    polars = LazyModule("polars")
 
-    from stakes.api.policy import Policy
-    from stakes.core.policy import PolicySpec
-    from stakes.io.predicted import Predicted
-
-_HIDDEN = {"json": False}
+TableName = Literal["policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift"]
 
 
-@dataclass(frozen=True, repr=False)
-class Result(Findings):
-    """What `compare` and `evaluate` return. Print it, or index it by a policy's name."""
+@with_inherited_attributes
+class JudgedPolicy(Shown, PolicyResult):
+    """One policy of a `Result`, as `result[name]` gives it. Print it for a summary, and its count x cost table.
 
-    specs: Mapping[str, "PolicySpec"] = field(default_factory=dict, metadata=_HIDDEN)
-    chosen: str | None = field(default=None, metadata=_HIDDEN)
-    inputs: tuple[Input, ...] = field(default=(), compare=False, metadata=_HIDDEN)  # never to be written over
-    refusals: Mapping[str, str] = field(default_factory=dict, metadata=_HIDDEN)  # why a policy is not in `specs`
+    `threshold`, `tuning` and `tuning_metrics` are of the final rule. Under cross-validation the other figures come
+    from one rule for each fold. Money is a cost, so a profit is negative. None means undefined or unknown.
+
+    >>> from stakes import Costs, Counts, compare
+    >>> policy = compare({"A": Counts(tp=70, fn=30, fp=90, tn=810)}, Costs.binary(fp=30, fn=120))["A"]
+    >>> policy.cost_per_case, policy.metrics.sensitivity
+    (6.3, 0.7)
+
+    Attributes:
+    """
+
+    # Not a field, so that `dataclasses.asdict` gives only the figures. A copy made by `replace` has none.
+    _origin: tuple[CostTable, PolicyResult] | None = None
 
     @classmethod
-    def of(cls, findings: Findings, inputs: Iterable[object] = (), **more: Any) -> Self:
-        """The files of the sources and of the costs count as `inputs` too."""
-        given = {**{each.name: getattr(findings, each.name) for each in fields(findings)}, **more}
-        files = [source.name for source in given["sources"] if source.sha256]
-        return cls(**{**given, "inputs": inputs_of([*inputs, *files, *getattr(findings.costs, "inputs", ())])})
+    def of(cls, exact: PolicyResult, costs: CostTable) -> "JudgedPolicy":
+        """How a `Result` makes its policies.
 
-    def of_predicted(self, predicted: "Predicted") -> Self:
-        """A policy cannot yet turn a score. Rules on the turned one are withheld, or they might meet the raw one."""
-        why = (
-            f"reads {predicted.name}, which {Arg.PREDICTED} worked out from {quoted(predicted.score)} and "
-            f"{quoted(predicted.column)}, so it cannot be saved or decide new cases. Have the model write the "
-            "probability of the positive class, and evaluate that column."
-        )
-        refusals = {name: why for name, spec in self.specs.items() if spec.model == predicted.score}
-        sources = {predicted.name: (predicted.score, predicted.column)}
-        policies = (
-            replace(each, reads=tuple(dict.fromkeys(x for name in each.reads for x in sources.get(name, (name,)))))
-            for each in self.policies
-        )
-        specs = {name: spec for name, spec in self.specs.items() if name not in refusals}
-        return replace(self, policies=tuple(policies), specs=specs, refusals=refusals)
+        Args:
+            exact: The policy with its exact figures.
+            costs: The costs that priced it.
+        """
+        policy = cls(**float_fields(exact))
+        policy._origin = costs, exact
+        return policy
+
+    def _summary(self) -> str:
+        return f"{self.name!r}: total_cost {figure(self.total_cost)}, cost_per_case {figure(self.cost_per_case)}"
+
+    def _sections(self) -> list[Section]:
+        return judged_policy_sections(*self._origin) if self._origin else [Section("", [self._summary()])]
+
+
+@with_inherited_attributes
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Result(Shown, Findings):
+    """What `compare` and `evaluate` return. Print it for the whole answer.
+
+    `result[name]` is one policy, a `JudgedPolicy`. `in`, `len` and iteration are over the policies' names. Figures are
+    floats. Money is a cost, so a profit is negative. None means undefined or unknown.
+
+    >>> from stakes import Costs, Counts, compare
+    >>> result = compare({"A": Counts(tp=70, fn=30, fp=90, tn=810)}, Costs.binary(fp=30, fn=120))
+    >>> result
+    <Result: 3 policies; 'A' is recommended, at a cost of 6.3 a case>
+    >>> {name: result[name].total_cost for name in result}
+    {'A': 6300.0, 'always flag': 27000.0, 'always pass': 12000.0}
+
+    Attributes:
+        exact: The same findings with `Fraction`s where a figure is exact. They decide ties, and make every output.
+        specs: By name, each `Policy` that can decide new cases.
+        chosen: The name of the policy that `choose` asked for.
+        inputs: The files that were read, which no output may replace.
+        refusals: By name, why a policy is withheld from `specs`.
+    """
+
+    policies: tuple[JudgedPolicy, ...]
+    exact: Findings
+    specs: Mapping[str, "stakes.Policy"] = field(default_factory=dict)
+    chosen: str | None = None
+    inputs: tuple[Input, ...] = field(default=(), compare=False)
+    refusals: Mapping[str, str] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> JudgedPolicy:
+        """The policy of this name, or that text calls so."""
+        return self.policies[self.position_of(name)]
+
+    def __contains__(self, name: object) -> bool:
+        return any(policy.is_called(name) for policy in self.policies)
+
+    def __iter__(self) -> Iterator[str]:
+        return (policy.name for policy in self.policies)
+
+    def __len__(self) -> int:
+        return len(self.policies)
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The same document as `--json` prints."""
-        return to_plain_data(self)
+        return to_plain_data(self.exact)
 
-    def to_frame(self, table: str = "policies") -> "polars.DataFrame":
-        """One of `policies`, `differences`, `segments`, `cutoffs`, `decision_curve`, `cost_curve` and `drift`."""
+    def to_frame(self, table: TableName = "policies") -> "polars.DataFrame":
+        """One table of the result, as a Polars frame.
+
+        Args:
+            table: Which one. "cutoffs", "decision_curve" and "cost_curve" have rows for each model.
+        """
         from stakes.render.frames import to_frame
 
         return to_frame(self.to_dict(), table)
 
     @property
-    def policy(self) -> "Policy":
+    def policy(self) -> "stakes.Policy":
         """The recommended policy, or the one that `choose` named, ready to decide new cases."""
-        return self.policy_named(self.chosen or self.recommended or "")
+        with known_as({Arg.NAME: Arg.CHOOSE}):
+            return self.policy_named(self.chosen or self.recommended or "")
 
-    def policy_named(self, name: str) -> "Policy":
-        from stakes.api.policy import Policy
+    def policy_named(self, name: str) -> "stakes.Policy":
+        """Any policy of an evaluation, ready to decide new cases.
 
+        Args:
+            name: Its name, such as "forest tuned".
+        """
         if self.command == "compare":
             raise StakesError("Counts do not hold a rule that could decide new cases. `evaluate` gives one.")
-        name = next((policy.name for policy in self.policies if policy.label == name), name)
+        name = self[name].name if name in self else name
         if name in self.refusals:
             raise StakesError(f"{quoted(name)} {self.refusals[name]}")
         if name not in self.specs:
-            known = any(policy.name == name for policy in self.policies)
-            why = "cannot decide new cases." if known else f"is not a policy.{suggestion(name, self.specs)}"
-            raise StakesError(f"{quoted(name)} {why} Name one of {listing(self.specs)} with {Arg.CHOOSE}.")
-        return Policy.of(self.specs[name], self.inputs)
+            why = "cannot decide new cases." if name in self else f"is not a policy.{suggestion(name, self.specs)}"
+            raise StakesError(f"{quoted(name)} {why} Name one of {listing(self.specs)} with {Arg.NAME}.")
+        return self.specs[name]
 
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write the decision memo: a page (`.html`), a workbook (`.xlsx`) or Markdown (`.md`)."""
+    def report(self, path: Path) -> None:
+        """Write the decision memo.
+
+        Args:
+            path: A page (`.html`), a workbook (`.xlsx`) or Markdown (`.md`).
+        """
         from stakes.render.reports import write_report
 
-        check_outputs([path], None, self.inputs)
-        write_report(self, path)
+        with known_as({Arg.REPORT: Arg.PATH}):
+            check_outputs([path], None, self.inputs)
+        write_report(self.exact, path)
 
-    def __repr__(self) -> str:
-        return as_text(outline(self))
+    def _summary(self) -> str:
+        if self.recommended is None:
+            return f"{len(self):,} policies; none is recommended"
+        voice, cost = Voice(self.costs), self.exact[self.recommended].cost_per_case
+        price = "" if cost is None else f", at a {voice.noun} of {voice.money(voice.signed(cost))} a case"
+        return f"{len(self):,} policies; {self.recommended!r} is recommended{price}"
 
-    def _repr_html_(self) -> str:
-        from stakes.render.notebook import as_html
-
-        return as_html(outline(self))
+    def _sections(self) -> list[Section]:
+        return outline(self.exact)
 
 
-@dataclass(frozen=True, repr=False)
-class RuleResult(RuleFindings):
-    """What `rule` returns."""
+def result_of(findings: Findings, inputs: Iterable[object] = ()) -> Result:
+    """The files of the sources and of the costs count as `inputs` too."""
+    files = [source.name for source in findings.sources if source.sha256]
+    values = float_fields(replace(findings, policies=()))
+    values["policies"] = tuple(JudgedPolicy.of(policy, findings.costs) for policy in findings.policies)
+    return Result(**values, exact=findings, inputs=inputs_of([*inputs, *files, *getattr(findings.costs, "inputs", ())]))
+
+
+def reproduced_by(result: Result, call: str) -> Result:
+    """With the call or command that its reports give for making it again."""
+    return replace(result, reproduce=call, exact=replace(result.exact, reproduce=call))
+
+
+@with_inherited_attributes
+@dataclass(frozen=True, repr=False, kw_only=True)
+class RuleResult(Shown, RuleFindings):
+    """What `rule` returns. Print it for the whole answer. Figures are floats, and a profit is a negative cost.
+
+    >>> from stakes import Costs, rule
+    >>> rule(Costs.binary(fp=30, fn=120), probability=0.1).expected_cost
+    {'flag': 27.0, 'pass': 12.0}
+
+    Attributes:
+        exact: The same findings in `Fraction`s. They decide ties, and make every output.
+    """
+
+    exact: RuleFindings
 
     def to_dict(self) -> dict[str, Any]:
         """The same document as `--json` prints."""
-        return to_plain_data(self)
+        return to_plain_data(self.exact)
 
-    def __repr__(self) -> str:
-        return as_text(rule_outline(self))
+    def _summary(self) -> str:
+        bands = [
+            repr(band.action) + (f" from {figure(band.low, 6)}" if position else "")
+            for position, band in enumerate(self.exact.bands)
+        ]
+        best = [f"{series(map(repr, self.best))} for this case"] if self.best else []
+        return "; ".join(filter(None, [", then ".join(bands), *best])) or "no bands"
 
-    def _repr_html_(self) -> str:
-        from stakes.render.notebook import as_html
-
-        return as_html(rule_outline(self))
+    def _sections(self) -> list[Section]:
+        return rule_outline(self.exact)

@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
+from stakes.api.options.evaluation import Outputs
 from stakes.cli.options import (
     cost_options,
+    declared,
     file_options,
     json_option,
     once,
-    range_option,
     repeated,
-    report_option,
     require_costs,
 )
 from stakes.cli.output import deliver, print_json, print_sections
@@ -35,8 +35,7 @@ from stakes.core.errors import StakesError
 )
 @once("--volume", metavar="N", help="Project each policy to N cases, with its fixed cost added once.")
 @file_options
-@range_option
-@report_option
+@declared(Outputs, "report")
 @json_option
 def compare(
     files: tuple[str, ...], counts: tuple[str, ...], report: tuple[str, ...], as_json: bool, **options: Any
@@ -86,10 +85,10 @@ def rule(positive: str | None, probability: tuple[str, ...], as_json: bool, **op
     named = {label: value for label, _, value in (text.rpartition("=") for text in probability)}
     if len(named) < len(probability):
         raise StakesError("--probability prices one case: give it once, or once for each outcome as OUTCOME=P.")
-    found = rule(
+    result = rule(
         require_costs(options), positive=positive, probability=named[""] if set(named) == {""} else named or None
     )
     if as_json:
-        print_json(found.to_dict())
+        print_json(result.to_dict())
     else:
-        print_sections(rule_outline(found))
+        print_sections(rule_outline(result.exact))

@@ -4,7 +4,9 @@ from typing import Any
 
 import click
 
-from stakes.cli.options import file_options, json_option, once, range_option, tie_break_option
+from stakes.api.options.deciding import Deciding
+from stakes.api.options.reading import Reading
+from stakes.cli.options import declared, file_options, given, json_option, once
 from stakes.cli.output import print_json, print_sections
 
 
@@ -12,12 +14,9 @@ from stakes.cli.output import print_json, print_sections
 @click.argument("policy")
 @click.argument("cases")
 @once("-o", "--output", metavar="FILE", required=True, help="Where to write: .csv, .tsv, .csv.gz, .parquet or .xlsx.")
-@tie_break_option
-@once("--decision-column", metavar="NAME", help="The name of the added column of actions (default decision).")
-@once("--cost-column", metavar="NAME", help="The name of the added column of costs (default expected_cost).")
+@declared(Deciding)
 @file_options
-@range_option
-@once("--date-order", metavar="ORDER", help="How to read 01/02/2026: dmy or mdy.")
+@declared(Reading, "date_order")
 @json_option
 def apply(policy: str, cases: str, output: str, as_json: bool, **options: Any) -> None:
     """Write every row and column of CASES, with the decision for each.
@@ -35,8 +34,7 @@ def apply(policy: str, cases: str, output: str, as_json: bool, **options: Any) -
     from stakes.render.applied import applied_outline
 
     check_outputs([], output, [policy, cases])
-    given = {name: value for name, value in options.items() if value is not None}
-    result = load_policy(policy).apply(cases, output, **given)
+    result = load_policy(policy).apply(cases, output, **given(options))
     if as_json:
         print_json(result.to_dict())
     else:

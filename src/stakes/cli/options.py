@@ -1,11 +1,13 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from stakes.core.arguments import Arg, as_option, spelled
+from stakes.api.options.declaration import Group, Option
+from stakes.api.options.reading import Reading
+from stakes.core.arguments import Arg, Mention, as_option, spelled
 from stakes.core.errors import StakesError, known_as
 
 if TYPE_CHECKING:
@@ -65,30 +67,33 @@ def cost_options(command: Command) -> Command:
     )(command)
 
 
+def declared(group: type[Group], *names: str) -> Callable[[Command], Command]:
+    """The named options of a group, or all of them."""
+    options = group.declared()
+    return together(*(_from_declaration(group, name, options[name]) for name in names or options))
+
+
+def _from_declaration(group: type[Group], keyword: str, option: Option) -> Callable[[Command], Command]:
+    name, help = as_option(Mention(keyword)), spelled(option.help, as_option)
+    if option.metavar is None:
+        return flag(name, help=help)
+    if option.is_repeatable:
+        return repeated(name, metavar=option.metavar, help=help)
+    # Other numbers stay text, so that they are read exactly and may be percentages.
+    return once(name, metavar=option.metavar, help=help, type=int if group.__annotations__[keyword] is int else str)
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that were left out, so that they get their defaults."""
+    return {name: value for name, value in options.items() if value not in (None, ())}
+
+
 def file_options(command: Command) -> Command:
-    return together(
-        once("--sheet", metavar="NAME", help="The worksheet to read."),
-        once("--encoding", metavar="NAME", help="The text encoding, such as cp1252."),
-        once("--separator", metavar="CHAR", help="The column separator, such as ';' or tab."),
-        once("--decimal", metavar="MARK", help="The decimal mark: '.' or ','."),
-    )(command)
-
-
-def range_option(command: Command) -> Command:
-    return once("--range", metavar="CELLS", help="Part of a sheet, header included, such as B6:E206.")(command)
+    return declared(Reading, "sheet", "encoding", "separator", "decimal", "range")(command)
 
 
 def json_option(command: Command) -> Command:
     return flag("--json", "as_json", help="Print one JSON document and nothing else.")(command)
-
-
-def tie_break_option(command: Command) -> Command:
-    help = "Under a capacity, cases that tie for the last places go by lowest COL."
-    return once("--tie-break", metavar="COL", help=help)(command)
-
-
-def report_option(command: Command) -> Command:
-    return repeated("--report", metavar="FILE", help="Write the decision memo: .html, .xlsx or .md.")(command)
 
 
 def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Costs | None":
@@ -110,7 +115,7 @@ def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Cost
         return None
     if missing := [f"--{name}" for name in ("fp", "fn") if name not in (*cells, *unstated)]:
         raise StakesError(f"State {' and '.join(missing)}, or give --costs FILE. Neither error cost has a default.")
-    return Costs.binary(**{"fp": None, "fn": None, **cells}, unit=unit)
+    return Costs.binary(fp=cells.get("fp"), fn=cells.get("fn"), tp=cells.get("tp", 0), tn=cells.get("tn", 0), unit=unit)
 
 
 def require_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Costs":

@@ -4,7 +4,6 @@ import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from os import environ
 from typing import TYPE_CHECKING, Any
 
@@ -46,14 +45,15 @@ def command_line() -> str:
 
 
 def deliver(result: "Result", as_json: bool, reports: Sequence[str], show: Sequence[str] = ()) -> None:
+    from stakes.api.result import reproduced_by
     from stakes.render.outline import outline
 
-    result = replace(result, reproduce=command_line())
+    result = reproduced_by(result, command_line())
     for path in reports:
         result.report(path)
     if as_json:
         print_json(result.to_dict())
     else:
-        print_sections(outline(result, show))
+        print_sections(outline(result.exact, show))
     for path in reports:
         tell(f"Wrote {path}.")

@@ -4,7 +4,8 @@ import sys
 
 import click
 
-from stakes.cli.options import flag, json_option, once, tie_break_option
+from stakes.api.options.deciding import Deciding
+from stakes.cli.options import declared, flag, json_option, once
 from stakes.cli.output import print_json, tell
 
 
@@ -17,7 +18,7 @@ from stakes.cli.output import print_json, tell
     "redshift, trino, tsql or oracle.",
 )
 @flag("--exact-names", help='Keep the case of column names, for a table made with quoted names such as "Score".')
-@tie_break_option
+@declared(Deciding, "tie_break")
 @json_option
 def sql(policy: str, dialect: str | None, exact_names: bool, tie_break: str | None, as_json: bool) -> None:
     """Print an expression whose value is the decision.
@@ -30,11 +31,11 @@ def sql(policy: str, dialect: str | None, exact_names: bool, tie_break: str | No
       stakes sql policy.json --dialect snowflake --tie-break CLAIM_ID
     """
     from stakes.api.policy import load_policy
-    from stakes.deploy.sql import DIALECTS, dialect_named
+    from stakes.deploy.sql import DIALECTS, dialect_named, policy_sql
     from stakes.render.plain_data import FORMAT
 
     loaded, dialect = load_policy(policy), dialect_named(DIALECTS[0] if dialect is None else dialect)
-    expression = loaded.sql(dialect, tie_break=tie_break, exact_names=exact_names)
+    expression = policy_sql(loaded, dialect, tie_break, exact_names)
     if as_json:
         about = {"policy": loaded.name, "dialect": dialect, "reads": list(loaded.columns), "tie_break": tie_break}
         print_json({"format": FORMAT, **about, "sql": expression})

@@ -17,6 +17,16 @@ _MATERIAL = 0.2
 
 @dataclass(frozen=True)
 class Workload:
+    """The cases of a batch that got one action.
+
+    Attributes:
+        action: Its name.
+        cases: How many got it.
+        share: Their share of the batch.
+        promised_share: The share that got it when the policy was judged.
+        overtime_cases: How many were past the capacity. None where there is no overtime.
+    """
+
     action: str
     cases: int
     share: float
@@ -26,7 +36,19 @@ class Workload:
 
 @dataclass(frozen=True)
 class Applied:
-    """`expected_cost` includes overtime, and is None where the rule reads no probabilities."""
+    """A batch of cases, once decided.
+
+    Attributes:
+        policy: The policy that decided them.
+        source: The name of the input.
+        output: The file that was written.
+        cases: How many were decided.
+        workload: A `Workload` for each action.
+        expected_cost: Of the whole batch, overtime included. None where the rule reads no probabilities.
+        tied_cases: How many tied for the last places of a capacity.
+        tie_break: The column that ordered those, if any.
+        caveats: Each `Caveat`.
+    """
 
     policy: PolicySpec
     source: str
@@ -40,6 +62,7 @@ class Applied:
 
     @property
     def flag_rate(self) -> float | None:
+        """The share of cases that were flagged. None unless there are just two outcomes."""
         return None if self.policy.flag is None else self.workload[self.policy.flag].share
 
 

@@ -42,6 +42,7 @@ class Arg(StrEnum):
     DIALECT = auto()
     DROP_MISSING = auto()
     ENCODING = auto()
+    ESTIMATOR = auto()
     EXACT_NAMES = auto()
     FN = auto()
     FP = auto()
@@ -51,10 +52,12 @@ class Arg(StrEnum):
     MIN_PRECISION = auto()
     MIN_SENSITIVITY = auto()
     MIN_SPECIFICITY = auto()
+    NAME = auto()
     ON = auto()
     OUTCOMES = auto()
     OUTPUT = auto()
     OVERTIME = auto()
+    PATH = auto()
     PER = auto()
     POLICY = auto()
     POSITIVE = auto()
@@ -63,10 +66,13 @@ class Arg(StrEnum):
     PREVALENCE = auto()
     PROBABILITIES = auto()
     PROBABILITY = auto()
+    RANDOM_STATE = auto()
     RANGE = auto()
     REPORT = auto()
     RETUNE = auto()
     ROWS = auto()
+    SAMPLE_WEIGHT = auto()
+    SAVE = auto()
     SCORE = auto()
     SCORED_AT = auto()
     SEED = auto()
@@ -110,7 +116,13 @@ def parts_of(message: str) -> list[str | Mention]:
     return parts
 
 
+# In Python the costs are an object, so the command's options for them are no keywords of the function that was called.
+_COSTS_IN_PYTHON = {"fp": "`Costs.binary(fp=)`", "fn": "`Costs.binary(fn=)`", "costs": "`costs=Costs.load(FILE)`"}
+
+
 def as_keyword(mention: Mention) -> str:
+    if mention.name in _COSTS_IN_PYTHON:
+        return _COSTS_IN_PYTHON[mention.name]
     value = mention.value or ""
     is_as_typed = re.fullmatch(r"|['\"].*|[A-Z]+|\d[\d.]*", value)  # In quotes, a stand-in such as COL, or a number.
     return f"`{mention.name}={value if is_as_typed else repr(value)}`"

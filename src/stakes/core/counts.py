@@ -12,7 +12,7 @@ CELLS = ("tp", "fn", "fp", "tn")
 RATES = ("sensitivity", "specificity")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Counts:
     """Confusion counts. One missing cell follows from `n`; `tp` and `tn` may be unknown while they cost nothing.
 
@@ -21,8 +21,24 @@ class Counts:
     Or give a paper's `sensitivity` and `specificity`. They need a share of positives: the `prevalence` among the
     paper's cases, or that given to `compare`, which comes first. Without `n` there are no totals or intervals.
 
-    >>> Counts(tp=70, fn=30, fp=90, n=1000).completed()["tn"]
-    Fraction(810, 1)
+    >>> Counts(tp=70, fn=30, fp=90, n=1000)
+    Counts(tp=70, fn=30, fp=90, n=1000)
+    >>> Counts(sensitivity=0.7, specificity=0.9, prevalence=0.1).specificity
+    0.9
+
+    Attributes:
+        tp: Positives that were flagged.
+        fn: Positives that were passed.
+        fp: Negatives that were flagged.
+        tn: Negatives that were passed.
+        n: The number of cases.
+        threshold: Where the model was cut. It tells one model's policies apart.
+        auc: The area under the model's ROC curve, to set beside its cost.
+        fixed_cost: A cost of the model that is added once.
+        sensitivity: The share of positives that were flagged.
+        specificity: The share of negatives that were passed.
+        prevalence: The share of positives among the cases that gave those rates.
+        cells: `{action: {actual outcome: count}}`.
     """
 
     tp: Number | None = None
@@ -47,11 +63,14 @@ class Counts:
         self._check_rates()
         self.completed()
 
+    def __repr__(self) -> str:
+        return f"Counts({', '.join(f'{name}={value!r}' for name, value in vars(self).items() if value is not None)})"
+
     def _check_rates(self) -> None:
         given = [name for name in (*RATES, "prevalence") if getattr(self, name) is not None]
         counted = [name for name in (*CELLS, "cells") if getattr(self, name) is not None]
         if given and counted:
-            advice = f" To reweight counts, use {Arg.PREVALENCE}." if given == ["prevalence"] else ""
+            advice = f" To reweight counts, use {Arg.PREVALENCE} of `compare`." if given == ["prevalence"] else ""
             raise StakesError(f"Give either {listing(counted)} or {listing(given)}, not both.{advice}")
         if given and (missing := [name for name in RATES if name not in given]):
             raise StakesError(f"Give {listing(missing)} too: a policy needs both rates.")
@@ -59,7 +78,7 @@ class Counts:
             proportion(getattr(self, name), name, ends=name in RATES)
 
     def completed(self) -> dict[str, Fraction | None]:
-        """The four cells and `n`, as far as they are known."""
+        """The four cells and `n`, exactly, as far as they are known."""
         known = {name: count_of(getattr(self, name), name) for name in (*CELLS, "n") if getattr(self, name) is not None}
         n = known.pop("n", None)
         if self.cells is not None:

@@ -22,17 +22,31 @@ def _promised(policy: PolicySpec) -> str:
     return f"{voice.money(voice.signed(promise.cost_per_case))} a case{interval}"
 
 
-def policy_outline(policy: PolicySpec) -> list[Section]:
+def _policy_facts(policy: PolicySpec) -> dict[str, str]:
     promise = policy.promise
     shares = zip(policy.costs.actions, promise.action_shares, strict=True)
-    facts = [
-        f"Rule: {_rule(policy)}.",
-        f"Reads: {series(policy.columns) if policy.columns else 'no columns'}.",
-        f"Promised {Voice(policy.costs).noun}: {_promised(policy)}.",
-        f"Promised workload: {', '.join(f'{action} {percent(share)}' for action, share in shares)}.",
-        f"Judged on {counted(promise.cases, 'case')} from {promise.source} ({promise.basis}), on {promise.date}.",
-    ]
-    return [Section(f"Policy {policy.name}", [Bullets(facts)])]
+    return {
+        "Rule": _rule(policy),
+        "Reads": series(policy.columns) if policy.columns else "no columns",
+        f"Promised {Voice(policy.costs).noun}": _promised(policy),
+        "Promised workload": ", ".join(f"{action} {percent(share)}" for action, share in shares),
+    }
+
+
+def _judged_on(policy: PolicySpec) -> str:
+    promise = policy.promise
+    return f"Judged on {counted(promise.cases, 'case')} from {promise.source} ({promise.basis}), on {promise.date}."
+
+
+def policy_outline(policy: PolicySpec) -> list[Section]:
+    facts = [f"{name}: {fact}." for name, fact in _policy_facts(policy).items()]
+    return [Section(f"Policy {policy.name}", [Bullets([*facts, _judged_on(policy)])])]
+
+
+def policy_table(policy: PolicySpec) -> list[Section]:
+    """The same for a notebook, where a long rule has room in a cell."""
+    table = TextTable(["Policy", policy.name], list(_policy_facts(policy).items()), labels=2)
+    return [Section("", [table, _judged_on(policy)])]
 
 
 def applied_outline(applied: Applied) -> list[Section]:

@@ -7,12 +7,12 @@ import polars
 
 from stakes.core.errors import StakesError, listing, quoted
 
-_TABLES = ("policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift")
+TABLES = ("policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift")
 
 
 def to_frame(data: Mapping[str, Any], table: str) -> polars.DataFrame:
-    if table not in _TABLES:
-        raise StakesError(f"There is no table {quoted(table)}. The tables are {listing(_TABLES)}.")
+    if table not in TABLES:
+        raise StakesError(f"There is no table {quoted(table)}. The tables are {listing(TABLES)}.")
     return polars.DataFrame([_flat(row) for row in _rows(data, table)], infer_schema_length=None)
 
 

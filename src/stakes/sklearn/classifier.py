@@ -1,12 +1,13 @@
 """A classifier whose predictions are the cheapest decisions."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Protocol, Self, TypeAlias, cast, get_args
 
 import numpy as np
+from scipy.sparse import sparray, spmatrix
 from scipy.special import softmax
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
@@ -19,19 +20,41 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
 from stakes.analysis.evaluation.preparation import align
-from stakes.api.from_cases import Names, evaluate
+from stakes.api.arguments import several
+from stakes.api.from_cases import evaluate
+from stakes.api.result import Result
+from stakes.api.types import Frame, Label, Names, Values
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, known_as, listing
-from stakes.core.labels import find_label
+from stakes.core.errors import StakesError, known_as, listing, quoted
+from stakes.core.labels import column_key, find_label
 from stakes.sklearn.metadata import cost_columns, per_case, refuse_others, usable
 from stakes.sklearn.out_of_fold import out_of_fold
 from stakes.sklearn.scorer import mean_cost
 from stakes.sklearn.searches import score_or_stop
 
-RULES = ("auto", "tuned", "expected-cost", "calibrated")
+RuleName = Literal["auto", "tuned", "expected-cost", "calibrated"]
+RULES = get_args(RuleName)
 _ACTUAL, _WEIGHT, _SCORE, _PER_CLASS = "actual outcome", "sample weight", "score", "score_{}"
+# The estimator's own names for what it gives to `evaluate`.
+_OWN_ARGUMENTS = {
+    Arg.POSITIVE: Arg.POS_LABEL,
+    Arg.WEIGHT: Arg.SAMPLE_WEIGHT,
+    Arg.SEED: Arg.RANDOM_STATE,
+    Arg.SCORE: Arg.ESTIMATOR,
+    Arg.PROBABILITIES: Arg.ESTIMATOR,
+}
+
+
+class Splitter(Protocol):
+    """Such as `KFold` or `GroupKFold`."""
+
+    def split(self, X: Any, y: Any, groups: Any) -> Iterable[tuple[Values, Values]]: ...
+
+
+# A frame, a list of rows, or a dense or sparse array.
+Features: TypeAlias = Frame | Values | spmatrix | sparray
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -41,33 +64,31 @@ def _estimator_has(method: str) -> Callable[[Any], bool]:
 class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     """Wraps a classifier, and decides by the rule that is cheapest on its out-of-fold scores.
 
-    Parameters
-    ----------
-    estimator : classifier with `predict_proba` or `decision_function`
-        It is cloned and fitted, unless it is a `FrozenEstimator` or `cv` is "prefit".
-    costs : stakes.Costs
-        Pass each column that they read, such as `amount`, as a keyword to `fit`, `predict` and `score`.
-    pos_label : label, optional
-        The positive one of two classes. It may be left out only for 0/1, true/false and yes/no.
-    rule : {"auto", "tuned", "expected-cost", "calibrated"}
-        "auto" takes the policy that `stakes.evaluate` recommends.
-    trust : name or list of names, optional
-        Columns of the costs that seem to give the outcome away, but are known when the decision is made.
-    cv : int, splitter, iterable of splits or "prefit"
-        A number means that many stratified, shuffled folds. A case that no split tests does not shape the rule. One
-        that several test counts once, with one of its scores.
-    n_jobs : int, optional
-        How many folds are fitted at once.
-    random_state : int, RandomState or None
-        Seeds the folds. None draws a seed from NumPy's global generator at each fit.
+    Args:
+        estimator: A classifier with `predict_proba` or `decision_function`. It is cloned and fitted, unless it is a
+            `FrozenEstimator` or `cv` is "prefit".
+        costs: A `stakes.Costs`. Pass each column that they read, such as `amount`, as a keyword to `fit`, `predict`
+            and `score`.
+        pos_label: The positive one of two classes. It may be left out only for 0/1, true/false and yes/no.
+        rule: Which rule to decide by. "auto" takes the policy that `stakes.evaluate` recommends.
+        trust: Columns of the costs that seem to give the outcome away, but are known when the decision is made.
+        cv: A number of stratified, shuffled folds; a splitter; an iterable of splits; or "prefit". A case that no
+            split tests does not shape the rule. One that several test counts once, with one of its scores.
+        n_jobs: How many folds are fitted at once.
+        random_state: Seeds the folds. None draws a seed from NumPy's global generator at each fit.
 
-    Attributes
-    ----------
-    estimator_ : the classifier, fitted to all the cases
-    policy_ : stakes.Policy
-    result_ : stakes.Result
-        Every rule that was compared, on the out-of-fold scores.
-    classes_ : ndarray
+    Attributes:
+        estimator_: The classifier, fitted to all the cases.
+        policy_: The `stakes.Policy` that decides.
+        result_: The `stakes.Result` of every rule that was compared, on the out-of-fold scores.
+        classes_: The labels of the classes.
+
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from stakes import Costs
+    >>> X, y = [[x] for x in range(40)], [0] * 20 + [1] * 20
+    >>> model = CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=1, fn=5)).fit(X, y)
+    >>> model.decide([[3], [35]]).tolist()
+    ['pass', 'flag']
     """
 
     # Weights count in a cost unless the user says otherwise.
@@ -76,13 +97,13 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         costs: CostTable,
         *,
-        pos_label: object = None,
-        rule: str = "auto",
-        trust: Names = None,
-        cv: Any = 5,
+        pos_label: Label | None = None,
+        rule: RuleName = "auto",
+        trust: Names | None = None,
+        cv: int | Splitter | Iterable[tuple[Values, Values]] | Literal["prefit"] = 5,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
@@ -95,38 +116,33 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
-        """Keywords that are not columns of the costs go to the estimator, and `groups` to the splitter."""
+    def fit(self, X: Features, y: Values, sample_weight: Values | None = None, **params: Any) -> Self:
+        """Fit the estimator, and choose the rule on its out-of-fold scores.
+
+        Args:
+            X: The features, in any form that the estimator takes.
+            y: Each case's class.
+            sample_weight: Each case's weight, for the rule and, if it takes them, for the estimator.
+            **params: The columns that the costs read. `groups` goes to the splitter, and the rest to the estimator.
+        """
         if self.rule not in RULES:
             raise StakesError(f"rule must be one of {listing(RULES)}, not {self.rule!r}.")
-        y = column_or_1d(y, warn=True)
-        assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
-        X, y = indexable(X, y)
-        self.classes_ = np.unique(y)
+        actual = column_or_1d(y, warn=True)
+        assert_all_finite(actual, input_name="y")
+        check_classification_targets(actual)
+        X, actual = indexable(X, actual)
+        self.classes_ = np.unique(actual)
         costs = usable(self.costs)
         self._positive = self._positive_class(costs)
-        cases = {_ACTUAL: y, **cost_columns(costs.columns, params, len(y))}
+        cases = {_ACTUAL: actual, **cost_columns(costs.columns, params, len(actual))}
         if sample_weight is not None:
-            cases[_WEIGHT] = per_case(sample_weight, "sample_weight", len(y))
+            cases[_WEIGHT] = per_case(sample_weight, "sample_weight", len(actual))
         seed = self._seed()
-        tested, response = self._fit_and_score(X, y, cases.get(_WEIGHT), params, costs, seed)
+        tested, response = self._fit_and_score(X, actual, cases.get(_WEIGHT), params, costs, seed)
         cases, scores = {name: values[tested] for name, values in cases.items()}, self._score_columns(response)
         if clash := cases.keys() & scores.keys():
             raise StakesError(f"The costs may not read a column named {listing(clash)}: the scores have that name.")
-        is_binary = self._positive is not None
-        self.result_ = evaluate(
-            {**cases, **scores},
-            costs,
-            actual=_ACTUAL,
-            positive=self.classes_[self._positive] if is_binary else None,
-            score=_SCORE if is_binary else None,
-            probabilities=None if is_binary else _PER_CLASS,
-            weight=None if sample_weight is None else _WEIGHT,
-            calibrate="auto" if self.rule == "calibrated" else None,
-            trust=self.trust,
-            seed=seed,
-        )
+        self.result_ = self._evaluate({**cases, **scores}, costs, seed)
         name = str(self.result_.recommended) if self.rule == "auto" else f"{_SCORE} {self.rule}"
         if name not in self.result_.specs:
             raise StakesError(
@@ -138,6 +154,26 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
                 setattr(self, attribute, getattr(self.estimator_, attribute))
         return self
 
+    def _evaluate(self, cases: dict[str, Array], costs: CostTable, seed: int) -> Result:
+        trusted: list[str] = several(self.trust)
+        for name in trusted:
+            if column_key(name) not in map(column_key, (*costs.columns, _SCORE)):
+                raise StakesError(f"{Arg.TRUST.given(quoted(name))} has no effect: no cost reads that column.")
+        is_binary = self._positive is not None
+        with known_as(_OWN_ARGUMENTS):
+            return evaluate(
+                cases,
+                costs,
+                actual=_ACTUAL,
+                positive=None if self._positive is None else self.classes_[self._positive],
+                score=_SCORE if is_binary else None,
+                probabilities=None if is_binary else _PER_CLASS,
+                weight=_WEIGHT if _WEIGHT in cases else None,
+                calibrate="auto" if self.rule == "calibrated" else None,
+                trust=trusted,
+                seed=seed,
+            )
+
     def _positive_class(self, costs: CostTable) -> int | None:
         labels = [str(label) for label in self.classes_]
         if len(labels) < 2:
@@ -146,7 +182,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             raise StakesError(
                 f"Only binary classification is supported by costs of two outcomes; y has {listing(labels)}."
             )
-        with known_as({Arg.POSITIVE: Arg.POS_LABEL}):
+        with known_as(_OWN_ARGUMENTS):
             aligned, positive = align(costs, labels, self.pos_label, "y")
         if len(labels) != len(aligned.outcomes):
             raise StakesError(f"The costs price {listing(aligned.outcomes)}, but y holds {listing(labels)}.")
@@ -214,8 +250,13 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             return {_SCORE: response[:, self._positive]}
         return {_SCORE: response if self._positive else -response}
 
-    def decide(self, X: Any, **columns: Any) -> Array:
-        """The name of the action for each case."""
+    def decide(self, X: Features, **columns: Values) -> Array:
+        """The name of the action for each case.
+
+        Args:
+            X: The features, in any form that the estimator takes.
+            **columns: A value for each case, of each column that the costs read.
+        """
         check_is_fitted(self, "policy_")
         policy = self.policy_
         refuse_others(policy.costs, columns)
@@ -224,8 +265,13 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         needed = cost_columns((name for name in policy.columns if name not in scores), columns, rows)
         return np.asarray(policy.decide({**scores, **needed})["decision"])
 
-    def predict(self, X: Any, **columns: Any) -> Array:
-        """The class that each decision stands for; where the actions are not one for each class, their names."""
+    def predict(self, X: Features, **columns: Values) -> Array:
+        """The class that each decision stands for; where the actions are not one for each class, their names.
+
+        Args:
+            X: The features, in any form that the estimator takes.
+            **columns: A value for each case, of each column that the costs read.
+        """
         decisions, policy = self.decide(X, **columns), self.policy_
         actions = policy.costs.actions
         classes = [find_label(action, self._outcomes) for action in actions]
@@ -236,19 +282,34 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         return np.asarray(self.classes_[np.select([decisions == name for name in actions], np.array(classes))])
 
     @available_if(_estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> Any:
-        """The estimator's own."""
+    def predict_proba(self, X: Features) -> Array:
+        """The estimator's own.
+
+        Args:
+            X: The features, in any form that the estimator takes.
+        """
         check_is_fitted(self, "policy_")
-        return self.estimator_.predict_proba(X)
+        return cast(Array, self.estimator_.predict_proba(X))
 
     @available_if(_estimator_has("decision_function"))  # type: ignore[untyped-decorator]
-    def decision_function(self, X: Any) -> Any:
-        """The estimator's own."""
-        check_is_fitted(self, "policy_")
-        return self.estimator_.decision_function(X)
+    def decision_function(self, X: Features) -> Array:
+        """The estimator's own.
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None, **columns: Any) -> float:
-        """Minus the cost per case, not accuracy, so that a search with no `scoring` seeks the cheapest model."""
+        Args:
+            X: The features, in any form that the estimator takes.
+        """
+        check_is_fitted(self, "policy_")
+        return cast(Array, self.estimator_.decision_function(X))
+
+    def score(self, X: Features, y: Values, sample_weight: Values | None = None, **columns: Values) -> float:
+        """Minus the cost per case, not accuracy, so that a search with no `scoring` seeks the cheapest model.
+
+        Args:
+            X: The features, in any form that the estimator takes.
+            y: Each case's class.
+            sample_weight: Each case's weight.
+            **columns: A value for each case, of each column that the costs read.
+        """
 
         def score() -> float:
             predicted = self.predict(X, **columns)
@@ -256,7 +317,8 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
 
         return score_or_stop(score)
 
-    def get_metadata_routing(self) -> Any:
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Asks for `sample_weight` and the columns of the costs, and routes the rest to the estimator and `cv`."""
         own = deepcopy(self._get_metadata_request())
         for method in ("fit", "predict", "score"):
             for name in usable(self.costs).columns:

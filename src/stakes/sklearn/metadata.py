@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from stakes.api.arguments import require_costs
+from stakes.api.costs import require_costs
 from stakes.backends.table import Array
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted

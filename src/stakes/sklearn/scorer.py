@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
 from stakes.analysis.evaluation.preparation import align
+from stakes.api.types import Label
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
@@ -20,11 +21,23 @@ from stakes.sklearn.metadata import cost_columns, refuse_others, usable
 from stakes.sklearn.searches import score_or_stop
 
 
-def cost_scorer(costs: CostTable, *, pos_label: object = None) -> "CostScorer":
+def cost_scorer(costs: CostTable, *, pos_label: Label | None = None) -> "CostScorer":
     """A scorer whose value is minus the mean cost of the predictions, so that higher is better.
 
-    A prediction is the name of an action, or a class, which stands for the action that suits it. `pos_label` is for
-    `Costs.binary`, and may be left out only for 0/1, true/false and yes/no.
+    A prediction is the name of an action, or a class, which stands for the action that suits it.
+
+    Args:
+        costs: A `stakes.Costs`. The scorer takes each column that they read as a keyword, beside `sample_weight`.
+        pos_label: The positive class, for `Costs.binary`. It may be left out only for 0/1, true/false and yes/no.
+
+    Returns:
+        A scorer, for `scoring=` or to call as `scorer(estimator, X, y)`.
+
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from stakes import Costs
+    >>> X, y = [[0], [0], [0], [0]], [0, 0, 0, 1]
+    >>> cost_scorer(Costs.binary(fp=1, fn=5))(DummyClassifier().fit(X, y), X, y)
+    -1.25
     """
     table = usable(costs)
     if pos_label is not None and find_label(pos_label, table.outcomes) is None and not table.generic:
@@ -86,8 +99,8 @@ class CostScorer:
 
 def mean_cost(costs: CostTable, y: Any, predicted: Any, weights: Any, metadata: Mapping[str, Any]) -> float:
     labels, label_of = np.unique(vector(y, "y"), return_inverse=True)
-    found = [find_label(label, costs.outcomes) for label in labels]
-    if None in found:
+    positions = [find_label(label, costs.outcomes) for label in labels]
+    if None in positions:
         raise StakesError(f"y holds {listing(labels)}, but the costs cover only {listing(costs.outcomes)}.")
     rows = len(label_of)
     weights = np.ones(rows) if weights is None else numbers(weights, "sample_weight")
@@ -97,7 +110,7 @@ def mean_cost(costs: CostTable, y: Any, predicted: Any, weights: Any, metadata: 
     cells = [[evaluate(terms.from_expression(cell), columns) for cell in row] for row in costs.resolved]
     choices, choice_of = np.unique(vector(predicted, "the predictions"), return_inverse=True)
     actions = np.array(_actions(choices, costs, [[float(cell.mean()) for cell in row] for row in cells]))[choice_of]
-    outcomes = np.array(found)[label_of]
+    outcomes = np.array(positions)[label_of]
     total = sum(
         weights[chosen] @ cells[a][o][chosen]
         for a, o in costs.positions()

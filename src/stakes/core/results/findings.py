@@ -128,9 +128,17 @@ class Findings:
 
     def __getitem__(self, name: str) -> PolicyResult:
         """The policy of this name, or that text calls so."""
-        for policy in self.policies:
-            if name in (policy.name, policy.label or policy.name):
-                return policy
+        return self.policies[self.position_of(name)]
+
+    def position_of(self, name: str) -> int:
+        """Where a policy is in `policies`.
+
+        Args:
+            name: Its name, or what text calls it.
+        """
+        for position, policy in enumerate(self.policies):
+            if policy.is_called(name):
+                return position
         raise KeyError(f"{name!r} is not one of {[policy.name for policy in self.policies]}")
 
 

@@ -258,6 +258,14 @@ class PolicyResult:
     label: str | None = field(default=None, metadata={"json": False})
     missed_floors: Mapping[str, Number | None] = field(default_factory=dict, metadata={"json": False})
 
+    def is_called(self, name: object) -> bool:
+        """Whether this is its name or its label.
+
+        Args:
+            name: Such as "always pass".
+        """
+        return name in (self.name, self.label or self.name)
+
     @property
     def is_baseline(self) -> bool:
         """Whether it gives every case the same action."""

@@ -138,6 +138,7 @@ class Retuned:
 
     @property
     def gain(self) -> float:
+        """`share`, or infinity where that is None."""
         return float("inf") if self.share is None else self.share
 
 

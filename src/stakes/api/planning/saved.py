@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import fspath
 
-from stakes.api.arguments import Path
+from stakes.api.policy import load_policy
+from stakes.api.types import Path
 from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity
 from stakes.core.costs import CostTable
@@ -74,6 +75,4 @@ class SavedPolicies:
 
 
 def _load(path: Path) -> tuple[str, PolicySpec]:
-    from stakes.api.policy import load_policy
-
     return fspath(path), load_policy(path)

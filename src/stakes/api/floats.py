@@ -1,0 +1,42 @@
+"""Findings with each exact figure as the nearest float, which formats, and which NumPy and `json` take."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from fractions import Fraction
+from functools import cache
+from typing import Any, get_args
+
+
+def float_fields(record: Any) -> dict[str, Any]:
+    """The fields of a dataclass of `core.results`, by name."""
+    values = dict(vars(record))
+    for name in _figure_fields(record.__class__):
+        if values[name] is not None:
+            values[name] = _as_floats(values[name])
+    return values
+
+
+def _as_floats(value: Any) -> Any:
+    kind = type(value)
+    if kind is Fraction or kind is int:
+        return float(value)
+    if kind is float or value is None:
+        return value
+    if kind is tuple:
+        return tuple(map(_as_floats, value))
+    if is_dataclass(kind):
+        return kind(**float_fields(value))
+    if isinstance(value, Mapping):
+        return {key: _as_floats(item) for key, item in value.items()}
+    return float(value)  # One of NumPy's numbers.
+
+
+@cache
+def _figure_fields(kind: Any) -> list[str]:
+    """Not names, whole counts or the costs, which stay as they were stated."""
+    return [field.name for field in fields(kind) if _holds_figures(field.type)]
+
+
+def _holds_figures(hint: Any) -> bool:
+    is_findings = is_dataclass(hint) and hint.__module__.startswith("stakes.core.results")
+    return hint is float or is_findings or any(map(_holds_figures, get_args(hint)))

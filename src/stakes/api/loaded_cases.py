@@ -1,0 +1,118 @@
+"""Cases that are loaded once, and then asked many questions. `evaluate` asks one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+from stakes.analysis.evaluation.pipeline import Evaluation
+from stakes.analysis.evaluation.preparation import align
+from stakes.analysis.problem.problem import Problem
+from stakes.api.kept_rows import KeptRows, Load
+from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.planning.conflicts import refuse_conflicts
+from stakes.api.planning.layout import layout_of
+from stakes.api.planning.plan import Plan
+from stakes.api.planning.problem import problem_of, request_of
+from stakes.api.planning.selection import selection_from
+from stakes.api.policy import policy_of
+from stakes.api.result import Result, result_of
+from stakes.api.types import Rows
+from stakes.api.withholding import with_stored_columns, withheld
+from stakes.backends.numpy.store import Store
+from stakes.backends.progress import Listener, reporting_to
+from stakes.core.arguments import Arg
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError
+from stakes.io.cases import Layout, Selection
+from stakes.io.outputs import check_outputs, inputs_of
+
+
+class LoadedCases:
+    """A context that keeps the rows of its last question, and reads again only for one that needs other rows.
+
+    Other costs on the same columns, a capacity, floors, thresholds, `vary` and the like need no reading. Other
+    columns, rows, folds or reading options do. The source must stay as it is meanwhile, so standard input serves only
+    one reading. Ask one question at a time.
+
+    Args:
+        source: As the `cases` of `evaluate`.
+        hashed: Whether to hash the files. Only a report shows the hashes.
+        on_progress: Told of the work as it goes, in place of the terminal's bar. It may raise to stop a question.
+    """
+
+    def __init__(self, source: Rows, *, hashed: bool = True, on_progress: Listener | None = None) -> None:
+        self._source, self._hashed, self._on_progress = source, hashed, on_progress
+        self._rows: KeptRows | None = None
+        self._labels: tuple[Load, Sequence[str]] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._keep(None)
+
+    def evaluate(self, costs: CostTable | None, options: EvaluateOptions) -> Result:
+        """As `stakes.evaluate`. The caller writes the outputs, and says how to reproduce the result."""
+        plan = Plan.of(costs, options)
+        refuse_conflicts(plan)
+        selection, outputs = selection_from(options, plan.positive), options.outputs
+        files = [self._source, options.judging.test, options.rows.outcomes, *options.contenders.policy]
+        inputs = inputs_of([*files, *getattr(costs, "inputs", ())])
+        check_outputs(outputs.report, outputs.save, inputs)
+        with reporting_to(self._on_progress):
+            problem = self._problem(plan, selection)
+            evaluation = Evaluation(problem, request_of(plan, problem))
+            chosen = None if outputs.choose is None else evaluation.name_of(outputs.choose, Arg.CHOOSE)
+            findings, specs = evaluation.findings(), evaluation.specs(plan.actual)
+        refusals: dict[str, str] = {}
+        if selection.predicted:
+            findings, refusals = (
+                with_stored_columns(findings, selection.predicted),
+                withheld(specs, selection.predicted),
+            )
+        result = result_of(findings, inputs)
+        policies = {name: policy_of(spec, result.inputs) for name, spec in specs.items() if name not in refusals}
+        return replace(result, specs=policies, chosen=chosen, refusals=refusals)
+
+    def _problem(self, plan: Plan, selection: Selection) -> Problem:
+        costs = plan.costs
+        labels_only = self._load(plan, Layout(plan.actual, {}), replace(selection, is_partial=True))
+        piped = [each for each in labels_only.inputs if isinstance(each, str) and each == "-"]
+        if len(piped) > 1:
+            raise StakesError("Standard input can be read only once. Save it as a file, and name that.")
+        if plan.options.contenders.probabilities and costs.generic:
+            # The names of the columns wait for the labels of the outcomes.
+            if piped:
+                raise StakesError(
+                    f"From standard input, {Arg.PROBABILITIES} needs a costs file that names the outcomes."
+                )
+            costs, _ = align(costs, self._outcome_labels(labels_only), plan.positive, plan.actual)
+        layout = layout_of(plan, costs, selection.predicted)
+        rows = self._rows_for(self._load(plan, layout, selection))
+        try:
+            return problem_of(plan, costs, rows.cases(), layout, selection.predicted)
+        finally:
+            rows.release_readers()
+
+    def _load(self, plan: Plan, layout: Layout, selection: Selection) -> Load:
+        judging = plan.options.judging
+        test = self._source if judging.has_test and judging.test is None else judging.test
+        return Load(self._source, test, layout, plan.reading, selection, plan.options.rows.where)
+
+    def _outcome_labels(self, load: Load) -> Sequence[str]:
+        if self._labels is None or not self._labels[0].has_same_rows(load):
+            with Store() as scratch:
+                self._labels = load, load.into(scratch).labels["actual"]
+        return self._labels[1]
+
+    def _rows_for(self, load: Load) -> KeptRows:
+        if self._rows is not None and self._rows.can_stand_for(load):
+            return self._rows
+        rows = KeptRows(load, hashed=self._hashed)  # If this fails, as for a mistyped column, the old rows stay.
+        self._keep(rows)
+        return rows
+
+    def _keep(self, rows: KeptRows | None) -> None:
+        old, self._rows = self._rows, rows
+        if old is not None:
+            old.close()

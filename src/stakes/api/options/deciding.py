@@ -1,0 +1,16 @@
+"""The options of deciding new cases."""
+
+from dataclasses import dataclass
+
+from stakes.api.options.declaration import Group, option
+
+
+@dataclass(frozen=True)
+class Deciding(Group):
+    title = "Deciding"
+
+    tie_break: str | None = option("COL", "Under a capacity, cases that tie for the last places go by lowest COL.")
+    decision_column: str = option(
+        "NAME", "The name of the added column of actions (default decision).", default="decision"
+    )
+    cost_column: str | None = option("NAME", "The name of the added column of costs (default expected_cost).")

@@ -1,0 +1,105 @@
+"""Options of `evaluate` that contradict each other, or can have no effect. They are refused before any row is read."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from stakes.analysis.fitting.calibration.calibration import METHODS
+from stakes.api.arguments import several
+from stakes.api.planning.plan import Plan, floor_argument
+from stakes.api.planning.selection import selection_conflicts
+from stakes.core import limits
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import column_key, name_key
+
+# Each is whether something is wrong, and what to say if it is.
+Conflicts = Iterator[tuple[object, str]]
+
+
+def refuse_conflicts(plan: Plan) -> None:
+    of_rows = selection_conflicts(plan.options, plan.actual, plan.costs)
+    for is_wrong, message in chain(_of_task(plan), _of_scores(plan), _of_columns(plan), _of_settings(plan), of_rows):
+        if is_wrong:
+            raise StakesError(message)
+    contenders = plan.options.contenders
+    models = {*contenders.single_scores, *contenders.probabilities, *contenders.decision}
+    limits.check_limit(len(models), limits.MODELS, "models")
+    limits.check_limit(len(plan.thresholds) + len(contenders.policy), limits.POLICIES, "policies")
+
+
+def _of_task(plan: Plan) -> Conflicts:
+    contenders, judging = plan.options.contenders, plan.options.judging
+    yield (
+        not (contenders.has_scores or contenders.decision or contenders.policy),
+        f"There is nothing to evaluate. Name a {Arg.SCORE}, {Arg.PROBABILITIES}, {Arg.DECISION} or {Arg.POLICY}.",
+    )
+    yield (
+        (judging.split is not None) + judging.has_test + bool(judging.in_sample) > 1,
+        f"Give only one of {Arg.SPLIT}, {Arg.TEST} (or {Arg.TEST_SHEET}, {Arg.TEST_RANGE}) and {Arg.IN_SAMPLE}: "
+        "each says which rows judge the rules.",
+    )
+
+
+def _of_scores(plan: Plan) -> Conflicts:
+    contenders, outcomes = plan.options.contenders, plan.costs.outcomes
+    of_thresholds = {Arg.THRESHOLD: plan.thresholds, **{floor_argument(rate): True for rate in plan.floors}}
+    need_scores = {**of_thresholds, Arg.CALIBRATE: plan.options.fitting.calibrate, Arg.SCORED_AT: plan.scored_at}
+    for argument, used in need_scores.items():
+        yield used and not contenders.has_scores, f"{argument} has no effect without a {Arg.SCORE}."
+    need_two_outcomes = {
+        **of_thresholds,
+        Arg.SCORE: contenders.single_scores,
+        Arg.PREVALENCE: plan.prevalence,
+        Arg.SCORED_AT: plan.scored_at,
+    }
+    for argument, used in need_two_outcomes.items():
+        yield (
+            used and len(outcomes) > 2,
+            f"{argument} is about the positive one of two outcomes, but the costs have {listing(outcomes)}. "
+            f"With more, give a column for each with {Arg.PROBABILITIES}.",
+        )
+    for template in contenders.probabilities:
+        yield (
+            str(template).count("{}") != 1,
+            f"{Arg.PROBABILITIES.given(quoted(template))} needs one {{}} for the outcome.",
+        )
+
+
+def _of_columns(plan: Plan) -> Conflicts:
+    contenders, checks = plan.options.contenders, plan.options.checks
+    for name in checks.known_after:
+        yield (
+            name not in plan.costs.columns,
+            f"{Arg.KNOWN_AFTER.given(quoted(name))} has no effect: no cost reads that column.",
+        )
+    for name in checks.trust:
+        yield (
+            column_key(name) not in map(column_key, _doubtable_columns(plan)),
+            f"{Arg.TRUST.given(quoted(name))} has no effect: it takes a score, a decision column, a column of the "
+            f"costs, that of {Arg.PER} or, with {Arg.POLICY}, the outcome.",
+        )
+        yield name in checks.known_after, f"{quoted(name)} cannot be both {Arg.KNOWN_AFTER} and {Arg.TRUST}."
+    for name in contenders.single_scores:
+        yield name_key(name) == name_key(plan.actual), f"{quoted(name)} cannot be both the outcome and a score."
+    yield len(set(contenders.score)) < len(contenders.score), f"{Arg.SCORE} names the same column twice."
+
+
+def _doubtable_columns(plan: Plan) -> list[str]:
+    """Those that a check on the input may question."""
+    contenders = plan.options.contenders
+    scores = [*contenders.single_scores, *plan.saved.columns]
+    outcome = [plan.actual] if plan.saved.specs else []
+    return [*scores, *contenders.decision, *plan.costs.columns, *several(plan.per), *outcome]
+
+
+def _of_settings(plan: Plan) -> Conflicts:
+    constraints, analysis = plan.options.constraints, plan.options.analysis
+    yield plan.options.fitting.calibrate not in (None, *METHODS), f"{Arg.CALIBRATE} takes one of {listing(METHODS)}."
+    for argument, used in {Arg.PER: constraints.per, Arg.OVERTIME: constraints.overtime}.items():
+        yield used is not None and constraints.capacity is None, f"{argument} has no meaning without {Arg.CAPACITY}."
+    yield analysis.retune and not analysis.vary, f"{Arg.RETUNE} has no effect without {Arg.VARY}."
+    yield (
+        plan.costs.arrays and plan.options.judging.has_test,
+        f"With {Arg.TEST}, per-case costs must be columns, not arrays.",
+    )
+    yield type(analysis.seed) is not int or analysis.seed < 0, f"{Arg.SEED} must be a whole number, 0 or more."

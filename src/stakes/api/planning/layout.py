@@ -1,0 +1,49 @@
+"""The columns that a plan needs, and what must hold of every row."""
+
+from stakes.api.arguments import several
+from stakes.api.planning.plan import Plan
+from stakes.core.arguments import Arg
+from stakes.core.costs import CostTable
+from stakes.io import checks
+from stakes.io.cases import Check, Layout
+from stakes.io.predicted import Predicted
+
+
+def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layout:
+    """`costs` are the plan's own, with the outcomes named if the columns of `probabilities` depend on that."""
+    options, class_columns = plan.options, plan.class_columns(costs).values()
+    sampling, judging = options.sampling, options.judging
+    asked_by = {
+        Arg.SCORE: [predicted.name] if predicted else options.contenders.single_scores,
+        Arg.PROBABILITIES: [name for names in class_columns for name in names],
+        Arg.POLICY: plan.saved.columns,
+        "the costs": costs.columns,
+        Arg.WEIGHT: several(sampling.weight),
+        Arg.FREQUENCY: several(sampling.frequency),
+    }
+    numbers: dict[str, str] = {}
+    for asker, names in asked_by.items():
+        numbers |= {name: asker for name in names if name not in numbers}
+    required: list[Check] = [
+        *checks.of_sizes(sampling.weight, sampling.frequency),
+        *checks.of_costs(costs),
+        *([checks.of_predicted(predicted)] if predicted else ()),
+        *(check for names in class_columns for check in checks.of_probabilities(names)),
+        *(check for spec in plan.saved.specs for check in checks.of_policy(spec)),
+    ]
+    return Layout(
+        actual=plan.actual,
+        numbers=numbers,
+        arrays=costs.arrays,
+        decisions=options.contenders.decision,
+        split=judging.split,
+        weight=sampling.weight,
+        frequency=sampling.frequency,
+        cluster=sampling.cluster,
+        per=plan.per,
+        by=options.analysis.by,
+        checks=required,
+        cross_validate=plan.splits.basis == "cross-validated",
+        seed=options.analysis.seed,
+        train=None if judging.train is None else str(judging.train),
+    )

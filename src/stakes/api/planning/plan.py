@@ -1,0 +1,84 @@
+"""The options of `evaluate`, with their numbers read and the defaults of any saved policy filled in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Self
+
+from stakes.analysis.problem.splits import Splits
+from stakes.api.costs import require_costs
+from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.planning.saved import SavedPolicies
+from stakes.core.arguments import Arg
+from stakes.core.capacity import Capacity
+from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError, quoted
+from stakes.core.numbers import exact, positive_number, proportion
+from stakes.io.reading.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Where a field here has the name of an option, it stands in for that option."""
+
+    options: EvaluateOptions
+    saved: SavedPolicies
+    costs: CostTable
+    actual: str
+    positive: object
+    inherited_capacity: Capacity | None
+    floors: Mapping[str, Fraction]
+    prevalence: Fraction | None
+    scored_at: Fraction | None
+    volume: Fraction | None
+    thresholds: list[float]
+    reading: ReadOptions
+
+    @classmethod
+    def of(cls, stated_costs: CostTable | None, options: EvaluateOptions) -> Self:
+        if odd := [name for name in options.named_columns() if not isinstance(name, str)]:
+            raise StakesError(
+                f"Columns are given by name, not as {quoted(odd[0])}. Put arrays in a dictionary or frame."
+            )
+        saved = SavedPolicies(options.contenders.policy)
+        costs = saved.costs(None if stated_costs is None else require_costs(stated_costs))
+        actual, positive = saved.outcome(options.outcome.actual, options.outcome.positive)
+        floors, volume = options.constraints.floors, options.analysis.volume
+        return cls(
+            options,
+            saved,
+            costs,
+            actual,
+            positive,
+            inherited_capacity=saved.capacity() if options.constraints.capacity is None else None,
+            floors={rate: proportion(floor, floor_argument(rate), ends=True) for rate, floor in floors.items()},
+            prevalence=_share(options.sampling.prevalence, Arg.PREVALENCE),
+            scored_at=_share(options.sampling.scored_at, Arg.SCORED_AT),
+            volume=None if volume is None else positive_number(volume, Arg.VOLUME),
+            thresholds=[float(exact(each, Arg.THRESHOLD)) for each in options.contenders.threshold],
+            reading=ReadOptions(**vars(options.reading)),
+        )
+
+    @property
+    def per(self) -> str | None:
+        return self.inherited_capacity.per if self.inherited_capacity else self.options.constraints.per
+
+    @property
+    def splits(self) -> Splits:
+        judging = self.options.judging
+        if judging.split is not None or judging.has_test:
+            return Splits.held_out(own_batch=judging.has_test)
+        return Splits.in_sample(1) if judging.in_sample else Splits.cross_validated()
+
+    def class_columns(self, costs: CostTable) -> dict[str, list[str]]:
+        """By template of `probabilities`, the column of each outcome of these costs."""
+        templates = self.options.contenders.probabilities
+        return {each: [each.replace("{}", outcome) for outcome in costs.outcomes] for each in templates}
+
+
+def floor_argument(rate: str) -> Arg:
+    return Arg[f"MIN_{rate.upper()}"]
+
+
+def _share(given: object, argument: Arg) -> Fraction | None:
+    return None if given is None else proportion(given, argument, ends=False)

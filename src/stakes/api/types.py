@@ -1,0 +1,35 @@
+"""The types of the public signatures. None of them imports a numeric library."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from os import PathLike
+from typing import Any, Literal, Protocol
+
+
+class Frame(Protocol):
+    """A pandas, Polars, PyArrow or Spark frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+class Values(Protocol):
+    """One value for each case: a list, a NumPy or PyArrow array, or a pandas or Polars series."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Any]: ...
+
+
+Path = str | PathLike[str]
+Columns = Mapping[str, Values]
+Rows = Path | Frame | Columns
+
+Names = str | Iterable[str]
+Label = str | int | float | bool
+# A number, or text such as "0.05" or "5%".
+Quantity = float | Fraction | str
+
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["dmy", "mdy"]
+Calibrator = Literal["auto", "isotonic", "sigmoid"]

@@ -1,0 +1,87 @@
+"""The declared options, the signatures that repeat their names, and the command stay in step."""
+
+import inspect
+import subprocess
+import sys
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import get_args, get_type_hints
+
+import pytest
+
+import stakes
+from stakes.analysis.fitting.calibration.calibration import METHODS
+from stakes.api.options.deciding import Deciding
+from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.options.reading import Reading
+from stakes.api.policy import SqlDialect
+from stakes.api.result import TableName
+from stakes.api.types import Calibrator
+from stakes.cli.cases import evaluate as command
+from stakes.core.capacity import PerAction
+from stakes.core.policy import PolicySpec
+from stakes.deploy.sql import DIALECTS, dialect_named
+from stakes.render.frames import TABLES
+
+
+def as_keywords(*groups):
+    """By name, the type and default that a signature should have."""
+    keywords = {}
+    for group in groups:
+        hints = get_type_hints(group, localns={"PerAction": PerAction, "PolicySpec": PolicySpec})
+        for field in fields(group):
+            assert field.name not in keywords
+            keywords[field.name] = (hints[field.name], field.default)
+            if field.default == ():
+                item = get_args(hints[field.name])[0]
+                keywords[field.name] = (item | Iterable[item] | None, None)
+    return keywords
+
+
+def keywords_of(function):
+    hints, parameters = get_type_hints(function), inspect.signature(function).parameters.values()
+    return {each.name: (hints[each.name], each.default) for each in parameters if each.kind == each.KEYWORD_ONLY}
+
+
+def test_evaluate_takes_just_the_declared_options():
+    assert keywords_of(stakes.evaluate) == as_keywords(*EvaluateOptions.groups())
+
+
+@pytest.mark.parametrize(
+    "function", [stakes.compare, stakes.Costs.load, stakes.Policy.apply, stakes.Policy.decide, stakes.Policy.sql]
+)
+def test_shared_options_are_alike_everywhere(function):
+    declared, taken = as_keywords(Reading, Deciding), keywords_of(function)
+    shared = declared.keys() & taken.keys()
+    assert shared
+    assert {name: taken[name] for name in shared} == {name: declared[name] for name in shared}
+
+
+def test_the_command_adds_only_the_costs_and_what_to_print():
+    own = {each.name for each in command.params} ^ set(keywords_of(stakes.evaluate))
+    assert {name for name in own if not name.startswith("costs")} == {
+        *("cases", "fp", "fn", "tp", "tn", "unit", "show", "as_json")
+    }
+
+
+def test_each_front_end_spells_the_help_its_own_way(shell):
+    assert "--retune With --vary, tune the rules again" in shell.run("evaluate --help").words
+    assert "retune: With `vary=`, tune the rules again" in stakes.evaluate.__doc__
+
+
+def test_literals_list_what_is_accepted():
+    assert get_args(Calibrator) == METHODS
+    assert get_args(TableName) == TABLES
+    assert set(map(dialect_named, get_args(SqlDialect))) == set(DIALECTS)
+
+
+def test_a_repeatable_option_takes_one_value_or_several():
+    options = EvaluateOptions.from_keywords({"score": "a", "threshold": iter([0.1, "5%"]), "vary": None})
+    assert (options.contenders.score, options.contenders.threshold, options.analysis.vary) == (("a",), (0.1, "5%"), ())
+    with pytest.raises(TypeError, match="scores"):
+        EvaluateOptions.from_keywords({"scores": "a"})
+
+
+def test_the_package_works_without_docstrings():
+    code = "import stakes; stakes.evaluate; print(stakes.rule(stakes.Costs.binary(fp=1, fn=3)).threshold)"
+    assert subprocess.check_output([sys.executable, "-OO", "-B", "-c", code], text=True) == "0.25\n"
