@@ -58,10 +58,10 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_lists_every_option_and_caveat():
-    from stakes.cli.main import stakes
+    from stakes.cli.main import COMMANDS, load_command
 
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    options = {name for command in stakes.commands.values() for option in command.params for name in option.opts}
+    options = {name for command in map(load_command, COMMANDS) for option in command.params for name in option.opts}
     assert [name for name in options if name.startswith("--") and name not in manual] == []
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
     assert [code for code in re.findall(r'Caveat\(\s*"([\w-]+)"', source) if f"`{code}`" not in manual] == []

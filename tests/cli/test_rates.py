@@ -1,6 +1,5 @@
 """`stakes compare` on a paper's sensitivity and specificity, and on counts at another prevalence."""
 
-
 import numpy as np
 import pytest
 

@@ -18,17 +18,17 @@ def float_fields(record: Any) -> dict[str, Any]:
 
 def _as_floats(value: Any) -> Any:
     kind = type(value)
-    if kind is Fraction or kind is int:
-        return float(value)
+    if kind is Fraction:
+        return value.numerator / value.denominator
     if kind is float or value is None:
         return value
     if kind is tuple:
         return tuple(map(_as_floats, value))
-    if is_dataclass(kind):
-        return kind(**float_fields(value))
     if isinstance(value, Mapping):
         return {key: _as_floats(item) for key, item in value.items()}
-    return float(value)  # One of NumPy's numbers.
+    if is_dataclass(kind):
+        return kind(**float_fields(value))
+    return float(value)  # An int, or one of NumPy's numbers.
 
 
 @cache

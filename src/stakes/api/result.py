@@ -17,7 +17,6 @@ from stakes.core.results import Findings, PolicyResult, RuleFindings
 from stakes.core.words import series
 from stakes.io.outputs import Input, check_outputs, inputs_of
 from stakes.render.document import Section, Voice
-from stakes.render.judged_policy import judged_policy_sections
 from stakes.render.outline import outline, rule_outline
 from stakes.render.plain_data import to_plain_data
 
@@ -63,6 +62,8 @@ class JudgedPolicy(Shown, PolicyResult):
         return f"{self.name!r}: total_cost {figure(self.total_cost)}, cost_per_case {figure(self.cost_per_case)}"
 
     def _sections(self) -> list[Section]:
+        from stakes.render.judged_policy import judged_policy_sections
+
         return judged_policy_sections(*self._origin) if self._origin else [Section("", [self._summary()])]
 
 

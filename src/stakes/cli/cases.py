@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from stakes.api.options.evaluation import Checks, EvaluateOptions, Outputs
+from stakes.api.options.evaluation import Checks, EvaluateOptions
+from stakes.api.options.outputs import Outputs
 from stakes.cli.options import (
     Command,
     cost_options,
@@ -33,7 +34,7 @@ def _all_options(command: Command) -> Command:
     return together(*options)(command)
 
 
-@click.command(short_help="From labelled cases: the rule to use, what it saves, and how sure that is.")
+@click.command()
 @click.argument("cases")
 @_all_options
 @json_option

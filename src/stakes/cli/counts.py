@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from stakes.api.options.evaluation import Outputs
+from stakes.api.options.outputs import Outputs
 from stakes.cli.options import (
     cost_options,
     declared,
@@ -19,7 +19,7 @@ from stakes.cli.output import deliver, print_json, print_sections
 from stakes.core.errors import StakesError
 
 
-@click.command(short_help="From confusion counts: which policy is cheapest, and where that changes.")
+@click.command()
 @click.argument("files", metavar="[COUNTS]...", nargs=-1)
 @repeated(
     "--counts",
@@ -65,7 +65,7 @@ def compare(
     )
 
 
-@click.command(short_help="From costs alone: the probability from which to act.")
+@click.command()
 @cost_options
 @once("--positive", metavar="LABEL", help="The outcome of a costs file that the probability is of.")
 @repeated("--probability", metavar="P", help="Price one case. With more outcomes, OUTCOME=P for each.")

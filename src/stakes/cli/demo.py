@@ -15,7 +15,7 @@ _MODELS = "--actual outcome --positive fraud --score old_model --score new_model
 _SETTING = "--split split --capacity 15 --per day"
 
 
-@click.command(short_help="See it work, on simulated claims.")
+@click.command()
 @click.argument("folder", metavar="[DIR]", default="stakes-demo", type=click.Path(path_type=Path))
 @json_option
 def demo(folder: Path, as_json: bool) -> None:

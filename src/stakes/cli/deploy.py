@@ -10,7 +10,7 @@ from stakes.cli.options import declared, file_options, given, json_option, once
 from stakes.cli.output import print_json, print_sections
 
 
-@click.command(short_help="Decide new cases with a saved policy.")
+@click.command()
 @click.argument("policy")
 @click.argument("cases")
 @once("-o", "--output", metavar="FILE", required=True, help="Where to write: .csv, .tsv, .csv.gz, .parquet or .xlsx.")

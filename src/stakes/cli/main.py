@@ -2,23 +2,49 @@
 
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 import click
 
-from stakes.cli.cases import evaluate
-from stakes.cli.counts import compare, rule
-from stakes.cli.demo import demo
-from stakes.cli.deploy import apply
 from stakes.cli.output import tell
 from stakes.cli.process import prepare_streams, unwinding_on_signals
-from stakes.cli.sql import sql
 from stakes.core.arguments import as_option
 from stakes.core.errors import StakesError
 from stakes.core.version import __version__
 
+# By name: the module that defines it, and its line in `stakes --help`.
+COMMANDS = {
+    "demo": ("demo", "See it work, on simulated claims."),
+    "compare": ("counts", "From confusion counts: which policy is cheapest, and where that changes."),
+    "rule": ("counts", "From costs alone: the probability from which to act."),
+    "evaluate": ("cases", "From labelled cases: the rule to use, what it saves, and how sure that is."),
+    "apply": ("deploy", "Decide new cases with a saved policy."),
+    "sql": ("sql", "A saved policy as one SQL expression."),
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+
+def load_command(name: str) -> click.Command:
+    module, _ = COMMANDS[name]
+    command: click.Command = getattr(import_module(f"stakes.cli.{module}"), name)
+    return command
+
+
+class _Commands(click.Group):
+    """Lists stand-ins, and loads only the command that runs, so that none waits for another's options to be built."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, stand_in, rest = super().resolve_command(ctx, args)
+        return name, load_command(name) if name and stand_in else None, rest
+
+
+@click.group(
+    cls=_Commands,
+    commands=[click.Command(name, short_help=summary) for name, (_, summary) in COMMANDS.items()],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="stakes")
 def stakes() -> None:
     """Turn scores and the cost of each outcome into the cheapest decision rule.
@@ -30,10 +56,6 @@ def stakes() -> None:
       stakes compare --counts 'A: tp=70 fn=30 fp=90 tn=810' --fp 30 --fn 120
       stakes evaluate cases.csv --actual y --score risk --fp 1 --fn 5
     """
-
-
-for command in (demo, compare, rule, evaluate, apply, sql):
-    stakes.add_command(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

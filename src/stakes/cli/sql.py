@@ -9,7 +9,7 @@ from stakes.cli.options import declared, flag, json_option, once
 from stakes.cli.output import print_json, tell
 
 
-@click.command(short_help="A saved policy as one SQL expression.")
+@click.command()
 @click.argument("policy")
 @once(
     "--dialect",

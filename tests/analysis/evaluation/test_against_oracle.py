@@ -52,7 +52,7 @@ def test_sweep(found, priced, weighted):
 @given(cases(), binary_costs())
 def test_tuned_threshold_its_ties_and_auc(found, priced):
     costs, cost = priced
-    tuned = in_sample(found, costs)["s tuned"]
+    tuned = in_sample(found, costs).exact["s tuned"]
     least, thresholds = oracle.best_thresholds(found, cost)
     assert [tuned.threshold, *tuned.tied_thresholds] == list(map(as_float, thresholds))
     assert (tuned.total_cost, tuned.tuning.total_cost, tuned.metrics.auc) == (least, least, close(oracle.auc(found)))
@@ -123,13 +123,13 @@ def test_bands(tally_mode, found, rows):
     costs = stakes.Costs.table({f"act{a}": {0: row[0], 1: row[1]} for a, row in enumerate(rows)})
     order = sorted(range(len(rows)), key=lambda a: rows[a][0] - rows[a][1])
     result = in_sample(found, costs)
-    assert result["s tuned"].total_cost == oracle.best_bands(found, lambda a, y, _: rows[a][y], order)
+    assert result.exact["s tuned"].total_cost == oracle.best_bands(found, lambda a, y, _: rows[a][y], order)
     expected = [[(1 - c.score) * row[0] + c.score * row[1] for row in rows] for c in found]
     possible = [
         [rows[a][c.outcome] for a, x in enumerate(each) if x == min(each)]
         for c, each in zip(found, expected, strict=True)
     ]
-    assert sum(map(min, possible)) <= result["s expected-cost"].total_cost <= sum(map(max, possible))
+    assert sum(map(min, possible)) <= result.exact["s expected-cost"].total_cost <= sum(map(max, possible))
 
 
 @given(cases(weights=WEIGHTS), binary_costs(per_case=True), PREVALENCES, st.sampled_from([None, 1, 2]))
@@ -206,8 +206,8 @@ def test_more_classes_are_aligned_by_label(rows, data):
     }
     result = stakes.evaluate(table, costs, actual="is", probabilities="p_{}", in_sample=True)
     picks = [min(matrix, key=lambda row, p=p: sum(map(Fraction.__mul__, p, row))) for p in chances]
-    assert result["p expected-cost"].total_cost == sum(pick[y] for pick, (y, *_) in zip(picks, rows, strict=True))
-    assert result["perfect"].total_cost == sum(min(row[y] for row in matrix) for y, *_ in rows)
+    assert result.exact["p expected-cost"].total_cost == sum(pick[y] for pick, (y, *_) in zip(picks, rows, strict=True))
+    assert result.exact["perfect"].total_cost == sum(min(row[y] for row in matrix) for y, *_ in rows)
 
 
 @given(cases(most=14), st.data())

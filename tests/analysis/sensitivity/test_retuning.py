@@ -1,7 +1,5 @@
 """What is claimed of other costs must survive tuning the rule again for them."""
 
-from fractions import Fraction
-
 import numpy as np
 import pytest
 
@@ -58,7 +56,7 @@ def test_no_break_even_is_given_outside_the_stated_range():
     assert [(x.low, x.high) for x in result.leeway if x.parameter == "rate"] == [(None, None)]
     assert "rate (now 0.5, range 0.3 to 0.9): the choice holds throughout." in str(result)
     wider = Costs.binary(fp=1, fn="10 * rate", parameters={"rate": {"value": 0.5, "low": 0.1, "high": 0.9}})
-    assert [x.low for x in stakes.compare(counts, wider).leeway if x.parameter == "rate"] == [Fraction(9, 70)]
+    assert [x.low for x in stakes.compare(counts, wider).leeway if x.parameter == "rate"] == [9 / 70]
 
 
 @pytest.mark.parametrize("options", [{}, {"capacity": 400}, {"min_sensitivity": 0.7}, {"volume": 50_000}], ids=str)
@@ -119,6 +117,6 @@ def test_a_cost_can_be_varied_when_its_column_has_its_name():
             cases, Costs.binary(fp=5, fn=miss), actual="y", decision="d", vary="fn"
         ).break_even.ranges
         assert [(x.high, x.best) for x in ranges[:2]] == [
-            (Fraction(1, 10), ("always pass",)),
-            (Fraction(1, 2), ("d given",)),
+            (0.1, ("always pass",)),
+            (0.5, ("d given",)),
         ]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from stakes.api.options.declaration import Group, flag, option, repeated
+from stakes.api.options.outputs import Outputs
 from stakes.api.options.reading import Reading
 from stakes.api.types import Calibrator, Label, Path, Quantity, Rows
 from stakes.core.arguments import Arg
@@ -155,17 +156,6 @@ class Analysis(Group):
     retune: bool = flag(f"With {Arg.VARY}, tune the rules again at each value.")
     volume: Quantity | None = option("N", "Project each policy to N cases.")
     seed: int = option("N", "Changes the folds and the random draws (default 0).", default=0)
-
-
-@dataclass(frozen=True)
-class Outputs(Group):
-    title = "Files to write"
-
-    save: Path | None = option("FILE", "Write the best policy, for `apply` and `sql`.")
-    choose: str | None = option(
-        "NAME", f"With {Arg.SAVE}, write this policy instead.", "It also becomes the result's `policy`."
-    )
-    report: tuple[Path, ...] = repeated("FILE", "Write the decision memo: .html, .xlsx or .md.")
 
 
 @dataclass(frozen=True)
