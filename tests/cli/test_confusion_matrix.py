@@ -237,7 +237,7 @@ def test_several_files_are_several_models(shell):
         ("[[1 0 ... 0]\n ...\n [0 0 ... 1]]", OUTCOMES, r"'\.\.\.'"),
         ("   0  1  ...  9\n0  1  0  ...  0\n1  0  1  ...  0\n", OUTCOMES, r"'\.\.\.'"),
         ("[[1, 2, 3], [4, 5, 6]]", OUTCOMES, "square"),
-        ("[[1, 0, 0], [0, 1, 0], [0, 0, 1]]", OUTCOMES, "`fp=` and `fn=` are for two"),
+        ("[[1, 0, 0], [0, 1, 0], [0, 0, 1]]", OUTCOMES, r"`Costs.binary\(fn=\)` are for two"),
         ("[[0, 0], [0, 0]]", OUTCOMES, "no cases"),
         ("[[1, -2], [3, 4]]", OUTCOMES, "negative"),
         ("[[0.9 0.1]\n [0.3 0.7]]", OUTCOMES, "not a count"),

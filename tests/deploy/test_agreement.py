@@ -79,7 +79,7 @@ def test_every_route_gives_the_reported_decisions(problem, databases, tmp_path_f
         decided = policy.decide(cases, **order)
         decisions = decided["decision"].to_list()
         if "known_after" not in options:
-            assert policy == stakes.Policy.of(spec)
+            assert policy == spec
 
         workload = {action: decisions.count(action) for action in costs.actions}
         assert workload == pytest.approx(dict(result[name].workload)), name

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import stakes
 from stakes import Costs, StakesError, load_policy
+from stakes.api.policy import policy_of
 from stakes.io.policy_file.loading import parse_policy
 
 FORMAT_1 = Path(__file__).parent / "format-1"
@@ -150,7 +151,7 @@ def test_any_change_gives_a_working_policy_or_our_error(original, changes):
         if remove:
             del owner[key]
     try:
-        policy = stakes.Policy.of(parse_policy(json.dumps(document).encode(), "p.json", Costs))
+        policy = policy_of(parse_policy(json.dumps(document).encode(), "p.json", Costs))
         assert repr(policy) and str(policy)
         assert set(policy.decide(CASES)["decision"]) <= set(policy.costs.actions)
         assert policy.sql("sqlite")

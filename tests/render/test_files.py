@@ -14,6 +14,7 @@ from render.problems import HOSTILE, evaluated, simulated
 
 import stakes
 from stakes import Costs, Counts, StakesError
+from stakes.api.result import result_of
 from stakes.core.results import Cell
 from stakes.render.reports import write_report
 
@@ -78,29 +79,29 @@ def test_a_failure_leaves_no_file(results, tmp_path):
 def test_the_page_is_small_with_the_most_models_and_segments(tmp_path):
     cases = {**simulated(), "weight": np.random.default_rng(0).uniform(1, 2, 1500)}
     costs = Costs.binary(fp="5 + 0.01 * amount", fn="0.5 * amount")
-    one = evaluated(costs, cases, score="forest", by="region", weight="weight", in_sample=True)
+    one = evaluated(costs, cases, score="forest", by="region", weight="weight", in_sample=True).exact
     # Copies are as large as fitted models, and far quicker to make.
     names = [f"model {i}" for i in range(19)]
     copies = [(x, replace(x, name=f"{name} {x.rule}", model=name)) for x in one.policies if x.model for name in names]
-    result = replace(
+    findings = replace(
         one,
         policies=(*one.policies, *(copy for _, copy in copies)),
         sums={**one.sums, **{copy.name: one.sums[policy.name] for policy, copy in copies}},
         models=(*one.models, *(replace(one.models[0], name=name) for name in names)),
         segments=tuple(replace(one.segments[0], segment=f"branch {i}") for i in range(1000)),
     )
-    page = written(result, tmp_path / "memo.html")
+    page = written(result_of(findings), tmp_path / "memo.html")
     assert len(page.encode()) < 2_000_000
     assert 'id="slider"' in page and "branch 999" in page
 
 
 @pytest.mark.parametrize(("count", "editable"), [(12.0, True), (1234.56789012, False)])
 def test_the_page_is_small_with_the_most_classes(results, tmp_path, count, editable):
-    small, labels = results("counts"), [f"class {i}" for i in range(50)]
+    small, labels = results("counts").exact, [f"class {i}" for i in range(50)]
     costs = Costs.table({a: {y: abs(i - j) for j, y in enumerate(labels)} for i, a in enumerate(labels)})
     cells = tuple(Cell(a, y, count, 49, 49 * count) for a in labels for y in labels)
     policies = tuple(replace(small["B"], name=f"model {i}", cells=cells, savings=()) for i in range(100))
-    result = replace(
+    findings = replace(
         small,
         costs=costs,
         policies=policies,
@@ -111,7 +112,7 @@ def test_the_page_is_small_with_the_most_classes(results, tmp_path, count, edita
         flag=None,
         break_even=None,
     )
-    page = written(result, tmp_path / "memo.html")
+    page = written(result_of(findings), tmp_path / "memo.html")
     assert len(page.encode()) < 2_000_000
     assert ('id="input-2499"' in page) is editable
 
