@@ -22,12 +22,14 @@ def _as_floats(value: Any) -> Any:
         return value.numerator / value.denominator
     if kind is float or value is None:
         return value
-    if kind is tuple:
+    if kind is tuple or kind is list:
         return tuple(map(_as_floats, value))
+    if is_dataclass(kind):
+        copy = object.__new__(kind)  # A frozen class's own `__init__` is slow, and a comparison may make 20,000.
+        vars(copy).update(float_fields(value))
+        return copy
     if isinstance(value, Mapping):
         return {key: _as_floats(item) for key, item in value.items()}
-    if is_dataclass(kind):
-        return kind(**float_fields(value))
     return float(value)  # An int, or one of NumPy's numbers.
 
 
