@@ -16,7 +16,7 @@ from stakes.analysis.problem.splits import Splits
 from stakes.backends.numpy.store import Store
 from stakes.core.capacity import Decider
 from stakes.core.rules import Bands, Score
-from stakes.io.cases import Layout
+from stakes.io.cases.layout import Layout
 from stakes.io.loading import load_cases
 from stakes.io.reading.options import ReadOptions
 

@@ -31,7 +31,7 @@ def check_commands(shell, text):
 # The Spark tests run that page's example, in their one session.
 @pytest.mark.parametrize("page", [page for page in PAGES if page.name != "spark.md"], ids=lambda page: page.name)
 def test_examples(shell, page):
-    from stakes.io.simulated import COSTS, claims
+    from stakes.cli.simulated import COSTS, claims
 
     matplotlib.use("agg")
     claims().write_csv("claims.csv")

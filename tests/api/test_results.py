@@ -11,8 +11,8 @@ import pytest
 
 import stakes
 from stakes import Costs, Counts
+from stakes.cli.simulated import claims
 from stakes.core.capacity import Capacity, Decider
-from stakes.io.simulated import claims
 
 COUNTS = {"A": Counts(tp=70, fn=30, fp=90, tn=810), "B": Counts(tp=60, fn=40, fp=40, tn=860)}
 COSTS = Costs.binary(fp=30, fn=120)

@@ -15,8 +15,8 @@ from stakes.core.arguments import Arg
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, NEGATIVE, PASS, POSITIVE, CostTable, Parameter
 from stakes.core.errors import StakesError, listing
-from stakes.io.outputs import Input, inputs_of
 from stakes.io.reading.options import ReadOptions
+from stakes.io.writing.outputs import Input, inputs_of
 from stakes.render.document import Section
 
 

@@ -21,10 +21,10 @@ from stakes.core.counts import Counts, counts_from
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import positive_number, proportion
 from stakes.core.results import Caveat
-from stakes.io.counts import CountsInput, is_array, parse_counts
-from stakes.io.outputs import check_outputs
+from stakes.io.counts.given import CountsInput, is_array, parse_counts
 from stakes.io.reading.axes import Axis, check_choice
 from stakes.io.reading.options import ReadOptions
+from stakes.io.writing.outputs import check_outputs
 
 # `Values` stands for a confusion matrix, as an array or a list of lists, and a mapping for the keywords of `Counts`.
 ModelCounts = Counts | Mapping[str, object] | Path | Frame | Values
@@ -94,7 +94,7 @@ def compare(
     chosen: object = positive
     notes = list[Caveat]()
     if read.positives and len(costs.outcomes) == 2:
-        from stakes.io.confusion import choose_positive
+        from stakes.io.counts.matrices import choose_positive
 
         chosen, notes = choose_positive(read.positives, positive, [each for _, each in read.policies])
     size = None if volume is None else positive_number(volume, Arg.VOLUME)
@@ -144,8 +144,8 @@ def _read(
 ) -> CountsInput:
     if isinstance(entry, Counts):
         return CountsInput([(model, entry)])
-    from stakes.io.confusion import MatrixOptions, read_array
-    from stakes.io.count_tables import read_counts
+    from stakes.io.counts.matrices import MatrixOptions, read_array
+    from stakes.io.counts.tables import read_counts
 
     wanted = MatrixOptions(rows, classes, has_company)
     return read_array(entry, wanted, model) if is_array(entry) else read_counts(entry, options, wanted, model)

@@ -12,9 +12,9 @@ from stakes.backends.numpy.store import Store
 from stakes.backends.table import Query
 from stakes.core import terms
 from stakes.core.terms import Term
-from stakes.io.cases import Cases, Check, Layout, Selection
+from stakes.io.cases.layout import Cases, Check, Layout, Selection
+from stakes.io.cases.predicted import Lookalike
 from stakes.io.loading import is_spark, load_cases
-from stakes.io.predicted import Lookalike
 from stakes.io.reading.options import ReadOptions
 
 

@@ -23,8 +23,8 @@ from stakes.backends.progress import Listener, reporting_to
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
-from stakes.io.cases import Layout, Selection
-from stakes.io.outputs import check_outputs, inputs_of
+from stakes.io.cases.layout import Layout, Selection
+from stakes.io.writing.outputs import check_outputs, inputs_of
 
 
 class LoadedCases:

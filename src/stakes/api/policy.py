@@ -14,9 +14,9 @@ from stakes.core.applied import Applied
 from stakes.core.describe import describe
 from stakes.core.policy import DECISION, PolicySpec
 from stakes.core.words import counted
-from stakes.io.atomic import replacing
-from stakes.io.outputs import Input, check_outputs
 from stakes.io.reading.options import ReadOptions
+from stakes.io.writing.atomic import replacing
+from stakes.io.writing.outputs import Input, check_outputs
 from stakes.render.applied import applied_data, applied_outline, policy_outline, policy_table
 from stakes.render.document import Section
 

@@ -15,7 +15,7 @@ from stakes.core.errors import StakesError, known_as, listing, quoted, suggestio
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, PolicyResult, RuleFindings
 from stakes.core.words import series
-from stakes.io.outputs import Input, check_outputs, inputs_of
+from stakes.io.writing.outputs import Input, check_outputs, inputs_of
 from stakes.render.document import Section, Voice
 from stakes.render.outline import outline, rule_outline
 from stakes.render.plain_data import to_plain_data

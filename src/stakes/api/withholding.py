@@ -7,7 +7,7 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import quoted
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Findings
-from stakes.io.predicted import Predicted
+from stakes.io.cases.predicted import Predicted
 
 
 def withheld(specs: Mapping[str, PolicySpec], predicted: Predicted) -> dict[str, str]:

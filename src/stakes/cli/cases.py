@@ -53,7 +53,7 @@ def evaluate(cases: str, show: tuple[str, ...], as_json: bool, **options: Any) -
       stakes evaluate later.csv --policy policy.json --by month
     """
     from stakes.api.loaded_cases import LoadedCases
-    from stakes.io.outputs import check_outputs
+    from stakes.io.writing.outputs import check_outputs
     from stakes.render.operations import MODEL_TABLES
 
     save, report = options["save"], options["report"]

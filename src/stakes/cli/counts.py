@@ -54,7 +54,7 @@ def compare(
           --fp 10 --vary fn
     """
     from stakes.api.from_counts import compare
-    from stakes.io.outputs import check_outputs
+    from stakes.io.writing.outputs import check_outputs
 
     if bool(files) == bool(counts):
         raise StakesError("Give either a COUNTS file or --counts, such as --counts 'A: tp=70 fn=30 fp=90 tn=810'.")

@@ -27,8 +27,8 @@ def demo(folder: Path, as_json: bool) -> None:
     Example:
       stakes demo
     """
-    from stakes.io.atomic import replacing
-    from stakes.io.simulated import COSTS, claims
+    from stakes.cli.simulated import COSTS, claims
+    from stakes.io.writing.atomic import replacing
 
     cases, costs, memo = (folder / name for name in ("claims.csv", "costs.toml", "memo.html"))
     contents = {cases: claims().write_csv().encode(), costs: COSTS.encode()}

@@ -30,7 +30,7 @@ def apply(policy: str, cases: str, output: str, as_json: bool, **options: Any) -
       stakes apply policy.json new.parquet -o queue.xlsx --tie-break claim_id
     """
     from stakes.api.policy import load_policy
-    from stakes.io.outputs import check_outputs
+    from stakes.io.writing.outputs import check_outputs
     from stakes.render.applied import applied_outline
 
     check_outputs([], output, [policy, cases])

@@ -18,8 +18,8 @@ from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
 from stakes.core.terms import Term
 from stakes.deploy.ties import Contests, TieOrder
-from stakes.io.cases import GROUP
-from stakes.io.checks import of_policy
+from stakes.io.cases.checks import of_policy
+from stakes.io.cases.layout import GROUP
 from stakes.io.loading import enforce
 from stakes.io.reading.options import DEFAULTS, Column, ReadOptions
 from stakes.io.reading.reader import Batch, Reader

@@ -22,8 +22,8 @@ from stakes.core.labels import name_key
 from stakes.core.policy import DECISION, EXPECTED_COST, PolicySpec
 from stakes.core.terms import Term
 from stakes.deploy.ties import Contests, would_sort_wrongly
-from stakes.io.cases import GROUP
-from stakes.io.checks import of_policy
+from stakes.io.cases.checks import of_policy
+from stakes.io.cases.layout import GROUP
 from stakes.io.reading.options import Column
 from stakes.io.spark.columns import FIRST_ROWS, Labels, by_position, with_codes
 from stakes.io.spark.loading import NAME

@@ -16,9 +16,9 @@ from stakes.core import terms
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label, label_key, name_key
 from stakes.core.results import Source
-from stakes.io.cases import PART, TEST, TRAIN, Cases, Check, Layout, Selection
-from stakes.io.folds import BATCH_ROWS, Dealer, Fields
-from stakes.io.predicted import Predicted, ScoreRange
+from stakes.io.cases.folds import BATCH_ROWS, Dealer, Fields
+from stakes.io.cases.layout import PART, TEST, TRAIN, Cases, Check, Layout, Selection
+from stakes.io.cases.predicted import Predicted, ScoreRange
 from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.reader import Batch

@@ -7,7 +7,7 @@ from pathlib import Path
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.results import Findings
-from stakes.io.atomic import replacing
+from stakes.io.writing.atomic import replacing
 from stakes.render.naming import as_spoken
 
 

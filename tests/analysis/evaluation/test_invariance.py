@@ -74,7 +74,7 @@ def test_batches_of_a_large_input_give_the_same_final_rule(monkeypatch):
     cases, costs = simulated(3000), Costs.binary(fp=1, fn=5)
     whole = run(cases, costs)
     monkeypatch.setattr("stakes.io.loading.BATCH_ROWS", 700)
-    monkeypatch.setattr("stakes.io.folds._SHUFFLED_ROWS", 300)
+    monkeypatch.setattr("stakes.io.cases.folds._SHUFFLED_ROWS", 300)
     batched = run(cases, costs)
     for name in ("s tuned", "points tuned"):
         assert (batched[name].threshold, batched[name].tuning) == (whole[name].threshold, whole[name].tuning)

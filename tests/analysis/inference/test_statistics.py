@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 import stakes
 from stakes import Costs
-from stakes.io.folds import deal
+from stakes.io.cases.folds import deal
 
 
 def calibrated_cases(rows, seed=0):

@@ -19,8 +19,8 @@ from stakes.backends.spark.expressions import stored, with_terms
 from stakes.backends.table import Key, Query
 from stakes.core import terms
 from stakes.core.errors import StakesError
-from stakes.io import folds
-from stakes.io.cases import ACTUAL, CLUSTER, GROUP, PART, SEGMENT, Layout
+from stakes.io.cases import folds
+from stakes.io.cases.layout import ACTUAL, CLUSTER, GROUP, PART, SEGMENT, Layout
 from stakes.io.loading import load_cases
 from stakes.io.reading.options import DEFAULTS, ReadOptions
 from stakes.io.spark import load_spark_cases

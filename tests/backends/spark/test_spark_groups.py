@@ -7,7 +7,7 @@ import stakes
 from stakes import Costs, StakesError
 from stakes.backends.numpy.store import Store
 from stakes.backends.table import Key, Query
-from stakes.io.cases import SEGMENT, Layout
+from stakes.io.cases.layout import SEGMENT, Layout
 from stakes.io.loading import load_cases
 from stakes.io.reading.options import ReadOptions
 from stakes.io.spark import load_spark_cases

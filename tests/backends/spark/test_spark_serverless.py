@@ -11,7 +11,7 @@ from stakes.backends.numpy.store import Store
 from stakes.backends.spark.table import SparkTable
 from stakes.backends.table import Key, Query
 from stakes.core import terms
-from stakes.io.cases import PART, Layout
+from stakes.io.cases.layout import PART, Layout
 from stakes.io.reading.options import DEFAULTS
 from stakes.io.spark import load_spark_cases
 

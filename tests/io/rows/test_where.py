@@ -16,7 +16,7 @@ from stakes import StakesError
 from stakes.backends.numpy.store import Store
 from stakes.core import terms
 from stakes.core.conditions import parse_condition
-from stakes.io.cases import Layout, Selection
+from stakes.io.cases.layout import Layout, Selection
 from stakes.io.loading import load_cases
 from stakes.io.reading.options import ReadOptions
 

@@ -18,7 +18,7 @@ from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.capacity import Decider, Limit
 from stakes.core.terms import Term
-from stakes.io.cases import PART
+from stakes.io.cases.layout import PART
 
 NO_CONTEST = 0
 

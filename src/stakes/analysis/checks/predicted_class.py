@@ -13,8 +13,8 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_key, find_label, name_key
 from stakes.core.words import series
-from stakes.io.cases import Lookalikes
-from stakes.io.predicted import Lookalike
+from stakes.io.cases.layout import Lookalikes
+from stakes.io.cases.predicted import Lookalike
 
 # The level of the test, shared among the columns that hold the outcomes' labels, and among those that hold others.
 _FALSE_ALARMS, _OTHER_FALSE_ALARMS = 0.005, 0.001

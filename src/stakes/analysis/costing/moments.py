@@ -23,7 +23,7 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.numbers import denoised
 from stakes.core.terms import Term
-from stakes.io.cases import GROUP, SEGMENT
+from stakes.io.cases.layout import GROUP, SEGMENT
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from stakes.core.errors import listing, quoted
 from stakes.core.numbers import figure, percent
 from stakes.core.results import Caveat, PolicyResult
 from stakes.core.words import counted, series
-from stakes.io.cases import CLUSTER, FOLDS, TEST
+from stakes.io.cases.layout import CLUSTER, FOLDS, TEST
 
 _FEW_CASES = 30
 _HUNDREDS, _RARER_OUTCOME = 200, 10

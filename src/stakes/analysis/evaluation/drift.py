@@ -29,7 +29,7 @@ from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat, Drift
 from stakes.core.words import counted
-from stakes.io.cases import FOLDS, SEGMENT
+from stakes.io.cases.layout import FOLDS, SEGMENT
 
 
 def promises_kept(scoring: Scoring) -> tuple[list[Drift], list[Caveat]]:

@@ -36,7 +36,7 @@ from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
 from stakes.core.results import AucTest, Caveat, Findings, PolicyResult
-from stakes.io.cases import FOLDS
+from stakes.io.cases.layout import FOLDS
 
 
 class Evaluation:

@@ -17,7 +17,7 @@ from stakes.core.labels import find_label, label_key, name_key, obvious_positive
 from stakes.core.numbers import figure
 from stakes.core.rules import Given
 from stakes.core.terms import Term
-from stakes.io.cases import FOLDS, GROUP, SEGMENT
+from stakes.io.cases.layout import FOLDS, GROUP, SEGMENT
 
 _MOST_DISTINCT = 0.8
 _OPPOSITES = {"0": "1", "1": "0", "yes": "no", "no": "yes", "true": "false", "false": "true"}

@@ -18,7 +18,7 @@ from stakes.core.capacity import Limit
 from stakes.core.costs import Sides
 from stakes.core.rules import Score
 from stakes.core.terms import Term
-from stakes.io.cases import PART
+from stakes.io.cases.layout import PART
 
 
 @dataclass(frozen=True)

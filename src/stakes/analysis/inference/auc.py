@@ -25,7 +25,7 @@ from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.results import AucTest
 from stakes.core.rules import Score
 from stakes.core.terms import Term
-from stakes.io.cases import CLUSTER
+from stakes.io.cases.layout import CLUSTER
 
 # AUC is exact up to this many times the rows that a table tallies by value.
 _EXACT_MULTIPLE = 8

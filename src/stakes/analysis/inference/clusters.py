@@ -8,7 +8,7 @@ from stakes.analysis.costing.moments import Moments
 from stakes.backends.table import Array, Query
 from stakes.core import terms, tolerances
 from stakes.core.terms import Term
-from stakes.io.cases import CLUSTER
+from stakes.io.cases.layout import CLUSTER
 
 
 def cluster_totals(moments: Moments, deviations: Sequence[Array]) -> Array:

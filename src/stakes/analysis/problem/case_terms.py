@@ -9,7 +9,7 @@ from stakes.core.costs import CostTable
 from stakes.core.expression import Call, Monomial
 from stakes.core.labels import find_label
 from stakes.core.terms import Term
-from stakes.io.cases import ACTUAL, PART, Cases
+from stakes.io.cases.layout import ACTUAL, PART, Cases
 
 
 class CaseTerms:

@@ -20,7 +20,7 @@ from stakes.core.costs import CostTable, Sides
 from stakes.core.labels import column_key
 from stakes.core.rules import Score
 from stakes.core.terms import Term
-from stakes.io.cases import GROUP, PART, Cases
+from stakes.io.cases.layout import GROUP, PART, Cases
 
 
 @dataclass(frozen=True)

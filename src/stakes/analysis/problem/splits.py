@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from stakes.core import terms
 from stakes.core.results import Basis
 from stakes.core.terms import Term
-from stakes.io.cases import FOLDS, PART, TEST, TRAIN
+from stakes.io.cases.layout import FOLDS, PART, TEST, TRAIN
 
 # A set of rows, as the parts that hold them. A part is a fold, or one side of a split.
 Parts = tuple[int, ...]

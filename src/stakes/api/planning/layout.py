@@ -4,9 +4,9 @@ from stakes.api.arguments import several
 from stakes.api.planning.plan import Plan
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.io import checks
-from stakes.io.cases import Check, Layout
-from stakes.io.predicted import Predicted
+from stakes.io.cases import checks
+from stakes.io.cases.layout import Check, Layout
+from stakes.io.cases.predicted import Predicted
 
 
 def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layout:

@@ -13,8 +13,8 @@ from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_key, find_label, name_key
 from stakes.core.rules import Score
-from stakes.io.cases import Cases, Layout
-from stakes.io.predicted import Predicted
+from stakes.io.cases.layout import Cases, Layout
+from stakes.io.cases.predicted import Predicted
 
 
 def problem_of(plan: Plan, costs: CostTable, cases: Cases, layout: Layout, predicted: Predicted | None) -> Problem:

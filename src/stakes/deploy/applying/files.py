@@ -12,14 +12,14 @@ from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
 from stakes.deploy.applying.columns import require_free
 from stakes.deploy.deciding import Decided, Deciding
-from stakes.io.atomic import replacing
-from stakes.io.outputs import check_outputs
 from stakes.io.reading.frames import unnamed_index
 from stakes.io.reading.headers import unique_names
 from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions
+from stakes.io.writing.atomic import replacing
 from stakes.io.writing.formats import writer_for
 from stakes.io.writing.layout import OutputLayout
+from stakes.io.writing.outputs import check_outputs
 
 
 def apply_to_file(

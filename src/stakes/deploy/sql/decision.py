@@ -15,7 +15,7 @@ from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
 from stakes.deploy.sql.groups import Group
-from stakes.io.checks import of_policy
+from stakes.io.cases.checks import of_policy
 
 
 class Decision:

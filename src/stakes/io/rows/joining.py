@@ -15,7 +15,7 @@ from stakes.backends.numpy.evaluator import Evaluator
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
-from stakes.io.predicted import Lookalike
+from stakes.io.cases.predicted import Lookalike
 from stakes.io.reading.batches import Batch
 from stakes.io.reading.headers import holds
 from stakes.io.reading.options import Column

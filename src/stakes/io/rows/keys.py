@@ -12,7 +12,7 @@ from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.words import counted
-from stakes.io.cases import ACTUAL
+from stakes.io.cases.layout import ACTUAL
 from stakes.io.reading.options import Column
 from stakes.io.reading.table import Chunk, as_text, holds_values
 from stakes.io.rows.choosing import Readings

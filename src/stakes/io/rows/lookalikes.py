@@ -9,8 +9,8 @@ from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.labels import find_label, name_key
-from stakes.io.cases import ACTUAL, Layout
-from stakes.io.predicted import BINS, NO_LABEL, OTHER_LABEL, Lookalike, score_bin
+from stakes.io.cases.layout import ACTUAL, Layout
+from stakes.io.cases.predicted import BINS, NO_LABEL, OTHER_LABEL, Lookalike, score_bin
 from stakes.io.reading.batches import Batch
 from stakes.io.rows.opening import Part
 

@@ -9,7 +9,7 @@ import polars as pl
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, known_as, listing
-from stakes.io.cases import Selection
+from stakes.io.cases.layout import Selection
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.rows.choosing import Where, consulted_columns

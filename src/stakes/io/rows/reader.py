@@ -14,7 +14,7 @@ from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
-from stakes.io.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike
+from stakes.io.cases.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike
 from stakes.io.reading.codes import LabelColumn
 from stakes.io.reading.formats import open_table
 from stakes.io.reading.headers import holds, position_of

@@ -12,8 +12,8 @@ from stakes.backends.spark.table import SparkTable
 from stakes.backends.table import Key, Query
 from stakes.core import terms
 from stakes.core.terms import Term
-from stakes.io.cases import ACTUAL, CLUSTER, FOLDS, PART, Layout
-from stakes.io.folds import SORTED_CASES, Dealer, deal
+from stakes.io.cases.folds import SORTED_CASES, Dealer, deal
+from stakes.io.cases.layout import ACTUAL, CLUSTER, FOLDS, PART, Layout
 
 _PLACE = terms.code("place")
 # A frequency up to here is dealt case by case. Past it, a fold's share is drawn from the normal approximation.

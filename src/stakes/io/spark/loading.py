@@ -15,8 +15,8 @@ from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.results import Source
-from stakes.io.cases import PART, TEST, TRAIN, Cases, Layout
-from stakes.io.folds import SORTED_CASES, ranks
+from stakes.io.cases.folds import SORTED_CASES, ranks
+from stakes.io.cases.layout import PART, TEST, TRAIN, Cases, Layout
 from stakes.io.loading import SAME_WHEN
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.spark.columns import with_codes

@@ -9,8 +9,8 @@ from pyspark.sql import functions as sql
 from stakes.backends.spark.expressions import stored
 from stakes.core import terms
 from stakes.core.labels import find_label
-from stakes.io.cases import Layout
-from stakes.io.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike, score_bin
+from stakes.io.cases.layout import Layout
+from stakes.io.cases.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike, score_bin
 from stakes.io.reading.headers import position_of
 from stakes.io.reading.options import Column
 from stakes.io.spark.columns import FIRST_ROWS, Numbers, by_position, text_at

@@ -15,9 +15,9 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
 from stakes.core.results import Source
 from stakes.core.words import counted
-from stakes.io.cases import Cases, Layout, Selection
+from stakes.io.cases.layout import Cases, Layout, Selection
+from stakes.io.cases.predicted import Predicted, ScoreRange
 from stakes.io.loading import is_spark
-from stakes.io.predicted import Predicted, ScoreRange
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.notation import MISSING
 from stakes.io.reading.options import Column, ReadOptions

@@ -12,7 +12,7 @@ from stakes.backends.spark.expressions import with_terms
 from stakes.core import limits
 from stakes.core.arguments import Arg, spelled
 from stakes.core.errors import StakesError
-from stakes.io.cases import Check
+from stakes.io.cases.layout import Check
 from stakes.io.reading.options import Column
 from stakes.io.spark.columns import Labels, Numbers, by_position
 

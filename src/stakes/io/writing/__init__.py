@@ -1,1 +1,1 @@
-"""Tables written a frame at a time."""
+"""Files written whole or not at all, and never over an input."""

@@ -9,8 +9,8 @@ from stakes.core.counts import CELLS, RATES, Counts, counts_from
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.labels import name_key
 from stakes.core.results import Caveat, Source
-from stakes.io.confusion import MatrixOptions, read_matrix
-from stakes.io.counts import OTHER_KEYS, RATE_KEYS, CountsInput
+from stakes.io.counts.given import OTHER_KEYS, RATE_KEYS, CountsInput
+from stakes.io.counts.matrices import MatrixOptions, read_matrix
 from stakes.io.reading import axes
 from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions

@@ -13,7 +13,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key, obvious_positive
 from stakes.core.numbers import figure
 from stakes.core.results import Caveat
-from stakes.io.counts import CountsInput
+from stakes.io.counts.given import CountsInput
 from stakes.io.reading import axes, furniture, grids
 from stakes.io.reading.axes import Axis
 from stakes.io.reading.grids import Grid

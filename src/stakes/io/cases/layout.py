@@ -12,7 +12,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import find_label
 from stakes.core.results import Source
 from stakes.core.terms import Term
-from stakes.io.predicted import Lookalike, Predicted
+from stakes.io.cases.predicted import Lookalike, Predicted
 from stakes.io.reading.options import Column
 
 FOLDS = 5

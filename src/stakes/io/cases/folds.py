@@ -11,7 +11,7 @@ from stakes.backends.numpy.evaluator import field
 from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.labels import name_key
-from stakes.io.cases import ACTUAL, CLUSTER, FOLDS, PART, Layout
+from stakes.io.cases.layout import ACTUAL, CLUSTER, FOLDS, PART, Layout
 
 BATCH_ROWS = 1 << 20
 # Up to this many cases, the folds do not depend on the order of the rows.

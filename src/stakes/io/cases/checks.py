@@ -10,8 +10,8 @@ from stakes.core.errors import listing, quoted
 from stakes.core.expression import Call
 from stakes.core.numbers import sum_tolerance
 from stakes.core.policy import PolicySpec
-from stakes.io.cases import Check
-from stakes.io.predicted import Predicted
+from stakes.io.cases.layout import Check
+from stakes.io.cases.predicted import Predicted
 
 _LARGEST_FREQUENCY = 1e13
 

@@ -1,0 +1,1 @@
+"""Confusion counts, from a line of text, a table or a matrix."""
