@@ -79,7 +79,7 @@ class Setting:
         rule, amounts = policy.decider.rule, _AMOUNTS if self.amounts else np.ones(1)
         gap = MODELS[policy.model][0] if policy.model else 0
         if isinstance(rule, Always) or (isinstance(rule, Bands) and not rule.cuts):
-            start = -np.inf if rule.actions[0] == policy.flag else np.inf
+            start = -np.inf if rule.takes(policy.flag) else np.inf
         elif isinstance(rule, Bands):
             start = (logit(rule.cuts[0]) - logit(self.prevalence)) / MODELS[policy.model][1] / gap + gap / 2
         else:

@@ -49,6 +49,11 @@ class Capacity:
     limits: tuple[Limit, ...]
     per: str | None = None
 
+    def __post_init__(self) -> None:
+        for limit in self.limits:
+            if limit.usage != 1 and (len(self.limits) > 1 or limit.overtime is not None or limit.is_share):
+                raise ValueError("A limit that cases use in different amounts must be one number, with no overtime.")
+
     def unlimited(self, actions: int) -> list[int]:
         return [action for action in range(actions) if all(limit.action != action for limit in self.limits)]
 

@@ -14,6 +14,10 @@ FILLING_PLACES = 1e-11
 PLACES_USED = 1e-9
 # Gains and shares in the solution of the linear programme, which HiGHS gives to 1e-10.
 LINEAR_PROGRAMME = 1e-9
+# The prevalences of two confusion tables.
+PREVALENCES = 1e-9
+# The variance of a difference in AUC and zero, relative to that of one AUC: such models rank alike.
+RANKINGS = 1e-12
 
 # The least divisor, so that nothing divided by nothing is nothing.
 TINY = 1e-300

@@ -1,12 +1,12 @@
 """How policies are ranked, and which of them may win."""
 
+from stakes.core import tolerances
 from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult
 from stakes.render import policies
 from stakes.render.document import Voice
 from stakes.render.policies import ranked
 
-_ROUNDING = 1e-12
 _BELOW_A_FLOOR = "below a floor"
 
 
@@ -48,4 +48,6 @@ def stop_barred(findings: Findings, model: ModelResult, stop: Cutoff) -> str | N
     specificity = None if stop.false_positive_rate is None else 1 - stop.false_positive_rate
     rates = {"sensitivity": stop.sensitivity, "specificity": specificity, "precision": stop.precision}
     floors = findings.floors.floors if findings.floors else {}
-    return _BELOW_A_FLOOR if any((rates[name] or 0) < floor - _ROUNDING for name, floor in floors.items()) else None
+    return (
+        _BELOW_A_FLOOR if any((rates[name] or 0) < floor - tolerances.RATES for name, floor in floors.items()) else None
+    )

@@ -71,7 +71,7 @@ def _priority(deciders: Sequence[Decider], limit: Limit, unlimited: Sequence[int
 
 def _fill(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term) -> tuple[Cutoffs, LimitUse]:
     slots = pool.slots(limit)
-    by_usage = replace(pool, weight=pool.weight * terms.from_expression(limit.usage))
+    by_usage = _by_usage(pool, limit)
     cutoffs = find_cutoffs(by_usage, priority, asks, slots)
     if limit.overtime is not None:
         cutoffs = _with_overtime(cutoffs, float(limit.overtime))
@@ -101,6 +101,10 @@ def _fill(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term
     )
 
 
+def _by_usage(pool: Pool, limit: Limit) -> Pool:
+    return replace(pool, weight=pool.weight * terms.from_expression(limit.usage))
+
+
 def _with_overtime(cutoffs: Cutoffs, price: float) -> Cutoffs:
     """A case whose gain exceeds the price is served past the limit, so no level is higher than the price."""
     is_unchanged = cutoffs.levels <= price
@@ -109,7 +113,7 @@ def _with_overtime(cutoffs: Cutoffs, price: float) -> Cutoffs:
 
 def place_share(pool: Pool, limit: Limit, priority: Term) -> Term:
     """The share of a place that each case gets when all of them ask for one."""
-    cutoffs = find_cutoffs(pool, priority, None, pool.slots(limit))
+    cutoffs = find_cutoffs(_by_usage(pool, limit), priority, None, pool.slots(limit))
     level = terms.lookup(pool.group.term, cutoffs.levels)
     share_if_tied = terms.lookup(pool.group.term, cutoffs.shares)
     return terms.where(priority > level, 1.0, terms.where(priority < level, 0.0, share_if_tied))

@@ -29,8 +29,6 @@ from stakes.io.cases.layout import CLUSTER
 
 # AUC is exact up to this many times the rows that a table tallies by value.
 _EXACT_MULTIPLE = 8
-# The variance of a difference, relative to that of one AUC, below which two models rank alike but for rounding.
-_SAME_RANKING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def _paired_test(names: Sequence[str], aucs: Sequence[Auc], covariance: Array, i
     better, worse = (i, j) if aucs[i].value >= aucs[j].value else (j, i)
     difference = aucs[better].value - aucs[worse].value
     variance = covariance[better, better] + covariance[worse, worse] - 2 * covariance[better, worse]
-    if not variance > _SAME_RANKING * covariance[better, better]:
+    if not variance > tolerances.RANKINGS * covariance[better, better]:
         return AucTest(names[better], names[worse], difference, None, None)
     z = difference / math.sqrt(variance)
     two_sided_p = 2 * NormalDist().cdf(-z)

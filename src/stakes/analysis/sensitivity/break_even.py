@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from stakes.analysis.costing.pricing import cheapest
 from stakes.analysis.costing.repricing import PREVALENCE, Repricer
+from stakes.core import tolerances
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line, lower_envelope
@@ -23,8 +24,6 @@ _MAP_POINTS, _SLOW_MAP_POINTS = 21, 9
 _TIMES_BELOW, _TIMES_ABOVE = 10, 4
 # Exact lines are drawn out to this many times the furthest break-even or stated value.
 _DRAWN_BEYOND = Fraction(3, 2)
-# Tables whose prevalences are this near have the same one, but for rounding.
-_SAME_PREVALENCE = 1e-9
 
 
 def cell_parameter(cell: str) -> str:
@@ -120,7 +119,7 @@ class WhatIf:
         least, most = min(shares), max(shares)
         halfway_to_one = (1 + most) / 2
         span = least / _TIMES_BELOW, min(_TIMES_ABOVE * most, halfway_to_one)
-        return Varied(PREVALENCE, least if most - least < _SAME_PREVALENCE else None, span)
+        return Varied(PREVALENCE, least if most - least < tolerances.PREVALENCES else None, span)
 
     def lines(self) -> dict[str, Line] | None:
         """Each policy's cost as a line in the one varied input; None if it is not straight."""

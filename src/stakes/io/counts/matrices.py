@@ -39,8 +39,9 @@ Numbers = list[list[Fraction]]
 
 _SAYS_SHARES = r"(?i)percent|\(%\)|\bin %|% of\b|proportion|(?<![a-z-])(?<!not )normali[sz]ed|(?:row|column)-normali"
 _WHAT_COUNTS_ARE = (
-    f"Give the numbers of cases or, for two classes, rates with {Arg.PREVALENCE}: {Arg.COUNTS} 'A: sensitivity=0.7 "
-    "specificity=0.9'."
+    f"Give the numbers of cases or, for two classes, rates with {Arg.PREVALENCE}: "
+    + Arg.COUNTS.given("'A: sensitivity=0.7 specificity=0.9'")
+    + "."
 )
 
 
