@@ -22,9 +22,9 @@ def test_todays_decisions_are_not_thinned_to_fit(shell):
     line = f"{BASE} --decision today --current today --capacity 25 --in-sample"
     found = shell.json(line)
     assert (found["today given"]["total_cost"], found["today given"]["workload"]["flag"]) == (45, 50)
-    assert (found["recommended"], found["s tuned"]["savings"][-1]["total"]) == ("s tuned", -35)
+    assert (found["recommended"], found["s tuned"]["savings"][-1]["total"]) == ("s calibrated", -35)
     text = shell.run(line).words
-    assert "The cheapest policy within the capacity is s tuned" in text
+    assert "The cheapest policy within the capacity is s calibrated" in text
     assert "35 more than today given, today's policy (itself over capacity)" in text
     assert "50 cases got flag where there was room for 25" in text
     assert found["today given"]["description"] == "do as the column today says"

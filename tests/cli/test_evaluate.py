@@ -113,7 +113,9 @@ def test_a_balanced_sample_of_a_rare_problem(shell):
 def test_a_scorecard_runs_downwards_only_when_told(shell):
     shell.write("c.csv", "y,points\n1,520\n1,580\n0,600\n0,700\n")
     found = shell.json("evaluate c.csv --actual y --lower-is-positive points --threshold 600 --fp 1 --fn 5 --in-sample")
-    assert [(x["name"], x["threshold"], x["total_cost"]) for x in found["policies"] if x["model"]] == [
+    assert [
+        (x["name"], x["threshold"], x["total_cost"]) for x in found["policies"] if x["rule"] in ("tuned", "stated")
+    ] == [
         ("points tuned", 580, 0),
         ("points stated @ 600", 600, 1),
     ]
@@ -143,7 +145,7 @@ def test_a_fixed_cost_is_charged_to_its_model(shell):
     shell.write("k.toml", costs + "fixed_cost.s = 100")
     found = evaluate(shell, FOUR, "--costs k.toml --in-sample --volume 4000")
     assert (found["s tuned"]["total_cost"], found["s tuned"]["projected_cost"]) == (101, 1100)
-    assert (found["always flag"]["projected_cost"], found["recommended"]) == (2000, "s tuned")
+    assert (found["always flag"]["projected_cost"], found["best"][0]) == (2000, "s tuned")
     shell.write("k.toml", costs + "fixed_cost.ss = 100")
     shell.refuses(f"{BASE} --costs k.toml", "'ss'", "'s'")
 

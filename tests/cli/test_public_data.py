@@ -1,5 +1,6 @@
 """Figures for the public data sets, from a separate brute-force computation or as published."""
 
+import polars as pl
 import pytest
 
 
@@ -15,17 +16,23 @@ def test_german_credit(shell, public_data):
     assert totals(found, "forest expected-cost", "always flag", "always pass") == [260, 350, 750]
     assert found["logistic tuned"]["threshold"] == 0.198038
     assert [model["auc"] for model in found["models"]] == pytest.approx([0.7702, 0.7757], abs=5e-5)
-    leads = {each["against"]: (each["total"], each["established"]) for each in found["differences"]}
-    assert (leads["logistic expected-cost"], leads["forest most-likely"]) == ((9, False), (245, True))
-    opening = " ".join(shell.run(line).out.split("\n\n")[0].split())
-    assert "forest most-likely (245) is established, but that over logistic expected-cost (9) is not" in opening
+    assert (found["best"], found["recommended"]) == (["forest expected-cost"], "forest calibrated")
+    ours = found["forest calibrated"]
+    judged = pl.read_csv(public_data / "german_credit_scores.csv").filter(split="test")
+    flagged, bad = judged["forest"] >= ours["threshold"], judged["outcome"] == "bad"
+    assert ours["total_cost"] == (flagged & ~bad).sum() + 5 * (~flagged & bad).sum()
+    verdicts = {each["against"]: each["established"] for each in found["differences"]}
+    assert (verdicts["logistic calibrated"], verdicts["forest most-likely"]) == (False, True)
 
 
 def test_card_defaults(shell, public_data):
     line = f"evaluate {public_data}/card_default_scores.csv --actual outcome --positive default --split split"
     found = shell.json(f"{line} --score naive_bayes --fp 1 --fn 5")
     assert totals(found, "naive_bayes tuned", "naive_bayes expected-cost") == [9510, 11011]
-    assert (found["models"][0]["calibration"]["cost"], found["caveats"][0]["code"]) == (1501, "miscalibrated")
+    assert (found["models"][0]["calibration"]["cost"], found["caveats"][0]["code"]) == (
+        11011 - found["naive_bayes calibrated"]["total_cost"],
+        "miscalibrated",
+    )
     found = shell.json(f"{line} --score forest --fp 2000 --fn '0.5 * max(amount, 0)'")
     assert totals(found, "forest tuned", "forest expected-cost") == [22605365, 13991507.5]
     assert "the best cut on the score alone, forest tuned" in found["diagnosis"][0] and "(38." in found["diagnosis"][0]

@@ -36,11 +36,15 @@ EXEMPT = {
     "check_sample_weight_equivalence_on_dense_data": "Repeating a row moves the folds; weighting it does not.",
     "check_sample_weight_equivalence_on_sparse_data": "Repeating a row moves the folds; weighting it does not.",
 }
+NOT_THE_LIKELIEST = {"check_classifiers_train": "It wants the likeliest class, which need not be the cheapest."}
 
 
 @parametrize_with_checks(
-    [CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=1, fn=2), pos_label=1, cv=2)],
-    expected_failed_checks=lambda _: EXEMPT,
+    [
+        CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=1, fn=2), pos_label=1, cv=2),
+        CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=1, fn=1), pos_label=1, cv=2, rule="expected-cost"),
+    ],
+    expected_failed_checks=lambda estimator: EXEMPT | (NOT_THE_LIKELIEST if estimator.rule == "auto" else {}),
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -74,6 +74,13 @@ class LoadedCases:
         policies = {name: policy_of(spec, result.inputs) for name, spec in specs.items() if name not in refusals}
         return replace(result, specs=policies, chosen=chosen, refusals=refusals)
 
+    def evaluation(self, costs: CostTable, options: EvaluateOptions) -> Evaluation:
+        """With its rules fitted, for a caller that wants only some of the findings."""
+        plan = Plan.of(costs, options)
+        refuse_conflicts(plan)
+        problem = self._problem(plan, selection_from(options, plan.positive))
+        return Evaluation(problem, request_of(plan, problem))
+
     def _problem(self, plan: Plan, selection: Selection) -> Problem:
         costs = plan.costs
         labels_only = self._load(plan, Layout(plan.actual, {}), replace(selection, is_partial=True))

@@ -107,6 +107,9 @@ class Result(Shown, Findings):
     def __iter__(self) -> Iterator[str]:
         return (policy.name for policy in self.policies)
 
+    def __reversed__(self) -> Iterator[str]:
+        return (policy.name for policy in reversed(self.policies))
+
     def __len__(self) -> int:
         return len(self.policies)
 

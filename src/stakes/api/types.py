@@ -32,4 +32,4 @@ Quantity = float | Fraction | str
 
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
-Calibrator = Literal["auto", "isotonic", "sigmoid"]
+Calibrator = Literal["auto", "smooth", "isotonic", "sigmoid"]

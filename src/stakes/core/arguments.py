@@ -49,6 +49,7 @@ class Arg(StrEnum):
     FREQUENCY = auto()
     IN_SAMPLE = auto()
     KNOWN_AFTER = auto()
+    LOWER_IS_POSITIVE = auto()
     MIN_PRECISION = auto()
     MIN_SENSITIVITY = auto()
     MIN_SPECIFICITY = auto()

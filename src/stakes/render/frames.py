@@ -34,4 +34,6 @@ def _flat(row: Mapping[str, Any]) -> dict[str, Any]:
     nested = ("tuning", "stability")
     cells = {key: value for key, value in row.items() if key not in nested and not isinstance(value, list | dict)}
     workload = {f"workload {action}": count for action, count in row.get("workload", {}).items()}
-    return {**cells, **row.get("metrics", {}), **workload}
+    flat = {**cells, **row.get("metrics", {}), **workload}
+    # JSON writes a whole figure as an integer, which would make a column's type depend on its values.
+    return {key: float(value) if type(value) is int else value for key, value in flat.items()}

@@ -7,7 +7,7 @@ from stakes.core.numbers import amount, figure, percent
 from stakes.core.results import Difference, Drift, Findings, PolicyResult, Saving
 from stakes.core.words import series
 from stakes.render.document import Voice, span
-from stakes.render.policies import barred, fold_thresholds
+from stakes.render.policies import barred, fold_thresholds, passed_over, tied_with_recommended
 from stakes.render.what_if import break_even_sentence
 
 _MOST_NAMED = 4
@@ -29,6 +29,7 @@ def headline(findings: Findings) -> list[str]:
         _worth(findings, best),
         _folds(findings, best),
         verdict(findings),
+        _passed_over(findings, best),
         _conditions(findings, best),
     ]
     return [sentence for sentence in sentences if sentence]
@@ -62,23 +63,38 @@ def _promises(findings: Findings) -> Iterator[str]:
 
 def _choice(findings: Findings, best: PolicyResult) -> str:
     voice, floors = Voice(findings.costs), findings.floors
-    cheapest = voice.either("cheapest", "most profitable")
-    ties = [name for name in findings.best if name != best.name]
+    is_cheapest = passed_over(findings) is None
+    cheapest = voice.either("cheapest", "most profitable") if is_cheapest else "recommended"
+    ties = tied_with_recommended(findings)
     tied = f" (tied with {series(ties) if len(ties) < _MOST_NAMED else f'{len(ties)} others'})" if ties else ""
     within = " within the capacity" * any(policy.within_capacity is False for policy in findings.policies)
     if floors and not floors.enforced:
         return (
-            f"No policy{within} meets the floors. Without them, {best.name} is the {cheapest}{tied}: "
+            f"No policy{within} meets the floors. Without them, {best.name} is the {cheapest} policy{tied}: "
             f"{best.description}."
         )
     if best.model is None:
         lead = f"No model{within} beats" if ties or within else "Every model is worse than"
+        lead = lead if is_cheapest else f"No model{within} is shown to beat"
         return f"{lead} the baseline {best.name}{tied}{', of those that keep the floors' if floors else ''}."
     among = "" if floors is None else " that keeps the floors" if best.meets_floors else " tuned for the floors"
     if best.description:
         return f"The {cheapest} policy{within}{among} is {best.name}{tied}: {best.description}."
     how = {"cost_per_case": " per case", "projected_cost": f" at {figure(findings.volume)} cases"}
     return f"{best.name} is the {cheapest}{how.get(findings.ranked_by, '')}{tied}."
+
+
+def _passed_over(findings: Findings, best: PolicyResult) -> str:
+    if (other := passed_over(findings)) is None:
+        return ""
+    gap = amount(getattr(best, findings.ranked_by) - getattr(other, findings.ranked_by))
+    scale = f"at {figure(findings.volume)} cases" if findings.volume else "on these cases"
+    if findings.floors and findings.floors.enforced and other.rule != "constrained":
+        why = "it is not tuned to keep the floors"
+    else:
+        why = "that could be luck" + ", and a calibrated rule is steadier" * (best.rule == "calibrated")
+    better = Voice(findings.costs).either(f"costs {gap} less", f"earns {gap} more")
+    return f"{other.name} {better} {scale}, but {why}."
 
 
 def _miss(findings: Findings, best: PolicyResult) -> str:
@@ -153,7 +169,11 @@ def _worth(findings: Findings, best: PolicyResult) -> str:
         else:
             text += f" and {voice.either('saves', 'gains')} {amount(saving.total)}{interval}"
             text += f" against {saving.against}, {role}"
-    elif rivals := [each for each in findings.policies if each.model and each is not best and each.cases == best.cases]:
+    elif rivals := [
+        each
+        for each in findings.policies
+        if each.model and each.shortlisted and each is not best and each.cases == best.cases
+    ]:
         rival = min(rivals, key=lambda each: each.total_cost or 0)
         text += f", against {voice.value(rival.total_cost)} for {rival.name}"
         text += ", the best of the models" if best.model is None and len(rivals) > 1 else ""
@@ -166,7 +186,7 @@ def leads_that_count(findings: Findings) -> list[Difference]:
         lead
         for lead in findings.differences
         if not lead.same_decisions
-        and (findings[lead.against].eligible or (lead.against == findings.reference and lead.total > 0))
+        and (findings[lead.against].shortlisted or (lead.against == findings.reference and lead.total > 0))
     ]
 
 
@@ -181,8 +201,12 @@ def verdict(findings: Findings) -> str:
         return ""
     model = findings[findings.recommended].model
     leads = {each.against: each for each in leads_that_count(findings)}
+    usual = f"{model} most-likely"
+    leads |= {
+        x.against: x for x in findings.differences if x.against == usual and x.total > 0 and findings[usual].eligible
+    }
     closest = lead_over_runner_up(findings)
-    names = (findings.reference, f"{model} most-likely", closest.against if closest else None)
+    names = (findings.reference, usual, closest.against if closest else None)
     chosen = [leads[name] for name in dict.fromkeys(names) if name in leads]
     sure, unsure = ([each for each in chosen if each.established == wanted] for wanted in (True, False))
 
@@ -194,9 +218,9 @@ def verdict(findings: Findings) -> str:
     text = f"Its lead over {named(unsure)} is not established"
     if sure:
         text = f"Its lead over {named(sure)} is established, but that over {named(unsure)} is not"
-    needed = unsure[0].cases_needed
-    which = "it" if len(unsure) == 1 else "the first"
-    return text + (f": settling {which} would take about {needed:,} cases." if needed else ".")
+    most = [f"{amount(each.high)}" + f" with {each.against}" * (len(unsure) > 1) for each in unsure if each.high > 0]
+    other = "the other" if len(unsure) == 1 else "another"
+    return text + (f": choosing {other} instead would lose at most {series(most)}." if most else ".")
 
 
 def cost_summary(costs: CostTable) -> str:

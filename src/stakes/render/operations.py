@@ -53,7 +53,7 @@ def segments_section(findings: Findings) -> Section | None:
     if not findings.segments or findings.recommended is None:
         return None
     voice, policies = Voice(findings.costs), ranked(findings)
-    shown = next((each for each in policies if each.model and each.eligible), policies[0]).name
+    shown = next((each for each in policies if each.model and each.shortlisted), policies[0]).name
     rows = []
     for segment in findings.segments:
         row = next(each for each in segment.policies if each.name == shown)

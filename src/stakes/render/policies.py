@@ -1,12 +1,14 @@
 """Sections that set the policies side by side."""
 
 from stakes.core.numbers import Number, amount, figure, fixed, percent, plain
-from stakes.core.results import Findings, Metrics, PolicyResult
+from stakes.core.results import Difference, Findings, Metrics, PolicyResult
 from stakes.core.words import counted, series
 from stakes.render.audit import is_from_rates
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice, span, without_empty_columns
 
 _MOST_SWAPS = 12
+# Cases that would settle a lead are shown up to this many times those in hand. Past that, the lead is a tie.
+_WITHIN_REACH = 20
 
 
 def ranked(findings: Findings) -> list[PolicyResult]:
@@ -17,6 +19,24 @@ def ranked(findings: Findings) -> list[PolicyResult]:
         return policy.is_hindsight, cost is None, cost or 0, policy.name != findings.recommended
 
     return sorted(findings.policies, key=place)
+
+
+def passed_over(findings: Findings) -> PolicyResult | None:
+    """The cheapest policy on the judged cases, if the recommended one is not as cheap."""
+    return findings[findings.best[0]] if findings.best and findings.recommended not in findings.best else None
+
+
+def tied_with_recommended(findings: Findings) -> list[str]:
+    return [] if passed_over(findings) else [name for name in findings.best if name != findings.recommended]
+
+
+def winners(findings: Findings) -> list[str]:
+    """The recommended policy, and any other on the shortlist that is as cheap."""
+    if findings.recommended is None:
+        return []
+    costs = {each.name: getattr(each, findings.ranked_by) for each in findings.policies if each.shortlisted}
+    tied = tied_with_recommended(findings)
+    return [name for name, cost in costs.items() if name in tied or cost == costs[findings.recommended]]
 
 
 def threshold_text(threshold: Number | None) -> str:
@@ -78,7 +98,8 @@ def policies_section(findings: Findings) -> Section:
 
     savings = [voice.saving.capitalize()] if len(against) == 1 else [f"vs {name}" for name in against]
     headers = ["Policy", "Threshold", "Cases", voice.noun.capitalize(), "95% interval", "Per case", *savings]
-    marked = [i for i, policy in enumerate(policies) if policy.name in findings.best]
+    chosen = winners(findings)
+    marked = [i for i, policy in enumerate(policies) if policy.name in chosen]
     table = without_empty_columns(
         TextTable([*headers, f"At {figure(findings.volume)}"], list(map(row, policies)), 1, marked)
     )
@@ -129,20 +150,25 @@ def measures_section(findings: Findings) -> Section | None:
 def verdicts_section(findings: Findings) -> Section | None:
     if not findings.differences:
         return None
-    rows = [
-        [
-            standing(findings[each.against]),
-            amount(each.total),
-            span(each.low, each.high),
-            "same decisions" if each.same_decisions else "established" if each.established else "not established",
-            "-" if each.cases_needed is None else f"{each.cases_needed:,}",
+    most_cases = _WITHIN_REACH * float(findings.policies[0].cases or 0)
+
+    def row(lead: Difference) -> list[str]:
+        rival, needed = findings[lead.against], lead.cases_needed
+        verdict = "established" if lead.established else "not established"
+        verdict = "passed over" if lead.total < 0 and rival.eligible and not rival.shortlisted else verdict
+        return [
+            standing(rival),
+            amount(lead.total),
+            span(lead.low, lead.high),
+            "same decisions" if lead.same_decisions else verdict,
+            f"{needed:,}" if needed and needed <= most_cases else "-",
         ]
-        for each in sorted(findings.differences, key=lambda each: each.total)
-    ]
+
+    rows = [row(lead) for lead in sorted(findings.differences, key=lambda lead: lead.total)]
     table = TextTable(["Against", "Lead", "95% interval", "Verdict", "Cases to settle"], rows)
     note = (
-        f"The lead of {findings.recommended} on the same cases. The intervals hold for all pairs at once, so they "
-        "allow for its having been picked as the best."
+        f"The lead of {findings.recommended} on the same cases. Each interval allows for its having been picked, and "
+        "ends at the most that choosing the other instead would lose."
     )
     return Section("How sure", [without_empty_columns(table), note])
 
@@ -175,9 +201,10 @@ def tuning_section(findings: Findings) -> Section | None:
             TextTable([f"{voice.noun.capitalize()} per case", "On tuning rows", findings.basis.capitalize()], rows)
         )
     notes = [note for policy in fitted for note in _tuning_notes(policy)]
-    notes += [
-        f"{model.name} is calibrated by {model.calibrator} regression." for model in findings.models if model.calibrator
-    ]
+    if findings.models:
+        names, method = [model.name for model in findings.models], findings.models[0].calibrator
+        how = "a smooth curve" if method == "smooth" else f"{method} regression"
+        notes.append(f"{series(names)} {'is' if len(names) == 1 else 'are'} calibrated by {how}.")
     for model in findings.models:
         if model.calibration and model.calibration.trusted:
             notes.append(f"{model.name} shows no miscalibration that affects the decision.")
@@ -195,7 +222,10 @@ def _floor_notes(findings: Findings) -> list[str]:
     free = next(policy for policy in ranked(findings) if policy.within_capacity is not False)
     if findings.floors and not free.eligible and findings.recommended:
         lead = (findings[findings.recommended].total_cost or 0) - (free.total_cost or 0)
-        notes.append(f"Without the floors the choice would be {free.name}, which is {voice.money(lead)} better.")
+        notes.append(
+            f"Without the floors the {voice.either('cheapest', 'most profitable')} would be {free.name}, which is "
+            f"{voice.money(lead)} better."
+        )
     return notes
 
 
@@ -219,7 +249,7 @@ def _tuning_notes(policy: PolicyResult) -> list[str]:
 
 def swaps_section(findings: Findings) -> Section | None:
     """Of the recommended policy or, if that has none, of the cheapest that has."""
-    policy = next((each for each in ranked(findings) if each.swaps and each.eligible), None)
+    policy = next((each for each in ranked(findings) if each.swaps and each.shortlisted), None)
     if policy is None:
         return None
     voice, swaps = Voice(findings.costs), policy.swaps

@@ -31,14 +31,19 @@ def same_cases(findings: Findings) -> bool:
     return all(caveat.code != "different-cases" for caveat in findings.caveats)
 
 
-def all_keep_floors(findings: Findings) -> bool:
-    """Whether there are floors, and whichever policy wins has kept them."""
-    return all(policy.meets_floors for policy in findings.policies if policy.eligible)
+def winner_label(findings: Findings) -> str:
+    """What the cheapest of the shortlist is called, under any costs."""
+    shortlist = [policy for policy in findings.policies if policy.shortlisted]
+    is_among_all = len(shortlist) == sum(policy.eligible for policy in findings.policies)
+    label = Voice(findings.costs).either("Cheapest", "Most profitable") if is_among_all else "Best choice"
+    return label + " within the floors" * all(policy.meets_floors for policy in shortlist)
 
 
 def barred(findings: Findings, policy: PolicyResult) -> str | None:
     """Why the policy cannot win at any costs, if it cannot."""
-    return "hindsight" if policy.is_hindsight else policies.barred(policy)
+    if policy.is_hindsight:
+        return "hindsight"
+    return policies.barred(policy) or (None if policy.shortlisted else "passed over")
 
 
 def stop_barred(findings: Findings, model: ModelResult, stop: Cutoff) -> str | None:

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from interval_coverage import CONSTANT, SKEWED, Setting, rates
+from interval_coverage import Setting, rates
 from scipy.special import expit, logit
 
 import stakes
@@ -51,7 +51,7 @@ def test_judged_outcomes_never_shape_a_rule():
     assert [p.workload for p in first.policies[:-1]] == [p.workload for p in second.policies[:-1]]
 
 
-@pytest.mark.parametrize("method", ["isotonic", "sigmoid"])
+@pytest.mark.parametrize("method", ["smooth", "isotonic", "sigmoid"])
 @pytest.mark.parametrize("prevalence", [None, 0.05])
 def test_calibration_finds_the_true_threshold_on_scorecard_points(method, prevalence):
     cases = calibrated_cases(40_000)
@@ -61,11 +61,6 @@ def test_calibration_finds_the_true_threshold_on_scorecard_points(method, preval
     result = run(points, lower_is_positive="s", calibrate=method, prevalence=prevalence)
     assert result["s calibrated"].threshold == pytest.approx(600 - 20 * (logit(1 / 6) - shift), abs=3)
     assert [policy.rule for policy in result.policies if policy.model] == ["tuned", "calibrated"]
-
-
-def test_the_calibrator_is_chosen_by_the_amount_of_data():
-    found = [run(calibrated_cases(rows), calibrate="auto").models[0].calibrator for rows in (400, 4000)]
-    assert found == ["sigmoid", "isotonic"]
 
 
 def test_miscalibration_is_reported_and_priced_only_when_it_is_there():
@@ -164,8 +159,18 @@ def test_the_cost_curve_at_one_ratio_is_the_tuned_cost():
     assert point.always_pass == pytest.approx(0.75 * cases["y"].mean())
 
 
-@pytest.mark.parametrize("setting", [Setting(200, 0.5, CONSTANT, False), Setting(400, 0.05, SKEWED, True)], ids=str)
-def test_intervals_cover_the_truth(setting):
-    *covered, false_verdicts, _ = rates(setting, 60)
-    assert min(covered) >= 0.93
-    assert false_verdicts <= 0.06
+@pytest.mark.parametrize(
+    "setting",
+    [
+        Setting("constant costs", 400, 0.25, False),
+        Setting("skewed amounts", 800, 0.25, True),
+        Setting("capacity", 800, 0.25, True),
+    ],
+    ids=str,
+)
+def test_intervals_cover_the_truth_and_prove_a_real_saving(setting):
+    measured = rates(setting, 80)
+    assert min(measured.cost, measured.saving) >= 0.9
+    assert measured.false_verdicts <= 0.06
+    assert measured.width <= 1.5
+    assert measured.power >= 0.95

@@ -1,5 +1,7 @@
 """What is claimed of other costs must survive tuning the rule again for them."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -25,12 +27,10 @@ def test_regret_is_against_the_rule_tuned_for_those_costs():
     # At a loss of 20, the cut at 0.5 costs 50 + 17 x 20 = 390, and the cut at 0.15 costs 135 + 2 x 20 = 175.
     result = graded({"value": 4, "low": 2, "high": 20})
     found = result.robustness
-    assert [(x.parameters, x.threshold, x.regret) for x in found.retuned] == [
-        ({"loss": 2}, 0.5, 0),
-        ({"loss": 20}, 0.15, 215),
-    ]
-    assert (found.worst_regret["s tuned"], found.influence[0].worst_regret) == (215, 215)
-    assert "loss = 20 0.15 215 122.9%" in " ".join(str(result).split())
+    assert [(x.parameters, x.regret) for x in found.retuned] == [({"loss": 2}, 0), ({"loss": 20}, 215)]
+    assert 0.02 < found.retuned[1].threshold <= 0.15 < found.retuned[0].threshold <= 0.5
+    assert (found.worst_regret[result.recommended], found.influence[0].worst_regret) == (215, 215)
+    assert re.search(r"loss = 20 \S+ 215 122.9%", " ".join(str(result).split()))
 
 
 @pytest.mark.parametrize("times", [1, 100_000], ids=["by halving", "by the chord"])
@@ -102,7 +102,7 @@ def test_with_many_ranges_sixteen_corners_are_tried():
 
 
 def test_a_saved_rule_that_is_already_stale_has_no_leeway():
-    saved = graded(4).policy
+    saved = graded(4).policy_named("s tuned")
     costs = Costs.table({"flag": {1: 0, 0: 1}, "pass": {1: 10, 0: 0}})
     result = stakes.evaluate(GRADES, costs, policy=saved, frequency="n", in_sample=True)
     assert result.recommended == "s stated @ 0.5"

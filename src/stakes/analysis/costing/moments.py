@@ -18,7 +18,7 @@ from stakes.analysis.problem.case_terms import as_terms
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Array, Key, Query
-from stakes.core import terms
+from stakes.core import terms, tolerances
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.numbers import denoised
@@ -117,6 +117,21 @@ class Moments:
                 is_over = self.workload(policy, use.limit.action) > use.slots
                 price += float(use.limit.overtime) * is_over[self.groups] * decisions.share_given(use.limit.action)
         return price
+
+    def displacement(self, policy: int, place_values: Sequence[Array | None]) -> Array:
+        """By cell: what one more of its cases would cost by taking a place from the last case served.
+
+        `place_values` has, for each limit, that last case's gain in each group. The group's own share of places per
+        case is taken off, so this adds up to nothing.
+        """
+        decisions, cost = self.decisions[policy], np.zeros(len(self.cases))
+        for use, values in zip(decisions.allocation.limit_uses, place_values, strict=True):
+            if values is not None:
+                workload = self.workload(policy, use.limit.action)
+                is_full = np.abs(workload - use.slots) <= use.slots * tolerances.PLACES_USED
+                share = workload / np.maximum(np.bincount(self.groups, self.weights, len(workload)), tolerances.TINY)
+                cost += (values * is_full)[self.groups] * (decisions.share_given(use.limit.action) - share[self.groups])
+        return cost
 
     def kinds(self, policies: Sequence[int]) -> tuple[Array, Array]:
         """Cells of one *kind* agree in outcome and in what these policies did.

@@ -8,7 +8,6 @@ from fractions import Fraction
 from stakes.core.costs import CostTable, Sides
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Monomial
-from stakes.core.intervals import NORMAL_QUANTILE, Spread
 from stakes.core.labels import find_label, name_key
 from stakes.core.numbers import Number, known_sum, ratio
 from stakes.core.results import Caveat, Cell, Metrics, PolicyResult, Saving
@@ -106,12 +105,10 @@ def price_policy(
     )
 
 
-def with_interval(
-    policy: PolicyResult, costs: CostTable, spread: Spread | None, z: float = NORMAL_QUANTILE
-) -> PolicyResult:
-    if spread is None or policy.total_cost is None or policy.cases is None:
+def with_interval(policy: PolicyResult, costs: CostTable, margins: tuple[float, float] | None) -> PolicyResult:
+    if margins is None or policy.total_cost is None or policy.cases is None:
         return policy
-    down, up = spread.margins(z)
+    down, up = margins
     low, high = float(policy.total_cost) - down, float(policy.total_cost) + up
     if not costs.columns:
         # No sample can cost less than its cheapest cell for every case.

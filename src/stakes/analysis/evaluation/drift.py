@@ -99,7 +99,7 @@ def _against_promise(name: str, moments: Moments, overtime: Array, saved: Policy
     by_outcome = (moments.sums(0) * problem.coefficients).sum(axis=(0, 2))
     by_outcome += np.bincount(moments.outcomes, overtime, len(shares))
     sizes = np.bincount(moments.outcomes, moments.weights, len(shares))
-    cost, uncertainty = float(by_outcome.sum() / moments.weight), Uncertainty(moments, [0], [False])
+    cost, uncertainty = float(by_outcome.sum() / moments.weight), Uncertainty(moments, {}, {})
     down, up = (
         margin / moments.weight for margin in uncertainty.spread(0).margins(uncertainty.widened(NORMAL_QUANTILE))
     )

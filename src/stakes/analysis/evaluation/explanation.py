@@ -41,14 +41,15 @@ def diagnose(
     if len(contenders) < 2:
         return []
     favoured = favoured_by(policies, ranked_by)
-    ranking = sorted(contenders, key=lambda policy: (not policy.eligible, getattr(policy, ranked_by)))
+    ranking = sorted(
+        contenders, key=lambda policy: (not policy.shortlisted, not policy.eligible, getattr(policy, ranked_by))
+    )
     winner, sentences, rivals = ranking[0], [], []
     if len({policy.model for policy in contenders}) > 1:
         sentences.append(_who_leads(favoured))
     tuned = next((x for x in ranking if x.model == winner.model and x.rule == "tuned"), None)
     weighs_cases = winner.name in weighing and set(winner.reads) & set(costs.columns)
-    if weighs_cases and tuned and tuned.eligible:
-        lead = saving(winner, tuned, None)
+    if weighs_cases and tuned and tuned.eligible and ((lead := saving(winner, tuned, None)).total or 0) > 0:
         share = "" if lead.share is None else f" ({percent(lead.share)})"
         # Bands of more actions are tuned without the capacity, so they need not be the best under it.
         plain = "the bands tuned" if tuned.capacity and len(costs.actions) > 2 else "the best cut"

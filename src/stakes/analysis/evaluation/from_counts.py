@@ -176,7 +176,10 @@ class _Pricer:
             if other.name != table.name:
                 spread = table.spread(matrix, against=constant)
                 savings.append(pricing.saving(policy, other, spread.margins() if spread else None))
-        policy = pricing.with_interval(replace(policy, savings=tuple(savings)), self.costs, table.spread(matrix))
+        spread = table.spread(matrix)
+        policy = pricing.with_interval(
+            replace(policy, savings=tuple(savings)), self.costs, spread.margins() if spread else None
+        )
         return _per_case(policy, self.baselines[batch], self.volume) if table.are_shares else policy
 
 

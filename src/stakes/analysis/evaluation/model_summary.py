@@ -19,7 +19,6 @@ from stakes.analysis.tallies.histogram import build_histogram
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.numbers import amount, figure, percent
 from stakes.core.results import AucTest, Calibration, Caveat, ModelResult
-from stakes.core.rules import Isotonic
 
 
 def rank_models(scoring: Scoring, models: Sequence[ScoredModel]) -> tuple[dict[str, Auc], list[AucTest]]:
@@ -45,11 +44,8 @@ def describe_model(
 ) -> tuple[ModelResult, list[Caveat]]:
     name, problem, by_threshold = model.name, scoring.problem, model.threshold_costs
     own = scoring.of_model(name)
-    result = ModelResult(name, model.score.lower_is_positive, model.are_probabilities)
+    result = ModelResult(name, model.score.lower_is_positive, model.are_probabilities, model.calibration.method)
     caveats = list(_score_caveats(model, auc))
-    if Calibrated.name in own and (pricing := scoring.candidates[own[Calibrated.name]].final.pricing):
-        methods = {"isotonic" if isinstance(x, Isotonic) else "sigmoid" for x in pricing.probabilities.calibrators}
-        result = replace(result, calibrator=" and ".join(sorted(methods)))
     if model.are_probabilities:
         calibration, warnings = _calibration(scoring, uncertainty, model, own)
         result, caveats = replace(result, calibration=calibration), caveats + warnings
@@ -95,7 +91,7 @@ def _calibration(
 ) -> tuple[Calibration, list[Caveat]]:
     """The scores are not trusted if they miss the observed rates near a cut, or if a fitted rule clearly beats them."""
     problem, by_threshold = scoring.problem, model.threshold_costs
-    scored, fitted = own[ExpectedCost.name], own[Calibrated.name if Calibrated.name in own else Tuned.name]
+    scored, fitted = own[ExpectedCost.name], own[Calibrated.name]
     theirs, ours = scoring.policies[scored], scoring.policies[fitted]
     cost = (theirs.total_cost or 0) - (ours.total_cost or 0)
     beaten = problem.splits.basis != "in-sample" or uncertainty.moments.cases.sum() >= 1000

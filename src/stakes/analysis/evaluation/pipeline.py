@@ -23,8 +23,9 @@ from stakes.analysis.evaluation.request import Request
 from stakes.analysis.evaluation.retuning import retuner
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.segments import segment_caveats, segments
+from stakes.analysis.evaluation.shortlist import shortlist
 from stakes.analysis.evaluation.utilisation import capacity_curve
-from stakes.analysis.evaluation.verdicts import differences, sampling_caveats, with_intervals
+from stakes.analysis.evaluation.verdicts import Verdicts, sampling_caveats, uncertainty_of
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.auc import Auc
 from stakes.analysis.inference.variance import Uncertainty
@@ -35,7 +36,7 @@ from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
-from stakes.core.results import AucTest, Caveat, Findings, PolicyResult
+from stakes.core.results import AucTest, Caveat, Difference, Findings, PolicyResult
 from stakes.io.cases.layout import FOLDS
 
 
@@ -50,11 +51,11 @@ class Evaluation:
             )
         require_groups(problem, request.by)
         self.problem, self.request = problem, request
-        self.models = [ScoredModel(problem, model, request.thresholds) for model in problem.models]
+        self.models = [ScoredModel(problem, model, request.thresholds, is_reported=True) for model in problem.models]
         candidates = all_candidates(problem, self.models, request)
         model_names = list(dict.fromkeys(candidate.model for candidate in candidates if candidate.model))
         fixed_costs, self._fixed_cost_caveats = pricing.fixed_costs(problem.costs, model_names)
-        self.scoring = Scoring(problem, candidates, fixed_costs, problem.volume)
+        self.scoring = Scoring(problem, candidates, fixed_costs, problem.volume, with_final_rules=True)
         self._current = None if request.current is None else self.name_of(request.current, Arg.CURRENT)
 
     def name_of(self, wanted: str, argument: Arg) -> str:
@@ -106,15 +107,20 @@ class Evaluation:
 
     def eligible_costs(self) -> dict[str, Fraction]:
         """By policy, the figure that ranks them."""
-        return {policy.name: getattr(policy, self.scoring.ranked_by) for policy in self._standing if policy.eligible}
+        eligible = (policy for policy in self.scoring.policies if policy.name in self._eligibility.names)
+        return {policy.name: getattr(policy, self.scoring.ranked_by) for policy in eligible}
 
     @cached_property
     def _eligibility(self) -> Eligibility:
         return eligibility(self.scoring)
 
     @cached_property
+    def _shortlist(self) -> list[int]:
+        return shortlist(self.scoring, self._uncertainty, self._eligibility.names, self._current)
+
+    @cached_property
     def _standing(self) -> list[PolicyResult]:
-        return with_standing(self.scoring, self._eligibility)
+        return with_standing(self.scoring, self._eligibility, self._shortlist)
 
     @cached_property
     def _recommendation(self) -> Recommendation:
@@ -134,24 +140,30 @@ class Evaluation:
 
     @cached_property
     def _uncertainty(self) -> Uncertainty:
-        differ_by_fold = [bool(candidate.by_fold) for candidate in self.scoring.candidates]
-        return Uncertainty(self.scoring.moments, self.scoring.choices, differ_by_fold)
+        return uncertainty_of(self.scoring)
 
     @cached_property
     def _ranking(self) -> tuple[dict[str, Auc], list[AucTest]]:
         return rank_models(self.scoring, self.models)
 
     @cached_property
+    def _verdicts(self) -> Verdicts:
+        baselines = [position for position, policy in enumerate(self._standing) if policy.is_baseline]
+        references = list(dict.fromkeys([*baselines, self._reference]))
+        return Verdicts(self.scoring, self._uncertainty, self._recommended, self._shortlist, references)
+
+    @cached_property
     def _policies(self) -> list[PolicyResult]:
         """With all that is reported of them."""
-        scoring = self.scoring
-        current = None if self._current is None else scoring.position(self._current)
-        baselines = [position for position, policy in enumerate(self._standing) if policy.is_baseline]
-        against = baselines if current is None or current in baselines else [*baselines, current]
+        current = None if self._current is None else self.scoring.position(self._current)
         aucs = {name: auc.value for name, auc in self._ranking[0].items()}
-        summary = PolicySummary(scoring, self._uncertainty, self.models, aucs, current)
-        policies = with_intervals(self._standing, self.problem.costs, self._uncertainty, against)
-        return [summary.of(position, policy) for position, policy in enumerate(policies)]
+        summary = PolicySummary(self.scoring, self._uncertainty, self.models, aucs, current)
+        return [summary.of(i, self._verdicts.with_intervals(i, policy)) for i, policy in enumerate(self._standing)]
+
+    def recommended(self) -> tuple[PolicyResult, list[Difference]]:
+        """Just that policy's cost, savings and leads, without the passes that the rest of the findings take."""
+        policy = self._verdicts.with_intervals(self._recommended, self._standing[self._recommended])
+        return policy, list(self._verdicts.differences())
 
     def _require_observed(self) -> list[Caveat]:
         """Of each policy that was at work when the cases arose."""
@@ -183,11 +195,11 @@ class Evaluation:
             prevalence=problem.shares[problem.positive or 0] if problem.shares else None,
             folds=FOLDS if scoring.basis == "cross-validated" else None,
             seed=problem.seed,
-            differences=tuple(differences(scoring, self._uncertainty, self._recommended)),
+            differences=tuple(self._verdicts.differences()),
             sources=tuple(problem.cases.sources),
             sums={
                 policy.name: tuple(tuple(tuple(float(x or 0) for x in cell) for cell in row) for row in sums)
-                for policy, sums in zip(policies, scoring.sums, strict=True)
+                for policy, sums in zip(policies, scoring.sums, strict=False)
             },
         )
 
@@ -212,7 +224,7 @@ class Evaluation:
         repricer = scoring.repricer(eligible)
         if not reference.eligible:
             repricer = replace(repricer, reference=scoring.repricer([reference.name]))
-        rival = retuner(scoring, self._recommended, self.models, eligible)
+        rival = retuner(scoring, self._recommended, self.models, self._shortlist)
         return with_what_if(
             findings, repricer, self.request.vary, self._retuned if self.request.retune else None, rival
         )

@@ -1,6 +1,6 @@
 """What is reported of each policy beyond its cost: its rule, its tuning, and how it differs from another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from stakes.analysis.evaluation.eligibility import Eligibility
@@ -18,10 +18,10 @@ from stakes.core.results import Band, PolicyResult
 from stakes.core.rules import Bands
 
 
-def with_standing(scoring: Scoring, eligibility: Eligibility) -> list[PolicyResult]:
-    """The scored policies, with whether each keeps the floors and the capacity."""
+def with_standing(scoring: Scoring, eligibility: Eligibility, shortlist: Container[int]) -> list[PolicyResult]:
+    """The scored policies, with whether each keeps the floors and the capacity, and could be recommended."""
     problem, policies = scoring.problem, []
-    for policy in scoring.policies:
+    for position, policy in enumerate(scoring.policies):
         missed = missed_floors(problem, policy)
         policies.append(
             replace(
@@ -30,6 +30,7 @@ def with_standing(scoring: Scoring, eligibility: Eligibility) -> list[PolicyResu
                 meets_floors=not missed if problem.floors else None,
                 within_capacity=policy.name not in eligibility.over_capacity if problem.capacity else None,
                 eligible=policy.name in eligibility.names,
+                shortlisted=position in shortlist,
             )
         )
     return policies

@@ -19,11 +19,14 @@ class Recommendation:
 def recommend(
     policies: Sequence[PolicyResult], ranked_by: str, current: str | None = None, tolerance: float = 0.0
 ) -> Recommendation:
+    """The cheapest of those that are shortlisted. From counts, all are."""
     costs = {policy.name: getattr(policy, ranked_by) for policy in policies}
     best = cheapest({policy.name: costs[policy.name] for policy in policies if policy.eligible}, tolerance)
+    leaders = cheapest({policy.name: costs[policy.name] for policy in policies if policy.shortlisted}, tolerance)
     baselines = [policy for policy in policies if policy.is_baseline]
     # Of equally cheap policies, keep today's, or else take one that needs no model.
-    recommended = next((name for name in (current, *(each.name for each in baselines), *best) if name in best), None)
+    by_preference = (current, *(each.name for each in baselines), *leaders)
+    recommended = next((name for name in by_preference if name in leaders), None)
     allowed = [each for each in baselines if each.eligible] or baselines
     cheapest_baseline = next(iter(cheapest({each.name: costs[each.name] for each in allowed})), None)
     return Recommendation(best, recommended, current or cheapest_baseline)

@@ -10,6 +10,7 @@ from stakes.analysis.evaluation.floors import passes_floors
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.method import Method
+from stakes.analysis.fitting.methods.calibrated import Calibrated
 from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.core.costs import CostTable
@@ -66,7 +67,7 @@ class MethodRetuner:
                 with suppress(StakesError):  # Such as a cost that divides by zero.
                     if candidate := fit_candidate(self.method, self.model.under(costs, exact=exact)):
                         fitted[position] = replace(candidate, name=str(position))
-            scoring = replace(self.scoring, candidates=list(fitted.values()))
+            scoring = replace(self.scoring, candidates=list(fitted.values()), with_final_rules=False)
             for position, candidate in fitted.items():
                 with suppress(StakesError):
                     retuned[position] = self._against_kept(scoring, candidate, tables[position])
@@ -88,7 +89,7 @@ class MethodRetuner:
 
 
 def retuner(
-    scoring: Scoring, kept: int, models: Sequence[ScoredModel], eligible: Container[str]
+    scoring: Scoring, kept: int, models: Sequence[ScoredModel], shortlist: Container[int]
 ) -> MethodRetuner | None:
     """Of the recommended method or, where that does not depend on the costs, of the best one that does.
 
@@ -101,12 +102,13 @@ def retuner(
         (position, each.method)
         for position, each in enumerate(candidates)
         if each.method
-        and each.name in eligible
+        and (position in shortlist or each.kind == Calibrated.name)
         and (each.traits.keeps_floors if has_floors else each.traits.follows_costs)
     ]
     for saved in [own.saved] if own.saved else [] if refittable_rules else [x.saved for x in candidates if x.saved]:
         model = refittable(scoring.problem, saved)
-        method = Constrained() if has_floors else refitting_method(saved.decider)
+        own_method = Calibrated() if saved.kind == Calibrated.name else refitting_method(saved.decider)
+        method = Constrained() if has_floors else own_method
         if model and fit_candidate(method, model):
             return MethodRetuner(scoring, own.name, model, method)
     if not refittable_rules:

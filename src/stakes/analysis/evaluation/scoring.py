@@ -22,27 +22,37 @@ from stakes.core.results import Basis, Metrics, PolicyResult, Swap, Tuning
 
 @dataclass(frozen=True)
 class Scoring:
-    """With `on_tuning_rows`, the final rules are put to the rows that tuned them instead."""
+    """With `on_tuning_rows`, the final rules are put to the rows that tuned them instead.
+
+    Under cross-validation the judged rows are the tuning rows. So `with_final_rules` puts each final rule whose cost
+    there is unknown into the same pass, after the candidates.
+    """
 
     problem: Problem
     candidates: Sequence[Candidate]
     fixed_costs: Mapping[str, Fraction] = field(default_factory=dict)
     volume: Fraction | None = None
     on_tuning_rows: bool = False
+    with_final_rules: bool = False
+
+    @cached_property
+    def final_rules(self) -> dict[int, int]:
+        """By the position of a candidate, that of its final rule in `moments`."""
+        wanted = [i for i, x in enumerate(self.candidates) if self.with_final_rules and x.by_fold and not x.fit.optimum]
+        return {position: place for place, position in enumerate(wanted, len(self.candidates))}
 
     @cached_property
     def moments(self) -> Moments:
         problem, splits = self.problem, self.problem.splits
         parts = splits.tuning if self.on_tuning_rows else splits.judged
-        pool, allocations = problem.pool(parts), []
-        for candidate in self.candidates:
-            deciders = [candidate.final] if self.on_tuning_rows else candidate.when_judged(splits)
-            allocations.append(allocate(deciders, len(problem.costs.actions), problem.capacity, pool))
-        return tally_moments(problem, parts, allocations)
+        rules = [[each.final] if self.on_tuning_rows else each.when_judged(splits) for each in self.candidates]
+        rules += [[self.candidates[position].final] for position in self.final_rules]
+        pool, actions = problem.pool(parts), len(problem.costs.actions)
+        return tally_moments(problem, parts, [allocate(each, actions, problem.capacity, pool) for each in rules])
 
     @cached_property
     def sums(self) -> list[Sums]:
-        return [exact_sums(self.moments.sums(policy)) for policy in range(len(self.candidates))]
+        return [exact_sums(self.moments.sums(policy)) for policy in range(len(self.moments.decisions))]
 
     @cached_property
     def cases(self) -> Fraction:
@@ -50,22 +60,22 @@ class Scoring:
 
     @cached_property
     def policies(self) -> list[PolicyResult]:
-        return [
-            pricing.price_policy(
-                self.problem.costs,
-                self.sums[position],
-                self.problem.sides,
-                name=candidate.name,
-                model=candidate.model,
-                rule=candidate.kind,
-                basis=self.basis,
-                cases=self.cases,
-                volume=self.volume,
-                fixed_cost=self.fixed_costs.get(candidate.model or "", Fraction(0)),
-                overtime_cost=denoised(float(self.moments.overtime(position).sum())),
-            )
-            for position, candidate in enumerate(self.candidates)
-        ]
+        return [self._priced(candidate, position) for position, candidate in enumerate(self.candidates)]
+
+    def _priced(self, candidate: Candidate, position: int) -> PolicyResult:
+        return pricing.price_policy(
+            self.problem.costs,
+            self.sums[position],
+            self.problem.sides,
+            name=candidate.name,
+            model=candidate.model,
+            rule=candidate.kind,
+            basis=self.basis,
+            cases=self.cases,
+            volume=self.volume,
+            fixed_cost=self.fixed_costs.get(candidate.model or "", Fraction(0)),
+            overtime_cost=denoised(float(self.moments.overtime(position).sum())),
+        )
 
     @property
     def basis(self) -> Basis:
@@ -104,12 +114,12 @@ class Scoring:
                 overtime_cost=policy.overtime_cost,
                 baseline=policy.is_baseline,
             )
-            for policy, sums in zip(self.policies, self.sums, strict=True)
+            for policy, sums in zip(self.policies, self.sums, strict=False)
             if policy.name in names
         }
 
         def retally(costs: CostTable) -> dict[str, Sums]:
-            retallied = zip(self.candidates, self.moments.retally(costs), strict=True)
+            retallied = zip(self.candidates, self.moments.retally(costs), strict=False)
             return {candidate.name: exact_sums(sums) for candidate, sums in retallied}
 
         return Repricer(self.problem.costs, self.problem.sides, self.problem.costs.cost_terms, entries, retally)
@@ -127,11 +137,13 @@ class Scoring:
             for each in fitted
             if each.fit.optimum
         }
-        scoring, others = self, [candidate for candidate in fitted if candidate.name not in known]
-        if problem.splits.basis != "in-sample":
-            scoring = Scoring(problem, others, self.fixed_costs, on_tuning_rows=True)
-        if scoring.candidates:
-            known |= {policy.name: (Fraction(policy.total_cost or 0), policy.metrics) for policy in scoring.policies}
+        others = [candidate for candidate in fitted if candidate.name not in known]
+        if problem.splits.basis == "held-out":
+            priced = Scoring(problem, others, self.fixed_costs, on_tuning_rows=True).policies
+        else:
+            positions = (self.position(candidate.name) for candidate in others)
+            priced = [self._priced(self.candidates[i], self.final_rules.get(i, i)) for i in positions]
+        known |= {policy.name: (Fraction(policy.total_cost or 0), policy.metrics) for policy in priced}
         return {
             each.name: (Tuning(cases, total, total / cases), metrics)
             for each in fitted

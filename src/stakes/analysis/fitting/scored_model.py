@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from stakes.analysis.costing.bayes_rule import probability_bands
+from stakes.analysis.fitting.calibration.bands import calibrated_bands
 from stakes.analysis.fitting.calibration.calibration import Calibration
 from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
@@ -15,9 +16,15 @@ from stakes.core.rules import Bands, LeastCost, Probabilities
 
 
 class ScoredModel:
-    """`thresholds` are those that the user stated, on the scale of the score's column."""
+    """`thresholds` are those that the user stated, on the scale of the score's column.
 
-    def __init__(self, problem: Problem, model: Model, thresholds: Sequence[float] = ()) -> None:
+    The curves of a model that `is_reported` are exact at each of its rules' thresholds.
+    """
+
+    def __init__(
+        self, problem: Problem, model: Model, thresholds: Sequence[float] = (), *, is_reported: bool = False
+    ) -> None:
+        self._is_reported = is_reported
         self.problem, self.thresholds, self._model = problem, thresholds, model
         self.name, self.scores, self.score = model.name, model.scores, model.scores[0]
         self.are_probabilities = problem.totals.are_probabilities(model.scores)
@@ -35,20 +42,24 @@ class ScoredModel:
 
     @cached_property
     def fixed_cuts(self) -> list[float]:
-        """The cuts that are known before any tuning."""
+        """The cuts of the rules that are not found by searching the thresholds."""
         stated = [self.score.turned(threshold) for threshold in self.thresholds]
         usual = [0.5] if self.are_probabilities else []
-        return [*stated, *usual, *(self.bayes_bands.cuts if self.bayes_bands else ())]
+        calibrated = calibrated_bands(self.problem, self.calibration.of(self.problem.splits.tuning))
+        return [*stated, *usual, *(cut for bands in (self.bayes_bands, calibrated) if bands for cut in bands.cuts)]
+
+    @cached_property
+    def _unsplit(self) -> ThresholdCosts | None:
+        return tally_threshold_costs(self.problem, self.problem.sides, self._model) if self.problem.sides else None
 
     @cached_property
     def threshold_costs(self) -> ThresholdCosts | None:
         """None with more than two outcomes."""
-        sides = self.problem.sides
-        return tally_threshold_costs(self.problem, sides, self._model, self.fixed_cuts) if sides else None
+        return self._unsplit.settled(self.fixed_cuts if self._is_reported else ()) if self._unsplit else None
 
     @cached_property
     def calibration(self) -> Calibration:
-        return Calibration(self.problem, self._model, self.threshold_costs.coarse if self.threshold_costs else None)
+        return Calibration(self.problem, self._model, self._unsplit.coarse if self._unsplit else None)
 
     @cached_property
     def as_scored(self) -> Probabilities:

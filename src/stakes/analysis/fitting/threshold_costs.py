@@ -156,6 +156,18 @@ class ThresholdCosts:
         cuts = search.cuts()
         return self._search_without_limit(parts, cuts[0]).cuts() if makes_flags(self.limit, self.sides) else cuts
 
+    def settled(self, fixed_cuts: Sequence[float]) -> "ThresholdCosts":
+        """Exact wherever a tuned rule could cut, and at `fixed_cuts`."""
+
+        def doubtful(histogram: Histogram) -> Array:
+            so_far = replace(self, histogram=histogram)
+            bins = histogram.straddling(fixed_cuts)
+            for parts in self.problem.splits.fits:
+                bins |= so_far.doubtful(parts)
+            return bins
+
+        return replace(self, histogram=self.histogram.settled(doubtful))
+
     def doubtful(self, parts: Parts) -> Array:
         """(bins,): those that must hold a single score before a rule tuned on these parts is exact."""
         problem, divisible = self.problem, self.histogram.divisible
@@ -225,21 +237,12 @@ def _priced(prices: Array, sums: Array) -> Array:
     return np.asarray(np.einsum("yj,jyb->b", prices, sums))
 
 
-def tally_threshold_costs(problem: Problem, sides: Sides, model: Model, fixed_cuts: Sequence[float]) -> ThresholdCosts:
-    """Exact wherever a tuned rule could cut, and at `fixed_cuts`."""
+def tally_threshold_costs(problem: Problem, sides: Sides, model: Model) -> ThresholdCosts:
+    """With no bin split yet."""
     [score] = model.scores
     limit = problem.capacity.limits[0] if problem.capacity and len(sides.order) == 2 else None
     sums, layout = threshold_sums(problem, sides, score, limit)
     keys = [problem.per_case.part_key, problem.per_case.outcome_key]
     are_probabilities = problem.totals.are_probabilities(model.scores)
     coarse = build_histogram(problem.table, score.term, are_probabilities, keys, sums, problem.where)
-    unsplit = ThresholdCosts(problem, sides, score, limit, layout, coarse=coarse, histogram=coarse)
-
-    def doubtful(histogram: Histogram) -> Array:
-        so_far = replace(unsplit, histogram=histogram)
-        bins = histogram.straddling(fixed_cuts)
-        for parts in problem.splits.fits:
-            bins |= so_far.doubtful(parts)
-        return bins
-
-    return replace(unsplit, histogram=coarse.settled(doubtful))
+    return ThresholdCosts(problem, sides, score, limit, layout, coarse=coarse, histogram=coarse)

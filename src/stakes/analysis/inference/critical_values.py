@@ -1,38 +1,102 @@
-"""z of docs/uncertainty.md: how many standard errors allow for a policy having been picked as the best."""
+"""z of docs/uncertainty.md: how many standard errors allow for the recommended policy having been picked.
 
-import math
+e is a draw of the policies' errors, se_i is the standard error of e_i, and se_ij that of e_i - e_j.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
 from statistics import NormalDist
 
 import numpy as np
 
+from stakes.analysis.inference.variance import Uncertainty
 from stakes.backends.table import Array
-from stakes.core.intervals import CONFIDENCE, NORMAL_QUANTILE
+from stakes.core.intervals import NORMAL_QUANTILE
 
 _DRAWS = 10_000
-_MOST_SIMULATED = 30
+# With more comparisons than this, Bonferroni's bound stands in for the draws.
+_MOST_SIMULATED = 500
 # A standard error below this share of the largest is rounding: those policies cannot differ.
 _NO_ERROR = 1e-6
+# Little of the chance of a false verdict is spent on rules that could not have been recommended.
+_LEAD_PERCENTILE, _PASSED_OVER_PERCENTILE = 0.97, 0.995
+_COST_PERCENTILE = 0.97
+# The chance of a false saving against one reference, and against any of those that are still in doubt.
+_FALSE_SAVING, _ANY_FALSE_SAVING = 0.025, 0.04
+_LEAST_FOR_COST = 2.1
 
 
-def simultaneous_z(covariance: Array, seed: int) -> tuple[float, float]:
-    """For all costs at once, and for all differences at once. `covariance` has shape (policies, policies)."""
-    count = len(covariance)
-    if count > _MOST_SIMULATED:
-        return _bonferroni(count), _bonferroni(count * (count - 1) / 2)
-    variances, axes = np.linalg.eigh(covariance)
-    root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T  # root @ noise has that covariance
-    noise = np.random.default_rng(seed).standard_normal((count, _DRAWS))
-    least_error = _NO_ERROR * math.sqrt(max(variances.max(), 0))
+@dataclass(frozen=True)
+class CriticalValues:
+    """`usual` is for every limit that the pick does not flatter."""
 
-    def percentile_of_largest(contrasts: Array) -> float:
+    usual: float
+    cost: float  # for the upper limit of the recommended policy's cost
+    leads: Mapping[int, float]  # by rival: for the lower limit of the recommended policy's lead over it
+
+
+def critical_values(
+    uncertainty: Uncertainty,
+    picked: int,
+    leads: Mapping[int, float],
+    shortlist: Sequence[int],
+    references: Sequence[int],
+) -> CriticalValues:
+    """`picked` was the cheapest of `shortlist`. `leads` has its lead over each rival, and savings are against
+    `references`."""
+    errors = _Errors(uncertainty.covariance, uncertainty.moments.problem.seed)
+    spreads = {rival: uncertainty.spread(picked, rival) for rival in leads}
+
+    def z_for(rivals: Sequence[int], pickable: Sequence[int], percentile: float) -> float:
+        largest = errors.of_largest_difference(list(product(rivals, pickable)), percentile)
+        return uncertainty.widened(max(NORMAL_QUANTILE, largest))
+
+    standing = [picked, *leads]  # S
+    while True:
+        could_be_picked = [policy for policy in standing if policy in shortlist]
+        passed_over = [policy for policy in standing if policy not in shortlist]
+        for_choices = z_for(could_be_picked, could_be_picked, _LEAD_PERCENTILE)
+        for_others = z_for(passed_over, could_be_picked, _PASSED_OVER_PERCENTILE)
+        for_leads = {rival: for_choices if rival in shortlist else for_others for rival in leads}
+        beaten = [rival for rival in standing[1:] if leads[rival] > spreads[rival].lower_margin(for_leads[rival])]
+        if not beaten:
+            break
+        standing = [policy for policy in standing if policy not in beaten]
+
+    in_doubt = sum(reference in standing for reference in references)
+    percentile = 1 - min(_FALSE_SAVING, _ANY_FALSE_SAVING / max(in_doubt, 1))
+    for reference in references:
+        for_leads[reference] = z_for([reference], could_be_picked, percentile)
+    for_cost = max(_LEAST_FOR_COST, errors.of_largest(could_be_picked, _COST_PERCENTILE))
+    return CriticalValues(uncertainty.widened(NORMAL_QUANTILE), uncertainty.widened(for_cost), for_leads)
+
+
+class _Errors:
+    """Seeded normal draws with the covariance of the policies' costs."""
+
+    def __init__(self, covariance: Array, seed: int) -> None:
+        variances, axes = np.linalg.eigh(covariance)
+        self._root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T  # (policies, policies); e = root @ noise
+        self._noise = np.random.default_rng(seed).standard_normal((len(covariance), _DRAWS))
+        self._least_error = _NO_ERROR * np.sqrt(max(variances.max(), 0))
+
+    def of_largest(self, policies: Sequence[int], percentile: float) -> float:
+        """That percentile of the largest e_i / se_i."""
+        return self._percentile(self._root[list(policies)], percentile)
+
+    def of_largest_difference(self, pairs: Sequence[tuple[int, int]], percentile: float) -> float:
+        """That percentile of the largest (e_j - e_i) / se_ij, over the pairs (j, i)."""
+        firsts, seconds = np.array(pairs, np.intp).reshape(-1, 2).T
+        return self._percentile(self._root[firsts] - self._root[seconds], percentile)
+
+    def _percentile(self, contrasts: Array, percentile: float) -> float:
+        """`contrasts` has shape (comparisons, policies)."""
         errors = np.linalg.norm(contrasts, axis=1)
-        varies = errors > least_error
-        largest = np.abs(contrasts[varies] / errors[varies, None] @ noise).max(axis=0, initial=0)
-        return max(NORMAL_QUANTILE, float(np.sort(largest)[int(CONFIDENCE * _DRAWS)]))
-
-    first, second = np.triu_indices(count, 1)
-    return percentile_of_largest(root), percentile_of_largest(root[first] - root[second])
-
-
-def _bonferroni(tests: float) -> float:
-    return NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / tests)
+        varies = errors > self._least_error
+        if not (comparisons := int(varies.sum())):
+            return 0.0
+        if not 1 < comparisons <= _MOST_SIMULATED:  # For one comparison, the bound is exact.
+            return NormalDist().inv_cdf(1 - (1 - percentile) / comparisons)
+        largest = (contrasts[varies] / errors[varies, None] @ self._noise).max(axis=0)
+        return float(np.sort(largest)[int(percentile * _DRAWS)])

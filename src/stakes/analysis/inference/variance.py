@@ -1,6 +1,7 @@
 """V, K and s of each cost and each difference. The letters are those of docs/uncertainty.md."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from statistics import NormalDist
@@ -9,21 +10,25 @@ import numpy as np
 
 from stakes.analysis.costing.moments import Moments, summed
 from stakes.analysis.inference.clusters import cluster_totals
-from stakes.analysis.inference.critical_values import simultaneous_z
 from stakes.analysis.inference.powers import cube
 from stakes.analysis.inference.unseen import typical_weights, unseen_steps
 from stakes.backends.table import Array
 from stakes.core.intervals import Spread
 
-# Folds share their tuning rows, and the final rule is not any fold's. The coverage simulation sets this allowance.
-CROSS_VALIDATION_ALLOWANCE = 1.5
+# Folds share their tuning rows, which adds to V as far as their rules differ. The coverage simulation sets both:
+# how many times the variance of that difference is added, and the most that V grows by.
+_PER_DISAGREEMENT, _MOST_FOR_FOLDS = 4.0, 0.5
 
 
 class Uncertainty:
-    """`rivals` are the policies that could be picked as best. `refitted` says which differ from fold to fold."""
+    """`refitted` has the policies that differ from fold to fold, each with its final rule if `moments` holds that.
 
-    def __init__(self, moments: Moments, rivals: Sequence[int], refitted: Sequence[bool]) -> None:
-        self.moments, self.rivals, self._refitted = moments, rivals, refitted
+    A policy's last places are valued by its own expected gains or, if it is in `valued_by`, by that other policy's.
+    """
+
+    def __init__(self, moments: Moments, refitted: Mapping[int, int | None], valued_by: Mapping[int, int]) -> None:
+        self.moments, self._refitted = moments, refitted
+        self._spreads: dict[tuple[int, int | None], Spread] = {}
         # Under a stated prevalence the outcomes' shares are not a matter of chance, so each is a stratum.
         strata = moments.outcomes if moments.problem.shares else np.zeros(len(moments.outcomes), np.intp)
         stratum_weights = np.bincount(strata, moments.weights)
@@ -31,7 +36,9 @@ class Uncertainty:
         self._deviations: list[Array] = []  # by policy, (cells, terms): d, as coefficients on the cost terms
         for policy in range(len(moments.decisions)):
             costs = moments.own_prices(policy)
+            limit_uses = moments.decisions[valued_by.get(policy, policy)].allocation.limit_uses
             costs[:, 0] += moments.marginal_overtime(policy)
+            costs[:, 0] += moments.displacement(policy, [use.slot_values for use in limit_uses])
             stratum_costs = np.bincount(strata, (costs * moments.first).sum(axis=1))
             mean_costs = stratum_costs / np.where(stratum_weights > 0, stratum_weights, 1)
             costs[:, 0] -= mean_costs[strata]
@@ -40,12 +47,30 @@ class Uncertainty:
 
     def spread(self, policy: int, other: int | None = None) -> Spread:
         """Of the policy's cost or, with `other`, of the other's cost minus the policy's."""
+        if (policy, other) not in self._spreads:
+            spread = self._spread(policy, other)
+            if spread.variance:
+                disagreement = sum(self._disagreement(each) for each in self._refitted if each in (policy, other))
+                allowance = 1 + min(_MOST_FOR_FOLDS, _PER_DISAGREEMENT * disagreement / spread.variance)
+                spread = replace(spread, variance=spread.variance * allowance, third=spread.third * allowance)
+            self._spreads[policy, other] = spread
+        return self._spreads[policy, other]
+
+    def _disagreement(self, policy: int) -> float:
+        """D: the V of the difference between the folds' rules and the final rule."""
+        if (final := self._refitted[policy]) is None:
+            return math.inf
+        covariance = self.covariance
+        return max(0.0, float(covariance[policy, policy] + covariance[final, final] - 2 * covariance[policy, final]))
+
+    def _spread(self, policy: int, other: int | None) -> Spread:
         moments = self.moments
         cells, kinds = moments.kinds([policy] if other is None else [policy, other])
         cases, second, third = (summed(each, kinds) for each in (moments.cases, moments.second, moments.third))
         deviations = self._deviations[policy][cells]  # (kinds, terms)
         prices = self._prices(policy, cells)  # (kinds, outcomes, terms)
         if other is None:
+            # One mean for all outcomes or, under a prevalence, one for each.
             prices[:, :, 0] -= np.resize(self._mean_costs[policy], prices.shape[1])
         else:
             deviations = self._deviations[other][cells] - deviations
@@ -63,9 +88,6 @@ class Uncertainty:
         spread = Spread(variance, cumulant, *unseen_steps(prices, cases, third, self._typical_weights))
         if (totals := self._cluster_totals) is not None:
             spread = self._clustered(spread, totals[policy] if other is None else totals[other] - totals[policy])
-        if self._refitted[policy] or (other is not None and self._refitted[other]):
-            allowance = CROSS_VALIDATION_ALLOWANCE
-            spread = replace(spread, variance=spread.variance * allowance, third=spread.third * allowance)
         return spread
 
     def _prices(self, policy: int, cells: Array) -> Array:
@@ -113,13 +135,6 @@ class Uncertainty:
         """How many times clustering multiplies the variance of the policy's cost."""
         independent = self._covariance_of_cases[policy, policy]
         return max(1.0, self.covariance[policy, policy] / independent) if independent > 0 else 1.0
-
-    @cached_property
-    def quantiles(self) -> tuple[float, float]:
-        """z for all costs at once, and for all differences at once."""
-        covariance = self.covariance[np.ix_(self.rivals, self.rivals)]
-        for_costs, for_differences = simultaneous_z(covariance, self.moments.problem.seed)
-        return self.widened(for_costs), self.widened(for_differences)
 
     def widened(self, z: float) -> float:
         """Student's t in place of the normal, where the variance rests on a count of clusters."""

@@ -10,6 +10,7 @@ import numpy as np
 from stakes.analysis.capacity.cutoffs import Pool
 from stakes.analysis.problem.action_roles import ActionRoles
 from stakes.analysis.problem.case_terms import CaseTerms
+from stakes.analysis.problem.clustering import Clustering
 from stakes.analysis.problem.population import Population
 from stakes.analysis.problem.splits import Parts, Splits
 from stakes.analysis.problem.totals import Totals, tally_totals
@@ -93,6 +94,10 @@ class Problem:
     @cached_property
     def population(self) -> Population:
         return Population(self.shares, self.positive, self.per_case, self.totals)
+
+    @cached_property
+    def clustering(self) -> Clustering:
+        return Clustering(self.cases, self.per_case, self.where)
 
     @cached_property
     def score_odds(self) -> Fraction:

@@ -10,7 +10,7 @@ the costs, so it can be set to its worst value by itself:
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import product
@@ -58,9 +58,9 @@ class _Scenarios:
 
 
 def robustness(
-    repricer: Repricer, recommended: str, reference: str | None, retuner: Retuner | None
+    repricer: Repricer, shortlist: Container[str], recommended: str, reference: str | None, retuner: Retuner | None
 ) -> Robustness | None:
-    """A rule tuned for one setting of the parameters is a rival at that setting."""
+    """The rivals are the shortlisted policies, and at each setting of the parameters the rule tuned for it."""
     ranged = ranged_parameters(repricer)
     if not ranged:
         return None
@@ -70,17 +70,18 @@ def robustness(
     policies = [name for name in stated if all(name in totals for tried in alone.values() for totals in tried)]
     if recommended not in policies:
         return None
+    rivals = [name for name in policies if name in shortlist]
     tangled = {name: values for name, values in ranged.items() if _is_tangled(repricer, name, list(ranged))}
     scenarios = _Scenarios(stated, alone, list(tangled), _totals_at_combinations(repricer, tangled))
 
     influences = []
     for name, values in ranged.items():
         reference_totals = _totals_along(repricer.reference, name, values) if repricer.reference else alone[name]
-        influences.append(_influence(name, alone[name], reference_totals, policies, recommended, reference))
+        influences.append(_influence(name, alone[name], reference_totals, rivals, recommended, reference))
     retuned = _retuned_rivals(retuner, ranged, influences) if retuner else []
 
-    regret = _worst_regrets(repricer, scenarios, policies, retuned)
-    safest = min(policies, key=lambda name: (regret[name], name != recommended))
+    regret = _worst_regrets(repricer, scenarios, policies, rivals, retuned)
+    safest = min(rivals, key=lambda name: (regret[name], name != recommended))
     baselines = [name for name in policies if repricer.entries[name].baseline]
     return Robustness(
         worst_regret=regret,
@@ -161,9 +162,13 @@ def _retuned_rivals(
 
 
 def _worst_regrets(
-    repricer: Repricer, scenarios: _Scenarios, policies: Sequence[str], retuned: Sequence[Retuned]
+    repricer: Repricer,
+    scenarios: _Scenarios,
+    policies: Sequence[str],
+    rivals: Sequence[str],
+    retuned: Sequence[Retuned],
 ) -> dict[str, float]:
-    regrets = {policy: float(max(scenarios.excess(policy, rival) for rival in policies)) for policy in policies}
+    regrets = {policy: max(0.0, float(max(scenarios.excess(policy, rival) for rival in rivals))) for policy in policies}
     for rival in retuned:
         totals = _totals_at(repricer, {name: Fraction(value) for name, value in rival.parameters.items()})
         for policy in policies:

@@ -20,12 +20,16 @@ def with_what_if(
 ) -> Findings:
     """`retune` prices every policy, tuned again, for `vary`. `retuner` tunes just the recommended method again."""
     if findings.recommended is not None:
-        ranges = robustness(repricer, findings.recommended, findings.reference, retuner)
-        room = leeway(repricer, findings.recommended, retuner, ranges.retuned if ranges else ())
+        # A rule that was passed over does not take over by being a little cheaper at other costs either.
+        names = {policy.name for policy in findings.policies if policy.shortlisted}
+        entries = {name: entry for name, entry in repricer.entries.items() if name in names}
+        shortlist = replace(repricer, entries=entries)
+        ranges = robustness(repricer, entries, findings.recommended, findings.reference, retuner)
+        room = leeway(shortlist, findings.recommended, retuner, ranges.retuned if ranges else ())
         findings = replace(findings, leeway=tuple(room), leeway_retuned=retuner is not None, robustness=ranges)
         if ranges and len(ranges.influence) > 1 and len(vary) < 2:
             weightiest = [influence.parameter for influence in ranges.influence[:2]]
-            findings = replace(findings, winner_map=winner_map(WhatIf(repricer, weightiest)))
+            findings = replace(findings, winner_map=winner_map(WhatIf(shortlist, weightiest)))
     if not vary:
         return findings
     what_if = WhatIf(repricer, vary, retune)

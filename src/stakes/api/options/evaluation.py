@@ -113,8 +113,8 @@ class Constraints(Group):
 
     capacity: "PerAction | None" = option(
         "[ACTION=]N",
-        "At most N, or a share such as 5%, of that action.",
-        'Such as 200, "5%" or, with more than two actions, {"review": 200}.',
+        "At most N, or a share such as 5%, of that action. Of two, the default is the one that suits positives.",
+        'Such as 200, "5%" or {"approve": 200}.',
         repeatable=True,
     )
     per: str | None = option("COL", "The capacity is for each value of this column.")
@@ -143,7 +143,9 @@ class Constraints(Group):
 class Fitting(Group):
     title = "Fitting the rules"
 
-    calibrate: Calibrator | None = option("METHOD", "Always show the calibrated rule: auto, isotonic or sigmoid.")
+    calibrate: Calibrator | None = option(
+        "METHOD", "How to calibrate scores: smooth (the default, also called auto), isotonic or sigmoid."
+    )
 
 
 @dataclass(frozen=True)
@@ -186,9 +188,9 @@ class EvaluateOptions:
         groups: list[Any] = [group.from_keywords(keywords) for group in cls.groups()]
         return cls(*groups)
 
-    def named_columns(self) -> Iterator[object]:
-        """Whatever was given where a column's name belongs."""
+    def named_columns(self) -> Iterator[tuple[Arg, object]]:
+        """Each argument that takes a column's name, with whatever was given for one."""
         for group in vars(self).values():
             for name, declared in group.declared().items():
                 if declared.names_a_column and (value := getattr(group, name)) is not None:
-                    yield from value if declared.is_repeatable else [value]
+                    yield from ((Arg[name.upper()], each) for each in (value if declared.is_repeatable else [value]))

@@ -12,7 +12,7 @@ from stakes.api.planning.saved import SavedPolicies
 from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, quoted
+from stakes.core.errors import StakesError
 from stakes.core.numbers import exact, positive_number, proportion
 from stakes.io.reading.options import ReadOptions
 
@@ -36,10 +36,12 @@ class Plan:
 
     @classmethod
     def of(cls, stated_costs: CostTable | None, options: EvaluateOptions) -> Self:
-        if odd := [name for name in options.named_columns() if not isinstance(name, str)]:
-            raise StakesError(
-                f"Columns are given by name, not as {quoted(odd[0])}. Put arrays in a dictionary or frame."
-            )
+        for argument, name in options.named_columns():
+            if not isinstance(name, str):
+                raise StakesError(
+                    f"{argument} takes one column's name, as text, not a {type(name).__name__}. "
+                    "Values belong in the cases, as a column."
+                )
         saved = SavedPolicies(options.contenders.policy)
         costs = saved.costs(None if stated_costs is None else require_costs(stated_costs))
         actual, positive = saved.outcome(options.outcome.actual, options.outcome.positive)

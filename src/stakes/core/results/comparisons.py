@@ -13,9 +13,9 @@ class Difference:
     Attributes:
         policy: The name of the recommended policy.
         against: The name of the other.
-        total: The cost of `against` minus that of `policy`.
+        total: The cost of `against` minus that of `policy`. It is negative if a cheaper rule was passed over.
         low: The lower end of the 95% interval of `total`.
-        high: Its upper end.
+        high: Its upper end: the most that choosing `against` instead could cost.
         established: Whether the lead is more than chance. With a volume, this is about the projection.
         same_decisions: Whether the two decide every judged case alike.
         cases_needed: For a lead that is not established, about how many cases would settle it.

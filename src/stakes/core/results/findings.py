@@ -57,8 +57,8 @@ class Findings:
         flag: The action that best suits it.
         basis: Which cases judged the policies: "given", "held-out", "cross-validated" or "in-sample".
         policies: Every policy that was compared, baselines included.
-        best: The names of the policies that tie for cheapest.
-        recommended: The one of `best` that the text speaks of: today's or a baseline if it can be.
+        best: The names of the eligible policies that tie for cheapest on the judged cases.
+        recommended: The policy to use: the cheapest that is `shortlisted`. In `evaluate` it need not be in `best`.
         reference: The name of today's policy, or else of the cheapest baseline.
         ranked_by: The field of the policies that picked `best`.
         favoured_by: By measure, such as "auc" or "cost", the models that lead on it.

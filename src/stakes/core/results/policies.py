@@ -219,7 +219,9 @@ class PolicyResult:
         capacity: A `CapacityUse` for each limit.
         meets_floors: Whether it keeps the floors on the judged cases. None without floors.
         within_capacity: Whether it fits the capacity. None without one.
-        eligible: Whether it may be recommended.
+        eligible: Whether the floors and the capacity allow it.
+        shortlisted: Whether it is among those of which the cheapest is recommended: one rule for each model, and the
+            eligible baselines, today's policy and stated rules.
         label: What text calls it, where its name would mislead, such as "decline a random 30%".
         missed_floors: By floor that it misses, the rate that it reached.
     """
@@ -255,6 +257,7 @@ class PolicyResult:
     meets_floors: bool | None = None
     within_capacity: bool | None = None
     eligible: bool = True
+    shortlisted: bool = True
     label: str | None = field(default=None, metadata={"json": False})
     missed_floors: Mapping[str, Number | None] = field(default_factory=dict, metadata={"json": False})
 

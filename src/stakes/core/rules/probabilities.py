@@ -16,7 +16,7 @@ EDGE = 1e-12
 
 @dataclass(frozen=True)
 class Isotonic:
-    """A rising curve through these points, on the turned score."""
+    """Any rising curve: straight lines through these points, on the turned score."""
 
     scores: tuple[float, ...]
     probabilities: tuple[float, ...]

@@ -23,7 +23,7 @@ from stakes.render.charts.style import (
     short,
 )
 from stakes.render.document import Voice, span
-from stakes.render.policies import ranked, standing
+from stakes.render.policies import passed_over, ranked, standing
 from stakes.render.standing import ranking_label, same_cases
 
 _MOST_BARS = 9
@@ -75,14 +75,19 @@ def costs(findings: Findings) -> Chart:
     values = {standing(each): getattr(each, findings.ranked_by) for each in _choices(findings)}
     bars = [_Bar(name, float(voice.signed(x)), voice.value(x)) for name, x in values.items() if x is not None]
     best = findings[findings.recommended or ""]
+    value = voice.money(voice.signed(getattr(best, findings.ranked_by)))
+    axis = in_unit(ranking_label(findings), findings.costs)
+    if other := passed_over(findings):
+        title = f"{best.name} is recommended, and {voice.either('costs', 'earns')} {value}"
+        return _bar_chart(title, f"{other.name} was passed over.", bars, standing(best), axis)
     title = f"{best.name} {voice.either('costs least', 'earns most')}"
     title += " within the capacity" * any(each.within_capacity is False for each in findings.policies)
     if findings.floors and findings.floors.enforced:
         title += " of those that keep the floors" if best.meets_floors else " of those tuned for the floors"
-    title += f": {voice.money(voice.signed(getattr(best, findings.ranked_by)))}"
+    title += f": {value}"
     title += " a case" if findings.ranked_by == "cost_per_case" else ""
     title += ", in a tie" if len(findings.best) > 1 else ""
-    return _bar_chart(title, "", bars, standing(best), in_unit(ranking_label(findings), findings.costs))
+    return _bar_chart(title, "", bars, standing(best), axis)
 
 
 def savings(findings: Findings) -> Chart:
@@ -99,7 +104,7 @@ def savings(findings: Findings) -> Chart:
         raise NotApplicable("The savings chart needs a model and a baseline whose costs are known.")
     if not same_cases(findings):
         raise NotApplicable("The policies saw different cases, so their savings cannot be compared. Plot their costs.")
-    lead, bar = next((pair for pair in policy_bars if pair[0].name == findings.recommended), policy_bars[0])
+    lead, bar = min(policy_bars, key=lambda pair: (pair[0].name != findings.recommended, not pair[0].shortlisted))
     if bar.value <= 0 and all(other.value <= 0 for _, other in policy_bars):
         title = f"No {'other policy' if findings[reference or ''].model else 'model'} beats {reference}"
     else:

@@ -48,7 +48,7 @@ def _left_out(models: list[ModelResult]) -> str:
 
 def _lead_policy(findings: Findings, model: ModelResult) -> PolicyResult:
     own = [each for each in ranked(findings) if each.model == model.name]
-    return min(own, key=lambda each: (each.name != findings.recommended, not each.eligible))
+    return min(own, key=lambda each: (each.name != findings.recommended, not each.shortlisted))
 
 
 def has_plain_costs(findings: Findings) -> bool:

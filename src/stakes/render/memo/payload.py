@@ -10,7 +10,7 @@ from stakes.core.numbers import Number, plain
 from stakes.core.results import Findings, ModelResult
 from stakes.render.memo.repricing import Repricing, tidied
 from stakes.render.policies import ranked
-from stakes.render.standing import all_keep_floors, barred, models_by_cost, ranking_label, same_cases, stop_barred
+from stakes.render.standing import barred, models_by_cost, ranking_label, same_cases, stop_barred, winner_label
 from stakes.render.terminal import printable
 
 _MOST_BYTES = 1_000_000
@@ -33,7 +33,7 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
         "rankingLabel": ranking_label(findings),
         "volume": _exact(findings.volume),
         "basis": findings.basis,
-        "floors": all_keep_floors(findings),
+        "winnerLabel": winner_label(findings),
         "reference": places.index(findings.reference) if findings.reference and same_cases(findings) else None,
         "recommended": None if findings.recommended is None else places.index(findings.recommended),
         "inputs": [_exact(each.value) for each in repricing.inputs],

@@ -8,6 +8,7 @@ from stakes.core.results import Difference, Findings, PolicyResult
 from stakes.core.words import series
 from stakes.render.document import Voice, span
 from stakes.render.headline import lead_over_runner_up, leads_that_count, looks_too_good, promise_verdict
+from stakes.render.policies import passed_over, tied_with_recommended
 
 _MOST_ACTIONS_NAMED = 4
 
@@ -35,8 +36,9 @@ def title(findings: Findings) -> str:
     if len(promises) == 1 and not findings.models:
         return promise_verdict(promises[0])
     if best.model is None:
-        return f"No model{' that keeps the floors' if findings.floors else ''} beats {best.name}"
-    ties = [name for name in findings.best if name != best.name]
+        beats = "is shown to beat" if passed_over(findings) else "beats"
+        return f"No model{' that keeps the floors' if findings.floors else ''} {beats} {best.name}"
+    ties = tied_with_recommended(findings)
     tied = f", which ties with {ties[0] if len(ties) == 1 else f'{len(ties)} others'}" if ties else ""
     return f"{'Keep' if best.name == findings.reference else 'Use'} {best.name}{tied}"
 

@@ -6,7 +6,8 @@ from stakes.core.numbers import Number
 from stakes.core.results import PolicyResult
 from stakes.render.audit import is_from_rates
 from stakes.render.document import Voice
-from stakes.render.standing import all_keep_floors, barred, ranking_label, same_cases
+from stakes.render.policies import winners
+from stakes.render.standing import barred, ranking_label, same_cases, winner_label
 from stakes.render.terminal import printable
 from stakes.render.workbook.costs import Prices
 from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down
@@ -30,6 +31,7 @@ class Answer:
         self.voice = Voice(findings.costs)
         self.rows = {policy.name: row for row, policy in enumerate(policies, _FIRST)}
         self.contenders = [policy for policy in policies if not barred(findings, policy)]
+        self.winners = winners(findings)
         self.reference = findings[findings.reference] if findings.reference and same_cases(findings) else None
         self.per_case = all(map(is_from_rates, policies))
         self.projected = _EACH + 1
@@ -64,14 +66,13 @@ class Answer:
     def _winner(self) -> tuple[str, str]:
         findings, last = self.findings, _FIRST + len(self.contenders) - 1
         names, standings = down(0, _FIRST, last), down(_STANDING, _FIRST, last)
-        lead = self.voice.either("Cheapest", "Most profitable")
-        lead += " within the floors: " if all_keep_floors(findings) else ": "
+        lead = f"{winner_label(findings)}: "
         ties = f'COUNTIF({standings},"best")'
         formula = (
             f'IF(OR({ties}=0,COUNTIF({standings},"unpriced")>0),"{_NO_WINNER}",'
             f'"{lead}"&INDEX({names},MATCH("best",{standings},0))&IF({ties}>1,", in a tie",""))'
         )
-        best = [printable(policy.name) for policy in self.contenders if policy.name in findings.best]
+        best = [printable(policy.name) for policy in self.contenders if policy.name in self.winners]
         return formula, lead + best[0] + ", in a tie" * (len(best) > 1) if best else _NO_WINNER
 
     def _signed(self, cost: Number | None) -> Number | None:
@@ -133,7 +134,7 @@ class Answer:
         missing = "unpriced" if policy.model else "-"
         formula = f'IF(ISNUMBER({own}),IF(ABS({own}-{best})<=1E-12*ABS({best}),"best","-"),"{missing}")'
         is_unknown = getattr(policy, self.findings.ranked_by) is None
-        result = "best" if policy.name in self.findings.best else missing if is_unknown else "-"
+        result = "best" if policy.name in self.winners else missing if is_unknown else "-"
         self.sheet.formula(row, _STANDING, formula, result, "label")
 
     def _chart(self, row: int) -> None:

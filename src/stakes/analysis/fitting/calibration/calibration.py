@@ -7,6 +7,7 @@ import numpy as np
 
 from stakes.analysis.fitting.calibration.isotonic import fit_isotonic
 from stakes.analysis.fitting.calibration.sigmoid import fit_sigmoid
+from stakes.analysis.fitting.calibration.smooth import fit_smooth
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import Histogram, build_histogram
@@ -15,9 +16,7 @@ from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.rules import Calibrator, Probabilities, Score
 
-METHODS = ("auto", "isotonic", "sigmoid")
-# Isotonic regression fits any rising shape, but with fewer cases of the rarer outcome than this it overfits.
-ISOTONIC_CASES = 250
+METHODS = ("auto", "smooth", "isotonic", "sigmoid")
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,7 @@ class Calibration:
 
     def __init__(self, problem: Problem, model: Model, histogram: Histogram | None) -> None:
         self._problem, self._model, self._histogram = problem, model, histogram
+        self.method = "smooth" if problem.calibrate in (None, "auto") else problem.calibrate
         self._fitted: dict[Parts, Probabilities] = {}
 
     def of(self, rows: Parts) -> Probabilities:
@@ -65,16 +65,22 @@ class Calibration:
         counts = weights * weights.sum() / problem.totals.squares[rows, :].sum()
         used = counts.sum(axis=0) > 0
         scores, counts, odds = buckets.scores[used], counts[:, used], float(problem.population.odds(None, rows))
-        cases = problem.totals.counts(problem.splits.tuning)
-        has_enough = min(cases[buckets.outcome], cases.sum() - cases[buckets.outcome]) >= ISOTONIC_CASES
-        if problem.calibrate == "isotonic" or (problem.calibrate != "sigmoid" and has_enough):
+        are_probabilities = problem.totals.are_probabilities(self._model.scores)
+        if self.method == "isotonic":
             return fit_isotonic(scores, counts, odds)
-        return fit_sigmoid(scores, counts, odds, problem.totals.are_probabilities(self._model.scores))
+        if self.method == "sigmoid":
+            return fit_sigmoid(scores, counts, odds, are_probabilities)
+        counts = counts / problem.clustering.design_effect(rows, buckets.outcome)
+        # The scores may have been made for another share of positives than these rows have.
+        to_file = float(problem.population.odds(problem.scored_at, rows)) / odds
+        return fit_smooth(scores, counts, odds, are_probabilities, to_file)
 
 
 def _merged(histogram: Histogram, score: Score, outcome: int, weights: Array) -> _Buckets:
     """Bins merged to the coarse grid, so that a small table and a large one are calibrated alike."""
     buckets = evaluate(histogram.coarse_grid.term, {score.column: histogram.lows * score.turned(1.0)})
     starts = np.flatnonzero(np.diff(buckets, prepend=-1))
-    middles = histogram.lows[starts] / 2 + np.maximum.reduceat(histogram.highs, starts) / 2
+    lows, highs = histogram.lows[starts], np.maximum.reduceat(histogram.highs, starts)
+    # A pile at exactly 0 or 1 stays there, with whatever is too near it to tell apart.
+    middles = np.select([lows == 0, highs == 1], [0.0, 1.0], lows / 2 + highs / 2)
     return _Buckets(outcome, middles, np.add.reduceat(weights, starts, axis=-1))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from stakes.analysis.fitting.calibration.curves import block_means, rising_blocks
 from stakes.analysis.fitting.calibration.targets import smoothed_targets
 from stakes.analysis.tallies.histogram import thinned
 from stakes.backends.table import Array
@@ -15,16 +16,14 @@ def fit_isotonic(scores: Array, counts: Array, odds: float) -> Isotonic:
 
     `counts` is by outcome, negative first, and score. `odds` multiplies the fitted odds.
     """
-    from scipy.optimize import isotonic_regression
-
     starts = thinned(counts, _BINS)[:-1]
-    binned, moments = np.add.reduceat(counts, starts, axis=1), np.add.reduceat(scores * counts.sum(axis=0), starts)
-    fit = isotonic_regression(smoothed_targets(binned), weights=binned.sum(axis=0))
-    blocks = fit.blocks[:-1]
-    sizes = np.add.reduceat(binned.sum(axis=0), blocks)
-    lasts = scores[np.append(starts[blocks][1:], len(scores)) - 1]
-    xs = np.clip(np.add.reduceat(moments, blocks) / sizes, scores[starts[blocks]], lasts).tolist()
-    ys = fit.x[blocks].tolist()
+    binned = np.add.reduceat(counts, starts, axis=1)
+    targets, bin_sizes = smoothed_targets(binned), binned.sum(axis=0)
+    blocks = rising_blocks(targets, bin_sizes)
+    sizes, firsts = np.add.reduceat(bin_sizes, blocks), starts[blocks]
+    lasts = np.append(firsts[1:], len(scores)) - 1
+    xs = np.clip(block_means(scores, counts.sum(axis=0), firsts), scores[firsts], scores[lasts]).tolist()
+    ys = block_means(targets, bin_sizes, blocks).tolist()
     # The end stretches lean outwards by one case's worth: the top of the ranking is where a capacity bites.
     if scores[0] < xs[0]:
         xs, ys = [float(scores[0]), *xs], [ys[0] * (sizes[0] + 1) / (sizes[0] + 2), *ys]

@@ -66,7 +66,7 @@ function stillBest(inputs) {
   const [low, high] = data.holds[moved[0]]?.map(Exact.of) ?? [];
   const checked = moved.length === 1 && low && low.compare(inputs[moved[0]]) <= 0 && inputs[moved[0]].compare(high) <= 0;
   if (checked || !moved.length || !data.retunable) return "The recommendation holds.";
-  return "It still leads these fixed rules, but a rule tuned for these values may do better: run stakes again with them.";
+  return "It is still the choice among these fixed rules, but a rule tuned for these values may do better: run stakes again with them.";
 }
 
 function showWinner(accounts, inputs, edited) {
@@ -92,9 +92,8 @@ function showWinner(accounts, inputs, edited) {
     const behind = money(accounts[data.recommended].rank.minus(best[0].rank));
     standing = `The recommended ${recommended.name} is now ${behind} behind.`;
   }
-  const title = either("Cheapest", "Most profitable") + (data.floors ? " within the floors" : "");
   const winners = names(best.map((each) => each.entry)) + (best.length > 1 ? ", tied" : "");
-  say(`${title}: ${winners}`, standing, unknown.length && `Counts are missing for ${names(unknown)}.`);
+  say(`${data.winnerLabel}: ${winners}`, standing, unknown.length && `Counts are missing for ${names(unknown)}.`);
   return best;
 }
 

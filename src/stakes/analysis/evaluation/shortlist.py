@@ -1,0 +1,43 @@
+"""The policies among which the recommendation is made: one rule for each model, and those that were not fitted here.
+
+A model's rules cost nearly the same, so to take the cheapest on the judged cases would mostly be to pick by noise.
+"""
+
+import math
+from collections.abc import Container, Sequence
+
+from stakes.analysis.evaluation.floors import passes_floors
+from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.fitting.methods.calibrated import Calibrated
+from stakes.analysis.fitting.methods.stated import Stated
+from stakes.analysis.inference.variance import Uncertainty
+
+# How far another rule must lead the calibrated one, which a true curve with a step in it lets happen.
+STANDARD_ERRORS = 3
+
+
+def shortlist(scoring: Scoring, uncertainty: Uncertainty, eligible: Container[str], current: str | None) -> list[int]:
+    candidates = scoring.candidates
+    allowed = [position for position in scoring.choices if candidates[position].name in eligible]
+    own = [position for position in allowed if candidates[position].method and candidates[position].kind != Stated.name]
+    keep_floors = [i for i in own if candidates[i].traits.keeps_floors and passes_floors(scoring, i)]
+    by_model: dict[str | None, list[int]] = {}
+    for position in keep_floors or own:
+        by_model.setdefault(candidates[position].model, []).append(position)
+    chosen = [_rule_of_model(scoring, uncertainty, rules) for rules in by_model.values()]
+    return [i for i in allowed if i in chosen or i not in own or candidates[i].name == current]
+
+
+def _rule_of_model(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[int]) -> int:
+    def cost(position: int) -> float:
+        return float(scoring.policies[position].total_cost or 0)
+
+    calibrated = next((position for position in rules if scoring.candidates[position].kind == Calibrated.name), None)
+    if calibrated is None:
+        return min(rules, key=cost)
+
+    def leads_clearly(position: int) -> bool:
+        lead = cost(calibrated) - cost(position)
+        return lead > 0 and lead > STANDARD_ERRORS * math.sqrt(uncertainty.spread(position, calibrated).variance)
+
+    return min(filter(leads_clearly, rules), key=cost, default=calibrated)
