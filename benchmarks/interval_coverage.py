@@ -1,149 +1,155 @@
-"""How often the 95% intervals hold, in a world where every rule's true cost can be worked out.
+"""How often the 95% intervals hold, how wide they are, and how often a real saving is established.
 
-    python benchmarks/interval_coverage.py [RUNS]
+    python benchmarks/interval_coverage.py [RUNS] [KIND ...]
 
-Three close models score each case. `a` and `b` are equally good and calibrated, so their rules are truly equal;
-`c` is a little weaker and overconfident. Where scores are `useless`, every policy costs the same, which is the
-hardest test of a verdict on the winner. Each run calls `stakes.evaluate` as a user would.
+It prints a row for each setting, and then the summary of docs/uncertainty.md.
 """
 
 import sys
+import zlib
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import product
 from multiprocessing import get_context
+from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, ndtri
+from loading import evaluation_of
+from worlds import ThreeClasses, TwoClasses
 
-import stakes
-from stakes.backends.numpy.evaluator import evaluate
-from stakes.core.rules import Always, Bands
+from stakes import StakesError
+from stakes.core.intervals import NORMAL_QUANTILE
 
-# For each model: how far apart the classes are, and by how much its log odds are stretched.
-MODELS = {"a": (1.5, 1.0), "b": (1.5, 1.0), "c": (1.4, 1.5)}
-CORRELATION = 0.8
-AMOUNT_SIGMA = 1.25
-KINDS = CONSTANT, SKEWED, USELESS, CLUSTERS, WEIGHTS = (
-    "constant costs",
-    "skewed amounts",
-    "useless scores",
-    "clusters",
-    "weights",
-)
-
-_EDGES = ndtri(np.linspace(0, 1, 401))
-_AMOUNTS = np.diff(ndtr(_EDGES - AMOUNT_SIGMA)) * 400  # the mean of each 400th of the amounts, which average 1
-_SIGNALS = np.linspace(-6, 8, 4001)
+KINDS: dict[str, dict[str, bool] | None] = {
+    "constant costs": {},
+    "skewed amounts": {"amounts": True},
+    "useless scores": {"useless": True},
+    "weights": {"weights": True},
+    "clusters": {"clusters": True},
+    "capacity": {"capacity": True},
+    "capacity, skewed amounts": {"capacity": True, "amounts": True},
+    "today's policy": {"today": True},
+    "today's policy, skewed amounts": {"today": True, "amounts": True},
+    "three classes": None,
+}
+BANDS = {"under 10": 0, "10 to 49": 10, "50 to 499": 50, "500 or more": 500}
 
 
 @dataclass(frozen=True)
 class Setting:
+    kind: str
     cases: int
     prevalence: float
-    kind: str
     split: bool
 
     @property
-    def amounts(self) -> bool:
-        return self.kind == SKEWED
+    def world(self) -> TwoClasses | ThreeClasses:
+        features = KINDS[self.kind]
+        return ThreeClasses(self.prevalence) if features is None else TwoClasses(self.prevalence, **features)
 
     @property
-    def useless(self) -> bool:
-        return self.kind == USELESS
-
-    @property
-    def miss(self) -> float:
-        """A false alarm costs 1, and a miss enough that neither baseline is far from the other."""
-        return round((1 if self.useless else 1.5) * (1 - self.prevalence) / self.prevalence, 1)
-
-    def score(self, model: str, signal: np.ndarray) -> np.ndarray:
-        gap, stretch = MODELS[model]
-        return expit(logit(self.prevalence) + stretch * gap * (signal - gap / 2))
-
-    def draw(self, random: np.random.Generator) -> dict[str, np.ndarray]:
-        # Five rows of a cluster share their outcome and most of their scores' noise.
-        cluster = np.arange(self.cases) // (5 if self.kind == CLUSTERS else 1)
-        positive, common = (
-            (random.random(self.cases) < self.prevalence)[cluster],
-            random.normal(size=self.cases)[cluster],
-        )
-        cases = {"y": positive, "amount": random.lognormal(-(AMOUNT_SIGMA**2) / 2, AMOUNT_SIGMA, self.cases)}
-        for model, (gap, _) in MODELS.items():
-            noise = CORRELATION**0.5 * common + (1 - CORRELATION) ** 0.5 * random.normal(size=self.cases)
-            cases[model] = self.score(model, gap * positive * (not self.useless) + noise)
-        return {**cases, "cluster": cluster, "split": np.where(cluster % 2, "test", "train")}
-
-    def true_cost(self, policy) -> float:
-        """Per case, from the signal at which the rule starts to flag each size of amount."""
-        rule, amounts = policy.decider.rule, _AMOUNTS if self.amounts else np.ones(1)
-        gap = MODELS[policy.model][0] if policy.model else 0
-        if isinstance(rule, Always) or (isinstance(rule, Bands) and not rule.cuts):
-            start = -np.inf if rule.takes(policy.flag) else np.inf
-        elif isinstance(rule, Bands):
-            start = (logit(rule.cuts[0]) - logit(self.prevalence)) / MODELS[policy.model][1] / gap + gap / 2
-        else:
-            scores = {policy.model: self.score(policy.model, _SIGNALS)}
-            chances = evaluate(rule.probabilities.by_outcome[policy.positive], scores)
-            start = np.append(_SIGNALS, np.inf)[np.searchsorted(chances, 1 / (1 + self.miss * amounts))]
-        missed, alarms = np.mean(self.miss * amounts * ndtr(start - gap * (not self.useless))), np.mean(ndtr(-start))
-        return float(self.prevalence * missed + (1 - self.prevalence) * alarms)
+    def band(self) -> str:
+        positives = self.cases * self.prevalence / (2 if self.split else 1)
+        return [name for name, least in BANDS.items() if positives >= least][-1]
 
 
-def one_run(setting: Setting, random: np.random.Generator) -> tuple[bool, ...]:
-    """Whether the best's cost, its saving and all its leads were covered; a false verdict; and an in-sample result."""
-    while True:
-        cases = setting.draw(random)
-        halves = [cases["y"][cases["split"] == part] for part in ("train", "test")] if setting.split else (cases["y"],)
-        if all(half.any() for half in halves):  # otherwise `evaluate` refuses
-            break
-    costs = stakes.Costs.binary(fp=1, fn=f"{setting.miss} * amount" if setting.amounts else setting.miss)
-    options = {CLUSTERS: {"cluster": "cluster"}, WEIGHTS: {"weight": "amount"}}.get(setting.kind, {})
-    result = stakes.evaluate(
-        cases, costs, actual="y", score=list(MODELS), split="split" if setting.split else None, **options
-    )
-    best = result[result.recommended]
-    truth = {name: setting.true_cost(policy) * float(best.cases) for name, policy in result.specs.items()}
+@dataclass(frozen=True)
+class Rates:
+    """Of the recommended policy. `saving` is the worst covered of its savings.
+
+    `width` and `power` are of the saving against today's policy, or else against the truly cheapest baseline.
+    """
+
+    cost: float
+    saving: float
+    false_verdicts: float
+    width: float
+    power: float
+
+
+def one_run(setting: Setting, random: np.random.Generator) -> dict[str, Any]:
+    world = setting.world
+    cases = world.draw(random, setting.cases)
+    cases["split"] = np.where(cases["cluster"] % 2, "test", "train")
+    with evaluation_of(cases, world.costs, split="split" if setting.split else None, **world.options) as evaluation:
+        best, differences = evaluation.recommended()
+        candidates = (evaluation.scoring.candidates[position] for position in evaluation.scoring.choices)
+        truth = {each.name: world.true_cost(each) * float(best.cases) for each in candidates}
     lead = {name: cost - truth[best.name] for name, cost in truth.items()}
-    return (
-        best.low <= truth[best.name] <= best.high,
-        all(saving.low <= lead[saving.against] <= saving.high for saving in best.savings),
-        all(each.low <= lead[each.against] <= each.high for each in result.differences),
-        any(each.established and lead[each.against] <= 1e-9 for each in result.differences),
-        result.basis == "in-sample",
-    )
+    slack = 1e-6 * abs(truth[best.name])  # The truth is a numerical integral.
+    references = [each.name for each in evaluation.scoring.policies if each.is_baseline or each.rule == "given"]
+    reference = "today given" if "today given" in references else min(references, key=truth.__getitem__)
+    return {
+        "cost": best.low - slack <= truth[best.name] <= best.high + slack,
+        "false": any(each.established and lead[each.against] <= slack for each in differences),
+        "power": any(each.established and each.against == reference for each in differences),
+        "reference": reference,
+        "savings": {
+            x.against: (x.low - slack <= lead[x.against] <= x.high + slack, x.high - x.low, x.total - lead[x.against])
+            for x in best.savings
+        },
+    }
 
 
-def rates(setting: Setting, runs: int) -> np.ndarray:
-    random = np.random.default_rng(
-        [setting.cases, round(100 * setting.prevalence), KINDS.index(setting.kind), setting.split]
-    )
-    return np.mean([one_run(setting, random) for _ in range(runs)], axis=0)
+def rates(setting: Setting, runs: int) -> Rates:
+    random, results = np.random.default_rng(zlib.crc32(repr(setting).encode())), []
+    while len(results) < runs:
+        try:
+            results.append(one_run(setting, random))
+        except StakesError:  # A sample without a positive is refused, and drawn again.
+            continue
+    covered, widths = [], {}
+    for name in {name for run in results for name in run["savings"]}:
+        holds, width, error = np.array([run["savings"][name] for run in results if name in run["savings"]], float).T
+        covered.append(1 - (1 - holds).sum() / runs)
+        widths[name] = np.median(width) / (2 * NORMAL_QUANTILE * error.std())
+    cost, false, power = (float(np.mean([run[key] for run in results])) for key in ("cost", "false", "power"))
+    return Rates(cost, min(covered), false, widths[results[0]["reference"]], power)
 
 
-def main(runs: int) -> None:
-    sizes, designs = (200, 2_000, 20_000), (True, False)
-    grid = [
-        *product(sizes, (0.01, 0.1, 0.5), (CONSTANT, SKEWED), designs),
-        *product(sizes, [0.5], [USELESS], designs),
-        *product(sizes[:2], [0.1], (CLUSTERS, WEIGHTS), designs),
-    ]
-    settings = [Setting(*each) for each in grid]
-    print("| Cases | Positive | Setting | Judged by | Cost | Savings | All leads | False verdict |")
-    print("|---:|---:|---|---|---:|---:|---:|---:|")
+def settings(kinds: list[str]) -> list[Setting]:
+    few = [(200, 0.1), (2_000, 0.1), (4_000, 0.25)]
+    sizes = {
+        "constant costs": [*product((200, 2_000), (0.01, 0.1, 0.5)), (20_000, 0.01), (20_000, 0.1)],
+        "useless scores": [(200, 0.1), (200, 0.5), (2_000, 0.5)],
+    }
+    sizes["skewed amounts"] = sizes["constant costs"]
+    return [Setting(kind, *size, split) for kind in kinds for size in sizes.get(kind, few) for split in (True, False)]
+
+
+def _row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def _span(values: list[float], style: str) -> str:
+    return " to ".join(dict.fromkeys(format(end, style) for end in (min(values), max(values))))
+
+
+def main(runs: int, kinds: list[str]) -> None:
+    measures, grid = ("Cost", "Saving", "False verdicts", "Width", "Power"), settings(kinds)
+    _row("Setting", "Cases", "Positive", "Judged by", *measures)
+    groups: dict[tuple[str, str], list[Rates]] = defaultdict(list)
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        for setting, (*found, in_sample) in zip(
-            settings, pool.map(rates, settings, [runs] * len(settings)), strict=True
-        ):
-            design = "split" if setting.split else "folds" + f" ({in_sample:.0%} in-sample)" * bool(in_sample)
-            cells = [
+        for setting, x in zip(grid, pool.map(rates, grid, [runs] * len(grid)), strict=True):
+            groups[setting.kind, setting.band].append(x)
+            about = (
+                setting.kind,
                 f"{setting.cases:,}",
                 f"{setting.prevalence:.0%}",
-                setting.kind,
-                design,
-            ]
-            print("| " + " | ".join([*cells, *(f"{rate:.1%}" for rate in found)]) + " |", flush=True)
+                "split" if setting.split else "folds",
+            )
+            _row(
+                *about, *(f"{v:.1%}" for v in (x.cost, x.saving, x.false_verdicts)), f"{x.width:.2f}", f"{x.power:.0%}"
+            )
+    print()
+    _row("Setting", "Judged positives", *measures)
+    for kind, band in product(kinds, BANDS):
+        if group := groups.get((kind, band)):
+            worst = min(x.cost for x in group), min(x.saving for x in group), max(x.false_verdicts for x in group)
+            spans = _span([x.width for x in group], ".2f"), _span([x.power for x in group], ".0%")
+            _row(kind, band, *(f"{rate:.1%}" for rate in worst), *spans)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 500)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000, sys.argv[2:] or list(KINDS))

@@ -40,7 +40,7 @@ def paired(label: str, cases: dict[str, np.ndarray], per_case: bool, target: flo
 
         def interval() -> tuple[float, float]:
             scoring = Scoring(Problem(loaded, costs, 0, Splits.in_sample(1), []), rules)
-            down, up = Uncertainty(scoring.moments, [0, 1], [False, False]).spread(0, 1).margins()
+            down, up = Uncertainty(scoring.moments, {}, {}).spread(0, 1).margins()
             total = float(scoring.policies[1].total_cost - scoring.policies[0].total_cost)
             return total - down, total + up
 
