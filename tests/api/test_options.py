@@ -60,7 +60,7 @@ def test_shared_options_are_alike_everywhere(function):
 def test_the_command_adds_only_the_costs_and_what_to_print():
     own = {each.name for each in command.params} ^ set(keywords_of(stakes.evaluate))
     assert {name for name in own if not name.startswith("costs")} == {
-        *("cases", "fp", "fn", "tp", "tn", "unit", "show", "as_json")
+        *("cases", "fp", "fn", "tp", "tn", "unit", "as_json")
     }
 
 

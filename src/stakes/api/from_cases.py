@@ -56,6 +56,7 @@ def evaluate(
     retune: bool = False,
     volume: Quantity | None = None,
     seed: int = 0,
+    show: Names | None = None,
     choose: str | None = None,
     save: Path | None = None,
     report: Path | Iterable[Path] | None = None,

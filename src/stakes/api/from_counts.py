@@ -25,6 +25,7 @@ from stakes.io.counts.given import CountsInput, is_array, parse_counts
 from stakes.io.reading.axes import Axis, check_choice
 from stakes.io.reading.options import ReadOptions
 from stakes.io.writing.outputs import check_outputs
+from stakes.render.details import check_names
 
 # `Values` stands for a confusion matrix, as an array or a list of lists, and a mapping for the keywords of `Counts`.
 ModelCounts = Counts | Mapping[str, object] | Path | Frame | Values
@@ -40,6 +41,7 @@ def compare(
     prevalence: Quantity | None = None,
     vary: Names | None = None,
     volume: Quantity | None = None,
+    show: Names | None = None,
     report: Path | Iterable[Path] | None = None,
     sheet: str | None = None,
     range: str | None = None,
@@ -60,6 +62,7 @@ def compare(
         prevalence: The share of positives at which to price rates, and to which to reweight counts.
         vary: A cost, a parameter or `"prevalence"`, for its break-even points; or two of them, for a map.
         volume: Project each policy to this many cases, with its fixed cost added once, and rank by that.
+        show: The sections to print after the answer, or `"all"`. The answer's last line names them.
         report: Where to write the memo: `.html`, `.xlsx` or `.md`.
 
     Returns:
@@ -76,6 +79,7 @@ def compare(
     reports: list[Path] = several(report)
     files = [entry for _, entry in entries if isinstance(entry, str | PathLike)]
     check_outputs(reports, None, files)
+    check_names(several(show))
     check_choice(counts_rows, Arg.COUNTS_ROWS)
     options = ReadOptions(sheet, encoding, separator, decimal, range=range)
     if options != ReadOptions() and all(isinstance(x, Counts) or is_array(x) for _, x in entries):
@@ -108,7 +112,7 @@ def compare(
         sources=tuple(read.sources),
         reproduce=call_text("compare", counts, given),
     )
-    result = result_of(findings)
+    result = result_of(findings, show=several(show))
     for path in reports:
         result.report(path)
     return result

@@ -25,6 +25,7 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.io.cases.layout import Layout, Selection
 from stakes.io.writing.outputs import check_outputs, inputs_of
+from stakes.render.details import check_names
 
 
 class LoadedCases:
@@ -55,6 +56,7 @@ class LoadedCases:
         """As `stakes.evaluate`. The caller writes the outputs, and says how to reproduce the result."""
         plan = Plan.of(costs, options)
         refuse_conflicts(plan)
+        check_names(options.outputs.show)
         selection, outputs = selection_from(options, plan.positive), options.outputs
         files = [self._source, options.judging.test, options.rows.outcomes, *options.contenders.policy]
         inputs = inputs_of([*files, *getattr(costs, "inputs", ())])
@@ -70,7 +72,7 @@ class LoadedCases:
                 with_stored_columns(findings, selection.predicted),
                 withheld(specs, selection.predicted),
             )
-        result = result_of(findings, inputs)
+        result = result_of(findings, inputs, outputs.show)
         policies = {name: policy_of(spec, result.inputs) for name, spec in specs.items() if name not in refusals}
         return replace(result, specs=policies, chosen=chosen, refusals=refusals)
 

@@ -1,6 +1,6 @@
 """Findings as users get them: in floats, with the methods that show, write and deploy them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -16,6 +16,7 @@ from stakes.core.numbers import figure
 from stakes.core.results import Findings, PolicyResult, RuleFindings
 from stakes.core.words import series
 from stakes.io.writing.outputs import Input, check_outputs, inputs_of
+from stakes.render.details import check_available
 from stakes.render.document import Section, Voice
 from stakes.render.outline import outline, rule_outline
 from stakes.render.plain_data import to_plain_data
@@ -88,6 +89,7 @@ class Result(Shown, Findings):
         chosen: The name of the policy that `choose` asked for.
         inputs: The files that were read, which no output may replace.
         refusals: By name, why a policy is withheld from `specs`.
+        shown: The sections that `show` asked for, which are printed after the answer.
     """
 
     policies: tuple[JudgedPolicy, ...]
@@ -96,6 +98,7 @@ class Result(Shown, Findings):
     chosen: str | None = None
     inputs: tuple[Input, ...] = field(default=(), compare=False)
     refusals: Mapping[str, str] = field(default_factory=dict)
+    shown: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> JudgedPolicy:
         """The policy of this name, or that text calls so."""
@@ -172,15 +175,17 @@ class Result(Shown, Findings):
         return f"{len(self):,} policies; {self.recommended!r} is recommended{price}"
 
     def _sections(self) -> list[Section]:
-        return outline(self.exact)
+        return outline(self.exact, self.shown)
 
 
-def result_of(findings: Findings, inputs: Iterable[object] = ()) -> Result:
+def result_of(findings: Findings, inputs: Iterable[object] = (), show: Sequence[str] = ()) -> Result:
     """The files of the sources and of the costs count as `inputs` too."""
+    check_available(findings, show)
     files = [source.name for source in findings.sources if source.sha256]
     values = float_fields(replace(findings, policies=()))
     values["policies"] = tuple(JudgedPolicy.of(policy, findings.costs) for policy in findings.policies)
-    return Result(**values, exact=findings, inputs=inputs_of([*inputs, *files, *getattr(findings.costs, "inputs", ())]))
+    read = inputs_of([*inputs, *files, *getattr(findings.costs, "inputs", ())])
+    return Result(**values, exact=findings, inputs=read, shown=tuple(show))
 
 
 def reproduced_by(result: Result, call: str) -> Result:

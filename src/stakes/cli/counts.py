@@ -35,7 +35,7 @@ from stakes.core.errors import StakesError
 )
 @once("--volume", metavar="N", help="Project each policy to N cases, with its fixed cost added once.")
 @file_options
-@declared(Outputs, "report")
+@declared(Outputs, "show", "report")
 @json_option
 def compare(
     files: tuple[str, ...], counts: tuple[str, ...], report: tuple[str, ...], as_json: bool, **options: Any

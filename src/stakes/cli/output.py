@@ -44,7 +44,7 @@ def command_line() -> str:
     return command_text(["stakes", *click.get_current_context().obj])
 
 
-def deliver(result: "Result", as_json: bool, reports: Sequence[str], show: Sequence[str] = ()) -> None:
+def deliver(result: "Result", as_json: bool, reports: Sequence[str]) -> None:
     from stakes.api.result import reproduced_by
     from stakes.render.outline import outline
 
@@ -54,6 +54,6 @@ def deliver(result: "Result", as_json: bool, reports: Sequence[str], show: Seque
     if as_json:
         print_json(result.to_dict())
     else:
-        print_sections(outline(result.exact, show))
+        print_sections(outline(result.exact, result.shown))
     for path in reports:
         tell(f"Wrote {path}.")

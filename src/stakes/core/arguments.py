@@ -74,6 +74,7 @@ class Arg(StrEnum):
     ROWS = auto()
     SAMPLE_WEIGHT = auto()
     SAVE = auto()
+    SHOW = auto()
     SCORE = auto()
     SCORED_AT = auto()
     SEED = auto()

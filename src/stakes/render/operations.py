@@ -1,52 +1,10 @@
-"""Sections for those who run the rule: workload, segments, cutoffs, and whether a promise held."""
+"""Sections for those who run the rule: segments, the columns it needs, and whether a promise held."""
 
-from stakes.core.numbers import amount, figure, fixed, percent
-from stakes.core.results import CapacityUse, Findings, ModelResult, PolicyResult
+from stakes.core.numbers import amount, figure, percent
+from stakes.core.results import Findings
 from stakes.core.words import series
-from stakes.render.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
-from stakes.render.policies import ranked, threshold_text
-
-
-def workload_section(findings: Findings) -> Section | None:
-    policies, actions = ranked(findings), findings.costs.actions
-    limited = any(policy.capacity for policy in policies)
-    if findings.command != "evaluate" or not (limited or len(actions) > 2):
-        return None
-    rows = [
-        [each.name, *(figure(each.workload[action]) for action in actions), amount(each.overtime_cost or None)]
-        for each in policies
-        if each.model or each.is_hindsight or limited
-    ]
-    blocks: list[Block] = [without_empty_columns(TextTable(["Cases that get", *actions, "Overtime cost"], rows))]
-    by_gain = [each for each in policies if each.model and any(use.ranked_by == "gain" for use in each.capacity)]
-    for policy in {
-        each.name: each for each in [findings[findings.recommended or ""], *by_gain[:1]] if each.model
-    }.values():
-        if policy.capacity:
-            blocks.append(Bullets([_use(findings, policy, use) for use in policy.capacity]))
-    return Section("Workload", blocks)
-
-
-def _use(findings: Findings, policy: PolicyResult, use: CapacityUse) -> str:
-    voice = Voice(findings.costs)
-    text = f"{policy.name} uses {figure(use.used)} of the {figure(use.slots)} places for {use.action}"
-    text += f", and is full for {use.full_groups:,} of {use.groups:,} values of {use.per}." if use.per else "."
-    if use.scaled:
-        whole = (
-            f"for each {use.per}" if use.per else f"in {figure(findings.volume)} cases" if findings.volume else "in all"
-        )
-        text += f" Those are the judged cases' proportion of {use.limit} {whole}."
-    if use.slot_value:
-        each = f" for each {use.per}" if use.per else ""
-        text += f" One more place is worth {voice.money(use.slot_value)}{each} in expectation."
-    if use.cutoff is not None:
-        measure = (
-            f"an expected gain of {amount(use.cutoff)}"
-            if use.ranked_by == "gain"
-            else f"a score of {figure(use.cutoff, 6)}"
-        )
-        text += f" A queue that sees one case at a time meets the capacity on average by cutting at {measure}."
-    return text
+from stakes.render.document import Block, Section, TextTable, Voice, without_empty_columns
+from stakes.render.policies import ranked
 
 
 def segments_section(findings: Findings) -> Section | None:
@@ -113,60 +71,6 @@ def drift_sections(findings: Findings) -> list[Section]:
         ]
         sections.append(Section(f"Did {name} hold?", blocks))
     return sections
-
-
-def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
-    if not model.cutoffs:
-        return None
-    voice, (low, high) = Voice(findings.costs), model.cutoff_actions
-    rows = [
-        [
-            threshold_text(each.threshold),
-            *map(percent, (each.flag_rate, each.sensitivity, each.positive_rate_passed)),
-            voice.value(each.total_cost),
-            voice.value(each.cost_per_case),
-        ]
-        for each in model.cutoffs
-    ]
-    headers = ["Threshold", "Flagged", "Positives caught", "Positive if passed", voice.noun.capitalize(), "Per case"]
-    note = (
-        f"On the judged rows: {high} {'up to' if model.lower_is_positive else 'from'} the threshold, otherwise {low}."
-    )
-    note += "" if model.cutoffs_obey_capacity else " The capacity is not applied."
-    return Section(
-        f"Cutoffs of {model.name}", [TextTable(headers, rows), note + " A cutoff picked here flatters itself."]
-    )
-
-
-def decision_curve_section(_: Findings, model: ModelResult) -> Section | None:
-    rows = [
-        [
-            fixed(each.threshold, 2),
-            *("-" if x is None else fixed(x, 4) for x in (each.net_benefit, each.treat_all)),
-            "0",
-        ]
-        for each in model.decision_curve[::5]
-    ]
-    table = TextTable(["Threshold", model.name, "Flag all", "Flag none"], rows)
-    note = "Net benefit, in true positives per case. It is undefined at threshold 1."
-    return Section(f"Decision curve of {model.name}", [table, note]) if rows else None
-
-
-def cost_curve_section(_: Findings, model: ModelResult) -> Section | None:
-    rows = [
-        [fixed(each.fp_share, 2), *(fixed(x, 4) for x in (each.tuned, each.always_flag, each.always_pass))]
-        for each in model.cost_curve[::5]
-    ]
-    table = TextTable(["fp / (fp + fn)", f"{model.name} tuned", "Flag all", "Flag none"], rows)
-    note = "Cost per case when the two error costs add up to 1, with the threshold tuned for each ratio."
-    return Section(f"Cost curve of {model.name}", [table, note]) if rows else None
-
-
-MODEL_TABLES = {
-    "cutoffs": cutoffs_section,
-    "decision-curve": decision_curve_section,
-    "cost-curve": cost_curve_section,
-}
 
 
 def reads_section(findings: Findings) -> Section | None:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, RuleFindings
 from stakes.core.words import series
-from stakes.render import audit, operations, policies, what_if
+from stakes.render import audit, operations, policies, what_if, workload
+from stakes.render.details import details
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice
 from stakes.render.headline import headline
 from stakes.render.naming import as_spoken
@@ -24,10 +25,10 @@ def outline(findings: Findings, show: Sequence[str] = ()) -> list[Section]:
         policies.measures_section(findings),
         policies.auc_section(findings),
         policies.tuning_section(findings),
-        operations.workload_section(findings),
+        workload.workload_section(findings),
         policies.swaps_section(findings),
         operations.segments_section(findings),
-        *(operations.MODEL_TABLES[name](findings, model) for name in show for model in findings.models),
+        *details(findings, show),
         operations.reads_section(findings),
         audit.costs_section(findings.costs),
         *audit.account_sections(findings),

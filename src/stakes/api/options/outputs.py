@@ -1,4 +1,4 @@
-"""The files that a run writes."""
+"""What a run prints and writes."""
 
 # ruff: noqa: RUF009 - `option` and `repeated` return a `field`
 
@@ -11,9 +11,10 @@ from stakes.core.arguments import Arg
 
 @dataclass(frozen=True)
 class Outputs(Group):
-    title = "Files to write"
+    title = "What to print and write"
 
-    save: Path | None = option("FILE", "Write the best policy, for `apply` and `sql`.")
+    show: tuple[str, ...] = repeated("NAME", "Also print that section, or all. The answer's last line names them.")
+    save: Path | None = option("FILE", "Write the recommended policy, for `apply` and `sql`.")
     choose: str | None = option(
         "NAME", f"With {Arg.SAVE}, write this policy instead.", "It also becomes the result's `policy`."
     )

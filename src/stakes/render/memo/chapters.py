@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from stakes.core.numbers import figure, percent
 from stakes.core.results import Findings, ModelResult
 from stakes.core.version import __version__
-from stakes.render import audit, operations, policies, what_if
+from stakes.render import audit, operations, policies, score_tables, what_if
 from stakes.render.document import Section, TextTable
 from stakes.render.headline import headline
 from stakes.render.outline import outline
@@ -74,7 +74,7 @@ def _paragraphs(sentences: Sequence[str]) -> list[str]:
 
 def _cutoffs(findings: Findings, model: ModelResult) -> Section | None:
     """With the recommended threshold marked."""
-    section = operations.cutoffs_section(findings, model)
+    section = score_tables.cutoffs_section(findings, model)
     best = findings[findings.recommended or ""]
     if section is None or best.model != model.name or best.threshold is None:
         return section
