@@ -65,7 +65,7 @@ class LoadedCases:
             problem = self._problem(plan, selection)
             evaluation = Evaluation(problem, request_of(plan, problem))
             chosen = None if outputs.choose is None else evaluation.name_of(outputs.choose, Arg.CHOOSE)
-            findings, specs = evaluation.findings(), evaluation.specs(plan.actual)
+            findings, specs = replace(evaluation.findings(), actual=plan.actual), evaluation.specs(plan.actual)
         refusals: dict[str, str] = {}
         if selection.predicted:
             findings, refusals = (

@@ -16,10 +16,11 @@ from stakes.core.numbers import figure
 from stakes.core.results import Findings, PolicyResult, RuleFindings
 from stakes.core.words import series
 from stakes.io.writing.outputs import Input, check_outputs, inputs_of
-from stakes.render.details import check_available
+from stakes.render.details import check_available, check_names
 from stakes.render.document import Section, Voice
-from stakes.render.outline import outline, rule_outline
+from stakes.render.outline import outline, python_hint
 from stakes.render.plain_data import to_plain_data
+from stakes.render.rule import rule_outline
 
 if TYPE_CHECKING:
     import polars
@@ -71,7 +72,7 @@ class JudgedPolicy(Shown, PolicyResult):
 @with_inherited_attributes
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Result(Shown, Findings):
-    """What `compare` and `evaluate` return. Print it for the whole answer.
+    """What `compare` and `evaluate` return. Print it for the answer, and see `showing` for more.
 
     `result[name]` is one policy, a `JudgedPolicy`. `in`, `len` and iteration are over the policies' names. Figures are
     floats. Money is a cost, so a profit is negative. None means undefined or unknown.
@@ -118,6 +119,16 @@ class Result(Shown, Findings):
 
     def _ipython_key_completions_(self) -> list[str]:
         return list(self)
+
+    def showing(self, *names: str) -> "Result":
+        """The same result, which prints these sections after the answer.
+
+        Args:
+            names: As for `show`: such as "policies", "gains", "cutoffs" or "all".
+        """
+        check_names(names)
+        check_available(self.exact, names)
+        return replace(self, shown=names)
 
     def to_dict(self) -> dict[str, Any]:
         """The same document as `--json` prints."""
@@ -175,7 +186,7 @@ class Result(Shown, Findings):
         return f"{len(self):,} policies; {self.recommended!r} is recommended{price}"
 
     def _sections(self) -> list[Section]:
-        return outline(self.exact, self.shown)
+        return outline(self.exact, self.shown, python_hint)
 
 
 def result_of(findings: Findings, inputs: Iterable[object] = (), show: Sequence[str] = ()) -> Result:

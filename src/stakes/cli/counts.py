@@ -80,7 +80,7 @@ def rule(positive: str | None, probability: tuple[str, ...], as_json: bool, **op
       stakes rule --costs costs.toml --positive fraud
     """
     from stakes.api.from_counts import rule
-    from stakes.render.outline import rule_outline
+    from stakes.render.rule import rule_outline
 
     named = {label: value for label, _, value in (text.rpartition("=") for text in probability)}
     if len(named) < len(probability):

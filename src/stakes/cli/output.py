@@ -46,7 +46,7 @@ def command_line() -> str:
 
 def deliver(result: "Result", as_json: bool, reports: Sequence[str]) -> None:
     from stakes.api.result import reproduced_by
-    from stakes.render.outline import outline
+    from stakes.render.outline import command_hint, outline
 
     result = reproduced_by(result, command_line())
     for path in reports:
@@ -54,6 +54,6 @@ def deliver(result: "Result", as_json: bool, reports: Sequence[str]) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
-        print_sections(outline(result.exact, result.shown))
+        print_sections(outline(result.exact, result.shown, command_hint))
     for path in reports:
         tell(f"Wrote {path}.")

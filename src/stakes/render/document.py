@@ -22,13 +22,23 @@ class Bullets:
     items: Sequence[str]
 
 
-Block = str | TextTable | Bullets
+@dataclass(frozen=True)
+class Facts:
+    """A short label, and what it says. A line without a label belongs to the one before."""
+
+    items: Sequence[tuple[str, str]]
+
+
+Block = str | TextTable | Bullets | Facts
 
 
 @dataclass(frozen=True)
 class Section:
+    """One that `is_lead` has the sentences that matter most."""
+
     title: str
     blocks: Sequence[Block]
+    is_lead: bool = False
 
 
 def without_empty_columns(table: TextTable) -> TextTable:
@@ -55,6 +65,10 @@ class Voice:
     @property
     def saving(self) -> str:
         return self.either("saving", "gain")
+
+    @property
+    def save(self) -> str:
+        return self.either("save", "gain")
 
     def signed(self, cost: Number) -> Number:
         return -cost if self.costs.profit else cost

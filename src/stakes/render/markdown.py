@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from stakes.core.results import Findings
-from stakes.render.document import Block, Bullets
+from stakes.render.document import Block, Bullets, Facts
 from stakes.render.memo.chapters import chapters
 from stakes.render.memo.summary import title
 from stakes.render.terminal import printable
@@ -45,6 +45,8 @@ def _block(block: Block) -> str:
         return _line(block)
     if isinstance(block, Bullets):
         return "\n".join(f"- {_line(item)}" for item in block.items)
+    if isinstance(block, Facts):
+        return "\n".join((f"- **{label}** " if label else "  - ") + _line(text) for label, text in block.items)
 
     def row(cells: Sequence[str], strong: bool = False) -> str:
         texts = (_inline(cell.strip()) for cell in cells)

@@ -1,17 +1,84 @@
-"""Policies under the names that text and charts call them by."""
+"""Policies under the names that text and charts call them by. Programs go on using the names."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
+from stakes.core.costs import CostTable
 from stakes.core.results import Findings, PolicyResult
 
 Value = TypeVar("Value")
 
+# For a model's rules other than the one that stands for it.
+_RULE_WORDS = {
+    "tuned": "best cut on past cases",
+    "constrained": "cut to meet the minimum",
+    "expected-cost": "scores as they are",
+    "calibrated": "scores corrected",
+}
+
+
+def verb(costs: CostTable, action: str, of: str = "") -> str:
+    """The action as something to do, and `of` as its object. One that is named after an outcome is a verdict."""
+    words = ("treat", of, "as", action) if action in costs.outcomes else (action, of)
+    return " ".join(filter(None, words))
+
 
 def as_spoken(findings: Findings) -> Findings:
-    """With each policy that has a label called by it throughout. Programs go on using the names."""
-    labels = {policy.name: policy.label for policy in findings.policies if policy.label}
+    """With each policy that has a label called by it throughout."""
+    return _renamed(findings, {policy.name: policy.label for policy in findings.policies if policy.label})
+
+
+def plain_names(findings: Findings) -> dict[str, str]:
+    """By name, what the answer calls each policy. The rule that stands for a model is called by the model alone."""
+    names = {policy.name: _plain_name(findings, policy) for policy in findings.policies}
+    uses = Counter(names.values())
+    return {name: plain if uses[plain] == 1 else name for name, plain in names.items()}
+
+
+def in_plain_words(findings: Findings) -> Findings:
+    """With none of our rules' names, also in its sentences."""
+    names = plain_names(findings)
+    quoted: dict[str, str] = {}
+    for policy in findings.policies:
+        if (plain := names[policy.name]) != policy.name:
+            shown = f'"{plain}"' if policy.is_baseline or "," in plain else plain
+            quoted |= dict.fromkeys([policy.name, policy.label or policy.name], shown)
+    if not quoted:
+        return findings
+    mention = re.compile("|".join(map(re.escape, sorted(quoted, key=len, reverse=True))))
+
+    def reworded(text: str) -> str:
+        return mention.sub(lambda match: quoted[match[0]], text)
+
+    return replace(
+        _renamed(findings, names),
+        caveats=tuple(replace(caveat, message=reworded(caveat.message)) for caveat in findings.caveats),
+        diagnosis=tuple(map(reworded, findings.diagnosis)),
+    )
+
+
+def _plain_name(findings: Findings, policy: PolicyResult) -> str:
+    if policy.is_baseline:
+        return policy.label or verb(findings.costs, policy.name.removeprefix("always "), "every case")
+    if policy.is_hindsight:
+        return "with hindsight"
+    model = str(policy.model)
+    rest = policy.name.removeprefix(model).replace(" @ ", ", cut at ")
+    if findings.command == "compare":
+        return model + rest
+    if policy.rule == "given":
+        return "today's policy" if policy.name == findings.reference else model
+    if policy.rule == "stated":
+        return model + rest.replace(" stated", " as saved" * policy.is_saved, 1)
+    if policy.rule == "most-likely":
+        return f"{model}, cut at 0.5" if policy.bands else f"{model}, likeliest outcome"
+    return model if policy.shortlisted else f"{model}, {_RULE_WORDS.get(policy.rule, policy.rule)}"
+
+
+def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
     if not labels:
         return findings
 
@@ -44,6 +111,7 @@ def as_spoken(findings: Findings) -> Findings:
             replace(segment, policies=tuple(replace(x, name=one(x.name)) for x in segment.policies))
             for segment in findings.segments
         ),
+        drift=tuple(replace(row, policy=one(row.policy)) for row in findings.drift),
         sums=keyed(findings.sums),
         break_even=ranges
         and replace(
@@ -52,6 +120,10 @@ def as_spoken(findings: Findings) -> Findings:
         winner_map=grid and replace(grid, best=tuple(tuple(map(each, row)) for row in grid.best)),
         robustness=regret
         and replace(
-            regret, worst_regret=keyed(regret.worst_regret), safest=one(regret.safest), loses_to=each(regret.loses_to)
+            regret,
+            worst_regret=keyed(regret.worst_regret),
+            safest=one(regret.safest),
+            loses_to=each(regret.loses_to),
+            retuned=tuple(replace(x, policy=one(x.policy)) for x in regret.retuned),
         ),
     )

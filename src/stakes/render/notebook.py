@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from html import escape
 
-from stakes.render.document import Block, Bullets, Section, TextTable
+from stakes.render.document import Block, Bullets, Facts, Section, TextTable
 from stakes.render.terminal import printable
 
 _STYLE = (
     "<style>.stakes table{margin:.5em 0;font-variant-numeric:tabular-nums}.stakes td,.stakes th{text-align:right}"
-    ".stakes .label{text-align:left}.stakes .marked{font-weight:bold}.stakes p,.stakes li{max-width:48em}</style>"
+    ".stakes .label{text-align:left}.stakes .marked{font-weight:bold}.stakes p,.stakes li{max-width:48em}"
+    ".stakes dl{display:grid;grid-template-columns:auto 1fr;gap:.2em 1em;max-width:48em}"
+    ".stakes dt,.stakes dd{margin:0;padding:0;width:auto;float:none}.stakes dt{font-weight:bold}</style>"
 )
 
 
@@ -27,6 +29,8 @@ def block_html(block: Block) -> str:
         return f"<p>{_text(block)}</p>"
     if isinstance(block, Bullets):
         return "<ul>" + "".join(f"<li>{_text(item)}</li>" for item in block.items) + "</ul>"
+    if isinstance(block, Facts):
+        return "<dl>" + "".join(f"<dt>{label}</dt><dd>{_text(text)}</dd>" for label, text in block.items) + "</dl>"
     rows = (
         ('<tr class="marked">' if i in block.marked else "<tr>") + _cells(block, row, "td") + "</tr>"
         for i, row in enumerate(block.rows)

@@ -1,7 +1,9 @@
 """Sections for those who run the rule: segments, the columns it needs, and whether a promise held."""
 
+from collections.abc import Sequence
+
 from stakes.core.numbers import amount, figure, percent
-from stakes.core.results import Findings
+from stakes.core.results import Drift, Findings
 from stakes.core.words import series
 from stakes.render.document import Block, Section, TextTable, Voice, without_empty_columns
 from stakes.render.policies import ranked
@@ -33,43 +35,54 @@ def segments_section(findings: Findings) -> Section | None:
     return Section(f"By {findings.by}", [without_empty_columns(TextTable([*headers, "Accuracy"], rows)), note])
 
 
+def _promises(findings: Findings) -> dict[str, list[Drift]]:
+    """By saved policy, its row for all the cases and then one for each segment."""
+    names = dict.fromkeys(row.policy for row in findings.drift)
+    return {name: [row for row in findings.drift if row.policy == name] for name in names}
+
+
+def _held(findings: Findings, drifts: Sequence[Drift]) -> list[Block]:
+    voice = Voice(findings.costs)
+    rows = [
+        [
+            x.segment or "all",
+            figure(x.cases),
+            voice.value(x.cost_per_case),
+            voice.interval(x.low, x.high),
+            "too early" if x.held is None else "yes" if x.held else "no",
+        ]
+        for x in drifts
+    ]
+    headers = [findings.by or "Cases", "Cases", f"{voice.noun.capitalize()} a case", "Likely range (95%)", "Held"]
+    return [f"It promised {voice.money(voice.signed(drifts[0].promised))} a case.", TextTable(headers, rows)]
+
+
+def promise_by_segment_sections(findings: Findings) -> list[Section]:
+    promises = _promises(findings) if findings.by else {}
+    return [Section(f"Did {name} hold?", _held(findings, drifts)) for name, drifts in promises.items()]
+
+
 def drift_sections(findings: Findings) -> list[Section]:
     voice, sections = Voice(findings.costs), []
-    for name in dict.fromkeys(row.policy for row in findings.drift):
-        drifts = [row for row in findings.drift if row.policy == name]
-        labels = [row.segment or "all" for row in drifts]
-        held = [
-            [
-                label,
-                figure(x.cases),
-                voice.value(x.cost_per_case),
-                voice.interval(x.low, x.high),
-                "too early" if x.held is None else "yes" if x.held else "no",
-            ]
-            for label, x in zip(labels, drifts, strict=True)
-        ]
+    retuning = f"Retuning {voice.either('saves', 'gains')}"
+    for name, drifts in _promises(findings).items():
         causes = [
             [
-                label,
+                x.segment or "all",
                 *map(voice.value, (x.gap, x.prevalence, x.calibration, x.ranking)),
                 amount(x.retuning_saves and max(x.retuning_saves, 0)),
             ]
-            for label, x in zip(labels, drifts, strict=True)
+            for x in drifts
         ]
-        by = findings.by or "Cases"
         blocks: list[Block] = [
-            f"It promised {voice.money(voice.signed(drifts[0].promised))} a case.",
-            TextTable([by, "Cases", "Per case", "95% interval", "Held"], held),
-            TextTable(
-                [by, "Gap", "Prevalence", "Calibration", "Ranking", f"Retuning {voice.either('saves', 'gains')}"],
-                causes,
-            ),
+            *([] if findings.by else _held(findings, drifts)),
+            TextTable([findings.by or "Cases", "Gap", "Prevalence", "Calibration", "Ranking", retuning], causes),
             "Per case. The gap is split into a change in the mix of outcomes, scores that no longer mean what they "
             "did, and scores that rank differently. That split assumes that the cases of each outcome are as they "
             "were; if the applicants have changed, it shows large parts that cancel. Only the last column says "
             "whether tuning again helps. Parts smaller than the interval's margin may be chance.",
         ]
-        sections.append(Section(f"Did {name} hold?", blocks))
+        sections.append(Section(f"{name} against its promise", blocks))
     return sections
 
 

@@ -1,95 +1,47 @@
-"""Which sections a result has, and in what order."""
+"""What a result prints: the answer, then what the user asked for, and how to get more."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from stakes.core.numbers import figure
-from stakes.core.results import Findings, RuleFindings
+from stakes.core.results import Findings
 from stakes.core.words import series
-from stakes.render import audit, operations, policies, what_if, workload
-from stakes.render.details import details
-from stakes.render.document import Block, Bullets, Section, TextTable, Voice
-from stakes.render.headline import headline
-from stakes.render.naming import as_spoken
+from stakes.render import audit, operations, what_if
+from stakes.render.answer.whole import answer
+from stakes.render.details import ALL, available, details
+from stakes.render.document import Section
+from stakes.render.naming import as_spoken, in_plain_words
+
+# From the names of the sections that are left, a sentence on how to see them.
+Hint = Callable[[Sequence[str]], str]
+_SPECIALIST = ("decision-curve", "cost-curve")
 
 
-def outline(findings: Findings, show: Sequence[str] = ()) -> list[Section]:
-    """`show` names the long tables to add for each model."""
-    findings = as_spoken(findings)
+def command_hint(names: Sequence[str]) -> str:
+    return f"More: --show {series([*names, ALL], 'or')}; --report memo.html"
+
+
+def python_hint(names: Sequence[str]) -> str:
+    return f"More: print(result.showing(NAME)), with {series(map(repr, [*names, ALL]), 'or')}"
+
+
+def outline(findings: Findings, show: Sequence[str], hint: Hint) -> list[Section]:
+    plain, spoken = in_plain_words(findings), as_spoken(findings)
+    sections = [*answer(plain).sections(), *asked_for(plain)]
+    if findings.command == "compare" and not {ALL, "costs"} & set(show):
+        sections += audit.account_sections(plain)
+    sections += details(spoken, show)
+    if left := [] if ALL in show else [name for name in available(spoken) if name not in (*show, *_SPECIALIST)]:
+        sections.append(Section("", [hint(left)]))
+    return sections
+
+
+def asked_for(findings: Findings) -> list[Section]:
+    """What an option, or the command itself, is there to show."""
+    explains = findings.command == "compare" and findings.diagnosis
     sections = [
-        Section("", [" ".join(headline(findings))]),
-        policies.caveats_section(findings),
-        *operations.drift_sections(findings),
-        policies.policies_section(findings) if findings.recommended else None,
+        Section("What makes the difference", [" ".join(findings.diagnosis)]) if explains else None,
         what_if.break_even_section(findings),
-        policies.verdicts_section(findings),
-        policies.measures_section(findings),
-        policies.auc_section(findings),
-        policies.tuning_section(findings),
-        workload.workload_section(findings),
-        policies.swaps_section(findings),
+        what_if.winner_map_section(findings) if len(findings.varied) > 1 else None,
         operations.segments_section(findings),
-        *details(findings, show),
-        operations.reads_section(findings),
-        audit.costs_section(findings.costs),
-        *audit.account_sections(findings),
-        what_if.robustness_section(findings),
-        what_if.winner_map_section(findings),
-        what_if.leeway_section(findings),
+        *operations.promise_by_segment_sections(findings),
     ]
     return [section for section in sections if section]
-
-
-def rule_outline(findings: RuleFindings) -> list[Section]:
-    voice, sections = Voice(findings.costs), [Section("", [" ".join(_rule_sentences(findings))])]
-    if findings.caveats:
-        sections.append(Section("Caveats", [Bullets([caveat.message for caveat in findings.caveats])]))
-    if len(findings.bands) > 2:
-        rows = [[band.action, figure(band.low, 6), figure(band.high, 6)] for band in findings.bands]
-        sections.append(Section("Bands", [TextTable(["Action", "From", "To"], rows)]))
-    if findings.expected_cost and findings.probability:
-        chances = list(findings.probability.values())
-        rows = [
-            [
-                action,
-                " + ".join(f"{figure(p, 6)} x {voice.value(x)}" for p, x in zip(chances, row, strict=True)),
-                voice.value(findings.expected_cost[action]),
-            ]
-            for action, row in zip(findings.costs.actions, findings.costs.matrix(), strict=True)
-        ]
-        headers = ["Action", f"Probability x {voice.noun}", f"Expected {voice.noun}"]
-        sections.append(Section("This case", [TextTable(headers, rows, 2)]))
-    costs = audit.costs_section(findings.costs)
-    blocks: list[Block] = [*costs.blocks, *_formula(findings)]
-    return [*sections, Section(costs.title, blocks), Section("This assumes", [Bullets(findings.assumptions)])]
-
-
-def _rule_sentences(findings: RuleFindings) -> list[str]:
-    voice, sentences = Voice(findings.costs), []
-    if findings.best and findings.expected_cost:
-        size = voice.money(voice.signed(findings.expected_cost[findings.best[0]]))
-        choice = f"{series(findings.best)} tie" if len(findings.best) > 1 else f"{findings.best[0]} is best"
-        sentences.append(f"For this case, {choice}, at an expected {voice.noun} of {size}.")
-    if len(findings.bands) == 1:
-        sentences.append(f"Choose {findings.bands[0].action} at every probability.")
-    elif findings.bands:
-        event = "a positive" if findings.costs.shorthand else findings.positive
-        *lower, top = findings.bands
-        steps = "".join(f", {band.action} from {figure(band.low, 6)}" for band in lower[:0:-1])
-        sentences.append(
-            f"Choose {top.action} when the probability of {event} is at least {figure(top.low, 6)}{steps}, "
-            f"and {lower[0].action} below that."
-        )
-    return sentences
-
-
-def _formula(findings: RuleFindings) -> list[str]:
-    if findings.threshold is None or findings.positive is None:
-        return []
-    costs, positive = findings.costs, findings.costs.outcomes.index(findings.positive)
-    low, high = (costs.matrix()[costs.actions.index(band.action)] for band in findings.bands)
-    needless, missed = (figure(x, 12) for x in (high[1 - positive] - low[1 - positive], low[positive] - high[positive]))
-    return [
-        f"Choosing {findings.bands[1].action} loses {needless} when the outcome is {costs.outcomes[1 - positive]} and "
-        f"gains {missed} when it is {findings.positive}, so the threshold is {needless} / ({needless} + {missed}) = "
-        f"{figure(findings.threshold, 6)}."
-    ]

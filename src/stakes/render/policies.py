@@ -147,13 +147,17 @@ def measures_section(findings: Findings) -> Section | None:
     return Section("Other measures", blocks) if blocks else None
 
 
+def cases_within_reach(findings: Findings, lead: Difference) -> int | None:
+    needed = lead.cases_needed
+    return needed if needed and needed <= _WITHIN_REACH * (findings.policies[0].cases or 0) else None
+
+
 def verdicts_section(findings: Findings) -> Section | None:
     if not findings.differences:
         return None
-    most_cases = _WITHIN_REACH * float(findings.policies[0].cases or 0)
 
     def row(lead: Difference) -> list[str]:
-        rival, needed = findings[lead.against], lead.cases_needed
+        rival, needed = findings[lead.against], cases_within_reach(findings, lead)
         verdict = "established" if lead.established else "not established"
         verdict = "passed over" if lead.total < 0 and rival.eligible and not rival.shortlisted else verdict
         return [
@@ -161,7 +165,7 @@ def verdicts_section(findings: Findings) -> Section | None:
             amount(lead.total),
             span(lead.low, lead.high),
             "same decisions" if lead.same_decisions else verdict,
-            f"{needed:,}" if needed and needed <= most_cases else "-",
+            f"{needed:,}" if needed else "-",
         ]
 
     rows = [row(lead) for lead in sorted(findings.differences, key=lambda lead: lead.total)]

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from stakes.render.document import Block, Bullets, Section, TextTable
+from stakes.render.document import Block, Bullets, Facts, Section, TextTable
 
 _GAP = 2
 _NARROWEST_LABEL = 16
@@ -35,8 +35,8 @@ def as_text(sections: Sequence[Section], width: int = 80, bold: bool = False) ->
         body = "\n\n".join("\n".join(_lines(block, width)) for block in section.blocks)
         title = "\n".join(_wrapped(section.title, width))
         rule = "-" * min(_width(title), width)
-        parts.append(f"{strong(title)}\n{rule}\n{body}" if title else strong(body))
-    return "\n\n".join(parts)
+        parts.append(f"{strong(title)}\n{rule}\n{body}" if title else strong(body) if section.is_lead else body)
+    return "\n\n".join(filter(None, parts))
 
 
 def _wrapped(text: str, width: int, first: str = "", later: str = "") -> list[str]:
@@ -49,6 +49,10 @@ def _lines(block: Block, width: int) -> Iterator[str]:
     elif isinstance(block, Bullets):
         for item in block.items:
             yield from _wrapped(item, width, "- ", "  ")
+    elif isinstance(block, Facts):
+        indent = _GAP + max(len(label) for label, _ in block.items) + _GAP
+        for label, text in block.items:
+            yield from _wrapped(text, width, (" " * _GAP + label).ljust(indent), " " * (indent + _GAP * (not label)))
     else:
         yield from _table(block, width)
 

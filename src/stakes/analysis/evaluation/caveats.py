@@ -124,7 +124,10 @@ def _errors_that_pay(problem: Problem) -> Iterator[Caveat]:
     if not pays:
         return
     [tally] = problem.table.tally(Query((), [terms.where(terms.fold("or", pays), problem.per_case.powers[0], 0.0)]))
-    if count := tally.sums[0, 0]:
+    count = tally.sums[0, 0]
+    if count > problem.totals.cases.sum() / 2:
+        yield Caveat("reversed", "For most cases an error costs less than the right decision. Check the costs' signs.")
+    if count:
         yield Caveat(
             "errors-pay",
             f"For {figure(count)} of all {figure(problem.totals.cases.sum())} cases "

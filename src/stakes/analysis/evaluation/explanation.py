@@ -116,4 +116,4 @@ def _cell_words(costs: CostTable, sides: Sides | None, position: tuple[int, int]
     if sides and costs.shorthand:
         names = {"tp": "true positives", "fp": "false positives", "fn": "false negatives", "tn": "true negatives"}
         return names[costs.cell_name(*position)]
-    return f"{costs.outcomes[position[1]]} cases that get {costs.actions[position[0]]}"
+    return f'"{costs.actions[position[0]]}" decisions on "{costs.outcomes[position[1]]}" cases'

@@ -14,7 +14,9 @@ from stakes.analysis.evaluation.drift import promises_kept
 from stakes.analysis.evaluation.eligibility import Eligibility, eligibility
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
 from stakes.analysis.evaluation.floors import floor_findings
+from stakes.analysis.evaluation.instructions import instructions_for
 from stakes.analysis.evaluation.model_summary import describe_model, rank_models
+from stakes.analysis.evaluation.periods import period_of
 from stakes.analysis.evaluation.policy_summary import PolicySummary, with_standing
 from stakes.analysis.evaluation.preparation import require_groups
 from stakes.analysis.evaluation.promises import policy_spec
@@ -192,10 +194,12 @@ class Evaluation:
             caveats=(),
             diagnosis=tuple(diagnose(problem.costs, problem.sides, policies, scoring.ranked_by, self._weighing)),
             volume=problem.volume,
+            period=period_of(problem, self.request.by),
             prevalence=problem.shares[problem.positive or 0] if problem.shares else None,
             folds=FOLDS if scoring.basis == "cross-validated" else None,
             seed=problem.seed,
             differences=tuple(self._verdicts.differences()),
+            instructions=instructions_for(problem, scoring.candidates[self._recommended], policies[self._recommended]),
             sources=tuple(problem.cases.sources),
             sums={
                 policy.name: tuple(tuple(tuple(float(x or 0) for x in cell) for cell in row) for row in sums)

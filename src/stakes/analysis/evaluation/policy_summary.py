@@ -73,6 +73,7 @@ class PolicySummary:
             swaps=() if before is None else scoring.swaps(before, position),
             swaps_against=None if before is None else scoring.candidates[before].name,
             capacity=capacity_use(scoring, position),
+            is_saved=candidate.saved is not None,
             label=baseline_label(scoring, position),
         )
 

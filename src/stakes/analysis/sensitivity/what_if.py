@@ -32,6 +32,7 @@ def with_what_if(
             findings = replace(findings, winner_map=winner_map(WhatIf(shortlist, weightiest)))
     if not vary:
         return findings
+    findings = replace(findings, varied=tuple(vary))
     what_if = WhatIf(repricer, vary, retune)
     if len(vary) == 1:
         return replace(findings, break_even=break_even(what_if))

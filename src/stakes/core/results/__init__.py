@@ -6,6 +6,7 @@ A `Number` is exact here, and becomes a float in the results that `stakes.api` r
 
 from stakes.core.results.comparisons import AucTest, CapacityCurve, Difference, Floors
 from stakes.core.results.findings import Basis, Caveat, Findings, RuleFindings, Source
+from stakes.core.results.instructions import CutsAtAmount, Instructions, Period, Queue
 from stakes.core.results.models import Calibration, CostCurvePoint, Cutoff, ModelResult, NetBenefit, Reliability
 from stakes.core.results.policies import Band, CapacityUse, Cell, Metrics, PolicyResult, Saving, Stability, Swap, Tuning
 from stakes.core.results.segments import Drift, Segment, SegmentPolicy
@@ -33,16 +34,20 @@ __all__ = [
     "Cell",
     "CostCurvePoint",
     "Cutoff",
+    "CutsAtAmount",
     "Difference",
     "Drift",
     "Findings",
     "Floors",
     "Influence",
+    "Instructions",
     "Leeway",
     "Metrics",
     "ModelResult",
     "NetBenefit",
+    "Period",
     "PolicyResult",
+    "Queue",
     "Range",
     "Reliability",
     "Retuned",

@@ -7,6 +7,7 @@ from typing import Literal
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number
 from stakes.core.results.comparisons import AucTest, CapacityCurve, Difference, Floors
+from stakes.core.results.instructions import Instructions, Period
 from stakes.core.results.models import ModelResult
 from stakes.core.results.policies import Band, PolicyResult
 from stakes.core.results.segments import Drift, Segment
@@ -65,11 +66,13 @@ class Findings:
         caveats: Each `Caveat`.
         diagnosis: Sentences on why the cost disagrees with another measure.
         volume: The number of cases that costs were projected to.
+        period: If `per` or `by` names dates, the `Period` that the answer states money for.
         prevalence: The share of positives that the cases were reweighted to.
         folds: The number of folds, under cross-validation.
         seed: The seed of the folds and the random draws.
         differences: A `Difference` between the recommended policy and each other.
         auc_tests: An `AucTest` for each two models.
+        varied: The names in `vary`.
         break_even: With one name in `vary`, a `BreakEven`.
         winner_map: With two names in `vary` or two ranged parameters, a `WinnerMap`.
         leeway: A `Leeway` for each cost or parameter.
@@ -83,6 +86,8 @@ class Findings:
         floors: With floors, a `Floors`.
         drift: For each saved policy, a `Drift` for all cases and for each segment.
         pooled_drift: What a report shows in place of those of small segments.
+        actual: The name of the outcome's column.
+        instructions: How to work the recommended rule, as `Instructions`.
         sources: A `Source` for each input.
         reproduce: The call or command that gives this result again.
         sums: By policy, `sums[action][outcome][term]` of `costs.cost_terms`, so that other costs can be priced.
@@ -102,11 +107,13 @@ class Findings:
     caveats: tuple[Caveat, ...]
     diagnosis: tuple[str, ...] = ()
     volume: Number | None = None
+    period: Period | None = None
     prevalence: Number | None = None
     folds: int | None = None
     seed: int | None = None
     differences: tuple[Difference, ...] = ()
     auc_tests: tuple[AucTest, ...] = ()
+    varied: tuple[str, ...] = field(default=(), metadata={"json": False})
     break_even: BreakEven | None = None
     winner_map: WinnerMap | None = None
     leeway: tuple[Leeway, ...] = ()
@@ -120,6 +127,8 @@ class Findings:
     floors: Floors | None = None
     drift: tuple[Drift, ...] = ()
     pooled_drift: tuple[Drift, ...] = field(default=(), metadata={"json": False})
+    actual: str | None = field(default=None, metadata={"json": False})
+    instructions: Instructions | None = field(default=None, metadata={"json": False})
     sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})
     sums: Mapping[str, tuple[tuple[tuple[float | None, ...], ...], ...]] = field(

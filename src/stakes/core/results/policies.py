@@ -222,6 +222,7 @@ class PolicyResult:
         eligible: Whether the floors and the capacity allow it.
         shortlisted: Whether it is among those of which the cheapest is recommended: one rule for each model, and the
             eligible baselines, today's policy and stated rules.
+        is_saved: Whether it came from a policy file.
         label: What text calls it, where its name would mislead, such as "decline a random 30%".
         missed_floors: By floor that it misses, the rate that it reached.
     """
@@ -258,6 +259,7 @@ class PolicyResult:
     within_capacity: bool | None = None
     eligible: bool = True
     shortlisted: bool = True
+    is_saved: bool = field(default=False, metadata={"json": False})
     label: str | None = field(default=None, metadata={"json": False})
     missed_floors: Mapping[str, Number | None] = field(default_factory=dict, metadata={"json": False})
 

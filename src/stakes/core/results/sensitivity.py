@@ -105,8 +105,8 @@ class Influence:
 
     Attributes:
         parameter: Its name.
-        swing: How far the best policy's saving swings.
-        worst_regret: The most that the best policy falls behind another.
+        swing: How far the recommended policy's saving swings.
+        worst_regret: The most that the recommended policy falls behind another.
     """
 
     parameter: str

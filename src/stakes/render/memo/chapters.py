@@ -7,9 +7,9 @@ from stakes.core.numbers import figure, percent
 from stakes.core.results import Findings, ModelResult
 from stakes.core.version import __version__
 from stakes.render import audit, operations, policies, score_tables, what_if
+from stakes.render.details import details
 from stakes.render.document import Section, TextTable
 from stakes.render.headline import headline
-from stakes.render.outline import outline
 from stakes.render.standing import models_by_cost
 
 _BASES = {
@@ -53,7 +53,7 @@ def chapters(findings: Findings) -> list[Chapter]:
     trail = [audit.costs_section(findings.costs), *audit.account_sections(findings), _provenance(findings)]
     placed = {section.title for section in (*opening, *compared, *varied, *trail) if section}
     cutoffs = [section for model in models_by_cost(findings) if (section := _cutoffs(findings, model))]
-    others = [section for section in outline(replace(findings, diagnosis=())) if section.title not in placed]
+    others = [section for section in details(findings, ["swaps", "workload"]) if section.title not in placed]
     running = [*cutoffs[:1], *others, *cutoffs[1:]]
     folded = [section.title for section in cutoffs[1:]]
     contents: list[tuple[str, str, Sequence[Section | None]]] = [

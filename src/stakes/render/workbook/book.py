@@ -5,7 +5,7 @@ import io
 from xlsxwriter import Workbook
 
 from stakes.core.results import Findings
-from stakes.render.document import Block, Bullets
+from stakes.render.document import Block, Bullets, Facts
 from stakes.render.memo.chapters import chapters
 from stakes.render.memo.summary import title
 from stakes.render.policies import ranked
@@ -50,6 +50,8 @@ def _write_memo(sheet: Sheet, findings: Findings) -> None:
 
 def _write_block(sheet: Sheet, row: int, block: Block) -> int:
     """Returns the next free row."""
+    if isinstance(block, Facts):
+        block = Bullets([f"{label.removesuffix('?')}: {text}" if label else text for label, text in block.items])
     if isinstance(block, str | Bullets):
         texts = [block] if isinstance(block, str) else [f"• {item}" for item in block.items]
         for offset, text in enumerate(texts):

@@ -1,0 +1,106 @@
+"""The recommended rule as someone would work it: who is served first, and from which score to act at each amount."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from stakes.analysis.fitting.candidates import Candidate
+from stakes.analysis.problem.problem import Problem
+from stakes.backends.numpy.evaluator import evaluate
+from stakes.backends.table import Array
+from stakes.core import terms
+from stakes.core.capacity import Capacity, Limit
+from stakes.core.results import CutsAtAmount, Instructions, PolicyResult, Queue
+from stakes.core.rules import Score
+
+_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+_ENOUGH_AMOUNTS = 4
+# Scores are tried to three digits. Probabilities also to three digits of their distance from 0 or 1, this far down.
+_STEPS, _DECADES = 1000, 7
+
+
+def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResult) -> Instructions:
+    decider, actions, capacity = candidate.final, problem.costs.actions, problem.capacity
+    score = candidate.scores[0] if len(candidate.scores) == 1 else None
+    scores = {each.column for each in candidate.scores}
+    amounts = tuple(name for name in decider.rule.columns if name not in scores) if decider.rule.weighs_costs else ()
+    left_over = decider.overflow(capacity.unlimited(len(actions))).constant if capacity else None
+    held = {name: _round_values(problem, name, (0.5,))[0] for name in amounts[1:]}
+    has_cuts = score and amounts and problem.sides
+    return Instructions(
+        score=score.column if score else None,
+        lower_is_positive=bool(score and score.lower_is_positive),
+        weighs_costs=decider.rule.weighs_costs,
+        order=tuple(actions[action] for action in problem.sides.order) if problem.sides else (),
+        queues=tuple(_queues(problem, candidate, capacity)) if capacity else (),
+        left_over=None if left_over is None else actions[int(left_over)],
+        amounts=amounts,
+        held=held,
+        cuts=tuple(_cuts(problem, candidate, policy, amounts[0], held)) if has_cuts else (),
+    )
+
+
+def _queues(problem: Problem, candidate: Candidate, capacity: Capacity) -> Iterator[Queue]:
+    decider = candidate.final
+    for limit in capacity.limits:
+        if decider.is_bound_by(limit):
+            yield Queue(problem.costs.actions[limit.action], _first(problem, candidate, limit), limit.overtime)
+        elif limit.overtime is not None and decider.rule.takes(limit.action):
+            yield Queue(problem.costs.actions[limit.action], None, limit.overtime)
+
+
+def _first(problem: Problem, candidate: Candidate, limit: Limit) -> str:
+    decider, bands = candidate.final, candidate.fit.bands
+    score = decider.rule.priority(limit.action)
+    if decider.pricing:
+        # With two actions at constant costs, the gain rises or falls with the score.
+        is_by_score = bands and len(problem.costs.actions) == 2 and not decider.pricing.costs.columns
+        if not (bands and is_by_score and (score := bands.priority(limit.action))):
+            return "gain"
+    return "random" if score is None else "lowest" if score.lower_is_positive else "highest"
+
+
+def _cuts(
+    problem: Problem, candidate: Candidate, policy: PolicyResult, column: str, held: Mapping[str, float]
+) -> Iterator[CutsAtAmount]:
+    """The rule itself decides each round score, so the table cannot differ from what is saved."""
+    [score], decider, capacity = candidate.scores, candidate.final, problem.capacity
+    scores = _round_scores(problem, score)
+    for amount in _round_values(problem, column, _QUANTILES):
+        cases = {name: np.full(len(scores), value) for name, value in {column: amount, **held}.items()}
+        cases[score.column] = scores
+        chosen = evaluate(decider.rule.term, cases).astype(np.intp)
+        starts = {
+            problem.costs.actions[chosen[at]]: float(scores[at]) if at else None
+            for at in np.flatnonzero(np.diff(chosen, prepend=-1))
+        }
+        last_place = None
+        if capacity and len(capacity.limits) == 1 and (cutoff := policy.capacity[0].cutoff) is not None:
+            [limit] = capacity.limits
+            gain = evaluate(decider.priority(limit, capacity.unlimited(len(problem.costs.actions))), cases)
+            placed = scores[(chosen == limit.action) & (gain >= cutoff)]
+            last_place = float(placed[0]) if len(placed) else None
+        yield CutsAtAmount(amount, starts, last_place)
+
+
+def _round_scores(problem: Problem, score: Score) -> Array:
+    """From the least positive to the most."""
+    if problem.totals.are_probabilities([score]):
+        decades = [np.arange(_STEPS // 10, _STEPS) / (_STEPS * 10**power) for power in range(_DECADES)]
+        near_one = [(1 - decade).round(power + 3) for power, decade in enumerate(decades) if power > 1]
+        return np.unique(np.concatenate([[0.0, 1.0], *decades, *near_one]))
+    low, high = float(problem.totals.lows[score.column].min()), float(problem.totals.highs[score.column].max())
+    decimals = -math.ceil(math.log10((high - low or 1) / _STEPS))
+    sample = problem.table.sample(terms.column(score.column))
+    decimals = min(decimals, 0) if (sample == sample.round()).all() else decimals
+    step = 10.0**-decimals
+    scores = (np.arange(math.floor(low / step), math.ceil(high / step) + 1) * step).round(decimals)
+    return scores[::-1] if score.lower_is_positive else scores
+
+
+def _round_values(problem: Problem, column: str, quantiles: tuple[float, ...]) -> list[float]:
+    """To one digit or, if those are too few, to two."""
+    values = np.quantile(problem.table.sample(terms.column(column)), quantiles, method="nearest")
+    rough, finer = (sorted({float(f"{value:.{digits}g}") for value in values}) for digits in (1, 2))
+    return rough if len(rough) >= _ENOUGH_AMOUNTS else finer

@@ -1,0 +1,68 @@
+"""Whether the groups of a capacity, or the segments, are days, weeks or months; and how many cases one has."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+
+from stakes.analysis.problem.problem import Problem
+from stakes.backends.table import Array, Query
+from stakes.core import terms
+from stakes.core.labels import column_and_period, name_key
+from stakes.core.results import Period
+from stakes.core.terms import Term
+from stakes.io.cases.layout import GROUP, PART, SEGMENT
+
+_DAYS_APART = {"day": (1, 1), "week": (7, 7), "month": (28, 31)}
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_FEWEST_SEGMENTS = 3
+
+
+def period_of(problem: Problem, by: str | None) -> Period | None:
+    if problem.capacity and (per := problem.capacity.per):
+        column, unit = column_and_period(per)
+        # A capacity for each value of `day` is one for a day, however the days are written.
+        named = name_key(column) if name_key(column) in _DAYS_APART else None
+        if unit := unit or _spacing(problem.cases.labels[GROUP.value]) or named:
+            is_judged, sizes = _sizes(problem, GROUP)
+            return Period(unit, column, int(is_judged.sum()), float(sizes[is_judged].mean()))
+    # A file that is reweighted to a prevalence lacks some of each period's cases.
+    return _period_of_segments(problem, by) if by and not problem.shares else None
+
+
+def _period_of_segments(problem: Problem, by: str) -> Period | None:
+    (column, grouped_by), labels = column_and_period(by), problem.cases.labels[SEGMENT.value]
+    if not (unit := grouped_by or _spacing(labels)):
+        return None
+    is_judged, sizes = _sizes(problem, SEGMENT)
+    in_time = [code for code in sorted(range(len(labels)), key=labels.__getitem__) if is_judged[code]]
+    if len(in_time) < _FEWEST_SEGMENTS:
+        return None
+    # The cases may begin and end in the middle of a week or a month.
+    whole = in_time[1:-1] if grouped_by in ("week", "month") else in_time
+    return Period(unit, column, len(in_time), float(sizes[whole].mean()))
+
+
+def _spacing(labels: Sequence[str]) -> str | None:
+    """Dates may be those of each day, or the ends of weeks or months."""
+    if len(labels) < 2 or not all(map(_ISO_DAY.fullmatch, labels)):
+        return None
+    try:
+        days = sorted(map(date.fromisoformat, labels))
+    except ValueError:
+        return None
+    apart = median((later - earlier).days for earlier, later in pairwise(days))
+    return next((unit for unit, (least, most) in _DAYS_APART.items() if least <= apart <= most), None)
+
+
+def _sizes(problem: Problem, code: Term) -> tuple[Array, Array]:
+    """By label: whether it has judged cases, and the weight of all the cases that came with those."""
+    splits, key = problem.splits, problem.per_case.label_key(code)
+    weight = terms.select(PART, [problem.population.weight(splits.with_part(part)) for part in splits.parts])
+    [tally] = problem.table.tally(Query([key, problem.per_case.part_key], [weight], (), problem.where))
+    by_part = tally.dense(key.size or 1, len(splits.parts))[..., 0]  # (labels, parts)
+    judged = by_part[:, splits.judged].sum(axis=1)
+    return judged > 0, np.asarray(judged if splits.own_batch else by_part.sum(axis=1))

@@ -1,0 +1,81 @@
+"""What the answer needs to tell someone how to work the recommended rule, and over what time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from stakes.core.numbers import Number
+
+
+@dataclass(frozen=True)
+class Queue:
+    """How the cases are lined up for a limited action.
+
+    Attributes:
+        action: The limited action.
+        first: Which cases go first: those with the "highest" or "lowest" score, the largest expected "gain", or a
+            "random" draw. None if no case is turned away.
+        overtime: The extra price of a case past the limit, if any is allowed.
+    """
+
+    action: str
+    first: str | None
+    overtime: Number | None
+
+
+@dataclass(frozen=True)
+class CutsAtAmount:
+    """A rule of least expected cost, for the cases that have one amount.
+
+    Attributes:
+        amount: That value of the column.
+        starts: By action, from the least positive score to the most, the score at which it starts. The first has None.
+        last_place: The score that just gets a place under a capacity, on average. None if none does.
+    """
+
+    amount: float
+    starts: Mapping[str, float | None]
+    last_place: float | None
+
+
+@dataclass(frozen=True)
+class Instructions:
+    """The recommended rule, beyond its `bands`.
+
+    Attributes:
+        score: The column of its score, if it has just one.
+        lower_is_positive: Whether that score runs downwards.
+        weighs_costs: Whether it takes the action of least expected cost, case by case.
+        order: With two outcomes, the actions from the mildest to the strongest.
+        queues: A `Queue` for each limit that bears on it.
+        left_over: The action for the cases that get no place. None if that depends on the case.
+        amounts: The columns of the costs that it reads. `cuts` are for values of the first.
+        held: Typical values of the others, at which `cuts` hold.
+        cuts: A `CutsAtAmount` for each of a few round amounts.
+    """
+
+    score: str | None
+    lower_is_positive: bool
+    weighs_costs: bool
+    order: tuple[str, ...]
+    queues: tuple[Queue, ...]
+    left_over: str | None
+    amounts: tuple[str, ...]
+    held: Mapping[str, float]
+    cuts: tuple[CutsAtAmount, ...]
+
+
+@dataclass(frozen=True)
+class Period:
+    """The stretch of time that the answer states money for.
+
+    Attributes:
+        unit: "day", "week" or "month".
+        column: The column of the dates.
+        count: How many such periods have judged cases.
+        cases: The cases in an average whole period, on both sides of a split.
+    """
+
+    unit: str
+    column: str
+    count: int
+    cases: float

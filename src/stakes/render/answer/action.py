@@ -1,0 +1,136 @@
+"""What to do."""
+
+from collections.abc import Iterator, Sequence
+
+from stakes.core.numbers import amount, figure, plain
+from stakes.core.results import Band, CutsAtAmount, Instructions, Queue
+from stakes.core.words import series
+from stakes.render.answer.words import Words, capital
+from stakes.render.document import TextTable
+from stakes.render.periods import each_period
+from stakes.render.policies import tied_with_recommended
+
+_MOST_TIES = 3
+
+
+def action(words: Words) -> list[str]:
+    """Sentences."""
+    chosen, how = words.chosen, words.findings.instructions
+    if chosen.is_baseline:
+        return _without_model(words)
+    if how is None:
+        ties = [words.called(name) for name in tied_with_recommended(words.findings)]
+        others = series(ties) if 0 < len(ties) <= _MOST_TIES else f"{len(ties):,} others"
+        return [f"Use {chosen.name}." + f" It ties with {others}." * bool(ties)]
+    if chosen.rule == "given":
+        verb = "Keep today's policy," if chosen is words.reference else "Follow"
+        return [f"{verb} the decisions in the column {chosen.model}."]
+    return [*_rule(words, how), *(_queue(words, how, queue) for queue in how.queues), *_left_over(words, how)]
+
+
+def _without_model(words: Words) -> list[str]:
+    chosen, how = words.chosen, words.findings.instructions
+    rest = f", and {words.verb(how.left_over, 'the rest')}" if how and chosen.label and how.left_over else ""
+    rivals = [policy for policy in words.findings.policies if policy.model]
+    models = list(dict.fromkeys(str(policy.model) for policy in rivals if policy.rule != "given"))
+    if words.findings.command == "compare":
+        models = list(dict.fromkeys(str(policy.model) for policy in rivals))
+    verdict = f"At these {words.voice.noun}s, "
+    verdict += f"{models[0]} is not worth using." if len(models) == 1 else "no model is worth using."
+    return [f"{capital(chosen.name)}{rest}.", *([verdict] if models else [])]
+
+
+def _rule(words: Words, how: Instructions) -> Iterator[str]:
+    chosen, best = words.chosen, words.voice.either("cost least", "earn most")
+    if chosen.bands:
+        yield _bands(words, how, chosen.bands[::-1] if how.lower_is_positive else chosen.bands)
+    elif how.cuts:
+        mildest, *others = how.order
+        cut = f"is at or {'below' if how.lower_is_positive else 'above'} the cut for the case's {how.amounts[0]}"
+        if len(others) == 1:
+            yield f"{capital(words.verb(others[0]))} when {how.score} {cut}; otherwise {words.verb(mildest)}."
+        else:
+            yield f"Take the strongest action for which {how.score} {cut}; otherwise {words.verb(mildest)}."
+    elif how.weighs_costs:
+        chances = how.score or "the chance of each outcome"
+        actions = series((name for name, cases in chosen.workload.items() if cases), "or")
+        source = "" if how.score else f" from {chosen.model}"
+        evidence = series([*how.amounts, chances])
+        yield f"Give each case the action ({actions}) that is expected to {best}, going by {evidence}{source}."
+    else:
+        yield f"Give each case the action that suits its likeliest outcome, according to {chosen.model}."
+
+
+def _bands(words: Words, how: Instructions, bands: Sequence[Band]) -> str:
+    """`bands` run from the least positive score to the most."""
+    mildest, *others = bands
+    if not others:
+        return f"{capital(words.verb(mildest.action, 'every case'))}, whatever its {how.score}."
+    tests, beyond = [], "or less" if how.lower_is_positive else "or more"
+    for band in reversed(others):
+        cut = plain((band.high if how.lower_is_positive else band.low) or 0)
+        tests.append(f"{words.verb(band.action)} when {how.score} is {cut} {beyond}")
+    return capital(f"{'; failing that, '.join(tests)}; otherwise {words.verb(mildest.action)}.")
+
+
+def _queue(words: Words, how: Instructions, queue: Queue) -> str:
+    use = next(use for use in words.chosen.capacity if use.action == queue.action)
+    is_share = use.limit.endswith("%")
+    size = f"{use.limit} {'of the cases' if is_share else 'case' if use.limit == '1' else 'cases'}"
+    if use.per:
+        size += f" {period_words(words, use.per)}"
+    elif words.findings.volume and not is_share:
+        size += f" in {figure(words.findings.volume)}"
+    if queue.overtime is not None:
+        extra = " ".join(filter(None, [amount(queue.overtime), words.findings.costs.unit]))
+        if queue.first is None:
+            return f"Past {size}, {words.verb(queue.action)} all the same, at {extra} more each."
+        return f"Past {size}, {words.verb(queue.action)} only where it is worth the extra {extra} each."
+    first = {
+        "gain": f"first those where it is expected to {words.voice.save} most",
+        "random": "drawn at random",
+    }.get(str(queue.first), f"{queue.first} {how.score} first")
+    return f"{capital(words.verb(queue.action, f'at most {size}'))}, {first}."
+
+
+def period_words(words: Words, per: str) -> str:
+    period = words.findings.period
+    return f"a {period.unit}" if period and per.startswith(period.column) else each_period(per)
+
+
+def _left_over(words: Words, how: Instructions) -> Iterator[str]:
+    """With two actions, that goes without saying."""
+    if len(words.findings.costs.actions) > 2 and any(queue.first for queue in how.queues):
+        if how.left_over:
+            yield f"{capital(words.verb(how.left_over, 'those that get no place'))}."
+        else:
+            yield "Those that get no place take their next best action."
+
+
+def cut_table(words: Words) -> TextTable | None:
+    """From which score to act at each amount."""
+    how = words.findings.instructions
+    if how is None or not how.cuts:
+        return None
+    way = "up to" if how.lower_is_positive else "from"
+    rows = [
+        [f"{capital(words.verb(action))} {way} a score of", *(_cut(how, cuts, action) for cuts in how.cuts)]
+        for action in how.order[:0:-1]
+    ]
+    if any(cuts.last_place is not None for cuts in how.cuts) and how.queues[0].action != how.order[0]:
+        places = ("never" if cuts.last_place is None else plain(cuts.last_place) for cuts in how.cuts)
+        rows.append([f"Usually gets a place {way}", *places])
+    held = "".join(f"{name} is {figure(value)} and " for name, value in how.held.items())
+    return TextTable([f"If {held}{how.amounts[0]} is", *(figure(cuts.amount) for cuts in how.cuts)], rows)
+
+
+def _cut(how: Instructions, cuts: CutsAtAmount, action: str) -> str:
+    if action not in cuts.starts:
+        return "never"
+    taken, start = list(cuts.starts), cuts.starts[action]
+    following = taken[taken.index(action) + 1 :]
+    if following and how.order.index(following[0]) < how.order.index(action):
+        # At this amount the costs are reversed, so the action ends where a milder one starts.
+        end = f"{'over' if how.lower_is_positive else 'under'} {plain(cuts.starts[following[0]] or 0)}"
+        return end if start is None else f"{plain(start)}, {end}"
+    return "any" if start is None else plain(start)

@@ -1,0 +1,131 @@
+"""Whether the choice is sure."""
+
+from stakes.core.numbers import Number, figure
+from stakes.core.results import Difference, PolicyResult
+from stakes.core.words import series
+from stakes.render.answer.caveats import voids_the_figures
+from stakes.render.answer.words import Words
+from stakes.render.answer.worth import lead_over, runner_up, saving_of
+from stakes.render.policies import cases_within_reach
+
+_MOST_NAMED = 3
+_CONFIDENCE = "with 95% confidence"
+
+
+def sure(words: Words) -> str | None:
+    if voids_the_figures(words.findings):
+        return "No, not until the warning above is cleared up."
+    if words.findings.command == "compare":
+        return _from_counts(words)
+    if words.chosen.basis == "in-sample" and words.chosen.tuning:
+        return "No. The rule was set on the very cases that judge it, which flatters it."
+    return _from_cases(words)
+
+
+def _from_cases(words: Words) -> str | None:
+    findings, reference = words.findings, words.findings.reference
+    leads = [lead for lead in findings.differences if _counts(words, lead)]
+    leads.sort(key=lambda lead: lead_over(words, findings[lead.against]))
+    saving = next((lead for lead in leads if lead.against == reference), None)
+    doubts = [lead for lead in leads if not lead.established]
+    beaten = [lead.against for lead in leads if lead.established and lead is not saving]
+    # That it beats the other baselines goes without saying.
+    named = [name for name in beaten if findings[name].model] or ([] if saving else beaten)
+
+    claims = [f"that it {words.voice.either('saves', 'gains')}"] if saving and saving.established else []
+    claims += [f"that it beats {_few(words, named)}"] if named else []
+    if not doubts and not any(findings[name].model for name in named) and words.chosen is words.reference:
+        return _same_decisions(words) or (f"Yes, {_CONFIDENCE}, {claims[0]}." if claims else None)
+    if not doubts:
+        return f"Yes, {_CONFIDENCE}, {' and '.join(claims)}." if claims else _same_decisions(words)
+    if saving in doubts:
+        return f"No. The {words.voice.saving} could be luck{_at_worst(words, saving)}.{_more_cases(words, saving)}"
+    closest = doubts[0]
+    doubt = f"that it beats {_few(words, [lead.against for lead in doubts])}"
+    opening = f"Yes, {_CONFIDENCE}, {' and '.join(claims)}. But not {doubt}" if claims else f"It is not sure {doubt}"
+    if words.chosen is words.reference:
+        gain = words.at_most(max(-_end(words, lead, lead.low) for lead in doubts))
+        return f"{opening}: a change could {words.voice.save} up to {gain}."
+    loss, other = words.at_most(_end(words, closest, closest.high)), words.called(closest.against)
+    return f"{opening}: choosing {other if len(doubts) > 1 else 'that'} instead would lose at most {loss}."
+
+
+def _counts(words: Words, lead: Difference) -> bool:
+    """Over a policy that could have been chosen, or over the reference if a saving against that is claimed."""
+    rival = words.findings[lead.against]
+    return not lead.same_decisions and (rival.shortlisted or (rival is words.reference and lead_over(words, rival) > 0))
+
+
+def _end(words: Words, lead: Difference, end: Number) -> Number:
+    """A limit of the lead, on the answer's scale."""
+    return lead_over(words, words.findings[lead.against]) + (end - lead.total) * words.scale.stretch(words.chosen)
+
+
+def _at_worst(words: Words, lead: Difference) -> str:
+    loss = -_end(words, lead, lead.low)
+    return f": at worst it loses {words.at_most(loss)}" if loss > 0 else ""
+
+
+def _more_cases(words: Words, lead: Difference) -> str:
+    needed = cases_within_reach(words.findings, lead)
+    return f" Judging about {figure(needed)} cases would settle it." if needed else ""
+
+
+def _same_decisions(words: Words) -> str | None:
+    """Of the models that add nothing to a baseline, or to what is done today."""
+    findings = words.findings
+    alike = [x.against for x in findings.differences if x.same_decisions and findings[x.against].shortlisted]
+    models = [name for name in alike if findings[name].tuning]
+    if not models:
+        return None
+    return f"Yes, as far as these cases show: the best rule on {_few(words, models)} decides them all the same way."
+
+
+def _few(words: Words, names: list[str]) -> str:
+    shown = [words.called(name) for name in names[: _MOST_NAMED - (len(names) > _MOST_NAMED)]]
+    return series(shown + [f"{len(names) - len(shown)} others"] * (len(names) > len(shown)))
+
+
+def _from_counts(words: Words) -> str | None:
+    """A table holds what each baseline would have done with its cases, but not what another model did."""
+    chosen, sentences = words.chosen, []
+    saving = saving_of(chosen, words.findings.reference)
+    if saving and (limits := words.scale.limits(chosen, saving)):
+        if limits[0] > 0:
+            sentences.append(f"Yes, {_CONFIDENCE}, that it {words.voice.either('saves', 'gains')}.")
+        else:
+            worst = f": at worst it loses {words.at_most(-limits[0])}" * (limits[0] < 0)
+            sentences.append(f"No. The {words.voice.saving} could be luck{worst}.")
+    elif not chosen.is_baseline:
+        needs = "the number of cases behind the rates" if chosen.total_cost is None else "all four counts"
+        return f"That cannot be judged without {needs}."
+    if rival := runner_up(words, model_only=True):
+        sentences.append(_over_a_model(words, rival))
+    return " ".join(sentences) or None
+
+
+def _over_a_model(words: Words, rival: PolicyResult) -> str:
+    chosen, name = words.chosen, words.called(rival)
+    if chosen.is_baseline:
+        saving = saving_of(rival, chosen.name)
+        if saving is None or (limits := words.scale.limits(rival, saving)) is None:
+            return f"Whether it really beats {name} cannot be judged from what was given."
+        if limits[1] < 0:
+            return f"Yes, {_CONFIDENCE}, that it beats {name}."
+        gain = f"{words.voice.save} up to {words.at_most(limits[1])}"
+        return f"It is not sure that it beats {name}, which could {gain}."
+    if _is_far_ahead(words, rival):
+        return f"Its lead over {name} is also too large to be luck."
+    return (
+        f"Whether it really beats {name} cannot be judged from separate counts: that takes the cases themselves, "
+        "with both models' decisions."
+    )
+
+
+def _is_far_ahead(words: Words, rival: PolicyResult) -> bool:
+    """However the cases pair up, the error of a difference is at most the sum of the two errors."""
+    chosen = words.chosen
+    if chosen.high is None or rival.low is None or any(x.code == "different-cases" for x in words.findings.caveats):
+        return False
+    margins = (chosen.high - (chosen.total_cost or 0)) + ((rival.total_cost or 0) - rival.low)
+    return lead_over(words, rival) > margins * words.scale.stretch(chosen)

@@ -1,0 +1,96 @@
+"""The parts of the answer, put together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stakes.core.numbers import figure, ratio
+from stakes.core.results import Findings
+from stakes.core.words import counted, series
+from stakes.render.answer import caveats, worth
+from stakes.render.answer.action import action, cut_table
+from stakes.render.answer.choices import choices, why_not_cheapest
+from stakes.render.answer.holding import holds
+from stakes.render.answer.promise import advice, promise_sentences
+from stakes.render.answer.sureness import sure
+from stakes.render.answer.words import Words, share
+from stakes.render.document import Block, Bullets, Facts, Section, TextTable
+from stakes.render.what_if import break_even_sentence
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Without a recommended policy, it has only `warnings`, `action` and `notes`."""
+
+    warnings: Sequence[str]
+    action: Sequence[str]  # paragraphs
+    notes: Sequence[str]
+    cuts: TextTable | None = None
+    facts: Facts | None = None
+    choices: TextTable | None = None
+    basis: str | None = None
+
+    def sections(self) -> list[Section]:
+        rest: list[Block | None] = [self.cuts, self.facts, self.choices, self.basis]
+        rest += [Bullets(self.notes)] if self.notes else []
+        warnings = [Section("", [f"Warning: {text}" for text in self.warnings])] if self.warnings else []
+        return [*warnings, Section("", self.action, is_lead=True), Section("", list(filter(None, rest)))]
+
+
+def answer(findings: Findings) -> Answer:
+    """Of findings that are `in_plain_words`."""
+    if findings.recommended is None:
+        return Answer(caveats.warnings(findings), [_it_depends(findings)], caveats.notes(findings))
+    words = Words(findings)
+    facts = {
+        words.voice.either("Saves", "Gains"): worth.saves(words),
+        words.voice.either("Costs", "Earns"): worth.costs(words),
+        "Work": worth.work(words),
+        "Minimum": worth.minimums(words),
+        "Sure?": sure(words),
+    }
+    lines = [(label, text.removesuffix(".")) for label, text in facts.items() if text]
+    lines += [("" if position else "Holds", text) for position, text in enumerate(holds(words))]
+    unmet = ["No choice meets the minimum that was set. Without it, the best is this."] * (
+        findings.floors is not None and not findings.floors.enforced
+    )
+    paragraphs = ([*promise_sentences(words), advice(words)], [*unmet, *action(words)])
+    return Answer(
+        warnings=caveats.warnings(findings),
+        action=[text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))],
+        cuts=cut_table(words),
+        facts=Facts(lines),
+        choices=choices(words),
+        basis=" ".join(filter(None, [_basis(words), why_not_cheapest(words)])),
+        notes=caveats.notes(findings),
+    )
+
+
+def unstated_costs(findings: Findings) -> str:
+    return series(name for name, parameter in findings.costs.parameters.items() if parameter.value is None)
+
+
+def _it_depends(findings: Findings) -> str:
+    if findings.break_even:
+        return break_even_sentence(findings, findings.break_even)
+    return f"The best choice depends on {unstated_costs(findings)}, as the map shows."
+
+
+def _basis(words: Words) -> str:
+    findings, chosen = words.findings, words.chosen
+    if chosen.cases is None:
+        return f"Judged on the {'rates' if chosen.total_cost is None else 'counts'} given."
+    text = f"Judged on {counted(chosen.cases, 'case')}"
+    if period := findings.period:
+        text += f" over {counted(period.count, period.unit)}"
+    tp, fn = chosen.metrics.tp, chosen.metrics.fn
+    if tp is not None and fn is not None:
+        rate = share(ratio(tp + fn, chosen.cases))
+        text += f", {'weighted to make ' * bool(findings.prevalence)}{rate} of them {words.positive}"
+    if findings.models and findings.basis == "held-out":
+        text += ". None of them helped to set the rule"
+    elif findings.models and findings.basis == "cross-validated":
+        text += ". Each was decided by a rule set without it, and the final rule uses them all"
+    scaled = [f"{figure(use.slots)} to {words.verb(use.action)}" for use in chosen.capacity if use.scaled]
+    if scaled and words.scale.cases is None:
+        text += f". They get their share of the places: {series(scaled)}"
+    return text + "."

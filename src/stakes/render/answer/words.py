@@ -1,0 +1,98 @@
+"""The user's own actions, outcomes and unit, as the answer speaks them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from stakes.core.numbers import Number, amount, figure, fixed, percent
+from stakes.core.results import Findings, PolicyResult
+from stakes.render.answer.scale import Scale, scale_of
+from stakes.render.document import Voice
+from stakes.render.naming import verb
+
+# Labels that say nothing without their column.
+_BARE_LABELS = ("1", "0", "true", "false", "yes", "no", "y", "n", "t", "f", "1.0", "0.0")
+CENTS_BELOW = 1000
+
+
+def rounded(money: Number | None) -> str:
+    return amount(money) if money is None or abs(float(money)) < CENTS_BELOW else fixed(money, 0)
+
+
+def share(rate: Number | None) -> str:
+    """Whole percents, but for those near an end."""
+    if rate is None or 0 < rate < 0.0995 or 0.99 < rate < 1:
+        return percent(rate)
+    return fixed(rate * 100, 0) + "%"
+
+
+def count(cases: Number) -> str:
+    return figure(cases, 2)
+
+
+def capital(text: str) -> str:
+    """For a sentence that starts with our word or an action. A name such as eMail is left as it is."""
+    return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
+
+
+@dataclass(frozen=True)
+class Words:
+    """`findings` have a recommended policy, and are `in_plain_words`."""
+
+    findings: Findings
+
+    @cached_property
+    def voice(self) -> Voice:
+        return Voice(self.findings.costs)
+
+    @cached_property
+    def scale(self) -> Scale:
+        return scale_of(self.findings)
+
+    @cached_property
+    def chosen(self) -> PolicyResult:
+        return self.findings[self.findings.recommended or ""]
+
+    @cached_property
+    def reference(self) -> PolicyResult | None:
+        return self.findings[self.findings.reference] if self.findings.reference else None
+
+    def money(self, size: Number) -> str:
+        return " ".join(filter(None, [rounded(size), self.findings.costs.unit]))
+
+    def scaled(self, size: Number) -> str:
+        """Money that is already on the answer's scale."""
+        return f"{self.money(size)} {self.scale.words}"
+
+    def at_most(self, size: Number) -> str:
+        """The same for the end of an interval, which is rounded harder."""
+        return " ".join(filter(None, [figure(size, 3), self.findings.costs.unit, self.scale.words]))
+
+    def verb(self, action: str, of: str = "") -> str:
+        return verb(self.findings.costs, action, of)
+
+    def called(self, policy: PolicyResult | str) -> str:
+        """Within a sentence."""
+        policy = self.findings[policy] if isinstance(policy, str) else policy
+        return f'"{policy.name}"' if policy.is_baseline or "," in policy.name else policy.name
+
+    @cached_property
+    def outcome(self) -> str | None:
+        """The label of the positive outcome, if it means something by itself."""
+        label = self.findings.positive
+        return None if label is None or label.lower() in _BARE_LABELS or self.findings.costs.generic else label
+
+    @property
+    def positive(self) -> str:
+        """What can follow "30% of them"."""
+        findings = self.findings
+        return self.outcome or (f"with {findings.actual} = {findings.positive}" if findings.actual else "positive")
+
+    @property
+    def positives(self) -> str:
+        return self.cases_of(str(self.findings.positive))
+
+    def cases_of(self, outcome: str) -> str:
+        """What can follow "30% of the"."""
+        if outcome.lower() not in _BARE_LABELS:
+            return f"{outcome} cases"
+        return f"cases with {self.findings.actual or 'the outcome'} = {outcome}"

@@ -1,0 +1,160 @@
+"""What the choice saves and costs, and the work that it makes."""
+
+from stakes.core.numbers import Number, amount, figure, percent
+from stakes.core.results import PolicyResult, Saving
+from stakes.core.words import series
+from stakes.render.answer.action import period_words
+from stakes.render.answer.words import Words, count, share
+from stakes.render.document import span
+from stakes.render.policies import ranked
+
+_MOST_ACTIONS = 6
+
+
+def saving_of(policy: PolicyResult, against: str | None) -> Saving | None:
+    return next((saving for saving in policy.savings if saving.against == against), None)
+
+
+def breach(policy: PolicyResult) -> str | None:
+    """Why a policy cannot be chosen, whatever it costs."""
+    if policy.within_capacity is False and not policy.eligible:
+        return "exceeds the capacity"
+    return None if policy.eligible else "misses the minimum"
+
+
+def saves(words: Words) -> str | None:
+    chosen, reference, scale = words.chosen, words.reference, words.scale
+    saving = saving_of(chosen, words.findings.reference)
+    if reference is None or saving is None or (size := scale.saving(saving)) is None:
+        return _against_runner_up(words)
+    other = words.called(reference) + _role(words, reference)
+    if size < 0:
+        worse = words.voice.either("costs {} more", "earns {} less").format(words.money(-size))
+        return f"nothing: it {worse} {scale.words} than {other}"
+    limits = scale.limits(chosen, saving)
+    likely = f" (likely {span(*limits)})" if limits else ""
+    fixed = f", after a fixed cost of {words.money(chosen.fixed_cost)}" if chosen.fixed_cost else ""
+    return f"{words.scaled(size)}{likely} against {other}{fixed}"
+
+
+def _role(words: Words, reference: PolicyResult) -> str:
+    """Why the saving is against this policy, where the table would make one wonder."""
+    if why := breach(reference):
+        return f", which {why}"
+    baselines = [policy for policy in ranked(words.findings) if policy.is_baseline]
+    return ", the way to meet the minimum without a model" * (reference.is_baseline and not baselines[0].eligible)
+
+
+def runner_up(words: Words, *, model_only: bool = False) -> PolicyResult | None:
+    """The next best policy that could have been chosen."""
+    rivals = (
+        policy
+        for policy in ranked(words.findings)
+        if policy.shortlisted and policy is not words.chosen and words.scale.cost(policy) is not None
+    )
+    return next((policy for policy in rivals if policy.model or not model_only), None)
+
+
+def lead_over(words: Words, rival: PolicyResult) -> Number:
+    return (words.scale.cost(rival) or 0) - (words.scale.cost(words.chosen) or 0)
+
+
+def _against_runner_up(words: Words) -> str | None:
+    """Where the choice is what is done anyway, or no baseline can be costed."""
+    is_reference = words.chosen is words.reference
+    if (rival := runner_up(words, model_only=words.chosen.is_baseline)) is None:
+        return "nothing: there is no other choice within the limits" if is_reference else None
+    lead, other = lead_over(words, rival), "using " * words.chosen.is_baseline + words.called(rival)
+    if not lead:
+        return f"nothing: {other} {words.voice.either('costs', 'earns')} the same"
+    return f"{words.scaled(lead)} against {other}" + ", the next best choice" * (rival is runner_up(words))
+
+
+def costs(words: Words) -> str:
+    chosen, voice, unit = words.chosen, words.voice, words.findings.costs.unit
+    if chosen.cost_per_case is None:
+        return words.scaled(voice.signed(chosen.total_cost or 0))
+    each = voice.signed(chosen.cost_per_case)
+    text = " ".join(filter(None, [amount(each), unit, "a case"]))
+    saving = saving_of(chosen, words.findings.reference)
+    if saving and saving.per_case:
+        before = voice.signed(chosen.cost_per_case + saving.per_case)
+        text += f", {'down' if each < before else 'up'} from {amount(before)}"
+    if words.scale.cases != 1 and (total := words.scale.cost(chosen)) is not None:
+        text += f"; {words.scaled(voice.signed(total))}"
+    return text
+
+
+def work(words: Words) -> str | None:
+    chosen, flag, rates = words.chosen, words.findings.flag, words.chosen.metrics
+    if chosen.is_baseline and not chosen.label:
+        return None
+    text = _flagged(words, flag) if flag and len(chosen.workload) == 2 else _each_action(words)
+    if text is None:
+        return None
+    if rates.sensitivity is not None:
+        text += f". That catches {share(rates.sensitivity)} of all {words.positives}"
+    return text + _one_more_place(words)
+
+
+def _flagged(words: Words, flag: str) -> str | None:
+    scale, rates = words.scale, words.chosen.metrics
+    if rates.flag_rate is None:
+        return None
+    among = scale.cases or words.chosen.cases
+    if among is None or among == 1:
+        text = words.verb(flag, f"{share(rates.flag_rate)} of the cases")
+    else:
+        size = f"{count(rates.flag_rate * among)} of {count(among)} cases" + f" {scale.words}" * scale.is_period
+        text = f"{words.verb(flag, size)} ({share(rates.flag_rate)})"
+    return text if rates.precision is None else f"{text}, {share(rates.precision)} of them {words.positive}"
+
+
+def _each_action(words: Words) -> str | None:
+    scale, judged = words.scale, words.chosen.cases
+    rates = {action: cases / judged for action, cases in words.chosen.workload.items() if cases and judged}
+    if not rates or not judged:
+        return None
+    among = judged if scale.cases in (None, 1) else scale.cases or judged
+    largest = sorted(rates, key=lambda action: -rates[action])[:_MOST_ACTIONS]
+    loads = [words.verb(action, count(rates[action] * among)) for action in largest]
+    loads += ["take other actions for the rest"] * (len(rates) > len(largest))
+    return f"of {count(among)} cases{f' {scale.words}' * scale.is_period}, {series(loads)}"
+
+
+def _one_more_place(words: Words) -> str:
+    uses = [use for use in words.chosen.capacity if use.slot_value]
+    if len(uses) != 1:
+        return ""
+    [use] = uses
+    each = f" {period_words(words, use.per)}" if use.per else ""
+    worth = " ".join(filter(None, [figure(use.slot_value, 2), words.findings.costs.unit]))
+    room = f"Room to {words.verb(use.action, 'one more')}{each}"
+    return f". {room} would {words.voice.save} about {worth}{each}"
+
+
+def minimums(words: Words) -> str | None:
+    """The floors, and how the choice stands against them."""
+    floors, rates = words.findings.floors, words.chosen.metrics
+    if floors is None:
+        return None
+    parts = []
+    for name, least in floors.floors.items():
+        rate = getattr(rates, name)
+        meaning = {
+            "sensitivity": f"of the {words.positives} caught",
+            "specificity": "of the other cases left alone",
+            "precision": f"of the cases acted on are {words.positives}",
+        }[name]
+        has = "no case acted on" if rate is None else f"{percent(rate)} {meaning}"
+        stands = "below" if name in words.chosen.missed_floors else "against"
+        parts.append(f"{has}, {stands} the {share_as_typed(least)} required ({name})")
+    text = "; ".join(parts)
+    text += ". The miss is small enough to be chance" * bool(words.chosen.missed_floors and floors.enforced)
+    if words.chosen.rule == "constrained" and (price := floors.cost.get(str(words.chosen.model))) and price > 0:
+        text += f". Keeping to it costs {words.scaled(price * words.scale.stretch(words.chosen))}"
+    return text
+
+
+def share_as_typed(rate: Number) -> str:
+    return figure(rate * 100, 6) + "%"

@@ -1,0 +1,15 @@
+"""The groups of a capacity, in everyday words."""
+
+from stakes.core.labels import column_and_period, name_key
+
+
+def period_of(per: str) -> str | None:
+    """Whether the column's values are each a "day", a "week" or a "month"."""
+    column, period = column_and_period(per)
+    return period or (name_key(column) if name_key(column) in ("day", "week", "month") else None)
+
+
+def each_period(per: str) -> str:
+    """What follows a figure that holds for each value of the column: "a day", or "for each region"."""
+    period = period_of(per)
+    return f"a {period}" if period else f"for each {per}"
