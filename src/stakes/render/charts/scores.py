@@ -1,6 +1,7 @@
 """Charts of the models' scores: cost against threshold, ROC, calibration, and the decision curve."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from fractions import Fraction
 from itertools import groupby
 
 import numpy as np
@@ -100,14 +101,23 @@ def _threshold_title(findings: Findings, model: ModelResult, lead: PolicyResult,
     return f"{lead.name}{where} {each}, against {voice.value(baseline.cost_per_case)} for {baseline.name}"
 
 
-def _equal_cost_slope(findings: Findings, model: ModelResult, policy: PolicyResult) -> float | None:
-    """The sensitivity that must be won, for each unit of false positive rate, to break even."""
-    costs, m = findings.costs, policy.metrics
-    if not has_plain_costs(findings) or m.tp is None or m.fn is None or m.fp is None or m.tn is None:
+def _error_costs(findings: Findings, model: ModelResult) -> tuple[Fraction, Fraction] | None:
+    """What a false alarm and a miss each cost beyond the right decision, where those are constant and above zero."""
+    if not has_plain_costs(findings):
         return None
+    costs = findings.costs
     low, high = (costs.matrix()[costs.actions.index(action)] for action in model.cutoff_actions)
     positive = costs.outcomes.index(findings.positive or "")
     needless, missed = high[1 - positive] - low[1 - positive], low[positive] - high[positive]
+    return (needless, missed) if needless > 0 and missed > 0 else None
+
+
+def _equal_cost_slope(findings: Findings, model: ModelResult, policy: PolicyResult) -> float | None:
+    """The sensitivity that must be won, for each unit of false positive rate, to break even."""
+    errors, m = _error_costs(findings, model), policy.metrics
+    if errors is None or m.tp is None or m.fn is None or m.fp is None or m.tn is None:
+        return None
+    needless, missed = errors
     lost, won = needless * (m.fp + m.tn), missed * (m.tp + m.fn)
     return float(lost / won) if lost > 0 and won > 0 else None
 
@@ -179,6 +189,8 @@ def decision_curve(findings: Findings, model: str | None = None) -> Chart:
         for each in models[:_MOST_MODELS]
     ]
     thresholds, benefit, treat_all = curves[0].T
+    errors = _error_costs(findings, models[0])
+    stated = None if errors is None else float(errors[0] / sum(errors))
 
     def draw(ax: Axes) -> None:
         entries: Entries = [
@@ -186,16 +198,35 @@ def decision_curve(findings: Findings, model: str | None = None) -> Chart:
         ]
         entries.append((ax.plot(thresholds, treat_all, color=MUTED, linewidth=0.9, linestyle="--")[0], "Flag all"))
         entries.append((ax.axhline(0, color=MUTED, linewidth=0.9, linestyle=":"), "Flag none"))
+        if stated is not None:
+            entries.append((ax.axvline(stated, color=INK, linewidth=0.9), f"Stated {Voice(findings.costs).noun}s"))
         top = treat_all[0] or 1
         ax.set(xlim=(0, 1), ylim=(-0.2 * top, 1.08 * top))
-        label_axes(ax, "Probability from which flagging is worth it", "Net benefit per case")
+        label_axes(ax, "Break-even probability, set by the costs", "Net benefit per case")
         legend(ax, entries)
 
-    ahead = benefit > np.maximum(treat_all, 0) + 1e-12
-    runs = [list(run) for won, run in groupby(range(len(ahead)), key=lambda i: ahead[i]) if won]
-    title = f"{models[0].name} never beats both flagging all and flagging none"
-    if longest := max(runs, key=len, default=None):
-        start, end = (fixed(thresholds[i], 2) for i in (longest[0], longest[-1]))
-        title = f"{models[0].name} beats flagging all or none at thresholds from {start} to {end}"
-    note = "Net benefit is true positives less false positives, weighed by the odds of the threshold."
+    note = (
+        "Each point stands for different costs, and flags from the probability at which they break even. It does not "
+        "show what that cutoff would cost at the stated costs. "
+    )
+    if errors is None:
+        note += "At 0.2, a miss costs 4 times as much as a false alarm. "
+    else:
+        note += (
+            f"Those are at {figure(stated, 3)}, where a miss costs {figure(errors[1] / errors[0], 3)} times as much as "
+            "a false alarm. "
+        )
+    note += "Net benefit is the saving against flagging none, counted in misses and before any fixed cost."
+    title = _decision_title(models[0].name, thresholds, benefit > np.maximum(treat_all, 0) + 1e-12)
     return Chart(title, note + _left_out(models), draw)
+
+
+def _decision_title(name: str, probabilities: Iterable[float], ahead: Iterable[bool]) -> str:
+    """In cost ratios, since a reader takes a threshold for a cutoff on the score under the stated costs."""
+    points = zip(probabilities, ahead, strict=True)
+    runs = [[p for p, _ in run] for won, run in groupby(points, key=lambda point: point[1]) if won]
+    if not runs:
+        return f"{name} does not beat both flagging all and flagging none at any of the costs shown"
+    longest = max(runs, key=len)
+    ratios = " to ".join(dict.fromkeys(figure((1 - p) / p, 3) for p in (longest[-1], longest[0])))
+    return f"{name} beats flagging all or none if a miss costs {ratios} times as much as a false alarm"
