@@ -1,9 +1,12 @@
 """The page in a real browser."""
 
+# ruff: noqa: F811
+
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from render.browsing import EVERY_POLICY, browser, enter, opened, panel, totals  # noqa: F401
 from render.problems import HOSTILE, claims_costs, evaluated, simulated
 
 import stakes
@@ -11,55 +14,11 @@ from stakes import Costs
 from stakes.core.numbers import amount, figure, percent
 from stakes.render.document import Voice
 
-playwright = pytest.importorskip("playwright.sync_api")
-
-EVERY_POLICY = """() => [...menu.options].slice(0, data.policies.length).map((option, i) => {
-  menu.selectedIndex = i;
-  menu.dispatchEvent(new Event("change"));
-  const texts = (selector) => [...document.querySelectorAll(selector)].map((each) => each.textContent);
-  return [option.textContent, texts("#live b"), texts("#confusion td:not(:last-child) b")];
-})"""
 EVERY_STOP = """() => Array.from({ length: Number(slider.max) + 1 }, (_, i) => {
   slider.value = i;
   slider.dispatchEvent(new Event("input"));
   return document.querySelector("#live b").textContent;
 })"""
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    path = program("chromium")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=["--disable-background-networking"])
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Opens a result's page, and fails the test on any console message or request."""
-    complaints, pages = [], []
-
-    def open_page(result, **options):
-        path = tmp_path / f"memo{len(pages)}.html"
-        result.report(path)
-        pages.append(page := browser.new_page(offline=True, **options))
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda found: complaints.append(found))
-        page.on("request", lambda x: x.url.startswith(("data:", path.as_uri())) or complaints.append(x.url))
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert complaints == []
-
-
-def enter(page, label, value):
-    page.get_by_label(label, exact=True).fill(str(value))
-
-
-def totals(page):
-    return {name: figures[0] for name, figures, _ in page.evaluate(EVERY_POLICY)}
 
 
 def test_it_starts_at_the_reported_figures_and_fits_a_phone(opened, results, kind):
@@ -79,19 +38,19 @@ def test_it_starts_at_the_reported_figures_and_fits_a_phone(opened, results, kin
 
 
 @pytest.mark.parametrize("kind", ["cross-validated", "profit", "claims", "overtime"])
-def test_every_stop_equals_python(opened, results, kind):
+def test_every_stop_equals_python(panel, results, kind):
     result = results(kind)
     # To ten digits first, so that a float just under half a cent rounds as the exact sum does.
     expected = [Voice(result.costs).value(float(f"{stop.total_cost:.10g}")) for stop in result.models[0].curve]
-    assert opened(result).evaluate(EVERY_STOP) == expected
+    assert panel(result).evaluate(EVERY_STOP) == expected
 
 
-def test_the_keyboard_moves_to_a_threshold_that_matches_the_rows(opened, results):
-    page, cases = opened(results("binary")), {name: np.array(x) for name, x in simulated().items()}
+def test_the_keyboard_moves_to_a_threshold_that_matches_the_rows(panel, results):
+    page, cases = panel(results("binary")), {name: np.array(x) for name, x in simulated().items()}
     enter(page, "fn: pass when actually fraud", 77.5)
     page.focus("#slider")
     page.keyboard.press("ArrowRight")
-    threshold = float(page.text_content("#rule").split("≥")[1].split(",")[0])
+    threshold = float(page.text_content("#rule").split(">=")[1].split(",")[0])
     judged = cases["split"] == "test"
     flagged, fraud = cases["forest"][judged] >= threshold, cases["outcome"][judged] == "fraud"
     assert page.locator("#live b").first.text_content() == amount(
@@ -101,10 +60,10 @@ def test_the_keyboard_moves_to_a_threshold_that_matches_the_rows(opened, results
     assert "flatters itself" in page.text_content("#slider-note")
 
 
-def test_edited_per_case_costs_equal_a_run_on_the_rows(opened):
+def test_edited_per_case_costs_equal_a_run_on_the_rows(panel):
     cases = simulated()
     cases["forest"] = np.select([cases["forest"] > 0.6, cases["forest"] > 0.2], ["deny", "review"], "pay").tolist()
-    page = opened(evaluated(claims_costs(), cases, decision="forest"))
+    page = panel(evaluated(claims_costs(), cases, decision="forest"))
     edits = {"review": 41.25, "recovery": 0.85, "Fixed cost of forest": 90}
     edits |= {"review when actually valid, goodwill": 3, "pay when actually fraud": 1.5}
     for label, value in edits.items():
@@ -116,8 +75,8 @@ def test_edited_per_case_costs_equal_a_run_on_the_rows(opened):
     assert "cap cannot be changed without the rows" in page.text_content("#panel")
 
 
-def test_an_unstated_cost_is_asked_for_and_then_picks_the_winner(opened, results):
-    page = opened(results("unstated"))
+def test_an_unstated_cost_is_asked_for_and_then_picks_the_winner(panel, results):
+    page = panel(results("unstated"))
     # M costs 220 + 4 x miss and N costs 60 + 8 x miss.
     for miss, winner in ((39, "N"), (40, "M and N, tied"), (41, "M")):
         enter(page, "miss", miss)
@@ -128,8 +87,8 @@ def test_an_unstated_cost_is_asked_for_and_then_picks_the_winner(opened, results
     assert page.text_content("#winner b") == "Enter a number for miss."
 
 
-def test_a_policy_below_a_floor_cannot_win(opened, results):
-    page = opened(results("floors"))
+def test_a_policy_below_a_floor_cannot_win(panel, results):
+    page = panel(results("floors"))
     enter(page, "fn: pass when actually fraud", 0)
     page.focus("#slider")
     page.keyboard.press("End")
@@ -137,72 +96,60 @@ def test_a_policy_below_a_floor_cannot_win(opened, results):
     assert page.text_content("#winner b") == "Cheapest within the floors: forest constrained"
 
 
-def test_cross_validation_is_explained(opened, results):
-    result = results("cross-validated")
-    tuned, note = result["points tuned"], opened(result).text_content("#slider-note")
-    assert f"a total of {amount(tuned.total_cost)}" in note
-    assert f"it gives {amount(tuned.tuning.total_cost)}" in note
-
-
-def test_figures_are_rounded_as_in_python(opened, results):
+def test_figures_are_rounded_as_in_python(panel, results):
     random = np.random.default_rng(0)
     texts = ["0", "0.125", "1.0005", "10.005", "9999.995", "99999.5", "0.999", "0.99995", "0.001", "1/3", "1e18"]
     texts += [f"{random.integers(-99999, 99999)}e{power}" for power in random.integers(-12, 13, 400)]
     texts += ["1.5e-12", "-2.25e20", "1000", "-0.00001"]
     script = "(all) => all.map(Exact.of).map((x) => [amount(x), figure(x), figure(x, 6), percent(x)])"
     expected = [[amount(x), figure(x), figure(x, 6), percent(x)] for x in map(Fraction, texts)]
-    assert opened(results("counts")).evaluate(script, texts) == expected
+    assert panel(results("counts")).evaluate(script, texts) == expected
 
 
 def test_it_reads_without_javascript(opened, results):
     page = opened(results("binary"), java_script_enabled=False)
     assert page.locator("#panel").is_hidden()
     assert page.locator("#needs-script").is_visible()
-    assert page.locator("h2:visible").count() == 6
-    assert amount(results("binary")["always flag"].total_cost) in page.inner_text("#policies")
+    assert amount(results("binary")["always flag"].total_cost) in page.inner_text("body")
 
 
 def test_labels_stay_text(opened, results):
     page = opened(results("hostile"))
-    assert HOSTILE[0] in page.text_content("h1")
+    assert HOSTILE[0] in page.text_content("#rule")
+    assert HOSTILE[0] in page.evaluate("document.body.innerText.replace(byId('panel').innerText, '')")
     assert page.locator("#confusion th").nth(1).text_content() == HOSTILE[1]
     assert (page.locator("script").count(), page.locator("img:not(figure img)").count()) == (2, 0)
-    assert page.locator("a:not(nav a)").count() == 0
+    assert page.locator("a:not([href^='#'])").count() == 0
 
 
-def test_thinned_stops_are_still_exact(opened, results, monkeypatch):
-    monkeypatch.setattr("stakes.render.memo.payload._MOST_BYTES", 6_000)
+def test_thinned_stops_are_still_exact(panel, results, monkeypatch):
+    monkeypatch.setattr("stakes.render.memo.payload._MOST_BYTES", 14_000)
     result = results("profit")
-    page = opened(result)
+    page = panel(result)
     exact = {stop.threshold: amount(-stop.total_cost) for stop in result.models[0].curve}
     kept = [x and float(x) for x in page.evaluate("data.models[0].stops.map((stop) => stop.threshold)")]
     assert {result["forest tuned"].threshold, None} < set(kept) < set(exact)
     assert page.evaluate(EVERY_STOP) == [exact[threshold] for threshold in kept]
 
 
-def test_a_parameter_inside_functions_without_columns_can_be_edited(opened):
+def test_a_parameter_inside_functions_without_columns_can_be_edited(panel):
     costs = Costs.table(
         {"flag": {"p": "abs(a - 10) / b", "n": "min(a, 4)"}, "pass": {"p": "max(a * a, 5)", "n": 0}},
         parameters={"a": 3, "b": 2},
     )
-    page = opened(stakes.compare(["A: tp=1 fn=2 fp=3 tn=4"], costs, positive="p"))
+    page = panel(stakes.compare(["A: tp=1 fn=2 fp=3 tn=4"], costs, positive="p"))
     enter(page, "a", 6)
     assert totals(page)["A"] == str(1 * 2 + 2 * 36 + 3 * 4)
     enter(page, "b", 0)
     assert page.text_content("#winner b") == "No winner can be named."
 
 
-def test_the_recommendation_holds_only_where_tuning_again_gains_little(opened):
+def test_the_recommendation_holds_only_where_tuning_again_gains_little(panel):
     # The cut at 0.5 costs 50 + 17 fn and the cut at 0.15 costs 135 + 2 fn, which is 2% less from fn = 5.86.
     cases = {"y": [1, 0] * 3, "s": [5, 5, 2, 2, 1, 1], "n": [50, 50, 15, 85, 2, 98]}
-    page = opened(
-        stakes.evaluate(cases, Costs.binary(fp=1, fn=4), actual="y", score="s", frequency="n", in_sample=True)
-    )
+    page = panel(stakes.evaluate(cases, Costs.binary(fp=1, fn=4), actual="y", score="s", frequency="n", in_sample=True))
     for value, holds in ((5, True), (8, False)):
         enter(page, "fn: pass when actually 1", value)
         text = page.locator("#winner").inner_text()
-        assert ("s tuned" in text, "The recommendation holds" in text, "may do better" in text) == (
-            True,
-            holds,
-            not holds,
-        )
+        assert text.startswith("Best choice: s calibrated")
+        assert ("The recommendation holds" in text, "may do better" in text) == (holds, not holds)

@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from stakes.core.numbers import plain
@@ -28,13 +28,16 @@ _ROW_LIMITS = (2_500, 1_001, 250, 50, 12, 3)
 _LONGEST_CELL = 300
 _FOLDED_ROWS = 30
 _ORDER = ("recommendation", "policies", "what-if", "charts", "running", "audit")
-_SCRIPTS = ("numbers.js", "pricing.js", "what-if.js")
+_STYLES = ("page.css", "what-if.css")
+_SCRIPTS = ("numbers.js", "notation.js", "pricing.js", "elements.js", "boxes.js", "verdict.js", "what-if.js")
 
 
 def as_page(findings: Findings) -> str:
     """Long tables are cut, and say so, only as far as is needed to keep the page small."""
-    environment = Environment(autoescape=True, undefined=StrictUndefined, finalize=_shown, trim_blocks=True)
-    template, context = environment.from_string(_asset("page.html")), _context(findings)
+    environment = Environment(
+        loader=FunctionLoader(_asset), autoescape=True, undefined=StrictUndefined, finalize=_shown, trim_blocks=True
+    )
+    template, context = environment.get_template("page.html"), _context(findings)
     for most_rows in _ROW_LIMITS:
         page = template.render(context, block=partial(_block, most_rows=most_rows))
         if len(page.encode()) < _MOST_BYTES:
@@ -43,7 +46,7 @@ def as_page(findings: Findings) -> str:
 
 
 def _context(findings: Findings) -> dict[str, Any]:
-    repricing, style = Repricing(findings), _asset("page.css")
+    repricing, style = Repricing(findings), "\n".join(map(_asset, _STYLES))
     script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
     figures = [(chart, b64encode(as_svg(chart).encode()).decode()) for chart in charts(findings)]
     by_key = {"what-if": Chapter("what-if", "What if", []), **{chapter.key: chapter for chapter in chapters(findings)}}

@@ -1,20 +1,26 @@
 """What the page's script needs, as JSON: formulas and sums, never rows."""
 
 import json
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
+from stakes.core import limits
 from stakes.core.expression import Expression, Name
 from stakes.core.numbers import Number, plain
-from stakes.core.results import Findings, ModelResult
-from stakes.render.memo.repricing import Repricing, tidied
+from stakes.core.results import Findings, ModelResult, PolicyResult
+from stakes.io.reading import notation
+from stakes.render.memo.repricing import Input, Repricing, tidied
 from stakes.render.policies import ranked
 from stakes.render.standing import barred, models_by_cost, ranking_label, same_cases, stop_barred, winner_label
 from stakes.render.terminal import printable
 
 _MOST_BYTES = 1_000_000
 _STRIDES = (1, 2, 4, 8, 16, 32, 1_000)
+_SAME_CURRENCY = ({"USD", "US$", "$"}, {"EUR", "€"}, {"GBP", "£"}, {"JPY", "¥"}, {"INR", "₹"})
+# A stop's total and a policy's come from different passes, which add their floats in different orders.
+_SAME_TOTAL = 1e-9
 
 Sums = Sequence[Sequence[Sequence[float | None]]]
 
@@ -36,15 +42,17 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
         "winnerLabel": winner_label(findings),
         "reference": places.index(findings.reference) if findings.reference and same_cases(findings) else None,
         "recommended": None if findings.recommended is None else places.index(findings.recommended),
-        "inputs": [_exact(each.value) for each in repricing.inputs],
+        "inputs": list(map(_input, repricing.inputs)),
+        "notation": _notation(costs.unit),
         "retunable": any(policy.model and policy.rule != "given" for policy in policies),
-        "holds": [each.holds and list(map(_exact, each.holds)) for each in repricing.inputs],
         "prices": [[x.action * len(costs.outcomes) + x.outcome, x.term, _formula(x.formula)] for x in repricing.prices],
         "policies": [
             {
                 "name": printable(policy.name),
                 "model": names.index(policy.model) if policy.model in names else None,
                 "baseline": policy.is_baseline,
+                "rule": policy.description and printable(policy.description),
+                "onStop": any(_is_a_stop(findings, policy, model) for model in models if model.name == policy.model),
                 "threshold": None if policy.threshold is None else plain(policy.threshold),
                 "refitted": findings.basis == "cross-validated" and policy.tuning is not None,
                 "barred": barred(findings, policy),
@@ -69,6 +77,40 @@ def _exact(number: Number | None) -> str | None:
     return None if number is None else str(number) if isinstance(number, Fraction) else plain(number)
 
 
+def _input(entry: Input) -> dict[str, Any]:
+    """Without the keys that say nothing, since there can be thousands of inputs."""
+    optional = {
+        "holds": entry.holds and list(map(_exact, entry.holds)),
+        "range": entry.stated_range and list(map(_exact, entry.stated_range)),
+        "multiplier": entry.kind == "multiplier",
+    }
+    return {"value": _exact(entry.value), **{key: value for key, value in optional.items() if value}}
+
+
+def _notation(unit: str | None) -> dict[str, Any]:
+    """The patterns that read a number in a file, so that the page takes the same forms. No unit allows any sign."""
+    signs = next((sorted(same) for same in _SAME_CURRENCY if unit in same), [unit]) if unit else None
+    return {
+        "number": notation.NUMBER,
+        "digits": notation.DIGITS,
+        "exponent": notation.EXPONENT,
+        "negative": notation.NEGATIVE,
+        "currency": notation.CURRENCY,
+        "signs": signs,
+        "largest": plain(limits.MAGNITUDE),
+    }
+
+
+def _is_a_stop(findings: Findings, policy: PolicyResult, model: ModelResult) -> bool:
+    """Whether the slider has the policy's final rule. A threshold of None may flag nobody, or be no threshold."""
+    final = policy.tuning if findings.basis == "cross-validated" and policy.tuning else policy
+    if final.total_cost is None or (policy.threshold is None and len(policy.bands) != 1):
+        return False
+    threshold = None if policy.threshold is None else float(policy.threshold)
+    totals = (stop.total_cost for stop in model.curve if stop.threshold == threshold)
+    return any(math.isclose(total, final.total_cost, rel_tol=_SAME_TOTAL) for total in totals)
+
+
 def _formula(tree: Expression) -> Any:
     """A constant is text, an input is its position, and a call is a list."""
     if isinstance(tree, Fraction):
@@ -88,10 +130,12 @@ def _sums(sums: Sums) -> list[Any]:
 def _curve(findings: Findings, model: ModelResult, stride: int) -> dict[str, Any]:
     own = {float(x.threshold) for x in findings.policies if x.model == model.name and x.threshold is not None}
     stops = [stop for i, stop in enumerate(model.curve) if i % stride == 0 or stop.threshold in {*own, None}]
+    limited = {use.action for policy in findings.policies for use in policy.capacity}
     return {
         "name": printable(model.name),
+        "limited": model.cutoffs_obey_capacity and not limited.isdisjoint(model.cutoff_actions),
         "actions": list(map(printable, model.cutoff_actions)),
-        "sign": "≤" if model.lower_is_positive else "≥",
+        "sign": "<=" if model.lower_is_positive else ">=",
         "stops": [
             {
                 "threshold": None if stop.threshold is None else plain(stop.threshold),

@@ -21,6 +21,7 @@ class Input:
     """`kind` is `parameter`, `cell`, `multiplier` or `fixed`. `value` is None for a cost that was left unstated.
 
     `holds` are the values between which it can move alone before tuning again is worth it, where those are known.
+    `stated_range` is a parameter's own low and high.
     """
 
     kind: str
@@ -28,6 +29,7 @@ class Input:
     value: Fraction | None
     note: str = ""
     holds: tuple[Number, Number] | None = None
+    stated_range: tuple[Fraction, Fraction] | None = None
 
 
 @dataclass(frozen=True)
@@ -64,11 +66,7 @@ class Repricing:
         self.locked = [name for name in costs.parameters if name in tied]
         self.inputs: list[Input] = []
         self._leeway = {each.parameter: each for each in findings.leeway if findings.leeway_retuned}
-        self._parameters = {
-            name: self._add(Input("parameter", name, each.value, self._about(name), self._holds(name)))
-            for name, each in costs.parameters.items()
-            if name in used - tied
-        }
+        self._parameters = {name: self._add(self._parameter(name)) for name in costs.parameters if name in used - tied}
         self.parts = {(a, y): [self._part(a, y, each) for each in costs.cells[a][y]] for a, y in costs.positions()}
         self.prices = [price for a, y in costs.positions() for price in self._prices(a, y)]
         self._fixed: dict[tuple[str | None, Fraction], int] = {}
@@ -86,10 +84,12 @@ class Repricing:
         self.inputs.append(entry)
         return len(self.inputs) - 1
 
-    def _about(self, name: str) -> str:
+    def _parameter(self, name: str) -> Input:
         each = self.costs.parameters[name]
-        bounds = None if each.low is None else f"from {figure(each.low, 12)} to {figure(each.high, 12)}"
-        return "; ".join(filter(None, ["not stated" if each.value is None else None, bounds, each.source]))
+        ends = None if each.low is None or each.high is None else (each.low, each.high)
+        span = ends and f"from {figure(ends[0], 12)} to {figure(ends[1], 12)}"
+        note = "; ".join(filter(None, ["not stated" if each.value is None else None, span, each.source]))
+        return Input("parameter", name, each.value, note, self._holds(name), ends)
 
     def _holds(self, name: str, part: Fraction | None = None) -> tuple[Number, Number] | None:
         """Of a parameter or a cell; or of one part of a cell, which may move as far as the whole."""

@@ -71,8 +71,11 @@ function inOrder(accounts) {
   return [...known, ...accounts.filter((each) => !each.rank)];
 }
 
+function isDearer(one, other) {
+  return one.rank.minus(other.rank).compare(other.rank.abs().times(TIE)) > 0;
+}
+
 function cheapest(accounts) {
   const eligible = inOrder(accounts).filter((each) => each.rank && !each.entry.barred);
-  const least = eligible[0]?.rank;
-  return eligible.filter((each) => each.rank.minus(least).compare(least.abs().times(TIE)) <= 0);
+  return eligible.filter((each) => !isDearer(each, eligible[0]));
 }

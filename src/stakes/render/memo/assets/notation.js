@@ -1,0 +1,42 @@
+// Reads a typed number, by the patterns of stakes.io.reading.notation.
+const LONGEST_NUMBER = 80;
+
+// Every digit of a typed number, with no thousands separator that could be taken for a decimal mark.
+function inDigits(number) {
+  let places = 0;
+  while (10n ** BigInt(places) % number.bottom) places += 1;
+  return fixed(number, places).replaceAll(",", "");
+}
+
+// The value of a text that fits the pattern for this decimal mark.
+function valueWith(mark, text, notation) {
+  const digits = text.replace(new RegExp(notation.currency), "").match(notation.digits)?.[0] ?? "0";
+  const decimal = digits.replace(new RegExp(`[^0-9${mark}]`, "g"), "").replace(",", ".");
+  const size = Exact.of(`${decimal}e${text.match(notation.exponent)?.[1] ?? 0}`);
+  const scaled = text.includes("%") ? size.over(new Exact(100n)) : size;
+  return text.match(notation.negative) ? scaled.negated() : scaled;
+}
+
+// Gives a number, with an echo unless it was typed just as it would be shown; or else a refusal.
+// `signs` are the currency signs that may stand beside it, and null allows any.
+function readNumber(text, notation, signs) {
+  const refused = (refusal) => ({ number: null, refusal });
+  if (text.length > LONGEST_NUMBER) return refused("Too long for a number.");
+  const [byPoint, byComma] = [".", ","].map((mark) => text.match(notation.number[mark]) && valueWith(mark, text, notation));
+  const number = byPoint ?? byComma;
+  if (!number) return refused("Not a number. Type one such as 1200 or 0.5.");
+
+  const sign = text.match(notation.currency)?.[0];
+  if (sign && signs && !signs.includes(sign)) return refused(`This box is not in ${sign}. Type the number alone.`);
+  const largest = Exact.of(notation.largest);
+  if (number.abs().compare(largest) > 0) return refused("Too large.");
+  if (number.top && number.abs().times(largest).compare(ONE) < 0) return refused("Too near to zero.");
+
+  const shown = inDigits(number);
+  if (byPoint && byComma && byPoint.compare(byComma)) {
+    // As on the command line, the point of 1.250 marks decimals and 1,250 is no number.
+    if (text.includes(",")) return refused(`Could be ${shown} or ${inDigits(byComma)}. Type one of those.`);
+    return { number, echo: `Read as ${shown}, not ${inDigits(byComma)}.` };
+  }
+  return { number, echo: text === shown ? "" : `Read as ${shown}.` };
+}
