@@ -2,8 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
-# Exhaustive searches, simulations and the browser, which test-lowest leaves to test.
-SLOW := *against_oracle.py *test_statistics.py *test_page.py
+# Exhaustive searches, simulations and the browsers, which test-lowest leaves to test.
+SLOW := *against_oracle.py *test_statistics.py *_page.py
 
 .PHONY: demo test test-connect test-lowest lint bench clean
 

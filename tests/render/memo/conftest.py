@@ -1,0 +1,1 @@
+from render.browsing import browser, opened, panel  # noqa: F401
