@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from stakes.core.results import Findings
 from stakes.render.document import Block, Bullets, Facts
 from stakes.render.memo.chapters import chapters
-from stakes.render.memo.summary import title
+from stakes.render.memo.title import title
 from stakes.render.terminal import printable
 
 # Marks that mean something anywhere, underscores that could open emphasis, and what turns into a link.
@@ -20,7 +20,7 @@ def as_markdown(findings: Findings) -> str:
 
 def _parts(findings: Findings) -> Iterator[str]:
     yield f"# {_inline(title(findings))}"
-    for chapter in chapters(findings):
+    for chapter in (chapter for chapter in chapters(findings) if chapter.sections):
         yield f"## {chapter.title}"
         for section in chapter.sections:
             if section.title:

@@ -25,8 +25,10 @@ def python_hint(names: Sequence[str]) -> str:
 
 def outline(findings: Findings, show: Sequence[str], hint: Hint) -> list[Section]:
     plain, spoken = in_plain_words(findings), as_spoken(findings)
-    sections = [*answer(plain).sections(), *asked_for(plain)]
-    if findings.command == "compare" and not {ALL, "costs"} & set(show):
+    sections = answer(plain).sections()
+    is_compare = findings.command == "compare"
+    sections += filter(None, [diagnosis_section(plain) if is_compare else None, *asked_for(plain)])
+    if is_compare and not {ALL, "costs"} & set(show):
         sections += audit.account_sections(plain)
     sections += details(spoken, show)
     if left := [] if ALL in show else [name for name in available(spoken) if name not in (*show, *_SPECIALIST)]:
@@ -34,11 +36,13 @@ def outline(findings: Findings, show: Sequence[str], hint: Hint) -> list[Section
     return sections
 
 
+def diagnosis_section(findings: Findings) -> Section | None:
+    return Section("What makes the difference", [" ".join(findings.diagnosis)]) if findings.diagnosis else None
+
+
 def asked_for(findings: Findings) -> list[Section]:
-    """What an option, or the command itself, is there to show."""
-    explains = findings.command == "compare" and findings.diagnosis
+    """What an option is there to show."""
     sections = [
-        Section("What makes the difference", [" ".join(findings.diagnosis)]) if explains else None,
         what_if.break_even_section(findings),
         what_if.winner_map_section(findings) if len(findings.varied) > 1 else None,
         operations.segments_section(findings),

@@ -9,6 +9,13 @@ from stakes.render.document import Block, Bullets, Section, TextTable, Voice, sp
 _MOST_SWAPS = 12
 # Cases that would settle a lead are shown up to this many times those in hand. Past that, the lead is a tie.
 _WITHIN_REACH = 20
+_RULES = {
+    "calibrated": "corrects the scores against the outcomes, then takes the action that is best in expectation",
+    "expected-cost": "the same, but takes the scores at their word",
+    "tuned": "the best threshold on the tuning rows",
+    "constrained": "the best of those that keep the floors",
+    "most-likely": "a threshold of 0.5, or the likeliest class",
+}
 
 
 def ranked(findings: Findings) -> list[PolicyResult]:
@@ -117,7 +124,10 @@ def policies_section(findings: Findings) -> Section:
             f"* The threshold to use, tuned on all the cases. The figures beside it come from the {findings.folds} "
             "thresholds of cross-validation."
         )
-    return Section("Policies", [table, " ".join(notes)] if notes else [table])
+    blocks: list[Block] = [table, " ".join(notes)] if notes else [table]
+    if kinds := [f"{rule}: {text}." for rule, text in _RULES.items() if any(each.rule == rule for each in policies)]:
+        blocks += [f"The answer recommends {findings.recommended}. The kinds of rule:", Bullets(kinds)]
+    return Section("Policies", blocks)
 
 
 def measures_section(findings: Findings) -> Section | None:

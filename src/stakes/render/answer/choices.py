@@ -33,21 +33,21 @@ def choices(words: Words) -> TextTable:
     findings, voice, scale, policies = words.findings, words.voice, words.scale, shown_policies(words)
     columns: dict[str, list[str]] = {}
     if findings.command == "compare" and scale.cases != 1:
-        columns[f"{voice.noun} {scale.heading}"] = _aligned([scale.cost(x) for x in policies], voice.signed(1))
+        columns[f"{voice.noun} {scale.heading}"] = aligned([scale.cost(x) for x in policies], voice.signed(1))
     else:
-        columns[f"{voice.noun} a case"] = _aligned([x.cost_per_case for x in policies], voice.signed(1))
-    columns[f"{voice.saving} {scale.heading}"] = _aligned([_saving(words, x) for x in policies])
+        columns[f"{voice.noun} a case"] = aligned([x.cost_per_case for x in policies], voice.signed(1))
+    columns[f"{voice.saving} {scale.heading}"] = aligned([_saving(words, x) for x in policies])
     columns |= _work_columns(words, policies)
     if findings.command == "compare":
         columns["accuracy"] = [percent(x.metrics.accuracy) for x in policies]
         columns["AUC"] = ["-" if x.metrics.auc is None else fixed(x.metrics.auc, 3) for x in policies]
-    rows = [[_label(x), *cells] for x, *cells in zip(policies, *columns.values(), strict=True)]
+    rows = [[row_label(x), *cells] for x, *cells in zip(policies, *columns.values(), strict=True)]
     tied = winners(findings)
     marked = [i for i, policy in enumerate(policies) if policy.name in tied]
     return without_empty_columns(TextTable(["Choice", *(capital(x.strip()) for x in columns)], rows, 1, marked))
 
 
-def _aligned(figures: Sequence[Number | None], sign: Number = 1) -> list[str]:
+def aligned(figures: Sequence[Number | None], sign: Number = 1) -> list[str]:
     """To the decimals that the first needs, or to cents or whole numbers if those say as much of all."""
     first = abs(float(next(filter(None, figures), 1)))
     needed = 0 if first >= CENTS_BELOW else 2 if first >= 10 else min(3 - math.floor(math.log10(first)), _MOST_PLACES)
@@ -56,7 +56,7 @@ def _aligned(figures: Sequence[Number | None], sign: Number = 1) -> list[str]:
     return ["-" if x is None else fixed(x * sign, places) for x in figures]
 
 
-def _label(policy: PolicyResult) -> str:
+def row_label(policy: PolicyResult) -> str:
     name = capital(policy.name) if policy.is_baseline or policy.name == "today's policy" else policy.name
     why = breach(policy) or ("misses the minimum" if policy.meets_floors is False else None)
     return f"{name} ({why})" if why else name

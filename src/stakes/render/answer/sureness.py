@@ -4,6 +4,7 @@ from stakes.core.numbers import Number, figure
 from stakes.core.results import Difference, PolicyResult
 from stakes.core.words import series
 from stakes.render.answer.caveats import voids_the_figures
+from stakes.render.answer.leads import limit_of
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import lead_over, runner_up, saving_of
 from stakes.render.policies import cases_within_reach
@@ -44,9 +45,9 @@ def _from_cases(words: Words) -> str | None:
     doubt = f"that it beats {_few(words, [lead.against for lead in doubts])}"
     opening = f"Yes, {_CONFIDENCE}, {' and '.join(claims)}. But not {doubt}" if claims else f"It is not sure {doubt}"
     if words.chosen is words.reference:
-        gain = words.at_most(max(-_end(words, lead, lead.low) for lead in doubts))
+        gain = words.at_most(max(-limit_of(words, lead, lead.low) for lead in doubts))
         return f"{opening}: a change could {words.voice.save} up to {gain}."
-    loss, other = words.at_most(_end(words, closest, closest.high)), words.called(closest.against)
+    loss, other = words.at_most(limit_of(words, closest, closest.high)), words.called(closest.against)
     return f"{opening}: choosing {other if len(doubts) > 1 else 'that'} instead would lose at most {loss}."
 
 
@@ -56,13 +57,8 @@ def _counts(words: Words, lead: Difference) -> bool:
     return not lead.same_decisions and (rival.shortlisted or (rival is words.reference and lead_over(words, rival) > 0))
 
 
-def _end(words: Words, lead: Difference, end: Number) -> Number:
-    """A limit of the lead, on the answer's scale."""
-    return lead_over(words, words.findings[lead.against]) + (end - lead.total) * words.scale.stretch(words.chosen)
-
-
 def _at_worst(words: Words, lead: Difference) -> str:
-    loss = -_end(words, lead, lead.low)
+    loss = -limit_of(words, lead, lead.low)
     return f": at worst it loses {words.at_most(loss)}" if loss > 0 else ""
 
 

@@ -30,7 +30,7 @@ _MOST_BARS = 9
 
 
 @dataclass(frozen=True)
-class _Bar:
+class Bar:
     name: str
     value: float
     text: str
@@ -38,7 +38,7 @@ class _Bar:
     high: float | None = None
 
 
-def _bar_chart(title: str, note: str, bars: Sequence[_Bar], chosen: str | None, axis: str) -> Chart:
+def bar_chart(title: str, note: str, bars: Sequence[Bar], chosen: str | None, axis: str) -> Chart:
     """Names stand above their bars, so that long ones fit on a phone."""
     shown = bars[:_MOST_BARS]
 
@@ -73,13 +73,13 @@ def _choices(findings: Findings) -> list[PolicyResult]:
 def costs(findings: Findings) -> Chart:
     voice = Voice(findings.costs)
     values = {standing(each): getattr(each, findings.ranked_by) for each in _choices(findings)}
-    bars = [_Bar(name, float(voice.signed(x)), voice.value(x)) for name, x in values.items() if x is not None]
+    bars = [Bar(name, float(voice.signed(x)), voice.value(x)) for name, x in values.items() if x is not None]
     best = findings[findings.recommended or ""]
     value = voice.money(voice.signed(getattr(best, findings.ranked_by)))
     axis = in_unit(ranking_label(findings), findings.costs)
     if other := passed_over(findings):
         title = f"{best.name} is recommended, and {voice.either('costs', 'earns')} {value}"
-        return _bar_chart(title, f"{other.name} was passed over.", bars, standing(best), axis)
+        return bar_chart(title, f"{other.name} was passed over.", bars, standing(best), axis)
     title = f"{best.name} {voice.either('costs least', 'earns most')}"
     title += " within the capacity" * any(each.within_capacity is False for each in findings.policies)
     if findings.floors and findings.floors.enforced:
@@ -87,13 +87,13 @@ def costs(findings: Findings) -> Chart:
     title += f": {value}"
     title += " a case" if findings.ranked_by == "cost_per_case" else ""
     title += ", in a tie" if len(findings.best) > 1 else ""
-    return _bar_chart(title, "", bars, standing(best), axis)
+    return bar_chart(title, "", bars, standing(best), axis)
 
 
 def savings(findings: Findings) -> Chart:
     voice, reference = Voice(findings.costs), findings.reference
     policy_bars = [
-        (policy, _Bar(standing(policy), float(each.total), amount(each.total), each.low, each.high))
+        (policy, Bar(standing(policy), float(each.total), amount(each.total), each.low, each.high))
         for policy in _choices(findings)
         for each in policy.savings
         if policy.model and each.against == reference and each.total is not None
@@ -113,7 +113,7 @@ def savings(findings: Findings) -> Chart:
         title += f" (95% interval {span(bar.low, bar.high)})" if bar.low is not None and bar.value >= 0 else ""
     note = "Lines are 95% intervals: one that crosses zero may be chance." if bar.low is not None else ""
     axis = in_unit(f"{voice.saving.capitalize()} against {short(reference or '', 22)}", findings.costs)
-    return _bar_chart(
+    return bar_chart(
         title, note, [each for _, each in policy_bars], standing(findings[findings.recommended or ""]), axis
     )
 
@@ -122,10 +122,10 @@ def regret(findings: Findings) -> Chart:
     robustness = findings.robustness
     if robustness is None:
         raise NotApplicable("The regret chart needs a parameter with a low and a high value in the costs.")
-    bars = [_Bar(name, x, amount(x)) for name, x in sorted(robustness.worst_regret.items(), key=lambda item: item[1])]
+    bars = [Bar(name, x, amount(x)) for name, x in sorted(robustness.worst_regret.items(), key=lambda item: item[1])]
     worst = robustness.worst_regret[robustness.safest]
     title = f"Over the stated ranges, {robustness.safest} is " + (
         f"at most {Voice(findings.costs).money(worst)} behind the best" if worst else "never beaten"
     )
     note = "Regret is how far a policy falls behind the best one, at the values that are worst for it."
-    return _bar_chart(title, note, bars, robustness.safest, in_unit("Worst regret", findings.costs))
+    return bar_chart(title, note, bars, robustness.safest, in_unit("Worst regret", findings.costs))

@@ -2,17 +2,21 @@
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 import matplotlib.style
 from matplotlib.figure import Figure
 
 from stakes.core.results import Findings
-from stakes.render.charts import bars, operations, scores, sensitivity
+from stakes.render.charts import answer, bars, operations, scores, sensitivity
 from stakes.render.charts.style import Chart, NotApplicable, paint
+from stakes.render.naming import in_plain_words
 from stakes.render.standing import models_by_cost
+
+Maker = Callable[[Findings], Chart]
 
 _WIDTH = 4.1  # inches: half of the page on a desk, all of it on a phone
 _MOST_THRESHOLD_CHARTS = 2
@@ -21,33 +25,35 @@ _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "stakes"}
 _FONT = 'text{font-family:"Helvetica Neue",Arial,"Liberation Sans",sans-serif!important}'
 
 
-def _savings_or_costs(findings: Findings) -> Chart:
-    try:
-        return bars.savings(findings)
-    except NotApplicable:
-        return bars.costs(findings)
+@dataclass(frozen=True)
+class Gallery:
+    """The memo's charts, by where they go."""
+
+    answer: Chart | None
+    evidence: list[Chart]
+    appendix: list[Chart]
 
 
-def charts(findings: Findings) -> list[Chart]:
-    leading = models_by_cost(findings)[:_MOST_THRESHOLD_CHARTS]
+def gallery(findings: Findings) -> Gallery:
+    plain = in_plain_words(findings)
+    thresholds = [partial(scores.threshold_cost, model=x.name) for x in models_by_cost(findings)[:_MOST_THRESHOLD_CHARTS]]
     winners = {best for row in findings.winner_map.best for best in row} if findings.winner_map else set()
-    makers: list[Callable[[Findings], Chart]] = [
-        operations.drift,
-        *(partial(scores.threshold_cost, model=model.name) for model in leading),
-        _savings_or_costs,
-        operations.capacity,
-        sensitivity.break_even,
-        bars.regret,
-        *([sensitivity.winner_map] if len(winners) > 1 else []),
-        scores.roc,
-        scores.calibration,
-        *([scores.decision_curve] if scores.has_plain_costs(findings) else []),
-    ]
-    applicable = []
+    winner_map = [sensitivity.winner_map] if len(winners) > 1 else []
+    # A single cut is no evidence for a rule that weighs each case's amount.
+    first_cut = 0 if findings.instructions and findings.instructions.amounts else 1
+    in_front = _applicable(plain, [answer.choices, operations.drift, *thresholds[:first_cut], operations.capacity])
+    in_front += _applicable(plain, [sensitivity.break_even, *winner_map])
+    others: list[Maker] = [*thresholds[first_cut:], bars.regret, scores.roc, scores.calibration]
+    others += [scores.decision_curve] if scores.has_plain_costs(findings) else []
+    return Gallery(next(iter(in_front), None), in_front[1:], _applicable(findings, others))
+
+
+def _applicable(findings: Findings, makers: Iterable[Maker]) -> list[Chart]:
+    charts = []
     for make in makers:
         with suppress(NotApplicable):
-            applicable.append(make(findings))
-    return applicable
+            charts.append(make(findings))
+    return charts
 
 
 def as_svg(chart: Chart) -> str:

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import PurePath
@@ -14,12 +14,14 @@ from markupsafe import Markup
 from stakes.core.numbers import plain
 from stakes.core.results import Findings
 from stakes.core.version import __version__
-from stakes.render.charts.gallery import as_svg, charts
+from stakes.render.charts.gallery import as_svg, gallery
 from stakes.render.document import Block, TextTable, Voice
-from stakes.render.memo.chapters import Chapter, chapters
+from stakes.render.memo.chapters import ANSWER, chapters
 from stakes.render.memo.payload import payload
 from stakes.render.memo.repricing import Repricing, limitations
-from stakes.render.memo.summary import key_figures, title
+from stakes.render.memo.title import title
+from stakes.render.naming import in_plain_words
+from stakes.render.answer.whole import answer
 from stakes.render.notebook import block_html
 from stakes.render.terminal import printable
 
@@ -27,8 +29,7 @@ _MOST_BYTES = 2_000_000
 _ROW_LIMITS = (2_500, 1_001, 250, 50, 12, 3)
 _LONGEST_CELL = 300
 _FOLDED_ROWS = 30
-_ORDER = ("recommendation", "policies", "what-if", "charts", "running", "audit")
-_STYLES = ("page.css", "what-if.css")
+_STYLES = ("page.css", "answer.css", "what-if.css")
 _SCRIPTS = ("numbers.js", "notation.js", "pricing.js", "elements.js", "boxes.js", "verdict.js", "what-if.js")
 
 
@@ -48,21 +49,17 @@ def as_page(findings: Findings) -> str:
 def _context(findings: Findings) -> dict[str, Any]:
     repricing, style = Repricing(findings), "\n".join(map(_asset, _STYLES))
     script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
-    figures = [(chart, b64encode(as_svg(chart).encode()).decode()) for chart in charts(findings)]
-    by_key = {"what-if": Chapter("what-if", "What if", []), **{chapter.key: chapter for chapter in chapters(findings)}}
-    if figures:
-        by_key["charts"] = Chapter("charts", "Charts", [])
-    data, usable = payload(findings, repricing), findings.floors is None or findings.floors.enforced
+    data, pictures = payload(findings, repricing), gallery(findings)
     return {
         "findings": findings,
         "costs": findings.costs,
         "voice": Voice(findings.costs),
         "title": title(findings),
         "inputs": [PurePath(source.name).name for source in findings.sources if source.sha256],
-        "rule": findings[findings.recommended].description if usable and findings.recommended else None,
-        "key_figures": list(key_figures(findings)),
-        "chapters": [by_key[key] for key in _ORDER if key in by_key],
-        "figures": figures,
+        "answer": answer(in_plain_words(findings)),
+        "chapters": [chapter for chapter in chapters(findings) if chapter.key != ANSWER],
+        "gallery": pictures,
+        "image": cache(lambda chart: b64encode(as_svg(chart).encode()).decode()),
         "repricing": repricing,
         "limitations": limitations(findings, repricing),
         "has_slider": any(model.curve for model in findings.models),

@@ -7,7 +7,7 @@ from xlsxwriter import Workbook
 from stakes.core.results import Findings
 from stakes.render.document import Block, Bullets, Facts
 from stakes.render.memo.chapters import chapters
-from stakes.render.memo.summary import title
+from stakes.render.memo.title import title
 from stakes.render.policies import ranked
 from stakes.render.standing import barred, models_by_cost
 from stakes.render.workbook import answer, costs, ledger, thresholds
@@ -36,9 +36,9 @@ def _write_memo(sheet: Sheet, findings: Findings) -> None:
     sheet.text(0, 0, title(findings), "title")
     sheet.text(1, 0, "The memo as reported. This sheet is text, and does not follow the Costs sheet.", "note")
     row = 3
-    for section in (section for chapter in chapters(findings) for section in chapter.sections):
-        if section.title:
-            sheet.text(row, 0, section.title, "heading")
+    for chapter, section in ((chapter, section) for chapter in chapters(findings) for section in chapter.sections):
+        if heading := section.title or chapter.title * (section is chapter.sections[0]):
+            sheet.text(row, 0, heading, "heading")
             row += 1
         for block in section.blocks:
             row = _write_block(sheet, row, block)

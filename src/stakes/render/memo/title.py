@@ -1,0 +1,41 @@
+"""The memo's title: the answer in one line."""
+
+from stakes.core.results import Findings
+from stakes.render.answer.caveats import voids_the_figures
+from stakes.render.answer.promise import promise_verdict, promises, subject_of
+from stakes.render.answer.whole import unstated_costs
+from stakes.render.answer.words import Words
+from stakes.render.answer.worth import saving_of
+from stakes.render.naming import in_plain_words
+from stakes.render.policies import passed_over, tied_with_recommended
+
+
+def title(findings: Findings) -> str:
+    if findings.recommended is None:
+        return f"The best choice depends on {unstated_costs(findings)}"
+    words = Words(findings := in_plain_words(findings))
+    chosen, rows = words.chosen, promises(findings)
+    if any(caveat.code == "too-good" for caveat in findings.caveats):
+        return "Check the outcomes: this looks too good to be true"
+    if findings.floors and not findings.floors.enforced:
+        return "No choice meets the minimum"
+    if late := [row for row in rows if row.held is None]:
+        return promise_verdict(late[0], subject_of(findings, late[0]))
+    if len(rows) == 1 and not findings.models:
+        return promise_verdict(rows[0], subject_of(findings, rows[0]))
+    if chosen.is_baseline:
+        beats = "is shown to beat" if passed_over(findings) else "beats"
+        return f"No model{' that meets the minimum' if findings.floors else ''} {beats} {words.called(chosen)}"
+    if chosen is words.reference:
+        return f"Keep {chosen.name}"
+    if ties := [name for name in tied_with_recommended(findings) if findings[name].shortlisted]:
+        return f"Use {chosen.name}, which ties with {ties[0] if len(ties) == 1 else f'{len(ties)} others'}"
+    return f"Use {chosen.name}{_sure_saving(words)}"
+
+
+def _sure_saving(words: Words) -> str:
+    chosen, saving = words.chosen, saving_of(words.chosen, words.findings.reference)
+    limits = words.scale.limits(chosen, saving) if saving else None
+    if not saving or not limits or limits[0] <= 0 or voids_the_figures(words.findings) or chosen.basis == "in-sample":
+        return ""
+    return f" to {words.voice.save} {words.scaled(words.scale.saving(saving) or 0)}"

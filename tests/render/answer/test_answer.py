@@ -1,0 +1,173 @@
+"""The default answer says what to do, what that saves and whether it is sure, in words that need no manual."""
+
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+
+import stakes
+from stakes.cli.simulated import COSTS, claims
+
+CLAIMS = "evaluate claims.csv --actual outcome --positive fraud"
+TWO = "--score old_model --score new_model"
+OUR_WORDS = re.compile(
+    r"\b(tuned|calibrated|expected-cost|most-likely|constrained|stated @|given|always \w+|baseline|policies|floors?"
+    r"|established|interval|regret|leeway|held-out|cross-validated|DeLong|values of|cases that get)\b"
+)
+FILES = {
+    "costs.toml": COSTS,
+    "profit.toml": "profit.mail = { fraud = 40, valid = -5 }\nprofit.skip = { fraud = 0, valid = 0 }\n",
+    "three.toml": "cost.approve = { fraud = 500, valid = 0 }\ncost.review = { fraud = 30, valid = 30 }\n"
+    "cost.decline = { fraud = 0, valid = 120 }\n",
+    "classes.toml": "cost.ship = { sound = 0, scratched = 8, cracked = 90 }\n"
+    "cost.scrap = { sound = 20, scratched = 12, cracked = 0 }\n",
+}
+PROBLEMS = {
+    "constant costs": (f"{CLAIMS} {TWO} --fp 85 --fn 500", r"Flag when new_model is 0\.1\d+ or more; otherwise pass"),
+    "a queue": (f"{CLAIMS} {TWO} --costs costs.toml --capacity 15 --per day", "Investigate at most 15 cases a day"),
+    "amounts": (f"{CLAIMS} {TWO} --costs costs.toml", "the cut for the case's amount; otherwise pay"),
+    "profits": (f"{CLAIMS} {TWO} --costs profit.toml --volume 100000", r"Mail when new_model is 0\.1\d+ or more"),
+    "three actions": (f"{CLAIMS} {TWO} --costs three.toml", "Decline when .* review when .* otherwise approve"),
+    "points": (f"{CLAIMS} --lower-is-positive points --fp 85 --fn 500", r"Flag when points is 5\d\d or less"),
+    "a floor": (f"{CLAIMS} {TWO} --fp 85 --fn 500 --min-sensitivity 90%", r"the 90% required \(sensitivity\)"),
+    "today": (f"{CLAIMS} {TWO} --costs costs.toml --decision today --current today", "against today's policy"),
+    "no use": (f"{CLAIMS} --score noise --fp 85 --fn 200", "Pass every case. At these costs, noise is not worth using"),
+    "classes": ("evaluate parts.csv --actual state --probabilities p_{} --costs classes.toml", r"\(ship or scrap\)"),
+}
+
+
+@pytest.fixture(scope="module")
+def cases():
+    frame = claims()[::3]
+    return frame.with_columns(noise=np.random.default_rng(0).random(len(frame)).round(3))
+
+
+@pytest.fixture
+def shell(shell, cases):
+    cases.write_csv("claims.csv")
+    for name, text in FILES.items():
+        shell.write(name, text)
+    return shell
+
+
+def write_parts():
+    random, states = np.random.default_rng(1), ("sound", "scratched", "cracked")
+    chances = random.dirichlet([2, 0.5, 0.3], 600)
+    parts = {f"p_{state}": chances[:, i] for i, state in enumerate(states)}
+    pl.DataFrame({"state": [random.choice(states, p=row) for row in chances], **parts}).write_csv("parts.csv")
+
+
+@pytest.mark.parametrize(("line", "action"), PROBLEMS.values(), ids=PROBLEMS)
+def test_it_fits_a_screen_and_needs_no_manual(shell, line, action):
+    write_parts()
+    done = shell.run(line)
+    lines = done.out.splitlines()
+    assert len(lines) <= 36 and max(map(len, lines)) <= 80
+    assert re.search(action, done.words)
+    assert re.search(r"^  (Saves|Gains) .*^  Sure\? +(Yes|No)", done.out, re.MULTILINE | re.DOTALL)
+    assert OUR_WORDS.findall(done.words.partition("More: --show")[0]) == []
+
+
+def test_the_demo_fits_48_lines(shell):
+    done = shell.run("demo fresh")
+    assert len(done.out.splitlines()) <= 48
+    assert "USD a day" in done.words
+
+
+def test_one_row_stands_for_each_model(shell):
+    out = shell.run(f"{CLAIMS} {TWO} --costs costs.toml --decision today --current today --threshold 0.3").out
+    table = out.partition("\nChoice ")[2].partition("\n\n")[0].splitlines()[1:]
+    assert {row.partition("  ")[0] for row in table} - {""} == {
+        *("new_model", "old_model", "new_model, cut at 0.5", "new_model, cut at 0.3", "old_model, cut at 0.3"),
+        *("Today's policy", "Pay every case", "Investigate every case"),
+    }
+
+
+@pytest.mark.parametrize("score", ["--score new_model", "--lower-is-positive points"])
+@pytest.mark.parametrize("setting", ["", "--prevalence 3%"])
+def test_the_cuts_by_amount_are_those_of_the_saved_rule(shell, score, setting):
+    out = shell.run(f"{CLAIMS} {score} --costs costs.toml --save rule.json {setting}").out
+    amounts, cuts = (re.search(rf"^{head} +(.*)", out, re.MULTILINE)[1].split() for head in ("If amount is", ".*score of"))
+    column, policy = score.split()[1], stakes.load_policy("rule.json")
+    tried = 0
+    for amount, cut in zip(amounts, cuts, strict=True):
+        if cut != "never":
+            milder = float(cut) + 1 if column == "points" else float(cut) * 0.99
+            pair = pl.DataFrame({column: [float(cut), milder], "amount": [float(amount.replace(",", ""))] * 2})
+            assert policy.decide(pair)["decision"].to_list() == ["investigate", "pay"]
+            tried += 1
+    assert tried >= 4
+
+
+def test_a_saved_rule_that_failed_is_to_be_updated(shell, cases):
+    shell.run(f"{CLAIMS} --score new_model --fp 85 --fn 500 --save rule.json")
+    assert "kept its promise" in (words := shell.run("evaluate claims.csv --policy rule.json").words)
+    assert "Keep it." in words
+    cases.with_columns(pl.col("new_model") / 4).write_csv("later.csv")
+    words = shell.run("evaluate later.csv --policy rule.json").words
+    assert words.startswith("The saved rule missed its promise")
+    assert "the scores no longer mean what they did. Update it." in words
+    cases.with_columns(new_model=pl.col("noise")).write_csv("broken.csv")
+    assert "Replace it. Pass every case." in shell.run("evaluate broken.csv --policy rule.json").words
+
+
+def test_only_a_caveat_that_could_change_the_decision_goes_on_top(shell, cases):
+    assert not shell.run(f"{CLAIMS} {TWO} --costs costs.toml").out.startswith("Warning")
+    assert "old_model is miscalibrated" in shell.run(f"{CLAIMS} {TWO} --fp 85 --fn 500 --show caveats").words
+    cases.with_columns(leak=(pl.col("outcome") == "fraud") * 0.5 + pl.col("noise") / 4).write_csv("claims.csv")
+    done = shell.run(f"{CLAIMS} --score leak --fp 85 --fn 500")
+    assert done.out.startswith("Warning: leak tells the outcomes apart")
+    assert "Sure? No, not until the warning above is cleared up" in done.words
+
+
+def test_costs_with_the_wrong_sign_go_on_top(shell):
+    assert shell.run(f"{CLAIMS} --score new_model --fp 85 --fn '0 - amount'").out.startswith("Warning: For most cases")
+
+
+def test_every_section_that_the_last_line_names_can_be_shown(shell):
+    line = f"{CLAIMS} --score new_model --costs costs.toml --capacity 5 --per day"
+    short = shell.run(line).words
+    names = re.split(", | or ", re.search(r"More: --show (.*) or all;", short)[1])
+    assert {"policies", "gains", "cutoffs", "swaps", "costs"} <= set(names)
+    everything = shell.run(f"{line} --show all").words
+    assert "More: --show" not in everything
+    for name in names:
+        added = shell.run(f"{line} --show {name}").words.removeprefix(short.partition("More:")[0]).partition("More:")[0]
+        assert added.strip() and added.strip() in everything
+
+
+def test_policies_lists_the_names_that_choose_takes(shell):
+    line = f"{CLAIMS} --score new_model --fp 85 --fn 500"
+    words = shell.run(f"{line} --show policies").words
+    assert all(policy["name"] in words for policy in shell.json(line)["policies"])
+    shell.refuses(f"{line} --show promise", "--show promise has nothing to show")
+    shell.refuses(f"{line} --show polices", "policies")
+
+
+def test_python_shows_the_same_sections(cases):
+    costs, keywords = stakes.Costs.binary(fp=85, fn=500), {"actual": "outcome", "positive": "fraud"}
+    result = stakes.evaluate(cases, costs, score="new_model", **keywords)
+    assert "new_model tuned" not in str(result) and "result.showing(NAME)" in str(result)
+    assert "new_model tuned" in str(result.showing("policies"))
+    assert str(stakes.evaluate(cases, costs, score="new_model", show="policies", **keywords)) == str(
+        result.showing("policies")
+    )
+    with pytest.raises(stakes.StakesError, match="`show=` takes"):
+        result.showing("everything")
+
+
+A = "--counts 'A: tp=70 fn=30 fp=90 tn=810' --fp 30 --fn 120"
+
+
+@pytest.mark.parametrize(
+    ("other", "verdict"),
+    [
+        ("B: tp=60 fn=40 fp=40 tn=860", "Whether it really beats A cannot be judged from separate counts"),
+        ("B: tp=98 fn=2 fp=5 tn=895", "Its lead over A is also too large to be luck"),
+    ],
+)
+def test_compare_says_whether_the_lead_can_be_judged(shell, other, verdict):
+    words = shell.run(f"compare {A} --counts '{other}'").words
+    assert words.startswith("Use B.") and verdict in words
+    assert "Count x cost: A" in words and "What makes the difference" in words
