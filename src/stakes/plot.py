@@ -167,10 +167,10 @@ def decision_curve(result: Result, model: str | None = None, *, ax: Axes | None 
 
 
 def capacity(result: Result, *, ax: Axes | None = None) -> Axes:
-    """The saving against the number of cases that get the limited action.
+    """What a smaller or larger capacity would save against the stated one, in the unit that it was stated in.
 
     Args:
-        result: Of `evaluate`, with one capacity, and probabilities or calibration.
+        result: Of `evaluate`, with a limit on one action.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, evaluate

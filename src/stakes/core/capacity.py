@@ -9,7 +9,7 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Call, Expression
 from stakes.core.labels import require_label
-from stakes.core.numbers import exact, figure, percent
+from stakes.core.numbers import exact, figure
 from stakes.core.rules import LeastCost, Rule
 from stakes.core.terms import Term
 
@@ -41,7 +41,7 @@ class Limit:
         return self.is_share and self.size > 0 and self.overtime is None
 
     def __str__(self) -> str:
-        return percent(self.size).replace(".0%", "%") if self.is_share else figure(self.size)
+        return f"{figure(100 * self.size, 12)}%" if self.is_share else figure(self.size)
 
 
 @dataclass(frozen=True)

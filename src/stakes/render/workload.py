@@ -1,8 +1,13 @@
 """How much work each policy makes, and what a capacity does to it."""
 
+from collections.abc import Iterator
+
 from stakes.core.numbers import amount, figure
 from stakes.core.results import CapacityUse, Findings, PolicyResult
+from stakes.core.words import counted
+from stakes.render.capacity_worth import CapacityWorth, batch_words
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
+from stakes.render.periods import period_of
 from stakes.render.policies import ranked
 
 
@@ -16,33 +21,58 @@ def workload_section(findings: Findings) -> Section | None:
         for each in policies
         if each.model or each.is_hindsight or limited
     ]
-    blocks: list[Block] = [without_empty_columns(TextTable(["Cases that get", *actions, "Overtime cost"], rows))]
-    by_gain = [each for each in policies if each.model and any(use.ranked_by == "gain" for use in each.capacity)]
-    for policy in {
-        each.name: each for each in [findings[findings.recommended or ""], *by_gain[:1]] if each.model
-    }.values():
-        if policy.capacity:
-            blocks.append(Bullets([_use(findings, policy, use) for use in policy.capacity]))
+    blocks: list[Block] = [
+        f"How each policy divides the {figure(policies[0].cases)} judged cases:",
+        without_empty_columns(TextTable(["Policy", *actions, "Overtime cost"], rows)),
+    ]
+    worth = CapacityWorth.of(findings)
+    policy = findings[worth.stated.policy if worth else findings.recommended or ""]
+    if policy.model and policy.capacity:
+        facts = [fact for use in policy.capacity for fact in _facts(findings, policy, use, worth)]
+        blocks.append(Bullets(facts))
+    if worth and len(worth.rows) > 1:
+        blocks += [f"With more or less capacity to {worth.use.action}:", _capacity_table(worth), worth.note]
     return Section("Workload", blocks)
 
 
-def _use(findings: Findings, policy: PolicyResult, use: CapacityUse) -> str:
-    voice = Voice(findings.costs)
-    text = f"{policy.name} uses {figure(use.used)} of the {figure(use.slots)} places for {use.action}"
-    text += f", and is full for {use.full_groups:,} of {use.groups:,} values of {use.per}." if use.per else "."
+def _capacity_table(worth: CapacityWorth) -> TextTable:
+    voice, per = Voice(worth.findings.costs), worth.use.per
+    # "a day" reads well in each row; "for each region" is said once.
+    in_rows = not per or period_of(per)
+    rows = [
+        [
+            (worth.size(row) if in_rows else row.limit) + " (stated)" * row.is_stated,
+            figure(row.used),
+            voice.value(row.total_cost),
+            "-" if row.is_stated else amount(row.saving_per_batch),
+        ]
+        for row in worth.rows
+    ]
+    capacity = "Capacity" if in_rows else f"Capacity {worth.each}"
+    headers = [capacity, "Cases taken", f"Total {voice.noun}", worth.heading]
+    return TextTable(headers, rows, marked=[worth.rows.index(worth.stated)])
+
+
+def _facts(findings: Findings, policy: PolicyResult, use: CapacityUse, worth: CapacityWorth | None) -> Iterator[str]:
+    voice, batch = Voice(findings.costs), batch_words(findings, use)
+    text = f"{policy.name} has room to {use.action} {counted(use.slots, 'case')} and takes {figure(use.used)}"
+    text += f", {figure(use.overtime_cases)} of them on overtime." if use.overtime_cases else "."
     if use.scaled:
-        whole = (
-            f"for each {use.per}" if use.per else f"in {figure(findings.volume)} cases" if findings.volume else "in all"
-        )
-        text += f" Those are the judged cases' proportion of {use.limit} {whole}."
-    if use.slot_value:
-        each = f" for each {use.per}" if use.per else ""
-        text += f" One more place is worth {voice.money(use.slot_value)}{each} in expectation."
-    if use.cutoff is not None:
+        text += f" That room is the judged cases' part of {use.limit} {batch}."
+    if use.per:
+        period = period_of(use.per)
+        groups = counted(use.groups, period) if period else f"the {counted(use.groups, 'group')} by {use.per}"
+        text += f" It is full {'on' if period == 'day' else 'in'} {use.full_groups:,} of {groups}."
+    yield text
+    # Beside a row for one more place, a second figure for it would only puzzle.
+    if use.slot_value and not (worth and worth.one_more):
+        each = f" {batch}" if use.per else ""
+        value = f"{voice.either('save', 'earn')} about {voice.money(use.slot_value)}{each}"
+        yield f"Going by the scores, room for one more case{each} would {value}."
+    if use.cutoff is not None and not use.overtime_cases:
         measure = (
-            f"an expected gain of {amount(use.cutoff)}"
+            f"an expected gain of {voice.money(use.cutoff)}"
             if use.ranked_by == "gain"
             else f"a score of {figure(use.cutoff, 6)}"
         )
-        text += f" A queue that sees one case at a time meets the capacity on average by cutting at {measure}."
-    return text
+        yield f"If cases must be decided as they arrive, a cutoff at {measure} fills the capacity on average."

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs, Pool, find_cutoffs
+from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs, Pool, find_cutoffs, find_cutoffs_for_each
 from stakes.analysis.capacity.places import Allocation, LimitUse, across, decode
 from stakes.backends.table import Array, Key
 from stakes.core import terms
@@ -72,9 +72,7 @@ def _priority(deciders: Sequence[Decider], limit: Limit, unlimited: Sequence[int
 def _fill(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term) -> tuple[Cutoffs, LimitUse]:
     slots = pool.slots(limit)
     by_usage = _by_usage(pool, limit)
-    cutoffs = find_cutoffs(by_usage, priority, asks, slots)
-    if limit.overtime is not None:
-        cutoffs = _with_overtime(cutoffs, float(limit.overtime))
+    cutoffs = _with_overtime(find_cutoffs(by_usage, priority, asks, slots), limit)
     shared = float(cutoffs.shares @ cutoffs.tied)
     if priority.constant is not None:
         return cutoffs, LimitUse(limit, slots, shared=shared)
@@ -105,8 +103,11 @@ def _by_usage(pool: Pool, limit: Limit) -> Pool:
     return replace(pool, weight=pool.weight * terms.from_expression(limit.usage))
 
 
-def _with_overtime(cutoffs: Cutoffs, price: float) -> Cutoffs:
+def _with_overtime(cutoffs: Cutoffs, limit: Limit) -> Cutoffs:
     """A case whose gain exceeds the price is served past the limit, so no level is higher than the price."""
+    if limit.overtime is None:
+        return cutoffs
+    price = float(limit.overtime)
     is_unchanged = cutoffs.levels <= price
     return replace(cutoffs, levels=np.minimum(cutoffs.levels, price), shares=cutoffs.shares * is_unchanged)
 
@@ -114,6 +115,16 @@ def _with_overtime(cutoffs: Cutoffs, price: float) -> Cutoffs:
 def place_share(pool: Pool, limit: Limit, priority: Term) -> Term:
     """The share of a place that each case gets when all of them ask for one."""
     cutoffs = find_cutoffs(_by_usage(pool, limit), priority, None, pool.slots(limit))
-    level = terms.lookup(pool.group.term, cutoffs.levels)
-    share_if_tied = terms.lookup(pool.group.term, cutoffs.shares)
-    return terms.where(priority > level, 1.0, terms.where(priority < level, 0.0, share_if_tied))
+    return cutoffs.share(pool.group.term, priority)
+
+
+def place_shares_at(
+    deciders: Sequence[Decider], limit: Limit, unlimited: Sequence[int], pool: Pool, choices: Sequence[Array]
+) -> tuple[Term, list[Term]]:
+    """Whether a case asks for a place and, for each choice of slots, the share of one that it then gets."""
+    asks = across(deciders, lambda decider: decider.rule.term).equals(limit.action)
+    if not any(decider.is_bound_by(limit) for decider in deciders):
+        return asks, [terms.number(1.0) for _ in choices]
+    priority = _priority(deciders, limit, unlimited)
+    found = find_cutoffs_for_each(_by_usage(pool, limit), priority, asks, choices)
+    return asks, [_with_overtime(cutoffs, limit).share(pool.group.term, priority) for cutoffs in found]

@@ -1,5 +1,7 @@
 """Where each group's places run out, found by narrowing rather than by sorting every case."""
 
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,17 +45,28 @@ class Pool:
         [tally] = self.table.tally(Query([self.group], [self.weight], (), self.where))
         return tally.dense(self.groups)[:, 0]
 
+    @property
+    def batches(self) -> float:
+        """How many whole batches these cases amount to: half of each of 60 days is 30."""
+        return float(self._share_of_batch.sum())
+
+    @property
+    def _batch(self) -> Array:
+        return self.sizes if self.batch is None else self.batch
+
+    @property
+    def _share_of_batch(self) -> Array:
+        return np.asarray(self.sizes / np.where(self._batch > 0, self._batch, 1))
+
     def slots(self, limit: Limit) -> Array:
         """(groups,): the places of the whole batch, times the share of the batch that these cases are."""
-        batch = self.sizes if self.batch is None else self.batch
         if not limit.is_share:
             places = np.full(self.groups, float(limit.size))
         elif self.whole:
-            places = np.array([int(size) * limit.size // 1 for size in batch], float)
+            places = np.array([int(size) * limit.size // 1 for size in self._batch], float)
         else:
             return self.sizes * float(limit.size)
-        share_of_batch = self.sizes / np.where(batch > 0, batch, 1)
-        return np.asarray(places * share_of_batch)
+        return np.asarray(places * self._share_of_batch)
 
 
 @dataclass(frozen=True)
@@ -67,6 +80,11 @@ class Cutoffs:
     shares: Array  # (groups,): the share of a place for each case at the level
     tied: Array  # (groups,): the weight at the level, if that is of several rows; otherwise zero
 
+    def share(self, group: Term, priority: Term) -> Term:
+        """The share of a place that each case gets, if it asks for one."""
+        level, share_if_tied = terms.lookup(group, self.levels), terms.lookup(group, self.shares)
+        return terms.where(priority > level, 1.0, terms.where(priority < level, 0.0, share_if_tied))
+
 
 @dataclass(frozen=True)
 class _Brackets:
@@ -78,8 +96,8 @@ class _Brackets:
     rows_inside: Array
     weight_above: Array
 
-    def narrow(self, tally: Tally, room: Array) -> None:
-        """Shrink each bracket, in place, to its highest bucket that does not wholly fit in the group's `room`.
+    def narrow(self, tally: Tally, room: Array, is_open: Array) -> None:
+        """Shrink each open bracket, in place, to its highest bucket that does not wholly fit in the group's `room`.
 
         `tally` is of the cases inside the brackets, by group and then by rising priority.
         """
@@ -87,6 +105,8 @@ class _Brackets:
         stops = np.flatnonzero(np.diff(groups, append=-1)) + 1
         for start, stop in zip([0, *stops[:-1]], stops, strict=True):
             group = groups[start]
+            if not is_open[group]:
+                continue
             weight_from_top = np.cumsum(weights[start:stop][::-1])
             room_left = room[group] - self.weight_above[group]
             buckets_served = int(np.searchsorted(weight_from_top, room_left, "right"))
@@ -101,22 +121,54 @@ class _Brackets:
             self.rows_inside[group] = tally.rows[entry]
 
 
+class _Search:
+    """For the levels at which one set of places runs out."""
+
+    def __init__(self, widest: _Brackets, slots: Array) -> None:
+        self.brackets, self._slots = deepcopy(widest), slots
+        self._room = slots * (1 + tolerances.FILLING_PLACES)
+        self._is_full = widest.weight_inside > self._room
+
+    @property
+    def is_open(self) -> Array:
+        """(groups,): whether the level is still in doubt."""
+        return self._is_full & (self.brackets.lows < self.brackets.highs)
+
+    def narrow(self, tally: Tally) -> None:
+        self.brackets.narrow(tally, self._room, self.is_open)
+
+    def cutoffs(self) -> Cutoffs:
+        brackets, slots, is_full = self.brackets, self._slots, self._is_full
+        places_left = slots - brackets.weight_above
+        places_left = np.where(is_full & (places_left > slots * tolerances.FILLING_PLACES), places_left, 0)
+        return Cutoffs(
+            levels=np.where(is_full, brackets.lows, -BEYOND),
+            shares=places_left / np.where(is_full, brackets.weight_inside, 1),
+            tied=np.where(is_full & (brackets.rows_inside > 1), brackets.weight_inside, 0),
+        )
+
+
 def find_cutoffs(pool: Pool, priority: Term, eligible: Term | None, slots: Array) -> Cutoffs:
     """Fill each group's `slots` with its `eligible` cases, from the highest priority down."""
-    where = terms.all_of(pool.where, eligible)
-    brackets = _widest_brackets(pool, priority, where)
-    room = slots * (1 + tolerances.FILLING_PLACES)
-    is_full = brackets.weight_inside > room
-    while (is_open := is_full & (brackets.lows < brackets.highs)).any():
-        brackets.narrow(_tally_inside(pool, priority, where, brackets, is_open), room)
+    [cutoffs] = find_cutoffs_for_each(pool, priority, eligible, [slots])
+    return cutoffs
 
-    places_left = slots - brackets.weight_above
-    places_left = np.where(is_full & (places_left > slots * tolerances.FILLING_PLACES), places_left, 0)
-    return Cutoffs(
-        levels=np.where(is_full, brackets.lows, -BEYOND),
-        shares=places_left / np.where(is_full, brackets.weight_inside, 1),
-        tied=np.where(is_full & (brackets.rows_inside > 1), brackets.weight_inside, 0),
-    )
+
+def find_cutoffs_for_each(pool: Pool, priority: Term, eligible: Term | None, choices: Sequence[Array]) -> list[Cutoffs]:
+    """As `find_cutoffs` for each choice of slots, in no more passes than the hardest takes alone."""
+    where = terms.all_of(pool.where, eligible)
+    widest = _widest_brackets(pool, priority, where)
+    searches = [_Search(widest, slots) for slots in choices]
+    # All start from the same brackets, so one tally serves the first round.
+    if (is_open := np.logical_or.reduce([search.is_open for search in searches])).any():
+        [tally] = pool.table.tally(_query_inside(pool, priority, where, widest, is_open))
+        for search in searches:
+            search.narrow(tally)
+    while unsettled := [search for search in searches if search.is_open.any()]:
+        queries = (_query_inside(pool, priority, where, search.brackets, search.is_open) for search in unsettled)
+        for search, tally in zip(unsettled, pool.table.tally(*queries), strict=True):
+            search.narrow(tally)
+    return [search.cutoffs() for search in searches]
 
 
 def _widest_brackets(pool: Pool, priority: Term, where: Term | None) -> _Brackets:
@@ -138,7 +190,7 @@ def _widest_brackets(pool: Pool, priority: Term, where: Term | None) -> _Bracket
     )
 
 
-def _tally_inside(pool: Pool, priority: Term, where: Term | None, brackets: _Brackets, is_open: Array) -> Tally:
+def _query_inside(pool: Pool, priority: Term, where: Term | None, brackets: _Brackets, is_open: Array) -> Query:
     """The cases inside the open brackets: by priority if they are few, and otherwise by bucket."""
     low = terms.lookup(pool.group.term, np.where(is_open, brackets.lows, BEYOND))
     high = terms.lookup(pool.group.term, brackets.highs)
@@ -149,5 +201,4 @@ def _tally_inside(pool: Pool, priority: Term, where: Term | None, brackets: _Bra
         buckets_each = int(np.clip(buckets_each, _FEWEST_BUCKETS_EACH, _MOST_BUCKETS_EACH))
         key = even_grid(priority, low, high - low, buckets_each)
     inside = terms.all_of(where, priority >= low, priority <= high)
-    [tally] = pool.table.tally(Query([pool.group, key], [pool.weight], [priority], inside))
-    return tally
+    return Query([pool.group, key], [pool.weight], [priority], inside)

@@ -8,6 +8,7 @@ from functools import cached_property
 from stakes.analysis.checks.unobserved import never_missed, require_observed
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.repricing import PREVALENCE
+from stakes.analysis.evaluation.capacity_table import capacity_table
 from stakes.analysis.evaluation.caveats import capacity_caveats, problem_caveats, too_good, unused_actions
 from stakes.analysis.evaluation.contenders import all_candidates, find_policy
 from stakes.analysis.evaluation.drift import promises_kept
@@ -93,6 +94,7 @@ class Evaluation:
             caveats=caveats,
             floors=floors,
             capacity_curve=capacity_curve(self.scoring),
+            capacity_table=capacity_table(self.scoring, self._recommended, self._shortlist),
             drift=tuple(row for row in drift if not row.pooled),
             pooled_drift=tuple(row for row in drift if row.pooled),
         )

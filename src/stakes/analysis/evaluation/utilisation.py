@@ -12,15 +12,16 @@ from stakes.analysis.tallies.binning import open_grid
 from stakes.analysis.tallies.histogram import below, thinned
 from stakes.backends.table import Key, Query
 from stakes.core import terms, tolerances
-from stakes.core.capacity import Capacity, Decider
+from stakes.core.capacity import Capacity, Decider, Limit
 from stakes.core.describe import random_draw
 from stakes.core.numbers import figure
 from stakes.core.results import CapacityCurve, CapacityUse, Caveat
 from stakes.core.rules import Rule
+from stakes.core.terms import Term
 
 _CURVE_POINTS = 80
 # Shares of tied places leave rounding in sums that should be whole. These many decimals are reported.
-_DECIMALS, _OVERTIME_DECIMALS = 9, 6
+COUNT_DECIMALS, _OVERTIME_DECIMALS = 9, 6
 
 
 def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
@@ -40,11 +41,11 @@ def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
                 per=problem.capacity.per if problem.capacity else None,
                 groups=len(present),
                 full_groups=int((used >= slots * (1 - tolerances.PLACES_USED)).sum()),
-                slots=round(float(slots.sum()), _DECIMALS),
+                slots=round(float(slots.sum()), COUNT_DECIMALS),
                 scaled=pool.batch is not None and not np.allclose(pool.batch[present], pool.sizes[present]),
-                used=round(float(used.sum()), _DECIMALS),
+                used=round(float(used.sum()), COUNT_DECIMALS),
                 overtime_cases=0.0 if use.limit.overtime is None else past_limit,
-                shared_slots=round(use.shared, _DECIMALS),
+                shared_slots=round(use.shared, COUNT_DECIMALS),
                 ranked_by=use.ranked_by,
                 slot_value=None if values is None else float(values[present].mean()),
                 cutoff=None if hindsight else use.cutoff(),
@@ -89,6 +90,13 @@ def over_capacity(problem: Problem, name: str, given: Rule) -> Caveat | None:
     return None
 
 
+def saving_from_place(problem: Problem, deciders: Sequence[Decider], limit: Limit, unlimited: Sequence[int]) -> Term:
+    """A case's cost, under its own outcome, if it gets no place less that if it gets one."""
+    prices = problem.coefficients
+    overflow = across(deciders, lambda decider: decider.overflow(unlimited))
+    return terms.select(overflow, [problem.per_case.realised(of_action - prices[limit.action]) for of_action in prices])
+
+
 def capacity_curve(scoring: Scoring) -> CapacityCurve | None:
     """For the cheapest policy that ranks by expected gain, as if all groups drew on one capacity."""
     problem, splits = scoring.problem, scoring.problem.splits
@@ -108,16 +116,11 @@ def capacity_curve(scoring: Scoring) -> CapacityCurve | None:
 def _cumulative_savings(
     problem: Problem, deciders: Sequence[Decider], capacity: Capacity
 ) -> tuple[list[float], list[float]]:
-    """The judged cases with a gain, from the highest down: their weight so far, and what the action really saved.
-
-    A case's saving is its cost, under its own outcome, with its best unlimited action less that with the limited one.
-    """
-    [limit], prices = capacity.limits, problem.coefficients
+    """The judged cases with a gain, from the highest down: their weight so far, and what the action really saved."""
+    [limit] = capacity.limits
     unlimited = capacity.unlimited(len(problem.costs.actions))
     gain = across(deciders, lambda decider: decider.priority(limit, unlimited))
-    overflow = across(deciders, lambda decider: decider.overflow(unlimited))
-    saving_against = [problem.per_case.realised(of_action - prices[limit.action]) for of_action in prices]
-    saving = terms.select(overflow, saving_against)
+    saving = saving_from_place(problem, deciders, limit, unlimited)
 
     pool = problem.pool(problem.splits.judged)
     grid = open_grid(gain, problem.table.sample(gain))

@@ -1,7 +1,7 @@
 """Policies and models set against each other, and against floors and a capacity."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stakes.core.numbers import Number
 
@@ -68,8 +68,34 @@ class Floors:
 
 
 @dataclass(frozen=True)
+class CapacityRow:
+    """One rule, unchanged, on the judged cases, had the limit been this.
+
+    Attributes:
+        policy: The name of the policy, which is the same in every row.
+        capacity: The limit in the unit that was stated: a number of cases, or a share such as 0.08.
+        limit: The same as text, such as "20" or "8%".
+        is_stated: Whether this is the capacity that was stated.
+        used: The number of judged cases that get the limited action.
+        total_cost: The policy's cost on the judged cases, with its fixed cost and any overtime.
+        saving_per_batch: The cost at the stated capacity minus that at this one, for the cases that one capacity
+            serves: the average value of `per`, or else the volume, or else the whole file.
+        small: Whether so few cases part it from another row that a report leaves it out.
+    """
+
+    policy: str
+    capacity: Number
+    limit: str
+    is_stated: bool
+    used: float
+    total_cost: Number
+    saving_per_batch: float
+    small: bool = field(default=False, metadata={"json": False})
+
+
+@dataclass(frozen=True)
 class CapacityCurve:
-    """What more or less of a capacity is worth.
+    """What taking more or fewer cases is worth, as if all groups drew on one capacity.
 
     Attributes:
         policy: The name of the policy whose expected gains rank the cases.

@@ -6,8 +6,8 @@ from typing import Literal
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number
-from stakes.core.results.comparisons import AucTest, CapacityCurve, Difference, Floors
 from stakes.core.results.instructions import Instructions, Period
+from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, Difference, Floors
 from stakes.core.results.models import ModelResult
 from stakes.core.results.policies import Band, PolicyResult
 from stakes.core.results.segments import Drift, Segment
@@ -83,6 +83,7 @@ class Findings:
         segments: A `Segment` for each of its values.
         pooled_segments: What a report shows in place of the small ones.
         capacity_curve: With one limit and expected gains to rank by, a `CapacityCurve`.
+        capacity_table: With one limit, a `CapacityRow` for it and for several smaller and larger ones, rising.
         floors: With floors, a `Floors`.
         drift: For each saved policy, a `Drift` for all cases and for each segment.
         pooled_drift: What a report shows in place of those of small segments.
@@ -124,6 +125,7 @@ class Findings:
     segments: tuple[Segment, ...] = ()
     pooled_segments: tuple[Segment, ...] = field(default=(), metadata={"json": False})
     capacity_curve: CapacityCurve | None = None
+    capacity_table: tuple[CapacityRow, ...] = ()
     floors: Floors | None = None
     drift: tuple[Drift, ...] = ()
     pooled_drift: tuple[Drift, ...] = field(default=(), metadata={"json": False})

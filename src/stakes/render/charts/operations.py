@@ -1,14 +1,16 @@
 """Charts for those who run the rule: what capacity is worth, and whether a promise held."""
 
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import figure
 from stakes.core.results import Findings
+from stakes.render.capacity_worth import CapacityWorth
 from stakes.render.charts.style import (
     BLUE,
+    FAINT,
     GRID,
     INK,
     LITERAL,
@@ -16,6 +18,7 @@ from stakes.render.charts.style import (
     RED,
     Chart,
     NotApplicable,
+    dot,
     in_unit,
     label_axes,
     legend,
@@ -30,28 +33,33 @@ _MARKS = {True: (BLUE, "o", "Held"), False: (RED, "X", "Missed"), None: (MUTED, 
 
 
 def capacity(findings: Findings) -> Chart:
-    curve, voice = findings.capacity_curve, Voice(findings.costs)
-    if curve is None:
-        raise NotApplicable("The capacity chart needs one `capacity`, and a rule that ranks cases by expected gain.")
-    peak = int(np.argmax(curve.saving))
+    worth, voice = CapacityWorth.of(findings), Voice(findings.costs)
+    if worth is None:
+        raise NotApplicable("The capacity chart needs one `capacity`, and a model's rule that it limits.")
+    scale = 100 if worth.is_share else 1
+    sizes, savings = [float(scale * row.capacity) for row in worth.rows], [row.saving_per_batch for row in worth.rows]
 
     def draw(ax: Axes) -> None:
-        entries: list[tuple[Artist, str]] = [
-            (ax.plot(curve.workload, curve.saving, **line_style(0))[0], curve.policy),
-            (ax.axvline(curve.slots, color=MUTED, linewidth=0.9, linestyle="--"), f"Capacity, {figure(curve.slots)}"),
-        ]
-        ax.set_xlim(left=0)
-        label_axes(ax, f"Cases that get {curve.action}", in_unit(voice.saving.capitalize(), findings.costs))
-        legend(ax, entries)
+        ax.axhline(0, color=FAINT, linewidth=0.9)
+        [line] = ax.plot(sizes, savings, marker="o", markersize=3.5, **line_style(0))
+        stated = dot(ax, float(scale * worth.stated.capacity), 0)
+        if worth.is_share:
+            ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{figure(round(value, 12), 7)}%"))
+        else:
+            ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
+        unit = f"{'share' if worth.is_share else 'cases'} {worth.each}".strip()
+        label_axes(ax, f"Capacity to {worth.use.action} ({unit})", in_unit(worth.heading, findings.costs))
+        legend(ax, [(line, worth.stated.policy), (stated, f"Stated: {worth.size(worth.stated)}")])
 
-    title = (
-        f"The {voice.saving} from {curve.action} peaks near {figure(curve.workload[peak], 3)} cases, "
-        f"against a capacity of {figure(curve.slots)}"
-    )
-    note = f"Cases are taken in order of expected gain. The {voice.saving} is against not using {curve.action} at all."
-    if per := next((use.per for use in findings[curve.policy].capacity if use.per), None):
-        note += f" Places are pooled here, while the real limit is for each {per}."
-    return Chart(title, note, draw)
+    title = f"The capacity is {worth.size(worth.stated)}"
+    if other := worth.next_round:
+        better, worse = voice.either("save", "earn"), voice.either("cost", "lose")
+        money = f"{voice.money(abs(other.saving_per_batch))} {worth.batch}".strip()
+        change = (
+            f"{better if other.saving_per_batch > 0 else worse} {money}" if other.saving_per_batch else "change nothing"
+        )
+        title = f"A capacity of {worth.size(other)} in place of {worth.stated.limit} would {change}"
+    return Chart(title, worth.note, draw)
 
 
 def drift(findings: Findings, policy: str | None = None) -> Chart:

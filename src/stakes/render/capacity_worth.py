@@ -1,0 +1,84 @@
+"""What more or less capacity is worth, in the words that its table and its chart share."""
+
+from dataclasses import dataclass
+
+from stakes.core.numbers import figure
+from stakes.core.results import CapacityRow, CapacityUse, Findings
+from stakes.render.document import Voice
+from stakes.render.periods import each_period
+
+
+def batch_words(findings: Findings, use: CapacityUse) -> str:
+    """The cases that the limit was stated for, such as "a day". Empty if they are just the judged cases."""
+    if use.per:
+        return each_period(use.per)
+    if findings.volume:
+        return f"in {figure(findings.volume)} cases"
+    return "in the whole file" if use.scaled else ""
+
+
+@dataclass(frozen=True)
+class CapacityWorth:
+    """`rows` are those of `capacity_table` that a report may show."""
+
+    findings: Findings
+    rows: tuple[CapacityRow, ...]
+    stated: CapacityRow
+    use: CapacityUse
+
+    @classmethod
+    def of(cls, findings: Findings) -> "CapacityWorth | None":
+        rows = tuple(row for row in findings.capacity_table if not row.small)
+        if not rows:
+            return None
+        [stated] = (row for row in rows if row.is_stated)
+        [use] = findings[stated.policy].capacity
+        return cls(findings, rows, stated, use)
+
+    @property
+    def is_share(self) -> bool:
+        return self.stated.limit.endswith("%")
+
+    @property
+    def one_more(self) -> CapacityRow | None:
+        return next((row for row in self.rows if not self.is_share and row.capacity == self.stated.capacity + 1), None)
+
+    @property
+    def next_round(self) -> CapacityRow | None:
+        """The nearest above, one more place aside, or else the nearest below."""
+        above = [row for row in self.rows if row.capacity > self.stated.capacity]
+        below = [row for row in reversed(self.rows) if row.capacity < self.stated.capacity]
+        return next(iter([*(row for row in above if row is not self.one_more), *above, *below]), None)
+
+    @property
+    def each(self) -> str:
+        """What follows the limit where it is for each group."""
+        return each_period(self.use.per) if self.use.per else ""
+
+    @property
+    def batch(self) -> str:
+        return batch_words(self.findings, self.use)
+
+    def size(self, row: CapacityRow) -> str:
+        """As it would be said: "20 a day", "8%" or "300 cases"."""
+        unit = self.each or ("" if self.is_share else "case" if row.capacity == 1 else "cases")
+        return f"{row.limit} {unit}".strip()
+
+    @property
+    def heading(self) -> str:
+        return f"{Voice(self.findings.costs).saving.capitalize()} {self.batch}".strip()
+
+    @property
+    def note(self) -> str:
+        policy, saving = self.findings[self.stated.policy], Voice(self.findings.costs).saving
+        text = (
+            f"This is {policy.name}, unchanged, on the judged cases. Each {saving} is against "
+            f"{self.size(self.stated)}, and leaves out any cost of having the capacity."
+        )
+        if self.use.scaled:
+            text += f" The judged cases have only their part of it, so the {saving}s are scaled to the whole."
+        if policy.rule in ("tuned", "constrained") and len(self.findings.costs.actions) == 2:
+            text += " Its threshold was tuned for that capacity, so tuning again could do better at another."
+        if self.findings.floors:
+            text += " The floors are checked only at the stated capacity."
+        return text
