@@ -1,14 +1,21 @@
 """Sections that let a reader check the arithmetic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 
 from stakes.core.costs import CostTable
-from stakes.core.numbers import figure, in_full
-from stakes.core.results import Cell, Findings, PolicyResult
+from stakes.core.numbers import Number, figure, in_full
+from stakes.core.results import Findings, PolicyResult
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice
+from stakes.render.formulas import term_name
+from stakes.render.working import Product, working
 
 ORIENTATION = "Rows are decisions and columns are actual outcomes."
 _MOST_ACCOUNTS = 8
+_FEWEST_CASES_TO_SPLIT = 5
+
+# One policy's entry in `Findings.sums`.
+Sums = Sequence[Sequence[Sequence[float | None]]]
 
 
 def _matrix(costs: CostTable, text: Callable[[int, int], str]) -> TextTable:
@@ -36,18 +43,25 @@ def costs_section(costs: CostTable) -> Section:
     return Section(f"The {voice.noun}s", [*blocks, Bullets(notes)] if notes else blocks)
 
 
-def account_blocks(costs: CostTable, policy: PolicyResult) -> list[Block]:
-    """Count times cost for each cell, and how they add up."""
+def account_blocks(costs: CostTable, policy: PolicyResult, sums: Sums | None = None) -> list[Block]:
+    """Count times cost for each cell, and how they add up. With `sums`, also the working of per-case cells."""
     voice = Voice(costs)
+    cells = dict(zip(costs.positions(), policy.cells, strict=True))
 
-    def product(cell: Cell) -> str:
-        count = "?" if cell.count is None else figure(cell.count, 7)
+    def product(action: int, outcome: int) -> str:
+        cell = cells[action, outcome]
         if cell.unit_cost is None:
-            return f"{count} x ?" if cell.cost is None else f"{count} cases = {in_full(voice.signed(cell.cost))}"
-        total = "?" if cell.cost is None else in_full(voice.signed(cell.cost))
-        return f"{count} x {figure(voice.signed(cell.unit_cost), 12)} = {total}"
+            if cell.count is None or cell.cost is None:
+                return f"{'?' if cell.count is None else figure(cell.count, 7)} x ?"
+            return f"{_cases(cell.count)}: {in_full(voice.signed(cell.cost))}"
+        price = Fraction(voice.signed(cell.unit_cost))
+        if cell.count is None or cell.cost is None:
+            return f"? x {figure(price, 12)} = {'?' if cell.cost is None else in_full(voice.signed(cell.cost))}"
+        return working([Product(price, cell.count)], voice.signed(cell.cost))
 
-    blocks: list[Block] = [_matrix(costs, lambda a, y: product(policy.cells[a * len(costs.outcomes) + y]))]
+    blocks: list[Block] = [_matrix(costs, product)]
+    if sums and (lines := list(_per_case_workings(costs, policy, sums))):
+        blocks.append(Bullets(lines))
     if policy.total_cost is not None:
         extras = {"fixed cost": policy.fixed_cost, "overtime": policy.overtime_cost}
         added = "".join(f", {voice.either('with', 'after')} {in_full(x)} {name}" for name, x in extras.items() if x)
@@ -59,6 +73,31 @@ def account_blocks(costs: CostTable, policy: PolicyResult) -> list[Block]:
         unit = f" {costs.unit}" if costs.unit else ""
         blocks.append(f"Total {in_full(voice.signed(policy.total_cost))}{unit}{added}{each}.")
     return blocks
+
+
+def _cases(count: Number) -> str:
+    return f"{figure(count, 7)} case{'' if count == 1 else 's'}"
+
+
+def _per_case_workings(costs: CostTable, policy: PolicyResult, sums: Sums) -> Iterator[str]:
+    """For each cell whose cost varies by case: a constant for each case, plus multiples of the cost terms' sums."""
+    voice = Voice(costs)
+    for (action, outcome), cell in zip(costs.positions(), policy.cells, strict=True):
+        if cell.unit_cost is not None or not cell.count or cell.cost is None:
+            continue
+        sum_of = dict(zip(costs.cost_terms, sums[action][outcome], strict=True))
+        prices = {term: Fraction(voice.signed(x)) for term, x in costs.expanded[action][outcome].items() if x}
+        products = [Product(prices.pop(()), cell.count)] if () in prices else []
+        name = f"{cell.action}, {cell.actual}"
+        # One sum follows from the cell's total anyway, but several would tell more of each case.
+        if len(prices) > 1 and cell.count < _FEWEST_CASES_TO_SPLIT:
+            yield f"{name}: too few cases to show their sums without giving them away."
+            continue
+        for position, (term, price) in enumerate(prices.items()):
+            label = term_name(term, costs.columns) + ("" if position else f" over {_cases(cell.count)}")
+            products.append(Product(price, sum_of[term] or 0.0, label))
+        if products:
+            yield f"{name}: {working(products, voice.signed(cell.cost))}"
 
 
 def is_from_rates(policy: PolicyResult) -> bool:
@@ -96,6 +135,9 @@ def account_sections(findings: Findings) -> list[Section]:
     return [
         Section(f"Share x {noun}: {policy.name}", [ORIENTATION, *_share_blocks(findings, policy)])
         if is_from_rates(policy)
-        else Section(f"Count x {noun}: {policy.name}", [ORIENTATION, *account_blocks(findings.costs, policy)])
+        else Section(
+            f"Count x {noun}: {policy.name}",
+            [ORIENTATION, *account_blocks(findings.costs, policy, findings.sums.get(policy.name))],
+        )
         for policy in shown[:_MOST_ACCOUNTS]
     ]
