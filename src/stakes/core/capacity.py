@@ -10,7 +10,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Call, Expression
 from stakes.core.labels import require_label
 from stakes.core.numbers import exact, figure
-from stakes.core.rules import LeastCost, Rule
+from stakes.core.rules import Bands, LeastCost, Rule
 from stakes.core.terms import Term
 
 # `200`, `"5%"`, `"review=200"`, several of those, or `{"review": 200}`.
@@ -98,6 +98,16 @@ class Decider:
         if self.pricing:
             return self.pricing.choice(unlimited)
         return terms.number(unlimited[0] if self.fallback is None else self.fallback)
+
+
+def needs_expected_costs(capacity: Capacity | None) -> bool:
+    """Whether bands of the score cannot stand in for least expected cost: they weigh no overtime and no other limit."""
+    return capacity is not None and (len(capacity.limits) > 1 or capacity.limits[0].overtime is not None)
+
+
+def least_cost_decider(least_cost: LeastCost, bands: Bands | None, capacity: Capacity | None) -> Decider:
+    """`bands` is the same rule as thresholds, if it can be. They are what is printed, so they decide if able."""
+    return Decider(least_cost if bands is None or needs_expected_costs(capacity) else bands, least_cost)
 
 
 def parse_capacity(

@@ -114,7 +114,9 @@ def test_floors(tally_mode, found, priced, measure, tenths, slots):
         assert "floor-out-of-reach" in [caveat.code for caveat in result.caveats]
     else:
         kept = result["s constrained"]
-        assert (kept.threshold, kept.total_cost) == (as_float(thresholds[0]), close(least))
+        shortened = None if kept.threshold is None else Fraction(str(kept.threshold))
+        assert oracle.flag_shares(found, shortened) == oracle.flag_shares(found, thresholds[0])
+        assert kept.total_cost == close(least)
         assert result.floors.cost["s"] == close(least - oracle.best_thresholds(found, cost, slots=slots)[0])
 
 

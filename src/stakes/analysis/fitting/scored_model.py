@@ -8,6 +8,7 @@ from stakes.analysis.costing.bayes_rule import probability_bands
 from stakes.analysis.fitting.calibration.bands import calibrated_bands
 from stakes.analysis.fitting.calibration.calibration import Calibration
 from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
+from stakes.analysis.fitting.short_cuts import ScoreGrid
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
@@ -38,14 +39,14 @@ class ScoredModel:
             return None
         bands, odds = probability_bands(problem.costs, problem.sides), problem.score_odds
         cuts = tuple(float(low / (low + (1 - low) * odds)) for _, low, _ in bands[1:])
-        return Bands(self.score, cuts, tuple(action for action, _, _ in bands), computed=True)
+        return Bands(self.score, cuts, tuple(action for action, _, _ in bands))
 
     @cached_property
     def fixed_cuts(self) -> list[float]:
         """The cuts of the rules that are not found by searching the thresholds."""
         stated = [self.score.turned(threshold) for threshold in self.thresholds]
         usual = [0.5] if self.are_probabilities else []
-        calibrated = calibrated_bands(self.problem, self.calibration.of(self.problem.splits.tuning))
+        calibrated = calibrated_bands(self.problem, self.calibration.of(self.problem.splits.tuning), self.grid)
         return [*stated, *usual, *(cut for bands in (self.bayes_bands, calibrated) if bands for cut in bands.cuts)]
 
     @cached_property
@@ -56,6 +57,11 @@ class ScoredModel:
     def threshold_costs(self) -> ThresholdCosts | None:
         """None with more than two outcomes."""
         return self._unsplit.settled(self.fixed_cuts if self._is_reported else ()) if self._unsplit else None
+
+    @cached_property
+    def grid(self) -> ScoreGrid | None:
+        """None with more than two outcomes."""
+        return ScoreGrid.of(self._unsplit.coarse) if self._unsplit else None
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -79,7 +85,7 @@ class ScoredModel:
         Unless `exact`, thresholds are tuned on the sums in hand, in which very many scores may share a bin.
         """
         other = ScoredModel(self.problem.with_costs(costs), self._model)
-        other.calibration = self.calibration
+        other.calibration, other.grid = self.calibration, self.grid
         if self.threshold_costs and costs.cost_terms == self.problem.costs.cost_terms:
             histogram = self.threshold_costs.histogram
             is_fine_enough = not exact or (histogram.lows == histogram.highs).all()

@@ -2,12 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from stakes.core import limits, terms
 from stakes.core.float32 import stray_twin
-from stakes.core.numbers import figure, plain
+from stakes.core.numbers import plain
 from stakes.core.rules.rule import Rule
 from stakes.core.rules.score import Score
 from stakes.core.terms import Term
@@ -18,15 +18,11 @@ UNREACHED = limits.MAGNITUDE
 
 @dataclass(frozen=True)
 class Bands(Rule):
-    """`actions[i]` from `cuts[i - 1]`, inclusive, up to `cuts[i]`. Cuts rise, on the turned score.
-
-    Cuts that are `computed` from costs are rounded in words. Any other is a case's own score, or was typed.
-    """
+    """`actions[i]` from `cuts[i - 1]`, inclusive, up to `cuts[i]`. Cuts rise, on the turned score."""
 
     score: Score
     cuts: tuple[float, ...]
     actions: tuple[int, ...]
-    computed: bool = field(default=False, compare=False)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -63,8 +59,7 @@ class Bands(Rule):
 
     def words(self, actions: Sequence[str]) -> str:
         tests = [
-            f"{actions[action]} when {self.score.column} {self._comparison} "
-            + (figure(threshold, 6) if self.computed else plain(threshold))
+            f"{actions[action]} when {self.score.column} {self._comparison} {plain(threshold)}"
             for threshold, action in self.reached.steps
         ]
         mildest = actions[self.actions[0]]

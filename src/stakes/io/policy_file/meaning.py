@@ -120,8 +120,7 @@ def _rule(
         cuts = tuple(score.turned(step.threshold) for step in reversed(rule.steps))
         _require(list(cuts) == sorted(cuts), "rule.steps are out of order, so one could never be reached.")
         names = [rule.otherwise, *(step.action for step in reversed(rule.steps))]
-        computed = file.made_as == "expected-cost"
-        return rules.Bands(score, cuts, tuple(_action(name, costs, "rule") for name in names), computed)
+        return rules.Bands(score, cuts, tuple(_action(name, costs, "rule") for name in names))
     if isinstance(rule, schema.Likeliest):
         _require(len(scores) > 1, "the likeliest outcome needs a score for each outcome.")
         columns = tuple(score.column for score in scores)

@@ -4,20 +4,22 @@ import math
 from fractions import Fraction
 
 from stakes.analysis.costing.bayes_rule import probability_bands
+from stakes.analysis.fitting.short_cuts import ScoreGrid
 from stakes.analysis.problem.problem import Problem
+from stakes.core.capacity import needs_expected_costs
 from stakes.core.rules import Bands, Calibrator, Probabilities
 
 # A threshold is shortened as far as keeps its calibrated odds within this factor of the break-even odds.
 _NEAR_ENOUGH = Fraction(1005, 1000)
 
 
-def calibrated_bands(problem: Problem, probabilities: Probabilities) -> Bands | None:
+def calibrated_bands(problem: Problem, probabilities: Probabilities, grid: ScoreGrid | None) -> Bands | None:
     """None under per-case costs, or with more than two outcomes."""
-    if not problem.sides or problem.costs.columns:
+    if not problem.sides or problem.costs.columns or grid is None:
         return None
     [score], [calibrator] = probabilities.scores, probabilities.calibrators
-    # Under a capacity the rule goes by expected gain, and these bands only show it.
-    is_shown_only = problem.capacity is not None
+    # Bands that only show a rule of least expected cost must cut just where it does.
+    is_exact = needs_expected_costs(problem.capacity)
     cuts: list[float] = []
     actions: list[int] = []
     for action, low, _ in probability_bands(problem.costs, problem.sides):
@@ -25,17 +27,20 @@ def calibrated_bands(problem: Problem, probabilities: Probabilities) -> Bands | 
         if cut == -math.inf:
             cuts, actions = [], [action]
         elif cut < math.inf:
-            cuts.append(max([cut if is_shown_only else _shortened(cut, calibrator, low), *cuts[-1:]]))
-            actions.append(action)
-    return Bands(score, tuple(cuts), tuple(actions), computed=is_shown_only)
+            cut = cut if is_exact else grid.near(cut, *_near_enough(cut, calibrator, low))
+            if cuts and cut <= cuts[-1]:  # No score is left for the band below.
+                actions[-1] = action
+            else:
+                cuts.append(cut)
+                actions.append(action)
+    return Bands(score, tuple(cuts), tuple(actions))
 
 
-def _shortened(cut: float, calibrator: Calibrator, probability: Fraction) -> float:
-    """So that the threshold that is printed is the one that is judged and saved."""
+def _near_enough(cut: float, calibrator: Calibrator, probability: Fraction) -> tuple[float, float]:
+    """The lowest and the highest score that the cut may move to."""
     odds = probability / (1 - probability)
     ends = (odds / _NEAR_ENOUGH, odds * _NEAR_ENOUGH)
     scores = [calibrator.lowest_score_with(end / (1 + end)) for end in ends]
     # Past an end of the curve nothing is known, so the cut does not move that way.
     low, high = (score if math.isfinite(score) else cut for score in scores)
-    roundings = (float(f"{cut:.{digits}g}") for digits in range(1, 17))
-    return next((rounded for rounded in roundings if low <= rounded <= high), cut)
+    return low, high

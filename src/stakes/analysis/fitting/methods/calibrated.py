@@ -5,7 +5,7 @@ from stakes.analysis.fitting.method import Fit, Method, Traits
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
-from stakes.core.capacity import Decider
+from stakes.core.capacity import least_cost_decider
 
 
 class Calibrated(Method):
@@ -14,5 +14,5 @@ class Calibrated(Method):
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit:
         least_cost = model.least_cost(model.calibration.of(rows), rows)
-        bands = calibrated_bands(problem, least_cost.probabilities)
-        return Fit(Decider(bands if bands and not problem.capacity else least_cost, least_cost), bands)
+        bands = calibrated_bands(problem, least_cost.probabilities, model.grid)
+        return Fit(least_cost_decider(least_cost, bands, problem.capacity), bands)

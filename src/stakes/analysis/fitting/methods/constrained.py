@@ -32,8 +32,13 @@ class Constrained(Tuned):
             return None
         if (fallback := flagged_fallback(problem)) is None:
             return super().fit(problem, model, rows)
-        rule = _rationed_bands(by_threshold, rows, fallback)
+        rule = self.as_printed(_rationed_bands(by_threshold, rows, fallback), model)
         return Fit(Decider(rule, fallback=fallback), rule.reached)
+
+    def as_printed(self, rule: Bands, model: ScoredModel) -> Bands:
+        """Each cut is shortened within the gap below its score, so the floors and the cost stay as they were found."""
+        assert model.grid and model.threshold_costs
+        return model.grid.shortened(rule, model.threshold_costs.histogram)
 
 
 def flagged_fallback(problem: Problem) -> int | None:

@@ -4,7 +4,7 @@ from stakes.analysis.fitting.method import Fit, Method, Traits
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
-from stakes.core.capacity import Decider
+from stakes.core.capacity import least_cost_decider
 
 
 class ExpectedCost(Method):
@@ -19,4 +19,4 @@ class ExpectedCost(Method):
         if not model.are_probabilities:
             return None
         least_cost, bands = model.least_cost(model.as_scored, rows), model.bayes_bands
-        return Fit(Decider(bands if bands and not problem.capacity else least_cost, least_cost), bands)
+        return Fit(least_cost_decider(least_cost, bands, problem.capacity), bands)

@@ -7,7 +7,7 @@ from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.core.capacity import Decider
-from stakes.core.rules import LeastCost
+from stakes.core.rules import Bands, LeastCost
 
 
 class Tuned(Method):
@@ -20,10 +20,14 @@ class Tuned(Method):
             return None
         # Only the final rule's cost on its own rows is reported.
         optimum = by_threshold.optimum(rows, floors) if rows == problem.splits.tuning else None
-        rule = optimum.rule if optimum else by_threshold.rule(rows, floors)
+        rule = self.as_printed(optimum.rule if optimum else by_threshold.rule(rows, floors), model)
         ties = optimum.ties if optimum else ()
         if problem.capacity is None or by_threshold.limit is not None:
             return Fit(with_fallback(problem, rule), rule.reached, optimum, ties)
         # The search left the capacity out. It is filled at average costs, so that the rule reads only the score.
         ranking = LeastCost(model.calibration.of(rows), average_costs(problem, rows), problem.roles.preference)
         return Fit(Decider(rule, ranking), rule.reached, ties=ties)
+
+    def as_printed(self, rule: Bands, model: ScoredModel) -> Bands:
+        """A tuned threshold is the lowest flagged score itself, however long."""
+        return rule

@@ -1,0 +1,81 @@
+"""Cuts with few digits, so that the threshold that a user reads and types is the one that is judged and saved."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from stakes.analysis.tallies.histogram import Bins
+from stakes.backends.table import Array
+from stakes.core.float32 import stray_twin
+from stakes.core.rules import UNREACHED, Bands
+
+_MOST_DECIMALS, _MOST_DIGITS = 6, 16
+# A case's own score keeps this many digits, so that it does not slide far down a wide gap between scores.
+_FEWEST_DIGITS_OF_SCORE = 3
+
+
+@dataclass(frozen=True)
+class ScoreGrid:
+    """How a model's scores are written. Cuts are on the turned score, and flag it from there upwards.
+
+    `decimals` is the most that any score has, if that is few. Scores that are `widened` are 32-bit numbers in a 64-bit
+    column, where a plain comparison with 0.7 would miss the 0.699999988 that stands for it.
+    """
+
+    decimals: int | None
+    widened: bool
+
+    @classmethod
+    def of(cls, bins: Bins) -> "ScoreGrid":
+        """On a large input, by the ends of the buckets."""
+        scores = np.concatenate([bins.lows, bins.highs[bins.divisible]])
+        decimals = next((n for n in range(_MOST_DECIMALS + 1) if (scores.round(n) == scores).all()), None)
+        return cls(decimals, decimals is None and _fit_in_32_bits(scores))
+
+    def near(self, cut: float, low: float, high: float) -> float:
+        """The shortest cut from `low` to `high` or, on a coarser grid, the grid's value that decides as `cut` does."""
+        if self.decimals is None:
+            return self._shortest(cut, low, high, fewest_digits=1)
+        if high - low >= 10.0**-self.decimals:
+            cut = self._shortest(cut, low, high, fewest_digits=1)
+        return _rounded(cut, -self.decimals, math.ceil)
+
+    def shortened(self, rule: Bands, bins: Bins) -> Bands:
+        """Of a rule that cuts at cases' own scores: one that decides every case in the bins alike."""
+        return replace(rule, cuts=tuple(cut if cut == UNREACHED else self._in_gap(cut, bins) for cut in rule.cuts))
+
+    def _in_gap(self, score: float, bins: Bins) -> float:
+        position = np.searchsorted(bins.highs, score)
+        low = math.nextafter(bins.highs[position - 1], math.inf) if position else -math.inf
+        return self._shortest(score, low, score, max(_FEWEST_DIGITS_OF_SCORE, _whole_digits(score)))
+
+    def _shortest(self, cut: float, low: float, high: float, fewest_digits: int) -> float:
+        within = (each for each in _roundings(cut, fewest_digits) if low <= each <= high)
+        return next((each for each in within if not (self.widened and stray_twin(each))), cut)
+
+
+def _fit_in_32_bits(scores: Array) -> bool:
+    with np.errstate(over="ignore"):
+        return bool((scores.astype(np.float32) == scores).all())
+
+
+def _whole_digits(value: float) -> int:
+    """3 for 522.2, and -1 for 0.05."""
+    return Decimal(repr(value)).adjusted() + 1
+
+
+def _roundings(cut: float, fewest_digits: int) -> Iterator[float]:
+    """Down and up to ever more digits, the nearer first."""
+    for digits in range(fewest_digits, _MOST_DIGITS + 1):
+        both = (_rounded(cut, _whole_digits(cut) - digits, way) for way in (math.floor, math.ceil))
+        yield from sorted(both, key=lambda each: abs(each - cut))
+
+
+def _rounded(value: float, power: int, way: Callable[[Fraction], int]) -> float:
+    """To a multiple of 10^power."""
+    unit = Fraction(10) ** power
+    return float(way(Fraction(repr(value)) / unit) * unit)
