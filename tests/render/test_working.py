@@ -48,6 +48,11 @@ def test_a_per_case_cell_shows_its_working(cost, line):
     assert workings(section(Costs.binary(tp=1e6, fp=1e6, fn=cost))) == [f"pass, 1: {line}"]
 
 
+def test_a_policy_printed_by_itself_shows_it_too():
+    result = stakes.evaluate(CASES, Costs.binary(fp=1, fn="0.6 * amount"), actual="y", decision="today")
+    assert "pass, 1: 0.6 x 1,500 (amount over 5 cases) = 900" in str(result["today given"])
+
+
 def test_profits_keep_their_own_signs():
     costs = Costs.from_profit({"flag": {1: -1e6, 0: -1e6}, "pass": {1: "-amount", 0: "0.1 * amount - 2"}})
     assert sorted(workings(section(costs))) == [

@@ -14,6 +14,7 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, known_as, listing, quoted, suggestion
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, PolicyResult, RuleFindings
+from stakes.core.results.findings import PolicySums
 from stakes.core.words import series
 from stakes.io.writing.outputs import Input, check_outputs, inputs_of
 from stakes.render.details import check_available, check_names
@@ -46,18 +47,19 @@ class JudgedPolicy(Shown, PolicyResult):
     """
 
     # Not a field, so that `dataclasses.asdict` gives only the figures. A copy made by `replace` has none.
-    _origin: tuple[CostTable, PolicyResult] | None = None
+    _origin: tuple[CostTable, PolicyResult, PolicySums | None] | None = None
 
     @classmethod
-    def of(cls, exact: PolicyResult, costs: CostTable) -> "JudgedPolicy":
+    def of(cls, exact: PolicyResult, costs: CostTable, sums: PolicySums | None = None) -> "JudgedPolicy":
         """How a `Result` makes its policies.
 
         Args:
             exact: The policy with its exact figures.
             costs: The costs that priced it.
+            sums: Its entry in `Findings.sums`.
         """
         policy = cls(**float_fields(exact))
-        policy._origin = costs, exact
+        policy._origin = costs, exact, sums
         return policy
 
     def _summary(self) -> str:
@@ -194,7 +196,7 @@ def result_of(findings: Findings, inputs: Iterable[object] = (), show: Sequence[
     check_available(findings, show)
     files = [source.name for source in findings.sources if source.sha256]
     values = float_fields(replace(findings, policies=()))
-    values["policies"] = tuple(JudgedPolicy.of(policy, findings.costs) for policy in findings.policies)
+    values["policies"] = tuple(JudgedPolicy.of(x, findings.costs, findings.sums.get(x.name)) for x in findings.policies)
     read = inputs_of([*inputs, *files, *getattr(findings.costs, "inputs", ())])
     return Result(**values, exact=findings, inputs=read, shown=tuple(show))
 

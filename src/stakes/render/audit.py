@@ -1,11 +1,12 @@
 """Sections that let a reader check the arithmetic."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number, figure, in_full
 from stakes.core.results import Findings, PolicyResult
+from stakes.core.results.findings import PolicySums
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice
 from stakes.render.formulas import term_name
 from stakes.render.working import Product, working
@@ -13,9 +14,6 @@ from stakes.render.working import Product, working
 ORIENTATION = "Rows are decisions and columns are actual outcomes."
 _MOST_ACCOUNTS = 8
 _FEWEST_CASES_TO_SPLIT = 5
-
-# One policy's entry in `Findings.sums`.
-Sums = Sequence[Sequence[Sequence[float | None]]]
 
 
 def _matrix(costs: CostTable, text: Callable[[int, int], str]) -> TextTable:
@@ -43,7 +41,7 @@ def costs_section(costs: CostTable) -> Section:
     return Section(f"The {voice.noun}s", [*blocks, Bullets(notes)] if notes else blocks)
 
 
-def account_blocks(costs: CostTable, policy: PolicyResult, sums: Sums | None = None) -> list[Block]:
+def account_blocks(costs: CostTable, policy: PolicyResult, sums: PolicySums | None = None) -> list[Block]:
     """Count times cost for each cell, and how they add up. With `sums`, also the working of per-case cells."""
     voice = Voice(costs)
     cells = dict(zip(costs.positions(), policy.cells, strict=True))
@@ -79,7 +77,7 @@ def _cases(count: Number) -> str:
     return f"{figure(count, 7)} case{'' if count == 1 else 's'}"
 
 
-def _per_case_workings(costs: CostTable, policy: PolicyResult, sums: Sums) -> Iterator[str]:
+def _per_case_workings(costs: CostTable, policy: PolicyResult, sums: PolicySums) -> Iterator[str]:
     """For each cell whose cost varies by case: a constant for each case, plus multiples of the cost terms' sums."""
     voice = Voice(costs)
     for (action, outcome), cell in zip(costs.positions(), policy.cells, strict=True):

@@ -15,6 +15,8 @@ from stakes.core.results.sensitivity import BreakEven, Leeway, Robustness, Winne
 
 # Which cases judged the policies.
 Basis = Literal["given", "held-out", "cross-validated", "in-sample"]
+# By action, outcome and cost term.
+PolicySums = tuple[tuple[tuple[float | None, ...], ...], ...]
 
 
 @dataclass(frozen=True)
@@ -133,9 +135,7 @@ class Findings:
     instructions: Instructions | None = field(default=None, metadata={"json": False})
     sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})
-    sums: Mapping[str, tuple[tuple[tuple[float | None, ...], ...], ...]] = field(
-        default_factory=dict, metadata={"json": False}
-    )
+    sums: Mapping[str, PolicySums] = field(default_factory=dict, metadata={"json": False})
 
     def __getitem__(self, name: str) -> PolicyResult:
         """The policy of this name, or that text calls so."""
