@@ -17,7 +17,18 @@ from stakes.core.capacity import Capacity, Decider
 COUNTS = {"A": Counts(tp=70, fn=30, fp=90, tn=810), "B": Counts(tp=60, fn=40, fp=40, tn=860)}
 COSTS = Costs.binary(fp=30, fn=120)
 CASES = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
-WHOLE_COUNTS = {"folds", "seed", "groups", "full_groups", "cases_needed", "rows", "dropped", "positive", "flag"}
+WHOLE_COUNTS = {
+    "decile",
+    "folds",
+    "seed",
+    "groups",
+    "full_groups",
+    "cases_needed",
+    "rows",
+    "dropped",
+    "positive",
+    "flag",
+}
 
 
 def not_floats(value, name=""):

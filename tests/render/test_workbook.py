@@ -90,7 +90,7 @@ def test_the_threshold_table_follows_a_profit(books):
     cases = {name: np.array(values)[1::2] for name, values in simulated().items()}
     sheet, gains = books("new profit")["Thresholds"], np.where(cases["outcome"] == "fraud", -400, 300)
     profits = {threshold: row["Total profit"] for threshold, row in table(sheet, 20).items()}
-    assert len(profits) > 100
+    assert len(profits) > 80
     for threshold, profit in profits.items():
         assert profit == gains[cases["forest"] < (2 if threshold == "none flagged" else threshold)].sum() - 20
     assert profits[sheet["B3"].value] == max(profits.values())

@@ -1,16 +1,24 @@
 """`evaluate`: from labelled cases to the rule to use."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from stakes.api.arguments import call_text
 from stakes.api.loaded_cases import LoadedCases
 from stakes.api.options.docstrings import explaining
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.api.result import Result, reproduced_by
+from stakes.api.score_result import ScoreResult
 from stakes.api.types import Calibrator, DateOrder, DecimalMark, Label, Names, Path, Quantity, Rows
 from stakes.core.capacity import PerAction
 from stakes.core.costs import CostTable
 from stakes.core.policy import PolicySpec
+
+if TYPE_CHECKING:
+    # With the plain union, every caller that states costs would have to rule out a `ScoreResult`.
+    Answer = Result | Any
+else:
+    Answer = Result | ScoreResult
 
 
 @explaining(*EvaluateOptions.groups())
@@ -67,7 +75,7 @@ def evaluate(
     separator: str | None = None,
     decimal: DecimalMark | None = None,
     date_order: DateOrder | None = None,
-) -> Result:
+) -> Answer:
     """Which rule to use on cases like these, what it saves, and how sure that is.
 
     Each keyword mirrors an option of `stakes evaluate`. COL is the name of a column.
@@ -75,9 +83,11 @@ def evaluate(
     Args:
         cases (CASES): A path; a pandas, Polars, PyArrow or Spark frame; or a dictionary of arrays.
         costs: A `Costs`. With a saved `policy`, the costs, `actual`, `positive` and `capacity` default to its own.
+            Otherwise they may be left out only with `show`.
 
     Returns:
-        A `Result`. Print it, index it by a policy's name, or take its `policy` to decide new cases.
+        A `Result`. Print it, index it by a policy's name, or take its `policy` to decide new cases. Without costs, a
+        `ScoreResult`, which has the tables of the scores and no rule.
 
     Raises:
         StakesError: For bad input, or an option that can have no effect.
@@ -91,6 +101,8 @@ def evaluate(
     keywords = {name: value for name, value in locals().items() if name not in ("cases", "costs")}
     options = EvaluateOptions.from_keywords(keywords)
     with LoadedCases(cases) as loaded:
+        if costs is None and options.can_do_without_costs:
+            return loaded.describe(options)
         result = loaded.evaluate(costs, options)
     result = reproduced_by(result, call_text("evaluate", cases, {**keywords, "seed": seed or None}))
     if save is not None:

@@ -6,6 +6,7 @@ from typing import Self
 
 from stakes.analysis.evaluation.pipeline import Evaluation
 from stakes.analysis.evaluation.preparation import align
+from stakes.analysis.evaluation.without_costs import describe_scores
 from stakes.analysis.problem.problem import Problem
 from stakes.api.kept_rows import KeptRows, Load
 from stakes.api.options.evaluation import EvaluateOptions
@@ -14,8 +15,10 @@ from stakes.api.planning.layout import layout_of
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.problem import problem_of, request_of
 from stakes.api.planning.selection import selection_from
+from stakes.api.planning.without_costs import STAND_IN_COSTS, refuse_what_needs_costs, require_two_outcomes
 from stakes.api.policy import policy_of
 from stakes.api.result import Result, result_of
+from stakes.api.score_result import ScoreResult, score_result_of
 from stakes.api.types import Rows
 from stakes.api.withholding import with_stored_columns, withheld
 from stakes.backends.numpy.store import Store
@@ -76,6 +79,15 @@ class LoadedCases:
         policies = {name: policy_of(spec, result.inputs) for name, spec in specs.items() if name not in refusals}
         return replace(result, specs=policies, chosen=chosen, refusals=refusals)
 
+    def describe(self, options: EvaluateOptions) -> ScoreResult:
+        """As `stakes.evaluate` with `show` and no costs."""
+        refuse_what_needs_costs(options)
+        plan = Plan.of(STAND_IN_COSTS, options)
+        refuse_conflicts(plan)
+        with reporting_to(self._on_progress):
+            problem = self._problem(plan, selection_from(options, plan.positive))
+            return score_result_of(describe_scores(problem, request_of(plan, problem)), options.outputs.show)
+
     def evaluation(self, costs: CostTable, options: EvaluateOptions) -> Evaluation:
         """With its rules fitted, for a caller that wants only some of the findings."""
         plan = Plan.of(costs, options)
@@ -95,11 +107,15 @@ class LoadedCases:
                 raise StakesError(
                     f"From standard input, {Arg.PROBABILITIES} needs a costs file that names the outcomes."
                 )
-            costs, _ = align(costs, self._outcome_labels(labels_only), plan.positive, plan.actual)
+            labels = self._outcome_labels(labels_only)
+            require_two_outcomes(plan, labels)
+            costs, _ = align(costs, labels, plan.positive, plan.actual)
         layout = layout_of(plan, costs, selection.predicted)
         rows = self._rows_for(self._load(plan, layout, selection))
         try:
-            return problem_of(plan, costs, rows.cases(), layout, selection.predicted)
+            cases = rows.cases()
+            require_two_outcomes(plan, cases.labels["actual"])
+            return problem_of(plan, costs, cases, layout, selection.predicted)
         finally:
             rows.release_readers()
 

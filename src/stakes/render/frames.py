@@ -1,18 +1,20 @@
 """The tables of a result as Polars frames."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars
 
 from stakes.core.errors import StakesError, listing, quoted
 
-TABLES = ("policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift")
+TABLES = ("policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift", "gains")
+SCORE_TABLES = ("gains", "cutoffs", "decision_curve", "cost_curve")
 
 
-def to_frame(data: Mapping[str, Any], table: str) -> polars.DataFrame:
-    if table not in TABLES:
-        raise StakesError(f"There is no table {quoted(table)}. The tables are {listing(TABLES)}.")
+def to_frame(data: Mapping[str, Any], table: str, tables: Sequence[str] = TABLES) -> polars.DataFrame:
+    """`tables` are those that the data holds."""
+    if table not in tables:
+        raise StakesError(f"There is no table {quoted(table)}. The tables are {listing(tables)}.")
     return polars.DataFrame([_flat(row) for row in _rows(data, table)], infer_schema_length=None)
 
 
@@ -36,4 +38,4 @@ def _flat(row: Mapping[str, Any]) -> dict[str, Any]:
     workload = {f"workload {action}": count for action, count in row.get("workload", {}).items()}
     flat = {**cells, **row.get("metrics", {}), **workload}
     # JSON writes a whole figure as an integer, which would make a column's type depend on its values.
-    return {key: float(value) if type(value) is int else value for key, value in flat.items()}
+    return {key: float(value) if type(value) is int and key != "decile" else value for key, value in flat.items()}

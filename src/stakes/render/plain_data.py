@@ -9,14 +9,15 @@ from typing import Any
 
 from stakes.core.cost_document import to_document
 from stakes.core.costs import CostTable
-from stakes.core.results import Findings, RuleFindings
+from stakes.core.results import Findings, RuleFindings, ScoreFindings
 
 FORMAT = 1
 
 
-def to_plain_data(findings: Findings | RuleFindings) -> dict[str, Any]:
-    data = {"format": FORMAT, "unit": findings.costs.unit, **_plain(findings)}
-    if isinstance(findings, Findings):
+def to_plain_data(findings: Findings | RuleFindings | ScoreFindings) -> dict[str, Any]:
+    unit = {} if isinstance(findings, ScoreFindings) else {"unit": findings.costs.unit}
+    data = {"format": FORMAT, **unit, **_plain(findings)}
+    if isinstance(findings, Findings | ScoreFindings):
         data["dropped_rows"] = sum(source.dropped for source in findings.sources)
     return data
 

@@ -1,7 +1,7 @@
 """Sections that set the policies side by side."""
 
 from stakes.core.numbers import Number, amount, figure, fixed, percent, plain
-from stakes.core.results import Difference, Findings, Metrics, PolicyResult
+from stakes.core.results import Difference, Findings, Metrics, PolicyResult, ScoreFindings
 from stakes.core.words import counted, series
 from stakes.render.audit import is_from_rates
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice, span, without_empty_columns
@@ -187,7 +187,7 @@ def verdicts_section(findings: Findings) -> Section | None:
     return Section("How sure", [without_empty_columns(table), note])
 
 
-def auc_section(findings: Findings) -> Section | None:
+def auc_section(findings: Findings | ScoreFindings) -> Section | None:
     items = [
         f"{model.name}: {_auc(model.auc)}"
         + ("" if model.auc_low is None else f" (95% interval {_auc(model.auc_low)} to {_auc(model.auc_high)})")
@@ -279,5 +279,5 @@ def swaps_section(findings: Findings) -> Section | None:
     return Section("Swaps", [text, TextTable(["From", "To", "Actual", "Cases", voice.saving.capitalize()], rows, 3)])
 
 
-def caveats_section(findings: Findings) -> Section | None:
+def caveats_section(findings: Findings | ScoreFindings) -> Section | None:
     return Section("Caveats", [Bullets([caveat.message for caveat in findings.caveats])]) if findings.caveats else None

@@ -6,20 +6,26 @@ from pathlib import Path
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
-from stakes.core.results import Findings
+from stakes.core.results import Findings, ModelResult
 from stakes.io.writing.atomic import replacing
 from stakes.render.naming import as_spoken
 
 
 def write_report(findings: Findings, path: str | PathLike[str]) -> None:
-    # A report is sent on, so it shows only the thresholds and segments that are large enough to hide single cases.
-    models = tuple(replace(x, cutoffs=tuple(row for row in x.cutoffs if row in x.curve)) for x in findings.models)
+    # A report is sent on, so it shows only the steps, tenths and segments that are large enough to hide single cases.
+    models = tuple(map(_without_small_groups, findings.models))
     segments = (*(each for each in findings.segments if not each.small), *findings.pooled_segments)
     drift = (*(row for row in findings.drift if not row.small), *findings.pooled_drift)
     shown = replace(findings, models=models, segments=segments, drift=drift)
     content = _content(as_spoken(shown), Path(path))
     with replacing(path) as draft:
         draft.write_bytes(content)
+
+
+def _without_small_groups(model: ModelResult) -> ModelResult:
+    # One small tenth could be worked out from the other nine, so it takes them all with it.
+    gains = () if any(each.small for each in model.gains) else model.gains
+    return replace(model, cutoffs=tuple(row for row in model.cutoffs if row in model.curve), gains=gains)
 
 
 def _content(findings: Findings, path: Path) -> bytes:

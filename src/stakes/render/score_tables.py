@@ -1,35 +1,46 @@
 """Tables of what one model's scores can do, whichever rule uses them."""
 
-from stakes.core.numbers import fixed, percent
-from stakes.core.results import Findings, ModelResult
-from stakes.render.document import Section, TextTable, Voice
-from stakes.render.policies import threshold_text
+from collections.abc import Callable
+
+from stakes.core.numbers import figure, fixed, percent
+from stakes.core.results import Findings, ModelResult, ScoreFindings, ScoreSummary
+from stakes.render.cutoffs import cutoffs_section
+from stakes.render.document import Section, TextTable
+
+__all__ = ["MODEL_TABLES", "cost_curve_section", "cutoffs_section", "decision_curve_section", "gains_section"]
 
 
-def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
-    if not model.cutoffs:
+def gains_section(findings: Findings | ScoreFindings, model: ModelResult | ScoreSummary) -> Section | None:
+    if not model.gains:
         return None
-    voice, (low, high) = Voice(findings.costs), model.cutoff_actions
+    is_whole = all(count.is_integer() for each in model.gains for count in (each.cases, each.positives))
+
+    def count(value: float) -> str:
+        return figure(value) if is_whole or model.gains[0].cases < 10 else fixed(value, 1)
+
     rows = [
         [
-            threshold_text(each.threshold),
-            *map(percent, (each.flag_rate, each.sensitivity, each.positive_rate_passed)),
-            voice.value(each.total_cost),
-            voice.value(each.cost_per_case),
+            str(x.decile),
+            count(x.cases),
+            count(x.positives),
+            percent(x.positive_rate),
+            fixed(x.lift, 2),
+            percent(x.caught),
         ]
-        for each in model.cutoffs
+        for x in model.gains
     ]
-    headers = ["Threshold", "Flagged", "Positives caught", "Positive if passed", voice.noun.capitalize(), "Per case"]
+    overall = sum(each.positive_rate for each in model.gains) / len(model.gains)
     note = (
-        f"On the judged rows: {high} {'up to' if model.lower_is_positive else 'from'} the threshold, otherwise {low}."
+        f"Tenths of the judged cases, {'lowest' if model.lower_is_positive else 'highest'} scores first. The positive "
+        f"outcome is {findings.positive}. Lift is a tenth's rate over the {percent(overall)} of all ten"
+        f"{'' if findings.prevalence is None else ', to which the cases are reweighted'}. Caught is the share of all "
+        "positives down to that tenth. Cases that tie on a border are shared in proportion."
     )
-    note += "" if model.cutoffs_obey_capacity else " The capacity is not applied."
-    return Section(
-        f"Cutoffs of {model.name}", [TextTable(headers, rows), note + " A cutoff picked here flatters itself."]
-    )
+    table = TextTable(["Decile", "Cases", "Positives", "Positive rate", "Lift", "Caught"], rows)
+    return Section(f"Gains of {model.name}", [table, note])
 
 
-def decision_curve_section(_: Findings, model: ModelResult) -> Section | None:
+def decision_curve_section(_: Findings | ScoreFindings, model: ModelResult | ScoreSummary) -> Section | None:
     rows = [
         [
             fixed(each.threshold, 2),
@@ -43,17 +54,20 @@ def decision_curve_section(_: Findings, model: ModelResult) -> Section | None:
     return Section(f"Decision curve of {model.name}", [table, note]) if rows else None
 
 
-def cost_curve_section(_: Findings, model: ModelResult) -> Section | None:
+def cost_curve_section(findings: Findings | ScoreFindings, model: ModelResult | ScoreSummary) -> Section | None:
     rows = [
         [fixed(each.fp_share, 2), *(fixed(x, 4) for x in (each.tuned, each.always_flag, each.always_pass))]
         for each in model.cost_curve[::5]
     ]
     table = TextTable(["fp / (fp + fn)", f"{model.name} tuned", "Flag all", "Flag none"], rows)
     note = "Cost per case when the two error costs add up to 1, with the threshold tuned for each ratio."
+    if findings.basis == "in-sample":
+        note += " It is judged on the rows that tuned it, which flatters it."
     return Section(f"Cost curve of {model.name}", [table, note]) if rows else None
 
 
-MODEL_TABLES = {
+MODEL_TABLES: dict[str, Callable[[Findings, ModelResult], Section | None]] = {
+    "gains": gains_section,
     "cutoffs": cutoffs_section,
     "decision-curve": decision_curve_section,
     "cost-curve": cost_curve_section,

@@ -6,14 +6,16 @@ from itertools import compress
 
 import numpy as np
 
-from stakes.analysis.evaluation.disclosure import far_apart
+from stakes.analysis.evaluation.disclosure import clear_of, far_apart, is_too_few
+from stakes.analysis.evaluation.gains import cases_above_borders
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import at_or_above, below, thinned
 from stakes.backends.table import Array
-from stakes.core.results import Cutoff
+from stakes.core import tolerances
+from stakes.core.results import Cutoff, CutoffRates
 
-_SHORT_TABLE_CUTS, _LONG_TABLE_CUTS = 20, 150
+_LONG_TABLE_CUTS = 150
 
 
 @dataclass(frozen=True)
@@ -32,62 +34,85 @@ class _AtCuts:
 def cutoff_tables(
     by_threshold: ThresholdCosts, marked: Sequence[float], fixed_cost: float
 ) -> tuple[list[Cutoff], list[Cutoff]]:
-    """The short table and the long one. Both hold the `marked` cuts, at which the histogram must be exact."""
+    """The short table, of round steps, and the long one. Both hold the `marked` cuts.
+
+    The histogram must be exact at those, and for the tables.
+    """
     short_cuts, long_cuts = _choose_cuts(by_threshold, marked)
     cuts = np.unique([*short_cuts, *long_cuts])
     rows = _rows(by_threshold, cuts, fixed_cost)
     return list(compress(rows, np.isin(cuts, short_cuts))), list(compress(rows, np.isin(cuts, long_cuts)))
 
 
+def cutoff_rates(by_threshold: ThresholdCosts, marked: Sequence[float]) -> list[CutoffRates]:
+    """The short table without its costs."""
+    cuts = np.unique([*_ends(by_threshold), *marked, *by_threshold.round_cuts()])
+    positions = by_threshold.histogram.position(cuts)
+    return _rates(by_threshold, cuts, _at_cuts(by_threshold, by_threshold.problem.splits.judged, positions, 0))
+
+
+def _ends(by_threshold: ThresholdCosts) -> list[float]:
+    """The cuts that flag everybody, and nobody."""
+    occupied = by_threshold.weights(by_threshold.problem.splits.judged).sum(axis=0) > 0
+    return [float(by_threshold.histogram.lows[occupied.argmax()]), np.inf]
+
+
 def _choose_cuts(by_threshold: ThresholdCosts, marked: Sequence[float]) -> tuple[list[float], list[float]]:
-    """The scores at which the short and the long table cut. Infinity flags nobody."""
+    """The scores at which the short and the long table cut. Only the long one is fit to go into a report."""
     problem, histogram = by_threshold.problem, by_threshold.histogram
     judged = problem.splits.judged
-    ends = thinned(by_threshold.weights(judged), 1)  # flagging everybody, and nobody
+    in_both, steps = [*_ends(by_threshold), *marked], by_threshold.round_cuts()
+    cut_at = dict(zip(histogram.position(np.array(steps)).tolist(), steps, strict=True))
     # Under a capacity, thresholds among cases that would get no place all give the same.
     deciding = by_threshold.deciding_weights(judged)
-    few = np.union1d(thinned(deciding, _SHORT_TABLE_CUTS), ends)
-    many = np.union1d(thinned(deciding, _LONG_TABLE_CUTS), ends)
+    wanted = [*cut_at, *thinned(deciding, _LONG_TABLE_CUTS).tolist()]
 
-    mean_weights = problem.totals.sizes(judged) / problem.totals.counts(judged) * problem.population.factors(judged)
-    cases = deciding / mean_weights[by_threshold.sides.negative_first, None]  # (2, bins)
-    needed = [many[0], many[-1], *histogram.position(np.array(marked))]
-    spaced = far_apart(needed, [*few, *many], cases, per_outcome=bool(problem.costs.columns))
+    counts = by_threshold.counts(judged)  # (2, bins)
+    borders = cases_above_borders(by_threshold)
+    if not is_too_few(np.diff(borders).min()):  # A report may then hold the gains too, and the two can be subtracted.
+        wanted = clear_of(borders, wanted, counts)
+    deciding_counts = counts * deciding / np.maximum(by_threshold.weights(judged), tolerances.TINY)
+    needed = histogram.position(np.array(in_both)).tolist()
+    spaced = far_apart(needed, wanted, deciding_counts, per_outcome=bool(problem.costs.columns))
+    return [*in_both, *steps], [*in_both, *(cut_at.get(position, histogram.lows[position]) for position in spaced)]
 
-    score_at = np.append(histogram.lows, np.inf)  # (positions,)
-    in_both = [score_at[many[0]], score_at[many[-1]], *marked]
-    return [*in_both, *score_at[few]], [*in_both, *score_at[spaced]]
 
+def _rates(by_threshold: ThresholdCosts, cuts: Array, judged: _AtCuts) -> list[CutoffRates]:
+    negatives, positives = by_threshold.weights(by_threshold.problem.splits.judged).sum(axis=1)
+    _, flag = by_threshold.problem.roles.threshold_actions
 
-def _rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float) -> list[Cutoff]:
-    problem = by_threshold.problem
-    positions = by_threshold.histogram.position(cuts)
-    judged = _at_cuts(by_threshold, problem.splits.judged, positions, fixed_cost)
-    tuning = _at_cuts(by_threshold, problem.splits.tuning, positions, fixed_cost)
-    tuning_costs_per_case = tuning.total_costs / tuning.weight
-    negatives, positives = by_threshold.weights(problem.splits.judged).sum(axis=1)
-    cases = negatives + positives
-    _, flag = problem.roles.threshold_actions
-
-    def row(index: int, cut: float) -> Cutoff:
+    def row(index: int, cut: float) -> CutoffRates:
         counts = judged.sums[index, :, :, 0][:, by_threshold.sides.negative_first]  # (actions, 2)
         fp, tp = counts[flag]
         tn, fn = np.delete(counts, flag, axis=0).sum(axis=0)
-        return Cutoff(
+        return CutoffRates(
             threshold=None if cut == np.inf else by_threshold.score.turned(cut),
-            flag_rate=float((tp + fp) / cases),
+            flag_rate=float((tp + fp) / (tp + fp + tn + fn)),
             sensitivity=_share(tp, positives),
             false_positive_rate=_share(fp, negatives),
             precision=_share(tp, tp + fp),
             positive_rate_passed=_share(fn, fn + tn),
-            total_cost=float(judged.total_costs[index]),
-            cost_per_case=float(judged.total_costs[index] / cases),
-            tuning_cost_per_case=float(tuning_costs_per_case[index]),
-            overtime_cost=float(judged.overtime[index]),
-            sums=tuple(tuple(map(tuple, of_action)) for of_action in judged.sums[index].tolist()),
         )
 
     return [row(index, cut) for index, cut in enumerate(cuts.tolist())]
+
+
+def _rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float) -> list[Cutoff]:
+    splits, positions = by_threshold.problem.splits, by_threshold.histogram.position(cuts)
+    judged = _at_cuts(by_threshold, splits.judged, positions, fixed_cost)
+    tuning = _at_cuts(by_threshold, splits.tuning, positions, fixed_cost)
+    cases = by_threshold.weights(splits.judged).sum(axis=1).sum()
+    return [
+        Cutoff(
+            **vars(rates),
+            total_cost=float(judged.total_costs[index]),
+            cost_per_case=float(judged.total_costs[index] / cases),
+            tuning_cost_per_case=float(tuning.total_costs[index] / tuning.weight),
+            overtime_cost=float(judged.overtime[index]),
+            sums=tuple(tuple(map(tuple, of_action)) for of_action in judged.sums[index].tolist()),
+        )
+        for index, rates in enumerate(_rates(by_threshold, cuts, judged))
+    ]
 
 
 def _at_cuts(by_threshold: ThresholdCosts, parts: Parts, positions: Array, fixed_cost: float) -> _AtCuts:

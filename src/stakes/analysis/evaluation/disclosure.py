@@ -2,14 +2,29 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import compress
 
-from stakes.analysis.tallies.histogram import below
+import numpy as np
+
+from stakes.analysis.tallies.histogram import at_or_above, below
 from stakes.backends.table import Array
 
 # The fewest cases behind any step of a curve, or any segment, that goes into a report.
 HIDDEN_AMONG = 5
 # A step's sums are by outcome, so with per-case costs each outcome in it needs this many cases too.
 _HIDDEN_AMONG_OF_OUTCOME = 3
+
+
+def is_too_few(cases: float) -> bool:
+    """For a count that may be a fraction, where tied cases are shared."""
+    return bool(round(cases, 6) < HIDDEN_AMONG)
+
+
+def clear_of(borders: Array, wanted: Sequence[int], cases: Array) -> list[int]:
+    """The `wanted` positions that are on a border or several cases from it. Each border is the cases above it."""
+    above = at_or_above(cases.sum(axis=0))
+    gaps = np.abs(above[list(wanted), None] - borders).round(6)  # (wanted, borders)
+    return list(compress(wanted, ((gaps == 0) | (gaps >= HIDDEN_AMONG)).all(axis=1)))
 
 
 def far_apart(needed: Sequence[int], wanted: Sequence[int], cases: Array, per_outcome: bool) -> list[int]:

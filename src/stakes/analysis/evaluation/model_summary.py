@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from stakes.analysis.evaluation import curves
 from stakes.analysis.evaluation.cutoff_tables import cutoff_tables
+from stakes.analysis.evaluation.gains import gains
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.calibration.reliability import misfit, reliability
 from stakes.analysis.fitting.methods.calibrated import Calibrated
@@ -19,6 +20,7 @@ from stakes.analysis.tallies.histogram import build_histogram
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.numbers import amount, figure, percent
 from stakes.core.results import AucTest, Calibration, Caveat, ModelResult
+from stakes.core.rules import Score
 
 
 def rank_models(scoring: Scoring, models: Sequence[ScoredModel]) -> tuple[dict[str, Auc], list[AucTest]]:
@@ -68,19 +70,24 @@ def describe_model(
         roc=tuple(curves.roc(by_threshold)),
         decision_curve=tuple(curves.decision_curve(by_threshold)) if model.are_probabilities else (),
         cost_curve=tuple(curves.cost_curve(by_threshold)),
+        gains=tuple(gains(by_threshold)),
     ), caveats
 
 
-def _score_caveats(model: ScoredModel, auc: Auc | None) -> Iterator[Caveat]:
-    name = model.name
+def ranks_backwards(name: str, score: Score, auc: Auc | None) -> Iterator[Caveat]:
     if auc and (auc.value + auc.bound if auc.high is None else auc.high) < 0.5:
-        advice = "leave out" if model.score.lower_is_positive else "pass"
+        advice = "leave out" if score.lower_is_positive else "pass"
         how = "these few cases backwards" if auc.high is None and auc.value else "backwards"
         yield Caveat(
             "auc-below-half",
             f"{name} has an AUC of {figure(auc.value, 3)}: it ranks {how}, and has not been turned round. "
             f"Check --positive, or {advice} --lower-is-positive.",
         )
+
+
+def _score_caveats(model: ScoredModel, auc: Auc | None) -> Iterator[Caveat]:
+    name = model.name
+    yield from ranks_backwards(name, model.score, auc)
     if not model.are_probabilities:
         why = "runs downwards" if model.score.lower_is_positive else "has values outside 0 to 1"
         yield Caveat("not-probabilities", f"{name} {why}, so no rule reads it as a probability as it stands.")

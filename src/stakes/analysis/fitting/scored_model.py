@@ -56,7 +56,9 @@ class ScoredModel:
     @cached_property
     def threshold_costs(self) -> ThresholdCosts | None:
         """None with more than two outcomes."""
-        return self._unsplit.settled(self.fixed_cuts if self._is_reported else ()) if self._unsplit else None
+        if self._unsplit is None:
+            return None
+        return self._unsplit.settled(self.fixed_cuts if self._is_reported else (), with_tables=self._is_reported)
 
     @cached_property
     def grid(self) -> ScoreGrid | None:

@@ -7,7 +7,7 @@ With prices[a, y, j] the problem's coefficients, and sums[j, y, b] the weighted 
 `threshold_sums.py` says what the histogram adds up, and `search.py` finds the cheapest cuts and breaks their ties.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -19,10 +19,13 @@ from stakes.analysis.fitting.threshold_sums import SumLayout, makes_flags, thres
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import Histogram, at_or_above, build_histogram
+from stakes.analysis.tallies.round_steps import round_steps
+from stakes.analysis.tallies.tenths import on_borders
 from stakes.backends.table import Array
 from stakes.core import tolerances
 from stakes.core.capacity import Limit
 from stakes.core.costs import Sides
+from stakes.core.float32 import stray_twin
 from stakes.core.rules import UNREACHED, Bands, Score
 
 _MOST_TIES = 20
@@ -74,6 +77,11 @@ class ThresholdCosts:
     def weights(self, parts: Parts) -> Array:
         """(2, bins): the negatives and then the positives."""
         return self._sums(parts, weight_among(self.layout.everyone))[0, self.sides.negative_first]
+
+    def counts(self, parts: Parts) -> Array:
+        """As `weights`, but the number of cases, whatever they weigh."""
+        which = weight_among(self.layout.everyone) if self.problem.weight_column is None else self.layout.count
+        return self._sums(parts, which, weight_power=0)[0, self.sides.negative_first]
 
     def deciding_weights(self, parts: Parts) -> Array:
         """As `weights`, but of just the cases whose action a threshold can change."""
@@ -156,8 +164,27 @@ class ThresholdCosts:
         cuts = search.cuts()
         return self._search_without_limit(parts, cuts[0]).cuts() if makes_flags(self.limit, self.sides) else cuts
 
-    def settled(self, fixed_cuts: Sequence[float]) -> "ThresholdCosts":
-        """Exact wherever a tuned rule could cut, and at `fixed_cuts`."""
+    def round_cuts(self) -> list[float]:
+        """The steps of the table of cutoffs. They come from the coarse bins, so that splitting does not move them."""
+        # Under a capacity, thresholds among cases that would get no place all give the same.
+        weights = replace(self, histogram=self.coarse).deciding_weights(self.problem.splits.judged)
+        return round_steps(self.coarse, weights)
+
+    def _bins_of_tables(self, fixed_cuts: Sequence[float]) -> Callable[[Histogram], Array]:
+        """Those that must hold a single score before the tables of cutoffs and of gains are exact."""
+        cuts, judged = [*fixed_cuts, *self.round_cuts()], self.problem.splits.judged
+        cuts += [stray for stray, _ in filter(None, map(stray_twin, cuts))]
+        return lambda bins: bins.straddling(cuts) | on_borders(replace(self, histogram=bins).weights(judged))
+
+    def tabulated(self, fixed_cuts: Sequence[float]) -> "ThresholdCosts":
+        """Exact for the tables and at `fixed_cuts`, but not for tuning."""
+        histogram = self.histogram.settled(
+            lambda bins: np.zeros(len(bins.lows), bool), self._bins_of_tables(fixed_cuts)
+        )
+        return replace(self, histogram=histogram)
+
+    def settled(self, fixed_cuts: Sequence[float], *, with_tables: bool = False) -> "ThresholdCosts":
+        """Exact wherever a tuned rule could cut, at `fixed_cuts` and, if asked, for the tables."""
 
         def doubtful(histogram: Histogram) -> Array:
             so_far = replace(self, histogram=histogram)
@@ -166,7 +193,8 @@ class ThresholdCosts:
                 bins |= so_far.doubtful(parts)
             return bins
 
-        return replace(self, histogram=self.histogram.settled(doubtful))
+        scattered = self._bins_of_tables(()) if with_tables else None
+        return replace(self, histogram=self.histogram.settled(doubtful, scattered))
 
     def doubtful(self, parts: Parts) -> Array:
         """(bins,): those that must hold a single score before a rule tuned on these parts is exact."""

@@ -30,6 +30,7 @@ class SumLayout:
     slack_without_limit: slice  # w min(e[0], 0) before the limit changes it, if the limit makes flags
     slack: slice  # w min(e[k], 0), for each cut
     square: slice  # w^2 e[0]^2, in which a row's frequency is not squared
+    count: slice  # a row's frequency, if there are sampling weights
 
 
 def weight_among(sums: slice) -> slice:
@@ -74,6 +75,7 @@ def threshold_sums(problem: Problem, sides: Sides, score: Score, limit: Limit | 
         slack_without_limit=added(slack_without_limit),
         slack=added([slack_of(extra) for extra in extras]),
         square=added([per_case.powers[2] * extras[0] * extras[0]]),
+        count=added([] if problem.weight_column is None else [per_case.powers[0]]),
     )
     return sums, layout
 

@@ -109,15 +109,23 @@ class Histogram(Bins):
             straddles |= (self.lows < cut) & (cut <= self.highs)
         return straddles
 
-    def settled(self, doubtful: Callable[["Histogram"], Array]) -> "Histogram":
-        """Split bins until each of the doubtful ones holds a single score. A round is one pass over the cases."""
+    def settled(
+        self, doubtful: Callable[["Histogram"], Array], scattered: Callable[["Histogram"], Array] | None = None
+    ) -> "Histogram":
+        """Split bins until each of the doubtful ones holds a single score. A round is one pass over the cases.
+
+        The `scattered` bins are split in the same passes. They are few and far apart, so no run joins them up.
+        """
         histogram = self
         exact_rows, most_runs = self.source.exact_rows, _RUNS_IN_FIRST_ROUND
         while histogram.divisible.any():
             to_split = np.flatnonzero(doubtful(histogram) & histogram.divisible)
-            if not len(to_split):
+            runs = _runs(to_split, histogram.rows, most_runs, exact_rows) if len(to_split) else []
+            lone = np.flatnonzero(scattered(histogram) & histogram.divisible).tolist() if scattered else []
+            runs += [(each, each + 1) for each in lone if not any(start <= each < stop for start, stop in runs)]
+            if not runs:
                 break
-            histogram = histogram._split(_runs(to_split, histogram.rows, most_runs, exact_rows), exact_rows)
+            histogram = histogram._split(sorted(runs), exact_rows)
             # Each round may be more thorough than the last, so that even a flat cost curve is settled in the end.
             exact_rows *= 2
             most_runs += _MORE_RUNS_EACH_ROUND
@@ -125,11 +133,11 @@ class Histogram(Bins):
 
     def _split(self, runs: Sequence[tuple[int, int]], exact_rows: int) -> "Histogram":
         """With finer bins in place of each run of bins, from its start to before its stop."""
-        tallies = self.source.table.tally(*(self._finer_query(start, stop, exact_rows) for start, stop in runs))
+        finer = self._finer_bins(runs, exact_rows)
         pieces, done = [], 0
-        for (start, stop), tally in zip(runs, tallies, strict=True):
+        for start, stop in runs:
             pieces.append(self.between(done, start))
-            pieces.append(self.source.bins(tally))
+            pieces.append(finer[start, stop])
             done = stop
         pieces.append(self.between(done, len(self.lows)))
         return replace(
@@ -140,12 +148,25 @@ class Histogram(Bins):
             sums=np.concatenate([piece.sums for piece in pieces], axis=-1),
         )
 
-    def _finer_query(self, start: int, stop: int, exact_rows: int) -> Query:
-        score = self.source.score
-        low, high = float(self.lows[start]), float(self.highs[stop - 1])
-        has_few_rows = self.rows[start:stop].sum() <= exact_rows
-        bin_key = Key(score) if has_few_rows else even_grid(score, low, high - low, _BUCKETS_IN_A_RUN)
-        return self.source.query(bin_key, (score >= low) & (score <= high))
+    def _finer_bins(self, runs: Sequence[tuple[int, int]], exact_rows: int) -> dict[tuple[int, int], Bins]:
+        """A run of many rows gets a grid of its own. The others share one query, by score."""
+        source, score = self.source, self.source.score
+        spans = {(start, stop): (float(self.lows[start]), float(self.highs[stop - 1])) for start, stop in runs}
+        inside = {run: (score >= low) & (score <= high) for run, (low, high) in spans.items()}
+        few = [run for run in runs if self.rows[slice(*run)].sum() <= exact_rows]
+        many = {run: span for run, span in spans.items() if run not in few}
+        queries = [
+            source.query(even_grid(score, low, high - low, _BUCKETS_IN_A_RUN), inside[run])
+            for run, (low, high) in many.items()
+        ]
+        if few:
+            queries.append(source.query(Key(score), terms.fold("or", [inside[run] for run in few])))
+        answers = list(map(source.bins, source.table.tally(*queries)))
+        finer, by_score = dict(zip(many, answers, strict=False)), answers[-1]
+        for run in few:
+            low, high = spans[run]
+            finer[run] = by_score.between(int((by_score.lows < low).sum()), int((by_score.lows <= high).sum()))
+        return finer
 
 
 def build_histogram(
@@ -188,6 +209,11 @@ def below(values: Array) -> Array:
     return at_or_above(values[..., ::-1])[..., ::-1]
 
 
+def balanced_shares(weights: Array) -> Array:
+    """From (outcomes, bins) to (bins,). Each outcome adds up to 1, so that a rare one counts as a common one does."""
+    return np.asarray((weights / np.maximum(weights.sum(axis=1, keepdims=True), tolerances.TINY)).sum(axis=0))
+
+
 def thinned(weights: Array, most: int) -> Array:
     """Up to about `most` positions that divide each outcome evenly. `weights` has shape (outcomes, bins).
 
@@ -195,9 +221,7 @@ def thinned(weights: Array, most: int) -> Array:
     """
     positions = np.flatnonzero(weights.sum(axis=0) > 0)
     if len(positions) > most:
-        # Each outcome counts alike, so that a rare one is divided as finely as a common one.
-        outcome_sizes = np.maximum(weights.sum(axis=1, keepdims=True), tolerances.TINY)
-        shares = (weights[:, positions] / outcome_sizes).sum(axis=0)
+        shares = balanced_shares(weights)[positions]
         share_before = np.cumsum(shares) - shares
         even_steps = np.linspace(0, share_before[-1], most)
         positions = positions[np.unique(np.searchsorted(share_before, even_steps))]

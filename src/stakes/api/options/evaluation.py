@@ -35,8 +35,8 @@ class Outcome(Group):
 class Contenders(Group):
     title = "Models and policies to compare"
 
-    score: tuple[str, ...] = repeated("COL", "One model's scores.")
-    lower_is_positive: tuple[str, ...] = repeated("COL", "A score, such as a scorecard's, where low means positive.")
+    score: tuple[str, ...] = repeated("COL", "One model's scores, where high means positive.")
+    lower_is_positive: tuple[str, ...] = repeated("COL", "A score where low means positive. A scorecard's is one.")
     probabilities: tuple[str, ...] = repeated("TEMPLATE", "One model with a column for each outcome, such as 'p_{}'.")
     decision: tuple[str, ...] = repeated("COL", "Decisions already made: action names or outcome labels.")
     policy: "tuple[Path | PolicySpec, ...]" = repeated(
@@ -185,8 +185,18 @@ class EvaluateOptions:
         """From the keywords of `evaluate`. Those that are left out have their defaults."""
         if unknown := set(keywords).difference(*(group.declared() for group in cls.groups())):
             raise TypeError(f"evaluate has no option {min(unknown)!r}")
+        return cls.among(keywords)
+
+    @classmethod
+    def among(cls, keywords: Mapping[str, Any]) -> Self:
+        """As `from_keywords`, for a front end that has others of its own."""
         groups: list[Any] = [group.from_keywords(keywords) for group in cls.groups()]
         return cls(*groups)
+
+    @property
+    def can_do_without_costs(self) -> bool:
+        """Whether, if none are stated, only tables of the scores are asked for. A saved policy brings its own."""
+        return bool(self.outputs.show) and not self.contenders.policy
 
     def named_columns(self) -> Iterator[tuple[Arg, object]]:
         """Each argument that takes a column's name, with whatever was given for one."""

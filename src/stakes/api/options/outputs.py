@@ -13,7 +13,11 @@ from stakes.core.arguments import Arg
 class Outputs(Group):
     title = "What to print and write"
 
-    show: tuple[str, ...] = repeated("NAME", "Also print that section, or all. The answer's last line names them.")
+    show: tuple[str, ...] = repeated(
+        "NAME",
+        "Also print that section, or all. The answer's last line names them.",
+        "Without costs it takes measures, gains, cutoffs, decision-curve and cost-curve, and gives only those.",
+    )
     save: Path | None = option("FILE", "Write the recommended policy, for `apply` and `sql`.")
     choose: str | None = option(
         "NAME", f"With {Arg.SAVE}, write this policy instead.", "It also becomes the result's `policy`."

@@ -28,7 +28,10 @@ class SavedPolicies:
         """The stated costs or else the policies' own, with the actions in the order that the policies use."""
         if not self.specs:
             if stated is None:
-                raise StakesError("State the costs, as in Costs.binary(fp=1, fn=5). Neither error cost has a default.")
+                raise StakesError(
+                    "State the costs, as in Costs.binary(fp=1, fn=5). Neither error cost has a default. Without them, "
+                    f"{Arg.SHOW} gives tables such as gains and cutoffs, but no rule."
+                )
             return stated
         own = self.specs[0].costs
         if len({tuple(map(label_key, spec.costs.actions)) for spec in self.specs}) > 1:

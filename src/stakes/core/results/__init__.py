@@ -7,8 +7,18 @@ A `Number` is exact here, and becomes a float in the results that `stakes.api` r
 from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, Difference, Floors
 from stakes.core.results.findings import Basis, Caveat, Findings, RuleFindings, Source
 from stakes.core.results.instructions import CutsAtAmount, Instructions, Period, Queue
-from stakes.core.results.models import Calibration, CostCurvePoint, Cutoff, ModelResult, NetBenefit, Reliability
+from stakes.core.results.models import (
+    Calibration,
+    CostCurvePoint,
+    Cutoff,
+    CutoffRates,
+    Decile,
+    ModelResult,
+    NetBenefit,
+    Reliability,
+)
 from stakes.core.results.policies import Band, CapacityUse, Cell, Metrics, PolicyResult, Saving, Stability, Swap, Tuning
+from stakes.core.results.scores import ScoreFindings, ScoreSummary
 from stakes.core.results.segments import Drift, Segment, SegmentPolicy
 from stakes.core.results.sensitivity import (
     TOLERATED_REGRET,
@@ -35,7 +45,9 @@ __all__ = [
     "Cell",
     "CostCurvePoint",
     "Cutoff",
+    "CutoffRates",
     "CutsAtAmount",
+    "Decile",
     "Difference",
     "Drift",
     "Findings",
@@ -55,6 +67,8 @@ __all__ = [
     "Robustness",
     "RuleFindings",
     "Saving",
+    "ScoreFindings",
+    "ScoreSummary",
     "Segment",
     "SegmentPolicy",
     "Source",

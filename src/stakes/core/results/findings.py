@@ -6,8 +6,8 @@ from typing import Literal
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number
-from stakes.core.results.instructions import Instructions, Period
 from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, Difference, Floors
+from stakes.core.results.instructions import Instructions, Period
 from stakes.core.results.models import ModelResult
 from stakes.core.results.policies import Band, PolicyResult
 from stakes.core.results.segments import Drift, Segment

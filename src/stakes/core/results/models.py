@@ -6,8 +6,29 @@ from stakes.core.numbers import Number
 
 
 @dataclass(frozen=True)
-class Cutoff:
-    """One threshold on the judged rows.
+class CutoffRates:
+    """What one threshold does to the judged rows.
+
+    Attributes:
+        threshold: On the scale of the score. None flags nobody.
+        flag_rate: The share of cases that it flags.
+        sensitivity: The share of positives that it flags.
+        false_positive_rate: The share of negatives that it flags.
+        precision: The share of flagged cases that are positive.
+        positive_rate_passed: The share of passed cases that are positive.
+    """
+
+    threshold: float | None
+    flag_rate: float
+    sensitivity: float | None
+    false_positive_rate: float | None
+    precision: float | None
+    positive_rate_passed: float | None
+
+
+@dataclass(frozen=True)
+class Cutoff(CutoffRates):
+    """One threshold on the judged rows, with its cost.
 
     Attributes:
         threshold: On the scale of the score. None flags nobody.
@@ -23,17 +44,34 @@ class Cutoff:
         sums: `sums[action][outcome][term]` add up `costs.cost_terms`, so that other costs can be priced.
     """
 
-    threshold: float | None
-    flag_rate: float
-    sensitivity: float | None
-    false_positive_rate: float | None
-    precision: float | None
-    positive_rate_passed: float | None
     total_cost: float
     cost_per_case: float
     tuning_cost_per_case: float
     overtime_cost: float
     sums: tuple[tuple[tuple[float, ...], ...], ...] = field(metadata={"json": False})
+
+
+@dataclass(frozen=True)
+class Decile:
+    """A tenth of the judged cases, by score. Cases that tie across a border are shared in proportion.
+
+    Attributes:
+        decile: From 1, whose scores point most to the positive outcome, to 10.
+        cases: How many it holds, or their weight.
+        positives: How many of them are positive.
+        positive_rate: `positives` over `cases`.
+        lift: That rate over the rate of all the judged cases.
+        caught: The share of all positives that are in this tenth or an earlier one.
+        small: Whether it rests on too few cases for a report to show.
+    """
+
+    decile: int
+    cases: float
+    positives: float
+    positive_rate: float
+    lift: float
+    caught: float
+    small: bool = field(default=False, metadata={"json": False})
 
 
 @dataclass(frozen=True)
@@ -118,11 +156,12 @@ class ModelResult:
         calibration: Whether its probabilities hold, as `Calibration`.
         cutoff_actions: The actions that `cutoffs` and `curve` choose between: unflagged, then flagged.
         cutoffs_obey_capacity: Whether their figures allow for the capacity.
-        cutoffs: About twenty exact thresholds, each a `Cutoff`, from flagging all to flagging none.
+        cutoffs: A `Cutoff` at each round step and at each rule's threshold, from flagging all to flagging none.
         curve: Up to about 170, with several cases between any two that are not a rule's own.
         roc: The points of the ROC curve, as (false positive rate, sensitivity).
         decision_curve: A `NetBenefit` for each of a range of probabilities.
         cost_curve: A `CostCurvePoint` for each of a range of cost ratios.
+        gains: A `Decile` for each tenth of the cases, the most positive first.
     """
 
     name: str
@@ -141,3 +180,4 @@ class ModelResult:
     roc: tuple[tuple[float, float], ...] = field(default=(), metadata={"json": False})
     decision_curve: tuple[NetBenefit, ...] = ()
     cost_curve: tuple[CostCurvePoint, ...] = ()
+    gains: tuple[Decile, ...] = ()

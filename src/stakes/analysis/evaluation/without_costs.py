@@ -1,0 +1,62 @@
+"""The tables and measures of scores that hold whatever the costs are. No rule is fitted, and no cost is reported."""
+
+from stakes.analysis.evaluation import curves
+from stakes.analysis.evaluation.caveats import problem_caveats, too_good
+from stakes.analysis.evaluation.cutoff_tables import cutoff_rates
+from stakes.analysis.evaluation.gains import gains
+from stakes.analysis.evaluation.model_summary import ranks_backwards
+from stakes.analysis.evaluation.request import Request
+from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
+from stakes.analysis.inference.auc import Auc, areas
+from stakes.analysis.problem.problem import Problem
+from stakes.core.numbers import denoised
+from stakes.core.results import ScoreFindings, ScoreSummary
+from stakes.io.cases.layout import FOLDS
+
+
+def describe_scores(problem: Problem, request: Request) -> ScoreFindings:
+    """The problem has two outcomes. Its costs are stand-ins, of which only the labels are read."""
+    sides, splits = problem.sides, problem.splits
+    assert sides is not None
+    tallies = {model.name: tally_threshold_costs(problem, sides, model) for model in problem.models}
+    aucs, tests = areas(problem, sides.positive, {name: (x.score, x.coarse) for name, x in tallies.items()})
+    sizes = problem.totals.sizes(splits.judged) * problem.population.factors(splits.judged)
+    caveats = (
+        *too_good(problem, policies=()),
+        # That one speaks of rules. The cost curve, which alone is tuned, says so itself.
+        *(each for each in problem_caveats(problem, request.in_sample) if each.code != "in-sample"),
+        *(caveat for name, each in tallies.items() for caveat in ranks_backwards(name, each.score, aucs[name])),
+    )
+    return ScoreFindings(
+        positive=problem.costs.outcomes[sides.positive],
+        basis=splits.basis,
+        cases=float(denoised(sizes.sum())),
+        positives=float(denoised(sizes[sides.positive])),
+        prevalence=problem.shares[sides.positive] if problem.shares else None,
+        folds=FOLDS if splits.basis == "cross-validated" else None,
+        seed=problem.seed,
+        models=tuple(_summary(name, each, aucs[name], request) for name, each in tallies.items()),
+        auc_tests=tuple(tests),
+        caveats=caveats,
+        sources=tuple(problem.cases.sources),
+    )
+
+
+def _summary(name: str, unsplit: ThresholdCosts, auc: Auc, request: Request) -> ScoreSummary:
+    score = unsplit.score
+    stated = [score.turned(threshold) for threshold in request.thresholds]
+    by_threshold = unsplit.tabulated(stated)
+    are_probabilities = unsplit.problem.totals.are_probabilities([score])
+    return ScoreSummary(
+        name=name,
+        lower_is_positive=score.lower_is_positive,
+        probabilities=are_probabilities,
+        auc=auc.value,
+        auc_low=auc.low,
+        auc_high=auc.high,
+        auc_bound=auc.bound,
+        cutoffs=tuple(cutoff_rates(by_threshold, stated)),
+        decision_curve=tuple(curves.decision_curve(by_threshold)) if are_probabilities else (),
+        cost_curve=tuple(curves.cost_curve(by_threshold)),
+        gains=tuple(gains(by_threshold)),
+    )

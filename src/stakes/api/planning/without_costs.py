@@ -1,0 +1,67 @@
+"""An evaluation that only shows tables of the scores: which options it takes, and what stands in for the costs."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+
+from stakes.api.costs import Costs
+from stakes.api.options.evaluation import EvaluateOptions, Judging, Outcome, RowChoice, Sampling
+from stakes.api.options.reading import Reading
+from stakes.api.planning.plan import Plan
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, listing, quoted, suggestion
+from stakes.core.words import series
+from stakes.render.details import ALL
+from stakes.render.without_costs import SECTIONS
+
+# Loading and tallying take a table of costs for its outcomes and actions. Nothing that these price is reported.
+STAND_IN_COSTS = Costs.binary(fp=1, fn=1)
+
+# Listed by what is allowed, so that a new option is refused here until it is given an effect.
+_ALLOWED = {
+    *(name for group in (Outcome, RowChoice, Judging, Sampling, Reading) for name in group.declared()),
+    *("score", "lower_is_positive", "probabilities", "threshold", "trust", "seed", "show"),
+}
+_STATE_COSTS = f"State {Arg.FP} and {Arg.FN}, or {Arg.COSTS}"
+
+
+def refuse_what_needs_costs(options: EvaluateOptions) -> None:
+    show = options.outputs.show
+    for name in show:
+        if name != ALL and name not in SECTIONS:
+            raise StakesError(
+                f"Without costs, {Arg.SHOW} takes {listing([*SECTIONS, ALL])}, not {quoted(name)}."
+                f"{suggestion(str(name), SECTIONS) or f' {_STATE_COSTS}, for the sections about rules.'}"
+            )
+    if refused := [Arg[name.upper()] for name in _given(options) if name not in _ALLOWED]:
+        verb, them = ("needs", "it") if len(refused) == 1 else ("need", "them")
+        raise StakesError(
+            f"{series(refused)} {verb} costs: without those, no rule is fitted or judged. {_STATE_COSTS}, or leave "
+            f"{them} out."
+        )
+    if not options.contenders.has_scores:
+        raise StakesError(f"There is nothing to show. Name a {Arg.SCORE} or a {Arg.LOWER_IS_POSITIVE}.")
+    for argument, is_given, section in (
+        (Arg.THRESHOLD, bool(options.contenders.threshold), "cutoffs"),
+        (Arg.SCORED_AT, options.sampling.scored_at is not None, "decision-curve"),
+    ):
+        if is_given and not {section, ALL} & set(show):
+            raise StakesError(f"Without costs, {argument} has no effect without {Arg.SHOW.given(section)}.")
+
+
+def require_two_outcomes(plan: Plan, labels: Sequence[str]) -> None:
+    """Only under the stand-in costs, whose own refusal would speak of costs that the user never stated."""
+    if plan.costs is STAND_IN_COSTS and len(labels) > 2:
+        raise StakesError(
+            f"{quoted(plan.actual)} has {len(labels)} labels ({listing(labels)}), but the tables of a score are for "
+            f"two outcomes. Keep two with {Arg.WHERE}, or price every outcome with {Arg.COSTS}."
+        )
+
+
+def _given(options: EvaluateOptions) -> list[str]:
+    """The keywords that do not have their defaults. A frame cannot be compared with one, so the types go first."""
+    return [
+        each.name
+        for group in vars(options).values()
+        for each in fields(group)
+        if type(value := getattr(group, each.name)) is not type(each.default) or value != each.default
+    ]

@@ -1,0 +1,66 @@
+"""What `evaluate` returns when it is asked to show tables, and is given no costs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from stakes.api.floats import float_fields
+from stakes.api.lazy import LazyModule
+from stakes.api.showing import Shown, with_inherited_attributes
+from stakes.core.numbers import figure
+from stakes.core.results import ScoreFindings
+from stakes.core.words import counted
+from stakes.render.document import Section
+from stakes.render.plain_data import to_plain_data
+from stakes.render.without_costs import check_available, outline
+
+if TYPE_CHECKING:
+    import polars
+else:
+    polars = LazyModule("polars")
+
+ScoreTableName = Literal["gains", "cutoffs", "decision_curve", "cost_curve"]
+
+
+@with_inherited_attributes
+@dataclass(frozen=True, repr=False, kw_only=True)
+class ScoreResult(Shown, ScoreFindings):
+    """The tables and measures of scores that need no costs. Print it for those that `show` named.
+
+    It has no policies: a rule needs costs.
+
+    >>> from stakes import evaluate
+    >>> result = evaluate({"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}, actual="y", score="s", show="gains")
+    >>> result.models[0].gains[0].lift
+    2.0
+
+    Attributes:
+        shown: The sections that `show` asked for.
+    """
+
+    shown: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same document as `--json` prints."""
+        return {key: value for key, value in to_plain_data(self).items() if key != "shown"}
+
+    def to_frame(self, table: ScoreTableName = "gains") -> "polars.DataFrame":
+        """One table, with rows for each model, as a Polars frame.
+
+        Args:
+            table: Which one.
+        """
+        from stakes.render.frames import SCORE_TABLES, to_frame
+
+        return to_frame(self.to_dict(), table, SCORE_TABLES)
+
+    def _summary(self) -> str:
+        return f"{counted(len(self.models), 'model')} on {figure(self.cases)} cases; no costs, and so no rule"
+
+    def _sections(self) -> list[Section]:
+        return outline(self, self.shown)
+
+
+def score_result_of(findings: ScoreFindings, show: Sequence[str]) -> ScoreResult:
+    check_available(findings, show)
+    return ScoreResult(**float_fields(findings), shown=tuple(show))

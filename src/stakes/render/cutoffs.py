@@ -1,0 +1,126 @@
+"""The table of cutoffs, in the user's own words for the actions and the outcome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from stakes.core.costs import FLAG, PASS, POSITIVE
+from stakes.core.labels import label_key
+from stakes.core.numbers import figure, fixed, percent
+from stakes.core.results import CutoffRates, Findings, ModelResult, PolicyResult, ScoreSummary
+from stakes.render.document import Section, TextTable, Voice
+from stakes.render.terminal import as_text
+
+# A threshold with more digits than this is rounded to the fewer, or to as many as tell it from the other rows.
+_DIGITS_IN_FULL, _ROUNDED_DIGITS, _ALL_DIGITS = 10, 6, 17
+_AMONG_FLAGGED = 4
+
+
+@dataclass(frozen=True)
+class _Words:
+    """`headers` are those of the five rates, in the order of `_rates`."""
+
+    low: str
+    high: str
+    headers: Sequence[str]
+    key: str = ""
+
+    @classmethod
+    def of_actions(cls, low: str, high: str, positive: str | None) -> Self:
+        # "1 caught" and "of them yes" would say nothing.
+        outcome = POSITIVE if positive is None or label_key(positive) in ("0", "1") else positive
+        headers = [f"Get {low}", f"of them {outcome}", f"Get {high}", f"of them {outcome}", f"{outcome} caught"]
+        return cls(low, high, headers, f"Caught is the share of all {outcome} cases that get {high}.")
+
+
+_FLAG_OR_PASS = _Words(
+    PASS, FLAG, ["Passed", "Positive if passed", "Flagged", "Positive if flagged", "Positives caught"]
+)
+
+
+def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
+    if not model.cutoffs:
+        return None
+    voice, (low, high) = Voice(findings.costs), model.cutoff_actions
+    words = _FLAG_OR_PASS if findings.costs.shorthand else _Words.of_actions(low, high, findings.positive)
+    rule = _recommended_cut(findings, model)
+    marked = [i for i, each in enumerate(model.cutoffs) if rule and each.threshold == float(rule.threshold or 0)]
+    rows = [
+        [label + " *" * (i in marked), *_rates(each), voice.value(each.total_cost), voice.value(each.cost_per_case)]
+        for i, (label, each) in enumerate(zip(_labels(model), model.cutoffs, strict=True))
+    ]
+    table = TextTable(["Threshold", *words.headers, voice.noun.capitalize(), "Per case"], rows, marked=marked)
+    notes = [
+        _how_to_read(model, words),
+        _of_capacity(findings, model),
+        "The rules' own thresholds stand among the round steps. A cutoff picked here flatters itself.",
+    ]
+    mark = [_meaning_of_mark(findings, rule)] if rule and marked else []
+    return Section(f"Cutoffs of {model.name}", [_narrowed(table), *mark, " ".join(filter(None, notes))])
+
+
+def cutoff_rates_section(model: ScoreSummary) -> Section:
+    """Where no costs are stated."""
+    rows = [[label, *_rates(each)] for label, each in zip(_labels(model), model.cutoffs, strict=True)]
+    table = TextTable(["Threshold", *_FLAG_OR_PASS.headers], rows)
+    return Section(f"Cutoffs of {model.name}", [table, _how_to_read(model, _FLAG_OR_PASS)])
+
+
+def _rates(row: CutoffRates) -> list[str]:
+    # Rounding can leave a trace of a share where nobody is passed.
+    passed = 0.0 if row.positive_rate_passed is None else 1 - row.flag_rate
+    return list(map(percent, (passed, row.positive_rate_passed, row.flag_rate, row.precision, row.sensitivity)))
+
+
+def _labels(model: ModelResult | ScoreSummary) -> list[str]:
+    def label(threshold: float | None, digits: int) -> str:
+        if threshold is None:
+            return "none"
+        if model.probabilities and round(threshold, 2) == threshold:
+            return fixed(threshold, 2)
+        is_short = float(f"{threshold:.{_DIGITS_IN_FULL}g}") == threshold
+        return figure(threshold, _DIGITS_IN_FULL if is_short else digits)
+
+    for digits in range(_ROUNDED_DIGITS, _ALL_DIGITS + 1):
+        labels = [label(each.threshold, digits) for each in model.cutoffs]
+        values = {float(each.replace(",", "")) for each in labels if each != "none"}
+        if len(values) == len(labels) - labels.count("none"):
+            break
+    return labels
+
+
+def _how_to_read(model: ModelResult | ScoreSummary, words: _Words) -> str:
+    side = "at or below" if model.lower_is_positive else "at or above"
+    return f"On the judged rows: {words.high} {side} the threshold, otherwise {words.low}. {words.key}".rstrip()
+
+
+def _of_capacity(findings: Findings, model: ModelResult) -> str:
+    if not model.cutoffs_obey_capacity:
+        return "The capacity is not applied."
+    return "The figures allow for the capacity." if any(policy.capacity for policy in findings.policies) else ""
+
+
+def _recommended_cut(findings: Findings, model: ModelResult) -> PolicyResult | None:
+    """The recommended policy, if it is one threshold on this score between the table's two actions."""
+    if findings.recommended is None:
+        return None
+    rule = findings[findings.recommended]
+    has_same_actions = {band.action for band in rule.bands} == set(model.cutoff_actions)
+    return rule if rule.model == model.name and rule.threshold is not None and has_same_actions else None
+
+
+def _meaning_of_mark(findings: Findings, rule: PolicyResult) -> str:
+    if findings.basis == "cross-validated" and rule.tuning:
+        return (
+            "* The recommended threshold, here on the cases that tuned it. On new cases, expect the cross-validated "
+            "figures of the answer."
+        )
+    return "* The recommended threshold."
+
+
+def _narrowed(table: TextTable) -> TextTable:
+    """Without the rate among the flagged, if a terminal would otherwise break the table in two."""
+    if "\n\n" not in as_text([Section("", [table])]):
+        return table
+    headers, *rows = ([*row[:_AMONG_FLAGGED], *row[_AMONG_FLAGGED + 1 :]] for row in (table.headers, *table.rows))
+    return TextTable(headers, rows, marked=table.marked)
