@@ -4,29 +4,33 @@ from typing import Any
 
 import click
 
-from stakes.api.options.evaluation import Checks, EvaluateOptions
+from stakes.api.options.evaluation import EvaluateOptions, RowChoice
+from stakes.cli.first_attempt import require_essentials
+from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import (
     Command,
     cost_options,
     declared,
     given,
     json_option,
-    require_costs,
     take_costs,
     together,
 )
-from stakes.cli.output import deliver, tell
+from stakes.cli.output import deliver, print_json, print_sections, tell
 from stakes.core.errors import StakesError
 
 
 def _all_options(command: Command) -> Command:
     options = []
     for group in EvaluateOptions.groups():
-        options += [cost_options, declared(group)] if group is Checks else [declared(group)]
+        options += [cost_options, declared(group)] if group is RowChoice else [declared(group)]
     return together(*options)(command)
 
 
-@click.command()
+@click.command(
+    cls=HelpfulCommand,
+    essentials=("actual", "positive", "score", "lower_is_positive", "fp", "fn", "costs", "split", "show", "report"),
+)
 @click.argument("cases")
 @_all_options
 @json_option
@@ -34,6 +38,8 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
     """Find the cheapest rule for labelled cases with scores.
 
     CASES is CSV, TSV, Parquet, JSON Lines or xlsx, or - for standard input.
+
+    Without costs, --show still gives measures, gains, cutoffs, decision-curve or cost-curve, but no rule.
 
     \b
     Examples:
@@ -43,19 +49,38 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
           --tp 25 --fp 25 --fn '0.6 * amount' --capacity 200 --per day \\
           --save policy.json --report memo.html
       stakes evaluate later.csv --policy policy.json --by month
+      stakes evaluate claims.csv --actual fraud --score risk --show gains
     """
+    require_essentials(cases, options)
+    costs_file, costs = options["costs"], take_costs(options)
+    declared_options = EvaluateOptions.from_keywords(given(options))
+    if costs is None and declared_options.can_do_without_costs:
+        _describe(cases, declared_options, as_json)
+        return
+
     from stakes.api.loaded_cases import LoadedCases
     from stakes.io.writing.outputs import check_outputs
 
     save, report = options["save"], options["report"]
     if options["choose"] is not None and save is None:
         raise StakesError("--choose names the policy that --save writes, so it has no effect without --save.")
-    check_outputs(report, save, [cases, options["test"], options["outcomes"], options["costs"], *options["policy"]])
-    costs = take_costs(options) if options["policy"] else require_costs(options)
+    check_outputs(report, save, [cases, options["test"], options["outcomes"], costs_file, *options["policy"]])
     with LoadedCases(cases, hashed=bool(report)) as loaded:
-        result = loaded.evaluate(costs, EvaluateOptions.from_keywords(given(options)))
+        result = loaded.evaluate(costs, declared_options)
     if save is not None:
         result.policy.save(save)
     deliver(result, as_json, report)
     if save is not None:
         tell(f"Saved {result.policy.name} to {save}.")
+
+
+def _describe(cases: str, options: EvaluateOptions, as_json: bool) -> None:
+    from stakes.api.loaded_cases import LoadedCases
+    from stakes.render.without_costs import outline
+
+    with LoadedCases(cases, hashed=False) as loaded:
+        result = loaded.describe(options)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print_sections(outline(result, result.shown, "the two error costs, --fp X --fn X, or --costs FILE"))

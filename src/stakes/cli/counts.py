@@ -6,11 +6,13 @@ from typing import Any
 import click
 
 from stakes.api.options.outputs import Outputs
+from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import (
     cost_options,
     declared,
     file_options,
     json_option,
+    missing_costs,
     once,
     repeated,
     require_costs,
@@ -18,22 +20,48 @@ from stakes.cli.options import (
 from stakes.cli.output import deliver, print_json, print_sections
 from stakes.core.errors import StakesError
 
+_POLICIES, _OUTCOME, _ANALYSIS = "The policies to compare", "The outcome", "Further analysis"
 
-@click.command()
+
+@click.command(cls=HelpfulCommand, essentials=("counts", "fp", "fn", "costs", "positive", "vary", "report"))
 @click.argument("files", metavar="[COUNTS]...", nargs=-1)
 @repeated(
     "--counts",
+    title=_POLICIES,
     metavar="TEXT",
     help="One policy, as 'A: tp=70 fn=30 fp=90 tn=810' or 'A: sensitivity=0.7 specificity=0.9'.",
 )
-@once("--counts-rows", metavar="AXIS", help="What the rows of a confusion matrix are: decisions or outcomes.")
-@cost_options
-@once("--positive", metavar="LABEL", help="The positive outcome of a costs file, or class of a matrix.")
-@once("--prevalence", metavar="P", help="Price rates at this share of positives, and reweight counts to it.")
-@repeated(
-    "--vary", metavar="NAME", help="Break-even points of fp, fn, tp, tn, a parameter or prevalence; two for a map."
+@once(
+    "--counts-rows",
+    metavar="AXIS",
+    help="What the rows of a confusion matrix are: decisions or outcomes.",
+    title=_POLICIES,
 )
-@once("--volume", metavar="N", help="Project each policy to N cases, with its fixed cost added once.")
+@cost_options
+@once(
+    "--positive",
+    metavar="LABEL",
+    help="The positive outcome of a costs file, or class of a matrix.",
+    title=_OUTCOME,
+)
+@once(
+    "--prevalence",
+    metavar="P",
+    help="Price rates at this share of positives, and reweight counts to it.",
+    title=_OUTCOME,
+)
+@repeated(
+    "--vary",
+    metavar="NAME",
+    help="Break-even points of fp, fn, tp, tn, a parameter or prevalence; two for a map.",
+    title=_ANALYSIS,
+)
+@once(
+    "--volume",
+    metavar="N",
+    help="Project each policy to N cases, with its fixed cost added once.",
+    title=_ANALYSIS,
+)
 @file_options
 @declared(Outputs, "show", "report")
 @json_option
@@ -57,7 +85,11 @@ def compare(
     from stakes.io.writing.outputs import check_outputs
 
     if bool(files) == bool(counts):
-        raise StakesError("Give either a COUNTS file or --counts, such as --counts 'A: tp=70 fn=30 fp=90 tn=810'.")
+        costs_too = missing_costs(options, options["vary"])
+        raise StakesError(
+            "Give either a COUNTS file or --counts, such as --counts 'A: tp=70 fn=30 fp=90 tn=810'."
+            + (f" Also state {' and '.join(costs_too)}, or give --costs FILE." if costs_too else "")
+        )
     check_outputs(report, None, [*files, options["costs"]])
     costs = require_costs(options, options["vary"])
     deliver(
@@ -65,10 +97,10 @@ def compare(
     )
 
 
-@click.command()
+@click.command(cls=HelpfulCommand, essentials=("fp", "fn", "costs", "positive", "probability"))
 @cost_options
-@once("--positive", metavar="LABEL", help="The outcome of a costs file that the probability is of.")
-@repeated("--probability", metavar="P", help="Price one case. With more outcomes, OUTCOME=P for each.")
+@once("--positive", metavar="LABEL", help="The outcome of a costs file that the probability is of.", title=_OUTCOME)
+@repeated("--probability", metavar="P", help="Price one case. With more outcomes, OUTCOME=P for each.", title=_OUTCOME)
 @json_option
 def rule(positive: str | None, probability: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find the probability from which each action is cheapest.

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from stakes.cli.cases import evaluate
+from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import json_option
 from stakes.cli.output import tell
 from stakes.cli.quoting import command_text
@@ -15,7 +16,7 @@ _MODELS = "--actual outcome --positive fraud --score old_model --score new_model
 _SETTING = "--split split --capacity 15 --per day"
 
 
-@click.command()
+@click.command(cls=HelpfulCommand)
 @click.argument("folder", metavar="[DIR]", default="stakes-demo", type=click.Path(path_type=Path))
 @json_option
 def demo(folder: Path, as_json: bool) -> None:

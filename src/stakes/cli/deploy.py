@@ -5,15 +5,24 @@ from typing import Any
 import click
 
 from stakes.api.options.deciding import Deciding
+from stakes.api.options.outputs import Outputs
 from stakes.api.options.reading import Reading
+from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import declared, file_options, given, json_option, once
 from stakes.cli.output import print_json, print_sections
 
 
-@click.command()
+@click.command(cls=HelpfulCommand, essentials=("output", "tie_break", "decision_column"))
 @click.argument("policy")
 @click.argument("cases")
-@once("-o", "--output", metavar="FILE", required=True, help="Where to write: .csv, .tsv, .csv.gz, .parquet or .xlsx.")
+@once(
+    "-o",
+    "--output",
+    metavar="FILE",
+    required=True,
+    help="Where to write: .csv, .tsv, .csv.gz, .parquet or .xlsx.",
+    title=Outputs.title,
+)
 @declared(Deciding)
 @file_options
 @declared(Reading, "date_order")

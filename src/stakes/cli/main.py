@@ -16,9 +16,9 @@ from stakes.core.version import __version__
 # By name: the module that defines it, and its line in `stakes --help`.
 COMMANDS = {
     "demo": ("demo", "See it work, on simulated claims."),
-    "compare": ("counts", "From confusion counts: which policy is cheapest, and where that changes."),
+    "compare": ("counts", "From confusion counts: which policy is cheapest, and when."),
     "rule": ("counts", "From costs alone: the probability from which to act."),
-    "evaluate": ("cases", "From labelled cases: the rule to use, what it saves, and how sure that is."),
+    "evaluate": ("cases", "From labelled cases: the rule to use, its saving, and how sure."),
     "apply": ("deploy", "Decide new cases with a saved policy."),
     "sql": ("sql", "A saved policy as one SQL expression."),
 }
@@ -43,6 +43,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[click.Command(name, short_help=summary) for name, (_, summary) in COMMANDS.items()],
+    epilog="After a command, -h gives a short help and --help every option.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="stakes")

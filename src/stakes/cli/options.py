@@ -1,12 +1,15 @@
 """Options that several commands share."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from stakes.api.options.declaration import Group, Option
+from stakes.api.options.outputs import Outputs
 from stakes.api.options.reading import Reading
+from stakes.cli.help import GroupedOption
 from stakes.core.arguments import Arg, Mention, as_option, spelled
 from stakes.core.errors import StakesError, known_as
 
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-
+_CELLS = ("fp", "fn", "tp", "tn")
 # Each has a twin, such as --costs-decimal, for a sheet of costs. A message names the twin when it is needed.
 _SHEET_OPTIONS = {
     Arg.SHEET: Arg.COSTS_SHEET,
@@ -26,6 +29,9 @@ _SHEET_OPTIONS = {
 }
 
 
+_option = partial(click.option, cls=GroupedOption)
+
+
 def once(*names: str, metavar: str, help: str, **settings: Any) -> Callable[[Command], Command]:
     """An option with one value. Given twice it is an error, where Click would keep the last and ignore the rest."""
 
@@ -34,15 +40,15 @@ def once(*names: str, metavar: str, help: str, **settings: Any) -> Callable[[Com
             raise StakesError(f"{option.opts[-1]} is given {len(values)} times, but takes one value.")
         return values[0] if values else None
 
-    return click.option(*names, metavar=metavar, help=help, multiple=True, callback=only_value, **settings)
+    return _option(*names, metavar=metavar, help=help, multiple=True, callback=only_value, **settings)
 
 
-def repeated(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
-    return click.option(*names, metavar=metavar, help=f"{help} Repeatable.", multiple=True)
+def repeated(*names: str, metavar: str, help: str, **settings: Any) -> Callable[[Command], Command]:
+    return _option(*names, metavar=metavar, help=f"{help} Repeatable.", multiple=True, **settings)
 
 
-def flag(*names: str, help: str) -> Callable[[Command], Command]:
-    return click.option(*names, is_flag=True, help=help)
+def flag(*names: str, help: str, **settings: Any) -> Callable[[Command], Command]:
+    return _option(*names, is_flag=True, help=help, **settings)
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -55,14 +61,17 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 
 def cost_options(command: Command) -> Command:
+    cost = partial(once, title="The costs")
     return together(
-        once("--fp", metavar="X", help="Cost of flagging a negative: a number, or an expression such as '25 + 16'."),
-        once("--fn", metavar="X", help="Cost of passing a positive, such as 500 or '0.6 * amount'."),
-        once("--tp", metavar="X", help="Cost of flagging a positive (default 0)."),
-        once("--tn", metavar="X", help="Cost of passing a negative (default 0)."),
-        once("--unit", metavar="U", help="The unit of the costs, such as USD."),
-        once("--costs", metavar="FILE", help="Costs or profits in TOML, CSV or xlsx, in place of --fp and --fn."),
-        once("--costs-rows", metavar="AXIS", help="What the rows of a cost sheet are: decisions or outcomes."),
+        cost("--fp", metavar="X", help="Cost of flagging a negative. A number, or an expression such as '25 + 16'."),
+        cost("--fn", metavar="X", help="Cost of passing a positive. Such as 500 or '0.6 * amount'."),
+        cost("--tp", metavar="X", help="Cost of flagging a positive (default 0)."),
+        cost("--tn", metavar="X", help="Cost of passing a negative (default 0)."),
+        cost("--unit", metavar="U", help="The unit of the costs, such as USD."),
+        cost(
+            "--costs", metavar="FILE", help="A file of costs or profits, in place of --fp and --fn. TOML, CSV or xlsx."
+        ),
+        cost("--costs-rows", metavar="AXIS", help="What the rows of a cost sheet are: decisions or outcomes."),
         *(once(spelled(twin, as_option), metavar="TEXT", help="", hidden=True) for twin in _SHEET_OPTIONS.values()),
     )(command)
 
@@ -76,11 +85,12 @@ def declared(group: type[Group], *names: str) -> Callable[[Command], Command]:
 def _from_declaration(group: type[Group], keyword: str, option: Option) -> Callable[[Command], Command]:
     name, help = as_option(Mention(keyword)), spelled(option.help, as_option)
     if option.metavar is None:
-        return flag(name, help=help)
+        return flag(name, help=help, title=group.title)
     if option.is_repeatable:
-        return repeated(name, metavar=option.metavar, help=help)
+        return repeated(name, metavar=option.metavar, help=help, title=group.title)
     # Other numbers stay text, so that they are read exactly and may be percentages.
-    return once(name, metavar=option.metavar, help=help, type=int if group.__annotations__[keyword] is int else str)
+    kind = int if group.__annotations__[keyword] is int else str
+    return once(name, metavar=option.metavar, help=help, type=kind, title=group.title)
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -93,14 +103,26 @@ def file_options(command: Command) -> Command:
 
 
 def json_option(command: Command) -> Command:
-    return flag("--json", "as_json", help="Print one JSON document and nothing else.")(command)
+    return flag("--json", "as_json", help="Print one JSON document and nothing else.", title=Outputs.title)(command)
+
+
+def missing_costs(options: Mapping[str, Any], unstated: tuple[str, ...] = ()) -> list[str]:
+    """The options for the error costs that have yet to be stated."""
+    lacking = [f"--{name}" for name in ("fp", "fn") if options[name] is None and name not in unstated]
+    return lacking if options["costs"] is None else []
+
+
+def states_costs(options: Mapping[str, Any]) -> bool:
+    """Whether any cell, or a unit, is given. The rest must then be too."""
+    return any(options[name] is not None for name in (*_CELLS, "unit", "costs"))
 
 
 def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Costs | None":
     """Remove the cost options from `options` and return what they state. Costs in `unstated` may be left out."""
     from stakes.api.costs import Costs
 
-    cells = {name: text for name in ("fp", "fn", "tp", "tn") if (text := options.pop(name)) is not None}
+    missing, is_stated = missing_costs(options, unstated), states_costs(options)
+    cells = {name: text for name in _CELLS if (text := options.pop(name)) is not None}
     path, unit = options.pop("costs"), options.pop("unit")
     keywords = (each.name.lower() for each in (Arg.ROWS, *_SHEET_OPTIONS))
     reading = {name: x for name in keywords if (x := options.pop(f"costs_{name}")) is not None}
@@ -111,9 +133,9 @@ def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Cost
             return Costs.load(path, unit=unit, **reading)
     if reading:
         raise StakesError(f"--costs-{next(iter(reading))} has no effect without --costs.")
-    if not cells and unit is None and not unstated:
+    if not is_stated and not unstated:
         return None
-    if missing := [f"--{name}" for name in ("fp", "fn") if name not in (*cells, *unstated)]:
+    if missing:
         raise StakesError(f"State {' and '.join(missing)}, or give --costs FILE. Neither error cost has a default.")
     return Costs.binary(fp=cells.get("fp"), fn=cells.get("fn"), tp=cells.get("tp", 0), tn=cells.get("tn", 0), unit=unit)
 

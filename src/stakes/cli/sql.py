@@ -5,19 +5,27 @@ import sys
 import click
 
 from stakes.api.options.deciding import Deciding
+from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import declared, flag, json_option, once
 from stakes.cli.output import print_json, tell
 
+_DATABASE = "The database"
 
-@click.command()
+
+@click.command(cls=HelpfulCommand, essentials=("dialect", "exact_names", "tie_break"))
 @click.argument("policy")
 @once(
     "--dialect",
     metavar="NAME",
     help="postgres (the default), mysql (or mariadb), sqlite, duckdb, spark, databricks, bigquery, snowflake, "
     "redshift, trino, tsql or oracle.",
+    title=_DATABASE,
 )
-@flag("--exact-names", help='Keep the case of column names, for a table made with quoted names such as "Score".')
+@flag(
+    "--exact-names",
+    help='Keep the case of column names, for a table made with quoted names such as "Score".',
+    title=_DATABASE,
+)
 @declared(Deciding, "tie_break")
 @json_option
 def sql(policy: str, dialect: str | None, exact_names: bool, tie_break: str | None, as_json: bool) -> None:

@@ -1,0 +1,78 @@
+"""A command's two helps: `-h` fits a screen, and `--help` has every option under its purpose."""
+
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import click
+
+
+class GroupedOption(click.Option):
+    """`title` is the heading that `--help` puts it under."""
+
+    def __init__(self, *args: Any, title: str = "Options", **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.title = title
+
+
+class HelpfulCommand(click.Command):
+    """`-h` has the docstring's first line and first example, and the first sentence of each of the `essentials`."""
+
+    def __init__(self, *args: Any, essentials: Sequence[str] = (), **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self._essentials = essentials
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*self.params, *self._help_options]
+
+    def get_help_option(self, ctx: click.Context) -> click.Option | None:
+        """Click points to it after a mistake in the usage."""
+        return self._help_options[-1]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for option in self.get_params(ctx):
+            if isinstance(option, GroupedOption) and (record := option.get_help_record(ctx)):
+                groups.setdefault(option.title, []).append(record)
+        # Padded alike, so that the descriptions of all the groups start in one column.
+        width = max(len(name) for records in groups.values() for name, _ in records)
+        for title, records in groups.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), text) for name, text in records])
+
+    def _brief_help(self, ctx: click.Context) -> str:
+        formatter, text = ctx.make_formatter(), inspect.cleandoc(self.help or "")
+        self.format_usage(ctx, formatter)
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(text.partition("\n")[0])
+        records = {each.name: record for each in self.params if (record := each.get_help_record(ctx))}
+        if self._essentials:
+            with formatter.section("Main options"):
+                essentials = (records[name] for name in self._essentials)
+                formatter.write_dl([(name, re.split(r"(?<=\.) (?=[A-Z])", help)[0]) for name, help in essentials])
+        if example := re.search(r"^Examples?:\n((?:.*\\\n)*.*)", text, re.MULTILINE):
+            formatter.write(f"\nExample:\n{example[1]}\n")
+        formatter.write_paragraph()
+        formatter.write_text(f"{ctx.command_path} --help says more, and has every option.")
+        return formatter.getvalue().rstrip("\n")
+
+    @cached_property
+    def _help_options(self) -> list[click.Option]:
+        return [
+            _printing("-h", self._brief_help, "Show a short help and exit."),
+            _printing("--help", self.get_help, "Show this message and exit."),
+        ]
+
+
+def _printing(name: str, text: Callable[[click.Context], str], help: str) -> click.Option:
+    def show(ctx: click.Context, _: click.Parameter, is_given: bool) -> None:
+        if is_given and not ctx.resilient_parsing:
+            click.echo(text(ctx), color=ctx.color)
+            ctx.exit()
+
+    return GroupedOption(
+        [name], is_flag=True, is_eager=True, expose_value=False, callback=show, help=help, title="Help"
+    )
