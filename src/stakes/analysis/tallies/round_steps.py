@@ -16,6 +16,8 @@ _MOST_EVEN_STEPS, _MOST_STEPS = 20, 30
 _TAIL = 0.01
 # More than this share between two steps is a crowd.
 _CROWD = 0.08
+# Shares are compared to this many decimals, so that the order of adding the rows up cannot move a step.
+_DECIMALS = 10
 
 
 def round_steps(histogram: Histogram, weights: Array) -> list[float]:
@@ -28,7 +30,7 @@ def round_steps(histogram: Histogram, weights: Array) -> list[float]:
     share_below = below(shares / shares.sum())  # (positions,)
 
     def bins_at(*quantiles: float) -> list[int]:
-        return [int(x) for x in np.searchsorted(share_below, quantiles) - 1]
+        return [int(x) for x in np.searchsorted(share_below.round(_DECIMALS), np.round(quantiles, _DECIMALS)) - 1]
 
     first, last = bins_at(_TAIL, 1 - _TAIL)
     cuts: dict[int, float] = {}  # by position
@@ -38,7 +40,7 @@ def round_steps(histogram: Histogram, weights: Array) -> list[float]:
 
     while len(cuts) < _MOST_STEPS:
         edges = np.array([0, *sorted(cuts), len(lows)])
-        crowds = np.diff(share_below[edges]) * (np.diff(edges) > 1)
+        crowds = np.diff(share_below[edges]).round(_DECIMALS) * (np.diff(edges) > 1)
         fullest = crowds.argmax()
         if crowds[fullest] <= _CROWD:
             break
