@@ -53,7 +53,7 @@ def demo(folder: Path, as_json: bool) -> None:
     ]
     say = tell if as_json else click.echo
     command = "$ stakes " + command_text(*lines)
-    for line in f"Wrote simulated claims, none of them real, and their costs to {folder}.\n\n{command}\n".split("\n"):
+    for line in f"Wrote simulated claims, none of them real, and their costs.\n\n{command}\n".split("\n"):
         say(line)
     arguments = [word for line in lines for word in line]
     try:

@@ -48,7 +48,7 @@ DETAILS: dict[str, Callable[[Findings], Iterable[Section | None]]] = {
     "measures": _measures,
     **{name: partial(_for_each_model, name) for name in MODEL_TABLES},
     "swaps": lambda findings: [policies.swaps_section(findings)],
-    "workload": lambda findings: [workload.workload_section(findings)],
+    "workload": lambda findings: [workload.workload_section(findings), workload.capacity_section(findings)],
     "promise": operations.drift_sections,
     "costs": _costs,
     "ranges": _ranges,

@@ -112,6 +112,7 @@ def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
             for segment in findings.segments
         ),
         drift=tuple(replace(row, policy=one(row.policy)) for row in findings.drift),
+        capacity_table=tuple(replace(row, policy=one(row.policy)) for row in findings.capacity_table),
         sums=keyed(findings.sums),
         break_even=ranges
         and replace(

@@ -30,9 +30,14 @@ def workload_section(findings: Findings) -> Section | None:
     if policy.model and policy.capacity:
         facts = [fact for use in policy.capacity for fact in _facts(findings, policy, use, worth)]
         blocks.append(Bullets(facts))
-    if worth and len(worth.rows) > 1:
-        blocks += [f"With more or less capacity to {worth.use.action}:", _capacity_table(worth), worth.note]
     return Section("Workload", blocks)
+
+
+def capacity_section(findings: Findings) -> Section | None:
+    worth = CapacityWorth.of(findings)
+    if worth is None or len(worth.rows) < 2:
+        return None
+    return Section(f"With more or less capacity to {worth.use.action}", [_capacity_table(worth), worth.note])
 
 
 def _capacity_table(worth: CapacityWorth) -> TextTable:

@@ -88,7 +88,9 @@ def test_one_row_stands_for_each_model(shell):
 @pytest.mark.parametrize("setting", ["", "--prevalence 3%"])
 def test_the_cuts_by_amount_are_those_of_the_saved_rule(shell, score, setting):
     out = shell.run(f"{CLAIMS} {score} --costs costs.toml --save rule.json {setting}").out
-    amounts, cuts = (re.search(rf"^{head} +(.*)", out, re.MULTILINE)[1].split() for head in ("If amount is", ".*score of"))
+    amounts, cuts = (
+        re.search(rf"^{head} +(.*)", out, re.MULTILINE)[1].split() for head in ("If amount is", ".*score of")
+    )
     column, policy = score.split()[1], stakes.load_policy("rule.json")
     tried = 0
     for amount, cut in zip(amounts, cuts, strict=True):

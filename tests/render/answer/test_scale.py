@@ -11,7 +11,7 @@ COSTS = Costs.binary(fp=1, fn=10, unit="EUR")
 
 
 def answer(days, costs=COSTS, **options):
-    """Each day has 20 cases. Passing its 2 positives costs 20, as flagging its 18 negatives costs 18; the rule costs 12."""
+    """A day has 20 cases. Passing its 2 positives costs 20, flagging its 18 negatives 18, and the rule 12."""
     cases = {
         "on": [str(day) for day in days for _ in range(20)],
         "y": [1, 1, *[0] * 18] * len(days),

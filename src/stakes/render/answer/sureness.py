@@ -1,6 +1,6 @@
 """Whether the choice is sure."""
 
-from stakes.core.numbers import Number, figure
+from stakes.core.numbers import figure
 from stakes.core.results import Difference, PolicyResult
 from stakes.core.words import series
 from stakes.render.answer.caveats import voids_the_figures

@@ -36,7 +36,9 @@ class Gallery:
 
 def gallery(findings: Findings) -> Gallery:
     plain = in_plain_words(findings)
-    thresholds = [partial(scores.threshold_cost, model=x.name) for x in models_by_cost(findings)[:_MOST_THRESHOLD_CHARTS]]
+    thresholds = [
+        partial(scores.threshold_cost, model=x.name) for x in models_by_cost(findings)[:_MOST_THRESHOLD_CHARTS]
+    ]
     winners = {best for row in findings.winner_map.best for best in row} if findings.winner_map else set()
     winner_map = [sensitivity.winner_map] if len(winners) > 1 else []
     # A single cut is no evidence for a rule that weighs each case's amount.

@@ -7,6 +7,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import figure
 from stakes.core.results import Findings
+from stakes.render.answer.promise import promise_verdict, subject_of
 from stakes.render.capacity_worth import CapacityWorth
 from stakes.render.charts.style import (
     BLUE,
@@ -26,7 +27,6 @@ from stakes.render.charts.style import (
     short,
 )
 from stakes.render.document import Voice
-from stakes.render.headline import promise_verdict
 
 _MOST_SEGMENTS = 18
 _MARKS = {True: (BLUE, "o", "Held"), False: (RED, "X", "Missed"), None: (MUTED, "s", "Too early")}
@@ -85,7 +85,7 @@ def drift(findings: Findings, policy: str | None = None) -> Chart:
         label_axes(ax, in_unit(f"{voice.noun.capitalize()} per case", findings.costs))
         legend(ax, [(mark, label) for label, mark in marks.items()])
 
-    title = promise_verdict(whole)
+    title = promise_verdict(whole, subject_of(findings, whole))
     if whole.held is not None and (missed := sum(row.held is False for row in parts)):
         title += f" overall, and missed it for {missed:,} of {len(parts):,} values of {findings.by}"
     note = "Lines are 95% intervals."

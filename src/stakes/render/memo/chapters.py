@@ -1,12 +1,12 @@
 """The memo's sections, gathered into chapters: the answer, the evidence for it, and an appendix of full tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from stakes.core.numbers import figure, percent
 from stakes.core.results import Findings
 from stakes.core.version import __version__
-from stakes.render import audit, operations, what_if, workload
+from stakes.render import audit, workload
 from stakes.render.answer.leads import leads_section
 from stakes.render.answer.whole import answer
 from stakes.render.details import ALL, details
@@ -40,7 +40,7 @@ def chapters(findings: Findings) -> list[Chapter]:
         audit.costs_section(plain.costs),
         *audit.account_sections(plain),
     ]
-    in_evidence = {section.title for section in (audit.costs_section(plain.costs), *audit.account_sections(findings))}
+    in_evidence = {section.title for section in (*evidence, *audit.account_sections(findings)) if section}
     tables = [section for section in details(findings, [ALL]) if section.title not in in_evidence]
     return [
         Chapter(ANSWER, "The answer", answer(plain).sections()),

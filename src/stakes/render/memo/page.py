@@ -14,6 +14,7 @@ from markupsafe import Markup
 from stakes.core.numbers import plain
 from stakes.core.results import Findings
 from stakes.core.version import __version__
+from stakes.render.answer.whole import answer
 from stakes.render.charts.gallery import as_svg, gallery
 from stakes.render.document import Block, TextTable, Voice
 from stakes.render.memo.chapters import ANSWER, chapters
@@ -21,7 +22,6 @@ from stakes.render.memo.payload import payload
 from stakes.render.memo.repricing import Repricing, limitations
 from stakes.render.memo.title import title
 from stakes.render.naming import in_plain_words
-from stakes.render.answer.whole import answer
 from stakes.render.notebook import block_html
 from stakes.render.terminal import printable
 

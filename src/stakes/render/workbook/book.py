@@ -36,7 +36,7 @@ def _write_memo(sheet: Sheet, findings: Findings) -> None:
     sheet.text(0, 0, title(findings), "title")
     sheet.text(1, 0, "The memo as reported. This sheet is text, and does not follow the Costs sheet.", "note")
     row = 3
-    for chapter, section in ((chapter, section) for chapter in chapters(findings) for section in chapter.sections):
+    for chapter, section in ((each, section) for each in chapters(findings) for section in each.sections):
         if heading := section.title or chapter.title * (section is chapter.sections[0]):
             sheet.text(row, 0, heading, "heading")
             row += 1
