@@ -13,21 +13,15 @@ __all__ = ["MODEL_TABLES", "cost_curve_section", "cutoffs_section", "decision_cu
 def gains_section(findings: Findings | ScoreFindings, model: ModelResult | ScoreSummary) -> Section | None:
     if not model.gains:
         return None
-    is_whole = all(count.is_integer() for each in model.gains for count in (each.cases, each.positives))
 
-    def count(value: float) -> str:
-        return figure(value) if is_whole or model.gains[0].cases < 10 else fixed(value, 1)
+    def counts(values: list[float]) -> list[str]:
+        as_they_are = model.gains[0].cases < 10 or all(value.is_integer() for value in values)
+        return [figure(value) if as_they_are else fixed(value, 1) for value in values]
 
+    cases, positives = counts([x.cases for x in model.gains]), counts([x.positives for x in model.gains])
     rows = [
-        [
-            str(x.decile),
-            count(x.cases),
-            count(x.positives),
-            percent(x.positive_rate),
-            fixed(x.lift, 2),
-            percent(x.caught),
-        ]
-        for x in model.gains
+        [str(x.decile), *sizes, percent(x.positive_rate), fixed(x.lift, 2), percent(x.caught)]
+        for x, *sizes in zip(model.gains, cases, positives, strict=True)
     ]
     overall = sum(each.positive_rate for each in model.gains) / len(model.gains)
     note = (
@@ -49,8 +43,11 @@ def decision_curve_section(_: Findings | ScoreFindings, model: ModelResult | Sco
         ]
         for each in model.decision_curve[::5]
     ]
-    table = TextTable(["Threshold", model.name, "Flag all", "Flag none"], rows)
-    note = "Net benefit, in true positives per case. It is undefined at threshold 1."
+    table = TextTable(["fp / (fp + fn)", model.name, "Flag all", "Flag none"], rows)
+    note = (
+        "Net benefit, in true positives per case. Each row is another ratio of the two error costs, with the score "
+        "cut at that same value, its threshold probability. It is undefined at 1."
+    )
     return Section(f"Decision curve of {model.name}", [table, note]) if rows else None
 
 

@@ -173,3 +173,16 @@ def test_compare_says_whether_the_lead_can_be_judged(shell, other, verdict):
     words = shell.run(f"compare {A} --counts '{other}'").words
     assert words.startswith("Use B.") and verdict in words
     assert "Count x cost: A" in words and "What makes the difference" in words
+
+
+def test_it_says_what_becomes_of_those_that_get_no_place(shell):
+    # Declining costs 120 x (1 - p) and approving 500 x p, which meet at 120 / 620 = 0.1935.
+    line = f"{CLAIMS} --score new_model --costs three.toml --capacity review=100"
+    shell.run(f"{line} --save rule.json")
+    cut = float(
+        re.search(r"no place, decline from a score of about (\S+), and approve the rest", shell.run(line).words)[1]
+    )
+    assert cut == pytest.approx(0.1935, abs=0.04)
+    queue = [cut] * 300 + [cut - 0.002] * 300
+    decided = stakes.load_policy("rule.json").decide(pl.DataFrame({"new_model": queue}))["decision"]
+    assert set(decided[:300]) - {"review"} == {"decline"} and set(decided[300:]) - {"review"} == {"approve"}

@@ -66,7 +66,7 @@ def case_caveats(tables: Sequence[CountTable], same: bool, batch: CountTable) ->
     if len(tables) > 1:
         yield Caveat(
             "unpaired",
-            "Separate tables cannot be paired, so there is no interval or verdict on a difference between models. "
+            "Separate tables cannot be paired, so there is no interval on the difference between two models. "
             "`stakes evaluate` gives one from the cases.",
         )
 

@@ -25,7 +25,11 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
     score = candidate.scores[0] if len(candidate.scores) == 1 else None
     scores = {each.column for each in candidate.scores}
     amounts = tuple(name for name in decider.rule.columns if name not in scores) if decider.rule.weighs_costs else ()
-    left_over = decider.overflow(capacity.unlimited(len(actions))).constant if capacity else None
+    overflow = decider.overflow(capacity.unlimited(len(actions))) if capacity else None
+    left_over, fallback = None if overflow is None else overflow.constant, {}
+    if capacity and overflow is not None and score and problem.sides and not amounts and len(capacity.limits) == 1:
+        tried = _round_scores(problem, score)
+        fallback = {} if left_over is not None else _starts(problem, evaluate(overflow, {score.column: tried}), tried)
     held = {name: _round_values(problem, name, (0.5,))[0] for name in amounts[1:]}
     has_cuts = score and amounts and problem.sides
     return Instructions(
@@ -35,6 +39,7 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
         order=tuple(actions[action] for action in problem.sides.order) if problem.sides else (),
         queues=tuple(_queues(problem, candidate, capacity)) if capacity else (),
         left_over=None if left_over is None else actions[int(left_over)],
+        fallback=fallback,
         amounts=amounts,
         held=held,
         cuts=tuple(_cuts(problem, candidate, policy, amounts[0], held)) if has_cuts else (),
@@ -70,18 +75,19 @@ def _cuts(
     for amount in _round_values(problem, column, _QUANTILES):
         cases = {name: np.full(len(scores), value) for name, value in {column: amount, **held}.items()}
         cases[score.column] = scores
-        chosen = evaluate(decider.rule.term, cases).astype(np.intp)
-        starts = {
-            problem.costs.actions[chosen[at]]: float(scores[at]) if at else None
-            for at in np.flatnonzero(np.diff(chosen, prepend=-1))
-        }
+        chosen = evaluate(decider.rule.term, cases)
         last_place = None
         if capacity and len(capacity.limits) == 1 and (cutoff := policy.capacity[0].cutoff) is not None:
             [limit] = capacity.limits
             gain = evaluate(decider.priority(limit, capacity.unlimited(len(problem.costs.actions))), cases)
             placed = scores[(chosen == limit.action) & (gain >= cutoff)]
             last_place = float(placed[0]) if len(placed) else None
-        yield CutsAtAmount(amount, starts, last_place)
+        yield CutsAtAmount(amount, _starts(problem, chosen, scores), last_place)
+
+
+def _starts(problem: Problem, chosen: Array, scores: Array) -> dict[str, float | None]:
+    changes = np.flatnonzero(np.diff(chosen.astype(np.intp), prepend=-1))
+    return {problem.costs.actions[int(chosen[at])]: float(scores[at]) if at else None for at in changes}
 
 
 def _round_scores(problem: Problem, score: Score) -> Array:

@@ -15,7 +15,7 @@ class Outputs(Group):
 
     show: tuple[str, ...] = repeated(
         "NAME",
-        "Also print that section, or all. The answer's last line names them.",
+        "Also print that section, or all. The answer's last line names them, but for decision-curve and cost-curve.",
         "Without costs it takes measures, gains, cutoffs, decision-curve and cost-curve, and gives only those.",
     )
     save: Path | None = option("FILE", "Write the recommended policy, for `apply` and `sql`.")

@@ -48,6 +48,8 @@ class Instructions:
         order: With two outcomes, the actions from the mildest to the strongest.
         queues: A `Queue` for each limit that bears on it.
         left_over: The action for the cases that get no place. None if that depends on the case.
+        fallback: Where it depends on the score alone, the round score at which each action starts, as in
+            `CutsAtAmount.starts`.
         amounts: The columns of the costs that it reads. `cuts` are for values of the first.
         held: Typical values of the others, at which `cuts` hold.
         cuts: A `CutsAtAmount` for each of a few round amounts.
@@ -59,6 +61,7 @@ class Instructions:
     order: tuple[str, ...]
     queues: tuple[Queue, ...]
     left_over: str | None
+    fallback: Mapping[str, float | None]
     amounts: tuple[str, ...]
     held: Mapping[str, float]
     cuts: tuple[CutsAtAmount, ...]

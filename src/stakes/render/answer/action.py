@@ -101,8 +101,13 @@ def period_words(words: Words, per: str) -> str:
 def _left_over(words: Words, how: Instructions) -> Iterator[str]:
     """With two actions, that goes without saying."""
     if len(words.findings.costs.actions) > 2 and any(queue.first for queue in how.queues):
-        if how.left_over:
-            yield f"{capital(words.verb(how.left_over, 'those that get no place'))}."
+        if only := how.left_over or (next(iter(how.fallback)) if len(how.fallback) == 1 else None):
+            yield f"{capital(words.verb(only, 'those that get no place'))}."
+        elif how.fallback:
+            mildest, *others = how.fallback
+            way = "up to" if how.lower_is_positive else "from"
+            tests = [f"{words.verb(x)} {way} a score of about {plain(how.fallback[x] or 0)}" for x in reversed(others)]
+            yield f"Of those that get no place, {', '.join(tests)}, and {words.verb(mildest, 'the rest')}."
         else:
             yield "Those that get no place take their next best action."
 

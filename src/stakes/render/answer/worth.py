@@ -5,6 +5,7 @@ from stakes.core.results import PolicyResult, Saving
 from stakes.core.words import series
 from stakes.render.answer.action import period_words
 from stakes.render.answer.words import Words, count, share
+from stakes.render.capacity_worth import CapacityWorth
 from stakes.render.document import span
 from stakes.render.policies import ranked
 
@@ -94,7 +95,7 @@ def work(words: Words) -> str | None:
         return None
     if rates.sensitivity is not None:
         text += f". That catches {share(rates.sensitivity)} of all {words.positives}"
-    return text + _one_more_place(words)
+    return text + _more_room(words)
 
 
 def _flagged(words: Words, flag: str) -> str | None:
@@ -122,15 +123,25 @@ def _each_action(words: Words) -> str | None:
     return f"of {count(among)} cases{f' {scale.words}' * scale.is_period}, {series(loads)}"
 
 
-def _one_more_place(words: Words) -> str:
+def _more_room(words: Words) -> str:
+    """From the table of capacities where there is one, so that the two agree. Otherwise the scores estimate it."""
+    worth = CapacityWorth.of(words.findings)
+    if worth and worth.stated.policy == words.chosen.name:
+        row = worth.next_round
+        if row is None or row.capacity < worth.stated.capacity or not worth.use.slot_value:
+            return ""
+        if row.saving_per_batch <= 0:
+            return f". Room for {worth.size(row)} would not have helped"
+        money = f"{words.money(row.saving_per_batch)} {worth.batch}".strip()
+        return f". Room for {worth.size(row)} would {words.voice.save} a further {money}"
     uses = [use for use in words.chosen.capacity if use.slot_value]
     if len(uses) != 1:
         return ""
     [use] = uses
     each = f" {period_words(words, use.per)}" if use.per else ""
-    worth = " ".join(filter(None, [figure(use.slot_value, 2), words.findings.costs.unit]))
+    value = " ".join(filter(None, [figure(use.slot_value, 2), words.findings.costs.unit]))
     room = f"Room to {words.verb(use.action, 'one more')}{each}"
-    return f". {room} would {words.voice.save} about {worth}{each}"
+    return f". {room} would {words.voice.save} about {value}{each}"
 
 
 def minimums(words: Words) -> str | None:

@@ -47,21 +47,22 @@ def as_page(findings: Findings) -> str:
 
 
 def _context(findings: Findings) -> dict[str, Any]:
-    repricing, style = Repricing(findings), "\n".join(map(_asset, _STYLES))
+    spoken = in_plain_words(findings)
+    repricing, style = Repricing(spoken), "\n".join(map(_asset, _STYLES))
     script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
-    data, pictures = payload(findings, repricing), gallery(findings)
+    data, pictures = payload(spoken, repricing), gallery(findings)
     return {
         "findings": findings,
         "costs": findings.costs,
         "voice": Voice(findings.costs),
         "title": title(findings),
         "inputs": [PurePath(source.name).name for source in findings.sources if source.sha256],
-        "answer": answer(in_plain_words(findings)),
+        "answer": answer(spoken),
         "chapters": [chapter for chapter in chapters(findings) if chapter.key != ANSWER],
         "gallery": pictures,
         "image": cache(lambda chart: b64encode(as_svg(chart).encode()).decode()),
         "repricing": repricing,
-        "limitations": limitations(findings, repricing),
+        "limitations": limitations(spoken, repricing),
         "has_slider": any(model.curve for model in findings.models),
         "plain": plain,
         "version": __version__,
