@@ -2,6 +2,8 @@
 
 import pytest
 
+from stakes.render.charts.gallery import Gallery
+
 EVERY_POLICY = """() => [...menu.options].slice(0, data.policies.length).map((option, i) => {
   menu.selectedIndex = i;
   menu.dispatchEvent(new Event("change"));
@@ -43,7 +45,7 @@ def opened(browser, tmp_path):
 @pytest.fixture
 def panel(opened, monkeypatch):
     """As `opened`, but without the charts, which take most of the time."""
-    monkeypatch.setattr("stakes.render.memo.page.charts", lambda findings: [])
+    monkeypatch.setattr("stakes.render.memo.page.gallery", lambda findings: Gallery(None, [], []))
     return opened
 
 

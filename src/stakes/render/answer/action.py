@@ -31,7 +31,8 @@ def action(words: Words) -> list[str]:
 def _without_model(words: Words) -> list[str]:
     chosen, how = words.chosen, words.findings.instructions
     rest = f", and {words.verb(how.left_over, 'the rest')}" if how and chosen.label and how.left_over else ""
-    rivals = [policy for policy in words.findings.policies if policy.model]
+    # That a saved rule has failed says nothing of a fresh one on its model.
+    rivals = [policy for policy in words.findings.policies if policy.model and not policy.is_saved]
     models = list(dict.fromkeys(str(policy.model) for policy in rivals if policy.rule != "given"))
     if words.findings.command == "compare":
         models = list(dict.fromkeys(str(policy.model) for policy in rivals))
