@@ -89,7 +89,7 @@ def test_repr_is_one_line_and_print_is_the_full_text(shell):
     assert repr(stakes.rule(COSTS)) == "<RuleResult: 'pass', then 'flag' from 0.2>"
     assert f"{stakes.rule(COSTS)}\n" == shell.run("rule --fp 30 --fn 120").out
     counts = "--counts 'A: tp=70 fn=30 fp=90 tn=810' --counts 'B: tp=60 fn=40 fp=40 tn=860'"
-    assert f"{result}\n" == shell.run(f"compare {counts} --fp 30 --fn 120").out
+    assert f"{result.showing('all')}\n" == shell.run(f"compare {counts} --fp 30 --fn 120 --show all").out
     assert "90 x 30 = 2,700" in str(result["A"])
 
 

@@ -24,8 +24,8 @@ def test_todays_decisions_are_not_thinned_to_fit(shell):
     assert (found["today given"]["total_cost"], found["today given"]["workload"]["flag"]) == (45, 50)
     assert (found["recommended"], found["s tuned"]["savings"][-1]["total"]) == ("s calibrated", -35)
     text = shell.run(line).words
-    assert "The cheapest policy within the capacity is s calibrated" in text
-    assert "35 more than today given, today's policy (itself over capacity)" in text
+    assert "Flag at most 25 cases, highest s first" in text
+    assert "it costs 35 more on 100 cases than today's policy, which exceeds the capacity" in text
     assert "50 cases got flag where there was room for 25" in text
     assert found["today given"]["description"] == "do as the column today says"
 
@@ -43,10 +43,10 @@ def test_a_baseline_under_a_capacity_is_called_a_random_draw(shell):
     assert found["always flag"]["description"] == "flag a random 30%, and pass those left over"
     assert (found["reference"], found["always flag"]["total_cost"]) == ("always flag", 0.3 * 65 + 0.7 * 175)
     text = shell.run(f"{BASE} --capacity 30% --in-sample --vary fn --report m.md --report m.xlsx --report m.html").words
-    assert "against flag a random 30%, the best baseline" in text
+    assert 'against "flag a random 30%"' in text
     assert "always flag" not in text + Path("m.md").read_text() + Path("m.html").read_text()
     assert shell.json(f"{BASE} --capacity 30% --current 'flag a random 30%'")["reference"] == "always flag"
-    assert "always flag" in shell.run(f"{BASE} --capacity 100 --in-sample").words
+    assert "always flag" in shell.run(f"{BASE} --capacity 100 --in-sample --show policies").words
 
 
 def test_a_capacity_is_for_the_stated_volume(shell):
@@ -54,7 +54,8 @@ def test_a_capacity_is_for_the_stated_volume(shell):
     line = f"{BASE} --capacity 250 --volume 1000 --in-sample"
     assert shell.json(f"{line} --save p.json")["s tuned"]["projected_cost"] == 800
     assert json.loads(Path("p.json").read_text())["capacity"]["limits"] == [{"action": "flag", "cases": 250}]
-    assert "their proportion of the places for 1,000 cases: 25 for flag" in shell.run(line).words
+    words = shell.run(f"{line} --show workload").words
+    assert "Flag at most 250 cases in 1,000" in words and "has room to flag 25 cases" in words
 
 
 def test_the_judged_half_gets_half_of_the_places(shell):

@@ -42,7 +42,7 @@ def test_a_baseline_that_wins_is_the_headline(shell):
     found = shell.json("compare k.csv --costs c.toml")
     assert [policy["total_cost"] for policy in found["policies"]] == [1020, 1600, 450]
     assert shell.run("compare k.csv --costs c.toml").out.startswith(
-        "Every model is worse than the baseline always hold."
+        "Hold every case. At these costs, observed is not worth using."
     )
 
 
@@ -177,7 +177,8 @@ def test_profits_are_negative_costs_in_json_only(shell):
     line = "compare --counts 'A: tp=30 fn=10 fp=20 tn=140' --costs c.toml --positive buys"
     assert shell.json(line)["A"]["total_cost"] == -200
     assert savings(shell.json(line)["A"])["always skip"]["share"] is None
-    assert "A is the most profitable. It earns 200 (1 a case) and gains 200" in shell.run(line).words
+    words = shell.run(line).words
+    assert words.startswith("Use A. Gains 200 on 200 cases") and "Earns 1 a case, up from 0" in words
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_a_pickled_result_holds_no_rows_and_still_works(tmp_path, more):
     copy = pickle.loads(pickle.dumps(result))
     assert (str(copy), copy.to_dict()) == (str(result), result.to_dict())
     copy.report(tmp_path / "memo.html")
-    assert "fn per case" in (tmp_path / "memo.html").read_text(encoding="utf-8")
+    assert "If fn is" in (tmp_path / "memo.html").read_text(encoding="utf-8")
     new, policy = frame.assign(fn=frame["amount"]), result.policy_named("s expected-cost")
     for restored in (copy.policy_named(policy.name), pickle.loads(pickle.dumps(policy))):
         assert restored.decide(new)["decision"].tolist() == policy.decide(new)["decision"].tolist()

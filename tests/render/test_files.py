@@ -40,12 +40,13 @@ def test_markdown_keeps_labels_as_text(results, tmp_path):
 @pytest.mark.parametrize("name", ["1. first", "- dash", "> quote", "# hash", "+ plus"])
 def test_a_name_that_opens_a_line_makes_no_markup(name, tmp_path):
     result = stakes.compare({name: Counts(tp=9, fn=1, fp=1, tn=9)}, Costs.binary(fp=1, fn=1))
-    assert f"<p>{name} is the cheapest" in unescape(MarkdownIt().render(written(result, tmp_path / "memo.md")))
+    html = MarkdownIt().enable("table").render(written(result, tmp_path / "memo.md"))
+    assert f"<p>Use {name}.</p>" in unescape(html) and f"<li>{name} has " in unescape(html)
 
 
 def test_the_notebook_view_is_escaped(results):
     html = results("hostile")._repr_html_()
-    assert tags(html) <= {*LAYOUT, "div", "style", "span", "h4"}
+    assert tags(html) <= {*LAYOUT, "div", "style", "span", "h4", "dl", "dt", "dd"}
     assert HOSTILE[0] in unescape(html) and "\x1b" not in html
 
 
@@ -111,6 +112,7 @@ def test_the_page_is_small_with_the_most_classes(results, tmp_path, count, edita
         reference=None,
         flag=None,
         break_even=None,
+        leeway=(),
     )
     page = written(result_of(findings), tmp_path / "memo.html")
     assert len(page.encode()) < 2_000_000

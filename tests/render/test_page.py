@@ -110,7 +110,7 @@ def test_it_reads_without_javascript(opened, results):
     page = opened(results("binary"), java_script_enabled=False)
     assert page.locator("#panel").is_hidden()
     assert page.locator("#needs-script").is_visible()
-    assert amount(results("binary")["always flag"].total_cost) in page.inner_text("body")
+    assert amount(results("binary")["always flag"].total_cost) in page.text_content("body")
 
 
 def test_labels_stay_text(opened, results):

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 else:
     polars = LazyModule("polars")
 
-TableName = Literal["policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift"]
+TableName = Literal["policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift", "gains"]
 
 
 @with_inherited_attributes

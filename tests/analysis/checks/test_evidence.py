@@ -146,7 +146,7 @@ def test_no_promise_is_kept_by_outcomes_that_have_yet_to_arrive(promise, tmp_pat
     assert (result.drift[0].held, "outcomes-late" in codes(result)) == (None, True)
     result.report(tmp_path / "m.html")
     assert "kept its promise" not in words(result) + (tmp_path / "m.html").read_text()
-    assert words(result).startswith("It is too early to say")
+    assert words(result).startswith("Warning: Only") and "It is too early to say" in words(result)
 
 
 def test_only_the_last_month_is_late(promise):
@@ -166,7 +166,7 @@ def test_a_safer_population_is_not_late(promise, shift):
 def test_a_perfect_separation_is_questioned_first():
     _, cases = world()
     result = stakes.evaluate({**cases, "y": cases["s"] > 0.5}, PLAIN, actual="y", score="s")
-    assert (codes(result)[0], words(result)[:31]) == ("too-good", "This looks too good to be true:")
+    assert codes(result)[0] == "too-good" and words(result).startswith("Warning: s tells the outcomes apart")
     assert "too-good" in codes(stakes.evaluate({**cases, "d": cases["y"]}, PLAIN, actual="y", decision="d"))
     assert "too-good" not in codes(stakes.evaluate(cases, PLAIN, actual="y", score="s"))
     assert "too-good" not in codes(stakes.evaluate({"y": [0, 1], "s": [0.1, 0.9]}, PLAIN, actual="y", score="s"))

@@ -23,14 +23,15 @@ def words(result):
 
 
 def test_a_floor_that_is_kept_is_said_to_be():
-    assert "The cheapest policy that keeps the floors is s constrained" in words(split(90, 10))
+    assert "= 1 caught, against the 90% required (sensitivity)" in words(split(90, 10))
 
 
 def test_a_miss_within_chance_is_stated_and_the_rule_stays(tmp_path):
     # Wilson's upper limit for 85 of 100 is 90.7%.
     result = split(85, 15)
     assert (result.recommended, result["s constrained"].meets_floors) == ("s constrained", False)
-    assert "its sensitivity is 85.0% against a floor of 90.0%, a miss that could be chance" in words(result)
+    assert "85.0% of the cases with y = 1 caught, below the 90% required" in words(result)
+    assert "The miss is small enough to be chance" in words(result)
     result.report(tmp_path / "m.html")
     for text in (words(result), (tmp_path / "m.html").read_text()):
         assert "keeps the floors" not in text and "keep the floors" not in text
@@ -59,9 +60,9 @@ def test_each_sensitivity_stands_beside_its_own_threshold():
     tuned = result["s tuned"]
     own = (score[y] * 100 >= tuned.threshold).mean()
     assert float(tuned.tuning_metrics.sensitivity) == pytest.approx(own) != float(tuned.metrics.sensitivity)
-    [row] = [line for line in str(result).splitlines() if line.startswith("s tuned at ")]
+    [row] = [line for line in str(result.showing("all")).splitlines() if line.startswith("s tuned at ")]
     assert f"{own:.1%}" in row and f"{tuned.threshold:.6g}" in row
-    assert "these figures come from 5 rules like it, with thresholds from" in words(result)
+    assert "these figures come from 5 rules like it, with thresholds from" in words(result.showing("all"))
 
 
 @pytest.mark.parametrize("places", [0, 40, 3000])

@@ -132,4 +132,4 @@ def test_the_seed_changes_the_draws_and_nothing_else_does():
     first, again, other = (run(cases, costs, seed=seed) for seed in (0, 0, 1))
     assert first.to_dict() == again.to_dict()
     assert other["s expected-cost"].total_cost == first["s expected-cost"].total_cost
-    assert other["s expected-cost"].high != first["s expected-cost"].high
+    assert other["s tuned"].fold_thresholds != first["s tuned"].fold_thresholds

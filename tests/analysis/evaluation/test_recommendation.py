@@ -21,8 +21,8 @@ def run(cases, costs=COSTS, **options):
     return stakes.evaluate(cases, costs, **{"actual": "y", "score": "s", **options})
 
 
-def opening(result):
-    return " ".join(str(result).split("\n\n")[0].split())
+def answer(result):
+    return " ".join(str(result).split())
 
 
 def test_a_rule_that_leads_by_luck_is_best_but_passed_over(tmp_path):
@@ -33,8 +33,8 @@ def test_a_rule_that_leads_by_luck_is_best_but_passed_over(tmp_path):
     assert stakes.load_policy(tmp_path / "p.json").name == "s calibrated"
     assert {each.policy for each in result.differences} == {"s calibrated"}
     assert next(each.total for each in result.differences if each.against == "s tuned") == -gap
-    assert opening(result).startswith("The recommended policy is s calibrated: flag when s >= ")
-    assert f"s tuned costs {gap:g} less on these cases, but that could be luck" in opening(result)
+    assert answer(result).startswith(f"Flag when s is {result['s calibrated'].threshold} or more")
+    assert f"cost {gap:g} less on 400 cases, but that could be luck" in answer(result)
     assert all(each.low < each.value < each.high and "s tuned" not in each.below + each.above for each in result.leeway)
 
 
@@ -74,12 +74,12 @@ def test_under_floors_the_rule_is_one_tuned_to_keep_them():
     assert result["s calibrated"].meets_floors
     assert result["s calibrated"].total_cost < result["s constrained"].total_cost
     assert result.recommended == "s constrained"
-    assert "but it is not tuned to keep the floors" in opening(result)
+    assert "but it is not set to keep the minimum" in answer(result)
 
 
 def test_a_near_tie_says_the_most_that_the_other_would_lose():
     result = run(drawn(3_000, 1), score=["s", "t"])
     [lead] = [x for x in result.differences if x.against.endswith("calibrated")]
     assert not lead.established
-    assert f"choosing the other instead would lose at most {round(lead.high)}" in opening(result).replace(".", " ")
-    assert "settling" not in opening(result)
+    assert f"choosing that instead would lose at most {lead.high:.3g} on 3,000 cases" in answer(result)
+    assert "settle" not in answer(result)

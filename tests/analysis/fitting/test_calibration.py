@@ -87,7 +87,7 @@ def test_the_threshold_that_is_printed_is_the_one_that_is_saved(tmp_path):
     result = stakes.evaluate({"y": y, "s": expit(log_odds)}, COSTS, actual="y", score="s", save=tmp_path / "p.json")
     [step] = json.loads((tmp_path / "p.json").read_text())["rule"]["steps"]
     assert step["threshold"] == round(step["threshold"], 3)
-    assert f"flag when s >= {step['threshold']}," in " ".join(str(result).split())
+    assert f"Flag when s is {step['threshold']} or more;" in " ".join(str(result).split())
     assert step["threshold"] in [cutoff.threshold for cutoff in result.models[0].cutoffs]
 
 

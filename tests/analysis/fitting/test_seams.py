@@ -48,7 +48,7 @@ def test_a_registered_method_is_cross_validated_reported_and_saved(registered, t
     # The fold that holds the lowest positive is tuned without it, and misses it.
     assert (policy.threshold, sorted(policy.fold_thresholds)) == (0.35, [0.35, 0.35, 0.35, 0.35, 0.5])
     assert (policy.metrics.fn, policy.tuning.total_cost) == (1, 2)
-    assert "s catch-all" in str(result)
+    assert "s catch-all" in str(result.showing("policies"))
     result.policy_named("s catch-all").save(tmp_path / "p.json")
     assert list(stakes.load_policy(tmp_path / "p.json").decide({"s": [0.34, 0.35]})["decision"]) == ["pass", "flag"]
 

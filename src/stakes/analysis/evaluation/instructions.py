@@ -92,13 +92,15 @@ def _starts(problem: Problem, chosen: Array, scores: Array) -> dict[str, float |
 
 def _round_scores(problem: Problem, score: Score) -> Array:
     """From the least positive to the most."""
-    if problem.totals.are_probabilities([score]):
+    sample = problem.table.sample(terms.column(score.column))
+    low, high = float(sample.min()), float(sample.max())
+    if not score.lower_is_positive and 0 <= low <= high <= 1:
         decades = [np.arange(_STEPS // 10, _STEPS) / (_STEPS * 10**power) for power in range(_DECADES)]
         near_one = [(1 - decade).round(power + 3) for power, decade in enumerate(decades) if power > 1]
         return np.unique(np.concatenate([[0.0, 1.0], *decades, *near_one]))
-    low, high = float(problem.totals.lows[score.column].min()), float(problem.totals.highs[score.column].max())
     decimals = -math.ceil(math.log10((high - low or 1) / _STEPS))
-    sample = problem.table.sample(terms.column(score.column))
+    # A cut may lie past the ends of the sample.
+    low, high = low - (high - low), high + (high - low)
     decimals = min(decimals, 0) if (sample == sample.round()).all() else decimals
     step = 10.0**-decimals
     scores = (np.arange(math.floor(low / step), math.ceil(high / step) + 1) * step).round(decimals)
