@@ -21,11 +21,19 @@ def check_commands(shell, text):
         program, *arguments = shlex.split(command)
         assert program == "stakes"
         done = shell.run(shlex.join(arguments))
-        rest = " ".join([done.words, *done.err.split()])
-        for piece in re.split(r"^\.\.\.$", shown, flags=re.MULTILINE):
-            wanted = " ".join(piece.split())
-            assert wanted in rest, command
-            rest = rest[rest.index(wanted) + len(wanted) :]
+        if shown:
+            check_output(done.words, shown, command)
+
+
+def check_output(rest, shown, command):
+    """Only a line of `...` stands for output that is left out. Line breaks and padding may differ."""
+    first, *pieces = (" ".join(piece.split()) for piece in re.split(r"^\.\.\.$", shown, flags=re.MULTILINE))
+    assert (rest[: len(first)] if pieces else rest) == first, command
+    rest = rest[len(first) :]
+    for wanted in pieces:
+        assert wanted in rest, command
+        rest = rest[rest.index(wanted) + len(wanted) :]
+    assert not (pieces and pieces[-1] and rest), command
 
 
 # The Spark tests run that page's example, in their one session.
@@ -37,7 +45,9 @@ def test_examples(shell, page):
     claims().write_csv("claims.csv")
     shell.write("costs.toml", COSTS)
     names = {}
-    for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    # The script that makes a page's sample files stands at its end, out of the reader's way.
+    for language, text in sorted(blocks, key=lambda block: not block[1].startswith("# simulate.py\n")):
         if language == "console":
             check_commands(shell, text)
         elif language == "python":
@@ -65,6 +75,16 @@ def test_the_reference_lists_every_option_and_caveat():
     assert [name for name in options if name.startswith("--") and name not in manual] == []
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
     assert [code for code in re.findall(r'Caveat\(\s*"([\w-]+)"', source) if f"`{code}`" not in manual] == []
+
+
+def test_the_manual_explains_every_section_and_where_each_caveat_goes():
+    from stakes.render.answer import caveats
+    from stakes.render.details import DETAILS
+
+    answer, reference = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("answer.md", "reference.md"))
+    assert [name for name in DETAILS if f"| `{name}` |" not in answer or f"`{name}`" not in reference] == []
+    placed = caveats._COULD_CHANGE_THE_DECISION | caveats._ON_REQUEST
+    assert [code for code in placed if f"`{code}`" not in answer] == []
 
 
 @pytest.mark.parametrize(
