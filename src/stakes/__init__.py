@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from stakes.api.from_counts import compare, rule
     from stakes.api.policy import Policy, load_policy
     from stakes.api.result import Result
+    from stakes.api.score_result import ScoreResult
     from stakes.core.counts import Counts
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Curve",
     "Policy",
     "Result",
+    "ScoreResult",
     "StakesError",
     "__version__",
     "compare",
@@ -42,6 +44,7 @@ _HOMES = {
     "Curve": "api.curve",
     "Policy": "api.policy",
     "Result": "api.result",
+    "ScoreResult": "api.score_result",
     "compare": "api.from_counts",
     "evaluate": "api.from_cases",
     "load_policy": "api.policy",

@@ -3,6 +3,7 @@
 import pytest
 
 from stakes.render.charts.gallery import Gallery
+from stakes.render.naming import as_spoken, plain_names
 
 EVERY_POLICY = """() => [...menu.options].slice(0, data.policies.length).map((option, i) => {
   menu.selectedIndex = i;
@@ -59,3 +60,9 @@ def enter(page, label, value):
 
 def totals(page):
     return {name: figures[0] for name, figures, _ in page.evaluate(EVERY_POLICY)}
+
+
+def by_plain_name(result):
+    """The policies, under the names that the page gives them."""
+    names = plain_names(as_spoken(result.exact))
+    return {names[policy.label or policy.name]: policy for policy in result.policies}

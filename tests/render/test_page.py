@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from render.browsing import EVERY_POLICY, browser, enter, opened, panel, totals  # noqa: F401
+from render.browsing import EVERY_POLICY, browser, by_plain_name, enter, opened, panel, totals  # noqa: F401
 from render.problems import HOSTILE, claims_costs, evaluated, simulated
 
 import stakes
@@ -26,11 +26,13 @@ def test_it_starts_at_the_reported_figures_and_fits_a_phone(opened, results, kin
     page, voice = opened(result, viewport={"width": 360, "height": 740}), Voice(result.costs)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0 && image.alt)")
-    assert (result.recommended or "Enter a number") in page.text_content("#winner b")
+    policies = by_plain_name(result)
+    winner = next((name for name, policy in policies.items() if policy.name == result.recommended), "Enter a number")
+    assert winner in page.text_content("#winner b")
     shown = page.evaluate(EVERY_POLICY)
     assert len(shown) == len(result.policies)
     for name, figures, counts in shown:
-        policy = result[name]
+        policy = policies[name]
         assert figures[:2] == [voice.value(policy.total_cost), voice.value(policy.cost_per_case)]
         assert counts == ["?" if cell.count is None else figure(cell.count) for cell in policy.cells]
         if result.volume:
@@ -70,7 +72,7 @@ def test_edited_per_case_costs_equal_a_run_on_the_rows(panel):
         enter(page, label, value)
     rerun = evaluated(claims_costs(41.25, 0.85, goodwill=3, times=1.5, licence=90), cases, decision="forest")
     shown = totals(page)
-    assert all(shown[x.name] == amount(x.total_cost) for x in rerun.policies if x.rule != "perfect")
+    assert all(shown[name] == amount(x.total_cost) for name, x in by_plain_name(rerun).items() if x.rule != "perfect")
     assert page.get_by_label("cap", exact=True).count() == 0
     assert "cap cannot be changed without the rows" in page.text_content("#panel")
 
@@ -93,7 +95,7 @@ def test_a_policy_below_a_floor_cannot_win(panel, results):
     page.focus("#slider")
     page.keyboard.press("End")
     assert "cannot win: below a floor" in page.text_content("#slider-note")
-    assert page.text_content("#winner b") == "Cheapest within the floors: forest constrained"
+    assert page.text_content("#winner b") == "Cheapest within the floors: forest"
 
 
 def test_figures_are_rounded_as_in_python(panel, results):
@@ -151,5 +153,5 @@ def test_the_recommendation_holds_only_where_tuning_again_gains_little(panel):
     for value, holds in ((5, True), (8, False)):
         enter(page, "fn: pass when actually 1", value)
         text = page.locator("#winner").inner_text()
-        assert text.startswith("Best choice: s calibrated")
+        assert text.startswith("Best choice: s\n")
         assert ("The recommendation holds" in text, "may do better" in text) == (holds, not holds)

@@ -2,6 +2,7 @@
 
 from stakes.core.capacity import Capacity, Decider, Limit
 from stakes.core.costs import CostTable
+from stakes.core.labels import column_and_period
 from stakes.core.numbers import amount
 from stakes.core.words import series
 
@@ -24,11 +25,18 @@ def describe(decider: Decider, capacity: Capacity | None, costs: CostTable) -> s
 def random_draw(capacity: Capacity, limit: Limit, costs: CostTable) -> str:
     """What a baseline comes to when its action is limited."""
     size = f"{limit}{'' if limit.is_share else ' cases' * (capacity.per is None)}"
-    return f"{costs.actions[limit.action]} a random {size}" + (f" per {capacity.per}" if capacity.per else "")
+    return f"{costs.actions[limit.action]} a random {size}{_per(capacity)}"
+
+
+def _per(capacity: Capacity) -> str:
+    if capacity.per is None:
+        return ""
+    column, period = column_and_period(capacity.per)
+    return f" per {period or column}"
 
 
 def _limit(decider: Decider, capacity: Capacity, limit: Limit, costs: CostTable) -> str:
-    size = f"{limit}{' of' if limit.is_share else ''} cases" + (f" per {capacity.per}" if capacity.per else "")
+    size = f"{limit}{' of' if limit.is_share else ''} cases{_per(capacity)}"
     action, rule = costs.actions[limit.action], decider.rule
     if limit.overtime is not None:
         worth = ", where the gain is larger" if rule.weighs_costs else ""

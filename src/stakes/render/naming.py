@@ -43,12 +43,13 @@ def in_plain_words(findings: Findings) -> Findings:
     names = plain_names(findings)
     quoted: dict[str, str] = {}
     for policy in findings.policies:
-        if (plain := names[policy.name]) != policy.name:
+        # "perfect" is also an everyday word, and may be a column.
+        if (plain := names[policy.name]) != policy.name and not policy.is_hindsight:
             shown = f'"{plain}"' if policy.is_baseline or "," in plain else plain
             quoted |= dict.fromkeys([policy.name, policy.label or policy.name], shown)
     if not quoted:
         return findings
-    mention = re.compile("|".join(map(re.escape, sorted(quoted, key=len, reverse=True))))
+    mention = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(quoted, key=len, reverse=True)))})(?!\w)")
 
     def reworded(text: str) -> str:
         return mention.sub(lambda match: quoted[match[0]], text)

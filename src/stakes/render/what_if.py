@@ -96,15 +96,19 @@ def robustness_section(findings: Findings) -> Section | None:
         return None
     risk = f"It can lose to {series(robustness.loses_to)}." if robustness.loses_to else "It never loses to a baseline."
     regret = robustness.worst_regret[robustness.safest]
-    rivals = "the best policy" + ", or one tuned for those values" * bool(robustness.retuned)
-    standing = f"at most {voice.money(regret)} behind {rivals}: the least worst regret" if regret else "the best"
+    rivals = "the best choice" + ", or one tuned for those values" * bool(robustness.retuned)
+    standing = (
+        f"at most {voice.money(regret)} behind {rivals}: the least worst regret of the choices"
+        if regret
+        else "the best"
+    )
     blocks: list[Block] = [
         f"Wherever the parameters lie in their ranges, {robustness.safest} is {standing}. {risk}"
         + ("" if robustness.exact else " Curved costs were tried at five points of each range."),
         TextTable(
             ["Policy", "Worst regret"],
             [
-                [name, amount(regret)]
+                [name + " (passed over)" * (not findings[name].shortlisted), amount(regret)]
                 for name, regret in sorted(robustness.worst_regret.items(), key=lambda item: item[1])
             ],
         ),

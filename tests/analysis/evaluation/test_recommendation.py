@@ -6,6 +6,7 @@ from scipy.special import expit
 
 import stakes
 from stakes import Costs
+from stakes.render.memo.title import title
 
 COSTS = Costs.binary(fp=1, fn=4)
 
@@ -64,7 +65,7 @@ def test_the_choice_is_the_cheapest_of_the_calibrated_rules_and_the_baselines(se
     shortlist = ["always flag", "always pass", "s calibrated", "t calibrated"]
     assert sorted(name for name in result if result[name].shortlisted) == shortlist
     assert result.recommended == min(shortlist, key=lambda name: result[name].total_cost)
-    assert ("shown to beat" in opening(result)) == (
+    assert ("shown to beat" in title(result.exact)) == (
         result.recommended in shortlist[:2] and result.recommended not in result.best
     )
 

@@ -186,3 +186,35 @@ def test_it_says_what_becomes_of_those_that_get_no_place(shell):
     queue = [cut] * 300 + [cut - 0.002] * 300
     decided = stakes.load_policy("rule.json").decide(pl.DataFrame({"new_model": queue}))["decision"]
     assert set(decided[:300]) - {"review"} == {"decline"} and set(decided[300:]) - {"review"} == {"approve"}
+
+
+def test_a_saved_rule_that_reads_an_amount_is_kept(shell):
+    line = f"{CLAIMS} --score new_model --costs costs.toml"
+    shell.run(f"{line} --in-sample --save rule.json")
+    words = shell.run("evaluate claims.csv --policy rule.json").words
+    assert "Keep it." in words and "Investigate from a score of" in words
+    assert "Replace" not in shell.run(f"{line} --in-sample --policy rule.json").words
+
+
+def test_a_column_named_as_one_of_our_policies_keeps_its_name(shell, cases):
+    cases.with_columns(perfect=(pl.col("outcome") == "fraud") * 0.5 + pl.col("noise") / 4).write_csv("claims.csv")
+    assert shell.run(f"{CLAIMS} --score perfect --fp 85 --fn 500").out.startswith("Warning: perfect tells")
+
+
+def test_todays_cutoff_is_named_by_its_number(shell, cases):
+    line = f"{CLAIMS} --lower-is-positive points --fp 85 --fn 500 --threshold 560 --threshold 60 --current 560"
+    assert shell.json(line)["reference"] == "points stated @ 560"
+
+
+def test_the_work_gives_both_sides_of_the_cutoff(shell):
+    shell.write("loans.csv", "y,s,n\nbad,2,30\ngood,2,20\nbad,1,3\ngood,1,147\n")
+    words = shell.run("evaluate loans.csv --actual y --positive bad --score s --frequency n --fp 1 --fn 5 --in-sample")
+    assert "flag 50 of 200 cases (25%), 60% of them bad; pass the other 75%, 2.0% of them bad" in words.words
+
+
+def test_a_rule_that_was_passed_over_does_not_win_under_vary(shell):
+    line = f"{CLAIMS} --score old_model --costs costs.toml --split split --vary recovered"
+    found = shell.json(line)["break_even"]
+    winners = {name for stretch in found["ranges"] for name in stretch["best"]}
+    assert winners == {"always pay", "old_model calibrated", "always investigate"}
+    assert "old_model tuned" in found["costs"]

@@ -18,7 +18,7 @@ STRONG, MILD = "refer_to_the_special_investigations_unit_for_review", "pay_the_c
 IN_SIGHT = """(element) => {
   const { left, top, right, bottom } = element.getBoundingClientRect();
   const shows = (x, y) => element.contains(document.elementFromPoint(x, y));
-  return shows(left + 1, top + 1) && shows(right - 1, bottom - 1);
+  return shows(left + 3, top + 3) && shows(right - 3, bottom - 3);
 }"""
 CUT = """(tables) => tables
   .filter((table) => table.getBoundingClientRect().right > table.parentElement.getBoundingClientRect().right + 1)

@@ -56,13 +56,14 @@ def _saved_candidate(problem: Problem, label: str, spec: PolicySpec, taken: Sequ
 
 
 def find_policy(scoring: Scoring, request: Request, wanted: str, argument: Arg) -> int:
-    """By its name or, where that is enough, by its file, its column or what text calls it."""
+    """By its name or, where that is enough, by its file, its column, what text calls it, or its stated threshold."""
     candidates, key = scoring.candidates, name_key(wanted)
     files = {id(spec): name_key(label) for label, spec in request.saved}
     matches = (
         [i for i in scoring.choices if key in (name_key(candidates[i].name), files.get(id(candidates[i].saved)))]
         or [i for i in scoring.choices if key == name_key(candidates[i].model or "")]
         or [i for i in scoring.choices if key == name_key(baseline_label(scoring, i) or "")]
+        or [i for i in scoring.choices if name_key(candidates[i].name).endswith(name_key(f"stated @ {wanted}"))]
     )
     if len(matches) != 1:
         names = [candidates[i].name for i in scoring.choices]

@@ -1,6 +1,6 @@
 """Who wins as one or two of the inputs move."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
@@ -53,13 +53,15 @@ class Varied:
 
 
 class WhatIf:
-    """The costs, with each of the named things made a parameter."""
+    """The costs, with each of the named things made a parameter. Those `passed_over` are priced, but never win."""
 
-    def __init__(self, repricer: Repricer, names: Sequence[str], pricer: Pricer | None = None) -> None:
+    def __init__(
+        self, repricer: Repricer, names: Sequence[str], pricer: Pricer | None = None, passed_over: Container[str] = ()
+    ) -> None:
         if len(names) > 2 or len(set(names)) < len(names):
             raise StakesError(f"{Arg.VARY} takes one name for break-even points, or two different ones for a map.")
         self.repricer, self.costs, self.retuned = repricer, repricer.costs, pricer is not None
-        self.pricer = pricer or repricer.totals
+        self.pricer, self.passed_over = pricer or repricer.totals, passed_over
         self.varied = [self._varied(name) for name in names]
 
     @property
@@ -77,6 +79,9 @@ class WhatIf:
             return self.at(*values)
         except StakesError:
             return {}
+
+    def winners(self, costs: PolicyCosts) -> tuple[str, ...]:
+        return cheapest({name: cost for name, cost in costs.items() if name not in self.passed_over} or costs)
 
     def _varied(self, name: str) -> Varied:
         costs, sides = self.costs, self.repricer.sides
@@ -144,13 +149,13 @@ def envelope(lines: Mapping[str, Line], bounds: tuple[Fraction | None, Fraction 
 def _scan(what_if: WhatIf, totals: Mapping[Fraction, PolicyCosts]) -> list[Range]:
     """The winners at the given points, with each change between neighbours narrowed by bisection."""
     points = sorted(totals)
-    ranges = [Range(points[0], points[-1], cheapest(totals[points[0]]))]
+    ranges = [Range(points[0], points[-1], what_if.winners(totals[points[0]]))]
     for left, right in pairwise(points):
-        if (following := cheapest(totals[right])) == ranges[-1].best:
+        if (following := what_if.winners(totals[right])) == ranges[-1].best:
             continue
         for _ in range(_BISECTIONS):
             middle = (left + right) / 2
-            if cheapest(what_if.where_defined(middle)) == ranges[-1].best:
+            if what_if.winners(what_if.where_defined(middle)) == ranges[-1].best:
                 left = middle
             else:
                 right = middle
@@ -188,7 +193,7 @@ def break_even(what_if: WhatIf) -> BreakEven:
             raise StakesError(
                 f"{Arg.VARY.given(varied.name)} prices a cell whose count is unknown for {listing(unpriced)}."
             )
-        ranges = envelope(lines, varied.bounds)
+        ranges = envelope({name: x for name, x in lines.items() if name not in what_if.passed_over}, varied.bounds)
         totals = _totals_at_drawn_ends(varied, lines, ranges)
     names = [name for name in entries if all(name in costs for costs in totals.values())]
     return BreakEven(
@@ -209,5 +214,7 @@ def winner_map(what_if: WhatIf) -> WinnerMap:
         what_if.costs.columns and max(what_if.costs.degree(varied.parameter) for varied in (x, y)) > 1
     )
     xs, ys = (_grid(varied.span, _SLOW_MAP_POINTS if slow else _MAP_POINTS) for varied in (x, y))
-    best = tuple(tuple(cheapest(what_if.where_defined(across, up)) or ("undefined",) for across in xs) for up in ys)
+    best = tuple(
+        tuple(what_if.winners(what_if.where_defined(across, up)) or ("undefined",) for across in xs) for up in ys
+    )
     return WinnerMap(x.name, y.name, what_if.thresholds, tuple(map(float, xs)), tuple(map(float, ys)), best)

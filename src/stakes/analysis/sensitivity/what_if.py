@@ -19,10 +19,10 @@ def with_what_if(
     retuner: Retuner | None = None,
 ) -> Findings:
     """`retune` prices every policy, tuned again, for `vary`. `retuner` tunes just the recommended method again."""
+    # A rule that was passed over does not take over by being a little cheaper at other costs either.
+    passed_over = {x.name for x in findings.policies if findings.recommended and x.eligible and not x.shortlisted}
     if findings.recommended is not None:
-        # A rule that was passed over does not take over by being a little cheaper at other costs either.
-        names = {policy.name for policy in findings.policies if policy.shortlisted}
-        entries = {name: entry for name, entry in repricer.entries.items() if name in names}
+        entries = {name: entry for name, entry in repricer.entries.items() if name not in passed_over}
         shortlist = replace(repricer, entries=entries)
         ranges = robustness(repricer, entries, findings.recommended, findings.reference, retuner)
         room = leeway(shortlist, findings.recommended, retuner, ranges.retuned if ranges else ())
@@ -33,7 +33,7 @@ def with_what_if(
     if not vary:
         return findings
     findings = replace(findings, varied=tuple(vary))
-    what_if = WhatIf(repricer, vary, retune)
+    what_if = WhatIf(repricer, vary, retune, passed_over)
     if len(vary) == 1:
         return replace(findings, break_even=break_even(what_if))
     return replace(findings, winner_map=winner_map(what_if))

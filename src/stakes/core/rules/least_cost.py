@@ -40,9 +40,10 @@ class LeastCost(Rule):
         return action in self.preference
 
     def words(self, actions: Sequence[str]) -> str:
-        scores, calibrated = len(self.probabilities.scores), "calibrated " * bool(self.probabilities.calibrators)
-        chances = f"{calibrated}{self.columns[0]}" if scores == 1 else f"the {calibrated}probabilities"
-        return f"take the action of least expected cost, given {series([chances, *self.columns[scores:]])}"
+        scores, best = len(self.probabilities.scores), "earn most" if self.costs.profit else "cost least"
+        chances = self.columns[0] if scores == 1 else "the probabilities"
+        chances += " (corrected on past cases)" * bool(self.probabilities.calibrators)
+        return f"take the action that is expected to {best}, going by {series([chances, *self.columns[scores:]])}"
 
     def saved(self, actions: Sequence[str]) -> dict[str, object]:
         """The file's `expected_cost` holds the rest, as it does for any rule that ranks by expected costs."""

@@ -55,6 +55,8 @@ def advice(words: Words) -> str | None:
     if not rows or any(row.held is None for row in rows):
         return None
     kept = next((row for row in rows if row.policy == words.chosen.name), None)
+    if kept is None and len(rows) == 1 and (excuse := _no_need_to_replace(words, rows[0])):
+        return excuse
     if kept is None:
         afresh = _afresh(words, rows[0], words.chosen.cost_per_case or 0)
         return f"Replace {'it' if len(rows) == 1 else 'them'}.{afresh}"
@@ -65,6 +67,16 @@ def advice(words: Words) -> str | None:
         return f"Update {it}.{afresh} Until then keep it, as no other choice here is better."
     helps = "" if kept.retuning_saves is None else ", as updating it would not help"
     return f"Keep {it}{helps}, and expect the {words.voice.either('higher cost', 'lower profit')}."
+
+
+def _no_need_to_replace(words: Words, row: Drift) -> str | None:
+    """A rule that kept its promise is not thrown out for a lead that could be luck."""
+    lead = next((lead for lead in words.findings.differences if lead.against == row.policy), None)
+    if not row.held or lead is None or lead.established or not words.findings[row.policy].eligible:
+        return None
+    if lead.same_decisions or not lead.total:
+        return "Keep it: the best rule for these cases, below, does no better."
+    return "There is no need to replace it: the rule below did better on these cases, but that could be luck."
 
 
 def _afresh(words: Words, row: Drift, cost_per_case: Number) -> str:

@@ -108,7 +108,14 @@ def _flagged(words: Words, flag: str) -> str | None:
     else:
         size = f"{count(rates.flag_rate * among)} of {count(among)} cases" + f" {scale.words}" * scale.is_period
         text = f"{words.verb(flag, size)} ({share(rates.flag_rate)})"
-    return text if rates.precision is None else f"{text}, {share(rates.precision)} of them {words.positive}"
+    if rates.precision is None:
+        return text
+    text += f", {share(rates.precision)} of them {words.positive}"
+    if rates.fn is not None and rates.tn is not None and rates.fn + rates.tn:
+        other = next(action for action in words.chosen.workload if action != flag)
+        rest = words.verb(other, f"the other {share(1 - rates.flag_rate)}")
+        text += f"; {rest}, {share(rates.fn / (rates.fn + rates.tn))} of them {words.positive}"
+    return text
 
 
 def _each_action(words: Words) -> str | None:
@@ -130,10 +137,11 @@ def _more_room(words: Words) -> str:
         row = worth.next_round
         if row is None or row.capacity < worth.stated.capacity or not worth.use.slot_value:
             return ""
+        room = f"Room for {worth.size(row)}" + " without overtime" * bool(worth.use.overtime_cases)
         if row.saving_per_batch <= 0:
-            return f". Room for {worth.size(row)} would not have helped"
+            return f". {room} would not have helped"
         money = f"{words.money(row.saving_per_batch)} {worth.batch}".strip()
-        return f". Room for {worth.size(row)} would {words.voice.save} a further {money}"
+        return f". {room} would {words.voice.save} a further {money}"
     uses = [use for use in words.chosen.capacity if use.slot_value]
     if len(uses) != 1:
         return ""

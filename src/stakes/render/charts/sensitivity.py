@@ -40,7 +40,8 @@ def break_even(findings: Findings) -> Chart:
     if varied is None:
         raise NotApplicable("The break-even chart needs one name in `vary`.")
     winners = list(dict.fromkeys(each.best[0] for each in varied.ranges if each.best[0] in varied.costs))
-    others = sorted(varied.costs.keys() - set(winners), key=lambda name: (sum(varied.costs[name]), name))
+    choices = {name for name in varied.costs if findings.recommended is None or findings[name].shortlisted}
+    others = sorted(choices - set(winners), key=lambda name: (sum(varied.costs[name]), name))
     names = [*winners, *others][: max(_MOST_LINES, min(len(winners), 2 * _MOST_LINES))]
     lines = {name: np.array(varied.costs[name]) * float(voice.signed(1)) for name in names}
 
@@ -107,4 +108,4 @@ def winner_map(findings: Findings) -> Chart:
 
     both = series([grid.x, grid.y])
     title = f"{names[0]} wins {'over all' if len(names) == 1 else 'the largest part'} of the map of {both}"
-    return Chart(title, f"The best policy at each of {codes.size} pairs of values.", draw)
+    return Chart(title, f"The best choice at each of {codes.size} pairs of values.", draw)
