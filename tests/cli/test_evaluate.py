@@ -152,8 +152,9 @@ def test_a_fixed_cost_is_charged_to_its_model(shell):
 
 def test_vary_with_thresholds_fixed_or_tuned_again(shell):
     # Fixed at 0.2, the tuned rule always costs 1; tuned again, it costs min(fn, 1), and flagging nobody 2 fn.
-    fixed = evaluate(shell, FOUR, "--fp 1 --fn 2 --in-sample --vary fn")["break_even"]
-    assert [(x["high"], x["best"]) for x in fixed["ranges"]] == [(0.5, ["always pass"]), (None, ["s tuned"])]
+    fixed = evaluate(shell, FOUR, "--fp 1 --fn 2 --in-sample --vary fn --threshold 0.2")["break_even"]
+    assert [(x["high"], x["best"]) for x in fixed["ranges"]] == [(0.5, ["always pass"]), (None, ["s stated @ 0.2"])]
+    assert set(fixed["costs"]["s tuned"]) == {1}
     again = evaluate(shell, FOUR, "--fp 1 --fn 2 --in-sample --vary fn --retune")["break_even"]
     assert (fixed["thresholds"], again["thresholds"]) == ("fixed", "retuned")
     assert again["costs"]["s tuned"] == pytest.approx([min(fn, 1) for fn in again["values"]])

@@ -36,7 +36,7 @@ def test_card_defaults(shell, public_data):
     found = shell.json(f"{line} --score forest --fp 2000 --fn '0.5 * max(amount, 0)'")
     assert totals(found, "forest tuned", "forest expected-cost") == [22605365, 13991507.5]
     assert "the best cut on the score alone, forest tuned" in found["diagnosis"][0] and "(38." in found["diagnosis"][0]
-    assert "For 590 of all" in shell.run(f"{line} --score forest --fp 2000 --fn '0.5 * amount'").words
+    assert "For 590 of all" in shell.run(f"{line} --score forest --fp 2000 --fn '0.5 * amount' --show caveats").words
 
 
 def test_four_classes(shell, public_data):

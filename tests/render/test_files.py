@@ -15,7 +15,7 @@ from render.problems import HOSTILE, evaluated, simulated
 import stakes
 from stakes import Costs, Counts, StakesError
 from stakes.api.result import result_of
-from stakes.core.results import Cell
+from stakes.core.results import Caveat, Cell
 from stakes.render.reports import write_report
 
 LAYOUT = ("p", "ul", "li", "table", "thead", "tbody", "tr", "th", "td")
@@ -40,8 +40,11 @@ def test_markdown_keeps_labels_as_text(results, tmp_path):
 @pytest.mark.parametrize("name", ["1. first", "- dash", "> quote", "# hash", "+ plus"])
 def test_a_name_that_opens_a_line_makes_no_markup(name, tmp_path):
     result = stakes.compare({name: Counts(tp=9, fn=1, fp=1, tn=9)}, Costs.binary(fp=1, fn=1))
-    html = MarkdownIt().enable("table").render(written(result, tmp_path / "memo.md"))
-    assert f"<p>Use {name}.</p>" in unescape(html) and f"<li>{name} has " in unescape(html)
+    html = MarkdownIt().render(written(result, tmp_path / "memo.md"))
+    assert f"<p>Use {name}.</p>" in unescape(html)
+    caveats = (Caveat("few", f"{name} has few cases."),)
+    html = MarkdownIt().render(written(result_of(replace(result.exact, caveats=caveats)), tmp_path / "memo.md"))
+    assert f"<li>{name} has few cases.</li>" in unescape(html)
 
 
 def test_the_notebook_view_is_escaped(results):

@@ -3,10 +3,10 @@ from matplotlib.figure import Figure
 
 import stakes
 from stakes import Costs, plot
+from stakes.render.details import details
 from stakes.render.document import TextTable
 from stakes.render.naming import as_spoken
 from stakes.render.terminal import as_text
-from stakes.render.workload import workload_section
 
 # Each of 6 days has 10 cases. The three highest scores are positive, so each of the first three places saves 90, and
 # each later one wastes 10.
@@ -21,16 +21,16 @@ def judged(costs=COSTS, **options):
     return stakes.evaluate(CASES, policy=first.policy_named("s stated @ 0.4"), **options)
 
 
-def section(result):
-    return workload_section(as_spoken(result.exact))
+def sections(result):
+    return details(as_spoken(result.exact), ["workload"])
 
 
 def words(result):
-    return " ".join(as_text([section(result)]).split())
+    return " ".join(as_text(sections(result)).split())
 
 
 def last_table(result):
-    return [block for block in section(result).blocks if isinstance(block, TextTable)][-1]
+    return [block for block in sections(result)[-1].blocks if isinstance(block, TextTable)][-1]
 
 
 def test_the_table_is_by_the_day():
@@ -46,6 +46,7 @@ def test_the_table_is_by_the_day():
         ["5 a day", "30", "300", "70"],
     ]
     assert "has room to flag 12 cases and takes 12. It is full on 6 of 6 days." in words(result)
+    assert "Room for 4 a day would save a further 80 USD a day" in " ".join(str(result).split())
     assert not any(jargon in words(result) for jargon in ("values of", "Cases that get", "in expectation"))
 
 

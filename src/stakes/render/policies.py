@@ -13,7 +13,7 @@ _RULES = {
     "calibrated": "corrects the scores against the outcomes, then takes the action that is best in expectation",
     "expected-cost": "the same, but takes the scores at their word",
     "tuned": "the best threshold on the tuning rows",
-    "constrained": "the best of those that keep the floors",
+    "constrained": "the best threshold that meets the floors on the tuning rows",
     "most-likely": "a threshold of 0.5, or the likeliest class",
 }
 

@@ -62,7 +62,7 @@ def test_each_sensitivity_stands_beside_its_own_threshold():
     assert float(tuned.tuning_metrics.sensitivity) == pytest.approx(own) != float(tuned.metrics.sensitivity)
     [row] = [line for line in str(result.showing("all")).splitlines() if line.startswith("s tuned at ")]
     assert f"{own:.1%}" in row and f"{tuned.threshold:.6g}" in row
-    assert "these figures come from 5 rules like it, with thresholds from" in words(result.showing("all"))
+    assert "The figures beside it come from the 5 thresholds of cross-validation" in words(result.showing("all"))
 
 
 @pytest.mark.parametrize("places", [0, 40, 3000])

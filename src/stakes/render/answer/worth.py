@@ -113,7 +113,9 @@ def _flagged(words: Words, flag: str) -> str | None:
     text += f", {share(rates.precision)} of them {words.positive}"
     if rates.fn is not None and rates.tn is not None and rates.fn + rates.tn:
         other = next(action for action in words.chosen.workload if action != flag)
-        rest = words.verb(other, f"the other {share(1 - rates.flag_rate)}")
+        # To the same decimals as the first share, so that the two add up.
+        as_share = percent if "." in share(rates.flag_rate) else share
+        rest = words.verb(other, f"the other {as_share(1 - rates.flag_rate)}")
         text += f"; {rest}, {share(rates.fn / (rates.fn + rates.tn))} of them {words.positive}"
     return text
 
@@ -140,7 +142,7 @@ def _more_room(words: Words) -> str:
         room = f"Room for {worth.size(row)}" + " without overtime" * bool(worth.use.overtime_cases)
         if row.saving_per_batch <= 0:
             return f". {room} would not have helped"
-        money = f"{words.money(row.saving_per_batch)} {worth.batch}".strip()
+        money = " ".join(filter(None, [figure(row.saving_per_batch, 3), words.findings.costs.unit, worth.batch]))
         return f". {room} would {words.voice.save} a further {money}"
     uses = [use for use in words.chosen.capacity if use.slot_value]
     if len(uses) != 1:
