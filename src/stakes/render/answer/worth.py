@@ -137,7 +137,7 @@ def _more_room(words: Words) -> str:
     worth = CapacityWorth.of(words.findings)
     if worth and worth.stated.policy == words.chosen.name:
         row = worth.next_round
-        if row is None or row.capacity < worth.stated.capacity or not worth.use.slot_value:
+        if row is None or row.capacity < worth.stated.capacity or not worth.use.full_groups:
             return ""
         room = f"Room for {worth.size(row)}" + " without overtime" * bool(worth.use.overtime_cases)
         if row.saving_per_batch <= 0:
