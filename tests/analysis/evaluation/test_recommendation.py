@@ -84,3 +84,11 @@ def test_a_near_tie_says_the_most_that_the_other_would_lose():
     assert not lead.established
     assert f"choosing that instead would lose at most {lead.high:.3g} on 3,000 cases" in answer(result)
     assert "settle" not in answer(result)
+
+
+def test_a_few_positives_do_not_hand_the_choice_to_the_cut_at_half():
+    # No positive lies between the two cuts, so the standard error of their difference sees only the cheap negatives.
+    cases = {"y": [1, 1, 0, 0, 0], "s": [0.8, 0.01, 0.8, 0.3, 0.01], "n": [6, 1, 2, 15, 400]}
+    result = stakes.evaluate(cases, stakes.Costs.binary(fp=10, fn=500), actual="y", score="s", frequency="n")
+    assert result["s most-likely"].total_cost < result["s calibrated"].total_cost
+    assert result.recommended == "s calibrated"

@@ -111,7 +111,10 @@ def test_a_saved_rule_that_failed_is_to_be_updated(shell, cases):
     assert words.startswith("The saved rule missed its promise")
     assert "the scores no longer mean what they did. Update it." in words
     cases.with_columns(new_model=pl.col("noise")).write_csv("broken.csv")
-    assert "Replace it. Pass every case." in shell.run("evaluate broken.csv --policy rule.json").words
+    assert re.search(
+        r"Replace it: that would save [\d,]+ on 4,000 cases\. Pass every case\.",
+        shell.run("evaluate broken.csv --policy rule.json").words,
+    )
 
 
 def test_only_a_caveat_that_could_change_the_decision_goes_on_top(shell, cases):
@@ -218,3 +221,37 @@ def test_a_rule_that_was_passed_over_does_not_win_under_vary(shell):
     winners = {name for stretch in found["ranges"] for name in stretch["best"]}
     assert winners == {"always pay", "old_model calibrated", "always investigate"}
     assert "old_model tuned" in found["costs"]
+
+
+def test_larger_amounts_are_not_blamed_on_the_model(shell, cases):
+    shell.run(f"{CLAIMS} --score new_model --costs costs.toml --capacity 2 --per day --save rule.json")
+    cases.with_columns(pl.col("amount") * 3).write_csv("dearer.csv")
+    words = shell.run("evaluate dearer.csv --policy rule.json").words
+    assert "missed its promise" in words and "See whether amount has changed" in words
+    assert "less well" not in words
+
+
+def test_a_dead_model_is_named_although_the_amounts_keep_the_promise(shell, cases):
+    shell.run(f"{CLAIMS} --score new_model --costs costs.toml --save rule.json")
+    cases.with_columns(pl.col("new_model").shuffle(0), pl.col("amount") * 0.3).write_csv("dead.csv")
+    words = shell.run("evaluate dead.csv --policy rule.json").words
+    assert re.match(r"Warning: The scores of new_model .* AUC has fallen from 0\.8\d to 0\.[45]\d", words)
+
+
+def test_a_useless_score_is_not_credited_with_what_the_amount_saves(shell, cases):
+    cases.with_columns(pl.col("amount") ** 1.2).write_csv("claims.csv")
+    words = shell.run(f"{CLAIMS} --score noise --costs costs.toml").words
+    assert words.startswith("Warning: The scores of noise tell the outcomes apart no better than chance")
+    assert "it saves by going on amount" in words
+
+
+def test_the_price_of_a_floor_is_against_the_answer_without_it(shell):
+    line = f"{CLAIMS} --score new_model --fp 85 --fn 500 --split split"
+    free, kept = (shell.json(line + more) for more in ("", " --min-sensitivity 90%"))
+    price = kept[kept["recommended"]]["total_cost"] - free[free["recommended"]]["total_cost"]
+    assert f"Having this minimum costs {price:,} on" in shell.run(f"{line} --min-sensitivity 90%").words
+
+
+def test_compare_says_what_switching_saves(shell):
+    # A costs 90 x 30 + 30 x 120 = 6,300, and B 40 x 30 + 40 x 120 = 6,000.
+    assert "That is 300 more than A" in shell.run(f"compare {A} --counts 'B: tp=60 fn=40 fp=40 tn=860'").words

@@ -19,8 +19,8 @@ def test_the_answer_and_one_chart_come_first(opened, results, program, kind):
     pdf = page.pdf(prefer_css_page_size=True)
     text = subprocess.run([program("pdftotext"), "-", "-"], input=pdf, capture_output=True, check=True).stdout.decode()
     first, second, *_ = (" ".join(sheet.split()) for sheet in text.split("\f"))
-    assert "Sure?" in first and "Judged on" in first
-    assert "The evidence" in second and "The evidence" not in first
+    assert "Sure?" in first and "Judged on" in first and "s assumed" in first
+    assert "The evidence" in second and "1 The evidence" not in first
 
 
 def test_the_full_tables_are_folded(opened, results):

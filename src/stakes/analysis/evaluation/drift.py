@@ -19,7 +19,7 @@ from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.backends.table import Array
-from stakes.core import terms
+from stakes.core import terms, tolerances
 from stakes.core.capacity import Decider
 from stakes.core.costs import CostTable
 from stakes.core.errors import quoted
@@ -108,6 +108,11 @@ def _against_promise(name: str, moments: Moments, overtime: Array, saved: Policy
     then = _refitted(replace(problem, shares=[Fraction(share) for share in shares]), saved)
     yardstick = promise.refitted_cost_per_case
     ranking = None if then is None or yardstick is None or standard is None else then - yardstick
+
+    def part(size: float) -> float:
+        """A difference of two sums of the same cases is zero, and not their rounding."""
+        return 0.0 if abs(size) <= tolerances.POLICY_TOTALS * abs(cost) else size
+
     return Drift(
         policy=name,
         segment=None,
@@ -116,11 +121,11 @@ def _against_promise(name: str, moments: Moments, overtime: Array, saved: Policy
         cost_per_case=cost,
         low=cost - down,
         high=cost + up,
-        gap=gap,
+        gap=part(gap),
         held=gap <= math.hypot(down, 0 if promise.high is None else promise.high - promise.cost_per_case),
-        prevalence=None if standard is None else cost - standard,
-        calibration=None if ranking is None or standard is None else standard - promise.cost_per_case - ranking,
-        ranking=ranking,
+        prevalence=None if standard is None else part(cost - standard),
+        calibration=None if ranking is None or standard is None else part(standard - promise.cost_per_case - ranking),
+        ranking=None if ranking is None else part(ranking),
         retuning_saves=None if now is None else cost - now,
     )
 

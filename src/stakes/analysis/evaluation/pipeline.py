@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
+from stakes.analysis.checks.ranking import no_signal, ranking_fell
 from stakes.analysis.checks.unobserved import never_missed, require_observed
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.repricing import PREVALENCE
@@ -78,6 +79,7 @@ class Evaluation:
             *too_good(problem, policies),
             *unobserved,
             *drift_caveats,
+            *self._ranking_caveats(),
             *self._eligibility.over_capacity.values(),
             *never_missed(problem, policies),
             *problem_caveats(problem, self.request.in_sample),
@@ -178,6 +180,12 @@ class Evaluation:
             if each.final.rule.is_already_made or each.saved or each.name == self._current
             for caveat in require_observed(self.scoring.moments, candidates, position)
         ]
+
+    def _ranking_caveats(self) -> Iterator[Caveat]:
+        aucs, candidates = self._ranking[0], self.scoring.candidates
+        for candidate in candidates:
+            yield from ranking_fell(candidate, aucs.get(candidate.model or ""), float(self.scoring.cases))
+        yield from no_signal(chosen := candidates[self._recommended], aucs.get(chosen.model or ""))
 
     def _comparison(self) -> Findings:
         problem, scoring, policies, choice = self.problem, self.scoring, self._policies, self._recommendation

@@ -37,7 +37,10 @@ def _rule_of_model(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[i
         return min(rules, key=cost)
 
     def leads_clearly(position: int) -> bool:
-        lead = cost(calibrated) - cost(position)
-        return lead > 0 and lead > STANDARD_ERRORS * math.sqrt(uncertainty.spread(position, calibrated).variance)
+        if (lead := cost(calibrated) - cost(position)) <= 0:
+            return False
+        # With few positives the variance misses the dear cases that are unseen, which the interval allows for.
+        spread = uncertainty.spread(position, calibrated)
+        return lead > max(STANDARD_ERRORS * math.sqrt(spread.variance), spread.lower_margin())
 
     return min(filter(leads_clearly, rules), key=cost, default=calibrated)

@@ -58,6 +58,7 @@ def _rule(words: Words, how: Instructions) -> Iterator[str]:
         source = "" if how.score else f" from {chosen.model}"
         evidence = series([*how.amounts, chances])
         yield f"Give each case the action ({actions}) that is expected to {best}, going by {evidence}{source}."
+        yield "That is a sum for each case, which stakes apply does once the rule is saved."
     else:
         yield f"Give each case the action that suits its likeliest outcome, according to {chosen.model}."
 
@@ -125,7 +126,7 @@ def cut_table(words: Words) -> TextTable | None:
     ]
     if any(cuts.last_place is not None for cuts in how.cuts) and how.queues[0].action != how.order[0]:
         places = ("never" if cuts.last_place is None else plain(cuts.last_place) for cuts in how.cuts)
-        rows.append([f"Usually gets a place {way}", *places])
+        rows.append([f"With the limit, usually {way}", *places])
     held = "".join(f"{name} is {figure(value)} and " for name, value in how.held.items())
     return TextTable([f"If {held}{how.amounts[0]} is", *(figure(cuts.amount) for cuts in how.cuts)], rows)
 

@@ -10,6 +10,8 @@ _COULD_CHANGE_THE_DECISION = _VOIDING | {
     "clusters-span-split",
     "different-cases",
     "dominated",
+    "no-signal",
+    "ranking-fell",
     "reversed",
 }
 # About rules that are not the one to use, or said by the answer in its own words.

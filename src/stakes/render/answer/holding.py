@@ -3,7 +3,7 @@
 from stakes.core.numbers import Number, figure
 from stakes.core.results import TOLERATED_REGRET, Leeway
 from stakes.core.words import series
-from stakes.render.answer.promise import promises
+from stakes.render.answer.promise import is_outdone
 from stakes.render.answer.words import Words
 
 _MOST_COSTS = 3
@@ -13,10 +13,11 @@ _CELLS = {"fp": "a false alarm", "fn": "a miss", "tp": "a catch", "tn": "a right
 def holds(words: Words) -> list[str]:
     """Lines."""
     leeways, noun = words.findings.leeway, words.voice.noun
-    # A rule that has already missed its promise has no room left to speak of.
-    if not leeways or any(row.held is False and row.policy == words.chosen.name for row in promises(words.findings)):
+    if not leeways or is_outdone(words):
         return []
     if all(leeway.low is not None and leeway.low == leeway.high for leeway in leeways):
+        if not any(leeway.below or leeway.above for leeway in leeways):
+            return [f"barely: even at the {noun}s as stated, a new rule did a little better on these cases"]
         return [f"only at the {noun}s as stated: any change can tip it"]
     stretches = [text for leeway in leeways if (text := _stretch(words, leeway))][:_MOST_COSTS]
     if not stretches:

@@ -1,9 +1,9 @@
 """Whether a saved rule did as it promised, and what to do if not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from stakes.core.numbers import Number
 from stakes.core.results import TOLERATED_REGRET, Drift, Findings
+from stakes.core.words import series
 from stakes.render.answer.words import Words
 
 # A part of the gap is named as its cause if it is about the whole of it.
@@ -35,18 +35,24 @@ def promise_sentences(words: Words) -> Iterator[str]:
         chance = ", which is within chance" * (row.held and row.gap > 0)
         yield f"{verdict}: it {each}, against {voice.value(row.promised)} promised{chance}."
         if not row.held:
-            yield from _cause(row)
+            yield from _cause(words, row)
 
 
-def _cause(row: Drift) -> Iterator[str]:
-    causes = {
-        "the mix of outcomes has changed": row.prevalence,
-        "the scores no longer mean what they did": row.calibration,
-        "the model tells the cases apart less well": row.ranking,
-    }
-    cause, part = max(causes.items(), key=lambda item: item[1] or 0)
-    if part is not None and _MOST_OF_IT <= part / row.gap <= _FAR_BEYOND:
-        yield f"That is mostly because {cause}."
+def _cause(words: Words, row: Drift) -> Iterator[str]:
+    """The part called ranking is what the others leave, so it is the model's only if its AUC has fallen too."""
+    findings, of_ranking = words.findings, None
+    if any(caveat.code == "ranking-fell" for caveat in findings.caveats):
+        of_ranking = "That is mostly because the model tells the cases apart less well."
+    elif findings.costs.columns:
+        of_ranking = f"See whether {series(findings.costs.columns, 'or')} has changed: the scores do not explain it."
+    causes = [
+        ("That is mostly because the mix of outcomes has changed.", row.prevalence),
+        ("That is mostly because the scores no longer mean what they did.", row.calibration),
+        (of_ranking, row.ranking),
+    ]
+    cause, part = max(causes, key=lambda item: item[1] or 0)
+    if cause and part is not None and _MOST_OF_IT <= part / row.gap <= _FAR_BEYOND:
+        yield cause
 
 
 def advice(words: Words) -> str | None:
@@ -55,35 +61,48 @@ def advice(words: Words) -> str | None:
     if not rows or any(row.held is None for row in rows):
         return None
     kept = next((row for row in rows if row.policy == words.chosen.name), None)
-    if kept is None and len(rows) == 1 and (excuse := _no_need_to_replace(words, rows[0])):
-        return excuse
     if kept is None:
-        afresh = _afresh(words, rows[0], words.chosen.cost_per_case or 0)
-        return f"Replace {'it' if len(rows) == 1 else 'them'}.{afresh}"
+        return _on_replacing(words, rows)
     it = "it" if len(rows) == 1 else f'"{kept.policy}"'
+    if afresh := _afresh(words, kept):
+        opening = f"Even so, consider updating {it}." if kept.held else f"Update {it}."
+        return f"{opening}{afresh} Until then keep the old one, as no other choice here is better."
     if kept.held:
         return f"Keep {it}."
-    if afresh := _afresh(words, kept, kept.cost_per_case):
-        return f"Update {it}.{afresh} Until then keep it, as no other choice here is better."
     helps = "" if kept.retuning_saves is None else ", as updating it would not help"
     return f"Keep {it}{helps}, and expect the {words.voice.either('higher cost', 'lower profit')}."
 
 
-def _no_need_to_replace(words: Words, row: Drift) -> str | None:
+def is_outdone(words: Words) -> bool:
+    """Whether the choice is a saved rule that missed its promise, or that a fresh one would beat."""
+    rows = (row for row in promises(words.findings) if row.policy == words.chosen.name)
+    return any(row.held is False or _afresh(words, row) for row in rows)
+
+
+def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
     """A rule that kept its promise is not thrown out for a lead that could be luck."""
-    lead = next((lead for lead in words.findings.differences if lead.against == row.policy), None)
-    if not row.held or lead is None or lead.established or not words.findings[row.policy].eligible:
-        return None
-    if lead.same_decisions or not lead.total:
-        return "Keep it: the best rule for these cases, below, does no better."
-    return "There is no need to replace it: the rule below did better on these cases, but that could be luck."
+    row, old = rows[0], words.findings[rows[0].policy]
+    if len(rows) > 1:
+        return f"Replace them.{_afresh(words, row)}"
+    lead = next((lead for lead in words.findings.differences if lead.against == old.name), None)
+    if row.held and old.eligible and lead and not lead.established:
+        if lead.same_decisions or not lead.total:
+            return "Keep it: the best rule for these cases, below, does no better."
+        return "There is no need to replace it: the rule below did better on these cases, but that could be luck."
+    gain = (words.scale.cost(old) or 0) - (words.scale.cost(words.chosen) or 0)
+    why = f": that would {words.voice.save} {words.scaled(gain)}" * (gain > 0)
+    return f"{'Even so, replace' if row.held else 'Replace'} it{why}.{_afresh(words, row)}"
 
 
-def _afresh(words: Words, row: Drift, cost_per_case: Number) -> str:
-    """What a rule fitted to these cases would bring, if the run has none to show."""
+def _afresh(words: Words, row: Drift) -> str:
+    """What a rule fitted to these cases would bring beyond the choice, if the run has none to show."""
     if row.retuning_saves is None or words.findings.models:
         return ""
-    gain = float(cost_per_case) - (row.cost_per_case - row.retuning_saves)
-    if gain <= TOLERATED_REGRET * abs(row.cost_per_case):
+    gain = float(words.chosen.cost_per_case or 0) - (row.cost_per_case - row.retuning_saves)
+    # Where the promise held, a gain within the cost's own margin is not worth an alarm.
+    if gain <= max(TOLERATED_REGRET * abs(row.cost_per_case), (row.high - row.low) / 2 if row.held else 0):
         return ""
-    return f" A rule set afresh on these cases would {words.voice.save} a further {words.voice.money(gain)} a case."
+    return (
+        f" A rule set afresh on these cases would {words.voice.save} a further {words.voice.money(gain)} a case; to "
+        "get one, evaluate them with the score's column too."
+    )

@@ -42,11 +42,11 @@ def _from_cases(words: Words) -> str | None:
     if saving in doubts:
         return f"No. The {words.voice.saving} could be luck{_at_worst(words, saving)}.{_more_cases(words, saving)}"
     closest = doubts[0]
-    doubt = f"that it beats {_few(words, [lead.against for lead in doubts])}"
-    opening = f"Yes, {_CONFIDENCE}, {' and '.join(claims)}. But not {doubt}" if claims else f"It is not sure {doubt}"
+    doubt = f"too close to call against {_few(words, [lead.against for lead in doubts])}"
+    opening = f"Yes, {_CONFIDENCE}, {' and '.join(claims)}. But it is {doubt}" if claims else f"No, it is {doubt}"
     if words.chosen is words.reference:
         gain = words.at_most(max(-limit_of(words, lead, lead.low) for lead in doubts))
-        return f"{opening}: a change could {words.voice.save} up to {gain}."
+        return f"{opening}: switching could {words.voice.save} up to {gain}."
     loss, other = words.at_most(limit_of(words, closest, closest.high)), words.called(closest.against)
     return f"{opening}: choosing {other if len(doubts) > 1 else 'that'} instead would lose at most {loss}."
 

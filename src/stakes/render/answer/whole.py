@@ -1,13 +1,14 @@
 """The parts of the answer, put together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stakes.core.numbers import figure, ratio
 from stakes.core.results import Findings
 from stakes.core.words import counted, series
 from stakes.render.answer import caveats, worth
 from stakes.render.answer.action import action, cut_table
+from stakes.render.answer.assumptions import assumed_costs
 from stakes.render.answer.choices import choices, why_not_cheapest
 from stakes.render.answer.holding import holds
 from stakes.render.answer.promise import advice, promise_sentences
@@ -34,6 +35,12 @@ class Answer:
         rest += [Bullets(self.notes)] if self.notes else []
         warnings = [Section("", [f"Warning: {text}" for text in self.warnings])] if self.warnings else []
         return [*warnings, Section("", self.action, is_lead=True), Section("", list(filter(None, rest)))]
+
+
+def answer_to_send(findings: Findings) -> Answer:
+    """For a report, whose reader has not seen the costs."""
+    whole = answer(findings)
+    return replace(whole, basis=" ".join(filter(None, [whole.basis, assumed_costs(findings)])) or None)
 
 
 def answer(findings: Findings) -> Answer:
@@ -86,9 +93,9 @@ def _basis(words: Words) -> str:
     if tp is not None and fn is not None:
         rate = share(ratio(tp + fn, chosen.cases))
         text += f", {'weighted to make ' * bool(findings.prevalence)}{rate} of them {words.positive}"
-    if findings.models and findings.basis == "held-out":
+    if chosen.tuning and findings.basis == "held-out":
         text += ". None of them helped to set the rule"
-    elif findings.models and findings.basis == "cross-validated":
+    elif chosen.tuning and findings.basis == "cross-validated":
         text += ". Each was decided by a rule set without it, and the final rule uses them all"
     scaled = [f"{figure(use.slots)} to {words.verb(use.action)}" for use in chosen.capacity if use.scaled]
     if scaled and words.scale.cases is None:

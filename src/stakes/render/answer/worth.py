@@ -35,7 +35,14 @@ def saves(words: Words) -> str | None:
     limits = scale.limits(chosen, saving)
     likely = f" (likely {span(*limits)})" if limits else ""
     fixed = f", after a fixed cost of {words.money(chosen.fixed_cost)}" if chosen.fixed_cost else ""
-    return f"{words.scaled(size)}{likely} against {other}{fixed}"
+    return f"{words.scaled(size)}{likely} against {other}{fixed}{_over_the_next_model(words)}"
+
+
+def _over_the_next_model(words: Words) -> str:
+    """In a comparison of counts, one of the others is usually the model that is in use."""
+    rival = runner_up(words, model_only=True) if words.findings.command == "compare" else None
+    lead = lead_over(words, rival) if rival else 0
+    return f". That is {words.money(lead)} more than {words.called(rival)}" if rival and lead > 0 else ""
 
 
 def _role(words: Words, reference: PolicyResult) -> str:
@@ -68,6 +75,9 @@ def _against_runner_up(words: Words) -> str | None:
     lead, other = lead_over(words, rival), "using " * words.chosen.is_baseline + words.called(rival)
     if not lead:
         return f"nothing: {other} {words.voice.either('costs', 'earns')} the same"
+    if is_reference and words.chosen.is_baseline and not rival.is_saved and rival.rule != "given":
+        worse = words.voice.either("cost {} more", "earn {} less").format(words.money(lead))
+        return f"nothing: {other} would {worse} {words.scale.words}"
     return f"{words.scaled(lead)} against {other}" + ", the next best choice" * (rival is runner_up(words))
 
 
@@ -94,7 +104,10 @@ def work(words: Words) -> str | None:
     if text is None:
         return None
     if rates.sensitivity is not None:
-        text += f". That catches {share(rates.sensitivity)} of all {words.positives}"
+        how = words.findings.instructions
+        strong = [action for action in how.order[1:] if chosen.workload[action]] if how else []
+        subject = f"Together, {series(strong)} catch" if len(strong) > 1 else "That catches"
+        text += f". {subject} {share(rates.sensitivity)} of all {words.positives}"
     return text + _more_room(words)
 
 
@@ -171,9 +184,11 @@ def minimums(words: Words) -> str | None:
         stands = "below" if name in words.chosen.missed_floors else "against"
         parts.append(f"{has}, {stands} the {share_as_typed(least)} required ({name})")
     text = "; ".join(parts)
-    text += ". The miss is small enough to be chance" * bool(words.chosen.missed_floors and floors.enforced)
-    if words.chosen.rule == "constrained" and (price := floors.cost.get(str(words.chosen.model))) and price > 0:
-        text += f". Keeping to it costs {words.scaled(price * words.scale.stretch(words.chosen))}"
+    text += ". The shortfall is small enough to be chance" * bool(words.chosen.missed_floors and floors.enforced)
+    # Against the rule that the model would have been given without the floors.
+    free = next((x for x in words.findings.policies if x.model == words.chosen.model and x.rule == "calibrated"), None)
+    if words.chosen.rule == "constrained" and free and (price := -lead_over(words, free)) > 0:
+        text += f". Having this minimum costs {words.scaled(price)}"
     return text
 
 

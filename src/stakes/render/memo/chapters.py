@@ -8,7 +8,7 @@ from stakes.core.results import Findings
 from stakes.core.version import __version__
 from stakes.render import audit, workload
 from stakes.render.answer.leads import leads_section
-from stakes.render.answer.whole import answer
+from stakes.render.answer.whole import answer_to_send
 from stakes.render.details import ALL, details
 from stakes.render.document import Section, TextTable
 from stakes.render.naming import in_plain_words
@@ -43,7 +43,7 @@ def chapters(findings: Findings) -> list[Chapter]:
     in_evidence = {section.title for section in (*evidence, *audit.account_sections(findings)) if section}
     tables = [section for section in details(findings, [ALL]) if section.title not in in_evidence]
     return [
-        Chapter(ANSWER, "The answer", answer(plain).sections()),
+        Chapter(ANSWER, "The answer", answer_to_send(plain).sections()),
         Chapter(EVIDENCE, "The evidence", list(filter(None, evidence))),
         Chapter(WHAT_IF, "What if", []),
         Chapter(APPENDIX, "Appendix", tables),

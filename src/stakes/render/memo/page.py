@@ -14,7 +14,7 @@ from markupsafe import Markup
 from stakes.core.numbers import plain
 from stakes.core.results import Findings
 from stakes.core.version import __version__
-from stakes.render.answer.whole import answer
+from stakes.render.answer.whole import answer_to_send
 from stakes.render.charts.gallery import as_svg, gallery
 from stakes.render.document import Block, TextTable, Voice
 from stakes.render.memo.chapters import ANSWER, chapters
@@ -57,7 +57,7 @@ def _context(findings: Findings) -> dict[str, Any]:
         "voice": Voice(findings.costs),
         "title": title(findings),
         "inputs": [PurePath(source.name).name for source in findings.sources if source.sha256],
-        "answer": answer(spoken),
+        "answer": answer_to_send(spoken),
         "chapters": [chapter for chapter in chapters(findings) if chapter.key != ANSWER],
         "gallery": pictures,
         "image": cache(lambda chart: b64encode(as_svg(chart).encode()).decode()),
