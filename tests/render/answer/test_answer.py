@@ -255,3 +255,11 @@ def test_the_price_of_a_floor_is_against_the_answer_without_it(shell):
 def test_compare_says_what_switching_saves(shell):
     # A costs 90 x 30 + 30 x 120 = 6,300, and B 40 x 30 + 40 x 120 = 6,000.
     assert "That is 300 more than A" in shell.run(f"compare {A} --counts 'B: tp=60 fn=40 fp=40 tn=860'").words
+
+
+def test_a_rule_that_keeps_a_floor_is_not_outdone_by_one_that_ignores_it(shell):
+    line = f"{CLAIMS} --score new_model --fp 85 --fn 500"
+    shell.run(f"{line} --min-sensitivity 90% --save rule.json")
+    words = shell.run("evaluate claims.csv --policy rule.json").words
+    assert "Keep it." in words and "new rule" not in words and "afresh" not in words
+    assert "It was set to keep a minimum. If that still applies" in shell.run(f"{line} --policy rule.json").words

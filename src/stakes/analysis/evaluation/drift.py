@@ -14,6 +14,7 @@ from stakes.analysis.evaluation.segments import segment_cells
 from stakes.analysis.fitting.candidates import fit_candidate
 from stakes.analysis.fitting.method import Method
 from stakes.analysis.fitting.methods.calibrated import Calibrated
+from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.fitting.methods.tuned import Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.variance import Uncertainty
@@ -127,6 +128,7 @@ def _against_promise(name: str, moments: Moments, overtime: Array, saved: Policy
         calibration=None if ranking is None or standard is None else part(standard - promise.cost_per_case - ranking),
         ranking=None if ranking is None else part(ranking),
         retuning_saves=None if now is None else cost - now,
+        was_constrained=saved.kind == Constrained.name,
     )
 
 

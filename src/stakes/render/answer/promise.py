@@ -69,14 +69,17 @@ def advice(words: Words) -> str | None:
         return f"{opening}{afresh} Until then keep the old one, as no other choice here is better."
     if kept.held:
         return f"Keep {it}."
-    helps = "" if kept.retuning_saves is None else ", as updating it would not help"
+    helps = "" if kept.retuning_saves is None or kept.was_constrained else ", as updating it would not help"
     return f"Keep {it}{helps}, and expect the {words.voice.either('higher cost', 'lower profit')}."
 
 
 def is_outdone(words: Words) -> bool:
-    """Whether the choice is a saved rule that missed its promise, or that a fresh one would beat."""
+    """Whether the choice is a saved rule that missed its promise, or that a fresh one would beat, if only by
+    ignoring the floors that it was set for.
+    """
     rows = (row for row in promises(words.findings) if row.policy == words.chosen.name)
-    return any(row.held is False or _afresh(words, row) for row in rows)
+    floors = words.findings.floors
+    return any(row.held is False or _afresh(words, row) or (row.was_constrained and not floors) for row in rows)
 
 
 def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
@@ -91,12 +94,15 @@ def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
         return "There is no need to replace it: the rule below did better on these cases, but that could be luck."
     gain = (words.scale.cost(old) or 0) - (words.scale.cost(words.chosen) or 0)
     why = f": that would {words.voice.save} {words.scaled(gain)}" * (gain > 0)
-    return f"{'Even so, replace' if row.held else 'Replace'} it{why}.{_afresh(words, row)}"
+    text = f"{'Even so, replace' if row.held else 'Replace'} it{why}.{_afresh(words, row)}"
+    if row.was_constrained and not words.findings.floors:
+        return f"It was set to keep a minimum. If that still applies, state it and look again. If not: {text}"
+    return text
 
 
 def _afresh(words: Words, row: Drift) -> str:
     """What a rule fitted to these cases would bring beyond the choice, if the run has none to show."""
-    if row.retuning_saves is None or words.findings.models:
+    if row.retuning_saves is None or row.was_constrained or words.findings.models:
         return ""
     gain = float(words.chosen.cost_per_case or 0) - (row.cost_per_case - row.retuning_saves)
     # Where the promise held, a gain within the cost's own margin is not worth an alarm.
