@@ -5,7 +5,6 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
-from stakes.analysis.checks.ranking import no_signal, ranking_fell
 from stakes.analysis.checks.unobserved import never_missed, require_observed
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.repricing import PREVALENCE
@@ -22,6 +21,7 @@ from stakes.analysis.evaluation.periods import period_of
 from stakes.analysis.evaluation.policy_summary import PolicySummary, with_standing
 from stakes.analysis.evaluation.preparation import require_groups
 from stakes.analysis.evaluation.promises import policy_spec
+from stakes.analysis.evaluation.ranking_caveats import no_signal, ranking_fell
 from stakes.analysis.evaluation.recommendation import Recommendation, recommend
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.evaluation.retuning import retuner
