@@ -1,6 +1,6 @@
 """Prints the table of docs/performance.md. Run it while the machine is otherwise idle.
 
-python benchmarks/run.py [sweeps] [intervals] [estimator] [commands] [large]
+python benchmarks/run.py [sweeps] [intervals] [estimator] [one_case] [commands] [large]
 """
 
 import subprocess
@@ -10,11 +10,11 @@ from importlib import import_module
 
 from measuring import Row
 
-GROUPS = ("sweeps", "intervals", "estimator", "commands", "large")
+GROUPS = ("sweeps", "intervals", "estimator", "one_case", "commands", "large")
 
 
 def rows(group: str) -> Iterator[Row]:
-    if group in ("sweeps", "intervals", "estimator"):
+    if group in ("sweeps", "intervals", "estimator", "one_case"):
         return import_module(group).run()
     commands = import_module("commands")
     return commands.run(commands.large) if group == "large" else commands.run(commands.start_up, commands.ten_million)

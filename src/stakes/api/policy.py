@@ -1,8 +1,10 @@
 """A policy that decides new cases, and is saved and loaded."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path as FilePath
-from typing import Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from stakes.api.costs import Costs
 from stakes.api.options.deciding import Deciding
@@ -19,6 +21,9 @@ from stakes.io.writing.atomic import replacing
 from stakes.io.writing.outputs import Input, check_outputs
 from stakes.render.applied import applied_data, applied_outline, policy_outline, policy_table
 from stakes.render.document import Section
+
+if TYPE_CHECKING:
+    from stakes.deploy.one_case import OneCase
 
 SameFrame = TypeVar("SameFrame", bound=Frame)
 SqlDialect = Literal[
@@ -165,6 +170,32 @@ class Policy(Shown, PolicySpec):
         reading = ReadOptions(decimal=decimal, date_order=date_order)
         decided: SameFrame | dict[str, Any] = decide_frame(self, frame, names, tie_break, reading)
         return decided
+
+    def decide_one(self, case: Mapping[str, Any]) -> str:
+        """Decide one case, as `decide` would, in a few microseconds.
+
+        Args:
+            case: By column, the value. Columns that the rule does not read are ignored.
+
+        Returns:
+            The name of the action.
+
+        Raises:
+            StakesError: For a missing or impossible value, or a policy whose capacity needs a batch.
+
+        >>> from stakes import evaluate
+        >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
+        >>> policy = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", choose="s tuned").policy
+        >>> policy.decide_one({"s": 0.7})
+        'flag'
+        """
+        return self._one_case.decide(case)
+
+    @cached_property
+    def _one_case(self) -> "OneCase":
+        from stakes.deploy.one_case import OneCase
+
+        return OneCase(self)
 
     @explaining(Deciding, Reading)
     def apply(

@@ -82,6 +82,7 @@ class Arg(StrEnum):
     SHEET = auto()
     SPLIT = auto()
     TEST = auto()
+    TEST_FROM = auto()
     TEST_RANGE = auto()
     TEST_SHEET = auto()
     THRESHOLD = auto()

@@ -66,7 +66,7 @@ def load_cases(
         score_ranges += loader.score_ranges
         sizes.append((loader.rows, part.dropped))
     if layout.split is not None:
-        layout.train_code(labels["split"])
+        layout.split.require_both_sides(labels["split"])
     if predicted:
         predicted.require_plausible(score_ranges)
         labels["predicted"] = [label for part in parts for label in part.rows.labels[_PREDICTED]]
@@ -165,9 +165,9 @@ class _Loader:
         for name in self.coded:
             fields[field(terms.code(name))] = self._shared_codes(name, fields[field(terms.code(name))])
         if self.layout.split is not None:
-            train = next(iter(self.layout.train_codes(self.labels["split"])), None)
-            marks = fields.pop(field(terms.code("split")))
-            fields[field(PART)] = np.where(marks == train, np.uint8(TRAIN), np.uint8(TEST))
+            part_of_label = np.full(len(self.labels["split"]), TEST, np.uint8)
+            part_of_label[self.layout.split.tuning_codes(self.labels["split"])] = TRAIN
+            fields[field(PART)] = part_of_label.take(fields.pop(field(terms.code("split"))))
         elif not self.layout.cross_validate:
             fields[field(PART)] = self.part
         for size in (self.layout.weight, self.layout.frequency):

@@ -2,20 +2,30 @@
 
 from collections.abc import Sequence
 
-from stakes.core.numbers import amount, figure, percent
-from stakes.core.results import Drift, Findings
+from stakes.core.labels import column_and_period
+from stakes.core.numbers import amount, figure, fixed, percent
+from stakes.core.results import Drift, Findings, SegmentPolicy
 from stakes.core.words import series
 from stakes.render.document import Block, Section, TextTable, Voice, without_empty_columns
 from stakes.render.policies import ranked
 
+_IMPACT = "Impact ratio"
 
-def segments_section(findings: Findings) -> Section | None:
-    if not findings.segments or findings.recommended is None:
-        return None
-    voice, policies = Voice(findings.costs), ranked(findings)
+
+def segments_sections(findings: Findings) -> list[Section]:
+    if findings.recommended is None:
+        return []
+    policies = ranked(findings)
     shown = next((each for each in policies if each.model and each.shortlisted), policies[0]).name
-    rows = []
-    for segment in findings.segments:
+    columns = dict.fromkeys(segment.by for segment in findings.segments)
+    return [_segments_section(findings, column, shown) for column in columns]
+
+
+def _segments_section(findings: Findings, column: str, shown: str) -> Section:
+    voice, rows = Voice(findings.costs), []
+    # Nobody is treated unfairly by being in another week.
+    is_time = bool(column_and_period(column)[1] or (findings.period and findings.period.column == column))
+    for segment in (each for each in findings.segments if each.by == column):
         row = next(each for each in segment.policies if each.name == shown)
         m = row.metrics
         rows.append(
@@ -28,17 +38,35 @@ def segments_section(findings: Findings) -> Section | None:
                 percent(None if m.sensitivity is None else 1 - m.sensitivity),
                 percent(None if m.specificity is None else 1 - m.specificity),
                 percent(m.accuracy if m.tp is None else None),
+                "-" if is_time else _impact(row),
             ]
         )
-    headers = [str(findings.by), "Cases", "Per case", voice.saving.capitalize(), "Flagged", "Miss rate", "False alarms"]
+    headers = [column, "Cases", "Per case", voice.saving.capitalize(), "Flagged", "Miss rate", "False alarms"]
+    table = without_empty_columns(TextTable([*headers, "Accuracy", _IMPACT], rows))
     note = f"For {shown}, with {voice.saving}s against {findings.reference}."
-    return Section(f"By {findings.by}", [without_empty_columns(TextTable([*headers, "Accuracy"], rows)), note])
+    if _IMPACT in table.headers and findings.instructions:
+        note += (
+            f' The impact ratio is the share of a group\'s cases that get "{findings.instructions.order[0]}", over '
+            "that of the group where it is highest, with its likely range."
+        )
+    return Section(f"By {column}", [table, note])
 
 
-def _promises(findings: Findings) -> dict[str, list[Drift]]:
-    """By saved policy, its row for all the cases and then one for each segment."""
+def _impact(row: SegmentPolicy) -> str:
+    if row.impact_ratio is None or row.impact_low is None or row.impact_high is None:
+        return "-"
+    return f"{fixed(row.impact_ratio, 2)} ({fixed(row.impact_low, 2)} to {fixed(row.impact_high, 2)})"
+
+
+def _promises(findings: Findings) -> list[tuple[str, list[Drift]]]:
+    """For each saved policy and column of segments, its row for all the cases and then one for each segment."""
     names = dict.fromkeys(row.policy for row in findings.drift)
-    return {name: [row for row in findings.drift if row.policy == name] for name in names}
+    columns = dict.fromkeys(row.by for row in findings.drift if row.by) or {"": None}
+    return [
+        (name, [row for row in findings.drift if row.policy == name and row.by in (None, column)])
+        for name in names
+        for column in columns
+    ]
 
 
 def _held(findings: Findings, drifts: Sequence[Drift]) -> list[Block]:
@@ -53,19 +81,19 @@ def _held(findings: Findings, drifts: Sequence[Drift]) -> list[Block]:
         ]
         for x in drifts
     ]
-    headers = [findings.by or "Cases", "Cases", f"{voice.noun.capitalize()} a case", "Likely range (95%)", "Held"]
+    headers = [drifts[-1].by or "Cases", "Cases", f"{voice.noun.capitalize()} a case", "Likely range (95%)", "Held"]
     return [f"It promised {voice.money(voice.signed(drifts[0].promised))} a case.", TextTable(headers, rows)]
 
 
 def promise_by_segment_sections(findings: Findings) -> list[Section]:
-    promises = _promises(findings) if findings.by else {}
-    return [Section(f"Did {name} hold?", _held(findings, drifts)) for name, drifts in promises.items()]
+    promises = _promises(findings) if findings.by else []
+    return [Section(f"Did {name} hold?", _held(findings, drifts)) for name, drifts in promises]
 
 
 def drift_sections(findings: Findings) -> list[Section]:
     voice, sections = Voice(findings.costs), []
     retuning = f"Retuning {voice.either('saves', 'gains')}"
-    for name, drifts in _promises(findings).items():
+    for name, drifts in _promises(findings):
         causes = [
             [
                 x.segment or "all",
@@ -76,7 +104,7 @@ def drift_sections(findings: Findings) -> list[Section]:
         ]
         blocks: list[Block] = [
             *([] if findings.by else _held(findings, drifts)),
-            TextTable([findings.by or "Cases", "Gap", "Prevalence", "Calibration", "Ranking", retuning], causes),
+            TextTable([drifts[-1].by or "Cases", "Gap", "Prevalence", "Calibration", "Ranking", retuning], causes),
             "Per case. The gap is split into a change in the mix of outcomes, scores that no longer mean what they "
             "did, and scores that rank differently. That split assumes that the cases of each outcome are as they "
             "were; if the applicants have changed, it shows large parts that cancel. Only the last column says "

@@ -45,7 +45,7 @@ def asked_for(findings: Findings) -> list[Section]:
     sections = [
         what_if.break_even_section(findings),
         what_if.winner_map_section(findings) if len(findings.varied) > 1 else None,
-        operations.segments_section(findings),
+        *operations.segments_sections(findings),
         *operations.promise_by_segment_sections(findings),
     ]
     return [section for section in sections if section]

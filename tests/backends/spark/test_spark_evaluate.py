@@ -203,7 +203,7 @@ def test_columns_are_read_as_the_local_reader_reads_them(on_spark):
             "id": [1.0, 1.0, 1e7, 2.5, 2.5, 3.0, 3.0],
         }
     )
-    layout = Layout("out`come", {"The score": "--score", "a.b": "x"}, per="day", by="when:month", cluster="id")
+    layout = Layout("out`come", {"The score": "--score", "a.b": "x"}, per="day", by=["when:month"], cluster="id")
     arguments = layout, [ACTUAL, GROUP, SEGMENT, CLUSTER], ReadOptions(drop_missing=True)
     found = loaded(load_spark_cases, on_spark(local), *arguments)
     assert found == loaded(load_cases, local, *arguments)

@@ -34,7 +34,7 @@ STAMPS = {
 
 def sizes(load, frame, by, **options):
     with Store() as store:
-        cases = load(store, frame, None, Layout("y", {}, by=by), ReadOptions(**options))
+        cases = load(store, frame, None, Layout("y", {}, by=[by]), ReadOptions(**options))
         labels = cases.labels["segment"]
         [tally] = cases.table.tally(Query([Key(SEGMENT, len(labels))]))
     return dict(zip(labels, tally.rows.tolist(), strict=True))

@@ -150,7 +150,9 @@ class Moments:
         return cell_with_key[occurs], (np.cumsum(occurs) - 1)[keys]
 
 
-def tally_moments(problem: Problem, parts: Parts, allocations: Sequence[Allocation]) -> Moments:
+def tally_moments(
+    problem: Problem, parts: Parts, allocations: Sequence[Allocation], segment: Term = SEGMENT
+) -> Moments:
     per_case, size = problem.per_case, len(problem.per_case.cost_terms)
     product = _Products(problem)
     first = [product(1, j) for j in range(size)]
@@ -162,7 +164,7 @@ def tally_moments(problem: Problem, parts: Parts, allocations: Sequence[Allocati
     weight = terms.number(1.0) if problem.weight_column is None else terms.column(problem.weight_column)
     extremes = [weight * term for term in per_case.cost_terms[0 if problem.weight_column else 1 :]]
     decision_keys = {each.key.term: each.key for each in allocations if each.key.term.constant is None}
-    keys = [per_case.outcome_key, per_case.label_key(GROUP), per_case.label_key(SEGMENT), *decision_keys.values()]
+    keys = [per_case.outcome_key, per_case.label_key(GROUP), per_case.label_key(segment), *decision_keys.values()]
     [tally] = problem.table.tally(Query(keys, distinct, extremes, problem.among(parts)))
 
     outcomes, groups, segments, *decision_codes = tally.keys

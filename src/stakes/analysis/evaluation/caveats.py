@@ -13,6 +13,7 @@ from stakes.core.numbers import figure, percent
 from stakes.core.results import Caveat, PolicyResult
 from stakes.core.words import counted, series
 from stakes.io.cases.layout import CLUSTER, FOLDS, TEST
+from stakes.io.cases.split import MarkedSplit
 
 _FEW_CASES = 30
 _HUNDREDS, _RARER_OUTCOME = 200, 10
@@ -106,9 +107,9 @@ def _input_caveats(problem: Problem) -> Iterator[Caveat]:
             yield Caveat("dropped-rows", message)
     for note in problem.cases.notes:
         yield Caveat("input", note)
-    train = problem.cases.train
-    others = [mark for mark in problem.cases.labels.get("split", ()) if mark != train]
-    if len(others) > 1:
+    if isinstance(split := problem.cases.split, MarkedSplit) and len(marks := problem.cases.labels["split"]) > 2:
+        [train] = (marks[code] for code in split.tuning_codes(marks))
+        others = [mark for mark in marks if mark != train]
         yield Caveat("several-splits", f"All rows not marked {quoted(train)} are judged together: {listing(others)}.")
 
 

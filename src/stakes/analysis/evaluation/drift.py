@@ -1,16 +1,17 @@
 """Did a saved policy keep its promise, and if not, what moved?"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 from stakes.analysis.checks.late_outcomes import Shortage, promised_shares, shortage
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.evaluation.segments import segment_cells
+from stakes.analysis.evaluation.segments import Breakdown
 from stakes.analysis.fitting.candidates import fit_candidate
 from stakes.analysis.fitting.method import Method
 from stakes.analysis.fitting.methods.calibrated import Calibrated
@@ -30,16 +31,16 @@ from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat, Drift
 from stakes.core.words import counted
-from stakes.io.cases.layout import FOLDS, SEGMENT
+from stakes.io.cases.layout import FOLDS
 
 
-def promises_kept(scoring: Scoring) -> tuple[list[Drift], list[Caveat]]:
+def promises_kept(scoring: Scoring, breakdowns: Sequence[Breakdown]) -> tuple[list[Drift], list[Caveat]]:
     """Whether each saved policy held."""
     rows: list[Drift] = []
     caveats: list[Caveat] = []
     for position, candidate in enumerate(scoring.candidates):
         if candidate.saved and _same_costs(candidate.saved.costs, scoring.problem.costs):
-            own_rows, late = _drift(scoring, position, candidate.saved)
+            own_rows, late = _drift(scoring, position, candidate.saved, breakdowns)
             rows, caveats = rows + own_rows, caveats + late
         elif candidate.saved:
             message = f"{candidate.name} made its promise under other costs, so that is not checked."
@@ -60,19 +61,27 @@ def _same_costs(saved: CostTable, costs: CostTable) -> bool:
     )
 
 
-def _drift(scoring: Scoring, policy: int, saved: PolicySpec) -> tuple[list[Drift], list[Caveat]]:
-    """For all the cases, and then for each segment."""
-    name, overtime = scoring.candidates[policy].name, scoring.moments.overtime(policy)
-    rows, shortages = [], []
-    for segment in [None, *segment_cells(scoring)]:
-        problem, cells = scoring.problem, np.arange(len(overtime))
-        if segment is not None:
-            inside = np.isin(np.arange(len(problem.cases.labels["segment"])), segment.codes).astype(np.intp)
-            problem, cells = replace(problem, where=terms.lookup(SEGMENT, inside) > 0), segment.cells
-        moments = scoring.moments.of_policy(policy, cells, problem)
-        row = _against_promise(name, moments, overtime[cells], saved)
-        if segment is not None:
-            row = replace(row, segment=segment.label, small=segment.small, pooled=segment.pooled)
+def _parts(
+    scoring: Scoring, breakdowns: Sequence[Breakdown]
+) -> Iterator[tuple[Problem, Moments, Array, dict[str, Any]]]:
+    """All the cases, and then each segment: its problem, its cells among some moments, and how its row is marked."""
+    problem = scoring.problem
+    yield problem, scoring.moments, np.arange(len(scoring.moments.cases)), {}
+    for breakdown in breakdowns:
+        codes = np.arange(len(problem.cases.labels[breakdown.code.value]))
+        for each in breakdown.segments:
+            inside = terms.lookup(breakdown.code, np.isin(codes, each.codes).astype(np.intp)) > 0
+            marks = {"by": breakdown.column, "segment": each.label, "small": each.small, "pooled": each.pooled}
+            yield replace(problem, where=inside), breakdown.moments, each.cells, marks
+
+
+def _drift(
+    scoring: Scoring, policy: int, saved: PolicySpec, breakdowns: Sequence[Breakdown]
+) -> tuple[list[Drift], list[Caveat]]:
+    name, rows, shortages = scoring.candidates[policy].name, [], []
+    for problem, whole, cells, marks in _parts(scoring, breakdowns):
+        moments = whole.of_policy(policy, cells, problem)
+        row = replace(_against_promise(name, moments, whole.overtime(policy)[cells], saved), **marks)
         if not row.small and (short := shortage(moments, saved)):
             row = replace(row, held=None)
             shortages.append((row.segment, short))

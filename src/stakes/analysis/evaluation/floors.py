@@ -1,14 +1,15 @@
 """Floors on sensitivity, specificity and precision: who keeps them, and at what cost."""
 
-import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.methods.constrained import Constrained, flagged_fallback
 from stakes.analysis.fitting.methods.tuned import Tuned
+from stakes.analysis.inference.proportions import wilson
 from stakes.analysis.problem.problem import Problem
 from stakes.core import tolerances
-from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.numbers import Number, percent
 from stakes.core.results import Caveat, Floors, PolicyResult
 from stakes.core.words import series
@@ -55,10 +56,7 @@ def _effective_cases(scoring: Scoring, position: int, measure: str) -> float:
 
 
 def _upper_limit(share: float, cases: float) -> float:
-    """Of Wilson's 95% interval."""
-    z = NORMAL_QUANTILE
-    spread = z * math.sqrt(cases * share * (1 - share) + z * z / 4)
-    return (cases * share + z * z / 2 + spread) / (cases + z * z)
+    return float(wilson(np.array(share), np.array(cases))[1])
 
 
 def floor_findings(scoring: Scoring, policies: Sequence[PolicyResult]) -> tuple[Floors | None, list[Caveat]]:

@@ -14,14 +14,14 @@ from stakes.core import terms
 from stakes.core.labels import column_and_period, name_key
 from stakes.core.results import Period
 from stakes.core.terms import Term
-from stakes.io.cases.layout import GROUP, PART, SEGMENT
+from stakes.io.cases.layout import GROUP, PART, segment_code
 
 _DAYS_APART = {"day": (1, 1), "week": (7, 7), "month": (28, 31)}
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _FEWEST_SEGMENTS = 3
 
 
-def period_of(problem: Problem, by: str | None) -> Period | None:
+def period_of(problem: Problem, by: Sequence[str]) -> Period | None:
     if problem.capacity and (per := problem.capacity.per):
         column, unit = column_and_period(per)
         # A capacity for each value of `day` is one for a day, however the days are written.
@@ -30,14 +30,15 @@ def period_of(problem: Problem, by: str | None) -> Period | None:
             is_judged, sizes = _sizes(problem, GROUP)
             return Period(unit, column, int(is_judged.sum()), float(sizes[is_judged].mean()))
     # A file that is reweighted to a prevalence lacks some of each period's cases.
-    return _period_of_segments(problem, by) if by and not problem.shares else None
+    periods = (_period_of_segments(problem, column, segment_code(i)) for i, column in enumerate(by))
+    return None if problem.shares else next(filter(None, periods), None)
 
 
-def _period_of_segments(problem: Problem, by: str) -> Period | None:
-    (column, grouped_by), labels = column_and_period(by), problem.cases.labels[SEGMENT.value]
+def _period_of_segments(problem: Problem, by: str, segment: Term) -> Period | None:
+    (column, grouped_by), labels = column_and_period(by), problem.cases.labels[segment.value]
     if not (unit := grouped_by or _spacing(labels)):
         return None
-    is_judged, sizes = _sizes(problem, SEGMENT)
+    is_judged, sizes = _sizes(problem, segment)
     in_time = [code for code in sorted(range(len(labels)), key=labels.__getitem__) if is_judged[code]]
     if len(in_time) < _FEWEST_SEGMENTS:
         return None

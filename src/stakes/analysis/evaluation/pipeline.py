@@ -26,7 +26,7 @@ from stakes.analysis.evaluation.recommendation import Recommendation, recommend
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.evaluation.retuning import retuner
 from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.evaluation.segments import segment_caveats, segments
+from stakes.analysis.evaluation.segments import Breakdown, breakdowns, segment_caveats, segments
 from stakes.analysis.evaluation.shortlist import shortlist
 from stakes.analysis.evaluation.utilisation import capacity_curve
 from stakes.analysis.evaluation.verdicts import Verdicts, sampling_caveats, uncertainty_of
@@ -42,6 +42,7 @@ from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
 from stakes.core.results import AucTest, Caveat, Difference, Findings, PolicyResult
 from stakes.io.cases.layout import FOLDS
+from stakes.io.cases.split import DateSplit
 
 
 class Evaluation:
@@ -72,7 +73,7 @@ class Evaluation:
         findings, model_caveats = self._with_models(findings)
         findings, segment_notes = self._with_segments(findings)
         floors, floor_caveats = floor_findings(self.scoring, self._policies)
-        drift, drift_caveats = promises_kept(self.scoring)
+        drift, drift_caveats = promises_kept(self.scoring, self._breakdowns)
         problem, policies = self.problem, self._policies
         # Those that could overturn the result come first.
         caveats = (
@@ -153,6 +154,10 @@ class Evaluation:
         return rank_models(self.scoring, self.models)
 
     @cached_property
+    def _breakdowns(self) -> list[Breakdown]:
+        return breakdowns(self.scoring, self.request.by)
+
+    @cached_property
     def _verdicts(self) -> Verdicts:
         baselines = [position for position, policy in enumerate(self._standing) if policy.is_baseline]
         references = list(dict.fromkeys([*baselines, self._reference]))
@@ -204,6 +209,7 @@ class Evaluation:
             caveats=(),
             diagnosis=tuple(diagnose(problem.costs, problem.sides, policies, scoring.ranked_by, self._weighing)),
             volume=problem.volume,
+            judged_from=split.first_judged if isinstance(split := problem.cases.split, DateSplit) else None,
             period=period_of(problem, self.request.by),
             prevalence=problem.shares[problem.positive or 0] if problem.shares else None,
             folds=FOLDS if scoring.basis == "cross-validated" else None,
@@ -223,15 +229,21 @@ class Evaluation:
         findings = replace(findings, models=tuple(model for model, _ in described), auc_tests=tuple(tests))
         return findings, [caveat for _, caveats in described for caveat in caveats]
 
-    def _with_segments(self, findings: Findings) -> tuple[Findings, Iterator[Caveat]]:
-        groups, reference = segments(self.scoring, self._reference), self._policies[self._reference]
+    def _with_segments(self, findings: Findings) -> tuple[Findings, list[Caveat]]:
+        by_column = [segments(self.scoring, each, self._reference) for each in self._breakdowns]
+        groups, reference = [each for listed in by_column for each in listed], self._policies[self._reference]
         findings = replace(
             findings,
-            by=self.request.by,
+            by=next(iter(self.request.by), None),
             segments=tuple(each for each in groups if not each.pooled),
             pooled_segments=tuple(each for each in groups if each.pooled),
         )
-        return findings, segment_caveats(groups, self._recommended, reference.label or reference.name)
+        caveats = [
+            replace(caveat, message=f"By {column}: " * (len(by_column) > 1) + caveat.message)
+            for column, listed in zip(self.request.by, by_column, strict=True)
+            for caveat in segment_caveats(listed, self._recommended, reference.label or reference.name)
+        ]
+        return findings, caveats
 
     def _with_what_if(self, findings: Findings) -> Findings:
         scoring, eligible, reference = self.scoring, self._eligibility.names, self._policies[self._reference]

@@ -17,7 +17,7 @@ from stakes.core.labels import find_label, label_key, name_key, obvious_positive
 from stakes.core.numbers import figure
 from stakes.core.rules import Given
 from stakes.core.terms import Term
-from stakes.io.cases.layout import FOLDS, GROUP, SEGMENT
+from stakes.io.cases.layout import FOLDS, GROUP, segment_code
 
 _MOST_DISTINCT = 0.8
 _OPPOSITES = {"0": "1", "1": "0", "yes": "no", "no": "yes", "true": "false", "false": "true"}
@@ -94,7 +94,7 @@ def settle(problem: Problem) -> Problem:
     return problem
 
 
-def require_groups(problem: Problem, by: str | None) -> None:
+def require_groups(problem: Problem, by: Sequence[str]) -> None:
     """Refuse a --by or a --per that gives nearly every case a value of its own."""
     cases, per = float(problem.totals.cases.sum()), problem.capacity.per if problem.capacity else None
 
@@ -105,11 +105,12 @@ def require_groups(problem: Problem, by: str | None) -> None:
             return None
         return f"has {count:,} different values among {figure(cases)} cases"
 
-    if by is not None and (fault := values_if_too_many(SEGMENT)):
-        raise StakesError(
-            f"{Arg.BY.given(quoted(by))} {fault}, so the result would list single cases. Name a column that groups "
-            "them; for dates, add :week or :month."
-        )
+    for position, column in enumerate(by):
+        if fault := values_if_too_many(segment_code(position)):
+            raise StakesError(
+                f"{Arg.BY.given(quoted(column))} {fault}, so the result would list single cases. Name a column that "
+                "groups them; for dates, add :week or :month."
+            )
     if per is not None and not problem.trusts(per) and (fault := values_if_too_many(GROUP)):
         raise StakesError(
             f"{Arg.PER.given(quoted(per))} {fault}, so each would have the capacity to itself. If these are times, "

@@ -17,6 +17,6 @@ class Request:
     current: str | None = None
     vary: Sequence[str] = ()
     retune: bool = False
-    by: str | None = None
+    by: Sequence[str] = ()
     in_sample: bool = False
     rows_chosen: bool = False

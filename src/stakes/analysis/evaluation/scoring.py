@@ -18,6 +18,8 @@ from stakes.core import tolerances
 from stakes.core.costs import CostTable
 from stakes.core.numbers import denoised
 from stakes.core.results import Basis, Metrics, PolicyResult, Swap, Tuning
+from stakes.core.terms import Term
+from stakes.io.cases.layout import SEGMENT
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,13 @@ class Scoring:
         rules += [[self.candidates[position].final] for position in self.final_rules]
         pool, actions = problem.pool(parts), len(problem.costs.actions)
         return tally_moments(problem, parts, [allocate(each, actions, problem.capacity, pool) for each in rules])
+
+    def moments_by(self, segment: Term) -> Moments:
+        """Each further column of segments takes a pass of its own, since together they would multiply the cells."""
+        if segment.value == SEGMENT.value:
+            return self.moments
+        allocations = [decisions.allocation for decisions in self.moments.decisions]
+        return tally_moments(self.problem, self.moments.parts, allocations, segment)
 
     @cached_property
     def sums(self) -> list[Sums]:

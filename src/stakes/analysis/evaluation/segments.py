@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from stakes.analysis.costing import pricing
-from stakes.analysis.costing.moments import exact_sums
+from stakes.analysis.costing.moments import Moments, exact_sums
 from stakes.analysis.evaluation.disclosure import HIDDEN_AMONG
+from stakes.analysis.evaluation.impact import Impact, impacts, squared_weights
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.backends.table import Array
 from stakes.core.errors import quoted
 from stakes.core.labels import name_key
 from stakes.core.numbers import Number, amount, denoised, percent
 from stakes.core.results import Caveat, Segment, SegmentPolicy
+from stakes.core.terms import Term
 from stakes.core.words import counted, series
+from stakes.io.cases.layout import segment_code
 
 # A saving is concentrated in a segment that gives over this share of it, and this much over its share of the cases.
 _MOST_OF_SAVING, _BEYOND_ITS_SHARE = 0.5, 0.25
@@ -36,11 +39,25 @@ class SegmentCells:
     pooled: bool = False
 
 
-def segment_cells(scoring: Scoring) -> list[SegmentCells]:
-    """In the order that a reader expects, with the pool of small segments last."""
-    moments, labels = scoring.moments, scoring.problem.cases.labels.get("segment")
-    if labels is None:
-        return []
+@dataclass(frozen=True)
+class Breakdown:
+    """The judged cases by one column of `by`. `segments` are in a reader's order, with the pool of small ones last."""
+
+    column: str
+    code: Term
+    moments: Moments
+    segments: Sequence[SegmentCells]
+
+
+def breakdowns(scoring: Scoring, by: Sequence[str]) -> list[Breakdown]:
+    codes = list(map(segment_code, range(len(by))))
+    return [
+        Breakdown(column, code, moments, _segment_cells(moments, scoring.problem.cases.labels[code.value]))
+        for column, code, moments in zip(by, codes, map(scoring.moments_by, codes), strict=True)
+    ]
+
+
+def _segment_cells(moments: Moments, labels: Sequence[str]) -> list[SegmentCells]:
     order = np.argsort(moments.segments, kind="stable")
     codes, starts = np.unique(moments.segments[order], return_index=True)
     listed = [
@@ -60,10 +77,11 @@ def _natural_order(label: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name_key(label))
 
 
-def segments(scoring: Scoring, reference: int) -> list[Segment]:
-    problem, moments, summaries = scoring.problem, scoring.moments, []
+def segments(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Segment]:
+    problem, moments, summaries = scoring.problem, breakdown.moments, []
     overtime = [moments.overtime(policy) for policy in range(len(scoring.candidates))]
-    for segment in segment_cells(scoring):
+    by_policy = _impacts(breakdown, len(scoring.candidates))
+    for segment, *own_impacts in zip(breakdown.segments, *by_policy, strict=True):
         cells = segment.cells
         cases = denoised(float(moments.first[cells, 0].sum()))
         results = [
@@ -83,13 +101,32 @@ def segments(scoring: Scoring, reference: int) -> list[Segment]:
         ]
         totals = [result.total_cost or Fraction(0) for result in results]
         policies = tuple(
-            SegmentPolicy(each.name, total, each.cost_per_case, totals[reference] - total, each.workload, each.metrics)
-            for each, total in zip(results, totals, strict=True)
+            SegmentPolicy(
+                each.name,
+                total,
+                each.cost_per_case,
+                totals[reference] - total,
+                each.workload,
+                each.metrics,
+                *astuple(impact),
+            )
+            for each, total, impact in zip(results, totals, own_impacts, strict=True)
         )
         positives = float(moments.first[cells, 0] @ (moments.outcomes[cells] == problem.positive))
         prevalence = denoised(positives) / cases if problem.sides else None
-        summaries.append(Segment(segment.label, cases, prevalence, policies, segment.small, segment.pooled))
+        summaries.append(
+            Segment(breakdown.column, segment.label, cases, prevalence, policies, segment.small, segment.pooled)
+        )
     return summaries
+
+
+def _impacts(breakdown: Breakdown, policies: int) -> list[list[Impact]]:
+    """By policy and segment. A segment of a few cases would often be the highest by luck, so it is never that."""
+    moments, listed = breakdown.moments, breakdown.segments
+    cells, rivals = [each.cells for each in listed], np.array([not (each.small or each.pooled) for each in listed])
+    squares = squared_weights(moments, breakdown.code)
+    cases = np.array([moments.weights[each.cells].sum() ** 2 / squares[list(each.codes)].sum() for each in listed])
+    return [impacts(moments, policy, cells, cases, rivals) for policy in range(policies)]
 
 
 def segment_caveats(summaries: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:

@@ -81,6 +81,7 @@ class Judging(Group):
 
     split: str | None = option("COL", "Tune on the rows marked train, and judge on the rest.")
     train: Label | None = option("VALUE", f"The mark of the tuning rows in {Arg.SPLIT}, if not train or training.")
+    test_from: str | None = option("COL=DATE", "Tune on the rows before DATE, and judge on those from DATE on.")
     test: Rows | None = option("FILE", "Tune on CASES, and judge on this file.", _OR_FRAME)
     test_sheet: str | None = option("NAME", f"Judge on this worksheet: of {Arg.TEST}, or else of CASES.")
     test_range: str | None = option("CELLS", f"Judge on this part of a sheet: of {Arg.TEST}, or else of CASES.")
@@ -153,7 +154,7 @@ class Analysis(Group):
     title = "Further analysis"
 
     current: str | None = option("NAME", "Today's policy: savings and swaps are also given against it.")
-    by: str | None = option("COL", "Break the policies down by segment. For dates, also COL:week or COL:month.")
+    by: tuple[str, ...] = repeated("COL", "Break the policies down by segment. For dates, also COL:week or COL:month.")
     vary: tuple[str, ...] = repeated("NAME", "Who wins as a cost, a parameter or prevalence moves; two for a map.")
     retune: bool = flag(f"With {Arg.VARY}, tune the rules again at each value.")
     volume: Quantity | None = option("N", "Project each policy to N cases.")

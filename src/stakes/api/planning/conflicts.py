@@ -23,6 +23,7 @@ def refuse_conflicts(plan: Plan) -> None:
             raise StakesError(message)
     contenders = plan.options.contenders
     models = {*contenders.single_scores, *contenders.probabilities, *contenders.decision}
+    limits.check_limit(len(plan.options.analysis.by), limits.SEGMENT_COLUMNS, f"columns for {Arg.BY}")
     limits.check_limit(len(models), limits.MODELS, "models")
     limits.check_limit(len(plan.thresholds) + len(contenders.policy), limits.POLICIES, "policies")
 
@@ -34,9 +35,9 @@ def _of_task(plan: Plan) -> Conflicts:
         f"There is nothing to evaluate. Name a {Arg.SCORE}, {Arg.PROBABILITIES}, {Arg.DECISION} or {Arg.POLICY}.",
     )
     yield (
-        (judging.split is not None) + judging.has_test + bool(judging.in_sample) > 1,
-        f"Give only one of {Arg.SPLIT}, {Arg.TEST} (or {Arg.TEST_SHEET}, {Arg.TEST_RANGE}) and {Arg.IN_SAMPLE}: "
-        "each says which rows judge the rules.",
+        (judging.split is not None) + (judging.test_from is not None) + judging.has_test + bool(judging.in_sample) > 1,
+        f"Give only one of {Arg.SPLIT}, {Arg.TEST_FROM}, {Arg.TEST} (or {Arg.TEST_SHEET}, {Arg.TEST_RANGE}) and "
+        f"{Arg.IN_SAMPLE}: each says which rows judge the rules.",
     )
 
 
@@ -97,6 +98,7 @@ def _of_settings(plan: Plan) -> Conflicts:
     yield plan.options.fitting.calibrate not in (None, *METHODS), f"{Arg.CALIBRATE} takes one of {listing(METHODS)}."
     for argument, used in {Arg.PER: constraints.per, Arg.OVERTIME: constraints.overtime}.items():
         yield used is not None and constraints.capacity is None, f"{argument} has no meaning without {Arg.CAPACITY}."
+    yield len(set(map(name_key, analysis.by))) < len(analysis.by), f"{Arg.BY} names the same column twice."
     yield analysis.retune and not analysis.vary, f"{Arg.RETUNE} has no effect without {Arg.VARY}."
     yield (
         plan.costs.arrays and plan.options.judging.has_test,

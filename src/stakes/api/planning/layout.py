@@ -12,7 +12,7 @@ from stakes.io.cases.predicted import Predicted
 def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layout:
     """`costs` are the plan's own, with the outcomes named if the columns of `probabilities` depend on that."""
     options, class_columns = plan.options, plan.class_columns(costs).values()
-    sampling, judging = options.sampling, options.judging
+    sampling = options.sampling
     asked_by = {
         Arg.SCORE: [predicted.name] if predicted else options.contenders.single_scores,
         Arg.PROBABILITIES: [name for names in class_columns for name in names],
@@ -36,7 +36,7 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         numbers=numbers,
         arrays=costs.arrays,
         decisions=options.contenders.decision,
-        split=judging.split,
+        split=plan.split,
         weight=sampling.weight,
         frequency=sampling.frequency,
         cluster=sampling.cluster,
@@ -45,5 +45,4 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         checks=required,
         cross_validate=plan.splits.basis == "cross-validated",
         seed=options.analysis.seed,
-        train=None if judging.train is None else str(judging.train),
     )

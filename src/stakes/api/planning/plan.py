@@ -7,13 +7,14 @@ from typing import Self
 
 from stakes.analysis.problem.splits import Splits
 from stakes.api.costs import require_costs
-from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.options.evaluation import EvaluateOptions, Judging
 from stakes.api.planning.saved import SavedPolicies
 from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.numbers import exact, positive_number, proportion
+from stakes.io.cases.split import DateSplit, MarkedSplit, Split
 from stakes.io.reading.options import ReadOptions
 
 
@@ -33,6 +34,7 @@ class Plan:
     volume: Fraction | None
     thresholds: list[float]
     reading: ReadOptions
+    split: Split | None
 
     @classmethod
     def of(cls, stated_costs: CostTable | None, options: EvaluateOptions) -> Self:
@@ -59,6 +61,7 @@ class Plan:
             volume=None if volume is None else positive_number(volume, Arg.VOLUME),
             thresholds=[float(exact(each, Arg.THRESHOLD)) for each in options.contenders.threshold],
             reading=ReadOptions(**vars(options.reading)),
+            split=_split(options.judging),
         )
 
     @property
@@ -68,7 +71,7 @@ class Plan:
     @property
     def splits(self) -> Splits:
         judging = self.options.judging
-        if judging.split is not None or judging.has_test:
+        if self.split or judging.has_test:
             return Splits.held_out(own_batch=judging.has_test)
         return Splits.in_sample(1) if judging.in_sample else Splits.cross_validated()
 
@@ -76,6 +79,14 @@ class Plan:
         """By template of `probabilities`, the column of each outcome of these costs."""
         templates = self.options.contenders.probabilities
         return {each: [each.replace("{}", outcome) for outcome in costs.outcomes] for each in templates}
+
+
+def _split(judging: Judging) -> Split | None:
+    if judging.test_from is not None:
+        return DateSplit.parse(judging.test_from)
+    if judging.split is not None:
+        return MarkedSplit(judging.split, None if judging.train is None else str(judging.train))
+    return None
 
 
 def floor_argument(rate: str) -> Arg:

@@ -69,9 +69,8 @@ def request_of(plan: Plan, problem: Problem) -> Request:
 
 
 def _described(cases: Cases, layout: Layout, costs: CostTable, predicted: Predicted | None) -> Cases:
-    """With the mark of the tuning rows, and what the score of `predicted` stands for."""
-    if layout.split is not None:
-        cases = replace(cases, train=cases.labels["split"][layout.train_code(cases.labels["split"])])
+    """With what parted the rows, and what the score of `predicted` stands for."""
+    cases = replace(cases, split=layout.split)
     if predicted is None:
         return cases
     if strays := [label for label in cases.labels["predicted"] if find_label(label, costs.outcomes) is None]:

@@ -81,7 +81,8 @@ class Findings:
         leeway_retuned: Whether `leeway` allows for tuning again.
         robustness: Where parameters have ranges, a `Robustness`.
         models: A `ModelResult` for each model with scores.
-        by: The column of the segments.
+        judged_from: With `test_from`, the first day of the judged cases.
+        by: The first column of the segments. Each `Segment` names its own.
         segments: A `Segment` for each of its values.
         pooled_segments: What a report shows in place of the small ones.
         capacity_curve: With one limit and expected gains to rank by, a `CapacityCurve`.
@@ -123,6 +124,7 @@ class Findings:
     leeway_retuned: bool = field(default=False, metadata={"json": False})
     robustness: Robustness | None = None
     models: tuple[ModelResult, ...] = ()
+    judged_from: str | None = None
     by: str | None = None
     segments: tuple[Segment, ...] = ()
     pooled_segments: tuple[Segment, ...] = field(default=(), metadata={"json": False})

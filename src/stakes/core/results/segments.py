@@ -18,6 +18,10 @@ class SegmentPolicy:
         saving: What it saves there against the result's `reference`.
         workload: By action, the number of cases that get it.
         metrics: Its confusion counts and rates there, as `Metrics`.
+        impact_ratio: Its share of cases that are not flagged, over that of the segment where the share is highest.
+            None with more than two outcomes, or if every case is flagged.
+        impact_low: The lower end of the 95% interval of that ratio.
+        impact_high: Its upper end.
     """
 
     name: str
@@ -26,13 +30,17 @@ class SegmentPolicy:
     saving: Number
     workload: Mapping[str, Number | None]
     metrics: Metrics
+    impact_ratio: float | None = None
+    impact_low: float | None = None
+    impact_high: float | None = None
 
 
 @dataclass(frozen=True)
 class Segment:
-    """The cases that have one value of the column `by`.
+    """The cases that have one value of a column of `by`.
 
     Attributes:
+        by: The column.
         segment: That value.
         cases: How many there are.
         prevalence: Their share of positives.
@@ -41,6 +49,7 @@ class Segment:
         pooled: Whether it stands for the small segments together.
     """
 
+    by: str
     segment: str
     cases: Number
     prevalence: Number | None
@@ -70,6 +79,7 @@ class Drift:
         ranking: The part that comes from the scores ranking the cases better or worse.
         retuning_saves: What a rule fitted afresh to the same scores would save.
         was_constrained: Whether the policy was set to keep a floor, which a rule fitted afresh ignores.
+        by: The column of the segment.
         small: Whether the segment is so small that a report leaves it out.
         pooled: Whether it stands for the small segments together.
     """
@@ -88,5 +98,6 @@ class Drift:
     ranking: float | None
     retuning_saves: float | None
     was_constrained: bool = field(default=False, metadata={"json": False})
+    by: str | None = None
     small: bool = field(default=False, metadata={"json": False})
     pooled: bool = field(default=False, metadata={"json": False})

@@ -8,21 +8,24 @@ from stakes.backends.table import Array, Table
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.conditions import Condition
-from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import find_label
 from stakes.core.results import Source
 from stakes.core.terms import Term
 from stakes.io.cases.predicted import Lookalike, Predicted
+from stakes.io.cases.split import Split
 from stakes.io.reading.options import Column
 
 FOLDS = 5
 TRAIN, TEST = 0, 1
-_USUAL_TRAIN_MARKS = ("train", "training")
 
 # Codes index `Cases.labels[name]`, except that `part` is the fold, or TRAIN or TEST, or 0 when there is no division.
 ACTUAL, PART, GROUP, SEGMENT, CLUSTER = map(terms.code, ("actual", "part", "group", "segment", "cluster"))
 
 Lookalikes = Callable[[str, float, Sequence[str]], Mapping[str, Lookalike]]
+
+
+def segment_code(position: int) -> Term:
+    """Of the column that has this position among those of `by`."""
+    return terms.code(f"segment {position}") if position else SEGMENT
 
 
 @dataclass(frozen=True)
@@ -45,16 +48,15 @@ class Layout:
     numbers: Mapping[str, str]
     arrays: Mapping[str, Array] = field(default_factory=dict)
     decisions: Sequence[str] = ()
-    split: str | None = None
+    split: Split | None = None
     weight: str | None = None
     frequency: str | None = None
     cluster: str | None = None
     per: str | None = None
-    by: str | None = None
+    by: Sequence[str] = ()
     checks: Sequence[Check] = ()
     cross_validate: bool = False
     seed: int = 0
-    train: str | None = None
 
     def coded(self) -> dict[str, Column]:
         """The columns that become codes, by the name of the code."""
@@ -62,33 +64,14 @@ class Layout:
         for name in self.decisions:
             columns[f"decision {name}"] = Column(name, "label", Arg.DECISION, max(limits.ACTIONS, limits.CLASSES))
         if self.split is not None:
-            columns["split"] = Column(self.split, "label", Arg.SPLIT, limits.SEGMENTS)
+            columns["split"] = self.split.column
         if self.per is not None:
             columns["group"] = Column(self.per, "group", Arg.PER, limits.CAPACITY_GROUPS)
         if self.cluster is not None:
             columns["cluster"] = Column(self.cluster, "id", Arg.CLUSTER, limits.CLUSTERS)
-        if self.by is not None:
-            columns["segment"] = Column(self.by, "group", Arg.BY, limits.SEGMENTS)
+        for position, name in enumerate(self.by):
+            columns[segment_code(position).value] = Column(name, "group", Arg.BY, limits.SEGMENTS)
         return columns
-
-    def train_codes(self, labels: Sequence[str]) -> list[int]:
-        """Those of the split column's labels that could mark the tuning rows."""
-        marks = _USUAL_TRAIN_MARKS if self.train is None else [self.train]
-        return [code for mark in marks if (code := find_label(mark, labels)) is not None]
-
-    def train_code(self, labels: Sequence[str]) -> int:
-        """The code of the tuning rows, given all the labels of the split column."""
-        codes = self.train_codes(labels)
-        if len(codes) == 1 < len(labels):
-            return codes[0]
-        advice = (
-            f" Name the mark of the tuning rows with {Arg.TRAIN}." if self.train is None and len(labels) > 1 else ""
-        )
-        needs = "one mark for the tuning rows" if len(codes) > 1 else f"rows marked {quoted(self.train or 'train')}"
-        raise StakesError(
-            f"{Arg.SPLIT} needs {needs} and other rows to judge on, but {quoted(self.split)} holds "
-            f"{listing(labels)}.{advice}"
-        )
 
 
 @dataclass(frozen=True)
@@ -109,7 +92,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Cases:
-    """Rows of weight or frequency zero are not in the table. `train` is the mark of the tuning rows under `--split`.
+    """Rows of weight or frequency zero are not in the table. `split` is the column that parted them, if one did.
 
     `lookalikes(score, top, outcomes)` goes back to the source, for every other column that holds at most two labels.
     `top` is the end of the score's scale.
@@ -119,5 +102,5 @@ class Cases:
     labels: Mapping[str, Sequence[str]]
     sources: Sequence[Source]
     notes: Sequence[str] = ()
-    train: str | None = None
+    split: Split | None = None
     lookalikes: Lookalikes | None = None

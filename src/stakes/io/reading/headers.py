@@ -88,7 +88,7 @@ def _matches(headers: Sequence[str], column: Column) -> tuple[list[int], str | N
     stem, period = column_and_period(column.name)
     if not positions and column.kind == "group" and period:
         return _named(headers, stem), period
-    return positions, None
+    return positions, column.period
 
 
 def _named(headers: Sequence[str], name: str) -> list[int]:

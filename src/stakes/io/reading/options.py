@@ -45,12 +45,16 @@ DEFAULTS = ReadOptions()
 
 @dataclass(frozen=True)
 class Column:
-    """A column to read. `option` is what asked for it, and `most` limits its distinct values."""
+    """A column to read. `option` is what asked for it, and `most` limits its distinct values.
+
+    With `period`, a column of groups must hold dates, whatever it is called.
+    """
 
     name: str
     kind: Literal["number", "label", "group", "id"]
     option: str
     most: int | None = None
+    period: str | None = None
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,10 @@ def _united(parts: Sequence[DataFrame], layout: Layout, marks: Sequence[str]) ->
         return parts[0]
     if layout.split is not None:
         split = stored(terms.code("split"))
-        part = f"IF({split} = {layout.train_code(marks)}, {TRAIN}, {TEST}) AS {stored(PART)}"
+        layout.split.require_both_sides(marks)
+        # The labels are in sorted order, so the tuning rows' codes are one run.
+        codes = layout.split.tuning_codes(marks)
+        part = f"IF({split} BETWEEN {min(codes)} AND {max(codes)}, {TRAIN}, {TEST}) AS {stored(PART)}"
         return parts[0].selectExpr("*", part).drop(split)
     marked = [frame.selectExpr("*", f"{part} AS {stored(PART)}") for part, frame in enumerate(parts)]
     return reduce(lambda first, second: first.unionByName(second), marked)

@@ -89,12 +89,16 @@ def _basis(words: Words) -> str:
     text = f"Judged on {counted(chosen.cases, 'case')}"
     if period := findings.period:
         text += f" over {counted(period.count, period.unit)}"
+    if findings.judged_from:
+        text += f" from {findings.judged_from} on"
     tp, fn = chosen.metrics.tp, chosen.metrics.fn
     if tp is not None and fn is not None:
         rate = share(ratio(tp + fn, chosen.cases))
         text += f", {'weighted to make ' * bool(findings.prevalence)}{rate} of them {words.positive}"
     if chosen.tuning and findings.basis == "held-out":
-        text += ". None of them helped to set the rule"
+        text += (
+            ". The rule was set on earlier ones" if findings.judged_from else ". None of them helped to set the rule"
+        )
     elif chosen.tuning and findings.basis == "cross-validated":
         text += ". Each was decided by a rule set without it, and the final rule uses them all"
     scaled = [f"{figure(use.slots)} to {words.verb(use.action)}" for use in chosen.capacity if use.scaled]

@@ -69,7 +69,10 @@ def drift(findings: Findings, policy: str | None = None) -> Chart:
     if policy is not None and policy not in names:
         raise StakesError(f"{quoted(policy)} is not a saved policy here. Those are {listing(names)}.")
     voice, rows = Voice(findings.costs), [row for row in findings.drift if row.policy == (policy or names[0])]
-    whole, parts = next(row for row in rows if row.segment is None), [row for row in rows if row.segment is not None]
+    whole, parts = (
+        next(row for row in rows if row.segment is None),
+        [row for row in rows if row.by and row.by == findings.by],
+    )
     shown, sign = [whole, *parts[-_MOST_SEGMENTS:]], float(voice.signed(1))
 
     def draw(ax: Axes) -> None:

@@ -1,0 +1,97 @@
+"""Terms evaluated for one case in plain Python, where a NumPy call would cost more than the sum that it does."""
+
+import math
+import operator
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from stakes.core.terms import Term
+
+
+def _where(condition: bool, yes: float, no: float) -> float:
+    return yes if condition else no
+
+
+def _select(index: float, *options: float) -> float:
+    return options[int(index)]
+
+
+def _lookup(table: Sequence[float], index: float) -> float:
+    return table[int(index)]
+
+
+def _step(table: Sequence[Sequence[float]], value: float) -> float:
+    cuts, levels = table
+    return levels[bisect_right(cuts, value)]
+
+
+def _ramp(table: Sequence[Sequence[float]], value: float) -> float:
+    xs, ys, slopes = table
+    piece = bisect_right(xs, value, 1) - 1
+    return ys[piece] + (max(value, xs[0]) - xs[piece]) * slopes[piece]
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    ">=": operator.ge,
+    ">": operator.gt,
+    "==": operator.eq,
+    "and": operator.and_,
+    "or": operator.or_,
+    "min": min,
+    "max": max,
+    "abs": abs,
+    "sqrt": math.sqrt,
+    "exp": math.exp,
+    "log": math.log,
+    "whole": int,
+    "where": _where,
+    "select": _select,
+}
+_WITH_TABLE: dict[str, Callable[..., Any]] = {"lookup": _lookup, "step": _step, "ramp": _ramp}
+
+
+class Program:
+    """Terms as a list of steps, each of which fills one slot from earlier ones. The first slots hold the columns.
+
+    Both sides of a choice are worked out. Where NumPy would give an infinity or NaN, a run may raise an
+    `ArithmeticError` or a `ValueError`.
+    """
+
+    def __init__(self, columns: Sequence[str], results: Sequence[Term]) -> None:
+        self._columns = list(columns)
+        self._slots: list[Any] = [None] * len(columns)
+        self._steps: list[tuple[int, Callable[..., Any], int, int | None, tuple[int, ...]]] = []
+        known: dict[Term, int] = {}
+        self._results = [self._slot_of(term, known) for term in results]
+
+    def _slot_of(self, term: Term, known: dict[Term, int]) -> int:
+        if term.operation == "column":
+            return self._columns.index(term.value)
+        if term not in known:
+            operands = [self._slot_of(operand, known) for operand in term.operands]
+            known[term] = len(self._slots)
+            self._slots.append(term.constant)
+            if operands:
+                function = _FUNCTIONS.get(term.operation) or partial(_WITH_TABLE[term.operation], term.value)
+                second = operands[1] if len(operands) > 1 else None
+                self._steps.append((known[term], function, operands[0], second, tuple(operands[2:])))
+        return known[term]
+
+    def run(self, values: list[float]) -> list[Any]:
+        slots = self._slots.copy()
+        slots[: len(values)] = values
+        # Unpacking a list of operands at every step would double the time.
+        for slot, function, first, second, others in self._steps:
+            if second is None:
+                slots[slot] = function(slots[first])
+            elif not others:
+                slots[slot] = function(slots[first], slots[second])
+            else:
+                slots[slot] = function(slots[first], slots[second], *[slots[each] for each in others])
+        return [slots[each] for each in self._results]
