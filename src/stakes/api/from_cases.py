@@ -10,8 +10,8 @@ from stakes.api.options.evaluation import EvaluateOptions
 from stakes.api.result import Result, reproduced_by
 from stakes.api.score_result import ScoreResult
 from stakes.api.types import Calibrator, DateOrder, DecimalMark, Label, Names, Path, Quantity, Rows
-from stakes.core.capacity import PerAction
 from stakes.core.costs import CostTable
+from stakes.core.per_action import PerAction
 from stakes.core.policy import PolicySpec
 
 if TYPE_CHECKING:
@@ -56,6 +56,10 @@ def evaluate(
     min_sensitivity: Quantity | None = None,
     min_specificity: Quantity | None = None,
     min_precision: Quantity | None = None,
+    min_share: PerAction | None = None,
+    max_share: PerAction | None = None,
+    max_positive_rate: PerAction | None = None,
+    assure: Quantity | None = None,
     calibrate: Calibrator | None = None,
     known_after: Names | None = None,
     trust: Names | None = None,

@@ -19,6 +19,7 @@ class Arg(StrEnum):
         return f"{_START}{name.lower()}{_END}"
 
     ACTUAL = auto()
+    ASSURE = auto()
     BY = auto()
     CALIBRATE = auto()
     CAPACITY = auto()
@@ -50,8 +51,11 @@ class Arg(StrEnum):
     IN_SAMPLE = auto()
     KNOWN_AFTER = auto()
     LOWER_IS_POSITIVE = auto()
+    MAX_POSITIVE_RATE = auto()
+    MAX_SHARE = auto()
     MIN_PRECISION = auto()
     MIN_SENSITIVITY = auto()
+    MIN_SHARE = auto()
     MIN_SPECIFICITY = auto()
     NAME = auto()
     ON = auto()

@@ -1,6 +1,6 @@
 """Limits on how often an action may be taken, and who gets the places."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -8,13 +8,10 @@ from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Call, Expression
-from stakes.core.labels import require_label
 from stakes.core.numbers import exact, figure
+from stakes.core.per_action import PerAction, values_by_action
 from stakes.core.rules import Bands, LeastCost, Rule
 from stakes.core.terms import Term
-
-# `200`, `"5%"`, `"review=200"`, several of those, or `{"review": 200}`.
-PerAction = float | str | Mapping[str, float | str] | Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -114,8 +111,8 @@ def parse_capacity(
     capacity: PerAction | None, per: str | None, overtime: PerAction | None, actions: Sequence[str], default: int | None
 ) -> Capacity | None:
     """`default` is the action that a bare number limits, where only one makes sense."""
-    sizes = _by_action(capacity, Arg.CAPACITY, actions, default)
-    prices = _by_action(overtime, Arg.OVERTIME, actions, next(iter(sizes)) if len(sizes) == 1 else default)
+    sizes = values_by_action(capacity, Arg.CAPACITY, actions, default)
+    prices = values_by_action(overtime, Arg.OVERTIME, actions, next(iter(sizes)) if len(sizes) == 1 else default)
     if not sizes:
         return None
     if unlimited := [actions[action] for action in prices if action not in sizes]:
@@ -138,23 +135,3 @@ def _limit(action: int, size: object, overtime: object) -> Limit:
             f"{Arg.OVERTIME} is an extra price for each case past capacity; it cannot be {quoted(overtime)}."
         )
     return Limit(action, number, is_share, price)
-
-
-def _by_action(given: PerAction | None, option: str, actions: Sequence[str], default: int | None) -> dict[int, object]:
-    pairs: list[tuple[str, object]] = []
-    if isinstance(given, Mapping):
-        pairs = [(str(name), value) for name, value in given.items()]
-    elif given is not None:
-        for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-            pairs.append(item.rpartition("=")[::2] if isinstance(item, str) else ("", item))
-    by_action: dict[int, object] = {}
-    for name, size in pairs:
-        action = require_label(name, actions, option, "actions") if name else default
-        if action is None:
-            raise StakesError(
-                f"{option} must name its action, as in ACTION={size}. The actions are {listing(actions)}."
-            )
-        if action in by_action:
-            raise StakesError(f"{option} is given twice for {quoted(actions[action])}.")
-        by_action[action] = size
-    return by_action

@@ -21,3 +21,5 @@ RANKINGS = 1e-12
 
 # The least divisor, so that nothing divided by nothing is nothing.
 TINY = 1e-300
+# Two gains this near, as a share of their size, cannot be parted by a price.
+PRICES = 1e-8

@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 # For a model's rules other than the one that stands for it.
 _RULE_WORDS = {
     "tuned": "best cut on past cases",
-    "constrained": "cut to meet the minimum",
+    "constrained": "set to meet what was asked",
     "expected-cost": "scores as they are",
     "calibrated": "scores corrected",
 }

@@ -1,7 +1,10 @@
 """Sections that set the policies side by side."""
 
+from collections.abc import Iterable
+
 from stakes.core.numbers import Number, amount, figure, fixed, percent, plain
 from stakes.core.results import Difference, Findings, Metrics, PolicyResult, ScoreFindings
+from stakes.core.targets import FLOORS
 from stakes.core.words import counted, series
 from stakes.render.audit import is_from_rates
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice, span, without_empty_columns
@@ -13,7 +16,7 @@ _RULES = {
     "calibrated": "corrects the scores against the outcomes, then takes the action that is best in expectation",
     "expected-cost": "the same, but takes the scores at their word",
     "tuned": "the best threshold on the tuning rows",
-    "constrained": "the best threshold that meets the floors on the tuning rows",
+    "constrained": "the best rule that meets the floors and targets on the tuning rows",
     "most-likely": "a threshold of 0.5, or the likeliest class",
 }
 
@@ -50,16 +53,34 @@ def threshold_text(threshold: Number | None) -> str:
     return "none flagged" if threshold is None else figure(threshold, 6)
 
 
+def has_targets(findings: Findings) -> bool:
+    """Beyond floors."""
+    return bool(findings.floors and not all(each.target.is_floor for each in findings.floors.targets))
+
+
+def demands(findings: Findings) -> str:
+    """What the answer calls the floors and targets together."""
+    return "targets" if has_targets(findings) else "minimum"
+
+
 def barred(policy: PolicyResult) -> str | None:
     """What keeps a policy from being recommended, whatever it costs."""
     if policy.eligible or policy.is_hindsight:
         return None
-    return "over capacity" if policy.within_capacity is False else "below a floor"
+    if policy.within_capacity is False:
+        return "over capacity"
+    return "not assured" if policy.meets_floors else missed(policy.missed_floors)
+
+
+def missed(names: Iterable[str]) -> str:
+    return "below a floor" if set(names) <= set(FLOORS) else "misses a target"
 
 
 def standing(policy: PolicyResult) -> str:
     """Its name, and any limit that it breaks."""
-    fault = barred(policy) or ("below a floor" if policy.meets_floors is False and not policy.is_hindsight else None)
+    fault = barred(policy) or (
+        missed(policy.missed_floors) if policy.meets_floors is False and not policy.is_hindsight else None
+    )
     return f"{policy.name} ({fault})" if fault else policy.name
 
 
@@ -228,16 +249,18 @@ def tuning_section(findings: Findings) -> Section | None:
 
 def _floor_notes(findings: Findings) -> list[str]:
     voice, notes = Voice(findings.costs), []
+    these, free_rule = ("targets", "calibrated") if has_targets(findings) else ("floors", "tuned")
     for name, cost in findings.floors.cost.items() if findings.floors else ():
         if cost is not None and cost >= 0:
-            notes.append(f"The floors cost {name} {voice.money(cost)} beyond its tuned rule.")
+            notes.append(f"The {these} cost {name} {voice.money(cost)} beyond its {free_rule} rule.")
         elif cost is not None:
-            notes.append(f"On the judged cases, {name} constrained did {voice.money(-cost)} better than {name} tuned.")
+            better = f"{voice.money(-cost)} better than {name} {free_rule}"
+            notes.append(f"On the judged cases, {name} constrained did {better}.")
     free = next(policy for policy in ranked(findings) if policy.within_capacity is not False)
     if findings.floors and not free.eligible and findings.recommended:
         lead = (findings[findings.recommended].total_cost or 0) - (free.total_cost or 0)
         notes.append(
-            f"Without the floors the {voice.either('cheapest', 'most profitable')} would be {free.name}, which is "
+            f"Without the {these} the {voice.either('cheapest', 'most profitable')} would be {free.name}, which is "
             f"{voice.money(lead)} better."
         )
     return notes

@@ -1,13 +1,10 @@
 """How policies are ranked, and which of them may win."""
 
-from stakes.core import tolerances
 from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult
 from stakes.render import policies
 from stakes.render.document import Voice
 from stakes.render.policies import ranked
-
-_BELOW_A_FLOOR = "below a floor"
 
 
 def ranking_label(findings: Findings) -> str:
@@ -36,7 +33,9 @@ def winner_label(findings: Findings) -> str:
     shortlist = [policy for policy in findings.policies if policy.shortlisted]
     is_among_all = len(shortlist) == sum(policy.eligible for policy in findings.policies)
     label = Voice(findings.costs).either("Cheapest", "Most profitable") if is_among_all else "Best choice"
-    return label + " within the floors" * all(policy.meets_floors for policy in shortlist)
+    return label + f" within the {'targets' if policies.has_targets(findings) else 'floors'}" * all(
+        policy.meets_floors for policy in shortlist
+    )
 
 
 def barred(findings: Findings, policy: PolicyResult) -> str | None:
@@ -50,9 +49,7 @@ def stop_barred(findings: Findings, model: ModelResult, stop: Cutoff) -> str | N
     """The same for a threshold picked by hand."""
     if not model.cutoffs_obey_capacity:
         return "capacity not applied"
-    specificity = None if stop.false_positive_rate is None else 1 - stop.false_positive_rate
-    rates = {"sensitivity": stop.sensitivity, "specificity": specificity, "precision": stop.precision}
-    floors = findings.floors.floors if findings.floors else {}
-    return (
-        _BELOW_A_FLOOR if any((rates[name] or 0) < floor - tolerances.RATES for name, floor in floors.items()) else None
-    )
+    counts = [[cell[0] for cell in row] for row in stop.sums]
+    targets = (each.target for each in findings.floors.targets) if findings.floors else ()
+    names = [target.name for target in targets if not target.is_kept_at(target.rate(counts))]
+    return policies.missed(names) if names else None

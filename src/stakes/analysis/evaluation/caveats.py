@@ -56,7 +56,7 @@ def _constant_cost_caveats(problem: Problem) -> list[Caveat]:
     """An action that is never the cheapest is still needed when another is full, or to keep a floor."""
     caveats, costs = cost_caveats(problem.costs, problem.sides), problem.costs
     limited = {costs.actions[limit.action] for limit in problem.capacity.limits} if problem.capacity else set()
-    if problem.floors or limited - set(never_worth_taking(costs, problem.sides)):
+    if problem.targets or limited - set(never_worth_taking(costs, problem.sides)):
         return [caveat for caveat in caveats if caveat.code not in ("dominated", "never-worth-taking")]
     return caveats
 

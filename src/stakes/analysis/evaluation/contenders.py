@@ -46,6 +46,8 @@ def _saved_candidate(problem: Problem, label: str, spec: PolicySpec, taken: Sequ
             f"{Arg.TRUST}."
         )
     rule = decider.rule
+    if problem.capacity and rule.surcharges:
+        raise StakesError(f"{label} keeps its targets by a fixed price, which cannot go with {Arg.CAPACITY}.")
     name = f"{model} {Stated.name}" + ("" if rule.threshold is None else f" @ {rule.threshold:.6g}")
     if problem.capacity != spec.capacity and decider.pricing is None:
         decider = with_fallback(problem, rule)

@@ -158,6 +158,6 @@ def refittable(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
 
 def _refitted(problem: Problem, saved: PolicySpec) -> float | None:
     """The cost per case of a rule fitted afresh to the same scores."""
-    model = refittable(replace(problem, floors={}), saved)
+    model = refittable(replace(problem, targets=(), assure=None), saved)
     candidate = fit_candidate(refitting_method(saved.decider), model) if model else None
     return Scoring(model.problem, [candidate]).running_cost(0) if model and candidate else None

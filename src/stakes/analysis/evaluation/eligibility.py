@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from stakes.analysis.evaluation.floors import passes_floors
 from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.evaluation.targets import passes_targets
 from stakes.analysis.evaluation.utilisation import over_capacity
 from stakes.core.results import Caveat
 
@@ -22,5 +22,5 @@ def eligibility(scoring: Scoring) -> Eligibility:
     already_made = [each for each in candidates if each.final.rule.is_already_made]
     over = {x.name: caveat for x in already_made if (caveat := over_capacity(scoring.problem, x.name, x.final.rule))}
     possible = [position for position in scoring.choices if candidates[position].name not in over]
-    passing = [position for position in possible if passes_floors(scoring, position)]
+    passing = [position for position in possible if passes_targets(scoring, position)]
     return Eligibility([candidates[position].name for position in passing or possible], over)

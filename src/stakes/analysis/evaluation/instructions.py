@@ -40,6 +40,7 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
         queues=tuple(_queues(problem, candidate, capacity)) if capacity else (),
         left_over=None if left_over is None else actions[int(left_over)],
         fallback=fallback,
+        prices={actions[action]: float(price) for action, price in decider.rule.surcharges},
         amounts=amounts,
         held=held,
         cuts=tuple(_cuts(problem, candidate, policy, amounts[0], held)) if has_cuts else (),

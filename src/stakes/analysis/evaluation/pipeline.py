@@ -14,7 +14,6 @@ from stakes.analysis.evaluation.contenders import all_candidates, find_policy
 from stakes.analysis.evaluation.drift import promises_kept
 from stakes.analysis.evaluation.eligibility import Eligibility, eligibility
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
-from stakes.analysis.evaluation.floors import floor_findings
 from stakes.analysis.evaluation.instructions import instructions_for
 from stakes.analysis.evaluation.model_summary import describe_model, rank_models
 from stakes.analysis.evaluation.periods import period_of
@@ -28,6 +27,7 @@ from stakes.analysis.evaluation.retuning import retuner
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.segments import Breakdown, breakdowns, segment_caveats, segments
 from stakes.analysis.evaluation.shortlist import shortlist
+from stakes.analysis.evaluation.targets import target_findings
 from stakes.analysis.evaluation.utilisation import capacity_curve
 from stakes.analysis.evaluation.verdicts import Verdicts, sampling_caveats, uncertainty_of
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -72,7 +72,7 @@ class Evaluation:
         findings = self._comparison()
         findings, model_caveats = self._with_models(findings)
         findings, segment_notes = self._with_segments(findings)
-        floors, floor_caveats = floor_findings(self.scoring, self._policies)
+        floors, floor_caveats = target_findings(self.scoring, self._policies, self.models, self._recommended)
         drift, drift_caveats = promises_kept(self.scoring, self._breakdowns)
         problem, policies = self.problem, self._policies
         # Those that could overturn the result come first.

@@ -4,8 +4,8 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from stakes.analysis.evaluation.eligibility import Eligibility
-from stakes.analysis.evaluation.floors import missed_floors
 from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.evaluation.targets import missed_targets
 from stakes.analysis.evaluation.utilisation import baseline_label, capacity_use
 from stakes.analysis.fitting.methods.most_likely import MostLikely
 from stakes.analysis.fitting.methods.tuned import Tuned
@@ -22,12 +22,12 @@ def with_standing(scoring: Scoring, eligibility: Eligibility, shortlist: Contain
     """The scored policies, with whether each keeps the floors and the capacity, and could be recommended."""
     problem, policies = scoring.problem, []
     for position, policy in enumerate(scoring.policies):
-        missed = missed_floors(problem, policy)
+        missed = missed_targets(scoring, position)
         policies.append(
             replace(
                 policy,
                 missed_floors=missed,
-                meets_floors=not missed if problem.floors else None,
+                meets_floors=not missed if problem.targets else None,
                 within_capacity=policy.name not in eligibility.over_capacity if problem.capacity else None,
                 eligible=policy.name in eligibility.names,
                 shortlisted=position in shortlist,

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from stakes.analysis.evaluation.drift import refittable, refitting_method
-from stakes.analysis.evaluation.floors import passes_floors
 from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.evaluation.targets import passes_targets
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.method import Method
 from stakes.analysis.fitting.methods.calibrated import Calibrated
-from stakes.analysis.fitting.methods.constrained import Constrained
+from stakes.analysis.fitting.methods.constrained import Constrained, is_priced
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.core.costs import CostTable
 from stakes.core.describe import describe
@@ -23,7 +23,7 @@ _RULES_AT_ONCE = 8
 # The search for how far each cost can move may judge this many rules, as far as the work allows.
 _FEWEST_TRIES, _MOST_TRIES = 8, 120
 _WORK = 5_000_000
-_CAPACITY_PASSES = 4
+_CAPACITY_PASSES, _PRICE_PASSES = 4, 12
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class MethodRetuner:
         problem = self.scoring.problem
         cells = len(problem.costs.actions) * len(problem.costs.outcomes)
         work = max(problem.totals.cases.sum(), 2_000) * cells / 4 * (_CAPACITY_PASSES if problem.capacity else 1)
+        work *= _PRICE_PASSES if is_priced(problem) else 1
         return min(max(int(_WORK // work), _FEWEST_TRIES), _MOST_TRIES)
 
     def under(self, settings: Sequence[Mapping[str, Fraction]]) -> list[Retuned]:
@@ -97,7 +98,7 @@ def retuner(
     """
     candidates, own = scoring.candidates, scoring.candidates[kept]
     # Only a constrained rule still keeps the floors once it is tuned for other costs.
-    has_floors = bool(scoring.problem.floors) and passes_floors(scoring, kept)
+    has_floors = bool(scoring.problem.targets) and passes_targets(scoring, kept)
     refittable_rules = [
         (position, each.method)
         for position, each in enumerate(candidates)

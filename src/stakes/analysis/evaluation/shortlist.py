@@ -6,8 +6,8 @@ A model's rules cost nearly the same, so to take the cheapest on the judged case
 import math
 from collections.abc import Container, Sequence
 
-from stakes.analysis.evaluation.floors import passes_floors
 from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.evaluation.targets import passes_targets
 from stakes.analysis.fitting.methods.calibrated import Calibrated
 from stakes.analysis.fitting.methods.stated import Stated
 from stakes.analysis.inference.variance import Uncertainty
@@ -20,7 +20,7 @@ def shortlist(scoring: Scoring, uncertainty: Uncertainty, eligible: Container[st
     candidates = scoring.candidates
     allowed = [position for position in scoring.choices if candidates[position].name in eligible]
     own = [position for position in allowed if candidates[position].method and candidates[position].kind != Stated.name]
-    keep_floors = [i for i in own if candidates[i].traits.keeps_floors and passes_floors(scoring, i)]
+    keep_floors = [i for i in own if candidates[i].traits.keeps_floors and passes_targets(scoring, i)]
     by_model: dict[str | None, list[int]] = {}
     for position in keep_floors or own:
         by_model.setdefault(candidates[position].model, []).append(position)

@@ -1,47 +1,82 @@
-"""How far each threshold falls below the floors.
+"""How far each rule of a family, such as every threshold, is from keeping the targets.
 
-shortfall = the largest of (floor - rate) over the floors, or zero if every floor is kept
+shortfall = 1 + the largest miss of a target, if one is missed
+          = the assurance that was asked for, less the chance that all hold, if that is more than zero
+          = 0 otherwise
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from typing import Self
 
 import numpy as np
 
+from stakes.analysis.problem.assurance import Evidence, rates, slacks
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Array
 from stakes.core import tolerances
+from stakes.core.targets import Target
 
-# The precision of flagging nobody: further from a floor than any real rate.
-_UNDEFINED = -1.0
+MISSED = 1.0
+_TIMES_THE_CASES = 1.1 ** np.arange(1, 100)
 
 
 @dataclass(frozen=True)
 class Shortfalls:
-    at_position: Array  # (positions,)
-    at_best: Array  # (positions,): the least that a cut there, or inside the bin that starts there, might have
+    """`counts[action, outcome, position]` is the weight of the cases under the rule at each position."""
 
+    targets: Sequence[Target]
+    counts: Array
+    assure: float | None
+    evidence: Evidence
 
-def floor_shortfalls(floors: Mapping[str, Fraction], flagged: Array, sizes: Array) -> Shortfalls:
-    """`flagged` has shape (2, positions) and `sizes` (2,). Each has the negatives and then the positives."""
-    fp, tp = flagged
-    at_position = _shortfall(floors, tp, fp, sizes)
-    # At best, a cut inside a bin flags all of the bin's positives and none of its negatives.
-    fp_without_bin = np.append(fp[1:], fp[-1])
-    inside_bin = _shortfall(floors, tp, fp_without_bin, sizes)
-    return Shortfalls(at_position, np.minimum(at_position, inside_bin))
+    @classmethod
+    def over(cls, counts: Array, problem: Problem, rows: Parts) -> Self:
+        return cls(
+            problem.targets, counts, None if problem.assure is None else float(problem.assure), problem.evidence(rows)
+        )
 
+    def _of(self, candidates: Array, targets: Sequence[Target]) -> Array:
+        """`candidates` has shape (actions, outcomes, candidates, positions). Each target takes its best candidate."""
+        miss = -np.min([slacks(target, candidates).max(axis=0) for target in targets], axis=0)
+        doubt = np.zeros(len(miss))
+        if self.assure is not None:
+            chances = [self.evidence.chance(target, candidates).max(axis=0) for target in targets]
+            doubt = np.maximum(self.assure - np.prod(chances, axis=0), 0)
+        return np.where(miss > tolerances.RATES, MISSED + miss, doubt)
 
-def _shortfall(floors: Mapping[str, Fraction], tp: Array, fp: Array, sizes: Array) -> Array:
-    negatives, positives = sizes
-    fractions = {
-        "sensitivity": (tp, positives),
-        "specificity": (negatives - fp, negatives),
-        "precision": (tp, tp + fp),
-    }
-    worst = np.zeros(len(tp))
-    for name, floor in floors.items():
-        numerator, denominator = fractions[name]
-        rate = np.divide(numerator, denominator, out=np.full(len(tp), _UNDEFINED), where=denominator > 0)
-        worst = np.maximum(worst, float(floor) - rate)
-    return np.where(worst > tolerances.RATES, worst, 0.0)
+    def of(self, targets: Sequence[Target]) -> Array:
+        """(positions,): of just these targets."""
+        return self._of(self.counts[:, :, None], targets)
+
+    @cached_property
+    def at_position(self) -> Array:
+        return self.of(self.targets)
+
+    @property
+    def at_best(self) -> Array:
+        """(positions,): the least that a cut there, or inside the bin that starts there, might have. Two outcomes only.
+
+        At its extremes, such a cut moves all or none of the bin's cases of each outcome.
+        """
+        here, following = self.counts, np.concatenate([self.counts[..., 1:], self.counts[..., -1:]], axis=-1)
+        corners = [np.stack([x[:, 0], y[:, 1]], axis=1) for x, y in product((here, following), repeat=2)]
+        return self._of(np.stack(corners, axis=2), self.targets)
+
+    def nearest(self, target: Target) -> float | None:
+        """Its best rate under a rule that keeps all the other targets. None if no rule does, or it has no rate then."""
+        own = rates(target, self.counts)
+        others = [slacks(other, self.counts) >= -tolerances.RATES for other in self.targets if other != target]
+        possible = own[np.all([~np.isnan(own), *others], axis=0)]
+        return float(possible[target.slack(possible).argmax()]) if len(possible) else None
+
+    def times_the_cases(self) -> float | None:
+        """How many times the cases it would take to assure some rule, were its rates to stay as they are."""
+        kept = self.counts[..., self.at_position < MISSED]
+        chances = (self.evidence.times(x).chance_of_all(self.targets, kept).max(initial=0) for x in _TIMES_THE_CASES)
+        return next(
+            (float(x) for x, best in zip(_TIMES_THE_CASES, chances, strict=True) if best >= (self.assure or 0)), None
+        )

@@ -14,7 +14,7 @@ from itertools import pairwise
 import numpy as np
 
 from stakes.analysis.fitting.search import CutSearch
-from stakes.analysis.fitting.shortfalls import Shortfalls, floor_shortfalls
+from stakes.analysis.fitting.shortfalls import Shortfalls
 from stakes.analysis.fitting.threshold_sums import SumLayout, makes_flags, threshold_sums, turns_away, weight_among
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
@@ -125,13 +125,13 @@ class ThresholdCosts:
         extra = self._extra_of_passing(parts, self.layout.placed) if turns_away(self.limit) else costs[:-1] - costs[1:]
         search = CutSearch(extra, slack=self._sums(parts, self.layout.slack).sum(axis=1))
         if floors:
-            shortfalls = self._shortfalls(parts)
+            shortfalls = self.shortfalls(parts)
             nearest = shortfalls.at_position.min() * (1 + tolerances.THRESHOLD_COSTS)
             search = replace(search, allowed=shortfalls.at_position <= nearest, hopeful=shortfalls.at_best <= nearest)
         return search, float(costs[-1].sum())
 
-    def _shortfalls(self, parts: Parts) -> Shortfalls:
-        """For the floors, a case is flagged if it really gets any action but the mildest."""
+    def shortfalls(self, parts: Parts) -> Shortfalls:
+        """Of the first cut. A case that really gets any action but the mildest is counted under the strongest."""
         mildest, strongest = self.sides.order[0], self.sides.order[-1]
         weights = self.weights(parts)
 
@@ -142,10 +142,10 @@ class ThresholdCosts:
         if_below_cut = flagged_if_asking(mildest)  # (2, bins): nobody, unless the limit makes flags
         if_above_cut = flagged_if_asking(strongest)
         flagged = at_or_above(if_above_cut - if_below_cut) + if_below_cut.sum(axis=1)[:, None]
-        return floor_shortfalls(self.problem.floors, flagged, sizes=weights.sum(axis=1))
-
-    def can_keep_floors(self, parts: Parts) -> bool:
-        return not self._shortfalls(parts).at_position.min()
+        counts = np.zeros((len(self.sides.order), *flagged.shape))
+        counts[strongest, self.sides.negative_first] = flagged
+        counts[mildest, self.sides.negative_first] = np.maximum(weights.sum(axis=1)[:, None] - flagged, 0)
+        return Shortfalls.over(counts, self.problem, parts)
 
     def _search_without_limit(self, parts: Parts, cut: int) -> CutSearch:
         """Where the limit makes flags, the cuts from the last case with a place up to `cut` all decide alike.
@@ -200,10 +200,11 @@ class ThresholdCosts:
         """(bins,): those that must hold a single score before a rule tuned on these parts is exact."""
         problem, divisible = self.problem, self.histogram.divisible
         doubtful = np.zeros(len(divisible), bool)
-        if problem.floors:
-            shortfalls = self._shortfalls(parts)
+        has_floors = bool(problem.targets) and problem.first_cut_decides_targets
+        if has_floors:
+            shortfalls = self.shortfalls(parts)
             doubtful |= shortfalls.at_best[:-1] < shortfalls.at_position.min()
-        for floors in {False, bool(problem.floors)}:
+        for floors in {False, has_floors}:
             search, _ = self.search(parts, floors)
             doubtful |= search.doubtful(divisible)
             if search.allowed is not None and problem.capacity and self.limit is None:

@@ -29,6 +29,14 @@ class Clustering:
         independent = float(squares @ residuals**2)
         return max(1.0, float(by_cluster @ by_cluster) / independent) if independent else 1.0
 
+    def mean_size(self, rows: Parts) -> float:
+        """The design effect if a cluster's rows were all alike: sum over clusters of (sum w)^2, over sum w^2."""
+        if "cluster" not in self.cases.labels:
+            return 1.0
+        (parts, _, clusters), (weights, squares) = self._tally.keys, self._tally.sums
+        by_cluster = np.bincount(clusters, weights * (counted := np.isin(parts, rows)))
+        return float(by_cluster @ by_cluster / squares[counted].sum())
+
     @cached_property
     def _tally(self) -> Tally:
         per_case = self.per_case

@@ -1,7 +1,7 @@
 """The cases, the costs and what the user said of them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from stakes.analysis.capacity.cutoffs import Pool
 from stakes.analysis.problem.action_roles import ActionRoles
+from stakes.analysis.problem.assurance import Evidence
 from stakes.analysis.problem.case_terms import CaseTerms
 from stakes.analysis.problem.clustering import Clustering
 from stakes.analysis.problem.population import Population
@@ -20,6 +21,7 @@ from stakes.core.capacity import Capacity
 from stakes.core.costs import CostTable, Sides
 from stakes.core.labels import column_key
 from stakes.core.rules import Score
+from stakes.core.targets import Target
 from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, PART, Cases
 
@@ -49,7 +51,8 @@ class Problem:
     shares: Sequence[Fraction] | None = None
     scored_at: Fraction | None = None
     capacity: Capacity | None = None
-    floors: Mapping[str, Fraction] = field(default_factory=dict)
+    targets: Sequence[Target] = ()
+    assure: Fraction | None = None
     calibrate: str | None = None
     known_after: Sequence[str] = ()
     trusted: frozenset[str] = frozenset()
@@ -66,7 +69,9 @@ class Problem:
         """The same problem under other values of the costs. What took a pass over the cases is kept where it holds."""
         problem = replace(self, costs=costs)
         if costs.cost_terms == self.costs.cost_terms:
-            vars(problem).update(per_case=self.per_case, totals=self.totals, _pools=self._pools)
+            vars(problem).update(
+                per_case=self.per_case, totals=self.totals, clustering=self.clustering, _pools=self._pools
+            )
         return problem
 
     def trusts(self, column: str) -> bool:
@@ -115,6 +120,17 @@ class Problem:
     @property
     def sides(self) -> Sides | None:
         return self.roles.sides
+
+    @property
+    def first_cut_decides_targets(self) -> bool:
+        """Whether each depends only on who gets the mildest action."""
+        sides = self.sides
+        return bool(sides and (len(sides.order) == 2 or all(x.action == sides.order[0] for x in self.targets)))
+
+    def evidence(self, parts: Parts) -> Evidence:
+        sizes, squares = self.totals.sizes(parts), self.totals.squares[parts, :].sum(axis=0)
+        spreads = self.population.factors(parts) * squares / np.where(sizes > 0, sizes, 1)
+        return Evidence(spreads * self.clustering.mean_size(parts))
 
     def pool(self, parts: Parts) -> Pool:
         """These rows, as they share a capacity."""

@@ -16,11 +16,12 @@ from stakes.api.types import Calibrator, Label, Path, Quantity, Rows
 from stakes.core.arguments import Arg
 
 if TYPE_CHECKING:
-    from stakes.core.capacity import PerAction
+    from stakes.core.per_action import PerAction
     from stakes.core.policy import PolicySpec
 
 _OR_FRAME = "A frame or a dictionary of arrays will do."
 _SHARE = 'Such as 0.05 or "5%".'
+_BY_ACTION = 'Such as {"approve": 0.7} or "approve=70%".'
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Sampling(Group):
 
 @dataclass(frozen=True)
 class Constraints(Group):
-    title = "Capacity and floors"
+    title = "Capacity, floors and targets"
 
     capacity: "PerAction | None" = option(
         "[ACTION=]N",
@@ -128,6 +129,26 @@ class Constraints(Group):
     min_sensitivity: Quantity | None = option("P", "Keep sensitivity at or above P.")
     min_specificity: Quantity | None = option("P", "Keep specificity at or above P.")
     min_precision: Quantity | None = option("P", "Keep precision at or above P.")
+    min_share: "PerAction | None" = option(
+        "ACTION=P", "Give the action to at least this share of cases.", _BY_ACTION, repeatable=True
+    )
+    max_share: "PerAction | None" = option(
+        "ACTION=P", "Give the action to at most this share of cases.", _BY_ACTION, repeatable=True
+    )
+    max_positive_rate: "PerAction | None" = option(
+        "ACTION=P", "At most P of the cases that get the action are positive: a bad rate.", _BY_ACTION, repeatable=True
+    )
+    assure: Quantity | None = option("P", "Leave a margin, so that floors and targets hold on new cases with chance P.")
+
+    @property
+    def targets(self) -> "dict[Arg, PerAction]":
+        """Those that are set."""
+        targets = {
+            Arg.MIN_SHARE: self.min_share,
+            Arg.MAX_SHARE: self.max_share,
+            Arg.MAX_POSITIVE_RATE: self.max_positive_rate,
+        }
+        return {argument: given for argument, given in targets.items() if given is not None}
 
     @property
     def floors(self) -> dict[str, Quantity]:

@@ -1,6 +1,7 @@
 """Options of `evaluate` that contradict each other, or can have no effect. They are refused before any row is read."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import chain
 
 from stakes.analysis.fitting.calibration.calibration import METHODS
@@ -44,12 +45,19 @@ def _of_task(plan: Plan) -> Conflicts:
 def _of_scores(plan: Plan) -> Conflicts:
     contenders, outcomes = plan.options.contenders, plan.costs.outcomes
     of_thresholds = {Arg.THRESHOLD: plan.thresholds, **{floor_argument(rate): True for rate in plan.floors}}
-    need_scores = {**of_thresholds, Arg.CALIBRATE: plan.options.fitting.calibrate, Arg.SCORED_AT: plan.scored_at}
+    targets = plan.options.constraints.targets
+    need_scores = {
+        **of_thresholds,
+        **dict.fromkeys(targets, True),
+        Arg.CALIBRATE: plan.options.fitting.calibrate,
+        Arg.SCORED_AT: plan.scored_at,
+    }
     for argument, used in need_scores.items():
         yield used and not contenders.has_scores, f"{argument} has no effect without a {Arg.SCORE}."
     need_two_outcomes = {
         **of_thresholds,
         Arg.SCORE: contenders.single_scores,
+        Arg.MAX_POSITIVE_RATE: Arg.MAX_POSITIVE_RATE in targets,
         Arg.PREVALENCE: plan.prevalence,
         Arg.SCORED_AT: plan.scored_at,
     }
@@ -99,6 +107,14 @@ def _of_settings(plan: Plan) -> Conflicts:
     for argument, used in {Arg.PER: constraints.per, Arg.OVERTIME: constraints.overtime}.items():
         yield used is not None and constraints.capacity is None, f"{argument} has no meaning without {Arg.CAPACITY}."
     yield len(set(map(name_key, analysis.by))) < len(analysis.by), f"{Arg.BY} names the same column twice."
+    yield (
+        plan.assure and not (plan.floors or constraints.targets),
+        f"{Arg.ASSURE} has no effect without a floor or a target.",
+    )
+    yield (
+        plan.assure and plan.assure < Fraction(1, 2),
+        f"{Arg.ASSURE} is the chance that targets hold, so it must be at least 50%.",
+    )
     yield analysis.retune and not analysis.vary, f"{Arg.RETUNE} has no effect without {Arg.VARY}."
     yield (
         plan.costs.arrays and plan.options.judging.has_test,

@@ -29,6 +29,7 @@ class Plan:
     positive: object
     inherited_capacity: Capacity | None
     floors: Mapping[str, Fraction]
+    assure: Fraction | None
     prevalence: Fraction | None
     scored_at: Fraction | None
     volume: Fraction | None
@@ -56,6 +57,7 @@ class Plan:
             positive,
             inherited_capacity=saved.capacity() if options.constraints.capacity is None else None,
             floors={rate: proportion(floor, floor_argument(rate), ends=True) for rate, floor in floors.items()},
+            assure=_share(options.constraints.assure, Arg.ASSURE),
             prevalence=_share(options.sampling.prevalence, Arg.PREVALENCE),
             scored_at=_share(options.sampling.scored_at, Arg.SCORED_AT),
             volume=None if volume is None else positive_number(volume, Arg.VOLUME),

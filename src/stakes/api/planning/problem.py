@@ -13,6 +13,7 @@ from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_key, find_label, name_key
 from stakes.core.rules import Score
+from stakes.core.targets import action_targets, floor_targets
 from stakes.io.cases.layout import Cases, Layout
 from stakes.io.cases.predicted import Predicted
 
@@ -36,7 +37,7 @@ def problem_of(plan: Plan, costs: CostTable, cases: Cases, layout: Layout, predi
         frequency_column=options.sampling.frequency,
         shares=None if plan.prevalence is None else two_shares(plan.prevalence, positive),
         scored_at=plan.scored_at,
-        floors=plan.floors,
+        assure=plan.assure,
         calibrate=options.fitting.calibrate,
         known_after=options.checks.known_after,
         trusted=trusted,
@@ -50,7 +51,7 @@ def problem_of(plan: Plan, costs: CostTable, cases: Cases, layout: Layout, predi
     problem = settle(problem)
     if plan.scored_at and not any(problem.totals.are_probabilities(model.scores) for model in problem.models):
         raise StakesError(f"{Arg.SCORED_AT} has no effect: no score is a probability.")
-    return _with_capacity(plan, problem)
+    return _with_targets(plan, _with_capacity(plan, problem))
 
 
 def request_of(plan: Plan, problem: Problem) -> Request:
@@ -106,3 +107,17 @@ def _with_capacity(plan: Plan, problem: Problem) -> Problem:
     stated = parse_capacity(constraints.capacity, constraints.per, constraints.overtime, actions, flag)
     capacity = stated or plan.inherited_capacity
     return replace(problem, capacity=capacity) if capacity else problem
+
+
+def _with_targets(plan: Plan, problem: Problem) -> Problem:
+    floors = floor_targets(plan.floors, problem.sides) if problem.sides else ()
+    stated = action_targets(plan.options.constraints.targets, problem.costs, problem.positive)
+    if not (targets := (*floors, *stated)):
+        return problem
+    problem = replace(problem, targets=targets)
+    if problem.capacity and not problem.first_cut_decides_targets:
+        raise StakesError(
+            f"With three or more actions or outcomes, {Arg.CAPACITY} can go only with targets on the mildest action. "
+            f"State the limit as a share with {Arg.MAX_SHARE}, or the target as a capacity."
+        )
+    return problem

@@ -4,7 +4,7 @@ All money here is a cost, so a profit is negative. None means undefined or unkno
 A `Number` is exact here, and becomes a float in the results that `stakes.api` returns.
 """
 
-from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, Difference, Floors
+from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, Difference, Floors, TargetResult
 from stakes.core.results.findings import Basis, Caveat, Findings, RuleFindings, Source
 from stakes.core.results.instructions import CutsAtAmount, Instructions, Period, Queue
 from stakes.core.results.models import (
@@ -74,6 +74,7 @@ __all__ = [
     "Source",
     "Stability",
     "Swap",
+    "TargetResult",
     "Tuning",
     "WinnerMap",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from stakes.core.numbers import Number
+from stakes.core.targets import Target
 
 
 @dataclass(frozen=True)
@@ -51,20 +52,56 @@ class AucTest:
 
 
 @dataclass(frozen=True)
-class Floors:
-    """The floors on sensitivity, specificity and precision, and what they cost.
+class TargetResult:
+    """One floor or target, and how the recommended policy stands against it on the judged cases.
 
     Attributes:
-        floors: By rate, the least that was asked for.
-        met: Whether an eligible policy keeps them on the judged cases.
-        enforced: Whether one does, or misses only as chance might, so that those below a floor cannot be recommended.
-        cost: By model, what keeping them costs beyond its tuned rule. None where no threshold can.
+        name: Such as "sensitivity" or "least share of approve".
+        measure: "share", "positive rate", or the name of a floor.
+        action: The action that it is about. None for a floor.
+        at_least: Its lower bound, if that is what it has.
+        at_most: Its upper bound, if that is what it has.
+        reached: The policy's rate. None if no case counts towards it.
+        kept: Whether that is within the bound.
+        cost: What the policy costs beyond the rule that would be had without just this one.
+        target: The bound, as the analysis holds it.
+    """
+
+    name: str
+    measure: str
+    action: str | None
+    at_least: Number | None
+    at_most: Number | None
+    reached: Number | None
+    kept: bool
+    cost: Number | None
+    target: Target = field(metadata={"json": False}, repr=False)
+
+
+@dataclass(frozen=True)
+class Floors:
+    """The floors and targets, and what they cost.
+
+    Attributes:
+        floors: The least sensitivity, specificity and precision that were asked for.
+        met: Whether an eligible policy keeps all floors and targets on the judged cases.
+        enforced: Whether one does, or misses only as chance might, so that those that miss cannot be recommended.
+        cost: By model, what keeping them costs beyond its tuned rule or, with a target, beyond its calibrated one. None
+            where no rule can.
+        targets: A `TargetResult` for each floor and target.
+        assure: The chance of holding that was asked for.
+        chance: That the recommended policy keeps them all on new cases, in the long run.
+        cases_needed: About how many cases it would take to reach `assure`, where these are too few.
     """
 
     floors: Mapping[str, Number]
     met: bool
     enforced: bool
     cost: Mapping[str, Number | None]
+    targets: tuple[TargetResult, ...]
+    assure: Number | None
+    chance: float | None
+    cases_needed: float | None
 
 
 @dataclass(frozen=True)

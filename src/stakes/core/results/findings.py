@@ -87,7 +87,7 @@ class Findings:
         pooled_segments: What a report shows in place of the small ones.
         capacity_curve: With one limit and expected gains to rank by, a `CapacityCurve`.
         capacity_table: With one limit, a `CapacityRow` for it and for several smaller and larger ones, rising.
-        floors: With floors, a `Floors`.
+        floors: With floors or targets, a `Floors`.
         drift: For each saved policy, a `Drift` for all cases and for each segment.
         pooled_drift: What a report shows in place of those of small segments.
         actual: The name of the outcome's column.

@@ -50,6 +50,7 @@ class Instructions:
         left_over: The action for the cases that get no place. None if that depends on the case.
         fallback: Where it depends on the score alone, the round score at which each action starts, as in
             `CutsAtAmount.starts`.
+        prices: By action, what the rule adds to its cost to keep to the targets.
         amounts: The columns of the costs that it reads. `cuts` are for values of the first.
         held: Typical values of the others, at which `cuts` hold.
         cuts: A `CutsAtAmount` for each of a few round amounts.
@@ -62,6 +63,7 @@ class Instructions:
     queues: tuple[Queue, ...]
     left_over: str | None
     fallback: Mapping[str, float | None]
+    prices: Mapping[str, float]
     amounts: tuple[str, ...]
     held: Mapping[str, float]
     cuts: tuple[CutsAtAmount, ...]

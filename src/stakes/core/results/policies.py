@@ -217,7 +217,7 @@ class PolicyResult:
         swaps: A `Swap` for each way in which its decisions differ from those of `swaps_against`.
         swaps_against: Today's policy, or else the model's "most-likely" rule.
         capacity: A `CapacityUse` for each limit.
-        meets_floors: Whether it keeps the floors on the judged cases. None without floors.
+        meets_floors: Whether it keeps the floors and targets on the judged cases. None without any.
         within_capacity: Whether it fits the capacity. None without one.
         eligible: Whether the floors and the capacity allow it.
         shortlisted: Whether it is among those of which the cheapest is recommended: one rule for each model, and the

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from fractions import Fraction
 
 from stakes.core.rules.score import Score
 from stakes.core.terms import Term
@@ -45,6 +46,11 @@ class Rule(ABC):
     def threshold(self) -> float | None:
         """On the scale of the score's column. None unless the rule is one threshold."""
         return None
+
+    @property
+    def surcharges(self) -> tuple[tuple[int, Fraction], ...]:
+        """Each action that it counts as dearer than it is, and by how much."""
+        return ()
 
     @property
     def is_baseline(self) -> bool:

@@ -17,6 +17,7 @@ from stakes.io.policy_file import schema
 
 
 def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
+    _require(file.format >= schema.format_for(file.rule.type), f"format {file.format} has no {file.rule.type} rule.")
     costs = _costs(file.costs, "costs", kind)
     scores, positive = _scores(file, costs)
     pricing = _pricing(file, file.expected_cost, scores, costs, kind) if file.expected_cost else None
@@ -128,6 +129,11 @@ def _rule(
         return rules.Likeliest(columns, tuple(_action(name, costs, "rule.action_for") for name in names))
     if pricing is None:
         raise StakesError("a rule of least expected cost needs expected_cost.")
+    if isinstance(rule, schema.Priced):
+        _require(file.capacity is None, "a priced rule cannot have a capacity.")
+        prices = {_action(name, costs, "rule.prices"): price for name, price in rule.prices.items()}
+        _require(len(prices) == len(rule.prices), "rule.prices names an action twice.")
+        return rules.Priced(pricing, tuple(sorted(prices.items())))
     return pricing
 
 

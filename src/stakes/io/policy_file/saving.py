@@ -19,14 +19,15 @@ def policy_text(spec: PolicySpec) -> str:
     positive = None if spec.positive is None else costs.outcomes[spec.positive]
     # A rule judged again under other costs keeps its own table, whose outcomes may be in another order.
     pointed_to = [positive] if positive else (pricing.costs if pricing else costs).outcomes
+    rule = spec.decider.rule.saved(costs.actions)
     document = {
-        "format": schema.FORMAT,
+        "format": schema.format_for(rule["type"]),
         "written_by": f"stakes {__version__}",
         "name": spec.name,
         "model": spec.model,
         "made_as": spec.kind,
         "reads": list(spec.columns),
-        "rule": spec.decider.rule.saved(costs.actions),
+        "rule": rule,
         "capacity": spec.capacity and _capacity(spec.capacity, spec.decider.fallback, costs.actions),
         "outcome": {"column": spec.actual, "positive": positive},
         "scores": [

@@ -1,4 +1,4 @@
-"""Format 1 of the policy file. Files outlive the code, so nothing here may be renamed or made stricter."""
+"""The policy file. Format 2 adds kinds of rule. Files outlive the code, so nothing may be renamed or made stricter."""
 
 import re
 from fractions import Fraction
@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidat
 from stakes.core import limits
 from stakes.core.numbers import exact
 
-FORMAT = 1
+FORMAT = 2
 _MOST_POINTS = 10_000
 
 
@@ -96,6 +96,16 @@ class LeastExpectedCost(Part):
     type: Literal["least-expected-cost"]
 
 
+class Priced(Part):
+    type: Literal["priced"]
+    prices: Annotated[dict[Name, Exact], Field(min_length=1, max_length=limits.ACTIONS)]
+
+
+def format_for(rule_type: object) -> int:
+    """The oldest that can hold the rule, so that most files still open in an older release."""
+    return 2 if rule_type == "priced" else 1
+
+
 class Isotonic(Part):
     type: Literal["isotonic"]
     scores: Annotated[list[Moderate], Field(min_length=1, max_length=_MOST_POINTS)]
@@ -145,13 +155,13 @@ class Promise(Part):
 
 
 class PolicyFile(Part):
-    format: Literal[1]
+    format: Literal[1, 2]
     written_by: str
     name: Name
     model: Name | None = None
     made_as: Literal["tuned", "constrained", "stated", "expected-cost", "calibrated", "most-likely", "always"]
     reads: list[Name]
-    rule: Annotated[Always | Thresholds | Likeliest | LeastExpectedCost, Field(discriminator="type")]
+    rule: Annotated[Always | Thresholds | Likeliest | LeastExpectedCost | Priced, Field(discriminator="type")]
     capacity: Capacity | None = None
     outcome: Outcome
     scores: Annotated[list[ScoreColumn], Field(max_length=limits.CLASSES)]

@@ -58,9 +58,20 @@ def _rule(words: Words, how: Instructions) -> Iterator[str]:
         source = "" if how.score else f" from {chosen.model}"
         evidence = series([*how.amounts, chances])
         yield f"Give each case the action ({actions}) that is expected to {best}, going by {evidence}{source}."
+        yield from _prices(words, how)
         yield "That is a sum for each case, which stakes apply does once the rule is saved."
     else:
         yield f"Give each case the action that suits its likeliest outcome, according to {chosen.model}."
+
+
+def _prices(words: Words, how: Instructions) -> Iterator[str]:
+    """A table of cuts already allows for them."""
+    if how.prices and not how.cuts:
+        changes = [
+            f'"{action}" as {words.money(abs(price))} {"dearer" if price > 0 else "cheaper"}'
+            for action, price in how.prices.items()
+        ]
+        yield f"To keep to the targets, count {series(changes)} than it is."
 
 
 def _bands(words: Words, how: Instructions, bands: Sequence[Band]) -> str:

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from stakes.core.numbers import Number, figure, fixed, percent, ratio
-from stakes.core.results import PolicyResult
+from stakes.core.results import Findings, PolicyResult
 from stakes.render.answer.words import CENTS_BELOW, Words, capital, share
-from stakes.render.answer.worth import breach, saving_of
+from stakes.render.answer.worth import breach, misses, saving_of
 from stakes.render.document import TextTable, without_empty_columns
-from stakes.render.policies import passed_over, ranked, winners
+from stakes.render.policies import demands, passed_over, ranked, winners
 
 _MOST_BASELINES = 3
 _MOST_PLACES = 12
@@ -41,7 +41,7 @@ def choices(words: Words) -> TextTable:
     if findings.command == "compare":
         columns["accuracy"] = [percent(x.metrics.accuracy) for x in policies]
         columns["AUC"] = ["-" if x.metrics.auc is None else fixed(x.metrics.auc, 3) for x in policies]
-    rows = [[row_label(x), *cells] for x, *cells in zip(policies, *columns.values(), strict=True)]
+    rows = [[row_label(findings, x), *cells] for x, *cells in zip(policies, *columns.values(), strict=True)]
     tied = winners(findings)
     marked = [i for i, policy in enumerate(policies) if policy.name in tied]
     return without_empty_columns(TextTable(["Choice", *(capital(x.strip()) for x in columns)], rows, 1, marked))
@@ -56,9 +56,9 @@ def aligned(figures: Sequence[Number | None], sign: Number = 1) -> list[str]:
     return ["-" if x is None else fixed(x * sign, places) for x in figures]
 
 
-def row_label(policy: PolicyResult) -> str:
+def row_label(findings: Findings, policy: PolicyResult) -> str:
     name = capital(policy.name) if policy.is_baseline or policy.name == "today's policy" else policy.name
-    why = breach(policy) or ("misses the minimum" if policy.meets_floors is False else None)
+    why = breach(findings, policy) or (misses(findings, policy) if policy.meets_floors is False else None)
     return f"{name} ({why})" if why else name
 
 
@@ -90,7 +90,7 @@ def why_not_cheapest(words: Words) -> str | None:
     if other.threshold is not None and findings.basis != "cross-validated":
         rule = f"Cutting {other.model} at {figure(other.threshold, 6)}"
     if findings.floors and findings.floors.enforced and other.rule != "constrained":
-        why = "it is not set to keep the minimum"
+        why = f"it is not set to keep the {demands(findings)}"
     else:
         why = "that could be luck" + ", and this rule is steadier" * (chosen.rule == "calibrated")
     return f"{rule} {better} {scale.words}, but {why}."

@@ -13,8 +13,10 @@ from stakes.render.answer.choices import choices, why_not_cheapest
 from stakes.render.answer.holding import holds
 from stakes.render.answer.promise import advice, promise_sentences
 from stakes.render.answer.sureness import sure
+from stakes.render.answer.targets import targets, targets_label
 from stakes.render.answer.words import Words, share
 from stakes.render.document import Block, Bullets, Facts, Section, TextTable
+from stakes.render.policies import demands
 from stakes.render.what_if import break_even_sentence
 
 
@@ -52,12 +54,12 @@ def answer(findings: Findings) -> Answer:
         words.voice.either("Saves", "Gains"): worth.saves(words),
         words.voice.either("Costs", "Earns"): worth.costs(words),
         "Work": worth.work(words),
-        "Minimum": worth.minimums(words),
+        targets_label(words): targets(words),
         "Sure?": sure(words),
     }
     lines = [(label, text.removesuffix(".")) for label, text in facts.items() if text]
     lines += [("" if position else "Holds", text) for position, text in enumerate(holds(words))]
-    unmet = ["No choice meets the minimum that was set. Without it, the best is this."] * (
+    unmet = [f"No choice meets the {demands(findings)}. Setting that aside, the best is this."] * (
         findings.floors is not None and not findings.floors.enforced
     )
     paragraphs = ([*promise_sentences(words), advice(words)], [*unmet, *action(words)])

@@ -1,13 +1,13 @@
 """What the choice saves and costs, and the work that it makes."""
 
 from stakes.core.numbers import Number, amount, figure, percent
-from stakes.core.results import PolicyResult, Saving
+from stakes.core.results import Findings, PolicyResult, Saving
 from stakes.core.words import series
 from stakes.render.answer.action import period_words
 from stakes.render.answer.words import Words, count, share
 from stakes.render.capacity_worth import CapacityWorth
 from stakes.render.document import span
-from stakes.render.policies import ranked
+from stakes.render.policies import demands, has_targets, ranked
 
 _MOST_ACTIONS = 6
 
@@ -16,11 +16,17 @@ def saving_of(policy: PolicyResult, against: str | None) -> Saving | None:
     return next((saving for saving in policy.savings if saving.against == against), None)
 
 
-def breach(policy: PolicyResult) -> str | None:
+def breach(findings: Findings, policy: PolicyResult) -> str | None:
     """Why a policy cannot be chosen, whatever it costs."""
     if policy.within_capacity is False and not policy.eligible:
         return "exceeds the capacity"
-    return None if policy.eligible else "misses the minimum"
+    return None if policy.eligible else misses(findings, policy)
+
+
+def misses(findings: Findings, policy: PolicyResult) -> str:
+    if policy.meets_floors:
+        return "not sure enough to hold"
+    return "misses a target" if has_targets(findings) else "misses the minimum"
 
 
 def saves(words: Words) -> str | None:
@@ -47,10 +53,12 @@ def _over_the_next_model(words: Words) -> str:
 
 def _role(words: Words, reference: PolicyResult) -> str:
     """Why the saving is against this policy, where the table would make one wonder."""
-    if why := breach(reference):
+    if why := breach(words.findings, reference):
         return f", which {why}"
     baselines = [policy for policy in ranked(words.findings) if policy.is_baseline]
-    return ", the way to meet the minimum without a model" * (reference.is_baseline and not baselines[0].eligible)
+    return f", the way to meet the {demands(words.findings)} without a model" * (
+        reference.is_baseline and not baselines[0].eligible
+    )
 
 
 def runner_up(words: Words, *, model_only: bool = False) -> PolicyResult | None:
@@ -165,32 +173,3 @@ def _more_room(words: Words) -> str:
     value = " ".join(filter(None, [figure(use.slot_value, 2), words.findings.costs.unit]))
     room = f"Room to {words.verb(use.action, 'one more')}{each}"
     return f". {room} would {words.voice.save} about {value}{each}"
-
-
-def minimums(words: Words) -> str | None:
-    """The floors, and how the choice stands against them."""
-    floors, rates = words.findings.floors, words.chosen.metrics
-    if floors is None:
-        return None
-    parts = []
-    for name, least in floors.floors.items():
-        rate = getattr(rates, name)
-        meaning = {
-            "sensitivity": f"of the {words.positives} caught",
-            "specificity": "of the other cases left alone",
-            "precision": f"of the cases acted on are {words.positives}",
-        }[name]
-        has = "no case acted on" if rate is None else f"{percent(rate)} {meaning}"
-        stands = "below" if name in words.chosen.missed_floors else "against"
-        parts.append(f"{has}, {stands} the {share_as_typed(least)} required ({name})")
-    text = "; ".join(parts)
-    text += ". The shortfall is small enough to be chance" * bool(words.chosen.missed_floors and floors.enforced)
-    # Against the rule that the model would have been given without the floors.
-    free = next((x for x in words.findings.policies if x.model == words.chosen.model and x.rule == "calibrated"), None)
-    if words.chosen.rule == "constrained" and free and (price := -lead_over(words, free)) > 0:
-        text += f". Having this minimum costs {words.scaled(price)}"
-    return text
-
-
-def share_as_typed(rate: Number) -> str:
-    return figure(rate * 100, 6) + "%"

@@ -26,9 +26,9 @@ def choices(findings: Findings) -> Chart:
         sizes = [voice.signed(scale.cost(policy) or 0) for policy in policies]
         limits, noun, against = [None] * len(policies), voice.noun, ""
     bars = [
-        Bar(row_label(policy), float(size), text, *map(float, ends or ()))
+        Bar(row_label(findings, policy), float(size), text, *map(float, ends or ()))
         for policy, size, text, ends in zip(policies, sizes, aligned(sizes), limits, strict=True)
     ]
     axis = f"{noun.capitalize()} {scale.words}"
     note = "Lines show the likely range." * any(limits)
-    return bar_chart(axis + against, note, bars, row_label(words.chosen), in_unit(axis, findings.costs))
+    return bar_chart(axis + against, note, bars, row_label(findings, words.chosen), in_unit(axis, findings.costs))

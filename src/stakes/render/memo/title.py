@@ -7,7 +7,7 @@ from stakes.render.answer.whole import unstated_costs
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import saving_of
 from stakes.render.naming import in_plain_words
-from stakes.render.policies import passed_over, tied_with_recommended
+from stakes.render.policies import demands, passed_over, tied_with_recommended
 
 
 def title(findings: Findings) -> str:
@@ -18,14 +18,15 @@ def title(findings: Findings) -> str:
     if any(caveat.code == "too-good" for caveat in findings.caveats):
         return "Check the outcomes: this looks too good to be true"
     if findings.floors and not findings.floors.enforced:
-        return "No choice meets the minimum"
+        return f"No choice meets the {demands(findings)}"
     if late := [row for row in rows if row.held is None]:
         return promise_verdict(late[0], subject_of(findings, late[0]))
     if len(rows) == 1 and not findings.models:
         return promise_verdict(rows[0], subject_of(findings, rows[0]))
     if chosen.is_baseline:
         beats = "is shown to beat" if passed_over(findings) else "beats"
-        return f"No model{' that meets the minimum' if findings.floors else ''} {beats} {words.called(chosen)}"
+        which = f" that meets the {demands(findings)}" if findings.floors else ""
+        return f"No model{which} {beats} {words.called(chosen)}"
     if chosen is words.reference:
         return f"Keep {chosen.name}"
     if ties := [name for name in tied_with_recommended(findings) if findings[name].shortlisted]:

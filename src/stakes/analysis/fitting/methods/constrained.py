@@ -1,5 +1,6 @@
-"""The cheapest threshold, or bands, among those that keep the floors."""
+"""The cheapest threshold, bands or priced rule among those that keep the floors and targets."""
 
+import math
 from dataclasses import replace
 from itertools import pairwise
 
@@ -7,10 +8,13 @@ import numpy as np
 
 from stakes.analysis.fitting.method import Fit, Traits
 from stakes.analysis.fitting.methods.tuned import Tuned
+from stakes.analysis.fitting.price_search import Prices, find_prices
 from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.fitting.shortfalls import MISSED, Shortfalls
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
+from stakes.backends.numpy.evaluator import evaluate
 from stakes.core.capacity import Decider
 from stakes.core.rules import UNREACHED, Bands
 
@@ -23,22 +27,64 @@ class Constrained(Tuned):
     traits = Traits(follows_costs=True, keeps_floors=True)
 
     def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
-        return bool(problem.floors)
+        return bool(problem.targets)
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
-        """None if no threshold keeps the floors on all the tuning rows. A fold takes the one that comes nearest."""
-        by_threshold = model.threshold_costs
-        if by_threshold is None or (rows == problem.splits.tuning and not by_threshold.can_keep_floors(rows)):
+        """The cheaper of a cutoff and a priced rule, where both can be had.
+
+        None if no rule keeps the targets on all the tuning rows. A fold takes the one that comes nearest.
+        """
+        by_threshold, prices = _cutoffs(model), _prices(model, rows)
+        shortfall = float(by_threshold.shortfalls(rows).at_position.min()) if by_threshold else math.inf
+        if rows == problem.splits.tuning and min(shortfall, prices.shortfall if prices else math.inf) >= MISSED:
             return None
-        if (fallback := flagged_fallback(problem)) is None:
+        if prices and (
+            not by_threshold or (prices.shortfall, prices.cost) < (shortfall, by_threshold.optimum(rows, True).cost)
+        ):
+            return self._of_prices(model, prices)
+        if by_threshold is None or (fallback := flagged_fallback(problem)) is None:
             return super().fit(problem, model, rows)
         rule = self.as_printed(_rationed_bands(by_threshold, rows, fallback), model)
         return Fit(Decider(rule, fallback=fallback), rule.reached)
+
+    def _of_prices(self, model: ScoredModel, prices: Prices) -> Fit:
+        """Under constant costs the rule cuts the score into bands, which are what people can work."""
+        rule, least_cost = prices.rule, prices.unpriced
+        if model.threshold_costs is None or model.problem.costs.columns:
+            return Fit(Decider(rule, least_cost))
+        lows, score = model.threshold_costs.histogram.lows, model.score
+        actions = evaluate(rule.term, {score.column: -lows if score.lower_is_positive else lows})
+        starts = np.flatnonzero(np.diff(actions)) + 1
+        bands = Bands(score, tuple(lows[starts].tolist()), tuple(actions[np.append(0, starts)].tolist()))
+        return Fit(Decider(bands := self.as_printed(bands, model), least_cost), bands)
 
     def as_printed(self, rule: Bands, model: ScoredModel) -> Bands:
         """Each cut is shortened within the gap below its score, so the floors and the cost stay as they were found."""
         assert model.grid and model.threshold_costs
         return model.grid.shortened(rule, model.threshold_costs.histogram)
+
+
+def _cutoffs(model: ScoredModel) -> ThresholdCosts | None:
+    return model.threshold_costs if model.problem.first_cut_decides_targets else None
+
+
+def is_priced(problem: Problem) -> bool:
+    """Floors alone give a threshold. So does a capacity, whose effect on the rates only the thresholds' sums know."""
+    weighs_amounts = problem.costs.columns and not all(target.is_floor for target in problem.targets)
+    return bool(problem.targets and not problem.capacity and (weighs_amounts or not problem.first_cut_decides_targets))
+
+
+def _prices(model: ScoredModel, rows: Parts) -> Prices | None:
+    if not is_priced(model.problem):
+        return None
+    return find_prices(model.problem, model.least_cost(model.calibration.of(rows), rows), rows)
+
+
+def reach(model: ScoredModel) -> list[Shortfalls]:
+    """Of each family of rules that is searched, on the tuning rows."""
+    rows = model.problem.splits.tuning
+    by_threshold, prices = _cutoffs(model), _prices(model, rows)
+    return [*([by_threshold.shortfalls(rows)] if by_threshold else ()), *([prices.shortfalls] if prices else ())]
 
 
 def flagged_fallback(problem: Problem) -> int | None:

@@ -1,0 +1,184 @@
+"""Floors and targets: who keeps them, how surely, and at what cost."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.fitting.candidates import fit_candidate
+from stakes.analysis.fitting.methods.calibrated import Calibrated
+from stakes.analysis.fitting.methods.constrained import Constrained, flagged_fallback, reach
+from stakes.analysis.fitting.methods.tuned import Tuned
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.inference.proportions import wilson
+from stakes.analysis.problem.problem import Model, Problem
+from stakes.backends.table import Array
+from stakes.core.numbers import Number, figure, percent
+from stakes.core.results import Caveat, Floors, PolicyResult, TargetResult
+from stakes.core.targets import POSITIVE_RATE, SHARE, Target
+from stakes.core.words import series
+
+
+def _counts(scoring: Scoring, position: int) -> Array:
+    """(actions, outcomes)."""
+    return np.array([[float(cell[0] or 0) for cell in row] for row in scoring.sums[position]])
+
+
+def _rate(scoring: Scoring, position: int, target: Target) -> Number | None:
+    return target.rate([[cell[0] for cell in row] for row in scoring.sums[position]])
+
+
+def missed_targets(scoring: Scoring, position: int) -> dict[str, Number | None]:
+    """By name, the rates that miss their bound on the judged cases."""
+    reached = {target: _rate(scoring, position, target) for target in scoring.problem.targets}
+    return {target.name: rate for target, rate in reached.items() if not target.is_kept_at(rate)}
+
+
+def passes_targets(scoring: Scoring, position: int) -> bool:
+    """Whether the targets let a policy be recommended.
+
+    A rule tuned to sit on a bound misses it on about half of all samples, so it is barred only if its whole interval
+    does. That allowance is not for bands whose flagged cases a capacity changes after they are tuned.
+    """
+    problem, misses = scoring.problem, missed_targets(scoring, position)
+    changed_by_capacity = problem.capacity and len(problem.costs.actions) > 2 and flagged_fallback(problem) is None
+    if not scoring.candidates[position].traits.keeps_floors or changed_by_capacity:
+        return not misses and (problem.assure is None or _chance(scoring, position) >= problem.assure)
+    evidence, counts = problem.evidence(problem.splits.judged), _counts(scoring, position)
+    return all(
+        any(target.is_kept_at(float(end)) for end in wilson(np.array(float(rate)), evidence.cases(target, counts)))
+        for target in problem.targets
+        if (rate := misses.get(target.name)) is not None
+    )
+
+
+def _chance(scoring: Scoring, position: int) -> float:
+    """That the final rule keeps every target in the long run, going by all the cases: those that tuned it count too."""
+    problem, candidate = scoring.problem, scoring.candidates[position]
+    counts = _counts(scoring, scoring.final_rules.get(position, position))
+    if problem.splits.basis == "held-out" or (candidate.by_fold and position not in scoring.final_rules):
+        on_tuning_rows = _counts(Scoring(problem, [candidate], on_tuning_rows=True), 0)
+        counts = on_tuning_rows + counts * (problem.splits.basis == "held-out")
+    evidence = problem.evidence(problem.splits.parts)
+    # A rule that treats all alike leaves only the mix of outcomes to chance.
+    is_alike = len(np.flatnonzero(counts.sum(axis=1))) == 1 and not candidate.final.rule.columns
+    chances = [
+        float(target.is_kept_at(target.rate(counts.tolist())))
+        if is_alike and target.measure not in (POSITIVE_RATE, "precision")
+        else float(evidence.chance(target, counts))
+        for target in problem.targets
+    ]
+    return float(np.prod(chances))
+
+
+def target_findings(
+    scoring: Scoring, policies: Sequence[PolicyResult], models: Sequence[ScoredModel], chosen: int
+) -> tuple[Floors | None, list[Caveat]]:
+    """`policies` are the scored ones, with `eligible` and `meets_floors` filled in. `chosen` is the recommended one."""
+    problem = scoring.problem
+    if not problem.targets:
+        return None, []
+    rules = {(policy.model, policy.rule): policy for policy in policies}
+    costs: dict[str, Number | None] = {}
+    for model in models:
+        kept = rules.get((model.name, Constrained.name))
+        free = rules.get((model.name, Tuned.name)) if _has_only_floors(problem) else rules[model.name, Calibrated.name]
+        costs[model.name] = (kept.total_cost or 0) - (free.total_cost or 0) if kept and free else None
+    eligible = [position for position, policy in enumerate(policies) if policy.eligible]
+    is_enforced = passes_targets(scoring, eligible[0])
+    chance = _chance(scoring, chosen) if is_enforced else None
+    own = next((model for model in models if model.name == policies[chosen].model), None)
+    is_short = problem.assure is not None and (chance or 0) < problem.assure
+    findings = Floors(
+        floors={target.name: target.bound for target in problem.targets if target.is_floor},
+        met=any(policies[position].meets_floors for position in eligible),
+        enforced=is_enforced,
+        cost=costs,
+        targets=tuple(_results(scoring, chosen, own)),
+        assure=problem.assure,
+        chance=chance,
+        cases_needed=_cases_needed(own) if own and is_short else None,
+    )
+    return findings, [
+        caveat for model in models for caveat in _caveats(scoring, model, rules.get((model.name, Constrained.name)))
+    ]
+
+
+def _has_only_floors(problem: Problem) -> bool:
+    return all(target.is_floor for target in problem.targets)
+
+
+def _results(scoring: Scoring, chosen: int, model: ScoredModel | None) -> Iterator[TargetResult]:
+    problem, is_constrained = scoring.problem, scoring.candidates[chosen].traits.keeps_floors
+    for target in problem.targets:
+        rate = _rate(scoring, chosen, target)
+        yield TargetResult(
+            name=target.name,
+            measure=target.measure,
+            action=None if target.is_floor else problem.costs.actions[target.action],
+            at_least=None if target.is_most else target.bound,
+            at_most=target.bound if target.is_most else None,
+            reached=rate,
+            kept=target.is_kept_at(rate),
+            cost=_cost_of(scoring, chosen, model, target) if model and is_constrained else None,
+            target=target,
+        )
+
+
+def _cost_of(scoring: Scoring, chosen: int, model: ScoredModel, target: Target) -> Number | None:
+    """Against the rule that the model would have had without just this target."""
+    own = scoring.policies[chosen].total_cost or 0
+    if len(scoring.problem.targets) == 1:
+        return own - (scoring.policies[scoring.of_model(model.name)[Calibrated.name]].total_cost or 0)
+    problem = replace(scoring.problem, targets=[other for other in scoring.problem.targets if other != target])
+    freer = fit_candidate(Constrained(), ScoredModel(problem, Model(model.name, model.scores)))
+    return own - (Scoring(problem, [freer], scoring.fixed_costs).policies[0].total_cost or 0) if freer else None
+
+
+def _cases_needed(model: ScoredModel) -> float | None:
+    """None too if the tuning rows did assure the rule, and only the judged ones cast doubt on it."""
+    problem, families = model.problem, reach(model)
+    if any(not each.at_position.min() for each in families):
+        return None
+    factor = min(filter(None, (each.times_the_cases() for each in families)), default=None)
+    return factor and float(f"{factor * problem.totals.cases.sum():.2g}")
+
+
+def _rate_in_words(problem: Problem, target: Target, rate: str) -> str:
+    action = problem.costs.actions[target.action]
+    if target.is_floor:
+        return f"{target.name} of {rate}"
+    if target.measure == SHARE:
+        return f'"{action}" for {rate} of the cases'
+    return f'a rate of {problem.costs.outcomes[problem.positive or 0]} of {rate} among those that get "{action}"'
+
+
+def _caveats(scoring: Scoring, model: ScoredModel, kept: PolicyResult | None) -> Iterator[Caveat]:
+    problem = scoring.problem
+    wanted = series(_rate_in_words(problem, target, target.wanted) for target in problem.targets)
+    if kept is None:
+        kind = "threshold of" if _has_only_floors(problem) else "rule on"
+        yield Caveat("floor-out-of-reach", f"No {kind} {model.name} gives {wanted}.{_nearest(model)}")
+    elif kept.missed_floors:
+        has = series(
+            f"no {target.name}" if rate is None else _rate_in_words(problem, target, percent(rate))
+            for target in problem.targets
+            if target.name in kept.missed_floors
+            for rate in [kept.missed_floors[target.name]]
+        )
+        excused = passes_targets(scoring, scoring.position(kept.name))
+        why = "That miss could be chance." if excused else "That rules it out."
+        yield Caveat("floor-missed", f"{kept.name} was tuned for {wanted}, but on the judged cases it has {has}. {why}")
+
+
+def _nearest(model: ScoredModel) -> str:
+    """On each side of the conflict: what one target can reach while the others are kept."""
+    problem, families, options = model.problem, reach(model), []
+    for target in problem.targets:
+        if reached := [rate for each in families if (rate := each.nearest(target)) is not None]:
+            options.append(_rate_in_words(problem, target, figure(100 * max(reached, key=target.slack), 3) + "%"))
+    if not options:
+        return ""
+    others = " while keeping to the rest" * (len(problem.targets) > 1)
+    return f" The nearest that can be had{others} is {', or else '.join(options)}."

@@ -1,0 +1,93 @@
+"""The least fixed prices on actions at which the rule of least expected cost keeps the targets.
+
+At a price p on one action, a case gets it just if its expected gain over its best other action is at least p. So a
+histogram of that gain, by outcome and by that other action, gives the whole confusion table at every price.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from stakes.analysis.fitting.short_cuts import ScoreGrid
+from stakes.analysis.fitting.shortfalls import Shortfalls
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
+from stakes.analysis.tallies.histogram import Histogram, at_or_above, below, build_histogram
+from stakes.backends.table import Array, Key
+from stakes.core import terms, tolerances
+from stakes.core.rules import LeastCost, Priced
+
+# With targets on several actions, each price is set in turn, given the others.
+_ROUNDS = 5
+# A price keeps this share of the gap between two gains clear on either side, so that rounding decides no case.
+_CLEARANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Prices:
+    """`shortfalls` are over the prices of the action that was set last; `shortfall` and `cost` are at its own."""
+
+    rule: LeastCost | Priced
+    unpriced: LeastCost
+    shortfall: float
+    cost: float
+    shortfalls: Shortfalls
+
+
+def find_prices(problem: Problem, least_cost: LeastCost, rows: Parts) -> Prices:
+    actions = list(dict.fromkeys(target.action for target in problem.targets))
+    # Of two actions, a price on one is a discount on the other.
+    actions = actions[:1] if len(problem.costs.actions) == 2 else actions
+    prices: dict[int, Fraction] = {}
+    for turn, action in enumerate(actions * (_ROUNDS if len(actions) > 1 else 1), 1):
+        others = Priced(least_cost, tuple(pair for pair in prices.items() if pair[0] != action)).surcharged
+        histogram, shortfalls, costs = _at_every_price(problem, others, action, rows)
+        own = [target for target in problem.targets if target.action == action or len(actions) == 1]
+        position, prices[action] = _least_price(histogram, shortfalls.of(own))
+        shortfall = float(shortfalls.at_position[position])
+        if turn >= len(actions) and not shortfall:
+            break
+    charged = tuple(sorted(pair for pair in prices.items() if pair[1]))
+    return Prices(
+        Priced(least_cost, charged) if charged else least_cost,
+        least_cost,
+        shortfall,
+        float(costs[position]),
+        shortfalls,
+    )
+
+
+def _at_every_price(problem: Problem, rule: LeastCost, action: int, rows: Parts) -> tuple[Histogram, Shortfalls, Array]:
+    """The last has the cost at each position."""
+    actions = len(problem.costs.actions)
+    others = [other for other in range(actions) if other != action]
+    instead = terms.number(others[0]) if len(others) == 1 else rule.choice(others)
+    keys = [Key(instead, actions), problem.per_case.outcome_key]
+    sums = [problem.population.weight(rows) * term for term in problem.per_case.cost_terms]
+    histogram = build_histogram(problem.table, rule.gain(action, others), False, keys, sums, problem.among(rows))
+    got = below(histogram.sums)  # (cost terms, actions, outcomes, positions)
+    got[:, action] = at_or_above(histogram.sums.sum(axis=1))
+    costs = np.einsum("ayj,jayp->p", problem.coefficients, got)
+    return histogram, Shortfalls.over(got[0], problem, rows), costs
+
+
+def _least_price(histogram: Histogram, shortfalls: Array) -> tuple[int, Fraction]:
+    """The position, and its price. Every price in the gap below a position's bin decides these cases alike."""
+    size = max(float(np.abs(histogram.lows).max()), 1.0)
+    lows, highs = (
+        np.append(histogram.lows[0] - size, histogram.highs),
+        np.append(histogram.lows, histogram.highs[-1] + size),
+    )
+    lows[0], highs[-1] = min(lows[0], -size), max(highs[-1], size)
+    is_usable = highs - lows > tolerances.PRICES * np.maximum(np.abs(lows), np.abs(highs))
+    is_best = is_usable & (shortfalls <= shortfalls[is_usable].min())
+    at_zero = int(np.searchsorted(histogram.highs, 0.0))
+    zero_is_inside_bin = at_zero < len(histogram.lows) and histogram.lows[at_zero] < 0
+    if shortfalls[at_zero : at_zero + 1 + zero_is_inside_bin].max() <= shortfalls[is_usable].min():
+        return at_zero, Fraction(0)
+    position = int(np.where(is_best, np.minimum(np.abs(lows), np.abs(highs)), np.inf).argmin())
+    low, high = float(lows[position]), float(highs[position])
+    margin = _CLEARANCE * (high - low)
+    price = ScoreGrid(None, widened=False).near((low + high) / 2, low + margin, high - margin)
+    return position, Fraction(repr(price))
