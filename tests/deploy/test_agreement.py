@@ -1,4 +1,4 @@
-"""For every kind of rule, the reported counts, `decide`, `apply` and the SQL agree."""
+"""For every kind of rule, the reported counts, `decide`, `decide_one`, `apply` and the SQL agree."""
 
 import os
 from collections import Counter
@@ -32,6 +32,13 @@ PROBLEMS = {
     "profit": (Costs.from_profit({"lend": {0: "amount / 7", 1: "-amount"}, "no": {0: 0, 1: 0}}), ONE),
     "known after": (Costs.table(PER_CASE), {**ONE, "known_after": "amount"}),
     "classes": (Costs.table(FOUR_ACTIONS), {**CLASSES, "calibrate": "isotonic"}),
+    "priced": (BY_AMOUNT, {**ONE, "max_share": "flag=20%"}),
+    "priced bands": (Costs.table(THREE_ACTIONS), {**LOW, "max_share": ["review=20%", "deny=30%"]}),
+    "priced profit": (
+        Costs.from_profit({"lend": {0: "amount / 7", 1: "-amount"}, "no": {0: 0, 1: 0}}),
+        {**ONE, "min_share": "lend=50%"},
+    ),
+    "priced classes": (Costs.table(FOUR_ACTIONS), {**CLASSES, "min_share": "ask=70%"}),
     "capacity": (BINARY, {**ONE, "capacity": 7}),
     "scorecard capacity": (BINARY, {**LOW, "capacity": "15%", "per": "day:week"}),
     "capacity per day": (BY_AMOUNT, {**ONE, "capacity": "30%", "per": "day", "calibrate": "isotonic"}),
@@ -80,6 +87,8 @@ def test_every_route_gives_the_reported_decisions(problem, databases, tmp_path_f
         decisions = decided["decision"].to_list()
         if "known_after" not in options:
             assert policy == spec
+        if not policy.capacity:
+            assert list(map(policy.decide_one, cases.to_dicts())) == decisions, name
 
         workload = {action: decisions.count(action) for action in costs.actions}
         assert workload == pytest.approx(dict(result[name].workload)), name

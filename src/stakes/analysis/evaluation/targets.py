@@ -8,7 +8,7 @@ import numpy as np
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.candidates import fit_candidate
 from stakes.analysis.fitting.methods.calibrated import Calibrated
-from stakes.analysis.fitting.methods.constrained import Constrained, flagged_fallback, reach
+from stakes.analysis.fitting.methods.constrained import Constrained, flagged_fallback, is_priced, reach
 from stakes.analysis.fitting.methods.tuned import Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.proportions import wilson
@@ -44,7 +44,7 @@ def passes_targets(scoring: Scoring, position: int) -> bool:
     problem, misses = scoring.problem, missed_targets(scoring, position)
     changed_by_capacity = problem.capacity and len(problem.costs.actions) > 2 and flagged_fallback(problem) is None
     if not scoring.candidates[position].traits.keeps_floors or changed_by_capacity:
-        return not misses and (problem.assure is None or _chance(scoring, position) >= problem.assure)
+        return not misses and (problem.assure is None or chance_of_holding(scoring, position) >= problem.assure)
     evidence, counts = problem.evidence(problem.splits.judged), _counts(scoring, position)
     return all(
         any(target.is_kept_at(float(end)) for end in wilson(np.array(float(rate)), evidence.cases(target, counts)))
@@ -53,7 +53,7 @@ def passes_targets(scoring: Scoring, position: int) -> bool:
     )
 
 
-def _chance(scoring: Scoring, position: int) -> float:
+def chance_of_holding(scoring: Scoring, position: int) -> float:
     """That the final rule keeps every target in the long run, going by all the cases: those that tuned it count too."""
     problem, candidate = scoring.problem, scoring.candidates[position]
     counts = _counts(scoring, scoring.final_rules.get(position, position))
@@ -87,7 +87,7 @@ def target_findings(
         costs[model.name] = (kept.total_cost or 0) - (free.total_cost or 0) if kept and free else None
     eligible = [position for position, policy in enumerate(policies) if policy.eligible]
     is_enforced = passes_targets(scoring, eligible[0])
-    chance = _chance(scoring, chosen) if is_enforced else None
+    chance = chance_of_holding(scoring, chosen) if is_enforced else None
     own = next((model for model in models if model.name == policies[chosen].model), None)
     is_short = problem.assure is not None and (chance or 0) < problem.assure
     findings = Floors(
@@ -158,8 +158,8 @@ def _caveats(scoring: Scoring, model: ScoredModel, kept: PolicyResult | None) ->
     problem = scoring.problem
     wanted = series(_rate_in_words(problem, target, target.wanted) for target in problem.targets)
     if kept is None:
-        kind = "threshold of" if _has_only_floors(problem) else "rule on"
-        yield Caveat("floor-out-of-reach", f"No {kind} {model.name} gives {wanted}.{_nearest(model)}")
+        subject = f"No rule was found on {model.name} that" if is_priced(problem) else f"No threshold of {model.name}"
+        yield Caveat("floor-out-of-reach", f"{subject} gives {wanted}.{_nearest(model)}")
     elif kept.missed_floors:
         has = series(
             f"no {target.name}" if rate is None else _rate_in_words(problem, target, percent(rate))

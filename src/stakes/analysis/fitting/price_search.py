@@ -19,7 +19,7 @@ from stakes.core import terms, tolerances
 from stakes.core.rules import LeastCost, Priced
 
 # With targets on several actions, each price is set in turn, given the others.
-_ROUNDS = 5
+_ROUNDS, _EXACT_ROUNDS = 10, 3
 # A price keeps this share of the gap between two gains clear on either side, so that rounding decides no case.
 _CLEARANCE = 0.01
 
@@ -40,13 +40,19 @@ def find_prices(problem: Problem, least_cost: LeastCost, rows: Parts) -> Prices:
     # Of two actions, a price on one is a discount on the other.
     actions = actions[:1] if len(problem.costs.actions) == 2 else actions
     prices: dict[int, Fraction] = {}
-    for turn, action in enumerate(actions * (_ROUNDS if len(actions) > 1 else 1), 1):
+    for turn, action in enumerate(actions * (_ROUNDS if len(actions) > 1 else 1)):
         others = Priced(least_cost, tuple(pair for pair in prices.items() if pair[0] != action)).surcharged
         histogram, shortfalls, costs = _at_every_price(problem, others, action, rows)
-        own = [target for target in problem.targets if target.action == action or len(actions) == 1]
-        position, prices[action] = _least_price(histogram, shortfalls.of(own))
-        shortfall = float(shortfalls.at_position[position])
-        if turn >= len(actions) and not shortfall:
+        position, price = _least_price(
+            histogram, shortfalls.of_part(action) if len(actions) > 1 else shortfalls.at_position
+        )
+        if turn >= _EXACT_ROUNDS * len(actions) and shortfalls.at_position[position] and price:
+            # Each price pushes cases on to the other actions, so exact steps would only creep up on the targets.
+            position, price = _in_gap(
+                histogram, int(np.searchsorted(histogram.highs, float(2 * price - prices[action])))
+            )
+        prices[action], shortfall = price, float(shortfalls.at_position[position])
+        if turn + 1 >= len(actions) and not shortfall:
             break
     charged = tuple(sorted(pair for pair in prices.items() if pair[1]))
     return Prices(
@@ -72,22 +78,31 @@ def _at_every_price(problem: Problem, rule: LeastCost, action: int, rows: Parts)
     return histogram, Shortfalls.over(got[0], problem, rows), costs
 
 
-def _least_price(histogram: Histogram, shortfalls: Array) -> tuple[int, Fraction]:
-    """The position, and its price. Every price in the gap below a position's bin decides these cases alike."""
-    size = max(float(np.abs(histogram.lows).max()), 1.0)
-    lows, highs = (
-        np.append(histogram.lows[0] - size, histogram.highs),
-        np.append(histogram.lows, histogram.highs[-1] + size),
-    )
-    lows[0], highs[-1] = min(lows[0], -size), max(highs[-1], size)
-    is_usable = highs - lows > tolerances.PRICES * np.maximum(np.abs(lows), np.abs(highs))
-    is_best = is_usable & (shortfalls <= shortfalls[is_usable].min())
-    at_zero = int(np.searchsorted(histogram.highs, 0.0))
-    zero_is_inside_bin = at_zero < len(histogram.lows) and histogram.lows[at_zero] < 0
-    if shortfalls[at_zero : at_zero + 1 + zero_is_inside_bin].max() <= shortfalls[is_usable].min():
-        return at_zero, Fraction(0)
-    position = int(np.where(is_best, np.minimum(np.abs(lows), np.abs(highs)), np.inf).argmin())
+def _gaps(histogram: Histogram) -> tuple[Array, Array, Array]:
+    """By position: the ends of the gap below its bin, where all prices decide alike, and whether it has room."""
+    reach = 2 * max(float(np.abs(histogram.lows).max()), float(np.abs(histogram.highs).max()), 1.0)
+    lows, highs = np.append(-reach, histogram.highs), np.append(histogram.lows, reach)
+    return lows, highs, highs - lows > tolerances.PRICES * np.maximum(np.abs(lows), np.abs(highs))
+
+
+def _in_gap(histogram: Histogram, position: int) -> tuple[int, Fraction]:
+    """The nearest position that has room, and its shortest price."""
+    lows, highs, has_room = _gaps(histogram)
+    roomy = np.flatnonzero(has_room)
+    position = int(roomy[np.abs(roomy - position).argmin()])
     low, high = float(lows[position]), float(highs[position])
     margin = _CLEARANCE * (high - low)
     price = ScoreGrid(None, widened=False).near((low + high) / 2, low + margin, high - margin)
     return position, Fraction(repr(price))
+
+
+def _least_price(histogram: Histogram, shortfalls: Array) -> tuple[int, Fraction]:
+    """Of the positions with the least shortfall, the one nearest to no price at all; and its price."""
+    lows, highs, has_room = _gaps(histogram)
+    is_best = shortfalls <= shortfalls[has_room].min()
+    at_zero = int(np.searchsorted(histogram.highs, 0.0))
+    zero_is_inside_bin = highs[at_zero] < 0
+    if is_best[at_zero : at_zero + 1 + zero_is_inside_bin].all():
+        return at_zero, Fraction(0)
+    distance = np.maximum(lows, -highs)
+    return _in_gap(histogram, int(np.where(is_best & has_room, distance, np.inf).argmin()))

@@ -6,7 +6,7 @@ shortfall = 1 + the largest miss of a target, if one is missed
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Self
@@ -39,22 +39,24 @@ class Shortfalls:
             problem.targets, counts, None if problem.assure is None else float(problem.assure), problem.evidence(rows)
         )
 
-    def _of(self, candidates: Array, targets: Sequence[Target]) -> Array:
+    def _of(self, candidates: Array) -> Array:
         """`candidates` has shape (actions, outcomes, candidates, positions). Each target takes its best candidate."""
-        miss = -np.min([slacks(target, candidates).max(axis=0) for target in targets], axis=0)
+        miss = -np.min([slacks(target, candidates).max(axis=0) for target in self.targets], axis=0)
         doubt = np.zeros(len(miss))
         if self.assure is not None:
-            chances = [self.evidence.chance(target, candidates).max(axis=0) for target in targets]
+            chances = [self.evidence.chance(target, candidates).max(axis=0) for target in self.targets]
             doubt = np.maximum(self.assure - np.prod(chances, axis=0), 0)
         return np.where(miss > tolerances.RATES, MISSED + miss, doubt)
 
-    def of(self, targets: Sequence[Target]) -> Array:
-        """(positions,): of just these targets."""
-        return self._of(self.counts[:, :, None], targets)
-
     @cached_property
     def at_position(self) -> Array:
-        return self.of(self.targets)
+        return self._of(self.counts[:, :, None])
+
+    def of_part(self, action: int) -> Array:
+        """As `at_position`, for just the targets on one action, which bear their part of the assurance."""
+        own = [target for target in self.targets if target.action == action]
+        assure = None if self.assure is None else self.assure ** (len(own) / len(self.targets))
+        return replace(self, targets=own, assure=assure).at_position
 
     @property
     def at_best(self) -> Array:
@@ -64,7 +66,7 @@ class Shortfalls:
         """
         here, following = self.counts, np.concatenate([self.counts[..., 1:], self.counts[..., -1:]], axis=-1)
         corners = [np.stack([x[:, 0], y[:, 1]], axis=1) for x, y in product((here, following), repeat=2)]
-        return self._of(np.stack(corners, axis=2), self.targets)
+        return self._of(np.stack(corners, axis=2))
 
     def nearest(self, target: Target) -> float | None:
         """Its best rate under a rule that keeps all the other targets. None if no rule does, or it has no rate then."""

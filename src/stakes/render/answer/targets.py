@@ -3,7 +3,6 @@
 from stakes.core.numbers import figure, percent
 from stakes.core.results import Floors, TargetResult
 from stakes.core.targets import POSITIVE_RATE, SHARE
-from stakes.core.words import series
 from stakes.render.answer.words import Words, share
 from stakes.render.answer.worth import lead_over
 from stakes.render.policies import has_targets
@@ -19,7 +18,7 @@ def targets(words: Words) -> str | None:
         return None
     sentences = ["; ".join(_standing(words, each) for each in floors.targets)]
     if words.chosen.missed_floors and floors.enforced:
-        sentences.append("The shortfall is small enough to be chance")
+        sentences.append("The gap is small enough to be chance")
     return ". ".join(filter(None, [*sentences, _chance(floors), _price(words, floors)]))
 
 
@@ -69,9 +68,10 @@ def _price(words: Words, floors: Floors) -> str | None:
     if len(floors.targets) == 1:
         return f"Having this {kind} costs {words.scaled(price)}"
     each = [
-        f"{words.money(x.cost * words.scale.stretch(chosen)) if x.cost > 0 else 'nothing'} without the {_bound(x)}"
+        f"only the {_bound(x)} would {words.voice.save} "
+        + (words.money(x.cost * words.scale.stretch(chosen)) if x.cost > 0 else "nothing")
         for x in floors.targets
         if x.cost is not None
     ]
     text = f"Having these {kind}s costs {words.scaled(price)}"
-    return text + (f". One at a time, you would {words.voice.save} {series(each)}" if each else "")
+    return text + (f". Dropping {'; dropping '.join(each)}" if each else "")
