@@ -37,13 +37,24 @@ def problem(seed):
     return cases, costs, options, pick
 
 
-@pytest.mark.parametrize("seed", range(50))
+def some_targets(costs, pick):
+    names = ["min_share", "max_share", *["max_positive_rate"] * (len(costs.outcomes) == 2)]
+    bounds = {"min_share": [0, 0.2, 0.4], "max_share": [0.4, 0.8, 1], "max_positive_rate": [0, 0.3, 0.6]}
+    targets = {
+        name: {pick.choice(costs.actions): pick.choice(bounds[name])}
+        for name in pick.sample(names, pick.choice([1, 2]))
+    }
+    return {**targets, "assure": pick.choice([None, 0.8])}
+
+
+@pytest.mark.parametrize("seed", range(80))
 def test_a_result_or_a_refusal(seed, tmp_path):
     cases, costs, options, pick = problem(seed)
+    options |= some_targets(costs, pick) if seed >= 50 else {}
     try:
         result = stakes.evaluate(cases, costs, actual="y", **options)
     except StakesError as error:
-        assert "one class" in str(error) or "no cost uses" in str(error)
+        assert "one class" in str(error) or "no cost uses" in str(error) or "can go only with" in str(error)
         return
     json.dumps(result.to_dict(), allow_nan=False)
     assert max(map(len, str(result).splitlines())) <= 80

@@ -74,7 +74,7 @@ def test_each_column_is_taken_by_itself(tmp_path):
         assert found.to_dicts() == [pytest.approx(row) for row in expected.to_dicts()]
     text = str(together)
     assert all(f"By {column}\n" in text for column in columns)
-    assert text.count("The impact ratio is") == 2 and max(map(len, text.splitlines())) <= 80
+    assert " ".join(text.split()).count("The impact ratio is") == 2 and max(map(len, text.splitlines())) <= 80
 
 
 def test_a_column_cannot_be_named_twice():

@@ -51,7 +51,7 @@ def test_each_target_has_its_own_cost():
         "least share of pass": 0,
         "positive rate of pass": 163 - 138,
     }
-    assert "dropping only the 7% allowed would save 25" in words(result)
+    assert "dropping only the 7% rate of positives would save 25" in words(result)
 
 
 def test_a_conflict_shows_the_nearest_on_each_side():
@@ -172,7 +172,7 @@ def test_too_few_cases_to_assure_says_how_many_it_takes():
     # 60% are passed. For 58% at 90%, 0.02 - 0.5 / n = 1.2816 sqrt(0.58 x 0.42 / n), which gives n = 1,050.
     result = graded(min_share="pass=58%", max_share="pass=70%", assure=0.9)
     assert 1050 <= result.floors.cases_needed <= 1200
-    assert "short of the 90% asked for; that would take about" in words(result)
+    assert "short of the 90% asked for. To leave that margin" in words(result)
 
 
 @pytest.mark.parametrize("kind", ["sensitivity", "approval and bad rate"])
@@ -213,3 +213,60 @@ def test_a_price_cannot_go_with_a_capacity(fraud):
     priced = stakes.evaluate(fraud, Costs.binary(fp=85, fn="amount"), actual="y", score="s", max_share="flag=5%").policy
     with pytest.raises(stakes.StakesError, match="fixed price"):
         stakes.evaluate(fraud, policy=priced, capacity=50)
+
+
+def later(shift, **options):
+    """The grades twice: to tune on, and then with `shift` of the lowest negatives moved up to 0.25."""
+    moved = np.add(GRADES["n"], [0, 0, 0, shift, 0, 0, 0, -shift])
+    both = {
+        "y": GRADES["y"] * 2,
+        "s": [*GRADES["s"]] * 2,
+        "n": [*GRADES["n"], *moved],
+        "part": ["train"] * 8 + ["test"] * 8,
+    }
+    return stakes.evaluate(
+        both,
+        Costs.binary(fp=1, fn=10),
+        actual="y",
+        score="s",
+        frequency="n",
+        split="part",
+        min_share="pass=55%",
+        **options,
+    )
+
+
+def test_after_a_split_the_chance_goes_by_the_judged_cases():
+    # 270 of the 500 are passed: z = (0.54 - 0.55 - 0.001) / sqrt(0.55 x 0.45 / 500) = -0.494.
+    assert later(30).floors.chance == pytest.approx(0.3105, abs=1e-3)
+
+
+def test_a_rule_that_slips_later_is_not_swapped_for_one_that_ignores_the_target():
+    # Passing all, or all below 0.5, would break the second target.
+    result = later(60, max_share="pass=62%")
+    assert (result.recommended, result["s constrained"].workload["pass"], result.floors.enforced) == (
+        "s constrained",
+        240,
+        False,
+    )
+    assert words(result).startswith(
+        "No choice meets the targets on the judged cases. This one did on those that set it."
+    )
+
+
+def test_a_saved_rule_is_checked_against_targets_that_are_stated_again():
+    saved = graded(min_share="pass=60%").policy
+
+    def again(cases, **options):
+        return words(stakes.evaluate(cases, policy=saved, frequency="n", **options))
+
+    assert "which is not checked here" in again(GRADES)
+    assert "Keep it. Flag when" in again(GRADES, min_share="pass=60%")
+    assert "it misses the targets" in again({**GRADES, "s": np.repeat([0.5, 0.25, 0.3, 0.02], 2)}, min_share="pass=60%")
+
+
+def test_approving_nobody_is_no_assurance():
+    # No grade is under 2% bad, so only a cut below every score keeps 1%.
+    result = graded(max_positive_rate="pass=1%", assure=0.9)
+    assert (result.recommended, result.floors.chance) == ("always flag", 1)
+    assert "Within the targets, s is not worth using" in words(result)

@@ -262,4 +262,4 @@ def test_a_rule_that_keeps_a_floor_is_not_outdone_by_one_that_ignores_it(shell):
     shell.run(f"{line} --min-sensitivity 90% --save rule.json")
     words = shell.run("evaluate claims.csv --policy rule.json").words
     assert "Keep it." in words and "new rule" not in words and "afresh" not in words
-    assert "It was set to keep a minimum. If that still applies" in shell.run(f"{line} --policy rule.json").words
+    assert "set for a minimum or a target, which is not checked" in shell.run(f"{line} --policy rule.json").words

@@ -17,10 +17,11 @@ class Eligibility:
 
 
 def eligibility(scoring: Scoring) -> Eligibility:
-    """Those that fit the capacity and pass the floors. If none passes the floors, those are set aside."""
+    """Those that fit the capacity and pass the floors. If none passes, those that were tuned to; or else all."""
     candidates = scoring.candidates
     already_made = [each for each in candidates if each.final.rule.is_already_made]
     over = {x.name: caveat for x in already_made if (caveat := over_capacity(scoring.problem, x.name, x.final.rule))}
     possible = [position for position in scoring.choices if candidates[position].name not in over]
     passing = [position for position in possible if passes_targets(scoring, position)]
-    return Eligibility([candidates[position].name for position in passing or possible], over)
+    tuned_to = [position for position in possible if candidates[position].traits.keeps_floors]
+    return Eligibility([candidates[position].name for position in passing or tuned_to or possible], over)

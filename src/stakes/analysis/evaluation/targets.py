@@ -1,5 +1,6 @@
 """Floors and targets: who keeps them, how surely, and at what cost."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -43,7 +44,7 @@ def passes_targets(scoring: Scoring, position: int) -> bool:
     """
     problem, misses = scoring.problem, missed_targets(scoring, position)
     changed_by_capacity = problem.capacity and len(problem.costs.actions) > 2 and flagged_fallback(problem) is None
-    if not scoring.candidates[position].traits.keeps_floors or changed_by_capacity:
+    if scoring.candidates[position].made_as != Constrained.name or changed_by_capacity:
         return not misses and (problem.assure is None or chance_of_holding(scoring, position) >= problem.assure)
     evidence, counts = problem.evidence(problem.splits.judged), _counts(scoring, position)
     return all(
@@ -54,22 +55,21 @@ def passes_targets(scoring: Scoring, position: int) -> bool:
 
 
 def chance_of_holding(scoring: Scoring, position: int) -> float:
-    """That the final rule keeps every target in the long run, going by all the cases: those that tuned it count too."""
+    """That the final rule keeps every target in the long run, going by what it does on the judged cases."""
     problem, candidate = scoring.problem, scoring.candidates[position]
     counts = _counts(scoring, scoring.final_rules.get(position, position))
-    if problem.splits.basis == "held-out" or (candidate.by_fold and position not in scoring.final_rules):
-        on_tuning_rows = _counts(Scoring(problem, [candidate], on_tuning_rows=True), 0)
-        counts = on_tuning_rows + counts * (problem.splits.basis == "held-out")
-    evidence = problem.evidence(problem.splits.parts)
+    if candidate.by_fold and position not in scoring.final_rules:
+        counts = _counts(Scoring(problem, [candidate], on_tuning_rows=True), 0)
+    evidence = problem.evidence(problem.splits.judged)
     # A rule that treats all alike leaves only the mix of outcomes to chance.
-    is_alike = len(np.flatnonzero(counts.sum(axis=1))) == 1 and not candidate.final.rule.columns
-    chances = [
-        float(target.is_kept_at(target.rate(counts.tolist())))
-        if is_alike and target.measure not in (POSITIVE_RATE, "precision")
-        else float(evidence.chance(target, counts))
-        for target in problem.targets
-    ]
-    return float(np.prod(chances))
+    is_alike = np.count_nonzero(counts.sum(axis=1)) == 1 and not candidate.final.rule.columns
+
+    def chance(target: Target) -> float:
+        rate = target.rate(counts.tolist())
+        is_fixed = is_alike and (rate is None or target.measure not in (POSITIVE_RATE, "precision"))
+        return float(target.is_kept_at(rate) if is_fixed else evidence.chance(target, counts))
+
+    return math.prod(map(chance, problem.targets))
 
 
 def target_findings(
@@ -137,12 +137,12 @@ def _cost_of(scoring: Scoring, chosen: int, model: ScoredModel, target: Target) 
 
 
 def _cases_needed(model: ScoredModel) -> float | None:
-    """None too if the tuning rows did assure the rule, and only the judged ones cast doubt on it."""
+    """To tune on. None too if the tuning rows did assure the rule, and only the judged ones cast doubt on it."""
     problem, families = model.problem, reach(model)
     if any(not each.at_position.min() for each in families):
         return None
     factor = min(filter(None, (each.times_the_cases() for each in families)), default=None)
-    return factor and float(f"{factor * problem.totals.cases.sum():.2g}")
+    return factor and float(f"{factor * problem.totals.counts(problem.splits.tuning).sum():.2g}")
 
 
 def _rate_in_words(problem: Problem, target: Target, rate: str) -> str:
@@ -158,8 +158,10 @@ def _caveats(scoring: Scoring, model: ScoredModel, kept: PolicyResult | None) ->
     problem = scoring.problem
     wanted = series(_rate_in_words(problem, target, target.wanted) for target in problem.targets)
     if kept is None:
+        within = ", within the capacity" * bool(problem.capacity)
+        rows = ", on the cases that set the rules" * (problem.splits.basis == "held-out")
         subject = f"No rule was found on {model.name} that" if is_priced(problem) else f"No threshold of {model.name}"
-        yield Caveat("floor-out-of-reach", f"{subject} gives {wanted}.{_nearest(model)}")
+        yield Caveat("floor-out-of-reach", f"{subject} gives {wanted}{within}{rows}.{_nearest(model)}")
     elif kept.missed_floors:
         has = series(
             f"no {target.name}" if rate is None else _rate_in_words(problem, target, percent(rate))

@@ -61,8 +61,9 @@ class Evidence:
         cases, bound = np.maximum(self.cases(target, counts), tolerances.TINY), float(target.bound)
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
             z = (slacks(target, counts) - 0.5 / cases) / np.sqrt(bound * (1 - bound) / cases)
-        is_certain = bound == float(target.is_most) or np.isnan(rates(target, counts)) & target.holds_of_nobody
-        return np.where(is_certain, 1.0, np.interp(np.nan_to_num(z), *_normal_curve()))
+        # That a rule gave the action to none of these cases says nothing of those that it gives it to later.
+        chance = np.where(np.isnan(rates(target, counts)), 0.0, np.interp(np.nan_to_num(z), *_normal_curve()))
+        return np.ones_like(chance) if bound == float(target.is_most) else chance
 
     def chance_of_all(self, targets: Sequence[Target], counts: Array) -> Array:
         return np.asarray(np.prod([self.chance(target, counts) for target in targets], axis=0))

@@ -46,9 +46,8 @@ def _of_scores(plan: Plan) -> Conflicts:
     contenders, outcomes = plan.options.contenders, plan.costs.outcomes
     of_thresholds = {Arg.THRESHOLD: plan.thresholds, **{floor_argument(rate): True for rate in plan.floors}}
     targets = plan.options.constraints.targets
-    need_scores = {
-        **of_thresholds,
-        **dict.fromkeys(targets, True),
+    need_scores: dict[Arg, object] = {
+        Arg.THRESHOLD: plan.thresholds,
         Arg.CALIBRATE: plan.options.fitting.calibrate,
         Arg.SCORED_AT: plan.scored_at,
     }

@@ -91,7 +91,7 @@ class Floors:
         targets: A `TargetResult` for each floor and target.
         assure: The chance of holding that was asked for.
         chance: That the recommended policy keeps them all on new cases, in the long run.
-        cases_needed: About how many cases it would take to reach `assure`, where these are too few.
+        cases_needed: About how many tuning cases it would take to reach `assure`, where these are too few.
     """
 
     floors: Mapping[str, Number]

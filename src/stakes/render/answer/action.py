@@ -8,7 +8,7 @@ from stakes.core.words import series
 from stakes.render.answer.words import Words, capital
 from stakes.render.document import TextTable
 from stakes.render.periods import each_period
-from stakes.render.policies import tied_with_recommended
+from stakes.render.policies import demands, tied_with_recommended
 
 _MOST_TIES = 3
 
@@ -36,7 +36,10 @@ def _without_model(words: Words) -> list[str]:
     models = list(dict.fromkeys(str(policy.model) for policy in rivals if policy.rule != "given"))
     if words.findings.command == "compare":
         models = list(dict.fromkeys(str(policy.model) for policy in rivals))
-    verdict = f"At these {words.voice.noun}s, "
+    floors = words.findings.floors
+    verdict = (
+        f"Within the {demands(words.findings)}, " if floors and floors.enforced else f"At these {words.voice.noun}s, "
+    )
     verdict += f"{models[0]} is not worth using." if len(models) == 1 else "no model is worth using."
     return [f"{capital(chosen.name)}{rest}.", *([verdict] if models else [])]
 

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from stakes.core.numbers import Number, figure, fixed, percent, ratio
 from stakes.core.results import Findings, PolicyResult
+from stakes.core.targets import POSITIVE_RATE, SHARE
 from stakes.render.answer.words import CENTS_BELOW, Words, capital, share
 from stakes.render.answer.worth import breach, misses, saving_of
 from stakes.render.document import TextTable, without_empty_columns
-from stakes.render.policies import demands, passed_over, ranked, winners
+from stakes.render.policies import demands, has_targets, passed_over, ranked, winners
 
 _MOST_BASELINES = 3
+_MOST_TARGETS = 3
 _MOST_PLACES = 12
 
 
@@ -69,6 +71,8 @@ def _saving(words: Words, policy: PolicyResult) -> Number | None:
 
 def _work_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[str]]:
     findings, how = words.findings, words.findings.instructions
+    if has_targets(findings):
+        return _target_columns(words, policies)
     if findings.flag is None:
         return {} if findings.command == "compare" else {"accuracy": [share(x.metrics.accuracy) for x in policies]}
     if len(findings.costs.actions) == 2:
@@ -77,6 +81,20 @@ def _work_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[
         actions = how.order[1:] if how and len(how.order) == 3 else ()
         columns = {words.verb(a): [share(ratio(x.workload[a], x.cases)) for x in policies] for a in actions}
     return columns | {f"{words.outcome or 'positives'} caught": [share(x.metrics.sensitivity) for x in policies]}
+
+
+def _target_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[str]]:
+    outcomes, columns = len(words.findings.costs.outcomes), {}
+    tables = [
+        [[cell.count for cell in x.cells[i : i + outcomes]] for i in range(0, len(x.cells), outcomes)] for x in policies
+    ]
+    for each in (words.findings.floors.targets if words.findings.floors else ())[-_MOST_TARGETS:]:
+        headings = {
+            SHARE: words.verb(str(each.action)),
+            POSITIVE_RATE: f"{words.outcome or 'positive'} if {each.action}",
+        }
+        columns[headings.get(each.measure, each.measure)] = [percent(each.target.rate(counts)) for counts in tables]
+    return columns
 
 
 def why_not_cheapest(words: Words) -> str | None:

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from stakes.core.results import TOLERATED_REGRET, Drift, Findings
 from stakes.core.words import series
 from stakes.render.answer.words import Words
+from stakes.render.policies import demands
 
 # A part of the gap is named as its cause if it is about the whole of it.
 _MOST_OF_IT, _FAR_BEYOND = 0.7, 1.5
+_UNCHECKED = "It was set for a minimum or a target, which is not checked here: if that still applies, state it again."
 
 
 def promises(findings: Findings) -> list[Drift]:
@@ -68,7 +70,7 @@ def advice(words: Words) -> str | None:
         opening = f"Even so, consider updating {it}." if kept.held else f"Update {it}."
         return f"{opening}{afresh} Until then keep the old one, as no other choice here is better."
     if kept.held:
-        return f"Keep {it}."
+        return f"Keep {it}." + f" {_UNCHECKED}" * (kept.was_constrained and not words.findings.floors)
     helps = "" if kept.retuning_saves is None or kept.was_constrained else ", as updating it would not help"
     return f"Keep {it}{helps}, and expect the {words.voice.either('higher cost', 'lower profit')}."
 
@@ -94,9 +96,11 @@ def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
         return "There is no need to replace it: the rule below did better on these cases, but that could be luck."
     gain = (words.scale.cost(old) or 0) - (words.scale.cost(words.chosen) or 0)
     why = f": that would {words.voice.save} {words.scaled(gain)}" * (gain > 0)
+    if not old.eligible and old.missed_floors:
+        why = f": it misses the {demands(words.findings)}"
     text = f"{'Even so, replace' if row.held else 'Replace'} it{why}.{_afresh(words, row)}"
     if row.was_constrained and not words.findings.floors:
-        return f"It was set to keep a minimum. If that still applies, state it and look again. If not: {text}"
+        return f"{text} {_UNCHECKED}"
     return text
 
 

@@ -1,10 +1,10 @@
 """The floors and targets: how the choice stands against them, how surely, and what they cost."""
 
-from stakes.core.numbers import figure, percent
+from stakes.core.numbers import Number, figure, percent
 from stakes.core.results import Floors, TargetResult
 from stakes.core.targets import POSITIVE_RATE, SHARE
+from stakes.core.words import series
 from stakes.render.answer.words import Words, share
-from stakes.render.answer.worth import lead_over
 from stakes.render.policies import has_targets
 
 
@@ -19,11 +19,13 @@ def targets(words: Words) -> str | None:
     sentences = ["; ".join(_standing(words, each) for each in floors.targets)]
     if words.chosen.missed_floors and floors.enforced:
         sentences.append("The gap is small enough to be chance")
-    return ". ".join(filter(None, [*sentences, _chance(floors), _price(words, floors)]))
+    return ". ".join(filter(None, [*sentences, _chance(floors), _price(words, floors), _score_alone(words)]))
 
 
 def _standing(words: Words, result: TargetResult) -> str:
     rate, action, bound = percent(result.reached), str(result.action), _bound(result)
+    if result.reached is not None and not result.kept and rate == percent(result.target.bound):
+        rate = figure(result.reached * 100, 5) + "%"
     if result.measure == SHARE:
         has = words.verb(action, f"{rate} of the cases")
     elif result.measure == POSITIVE_RATE:
@@ -51,27 +53,35 @@ def _chance(floors: Floors) -> str | None:
     if floors.chance is None:
         return None
     chance = "over 99%" if floors.chance > 0.99 else "under 1%" if floors.chance < 0.01 else f"{floors.chance:.0%}"
-    text = f"The chance that this holds on new cases in the long run is {chance}"
+    holds = "this holds" if len(floors.targets) == 1 else "both hold" if len(floors.targets) == 2 else "all hold"
+    text = f"The chance that {holds} on new cases in the long run is {chance}"
     if floors.assure is None or floors.chance >= floors.assure:
         return text
     text += f", short of the {share(floors.assure)} asked for"
-    return text + f"; that would take about {figure(floors.cases_needed)} cases" * bool(floors.cases_needed)
+    if floors.cases_needed:
+        text += f". To leave that margin, the rule would have to be set on about {figure(floors.cases_needed)} cases"
+    return text
 
 
 def _price(words: Words, floors: Floors) -> str | None:
-    """Against the rule that the model would have been given without them."""
-    chosen = words.chosen
-    free = next((x for x in words.findings.policies if x.model == chosen.model and x.rule == "calibrated"), None)
-    if chosen.rule != "constrained" or free is None or (price := -lead_over(words, free)) <= 0:
+    def saving(cost: Number) -> str:
+        return words.scaled(cost * words.scale.stretch(words.chosen)) if cost > 0 else "nothing"
+
+    savings = {_name(words, each): saving(each.cost) for each in floors.targets if each.cost is not None}
+    if not savings:
         return None
-    kind = "target" if has_targets(words.findings) else "minimum"
     if len(floors.targets) == 1:
-        return f"Having this {kind} costs {words.scaled(price)}"
-    each = [
-        f"only the {_bound(x)} would {words.voice.save} "
-        + (words.money(x.cost * words.scale.stretch(chosen)) if x.cost > 0 else "nothing")
-        for x in floors.targets
-        if x.cost is not None
-    ]
-    text = f"Having these {kind}s costs {words.scaled(price)}"
-    return text + (f". Dropping {'; dropping '.join(each)}" if each else "")
+        return f"Having this {'target' if has_targets(words.findings) else 'minimum'} costs {savings.popitem()[1]}"
+    return "Dropping " + "; dropping ".join(f"only {name} would {words.voice.save} {x}" for name, x in savings.items())
+
+
+def _name(words: Words, result: TargetResult) -> str:
+    nouns = {SHARE: f'share of "{result.action}"', POSITIVE_RATE: f"rate of {words.outcome or 'positives'}"}
+    return f"the {figure(result.target.bound * 100, 6)}% {nouns.get(result.measure, result.measure)}"
+
+
+def _score_alone(words: Words) -> str | None:
+    amounts, how = words.findings.costs.columns, words.findings.instructions
+    if words.chosen.rule == "constrained" and amounts and how and not how.amounts:
+        return f"The rule goes by the score alone, without {series(amounts, 'or')}"
+    return None

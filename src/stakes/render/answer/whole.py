@@ -62,6 +62,8 @@ def answer(findings: Findings) -> Answer:
     unmet = [f"No choice meets the {demands(findings)}. Setting that aside, the best is this."] * (
         findings.floors is not None and not findings.floors.enforced
     )
+    if unmet and words.chosen.rule == "constrained":
+        unmet = [f"No choice meets the {demands(findings)} on the judged cases. This one did on those that set it."]
     paragraphs = ([*promise_sentences(words), advice(words)], [*unmet, *action(words)])
     return Answer(
         warnings=caveats.warnings(findings),
