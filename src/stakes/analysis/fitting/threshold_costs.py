@@ -7,7 +7,8 @@ With prices[a, y, j] the problem's coefficients, and sums[j, y, b] the weighted 
 `threshold_sums.py` says what the histogram adds up, and `search.py` finds the cheapest cuts and breaks their ties.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -29,6 +30,8 @@ from stakes.core.float32 import stray_twin
 from stakes.core.rules import UNREACHED, Bands, Score
 
 _MOST_TIES = 20
+# Past this, the bucket on a border is shared like a tie. That is too fine to show, and saves much of a pass.
+_EXACT_TENTHS_ROWS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -170,16 +173,22 @@ class ThresholdCosts:
         weights = replace(self, histogram=self.coarse).deciding_weights(self.problem.splits.judged)
         return round_steps(self.coarse, weights)
 
-    def _bins_of_tables(self, fixed_cuts: Sequence[float]) -> Callable[[Histogram], Array]:
-        """Those that must hold a single score before the tables of cutoffs and of gains are exact."""
-        cuts, judged = [*fixed_cuts, *self.round_cuts()], self.problem.splits.judged
-        cuts += [stray for stray, _ in filter(None, map(stray_twin, cuts))]
-        return lambda bins: bins.straddling(cuts) | on_borders(replace(self, histogram=bins).weights(judged))
+    def _cuts_of_tables(self, fixed_cuts: Sequence[float]) -> list[float]:
+        """Where no bin may straddle, if the table of cutoffs is to be exact. A 32-bit twin gets a bin of its own."""
+        cuts = [*fixed_cuts, *self.round_cuts()]
+        strays = [stray for stray, _ in filter(None, map(stray_twin, cuts))]
+        return [*cuts, *strays, *(math.nextafter(stray, math.inf) for stray in strays)]
+
+    def _borders_of_tenths(self, bins: Histogram) -> Array:
+        """(bins,): those that must hold a single score before the gains are exact."""
+        if self.problem.table.rows > _EXACT_TENTHS_ROWS:
+            return np.zeros(len(bins.lows), bool)
+        return on_borders(replace(self, histogram=bins).weights(self.problem.splits.judged))
 
     def tabulated(self, fixed_cuts: Sequence[float]) -> "ThresholdCosts":
         """Exact for the tables and at `fixed_cuts`, but not for tuning."""
         histogram = self.histogram.settled(
-            lambda bins: np.zeros(len(bins.lows), bool), self._bins_of_tables(fixed_cuts)
+            lambda bins: np.zeros(len(bins.lows), bool), self._borders_of_tenths, self._cuts_of_tables(fixed_cuts)
         )
         return replace(self, histogram=histogram)
 
@@ -193,8 +202,8 @@ class ThresholdCosts:
                 bins |= so_far.doubtful(parts)
             return bins
 
-        scattered = self._bins_of_tables(()) if with_tables else None
-        return replace(self, histogram=self.histogram.settled(doubtful, scattered))
+        for_tables = (self._borders_of_tenths, self._cuts_of_tables(())) if with_tables else (None, [])
+        return replace(self, histogram=self.histogram.settled(doubtful, *for_tables))
 
     def doubtful(self, parts: Parts) -> Array:
         """(bins,): those that must hold a single score before a rule tuned on these parts is exact."""

@@ -3,12 +3,14 @@
 A cut's position is the first bin that it flags. So n bins have n + 1 positions: 0 flags everybody, and n nobody.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from stakes.analysis.tallies.binning import BUCKETS, coarser, even_grid, open_grid, probability_grid
+from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query, Table, Tally
 from stakes.core import terms, tolerances
 from stakes.core.float32 import stray_twin
@@ -21,6 +23,9 @@ _RUNS_IN_FIRST_ROUND = 8
 _MORE_RUNS_EACH_ROUND = 2
 # Where tallies are dear to fetch, the fine grid pays only with this many rows to a bucket.
 _ROWS_IN_A_FINE_BUCKET = 64
+
+# Bins from the first to before the second.
+Run = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -110,32 +115,35 @@ class Histogram(Bins):
         return straddles
 
     def settled(
-        self, doubtful: Callable[["Histogram"], Array], scattered: Callable[["Histogram"], Array] | None = None
+        self,
+        doubtful: Callable[["Histogram"], Array],
+        scattered: Callable[["Histogram"], Array] | None = None,
+        cuts: Sequence[float] = (),
     ) -> "Histogram":
         """Split bins until each of the doubtful ones holds a single score. A round is one pass over the cases.
 
-        The `scattered` bins are split in the same passes. They are few and far apart, so no run joins them up.
+        The `scattered` bins are split in the same passes. They are few and far apart, so no run joins them up. A bin
+        that only straddles one of the `cuts` is parted there, and no further.
         """
         histogram = self
         exact_rows, most_runs = self.source.exact_rows, _RUNS_IN_FIRST_ROUND
         while histogram.divisible.any():
             to_split = np.flatnonzero(doubtful(histogram) & histogram.divisible)
             runs = _runs(to_split, histogram.rows, most_runs, exact_rows) if len(to_split) else []
-            lone = np.flatnonzero(scattered(histogram) & histogram.divisible).tolist() if scattered else []
-            runs += [(each, each + 1) for each in lone if not any(start <= each < stop for start, stop in runs)]
-            if not runs:
+            runs += _outside(runs, scattered(histogram) & histogram.divisible) if scattered else []
+            parted = _outside(runs, histogram.straddling(cuts))
+            if not runs and not parted:
                 break
-            histogram = histogram._split(sorted(runs), exact_rows)
+            histogram = histogram._with(histogram._finer_bins(runs, exact_rows, parted, cuts))
             # Each round may be more thorough than the last, so that even a flat cost curve is settled in the end.
             exact_rows *= 2
             most_runs += _MORE_RUNS_EACH_ROUND
         return histogram
 
-    def _split(self, runs: Sequence[tuple[int, int]], exact_rows: int) -> "Histogram":
-        """With finer bins in place of each run of bins, from its start to before its stop."""
-        finer = self._finer_bins(runs, exact_rows)
+    def _with(self, finer: Mapping[Run, Bins]) -> "Histogram":
+        """With finer bins in place of each run."""
         pieces, done = [], 0
-        for start, stop in runs:
+        for start, stop in sorted(finer):
             pieces.append(self.between(done, start))
             pieces.append(finer[start, stop])
             done = stop
@@ -148,25 +156,62 @@ class Histogram(Bins):
             sums=np.concatenate([piece.sums for piece in pieces], axis=-1),
         )
 
-    def _finer_bins(self, runs: Sequence[tuple[int, int]], exact_rows: int) -> dict[tuple[int, int], Bins]:
-        """A run of many rows gets a grid of its own. The others share one query, by score."""
+    def _span(self, run: Run) -> tuple[float, float]:
+        return float(self.lows[run[0]]), float(self.highs[run[1] - 1])
+
+    def _inside(self, runs: Sequence[Run]) -> Term:
+        score = self.source.score
+        return terms.fold("or", [(score >= low) & (score <= high) for low, high in map(self._span, runs)])
+
+    def _inside_or_near(self, runs: Sequence[Run]) -> Term:
+        """One look in a table of even buckets is quicker than two comparisons for each of many runs."""
+        if self.source.table.exact_rows < BUCKETS:  # The table would have to be sent to every executor.
+            return self._inside(runs)
+        spans = np.array([self._span(run) for run in runs])
+        # With a margin at each end, for the scores beyond all the runs.
+        margin = float(np.ptp(spans)) / 100
+        low, high = float(spans.min()) - margin, float(spans.max()) + margin
+
+        def bucket(score: Term) -> Term:
+            return even_grid(terms.clip(score, low, high), low, high - low, BUCKETS).term
+
+        is_near = np.zeros(BUCKETS, np.int8)
+        for first, last in evaluate(bucket(terms.column("end")), {"end": spans.ravel()}).reshape(-1, 2):
+            is_near[first : last + 1] = 1
+        return terms.lookup(bucket(self.source.score), is_near) > 0
+
+    def _finer_bins(
+        self, runs: Sequence[Run], exact_rows: int, parted: Sequence[Run], cuts: Sequence[float]
+    ) -> dict[Run, Bins]:
+        """A run of many rows gets a grid of its own. The others share one query, by score; and the `parted` another."""
         source, score = self.source, self.source.score
-        spans = {(start, stop): (float(self.lows[start]), float(self.highs[stop - 1])) for start, stop in runs}
-        inside = {run: (score >= low) & (score <= high) for run, (low, high) in spans.items()}
         few = [run for run in runs if self.rows[slice(*run)].sum() <= exact_rows]
-        many = {run: span for run, span in spans.items() if run not in few}
-        queries = [
-            source.query(even_grid(score, low, high - low, _BUCKETS_IN_A_RUN), inside[run])
-            for run, (low, high) in many.items()
-        ]
+        asked: list[tuple[Sequence[Run], Query]] = []
+        for run in (run for run in runs if run not in few):
+            low, high = self._span(run)
+            asked.append(
+                ([run], source.query(even_grid(score, low, high - low, _BUCKETS_IN_A_RUN), self._inside([run])))
+            )
         if few:
-            queries.append(source.query(Key(score), terms.fold("or", [inside[run] for run in few])))
-        answers = list(map(source.bins, source.table.tally(*queries)))
-        finer, by_score = dict(zip(many, answers, strict=False)), answers[-1]
-        for run in few:
-            low, high = spans[run]
-            finer[run] = by_score.between(int((by_score.lows < low).sum()), int((by_score.lows <= high).sum()))
+            asked.append((few, source.query(Key(score), self._inside(few))))
+        if parted:
+            ends = [end for low, high in map(self._span, parted) for end in (low, math.nextafter(high, math.inf))]
+            edges = tuple(sorted({*cuts, *ends}))
+            between_edges = Key(terms.step(score, edges, tuple(range(len(edges) + 1))), len(edges) + 1)
+            asked.append((parted, source.query(between_edges, self._inside_or_near(parted))))
+        finer = {}
+        for (own, _), tally in zip(asked, source.table.tally(*(query for _, query in asked)), strict=True):
+            bins = source.bins(tally)
+            for run in own:
+                low, high = self._span(run)
+                finer[run] = bins.between(int((bins.lows < low).sum()), int((bins.lows <= high).sum()))
         return finer
+
+
+def _outside(runs: Sequence[Run], marked: Array) -> list[Run]:
+    """Each marked bin that is in none of the runs, as a run of its own."""
+    lone = np.flatnonzero(marked).tolist()
+    return [(each, each + 1) for each in lone if not any(start <= each < stop for start, stop in runs)]
 
 
 def build_histogram(
@@ -183,7 +228,7 @@ def build_histogram(
     return Histogram(bins.lows, bins.highs, bins.rows, bins.sums, source, grid, coarse_grid)
 
 
-def _runs(bins: Array, rows: Array, most: int, exact_rows: int) -> list[tuple[int, int]]:
+def _runs(bins: Array, rows: Array, most: int, exact_rows: int) -> list[Run]:
     """At most `most` runs that cover the bins, leaving out the widest gaps. A narrow gap is not worth a query.
 
     `bins` lists the bins to cover, rising; `rows` has the number of rows in every bin of the histogram.
