@@ -88,7 +88,8 @@ def test_many_scores_to_a_bucket_are_exact_in_no_more_passes(monkeypatch):
         assert row.total_cost == (flagged & (outcomes == 0)).sum() + 5 * outcomes[~flagged].sum()
 
     with_tables = len(passes)
-    monkeypatch.setattr("stakes.analysis.fitting.threshold_costs.ThresholdCosts._bins_of_tables", lambda *_: None)
+    monkeypatch.setattr("stakes.analysis.fitting.threshold_costs._EXACT_TENTHS_ROWS", 0)
+    monkeypatch.setattr("stakes.analysis.fitting.threshold_costs.ThresholdCosts._cuts_of_tables", lambda *_: [])
     stakes.evaluate({"s": scores, "y": outcomes}, COSTS, actual="y", score="s", in_sample=True)
     assert with_tables == len(passes) - with_tables
 
