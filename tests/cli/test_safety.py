@@ -202,6 +202,10 @@ def test_a_stopped_command_leaves_no_copy_of_the_cases(shell, parts, line, stop)
         process.stdin.write(CASES.encode() + b"1,0.5\n" * 200_000)  # Past a pipe's buffer, so it is being copied.
         process.stdin.flush()
         process.send_signal(getattr(signal, stop))
+        try:
+            process.wait(15)
+        except subprocess.TimeoutExpired:  # Python acts on a signal that lands just before a read only once that ends.
+            process.send_signal(getattr(signal, stop))
         assert process.wait(60) == 128 + getattr(signal, stop)
     assert (list(scratch.iterdir()), set(Path().iterdir())) == ([], before)
 
