@@ -62,26 +62,27 @@ def _same_costs(saved: CostTable, costs: CostTable) -> bool:
 
 
 def _parts(
-    scoring: Scoring, breakdowns: Sequence[Breakdown]
-) -> Iterator[tuple[Problem, Moments, Array, dict[str, Any]]]:
-    """All the cases, and then each segment: its problem, its cells among some moments, and how its row is marked."""
-    problem = scoring.problem
-    yield problem, scoring.moments, np.arange(len(scoring.moments.cases)), {}
+    scoring: Scoring, policy: int, breakdowns: Sequence[Breakdown]
+) -> Iterator[tuple[Moments, Array, dict[str, Any]]]:
+    """All the cases, and then each segment: the policy's moments and overtime there, and how its row is marked."""
+    problem, whole = scoring.problem, scoring.moments
+    yield whole.of_policy(policy, np.arange(len(whole.cases)), problem), whole.overtime(policy), {}
     for breakdown in breakdowns:
         codes = np.arange(len(problem.cases.labels[breakdown.code.value]))
+        overtime = breakdown.moments.overtime(policy)
         for each in breakdown.segments:
             inside = terms.lookup(breakdown.code, np.isin(codes, each.codes).astype(np.intp)) > 0
             marks = {"by": breakdown.column, "segment": each.label, "small": each.small, "pooled": each.pooled}
-            yield replace(problem, where=inside), breakdown.moments, each.cells, marks
+            moments = breakdown.moments.of_policy(policy, each.cells, replace(problem, where=inside))
+            yield moments, overtime[each.cells], marks
 
 
 def _drift(
     scoring: Scoring, policy: int, saved: PolicySpec, breakdowns: Sequence[Breakdown]
 ) -> tuple[list[Drift], list[Caveat]]:
     name, rows, shortages = scoring.candidates[policy].name, [], []
-    for problem, whole, cells, marks in _parts(scoring, breakdowns):
-        moments = whole.of_policy(policy, cells, problem)
-        row = replace(_against_promise(name, moments, whole.overtime(policy)[cells], saved), **marks)
+    for moments, overtime, marks in _parts(scoring, policy, breakdowns):
+        row = replace(_against_promise(name, moments, overtime, saved), **marks)
         if not row.small and (short := shortage(moments, saved)):
             row = replace(row, held=None)
             shortages.append((row.segment, short))

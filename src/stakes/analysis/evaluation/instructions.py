@@ -25,11 +25,11 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
     score = candidate.scores[0] if len(candidate.scores) == 1 else None
     scores = {each.column for each in candidate.scores}
     amounts = tuple(name for name in decider.rule.columns if name not in scores) if decider.rule.weighs_costs else ()
-    overflow = decider.overflow(capacity.unlimited(len(actions))) if capacity else None
-    left_over, fallback = None if overflow is None else overflow.constant, {}
-    if capacity and overflow is not None and score and problem.sides and not amounts and len(capacity.limits) == 1:
-        tried = _round_scores(problem, score)
-        fallback = {} if left_over is not None else _starts(problem, evaluate(overflow, {score.column: tried}), tried)
+    left_over = decider.overflow(capacity.unlimited(len(actions))).constant if capacity else None
+    fallback = {}
+    if capacity and left_over is None and score and problem.sides and not amounts and len(capacity.limits) == 1:
+        overflow, tried = decider.overflow(capacity.unlimited(len(actions))), _round_scores(problem, score)
+        fallback = _starts(problem, evaluate(overflow, {score.column: tried}), tried)
     held = {name: _round_values(problem, name, (0.5,))[0] for name in amounts[1:]}
     has_cuts = score and amounts and problem.sides
     return Instructions(

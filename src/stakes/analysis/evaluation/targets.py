@@ -83,7 +83,7 @@ def target_findings(
     costs: dict[str, Number | None] = {}
     for model in models:
         kept = rules.get((model.name, Constrained.name))
-        free = rules.get((model.name, Tuned.name)) if _has_only_floors(problem) else rules[model.name, Calibrated.name]
+        free = rules.get((model.name, Tuned.name)) if problem.has_only_floors else rules[model.name, Calibrated.name]
         costs[model.name] = (kept.total_cost or 0) - (free.total_cost or 0) if kept and free else None
     eligible = [position for position, policy in enumerate(policies) if policy.eligible]
     is_enforced = passes_targets(scoring, eligible[0])
@@ -103,10 +103,6 @@ def target_findings(
     return findings, [
         caveat for model in models for caveat in _caveats(scoring, model, rules.get((model.name, Constrained.name)))
     ]
-
-
-def _has_only_floors(problem: Problem) -> bool:
-    return all(target.is_floor for target in problem.targets)
 
 
 def _results(scoring: Scoring, chosen: int, model: ScoredModel | None) -> Iterator[TargetResult]:

@@ -122,6 +122,10 @@ class Problem:
         return self.roles.sides
 
     @property
+    def has_only_floors(self) -> bool:
+        return all(target.is_floor for target in self.targets)
+
+    @property
     def first_cut_decides_targets(self) -> bool:
         """Whether each depends only on who gets the mildest action."""
         sides = self.sides

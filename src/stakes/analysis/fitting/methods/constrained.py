@@ -70,7 +70,7 @@ def _cutoffs(model: ScoredModel) -> ThresholdCosts | None:
 
 def is_priced(problem: Problem) -> bool:
     """Floors alone give a threshold. So does a capacity, whose effect on the rates only the thresholds' sums know."""
-    weighs_amounts = problem.costs.columns and not all(target.is_floor for target in problem.targets)
+    weighs_amounts = problem.costs.columns and not problem.has_only_floors
     return bool(problem.targets and not problem.capacity and (weighs_amounts or not problem.first_cut_decides_targets))
 
 
