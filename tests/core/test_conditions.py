@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from stakes import StakesError
 from stakes.core.conditions import Comparison, Logic, columns, parse_condition
 from stakes.core.expression import Call, Name
-from stakes.io.rows.truth import Truth
+from stakes.core.truth import Truth
 
 A, B = Name("a"), Name("b")
 LOW, HIGH = Comparison(A, ">", Fraction(1)), Comparison(B, "<=", Fraction(-2))

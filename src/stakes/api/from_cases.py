@@ -51,7 +51,11 @@ def evaluate(
     prevalence: Quantity | None = None,
     scored_at: Quantity | None = None,
     capacity: PerAction | None = None,
+    budget: PerAction | None = None,
+    spend: Quantity | None = None,
+    staff: str | None = None,
     per: str | None = None,
+    realtime: bool = False,
     overtime: PerAction | None = None,
     min_sensitivity: Quantity | None = None,
     min_specificity: Quantity | None = None,
@@ -61,9 +65,12 @@ def evaluate(
     max_positive_rate: PerAction | None = None,
     assure: Quantity | None = None,
     calibrate: Calibrator | None = None,
+    force: Names | None = None,
+    tune_by: str | None = None,
     known_after: Names | None = None,
     trust: Names | None = None,
     current: str | None = None,
+    unobserved: Label | None = None,
     by: Names | None = None,
     vary: Names | None = None,
     retune: bool = False,
@@ -87,8 +94,8 @@ def evaluate(
 
     Args:
         cases (CASES): A path; a pandas, Polars, PyArrow or Spark frame; or a dictionary of arrays.
-        costs: A `Costs`. With a saved `policy`, the costs, `actual`, `positive` and `capacity` default to its own.
-            Otherwise they may be left out only with `show`.
+        costs: A `Costs`. With a saved `policy`, the costs, `actual`, `positive`, the limits and the knock-outs
+            default to its own. Otherwise they may be left out only with `show`.
 
     Returns:
         A `Result`. Print it, index it by a policy's name, or take its `policy` to decide new cases. Without costs, a

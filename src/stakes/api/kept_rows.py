@@ -20,14 +20,13 @@ from stakes.io.reading.options import ReadOptions
 
 @dataclass(frozen=True, eq=False)
 class Load:
-    """Everything that decides which rows are loaded, and into which folds. `where` is the selection's, as text."""
+    """Everything that decides which rows are loaded, and into which folds."""
 
     source: Any
     test: Any
     layout: Layout
     reading: ReadOptions
     selection: Selection
-    where: str | None
 
     def into(self, store: Store, *, hashed: bool = False) -> Cases:
         if is_spark(self.source):
@@ -54,8 +53,8 @@ class Load:
     def settings(self) -> tuple[object, ...]:
         """The numeric columns count in order, since rows are sorted by them before they are dealt into folds."""
         layout = replace(self.layout, numbers={}, arrays={}, checks=())
-        selection = replace(self.selection, where=None, outcomes=None)
-        return list(self.layout.numbers), layout, self.reading, selection, self.where
+        selection = replace(self.selection, outcomes=None)
+        return list(self.layout.numbers), layout, self.reading, selection
 
 
 def _is_same_input(first: object, second: object) -> bool:

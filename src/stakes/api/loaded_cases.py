@@ -15,6 +15,7 @@ from stakes.api.planning.layout import layout_of
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.problem import problem_of, request_of
 from stakes.api.planning.selection import selection_from
+from stakes.api.planning.unobserved import Unobserved, layout_of_everyone
 from stakes.api.planning.without_costs import STAND_IN_COSTS, refuse_what_needs_costs, require_two_outcomes
 from stakes.api.policy import policy_of
 from stakes.api.result import Result, result_of
@@ -46,14 +47,15 @@ class LoadedCases:
 
     def __init__(self, source: Rows, *, hashed: bool = True, on_progress: Listener | None = None) -> None:
         self._source, self._hashed, self._on_progress = source, hashed, on_progress
-        self._rows: KeptRows | None = None
+        self._kept: dict[str, KeptRows] = {}
         self._labels: tuple[Load, Sequence[str]] | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._keep(None)
+        while self._kept:
+            self._kept.popitem()[1].close()
 
     def evaluate(self, costs: CostTable | None, options: EvaluateOptions) -> Result:
         """As `stakes.evaluate`. The caller writes the outputs, and says how to reproduce the result."""
@@ -96,7 +98,10 @@ class LoadedCases:
         return Evaluation(problem, request_of(plan, problem))
 
     def _problem(self, plan: Plan, selection: Selection) -> Problem:
-        costs = plan.costs
+        costs, unobserved = plan.costs, None
+        if plan.unobserved is not None:
+            unobserved = self._unobserved(plan, selection)
+            selection = unobserved.left_out_of(selection)
         labels_only = self._load(plan, Layout(plan.actual, {}), replace(selection, is_partial=True))
         piped = [each for each in labels_only.inputs if isinstance(each, str) and each == "-"]
         if len(piped) > 1:
@@ -111,18 +116,26 @@ class LoadedCases:
             require_two_outcomes(plan, labels)
             costs, _ = align(costs, labels, plan.positive, plan.actual)
         layout = layout_of(plan, costs, selection.predicted)
-        rows = self._rows_for(self._load(plan, layout, selection))
+        rows = self._rows_for("cases", self._load(plan, layout, selection))
         try:
-            cases = rows.cases()
+            cases = unobserved.with_notes(rows.cases()) if unobserved else rows.cases()
             require_two_outcomes(plan, cases.labels["actual"])
-            return problem_of(plan, costs, cases, layout, selection.predicted)
+            return problem_of(plan, costs, cases, layout, selection.predicted, unobserved)
         finally:
             rows.release_readers()
+
+    def _unobserved(self, plan: Plan, selection: Selection) -> Unobserved:
+        load = self._load(plan, layout_of_everyone(plan), replace(selection, predicted=None, is_partial=True))
+        if any(isinstance(each, str) and each == "-" for each in load.inputs):
+            raise StakesError(f"{Arg.UNOBSERVED} reads the cases twice, so it needs a file and not standard input.")
+        rows = self._rows_for("everyone", load)
+        rows.release_readers()
+        return Unobserved.among(rows.cases(), plan)
 
     def _load(self, plan: Plan, layout: Layout, selection: Selection) -> Load:
         judging = plan.options.judging
         test = self._source if judging.has_test and judging.test is None else judging.test
-        return Load(self._source, test, layout, plan.reading, selection, plan.options.rows.where)
+        return Load(self._source, test, layout, plan.reading, selection)
 
     def _outcome_labels(self, load: Load) -> Sequence[str]:
         if self._labels is None or not self._labels[0].has_same_rows(load):
@@ -130,14 +143,12 @@ class LoadedCases:
                 self._labels = load, load.into(scratch).labels["actual"]
         return self._labels[1]
 
-    def _rows_for(self, load: Load) -> KeptRows:
-        if self._rows is not None and self._rows.can_stand_for(load):
-            return self._rows
-        rows = KeptRows(load, hashed=self._hashed)  # If this fails, as for a mistyped column, the old rows stay.
-        self._keep(rows)
-        return rows
-
-    def _keep(self, rows: KeptRows | None) -> None:
-        old, self._rows = self._rows, rows
+    def _rows_for(self, purpose: str, load: Load) -> KeptRows:
+        old = self._kept.get(purpose)
+        if old is not None and old.can_stand_for(load):
+            return old
+        # If this fails, as for a mistyped column, the old rows stay.
+        self._kept[purpose] = KeptRows(load, hashed=self._hashed and purpose == "cases")
         if old is not None:
             old.close()
+        return self._kept[purpose]

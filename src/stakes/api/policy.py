@@ -92,7 +92,7 @@ class Policy(Shown, PolicySpec):
 
     @property
     def threshold(self) -> float | None:
-        """On the scale of the score's column. None unless the rule is one threshold."""
+        """On the scale of the score's column. None unless the rule, after any knock-outs, is one threshold."""
         return self.decider.rule.threshold
 
     def save(self, path: Path) -> None:
@@ -190,6 +190,10 @@ class Policy(Shown, PolicySpec):
         'flag'
         """
         return self._one_case.decide(case)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What `decide_one` prepared holds functions that cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_one_case"}
 
     @cached_property
     def _one_case(self) -> "OneCase":

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from stakes.core.terms import Term
+from stakes.core.terms import AS_OPERAND, Term
 
 
 def _where(condition: bool, yes: float, no: float) -> float:
@@ -73,6 +73,8 @@ class Program:
     def _slot_of(self, term: Term, known: dict[Term, int]) -> int:
         if term.operation == "column":
             return self._columns.index(term.value)
+        if term.operation in AS_OPERAND:
+            return self._slot_of(term.operands[0], known)
         if term not in known:
             operands = [self._slot_of(operand, known) for operand in term.operands]
             known[term] = len(self._slots)

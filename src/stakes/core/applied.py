@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stakes.core.capacity import Limit
 from stakes.core.errors import StakesError, listing
-from stakes.core.numbers import percent
+from stakes.core.numbers import figure, percent
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
 from stakes.core.words import counted
@@ -48,6 +48,7 @@ class Applied:
         tied_cases: How many tied for the last places of a capacity.
         tie_break: The column that ordered those, if any.
         caveats: Each `Caveat`.
+        spent: Under a budget, how much of it the batch takes.
     """
 
     policy: PolicySpec
@@ -59,6 +60,7 @@ class Applied:
     tied_cases: int
     tie_break: str | None
     caveats: tuple[Caveat, ...]
+    spent: float | None = None
 
     @property
     def flag_rate(self) -> float | None:
@@ -100,6 +102,16 @@ def groups_without_place(policy: PolicySpec, limit: Limit, groups: Sequence[str]
         f"No case could get {policy.costs.actions[limit.action]} where {policy.capacity.per} is "
         f"{listing(sorted(groups))}: the capacity of {limit} rounds down to no place in a group of fewer than "
         f"{_fewest_cases(limit)}.",
+    )
+
+
+def knock_outs_past_limit(actions: Sequence[str], limit: Limit, per: str | None, groups: int, excess: float) -> Caveat:
+    """`excess` is over all the `groups` in which they pass it."""
+    where = f" for {counted(groups, 'value')} of {per}" if per else ""
+    kind, unit = ("capacity", " cases") if limit.spend is None else ("budget", "")
+    return Caveat(
+        "knock-outs-over-limit",
+        f"The knock-outs alone exceed the {kind} to {actions[limit.action]}{where}, by {figure(excess)}{unit} in all.",
     )
 
 

@@ -3,34 +3,41 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
-from stakes.core import terms
+from stakes.core import expression, terms, tolerances
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.expression import Call, Expression
+from stakes.core.expression import Expression
+from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.numbers import exact, figure
 from stakes.core.per_action import PerAction, values_by_action
-from stakes.core.rules import Bands, LeastCost, Rule
+from stakes.core.rules import LeastCost, Rule
 from stakes.core.terms import Term
+from stakes.core.truth import Reading
 
 
 @dataclass(frozen=True)
 class Limit:
     """At most `size` places, or that share of the cases. With `overtime`, more are allowed at that extra price each.
 
-    A case that gets the action takes `usage` places, which must be above zero. `analysis.capacity` meets the limit
-    within a batch; `priced` meets it on average, by a rule that needs no batch.
+    With `spend` it is a budget: `size` is money, of which a case that gets the action takes that much.
     """
 
     action: int
     size: Fraction
     is_share: bool
     overtime: Fraction | None = None
-    usage: Expression = Fraction(1)
+    spend: Expression | None = None
 
-    def priced(self, rule: LeastCost, price: Fraction) -> LeastCost:
-        """The rule, if each place cost this much more. A batch's cutoff is the price at which it just fills."""
-        return replace(rule, costs=rule.costs.with_surcharge(self.action, Call("*", (price, self.usage))))
+    @cached_property
+    def usage(self) -> Term:
+        """The places that one case takes."""
+        return terms.number(1) if self.spend is None else terms.from_expression(self.spend)
+
+    def per_place(self, gain: Term) -> Term:
+        """A case that spends nothing ranks by its gain, ahead of those that spend."""
+        return gain if self.spend is None else gain / terms.apply("max", self.usage, tolerances.NO_SPENDING)
 
     @property
     def can_round_to_nothing(self) -> bool:
@@ -38,7 +45,7 @@ class Limit:
         return self.is_share and self.size > 0 and self.overtime is None
 
     def __str__(self) -> str:
-        return f"{figure(100 * self.size, 12)}%" if self.is_share else figure(self.size)
+        return f"{figure(100 * self.size, 12)}%" if self.is_share else figure(self.size, 12)
 
 
 @dataclass(frozen=True)
@@ -46,10 +53,21 @@ class Capacity:
     limits: tuple[Limit, ...]
     per: str | None = None
 
-    def __post_init__(self) -> None:
-        for limit in self.limits:
-            if limit.usage != 1 and (len(self.limits) > 1 or limit.overtime is not None or limit.is_share):
-                raise ValueError("A limit that cases use in different amounts must be one number, with no overtime.")
+    @property
+    def budget(self) -> Limit | None:
+        """A budget is never one of several limits."""
+        return self.limits[0] if self.limits[0].spend is not None else None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that the spending reads."""
+        spends = (limit.spend for limit in self.limits if limit.spend is not None)
+        return tuple(dict.fromkeys(name for spend in spends for name in expression.names(spend)))
+
+    def of_size(self, size: Fraction) -> "Capacity":
+        """Of one limit."""
+        [limit] = self.limits
+        return replace(self, limits=(replace(limit, size=size),))
 
     def unlimited(self, actions: int) -> list[int]:
         return [action for action in range(actions) if all(limit.action != action for limit in self.limits)]
@@ -57,18 +75,36 @@ class Capacity:
 
 @dataclass(frozen=True)
 class Decider:
-    """A rule, with what it needs when an action is full.
+    """A rule, with the knock-outs that come before it and what it needs when an action is full.
 
     `pricing` gives expected costs. They rank the cases for a limited action and pick the next best action.
     Without it, cases are ranked by the rule's score if it has one, and those left over get `fallback`.
+    A case that a knock-out decides takes its place first, and is never turned away.
     """
 
     rule: Rule
     pricing: LeastCost | None = None
     fallback: int | None = None
+    knock_outs: KnockOuts = NONE
+
+    @cached_property
+    def term(self) -> Term:
+        """Each case's action, before any capacity."""
+        return self.knock_outs.before(self.rule.term)
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        priced = self.pricing.readings if self.pricing else ()
+        return tuple(dict.fromkeys([*self.knock_outs.readings, *self.rule.readings, *priced]))
+
+    def reads(self, capacity: Capacity | None) -> tuple[str, ...]:
+        """Every column that a decision under this capacity needs."""
+        for_capacity = (*capacity.columns, *filter(None, [capacity.per])) if capacity else ()
+        return tuple(dict.fromkeys([*self.columns, *(each.column for each in self.readings), *for_capacity]))
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """Those that it reads as numbers."""
         return tuple(dict.fromkeys([*self.rule.columns, *(self.pricing.columns if self.pricing else ())]))
 
     def needs_transport(self, capacity: Capacity) -> bool:
@@ -86,7 +122,7 @@ class Decider:
     def priority(self, limit: Limit, unlimited: Sequence[int]) -> Term:
         """Among the cases that the rule gives the limited action, the highest go first."""
         if self.pricing:
-            return self.pricing.gain(limit.action, unlimited) / terms.from_expression(limit.usage)
+            return limit.per_place(self.pricing.gain(limit.action, unlimited))
         score = self.rule.priority(limit.action)
         return score.term if score else terms.number(0.0)
 
@@ -102,7 +138,7 @@ def needs_expected_costs(capacity: Capacity | None) -> bool:
     return capacity is not None and (len(capacity.limits) > 1 or capacity.limits[0].overtime is not None)
 
 
-def least_cost_decider(least_cost: LeastCost, bands: Bands | None, capacity: Capacity | None) -> Decider:
+def least_cost_decider(least_cost: LeastCost, bands: Rule | None, capacity: Capacity | None) -> Decider:
     """`bands` is the same rule as thresholds, if it can be. They are what is printed, so they decide if able."""
     return Decider(least_cost if bands is None or needs_expected_costs(capacity) else bands, least_cost)
 
@@ -122,6 +158,16 @@ def parse_capacity(
             f"{Arg.CAPACITY} limits every action, so some cases could get none. Leave one without a limit."
         )
     return Capacity(tuple(_limit(action, sizes[action], prices.get(action)) for action in sorted(sizes)), per)
+
+
+def parse_budget(budget: PerAction, spend: Expression, actions: Sequence[str], default: int | None) -> Limit:
+    sizes = values_by_action(budget, Arg.BUDGET, actions, default)
+    if len(sizes) != 1:
+        raise StakesError(f"{Arg.BUDGET} is for one action, since {Arg.SPEND} says what one action spends.")
+    [(action, size)] = sizes.items()
+    if str(size).strip().endswith("%") or (money := exact(size, Arg.BUDGET)) < 0:
+        raise StakesError(f"{Arg.BUDGET} must be an amount of zero or more, not {quoted(size)}.")
+    return Limit(action, money, False, spend=spend)
 
 
 def _limit(action: int, size: object, overtime: object) -> Limit:

@@ -2,6 +2,7 @@
 
 from stakes.core.capacity import Capacity, Decider, Limit
 from stakes.core.costs import CostTable
+from stakes.core.expression import written
 from stakes.core.labels import column_and_period
 from stakes.core.numbers import amount
 from stakes.core.words import series
@@ -9,6 +10,12 @@ from stakes.core.words import series
 
 def describe(decider: Decider, capacity: Capacity | None, costs: CostTable) -> str:
     """A clause that can follow "The rule is to"."""
+    rest = _after_knock_outs(decider, capacity, costs)
+    first = [each.words(costs.actions) for each in decider.knock_outs]
+    return "; else ".join([*first, rest])
+
+
+def _after_knock_outs(decider: Decider, capacity: Capacity | None, costs: CostTable) -> str:
     rule = decider.rule
     limits = [limit for limit in capacity.limits if rule.takes(limit.action)] if capacity else []
     if capacity is None or not limits:
@@ -24,6 +31,8 @@ def describe(decider: Decider, capacity: Capacity | None, costs: CostTable) -> s
 
 def random_draw(capacity: Capacity, limit: Limit, costs: CostTable) -> str:
     """What a baseline comes to when its action is limited."""
+    if limit.spend is not None:
+        return f"{costs.actions[limit.action]} at random up to {limit}{_per(capacity)}"
     size = f"{limit}{'' if limit.is_share else ' cases' * (capacity.per is None)}"
     return f"{costs.actions[limit.action]} a random {size}{_per(capacity)}"
 
@@ -41,7 +50,9 @@ def _limit(decider: Decider, capacity: Capacity, limit: Limit, costs: CostTable)
     if limit.overtime is not None:
         worth = ", where the gain is larger" if rule.weighs_costs else ""
         return f"past {size}, {action} at {amount(limit.overtime)} more each{worth}"
-    if decider.pricing and rule.banded_score and not decider.pricing.costs.columns:
+    if decider.pricing and limit.spend is not None:
+        order = "largest expected gain for the money first"
+    elif decider.pricing and rule.banded_score and not decider.pricing.costs.columns:
         order = f"largest gain expected from {rule.banded_score.column} alone first"
     elif decider.pricing:
         order = "largest expected gain first"
@@ -49,6 +60,8 @@ def _limit(decider: Decider, capacity: Capacity, limit: Limit, costs: CostTable)
         order = f"{'lowest' if score.lower_is_positive else 'highest'} {score.column} first"
     else:
         order = "drawn at random"
+    if limit.spend is not None:
+        return f"{action} until {written(limit.spend)} would pass {limit}{_per(capacity) or ' in all'}, {order}"
     return f"{action} at most {size}, {order}"
 
 

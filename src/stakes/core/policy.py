@@ -6,6 +6,7 @@ from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity, Decider
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
+from stakes.core.expression import Expression
 from stakes.core.rules import Score
 
 # The usual names of the columns that a policy adds.
@@ -28,6 +29,8 @@ class Promise:
         outcome_shares: The share that had each outcome, in the order of the costs.
         auc: The area under the ROC curve of its scores.
         refitted_cost_per_case: The cost of the same scores with a rule fitted to them: the yardstick for drift.
+        unobserved_share: The share of all cases whose outcome was never seen. `action_shares` has them, and no other
+            figure does.
     """
 
     date: str
@@ -41,6 +44,7 @@ class Promise:
     outcome_shares: tuple[float, ...]
     auc: float | None
     refitted_cost_per_case: float | None
+    unobserved_share: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,19 @@ class PolicySpec:
     @property
     def columns(self) -> tuple[str, ...]:
         """Every column that a decision reads."""
-        per = (self.capacity.per,) if self.capacity and self.capacity.per else ()
-        return (*self.decider.columns, *per)
+        return self.decider.reads(self.capacity)
+
+    @property
+    def numeric_columns(self) -> tuple[str, ...]:
+        """Those that it reads as numbers."""
+        return tuple(dict.fromkeys([*self.decider.columns, *(self.capacity.columns if self.capacity else ())]))
+
+    @property
+    def spending(self) -> list[Expression]:
+        """What a case spends, under a budget or under the price that stands for one."""
+        budget = self.capacity and self.capacity.budget
+        priced = [spend for _, spend in self.decider.rule.spending]
+        return [budget.spend, *priced] if budget and budget.spend is not None else priced
 
     def check_tie_break(self, tie_break: str | None) -> None:
         """Refuse one that can have no effect.

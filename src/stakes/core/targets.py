@@ -23,7 +23,8 @@ class Target:
     """The cases in `counted`, over those in `among`, are to be at least `bound` or, if `is_most`, at most that.
 
     `measure` is `SHARE`, `POSITIVE_RATE` or the name of a floor. `action` is the one whose cases decide the rate: for a
-    floor, the mildest.
+    floor, the mildest. A share is of all cases: for each one in the table there are `unseen` more, whose outcome is not
+    known, and `unseen_counted` of those get the action.
     """
 
     name: str
@@ -33,6 +34,8 @@ class Target:
     is_most: bool
     counted: Cells
     among: Cells
+    unseen: float = 0
+    unseen_counted: float = 0
 
     @property
     def is_floor(self) -> bool:
@@ -45,7 +48,8 @@ class Target:
 
     def fraction(self, counts: Any) -> tuple[Any, Any]:
         """The numerator and the denominator, from `counts[action][outcome]`, which may be numbers or arrays."""
-        return sum(counts[a][y] for a, y in self.counted), sum(counts[a][y] for a, y in self.among)
+        counted, among = (sum(counts[a][y] for a, y in cells) for cells in (self.counted, self.among))
+        return (counted + among * self.unseen_counted, among * (1 + self.unseen)) if self.unseen else (counted, among)
 
     def rate(self, counts: Sequence[Sequence[Any]]) -> Number | None:
         numerator, denominator = self.fraction(counts)

@@ -37,7 +37,11 @@ Operation = Literal[
     "lookup",  # value: a table; the operand is the position in it
     "step",  # value: (cuts, levels); the level is levels[number of cuts <= operand]
     "ramp",  # value: (xs, ys, slopes); ys[i] + (x - xs[i]) * slopes[i] for the last xs[i] <= x; ys[0] below xs[0]
+    # Just the operand, which reads text as numbers. SQL reads the text itself, and so is written from the value.
+    "condition",  # value: a Condition
+    "by label",  # value: a ByLabel
 ]
+AS_OPERAND = ("condition", "by label")
 
 
 @dataclass(eq=False)

@@ -23,3 +23,6 @@ RANKINGS = 1e-12
 TINY = 1e-300
 # Two gains this near, as a share of their size, cannot be parted by a price.
 PRICES = 1e-8
+
+# What a case that spends nothing is taken to spend, where its gain is divided by that.
+NO_SPENDING = 1e-12

@@ -7,21 +7,22 @@ from typing import TypeVar
 import numpy as np
 
 from stakes.analysis.capacity.allocation import allocate
-from stakes.analysis.capacity.cutoffs import Pool
+from stakes.analysis.capacity.pool import Pool
 from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.numpy.store import Store
 from stakes.backends.progress import progress
 from stakes.backends.table import Array, Key
-from stakes.core import limits, terms
+from stakes.core import terms
 from stakes.core.applied import Applied, Workload, far_from_promise
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
 from stakes.core.terms import Term
+from stakes.deploy.inputs import wanted_by
 from stakes.deploy.ties import Contests, TieOrder
 from stakes.io.cases.checks import of_policy
 from stakes.io.cases.layout import GROUP
 from stakes.io.loading import enforce
-from stakes.io.reading.options import DEFAULTS, Column, ReadOptions
+from stakes.io.reading.options import DEFAULTS, ReadOptions
 from stakes.io.reading.reader import Batch, Reader
 
 T = TypeVar("T")
@@ -48,11 +49,8 @@ class Deciding:
     ) -> None:
         capacity = spec.capacity
         spec.check_tie_break(tie_break)
-        wanted = {field(terms.column(x)): Column(x, "number", "read by the policy") for x in spec.decider.columns}
-        self._group: Term = terms.number(0)
-        if capacity and capacity.per:
-            wanted[field(GROUP)] = Column(capacity.per, "group", "the policy's capacity", limits.CAPACITY_GROUPS)
-            self._group = GROUP
+        wanted = {field(term): column for term, column in wanted_by(spec).items()}
+        self._group: Term = GROUP if capacity and capacity.per else terms.number(0)
         self.spec, self._checks = spec, list(of_policy(spec))
         keep_all = keep_all or capacity is not None or not wanted
         # Every case needs a decision, so none may be dropped.
@@ -61,7 +59,7 @@ class Deciding:
         self._contests: Contests | None = None
         self._slots: list[Array] = []
         self._counts: Array = np.zeros((1, len(spec.costs.actions)), np.int64)
-        self._expected = 0.0
+        self._expected = self._spent = 0.0
         self.capacity_caveats: list[Caveat] = []
 
     def run(self, consume: Callable[[Iterator[Decided]], T]) -> T:
@@ -84,7 +82,7 @@ class Deciding:
             groups = len(self.reader.labels[field(GROUP)]) if capacity.per else 1
             pool = Pool(store, Key(self._group, groups), terms.number(1), None, whole=True)
             allocation = allocate([spec.decider], len(spec.costs.actions), capacity, pool)
-            self._contests = contests = Contests(allocation, pool, capacity, len(spec.costs.actions))
+            self._contests = contests = Contests(allocation, pool, spec)
             self._slots = [pool.slots(limit) for limit in capacity.limits]
         self.capacity_caveats = contests.caveats(spec, self.reader.labels.get(field(GROUP), []))
         self._counts = np.zeros((groups, len(spec.costs.actions)), np.int64)
@@ -100,14 +98,16 @@ class Deciding:
             store.append({name: values.copy() for name, values in batch.columns.items()}, batch.rows)
 
     def _decided(self, batches: Iterator[Batch]) -> Iterator[Decided]:
-        self._counts[:], self._expected = 0, 0.0
-        decider, done = self.spec.decider, 0
+        self._counts[:], self._expected, self._spent = 0, 0.0, 0.0
+        decider, budget, done = self.spec.decider, self.spec.capacity and self.spec.capacity.budget, 0
         for batch, block in self._blocks(batches, "Deciding"):
             enforce(self._checks, batch.columns, batch, self.reader.name)
-            actions = self._contests.actions(block, done) if self._contests else block.array(decider.rule.term)
+            actions = self._contests.actions(block, done) if self._contests else block.array(decider.term)
             done += batch.rows
             cells = block.array(self._group).astype(np.intp) * self._counts.shape[1] + actions
             self._counts += np.bincount(cells, minlength=self._counts.size).reshape(self._counts.shape)
+            if budget:
+                self._spent += float(block.array(budget.usage)[actions == budget.action].sum())
             expected = None
             if decider.pricing:
                 expected = np.zeros(batch.rows)
@@ -139,4 +139,5 @@ class Deciding:
             tied_cases=self._contests.tied if self._contests else 0,
             tie_break=self._order.column,
             caveats=(*self.capacity_caveats, *notes, *far_from_promise(spec, workload)),
+            spent=self._spent if spec.capacity and spec.capacity.budget else None,
         )

@@ -1,15 +1,21 @@
 """The decision for one case as it arrives."""
 
+import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import date, datetime
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from stakes.backends.scalar import Program
 from stakes.core import limits, terms
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
+from stakes.core.truth import Reading, label_number, label_reading
 from stakes.io.cases.checks import of_policy
 
 
@@ -24,9 +30,47 @@ _PLAIN_NUMBERS: dict[type, Callable[[Any], float]] = {
 }
 
 
+_PLAIN_LABELS = (str, int, bool, float, np.str_, np.int64, np.int32, np.bool_)
+_PLAIN_DAYS: dict[type, Callable[[Any], date]] = {date: lambda day: day, datetime: datetime.date}
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_LABELS_REMEMBERED = 10_000
+
+
+def _number(value: Any) -> float:
+    if abs(number := _PLAIN_NUMBERS[type(value)](value)) <= limits.MAGNITUDE:
+        return number
+    raise ValueError(number)
+
+
+def _number_or_gap(value: Any) -> float:
+    return math.nan if value is None or value != value else float(value) if type(value) is bool else _number(value)
+
+
+def _day(value: Any) -> float:
+    is_iso = type(value) is str and _ISO_DAY.fullmatch(value)
+    return float((date.fromisoformat(value) if is_iso else _PLAIN_DAYS[type(value)](value)).toordinal())
+
+
+def _reader_of(reading: Reading) -> Callable[[Any], float]:
+    """For values that can be read at a glance. It raises for any other."""
+
+    @lru_cache(_LABELS_REMEMBERED, typed=True)
+    def label(value: Any) -> float:
+        if value is not None and type(value) not in _PLAIN_LABELS:
+            raise TypeError(value)
+        text = "" if value is None else str(value)
+        return label_number(text) if reading.kind == "segment" else label_reading(text, reading.texts)
+
+    def no_day(value: Any) -> float:
+        return _number(value) * math.nan
+
+    readers: dict[str, Callable[[Any], float]] = {"label": label, "segment": label, "day": _day, "written day": no_day}
+    return readers.get(reading.kind, _number_or_gap)
+
+
 class OneCase:
-    """A case of plain numbers that passes every check is decided here. Any other goes the way of a whole frame, which
-    reads text, finds a column under another spelling, and words the errors.
+    """A case of plain values that passes every check is decided here. Any other goes the way of a whole frame, which
+    reads numbers from text, finds a column under another spelling, and words the errors.
     """
 
     def __init__(self, spec: PolicySpec) -> None:
@@ -35,18 +79,20 @@ class OneCase:
             if decider.is_bound_by(limit):
                 raise StakesError(
                     f"This policy cannot decide a case alone: it may {spec.costs.actions[limit.action]} only so many, "
-                    "so it must see the whole batch to choose among them. Use decide or apply."
+                    "so it must see the whole batch to choose among them. Use decide or apply, or make the policy with "
+                    f"{Arg.REALTIME}."
                 )
-        self._spec, self._columns, self._actions = replace(spec, capacity=None), decider.columns, spec.costs.actions
-        checks = [terms.apply("abs", terms.column(name)) <= limits.MAGNITUDE for name in self._columns]
-        checks += [check.holds for check in of_policy(spec)]
+        self._spec, self._actions = replace(spec, capacity=None), spec.costs.actions
+        self._readers: list[tuple[str, Callable[[Any], float]]] = [(name, _number) for name in decider.columns]
+        self._readers += [(reading.column, _reader_of(reading)) for reading in decider.readings]
+        checks = [check.holds for check in of_policy(self._spec)]
         is_sound = terms.fold("and", checks) if checks else terms.number(1)
-        self._program = Program(self._columns, [is_sound, decider.rule.term])
+        inputs = [*decider.columns, *(reading.term.value for reading in decider.readings)]
+        self._program = Program(inputs, [is_sound, decider.term])
 
     def decide(self, case: Mapping[str, Any]) -> str:
         try:
-            values = [_PLAIN_NUMBERS[type(value := case[name])](value) for name in self._columns]
-            is_sound, action = self._program.run(values)
+            is_sound, action = self._program.run([read(case[name]) for name, read in self._readers])
         except (LookupError, ArithmeticError, ValueError, TypeError):
             is_sound = False
         return self._actions[action if is_sound else self._as_a_frame(case)]

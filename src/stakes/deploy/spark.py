@@ -10,17 +10,18 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sql
 
 from stakes.analysis.capacity.allocation import allocate
-from stakes.analysis.capacity.cutoffs import Pool
+from stakes.analysis.capacity.pool import Pool
 from stakes.backends.spark.expressions import stored, with_terms
 from stakes.backends.spark.keeping import keep
 from stakes.backends.table import Array, Key
-from stakes.core import limits, terms
+from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.core.policy import DECISION, EXPECTED_COST, PolicySpec
 from stakes.core.terms import Term
+from stakes.deploy.inputs import wanted_by
 from stakes.deploy.ties import Contests, would_sort_wrongly
 from stakes.io.cases.checks import of_policy
 from stakes.io.cases.layout import GROUP
@@ -29,7 +30,9 @@ from stakes.io.spark.columns import FIRST_ROWS, Labels, by_position, with_codes
 from stakes.io.spark.loading import NAME
 from stakes.io.spark.reader import SparkReader
 
-_CODE, _CONTEST, _OPEN, _RANK, _ACTION = map(terms.code, ("code", "contest", "open", "rank", "action"))
+_CODE, _CONTEST, _OPEN, _USAGE, _REACHED, _ACTION = map(
+    terms.code, ("code", "contest", "open", "usage", "reached", "action")
+)
 
 
 def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) -> DataFrame:
@@ -39,12 +42,10 @@ def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) ->
     policy.check_tie_break(tie_break)
     if taken := [name for name in frame.columns if name_key(name) in names]:
         raise StakesError(f"{NAME} already has a column {quoted(taken[0])}. Rename or drop it.")
-    wanted = {stored(terms.column(name)): Column(name, "number", "read by the policy") for name in decider.columns}
-    if capacity and capacity.per:
-        wanted[stored(GROUP)] = Column(capacity.per, "group", "the policy's capacity", limits.CAPACITY_GROUPS)
-    reader = SparkReader(frame, NAME, wanted, list(of_policy(policy)), None)
+    wanted = {stored(term): column for term, column in wanted_by(policy).items()}
+    reader = SparkReader(frame, NAME, wanted, list(of_policy(policy)))
     if capacity is None:
-        decided = _with_code(reader.typed, _ACTION, decider.rule.term, reader)
+        decided = _with_code(reader.typed, _ACTION, decider.term, reader)
     else:
         decided = _within_capacity(policy, capacity, frame, reader, tie_break)
     added = [sql.get(sql.lit(list(policy.costs.actions)), sql.col(stored(_ACTION)).cast("int"))]
@@ -69,7 +70,7 @@ def _within_capacity(
     order = [] if tie_break is None else _tie_order(frame, reader, tie_break)
     inspection, cases, group = reader.inspect(), reader.typed, Key(terms.number(0), 1)
     if not inspection.rows:
-        return _with_code(cases, _ACTION, policy.decider.rule.term, reader)
+        return _with_code(cases, _ACTION, policy.decider.term, reader)
     labels: list[str] = []
     if capacity.per:
         texts = inspection.texts[stored(GROUP)]
@@ -78,23 +79,26 @@ def _within_capacity(
     actions = len(policy.costs.actions)
     with ExitStack() as cleanup:
         # The constant is for a rule that reads no column.
-        table = keep(cleanup, cases.select(*reader.columns, sql.lit(0).alias("present")), inspection.rows)
+        table = keep(cleanup, cases.select(*reader.keys, sql.lit(0).alias("present")), inspection.rows)
         pool = Pool(table, group, terms.number(1), None, whole=True)
         allocation = allocate([policy.decider], actions, capacity, pool)
-        contests = Contests(allocation, pool, capacity, actions)
+        contests = Contests(allocation, pool, policy)
     for caveat in contests.caveats(policy, labels):
         warnings.warn(caveat.message, stacklevel=5)
     # The cutoffs go to rows that are computed anew, and would miss the capacity if those were others.
     table.read_again()
     cases = _with_code(_with_code(cases, _CODE, allocation.key.term, reader), _CONTEST, _contest_of(contests))
-    cases = cases.withColumn(stored(_RANK), sql.lit(0))
+    # Outside an open contest, either all of its cases fit or none does.
+    cases = _with_code(cases, _REACHED, terms.lookup(_CONTEST, np.append(1, contests.sizes)))
     if contests.tied:
         # Only cases that tie for a last place are shuffled and sorted.
         cases = _with_code(cases, _OPEN, _by_contest(contests.is_open))
+        cases = _with_code(cases, _USAGE, contests.usage)
         is_open = sql.col(stored(_OPEN)) > 0
         digest = sql.xxhash64(*(sql.col(name).cast("string") for name in by_position(frame).columns))
-        rank = sql.row_number().over(Window.partitionBy(stored(_CONTEST)).orderBy(*order, digest)) - 1
-        cases = cases.where(~is_open).unionByName(cases.where(is_open).withColumn(stored(_RANK), rank))
+        in_turn = Window.partitionBy(stored(_CONTEST)).orderBy(*order, digest)
+        reached = sql.sum(stored(_USAGE)).over(in_turn.rowsBetween(Window.unboundedPreceding, Window.currentRow))
+        cases = cases.where(~is_open).unionByName(cases.where(is_open).withColumn(stored(_REACHED), reached))
     return _with_code(cases, _ACTION, _action_of(contests))
 
 
@@ -122,10 +126,10 @@ def _contest_of(contests: Contests) -> Term:
 
 
 def _action_of(contests: Contests) -> Term:
-    """From a case's code, its contest and its rank in that."""
+    """From a case's code, its contest and the places taken in that up to and including it."""
     action = _CODE - terms.apply("whole", _CODE / contests.action_count) * contests.action_count
     for limited, ends in zip(contests.limited.tolist()[::-1], contests.ends.T[::-1], strict=True):
-        action = terms.where(_by_contest(ends) > _RANK, limited, action)
+        action = terms.where(_by_contest(ends) >= _REACHED, limited, action)
     return action
 
 

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from stakes.analysis.capacity.cutoffs import Pool
 from stakes.analysis.capacity.places import Allocation
+from stakes.analysis.capacity.pool import Pool
 from stakes.backends.numpy.evaluator import Evaluator
 from stakes.backends.table import Array, Query
-from stakes.core.applied import batch_without_place, groups_without_place
+from stakes.core import tolerances
+from stakes.core.applied import batch_without_place, groups_without_place, knock_outs_past_limit
 from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity, Limit
 from stakes.core.errors import StakesError, quoted
-from stakes.core.labels import name_key
+from stakes.core.labels import MISSING, name_key
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
 from stakes.deploy.digest import row_digests
@@ -50,7 +51,7 @@ class TieOrder:
                 f"{Arg.TIE_BREAK.given(quoted(self.column))} holds {values.dtype} values, which have no order."
             )
         is_text = values.dtype == pl.String
-        missing = is_among(values, notation.MISSING) if is_text else values.is_null()
+        missing = is_among(values, MISSING) if is_text else values.is_null()
         if (missing := values.is_nan().fill_null(True) if values.dtype.is_float() else missing).any():
             raise self._fault(batch, missing.arg_true()[0], "is missing.")
         while is_text and values.cast(self._types[0], strict=False).has_nulls():
@@ -101,35 +102,59 @@ def _without_place(pool: Pool, capacity: Capacity) -> dict[Limit, Array]:
     return too_small
 
 
+def _knock_outs_past_limits(pool: Pool, spec: PolicySpec, capacity: Capacity) -> list[Caveat]:
+    """A budget is never exceeded, so such a batch is refused."""
+    caveats = []
+    for limit in (each for each in capacity.limits if each.overtime is None):
+        excess = pool.reserved(limit, spec.decider.knock_outs) - pool.slots(limit) * (1 + tolerances.FILLING_PLACES)
+        if len(past := excess[excess > 0]):
+            caveats.append(knock_outs_past_limit(spec.costs.actions, limit, capacity.per, len(past), past.sum()))
+    if caveats and capacity.budget:
+        raise StakesError(f"{caveats[0].message} No decisions can keep to both.")
+    return caveats
+
+
 class Contests:
     """An allocation in whole cases.
 
     Cases of one group that the allocation cannot tell apart form a contest. Its shares, added up, are the places of
-    each limited action; the first cases in the order take those, and the rest take their next best action.
+    each limited action; the first cases in the order take those, and the rest take their next best action. Under a
+    budget the places are the money that is left, and each case takes its `usage` of them.
 
     A case's `key` is its action, plus `action_count` times a number that is 0 outside any contest. For each contest,
-    `names` has its number among all groups, in ascending order; `ends` has the rank at which the places of each
-    `limited` action end; and `is_open` says whether the order of its cases matters.
+    `names` has its number among all groups, in ascending order; `sizes` has the places that its cases ask for; `ends`
+    has where those of each `limited` action end; and `is_open` says whether the order of its cases matters.
     """
 
-    def __init__(self, allocation: Allocation, pool: Pool, capacity: Capacity, actions: int) -> None:
+    def __init__(self, allocation: Allocation, pool: Pool, spec: PolicySpec) -> None:
+        assert spec.capacity
+        capacity, budget, actions = spec.capacity, spec.capacity.budget, len(spec.costs.actions)
         self._without_place = _without_place(pool, capacity)
+        self._past_limits = _knock_outs_past_limits(pool, spec, capacity)
         self.key, self.group, self.action_count = allocation.key, pool.group.term, actions
-        self.limited = np.array([limit.action for limit in capacity.limits])
-        [tally] = pool.table.tally(Query([pool.group, allocation.key], where=allocation.key.term >= actions))
+        self.limited, self.usage = np.array([limit.action for limit in capacity.limits]), capacity.limits[0].usage
+        query = Query([pool.group, allocation.key], [self.usage], [self.usage], allocation.key.term >= actions)
+        [tally] = pool.table.tally(query)
         groups, codes = tally.keys
-        self.names, contest = np.unique(self._name(groups, codes), return_inverse=True)
-        places = np.zeros((len(self.names), len(self.limited)))
-        np.add.at(places, contest, allocation.shares(codes, groups)[:, self.limited] * tally.rows[:, None])
-        self.ends = np.rint(places.cumsum(axis=1)).astype(np.int64)
-        sizes = np.bincount(contest, tally.rows)
-        self.is_open = ((self.ends > 0) & (self.ends < sizes[:, None])).any(axis=1)
-        self.tied = int(sizes[self.is_open].sum())
+        self.names, firsts, contest = np.unique(self._name(groups, codes), return_index=True, return_inverse=True)
+        if budget:
+            spent = pool.total(budget.usage, allocation.key.term.equals(budget.action))
+            self.ends = (pool.slots(budget) * (1 + tolerances.FILLING_PLACES) - spent)[groups[firsts], None]
+        else:
+            places = np.zeros((len(self.names), len(self.limited)))
+            np.add.at(places, contest, allocation.shares(codes, groups)[:, self.limited] * tally.rows[:, None])
+            self.ends = np.rint(places.cumsum(axis=1))
+        self.sizes, least = np.bincount(contest, tally.sums[0]), np.full(len(self.names), np.inf)
+        np.minimum.at(least, contest, tally.lows[0])
+        self.is_open: Array = np.asarray(
+            ((self.ends >= least[:, None]) & (self.ends < self.sizes[:, None])).any(axis=1)
+        )
+        self.tied = int(np.bincount(contest, tally.rows)[self.is_open].sum())
         self._winners: Array = np.zeros(0, np.int64)
         self._prizes: Array = np.zeros(0, np.intp)
 
     def caveats(self, policy: PolicySpec, group_labels: Sequence[str]) -> list[Caveat]:
-        return [
+        return self._past_limits + [
             groups_without_place(policy, limit, [group_labels[group] for group in groups])
             for limit, groups in self._without_place.items()
             if len(groups)
@@ -144,8 +169,8 @@ class Contests:
         rows = np.flatnonzero(codes >= self.action_count)
         return rows, np.searchsorted(self.names, self._name(block.array(self.group)[rows], codes[rows]))
 
-    def _prize(self, contests: Array, ranks: Array | int) -> Array:
-        passed = sum(ends[contests] <= ranks for ends in self.ends.T)
+    def _prize(self, contests: Array, reached: Array) -> Array:
+        passed = sum(ends[contests] < reached for ends in self.ends.T)
         return np.asarray(self.limited.astype(np.uint8)[passed])
 
     def draw(self, blocks: Iterable[tuple[Batch, Evaluator]], order: TieOrder) -> None:
@@ -156,30 +181,31 @@ class Contests:
             rows, contests = self._entrants(block)
             rows, contests = rows[self.is_open[contests]], contests[self.is_open[contests]]
             if len(rows):
-                held.append(
-                    pl.DataFrame({"contest": contests.astype(np.uint32), **order.keys(batch, rows), "row": rows + done})
-                )
+                keys = {"contest": contests.astype(np.uint32), **order.keys(batch, rows), "row": rows + done}
+                held.append(pl.DataFrame({**keys, "usage": block.array(self.usage)[rows].astype(float)}))
                 if sum(map(len, held[1:])) > max(_FEWEST_TO_SORT, len(held[0]) // 2):
                     held = [self._leading(held)[0]]
             done += batch.rows
-        winners, ranks = self._leading(held)
-        rows = winners["row"].to_numpy()
+        entrants, reached = self._leading(held)
+        contests = entrants["contest"].to_numpy()
+        wins = reached <= self.ends[contests, -1]
+        rows = entrants["row"].to_numpy()[wins]
         by_row = np.argsort(rows)
-        self._winners, self._prizes = rows[by_row], self._prize(winners["contest"].to_numpy(), ranks)[by_row]
+        self._winners, self._prizes = rows[by_row], self._prize(contests[wins], reached[wins])[by_row]
 
     def _leading(self, held: list[pl.DataFrame]) -> tuple[pl.DataFrame, Array]:
+        """With the places taken up to and including each. The first that does not fit stays, to block the rest."""
         entrants = pl.concat(held).sort(pl.all())
-        contests = entrants["contest"].to_numpy()
-        ranks = np.arange(len(contests)) - np.searchsorted(contests, np.arange(len(self.names)))[contests]
-        leads = ranks < self.ends[contests, -1]
-        return entrants.filter(leads), ranks[leads]
+        reached = entrants.select(pl.col("usage").cum_sum().over("contest")).to_series().to_numpy()
+        leads = reached - entrants["usage"].to_numpy() <= self.ends[entrants["contest"].to_numpy(), -1]
+        return entrants.filter(leads), reached[leads]
 
     def actions(self, block: Evaluator, start: int) -> Array:
         """For the rows from position `start` in the source."""
         actions = block.array(self.key.term).astype(np.intp) % self.action_count
         rows, contests = self._entrants(block)
-        all_served = ~self.is_open[contests] & (self.ends[contests, -1] > 0)
-        actions[rows[all_served]] = self._prize(contests[all_served], 0)
+        all_served = ~self.is_open[contests] & (self.ends[contests, -1] >= self.sizes[contests])
+        actions[rows[all_served]] = self._prize(contests[all_served], self.sizes[contests[all_served]])
         here = slice(*np.searchsorted(self._winners, [start, start + block.rows]))
         actions[self._winners[here] - start] = self._prizes[here]
         return actions

@@ -17,10 +17,10 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label, label_key, name_key
 from stakes.core.results import Source
 from stakes.io.cases.folds import BATCH_ROWS, Dealer, Fields
-from stakes.io.cases.layout import PART, TEST, TRAIN, Cases, Check, Layout, Selection
+from stakes.io.cases.layout import ACTUAL, PART, TEST, TRAIN, Cases, Check, Layout, Selection
 from stakes.io.cases.predicted import Predicted, ScoreRange
 from stakes.io.reading.libraries import frame_library
-from stakes.io.reading.options import Column, ReadOptions
+from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.reader import Batch
 from stakes.io.rows.joining import Joined
 from stakes.io.rows.lookalikes import count_lookalikes
@@ -49,9 +49,9 @@ def load_cases(
     """With `test`, the rows of `source` are the TRAIN part and those of `test` the TEST part."""
     predicted = selection.predicted
     wanted = {field(terms.code(name)): column for name, column in layout.coded().items()}
-    for name, option in layout.numbers.items():
-        if name not in layout.arrays and not (predicted and name == predicted.name):
-            wanted[field(terms.column(name))] = Column(name, "number", option)
+    for term, column in layout.uncoded().items():
+        if term.value not in layout.arrays and not (predicted and term.value == predicted.name):
+            wanted[field(term)] = column
     if predicted:
         wanted |= {_PREDICTED: predicted.labels, field(terms.column(predicted.score)): predicted.scores}
     parts, join = open_parts(source, test, wanted, options, selection)
@@ -162,6 +162,7 @@ class _Loader:
         if self.predicted:
             self._turn(self.predicted, fields, batch.rows)
         enforce(self.layout.checks, fields, batch, self.reader.name)
+        fields.setdefault(field(ACTUAL), np.zeros(batch.rows, np.uint8))
         for name in self.coded:
             fields[field(terms.code(name))] = self._shared_codes(name, fields[field(terms.code(name))])
         if self.layout.split is not None:

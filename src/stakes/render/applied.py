@@ -19,7 +19,10 @@ def _rule(policy: PolicySpec) -> str:
 def _promised(policy: PolicySpec) -> str:
     promise, voice = policy.promise, Voice(policy.costs)
     interval = "" if promise.low is None else f" (95% interval {voice.interval(promise.low, promise.high)})"
-    return f"{voice.money(voice.signed(promise.cost_per_case))} a case{interval}"
+    return (
+        f"{voice.money(voice.signed(promise.cost_per_case))} a case{interval}"
+        + ", among those whose outcomes were seen" * bool(promise.unobserved_share)
+    )
 
 
 def _policy_facts(policy: PolicySpec) -> dict[str, str]:
@@ -60,6 +63,8 @@ def applied_outline(applied: Applied) -> list[Section]:
         without_empty_columns(TextTable(["Action", "Cases", "Share", "Promised", "On overtime"], rows)),
         _cost(applied),
     ]
+    if applied.spent is not None:
+        blocks.append(f"It spends {Voice(policy.costs).money(applied.spent)} in all.")
     if applied.tied_cases:
         order = (
             f"lowest {applied.tie_break}" if applied.tie_break else "a digest of each row; --tie-break sets an order"
@@ -73,6 +78,8 @@ def applied_outline(applied: Applied) -> list[Section]:
 
 def _cost(applied: Applied) -> str:
     policy, voice = applied.policy, Voice(applied.policy.costs)
+    if policy.promise.unobserved_share:
+        return f"The promise was {_promised(policy)}. The others have no known {voice.noun}."
     if applied.expected_cost is None:
         total = voice.money(voice.signed(policy.promise.cost_per_case * applied.cases))
         return f"Expected {voice.noun}: {total}, if the promise of {_promised(policy)} holds for these cases."
@@ -102,6 +109,7 @@ def applied_data(applied: Applied) -> dict[str, Any]:
             "low": promise.low,
             "high": promise.high,
         },
+        "spent": applied.spent,
         "tied_cases": applied.tied_cases,
         "tie_break": applied.tie_break,
         "caveats": [{"code": caveat.code, "message": caveat.message} for caveat in applied.caveats],

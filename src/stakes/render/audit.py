@@ -61,7 +61,7 @@ def account_blocks(costs: CostTable, policy: PolicyResult, sums: PolicySums | No
     if sums and (lines := list(_per_case_workings(costs, policy, sums))):
         blocks.append(Bullets(lines))
     if policy.total_cost is not None:
-        extras = {"fixed cost": policy.fixed_cost, "overtime": policy.overtime_cost}
+        extras = {"fixed cost": policy.fixed_cost, "overtime": policy.overtime_cost, "pay": policy.staff_cost}
         added = "".join(f", {voice.either('with', 'after')} {in_full(x)} {name}" for name, x in extras.items() if x)
         each = (
             ""

@@ -40,8 +40,16 @@ class CapacityWorth:
         return self.stated.limit.endswith("%")
 
     @property
+    def is_count(self) -> bool:
+        return not (self.is_share or self.use.spend)
+
+    @property
+    def noun(self) -> str:
+        return "budget" if self.use.spend else "capacity"
+
+    @property
     def one_more(self) -> CapacityRow | None:
-        return next((row for row in self.rows if not self.is_share and row.capacity == self.stated.capacity + 1), None)
+        return next((row for row in self.rows if self.is_count and row.capacity == self.stated.capacity + 1), None)
 
     @property
     def next_round(self) -> CapacityRow | None:
@@ -61,7 +69,7 @@ class CapacityWorth:
 
     def size(self, row: CapacityRow) -> str:
         """As it would be said: "20 a day", "8%" or "300 cases"."""
-        unit = self.each or ("" if self.is_share else "case" if row.capacity == 1 else "cases")
+        unit = self.each or ("" if not self.is_count else "case" if row.capacity == 1 else "cases")
         return f"{row.limit} {unit}".strip()
 
     @property
@@ -71,9 +79,13 @@ class CapacityWorth:
     @property
     def note(self) -> str:
         policy, saving = self.findings[self.stated.policy], Voice(self.findings.costs).saving
+        how = "set to see each batch whole" if self.findings.realtime else "unchanged"
+        counts = "is after pay" if self.findings.staffing else "leaves out any cost of having the capacity"
+        if self.use.spend:
+            counts = f"counts the spending only as far as the {Voice(self.findings.costs).noun}s do"
         text = (
-            f"This is {policy.name}, unchanged, on the judged cases. Each {saving} is against "
-            f"{self.size(self.stated)}, and leaves out any cost of having the capacity."
+            f"This is {policy.name}, {how}, on the judged cases. Each {saving} is against "
+            f"{self.size(self.stated)}, and {counts}."
         )
         if self.use.scaled:
             text += f" The judged cases have only their part of it, so the {saving}s are scaled to the whole."

@@ -95,9 +95,10 @@ def _how_to_read(model: ModelResult | ScoreSummary, words: _Words) -> str:
 
 
 def _of_capacity(findings: Findings, model: ModelResult) -> str:
-    if not model.cutoffs_obey_capacity:
-        return "The capacity is not applied."
-    return "The figures allow for the capacity." if any(policy.capacity for policy in findings.policies) else ""
+    limit = next(("budget" if use.spend else "capacity" for x in findings.policies for use in x.capacity), None)
+    applied = f"The figures allow for the {limit}{', and include the pay' * bool(findings.staffing)}." * bool(limit)
+    text = applied if model.cutoffs_obey_capacity else f"The {limit} is not applied."
+    return f"{text} Knock-outs come first, and are in the figures.".lstrip() if findings.knock_outs else text
 
 
 def _recommended_cut(findings: Findings, model: ModelResult) -> PolicyResult | None:

@@ -1,6 +1,7 @@
 """The sections that `show` adds to the answer, by name."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from stakes.core.arguments import Arg
@@ -28,7 +29,11 @@ def _measures(findings: Findings) -> Sections:
 
 
 def _for_each_model(name: str, findings: Findings) -> Sections:
-    return (MODEL_TABLES[name](findings, model) for model in findings.models)
+    for model in findings.models:
+        section = MODEL_TABLES[name](findings, model)
+        if section and findings.knock_outs and name != "cutoffs":
+            section = replace(section, blocks=[*section.blocks, "This is of just the cases that no knock-out decides."])
+        yield section
 
 
 def _costs(findings: Findings) -> Sections:

@@ -76,7 +76,15 @@ def _plain_name(findings: Findings, policy: PolicyResult) -> str:
         return model + rest.replace(" stated", " as saved" * policy.is_saved, 1)
     if policy.rule == "most-likely":
         return f"{model}, cut at 0.5" if policy.bands else f"{model}, likeliest outcome"
+    if policy.rule == "segmented":
+        return f"{model} by {findings.tuned_by}"
+    if policy.rule == ("constrained" if findings.floors else "calibrated") and _is_segmented(findings, model):
+        return f"{model}, one rule for all"
     return model if policy.shortlisted else f"{model}, {_RULE_WORDS.get(policy.rule, policy.rule)}"
+
+
+def _is_segmented(findings: Findings, model: str) -> bool:
+    return any(x.model == model and x.rule == "segmented" and x.shortlisted for x in findings.policies)
 
 
 def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
@@ -114,6 +122,7 @@ def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
         ),
         drift=tuple(replace(row, policy=one(row.policy)) for row in findings.drift),
         capacity_table=tuple(replace(row, policy=one(row.policy)) for row in findings.capacity_table),
+        knock_outs=tuple(replace(row, policy=one(row.policy)) for row in findings.knock_outs),
         sums=keyed(findings.sums),
         break_even=ranges
         and replace(

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from stakes.core.labels import column_and_period
-from stakes.core.numbers import amount, figure, fixed, percent
+from stakes.core.numbers import amount, figure, fixed, percent, ratio
 from stakes.core.results import Drift, Findings, SegmentPolicy
+from stakes.core.targets import POSITIVE_RATE
 from stakes.core.words import series
 from stakes.render.document import Block, Section, TextTable, Voice, without_empty_columns
 from stakes.render.policies import ranked
@@ -25,6 +26,7 @@ def _segments_section(findings: Findings, column: str, shown: str) -> Section:
     voice, rows = Voice(findings.costs), []
     # Nobody is treated unfairly by being in another week.
     is_time = bool(column_and_period(column)[1] or (findings.period and findings.period.column == column))
+    has_bad_rate = any(x.measure == POSITIVE_RATE for x in findings.floors.targets) if findings.floors else False
     for segment in (each for each in findings.segments if each.by == column):
         row = next(each for each in segment.policies if each.name == shown)
         m = row.metrics
@@ -35,13 +37,23 @@ def _segments_section(findings: Findings, column: str, shown: str) -> Section:
                 voice.value(row.cost_per_case),
                 amount(row.saving),
                 percent(m.flag_rate),
+                percent(None if m.fn is None or m.tn is None else ratio(m.fn, m.fn + m.tn)) if has_bad_rate else "-",
                 percent(None if m.sensitivity is None else 1 - m.sensitivity),
                 percent(None if m.specificity is None else 1 - m.specificity),
                 percent(m.accuracy if m.tp is None else None),
                 "-" if is_time else _impact(row),
             ]
         )
-    headers = [column, "Cases", "Per case", voice.saving.capitalize(), "Flagged", "Miss rate", "False alarms"]
+    headers = [
+        column,
+        "Cases",
+        "Per case",
+        voice.saving.capitalize(),
+        "Flagged",
+        "Positive if passed",
+        "Miss rate",
+        "False alarms",
+    ]
     table = without_empty_columns(TextTable([*headers, "Accuracy", _IMPACT], rows))
     note = f"For {shown}, with {voice.saving}s against {findings.reference}."
     if _IMPACT in table.headers and findings.instructions:
@@ -49,6 +61,7 @@ def _segments_section(findings: Findings, column: str, shown: str) -> Section:
             f' The impact ratio is the share of a group\'s cases that get "{findings.instructions.order[0]}", over '
             "that of the group where it is highest, with its likely range."
         )
+        note += " It alone also counts the cases without outcomes." * bool(findings.unobserved)
     return Section(f"By {column}", [table, note])
 
 

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 from stakes.core.results import Findings
 from stakes.core.words import series
-from stakes.render import audit, operations, what_if
+from stakes.render import audit, operations, what_if, workload
 from stakes.render.answer.whole import answer
 from stakes.render.details import ALL, available, details
 from stakes.render.document import Section
+from stakes.render.knock_outs import knock_outs_section
 from stakes.render.naming import as_spoken, in_plain_words
 
 # From the names of the sections that are left, a sentence on how to see them.
@@ -43,6 +44,8 @@ def diagnosis_section(findings: Findings) -> Section | None:
 def asked_for(findings: Findings) -> list[Section]:
     """What an option is there to show."""
     sections = [
+        knock_outs_section(findings),
+        workload.capacity_section(findings) if findings.staffing else None,
         what_if.break_even_section(findings),
         what_if.winner_map_section(findings) if len(findings.varied) > 1 else None,
         *operations.segments_sections(findings),

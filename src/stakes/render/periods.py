@@ -13,3 +13,7 @@ def each_period(per: str) -> str:
     """What follows a figure that holds for each value of the column: "a day", or "for each region"."""
     period = period_of(per)
     return f"a {period}" if period else f"for each {per}"
+
+
+def people(count: int) -> str:
+    return f"{count:,} {'person' if count == 1 else 'people'}"

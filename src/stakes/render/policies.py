@@ -67,6 +67,8 @@ def barred(policy: PolicyResult) -> str | None:
     """What keeps a policy from being recommended, whatever it costs."""
     if policy.eligible or policy.is_hindsight:
         return None
+    if policy.obeys_knock_outs is False:
+        return "breaks the knock-outs"
     if policy.within_capacity is False:
         return "over capacity"
     return "not assured" if policy.meets_floors else missed(policy.missed_floors)
@@ -138,7 +140,8 @@ def policies_section(findings: Findings) -> Section:
             f"{against[0] if len(against) == 1 else 'each baseline'}."
         )
     if findings.command == "evaluate":
-        within = " within the capacity" * any(policy.capacity for policy in policies)
+        within = " within the capacity" * any(use.ranked_by for x in policies if x.is_hindsight for use in x.capacity)
+        within += ", after the knock-outs" * bool(findings.knock_outs)
         notes.append(f"Perfect is the bound with hindsight{within}, not a choice.")
     if refitted:
         notes.append(

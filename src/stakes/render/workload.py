@@ -7,7 +7,7 @@ from stakes.core.results import CapacityUse, Findings, PolicyResult
 from stakes.core.words import counted
 from stakes.render.capacity_worth import CapacityWorth, batch_words
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
-from stakes.render.periods import period_of
+from stakes.render.periods import people, period_of
 from stakes.render.policies import ranked
 
 
@@ -37,7 +37,10 @@ def capacity_section(findings: Findings) -> Section | None:
     worth = CapacityWorth.of(findings)
     if worth is None or len(worth.rows) < 2:
         return None
-    return Section(f"With more or less capacity to {worth.use.action}", [_capacity_table(worth), worth.note])
+    title = (
+        "With more or fewer people" if findings.staffing else f"With more or less {worth.noun} to {worth.use.action}"
+    )
+    return Section(title, [_capacity_table(worth), worth.note])
 
 
 def _capacity_table(worth: CapacityWorth) -> TextTable:
@@ -46,21 +49,25 @@ def _capacity_table(worth: CapacityWorth) -> TextTable:
     in_rows = not per or period_of(per)
     rows = [
         [
-            (worth.size(row) if in_rows else row.limit) + " (stated)" * row.is_stated,
+            (f"{people(row.staff)}: " if row.staff is not None else "")
+            + (worth.size(row) if in_rows else row.limit)
+            + f" ({'stated' if row.staff is None else 'chosen'})" * row.is_stated,
             figure(row.used),
             voice.value(row.total_cost),
             "-" if row.is_stated else amount(row.saving_per_batch),
         ]
         for row in worth.rows
     ]
-    capacity = "Capacity" if in_rows else f"Capacity {worth.each}"
-    headers = [capacity, "Cases taken", f"Total {voice.noun}", worth.heading]
+    capacity = worth.noun.capitalize() + ("" if in_rows else f" {worth.each}")
+    headers = [capacity, "Spent" if worth.use.spend else "Cases taken", f"Total {voice.noun}", worth.heading]
     return TextTable(headers, rows, marked=[worth.rows.index(worth.stated)])
 
 
 def _facts(findings: Findings, policy: PolicyResult, use: CapacityUse, worth: CapacityWorth | None) -> Iterator[str]:
     voice, batch = Voice(findings.costs), batch_words(findings, use)
     text = f"{policy.name} has room to {use.action} {counted(use.slots, 'case')} and takes {figure(use.used)}"
+    if use.spend:
+        text = f"{policy.name} has {amount(use.slots)} to {use.action} with, and spends {amount(use.used)}"
     text += f", {figure(use.overtime_cases)} of them on overtime." if use.overtime_cases else "."
     if use.scaled:
         text += f" That room is the judged cases' part of {use.limit} {batch}."
@@ -69,6 +76,8 @@ def _facts(findings: Findings, policy: PolicyResult, use: CapacityUse, worth: Ca
         groups = counted(use.groups, period) if period else f"the {counted(use.groups, 'group')} by {use.per}"
         text += f" It is full {'on' if period == 'day' else 'in'} {use.full_groups:,} of {groups}."
     yield text
+    if use.spend:
+        return
     # Beside a row for one more place, a second figure for it would only puzzle.
     if use.slot_value and not (worth and worth.one_more):
         each = f" {batch}" if use.per else ""
@@ -80,4 +89,7 @@ def _facts(findings: Findings, policy: PolicyResult, use: CapacityUse, worth: Ca
             if use.ranked_by == "gain"
             else f"a score of {figure(use.cutoff, 6)}"
         )
-        yield f"If cases must be decided as they arrive, a cutoff at {measure} fills the capacity on average."
+        yield (
+            f"If cases must be decided as they arrive, a cutoff at {measure} fills the capacity on average; "
+            "--realtime saves such a rule."
+        )

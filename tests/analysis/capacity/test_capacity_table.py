@@ -12,7 +12,8 @@ from strategies import binary_costs, cases, frame
 
 import stakes
 from stakes import Costs
-from stakes.analysis.capacity.cutoffs import Pool, find_cutoffs, find_cutoffs_for_each
+from stakes.analysis.capacity.cutoffs import find_cutoffs, find_cutoffs_for_each
+from stakes.analysis.capacity.pool import Pool
 from stakes.backends.numpy.evaluator import field
 from stakes.backends.numpy.store import Store
 from stakes.backends.table import Key

@@ -12,7 +12,7 @@ import pytest
 import stakes
 from stakes import Costs
 from stakes.analysis.capacity.allocation import allocate
-from stakes.analysis.capacity.cutoffs import Pool
+from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.fitting.fallback import with_fallback
 from stakes.analysis.fitting.method import Fit, Method
 from stakes.analysis.fitting.methods import METHODS
@@ -22,7 +22,7 @@ from stakes.backends.table import Key
 from stakes.core import terms
 from stakes.core.capacity import Capacity, Decider, Limit
 from stakes.core.expression import Name
-from stakes.core.rules import LeastCost, Probabilities, Rule, Score
+from stakes.core.rules import LeastCost, Priced, Probabilities, Rule, Score
 
 CASES = {"y": [0, 0, 0, 1, 0, 1, 0, 1, 1, 1], "s": [0.1, 0.2, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]}
 
@@ -95,7 +95,7 @@ def test_a_limit_used_in_different_amounts_is_met_in_a_batch_and_by_its_price():
     # Gains are 10 s - 1: 8, 6, 4 and 2. For each hour: 1, 3, 4 and 0.5. Three hours take the middle two.
     columns = {"s": np.array([0.9, 0.7, 0.5, 0.3]), "hours": np.array([8.0, 2.0, 1.0, 4.0])}
     rule = LeastCost(Probabilities((Score("s"),), 0), Costs.binary(fp=1, tp=1, fn=10), (0, 1))
-    limit = Limit(0, Fraction(3), is_share=False, usage=Name("hours"))
+    limit = Limit(0, Fraction(3), is_share=False, spend=Name("hours"))
     with Store() as store:
         store.append({f"column {name}": values for name, values in columns.items()}, 4)
         pool = Pool(store, Key(terms.number(0), 1), terms.number(1), None, whole=True)
@@ -103,4 +103,9 @@ def test_a_limit_used_in_different_amounts_is_met_in_a_batch_and_by_its_price():
         price = allocation.limit_uses[0].cutoff()
     assert allocation.shares(evaluate(allocation.key.term, columns), np.zeros(4, int))[:, 0].tolist() == [0, 1, 1, 0]
     assert price == pytest.approx(1)
-    assert evaluate(limit.priced(rule, Fraction(101, 100)).term, columns).tolist() == [1, 0, 0, 1]
+    assert evaluate(Priced(rule, ((0, Fraction(101, 100)),), ((0, limit.spend),)).term, columns).tolist() == [
+        1,
+        0,
+        0,
+        1,
+    ]

@@ -11,16 +11,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs, Pool, find_cutoffs, find_cutoffs_for_each
+from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs, find_cutoffs, find_cutoffs_for_each
 from stakes.analysis.capacity.places import Allocation, LimitUse, across, decode
-from stakes.backends.table import Array, Key
-from stakes.core import terms
+from stakes.analysis.capacity.pool import Pool
+from stakes.backends.table import Array, Key, Query
+from stakes.core import terms, tolerances
 from stakes.core.capacity import Capacity, Decider, Limit
 from stakes.core.terms import Term
 
 
 def allocate(deciders: Sequence[Decider], actions: int, capacity: Capacity | None, pool: Pool) -> Allocation:
     """`deciders` has one for each part of the rows, or just one."""
+    if not (knock_outs := deciders[0].knock_outs):
+        return _by_rule(deciders, actions, capacity, pool)
+    rest = _by_rule(deciders, actions, capacity, pool.after(knock_outs))
+    limit_uses = [replace(use, slots=pool.slots(use.limit)) for use in rest.limit_uses]
+    return Allocation(Key(knock_outs.before(rest.key.term), rest.key.size), rest.shares, limit_uses)
+
+
+def _by_rule(deciders: Sequence[Decider], actions: int, capacity: Capacity | None, pool: Pool) -> Allocation:
     proposed = across(deciders, lambda decider: decider.rule.term)
     if capacity is None:
         return Allocation(Key(proposed, actions), lambda codes, _: np.eye(actions)[codes])
@@ -72,10 +81,12 @@ def _priority(deciders: Sequence[Decider], limit: Limit, unlimited: Sequence[int
 def _fill(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term) -> tuple[Cutoffs, LimitUse]:
     slots = pool.slots(limit)
     by_usage = _by_usage(pool, limit)
-    cutoffs = _with_overtime(find_cutoffs(by_usage, priority, asks, slots), limit)
+    [cutoffs] = _cutoffs(pool, limit, priority, asks, [slots])
+    cutoffs = _with_overtime(cutoffs, limit)
     shared = float(cutoffs.shares @ cutoffs.tied)
+    turns_away = None if limit.spend is None else cutoffs.levels > -BEYOND
     if priority.constant is not None:
-        return cutoffs, LimitUse(limit, slots, shared=shared)
+        return cutoffs, LimitUse(limit, slots, shared=shared, turns_away=turns_away)
 
     def fixed_cutoff() -> float | None:
         """The priority at which all groups together would fill all their places."""
@@ -95,12 +106,28 @@ def _fill(decider: Decider, limit: Limit, pool: Pool, priority: Term, asks: Term
         shared=shared,
         # One more place would go to the best case left out, whose gain is the level.
         slot_values=np.maximum(cutoffs.levels, 0) if decider.pricing else None,
+        turns_away=turns_away,
         cutoff=fixed_cutoff,
     )
 
 
 def _by_usage(pool: Pool, limit: Limit) -> Pool:
-    return replace(pool, weight=pool.weight * terms.from_expression(limit.usage))
+    return replace(pool, weight=pool.weight * limit.usage)
+
+
+def _cutoffs(pool: Pool, limit: Limit, priority: Term, asks: Term | None, choices: Sequence[Array]) -> list[Cutoffs]:
+    """In a whole batch, a budget stops at the first case that it cannot pay for in full."""
+    found = find_cutoffs_for_each(_by_usage(pool, limit), priority, asks, choices)
+    if limit.spend is None or not pool.whole or not (is_whole := pool.share_of_batch == 1).any():
+        return found
+    at_levels = (priority.equals(terms.lookup(pool.group.term, each.levels)) & asks & pool.where for each in found)
+    tallies = pool.table.tally(*(Query([pool.group], [pool.weight], (), at_level) for at_level in at_levels))
+    rounded = []
+    for each, tally in zip(found, tallies, strict=True):
+        cases = np.maximum(tally.dense(pool.groups)[:, 0], 1)
+        paid_for = np.floor(each.shares * cases * (1 + tolerances.PLACES_USED))
+        rounded.append(replace(each, shares=np.where(is_whole, paid_for / cases, each.shares)))
+    return rounded
 
 
 def _with_overtime(cutoffs: Cutoffs, limit: Limit) -> Cutoffs:
@@ -114,7 +141,7 @@ def _with_overtime(cutoffs: Cutoffs, limit: Limit) -> Cutoffs:
 
 def place_share(pool: Pool, limit: Limit, priority: Term) -> Term:
     """The share of a place that each case gets when all of them ask for one."""
-    cutoffs = find_cutoffs(_by_usage(pool, limit), priority, None, pool.slots(limit))
+    [cutoffs] = _cutoffs(pool, limit, priority, None, [pool.slots(limit)])
     return cutoffs.share(pool.group.term, priority)
 
 
@@ -126,5 +153,5 @@ def place_shares_at(
     if not any(decider.is_bound_by(limit) for decider in deciders):
         return asks, [terms.number(1.0) for _ in choices]
     priority = _priority(deciders, limit, unlimited)
-    found = find_cutoffs_for_each(_by_usage(pool, limit), priority, asks, choices)
+    found = _cutoffs(pool, limit, priority, asks, choices)
     return asks, [_with_overtime(cutoffs, limit).share(pool.group.term, priority) for cutoffs in found]

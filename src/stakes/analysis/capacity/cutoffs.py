@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.tallies.binning import even_grid
-from stakes.backends.table import Array, Key, Query, Table, Tally
+from stakes.backends.table import Array, Key, Query, Tally
 from stakes.core import terms, tolerances
-from stakes.core.capacity import Limit
 from stakes.core.terms import Term
 
 # Below or above every priority. It is finite, since not every engine has a literal for infinity.
@@ -18,55 +17,6 @@ BEYOND = 1e300
 # One round of narrowing shares this many buckets among the groups, within the two bounds for each.
 _BUCKETS = 1 << 18
 _FEWEST_BUCKETS_EACH, _MOST_BUCKETS_EACH = 8, 1 << 14
-
-
-@dataclass(frozen=True)
-class Pool:
-    """Cases that share a capacity, within each group. `whole`: they are unweighted, so places are whole numbers.
-
-    A capacity belongs to a batch. Where these cases are only part of it, or a sample of it, `batch` has its size for
-    each group, and they get their proportion of its places.
-    """
-
-    table: Table
-    group: Key
-    weight: Term
-    where: Term | None
-    whole: bool
-    batch: Array | None = None
-
-    @property
-    def groups(self) -> int:
-        return self.group.size or 1
-
-    @cached_property
-    def sizes(self) -> Array:
-        """(groups,): the weight of the cases."""
-        [tally] = self.table.tally(Query([self.group], [self.weight], (), self.where))
-        return tally.dense(self.groups)[:, 0]
-
-    @property
-    def batches(self) -> float:
-        """How many whole batches these cases amount to: half of each of 60 days is 30."""
-        return float(self._share_of_batch.sum())
-
-    @property
-    def _batch(self) -> Array:
-        return self.sizes if self.batch is None else self.batch
-
-    @property
-    def _share_of_batch(self) -> Array:
-        return np.asarray(self.sizes / np.where(self._batch > 0, self._batch, 1))
-
-    def slots(self, limit: Limit) -> Array:
-        """(groups,): the places of the whole batch, times the share of the batch that these cases are."""
-        if not limit.is_share:
-            places = np.full(self.groups, float(limit.size))
-        elif self.whole:
-            places = np.array([int(size) * limit.size // 1 for size in self._batch], float)
-        else:
-            return self.sizes * float(limit.size)
-        return np.asarray(places * self._share_of_batch)
 
 
 @dataclass(frozen=True)

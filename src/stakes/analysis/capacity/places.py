@@ -32,6 +32,7 @@ class LimitUse:
     ranked_by: str | None = None  # "gain" or "score"
     shared: float = 0.0  # the places, in all groups, that tied cases share
     slot_values: Array | None = None  # (groups,): the gain from one more place
+    turns_away: Array | None = None  # (groups,): whether a budget ran out, though some of it may be left
     cutoff: Callable[[], float | None] = lambda: None
 
 

@@ -14,9 +14,9 @@ from functools import cache, partial
 
 import numpy as np
 
-from stakes.analysis.capacity.cutoffs import Pool
 from stakes.analysis.capacity.linear_programme import Programme
 from stakes.analysis.capacity.places import NO_CONTEST, Allocation, LimitUse, across, decode
+from stakes.analysis.capacity.pool import Pool
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import limits, terms, tolerances

@@ -16,10 +16,11 @@ from stakes.analysis.tallies.histogram import thinned
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
 from stakes.core.arguments import Arg
+from stakes.core.capacity import Decider
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import figure, percent
 from stakes.core.results import Caveat, PolicyResult
-from stakes.core.rules import Rule, Score
+from stakes.core.rules import Score
 
 _BINS = 5
 # One chance in ten thousand.
@@ -78,7 +79,7 @@ def require_observed(moments: Moments, candidates: Sequence[Candidate], position
     if sides is None or not column or problem.trusts(column[0]):
         return []
     scores = [*candidate.scores, *(score for each in candidates for score in each.scores)]
-    counts = _by_rank(moments, position, candidate.final.rule, scores[0] if scores else None)
+    counts = _by_rank(moments, position, candidate.final, scores[0] if scores else None)
     for feared, action in ((sides.positive, sides.order[-1]), (sides.negative, sides.order[0])):
         ranked = counts if feared == sides.positive else counts[..., ::-1]
         acted, others = ranked[action], np.delete(ranked, action, axis=0).sum(axis=0)
@@ -96,22 +97,23 @@ def require_observed(moments: Moments, candidates: Sequence[Candidate], position
         if gap.is_almost_none:
             raise StakesError(
                 f"{finding} Their outcomes seem never to have been seen, so any rule that let them through would look "
-                f"free. Keep only the cases whose outcome is known, with {Arg.WHERE}; or, if these outcomes are real, "
-                f"say so with {Arg.TRUST.given(quoted(column[0]))}."
+                f"free. Say so with {Arg.UNOBSERVED.given(problem.costs.actions[action])} and {Arg.CURRENT}, "
+                f"or keep only the cases whose outcome is known, with {Arg.WHERE}; or, if these outcomes are "
+                f"real, say so with {Arg.TRUST.given(quoted(column[0]))}."
             )
         uncertainty = "If the action hid or changed their outcomes, any rule that lets them through looks too cheap."
         return [Caveat("outcomes-unseen", f"{finding} {uncertainty}")]
     return []
 
 
-def _by_rank(moments: Moments, position: int, rule: Rule, score: Score | None) -> Array:
+def _by_rank(moments: Moments, position: int, decider: Decider, score: Score | None) -> Array:
     """Cases by action, outcome and rising score. Those that share a last place are left out."""
     problem, actions = moments.problem, len(moments.problem.costs.actions)
     rank = (
         Key(terms.number(0), 1) if score is None else coarser(open_grid(score.term, problem.table.sample(score.term)))
     )
-    key, where = Key(rule.term, actions), problem.where
-    if problem.capacity and not rule.is_already_made:
+    key, where = Key(decider.term, actions), problem.where
+    if problem.capacity and not decider.rule.is_already_made:
         key, where = moments.decisions[position].allocation.key, problem.among(problem.splits.judged)
     [tally] = problem.table.tally(
         Query([key, problem.per_case.outcome_key, rank], [problem.per_case.powers[0]], (), where)

@@ -55,6 +55,7 @@ class Moments:
     second: Array  # (cells, terms, terms): the sum of w^2 b_j b_k
     third: Array  # (cells, terms, 4): the sum of w^3 b_j^p, for p from 0 to 3
     largest: Array  # (cells, terms): the greatest |w b_j| of one case
+    spent: Array  # (cells,): the sum of w times what a case takes of a budget, or else just of w
 
     @property
     def weights(self) -> Array:
@@ -94,9 +95,9 @@ class Moments:
         return [self.sums(policy, first) for policy in range(len(self.decisions))]
 
     def workload(self, policy: int, action: int) -> Array:
-        """By group, the weight of the cases that got the action."""
+        """By group, the places that the cases which got the action take: their weight, or what they spend."""
         groups = self.problem.per_case.label_key(GROUP).size or 1
-        return np.bincount(self.groups, self.decisions[policy].share_given(action) * self.weights, groups)
+        return np.bincount(self.groups, self.decisions[policy].share_given(action) * self.spent, groups)
 
     def overtime(self, policy: int) -> Array:
         """The overtime cost of each cell: a group's is spread over its cases that got the action."""
@@ -128,9 +129,13 @@ class Moments:
         for use, values in zip(decisions.allocation.limit_uses, place_values, strict=True):
             if values is not None:
                 workload = self.workload(policy, use.limit.action)
-                is_full = np.abs(workload - use.slots) <= use.slots * tolerances.PLACES_USED
+                # A budget is seldom spent to the last unit, and its places have a value only where it turns cases away.
+                is_full = (np.abs(workload - use.slots) <= use.slots * tolerances.PLACES_USED) | (
+                    use.limit.spend is not None
+                )
                 share = workload / np.maximum(np.bincount(self.groups, self.weights, len(workload)), tolerances.TINY)
-                cost += (values * is_full)[self.groups] * (decisions.share_given(use.limit.action) - share[self.groups])
+                taken = decisions.share_given(use.limit.action) * self.spent / self.weights
+                cost += (values * is_full)[self.groups] * (taken - share[self.groups])
         return cost
 
     def kinds(self, policies: Sequence[int]) -> tuple[Array, Array]:
@@ -158,7 +163,8 @@ def tally_moments(
     first = [product(1, j) for j in range(size)]
     second = [product(2, j, k) for j in range(size) for k in range(size)]
     third = [product(3, *[j] * power) for j in range(size) for power in range(4)]
-    distinct = list(dict.fromkeys([product(0), *first, *second, *third]))
+    spent = first[0] * budget.usage if (budget := problem.limits and problem.limits.budget) else first[0]
+    distinct = list(dict.fromkeys([product(0), *first, *second, *third, spent]))
 
     # Without sampling weights, w b_0 is 1 for every case, and needs no search for its greatest value.
     weight = terms.number(1.0) if problem.weight_column is None else terms.column(problem.weight_column)
@@ -190,6 +196,7 @@ def tally_moments(
         second=by_cell(second, 2, size, size),
         third=by_cell(third, 3, size, 4),
         largest=(largest * to_population).T,
+        spent=by_cell([spent], 1),
     )
 
 

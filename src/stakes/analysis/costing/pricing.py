@@ -83,10 +83,11 @@ def price_policy(
     volume: Number | None,
     fixed_cost: Number = Fraction(0),
     overtime_cost: Number = Fraction(0),
+    staff_cost: Number = Fraction(0),
     auc: Number | None = None,
 ) -> PolicyResult:
     priced = cells(costs, sums)
-    running = known_sum(*(cell.cost for cell in priced), overtime_cost)
+    running = known_sum(*(cell.cost for cell in priced), overtime_cost, staff_cost)
     total, each = known_sum(running, fixed_cost), ratio(running, cases)
     return PolicyResult(
         name=name,
@@ -99,6 +100,7 @@ def price_policy(
         projected_cost=None if each is None or volume is None else each * volume + fixed_cost,
         fixed_cost=fixed_cost,
         overtime_cost=overtime_cost,
+        staff_cost=staff_cost,
         cells=priced,
         metrics=metrics(costs, sums, sides, cases, auc),
         workload=workload(costs, sums),

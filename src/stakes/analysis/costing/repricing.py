@@ -30,12 +30,12 @@ class FixedPolicy:
         cases: Number | None,
         volume: Number | None,
         fixed_cost: Number,
-        overtime_cost: Number = 0,
+        running_cost: Number = 0,
         baseline: bool,
     ) -> "FixedPolicy":
         scale = Fraction(1) if measure == "total_cost" else Fraction(volume or 1) / Fraction(cases or 1)
         fixed = Fraction(fixed_cost) * (scale if measure == "cost_per_case" else 1)
-        return cls(sums, scale, fixed + Fraction(overtime_cost) * scale, baseline)
+        return cls(sums, scale, fixed + Fraction(running_cost) * scale, baseline)
 
 
 @dataclass(frozen=True)

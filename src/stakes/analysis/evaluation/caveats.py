@@ -55,7 +55,7 @@ def problem_caveats(problem: Problem, asked_in_sample: bool) -> Iterator[Caveat]
 def _constant_cost_caveats(problem: Problem) -> list[Caveat]:
     """An action that is never the cheapest is still needed when another is full, or to keep a floor."""
     caveats, costs = cost_caveats(problem.costs, problem.sides), problem.costs
-    limited = {costs.actions[limit.action] for limit in problem.capacity.limits} if problem.capacity else set()
+    limited = {costs.actions[limit.action] for limit in problem.limits.limits} if problem.limits else set()
     if problem.targets or limited - set(never_worth_taking(costs, problem.sides)):
         return [caveat for caveat in caveats if caveat.code not in ("dominated", "never-worth-taking")]
     return caveats
@@ -140,8 +140,8 @@ def _errors_that_pay(problem: Problem) -> Iterator[Caveat]:
 def unused_actions(problem: Problem, weighing: Sequence[PolicyResult]) -> Iterator[Caveat]:
     """Under per-case costs, which the costs alone cannot tell. `weighing` are the rules of least expected cost."""
     limited = (
-        [problem.costs.actions[limit.action] for limit in problem.capacity.limits if not limit.size]
-        if problem.capacity
+        [problem.costs.actions[limit.action] for limit in problem.limits.limits if not limit.size]
+        if problem.limits
         else []
     )
     never = [
@@ -154,7 +154,7 @@ def unused_actions(problem: Problem, weighing: Sequence[PolicyResult]) -> Iterat
 
 
 def capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], rows_chosen: bool) -> Iterator[Caveat]:
-    capacity = problem.capacity
+    capacity = problem.limits
     counts_rows = capacity and (capacity.per or not problem.volume) and not all(x.is_share for x in capacity.limits)
     if counts_rows and (rows_chosen or any(source.dropped for source in problem.cases.sources)):
         yield Caveat(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.evaluation.scoring import Scoring
@@ -28,12 +29,18 @@ def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Req
     candidates = [candidate for pair in offered if (candidate := fit_candidate(*pair))]
     for rule in request.given:
         candidates.append(Candidate(f"{rule.column} given", rule.column, "given", Fit(with_fallback(problem, rule))))
-    for label, spec in request.saved:
-        candidates.append(_saved_candidate(problem, label, spec, [each.name for each in candidates]))
+    candidates += saved_candidates(problem, request, [each.name for each in candidates])
     limits.check_limit(len(candidates), limits.POLICIES, "policies")
     candidates += [*baselines(problem), hindsight(problem)]
     if repeated := [name for name, times in Counter(each.name for each in candidates).items() if times > 1]:
         raise StakesError(f"The policy {listing(repeated)} is asked for twice.")
+    return candidates
+
+
+def saved_candidates(problem: Problem, request: Request, taken: Sequence[str] = ()) -> list[Candidate]:
+    candidates: list[Candidate] = []
+    for label, spec in request.saved:
+        candidates.append(_saved_candidate(problem, label, spec, [*taken, *(each.name for each in candidates)]))
     return candidates
 
 
@@ -47,10 +54,12 @@ def _saved_candidate(problem: Problem, label: str, spec: PolicySpec, taken: Sequ
         )
     rule = decider.rule
     if problem.capacity and rule.surcharges:
-        raise StakesError(f"{label} keeps its targets by a fixed price, which cannot go with {Arg.CAPACITY}.")
+        raise StakesError(
+            f"{label} decides by a fixed price, which cannot go with {Arg.CAPACITY} in a batch. Add {Arg.REALTIME}."
+        )
     name = f"{model} {Stated.name}" + ("" if rule.threshold is None else f" @ {rule.threshold:.6g}")
     if problem.capacity != spec.capacity and decider.pricing is None:
-        decider = with_fallback(problem, rule)
+        decider = replace(decider, fallback=with_fallback(problem, rule).fallback)
     fit = Fit(decider, rule.reached if isinstance(rule, Bands) else None)
     return Candidate(
         f"{name} ({label})" if name in taken else name, model, Stated.name, fit, scores=spec.scores, saved=spec

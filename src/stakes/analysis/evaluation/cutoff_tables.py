@@ -32,7 +32,7 @@ class _AtCuts:
 
 
 def cutoff_tables(
-    by_threshold: ThresholdCosts, marked: Sequence[float], fixed_cost: float
+    by_threshold: ThresholdCosts, marked: Sequence[float], fixed_cost: float, pay: float
 ) -> tuple[list[Cutoff], list[Cutoff]]:
     """The short table, of round steps, and the long one. Both hold the `marked` cuts.
 
@@ -40,7 +40,7 @@ def cutoff_tables(
     """
     short_cuts, long_cuts = _choose_cuts(by_threshold, marked)
     cuts = np.unique([*short_cuts, *long_cuts])
-    rows = _rows(by_threshold, cuts, fixed_cost)
+    rows = _rows(by_threshold, cuts, fixed_cost, pay)
     return list(compress(rows, np.isin(cuts, short_cuts))), list(compress(rows, np.isin(cuts, long_cuts)))
 
 
@@ -78,7 +78,7 @@ def _choose_cuts(by_threshold: ThresholdCosts, marked: Sequence[float]) -> tuple
 
 
 def _rates(by_threshold: ThresholdCosts, cuts: Array, judged: _AtCuts) -> list[CutoffRates]:
-    negatives, positives = by_threshold.weights(by_threshold.problem.splits.judged).sum(axis=1)
+    negatives, positives = judged.sums[0, :, :, 0].sum(axis=0)[by_threshold.sides.negative_first]
     _, flag = by_threshold.problem.roles.threshold_actions
 
     def row(index: int, cut: float) -> CutoffRates:
@@ -97,18 +97,20 @@ def _rates(by_threshold: ThresholdCosts, cuts: Array, judged: _AtCuts) -> list[C
     return [row(index, cut) for index, cut in enumerate(cuts.tolist())]
 
 
-def _rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float) -> list[Cutoff]:
+def _rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, pay: float) -> list[Cutoff]:
+    """`pay` is for the judged rows."""
     splits, positions = by_threshold.problem.splits, by_threshold.histogram.position(cuts)
-    judged = _at_cuts(by_threshold, splits.judged, positions, fixed_cost)
+    judged = _at_cuts(by_threshold, splits.judged, positions, fixed_cost + pay)
     tuning = _at_cuts(by_threshold, splits.tuning, positions, fixed_cost)
-    cases = by_threshold.weights(splits.judged).sum(axis=1).sum()
+    cases = judged.weight
     return [
         Cutoff(
             **vars(rates),
             total_cost=float(judged.total_costs[index]),
             cost_per_case=float(judged.total_costs[index] / cases),
-            tuning_cost_per_case=float(tuning.total_costs[index] / tuning.weight),
+            tuning_cost_per_case=float(tuning.total_costs[index] / tuning.weight + pay / cases),
             overtime_cost=float(judged.overtime[index]),
+            staff_cost=pay,
             sums=tuple(tuple(map(tuple, of_action)) for of_action in judged.sums[index].tolist()),
         )
         for index, rates in enumerate(_rates(by_threshold, cuts, judged))
@@ -118,8 +120,8 @@ def _rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float) -> list[
 def _at_cuts(by_threshold: ThresholdCosts, parts: Parts, positions: Array, fixed_cost: float) -> _AtCuts:
     prices = by_threshold.problem.coefficients  # (actions, outcomes, cost terms)
     no_flag, flag = by_threshold.problem.roles.threshold_actions
-    sums = np.zeros((len(positions), *prices.shape))
-    overtime = np.zeros(len(positions))
+    sums = np.repeat(by_threshold.problem.knocked_out(parts)[None], len(positions), axis=0)
+    overtime = np.full(len(positions), by_threshold.knocked_out_overtime(parts))
     for asked, on_its_side in ((no_flag, below), (flag, at_or_above)):
         served = by_threshold.served(asked, parts)
         for got, by_bin in served.sums.items():

@@ -39,7 +39,12 @@ def promises_kept(scoring: Scoring, breakdowns: Sequence[Breakdown]) -> tuple[li
     rows: list[Drift] = []
     caveats: list[Caveat] = []
     for position, candidate in enumerate(scoring.candidates):
-        if candidate.saved and _same_costs(candidate.saved.costs, scoring.problem.costs):
+        if candidate.saved and (candidate.saved.promise.unobserved_share or scoring.problem.unseen):
+            message = (
+                f"The promise of {candidate.name} is not checked, since it covers other cases than these outcomes do."
+            )
+            caveats.append(Caveat("other-cases", message))
+        elif candidate.saved and _same_costs(candidate.saved.costs, scoring.problem.costs):
             own_rows, late = _drift(scoring, position, candidate.saved, breakdowns)
             rows, caveats = rows + own_rows, caveats + late
         elif candidate.saved:
@@ -152,13 +157,14 @@ def refittable(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
     if not saved.scores:
         return None
     model = Model(saved.model or saved.name, saved.scores)
-    problem = replace(problem, models=[model])
+    whole = replace(problem, models=[model])
+    problem = whole.rest
     tuning, judged = (problem.totals.counts(parts) for parts in (problem.splits.tuning, problem.splits.judged))
-    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ScoredModel(problem, model)
+    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ScoredModel(whole, model)
 
 
 def _refitted(problem: Problem, saved: PolicySpec) -> float | None:
     """The cost per case of a rule fitted afresh to the same scores."""
     model = refittable(replace(problem, targets=(), assure=None), saved)
     candidate = fit_candidate(refitting_method(saved.decider), model) if model else None
-    return Scoring(model.problem, [candidate]).running_cost(0) if model and candidate else None
+    return Scoring(model.problem.everyone, [candidate]).running_cost(0) if model and candidate else None

@@ -19,13 +19,21 @@ class Impact:
     high: float | None = None
 
 
-def impacts(moments: Moments, policy: int, cells: Sequence[Array], cases: Array, rivals: Array) -> list[Impact]:
-    """By segment. `cases` are effective counts, and `rivals` marks the segments that may be the highest."""
+def impacts(
+    moments: Moments, policy: int, cells: Sequence[Array], cases: Array, unseen: Array, rivals: Array
+) -> list[Impact]:
+    """By segment. `cases` are effective counts, and `rivals` marks the segments that may be the highest.
+
+    `unseen` is the weight of the cases without outcomes, which every policy decides as today's did.
+    """
     sides = moments.problem.sides
     if sides is None or not rivals.any():
         return [Impact()] * len(cells)
     passed = moments.decisions[policy].share_given(sides.order[0]) * moments.weights
-    shares = np.array([passed[each].sum() / moments.weights[each].sum() for each in cells]).clip(0, 1)
+    seen = np.array([moments.weights[each].sum() for each in cells])
+    unseen_passed = unseen * bool(moments.problem.unseen and moments.problem.unseen.action == sides.order[0])
+    shares = ((np.array([passed[each].sum() for each in cells]) + unseen_passed) / (seen + unseen)).clip(0, 1)
+    cases = cases * (1 + unseen / seen)
     if not (highest := shares[rivals].max()):
         return [Impact()] * len(cells)
     ratios, (lows, highs) = shares / highest, ratio_to_highest(shares, cases, rivals)

@@ -1,7 +1,8 @@
 """The recommended rule as someone would work it: who is served first, and from which score to act at each amount."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 
 import numpy as np
 
@@ -11,17 +12,21 @@ from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.capacity import Capacity, Limit
-from stakes.core.results import CutsAtAmount, Instructions, PolicyResult, Queue
-from stakes.core.rules import Score
+from stakes.core.expression import written
+from stakes.core.results import CutsAtAmount, Instructions, PolicyResult, Queue, SegmentCuts
+from stakes.core.rules import Score, SegmentBands
+from stakes.core.truth import label_number
 
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 _ENOUGH_AMOUNTS = 4
+# The cuts of a rule that is no table of thresholds are worked out for only the largest segments.
+_MOST_SEGMENTS = 13
 # Scores are tried to three digits. Probabilities also to three digits of their distance from 0 or 1, this far down.
 _STEPS, _DECADES = 1000, 7
 
 
 def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResult) -> Instructions:
-    decider, actions, capacity = candidate.final, problem.costs.actions, problem.capacity
+    decider, actions, capacity = candidate.final, problem.costs.actions, candidate.capacity_in(problem)
     score = candidate.scores[0] if len(candidate.scores) == 1 else None
     scores = {each.column for each in candidate.scores}
     amounts = tuple(name for name in decider.rule.columns if name not in scores) if decider.rule.weighs_costs else ()
@@ -29,9 +34,10 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
     fallback = {}
     if capacity and left_over is None and score and problem.sides and not amounts and len(capacity.limits) == 1:
         overflow, tried = decider.overflow(capacity.unlimited(len(actions))), _round_scores(problem, score)
-        fallback = _starts(problem, evaluate(overflow, {score.column: tried}), tried)
+        fallback = {} if decider.rule.readings else _starts(problem, evaluate(overflow, {score.column: tried}), tried)
     held = {name: _round_values(problem, name, (0.5,))[0] for name in amounts[1:]}
     has_cuts = score and amounts and problem.sides
+    by = next((reading.column for reading in decider.rule.readings), None)
     return Instructions(
         score=score.column if score else None,
         lower_is_positive=bool(score and score.lower_is_positive),
@@ -44,6 +50,11 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
         amounts=amounts,
         held=held,
         cuts=tuple(_cuts(problem, candidate, policy, amounts[0], held)) if has_cuts else (),
+        always=None if (always := decider.rule.term.constant) is None else actions[int(always)],
+        knock_outs=tuple((actions[rule.action], rule.condition) for rule in decider.knock_outs),
+        spend={actions[action]: written(spend) for action, spend in decider.rule.spending},
+        by=by,
+        segments=tuple(_segments(problem, candidate, policy, amounts, held)) if by else (),
     )
 
 
@@ -61,29 +72,55 @@ def _first(problem: Problem, candidate: Candidate, limit: Limit) -> str:
     score = decider.rule.priority(limit.action)
     if decider.pricing:
         # With two actions at constant costs, the gain rises or falls with the score.
-        is_by_score = bands and len(problem.costs.actions) == 2 and not decider.pricing.costs.columns
+        is_by_score = len(problem.costs.actions) == 2 and not decider.pricing.costs.columns
+        is_by_score &= limit.spend is None or isinstance(limit.spend, Fraction)
         if not (bands and is_by_score and (score := bands.priority(limit.action))):
             return "gain"
     return "random" if score is None else "lowest" if score.lower_is_positive else "highest"
 
 
 def _cuts(
-    problem: Problem, candidate: Candidate, policy: PolicyResult, column: str, held: Mapping[str, float]
+    problem: Problem,
+    candidate: Candidate,
+    policy: PolicyResult,
+    column: str | None,
+    held: Mapping[str, float],
+    segment: str | None = None,
 ) -> Iterator[CutsAtAmount]:
     """The rule itself decides each round score, so the table cannot differ from what is saved."""
     [score], decider, capacity = candidate.scores, candidate.final, problem.capacity
     scores = _round_scores(problem, score)
-    for amount in _round_values(problem, column, _QUANTILES):
-        cases = {name: np.full(len(scores), value) for name, value in {column: amount, **held}.items()}
+    label = 0.0 if segment is None else label_number(segment)
+    held = {**held, **{reading.term.value: label for reading in decider.rule.readings}}
+    for amount in _round_values(problem, column, _QUANTILES) if column else [0.0]:
+        cases = {name: np.full(len(scores), value) for name, value in {column or "": amount, **held}.items()}
         cases[score.column] = scores
         chosen = evaluate(decider.rule.term, cases)
         last_place = None
-        if capacity and len(capacity.limits) == 1 and (cutoff := policy.capacity[0].cutoff) is not None:
+        if (
+            capacity
+            and len(capacity.limits) == 1
+            and set(capacity.columns) <= set(cases)
+            and (cutoff := policy.capacity[0].cutoff) is not None
+        ):
             [limit] = capacity.limits
             gain = evaluate(decider.priority(limit, capacity.unlimited(len(problem.costs.actions))), cases)
             placed = scores[(chosen == limit.action) & (gain >= cutoff)]
             last_place = float(placed[0]) if len(placed) else None
         yield CutsAtAmount(amount, _starts(problem, chosen, scores), last_place)
+
+
+def _segments(
+    problem: Problem, candidate: Candidate, policy: PolicyResult, amounts: Sequence[str], held: Mapping[str, float]
+) -> Iterator[SegmentCuts]:
+    decider, actions = candidate.final, problem.costs.actions
+    if isinstance(decider.rule, SegmentBands):
+        for label, bands in decider.rule.by_segment.items():
+            starts = zip(bands.actions, (None, *map(bands.score.turned, bands.cuts)), strict=True)
+            yield SegmentCuts(label, (CutsAtAmount(0.0, {actions[action]: at for action, at in starts}, None),))
+    elif decider.pricing and (odds := decider.pricing.probabilities.segment_odds):
+        for label in (*odds.labels[:_MOST_SEGMENTS], None):
+            yield SegmentCuts(label, tuple(_cuts(problem, candidate, policy, next(iter(amounts), None), held, label)))
 
 
 def _starts(problem: Problem, chosen: Array, scores: Array) -> dict[str, float | None]:

@@ -25,14 +25,14 @@ from stakes.core.rules import Score
 
 def rank_models(scoring: Scoring, models: Sequence[ScoredModel]) -> tuple[dict[str, Auc], list[AucTest]]:
     """Of the models, and of the scores that saved policies read."""
-    problem = scoring.problem
+    problem = scoring.problem.rest
     if problem.positive is None or not problem.totals.sizes(problem.splits.judged).all():
         return {}, []
     histograms = {model.name: (model.score, model.threshold_costs.coarse) for model in models if model.threshold_costs}
     for candidate in scoring.candidates:
         if candidate.model and candidate.scores and candidate.model not in histograms:
             [score], keys = candidate.scores, [problem.per_case.part_key, problem.per_case.outcome_key]
-            alone = replace(problem, models=[Model(candidate.model, candidate.scores)])
+            alone = replace(scoring.problem, models=[Model(candidate.model, candidate.scores)])
             grid = alone.totals.are_probabilities(alone.models[0].scores)
             histograms[candidate.model] = (
                 score,
@@ -55,8 +55,11 @@ def describe_model(
         return result, caveats
     tuned = [scoring.candidates[own[kind]].fit.bands for kind in (Tuned.name, Constrained.name) if kind in own]
     marked = [*model.fixed_cuts, *(cut for bands in tuned if bands for cut in bands.cuts)]
-    limited = {limit.action for limit in problem.capacity.limits} if problem.capacity else set()
-    short, long = cutoff_tables(by_threshold, marked, float(scoring.fixed_costs.get(name, 0)))
+    limited = {limit.action for limit in problem.limits.limits} if problem.limits else set()
+    pay = float(scoring.policies[own[Tuned.name]].staff_cost) or float(
+        scoring.policies[own[Calibrated.name]].staff_cost
+    )
+    short, long = cutoff_tables(by_threshold, marked, float(scoring.fixed_costs.get(name, 0)), pay)
     return replace(
         result,
         auc=auc.value,

@@ -17,12 +17,12 @@ from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, PART, segment_code
 
 _DAYS_APART = {"day": (1, 1), "week": (7, 7), "month": (28, 31)}
-_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _FEWEST_SEGMENTS = 3
 
 
 def period_of(problem: Problem, by: Sequence[str]) -> Period | None:
-    if problem.capacity and (per := problem.capacity.per):
+    if problem.limits and (per := problem.limits.per):
         column, unit = column_and_period(per)
         # A capacity for each value of `day` is one for a day, however the days are written.
         named = name_key(column) if name_key(column) in _DAYS_APART else None
@@ -49,7 +49,7 @@ def _period_of_segments(problem: Problem, by: str, segment: Term) -> Period | No
 
 def _spacing(labels: Sequence[str]) -> str | None:
     """Dates may be those of each day, or the ends of weeks or months."""
-    if len(labels) < 2 or not all(map(_ISO_DAY.fullmatch, labels)):
+    if len(labels) < 2 or not all(map(ISO_DAY.fullmatch, labels)):
         return None
     try:
         days = sorted(map(date.fromisoformat, labels))

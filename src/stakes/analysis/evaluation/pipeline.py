@@ -10,23 +10,27 @@ from stakes.analysis.costing import pricing
 from stakes.analysis.costing.repricing import PREVALENCE
 from stakes.analysis.evaluation.capacity_table import capacity_table
 from stakes.analysis.evaluation.caveats import capacity_caveats, problem_caveats, too_good, unused_actions
-from stakes.analysis.evaluation.contenders import all_candidates, find_policy
+from stakes.analysis.evaluation.contenders import all_candidates, find_policy, saved_candidates
 from stakes.analysis.evaluation.drift import promises_kept
 from stakes.analysis.evaluation.eligibility import Eligibility, eligibility
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
 from stakes.analysis.evaluation.instructions import instructions_for
+from stakes.analysis.evaluation.knock_outs import knock_out_caveats, knock_out_results
+from stakes.analysis.evaluation.loosening import unobserved_result
 from stakes.analysis.evaluation.model_summary import describe_model, rank_models
 from stakes.analysis.evaluation.periods import period_of
 from stakes.analysis.evaluation.policy_summary import PolicySummary, with_standing
 from stakes.analysis.evaluation.preparation import require_groups
 from stakes.analysis.evaluation.promises import policy_spec
 from stakes.analysis.evaluation.ranking_caveats import no_signal, ranking_fell
+from stakes.analysis.evaluation.realtime import in_batches, realtime_findings
 from stakes.analysis.evaluation.recommendation import Recommendation, recommend
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.evaluation.retuning import retuner
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.segments import Breakdown, breakdowns, segment_caveats, segments
 from stakes.analysis.evaluation.shortlist import shortlist
+from stakes.analysis.evaluation.staffing import staffing, with_team
 from stakes.analysis.evaluation.targets import target_findings
 from stakes.analysis.evaluation.utilisation import capacity_curve
 from stakes.analysis.evaluation.verdicts import Verdicts, sampling_caveats, uncertainty_of
@@ -40,7 +44,7 @@ from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
-from stakes.core.results import AucTest, Caveat, Difference, Findings, PolicyResult
+from stakes.core.results import AucTest, Caveat, Difference, Findings, KnockOutResult, PolicyResult
 from stakes.io.cases.layout import FOLDS
 from stakes.io.cases.split import DateSplit
 
@@ -49,12 +53,16 @@ class Evaluation:
     """Making one fits the rules. Each later step is worked out when it is first needed."""
 
     def __init__(self, problem: Problem, request: Request) -> None:
-        if PREVALENCE in request.vary and problem.capacity and not request.retune:
+        if PREVALENCE in request.vary and problem.limits and not request.retune:
             raise StakesError(
                 f"A prevalence changes who fits within {Arg.CAPACITY}, so {Arg.VARY.given('prevalence')} needs "
                 f"{Arg.RETUNE}."
             )
         require_groups(problem, request.by)
+        if problem.staff:
+            saved = saved_candidates(problem, request)
+            models = [*(model.name for model in problem.models), *(str(each.model) for each in saved)]
+            problem = with_team(problem, saved, pricing.fixed_costs(problem.costs, models)[0])
         self.problem, self.request = problem, request
         self.models = [ScoredModel(problem, model, request.thresholds, is_reported=True) for model in problem.models]
         candidates = all_candidates(problem, self.models, request)
@@ -81,7 +89,8 @@ class Evaluation:
             *unobserved,
             *drift_caveats,
             *self._ranking_caveats(),
-            *self._eligibility.over_capacity.values(),
+            *self._eligibility.caveats,
+            *knock_out_caveats(problem),
             *never_missed(problem, policies),
             *problem_caveats(problem, self.request.in_sample),
             *floor_caveats,
@@ -97,11 +106,13 @@ class Evaluation:
             caveats=caveats,
             floors=floors,
             capacity_curve=capacity_curve(self.scoring),
-            capacity_table=capacity_table(self.scoring, self._recommended, self._shortlist),
+            knock_outs=self._knock_out_results(),
+            staffing=staffing(self.scoring, self._recommended, policies[self._recommended]),
+            unobserved=unobserved_result(problem),
             drift=tuple(row for row in drift if not row.pooled),
             pooled_drift=tuple(row for row in drift if row.pooled),
         )
-        return self._with_what_if(findings)
+        return self._with_what_if(self._with_limits(findings))
 
     def specs(self, actual: str) -> dict[str, PolicySpec]:
         """Every policy that can decide new cases. `actual` is the outcome's column."""
@@ -214,6 +225,7 @@ class Evaluation:
             prevalence=problem.shares[problem.positive or 0] if problem.shares else None,
             folds=FOLDS if scoring.basis == "cross-validated" else None,
             seed=problem.seed,
+            tuned_by=problem.tune_by,
             differences=tuple(self._verdicts.differences()),
             instructions=instructions_for(problem, scoring.candidates[self._recommended], policies[self._recommended]),
             sources=tuple(problem.cases.sources),
@@ -244,6 +256,34 @@ class Evaluation:
             for caveat in segment_caveats(listed, self._recommended, reference.label or reference.name)
         ]
         return findings, caveats
+
+    def _knock_out_results(self) -> tuple[KnockOutResult, ...]:
+        """Under the recommended policy or, if that does not have them, the best that does."""
+        scoring, knock_outs = self.scoring, self.problem.knock_outs
+        if not knock_outs:
+            return ()
+
+        def preference(position: int) -> tuple[bool, bool, Fraction]:
+            cost = getattr(scoring.policies[position], scoring.ranked_by)
+            return position != self._recommended, position not in self._shortlist, cost
+
+        having = (
+            position for position in scoring.choices if scoring.candidates[position].final.knock_outs == knock_outs
+        )
+        return tuple(knock_out_results(scoring, min(having, key=preference)))
+
+    def _with_limits(self, findings: Findings) -> Findings:
+        scoring, chosen = self.scoring, self._recommended
+        if not self.problem.realtime:
+            return replace(findings, capacity_table=capacity_table(scoring, chosen, self._shortlist))
+        if scoring.candidates[chosen].traits.is_baseline:
+            return findings
+        batched = in_batches(scoring, chosen, self.models)
+        return replace(
+            findings,
+            realtime=realtime_findings(scoring, chosen, batched),
+            capacity_table=capacity_table(batched, 0, [0]) if batched else (),
+        )
 
     def _with_what_if(self, findings: Findings) -> Findings:
         scoring, eligible, reference = self.scoring, self._eligibility.names, self._policies[self._reference]

@@ -28,7 +28,8 @@ def with_standing(scoring: Scoring, eligibility: Eligibility, shortlist: Contain
                 policy,
                 missed_floors=missed,
                 meets_floors=not missed if problem.targets else None,
-                within_capacity=policy.name not in eligibility.over_capacity if problem.capacity else None,
+                within_capacity=policy.name not in eligibility.over_capacity if problem.limits else None,
+                obeys_knock_outs=policy.name not in eligibility.disobedient if problem.knock_outs else None,
                 eligible=policy.name in eligibility.names,
                 shortlisted=position in shortlist,
             )
@@ -54,7 +55,7 @@ class PolicySummary:
     def of(self, position: int, policy: PolicyResult) -> PolicyResult:
         scoring, problem, candidate = self._scoring, self._scoring.problem, self._scoring.candidates[position]
         tuning, tuning_metrics = self._tunings.get(candidate.name, (None, None))
-        per = [problem.capacity.per] if problem.capacity and problem.capacity.per else []
+        at_work, capacity = problem.at_work(candidate.final), candidate.capacity_in(problem)
         before = self._swapped_from(position)
         has_one_tuned_cut = candidate.kind == Tuned.name and len(problem.costs.actions) == 2
         by_threshold = self._models[str(candidate.model)].threshold_costs if has_one_tuned_cut else None
@@ -62,8 +63,8 @@ class PolicySummary:
             policy,
             metrics=replace(policy.metrics, auc=self._aucs.get(candidate.model or "") if candidate.scores else None),
             threshold=candidate.threshold,
-            description=describe(candidate.final, problem.capacity, problem.costs),
-            reads=(*candidate.final.columns, *per) if candidate.model else (),
+            description=describe(at_work, capacity, problem.costs),
+            reads=at_work.reads(capacity) if candidate.model or at_work.knock_outs else (),
             bands=_bands(candidate.fit.bands, problem.costs) if candidate.fit.bands else (),
             tied_thresholds=candidate.fit.ties,
             tuning=tuning,

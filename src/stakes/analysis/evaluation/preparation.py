@@ -7,6 +7,7 @@ import numpy as np
 
 from stakes.analysis.checks.leakage import leaking_columns
 from stakes.analysis.costing.bayes_rule import find_positive
+from stakes.analysis.evaluation.periods import ISO_DAY
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
 from stakes.backends.table import Query
@@ -17,8 +18,9 @@ from stakes.core.labels import find_label, label_key, name_key, obvious_positive
 from stakes.core.numbers import figure
 from stakes.core.rules import Given
 from stakes.core.terms import Term
-from stakes.io.cases.layout import FOLDS, GROUP, segment_code
+from stakes.io.cases.layout import FOLDS, GROUP, TUNED_BY, segment_code
 
+NO_RULE_BY_DATE = f"{Arg.TUNE_BY} cannot take dates: new cases come on other days, which would all get the common rule."
 _MOST_DISTINCT = 0.8
 _OPPOSITES = {"0": "1", "1": "0", "yes": "no", "no": "yes", "true": "false", "false": "true"}
 
@@ -77,26 +79,43 @@ def _positive(labels: Sequence[str], positive: object, actual: str) -> int:
 
 def settle(problem: Problem) -> Problem:
     """Check that there is something to tune and judge on, and fall back to in-sample where there are too few cases."""
-    splits, cases = problem.splits, problem.totals.cases
-    for role, parts in (("tuning", splits.tuning), ("judged", splits.judged)):
-        present = [problem.costs.outcomes[y] for y in np.flatnonzero(cases[parts, :].sum(axis=0))]
-        if not present:
-            raise StakesError(f"The {role} rows hold no cases that count.")
-        if len(present) < 2 and (problem.models or problem.shares):
-            need = "A rule needs" if problem.models else f"{Arg.PREVALENCE} needs"
-            raise StakesError(f"The {role} rows hold only one class, {listing(present)}. {need} cases of both kinds.")
+    splits = problem.splits
+    _require_cases(problem, "")
+    if problem.knock_outs and problem.models:
+        _require_cases(problem.rest, " that the knock-outs leave to the score")
+    if problem.tune_by and all(map(ISO_DAY.fullmatch, problem.cases.labels[TUNED_BY.value])):
+        raise StakesError(NO_RULE_BY_DATE)
     if splits.basis == "cross-validated":
+        cases = (problem.rest if problem.models else problem).totals.cases
         thin = any(np.count_nonzero(cases[parts, :].sum(axis=0)) < 2 for parts in splits.fits)
         if thin or np.sort(cases.sum(axis=0))[-2] < FOLDS or not cases.sum(axis=1).all():
             problem = replace(problem, splits=Splits.in_sample(FOLDS))
     if leaking := leaking_columns(problem):
+        if read := [each.column for each in problem.knock_outs.readings if each.column in leaking]:
+            raise StakesError(
+                f"A knock-out reads {listing(read)}, which gives the outcome away. If it is known when the decision is "
+                f"made, say so with {Arg.TRUST}."
+            )
         problem = replace(problem, known_after=[*problem.known_after, *leaking])
     return problem
 
 
+def _require_cases(problem: Problem, which: str) -> None:
+    splits, cases = problem.splits, problem.totals.cases
+    for role, parts in (("tuning", splits.tuning), ("judged", splits.judged)):
+        present = [problem.costs.outcomes[y] for y in np.flatnonzero(cases[parts, :].sum(axis=0))]
+        if not present:
+            raise StakesError(f"The {role} rows{which} hold no cases that count.")
+        if len(present) < 2 and (problem.models or problem.shares):
+            need = "A rule needs" if problem.models else f"{Arg.PREVALENCE} needs"
+            raise StakesError(
+                f"The {role} rows{which} hold only one class, {listing(present)}. {need} cases of both kinds."
+            )
+
+
 def require_groups(problem: Problem, by: Sequence[str]) -> None:
     """Refuse a --by or a --per that gives nearly every case a value of its own."""
-    cases, per = float(problem.totals.cases.sum()), problem.capacity.per if problem.capacity else None
+    cases, per = float(problem.totals.cases.sum()), problem.limits.per if problem.limits else None
 
     def values_if_too_many(code: Term) -> str | None:
         key, most = problem.per_case.label_key(code), max(_MOST_DISTINCT * cases, 2)
@@ -120,8 +139,12 @@ def require_groups(problem: Problem, by: Sequence[str]) -> None:
 
 
 def given_rule(problem: Problem, column: str) -> Given:
+    return Given(column, actions_of_labels(problem, column, problem.cases.labels[f"decision {column}"]))
+
+
+def actions_of_labels(problem: Problem, column: str, labels: Sequence[str]) -> tuple[int, ...]:
     """A column of decisions holds action names, or class labels that stand for the action that suits the class."""
-    labels, costs = problem.cases.labels[f"decision {column}"], problem.costs
+    costs = problem.costs
     as_actions = [find_label(label, costs.actions) for label in labels]
     outcomes = [find_label(label, costs.outcomes) for label in labels]
     absent = np.flatnonzero(problem.totals.cases.sum(axis=0) == 0).tolist()
@@ -130,7 +153,7 @@ def given_rule(problem: Problem, column: str) -> Given:
     as_outcomes = [None if outcome is None else problem.roles.suited_actions[outcome] for outcome in outcomes]
     readings = {tuple(x for x in each if x is not None) for each in (as_actions, as_outcomes) if None not in each}
     if len(readings) == 1:
-        return Given(column, readings.pop())
+        return readings.pop()
     if readings:
         raise StakesError(
             f"The labels of {quoted(column)} ({listing(labels)}) name both actions and outcomes, with different "

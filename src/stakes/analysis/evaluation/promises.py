@@ -19,8 +19,8 @@ def policy_spec(scoring: Scoring, policy: PolicyResult, actual: str, probabiliti
         model=candidate.model,
         kind=candidate.made_as,
         scores=candidate.scores,
-        decider=candidate.final,
-        capacity=problem.capacity,
+        decider=problem.at_work(candidate.final),
+        capacity=candidate.capacity_in(problem),
         costs=replace(problem.costs, fixed_costs=fixed_costs, arrays={}),
         actual=actual,
         positive=problem.positive,
@@ -35,7 +35,12 @@ def _promise(scoring: Scoring, policy: PolicyResult) -> Promise:
     judged = problem.splits.judged
     sizes = problem.totals.sizes(judged) * problem.population.factors(judged)
     refitted = scoring.of_model(policy.model).get(refitting_method(scoring.candidates[position].final).name)
-    low, high = (None if end is None else float(end - policy.fixed_cost) / cases for end in (policy.low, policy.high))
+    apart = policy.fixed_cost + policy.staff_cost
+    low, high = (None if end is None else float(end - apart) / cases for end in (policy.low, policy.high))
+    unseen = problem.unseen_per_seen
+    shares = [float(count or 0) / cases / (1 + unseen) for count in policy.workload.values()]
+    if problem.unseen:
+        shares[problem.unseen.action] += unseen / (1 + unseen)
     return Promise(
         date=date.today().isoformat(),
         source=" and ".join(source.name for source in problem.cases.sources),
@@ -44,8 +49,9 @@ def _promise(scoring: Scoring, policy: PolicyResult) -> Promise:
         cost_per_case=scoring.running_cost(position),
         low=low,
         high=high,
-        action_shares=tuple(float(count or 0) / cases for count in policy.workload.values()),
+        action_shares=tuple(shares),
         outcome_shares=tuple((sizes / sizes.sum()).tolist()),
         auc=None if policy.metrics.auc is None else float(policy.metrics.auc),
         refitted_cost_per_case=None if refitted is None else scoring.running_cost(refitted),
+        unobserved_share=unseen / (1 + unseen),
     )

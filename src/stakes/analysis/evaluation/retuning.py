@@ -41,7 +41,7 @@ class MethodRetuner:
         problem = self.scoring.problem
         cells = len(problem.costs.actions) * len(problem.costs.outcomes)
         work = max(problem.totals.cases.sum(), 2_000) * cells / 4 * (_CAPACITY_PASSES if problem.capacity else 1)
-        work *= _PRICE_PASSES if is_priced(problem) else 1
+        work *= _PRICE_PASSES if is_priced(problem) or problem.realtime else 1
         return min(max(int(_WORK // work), _FEWEST_TRIES), _MOST_TRIES)
 
     def under(self, settings: Sequence[Mapping[str, Fraction]]) -> list[Retuned]:
@@ -82,7 +82,7 @@ class MethodRetuner:
             parameters={},
             policy=self.method.policy_name(self.model.name),
             threshold=candidate.threshold,
-            description=describe(candidate.final, scoring.problem.capacity, costs),
+            description=describe(scoring.problem.at_work(candidate.final), scoring.problem.capacity, costs),
             total_cost=float(total),
             regret=float(regret),
             share=0.0 if not regret else float(regret / smaller) if smaller else None,

@@ -1,20 +1,23 @@
 """Candidates put to the judged rows, and what each then cost."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
 from stakes.analysis.capacity.allocation import allocate
+from stakes.analysis.capacity.places import LimitUse
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.moments import Moments, exact_sums, summed, tally_moments
 from stakes.analysis.costing.pricing import Sums
 from stakes.analysis.costing.repricing import FixedPolicy, Repricer
+from stakes.analysis.evaluation.batches import people_needed
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.problem.problem import Problem
 from stakes.core import tolerances
+from stakes.core.capacity import Decider
 from stakes.core.costs import CostTable
 from stakes.core.numbers import denoised
 from stakes.core.results import Basis, Metrics, PolicyResult, Swap, Tuning
@@ -40,8 +43,17 @@ class Scoring:
     @cached_property
     def final_rules(self) -> dict[int, int]:
         """By the position of a candidate, that of its final rule in `moments`."""
-        wanted = [i for i, x in enumerate(self.candidates) if self.with_final_rules and x.by_fold and not x.fit.optimum]
+        wanted = [
+            i
+            for i, x in enumerate(self.candidates)
+            if self.with_final_rules and x.by_fold and not (x.fit.optimum and self._knows_whole_cost)
+        ]
         return {position: place for place, position in enumerate(wanted, len(self.candidates))}
+
+    @property
+    def _knows_whole_cost(self) -> bool:
+        """Whether a fit's `optimum` has it. That leaves out pay, and the overtime of a rule that decides on arrival."""
+        return not (self.problem.staff or self.problem.realtime)
 
     @cached_property
     def moments(self) -> Moments:
@@ -50,7 +62,35 @@ class Scoring:
         rules = [[each.final] if self.on_tuning_rows else each.when_judged(splits) for each in self.candidates]
         rules += [[self.candidates[position].final] for position in self.final_rules]
         pool, actions = problem.pool(parts), len(problem.costs.actions)
-        return tally_moments(problem, parts, [allocate(each, actions, problem.capacity, pool) for each in rules])
+        owners = [*self.candidates, *(self.candidates[position] for position in self.final_rules)]
+        allocations = [
+            allocate(each, actions, x.capacity_in(problem), pool) for x, each in zip(owners, rules, strict=True)
+        ]
+        if problem.realtime:  # Where nobody is turned away, what each group takes is still held against its places.
+            uses = [LimitUse(limit, pool.slots(limit)) for limit in problem.realtime.limits]
+            allocations = [replace(each, limit_uses=each.limit_uses or uses) for each in allocations]
+        return tally_moments(problem, parts, allocations)
+
+    @cached_property
+    def people(self) -> list[int]:
+        """By candidate, with `staff`: the whole team, or just those it needs if the team's size cannot move it."""
+        problem = self.problem
+        if problem.staff is None or problem.limits is None:
+            return [0] * len(self.candidates)
+        [limit], team = problem.limits.limits, int(problem.limits.limits[0].size / problem.staff.cases)
+
+        def needed(decider: Decider) -> int:
+            if decider.rule.takes(limit.action) and not decider.rule.is_already_made:
+                return team
+            people = people_needed(problem, decider.term)
+            return people if limit.overtime is None else min(people, team)
+
+        return [needed(candidate.final) for candidate in self.candidates]
+
+    def pay_of(self, people: int) -> Fraction:
+        """For the rows that are scored."""
+        staff = self.problem.staff
+        return people * staff.pay * denoised(self.problem.pool(self.moments.parts).batches) if staff else Fraction(0)
 
     def moments_by(self, segment: Term) -> Moments:
         """Each further column of segments takes a pass of its own, since together they would multiply the cells."""
@@ -69,9 +109,11 @@ class Scoring:
 
     @cached_property
     def policies(self) -> list[PolicyResult]:
-        return [self._priced(candidate, position) for position, candidate in enumerate(self.candidates)]
+        return [self._priced(position, position) for position in range(len(self.candidates))]
 
-    def _priced(self, candidate: Candidate, position: int) -> PolicyResult:
+    def _priced(self, own: int, position: int) -> PolicyResult:
+        """The candidate at `own`, with the decisions at `position`."""
+        candidate = self.candidates[own]
         return pricing.price_policy(
             self.problem.costs,
             self.sums[position],
@@ -84,6 +126,7 @@ class Scoring:
             volume=self.volume,
             fixed_cost=self.fixed_costs.get(candidate.model or "", Fraction(0)),
             overtime_cost=denoised(float(self.moments.overtime(position).sum())),
+            staff_cost=self.pay_of(self.people[own]),
         )
 
     @property
@@ -108,9 +151,9 @@ class Scoring:
         return [candidate.name for candidate in self.candidates].index(name)
 
     def running_cost(self, position: int) -> float:
-        """Per case, without the fixed cost."""
+        """Per case, without the fixed cost or any pay."""
         policy = self.policies[position]
-        return float(((policy.total_cost or 0) - policy.fixed_cost) / self.cases)
+        return float(((policy.total_cost or 0) - policy.fixed_cost - policy.staff_cost) / self.cases)
 
     def repricer(self, names: Sequence[str]) -> Repricer:
         entries = {
@@ -120,7 +163,7 @@ class Scoring:
                 cases=self.cases,
                 volume=self.volume,
                 fixed_cost=policy.fixed_cost,
-                overtime_cost=policy.overtime_cost,
+                running_cost=policy.overtime_cost + policy.staff_cost,
                 baseline=policy.is_baseline,
             )
             for policy, sums in zip(self.policies, self.sums, strict=False)
@@ -144,14 +187,14 @@ class Scoring:
                 pricing.metrics(problem.costs, exact_sums(each.fit.optimum.sums), problem.sides, cases, None),
             )
             for each in fitted
-            if each.fit.optimum
+            if each.fit.optimum and self._knows_whole_cost
         }
         others = [candidate for candidate in fitted if candidate.name not in known]
         if problem.splits.basis == "held-out":
             priced = Scoring(problem, others, self.fixed_costs, on_tuning_rows=True).policies
         else:
             positions = (self.position(candidate.name) for candidate in others)
-            priced = [self._priced(self.candidates[i], self.final_rules.get(i, i)) for i in positions]
+            priced = [self._priced(i, self.final_rules.get(i, i)) for i in positions]
         known |= {policy.name: (Fraction(policy.total_cost or 0), policy.metrics) for policy in priced}
         return {
             each.name: (Tuning(cases, total, total / cases), metrics)

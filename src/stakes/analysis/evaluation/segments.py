@@ -126,7 +126,11 @@ def _impacts(breakdown: Breakdown, policies: int) -> list[list[Impact]]:
     cells, rivals = [each.cells for each in listed], np.array([not (each.small or each.pooled) for each in listed])
     squares = squared_weights(moments, breakdown.code)
     cases = np.array([moments.weights[each.cells].sum() ** 2 / squares[list(each.codes)].sum() for each in listed])
-    return [impacts(moments, policy, cells, cases, rivals) for policy in range(policies)]
+    problem, unseen = moments.problem, np.zeros(len(listed))
+    if problem.unseen:
+        by_label = problem.unseen.among(problem.splits, problem.splits.judged, breakdown.code.value)
+        unseen = np.array([by_label[list(each.codes)].sum() for each in listed])
+    return [impacts(moments, policy, cells, cases, unseen, rivals) for policy in range(policies)]
 
 
 def segment_caveats(summaries: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:

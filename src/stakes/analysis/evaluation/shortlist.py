@@ -9,6 +9,7 @@ from collections.abc import Container, Sequence
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.targets import passes_targets
 from stakes.analysis.fitting.methods.calibrated import Calibrated
+from stakes.analysis.fitting.methods.segmented import Segmented
 from stakes.analysis.fitting.methods.stated import Stated
 from stakes.analysis.inference.variance import Uncertainty
 
@@ -31,6 +32,13 @@ def shortlist(scoring: Scoring, uncertainty: Uncertainty, eligible: Container[st
 def _rule_of_model(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[int]) -> int:
     def cost(position: int) -> float:
         return float(scoring.policies[position].total_cost or 0)
+
+    segmented = next((position for position in rules if scoring.candidates[position].kind == Segmented.name), None)
+    if segmented is not None and (others := [position for position in rules if position != segmented]):
+        # A rule for each segment is more to run and to defend, so it must be seen to earn that.
+        common = _rule_of_model(scoring, uncertainty, others)
+        is_worth_it = cost(common) - cost(segmented) > uncertainty.spread(segmented, common).lower_margin()
+        return segmented if is_worth_it else common
 
     calibrated = next((position for position in rules if scoring.candidates[position].kind == Calibrated.name), None)
     if calibrated is None:

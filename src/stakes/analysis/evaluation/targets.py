@@ -10,10 +10,11 @@ from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.candidates import fit_candidate
 from stakes.analysis.fitting.methods.calibrated import Calibrated
 from stakes.analysis.fitting.methods.constrained import Constrained, flagged_fallback, is_priced, reach
+from stakes.analysis.fitting.methods.segmented import Segmented, segmented_method
 from stakes.analysis.fitting.methods.tuned import Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.proportions import wilson
-from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array
 from stakes.core.numbers import Number, figure, percent
 from stakes.core.results import Caveat, Floors, PolicyResult, TargetResult
@@ -44,7 +45,8 @@ def passes_targets(scoring: Scoring, position: int) -> bool:
     """
     problem, misses = scoring.problem, missed_targets(scoring, position)
     changed_by_capacity = problem.capacity and len(problem.costs.actions) > 2 and flagged_fallback(problem) is None
-    if scoring.candidates[position].made_as != Constrained.name or changed_by_capacity:
+    candidate = scoring.candidates[position]
+    if not (candidate.traits.keeps_floors or candidate.made_as == Constrained.name) or changed_by_capacity:
         return not misses and (problem.assure is None or chance_of_holding(scoring, position) >= problem.assure)
     evidence, counts = problem.evidence(problem.splits.judged), _counts(scoring, position)
     return all(
@@ -62,7 +64,7 @@ def chance_of_holding(scoring: Scoring, position: int) -> float:
         counts = _counts(Scoring(problem, [candidate], on_tuning_rows=True), 0)
     evidence = problem.evidence(problem.splits.judged)
     # A rule that treats all alike leaves only the mix of outcomes to chance.
-    is_alike = np.count_nonzero(counts.sum(axis=1)) == 1 and not candidate.final.rule.columns
+    is_alike = np.count_nonzero(counts.sum(axis=1)) == 1 and not candidate.final.reads(None)
 
     def chance(target: Target) -> float:
         rate = target.rate(counts.tolist())
@@ -125,16 +127,17 @@ def _results(scoring: Scoring, chosen: int, model: ScoredModel | None) -> Iterat
 def _cost_of(scoring: Scoring, chosen: int, model: ScoredModel, target: Target) -> Number | None:
     """Against the rule that the model would have had without just this target."""
     own = scoring.policies[chosen].total_cost or 0
-    if len(scoring.problem.targets) == 1:
+    is_segmented = scoring.candidates[chosen].kind == Segmented.name
+    if len(scoring.problem.targets) == 1 and not is_segmented:
         return own - (scoring.policies[scoring.of_model(model.name)[Calibrated.name]].total_cost or 0)
     problem = replace(scoring.problem, targets=[other for other in scoring.problem.targets if other != target])
-    freer = fit_candidate(Constrained(), ScoredModel(problem, Model(model.name, model.scores)))
+    freer = fit_candidate(segmented_method(problem) if is_segmented else Constrained(), model.on(problem))
     return own - (Scoring(problem, [freer], scoring.fixed_costs).policies[0].total_cost or 0) if freer else None
 
 
 def _cases_needed(model: ScoredModel) -> float | None:
     """To tune on. None too if the tuning rows did assure the rule, and only the judged ones cast doubt on it."""
-    problem, families = model.problem, reach(model)
+    problem, families = model.problem.everyone, reach(model)
     if any(not each.at_position.min() for each in families):
         return None
     factor = min(filter(None, (each.times_the_cases() for each in families)), default=None)
@@ -154,7 +157,7 @@ def _caveats(scoring: Scoring, model: ScoredModel, kept: PolicyResult | None) ->
     problem = scoring.problem
     wanted = series(_rate_in_words(problem, target, target.wanted) for target in problem.targets)
     if kept is None:
-        within = ", within the capacity" * bool(problem.capacity)
+        within = f", within the {'budget' if problem.limits.budget else 'capacity'}" if problem.limits else ""
         rows = ", on the cases that set the rules" * (problem.splits.basis == "held-out")
         subject = f"No rule was found on {model.name} that" if is_priced(problem) else f"No threshold of {model.name}"
         yield Caveat("floor-out-of-reach", f"{subject} gives {wanted}{within}{rows}.{_nearest(model)}")
@@ -166,7 +169,7 @@ def _caveats(scoring: Scoring, model: ScoredModel, kept: PolicyResult | None) ->
             for rate in [kept.missed_floors[target.name]]
         )
         excused = passes_targets(scoring, scoring.position(kept.name))
-        why = "That miss could be chance." if excused else "That rules it out."
+        why = "That miss could be chance." if excused else "That is too large a miss to be chance."
         yield Caveat("floor-missed", f"{kept.name} was tuned for {wanted}, but on the judged cases it has {has}. {why}")
 
 

@@ -7,21 +7,19 @@ import numpy as np
 from stakes.analysis.capacity.places import across
 from stakes.analysis.evaluation.disclosure import HIDDEN_AMONG
 from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.evaluation.serving import COUNT_DECIMALS, saving_from_place
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.binning import open_grid
 from stakes.analysis.tallies.histogram import below, thinned
-from stakes.backends.table import Key, Query
-from stakes.core import terms, tolerances
-from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.backends.table import Query
+from stakes.core import tolerances
+from stakes.core.capacity import Capacity, Decider
 from stakes.core.describe import random_draw
-from stakes.core.numbers import figure
-from stakes.core.results import CapacityCurve, CapacityUse, Caveat
-from stakes.core.rules import Rule
-from stakes.core.terms import Term
+from stakes.core.expression import written
+from stakes.core.results import CapacityCurve, CapacityUse
 
 _CURVE_POINTS = 80
-# Shares of tied places leave rounding in sums that should be whole. These many decimals are reported.
-COUNT_DECIMALS, _OVERTIME_DECIMALS = 9, 6
+_OVERTIME_DECIMALS = 6
 
 
 def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
@@ -34,13 +32,15 @@ def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
         slots = use.slots[present]
         past_limit = round(float(np.maximum(used - slots, 0).sum()), _OVERTIME_DECIMALS)
         values = None if hindsight else use.slot_values
+        is_full = used >= slots * (1 - tolerances.PLACES_USED)
+        is_full = is_full if use.turns_away is None else is_full | use.turns_away[present]
         uses.append(
             CapacityUse(
                 action=problem.costs.actions[use.limit.action],
                 limit=str(use.limit),
-                per=problem.capacity.per if problem.capacity else None,
+                per=problem.limits.per if problem.limits else None,
                 groups=len(present),
-                full_groups=int((used >= slots * (1 - tolerances.PLACES_USED)).sum()),
+                full_groups=int(is_full.sum()),
                 slots=round(float(slots.sum()), COUNT_DECIMALS),
                 scaled=pool.batch is not None and not np.allclose(pool.batch[present], pool.sizes[present]),
                 used=round(float(used.sum()), COUNT_DECIMALS),
@@ -49,6 +49,7 @@ def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
                 ranked_by=use.ranked_by,
                 slot_value=None if values is None else float(values[present].mean()),
                 cutoff=None if hindsight else use.cutoff(),
+                spend=None if use.limit.spend is None else written(use.limit.spend),
             )
         )
     return tuple(uses)
@@ -57,51 +58,26 @@ def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
 def baseline_label(scoring: Scoring, policy: int) -> str | None:
     """`always decline` is not what a baseline does if only some of the cases can be declined."""
     problem, candidate = scoring.problem, scoring.candidates[policy]
-    if problem.capacity is None or not candidate.traits.is_baseline:
+    if not candidate.traits.is_baseline:
         return None
-    for limit in problem.capacity.limits:
-        taken = scoring.moments.workload(policy, limit.action).sum()
-        if candidate.final.is_bound_by(limit) and taken < scoring.moments.weight * (1 - tolerances.PLACES_USED):
-            return random_draw(problem.capacity, limit, problem.costs)
+    action, knock_outs = int(candidate.final.rule.term.constant or 0), problem.knock_outs
+    for use in scoring.moments.decisions[policy].allocation.limit_uses:
+        if problem.limits and candidate.final.is_bound_by(use.limit):
+            asking = problem.pool(scoring.moments.parts).total(use.limit.usage, candidate.final.term.equals(action))
+            if scoring.moments.workload(policy, action).sum() < asking.sum() * (1 - tolerances.PLACES_USED):
+                return random_draw(problem.limits, use.limit, problem.costs) + ", knock-outs first" * bool(knock_outs)
+    if any(rule.action != action for rule in knock_outs):
+        return f"{problem.costs.actions[action]} all but the knock-outs"
+    if problem.unseen and problem.unseen.action != action:
+        return f"{problem.costs.actions[action]} every judged case"
     return None
-
-
-def over_capacity(problem: Problem, name: str, given: Rule) -> Caveat | None:
-    """Decisions already made are held against whole batches, since a part of one may pass its share by chance."""
-    capacity, splits = problem.capacity, problem.splits
-    if capacity is None:
-        return None
-    judged = problem.pool(splits.judged)
-    whole = problem.pool(splits.judged if splits.own_batch else splits.parts)
-    actions = len(problem.costs.actions)
-    [tally] = problem.table.tally(Query([whole.group, Key(given.term, actions)], [whole.weight], (), whole.where))
-    taken = tally.dense(whole.groups, actions)[..., 0]  # (groups, actions)
-    is_judged = judged.sizes > 0
-    for limit in capacity.limits:
-        used, slots = taken[is_judged, limit.action], whole.slots(limit)[is_judged]
-        if limit.overtime is None and (over := used > slots * (1 + tolerances.PLACES_USED)).any():
-            where = f" for {over.sum():,} of {len(over):,} values of {capacity.per}" if capacity.per else ""
-            return Caveat(
-                "over-capacity",
-                f"{name} exceeds the capacity{where}: {figure(used[over].sum())} cases got "
-                f"{problem.costs.actions[limit.action]} where there was room for {figure(slots[over].sum())}. "
-                "Its decisions are costed as they were made, and it cannot be recommended.",
-            )
-    return None
-
-
-def saving_from_place(problem: Problem, deciders: Sequence[Decider], limit: Limit, unlimited: Sequence[int]) -> Term:
-    """A case's cost, under its own outcome, if it gets no place less that if it gets one."""
-    prices = problem.coefficients
-    overflow = across(deciders, lambda decider: decider.overflow(unlimited))
-    return terms.select(overflow, [problem.per_case.realised(of_action - prices[limit.action]) for of_action in prices])
 
 
 def capacity_curve(scoring: Scoring) -> CapacityCurve | None:
     """For the cheapest policy that ranks by expected gain, as if all groups drew on one capacity."""
     problem, splits = scoring.problem, scoring.problem.splits
     ranking = [i for i, candidate in enumerate(scoring.candidates) if candidate.traits.weighs_each_case]
-    if problem.capacity is None or len(problem.capacity.limits) > 1 or not ranking:
+    if problem.capacity is None or len(problem.capacity.limits) > 1 or problem.capacity.budget or not ranking:
         return None
     policy = min(ranking, key=lambda position: scoring.policies[position].total_cost or 0)
     candidate = scoring.candidates[policy]
@@ -109,7 +85,7 @@ def capacity_curve(scoring: Scoring) -> CapacityCurve | None:
     workload, saving = _cumulative_savings(problem, candidate.when_judged(splits), problem.capacity)
     if not workload:
         return None
-    slots = float(scoring.moments.decisions[policy].allocation.limit_uses[0].slots.sum())
+    slots = float(problem.rest.pool(splits.judged).slots(limit).sum())
     return CapacityCurve(candidate.name, problem.costs.actions[limit.action], slots, tuple(workload), tuple(saving))
 
 
@@ -122,7 +98,7 @@ def _cumulative_savings(
     gain = across(deciders, lambda decider: decider.priority(limit, unlimited))
     saving = saving_from_place(problem, deciders, limit, unlimited)
 
-    pool = problem.pool(problem.splits.judged)
+    pool = problem.rest.pool(problem.splits.judged)
     grid = open_grid(gain, problem.table.sample(gain))
     [tally] = problem.table.tally(Query([grid], [pool.weight, pool.weight * saving], (), (gain > 0.0) & pool.where))
     if not len(tally.rows):

@@ -30,15 +30,17 @@ class _Hindsight(LeastCost):
 
 
 def baselines(problem: Problem) -> list[Candidate]:
+    limited = problem.with_limits(capacity=problem.limits)
+    fits = (Fit(with_fallback(limited, Always(action))) for action in range(len(problem.costs.actions)))
     return [
-        Candidate(
-            f"always {name}", None, "always", Fit(with_fallback(problem, Always(action))), Traits(is_baseline=True)
-        )
-        for action, name in enumerate(problem.costs.actions)
+        Candidate(f"always {name}", None, "always", fit.after(problem.knock_outs), Traits(is_baseline=True))
+        for name, fit in zip(problem.costs.actions, fits, strict=True)
     ]
 
 
 def hindsight(problem: Problem) -> Candidate:
     certain = _Certainty((), problem.positive, outcome=problem.per_case.outcome, outcomes=len(problem.costs.outcomes))
     rule = _Hindsight(certain, problem.costs, problem.roles.preference)
-    return Candidate("perfect", None, "perfect", Fit(Decider(rule, rule)), Traits(is_hindsight=True))
+    return Candidate(
+        "perfect", None, "perfect", Fit(Decider(rule, rule)).after(problem.knock_outs), Traits(is_hindsight=True)
+    )

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from stakes.analysis.fitting.method import Fit, Method, Traits
 from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
-from stakes.core.capacity import Decider
+from stakes.core.capacity import Capacity, Decider
 from stakes.core.policy import PolicySpec
 from stakes.core.rules import Score
 
@@ -48,6 +49,10 @@ class Candidate:
         are_cuts = all(fit.bands and fit.decider.rule.banded_score and len(fit.bands.cuts) < 2 for fit in self.by_fold)
         return tuple(fit.decider.rule.threshold for fit in self.by_fold) if are_cuts else ()
 
+    def capacity_in(self, problem: Problem) -> Capacity | None:
+        """What turns its cases away. Even on arrival, a baseline can serve cases at random until it is full."""
+        return problem.limits if self.traits.is_baseline else problem.capacity
+
     def when_judged(self, splits: Splits) -> list[Decider]:
         """The decider of each part of the rows, or just one for all."""
         return [self.by_fold[fit].decider for fit in splits.judge] if self.by_fold else [self.final]
@@ -66,10 +71,10 @@ def fit_candidate(method: Method, model: ScoredModel) -> Candidate | None:
         name=method.policy_name(model.name),
         model=model.name,
         kind=method.name,
-        fit=final,
+        fit=final.after(problem.knock_outs),
         traits=method.traits,
         scores=model.scores,
-        by_fold=by_fold,
+        by_fold=[fit.after(problem.knock_outs) for fit in by_fold],
         is_learnt=is_learnt,
         method=method,
     )

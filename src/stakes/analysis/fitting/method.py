@@ -1,7 +1,7 @@
 """A way of fitting a rule. `methods/` has one in each file."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -9,6 +9,7 @@ from stakes.analysis.fitting.threshold_costs import Optimum
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.core.capacity import Decider
+from stakes.core.knock_outs import KnockOuts
 from stakes.core.rules import Bands
 
 
@@ -34,6 +35,9 @@ class Fit:
     bands: Bands | None = None
     optimum: Optimum | None = None
     ties: tuple[float | None, ...] = ()
+
+    def after(self, knock_outs: KnockOuts) -> "Fit":
+        return replace(self, decider=replace(self.decider, knock_outs=knock_outs))
 
 
 class Method(ABC):

@@ -1,7 +1,9 @@
-"""The least fixed prices on actions at which the rule of least expected cost keeps the targets.
+"""The least fixed prices on actions at which the rule of least expected cost keeps the targets, and any limits
+that are met on average.
 
 At a price p on one action, a case gets it just if its expected gain over its best other action is at least p. So a
-histogram of that gain, by outcome and by that other action, gives the whole confusion table at every price.
+histogram of that gain, by outcome and by that other action, gives the whole confusion table at every price. Under a
+budget, the price and the gain are for each unit spent.
 """
 
 from dataclasses import dataclass
@@ -35,14 +37,17 @@ class Prices:
     shortfalls: Shortfalls
 
 
-def find_prices(problem: Problem, least_cost: LeastCost, rows: Parts) -> Prices:
-    actions = list(dict.fromkeys(target.action for target in problem.targets))
+def find_prices(problem: Problem, least_cost: LeastCost, rows: Parts, *, for_targets: bool = True) -> Prices:
+    limits, targets = problem.realtime.limits if problem.realtime else (), problem.targets if for_targets else ()
+    actions = list(dict.fromkeys([*(limit.action for limit in limits), *(target.action for target in targets)]))
+    spend = tuple((limit.action, limit.spend) for limit in limits if limit.spend is not None)
     # Of two actions, a price on one is a discount on the other.
     actions = actions[:1] if len(problem.costs.actions) == 2 else actions
     prices: dict[int, Fraction] = {}
     for turn, action in enumerate(actions * (_ROUNDS if len(actions) > 1 else 1)):
-        others = Priced(least_cost, tuple(pair for pair in prices.items() if pair[0] != action)).surcharged
+        others = Priced(least_cost, tuple(pair for pair in prices.items() if pair[0] != action), spend).surcharged
         histogram, shortfalls, costs = _at_every_price(problem, others, action, rows)
+        shortfalls = shortfalls if for_targets else shortfalls.of_limits_alone
         position, price = _least_price(
             histogram, shortfalls.of_part(action) if len(actions) > 1 else shortfalls.at_position
         )
@@ -56,7 +61,7 @@ def find_prices(problem: Problem, least_cost: LeastCost, rows: Parts) -> Prices:
             break
     charged = tuple(sorted(pair for pair in prices.items() if pair[1]))
     return Prices(
-        Priced(least_cost, charged) if charged else least_cost,
+        Priced(least_cost, charged, tuple(pair for pair in spend if prices[pair[0]])) if charged else least_cost,
         least_cost,
         shortfall,
         float(costs[position]),
@@ -71,11 +76,16 @@ def _at_every_price(problem: Problem, rule: LeastCost, action: int, rows: Parts)
     instead = terms.number(others[0]) if len(others) == 1 else rule.choice(others)
     keys = [Key(instead, actions), problem.per_case.outcome_key]
     sums = [problem.population.weight(rows) * term for term in problem.per_case.cost_terms]
-    histogram = build_histogram(problem.table, rule.gain(action, others), False, keys, sums, problem.among(rows))
-    got = below(histogram.sums)  # (cost terms, actions, outcomes, positions)
+    gain, cost_terms = rule.gain(action, others), len(sums)
+    if budget := problem.realtime and problem.realtime.budget:
+        sums.append(sums[0] * budget.usage)
+        gain = budget.per_place(gain) if action == budget.action else gain
+    histogram = build_histogram(problem.table, gain, False, keys, sums, problem.among(rows))
+    got = below(histogram.sums)  # (cost terms and then any spending, actions, outcomes, positions)
     got[:, action] = at_or_above(histogram.sums.sum(axis=1))
-    costs = np.einsum("ayj,jayp->p", problem.coefficients, got)
-    return histogram, Shortfalls.over(got[0], problem, rows), costs
+    costs = np.einsum("ayj,jayp->p", problem.coefficients, got[:cost_terms])
+    costs += (problem.coefficients * problem.knocked_out(rows)).sum()
+    return histogram, Shortfalls.over(got[0], got[-1].sum(axis=1) if budget else None, problem, rows), costs
 
 
 def _gaps(histogram: Histogram) -> tuple[Array, Array, Array]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from stakes.analysis.costing.bayes_rule import probability_bands
 from stakes.analysis.fitting.calibration.bands import calibrated_bands
 from stakes.analysis.fitting.calibration.calibration import Calibration
+from stakes.analysis.fitting.calibration.segment_odds import SegmentOdds
 from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
 from stakes.analysis.fitting.short_cuts import ScoreGrid
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
@@ -19,17 +20,18 @@ from stakes.core.rules import Bands, LeastCost, Probabilities
 class ScoredModel:
     """`thresholds` are those that the user stated, on the scale of the score's column.
 
-    The curves of a model that `is_reported` are exact at each of its rules' thresholds.
+    Its `problem` has just the cases that no knock-out decides. The curves of a model that `is_reported` are
+    exact at each of its rules' thresholds.
     """
 
     def __init__(
         self, problem: Problem, model: Model, thresholds: Sequence[float] = (), *, is_reported: bool = False
     ) -> None:
         self._is_reported = is_reported
-        self.problem, self.thresholds, self._model = problem, thresholds, model
+        self.problem, self.thresholds, self._model = problem.rest, thresholds, model
         self.name, self.scores, self.score = model.name, model.scores, model.scores[0]
         self.are_probabilities = problem.totals.are_probabilities(model.scores)
-        self._known_costs = ForeseeableCosts(problem)
+        self._known_costs = ForeseeableCosts(self.problem)
 
     @cached_property
     def bayes_bands(self) -> Bands | None:
@@ -70,6 +72,10 @@ class ScoredModel:
         return Calibration(self.problem, self._model, self._unsplit.coarse if self._unsplit else None)
 
     @cached_property
+    def segment_odds(self) -> SegmentOdds:
+        return SegmentOdds(self.problem, self.calibration)
+
+    @cached_property
     def as_scored(self) -> Probabilities:
         """The scores taken at their word, apart from a change of prevalence."""
         return Probabilities(self.scores, self.problem.positive, odds=float(self.problem.score_odds))
@@ -81,13 +87,18 @@ class ScoredModel:
     def cut_at(self, cut: float) -> Bands:
         return Bands(self.score, (cut,), self.problem.roles.threshold_actions)
 
+    def on(self, problem: Problem) -> "ScoredModel":
+        """The same model in a problem with the same cases, and so the same calibration."""
+        other = ScoredModel(problem, self._model)
+        other.calibration, other.grid, other.segment_odds = self.calibration, self.grid, self.segment_odds
+        return other
+
     def under(self, costs: CostTable, *, exact: bool) -> "ScoredModel":
         """The same model under other costs, which do not change its calibration.
 
         Unless `exact`, thresholds are tuned on the sums in hand, in which very many scores may share a bin.
         """
-        other = ScoredModel(self.problem.with_costs(costs), self._model)
-        other.calibration, other.grid = self.calibration, self.grid
+        other = self.on(self.problem.everyone.with_costs(costs))
         if self.threshold_costs and costs.cost_terms == self.problem.costs.cost_terms:
             histogram = self.threshold_costs.histogram
             is_fine_enough = not exact or (histogram.lows == histogram.highs).all()

@@ -1,11 +1,11 @@
 """How far each rule of a family, such as every threshold, is from keeping the targets.
 
-shortfall = 1 + the largest miss of a target, if one is missed
+shortfall = 1 + the largest miss of a target, or of a limit that is met on average, if one is missed
           = the assurance that was asked for, less the chance that all hold, if that is more than zero
           = 0 otherwise
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -26,37 +26,52 @@ _TIMES_THE_CASES = 1.1 ** np.arange(1, 100)
 
 @dataclass(frozen=True)
 class Shortfalls:
-    """`counts[action, outcome, position]` is the weight of the cases under the rule at each position."""
+    """`counts[action, outcome, position]` is the weight of the cases under the rule at each position.
+
+    `excess` has, for each action that is limited on average, what each rule takes past its room, as a share of all use.
+    """
 
     targets: Sequence[Target]
     counts: Array
     assure: float | None
     evidence: Evidence
+    excess: Mapping[int, Array]
 
     @classmethod
-    def over(cls, counts: Array, problem: Problem, rows: Parts) -> Self:
-        return cls(
-            problem.targets, counts, None if problem.assure is None else float(problem.assure), problem.evidence(rows)
-        )
+    def over(cls, counts: Array, spent: Array | None, problem: Problem, rows: Parts) -> Self:
+        """Of the cases that the knock-outs leave. `spent[action, position]` is needed for a budget."""
+        excess = {}
+        for limit in problem.realtime.limits if problem.realtime else ():
+            used = counts[limit.action].sum(axis=0) if spent is None else spent[limit.action]
+            room = problem.average_room(limit, rows) * (1 + tolerances.FILLING_PLACES)
+            excess[limit.action] = (used - room) / max(used.max(), tolerances.TINY)
+        assure = None if problem.assure is None else float(problem.assure)
+        everyone = counts + problem.knocked_out(rows)[..., :1]
+        return cls(problem.targets, everyone, assure, problem.evidence(rows), excess)
 
-    def _of(self, candidates: Array) -> Array:
+    @property
+    def of_limits_alone(self) -> "Shortfalls":
+        return replace(self, targets=(), assure=None)
+
+    def _of(self, candidates: Array, excess: Sequence[Array]) -> Array:
         """`candidates` has shape (actions, outcomes, candidates, positions). Each target takes its best candidate."""
-        miss = -np.min([slacks(target, candidates).max(axis=0) for target in self.targets], axis=0)
-        doubt = np.zeros(len(miss))
-        if self.assure is not None:
+        doubt = np.zeros(candidates.shape[-1])
+        miss = np.max([doubt, *excess, *(-slacks(target, candidates).max(axis=0) for target in self.targets)], axis=0)
+        if self.assure is not None and self.targets:
             chances = [self.evidence.chance(target, candidates).max(axis=0) for target in self.targets]
             doubt = np.maximum(self.assure - np.prod(chances, axis=0), 0)
         return np.where(miss > tolerances.RATES, MISSED + miss, doubt)
 
     @cached_property
     def at_position(self) -> Array:
-        return self._of(self.counts[:, :, None])
+        return self._of(self.counts[:, :, None], list(self.excess.values()))
 
     def of_part(self, action: int) -> Array:
-        """As `at_position`, for just the targets on one action, which bear their part of the assurance."""
+        """As `at_position`, for just the targets and limit on one action, which bear their part of the assurance."""
         own = [target for target in self.targets if target.action == action]
-        assure = None if self.assure is None else self.assure ** (len(own) / len(self.targets))
-        return replace(self, targets=own, assure=assure).at_position
+        assure = None if self.assure is None or not own else self.assure ** (len(own) / len(self.targets))
+        excess = {action: self.excess[action]} if action in self.excess else {}
+        return replace(self, targets=own, assure=assure, excess=excess).at_position
 
     @property
     def at_best(self) -> Array:
@@ -66,13 +81,15 @@ class Shortfalls:
         """
         here, following = self.counts, np.concatenate([self.counts[..., 1:], self.counts[..., -1:]], axis=-1)
         corners = [np.stack([x[:, 0], y[:, 1]], axis=1) for x, y in product((here, following), repeat=2)]
-        return self._of(np.stack(corners, axis=2))
+        least_excess = [np.minimum(each, np.append(each[1:], each[-1])) for each in self.excess.values()]
+        return self._of(np.stack(corners, axis=2), least_excess)
 
     def nearest(self, target: Target) -> float | None:
         """Its best rate under a rule that keeps all the other targets. None if no rule does, or it has no rate then."""
         own = rates(target, self.counts)
         others = [slacks(other, self.counts) >= -tolerances.RATES for other in self.targets if other != target]
-        possible = own[np.all([~np.isnan(own), *others], axis=0)]
+        fits = [each <= tolerances.RATES for each in self.excess.values()]
+        possible = own[np.all([~np.isnan(own), *others, *fits], axis=0)]
         return float(possible[target.slack(possible).argmax()]) if len(possible) else None
 
     def times_the_cases(self) -> float | None:

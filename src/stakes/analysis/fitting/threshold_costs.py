@@ -19,7 +19,7 @@ from stakes.analysis.fitting.shortfalls import Shortfalls
 from stakes.analysis.fitting.threshold_sums import SumLayout, makes_flags, threshold_sums, turns_away, weight_among
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
-from stakes.analysis.tallies.histogram import Histogram, at_or_above, build_histogram
+from stakes.analysis.tallies.histogram import Histogram, at_or_above, below, build_histogram
 from stakes.analysis.tallies.round_steps import round_steps
 from stakes.analysis.tallies.tenths import on_borders
 from stakes.backends.table import Array
@@ -127,11 +127,26 @@ class ThresholdCosts:
         # Under a limit the difference is priced directly, so that bins outside the capacity come to exactly nothing.
         extra = self._extra_of_passing(parts, self.layout.placed) if turns_away(self.limit) else costs[:-1] - costs[1:]
         search = CutSearch(extra, slack=self._sums(parts, self.layout.slack).sum(axis=1))
-        if floors:
-            shortfalls = self.shortfalls(parts)
+        if floors or (self.problem.realtime and len(self.sides.order) == 2):
+            shortfalls = self.shortfalls(parts) if floors else self.shortfalls(parts).of_limits_alone
             nearest = shortfalls.at_position.min() * (1 + tolerances.THRESHOLD_COSTS)
             search = replace(search, allowed=shortfalls.at_position <= nearest, hopeful=shortfalls.at_best <= nearest)
-        return search, float(costs[-1].sum())
+        return search, float(costs[-1].sum()) + self.knocked_out_cost(parts)
+
+    def knocked_out_cost(self, parts: Parts) -> float:
+        return float((self.problem.knocked_out(parts) * self.problem.coefficients).sum()) + self.knocked_out_overtime(
+            parts
+        )
+
+    def knocked_out_overtime(self, parts: Parts) -> float:
+        """Where the knock-outs alone pass the limit. A fold has its share of that."""
+        problem, limit = self.problem, self.limit
+        if not (limit and limit.overtime and problem.knock_outs.takes(limit.action)):
+            return 0.0
+        side = problem.splits.with_part(parts[0])
+        pool = problem.everyone.pool(side)
+        past = np.maximum(pool.reserved(limit, problem.knock_outs) - pool.slots(limit), 0).sum()
+        return float(past * limit.overtime * len(parts) / len(side))
 
     def shortfalls(self, parts: Parts) -> Shortfalls:
         """Of the first cut. A case that really gets any action but the mildest is counted under the strongest."""
@@ -148,7 +163,11 @@ class ThresholdCosts:
         counts = np.zeros((len(self.sides.order), *flagged.shape))
         counts[strongest, self.sides.negative_first] = flagged
         counts[mildest, self.sides.negative_first] = np.maximum(weights.sum(axis=1)[:, None] - flagged, 0)
-        return Shortfalls.over(counts, self.problem, parts)
+        spent = None
+        if len(by_bin := self._sums(parts, self.layout.spend)):
+            spent = np.zeros((len(counts), counts.shape[-1]))
+            spent[mildest], spent[strongest] = below(by_bin[0].sum(axis=0)), at_or_above(by_bin[0].sum(axis=0))
+        return Shortfalls.over(counts, spent, self.problem, parts)
 
     def _search_without_limit(self, parts: Parts, cut: int) -> CutSearch:
         """Where the limit makes flags, the cuts from the last case with a place up to `cut` all decide alike.
@@ -250,7 +269,7 @@ class ThresholdCosts:
         )
 
     def _sums_by_action(self, parts: Parts, cuts: Sequence[int]) -> Array:
-        totals = np.zeros(self.problem.coefficients.shape)
+        totals = self.problem.knocked_out(parts)
         edges = [0, *cuts, len(self.histogram.lows)]
         for asked, (start, stop) in zip(self.sides.order, pairwise(edges), strict=True):
             for got, sums in self.served(asked, parts).sums.items():

@@ -31,6 +31,7 @@ class SumLayout:
     slack: slice  # w min(e[k], 0), for each cut
     square: slice  # w^2 e[0]^2, in which a row's frequency is not squared
     count: slice  # a row's frequency, if there are sampling weights
+    spend: slice  # w times what the case spends, under a budget that is met on average
 
 
 def weight_among(sums: slice) -> slice:
@@ -76,6 +77,9 @@ def threshold_sums(problem: Problem, sides: Sides, score: Score, limit: Limit | 
         slack=added([slack_of(extra) for extra in extras]),
         square=added([per_case.powers[2] * extras[0] * extras[0]]),
         count=added([] if problem.weight_column is None else [per_case.powers[0]]),
+        spend=added(
+            [per_case.weight * budget.usage] if (budget := problem.realtime and problem.realtime.budget) else []
+        ),
     )
     return sums, layout
 

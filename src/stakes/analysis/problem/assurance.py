@@ -54,7 +54,7 @@ class Evidence:
 
     def cases(self, target: Target, counts: Array) -> Array:
         """Kish's effective count of those that the rate is a share of."""
-        squares = sum(counts[a, y] * self.spreads[y] for a, y in target.among)
+        squares = sum(counts[a, y] * self.spreads[y] for a, y in target.among) * (1 + target.unseen)
         return np.asarray(target.fraction(counts)[1] ** 2 / np.maximum(squares, tolerances.TINY))
 
     def chance(self, target: Target, counts: Array) -> Array:

@@ -111,7 +111,7 @@ class Sampling(Group):
 
 @dataclass(frozen=True)
 class Constraints(Group):
-    title = "Capacity, floors and targets"
+    title = "Limits and targets"
 
     capacity: "PerAction | None" = option(
         "[ACTION=]N",
@@ -119,7 +119,17 @@ class Constraints(Group):
         'Such as 200, "5%" or {"approve": 200}.',
         repeatable=True,
     )
-    per: str | None = option("COL", "The capacity is for each value of this column.")
+    budget: "PerAction | None" = option(
+        "[ACTION=]X",
+        f"Spend at most X on that action, where {Arg.SPEND} is what a case spends.",
+        'Such as {"mail": 5000}.',
+    )
+    spend: Quantity | None = option("EXPR", f"What one case takes of {Arg.BUDGET}: a number, a column or a formula.")
+    staff: str | None = option(
+        "CASES:COST", "Find the cheapest team, if one person handles CASES for COST. ACTION= may come first."
+    )
+    per: str | None = option("COL", "The capacity, budget or team is for each value of this column.")
+    realtime: bool = flag("Meet the limit on average, by a rule that decides each case as it arrives.")
     overtime: "PerAction | None" = option(
         "[ACTION=]X",
         "Allow cases past the capacity, at X more each.",
@@ -139,6 +149,12 @@ class Constraints(Group):
         "ACTION=P", "At most P of the cases that get the action are positive: a bad rate.", _BY_ACTION, repeatable=True
     )
     assure: Quantity | None = option("P", "Leave a margin, so that floors and targets hold on new cases with chance P.")
+
+    @property
+    def limits(self) -> list[Arg]:
+        """Those that are set."""
+        limits = {Arg.CAPACITY: self.capacity, Arg.BUDGET: self.budget, Arg.STAFF: self.staff}
+        return [argument for argument, given in limits.items() if given is not None]
 
     @property
     def targets(self) -> "dict[Arg, PerAction]":
@@ -168,6 +184,10 @@ class Fitting(Group):
     calibrate: Calibrator | None = option(
         "METHOD", "How to calibrate scores: smooth (the default, also called auto), isotonic or sigmoid."
     )
+    force: tuple[str, ...] = repeated(
+        "RULE", "A knock-out before the score, such as 'decline if age < 18'. The first that holds decides."
+    )
+    tune_by: str | None = option("COL", "Also try a rule for each segment of this column.")
 
 
 @dataclass(frozen=True)
@@ -175,6 +195,7 @@ class Analysis(Group):
     title = "Further analysis"
 
     current: str | None = option("NAME", "Today's policy: savings and swaps are also given against it.")
+    unobserved: Label | None = option("ACTION", f"Cases to which {Arg.CURRENT} gave this action have no outcome.")
     by: tuple[str, ...] = repeated("COL", "Break the policies down by segment. For dates, also COL:week or COL:month.")
     vary: tuple[str, ...] = repeated("NAME", "Who wins as a cost, a parameter or prevalence moves; two for a map.")
     retune: bool = flag(f"With {Arg.VARY}, tune the rules again at each value.")

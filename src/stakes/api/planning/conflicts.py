@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain
 
+from stakes.analysis.costing.repricing import PREVALENCE
+from stakes.analysis.evaluation.preparation import NO_RULE_BY_DATE
 from stakes.analysis.fitting.calibration.calibration import METHODS
 from stakes.api.arguments import several
 from stakes.api.planning.plan import Plan, floor_argument
 from stakes.api.planning.selection import selection_conflicts
-from stakes.core import limits
+from stakes.core import expression, limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import column_key, name_key
+from stakes.core.labels import column_and_period, column_key, name_key
+from stakes.core.words import series
 
 # Each is whether something is wrong, and what to say if it is.
 Conflicts = Iterator[tuple[object, str]]
@@ -19,7 +22,15 @@ Conflicts = Iterator[tuple[object, str]]
 
 def refuse_conflicts(plan: Plan) -> None:
     of_rows = selection_conflicts(plan.options, plan.actual, plan.costs)
-    for is_wrong, message in chain(_of_task(plan), _of_scores(plan), _of_columns(plan), _of_settings(plan), of_rows):
+    for is_wrong, message in chain(
+        _of_task(plan),
+        _of_scores(plan),
+        _of_columns(plan),
+        _of_limits(plan),
+        _of_strategy(plan),
+        _of_settings(plan),
+        of_rows,
+    ):
         if is_wrong:
             raise StakesError(message)
     contenders = plan.options.contenders
@@ -50,6 +61,7 @@ def _of_scores(plan: Plan) -> Conflicts:
         Arg.THRESHOLD: plan.thresholds,
         Arg.CALIBRATE: plan.options.fitting.calibrate,
         Arg.SCORED_AT: plan.scored_at,
+        Arg.TUNE_BY: plan.options.fitting.tune_by,
     }
     for argument, used in need_scores.items():
         yield used and not contenders.has_scores, f"{argument} has no effect without a {Arg.SCORE}."
@@ -58,6 +70,7 @@ def _of_scores(plan: Plan) -> Conflicts:
         Arg.SCORE: contenders.single_scores,
         Arg.MAX_POSITIVE_RATE: Arg.MAX_POSITIVE_RATE in targets,
         Arg.PREVALENCE: plan.prevalence,
+        Arg.TUNE_BY: plan.options.fitting.tune_by,
         Arg.SCORED_AT: plan.scored_at,
     }
     for argument, used in need_two_outcomes.items():
@@ -100,11 +113,63 @@ def _doubtable_columns(plan: Plan) -> list[str]:
     return [*scores, *contenders.decision, *plan.costs.columns, *several(plan.per), *outcome]
 
 
+def _of_limits(plan: Plan) -> Conflicts:
+    constraints, contenders = plan.options.constraints, plan.options.contenders
+    stated, any_limit = constraints.limits, f"{Arg.CAPACITY}, {Arg.BUDGET} or {Arg.STAFF}"
+    yield (
+        len(stated) > 1,
+        f"Give only one of {series(stated or [''])}: each puts the cases in its own order for the places. A share of "
+        f"the cases can go beside any of them, as {Arg.MAX_SHARE}.",
+    )
+    yield constraints.per is not None and not stated, f"{Arg.PER} has no meaning without {any_limit}."
+    yield (
+        constraints.overtime is not None and stated in ([], [Arg.BUDGET]),
+        f"{Arg.OVERTIME} has no meaning without {Arg.CAPACITY} or {Arg.STAFF}.",
+    )
+    yield (
+        constraints.realtime and not (stated or plan.inherited_capacity),
+        f"{Arg.REALTIME} has no effect without {any_limit}.",
+    )
+    yield (
+        constraints.realtime and any(spec.capacity for spec in plan.saved.specs),
+        f"With {Arg.REALTIME} no rule sees a batch, but the saved policy needs one. Evaluate them apart.",
+    )
+    yield Arg.BUDGET in stated and plan.spend is None, f"Say with {Arg.SPEND} what one case takes of {Arg.BUDGET}."
+    yield Arg.BUDGET not in stated and plan.spend is not None, f"{Arg.SPEND} has no effect without {Arg.BUDGET}."
+    yield (
+        Arg.STAFF in stated and not (contenders.has_scores or contenders.policy),
+        f"{Arg.STAFF} needs a {Arg.SCORE}, to say which cases a team would take.",
+    )
+
+
+def _of_strategy(plan: Plan) -> Conflicts:
+    tune_by, later = plan.options.fitting.tune_by, map(name_key, [plan.actual, *plan.options.checks.known_after])
+    unknown_when_deciding = set(later)
+    read = {Arg.FORCE: [x.column for x in plan.knock_outs.readings], Arg.TUNE_BY: several(tune_by)}
+    read[Arg.SPEND] = [] if plan.spend is None else list(expression.names(plan.spend))
+    for argument, names in read.items():
+        for name in names:
+            yield (
+                name_key(name) in unknown_when_deciding,
+                f"{argument} reads {quoted(name)}, which is not known when a case is decided.",
+            )
+    yield tune_by and column_and_period(tune_by)[1], NO_RULE_BY_DATE
+    if plan.unobserved is not None:
+        yield (
+            plan.options.analysis.current is None,
+            f"{Arg.UNOBSERVED} needs {Arg.CURRENT}, to say who got that action.",
+        )
+        yield (
+            plan.prevalence or PREVALENCE in plan.options.analysis.vary,
+            f"A prevalence cannot go with {Arg.UNOBSERVED}: the cases with outcomes are those that today's policy "
+            "chose, and no sample of the population.",
+        )
+        yield plan.costs.arrays, f"With {Arg.UNOBSERVED}, per-case costs must be columns, not arrays."
+
+
 def _of_settings(plan: Plan) -> Conflicts:
     constraints, analysis = plan.options.constraints, plan.options.analysis
     yield plan.options.fitting.calibrate not in (None, *METHODS), f"{Arg.CALIBRATE} takes one of {listing(METHODS)}."
-    for argument, used in {Arg.PER: constraints.per, Arg.OVERTIME: constraints.overtime}.items():
-        yield used is not None and constraints.capacity is None, f"{argument} has no meaning without {Arg.CAPACITY}."
     yield len(set(map(name_key, analysis.by))) < len(analysis.by), f"{Arg.BY} names the same column twice."
     yield (
         plan.assure and not (plan.floors or constraints.targets),

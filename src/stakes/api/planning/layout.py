@@ -2,8 +2,10 @@
 
 from stakes.api.arguments import several
 from stakes.api.planning.plan import Plan
+from stakes.core import expression
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
+from stakes.core.truth import Reading
 from stakes.io.cases import checks
 from stakes.io.cases.layout import Check, Layout
 from stakes.io.cases.predicted import Predicted
@@ -18,6 +20,7 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         Arg.PROBABILITIES: [name for names in class_columns for name in names],
         Arg.POLICY: plan.saved.columns,
         "the costs": costs.columns,
+        Arg.SPEND: [] if plan.spend is None else list(expression.names(plan.spend)),
         Arg.WEIGHT: several(sampling.weight),
         Arg.FREQUENCY: several(sampling.frequency),
     }
@@ -30,6 +33,14 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         *([checks.of_predicted(predicted)] if predicted else ()),
         *(check for names in class_columns for check in checks.of_probabilities(names)),
         *(check for spec in plan.saved.specs for check in checks.of_policy(spec)),
+        *checks.of_knock_outs(plan.knock_outs),
+        *([] if plan.spend is None else [checks.of_spend(plan.spend)]),
+    ]
+    tune_by = options.fitting.tune_by
+    readings = [
+        *plan.knock_outs.readings,
+        *([] if tune_by is None else [Reading(tune_by, "segment")]),
+        *(reading for spec in plan.saved.specs for reading in spec.decider.readings),
     ]
     return Layout(
         actual=plan.actual,
@@ -42,6 +53,8 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         cluster=sampling.cluster,
         per=plan.per,
         by=options.analysis.by,
+        tune_by=tune_by,
+        readings=list(dict.fromkeys(readings)),
         checks=required,
         cross_validate=plan.splits.basis == "cross-validated",
         seed=options.analysis.seed,

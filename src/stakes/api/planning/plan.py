@@ -9,10 +9,13 @@ from stakes.analysis.problem.splits import Splits
 from stakes.api.costs import require_costs
 from stakes.api.options.evaluation import EvaluateOptions, Judging
 from stakes.api.planning.saved import SavedPolicies
+from stakes.core import expression
 from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError
+from stakes.core.errors import StakesError, quoted
+from stakes.core.expression import Expression
+from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.numbers import exact, positive_number, proportion
 from stakes.io.cases.split import DateSplit, MarkedSplit, Split
 from stakes.io.reading.options import ReadOptions
@@ -28,6 +31,9 @@ class Plan:
     actual: str
     positive: object
     inherited_capacity: Capacity | None
+    spend: Expression | None
+    knock_outs: KnockOuts
+    unobserved: str | None
     floors: Mapping[str, Fraction]
     assure: Fraction | None
     prevalence: Fraction | None
@@ -55,7 +61,11 @@ class Plan:
             costs,
             actual,
             positive,
-            inherited_capacity=saved.capacity() if options.constraints.capacity is None else None,
+            inherited_capacity=None if options.constraints.limits else saved.capacity(),
+            spend=_spend(options.constraints.spend, costs),
+            knock_outs=KnockOuts.of([KnockOut.parse(each, costs.actions) for each in options.fitting.force])
+            or saved.knock_outs(),
+            unobserved=None if options.analysis.unobserved is None else str(options.analysis.unobserved),
             floors={rate: proportion(floor, floor_argument(rate), ends=True) for rate, floor in floors.items()},
             assure=_share(options.constraints.assure, Arg.ASSURE),
             prevalence=_share(options.sampling.prevalence, Arg.PREVALENCE),
@@ -81,6 +91,19 @@ class Plan:
         """By template of `probabilities`, the column of each outcome of these costs."""
         templates = self.options.contenders.probabilities
         return {each: [each.replace("{}", outcome) for outcome in costs.outcomes] for each in templates}
+
+
+def _spend(given: object, costs: CostTable) -> Expression | None:
+    """It may use the parameters of the costs."""
+    if given is None:
+        return None
+    values = {name: each.value for name, each in costs.parameters.items() if each.value is not None}
+    tree = expression.parse(given, Arg.SPEND) if isinstance(given, str) else exact(given, Arg.SPEND)
+    with expression.explaining_failure(str(given), Arg.SPEND):
+        tree = expression.substitute(tree, values)
+    if isinstance(tree, Fraction) and tree <= 0:
+        raise StakesError(f"{Arg.SPEND} must be above zero, not {quoted(given)}.")
+    return tree
 
 
 def _split(judging: Judging) -> Split | None:

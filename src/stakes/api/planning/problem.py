@@ -6,19 +6,26 @@ from stakes.analysis.checks.predicted_class import require_positive_scores
 from stakes.analysis.evaluation.preparation import align, given_rule, settle, with_absent_outcome
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.problem.problem import Model, Problem
+from stakes.api.planning.limits import with_limits, with_targets
 from stakes.api.planning.plan import Plan
+from stakes.api.planning.unobserved import Unobserved
 from stakes.core.arguments import Arg
-from stakes.core.capacity import parse_capacity
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_key, find_label, name_key
 from stakes.core.rules import Score
-from stakes.core.targets import action_targets, floor_targets
 from stakes.io.cases.layout import Cases, Layout
 from stakes.io.cases.predicted import Predicted
 
 
-def problem_of(plan: Plan, costs: CostTable, cases: Cases, layout: Layout, predicted: Predicted | None) -> Problem:
+def problem_of(
+    plan: Plan,
+    costs: CostTable,
+    cases: Cases,
+    layout: Layout,
+    predicted: Predicted | None,
+    unobserved: Unobserved | None,
+) -> Problem:
     """`costs` are those that made the layout."""
     options, labels = plan.options, cases.labels["actual"]
     if not options.contenders.has_scores:
@@ -44,6 +51,8 @@ def problem_of(plan: Plan, costs: CostTable, cases: Cases, layout: Layout, predi
         outcomes_complete=column_key(plan.actual) in trusted,
         volume=plan.volume,
         seed=options.analysis.seed,
+        knock_outs=plan.knock_outs,
+        tune_by=options.fitting.tune_by,
     )
     if predicted is None and cases.lookalikes:
         asked = [column.name for column in layout.coded().values()]
@@ -51,7 +60,7 @@ def problem_of(plan: Plan, costs: CostTable, cases: Cases, layout: Layout, predi
     problem = settle(problem)
     if plan.scored_at and not any(problem.totals.are_probabilities(model.scores) for model in problem.models):
         raise StakesError(f"{Arg.SCORED_AT} has no effect: no score is a probability.")
-    return _with_targets(plan, _with_capacity(plan, problem))
+    return with_targets(plan, with_limits(plan, unobserved.added_to(problem) if unobserved else problem))
 
 
 def request_of(plan: Plan, problem: Problem) -> Request:
@@ -99,25 +108,3 @@ def _rising_scores(plan: Plan, problem: Problem) -> list[str]:
     named = plan.options.contenders.score
     scores = (model.scores[0] for model in problem.models if model.name in named)
     return [score.column for score in scores if score.column in named and not score.lower_is_positive]
-
-
-def _with_capacity(plan: Plan, problem: Problem) -> Problem:
-    constraints, actions = plan.options.constraints, problem.costs.actions
-    flag = problem.sides.order[-1] if problem.sides and len(actions) == 2 else None
-    stated = parse_capacity(constraints.capacity, constraints.per, constraints.overtime, actions, flag)
-    capacity = stated or plan.inherited_capacity
-    return replace(problem, capacity=capacity) if capacity else problem
-
-
-def _with_targets(plan: Plan, problem: Problem) -> Problem:
-    floors = floor_targets(plan.floors, problem.sides) if problem.sides else ()
-    stated = action_targets(plan.options.constraints.targets, problem.costs, problem.positive)
-    if not (targets := (*floors, *stated)):
-        return problem
-    problem = replace(problem, targets=targets)
-    if problem.capacity and not problem.first_cut_decides_targets:
-        raise StakesError(
-            f"With three or more actions or outcomes, {Arg.CAPACITY} can go only with targets on the mildest action. "
-            f"State the limit as a share with {Arg.MAX_SHARE}, or the target as a capacity."
-        )
-    return problem

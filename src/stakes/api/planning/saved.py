@@ -10,6 +10,7 @@ from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.knock_outs import KnockOuts
 from stakes.core.labels import find_label, label_key
 from stakes.core.policy import PolicySpec
 
@@ -22,7 +23,7 @@ class SavedPolicies:
     @property
     def columns(self) -> list[str]:
         """The numeric ones."""
-        return [name for spec in self.specs for name in (*(s.column for s in spec.scores), *spec.decider.columns)]
+        return [name for spec in self.specs for name in (*(s.column for s in spec.scores), *spec.numeric_columns)]
 
     def costs(self, stated: CostTable | None) -> CostTable:
         """The stated costs or else the policies' own, with the actions in the order that the policies use."""
@@ -75,6 +76,11 @@ class SavedPolicies:
         if len(capacities) > 1:
             raise StakesError(f"The saved policies have different capacities. State one for all with {Arg.CAPACITY}.")
         return next(iter(capacities), None)
+
+    def knock_outs(self) -> KnockOuts:
+        """Those that all the policies have, which a fresh rule then obeys too."""
+        first = self.specs[0].decider.knock_outs if self.specs else ()
+        return KnockOuts.of(x for x in first if all(x in spec.decider.knock_outs.rules for spec in self.specs))
 
 
 def _load(path: Path) -> tuple[str, PolicySpec]:

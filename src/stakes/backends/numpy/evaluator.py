@@ -87,6 +87,8 @@ class Evaluator:
             values = self.fields[field(term)]
             return values if self._chosen is None or not is_per_row(values) else values.take(self._chosen)
         first = self._operand(operands[0])
+        if operation in terms.AS_OPERAND:
+            return first
         if operation in _FUNCTIONS:
             return _FUNCTIONS[operation](first, *map(self._operand, operands[1:]))
         if operation in _ARITHMETIC:

@@ -13,7 +13,7 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from stakes.backends.subexpressions import in_steps, repeated_parts
-from stakes.core.terms import Term
+from stakes.core.terms import AS_OPERAND, Term
 
 _TESTS = {">=": ">=", ">": ">", "==": "=", "and": "AND", "or": "OR"}
 _FUNCTIONS = {
@@ -79,6 +79,8 @@ class _Graph:
 
     def _translate(self, term: Term) -> int:
         operation = term.operation
+        if operation in AS_OPERAND:
+            return self.node(term.operands[0])
         match operation:
             case "number":
                 return self._add(_literal(term.value))

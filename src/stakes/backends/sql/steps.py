@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from stakes.backends.subexpressions import in_steps, repeated_parts
-from stakes.core.terms import Term
+from stakes.core.terms import AS_OPERAND, Term
 
 CONDITIONS = frozenset({">=", ">", "==", "and", "or"})
 _CASES = frozenset({"where", "step", "ramp"})
@@ -25,10 +25,10 @@ class Nesting:
     levels: Mapping[str, Sequence[int]]
 
     def depth(self, term: Term, depths: Mapping[Term, int]) -> int:
-        levels = list(self.levels.get(term.operation, [0] * len(term.operands)))
+        levels = list(self.levels.get(term.operation, [0] * len(_operands(term))))
         if term.operation == "where" and term.operands[2].operation in _CASES:
             levels[2] = 0  # It becomes further branches of the same CASE.
-        return max((level + depths[x] for level, x in zip(levels, term.operands, strict=True)), default=0)
+        return max((level + depths[x] for level, x in zip(levels, _operands(term), strict=True)), default=0)
 
 
 def named_parts(term: Term, nesting: Nesting) -> list[list[Term]]:
@@ -49,7 +49,9 @@ def named_parts(term: Term, nesting: Nesting) -> list[list[Term]]:
         # The steps take up depth of their own. A choice of action stays where it is, since it gives the label.
         is_deep = depths[part] > nesting.deepest / 2 and part.operation not in ("where", "step")
         # Some databases cannot hold a condition in a column.
-        if part.operation == "column" or ((part in repeated or is_deep) and part.operation not in CONDITIONS):
+        if part.operation in ("column", *AS_OPERAND) or (
+            (part in repeated or is_deep) and part.operation not in CONDITIONS
+        ):
             named.add(part)
             depths[part] = 0
     return in_steps(graph, named)
@@ -61,11 +63,18 @@ def _add_parts(term: Term, graph: dict[Term, Counter[Term]]) -> None:
     # Each branch of a CASE tests the operand, and that of a ramp also computes with it.
     copies = _pieces(term) * (2 if term.operation == "ramp" else 1)
     times_written: Counter[Term] = Counter()
-    for operand in term.operands:
+    for operand in _operands(term):
         _add_parts(operand, graph)
         times_written[operand] += copies
     graph[term] = times_written
 
 
+def _operands(term: Term) -> Sequence[Term]:
+    """A condition or a segment reads its columns itself."""
+    return () if term.operation in AS_OPERAND else term.operands
+
+
 def _pieces(term: Term) -> int:
+    if term.operation == "by label":
+        return len(term.value.labels) + 1
     return len(term.value[0]) if term.operation in ("step", "ramp") else 1

@@ -6,7 +6,7 @@ A `Number` is exact here, and becomes a float in the results that `stakes.api` r
 
 from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, Difference, Floors, TargetResult
 from stakes.core.results.findings import Basis, Caveat, Findings, RuleFindings, Source
-from stakes.core.results.instructions import CutsAtAmount, Instructions, Period, Queue
+from stakes.core.results.instructions import CutsAtAmount, Instructions, Period, Queue, SegmentCuts
 from stakes.core.results.models import (
     Calibration,
     CostCurvePoint,
@@ -30,6 +30,7 @@ from stakes.core.results.sensitivity import (
     Robustness,
     WinnerMap,
 )
+from stakes.core.results.strategy import KnockOutResult, Overflow, Realtime, Staffing, UnobservedResult
 
 __all__ = [
     "TOLERATED_REGRET",
@@ -54,14 +55,17 @@ __all__ = [
     "Floors",
     "Influence",
     "Instructions",
+    "KnockOutResult",
     "Leeway",
     "Metrics",
     "ModelResult",
     "NetBenefit",
+    "Overflow",
     "Period",
     "PolicyResult",
     "Queue",
     "Range",
+    "Realtime",
     "Reliability",
     "Retuned",
     "Robustness",
@@ -70,11 +74,14 @@ __all__ = [
     "ScoreFindings",
     "ScoreSummary",
     "Segment",
+    "SegmentCuts",
     "SegmentPolicy",
     "Source",
     "Stability",
+    "Staffing",
     "Swap",
     "TargetResult",
     "Tuning",
+    "UnobservedResult",
     "WinnerMap",
 ]

@@ -110,13 +110,14 @@ class CapacityRow:
 
     Attributes:
         policy: The name of the policy, which is the same in every row.
-        capacity: The limit in the unit that was stated: a number of cases, or a share such as 0.08.
+        capacity: The limit in the unit that was stated: a number of cases, a share such as 0.08, or money.
         limit: The same as text, such as "20" or "8%".
-        is_stated: Whether this is the capacity that was stated.
-        used: The number of judged cases that get the limited action.
-        total_cost: The policy's cost on the judged cases, with its fixed cost and any overtime.
+        is_stated: Whether this is the capacity that was stated, or the team that was chosen.
+        used: The number of judged cases that get the limited action, or what they spend.
+        total_cost: The policy's cost on the judged cases, with its fixed cost and any overtime or pay.
         saving_per_batch: The cost at the stated capacity minus that at this one, for the cases that one capacity
             serves: the average value of `per`, or else the volume, or else the whole file.
+        staff: With `staff`, the number of people.
         small: Whether so few cases part it from another row that a report leaves it out.
     """
 
@@ -127,6 +128,7 @@ class CapacityRow:
     used: float
     total_cost: Number
     saving_per_batch: float
+    staff: int | None = None
     small: bool = field(default=False, metadata={"json": False})
 
 

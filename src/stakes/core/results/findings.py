@@ -12,6 +12,7 @@ from stakes.core.results.models import ModelResult
 from stakes.core.results.policies import Band, PolicyResult
 from stakes.core.results.segments import Drift, Segment
 from stakes.core.results.sensitivity import BreakEven, Leeway, Robustness, WinnerMap
+from stakes.core.results.strategy import KnockOutResult, Realtime, Staffing, UnobservedResult
 
 # Which cases judged the policies.
 Basis = Literal["given", "held-out", "cross-validated", "in-sample"]
@@ -83,11 +84,16 @@ class Findings:
         models: A `ModelResult` for each model with scores.
         judged_from: With `test_from`, the first day of the judged cases.
         by: The first column of the segments. Each `Segment` names its own.
+        tuned_by: The column of `tune_by`.
         segments: A `Segment` for each of its values.
         pooled_segments: What a report shows in place of the small ones.
         capacity_curve: With one limit and expected gains to rank by, a `CapacityCurve`.
         capacity_table: With one limit, a `CapacityRow` for it and for several smaller and larger ones, rising.
         floors: With floors or targets, a `Floors`.
+        knock_outs: A `KnockOutResult` for each knock-out rule.
+        staffing: With `staff`, the team as `Staffing`.
+        realtime: With `realtime`, how the rule overflows and what that costs, as `Realtime`.
+        unobserved: With `unobserved`, an `UnobservedResult`.
         drift: For each saved policy, a `Drift` for all cases and for each segment.
         pooled_drift: What a report shows in place of those of small segments.
         actual: The name of the outcome's column.
@@ -126,11 +132,16 @@ class Findings:
     models: tuple[ModelResult, ...] = ()
     judged_from: str | None = None
     by: str | None = None
+    tuned_by: str | None = None
     segments: tuple[Segment, ...] = ()
     pooled_segments: tuple[Segment, ...] = field(default=(), metadata={"json": False})
     capacity_curve: CapacityCurve | None = None
     capacity_table: tuple[CapacityRow, ...] = ()
     floors: Floors | None = None
+    knock_outs: tuple[KnockOutResult, ...] = ()
+    staffing: Staffing | None = None
+    realtime: Realtime | None = None
+    unobserved: UnobservedResult | None = None
     drift: tuple[Drift, ...] = ()
     pooled_drift: tuple[Drift, ...] = field(default=(), metadata={"json": False})
     actual: str | None = field(default=None, metadata={"json": False})

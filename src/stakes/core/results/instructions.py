@@ -38,6 +38,19 @@ class CutsAtAmount:
 
 
 @dataclass(frozen=True)
+class SegmentCuts:
+    """A rule that differs by segment, for one of them.
+
+    Attributes:
+        segment: Its label. None stands for any other.
+        cuts: A `CutsAtAmount` for each amount of `Instructions.cuts`, or just one if the rule reads no amount.
+    """
+
+    segment: str | None
+    cuts: tuple[CutsAtAmount, ...]
+
+
+@dataclass(frozen=True)
 class Instructions:
     """The recommended rule, beyond its `bands`.
 
@@ -54,6 +67,11 @@ class Instructions:
         amounts: The columns of the costs that it reads. `cuts` are for values of the first.
         held: Typical values of the others, at which `cuts` hold.
         cuts: A `CutsAtAmount` for each of a few round amounts.
+        always: The action of a rule that gives all the same one.
+        knock_outs: The action and the condition of each knock-out that comes first.
+        spend: By action, what a case spends, where its price is for each unit of that.
+        by: The column of the segments, if the rule differs by them.
+        segments: A `SegmentCuts` for each of those, the largest first, and last for any other.
     """
 
     score: str | None
@@ -67,6 +85,11 @@ class Instructions:
     amounts: tuple[str, ...]
     held: Mapping[str, float]
     cuts: tuple[CutsAtAmount, ...]
+    always: str | None
+    knock_outs: tuple[tuple[str, str], ...]
+    spend: Mapping[str, str]
+    by: str | None
+    segments: tuple[SegmentCuts, ...]
 
 
 @dataclass(frozen=True)

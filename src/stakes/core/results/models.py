@@ -41,6 +41,7 @@ class Cutoff(CutoffRates):
         cost_per_case: That cost for each case.
         tuning_cost_per_case: Its cost for each case of the tuning rows.
         overtime_cost: The part of `total_cost` that is for cases past a capacity.
+        staff_cost: The part that is the pay of the team.
         sums: `sums[action][outcome][term]` add up `costs.cost_terms`, so that other costs can be priced.
     """
 
@@ -48,6 +49,7 @@ class Cutoff(CutoffRates):
     cost_per_case: float
     tuning_cost_per_case: float
     overtime_cost: float
+    staff_cost: float
     sums: tuple[tuple[tuple[float, ...], ...], ...] = field(metadata={"json": False})
 
 

@@ -147,7 +147,7 @@ class Stability:
 
 @dataclass(frozen=True)
 class CapacityUse:
-    """One limit under one policy, summed over the groups.
+    """One limit under one policy, summed over the groups. The places of a budget are money.
 
     Attributes:
         action: The limited action.
@@ -157,12 +157,13 @@ class CapacityUse:
         full_groups: How many of the groups used all their places.
         slots: The number of places.
         scaled: Whether `slots` is the judged cases' proportion of the places of a whole file, group or volume.
-        used: The number of cases that got the action.
+        used: The number of cases that got the action, or what they spent.
         overtime_cases: How many cases were past the limit, on overtime.
         shared_slots: The places that were shared among tied cases.
         ranked_by: What put the cases in order: "gain" or "score".
         slot_value: The expected gain from one more place, averaged over the groups.
         cutoff: The fixed cutoff on `ranked_by` that fills the capacity on average. None if the limit does not bind.
+        spend: Of a budget, what a case spends.
     """
 
     action: str
@@ -178,6 +179,7 @@ class CapacityUse:
     ranked_by: str | None
     slot_value: float | None
     cutoff: float | None
+    spend: str | None = None
 
 
 @dataclass(frozen=True)
@@ -190,11 +192,11 @@ class PolicyResult:
     Attributes:
         name: Such as "forest tuned" or "always pass". In `compare`, the name of the model.
         model: The model whose scores or counts it uses. None for a baseline.
-        rule: How it was made: "tuned", "constrained", "expected-cost", "calibrated", "most-likely", "stated", "given",
-            "always" or "perfect".
+        rule: How it was made: "tuned", "constrained", "expected-cost", "calibrated", "segmented", "most-likely",
+            "stated", "given", "always" or "perfect".
         basis: Which cases judged it: "given", "held-out", "cross-validated" or "in-sample".
         cases: The number of judged cases, or the sum of their weights.
-        total_cost: The sum of the cells, plus `fixed_cost` and `overtime_cost`.
+        total_cost: The sum of the cells, plus `fixed_cost`, `overtime_cost` and `staff_cost`.
         cost_per_case: `total_cost` over `cases`.
         projected_cost: The cost at the stated volume, with the fixed cost added once.
         fixed_cost: The fixed cost of its model.
@@ -205,6 +207,7 @@ class PolicyResult:
         low: The lower end of the 95% interval of `total_cost`.
         high: Its upper end.
         overtime_cost: The extra cost of the cases past a capacity.
+        staff_cost: With `staff`, the pay of the people that it needs.
         savings: A `Saving` against each baseline and today's policy.
         description: The rule in words.
         reads: The columns that it needs to decide a case.
@@ -219,7 +222,8 @@ class PolicyResult:
         capacity: A `CapacityUse` for each limit.
         meets_floors: Whether it keeps the floors and targets on the judged cases. None without any.
         within_capacity: Whether it fits the capacity. None without one.
-        eligible: Whether the floors and the capacity allow it.
+        obeys_knock_outs: Whether it decides as the knock-outs say. None without any.
+        eligible: Whether the floors, the capacity and the knock-outs allow it.
         shortlisted: Whether it is among those of which the cheapest is recommended: one rule for each model, and the
             eligible baselines, today's policy and stated rules.
         is_saved: Whether it came from a policy file.
@@ -243,6 +247,7 @@ class PolicyResult:
     low: float | None = None
     high: float | None = None
     overtime_cost: Number = 0
+    staff_cost: Number = 0
     savings: tuple[Saving, ...] = ()
     description: str | None = None
     reads: tuple[str, ...] = ()
@@ -257,6 +262,7 @@ class PolicyResult:
     capacity: tuple[CapacityUse, ...] = ()
     meets_floors: bool | None = None
     within_capacity: bool | None = None
+    obeys_knock_outs: bool | None = None
     eligible: bool = True
     shortlisted: bool = True
     is_saved: bool = field(default=False, metadata={"json": False})

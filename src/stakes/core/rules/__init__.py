@@ -9,6 +9,7 @@ from stakes.core.rules.priced import Priced
 from stakes.core.rules.probabilities import EDGE, Calibrator, Isotonic, Probabilities, Sigmoid
 from stakes.core.rules.rule import Rule
 from stakes.core.rules.score import Score
+from stakes.core.rules.segment_bands import SegmentBands
 
 __all__ = [
     "EDGE",
@@ -24,5 +25,6 @@ __all__ = [
     "Probabilities",
     "Rule",
     "Score",
+    "SegmentBands",
     "Sigmoid",
 ]

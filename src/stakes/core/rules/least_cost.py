@@ -12,6 +12,7 @@ from stakes.core.float32 import stray_twin
 from stakes.core.rules.probabilities import Probabilities
 from stakes.core.rules.rule import Rule
 from stakes.core.terms import Term
+from stakes.core.truth import Reading
 from stakes.core.words import series
 
 
@@ -28,6 +29,10 @@ class LeastCost(Rule):
         priced = (name for row in self.costs.resolved for cell in row for name in expression.names(cell))
         return tuple(dict.fromkeys([*(score.column for score in self.probabilities.scores), *priced]))
 
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        return (odds.reading,) if (odds := self.probabilities.segment_odds) else ()
+
     @cached_property
     def term(self) -> Term:
         return self.choice(self.preference)
@@ -42,7 +47,8 @@ class LeastCost(Rule):
     def words(self, actions: Sequence[str]) -> str:
         scores, best = len(self.probabilities.scores), "earn most" if self.costs.profit else "cost least"
         chances = self.columns[0] if scores == 1 else "the probabilities"
-        chances += " (corrected on past cases)" * bool(self.probabilities.calibrators)
+        by_segment = "".join(f" for each {reading.column}" for reading in self.readings)
+        chances += f" (corrected on past cases{by_segment})" * bool(self.probabilities.calibrators)
         return f"take the action that is expected to {best}, going by {series([chances, *self.columns[scores:]])}"
 
     def saved(self, actions: Sequence[str]) -> dict[str, object]:

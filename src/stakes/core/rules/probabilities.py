@@ -9,6 +9,7 @@ from functools import cached_property
 from stakes.core import terms
 from stakes.core.rules.score import Score
 from stakes.core.terms import Term
+from stakes.core.truth import ByLabel
 
 # Keeps the log odds of scores 0 and 1 finite.
 EDGE = 1e-12
@@ -65,7 +66,7 @@ class Probabilities:
     """One score for the outcome at `positive`, or, where that is None, one score for each outcome.
 
     `odds` multiplies the odds of the positive outcome, for a population other than the scored one. Each pair of
-    `read_as` is a score and the number to take it for.
+    `read_as` is a score and the number to take it for. `segment_odds` multiplies the odds further, by segment.
     """
 
     scores: tuple[Score, ...]
@@ -73,6 +74,7 @@ class Probabilities:
     calibrators: tuple[Calibrator, ...] = ()
     odds: float = 1.0
     read_as: tuple[tuple[float, float], ...] = ()
+    segment_odds: ByLabel | None = None
 
     @cached_property
     def by_outcome(self) -> list[Term]:
@@ -84,5 +86,6 @@ class Probabilities:
         if self.positive is None:
             total = terms.fold("+", shares)
             return [share / total for share in shares]
-        chance = shares[0] if self.odds == 1 else shares[0] * self.odds / (shares[0] * (self.odds - 1) + 1.0)
+        odds = self.segment_odds.term * self.odds if self.segment_odds else terms.number(self.odds)
+        chance = shares[0] if odds.constant == 1 else shares[0] * odds / (shares[0] * (odds - 1) + 1.0)
         return [1.0 - chance, chance] if self.positive else [chance, 1.0 - chance]

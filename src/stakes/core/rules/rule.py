@@ -4,8 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
 
+from stakes.core.expression import Expression
 from stakes.core.rules.score import Score
 from stakes.core.terms import Term
+from stakes.core.truth import Reading
 
 
 class Rule(ABC):
@@ -19,7 +21,12 @@ class Rule(ABC):
     @property
     @abstractmethod
     def columns(self) -> tuple[str, ...]:
-        """Those that it reads."""
+        """Those that it reads as numbers."""
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        """Those that it reads in another way."""
+        return ()
 
     @abstractmethod
     def takes(self, action: int) -> bool:
@@ -50,6 +57,11 @@ class Rule(ABC):
     @property
     def surcharges(self) -> tuple[tuple[int, Fraction], ...]:
         """Each action that it counts as dearer than it is, and by how much."""
+        return ()
+
+    @property
+    def spending(self) -> tuple[tuple[int, Expression], ...]:
+        """Each action whose surcharge is for each unit spent, with what a case spends."""
         return ()
 
     @property

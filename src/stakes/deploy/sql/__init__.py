@@ -26,7 +26,7 @@ def policy_sql(
     spec.check_tie_break(tie_break)
     if exact_names and vendor.plain_name is None:
         raise StakesError(f"{Arg.EXACT_NAMES} has no effect: for {vendor.name}, names always keep their case.")
-    names = set(spec.decider.columns)
+    names = {*spec.numeric_columns, *(reading.column for reading in spec.decider.readings)}
     if spec.capacity and spec.capacity.per:
         names.add(column_and_period(spec.capacity.per)[0])
     if tie_break is not None:

@@ -1,20 +1,21 @@
 """The decision for each row: the checks, the rule, and a capacity as window functions."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from sqlglot import exp
 
 from stakes.backends.sql import formulas
 from stakes.backends.sql.dialect import Dialect
+from stakes.backends.sql.groups import Group
 from stakes.backends.sql.nodes import Branch, Node, all_of, bracketed, call, case, integer, is_present
-from stakes.core import limits
+from stakes.core import limits, terms, tolerances
 from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity, Limit
 from stakes.core.errors import StakesError
+from stakes.core.knock_outs import KnockOut
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
-from stakes.deploy.sql.groups import Group
 from stakes.io.cases.checks import of_policy
 
 
@@ -30,14 +31,20 @@ class Decision:
         action = self._label(self.decider.rule.term)
         if self.group:
             checks.append(is_present(self.group.key()))
+        first = [(self._holds(rule), self._label(terms.number(rule.action))) for rule in self.decider.knock_outs]
         if capacity:
-            action = case([*self._without_place(capacity), *self._overflows(capacity)], action)
+            action = case(
+                [*self._without_place(capacity), *self._past_budget(capacity), *first, *self._overflows(capacity)],
+                action,
+            )
+        else:
+            action = case(first, action)
         return case([(all_of(checks), action)]) if checks else action
 
     def _input_checks(self) -> Iterator[Node]:
         checks = list(of_policy(self.spec))
         spans = {check.span[0]: check.span[1:] for check in checks if check.span}
-        for name in self.decider.columns:
+        for name in self.spec.numeric_columns:
             yield from self.dialect.is_number(name)
             # Every column has bounds, since NaN counts as larger than any threshold.
             yield self.dialect.is_within(name, spans.get(name, (-limits.MAGNITUDE, limits.MAGNITUDE)))
@@ -45,12 +52,19 @@ class Decision:
         if self.tie_break is not None:
             yield is_present(self.dialect.column(self.tie_break))
 
+    def _holds(self, rule: KnockOut) -> Node:
+        return formulas.condition(rule.holds, self.dialect)
+
+    def _if_knocked_out(self, value: Callable[[KnockOut], Node], otherwise: Node) -> Node:
+        return case([(self._holds(rule), value(rule)) for rule in self.decider.knock_outs], otherwise)
+
     def _label(self, action: Term) -> Node:
         return formulas.choice(action, self.dialect, lambda at: self.dialect.label(self.spec.costs.actions[at]))
 
     def _wanted(self) -> Node:
         """The rule's action as a position. Labels could pass for each other under the database's collation."""
-        return formulas.choice(self.decider.rule.term, self.dialect, integer)
+        by_rule = formulas.choice(self.decider.rule.term, self.dialect, integer)
+        return self._if_knocked_out(lambda rule: integer(rule.action), by_rule)
 
     def _overflows(self, capacity: Capacity) -> Iterator[Branch]:
         decider = self.decider
@@ -75,11 +89,18 @@ class Decision:
             raise StakesError(
                 f"This policy does not rank cases, so the SQL needs {Arg.TIE_BREAK} to say who gets a place."
             )
+        if self.decider.knock_outs.takes(limit.action):
+            order.insert(0, self.dialect.ordered(self._if_knocked_out(lambda _: integer(0), integer(1))))
         tests: list[Node] = []
         rivals = [self._pool()]
         if not isinstance(wanted := self._wanted(), exp.Literal):
             tests.append(exp.EQ(this=wanted.copy(), expression=integer(limit.action)))
             rivals.append(wanted)
+        if limit.spend is not None:
+            frame = exp.WindowSpec(kind="ROWS", start="UNBOUNDED", start_side="PRECEDING", end="CURRENT ROW")
+            spent = exp.Sum(this=formulas.value(limit.usage, self.dialect))
+            so_far = exp.Window(this=spent, partition_by=rivals, order=exp.Order(expressions=order), spec=frame)
+            return all_of([*tests, self._exceeds(so_far, limit)])
         place, places = self._rank("ROW_NUMBER", order, rivals), self.dialect.count(limit.size.numerator)
         if limit.is_share:  # In whole numbers, which rounds the places down exactly.
             place = exp.Mul(this=place, expression=integer(limit.size.denominator))
@@ -88,6 +109,18 @@ class Decision:
         if limit.overtime is not None:
             tests.append(formulas.condition(priority <= limit.overtime, self.dialect))
         return all_of(tests)
+
+    def _exceeds(self, spent: Node, budget: Limit) -> Node:
+        return exp.GT(this=spent, expression=self.dialect.double(float(budget.size) * (1 + tolerances.FILLING_PLACES)))
+
+    def _past_budget(self, capacity: Capacity) -> Iterator[Branch]:
+        """Null where the knock-outs alone spend too much, as `apply` refuses such a batch."""
+        if (budget := capacity.budget) and self.decider.knock_outs.takes(budget.action):
+            spend, nothing = formulas.value(budget.usage, self.dialect), self.dialect.lone_double(0.0)
+            each = self._if_knocked_out(
+                lambda rule: (spend if rule.action == budget.action else nothing).copy(), nothing
+            )
+            yield self._exceeds(exp.Window(this=exp.Sum(this=each), partition_by=[self._pool()]), budget), exp.Null()
 
     def _without_place(self, capacity: Capacity) -> Iterator[Branch]:
         """Null where a share may leave every group without a whole place, as `apply` refuses such a batch.

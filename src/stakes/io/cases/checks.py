@@ -7,9 +7,11 @@ from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import listing, quoted
-from stakes.core.expression import Call
+from stakes.core.expression import Call, Expression, Name, written
+from stakes.core.knock_outs import KnockOuts
 from stakes.core.numbers import sum_tolerance
 from stakes.core.policy import PolicySpec
+from stakes.core.words import series
 from stakes.io.cases.layout import Check
 from stakes.io.cases.predicted import Predicted
 
@@ -66,6 +68,30 @@ def of_policy(spec: PolicySpec) -> Iterator[Check]:
             yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
     if pricing:
         yield from of_costs(pricing.costs)
+    yield from of_knock_outs(spec.decider.knock_outs)
+    for spend in spec.spending:
+        yield of_spend(spend)
+
+
+def of_spend(spend: Expression) -> Check:
+    amount = terms.from_expression(spend)
+    return Check(
+        (amount >= 0.0) & (amount <= limits.MAGNITUDE),
+        f"the spending {quoted(written(spend))} is negative, or divides by zero.",
+    )
+
+
+def of_knock_outs(knock_outs: KnockOuts) -> Iterator[Check]:
+    """A condition needs no answer for a case that an earlier one decides."""
+    for position, rule in enumerate(knock_outs):
+        columns = rule.truth.columns
+        yield Check(
+            terms.fold("or", [*(each.holds for each in knock_outs.rules[: position + 1]), rule.fails]),
+            f"the knock-out {quoted(rule.condition)} cannot be decided, because {series(map(quoted, columns), 'or')} "
+            "is missing (as NA is, unless the condition names it), or is not the number or date that it is compared "
+            "with. Fill it in, or say in the condition "
+            f"what a gap means, as in \"{written(Name(columns[0]))} != '' and ...\".",
+        )
 
 
 def _within(name: str, low: int, high: int, fault: str) -> Check:

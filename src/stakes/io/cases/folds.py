@@ -76,7 +76,8 @@ class Dealer:
         numbers = [fields[field(terms.column(name))] for name in self.layout.numbers]
         names = [name for name in self.layout.coded() if name != "actual"]
         codes = [ranks(self.labels[name]).take(fields[field(terms.code(name))]) for name in names]
-        return _take(fields, np.lexsort([*numbers, *codes, fields[field(ACTUAL)]][::-1]))
+        readings = [fields[field(reading.term)] for reading in self.layout.readings]
+        return _take(fields, np.lexsort([*numbers, *codes, fields[field(ACTUAL)], *readings][::-1]))
 
     def _with_folds(self, fields: Fields, small: bool) -> Fields:
         """Clusters stay together, and a row that stands for several cases is shared out like those cases."""

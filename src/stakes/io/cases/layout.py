@@ -10,15 +10,17 @@ from stakes.core.arguments import Arg
 from stakes.core.conditions import Condition
 from stakes.core.results import Source
 from stakes.core.terms import Term
+from stakes.core.truth import Reading
 from stakes.io.cases.predicted import Lookalike, Predicted
 from stakes.io.cases.split import Split
-from stakes.io.reading.options import Column
+from stakes.io.reading.options import Column, read_by_rules
 
 FOLDS = 5
 TRAIN, TEST = 0, 1
 
 # Codes index `Cases.labels[name]`, except that `part` is the fold, or TRAIN or TEST, or 0 when there is no division.
 ACTUAL, PART, GROUP, SEGMENT, CLUSTER = map(terms.code, ("actual", "part", "group", "segment", "cluster"))
+TUNED_BY = terms.code("tuned by")
 
 Lookalikes = Callable[[str, float, Sequence[str]], Mapping[str, Lookalike]]
 
@@ -42,9 +44,12 @@ class Check:
 
 @dataclass(frozen=True)
 class Layout:
-    """`numbers` maps each numeric column to the option that asked for it, scores first."""
+    """`numbers` maps each numeric column to the option that asked for it, scores first.
 
-    actual: str
+    `readings` are what the conditions and segments of rules read. Without `actual`, every case has the outcome 0.
+    """
+
+    actual: str | None
     numbers: Mapping[str, str]
     arrays: Mapping[str, Array] = field(default_factory=dict)
     decisions: Sequence[str] = ()
@@ -54,13 +59,15 @@ class Layout:
     cluster: str | None = None
     per: str | None = None
     by: Sequence[str] = ()
+    tune_by: str | None = None
+    readings: Sequence[Reading] = ()
     checks: Sequence[Check] = ()
     cross_validate: bool = False
     seed: int = 0
 
     def coded(self) -> dict[str, Column]:
         """The columns that become codes, by the name of the code."""
-        columns = {"actual": Column(self.actual, "label", Arg.ACTUAL, limits.CLASSES)}
+        columns = {} if self.actual is None else {"actual": Column(self.actual, "label", Arg.ACTUAL, limits.CLASSES)}
         for name in self.decisions:
             columns[f"decision {name}"] = Column(name, "label", Arg.DECISION, max(limits.ACTIONS, limits.CLASSES))
         if self.split is not None:
@@ -71,7 +78,14 @@ class Layout:
             columns["cluster"] = Column(self.cluster, "id", Arg.CLUSTER, limits.CLUSTERS)
         for position, name in enumerate(self.by):
             columns[segment_code(position).value] = Column(name, "group", Arg.BY, limits.SEGMENTS)
+        if self.tune_by is not None:
+            columns[TUNED_BY.value] = Column(self.tune_by, "group", Arg.TUNE_BY, limits.SEGMENTS)
         return columns
+
+    def uncoded(self) -> dict[Term, Column]:
+        """The columns that become numbers, by the term that stands for each."""
+        numbers = {terms.column(name): Column(name, "number", option) for name, option in self.numbers.items()}
+        return numbers | read_by_rules(self.readings, "read by a rule; text goes in quotes")
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ import numpy as np
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
-from stakes.core.labels import find_label
+from stakes.core.labels import MISSING, find_label
 from stakes.core.terms import Term
-from stakes.io.reading.notation import MISSING
 from stakes.io.reading.options import Column
 
 # In a column that may hold predictions, beside the positions of its two labels.

@@ -6,18 +6,21 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from stakes.core import rules
+from stakes.core import expression, rules
 from stakes.core.capacity import Capacity, Decider, Limit
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, PASS, CostTable
 from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.labels import find_label, label_key, require_label
 from stakes.core.policy import PolicySpec, Promise
+from stakes.core.truth import ByLabel
 from stakes.io.policy_file import schema
 
 
 def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
-    _require(file.format >= schema.format_for(file.rule.type), f"format {file.format} has no {file.rule.type} rule.")
+    for part in file.new_in_format_2:
+        _require(file.format >= 2, f"format {file.format} has no {part}.")
     costs = _costs(file.costs, "costs", kind)
     scores, positive = _scores(file, costs)
     pricing = _pricing(file, file.expected_cost, scores, costs, kind) if file.expected_cost else None
@@ -30,7 +33,7 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         model=file.model,
         kind=file.made_as,
         scores=scores,
-        decider=Decider(_rule(file, scores, pricing, costs), pricing, fallback),
+        decider=Decider(_rule(file, scores, pricing, costs), pricing, fallback, _knock_outs(file, costs)),
         capacity=capacity,
         costs=costs,
         actual=file.outcome.column,
@@ -122,6 +125,8 @@ def _rule(
         _require(list(cuts) == sorted(cuts), "rule.steps are out of order, so one could never be reached.")
         names = [rule.otherwise, *(step.action for step in reversed(rule.steps))]
         return rules.Bands(score, cuts, tuple(_action(name, costs, "rule") for name in names))
+    if isinstance(rule, schema.ThresholdsBySegment):
+        return _segment_bands(rule, scores, costs)
     if isinstance(rule, schema.Likeliest):
         _require(len(scores) > 1, "the likeliest outcome needs a score for each outcome.")
         columns = tuple(score.column for score in scores)
@@ -133,8 +138,42 @@ def _rule(
         _require(file.capacity is None, "a priced rule cannot have a capacity.")
         prices = {_action(name, costs, "rule.prices"): price for name, price in rule.prices.items()}
         _require(len(prices) == len(rule.prices), "rule.prices names an action twice.")
-        return rules.Priced(pricing, tuple(sorted(prices.items())))
+        _require(rule.for_each.keys() <= rule.prices.keys(), "rule.for_each names an action that has no price.")
+        spend = (
+            (_action(x, costs, "rule.for_each"), expression.parse(text, "rule.for_each"))
+            for x, text in rule.for_each.items()
+        )
+        return rules.Priced(pricing, tuple(sorted(prices.items())), tuple(spend))
     return pricing
+
+
+def _knock_outs(file: schema.PolicyFile, costs: CostTable) -> KnockOuts:
+    return KnockOuts.of(KnockOut(_action(each.action, costs, "knock_outs"), each.condition) for each in file.knock_outs)
+
+
+def _by_label(column: str, values: Mapping[str, float], otherwise: float, where: str) -> ByLabel:
+    _require(len(set(map(label_key, values))) == len(values), f"{where} names a segment twice.")
+    return ByLabel(column, tuple(values), tuple(values.values()), otherwise)
+
+
+def _segment_bands(rule: schema.ThresholdsBySegment, scores: Sequence[rules.Score], costs: CostTable) -> rules.Rule:
+    score = rules.Score(rule.column, rule.comparison == "<=")
+    _require([score] == list(scores), "rule.column and rule.comparison disagree with scores.")
+    for thresholds in (*rule.segments.values(), rule.otherwise):
+        _require(
+            len(thresholds) == len(rule.actions) - 1, "each segment needs a threshold for each action but the first."
+        )
+        _require(thresholds == sorted(thresholds, key=score.turned), "a segment's thresholds are out of order.")
+    cuts = tuple(
+        _by_label(
+            rule.by,
+            {label: score.turned(own[i]) for label, own in rule.segments.items()},
+            score.turned(common),
+            "rule.segments",
+        )
+        for i, common in enumerate(rule.otherwise)
+    )
+    return rules.SegmentBands(score, cuts, tuple(_action(name, costs, "rule.actions") for name in rule.actions))
 
 
 def _pricing(
@@ -163,7 +202,10 @@ def _pricing(
         fits = _in_order(section.calibrators, [score.column for score in scores], "expected_cost.calibrators")
         calibrators = tuple(map(_calibrator, fits, scores))
     _require(calibrators or not scores[0].lower_is_positive, "a score where low is positive needs a calibrator.")
-    chances = rules.Probabilities(scores, positive, calibrators, section.odds_factor)
+    odds = section.segment_odds
+    _require(odds is None or (calibrators and positive is not None), "segment_odds are for one calibrated score.")
+    by_segment = _by_label(odds.by, odds.factors, 1.0, "segment_odds.factors") if odds else None
+    chances = rules.Probabilities(scores, positive, calibrators, section.odds_factor, segment_odds=by_segment)
     return rules.LeastCost(chances, costs, tuple(map(stated.actions.index, section.tie_order)))
 
 
@@ -184,6 +226,10 @@ def _calibrator(fit: schema.Isotonic | schema.Sigmoid, score: rules.Score) -> ru
 def _capacity(section: schema.Capacity, costs: CostTable) -> tuple[Capacity, int | None]:
     limits = []
     for limit in section.limits:
+        if limit.budget is not None or limit.spend is not None:
+            _require(len(section.limits) == 1, "a budget must be the only one of capacity.limits.")
+            limits.append(_budget(limit, costs))
+            continue
         size = limit.share if limit.cases is None else Fraction(limit.cases)
         if size is None or None not in (limit.share, limit.cases):
             raise StakesError("each of capacity.limits needs either cases or share.")
@@ -196,6 +242,14 @@ def _capacity(section: schema.Capacity, costs: CostTable) -> tuple[Capacity, int
     fallback = None if section.when_full is None else _action(section.when_full, costs, "capacity.when_full")
     _require(fallback not in limited, "capacity.when_full must be an action without a limit.")
     return Capacity(tuple(sorted(limits, key=lambda limit: limit.action)), section.per), fallback
+
+
+def _budget(limit: schema.Limit, costs: CostTable) -> Limit:
+    if limit.budget is None or limit.spend is None or {limit.cases, limit.share, limit.overtime} != {None}:
+        raise StakesError("a budget in capacity.limits needs budget and spend, and nothing else.")
+    _require(limit.budget >= 0, "a budget in capacity.limits cannot be negative.")
+    spend = expression.substitute(expression.parse(limit.spend, "spend"), {})
+    return Limit(_action(limit.action, costs, "capacity.limits"), limit.budget, False, spend=spend)
 
 
 def _promise(section: schema.Promise, costs: CostTable) -> Promise:
@@ -219,4 +273,5 @@ def _promise(section: schema.Promise, costs: CostTable) -> Promise:
         outcome_shares=outcomes,
         auc=section.auc,
         refitted_cost_per_case=section.refitted_cost_per_case,
+        unobserved_share=section.unobserved_share,
     )

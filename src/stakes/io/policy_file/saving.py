@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from stakes.core import rules
-from stakes.core.capacity import Capacity
+from stakes.core import expression, rules
+from stakes.core.capacity import Capacity, Limit
 from stakes.core.costs import Component, CostTable
 from stakes.core.policy import PolicySpec
 from stakes.core.version import __version__
@@ -21,12 +21,13 @@ def policy_text(spec: PolicySpec) -> str:
     pointed_to = [positive] if positive else (pricing.costs if pricing else costs).outcomes
     rule = spec.decider.rule.saved(costs.actions)
     document = {
-        "format": schema.format_for(rule["type"]),
+        "format": schema.FORMAT,
         "written_by": f"stakes {__version__}",
         "name": spec.name,
         "model": spec.model,
         "made_as": spec.kind,
         "reads": list(spec.columns),
+        "knock_outs": [{"action": costs.actions[x.action], "condition": x.condition} for x in spec.decider.knock_outs],
         "rule": rule,
         "capacity": spec.capacity and _capacity(spec.capacity, spec.decider.fallback, costs.actions),
         "outcome": {"column": spec.actual, "positive": positive},
@@ -39,7 +40,8 @@ def policy_text(spec: PolicySpec) -> str:
         "promise": _promise(spec),
         "expected_cost": pricing and _expected_cost(pricing, costs),
     }
-    plain = schema.PolicyFile.model_validate(document).model_dump(exclude_defaults=True)
+    file = schema.PolicyFile.model_validate(document)
+    plain = file.model_dump(exclude_defaults=True) | ({} if file.new_in_format_2 else {"format": 1})
     return json.dumps(plain, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
@@ -47,12 +49,18 @@ def _capacity(capacity: Capacity, fallback: int | None, actions: Sequence[str]) 
     limits = [
         {
             "action": actions[limit.action],
-            **({"share": limit.size} if limit.is_share else {"cases": int(limit.size)}),
+            **_size(limit),
             "overtime": limit.overtime,
         }
         for limit in capacity.limits
     ]
     return {"limits": limits, "per": capacity.per, "when_full": None if fallback is None else actions[fallback]}
+
+
+def _size(limit: Limit) -> Plain:
+    if limit.spend is not None:
+        return {"budget": limit.size, "spend": expression.written(limit.spend)}
+    return {"share": limit.size} if limit.is_share else {"cases": int(limit.size)}
 
 
 def _costs(costs: CostTable) -> Plain:
@@ -80,6 +88,7 @@ def _costs(costs: CostTable) -> Plain:
 
 def _expected_cost(pricing: rules.LeastCost, costs: CostTable) -> Plain:
     chances, own = pricing.probabilities, _costs(replace(pricing.costs, fixed_costs=costs.fixed_costs))
+    odds = chances.segment_odds
     return {
         "tie_order": [costs.actions[action] for action in pricing.preference],
         "calibrators": {
@@ -87,6 +96,7 @@ def _expected_cost(pricing: rules.LeastCost, costs: CostTable) -> Plain:
             for score, calibrator in zip(chances.scores, chances.calibrators, strict=False)
         },
         "odds_factor": chances.odds,
+        "segment_odds": odds and {"by": odds.column, "factors": dict(zip(odds.labels, odds.values, strict=True))},
         "costs": None if own == _costs(costs) else own,
     }
 
@@ -122,4 +132,5 @@ def _promise(spec: PolicySpec) -> Plain:
         "outcome_shares": dict(zip(costs.outcomes, promise.outcome_shares, strict=True)),
         "auc": promise.auc,
         "refitted_cost_per_case": promise.refitted_cost_per_case,
+        "unobserved_share": promise.unobserved_share,
     }

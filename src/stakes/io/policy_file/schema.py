@@ -99,11 +99,33 @@ class LeastExpectedCost(Part):
 class Priced(Part):
     type: Literal["priced"]
     prices: Annotated[dict[Name, Exact], Field(min_length=1, max_length=limits.ACTIONS)]
+    for_each: dict[Name, str] = {}
 
 
-def format_for(rule_type: object) -> int:
-    """The oldest that can hold the rule, so that most files still open in an older release."""
-    return 2 if rule_type == "priced" else 1
+Cuts = Annotated[list[Moderate], Field(min_length=1, max_length=limits.ACTIONS)]
+
+
+class ThresholdsBySegment(Part):
+    type: Literal["thresholds-by-segment"]
+    column: Name
+    comparison: Literal[">=", "<="]
+    actions: Names
+    by: Name
+    segments: Annotated[dict[Name, Cuts], Field(max_length=limits.SEGMENTS)]
+    otherwise: Cuts
+
+
+class KnockOut(Part):
+    action: Name
+    condition: str
+
+
+Factor = Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)]
+
+
+class SegmentOdds(Part):
+    by: Name
+    factors: Annotated[dict[Name, Factor], Field(max_length=limits.SEGMENTS)]
 
 
 class Isotonic(Part):
@@ -122,7 +144,8 @@ class Sigmoid(Part):
 class ExpectedCost(Part):
     tie_order: Names
     calibrators: dict[Name, Annotated[Isotonic | Sigmoid, Field(discriminator="type")]] = {}
-    odds_factor: Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)] = 1.0
+    odds_factor: Factor = 1.0
+    segment_odds: SegmentOdds | None = None
     costs: CostSheet | None = None
 
 
@@ -131,6 +154,8 @@ class Limit(Part):
     cases: Annotated[int, Field(ge=0, le=int(limits.MAGNITUDE))] | None = None
     share: Exact | None = None
     overtime: Exact | None = None
+    budget: Exact | None = None
+    spend: str | None = None
 
 
 class Capacity(Part):
@@ -152,6 +177,7 @@ class Promise(Part):
     outcome_shares: dict[Name, Share]
     auc: Share | None = None
     refitted_cost_per_case: float | None = None
+    unobserved_share: Share = 0.0
 
 
 class PolicyFile(Part):
@@ -159,9 +185,14 @@ class PolicyFile(Part):
     written_by: str
     name: Name
     model: Name | None = None
-    made_as: Literal["tuned", "constrained", "stated", "expected-cost", "calibrated", "most-likely", "always"]
+    made_as: Literal[
+        "tuned", "constrained", "stated", "expected-cost", "calibrated", "segmented", "most-likely", "always"
+    ]
     reads: list[Name]
-    rule: Annotated[Always | Thresholds | Likeliest | LeastExpectedCost | Priced, Field(discriminator="type")]
+    knock_outs: Annotated[list[KnockOut], Field(max_length=limits.KNOCK_OUTS)] = []
+    rule: Annotated[
+        Always | Thresholds | Likeliest | LeastExpectedCost | Priced | ThresholdsBySegment, Field(discriminator="type")
+    ]
     capacity: Capacity | None = None
     outcome: Outcome
     scores: Annotated[list[ScoreColumn], Field(max_length=limits.CLASSES)]
@@ -169,3 +200,15 @@ class PolicyFile(Part):
     costs: CostSheet
     promise: Promise
     expected_cost: ExpectedCost | None = None
+
+    @property
+    def new_in_format_2(self) -> list[str]:
+        """A file that has none of these is written in format 1, and so still opens in an older release."""
+        parts = {
+            f"{self.rule.type} rule": isinstance(self.rule, Priced | ThresholdsBySegment),
+            "knock_outs": self.knock_outs,
+            "budget": self.capacity and any(limit.budget is not None for limit in self.capacity.limits),
+            "segments": self.made_as == "segmented" or (self.expected_cost and self.expected_cost.segment_odds),
+            "unobserved_share": self.promise.unobserved_share,
+        }
+        return [name for name, is_used in parts.items() if is_used]

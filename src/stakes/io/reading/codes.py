@@ -10,10 +10,10 @@ import polars as pl
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
-from stakes.core.labels import label_key, name_key
+from stakes.core.labels import MISSING, label_key, name_key
 from stakes.io.reading import dates
 from stakes.io.reading.conventions import Convention, ReadAgain
-from stakes.io.reading.notation import MISSING, MISSING_GROUP
+from stakes.io.reading.notation import MISSING_GROUP
 from stakes.io.reading.table import Chunk, as_text, is_among
 from stakes.io.reading.timestamps import days_of_numbers, without_time
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import polars as pl
 
-from stakes.core.labels import label_key
+from stakes.core.labels import MISSING, label_key
 from stakes.io.reading import notation
 from stakes.io.reading.dates import readings
 from stakes.io.reading.formats import open_table
@@ -77,7 +77,7 @@ def _column(name: str, cells: pl.Series) -> ColumnGlance:
     if not holds_values(cells):
         return ColumnGlance(name, Kind.OTHER)
     text = as_text(cells).str.strip_chars()
-    distinct = text.filter(~is_among(text, notation.MISSING)).unique(maintain_order=True)
+    distinct = text.filter(~is_among(text, MISSING)).unique(maintain_order=True)
     labels: dict[str, str] = {}
     for value in distinct:
         labels.setdefault(label_key(value), value)

@@ -7,10 +7,9 @@ from fractions import Fraction
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import MISSING
 from stakes.io.reading.conventions import Convention
 
-_SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
-MISSING = frozenset({"", ".", "na", "n/a", "null", "nan", "nat", "<na>", "\\n", *_SPREADSHEET_ERRORS})
 # Among segments, NA may be North America or Namibia.
 MISSING_GROUP = MISSING - {"na"}
 MISSING_NUMBER = MISSING | {"none", "?", "n.a."}

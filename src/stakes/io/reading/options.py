@@ -1,10 +1,14 @@
 """What a caller asks of the reader."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import name_key
+from stakes.core.terms import Term
+from stakes.core.truth import Reading
 from stakes.io.reading.ranges import parse_range
 
 
@@ -47,7 +51,8 @@ DEFAULTS = ReadOptions()
 class Column:
     """A column to read. `option` is what asked for it, and `most` limits its distinct values.
 
-    With `period`, a column of groups must hold dates, whatever it is called.
+    With `period`, a column of groups must hold dates, whatever it is called. With `reading`, a rule reads the
+    column in that way, and `may_be_missing` if a condition says what becomes of a gap.
     """
 
     name: str
@@ -55,6 +60,17 @@ class Column:
     option: str
     most: int | None = None
     period: str | None = None
+    reading: Reading | None = None
+    may_be_missing: bool = False
+
+
+def read_by_rules(readings: Sequence[Reading], option: str) -> dict[Term, Column]:
+    """By the term that stands for each."""
+    with_gaps = {name_key(each.column) for each in readings if "" in each.texts or each.kind == "segment"}
+    return {
+        each.term: Column(each.column, "label", option, reading=each, may_be_missing=name_key(each.column) in with_gaps)
+        for each in readings
+    }
 
 
 @dataclass(frozen=True)

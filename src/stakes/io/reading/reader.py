@@ -10,7 +10,9 @@ import polars as pl
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading.batches import Batch, gathered
+from stakes.io.reading.cells import Cells
 from stakes.io.reading.codes import GroupColumn, IdColumn, LabelColumn
+from stakes.io.reading.conditions import ConditionColumn
 from stakes.io.reading.conventions import ReadAgain
 from stakes.io.reading.formats import open_table
 from stakes.io.reading.headers import position_of
@@ -48,10 +50,13 @@ class Reader:
         self.options, self._keep_all = options, keep_all
         self.name = self.origin.name
         self.headers, self.original_headers = self.table.headers, self.table.original_headers
+        self._number_positions: list[int] = []
         self.columns = {key: self._plan(column) for key, column in wanted.items()}
-        self.kinds = {self.columns[key].position: column.kind for key, column in wanted.items()}
+        self.kinds = {self.columns[key].position: column.kind for key, column in wanted.items() if not column.reading}
         self.number_columns = [column for column in self.columns.values() if isinstance(column, NumberColumn)]
         self.group_columns = [column for column in self.columns.values() if isinstance(column, GroupColumn)]
+        self._number_positions += [column.position for column in self.number_columns]
+        self._conditions = [column.cells for column in self.columns.values() if isinstance(column, ConditionColumn)]
         self._styles = [column.style for column in self.number_columns]
         self.left_out: list[str] = []
         self.labels = {key: column.labels for key, column in self.columns.items() if isinstance(column, LabelColumn)}
@@ -78,6 +83,13 @@ class Reader:
     def encoding(self) -> Encoding | None:
         """Of text; None where that is plain ASCII."""
         return self.table.encoding
+
+    @property
+    def reads_text(self) -> dict[str, bool]:
+        """Whether each of these options could have had an effect so far."""
+        numbers = [*self.number_columns, *(cells.numbers for cells in self._conditions)]
+        days = [*(x for x in self.group_columns if x.holds_dates), *(cells.days for cells in self._conditions)]
+        return {"decimal": any(x.has_text for x in numbers), "date_order": any(x.has_text for x in days)}
 
     def mixed_columns(self) -> Mapping[int, Sequence[object]]:
         """With `keep_all`, once read: by position, a sheet's columns that mix text with numbers or dates."""
@@ -106,11 +118,21 @@ class Reader:
     def _plan(self, column: Column) -> NumberColumn | LabelColumn:
         position, period = position_of(self.headers, column, self.name, self.table.advice, self.table.if_repeated)
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option})"
+        if reading := column.reading:
+            neighbours, mark = self._number_positions, self.table.usual_mark
+            cells = Cells(position, subject, self.options, reading.texts, self.table.chunks, mark, neighbours)
+            return ConditionColumn(
+                cells, subject, reading, drops=self.options.drop_missing and not column.may_be_missing
+            )
         if column.kind == "number":
             return NumberColumn(position, subject, self.options.decimal, column.name)
         if column.kind == "group":
             return GroupColumn(position, subject, column.most, period, self.options.date_order)
         return (IdColumn if column.kind == "id" else LabelColumn)(position, subject, column.most)
+
+    @property
+    def _positions(self) -> list[int]:
+        return sorted({*self.kinds, *(cells.position for cells in self._conditions)})
 
     def _chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
         """A subclass may leave rows out here, before any of their cells is converted."""
@@ -118,7 +140,7 @@ class Reader:
 
     def _batches(self) -> Generator[Batch]:
         gaps, kept = _Gaps(), 0
-        positions = range(len(self.headers)) if self._keep_all else sorted(self.kinds)
+        positions = range(len(self.headers)) if self._keep_all else self._positions
         for chunk in self._chunks(positions):
             self.progress = chunk.progress
             # Remarks and totals can pass for cases, and so can any row if no column is read.
@@ -186,9 +208,9 @@ class Reader:
         require_settled(self._styles, self.table.usual_mark)
         for group in self.group_columns:
             group.require_settled()
-        if self.options.decimal and not any(column.has_text for column in self.number_columns):
+        if self.options.decimal and not self.reads_text["decimal"]:
             raise StakesError(f"{Arg.DECIMAL} has no effect on {self.name}: no numbers are read from text.")
-        if self.options.date_order and not any(group.holds_dates and group.has_text for group in self.group_columns):
+        if self.options.date_order and not self.reads_text["date_order"]:
             raise StakesError(f"{Arg.DATE_ORDER} has no effect on {self.name}: no dates are read from text.")
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
-from stakes.core.labels import name_key
+from stakes.core.labels import MISSING, name_key
 from stakes.io.reading import exact, furniture, notation
 from stakes.io.reading.decoding import TextFile
 from stakes.io.reading.delimited import SEPARATORS, DelimitedFile, declared_separator
@@ -198,7 +198,7 @@ def _numbers(
 
 
 def _text(cell: str) -> str | None:
-    return None if cell.lower() in notation.MISSING else str(cell)
+    return None if cell.lower() in MISSING else str(cell)
 
 
 def _ends_in_its_sum(column: list[Fraction | None]) -> bool:

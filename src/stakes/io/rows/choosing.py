@@ -9,11 +9,13 @@ from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
+from stakes.core.truth import FALSE, TRUE, Fault, Truth
 from stakes.core.words import counted
 from stakes.io.reading.options import Column
 from stakes.io.reading.table import Chunk
 from stakes.io.rows.reader import RowReader
-from stakes.io.rows.truth import FALSE, TRUE, Fault, Truth
+
+_LEFT_OUT = "--where left out"
 
 
 def consulted_columns(truth: Truth | None) -> dict[str, Column]:
@@ -26,7 +28,11 @@ def _key(name: str) -> str:
 
 
 def left_out_note(source: str, left_out: int, rows: int) -> str:
-    return f"--where left out {left_out:,} of the {counted(rows, 'row')} of {source}."
+    return f"{_LEFT_OUT} {left_out:,} of the {counted(rows, 'row')} of {source}."
+
+
+def is_left_out_note(note: str) -> bool:
+    return note.startswith(_LEFT_OUT)
 
 
 def undecided(place: str, fault: Fault) -> StakesError:

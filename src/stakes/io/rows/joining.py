@@ -15,6 +15,7 @@ from stakes.backends.numpy.evaluator import Evaluator
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
+from stakes.core.truth import TRUE, Truth
 from stakes.io.cases.predicted import Lookalike
 from stakes.io.reading.batches import Batch
 from stakes.io.reading.headers import holds
@@ -23,7 +24,6 @@ from stakes.io.rows.agreement import require_agreement
 from stakes.io.rows.choosing import consulted_columns, left_out_note, require_decided
 from stakes.io.rows.keys import BY_POSITION, Side, key_column, repeated_key
 from stakes.io.rows.reader import PLACE, RowReader, only_rows
-from stakes.io.rows.truth import TRUE, Truth
 
 T = TypeVar("T")
 _PAIRS_AT_ONCE = 1 << 18

@@ -11,13 +11,13 @@ from stakes.backends.table import Array
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.truth import FALSE, Truth
 from stakes.core.words import counted
 from stakes.io.cases.layout import ACTUAL
 from stakes.io.reading.options import Column
 from stakes.io.reading.table import Chunk, as_text, holds_values
 from stakes.io.rows.choosing import Readings
 from stakes.io.rows.reader import PLACE, RowReader
-from stakes.io.rows.truth import FALSE, Truth
 
 KEY, BY_POSITION = "key", "position"
 # For Polars and Spark: a whole number that pandas or a spreadsheet saved with decimals.

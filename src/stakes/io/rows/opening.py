@@ -9,6 +9,7 @@ import polars as pl
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, known_as, listing
+from stakes.core.truth import Truth
 from stakes.io.cases.layout import Selection
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.options import Column, ReadOptions
@@ -16,7 +17,6 @@ from stakes.io.rows.choosing import Where, consulted_columns
 from stakes.io.rows.joining import Join, Joined
 from stakes.io.rows.keys import BY_POSITION, KEY, key_column
 from stakes.io.rows.reader import RowReader
-from stakes.io.rows.truth import Truth
 
 
 @dataclass(frozen=True)

@@ -13,18 +13,17 @@ import polars as pl
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
-from stakes.core.labels import label_key
+from stakes.core.labels import MISSING, label_key
 from stakes.io.cases.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike
+from stakes.io.reading.cells import Cells, by_distinct
 from stakes.io.reading.codes import LabelColumn
 from stakes.io.reading.formats import open_table
 from stakes.io.reading.headers import holds, position_of
-from stakes.io.reading.notation import MISSING
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.origin import TEXT_PARTS, WORKBOOK, Origin
 from stakes.io.reading.reader import Reader
 from stakes.io.reading.table import Chunk, as_text, holds_values
 from stakes.io.reading.tidying import tidy
-from stakes.io.rows.cells import Cells, by_distinct
 
 # Counts the rows of a scan from 0. Row numbers will not do, since they start again in each file of a folder.
 PLACE = "place"
@@ -51,7 +50,9 @@ class RowReader(Reader):
         self.positions = {key: self.columns[key].position for key in consulted if key not in self.lacking}
         for key in self.columns.keys() & {*consulted, *self.lacking}:
             del self.columns[key], self.labels[key]
-        self.kinds = {column.position: asked[key].kind for key, column in self.columns.items()}
+        self.kinds = {
+            column.position: asked[key].kind for key, column in self.columns.items() if not asked[key].reading
+        }
         if self.lacking and self.origin.format == WORKBOOK:  # Refuses a workbook with them on several sheets.
             open_table(self.origin, [x for key, x in asked.items() if key not in self.lacking], options, False)
         self._stated = options
@@ -65,7 +66,7 @@ class RowReader(Reader):
     def scan(self, more: Collection[int] = ()) -> Iterator[Chunk]:
         """The rows that could be cases, as the source holds them, with any `more` columns."""
         count = 0
-        for chunk in self.table.chunks(sorted({*self.kinds, *self.positions.values(), *self._also, *more})):
+        for chunk in self.table.chunks(sorted({*self._positions, *self.positions.values(), *self._also, *more})):
             if chunk.whole and (chunk.last or chunk.may_hold_totals or self._may_hold_decoration(chunk)):
                 chunk = tidy(chunk, self.table, self.kinds, self.left_out)
             chunk = replace(chunk, whole=None)
@@ -130,12 +131,6 @@ class RowReader(Reader):
         self.options = replace(
             options, decimal=None if decimal else options.decimal, date_order=None if date_order else options.date_order
         )
-
-    @property
-    def reads_text(self) -> dict[str, bool]:
-        """Whether the options of `excuse` could have had an effect here."""
-        days = (group.holds_dates and group.has_text for group in self.group_columns)
-        return {"decimal": any(column.has_text for column in self.number_columns), "date_order": any(days)}
 
     def add_lookalikes(self, lookalikes: dict[str, Lookalike]) -> dict[str, str]:
         """Later runs also give the columns whose first rows hold one or two labels.

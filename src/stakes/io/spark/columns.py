@@ -11,11 +11,12 @@ from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 
 from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import MISSING
 from stakes.io.reading import dates
 from stakes.io.reading.codes import GroupColumn, IdColumn, LabelColumn
 from stakes.io.reading.conventions import ReadAgain
 from stakes.io.reading.headers import position_of
-from stakes.io.reading.notation import MISSING, MISSING_GROUP
+from stakes.io.reading.notation import MISSING_GROUP
 from stakes.io.reading.options import Column
 from stakes.io.reading.table import Chunk
 from stakes.io.reading.vectors import element_not_named, split_element

@@ -10,14 +10,13 @@ from pyspark.sql import functions as sql
 
 from stakes.backends.spark.expressions import stored, with_terms
 from stakes.core import limits, terms
-from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.terms import Term
+from stakes.core.truth import Reading
 from stakes.io.reading import dates
+from stakes.io.reading.cells import Cells
 from stakes.io.reading.headers import position_of
 from stakes.io.reading.options import Column, ReadOptions
-from stakes.io.rows.cells import Cells
-from stakes.io.rows.truth import Reading, Truth
 from stakes.io.spark.columns import DATED, Numbers, _Distinct, text_at, with_codes
 
 _PLACE = terms.code("distinct text")
@@ -55,14 +54,16 @@ def looked_up(frame: DataFrame, tables: Mapping[str, Sequence[float]]) -> DataFr
 class SparkReadings:
     """`frame` is `by_position(source)` with the readings of each column that was added."""
 
-    def __init__(self, frame: DataFrame, source: DataFrame, name: str, truth: Truth, options: ReadOptions) -> None:
-        self.frame, self._source, self._name, self._truth, self._options = frame, source, name, truth, options
+    def __init__(
+        self, frame: DataFrame, source: DataFrame, name: str, readings: Sequence[Reading], options: ReadOptions
+    ) -> None:
+        self.frame, self._source, self._name, self._readings, self._options = frame, source, name, readings, options
         self.reads_text_dates = False
 
     def add(self, column: Column) -> None:
         position, _ = position_of(self._source.columns, column, self._name)
         kind, text = self._source.schema[position].dataType, as_text(self._source, column, self._name)
-        readings = [each for each in self._truth.readings if each.column == column.name]
+        readings = [each for each in self._readings if each.column == column.name]
         if isinstance(kind, _NUMERIC):
             number = Numbers(self._source, column, self._name).value
             usable = sql.when(sql.abs(number) <= limits.MAGNITUDE, number).otherwise(float("nan"))
@@ -79,9 +80,14 @@ class SparkReadings:
             self._add_from_text(column, text, readings, isinstance(kind, DATED))
 
     def _add_from_text(self, column: Column, text: Expression, readings: list[Reading], is_dated: bool) -> None:
-        subject = f"{self._name}: column {quoted(column.name)} ({Arg.WHERE})"
+        subject = f"{self._name}: column {quoted(column.name)} ({column.option.partition(';')[0]})"
+        if self.frame.isStreaming:
+            raise StakesError(f"{subject} is read as text, which a stream cannot be. Decide in foreachBatch.")
         frame, texts = with_places(self.frame, text, subject, limits.SPARK_CONDITION_VALUES)
         chunk = _Distinct(pl.Series("0", texts).to_frame(), range(len(texts)), 1.0)
-        cells = Cells(0, subject, self._options, self._truth.texts(column.name), lambda _: [chunk])
-        self.frame = looked_up(frame, {stored(x.term): cells.read(chunk, x.kind).tolist() for x in readings})
-        self.reads_text_dates |= cells.days.has_text and not is_dated
+        tables = {}
+        for reading in readings:
+            cells = Cells(0, subject, self._options, reading.texts, lambda _: [chunk])
+            tables[stored(reading.term)] = cells.read(chunk, reading.kind).tolist()
+            self.reads_text_dates |= cells.days.has_text and not is_dated
+        self.frame = looked_up(frame, tables)

@@ -76,7 +76,8 @@ def _dealt_in_order(frame: DataFrame, sizes: Sequence[int], layout: Layout) -> D
         frequency = stored(terms.column(layout.frequency))
         frame = frame.selectExpr("*", f"explode(sequence(1, CAST({frequency} AS INT))) AS copy").drop("copy")
     codes = [terms.code(name) for name in layout.coded() if name != "actual"]
-    order = ", ".join(map(stored, [ACTUAL, *map(terms.column, layout.numbers), *codes]))
+    readings = [reading.term for reading in layout.readings]
+    order = ", ".join(map(stored, [ACTUAL, *map(terms.column, layout.numbers), *codes, *readings]))
     # A window without a partition logs a warning, and Spark drops a partition that is plainly constant.
     place = f"row_number() OVER (PARTITION BY {stored(ACTUAL)} < 0 ORDER BY {order}) - 1 AS {stored(_PLACE)}"
     folds = np.concatenate([deal(size, layout.seed) for size in sizes])

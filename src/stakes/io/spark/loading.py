@@ -37,7 +37,7 @@ def load_spark_cases(
     for reader, inspection in zip(readers, inspections, strict=True):
         if not inspection.counted:
             raise StakesError(f"{reader.name} has no rows{' that count' if inspection.rows else ''}.")
-    parts = [reader.typed.where(f"{reader.complete} AND {counted}").select(*reader.columns) for reader in readers]
+    parts = [reader.typed.where(f"{reader.complete} AND {counted}").select(*reader.keys) for reader in readers]
     labels = {}
     for name, column in layout.coded().items():
         key = stored(terms.code(name))
@@ -70,10 +70,10 @@ def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: 
         )
     frames = {NAME: frame} if test is None else {NAME: frame, TEST_NAME: test}
     wanted = {stored(terms.code(name)): column for name, column in layout.coded().items()}
-    wanted |= {stored(terms.column(name)): Column(name, "number", option) for name, option in layout.numbers.items()}
-    readers = [SparkReader(each, name, wanted, layout.checks, options.date_order) for name, each in frames.items()]
+    wanted |= {stored(term): column for term, column in layout.uncoded().items()}
+    readers = [SparkReader(each, name, wanted, layout.checks, options) for name, each in frames.items()]
     for reader in readers:
-        if options.date_order and not any(column.reads_text_dates for column in reader.labels.values()):
+        if options.date_order and not reader.reads_text_dates:
             raise StakesError(f"{Arg.DATE_ORDER} has no effect on {reader.name}: no dates are read from text.")
     return readers
 

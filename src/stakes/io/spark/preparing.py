@@ -12,20 +12,19 @@ from stakes.backends.spark.expressions import stored
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
-from stakes.core.labels import label_key
+from stakes.core.labels import MISSING, label_key
 from stakes.core.results import Source
+from stakes.core.truth import FALSE, TRUE, UNDECIDED, Truth
 from stakes.core.words import counted
 from stakes.io.cases.layout import Cases, Layout, Selection
 from stakes.io.cases.predicted import Predicted, ScoreRange
 from stakes.io.loading import is_spark
 from stakes.io.reading.headers import holds, position_of
-from stakes.io.reading.notation import MISSING
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.vectors import split_element
 from stakes.io.rows.choosing import consulted_columns, left_out_note, undecided
 from stakes.io.rows.keys import BY_POSITION, KEY, KEYS_NAMED, WHOLE_KEY, key_column, repeated_key, unmatched_keys
 from stakes.io.rows.opening import no_effect, uneven_needs
-from stakes.io.rows.truth import FALSE, TRUE, UNDECIDED, Truth
 from stakes.io.spark.agreement import require_agreement
 from stakes.io.spark.columns import Labels, Numbers, by_position
 from stakes.io.spark.conditions import SparkReadings, as_text, looked_up, with_places, with_values
@@ -93,7 +92,7 @@ class _Side:
         self.source, self.name, self.reads_text_dates = source, name, False
         self.rows = by_position(source).withColumn("live", sql.lit(True))
         if truth:
-            readings = SparkReadings(by_position(source), source, name, truth, options)
+            readings = SparkReadings(by_position(source), source, name, truth.readings, options)
             for column in read:
                 readings.add(column)
             absent = [stored(x.term) for x in truth.readings if stored(x.term) not in readings.frame.columns]
@@ -151,10 +150,8 @@ class _Chosen:
         self.reads_text_dates, self._options = False, options
         self._truth = Truth(selection.where) if selection.where else None
         self._read = list(consulted_columns(self._truth).values())
-        self._actual, predicted = layout.coded()["actual"], selection.predicted
-        numbers = [
-            Column(x, "number", why) for x, why in layout.numbers.items() if not predicted or x != predicted.name
-        ]
+        self._actual, predicted = layout.coded().get("actual"), selection.predicted
+        numbers = [each for each in layout.uncoded().values() if not predicted or each.name != predicted.name]
         turned = [predicted.labels, predicted.scores] if predicted else []
         self._asked = [*layout.coded().values(), *self._read, *turned, *numbers]
         lacking = self._lacking(selection) if selection.outcomes is not None else {}

@@ -8,13 +8,15 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
-from stakes.backends.spark.expressions import with_terms
+from stakes.backends.spark.expressions import stored, with_terms
 from stakes.core import limits
 from stakes.core.arguments import Arg, spelled
 from stakes.core.errors import StakesError
+from stakes.core.truth import Reading
 from stakes.io.cases.layout import Check
-from stakes.io.reading.options import Column
+from stakes.io.reading.options import DEFAULTS, Column, ReadOptions
 from stakes.io.spark.columns import Labels, Numbers, by_position
+from stakes.io.spark.conditions import SparkReadings
 
 # Room for values that merge into one label, such as the days of a month.
 _SPARE_VALUES = 50_000
@@ -30,19 +32,45 @@ class Inspection:
     texts: Mapping[str, Sequence[str]]
 
 
+def _with_readings(
+    frame: DataFrame, name: str, columns: Sequence[Column], options: ReadOptions
+) -> tuple[SparkReadings, list[str]]:
+    """Also the readings that mark a row to drop for a missing value."""
+    strict = [x for x in columns if options.drop_missing and not x.may_be_missing]
+    gaps = list(dict.fromkeys(Reading(x.name, "missing") for x in strict))
+    read = SparkReadings(by_position(frame), frame, name, [*(x.reading for x in columns if x.reading), *gaps], options)
+    for column in {x.name: x for x in columns}.values():
+        read.add(column)
+    return read, [stored(gap.term) for gap in gaps]
+
+
 class SparkReader:
     """`wanted` is keyed by the names that the columns get in `typed`, which keeps the user's columns by position."""
 
     def __init__(
-        self, frame: DataFrame, name: str, wanted: Mapping[str, Column], checks: Sequence[Check], date_order: str | None
+        self,
+        frame: DataFrame,
+        name: str,
+        wanted: Mapping[str, Column],
+        checks: Sequence[Check],
+        options: ReadOptions = DEFAULTS,
     ) -> None:
         self.name = name
         self.numbers = {key: Numbers(frame, x, name) for key, x in wanted.items() if x.kind == "number"}
-        self.labels = {key: Labels(frame, x, name, date_order) for key, x in wanted.items() if x.kind != "number"}
+        self.labels = {
+            key: Labels(frame, x, name, options.date_order)
+            for key, x in wanted.items()
+            if x.kind != "number" and not x.reading
+        }
         self.columns: dict[str, Numbers | Labels] = {**self.numbers, **self.labels}
-        typed = by_position(frame).select("*", *(column.value.alias(key) for key, column in self.columns.items()))
+        read, gaps = _with_readings(frame, name, [x for x in wanted.values() if x.reading], options)
+        self.keys = list(wanted)
+        self.reads_text_dates = read.reads_text_dates or any(x.reads_text_dates for x in self.labels.values())
+        typed = read.frame.select("*", *(column.value.alias(key) for key, column in self.columns.items()))
         self.typed, tests = with_terms(typed, [check.holds for check in checks])
-        self.complete = " AND ".join(["true", *(f"{key} IS NOT NULL" for key in self.columns)])
+        self.complete = " AND ".join(
+            ["true", *(f"{key} IS NOT NULL" for key in self.columns), *(f"{gap} = 0" for gap in gaps)]
+        )
         # What can be wrong with a complete row: a test, and the message.
         self.faults = [
             (f"abs({key}) > {limits.MAGNITUDE}D", f"{column.subject} is infinite or past {limits.MAGNITUDE:g}.")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from stakes.core.numbers import amount, figure, plain
-from stakes.core.results import Band, CutsAtAmount, Instructions, Queue
+from stakes.core.results import Band, CapacityUse, Instructions, Queue
 from stakes.core.words import series
+from stakes.render.answer.cuts import MOST_SEGMENTS
 from stakes.render.answer.words import Words, capital
-from stakes.render.document import TextTable
 from stakes.render.periods import each_period
 from stakes.render.policies import demands, tied_with_recommended
 
@@ -17,7 +17,7 @@ def action(words: Words) -> list[str]:
     """Sentences."""
     chosen, how = words.chosen, words.findings.instructions
     if chosen.is_baseline:
-        return _without_model(words)
+        return [*_knock_outs(words), *_without_model(words)]
     if how is None:
         ties = [words.called(name) for name in tied_with_recommended(words.findings)]
         others = series(ties) if 0 < len(ties) <= _MOST_TIES else f"{len(ties):,} others"
@@ -25,12 +25,33 @@ def action(words: Words) -> list[str]:
     if chosen.rule == "given":
         verb = "Keep today's policy," if chosen is words.reference else "Follow"
         return [f"{verb} the decisions in the column {chosen.model}."]
-    return [*_rule(words, how), *(_queue(words, how, queue) for queue in how.queues), *_left_over(words, how)]
+    rule, first = list(_rule(words, how)), list(_knock_outs(words))
+    if first:
+        rule[0] = f"For the other cases: {rule[0][0].lower()}{rule[0][1:]}"
+    queues = (_queue(words, how, queue) for queue in how.queues)
+    on_arrival = ["Decide each case as it arrives."] * bool(words.findings.realtime)
+    return [*first, *rule, *queues, *_left_over(words, how), *on_arrival]
+
+
+def _knock_outs(words: Words) -> Iterator[str]:
+    how, unseen = words.findings.instructions, words.findings.unobserved
+    if unseen:
+        yield f'Go on giving "{unseen.action}" wherever today\'s policy does.'
+    if how and how.knock_outs:
+        rules = [f"{words.verb(action)} if {condition}" for action, condition in how.knock_outs]
+        yield f"{'Then' if unseen else 'First'} {'; failing that, '.join(rules)}."
 
 
 def _without_model(words: Words) -> list[str]:
     chosen, how = words.chosen, words.findings.instructions
-    rest = f", and {words.verb(how.left_over, 'the rest')}" if how and chosen.label and how.left_over else ""
+    rest = (
+        f", and {words.verb(how.left_over, 'the rest')}"
+        if how and chosen.label and how.left_over and how.queues and "random" in chosen.label
+        else ""
+    )
+    name = chosen.name
+    if how and how.always and not rest and (words.findings.unobserved or how.knock_outs):
+        name = words.verb(how.always, "every other case")
     # That a saved rule has failed says nothing of a fresh one on its model.
     rivals = [policy for policy in words.findings.policies if policy.model and not policy.is_saved]
     models = list(dict.fromkeys(str(policy.model) for policy in rivals if policy.rule != "given"))
@@ -41,20 +62,23 @@ def _without_model(words: Words) -> list[str]:
         f"Within the {demands(words.findings)}, " if floors and floors.enforced else f"At these {words.voice.noun}s, "
     )
     verdict += f"{models[0]} is not worth using." if len(models) == 1 else "no model is worth using."
-    return [f"{capital(chosen.name)}{rest}.", *([verdict] if models else [])]
+    return [f"{capital(name)}{rest}.", *([verdict] if models else [])]
 
 
 def _rule(words: Words, how: Instructions) -> Iterator[str]:
     chosen, best = words.chosen, words.voice.either("cost least", "earn most")
     if chosen.bands:
         yield _bands(words, how, chosen.bands[::-1] if how.lower_is_positive else chosen.bands)
-    elif how.cuts:
+    elif how.cuts or how.segments:
         mildest, *others = how.order
-        cut = f"is at or {'below' if how.lower_is_positive else 'above'} the cut for the case's {how.amounts[0]}"
+        cut = f"is at or {'below' if how.lower_is_positive else 'above'} the cut for the case's "
+        cut += series(filter(None, [how.by, *how.amounts[:1]]))
         if len(others) == 1:
             yield f"{capital(words.verb(others[0]))} when {how.score} {cut}; otherwise {words.verb(mildest)}."
         else:
             yield f"Take the strongest action for which {how.score} {cut}; otherwise {words.verb(mildest)}."
+        if len(how.segments) > MOST_SEGMENTS + 1:
+            yield f"The table has the {MOST_SEGMENTS} largest, and the saved rule has all."
     elif how.weighs_costs:
         chances = how.score or "the chance of each outcome"
         actions = series((name for name, cases in chosen.workload.items() if cases), "or")
@@ -71,10 +95,12 @@ def _prices(words: Words, how: Instructions) -> Iterator[str]:
     """A table of cuts already allows for them."""
     if how.prices and not how.cuts:
         changes = [
-            f'"{action}" as {words.money(abs(price))} {"dearer" if price > 0 else "cheaper"}'
+            f'"{action}" as '
+            f"{words.money(abs(price))}{f' x {how.spend[action]}' if action in how.spend else ''} "
+            f"{'dearer' if price > 0 else 'cheaper'}"
             for action, price in how.prices.items()
         ]
-        yield f"To keep to the targets, count {series(changes)} than it is."
+        yield f"To keep to the {'targets' if words.findings.floors else 'limit'}, count {series(changes)} than it is."
 
 
 def _bands(words: Words, how: Instructions, bands: Sequence[Band]) -> str:
@@ -91,6 +117,8 @@ def _bands(words: Words, how: Instructions, bands: Sequence[Band]) -> str:
 
 def _queue(words: Words, how: Instructions, queue: Queue) -> str:
     use = next(use for use in words.chosen.capacity if use.action == queue.action)
+    if use.spend:
+        return _within_budget(words, how, queue, use)
     is_share = use.limit.endswith("%")
     size = f"{use.limit} {'of the cases' if is_share else 'case' if use.limit == '1' else 'cases'}"
     if use.per:
@@ -106,7 +134,30 @@ def _queue(words: Words, how: Instructions, queue: Queue) -> str:
         "gain": f"first those where it is expected to {words.voice.save} most",
         "random": "drawn at random",
     }.get(str(queue.first), f"{queue.first} {how.score} first")
-    return f"{capital(words.verb(queue.action, f'at most {size}'))}, {first}."
+    return f"{capital(words.verb(queue.action, f'at most {size}'))}, {first}{_after_knock_outs(how, queue)}."
+
+
+def _within_budget(words: Words, how: Instructions, queue: Queue, use: CapacityUse) -> str:
+    findings = words.findings
+    scope = (
+        period_words(words, use.per)
+        if use.per
+        else f"for {figure(findings.volume)} cases"
+        if findings.volume
+        else "in all"
+    )
+    first = {
+        "gain": f"first where it is expected to {words.voice.save} most for the money",
+        "random": "on cases drawn at random",
+    }.get(str(queue.first), f"{queue.first} {how.score} first")
+    return (
+        f"Spend at most {use.limit} {scope} ({use.spend} for each case) to {words.verb(queue.action)}, "
+        f"{first}{_after_knock_outs(how, queue)}."
+    )
+
+
+def _after_knock_outs(how: Instructions, queue: Queue) -> str:
+    return ", once the knock-outs have had their part" * any(action == queue.action for action, _ in how.knock_outs)
 
 
 def period_words(words: Words, per: str) -> str:
@@ -126,32 +177,3 @@ def _left_over(words: Words, how: Instructions) -> Iterator[str]:
             yield f"Of those that get no place, {', '.join(tests)}, and {words.verb(mildest, 'the rest')}."
         else:
             yield "Those that get no place take their next best action."
-
-
-def cut_table(words: Words) -> TextTable | None:
-    """From which score to act at each amount."""
-    how = words.findings.instructions
-    if how is None or not how.cuts:
-        return None
-    way = "up to" if how.lower_is_positive else "from"
-    rows = [
-        [f"{capital(words.verb(action))} {way} a score of", *(_cut(how, cuts, action) for cuts in how.cuts)]
-        for action in how.order[:0:-1]
-    ]
-    if any(cuts.last_place is not None for cuts in how.cuts) and how.queues[0].action != how.order[0]:
-        places = ("never" if cuts.last_place is None else plain(cuts.last_place) for cuts in how.cuts)
-        rows.append([f"With the limit, usually {way}", *places])
-    held = "".join(f"{name} is {figure(value)} and " for name, value in how.held.items())
-    return TextTable([f"If {held}{how.amounts[0]} is", *(figure(cuts.amount) for cuts in how.cuts)], rows)
-
-
-def _cut(how: Instructions, cuts: CutsAtAmount, action: str) -> str:
-    if action not in cuts.starts:
-        return "never"
-    taken, start = list(cuts.starts), cuts.starts[action]
-    following = taken[taken.index(action) + 1 :]
-    if following and how.order.index(following[0]) < how.order.index(action):
-        # At this amount the costs are reversed, so the action ends where a milder one starts.
-        end = f"{'over' if how.lower_is_positive else 'under'} {plain(cuts.starts[following[0]] or 0)}"
-        return end if start is None else f"{plain(start)}, {end}"
-    return "any" if start is None else plain(start)

@@ -22,11 +22,16 @@ def shown_policies(words: Words) -> list[PolicyResult]:
     policies = [x for x in ranked(findings) if not x.is_hindsight and words.scale.cost(x) is not None]
     wanted = {chosen.name, findings.reference, *(x.name for x in policies if x.rule in ("given", "stated"))}
     wanted.update([x.name for x in policies if x.is_baseline][:_MOST_BASELINES])
+    if findings.unobserved and words.reference:  # To let all the seen cases through is today's policy over again.
+        wanted -= {x.name for x in policies if x.is_baseline and x.cells == words.reference.cells and x is not chosen}
     fitted = [x for x in policies if x.model and x.rule not in ("given", "stated")]
     leading: dict[str | None, PolicyResult] = {}
     for policy in sorted(fitted, key=lambda x: (not x.shortlisted, not x.eligible)):
         leading.setdefault(policy.model, policy)
     wanted.update(policy.name for policy in leading.values())
+    if findings.tuned_by:  # The rule for each segment stands beside the common one.
+        kinds = ("segmented", "constrained" if findings.floors else "calibrated")
+        wanted.update(x.name for x in fitted if x.rule in kinds and x.model == next(iter(leading)))
     wanted.update(x.name for x in fitted if x.rule == "most-likely" and x.model == next(iter(leading)))
     return sorted((x for x in policies if x.name in wanted), key=lambda x: x is not chosen)
 
@@ -107,7 +112,9 @@ def why_not_cheapest(words: Words) -> str | None:
     rule = f"Another rule on {other.model}"
     if other.threshold is not None and findings.basis != "cross-validated":
         rule = f"Cutting {other.model} at {figure(other.threshold, 6)}"
-    if findings.floors and findings.floors.enforced and other.rule != "constrained":
+    if other.rule == "segmented":
+        rule, why = f"A rule for each {findings.tuned_by}", "that could be luck, and one rule is simpler"
+    elif findings.floors and findings.floors.enforced and other.rule != "constrained":
         why = f"it is not set to keep the {demands(findings)}"
     else:
         why = "that could be luck" + ", and this rule is steadier" * (chosen.rule == "calibrated")

@@ -27,7 +27,7 @@ def _standing(words: Words, result: TargetResult) -> str:
     if result.reached is not None and not result.kept and rate == percent(result.target.bound):
         rate = figure(result.reached * 100, 5) + "%"
     if result.measure == SHARE:
-        has = words.verb(action, f"{rate} of the cases")
+        has = words.verb(action, f"{rate} of {'all cases, seen or not' if words.findings.unobserved else 'the cases'}")
     elif result.measure == POSITIVE_RATE:
         has = (
             f'no case gets "{action}"'

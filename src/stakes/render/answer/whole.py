@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from stakes.core.numbers import figure, ratio
 from stakes.core.results import Findings
 from stakes.core.words import counted, series
-from stakes.render.answer import caveats, worth
-from stakes.render.answer.action import action, cut_table
+from stakes.render.answer import caveats, strategy, worth
+from stakes.render.answer.action import action
 from stakes.render.answer.assumptions import assumed_costs
 from stakes.render.answer.choices import choices, why_not_cheapest
+from stakes.render.answer.cuts import cut_table
 from stakes.render.answer.holding import holds
 from stakes.render.answer.promise import advice, promise_sentences
 from stakes.render.answer.sureness import sure
@@ -54,6 +55,9 @@ def answer(findings: Findings) -> Answer:
         words.voice.either("Saves", "Gains"): worth.saves(words),
         words.voice.either("Costs", "Earns"): worth.costs(words),
         "Work": worth.work(words),
+        "Staff": strategy.staff(words),
+        "Overflow": strategy.overflow(words),
+        "Unseen": strategy.unseen(words),
         targets_label(words): targets(words),
         "Sure?": sure(words),
     }
@@ -90,7 +94,7 @@ def _basis(words: Words) -> str:
     findings, chosen = words.findings, words.chosen
     if chosen.cases is None:
         return f"Judged on the {'rates' if chosen.total_cost is None else 'counts'} given."
-    text = f"Judged on {counted(chosen.cases, 'case')}"
+    text = f"Judged on {counted(chosen.cases, 'case')}" + " with known outcomes" * bool(findings.unobserved)
     if period := findings.period:
         text += f" over {counted(period.count, period.unit)}"
     if findings.judged_from:
@@ -105,7 +109,7 @@ def _basis(words: Words) -> str:
         )
     elif chosen.tuning and findings.basis == "cross-validated":
         text += ". Each was decided by a rule set without it, and the final rule uses them all"
-    scaled = [f"{figure(use.slots)} to {words.verb(use.action)}" for use in chosen.capacity if use.scaled]
+    scaled = [f"{figure(use.slots)} to {words.verb(use.action)}" for use in chosen.capacity if use.scaled and use.slots]
     if scaled and words.scale.cases is None:
-        text += f". They get their share of the places: {series(scaled)}"
+        text += f". They get their share of the {'budget' if chosen.capacity[0].spend else 'places'}: {series(scaled)}"
     return text + "."

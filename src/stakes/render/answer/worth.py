@@ -19,7 +19,9 @@ def saving_of(policy: PolicyResult, against: str | None) -> Saving | None:
 def breach(findings: Findings, policy: PolicyResult) -> str | None:
     """Why a policy cannot be chosen, whatever it costs."""
     if policy.within_capacity is False and not policy.eligible:
-        return "exceeds the capacity"
+        return f"exceeds the {'budget' if policy.capacity[0].spend else 'capacity'}"
+    if policy.obeys_knock_outs is False:
+        return "breaks the knock-outs"
     return None if policy.eligible else misses(findings, policy)
 
 
@@ -41,6 +43,7 @@ def saves(words: Words) -> str | None:
     limits = scale.limits(chosen, saving)
     likely = f" (likely {span(*limits)})" if limits else ""
     fixed = f", after a fixed cost of {words.money(chosen.fixed_cost)}" if chosen.fixed_cost else ""
+    fixed += ", after pay" * bool(chosen.staff_cost or reference.staff_cost)
     return f"{words.scaled(size)}{likely} against {other}{fixed}{_over_the_next_model(words)}"
 
 
@@ -116,7 +119,14 @@ def work(words: Words) -> str | None:
         strong = [action for action in how.order[1:] if chosen.workload[action]] if how else []
         subject = f"Together, {series(strong)} catch" if len(strong) > 1 else "That catches"
         text += f". {subject} {share(rates.sensitivity)} of all {words.positives}"
-    return text + _more_room(words)
+    if words.findings.unobserved and rates.sensitivity is not None:
+        text += " that were seen"
+    return text + _spending(words) + _more_room(words)
+
+
+def _spending(words: Words) -> str:
+    budgets = [] if words.findings.realtime else [use for use in words.chosen.capacity if use.spend]
+    return "".join(f". It spends {words.scaled(use.used * words.scale.stretch(words.chosen))}" for use in budgets)
 
 
 def _flagged(words: Words, flag: str) -> str | None:
@@ -155,17 +165,23 @@ def _each_action(words: Words) -> str | None:
 
 def _more_room(words: Words) -> str:
     """From the table of capacities where there is one, so that the two agree. Otherwise the scores estimate it."""
+    if words.findings.staffing or words.findings.realtime:
+        return ""
     worth = CapacityWorth.of(words.findings)
     if worth and worth.stated.policy == words.chosen.name:
         row = worth.next_round
         if row is None or row.capacity < worth.stated.capacity or not worth.use.full_groups:
             return ""
-        room = f"Room for {worth.size(row)}" + " without overtime" * bool(worth.use.overtime_cases)
+        room = f"{'A budget of' if worth.use.spend else 'Room for'} {worth.size(row)}" + " without overtime" * bool(
+            worth.use.overtime_cases
+        )
         if row.saving_per_batch <= 0:
             return f". {room} would not have helped"
         money = " ".join(filter(None, [figure(row.saving_per_batch, 3), words.findings.costs.unit, worth.batch]))
-        return f". {room} would {words.voice.save} a further {money}"
-    uses = [use for use in words.chosen.capacity if use.slot_value]
+        return f". {room} would {words.voice.save} a further {money}" + ", less what that room costs" * (
+            not worth.use.spend
+        )
+    uses = [use for use in words.chosen.capacity if use.slot_value and not use.spend]
     if len(uses) != 1:
         return ""
     [use] = uses

@@ -45,20 +45,29 @@ def capacity(findings: Findings) -> Chart:
         stated = dot(ax, float(scale * worth.stated.capacity), 0)
         if worth.is_share:
             ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{figure(round(value, 12), 7)}%"))
-        else:
+        elif worth.is_count:
             ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
-        unit = f"{'share' if worth.is_share else 'cases'} {worth.each}".strip()
-        label_axes(ax, f"Capacity to {worth.use.action} ({unit})", in_unit(worth.heading, findings.costs))
-        legend(ax, [(line, worth.stated.policy), (stated, f"Stated: {worth.size(worth.stated)}")])
+        unit = f"{'share' if worth.is_share else worth.use.spend or 'cases'} {worth.each}".strip()
+        label_axes(
+            ax, f"{worth.noun.capitalize()} to {worth.use.action} ({unit})", in_unit(worth.heading, findings.costs)
+        )
+        legend(
+            ax,
+            [
+                (line, worth.stated.policy),
+                (stated, f"{'Chosen' if findings.staffing else 'Stated'}: {worth.size(worth.stated)}"),
+            ],
+        )
 
-    title = f"The capacity is {worth.size(worth.stated)}"
+    title = f"The {worth.noun} is {worth.size(worth.stated)}"
     if other := worth.next_round:
         better, worse = voice.either("save", "earn"), voice.either("cost", "lose")
         money = f"{voice.money(abs(other.saving_per_batch))} {worth.batch}".strip()
         change = (
             f"{better if other.saving_per_batch > 0 else worse} {money}" if other.saving_per_batch else "change nothing"
         )
-        title = f"A capacity of {worth.size(other)} in place of {worth.stated.limit} would {change}"
+        title = f"A {worth.noun} of {worth.size(other)} in place of {worth.stated.limit} would {change}"
+        title += ", after pay" * bool(findings.staffing)
     return Chart(title, worth.note, draw)
 
 

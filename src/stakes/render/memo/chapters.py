@@ -36,7 +36,7 @@ def chapters(findings: Findings) -> list[Chapter]:
         leads_section(plain),
         diagnosis_section(plain) if findings.command == "compare" else None,
         *asked_for(plain),
-        workload.capacity_section(plain),
+        None if plain.staffing else workload.capacity_section(plain),
         audit.costs_section(plain.costs),
         *audit.account_sections(plain),
     ]

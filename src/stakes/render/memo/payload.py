@@ -59,6 +59,7 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
                 "cases": _exact(policy.cases),
                 "fixed": repricing.fixed_input(policy),
                 "overtime": _exact(policy.overtime_cost),
+                "pay": _exact(policy.staff_cost),
                 "sums": _sums(findings.sums[policy.name]),
             }
             for policy in policies
@@ -140,6 +141,7 @@ def _curve(findings: Findings, model: ModelResult, stride: int) -> dict[str, Any
             {
                 "threshold": None if stop.threshold is None else plain(stop.threshold),
                 "overtime": plain(tidied(stop.overtime_cost)),
+                "pay": plain(tidied(stop.staff_cost)),
                 "barred": stop_barred(findings, model, stop),
                 "sums": _sums([[list(map(tidied, cell)) for cell in row] for row in stop.sums]),
             }

@@ -189,6 +189,8 @@ def limitations(findings: Findings, repricing: Repricing) -> list[str]:
     ]
     if any(policy.overtime_cost for policy in findings.policies):
         notes.append("The cost of overtime stays as reported.")
+    if findings.staffing:
+        notes.append("The team and its pay stay as reported.")
     return notes
 
 

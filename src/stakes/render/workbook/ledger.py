@@ -47,9 +47,10 @@ def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult])
             measure = "fixed cost, over the volume" if per_case else "fixed cost"
             line(row, [policy.name, "", "", measure], part, minus + prices.input_cell(fixed), cost)
             row += 1
-        if policy.overtime_cost:
-            line(row, [policy.name, "", "", "overtime"], 1.0, None, float(voice.signed(policy.overtime_cost)))
-            row += 1
+        for measure, extra in {"overtime": policy.overtime_cost, "pay": policy.staff_cost}.items():
+            if extra:
+                line(row, [policy.name, "", "", measure], 1.0, None, float(voice.signed(extra)))
+                row += 1
         ranges[policy.name] = "Ledger!" + down(_AMOUNT, first, row - 1)
     return ranges
 

@@ -43,7 +43,8 @@ class Thresholds:
         for column, position in enumerate(self.used, _SUMS):
             sheet.formula(_PRICES, column, self.prices.price_cell(position), self.prices.values[position], "check")
         against = f"{voice.saving.capitalize()} against {self.findings.reference}"
-        figures = ["Flagged", "Positives caught", f"Total {voice.noun}", "Per case", against, "Overtime cost"]
+        figures = ["Flagged", "Positives caught", f"Total {voice.noun}", "Per case", against]
+        figures.append("Overtime and pay" if self.findings.staffing else "Overtime cost")
         sums = ["{} when {}: {}".format(*self.prices.labels(price)) for price in self.used.values()]
         sheet.headers(_FIRST - 1, ["Threshold", "Standing"], [*figures, *sums], 44)
         for row, stop in enumerate(model.curve, _FIRST):
@@ -70,7 +71,7 @@ class Thresholds:
         sheet.number(row, 0, stop.threshold, "left", _NOBODY)
         sheet.number(row, 2, stop.flag_rate, "share")
         sheet.number(row, 3, stop.sensitivity, "share", "-")
-        sheet.number(row, _OVERTIME, stop.overtime_cost, "money")
+        sheet.number(row, _OVERTIME, stop.overtime_cost + stop.staff_cost, "money")
         for column, price in enumerate(self.used.values(), _SUMS):
             size = tidied(stop.sums[price.action][price.outcome][price.term])
             sheet.number(row, column, size, quantity_style(size))

@@ -2,12 +2,14 @@
 
 import math
 from fractions import Fraction
+from itertools import accumulate
 
 from stakes.analysis.costing.bayes_rule import probability_bands
 from stakes.analysis.fitting.short_cuts import ScoreGrid
 from stakes.analysis.problem.problem import Problem
 from stakes.core.capacity import needs_expected_costs
-from stakes.core.rules import Bands, Calibrator, Probabilities
+from stakes.core.rules import UNREACHED, Bands, Calibrator, Probabilities, SegmentBands
+from stakes.core.truth import ByLabel
 
 # A threshold is shortened as far as keeps its calibrated odds within this factor of the break-even odds.
 _NEAR_ENOUGH = Fraction(1005, 1000)
@@ -18,29 +20,44 @@ def calibrated_bands(problem: Problem, probabilities: Probabilities, grid: Score
     if not problem.sides or problem.costs.columns or grid is None:
         return None
     [score], [calibrator] = probabilities.scores, probabilities.calibrators
-    # Bands that only show a rule of least expected cost must cut just where it does.
-    is_exact = needs_expected_costs(problem.capacity)
     cuts: list[float] = []
     actions: list[int] = []
     for action, low, _ in probability_bands(problem.costs, problem.sides):
-        cut = calibrator.lowest_score_with(low) if low else -math.inf
+        cut = _cut(problem, calibrator, grid, low)
         if cut == -math.inf:
             cuts, actions = [], [action]
+        elif cuts and cut <= cuts[-1]:  # No score is left for the band below.
+            actions[-1] = action
         elif cut < math.inf:
-            cut = cut if is_exact else grid.near(cut, *_near_enough(cut, calibrator, low))
-            if cuts and cut <= cuts[-1]:  # No score is left for the band below.
-                actions[-1] = action
-            else:
-                cuts.append(cut)
-                actions.append(action)
+            cuts.append(cut)
+            actions.append(action)
     return Bands(score, tuple(cuts), tuple(actions))
 
 
-def _near_enough(cut: float, calibrator: Calibrator, probability: Fraction) -> tuple[float, float]:
-    """The lowest and the highest score that the cut may move to."""
+def segment_bands(problem: Problem, probabilities: Probabilities, grid: ScoreGrid | None) -> SegmentBands | None:
+    """As `calibrated_bands`, for probabilities whose odds differ by segment. None too if one action is always best."""
+    if not problem.sides or problem.costs.columns or grid is None or (odds := probabilities.segment_odds) is None:
+        return None
+    [score], [calibrator] = probabilities.scores, probabilities.calibrators
+    actions, lows, _ = zip(*probability_bands(problem.costs, problem.sides), strict=True)
+
+    def cuts_at(factor: float) -> list[float]:
+        common = (low / (low + (1 - low) * Fraction(factor)) for low in lows[1:])
+        cuts = (min(max(_cut(problem, calibrator, grid, low), -UNREACHED), UNREACHED) for low in common)
+        return list(accumulate(cuts, max))
+
+    by_cut = zip(*map(cuts_at, (odds.otherwise, *odds.values)), strict=True)
+    cuts = tuple(ByLabel(odds.column, odds.labels, tuple(own), common) for common, *own in by_cut)
+    return SegmentBands(score, cuts, actions) if cuts else None
+
+
+def _cut(problem: Problem, calibrator: Calibrator, grid: ScoreGrid, probability: Fraction) -> float:
+    """Infinite if every score has at least this probability, or none has."""
+    cut = calibrator.lowest_score_with(probability) if probability else -math.inf
+    # Bands that only show a rule of least expected cost must cut just where it does.
+    if math.isinf(cut) or needs_expected_costs(problem.capacity):
+        return cut
     odds = probability / (1 - probability)
-    ends = (odds / _NEAR_ENOUGH, odds * _NEAR_ENOUGH)
-    scores = [calibrator.lowest_score_with(end / (1 + end)) for end in ends]
+    ends = (calibrator.lowest_score_with(end / (1 + end)) for end in (odds / _NEAR_ENOUGH, odds * _NEAR_ENOUGH))
     # Past an end of the curve nothing is known, so the cut does not move that way.
-    low, high = (score if math.isfinite(score) else cut for score in scores)
-    return low, high
+    return grid.near(cut, *(end if math.isfinite(end) else cut for end in ends))

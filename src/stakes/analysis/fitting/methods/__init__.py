@@ -1,7 +1,7 @@
 """The ways of fitting a rule to a model. To add one, write its file and list it here."""
 
 from stakes.analysis.fitting.method import Method
-from stakes.analysis.fitting.methods import calibrated, constrained, expected_cost, most_likely, tuned
+from stakes.analysis.fitting.methods import calibrated, constrained, expected_cost, most_likely, segmented, tuned
 
 # In the order of the results.
 METHODS: list[Method] = [
@@ -9,5 +9,7 @@ METHODS: list[Method] = [
     constrained.Constrained(),
     expected_cost.ExpectedCost(),
     calibrated.Calibrated(),
+    segmented.Segmented(),
+    segmented.SegmentedWithinTargets(),
     most_likely.MostLikely(),
 ]

@@ -1,11 +1,11 @@
 """The action of least expected cost, after calibrating the scores."""
 
 from stakes.analysis.fitting.calibration.bands import calibrated_bands
+from stakes.analysis.fitting.least_cost_fits import least_cost_fit
 from stakes.analysis.fitting.method import Fit, Method, Traits
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
-from stakes.core.capacity import least_cost_decider
 
 
 class Calibrated(Method):
@@ -15,4 +15,4 @@ class Calibrated(Method):
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit:
         least_cost = model.least_cost(model.calibration.of(rows), rows)
         bands = calibrated_bands(problem, least_cost.probabilities, model.grid)
-        return Fit(least_cost_decider(least_cost, bands, problem.capacity), bands)
+        return least_cost_fit(model, least_cost, bands, rows)

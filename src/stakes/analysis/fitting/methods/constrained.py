@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from stakes.analysis.fitting.least_cost_fits import priced_fit
 from stakes.analysis.fitting.method import Fit, Traits
 from stakes.analysis.fitting.methods.tuned import Tuned
 from stakes.analysis.fitting.price_search import Prices, find_prices
@@ -14,7 +15,6 @@ from stakes.analysis.fitting.shortfalls import MISSED, Shortfalls
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
-from stakes.backends.numpy.evaluator import evaluate
 from stakes.core.capacity import Decider
 from stakes.core.rules import UNREACHED, Bands
 
@@ -41,22 +41,11 @@ class Constrained(Tuned):
         if prices and (
             not by_threshold or (prices.shortfall, prices.cost) < (shortfall, by_threshold.optimum(rows, True).cost)
         ):
-            return self._of_prices(model, prices)
+            return priced_fit(model, prices)
         if by_threshold is None or (fallback := flagged_fallback(problem)) is None:
             return super().fit(problem, model, rows)
         rule = self.as_printed(_rationed_bands(by_threshold, rows, fallback), model)
         return Fit(Decider(rule, fallback=fallback), rule.reached)
-
-    def _of_prices(self, model: ScoredModel, prices: Prices) -> Fit:
-        """Under constant costs the rule cuts the score into bands, which are what people can work."""
-        rule, least_cost = prices.rule, prices.unpriced
-        if model.threshold_costs is None or model.problem.costs.columns:
-            return Fit(Decider(rule, least_cost))
-        lows, score = model.threshold_costs.histogram.lows, model.score
-        actions = evaluate(rule.term, {score.column: -lows if score.lower_is_positive else lows})
-        starts = np.flatnonzero(np.diff(actions)) + 1
-        bands = Bands(score, tuple(lows[starts].tolist()), tuple(actions[np.append(0, starts)].tolist()))
-        return Fit(Decider(bands := self.as_printed(bands, model), least_cost), bands)
 
     def as_printed(self, rule: Bands, model: ScoredModel) -> Bands:
         """Each cut is shortened within the gap below its score, so the floors and the cost stay as they were found."""

@@ -1,17 +1,19 @@
 """A condition as terms, in three-valued logic: a missing value decides nothing that the rest does not decide."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
 from functools import cached_property
+from hashlib import blake2b
 from typing import Literal, NamedTuple
 
 from stakes.core import conditions, terms
 from stakes.core.conditions import Comparison, Condition
 from stakes.core.errors import listing, quoted
 from stakes.core.expression import Call, Expression, Name
-from stakes.core.labels import label_key
+from stakes.core.labels import MISSING, label_key
 from stakes.core.terms import Term
 
 # With these values `and` is the least, `or` the greatest, and `not` one minus.
@@ -27,23 +29,54 @@ Kind = Literal[
     "label",  # its `label_number`
     "anything",  # equal for equal numbers, days or labels
     "missing",  # 1 or 0
+    "segment",  # its `label_number`, even if it is missing
 ]
 
 
 class Reading(NamedTuple):
-    """A column, read as one kind of thing."""
+    """A column, read as one kind of thing. A cell such as `NA` is a label, and no gap, if its key is in `texts`."""
 
     column: str
     kind: Kind
+    texts: tuple[str, ...] = ()
 
     @property
     def term(self) -> Term:
-        return terms.column(f"{self.kind}: {self.column}")
+        return terms.column(f"{self.kind}{self.texts or ''}: {self.column}")
 
 
 def label_number(label: object) -> float:
-    """The same for labels that are the same, within one process, and far from any number that a cell may hold."""
-    return 1e60 * (1 + hash(label_key(label)) % 2**48)
+    """The same for labels that are the same, and far from any number that a cell may hold."""
+    return 1e60 * (1 + int.from_bytes(blake2b(label_key(label).encode(errors="replace"), digest_size=6).digest()))
+
+
+def label_reading(text: str, texts: Collection[str]) -> float:
+    """A condition that names `''` or `'NA'` among its `texts` has itself said what becomes of such cells."""
+    if text.strip().lower() not in MISSING or label_key(text) in texts:
+        return label_number(text)
+    return label_number("") if "" in texts else math.nan
+
+
+class ByLabel(NamedTuple):
+    """A number for each of some labels of a column, and one for any other label or none."""
+
+    column: str
+    labels: tuple[str, ...]
+    values: tuple[float, ...]
+    otherwise: float
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.column, "segment")
+
+    @property
+    def term(self) -> Term:
+        """A step up to each label's value, and straight down again."""
+        cuts, levels = [], [self.otherwise]
+        for number, value in sorted(zip(map(label_number, self.labels), self.values, strict=True)):
+            cuts += [number, math.nextafter(number, math.inf)]
+            levels += [value, self.otherwise]
+        return Term("by label", (terms.step(self.reading.term, tuple(cuts), tuple(levels)),), self)
 
 
 @dataclass(frozen=True)
@@ -56,28 +89,38 @@ class Fault:
     is_missing: bool
 
 
+def compared_texts(condition: Condition, column: str) -> set[str]:
+    compared = (each.right for each in conditions.comparisons(condition) if each.columns == (column,))
+    return {label_key(text) for text in compared if isinstance(text, str)}
+
+
 class Truth:
-    """`term` is FALSE, UNDECIDED or TRUE for each row. It and `faults` need the `readings`."""
+    """`term` is FALSE, UNDECIDED or TRUE for each row. It needs the `inputs`, and `faults` need the `readings`."""
 
     def __init__(self, condition: Condition) -> None:
-        self.columns = conditions.columns(condition)
+        self.condition, self.columns = condition, conditions.columns(condition)
         self._comparisons: dict[Comparison, Term] = {}
         self._readings: dict[Reading, Term] = {}
         self.term = self._of(condition)
+        self.inputs = list(self._readings)
         self.faults = sorted(self._faults(), key=lambda fault: fault.is_missing)
         self.readings = list(self._readings)
 
     def texts(self, column: str) -> set[str]:
         """The keys of those that the column is compared with."""
-        compared = (each.right for each in self._comparisons if each.columns == (column,))
-        return {label_key(text) for text in compared if isinstance(text, str)}
+        return compared_texts(self.condition, column)
+
+    @cached_property
+    def whole(self) -> Term:
+        """As `term`, and SQL can say it too."""
+        return Term("condition", (self.term,), self.condition)
 
     @cached_property
     def undecided(self) -> Term:
         return self.term.equals(UNDECIDED)
 
     def _read(self, column: str, kind: Kind) -> Term:
-        reading = Reading(column, kind)
+        reading = Reading(column, kind, tuple(sorted(self.texts(column))) if kind == "label" else ())
         return self._readings.setdefault(reading, reading.term)
 
     def _of(self, tree: Condition) -> Term:

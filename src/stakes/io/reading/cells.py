@@ -12,7 +12,8 @@ from stakes.backends.table import Array
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
-from stakes.core.labels import label_key
+from stakes.core.labels import MISSING, label_key
+from stakes.core.truth import Kind, label_number, label_reading
 from stakes.io.reading import dates, notation
 from stakes.io.reading.codes import GroupColumn
 from stakes.io.reading.conventions import ReadAgain
@@ -20,7 +21,6 @@ from stakes.io.reading.numbers import NumberColumn
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.table import Chunk, as_text, holds_values, is_among, stored_numbers
 from stakes.io.reading.timestamps import days_of_numbers, without_time
-from stakes.io.rows.truth import Kind, label_number
 
 # Days are then apart from both numbers and labels.
 _DAY = 1e52
@@ -65,8 +65,10 @@ class Cells:
         match kind:
             case "missing":
                 return is_among(as_text(cells), notation.MISSING_NUMBER).to_numpy().astype(float)
+            case "segment":
+                return by_distinct(as_text(cells), label_number)
             case "label":
-                return by_distinct(as_text(cells), self._label)
+                return by_distinct(as_text(cells), lambda text: label_reading(text, self._texts))
             case "day" | "written day":
                 return self._days(chunk, bare_numbers=kind == "day")
         values = self._numbers(chunk)
@@ -76,12 +78,6 @@ class Cells:
             values = values.copy()
             values[unread] = by_distinct(as_text(cells.filter(unread)), _any_word if kind == "anything" else _bare_word)
         return values
-
-    def _label(self, text: str) -> float:
-        """A condition that names `''` or `'NA'` has itself said what becomes of such cells."""
-        if text.strip().lower() not in notation.MISSING or label_key(text) in self._texts:
-            return label_number(text)
-        return label_number("") if "" in self._texts else np.nan
 
     def _numbers(self, chunk: Chunk) -> Array:
         values = np.full(chunk.cells.height, np.nan)
@@ -146,7 +142,7 @@ class Cells:
 
 
 def _any_word(text: str) -> float:
-    if text.strip().lower() in notation.MISSING:
+    if text.strip().lower() in MISSING:
         return np.nan
     return {"0": 0.0, "1": 1.0}.get(label_key(text), label_number(text))
 

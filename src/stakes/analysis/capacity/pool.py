@@ -1,0 +1,96 @@
+"""The cases that share a capacity, and how many places they have."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from stakes.backends.table import Array, Key, Query, Table
+from stakes.core import terms
+from stakes.core.capacity import Limit
+from stakes.core.knock_outs import KnockOuts
+from stakes.core.terms import Term
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Cases that share a capacity, within each group. `whole`: they are unweighted, so places are whole numbers.
+
+    A capacity belongs to a batch. Where these cases are only part of it, or a sample of it, `batch` has its size for
+    each group, and they get their proportion of its places. `unseen` is an action and, by group, the further cases of
+    the batch that got it and are not in the table.
+    """
+
+    table: Table
+    group: Key
+    weight: Term
+    where: Term | None
+    whole: bool
+    batch: Array | None = None
+    unseen: tuple[int, Array] | None = None
+    left_by: "tuple[Pool, KnockOuts] | None" = None
+
+    @property
+    def groups(self) -> int:
+        return self.group.size or 1
+
+    @cached_property
+    def sizes(self) -> Array:
+        """(groups,): the weight of the cases."""
+        return self.total(terms.number(1))
+
+    def total(self, amount: Term, among: Term | None = None) -> Array:
+        """(groups,): the weighted sum. It takes a pass."""
+        [tally] = self.table.tally(Query([self.group], [self.weight * amount], (), terms.all_of(self.where, among)))
+        return tally.dense(self.groups)[:, 0]
+
+    @property
+    def batches(self) -> float:
+        """How many whole batches these cases amount to: half of each of 60 days is 30."""
+        return float(self.share_of_batch.sum())
+
+    @property
+    def _batch(self) -> Array:
+        return self.sizes if self.batch is None else self.batch
+
+    @property
+    def share_of_batch(self) -> Array:
+        """(groups,)."""
+        if self.left_by:
+            return self.left_by[0].share_of_batch
+        return np.asarray(self.sizes / np.where(self._batch > 0, self._batch, 1))
+
+    def slots(self, limit: Limit) -> Array:
+        """(groups,): the places of the whole batch, times the share of the batch that these cases are."""
+        if self.left_by:
+            everyone, knock_outs = self.left_by
+            return np.asarray(np.maximum(everyone.slots(limit) - everyone.reserved(limit, knock_outs), 0))
+        action, unseen = self.unseen or (None, 0.0)
+        if not limit.is_share:
+            places = np.full(self.groups, float(limit.size))
+        elif self.whole:
+            places = np.array([int(size) * limit.size // 1 for size in self._batch + unseen], float)
+        elif self.unseen:
+            places = (self._batch + unseen) * float(limit.size)
+        else:
+            return self.sizes * float(limit.size)
+        return np.asarray(np.maximum(places - unseen * (action == limit.action), 0) * self.share_of_batch)
+
+    def reserved(self, limit: Limit, knock_outs: KnockOuts) -> Array:
+        """(groups,): the places that the knock-outs take."""
+        if not knock_outs.takes(limit.action):
+            return np.zeros(self.groups)
+        if (key := (knock_outs, limit.action, limit.spend)) not in self._reserved:
+            self._reserved[key] = self.total(limit.usage, knock_outs.before(terms.number(-1)).equals(limit.action))
+        return self._reserved[key]
+
+    @cached_property
+    def _reserved(self) -> dict[Hashable, Array]:
+        return {}
+
+    def after(self, knock_outs: KnockOuts) -> "Pool":
+        """The cases and the places that the knock-outs leave."""
+        if not knock_outs:
+            return self
+        return replace(self, where=terms.all_of(self.where, knock_outs.leave), left_by=(self, knock_outs))

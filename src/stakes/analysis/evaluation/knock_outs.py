@@ -1,0 +1,87 @@
+"""What each knock-out saves or costs, and which policies disobey them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from stakes.analysis.evaluation.batches import batch_use
+from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.fitting.candidates import Candidate
+from stakes.analysis.inference.variance import Uncertainty
+from stakes.analysis.problem.problem import Problem
+from stakes.backends.table import Key, Query
+from stakes.core import terms
+from stakes.core.applied import knock_outs_past_limit
+from stakes.core.errors import quoted
+from stakes.core.intervals import NORMAL_QUANTILE
+from stakes.core.knock_outs import KnockOuts
+from stakes.core.numbers import denoised
+from stakes.core.results import Caveat, KnockOutResult
+from stakes.core.words import counted
+
+
+def knock_out_results(scoring: Scoring, chosen: int) -> Iterator[KnockOutResult]:
+    """`chosen` is a policy that has the problem's knock-outs."""
+    problem, candidate = scoring.problem, scoring.candidates[chosen]
+    knock_outs, judged = problem.knock_outs, problem.splits.judged
+    without_each = [_with(candidate, KnockOuts.of(x for x in knock_outs if x != dropped)) for dropped in knock_outs]
+    trial = replace(scoring, candidates=[_with(candidate, knock_outs), *without_each], with_final_rules=False)
+    uncertainty, (kept, *others) = Uncertainty(trial.moments, {}, {}), trial.policies
+
+    keys = [Key(knock_outs.first, len(knock_outs) + 1), problem.per_case.outcome_key]
+    [tally] = problem.table.tally(Query(keys, [problem.population.weight(judged)], (), problem.among(judged)))
+    by_outcome = tally.dense(len(knock_outs) + 1, len(problem.costs.outcomes))[..., 0]
+    for position, (rule, other, cases) in enumerate(zip(knock_outs, others, by_outcome, strict=False), 1):
+        # The team stays as it is.
+        saving = Fraction((other.total_cost or 0) - other.staff_cost - (kept.total_cost or 0) + kept.staff_cost)
+        down, up = uncertainty.spread(0, position).margins(uncertainty.widened(NORMAL_QUANTILE))
+        is_idle = uncertainty.same_decisions(0, position)
+        yield KnockOutResult(
+            action=problem.costs.actions[rule.action],
+            condition=rule.condition,
+            policy=candidate.name,
+            cases=denoised(float(cases.sum())),
+            positive_rate=float(cases[problem.positive] / cases.sum()) if problem.sides and cases.sum() else None,
+            saving=saving,
+            low=float(saving) - down,
+            high=float(saving) + up,
+            changes_nothing=is_idle,
+        )
+
+
+def _with(candidate: Candidate, knock_outs: KnockOuts) -> Candidate:
+    by_fold = [fit.after(knock_outs) for fit in candidate.by_fold]
+    return replace(candidate, fit=candidate.fit.after(knock_outs), by_fold=by_fold)
+
+
+def disobedience(problem: Problem, candidate: Candidate) -> Caveat | None:
+    """Of decisions already made, or of a rule that was saved with other knock-outs."""
+    knock_outs = problem.knock_outs
+    if not knock_outs or candidate.final.knock_outs == knock_outs:
+        return None
+    decided = candidate.final.term
+    differs = terms.where(knock_outs.before(decided).equals(decided), 0.0, problem.per_case.powers[0])
+    [tally] = problem.table.tally(Query((), [differs], (), problem.among(problem.splits.judged)))
+    if not (cases := float(tally.sums.sum())):
+        return None
+    return Caveat(
+        "disobeys-knock-outs",
+        f"{candidate.name} goes against the knock-outs on {counted(cases, 'judged case')}. It is costed as it "
+        "decides, and cannot be recommended.",
+    )
+
+
+def knock_out_caveats(problem: Problem) -> Iterator[Caveat]:
+    knock_outs, limits = problem.knock_outs, problem.limits
+    if not knock_outs:
+        return
+    holding = [terms.where(rule.holds, 1.0, 0.0) for rule in knock_outs]
+    [tally] = problem.table.tally(Query((), holding, (), problem.where))
+    for rule, cases in zip(knock_outs, tally.sums[:, 0], strict=True):
+        if not cases and not problem.unseen:
+            yield Caveat("knock-out-unused", f"No case meets {quoted(rule.condition)}. Check its spelling and units.")
+    for limit in limits.limits if limits else ():
+        if limit.overtime is None and knock_outs.takes(limit.action):
+            excess = batch_use(problem, knock_outs.before(terms.number(-1)), limit).excess
+            if len(excess) and limits:
+                yield knock_outs_past_limit(problem.costs.actions, limit, limits.per, len(excess), float(excess.sum()))

@@ -1,0 +1,87 @@
+"""A rule that decides on arrival: how often it overflows, and what it costs against seeing the whole batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from stakes.analysis.evaluation.batches import batch_use
+from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.fitting.candidates import Candidate, fit_candidate
+from stakes.analysis.fitting.fallback import with_fallback
+from stakes.analysis.fitting.method import Fit
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.problem.problem import Problem
+from stakes.core import terms
+from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core.results import Overflow, Realtime
+from stakes.core.terms import Term
+
+
+@dataclass(frozen=True)
+class _FirstComeFirstServed(Decider):
+    """No case ranks above another, so all that ask share the places, as they would in a random order."""
+
+    def priority(self, limit: Limit, unlimited: Sequence[int]) -> Term:
+        return terms.number(0.0)
+
+    def needs_transport(self, capacity: Capacity) -> bool:
+        return False
+
+
+def in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> Scoring | None:
+    """The policy's method, fitted and judged as if each batch were seen whole. None if it has no such rule."""
+    candidate, problem = scoring.candidates[chosen], scoring.problem.with_limits(capacity=scoring.problem.realtime)
+    model = next((each for each in models if each.name == candidate.model), None)
+    if not (model and candidate.method and (batched := fit_candidate(candidate.method, model.on(problem)))):
+        return None
+    return replace(scoring, problem=problem, candidates=[batched], with_final_rules=False)
+
+
+def realtime_findings(scoring: Scoring, chosen: int, batched: Scoring | None) -> Realtime:
+    problem, candidate = scoring.problem, scoring.candidates[chosen]
+    assert problem.realtime
+    turned_away = None
+    if all(limit.overtime is None for limit in problem.realtime.limits):
+        limited = problem.with_limits(capacity=problem.realtime)
+        queued = replace(scoring, problem=limited, candidates=[_queued(limited, candidate)], with_final_rules=False)
+        turned_away = queued.policies[0].total_cost
+    return Realtime(
+        policy=candidate.name,
+        overflows=tuple(_overflow(problem, candidate, limit) for limit in problem.realtime.limits),
+        turned_away_cost=turned_away,
+        batch_cost=batched.policies[0].total_cost if batched else None,
+    )
+
+
+def _queued(problem: Problem, candidate: Candidate) -> Candidate:
+    def queued(fit: Fit) -> Fit:
+        own = fit.decider
+        return Fit(
+            _FirstComeFirstServed(own.rule, own.pricing, with_fallback(problem, own.rule).fallback, own.knock_outs)
+        )
+
+    return replace(candidate, fit=queued(candidate.fit), by_fold=list(map(queued, candidate.by_fold)))
+
+
+def _overflow(problem: Problem, candidate: Candidate, limit: Limit) -> Overflow:
+    assert problem.realtime
+    use = batch_use(problem, candidate.final.term, limit)
+    # Without groups, a volume is one batch, of which these cases are a sample.
+    stretch = 1.0 if problem.realtime.per or not problem.volume else float(problem.volume) / _cases_in_batch(problem)
+    excess = use.excess * stretch
+    return Overflow(
+        action=problem.costs.actions[limit.action],
+        limit=str(limit),
+        is_budget=limit.spend is not None,
+        per=problem.realtime.per,
+        groups=len(use.used),
+        average_room=float(use.slots.mean() * stretch),
+        average_use=float(use.used.mean() * stretch),
+        groups_over=len(excess),
+        average_excess=float(excess.mean()) if len(excess) else 0.0,
+        largest_excess=float(excess.max(initial=0)),
+    )
+
+
+def _cases_in_batch(problem: Problem) -> float:
+    splits = problem.splits
+    return float(problem.totals.sizes(splits.judged if splits.own_batch else splits.parts).sum())

@@ -1,0 +1,63 @@
+"""What one rule gets from each of several sizes of one limit. They share their passes.
+
+Other sizes change only who gets a place, so with s the share of one that a case gets:
+
+    cost = a constant - sum of w s x (the case's saving from a place) + overtime
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from stakes.analysis.capacity.allocation import place_shares_at
+from stakes.analysis.capacity.places import across
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
+from stakes.backends.table import Query
+from stakes.core import terms
+from stakes.core.capacity import Decider, Limit
+from stakes.core.numbers import denoised
+from stakes.core.terms import Term
+
+# Shares of tied places leave rounding in sums that should be whole. These many decimals are reported.
+COUNT_DECIMALS = 9
+
+
+@dataclass(frozen=True)
+class Served:
+    """The cases that get the limited action."""
+
+    used: float  # the places that they take
+    cases: float  # their number, without those of the knock-outs
+    saving: Fraction  # against their getting no place, less any overtime
+
+
+def saving_from_place(problem: Problem, deciders: Sequence[Decider], limit: Limit, unlimited: Sequence[int]) -> Term:
+    """A case's cost, under its own outcome, if it gets no place less that if it gets one."""
+    prices = problem.coefficients
+    overflow = across(deciders, lambda decider: decider.overflow(unlimited))
+    return terms.select(overflow, [problem.per_case.realised(of_action - prices[limit.action]) for of_action in prices])
+
+
+def served_at(problem: Problem, deciders: Sequence[Decider], rows: Parts, sizes: Sequence[Fraction]) -> list[Served]:
+    assert problem.capacity
+    [stated], unlimited = problem.capacity.limits, problem.capacity.unlimited(len(problem.costs.actions))
+    limits, knock_outs = [replace(stated, size=size) for size in sizes], deciders[0].knock_outs
+    everyone = problem.pool(rows)
+    pool = everyone.after(knock_outs)
+    asks, shares = place_shares_at(deciders, stated, unlimited, pool, [pool.slots(limit) for limit in limits])
+    saving = pool.weight * saving_from_place(problem, deciders, stated, unlimited)
+    each_case = (pool.weight * stated.usage, problem.per_case.powers[0], saving)
+    sums = [share * term for share in shares for term in each_case]
+    [tally] = problem.table.tally(Query([pool.group], sums, (), asks & pool.where))
+    by_limit = tally.dense(pool.groups).T.reshape(len(limits), -1, pool.groups)
+
+    served = []
+    for limit, (by_rule, cases, savings) in zip(limits, by_limit, strict=True):
+        used = by_rule + everyone.reserved(limit, knock_outs)
+        past_limit = round(float(np.maximum(used - everyone.slots(limit), 0).sum()), COUNT_DECIMALS)
+        overtime = (stated.overtime or 0) * denoised(past_limit)
+        served.append(Served(float(used.sum()), float(cases.sum()), denoised(float(savings.sum())) - overtime))
+    return served

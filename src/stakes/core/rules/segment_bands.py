@@ -1,0 +1,80 @@
+"""Thresholds on one score that differ from segment to segment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from stakes.core import terms
+from stakes.core.rules.bands import UNREACHED, Bands
+from stakes.core.rules.rule import Rule
+from stakes.core.rules.score import Score
+from stakes.core.terms import Term
+from stakes.core.truth import ByLabel, Reading
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class SegmentBands(Rule):
+    """`cuts[i]` says, for each label, from which turned score `actions[i + 1]` is taken.
+
+    A cut of minus `UNREACHED` is passed by every score. All the cuts have the same column and labels.
+    """
+
+    score: Score
+    cuts: tuple[ByLabel, ...]
+    actions: tuple[int, ...]
+
+    @cached_property
+    def term(self) -> Term:
+        return terms.first_that_holds([self.score.term >= cut.term for cut in self.cuts[::-1]], self.actions[::-1])
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.score.column,)
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        return (self.cuts[0].reading,)
+
+    @property
+    def by_segment(self) -> dict[str | None, Bands]:
+        """By label, and last under None for any other."""
+        return {label: self._bands(cuts) for label, cuts in self._cuts_by_segment.items()}
+
+    @property
+    def _cuts_by_segment(self) -> dict[str | None, tuple[float, ...]]:
+        by_label = zip(*((*cut.values, cut.otherwise) for cut in self.cuts), strict=True)
+        return dict(zip((*self.cuts[0].labels, None), by_label, strict=True))
+
+    def _bands(self, cuts: Sequence[float]) -> Bands:
+        spans = zip(self.actions, (-UNREACHED, *cuts), (*cuts, UNREACHED), strict=True)
+        actions, starts = zip(*((action, low) for action, low, high in spans if low < high), strict=True)
+        return Bands(self.score, starts[1:], actions)
+
+    def takes(self, action: int) -> bool:
+        return action in self.actions
+
+    def priority(self, action: int) -> Score:
+        return self.score if action == self.actions[-1] else self.score.reversed
+
+    def words(self, actions: Sequence[str]) -> str:
+        column, by_segment = self.cuts[0].column, self.by_segment
+        common = by_segment.pop(None).words(actions)
+        if len(by_segment) > _MOST_NAMED:
+            own_cuts = f"at its own thresholds for each of {len(by_segment):,} values of {column}"
+            return f"cut {self.score.column} {own_cuts}; for any other, {common}"
+        own = [f"for {label}, {bands.words(actions)}" for label, bands in by_segment.items()]
+        return f"go by {column}: " + "; ".join([*own, f"for any other, {common}"])
+
+    def saved(self, actions: Sequence[str]) -> dict[str, object]:
+        thresholds = {label: list(map(self.score.turned, cuts)) for label, cuts in self._cuts_by_segment.items()}
+        return {
+            "type": "thresholds-by-segment",
+            "column": self.score.column,
+            "comparison": "<=" if self.score.lower_is_positive else ">=",
+            "actions": [actions[action] for action in self.actions],
+            "by": self.cuts[0].column,
+            "otherwise": thresholds.pop(None),
+            "segments": thresholds,
+        }

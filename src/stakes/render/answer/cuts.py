@@ -1,0 +1,62 @@
+"""From which score to act, where that differs with an amount or a segment."""
+
+from stakes.core.numbers import figure, plain
+from stakes.core.results import CutsAtAmount, Instructions
+from stakes.render.answer.words import Words, capital
+from stakes.render.document import TextTable
+
+MOST_SEGMENTS = 12
+
+
+def cut_table(words: Words) -> TextTable | None:
+    how = words.findings.instructions
+    if how and how.segments:
+        return _by_segment(words, how)
+    if how is None or not how.cuts:
+        return None
+    way = "up to" if how.lower_is_positive else "from"
+    rows = [
+        [f"{capital(words.verb(action))} {way} a score of", *(_cut(how, cuts, action) for cuts in how.cuts)]
+        for action in how.order[:0:-1]
+    ]
+    if any(cuts.last_place is not None for cuts in how.cuts) and how.queues[0].action != how.order[0]:
+        places = ("never" if cuts.last_place is None else plain(cuts.last_place) for cuts in how.cuts)
+        rows.append([f"With the limit, usually {way}", *places])
+    held = "".join(f"{name} is {figure(value)} and " for name, value in how.held.items())
+    return TextTable([f"If {held}{how.amounts[0]} is", *(figure(cuts.amount) for cuts in how.cuts)], rows)
+
+
+def _by_segment(words: Words, how: Instructions) -> TextTable:
+    """A column for each amount if there is one action to take, and otherwise for each action at a middling amount."""
+    *own, common = how.segments
+    way, actions = "up to" if how.lower_is_positive else "from", how.order[:0:-1]
+    amounts = [cuts.amount for cuts in common.cuts]
+    varies = any(cuts.starts != each.cuts[0].starts for each in how.segments for cuts in each.cuts)
+    if varies and len(actions) == 1:
+        corner, columns = (
+            f"{how.by}, if {how.amounts[0]} is",
+            [(figure(x), i, actions[0]) for i, x in enumerate(amounts)],
+        )
+    else:
+        middle = len(amounts) // 2
+        corner = f"{how.by}" + (f", if {how.amounts[0]} is {figure(amounts[middle])}" if varies else "")
+        columns = [(f"{capital(words.verb(action))} {way}", middle, action) for action in actions]
+    corner += "".join(f" ({name} {figure(value)})" for name, value in how.held.items())
+    other = "any new one" if len(own) > MOST_SEGMENTS else "any other"
+    rows = [
+        [each.segment or other, *(_cut(how, each.cuts[at], action) for _, at, action in columns)]
+        for each in (*own[:MOST_SEGMENTS], common)
+    ]
+    return TextTable([corner, *(heading for heading, _, _ in columns)], rows)
+
+
+def _cut(how: Instructions, cuts: CutsAtAmount, action: str) -> str:
+    if action not in cuts.starts:
+        return "never"
+    taken, start = list(cuts.starts), cuts.starts[action]
+    following = taken[taken.index(action) + 1 :]
+    if following and how.order.index(following[0]) < how.order.index(action):
+        # At this amount the costs are reversed, so the action ends where a milder one starts.
+        end = f"{'over' if how.lower_is_positive else 'under'} {plain(cuts.starts[following[0]] or 0)}"
+        return end if start is None else f"{plain(start)}, {end}"
+    return "any" if start is None else plain(start)

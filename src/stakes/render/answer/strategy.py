@@ -1,0 +1,123 @@
+"""The team, what happens when cases are decided on arrival, and the cases whose outcomes were never seen."""
+
+from collections.abc import Iterator
+
+from stakes.core.numbers import Number, figure
+from stakes.core.results import Overflow, Realtime
+from stakes.core.words import counted
+from stakes.render.answer.action import period_words
+from stakes.render.answer.words import Words, count, share
+from stakes.render.periods import people
+
+
+def staff(words: Words) -> str | None:
+    team, chosen = words.findings.staffing, words.chosen
+    if team is None:
+        return None
+    per = chosen.capacity[0].per
+    each = (
+        f" {period_words(words, per)}" if per else f" in {figure(words.findings.volume)}" * bool(words.findings.volume)
+    )
+    terms = f"{counted(team.cases_each, 'case')}{each} for {words.money(team.pay_each)}"
+    if not team.staff:
+        text = f"nobody, where one person can {words.verb(team.action, terms)}"
+    else:
+        text = (
+            f"{people(team.staff)}, {'each to' if team.staff > 1 else 'to'} {words.verb(team.action, terms)}. All "
+            "figures include their pay"
+        )
+    return ". ".join([text, *_neighbours(words, team.staff)])
+
+
+def _neighbours(words: Words, size: int) -> Iterator[str]:
+    """One person fewer and one more, by the table of capacities."""
+    findings = words.findings
+    rows = {row.staff: row for row in findings.capacity_table if not row.small}
+    if size not in rows or not rows[size].is_stated or findings.realtime or findings.floors:
+        return
+    stretch, clauses, did_better = words.scale.stretch(words.chosen), [], False
+    for other, name in ((size - 1, "one fewer"), (size + 1, "one more" if size else "one person")):
+        if other in rows:
+            extra = (rows[other].total_cost - rows[size].total_cost) * stretch
+            did_better |= extra < 0
+            clauses.append(f"{name} would {_change(words, extra)}")
+    if clauses:
+        yield f"After pay, {' and '.join(clauses)}" + ", though not on the cases that set the team" * (
+            did_better and findings.basis == "held-out"
+        )
+
+
+def _change(words: Words, extra: Number) -> str:
+    if extra > 0:
+        return words.voice.either("cost {} more", "earn {} less").format(words.money(extra)) + f" {words.scale.words}"
+    return f"{words.voice.save} {words.scaled(-extra)}" if extra else "change nothing"
+
+
+def overflow(words: Words) -> str | None:
+    realtime = words.findings.realtime
+    if realtime is None or not any(each.average_use for each in realtime.overflows):
+        return None
+    several = len(realtime.overflows) > 1
+    sentences = [f"{each.action}: " * several + _overflows(words, each) for each in realtime.overflows]
+    return ". ".join([*sentences, *_against_batch(words, realtime)])
+
+
+def _overflows(words: Words, flow: Overflow) -> str:
+    def size(value: float) -> str:
+        return words.money(value) if flow.is_budget else count(round(value, 1))
+
+    kind = "budget" if flow.is_budget else "capacity"
+    if flow.per is None:
+        past = f", which is {size(flow.largest_excess)} too many" if flow.groups_over and not flow.is_budget else ""
+        return f"the rule takes {size(flow.average_use)} of a {kind} of {size(flow.average_room)}{past}"
+    period = words.findings.period
+    groups = counted(flow.groups, period.unit) if period else f"{flow.groups:,} values of {flow.per}"
+    text = f"it averages {size(flow.average_use)} of {size(flow.average_room)} {period_words(words, flow.per)}, and "
+    where = "on" if period and period.unit == "day" else "in"
+    if not flow.groups_over:
+        return f"{text}passes the {kind} {where} none of {groups}"
+    by = f"by {size(flow.average_excess)}" + f" on average and {size(flow.largest_excess)} at most" * (
+        flow.groups_over > 1
+    )
+    return f"{text}passes the {kind} {where} {flow.groups_over:,} of {groups}, {by}"
+
+
+def _against_batch(words: Words, realtime: Realtime) -> Iterator[str]:
+    own, stretch, period = words.chosen.total_cost or 0, words.scale.stretch(words.chosen), words.findings.period
+    strict = own if realtime.turned_away_cost is None else realtime.turned_away_cost
+    if realtime.turned_away_cost is None:
+        yield "The figures include the overtime"
+    elif strict != own:
+        yield (
+            "The figures assume that all get a place; turning late arrivals away would "
+            f"{_change(words, (strict - own) * stretch)}"
+        )
+    if realtime.batch_cost is not None:
+        batch = f"each whole {period.unit}" if period else "all the cases"
+        change = _change(words, (realtime.batch_cost - strict) * stretch)
+        yield f"{'Against that, seeing' if strict != own else 'Seeing'} {batch} before deciding would {change}"
+
+
+def unseen(words: Words) -> str | None:
+    cases = words.findings.unobserved
+    if cases is None:
+        return None
+    text = (
+        f'{counted(cases.cases, "more case")} ({share(cases.share)} of all) got "{cases.action}" from '
+        "today's policy and "
+        "have no outcome. They stay so, and no money figure covers them"
+    )
+    if cases.instead is None:
+        return text
+    change = f"To {words.verb(cases.instead, 'some of them')}"
+    if cases.break_even_rate is None:
+        return f"{text}. {change} would {'always' if cases.pays_below else 'never'} pay"
+    amounts = words.findings.costs.columns
+    alike = f", and their {' and '.join(amounts)} {'is' if len(amounts) == 1 else 'are'} like the others'" * bool(
+        amounts
+    )
+    side = "under" if cases.pays_below else "over"
+    return (
+        f"{text}. {change} pays if {side} {figure(100 * cases.break_even_rate, 3)}% of those are "
+        f"{words.positives}{alike}"
+    )

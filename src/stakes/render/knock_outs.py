@@ -1,0 +1,55 @@
+"""What each knock-out is worth."""
+
+from stakes.core.numbers import figure
+from stakes.core.results import Findings, KnockOutResult
+from stakes.render.answer.choices import aligned
+from stakes.render.answer.words import Words, capital, share
+from stakes.render.document import Section, TextTable, span, without_empty_columns
+
+# With fewer, the figures would be those of single cases.
+_FEWEST_CASES = 5
+
+
+def knock_outs_section(findings: Findings) -> Section | None:
+    """Of findings that are `in_plain_words`."""
+    if not findings.knock_outs or findings.recommended is None:
+        return None
+    words = Words(findings)
+    voice, stretch = words.voice, words.scale.stretch(words.chosen)
+    savings = aligned([x.saving * stretch if x.cases >= _FEWEST_CASES else None for x in findings.knock_outs])
+    rows = [
+        [
+            f"{words.verb(each.action)} if {each.condition}",
+            figure(each.cases),
+            share(each.positive_rate) if each.cases >= _FEWEST_CASES else "-",
+            saving,
+            span(each.low * stretch, each.high * stretch) if saving != "-" and not each.changes_nothing else "-",
+            _verdict(words, each),
+        ]
+        for each, saving in zip(findings.knock_outs, savings, strict=True)
+    ]
+    headers = [
+        "Knock-out",
+        "Cases",
+        capital(words.outcome or "positive"),
+        capital(f"{voice.saving} {words.scale.heading}".strip()),
+    ]
+    table = without_empty_columns(TextTable([*headers, "Likely range", "Worth it?"], rows))
+    policy = findings[findings.knock_outs[0].policy]
+    note = (
+        f"Cases are the judged ones that it decides. Each {voice.saving} is against dropping just that knock-out, so "
+        + (
+            "that its cases are treated like the rest."
+            if policy.is_baseline
+            else f"that {words.called(policy)} decides its cases."
+        )
+    )
+    return Section("What the knock-outs are worth", [table, note])
+
+
+def _verdict(words: Words, result: KnockOutResult) -> str:
+    if result.changes_nothing:
+        return "changes nothing"
+    if result.cases < _FEWEST_CASES:
+        return "too few to say"
+    return "yes" if result.low > 0 else "no" if result.high < 0 else "not sure"
