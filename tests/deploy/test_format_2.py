@@ -20,6 +20,53 @@ def test_a_price_decides_but_is_not_costed(tmp_path):
     assert json.loads((tmp_path / "again.json").read_text())["rule"] == json.loads(PRICED.read_text())["rule"]
 
 
+@pytest.mark.parametrize(
+    ("name", "cases", "expected"),
+    [
+        # Flag the young, then pass shop b, then cut at 0.2.
+        (
+            "knock-outs",
+            {"s": [0.1, 0.9, 0.2, 0.1], "age": [17, 30, 30, 30], "shop": list("bbaa")},
+            "flag pass flag pass",
+        ),
+        # From 0.2 in shop a, 0.7 in b, and 0.3 in any other.
+        ("thresholds-by-segment", {"s": [0.2, 0.6, 0.3, 0.2], "shop": list("abcc")}, "flag pass flag pass"),
+        # A score of 0.3 has odds of 0.212, times 1.95 in a and 0.257 in b. Flagging pays from odds of fee / 5.
+        ("segment-odds", {"s": [0.3] * 4, "shop": list("abcc"), "fee": [2, 1, 1, 2]}, "flag pass flag pass"),
+        # The gains are 6 s - 1, and for each unit of fee 1.1, 1, 0.8 and 0.4. The budget is 5.
+        ("budget", {"s": [0.9, 0.5, 0.3, 0.3], "fee": [4, 2, 1, 2]}, "flag pass pass pass"),
+        # A gain of 0.8 or 2, against 0.5 for each unit of fee.
+        ("priced-by-spend", {"s": [0.3, 0.3, 0.5], "fee": [1, 2, 3]}, "flag pass flag"),
+        ("unobserved", {"s": [0.1, 0.1, 0.2], "today": ["flag", "pass", "pass"]}, "flag pass flag"),
+    ],
+)
+def test_each_stored_kind_decides_as_it_did(name, cases, expected, tmp_path):
+    stored = PRICED.with_name(f"{name}.json")
+    policy = stakes.load_policy(stored)
+    assert list(policy.decide(cases)["decision"]) == expected.split()
+    policy.save(tmp_path / "again.json")
+    again, first = (json.loads(path.read_text()) | {"written_by": ""} for path in (tmp_path / "again.json", stored))
+    assert again == first
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("knock-outs", '"format": 2', '"format": 1', "format 1 has no knock_outs"),
+        ("knock-outs", "age < 18", "age <", "Cannot read"),
+        ("knock-outs", "age < 18", "height < 18", "reads lists"),
+        ("budget", '"budget": 5', '"budget": -5', "cannot be negative"),
+        ("budget", '"budget": 5', '"cases": 5', "needs budget and spend"),
+        ("thresholds-by-segment", '"b": [', '"A": [', "names a segment twice"),
+        ("thresholds-by-segment", '"otherwise": [', '"otherwise": [0.1, ', "a threshold for each action"),
+    ],
+)
+def test_a_damaged_file_of_a_new_kind_is_refused(tmp_path, name, old, new, message):
+    (tmp_path / "p.json").write_text(PRICED.with_name(f"{name}.json").read_text().replace(old, new))
+    with pytest.raises(stakes.StakesError, match=message):
+        stakes.load_policy(tmp_path / "p.json")
+
+
 def test_a_rule_that_format_1_can_hold_is_written_in_it(make_policy, tmp_path):
     make_policy("s constrained", min_share="pass=60%").save(tmp_path / "p.json")
     assert json.loads((tmp_path / "p.json").read_text())["format"] == 1

@@ -14,6 +14,7 @@ import pymysql
 import pytest
 import sql_servers
 from sql_policies import LONG, PROBLEMS, STORED, expected_cost, fitted, long_policy, simulated, threshold, with_capacity
+from strategy_cases import MIXES, fitted_policies, new_loans, result_of
 
 import stakes
 from stakes.backends.sql import formulas
@@ -360,3 +361,31 @@ def test_the_default_dialect_is_right_or_an_error_elsewhere(mariadb, sqlite):
             else:
                 assert not policy.columns
                 assert found == policy.decide(cases, tie_break=tie_break)["decision"].to_list()
+
+
+@pytest.mark.parametrize("mix", MIXES)
+def test_strategies(database, mix):
+    for policy in fitted_policies(mix):
+        database.check(policy, new_loans())
+
+
+def test_a_knock_out_without_an_answer_gives_null(database):
+    policy = result_of("knock-outs and a target").policy
+    cases = (
+        new_loans()
+        .head(4)
+        .with_columns(
+            age=pl.Series([17, 30, 30, None]),
+            region=pl.Series([None, None, "n/a", "North"]),
+            prior=pl.lit("no"),
+            income=100.0,
+            day=date(2026, 1, 8),
+        )
+    )
+    assert database.decide(policy, cases) == ["decline", None, None, None]
+
+
+def test_knock_outs_that_alone_pass_a_budget_give_null(database):
+    [policy, *_] = fitted_policies("knock-outs and a budget")
+    rich = new_loans().with_columns(income=9100.0, amount=5000.0)
+    assert set(database.decide(policy, rich, "id")) == {None}

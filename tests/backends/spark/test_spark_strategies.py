@@ -1,7 +1,8 @@
-"""A split by date, several columns of segments and a target, on Spark as on one machine."""
+"""Targets, knock-outs, budgets and segments, on Spark as on one machine."""
 
 import polars as pl
 import pytest
+from strategy_cases import MIXES, PER_LOAN, evaluate, loans, new_loans, result_of
 
 import stakes
 from stakes.cli.simulated import claims
@@ -37,3 +38,30 @@ def test_a_priced_rule_is_found_and_decides_alike(on_spark):
     assert there["new_model constrained"].total_cost == pytest.approx(here["new_model constrained"].total_cost)
     decided = there.policy.decide(on_spark(cases)).orderBy("claim_id").select("decision").collect()
     assert [row.decision for row in decided] == here.policy.decide(cases.sort("claim_id"))["decision"].to_list()
+
+
+@pytest.mark.parametrize("mix", ["knock-outs and a budget", "segments"])
+def test_a_strategy_is_found_and_decides_alike(on_spark, mix):
+    costs, options = MIXES[mix]
+    here, there = result_of(mix), evaluate(costs, on_spark(loans()), **options)
+    assert {x.name: x.total_cost for x in there.policies} == pytest.approx(
+        {x.name: x.total_cost for x in here.policies}
+    )
+    assert [x.saving for x in there.knock_outs] == pytest.approx([x.saving for x in here.knock_outs])
+    cases = new_loans().sort("id")
+    for policy in (here.policy, here.policy_named("score tuned")):
+        order = {"tie_break": "id"} if policy.capacity else {}
+        decided = policy.decide(on_spark(cases), **order).orderBy("id").select("decision").collect()
+        assert [row.decision for row in decided] == policy.decide(cases, **order)["decision"].to_list()
+
+
+def test_cases_without_outcomes(on_spark):
+    is_declined = pl.col("score") > 0.4
+    cases = loans().with_columns(
+        today=pl.when(is_declined).then(pl.lit("decline")).otherwise(pl.lit("approve")),
+        outcome=pl.when(~is_declined).then("outcome"),
+    )
+    options = {"decision": "today", "current": "today", "unobserved": "decline", "min_share": "approve=60%"}
+    here, there = (evaluate(PER_LOAN, each, **options) for each in (cases, on_spark(cases)))
+    assert there.unobserved.cases == cases["outcome"].null_count()
+    assert there["score constrained"].total_cost == pytest.approx(here["score constrained"].total_cost)

@@ -23,7 +23,10 @@ def recommend(
     costs = {policy.name: getattr(policy, ranked_by) for policy in policies}
     best = cheapest({policy.name: costs[policy.name] for policy in policies if policy.eligible}, tolerance)
     leaders = cheapest({policy.name: costs[policy.name] for policy in policies if policy.shortlisted}, tolerance)
-    baselines = [policy for policy in policies if policy.is_baseline]
+    # Without any places, "always flag" comes to the same as "always pass", which is the truer name for it.
+    baselines = sorted(
+        (x for x in policies if x.is_baseline), key=lambda x: x.workload.get(x.name.partition(" ")[2]) == 0
+    )
     # Of equally cheap policies, keep today's, or else take one that needs no model.
     by_preference = (current, *(each.name for each in baselines), *leaders)
     recommended = next((name for name in by_preference if name in leaders), None)
