@@ -1,7 +1,7 @@
 """Cost expressions: parsed to a small tree, never run as code."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -223,10 +223,25 @@ def written(tree: Expression) -> str:
         return text if Fraction(text) == tree else f"({tree})"
     if isinstance(tree, Name):
         return tree.text if re.fullmatch(r"[^\W\d]\w*", tree.text) else f"`{tree.text}`"
-    parts = [written(operand) for operand in tree.operands]
     if tree.function in ("min", "max", "abs"):
-        return f"{tree.function}({', '.join(parts)})"
-    return f"(1 / {parts[0]})" if tree.function == "inverse" else "(" + f" {tree.function} ".join(parts) + ")"
+        return f"{tree.function}({', '.join(map(written, tree.operands))})"
+    if tree.function != "+":
+        return _product(tree.operands if tree.function == "*" else [tree])
+    first, *rest = (_bracketed(operand, "+") for operand in tree.operands)
+    return first + "".join(f" - {part[1:]}" if part.startswith("-") else f" + {part}" for part in rest)
+
+
+def _product(factors: Sequence[Expression]) -> str:
+    if len(factors) > 1 and factors[0] == -1:
+        return "-" + _product(factors[1:])
+    divisors = [part.operands[0] for part in factors if isinstance(part, Call) and part.function == "inverse"]
+    others = [part for part in factors if not (isinstance(part, Call) and part.function == "inverse")]
+    top = " * ".join(_bracketed(part, "+", "*") for part in others) or "1"
+    return " / ".join([top, *(_bracketed(part, "+", "*", "inverse") for part in divisors)])
+
+
+def _bracketed(tree: Expression, *loose: str) -> str:
+    return f"({written(tree)})" if isinstance(tree, Call) and tree.function in loose else written(tree)
 
 
 def only_adds(tree: Expression, name: str, variables: frozenset[str]) -> bool:

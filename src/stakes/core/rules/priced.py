@@ -61,9 +61,9 @@ class Priced(Rule):
         return self.least_cost.takes(action)
 
     def words(self, actions: Sequence[str]) -> str:
-        times = {action: f" x {written(spend)}" for action, spend in self.spend}
+        times = {action: f" for each unit of {written(spend)}" for action, spend in self.spend}
         changes = [
-            f"{actions[action]} were {plain(abs(price))}{times.get(action, '')} {'dearer' if price > 0 else 'cheaper'}"
+            f"{actions[action]} were {plain(abs(price))} {'dearer' if price > 0 else 'cheaper'}{times.get(action, '')}"
             for action, price in self.prices
         ]
         return f"{self.least_cost.words(actions)}, as if {series(changes)}"

@@ -95,9 +95,8 @@ def _prices(words: Words, how: Instructions) -> Iterator[str]:
     """A table of cuts already allows for them."""
     if how.prices and not how.cuts:
         changes = [
-            f'"{action}" as '
-            f"{words.money(abs(price))}{f' x {how.spend[action]}' if action in how.spend else ''} "
-            f"{'dearer' if price > 0 else 'cheaper'}"
+            f'"{action}" as {words.money(abs(price))} {"dearer" if price > 0 else "cheaper"}'
+            + (f" for each unit of {how.spend[action]}" if action in how.spend else "")
             for action, price in how.prices.items()
         ]
         yield f"To keep to the {'targets' if words.findings.floors else 'limit'}, count {series(changes)} than it is."
@@ -150,10 +149,8 @@ def _within_budget(words: Words, how: Instructions, queue: Queue, use: CapacityU
         "gain": f"first where it is expected to {words.voice.save} most for the money",
         "random": "on cases drawn at random",
     }.get(str(queue.first), f"{queue.first} {how.score} first")
-    return (
-        f"Spend at most {use.limit} {scope} ({use.spend} for each case) to {words.verb(queue.action)}, "
-        f"{first}{_after_knock_outs(how, queue)}."
-    )
+    limit = f'Spend at most {use.limit} {scope} on "{queue.action}", where a case takes {use.spend}'
+    return f"{limit}, {first}{_after_knock_outs(how, queue)}."
 
 
 def _after_knock_outs(how: Instructions, queue: Queue) -> str:

@@ -178,9 +178,7 @@ def _more_room(words: Words) -> str:
         if row.saving_per_batch <= 0:
             return f". {room} would not have helped"
         money = " ".join(filter(None, [figure(row.saving_per_batch, 3), words.findings.costs.unit, worth.batch]))
-        return f". {room} would {words.voice.save} a further {money}" + ", less what that room costs" * (
-            not worth.use.spend
-        )
+        return f". {room} would {words.voice.save} a further {money}" + ", before paying for it" * (not worth.use.spend)
     uses = [use for use in words.chosen.capacity if use.slot_value and not use.spend]
     if len(uses) != 1:
         return ""
