@@ -59,3 +59,6 @@ class Table(Protocol):
 
     def sample(self, term: Term) -> Array:
         """Some thousands of the term's values from across the table. They steer speed and resolution only."""
+
+    def samples(self, *terms: Term) -> list[Array]:
+        """The same for several terms, in one pass."""

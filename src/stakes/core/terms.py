@@ -103,6 +103,10 @@ class Term:
         return apply("or", self, other)
 
     def equals(self, other: "Operand") -> "Term":
+        if self.operation == "where" and type(other) is int:
+            test, yes, no = self.operands
+            if yes.constant == other and no.constant not in (None, other):
+                return test
         return apply("==", self, other)
 
     def __bool__(self) -> bool:

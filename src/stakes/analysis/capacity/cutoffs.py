@@ -1,13 +1,14 @@
 """Where each group's places run out, found by narrowing rather than by sorting every case."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from stakes.analysis.capacity.pool import Pool
-from stakes.analysis.tallies.binning import even_grid
+from stakes.analysis.tallies.binning import even_grid, open_grid
 from stakes.backends.table import Array, Key, Query, Tally
 from stakes.core import terms, tolerances
 from stakes.core.terms import Term
@@ -15,8 +16,12 @@ from stakes.core.terms import Term
 # Below or above every priority. It is finite, since not every engine has a literal for infinity.
 BEYOND = 1e300
 # One round of narrowing shares this many buckets among the groups, within the two bounds for each.
-_BUCKETS = 1 << 18
+_BUCKETS, _ROWS_IN_A_BUCKET = 1 << 17, 32
 _FEWEST_BUCKETS_EACH, _MOST_BUCKETS_EACH = 8, 1 << 14
+_ROWS_TO_SORT = 20_000
+# The first round keeps this many times the places, and a little more, unless that is most of the cases anyway.
+_TIMES_THE_PLACES, _SHARE_TO_SPARE, _MOST_KEPT, _FEWEST_SAMPLED = 1.5, 0.02, 0.6, 500
+_ONE_GROUP = Key(terms.number(0), 1)
 
 
 @dataclass(frozen=True)
@@ -33,122 +38,170 @@ class Cutoffs:
     def share(self, group: Term, priority: Term) -> Term:
         """The share of a place that each case gets, if it asks for one."""
         level, share_if_tied = terms.lookup(group, self.levels), terms.lookup(group, self.shares)
-        return terms.where(priority > level, 1.0, terms.where(priority < level, 0.0, share_if_tied))
+        return terms.where(priority >= level, terms.where(priority > level, 1.0, share_if_tied), 0.0)
 
 
 @dataclass(frozen=True)
-class _Brackets:
-    """For each group, a range of priorities that holds its level. Each field has shape (groups,)."""
+class Ranking:
+    """The `eligible` cases of a pool fill each choice of slots, from the highest priority down.
 
-    lows: Array
-    highs: Array
-    weight_inside: Array
-    rows_inside: Array
-    weight_above: Array
+    With `pooled`, a last cutoff is found too: where all groups together would fill all of the first choice.
+    """
 
-    def narrow(self, tally: Tally, room: Array, is_open: Array) -> None:
-        """Shrink each open bracket, in place, to its highest bucket that does not wholly fit in the group's `room`.
+    pool: Pool
+    priority: Term
+    eligible: Term | None
+    choices: Sequence[Array]
+    pooled: bool = False
 
-        `tally` is of the cases inside the brackets, by group and then by rising priority.
-        """
-        groups, weights = tally.keys[0], tally.sums[0]
-        stops = np.flatnonzero(np.diff(groups, append=-1)) + 1
-        for start, stop in zip([0, *stops[:-1]], stops, strict=True):
-            group = groups[start]
-            if not is_open[group]:
-                continue
-            weight_from_top = np.cumsum(weights[start:stop][::-1])
-            room_left = room[group] - self.weight_above[group]
-            buckets_served = int(np.searchsorted(weight_from_top, room_left, "right"))
-            # The bracket as a whole does not fit, though added up in this order it may seem to.
-            buckets_served = min(buckets_served, len(weight_from_top) - 1)
-            if buckets_served:
-                self.weight_above[group] += weight_from_top[buckets_served - 1]
-            entry = stop - 1 - buckets_served
-            self.lows[group] = tally.lows[0, entry]
-            self.highs[group] = tally.highs[0, entry]
-            self.weight_inside[group] = weights[entry]
-            self.rows_inside[group] = tally.rows[entry]
+    @cached_property
+    def where(self) -> Term | None:
+        return terms.all_of(self.pool.where, self.eligible)
 
 
 class _Search:
-    """For the levels at which one set of places runs out."""
+    """For the levels at which one set of places runs out. Each array has shape (groups,).
 
-    def __init__(self, widest: _Brackets, slots: Array) -> None:
-        self.brackets, self._slots = deepcopy(widest), slots
+    A group's bracket is a range of priorities that holds its level.
+    """
+
+    def __init__(self, ranking: Ranking, where: Term | None, group: Key, slots: Array, tally: Tally) -> None:
+        """`tally` is as for `narrow`, of all the cases that meet `where`."""
+        self._ranking, self._where, self._group, self._slots = ranking, where, group, slots
         self._room = slots * (1 + tolerances.FILLING_PLACES)
-        self._is_full = widest.weight_inside > self._room
+        self.is_full = np.bincount(tally.keys[0], tally.sums[0], len(slots)) > self._room
+        self._lows, self._highs = np.full(len(slots), -BEYOND), np.full(len(slots), BEYOND)
+        self._weight_inside, self._rows_inside, self._weight_above = np.zeros((3, len(slots)))
+        self.narrow(tally)
 
     @property
     def is_open(self) -> Array:
-        """(groups,): whether the level is still in doubt."""
-        return self._is_full & (self.brackets.lows < self.brackets.highs)
+        """Whether the level is still in doubt."""
+        return np.asarray(self.is_full & (self._lows < self._highs))
+
+    def query(self) -> Query:
+        """The cases inside the open brackets: by priority if they are few, and otherwise by bucket."""
+        pool, priority, group, is_open = self._ranking.pool, self._ranking.priority, self._group, self.is_open
+        low = terms.lookup(group.term, np.where(is_open, self._lows, BEYOND))
+        high = terms.lookup(group.term, self._highs)
+        is_few = self._rows_inside[is_open].sum() <= pool.table.exact_rows
+        key = Key(priority) if is_few else even_grid(priority, low, high - low, _buckets_each(pool, group))
+        return Query(
+            [group, key], [pool.weight], [priority], terms.all_of(self._where, priority >= low, priority <= high)
+        )
 
     def narrow(self, tally: Tally) -> None:
-        self.brackets.narrow(tally, self._room, self.is_open)
+        """Shrink each open bracket to its highest bucket that does not wholly fit in the group's room.
+
+        `tally` is of the cases inside the brackets, by group and then by rising priority.
+        """
+        groups, weights, is_open = tally.keys[0], tally.sums[0], self.is_open
+        stops = np.flatnonzero(np.diff(groups, append=-1)) + 1
+        for start, stop in pairwise([0, *stops.tolist()]):
+            if not is_open[group := groups[start]]:
+                continue
+            weight_from_top = weights[start:stop][::-1].cumsum()
+            buckets_served = int(weight_from_top.searchsorted(self._room[group] - self._weight_above[group], "right"))
+            # The bracket as a whole does not fit, though added up in this order it may seem to.
+            buckets_served = min(buckets_served, stop - start - 1)
+            if buckets_served:
+                self._weight_above[group] += weight_from_top[buckets_served - 1]
+            entry = stop - 1 - buckets_served
+            self._lows[group], self._highs[group] = tally.lows[0, entry], tally.highs[0, entry]
+            self._weight_inside[group], self._rows_inside[group] = weights[entry], tally.rows[entry]
 
     def cutoffs(self) -> Cutoffs:
-        brackets, slots, is_full = self.brackets, self._slots, self._is_full
-        places_left = slots - brackets.weight_above
+        slots, is_full = self._slots, self.is_full
+        places_left = slots - self._weight_above
         places_left = np.where(is_full & (places_left > slots * tolerances.FILLING_PLACES), places_left, 0)
         return Cutoffs(
-            levels=np.where(is_full, brackets.lows, -BEYOND),
-            shares=places_left / np.where(is_full, brackets.weight_inside, 1),
-            tied=np.where(is_full & (brackets.rows_inside > 1), brackets.weight_inside, 0),
+            levels=np.where(is_full, self._lows, -BEYOND),
+            shares=places_left / np.where(is_full, self._weight_inside, 1),
+            tied=np.where(is_full & (self._rows_inside > 1), self._weight_inside, 0),
         )
 
 
-def find_cutoffs(pool: Pool, priority: Term, eligible: Term | None, slots: Array) -> Cutoffs:
-    """Fill each group's `slots` with its `eligible` cases, from the highest priority down."""
-    [cutoffs] = find_cutoffs_for_each(pool, priority, eligible, [slots])
-    return cutoffs
-
-
-def find_cutoffs_for_each(pool: Pool, priority: Term, eligible: Term | None, choices: Sequence[Array]) -> list[Cutoffs]:
-    """As `find_cutoffs` for each choice of slots, in no more passes than the hardest takes alone."""
-    where = terms.all_of(pool.where, eligible)
-    widest = _widest_brackets(pool, priority, where)
-    searches = [_Search(widest, slots) for slots in choices]
-    # All start from the same brackets, so one tally serves the first round.
-    if (is_open := np.logical_or.reduce([search.is_open for search in searches])).any():
-        [tally] = pool.table.tally(_query_inside(pool, priority, where, widest, is_open))
-        for search in searches:
+def find_cutoffs(rankings: Sequence[Ranking]) -> list[list[Cutoffs]]:
+    """By ranking and choice. They are all of one table, and take no more passes than the hardest does alone."""
+    if not rankings:
+        return []
+    table = rankings[0].pool.table
+    samples = _samples(rankings)
+    floors = [_safe_floor(ranking, sample) for ranking, sample in zip(rankings, samples, strict=True)]
+    searches = _first_round(rankings, samples, floors)
+    # Where a group ran out of cases above the floor, some below it may get a place.
+    if unsafe := [i for i, floor in enumerate(floors) if floor is not None and not _all_full(rankings[i], searches[i])]:
+        again = _first_round([rankings[i] for i in unsafe], [samples[i] for i in unsafe], [None] * len(unsafe))
+        searches = [dict(zip(unsafe, again, strict=True)).get(i, own) for i, own in enumerate(searches)]
+    while unsettled := [search for own in searches for search in own if search.is_open.any()]:
+        for search, tally in zip(unsettled, table.tally(*(search.query() for search in unsettled)), strict=True):
             search.narrow(tally)
-    while unsettled := [search for search in searches if search.is_open.any()]:
-        queries = (_query_inside(pool, priority, where, search.brackets, search.is_open) for search in unsettled)
-        for search, tally in zip(unsettled, pool.table.tally(*queries), strict=True):
-            search.narrow(tally)
-    return [search.cutoffs() for search in searches]
+    return [[search.cutoffs() for search in own] for own in searches]
 
 
-def _widest_brackets(pool: Pool, priority: Term, where: Term | None) -> _Brackets:
-    """Each holds all the cases of its group."""
-    [tally] = pool.table.tally(Query([pool.group], [pool.weight], [priority], where))
-    [present] = tally.keys
+def _samples(rankings: Sequence[Ranking]) -> list[Array | None]:
+    """Of the priorities in each pool, with -BEYOND for a case that is not eligible. None if all are sorted."""
+    table = rankings[0].pool.table
+    if table.rows <= min(table.exact_rows, _ROWS_TO_SORT):
+        return [None] * len(rankings)
 
-    def by_group(values: Array, if_absent: float) -> Array:
-        dense = np.full(pool.groups, if_absent)
-        dense[present] = values
-        return dense
+    def marked(ranking: Ranking) -> Term:
+        own = ranking.priority if ranking.eligible is None else terms.where(ranking.eligible, ranking.priority, -BEYOND)
+        return own if ranking.pool.where is None else terms.where(ranking.pool.where, own, BEYOND)
 
-    return _Brackets(
-        lows=by_group(tally.lows[0], BEYOND),
-        highs=by_group(tally.highs[0], -BEYOND),
-        weight_inside=by_group(tally.sums[0], 0.0),
-        rows_inside=by_group(tally.rows, 0.0),
-        weight_above=np.zeros(pool.groups),
-    )
+    return [sample[sample < BEYOND] for sample in table.samples(*map(marked, rankings))]
 
 
-def _query_inside(pool: Pool, priority: Term, where: Term | None, brackets: _Brackets, is_open: Array) -> Query:
-    """The cases inside the open brackets: by priority if they are few, and otherwise by bucket."""
-    low = terms.lookup(pool.group.term, np.where(is_open, brackets.lows, BEYOND))
-    high = terms.lookup(pool.group.term, brackets.highs)
-    if brackets.rows_inside[is_open].sum() <= pool.table.exact_rows:
-        key = Key(priority)
-    else:
-        buckets_each = min(_BUCKETS, pool.table.exact_rows) // pool.groups
-        buckets_each = int(np.clip(buckets_each, _FEWEST_BUCKETS_EACH, _MOST_BUCKETS_EACH))
-        key = even_grid(priority, low, high - low, buckets_each)
-    inside = terms.all_of(where, priority >= low, priority <= high)
-    return Query([pool.group, key], [pool.weight], [priority], inside)
+def _safe_floor(ranking: Ranking, sample: Array | None) -> float | None:
+    """A priority below which no case is likely to get a place, if that leaves out many."""
+    if sample is None or len(sample) < _FEWEST_SAMPLED or ranking.priority.constant is not None:
+        return None
+    sizes = ranking.pool.sizes
+    needed = np.max(ranking.choices, axis=0)[sizes > 0] / sizes[sizes > 0]
+    kept = _TIMES_THE_PLACES * float(needed.max()) + _SHARE_TO_SPARE
+    floor = float(np.quantile(sample, 1 - kept, method="lower")) if kept < _MOST_KEPT else -BEYOND
+    return floor if floor > sample.min() else None
+
+
+def _all_full(ranking: Ranking, searches: Sequence[_Search]) -> bool:
+    has_cases = ranking.pool.sizes > 0
+    return all(search.is_full[has_cases].all() for search in searches[: len(ranking.choices)])
+
+
+def _first_round(
+    rankings: Sequence[Ranking], samples: Sequence[Array | None], floors: Sequence[float | None]
+) -> list[list[_Search]]:
+    """All groups have the same buckets, so that one tally starts every search of a ranking."""
+    queries = []
+    for ranking, sample, floor in zip(rankings, samples, floors, strict=True):
+        pool, priority = ranking.pool, ranking.priority
+        if priority.constant is not None:
+            key = _ONE_GROUP
+        elif sample is None:
+            key = Key(priority)
+        else:
+            ranked = sample[sample > -BEYOND] if floor is None else sample[sample >= floor]
+            key = open_grid(priority, ranked if len(ranked) else np.zeros(1), _buckets_each(pool, pool.group))
+        where = terms.all_of(ranking.where, None if floor is None else priority >= floor)
+        queries.append(Query([pool.group, key], [pool.weight], [priority], where))
+    searches = []
+    for ranking, query, tally in zip(rankings, queries, rankings[0].pool.table.tally(*queries), strict=True):
+        searches.append([_Search(ranking, query.where, ranking.pool.group, slots, tally) for slots in ranking.choices])
+        if ranking.pooled:
+            slots = ranking.choices[0].sum(keepdims=True)
+            searches[-1].append(_Search(ranking, query.where, _ONE_GROUP, slots, _as_one_group(tally)))
+    return searches
+
+
+def _buckets_each(pool: Pool, group: Key) -> int:
+    each = min(_BUCKETS, pool.table.exact_rows, pool.table.rows // _ROWS_IN_A_BUCKET) // (group.size or 1)
+    return int(np.clip(each, _FEWEST_BUCKETS_EACH, _MOST_BUCKETS_EACH))
+
+
+def _as_one_group(tally: Tally) -> Tally:
+    buckets, bucket_of_entry = np.unique(tally.keys[1], return_inverse=True)
+    lows, highs = np.full(len(buckets), np.inf), np.full(len(buckets), -np.inf)
+    np.minimum.at(lows, bucket_of_entry, tally.lows[0])
+    np.maximum.at(highs, bucket_of_entry, tally.highs[0])
+    rows, weights = (np.bincount(bucket_of_entry, each) for each in (tally.rows, tally.sums[0]))
+    return Tally([np.zeros(len(buckets), np.intp), buckets], rows, weights[None], lows[None], highs[None])

@@ -93,4 +93,20 @@ class Pool:
         """The cases and the places that the knock-outs leave."""
         if not knock_outs:
             return self
-        return replace(self, where=terms.all_of(self.where, knock_outs.leave), left_by=(self, knock_outs))
+        if knock_outs not in self._others:
+            where = terms.all_of(self.where, knock_outs.leave)
+            self._others[knock_outs] = replace(self, where=where, left_by=(self, knock_outs))
+        return self._others[knock_outs]
+
+    def by_usage(self, limit: Limit) -> "Pool":
+        """The same cases, each weighing the places that it takes."""
+        if limit.spend is None:
+            return self
+        if limit.spend not in self._others:
+            self._others[limit.spend] = replace(self, weight=self.weight * limit.usage)
+        return self._others[limit.spend]
+
+    @cached_property
+    def _others(self) -> dict[Hashable, "Pool"]:
+        """Kept, because a pool takes a pass to learn its sizes."""
+        return {}

@@ -74,9 +74,10 @@ class Moments:
     def sums(self, policy: int, first: Array | None = None, cells: Array | slice = slice(None)) -> Array:
         """Shape (actions, outcomes, terms): the sum of w b over the cases of each outcome that got each action."""
         first, decisions = (self.first if first is None else first)[cells], self.decisions[policy]
-        by_pattern = np.zeros((len(decisions.shares), len(self.problem.costs.outcomes), first.shape[1]))
-        np.add.at(by_pattern, (decisions.patterns[cells], self.outcomes[cells]), first)
-        return np.asarray(np.einsum("pa,pyj->ayj", decisions.shares, by_pattern))
+        patterns, outcomes = len(decisions.shares), len(self.problem.costs.outcomes)
+        slots = decisions.patterns[cells] * outcomes + self.outcomes[cells]
+        by_pattern = np.array([np.bincount(slots, of_term, patterns * outcomes) for of_term in first.T])
+        return np.asarray(np.einsum("pa,jpy->ayj", decisions.shares, by_pattern.reshape(-1, patterns, outcomes)))
 
     def of_policy(self, policy: int, cells: Array, problem: Problem) -> "Moments":
         """Just one policy and some cells, which must be the rows of `problem`."""
@@ -134,7 +135,10 @@ class Moments:
                     use.limit.spend is not None
                 )
                 share = workload / np.maximum(np.bincount(self.groups, self.weights, len(workload)), tolerances.TINY)
-                taken = decisions.share_given(use.limit.action) * self.spent / self.weights
+                taken = decisions.share_given(use.limit.action)
+                if use.limit.spend is not None:
+                    _, kinds = self.kinds([policy])
+                    taken = taken * (summed(self.spent, kinds) / summed(self.weights, kinds))[kinds]
                 cost += (values * is_full)[self.groups] * (taken - share[self.groups])
         return cost
 
@@ -143,34 +147,46 @@ class Moments:
 
         Gives one cell of each kind, and each cell's kind.
         """
-        keys, possible_keys = self.outcomes, len(self.problem.costs.outcomes)
+        keys = self.outcomes
         for policy in policies:
-            patterns = len(self.decisions[policy].shares)
-            keys, possible_keys = keys * patterns + self.decisions[policy].patterns, possible_keys * patterns
-        if possible_keys > 8 * len(keys):  # Only then is sorting quicker than a slot for each key.
-            return np.unique(keys, return_index=True, return_inverse=True)[1:]
-        cell_with_key = np.full(possible_keys, -1)
-        cell_with_key[keys] = np.arange(len(keys))
-        occurs = cell_with_key >= 0
-        return cell_with_key[occurs], (np.cumsum(occurs) - 1)[keys]
+            keys = keys * len(self.decisions[policy].shares) + self.decisions[policy].patterns
+        distinct, kinds = _distinct(keys)
+        cell_of_kind = np.empty(len(distinct), np.intp)
+        cell_of_kind[kinds] = np.arange(len(keys))
+        return cell_of_kind, kinds
+
+
+def _distinct(keys: Array) -> tuple[Array, Array]:
+    """Rising, and the position of each key among them."""
+    if keys.max() > 16 * len(keys):  # Only then is sorting quicker than a slot for each key.
+        return np.unique(keys, return_inverse=True)
+    occurs = np.bincount(keys) > 0
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1).take(keys)
 
 
 def tally_moments(
-    problem: Problem, parts: Parts, allocations: Sequence[Allocation], segment: Term = SEGMENT
+    problem: Problem,
+    parts: Parts,
+    allocations: Sequence[Allocation],
+    segment: Term | None = SEGMENT,
+    *,
+    for_intervals: bool = True,
 ) -> Moments:
+    """Unless `for_intervals`, all but the first moments are left as zeros."""
     per_case, size = problem.per_case, len(problem.per_case.cost_terms)
-    product = _Products(problem)
+    product, nothing = _Products(problem), terms.number(0)
     first = [product(1, j) for j in range(size)]
-    second = [product(2, j, k) for j in range(size) for k in range(size)]
-    third = [product(3, *[j] * power) for j in range(size) for power in range(4)]
+    second = [product(2, j, k) if for_intervals else nothing for j in range(size) for k in range(size)]
+    third = [product(3, *[j] * power) if for_intervals else nothing for j in range(size) for power in range(4)]
     spent = first[0] * budget.usage if (budget := problem.limits and problem.limits.budget) else first[0]
     distinct = list(dict.fromkeys([product(0), *first, *second, *third, spent]))
 
     # Without sampling weights, w b_0 is 1 for every case, and needs no search for its greatest value.
     weight = terms.number(1.0) if problem.weight_column is None else terms.column(problem.weight_column)
-    extremes = [weight * term for term in per_case.cost_terms[0 if problem.weight_column else 1 :]]
+    extremes = [weight * term for term in per_case.cost_terms[0 if problem.weight_column else 1 :] if for_intervals]
     decision_keys = {each.key.term: each.key for each in allocations if each.key.term.constant is None}
-    keys = [per_case.outcome_key, per_case.label_key(GROUP), per_case.label_key(segment), *decision_keys.values()]
+    segment_key = Key(nothing, 1) if segment is None else per_case.label_key(segment)
+    keys = [per_case.outcome_key, per_case.label_key(GROUP), segment_key, *decision_keys.values()]
     [tally] = problem.table.tally(Query(keys, distinct, extremes, problem.among(parts)))
 
     outcomes, groups, segments, *decision_codes = tally.keys
@@ -220,9 +236,9 @@ def _decisions(problem: Problem, allocation: Allocation, codes: Array | None, gr
     """`codes` is by cell, and None where all cases have the same."""
     if codes is None:
         codes = np.full(len(groups), int(allocation.key.term.constant or 0))
-    # Under a capacity, the share of a last place differs from group to group.
+    # Under a capacity, the share of a last place and the worth of a place differ from group to group.
     possible_codes = allocation.key.size or 1
-    pairs, patterns = np.unique(codes + (groups * possible_codes if allocation.limit_uses else 0), return_inverse=True)
+    pairs, patterns = _distinct(codes + (groups * possible_codes if allocation.limit_uses else 0))
     pattern_groups, pattern_codes = np.divmod(pairs, possible_codes)
     shares = allocation.shares(pattern_codes, pattern_groups)
     return Decisions(allocation, patterns, pattern_codes, shares, np.tensordot(shares, problem.coefficients, 1))

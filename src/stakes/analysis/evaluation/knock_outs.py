@@ -25,7 +25,9 @@ def knock_out_results(scoring: Scoring, chosen: int) -> Iterator[KnockOutResult]
     problem, candidate = scoring.problem, scoring.candidates[chosen]
     knock_outs, judged = problem.knock_outs, problem.splits.judged
     without_each = [_with(candidate, KnockOuts.of(x for x in knock_outs if x != dropped)) for dropped in knock_outs]
-    trial = replace(scoring, candidates=[_with(candidate, knock_outs), *without_each], with_final_rules=False)
+    trial = replace(
+        scoring, candidates=[_with(candidate, knock_outs), *without_each], is_reported=False, for_intervals=True
+    )
     uncertainty, (kept, *others) = Uncertainty(trial.moments, {}, {}), trial.policies
 
     keys = [Key(knock_outs.first, len(knock_outs) + 1), problem.per_case.outcome_key]

@@ -68,7 +68,7 @@ class Evaluation:
         candidates = all_candidates(problem, self.models, request)
         model_names = list(dict.fromkeys(candidate.model for candidate in candidates if candidate.model))
         fixed_costs, self._fixed_cost_caveats = pricing.fixed_costs(problem.costs, model_names)
-        self.scoring = Scoring(problem, candidates, fixed_costs, problem.volume, with_final_rules=True)
+        self.scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=True)
         self._current = None if request.current is None else self.name_of(request.current, Arg.CURRENT)
 
     def name_of(self, wanted: str, argument: Arg) -> str:

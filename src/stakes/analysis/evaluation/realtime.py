@@ -33,7 +33,7 @@ def in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> 
     model = next((each for each in models if each.name == candidate.model), None)
     if not (model and candidate.method and (batched := fit_candidate(candidate.method, model.on(problem)))):
         return None
-    return replace(scoring, problem=problem, candidates=[batched], with_final_rules=False)
+    return replace(scoring, problem=problem, candidates=[batched], is_reported=False)
 
 
 def realtime_findings(scoring: Scoring, chosen: int, batched: Scoring | None) -> Realtime:
@@ -42,7 +42,7 @@ def realtime_findings(scoring: Scoring, chosen: int, batched: Scoring | None) ->
     turned_away = None
     if all(limit.overtime is None for limit in problem.realtime.limits):
         limited = problem.with_limits(capacity=problem.realtime)
-        queued = replace(scoring, problem=limited, candidates=[_queued(limited, candidate)], with_final_rules=False)
+        queued = replace(scoring, problem=limited, candidates=[_queued(limited, candidate)], is_reported=False)
         turned_away = queued.policies[0].total_cost
     return Realtime(
         policy=candidate.name,

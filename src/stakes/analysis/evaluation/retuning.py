@@ -68,7 +68,7 @@ class MethodRetuner:
                 with suppress(StakesError):  # Such as a cost that divides by zero.
                     if candidate := fit_candidate(self.method, self.model.under(costs, exact=exact)):
                         fitted[position] = replace(candidate, name=str(position))
-            scoring = replace(self.scoring, candidates=list(fitted.values()), with_final_rules=False)
+            scoring = replace(self.scoring, candidates=list(fitted.values()), is_reported=False)
             for position, candidate in fitted.items():
                 with suppress(StakesError):
                     retuned[position] = self._against_kept(scoring, candidate, tables[position])

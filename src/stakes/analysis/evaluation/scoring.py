@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stakes.analysis.capacity.allocation import allocate
+from stakes.analysis.capacity.allocation import Contender, allocate_all
 from stakes.analysis.capacity.places import LimitUse
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.moments import Moments, exact_sums, summed, tally_moments
@@ -29,8 +29,9 @@ from stakes.io.cases.layout import SEGMENT
 class Scoring:
     """With `on_tuning_rows`, the final rules are put to the rows that tuned them instead.
 
-    Under cross-validation the judged rows are the tuning rows. So `with_final_rules` puts each final rule whose cost
-    there is unknown into the same pass, after the candidates.
+    Under cross-validation the judged rows are the tuning rows. So a scoring that `is_reported` puts each final rule
+    whose cost there is unknown into the same pass, after the candidates. Any other has no segments, and only
+    `for_intervals` has more than the costs.
     """
 
     problem: Problem
@@ -38,7 +39,8 @@ class Scoring:
     fixed_costs: Mapping[str, Fraction] = field(default_factory=dict)
     volume: Fraction | None = None
     on_tuning_rows: bool = False
-    with_final_rules: bool = False
+    is_reported: bool = False
+    for_intervals: bool = False
 
     @cached_property
     def final_rules(self) -> dict[int, int]:
@@ -46,7 +48,7 @@ class Scoring:
         wanted = [
             i
             for i, x in enumerate(self.candidates)
-            if self.with_final_rules and x.by_fold and not (x.fit.optimum and self._knows_whole_cost)
+            if self.is_reported and x.by_fold and not (x.fit.optimum and self._knows_whole_cost)
         ]
         return {position: place for place, position in enumerate(wanted, len(self.candidates))}
 
@@ -63,13 +65,18 @@ class Scoring:
         rules += [[self.candidates[position].final] for position in self.final_rules]
         pool, actions = problem.pool(parts), len(problem.costs.actions)
         owners = [*self.candidates, *(self.candidates[position] for position in self.final_rules)]
-        allocations = [
-            allocate(each, actions, x.capacity_in(problem), pool) for x, each in zip(owners, rules, strict=True)
-        ]
+        contenders = [Contender(each, owner.capacity_in(problem)) for owner, each in zip(owners, rules, strict=True)]
+        allocations = allocate_all(contenders, actions, pool, with_cutoffs=self.is_reported)
         if problem.realtime:  # Where nobody is turned away, what each group takes is still held against its places.
             uses = [LimitUse(limit, pool.slots(limit)) for limit in problem.realtime.limits]
             allocations = [replace(each, limit_uses=each.limit_uses or uses) for each in allocations]
-        return tally_moments(problem, parts, allocations)
+        return tally_moments(
+            problem,
+            parts,
+            allocations,
+            SEGMENT if self.is_reported else None,
+            for_intervals=self.is_reported or self.for_intervals,
+        )
 
     @cached_property
     def people(self) -> list[int]:

@@ -11,8 +11,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from stakes.analysis.capacity.allocation import place_shares_at
+from stakes.analysis.capacity.allocation import Contender
 from stakes.analysis.capacity.places import across
+from stakes.analysis.capacity.queues import serve, with_overtime
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Query
@@ -47,11 +48,16 @@ def served_at(problem: Problem, deciders: Sequence[Decider], rows: Parts, sizes:
     limits, knock_outs = [replace(stated, size=size) for size in sizes], deciders[0].knock_outs
     everyone = problem.pool(rows)
     pool = everyone.after(knock_outs)
-    asks, shares = place_shares_at(deciders, stated, unlimited, pool, [pool.slots(limit) for limit in limits])
+    contender = Contender(deciders, problem.capacity)
+    asks: Term | None = contender.proposed.equals(stated.action)
+    shares = [terms.number(1.0) for _ in limits]
+    for queue in contender.queues(len(problem.costs.actions), everyone):
+        [found] = serve([replace(queue, choices=[pool.slots(limit) for limit in limits])])
+        asks, shares = queue.asks, [queue.share(with_overtime(cutoffs, stated)) for cutoffs in found]
     saving = pool.weight * saving_from_place(problem, deciders, stated, unlimited)
     each_case = (pool.weight * stated.usage, problem.per_case.powers[0], saving)
     sums = [share * term for share in shares for term in each_case]
-    [tally] = problem.table.tally(Query([pool.group], sums, (), asks & pool.where))
+    [tally] = problem.table.tally(Query([pool.group], sums, (), terms.all_of(pool.where, asks)))
     by_limit = tally.dense(pool.groups).T.reshape(len(limits), -1, pool.groups)
 
     served = []

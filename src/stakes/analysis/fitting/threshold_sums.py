@@ -11,7 +11,7 @@ next. A limit, which the sums can allow for only where there are two actions, ch
 from dataclasses import dataclass
 from itertools import pairwise
 
-from stakes.analysis.capacity.allocation import place_share
+from stakes.analysis.capacity.queues import Queue, serve
 from stakes.analysis.problem.problem import Problem
 from stakes.core import terms
 from stakes.core.capacity import Limit
@@ -98,5 +98,7 @@ def _share_within(problem: Problem, sides: Sides, score: Score, limit: Limit) ->
     """
     priority = score.term * (1 if limit.action == sides.order[-1] else -1.0)
     splits = problem.splits
-    shares = {parts: place_share(problem.pool(parts), limit, priority) for parts in {splits.tuning, splits.judged}}
+    pools = {parts: problem.pool(parts) for parts in (splits.tuning, splits.judged)}
+    queues = [Queue(pool, limit, priority, None, [pool.slots(limit)]) for pool in pools.values()]
+    shares = {parts: queue.share(x) for parts, queue, [x] in zip(pools, queues, serve(queues), strict=True)}
     return terms.select(PART, [shares[splits.with_part(part)] for part in splits.parts])

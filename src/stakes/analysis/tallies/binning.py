@@ -28,7 +28,7 @@ def probability_grid(score: Term) -> Key:
     return _buckets(fourth_root(score) - fourth_root(1.0 - score))
 
 
-def open_grid(score: Term, sample: Array) -> Key:
+def open_grid(score: Term, sample: Array, buckets: int | None = None) -> Key:
     """Even in sign(d) (1 - 1 / sqrt(1 + |d|)), with d the scaled distance from the middle of the sample.
 
     The buckets grow ever wider away from the middle, so that outliers cost nothing.
@@ -41,7 +41,7 @@ def open_grid(score: Term, sample: Array) -> Key:
     distance = (score - centre) * (_UNITS_IN_SPREAD / scale)
     above = terms.apply("max", distance, 0.0) + 1.0
     below = 1.0 - terms.apply("min", distance, 0.0)
-    return _buckets(1.0 / terms.apply("sqrt", below) - 1.0 / terms.apply("sqrt", above))
+    return _buckets(1.0 / terms.apply("sqrt", below) - 1.0 / terms.apply("sqrt", above), buckets)
 
 
 def coarser(grid: Key) -> Key:
@@ -56,7 +56,7 @@ def even_grid(score: Term, low: Term | float, width: Term | float, buckets: int)
     return Key(terms.apply("whole", (score - low) / width * float(buckets - 1)), buckets)
 
 
-def _buckets(within_one: Term) -> Key:
+def _buckets(within_one: Term, buckets: int | None = None) -> Key:
     """Even buckets for a term that lies from -1 to 1."""
-    half = BUCKETS / 2 - 1
-    return Key(terms.apply("whole", within_one * half + half), BUCKETS)
+    half = (buckets or BUCKETS) / 2 - 1
+    return Key(terms.apply("whole", within_one * half + half), buckets or BUCKETS)

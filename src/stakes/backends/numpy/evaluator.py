@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from stakes.backends.numpy.searching import cuts_passed
 from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.terms import Term
@@ -22,8 +23,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "log": np.log,
 }
 _ARITHMETIC: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply}
-# Up to here, comparing with every cut is faster than a binary search, whose branches cannot be predicted.
-_FEW_CUTS = 100
+# Picking rows out pays only among many, and if at most this share of them are wanted.
+_MANY_ROWS, _FEW_WANTED = 5_000, 0.4
 
 
 def is_per_row(values: object) -> bool:
@@ -40,15 +41,12 @@ class Evaluator:
     """Evaluates terms on one block of rows, each distinct term once. A field may be one value for all rows."""
 
     def __init__(
-        self,
-        fields: Mapping[str, Any],
-        rows: int,
-        chosen: Array | None = None,
-        ends: Mapping[str, tuple[float, float]] | None = None,
+        self, fields: Mapping[str, Any], rows: int, ends: Mapping[str, tuple[float, float]] | None = None
     ) -> None:
-        self.fields, self.rows, self._chosen, self._ends = fields, rows, chosen, ends or {}
+        self.fields, self.rows, self._ends = fields, rows, ends or {}
         self._known: dict[Term, Any] = {}
-        self._subsets: dict[Term | None, Evaluator | None] = {}
+        self._positions: dict[Term, Any] = {}
+        self._subsets: dict[Term, Evaluator | None] = {}
 
     def __call__(self, term: Term) -> Any:
         """An array, or a single value where every row has the same."""
@@ -67,14 +65,23 @@ class Evaluator:
         return np.min(self(term)), np.max(self(term))
 
     def subset(self, condition: Term | None) -> "Evaluator | None":
-        """The rows where the condition holds; None if there are none."""
-        holds: Any = True if condition is None else self(condition)
-        if not is_per_row(holds):
-            return self if holds else None
+        """The rows where the condition holds; None if there are none. Of `a and b`, only those of `a` try `b`."""
+        if condition is None:
+            return self
         if condition not in self._subsets:
-            [chosen] = holds.nonzero()
-            self._subsets[condition] = Evaluator(self.fields, len(chosen), chosen) if len(chosen) else None
+            if condition.operation == "and":
+                first = self.subset(condition.operands[0])
+                return first.subset(condition.operands[1]) if first else None
+            holds = self._operand(condition)
+            if not (holds.any() if is_per_row(holds) else holds):
+                return None
+            if not is_per_row(holds) or holds.all():
+                return self
+            self._subsets[condition] = self.at(holds.nonzero()[0])
         return self._subsets[condition]
+
+    def at(self, chosen: Array) -> "Evaluator":
+        return _Subset(self.fields, self._known, chosen)
 
     def _operand(self, term: Term) -> Any:
         return self(term) if term.uses > 1 or term in self._known else self._evaluate(term)
@@ -84,67 +91,131 @@ class Evaluator:
         if operation == "number":
             return term.value
         if operation in ("column", "code"):
-            values = self.fields[field(term)]
-            return values if self._chosen is None or not is_per_row(values) else values.take(self._chosen)
+            return self.fields[field(term)]
+        if operation == "lookup":
+            return np.asarray(term.value).take(self._position(operands[0]))
         first = self._operand(operands[0])
-        if operation in terms.AS_OPERAND:
-            return first
-        if operation in _FUNCTIONS:
-            return _FUNCTIONS[operation](first, *map(self._operand, operands[1:]))
         if operation in _ARITHMETIC:
             second = self._operand(operands[1])
+            if self._is_scratch(operands[0], first):
+                return _ARITHMETIC[operation](first, second, out=first)
+            if self._is_scratch(operands[1], second):
+                return _ARITHMETIC[operation](first, second, out=second)
             # Codes are stored narrow, and would wrap around.
             wide = np.float64 if np.result_type(first, second).kind == "f" else np.intp
             return _ARITHMETIC[operation](first, second, dtype=wide)
+        if operation in _FUNCTIONS:
+            return _FUNCTIONS[operation](first, *map(self._operand, operands[1:]))
+        if operation in terms.AS_OPERAND:
+            return first
+        if operation == "where":
+            return self._where(first, *operands[1:])
         return self._choose(term, first) if len(operands) > 1 else _transform(term, first)
+
+    def _is_scratch(self, term: Term, values: Any) -> bool:
+        """Whether these doubles were just worked out, and nothing else has them."""
+        is_fresh = term.operation in _ARITHMETIC or term.operation in _FUNCTIONS
+        return is_fresh and term not in self._known and is_per_row(values) and values.dtype == np.float64
+
+    def _position(self, term: Term) -> Any:
+        """As an index. NumPy would otherwise widen a narrow code for every table that it looks in."""
+        if term not in self._positions:
+            self._positions[term] = np.asarray(self._operand(term)).astype(np.intp, copy=False)
+        return self._positions[term]
+
+    def _where(self, holds: Any, yes: Term, no: Term) -> Any:
+        """A branch is evaluated only for the rows that take it, if those are few."""
+        wanted = np.count_nonzero(holds) if is_per_row(holds) else self.rows * bool(holds)
+        if wanted in (0, self.rows):
+            return self._operand(yes if wanted else no)
+        if self.rows < _MANY_ROWS or wanted > _FEW_WANTED * self.rows or not yes.operands:
+            return _either(holds, self._operand(yes), self._operand(no))
+        [chosen] = holds.nonzero()
+        few, others = self.at(chosen)(yes), self._operand(no)
+        values = np.array(np.broadcast_to(others, self.rows), np.promote_types(_type_of(few), _type_of(others)))
+        values[chosen] = few
+        return values
 
     def _choose(self, term: Term, first: Any) -> Any:
         """With one value for all rows, only the chosen branch is evaluated."""
-        if term.operation == "where" and is_per_row(first) and not first.any():
-            first = False
         others, single = term.operands[1:], not is_per_row(first)
         match term.operation:
             case "and":
                 return (self._operand(others[0]) if first else False) if single else first & self._operand(others[0])
             case "or":
                 return (True if first else self._operand(others[0])) if single else first | self._operand(others[0])
-            case "where":
-                return (
-                    self._operand(others[0 if first else 1]) if single else np.where(first, *map(self._operand, others))
-                )
         if single:
             return self._operand(others[int(first)])
         chosen = self._operand(others[0])
         for position, option in enumerate(others[1:], 1):
-            chosen = np.where(first == position, self._operand(option), chosen)
+            chosen = _either(first == position, self._operand(option), chosen)
         return chosen
+
+
+class _Subset(Evaluator):
+    """Some rows of a block. What is known of all its rows is picked out, and not worked out again."""
+
+    def __init__(self, fields: Mapping[str, Any], known: Mapping[Term, Any], chosen: Array) -> None:
+        super().__init__(OnDemand(lambda name: _picked(fields[name], chosen)), len(chosen))
+        self._of_all, self._chosen = known, chosen
+
+    def _evaluate(self, term: Term) -> Any:
+        if term.operands and term in self._of_all:
+            return _picked(self._of_all[term], self._chosen)
+        return super()._evaluate(term)
+
+
+class OnDemand(dict[str, Any]):
+    """Fields that are each read when a term first needs them."""
+
+    def __init__(self, read: Callable[[str], Any]) -> None:
+        super().__init__()
+        self._read = read
+
+    def __missing__(self, name: str) -> Any:
+        self[name] = self._read(name)
+        return self[name]
+
+
+def _picked(values: Any, chosen: Array) -> Any:
+    return values.take(chosen) if is_per_row(values) else values
+
+
+def _type_of(values: Any) -> np.dtype[Any]:
+    """Actions and codes fit in a byte, which is quicker to choose among."""
+    return np.dtype(np.uint8) if type(values) is int and 0 <= values < 256 else np.asarray(values).dtype
+
+
+def _either(holds: Array, yes: Any, no: Any) -> Array:
+    if _type_of(yes) == _type_of(no) == np.uint8:
+        # Bytes wrap around, so this is exact. Unlike `np.where`, it has no branch to mispredict.
+        yes, no = np.asarray(yes, np.uint8), np.asarray(no, np.uint8)
+        return np.asarray(holds.view(np.uint8) * np.subtract(yes, no) + no)
+    return np.asarray(np.where(holds, yes, no))
 
 
 def evaluate(term: Term, columns: Mapping[str, Array]) -> Array:
     """A term of just these numeric columns."""
     fields = {field(terms.column(name)): values for name, values in columns.items()}
-    return Evaluator(fields, len(next(iter(columns.values())))).array(term)
+    values: Array = Evaluator(fields, len(next(iter(columns.values())))).array(term)
+    return np.asarray(values, np.intp) if values.dtype == np.uint8 else values
 
 
 def _transform(term: Term, values: Any) -> Any:
     match term.operation:
         case "whole":
             return np.asarray(values).astype(np.intp)
-        case "lookup":
-            return np.asarray(term.value).take(values)
         case "step":
             cuts, levels = term.value
-            passed = _cuts_passed(values, cuts)
-            return passed if isinstance(levels, tuple) and levels == (0, 1) else np.asarray(levels).take(passed)
-    xs, ys, slopes = map(np.asarray, term.value)
-    piece = _cuts_passed(values, xs[1:]).astype(np.intp)
-    return ys.take(piece) + (np.maximum(values, xs[0]) - xs.take(piece)) * slopes.take(piece)
-
-
-def _cuts_passed(values: Any, cuts: Any) -> Any:
-    if not 0 < len(cuts) <= _FEW_CUTS or np.size(values) < 20 * len(cuts):
-        return np.searchsorted(cuts, values, side="right")
-    passed = (values >= cuts[0]).view(np.uint8)
-    for cut in cuts[1:]:
-        passed += (values >= cut).view(np.uint8)
-    return passed
+            passed = cuts_passed(values, cuts)
+            if not isinstance(levels, tuple):
+                return np.asarray(levels).take(passed)
+            if len(levels) == 2 and is_per_row(passed) and passed.dtype == np.uint8 and type(levels[0]) is int:
+                return _either(passed.view(bool), levels[1], levels[0])
+            return np.asarray(levels).take(passed)
+    xs, ys, slopes = term.value
+    piece = cuts_passed(values, xs[1:]).astype(np.intp, copy=False)
+    line = np.maximum(values, xs[0]) - np.asarray(xs).take(piece)
+    line *= np.asarray(slopes).take(piece)
+    line += np.asarray(ys).take(piece)
+    return line

@@ -13,6 +13,7 @@ from stakes.backends.table import Array, Key, Query, Tally
 _WORD = 1 << 62
 _DENSE_NUMBERS = 1 << 23
 _PENDING_ROWS = 1 << 19
+_SLOTS_EACH, _FIBONACCI = 8, np.uint64(0x9E3779B97F4A7C15)
 
 
 def _words(keys: Sequence[Key]) -> list[list[Key]]:
@@ -58,6 +59,21 @@ def _unpack(word: Sequence[Key], packed: Array) -> list[Array]:
         packed, digit = np.divmod(packed, key.size or 1)
         digits.append(digit)
     return digits[::-1]
+
+
+def _positions(keys: Array, distinct: Array) -> Array:
+    """Of each key among the rising `distinct` ones. Only those that collide in a hash table are searched for."""
+    bits = (_SLOTS_EACH * len(distinct)).bit_length()
+
+    def slots(values: Array) -> Array:
+        return np.asarray((values.view(np.uint64) * _FIBONACCI >> np.uint64(64 - bits)).view(np.int64))
+
+    table = np.zeros(1 << bits, np.int32)
+    table[slots(distinct)] = np.arange(len(distinct))
+    positions = table.take(slots(keys)).astype(np.intp)
+    [lost] = (distinct.take(positions) != keys).nonzero()
+    positions[lost] = np.searchsorted(distinct, keys.take(lost))
+    return positions
 
 
 def _add_at(totals: Array, index: Array | None, values: Any) -> None:
@@ -167,7 +183,7 @@ class SparseTally:
         if len(words) == 1 and self.words[0][0].size:
             ordered = np.sort(words[0])
             distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-            words, totals = [distinct], self._by_slot(block, np.searchsorted(distinct, words[0]), len(distinct))
+            words, totals = [distinct], self._by_slot(block, _positions(words[0], distinct), len(distinct))
         else:
             sums, ends = (
                 np.array([block.array(term) for term in terms], np.float64).reshape(-1, block.rows)

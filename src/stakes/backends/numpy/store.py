@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
 
-from stakes.backends.numpy.evaluator import Evaluator
+from stakes.backends.numpy.evaluator import Evaluator, OnDemand
 from stakes.backends.numpy.grouping import running_tally
 from stakes.backends.progress import progress
 from stakes.backends.table import Array, Query, Tally
@@ -20,8 +21,9 @@ from stakes.core.terms import Term
 
 MEMORY_BYTES = 96 << 20
 EXACT_ROWS = 250_000
-_CHUNK_ROWS = 1 << 18
+_CHUNK_ROWS = 1 << 17
 _SAMPLE_ROWS = 20_000
+_REUSED_BYTES = 30 << 20
 # Fixed, so that sums are added in the same order on every machine.
 _LANES = 2
 
@@ -44,12 +46,16 @@ class Store:
         self._room = MEMORY_BYTES if spill else float("inf")
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
+        self._sampled: tuple[int, list[tuple[int, Mapping[str, Any]]]] | None = None
+        # Once glibc has freed a block this large, it keeps smaller ones for reuse, and stops faulting in fresh pages.
+        np.empty(_REUSED_BYTES, np.uint8)
 
     def __enter__(self) -> "Store":
         return self
 
     def __exit__(self, *_: object) -> None:
         self._blocks.clear()
+        self._sampled = None
         if self._file is not None:
             self._file.close()
         self.cleanup.close()
@@ -97,7 +103,7 @@ class Store:
         """The rows in the order that they were appended."""
         for rows, stored in self._blocks[start::step]:
             ends = {name: place.ends for name, place in stored.items() if isinstance(place, _Spilled)}
-            yield Evaluator(_Fields(stored, rows, self._read), rows, ends=ends)
+            yield Evaluator(OnDemand(partial(self._field, stored, rows)), rows, ends)
 
     def tally(self, *queries: Query) -> list[Tally]:
         lanes = _LANES if self.rows > _CHUNK_ROWS else 1
@@ -132,25 +138,22 @@ class Store:
         return tallies
 
     def sample(self, term: Term) -> Array:
-        # An odd stride, because blocks alternate between outcomes.
-        blocks = list(self.blocks(0, len(self._blocks) // 50 | 1))
-        stride = sum(block.rows for block in blocks) // _SAMPLE_ROWS + 1
-        pieces = []
-        while blocks:
-            block = blocks.pop()
-            chosen = np.arange(0, block.rows, stride)
-            pieces.append(Evaluator(block.fields, len(chosen), chosen).array(term))
-        return np.concatenate(pieces)
+        if self._sampled is None or self._sampled[0] != self.rows:
+            # An odd stride, because blocks alternate between outcomes.
+            blocks = self._blocks[:: len(self._blocks) // 50 | 1]
+            stride = sum(rows for rows, _ in blocks) // _SAMPLE_ROWS + 1
+            self._sampled = self.rows, [self._thinned(rows, stored, stride) for rows, stored in reversed(blocks)]
+        return np.concatenate([Evaluator(fields, rows).array(term) for rows, fields in self._sampled[1]])
 
+    def samples(self, *terms: Term) -> list[Array]:
+        return list(map(self.sample, terms))
 
-class _Fields(dict[str, Any]):
-    """Reads a spilled field when a term first needs it."""
+    def _thinned(self, rows: int, stored: Mapping[str, Any], stride: int) -> tuple[int, Mapping[str, Any]]:
+        def read(name: str) -> Any:
+            values = self._field(stored, rows, name)
+            return values[::stride].copy() if np.ndim(values) else values
 
-    def __init__(self, stored: Mapping[str, Any], rows: int, read: Callable[[_Spilled, int], Array]) -> None:
-        super().__init__()
-        self._stored, self._rows, self._read = stored, rows, read
+        return len(range(0, rows, stride)), OnDemand(read)
 
-    def __missing__(self, name: str) -> Any:
-        values = self._stored[name]
-        self[name] = self._read(values, self._rows) if isinstance(values, _Spilled) else values
-        return self[name]
+    def _field(self, stored: Mapping[str, Any], rows: int, name: str) -> Any:
+        return self._read(values, rows) if isinstance(values := stored[name], _Spilled) else values

@@ -53,10 +53,14 @@ class SparkTable:
         return _stacked(self.frame, [[terms.fold("or", conditions)]], ["wanted"], "*").where("wanted > 0")
 
     def sample(self, term: Term) -> Array:
+        return self.samples(term)[0]
+
+    def samples(self, *terms: Term) -> list[Array]:
         """Evenly spaced quantiles stand in for cases."""
-        frame, [text] = with_terms(self.frame.sample(fraction=min(1.0, _SAMPLED_ROWS / self.rows), seed=0), [term])
+        frame, texts = with_terms(self.frame.sample(fraction=min(1.0, _SAMPLED_ROWS / self.rows), seed=0), terms)
         shares = array_literal(np.linspace(0, 1, _QUANTILES + 1))
-        return np.asarray(_collect(frame.selectExpr(f"explode(percentile_approx({text}, {shares}))"))[0])
+        [quantiles] = frame.selectExpr(*(f"percentile_approx({text}, {shares})" for text in texts)).collect()
+        return [np.array(each, float) for each in quantiles]
 
 
 def _stacked(frame: DataFrame, rows: Sequence[Sequence[Term]], names: Sequence[str], *kept: str) -> DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from stakes.backends.numpy.evaluator import Evaluator, field
+from stakes.backends.numpy.evaluator import Evaluator, OnDemand, field
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
@@ -62,22 +62,12 @@ class Readings:
             reading = self.fields.get(name)
             return self.cells[reading.column].read(chunk, reading.kind) if reading else np.array(np.nan)
 
-        return _OnDemand(read)
+        return OnDemand(read)
 
     @property
     def reads_text(self) -> dict[str, bool]:
         cells = self.cells.values()
         return {"decimal": any(x.numbers.has_text for x in cells), "date_order": any(x.days.has_text for x in cells)}
-
-
-class _OnDemand(dict[str, Array]):
-    def __init__(self, read: Callable[[str], Array]) -> None:
-        super().__init__()
-        self._read = read
-
-    def __missing__(self, name: str) -> Array:
-        self[name] = self._read(name)
-        return self[name]
 
 
 class Where:

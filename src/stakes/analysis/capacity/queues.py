@@ -1,0 +1,65 @@
+"""The cases that ask for one limited action, and where its places run out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stakes.analysis.capacity.cutoffs import Cutoffs, Ranking, find_cutoffs
+from stakes.analysis.capacity.pool import Pool
+from stakes.backends.table import Array, Query
+from stakes.core import terms, tolerances
+from stakes.core.capacity import Limit
+from stakes.core.terms import Term
+
+
+@dataclass(frozen=True)
+class Queue:
+    """Without `asks`, all the pool's cases do. Each of `choices` has the slots of each group."""
+
+    pool: Pool
+    limit: Limit
+    priority: Term
+    asks: Term | None
+    choices: Sequence[Array]
+
+    def share(self, cutoffs: Cutoffs) -> Term:
+        """The share of a place that each case gets, if it asks for one."""
+        return cutoffs.share(self.pool.group.term, self.priority)
+
+
+def serve(queues: Sequence[Queue], *, pooled: bool = False) -> list[list[Cutoffs]]:
+    """By queue and choice, before any overtime. `pooled` is as in a `Ranking`."""
+    rankings = [
+        Ranking(each.pool.by_usage(each.limit), each.priority, each.asks, each.choices, pooled) for each in queues
+    ]
+    found = find_cutoffs(rankings)
+    # In a whole batch, a budget stops at the first case that it cannot pay for in full.
+    in_whole_cases = [
+        (queue, own, choice)
+        for queue, own in zip(queues, found, strict=True)
+        if queue.limit.spend is not None and queue.pool.whole and (queue.pool.share_of_batch == 1).any()
+        for choice in range(len(queue.choices))
+    ]
+    queries = [_at_level(queue, own[choice]) for queue, own, choice in in_whole_cases]
+    tallies = queues[0].pool.table.tally(*queries) if queries else []
+    for (queue, own, choice), tally in zip(in_whole_cases, tallies, strict=True):
+        cases, shares = np.maximum(tally.dense(queue.pool.groups)[:, 0], 1), own[choice].shares
+        paid_for = np.floor(shares * cases * (1 + tolerances.PLACES_USED))
+        own[choice] = replace(own[choice], shares=np.where(queue.pool.share_of_batch == 1, paid_for / cases, shares))
+    return found
+
+
+def _at_level(queue: Queue, cutoffs: Cutoffs) -> Query:
+    pool = queue.pool
+    at_level = queue.priority.equals(terms.lookup(pool.group.term, cutoffs.levels))
+    return Query([pool.group], [pool.weight], (), terms.all_of(pool.where, queue.asks, at_level))
+
+
+def with_overtime(cutoffs: Cutoffs, limit: Limit) -> Cutoffs:
+    """A case whose gain exceeds the price is served past the limit, so no level is higher than the price."""
+    if limit.overtime is None:
+        return cutoffs
+    price = float(limit.overtime)
+    is_unchanged = cutoffs.levels <= price
+    return replace(cutoffs, levels=np.minimum(cutoffs.levels, price), shares=cutoffs.shares * is_unchanged)
