@@ -21,6 +21,7 @@ Codes = npt.NDArray[np.integer[Any]]
 _FEW = 4
 _SHORT_RANGE = 256
 _SAMPLE = 1000
+_SHORT_LIST = 2000
 
 
 class LabelColumn:
@@ -135,7 +136,18 @@ class LabelColumn:
 
 
 def _matching(values: pl.Series, known: pl.Series, codes: Codes) -> npt.NDArray[np.int32]:
-    """The code of each value, or -1. An inner join hashes the shorter side, which matters with millions known."""
+    """The code of each value, or -1."""
+    if len(known) <= _SHORT_LIST and values.dtype == known.dtype == pl.String and not known.has_nulls():
+        positions = values.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int32).fill_null(len(known))
+        return np.append(codes, -1).astype(np.int32).take(positions.to_numpy())
+    if values.dtype == known.dtype == pl.Date and not (values.has_nulls() or known.has_nulls()):
+        days, known_days = values.to_physical().to_numpy(), known.to_physical().to_numpy()
+        # With a spare entry at each end, for the days outside those known.
+        before = int(known_days.min()) - 1
+        by_day = np.full(int(known_days.max()) - before + 2, -1, np.int32)
+        by_day[known_days - before] = codes
+        return np.asarray(by_day.take(np.subtract(days, before, dtype=np.intp), mode="clip"))
+    # An inner join hashes the shorter side, which matters with millions known.
     pairs = values.to_frame("value").with_row_index().join(pl.DataFrame({"value": known, "code": codes}), on="value")
     matched_codes = np.full(len(values), -1, np.int32)
     matched_codes[pairs["index"].to_numpy()] = pairs["code"].to_numpy()

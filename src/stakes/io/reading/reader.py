@@ -145,13 +145,16 @@ class Reader:
             self.progress = chunk.progress
             # Remarks and totals can pass for cases, and so can any row if no column is read.
             is_doubtful = chunk.whole is not None and (chunk.last or chunk.may_hold_totals or not self.columns)
-            arrays = None if is_doubtful or chunk.cells.is_empty() else self._convert_quickly(chunk)
-            if arrays is None:
-                chunk = self._complete_rows(tidy(chunk, self.table, self.kinds, self.left_out), gaps)
+            arrays = {} if is_doubtful or chunk.cells.is_empty() else self._convert_quickly(chunk)
+            is_settled = len(arrays) == len(self.columns) and not is_doubtful
+            if not is_settled:
+                rows = chunk.cells.height
+                chunk = self._complete_rows(tidy(chunk, self.table, self.kinds, self.left_out), gaps, arrays)
+                arrays = arrays if chunk.cells.height == rows else {}
             if chunk.cells.is_empty() or (gaps.counts and not self.options.drop_missing):
                 continue  # After a missing value, reading goes on only to count them all.
-            if arrays is None:
-                arrays = self._convert(chunk)
+            if not is_settled:
+                arrays = self._convert(chunk, arrays)
                 self.table.shortcuts = self._shortcuts()
             if chunk.last and chunk.progress == 1:
                 self._require_settled()
@@ -166,34 +169,32 @@ class Reader:
         self._require_settled()
         self.progress = 1.0
 
-    def _convert_quickly(self, chunk: Chunk) -> Arrays | None:
-        arrays: Arrays = {}
-        for key, column in self.columns.items():
-            array = column.quick(chunk)
-            if array is None:
-                return None
-            arrays[key] = array
-        return arrays
+    def _convert_quickly(self, chunk: Chunk) -> Arrays:
+        """Just the columns in which every cell is like those before."""
+        return {key: array for key, column in self.columns.items() if (array := column.quick(chunk)) is not None}
 
-    def _complete_rows(self, chunk: Chunk, gaps: "_Gaps") -> Chunk:
-        if not self.columns:
+    def _complete_rows(self, chunk: Chunk, gaps: "_Gaps", whole: Collection[str]) -> Chunk:
+        """`whole` are the keys of the columns that are known to have no gap."""
+        masks = {column.subject: column.missing(chunk) for key, column in self.columns.items() if key not in whole}
+        if not masks:
             return chunk
-        masks = {column.subject: column.missing(chunk) for column in self.columns.values()}
         incomplete = pl.select(pl.any_horizontal(masks.values())).to_series()
         for subject, mask in masks.items():
             gaps.add(subject, mask, chunk)
         self.dropped += int(incomplete.sum())
         return chunk.keeping(~incomplete)
 
-    def _convert(self, chunk: Chunk) -> Arrays:
-        for number in self.number_columns:
-            number.observe(chunk)
+    def _convert(self, chunk: Chunk, done: Arrays) -> Arrays:
+        left = {key: column for key, column in self.columns.items() if key not in done}
+        for column in left.values():
+            if isinstance(column, NumberColumn):
+                column.observe(chunk)
         mark = self._shared_mark()
-        return {
+        return done | {
             key: column.convert(chunk, column.style.choose(mark))
             if isinstance(column, NumberColumn)
             else column.convert(chunk)
-            for key, column in self.columns.items()
+            for key, column in left.items()
         }
 
     def _shortcuts(self) -> dict[int, type[pl.DataType]]:
