@@ -5,10 +5,13 @@ LOWEST := $(VENV)/lowest
 # Exhaustive searches, simulations and the browsers, which test-lowest leaves to test.
 SLOW := *against_oracle.py *test_statistics.py *_page.py
 
-.PHONY: demo test test-connect test-lowest lint bench clean
+.PHONY: demo app test test-connect test-lowest lint bench clean
 
 demo: $(VENV)/.base
 	$(BIN)/stakes demo
+
+app: $(VENV)/.base
+	$(BIN)/stakes app
 
 test: $(VENV)/.with-test
 	$(BIN)/pytest -n 2 --dist loadfile

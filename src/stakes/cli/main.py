@@ -16,6 +16,7 @@ from stakes.core.version import __version__
 # By name: the module that defines it, and its line in `stakes --help`.
 COMMANDS = {
     "demo": ("demo", "See it work, on simulated claims."),
+    "app": ("app", "Do the whole job on a page in your browser."),
     "compare": ("counts", "From confusion counts: which policy is cheapest, and when."),
     "rule": ("counts", "From costs alone: the probability from which to act."),
     "evaluate": ("cases", "From labelled cases: the rule to use, its saving, and how sure."),
@@ -53,6 +54,7 @@ def stakes() -> None:
     \b
     Examples:
       stakes demo
+      stakes app
       stakes rule --fp 30 --fn 120
       stakes compare --counts 'A: tp=70 fn=30 fp=90 tn=810' --fp 30 --fn 120
       stakes evaluate cases.csv --actual y --score risk --fp 1 --fn 5

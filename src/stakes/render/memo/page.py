@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import BaseLoader, Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from stakes.core.numbers import plain
@@ -35,12 +35,9 @@ _SCRIPTS = ("numbers.js", "notation.js", "pricing.js", "elements.js", "boxes.js"
 
 def as_page(findings: Findings) -> str:
     """Long tables are cut, and say so, only as far as is needed to keep the page small."""
-    environment = Environment(
-        loader=FunctionLoader(_asset), autoescape=True, undefined=StrictUndefined, finalize=_shown, trim_blocks=True
-    )
-    template, context = environment.get_template("page.html"), _context(findings)
+    template, context = environment(FunctionLoader(asset)).get_template("page.html"), _context(findings)
     for most_rows in _ROW_LIMITS:
-        page = template.render(context, block=partial(_block, most_rows=most_rows))
+        page = template.render(context, block=partial(block_markup, most_rows=most_rows))
         if len(page.encode()) < _MOST_BYTES:
             break
     return page.lstrip()
@@ -48,8 +45,8 @@ def as_page(findings: Findings) -> str:
 
 def _context(findings: Findings) -> dict[str, Any]:
     spoken = in_plain_words(findings)
-    repricing, style = Repricing(spoken), "\n".join(map(_asset, _STYLES))
-    script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
+    repricing, style = Repricing(spoken), "\n".join(map(asset, _STYLES))
+    script = '"use strict";\n' + "\n".join(map(asset, _SCRIPTS))
     data, pictures = payload(spoken, repricing), gallery(findings)
     return {
         "findings": findings,
@@ -69,16 +66,22 @@ def _context(findings: Findings) -> dict[str, Any]:
         "data": data and Markup(data),
         "style": Markup(style),
         "script": Markup(script),
-        "style_hash": Markup(_digest(style)),
-        "script_hash": Markup(_digest(script)),
+        "style_hash": Markup(digest(style)),
+        "script_hash": Markup(digest(script)),
     }
 
 
-def _asset(name: str) -> str:
+def environment(loader: BaseLoader) -> Environment:
+    """Whatever a template prints stays text, and shows its control characters."""
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, finalize=_shown, trim_blocks=True)
+
+
+def asset(name: str) -> str:
     return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
+    """By which a Content-Security-Policy allows an inline style or script."""
     return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()
 
 
@@ -86,7 +89,7 @@ def _shown(value: object) -> object:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
-def _block(block: Block, most_rows: int) -> Markup:
+def block_markup(block: Block, most_rows: int) -> Markup:
     if not isinstance(block, TextTable):
         return Markup(block_html(block))
     rows = [[x if len(x) <= _LONGEST_CELL else x[:_LONGEST_CELL] + "…" for x in row] for row in block.rows[:most_rows]]

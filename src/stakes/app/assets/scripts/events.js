@@ -1,0 +1,66 @@
+// What each of the user's moves sets off.
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "slider") {
+    target.classList.remove("idle");
+    byId("cutoff").value = target.value;
+    edit("cutoff", target.value, false);
+  } else if (target.name && target.type !== "file") {
+    const value = target.type === "checkbox" ? (target.checked ? "yes" : "") : target.value;
+    edit(target.name, value, target.matches("[type=text], textarea"));
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.type !== "file") return;
+  const [file] = target.files;
+  target.value = ""; // So that the same file can be chosen again once it is mended.
+  bring(target.name, file);
+});
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (link) {
+    event.preventDefault();
+    goTo(byId(link.getAttribute("href").slice(1)));
+  }
+  const data = event.target.closest("button")?.dataset ?? {};
+  if (data.button === "pin") withAnswer(() => press("pin"));
+  else if (data.button === "start-again") confirm("Clear the cases and everything that you typed?") && press(data.button);
+  else if (data.button) press(data.button, data.on);
+  else if (data.download) download(data.download);
+  else if (data.copy) withAnswer(() => copy(byId(data.copy), event.target));
+  else if ("decide" in data) decide();
+  else if ("decided" in data) downloadDecided();
+});
+
+async function copy(text, button) {
+  await navigator.clipboard.writeText(text.textContent);
+  button.textContent = "Copied";
+}
+
+document.addEventListener("toggle", drawCharts, true);
+
+// A file that misses its box is taken for the cases, except where another file may have been meant.
+const dropBox = (target) => target.closest("[data-drop]")?.dataset.drop ?? (target.closest("#stakes, #take, .fold") ? null : "cases");
+
+document.addEventListener("dragover", (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  event.dataTransfer.dropEffect = dropBox(event.target) ? "copy" : "none";
+  document.body.classList.add("dropping");
+});
+document.addEventListener("dragleave", () => document.body.classList.remove("dropping"));
+document.addEventListener("drop", (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  document.body.classList.remove("dropping");
+  if (event.dataTransfer.files.length > 1) showFailure(new Error("Drop one file at a time."));
+  else if (dropBox(event.target)) bring(dropBox(event.target), event.dataTransfer.files[0]);
+});
+
+addEventListener("pagehide", () => Object.keys(unsent).length && navigator.sendBeacon(address("edit"), JSON.stringify({ values: unsent })));
+// Another tab may have changed the form, or another program a file.
+document.addEventListener("visibilitychange", () => document.hidden || change());
+
+document.querySelectorAll(".error").forEach(unfold);
+change();

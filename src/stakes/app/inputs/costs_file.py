@@ -1,0 +1,76 @@
+"""A costs file into the table of stakes, and the stakes into a costs file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import tomli_w
+
+from stakes.api.costs import Costs
+from stakes.api.options.declaration import Option
+from stakes.api.policy import load_policy
+from stakes.app.inputs import grid
+from stakes.app.inputs.counts import READING
+from stakes.app.inputs.form import Form
+from stakes.app.inputs.remarks import Remarks
+from stakes.app.inputs.settings import Setting, Settings, values_of
+from stakes.app.inputs.typed_numbers import is_number
+from stakes.core.cost_document import to_document
+from stakes.core.costs import Component, CostTable
+from stakes.core.errors import StakesError, listing
+from stakes.core.labels import find_label, name_key
+from stakes.core.numbers import plain
+
+COSTS_FILE, PREFIX = "costs-file", "costs-"
+_OPTIONS = {"rows": Option("AXIS", "For a sheet that does not say."), **READING}
+
+
+def reading_settings(form: Form) -> dict[str, Setting]:
+    """Shown only after a file has failed to load."""
+    return Settings(form, Remarks(), prefix=PREFIX).of(_OPTIONS)
+
+
+def sum_text(components: Sequence[Component]) -> str:
+    """A formula such as `(40)` gets a term, since alone it would be taken for an accountant's -40."""
+    text = " + ".join(part.text for part in components)
+    return f"0 + {text}" if text.startswith("(") and is_number(text) else text
+
+
+def load_costs(form: Form, path: str, outcomes: Sequence[str], actions: dict[int, str]) -> None:
+    """`outcomes` and `actions` are those that the table has now. It stays as it is if the file does not suit."""
+    options: dict[str, Any] = values_of(reading_settings(form))
+    costs = load_policy(path).costs if path.lower().endswith(".json") else Costs.load(path, **options)
+    if unpriced := [label for label in outcomes if find_label(label, costs.outcomes) is None]:
+        raise StakesError(
+            f"The cases have the outcomes {listing(unpriced)}, but {path} covers {listing(costs.outcomes)}."
+        )
+    fill(form, costs, actions)
+
+
+def fill(form: Form, costs: CostTable, actions: dict[int, str]) -> None:
+    """An action that is there already keeps its row's number, and so its capacity and targets."""
+    numbers = {name_key(action): number for number, action in actions.items()}
+    rows = [numbers.get(name_key(action)) for action in costs.actions]
+    form.actions = [form.new_row(actions) if number is None else number for number in rows]
+    form.outcomes, form.components = costs.outcomes, {}
+    form.clear(*grid.NAMES)
+    values = {"kind": "profit" if costs.profit else "cost", "unit": costs.unit, "scope": costs.scope}
+    values["omitted"] = "\n".join(costs.omitted)
+    for number, action, cells in zip(form.actions, costs.actions, costs.cells, strict=True):
+        values[f"action.{number}"] = action
+        for outcome, components in zip(costs.outcomes, cells, strict=True):
+            values[box := grid.cell_box(number, outcome)] = sum_text(components)
+            if components[0].name is not None:
+                form.components[box] = components
+    for line, (name, estimate) in enumerate(costs.parameters.items()):
+        values[f"estimate.{line}.name"] = name
+        for part, x in vars(estimate).items():
+            values[f"estimate.{line}.{part}"] = x if x is None or isinstance(x, str) else plain(x)
+    for line, (model, amount) in enumerate(costs.fixed_costs.items()):
+        values |= {f"fixed.{line}.model": model, f"fixed.{line}.amount": plain(amount)}
+    form.values |= {name: text for name, text in values.items() if text}
+
+
+def as_toml(costs: CostTable, outcomes: Sequence[str]) -> str:
+    """The costs of `Costs.binary` do not name their outcomes, so those come with them."""
+    return tomli_w.dumps(to_document(replace(costs, outcomes=tuple(outcomes))))

@@ -1,0 +1,138 @@
+"""The first step for confusion matrices, pasted or in a file: how they were read, and which class is positive."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+from stakes.api.options.reading import Reading
+from stakes.app.inputs import survey
+from stakes.app.inputs.boxes import Box, one_of, plain_choices, text_box
+from stakes.app.inputs.cases import CASES
+from stakes.app.inputs.form import Form
+from stakes.app.inputs.remarks import Remarks, place_of
+from stakes.app.inputs.settings import ROWS_OF_A_TABLE, Settings, Value, values_of
+from stakes.app.inputs.wording import label_of
+from stakes.core.costs import NEGATIVE, POSITIVE
+from stakes.core.counts import Counts
+from stakes.core.errors import StakesError
+from stakes.core.labels import label_key
+from stakes.core.numbers import exact, figure
+from stakes.io.counts.matrices import MatrixOptions
+from stakes.io.reading.options import ReadOptions
+from stakes.render.document import TextTable
+
+READING = {key: x for key, x in Reading.declared().items() if key not in ("drop_missing", "date_order")}
+_ROWS = "counts_rows"
+_TABLES_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Paste:
+    text: Box
+    model: Box
+
+    @property
+    def file_name(self) -> str:
+        """A matrix is called after its file."""
+        return f"{self.model.text or self.model.placeholder}.txt"
+
+
+def pastes(form: Form) -> list[Paste]:
+    def paste(number: int) -> Paste:
+        name, suffix = f"matrix.{number}", f" {number + 1}" * (number > 0)
+        text = Box(name, f"Confusion matrix{suffix}", form.values.get(name, ""), "area")
+        return Paste(text, text_box(form, f"{name}.model", f"Name of the model{suffix}", placeholder=f"model{suffix}"))
+
+    return [paste(number) for number in range(form.matrices)] if form.source == "paste" else []
+
+
+@dataclass
+class Matrices:
+    """`decisions` are given only where they are not just the classes."""
+
+    pastes: list[Paste]
+    files: dict[str, str]
+    sheets: Sequence[str] = ()
+    rows: Box | None = None
+    as_read: list[TextTable] = field(default_factory=list)
+    positive: Box | None = None
+    outcomes: list[str] = field(default_factory=list)
+    decisions: list[str] = field(default_factory=list)
+
+    def keywords(self) -> dict[str, Value]:
+        return {box.name: box.value for box in (self.rows, self.positive) if box and box.value}
+
+
+def holds_counts(path: str) -> bool:
+    """Whether a file reads as counts, at least once it is known what its rows are."""
+    try:
+        survey.counts(path, ReadOptions(), MatrixOptions(), PurePath(path).stem)
+    except StakesError as error:
+        return _ROWS in error.arguments
+    return True
+
+
+def read_matrices(form: Form, remarks: Remarks) -> Matrices:
+    boxes = [each.text.name for each in pastes(form)] or [CASES]
+    matrices = Matrices(pastes(form), {box: form.files[box] for box in boxes if box in form.files})
+    settings = Settings(form, Remarks()).of(READING)
+    values: dict[str, Any] = values_of(settings)
+    policies: list[tuple[str, Counts]] = []
+    for box, path in matrices.files.items():
+        try:
+            matrices.sheets = survey.sheets(path)
+            policies += _read(matrices, form, remarks, path, ReadOptions(**values))
+        except StakesError as error:
+            remarks.problems[place_of(error, {key: settings[key].given for key in values}, box)] = error.template
+    if not matrices.files:
+        remarks.needs[boxes[0]] = "Paste a confusion matrix."
+    elif not remarks.are_in_the_way:
+        _ask_of_classes(matrices, form, remarks, policies)
+    return matrices
+
+
+def _read(
+    matrices: Matrices, form: Form, remarks: Remarks, path: str, options: ReadOptions
+) -> list[tuple[str, Counts]]:
+    """What the rows are is asked only of a matrix that does not say."""
+    model = PurePath(path).stem
+    try:
+        return survey.counts(path, options, MatrixOptions(), model).policies
+    except StakesError as error:
+        if _ROWS not in error.arguments:
+            raise
+    matrices.rows = one_of(form, _ROWS, label_of(_ROWS), ROWS_OF_A_TABLE, "radios")
+    if not matrices.rows.value:
+        remarks.needs[_ROWS] = "Say what the rows of the matrix are."
+        return []
+    wanted = MatrixOptions("decisions" if matrices.rows.value == "decisions" else "outcomes")
+    return survey.counts(path, options, wanted, model).policies
+
+
+def _ask_of_classes(matrices: Matrices, form: Form, remarks: Remarks, policies: list[tuple[str, Counts]]) -> None:
+    tables = [(model, counts.cells) for model, counts in policies if counts.cells]
+    matrices.as_read = [_as_read(*table) for table in tables[:_TABLES_SHOWN]]
+    if not tables:  # tp, fn, fp and tn say which outcome is which.
+        matrices.outcomes = [POSITIVE, NEGATIVE]
+        return
+    classes = {label_key(y): str(y) for _, cells in tables for row in cells.values() for y in row}
+    decisions = {label_key(action): str(action) for _, cells in tables for action in cells}
+    matrices.outcomes = list(classes.values())
+    matrices.decisions = [] if decisions.keys() <= classes.keys() else list(decisions.values())
+    if len(classes) == 2:
+        matrices.positive = box = one_of(
+            form, "positive", label_of("positive"), plain_choices(classes.values()), "radios"
+        )
+        matrices.outcomes.sort(key=lambda label: label != box.value)
+        if not box.value:
+            remarks.needs["positive"] = "Pick the outcome that you want to catch."
+
+
+def _as_read(model: str, cells: Any) -> TextTable:
+    outcomes = list(dict.fromkeys(y for row in cells.values() for y in row))
+    rows = [
+        [f"Says {action}", *(figure(exact(row.get(y, 0), "A count")) for y in outcomes)]
+        for action, row in cells.items()
+    ]
+    return TextTable([model, *(f"Really {y}" for y in outcomes)], rows)

@@ -1,0 +1,58 @@
+"""Everything that was typed, kept as text so that nothing is lost when it cannot be read."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Literal
+
+from stakes.core.costs import Component
+
+Source = Literal["file", "paste", "demo"]
+
+
+@dataclass
+class Form:
+    """Boxes are known by name. One of several is `by.0`, and a part of it `force.0.action`.
+
+    Attributes:
+        source: Where the cases come from. None until some are brought.
+        values: The text of each box that was touched.
+        files: The file that each box for one holds. Only the server puts a name here.
+        actions: The numbers of the rows of costs, once they are no longer the default ones.
+        outcomes: Those of the costs file that was loaded.
+        components: The named parts of its cells, which count while a cell still reads as their sum.
+        matrices: How many boxes there are to paste one into.
+    """
+
+    source: Source | None = None
+    values: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+    actions: list[int] | None = None
+    outcomes: tuple[str, ...] = ()
+    components: dict[str, tuple[Component, ...]] = field(default_factory=dict)
+    matrices: int = 1
+    last_row: int = -1
+
+    def __getitem__(self, name: str) -> str:
+        return self.values.get(name, "").strip()
+
+    def lines(self, name: str) -> list[str]:
+        """The names of a list's lines, up to an empty one after the last that is filled."""
+        filled = (key for key, text in (self.values | self.files).items() if text.strip())
+        numbers = (int(match[1]) for key in filled if (match := re.match(rf"{re.escape(name)}\.(\d{{1,3}})\b", key)))
+        return [f"{name}.{number}" for number in range(max(numbers, default=-1) + 2)]
+
+    def new_row(self, rows: Iterable[int]) -> int:
+        """A number that no row of costs has had, so that nothing typed for another action comes back."""
+        self.last_row = max(self.last_row, *rows, -1) + 1
+        return self.last_row
+
+    def clear(self, *names: str) -> None:
+        """With their lines and parts."""
+        self.values = {key: text for key, text in self.values.items() if key.partition(".")[0] not in names}
+
+
+def tag(text: str) -> str:
+    """Stands for a user's label in the name of a box."""
+    return sha256(text.encode(errors="replace")).hexdigest()[:12]

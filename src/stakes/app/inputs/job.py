@@ -1,0 +1,59 @@
+"""One run of `evaluate` or `compare`, and the command that does the same."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from stakes.api.costs import Costs
+from stakes.app.inputs.folder import Stamp
+from stakes.app.inputs.form import tag
+from stakes.core.arguments import Mention, as_option
+
+_OPTIONS_WIDTH = 64
+
+
+@dataclass(frozen=True)
+class Job:
+    """Equal jobs have the same answer.
+
+    Attributes:
+        sources: The file of cases, or those of counts.
+        stamps: Of every file that it reads.
+        made_here: The files that exist only in the app, which the command needs too.
+    """
+
+    command: Literal["evaluate", "compare"]
+    sources: tuple[str, ...]
+    stamps: Mapping[str, Stamp]
+    keywords: Mapping[str, Any]
+    costs: Costs
+    costs_toml: str
+    made_here: tuple[str, ...] = field(compare=False)
+
+    @property
+    def costs_name(self) -> str:
+        """Other costs get another name, or a browser would number the new file and the command read the old."""
+        return f"costs-{tag(self.costs_toml)[:6]}.toml"
+
+    def command_lines(self) -> list[list[str]]:
+        lines = [["stakes", self.command, *self.sources]]
+        for words in (*self._cost_options(), *self._options()):
+            if len(" ".join([*lines[-1], *words])) > _OPTIONS_WIDTH:
+                lines.append([])
+            lines[-1] += words
+        return lines
+
+    def _cost_options(self) -> list[list[str]]:
+        costs = self.costs
+        if not costs.shorthand:
+            return [["--costs", self.costs_name]]
+        cells = {costs.cell_name(a, y): costs.cells[a][y][0].text for a, y in costs.positions()}
+        stated = {name: text for name, text in cells.items() if text != "0" or name in ("fp", "fn")}
+        return [[f"--{name}", text] for name, text in {**stated, "unit": costs.unit}.items() if text]
+
+    def _options(self) -> list[list[str]]:
+        return [
+            [as_option(Mention(keyword)), *([] if each is True else [str(each)])]
+            for keyword, value in self.keywords.items()
+            for each in (value if isinstance(value, list) else [value])
+        ]

@@ -1,0 +1,155 @@
+"""A declared option as boxes, and what they hold as that option's value. Its metavar says which boxes it gets."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from stakes.api.options.declaration import Option
+from stakes.app.inputs.boxes import Box, Choice, file_box, menu, plain_choices, text_box
+from stakes.app.inputs.form import Form
+from stakes.app.inputs.remarks import Remarks
+from stakes.app.inputs.wording import EXAMPLES, hint_of, label_of
+from stakes.core.errors import StakesError, quoted
+
+Value = str | bool | int | list[str]
+
+ROWS_OF_A_TABLE = [Choice("decisions", "Decisions or predictions"), Choice("outcomes", "Actual outcomes")]
+_FIXED_CHOICES = {
+    "calibrate": plain_choices(["smooth", "isotonic", "sigmoid"]),
+    "date_order": [Choice("dmy", "Day first"), Choice("mdy", "Month first")],
+    "decimal": [Choice(".", "Point: 1,200.50"), Choice(",", "Comma: 1.200,50")],
+    "rows": ROWS_OF_A_TABLE,
+}
+# What joins the two parts of a value.
+_JOINTS = {"COL=DATE": "=", "CASES:COST": ":", "ACTION if CONDITION": " if "}
+_WHOLE_NUMBERS = ("seed",)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What there is to choose from. `actions` are by the number of their row, and `choices` by keyword."""
+
+    columns: Sequence[str] = ()
+    actions: Mapping[int, str] = field(default_factory=dict)
+    choices: Mapping[str, Sequence[Choice]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`given` has its values as the command would take them. `name` is the keyword, after any prefix."""
+
+    name: str
+    keyword: str
+    label: str
+    hint: str
+    lines: Sequence[Sequence[Box]]
+    given: list[str]
+    value: Value | None
+
+    @property
+    def is_touched(self) -> bool:
+        return any(box.text for line in self.lines for box in line)
+
+
+@dataclass(frozen=True)
+class Fold:
+    title: str
+    settings: Sequence[Setting]
+
+    @property
+    def in_use(self) -> int:
+        return sum(each.is_touched for each in self.settings)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Makes them. `prefix` sets apart a second use of the same options, as for reading another file."""
+
+    form: Form
+    remarks: Remarks
+    offer: Offer = field(default_factory=Offer)
+    prefix: str = ""
+
+    def of(self, options: Mapping[str, Option]) -> dict[str, Setting]:
+        return {keyword: self._setting(keyword, option) for keyword, option in options.items()}
+
+    def _setting(self, keyword: str, option: Option) -> Setting:
+        name, label, metavar = self.prefix + keyword, label_of(keyword), (option.metavar or "").strip("'\"")
+        if metavar.lstrip("[").startswith("ACTION="):
+            boxes = self._for_each_action(name, label)
+            lines, given = [boxes], [f"{box.before}={box.text}" for box in boxes if box.text]
+        else:
+            names = self.form.lines(name) if option.is_repeatable else [name]
+            lines = [self._line(each, keyword, metavar) for each in names]
+            given = list(self._joined(name, lines, metavar))
+        value = None
+        with self.remarks.at(name):
+            value = _value(keyword, option, given)
+        return Setting(name, keyword, label, hint_of(keyword, option), lines, given, value)
+
+    def _for_each_action(self, name: str, label: str) -> list[Box]:
+        actions = self.offer.actions.items()
+        return [text_box(self.form, f"{name}.{row}", f"{label}: {action}", before=action) for row, action in actions]
+
+    def _line(self, name: str, keyword: str, metavar: str) -> list[Box]:
+        form, label = self.form, label_of(keyword)
+        columns = plain_choices(self.offer.columns)
+        match metavar:
+            case "":
+                return [Box(name, label, form[name], "tick")]
+            case "FILE":
+                return [file_box(form, name, label)]
+            case "ACTION":
+                return [self._action(name, label)]
+            case "ACTION if CONDITION":
+                condition = text_box(form, f"{name}.if", f"{label}: condition", before="if", placeholder="age < 18")
+                return [self._action(f"{name}.action", f"{label}: action"), condition]
+            case "COL=DATE":
+                date = text_box(form, f"{name}.date", f"{label}: date", before="from", placeholder="YYYY-MM-DD")
+                return [menu(form, f"{name}.column", f"{label}: column", columns), date]
+            case "CASES:COST":
+                return [
+                    text_box(form, f"{name}.cases", f"{label}: cases", before="One person handles"),
+                    text_box(form, f"{name}.cost", f"{label}: cost", before="cases for"),
+                ]
+        choices = {**_FIXED_CHOICES, **self.offer.choices}.get(keyword, columns if metavar == "COL" else None)
+        if choices is None:
+            return [text_box(form, name, label, placeholder=EXAMPLES.get(keyword, ""))]
+        return [menu(form, name, label, choices)]
+
+    def _action(self, name: str, label: str) -> Box:
+        """It holds the number of the row, so that it follows a change of name. One that was removed is asked again."""
+        box = menu(self.form, name, label, [Choice(f"row {row}", x) for row, x in self.offer.actions.items()])
+        choices = [each for each in box.choices if each.value != each.text or not each.value]
+        return replace(box, choices=choices, value=box.value if len(choices) == len(box.choices) else "")
+
+    def _joined(self, name: str, lines: Sequence[Sequence[Box]], metavar: str) -> Iterator[str]:
+        for line in lines:
+            parts = [box.shown if box.value.startswith("row ") else box.text for box in line]
+            if all(parts):
+                yield _JOINTS.get(metavar, "").join(parts)
+            elif any(parts):
+                self.remarks.needs[name] = f"Fill in both parts of “{line[0].label.partition(':')[0]}”, or neither."
+
+
+def _value(keyword: str, option: Option, given: list[str]) -> Value | None:
+    if not given:
+        return None
+    if option.metavar is None or option.is_repeatable:
+        return given if option.is_repeatable else True
+    if len(given) > 1:
+        raise StakesError("Fill in only one of these.")
+    if keyword not in _WHOLE_NUMBERS:
+        return given[0]
+    if not (given[0].isdecimal() and len(given[0]) < 20):
+        raise StakesError(f"This must be a whole number, 0 or more, not {quoted(given[0])}.")
+    return int(given[0])
+
+
+def values_of(settings: Mapping[str, Setting]) -> dict[str, Value]:
+    """By keyword, those that are set."""
+    return {keyword: each.value for keyword, each in settings.items() if each.value is not None}
+
+
+def folded(titles: Mapping[str, Sequence[str]], settings: Mapping[str, Setting]) -> list[Fold]:
+    folds = (Fold(title, [settings[x] for x in keywords if x in settings]) for title, keywords in titles.items())
+    return [fold for fold in folds if fold.settings]

@@ -1,0 +1,104 @@
+"""What a file holds. Each look is remembered, since the whole form is made again after every keystroke."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+from stakes.api.kept_rows import Load
+from stakes.app.inputs.folder import stamp
+from stakes.backends.numpy.store import Store
+from stakes.core.arguments import Arg
+from stakes.core.conditions import parse_condition
+from stakes.core.errors import StakesError
+from stakes.io.cases.layout import Layout, Selection
+from stakes.io.counts.given import CountsInput
+from stakes.io.counts.matrices import MatrixOptions
+from stakes.io.counts.tables import read_counts
+from stakes.io.reading.formats import open_table
+from stakes.io.reading.glance import Glance, glance
+from stakes.io.reading.options import ReadOptions
+from stakes.io.reading.origin import WORKBOOK, Origin
+from stakes.io.reading.table import text_rows
+from stakes.io.reading.tidying import tidy
+from stakes.io.reading.workbook import Workbook
+from stakes.render.document import TextTable
+
+_ROWS_SHOWN, _COLUMNS_SHOWN, _LONGEST_CELL = 4, 100, 40
+_LOOKS_KEPT = 32
+
+Rest = ParamSpec("Rest")
+Found = TypeVar("Found")
+
+
+def _remembered(look: Callable[Concatenate[str, Rest], Found]) -> Callable[Concatenate[str, Rest], Found]:
+    """Until the file changes. An error is remembered too, as it may have taken as long."""
+
+    @lru_cache(_LOOKS_KEPT)
+    def attempt(_: Hashable, path: str, *rest: Any) -> Any:
+        try:
+            return look(path, *rest)  # type: ignore[call-arg]
+        except StakesError as error:
+            return StakesError(error.template)  # Without its traceback, which holds the rows.
+
+    @wraps(look)
+    def recall(path: str, /, *rest: Any) -> Any:
+        if isinstance(found := attempt(stamp(path), path, *rest), StakesError):
+            raise StakesError(found.template)
+        return found
+
+    return cast("Callable[Concatenate[str, Rest], Found]", recall)
+
+
+@dataclass(frozen=True)
+class Survey:
+    glance: Glance
+    first_rows: TextTable
+
+
+@_remembered
+def survey(path: str, options: ReadOptions) -> Survey:
+    look = glance(path, options)
+    if not look.columns or not look.rows:
+        raise StakesError(f"{path} has no rows under a header.")
+    # A header may run over several lines of a cell. Spacing does not count in a name.
+    columns = tuple(replace(column, name=" ".join(column.name.split())) for column in look.columns)
+    return Survey(replace(look, columns=columns), _first_rows(path, options))
+
+
+def _first_rows(path: str, options: ReadOptions) -> TextTable:
+    table = open_table(Origin(path, options), (), options, keep_all=True)
+    width = len(table.headers)
+    chunks = (tidy(chunk, table, {}, []).cells for chunk in table.chunks(range(width)))
+    rows = text_rows(next(cells for cells in chunks if cells.height).head(_ROWS_SHOWN), width)
+    shown = [position for position, name in enumerate(table.headers) if name.strip()][:_COLUMNS_SHOWN]
+    header, *body = ([_cut(" ".join(row[at].split())) for at in shown] for row in (table.headers, *rows))
+    return TextTable(header, body, labels=len(shown))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
+
+
+@_remembered
+def sheets(path: str) -> list[str]:
+    """Those that are visible and not empty. A file of another kind has none."""
+    origin = Origin(path, ReadOptions())
+    return [name for name, _ in Workbook(origin).sheets(None)] if origin.format == WORKBOOK else []
+
+
+@_remembered
+def outcome_labels(
+    path: str, options: ReadOptions, actual: str, where: str | None, joined: tuple[str, str, Hashable] | None
+) -> Sequence[str]:
+    """From every row, since a rare outcome needs its costs too. `joined` is a file of outcomes, its key and stamp."""
+    outcomes, on, _ = joined or (None, None, None)
+    selection = Selection(None if where is None else parse_condition(where, Arg.WHERE), outcomes, on, is_partial=True)
+    load = Load(path, None, Layout(actual, {}), replace(options, drop_missing=True), selection, where)
+    with Store() as scratch:
+        return list(load.into(scratch).labels["actual"])
+
+
+@_remembered
+def counts(path: str, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
+    return read_counts(path, options, wanted, model)

@@ -1,0 +1,198 @@
+"""The whole form: its steps as the page shows them, and the job that they add up to."""
+
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from stakes.api.from_counts import compare
+from stakes.api.options.declaration import Option
+from stakes.api.options.evaluation import EvaluateOptions, Judging
+from stakes.api.options.outputs import Outputs
+from stakes.app.inputs import likely
+from stakes.app.inputs.boxes import Choice, file_box, one_of, plain_choices, text_box
+from stakes.app.inputs.cases import CASES, Cases, read_cases
+from stakes.app.inputs.costing import COSTS, Costing
+from stakes.app.inputs.costs_file import COSTS_FILE, as_toml, reading_settings
+from stakes.app.inputs.counts import Matrices, read_matrices
+from stakes.app.inputs.folder import stamp
+from stakes.app.inputs.form import Form
+from stakes.app.inputs.grid import Grid, grid_of
+from stakes.app.inputs.job import Job
+from stakes.app.inputs.remarks import Remarks, place_of
+from stakes.app.inputs.settings import Fold, Offer, Settings, folded, values_of
+from stakes.app.inputs.wording import CASE_FOLDS, STAKE_FOLDS, label_of
+from stakes.core.costs import POSITIVE
+from stakes.core.errors import StakesError
+from stakes.core.numbers import exact, plain
+from stakes.render.naming import verb
+
+CUTOFF = "cutoff"
+_KINDS_OF_FILE = [Choice("cases", "A row for each case"), Choice("counts", "A confusion matrix, or counts")]
+# The first step asks for these in its own way.
+_ASKED_FIRST = ("actual", "positive", "score", "lower_is_positive")
+_GROUPS = [group for group in EvaluateOptions.groups() if group is not Outputs]
+OPTIONS = {key: x for group in _GROUPS for key, x in group.declared().items() if key not in _ASKED_FIRST}
+_OF_COMPARE = {key: x for key, x in OPTIONS.items() if key in inspect.signature(compare).parameters}
+
+
+class Inputs:
+    """Of a form that has a source. `job` is None while `remarks` are in the way."""
+
+    def __init__(self, form: Form) -> None:
+        self.form, self.remarks = form, Remarks()
+        self.file = file_box(form, CASES, "File of cases")
+        self.holds = one_of(form, "holds", "The file holds", _KINDS_OF_FILE, "menu", "cases")
+        is_counts = form.source == "paste" or self.holds.value == "counts"
+        self.first: Cases | Matrices = (read_matrices if is_counts else read_cases)(form, self.remarks)
+        self.cases = self.first if isinstance(self.first, Cases) else None
+        self.matrices = self.first if isinstance(self.first, Matrices) else None
+        self.cutoff = text_box(form, CUTOFF, "Try a cutoff")
+        self.costs_file = file_box(form, COSTS_FILE, "Costs file")
+        self.costs_reading = reading_settings(form)
+
+        self.tried: float | None = None
+        self.grid: Grid | None = None
+        self._costs = None
+        if self.first.outcomes and "positive" not in self.remarks.needs:
+            self.grid = grid_of(form, self.first.outcomes, self.matrices.decisions if self.matrices else ())
+            self._costs = Costing(form, self.grid, self.cases.names if self.cases else (), self.remarks).costs()
+        self.settings = Settings(form, self.remarks, self._offer()).of(self._options)
+        self.job = self._job()
+
+    @property
+    def in_front(self) -> list[str]:
+        """The options that these cases cannot do without, which are not folded away."""
+        wanted = {"sheet": len(self.first.sheets) > 1, "probabilities": self.cases and len(self.cases.outcomes) > 2}
+        return [keyword for keyword, is_wanted in wanted.items() if is_wanted]
+
+    @property
+    def case_folds(self) -> list[Fold]:
+        return folded(CASE_FOLDS, {key: x for key, x in self.settings.items() if key not in self.in_front})
+
+    @property
+    def stake_folds(self) -> list[Fold]:
+        """An option that has been given no place goes under the title of its group."""
+        placed = {keyword for keywords in (CASE_FOLDS | STAKE_FOLDS).values() for keyword in keywords}
+        titles = dict(STAKE_FOLDS)
+        for group in _GROUPS:
+            titles[group.title] = (*titles.get(group.title, ()), *(x for x in group.declared() if x not in placed))
+        return folded(titles, self.settings)
+
+    @property
+    def offers_split(self) -> bool:
+        """Whether a column seems to part the rows, and nothing has been said of which judge the rules."""
+        is_said = any(each.is_touched for key, each in self.settings.items() if key in Judging.declared())
+        return bool(self.cases and self.grid and self.cases.split) and not is_said
+
+    @property
+    def templates(self) -> list[str]:
+        return likely.templates(self.cases.names, self.cases.outcomes) if self.cases and self.cases.outcomes else []
+
+    def place_of(self, error: StakesError) -> str:
+        """For an error of the job."""
+        keywords = self.job.keywords if self.job else {}
+        filled = {key: list(map(str, x)) if isinstance(x, list) else [str(x)] for key, x in keywords.items()}
+        is_of_file = self.form.source != "paste" and self.file.value in error.template
+        place = place_of(error, filled, CASES if is_of_file else COSTS)
+        if place == "threshold" and not self.settings[place].given:
+            return CUTOFF
+        return {"lower_is_positive": "score"}.get(place, place) if place in (*self.places, *_ASKED_FIRST) else COSTS
+
+    @cached_property
+    def places(self) -> dict[str, str]:
+        """By the keyword that a message may name, where that is on the page."""
+        places = {keyword: keyword for keyword in (*self.settings, *self.first.keywords())}
+        if self.cases and self.cases.another_score:
+            places |= {"score": "score", "lower_is_positive": "score"}
+        return places | ({COSTS: COSTS} if self.grid else {})
+
+    def stated(self) -> dict[str, str]:
+        """By label, all that went into the job, to tell one scenario from another."""
+        return dict(self._stated())
+
+    def _stated(self) -> Iterator[tuple[str, str]]:
+        assert self.job and self.grid
+        yield "Cases", ", ".join(self.job.sources)
+        for paste in self.matrices.pastes if self.matrices else ():
+            yield paste.text.label, " ".join(paste.text.value.split())
+        for cell in (cell for row in self.grid.rows for cell in row.cells):
+            ends = f" ({cell.low.text} to {cell.high.text}{' times' * cell.is_formula})" * cell.has_range
+            yield cell.value.label, cell.value.text + ends
+        for name, value, low, high, _ in (line.boxes.values() for line in self.grid.estimates if line.is_touched):
+            yield name.text, value.text + f" ({low.text} to {high.text})" * bool(low.text)
+        for model, amount in (line.boxes.values() for line in self.grid.fixed if line.is_touched):
+            yield f"Fixed cost of {model.text}", amount.text
+        yield "Unit", self.grid.unit.text
+        for keyword, value in self.job.keywords.items():
+            text = ", ".join(value) if isinstance(value, list) else "yes" if value is True else str(value)
+            yield "Cutoffs" if keyword == "threshold" else label_of(keyword), text
+
+    @property
+    def _options(self) -> Mapping[str, Option]:
+        return OPTIONS if self.cases else _OF_COMPARE
+
+    def _offer(self) -> Offer:
+        choices: dict[str, Sequence[Choice]] = self.cases.choices() if self.cases else {}
+        choices |= {"sheet": plain_choices(self.first.sheets)} if len(self.first.sheets) > 1 else {}
+        choices |= {"vary": list(self._variables()), "current": list(self._policies_in_use())}
+        return Offer(self.cases.names if self.cases else (), self.grid.actions if self.grid else {}, choices)
+
+    def _variables(self) -> Iterator[Choice]:
+        if self._costs and self.grid:
+            yield from plain_choices(self._costs.parameters)
+            for a, y in self._costs.positions():
+                yield Choice(self._costs.cell_name(a, y), self.grid.rows[a].cells[y].value.label)
+        yield Choice("prevalence", "The share of positives")
+
+    def _policies_in_use(self) -> Iterator[Choice]:
+        form, keywords = self.form, self.first.keywords()
+        yield from (Choice(x, f"The decisions in {x}") for line in form.lines("decision") if (x := form[line]))
+        yield from (Choice(path, path) for line in form.lines("policy") if (path := form.files.get(line)))
+        scores: list[Any] = [keywords.get("score", []), keywords.get("lower_is_positive", [])]
+        for line in form.lines("threshold"):
+            with suppress(StakesError):
+                cut = plain(exact(form[line], line))
+                yield from (Choice(f"{x} stated @ {cut}", f"{x}, cut at {cut}") for each in scores for x in each)
+        if costs := self._costs:
+            yield from (Choice(f"always {x}", verb(costs, x, "every case")) for x in costs.actions)
+
+    def _job(self) -> Job | None:
+        keywords: dict[str, Any] = self.first.keywords() | values_of(self.settings)
+        if self.cases and self.grid:
+            self._add_cutoff(keywords)
+            if not keywords.keys() & {"score", "lower_is_positive", "probabilities", "decision", "policy"}:
+                self._need_a_model(self.cases)
+        if self.remarks.are_in_the_way or not self._costs or not self.grid:
+            return None
+        if self.matrices and not self.matrices.as_read and not self._costs.shorthand:
+            keywords["positive"] = POSITIVE
+        sources = tuple(self.matrices.files.values()) if self.matrices else (self.file.value,)
+        others = [x for key, each in self.settings.items() if OPTIONS[key].metavar == "FILE" for x in each.given]
+        return Job(
+            "compare" if self.matrices else "evaluate",
+            sources,
+            {path: stamp(path) for path in (*sources, *others)},
+            keywords,
+            self._costs,
+            as_toml(self._costs, self.grid.outcomes),
+            made_here=() if self.form.source == "file" else sources,
+        )
+
+    def _add_cutoff(self, keywords: dict[str, Any]) -> None:
+        if self.cutoff.text:
+            with self.remarks.at(CUTOFF):
+                tried, stated = exact(self.cutoff.text, "A cutoff"), keywords.get("threshold", [])
+                self.tried = float(tried)
+                with self.remarks.at("threshold"):
+                    is_new = all(exact(each, "A cutoff") != tried for each in stated)
+                    keywords["threshold"] = stated + [self.cutoff.text] * is_new
+
+    def _need_a_model(self, cases: Cases) -> None:
+        """It is asked for before the stakes, as it stands before them."""
+        if len(cases.outcomes) > 2:
+            need = {"probabilities": "Name the columns that hold the probability of each outcome."}
+        else:
+            need = {"score": "Say which way a score runs."}
+        self.remarks.needs = need | self.remarks.needs

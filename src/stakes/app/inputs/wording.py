@@ -1,0 +1,133 @@
+"""What the page calls the options, and where it folds them away. One that is not named here is offered all the same."""
+
+import re
+
+from stakes.api.options.declaration import Option
+
+CASE_FOLDS = {
+    "How the file is read": ("sheet", "range", "drop_missing", "decimal", "date_order", "separator", "encoding"),
+    "Which rows and columns": ("where", "outcomes", "on", "probabilities", "predicted", "known_after", "trust"),
+}
+STAKE_FOLDS = {
+    "Capacity and budget": ("capacity", "per", "overtime", "budget", "spend", "staff", "realtime"),
+    "Targets": (
+        *("min_share", "max_share", "max_positive_rate"),
+        *("min_sensitivity", "min_specificity", "min_precision", "assure"),
+    ),
+    "Knock-outs": ("force",),
+    "Today's policy": ("decision", "threshold", "policy", "current", "unobserved"),
+    "Segments": ("by", "tune_by"),
+    "How the rule is judged": (
+        *("split", "train", "test_from", "test", "test_sheet", "test_range", "in_sample"),
+        *("calibrate", "seed"),
+    ),
+    "How the cases were sampled": ("prevalence", "scored_at", "weight", "frequency", "cluster"),
+    "Break-even and volume": ("vary", "retune", "volume"),
+}
+
+_LABELS = {
+    "actual": "What really happened",
+    "assure": "Chance that targets hold",
+    "by": "Break down by",
+    "calibrate": "Calibration",
+    "choose": "Rule to put to work",
+    "cluster": "Rows that belong together",
+    "cost_column": "Name of the cost column",
+    "costs": "The table of stakes",
+    "counts_rows": "The rows of the matrix are",
+    "current": "Today's policy is",
+    "decimal": "Decimal mark",
+    "decision": "Decisions already made",
+    "decision_column": "Name of the decision column",
+    "dialect": "Database",
+    "drop_missing": "Leave out rows with a missing value",
+    "exact_names": "Keep the case of column names",
+    "force": "Knock-out rules",
+    "frequency": "Cases in each row",
+    "in_sample": "Judge on the tuning rows",
+    "known_after": "Known only afterwards",
+    "lower_is_positive": "Lower means more likely",
+    "max_positive_rate": "Highest bad rate",
+    "max_share": "Largest share of cases",
+    "min_precision": "Lowest precision",
+    "min_sensitivity": "Lowest sensitivity",
+    "min_share": "Smallest share of cases",
+    "min_specificity": "Lowest specificity",
+    "on": "Join on",
+    "outcomes": "File of outcomes",
+    "per": "For each",
+    "policy": "Saved policy",
+    "positive": "Positive outcome",
+    "predicted": "Predicted class",
+    "prevalence": "Share of positives in real life",
+    "probabilities": "A probability for each outcome",
+    "range": "Cells",
+    "realtime": "Decide each case as it comes",
+    "retune": "Tune again at each value",
+    "rows": "The rows of the costs are",
+    "score": "Scores",
+    "scored_at": "Share that the scores assume",
+    "spend": "What a case spends",
+    "split": "Column of train and test",
+    "test": "File of test cases",
+    "test_from": "Judge from a date",
+    "test_range": "Cells of test cases",
+    "test_sheet": "Sheet of test cases",
+    "threshold": "Cutoff in use",
+    "tie_break": "Break ties by",
+    "train": "Mark of the tuning rows",
+    "trust": "Vouch for a column",
+    "tune_by": "A rule for each",
+    "unobserved": "No outcome is seen after",
+    "vary": "Find the break-even of",
+    "weight": "Weights",
+    "where": "Only rows where",
+}
+
+# In place of a declared line of help that speaks of the command's syntax, or says no more than the label.
+_HINTS = {
+    "assure": "Such as 90%. A margin is left, so that they hold on new cases.",
+    "budget": "The most that may be spent on that action.",
+    "by": "Shows the same rules by segment or period.",
+    "calibrate": "How scores are corrected against the outcomes.",
+    "capacity": "At most this many cases, or a share such as 5%. Leave one action without a limit.",
+    "choose": "For the policy file, the SQL and the new cases.",
+    "cost_column": "",
+    "current": "Savings are then stated against it.",
+    "date_order": "How to read 01/02/2026.",
+    "decimal": "",
+    "decision_column": "",
+    "drop_missing": "",
+    "force": "They come before the score, and the first that holds decides.",
+    "in_sample": "This flatters the rule. The default is 5-fold cross-validation.",
+    "max_positive_rate": "The share of positives among the cases that get the action, such as 3%.",
+    "max_share": "Such as 10%.",
+    "min_precision": "The share of flagged cases that are positive.",
+    "min_sensitivity": "The share of positives that are caught, such as 80%.",
+    "min_share": "Such as an approval rate of 70%.",
+    "min_specificity": "The share of negatives that are passed.",
+    "on": "The key that both files hold.",
+    "overtime": "What each case past the capacity costs extra. Blank allows none.",
+    "per": "Such as each day. Blank means the cases as a whole.",
+    "prevalence": "Such as 2%. The cases are reweighted to it.",
+    "probabilities": "The columns' names, with {} in place of the outcome: p_{}.",
+    "retune": "",
+    "spend": "A number or a formula, such as amount. The budget limits its sum.",
+    "staff": "Finds the cheapest number of people.",
+    "test_from": "Earlier rows tune the rule.",
+    "threshold": "A cutoff on the score, to be costed beside the others.",
+    "vary": "Shows who wins as it moves. Pick two for a map.",
+    "volume": "State the money for this many cases.",
+}
+_STAND_INS = {"COL": "this column", "CASES": "the file of cases", "ACTION": "this action"}
+
+EXAMPLES = {"where": "year >= 2025", "range": "B6:E206", "test_range": "G6:J106"}
+
+
+def label_of(keyword: str) -> str:
+    return _LABELS.get(keyword, keyword.replace("_", " ").capitalize())
+
+
+def hint_of(keyword: str, option: Option) -> str:
+    declared = re.sub(rf"\b({'|'.join(_STAND_INS)})\b", lambda word: _STAND_INS[word[0]], option.help)
+    return _HINTS.get(keyword, declared)

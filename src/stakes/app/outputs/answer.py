@@ -1,0 +1,85 @@
+"""A job's answer, in the memo's words and with its charts."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from secrets import token_hex
+
+from stakes.api.result import Result
+from stakes.app.inputs.job import Job
+from stakes.app.outputs.curve import Curve
+from stakes.core.results import Findings
+from stakes.render.answer.whole import Answer, answer
+from stakes.render.charts.gallery import gallery
+from stakes.render.charts.style import Chart, NotApplicable
+from stakes.render.document import Section
+from stakes.render.memo.chapters import APPENDIX, EVIDENCE, chapters
+from stakes.render.memo.title import title
+from stakes.render.naming import as_spoken, in_plain_words
+from stakes.render.outline import asked_for
+
+ANSWER, CURVE = "answer", "curve"
+
+
+@dataclass(frozen=True)
+class Answered:
+    """The page asks for charts and files by `key`, so that it can never be given those of another answer."""
+
+    job: Job
+    result: Result
+    key: str = field(default_factory=lambda: token_hex(8))
+
+    @cached_property
+    def _spoken(self) -> Findings:
+        return as_spoken(self.result.exact)
+
+    @cached_property
+    def _plain(self) -> Findings:
+        return in_plain_words(self._spoken)
+
+    @cached_property
+    def title(self) -> str:
+        return title(self._spoken)
+
+    @cached_property
+    def opening(self) -> Answer:
+        return answer(self._plain)
+
+    @cached_property
+    def curve(self) -> Curve | None:
+        with suppress(NotApplicable):
+            return Curve.of(self._plain)
+        return None
+
+    @cached_property
+    def asked_for(self) -> Sequence[Section]:
+        return asked_for(self._plain)
+
+    @cached_property
+    def tables(self) -> Sequence[Section]:
+        """The rest of the memo. One without a title continues the one before."""
+        tables: list[Section] = []
+        for section in (
+            x for each in chapters(self._spoken) if each.key in (EVIDENCE, APPENDIX) for x in each.sections
+        ):
+            if section in self.asked_for:
+                continue
+            if section.title or not tables:
+                tables.append(section)
+            else:
+                tables[-1] = replace(tables[-1], blocks=[*tables[-1].blocks, *section.blocks])
+        return tables
+
+    @cached_property
+    def charts(self) -> dict[str, Chart]:
+        """By their place on the page. Other charts of cost against threshold are left out, as only one can be tried."""
+        charts = gallery(self._spoken)
+        placed = {ANSWER: charts.answer, CURVE: self.curve.chart if self.curve else None}
+        for part, listed in ((EVIDENCE, charts.evidence), (APPENDIX, charts.appendix)):
+            others = (chart for chart in listed if not (self.curve and chart.note == self.curve.chart.note))
+            placed |= {f"{part}-{position}": chart for position, chart in enumerate(others)}
+        return {place: chart for place, chart in placed.items() if chart}
+
+    def charts_in(self, part: str) -> list[str]:
+        return [place for place in self.charts if place.startswith(f"{part}-")]

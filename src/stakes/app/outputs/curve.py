@@ -1,0 +1,82 @@
+"""The memo's chart of cost against threshold, made so that a cutoff can be picked on it."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+from matplotlib.axes import Axes
+
+from stakes.core.results import Findings, PolicyResult
+from stakes.render.answer.choices import choices, shown_policies
+from stakes.render.answer.words import Words
+from stakes.render.charts.gallery import as_svg
+from stakes.render.charts.scores import threshold_cost
+from stakes.render.charts.style import Chart
+from stakes.render.document import TextTable
+from stakes.render.standing import models_by_cost
+
+_LEAST_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Slider:
+    """Round cutoffs, and where its ends lie: as shares of the picture, from each of its edges."""
+
+    min: str
+    max: str
+    step: str
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    findings: Findings
+    chart: Chart
+    model: str
+
+    @classmethod
+    def of(cls, findings: Findings) -> Self:
+        """Of findings that are `in_plain_words`."""
+        return cls(findings, threshold_cost(findings), next(x.name for x in models_by_cost(findings) if x.curve))
+
+    def drawn(self) -> tuple[str, Slider | None]:
+        """Where the axes lie is known only once the picture is laid out."""
+        axes: list[Axes] = []
+
+        def draw(ax: Axes) -> None:
+            self.chart.draw(ax)
+            axes.append(ax)
+
+        return as_svg(replace(self.chart, draw=draw)), self._slider(axes[0])
+
+    def _slider(self, ax: Axes) -> Slider | None:
+        model = next(each for each in self.findings.models if each.name == self.model)
+        stops = [stop.threshold for stop in model.curve if stop.threshold is not None]
+        if len(stops) < 2 or (span := max(stops) - min(stops)) <= 0:
+            return None
+        step = 10.0 ** math.floor(math.log10(span / _LEAST_STEPS))
+        low, high = math.ceil(min(stops) / step) * step, math.floor(max(stops) / step) * step
+        (first, last), box = ax.get_xlim(), ax.get_position()
+        left, right = (float(box.x0 + box.width * (x - first) / (last - first)) for x in (low, high))
+        return Slider(f"{low:.12g}", f"{high:.12g}", f"{step:.12g}", left, 1 - right, 1 - box.y1, box.y0)
+
+    def is_recommended(self, cutoff: float) -> bool:
+        return _cuts_at(Words(self.findings).chosen, cutoff)
+
+    def beside_the_best(self, cutoff: float) -> TextTable:
+        """The rows of the answer's table for the recommended rule, for this model's own, and for the cutoff."""
+        words = Words(self.findings)
+        table, policies = choices(words), shown_policies(words)
+        own = [
+            i for i, x in enumerate(policies) if x.model == self.model and (_cuts_at(x, cutoff) or x.name == x.model)
+        ]
+        rows = sorted({0, *own})
+        marked = [at for at, i in enumerate(rows) if _cuts_at(policies[i], cutoff)]
+        return replace(table, rows=[table.rows[i] for i in rows], marked=marked)
+
+
+def _cuts_at(policy: PolicyResult, cutoff: float) -> bool:
+    return policy.rule == "stated" and not policy.is_saved and policy.threshold == cutoff

@@ -1,0 +1,108 @@
+"""The files that can be made of an answer, and the boxes that say how."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from stakes.api.options.deciding import Deciding
+from stakes.api.options.declaration import Option
+from stakes.api.options.outputs import Outputs
+from stakes.api.options.reading import Reading
+from stakes.api.policy import Policy
+from stakes.app.inputs.boxes import Choice, file_box, one_of, plain_choices
+from stakes.app.inputs.folder import stamp
+from stakes.app.inputs.form import Form
+from stakes.app.inputs.remarks import Remarks
+from stakes.app.inputs.settings import Fold, Offer, Settings, values_of
+from stakes.app.inputs.wording import label_of
+from stakes.app.outputs.answer import Answered
+from stakes.core.errors import StakesError
+from stakes.deploy.sql import DIALECTS, policy_sql
+from stakes.render.applied import applied_outline
+from stakes.render.document import Section
+from stakes.render.naming import plain_names
+
+NEW_CASES, PREFIX = "new-cases", "out-"
+_FORMATS = [Choice(".csv", "CSV"), Choice(".xlsx", "Excel workbook"), Choice(".parquet", "Parquet")]
+_EXACT_NAMES = Option(None, 'For a table that was made with quoted names, such as "Score".')
+_OF_READING = {keyword: option for keyword, option in Reading.declared().items() if keyword != "drop_missing"}
+
+
+@dataclass(frozen=True)
+class Decided:
+    """`request` is all that the file depends on. Its `path` starts with a dot, which that of no upload does."""
+
+    request: object
+    name: str
+    path: Path
+    summary: Sequence[Section]
+
+
+class Takeaway:
+    def __init__(self, answered: Answered, form: Form, columns: Sequence[str]) -> None:
+        self.answered, self.result = answered, answered.result
+        spoken = plain_names(self.result.exact)
+        others = [Choice(name, spoken[name]) for name in self.result.specs if name != self.result.recommended]
+        settings = Settings(form, Remarks(), Offer(columns, choices={"choose": others}), PREFIX)
+        self.settings = settings.of(
+            {"choose": Outputs.declared()["choose"], "exact_names": _EXACT_NAMES, **Deciding.declared(), **_OF_READING}
+        )
+        [[chosen]] = self.settings["choose"].lines
+        self.rule = replace(chosen, choices=[Choice("", "The recommended one"), *chosen.choices[1:]])
+        self.dialect = one_of(form, "dialect", label_of("dialect"), plain_choices(DIALECTS), "menu", DIALECTS[0])
+        self.format = one_of(form, "format", "Format of the decisions", _FORMATS, "menu", ".csv")
+        self.new_cases = file_box(form, NEW_CASES, "File of new cases")
+        self._values: dict[str, Any] = values_of(self.settings)
+
+    @property
+    def fold(self) -> Fold:
+        return Fold("Ties, names and reading", [x for keyword, x in self.settings.items() if keyword != "choose"])
+
+    @property
+    def why_no_policy(self) -> str | None:
+        """The template of the reason."""
+        if self.result.command == "compare":
+            return "Counts hold no rule that could decide new cases. For one, bring a file of cases with scores."
+        try:
+            _ = self._policy
+        except StakesError as error:
+            return error.template
+        return None
+
+    @property
+    def request(self) -> object:
+        return self.answered.key, self.new_cases.value, stamp(self.new_cases.value), self.format.value, self._values
+
+    @property
+    def _policy(self) -> Policy:
+        return self.result.policy_named(self._values["choose"]) if "choose" in self._values else self.result.policy
+
+    def files(self) -> dict[str, Callable[[], bytes]]:
+        """By the name to save it under, what makes each."""
+        job = self.answered.job
+        return {
+            **{name: partial(_written, self.result.report, name) for name in ("memo.html", "memo.xlsx")},
+            "policy.json": lambda: _written(self._policy.save, "policy.json"),
+            "policy.sql": self._sql,
+            **{Path(path).name: Path(path).read_bytes for path in job.made_here},
+            job.costs_name: job.costs_toml.encode,
+        }
+
+    def _sql(self) -> bytes:
+        options = {key: self._values[key] for key in ("tie_break", "exact_names") if key in self._values}
+        return (policy_sql(self._policy, self.dialect.value, **options) + "\n").encode()
+
+    def decide(self) -> Decided:
+        options = {key: value for key, value in self._values.items() if key not in ("choose", "exact_names")}
+        name, path = f"{Path(self.new_cases.value).stem}-decided{self.format.value}", Path(f".out{self.format.value}")
+        applied = self._policy.apply(self.new_cases.value, path, **options)
+        return Decided(self.request, name, path, applied_outline(replace(applied, output=name)))
+
+
+def _written(write: Callable[[Path], None], name: str) -> bytes:
+    with TemporaryDirectory(prefix=".", dir=".") as folder:
+        write(path := Path(folder, name))
+        return path.read_bytes()

@@ -1,0 +1,138 @@
+"""A session as HTML. The browser only swaps one rendering for the next."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import ChoiceLoader, Environment, FunctionLoader, PackageLoader
+from markupsafe import Markup, escape
+
+from stakes.app.inputs.costs_file import COSTS_FILE, PREFIX
+from stakes.app.inputs.folder import UPLOAD_BYTES
+from stakes.app.inputs.remarks import Remarks
+from stakes.app.inputs.whole import OPTIONS
+from stakes.app.inputs.wording import label_of
+from stakes.app.outputs.pinned import Scenario
+from stakes.app.outputs.takeaway import NEW_CASES, Takeaway
+from stakes.app.session import Session
+from stakes.core.arguments import Mention, parts_of
+from stakes.core.version import __version__
+from stakes.render.document import Block, Bullets
+from stakes.render.memo import page as memo
+from stakes.render.terminal import printable
+
+_MEMO_STYLES = ("page.css", "answer.css")
+_STYLES = ("frame.css", "boxes.css", "steps.css", "results.css")
+_SCRIPTS = ("morph.js", "status.js", "requests.js", "charts.js", "files.js", "changes.js", "events.js")
+_MOST_ROWS = 250
+_KEYWORDS = (*OPTIONS, "actual", "positive", "score", "lower_is_positive", "counts_rows", "tie_break")
+_AN_OPTION = re.compile(rf"(?<![\w-])--({'|'.join(_KEYWORDS).replace('_', '-')})(?![\w-])")
+
+
+def _asset(kind: str, name: str) -> str:
+    return files(__package__).joinpath("assets", kind, name).read_text(encoding="utf-8")
+
+
+@cache
+def _style() -> str:
+    return "\n".join([*map(memo.asset, _MEMO_STYLES), *(_asset("styles", name) for name in _STYLES)])
+
+
+@cache
+def _script() -> str:
+    return '"use strict";\n' + "\n".join(_asset("scripts", name) for name in _SCRIPTS)
+
+
+@cache
+def _environment() -> Environment:
+    return memo.environment(ChoiceLoader([PackageLoader(__package__, "assets/templates"), FunctionLoader(memo.asset)]))
+
+
+def security_policy() -> str:
+    """The page can run only its own script, and reach only its own server."""
+    return (
+        f"default-src 'none'; img-src data:; style-src '{memo.digest(_style())}'; "
+        f"script-src '{memo.digest(_script())}'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'"
+    )
+
+
+def whole_page(session: Session) -> str:
+    frame = {"style": Markup(_style()), "script": Markup(_script()), "main": Markup(main(session))}
+    return _environment().get_template("frame.html").render(frame, upload_bytes=UPLOAD_BYTES)
+
+
+def main(session: Session) -> str:
+    """The part that changes."""
+    return _environment().get_template("main.html").render(_context(session))
+
+
+def _context(session: Session) -> dict[str, Any]:
+    inputs, current, takeaway = session.inputs, session.current, session.takeaway
+    remarks = inputs.remarks if inputs else Remarks()
+    problems = dict(remarks.problems)
+    if inputs and session.error:
+        problems[inputs.place_of(session.error)] = session.error.template
+    places = inputs.places if inputs else {}
+    said = {place: worded(template, places) for place, template in problems.items()}
+    notices = {place: worded(text, _places_for(place, session, takeaway)) for place, text in session.notices.items()}
+    is_decided = bool(current and takeaway and session.decided and session.decided.request == takeaway.request)
+    now = Scenario.of(current, inputs.stated()) if session.pinned and current and inputs else None
+    return {
+        "session": session,
+        "inputs": inputs,
+        "problems": said,
+        "errors": notices | said,
+        "needs": remarks.needs,
+        "readings": remarks.readings,
+        "answered": session.answered,
+        "opening": session.answered and _opening(session),
+        "cutoff": inputs.tried if inputs and current else None,
+        "comparison": session.pinned.beside(now) if session.pinned and now and now.key != session.pinned.key else None,
+        "takeaway": takeaway,
+        "no_policy": takeaway and (why := takeaway.why_no_policy) and worded(why, {"choose": "out-choose"}),
+        "decided": session.decided if is_decided else None,
+        "block": _block,
+        "worded": partial(worded, places=places),
+        "upload_limit": f"{UPLOAD_BYTES // 10**6:,} MB",
+        "version": __version__,
+    }
+
+
+def _places_for(notice: str, session: Session, takeaway: Takeaway | None) -> dict[str, str]:
+    """The error of a second file speaks of that file's own options."""
+    if notice == COSTS_FILE and session.inputs:
+        return {keyword: PREFIX + keyword for keyword in session.inputs.costs_reading}
+    return {key: each.name for key, each in takeaway.settings.items()} if notice == NEW_CASES and takeaway else {}
+
+
+def _opening(session: Session) -> object:
+    assert session.answered
+    opening = session.answered.opening
+    return replace(opening, warnings=list(map(_labelled, opening.warnings)), notes=list(map(_labelled, opening.notes)))
+
+
+def _labelled(text: str) -> str:
+    """A caveat spells an option as the command does."""
+    return _AN_OPTION.sub(lambda option: f"“{label_of(option[1].replace('-', '_'))}”", text)
+
+
+def _block(block: Block) -> Markup:
+    if isinstance(block, Bullets):
+        block = Bullets(list(map(_labelled, block.items)))
+    return memo.block_markup(_labelled(block) if isinstance(block, str) else block, _MOST_ROWS)
+
+
+def worded(template: str, places: Mapping[str, str]) -> Markup:
+    """A message in which each option has its label, and leads to its box."""
+
+    def mention(each: Mention) -> Markup:
+        label, value = label_of(each.name), printable(each.value or "")
+        link = Markup('<a href="#at-{}">{}</a>').format(places[each.name], label) if each.name in places else None
+        # A stand-in such as COL tells how to type the command.
+        return (link or escape(f"“{label}”")) + (f" {value}" if value and not value.isupper() else "")
+
+    return Markup().join(escape(printable(x)) if isinstance(x, str) else mention(x) for x in parts_of(template))

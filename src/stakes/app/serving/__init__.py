@@ -1,0 +1,1 @@
+"""HTTP: the socket, who may use it, and the routes."""

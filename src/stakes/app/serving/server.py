@@ -1,0 +1,83 @@
+"""The server's life: its socket, its temporary folder and its thread."""
+
+import os
+import socket
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import chdir, closing, contextmanager
+from secrets import token_urlsafe
+
+import uvicorn
+
+from stakes.app.command import Command
+from stakes.app.serving.guard import Guard
+from stakes.app.serving.routes import application
+from stakes.app.session import Session
+from stakes.app.workshop import Workshop
+from stakes.core.errors import StakesError
+from stakes.io.reading.options import ReadOptions
+from stakes.io.reading.origin import Origin
+
+HOST = "127.0.0.1"
+_SECONDS_TO_FINISH = 3
+
+
+@contextmanager
+def serving(command: Command, file: str | None, port: int) -> Iterator[str]:
+    """Yields the address to open. Meanwhile the working directory is the folder of uploads."""
+    path = None if file is None else _readable(file)
+    with _listening(port) as listener, _working_folder(), closing(Workshop(Session(command))) as workshop:
+        if path:
+            workshop.session.start_with(path)
+            workshop.session.refresh()
+        port, token = listener.getsockname()[1], token_urlsafe(24)
+        config = uvicorn.Config(
+            Guard(application(workshop), port, token),
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            log_level="error",  # A log of requests would show the token.
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        )
+        server = uvicorn.Server(config)
+        # On another thread uvicorn leaves the signals to the command, which unwinds to here.
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+        try:
+            yield f"http://{HOST}:{port}/?token={token}"
+        finally:
+            workshop.stop()
+            server.should_exit = True
+            thread.join()
+
+
+def _readable(file: str) -> str:
+    """Its absolute path, which holds in another working directory."""
+    path = os.path.abspath(os.path.expanduser(file))
+    if file == "-" or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))):
+        raise StakesError("stakes app reads its cases more than once, so they cannot come from a pipe. Name a file.")
+    Origin(file, ReadOptions())
+    return path
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error
+        raise StakesError(
+            f"Cannot listen on port {port}: {reason}. Leave out --port, and a free one is used."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@contextmanager
+def _working_folder() -> Iterator[None]:
+    # Under `python -c` the working directory is searched for modules, and an upload must never be one.
+    sys.path[:] = map(os.path.abspath, sys.path)
+    with tempfile.TemporaryDirectory(prefix="stakes-app-") as folder, chdir(folder):
+        yield

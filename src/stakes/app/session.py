@@ -1,0 +1,211 @@
+"""All that the page shows, and what each of its edits and buttons does to that. Use it from one thread at a time."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stakes.api.costs import Costs
+from stakes.api.options.reading import Reading
+from stakes.app.command import Command
+from stakes.app.inputs import costs_file, folder
+from stakes.app.inputs.cases import ANOTHER_SCORE, CASES, score_box
+from stakes.app.inputs.costs_file import COSTS_FILE
+from stakes.app.inputs.counts import holds_counts, pastes
+from stakes.app.inputs.form import Form, Source
+from stakes.app.inputs.job import Job
+from stakes.app.inputs.whole import Inputs
+from stakes.app.outputs.answer import Answered
+from stakes.app.outputs.pinned import Scenario
+from stakes.app.outputs.takeaway import NEW_CASES, PREFIX, Decided, Takeaway
+from stakes.core import limits
+from stakes.core.cost_document import from_document
+from stakes.core.errors import StakesError
+from stakes.io.reading.options import ReadOptions
+from stakes.io.reading.origin import Origin
+
+_MOST_MATRICES = 20
+
+
+@dataclass
+class Session:
+    """`answered` is the last answer, which may be out of date. `failed` is the last job, if that was refused.
+
+    `notices` are errors of a button or a file, by its name. They hold nothing back, and go when it is used again.
+    """
+
+    command: Command
+    form: Form = field(default_factory=Form)
+    inputs: Inputs | None = None
+    answered: Answered | None = None
+    failed: tuple[Job, StakesError] | None = None
+    pinned: Scenario | None = None
+    decided: Decided | None = None
+    notices: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def job(self) -> Job | None:
+        return self.inputs.job if self.inputs else None
+
+    @property
+    def current(self) -> Answered | None:
+        """The answer, if it is that of the inputs as they stand."""
+        return self.answered if self.answered and self.answered.job == self.job else None
+
+    @property
+    def error(self) -> StakesError | None:
+        return self.failed[1] if self.failed and self.failed[0] == self.job else None
+
+    @property
+    def is_pending(self) -> bool:
+        return self.job is not None and not self.current and not self.error
+
+    @property
+    def takeaway(self) -> Takeaway | None:
+        columns = self.inputs.cases.names if self.inputs and self.inputs.cases else ()
+        return Takeaway(self.answered, self.form, columns) if self.answered else None
+
+    def refresh(self) -> None:
+        self.inputs = Inputs(self.form) if self.form.source else None
+
+    def record(self, job: Job, outcome: Answered | StakesError) -> None:
+        """That of a job that has given way to another is dropped."""
+        if job != self.job:
+            return
+        if isinstance(outcome, Answered):
+            self.answered = outcome
+        else:
+            self.failed = job, outcome
+
+    def edit(self, values: Mapping[str, str]) -> str | None:
+        """Returns the box to go to, if one has just appeared."""
+        self.form.values |= values
+        for paste in pastes(self.form):
+            if paste.text.text:
+                folder.write(self.form, paste.text.name, paste.file_name, paste.text.value.encode(errors="replace"))
+            else:
+                folder.discard(self.form, [paste.text.name])
+        if column := self.form.values.pop(ANOTHER_SCORE, None):
+            self.form.values[score_box(column)] = ""
+        return score_box(column) if column else None
+
+    def press(self, button: str, on: str = "") -> str | None:
+        """`on` is the row or box that the button belongs to. Returns the box to go to."""
+        form, actions = self.form, self._actions
+        match button:
+            case "demo":
+                self._take_demo()
+                return "stakes"
+            case "paste":
+                self._change_source("paste")
+                self.edit({})
+                return "matrix.0"
+            case "add-matrix":
+                form.matrices = min(form.matrices + 1, _MOST_MATRICES)
+                return f"matrix.{form.matrices - 1}"
+            case "start-again":
+                self._start_again()
+                self.pinned = None
+                return CASES
+            case "use-split" if self.inputs and self.inputs.cases:
+                form.values["split"] = self.inputs.cases.split or ""
+                return "split"
+            case "add-action" if len(actions) < limits.ACTIONS:
+                return self._keep_actions({**actions, self.form.new_row(actions): ""})
+            case "remove-action" if len(actions) > 2:
+                self._keep_actions({row: action for row, action in actions.items() if str(row) != on})
+                return "add-action"
+            case "load-costs" if COSTS_FILE in form.files:
+                self._load_costs()
+                return COSTS_FILE
+            case "remove-file" if on != CASES:
+                folder.discard(form, [on])
+                self.notices.pop(on, None)
+                return on
+            case "pin" if self.current and self.inputs:
+                self.pinned = Scenario.of(self.current, self.inputs.stated())
+            case "unpin":
+                self.pinned = None
+                return "pin"
+        return None
+
+    def takes_a_file(self, box: str) -> bool:
+        settings = self.inputs.settings.values() if self.inputs else ()
+        boxes = (each.name for setting in settings for line in setting.lines for each in line if each.kind == "file")
+        return box in (CASES, COSTS_FILE, NEW_CASES, *boxes)
+
+    def bring(self, box: str, name: str, draft: Path) -> None:
+        """A file in no format that is read is refused, and what the box held stays."""
+        self.notices.pop(box, None)
+        try:
+            if box in (CASES, NEW_CASES):
+                Origin(draft, ReadOptions(), folder.safe_name(name))
+        except StakesError as error:
+            self.notices[box] = error.template
+            return
+        if box == CASES:
+            self._change_source("file")
+        folder.keep(self.form, box, name, draft)
+        if box == CASES:
+            self._start_on_file()
+        elif box == NEW_CASES:
+            self.form.clear(*(PREFIX + keyword for keyword in Reading.declared()))
+        elif box == COSTS_FILE:
+            self.form.clear(*(each.name for each in costs_file.reading_settings(self.form).values()))
+            self._load_costs()
+
+    def start_with(self, path: str) -> None:
+        """The file that the command named."""
+        self.form.source, self.form.files[CASES] = "file", path
+        self._start_on_file()
+
+    @property
+    def _actions(self) -> dict[int, str]:
+        return self.inputs.grid.actions if self.inputs and self.inputs.grid else {}
+
+    def _keep_actions(self, actions: dict[int, str]) -> str:
+        self.form.actions = list(actions)
+        self.form.values |= {f"action.{row}": action for row, action in actions.items()}
+        return f"action.{self.form.actions[-1]}"
+
+    def _start_again(self) -> None:
+        folder.discard(self.form, self.form.files)
+        self.form, self.answered, self.notices = Form(), None, {}
+
+    def _change_source(self, source: Source) -> None:
+        """What was typed stays, unless it was the demo's: its made-up costs must not pass for the user's."""
+        if self.form.source == "demo" or source == "demo":
+            self._start_again()
+        folder.discard(self.form, [CASES, *(paste.text.name for paste in pastes(self.form))])
+        self.form.clear(*Reading.declared(), "holds", "counts_rows")
+        self.form.source, self.answered = source, None
+        self.notices.pop(CASES, None)
+
+    def _start_on_file(self) -> None:
+        self.form.values["holds"] = "counts" if holds_counts(self.form.files[CASES]) else "cases"
+
+    def _load_costs(self) -> None:
+        """A file that fails is kept, to be tried again with options for reading it."""
+        self.notices.pop(COSTS_FILE, None)
+        outcomes = self.inputs.first.outcomes if self.inputs else ()
+        try:
+            costs_file.load_costs(self.form, self.form.files[COSTS_FILE], outcomes, self._actions)
+        except StakesError as error:
+            self.notices[COSTS_FILE] = error.template
+        else:
+            folder.discard(self.form, [COSTS_FILE])
+
+    def _take_demo(self) -> None:
+        """The job of `stakes demo`."""
+        self._change_source("demo")
+        cases, costs = self.command.simulated()
+        folder.write(self.form, CASES, "claims.csv", cases)
+        costs_file.fill(self.form, from_document(Costs, tomllib.loads(costs)), {})
+        self.form.values |= {
+            "actual": "outcome",
+            "positive": "fraud",
+            "split": "split",
+            "capacity.0": "15",
+            "per": "day",
+        }
+        self.form.values |= {score_box(column): "score" for column in ("old_model", "new_model")}

@@ -1,0 +1,48 @@
+"""`stakes app`."""
+
+import sys
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+
+import click
+
+from stakes.cli.help import HelpfulCommand
+from stakes.cli.options import flag, once
+from stakes.cli.output import tell
+from stakes.cli.quoting import command_text
+
+
+@click.command(cls=HelpfulCommand, essentials=("port", "no_browser"))
+@click.argument("file", required=False)
+@once("--port", metavar="N", type=click.IntRange(0, 65535), help="The port to listen on. The default is a free one.")
+@flag("--no-browser", help="Only print the address.")
+def app(file: str | None, port: int | None, no_browser: bool) -> None:
+    """Do the whole job on a page in your browser.
+
+    The page is served to this machine only, until you press Ctrl+C. FILE is a file of cases or counts to start with.
+    It is read where it lies, so it may be of any size.
+
+    \b
+    Examples:
+      stakes app
+      stakes app claims.csv --port 8000 --no-browser
+    """
+    from stakes.app.command import Command
+    from stakes.app.serving.server import serving
+
+    with suppress(KeyboardInterrupt), serving(Command(command_text, _simulated), file, port or 0) as address:
+        click.echo(f"stakes app is at {address}")
+        sys.stdout.flush()
+        tell("Only this machine can reach it. Press Ctrl+C to stop, which also removes any uploads.")
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        while True:
+            time.sleep(60)
+
+
+def _simulated() -> tuple[bytes, str]:
+    from stakes.cli.simulated import COSTS, claims
+
+    return claims().write_csv().encode(), COSTS
