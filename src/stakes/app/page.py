@@ -14,7 +14,7 @@ from stakes.app.inputs.costs_file import COSTS_FILE, PREFIX
 from stakes.app.inputs.folder import UPLOAD_BYTES
 from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.whole import OPTIONS
-from stakes.app.inputs.wording import label_of
+from stakes.app.inputs.wording import IN_PLACE_OF, label_of
 from stakes.app.outputs.pinned import Scenario
 from stakes.app.outputs.takeaway import NEW_CASES, Takeaway
 from stakes.app.session import Session
@@ -130,6 +130,8 @@ def worded(template: str, places: Mapping[str, str]) -> Markup:
     """A message in which each option has its label, and leads to its box."""
 
     def mention(each: Mention) -> Markup:
+        if each.name in IN_PLACE_OF:
+            return escape(IN_PLACE_OF[each.name])
         label, value = label_of(each.name), printable(each.value or "")
         link = Markup('<a href="#at-{}">{}</a>').format(places[each.name], label) if each.name in places else None
         # A stand-in such as COL tells how to type the command.

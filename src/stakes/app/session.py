@@ -86,8 +86,8 @@ class Session:
             else:
                 folder.discard(self.form, [paste.text.name])
         if column := self.form.values.pop(ANOTHER_SCORE, None):
-            self.form.values[score_box(column)] = ""
-        return score_box(column) if column else None
+            self.form.values[score_box(self.form, column)] = ""
+        return score_box(self.form, column) if column else None
 
     def press(self, button: str, on: str = "") -> str | None:
         """`on` is the row or box that the button belongs to. Returns the box to go to."""
@@ -109,7 +109,7 @@ class Session:
                 return CASES
             case "use-split" if self.inputs and self.inputs.cases:
                 form.values["split"] = self.inputs.cases.split or ""
-                return "split"
+                return "stakes"
             case "add-action" if len(actions) < limits.ACTIONS:
                 return self._keep_actions({**actions, self.form.new_row(actions): ""})
             case "remove-action" if len(actions) > 2:
@@ -134,25 +134,27 @@ class Session:
         boxes = (each.name for setting in settings for line in setting.lines for each in line if each.kind == "file")
         return box in (CASES, COSTS_FILE, NEW_CASES, *boxes)
 
-    def bring(self, box: str, name: str, draft: Path) -> None:
-        """A file in no format that is read is refused, and what the box held stays."""
+    def bring(self, box: str, name: str, draft: Path) -> str | None:
+        """A file in no format that is read is refused, and what the box held stays. Returns the box to go to."""
         self.notices.pop(box, None)
         try:
             if box in (CASES, NEW_CASES):
                 Origin(draft, ReadOptions(), folder.safe_name(name))
         except StakesError as error:
             self.notices[box] = error.template
-            return
+            return None
         if box == CASES:
             self._change_source("file")
         folder.keep(self.form, box, name, draft)
         if box == CASES:
             self._start_on_file()
-        elif box == NEW_CASES:
+            return "bring"
+        if box == NEW_CASES:
             self.form.clear(*(PREFIX + keyword for keyword in Reading.declared()))
         elif box == COSTS_FILE:
             self.form.clear(*(each.name for each in costs_file.reading_settings(self.form).values()))
             self._load_costs()
+        return None
 
     def start_with(self, path: str) -> None:
         """The file that the command named."""
@@ -170,7 +172,9 @@ class Session:
 
     def _start_again(self) -> None:
         folder.discard(self.form, self.form.files)
-        self.form, self.answered, self.notices = Form(), None, {}
+        if self.decided:
+            self.decided.path.unlink(missing_ok=True)
+        self.form, self.answered, self.decided, self.notices = Form(), None, None, {}
 
     def _change_source(self, source: Source) -> None:
         """What was typed stays, unless it was the demo's: its made-up costs must not pass for the user's."""
@@ -208,4 +212,4 @@ class Session:
             "capacity.0": "15",
             "per": "day",
         }
-        self.form.values |= {score_box(column): "score" for column in ("old_model", "new_model")}
+        self.form.values |= {score_box(self.form, column): "score" for column in ("old_model", "new_model")}

@@ -27,8 +27,9 @@ _SCORES_OFFERED = 6
 _PERIODS = ("week", "month")
 
 
-def score_box(column: str) -> str:
-    return f"score.{tag(name_key(column))}"
+def score_box(form: Form, column: str) -> str:
+    """A direction is said of one outcome, so it is asked again for another."""
+    return "score." + tag(repr((form["actual"], form["positive"], name_key(column))))
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Cases:
     """As far as the file could be read. Each question is asked once the one before it has an answer."""
 
     sheets: Sequence[str] = ()
+    rows: int = 0
     size: str = ""
     first_rows: TextTable | None = None
     columns: list[ColumnGlance] = field(default_factory=list)
@@ -107,7 +109,7 @@ def _placing(remarks: Remarks, filled: Mapping[str, list[str]], otherwise: str) 
 
 def _describe(cases: Cases, found: survey.Survey) -> None:
     look = found.glance
-    cases.columns, cases.first_rows = list(look.columns), found.first_rows
+    cases.columns, cases.first_rows, cases.rows = list(look.columns), found.first_rows, look.rows
     cases.size = (
         f"{'' if look.is_whole else 'over '}{counted(look.rows, 'row')}, {counted(len(look.columns), 'column')}"
     )
@@ -148,11 +150,11 @@ def _scores(form: Form, cases: Cases, positive: str) -> tuple[list[Box], Box]:
     names = [x.name for x in columns if x.kind in (Kind.SHARES, Kind.NUMBERS, Kind.TWO_VALUES, Kind.TEXT)]
     names += [f"{x.name}[{element}]" for x in columns if x.kind == Kind.OTHER for element in (0, 1)]
     offered = [column.name for column in columns if likely.is_score(column)][:_SCORES_OFFERED]
-    shown = [name for name in dict.fromkeys(names) if name in offered or score_box(name) in form.values]
+    shown = [name for name in dict.fromkeys(names) if name in offered or score_box(form, name) in form.values]
     directions = [
         Choice("score", f"Higher means more likely {positive}"),
         Choice("lower_is_positive", f"Lower means more likely {positive}"),
     ]
-    boxes = [one_of(form, score_box(name), name, [Choice("", "Not used"), *directions], "menu") for name in shown]
+    boxes = [one_of(form, score_box(form, name), name, [Choice("", "Not used"), *directions], "menu") for name in shown]
     others = plain_choices(name for name in names if name not in shown)
     return boxes, replace(menu(form, ANOTHER_SCORE, "Another score", others, blank="Another column…"), value="")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -15,7 +16,7 @@ from stakes.app.inputs.typed_numbers import read_number
 from stakes.core import expression
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, PASS
-from stakes.core.errors import StakesError, quoted, suggestion
+from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.labels import label_key, name_key
 from stakes.core.numbers import plain
 
@@ -29,6 +30,7 @@ class Costing:
         self._form, self._grid, self._columns, self._remarks = form, grid, columns, remarks
         self._parameters: dict[str, Any] = {}
         self._estimates = [line.boxes["name"].text for line in grid.estimates]
+        self._known = [*filter(None, self._estimates), *columns]
 
     def costs(self) -> Costs | None:
         """None until every box can be read."""
@@ -53,9 +55,9 @@ class Costing:
         table: dict[str, dict[str, Any]] = {}
         for row in self._grid.rows:
             if not (action := row.action.text):
-                self._remarks.needs[row.action.name] = "Name every decision."
+                self._remarks.needs[row.action.name] = "Name every action."
             elif label_key(action) in map(label_key, table):
-                self._remarks.problems[row.action.name] = f"Another decision is called {quoted(action)} too."
+                self._remarks.problems[row.action.name] = f"Another action is called {quoted(action)} too."
             table[action] = {}
             for cell in row.cells:
                 if not cell.value.text:
@@ -68,13 +70,13 @@ class Costing:
     def _entry(self, action: str, cell: Cell) -> Any:
         text, value = cell.value.text, Fraction(1)
         if cell.is_formula:
-            self._check_formula(text)
+            text = self._formula(cell.value)
         elif "%" in text:
             raise StakesError(f"Say what it is {text} of, as in 0.05 * amount.")
         else:
             value = self._number(cell.value)
         if cell.has_range:
-            return self._ranged(action, cell, value)
+            return self._ranged(action, cell, value) + f" * ({text})" * cell.is_formula
         components = self._form.components.get(cell.value.name, ())
         if components and text == sum_text(components):
             return {part.name: part.text for part in components}
@@ -82,13 +84,13 @@ class Costing:
 
     def _ranged(self, action: str, cell: Cell, value: Fraction) -> str:
         """A range belongs to a parameter, so the cell gets one of its own."""
-        name = re.sub(r"\W+", "_", f"{action}_if_{cell.outcome}" + "_factor" * cell.is_formula)
+        noun = self._grid.kind.value + " factor" * cell.is_formula
+        name = f"{noun} of {action} if {cell.outcome}".replace("`", "'")
         while name in (*self._parameters, *self._columns):
-            name += "_"
+            name += "'"
         meaning = "The range of a formula multiplies it, so it" if cell.is_formula else "The range"
         self._parameters[name] = {"value": value, **self._range(cell.value.name, value, cell.low, cell.high, meaning)}
-        written = expression.written(expression.Name(name))
-        return f"{written} * ({cell.value.text})" if cell.is_formula else written
+        return expression.written(expression.Name(name))
 
     def _range(self, place: str, value: Fraction, low: Box, high: Box, meaning: str) -> dict[str, Fraction]:
         if not (low.text and high.text):
@@ -100,17 +102,24 @@ class Costing:
             raise StakesError(f"{meaning} must run from at most {plain(value)} to at least {plain(value)}.")
         return ends
 
+    def _formula(self, box: Box) -> str:
+        """As typed if that can be read, and otherwise as it would be meant in a spreadsheet."""
+        with suppress(StakesError):
+            self._check_formula(box.text)
+            return box.text
+        text = _with_names_quoted(box.text.removeprefix("=").strip(), self._known)
+        self._check_formula(text)
+        self._remarks.readings[box.name] = f"Read as {text}."
+        return text
+
     def _check_formula(self, text: str) -> None:
-        known = [*filter(None, self._estimates), *self._columns]
         for name in expression.names(expression.parse(text, "the formula")):
             if name in self._estimates or name_key(re.sub(r"\[\d+\]$", "", name)) in map(name_key, self._columns):
                 continue
             if not self._columns:
                 raise StakesError(f"{quoted(name)} is not a named estimate, and counts have no columns.")
-            raise StakesError(
-                f"{quoted(name)} is neither a column nor a named estimate."
-                + (suggestion(name, known) or " Put a name that has spaces in `backticks`.")
-            )
+            hint = suggestion(name, self._known) or f" There are {listing(self._known)}."
+            raise StakesError(f"{quoted(name)} is neither a column nor a named estimate.{hint}")
 
     def _add_estimate(self, line: Line) -> None:
         name, value, low, high, source = line.boxes.values()
@@ -142,6 +151,15 @@ class Costing:
         if reading:
             self._remarks.readings[box.name] = reading
         return number
+
+
+def _with_names_quoted(text: str, known: Sequence[str]) -> str:
+    """Names such as `Claim amount` need backticks. One such as 2024 could be a number, and is left alone."""
+    names = [x for x in known if not x.isidentifier() and "`" not in x and any(map(str.isalpha, x))]
+    if not names:
+        return text
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(rf"(?i)`[^`]*`|(?<!\w)({longest_first})(?!\w)", lambda x: f"`{x[1]}`" if x[1] else x[0], text)
 
 
 def _costs_of(document: dict[str, Any]) -> Costs:

@@ -1,6 +1,8 @@
 """The first step for confusion matrices, pasted or in a file: how they were read, and which class is positive."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
@@ -9,6 +11,7 @@ from stakes.api.options.reading import Reading
 from stakes.app.inputs import survey
 from stakes.app.inputs.boxes import Box, one_of, plain_choices, text_box
 from stakes.app.inputs.cases import CASES
+from stakes.app.inputs.folder import safe_name
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.remarks import Remarks, place_of
 from stakes.app.inputs.settings import ROWS_OF_A_TABLE, Settings, Value, values_of
@@ -35,14 +38,15 @@ class Paste:
     @property
     def file_name(self) -> str:
         """A matrix is called after its file."""
-        return f"{self.model.text or self.model.placeholder}.txt"
+        return safe_name(re.sub(r"[\\/]", "_", self.model.text or self.model.placeholder) + ".txt")
 
 
 def pastes(form: Form) -> list[Paste]:
     def paste(number: int) -> Paste:
         name, suffix = f"matrix.{number}", f" {number + 1}" * (number > 0)
         text = Box(name, f"Confusion matrix{suffix}", form.values.get(name, ""), "area")
-        return Paste(text, text_box(form, f"{name}.model", f"Name of the model{suffix}", placeholder=f"model{suffix}"))
+        unnamed = f"model {number + 1}" if form.matrices > 1 else "the model"
+        return Paste(text, text_box(form, f"{name}.model", f"Name of the model{suffix}", placeholder=unnamed))
 
     return [paste(number) for number in range(form.matrices)] if form.source == "paste" else []
 
@@ -65,12 +69,13 @@ class Matrices:
 
 
 def holds_counts(path: str) -> bool:
-    """Whether a file reads as counts, at least once it is known what its rows are."""
-    try:
-        survey.counts(path, ReadOptions(), MatrixOptions(), PurePath(path).stem)
-    except StakesError as error:
-        return _ROWS in error.arguments
-    return True
+    """Whether a file reads as counts. A few cases would read as a matrix without titles, but not as a square one."""
+    for wanted in (MatrixOptions(), MatrixOptions("outcomes")):
+        with suppress(StakesError):
+            policies = survey.counts(path, ReadOptions(), wanted, PurePath(path).stem).policies
+            tables = (counts.cells or {} for _, counts in policies)
+            return wanted.rows is None or all(row.keys() == cells.keys() for cells in tables for row in cells.values())
+    return False
 
 
 def read_matrices(form: Form, remarks: Remarks) -> Matrices:
@@ -85,8 +90,14 @@ def read_matrices(form: Form, remarks: Remarks) -> Matrices:
             policies += _read(matrices, form, remarks, path, ReadOptions(**values))
         except StakesError as error:
             remarks.problems[place_of(error, {key: settings[key].given for key in values}, box)] = error.template
+    names = [paste.file_name.casefold() for paste in matrices.pastes]
+    for position, paste in enumerate(matrices.pastes):
+        if names[position] in names[:position]:
+            remarks.problems[paste.model.name] = "Another model has that name."
     if not matrices.files:
         remarks.needs[boxes[0]] = "Paste a confusion matrix."
+    elif not policies and not remarks.are_in_the_way:
+        remarks.problems[boxes[0]] = "There are no counts under that header."
     elif not remarks.are_in_the_way:
         _ask_of_classes(matrices, form, remarks, policies)
     return matrices

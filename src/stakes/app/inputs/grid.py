@@ -92,7 +92,7 @@ def grid_of(form: Form, found: Sequence[str], decisions: Sequence[str] = ()) -> 
         outcomes,
         [_row(form, number, default, outcomes, kind.value) for number, default in names.items()],
         kind,
-        unit=text_box(form, "unit", "Unit", placeholder="USD"),
+        unit=text_box(form, "unit", "Unit", placeholder="optional"),
         ranges=Box("ranges", "Give ranges", form["ranges"], "tick"),
         estimates=[
             _line(form, x, "Estimate", "name", "value", "low", "high", "source") for x in form.lines("estimate")
@@ -104,7 +104,7 @@ def grid_of(form: Form, found: Sequence[str], decisions: Sequence[str] = ()) -> 
 
 
 def _row(form: Form, number: int, default: str, outcomes: Sequence[str], noun: str) -> Row:
-    action = text_box(form, f"action.{number}", f"Decision {number + 1}", default, placeholder="Name it")
+    action = text_box(form, f"action.{number}", f"Action {number + 1}", default, placeholder="Name it")
 
     def cell(outcome: str) -> Cell:
         name, label = cell_box(number, outcome), f"{noun.capitalize()} of {action.text or action.label} if {outcome}"
@@ -116,4 +116,4 @@ def _row(form: Form, number: int, default: str, outcomes: Sequence[str], noun: s
 
 def _line(form: Form, name: str, noun: str, *parts: str) -> Line:
     label = f"{noun} {int(name.rpartition('.')[2]) + 1}"
-    return Line(name, {part: text_box(form, f"{name}.{part}", f"{label}: {part}", placeholder=part) for part in parts})
+    return Line(name, {part: text_box(form, f"{name}.{part}", f"{label}: {part}") for part in parts})

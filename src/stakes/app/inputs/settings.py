@@ -1,13 +1,14 @@
 """A declared option as boxes, and what they hold as that option's value. Its metavar says which boxes it gets."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from stakes.api.options.declaration import Option
 from stakes.app.inputs.boxes import Box, Choice, file_box, menu, plain_choices, text_box
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.remarks import Remarks
-from stakes.app.inputs.wording import EXAMPLES, hint_of, label_of
+from stakes.app.inputs.wording import hint_of, label_of
 from stakes.core.errors import StakesError, quoted
 
 Value = str | bool | int | list[str]
@@ -22,6 +23,7 @@ _FIXED_CHOICES = {
 # What joins the two parts of a value.
 _JOINTS = {"COL=DATE": "=", "CASES:COST": ":", "ACTION if CONDITION": " if "}
 _WHOLE_NUMBERS = ("seed",)
+_ROW, _GONE = "row ", "(gone)"
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,13 @@ class Settings:
         return Setting(name, keyword, label, hint_of(keyword, option), lines, given, value)
 
     def _for_each_action(self, name: str, label: str) -> list[Box]:
-        actions = self.offer.actions.items()
-        return [text_box(self.form, f"{name}.{row}", f"{label}: {action}", before=action) for row, action in actions]
+        """What was typed for an action that has gone stays in sight, so that a limit is never dropped unseen."""
+        actions = {f"{name}.{row}": action for row, action in self.offer.actions.items()}
+        typed = (key for key in self.form.values if re.fullmatch(rf"{name}\.\d+", key) and self.form[key])
+        if gone := [key for key in typed if key not in actions and actions]:
+            self.remarks.problems[name] = "One of these is for an action that has gone. Move it, or clear it."
+        actions |= dict.fromkeys(gone, _GONE)
+        return [text_box(self.form, key, f"{label}: {action}", before=action) for key, action in actions.items()]
 
     def _line(self, name: str, keyword: str, metavar: str) -> list[Box]:
         form, label = self.form, label_of(keyword)
@@ -108,27 +115,30 @@ class Settings:
                 return [menu(form, f"{name}.column", f"{label}: column", columns), date]
             case "CASES:COST":
                 return [
-                    text_box(form, f"{name}.cases", f"{label}: cases", before="One person handles"),
-                    text_box(form, f"{name}.cost", f"{label}: cost", before="cases for"),
+                    text_box(form, f"{name}.cases", f"{label}: cases", before="Cases for one person"),
+                    text_box(form, f"{name}.cost", f"{label}: cost", before="Cost of that person"),
                 ]
         choices = {**_FIXED_CHOICES, **self.offer.choices}.get(keyword, columns if metavar == "COL" else None)
         if choices is None:
-            return [text_box(form, name, label, placeholder=EXAMPLES.get(keyword, ""))]
+            return [text_box(form, name, label)]
         return [menu(form, name, label, choices)]
 
     def _action(self, name: str, label: str) -> Box:
-        """It holds the number of the row, so that it follows a change of name. One that was removed is asked again."""
-        box = menu(self.form, name, label, [Choice(f"row {row}", x) for row, x in self.offer.actions.items()])
-        choices = [each for each in box.choices if each.value != each.text or not each.value]
-        return replace(box, choices=choices, value=box.value if len(choices) == len(box.choices) else "")
+        """It holds the number of the row, so that it follows a change of name."""
+        choices = [Choice(f"{_ROW}{row}", action) for row, action in self.offer.actions.items()]
+        if (value := self.form[name]) and value not in dict(each[:2] for each in choices):
+            if choices:
+                self.remarks.problems[name.partition(".")[0]] = "That action has gone. Pick another, or none."
+            choices.append(Choice(value, _GONE))
+        return menu(self.form, name, label, choices)
 
     def _joined(self, name: str, lines: Sequence[Sequence[Box]], metavar: str) -> Iterator[str]:
         for line in lines:
-            parts = [box.shown if box.value.startswith("row ") else box.text for box in line]
+            parts = [box.shown if box.value.startswith(_ROW) else box.text for box in line]
             if all(parts):
                 yield _JOINTS.get(metavar, "").join(parts)
             elif any(parts):
-                self.remarks.needs[name] = f"Fill in both parts of “{line[0].label.partition(':')[0]}”, or neither."
+                self.remarks.needs[name] = f"Fill in both parts of “{label_of(name)}”, or neither."
 
 
 def _value(keyword: str, option: Option, given: list[str]) -> Value | None:

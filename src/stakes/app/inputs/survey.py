@@ -24,7 +24,7 @@ from stakes.io.reading.tidying import tidy
 from stakes.io.reading.workbook import Workbook
 from stakes.render.document import TextTable
 
-_ROWS_SHOWN, _COLUMNS_SHOWN, _LONGEST_CELL = 4, 100, 40
+_ROWS_SHOWN, _COLUMNS_SHOWN, _LONGEST_CELL = 10, 100, 40
 _LOOKS_KEPT = 32
 
 Rest = ParamSpec("Rest")

@@ -29,6 +29,7 @@ from stakes.core.numbers import exact, plain
 from stakes.render.naming import verb
 
 CUTOFF = "cutoff"
+_MOST_ROWS_OF_COUNTS = 60
 _KINDS_OF_FILE = [Choice("cases", "A row for each case"), Choice("counts", "A confusion matrix, or counts")]
 # The first step asks for these in its own way.
 _ASKED_FIRST = ("actual", "positive", "score", "lower_is_positive")
@@ -48,7 +49,7 @@ class Inputs:
         self.first: Cases | Matrices = (read_matrices if is_counts else read_cases)(form, self.remarks)
         self.cases = self.first if isinstance(self.first, Cases) else None
         self.matrices = self.first if isinstance(self.first, Matrices) else None
-        self.cutoff = text_box(form, CUTOFF, "Try a cutoff")
+        self.cutoff = text_box(form, CUTOFF, "Cutoff")
         self.costs_file = file_box(form, COSTS_FILE, "Costs file")
         self.costs_reading = reading_settings(form)
 
@@ -69,7 +70,9 @@ class Inputs:
 
     @property
     def case_folds(self) -> list[Fold]:
-        return folded(CASE_FOLDS, {key: x for key, x in self.settings.items() if key not in self.in_front})
+        needless = ("encoding", "separator") if self.first.sheets else ("sheet", "range")
+        offered = {key: x for key, x in self.settings.items() if key not in needless or x.is_touched}
+        return folded(CASE_FOLDS, {key: x for key, x in offered.items() if key not in self.in_front})
 
     @property
     def stake_folds(self) -> list[Fold]:
@@ -79,6 +82,11 @@ class Inputs:
         for group in _GROUPS:
             titles[group.title] = (*titles.get(group.title, ()), *(x for x in group.declared() if x not in placed))
         return folded(titles, self.settings)
+
+    @property
+    def may_hold_counts(self) -> bool:
+        """Whether to ask. A long table is plainly one of cases."""
+        return self.form.source == "file" and (self.cases is None or self.cases.rows <= _MOST_ROWS_OF_COUNTS)
 
     @property
     def offers_split(self) -> bool:

@@ -20,6 +20,9 @@ class Scenario:
     def of(cls, answered: Answered, inputs: Mapping[str, str]) -> Self:
         opening = answered.opening
         said = {"Warning": " ".join(opening.warnings), "Rule": " ".join(opening.action)}
+        if cuts := opening.cuts:
+            said[cuts.headers[0]] = " | ".join(cuts.headers[1:])
+            said |= {label: " | ".join(cells) for label, *cells in cuts.rows}
         facts = opening.facts.items if opening.facts else ()
         said |= {label: text for label, text in facts if label and label != "Holds"}
         return cls(answered.key, inputs, said | {"Basis": opening.basis or ""})

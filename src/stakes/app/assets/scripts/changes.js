@@ -23,7 +23,7 @@ function change(send) {
     const edited = (hasEdits || (!send && turn === latest)) && (await sendEdits());
     return send ? send() : edited;
   });
-  settling = showingProgress(follow(sending, turn)).catch((error) => turn === latest && showFailure(error));
+  settling = follow(sending, turn).catch((error) => turn === latest && showFailure(error));
   return settling;
 }
 
@@ -38,12 +38,17 @@ async function sendEdits() {
   }
 }
 
-async function follow(sent, turn) {
+async function lastReply(sent, turn) {
   let reply = await sent;
   while (turn === latest && reply.pending) {
     show(reply);
     reply = await post("answer");
   }
+  return reply;
+}
+
+async function follow(sent, turn) {
+  const reply = await showingProgress(lastReply(sent, turn));
   // Half a formula is not yet a mistake.
   const wait = lastKeystroke + PAUSE_MILLISECONDS - performance.now();
   if (turn === latest && reply.blocked && wait > 0) await new Promise((resolve) => setTimeout(resolve, wait));
@@ -69,9 +74,10 @@ function goTo(node) {
   if (!node) return;
   unfold(node);
   const controls = [...node.querySelectorAll("input, select, textarea")];
-  const target = node.matches("input, select, textarea, button, section") ? node : (controls.find((each) => !each.value) ?? controls[0]);
-  target?.focus({ preventScroll: node.id === "stakes" });
-  if (node.closest("#results") && node.matches("section")) node.scrollIntoView();
+  const isPart = node.matches("[tabindex='-1']");
+  const wanting = controls.find((each) => each.matches("[aria-invalid]")) ?? controls.find((each) => !each.value);
+  (isPart ? node : (wanting ?? controls[0] ?? node)).focus();
+  node.scrollIntoView({ block: isPart ? "start" : "nearest" });
 }
 
 // Waits for the answer to what has been typed, and acts only if there is one.

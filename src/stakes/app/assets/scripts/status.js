@@ -1,5 +1,5 @@
 // Says that work is going on, how far it is, and when it has failed.
-const QUIET_MILLISECONDS = 300;
+const QUIET_MILLISECONDS = 500;
 let jobsAtWork = 0;
 let progressTimer;
 let uploading = null;

@@ -1,0 +1,1 @@
+"""A package, or `benchmarks/app.py` would be imported in its place."""

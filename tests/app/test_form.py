@@ -1,0 +1,230 @@
+"""From what is typed to the job, without a browser."""
+
+import asyncio
+import html
+import re
+import shlex
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from stakes.app import page
+from stakes.app.analyst import Analyst
+from stakes.app.command import Command
+from stakes.app.inputs.cases import score_box
+from stakes.app.inputs.grid import cell_box
+from stakes.app.inputs.typed_numbers import read_number
+from stakes.app.inputs.whole import OPTIONS
+from stakes.app.session import Session
+from stakes.app.workshop import Workshop
+from stakes.cli.quoting import command_text
+from stakes.core.errors import StakesError
+
+CLAIMS = "evaluate claims.csv --actual outcome --positive fraud --score new_model --fp 85 --fn 500"
+
+
+class Desk:
+    """A session, worked as its routes work it."""
+
+    def __init__(self):
+        self.session = Session(Command(command_text, None))
+
+    def edit(self, values):
+        self.session.edit(values)
+        self.session.refresh()
+
+    def press(self, button, on=""):
+        self.session.press(button, on)
+        self.session.refresh()
+
+    def bring(self, box, name, text):
+        Path(".draft").write_text(text)
+        self.session.bring(box, name, Path(".draft"))
+        self.session.refresh()
+
+    def state(self, positive, negative, *cells):
+        """Row by row."""
+        self.edit({cell_box(at // 2, (positive, negative)[at % 2]): str(cell) for at, cell in enumerate(cells)})
+
+    def answer(self):
+        with closing(Workshop(self.session)) as workshop:
+            asyncio.run(workshop.answer())
+        return self.session.current
+
+    def errors(self):
+        found = re.findall(r'<p class="error" id="error-([^"]+)" role="alert">(.*?)</p>', page.main(self.session))
+        return {place: html.unescape(re.sub("<.*?>", "", text)) for place, text in found}
+
+
+@pytest.fixture
+def empty(shell):
+    return Desk()
+
+
+@pytest.fixture
+def desk(empty, cases):
+    empty.bring("cases", "claims.csv", cases.write_csv())
+    empty.edit({"actual": "outcome", "positive": "fraud"})
+    empty.edit({score_box(empty.session.form, "new_model"): "score"})
+    empty.state("fraud", "valid", 0, 85, 500, 0)
+    return empty
+
+
+def test_every_declared_option_is_on_the_page(desk):
+    shown = set(re.findall(r'id="at-(\w+)"', page.main(desk.session)))
+    assert OPTIONS.keys() - shown == {"sheet", "range"}, "those two are for a workbook"
+
+
+@pytest.mark.parametrize(
+    ("typed", "options"),
+    [
+        ({"capacity.0": "5%", "per": "day:week", "overtime.0": "9"}, "--capacity 5% --per day:week --overtime 9"),
+        ({"min_share.1": "90%", "assure": "0.8"}, "--min-share pass=90% --assure 0.8"),
+        ({"test_from.column": "day", "test_from.date": "2026-02-01"}, "--test-from day=2026-02-01"),
+        ({"by.0": "region", "by.2": "split", "seed": "3"}, "--by region --by split --seed 3"),
+        ({"in_sample": "yes", "vary.0": "fn", "volume": "1000"}, "--in-sample --vary fn --volume 1000"),
+        ({"where": "region != 'east'", "prevalence": "2%"}, "--where \"region != 'east'\" --prevalence 2%"),
+        (
+            {"threshold.0": "0.30", "cutoff": "0.3", "current": "new_model stated @ 0.3"},
+            "--threshold 0.3 --current 0.3",
+        ),
+    ],
+)
+def test_boxes_are_the_command_s_options(desk, shell, typed, options):
+    desk.edit(typed)
+    ours = desk.answer().result
+    assert ours.to_dict() == {key: x for key, x in shell.json(f"{CLAIMS} {options}").items() if key in ours.to_dict()}
+    assert desk.errors() == {}
+    again = shlex.join(shlex.split(ours.reproduce.replace("\\\n", ""))[1:])
+    assert shell.json(again)["policies"] == ours.to_dict()["policies"]
+
+
+def test_every_choice_of_today_s_policy_names_one(desk, cases):
+    desk.bring("policy.0", "old.json", desk.answer() and desk.session.takeaway.files()["policy.json"]().decode())
+    desk.bring("cases", "claims.csv", cases.write_csv().replace("investigate", "flag").replace("pay", "pass"))
+    desk.edit({"decision.0": "today", "threshold.0": "40%"})
+    references = []
+    for choice in desk.session.inputs.settings["current"].lines[0][0].choices[1:]:
+        desk.edit({"current": choice.value})
+        references.append(desk.answer().result[desk.session.current.result.reference].rule)
+    assert references == ["given", "stated", "stated", "always", "always"]
+
+
+def test_outcomes_can_come_from_a_second_file(empty, cases, shell):
+    empty.bring("cases", "scores.csv", cases.drop("outcome").write_csv())
+    empty.bring("outcomes", "later.csv", cases["claim_id", "outcome"].reverse().write_csv())
+    assert list(empty.session.inputs.remarks.needs) == ["on"]
+    empty.edit({"on": "claim_id", "actual": "outcome", "positive": "fraud"})
+    empty.edit({score_box(empty.session.form, "new_model"): "score"})
+    empty.state("fraud", "valid", 0, 85, 500, 0)
+    assert empty.answer().result.to_dict()["policies"] == shell.json(CLAIMS)["policies"]
+
+
+def test_a_rare_outcome_gets_its_column_until_its_rows_are_left_out(empty):
+    empty.bring("cases", "a.csv", "y,s\n" + "bad,0.9\ngood,0.1\n" * 30_000 + "open,0.5\n")
+    empty.edit({"actual": "y"})
+    assert empty.session.inputs.grid.outcomes == ["bad", "good", "open"]
+    empty.edit({"where": "y != 'open'", "positive": "good"})
+    assert empty.session.inputs.grid.outcomes == ["good", "bad"]
+
+
+def test_a_file_replaced_under_its_own_name_is_read_again(desk, cases):
+    with closing(Analyst(lambda task, share: None)) as analyst:
+        assert analyst.run(desk.session.job)["always pass"].cases == 4000
+        desk.bring("cases", "claims.csv", cases.head(1000).write_csv())
+        assert analyst.run(desk.session.job)["always pass"].cases == 1000
+
+
+def test_an_analysis_tells_its_progress_and_gives_way_to_a_newer_job(desk, monkeypatch):
+    tasks, tell = [], Workshop._on_progress
+
+    def type_meanwhile(workshop, task, share):
+        tell(workshop, task, share)
+        tasks.append(workshop.progress[0])
+        desk.state("fraud", "valid", 0, 85, 900, 0)
+
+    monkeypatch.setattr(Workshop, "_on_progress", type_meanwhile)
+    assert desk.answer() is None and desk.session.is_pending
+    assert set(tasks) == {"Reading"}, "a reading goes on for other costs, and the analysis stops"
+    assert "--fn 900" in desk.answer().result.reproduce and "Analysing" in tasks
+
+
+@pytest.mark.parametrize(
+    ("typed", "place", "cause"),
+    [
+        ({"per": "day"}, "per", "has no meaning without Capacity"),
+        ({"split": "split", "in_sample": "yes"}, "split", "Give only one of"),
+        ({"by.0": "claim_id"}, "by", "claim_id"),
+        ({"seed": "1.5"}, "seed", "whole number"),
+        ({"separator": "ab"}, "separator", "takes one character"),
+        ({"actual": "claim_id"}, "actual", "claim_id"),
+        ({"action.1": "Flag"}, "action.1", "Another action is called 'Flag'"),
+        ({cell_box(1, "fraud"): "60%"}, cell_box(1, "fraud"), "Say what it is 60% of"),
+        ({cell_box(1, "fraud"): "1 / 0"}, "costs", "divides by zero"),
+        ({cell_box(1, "fraud"): "region"}, "costs", "'region'"),
+        (
+            {cell_box(0, "valid") + ".low": "90", cell_box(0, "valid") + ".high": "99"},
+            cell_box(0, "valid"),
+            "from at most 85 to at least 85",
+        ),
+        ({"estimate.0.name": "a", "estimate.0.value": "x"}, "estimate.0", "'x' is not a number"),
+    ],
+)
+def test_an_error_goes_beside_its_box(desk, typed, place, cause):
+    desk.edit(typed)
+    assert desk.answer() is None
+    assert list(desk.errors()) == [place] and cause in desk.errors()[place]
+
+
+@pytest.mark.parametrize(
+    ("text", "number", "reading"),
+    [
+        ("85", 85, None),
+        ("-0.5", -0.5, None),
+        ("0,5", 0.5, "Read as 0.5."),
+        ("(40)", -40, "Read as -40."),
+        ("1.250", 1.25, "Read as 1.25, not 1250."),
+        ("1,200.50", 1200.5, "Read as 1200.5."),
+    ],
+)
+def test_a_typed_number(text, number, reading):
+    assert read_number(text) == (number, reading)
+
+
+@pytest.mark.parametrize(("text", "cause"), [("1,250", "could be"), ("$85", "under Unit"), ("1e99", "too large")])
+def test_a_doubtful_number_is_refused(text, cause):
+    with pytest.raises(StakesError, match=cause):
+        read_number(text)
+
+
+def test_a_costs_file_that_fails_changes_nothing_and_can_be_tried_again(desk):
+    job = desk.session.job
+    desk.bring("costs-file", "loans.toml", "cost.a = { bad = 1, good = 2 }\ncost.b = { bad = 3, good = 0 }")
+    assert "loans.toml covers 'bad', 'good'" in desk.errors()["costs-file"] and desk.session.job == job
+    desk.bring("costs-file", "costs.csv", ",check,pay\nfraud,1,(2)\nvalid,3,4\n")
+    assert "Rows of the costs" in desk.errors()["costs-file"] and desk.session.job == job
+    desk.edit({"costs-rows": "outcomes"})
+    desk.press("load-costs")
+    costs = desk.session.job.costs
+    assert (costs.actions, costs.matrix(), desk.errors()) == (("check", "pay"), [[1, 3], [-2, 4]], {})
+
+
+@pytest.mark.parametrize("names", [{}, {"action.0": "treat", "action.1": "wait"}])
+@pytest.mark.parametrize(
+    ("text", "outcomes"),
+    [
+        ("model,tp,fn,fp,tn\nA,70,30,90,810\n", ("positive", "negative")),
+        ("actual \\ predicted,1,0\n1,70,30\n0,90,810\n", ("1", "0")),
+    ],
+)
+def test_a_file_of_counts(empty, text, outcomes, names):
+    empty.bring("cases", "A.csv", text)
+    empty.edit({"positive": outcomes[0], **names})
+    empty.state(*outcomes, 0, 30, 120, 0)
+    assert empty.answer().result["A"].total_cost == 90 * 30 + 30 * 120
+
+
+def test_a_few_cases_in_whole_numbers_are_not_taken_for_a_matrix(empty):
+    empty.bring("cases", "few.csv", "id,bad,points\n1,0,700\n2,1,500\n3,0,650\n")
+    assert empty.session.inputs.cases.names == ["id", "bad", "points"]
