@@ -1,5 +1,6 @@
 """The entry point."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -63,6 +64,8 @@ def stakes() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # Our matrices are small. On a busy machine OpenBLAS's threads spin for each other, for seconds on end.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         prepare_streams()
         with unwinding_on_signals():
