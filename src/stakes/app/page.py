@@ -19,6 +19,7 @@ from stakes.app.outputs.pinned import Scenario
 from stakes.app.outputs.takeaway import NEW_CASES, Takeaway
 from stakes.app.session import Session
 from stakes.core.arguments import Mention, parts_of
+from stakes.core.errors import listing
 from stakes.core.version import __version__
 from stakes.render.document import Block, Bullets
 from stakes.render.memo import page as memo
@@ -96,6 +97,7 @@ def _context(session: Session) -> dict[str, Any]:
         "no_policy": takeaway and (why := takeaway.why_no_policy) and worded(why, {"choose": "out-choose"}),
         "decided": session.decided if is_decided else None,
         "block": _block,
+        "listing": listing,
         "worded": partial(worded, places=places),
         "upload_limit": f"{UPLOAD_BYTES // 10**6:,} MB",
         "version": __version__,

@@ -22,7 +22,9 @@ def is_outcome(column: ColumnGlance) -> bool:
 
 
 def is_score(column: ColumnGlance) -> bool:
-    return column.kind == Kind.SHARES or (column.kind == Kind.NUMBERS and bool(_SCORE.search(name_key(column.name))))
+    """One stray word makes a column text. It is offered all the same, so that the error can name that row."""
+    is_named_so = bool(_SCORE.search(name_key(column.name)))
+    return column.kind == Kind.SHARES or (column.kind in (Kind.NUMBERS, Kind.TEXT) and is_named_so)
 
 
 def templates(columns: list[str], outcomes: list[str]) -> list[str]:

@@ -1,8 +1,8 @@
-"""A declared option as boxes, and what they hold as that option's value. Its metavar says which boxes it gets."""
+"""A declared option as boxes, and what they hold as that option's value. Mostly its metavar says which boxes."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from stakes.api.options.declaration import Option
 from stakes.app.inputs.boxes import Box, Choice, file_box, menu, plain_choices, text_box
@@ -20,8 +20,8 @@ _FIXED_CHOICES = {
     "decimal": [Choice(".", "Point: 1,200.50"), Choice(",", "Comma: 1.200,50")],
     "rows": ROWS_OF_A_TABLE,
 }
-# What joins the two parts of a value.
-_JOINTS = {"COL=DATE": "=", "CASES:COST": ":", "ACTION if CONDITION": " if "}
+# How the boxes of a line make one value.
+_JOINED = {"force": "{} if {}", "staff": "{}={}:{}", "test_from": "{}={}"}
 _WHOLE_NUMBERS = ("seed",)
 _ROW, _GONE = "row ", "(gone)"
 
@@ -75,14 +75,14 @@ class Settings:
         return {keyword: self._setting(keyword, option) for keyword, option in options.items()}
 
     def _setting(self, keyword: str, option: Option) -> Setting:
-        name, label, metavar = self.prefix + keyword, label_of(keyword), (option.metavar or "").strip("'\"")
+        name, label, metavar = self.prefix + keyword, label_of(keyword), option.metavar or ""
         if metavar.lstrip("[").startswith("ACTION="):
             boxes = self._for_each_action(name, label)
             lines, given = [boxes], [f"{box.before}={box.text}" for box in boxes if box.text]
         else:
             names = self.form.lines(name) if option.is_repeatable else [name]
             lines = [self._line(each, keyword, metavar) for each in names]
-            given = list(self._joined(name, lines, metavar))
+            given = list(self._joined(name, keyword, lines))
         value = None
         with self.remarks.at(name):
             value = _value(keyword, option, given)
@@ -98,8 +98,21 @@ class Settings:
         return [text_box(self.form, key, f"{label}: {action}", before=action) for key, action in actions.items()]
 
     def _line(self, name: str, keyword: str, metavar: str) -> list[Box]:
-        form, label = self.form, label_of(keyword)
-        columns = plain_choices(self.offer.columns)
+        form, label, columns = self.form, label_of(keyword), plain_choices(self.offer.columns)
+
+        def part(key: str, before: str, placeholder: str = "") -> Box:
+            return text_box(form, f"{name}.{key}", f"{label}: {key}", before=before, placeholder=placeholder)
+
+        def action(before: str = "") -> Box:
+            return replace(self._action(f"{name}.action", f"{label}: action"), before=before)
+
+        match keyword:
+            case "force":
+                return [action(), part("condition", "if", "age < 18")]
+            case "staff":
+                return [action("Action"), part("cases", "Cases for one person"), part("cost", "Cost of that person")]
+            case "test_from":
+                return [menu(form, f"{name}.column", f"{label}: column", columns), part("date", "from", "YYYY-MM-DD")]
         match metavar:
             case "":
                 return [Box(name, label, form[name], "tick")]
@@ -107,21 +120,8 @@ class Settings:
                 return [file_box(form, name, label)]
             case "ACTION":
                 return [self._action(name, label)]
-            case "ACTION if CONDITION":
-                condition = text_box(form, f"{name}.if", f"{label}: condition", before="if", placeholder="age < 18")
-                return [self._action(f"{name}.action", f"{label}: action"), condition]
-            case "COL=DATE":
-                date = text_box(form, f"{name}.date", f"{label}: date", before="from", placeholder="YYYY-MM-DD")
-                return [menu(form, f"{name}.column", f"{label}: column", columns), date]
-            case "CASES:COST":
-                return [
-                    text_box(form, f"{name}.cases", f"{label}: cases", before="Cases for one person"),
-                    text_box(form, f"{name}.cost", f"{label}: cost", before="Cost of that person"),
-                ]
         choices = {**_FIXED_CHOICES, **self.offer.choices}.get(keyword, columns if metavar == "COL" else None)
-        if choices is None:
-            return [text_box(form, name, label)]
-        return [menu(form, name, label, choices)]
+        return [text_box(form, name, label) if choices is None else menu(form, name, label, choices)]
 
     def _action(self, name: str, label: str) -> Box:
         """It holds the number of the row, so that it follows a change of name."""
@@ -132,13 +132,13 @@ class Settings:
             choices.append(Choice(value, _GONE))
         return menu(self.form, name, label, choices)
 
-    def _joined(self, name: str, lines: Sequence[Sequence[Box]], metavar: str) -> Iterator[str]:
+    def _joined(self, name: str, keyword: str, lines: Sequence[Sequence[Box]]) -> Iterator[str]:
         for line in lines:
             parts = [box.shown if box.value.startswith(_ROW) else box.text for box in line]
             if all(parts):
-                yield _JOINTS.get(metavar, "").join(parts)
+                yield _JOINED.get(keyword, "{}").format(*parts)
             elif any(parts):
-                self.remarks.needs[name] = f"Fill in both parts of “{label_of(name)}”, or neither."
+                self.remarks.needs[name] = f"Fill in every part of “{label_of(keyword)}”, or none."
 
 
 def _value(keyword: str, option: Option, given: list[str]) -> Value | None:

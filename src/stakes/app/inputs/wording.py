@@ -9,7 +9,7 @@ CASE_FOLDS = {
     "Which rows and columns": ("where", "outcomes", "on", "probabilities", "predicted", "known_after", "trust"),
 }
 STAKE_FOLDS = {
-    "Capacity and budget": ("capacity", "per", "overtime", "budget", "spend", "staff", "realtime"),
+    "Capacity, budget and staff": ("capacity", "per", "overtime", "budget", "spend", "staff", "realtime"),
     "Targets": (
         *("min_share", "max_share", "max_positive_rate"),
         *("min_sensitivity", "min_specificity", "min_precision", "assure"),
@@ -118,11 +118,12 @@ _HINTS = {
     "retune": "",
     "sheet": "",
     "spend": "A number or a formula, such as amount. The budget limits its sum.",
-    "staff": "Finds the cheapest number of people.",
+    "staff": "Finds the cheapest team, in place of a capacity.",
     "test_from": "Earlier rows tune the rule.",
     "threshold": "A cutoff on the score, to be costed beside the others.",
     "train": "If that is not train or training.",
     "trust": "One that was questioned, to be used as it stands.",
+    "unobserved": "Cases that got this action under today's policy have no outcome, as with declined loans.",
     "vary": "Shows who wins as it moves. Pick two for a map.",
     "where": "Such as: year >= 2025 and region != 'north'",
     "volume": "State the money for this many cases.",
