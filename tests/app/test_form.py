@@ -86,7 +86,7 @@ def test_every_declared_option_is_on_the_page(desk):
         ({"in_sample": "yes", "vary.0": "fn", "volume": "1000"}, "--in-sample --vary fn --volume 1000"),
         ({"where": "region != 'east'", "prevalence": "2%"}, "--where \"region != 'east'\" --prevalence 2%"),
         (
-            {"threshold.0": "0.30", "cutoff": "0.3", "current": "new_model stated @ 0.3"},
+            {"threshold.0": "0.30", "current": "new_model stated @ 0.3"},
             "--threshold 0.3 --current 0.3",
         ),
     ],
@@ -98,6 +98,19 @@ def test_boxes_are_the_command_s_options(desk, shell, typed, options):
     assert desk.errors() == {}
     again = shlex.join(shlex.split(ours.reproduce.replace("\\\n", ""))[1:])
     assert shell.json(again)["policies"] == ours.to_dict()["policies"]
+
+
+def test_a_tried_cutoff_leaves_the_answer_until_it_is_made_a_choice(desk, shell):
+    best = shell.json(CLAIMS)["new_model tuned"]["threshold"]
+    answered = desk.answer()
+    desk.edit({"cutoff": "high"})
+    assert "must be a finite number" in desk.errors()["cutoff"] and desk.session.current is answered
+    desk.edit({"cutoff": str(best)})
+    assert desk.answer() is answered and desk.session.next_job is None
+    assert f"new_model, cut at {best}" in page.main(desk.session)
+    desk.press("keep-cutoff")
+    assert desk.answer().result.recommended == f"new_model stated @ {best}"
+    assert "<b>Warning:</b> This cutoff was picked" in page.main(desk.session)
 
 
 def test_every_choice_of_today_s_policy_names_one(desk, cases):
@@ -145,7 +158,7 @@ def test_an_analysis_tells_its_progress_and_gives_way_to_a_newer_job(desk, monke
         desk.state("fraud", "valid", 0, 85, 900, 0)
 
     monkeypatch.setattr(Workshop, "_on_progress", type_meanwhile)
-    assert desk.answer() is None and desk.session.is_pending
+    assert desk.answer() is None and desk.session.next_job
     assert set(tasks) == {"Reading"}, "a reading goes on for other costs, and the analysis stops"
     assert "--fn 900" in desk.answer().result.reproduce and "Analysing" in tasks
 

@@ -157,7 +157,13 @@ def test_the_demo_a_cutoff_and_a_pin(user, shell):
     low, high = (float(slider.get_attribute(end)) for end in ("min", "max"))
     cutoff = user.box("Cutoff").input_value()
     assert abs(float(cutoff) - (low + high) / 2) < 0.02
-    assert user.text("#tried .marked").startswith(f"new_model, cut at {cutoff} ")
+    tried = user.text("#tried .marked")
+    assert tried.startswith(f"new_model, cut at {cutoff} ") and "--threshold" not in user.command
+    user.enter({"Cutoff": "0.25"})
+    assert slider.input_value() == "0.25"
+    user.enter({"Cutoff": cutoff})
+    user.press("Make it one of the choices")
+    assert tried in user.text("#answer")
     user.agrees_with(
         f"{CLAIMS} --score old_model --costs stakes-demo/costs.toml --split split --capacity 30 --per day "
         f"--threshold {cutoff}"

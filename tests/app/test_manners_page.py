@@ -37,7 +37,6 @@ def test_bad_input_is_named_beside_its_box_and_loses_nothing(answered):
         ("Cost of flag if valid", "1,250", "could be 1250 or 1.25"),
         ("Capacity: flag", "lots", "Capacity must be a finite number, not 'lots'"),
         ("Only rows where", "regoin == 'north'", "has no column 'regoin'"),
-        ("Cutoff", "high", "A cutoff must be a finite number"),
     ]:
         before = user.box(label).input_value()
         user.enter({label: text})

@@ -1,34 +1,38 @@
 """A session as HTML. The browser only swaps one rendering for the next."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, FunctionLoader, PackageLoader
 from markupsafe import Markup, escape
 
+from stakes.app.inputs.boxes import Choice
 from stakes.app.inputs.costs_file import COSTS_FILE, PREFIX
 from stakes.app.inputs.folder import UPLOAD_BYTES
 from stakes.app.inputs.remarks import Remarks
-from stakes.app.inputs.whole import OPTIONS
+from stakes.app.inputs.whole import CUTOFF, OPTIONS
 from stakes.app.inputs.wording import IN_PLACE_OF, label_of
+from stakes.app.outputs.answer import Answered
 from stakes.app.outputs.pinned import Scenario
 from stakes.app.outputs.takeaway import NEW_CASES, Takeaway
 from stakes.app.session import Session
 from stakes.core.arguments import Mention, parts_of
-from stakes.core.errors import listing
+from stakes.core.errors import StakesError, listing
 from stakes.core.version import __version__
-from stakes.render.document import Block, Bullets
+from stakes.render.answer.whole import Answer
+from stakes.render.document import Block, Bullets, TextTable
 from stakes.render.memo import page as memo
 from stakes.render.terminal import printable
 
 _MEMO_STYLES = ("page.css", "answer.css")
 _STYLES = ("frame.css", "boxes.css", "steps.css", "results.css")
 _SCRIPTS = ("morph.js", "status.js", "requests.js", "charts.js", "files.js", "changes.js", "events.js")
-_MOST_ROWS = 250
+_MOST_ROWS, _MENUS_KEPT = 250, 128
+_PICKED = "This cutoff was picked by looking at the cases that judge it, so its figures flatter it."
 _KEYWORDS = (*OPTIONS, "actual", "positive", "score", "lower_is_positive", "counts_rows", "tie_break")
 _AN_OPTION = re.compile(rf"(?<![\w-])--({'|'.join(_KEYWORDS).replace('_', '-')})(?![\w-])")
 
@@ -80,6 +84,8 @@ def _context(session: Session) -> dict[str, Any]:
     places = inputs.places if inputs else {}
     said = {place: worded(template, places) for place, template in problems.items()}
     notices = {place: worded(text, _places_for(place, session, takeaway)) for place, text in session.notices.items()}
+    if session.tried and session.tried[0] == session.trial and isinstance(failure := session.tried[1], StakesError):
+        notices[CUTOFF] = worded(failure.template, places)
     is_decided = bool(current and takeaway and session.decided and session.decided.request == takeaway.request)
     now = Scenario.of(current, inputs.stated()) if session.pinned and current and inputs else None
     return {
@@ -90,14 +96,15 @@ def _context(session: Session) -> dict[str, Any]:
         "needs": remarks.needs,
         "readings": remarks.readings,
         "answered": session.answered,
-        "opening": session.answered and _opening(session),
-        "cutoff": inputs.tried if inputs and current else None,
+        "opening": session.answered and _opening(session.answered, session.form.picked),
+        "tried": _tried(session),
         "comparison": session.pinned.beside(now) if session.pinned and now and now.key != session.pinned.key else None,
         "takeaway": takeaway,
         "no_policy": takeaway and (why := takeaway.why_no_policy) and worded(why, {"choose": "out-choose"}),
         "decided": session.decided if is_decided else None,
         "block": _block,
         "listing": listing,
+        "options": lambda box: _options(tuple(box.choices), box.value),
         "worded": partial(worded, places=places),
         "upload_limit": f"{UPLOAD_BYTES // 10**6:,} MB",
         "version": __version__,
@@ -111,10 +118,26 @@ def _places_for(notice: str, session: Session, takeaway: Takeaway | None) -> dic
     return {key: each.name for key, each in takeaway.settings.items()} if notice == NEW_CASES and takeaway else {}
 
 
-def _opening(session: Session) -> object:
-    assert session.answered
-    opening = session.answered.opening
-    return replace(opening, warnings=list(map(_labelled, opening.warnings)), notes=list(map(_labelled, opening.notes)))
+def _opening(answered: Answered, picked: Sequence[float]) -> Answer:
+    opening = answered.opening
+    warnings = [_PICKED] * answered.recommends_one_of(picked) + list(map(_labelled, opening.warnings))
+    return replace(opening, warnings=warnings, notes=list(map(_labelled, opening.notes)))
+
+
+def _tried(session: Session) -> TextTable | None:
+    """While another cutoff is being run, that of the one before."""
+    if not (session.trial and session.tried and session.answered and isinstance(run := session.tried[1], Answered)):
+        return None
+    answered = session.answered
+    return session.tried[0].table(
+        run.plain, answered.curve.model if answered.curve else None, answered.plain.recommended
+    )
+
+
+@lru_cache(_MENUS_KEPT)
+def _options(choices: tuple[Choice, ...], value: str) -> Markup:
+    """A dozen menus list every column, which for a wide file would be most of the work of a page."""
+    return Markup(_environment().get_template("options.html").render(choices=choices, value=value))
 
 
 def _labelled(text: str) -> str:

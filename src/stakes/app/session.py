@@ -14,10 +14,11 @@ from stakes.app.inputs.costs_file import COSTS_FILE
 from stakes.app.inputs.counts import holds_counts, pastes
 from stakes.app.inputs.form import Form, Source
 from stakes.app.inputs.job import Job
-from stakes.app.inputs.whole import Inputs
+from stakes.app.inputs.whole import CUTOFF, Inputs
 from stakes.app.outputs.answer import Answered
 from stakes.app.outputs.pinned import Scenario
 from stakes.app.outputs.takeaway import NEW_CASES, PREFIX, Decided, Takeaway
+from stakes.app.outputs.trial import Trial
 from stakes.core import limits
 from stakes.core.cost_document import from_document
 from stakes.core.errors import StakesError
@@ -31,14 +32,18 @@ _MOST_MATRICES = 20
 class Session:
     """`answered` is the last answer, which may be out of date. `failed` is the last job, if that was refused.
 
+    `trial` is the cutoff in its box, and `tried` the last one that was run.
+
     `notices` are errors of a button or a file, by its name. They hold nothing back, and go when it is used again.
     """
 
     command: Command
     form: Form = field(default_factory=Form)
     inputs: Inputs | None = None
+    trial: Trial | None = None
     answered: Answered | None = None
     failed: tuple[Job, StakesError] | None = None
+    tried: tuple[Trial, Answered | StakesError] | None = None
     pinned: Scenario | None = None
     decided: Decided | None = None
     notices: dict[str, str] = field(default_factory=dict)
@@ -57,8 +62,12 @@ class Session:
         return self.failed[1] if self.failed and self.failed[0] == self.job else None
 
     @property
-    def is_pending(self) -> bool:
-        return self.job is not None and not self.current and not self.error
+    def next_job(self) -> Job | None:
+        """What has yet to be run: the job itself, and then that of a cutoff being tried."""
+        if not self.current:
+            return None if self.error else self.job
+        trial = self.trial
+        return trial.job if trial and not (self.tried and self.tried[0] == trial) else None
 
     @property
     def takeaway(self) -> Takeaway | None:
@@ -67,15 +76,31 @@ class Session:
 
     def refresh(self) -> None:
         self.inputs = Inputs(self.form) if self.form.source else None
+        self.trial = None
+        self.notices.pop(CUTOFF, None)
+        if self.job and self.job.command == "evaluate" and self.form[CUTOFF]:
+            try:
+                self.trial = Trial.of(self.job, self.form[CUTOFF])
+            except StakesError as error:
+                self.notices[CUTOFF] = error.template
 
     def record(self, job: Job, outcome: Answered | StakesError) -> None:
         """That of a job that has given way to another is dropped."""
-        if job != self.job:
+        if self.trial and job == self.trial.job:
+            self.tried = self.trial, outcome
+        if job != self.job or self.current:
             return
         if isinstance(outcome, Answered):
             self.answered = outcome
         else:
             self.failed = job, outcome
+
+    def record_decisions(self, outcome: Decided | StakesError) -> None:
+        self.notices.pop(NEW_CASES, None)
+        if isinstance(outcome, Decided):
+            self.decided = outcome
+        else:
+            self.decided, self.notices[NEW_CASES] = None, outcome.template
 
     def edit(self, values: Mapping[str, str]) -> str | None:
         """Returns the box to go to, if one has just appeared."""
@@ -122,6 +147,12 @@ class Session:
                 folder.discard(form, [on])
                 self.notices.pop(on, None)
                 return on
+            case "keep-cutoff" if self.trial:
+                if self.trial.job != self.job:
+                    form.values[form.lines("threshold")[-1]] = form[CUTOFF]
+                    form.picked.append(self.trial.cutoff)
+                form.clear(CUTOFF)
+                return "see"
             case "pin" if self.current and self.inputs:
                 self.pinned = Scenario.of(self.current, self.inputs.stated())
             case "unpin":
@@ -182,7 +213,7 @@ class Session:
             self._start_again()
         folder.discard(self.form, [CASES, *(paste.text.name for paste in pastes(self.form))])
         self.form.clear(*Reading.declared(), "holds", "counts_rows")
-        self.form.source, self.answered = source, None
+        self.form.source, self.answered, self.tried = source, None, None
         self.notices.pop(CASES, None)
 
     def _start_on_file(self) -> None:

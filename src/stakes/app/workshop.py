@@ -41,7 +41,7 @@ class Workshop:
         return await asyncio.wrap_future(self._worker.submit(self._watched, work))
 
     async def answer(self) -> None:
-        """Returns once the job that stands now has an answer, has failed, or has given way to another."""
+        """Returns once the next job has an answer, has failed, or has given way to another."""
         await self.at_length(self._answer)
 
     def stop(self) -> None:
@@ -55,7 +55,7 @@ class Workshop:
 
     def _answer(self) -> None:
         session = self.session
-        self._running = job = self._clerk.submit(lambda: session.job if session.is_pending else None).result()
+        self._running = job = self._clerk.submit(lambda: session.next_job).result()
         if job is None:
             return
         outcome: Answered | StakesError
@@ -81,7 +81,7 @@ class Workshop:
 
     def _on_analysis(self, task: str, share: float) -> None:
         """Rows that are being read will serve other costs too, so only other options or files stop a reading."""
-        running, wanted = self._running, self.session.job
+        running, wanted = self._running, self.session.next_job
         if running and running != wanted:
             has_same_rows = wanted is None or (running.stamps, running.keywords) == (wanted.stamps, wanted.keywords)
             if task != "Reading" or not has_same_rows:

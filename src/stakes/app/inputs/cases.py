@@ -15,7 +15,7 @@ from stakes.app.inputs.remarks import Remarks, place_of
 from stakes.app.inputs.settings import Settings, Value, values_of
 from stakes.app.inputs.wording import label_of
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import name_key
+from stakes.core.labels import name_key, obvious_positive
 from stakes.core.words import counted
 from stakes.io.reading.glance import ColumnGlance, Kind
 from stakes.io.reading.options import ReadOptions
@@ -55,6 +55,11 @@ class Cases:
     def split(self) -> str | None:
         """A column that seems to part the rows."""
         return next((column.name for column in self.columns if likely.is_split(column)), None)
+
+    @property
+    def subject(self) -> str:
+        """Of "it is fraud". A label such as 1 says nothing without its column."""
+        return self.actual.value if self.actual and obvious_positive(self.outcomes) is not None else "it"
 
     def keywords(self) -> dict[str, Value]:
         stated: dict[str, Value] = {box.name: box.value for box in (self.actual, self.positive) if box}
@@ -151,6 +156,7 @@ def _scores(form: Form, cases: Cases, positive: str) -> tuple[list[Box], Box]:
     names += [f"{x.name}[{element}]" for x in columns if x.kind == Kind.OTHER for element in (0, 1)]
     offered = [column.name for column in columns if likely.is_score(column)][:_SCORES_OFFERED]
     shown = [name for name in dict.fromkeys(names) if name in offered or score_box(form, name) in form.values]
+    positive = positive if cases.subject == "it" else f"{cases.subject} = {positive}"
     directions = [
         Choice("score", f"Higher means more likely {positive}"),
         Choice("lower_is_positive", f"Lower means more likely {positive}"),

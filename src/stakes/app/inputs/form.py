@@ -23,6 +23,8 @@ class Form:
         outcomes: Those of the costs file that was loaded.
         components: The named parts of its cells, which count while a cell still reads as their sum.
         matrices: How many boxes there are to paste one into.
+        last_row: The highest number that a row of costs has had.
+        picked: The cutoffs that were tried on the curve, and then made one of the choices.
     """
 
     source: Source | None = None
@@ -33,6 +35,7 @@ class Form:
     components: dict[str, tuple[Component, ...]] = field(default_factory=dict)
     matrices: int = 1
     last_row: int = -1
+    picked: list[float] = field(default_factory=list)
 
     def __getitem__(self, name: str) -> str:
         return self.values.get(name, "").strip()

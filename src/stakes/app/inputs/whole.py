@@ -33,6 +33,7 @@ _MOST_ROWS_OF_COUNTS = 60
 _KINDS_OF_FILE = [Choice("cases", "A row for each case"), Choice("counts", "A confusion matrix, or counts")]
 # The first step asks for these in its own way.
 _ASKED_FIRST = ("actual", "positive", "score", "lower_is_positive")
+_MODELS = {"score", "lower_is_positive", "probabilities", "decision", "policy"}
 _GROUPS = [group for group in EvaluateOptions.groups() if group is not Outputs]
 OPTIONS = {key: x for group in _GROUPS for key, x in group.declared().items() if key not in _ASKED_FIRST}
 _OF_COMPARE = {key: x for key, x in OPTIONS.items() if key in inspect.signature(compare).parameters}
@@ -53,7 +54,6 @@ class Inputs:
         self.costs_file = file_box(form, COSTS_FILE, "Costs file")
         self.costs_reading = reading_settings(form)
 
-        self.tried: float | None = None
         self.grid: Grid | None = None
         self._costs = None
         if self.first.outcomes and "positive" not in self.remarks.needs:
@@ -104,8 +104,6 @@ class Inputs:
         filled = {key: list(map(str, x)) if isinstance(x, list) else [str(x)] for key, x in keywords.items()}
         is_of_file = self.form.source != "paste" and self.file.value in error.template
         place = place_of(error, filled, CASES if is_of_file else COSTS)
-        if place == "threshold" and not self.settings[place].given:
-            return CUTOFF
         return {"lower_is_positive": "score"}.get(place, place) if place in (*self.places, *_ASKED_FIRST) else COSTS
 
     @cached_property
@@ -135,7 +133,7 @@ class Inputs:
         yield "Unit", self.grid.unit.text
         for keyword, value in self.job.keywords.items():
             text = ", ".join(value) if isinstance(value, list) else "yes" if value is True else str(value)
-            yield "Cutoffs" if keyword == "threshold" else label_of(keyword), text
+            yield label_of(keyword), text
 
     @property
     def _options(self) -> Mapping[str, Option]:
@@ -168,10 +166,8 @@ class Inputs:
 
     def _job(self) -> Job | None:
         keywords: dict[str, Any] = self.first.keywords() | values_of(self.settings)
-        if self.cases and self.grid:
-            self._add_cutoff(keywords)
-            if not keywords.keys() & {"score", "lower_is_positive", "probabilities", "decision", "policy"}:
-                self._need_a_model(self.cases)
+        if self.cases and self.grid and not keywords.keys() & _MODELS:
+            self._need_a_model(self.cases)
         if self.remarks.are_in_the_way or not self._costs or not self.grid:
             return None
         if self.matrices and not self.matrices.as_read and not self._costs.shorthand:
@@ -187,15 +183,6 @@ class Inputs:
             as_toml(self._costs, self.grid.outcomes),
             made_here=() if self.form.source == "file" else sources,
         )
-
-    def _add_cutoff(self, keywords: dict[str, Any]) -> None:
-        if self.cutoff.text:
-            with self.remarks.at(CUTOFF):
-                tried, stated = exact(self.cutoff.text, "A cutoff"), keywords.get("threshold", [])
-                self.tried = float(tried)
-                with self.remarks.at("threshold"):
-                    is_new = all(exact(each, "A cutoff") != tried for each in stated)
-                    keywords["threshold"] = stated + [self.cutoff.text] * is_new
 
     def _need_a_model(self, cases: Cases) -> None:
         """It is asked for before the stakes, as it stands before them."""

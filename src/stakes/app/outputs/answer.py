@@ -9,6 +9,7 @@ from secrets import token_hex
 from stakes.api.result import Result
 from stakes.app.inputs.job import Job
 from stakes.app.outputs.curve import Curve
+from stakes.app.outputs.trial import cuts_at
 from stakes.core.results import Findings
 from stakes.render.answer.whole import Answer, answer
 from stakes.render.charts.gallery import gallery
@@ -35,7 +36,7 @@ class Answered:
         return as_spoken(self.result.exact)
 
     @cached_property
-    def _plain(self) -> Findings:
+    def plain(self) -> Findings:
         return in_plain_words(self._spoken)
 
     @cached_property
@@ -44,17 +45,20 @@ class Answered:
 
     @cached_property
     def opening(self) -> Answer:
-        return answer(self._plain)
+        return answer(self.plain)
+
+    def recommends_one_of(self, cutoffs: Sequence[float]) -> bool:
+        return any(cuts_at(self.plain[name], x) for x in cutoffs if (name := self.plain.recommended))
 
     @cached_property
     def curve(self) -> Curve | None:
         with suppress(NotApplicable):
-            return Curve.of(self._plain)
+            return Curve.of(self.plain)
         return None
 
     @cached_property
     def asked_for(self) -> Sequence[Section]:
-        return asked_for(self._plain)
+        return asked_for(self.plain)
 
     @cached_property
     def tables(self) -> Sequence[Section]:

@@ -6,13 +6,10 @@ from typing import Self
 
 from matplotlib.axes import Axes
 
-from stakes.core.results import Findings, PolicyResult
-from stakes.render.answer.choices import choices, shown_policies
-from stakes.render.answer.words import Words
+from stakes.core.results import Findings
 from stakes.render.charts.gallery import as_svg
 from stakes.render.charts.scores import threshold_cost
 from stakes.render.charts.style import Chart
-from stakes.render.document import TextTable
 from stakes.render.standing import models_by_cost
 
 _LEAST_STEPS = 50
@@ -62,21 +59,3 @@ class Curve:
         (first, last), box = ax.get_xlim(), ax.get_position()
         left, right = (float(box.x0 + box.width * (x - first) / (last - first)) for x in (low, high))
         return Slider(f"{low:.12g}", f"{high:.12g}", f"{step:.12g}", left, 1 - right, 1 - box.y1, box.y0)
-
-    def is_recommended(self, cutoff: float) -> bool:
-        return _cuts_at(Words(self.findings).chosen, cutoff)
-
-    def beside_the_best(self, cutoff: float) -> TextTable:
-        """The rows of the answer's table for the recommended rule, for this model's own, and for the cutoff."""
-        words = Words(self.findings)
-        table, policies = choices(words), shown_policies(words)
-        own = [
-            i for i, x in enumerate(policies) if x.model == self.model and (_cuts_at(x, cutoff) or x.name == x.model)
-        ]
-        rows = sorted({0, *own})
-        marked = [at for at, i in enumerate(rows) if _cuts_at(policies[i], cutoff)]
-        return replace(table, rows=[table.rows[i] for i in rows], marked=marked)
-
-
-def _cuts_at(policy: PolicyResult, cutoff: float) -> bool:
-    return policy.rule == "stated" and not policy.is_saved and policy.threshold == cutoff

@@ -15,7 +15,7 @@ from stakes.app.inputs.cases import CASES
 from stakes.app.inputs.folder import UPLOAD_BYTES, safe_name
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import CURVE, Answered
-from stakes.app.outputs.takeaway import NEW_CASES, Takeaway
+from stakes.app.outputs.takeaway import NEW_CASES, Decided, Takeaway
 from stakes.app.serving.bodies import TooLarge, change_in, draft, pieces
 from stakes.app.workshop import Superseded, Workshop
 from stakes.core.errors import StakesError
@@ -90,15 +90,15 @@ class _Routes:
         return await self._after(None)
 
     async def decide(self, request: Request) -> Response:
-        session, takeaway = self._session, await self._takeaway(request)
-        if takeaway.new_cases.value:
-            session.notices.pop(NEW_CASES, None)
-            try:
-                session.decided = None
-                session.decided = await self._workshop.at_length(takeaway.decide)
-            except StakesError as error:
-                return await self._after(partial(session.notices.update, {NEW_CASES: error.template}))
-        return await self._after(None)
+        takeaway = await self._takeaway(request)
+        if not takeaway.new_cases.value:
+            raise HTTPException(404, "There is no file of new cases.")
+        outcome: Decided | StakesError
+        try:
+            outcome = await self._workshop.at_length(takeaway.decide)
+        except StakesError as error:
+            outcome = error
+        return await self._after(partial(self._session.record_decisions, outcome))
 
     async def chart(self, request: Request) -> Response:
         """Nothing, if a newer answer has made it needless."""
@@ -148,7 +148,7 @@ class _Routes:
             if change:
                 focus = change()
                 session.refresh()
-            state = {"pending": session.is_pending, "blocked": not (session.current or session.is_pending)}
+            state = {"pending": session.next_job is not None, "blocked": bool(session.notices) or not session.current}
             return {"html": page.main(session), "focus": focus, **state}
 
         return JSONResponse(await self._workshop.with_session(render), status)

@@ -6,6 +6,7 @@ const plots = () => [...document.querySelectorAll(".plot")];
 
 async function drawCharts() {
   for (const plot of plots()) plot.classList.toggle("old", plot.dataset.answer !== currentAnswer());
+  if (byId("slider")) markCutoff(byId("slider"));
   if (isDrawing) return;
   isDrawing = true;
   try {
@@ -47,8 +48,12 @@ function laySlider(input, { min, max, step, left, right, top, bottom }) {
   Object.assign(input, { min, max, step });
   const percent = (share) => `${share * 100}%`;
   Object.assign(input.style, { left: percent(left), top: percent(top), width: percent(1 - left - right), height: percent(1 - top - bottom) });
+  markCutoff(input);
+}
+
+function markCutoff(input) {
   const typed = Number(byId("cutoff").value.trim() || NaN);
-  const isOnCurve = typed >= Number(min) && typed <= Number(max);
+  const isOnCurve = typed >= Number(input.min) && typed <= Number(input.max);
   input.classList.toggle("idle", !isOnCurve);
   if (isOnCurve && !input.matches(":active")) input.value = typed;
 }

@@ -6,8 +6,10 @@ function morph(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
   } else if (!old.hasAttribute("data-scripted")) {
     const { value, checked } = fresh;
-    copyAttributes(old, fresh);
-    morphChildren(old, fresh);
+    if (!(old.matches("select") && old.isEqualNode(fresh))) {
+      copyAttributes(old, fresh);
+      morphChildren(old, fresh);
+    }
     if (old.matches("[type=checkbox], [type=radio]")) old.checked = checked;
     else if (old.matches("[type=text], select, textarea") && old.value !== value) old.value = value;
   }
