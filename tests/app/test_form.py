@@ -7,6 +7,7 @@ import shlex
 from contextlib import closing
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from stakes.app import page
@@ -80,6 +81,13 @@ def test_every_declared_option_is_on_the_page(desk):
     ("typed", "options"),
     [
         ({"capacity.0": "5%", "per": "day:week", "overtime.0": "9"}, "--capacity 5% --per day:week --overtime 9"),
+        ({"budget.0": "900", "spend": "0.1 * amount", "per": "day"}, "--budget 900 --spend '0.1 * amount' --per day"),
+        ({"staff.action": "row 0", "staff.cases": "5", "staff.cost": "99", "per": "day"}, "--staff 5:99 --per day"),
+        ({"capacity.0": "5%", "realtime": "yes"}, "--capacity 5% --realtime"),
+        (
+            {"force.0.action": "row 1", "force.0.condition": "amount < 200", "tune_by": "region"},
+            "--force 'pass if amount < 200' --tune-by region",
+        ),
         ({"min_share.1": "90%", "assure": "0.8"}, "--min-share pass=90% --assure 0.8"),
         ({"test_from.column": "day", "test_from.date": "2026-02-01"}, "--test-from day=2026-02-01"),
         ({"by.0": "region", "by.2": "split", "seed": "3"}, "--by region --by split --seed 3"),
@@ -134,6 +142,22 @@ def test_outcomes_can_come_from_a_second_file(empty, cases, shell):
     assert empty.answer().result.to_dict()["policies"] == shell.json(CLAIMS)["policies"]
 
 
+def test_cases_without_an_outcome_need_no_costs(empty, cases, shell):
+    outcome = pl.when(pl.col("today") == "pay").then("outcome").otherwise(pl.lit("unknown"))
+    empty.bring("cases", "seen.csv", cases.with_columns(outcome=outcome).write_csv())
+    empty.edit({"actual": "outcome", "action.0": "investigate", "action.1": "pay", "decision.0": "today"})
+    assert empty.session.inputs.grid.outcomes == ["fraud", "unknown", "valid"]
+    empty.edit({"current": "today", "unobserved": "row 0", "positive": "fraud"})
+    empty.edit({score_box(empty.session.form, "new_model"): "score"})
+    empty.state("fraud", "valid", 0, 85, 500, 0)
+    shell.write("costs.toml", "cost.investigate = { fraud = 0, valid = 85 }\ncost.pay = { fraud = 500, valid = 0 }")
+    theirs = shell.json(
+        "evaluate seen.csv --actual outcome --positive fraud --score new_model --costs costs.toml "
+        "--decision today --current today --unobserved investigate"
+    )
+    assert empty.answer().result.to_dict()["policies"] == theirs["policies"]
+
+
 def test_a_rare_outcome_gets_its_column_until_its_rows_are_left_out(empty):
     empty.bring("cases", "a.csv", "y,s\n" + "bad,0.9\ngood,0.1\n" * 30_000 + "open,0.5\n")
     empty.edit({"actual": "y"})
@@ -169,6 +193,9 @@ def test_an_analysis_tells_its_progress_and_gives_way_to_a_newer_job(desk, monke
         ({"per": "day"}, "per", "has no meaning without Capacity"),
         ({"split": "split", "in_sample": "yes"}, "split", "Give only one of"),
         ({"by.0": "claim_id"}, "by", "claim_id"),
+        ({"force.0.action": "row 0", "force.0.condition": "amount >"}, "force", "ends too early"),
+        ({"force.0.action": "row 7", "force.0.condition": "amount > 1"}, "force", "That action has gone"),
+        ({"budget.0": "1", "budget.1": "2"}, "budget", "only one"),
         ({"seed": "1.5"}, "seed", "whole number"),
         ({"separator": "ab"}, "separator", "takes one character"),
         ({"actual": "claim_id"}, "actual", "claim_id"),

@@ -12,9 +12,10 @@ from stakes.app.inputs.boxes import Box, Choice, menu, one_of, plain_choices
 from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form, tag
 from stakes.app.inputs.remarks import Remarks, place_of
-from stakes.app.inputs.settings import Settings, Value, values_of
+from stakes.app.inputs.settings import ROW, Settings, Value, values_of
 from stakes.app.inputs.wording import label_of
 from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.expression import Name, written
 from stakes.core.labels import name_key, obvious_positive
 from stakes.core.words import counted
 from stakes.io.reading.glance import ColumnGlance, Kind
@@ -73,7 +74,7 @@ class Cases:
         periods = [Choice(f"{name}:{period}", f"{name}, by {period}") for name in dates for period in _PERIODS]
         groups = [*plain_choices(self.names), *periods]
         keys = [*plain_choices(self.names), Choice(BY_POSITION, "Row by row")]
-        return {"per": groups, "by": groups, "tune_by": groups, "on": keys}
+        return {"per": groups, "by": groups, "on": keys}
 
 
 def read_cases(form: Form, remarks: Remarks) -> Cases:
@@ -100,6 +101,8 @@ def read_cases(form: Form, remarks: Remarks) -> Cases:
             joined = (values["outcomes"], values["on"], stamp(values["outcomes"])) if "outcomes" in values else None
             with _placing(remarks, filled, "actual"):
                 labels = survey.outcome_labels(path, reading, cases.actual.value, values.get("where"), joined)
+                if len(labels) > 2 and (seen := _seen_rows(form, cases.names)):
+                    labels = survey.outcome_labels(path, reading, cases.actual.value, seen, joined)
                 _ask_of_outcomes(cases, form, remarks, sorted(labels, key=name_key))
     return cases
 
@@ -110,6 +113,14 @@ def _placing(remarks: Remarks, filled: Mapping[str, list[str]], otherwise: str) 
         yield
     except StakesError as error:
         remarks.problems[place_of(error, filled, otherwise)] = error.template
+
+
+def _seen_rows(form: Form, columns: Sequence[str]) -> str | None:
+    """The condition for having an outcome. Among the other rows a label such as `rejected` needs no costs."""
+    action = form[f"action.{form['unobserved'].removeprefix(ROW)}"].replace("'", "''")
+    if not action or form["current"] not in columns:
+        return None
+    return f"{written(Name(form['current']))} != '{action}'" + f" and ({form['where']})" * bool(form["where"])
 
 
 def _describe(cases: Cases, found: survey.Survey) -> None:

@@ -23,7 +23,7 @@ _FIXED_CHOICES = {
 # How the boxes of a line make one value.
 _JOINED = {"force": "{} if {}", "staff": "{}={}:{}", "test_from": "{}={}"}
 _WHOLE_NUMBERS = ("seed",)
-_ROW, _GONE = "row ", "(gone)"
+ROW, _GONE = "row ", "(gone)"
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Settings:
 
     def _action(self, name: str, label: str) -> Box:
         """It holds the number of the row, so that it follows a change of name."""
-        choices = [Choice(f"{_ROW}{row}", action) for row, action in self.offer.actions.items()]
+        choices = [Choice(f"{ROW}{row}", action) for row, action in self.offer.actions.items()]
         if (value := self.form[name]) and value not in dict(each[:2] for each in choices):
             if choices:
                 self.remarks.problems[name.partition(".")[0]] = "That action has gone. Pick another, or none."
@@ -134,7 +134,7 @@ class Settings:
 
     def _joined(self, name: str, keyword: str, lines: Sequence[Sequence[Box]]) -> Iterator[str]:
         for line in lines:
-            parts = [box.shown if box.value.startswith(_ROW) else box.text for box in line]
+            parts = [box.shown if box.value.startswith(ROW) else box.text for box in line]
             if all(parts):
                 yield _JOINED.get(keyword, "{}").format(*parts)
             elif any(parts):

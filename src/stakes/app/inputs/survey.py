@@ -94,7 +94,7 @@ def outcome_labels(
     """From every row, since a rare outcome needs its costs too. `joined` is a file of outcomes, its key and stamp."""
     outcomes, on, _ = joined or (None, None, None)
     selection = Selection(None if where is None else parse_condition(where, Arg.WHERE), outcomes, on, is_partial=True)
-    load = Load(path, None, Layout(actual, {}), replace(options, drop_missing=True), selection, where)
+    load = Load(path, None, Layout(actual, {}), replace(options, drop_missing=True), selection)
     with Store() as scratch:
         return list(load.into(scratch).labels["actual"])
 
