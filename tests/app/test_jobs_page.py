@@ -91,13 +91,12 @@ def test_three_actions_with_amounts_and_a_capacity(user, shell, cases):
         'cost.call = { fraud = "10 + 0.3 * amount", valid = 10 }',
     )
     user.save("Costs file")
-    user.agrees_with(line := f"{CLAIMS} --costs theirs.toml --capacity investigate=5 --per day --by region")
+    user.agrees_with(f"{CLAIMS} --costs theirs.toml --capacity investigate=5 --per day --by region --save theirs.json")
     assert "north" in user.text("#asked-for")
 
     user.enter({"File of new cases": Path("claims.csv")})
     decided = pl.read_csv(user.save("Save the decisions"))
     assert decided.filter(decision="investigate").group_by("day").len()["len"].max() == 5
-    shell.run(f"{line} --save theirs.json")
     shell.run("apply theirs.json claims.csv -o theirs.csv")
     assert decided.equals(pl.read_csv("theirs.csv"))
 

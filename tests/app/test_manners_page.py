@@ -127,8 +127,10 @@ def test_the_keyboard_alone_in_a_narrow_window(user, cases):
             page.keyboard.press("Tab")
         pytest.fail(f"Tab does not reach {label}")
 
-    tab_to("File of cases")
+    # Playwright takes a moment to start catching the dialog, so the wait begins well before the key.
     with page.expect_file_chooser() as choosing:
+        user.wait()
+        tab_to("File of cases")
         page.keyboard.press("Space")
     choosing.value.set_files("claims.csv")
     for label, key in [("What really happened", "ArrowDown"), ("fraud", "Space"), ("new_model", "ArrowDown")]:

@@ -24,7 +24,7 @@ from stakes.core.arguments import Mention, parts_of
 from stakes.core.errors import StakesError, listing
 from stakes.core.version import __version__
 from stakes.render.answer.whole import Answer
-from stakes.render.document import Block, Bullets, TextTable
+from stakes.render.document import Block, Bullets, Facts, TextTable
 from stakes.render.memo import page as memo
 from stakes.render.terminal import printable
 
@@ -121,7 +121,8 @@ def _places_for(notice: str, session: Session, takeaway: Takeaway | None) -> dic
 def _opening(answered: Answered, picked: Sequence[float]) -> Answer:
     opening = answered.opening
     warnings = [_PICKED] * answered.recommends_one_of(picked) + list(map(_labelled, opening.warnings))
-    return replace(opening, warnings=warnings, notes=list(map(_labelled, opening.notes)))
+    facts = opening.facts and Facts([(label, _labelled(text)) for label, text in opening.facts.items])
+    return replace(opening, warnings=warnings, facts=facts, notes=list(map(_labelled, opening.notes)))
 
 
 def _tried(session: Session) -> TextTable | None:
