@@ -1,5 +1,6 @@
 """The entry point."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -16,6 +17,7 @@ from stakes.core.version import __version__
 # By name: the module that defines it, and its line in `stakes --help`.
 COMMANDS = {
     "demo": ("demo", "See it work, on simulated claims."),
+    "app": ("app", "Do the whole job on a page in your browser."),
     "compare": ("counts", "From confusion counts: which policy is cheapest, and when."),
     "rule": ("counts", "From costs alone: the probability from which to act."),
     "evaluate": ("cases", "From labelled cases: the rule to use, its saving, and how sure."),
@@ -61,6 +63,8 @@ def stakes() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # Our matrices are small. On a busy machine OpenBLAS's threads spin for each other, for seconds on end.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         prepare_streams()
         with unwinding_on_signals():
