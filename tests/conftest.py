@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shlex
 from dataclasses import dataclass
@@ -8,6 +9,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from stakes.cli.main import main
+
+# As the command does. NumPy is not yet imported here.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

@@ -1,3 +1,3 @@
-from stakes.cli.main import main
+from stakes.cli.main import run
 
-main()
+run()

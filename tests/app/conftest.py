@@ -1,8 +1,8 @@
 import pytest
-from app.running import running
 from render.browsing import browser  # noqa: F401
 from render.conftest import program  # noqa: F401
 
+from app.running import running
 from stakes.cli.simulated import claims
 
 

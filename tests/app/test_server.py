@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from app.running import running
 
+from app.running import running
 from stakes.app.inputs.folder import safe_name
 
 CASES = b"y,s\n0,0.1\n1,0.9\n0,0.3\n"

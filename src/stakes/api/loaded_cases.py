@@ -15,7 +15,7 @@ from stakes.api.planning.layout import layout_of
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.problem import problem_of, request_of
 from stakes.api.planning.selection import selection_from
-from stakes.api.planning.unobserved import Unobserved, layout_of_everyone
+from stakes.api.planning.unobserved import Unobserved, advising_unobserved, layout_of_everyone
 from stakes.api.planning.without_costs import STAND_IN_COSTS, refuse_what_needs_costs, require_two_outcomes
 from stakes.api.policy import policy_of
 from stakes.api.result import Result, result_of
@@ -116,7 +116,8 @@ class LoadedCases:
             require_two_outcomes(plan, labels)
             costs, _ = align(costs, labels, plan.positive, plan.actual)
         layout = layout_of(plan, costs, selection.predicted)
-        rows = self._rows_for("cases", self._load(plan, layout, selection))
+        with advising_unobserved(plan):
+            rows = self._rows_for("cases", self._load(plan, layout, selection))
         try:
             cases = unobserved.with_notes(rows.cases()) if unobserved else rows.cases()
             require_two_outcomes(plan, cases.labels["actual"])

@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from stakes.cli.process import prepare_streams, unwinding_on_signals
 from stakes.core.arguments import as_option
 from stakes.core.errors import StakesError
 from stakes.core.version import __version__
+
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 # By name: the module that defines it, and its line in `stakes --help`.
 COMMANDS = {
@@ -59,6 +62,15 @@ def stakes() -> None:
       stakes compare --counts 'A: tp=70 fn=30 fp=90 tn=810' --fp 30 --fn 120
       stakes evaluate cases.csv --actual y --score risk --fp 1 --fn 5
     """
+
+
+def run() -> NoReturn:
+    """As a process of its own, where most objects are modules that live to the end and are not worth collecting."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

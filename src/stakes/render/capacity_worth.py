@@ -87,6 +87,8 @@ class CapacityWorth:
             f"This is {policy.name}, {how}, on the judged cases. Each {saving} is against "
             f"{self.size(self.stated)}, and {counts}."
         )
+        if self.use.per:
+            text += " The two middle columns are totals over all the judged cases."
         if self.use.scaled:
             text += f" The judged cases have only their part of it, so the {saving}s are scaled to the whole."
         if policy.rule in ("tuned", "constrained") and len(self.findings.costs.actions) == 2:

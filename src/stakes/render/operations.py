@@ -56,6 +56,8 @@ def _segments_section(findings: Findings, column: str, shown: str) -> Section:
     ]
     table = without_empty_columns(TextTable([*headers, "Accuracy", _IMPACT], rows))
     note = f"For {shown}, with {voice.saving}s against {findings.reference}."
+    if findings.volume or findings.period or findings.staffing:
+        note += f" They are for the judged cases{', and before pay' * bool(findings.staffing)}."
     if _IMPACT in table.headers and findings.instructions:
         note += (
             f' The impact ratio is the share of a group\'s cases that get "{findings.instructions.order[0]}", over '

@@ -82,7 +82,7 @@ def test_pay_is_in_every_figure_of_a_team(shell):
     assert table[:5] == [(0, 0, 940), (1, 100, 590), (2, 200, 515), (3, 300, 550), (4, 400, 650)]
     assert (result["always pass"]["total_cost"], result["always pass"]["staff_cost"]) == (940, 0)
     words = shell.run(f"{ON_GRADED} --staff 100:100").words
-    assert "one fewer would cost 75 more on 500 cases and one more would cost 35 more on 500 cases" in words
+    assert "having nobody would cost 425 more on 500 cases, one fewer would cost 75 more on 500 cases and one" in words
 
 
 def test_a_team_that_does_not_pay_is_nobody(shell):
@@ -134,6 +134,20 @@ def test_deciding_on_arrival_against_seeing_the_day(shell):
 SHOPS = (
     "shop,y,s,n\na,1,0.3,300\na,0,0.3,700\na,1,0.1,100\na,0,0.1,900\nb,1,0.3,50\nb,0,0.3,950\nb,1,0.1,15\nb,0,0.1,985\n"
 )
+
+
+def test_part_of_a_day_does_not_overflow_by_itself(shell):
+    # Each day has just 20 cases at 0.8, but 15 of Monday's and 5 of Tuesday's are judged.
+    sizes = {("Mon", "test"): 15, ("Mon", "train"): 5, ("Tue", "test"): 5, ("Tue", "train"): 15}
+    rows = [f"1,0.8,{n},{day},{part}\n0,0.01,{50 - n},{day},{part}\n" for (day, part), n in sizes.items()]
+    shell.write("c.csv", "y,s,n,day,part\n" + "".join(rows))
+    result = shell.json(ON_GRADED.replace("--in-sample", "--split part --capacity 20 --per day --realtime"))
+    assert (result["realtime"]["overflows"][0]["groups_over"], result["realtime"]["turned_away_cost"]) == (0, 0)
+
+
+def test_a_table_of_teams_has_none_too_small_for_the_knock_outs(shell):
+    shell.write("c.csv", APPLICANTS)
+    assert shell.json(FORCED + "--staff 50:20")["capacity_table"][0]["staff"] == 2
 
 
 def test_a_small_or_new_segment_gets_the_common_rule(shell):
@@ -191,6 +205,15 @@ def test_shares_places_and_ratios_count_the_cases_that_were_not_seen(shell):
     by_group = {x["segment"]: x["policies"] for x in shell.json(UNSEEN + " --by g")["segments"]}
     today = {group: next(x for x in rows if x["name"] == "today given") for group, rows in by_group.items()}
     assert today["b"]["impact_ratio"] == pytest.approx((40 / 60) / (30 / 40))
+
+
+def test_dropping_the_cases_without_outcomes_is_not_the_advice(shell):
+    shell.write("c.csv", SEEN)
+    forgotten = UNSEEN.removesuffix("--unobserved flag")
+    shell.refuses(forgotten, "name that action with --unobserved")
+    assert shell.run(forgotten + "--drop-missing").words.startswith(
+        "Warning: Every case that was not dropped got 'pass'"
+    )
 
 
 def test_outcomes_from_a_file_that_has_only_the_approved(shell):

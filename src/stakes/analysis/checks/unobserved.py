@@ -144,3 +144,19 @@ def never_missed(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator
                 f"outcome {quoted(positive)}. If that comes to light only when a case is acted on, the misses are not "
                 "in the file, and every figure flatters today's way of deciding.",
             )
+
+
+def dropped_decisions(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+    """Where rows were dropped, and all that are left had the same decision."""
+    if problem.unseen or not any(source.dropped for source in problem.cases.sources):
+        return
+    for policy in policies:
+        taken = [action for action, cases in policy.workload.items() if cases]
+        if policy.rule == "given" and len(taken) == 1:
+            yield Caveat(
+                "dropped-decisions",
+                f"Every case that was not dropped got {quoted(taken[0])} from {policy.name}. If the others "
+                "were dropped "
+                "because their outcomes were never seen, this rule may undo those decisions without evidence. Name "
+                "their action with --unobserved.",
+            )

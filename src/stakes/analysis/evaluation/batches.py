@@ -9,7 +9,7 @@ import numpy as np
 from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array
-from stakes.core import tolerances
+from stakes.core import terms, tolerances
 from stakes.core.capacity import Limit
 from stakes.core.terms import Term
 
@@ -52,3 +52,11 @@ def people_needed(problem: Problem, actions: Term) -> int:
     used = pool.total(limit.usage, actions.equals(limit.action)) + unseen * pool.share_of_batch
     one_person = replace(pool, unseen=None).slots(replace(limit, size=Fraction(problem.staff.cases)))
     return math.ceil(float((used[is_judged] / one_person[is_judged]).max()) * (1 - tolerances.PLACES_USED))
+
+
+def fewest_people(problem: Problem) -> int:
+    """Those that the knock-outs need, unless overtime can do their work."""
+    assert problem.limits
+    [limit] = problem.limits.limits
+    is_needed = limit.overtime is None and (problem.knock_outs.takes(limit.action) or problem.unseen)
+    return people_needed(problem, problem.knock_outs.before(terms.number(-1))) if is_needed else 0

@@ -5,9 +5,11 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from stakes.analysis.evaluation.batches import fewest_people
 from stakes.analysis.evaluation.disclosure import HIDDEN_AMONG
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.serving import COUNT_DECIMALS, Served, served_at
+from stakes.analysis.problem.problem import Problem
 from stakes.core.capacity import Limit
 from stakes.core.results import CapacityRow
 
@@ -25,7 +27,7 @@ def capacity_table(scoring: Scoring, recommended: int, shortlist: Container[int]
     if (position := _limited_policy(scoring, stated, recommended, shortlist)) is None:
         return ()
     staff = problem.staff
-    sizes = _teams(stated, staff.cases) if staff else _sizes(stated)
+    sizes = _teams(problem, stated, staff.cases) if staff else _sizes(stated)
     limits = [replace(stated, size=size) for size in sizes]
     served = served_at(problem, scoring.candidates[position].when_judged(problem.splits), problem.splits.judged, sizes)
     teams = [int(size / staff.cases) if staff else 0 for size in sizes]
@@ -77,10 +79,11 @@ def _sizes(limit: Limit) -> list[Fraction]:
     return [each for each in sizes if each >= 0 and not (limit.is_share and each > 1)]
 
 
-def _teams(limit: Limit, cases_each: int) -> list[Fraction]:
-    """The chosen size, then those of a few people fewer and more."""
+def _teams(problem: Problem, limit: Limit, cases_each: int) -> list[Fraction]:
+    """The chosen size, then those of a few people fewer and more, and of nobody. The knock-outs must have their own."""
     changes = sorted(range(-_ROWS_EACH_SIDE, _ROWS_EACH_SIDE + 1), key=abs)
-    return [size for change in changes if (size := limit.size + change * cases_each) >= 0]
+    sizes = dict.fromkeys([*(limit.size + change * cases_each for change in changes), Fraction(0)])
+    return [size for size in sizes if size >= fewest_people(problem) * cases_each]
 
 
 def _step(limit: Limit) -> Fraction:

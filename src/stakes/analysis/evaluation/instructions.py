@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from stakes.analysis.capacity.cutoffs import BEYOND
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.numpy.evaluator import evaluate
@@ -43,7 +44,7 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
         lower_is_positive=bool(score and score.lower_is_positive),
         weighs_costs=decider.rule.weighs_costs,
         order=tuple(actions[action] for action in problem.sides.order) if problem.sides else (),
-        queues=tuple(_queues(problem, candidate, capacity)) if capacity else (),
+        queues=tuple(_queues(problem, candidate, policy, capacity)) if capacity else (),
         left_over=None if left_over is None else actions[int(left_over)],
         fallback=fallback,
         prices={actions[action]: float(price) for action, price in decider.rule.surcharges},
@@ -58,13 +59,28 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
     )
 
 
-def _queues(problem: Problem, candidate: Candidate, capacity: Capacity) -> Iterator[Queue]:
+def _queues(problem: Problem, candidate: Candidate, policy: PolicyResult, capacity: Capacity) -> Iterator[Queue]:
     decider = candidate.final
     for limit in capacity.limits:
         if decider.is_bound_by(limit):
-            yield Queue(problem.costs.actions[limit.action], _first(problem, candidate, limit), limit.overtime)
+            first = _first(problem, candidate, limit)
+            usually = _usually_served(problem, candidate, policy, capacity) if first == "gain" else None
+            yield Queue(problem.costs.actions[limit.action], first, limit.overtime, usually)
         elif limit.overtime is not None and decider.rule.takes(limit.action):
             yield Queue(problem.costs.actions[limit.action], None, limit.overtime)
+
+
+def _usually_served(
+    problem: Problem, candidate: Candidate, policy: PolicyResult, capacity: Capacity
+) -> tuple[float, float] | None:
+    decider, (limit, *others), cutoff = candidate.final, capacity.limits, policy.capacity[0].cutoff
+    score = decider.rule.banded_score
+    if others or cutoff is None or score is None or {*decider.columns, *capacity.columns} != {score.column}:
+        return None
+    scores = _round_scores(problem, score)
+    gain = evaluate(decider.priority(limit, capacity.unlimited(len(problem.costs.actions))), {score.column: scores})
+    served = scores[(evaluate(decider.rule.term, {score.column: scores}) == limit.action) & (gain >= cutoff)]
+    return (float(served[0]), float(served[-1])) if len(served) else None
 
 
 def _first(problem: Problem, candidate: Candidate, limit: Limit) -> str:
@@ -147,6 +163,10 @@ def _round_scores(problem: Problem, score: Score) -> Array:
 
 def _round_values(problem: Problem, column: str, quantiles: tuple[float, ...]) -> list[float]:
     """To one digit or, if those are too few, to two."""
-    values = np.quantile(problem.table.sample(terms.column(column)), quantiles, method="nearest")
+    sample = problem.table.sample(terms.column(column))
+    if (leave := problem.knock_outs.leave) is not None:
+        left = problem.table.sample(terms.where(leave, terms.column(column), BEYOND))
+        sample = left[left < BEYOND] if left.min() < BEYOND else sample
+    values = np.quantile(sample, quantiles, method="nearest")
     rough, finer = (sorted({float(f"{value:.{digits}g}") for value in values}) for digits in (1, 2))
     return rough if len(rough) >= _ENOUGH_AMOUNTS else finer

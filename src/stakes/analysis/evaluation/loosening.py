@@ -22,6 +22,7 @@ def unobserved_result(problem: Problem) -> UnobservedResult | None:
         condition=unseen.knock_out.condition,
         cases=denoised(float(unseen.among(problem.splits, problem.splits.judged)[0])),
         share=problem.unseen_per_seen / (1 + problem.unseen_per_seen),
+        volume=unseen.volume,
         instead=None if instead is None else actions[instead],
         break_even_rate=rate,
         pays_below=pays_below,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
-from stakes.analysis.checks.unobserved import never_missed, require_observed
+from stakes.analysis.checks.unobserved import dropped_decisions, never_missed, require_observed
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.repricing import PREVALENCE
 from stakes.analysis.evaluation.capacity_table import capacity_table
@@ -91,6 +91,7 @@ class Evaluation:
             *self._ranking_caveats(),
             *self._eligibility.caveats,
             *knock_out_caveats(problem),
+            *dropped_decisions(problem, policies),
             *never_missed(problem, policies),
             *problem_caveats(problem, self.request.in_sample),
             *floor_caveats,

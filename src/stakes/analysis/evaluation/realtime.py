@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from stakes.analysis.evaluation.batches import batch_use
 from stakes.analysis.evaluation.scoring import Scoring
@@ -10,6 +11,7 @@ from stakes.analysis.fitting.fallback import with_fallback
 from stakes.analysis.fitting.method import Fit
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Splits
 from stakes.core import terms
 from stakes.core.capacity import Capacity, Decider, Limit
 from stakes.core.results import Overflow, Realtime
@@ -39,17 +41,33 @@ def in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> 
 def realtime_findings(scoring: Scoring, chosen: int, batched: Scoring | None) -> Realtime:
     problem, candidate = scoring.problem, scoring.candidates[chosen]
     assert problem.realtime
-    turned_away = None
-    if all(limit.overtime is None for limit in problem.realtime.limits):
-        limited = problem.with_limits(capacity=problem.realtime)
-        queued = replace(scoring, problem=limited, candidates=[_queued(limited, candidate)], is_reported=False)
-        turned_away = queued.policies[0].total_cost
+    whole = _with_whole_batches(problem)
+    limited = whole.with_limits(capacity=problem.realtime)
+
+    def cost(under: Problem, rule: Candidate) -> Fraction:
+        """Scaled to the judged cases."""
+        trial = replace(scoring, problem=under, candidates=[rule], is_reported=False)
+        return Fraction(trial.policies[0].total_cost or 0) * scoring.cases / trial.cases
+
+    own = Fraction(scoring.policies[chosen].total_cost or 0)
+    shift = Fraction(0) if whole is problem else own - cost(whole, candidate)
+    turns_away = all(limit.overtime is None for limit in problem.realtime.limits)
     return Realtime(
         policy=candidate.name,
         overflows=tuple(_overflow(problem, candidate, limit) for limit in problem.realtime.limits),
-        turned_away_cost=turned_away,
-        batch_cost=batched.policies[0].total_cost if batched else None,
+        turned_away_cost=cost(limited, _queued(limited, candidate)) + shift if turns_away else None,
+        batch_cost=cost(limited, batched.candidates[0]) + shift if batched else None,
     )
+
+
+def _with_whole_batches(problem: Problem) -> Problem:
+    """Part of a day overflows its share more often than the day does, so the tuning rows of judged days count too."""
+    splits, pool = problem.splits, problem.pool(problem.splits.judged)
+    is_judged = pool.sizes > 0
+    if splits.basis != "held-out" or splits.own_batch or (pool.share_of_batch[is_judged] == 1).all():
+        return problem
+    where = None if is_judged.all() else terms.lookup(pool.group.term, is_judged.astype(int)) > 0
+    return replace(problem, splits=Splits.in_sample(len(splits.parts)), where=where)
 
 
 def _queued(problem: Problem, candidate: Candidate) -> Candidate:

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from stakes.analysis.evaluation.batches import people_needed
+from stakes.analysis.evaluation.batches import fewest_people, people_needed
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.serving import served_at
 from stakes.analysis.fitting.candidates import Candidate
@@ -31,9 +31,7 @@ def with_team(problem: Problem, saved: Sequence[Candidate], fixed_costs: Mapping
     """The problem with its capacity at the team's size. That is the one that suits the best model or saved rule."""
     assert problem.staff
     in_batch = _in_batch(problem, 0)
-    fewest = 0
-    if in_batch.capacity and in_batch.capacity.limits[0].overtime is None:
-        fewest = people_needed(in_batch, problem.knock_outs.before(terms.number(-1)))
+    fewest = fewest_people(in_batch)
     searches = [_of_model(in_batch, model, fixed_costs) for model in problem.models]
     searches += [_of_rule(in_batch, candidate, fixed_costs) for candidate in saved]
     pay = float(problem.staff.pay) * in_batch.pool(problem.splits.tuning).batches

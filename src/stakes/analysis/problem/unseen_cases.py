@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
@@ -16,6 +17,7 @@ class UnseenCases:
 
     knock_out: KnockOut
     weights: Array  # (2,)
+    volume: Fraction | None  # as it was stated, of all cases
     by_label: Mapping[str, Array]  # by the name of a code, (2, the labels of the seen cases)
 
     @property
@@ -25,4 +27,4 @@ class UnseenCases:
     def among(self, splits: Splits, parts: Parts, code: str | None = None) -> Array:
         """Those that belong with the tuning rows, the judged rows or all: one weight, or one for each label."""
         weights = self.weights[:, None] if code is None else self.by_label[code]
-        return np.asarray(weights[parts, :].sum(axis=0) if splits.basis == "held-out" else weights[0])
+        return np.asarray(weights[parts, :].sum(axis=0) if splits.basis == "held-out" else weights.sum(axis=0))

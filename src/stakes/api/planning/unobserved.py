@@ -1,5 +1,7 @@
 """`unobserved`: which cases have no outcome. They are read apart from the others, and only counted."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Self
@@ -50,6 +52,21 @@ def _todays_threshold(plan: Plan) -> tuple[Score, float]:
     if len(matches) != 1 or plan.options.rows.predicted:
         raise StakesError(_NEEDS_TODAY)
     return matches.pop()
+
+
+@contextmanager
+def advising_unobserved(plan: Plan) -> Iterator[None]:
+    """To drop the rows without an outcome would pass over why they have none."""
+    try:
+        yield
+    except StakesError as error:
+        if plan.options.contenders.decision and {"actual", "drop_missing"} <= set(error.arguments):
+            raise StakesError(
+                f"{error.template} But if a decision hid those outcomes, as declining a loan does, name that "
+                "action with "
+                f"{Arg.UNOBSERVED} and its column with {Arg.CURRENT}."
+            ) from None
+        raise
 
 
 def layout_of_everyone(plan: Plan) -> Layout:
@@ -134,6 +151,7 @@ class Unobserved:
         unseen = UnseenCases(
             KnockOut(self._action(problem), self.condition),
             weights[:, 0],
+            problem.volume,
             {code.value: each for code, each in zip(codes, by_label, strict=True)},
         )
         problem = replace(problem, unseen=unseen)

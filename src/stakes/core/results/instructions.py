@@ -15,11 +15,14 @@ class Queue:
         first: Which cases go first: those with the "highest" or "lowest" score, the largest expected "gain", or a
             "random" draw. None if no case is turned away.
         overtime: The extra price of a case past the limit, if any is allowed.
+        usually: The least and the most positive round score that get a place on average, where the rule's bands
+            cannot show that.
     """
 
     action: str
     first: str | None
     overtime: Number | None
+    usually: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)

@@ -112,9 +112,10 @@ class UnobservedResult:
         condition: How they are known.
         cases: Their number.
         share: Their share of all the judged cases, seen or not.
+        volume: The stated volume, which counts them. That of the result is the part with outcomes.
         instead: The action that loosening today's policy would give them. None with more than two outcomes.
         break_even_rate: The share of positives at which that would cost the same, with per-case costs at their
-            averages among the seen cases. None if one of the two actions is cheaper at every rate.
+            averages for each outcome among the seen cases. None if one of the two actions is cheaper at every rate.
         pays_below: Whether `instead` is cheaper below that rate, and not above it. Without one, whether it always is.
     """
 
@@ -122,6 +123,7 @@ class UnobservedResult:
     condition: str
     cases: Number
     share: float
+    volume: Number | None
     instead: str | None
     break_even_rate: float | None
     pays_below: bool | None

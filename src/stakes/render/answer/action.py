@@ -26,6 +26,8 @@ def action(words: Words) -> list[str]:
         verb = "Keep today's policy," if chosen is words.reference else "Follow"
         return [f"{verb} the decisions in the column {chosen.model}."]
     rule, first = list(_rule(words, how)), list(_knock_outs(words))
+    if len(how.fallback) > 1 and how.queues and not chosen.capacity[0].slots and how.queues[0].overtime is None:
+        return [*first, f"{capital(words.verb(how.queues[0].action, 'nobody'))}.", f"{capital(_fallback(words, how))}."]
     if first:
         rule[0] = f"For the other cases: {rule[0][0].lower()}{rule[0][1:]}"
     queues = (_queue(words, how, queue) for queue in how.queues)
@@ -133,6 +135,8 @@ def _queue(words: Words, how: Instructions, queue: Queue) -> str:
         "gain": f"first those where it is expected to {words.voice.save} most",
         "random": "drawn at random",
     }.get(str(queue.first), f"{queue.first} {how.score} first")
+    if queue.usually:
+        first += f" (usually scores from {plain(queue.usually[0])} to {plain(queue.usually[1])})"
     return f"{capital(words.verb(queue.action, f'at most {size}'))}, {first}{_after_knock_outs(how, queue)}."
 
 
@@ -168,9 +172,13 @@ def _left_over(words: Words, how: Instructions) -> Iterator[str]:
         if only := how.left_over or (next(iter(how.fallback)) if len(how.fallback) == 1 else None):
             yield f"{capital(words.verb(only, 'those that get no place'))}."
         elif how.fallback:
-            mildest, *others = how.fallback
-            way = "up to" if how.lower_is_positive else "from"
-            tests = [f"{words.verb(x)} {way} a score of about {plain(how.fallback[x] or 0)}" for x in reversed(others)]
-            yield f"Of those that get no place, {', '.join(tests)}, and {words.verb(mildest, 'the rest')}."
+            yield f"Of those that get no place, {_fallback(words, how)}."
         else:
             yield "Those that get no place take their next best action."
+
+
+def _fallback(words: Words, how: Instructions) -> str:
+    mildest, *others = how.fallback
+    way = "up to" if how.lower_is_positive else "from"
+    tests = [f"{words.verb(x)} {way} a score of about {plain(how.fallback[x] or 0)}" for x in reversed(others)]
+    return f"{', '.join(tests)}, and {words.verb(mildest, 'the rest')}"

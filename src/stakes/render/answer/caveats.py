@@ -10,6 +10,7 @@ _COULD_CHANGE_THE_DECISION = _VOIDING | {
     "clusters-span-split",
     "different-cases",
     "dominated",
+    "dropped-decisions",
     "no-signal",
     "ranking-fell",
     "reversed",

@@ -4,47 +4,40 @@ from collections.abc import Iterator
 
 from stakes.core.numbers import Number, figure
 from stakes.core.results import Overflow, Realtime
-from stakes.core.words import counted
+from stakes.core.words import counted, series
 from stakes.render.answer.action import period_words
 from stakes.render.answer.words import Words, count, share
 from stakes.render.periods import people
 
 
 def staff(words: Words) -> str | None:
-    team, chosen = words.findings.staffing, words.chosen
+    team, volume = words.findings.staffing, words.findings.volume
     if team is None:
         return None
-    per = chosen.capacity[0].per
+    per = words.chosen.capacity[0].per
     each = (
-        f" {period_words(words, per)}" if per else f" in {figure(words.findings.volume)}" * bool(words.findings.volume)
+        period_words(words, per) if per else f"in {figure(volume)}" if volume else "in all (for each day, give --per)"
     )
-    terms = f"{counted(team.cases_each, 'case')}{each} for {words.money(team.pay_each)}"
+    work = words.verb(team.action, f"{counted(team.cases_each, 'case')} {each} for {words.money(team.pay_each)}")
     if not team.staff:
-        text = f"nobody, where one person can {words.verb(team.action, terms)}"
-    else:
-        text = (
-            f"{people(team.staff)}, {'each to' if team.staff > 1 else 'to'} {words.verb(team.action, terms)}. All "
-            "figures include their pay"
-        )
-    return ". ".join([text, *_neighbours(words, team.staff)])
+        return ". ".join([f"nobody, where one person can {work}", *_other_teams(words, 0)])
+    text = f"{people(team.staff)}, {'each to' if team.staff > 1 else 'to'} {work}. The figures here include their pay"
+    return ". ".join([text, *_other_teams(words, team.staff)])
 
 
-def _neighbours(words: Words, size: int) -> Iterator[str]:
-    """One person fewer and one more, by the table of capacities."""
+def _other_teams(words: Words, size: int) -> Iterator[str]:
+    """Nobody, one person fewer and one more, by the table of capacities."""
     findings = words.findings
     rows = {row.staff: row for row in findings.capacity_table if not row.small}
     if size not in rows or not rows[size].is_stated or findings.realtime or findings.floors:
         return
-    stretch, clauses, did_better = words.scale.stretch(words.chosen), [], False
-    for other, name in ((size - 1, "one fewer"), (size + 1, "one more" if size else "one person")):
-        if other in rows:
-            extra = (rows[other].total_cost - rows[size].total_cost) * stretch
-            did_better |= extra < 0
-            clauses.append(f"{name} would {_change(words, extra)}")
-    if clauses:
-        yield f"After pay, {' and '.join(clauses)}" + ", though not on the cases that set the team" * (
-            did_better and findings.basis == "held-out"
-        )
+    names = {0: "having nobody", size - 1: "one fewer", size + 1: "one more" if size else "one person"}
+    stretch = words.scale.stretch(words.chosen)
+    extras = {name: rows[n].total_cost - rows[size].total_cost for n, name in names.items() if n in rows and n != size}
+    if extras:
+        yield "After pay, " + series(f"{name} would {_change(words, x * stretch)}" for name, x in extras.items())
+    if min(extras.values(), default=0) < 0:
+        yield f"That could be luck, so keep to {size:,}: it did best on the cases that set the rule"
 
 
 def _change(words: Words, extra: Number) -> str:
@@ -84,18 +77,17 @@ def _overflows(words: Words, flow: Overflow) -> str:
 
 def _against_batch(words: Words, realtime: Realtime) -> Iterator[str]:
     own, stretch, period = words.chosen.total_cost or 0, words.scale.stretch(words.chosen), words.findings.period
-    strict = own if realtime.turned_away_cost is None else realtime.turned_away_cost
-    if realtime.turned_away_cost is None:
-        yield "The figures include the overtime"
-    elif strict != own:
-        yield (
-            "The figures assume that all get a place; turning late arrivals away would "
-            f"{_change(words, (strict - own) * stretch)}"
+    batch = f"each whole {period.unit}" if period else "all the cases"
+    others = {
+        "turning late arrivals away": None if realtime.turned_away_cost == own else realtime.turned_away_cost,
+        f"keeping to the limit by seeing {batch} first": realtime.batch_cost,
+    }
+    if realtime.turned_away_cost != own:
+        yield "The figures " + (
+            "include the overtime" if realtime.turned_away_cost is None else "assume that all get a place"
         )
-    if realtime.batch_cost is not None:
-        batch = f"each whole {period.unit}" if period else "all the cases"
-        change = _change(words, (realtime.batch_cost - strict) * stretch)
-        yield f"{'Against that, seeing' if strict != own else 'Seeing'} {batch} before deciding would {change}"
+    if changes := [f"{how} would {_change(words, (x - own) * stretch)}" for how, x in others.items() if x is not None]:
+        yield f"Against those figures, {series(changes)}"
 
 
 def unseen(words: Words) -> str | None:
@@ -103,10 +95,12 @@ def unseen(words: Words) -> str | None:
     if cases is None:
         return None
     text = (
-        f'{counted(cases.cases, "more case")} ({share(cases.share)} of all) got "{cases.action}" from '
+        f'{counted(cases.cases, "more judged case")} ({share(cases.share)} of all) got "{cases.action}" from '
         "today's policy and "
         "have no outcome. They stay so, and no money figure covers them"
     )
+    if cases.volume:
+        text += f": of {figure(cases.volume)} cases, the figures are for the other {figure(words.findings.volume)}"
     if cases.instead is None:
         return text
     change = f"To {words.verb(cases.instead, 'some of them')}"

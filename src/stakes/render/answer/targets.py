@@ -7,6 +7,9 @@ from stakes.core.words import series
 from stakes.render.answer.words import Words, share
 from stakes.render.policies import has_targets
 
+# A rule that sits right on its target holds about half the time.
+_UNLIKELY = 0.4
+
 
 def targets_label(words: Words) -> str:
     return "Targets" if has_targets(words.findings) else "Minimum"
@@ -55,6 +58,8 @@ def _chance(floors: Floors) -> str | None:
     chance = "over 99%" if floors.chance > 0.99 else "under 1%" if floors.chance < 0.01 else f"{floors.chance:.0%}"
     holds = "this holds" if len(floors.targets) == 1 else "both hold" if len(floors.targets) == 2 else "all hold"
     text = f"The chance that {holds} on new cases in the long run is {chance}"
+    if floors.assure is None and floors.chance < _UNLIKELY:
+        return f"{text}; --assure leaves a margin"
     if floors.assure is None or floors.chance >= floors.assure:
         return text
     text += f", short of the {share(floors.assure)} asked for"
@@ -65,7 +70,7 @@ def _chance(floors: Floors) -> str | None:
 
 def _price(words: Words, floors: Floors) -> str | None:
     def saving(cost: Number) -> str:
-        return words.scaled(cost * words.scale.stretch(words.chosen)) if cost > 0 else "nothing"
+        return words.scaled(cost * words.scale.stretch(words.chosen)) if cost > 0 else "nothing on these cases"
 
     savings = {_name(words, each): saving(each.cost) for each in floors.targets if each.cost is not None}
     if not savings:

@@ -119,14 +119,14 @@ def work(words: Words) -> str | None:
         strong = [action for action in how.order[1:] if chosen.workload[action]] if how else []
         subject = f"Together, {series(strong)} catch" if len(strong) > 1 else "That catches"
         text += f". {subject} {share(rates.sensitivity)} of all {words.positives}"
-    if words.findings.unobserved and rates.sensitivity is not None:
-        text += " that were seen"
+    if words.findings.unobserved:
+        text = f"among the cases with outcomes: {text}"
     return text + _spending(words) + _more_room(words)
 
 
 def _spending(words: Words) -> str:
-    budgets = [] if words.findings.realtime else [use for use in words.chosen.capacity if use.spend]
-    return "".join(f". It spends {words.scaled(use.used * words.scale.stretch(words.chosen))}" for use in budgets)
+    budgets = [] if words.findings.realtime else [use for use in words.chosen.capacity if use.spend and use.slots]
+    return "".join(f". It spends {share(round(use.used / use.slots, 6))} of the budget" for use in budgets)
 
 
 def _flagged(words: Words, flag: str) -> str | None:

@@ -9,6 +9,7 @@ from functools import partial
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from stakes.core.results import Findings
 from stakes.render.charts import answer, bars, operations, scores, sensitivity
@@ -63,9 +64,11 @@ def as_svg(chart: Chart) -> str:
     with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         # The browser draws the letters, with fonts that Matplotlib may lack.
         warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
-        figure, text = Figure(figsize=(_WIDTH, chart.height), layout="constrained"), io.StringIO()
+        figure, text = Figure(figsize=(_WIDTH, chart.height)), io.StringIO()
         paint(chart, ax := figure.add_subplot())
         if key := ax.get_legend():
             figure.set_figheight(chart.height + key.get_window_extent().height / figure.dpi)
+        # Laid out here, since `savefig` would first draw it all once more.
+        ConstrainedLayoutEngine().execute(figure)
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return text.getvalue().replace("</style>", _FONT + "</style>", 1)

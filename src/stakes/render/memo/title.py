@@ -31,7 +31,8 @@ def title(findings: Findings) -> str:
         return f"Keep {chosen.name}"
     if ties := [name for name in tied_with_recommended(findings) if findings[name].shortlisted]:
         return f"Use {chosen.name}, which ties with {ties[0] if len(ties) == 1 else f'{len(ties)} others'}"
-    return f"Use {chosen.name}{_sure_saving(words)}"
+    just_misses = f", though it just misses the {demands(findings)}" * bool(chosen.missed_floors)
+    return f"Use {chosen.name}{_sure_saving(words)}{just_misses}"
 
 
 def _sure_saving(words: Words) -> str:

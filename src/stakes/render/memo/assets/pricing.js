@@ -45,7 +45,7 @@ function account(data, entry, prices, inputs) {
   }
   const cases = Exact.of(entry.cases);
   const fixedCost = entry.fixed === null ? ZERO : inputs[entry.fixed];
-  const running = knownSum([...cells.filter((cost) => cost !== ZERO), Exact.of(entry.overtime)]);
+  const running = knownSum([...cells.filter((cost) => cost !== ZERO), Exact.of(entry.overtime), Exact.of(entry.pay)]);
   // Only rates fill every cell without a number of cases. The sums are then shares of one case.
   const fromRates = entry.cases === null && !entry.sums.includes(null);
   const figures = fromRates ? perCase(running, fixedCost, data.volume) : inAll(running, fixedCost, cases, data.volume);

@@ -64,7 +64,7 @@ function showAccount(inspected, reference) {
   const corner = `${fromRates ? "Share of cases" : "Cases"}, decision \\ actual`;
   byId("confusion").replaceChildren(table([corner, ...data.outcomes, "Workload"], rows));
 
-  const extras = { "fixed cost": fixedCost, overtime: Exact.of(entry.overtime) };
+  const extras = { "fixed cost": fixedCost, overtime: Exact.of(entry.overtime), pay: Exact.of(entry.pay) };
   const added = Object.entries(extras).filter(([, cost]) => cost?.top).map(([name, cost]) => `${amount(cost)} ${name}`);
   const addedNote = added.length ? `${either("with", "after")} ${series(added)}` : "";
   const figures = fromRates ? [["Per case", value(inspected.cost_per_case), addedNote && `${addedNote} over the volume`]] : [
