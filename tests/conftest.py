@@ -88,3 +88,4 @@ def tally_mode(request, monkeypatch):
         monkeypatch.setattr("stakes.backends.numpy.store.EXACT_ROWS", 2)
         monkeypatch.setattr("stakes.backends.numpy.store.MEMORY_BYTES", 0)
         monkeypatch.setattr("stakes.analysis.tallies.binning.BUCKETS", 256)
+        monkeypatch.setattr("stakes.analysis.fitting.search.MERGED_BINS", 3)

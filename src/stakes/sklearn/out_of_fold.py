@@ -47,6 +47,8 @@ def _one_for_each_case(cases: Array, outcomes: Array, scores: Array, seed: int) 
     Keeping them all would count a case several times. Their mean would be an ensemble's score, which is better and
     less spread than that of the one model that will predict.
     """
+    if np.bincount(cases).max() == 1:
+        return np.argsort(cases)
     rows = np.lexsort([scores, cases])
     _, firsts, times = np.unique(cases[rows], return_index=True, return_counts=True)
     means = np.add.reduceat(scores[rows], firsts) / times

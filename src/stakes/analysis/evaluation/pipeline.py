@@ -1,6 +1,6 @@
 """From a problem to findings: fit the rules, judge them, recommend one, and say how sure that is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -52,23 +52,25 @@ from stakes.io.cases.split import DateSplit
 class Evaluation:
     """Making one fits the rules. Each later step is worked out when it is first needed."""
 
-    def __init__(self, problem: Problem, request: Request) -> None:
+    def __init__(self, problem: Problem, request: Request, models: Sequence[ScoredModel] | None = None) -> None:
+        """`models` are those of this very problem, if they are in hand. Only their rules' costs are then asked for."""
         if PREVALENCE in request.vary and problem.limits and not request.retune:
             raise StakesError(
                 f"A prevalence changes who fits within {Arg.CAPACITY}, so {Arg.VARY.given('prevalence')} needs "
                 f"{Arg.RETUNE}."
             )
-        require_groups(problem, request.by)
+        if not models:
+            require_groups(problem, request.by)
         if problem.staff:
             saved = saved_candidates(problem, request)
-            models = [*(model.name for model in problem.models), *(str(each.model) for each in saved)]
-            problem = with_team(problem, saved, pricing.fixed_costs(problem.costs, models)[0])
+            names = [*(model.name for model in problem.models), *(str(each.model) for each in saved)]
+            problem = with_team(problem, saved, pricing.fixed_costs(problem.costs, names)[0])
         self.problem, self.request = problem, request
-        self.models = [ScoredModel(problem, model, request.thresholds, is_reported=True) for model in problem.models]
+        self.models = models or [ScoredModel(problem, x, request.thresholds, is_reported=True) for x in problem.models]
         candidates = all_candidates(problem, self.models, request)
         model_names = list(dict.fromkeys(candidate.model for candidate in candidates if candidate.model))
         fixed_costs, self._fixed_cost_caveats = pricing.fixed_costs(problem.costs, model_names)
-        self.scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=True)
+        self.scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=not models)
         self._current = None if request.current is None else self.name_of(request.current, Arg.CURRENT)
 
     def name_of(self, wanted: str, argument: Arg) -> str:
@@ -297,7 +299,10 @@ class Evaluation:
         )
 
     def _retuned(self, costs: CostTable, prevalence: Fraction | None) -> dict[str, Fraction]:
-        problem = replace(self.problem, costs=costs)
+        problem = self.problem.with_costs(costs)
+        if prevalence is None and not problem.staff:
+            models = [model.under(costs, exact=True) for model in self.models]
+            return Evaluation(problem, self.request, models).eligible_costs()
         if prevalence is not None:
             problem = replace(problem, shares=two_shares(prevalence, problem.positive))
         return Evaluation(problem, self.request).eligible_costs()

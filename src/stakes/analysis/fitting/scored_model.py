@@ -89,7 +89,7 @@ class ScoredModel:
 
     def on(self, problem: Problem) -> "ScoredModel":
         """The same model in a problem with the same cases, and so the same calibration."""
-        other = ScoredModel(problem, self._model)
+        other = ScoredModel(problem, self._model, self.thresholds)
         other.calibration, other.grid, other.segment_odds = self.calibration, self.grid, self.segment_odds
         return other
 
@@ -99,9 +99,11 @@ class ScoredModel:
         Unless `exact`, thresholds are tuned on the sums in hand, in which very many scores may share a bin.
         """
         other = self.on(self.problem.everyone.with_costs(costs))
-        if self.threshold_costs and costs.cost_terms == self.problem.costs.cost_terms:
-            histogram = self.threshold_costs.histogram
-            is_fine_enough = not exact or (histogram.lows == histogram.highs).all()
-            if is_fine_enough and other.problem.sides == self.problem.sides:
-                other.threshold_costs = replace(self.threshold_costs, problem=other.problem)
+        is_alike = costs.cost_terms == self.problem.costs.cost_terms and other.problem.sides == self.problem.sides
+        if self.threshold_costs and is_alike:
+            same_sums = replace(self.threshold_costs, problem=other.problem)
+            if not exact or not same_sums.histogram.divisible.any():
+                other.threshold_costs = same_sums
+            elif same_sums.layout.is_by_weight:
+                other._unsplit = same_sums
         return other

@@ -14,13 +14,18 @@ Dynamic programming finds the least of that sum, one cut after another:
 A tie goes to the highest cut, which flags the fewest cases: see `highest_of_cheapest`.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
 from stakes.backends.table import Array
 from stakes.core import tolerances
+
+MERGED_BINS = 1024
 
 
 def highest_of_cheapest(costs: Array, tolerance: float) -> int:
@@ -36,31 +41,113 @@ def highest_of_cheapest_by_row(costs: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class CutSearch:
-    """There is one more position than there are bins. Without `allowed`, the first cut may fall anywhere."""
+class ByCut:
+    """A table of shape (cuts, bins), as `prices @ sums`. With constant costs it takes two rows, however many cuts."""
 
-    extra: Array  # (cuts, bins)
-    slack: Array  # (cuts, bins): as `extra`, but adding up just the cases for which it is negative
+    prices: Array  # (cuts, rows)
+    sums: Array  # (rows, bins)
+
+    @classmethod
+    def as_it_is(cls, table: Array) -> Self:
+        return cls(np.eye(len(table)), table)
+
+    def row(self, cut: int, bins: slice = slice(None)) -> Array:
+        [used] = self.prices[cut].nonzero()
+        return np.asarray(np.einsum("r,rb->b", self.prices[cut, used], self.sums[used, bins]))
+
+    def merged(self, starts: Array) -> Self:
+        return replace(self, sums=np.add.reduceat(self.sums, starts, axis=1))
+
+
+@dataclass(frozen=True)
+class _Window:
+    """The positions from `start` on at which one cut may be best, and its running cost at each."""
+
+    start: int
+    running: Array
+
+    @property
+    def positions(self) -> slice:
+        return slice(self.start, self.start + len(self.running))
+
+    @property
+    def bins(self) -> slice:
+        return slice(self.start, self.start + len(self.running) - 1)
+
+    def least_up_to(self, values: Array, other: "_Window") -> Array:
+        """For each position of the other window: the least of this one's values at or below it."""
+        places = np.arange(len(other.running)) + (other.start - self.start + 1)
+        return np.append(np.inf, np.minimum.accumulate(values)).take(places, mode="clip")
+
+    def least_from(self, values: Array, other: "_Window") -> Array:
+        """The same, at or above it."""
+        places = np.arange(len(other.running)) + (other.start - self.start)
+        return np.append(np.minimum.accumulate(values[::-1])[::-1], np.inf).take(places, mode="clip")
+
+
+@dataclass(frozen=True)
+class CutSearch:
+    """There is one more position than there are bins. Without `allowed`, the first cut may fall anywhere.
+
+    Among many bins, a search of a few merged ones first says in which window each cut can lie.
+    """
+
+    extra: ByCut
+    slack: ByCut  # as `extra`, but adding up just the cases for which it is negative
     allowed: Array | None = None  # (positions,): where the first cut may fall
     hopeful: Array | None = None  # (positions,): where it may, or might if the bin that starts there were split
 
+    @property
+    def _bins(self) -> int:
+        return int(self.extra.sums.shape[1])
+
+    def running(self, cut: int, bins: slice = slice(None)) -> Array:
+        """From the start of these bins, at each position among them."""
+        return np.append(0.0, np.cumsum(self.extra.row(cut, bins), dtype=np.longdouble).astype(float))
+
     @cached_property
-    def running(self) -> Array:
-        """(cuts, positions)."""
-        cuts, bins = self.extra.shape
-        running = np.zeros((cuts, bins + 1))
-        running[:, 1:] = np.cumsum(self.extra, axis=1, dtype=np.longdouble)
-        return running
+    def _merged(self) -> "tuple[CutSearch, Array] | None":
+        """Also each of its positions among ours."""
+        if self._bins <= 2 * MERGED_BINS:
+            return None
+        edges = np.linspace(0, self._bins, MERGED_BINS + 1).astype(np.intp)
+        allowed = None if self.allowed is None else self.allowed[edges]
+        hopeful = None if self.hopeful is None else np.logical_or.reduceat(self.hopeful, edges)
+        return CutSearch(self.extra.merged(edges[:-1]), self.slack.merged(edges[:-1]), allowed, hopeful), edges
+
+    @cached_property
+    def _windows(self) -> list[_Window]:
+        cuts = range(len(self.extra.prices))
+        if self._merged is None:
+            return [_Window(0, self.running(cut)) for cut in cuts]
+        merged, edges = self._merged
+        windows = []
+        for cut, own in zip(cuts, merged._could_be_best(np.ones(MERGED_BINS, bool), len(cuts) + 1), strict=True):
+            first, last = np.flatnonzero(own)[[0, -1]]
+            bins = slice(int(edges[first]), int(edges[min(last + 1, MERGED_BINS)]))
+            windows.append(_Window(bins.start, merged._windows[cut].running[first] + self.running(cut, bins)))
+        return windows
 
     @cached_property
     def tolerance(self) -> float:
         """Costs this near are tied. Rounding grows with the cases' own |extra|, which add up to `size` at most."""
-        size = float(np.abs(self.extra).sum() + 2 * np.abs(self.slack).sum())
-        return tolerances.THRESHOLD_COSTS * size
+        if self._merged:
+            return self._merged[0].tolerance
+        cuts = range(len(self.extra.prices))
+        size = sum(np.abs(self.extra.row(cut)).sum() + 2 * np.abs(self.slack.row(cut)).sum() for cut in cuts)
+        return tolerances.THRESHOLD_COSTS * float(size)
+
+    def _least_up_to_each_cut(self, running: Sequence[Array], allowed: Array | None) -> list[Array]:
+        """least[k, i] of the formula, in each window. It is infinite where the first cut has no allowed position."""
+        windows = self._windows
+        least = [running[0] if allowed is None else np.where(allowed[windows[0].positions], running[0], np.inf)]
+        for (before, window), of_cut in zip(pairwise(windows), running[1:], strict=True):
+            least.append(of_cut + before.least_up_to(least[-1], window))
+        return least
 
     @cached_property
     def _least_by_cut(self) -> list[Array]:
-        return _least_up_to_each_cut(self.running, self.allowed)
+        return self._least_up_to_each_cut([window.running for window in self._windows], self.allowed)
 
     @cached_property
     def least(self) -> float:
@@ -69,47 +156,50 @@ class CutSearch:
 
     def cuts(self) -> list[int]:
         """The cheapest positions. The last cut is chosen first, and each earlier one at or below the one after it."""
-        last_first, stop = [], None
-        for least in reversed(self._least_by_cut):
-            position = highest_of_cheapest(least[:stop], self.tolerance)
-            last_first.append(position)
-            stop = position + 1
-        return last_first[::-1]
+        last_first = [self._bins]
+        for window, least in zip(self._windows[::-1], self._least_by_cut[::-1], strict=True):
+            last_first.append(
+                window.start + highest_of_cheapest(least[: last_first[-1] + 1 - window.start], self.tolerance)
+            )
+        return last_first[:0:-1]
 
     def ties(self) -> Array:
         """With one cut, every position that is as cheap as the best, rising. `cuts` takes the last."""
-        return np.flatnonzero(self._least_by_cut[0] <= self.least + self.tolerance)
+        return self._windows[0].start + np.flatnonzero(self._least_by_cut[0] <= self.least + self.tolerance)
 
-    def doubtful(self, divisible: Array) -> Array:
-        """(bins,): those inside or at the edge of which a cut could be as cheap as the best.
+    def _could_be_best(self, divisible: Array, tolerances_allowed: int = 1) -> list[Array]:
+        """For each cut, by position in its window: whether it could be best there, or inside the bin that starts there.
 
         A cut inside bin i does best if just the cases with a negative extra lie below it, so it adds at least
         running[k, i] + slack[k, i]. The same dynamic programme on those bounds, run from both ends, bounds the cost
         of any cuts of which the k-th is in bin i.
         """
-        bounds = self.running.copy()
-        bounds[:, :-1] += self.slack * divisible
-        up_to_cut = _least_up_to_each_cut(bounds, self.hopeful)
-        after_cut = np.zeros(bounds.shape[1])  # by position: the least that the later cuts add, at or above it
-        could_be_best = np.zeros(bounds.shape[1], bool)
-        for cut in reversed(range(len(bounds))):
-            is_possible = up_to_cut[cut] < np.inf
-            could_be_best |= is_possible & (up_to_cut[cut] + after_cut <= self.least + self.tolerance)
-            from_cut_on = bounds[cut] + after_cut
-            after_cut = np.minimum.accumulate(from_cut_on[::-1])[::-1]
-        return np.asarray(could_be_best[:-1] & self._matters())
+        windows, enough = self._windows, self.least + tolerances_allowed * self.tolerance
+        bounds = [
+            x.running + np.append(self.slack.row(k, x.bins) * divisible[x.bins], 0) for k, x in enumerate(windows)
+        ]
+        up_to_cut = self._least_up_to_each_cut(bounds, self.hopeful)
+        after_cut = np.zeros(len(bounds[-1]))  # by position: the least that the later cuts add, at or above it
+        last_first = []
+        for cut in reversed(range(len(windows))):
+            cost = up_to_cut[cut] + after_cut
+            last_first.append((cost < np.inf) & (cost <= enough))
+            if cut:
+                after_cut = windows[cut].least_from(bounds[cut] + after_cut, windows[cut - 1])
+        return last_first[::-1]
+
+    def doubtful(self, divisible: Array) -> Array:
+        """(bins,): those inside or at the edge of which a cut could be as cheap as the best."""
+        doubtful = np.zeros(self._bins, bool)
+        for window, could_be_best in zip(self._windows, self._could_be_best(divisible), strict=True):
+            doubtful[window.bins] |= could_be_best[:-1]
+        return np.asarray(doubtful & self._matters())
 
     def _matters(self) -> Array:
         """(bins,): those whose cases change the cost, or inside which the first cut stops being allowed."""
-        matters: Array = (self.extra != 0).any(axis=0) | (self.slack != 0).any(axis=0)
+        matters: Array = np.zeros(self._bins, bool)
+        for table in (self.extra, self.slack):
+            matters |= (table.sums[table.prices.any(axis=0)] != 0).any(axis=0)
         if self.allowed is not None and self.hopeful is not None:
             matters |= self.hopeful[:-1] & ~self.allowed[1:]
         return matters
-
-
-def _least_up_to_each_cut(running: Array, allowed: Array | None) -> list[Array]:
-    """least[k, i] of the formula, for each k. It is infinite where the first cut has no allowed position."""
-    least = [running[0] if allowed is None else np.where(allowed, running[0], np.inf)]
-    for of_cut in running[1:]:
-        least.append(of_cut + np.minimum.accumulate(least[-1]))
-    return least

@@ -1,10 +1,9 @@
 """Cuts with few digits, so that the threshold that a user reads and types is the one that is judged and saved."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from fractions import Fraction
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from stakes.core.float32 import stray_twin
 from stakes.core.rules import UNREACHED, Bands
 
 _MOST_DECIMALS, _MOST_DIGITS = 6, 16
+_EXACT = Context(prec=40)  # whatever the caller has set
 # A case's own score keeps this many digits, so that it does not slide far down a wide gap between scores.
 _FEWEST_DIGITS_OF_SCORE = 3
 
@@ -42,7 +42,7 @@ class ScoreGrid:
             return self._shortest(cut, low, high, fewest_digits=1)
         if high - low >= 10.0**-self.decimals:
             cut = self._shortest(cut, low, high, fewest_digits=1)
-        return _rounded(cut, -self.decimals, math.ceil)
+        return _rounded(cut, -self.decimals, ROUND_CEILING)
 
     def shortened(self, rule: Bands, bins: Bins) -> Bands:
         """Of a rule that cuts at cases' own scores: one that decides every case in the bins alike."""
@@ -70,12 +70,12 @@ def _whole_digits(value: float) -> int:
 
 def _roundings(cut: float, fewest_digits: int) -> Iterator[float]:
     """Down and up to ever more digits, the nearer first."""
+    whole_digits = _whole_digits(cut)
     for digits in range(fewest_digits, _MOST_DIGITS + 1):
-        both = (_rounded(cut, _whole_digits(cut) - digits, way) for way in (math.floor, math.ceil))
+        both = (_rounded(cut, whole_digits - digits, way) for way in (ROUND_FLOOR, ROUND_CEILING))
         yield from sorted(both, key=lambda each: abs(each - cut))
 
 
-def _rounded(value: float, power: int, way: Callable[[Fraction], int]) -> float:
+def _rounded(value: float, power: int, way: str) -> float:
     """To a multiple of 10^power."""
-    unit = Fraction(10) ** power
-    return float(way(Fraction(repr(value)) / unit) * unit)
+    return float(Decimal(repr(value)).scaleb(-power, _EXACT).to_integral_value(way).scaleb(power, _EXACT)) + 0.0

@@ -14,7 +14,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from stakes.analysis.fitting.search import CutSearch
+from stakes.analysis.fitting.search import ByCut, CutSearch
 from stakes.analysis.fitting.shortfalls import Shortfalls
 from stakes.analysis.fitting.threshold_sums import SumLayout, makes_flags, threshold_sums, turns_away, weight_among
 from stakes.analysis.problem.problem import Model, Problem
@@ -94,7 +94,22 @@ class ThresholdCosts:
     def squared_extras(self, parts: Parts) -> Array:
         """(bins,): the sum over cases of (weight x the first cut's extra cost)^2."""
         [by_outcome] = self._sums(parts, self.layout.square, weight_power=2)
-        return np.asarray(by_outcome.sum(axis=0))
+        return np.asarray(self._steps[0] ** 2 @ by_outcome if self.layout.is_by_weight else by_outcome.sum(axis=0))
+
+    @property
+    def _steps(self) -> Array:
+        """(cuts, outcomes): with constant costs, what a case costs more under each action than under the next."""
+        return -np.diff(self.problem.coefficients[self.sides.order, :, 0], axis=0)
+
+    def _extra_and_slack(self, parts: Parts) -> tuple[ByCut, ByCut]:
+        if self.layout.is_by_weight:
+            [weights] = self._sums(parts, self.layout.everyone)
+            return ByCut(self._steps, weights), ByCut(np.minimum(self._steps, 0), weights)
+        if turns_away(self.limit):  # Priced directly, so that bins outside the capacity come to exactly nothing.
+            extra = self._extra_of_passing(parts, self.layout.placed)
+        else:
+            extra = -np.diff([self.cost_of(action, parts) for action in self.sides.order], axis=0)
+        return ByCut.as_it_is(extra), ByCut.as_it_is(self._sums(parts, self.layout.slack).sum(axis=1))
 
     def served(self, action: int, parts: Parts) -> Served:
         everyone = self._sums(parts, self.layout.everyone)
@@ -118,20 +133,18 @@ class ThresholdCosts:
         passed, flagged = (self.problem.coefficients[action] for action in self.sides.order)
         return _priced(passed - flagged, self._sums(parts, which))[None]
 
-    def search(self, parts: Parts, floors: bool) -> tuple[CutSearch, float]:
-        """Also the cost of giving every case the last action, to which the cuts add.
-
-        Where no cut keeps the floors, those that come nearest are allowed.
-        """
-        costs = np.array([self.cost_of(action, parts) for action in self.sides.order])  # (actions, bins)
-        # Under a limit the difference is priced directly, so that bins outside the capacity come to exactly nothing.
-        extra = self._extra_of_passing(parts, self.layout.placed) if turns_away(self.limit) else costs[:-1] - costs[1:]
-        search = CutSearch(extra, slack=self._sums(parts, self.layout.slack).sum(axis=1))
+    def search(self, parts: Parts, floors: bool) -> CutSearch:
+        """Where no cut keeps the floors, those that come nearest are allowed."""
+        search = CutSearch(*self._extra_and_slack(parts))
         if floors or (self.problem.realtime and len(self.sides.order) == 2):
             shortfalls = self.shortfalls(parts) if floors else self.shortfalls(parts).of_limits_alone
             nearest = shortfalls.at_position.min() * (1 + tolerances.THRESHOLD_COSTS)
             search = replace(search, allowed=shortfalls.at_position <= nearest, hopeful=shortfalls.at_best <= nearest)
-        return search, float(costs[-1].sum()) + self.knocked_out_cost(parts)
+        return search
+
+    def cost_of_last_action(self, parts: Parts) -> float:
+        """For every case that the score decides. A search's cuts add to it."""
+        return float(self.cost_of(self.sides.order[-1], parts).sum()) + self.knocked_out_cost(parts)
 
     def knocked_out_cost(self, parts: Parts) -> float:
         return float((self.problem.knocked_out(parts) * self.problem.coefficients).sum()) + self.knocked_out_overtime(
@@ -180,7 +193,9 @@ class ThresholdCosts:
         last_placed = np.flatnonzero(has_places[:cut]).max(initial=-1)
         positions = np.arange(len(has_places) + 1)
         allowed = (last_placed < positions) & (positions <= cut)
-        return CutSearch(extra, slack, allowed, hopeful=allowed | (positions == last_placed))
+        return CutSearch(
+            ByCut.as_it_is(extra), ByCut.as_it_is(slack), allowed, hopeful=allowed | (positions == last_placed)
+        )
 
     def cuts(self, parts: Parts, search: CutSearch) -> list[int]:
         cuts = search.cuts()
@@ -233,7 +248,7 @@ class ThresholdCosts:
             shortfalls = self.shortfalls(parts)
             doubtful |= shortfalls.at_best[:-1] < shortfalls.at_position.min()
         for floors in {False, has_floors}:
-            search, _ = self.search(parts, floors)
+            search = self.search(parts, floors)
             doubtful |= search.doubtful(divisible)
             if search.allowed is not None and problem.capacity and self.limit is None:
                 # Priced under the capacity, the first cut tends to fall just where a floor starts to bind.
@@ -243,8 +258,7 @@ class ThresholdCosts:
         return doubtful
 
     def rule(self, parts: Parts, floors: bool = False) -> Bands:
-        search, _ = self.search(parts, floors)
-        return self.bands(self.cuts(parts, search))
+        return self.bands(self.cuts(parts, self.search(parts, floors)))
 
     def bands(self, cuts: Sequence[int]) -> Bands:
         """Each band starts at the lowest score in it. An action whose band is empty is left out."""
@@ -259,11 +273,11 @@ class ThresholdCosts:
         return Bands(self.score, tuple(thresholds), tuple(actions))
 
     def optimum(self, parts: Parts, floors: bool = False) -> Optimum:
-        search, cost_of_last_action = self.search(parts, floors)
+        search = self.search(parts, floors)
         cuts = self.cuts(parts, search)
         return Optimum(
             rule=self.bands(cuts),
-            cost=cost_of_last_action + search.least,
+            cost=self.cost_of_last_action(parts) + search.least,
             sums=self._sums_by_action(parts, cuts),
             ties=self._tied_thresholds(parts, search, cuts[0]) if len(cuts) == 1 else (),
         )
@@ -272,8 +286,9 @@ class ThresholdCosts:
         totals = self.problem.knocked_out(parts)
         edges = [0, *cuts, len(self.histogram.lows)]
         for asked, (start, stop) in zip(self.sides.order, pairwise(edges), strict=True):
-            for got, sums in self.served(asked, parts).sums.items():
-                totals[got] += sums[..., start:stop].sum(axis=-1).T
+            band = replace(self, histogram=replace(self.histogram, sums=self.histogram.sums[..., start:stop]))
+            for got, sums in band.served(asked, parts).sums.items():
+                totals[got] += sums.sum(axis=-1).T
         return totals
 
     def _tied_thresholds(self, parts: Parts, search: CutSearch, cut: int) -> tuple[float | None, ...]:

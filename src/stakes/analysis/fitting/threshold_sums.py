@@ -28,10 +28,15 @@ class SumLayout:
     everyone: slice  # w b, for each cost term. So the histogram's first sum is the weight.
     placed: slice  # w b s, for each cost term, under a limit
     slack_without_limit: slice  # w min(e[0], 0) before the limit changes it, if the limit makes flags
-    slack: slice  # w min(e[k], 0), for each cut
-    square: slice  # w^2 e[0]^2, in which a row's frequency is not squared
+    slack: slice  # w min(e[k], 0), for each cut, unless `is_by_weight`
+    square: slice  # w^2 e[0]^2, or just w^2 if `is_by_weight`. A row's frequency is not squared.
     count: slice  # a row's frequency, if there are sampling weights
     spend: slice  # w times what the case spends, under a budget that is met on average
+
+    @property
+    def is_by_weight(self) -> bool:
+        """Whether e is the same for all cases of one outcome."""
+        return bool(self.slack.start == self.slack.stop)
 
 
 def weight_among(sums: slice) -> slice:
@@ -63,6 +68,8 @@ def threshold_sums(problem: Problem, sides: Sides, score: Score, limit: Limit | 
         placed = [term * share for term in everyone]
         extras = [_extra_under_limit(extras[0], share, limit, sides)]
 
+    # With constant costs and no limit, these follow from the weights. The histogram then holds for any such costs.
+    is_by_weight = len(per_case.cost_terms) == 1 and limit is None
     sums: list[Term] = []
 
     def added(more: list[Term]) -> slice:
@@ -70,12 +77,13 @@ def threshold_sums(problem: Problem, sides: Sides, score: Score, limit: Limit | 
         sums.extend(more)
         return slice(start, len(sums))
 
+    square = per_case.powers[2] if is_by_weight else per_case.powers[2] * extras[0] * extras[0]
     layout = SumLayout(
-        everyone=added(everyone),
+        everyone=(of_everyone := added(everyone)),
         placed=added(placed),
         slack_without_limit=added(slack_without_limit),
-        slack=added([slack_of(extra) for extra in extras]),
-        square=added([per_case.powers[2] * extras[0] * extras[0]]),
+        slack=added([slack_of(extra) for extra in extras if not is_by_weight]),
+        square=of_everyone if square is everyone[0] else added([square]),
         count=added([] if problem.weight_column is None else [per_case.powers[0]]),
         spend=added(
             [per_case.weight * budget.usage] if (budget := problem.realtime and problem.realtime.budget) else []

@@ -8,7 +8,7 @@ weight, and let the outcome y have n[y] cases of total weight W[y]. The covarian
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, combinations_with_replacement
 from statistics import NormalDist
@@ -51,7 +51,7 @@ class _JudgedBins:
 @dataclass(frozen=True)
 class _Ranking:
     auc: Auc
-    deviation: Term  # each case's d
+    deviation: Callable[[], Term]  # each case's d
     variance: float | None  # of the AUC, if the bins alone give it
 
 
@@ -92,21 +92,22 @@ def _rank(problem: Problem, positive: int, score: Score, histogram: Histogram) -
     sizes = bins.weights.sum(axis=1)  # (2,)
 
     # Pairs that share a bin are counted half, but might all be in order or all out of it.
-    pairs_of_unknown_order = bins.weights.prod(axis=0) @ bins.divisible
+    pairs_of_unknown_order = bins.weights[:, bins.divisible].prod(axis=0).sum()
     bound = float(pairs_of_unknown_order / sizes.prod() / 2)
 
-    if problem.table.rows <= problem.table.exact_rows:
-        if_negative, if_positive = (terms.step(score.term, bins.lows[1:], of_outcome) for of_outcome in deviations)
-    else:
-        if_negative, if_positive = _mean_by_bucket(score, histogram.grid, bins, deviations)
-    by_outcome = [if_negative, if_positive] if positive == 1 else [if_positive, if_negative]
+    def deviation() -> Term:
+        if problem.table.rows <= problem.table.exact_rows:
+            by_side = [terms.step(score.term, bins.lows[1:], of_outcome) for of_outcome in deviations]
+        else:
+            by_side = _mean_by_bucket(score, histogram.grid, bins, deviations)
+        return terms.select(problem.per_case.outcome, by_side if positive == 1 else by_side[::-1])
 
     variance = None
     if problem.weight_column is None and "cluster" not in problem.cases.labels and sizes.min() > 1:
         # With w = 1, both n and W are the sizes.
-        sums_of_squares = (bins.weights * deviations**2).sum(axis=1)
+        sums_of_squares = np.einsum("yb,yb,yb->y", bins.weights, deviations, deviations)
         variance = float((sums_of_squares / sizes / (sizes - 1)).sum())
-    return _Ranking(Auc(placed.auc, bound), terms.select(problem.per_case.outcome, by_outcome), variance)
+    return _Ranking(Auc(placed.auc, bound), deviation, variance)
 
 
 def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histogram) -> _JudgedBins:
@@ -117,12 +118,18 @@ def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histo
     if not (is_small and divisible.any()):
         by_outcome = histogram.sums[0, judged, :].sum(axis=0)
         return _JudgedBins(histogram.lows, by_outcome[[1 - positive, positive]], divisible)
-    query = Query([Key(score.term), per_case.outcome_key], [per_case.weight], (), problem.among(judged))
-    [tally] = problem.table.tally(query)
-    scores, outcomes = tally.keys
-    lows, bin_of_entry = np.unique(scores, return_inverse=True)
-    weights = np.zeros((2, len(lows)))
-    weights[(outcomes == positive).astype(np.intp), bin_of_entry] = tally.sums[0]
+    of_outcomes = (per_case.outcome.equals(outcome) & problem.among(judged) for outcome in (1 - positive, positive))
+    negatives, positives = problem.table.tally(
+        *(Query([Key(score.term)], [per_case.weight], (), x) for x in of_outcomes)
+    )
+    # Both are sorted, so each positive's score goes in among the negatives', unless it is there already.
+    [scores], [of_positives] = negatives.keys, positives.keys
+    places = np.searchsorted(scores, of_positives)
+    is_new = scores.take(places, mode="clip") != of_positives
+    weights = np.zeros((2, len(scores) + is_new.sum()))
+    weights[0] = np.insert(negatives.sums[0], places[is_new], 0)
+    weights[1, places + np.cumsum(is_new) - is_new] = positives.sums[0]
+    lows = np.insert(scores, places[is_new], of_positives[is_new])
     return _JudgedBins(lows, weights, divisible=np.zeros(len(lows), bool))
 
 
@@ -143,7 +150,7 @@ def _covariance(problem: Problem, rankings: Sequence[_Ranking]) -> Array:
         return np.array([[rankings[0].variance]])
     if not rankings or problem.totals.counts(problem.splits.judged).min() < 2:
         return np.full((len(rankings), len(rankings)), np.nan)
-    deviations = [ranking.deviation for ranking in rankings]
+    deviations = [ranking.deviation() for ranking in rankings]
     if "cluster" in problem.cases.labels:
         return _covariance_of_clusters(problem, deviations)
     return _covariance_of_cases(problem, deviations)

@@ -34,9 +34,9 @@ _NEAR_BEST = 0.01
 
 def stability(by_threshold: ThresholdCosts, design_effect: float) -> Stability:
     problem, parts = by_threshold.problem, by_threshold.problem.splits.tuning
-    search, cost_of_flagging_all = by_threshold.search(parts, floors=False)
+    search, cost_of_flagging_all = by_threshold.search(parts, floors=False), by_threshold.cost_of_last_action(parts)
     [best] = by_threshold.cuts(parts, search)
-    excess = search.running[0] - search.least  # (positions,): the cost above the least
+    excess = search.running(0) - search.least  # (positions,): the cost above the least
     # A bin without tuning rows makes no threshold. Flagging nobody does.
     makes_threshold = np.append(by_threshold.weights(parts).sum(axis=0) > 0, True)
 
@@ -77,7 +77,7 @@ def _resampled_costs(search: CutSearch, variances: Array, candidates: Array, see
     def between_candidates(by_bin: Array) -> Array:
         return np.add.reduceat(by_bin[: candidates[-1]], candidates[:-1])
 
-    [extra], [slack] = search.extra, search.slack
+    extra, slack = search.extra.row(0), search.slack.row(0)
     dearer_if_passed = between_candidates(extra - slack)  # (runs,): the sum of |e| where e > 0
     cheaper_if_passed = between_candidates(-slack)  # (runs,): the sum of |e| where e < 0
     scale = between_candidates(variances) / np.maximum(dearer_if_passed + cheaper_if_passed, tolerances.TINY)

@@ -170,8 +170,20 @@ class SparseTally:
         nothing = [np.zeros(0, np.intp if word[0].size else float) for word in self.words]
         self.pieces = [(nothing, _Totals.empty(query, 0))]
         self.pending = 0
+        # By their sums: keys that are just one number, of rows that all add the same. They need no `argsort`.
+        self.alike: dict[tuple[float, ...], list[Array]] = {}
 
     def add(self, block: Evaluator) -> None:
+        query = self.query
+        if (
+            [key.size for key in query.keys] == [None]
+            and not query.extremes
+            and not any(is_per_row(block(x)) for x in query.sums)
+        ):
+            self.alike.setdefault(tuple(float(block(x)) for x in query.sums), []).append(
+                block.array(query.keys[0].term)
+            )
+            return
         words = []
         for word in self.words:
             if word[0].size is None:
@@ -206,7 +218,11 @@ class SparseTally:
 
     def _group(self) -> None:
         words = [np.concatenate(word) for word in zip(*(words for words, _ in self.pieces), strict=True)]
-        order = np.argsort(words[0]) if len(words) == 1 else np.lexsort(words[::-1])
+        order = np.argsort(words[-1])
+        for word in words[-2::-1]:
+            # NumPy sorts small integers by their digits, which is far quicker than `lexsort`.
+            narrow = word.astype(np.min_scalar_type(word.max(initial=0))) if word.dtype.kind == "i" else word
+            order = order.take(np.argsort(narrow.take(order), kind="stable"))
         words = [word[order] for word in words]
         first = np.zeros(len(order), bool)
         first[:1] = True
@@ -224,11 +240,27 @@ class SparseTally:
         self.pieces, self.pending = [([word[starts] for word in words], totals)], 0
 
     def finish(self, others: Sequence["SparseTally"]) -> Tally:
-        self.pieces += [piece for other in others for piece in other.pieces]
-        self._group()
+        pieces = [piece for each in (self, *others) for piece in each.pieces if len(piece[1].rows)]
+        alike = {sums for each in (self, *others) for sums in each.alike}
+        counted = [
+            _counted([x for each in (self, *others) for x in each.alike.get(sums, ())], sums) for sums in sorted(alike)
+        ]
+        if pieces or len(counted) != 1:
+            self.pieces = [*pieces, *counted] or self.pieces
+            self._group()
+        else:
+            self.pieces = counted
         words, totals = self.pieces[0]
         keys = [digit for word, packed in zip(self.words, words, strict=True) for digit in _unpack(word, packed)]
         return Tally(keys, totals.rows, totals.sums, totals.lows, totals.highs)
+
+
+def _counted(keys: Sequence[Array], sums: Sequence[float]) -> tuple[list[Array], _Totals]:
+    ordered = np.concatenate(keys, dtype=np.float64)
+    ordered.sort()
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    rows, no_extremes = np.diff(starts, append=len(ordered)), np.empty((0, len(starts)))
+    return [ordered.take(starts)], _Totals(rows, np.outer(sums, rows), no_extremes, no_extremes)
 
 
 def running_tally(query: Query, rows: int) -> DenseTally | SparseTally:

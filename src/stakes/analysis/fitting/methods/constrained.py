@@ -11,6 +11,7 @@ from stakes.analysis.fitting.method import Fit, Traits
 from stakes.analysis.fitting.methods.tuned import Tuned
 from stakes.analysis.fitting.price_search import Prices, find_prices
 from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.fitting.search import ByCut
 from stakes.analysis.fitting.shortfalls import MISSED, Shortfalls
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
 from stakes.analysis.problem.problem import Problem
@@ -106,7 +107,7 @@ def _rationed_bands(by_threshold: ThresholdCosts, parts: Parts, fallback: int) -
         if limit.overtime is None
     }
     costs = {action: by_threshold.cost_of(action, parts) for action in order}  # (bins,) each
-    search, _ = by_threshold.search(parts, floors=True)
+    search = by_threshold.search(parts, floors=True)
     served = dict.fromkeys(order, 1.0)
     for _ in range(_ROUNDS):
         edges = [0, *search.cuts(), len(weights)]
@@ -114,7 +115,7 @@ def _rationed_bands(by_threshold: ThresholdCosts, parts: Parts, fallback: int) -
             if action in places and (demand := weights[start:stop].sum()):
                 served[action] = min(1.0, places[action] / demand)
         mixed = np.array([served[action] * costs[action] + (1 - served[action]) * costs[fallback] for action in order])
-        search = replace(search, extra=mixed[:-1] - mixed[1:])
+        search = replace(search, extra=ByCut.as_it_is(mixed[:-1] - mixed[1:]))
     rule = by_threshold.bands(search.cuts())
     top_action = rule.actions[-1]
     if top_action in places and order.index(fallback) > order.index(top_action):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.analysis.fitting.search import CutSearch
+from stakes.analysis.fitting.search import ByCut, CutSearch
 from stakes.analysis.fitting.sweep.results import Steps, SweepOptimum
 from stakes.analysis.tallies.binning import BUCKETS, even_grid, open_grid, probability_grid
 from stakes.analysis.tallies.histogram import at_or_above
@@ -103,7 +103,9 @@ class WeightedSweep:
         """
         bucket_extra = self._extra_by_sign.sum(axis=1)
         bucket_slack = self._extra_by_sign[:, 1]
-        is_doubtful = CutSearch(bucket_extra[None], bucket_slack[None]).doubtful(np.ones(BUCKETS, bool))
+        is_doubtful = CutSearch(ByCut.as_it_is(bucket_extra[None]), ByCut.as_it_is(bucket_slack[None])).doubtful(
+            np.ones(BUCKETS, bool)
+        )
         whole_buckets = np.flatnonzero(~is_doubtful & self._extra_by_sign.any(axis=1))
 
         rows = self._rows_in(is_doubtful)
@@ -121,7 +123,9 @@ class WeightedSweep:
         extra = merged(score_extra, bucket_extra[whole_buckets])
         slack = merged(np.zeros(len(scores)), bucket_slack[whole_buckets])
         thresholds = np.append(merged(scores, np.full(len(whole_buckets), np.nan)), np.inf)
-        return thresholds, CutSearch(extra[None], slack[None], allowed=~np.isnan(thresholds))
+        return thresholds, CutSearch(
+            ByCut.as_it_is(extra[None]), ByCut.as_it_is(slack[None]), allowed=~np.isnan(thresholds)
+        )
 
     def _rows_in(self, is_wanted: Array) -> Array:
         """Those of the wanted buckets. A row of weight zero makes no threshold."""
