@@ -25,6 +25,16 @@ _TIMES_THE_CASES = 1.1 ** np.arange(1, 100)
 
 
 @dataclass(frozen=True)
+class Allowance:
+    """Where the first cut has the least shortfall."""
+
+    shortfall: float
+    allowed: Array  # (positions,)
+    hopeful: Array  # (positions,): also where it might have, if the bin that starts there were split
+    promising: Array  # (bins,): inside which it might have less
+
+
+@dataclass(frozen=True)
 class Shortfalls:
     """`counts[action, outcome, position]` is the weight of the cases under the rule at each position.
 
@@ -55,12 +65,15 @@ class Shortfalls:
 
     def _of(self, candidates: Array, excess: Sequence[Array]) -> Array:
         """`candidates` has shape (actions, outcomes, candidates, positions). Each target takes its best candidate."""
-        doubt = np.zeros(candidates.shape[-1])
-        miss = np.max([doubt, *excess, *(-slacks(target, candidates).max(axis=0) for target in self.targets)], axis=0)
+        none = np.zeros(candidates.shape[-1])
+        miss = np.max([none, *excess, *(-slacks(target, candidates).max(axis=0) for target in self.targets)], axis=0)
+        is_kept = miss <= tolerances.RATES
+        shortfalls = np.where(is_kept, none, MISSED + miss)
         if self.assure is not None and self.targets:
-            chances = [self.evidence.chance(target, candidates).max(axis=0) for target in self.targets]
-            doubt = np.maximum(self.assure - np.prod(chances, axis=0), 0)
-        return np.where(miss > tolerances.RATES, MISSED + miss, doubt)
+            kept = candidates.compress(is_kept, axis=-1)
+            chances = [self.evidence.chance(target, kept).max(axis=0) for target in self.targets]
+            shortfalls[is_kept] = np.maximum(self.assure - np.prod(chances, axis=0), 0)
+        return shortfalls
 
     @cached_property
     def at_position(self) -> Array:
@@ -73,16 +86,23 @@ class Shortfalls:
         excess = {action: self.excess[action]} if action in self.excess else {}
         return replace(self, targets=own, assure=assure, excess=excess).at_position
 
-    @property
-    def at_best(self) -> Array:
+    def at_best(self, divisible: Array) -> Array:
         """(positions,): the least that a cut there, or inside the bin that starts there, might have. Two outcomes only.
 
         At its extremes, such a cut moves all or none of the bin's cases of each outcome.
         """
-        here, following = self.counts, np.concatenate([self.counts[..., 1:], self.counts[..., -1:]], axis=-1)
+        bins = np.flatnonzero(divisible & (self.at_position[:-1] > 0))
+        here, following = self.counts.take(bins, axis=-1), self.counts.take(bins + 1, axis=-1)
         corners = [np.stack([x[:, 0], y[:, 1]], axis=1) for x, y in product((here, following), repeat=2)]
-        least_excess = [np.minimum(each, np.append(each[1:], each[-1])) for each in self.excess.values()]
-        return self._of(np.stack(corners, axis=2), least_excess)
+        least_excess = [np.minimum(each[bins], each[bins + 1]) for each in self.excess.values()]
+        at_best = self.at_position.copy()
+        at_best[bins] = self._of(np.stack(corners, axis=2), least_excess)
+        return at_best
+
+    def allowance(self, divisible: Array) -> Allowance:
+        least, at_best = float(self.at_position.min()), self.at_best(divisible)
+        nearest = least * (1 + tolerances.THRESHOLD_COSTS)
+        return Allowance(least, self.at_position <= nearest, at_best <= nearest, at_best[:-1] < least)
 
     def nearest(self, target: Target) -> float | None:
         """Its best rate under a rule that keeps all the other targets. None if no rule does, or it has no rate then."""

@@ -10,12 +10,13 @@ With prices[a, y, j] the problem's coefficients, and sums[j, y, b] the weighted 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from stakes.analysis.fitting.search import ByCut, CutSearch
-from stakes.analysis.fitting.shortfalls import Shortfalls
+from stakes.analysis.fitting.shortfalls import Allowance, Shortfalls
 from stakes.analysis.fitting.threshold_sums import SumLayout, makes_flags, threshold_sums, turns_away, weight_among
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
@@ -23,7 +24,6 @@ from stakes.analysis.tallies.histogram import Histogram, at_or_above, below, bui
 from stakes.analysis.tallies.round_steps import round_steps
 from stakes.analysis.tallies.tenths import on_borders
 from stakes.backends.table import Array
-from stakes.core import tolerances
 from stakes.core.capacity import Limit
 from stakes.core.costs import Sides
 from stakes.core.float32 import stray_twin
@@ -137,10 +137,20 @@ class ThresholdCosts:
         """Where no cut keeps the floors, those that come nearest are allowed."""
         search = CutSearch(*self._extra_and_slack(parts))
         if floors or (self.problem.realtime and len(self.sides.order) == 2):
-            shortfalls = self.shortfalls(parts) if floors else self.shortfalls(parts).of_limits_alone
-            nearest = shortfalls.at_position.min() * (1 + tolerances.THRESHOLD_COSTS)
-            search = replace(search, allowed=shortfalls.at_position <= nearest, hopeful=shortfalls.at_best <= nearest)
+            allowance = self.allowance(parts, floors)
+            search = replace(search, allowed=allowance.allowed, hopeful=allowance.hopeful)
         return search
+
+    @cached_property
+    def _allowances(self) -> dict[tuple[Parts, bool], Allowance]:
+        return {}
+
+    def allowance(self, parts: Parts, floors: bool) -> Allowance:
+        """By the limits that are met on average and, with `floors`, by the targets too."""
+        if (parts, floors) not in self._allowances:
+            shortfalls = self.shortfalls(parts) if floors else self.shortfalls(parts).of_limits_alone
+            self._allowances[parts, floors] = shortfalls.allowance(self.histogram.divisible)
+        return self._allowances[parts, floors]
 
     def cost_of_last_action(self, parts: Parts) -> float:
         """For every case that the score decides. A search's cuts add to it."""
@@ -245,8 +255,7 @@ class ThresholdCosts:
         doubtful = np.zeros(len(divisible), bool)
         has_floors = bool(problem.targets) and problem.first_cut_decides_targets
         if has_floors:
-            shortfalls = self.shortfalls(parts)
-            doubtful |= shortfalls.at_best[:-1] < shortfalls.at_position.min()
+            doubtful |= self.allowance(parts, floors=True).promising
         for floors in {False, has_floors}:
             search = self.search(parts, floors)
             doubtful |= search.doubtful(divisible)

@@ -59,10 +59,11 @@ class Evidence:
 
     def chance(self, target: Target, counts: Array) -> Array:
         cases, bound = np.maximum(self.cases(target, counts), tolerances.TINY), float(target.bound)
+        rate = rates(target, counts)
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
-            z = (slacks(target, counts) - 0.5 / cases) / np.sqrt(bound * (1 - bound) / cases)
+            z = (target.slack(rate) - 0.5 / cases) / np.sqrt(bound * (1 - bound) / cases)
         # That a rule gave the action to none of these cases says nothing of those that it gives it to later.
-        chance = np.where(np.isnan(rates(target, counts)), 0.0, np.interp(np.nan_to_num(z), *_normal_curve()))
+        chance = np.where(np.isnan(rate), 0.0, np.interp(np.nan_to_num(z), *_normal_curve()))
         return np.ones_like(chance) if bound == float(target.is_most) else chance
 
     def chance_of_all(self, targets: Sequence[Target], counts: Array) -> Array:

@@ -36,7 +36,7 @@ class Constrained(Tuned):
         None if no rule keeps the targets on all the tuning rows. A fold takes the one that comes nearest.
         """
         by_threshold, prices = _cutoffs(model), _prices(model, rows)
-        shortfall = float(by_threshold.shortfalls(rows).at_position.min()) if by_threshold else math.inf
+        shortfall = by_threshold.allowance(rows, floors=True).shortfall if by_threshold else math.inf
         if rows == problem.splits.tuning and min(shortfall, prices.shortfall if prices else math.inf) >= MISSED:
             return None
         if prices and (
