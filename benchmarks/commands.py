@@ -60,7 +60,7 @@ def start_up(folder: Path) -> Iterator[Row]:
 
 
 def ten_million(folder: Path) -> Iterator[Row]:
-    for name, suffix, targets in (("Parquet", "parquet", (5, 3)), ("CSV", "csv", (3, 2))):
+    for name, suffix, targets in (("Parquet", "parquet", (6, 3)), ("CSV", "csv", (3, 2))):
         path = generated(folder / f"cases.{suffix}", 10)
         theirs = script(path, 3)
         yield race(f"`evaluate --in-sample`, 1e7 {name} rows", evaluate(path, 5, "--in-sample"), theirs, targets[0])

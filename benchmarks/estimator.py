@@ -50,4 +50,9 @@ def run() -> Iterator[Row]:
         ours, peer = sum(measure(prevalence, miss, rows, seed) for seed in SEEDS)
         cost, seconds = ours / peer
         work = f"The estimator, {rows:,} cases, {prevalence * 100:g}% positive, against `TunedThresholdClassifierCV`"
-        yield work, f"{cost:.3f} x the held-out cost; {seconds:.2f} x the time to fit", "none", None
+        yield (
+            work,
+            f"{cost:.3f} x the held-out cost; {seconds:.2f} x the time to fit",
+            "at most 1 x the time",
+            seconds <= 1,
+        )

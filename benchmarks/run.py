@@ -1,6 +1,6 @@
-"""Prints the table of docs/performance.md. Run it while the machine is otherwise idle.
+"""Prints the tables of docs/performance.md. Run it while the machine is otherwise idle.
 
-python benchmarks/run.py [sweeps] [intervals] [estimator] [one_case] [commands] [large]
+python benchmarks/run.py [commands] [everyday] [large] [app] [sweeps] [grouping] [intervals] [estimator] [one_case]
 """
 
 import subprocess
@@ -8,16 +8,20 @@ import sys
 from collections.abc import Iterator
 from importlib import import_module
 
+import commands
+import everyday
 from measuring import Row
 
-GROUPS = ("sweeps", "intervals", "estimator", "one_case", "commands", "large")
+GROUPS = ("commands", "everyday", "large", "app", "sweeps", "grouping", "intervals", "estimator", "one_case")
 
 
 def rows(group: str) -> Iterator[Row]:
-    if group in ("sweeps", "intervals", "estimator", "one_case"):
-        return import_module(group).run()
-    commands = import_module("commands")
-    return commands.run(commands.large) if group == "large" else commands.run(commands.start_up, commands.ten_million)
+    whole_commands = {
+        "commands": (commands.start_up, commands.ten_million),
+        "everyday": (everyday.demo, everyday.sizes, everyday.extras),
+        "large": (everyday.large_demo, commands.large),
+    }
+    return commands.run(*whole_commands[group]) if group in whole_commands else import_module(group).run()
 
 
 def main(arguments: list[str]) -> None:
