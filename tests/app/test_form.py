@@ -268,3 +268,19 @@ def test_a_file_of_counts(empty, text, outcomes, names):
 def test_a_few_cases_in_whole_numbers_are_not_taken_for_a_matrix(empty):
     empty.bring("cases", "few.csv", "id,bad,points\n1,0,700\n2,1,500\n3,0,650\n")
     assert empty.session.inputs.cases.names == ["id", "bad", "points"]
+
+
+def test_a_knock_out_names_a_column_as_the_file_does(empty, cases):
+    frame = cases.rename({"amount": "Claim amount"}).with_columns(note=pl.lit("Claim amount"))
+    empty.bring("cases", "claims.csv", frame.write_csv())
+    empty.edit({"actual": "outcome", "positive": "fraud"})
+    empty.edit({score_box(empty.session.form, "new_model"): "score"})
+    empty.state("fraud", "valid", 0, 85, 500, 0)
+    empty.edit({"force.0.action": "row 1", "force.0.condition": "Claim amount < 200 and note == 'Claim amount'"})
+    assert empty.answer().opening.action[0].startswith("First pass if Claim amount < 200 and note == 'Claim amount'.")
+
+
+def test_a_cutoff_may_have_a_decimal_comma(desk):
+    desk.edit({"cutoff": "0,15"})
+    desk.press("keep-cutoff")
+    assert desk.session.job.keywords["threshold"] == ["0.15"]

@@ -159,6 +159,7 @@ def worded(template: str, places: Mapping[str, str]) -> Markup:
         if each.name in IN_PLACE_OF:
             return escape(IN_PLACE_OF[each.name])
         label, value = label_of(each.name), printable(each.value or "")
+        value = f"“{value}”" if value in (".", ",") else value
         link = Markup('<a href="#at-{}">{}</a>').format(places[each.name], label) if each.name in places else None
         # A stand-in such as COL tells how to type the command.
         return (link or escape(f"“{label}”")) + (f" {value}" if value and not value.isupper() else "")

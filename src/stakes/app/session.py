@@ -149,7 +149,7 @@ class Session:
                 return on
             case "keep-cutoff" if self.trial:
                 if self.trial.job != self.job:
-                    form.values[form.lines("threshold")[-1]] = form[CUTOFF]
+                    form.values[form.lines("threshold")[-1]] = self.trial.text
                     form.picked.append(self.trial.cutoff)
                 form.clear(CUTOFF)
                 return "see"

@@ -31,6 +31,10 @@ Expression = Fraction | Name | Call
 
 VALUE_TOKENS = rf"(?P<number>{DECIMAL})|(?P<name>[^\W\d]\w*)|`(?P<quoted>[^`]+)`"
 _LONGEST_FRACTION_BITS = 4_000
+_HINTS = {
+    ",": "Write numbers with a decimal point and no separators.",
+    "%": "Write a percentage as a decimal, such as 0.08 for 8%.",
+}
 
 
 def parse(text: str, where: str) -> Expression:
@@ -60,6 +64,7 @@ class Parser:
     def __init__(self, text: str) -> None:
         self.tokens = [(str(x.lastgroup), x[str(x.lastgroup)]) for x in self.token.finditer(text.rstrip())]
         self.tokens.reverse()
+        self._last_name: str | None = None  # if that is what was read last
 
     def finish(self) -> None:
         if self.tokens:
@@ -68,12 +73,15 @@ class Parser:
     def unexpected(self) -> StakesError:
         if not self.tokens:
             return StakesError(f"it ends too early. {self.grammar}")
-        token = self.tokens[-1][1]
-        hint = "Write numbers with a decimal point and no separators." if token == "," else self.grammar
+        kind, token = self.tokens[-1]
+        hint = _HINTS.get(token, self.grammar)
+        if kind == "name" and self._last_name:
+            hint = f"Put a name that has spaces in backticks, as in `{self._last_name} {token}`."
         return StakesError(f"{quoted(token)} is not expected there. {hint}")
 
     def take(self, marks: Container[str]) -> str | None:
         if self.tokens and self.tokens[-1][0] == "mark" and self.tokens[-1][1] in marks:
+            self._last_name = None
             return self.tokens.pop()[1]
         return None
 
@@ -118,6 +126,7 @@ class Parser:
         if not self.tokens or self.tokens[-1][0] not in ("number", "name", "quoted"):
             raise self.unexpected()
         kind, text = self.tokens.pop()
+        self._last_name = text if kind == "name" else None
         if kind == "number":
             return exact(text, quoted(text))
         return self.call(text, depth + 1) if kind == "name" and self.take("(") else Name(text)
@@ -233,6 +242,9 @@ def written(tree: Expression) -> str:
 
 def _product(factors: Sequence[Expression]) -> str:
     if len(factors) > 1 and factors[0] == -1:
+        match factors[1:]:
+            case [Call("*", inner)] if not written(factors[1]).startswith("-"):
+                return "-" + _product(inner)
         return "-" + _product(factors[1:])
     divisors = [part.operands[0] for part in factors if isinstance(part, Call) and part.function == "inverse"]
     others = [part for part in factors if not (isinstance(part, Call) and part.function == "inverse")]

@@ -11,7 +11,7 @@ from stakes.render.periods import each_period
 def batch_words(findings: Findings, use: CapacityUse) -> str:
     """The cases that the limit was stated for, such as "a day". Empty if they are just the judged cases."""
     if use.per:
-        return each_period(use.per)
+        return each_period(findings, use.per)
     if findings.volume:
         return f"in {figure(findings.volume)} cases"
     return "in the whole file" if use.scaled else ""
@@ -61,7 +61,7 @@ class CapacityWorth:
     @property
     def each(self) -> str:
         """What follows the limit where it is for each group."""
-        return each_period(self.use.per) if self.use.per else ""
+        return each_period(self.findings, self.use.per) if self.use.per else ""
 
     @property
     def batch(self) -> str:
@@ -87,8 +87,6 @@ class CapacityWorth:
             f"This is {policy.name}, {how}, on the judged cases. Each {saving} is against "
             f"{self.size(self.stated)}, and {counts}."
         )
-        if self.use.per:
-            text += " The two middle columns are totals over all the judged cases."
         if self.use.scaled:
             text += f" The judged cases have only their part of it, so the {saving}s are scaled to the whole."
         if policy.rule in ("tuned", "constrained") and len(self.findings.costs.actions) == 2:

@@ -40,13 +40,14 @@ def capacity_section(findings: Findings) -> Section | None:
     title = (
         "With more or fewer people" if findings.staffing else f"With more or less {worth.noun} to {worth.use.action}"
     )
-    return Section(title, [_capacity_table(worth), worth.note])
+    totals = " The two middle columns are totals over all the judged cases." * bool(worth.use.per)
+    return Section(title, [_capacity_table(worth), worth.note + totals])
 
 
 def _capacity_table(worth: CapacityWorth) -> TextTable:
     voice, per = Voice(worth.findings.costs), worth.use.per
     # "a day" reads well in each row; "for each region" is said once.
-    in_rows = not per or period_of(per)
+    in_rows = not per or period_of(worth.findings, per)
     rows = [
         [
             (f"{people(row.staff)}: " if row.staff is not None else "")
@@ -72,7 +73,7 @@ def _facts(findings: Findings, policy: PolicyResult, use: CapacityUse, worth: Ca
     if use.scaled:
         text += f" That room is the judged cases' part of {use.limit} {batch}."
     if use.per:
-        period = period_of(use.per)
+        period = period_of(findings, use.per)
         groups = counted(use.groups, period) if period else f"the {counted(use.groups, 'group')} by {use.per}"
         text += f" It is full {'on' if period == 'day' else 'in'} {use.full_groups:,} of {groups}."
     yield text

@@ -12,7 +12,7 @@ from strategies import binary_costs, cases, frame
 
 import stakes
 from stakes import Costs
-from stakes.analysis.capacity.cutoffs import find_cutoffs, find_cutoffs_for_each
+from stakes.analysis.capacity.cutoffs import Ranking, find_cutoffs
 from stakes.analysis.capacity.pool import Pool
 from stakes.backends.numpy.evaluator import field
 from stakes.backends.numpy.store import Store
@@ -193,16 +193,19 @@ def test_there_is_no_table_without_just_one_limit_on_a_rule():
         assert stakes.evaluate(table, costs, actual="y", **options).to_dict()["capacity_table"] == []
 
 
-def test_many_capacities_take_no_more_passes_than_one(monkeypatch):
+def test_many_capacities_and_rankings_take_no_more_passes_than_one(monkeypatch):
     scores, passes, tally = np.random.default_rng(0).permutation(5000) / 1.0, [], Store.tally
     monkeypatch.setattr(Store, "tally", lambda *arguments: passes.append(1) or tally(*arguments))
     with Store() as store:
         store.append({field(terms.column("s")): scores}, len(scores))
         store.exact_rows = 100
         pool = Pool(store, Key(terms.number(0), 1), terms.number(1), None, whole=True)
-        find_cutoffs(pool, terms.column("s"), None, np.array([1000.0]))
+        find_cutoffs([Ranking(pool, terms.column("s"), None, [np.array([1000.0])])])
         alone = len(passes)
         choices = [np.array([slots]) for slots in (10.0, 1000.0, 2500.5)]
-        found = find_cutoffs_for_each(pool, terms.column("s"), None, choices)
+        found, [lowest_first] = find_cutoffs(
+            [Ranking(pool, terms.column("s"), None, choices), Ranking(pool, terms.column("s") * -1, None, choices[:1])]
+        )
     assert [(each.levels[0], each.shares[0]) for each in found] == [(4989, 0), (3999, 0), (2499, 0.5)]
+    assert lowest_first.levels[0] == -10
     assert len(passes) == 2 * alone

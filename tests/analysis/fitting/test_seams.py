@@ -11,7 +11,7 @@ import pytest
 
 import stakes
 from stakes import Costs
-from stakes.analysis.capacity.allocation import allocate
+from stakes.analysis.capacity.allocation import Contender, allocate_all
 from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.fitting.fallback import with_fallback
 from stakes.analysis.fitting.method import Fit, Method
@@ -99,7 +99,7 @@ def test_a_limit_used_in_different_amounts_is_met_in_a_batch_and_by_its_price():
     with Store() as store:
         store.append({f"column {name}": values for name, values in columns.items()}, 4)
         pool = Pool(store, Key(terms.number(0), 1), terms.number(1), None, whole=True)
-        allocation = allocate([Decider(rule, rule)], 2, Capacity((limit,)), pool)
+        [allocation] = allocate_all([Contender([Decider(rule, rule)], Capacity((limit,)))], 2, pool, with_cutoffs=True)
         price = allocation.limit_uses[0].cutoff()
     assert allocation.shares(evaluate(allocation.key.term, columns), np.zeros(4, int))[:, 0].tolist() == [0, 1, 1, 0]
     assert price == pytest.approx(1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from stakes.analysis.evaluation.batches import batch_use
 from stakes.analysis.evaluation.knock_outs import disobedience
+from stakes.analysis.evaluation.periods import period_of
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.targets import passes_targets
 from stakes.analysis.fitting.candidates import Candidate
@@ -63,7 +64,8 @@ def _over_in_batches(problem: Problem, candidates: list[Candidate]) -> dict[str,
                 limit.overtime is None
                 and (is_over := (use := batch_use(problem, each.final.term, limit)).is_over).any()
             ):
-                where = f" for {is_over.sum():,} of {len(is_over):,} values of {capacity.per}" if capacity.per else ""
+                groups = f"{period.unit}s" if (period := period_of(problem, ())) else f"values of {capacity.per}"
+                where = f" for {is_over.sum():,} of {len(is_over):,} {groups}" if capacity.per else ""
                 used, action = figure(use.used[is_over].sum()), problem.costs.actions[limit.action]
                 took = f"{used} cases got {action}" if limit.spend is None else f"{used} went on {action}"
                 over.setdefault(

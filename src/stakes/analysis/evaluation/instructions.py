@@ -37,20 +37,23 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
         overflow, tried = decider.overflow(capacity.unlimited(len(actions))), _round_scores(problem, score)
         fallback = {} if decider.rule.readings else _starts(problem, evaluate(overflow, {score.column: tried}), tried)
     held = {name: _round_values(problem, name, (0.5,))[0] for name in amounts[1:]}
-    has_cuts = score and amounts and problem.sides
+    cuts = tuple(_cuts(problem, candidate, policy, amounts[0], held)) if score and amounts and problem.sides else ()
     by = next((reading.column for reading in decider.rule.readings), None)
+    if cuts and not (held or by) and all(each.without_place == cuts[0].without_place for each in cuts):
+        fallback = dict(cuts[0].without_place)
     return Instructions(
         score=score.column if score else None,
         lower_is_positive=bool(score and score.lower_is_positive),
         weighs_costs=decider.rule.weighs_costs,
-        order=tuple(actions[action] for action in problem.sides.order) if problem.sides else (),
+        order=_order(problem),
         queues=tuple(_queues(problem, candidate, policy, capacity)) if capacity else (),
         left_over=None if left_over is None else actions[int(left_over)],
         fallback=fallback,
         prices={actions[action]: float(price) for action, price in decider.rule.surcharges},
         amounts=amounts,
         held=held,
-        cuts=tuple(_cuts(problem, candidate, policy, amounts[0], held)) if has_cuts else (),
+        cuts=cuts,
+        same_cuts=bool(cuts) and not (held or by) and _are_same(problem, candidate, amounts[0], cuts),
         always=None if (always := decider.rule.term.constant) is None else actions[int(always)],
         knock_outs=tuple((actions[rule.action], rule.condition) for rule in decider.knock_outs),
         spend={actions[action]: written(spend) for action, spend in decider.rule.spending},
@@ -123,7 +126,27 @@ def _cuts(
             gain = evaluate(decider.priority(limit, capacity.unlimited(len(problem.costs.actions))), cases)
             placed = scores[(chosen == limit.action) & (gain >= cutoff)]
             last_place = float(placed[0]) if len(placed) else None
-        yield CutsAtAmount(amount, _starts(problem, chosen, scores), last_place)
+        without_place = {}
+        if capacity and len(capacity.limits) == 1 and decider.is_bound_by(capacity.limits[0]):
+            overflow = decider.overflow(capacity.unlimited(len(problem.costs.actions)))
+            without_place = _starts(problem, evaluate(overflow, cases), scores) if overflow.constant is None else {}
+        yield CutsAtAmount(amount, _starts(problem, chosen, scores), last_place, without_place)
+
+
+def _are_same(problem: Problem, candidate: Candidate, column: str, cuts: Sequence[CutsAtAmount]) -> bool:
+    """So it is where every cost is a multiple of the amount. An amount of 0 then costs nothing either way."""
+    [score] = candidate.scores
+    scores, amounts = _round_scores(problem, score), problem.table.sample(terms.column(column))
+    starts = [each.starts for each in cuts]
+    for amount in np.quantile(amounts[amounts != 0], [0, 1]) if amounts.any() else ():
+        cases = {score.column: scores, column: np.full(len(scores), amount)}
+        starts.append(_starts(problem, evaluate(candidate.final.rule.term, cases), scores))
+    is_in_order = list(starts[0]) == [x for x in _order(problem) if x in starts[0]]
+    return is_in_order and len(starts[0]) > 1 and all(each == starts[0] for each in starts)
+
+
+def _order(problem: Problem) -> tuple[str, ...]:
+    return tuple(problem.costs.actions[action] for action in problem.sides.order) if problem.sides else ()
 
 
 def _segments(

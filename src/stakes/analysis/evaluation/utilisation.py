@@ -65,7 +65,10 @@ def baseline_label(scoring: Scoring, policy: int) -> str | None:
         if problem.limits and candidate.final.is_bound_by(use.limit):
             asking = problem.pool(scoring.moments.parts).total(use.limit.usage, candidate.final.term.equals(action))
             if scoring.moments.workload(policy, action).sum() < asking.sum() * (1 - tolerances.PLACES_USED):
-                return random_draw(problem.limits, use.limit, problem.costs) + ", knock-outs first" * bool(knock_outs)
+                label = random_draw(problem.limits, use.limit, problem.costs)
+                if len(problem.costs.actions) > 2 and (fallback := candidate.final.fallback) is not None:
+                    label += f", {problem.costs.actions[fallback]} the rest"
+                return label + ", knock-outs first" * bool(knock_outs)
     if any(rule.action != action for rule in knock_outs):
         return f"{problem.costs.actions[action]} all but the knock-outs"
     if problem.unseen and problem.unseen.action != action:

@@ -30,7 +30,7 @@ class _Hindsight(LeastCost):
 
 
 def baselines(problem: Problem) -> list[Candidate]:
-    limited = problem.with_limits(capacity=problem.limits)
+    limited = problem.with_limits(capacity=problem.limits).rest
     fits = (Fit(with_fallback(limited, Always(action))) for action in range(len(problem.costs.actions)))
     return [
         Candidate(f"always {name}", None, "always", fit.after(problem.knock_outs), Traits(is_baseline=True))

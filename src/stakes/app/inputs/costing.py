@@ -12,6 +12,7 @@ from stakes.app.inputs.costs_file import sum_text
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.grid import Cell, Grid, Line
 from stakes.app.inputs.remarks import Remarks
+from stakes.app.inputs.typed_names import with_names_quoted
 from stakes.app.inputs.typed_numbers import read_number
 from stakes.core import expression
 from stakes.core.cost_document import from_document
@@ -107,7 +108,7 @@ class Costing:
         with suppress(StakesError):
             self._check_formula(box.text)
             return box.text
-        text = _with_names_quoted(box.text.removeprefix("=").strip(), self._known)
+        text = with_names_quoted(box.text.removeprefix("=").strip(), self._known)
         self._check_formula(text)
         self._remarks.readings[box.name] = f"Read as {text}."
         return text
@@ -151,15 +152,6 @@ class Costing:
         if reading:
             self._remarks.readings[box.name] = reading
         return number
-
-
-def _with_names_quoted(text: str, known: Sequence[str]) -> str:
-    """Names such as `Claim amount` need backticks. One such as 2024 could be a number, and is left alone."""
-    names = [x for x in known if not x.isidentifier() and "`" not in x and any(map(str.isalpha, x))]
-    if not names:
-        return text
-    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(rf"(?i)`[^`]*`|(?<!\w)({longest_first})(?!\w)", lambda x: f"`{x[1]}`" if x[1] else x[0], text)
 
 
 def _costs_of(document: dict[str, Any]) -> Costs:

@@ -89,7 +89,8 @@ def read_matrices(form: Form, remarks: Remarks) -> Matrices:
             matrices.sheets = survey.sheets(path)
             policies += _read(matrices, form, remarks, path, ReadOptions(**values))
         except StakesError as error:
-            remarks.problems[place_of(error, {key: settings[key].given for key in values}, box)] = error.template
+            said = error.template.replace(path, "the matrix") if matrices.pastes else error.template
+            remarks.problems[place_of(error, {key: settings[key].given for key in values}, box)] = said
     names = [paste.file_name.casefold() for paste in matrices.pastes]
     for position, paste in enumerate(matrices.pastes):
         if names[position] in names[:position]:

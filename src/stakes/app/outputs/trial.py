@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from stakes.app.inputs.job import Job
-from stakes.core.numbers import exact
+from stakes.app.inputs.typed_numbers import read_number
+from stakes.core.numbers import exact, plain
 from stakes.core.results import Findings, PolicyResult
 from stakes.render.answer.choices import choices, shown_policies
 from stakes.render.answer.words import Words
@@ -17,12 +18,14 @@ class Trial:
 
     job: Job
     cutoff: float
+    text: str
 
     @classmethod
     def of(cls, job: Job, text: str) -> Self:
+        text = plain(read_number(text)[0]) if "," in text else text
         cutoff, stated = exact(text, "A cutoff"), job.keywords.get("threshold", [])
         is_new = all(exact(each, "A cutoff") != cutoff for each in stated)
-        return cls(replace(job, keywords={**job.keywords, "threshold": stated + [text] * is_new}), float(cutoff))
+        return cls(replace(job, keywords={**job.keywords, "threshold": stated + [text] * is_new}), float(cutoff), text)
 
     def table(self, findings: Findings, model: str | None, recommended: str | None) -> TextTable:
         """Of its run's choices, in plain words: the rule that the answer recommends, and the cutoff on the model."""

@@ -1,7 +1,7 @@
 """What the answer needs to tell someone how to work the recommended rule, and over what time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stakes.core.numbers import Number
 
@@ -33,11 +33,13 @@ class CutsAtAmount:
         amount: That value of the column.
         starts: By action, from the least positive score to the most, the score at which it starts. The first has None.
         last_place: The score that just gets a place under a capacity, on average. None if none does.
+        without_place: As `starts`, for the cases that get no place. Empty unless their action depends on the case.
     """
 
     amount: float
     starts: Mapping[str, float | None]
     last_place: float | None
+    without_place: Mapping[str, float | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Instructions:
         amounts: The columns of the costs that it reads. `cuts` are for values of the first.
         held: Typical values of the others, at which `cuts` hold.
         cuts: A `CutsAtAmount` for each of a few round amounts.
+        same_cuts: Whether they all have the same `starts`, as do the least and the greatest amount.
         always: The action of a rule that gives all the same one.
         knock_outs: The action and the condition of each knock-out that comes first.
         spend: By action, what a case spends, where its price is for each unit of that.
@@ -88,6 +91,7 @@ class Instructions:
     amounts: tuple[str, ...]
     held: Mapping[str, float]
     cuts: tuple[CutsAtAmount, ...]
+    same_cuts: bool
     always: str | None
     knock_outs: tuple[tuple[str, str], ...]
     spend: Mapping[str, str]

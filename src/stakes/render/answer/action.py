@@ -1,16 +1,17 @@
 """What to do."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 from stakes.core.numbers import amount, figure, plain
 from stakes.core.results import Band, CapacityUse, Instructions, Queue
 from stakes.core.words import series
-from stakes.render.answer.cuts import MOST_SEGMENTS
+from stakes.render.answer.cuts import MOST_SEGMENTS, unlimited_actions
 from stakes.render.answer.words import Words, capital
 from stakes.render.periods import each_period
 from stakes.render.policies import demands, tied_with_recommended
 
-_MOST_TIES = 3
+_MOST_TIES, _MOST_LISTED = 3, 3
 
 
 def action(words: Words) -> list[str]:
@@ -27,7 +28,11 @@ def action(words: Words) -> list[str]:
         return [f"{verb} the decisions in the column {chosen.model}."]
     rule, first = list(_rule(words, how)), list(_knock_outs(words))
     if len(how.fallback) > 1 and how.queues and not chosen.capacity[0].slots and how.queues[0].overtime is None:
-        return [*first, f"{capital(words.verb(how.queues[0].action, 'nobody'))}.", f"{capital(_fallback(words, how))}."]
+        return [
+            *first,
+            f"{capital(words.verb(how.queues[0].action, 'nobody'))}.",
+            f"{capital(_from_scores(words, how, how.fallback))}.",
+        ]
     if first:
         rule[0] = f"For the other cases: {rule[0][0].lower()}{rule[0][1:]}"
     queues = (_queue(words, how, queue) for queue in how.queues)
@@ -40,19 +45,22 @@ def _knock_outs(words: Words) -> Iterator[str]:
     if unseen:
         yield f'Go on giving "{unseen.action}" wherever today\'s policy does.'
     if how and how.knock_outs:
-        rules = [f"{words.verb(action)} if {condition}" for action, condition in how.knock_outs]
+        rules = [f"{words.verb(action)} if {_spoken(condition)}" for action, condition in how.knock_outs]
         yield f"{'Then' if unseen else 'First'} {'; failing that, '.join(rules)}."
+
+
+def _spoken(condition: str) -> str:
+    """Without the backticks around names, which only a program needs."""
+    return re.sub(r"""('[^']*'|"[^"]*")|`([^`]*)`""", lambda match: match[1] or match[2], condition)
 
 
 def _without_model(words: Words) -> list[str]:
     chosen, how = words.chosen, words.findings.instructions
-    rest = (
-        f", and {words.verb(how.left_over, 'the rest')}"
-        if how and chosen.label and how.left_over and how.queues and "random" in chosen.label
-        else ""
-    )
+    left_over = how.left_over if how and how.queues and "random" in (chosen.label or "") else None
+    # With more actions, its label says so.
+    rest = f", and {words.verb(left_over, 'the rest')}" if left_over and len(words.findings.costs.actions) == 2 else ""
     name = chosen.name
-    if how and how.always and not rest and (words.findings.unobserved or how.knock_outs):
+    if how and how.always and not left_over and (words.findings.unobserved or how.knock_outs):
         name = words.verb(how.always, "every other case")
     # That a saved rule has failed says nothing of a fresh one on its model.
     rivals = [policy for policy in words.findings.policies if policy.model and not policy.is_saved]
@@ -71,14 +79,18 @@ def _rule(words: Words, how: Instructions) -> Iterator[str]:
     chosen, best = words.chosen, words.voice.either("cost least", "earn most")
     if chosen.bands:
         yield _bands(words, how, chosen.bands[::-1] if how.lower_is_positive else chosen.bands)
+    elif how.same_cuts:
+        yield (
+            f"Going by {how.score}, and whatever the {how.amounts[0]}: {_from_scores(words, how, how.cuts[0].starts)}."
+        )
     elif how.cuts or how.segments:
         mildest, *others = how.order
         cut = f"is at or {'below' if how.lower_is_positive else 'above'} the cut for the case's "
         cut += series(filter(None, [how.by, *how.amounts[:1]]))
-        if len(others) == 1:
-            yield f"{capital(words.verb(others[0]))} when {how.score} {cut}; otherwise {words.verb(mildest)}."
-        else:
-            yield f"Take the strongest action for which {how.score} {cut}; otherwise {words.verb(mildest)}."
+        strongest, *between = map(words.verb, reversed(others))
+        others_in_turn = " or else ".join(between) if len(between) <= _MOST_LISTED else "take each action below"
+        then = f"; failing that, {others_in_turn} by its own cut" * bool(between)
+        yield f"{capital(strongest)} when {how.score} {cut}{then}; otherwise {words.verb(mildest)}."
         if len(how.segments) > MOST_SEGMENTS + 1:
             yield f"The table has the {MOST_SEGMENTS} largest, and the saved rule has all."
     elif how.weighs_costs:
@@ -123,7 +135,7 @@ def _queue(words: Words, how: Instructions, queue: Queue) -> str:
     is_share = use.limit.endswith("%")
     size = f"{use.limit} {'of the cases' if is_share else 'case' if use.limit == '1' else 'cases'}"
     if use.per:
-        size += f" {period_words(words, use.per)}"
+        size += f" {each_period(words.findings, use.per)}"
     elif words.findings.volume and not is_share:
         size += f" in {figure(words.findings.volume)}"
     if queue.overtime is not None:
@@ -143,7 +155,7 @@ def _queue(words: Words, how: Instructions, queue: Queue) -> str:
 def _within_budget(words: Words, how: Instructions, queue: Queue, use: CapacityUse) -> str:
     findings = words.findings
     scope = (
-        period_words(words, use.per)
+        each_period(words.findings, use.per)
         if use.per
         else f"for {figure(findings.volume)} cases"
         if findings.volume
@@ -161,24 +173,23 @@ def _after_knock_outs(how: Instructions, queue: Queue) -> str:
     return ", once the knock-outs have had their part" * any(action == queue.action for action, _ in how.knock_outs)
 
 
-def period_words(words: Words, per: str) -> str:
-    period = words.findings.period
-    return f"a {period.unit}" if period and per.startswith(period.column) else each_period(per)
-
-
 def _left_over(words: Words, how: Instructions) -> Iterator[str]:
     """With two actions, that goes without saying."""
     if len(words.findings.costs.actions) > 2 and any(queue.first for queue in how.queues):
         if only := how.left_over or (next(iter(how.fallback)) if len(how.fallback) == 1 else None):
             yield f"{capital(words.verb(only, 'those that get no place'))}."
         elif how.fallback:
-            yield f"Of those that get no place, {_fallback(words, how)}."
+            yield f"Of those that get no place, {_from_scores(words, how, how.fallback)}."
+        elif (actions := unlimited_actions(how)) and not how.segments:
+            by_cut = f"{series(map(words.verb, actions[:0:-1]), 'or')} by the last row{'s' * (len(actions) > 2)}"
+            yield f"With no place, {by_cut}, or else {words.verb(actions[0])}."
         else:
-            yield "Those that get no place take their next best action."
+            best = words.voice.either("cost least", "earn most")
+            yield f"Those that get no place take the other action that is expected to {best}, whatever its cut."
 
 
-def _fallback(words: Words, how: Instructions) -> str:
-    mildest, *others = how.fallback
+def _from_scores(words: Words, how: Instructions, starts: Mapping[str, float | None]) -> str:
+    mildest, *others = starts
     way = "up to" if how.lower_is_positive else "from"
-    tests = [f"{words.verb(x)} {way} a score of about {plain(how.fallback[x] or 0)}" for x in reversed(others)]
+    tests = [f"{words.verb(x)} {way} a score of about {plain(starts[x] or 0)}" for x in reversed(others)]
     return f"{', '.join(tests)}, and {words.verb(mildest, 'the rest')}"

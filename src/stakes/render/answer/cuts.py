@@ -1,7 +1,9 @@
 """From which score to act, where that differs with an amount or a segment."""
 
+from collections.abc import Mapping
+
 from stakes.core.numbers import figure, plain
-from stakes.core.results import CutsAtAmount, Instructions
+from stakes.core.results import Instructions
 from stakes.render.answer.words import Words, capital
 from stakes.render.document import TextTable
 
@@ -16,14 +18,25 @@ def cut_table(words: Words) -> TextTable | None:
         return None
     way = "up to" if how.lower_is_positive else "from"
     rows = [
-        [f"{capital(words.verb(action))} {way} a score of", *(_cut(how, cuts, action) for cuts in how.cuts)]
-        for action in how.order[:0:-1]
+        [f"{capital(words.verb(action))} {way} a score of", *(_cut(how, x.starts, action) for x in how.cuts)]
+        for action in (() if how.same_cuts else how.order[:0:-1])
     ]
     if any(cuts.last_place is not None for cuts in how.cuts) and how.queues[0].action != how.order[0]:
         places = ("never" if cuts.last_place is None else plain(cuts.last_place) for cuts in how.cuts)
-        rows.append([f"With the limit, usually {way}", *places])
+        limited = "With the limit," if len(how.order) == 2 and rows else f'"{how.queues[0].action}" has a place'
+        rows.append([f"{limited} usually {way}", *places])
+    for action in () if how.fallback else unlimited_actions(how)[:0:-1]:
+        label = f"With no place, {words.verb(action)} {way}"
+        rows.append([label, *(_cut(how, cuts.without_place, action) for cuts in how.cuts)])
+    if not rows:
+        return None
     held = "".join(f"{name} is {figure(value)} and " for name, value in how.held.items())
     return TextTable([f"If {held}{how.amounts[0]} is", *(figure(cuts.amount) for cuts in how.cuts)], rows)
+
+
+def unlimited_actions(how: Instructions) -> list[str]:
+    """Those that the table gives to cases with no place, from the mildest."""
+    return [action for action in how.order if any(action in cuts.without_place for cuts in how.cuts)]
 
 
 def _by_segment(words: Words, how: Instructions) -> TextTable:
@@ -44,19 +57,19 @@ def _by_segment(words: Words, how: Instructions) -> TextTable:
     corner += "".join(f" ({name} {figure(value)})" for name, value in how.held.items())
     other = "any new one" if len(own) > MOST_SEGMENTS else "any other"
     rows = [
-        [each.segment or other, *(_cut(how, each.cuts[at], action) for _, at, action in columns)]
+        [each.segment or other, *(_cut(how, each.cuts[at].starts, action) for _, at, action in columns)]
         for each in (*own[:MOST_SEGMENTS], common)
     ]
     return TextTable([corner, *(heading for heading, _, _ in columns)], rows)
 
 
-def _cut(how: Instructions, cuts: CutsAtAmount, action: str) -> str:
-    if action not in cuts.starts:
+def _cut(how: Instructions, starts: Mapping[str, float | None], action: str) -> str:
+    if action not in starts:
         return "never"
-    taken, start = list(cuts.starts), cuts.starts[action]
+    taken, start = list(starts), starts[action]
     following = taken[taken.index(action) + 1 :]
     if following and how.order.index(following[0]) < how.order.index(action):
         # At this amount the costs are reversed, so the action ends where a milder one starts.
-        end = f"{'over' if how.lower_is_positive else 'under'} {plain(cuts.starts[following[0]] or 0)}"
+        end = f"{'over' if how.lower_is_positive else 'under'} {plain(starts[following[0]] or 0)}"
         return end if start is None else f"{plain(start)}, {end}"
     return "any" if start is None else plain(start)

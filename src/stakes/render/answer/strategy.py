@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from stakes.core.numbers import Number, figure
 from stakes.core.results import Overflow, Realtime
 from stakes.core.words import counted, series
-from stakes.render.answer.action import period_words
 from stakes.render.answer.words import Words, count, share
-from stakes.render.periods import people
+from stakes.render.periods import each_period, people
 
 
 def staff(words: Words) -> str | None:
@@ -16,7 +15,11 @@ def staff(words: Words) -> str | None:
         return None
     per = words.chosen.capacity[0].per
     each = (
-        period_words(words, per) if per else f"in {figure(volume)}" if volume else "in all (for each day, give --per)"
+        each_period(words.findings, per)
+        if per
+        else f"in {figure(volume)}"
+        if volume
+        else "in all (for each day, give --per)"
     )
     work = words.verb(team.action, f"{counted(team.cases_each, 'case')} {each} for {words.money(team.pay_each)}")
     if not team.staff:
@@ -65,7 +68,10 @@ def _overflows(words: Words, flow: Overflow) -> str:
         return f"the rule takes {size(flow.average_use)} of a {kind} of {size(flow.average_room)}{past}"
     period = words.findings.period
     groups = counted(flow.groups, period.unit) if period else f"{flow.groups:,} values of {flow.per}"
-    text = f"it averages {size(flow.average_use)} of {size(flow.average_room)} {period_words(words, flow.per)}, and "
+    text = (
+        f"it averages {size(flow.average_use)} of {size(flow.average_room)} "
+        f"{each_period(words.findings, flow.per)}, and "
+    )
     where = "on" if period and period.unit == "day" else "in"
     if not flow.groups_over:
         return f"{text}passes the {kind} {where} none of {groups}"
@@ -94,8 +100,9 @@ def unseen(words: Words) -> str | None:
     cases = words.findings.unobserved
     if cases is None:
         return None
+    side = " among those held out" * (words.findings.basis == "held-out")
     text = (
-        f'{counted(cases.cases, "more judged case")} ({share(cases.share)} of all) got "{cases.action}" from '
+        f'{counted(cases.cases, "more case")}{side} ({share(cases.share)} of all) got "{cases.action}" from '
         "today's policy and "
         "have no outcome. They stay so, and no money figure covers them"
     )

@@ -112,4 +112,6 @@ def _basis(words: Words) -> str:
     scaled = [f"{figure(use.slots)} to {words.verb(use.action)}" for use in chosen.capacity if use.scaled and use.slots]
     if scaled and words.scale.cases is None:
         text += f". They get their share of the {'budget' if chosen.capacity[0].spend else 'places'}: {series(scaled)}"
+    elif scaled:
+        text += f". They get just their share of the {'budget' if chosen.capacity[0].spend else 'places'}"
     return text + "."

@@ -3,10 +3,10 @@
 from stakes.core.numbers import Number, amount, figure, percent
 from stakes.core.results import Findings, PolicyResult, Saving
 from stakes.core.words import series
-from stakes.render.answer.action import period_words
 from stakes.render.answer.words import Words, count, share
 from stakes.render.capacity_worth import CapacityWorth
 from stakes.render.document import span
+from stakes.render.periods import each_period
 from stakes.render.policies import demands, has_targets, ranked
 
 _MOST_ACTIONS = 6
@@ -183,7 +183,7 @@ def _more_room(words: Words) -> str:
     if len(uses) != 1:
         return ""
     [use] = uses
-    each = f" {period_words(words, use.per)}" if use.per else ""
+    each = f" {each_period(words.findings, use.per)}" if use.per else ""
     value = " ".join(filter(None, [figure(use.slot_value, 2), words.findings.costs.unit]))
     room = f"Room to {words.verb(use.action, 'one more')}{each}"
     return f". {room} would {words.voice.save} about {value}{each}"

@@ -61,7 +61,7 @@ def capacity(findings: Findings) -> Chart:
 
     title = f"The {worth.noun} is {worth.size(worth.stated)}"
     if other := worth.next_round:
-        better, worse = voice.either("save", "earn"), voice.either("cost", "lose")
+        better, worse = voice.either("save", "earn a further"), voice.either("cost", "lose")
         money = f"{voice.money(abs(other.saving_per_batch))} {worth.batch}".strip()
         change = (
             f"{better if other.saving_per_batch > 0 else worse} {money}" if other.saving_per_batch else "change nothing"

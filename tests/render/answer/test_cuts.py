@@ -1,0 +1,79 @@
+"""The cuts in the answer are those that decide the cases, also where a limit turns some away."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import stakes
+from stakes.core.errors import StakesError
+
+THREE = """profit.decline = { 1 = 0, 0 = 0 }
+profit.refer = { 1 = "-40 - 0.2 * amount", 0 = "0.07 * amount - 40" }
+profit.approve = { 1 = "-%s - 0.6 * amount", 0 = "0.08 * amount" }
+"""
+
+
+@pytest.fixture
+def loans(shell):
+    random = np.random.default_rng(0)
+    pd, amount = random.beta(1, 6, 6000).round(4), random.lognormal(9, 0.6, 6000).round()
+    frame = pl.DataFrame({"bad": (random.random(6000) < pd).astype(int), "pd": pd, "amount": amount})
+    return frame
+
+
+def answer(loans, text, **options):
+    Path("costs.toml").write_text(text)
+    result = stakes.evaluate(loans, stakes.Costs.load("costs.toml"), actual="bad", score="pd", **options)
+    return result, " ".join(str(result).split())
+
+
+def first_declined(result, amount):
+    """The least score of three digits that is declined when no case gets a place."""
+    scores = np.arange(1000) / 1000
+    batch = pl.DataFrame({"pd": [*scores, *[0.15] * 100], "amount": [*[amount] * 1000, *[1e7] * 100]})
+    return scores[(result.policy.decide(batch)["decision"][:1000] == "decline").arg_max()]
+
+
+def test_it_gives_the_cut_for_those_that_get_no_place(loans):
+    result, words = answer(loans, THREE % 0, capacity={"refer": 100})
+    cut = first_declined(result, 5000.0)
+    assert abs(cut - 0.08 / 0.68) < 0.01
+    assert f"Of those that get no place, decline from a score of about {cut:g}, and approve the rest." in words
+    assert '"refer" has a place usually from' in words
+
+
+def test_that_cut_has_a_row_where_it_differs_by_amount(loans):
+    result, words = answer(loans, THREE % 2000, capacity={"refer": 100})
+    amounts = words.partition("If amount is ")[2].partition(" Decline")[0].replace(",", "").split()
+    cuts = words.partition("With no place, decline from ")[2].split()[: len(amounts)]
+    wanted = [first_declined(result, float(amount)) for amount in amounts]
+    assert list(map(float, cuts)) == pytest.approx(wanted, abs=0.001) and len(set(cuts)) > 1
+
+
+def test_a_cut_that_no_amount_moves_needs_no_table(loans):
+    result, words = answer(
+        loans, 'cost.flag = { 1 = 0, 0 = "0.08 * amount" }\ncost.pass = { 1 = "0.6 * amount", 0 = 0 }'
+    )
+    scores = np.arange(1000) / 1000
+    flagged = result.policy.decide(pl.DataFrame({"pd": scores, "amount": np.full(1000, 77.0)}))["decision"] == "flag"
+    assert f"whatever the amount: flag from a score of about {scores[flagged.arg_max()]:g}, and pass" in words
+    assert "If amount is" not in words
+
+
+def test_a_random_draw_leaves_the_rest_to_what_suits_them_after_the_knock_outs(loans):
+    def approving_earns(cases):
+        return (cases["amount"] * (0.08 - 0.68 * cases["bad"])).sum()
+
+    assert approving_earns(loans) < 0 < approving_earns(loans.filter(pl.col("pd") <= 0.2))
+    _, plain = answer(loans, THREE % 0, capacity={"refer": 100})
+    _, knocked_out = answer(loans, THREE % 0, capacity={"refer": 100}, force="decline if pd > 0.2")
+    assert "refer a random 100 cases, decline the rest" in plain.lower()
+    assert "refer a random 100 cases, approve" in knocked_out.lower()
+
+
+@pytest.mark.parametrize(("text", "hint"), [("0.1 * Loan amount", "as in `Loan amount`"), ("8% * amount", "0.08")])
+def test_a_formula_as_it_is_spoken_gets_a_hint(text, hint):
+    with pytest.raises(StakesError, match=hint):
+        stakes.Costs.binary(fp=text, fn=1)
