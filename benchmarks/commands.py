@@ -11,7 +11,7 @@ from measuring import FN, FP, Process, Row, agree, faster, process, within
 
 import stakes
 
-HERE, STAKES = Path(__file__).parent, Path(sys.executable).with_name("stakes")
+HERE, STAKES = Path(__file__).resolve().parent, Path(sys.executable).with_name("stakes")
 COSTS = ["--fp", FP, "--fn", FN]
 MEGABYTES = 600
 

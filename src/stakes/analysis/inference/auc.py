@@ -111,7 +111,7 @@ def _rank(problem: Problem, positive: int, score: Score, histogram: Histogram) -
 
 
 def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histogram) -> _JudgedBins:
-    """The histogram's bins or, if the table is small enough to ask again, one for each score."""
+    """The histogram's bins or, if the table is small enough to ask again, ones that leave no pair's order unknown."""
     judged, per_case = problem.splits.judged, problem.per_case
     divisible = histogram.divisible
     is_small = problem.table.rows <= _EXACT_MULTIPLE * problem.table.exact_rows
@@ -122,14 +122,17 @@ def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histo
     negatives, positives = problem.table.tally(
         *(Query([Key(score.term)], [per_case.weight], (), x) for x in of_outcomes)
     )
-    # Both are sorted, so each positive's score goes in among the negatives', unless it is there already.
-    [scores], [of_positives] = negatives.keys, positives.keys
-    places = np.searchsorted(scores, of_positives)
-    is_new = scores.take(places, mode="clip") != of_positives
-    weights = np.zeros((2, len(scores) + is_new.sum()))
-    weights[0] = np.insert(negatives.sums[0], places[is_new], 0)
-    weights[1, places + np.cumsum(is_new) - is_new] = positives.sums[0]
-    lows = np.insert(scores, places[is_new], of_positives[is_new])
+    # Negatives with no positive among them rank alike, so within one of the histogram's bins they stay together.
+    [of_negatives], [of_positives] = negatives.keys, positives.keys
+    starts = np.concatenate([np.searchsorted(of_negatives, x) for x in (histogram.lows, of_positives)])
+    after_positives = np.searchsorted(of_negatives, of_positives, "right")
+    is_start = np.zeros(len(of_negatives) + 1, bool)
+    is_start[starts] = is_start[after_positives] = True
+    runs = np.flatnonzero(is_start[:-1])
+    lows = np.union1d(of_negatives[runs], of_positives)
+    weights = np.zeros((2, len(lows)))
+    weights[0, np.searchsorted(lows, of_negatives[runs])] = np.add.reduceat(negatives.sums[0], runs)
+    weights[1, np.searchsorted(lows, of_positives)] = positives.sums[0]
     return _JudgedBins(lows, weights, divisible=np.zeros(len(lows), bool))
 
 

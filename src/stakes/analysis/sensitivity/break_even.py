@@ -1,6 +1,7 @@
 """Who wins as one or two of the inputs move."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
@@ -126,11 +127,11 @@ class WhatIf:
         span = least / _TIMES_BELOW, min(_TIMES_ABOVE * most, halfway_to_one)
         return Varied(PREVALENCE, least if most - least < tolerances.PREVALENCES else None, span)
 
-    def lines(self) -> dict[str, Line] | None:
-        """Each policy's cost as a line in the one varied input; None if it is not straight."""
+    def lines(self, *others: Fraction) -> dict[str, Line] | None:
+        """Each policy's cost as a line in the first varied input, at this value of any other; None if not straight."""
         if self.retuned or self.costs.degree(self.varied[0].parameter) > 1:
             return None
-        at_zero, at_one = self.at(Fraction(0)), self.at(Fraction(1))
+        at_zero, at_one = self.at(Fraction(0), *others), self.at(Fraction(1), *others)
         return {name: Line(at_zero[name], at_one[name] - at_zero[name]) for name in at_zero if name in at_one}
 
 
@@ -208,13 +209,19 @@ def break_even(what_if: WhatIf) -> BreakEven:
     )
 
 
+def _row(what_if: WhatIf, xs: Sequence[Fraction], up: Fraction) -> list[PolicyCosts]:
+    with suppress(StakesError):
+        # A policy whose count of the varied cell is unknown has a cost at zero, but no line.
+        if 0 not in xs and (lines := what_if.lines(up)):
+            return [{name: line.at(across) for name, line in lines.items()} for across in xs]
+    return [what_if.where_defined(across, up) for across in xs]
+
+
 def winner_map(what_if: WhatIf) -> WinnerMap:
     x, y = what_if.varied
     slow = what_if.retuned or (
         what_if.costs.columns and max(what_if.costs.degree(varied.parameter) for varied in (x, y)) > 1
     )
     xs, ys = (_grid(varied.span, _SLOW_MAP_POINTS if slow else _MAP_POINTS) for varied in (x, y))
-    best = tuple(
-        tuple(what_if.winners(what_if.where_defined(across, up)) or ("undefined",) for across in xs) for up in ys
-    )
+    best = tuple(tuple(what_if.winners(costs) or ("undefined",) for costs in _row(what_if, xs, up)) for up in ys)
     return WinnerMap(x.name, y.name, what_if.thresholds, tuple(map(float, xs)), tuple(map(float, ys)), best)

@@ -19,7 +19,7 @@ from stakes.backends.table import Array, Query, Tally
 from stakes.core.errors import StakesError
 from stakes.core.terms import Term
 
-MEMORY_BYTES = 96 << 20
+MEMORY_BYTES = 48 << 20
 EXACT_ROWS = 250_000
 _CHUNK_ROWS = 1 << 17
 _SAMPLE_ROWS = 20_000

@@ -18,7 +18,7 @@ from stakes.io.reading.origin import DELTA, FRAME, PARQUET, Origin
 from stakes.io.reading.signatures import ARROW_STREAM
 from stakes.io.reading.table import Chunk, InputTable
 
-_CHUNKS_A_SLICE = 4
+_CHUNKS_A_SLICE = 3
 _NANOSECONDS = pl.Datetime("ns")
 
 
