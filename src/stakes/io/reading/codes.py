@@ -74,7 +74,7 @@ class LabelColumn:
         values = chunk.cells[str(self.position)]
         if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object, pl.Duration):
             raise StakesError(f"{self.subject} holds {values.dtype} values, not labels.")
-        as_is = values.dtype.is_integer() or values.dtype.is_float() or values.dtype == pl.Boolean
+        as_is = values.dtype.is_integer() or values.dtype.is_float() or values.dtype in (pl.Boolean, pl.Date)
         return values if as_is else values.cast(pl.String)
 
     def _assign(self, new: pl.Series, chunk: Chunk) -> Codes:
