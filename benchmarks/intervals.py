@@ -39,7 +39,7 @@ def paired(label: str, cases: dict[str, np.ndarray], per_case: bool, target: flo
         loaded = load_cases(store, cases, None, Layout("y", {"s": "", "amount": ""}), ReadOptions())
 
         def interval() -> tuple[float, float]:
-            scoring = Scoring(Problem(loaded, costs, 0, Splits.in_sample(1), []), rules)
+            scoring = Scoring(Problem(loaded, costs, 0, Splits.in_sample(1), []), rules, for_intervals=True)
             down, up = Uncertainty(scoring.moments, {}, {}).spread(0, 1).margins()
             total = float(scoring.policies[1].total_cost - scoring.policies[0].total_cost)
             return total - down, total + up
