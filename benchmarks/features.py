@@ -52,7 +52,7 @@ def features(rows: float) -> dict[str, Options]:
         "A team": {"staff": f"{each}:{100 * each}", **daily},
         "On arrival": {"capacity": places, "realtime": True, **daily},
         "Unseen outcomes": {"decision": "today", "current": "today", "unobserved": "investigate"},
-        "Tuning again": {"vary": "review", "retune": True},
+        "`--vary` with `--retune`": {"vary": "review", "retune": True},
         "Three reports": {"report": ["memo.html", "memo.xlsx", "memo.md"]},
     }
 

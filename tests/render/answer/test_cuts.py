@@ -41,7 +41,7 @@ def test_it_gives_the_cut_for_those_that_get_no_place(loans):
     cut = first_declined(result, 5000.0)
     assert abs(cut - 0.08 / 0.68) < 0.01
     assert f"Of those that get no place, decline from a score of about {cut:g}, and approve the rest." in words
-    assert '"refer" has a place usually from' in words
+    assert "Room to refer usually from" in words
 
 
 def test_that_cut_has_a_row_where_it_differs_by_amount(loans):
@@ -77,3 +77,33 @@ def test_a_random_draw_leaves_the_rest_to_what_suits_them_after_the_knock_outs(l
 def test_a_formula_as_it_is_spoken_gets_a_hint(text, hint):
     with pytest.raises(StakesError, match=hint):
         stakes.Costs.binary(fp=text, fn=1)
+
+
+def test_the_scores_that_get_a_place_have_an_upper_end(loans):
+    result, words = answer(loans, THREE % 0, capacity={"refer": 600})
+    amounts = words.partition("If amount is ")[2].partition(" Decline")[0].replace(",", "").split()
+    lows, highs = (words.partition(row)[2].split()[: len(amounts)] for row in ("usually from ", "no higher than "))
+    assert lows[0] == "rarely" and highs[0] == "-"
+    # One more case among the 6,000 hardly moves the last place.
+    low, high = float(lows[-1]), float(highs[-1])
+    for score, wanted in [
+        (0.9 * low, "approve"),
+        (1.1 * low, "refer"),
+        (0.97 * high, "refer"),
+        (1.03 * high, "decline"),
+    ]:
+        batch = pl.concat([pl.DataFrame({"pd": [score], "amount": [float(amounts[-1])]}), loans.drop("bad")])
+        assert result.policy.decide(batch)["decision"][0] == wanted
+
+
+def test_a_stated_range_comes_before_limits_that_are_just_where_the_search_stopped(shell):
+    random = np.random.default_rng(0)
+    s, amount = random.beta(1, 6, 200_000), random.lognormal(4, 0.6, 200_000)
+    Path("costs.toml").write_text(
+        "parameters.loss = { value = 0.9, low = 0.85, high = 1 }\ncost.pass = { 1 = 'loss * amount', 0 = 0.01 }\n"
+        "cost.flag = { 1 = 0.02, 0 = '5 + 0.1 * amount' }"
+    )
+    cases = {"y": (random.random(len(s)) < s).astype(int), "s": s, "amount": amount}
+    result = stakes.evaluate(cases, stakes.Costs.load("costs.toml"), actual="y", score="s", capacity="5%")
+    holds = " ".join(str(result).split()).partition("Holds")[2]
+    assert 0 < holds.index("loss is 0.85 to 1 (now 0.9)") < holds.index(", as far as was tried")

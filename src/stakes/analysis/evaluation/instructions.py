@@ -115,7 +115,7 @@ def _cuts(
         cases = {name: np.full(len(scores), value) for name, value in {column or "": amount, **held}.items()}
         cases[score.column] = scores
         chosen = evaluate(decider.rule.term, cases)
-        last_place = None
+        last_place = place_ends = None
         if (
             capacity
             and len(capacity.limits) == 1
@@ -125,12 +125,14 @@ def _cuts(
             [limit] = capacity.limits
             gain = evaluate(decider.priority(limit, capacity.unlimited(len(problem.costs.actions))), cases)
             placed = scores[(chosen == limit.action) & (gain >= cutoff)]
-            last_place = float(placed[0]) if len(placed) else None
+            if len(placed):
+                last_place = float(placed[0])
+                place_ends = None if placed[-1] == scores[chosen == limit.action][-1] else float(placed[-1])
         without_place = {}
         if capacity and len(capacity.limits) == 1 and decider.is_bound_by(capacity.limits[0]):
             overflow = decider.overflow(capacity.unlimited(len(problem.costs.actions)))
             without_place = _starts(problem, evaluate(overflow, cases), scores) if overflow.constant is None else {}
-        yield CutsAtAmount(amount, _starts(problem, chosen, scores), last_place, without_place)
+        yield CutsAtAmount(amount, _starts(problem, chosen, scores), last_place, place_ends, without_place)
 
 
 def _are_same(problem: Problem, candidate: Candidate, column: str, cuts: Sequence[CutsAtAmount]) -> bool:

@@ -33,12 +33,14 @@ class CutsAtAmount:
         amount: That value of the column.
         starts: By action, from the least positive score to the most, the score at which it starts. The first has None.
         last_place: The score that just gets a place under a capacity, on average. None if none does.
+        place_ends: The last score that gets one, if those beyond it gain too little over their other action.
         without_place: As `starts`, for the cases that get no place. Empty unless their action depends on the case.
     """
 
     amount: float
     starts: Mapping[str, float | None]
     last_place: float | None
+    place_ends: float | None = None
     without_place: Mapping[str, float | None] = field(default_factory=dict)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from stakes.core.numbers import figure, plain
-from stakes.core.results import Instructions
+from stakes.core.results import CutsAtAmount, Instructions
 from stakes.render.answer.words import Words, capital
 from stakes.render.document import TextTable
 
@@ -22,9 +22,12 @@ def cut_table(words: Words) -> TextTable | None:
         for action in (() if how.same_cuts else how.order[:0:-1])
     ]
     if any(cuts.last_place is not None for cuts in how.cuts) and how.queues[0].action != how.order[0]:
-        places = ("never" if cuts.last_place is None else plain(cuts.last_place) for cuts in how.cuts)
-        limited = "With the limit," if len(how.order) == 2 and rows else f'"{how.queues[0].action}" has a place'
+        places = (_last_place(cuts, how.queues[0].action) for cuts in how.cuts)
+        limited = "With the limit," if len(how.order) == 2 and rows else f"Room to {words.verb(how.queues[0].action)}"
         rows.append([f"{limited} usually {way}", *places])
+        if any(cuts.place_ends is not None for cuts in how.cuts):
+            ends = ("-" if cuts.place_ends is None else plain(cuts.place_ends) for cuts in how.cuts)
+            rows.append([f"and no {'lower' if how.lower_is_positive else 'higher'} than", *ends])
     for action in () if how.fallback else unlimited_actions(how)[:0:-1]:
         label = f"With no place, {words.verb(action)} {way}"
         rows.append([label, *(_cut(how, cuts.without_place, action) for cuts in how.cuts)])
@@ -32,6 +35,13 @@ def cut_table(words: Words) -> TextTable | None:
         return None
     held = "".join(f"{name} is {figure(value)} and " for name, value in how.held.items())
     return TextTable([f"If {held}{how.amounts[0]} is", *(figure(cuts.amount) for cuts in how.cuts)], rows)
+
+
+def _last_place(cuts: CutsAtAmount, action: str) -> str:
+    """A quiet batch may have a place for any case that asks."""
+    if cuts.last_place is None:
+        return "rarely" if action in cuts.starts else "never"
+    return plain(cuts.last_place)
 
 
 def unlimited_actions(how: Instructions) -> list[str]:

@@ -19,12 +19,19 @@ def holds(words: Words) -> list[str]:
         if not any(leeway.below or leeway.above for leeway in leeways):
             return [f"barely: even at the {noun}s as stated, a new rule did a little better on these cases"]
         return [f"only at the {noun}s as stated: any change can tip it"]
-    stretches = [text for leeway in leeways if (text := _stretch(words, leeway))][:_MOST_COSTS]
+    by_interest = sorted(leeways, key=_is_just_as_far_as_tried)
+    stretches = [text for leeway in by_interest if (text := _stretch(words, leeway))][:_MOST_COSTS]
     if not stretches:
         return [f"whatever any one {noun} is"]
     if len(leeways) == 1:
         return [f"while {stretches[0]}", *_together(words)]
     return [f"while any one {noun} moves within these limits; past them, look again:", *stretches, *_together(words)]
+
+
+def _is_just_as_far_as_tried(leeway: Leeway) -> bool:
+    """Nothing was seen to do better past either end, and they are not those of a stated range."""
+    is_bettered = leeway.below or leeway.above or leeway.retune_below or leeway.retune_above
+    return not is_bettered and (leeway.low is not None or leeway.high is not None)
 
 
 def _stretch(words: Words, leeway: Leeway) -> str | None:
@@ -40,6 +47,7 @@ def _stretch(words: Words, leeway: Leeway) -> str | None:
     else:
         reach = f"{_value(low)} to {_value(high)}"
     reach += " times as much as stated" if leeway.multiplier else f" (now {_value(leeway.value)})" * (low != high)
+    reach += ", as far as was tried" * _is_just_as_far_as_tried(leeway)
     sides = (("below", leeway.below), ("above", leeway.above))
     rivals = [f"{side}, {words.called(names[0])} wins" for side, names in sides if names]
     return "; ".join([f"{_subject(words, leeway.parameter)} {reach}", *rivals])
