@@ -1,6 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 
+from stakes.core.results import Period
 from stakes.render.periods import each_period
+
+NO_DATES = SimpleNamespace(period=None)
 
 
 @pytest.mark.parametrize(
@@ -19,4 +24,10 @@ from stakes.render.periods import each_period
     ],
 )
 def test_each_period(per, words):
-    assert each_period(per) == words
+    assert each_period(NO_DATES, per) == words
+
+
+def test_a_column_of_dates_is_spoken_of_by_their_spacing():
+    findings = SimpleNamespace(period=Period("week", "Application Date", 12, 100.0))
+    assert each_period(findings, "Application Date") == "a week"
+    assert each_period(findings, "region") == "for each region"

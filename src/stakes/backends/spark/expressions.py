@@ -77,6 +77,12 @@ class _Graph:
     def _number(self, term: Term) -> int:
         return self._add("CAST({0} AS DOUBLE)", self.node(term)) if term.operation in _TESTS else self.node(term)
 
+    def _test(self, term: Term) -> int:
+        """A choice among tests, such as one for each fold, is a number here."""
+        if term.operation in AS_OPERAND:
+            return self._test(term.operands[0])
+        return self.node(term) if term.operation in _TESTS else self._add("({0} != 0D)", self.node(term))
+
     def _translate(self, term: Term) -> int:
         operation = term.operation
         if operation in AS_OPERAND:
@@ -89,10 +95,10 @@ class _Graph:
             case "code":
                 return self._add(f"CAST({stored(term)} AS DOUBLE)")
             case "and" | "or":
-                return self._add(f"({{0}} {_TESTS[operation]} {{1}})", *map(self.node, term.operands))
+                return self._add(f"({{0}} {_TESTS[operation]} {{1}})", *map(self._test, term.operands))
             case "where":
                 return self._add(
-                    "IF({0}, {1}, {2})", self.node(term.operands[0]), *map(self._number, term.operands[1:])
+                    "IF({0}, {1}, {2})", self._test(term.operands[0]), *map(self._number, term.operands[1:])
                 )
         operands = [self._number(operand) for operand in term.operands]
         match operation:
