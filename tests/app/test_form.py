@@ -284,3 +284,12 @@ def test_a_cutoff_may_have_a_decimal_comma(desk):
     desk.edit({"cutoff": "0,15"})
     desk.press("keep-cutoff")
     assert desk.session.job.keywords["threshold"] == ["0.15"]
+
+
+def test_a_filter_on_rows_names_a_column_as_the_file_does(empty, cases):
+    empty.bring("cases", "claims.csv", cases.rename({"amount": "Claim amount"}).write_csv())
+    empty.edit({"actual": "outcome", "positive": "fraud", "where": "Claim amount > 200"})
+    empty.edit({score_box(empty.session.form, "new_model"): "score"})
+    empty.state("fraud", "valid", 0, 85, 500, 0)
+    assert empty.errors() == {}
+    assert empty.answer().result.policies[0].cases == (cases["amount"] > 200).sum()

@@ -13,6 +13,7 @@ from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form, tag
 from stakes.app.inputs.remarks import Remarks, place_of
 from stakes.app.inputs.settings import ROW, Settings, Value, values_of
+from stakes.app.inputs.typed_names import condition_text
 from stakes.app.inputs.wording import label_of
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Name, written
@@ -100,8 +101,9 @@ def read_cases(form: Form, remarks: Remarks) -> Cases:
         elif not remarks.problems:
             joined = (values["outcomes"], values["on"], stamp(values["outcomes"])) if "outcomes" in values else None
             with _placing(remarks, filled, "actual"):
-                labels = survey.outcome_labels(path, reading, cases.actual.value, values.get("where"), joined)
-                if len(labels) > 2 and (seen := _seen_rows(form, cases.names)):
+                where = condition_text(form["where"], cases.names) or None
+                labels = survey.outcome_labels(path, reading, cases.actual.value, where, joined)
+                if len(labels) > 2 and (seen := _seen_rows(form, cases.names, where)):
                     labels = survey.outcome_labels(path, reading, cases.actual.value, seen, joined)
                 _ask_of_outcomes(cases, form, remarks, sorted(labels, key=name_key))
     return cases
@@ -115,12 +117,12 @@ def _placing(remarks: Remarks, filled: Mapping[str, list[str]], otherwise: str) 
         remarks.problems[place_of(error, filled, otherwise)] = error.template
 
 
-def _seen_rows(form: Form, columns: Sequence[str]) -> str | None:
+def _seen_rows(form: Form, columns: Sequence[str], where: str | None) -> str | None:
     """The condition for having an outcome. Among the other rows a label such as `rejected` needs no costs."""
     action = form[f"action.{form['unobserved'].removeprefix(ROW)}"].replace("'", "''")
     if not action or form["current"] not in columns:
         return None
-    return f"{written(Name(form['current']))} != '{action}'" + f" and ({form['where']})" * bool(form["where"])
+    return f"{written(Name(form['current']))} != '{action}'" + f" and ({where})" * bool(where)
 
 
 def _describe(cases: Cases, found: survey.Survey) -> None:

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from stakes.api.options.declaration import Option
 from stakes.app.inputs.boxes import Box, Choice, file_box, menu, plain_choices, text_box
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.remarks import Remarks
-from stakes.app.inputs.typed_names import with_names_quoted
+from stakes.app.inputs.typed_names import condition_text
 from stakes.app.inputs.wording import hint_of, label_of
-from stakes.core.conditions import parse_condition
 from stakes.core.errors import StakesError, quoted
 
 Value = str | bool | int | list[str]
@@ -140,19 +138,11 @@ class Settings:
         for line in lines:
             parts = [box.shown if box.value.startswith(ROW) else box.text for box in line]
             if keyword in _CONDITIONS:
-                parts[-1] = _condition(parts[-1], self.offer.columns)
+                parts[-1] = condition_text(parts[-1], self.offer.columns)
             if all(parts):
                 yield _JOINED.get(keyword, "{}").format(*parts)
             elif any(parts):
                 self.remarks.needs[name] = f"Fill in every part of “{label_of(keyword)}”, or none."
-
-
-def _condition(text: str, columns: Sequence[str]) -> str:
-    """As typed if that can be read."""
-    with suppress(StakesError):
-        parse_condition(text, "the condition")
-        return text
-    return with_names_quoted(text, columns)
 
 
 def _value(keyword: str, option: Option, given: list[str]) -> Value | None:

@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+
+from stakes.core.conditions import parse_condition
+from stakes.core.errors import StakesError
 
 _QUOTED = "|".join(["`[^`]*`", r"(?<!\w)'[^']*'", '"[^"]*"'])
 
@@ -13,3 +17,11 @@ def with_names_quoted(text: str, known: Sequence[str]) -> str:
         return text
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     return re.sub(rf"(?i){_QUOTED}|(?<!\w)({longest_first})(?!\w)", lambda x: f"`{x[1]}`" if x[1] else x[0], text)
+
+
+def condition_text(text: str, columns: Sequence[str]) -> str:
+    """As typed if that can be read."""
+    with suppress(StakesError):
+        parse_condition(text, "the condition")
+        return text
+    return with_names_quoted(text, columns)
