@@ -88,6 +88,11 @@ class KnockOuts:
             otherwise = terms.where(rule.holds, rule.action, otherwise)
         return otherwise
 
+    @cached_property
+    def action(self) -> Term:
+        """Each case's action; -1 for one that is left to the score."""
+        return self.before(terms.number(-1))
+
     def takes(self, action: int) -> bool:
         return any(rule.action == action for rule in self.rules)
 

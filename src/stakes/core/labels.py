@@ -8,6 +8,7 @@ from stakes.core.errors import StakesError, listing, quoted
 
 _SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 MISSING = frozenset({"", ".", "na", "n/a", "null", "nan", "nat", "<na>", "\\n", *_SPREADSHEET_ERRORS})
+ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _PERIODS = ("day", "week", "month")
 _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")

@@ -1,7 +1,6 @@
 """The decision for one case as it arrives."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date, datetime
@@ -14,6 +13,7 @@ from stakes.backends.scalar import Program
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
+from stakes.core.labels import ISO_DAY
 from stakes.core.policy import PolicySpec
 from stakes.core.truth import Reading, label_number, label_reading
 from stakes.io.cases.checks import of_policy
@@ -32,7 +32,6 @@ _PLAIN_NUMBERS: dict[type, Callable[[Any], float]] = {
 
 _PLAIN_LABELS = (str, int, bool, float, np.str_, np.int64, np.int32, np.bool_)
 _PLAIN_DAYS: dict[type, Callable[[Any], date]] = {date: lambda day: day, datetime: datetime.date}
-_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _LABELS_REMEMBERED = 10_000
 
 
@@ -47,7 +46,7 @@ def _number_or_gap(value: Any) -> float:
 
 
 def _day(value: Any) -> float:
-    is_iso = type(value) is str and _ISO_DAY.fullmatch(value)
+    is_iso = type(value) is str and ISO_DAY.fullmatch(value)
     return float((date.fromisoformat(value) if is_iso else _PLAIN_DAYS[type(value)](value)).toordinal())
 
 

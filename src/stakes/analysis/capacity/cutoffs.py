@@ -132,7 +132,8 @@ def find_cutoffs(rankings: Sequence[Ranking]) -> list[list[Cutoffs]]:
     # Where a group ran out of cases above the floor, some below it may get a place.
     if unsafe := [i for i, floor in enumerate(floors) if floor is not None and not _all_full(rankings[i], searches[i])]:
         again = _first_round([rankings[i] for i in unsafe], [samples[i] for i in unsafe], [None] * len(unsafe))
-        searches = [dict(zip(unsafe, again, strict=True)).get(i, own) for i, own in enumerate(searches)]
+        for position, own in zip(unsafe, again, strict=True):
+            searches[position] = own
     while unsettled := [search for own in searches for search in own if search.is_open.any()]:
         for search, tally in zip(unsettled, table.tally(*(search.query() for search in unsettled)), strict=True):
             search.narrow(tally)

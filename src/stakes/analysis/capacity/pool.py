@@ -82,7 +82,7 @@ class Pool:
         if not knock_outs.takes(limit.action):
             return np.zeros(self.groups)
         if (key := (knock_outs, limit.action, limit.spend)) not in self._reserved:
-            self._reserved[key] = self.total(limit.usage, knock_outs.before(terms.number(-1)).equals(limit.action))
+            self._reserved[key] = self.total(limit.usage, knock_outs.action.equals(limit.action))
         return self._reserved[key]
 
     @cached_property

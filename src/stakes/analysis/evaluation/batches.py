@@ -9,7 +9,7 @@ import numpy as np
 from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array
-from stakes.core import terms, tolerances
+from stakes.core import tolerances
 from stakes.core.capacity import Limit
 from stakes.core.terms import Term
 
@@ -59,4 +59,4 @@ def fewest_people(problem: Problem) -> int:
     assert problem.limits
     [limit] = problem.limits.limits
     is_needed = limit.overtime is None and (problem.knock_outs.takes(limit.action) or problem.unseen)
-    return people_needed(problem, problem.knock_outs.before(terms.number(-1))) if is_needed else 0
+    return people_needed(problem, problem.knock_outs.action) if is_needed else 0

@@ -83,7 +83,8 @@ def _teams(problem: Problem, limit: Limit, cases_each: int) -> list[Fraction]:
     """The chosen size, then those of a few people fewer and more, and of nobody. The knock-outs must have their own."""
     changes = sorted(range(-_ROWS_EACH_SIDE, _ROWS_EACH_SIDE + 1), key=abs)
     sizes = dict.fromkeys([*(limit.size + change * cases_each for change in changes), Fraction(0)])
-    return [size for size in sizes if size >= fewest_people(problem) * cases_each]
+    least = fewest_people(problem) * cases_each
+    return [size for size in sizes if size >= least]
 
 
 def _step(limit: Limit) -> Fraction:

@@ -76,14 +76,23 @@ def _queues(problem: Problem, candidate: Candidate, policy: PolicyResult, capaci
 def _usually_served(
     problem: Problem, candidate: Candidate, policy: PolicyResult, capacity: Capacity
 ) -> tuple[float, float] | None:
-    decider, (limit, *others), cutoff = candidate.final, capacity.limits, policy.capacity[0].cutoff
-    score = decider.rule.banded_score
-    if others or cutoff is None or score is None or {*decider.columns, *capacity.columns} != {score.column}:
+    decider, score = candidate.final, candidate.final.rule.banded_score
+    if score is None or {*decider.columns, *capacity.columns} != {score.column}:
         return None
     scores = _round_scores(problem, score)
-    gain = evaluate(decider.priority(limit, capacity.unlimited(len(problem.costs.actions))), {score.column: scores})
-    served = scores[(evaluate(decider.rule.term, {score.column: scores}) == limit.action) & (gain >= cutoff)]
+    served = scores[_get_a_place(problem, candidate, policy, capacity, {score.column: scores})]
     return (float(served[0]), float(served[-1])) if len(served) else None
+
+
+def _get_a_place(
+    problem: Problem, candidate: Candidate, policy: PolicyResult, capacity: Capacity, cases: Mapping[str, Array]
+) -> Array:
+    """The positions of those that do on average. None do where no one cutoff can tell."""
+    decider, (limit, *others), cutoff = candidate.final, capacity.limits, policy.capacity[0].cutoff
+    if others or cutoff is None or not set(capacity.columns) <= set(cases):
+        return np.zeros(0, np.intp)
+    gain = evaluate(decider.priority(limit, capacity.unlimited(len(problem.costs.actions))), cases)
+    return np.flatnonzero((evaluate(decider.rule.term, cases) == limit.action) & (gain >= cutoff))
 
 
 def _first(problem: Problem, candidate: Candidate, limit: Limit) -> str:
@@ -116,18 +125,9 @@ def _cuts(
         cases[score.column] = scores
         chosen = evaluate(decider.rule.term, cases)
         last_place = place_ends = None
-        if (
-            capacity
-            and len(capacity.limits) == 1
-            and set(capacity.columns) <= set(cases)
-            and (cutoff := policy.capacity[0].cutoff) is not None
-        ):
-            [limit] = capacity.limits
-            gain = evaluate(decider.priority(limit, capacity.unlimited(len(problem.costs.actions))), cases)
-            placed = scores[(chosen == limit.action) & (gain >= cutoff)]
-            if len(placed):
-                last_place = float(placed[0])
-                place_ends = None if placed[-1] == scores[chosen == limit.action][-1] else float(placed[-1])
+        if capacity and len(placed := scores[_get_a_place(problem, candidate, policy, capacity, cases)]):
+            last_place, last_asking = float(placed[0]), scores[chosen == capacity.limits[0].action][-1]
+            place_ends = None if placed[-1] == last_asking else float(placed[-1])
         without_place = {}
         if capacity and len(capacity.limits) == 1 and decider.is_bound_by(capacity.limits[0]):
             overflow = decider.overflow(capacity.unlimited(len(problem.costs.actions)))

@@ -84,6 +84,6 @@ def knock_out_caveats(problem: Problem) -> Iterator[Caveat]:
             yield Caveat("knock-out-unused", f"No case meets {quoted(rule.condition)}. Check its spelling and units.")
     for limit in limits.limits if limits else ():
         if limit.overtime is None and knock_outs.takes(limit.action):
-            excess = batch_use(problem, knock_outs.before(terms.number(-1)), limit).excess
+            excess = batch_use(problem, knock_outs.action, limit).excess
             if len(excess) and limits:
                 yield knock_outs_past_limit(problem.costs.actions, limit, limits.per, len(excess), float(excess.sum()))

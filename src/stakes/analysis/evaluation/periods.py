@@ -1,6 +1,5 @@
 """Whether the groups of a capacity, or the segments, are days, weeks or months; and how many cases one has."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
@@ -11,13 +10,12 @@ import numpy as np
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array, Query
 from stakes.core import terms
-from stakes.core.labels import column_and_period, name_key
+from stakes.core.labels import ISO_DAY, column_and_period, name_key
 from stakes.core.results import Period
 from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, PART, segment_code
 
 _DAYS_APART = {"day": (1, 1), "week": (7, 7), "month": (28, 31)}
-ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _FEWEST_SEGMENTS = 3
 
 

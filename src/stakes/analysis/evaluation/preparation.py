@@ -7,14 +7,13 @@ import numpy as np
 
 from stakes.analysis.checks.leakage import leaking_columns
 from stakes.analysis.costing.bayes_rule import find_positive
-from stakes.analysis.evaluation.periods import ISO_DAY
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
 from stakes.backends.table import Query
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import find_label, label_key, name_key, obvious_positive, require_label
+from stakes.core.labels import ISO_DAY, find_label, label_key, name_key, obvious_positive, require_label
 from stakes.core.numbers import figure
 from stakes.core.rules import Given
 from stakes.core.terms import Term

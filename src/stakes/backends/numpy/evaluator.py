@@ -208,9 +208,8 @@ def _transform(term: Term, values: Any) -> Any:
         case "step":
             cuts, levels = term.value
             passed = cuts_passed(values, cuts)
-            if not isinstance(levels, tuple):
-                return np.asarray(levels).take(passed)
-            if len(levels) == 2 and is_per_row(passed) and passed.dtype == np.uint8 and type(levels[0]) is int:
+            is_two_codes = isinstance(levels, tuple) and len(levels) == 2 and type(levels[0]) is int
+            if is_two_codes and is_per_row(passed) and passed.dtype == np.uint8:
                 return _either(passed.view(bool), levels[1], levels[0])
             return np.asarray(levels).take(passed)
     xs, ys, slopes = term.value
