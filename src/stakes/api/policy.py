@@ -1,7 +1,7 @@
 """A policy that decides new cases, and is saved and loaded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from functools import cached_property
 from pathlib import Path as FilePath
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
@@ -15,6 +15,7 @@ from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Path, Rows
 from stakes.core.applied import Applied
 from stakes.core.describe import describe
 from stakes.core.policy import DECISION, PolicySpec
+from stakes.core.records import record
 from stakes.core.words import counted
 from stakes.io.reading.options import ReadOptions
 from stakes.io.writing.atomic import replacing
@@ -44,7 +45,7 @@ SqlDialect = Literal[
 
 
 @with_inherited_attributes
-@dataclass(frozen=True, repr=False)
+@record
 class ApplyResult(Shown, Applied):
     """What `Policy.apply` returns. Print it for the workload and the expected cost.
 
@@ -69,7 +70,7 @@ class ApplyResult(Shown, Applied):
 
 
 @with_inherited_attributes
-@dataclass(frozen=True, repr=False)
+@record
 class Policy(Shown, PolicySpec):
     """A rule with its costs, its capacity and what it promised. `Result.policy` and `load_policy` give one.
 

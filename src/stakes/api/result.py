@@ -1,7 +1,7 @@
 """Findings as users get them: in floats, with the methods that show, write and deploy them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import stakes
@@ -13,6 +13,7 @@ from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, known_as, listing, quoted, suggestion
 from stakes.core.numbers import figure
+from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult, RuleFindings
 from stakes.core.results.findings import PolicySums
 from stakes.core.words import series
@@ -59,7 +60,7 @@ class JudgedPolicy(Shown, PolicyResult):
             sums: Its entry in `Findings.sums`.
         """
         policy = cls(**float_fields(exact))
-        policy._origin = costs, exact, sums
+        vars(policy)["_origin"] = costs, exact, sums
         return policy
 
     def _summary(self) -> str:
@@ -72,7 +73,7 @@ class JudgedPolicy(Shown, PolicyResult):
 
 
 @with_inherited_attributes
-@dataclass(frozen=True, repr=False, kw_only=True)
+@record
 class Result(Shown, Findings):
     """What `compare` and `evaluate` return. Print it for the answer, and see `showing` for more.
 
@@ -95,6 +96,7 @@ class Result(Shown, Findings):
         shown: The sections that `show` asked for, which are printed after the answer.
     """
 
+    _: KW_ONLY
     policies: tuple[JudgedPolicy, ...]
     exact: Findings
     specs: Mapping[str, "stakes.Policy"] = field(default_factory=dict)
@@ -207,7 +209,7 @@ def reproduced_by(result: Result, call: str) -> Result:
 
 
 @with_inherited_attributes
-@dataclass(frozen=True, repr=False, kw_only=True)
+@record
 class RuleResult(Shown, RuleFindings):
     """What `rule` returns. Print it for the whole answer. Figures are floats, and a profit is a negative cost.
 
@@ -219,6 +221,7 @@ class RuleResult(Shown, RuleFindings):
         exact: The same findings in `Fraction`s. They decide ties, and make every output.
     """
 
+    _: KW_ONLY
     exact: RuleFindings
 
     def to_dict(self) -> dict[str, Any]:

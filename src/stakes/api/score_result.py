@@ -1,13 +1,14 @@
 """What `evaluate` returns when it is asked to show tables, and is given no costs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any, Literal
 
 from stakes.api.floats import float_fields
 from stakes.api.lazy import LazyModule
 from stakes.api.showing import Shown, with_inherited_attributes
 from stakes.core.numbers import figure
+from stakes.core.records import record
 from stakes.core.results import ScoreFindings
 from stakes.core.words import counted
 from stakes.render.document import Section
@@ -23,7 +24,7 @@ ScoreTableName = Literal["gains", "cutoffs", "decision_curve", "cost_curve"]
 
 
 @with_inherited_attributes
-@dataclass(frozen=True, repr=False, kw_only=True)
+@record
 class ScoreResult(Shown, ScoreFindings):
     """The tables and measures of scores that need no costs. Print it for those that `show` named.
 
@@ -38,6 +39,7 @@ class ScoreResult(Shown, ScoreFindings):
         shown: The sections that `show` asked for.
     """
 
+    _: KW_ONLY
     shown: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:

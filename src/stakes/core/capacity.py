@@ -1,7 +1,7 @@
 """Limits on how often an action may be taken, and who gets the places."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -12,12 +12,13 @@ from stakes.core.expression import Expression
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.numbers import exact, figure
 from stakes.core.per_action import PerAction, values_by_action
+from stakes.core.records import record
 from stakes.core.rules import LeastCost, Rule
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 
 
-@dataclass(frozen=True)
+@record
 class Limit:
     """At most `size` places, or that share of the cases. With `overtime`, more are allowed at that extra price each.
 
@@ -48,7 +49,7 @@ class Limit:
         return f"{figure(100 * self.size, 12)}%" if self.is_share else figure(self.size, 12)
 
 
-@dataclass(frozen=True)
+@record
 class Capacity:
     limits: tuple[Limit, ...]
     per: str | None = None
@@ -73,7 +74,7 @@ class Capacity:
         return [action for action in range(actions) if all(limit.action != action for limit in self.limits)]
 
 
-@dataclass(frozen=True)
+@record
 class Decider:
     """A rule, with the knock-outs that come before it and what it needs when an action is full.
 

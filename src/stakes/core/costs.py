@@ -1,7 +1,7 @@
 """The table of what each action costs under each actual outcome."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
@@ -12,6 +12,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Call, Expression, Monomial, Name
 from stakes.core.labels import find_label
 from stakes.core.numbers import Number
+from stakes.core.records import record
 
 FLAG, PASS = "flag", "pass"
 POSITIVE, NEGATIVE = "positive", "negative"
@@ -22,7 +23,7 @@ def two_shares(share: Fraction, positive: int | None) -> list[Fraction]:
     return [1 - share, share] if positive else [share, 1 - share]
 
 
-@dataclass(frozen=True)
+@record
 class Parameter:
     """A named estimate. It has no value only while it is the one being varied."""
 
@@ -32,7 +33,7 @@ class Parameter:
     source: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Component:
     """One part of a cell, as the user stated it: a profit in a table of profits."""
 
@@ -41,7 +42,7 @@ class Component:
     tree: Expression
 
 
-@dataclass(frozen=True)
+@record
 class Sides:
     """Where a two-outcome problem's roles are in its table. Actions in `order` suit ever higher scores."""
 
@@ -61,7 +62,7 @@ class Sides:
         return self.order[-1 if name[1] == "p" else 0], self.positive if name in ("tp", "fn") else self.negative
 
 
-@dataclass(frozen=True)
+@record
 class CostTable:
     """`cells[action][outcome]` lists the components that add up to that cell."""
 

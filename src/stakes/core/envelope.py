@@ -1,11 +1,12 @@
 """Which line is lowest where: probability bands, break-even ranges and prevalence ranges alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
+from stakes.core.records import record
 
-@dataclass(frozen=True)
+
+@record
 class Line:
     intercept: Fraction
     slope: Fraction
@@ -14,7 +15,7 @@ class Line:
         return self.intercept + self.slope * x
 
 
-@dataclass(frozen=True)
+@record
 class Stretch:
     """From `low` to `high` (None is unbounded), the lines at positions `lowest` are the same and lowest."""
 

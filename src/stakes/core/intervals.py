@@ -4,13 +4,14 @@ The letters are those of docs/uncertainty.md.
 """
 
 import math
-from dataclasses import dataclass
+
+from stakes.core.records import record
 
 CONFIDENCE = 0.95
 NORMAL_QUANTILE = 1.959963984540054
 
 
-@dataclass(frozen=True)
+@record
 class Spread:
     """How a sum varies between samples."""
 

@@ -1,19 +1,18 @@
 """A rule ready for work, with the record of what it promised."""
 
-from dataclasses import dataclass
-
 from stakes.core.arguments import Arg
 from stakes.core.capacity import Capacity, Decider
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.expression import Expression
+from stakes.core.records import record
 from stakes.core.rules import Score
 
 # The usual names of the columns that a policy adds.
 DECISION, EXPECTED_COST = "decision", "expected_cost"
 
 
-@dataclass(frozen=True)
+@record
 class Promise:
     """What the rule did on the cases that judged it. Costs are per case and leave out any fixed cost.
 
@@ -47,7 +46,7 @@ class Promise:
     unobserved_share: float = 0.0
 
 
-@dataclass(frozen=True)
+@record
 class PolicySpec:
     """A rule with all that it needs to decide new cases.
 

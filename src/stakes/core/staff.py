@@ -1,16 +1,16 @@
 """A capacity that comes in people, who are paid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import exact
 from stakes.core.per_action import values_by_action
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Staff:
     """One person gives the action to `cases` for `pay`, in the time that a capacity is for."""
 

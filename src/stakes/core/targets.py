@@ -1,7 +1,6 @@
 """Floors and targets: bounds on a rate, which is the cases in some cells of a confusion table over those in others."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 from typing import Any
@@ -12,13 +11,14 @@ from stakes.core.costs import CostTable, Sides
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import Number, figure, proportion
 from stakes.core.per_action import PerAction, values_by_action
+from stakes.core.records import record
 
 SHARE, POSITIVE_RATE = "share", "positive rate"
 FLOORS = ("sensitivity", "specificity", "precision")
 Cells = tuple[tuple[int, int], ...]  # of actions and outcomes
 
 
-@dataclass(frozen=True)
+@record
 class Target:
     """The cases in `counted`, over those in `among`, are to be at least `bound` or, if `is_most`, at most that.
 

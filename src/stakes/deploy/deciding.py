@@ -1,7 +1,7 @@
 """Whole decisions for new cases, a batch at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.applied import Applied, Workload, far_from_promise
 from stakes.core.policy import PolicySpec
+from stakes.core.records import record
 from stakes.core.results import Caveat
 from stakes.core.terms import Term
 from stakes.deploy.inputs import wanted_by
@@ -28,7 +29,7 @@ from stakes.io.reading.reader import Batch, Reader
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@record
 class Decided:
     batch: Batch
     actions: Array

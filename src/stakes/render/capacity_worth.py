@@ -1,8 +1,7 @@
 """What more or less capacity is worth, in the words that its table and its chart share."""
 
-from dataclasses import dataclass
-
 from stakes.core.numbers import figure
+from stakes.core.records import record
 from stakes.core.results import CapacityRow, CapacityUse, Findings
 from stakes.render.document import Voice
 from stakes.render.periods import each_period
@@ -17,7 +16,7 @@ def batch_words(findings: Findings, use: CapacityUse) -> str:
     return "in the whole file" if use.scaled else ""
 
 
-@dataclass(frozen=True)
+@record
 class CapacityWorth:
     """`rows` are those of `capacity_table` that a report may show."""
 

@@ -1,12 +1,12 @@
 """The table of cutoffs, in the user's own words for the actions and the outcome."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 from stakes.core.costs import FLAG, PASS, POSITIVE
 from stakes.core.labels import label_key
 from stakes.core.numbers import figure, fixed, percent
+from stakes.core.records import record
 from stakes.core.results import CutoffRates, Findings, ModelResult, PolicyResult, ScoreSummary
 from stakes.render.document import Section, TextTable, Voice
 from stakes.render.terminal import as_text
@@ -16,7 +16,7 @@ _DIGITS_IN_FULL, _ROUNDED_DIGITS, _ALL_DIGITS = 10, 6, 17
 _AMONG_FLAGGED = 4
 
 
-@dataclass(frozen=True)
+@record
 class _Words:
     """`headers` are those of the five rates, in the order of `_rates`."""
 

@@ -1,13 +1,13 @@
 """Plain paragraphs and tables. The terminal, Markdown and the page each lay these out and escape them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number, amount, figure
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class TextTable:
     """The first `labels` columns are text; the others are figures. `marked` rows deserve emphasis."""
 
@@ -17,12 +17,12 @@ class TextTable:
     marked: Sequence[int] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Bullets:
     items: Sequence[str]
 
 
-@dataclass(frozen=True)
+@record
 class Facts:
     """A short label, and what it says. A line without a label belongs to the one before."""
 
@@ -32,7 +32,7 @@ class Facts:
 Block = str | TextTable | Bullets | Facts
 
 
-@dataclass(frozen=True)
+@record
 class Section:
     """One that `is_lead` has the sentences that matter most."""
 
@@ -49,7 +49,7 @@ def without_empty_columns(table: TextTable) -> TextTable:
     return TextTable([table.headers[i] for i in keep], rows, table.labels, table.marked)
 
 
-@dataclass(frozen=True)
+@record
 class Voice:
     """Speaks of costs or of profits, whichever the user stated."""
 

@@ -1,10 +1,10 @@
 """The arithmetic behind one cell, with enough digits that doing it by hand gives the total that is shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.core.numbers import Number, figure, in_full
+from stakes.core.records import record
 
 # Sums are kept to this many digits, so no more can help.
 _MOST_DIGITS = 14
@@ -12,7 +12,7 @@ _FEWEST_DIGITS, _PRICE_DIGITS = 7, 12
 _LARGEST_DENOMINATOR = 10_000
 
 
-@dataclass(frozen=True)
+@record
 class Product:
     """`price` times `size`, which is a count of cases or, if it has a `label`, the sum of a cost term."""
 

@@ -7,7 +7,7 @@ In a case's code (see `places.py`), contest k is the tie for the last places of 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from operator import methodcaller
 
@@ -20,10 +20,11 @@ from stakes.analysis.capacity.queues import Queue, serve, with_overtime
 from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class Contender:
     """A policy that is to be allocated. `deciders` has one for each part of the rows, or just one."""
 

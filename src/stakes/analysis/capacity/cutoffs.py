@@ -1,7 +1,6 @@
 """Where each group's places run out, found by narrowing rather than by sorting every case."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -11,6 +10,7 @@ from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.tallies.binning import even_grid, open_grid
 from stakes.backends.table import Array, Key, Query, Tally
 from stakes.core import terms, tolerances
+from stakes.core.records import record
 from stakes.core.terms import Term
 
 # Below or above every priority. It is finite, since not every engine has a literal for infinity.
@@ -24,7 +24,7 @@ _TIMES_THE_PLACES, _SHARE_TO_SPARE, _MOST_KEPT, _FEWEST_SAMPLED = 1.5, 0.02, 0.6
 _ONE_GROUP = Key(terms.number(0), 1)
 
 
-@dataclass(frozen=True)
+@record
 class Cutoffs:
     """Cases above their group's level get a place, and those at it share what is left:
 
@@ -41,7 +41,7 @@ class Cutoffs:
         return terms.where(priority >= level, terms.where(priority > level, 1.0, share_if_tied), 0.0)
 
 
-@dataclass(frozen=True)
+@record
 class Ranking:
     """The `eligible` cases of a pool fill each choice of slots, from the highest priority down.
 

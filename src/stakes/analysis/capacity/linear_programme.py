@@ -11,28 +11,27 @@ the cases past that action's limit:
 An action's price is the dual value of its constraint.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
 from stakes.backends.table import Array
 from stakes.core.errors import StakesError
+from stakes.core.records import record
 
 # The simplex method's time grows with the square of the kinds, so from this many the interior-point method is used.
 _TOO_MANY_FOR_SIMPLEX = 2000
 _HIGHS_OPTIONS = {"dual_feasibility_tolerance": 1e-10, "presolve": False}
 
 
-@dataclass(frozen=True)
+@record
 class Solution:
     taken: Array  # (limits, kinds): x
     prices: Array  # (limits,)
     gain: float  # the maximum
 
 
-@dataclass(frozen=True)
+@record
 class Programme:
     gains: Array  # (limits, kinds): what a case saves by the action, against its best unlimited one
     weights: Array  # (kinds,)

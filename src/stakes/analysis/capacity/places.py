@@ -10,20 +10,20 @@ contests, and `deploy/ties.py` decodes either kind to give out whole places.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.capacity import Decider, Limit
+from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.io.cases.layout import PART
 
 NO_CONTEST = 0
 
 
-@dataclass(frozen=True)
+@record
 class LimitUse:
     """How one limit bears on one policy. `cutoff` works out the fixed cutoff when it is asked for."""
 
@@ -36,7 +36,7 @@ class LimitUse:
     cutoff: Callable[[], float | None] = lambda: None
 
 
-@dataclass(frozen=True)
+@record
 class Allocation:
     """`key` is each case's code.
 

@@ -1,7 +1,7 @@
 """The cases that share a capacity, and how many places they have."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,10 +10,11 @@ from stakes.backends.table import Array, Key, Query, Table
 from stakes.core import terms
 from stakes.core.capacity import Limit
 from stakes.core.knock_outs import KnockOuts
+from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class Pool:
     """Cases that share a capacity, within each group. `whole`: they are unweighted, so places are whole numbers.
 

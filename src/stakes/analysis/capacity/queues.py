@@ -1,7 +1,7 @@
 """The cases that ask for one limited action, and where its places run out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from stakes.analysis.capacity.pool import Pool
 from stakes.backends.table import Array, Query
 from stakes.core import terms, tolerances
 from stakes.core.capacity import Limit
+from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class Queue:
     """Without `asks`, all the pool's cases do. Each of `choices` has the slots of each group."""
 

@@ -9,7 +9,7 @@ action is in no contest.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -21,10 +21,11 @@ from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import limits, terms, tolerances
 from stakes.core.capacity import Capacity, Decider
+from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class _Kinds:
     """The cases that gain by some limited action, merged where they are alike. In rising order of group."""
 
@@ -35,14 +36,14 @@ class _Kinds:
     rows: Array  # (kinds,)
 
 
-@dataclass(frozen=True)
+@record
 class _Solutions:
     taken: Array  # (limits, kinds): the weight that gets each limited action
     prices: Array  # (limits, groups)
     slot_values: Array  # (limits, groups): the gain from one more place
 
 
-@dataclass(frozen=True)
+@record
 class _Cells:
     """A cell is the cases that have one group and one code. They share alike what the solution gave to any of them."""
 

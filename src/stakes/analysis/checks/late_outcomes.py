@@ -1,7 +1,6 @@
 """Whether the cases that judge a saved policy are too recent for their outcomes to be in."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array, Query
 from stakes.core.labels import find_label
 from stakes.core.policy import PolicySpec
+from stakes.core.records import record
 from stakes.core.rules import Probabilities
 
 # An outcome is short if it has under this share of the cases that it should, and by this many standard errors.
@@ -17,7 +17,7 @@ _FAR_FEWER = 2 / 3
 _STANDARD_ERRORS = 3
 
 
-@dataclass(frozen=True)
+@record
 class Shortage:
     """The share of the cases that have the outcome, and the share that should."""
 

@@ -6,7 +6,7 @@ a dot product with b, so sums of powers of w and b give the total and its varian
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -22,11 +22,12 @@ from stakes.core import terms, tolerances
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.numbers import denoised
+from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, SEGMENT
 
 
-@dataclass(frozen=True)
+@record
 class Decisions:
     """One policy's. A *pattern* is one way to treat a case: an action, or a share of a last place."""
 
@@ -41,7 +42,7 @@ class Decisions:
         return np.asarray(self.shares[self.patterns, action])
 
 
-@dataclass(frozen=True)
+@record
 class Moments:
     problem: Problem
     parts: Parts

@@ -1,7 +1,7 @@
 """What decisions take of a limit in whole batches. A part of one may pass its share by chance."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,10 +11,11 @@ from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array
 from stakes.core import tolerances
 from stakes.core.capacity import Limit
+from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class BatchUse:
     """Each array has an entry for each group that has judged cases."""
 

@@ -1,7 +1,6 @@
 """The cost and the rates at a choice of thresholds of one score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -13,12 +12,13 @@ from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import at_or_above, below, thinned
 from stakes.backends.table import Array
 from stakes.core import tolerances
+from stakes.core.records import record
 from stakes.core.results import Cutoff, CutoffRates
 
 _LONG_TABLE_CUTS = 150
 
 
-@dataclass(frozen=True)
+@record
 class _AtCuts:
     """Some rows, decided by each of several thresholds."""
 

@@ -1,7 +1,5 @@
 """Which policies may be recommended."""
 
-from dataclasses import dataclass
-
 from stakes.analysis.evaluation.batches import batch_use
 from stakes.analysis.evaluation.knock_outs import disobedience
 from stakes.analysis.evaluation.periods import period_of
@@ -12,13 +10,14 @@ from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Query
 from stakes.core import terms, tolerances
 from stakes.core.numbers import figure
+from stakes.core.records import record
 from stakes.core.results import Caveat
 
 # On a large input a fitted rule's cut may fall inside a bucket, and so take a few cases more than was planned.
 _ROOM_TO_SPARE = 1e-3
 
 
-@dataclass(frozen=True)
+@record
 class Eligibility:
     """Each but the last holds the names of policies."""
 

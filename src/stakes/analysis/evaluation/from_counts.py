@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -21,6 +21,7 @@ from stakes.core.costs import CostTable, Sides, two_shares
 from stakes.core.counts import CELLS, Counts
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import Number, exact, ratio
+from stakes.core.records import record
 from stakes.core.results import Caveat, Findings, PolicyResult
 
 
@@ -129,7 +130,7 @@ def _typical(costs: CostTable, name: str) -> Fraction:
     return Fraction(10**9) if parameter.high is None else parameter.high
 
 
-@dataclass(frozen=True)
+@record
 class _Pricer:
     costs: CostTable
     sides: Sides | None

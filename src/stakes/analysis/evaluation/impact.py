@@ -1,18 +1,18 @@
 """Who bears a policy: each segment's share of cases that are not flagged, over the highest segment's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.inference.proportions import ratio_to_highest
 from stakes.backends.table import Array, Query
+from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.io.cases.layout import CLUSTER
 
 
-@dataclass(frozen=True)
+@record
 class Impact:
     ratio: float | None = None
     low: float | None = None

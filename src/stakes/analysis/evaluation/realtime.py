@@ -1,7 +1,7 @@
 """A rule that decides on arrival: how often it overflows, and what it costs against seeing the whole batch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from stakes.analysis.evaluation.batches import batch_use
@@ -14,11 +14,12 @@ from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
 from stakes.core import terms
 from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core.records import record
 from stakes.core.results import Overflow, Realtime
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class _FirstComeFirstServed(Decider):
     """No case ranks above another, so all that ask share the places, as they would in a random order."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from stakes.analysis.evaluation.drift import refittable, refitting_method
@@ -16,6 +16,7 @@ from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.core.costs import CostTable
 from stakes.core.describe import describe
 from stakes.core.errors import StakesError
+from stakes.core.records import record
 from stakes.core.results import Retuned
 
 # Rules judged in one pass. More would split the cases into very many combinations of decisions.
@@ -26,7 +27,7 @@ _WORK = 5_000_000
 _CAPACITY_PASSES, _PRICE_PASSES = 4, 12
 
 
-@dataclass(frozen=True)
+@record
 class MethodRetuner:
     """Fits `method` to `model` under other costs, and judges the rule as `scoring` judged the `kept` one."""
 

@@ -1,7 +1,7 @@
 """Candidates put to the judged rows, and what each then cost."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -20,12 +20,13 @@ from stakes.core import tolerances
 from stakes.core.capacity import Decider
 from stakes.core.costs import CostTable
 from stakes.core.numbers import denoised
+from stakes.core.records import record
 from stakes.core.results import Basis, Metrics, PolicyResult, Swap, Tuning
 from stakes.core.terms import Term
 from stakes.io.cases.layout import SEGMENT
 
 
-@dataclass(frozen=True)
+@record
 class Scoring:
     """With `on_tuning_rows`, the final rules are put to the rows that tuned them instead.
 

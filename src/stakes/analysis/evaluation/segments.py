@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from fractions import Fraction
 
 import numpy as np
@@ -16,6 +16,7 @@ from stakes.backends.table import Array
 from stakes.core.errors import quoted
 from stakes.core.labels import name_key
 from stakes.core.numbers import Number, amount, denoised, percent
+from stakes.core.records import record
 from stakes.core.results import Caveat, Segment, SegmentPolicy
 from stakes.core.terms import Term
 from stakes.core.words import counted, series
@@ -28,7 +29,7 @@ _LOSERS_NAMED = 3
 _FEWEST_FALSE_POSITIVES, _TIMES_THE_RATE = 20, 2
 
 
-@dataclass(frozen=True)
+@record
 class SegmentCells:
     """`small` segments could give single cases away, so reports show them only as one that is `pooled`."""
 
@@ -39,7 +40,7 @@ class SegmentCells:
     pooled: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Breakdown:
     """The judged cases by one column of `by`. `segments` are in a reader's order, with the pool of small ones last."""
 

@@ -1,7 +1,7 @@
 """The policies that need no model: one action for all, and the bound that hindsight would reach."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from stakes.analysis.fitting.candidates import Candidate
@@ -10,11 +10,12 @@ from stakes.analysis.fitting.method import Fit, Traits
 from stakes.analysis.problem.problem import Problem
 from stakes.core import terms
 from stakes.core.capacity import Decider
+from stakes.core.records import record
 from stakes.core.rules import Always, LeastCost, Probabilities
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class _Certainty(Probabilities):
     outcome: Term = field(kw_only=True)
     outcomes: int = field(kw_only=True)

@@ -1,7 +1,7 @@
 """A policy that an evaluation sets beside others, and the one loop that fits a method to every fold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from stakes.analysis.fitting.method import Fit, Method, Traits
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -9,10 +9,11 @@ from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
 from stakes.core.capacity import Capacity, Decider
 from stakes.core.policy import PolicySpec
+from stakes.core.records import record
 from stakes.core.rules import Score
 
 
-@dataclass(frozen=True)
+@record
 class Candidate:
     """`fit` is the final rule. Under cross-validation, `by_fold` has the rules that are judged in its place.
 

@@ -1,7 +1,7 @@
 """A way of fitting a rule. `methods/` has one in each file."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar
 
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -10,10 +10,11 @@ from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.core.capacity import Decider
 from stakes.core.knock_outs import KnockOuts
+from stakes.core.records import record
 from stakes.core.rules import Bands
 
 
-@dataclass(frozen=True)
+@record
 class Traits:
     """All that the rest of an evaluation knows of where a rule came from."""
 
@@ -24,7 +25,7 @@ class Traits:
     is_hindsight: bool = False  # it knows the outcome, so it is a bound and not a choice
 
 
-@dataclass(frozen=True)
+@record
 class Fit:
     """`bands` shows the rule as scores, where it can be. `ties` are other thresholds that are as cheap.
 

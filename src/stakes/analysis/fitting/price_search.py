@@ -6,7 +6,6 @@ histogram of that gain, by outcome and by that other action, gives the whole con
 budget, the price and the gain are for each unit spent.
 """
 
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -18,6 +17,7 @@ from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import Histogram, at_or_above, below, build_histogram
 from stakes.backends.table import Array, Key
 from stakes.core import terms, tolerances
+from stakes.core.records import record
 from stakes.core.rules import LeastCost, Priced
 
 # With targets on several actions, each price is set in turn, given the others.
@@ -26,7 +26,7 @@ _ROUNDS, _EXACT_ROUNDS = 10, 3
 _CLEARANCE = 0.01
 
 
-@dataclass(frozen=True)
+@record
 class Prices:
     """`shortfalls` are over the prices of the action that was set last; `shortfall` and `cost` are at its own."""
 

@@ -15,7 +15,7 @@ A tie goes to the highest cut, which flags the fewest cases: see `highest_of_che
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -24,6 +24,7 @@ import numpy as np
 
 from stakes.backends.table import Array
 from stakes.core import tolerances
+from stakes.core.records import record
 
 MERGED_BINS = 1024
 
@@ -40,7 +41,7 @@ def highest_of_cheapest_by_row(costs: Array) -> Array:
     return np.asarray(last_position - costs[:, ::-1].argmin(axis=1))
 
 
-@dataclass(frozen=True)
+@record
 class ByCut:
     """A table of shape (cuts, bins), as `prices @ sums`. With constant costs it takes two rows, however many cuts."""
 
@@ -59,7 +60,7 @@ class ByCut:
         return replace(self, sums=np.add.reduceat(self.sums, starts, axis=1))
 
 
-@dataclass(frozen=True)
+@record
 class _Window:
     """The positions from `start` on at which one cut may be best, and its running cost at each."""
 
@@ -85,7 +86,7 @@ class _Window:
         return np.append(np.minimum.accumulate(values[::-1])[::-1], np.inf).take(places, mode="clip")
 
 
-@dataclass(frozen=True)
+@record
 class CutSearch:
     """There is one more position than there are bins. Without `allowed`, the first cut may fall anywhere.
 

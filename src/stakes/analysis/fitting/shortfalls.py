@@ -6,7 +6,7 @@ shortfall = 1 + the largest miss of a target, or of a limit that is met on avera
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Self
@@ -18,13 +18,14 @@ from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Array
 from stakes.core import tolerances
+from stakes.core.records import record
 from stakes.core.targets import Target
 
 MISSED = 1.0
 _TIMES_THE_CASES = 1.1 ** np.arange(1, 100)
 
 
-@dataclass(frozen=True)
+@record
 class Allowance:
     """Where the first cut has the least shortfall."""
 
@@ -34,7 +35,7 @@ class Allowance:
     promising: Array  # (bins,): inside which it might have less
 
 
-@dataclass(frozen=True)
+@record
 class Shortfalls:
     """`counts[action, outcome, position]` is the weight of the cases under the rule at each position.
 

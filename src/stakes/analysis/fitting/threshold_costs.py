@@ -9,7 +9,7 @@ With prices[a, y, j] the problem's coefficients, and sums[j, y, b] the weighted 
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -27,6 +27,7 @@ from stakes.backends.table import Array
 from stakes.core.capacity import Limit
 from stakes.core.costs import Sides
 from stakes.core.float32 import stray_twin
+from stakes.core.records import record
 from stakes.core.rules import UNREACHED, Bands, Score
 
 _MOST_TIES = 20
@@ -34,7 +35,7 @@ _MOST_TIES = 20
 _EXACT_TENTHS_ROWS = 2_000_000
 
 
-@dataclass(frozen=True)
+@record
 class Optimum:
     """The cheapest rule, and its figures on the tuning rows."""
 
@@ -44,7 +45,7 @@ class Optimum:
     ties: tuple[float | None, ...]  # the other equally cheap thresholds, which flag more
 
 
-@dataclass(frozen=True)
+@record
 class Served:
     """What each bin really gets, under the limit, if the rule asks for one action for all its cases."""
 
@@ -52,7 +53,7 @@ class Served:
     overtime: Array | None = None  # (bins,): the cost of the cases past the limit
 
 
-@dataclass(frozen=True)
+@record
 class ThresholdCosts:
     """`limit` is the capacity that the sums allow for, which they can only where there are two actions.
 

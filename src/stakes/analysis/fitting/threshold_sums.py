@@ -8,7 +8,6 @@ next. A limit, which the sums can allow for only where there are two actions, ch
     with overtime       e[0] + (1 - s) x the price if the first action is limited, and minus that if the second is
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 from stakes.analysis.capacity.queues import Queue, serve
@@ -16,12 +15,13 @@ from stakes.analysis.problem.problem import Problem
 from stakes.core import terms
 from stakes.core.capacity import Limit
 from stakes.core.costs import Sides
+from stakes.core.records import record
 from stakes.core.rules import Score
 from stakes.core.terms import Term
 from stakes.io.cases.layout import PART
 
 
-@dataclass(frozen=True)
+@record
 class SumLayout:
     """Where each kind of sum is among the histogram's terms. A kind that the problem does not need is empty."""
 

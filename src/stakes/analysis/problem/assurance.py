@@ -10,13 +10,14 @@ and the chance that all targets hold is taken as the product of theirs.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from stakes.backends.table import Array
 from stakes.core import tolerances
+from stakes.core.records import record
 from stakes.core.targets import Target
 
 # The rate of nobody, for a target that this does not keep: further from its bound than any real rate.
@@ -42,7 +43,7 @@ def slacks(target: Target, counts: Array) -> Array:
     return np.where(np.isnan(slack), 1.0 if target.holds_of_nobody else _FAR_SHORT, slack)
 
 
-@dataclass(frozen=True)
+@record
 class Evidence:
     """What some rows say of a rate. `spreads[outcome]` is the sum of w^2 over that of w, times any clustering."""
 

@@ -1,7 +1,6 @@
 """From the file's mix of outcomes to the population's, under a stated prevalence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -11,10 +10,11 @@ from stakes.analysis.problem.splits import Parts
 from stakes.analysis.problem.totals import Totals
 from stakes.backends.table import Array
 from stakes.core import terms
+from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class Population:
     """`shares` has each outcome's share of the population, and is None if that is the file's own."""
 

@@ -1,7 +1,7 @@
 """The cases, the costs and what the user said of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -23,6 +23,7 @@ from stakes.core.capacity import Capacity, Decider, Limit
 from stakes.core.costs import CostTable, Sides
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.labels import column_key
+from stakes.core.records import record
 from stakes.core.rules import Score
 from stakes.core.staff import Staff
 from stakes.core.targets import Target
@@ -30,7 +31,7 @@ from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, PART, Cases
 
 
-@dataclass(frozen=True)
+@record
 class Model:
     """One score for the positive outcome, or one for each of more than two outcomes."""
 
@@ -38,7 +39,7 @@ class Model:
     scores: tuple[Score, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Problem:
     """`shares` are the outcomes' shares of the population, where those differ from the file's.
 

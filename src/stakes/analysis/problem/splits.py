@@ -1,8 +1,7 @@
 """Which rows tune the rules, and which judge them."""
 
-from dataclasses import dataclass
-
 from stakes.core import terms
+from stakes.core.records import record
 from stakes.core.results import Basis
 from stakes.core.terms import Term
 from stakes.io.cases.layout import FOLDS, PART, TEST, TRAIN
@@ -11,7 +10,7 @@ from stakes.io.cases.layout import FOLDS, PART, TEST, TRAIN
 Parts = tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Splits:
     """Each of `fits` lists the parts that a rule is tuned on; the last gives the final rule.
 

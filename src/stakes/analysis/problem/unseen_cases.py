@@ -1,7 +1,6 @@
 """The cases to which today's policy gave an action that hid their outcome. They are counted, and never costed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -9,9 +8,10 @@ import numpy as np
 from stakes.analysis.problem.splits import Parts, Splits
 from stakes.backends.table import Array
 from stakes.core.knock_outs import KnockOut
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class UnseenCases:
     """`knock_out` keeps today's decision for them. Weights are by side of the split, all on the first without one."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line, lower_envelope
 from stakes.core.errors import StakesError, listing, quoted, suggestion
+from stakes.core.records import record
 from stakes.core.results import BreakEven, Range, WinnerMap
 
 PolicyCosts = Mapping[str, Fraction]
@@ -32,7 +33,7 @@ def cell_parameter(cell: str) -> str:
     return f"`{cell}`"
 
 
-@dataclass(frozen=True)
+@record
 class Varied:
     """Something to vary. `span` is the stretch worth scanning or drawing. A cell is set through a new parameter."""
 

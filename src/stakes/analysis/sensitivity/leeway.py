@@ -13,10 +13,11 @@ from stakes.analysis.sensitivity.break_even import PolicyCosts, Varied, WhatIf, 
 from stakes.analysis.sensitivity.retuner import Retuner
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line
+from stakes.core.records import record
 from stakes.core.results import TOLERATED_REGRET, Leeway, Range, Retuned
 
 
-@dataclass(frozen=True)
+@record
 class _Plan:
     """Ratios to the stated value at which the rule is tuned again, and how often the last step is then halved."""
 
@@ -37,7 +38,7 @@ class _Tried(NamedTuple):
     gain: float  # from tuning again at that value, as a share of the total
 
 
-@dataclass(frozen=True)
+@record
 class _Cost:
     """`at` gives the costs with just this one changed. `stated` is its range, if it has one."""
 

@@ -11,7 +11,7 @@ the costs, so it can be set to its worst value by itself:
 
 import math
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
@@ -20,6 +20,7 @@ from stakes.analysis.sensitivity.break_even import PolicyCosts
 from stakes.analysis.sensitivity.retuner import Retuner
 from stakes.core import expression
 from stakes.core.errors import StakesError, listing
+from stakes.core.records import record
 from stakes.core.results import Influence, Retuned, Robustness
 
 # The values tried for a parameter in which some cost is not straight.
@@ -39,7 +40,7 @@ def ranged_parameters(repricer: Repricer) -> dict[str, list[Fraction]]:
     return values
 
 
-@dataclass(frozen=True)
+@record
 class _Scenarios:
     """The policies' costs, with their decisions fixed. A parameter that is not varied keeps its stated value."""
 

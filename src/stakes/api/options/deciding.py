@@ -1,11 +1,10 @@
 """The options of deciding new cases."""
 
-from dataclasses import dataclass
-
 from stakes.api.options.declaration import Group, option
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Deciding(Group):
     title = "Deciding"
 

@@ -1,10 +1,11 @@
 """How an option is declared: as a field of a frozen dataclass, which is its group."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from typing import Any, ClassVar, NamedTuple, Self
 
 from stakes.api.arguments import several
+from stakes.core.records import record
 
 
 class Option(NamedTuple):
@@ -41,7 +42,7 @@ def flag(help: str) -> bool:
     return field(default=False, metadata={"option": Option(None, help)})
 
 
-@dataclass(frozen=True)
+@record
 class Group:
     """Options with one purpose, which `title` names. Their fields are in the order that they are shown in."""
 

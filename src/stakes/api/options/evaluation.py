@@ -3,10 +3,7 @@
 To add one, declare it in a group and give `evaluate` a keyword of that name. The command and `help()` follow.
 """
 
-# ruff: noqa: RUF009 - `option` and `repeated` return a `field`
-
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from stakes.api.options.declaration import Group, flag, option, repeated
@@ -14,6 +11,7 @@ from stakes.api.options.outputs import Outputs
 from stakes.api.options.reading import Reading
 from stakes.api.types import Calibrator, Label, Path, Quantity, Rows
 from stakes.core.arguments import Arg
+from stakes.core.records import record
 
 if TYPE_CHECKING:
     from stakes.core.per_action import PerAction
@@ -24,7 +22,7 @@ _SHARE = 'Such as 0.05 or "5%".'
 _BY_ACTION = 'Such as {"approve": 0.7} or "approve=70%".'
 
 
-@dataclass(frozen=True)
+@record
 class Outcome(Group):
     title = "The outcome"
 
@@ -32,7 +30,7 @@ class Outcome(Group):
     positive: Label | None = option("LABEL", "The outcome that scores point to. Optional for 0/1, true/false, yes/no.")
 
 
-@dataclass(frozen=True)
+@record
 class Contenders(Group):
     title = "Models and policies to compare"
 
@@ -56,7 +54,7 @@ class Contenders(Group):
         return bool(self.single_scores or self.probabilities)
 
 
-@dataclass(frozen=True)
+@record
 class RowChoice(Group):
     title = "Choosing and joining rows"
 
@@ -66,7 +64,7 @@ class RowChoice(Group):
     where: str | None = option("CONDITION", "Use only these rows, such as \"year >= 2025 and region != 'north'\".")
 
 
-@dataclass(frozen=True)
+@record
 class Checks(Group):
     title = "Checks on the input"
 
@@ -76,7 +74,7 @@ class Checks(Group):
     trust: tuple[str, ...] = repeated("COL", "Vouch for a column that looks wrong, and use it as it stands.")
 
 
-@dataclass(frozen=True)
+@record
 class Judging(Group):
     title = "Which rows judge the rules"
 
@@ -98,7 +96,7 @@ class Judging(Group):
         return self.test is not None or self.has_test_part
 
 
-@dataclass(frozen=True)
+@record
 class Sampling(Group):
     title = "How the cases were sampled"
 
@@ -109,7 +107,7 @@ class Sampling(Group):
     scored_at: Quantity | None = option("Q", "The share of positives that the probabilities assume, if not the file's.")
 
 
-@dataclass(frozen=True)
+@record
 class Constraints(Group):
     title = "Limits and targets"
 
@@ -177,7 +175,7 @@ class Constraints(Group):
         return {rate: floor for rate, floor in floors.items() if floor is not None}
 
 
-@dataclass(frozen=True)
+@record
 class Fitting(Group):
     title = "Fitting the rules"
 
@@ -190,7 +188,7 @@ class Fitting(Group):
     tune_by: str | None = option("COL", "Also try a rule for each segment of this column.")
 
 
-@dataclass(frozen=True)
+@record
 class Analysis(Group):
     title = "Further analysis"
 
@@ -203,7 +201,7 @@ class Analysis(Group):
     seed: int = option("N", "Changes the folds and the random draws (default 0).", default=0)
 
 
-@dataclass(frozen=True)
+@record
 class EvaluateOptions:
     """One of each group, in the order that they are shown in."""
 

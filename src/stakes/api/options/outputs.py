@@ -1,15 +1,12 @@
 """What a run prints and writes."""
 
-# ruff: noqa: RUF009 - `option` and `repeated` return a `field`
-
-from dataclasses import dataclass
-
 from stakes.api.options.declaration import Group, option, repeated
 from stakes.api.types import Path
 from stakes.core.arguments import Arg
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Outputs(Group):
     title = "What to print and write"
 

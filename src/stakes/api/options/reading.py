@@ -1,14 +1,11 @@
 """How to read a file. Each function and command takes those of these that can have an effect there."""
 
-# ruff: noqa: RUF009 - `option` and `repeated` return a `field`
-
-from dataclasses import dataclass
-
 from stakes.api.options.declaration import Group, flag, option
 from stakes.api.types import DateOrder, DecimalMark
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Reading(Group):
     title = "Reading files"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Self
 
@@ -23,6 +23,7 @@ from stakes.core.expression import Name, written
 from stakes.core.knock_outs import KnockOut
 from stakes.core.labels import find_label, name_key, require_label
 from stakes.core.numbers import plain
+from stakes.core.records import record
 from stakes.core.rules import Score
 from stakes.core.terms import Term
 from stakes.io.cases import checks
@@ -89,7 +90,7 @@ def layout_of_everyone(plan: Plan) -> Layout:
     )
 
 
-@dataclass(frozen=True)
+@record
 class Unobserved:
     """`condition` tells the cases, as `term` does among `everyone`. `label` is theirs in a column of decisions."""
 

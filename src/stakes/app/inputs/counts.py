@@ -21,6 +21,7 @@ from stakes.core.counts import Counts
 from stakes.core.errors import StakesError
 from stakes.core.labels import label_key
 from stakes.core.numbers import exact, figure
+from stakes.core.records import record
 from stakes.io.counts.matrices import MatrixOptions
 from stakes.io.reading.options import ReadOptions
 from stakes.render.document import TextTable
@@ -30,7 +31,7 @@ _ROWS = "counts_rows"
 _TABLES_SHOWN = 4
 
 
-@dataclass(frozen=True)
+@record
 class Paste:
     text: Box
     model: Box

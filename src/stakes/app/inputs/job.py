@@ -1,18 +1,19 @@
 """One run of `evaluate` or `compare`, and the command that does the same."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from stakes.api.costs import Costs
 from stakes.app.inputs.folder import Stamp
 from stakes.app.inputs.form import tag
 from stakes.core.arguments import Mention, as_option
+from stakes.core.records import record
 
 _OPTIONS_WIDTH = 64
 
 
-@dataclass(frozen=True)
+@record
 class Job:
     """Equal jobs have the same answer.
 

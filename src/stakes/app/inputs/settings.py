@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from stakes.api.options.declaration import Option
 from stakes.app.inputs.boxes import Box, Choice, file_box, menu, plain_choices, text_box
@@ -11,6 +11,7 @@ from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.typed_names import condition_text
 from stakes.app.inputs.wording import hint_of, label_of
 from stakes.core.errors import StakesError, quoted
+from stakes.core.records import record
 
 Value = str | bool | int | list[str]
 
@@ -28,7 +29,7 @@ _WHOLE_NUMBERS = ("seed",)
 ROW, _GONE = "row ", "(gone)"
 
 
-@dataclass(frozen=True)
+@record
 class Offer:
     """What there is to choose from. `actions` are by the number of their row, and `choices` by keyword."""
 
@@ -37,7 +38,7 @@ class Offer:
     choices: Mapping[str, Sequence[Choice]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class Setting:
     """`given` has its values as the command would take them. `name` is the keyword, after any prefix."""
 
@@ -54,7 +55,7 @@ class Setting:
         return any(box.text for line in self.lines for box in line)
 
 
-@dataclass(frozen=True)
+@record
 class Fold:
     title: str
     settings: Sequence[Setting]
@@ -64,7 +65,7 @@ class Fold:
         return sum(each.is_touched for each in self.settings)
 
 
-@dataclass(frozen=True)
+@record
 class Settings:
     """Makes them. `prefix` sets apart a second use of the same options, as for reading another file."""
 

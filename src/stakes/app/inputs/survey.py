@@ -1,7 +1,7 @@
 """What a file holds. Each look is remembered, since the whole form is made again after every keystroke."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
@@ -11,6 +11,7 @@ from stakes.backends.numpy.store import Store
 from stakes.core.arguments import Arg
 from stakes.core.conditions import parse_condition
 from stakes.core.errors import StakesError
+from stakes.core.records import record
 from stakes.io.cases.layout import Layout, Selection
 from stakes.io.counts.given import CountsInput
 from stakes.io.counts.matrices import MatrixOptions
@@ -50,7 +51,7 @@ def _remembered(look: Callable[Concatenate[str, Rest], Found]) -> Callable[Conca
     return cast("Callable[Concatenate[str, Rest], Found]", recall)
 
 
-@dataclass(frozen=True)
+@record
 class Survey:
     glance: Glance
     first_rows: TextTable

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from secrets import token_hex
 
@@ -10,6 +10,7 @@ from stakes.api.result import Result
 from stakes.app.inputs.job import Job
 from stakes.app.outputs.curve import Curve
 from stakes.app.outputs.trial import cuts_at
+from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.render.answer.whole import Answer, answer
 from stakes.render.charts.gallery import gallery
@@ -23,7 +24,7 @@ from stakes.render.outline import asked_for
 ANSWER, CURVE = "answer", "curve"
 
 
-@dataclass(frozen=True)
+@record
 class Answered:
     """The page asks for charts and files by `key`, so that it can never be given those of another answer."""
 

@@ -1,11 +1,12 @@
 """The memo's chart of cost against threshold, made so that a cutoff can be picked on it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from matplotlib.axes import Axes
 
+from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.render.charts.gallery import as_svg
 from stakes.render.charts.scores import threshold_cost
@@ -15,7 +16,7 @@ from stakes.render.standing import models_by_cost
 _LEAST_STEPS = 50
 
 
-@dataclass(frozen=True)
+@record
 class Slider:
     """Round cutoffs, and where its ends lie: as shares of the picture, from each of its edges."""
 
@@ -28,7 +29,7 @@ class Slider:
     bottom: float
 
 
-@dataclass(frozen=True)
+@record
 class Curve:
     findings: Findings
     chart: Chart

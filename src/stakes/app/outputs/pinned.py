@@ -1,14 +1,14 @@
 """A scenario that was pinned, side by side with the present one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Self
 
 from stakes.app.outputs.answer import Answered
+from stakes.core.records import record
 from stakes.render.document import TextTable
 
 
-@dataclass(frozen=True)
+@record
 class Scenario:
     """Only its words are kept. No difference is worked out: two scenarios may not even have the same unit."""
 

@@ -1,7 +1,7 @@
 """The files that can be made of an answer, and the boxes that say how."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +20,7 @@ from stakes.app.inputs.settings import Fold, Offer, Settings, values_of
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import Answered
 from stakes.core.errors import StakesError
+from stakes.core.records import record
 from stakes.deploy.sql import DIALECTS, policy_sql
 from stakes.render.applied import applied_outline
 from stakes.render.document import Section
@@ -31,7 +32,7 @@ _EXACT_NAMES = Option(None, 'For a table that was made with quoted names, such a
 _OF_READING = {keyword: option for keyword, option in Reading.declared().items() if keyword != "drop_missing"}
 
 
-@dataclass(frozen=True)
+@record
 class Decided:
     """`request` is all that the file depends on. Its `path` starts with a dot, which that of no upload does."""
 

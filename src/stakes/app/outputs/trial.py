@@ -1,18 +1,19 @@
 """A cutoff that is being tried. It has a run of its own, so that one picked by eye cannot take over the answer."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from stakes.app.inputs.job import Job
 from stakes.app.inputs.typed_numbers import read_number
 from stakes.core.numbers import exact, plain
+from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 from stakes.render.answer.choices import choices, shown_policies
 from stakes.render.answer.words import Words
 from stakes.render.document import TextTable
 
 
-@dataclass(frozen=True)
+@record
 class Trial:
     """`job` is the answer's own, with the cutoff among its thresholds."""
 

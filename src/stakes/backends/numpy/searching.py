@@ -1,19 +1,19 @@
 """How many of some rising cuts each value reaches. A binary search is slow, as its branches cannot be predicted."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from stakes.backends.table import Array
+from stakes.core.records import record
 
 # Up to here, each cut is compared with every value. Up to the second, a table of buckets is tried.
 _FEW_CUTS, _MOST_CUTS_IN_A_TABLE = 12, 2_000
 _BUCKETS, _VALUES_FOR_A_TABLE = 1 << 13, 20_000
 
 
-@dataclass(frozen=True)
+@record
 class _Buckets:
     """Even buckets from the first cut to the last. No higher value has a lower bucket, however it is rounded."""
 

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
@@ -17,6 +16,7 @@ from stakes.backends.numpy.grouping import running_tally
 from stakes.backends.progress import progress
 from stakes.backends.table import Array, Query, Tally
 from stakes.core.errors import StakesError
+from stakes.core.records import record
 from stakes.core.terms import Term
 
 MEMORY_BYTES = 48 << 20
@@ -28,7 +28,7 @@ _REUSED_BYTES = 30 << 20
 _LANES = 2
 
 
-@dataclass(frozen=True)
+@record
 class _Spilled:
     offset: int
     dtype: np.dtype[Any]

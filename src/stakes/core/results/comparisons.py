@@ -1,13 +1,14 @@
 """Policies and models set against each other, and against floors and a capacity."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from stakes.core.numbers import Number
+from stakes.core.records import record
 from stakes.core.targets import Target
 
 
-@dataclass(frozen=True)
+@record
 class Difference:
     """The lead of the recommended policy over another.
 
@@ -32,7 +33,7 @@ class Difference:
     cases_needed: int | None
 
 
-@dataclass(frozen=True)
+@record
 class AucTest:
     """DeLong's paired test of two models' AUCs.
 
@@ -51,7 +52,7 @@ class AucTest:
     p: float | None
 
 
-@dataclass(frozen=True)
+@record
 class TargetResult:
     """One floor or target, and how the recommended policy stands against it on the judged cases.
 
@@ -78,7 +79,7 @@ class TargetResult:
     target: Target = field(metadata={"json": False}, repr=False)
 
 
-@dataclass(frozen=True)
+@record
 class Floors:
     """The floors and targets, and what they cost.
 
@@ -104,7 +105,7 @@ class Floors:
     cases_needed: float | None
 
 
-@dataclass(frozen=True)
+@record
 class CapacityRow:
     """One rule, unchanged, on the judged cases, had the limit been this.
 
@@ -132,7 +133,7 @@ class CapacityRow:
     small: bool = field(default=False, metadata={"json": False})
 
 
-@dataclass(frozen=True)
+@record
 class CapacityCurve:
     """What taking more or fewer cases is worth, as if all groups drew on one capacity.
 

@@ -1,11 +1,12 @@
 """The whole of what `compare`, `evaluate` or `rule` found."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number
+from stakes.core.records import record
 from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, Difference, Floors
 from stakes.core.results.instructions import Instructions, Period
 from stakes.core.results.models import ModelResult
@@ -20,7 +21,7 @@ Basis = Literal["given", "held-out", "cross-validated", "in-sample"]
 PolicySums = tuple[tuple[tuple[float | None, ...], ...], ...]
 
 
-@dataclass(frozen=True)
+@record
 class Caveat:
     """A reason to take care with a result.
 
@@ -33,7 +34,7 @@ class Caveat:
     message: str
 
 
-@dataclass(frozen=True)
+@record
 class Source:
     """One input, for the audit trail.
 
@@ -50,7 +51,7 @@ class Source:
     sha256: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Findings:
     """What `compare` or `evaluate` found.
 
@@ -166,7 +167,7 @@ class Findings:
         raise KeyError(f"{name!r} is not one of {[policy.name for policy in self.policies]}")
 
 
-@dataclass(frozen=True)
+@record
 class RuleFindings:
     """What `rule` found: bands of the probability of `positive`.
 

@@ -1,12 +1,13 @@
 """What the answer needs to tell someone how to work the recommended rule, and over what time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from stakes.core.numbers import Number
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Queue:
     """How the cases are lined up for a limited action.
 
@@ -25,7 +26,7 @@ class Queue:
     usually: tuple[float, float] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class CutsAtAmount:
     """A rule of least expected cost, for the cases that have one amount.
 
@@ -44,7 +45,7 @@ class CutsAtAmount:
     without_place: Mapping[str, float | None] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class SegmentCuts:
     """A rule that differs by segment, for one of them.
 
@@ -57,7 +58,7 @@ class SegmentCuts:
     cuts: tuple[CutsAtAmount, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Instructions:
     """The recommended rule, beyond its `bands`.
 
@@ -101,7 +102,7 @@ class Instructions:
     segments: tuple[SegmentCuts, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Period:
     """The stretch of time that the answer states money for.
 

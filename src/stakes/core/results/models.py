@@ -1,11 +1,12 @@
 """What a model's scores can do, whichever rule uses them."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from stakes.core.numbers import Number
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class CutoffRates:
     """What one threshold does to the judged rows.
 
@@ -26,7 +27,7 @@ class CutoffRates:
     positive_rate_passed: float | None
 
 
-@dataclass(frozen=True)
+@record
 class Cutoff(CutoffRates):
     """One threshold on the judged rows, with its cost.
 
@@ -53,7 +54,7 @@ class Cutoff(CutoffRates):
     sums: tuple[tuple[tuple[float, ...], ...], ...] = field(metadata={"json": False})
 
 
-@dataclass(frozen=True)
+@record
 class Decile:
     """A tenth of the judged cases, by score. Cases that tie across a border are shared in proportion.
 
@@ -76,7 +77,7 @@ class Decile:
     small: bool = field(default=False, metadata={"json": False})
 
 
-@dataclass(frozen=True)
+@record
 class Reliability:
     """A group of cases with similar scores.
 
@@ -91,7 +92,7 @@ class Reliability:
     observed: float
 
 
-@dataclass(frozen=True)
+@record
 class Calibration:
     """Whether a model's scores can be read as probabilities.
 
@@ -108,7 +109,7 @@ class Calibration:
     against: str | None
 
 
-@dataclass(frozen=True)
+@record
 class NetBenefit:
     """One point of a decision curve.
 
@@ -125,7 +126,7 @@ class NetBenefit:
     bound: float
 
 
-@dataclass(frozen=True)
+@record
 class CostCurvePoint:
     """Costs per case when a false positive costs `fp_share` and a false negative 1 - `fp_share`.
 
@@ -142,7 +143,7 @@ class CostCurvePoint:
     always_pass: float
 
 
-@dataclass(frozen=True)
+@record
 class ModelResult:
     """What one model's scores can do, whichever rule uses them.
 

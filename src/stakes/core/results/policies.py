@@ -1,12 +1,13 @@
 """How one policy did."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from stakes.core.numbers import Number
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Cell:
     """The cases that got one action and had one outcome.
 
@@ -25,7 +26,7 @@ class Cell:
     cost: Number | None
 
 
-@dataclass(frozen=True)
+@record
 class Metrics:
     """Confusion counts and rates.
 
@@ -56,7 +57,7 @@ class Metrics:
     auc: Number | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Saving:
     """Another policy's cost minus this one's.
 
@@ -79,7 +80,7 @@ class Saving:
     high: float | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Swap:
     """Cases of one outcome that this policy decides otherwise than the policy `swaps_against`.
 
@@ -98,7 +99,7 @@ class Swap:
     saving: Number
 
 
-@dataclass(frozen=True)
+@record
 class Band:
     """The scores or probabilities that get one action. A boundary goes to the more positive side.
 
@@ -113,7 +114,7 @@ class Band:
     high: Number | None
 
 
-@dataclass(frozen=True)
+@record
 class Tuning:
     """The final rule on the rows that tuned it, which flatter it.
 
@@ -128,7 +129,7 @@ class Tuning:
     cost_per_case: Number
 
 
-@dataclass(frozen=True)
+@record
 class Stability:
     """How firmly the cases fix a threshold. An end is None where it means flagging nobody.
 
@@ -145,7 +146,7 @@ class Stability:
     near_best_high: float | None
 
 
-@dataclass(frozen=True)
+@record
 class CapacityUse:
     """One limit under one policy, summed over the groups. The places of a budget are money.
 
@@ -182,7 +183,7 @@ class CapacityUse:
     spend: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class PolicyResult:
     """How one policy did on the judged cases.
 

@@ -1,14 +1,15 @@
 """What can be said of scores when no costs are stated."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from stakes.core.numbers import Number
+from stakes.core.records import record
 from stakes.core.results.comparisons import AucTest
 from stakes.core.results.findings import Caveat, Source
 from stakes.core.results.models import CostCurvePoint, CutoffRates, Decile, NetBenefit
 
 
-@dataclass(frozen=True)
+@record
 class ScoreSummary:
     """The part of a `ModelResult` that needs no costs.
 
@@ -39,7 +40,7 @@ class ScoreSummary:
     gains: tuple[Decile, ...]
 
 
-@dataclass(frozen=True)
+@record
 class ScoreFindings:
     """What `evaluate` found without costs.
 

@@ -1,13 +1,14 @@
 """The policies by segment, and a saved one against its promise."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from stakes.core.numbers import Number
+from stakes.core.records import record
 from stakes.core.results.policies import Metrics
 
 
-@dataclass(frozen=True)
+@record
 class SegmentPolicy:
     """One policy in one segment. Fixed costs belong to no segment.
 
@@ -35,7 +36,7 @@ class SegmentPolicy:
     impact_high: float | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Segment:
     """The cases that have one value of a column of `by`.
 
@@ -58,7 +59,7 @@ class Segment:
     pooled: bool = field(default=False, metadata={"json": False})
 
 
-@dataclass(frozen=True)
+@record
 class Drift:
     """A saved policy against its promise. All money is per case.
 

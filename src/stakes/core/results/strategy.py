@@ -1,11 +1,10 @@
 """What is found of knock-outs, a team, deciding on arrival, and outcomes that were never seen."""
 
-from dataclasses import dataclass
-
 from stakes.core.numbers import Number
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class KnockOutResult:
     """One knock-out rule, on the judged cases.
 
@@ -32,7 +31,7 @@ class KnockOutResult:
     changes_nothing: bool
 
 
-@dataclass(frozen=True)
+@record
 class Staffing:
     """The team that the recommended policy needs.
 
@@ -55,7 +54,7 @@ class Staffing:
     total_cost: Number
 
 
-@dataclass(frozen=True)
+@record
 class Overflow:
     """One limit under a rule that decides on arrival, over whole groups that have judged cases.
 
@@ -84,7 +83,7 @@ class Overflow:
     largest_excess: float
 
 
-@dataclass(frozen=True)
+@record
 class Realtime:
     """Deciding on arrival, against seeing the whole batch. The policy's own cost has its overflow handled too.
 
@@ -103,7 +102,7 @@ class Realtime:
     batch_cost: Number | None
 
 
-@dataclass(frozen=True)
+@record
 class UnobservedResult:
     """The judged cases whose outcome today's policy kept from being seen. No cost covers them.
 

@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from stakes.core import limits, terms
 from stakes.core.float32 import stray_twin
 from stakes.core.numbers import plain
+from stakes.core.records import record
 from stakes.core.rules.rule import Rule
 from stakes.core.rules.score import Score
 from stakes.core.terms import Term
@@ -16,7 +17,7 @@ from stakes.core.terms import Term
 UNREACHED = limits.MAGNITUDE
 
 
-@dataclass(frozen=True)
+@record
 class Bands(Rule):
     """`actions[i]` from `cuts[i - 1]`, inclusive, up to `cuts[i]`. Cuts rise, on the turned score."""
 

@@ -1,16 +1,16 @@
 """Decisions already made, read from a column of labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core import terms
 from stakes.core.errors import StakesError
+from stakes.core.records import record
 from stakes.core.rules.rule import Rule
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class Given(Rule):
     """`actions[code]` is the action that each of the column's labels stands for."""
 

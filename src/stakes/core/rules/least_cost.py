@@ -1,7 +1,7 @@
 """The action of least expected cost, case by case."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from stakes.core import expression, terms, tolerances
 from stakes.core.costs import CostTable
 from stakes.core.envelope import lower_envelope
 from stakes.core.float32 import stray_twin
+from stakes.core.records import record
 from stakes.core.rules.probabilities import Probabilities
 from stakes.core.rules.rule import Rule
 from stakes.core.terms import Term
@@ -16,7 +17,7 @@ from stakes.core.truth import Reading
 from stakes.core.words import series
 
 
-@dataclass(frozen=True)
+@record
 class LeastCost(Rule):
     """The action of least expected cost. Of tied actions, the one that comes first in `preference`."""
 

@@ -1,15 +1,15 @@
 """The action that suits the likeliest of several outcomes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core import terms
+from stakes.core.records import record
 from stakes.core.rules.rule import Rule
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class Likeliest(Rule):
     """`actions[i]` where the column `probabilities[i]` is the highest; the first of equals."""
 

@@ -1,12 +1,13 @@
 """The action of least expected cost, where some actions carry a fixed price that keeps them to a target or a limit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
 from stakes.core.expression import Call, Expression, written
 from stakes.core.numbers import plain
+from stakes.core.records import record
 from stakes.core.rules.least_cost import LeastCost
 from stakes.core.rules.rule import Rule
 from stakes.core.terms import Term
@@ -14,7 +15,7 @@ from stakes.core.truth import Reading
 from stakes.core.words import series
 
 
-@dataclass(frozen=True)
+@record
 class Priced(Rule):
     """`prices` pairs an action with what is added to its cost when deciding. Nobody pays that.
 

@@ -1,13 +1,13 @@
 """A column of scores, and the way that it runs."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core import terms
+from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@dataclass(frozen=True)
+@record
 class Score:
     column: str
     lower_is_positive: bool = False

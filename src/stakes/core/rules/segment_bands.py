@@ -1,10 +1,10 @@
 """Thresholds on one score that differ from segment to segment."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core import terms
+from stakes.core.records import record
 from stakes.core.rules.bands import UNREACHED, Bands
 from stakes.core.rules.rule import Rule
 from stakes.core.rules.score import Score
@@ -14,7 +14,7 @@ from stakes.core.truth import ByLabel, Reading
 _MOST_NAMED = 4
 
 
-@dataclass(frozen=True)
+@record
 class SegmentBands(Rule):
     """`cuts[i]` says, for each label, from which turned score `actions[i + 1]` is taken.
 

@@ -1,13 +1,14 @@
 """What to load from labelled cases, and what comes back. Files, frames and Spark all fill this in."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from stakes.backends.table import Array, Table
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.conditions import Condition
+from stakes.core.records import record
 from stakes.core.results import Source
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
@@ -30,7 +31,7 @@ def segment_code(position: int) -> Term:
     return terms.code(f"segment {position}") if position else SEGMENT
 
 
-@dataclass(frozen=True)
+@record
 class Check:
     """`holds` must be true of every row. The message follows the row's place.
 
@@ -42,7 +43,7 @@ class Check:
     span: tuple[str, int, int] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Layout:
     """`numbers` maps each numeric column to the option that asked for it, scores first.
 
@@ -88,7 +89,7 @@ class Layout:
         return numbers | read_by_rules(self.readings, "read by a rule; text goes in quotes")
 
 
-@dataclass(frozen=True)
+@record
 class Selection:
     """Which rows are the cases, and what is added to them before they are loaded.
 
@@ -104,7 +105,7 @@ class Selection:
     is_partial: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Cases:
     """Rows of weight or frequency zero are not in the table. `split` is the column that parted them, if one did.
 

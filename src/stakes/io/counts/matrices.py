@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -12,6 +12,7 @@ from stakes.core.counts import Counts, counts_from
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key, obvious_positive
 from stakes.core.numbers import figure
+from stakes.core.records import record
 from stakes.core.results import Caveat
 from stakes.io.counts.given import CountsInput
 from stakes.io.reading import axes, furniture, grids
@@ -45,7 +46,7 @@ _WHAT_COUNTS_ARE = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class MatrixOptions:
     """`classes` are the labels that the user has named, in the costs or as positive.
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from stakes.core.errors import StakesError, quoted
+from stakes.core.records import record
 from stakes.io.reading.extras import optional_module
 from stakes.io.reading.folders import partitions
 from stakes.io.reading.frames import chunk_rows
@@ -119,7 +120,7 @@ def _scan_delta(origin: Origin) -> pl.LazyFrame:
     return query
 
 
-@dataclass(frozen=True)
+@record
 class _Run:
     """Files in a row that have the same columns, inside and in the names of their folders."""
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key
+from stakes.core.records import record
 from stakes.io.reading import axes, furniture
 from stakes.io.reading.exact import Stored
 from stakes.io.reading.grids import Grid
@@ -19,7 +19,7 @@ _TURNS_THE_SIGN = {"lost", "forgone", "avoided", "saved", "saving", "savings"}
 Body = dict[int, list[str]]
 
 
-@dataclass(frozen=True)
+@record
 class CostRows:
     """`cells[action, outcome]` is the cell's text, and its place for a message."""
 

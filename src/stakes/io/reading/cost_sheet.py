@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
+from stakes.core.records import record
 from stakes.io.reading import axes, furniture, grids, notation
 from stakes.io.reading.axes import Axis
 from stakes.io.reading.cost_rows import CostRows, find_cost_rows
@@ -19,7 +19,7 @@ Pair = tuple[str, str]
 Values = dict[Pair, Fraction | str]
 
 
-@dataclass(frozen=True)
+@record
 class CostSheet:
     """`cells[action][outcome]` is a number, or the text of an expression."""
 

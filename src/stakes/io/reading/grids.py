@@ -2,7 +2,6 @@
 
 import csv
 import re
-from dataclasses import dataclass
 from numbers import Real
 from statistics import mode
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
+from stakes.core.records import record
 from stakes.io.reading.decoding import TextFile
 from stakes.io.reading.delimited import SEPARATORS, declared_separator, sniff, split_rows
 from stakes.io.reading.exact import Stored
@@ -19,7 +19,7 @@ from stakes.io.reading.origin import Origin
 _MOST_CELLS = 100_000
 
 
-@dataclass(frozen=True)
+@record
 class Grid:
     """`usual_mark` is the decimal mark that the format goes with, if it has one."""
 

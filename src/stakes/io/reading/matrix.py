@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Literal, TypeVar
@@ -11,6 +11,7 @@ from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
+from stakes.core.records import record
 from stakes.io.reading import axes, exact, furniture, notation
 from stakes.io.reading.axes import Axis
 from stakes.io.reading.grids import Grid
@@ -24,7 +25,7 @@ _MOST_LINES = 2 * max(limits.ACTIONS, limits.CLASSES)
 CORNER_ADVICE = ", or write 'decision \\ actual' or 'actual \\ decision' in the corner cell"
 
 
-@dataclass(frozen=True)
+@record
 class Matrix:
     """`cells[row][column]` as written. `says` is what its titles make the rows, and `titles` the text above it."""
 

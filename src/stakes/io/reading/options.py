@@ -1,18 +1,18 @@
 """What a caller asks of the reader."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
+from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 from stakes.io.reading.ranges import parse_range
 
 
-@dataclass(frozen=True)
+@record
 class ReadOptions:
     sheet: str | None = None
     encoding: str | None = None
@@ -47,7 +47,7 @@ class ReadOptions:
 DEFAULTS = ReadOptions()
 
 
-@dataclass(frozen=True)
+@record
 class Column:
     """A column to read. `option` is what asked for it, and `most` limits its distinct values.
 
@@ -73,13 +73,13 @@ def read_by_rules(readings: Sequence[Reading], option: str) -> dict[Term, Column
     }
 
 
-@dataclass(frozen=True)
+@record
 class Dialect:
     separator: str
     decimal: str
 
 
-@dataclass(frozen=True)
+@record
 class Encoding:
     """How a text file holds its letters. `guess` is the code page that they were read in, if it was only guessed."""
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
 
 from stakes.core import limits
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
+from stakes.core.records import record
 from stakes.io.reading import axes
 from stakes.io.reading.axes import Axis
 from stakes.io.reading.matrix import Matrix, is_margin_name, unlabelled
@@ -24,7 +25,7 @@ _POSITIVE = re.compile(r"['\u2018]Positive['\u2019] Class ?: ?(.+)")
 _WIDEST = max(limits.CLASSES, limits.ACTIONS) + 1
 
 
-@dataclass(frozen=True)
+@record
 class Printout:
     """`positive` is the class that caret reports as positive."""
 
@@ -32,7 +33,7 @@ class Printout:
     positive: str | None
 
 
-@dataclass(frozen=True)
+@record
 class _Block:
     """A header and the rows under it, and the lines that they take."""
 

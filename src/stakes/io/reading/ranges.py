@@ -1,18 +1,18 @@
 """Part of a sheet, as a spreadsheet names it."""
 
 import re
-from dataclasses import dataclass
 from functools import reduce
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
+from stakes.core.records import record
 
 RANGE_ADVICE = f" If the sheet holds more than one table, name the cells of one with {Arg.RANGE}, as in B2:D40."
 _CORNER = r"\$?([A-Z]{1,3})(?:\$?([1-9][0-9]{0,6}))?"
 _LAST_ROW = 1 << 20
 
 
-@dataclass(frozen=True)
+@record
 class CellRange:
     """Row 1 and column A are both 0."""
 

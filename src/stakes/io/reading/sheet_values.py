@@ -4,12 +4,12 @@ import html
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import timedelta
 from xml.etree import ElementTree
 
 import polars as pl
 
+from stakes.core.records import record
 from stakes.io.reading.ranges import column_number
 from stakes.io.reading.table import as_clock, whole_as_integers
 
@@ -19,7 +19,7 @@ _ERROR_CELL = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@record
 class SheetColumn:
     """Each cell as text, and again in the series of its kind. `spans` has the dates and times, from Excel's day 0."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
@@ -10,6 +9,7 @@ from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING, name_key
+from stakes.core.records import record
 from stakes.io.reading import exact, furniture, notation
 from stakes.io.reading.decoding import TextFile
 from stakes.io.reading.delimited import SEPARATORS, DelimitedFile, declared_separator
@@ -23,7 +23,7 @@ MOST_ROWS = limits.COUNTED_POLICIES * limits.CLASSES
 Record = dict[str, Fraction | str | None]
 
 
-@dataclass(frozen=True)
+@record
 class Records:
     """`rows` have a key for each of `columns`, the names asked for that the table has."""
 
@@ -39,7 +39,7 @@ class Records:
         return f"row {self.row_numbers[index]}"
 
 
-@dataclass(frozen=True)
+@record
 class _HeadedRows:
     headers: list[str]
     rows: Iterator[tuple[int, list[str]]]

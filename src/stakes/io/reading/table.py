@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 
@@ -11,6 +11,7 @@ import numpy.typing as npt
 import polars as pl
 
 from stakes.core.errors import quoted
+from stakes.core.records import record
 from stakes.io.reading.batches import row_place
 from stakes.io.reading.exact import Stored
 from stakes.io.reading.headers import unique_names
@@ -18,7 +19,7 @@ from stakes.io.reading.options import Encoding
 from stakes.io.widths import widened
 
 
-@dataclass(frozen=True)
+@record
 class Chunk:
     """Consecutive rows. Each column of `cells` is named by its position in the table.
 

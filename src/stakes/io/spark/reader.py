@@ -1,7 +1,6 @@
 """The wanted columns of a Spark frame: checked, and coded."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain
 
 from pyspark.sql import Column as Expression
@@ -12,6 +11,7 @@ from stakes.backends.spark.expressions import stored, with_terms
 from stakes.core import limits
 from stakes.core.arguments import Arg, spelled
 from stakes.core.errors import StakesError
+from stakes.core.records import record
 from stakes.core.truth import Reading
 from stakes.io.cases.layout import Check
 from stakes.io.reading.options import DEFAULTS, Column, ReadOptions
@@ -22,7 +22,7 @@ from stakes.io.spark.conditions import SparkReadings
 _SPARE_VALUES = 50_000
 
 
-@dataclass(frozen=True)
+@record
 class Inspection:
     """`rows` are complete, and `counted` of those have a size. `texts` are in order of first appearance."""
 

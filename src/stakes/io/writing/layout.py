@@ -1,12 +1,12 @@
 """The columns of a file of decisions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from stakes.core.records import record
 from stakes.io.reading.reader import Reader
 
 
-@dataclass(frozen=True)
+@record
 class OutputLayout:
     """The input, which says how to write its cells, and the names of the columns after and before its own."""
 

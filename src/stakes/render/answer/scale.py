@@ -1,13 +1,13 @@
 """What the answer states money for: a volume, a day or a month, the judged cases, or one case."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.core.numbers import Number, figure
+from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult, Saving
 
 
-@dataclass(frozen=True)
+@record
 class Scale:
     """`words` follow a figure, and `heading` ends a column's. `cases` is None where totals stay as they are."""
 

@@ -1,9 +1,10 @@
 """The parts of the answer, put together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from stakes.core.numbers import figure, ratio
+from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.core.words import counted, series
 from stakes.render.answer import caveats, strategy, worth
@@ -21,7 +22,7 @@ from stakes.render.policies import demands
 from stakes.render.what_if import break_even_sentence
 
 
-@dataclass(frozen=True)
+@record
 class Answer:
     """Without a recommended policy, it has only `warnings`, `action` and `notes`."""
 

@@ -1,9 +1,9 @@
 """The user's own actions, outcomes and unit, as the answer speaks them."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core.numbers import Number, amount, figure, fixed, percent
+from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 from stakes.render.answer.scale import Scale, scale_of
 from stakes.render.document import Voice
@@ -34,7 +34,7 @@ def capital(text: str) -> str:
     return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
 
 
-@dataclass(frozen=True)
+@record
 class Words:
     """`findings` have a recommended policy, and are `in_plain_words`."""
 

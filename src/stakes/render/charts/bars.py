@@ -1,11 +1,11 @@
 """One bar for each policy: costs, savings, and worst regret."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from matplotlib.axes import Axes
 
 from stakes.core.numbers import amount
+from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 from stakes.render.audit import is_from_rates
 from stakes.render.charts.style import (
@@ -29,7 +29,7 @@ from stakes.render.standing import ranking_label, same_cases
 _MOST_BARS = 9
 
 
-@dataclass(frozen=True)
+@record
 class Bar:
     name: str
     value: float

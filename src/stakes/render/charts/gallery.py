@@ -4,13 +4,13 @@ import io
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
 import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.render.charts import answer, bars, operations, scores, sensitivity
 from stakes.render.charts.style import Chart, NotApplicable, paint
@@ -26,7 +26,7 @@ _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "stakes"}
 _FONT = 'text{font-family:"Helvetica Neue",Arial,"Liberation Sans",sans-serif!important}'
 
 
-@dataclass(frozen=True)
+@record
 class Gallery:
     """The memo's charts, by where they go."""
 

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -13,6 +12,7 @@ from matplotlib.transforms import ScaledTranslation
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.numbers import figure
+from stakes.core.records import record
 from stakes.render.terminal import printable
 
 INK, MUTED, FAINT, GRID = "#1c2733", "#5a6673", "#a9b3bd", "#e6eaee"
@@ -29,7 +29,7 @@ class NotApplicable(StakesError):
     """The result has nothing for this chart to show."""
 
 
-@dataclass(frozen=True)
+@record
 class Chart:
     """`note` says how to read it. `height` is in inches, at a width of about four and without the legend."""
 

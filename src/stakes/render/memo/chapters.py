@@ -1,9 +1,9 @@
 """The memo's sections, gathered into chapters: the answer, the evidence for it, and an appendix of full tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from stakes.core.numbers import figure, percent
+from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.core.version import __version__
 from stakes.render import audit, workload
@@ -22,7 +22,7 @@ _BASES = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Chapter:
     key: str
     title: str

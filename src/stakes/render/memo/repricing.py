@@ -1,13 +1,13 @@
 """The costs as formulas on editable inputs, which price fixed decisions from their sums and need no rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.core import expression
 from stakes.core.costs import Component, Parameter
 from stakes.core.expression import Call, Expression, Monomial, Name
 from stakes.core.numbers import Number, figure
+from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 
 # Multiplying out a product of more per-case factors than this could give a formula too long for a cell.
@@ -16,7 +16,7 @@ _HIGHEST_DEGREE = 6
 Terms = dict[Monomial, Expression]
 
 
-@dataclass(frozen=True)
+@record
 class Input:
     """`kind` is `parameter`, `cell`, `multiplier` or `fixed`. `value` is None for a cost that was left unstated.
 
@@ -32,7 +32,7 @@ class Input:
     stated_range: tuple[Fraction, Fraction] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Part:
     """A component of a cell, with the position of the input that sets or scales it, if it has its own."""
 
@@ -40,7 +40,7 @@ class Part:
     input: int | None
 
 
-@dataclass(frozen=True)
+@record
 class Price:
     """What one unit of a sum is worth, as the user stated it: a profit in a table of profits.
 

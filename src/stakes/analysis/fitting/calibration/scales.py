@@ -1,15 +1,14 @@
 """The scale x on which a calibration is fitted, and on which log odds are usually near a straight line."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from stakes.analysis.fitting.calibration.curves import expit, logit
 from stakes.backends.table import Array
+from stakes.core.records import record
 from stakes.core.rules import EDGE
 
 
-@dataclass(frozen=True)
+@record
 class LogOdds:
     """For probabilities. One of exactly 0 or 1 stands halfway to its neighbour, at `lowest` or `highest`."""
 
@@ -25,7 +24,7 @@ class LogOdds:
         return expit(x)
 
 
-@dataclass(frozen=True)
+@record
 class Standardised:
     """For any other score. The middle 80% of the cases span 4."""
 

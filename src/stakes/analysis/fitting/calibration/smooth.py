@@ -4,7 +4,6 @@ docs/formulas.md states the method, and its letters are used here.
 """
 
 import math
-from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -14,6 +13,7 @@ from stakes.analysis.fitting.calibration.gaussian_process import log_likelihood,
 from stakes.analysis.fitting.calibration.points import as_points
 from stakes.analysis.fitting.calibration.scales import Scale, scale_of
 from stakes.backends.table import Array
+from stakes.core.records import record
 from stakes.core.rules import Isotonic
 
 _FEWEST_BINS, _MOST_BINS = 32, 256
@@ -23,7 +23,7 @@ _EMPTY_WEIGHT = 1e-6
 _FARTHEST_LOG_ODDS = 30.0
 
 
-@dataclass(frozen=True)
+@record
 class _Process:
     """Log odds of base + 1.5 t + steepness (2 u + v t) + wiggle m.
 
@@ -42,7 +42,7 @@ _USUAL_SLOPE = 1.5
 _PILE_VARIANCE = 4.0
 
 
-@dataclass(frozen=True)
+@record
 class _Bins:
     """Each array has shape (bins,), in rising order."""
 

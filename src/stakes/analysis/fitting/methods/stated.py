@@ -1,16 +1,15 @@
 """A threshold that the user gave. There is one such method for each, so it is not in the list."""
 
-from dataclasses import dataclass
-
 from stakes.analysis.fitting.fallback import with_fallback
 from stakes.analysis.fitting.method import Fit, Method
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.core.numbers import plain
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Stated(Method):
     name = "stated"
 

@@ -1,13 +1,12 @@
 """What either kind of sweep gives."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from stakes.backends.table import Array
+from stakes.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class SweepOptimum:
     """`thresholds` are equally cheap, highest first, with infinity for flagging nobody. The rest is at the first."""
 
@@ -19,7 +18,7 @@ class SweepOptimum:
     negatives: float
 
 
-@dataclass(frozen=True)
+@record
 class Steps:
     """Each array has an entry for each distinct score, rising, and then one for flagging nobody."""
 
