@@ -28,6 +28,7 @@ Operation = Literal[
     "min",
     "max",
     "abs",
+    "sign",
     "sqrt",
     "exp",
     "log",

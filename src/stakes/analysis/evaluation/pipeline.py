@@ -44,6 +44,7 @@ from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
+from stakes.core.records import record
 from stakes.core.results import AucTest, Caveat, Difference, Findings, KnockOutResult, PolicyResult
 from stakes.io.cases.layout import FOLDS
 from stakes.io.cases.split import DateSplit
@@ -294,11 +295,19 @@ class Evaluation:
         if not reference.eligible:
             repricer = replace(repricer, reference=scoring.repricer([reference.name]))
         rival = retuner(scoring, self._recommended, self.models, self._shortlist)
-        return with_what_if(
-            findings, repricer, self.request.vary, self._retuned if self.request.retune else None, rival
-        )
+        retuned = _Retuned(self.problem, self.request, self.models) if self.request.retune else None
+        return with_what_if(findings, repricer, self.request.vary, retuned, rival)
 
-    def _retuned(self, costs: CostTable, prevalence: Fraction | None) -> dict[str, Fraction]:
+
+@record
+class _Retuned:
+    """The evaluation done again under other costs, or at another prevalence."""
+
+    problem: Problem
+    request: Request
+    models: Sequence[ScoredModel]
+
+    def totals(self, costs: CostTable, prevalence: Fraction | None) -> dict[str, Fraction]:
         problem = self.problem.with_costs(costs)
         if prevalence is None and not problem.staff:
             models = [model.under(costs, exact=True) for model in self.models]
@@ -306,3 +315,7 @@ class Evaluation:
         if prevalence is not None:
             problem = replace(problem, shares=two_shares(prevalence, problem.positive))
         return Evaluation(problem, self.request).eligible_costs()
+
+    def ready_for(self, tables: Sequence[CostTable]) -> "_Retuned":
+        """Other costs may call for a team of another size, which changes the sums."""
+        return self if self.problem.staff else replace(self, models=[x.ready_for(tables) for x in self.models])

@@ -12,6 +12,7 @@ from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.method import Method
 from stakes.analysis.fitting.methods.calibrated import Calibrated
 from stakes.analysis.fitting.methods.constrained import Constrained, is_priced
+from stakes.analysis.fitting.methods.tuned import Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.core.costs import CostTable
 from stakes.core.describe import describe
@@ -64,10 +65,11 @@ class MethodRetuner:
     def _judged(self, tables: Sequence[CostTable], *, exact: bool) -> list[Retuned | None]:
         retuned: list[Retuned | None] = [None] * len(tables)
         for start in range(0, len(tables), _RULES_AT_ONCE):
-            fitted = {}
-            for position, costs in enumerate(tables[start : start + _RULES_AT_ONCE], start):
+            fitted, at_once = {}, tables[start : start + _RULES_AT_ONCE]
+            model = self.model.ready_for(at_once) if exact and isinstance(self.method, Tuned) else self.model
+            for position, costs in enumerate(at_once, start):
                 with suppress(StakesError):  # Such as a cost that divides by zero.
-                    if candidate := fit_candidate(self.method, self.model.under(costs, exact=exact)):
+                    if candidate := fit_candidate(self.method, model.under(costs, exact=exact)):
                         fitted[position] = replace(candidate, name=str(position))
             scoring = replace(self.scoring, candidates=list(fitted.values()), is_reported=False)
             for position, candidate in fitted.items():

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -130,8 +129,9 @@ def _cost_of(scoring: Scoring, chosen: int, model: ScoredModel, target: Target) 
     is_segmented = scoring.candidates[chosen].kind == Segmented.name
     if len(scoring.problem.targets) == 1 and not is_segmented:
         return own - (scoring.policies[scoring.of_model(model.name)[Calibrated.name]].total_cost or 0)
-    problem = replace(scoring.problem, targets=[other for other in scoring.problem.targets if other != target])
-    freer = fit_candidate(segmented_method(problem) if is_segmented else Constrained(), model.on(problem))
+    model = model.with_targets([other for other in scoring.problem.targets if other != target])
+    problem = model.problem.everyone
+    freer = fit_candidate(segmented_method(problem) if is_segmented else Constrained(), model)
     return own - (Scoring(problem, [freer], scoring.fixed_costs).policies[0].total_cost or 0) if freer else None
 
 

@@ -22,7 +22,7 @@ def least_cost_fit(model: ScoredModel, least_cost: LeastCost, bands: Rule | None
 def priced_fit(model: ScoredModel, prices: Prices) -> Fit:
     """A rule that reads just the score cuts it into bands, which are what people can work."""
     rule, least_cost, score = prices.rule, prices.unpriced, model.score
-    if model.threshold_costs is None or model.grid is None or rule.columns != (score.column,) or rule.readings:
+    if rule.columns != (score.column,) or rule.readings or model.threshold_costs is None or model.grid is None:
         return Fit(Decider(rule, least_cost))
     histogram = model.threshold_costs.histogram
     lows = histogram.lows

@@ -6,6 +6,8 @@ histogram of that gain, by outcome and by that other action, gives the whole con
 budget, the price and the gain are for each unit spent.
 """
 
+from bisect import bisect_left
+from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
@@ -46,7 +48,7 @@ def find_prices(problem: Problem, least_cost: LeastCost, rows: Parts, *, for_tar
     prices: dict[int, Fraction] = {}
     for turn, action in enumerate(actions * (_ROUNDS if len(actions) > 1 else 1)):
         others = Priced(least_cost, tuple(pair for pair in prices.items() if pair[0] != action), spend).surcharged
-        histogram, shortfalls, costs = _at_every_price(problem, others, action, rows)
+        histogram, shortfalls, cost_at = _at_every_price(problem, others, action, rows)
         shortfalls = shortfalls if for_targets else shortfalls.of_limits_alone
         position, price = _least_price(
             histogram, shortfalls.of_part(action) if len(actions) > 1 else shortfalls.at_position
@@ -64,28 +66,37 @@ def find_prices(problem: Problem, least_cost: LeastCost, rows: Parts, *, for_tar
         Priced(least_cost, charged, tuple(pair for pair in spend if prices[pair[0]])) if charged else least_cost,
         least_cost,
         shortfall,
-        float(costs[position]),
+        cost_at(position),
         shortfalls,
     )
 
 
-def _at_every_price(problem: Problem, rule: LeastCost, action: int, rows: Parts) -> tuple[Histogram, Shortfalls, Array]:
-    """The last has the cost at each position."""
-    actions = len(problem.costs.actions)
-    others = [other for other in range(actions) if other != action]
-    instead = terms.number(others[0]) if len(others) == 1 else rule.choice(others)
-    keys = [Key(instead, actions), problem.per_case.outcome_key]
+def _at_every_price(
+    problem: Problem, rule: LeastCost, action: int, rows: Parts
+) -> tuple[Histogram, Shortfalls, Callable[[int], float]]:
+    """The last gives the cost at a position."""
+    others = [other for other in range(len(problem.costs.actions)) if other != action]
+    place_among_others = [bisect_left(others, each) for each in range(len(others) + 1)]
+    instead = terms.number(0) if len(others) == 1 else terms.lookup(rule.choice(others), place_among_others)
+    keys = [Key(instead, len(others)), problem.per_case.outcome_key]
     sums = [problem.population.weight(rows) * term for term in problem.per_case.cost_terms]
     gain, cost_terms = rule.gain(action, others), len(sums)
     if budget := problem.realtime and problem.realtime.budget:
         sums.append(sums[0] * budget.usage)
         gain = budget.per_place(gain) if action == budget.action else gain
     histogram = build_histogram(problem.table, gain, False, keys, sums, problem.among(rows))
-    got = below(histogram.sums)  # (cost terms and then any spending, actions, outcomes, positions)
-    got[:, action] = at_or_above(histogram.sums.sum(axis=1))
-    costs = np.einsum("ayj,jayp->p", problem.coefficients, got[:cost_terms])
-    costs += (problem.coefficients * problem.knocked_out(rows)).sum()
-    return histogram, Shortfalls.over(got[0], got[-1].sum(axis=1) if budget else None, problem, rows), costs
+
+    def got(by_bin: Array) -> Array:
+        """From (other actions, ..., bins) to (actions, ..., positions)."""
+        return np.insert(below(by_bin), action, at_or_above(by_bin.sum(axis=0)), axis=0)
+
+    def cost_at(position: int) -> float:
+        by_bin = histogram.sums[:cost_terms]
+        by_action = np.insert(by_bin[..., :position].sum(axis=-1), action, by_bin[..., position:].sum(axis=(1, 3)), 1)
+        return float((problem.coefficients * (by_action.transpose(1, 2, 0) + problem.knocked_out(rows))).sum())
+
+    spent = got(histogram.sums[-1].sum(axis=1)) if budget else None
+    return histogram, Shortfalls.over(got(histogram.sums[0]), spent, problem, rows), cost_at
 
 
 def _gaps(histogram: Histogram) -> tuple[Array, Array, Array]:

@@ -1,6 +1,7 @@
 """One model's scores on the problem's cases. What takes a pass is worked out once, for all methods and folds."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,7 +15,9 @@ from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_thresh
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError
 from stakes.core.rules import Bands, LeastCost, Probabilities
+from stakes.core.targets import Target
 
 
 class ScoredModel:
@@ -93,17 +96,40 @@ class ScoredModel:
         other.calibration, other.grid, other.segment_odds = self.calibration, self.grid, self.segment_odds
         return other
 
+    def with_targets(self, targets: Sequence[Target]) -> "ScoredModel":
+        """The same model under other targets, which do not change its sums."""
+        other = self.on(self.problem.everyone.with_targets(targets))
+        other._unsplit = self._unsplit and replace(self._unsplit, problem=other.problem)
+        return other
+
     def under(self, costs: CostTable, *, exact: bool) -> "ScoredModel":
         """The same model under other costs, which do not change its calibration.
 
         Unless `exact`, thresholds are tuned on the sums in hand, in which very many scores may share a bin.
         """
         other = self.on(self.problem.everyone.with_costs(costs))
-        is_alike = costs.cost_terms == self.problem.costs.cost_terms and other.problem.sides == self.problem.sides
-        if self.threshold_costs and is_alike:
-            same_sums = replace(self.threshold_costs, problem=other.problem)
-            if not exact or not same_sums.histogram.divisible.any():
-                other.threshold_costs = same_sums
-            elif same_sums.layout.is_by_weight:
-                other._unsplit = same_sums
+        if self.threshold_costs and self._has_sums_for(other.problem, exact=exact):
+            other._unsplit = self.threshold_costs.under(other.problem)
+            if not exact:
+                other.threshold_costs = other._unsplit
         return other
+
+    def ready_for(self, tables: Sequence[CostTable]) -> "ScoredModel":
+        """The same model, whose thresholds are exact `under` any of these costs with no further pass."""
+        problems = []
+        for costs in tables:
+            with suppress(StakesError):  # `under` will say why.
+                if self._has_sums_for(problem := self.problem.everyone.with_costs(costs).rest, exact=True):
+                    problems.append(problem)
+        if not (problems and self.threshold_costs):
+            return self
+        ready = self.on(self.problem.everyone)
+        ready.threshold_costs = self.threshold_costs.settled_for(problems)
+        return ready
+
+    def _has_sums_for(self, other: Problem, *, exact: bool) -> bool:
+        """Sums of terms that cancel give no bound on what a cut inside a bin could save."""
+        own = self.problem
+        if other.costs.cost_terms != own.costs.cost_terms or other.sides != own.sides or not self.threshold_costs:
+            return False
+        return not (exact and own.totals.has_negative_terms and self.threshold_costs.histogram.divisible.any())

@@ -15,7 +15,6 @@ A tie goes to the highest cut, which flags the fewest cases: see `highest_of_che
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -41,23 +40,39 @@ def highest_of_cheapest_by_row(costs: Array) -> Array:
     return np.asarray(last_position - costs[:, ::-1].argmin(axis=1))
 
 
+class BinSums:
+    """Of shape (rows, bins). Searches at many prices share them, and so merge them once."""
+
+    def __init__(self, rows: Array) -> None:
+        self.rows, self.bins = rows, int(rows.shape[1])
+
+    @cached_property
+    def merged_edges(self) -> Array:
+        return np.linspace(0, self.bins, MERGED_BINS + 1).astype(np.intp)
+
+    @cached_property
+    def merged(self) -> "BinSums":
+        return BinSums(np.add.reduceat(self.rows, self.merged_edges[:-1], axis=1))
+
+
 @record
 class ByCut:
     """A table of shape (cuts, bins), as `prices @ sums`. With constant costs it takes two rows, however many cuts."""
 
     prices: Array  # (cuts, rows)
-    sums: Array  # (rows, bins)
+    sums: BinSums
 
     @classmethod
     def as_it_is(cls, table: Array) -> Self:
-        return cls(np.eye(len(table)), table)
+        return cls(np.eye(len(table)), BinSums(table))
 
     def row(self, cut: int, bins: slice = slice(None)) -> Array:
         [used] = self.prices[cut].nonzero()
-        return np.asarray(np.einsum("r,rb->b", self.prices[cut, used], self.sums[used, bins]))
+        return np.asarray(np.einsum("r,rb->b", self.prices[cut, used], self.sums.rows[used, bins]))
 
-    def merged(self, starts: Array) -> Self:
-        return replace(self, sums=np.add.reduceat(self.sums, starts, axis=1))
+    @property
+    def merged(self) -> "ByCut":
+        return ByCut(self.prices, self.sums.merged)
 
 
 @record
@@ -100,7 +115,7 @@ class CutSearch:
 
     @property
     def _bins(self) -> int:
-        return int(self.extra.sums.shape[1])
+        return self.extra.sums.bins
 
     def running(self, cut: int, bins: slice = slice(None)) -> Array:
         """From the start of these bins, at each position among them."""
@@ -111,10 +126,10 @@ class CutSearch:
         """Also each of its positions among ours."""
         if self._bins <= 2 * MERGED_BINS:
             return None
-        edges = np.linspace(0, self._bins, MERGED_BINS + 1).astype(np.intp)
+        edges = self.extra.sums.merged_edges
         allowed = None if self.allowed is None else self.allowed[edges]
         hopeful = None if self.hopeful is None else np.logical_or.reduceat(self.hopeful, edges)
-        return CutSearch(self.extra.merged(edges[:-1]), self.slack.merged(edges[:-1]), allowed, hopeful), edges
+        return CutSearch(self.extra.merged, self.slack.merged, allowed, hopeful), edges
 
     @cached_property
     def _windows(self) -> list[_Window]:
@@ -193,14 +208,14 @@ class CutSearch:
         """(bins,): those inside or at the edge of which a cut could be as cheap as the best."""
         doubtful = np.zeros(self._bins, bool)
         for window, could_be_best in zip(self._windows, self._could_be_best(divisible), strict=True):
-            doubtful[window.bins] |= could_be_best[:-1]
-        return np.asarray(doubtful & self._matters())
+            doubtful[window.bins] |= could_be_best[:-1] & self._matters(window.bins)
+        return doubtful
 
-    def _matters(self) -> Array:
-        """(bins,): those whose cases change the cost, or inside which the first cut stops being allowed."""
-        matters: Array = np.zeros(self._bins, bool)
+    def _matters(self, bins: slice) -> Array:
+        """Of these bins, those whose cases change the cost, or inside which the first cut stops being allowed."""
+        matters: Array = np.zeros(bins.stop - bins.start, bool)
         for table in (self.extra, self.slack):
-            matters |= (table.sums[table.prices.any(axis=0)] != 0).any(axis=0)
+            matters |= (table.sums.rows[table.prices.any(axis=0), bins] != 0).any(axis=0)
         if self.allowed is not None and self.hopeful is not None:
-            matters |= self.hopeful[:-1] & ~self.allowed[1:]
+            matters |= self.hopeful[bins] & ~self.allowed[1:][bins]
         return matters

@@ -4,31 +4,31 @@ With prices[a, y, j] the problem's coefficients, and sums[j, y, b] the weighted 
 
     cost of giving bin b the action a = sum over y and j of prices[a, y, j] sums[j, y, b]
 
-`threshold_sums.py` says what the histogram adds up, and `search.py` finds the cheapest cuts and breaks their ties.
+`threshold_sums.py` says what the histogram adds up, `threshold_counts.py` reads it, and `search.py` finds the cheapest
+cuts and breaks their ties.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from stakes.analysis.fitting.search import ByCut, CutSearch
-from stakes.analysis.fitting.shortfalls import Allowance, Shortfalls
-from stakes.analysis.fitting.threshold_sums import SumLayout, makes_flags, threshold_sums, turns_away, weight_among
+from stakes.analysis.fitting.search import BinSums, ByCut, CutSearch
+from stakes.analysis.fitting.threshold_counts import ThresholdCounts
+from stakes.analysis.fitting.threshold_sums import makes_flags, threshold_sums
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
-from stakes.analysis.tallies.histogram import Histogram, at_or_above, below, build_histogram
+from stakes.analysis.tallies.histogram import Histogram, build_histogram
 from stakes.analysis.tallies.round_steps import round_steps
 from stakes.analysis.tallies.tenths import on_borders
 from stakes.backends.table import Array
-from stakes.core.capacity import Limit
 from stakes.core.costs import Sides
 from stakes.core.float32 import stray_twin
 from stakes.core.records import record
-from stakes.core.rules import UNREACHED, Bands, Score
+from stakes.core.rules import UNREACHED, Bands
 
 _MOST_TIES = 20
 # Past this, the bucket on a border is shared like a tie. That is too fine to show, and saves much of a pass.
@@ -46,82 +46,42 @@ class Optimum:
 
 
 @record
-class Served:
-    """What each bin really gets, under the limit, if the rule asks for one action for all its cases."""
+class ThresholdCosts(ThresholdCounts):
+    """Unless `is_repriced`, the histogram was added up for the problem's own costs."""
 
-    sums: Mapping[int, Array]  # by the action that is got, (cost terms, outcomes, bins)
-    overtime: Array | None = None  # (bins,): the cost of the cases past the limit
+    is_repriced: bool = False
 
-
-@record
-class ThresholdCosts:
-    """`limit` is the capacity that the sums allow for, which they can only where there are two actions.
-
-    `coarse` is the histogram before any bin was split. The sums of both have shape (terms, parts, outcomes, bins).
-    """
-
-    problem: Problem
-    sides: Sides
-    score: Score
-    limit: Limit | None
-    layout: SumLayout
-    coarse: Histogram
-    histogram: Histogram
-
-    def _sums(self, parts: Parts, which: slice, weight_power: int = 1) -> Array:
-        """(terms, outcomes, bins), over these parts and in the population's mix. `which` comes from the layout."""
-        by_part = self.histogram.sums[which]
-        total: Array = by_part[:, parts[0]].copy()
-        for part in parts[1:]:
-            total += by_part[:, part]
-        if self.problem.shares is None:
-            return total
-        return np.asarray(total * self.problem.population.factors(parts)[:, None] ** weight_power)
-
-    def weights(self, parts: Parts) -> Array:
-        """(2, bins): the negatives and then the positives."""
-        return self._sums(parts, weight_among(self.layout.everyone))[0, self.sides.negative_first]
-
-    def counts(self, parts: Parts) -> Array:
-        """As `weights`, but the number of cases, whatever they weigh."""
-        which = weight_among(self.layout.everyone) if self.problem.weight_column is None else self.layout.count
-        return self._sums(parts, which, weight_power=0)[0, self.sides.negative_first]
-
-    def deciding_weights(self, parts: Parts) -> Array:
-        """As `weights`, but of just the cases whose action a threshold can change."""
-        deciding = self.layout.placed if turns_away(self.limit) else self.layout.everyone
-        return self._sums(parts, weight_among(deciding))[0, self.sides.negative_first]
+    def under(self, problem: Problem) -> "ThresholdCosts":
+        """The same bins under other values of the costs, whose terms and order of actions must be the same."""
+        other = replace(self, problem=problem, is_repriced=True)
+        vars(other)["_known"] = self._known
+        return other
 
     def squared_extras(self, parts: Parts) -> Array:
         """(bins,): the sum over cases of (weight x the first cut's extra cost)^2."""
         [by_outcome] = self._sums(parts, self.layout.square, weight_power=2)
         return np.asarray(self._steps[0] ** 2 @ by_outcome if self.layout.is_by_weight else by_outcome.sum(axis=0))
 
-    @property
+    @cached_property
     def _steps(self) -> Array:
-        """(cuts, outcomes): with constant costs, what a case costs more under each action than under the next."""
-        return -np.diff(self.problem.coefficients[self.sides.order, :, 0], axis=0)
+        """(cuts, cost terms x outcomes): what one unit of each sum costs more under each action than under the next."""
+        steps = -np.diff(self.problem.coefficients[self.sides.order, :, :], axis=0)
+        return steps.transpose(0, 2, 1).reshape(len(steps), -1)
 
     def _extra_and_slack(self, parts: Parts) -> tuple[ByCut, ByCut]:
-        if self.layout.is_by_weight:
-            [weights] = self._sums(parts, self.layout.everyone)
-            return ByCut(self._steps, weights), ByCut(np.minimum(self._steps, 0), weights)
-        if turns_away(self.limit):  # Priced directly, so that bins outside the capacity come to exactly nothing.
-            extra = self._extra_of_passing(parts, self.layout.placed)
-        else:
-            extra = -np.diff([self.cost_of(action, parts) for action in self.sides.order], axis=0)
-        return ByCut.as_it_is(extra), ByCut.as_it_is(self._sums(parts, self.layout.slack).sum(axis=1))
+        steps = self._steps
+        if self.limit and self.limit.overtime is not None:
+            steps = np.append(steps, [[1 if self.limit.action == self.sides.order[0] else -1]], axis=1)
+        extra = ByCut(steps, self._at_stake(parts))
+        return extra, self._slack(extra, parts, self.layout.slack)
 
-    def served(self, action: int, parts: Parts) -> Served:
-        everyone = self._sums(parts, self.layout.everyone)
-        if self.limit is None or self.limit.action != action:
-            return Served({action: everyone})
-        placed = self._sums(parts, self.layout.placed)
-        unplaced = everyone - placed
-        if self.limit.overtime is None:
-            return Served({action: placed, 1 - action: unplaced})
-        unplaced_weight = unplaced[0].sum(axis=0)
-        return Served({action: everyone}, float(self.limit.overtime) * unplaced_weight)
+    def _slack(self, extra: ByCut, parts: Parts, tallied: slice) -> ByCut:
+        """Where no cost term is negative, the negative steps alone bound it. With constant costs, that is exact."""
+        if not (self.is_repriced or self.layout.is_by_weight):
+            return ByCut.as_it_is(self._sums(parts, tallied).sum(axis=1))
+        if self.problem.totals.has_negative_terms:  # This holds only for cuts between the bins.
+            return ByCut.as_it_is(np.minimum(extra.prices @ extra.sums.rows, 0))
+        return ByCut(np.minimum(extra.prices, 0), extra.sums)
 
     def cost_of(self, action: int, parts: Parts) -> Array:
         """(bins,): the cost of asking for this action."""
@@ -129,29 +89,19 @@ class ThresholdCosts:
         cost = sum(_priced(self.problem.coefficients[got], sums) for got, sums in served.sums.items())
         return np.asarray(cost if served.overtime is None else cost + served.overtime)
 
-    def _extra_of_passing(self, parts: Parts, which: slice) -> Array:
-        """(1, bins): with two actions, what these cases cost more under the first than under the second."""
-        passed, flagged = (self.problem.coefficients[action] for action in self.sides.order)
-        return _priced(passed - flagged, self._sums(parts, which))[None]
-
     def search(self, parts: Parts, floors: bool) -> CutSearch:
         """Where no cut keeps the floors, those that come nearest are allowed."""
-        search = CutSearch(*self._extra_and_slack(parts))
-        if floors or (self.problem.realtime and len(self.sides.order) == 2):
-            allowance = self.allowance(parts, floors)
-            search = replace(search, allowed=allowance.allowed, hopeful=allowance.hopeful)
-        return search
+        if (parts, floors) not in self._searches:
+            search = CutSearch(*self._extra_and_slack(parts))
+            if floors or (self.problem.realtime and len(self.sides.order) == 2):
+                allowance = self.allowance(parts, floors)
+                search = replace(search, allowed=allowance.allowed, hopeful=allowance.hopeful)
+            self._searches[parts, floors] = search
+        return self._searches[parts, floors]
 
     @cached_property
-    def _allowances(self) -> dict[tuple[Parts, bool], Allowance]:
+    def _searches(self) -> dict[tuple[Parts, bool], CutSearch]:
         return {}
-
-    def allowance(self, parts: Parts, floors: bool) -> Allowance:
-        """By the limits that are met on average and, with `floors`, by the targets too."""
-        if (parts, floors) not in self._allowances:
-            shortfalls = self.shortfalls(parts) if floors else self.shortfalls(parts).of_limits_alone
-            self._allowances[parts, floors] = shortfalls.allowance(self.histogram.divisible)
-        return self._allowances[parts, floors]
 
     def cost_of_last_action(self, parts: Parts) -> float:
         """For every case that the score decides. A search's cuts add to it."""
@@ -172,41 +122,19 @@ class ThresholdCosts:
         past = np.maximum(pool.reserved(limit, problem.knock_outs) - pool.slots(limit), 0).sum()
         return float(past * limit.overtime * len(parts) / len(side))
 
-    def shortfalls(self, parts: Parts) -> Shortfalls:
-        """Of the first cut. A case that really gets any action but the mildest is counted under the strongest."""
-        mildest, strongest = self.sides.order[0], self.sides.order[-1]
-        weights = self.weights(parts)
-
-        def flagged_if_asking(action: int) -> Array:
-            passed = self.served(action, parts).sums.get(mildest)
-            return weights if passed is None else weights - passed[0, self.sides.negative_first]
-
-        if_below_cut = flagged_if_asking(mildest)  # (2, bins): nobody, unless the limit makes flags
-        if_above_cut = flagged_if_asking(strongest)
-        flagged = at_or_above(if_above_cut - if_below_cut) + if_below_cut.sum(axis=1)[:, None]
-        counts = np.zeros((len(self.sides.order), *flagged.shape))
-        counts[strongest, self.sides.negative_first] = flagged
-        counts[mildest, self.sides.negative_first] = np.maximum(weights.sum(axis=1)[:, None] - flagged, 0)
-        spent = None
-        if len(by_bin := self._sums(parts, self.layout.spend)):
-            spent = np.zeros((len(counts), counts.shape[-1]))
-            spent[mildest], spent[strongest] = below(by_bin[0].sum(axis=0)), at_or_above(by_bin[0].sum(axis=0))
-        return Shortfalls.over(counts, spent, self.problem, parts)
-
     def _search_without_limit(self, parts: Parts, cut: int) -> CutSearch:
         """Where the limit makes flags, the cuts from the last case with a place up to `cut` all decide alike.
 
         A batch with room to spare tells them apart, so that tie is broken by their cost without the limit.
         """
-        extra = self._extra_of_passing(parts, self.layout.everyone)
-        slack = self._sums(parts, self.layout.slack_without_limit).sum(axis=1)
+        everyone = self._sums(parts, self.layout.everyone)
+        extra = ByCut(self._steps, BinSums(everyone.reshape(-1, everyone.shape[-1])))
+        slack = self._slack(extra, parts, self.layout.slack_without_limit)
         has_places = self.deciding_weights(parts).sum(axis=0) > 0
         last_placed = np.flatnonzero(has_places[:cut]).max(initial=-1)
         positions = np.arange(len(has_places) + 1)
         allowed = (last_placed < positions) & (positions <= cut)
-        return CutSearch(
-            ByCut.as_it_is(extra), ByCut.as_it_is(slack), allowed, hopeful=allowed | (positions == last_placed)
-        )
+        return CutSearch(extra, slack, allowed, hopeful=allowed | (positions == last_placed))
 
     def cuts(self, parts: Parts, search: CutSearch) -> list[int]:
         cuts = search.cuts()
@@ -239,16 +167,39 @@ class ThresholdCosts:
 
     def settled(self, fixed_cuts: Sequence[float], *, with_tables: bool = False) -> "ThresholdCosts":
         """Exact wherever a tuned rule could cut, at `fixed_cuts` and, if asked, for the tables."""
-
-        def doubtful(histogram: Histogram) -> Array:
-            so_far = replace(self, histogram=histogram)
-            bins = histogram.straddling(fixed_cuts)
-            for parts in self.problem.splits.fits:
-                bins |= so_far.doubtful(parts)
-            return bins
-
         for_tables = (self._borders_of_tenths, self._cuts_of_tables(())) if with_tables else (None, [])
-        return replace(self, histogram=self.histogram.settled(doubtful, *for_tables))
+        return self._split(
+            lambda so_far: so_far.histogram.straddling(fixed_cuts) | so_far._doubtful_in_any_fit(), *for_tables
+        )
+
+    def settled_for(self, problems: Sequence[Problem]) -> "ThresholdCosts":
+        """Also exact wherever a rule tuned `under` one of these could cut. They share the passes."""
+
+        def doubtful(so_far: ThresholdCosts) -> Array:
+            return np.asarray(np.any([so_far.under(each)._doubtful_in_any_fit() for each in problems], axis=0))
+
+        return self._split(doubtful, more_runs=len(problems))
+
+    def _split(
+        self,
+        doubtful: Callable[["ThresholdCosts"], Array],
+        scattered: Callable[[Histogram], Array] | None = None,
+        cuts: Sequence[float] = (),
+        more_runs: int = 0,
+    ) -> "ThresholdCosts":
+        """As `Histogram.settled`. The searches of the last round are kept, since the fits need the same."""
+        latest = self
+
+        def with_bins(histogram: Histogram) -> ThresholdCosts:
+            nonlocal latest
+            if histogram is not latest.histogram:
+                latest = replace(self, histogram=histogram)
+            return latest
+
+        return with_bins(self.histogram.settled(lambda bins: doubtful(with_bins(bins)), scattered, cuts, more_runs))
+
+    def _doubtful_in_any_fit(self) -> Array:
+        return np.asarray(np.any([self.doubtful(parts) for parts in self.problem.splits.fits], axis=0))
 
     def doubtful(self, parts: Parts) -> Array:
         """(bins,): those that must hold a single score before a rule tuned on these parts is exact."""
@@ -296,9 +247,8 @@ class ThresholdCosts:
         totals = self.problem.knocked_out(parts)
         edges = [0, *cuts, len(self.histogram.lows)]
         for asked, (start, stop) in zip(self.sides.order, pairwise(edges), strict=True):
-            band = replace(self, histogram=replace(self.histogram, sums=self.histogram.sums[..., start:stop]))
-            for got, sums in band.served(asked, parts).sums.items():
-                totals[got] += sums.sum(axis=-1).T
+            for got, sums in self.served(asked, parts).sums.items():
+                totals[got] += sums[..., start:stop].sum(axis=-1).T
         return totals
 
     def _tied_thresholds(self, parts: Parts, search: CutSearch, cut: int) -> tuple[float | None, ...]:

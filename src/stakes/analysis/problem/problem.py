@@ -89,6 +89,9 @@ class Problem:
         """With limits, with none, or with the same ones in other sizes or met in another way."""
         return self._keeping_passes(capacity=capacity, realtime=realtime)
 
+    def with_targets(self, targets: Sequence[Target]) -> "Problem":
+        return self._keeping_passes(targets=targets)
+
     def _keeping_passes(self, **changes: Any) -> "Problem":
         problem = replace(self, **changes)
         vars(problem).update({name: getattr(self, name) for name in ("per_case", "totals", "clustering")})

@@ -22,6 +22,7 @@ class Totals:
     sums: Array  # (parts, outcomes, cost terms): the sum of w b
     lows: Mapping[str, Array]  # by column, (parts, outcomes): its least value
     highs: Mapping[str, Array]
+    has_negative_terms: bool  # whether b is below zero anywhere
 
     def counts(self, parts: Parts) -> Array:
         """The number of cases of each outcome."""
@@ -42,11 +43,11 @@ def tally_totals(table: Table, per_case: CaseTerms, columns: Sequence[str], wher
     keys = [per_case.part_key, per_case.outcome_key]
     shape = [key.size or 1 for key in keys]
     sums = [per_case.powers[0], per_case.powers[2], *(per_case.weight * term for term in per_case.cost_terms)]
-    [tally] = table.tally(Query(keys, sums, [terms.column(name) for name in columns], where))
+    [tally] = table.tally(Query(keys, sums, [*map(terms.column, columns), *per_case.cost_terms[1:]], where))
 
     parts, outcomes = tally.keys
     lows, highs = np.full((len(columns), *shape), np.inf), np.full((len(columns), *shape), -np.inf)
-    lows[:, parts, outcomes], highs[:, parts, outcomes] = tally.lows, tally.highs
+    lows[:, parts, outcomes], highs[:, parts, outcomes] = tally.lows[: len(columns)], tally.highs[: len(columns)]
     dense = tally.dense(*shape)
     return Totals(
         cases=dense[..., 0],
@@ -54,4 +55,5 @@ def tally_totals(table: Table, per_case: CaseTerms, columns: Sequence[str], wher
         sums=dense[..., 2:],
         lows=dict(zip(columns, lows, strict=True)),
         highs=dict(zip(columns, highs, strict=True)),
+        has_negative_terms=bool((tally.lows[len(columns) :] < 0).any()),
     )

@@ -1,10 +1,11 @@
 """Who wins as one or two of the inputs move."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
+from typing import Protocol
 
 from stakes.analysis.costing.pricing import cheapest
 from stakes.analysis.costing.repricing import PREVALENCE, Repricer
@@ -17,15 +18,24 @@ from stakes.core.records import record
 from stakes.core.results import BreakEven, Range, WinnerMap
 
 PolicyCosts = Mapping[str, Fraction]
-Pricer = Callable[[CostTable, Fraction | None], PolicyCosts]
 
 _SCAN_POINTS = 25
 _BISECTIONS = 12
+_POINTS_AT_ONCE = 9
 _MAP_POINTS, _SLOW_MAP_POINTS = 21, 9
 # Without a stated range, the span runs from the value divided by the first to the value times the second.
 _TIMES_BELOW, _TIMES_ABOVE = 10, 4
 # Exact lines are drawn out to this many times the furthest break-even or stated value.
 _DRAWN_BEYOND = Fraction(3, 2)
+
+
+class Pricer(Protocol):
+    """Prices every policy, tuned again."""
+
+    def totals(self, costs: CostTable, prevalence: Fraction | None) -> PolicyCosts: ...
+
+    def ready_for(self, tables: Sequence[CostTable]) -> "Pricer":
+        """One that gives the same totals, and has done at once what these tables can share."""
 
 
 def cell_parameter(cell: str) -> str:
@@ -63,24 +73,36 @@ class WhatIf:
         if len(names) > 2 or len(set(names)) < len(names):
             raise StakesError(f"{Arg.VARY} takes one name for break-even points, or two different ones for a map.")
         self.repricer, self.costs, self.retuned = repricer, repricer.costs, pricer is not None
-        self.pricer, self.passed_over = pricer or repricer.totals, passed_over
+        self._pricer, self.passed_over = pricer, passed_over
         self.varied = [self._varied(name) for name in names]
 
     @property
     def thresholds(self) -> str:
         return "retuned" if self.retuned else "fixed"
 
-    def at(self, *values: Fraction) -> PolicyCosts:
+    def _setting(self, values: Sequence[Fraction]) -> tuple[CostTable, Fraction | None]:
+        """The costs, and the prevalence if that is varied."""
         settings = {varied.parameter: value for varied, value in zip(self.varied, values, strict=True)}
         prevalence = None if PREVALENCE in self.costs.parameters else settings.pop(PREVALENCE, None)
-        return self.pricer(self.costs.with_values(settings), prevalence)
+        return self.costs.with_values(settings), prevalence
 
-    def where_defined(self, *values: Fraction) -> PolicyCosts:
-        """Nothing at values, not chosen by the user, for which a cost divides by zero."""
-        try:
-            return self.at(*values)
-        except StakesError:
-            return {}
+    def at(self, *values: Fraction) -> PolicyCosts:
+        return (self._pricer or self.repricer).totals(*self._setting(values))
+
+    def where_defined(self, points: Sequence[Sequence[Fraction]]) -> list[PolicyCosts]:
+        """At each point. Nothing at values, not chosen by the user, for which a cost divides by zero."""
+        totals: list[PolicyCosts] = [{} for _ in points]
+        for start in range(0, len(points), _POINTS_AT_ONCE):
+            settings = {}
+            for position, point in enumerate(points[start : start + _POINTS_AT_ONCE], start):
+                with suppress(StakesError):
+                    settings[position] = self._setting(point)
+            tables = [costs for costs, prevalence in settings.values() if prevalence is None]
+            pricer = self._pricer.ready_for(tables) if self._pricer else self.repricer
+            for position, setting in settings.items():
+                with suppress(StakesError):
+                    totals[position] = pricer.totals(*setting)
+        return totals
 
     def winners(self, costs: PolicyCosts) -> tuple[str, ...]:
         return cheapest({name: cost for name, cost in costs.items() if name not in self.passed_over} or costs)
@@ -157,7 +179,7 @@ def _scan(what_if: WhatIf, totals: Mapping[Fraction, PolicyCosts]) -> list[Range
             continue
         for _ in range(_BISECTIONS):
             middle = (left + right) / 2
-            if what_if.winners(what_if.where_defined(middle)) == ranges[-1].best:
+            if what_if.winners(*what_if.where_defined([[middle]])) == ranges[-1].best:
                 left = middle
             else:
                 right = middle
@@ -169,7 +191,7 @@ def _scanned_totals(what_if: WhatIf) -> dict[Fraction, PolicyCosts]:
     """At even steps over the span, and at the stated value."""
     [varied] = what_if.varied
     points = sorted({*_grid(varied.span, _SCAN_POINTS), varied.span[0] if varied.value is None else varied.value})
-    totals = {x: costs for x in points if (costs := what_if.where_defined(x))}
+    totals = {x: costs for x, costs in zip(points, what_if.where_defined([[x] for x in points]), strict=True) if costs}
     # If the costs are defined nowhere, `at` says why.
     return totals or {points[0]: what_if.at(points[0])}
 
@@ -215,7 +237,7 @@ def _row(what_if: WhatIf, xs: Sequence[Fraction], up: Fraction) -> list[PolicyCo
         # A policy whose count of the varied cell is unknown has a cost at zero, but no line.
         if 0 not in xs and (lines := what_if.lines(up)):
             return [{name: line.at(across) for name, line in lines.items()} for across in xs]
-    return [what_if.where_defined(across, up) for across in xs]
+    return what_if.where_defined([(across, up) for across in xs])
 
 
 def winner_map(what_if: WhatIf) -> WinnerMap:

@@ -39,9 +39,8 @@ def open_grid(score: Term, sample: Array, buckets: int | None = None) -> Key:
     scale = 2.0 ** math.ceil(math.log2(spread))
     centre = round(middle / scale) * scale
     distance = (score - centre) * (_UNITS_IN_SPREAD / scale)
-    above = terms.apply("max", distance, 0.0) + 1.0
-    below = 1.0 - terms.apply("min", distance, 0.0)
-    return _buckets(1.0 / terms.apply("sqrt", below) - 1.0 / terms.apply("sqrt", above), buckets)
+    size = 1.0 - 1.0 / terms.apply("sqrt", terms.apply("abs", distance) + 1.0)
+    return _buckets(terms.apply("sign", distance) * size, buckets)
 
 
 def coarser(grid: Key) -> Key:

@@ -6,6 +6,7 @@ A cut's position is the first bin that it flags. So n bins have n + 1 positions:
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Bins:
     rows: Array  # (bins,): the number of rows
     sums: Array  # (terms, an axis for each key, bins)
 
-    @property
+    @cached_property
     def divisible(self) -> Array:
         """(bins,): which hold more than one score."""
         return self.lows < self.highs
@@ -120,14 +121,17 @@ class Histogram(Bins):
         doubtful: Callable[["Histogram"], Array],
         scattered: Callable[["Histogram"], Array] | None = None,
         cuts: Sequence[float] = (),
+        more_runs: int = 0,
     ) -> "Histogram":
         """Split bins until each of the doubtful ones holds a single score. A round is one pass over the cases.
 
         The `scattered` bins are split in the same passes. They are few and far apart, so no run joins them up. A bin
-        that only straddles one of the `cuts` is parted there, and no further.
+        that only straddles one of the `cuts` is parted there, and no further. `more_runs` is for doubts that lie in
+        many places.
         """
         histogram = self
-        exact_rows, most_runs = self.source.exact_rows, _RUNS_IN_FIRST_ROUND
+        most_runs = _RUNS_IN_FIRST_ROUND + more_runs
+        exact_rows = math.ceil(self.source.exact_rows * _RUNS_IN_FIRST_ROUND / most_runs)
         while histogram.divisible.any():
             to_split = np.flatnonzero(doubtful(histogram) & histogram.divisible)
             runs = _runs(to_split, histogram.rows, most_runs, exact_rows) if len(to_split) else []
@@ -194,7 +198,8 @@ class Histogram(Bins):
                 ([run], source.query(even_grid(score, low, high - low, _BUCKETS_IN_A_RUN), self._inside([run])))
             )
         if few:
-            asked.append((few, source.query(Key(score), self._inside(few))))
+            near = self._inside_or_near(few) if len(few) > _RUNS_IN_FIRST_ROUND else None
+            asked.append((few, source.query(Key(score), terms.all_of(near, self._inside(few)))))
         if parted:
             ends = [end for low, high in map(self._span, parted) for end in (low, math.nextafter(high, math.inf))]
             edges = tuple(sorted({*cuts, *ends}))

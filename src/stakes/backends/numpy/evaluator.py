@@ -18,6 +18,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": np.minimum,
     "max": np.maximum,
     "abs": np.abs,
+    "sign": np.sign,
     "sqrt": np.sqrt,
     "exp": np.exp,
     "log": np.log,

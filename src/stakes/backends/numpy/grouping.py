@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from stakes.backends.numpy.evaluator import Evaluator, is_per_row
+from stakes.backends.numpy.scattering import Scatter
 from stakes.backends.table import Array, Key, Query, Tally
 
 _WORD = 1 << 62
@@ -48,7 +49,7 @@ def _pack(word: Sequence[Key], block: Evaluator) -> tuple[int, int, Any]:
             rest = digit
         else:
             rest = np.multiply(digit, stride, dtype=np.min_scalar_type(stride * size), casting="unsafe")
-    return common, span, None if rest is None else rest.astype(np.intp, copy=False)
+    return common, span, rest.view(np.uint8) if rest is not None and rest.dtype == bool else rest
 
 
 def _unpack(word: Sequence[Key], packed: Array) -> list[Array]:
@@ -74,23 +75,6 @@ def _positions(keys: Array, distinct: Array) -> Array:
     [lost] = (distinct.take(positions) != keys).nonzero()
     positions[lost] = np.searchsorted(distinct, keys.take(lost))
     return positions
-
-
-def _add_at(totals: Array, index: Array | None, values: Any) -> None:
-    """Without values, count. Without an index, everything goes to the first slot."""
-    if index is None:
-        totals[0] += np.sum(values)
-    elif 8 * len(totals) < len(index):
-        totals += np.bincount(index, values, len(totals))
-    else:
-        np.add.at(totals, index, np.asarray(1 if values is None else values, totals.dtype))
-
-
-def _widen(lows: Array, highs: Array, index: Array, values: Any) -> None:
-    # `at` is fast only with values of the very type that it writes.
-    values = np.asarray(values, np.float64)
-    np.minimum.at(lows, index, values)
-    np.maximum.at(highs, index, values)
 
 
 @dataclass
@@ -126,16 +110,22 @@ class DenseTally:
             if len(self.counted) * span > _DENSE_NUMBERS // 4:
                 self._multiply_out()
             self.counted[kind] = np.zeros(span, np.int64)
-        _add_at(self.counted[kind], index, block.rows if index is None else None)
+        slots, scatter = slice(start, start + span), None if index is None else Scatter(index)
+        if scatter is None:
+            self.counted[kind] += block.rows
+        else:
+            scatter.count(self.counted[kind])
         for total, each in zip(totals.sums, values, strict=True):
-            if is_per_row(each):
-                _add_at(total[start : start + span], index, each)
+            if is_per_row(each) and scatter:
+                scatter.add(total[slots], each)
+            elif is_per_row(each):
+                total[start] += each.sum()
         for low, high, term in zip(totals.lows, totals.highs, self.query.extremes, strict=True):
-            if index is None:
+            if scatter:
+                scatter.widen(low[slots], high[slots], block(term))
+            else:
                 least, greatest = block.ends(term)
                 low[start], high[start] = min(low[start], least), max(high[start], greatest)
-            else:
-                _widen(low[start:], high[start:], index, block(term))
 
     def _multiply_out(self) -> None:
         for (start, span, values), counts in self.counted.items():
@@ -190,7 +180,11 @@ class SparseTally:
                 words.append(block.array(word[0].term).astype(np.float64))
             else:
                 common, _, rest = _pack(word, block)
-                words.append(np.full(block.rows, common) if rest is None else rest + common)
+                words.append(
+                    np.full(block.rows, common)
+                    if rest is None
+                    else np.add(rest, common, dtype=np.intp, casting="unsafe")
+                )
         # Codes repeat, so a block of them shrinks at once. Other keys wait to be sorted together.
         if len(words) == 1 and self.words[0][0].size:
             ordered = np.sort(words[0])
@@ -209,11 +203,15 @@ class SparseTally:
 
     def _by_slot(self, block: Evaluator, slots: Array, size: int) -> _Totals:
         totals = _Totals.empty(self.query, size)
-        totals.rows = np.bincount(slots)
+        scatter = Scatter(slots)
+        scatter.count(totals.rows)
         for total, term in zip(totals.sums, self.query.sums, strict=True):
-            total[:] = np.bincount(slots, values) if is_per_row(values := block(term)) else totals.rows * values
+            if is_per_row(values := block(term)):
+                scatter.add(total, values)
+            else:
+                total[:] = totals.rows * values
         for low, high, term in zip(totals.lows, totals.highs, self.query.extremes, strict=True):
-            _widen(low, high, slots, block(term))
+            scatter.widen(low, high, block(term))
         return totals
 
     def _group(self) -> None:

@@ -23,9 +23,15 @@ MEMORY_BYTES = 48 << 20
 EXACT_ROWS = 250_000
 _CHUNK_ROWS = 1 << 17
 _SAMPLE_ROWS = 20_000
+# Up to this many, NumPy takes longer to be called than to work, so the blocks are joined into one.
+_FEW_ROWS = 4_000
 _REUSED_BYTES = 30 << 20
 # Fixed, so that sums are added in the same order on every machine.
 _LANES = 2
+
+
+# Its number of rows, and its fields.
+_Block = tuple[int, Mapping[str, Any]]
 
 
 @record
@@ -42,11 +48,12 @@ class Store:
         self.rows = 0
         self.exact_rows = EXACT_ROWS
         self.cleanup = ExitStack()  # For what must live as long as the evaluation, such as rows held by Spark.
-        self._blocks: list[tuple[int, dict[str, Any]]] = []
+        self._blocks: list[_Block] = []
         self._room = MEMORY_BYTES if spill else float("inf")
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
-        self._sampled: tuple[int, list[tuple[int, Mapping[str, Any]]]] | None = None
+        self._sampled: list[_Block] = []
+        self._joined: list[_Block] = []
         # Once glibc has freed a block this large, it keeps smaller ones for reuse, and stops faulting in fresh pages.
         np.empty(_REUSED_BYTES, np.uint8)
 
@@ -54,8 +61,7 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._blocks.clear()
-        self._sampled = None
+        self._blocks, self._sampled, self._joined = [], [], []
         if self._file is not None:
             self._file.close()
         self.cleanup.close()
@@ -66,6 +72,7 @@ class Store:
     def rewind(self, mark: int) -> None:
         """Forget the rows appended since `mark`."""
         del self._blocks[mark:]
+        self._sampled, self._joined = [], []
         self.rows = sum(rows for rows, _ in self._blocks)
 
     def append(self, fields: Mapping[str, Any], rows: int) -> None:
@@ -73,6 +80,7 @@ class Store:
         keep = size <= self._room
         self._room -= size if keep else 0
         self.rows += rows
+        self._sampled, self._joined = [], []
         for start in range(0, rows, _CHUNK_ROWS):
             chunk = {name: x[start : start + _CHUNK_ROWS] if np.ndim(x) else x for name, x in fields.items()}
             stored = chunk if keep else {name: self._write(x) if np.ndim(x) else x for name, x in chunk.items()}
@@ -101,9 +109,19 @@ class Store:
 
     def blocks(self, start: int = 0, step: int = 1) -> Iterator[Evaluator]:
         """The rows in the order that they were appended."""
-        for rows, stored in self._blocks[start::step]:
+        for rows, stored in self._fewest_blocks()[start::step]:
             ends = {name: place.ends for name, place in stored.items() if isinstance(place, _Spilled)}
             yield Evaluator(OnDemand(partial(self._field, stored, rows)), rows, ends)
+
+    def _fewest_blocks(self) -> list[_Block]:
+        if not 0 < self.rows <= _FEW_ROWS or self._file:
+            return self._blocks
+
+        def joined(name: str) -> Array:
+            return np.concatenate([np.broadcast_to(stored[name], rows) for rows, stored in self._blocks])
+
+        self._joined = self._joined or [(self.rows, OnDemand(joined))]
+        return self._joined
 
     def tally(self, *queries: Query) -> list[Tally]:
         lanes = _LANES if self.rows > _CHUNK_ROWS else 1
@@ -138,17 +156,17 @@ class Store:
         return tallies
 
     def sample(self, term: Term) -> Array:
-        if self._sampled is None or self._sampled[0] != self.rows:
+        if not self._sampled:
             # An odd stride, because blocks alternate between outcomes.
-            blocks = self._blocks[:: len(self._blocks) // 50 | 1]
+            blocks = self._fewest_blocks()[:: len(self._blocks) // 50 | 1]
             stride = sum(rows for rows, _ in blocks) // _SAMPLE_ROWS + 1
-            self._sampled = self.rows, [self._thinned(rows, stored, stride) for rows, stored in reversed(blocks)]
-        return np.concatenate([Evaluator(fields, rows).array(term) for rows, fields in self._sampled[1]])
+            self._sampled = [self._thinned(rows, stored, stride) for rows, stored in reversed(blocks)]
+        return np.concatenate([Evaluator(fields, rows).array(term) for rows, fields in self._sampled])
 
     def samples(self, *terms: Term) -> list[Array]:
         return list(map(self.sample, terms))
 
-    def _thinned(self, rows: int, stored: Mapping[str, Any], stride: int) -> tuple[int, Mapping[str, Any]]:
+    def _thinned(self, rows: int, stored: Mapping[str, Any], stride: int) -> _Block:
         def read(name: str) -> Any:
             values = self._field(stored, rows, name)
             return values[::stride].copy() if np.ndim(values) else values

@@ -24,6 +24,7 @@ _FUNCTIONS = {
     # Spark ranks NaN above every number, so `least` would hide it.
     "min": "(-greatest(-{0}, -{1}))",
     "abs": "abs({0})",
+    "sign": "signum({0})",
     "sqrt": "sqrt({0})",
     "exp": "exp({0})",
     "log": "ln({0})",
