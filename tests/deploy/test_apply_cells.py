@@ -82,7 +82,8 @@ def test_spaces_stay_beside_a_cell_that_quotes_someone(policy):
 def test_a_formula_is_refused_in_csv_unless_it_came_from_csv(policy, text):
     cases = pl.DataFrame({"note": ["fine", text], "s": 0.9})
     cases.write_ndjson("new.jsonl")
-    for source in (cases, cases.cast({"note": pl.Categorical}), cases.head(1).rename({"note": text}), "new.jsonl"):
+    categories = [cases.cast({"note": kind}) for kind in (pl.Categorical, pl.Categorical(pl.Categories("notes")))]
+    for source in (cases, *categories, cases.head(1).rename({"note": text}), "new.jsonl"):
         with pytest.raises(StakesError, match=r"formula.*\.xlsx"):
             policy.apply(source, "out.csv")
     assert not Path("out.csv").exists()

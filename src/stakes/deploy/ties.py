@@ -23,7 +23,7 @@ from stakes.io.reading import dates, notation
 from stakes.io.reading.headers import position_of
 from stakes.io.reading.options import Column
 from stakes.io.reading.reader import Batch, Reader
-from stakes.io.reading.table import is_among
+from stakes.io.reading.table import holds_text, is_among
 from stakes.io.reading.timestamps import without_time
 
 _FEWEST_TO_SORT = 1 << 18
@@ -72,8 +72,7 @@ class TieOrder:
         if self._position is None or batch.frame is None:
             return None
         values = pl.Series(batch.columns[self._parsed]) if self._parsed else batch.frame.to_series(self._position)
-        is_text = values.dtype in (pl.String, pl.Categorical, pl.Enum)
-        return values.cast(pl.String).str.strip_chars() if is_text else values
+        return values.cast(pl.String).str.strip_chars() if holds_text(values) else values
 
     def _fault(self, batch: Batch, index: int, what: str) -> StakesError:
         return StakesError(

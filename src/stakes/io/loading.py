@@ -194,7 +194,7 @@ class _Loader:
         own_labels, labels = self.reader.labels[field(terms.code(name))], self.labels[name]
         if not self.earlier:
             labels.extend(own_labels[len(labels) :])
-            return codes
+            return codes.astype(np.min_scalar_type(len(labels)), copy=False) if np.ndim(codes) else codes
         recoding = self.recoding[name]
         for label in own_labels[len(recoding) :]:
             recoding.append(self.codes[name].setdefault(SAME_WHEN[self.coded[name].kind](label), len(labels)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -95,20 +94,19 @@ class _Search:
 
         `tally` is of the cases inside the brackets, by group and then by rising priority.
         """
-        groups, weights, is_open = tally.keys[0], tally.sums[0], self.is_open
-        stops = np.flatnonzero(np.diff(groups, append=-1)) + 1
-        for start, stop in pairwise([0, *stops.tolist()]):
-            if not is_open[group := groups[start]]:
-                continue
-            weight_from_top = weights[start:stop][::-1].cumsum()
-            buckets_served = int(weight_from_top.searchsorted(self._room[group] - self._weight_above[group], "right"))
-            # The bracket as a whole does not fit, though added up in this order it may seem to.
-            buckets_served = min(buckets_served, stop - start - 1)
-            if buckets_served:
-                self._weight_above[group] += weight_from_top[buckets_served - 1]
-            entry = stop - 1 - buckets_served
-            self._lows[group], self._highs[group] = tally.lows[0, entry], tally.highs[0, entry]
-            self._weight_inside[group], self._rows_inside[group] = weights[entry], tally.rows[entry]
+        [entries] = self.is_open[tally.keys[0]].nonzero()
+        if not len(entries):
+            return
+        groups, weights = tally.keys[0][entries], tally.sums[0, entries]
+        starts = np.flatnonzero(np.diff(groups, prepend=-1))
+        stops, own = np.append(starts[1:], len(groups)), groups[starts]
+        from_top = _sums_from_top(weights, starts, stops)
+        fitting = np.add.reduceat(from_top <= (self._room - self._weight_above)[groups], starts, dtype=np.intp)
+        # The bracket as a whole does not fit, though added up in this order it may seem to.
+        last = np.maximum(stops - 1 - fitting, starts)
+        self._weight_above[own] += np.where(last + 1 < stops, from_top.take(last + 1, mode="clip"), 0)
+        self._lows[own], self._highs[own] = tally.lows[0, entries[last]], tally.highs[0, entries[last]]
+        self._weight_inside[own], self._rows_inside[own] = weights[last], tally.rows[entries[last]]
 
     def cutoffs(self) -> Cutoffs:
         slots, is_full = self._slots, self.is_full
@@ -119,6 +117,17 @@ class _Search:
             shares=places_left / np.where(is_full, self._weight_inside, 1),
             tied=np.where(is_full & (self._rows_inside > 1), self._weight_inside, 0),
         )
+
+
+def _sums_from_top(weights: Array, starts: Array, stops: Array) -> Array:
+    """Each weight plus all later ones of its run. Runs of like length are added up side by side."""
+    sums, lengths = np.empty(len(weights)), stops - starts
+    widths = 1 << np.ceil(np.log2(lengths)).astype(np.intp)
+    for width in set(widths.tolist()):
+        places = stops[widths == width, None] - 1 - np.arange(width)  # (runs, width), from the top down
+        is_own = places >= starts[widths == width, None]
+        sums[places[is_own]] = weights.take(places, mode="clip").cumsum(axis=1)[is_own]
+    return sums
 
 
 def find_cutoffs(rankings: Sequence[Ranking]) -> list[list[Cutoffs]]:

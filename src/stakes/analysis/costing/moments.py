@@ -70,7 +70,8 @@ class Moments:
     def own_prices(self, policy: int) -> Array:
         """Shape (cells, terms): what one of the cell's cases costs under the policy, as coefficients on b."""
         decisions = self.decisions[policy]
-        return np.asarray(decisions.prices[decisions.patterns, self.outcomes])
+        by_pair = decisions.prices.reshape(-1, decisions.prices.shape[-1])
+        return np.asarray(by_pair.T.take(decisions.patterns * decisions.prices.shape[1] + self.outcomes, axis=1).T)
 
     def sums(self, policy: int, first: Array | None = None, cells: Array | slice = slice(None)) -> Array:
         """Shape (actions, outcomes, terms): the sum of w b over the cases of each outcome that got each action."""
@@ -196,8 +197,8 @@ def tally_moments(
     to_population = problem.population.factors(parts)[outcomes]  # (cells,)
 
     def by_cell(products: Sequence[Term], weight_power: int, *shape: int) -> Array:
-        sums = np.array([sum_of[each] for each in products]) * to_population**weight_power
-        return np.reshape(sums.T, (len(outcomes), *shape))
+        sums: Array = np.array([sum_of[each] for each in products]) * to_population**weight_power
+        return np.moveaxis(sums.reshape(*shape, -1), -1, 0)  # Each sum stays in one piece, which is quicker to add up.
 
     largest = np.vstack([np.ones((size - len(extremes), len(outcomes))), np.maximum(tally.highs, -tally.lows)])
     return Moments(
@@ -247,7 +248,7 @@ def _decisions(problem: Problem, allocation: Allocation, codes: Array | None, gr
 
 def summed(values: Array, kinds: Array) -> Array:
     """From shape (cells, ...) to (kinds, ...)."""
-    columns = [np.bincount(kinds, column) for column in values.reshape(len(values), -1).T]
+    columns = [np.bincount(kinds, column) for column in np.moveaxis(values, 0, -1).reshape(-1, len(values))]
     return np.stack(columns, axis=-1).reshape(-1, *values.shape[1:])
 
 

@@ -122,12 +122,15 @@ def _at_cuts(by_threshold: ThresholdCosts, parts: Parts, positions: Array, fixed
     no_flag, flag = by_threshold.problem.roles.threshold_actions
     sums = np.repeat(by_threshold.problem.knocked_out(parts)[None], len(positions), axis=0)
     overtime = np.full(len(positions), by_threshold.knocked_out_overtime(parts))
+    # Few positions are wanted, so the bins between them are added up first.
+    starts = np.union1d(0, positions[positions < len(by_threshold.histogram.lows)])
+    places = np.searchsorted(starts, positions)
     for asked, on_its_side in ((no_flag, below), (flag, at_or_above)):
         served = by_threshold.served(asked, parts)
         for got, by_bin in served.sums.items():
-            sums[:, got] += on_its_side(by_bin)[..., positions].T
+            sums[:, got] += on_its_side(np.add.reduceat(by_bin, starts, axis=-1))[..., places].T
         if served.overtime is not None:
-            overtime += on_its_side(served.overtime)[positions]
+            overtime += on_its_side(np.add.reduceat(served.overtime, starts))[places]
     return _AtCuts(sums, overtime, total_costs=np.einsum("cayj,ayj->c", sums, prices) + fixed_cost + overtime)
 
 

@@ -32,10 +32,10 @@ def far_apart(needed: Sequence[int], wanted: Sequence[int], cases: Array, per_ou
 
     `cases` has shape (outcomes, bins).
     """
-    cases_below = below(cases).T.tolist()  # by position, then outcome
+    cases_below = below(cases).T  # by position, then outcome
 
     def hides(start: int, stop: int) -> bool:
-        between = [round(upper - lower) for lower, upper in zip(cases_below[start], cases_below[stop], strict=True)]
+        between = list(map(round, (cases_below[stop] - cases_below[start]).tolist()))
         has_lone_cases = per_outcome and any(0 < count < _HIDDEN_AMONG_OF_OUTCOME for count in between)
         return sum(between) >= HIDDEN_AMONG and not has_lone_cases
 

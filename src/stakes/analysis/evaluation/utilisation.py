@@ -24,7 +24,7 @@ _OVERTIME_DECIMALS = 6
 
 def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
     problem, moments, uses = scoring.problem, scoring.moments, []
-    present = np.unique(moments.groups)  # the groups that have judged rows
+    present = np.flatnonzero(np.bincount(moments.groups))  # the groups that have judged rows
     pool = problem.pool(moments.parts)
     hindsight = scoring.candidates[policy].traits.is_hindsight
     for use in moments.decisions[policy].allocation.limit_uses:

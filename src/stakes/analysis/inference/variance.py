@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from statistics import NormalDist
 
 import numpy as np
@@ -120,9 +121,9 @@ class Uncertainty:
     @cached_property
     def _covariance_of_cases(self) -> Array:
         """Shape (policies, policies): the sum over cases of w^2 d d', as if there were no clusters."""
-        deviations = np.array(self._deviations)  # (policies, cells, terms)
-        weighted = np.einsum("pcj,cjk->pck", deviations, self.moments.second)
-        return np.asarray(weighted.reshape(len(deviations), -1) @ deviations.reshape(len(deviations), -1).T)
+        by_term = np.stack([each.T for each in self._deviations], axis=1)  # (terms, policies, cells)
+        pairs = product(range(len(by_term)), repeat=2)
+        return np.asarray(sum((by_term[j] * self.moments.second[:, j, k]) @ by_term[k].T for j, k in pairs))
 
     @cached_property
     def covariance(self) -> Array:

@@ -21,13 +21,13 @@ from stakes.core.terms import Term
 
 MEMORY_BYTES = 48 << 20
 EXACT_ROWS = 250_000
-_CHUNK_ROWS = 1 << 17
+_CHUNK_ROWS = 1 << 18
 _SAMPLE_ROWS = 20_000
 # Up to this many, NumPy takes longer to be called than to work, so the blocks are joined into one.
 _FEW_ROWS = 4_000
 _REUSED_BYTES = 30 << 20
 # Fixed, so that sums are added in the same order on every machine.
-_LANES = 2
+_LANES, _ROWS_FOR_LANES = 2, 1 << 17
 
 
 # Its number of rows, and its fields.
@@ -52,8 +52,8 @@ class Store:
         self._room = MEMORY_BYTES if spill else float("inf")
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
-        self._sampled: list[_Block] = []
-        self._joined: list[_Block] = []
+        self._sampled: _Block | None = None
+        self._whole: _Block | None = None
         # Once glibc has freed a block this large, it keeps smaller ones for reuse, and stops faulting in fresh pages.
         np.empty(_REUSED_BYTES, np.uint8)
 
@@ -61,7 +61,8 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._blocks, self._sampled, self._joined = [], [], []
+        self._blocks.clear()
+        self._sampled = self._whole = None
         if self._file is not None:
             self._file.close()
         self.cleanup.close()
@@ -72,7 +73,7 @@ class Store:
     def rewind(self, mark: int) -> None:
         """Forget the rows appended since `mark`."""
         del self._blocks[mark:]
-        self._sampled, self._joined = [], []
+        self._sampled = self._whole = None
         self.rows = sum(rows for rows, _ in self._blocks)
 
     def append(self, fields: Mapping[str, Any], rows: int) -> None:
@@ -80,7 +81,7 @@ class Store:
         keep = size <= self._room
         self._room -= size if keep else 0
         self.rows += rows
-        self._sampled, self._joined = [], []
+        self._sampled = self._whole = None
         for start in range(0, rows, _CHUNK_ROWS):
             chunk = {name: x[start : start + _CHUNK_ROWS] if np.ndim(x) else x for name, x in fields.items()}
             stored = chunk if keep else {name: self._write(x) if np.ndim(x) else x for name, x in chunk.items()}
@@ -116,15 +117,20 @@ class Store:
     def _fewest_blocks(self) -> list[_Block]:
         if not 0 < self.rows <= _FEW_ROWS or self._file:
             return self._blocks
+        self._whole = self._whole or self._joined(self._blocks, stride=1)
+        return [self._whole]
 
-        def joined(name: str) -> Array:
-            return np.concatenate([np.broadcast_to(stored[name], rows) for rows, stored in self._blocks])
+    def _joined(self, blocks: Sequence[_Block], stride: int) -> _Block:
+        """Of every `stride`-th row."""
 
-        self._joined = self._joined or [(self.rows, OnDemand(joined))]
-        return self._joined
+        def read(name: str) -> Array:
+            fields = (np.broadcast_to(self._field(stored, rows, name), rows) for rows, stored in blocks)
+            return np.concatenate([values[::stride].copy() for values in fields])
+
+        return sum(len(range(0, rows, stride)) for rows, _ in blocks), OnDemand(read)
 
     def tally(self, *queries: Query) -> list[Tally]:
-        lanes = _LANES if self.rows > _CHUNK_ROWS else 1
+        lanes = _LANES if self.rows > _ROWS_FOR_LANES else 1
         stop = threading.Event()
         with progress("Analysing") as advance, ThreadPoolExecutor(lanes) as pool:
             try:
@@ -156,22 +162,15 @@ class Store:
         return tallies
 
     def sample(self, term: Term) -> Array:
-        if not self._sampled:
-            # An odd stride, because blocks alternate between outcomes.
-            blocks = self._fewest_blocks()[:: len(self._blocks) // 50 | 1]
-            stride = sum(rows for rows, _ in blocks) // _SAMPLE_ROWS + 1
-            self._sampled = [self._thinned(rows, stored, stride) for rows, stored in reversed(blocks)]
-        return np.concatenate([Evaluator(fields, rows).array(term) for rows, fields in self._sampled])
+        return self.samples(term)[0]
 
     def samples(self, *terms: Term) -> list[Array]:
-        return list(map(self.sample, terms))
-
-    def _thinned(self, rows: int, stored: Mapping[str, Any], stride: int) -> _Block:
-        def read(name: str) -> Any:
-            values = self._field(stored, rows, name)
-            return values[::stride].copy() if np.ndim(values) else values
-
-        return len(range(0, rows, stride)), OnDemand(read)
+        if self._sampled is None:
+            # An odd stride, because blocks alternate between outcomes.
+            blocks = self._blocks[:: len(self._blocks) // 50 | 1]
+            self._sampled = self._joined(blocks, stride=sum(rows for rows, _ in blocks) // _SAMPLE_ROWS + 1)
+        rows, fields = self._sampled
+        return list(map(Evaluator(fields, rows).array, terms))
 
     def _field(self, stored: Mapping[str, Any], rows: int, name: str) -> Any:
         return self._read(values, rows) if isinstance(values := stored[name], _Spilled) else values

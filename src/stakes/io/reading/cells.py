@@ -19,7 +19,7 @@ from stakes.io.reading.codes import GroupColumn
 from stakes.io.reading.conventions import ReadAgain
 from stakes.io.reading.numbers import NumberColumn
 from stakes.io.reading.options import ReadOptions
-from stakes.io.reading.table import Chunk, as_text, holds_values, is_among, stored_numbers
+from stakes.io.reading.table import Chunk, as_text, holds_text, holds_values, is_among, stored_numbers
 from stakes.io.reading.timestamps import days_of_numbers, without_time
 
 # Days are then apart from both numbers and labels.
@@ -155,7 +155,7 @@ def _numeric_part(chunk: Chunk, column: NumberColumn) -> tuple[Array, Chunk]:
     cells = chunk.cells[str(column.position)]
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return _part(chunk, column.position, cells.cast(pl.Float64).abs() <= limits.MAGNITUDE)
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if not holds_text(cells):
         return np.zeros(len(cells), bool), replace(chunk, cells=pl.DataFrame({cells.name: []}), row_numbers=range(0))
     text, stated = cells.cast(pl.String).str.strip_chars(), column.style.stated
     fits = text.cast(pl.Float64, strict=False).abs() <= limits.MAGNITUDE

@@ -1,6 +1,7 @@
 """Columns of labels, groups and identifiers, as integer codes."""
 
 import re
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -14,7 +15,7 @@ from stakes.core.labels import MISSING, label_key, name_key
 from stakes.io.reading import dates
 from stakes.io.reading.conventions import Convention, ReadAgain
 from stakes.io.reading.notation import MISSING_GROUP
-from stakes.io.reading.table import Chunk, as_text, is_among
+from stakes.io.reading.table import Chunk, as_text, holds_categories, is_among
 from stakes.io.reading.timestamps import days_of_numbers, without_time
 
 Codes = npt.NDArray[np.integer[Any]]
@@ -39,7 +40,16 @@ class LabelColumn:
 
     def quick(self, chunk: Chunk) -> Codes | None:
         """The codes, if every value has been met before."""
-        return self._look_up(self._values(chunk))
+        cells = chunk.cells[str(self.position)]
+        if not holds_categories(cells) or cells.has_nulls() or not len(self._met):
+            return self._look_up(self._values(chunk))
+        distinct = cells.unique()
+        if (codes := self._look_up(self._values(replace(chunk, cells=distinct.to_frame())))) is None:
+            return None
+        categories = distinct.to_physical().to_numpy()
+        code_of_category = np.zeros(int(categories.max()) + 1, np.min_scalar_type(len(self.labels)))
+        code_of_category[categories] = codes
+        return np.asarray(code_of_category.take(cells.to_physical().to_numpy()))
 
     def missing(self, chunk: Chunk) -> pl.Series:
         values = self._values(chunk)
@@ -51,15 +61,18 @@ class LabelColumn:
     def convert(self, chunk: Chunk) -> Codes:
         values = self._values(chunk)
         codes = self._find(values)
-        unmet = np.flatnonzero(codes < 0)
-        new = values.gather(unmet).unique(maintain_order=True)
+        is_unmet = codes < 0
+        unmet = values.filter(is_unmet) if len(self._met) else values
+        new = unmet.unique(maintain_order=True)
         if values.dtype.is_integer() or values.dtype == pl.Boolean:
             new = new.sort()  # 0 and 1 then are their own codes.
         if len(new):
             new_codes = self._assign(new, chunk).astype(np.int32)
             self._met = pl.concat([self._met, new]) if len(self._met) else new
             self._codes = np.concatenate([self._codes, new_codes])
-            codes[unmet] = _matching(values.gather(unmet), new, new_codes)
+            if len(self._met) <= _SHORT_LIST and (all_codes := self._look_up(values)) is not None:
+                return all_codes
+            codes[is_unmet] = _matching(unmet, new, new_codes)
         return codes
 
     def _missing_words(self) -> frozenset[str]:

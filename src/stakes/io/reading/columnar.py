@@ -20,6 +20,7 @@ from stakes.io.reading.signatures import ARROW_STREAM
 from stakes.io.reading.table import Chunk, InputTable
 
 _CHUNKS_A_SLICE = 3
+_PROBED_ROWS, _MANY_ROWS = 2000, 100_000
 _NANOSECONDS = pl.Datetime("ns")
 
 
@@ -61,10 +62,16 @@ class QueryTable(InputTable):
             }
             for query, schema, height in zip(queries, schemas, self._heights, strict=True):
                 columns = {key: _column(schema, name, types[name]) for key, name in names.items()}
-                for cells in _frames(query.select(**columns), height, chunk_rows(len(positions))):
+                chosen = query.select(**columns)
+                few = self._repetitive(chosen, [str(x) for x in self.categories if x in positions]) if height else []
+                for cells in _frames(chosen, height, chunk_rows(len(positions)), few):
                     start, done = done, done + cells.height
                     progress = done / self.total_rows if self.total_rows else 0.0
                     yield Chunk(cells, range(start + 1, done + 1), progress, last=done == self.total_rows)
+
+    def _repetitive(self, query: pl.LazyFrame, names: Sequence[str]) -> list[str]:
+        """Those of the columns that are quicker to read as categories."""
+        return []
 
     def _shared_type(self, name: str, types: Iterable[pl.DataType]) -> pl.DataType:
         """A type that holds a column's values in every part."""
@@ -96,13 +103,15 @@ def _column(schema: pl.Schema, name: str, kind: pl.DataType) -> pl.Expr:
     return column.cast(kind)
 
 
-def _frames(query: pl.LazyFrame, height: int | None, rows: int) -> Iterator[pl.DataFrame]:
+def _frames(query: pl.LazyFrame, height: int | None, rows: int, categories: Sequence[str]) -> Iterator[pl.DataFrame]:
     if height is None:
         yield from query.collect_batches(chunk_size=rows)
         return
     # Polars' own stream reads ahead by row groups and threads, which can take gigabytes. A slice cannot.
     for start in range(0, height, _CHUNKS_A_SLICE * rows):
-        yield from query.slice(start, _CHUNKS_A_SLICE * rows).collect().iter_slices(rows)
+        # Each slice has categories of its own, so that they do not pile up.
+        casts = [pl.col(name).cast(pl.Categorical(pl.Categories.random())) for name in categories]
+        yield from query.with_columns(casts).slice(start, _CHUNKS_A_SLICE * rows).collect().iter_slices(rows)
 
 
 def _scan_delta(origin: Origin) -> pl.LazyFrame:
@@ -192,6 +201,14 @@ class FilesTable(QueryTable):
             number = pl.nth(0).cast(pl.Int64) * step + start
             queries = [query.with_row_index(name).with_columns(number) for query in queries]
         return queries
+
+    def _repetitive(self, query: pl.LazyFrame, names: Sequence[str]) -> list[str]:
+        """Parquet stores such text as codes, and Polars hands those over as they are."""
+        texts = [name for name in names if query.collect_schema()[name] == pl.String]
+        if not (texts and self._runs[0].is_parquet and (self.total_rows or 0) > _MANY_ROWS):
+            return []
+        first_rows = query.select(texts).head(_PROBED_ROWS).collect()
+        return [name for name in texts if 2 * first_rows[name].n_unique() < _PROBED_ROWS]
 
 
 def _partition_type(values: Sequence[str | None]) -> pl.DataType:

@@ -7,7 +7,7 @@ import polars as pl
 from stakes.core import limits
 from stakes.core.errors import StakesError
 from stakes.io.reading import notation
-from stakes.io.reading.table import Chunk, is_among, stored_numbers
+from stakes.io.reading.table import Chunk, holds_categories, is_among, stored_numbers
 from stakes.io.reading.vectors import element_not_named, is_vector
 from stakes.io.widths import widened
 
@@ -106,7 +106,7 @@ class NumberColumn:
         values = chunk.cells[str(self.position)]
         if is_vector(values.dtype):
             raise element_not_named(self.subject, self._name)
-        if values.dtype in (pl.Categorical, pl.Enum):
+        if holds_categories(values):
             return values.cast(pl.String)
         if values.dtype.is_numeric() or values.dtype in (pl.String, pl.Boolean, pl.Null):
             return values

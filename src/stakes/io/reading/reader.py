@@ -106,6 +106,7 @@ class Reader:
         """Call `consume` on the batches. If late rows change how early ones read, it is abandoned and called again."""
         while True:
             self.dropped, self.progress, self.left_out = 0, 0.0, []
+            self.table.categories = self._categories()
             try:
                 with closing(self._batches()) as batches:
                     return consume(batches if self._keep_all else gathered(batches))
@@ -114,6 +115,8 @@ class Reader:
             except Exception:
                 self.origin.require_unchanged()  # That would be the cause.
                 raise
+            finally:
+                self.table.categories = ()
 
     def _plan(self, column: Column) -> NumberColumn | LabelColumn:
         position, period = position_of(self.headers, column, self.name, self.table.advice, self.table.if_repeated)
@@ -201,6 +204,12 @@ class Reader:
         as_typed = {column.position for column in self.columns.values() if isinstance(column, LabelColumn)}
         plain = [] if self._keep_all else [column for column in self.number_columns if column.position not in as_typed]
         return {column.position: column.shortcut for column in plain if column.shortcut}
+
+    def _categories(self) -> set[int]:
+        """The columns that nothing reads but as labels."""
+        labels = {column.position for column in self.columns.values() if type(column) in (LabelColumn, GroupColumn)}
+        others = {*self._number_positions, *(cells.position for cells in self._conditions)}
+        return set() if self._keep_all else labels - others
 
     def _shared_mark(self) -> str:
         return shared_mark(self._styles, self.table.usual_mark) or "."

@@ -65,6 +65,8 @@ class InputTable(ABC):
     advice = if_repeated = ""
     # Columns that have proved plain so far, which text may be parsed to directly. `Chunk.whole` still gives text.
     shortcuts: Mapping[int, type[pl.DataType]] = MappingProxyType({})
+    # Columns of text that may be given as categories, where that is quicker.
+    categories: Collection[int] = ()
 
     @abstractmethod
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
@@ -97,6 +99,15 @@ class InputTable(ABC):
 def stored_numbers(position: int) -> str:
     """The name of the extra column in which a file gives the numbers that it stores for cells shown as text."""
     return f"{position} as number"
+
+
+def holds_categories(cells: pl.Series) -> bool:
+    """Not by comparing types: one with named categories does not equal `pl.Categorical`."""
+    return isinstance(cells.dtype, pl.Categorical | pl.Enum)
+
+
+def holds_text(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String or holds_categories(cells)
 
 
 def holds_values(cells: pl.Series) -> bool:

@@ -102,6 +102,9 @@ class RowReader(Reader):
         consulted = {*self.positions.values(), *self._also}
         return {position: kind for position, kind in super()._shortcuts().items() if position not in consulted}
 
+    def _categories(self) -> set[int]:
+        return super()._categories() - {*self.positions.values(), *self._also}
+
     def cells(self, key: str, texts: Collection[str]) -> Cells:
         """A consulted column, for a condition."""
         return self._cells_at(self.positions[key], Arg.WHERE, texts)

@@ -5,6 +5,7 @@ import polars as pl
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading import notation
+from stakes.io.reading.table import holds_text
 
 _STARTS_FORMULA = r"^\s*[=+@-]\s*\S"
 # Digits with the punctuation of a phone number, a time or a range, or only signs, can call or refer to nothing.
@@ -39,4 +40,4 @@ def require_ascii(text: pl.Series, guess: str, source: str) -> None:
 
 
 def text_columns(frame: pl.DataFrame) -> list[pl.Series]:
-    return [column.cast(pl.String) for column in frame if column.dtype in (pl.String, pl.Categorical, pl.Enum)]
+    return [column.cast(pl.String) for column in frame if holds_text(column)]
