@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable
 from copy import deepcopy
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Protocol, Self, TypeAlias, cast, get_args
 
@@ -22,6 +23,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_para
 from stakes.analysis.evaluation.preparation import align
 from stakes.api.arguments import several
 from stakes.api.from_cases import evaluate
+from stakes.api.loaded_cases import LoadedCases
+from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.policy import Policy, policy_of
 from stakes.api.result import Result
 from stakes.api.types import Frame, Label, Names, Values
 from stakes.backends.table import Array
@@ -29,6 +33,7 @@ from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, known_as, listing, quoted
 from stakes.core.labels import column_key, find_label
+from stakes.io.writing.outputs import inputs_of
 from stakes.sklearn.metadata import cost_columns, per_case, refuse_others, usable
 from stakes.sklearn.out_of_fold import out_of_fold
 from stakes.sklearn.scorer import mean_cost
@@ -129,7 +134,8 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             raise StakesError(f"rule must be one of {listing(RULES)}, not {self.rule!r}.")
         actual = column_or_1d(y, warn=True)
         assert_all_finite(actual, input_name="y")
-        check_classification_targets(actual)
+        if actual.dtype.kind != "U":  # Text is always classes, and slow to check.
+            check_classification_targets(actual)
         X, actual = indexable(X, actual)
         self.classes_ = np.unique(actual)
         costs = usable(self.costs)
@@ -142,37 +148,59 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         cases, scores = {name: values[tested] for name, values in cases.items()}, self._score_columns(response)
         if clash := cases.keys() & scores.keys():
             raise StakesError(f"The costs may not read a column named {listing(clash)}: the scores have that name.")
-        self.result_ = self._evaluate({**cases, **scores}, costs, seed)
-        name = str(self.result_.recommended) if self.rule == "auto" else f"{_SCORE} {self.rule}"
-        if name not in self.result_.specs:
-            raise StakesError(
-                f"rule={self.rule!r} does not suit these scores, which give {listing(self.result_.specs)}."
-            )
-        self.policy_ = self.result_.policy_named(name)
+        keywords = self._keywords(costs, seed, is_weighted=_WEIGHT in cases)
+        cases |= {name: np.array(values) for name, values in scores.items()}  # They may be views of `X`.
+        self.policy_ = self._chosen_policy(cases, costs, keywords)
+        self.__dict__.pop("result_", None)
+        self._evaluate = partial(evaluate, cases, costs, **keywords)
         for attribute in ("n_features_in_", "feature_names_in_"):
             if hasattr(self.estimator_, attribute):
                 setattr(self, attribute, getattr(self.estimator_, attribute))
         return self
 
-    def _evaluate(self, cases: dict[str, Array], costs: CostTable, seed: int) -> Result:
+    def _keywords(self, costs: CostTable, seed: int, *, is_weighted: bool) -> dict[str, Any]:
+        """Those of `evaluate`."""
         trusted: list[str] = several(self.trust)
         for name in trusted:
             if column_key(name) not in map(column_key, (*costs.columns, _SCORE)):
                 raise StakesError(f"{Arg.TRUST.given(quoted(name))} has no effect: no cost reads that column.")
         is_binary = self._positive is not None
+        return {
+            "actual": _ACTUAL,
+            "positive": None if self._positive is None else self.classes_[self._positive],
+            "score": _SCORE if is_binary else None,
+            "probabilities": None if is_binary else _PER_CLASS,
+            "weight": _WEIGHT if is_weighted else None,
+            "calibrate": "auto" if self.rule == "calibrated" else None,
+            "trust": trusted,
+            "seed": seed,
+        }
+
+    def _chosen_policy(self, cases: dict[str, Any], costs: CostTable, keywords: dict[str, Any]) -> Policy:
+        with known_as(_OWN_ARGUMENTS), LoadedCases(cases) as loaded:
+            evaluation = loaded.evaluation(costs, EvaluateOptions.from_keywords(keywords))
+            evaluation.require_workable_ranges()
+            name = evaluation.recommended_name if self.rule == "auto" else f"{_SCORE} {self.rule}"
+            if name not in evaluation.deployable:
+                raise StakesError(
+                    f"rule={self.rule!r} does not suit these scores, which give {listing(evaluation.deployable)}."
+                )
+            return policy_of(evaluation.spec(name, _ACTUAL), inputs_of(getattr(costs, "inputs", ())))
+
+    @cached_property
+    def result_(self) -> Result:
+        """Most of its work does not bear on the rule, and a search never reads it. So it waits until it is read."""
+        check_is_fitted(self, "policy_")
         with known_as(_OWN_ARGUMENTS):
-            return evaluate(
-                cases,
-                costs,
-                actual=_ACTUAL,
-                positive=None if self._positive is None else self.classes_[self._positive],
-                score=_SCORE if is_binary else None,
-                probabilities=None if is_binary else _PER_CLASS,
-                weight=_WEIGHT if _WEIGHT in cases else None,
-                calibrate="auto" if self.rule == "calibrated" else None,
-                trust=trusted,
-                seed=seed,
-            )
+            result: Result = self._evaluate()
+        del self._evaluate
+        return result
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With `result_` in place of the cases that it is made from."""
+        if "_evaluate" in vars(self):
+            _ = self.result_
+        return dict(super().__getstate__())
 
     def _positive_class(self, costs: CostTable) -> int | None:
         labels = [str(label) for label in self.classes_]
@@ -209,7 +237,15 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         self.estimator_ = clone(self.estimator).fit(X, y, **fitting)
         splits = self._splitter(y, seed).split(X, y, **splitting)
         return out_of_fold(
-            self.estimator, X, y, splits, method=self._method, params=fitting, n_jobs=self.n_jobs, seed=seed
+            self.estimator,
+            X,
+            y,
+            self.classes_,
+            splits,
+            method=self._method,
+            params=fitting,
+            n_jobs=self.n_jobs,
+            seed=seed,
         )
 
     def _seed(self) -> int:

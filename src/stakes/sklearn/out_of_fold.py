@@ -19,6 +19,7 @@ def out_of_fold(
     estimator: Any,
     X: Any,
     y: Array,
+    classes: Array,
     splits: Iterable[tuple[Any, Any]],
     *,
     method: str,
@@ -26,15 +27,23 @@ def out_of_fold(
     n_jobs: int | None,
     seed: int,
 ) -> tuple[Array, Array]:
-    """The positions of the tested cases, ascending, and one response for each."""
+    """The positions of the tested cases, ascending, and one response for each. `classes` are those of `y`, sorted."""
     positions = np.arange(len(y))
     folds = [(positions[train], positions[test]) for train, test in splits if len(positions[test])]
     if not folds:
         raise StakesError("cv tests no case. A generator of splits serves only one fit, so give a splitter or a list.")
+    codes = np.searchsorted(classes, y)
+    is_seen = [np.bincount(codes[train], minlength=len(classes)) > 0 for train, _ in folds]
+    for seen in is_seen:
+        if not seen.all() and method != "predict_proba":
+            raise StakesError(
+                f"A split of cv trains on only {listing(classes[seen])}, so {method} cannot score the other classes."
+            )
     responses = Parallel(n_jobs)(delayed(_fold)(clone(estimator), X, y, *fold, method, params) for fold in folds)
+    responses = list(map(_for_every_class, responses, is_seen))
     tested, response = np.concatenate([test for _, test in folds]), np.concatenate(responses)
-    outcomes = np.unique(y, return_inverse=True)[1][tested]
-    if len(untested := np.delete(np.unique(y), outcomes)):
+    outcomes = codes[tested]
+    if len(untested := np.delete(classes, outcomes)):
         raise StakesError(f"cv tests no case of the class {listing(untested)}, so no rule can be tuned.")
     scores = response if response.ndim == 1 else response[np.arange(len(tested)), outcomes]
     chosen = _one_for_each_case(tested, outcomes, scores, seed)
@@ -58,19 +67,20 @@ def _one_for_each_case(cases: Array, outcomes: Array, scores: Array, seed: int) 
 
 
 def _fold(estimator: Any, X: Any, y: Array, train: Array, test: Array, method: str, params: Mapping[str, Any]) -> Array:
-    classes, seen = np.unique(y), np.unique(y[train])
-    if len(seen) < len(classes) and method != "predict_proba":
-        raise StakesError(f"A split of cv trains on only {listing(seen)}, so {method} cannot score the other classes.")
     X_train, X_test = _safe_indexing(X, train), _safe_indexing(X, test)
     if get_tags(estimator).input_tags.pairwise:
         X_train, X_test = (_safe_indexing(rows, train, axis=1) for rows in (X_train, X_test))
     fitting = {name: _safe_indexing(x, train) if _is_per_case(x, len(y)) else x for name, x in params.items()}
-    response = np.asarray(getattr(estimator.fit(X_train, y[train], **fitting), method)(X_test))
-    if len(seen) == len(classes):
+    return np.asarray(getattr(estimator.fit(X_train, y[train], **fitting), method)(X_test))
+
+
+def _for_every_class(response: Array, is_seen: Array) -> Array:
+    """A class that the model never saw has no chance."""
+    if is_seen.all():
         return response
     # The type is kept, so that 32-bit scores are read now as they will be when predicting.
-    chances = np.zeros((len(test), len(classes)), response.dtype)
-    chances[:, np.searchsorted(classes, seen)] = response
+    chances = np.zeros((len(response), len(is_seen)), response.dtype)
+    chances[:, is_seen] = response
     return chances
 
 

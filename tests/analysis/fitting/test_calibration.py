@@ -10,6 +10,8 @@ from scipy.special import expit, logit
 
 import stakes
 from stakes import Costs
+from stakes.analysis.fitting.calibration import smooth
+from stakes.analysis.fitting.calibration.covariance import Covariance
 from stakes.analysis.fitting.calibration.curves import block_means, rising_blocks
 from stakes.analysis.fitting.calibration.gaussian_process import posterior_mode
 from stakes.analysis.fitting.calibration.smooth import fit_smooth
@@ -102,7 +104,9 @@ def test_pooling_violators_agrees_with_scipy():
 def test_the_evidence_of_one_bin_is_near_its_integral():
     log_odds = np.linspace(-8, 8, 20_001)
     density = np.exp(-((log_odds - 0.5) ** 2) / 8) / np.sqrt(8 * np.pi) * expit(log_odds) ** 12 * expit(-log_odds) ** 28
-    mode, evidence = posterior_mode(np.array([0.5]), np.array([[4.0]]), np.array([12.0]), np.array([40.0]))
+    mode, evidence = posterior_mode(
+        np.array([0.5]), Covariance(*np.full((2, 1, 1), 2.0), np.zeros(1)), np.array([12.0]), np.array([40.0])
+    )
     assert mode[0] == pytest.approx(log_odds[density.argmax()], abs=0.002)
     assert evidence == pytest.approx(np.log(density.sum() * (log_odds[1] - log_odds[0])), abs=0.02)
 
@@ -113,3 +117,22 @@ def test_the_recommended_rule_has_far_less_regret_than_exact_tuning_or_the_peer(
     runs = [regrets(y, expit(k * log_odds), random.permutation(20_000) < 300, 5) for k in [1, 1.5] * 20]
     ours, exact, peer = np.mean([list(run.values()) for run in runs], axis=0)
     assert ours < 0.6 * min(exact, peer)
+
+
+@pytest.mark.parametrize("size", [1, 2, 80, 81, 266])
+@pytest.mark.parametrize("most_cases", [3, 1e8])
+def test_the_covariance_by_blocks_equals_the_whole_matrix(size, most_cases):
+    random = np.random.default_rng(size)
+    z = np.sort(random.uniform(-7, 7, size).round(1))  # With ties, as the empty bins at the ends have.
+    trend, right, is_pile = random.normal(size=size), random.normal(size=size), np.arange(size) == 0
+    curvature = most_cases * random.random(size) ** 8 * (random.random(size) < 0.9)
+    distances = 3**0.5 * np.abs(z[:, None] - z)
+    whole = 16 * (4 + np.outer(trend, trend)) + 0.16 * (1 + distances) * np.exp(-distances) + np.diag(4.0 * is_pile)
+    system = np.eye(size) + curvature[:, None] * whole
+
+    bins = smooth._Bins(z, z, curvature, curvature, is_pile)
+    covariance = smooth._covariance(smooth._Process(1, False, steepness=4, wiggle=0.4), trend, bins)
+    x, pivots = covariance.solve(curvature, right)
+    assert covariance.times(right) == pytest.approx(whole @ right, abs=1e-9)
+    assert whole @ x == pytest.approx(whole @ np.linalg.solve(system, right), abs=1e-5)
+    assert sum(np.linalg.slogdet(each)[1] for each in pivots) == pytest.approx(np.linalg.slogdet(system)[1], abs=1e-4)

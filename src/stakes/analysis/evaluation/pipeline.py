@@ -38,6 +38,7 @@ from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.auc import Auc
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Problem
+from stakes.analysis.sensitivity.regret import robustness
 from stakes.analysis.sensitivity.what_if import with_what_if
 from stakes.core import tolerances
 from stakes.core.arguments import Arg
@@ -120,12 +121,23 @@ class Evaluation:
 
     def specs(self, actual: str) -> dict[str, PolicySpec]:
         """Every policy that can decide new cases. `actual` is the outcome's column."""
-        probabilities = {model.name for model in self.models if model.are_probabilities}
-        return {
-            policy.name: policy_spec(self.scoring, policy, actual, probabilities)
-            for candidate, policy in zip(self.scoring.candidates, self._policies, strict=True)
-            if not (candidate.final.rule.is_already_made or candidate.traits.is_hindsight)
-        }
+        return {name: self.spec(name, actual) for name in self.deployable}
+
+    @property
+    def deployable(self) -> list[str]:
+        return [x.name for x in self.scoring.candidates if not (x.final.rule.is_already_made or x.traits.is_hindsight)]
+
+    def spec(self, name: str, actual: str) -> PolicySpec:
+        """Just one, without the work that the rest of the findings take."""
+        position, probabilities = self.scoring.position(name), {x.name for x in self.models if x.are_probabilities}
+        policy = self._verdicts.with_intervals(position, self._standing[position])
+        auc = self._ranking[0].get(policy.model or "") if self.scoring.candidates[position].scores else None
+        return policy_spec(self.scoring, policy, auc.value if auc else None, actual, probabilities)
+
+    def require_workable_ranges(self) -> None:
+        """As `findings` would. A cost may divide by zero at the end of a range, or too many may be tangled."""
+        names = self._eligibility.names
+        robustness(self.scoring.repricer(names), names, self.recommended_name, None, None)
 
     def eligible_costs(self) -> dict[str, Fraction]:
         """By policy, the figure that ranks them."""
@@ -149,8 +161,12 @@ class Evaluation:
         return recommend(self._standing, self.scoring.ranked_by, self._current, tolerances.POLICY_TOTALS)
 
     @property
+    def recommended_name(self) -> str:
+        return str(self._recommendation.recommended)
+
+    @property
     def _recommended(self) -> int:
-        return self.scoring.position(str(self._recommendation.recommended))
+        return self.scoring.position(self.recommended_name)
 
     @property
     def _reference(self) -> int:

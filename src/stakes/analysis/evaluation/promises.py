@@ -10,7 +10,9 @@ from stakes.core.policy import PolicySpec, Promise
 from stakes.core.results import PolicyResult
 
 
-def policy_spec(scoring: Scoring, policy: PolicyResult, actual: str, probabilities: Container[str]) -> PolicySpec:
+def policy_spec(
+    scoring: Scoring, policy: PolicyResult, auc: float | None, actual: str, probabilities: Container[str]
+) -> PolicySpec:
     """`actual` is the outcome's column, and `probabilities` holds the models whose scores are from 0 to 1."""
     problem, candidate = scoring.problem, scoring.candidates[scoring.position(policy.name)]
     fixed_costs = {model: cost for model, cost in scoring.fixed_costs.items() if model == candidate.model}
@@ -25,12 +27,12 @@ def policy_spec(scoring: Scoring, policy: PolicyResult, actual: str, probabiliti
         actual=actual,
         positive=problem.positive,
         flag=problem.sides.order[-1] if problem.sides else None,
-        promise=_promise(scoring, policy),
+        promise=_promise(scoring, policy, auc),
         probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in probabilities,
     )
 
 
-def _promise(scoring: Scoring, policy: PolicyResult) -> Promise:
+def _promise(scoring: Scoring, policy: PolicyResult, auc: float | None) -> Promise:
     problem, position, cases = scoring.problem, scoring.position(policy.name), float(scoring.cases)
     judged = problem.splits.judged
     sizes = problem.totals.sizes(judged) * problem.population.factors(judged)
@@ -51,7 +53,7 @@ def _promise(scoring: Scoring, policy: PolicyResult) -> Promise:
         high=high,
         action_shares=tuple(shares),
         outcome_shares=tuple((sizes / sizes.sum()).tolist()),
-        auc=None if policy.metrics.auc is None else float(policy.metrics.auc),
+        auc=auc,
         refitted_cost_per_case=None if refitted is None else scoring.running_cost(refitted),
         unobserved_share=unseen / (1 + unseen),
     )

@@ -5,6 +5,7 @@ The method is that of Rasmussen and Williams, Gaussian Processes for Machine Lea
 
 import numpy as np
 
+from stakes.analysis.fitting.calibration.covariance import Covariance
 from stakes.analysis.fitting.calibration.curves import expit, logit
 from stakes.backends.table import Array
 
@@ -17,23 +18,21 @@ def log_likelihood(log_odds: Array, positives: Array, cases: Array) -> float:
     return float(positives @ log_odds - cases @ np.logaddexp(0, log_odds))
 
 
-def posterior_mode(mean: Array, covariance: Array, positives: Array, cases: Array) -> tuple[Array, float]:
-    """The likeliest log odds f, and the log evidence for the prior N(mean, K). K has shape (bins, bins).
+def posterior_mode(mean: Array, covariance: Covariance, positives: Array, cases: Array) -> tuple[Array, float]:
+    """The likeliest log odds f, and the log evidence for the prior N(mean, K).
 
     With f = mean + K a, it maximises log p(counts | f) - a'K a / 2. With p = expit(f) and H = diag(cases p (1 - p)),
     a Newton step solves (I + H K) a = H (f - mean) + positives - cases p. The evidence is the maximum, less half of
     log det(I + H K).
     """
-    identity = np.eye(len(mean))
     log_odds = logit((positives + 0.3) / (cases + 0.6))
     coefficients, objective = np.zeros(len(mean)), -np.inf
     for _ in range(_MOST_STEPS):
         chances = expit(log_odds)
         curvature = cases * chances * (1 - chances)
-        system = identity + curvature[:, None] * covariance
-        proposed = np.linalg.solve(system, curvature * (log_odds - mean) + positives - cases * chances)
+        proposed, pivots = covariance.solve(curvature, curvature * (log_odds - mean) + positives - cases * chances)
         for _ in range(_MOST_HALVINGS):
-            shift = covariance @ proposed
+            shift = covariance.times(proposed)
             reached = log_likelihood(mean + shift, positives, cases) - proposed @ shift / 2
             if reached >= objective - _CONVERGED:
                 break
@@ -41,4 +40,4 @@ def posterior_mode(mean: Array, covariance: Array, positives: Array, cases: Arra
         gain, objective, coefficients, log_odds = reached - objective, reached, proposed, mean + shift
         if gain < _CONVERGED:
             break
-    return log_odds, float(objective - np.linalg.slogdet(system)[1] / 2)
+    return log_odds, float(objective - sum(np.linalg.slogdet(pivot)[1] for pivot in pivots) / 2)

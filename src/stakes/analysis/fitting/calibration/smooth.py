@@ -8,6 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from stakes.analysis.fitting.calibration.covariance import Covariance
 from stakes.analysis.fitting.calibration.curves import block_means, expit, logit, rising_blocks
 from stakes.analysis.fitting.calibration.gaussian_process import log_likelihood, posterior_mode
 from stakes.analysis.fitting.calibration.points import as_points
@@ -104,15 +105,24 @@ def _candidate_curves(bins: _Bins, log_to_file: float | None) -> tuple[Array, Ar
     damped = np.arcsinh(bins.x / 5)  # An overconfident model's far scores then cannot set the slope.
     centred = damped - bins.cases @ damped / total
     standardised = centred / (math.sqrt(bins.cases @ centred**2 / total) or 1.0)
-    distances = math.sqrt(3) * np.abs(bins.z[:, None] - bins.z)
-    matern = (1 + distances) * np.exp(-distances)
     for process in _PROCESSES:
         trend = bins.z if process.trend_in_ranks else standardised
-        line = process.steepness**2 * (4 + np.outer(trend, trend))
-        covariance = line + process.wiggle**2 * matern + np.diag(_PILE_VARIANCE * bins.is_pile)
+        covariance = _covariance(process, trend, bins)
         log_odds, evidence = posterior_mode(base + _USUAL_SLOPE * trend, covariance, bins.positives, bins.cases)
         fits.append((log_odds, math.log(process.prior) + evidence))
     return np.array([log_odds for log_odds, _ in fits]), np.array([weight for _, weight in fits])
+
+
+def _covariance(process: _Process, trend: Array, bins: _Bins) -> Covariance:
+    """With s = sqrt(3) z, which rises, Matérn's is (1 + s_i - s_j) exp(s_j - s_i) for i >= j."""
+    s = math.sqrt(3) * bins.z
+    line = [np.full(len(s), 2.0 * process.steepness), process.steepness * trend]
+    falling, rising = process.wiggle * np.exp(-s), process.wiggle * np.exp(s)
+    return Covariance(
+        later=np.column_stack([*line, (1 + s) * falling, -falling]),
+        earlier=np.column_stack([*line, rising, s * rising]),
+        extra=_PILE_VARIANCE * bins.is_pile,
+    )
 
 
 def _made_rising(bins: _Bins, probabilities: Array) -> tuple[Array, Array]:
