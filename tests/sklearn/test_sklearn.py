@@ -352,3 +352,29 @@ def test_a_cost_column_that_gives_the_outcome_away_is_read_only_if_trusted():
     model = CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=4, fn="amount"), rule="expected-cost")
     assert "amount" not in model.fit(X, y, amount=amount * y).policy_.columns
     assert "amount" in model.set_params(trust="amount").fit(X, y, amount=amount * y).policy_.columns
+
+
+@pytest.mark.parametrize("costs", [COSTS, Costs.binary(fp=1, fn="amount")], ids=["constant", "per case"])
+def test_the_result_is_of_the_last_fit_whatever_changes_before_it_is_read(costs):
+    random = np.random.default_rng(0)
+    X, amount = random.random((400, 1)), random.lognormal(2, 1, 400)
+    y, columns = (random.random(400) < X[:, 0]).astype(int), dict.fromkeys(costs.columns, amount)
+    expected = evaluate({"y": y, "score": X[:, 0], "amount": amount}, costs, actual="y", score="score")
+    model = CostDecisionClassifier(FirstColumn().fit(X, y), costs, cv="prefit")
+    assert not hasattr(model, "result_")
+    assert (
+        model.fit(X[:100], y[:100], **{name: x[:100] for name, x in columns.items()}).result_.policies[0].cases == 100
+    )
+
+    model.fit(X, y, **columns)
+    X[:], y[:], amount[:] = 0.5, 0, 1
+    model.set_params(costs=Costs.binary(fp=9, fn=1), random_state=7)
+    assert [x.total_cost for x in model.result_.policies] == [x.total_cost for x in expected.policies]
+    assert model.policy_ == model.result_.policy
+
+
+def test_a_range_that_cannot_be_tried_is_refused_by_fit():
+    X, y = np.linspace(0, 1, 40)[:, None], np.arange(40) % 2
+    costs = Costs.binary(fp=1, fn="9 / (amount - excess)", parameters={"excess": {"value": 1, "low": 0, "high": 2}})
+    with pytest.raises(StakesError, match="divides by zero"):
+        CostDecisionClassifier(FirstColumn(), costs).fit(X, y, amount=np.full(40, 2.0))

@@ -121,3 +121,25 @@ def test_a_cost_can_be_varied_when_its_column_has_its_name():
             (0.1, ("always pass",)),
             (0.5, ("d given",)),
         ]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"capacity": 400}, {"capacity": "pass=1500"}, {"capacity": 100, "overtime": 2}, {"min_sensitivity": 0.9}],
+    ids=str,
+)
+@pytest.mark.parametrize("miss", ["loss", "loss * amount / 30 - 1", "loss * balance / 30"])
+def test_every_point_of_a_scan_costs_what_a_run_at_that_value_does(tally_mode, miss, options):
+    cases = simulated(2, 2500)
+    cases |= {"s": cases["s"] + np.arange(2500) * 1e-7, "balance": cases["amount"] - 15}  # Four in ten are negative.
+
+    def run(loss, **more):
+        costs = Costs.binary(fp=1, fn=miss, parameters={"loss": loss})
+        return stakes.evaluate(cases, costs, actual="y", score="s", **options, **more)
+
+    scan = run(6, vary="loss", retune=True).break_even
+    for point in (1, 9, 20):
+        again = run(scan.values[point])
+        assert {name: costs[point] for name, costs in scan.costs.items()} == pytest.approx(
+            {name: again[name].total_cost for name in scan.costs}
+        )

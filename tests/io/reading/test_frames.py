@@ -113,3 +113,30 @@ def test_pandas_types(pyarrow):
     output = subprocess.run([sys.executable, "-c", PANDAS_TYPES, pyarrow], capture_output=True, text=True)
     labels = [["a", "b"], ["a", "2"], ["b", "a"], [str(2**60 + 1), "3"], ["true"] * 2, ["2024-01-01", "2024-01-02"]]
     assert output.stdout == f"{labels} 1\n", output.stderr
+
+
+@pytest.mark.parametrize("kind", [pl.Categorical, pl.Categorical(pl.Categories("named")), "enum", "parquet"], ids=str)
+def test_categories_read_as_their_text_does(read, tmp_path, small_chunks, monkeypatch, kind):
+    monkeypatch.setattr("stakes.io.reading.columnar._MANY_ROWS", 0)
+    text = pl.DataFrame(
+        {
+            "y": ["bad", "good"] * 200 + [" Bad", "late", "n/a", None] * 25 + ["late", "good"] * 100,
+            "day": [f"{1 + row // 30}/01/2026" for row in range(700)],
+            "s": ["0.5", "0.25"] * 350,
+        }
+    )
+    if kind == "parquet":
+        text.write_parquet(source := tmp_path / "cases.parquet")
+    else:
+        source = text.cast({x.name: pl.Enum(x.drop_nulls().unique()) if kind == "enum" else kind for x in text})
+    kinds = {"y": "label", "day": "group", "s": "number"}
+    found = read(source, kinds, drop_missing=True)
+    assert found.values["y"] == ["bad", "good"] * 200 + ["bad", "late"] * 25 + ["late", "good"] * 100
+    assert found.values == read(text, kinds, drop_missing=True).values
+    with pytest.raises(StakesError, match="403"):
+        read(source, kinds)
+
+
+def test_a_long_array_of_text(read):
+    labels = np.array(["bad", "güt", "b"] * 4001)
+    assert read({"y": labels}, {"y": "label"}).values["y"] == labels.tolist()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -35,6 +36,7 @@ class ScoredModel:
         self.name, self.scores, self.score = model.name, model.scores, model.scores[0]
         self.are_probabilities = problem.totals.are_probabilities(model.scores)
         self._known_costs = ForeseeableCosts(self.problem)
+        self._settled: dict[bytes, ThresholdCosts] = {}  # by the coefficients of the costs that it is `ready_for`
 
     @cached_property
     def bayes_bands(self) -> Bands | None:
@@ -112,6 +114,8 @@ class ScoredModel:
             other._unsplit = self.threshold_costs.under(other.problem)
             if not exact:
                 other.threshold_costs = other._unsplit
+            elif settled := self._settled.get(other.problem.coefficients.tobytes()):
+                other.threshold_costs = settled
         return other
 
     def ready_for(self, tables: Sequence[CostTable]) -> "ScoredModel":
@@ -123,8 +127,8 @@ class ScoredModel:
                     problems.append(problem)
         if not (problems and self.threshold_costs):
             return self
-        ready = self.on(self.problem.everyone)
-        ready.threshold_costs = self.threshold_costs.settled_for(problems)
+        ready = copy(self)
+        ready._settled = {x.problem.coefficients.tobytes(): x for x in self.threshold_costs.settled_under(problems)}
         return ready
 
     def _has_sums_for(self, other: Problem, *, exact: bool) -> bool:

@@ -172,13 +172,17 @@ class ThresholdCosts(ThresholdCounts):
             lambda so_far: so_far.histogram.straddling(fixed_cuts) | so_far._doubtful_in_any_fit(), *for_tables
         )
 
-    def settled_for(self, problems: Sequence[Problem]) -> "ThresholdCosts":
-        """Also exact wherever a rule tuned `under` one of these could cut. They share the passes."""
+    def settled_under(self, problems: Sequence[Problem]) -> list["ThresholdCosts"]:
+        """`under` each of these, and exact wherever its tuned rules could cut. They share the passes."""
+        repriced = [self.under(each) for each in problems]
 
         def doubtful(so_far: ThresholdCosts) -> Array:
-            return np.asarray(np.any([so_far.under(each)._doubtful_in_any_fit() for each in problems], axis=0))
+            repriced[:] = [so_far.under(each) for each in problems]
+            return np.asarray(np.any([each._doubtful_in_any_fit() for each in repriced], axis=0))
 
-        return self._split(doubtful, more_runs=len(problems))
+        settled = self._split(doubtful, more_runs=len(problems))
+        # Where no bin is left to split, the last round is not followed by another look.
+        return [each if each.histogram is settled.histogram else settled.under(each.problem) for each in repriced]
 
     def _split(
         self,

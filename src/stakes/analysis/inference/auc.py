@@ -125,15 +125,21 @@ def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histo
     )
     # Negatives with no positive among them rank alike, so within one of the histogram's bins they stay together.
     [of_negatives], [of_positives] = negatives.keys, positives.keys
-    starts = np.concatenate([np.searchsorted(of_negatives, x) for x in (histogram.lows, of_positives)])
-    after_positives = np.searchsorted(of_negatives, of_positives, "right")
+    from_positives = np.searchsorted(of_negatives, of_positives)
+    is_tied = of_negatives.take(from_positives, mode="clip") == of_positives
     is_start = np.zeros(len(of_negatives) + 1, bool)
-    is_start[starts] = is_start[after_positives] = True
+    is_start[np.searchsorted(of_negatives, histogram.lows)] = True
+    is_start[from_positives] = is_start[from_positives + is_tied] = True
     runs = np.flatnonzero(is_start[:-1])
-    lows = np.union1d(of_negatives[runs], of_positives)
+    # Both lists rise, so a stable sort just merges them. A tie is one bin.
+    both = np.concatenate([of_negatives[runs], of_positives])
+    order = np.argsort(both, kind="stable")
+    is_new = np.diff(both[order], prepend=-np.inf) > 0
+    lows, sides = both[order][is_new], (order >= len(runs)).astype(np.intp)
     weights = np.zeros((2, len(lows)))
-    weights[0, np.searchsorted(lows, of_negatives[runs])] = np.add.reduceat(negatives.sums[0], runs)
-    weights[1, np.searchsorted(lows, of_positives)] = positives.sums[0]
+    weights[sides, np.cumsum(is_new) - 1] = np.append(np.add.reduceat(negatives.sums[0], runs), positives.sums[0])[
+        order
+    ]
     return _JudgedBins(lows, weights, divisible=np.zeros(len(lows), bool))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from stakes.backends.numpy.evaluator import Evaluator, is_per_row
+from stakes.backends.numpy.halves import halves
 from stakes.backends.numpy.scattering import Scatter
 from stakes.backends.table import Array, Key, Query, Tally
 
@@ -255,10 +256,15 @@ class SparseTally:
 
 def _counted(keys: Sequence[Array], sums: Sequence[float]) -> tuple[list[Array], _Totals]:
     ordered = np.concatenate(keys, dtype=np.float64)
-    ordered.sort()
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    rows, no_extremes = np.diff(starts, append=len(ordered)), np.empty((0, len(starts)))
-    return [ordered.take(starts)], _Totals(rows, np.outer(sums, rows), no_extremes, no_extremes)
+    ordered.partition(len(ordered) // 2)
+    halves(lambda half: ordered[half].sort(), len(ordered))
+    is_new = ordered[1:] != ordered[:-1]
+    rows = np.broadcast_to(1, len(ordered))
+    if not is_new.all():
+        starts = np.flatnonzero(np.append(True, is_new))
+        ordered, rows = ordered.take(starts), np.diff(starts, append=len(ordered))
+    no_extremes = np.empty((0, len(rows)))
+    return [ordered], _Totals(rows, np.outer(sums, rows), no_extremes, no_extremes)
 
 
 def running_tally(query: Query, rows: int) -> DenseTally | SparseTally:
