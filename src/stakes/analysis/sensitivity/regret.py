@@ -154,12 +154,12 @@ def _retuned_rivals(
 ) -> list[Retuned]:
     """The rule tuned again at both ends of each range, and at the corners of the parameters that matter most."""
     ends = {name: list(dict.fromkeys([values[0], values[-1]])) for name, values in ranged.items()}
-    at_ends = retuner.under([{name: end} for name in ends for end in ends[name]])
+    alone = [{name: end} for name in ends for end in ends[name]]
+    if len(ends) <= _CORNERED:  # They all matter most, so ends and corners can be judged together.
+        return retuner.under([*alone, *(_combinations(ends) if len(ends) > 1 else ())])
+    at_ends = retuner.under(alone)
     weightiest = {influence.parameter for influence in _weightiest_first(influences, at_ends)[:_CORNERED]}
-    if len(weightiest) < 2:
-        return at_ends
-    corners = _combinations({name: values for name, values in ends.items() if name in weightiest})
-    return [*at_ends, *retuner.under(corners)]
+    return [*at_ends, *retuner.under(_combinations({name: ends[name] for name in ends if name in weightiest}))]
 
 
 def _worst_regrets(

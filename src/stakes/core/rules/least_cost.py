@@ -82,10 +82,20 @@ class LeastCost(Rule):
 
     def gain(self, action: int, others: Sequence[int]) -> Term:
         """What `action` is expected to save over the best of `others`."""
-        return terms.fold("min", [self._expectation(self._excess(other, action)) for other in others])
+        return terms.fold("min", [self._expected_excess(other, action) for other in others])
 
     def _excess(self, action: int, rival: int) -> list[Term]:
         return [mine - theirs for mine, theirs in zip(self.cells[action], self.cells[rival], strict=True)]
+
+    def _expected_excess(self, action: int, rival: int) -> Term:
+        """One term for the choice and for the gain, so that it is worked out once."""
+        if (action, rival) not in self._expected_excesses:
+            self._expected_excesses[action, rival] = self._expectation(self._excess(action, rival))
+        return self._expected_excesses[action, rival]
+
+    @cached_property
+    def _expected_excesses(self) -> dict[tuple[int, int], Term]:
+        return {}
 
     @cached_property
     def _chances(self) -> list[Term]:
@@ -107,4 +117,4 @@ class LeastCost(Rule):
         excess, positive = self._excess(action, rival), self.probabilities.positive
         scale = excess if positive is None else [excess[1 - positive]]
         sizes = [terms.apply("abs", x) if x.constant is None else terms.number(abs(x.constant)) for x in scale]
-        return self._expectation(excess) <= terms.fold("+", sizes) * tolerances.EXPECTED_COSTS
+        return self._expected_excess(action, rival) <= terms.fold("+", sizes) * tolerances.EXPECTED_COSTS
