@@ -89,3 +89,4 @@ def tally_mode(request, monkeypatch):
         monkeypatch.setattr("stakes.backends.numpy.store.MEMORY_BYTES", 0)
         monkeypatch.setattr("stakes.analysis.tallies.binning.BUCKETS", 256)
         monkeypatch.setattr("stakes.analysis.fitting.search.MERGED_BINS", 3)
+        monkeypatch.setattr("stakes.analysis.capacity.bundling._FEW_KINDS", -1e9)

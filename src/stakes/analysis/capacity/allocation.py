@@ -135,6 +135,6 @@ def _use(decider: Decider, queue: Queue, cutoffs: Cutoffs, pooled_level: float) 
         use,
         ranked_by="gain" if decider.pricing else "score",
         # One more place would go to the best case left out, whose gain is the level.
-        slot_values=np.maximum(cutoffs.levels, 0) if decider.pricing else None,
+        slot_values=lambda: np.maximum(cutoffs.levels, 0) if decider.pricing else None,
         cutoff=lambda: cutoff,
     )

@@ -25,13 +25,13 @@ NO_CONTEST = 0
 
 @record
 class LimitUse:
-    """How one limit bears on one policy. `cutoff` works out the fixed cutoff when it is asked for."""
+    """How one limit bears on one policy. The callables may take much work, and so wait until they are needed."""
 
     limit: Limit
     slots: Array  # (groups,): the places
     ranked_by: str | None = None  # "gain" or "score"
     shared: float = 0.0  # the places, in all groups, that tied cases share
-    slot_values: Array | None = None  # (groups,): the gain from one more place
+    slot_values: Callable[[], Array | None] = lambda: None  # (groups,): the gain from one more place
     turns_away: Array | None = None  # (groups,): whether a budget ran out, though some of it may be left
     cutoff: Callable[[], float | None] = lambda: None
 

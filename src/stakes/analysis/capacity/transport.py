@@ -14,7 +14,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from stakes.analysis.capacity.linear_programme import Programme
+from stakes.analysis.capacity.bundling import solve_in_bundles
+from stakes.analysis.capacity.linear_programme import Programme, Solution
 from stakes.analysis.capacity.places import NO_CONTEST, Allocation, LimitUse, across, decode
 from stakes.analysis.capacity.pool import Pool
 from stakes.backends.numpy.evaluator import evaluate
@@ -34,13 +35,6 @@ class _Kinds:
     gains: Array  # (limits, kinds)
     weights: Array  # (kinds,)
     rows: Array  # (kinds,)
-
-
-@record
-class _Solutions:
-    taken: Array  # (limits, kinds): the weight that gets each limited action
-    prices: Array  # (limits, groups)
-    slot_values: Array  # (limits, groups): the gain from one more place
 
 
 @record
@@ -82,17 +76,28 @@ def transport(deciders: Sequence[Decider], actions: int, capacity: Capacity, poo
 
     slots = np.array([pool.slots(limit) for limit in capacity.limits])  # (limits, groups)
     overtime = np.array([np.inf if limit.overtime is None else float(limit.overtime) for limit in capacity.limits])
-    solutions = _solve_each_group(kinds, slots, overtime)
-    cells = _merge_into_cells(kinds, solutions, actions, capacity)
+    programme = Programme(kinds.groups, kinds.gains, kinds.weights, slots, overtime)
+    solution = solve_in_bundles(programme)
+    cells = _merge_into_cells(kinds, solution, actions, capacity)
 
     @cache
     def prices_as_one_group() -> Array:
         if pool.groups == 1:
-            return solutions.prices[:, 0]
-        return Programme(kinds.gains, kinds.weights, slots.sum(axis=1), overtime).solve().prices
+            return solution.prices
+        together = replace(programme, groups=np.zeros_like(kinds.groups), slots=slots.sum(axis=1, keepdims=True))
+        return solve_in_bundles(together).prices
 
     def fixed_cutoff(position: int) -> float | None:
-        return float(prices_as_one_group()[position]) or None
+        return float(prices_as_one_group()[position, 0]) or None
+
+    @cache
+    def slot_values(position: int) -> Array:
+        """Among whole cases and places, that is the price. Otherwise the place may go to several light cases."""
+        if not (np.any(kinds.weights % 1) or np.any(slots % 1)):
+            return np.asarray(solution.prices[position])
+        one_more = replace(programme, slots=slots + np.eye(len(slots))[:, [position]])
+        gain = one_more.gain(solve_in_bundles(one_more)) - programme.gain(solution)
+        return np.where(solution.prices[position] > 0, gain, 0)
 
     limit_uses = [
         LimitUse(
@@ -100,12 +105,12 @@ def transport(deciders: Sequence[Decider], actions: int, capacity: Capacity, poo
             slots[position],
             ranked_by="gain",
             shared=cells.shared_places(position),
-            slot_values=solutions.slot_values[position],
+            slot_values=partial(slot_values, position),
             cutoff=partial(fixed_cutoff, position),
         )
         for position, limit in enumerate(capacity.limits)
     ]
-    code = _code(pool.group.term, overflow, gains, solutions.prices, actions)
+    code = _code(pool.group.term, overflow, gains, solution.prices, actions)
     return Allocation(Key(code, cells.code_count), cells.shares, limit_uses)
 
 
@@ -115,22 +120,6 @@ def _tally_kinds(pool: Pool, overflow: Key, gains: Sequence[Term]) -> _Kinds:
     [tally] = pool.table.tally(query)
     groups, overflow_actions, *gain_values = tally.keys
     return _Kinds(groups, overflow_actions, np.array(gain_values), weights=tally.sums[0], rows=tally.rows)
-
-
-def _solve_each_group(kinds: _Kinds, slots: Array, overtime: Array) -> _Solutions:
-    taken = np.zeros(kinds.gains.shape)
-    prices, slot_values = np.zeros(slots.shape), np.zeros(slots.shape)
-    for group in np.unique(kinds.groups):
-        own = slice(*np.searchsorted(kinds.groups, [group, group + 1]))
-        programme = Programme(kinds.gains[:, own], kinds.weights[own], slots[:, group], overtime)
-        solution = programme.solve()
-        taken[:, own] = solution.taken
-        prices[:, group] = solution.prices
-        # Where cases fill the places exactly, a range of prices fits. So one more place is valued by solving again.
-        for position in np.flatnonzero(solution.prices > 0):
-            one_more = programme.slots + np.eye(len(slots))[position]
-            slot_values[position, group] = replace(programme, slots=one_more).solve().gain - solution.gain
-    return _Solutions(taken, prices, slot_values)
 
 
 def _code(group: Term, overflow: Term, gains: Sequence[Term], prices: Array, actions: int) -> Term:
@@ -151,13 +140,13 @@ def _codes_of_kinds(kinds: _Kinds, prices: Array, actions: int) -> Array:
     return evaluate(code, {"group": kinds.groups, "overflow": kinds.overflow, **gains})
 
 
-def _merge_into_cells(kinds: _Kinds, solutions: _Solutions, actions: int, capacity: Capacity) -> _Cells:
+def _merge_into_cells(kinds: _Kinds, solution: Solution, actions: int, capacity: Capacity) -> _Cells:
     contests = 1 << (len(capacity.limits) + 1)
     code_count = contests * actions
-    codes = _codes_of_kinds(kinds, solutions.prices, actions)
+    codes = _codes_of_kinds(kinds, solution.prices, actions)
     names, cell_of_kind = np.unique(kinds.groups * code_count + codes, return_inverse=True)
     weights = np.bincount(cell_of_kind, kinds.weights)
-    taken = np.array([np.bincount(cell_of_kind, of_action) for of_action in solutions.taken])  # (limits, cells)
+    taken = np.array([np.bincount(cell_of_kind, of_action) for of_action in solution.taken])  # (limits, cells)
     return _Cells(
         actions=actions,
         limited_actions=np.array([limit.action for limit in capacity.limits]),

@@ -118,7 +118,7 @@ class Moments:
         decisions, price = self.decisions[policy], np.zeros(len(self.cases))
         for use in decisions.allocation.limit_uses:
             if use.limit.overtime:
-                is_over = self.workload(policy, use.limit.action) > use.slots
+                is_over = self.workload(policy, use.limit.action) > use.slots * (1 + tolerances.PLACES_USED)
                 price += float(use.limit.overtime) * is_over[self.groups] * decisions.share_given(use.limit.action)
         return price
 

@@ -25,8 +25,11 @@ from stakes.core.rules import Bands
 
 def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Request) -> list[Candidate]:
     methods = [*METHODS, *map(Stated, request.thresholds)]
-    offered = [(method, model) for model in models for method in methods if method.is_offered(problem, model)]
-    candidates = [candidate for pair in offered if (candidate := fit_candidate(*pair))]
+    candidates: list[Candidate] = []
+    for model in models:
+        candidates += filter(None, (fit_candidate(x, model) for x in methods if x.is_offered(problem, model)))
+        if len(models) > 1:
+            model.forget_searches()
     for rule in request.given:
         candidates.append(Candidate(f"{rule.column} given", rule.column, "given", Fit(with_fallback(problem, rule))))
     candidates += saved_candidates(problem, request, [each.name for each in candidates])

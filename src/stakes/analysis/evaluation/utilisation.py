@@ -31,7 +31,7 @@ def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
         used = moments.workload(policy, use.limit.action)[present]
         slots = use.slots[present]
         past_limit = round(float(np.maximum(used - slots, 0).sum()), _OVERTIME_DECIMALS)
-        values = None if hindsight else use.slot_values
+        values = None if hindsight else use.slot_values()
         is_full = used >= slots * (1 - tolerances.PLACES_USED)
         is_full = is_full if use.turns_away is None else is_full | use.turns_away[present]
         uses.append(

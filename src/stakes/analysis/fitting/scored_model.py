@@ -67,6 +67,12 @@ class ScoredModel:
             return None
         return self._unsplit.settled(self.fixed_cuts if self._is_reported else (), with_tables=self._is_reported)
 
+    def forget_searches(self) -> None:
+        """Once its rules are fitted. The sums and searches of each fold take more memory than the histogram does."""
+        for name in ("_unsplit", "threshold_costs"):
+            if known := vars(self).get(name):
+                setattr(self, name, replace(known))
+
     @cached_property
     def grid(self) -> ScoreGrid | None:
         """None with more than two outcomes."""

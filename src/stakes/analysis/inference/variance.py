@@ -39,7 +39,7 @@ class Uncertainty:
             costs = moments.own_prices(policy)
             limit_uses = moments.decisions[valued_by.get(policy, policy)].allocation.limit_uses
             costs[:, 0] += moments.marginal_overtime(policy)
-            costs[:, 0] += moments.displacement(policy, [use.slot_values for use in limit_uses])
+            costs[:, 0] += moments.displacement(policy, [use.slot_values() for use in limit_uses])
             stratum_costs = np.bincount(strata, (costs * moments.first).sum(axis=1))
             mean_costs = stratum_costs / np.where(stratum_weights > 0, stratum_weights, 1)
             costs[:, 0] -= mean_costs[strata]

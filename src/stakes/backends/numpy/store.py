@@ -21,13 +21,13 @@ from stakes.core.terms import Term
 
 MEMORY_BYTES = 48 << 20
 EXACT_ROWS = 250_000
-_CHUNK_ROWS = 1 << 18
+_CHUNK_ROWS = 1 << 17
 _SAMPLE_ROWS = 20_000
 # Up to this many, NumPy takes longer to be called than to work, so the blocks are joined into one.
 _FEW_ROWS = 4_000
 _REUSED_BYTES = 30 << 20
 # Fixed, so that sums are added in the same order on every machine.
-_LANES, _ROWS_FOR_LANES = 2, 1 << 17
+_LANES = 2
 
 
 # Its number of rows, and its fields.
@@ -130,7 +130,7 @@ class Store:
         return sum(len(range(0, rows, stride)) for rows, _ in blocks), OnDemand(read)
 
     def tally(self, *queries: Query) -> list[Tally]:
-        lanes = _LANES if self.rows > _ROWS_FOR_LANES else 1
+        lanes = _LANES if self.rows > _CHUNK_ROWS else 1
         stop = threading.Event()
         with progress("Analysing") as advance, ThreadPoolExecutor(lanes) as pool:
             try:
