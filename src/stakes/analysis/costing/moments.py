@@ -57,6 +57,7 @@ class Moments:
     third: Array  # (cells, terms, 4): the sum of w^3 b_j^p, for p from 0 to 3
     largest: Array  # (cells, terms): the greatest |w b_j| of one case
     spent: Array  # (cells,): the sum of w times what a case takes of a budget, or else just of w
+    for_intervals: bool  # If not, `second`, `third` and `largest` were not tallied.
 
     @property
     def weights(self) -> Array:
@@ -86,6 +87,29 @@ class Moments:
         decisions = replace(self.decisions[policy], patterns=self.decisions[policy].patterns[cells])
         by_cell: dict[str, Any] = {name: x[cells] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
         return replace(self, problem=problem, decisions=[decisions], **by_cell)
+
+    def across_segments(self) -> "Moments":
+        """The same in fewer cells, for what does not tell the segments apart. It cannot `retally`."""
+        if not self.segments.any():
+            return self
+        kinds = self.groups * len(self.problem.costs.outcomes) + self.outcomes
+        for decisions in self.decisions:
+            _, kinds = _distinct(kinds * (decisions.allocation.key.size or 1) + decisions.codes[decisions.patterns])
+        cells = _one_of_each(kinds)
+        largest = np.zeros((len(cells), self.largest.shape[1]))
+        np.maximum.at(largest, kinds, self.largest)
+        sums: dict[str, Any] = {
+            x: summed(getattr(self, x), kinds) for x in ("cases", "first", "second", "third", "spent")
+        }
+        return replace(
+            self,
+            decisions=[replace(each, patterns=each.patterns[cells]) for each in self.decisions],
+            outcomes=self.outcomes[cells],
+            groups=self.groups[cells],
+            segments=np.zeros(len(cells), np.intp),
+            largest=largest,
+            **sums,
+        )
 
     def retally(self, costs: CostTable) -> list[Array]:
         """Every policy's `sums` over the terms of other costs. It takes a pass."""
@@ -152,10 +176,14 @@ class Moments:
         keys = self.outcomes
         for policy in policies:
             keys = keys * len(self.decisions[policy].shares) + self.decisions[policy].patterns
-        distinct, kinds = _distinct(keys)
-        cell_of_kind = np.empty(len(distinct), np.intp)
-        cell_of_kind[kinds] = np.arange(len(keys))
-        return cell_of_kind, kinds
+        _, kinds = _distinct(keys)
+        return _one_of_each(kinds), kinds
+
+
+def _one_of_each(kinds: Array) -> Array:
+    cell_of_kind = np.empty(kinds.max() + 1, np.intp)
+    cell_of_kind[kinds] = np.arange(len(kinds))
+    return cell_of_kind
 
 
 def _distinct(keys: Array) -> tuple[Array, Array]:
@@ -174,7 +202,6 @@ def tally_moments(
     *,
     for_intervals: bool = True,
 ) -> Moments:
-    """Unless `for_intervals`, all but the first moments are left as zeros."""
     per_case, size = problem.per_case, len(problem.per_case.cost_terms)
     product, nothing = _Products(problem), terms.number(0)
     first = [product(1, j) for j in range(size)]
@@ -215,6 +242,7 @@ def tally_moments(
         third=by_cell(third, 3, size, 4),
         largest=(largest * to_population).T,
         spent=by_cell([spent], 1),
+        for_intervals=for_intervals,
     )
 
 

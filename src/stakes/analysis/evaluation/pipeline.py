@@ -54,25 +54,29 @@ from stakes.io.cases.split import DateSplit
 class Evaluation:
     """Making one fits the rules. Each later step is worked out when it is first needed."""
 
-    def __init__(self, problem: Problem, request: Request, models: Sequence[ScoredModel] | None = None) -> None:
-        """`models` are those of this very problem, if they are in hand. Only their rules' costs are then asked for."""
+    def __init__(
+        self, problem: Problem, request: Request, models: Sequence[ScoredModel] = (), *, is_reported: bool = True
+    ) -> None:
+        """`models` are those of this very problem, if they are in hand. Unless `is_reported`, it gives only costs."""
         if PREVALENCE in request.vary and problem.limits and not request.retune:
             raise StakesError(
                 f"A prevalence changes who fits within {Arg.CAPACITY}, so {Arg.VARY.given('prevalence')} needs "
                 f"{Arg.RETUNE}."
             )
-        if not models:
+        if is_reported:
             require_groups(problem, request.by)
         if problem.staff:
             saved = saved_candidates(problem, request)
             names = [*(model.name for model in problem.models), *(str(each.model) for each in saved)]
             problem = with_team(problem, saved, pricing.fixed_costs(problem.costs, names)[0])
         self.problem, self.request = problem, request
-        self.models = models or [ScoredModel(problem, x, request.thresholds, is_reported=True) for x in problem.models]
+        self.models = models or [
+            ScoredModel(problem, x, request.thresholds, is_reported=is_reported) for x in problem.models
+        ]
         candidates = all_candidates(problem, self.models, request)
         model_names = list(dict.fromkeys(candidate.model for candidate in candidates if candidate.model))
         fixed_costs, self._fixed_cost_caveats = pricing.fixed_costs(problem.costs, model_names)
-        self.scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=not models)
+        self.scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=is_reported)
         self._current = None if request.current is None else self.name_of(request.current, Arg.CURRENT)
 
     def name_of(self, wanted: str, argument: Arg) -> str:
@@ -324,13 +328,12 @@ class _Retuned:
     models: Sequence[ScoredModel]
 
     def totals(self, costs: CostTable, prevalence: Fraction | None) -> dict[str, Fraction]:
-        problem = self.problem.with_costs(costs)
-        if prevalence is None and not problem.staff:
-            models = [model.under(costs, exact=True) for model in self.models]
-            return Evaluation(problem, self.request, models).eligible_costs()
+        problem, models = self.problem.with_costs(costs), []
         if prevalence is not None:
             problem = replace(problem, shares=two_shares(prevalence, problem.positive))
-        return Evaluation(problem, self.request).eligible_costs()
+        elif not problem.staff:
+            models = [model.under(costs, exact=True) for model in self.models]
+        return Evaluation(problem, self.request, models, is_reported=False).eligible_costs()
 
     def ready_for(self, tables: Sequence[CostTable]) -> "_Retuned":
         """Other costs may call for a team of another size, which changes the sums."""

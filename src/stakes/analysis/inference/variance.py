@@ -28,6 +28,8 @@ class Uncertainty:
     """
 
     def __init__(self, moments: Moments, refitted: Mapping[int, int | None], valued_by: Mapping[int, int]) -> None:
+        assert moments.for_intervals
+        moments = moments.across_segments()
         self.moments, self._refitted = moments, refitted
         self._spreads: dict[tuple[int, int | None], Spread] = {}
         # Under a stated prevalence the outcomes' shares are not a matter of chance, so each is a stratum.
