@@ -57,3 +57,5 @@ def small_chunks(monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 512)
     monkeypatch.setattr(frames, "CHUNK_ROWS", 50)
     monkeypatch.setattr("stakes.io.reading.batches.FEWEST_ROWS", 60)
+    monkeypatch.setattr("stakes.io.reading.repeats.MANY_ROWS", 1)
+    monkeypatch.setattr("stakes.io.reading.columnar.MANY_ROWS", 1)

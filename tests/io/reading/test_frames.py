@@ -117,7 +117,6 @@ def test_pandas_types(pyarrow):
 
 @pytest.mark.parametrize("kind", [pl.Categorical, pl.Categorical(pl.Categories("named")), "enum", "parquet"], ids=str)
 def test_categories_read_as_their_text_does(read, tmp_path, small_chunks, monkeypatch, kind):
-    monkeypatch.setattr("stakes.io.reading.columnar._MANY_ROWS", 0)
     text = pl.DataFrame(
         {
             "y": ["bad", "good"] * 200 + [" Bad", "late", "n/a", None] * 25 + ["late", "good"] * 100,

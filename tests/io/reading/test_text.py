@@ -245,3 +245,12 @@ def test_any_written_table_comes_back_across_block_edges(read, write, small_chun
 def test_short_blank_or_overlong_rows_do_not_need_the_slow_parser(read, write, small_chunks, monkeypatch, header, row):
     monkeypatch.delattr("stakes.io.reading.delimited.DelimitedFile.rows")
     assert read(write(f"{header}\n{row * 500}")).values == {"y": ["a"] * 500, "s": [1] * 500}
+
+
+@pytest.mark.parametrize("score", ["s", "1", "1e3"])
+@pytest.mark.parametrize("between", ["", ",", "---,---", "y,{score}"])
+def test_what_is_no_case_is_left_out_among_ever_new_labels(read, write, small_chunks, score, between):
+    rows = [f"day {row // 20},{row}.5" for row in range(400)]
+    lines = [f"y,{score}", *rows[:250], between.format(score=score), *rows[250:]]
+    found = read(write("\n".join(lines) + "\n"), {"y": "label", score: "number"})
+    assert found.values == {"y": [f"day {row // 20}" for row in range(400)], score: [row + 0.5 for row in range(400)]}

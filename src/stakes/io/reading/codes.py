@@ -1,7 +1,6 @@
 """Columns of labels, groups and identifiers, as integer codes."""
 
 import re
-from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -15,7 +14,8 @@ from stakes.core.labels import MISSING, label_key, name_key
 from stakes.io.reading import dates
 from stakes.io.reading.conventions import Convention, ReadAgain
 from stakes.io.reading.notation import MISSING_GROUP
-from stakes.io.reading.table import Chunk, as_text, holds_categories, is_among
+from stakes.io.reading.repeats import RepeatFinder
+from stakes.io.reading.table import Chunk, as_text, is_among
 from stakes.io.reading.timestamps import days_of_numbers, without_time
 
 Codes = npt.NDArray[np.integer[Any]]
@@ -32,7 +32,7 @@ class LabelColumn:
         self.position = position
         self.subject = subject
         self.labels: list[str] = []
-        self._most = most
+        self._most, self._repeats = most, RepeatFinder(position)
         self._by_key: dict[str, int] = {}
         # Each value met so far, as the source holds it, and its code.
         self._met = pl.Series()
@@ -40,25 +40,30 @@ class LabelColumn:
 
     def quick(self, chunk: Chunk) -> Codes | None:
         """The codes, if every value has been met before."""
-        cells = chunk.cells[str(self.position)]
-        if not holds_categories(cells) or cells.has_nulls() or not len(self._met):
+        if (repeats := self._repeats.of(chunk)) is None:
             return self._look_up(self._values(chunk))
-        distinct = cells.unique()
-        if (codes := self._look_up(self._values(replace(chunk, cells=distinct.to_frame())))) is None:
-            return None
-        categories = distinct.to_physical().to_numpy()
-        code_of_category = np.zeros(int(categories.max()) + 1, np.min_scalar_type(len(self.labels)))
-        code_of_category[categories] = codes
-        return np.asarray(code_of_category.take(cells.to_physical().to_numpy()))
+        codes = self._look_up(self._values(repeats.firsts))
+        return None if codes is None else repeats.spread(self._narrow(codes))
 
     def missing(self, chunk: Chunk) -> pl.Series:
+        repeats = self._repeats.of(chunk)
+        return pl.Series(repeats.spread(self._missing(repeats.firsts).to_numpy())) if repeats else self._missing(chunk)
+
+    def convert(self, chunk: Chunk) -> Codes:
+        repeats = self._repeats.of(chunk)
+        return repeats.spread(self._narrow(self._convert(repeats.firsts))) if repeats else self._convert(chunk)
+
+    def _narrow(self, codes: Codes) -> Codes:
+        return codes.astype(np.min_scalar_type(len(self.labels)))
+
+    def _missing(self, chunk: Chunk) -> pl.Series:
         values = self._values(chunk)
         if values.dtype == pl.String:
             distinct = values.unique()
             return values.is_in(distinct.filter(is_among(distinct, self._missing_words())).implode()).fill_null(True)
         return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()
 
-    def convert(self, chunk: Chunk) -> Codes:
+    def _convert(self, chunk: Chunk) -> Codes:
         values = self._values(chunk)
         codes = self._find(values)
         is_unmet = codes < 0

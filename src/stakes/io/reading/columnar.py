@@ -16,11 +16,11 @@ from stakes.io.reading.extras import optional_module
 from stakes.io.reading.folders import partitions
 from stakes.io.reading.frames import chunk_rows
 from stakes.io.reading.origin import DELTA, FRAME, PARQUET, Origin
+from stakes.io.reading.repeats import MANY_ROWS, PROBED_ROWS, is_repetitive, own_categories
 from stakes.io.reading.signatures import ARROW_STREAM
 from stakes.io.reading.table import Chunk, InputTable
 
 _CHUNKS_A_SLICE = 3
-_PROBED_ROWS, _MANY_ROWS = 2000, 100_000
 _NANOSECONDS = pl.Datetime("ns")
 
 
@@ -109,8 +109,7 @@ def _frames(query: pl.LazyFrame, height: int | None, rows: int, categories: Sequ
         return
     # Polars' own stream reads ahead by row groups and threads, which can take gigabytes. A slice cannot.
     for start in range(0, height, _CHUNKS_A_SLICE * rows):
-        # Each slice has categories of its own, so that they do not pile up.
-        casts = [pl.col(name).cast(pl.Categorical(pl.Categories.random())) for name in categories]
+        casts = [pl.col(name).cast(own_categories()) for name in categories]
         yield from query.with_columns(casts).slice(start, _CHUNKS_A_SLICE * rows).collect().iter_slices(rows)
 
 
@@ -205,10 +204,10 @@ class FilesTable(QueryTable):
     def _repetitive(self, query: pl.LazyFrame, names: Sequence[str]) -> list[str]:
         """Parquet stores such text as codes, and Polars hands those over as they are."""
         texts = [name for name in names if query.collect_schema()[name] == pl.String]
-        if not (texts and self._runs[0].is_parquet and (self.total_rows or 0) > _MANY_ROWS):
+        if not (texts and self._runs[0].is_parquet and (self.total_rows or 0) > MANY_ROWS):
             return []
-        first_rows = query.select(texts).head(_PROBED_ROWS).collect()
-        return [name for name in texts if 2 * first_rows[name].n_unique() < _PROBED_ROWS]
+        first_rows = query.select(texts).head(PROBED_ROWS).collect()
+        return [name for name in texts if is_repetitive(first_rows[name])]
 
 
 def _partition_type(values: Sequence[str | None]) -> pl.DataType:

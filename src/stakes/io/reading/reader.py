@@ -1,7 +1,9 @@
 """Cases from any file or frame, as a stream of typed batches."""
 
+import re
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy.typing as npt
@@ -29,6 +31,8 @@ __all__ = ["Batch", "Reader"]
 T = TypeVar("T")
 Arrays = dict[str, npt.NDArray[Any]]
 _ROWS_NAMED = 5
+# A letter that no number is written with.
+_WORD = re.compile(r"[^\W\d_eE]")
 
 
 class Reader:
@@ -152,6 +156,8 @@ class Reader:
             is_settled = len(arrays) == len(self.columns) and not is_doubtful
             if not is_settled:
                 rows = chunk.cells.height
+                if self._prove_cases(arrays):
+                    chunk = replace(chunk, whole=None)
                 chunk = self._complete_rows(tidy(chunk, self.table, self.kinds, self.left_out), gaps, arrays)
                 arrays = arrays if chunk.cells.height == rows else {}
             if chunk.cells.is_empty() or (gaps.counts and not self.options.drop_missing):
@@ -171,6 +177,13 @@ class Reader:
             raise StakesError(f"{self.name} has no rows under its header.")
         self._require_settled()
         self.progress = 1.0
+
+    def _prove_cases(self, converted: Collection[str]) -> bool:
+        """Whether a column is all numbers, which a blank row, dashes or the header again would not be."""
+        return any(
+            isinstance(column := self.columns[key], NumberColumn) and _WORD.search(self.headers[column.position])
+            for key in converted
+        )
 
     def _convert_quickly(self, chunk: Chunk) -> Arrays:
         """Just the columns in which every cell is like those before."""
