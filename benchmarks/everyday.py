@@ -15,10 +15,11 @@ ROWS_FOR_A_PLACE = 5000  # So a day has places for about 7% of its claims.
 ACTIONS = 50
 
 
-def claims(folder: Path, rows: int) -> Path:
-    process([sys.executable, HERE / "generate_claims.py", folder / "claims.parquet", rows], 1)
+def claims(folder: Path, rows: int, form: str = "Parquet") -> Path:
+    path = folder / f"claims.{form.lower()}"
+    process([sys.executable, HERE / "generate_claims.py", path, rows], 1)
     (folder / "costs.toml").write_text(COSTS)
-    return folder / "claims.parquet"
+    return path
 
 
 def _demo_job(path: Path, rows: int, repeats: int) -> Process:
@@ -27,9 +28,9 @@ def _demo_job(path: Path, rows: int, repeats: int) -> Process:
 
 
 def demo(folder: Path) -> Iterator[Row]:
-    for size, target in (("1e6", 3), ("1e7", 8)):
+    for size, form, target in (("1e6", "Parquet", 3), ("1e7", "Parquet", 8), ("1e7", "CSV", 2)):
         rows = int(float(size))
-        path = claims(folder, rows)
+        path = claims(folder, rows, form)
         ours = _demo_job(path, rows, 3)
         theirs = process([sys.executable, HERE / "peer_claims_script.py", path, rows // ROWS_FOR_A_PLACE], 3)
         found, other = json.loads(ours.output), json.loads(theirs.output)
@@ -39,7 +40,7 @@ def demo(folder: Path) -> Iterator[Row]:
             agree(f"the AUC of {name}", model["auc"], other[name]["auc"], model["auc_bound"] + 1e-9)
             # The two calibrations differ a little.
             agree(f"the cost of {name}", costs[f"{name} calibrated"] / other[name]["cost"], 1, 0.005)
-        work = f"The demo's job, {size} rows, against a pandas + scikit-learn script"
+        work = f"The demo's job, {size} {form} rows, against a pandas + scikit-learn script"
         yield faster(work, ours.seconds, theirs.seconds, target)
         yield memory("The same, peak memory", ours, f" (the script: {theirs.megabytes:,.0f} MB)")
 

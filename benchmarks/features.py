@@ -16,6 +16,7 @@ from measuring import process, timed
 
 import stakes
 from stakes.cli.simulated import COSTS
+from stakes.core.limits import TRANSPORT_CASES
 
 Options = dict[str, Any]
 
@@ -43,9 +44,11 @@ def features(rows: float) -> dict[str, Options]:
         "Some rows": {"where": "amount > 300"},
         "Two columns of segments": {"by": ["region", "day:month"]},
         "Clusters": {"cluster": "day"},
+        "Limits on two actions": {"costs": "three.toml", "capacity": ["investigate=3%", "ask=3%"]},
         "A daily capacity": {"capacity": places, **daily},
         "A floor": {"min_sensitivity": "70%"},
         "Two targets, assured": {"min_share": "pay=90%", "max_positive_rate": "pay=7%", "assure": "90%"},
+        "Targets on two actions": {"costs": "three.toml", "min_share": "pay=90%", "max_share": "ask=3%"},
         "Knock-outs": {"force": knock_outs},
         "A rule by segment": {"tune_by": "region"},
         "A daily budget": {"budget": 100 * places, "spend": "60 + 0.05 * amount", **daily},
@@ -100,7 +103,9 @@ def table(title: str, measure: Callable[[str, Options, int], str], sizes: list[s
     print(f"\n| {title} | " + " | ".join(f"{size} rows" for size in sizes) + " |\n|---|" + "---:|" * len(sizes))
     for name in OF_THE_ESTIMATOR if measure is by_estimator else features(1):
         cells = [
-            measure(f"{size}.parquet", COMMON | features(float(size))[name], 1 if float(size) > 1e6 else 2)
+            "refused"
+            if name == "Limits on two actions" and float(size) > TRANSPORT_CASES
+            else measure(f"{size}.parquet", COMMON | features(float(size))[name], 1 if float(size) > 1e6 else 2)
             for size in sizes
         ]
         print(f"| {name} | " + " | ".join(cells) + " |", flush=True)

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import parquet
+from pyarrow import csv, parquet
 
 DAYS, REGIONS, AT_ONCE = 365, 8, 10**6
 
@@ -35,7 +35,9 @@ def claims(random: np.random.Generator, start: int, stop: int, rows: int) -> pa.
 
 def main(path: str, size: str, seed: str = "0") -> None:
     rows, random = int(float(size)), np.random.default_rng(int(seed))
-    with parquet.ParquetWriter(path, claims(random, 0, 1, 1).schema) as writer:
+    with (csv.CSVWriter if path.endswith(".csv") else parquet.ParquetWriter)(
+        path, claims(random, 0, 1, 1).schema
+    ) as writer:
         for start in range(0, rows, AT_ONCE):
             writer.write_table(claims(random, start, min(start + AT_ONCE, rows), rows))
 

@@ -11,7 +11,8 @@ import pandas as pd
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import roc_auc_score
 
-claims, places = pd.read_parquet(sys.argv[1]), int(sys.argv[2])
+path, places = sys.argv[1], int(sys.argv[2])
+claims = pd.read_csv(path) if path.endswith(".csv") else pd.read_parquet(path)
 claims["fraud"] = claims["outcome"] == "fraud"
 train, test = claims[claims["split"] == "train"], claims[claims["split"] == "test"]
 results = {}
