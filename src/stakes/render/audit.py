@@ -7,13 +7,13 @@ from stakes.core.costs import CostTable
 from stakes.core.numbers import Number, figure, in_full
 from stakes.core.results import Findings, PolicyResult
 from stakes.core.results.findings import PolicySums
+from stakes.core.results.sizes import HIDDEN_AMONG
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice
 from stakes.render.formulas import term_name
 from stakes.render.working import Product, working
 
 ORIENTATION = "Rows are decisions and columns are actual outcomes."
 _MOST_ACCOUNTS = 8
-_FEWEST_CASES_TO_SPLIT = 5
 
 
 def _matrix(costs: CostTable, text: Callable[[int, int], str]) -> TextTable:
@@ -88,7 +88,7 @@ def _per_case_workings(costs: CostTable, policy: PolicyResult, sums: PolicySums)
         products = [Product(prices.pop(()), cell.count)] if () in prices else []
         name = f"{cell.action}, {cell.actual}"
         # One sum follows from the cell's total anyway, but several would tell more of each case.
-        if len(prices) > 1 and cell.count < _FEWEST_CASES_TO_SPLIT:
+        if len(prices) > 1 and cell.count < HIDDEN_AMONG:
             yield f"{name}: too few cases to show their sums without giving them away."
             continue
         for position, (term, price) in enumerate(prices.items()):

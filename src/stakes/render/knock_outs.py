@@ -2,12 +2,10 @@
 
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, KnockOutResult
+from stakes.core.results.sizes import HIDDEN_AMONG
 from stakes.render.answer.choices import aligned
 from stakes.render.answer.words import Words, capital, share
 from stakes.render.document import Section, TextTable, span, without_empty_columns
-
-# With fewer, the figures would be those of single cases.
-_FEWEST_CASES = 5
 
 
 def knock_outs_section(findings: Findings) -> Section | None:
@@ -16,12 +14,12 @@ def knock_outs_section(findings: Findings) -> Section | None:
         return None
     words = Words(findings)
     voice, stretch = words.voice, words.scale.stretch(words.chosen)
-    savings = aligned([x.saving * stretch if x.cases >= _FEWEST_CASES else None for x in findings.knock_outs])
+    savings = aligned([x.saving * stretch if x.cases >= HIDDEN_AMONG else None for x in findings.knock_outs])
     rows = [
         [
             f"{words.verb(each.action)} if {each.condition}",
             figure(each.cases),
-            share(each.positive_rate) if each.cases >= _FEWEST_CASES else "-",
+            share(each.positive_rate) if each.cases >= HIDDEN_AMONG else "-",
             saving,
             span(each.low * stretch, each.high * stretch) if saving != "-" and not each.changes_nothing else "-",
             _verdict(words, each),
@@ -50,6 +48,6 @@ def knock_outs_section(findings: Findings) -> Section | None:
 def _verdict(words: Words, result: KnockOutResult) -> str:
     if result.changes_nothing:
         return "changes nothing"
-    if result.cases < _FEWEST_CASES:
+    if result.cases < HIDDEN_AMONG:
         return "too few to say"
     return "yes" if result.low > 0 else "no" if result.high < 0 else "not sure"

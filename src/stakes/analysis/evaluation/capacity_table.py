@@ -6,12 +6,12 @@ from dataclasses import replace
 from fractions import Fraction
 
 from stakes.analysis.evaluation.batches import fewest_people
-from stakes.analysis.evaluation.disclosure import HIDDEN_AMONG
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.serving import COUNT_DECIMALS, Served, served_at
 from stakes.analysis.problem.problem import Problem
 from stakes.core.capacity import Limit
 from stakes.core.results import CapacityRow
+from stakes.core.results.sizes import HIDDEN_AMONG
 
 _ROWS_EACH_SIDE = 3
 # The step between rows is the largest round number within this share of the stated capacity.

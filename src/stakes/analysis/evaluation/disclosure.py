@@ -8,10 +8,9 @@ import numpy as np
 
 from stakes.analysis.tallies.histogram import at_or_above, below
 from stakes.backends.table import Array
+from stakes.core.results.sizes import HIDDEN_AMONG
 
-# The fewest cases behind any step of a curve, or any segment, that goes into a report.
-HIDDEN_AMONG = 5
-# A step's sums are by outcome, so with per-case costs each outcome in it needs this many cases too.
+# A step's sums are by outcome, so with per-case costs each outcome in it needs this many cases.
 _HIDDEN_AMONG_OF_OUTCOME = 3
 
 

@@ -15,13 +15,12 @@ from stakes.core import terms
 from stakes.core.capacity import Capacity, Limit
 from stakes.core.expression import written
 from stakes.core.results import CutsAtAmount, Instructions, PolicyResult, Queue, SegmentCuts
+from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.rules import Score, SegmentBands
 from stakes.core.truth import label_number
 
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 _ENOUGH_AMOUNTS = 4
-# The cuts of a rule that is no table of thresholds are worked out for only the largest segments.
-_MOST_SEGMENTS = 13
 # Scores are tried to three digits. Probabilities also to three digits of their distance from 0 or 1, this far down.
 _STEPS, _DECADES = 1000, 7
 
@@ -160,7 +159,8 @@ def _segments(
             starts = zip(bands.actions, (None, *map(bands.score.turned, bands.cuts)), strict=True)
             yield SegmentCuts(label, (CutsAtAmount(0.0, {actions[action]: at for action, at in starts}, None),))
     elif decider.pricing and (odds := decider.pricing.probabilities.segment_odds):
-        for label in (*odds.labels[:_MOST_SEGMENTS], None):
+        # The largest, and one more than are listed, which shows that the list is cut short.
+        for label in (*odds.labels[: MOST_SEGMENTS + 1], None):
             yield SegmentCuts(label, tuple(_cuts(problem, candidate, policy, next(iter(amounts), None), held, label)))
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.moments import Moments, exact_sums
-from stakes.analysis.evaluation.disclosure import HIDDEN_AMONG
 from stakes.analysis.evaluation.impact import Impact, impacts, squared_weights
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.backends.table import Array
@@ -18,6 +17,7 @@ from stakes.core.labels import name_key
 from stakes.core.numbers import Number, amount, denoised, percent
 from stakes.core.records import record
 from stakes.core.results import Caveat, Segment, SegmentPolicy
+from stakes.core.results.sizes import HIDDEN_AMONG
 from stakes.core.terms import Term
 from stakes.core.words import counted, series
 from stakes.io.cases.layout import segment_code

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from stakes.analysis.capacity.places import across
-from stakes.analysis.evaluation.disclosure import HIDDEN_AMONG
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.serving import COUNT_DECIMALS, saving_from_place
 from stakes.analysis.problem.problem import Problem
@@ -17,6 +16,7 @@ from stakes.core.capacity import Capacity, Decider
 from stakes.core.describe import random_draw
 from stakes.core.expression import written
 from stakes.core.results import CapacityCurve, CapacityUse
+from stakes.core.results.sizes import HIDDEN_AMONG
 
 _CURVE_POINTS = 80
 _OVERTIME_DECIMALS = 6

@@ -109,7 +109,7 @@ class CutSearch:
     """
 
     extra: ByCut
-    slack: ByCut  # as `extra`, but adding up just the cases for which it is negative
+    slack: ByCut  # as `extra`, but adding up just the cases for which it is negative; or a bound below that
     allowed: Array | None = None  # (positions,): where the first cut may fall
     hopeful: Array | None = None  # (positions,): where it may, or might if the bin that starts there were split
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from stakes.core.numbers import amount, figure, plain
 from stakes.core.results import Band, CapacityUse, Instructions, Queue
+from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.words import series
-from stakes.render.answer.cuts import MOST_SEGMENTS, unlimited_actions
+from stakes.render.answer.cuts import unlimited_actions
 from stakes.render.answer.words import Words, capital
 from stakes.render.periods import each_period
 from stakes.render.policies import demands, tied_with_recommended

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 from stakes.core.numbers import figure, plain
 from stakes.core.results import CutsAtAmount, Instructions
+from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.render.answer.words import Words, capital
 from stakes.render.document import TextTable
-
-MOST_SEGMENTS = 12
 
 
 def cut_table(words: Words) -> TextTable | None:
