@@ -83,14 +83,16 @@ def _facts(findings: Findings, policy: PolicyResult, use: CapacityUse, worth: Ca
     if use.slot_value and not (worth and worth.one_more):
         each = f" {batch}" if use.per else ""
         value = f"{voice.either('save', 'earn')} about {voice.money(use.slot_value)}{each}"
-        yield f"Going by the scores, room for one more case{each} would {value}."
+        room = f"to {use.action}" if len(policy.capacity) > 1 else "for"
+        yield f"Going by the scores, room {room} one more case{each} would {value}."
     if use.cutoff is not None and not use.overtime_cases:
         measure = (
             f"an expected gain of {voice.money(use.cutoff)}"
             if use.ranked_by == "gain"
             else f"a score of {figure(use.cutoff, 6)}"
         )
+        room = f"the room to {use.action}" if len(policy.capacity) > 1 else "the capacity"
         yield (
-            f"If cases must be decided as they arrive, a cutoff at {measure} fills the capacity on average; "
-            "--realtime saves such a rule."
+            f"If cases must be decided as they arrive, a cutoff at {measure} fills {room} on average; "
+            "--realtime sets such a cutoff on the tuning cases."
         )

@@ -143,3 +143,12 @@ def test_every_point_of_a_scan_costs_what_a_run_at_that_value_does(tally_mode, m
         assert {name: costs[point] for name, costs in scan.costs.items()} == pytest.approx(
             {name: again[name].total_cost for name in scan.costs}
         )
+
+
+def test_a_very_wide_range_does_not_narrow_the_leeway_of_a_large_input():
+    def low_end(low):
+        result = graded({"value": 6, "low": low, "high": 9}, times=1000)
+        return next(each.low for each in result.leeway if each.parameter == "loss")
+
+    # The middle grade is worth flagging from a loss of 85 / 15. At 4, flagging it costs 143 against 118.
+    assert low_end(0.01) == low_end(4) == 5.82

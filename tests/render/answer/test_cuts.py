@@ -107,3 +107,24 @@ def test_a_stated_range_comes_before_limits_that_are_just_where_the_search_stopp
     result = stakes.evaluate(cases, stakes.Costs.load("costs.toml"), actual="y", score="s", capacity="5%")
     holds = " ".join(str(result).split()).partition("Holds")[2]
     assert 0 < holds.index("loss is 0.85 to 1 (now 0.9)") < holds.index(", as far as was tried")
+
+
+def test_under_two_limits_the_table_has_the_cuts_that_then_decide(loans):
+    result, words = answer(loans, THREE % 0, capacity={"refer": 300, "decline": 300}, in_sample=True)
+    amounts = words.partition("If amount is ")[2].partition(" Decline")[0].replace(",", "").split()
+    free, usual = (
+        float(words.partition(row)[2].split()[len(amounts) - 2])
+        for row in ("Decline from a score of ", "When full, decline usually from ")
+    )
+    assert usual > 1.2 * free
+    for score, is_declined in [(0.97 * usual, False), (1.03 * usual, True)]:
+        batch = pl.concat([pl.DataFrame({"pd": [score], "amount": [float(amounts[-2])]}), loans.drop("bad")])
+        assert (result.policy.decide(batch)["decision"][0] == "decline") == is_declined
+    assert "room to refer one more case" in " ".join(str(result.showing("workload")).split())
+
+
+def test_the_answer_says_what_overtime_costs():
+    cases = {"y": [1] * 5 + [0] * 15, "s": [0.9] * 5 + [0.1] * 15}
+    costs = stakes.Costs.binary(fp=10, fn=50)
+    result = stakes.evaluate(cases, costs, actual="y", score="s", capacity=2, overtime=4, in_sample=True)
+    assert "The figures include 12 on 20 cases for overtime" in " ".join(str(result).split())  # 3 past the limit

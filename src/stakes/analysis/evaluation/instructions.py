@@ -16,7 +16,8 @@ from stakes.core.capacity import Capacity, Limit
 from stakes.core.expression import written
 from stakes.core.results import CutsAtAmount, Instructions, PolicyResult, Queue, SegmentCuts
 from stakes.core.results.sizes import MOST_SEGMENTS
-from stakes.core.rules import Score, SegmentBands
+from stakes.core.rules import Priced, Score, SegmentBands
+from stakes.core.terms import Term
 from stakes.core.truth import label_number
 
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -66,21 +67,36 @@ def _queues(problem: Problem, candidate: Candidate, policy: PolicyResult, capaci
     for limit in capacity.limits:
         if decider.is_bound_by(limit):
             first = _first(problem, candidate, limit)
-            usually = _usually_served(problem, candidate, policy, capacity) if first == "gain" else None
+            usually = _usually_served(problem, candidate, policy, capacity, limit) if first == "gain" else None
             yield Queue(problem.costs.actions[limit.action], first, limit.overtime, usually)
         elif limit.overtime is not None and decider.rule.takes(limit.action):
             yield Queue(problem.costs.actions[limit.action], None, limit.overtime)
 
 
 def _usually_served(
-    problem: Problem, candidate: Candidate, policy: PolicyResult, capacity: Capacity
+    problem: Problem, candidate: Candidate, policy: PolicyResult, capacity: Capacity, limit: Limit
 ) -> tuple[float, float] | None:
-    decider, score = candidate.final, candidate.final.rule.banded_score
-    if score is None or {*decider.columns, *capacity.columns} != {score.column}:
+    decider, usual_action = candidate.final, _usual_action(candidate, policy, capacity)
+    score = decider.rule.banded_score if usual_action is None or not problem.sides else candidate.scores[0]
+    if score is None or {*decider.columns, *capacity.columns} != {score.column} or decider.rule.readings:
         return None
     scores = _round_scores(problem, score)
-    served = scores[_get_a_place(problem, candidate, policy, capacity, {score.column: scores})]
+    if usual_action is None:
+        served = scores[_get_a_place(problem, candidate, policy, capacity, {score.column: scores})]
+    else:
+        served = scores[evaluate(usual_action, {score.column: scores}) == limit.action]
     return (float(served[0]), float(served[-1])) if len(served) else None
+
+
+def _usual_action(candidate: Candidate, policy: PolicyResult, capacity: Capacity) -> Term | None:
+    """Where limits on several actions bind: at the prices that would fill them on average."""
+    decider, cutoffs = candidate.final, zip(capacity.limits, (use.cutoff for use in policy.capacity), strict=False)
+    prices = tuple((limit.action, Fraction(cutoff)) for limit, cutoff in cutoffs if cutoff)
+    return (
+        Priced(decider.pricing, prices).term
+        if decider.pricing and decider.needs_transport(capacity) and prices
+        else None
+    )
 
 
 def _get_a_place(
@@ -117,6 +133,7 @@ def _cuts(
     """The rule itself decides each round score, so the table cannot differ from what is saved."""
     [score], decider, capacity = candidate.scores, candidate.final, problem.capacity
     scores = _round_scores(problem, score)
+    usual_action = _usual_action(candidate, policy, capacity) if capacity else None
     label = 0.0 if segment is None else label_number(segment)
     held = {**held, **{reading.term.value: label for reading in decider.rule.readings}}
     for amount in _round_values(problem, column, _QUANTILES) if column else [0.0]:
@@ -131,7 +148,8 @@ def _cuts(
         if capacity and len(capacity.limits) == 1 and decider.is_bound_by(capacity.limits[0]):
             overflow = decider.overflow(capacity.unlimited(len(problem.costs.actions)))
             without_place = _starts(problem, evaluate(overflow, cases), scores) if overflow.constant is None else {}
-        yield CutsAtAmount(amount, _starts(problem, chosen, scores), last_place, place_ends, without_place)
+        usual = {} if usual_action is None else _starts(problem, evaluate(usual_action, cases), scores)
+        yield CutsAtAmount(amount, _starts(problem, chosen, scores), last_place, place_ends, without_place, usual)
 
 
 def _are_same(problem: Problem, candidate: Candidate, column: str, cuts: Sequence[CutsAtAmount]) -> bool:

@@ -102,7 +102,9 @@ class _Search:
         return self.cost.leeway.parameter
 
     def next_value(self) -> Fraction | None:
-        if self.lost is None:
+        if self.safe.value == self.end:
+            return None
+        if self.lost is None or self.by_chord:
             return self.steps.pop(0) if self.steps else None
         if not self.halvings:
             return None
@@ -157,7 +159,8 @@ def _steps(cost: _Cost, direction: int, end: Fraction | None, plan: _Plan) -> li
         if plan.halvings:
             steps = [*before_end, end]
         elif cost.stated is not None or not before_end:
-            steps = [end]
+            # The end has been tried already. If it is too far, the chord to a nearer step gives less away.
+            steps = [end, *before_end]
     return [step for step in steps if step != value]
 
 

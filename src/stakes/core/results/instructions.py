@@ -36,6 +36,7 @@ class CutsAtAmount:
         last_place: The score that just gets a place under a capacity, on average. None if none does.
         place_ends: The last score that gets one, if those beyond it gain too little over their other action.
         without_place: As `starts`, for the cases that get no place. Empty unless their action depends on the case.
+        with_limits: As `starts`, for what the cases get on average under limits on several actions. Otherwise empty.
     """
 
     amount: float
@@ -43,6 +44,7 @@ class CutsAtAmount:
     last_place: float | None
     place_ends: float | None = None
     without_place: Mapping[str, float | None] = field(default_factory=dict)
+    with_limits: Mapping[str, float | None] = field(default_factory=dict)
 
 
 @record

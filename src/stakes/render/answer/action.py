@@ -177,6 +177,8 @@ def _after_knock_outs(how: Instructions, queue: Queue) -> str:
 def _left_over(words: Words, how: Instructions) -> Iterator[str]:
     """With two actions, that goes without saying."""
     if len(words.findings.costs.actions) > 2 and any(queue.first for queue in how.queues):
+        if how.weighs_costs and len(how.queues) > 1:
+            yield "The limits are filled together, so a case may get a place for another action than its own."
         if only := how.left_over or (next(iter(how.fallback)) if len(how.fallback) == 1 else None):
             yield f"{capital(words.verb(only, 'those that get no place'))}."
         elif how.fallback:

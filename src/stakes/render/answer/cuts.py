@@ -27,6 +27,8 @@ def cut_table(words: Words) -> TextTable | None:
         if any(cuts.place_ends is not None for cuts in how.cuts):
             ends = ("-" if cuts.place_ends is None else plain(cuts.place_ends) for cuts in how.cuts)
             rows.append([f"and no {'lower' if how.lower_is_positive else 'higher'} than", *ends])
+    for action in how.order[:0:-1] if how.cuts[0].with_limits else ():
+        rows.append([f"When full, {words.verb(action)} usually {way}", *(_usual_cut(how, x, action) for x in how.cuts)])
     for action in () if how.fallback else unlimited_actions(how)[:0:-1]:
         label = f"With no place, {words.verb(action)} {way}"
         rows.append([label, *(_cut(how, cuts.without_place, action) for cuts in how.cuts)])
@@ -41,6 +43,10 @@ def _last_place(cuts: CutsAtAmount, action: str) -> str:
     if cuts.last_place is None:
         return "rarely" if action in cuts.starts else "never"
     return plain(cuts.last_place)
+
+
+def _usual_cut(how: Instructions, cuts: CutsAtAmount, action: str) -> str:
+    return _last_place(cuts, action) if action not in cuts.with_limits else _cut(how, cuts.with_limits, action)
 
 
 def unlimited_actions(how: Instructions) -> list[str]:

@@ -121,12 +121,19 @@ def work(words: Words) -> str | None:
         text += f". {subject} {share(rates.sensitivity)} of all {words.positives}"
     if words.findings.unobserved:
         text = f"among the cases with outcomes: {text}"
-    return text + _spending(words) + _more_room(words)
+    return text + _spending(words) + _overtime(words) + _more_room(words)
 
 
 def _spending(words: Words) -> str:
     budgets = [] if words.findings.realtime else [use for use in words.chosen.capacity if use.spend and use.slots]
     return "".join(f". It spends {share(round(use.used / use.slots, 6))} of the budget" for use in budgets)
+
+
+def _overtime(words: Words) -> str:
+    """With `realtime`, the line on overflow has it."""
+    if not (cost := words.chosen.overtime_cost) or words.findings.realtime:
+        return ""
+    return f". The figures include {words.scaled(float(cost) * words.scale.stretch(words.chosen))} for overtime"
 
 
 def _flagged(words: Words, flag: str) -> str | None:
