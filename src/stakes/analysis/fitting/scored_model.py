@@ -20,6 +20,9 @@ from stakes.core.errors import StakesError
 from stakes.core.rules import Bands, LeastCost, Probabilities
 from stakes.core.targets import Target
 
+# Past this, the bins that several costs need split would take too much memory together, unless each has just one sum.
+_MOST_ROWS_TO_SHARE = 2_000_000
+
 
 class ScoredModel:
     """`thresholds` are those that the user stated, on the scale of the score's column.
@@ -125,13 +128,15 @@ class ScoredModel:
         return other
 
     def ready_for(self, tables: Sequence[CostTable]) -> "ScoredModel":
-        """The same model, whose thresholds are exact `under` any of these costs with no further pass."""
+        """The same model, with the passes that `under` would take for each of these costs done together."""
         problems = []
         for costs in tables:
             with suppress(StakesError):  # `under` will say why.
                 if self._has_sums_for(problem := self.problem.everyone.with_costs(costs).rest, exact=True):
                     problems.append(problem)
         if not (problems and self.threshold_costs):
+            return self
+        if self.problem.table.rows > _MOST_ROWS_TO_SHARE and not self.threshold_costs.layout.is_by_weight:
             return self
         ready = copy(self)
         ready._settled = {x.problem.coefficients.tobytes(): x for x in self.threshold_costs.settled_under(problems)}

@@ -31,6 +31,8 @@ from stakes.core.records import record
 from stakes.core.rules import UNREACHED, Bands
 
 _MOST_TIES = 20
+# A search holds a few numbers for each cut and bin. Past this many pairs, it is made again rather than kept.
+_MOST_KEPT = 300_000
 # Past this, the bucket on a border is shared like a tie. That is too fine to show, and saves much of a pass.
 _EXACT_TENTHS_ROWS = 2_000_000
 
@@ -91,13 +93,15 @@ class ThresholdCosts(ThresholdCounts):
 
     def search(self, parts: Parts, floors: bool) -> CutSearch:
         """Where no cut keeps the floors, those that come nearest are allowed."""
-        if (parts, floors) not in self._searches:
-            search = CutSearch(*self._extra_and_slack(parts))
-            if floors or (self.problem.realtime and len(self.sides.order) == 2):
-                allowance = self.allowance(parts, floors)
-                search = replace(search, allowed=allowance.allowed, hopeful=allowance.hopeful)
+        if (parts, floors) in self._searches:
+            return self._searches[parts, floors]
+        search = CutSearch(*self._extra_and_slack(parts))
+        if floors or (self.problem.realtime and len(self.sides.order) == 2):
+            allowance = self.allowance(parts, floors)
+            search = replace(search, allowed=allowance.allowed, hopeful=allowance.hopeful)
+        if len(self._steps) * len(self.histogram.lows) <= _MOST_KEPT:
             self._searches[parts, floors] = search
-        return self._searches[parts, floors]
+        return search
 
     @cached_property
     def _searches(self) -> dict[tuple[Parts, bool], CutSearch]:

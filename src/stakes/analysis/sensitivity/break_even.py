@@ -91,17 +91,19 @@ class WhatIf:
 
     def where_defined(self, points: Sequence[Sequence[Fraction]]) -> list[PolicyCosts]:
         """At each point. Nothing at values, not chosen by the user, for which a cost divides by zero."""
-        totals: list[PolicyCosts] = [{} for _ in points]
-        for start in range(0, len(points), _POINTS_AT_ONCE):
-            settings = {}
-            for position, point in enumerate(points[start : start + _POINTS_AT_ONCE], start):
-                with suppress(StakesError):
-                    settings[position] = self._setting(point)
-            tables = [costs for costs, prevalence in settings.values() if prevalence is None]
-            pricer = self._pricer.ready_for(tables) if self._pricer else self.repricer
-            for position, setting in settings.items():
-                with suppress(StakesError):
-                    totals[position] = pricer.totals(*setting)
+        batches = (points[start : start + _POINTS_AT_ONCE] for start in range(0, len(points), _POINTS_AT_ONCE))
+        return [totals for batch in batches for totals in self._at_once(batch)]
+
+    def _at_once(self, points: Sequence[Sequence[Fraction]]) -> list[PolicyCosts]:
+        settings, totals = {}, list[PolicyCosts]({} for _ in points)
+        for position, point in enumerate(points):
+            with suppress(StakesError):
+                settings[position] = self._setting(point)
+        tables = [costs for costs, prevalence in settings.values() if prevalence is None]
+        pricer = self._pricer.ready_for(tables) if self._pricer else self.repricer
+        for position, setting in settings.items():
+            with suppress(StakesError):
+                totals[position] = pricer.totals(*setting)
         return totals
 
     def winners(self, costs: PolicyCosts) -> tuple[str, ...]:

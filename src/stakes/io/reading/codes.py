@@ -40,7 +40,8 @@ class LabelColumn:
 
     def quick(self, chunk: Chunk) -> Codes | None:
         """The codes, if every value has been met before."""
-        if (repeats := self._repeats.of(chunk)) is None:
+        can_compare_each = 0 < len(self._met) <= _FEW and chunk.cells[str(self.position)].dtype == pl.String
+        if can_compare_each or (repeats := self._repeats.of(chunk)) is None:
             return self._look_up(self._values(chunk))
         codes = self._look_up(self._values(repeats.firsts))
         return None if codes is None else repeats.spread(self._narrow(codes))
