@@ -90,13 +90,12 @@ def _usually_served(
 
 def _usual_action(candidate: Candidate, policy: PolicyResult, capacity: Capacity) -> Term | None:
     """Where limits on several actions bind: at the prices that would fill them on average."""
-    decider, cutoffs = candidate.final, zip(capacity.limits, (use.cutoff for use in policy.capacity), strict=False)
-    prices = tuple((limit.action, Fraction(cutoff)) for limit, cutoff in cutoffs if cutoff)
-    return (
-        Priced(decider.pricing, prices).term
-        if decider.pricing and decider.needs_transport(capacity) and prices
-        else None
-    )
+    decider = candidate.final
+    if not (decider.pricing and decider.needs_transport(capacity)):
+        return None
+    uses = zip(capacity.limits, policy.capacity, strict=False)
+    prices = tuple((limit.action, Fraction(use.cutoff)) for limit, use in uses if use.cutoff)
+    return Priced(decider.pricing, prices).term if prices else None
 
 
 def _get_a_place(

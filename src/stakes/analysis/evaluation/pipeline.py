@@ -134,7 +134,7 @@ class Evaluation:
     def spec(self, name: str, actual: str) -> PolicySpec:
         """Just one, without the work that the rest of the findings take."""
         position, probabilities = self.scoring.position(name), {x.name for x in self.models if x.are_probabilities}
-        policy = self._verdicts.with_intervals(position, self._standing[position])
+        policy = self._with_intervals(position)
         auc = self._ranking[0].get(policy.model or "") if self.scoring.candidates[position].scores else None
         return policy_spec(self.scoring, policy, auc.value if auc else None, actual, probabilities)
 
@@ -204,12 +204,14 @@ class Evaluation:
         current = None if self._current is None else self.scoring.position(self._current)
         aucs = {name: auc.value for name, auc in self._ranking[0].items()}
         summary = PolicySummary(self.scoring, self._uncertainty, self.models, aucs, current)
-        return [summary.of(i, self._verdicts.with_intervals(i, policy)) for i, policy in enumerate(self._standing)]
+        return [summary.of(position, self._with_intervals(position)) for position in range(len(self._standing))]
+
+    def _with_intervals(self, position: int) -> PolicyResult:
+        return self._verdicts.with_intervals(position, self._standing[position])
 
     def recommended(self) -> tuple[PolicyResult, list[Difference]]:
         """Just that policy's cost, savings and leads, without the passes that the rest of the findings take."""
-        policy = self._verdicts.with_intervals(self._recommended, self._standing[self._recommended])
-        return policy, list(self._verdicts.differences())
+        return self._with_intervals(self._recommended), list(self._verdicts.differences())
 
     def _require_observed(self) -> list[Caveat]:
         """Of each policy that was at work when the cases arose."""

@@ -137,9 +137,8 @@ def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histo
     is_new = np.diff(both[order], prepend=-np.inf) > 0
     lows, sides = both[order][is_new], (order >= len(runs)).astype(np.intp)
     weights = np.zeros((2, len(lows)))
-    weights[sides, np.cumsum(is_new) - 1] = np.append(np.add.reduceat(negatives.sums[0], runs), positives.sums[0])[
-        order
-    ]
+    weights_of_both = np.append(np.add.reduceat(negatives.sums[0], runs), positives.sums[0])
+    weights[sides, np.cumsum(is_new) - 1] = weights_of_both[order]
     return _JudgedBins(lows, weights, divisible=np.zeros(len(lows), bool))
 
 

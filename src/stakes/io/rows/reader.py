@@ -66,7 +66,7 @@ class RowReader(Reader):
     def scan(self, more: Collection[int] = ()) -> Iterator[Chunk]:
         """The rows that could be cases, as the source holds them, with any `more` columns."""
         count = 0
-        for chunk in self.table.chunks(sorted({*self._positions, *self.positions.values(), *self._also, *more})):
+        for chunk in self.table.chunks(sorted({*self._positions, *self._consulted, *more})):
             if chunk.whole and (chunk.last or chunk.may_hold_totals or self._may_hold_decoration(chunk)):
                 chunk = tidy(chunk, self.table, self.kinds, self.left_out)
             chunk = replace(chunk, whole=None)
@@ -98,12 +98,16 @@ class RowReader(Reader):
     def _chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
         return self._chosen(self.scan()) if self._chosen else super()._chunks(positions)
 
+    @property
+    def _consulted(self) -> set[int]:
+        """The columns that must stay as the source holds them."""
+        return {*self.positions.values(), *self._also}
+
     def _shortcuts(self) -> dict[int, type[pl.DataType]]:
-        consulted = {*self.positions.values(), *self._also}
-        return {position: kind for position, kind in super()._shortcuts().items() if position not in consulted}
+        return {position: kind for position, kind in super()._shortcuts().items() if position not in self._consulted}
 
     def _categories(self) -> set[int]:
-        return super()._categories() - {*self.positions.values(), *self._also}
+        return super()._categories() - self._consulted
 
     def cells(self, key: str, texts: Collection[str]) -> Cells:
         """A consulted column, for a condition."""
