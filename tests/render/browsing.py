@@ -1,6 +1,7 @@
 """Opening a memo in Chromium, and working its what-if box."""
 
 import pytest
+from render import fonts
 
 from stakes.render.charts.gallery import Gallery
 from stakes.render.naming import as_spoken, plain_names
@@ -14,12 +15,12 @@ EVERY_POLICY = """() => [...menu.options].slice(0, data.policies.length).map((op
 
 
 @pytest.fixture(scope="module")
-def browser(program):
-    path = program("chromium")
+def browser(program, tmp_path_factory):
+    path, variables = program("chromium"), fonts.environment(tmp_path_factory.mktemp("fonts"))
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        yield driver.chromium.launch(executable_path=path, args=["--disable-background-networking"], env=variables)
 
 
 @pytest.fixture

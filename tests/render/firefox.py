@@ -6,6 +6,8 @@ import subprocess
 import time
 from contextlib import contextmanager
 
+from render import fonts
+
 _SECONDS = 90
 _PREFERENCES = {"marionette.port": 0, "network.dns.disabled": True, "browser.startup.page": 0}
 
@@ -62,7 +64,7 @@ def running(program, profile):
     settings = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in _PREFERENCES.items())
     (profile / "user.js").write_text("".join(settings), encoding="utf-8")
     command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=fonts.environment(profile)) as process:
         try:
             address = ("127.0.0.1", _port(process, profile))
             with socket.create_connection(address, _SECONDS) as connection, connection.makefile("rwb") as stream:
