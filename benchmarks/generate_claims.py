@@ -21,7 +21,7 @@ def claims(random: np.random.Generator, start: int, stop: int, rows: int) -> pa.
 
     return pa.table(
         {
-            "day": np.datetime64("2026-01-01") + day,
+            "day": np.datetime64("2026-01-01") + day * np.timedelta64(1, "D"),
             "region": labels([f"region {number}" for number in range(REGIONS)], random.integers(0, REGIONS, count)),
             "split": labels(["train", "test"], day >= DAYS // 2),
             "amount": amount,

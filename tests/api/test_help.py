@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from dataclasses import fields, is_dataclass
+from functools import cached_property
 from typing import Any, get_args, get_type_hints
 
 import pytest
@@ -41,6 +42,7 @@ def reachable(hint):
 def methods(cls):
     for name, member in inspect.getmembers(cls):
         function = member.fget if isinstance(member, property) else member
+        function = member.func if isinstance(member, cached_property) else function
         if not name.startswith("_") and inspect.isroutine(function) and function.__module__.startswith(RESULT_MODULES):
             yield function
 

@@ -58,7 +58,7 @@ def simulated(seed, rows, steps):
     return pl.DataFrame(
         {
             "id": random.permutation(rows),
-            "day": np.datetime64("2026-01-28") + random.integers(0, 8, rows),
+            "day": np.datetime64("2026-01-28") + random.integers(0, 8, rows) * np.timedelta64(1, "D"),
             "s": s,
             "points": 800 - 500 * s,
             "amount": random.choice([10, 45, 200], rows),

@@ -165,7 +165,8 @@ def test_per_case_costs_and_weights_are_routed_through_a_pipeline_and_a_search()
         for scoring in [cost_scorer(costs), *[None] * routes_to_a_pipelines_score]:
             scores = cross_val_score(pipeline, X, y, cv=KFold(2), scoring=scoring, params=metadata)
             assert scores == pytest.approx(by_hand)
-        grid = {"costdecisionclassifier__estimator__C": [1e-6, 1]}
+        # With so wide a tolerance the first model learns nothing, so the search has to pick the second.
+        grid = {"costdecisionclassifier__estimator__tol": [1e6, 1e-4]}
         search = GridSearchCV(pipeline, grid, cv=KFold(2), scoring=cost_scorer(costs)).fit(X, y, **metadata)
     assert search.best_score_ == pytest.approx(np.mean(by_hand))
 
@@ -326,12 +327,12 @@ def test_the_threshold_of_scikit_learn_needs_no_routing_for_plain_costs():
 @pytest.mark.parametrize("routing", [False, True])
 def test_a_search_that_lacks_a_cost_column_stops(routing):
     X, y, _ = simulated(100)
-    scorer, inner, grid = cost_scorer(Costs.binary(fp=4, fn="amount")), LogisticRegression(), {"C": [1e-6, 1]}
+    scorer, inner, grid = cost_scorer(Costs.binary(fp=4, fn="amount")), LogisticRegression(), {"tol": [1e-4, 1]}
     for search in (
         lambda: GridSearchCV(inner, grid, scoring=scorer).fit(X, y),
         lambda: GridSearchCV(inner, grid, scoring={"cost": scorer, "auc": "roc_auc"}, refit="cost").fit(X, y),
         lambda: cross_val_score(inner, X, y, scoring=scorer),
-        lambda: validation_curve(inner, X, y, param_name="C", param_range=[1], scoring=scorer),
+        lambda: validation_curve(inner, X, y, param_name="tol", param_range=[1], scoring=scorer),
     ):
         with sklearn.config_context(enable_metadata_routing=routing), pytest.raises(StakesError, match="read 'amount'"):
             search()

@@ -158,7 +158,7 @@ def _matching(values: pl.Series, known: pl.Series, codes: Codes) -> npt.NDArray[
     """The code of each value, or -1."""
     if len(known) <= _SHORT_LIST and values.dtype == known.dtype == pl.String and not known.has_nulls():
         positions = values.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int32).fill_null(len(known))
-        return np.append(codes, -1).astype(np.int32).take(positions.to_numpy())
+        return np.append(codes.astype(np.int32), np.int32(-1)).take(positions.to_numpy())
     if values.dtype == known.dtype == pl.Date and not (values.has_nulls() or known.has_nulls()):
         days, known_days = values.to_physical().to_numpy(), known.to_physical().to_numpy()
         # With a spare entry at each end, for the days outside those known.
