@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from stakes.cli.main import main
-
 # As the command does. NumPy is not yet imported here.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -21,6 +19,16 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--spark-connect", action="store_true", help="Reach the local Spark through Spark Connect.")
+
+
+def pytest_configure(config):
+    """A dependency's new warning is for the maintainers to mend, so it fails CI and not a user's run."""
+    if os.environ.get("CI"):
+        config.addinivalue_line("filterwarnings", "error")
+    else:
+        # Some tests read all that a child process prints as errors, which is where its warnings would go.
+        os.environ.setdefault("PYTHONWARNINGS", "ignore")
+    config.addinivalue_line("filterwarnings", "ignore:PySpark does not yet fully support pandas:FutureWarning")
 
 
 @dataclass
@@ -45,6 +53,8 @@ class Shell:
         Path(name).write_text(text, encoding="utf-8")
 
     def attempt(self, line):
+        from stakes.cli.main import main  # At the top, it would be imported before warnings become errors.
+
         with pytest.raises(SystemExit) as stop:
             main(shlex.split(line))
         done = Run(stop.value.code, *self.capsys.readouterr())

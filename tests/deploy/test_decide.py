@@ -132,7 +132,8 @@ def test_groups_without_a_place_are_named(make_policy, tmp_path):
     caveat = policy.apply(cases, tmp_path / "out.csv").caveats[0]
     with pytest.warns(UserWarning) as warned:
         policy.decide(cases)
-    assert [(str(each.message), each.filename) for each in warned] == [(caveat.message, __file__)]
+    ours = [(str(each.message), each.filename) for each in warned if each.category is UserWarning]
+    assert ours == [(caveat.message, __file__)]
     assert caveat.code == "no-place"
     assert "where day is 'b', 'c'" in caveat.message and "fewer than 2 cases" in caveat.message
     assert pl.read_csv(tmp_path / "out.csv")["decision"].to_list() == ["flag", "pass", "pass", "pass"]
