@@ -2,10 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
-# Exhaustive searches, simulations and the browsers, which test-lowest leaves to test.
-SLOW := *against_oracle.py *test_statistics.py *_page.py
+NEWEST := $(VENV)/newest
+PYTEST := pytest -n 2 --dist loadfile
 
-.PHONY: demo app test test-connect test-lowest lint bench clean
+.PHONY: demo app test test-all test-connect test-lowest test-newest environments lint bench clean
 
 demo: $(VENV)/.base
 	$(BIN)/stakes demo
@@ -14,17 +14,26 @@ app: $(VENV)/.base
 	$(BIN)/stakes app
 
 test: $(VENV)/.with-test
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/$(PYTEST) --quick
 
-test-connect: $(VENV)/.with-test
+# The property tests run again, because the quick suite draws only a few examples for them.
+test-all: test $(VENV)/.with-test-all
+	$(BIN)/$(PYTEST) -m 'full or hypothesis'
+
+test-connect: $(VENV)/.with-test-all
 	$(BIN)/pytest --spark-connect $(patsubst %,tests/backends/spark/test_spark_%.py,numbers rows serverless)
 
 # Old releases warn of what their own dependencies have since deprecated, and PySpark 3.5 leaves sockets open.
 test-lowest: $(LOWEST)/.installed
-	$(LOWEST)/bin/pytest -n 2 --dist loadfile -W ignore::DeprecationWarning -W ignore::ResourceWarning \
-		$(SLOW:%=--ignore-glob='%')
+	$(LOWEST)/bin/$(PYTEST) --quick -m 'not full or spark or haven' \
+		-W ignore::DeprecationWarning -W ignore::ResourceWarning
 
-lint: $(VENV)/.with-test $(VENV)/.with-lint
+test-newest: $(NEWEST)/.installed
+	$(NEWEST)/bin/$(PYTEST) --quick
+
+environments: $(LOWEST)/.installed $(NEWEST)/.installed
+
+lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -37,6 +46,7 @@ clean:
 	rm -rf $(VENV) stakes-demo
 
 $(VENV)/.base: pyproject.toml
+	mkdir -p $(VENV)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable .
 	touch $@
@@ -45,8 +55,18 @@ $(VENV)/.with-%: $(VENV)/.base
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@
 
+# mypy reads the types of PySpark. The chain also keeps `make -j` from running two installers in one environment.
+$(VENV)/.with-lint: $(VENV)/.with-test-all
+$(VENV)/.with-test-all: $(VENV)/.with-test
+
 $(LOWEST)/.installed: pyproject.toml .ci/lowest.py
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(PYTHON) .ci/lowest.py > $(LOWEST)/constraints.txt
-	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[test]'
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[test,spark]'
+	touch $@
+
+$(NEWEST)/.installed: pyproject.toml
+	rm -rf $(NEWEST)
+	micromamba create --yes --quiet --prefix $(abspath $(NEWEST)) --override-channels --channel conda-forge python pip
+	$(NEWEST)/bin/pip install --quiet --editable '.[test]'
 	touch $@

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import re
@@ -7,28 +8,45 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from suites import LEFT_OUT_OF_QUICK, MARKER_OF_FIXTURE
 
 # As the command does. NumPy is not yet imported here.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# At Python's own threshold, searching the libraries and the collected tests for garbage takes a tenth of the run.
+gc.set_threshold(50_000)
 
 settings.register_profile(
-    "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+    "full", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
-settings.load_profile("quick")
+settings.register_profile("quick", settings.get_profile("full"), max_examples=10)
+settings.load_profile("full")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Draw few examples, and select 'not full' unless given -m.")
     parser.addoption("--spark-connect", action="store_true", help="Reach the local Spark through Spark Connect.")
 
 
 def pytest_configure(config):
-    """A dependency's new warning is for the maintainers to mend, so it fails CI and not a user's run."""
+    if config.getoption("--quick"):
+        settings.load_profile("quick")
+        config.option.markexpr = config.option.markexpr or "not full"
+    # A dependency's new warning is for the maintainers to mend, so it fails CI and not a user's run.
     if os.environ.get("CI"):
         config.addinivalue_line("filterwarnings", "error")
     else:
         # Some tests read all that a child process prints as errors, which is where its warnings would go.
         os.environ.setdefault("PYTHONWARNINGS", "ignore")
     config.addinivalue_line("filterwarnings", "ignore:PySpark does not yet fully support pandas:FutureWarning")
+
+
+@pytest.hookimpl(tryfirst=True)  # The markers must be there before -m selects by them.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in MARKER_OF_FIXTURE.keys() & item.fixturenames:
+            item.add_marker(MARKER_OF_FIXTURE[fixture])
+        if any(marker.name in LEFT_OUT_OF_QUICK for marker in item.iter_markers()):
+            item.add_marker("full")
 
 
 @dataclass

@@ -11,9 +11,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import psycopg
-import pymysql
-import pytest
+from suites import absent, library
 
 HOST, USER = "127.0.0.1", "tester"
 PATIENCE = 120
@@ -22,10 +20,7 @@ PATIENCE = 120
 def program(name):
     """Debian keeps the servers off an ordinary user's PATH."""
     folders = [os.environ.get("PATH", ""), "/usr/sbin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
-    found = shutil.which(name, path=os.pathsep.join(folders))
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed.")
-    return found
+    return shutil.which(name, path=os.pathsep.join(folders)) or absent(name)
 
 
 class Server:
@@ -71,7 +66,7 @@ class Server:
 @contextmanager
 def postgres():
     """Gives a function that opens a connection."""
-    initdb, postgres = program("initdb"), program("postgres")
+    initdb, postgres, psycopg = program("initdb"), program("postgres"), library("psycopg")
     with tempfile.TemporaryDirectory() as folder:
         server = Server(folder)
         login = [f"--username={USER}", f"--pwfile={server.file('password', server.password)}", "--auth=scram-sha-256"]
@@ -90,7 +85,7 @@ def postgres():
 @contextmanager
 def mariadb():
     """Gives a function that opens a connection."""
-    install, mariadbd = program("mariadb-install-db"), program("mariadbd")
+    install, mariadbd, pymysql = program("mariadb-install-db"), program("mariadbd"), library("pymysql")
     with tempfile.TemporaryDirectory() as folder:
         server = Server(folder)
         shared = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M", "--skip-name-resolve"]

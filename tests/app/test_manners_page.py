@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from playwright.sync_api import expect
+from suites import library
 
 CLAIMS = "evaluate claims.csv --actual outcome --positive fraud --score new_model"
 
@@ -15,6 +15,10 @@ def answered(user, cases):
     user.start_on_claims()
     user.state(**{"flag": {"fraud": 0, "valid": 85}, "pass": {"fraud": 500, "valid": 0}})
     return user
+
+
+def expect(locator):
+    return library("playwright.sync_api").expect(locator)
 
 
 def hold(page, route):

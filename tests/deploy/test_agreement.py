@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
+from suites import is_quick, slow_except
 
 import stakes
 from stakes import Costs, StakesError
@@ -69,9 +70,17 @@ def simulated(seed, rows, steps):
     )
 
 
+# Each of the others is a variation on one of these.
+BASIC = ["threshold", "nobody", "scorecard", "bands", "profit", "known after", "classes", "priced", "priced bands"]
+BASIC += ["capacity per day", "overtime", "middle capacity", "two capacities"]
+
+
 @pytest.mark.filterwarnings("ignore:No case could get")
-@pytest.mark.parametrize("problem", PROBLEMS)
-@settings(max_examples=int(os.environ.get("AGREEMENT_EXAMPLES", 1)), phases=[Phase.explicit, Phase.generate])
+@pytest.mark.parametrize("problem", slow_except(PROBLEMS, BASIC))
+@settings(
+    max_examples=int(os.environ.get("AGREEMENT_EXAMPLES", 1)),
+    phases=[Phase.explicit] if is_quick() else [Phase.explicit, Phase.generate],
+)
 @example(seed=7, rows=80, steps=2**40 - 1)
 @given(seed=st.integers(0, 10**6), rows=st.integers(40, 90), steps=st.sampled_from([10, 3, 2**40 - 1]))
 def test_every_route_gives_the_reported_decisions(problem, databases, tmp_path_factory, seed, rows, steps):

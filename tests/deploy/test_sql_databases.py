@@ -9,12 +9,11 @@ from datetime import UTC, date, datetime, timedelta
 import duckdb
 import numpy as np
 import polars as pl
-import psycopg
-import pymysql
 import pytest
 import sql_servers
 from sql_policies import LONG, PROBLEMS, STORED, expected_cost, fitted, long_policy, simulated, threshold, with_capacity
 from strategy_cases import MIXES, fitted_policies, new_loans, result_of
+from suites import library, slow_except
 
 import stakes
 from stakes.backends.sql import formulas
@@ -30,6 +29,7 @@ TYPES = {pl.Float64: "DOUBLE PRECISION", pl.Float32: "FLOAT4", pl.Int64: "BIGINT
 class Database:
     dialect: str
     connect: object
+    error: type
 
     def values(self, expression, columns, settings=(), quoted=True, types=None):
         """The expression for each row, from inside a subquery, where users are likely to put it."""
@@ -67,31 +67,35 @@ class Database:
 @pytest.fixture(scope="module")
 def postgres():
     with sql_servers.postgres() as connect:
-        yield Database("postgres", connect)
+        yield Database("postgres", connect, library("psycopg").Error)
 
 
 @pytest.fixture(scope="module")
 def mariadb():
     with sql_servers.mariadb() as connect:
-        yield Database("mysql", connect)
+        yield Database("mysql", connect, library("pymysql").Error)
 
 
 @pytest.fixture
 def sqlite():
-    return Database("sqlite", lambda: sqlite3.connect(":memory:"))
+    return Database("sqlite", lambda: sqlite3.connect(":memory:"), sqlite3.Error)
 
 
 @pytest.fixture(name="duckdb")
 def in_duckdb():
-    return Database("duckdb", lambda: duckdb.connect(config={"threads": 1}))
+    return Database("duckdb", lambda: duckdb.connect(config={"threads": 1}), duckdb.Error)
 
 
-@pytest.fixture(params=["postgres", "mariadb", "sqlite", "duckdb"])
+# These fixtures are looked up only as a test runs, which is too late for it to get their marker.
+SERVERS = [pytest.param(name, marks=pytest.mark.database_server) for name in ("postgres", "mariadb")]
+
+
+@pytest.fixture(params=[*SERVERS, "sqlite", "duckdb"])
 def database(request):
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(params=["postgres", "mariadb"])
+@pytest.fixture(params=SERVERS)
 def server(request):
     return request.getfixturevalue(request.param)
 
@@ -117,7 +121,9 @@ def test_stored_policies(database, path):
         assert database.check(policy, narrow) == database.check(policy, cases)
 
 
-@pytest.mark.parametrize("name", LONG)
+@pytest.mark.parametrize(
+    "name", slow_except(LONG, ["calibrated classes", "many actions", "nested extremes", "just inline"])
+)
 def test_long_and_deep_formulas(database, name):
     cases, policy = long_policy(name)
     assert len(set(database.check(policy, cases))) > 1
@@ -334,7 +340,7 @@ def test_plain_names_work_on_a_table_that_folds_them(database):
 def test_exact_names_work_on_a_table_made_with_quotes(postgres):
     policy, cases = threshold(column="RiskScore"), {"RiskScore": [0.9, 0.1]}
     assert postgres.values(policy.sql(exact_names=True), cases) == ["flag", "pass"]
-    with pytest.raises(psycopg.errors.UndefinedColumn):
+    with pytest.raises(library("psycopg").errors.UndefinedColumn):
         postgres.decide(policy, cases)
 
 
@@ -344,7 +350,7 @@ def test_columns_that_differ_only_in_case_stay_apart(postgres):
 
 
 def test_a_missing_column_is_an_error(database):
-    with pytest.raises((psycopg.Error, pymysql.Error, sqlite3.Error, duckdb.Error), match="risk"):
+    with pytest.raises(database.error, match="risk"):
         database.decide(threshold(column="risk"), {"other": [1]})
 
 
@@ -356,14 +362,14 @@ def test_the_default_dialect_is_right_or_an_error_elsewhere(mariadb, sqlite):
             tie_break = "id" if policy.capacity else None
             try:
                 found = database.values(policy.sql(tie_break=tie_break), cases)
-            except (pymysql.Error, sqlite3.Error):
+            except database.error:
                 assert policy.columns or tie_break or policy is always
             else:
                 assert not policy.columns
                 assert found == policy.decide(cases, tie_break=tie_break)["decision"].to_list()
 
 
-@pytest.mark.parametrize("mix", MIXES)
+@pytest.mark.parametrize("mix", slow_except(MIXES, ["knock-outs and a target", "segments", "a budget on arrival"]))
 def test_strategies(database, mix):
     for policy in fitted_policies(mix):
         database.check(policy, new_loans())

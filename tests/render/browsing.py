@@ -2,6 +2,7 @@
 
 import pytest
 from render import fonts
+from suites import library
 
 from stakes.render.charts.gallery import Gallery
 from stakes.render.naming import as_spoken, plain_names
@@ -17,9 +18,7 @@ EVERY_POLICY = """() => [...menu.options].slice(0, data.policies.length).map((op
 @pytest.fixture(scope="module")
 def browser(program, tmp_path_factory):
     path, variables = program("chromium"), fonts.environment(tmp_path_factory.mktemp("fonts"))
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as driver:
+    with library("playwright.sync_api").sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=path, args=["--disable-background-networking"], env=variables)
 
 

@@ -1,9 +1,9 @@
-import os
 import shutil
 from functools import cache
 
 import pytest
 from render.problems import KINDS
+from suites import absent
 
 
 @pytest.fixture(scope="session")
@@ -18,9 +18,4 @@ def kind(request):
 
 @pytest.fixture(scope="session")
 def program():
-    def find(name):
-        if path := shutil.which(name):
-            return path
-        return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
-
-    return find
+    return lambda name: shutil.which(name) or absent(name)

@@ -99,6 +99,7 @@ def test_the_page_is_small_with_the_most_models_and_segments(tmp_path):
     assert 'id="slider"' in page and "branch 999" in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "editable"), [(12.0, True), (1234.56789012, False)])
 def test_the_page_is_small_with_the_most_classes(results, tmp_path, count, editable):
     small, labels = results("counts").exact, [f"class {i}" for i in range(50)]

@@ -1,11 +1,8 @@
 """The memo of rates without n shows shares and costs per case, and no count or total."""
 
 import openpyxl
-import pytest
 from render.rates import RATES
 from render.test_page import EVERY_POLICY, browser, enter, opened  # noqa: F401
-
-pytest.importorskip("playwright.sync_api")
 
 
 def test_the_page_prices_shares(opened):  # noqa: F811

@@ -55,7 +55,7 @@ def table_of(cases, costs, policy, **options):
     return stakes.evaluate(cases, policy=spec, **options)
 
 
-@settings(max_examples=15)
+@settings(max_examples=settings().max_examples // 4)
 @given(cases(weights=WEIGHTS), binary_costs(), st.integers(0, 1), st.integers(0, 4), OVERTIME)
 def test_a_threshold_under_a_limit_on_either_action(tally_mode, found, priced, limited, slots, overtime):
     costs, cost = priced
@@ -85,13 +85,13 @@ def cost_by_gain(judged, slots, overtime):
 @pytest.mark.parametrize(
     "options",
     [
-        {"capacity": 6, "per": "day"},
-        {"capacity": 6, "per": "day", "split": "part"},
+        pytest.param({"capacity": 6, "per": "day"}, marks=pytest.mark.slow),
+        pytest.param({"capacity": 6, "per": "day", "split": "part"}, marks=pytest.mark.slow),
         {"capacity": 6, "per": "day", "split": "part", "weight": "w", "overtime": 15.5},
-        {"capacity": 25, "split": "part"},
+        pytest.param({"capacity": 25, "split": "part"}, marks=pytest.mark.slow),
         {"capacity": 500, "volume": 4000},
-        {"capacity": "8%"},
-        {"capacity": "8%", "per": "day"},
+        pytest.param({"capacity": "8%"}, marks=pytest.mark.slow),
+        pytest.param({"capacity": "8%", "per": "day"}, marks=pytest.mark.slow),
         {"capacity": "8%", "per": "day", "weight": "w"},
         {"capacity": 6, "per": "day", "prevalence": 0.1, "scored_at": 0.1},
     ],

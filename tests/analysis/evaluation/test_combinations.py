@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from suites import slow_except
 
 import stakes
 from stakes import Costs, StakesError
@@ -47,7 +48,7 @@ def some_targets(costs, pick):
     return {**targets, "assure": pick.choice([None, 0.8])}
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", slow_except(range(80), range(0, 80, 4)))
 def test_a_result_or_a_refusal(seed, tmp_path):
     cases, costs, options, pick = problem(seed)
     options |= some_targets(costs, pick) if seed >= 50 else {}

@@ -5,6 +5,7 @@ import random
 from dataclasses import dataclass
 
 import pytest
+from suites import slow_except
 
 import stakes
 
@@ -89,7 +90,7 @@ def in_batches(cases, shares, room, usage, in_whole_cases, priority=lambda case:
     return shares
 
 
-SEEDS = pytest.mark.parametrize("seed", range(14))
+SEEDS = pytest.mark.parametrize("seed", slow_except(range(14), range(5)))
 
 
 @SEEDS

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from suites import slow_except
 
 import stakes
 from stakes import Costs
@@ -61,7 +62,7 @@ def typed(policy, falling):
 
 
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(SCORES)))
-@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("setting", slow_except(SETTINGS, ["plain", "bands and capacity"]))
 def test_printed_is_judged_is_saved(setting, kind, seed, tmp_path):
     (costs, options), cases = SETTINGS[setting], drawn(kind, seed)
     result = evaluated(kind, cases, costs, **options)

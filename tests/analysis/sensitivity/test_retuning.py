@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from suites import slow_except
 
 import stakes
 from stakes import Costs
@@ -61,7 +62,7 @@ def test_no_break_even_is_given_outside_the_stated_range():
 
 
 @pytest.mark.parametrize("options", [{}, {"capacity": 400}, {"min_sensitivity": 0.7}, {"volume": 50_000}], ids=str)
-@pytest.mark.parametrize("miss", ["loss", "loss * amount / 30"])
+@pytest.mark.parametrize("miss", slow_except(["loss", "loss * amount / 30"], ["loss"]))
 def test_each_retuned_rule_is_the_one_that_a_run_at_those_costs_gives(tally_mode, miss, options):
     def run(**values):
         ranges = {"loss": {"value": 6, "low": 2, "high": 15}, "fee": {"value": 1, "low": 0.5, "high": 3}}
@@ -125,10 +126,15 @@ def test_a_cost_can_be_varied_when_its_column_has_its_name():
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"capacity": 400}, {"capacity": "pass=1500"}, {"capacity": 100, "overtime": 2}, {"min_sensitivity": 0.9}],
+    slow_except(
+        [{}, {"capacity": 400}, {"capacity": "pass=1500"}, {"capacity": 100, "overtime": 2}, {"min_sensitivity": 0.9}],
+        [{}, {"capacity": 100, "overtime": 2}],
+    ),
     ids=str,
 )
-@pytest.mark.parametrize("miss", ["loss", "loss * amount / 30 - 1", "loss * balance / 30"])
+@pytest.mark.parametrize(
+    "miss", slow_except(["loss", "loss * amount / 30 - 1", "loss * balance / 30"], ["loss", "loss * balance / 30"])
+)
 def test_every_point_of_a_scan_costs_what_a_run_at_that_value_does(tally_mode, miss, options):
     cases = simulated(2, 2500)
     cases |= {"s": cases["s"] + np.arange(2500) * 1e-7, "balance": cases["amount"] - 15}  # Four in ten are negative.

@@ -1,15 +1,23 @@
 import itertools
-import os
 import shutil
 import warnings
+from importlib.util import find_spec
 
 import pytest
+from suites import absent
+
+
+def pytest_ignore_collect(config):
+    """These modules cannot be imported without PySpark, which the quick suite does not need even in CI."""
+    if find_spec("pyspark"):
+        return None
+    return config.getoption("--quick") or absent("PySpark")
 
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory, pytestconfig):
     if not shutil.which("java"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Spark needs Java, which is not installed.")
+        absent("Java, which Spark needs,")
     settings = {
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 import pickle
 import sqlite3
 import sys
@@ -21,6 +20,7 @@ import pyarrow as pa
 import pyarrow.orc
 import pyreadstat
 import pytest
+from suites import absent
 
 from stakes.core.errors import StakesError
 from stakes.io.reading import statistical
@@ -113,9 +113,7 @@ def test_the_floats_of_stata_are_their_decimals(read, tmp_path):
 @pytest.fixture
 def haven():
     folder = Path("/usr/lib/R/site-library/haven/examples")
-    if not folder.is_dir() and not os.environ.get("CI"):
-        pytest.skip("needs the samples of Debian's r-cran-haven")
-    return folder
+    return folder if folder.is_dir() else absent("Debian's r-cran-haven, which has the samples,")
 
 
 def test_labels_from_a_sas_catalog(read, write, haven, monkeypatch):

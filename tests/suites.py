@@ -1,0 +1,43 @@
+"""What keeps a test out of the quick suite, and what happens where a machine lacks what the test needs."""
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+
+import pytest
+from hypothesis import settings
+
+# A test that uses one of these fixtures, directly or through another, gets its marker.
+MARKER_OF_FIXTURE = {
+    "browser": "browser",
+    "window": "browser",
+    "spark": "spark",
+    "postgres": "database_server",
+    "mariadb": "database_server",
+    "books": "office",
+    "haven": "haven",
+    "program": "full",
+}
+LEFT_OUT_OF_QUICK = {"slow", *MARKER_OF_FIXTURE.values()}
+
+
+def is_quick():
+    return settings.get_current_profile_name() == "quick"
+
+
+def slow_except(values, quick):
+    """Values for `parametrize`, of which the quick suite runs only those in `quick`."""
+    assert all(value in values for value in quick), "the quick suite would silently lose a case"
+    return [pytest.param(value, marks=() if value in quick else pytest.mark.slow) for value in values]
+
+
+def absent(what):
+    """CI installs everything, so a skip there would hide a broken installation."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed.")
+
+
+def library(name):
+    """Imports a library of the `test-all` extra, which the quick suite does without."""
+    if not find_spec(name.partition(".")[0]):
+        absent(name)
+    return import_module(name)
