@@ -117,4 +117,6 @@ def tally_mode(request, monkeypatch):
         monkeypatch.setattr("stakes.backends.numpy.store.MEMORY_BYTES", 0)
         monkeypatch.setattr("stakes.analysis.tallies.binning.BUCKETS", 256)
         monkeypatch.setattr("stakes.analysis.fitting.search.MERGED_BINS", 3)
-        monkeypatch.setattr("stakes.analysis.capacity.bundling._FEW_KINDS", -1e9)
+        monkeypatch.setattr("stakes.analysis.capacity.batch_prices.EXACT_ROWS", 2)
+        monkeypatch.setattr("stakes.analysis.capacity.batch_prices._MOST_KINDS_EACH", 2)
+        monkeypatch.setattr("stakes.analysis.capacity.linear_programme._FEW_KINDS", 3)

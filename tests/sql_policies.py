@@ -10,14 +10,23 @@ from deploy.test_agreement import PROBLEMS, simulated
 
 import stakes
 from stakes import Costs
-from stakes.core.capacity import Decider, parse_capacity
+from stakes.core.constraints import Capacity, Constraints, Labels, ShareCapacity
+from stakes.core.decider import Decider
+from stakes.core.numbers import exact
+from stakes.core.per_action import values_by_action
 from stakes.core.rules import Bands, LeastCost, Probabilities, Score, Sigmoid
 
 STORED = sorted((Path(__file__).parent / "deploy" / "format-1").glob("*.json"))
 
 
 def with_capacity(policy, capacity, per=None):
-    return replace(policy, capacity=parse_capacity(capacity, per, None, policy.costs.actions, 1))
+    """A bare size limits the second action."""
+    labels = Labels(policy.costs.actions, policy.costs.outcomes)
+    limits = (
+        (ShareCapacity if str(size).endswith("%") else Capacity)(labels, exact(size, "size"), action)
+        for action, size in values_by_action(capacity, "capacity", labels.actions, 1).items()
+    )
+    return replace(policy, constraints=Constraints(tuple(limits), per=per))
 
 
 def threshold(cut=0.5, column="s", labels=("pass", "flag"), lower_is_positive=False):
@@ -50,7 +59,7 @@ def fitted(problem):
     cases, (costs, options) = simulated(3, 80, 10), PROBLEMS[problem]
     result = stakes.evaluate(cases, costs, in_sample=True, **{"actual": "y", **options})
     policies = [result.policy_named(name) for name in result.specs]
-    return cases, [x for x in policies if not (x.capacity and x.decider.needs_transport(x.capacity))]
+    return cases, [x for x in policies if not (x.capacity and x.decider.needs_programme(x.capacity))]
 
 
 def _classes(outcomes, actions, cell):

@@ -14,6 +14,8 @@ THREE_WAYS = {
     "review": {"bad": 130, "good": -110},
     "decline": {"bad": 0, "good": 0},
 }
+OFFERS = {**PER_LOAN, "review": {"bad": "0.1 * amount + 30", "good": "30 - 0.15 * amount"}}
+SHARED_BUDGET = {"budget": 25, "spend": {"review": "hours + 1", "decline": 0.5}}
 KNOCK_OUTS = [
     "decline if age < 18 or (prior == 'yes' and amount / age > 30)",
     "approve if income != '' and income >= 9000",
@@ -34,7 +36,17 @@ MIXES = {
     "segments and a capacity": (THREE_WAYS, {"tune_by": "region", "capacity": "review=10%"}),
     "a budget on arrival": (THREE_WAYS, {"budget": "review=6", "spend": "hours + 0.5", "per": "day", "realtime": True}),
     "a team on arrival": (THREE_WAYS, {"staff": "review=4:70", "per": "day", "realtime": True, "force": TO_REVIEW}),
+    "a target beside a capacity": (OFFERS, {"max_share": "decline=4%", "capacity": "review=9", "per": "day"}),
+    "a floor and amounts": (PER_LOAN, {"min_sensitivity": 0.85}),
+    "several limits on arrival": (
+        OFFERS,
+        {"capacity": "review=7", **SHARED_BUDGET, "max_positive_rate": "approve=16%", "per": "day", "realtime": True},
+    ),
+    "a capacity and a budget": (OFFERS, {"capacity": "review=7", "budget": "review=6", "spend": "hours", "per": "day"}),
+    "a budget for two actions": (OFFERS, {**SHARED_BUDGET, "per": "day", "force": TO_REVIEW}),
 }
+# Their limits interact, so a batch is one optimisation, which has no SQL.
+WITHOUT_SQL = ("a capacity and a budget", "a budget for two actions")
 
 
 @cache

@@ -18,7 +18,7 @@ from stakes.api.policy import SqlDialect
 from stakes.api.result import TableName
 from stakes.api.types import Calibrator
 from stakes.cli.cases import evaluate as command
-from stakes.core.capacity import PerAction
+from stakes.core.per_action import PerAction
 from stakes.core.policy import PolicySpec
 from stakes.deploy.sql import DIALECTS, dialect_named
 from stakes.render.frames import TABLES

@@ -12,13 +12,14 @@ import pytest
 import stakes
 from stakes import Costs, Counts
 from stakes.cli.simulated import claims
-from stakes.core.capacity import Capacity, Decider
-from stakes.core.targets import Target
+from stakes.core.constraints import Constraint, Constraints
+from stakes.core.decider import Decider
 
 COUNTS = {"A": Counts(tp=70, fn=30, fp=90, tn=810), "B": Counts(tp=60, fn=40, fp=40, tn=860)}
 COSTS = Costs.binary(fp=30, fn=120)
 CASES = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
 WHOLE_COUNTS = {
+    "limit",
     "decile",
     "folds",
     "seed",
@@ -34,7 +35,7 @@ WHOLE_COUNTS = {
 
 def not_floats(value, name=""):
     """The names of the fields with any other kind of number."""
-    if isinstance(value, Costs | Capacity | Decider | Target) or name in ("exact", "inputs"):
+    if isinstance(value, Costs | Constraint | Constraints | Decider) or name in ("exact", "inputs"):
         return set()
     if is_dataclass(value):
         return {x for field in fields(value) for x in not_floats(getattr(value, field.name), field.name)}

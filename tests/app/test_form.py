@@ -81,7 +81,7 @@ def test_every_declared_option_is_on_the_page(desk):
     ("typed", "options"),
     [
         ({"capacity.0": "5%", "per": "day:week", "overtime.0": "9"}, "--capacity 5% --per day:week --overtime 9"),
-        ({"budget.0": "900", "spend": "0.1 * amount", "per": "day"}, "--budget 900 --spend '0.1 * amount' --per day"),
+        ({"budget": "900", "spend.0": "0.1 * amount", "per": "day"}, "--budget 900 --spend '0.1 * amount' --per day"),
         ({"staff.action": "row 0", "staff.cases": "5", "staff.cost": "99", "per": "day"}, "--staff 5:99 --per day"),
         ({"capacity.0": "5%", "realtime": "yes"}, "--capacity 5% --realtime"),
         (
@@ -195,7 +195,7 @@ def test_an_analysis_tells_its_progress_and_gives_way_to_a_newer_job(desk, monke
         ({"by.0": "claim_id"}, "by", "claim_id"),
         ({"force.0.action": "row 0", "force.0.condition": "amount >"}, "force", "ends too early"),
         ({"force.0.action": "row 7", "force.0.condition": "amount > 1"}, "force", "That action has gone"),
-        ({"budget.0": "1", "budget.1": "2"}, "budget", "only one"),
+        ({"budget": "1", "spend.0": "2", "spend.1": "2"}, "budget", "every action"),
         ({"seed": "1.5"}, "seed", "whole number"),
         ({"separator": "ab"}, "separator", "takes one character"),
         ({"actual": "claim_id"}, "actual", "claim_id"),

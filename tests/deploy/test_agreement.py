@@ -88,8 +88,8 @@ def test_every_route_gives_the_reported_decisions(problem, databases, tmp_path_f
     options = {"actual": "y", **options}
     cases.write_csv(folder / "cases.csv")
     result = stakes.evaluate(cases, costs, in_sample=True, **options)
-    order = {"tie_break": "id"} if "capacity" in options else {}
     for name, spec in result.specs.items():
+        order = {"tie_break": "id"} if spec.capacity else {}
         result.policy_named(name).save(folder / "policy.json")
         policy = stakes.load_policy(folder / "policy.json")
         decided = policy.decide(cases, **order)
@@ -100,16 +100,19 @@ def test_every_route_gives_the_reported_decisions(problem, databases, tmp_path_f
             assert list(map(policy.decide_one, cases.to_dicts())) == decisions, name
 
         workload = {action: decisions.count(action) for action in costs.actions}
-        assert workload == pytest.approx(dict(result[name].workload)), name
+        assert workload == pytest.approx(dict(result[name].workload), abs=len(spec.decider.quotas) + 1e-9), name
         applied = policy.apply(folder / "cases.csv", folder / "out.csv", **order)
         assert pl.read_csv(folder / "out.csv")["decision"].to_list() == decisions, name
-        if not applied.tied_cases:
+        # A quota is judged by a fair draw's average, and is then rounded down to whole cases.
+        if not (applied.tied_cases or spec.decider.quotas):
             cells = Counter(zip(decisions, map(str, cases[options["actual"]]), strict=True))
             reported = {(cell.action, cell.actual): float(cell.count) for cell in result[name].cells}
             assert reported == pytest.approx({key: cells[key] for key in reported}), name
 
         for dialect, run in databases.items():
-            if policy.capacity and policy.decider.needs_transport(policy.capacity):
+            if policy.capacity and (
+                policy.decider.needs_programme(policy.capacity) or not policy.capacity.are_separate
+            ):
                 with pytest.raises(StakesError, match="no SQL form"):
                     policy.sql(dialect)
             else:

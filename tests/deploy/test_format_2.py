@@ -17,7 +17,9 @@ def test_a_price_decides_but_is_not_costed(tmp_path):
     assert list(decided["decision"]) == ["pass", "pass", "flag"]
     assert list(decided["expected_cost"]) == pytest.approx([50, 6, 12.5])
     policy.save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text())["rule"] == json.loads(PRICED.read_text())["rule"]
+    again = json.loads((tmp_path / "again.json").read_text())
+    assert again["expected_cost"]["surcharges"] == [{"action": "flag", "price": 30}]
+    assert stakes.load_policy(tmp_path / "again.json") == policy
 
 
 @pytest.mark.parametrize(
@@ -45,8 +47,11 @@ def test_each_stored_kind_decides_as_it_did(name, cases, expected, tmp_path):
     policy = stakes.load_policy(stored)
     assert list(policy.decide(cases)["decision"]) == expected.split()
     policy.save(tmp_path / "again.json")
-    again, first = (json.loads(path.read_text()) | {"written_by": ""} for path in (tmp_path / "again.json", stored))
-    assert again == first
+    assert stakes.load_policy(tmp_path / "again.json") == policy
+    again, first = (json.loads(path.read_text()) for path in (tmp_path / "again.json", stored))
+    # Format 3 has prices and a budget's spending in other places. Everything else is written as it was.
+    moved = {"budget": {"capacity"}, "priced-by-spend": {"rule", "expected_cost"}}.get(name, set())
+    assert {key for key in {*again, *first} if again.get(key) != first.get(key)} == {"format", "written_by", *moved}
 
 
 @pytest.mark.parametrize(
@@ -65,11 +70,6 @@ def test_a_damaged_file_of_a_new_kind_is_refused(tmp_path, name, old, new, messa
     (tmp_path / "p.json").write_text(PRICED.with_name(f"{name}.json").read_text().replace(old, new))
     with pytest.raises(stakes.StakesError, match=message):
         stakes.load_policy(tmp_path / "p.json")
-
-
-def test_a_rule_that_format_1_can_hold_is_written_in_it(make_policy, tmp_path):
-    make_policy("s constrained", min_share="pass=60%").save(tmp_path / "p.json")
-    assert json.loads((tmp_path / "p.json").read_text())["format"] == 1
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_policy_judged_under_other_costs_keeps_its_rule(tmp_path):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("threshold", '"format": 1', '"format": 3', "newer"),
+        ("threshold", '"format": 1', '"format": 4', "newer"),
         ("threshold", '"format": 1', '"format": true', "not a policy file"),
         ("threshold", '"otherwise"', '"else"', "else' is not a known key"),
         ("threshold", '"threshold": 0.5', '"threshold": NaN', "finite"),

@@ -62,7 +62,7 @@ def test_a_parsed_dialect_decides_alike_once_translated_to_duckdb(databases, dia
     trials = [(cases, policy) for policy in policies]
     trials += [long_policy(name) for name in ("calibrated classes", "nested quotients")]
     for cases, policy in trials:
-        whole = replace(policy, capacity=replace(policy.capacity, per=None))
+        whole = replace(policy, constraints=replace(policy.constraints, per=None))
         tree = parsed(whole, dialect, tie_break="id")
         for table in list(tree.find_all(exp.Table)):  # Oracle's DUAL
             table.parent.pop()

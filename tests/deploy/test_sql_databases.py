@@ -12,14 +12,14 @@ import polars as pl
 import pytest
 import sql_servers
 from sql_policies import LONG, PROBLEMS, STORED, expected_cost, fitted, long_policy, simulated, threshold, with_capacity
-from strategy_cases import MIXES, fitted_policies, new_loans, result_of
+from strategy_cases import MIXES, WITHOUT_SQL, fitted_policies, new_loans, result_of
 from suites import library, slow_except
 
 import stakes
 from stakes.backends.sql import formulas
 from stakes.backends.sql.vendors import BY_NAME
 from stakes.core import terms
-from stakes.core.capacity import Decider
+from stakes.core.decider import Decider
 from stakes.core.rules import Always
 
 TYPES = {pl.Float64: "DOUBLE PRECISION", pl.Float32: "FLOAT4", pl.Int64: "BIGINT", pl.Date: "DATE", pl.String: "TEXT"}
@@ -290,7 +290,7 @@ def test_no_place_is_no_fault_with_a_share_of_zero_or_overtime(database):
     assert database.check(with_capacity(threshold(), "0%"), batch(3)) == ["pass"] * 3
     policy = with_capacity(threshold(), "30%")
     paid = replace(policy.capacity, limits=(replace(policy.capacity.limits[0], overtime=1),))
-    assert database.check(replace(policy, capacity=paid), batch(3)) == ["flag", "flag", "pass"]
+    assert database.check(replace(policy, constraints=paid), batch(3)) == ["flag", "flag", "pass"]
 
 
 def test_two_limits_that_both_bind(database):
@@ -369,10 +369,22 @@ def test_the_default_dialect_is_right_or_an_error_elsewhere(mariadb, sqlite):
                 assert found == policy.decide(cases, tie_break=tie_break)["decision"].to_list()
 
 
-@pytest.mark.parametrize("mix", slow_except(MIXES, ["knock-outs and a target", "segments", "a budget on arrival"]))
+@pytest.mark.parametrize(
+    "mix",
+    slow_except(
+        [mix for mix in MIXES if mix not in WITHOUT_SQL],
+        ["knock-outs and a target", "segments", "a target beside a capacity", "several limits on arrival"],
+    ),
+)
 def test_strategies(database, mix):
     for policy in fitted_policies(mix):
         database.check(policy, new_loans())
+
+
+@pytest.mark.parametrize("mix", WITHOUT_SQL)
+def test_limits_that_interact_are_refused_with_the_way_out(mix):
+    with pytest.raises(stakes.StakesError, match="realtime"):
+        result_of(mix).policy_named("score calibrated").sql("duckdb")
 
 
 def test_a_knock_out_without_an_answer_gives_null(database):

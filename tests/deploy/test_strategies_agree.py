@@ -14,7 +14,7 @@ def test_the_report_counts_what_decide_does(mix):
     result = result_of(mix)
     for policy in fitted_policies(mix):
         judged = result[policy.name]
-        if any(use.shared_slots for use in judged.capacity):
+        if any(use.shared_slots for use in judged.capacity) or policy.decider.quotas:
             continue  # The report has a fair draw's average.
         decided = policy.decide(loans()).group_by("decision", "outcome").len()
         counts = {(action, outcome): cases for action, outcome, cases in decided.rows()}
@@ -45,7 +45,7 @@ def test_every_way_of_deciding_agrees(mix, tmp_path):
 def test_a_budget_is_never_exceeded(mix, spend, budget):
     for policy in fitted_policies(mix):
         [limit] = policy.capacity.limits
-        served = policy.decide(new_loans()).filter(pl.col("decision") == policy.costs.actions[limit.action])
+        served = policy.decide(new_loans()).filter(pl.col("decision") == limit.subject)
         spent = served.group_by(policy.capacity.per or pl.lit(0)).agg(pl.col(spend).sum())[spend]
         assert (spent <= budget).all(), policy.name
 

@@ -290,7 +290,7 @@ def test_scores_in_32_bits_decide_as_their_decimals_do(cv):
 
 @pytest.mark.parametrize("cv", [2, RepeatedKFold(n_splits=2, n_repeats=2, random_state=0)])
 def test_a_pickle_holds_no_cases(cv):
-    X, y, amount = simulated(20_000)
+    X, y, amount = simulated(24_000)
     weights = 1 + np.random.default_rng(0).random(len(y))
     model = CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=4, fn="amount"), cv=cv)
     pickled = pickle.dumps(model.fit(X, y, weights, amount=amount))

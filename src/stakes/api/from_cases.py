@@ -52,7 +52,7 @@ def evaluate(
     scored_at: Quantity | None = None,
     capacity: PerAction | None = None,
     budget: PerAction | None = None,
-    spend: Quantity | None = None,
+    spend: Quantity | PerAction | None = None,
     staff: str | None = None,
     per: str | None = None,
     realtime: bool = False,
@@ -94,8 +94,8 @@ def evaluate(
 
     Args:
         cases (CASES): A path; a pandas, Polars, PyArrow or Spark frame; or a dictionary of arrays.
-        costs: A `Costs`. With a saved `policy`, the costs, `actual`, `positive`, the limits and the knock-outs
-            default to its own. Otherwise they may be left out only with `show`.
+        costs: A `Costs`. With a saved `policy`, the costs, `actual`, `positive`, the constraints and the
+            knock-outs default to its own. Otherwise they may be left out only with `show`.
 
     Returns:
         A `Result`. Print it, index it by a policy's name, or take its `policy` to decide new cases. Without costs, a

@@ -72,7 +72,7 @@ class ApplyResult(Shown, Applied):
 @with_inherited_attributes
 @record
 class Policy(Shown, PolicySpec):
-    """A rule with its costs, its capacity and what it promised. `Result.policy` and `load_policy` give one.
+    """A rule with its costs, its constraints and what it promised. `Result.policy` and `load_policy` give one.
 
     >>> from stakes import evaluate
     >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
@@ -89,7 +89,7 @@ class Policy(Shown, PolicySpec):
     @property
     def description(self) -> str:
         """The rule in words."""
-        return describe(self.decider, self.capacity, self.costs)
+        return describe(self.decider, self.constraints, self.costs)
 
     @property
     def threshold(self) -> float | None:

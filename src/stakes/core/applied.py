@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from stakes.core.capacity import Limit
+from stakes.core.constraints import Limit
 from stakes.core.errors import StakesError, listing
 from stakes.core.numbers import figure, percent
 from stakes.core.policy import PolicySpec
@@ -77,7 +77,7 @@ def far_from_promise(policy: PolicySpec, workload: Sequence[Workload]) -> Iterat
         chance = _STANDARD_ERRORS * math.sqrt(pooled * (1 - pooled) * (1 / now + 1 / then))
         material = _MATERIAL * min(row.promised_share, 1 - row.promised_share)
         if abs(row.share - row.promised_share) > max(chance, material, 1e-9):
-            counted = policy.capacity and not all(limit.is_share for limit in policy.capacity.limits)
+            counted = not all(limit.is_share for limit in policy.batch_limits.limits)
             causes = f"The cases{', their number' if counted else ''} or the scale of the scores may have changed"
             yield Caveat(
                 "far-from-promise",
@@ -96,24 +96,24 @@ def batch_without_place(limit: Limit, per: str | None, largest: int) -> StakesEr
 
 
 def groups_without_place(policy: PolicySpec, limit: Limit, groups: Sequence[str]) -> Caveat:
-    assert policy.capacity is not None
     return Caveat(
         "no-place",
-        f"No case could get {policy.costs.actions[limit.action]} where {policy.capacity.per} is "
+        f"No case could get {limit.subject} where {policy.batch_limits.per} is "
         f"{listing(sorted(groups))}: the capacity of {limit} rounds down to no place in a group of fewer than "
         f"{_fewest_cases(limit)}.",
     )
 
 
-def knock_outs_past_limit(actions: Sequence[str], limit: Limit, per: str | None, groups: int, excess: float) -> Caveat:
+def knock_outs_past_limit(limit: Limit, per: str | None, groups: int, excess: float) -> Caveat:
     """`excess` is over all the `groups` in which they pass it."""
     where = f" for {counted(groups, 'value')} of {per}" if per else ""
-    kind, unit = ("capacity", " cases") if limit.spend is None else ("budget", "")
+    unit = "" if limit.is_money else " cases"
     return Caveat(
         "knock-outs-over-limit",
-        f"The knock-outs alone exceed the {kind} to {actions[limit.action]}{where}, by {figure(excess)}{unit} in all.",
+        f"The knock-outs alone exceed the {limit.wording.noun} to {limit.subject}{where}, by "
+        f"{figure(excess)}{unit} in all.",
     )
 
 
 def _fewest_cases(limit: Limit) -> str:
-    return counted(math.ceil(1 / limit.size), "case")
+    return counted(math.ceil(1 / limit.bound), "case")

@@ -181,15 +181,15 @@ class CostTable:
         parameter = Parameter(value if isinstance(value, Fraction) else None)
         return replace(self, cells=cells, parameters={**self.parameters, name: parameter})
 
-    def with_surcharge(self, action: int, surcharge: Expression) -> Self:
-        """The same costs, with the action dearer by this much under every outcome."""
+    def with_surcharge(self, action: int, outcome: int | None, surcharge: Expression) -> Self:
+        """The same costs, with the action dearer by this much under one outcome or, if that is None, under all."""
         added = expression.negated(surcharge) if self.profit else surcharge
 
-        def dearer(outcome: int) -> tuple[Component]:
-            tree = Call("+", (self.stated(action, outcome), added))
+        def dearer(y: int) -> tuple[Component]:
+            tree = Call("+", (self.stated(action, y), added))
             return (Component(None, expression.written(tree), tree),)
 
-        row = tuple(map(dearer, range(len(self.outcomes))))
+        row = tuple(dearer(y) if outcome in (None, y) else cell for y, cell in enumerate(self.cells[action]))
         return replace(self, cells=(*self.cells[:action], row, *self.cells[action + 1 :]))
 
     def sides(self, positive: int, typical: Sequence[Sequence[Number]]) -> Sides:

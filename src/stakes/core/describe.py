@@ -1,74 +1,97 @@
-"""A rule and its capacity, in words."""
+"""A rule and its limits, in words."""
 
-from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core.constraints import Budget, Constraints, Limit
 from stakes.core.costs import CostTable
-from stakes.core.expression import written
+from stakes.core.decider import Decider
 from stakes.core.labels import column_and_period
 from stakes.core.numbers import amount
 from stakes.core.words import series
 
 
-def describe(decider: Decider, capacity: Capacity | None, costs: CostTable) -> str:
-    """A clause that can follow "The rule is to"."""
-    rest = _after_knock_outs(decider, capacity, costs)
+def describe(decider: Decider, constraints: Constraints, costs: CostTable, rule_words: str | None = None) -> str:
+    """A clause that can follow "The rule is to". `rule_words` stand in for the rule's own."""
+    rest = _after_knock_outs(decider, decider.limits(constraints), costs, rule_words)
     first = [each.words(costs.actions) for each in decider.knock_outs]
     return "; else ".join([*first, rest])
 
 
-def _after_knock_outs(decider: Decider, capacity: Capacity | None, costs: CostTable) -> str:
-    rule = decider.rule
-    limits = [limit for limit in capacity.limits if rule.takes(limit.action)] if capacity else []
-    if capacity is None or not limits:
-        return rule.words(costs.actions)
-    binding = [limit for limit in limits if decider.is_bound_by(limit)]
-    if rule.is_baseline and binding:
-        return f"{random_draw(capacity, binding[0], costs)}, and {_overflow(decider, capacity, costs)}"
-    clauses = [_limit(decider, capacity, x, costs) for x in limits if x in binding or x.overtime is not None]
-    if any(limit.overtime is None or len(costs.actions) > 2 for limit in binding):
-        clauses.append(_overflow(decider, capacity, costs))
-    return "; ".join([rule.words(costs.actions), *clauses])
+def _after_knock_outs(decider: Decider, limits: Constraints, costs: CostTable, rule_words: str | None) -> str:
+    if decider.rule.is_baseline and (drawn := drawn_at_random(decider, limits, costs)):
+        draws = series(random_draw(decider, limit, limits.per) for limit in drawn)
+        return f"{draws}, and {_overflow(decider, limits, costs)}"
+    binding = [limit for limit in limits.limits if decider.is_bound_by(limit)]
+    clauses = [
+        _limit(decider, limits, limit)
+        for limit in limits.limits
+        if limit in binding or (decider.asks_for(limit) and decider.pays_overtime(limit))
+    ]
+    if any(limit.price_cap is None or len(costs.actions) > 2 for limit in binding):
+        clauses.append(_overflow(decider, limits, costs))
+    return "; ".join([rule_words or decider.rule.words(costs.actions), *clauses])
 
 
-def random_draw(capacity: Capacity, limit: Limit, costs: CostTable) -> str:
+def drawn_at_random(decider: Decider, limits: Constraints, costs: CostTable) -> list[Limit]:
+    """The limits whose places a rule that treats all cases alike would fill by lot."""
+    unlimited, pricing = limits.unlimited(len(costs.actions)), decider.pricing
+    if pricing and limits.columns:  # What each case would spend ranks them.
+        return []
+
+    def is_wanted(action: int) -> bool:
+        return pricing is None or (pricing.gain(action, unlimited).constant or 0) > 0
+
+    return [limit for limit in limits.limits if decider.is_bound_by(limit) and any(map(is_wanted, limit.actions))]
+
+
+def random_draw(decider: Decider, limit: Limit, per: str | None) -> str:
     """What a baseline comes to when its action is limited."""
-    if limit.spend is not None:
-        return f"{costs.actions[limit.action]} at random up to {limit}{_per(capacity)}"
-    size = f"{limit}{'' if limit.is_share else ' cases' * (capacity.per is None)}"
-    return f"{costs.actions[limit.action]} a random {size}{_per(capacity)}"
+    if limit.is_money:
+        taken = series(limit.labels.actions[action] for action in limit.actions if decider.rule.takes(action))
+        return f"{taken} at random up to {limit}{_per(per)}"
+    unit = "" if limit.is_share or per else " cases"
+    return f"{limit.subject} a random {limit}{unit}{_per(per)}"
 
 
-def _per(capacity: Capacity) -> str:
-    if capacity.per is None:
+def _per(per: str | None) -> str:
+    if per is None:
         return ""
-    column, period = column_and_period(capacity.per)
+    column, period = column_and_period(per)
     return f" per {period or column}"
 
 
-def _limit(decider: Decider, capacity: Capacity, limit: Limit, costs: CostTable) -> str:
-    size = f"{limit}{' of' if limit.is_share else ''} cases{_per(capacity)}"
-    action, rule = costs.actions[limit.action], decider.rule
-    if limit.overtime is not None:
-        worth = ", where the gain is larger" if rule.weighs_costs else ""
-        return f"past {size}, {action} at {amount(limit.overtime)} more each{worth}"
-    if decider.pricing and limit.spend is not None:
-        order = "largest expected gain for the money first"
-    elif decider.pricing and rule.banded_score and not decider.pricing.costs.columns:
-        order = f"largest gain expected from {rule.banded_score.column} alone first"
-    elif decider.pricing:
-        order = "largest expected gain first"
-    elif score := rule.priority(limit.action):
-        order = f"{'lowest' if score.lower_is_positive else 'highest'} {score.column} first"
-    else:
-        order = "drawn at random"
-    if limit.spend is not None:
-        return f"{action} until {written(limit.spend)} would pass {limit}{_per(capacity) or ' in all'}, {order}"
-    return f"{action} at most {size}, {order}"
+def _limit(decider: Decider, limits: Constraints, limit: Limit) -> str:
+    size = f"{limit}{' of' if limit.is_share else ''} cases{_per(limits.per)}"
+    if limit.price_cap is not None:
+        worth = ", where the gain is larger" if decider.weighs_costs else ""
+        return f"past {size}, {limit.subject} at {amount(limit.price_cap)} more each{worth}"
+    order = _order(decider, limits, limit)
+    if isinstance(limit, Budget):
+        return f"{limit.subject} until {limit.spending} would pass {limit}{_per(limits.per) or ' in all'}, {order}"
+    return f"{limit.subject} at most {size}, {order}"
 
 
-def _overflow(decider: Decider, capacity: Capacity, costs: CostTable) -> str:
+def _order(decider: Decider, limits: Constraints, limit: Limit) -> str:
+    """Which cases get the places."""
+    rule, pricing = decider.rule, decider.pricing
+    if pricing is None:
+        score = rule.priority(limit.actions[0])
+        if score is None:
+            return "drawn at random"
+        return f"{'lowest' if score.lower_is_positive else 'highest'} {score.column} first"
+    if decider.needs_programme(limits) and not limits.are_separate:
+        return "chosen for the largest expected gain in all"
+    if limit.is_money:
+        return "largest expected gain for the money first"
+    if rule.banded_score and not pricing.costs.columns:
+        return f"largest gain expected from {rule.banded_score.column} alone first"
+    return "largest expected gain first"
+
+
+def _overflow(decider: Decider, limits: Constraints, costs: CostTable) -> str:
     """What becomes of the cases that get no place."""
-    free = capacity.unlimited(len(costs.actions))
+    free = limits.unlimited(len(costs.actions))
     if (action := decider.overflow(free).constant) is not None:
         return f"{costs.actions[int(action)]} those left over"
     best = "pays more" if costs.profit else "costs less"
-    return f"{series((costs.actions[x] for x in free), 'or')} those left over, whichever {best} in expectation"
+    # Thresholds do not tell of the surcharges, as a rule of least expected cost does.
+    as_if = decider.pricing.surcharge_words if decider.pricing and not decider.rule.weighs_costs else ""
+    return f"{series((costs.actions[x] for x in free), 'or')} those left over, whichever {best} in expectation{as_if}"

@@ -1,7 +1,7 @@
 """Cost expressions: parsed to a small tree, never run as code."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import reduce
@@ -153,6 +153,13 @@ def names(tree: Expression) -> Iterator[str]:
     elif isinstance(tree, Call):
         for operand in tree.operands:
             yield from names(operand)
+
+
+def renamed(tree: Expression, new_name: Callable[[str], str]) -> Expression:
+    """The same expression of other names."""
+    if isinstance(tree, Call):
+        return Call(tree.function, tuple(renamed(operand, new_name) for operand in tree.operands))
+    return Name(new_name(tree.text)) if isinstance(tree, Name) else tree
 
 
 def substitute(tree: Expression, values: Mapping[str, Fraction]) -> Expression:

@@ -8,18 +8,26 @@ from stakes.core.labels import require_label
 PerAction = float | str | Mapping[str, float | str] | Iterable[str]
 
 
+def named_values(given: object) -> list[tuple[str, object]]:
+    """Each value with the name of its action, which is empty if it names none."""
+    if isinstance(given, Mapping):
+        return [(str(name), value) for name, value in given.items()]
+    items = [] if given is None else given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [_name_and_value(item) if isinstance(item, str) else ("", item) for item in items]
+
+
+def _name_and_value(text: str) -> tuple[str, str]:
+    """An equals sign inside backticks is part of a column's name."""
+    name, _, _ = text.partition("`")[0].rpartition("=")
+    return name, text.removeprefix(f"{name}=")
+
+
 def values_by_action(
     given: PerAction | None, option: str, actions: Sequence[str], default: int | None
 ) -> dict[int, object]:
     """`default` is the action of a value that names none."""
-    pairs: list[tuple[str, object]] = []
-    if isinstance(given, Mapping):
-        pairs = [(str(name), value) for name, value in given.items()]
-    elif given is not None:
-        for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-            pairs.append(item.rpartition("=")[::2] if isinstance(item, str) else ("", item))
     by_action: dict[int, object] = {}
-    for name, size in pairs:
+    for name, size in named_values(given):
         action = require_label(name, actions, option, "actions") if name else default
         if action is None:
             raise StakesError(

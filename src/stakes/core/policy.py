@@ -1,8 +1,13 @@
 """A rule ready for work, with the record of what it promised."""
 
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+
 from stakes.core.arguments import Arg
-from stakes.core.capacity import Capacity, Decider
+from stakes.core.constraints import Constraints, Quota, ShareCapacity
 from stakes.core.costs import CostTable
+from stakes.core.decider import Decider
 from stakes.core.errors import StakesError
 from stakes.core.expression import Expression
 from stakes.core.records import record
@@ -56,13 +61,14 @@ class PolicySpec:
         kind: How it was made, such as "tuned".
         scores: The model's columns, each with its `column` and `lower_is_positive`.
         decider: The rule itself, and how it ranks cases for a limited action.
-        capacity: The `limits` that it obeys, and the column that they are `per`. None without any.
+        constraints: The limits and targets that it was made to keep, as `Constraints`.
         costs: The costs that it was made for.
         actual: The name of the outcome's column.
         positive: The position of the positive outcome in `costs.outcomes`. None unless there are just two.
         flag: The position in `costs.actions` of the action whose share is the flag rate. None as for `positive`.
         promise: What it did on the cases that judged it, as a `Promise`.
         probabilities: Whether the scores that made it were all from 0 to 1.
+        volume: For limits that are kept on average, the number of cases that they were stated for, if one was.
     """
 
     name: str
@@ -70,30 +76,42 @@ class PolicySpec:
     kind: str
     scores: tuple[Score, ...]
     decider: Decider
-    capacity: Capacity | None
+    constraints: Constraints
     costs: CostTable
     actual: str
     positive: int | None
     flag: int | None
     promise: Promise
     probabilities: bool
+    volume: Fraction | None = None
+
+    @cached_property
+    def batch_limits(self) -> Constraints:
+        """The limits that it meets by ranking each batch, in whole cases."""
+        limits = self.decider.limits(self.constraints)
+        whole = (ShareCapacity(x.labels, x.bound, x.action) if isinstance(x, Quota) else x for x in limits.limits)
+        return replace(limits, limits=tuple(whole))
+
+    @property
+    def capacity(self) -> Constraints | None:
+        """The `limits` that it meets in each batch, and the column that they are `per`. None without any."""
+        return self.batch_limits or None
 
     @property
     def columns(self) -> tuple[str, ...]:
         """Every column that a decision reads."""
-        return self.decider.reads(self.capacity)
+        return self.decider.reads(self.constraints)
 
     @property
     def numeric_columns(self) -> tuple[str, ...]:
         """Those that it reads as numbers."""
-        return tuple(dict.fromkeys([*self.decider.columns, *(self.capacity.columns if self.capacity else ())]))
+        return tuple(dict.fromkeys([*self.decider.columns, *self.batch_limits.columns]))
 
     @property
     def spending(self) -> list[Expression]:
         """What a case spends, under a budget or under the price that stands for one."""
-        budget = self.capacity and self.capacity.budget
-        priced = [spend for _, spend in self.decider.rule.spending]
-        return [budget.spend, *priced] if budget and budget.spend is not None else priced
+        priced = [each.for_each for each in self.decider.pricing.surcharges] if self.decider.pricing else []
+        return [amount for amount in dict.fromkeys([*self.batch_limits.amounts, *priced]) if amount != 1]
 
     def check_tie_break(self, tie_break: str | None) -> None:
         """Refuse one that can have no effect.
@@ -101,7 +119,7 @@ class PolicySpec:
         Args:
             tie_break: The column that is to order tied cases.
         """
-        if tie_break is not None and self.capacity is None:
+        if tie_break is not None and not self.batch_limits:
             raise StakesError(
                 f"{Arg.TIE_BREAK} has no effect: the policy has no capacity, so no cases compete for a place."
             )

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from stakes.core import conditions, terms
 from stakes.core.conditions import Comparison, Condition
 from stakes.core.errors import listing, quoted
-from stakes.core.expression import Call, Expression, Name
+from stakes.core.expression import Expression, Name, renamed
 from stakes.core.labels import MISSING, label_key
 from stakes.core.records import record
 from stakes.core.terms import Term
@@ -148,12 +148,7 @@ class Truth:
         return _test(self._number(left), operator, self._number(right))
 
     def _number(self, tree: Expression) -> Term:
-        def renamed(part: Expression) -> Expression:
-            if isinstance(part, Call):
-                return Call(part.function, tuple(map(renamed, part.operands)))
-            return Name(self._read(part.text, "number").value) if isinstance(part, Name) else part
-
-        return terms.from_expression(renamed(tree))
+        return terms.from_expression(renamed(tree, lambda name: self._read(name, "number").value))
 
     def _faults(self) -> Iterator[Fault]:
         by_kind: dict[tuple[tuple[str, ...], bool], list[Term]] = {}

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from stakes.analysis.capacity.allocation import allocate
 from stakes.analysis.capacity.pool import Pool
 from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.numpy.store import Store
@@ -48,16 +47,17 @@ class Deciding:
         tie_break: str | None = None,
         keep_all: bool = False,
     ) -> None:
-        capacity = spec.capacity
+        limits = spec.batch_limits
         spec.check_tie_break(tie_break)
         wanted = {field(term): column for term, column in wanted_by(spec).items()}
-        self._group: Term = GROUP if capacity and capacity.per else terms.number(0)
+        self._group: Term = GROUP if limits.per else terms.number(0)
         self.spec, self._checks = spec, list(of_policy(spec))
-        keep_all = keep_all or capacity is not None or not wanted
+        keep_all = keep_all or bool(limits) or not wanted
         # Every case needs a decision, so none may be dropped.
         self.reader = Reader(source, wanted, replace(options, may_drop=False), keep_all=keep_all)
         self._order = TieOrder(self.reader, tie_break, wanted)
         self._contests: Contests | None = None
+        self._spending = [usage for limit in limits.limits if limit.is_money for usage in limit.usage]
         self._slots: list[Array] = []
         self._counts: Array = np.zeros((1, len(spec.costs.actions)), np.int64)
         self._expected = self._spent = 0.0
@@ -75,16 +75,15 @@ class Deciding:
                 advance(self.reader.progress)
 
     def _allocate(self) -> None:
-        spec, capacity = self.spec, self.spec.capacity
-        if capacity is None:
+        spec, limits = self.spec, self.spec.batch_limits
+        if not limits:
             return
         with Store() as store:
             self.reader.run(lambda batches: self._load(store, batches))
-            groups = len(self.reader.labels[field(GROUP)]) if capacity.per else 1
+            groups = len(self.reader.labels[field(GROUP)]) if limits.per else 1
             pool = Pool(store, Key(self._group, groups), terms.number(1), None, whole=True)
-            allocation = allocate([spec.decider], len(spec.costs.actions), capacity, pool)
-            self._contests = contests = Contests(allocation, pool, spec)
-            self._slots = [pool.slots(limit) for limit in capacity.limits]
+            self._contests = contests = Contests(pool, spec)
+            self._slots = [pool.slots(limit) for limit in limits.limits]
         self.capacity_caveats = contests.caveats(spec, self.reader.labels.get(field(GROUP), []))
         self._counts = np.zeros((groups, len(spec.costs.actions)), np.int64)
         if contests.tied:
@@ -100,19 +99,18 @@ class Deciding:
 
     def _decided(self, batches: Iterator[Batch]) -> Iterator[Decided]:
         self._counts[:], self._expected, self._spent = 0, 0.0, 0.0
-        decider, budget, done = self.spec.decider, self.spec.capacity and self.spec.capacity.budget, 0
+        decider, done = self.spec.decider, 0
         for batch, block in self._blocks(batches, "Deciding"):
             enforce(self._checks, batch.columns, batch, self.reader.name)
             actions = self._contests.actions(block, done) if self._contests else block.array(decider.term)
             done += batch.rows
             cells = block.array(self._group).astype(np.intp) * self._counts.shape[1] + actions
             self._counts += np.bincount(cells, minlength=self._counts.size).reshape(self._counts.shape)
-            if budget:
-                self._spent += float(block.array(budget.usage)[actions == budget.action].sum())
+            self._spent += sum(float(block.array(x.term)[actions == x.action].sum()) for x in self._spending)
             expected = None
             if decider.pricing:
                 expected = np.zeros(batch.rows)
-                for action, term in enumerate(decider.pricing.expected):
+                for action, term in enumerate(decider.pricing.unpriced.expected):
                     np.copyto(expected, block.array(term), where=actions == action)
                 self._expected += float(expected.sum())
             yield Decided(batch, actions, expected)
@@ -121,10 +119,11 @@ class Deciding:
         """Of the last run."""
         spec, counts = self.spec, self._counts.sum(axis=0).tolist()
         cases, overtime, overtime_cost = sum(counts), {}, 0.0
-        for limit, slots in zip(spec.capacity.limits if spec.capacity else (), self._slots, strict=True):
-            if limit.overtime is not None:
-                overtime[limit.action] = int(np.maximum(self._counts[:, limit.action] - slots, 0).sum())
-                overtime_cost += overtime[limit.action] * float(limit.overtime)
+        for limit, slots in zip(spec.batch_limits.limits, self._slots, strict=True):
+            if limit.price_cap is not None:
+                [action] = limit.actions
+                overtime[action] = int(np.maximum(self._counts[:, action] - slots, 0).sum())
+                overtime_cost += overtime[action] * float(limit.price_cap)
         workload = tuple(
             Workload(name, counts[a], counts[a] / cases, spec.promise.action_shares[a], overtime.get(a))
             for a, name in enumerate(spec.costs.actions)
@@ -140,5 +139,5 @@ class Deciding:
             tied_cases=self._contests.tied if self._contests else 0,
             tie_break=self._order.column,
             caveats=(*self.capacity_caveats, *notes, *far_from_promise(spec, workload)),
-            spent=self._spent if spec.capacity and spec.capacity.budget else None,
+            spent=self._spent if self._spending else None,
         )

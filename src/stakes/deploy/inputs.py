@@ -12,6 +12,6 @@ _WHY = "read by the policy"
 def wanted_by(spec: PolicySpec) -> dict[Term, Column]:
     """By the term that stands for each."""
     wanted = {terms.column(name): Column(name, "number", _WHY) for name in spec.numeric_columns}
-    if spec.capacity and spec.capacity.per:
-        wanted[GROUP] = Column(spec.capacity.per, "group", "the policy's capacity", limits.CAPACITY_GROUPS)
+    if per := spec.batch_limits.per:
+        wanted[GROUP] = Column(per, "group", "the policy's capacity", limits.CAPACITY_GROUPS)
     return wanted | read_by_rules(spec.decider.readings, _WHY)

@@ -12,6 +12,7 @@ import numpy as np
 from stakes.backends.scalar import Program
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
+from stakes.core.constraints import NO_CONSTRAINTS
 from stakes.core.errors import StakesError
 from stakes.core.labels import ISO_DAY
 from stakes.core.policy import PolicySpec
@@ -74,14 +75,14 @@ class OneCase:
 
     def __init__(self, spec: PolicySpec) -> None:
         decider = spec.decider
-        for limit in spec.capacity.limits if spec.capacity else ():
+        for limit in spec.batch_limits.limits:
             if decider.is_bound_by(limit):
                 raise StakesError(
-                    f"This policy cannot decide a case alone: it may {spec.costs.actions[limit.action]} only so many, "
+                    f"This policy cannot decide a case alone: it may {limit.subject} only so many, "
                     "so it must see the whole batch to choose among them. Use decide or apply, or make the policy with "
                     f"{Arg.REALTIME}."
                 )
-        self._spec, self._actions = replace(spec, capacity=None), spec.costs.actions
+        self._spec, self._actions = replace(spec, constraints=NO_CONSTRAINTS), spec.costs.actions
         self._readers: list[tuple[str, Callable[[Any], float]]] = [(name, _number) for name in decider.columns]
         self._readers += [(reading.column, _reader_of(reading)) for reading in decider.readings]
         checks = [check.holds for check in of_policy(self._spec)]

@@ -9,14 +9,12 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sql
 
-from stakes.analysis.capacity.allocation import allocate
 from stakes.analysis.capacity.pool import Pool
 from stakes.backends.spark.expressions import stored, with_terms
 from stakes.backends.spark.keeping import keep
 from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.arguments import Arg
-from stakes.core.capacity import Capacity
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.core.policy import DECISION, EXPECTED_COST, PolicySpec
@@ -30,27 +28,27 @@ from stakes.io.spark.columns import FIRST_ROWS, Labels, by_position, with_codes
 from stakes.io.spark.loading import NAME
 from stakes.io.spark.reader import SparkReader
 
-_CODE, _CONTEST, _OPEN, _USAGE, _REACHED, _ACTION = map(
-    terms.code, ("code", "contest", "open", "usage", "reached", "action")
+_CODE, _CONTEST, _OPEN, _SPEND, _REACHED, _SPENT, _ACTION = map(
+    terms.code, ("code", "contest", "open", "spend", "reached", "spent", "action")
 )
 
 
 def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) -> DataFrame:
     """Lazy, except that a capacity's cutoffs are found now. Without one, a bad row fails the job that reaches it."""
-    decider, capacity = policy.decider, policy.capacity
+    decider = policy.decider
     names = [DECISION, EXPECTED_COST] if decider.pricing else [DECISION]
     policy.check_tie_break(tie_break)
     if taken := [name for name in frame.columns if name_key(name) in names]:
         raise StakesError(f"{NAME} already has a column {quoted(taken[0])}. Rename or drop it.")
     wanted = {stored(term): column for term, column in wanted_by(policy).items()}
     reader = SparkReader(frame, NAME, wanted, list(of_policy(policy)))
-    if capacity is None:
+    if not policy.batch_limits:
         decided = _with_code(reader.typed, _ACTION, decider.term, reader)
     else:
-        decided = _within_capacity(policy, capacity, frame, reader, tie_break)
+        decided = _within_capacity(policy, frame, reader, tie_break)
     added = [sql.get(sql.lit(list(policy.costs.actions)), sql.col(stored(_ACTION)).cast("int"))]
     if decider.pricing:
-        decided, [cost] = with_terms(decided, [terms.select(_ACTION, decider.pricing.expected)])
+        decided, [cost] = with_terms(decided, [terms.select(_ACTION, decider.pricing.unpriced.expected)])
         added.append(sql.expr(cost))
     return decided.select(*by_position(frame).columns, *added).toDF(*frame.columns, *names)
 
@@ -62,9 +60,7 @@ def _with_code(frame: DataFrame, code: Term, value: Term, guard: SparkReader | N
     return frame.select("*", sql.stack(sql.lit(1), number).alias(stored(code)))
 
 
-def _within_capacity(
-    policy: PolicySpec, capacity: Capacity, frame: DataFrame, reader: SparkReader, tie_break: str | None
-) -> DataFrame:
+def _within_capacity(policy: PolicySpec, frame: DataFrame, reader: SparkReader, tie_break: str | None) -> DataFrame:
     if frame.isStreaming:
         raise StakesError("A capacity spans a whole batch, but this frame is a stream. Decide in foreachBatch.")
     order = [] if tie_break is None else _tie_order(frame, reader, tie_break)
@@ -72,33 +68,33 @@ def _within_capacity(
     if not inspection.rows:
         return _with_code(cases, _ACTION, policy.decider.term, reader)
     labels: list[str] = []
-    if capacity.per:
+    if policy.batch_limits.per:
         texts = inspection.texts[stored(GROUP)]
         codes, labels = reader.labels[stored(GROUP)].codes(texts)
         cases, group = with_codes(cases, stored(GROUP), texts, codes), Key(GROUP, len(labels))
-    actions = len(policy.costs.actions)
     with ExitStack() as cleanup:
         # The constant is for a rule that reads no column.
         table = keep(cleanup, cases.select(*reader.keys, sql.lit(0).alias("present")), inspection.rows)
         pool = Pool(table, group, terms.number(1), None, whole=True)
-        allocation = allocate([policy.decider], actions, capacity, pool)
-        contests = Contests(allocation, pool, policy)
+        contests = Contests(pool, policy)
     for caveat in contests.caveats(policy, labels):
         warnings.warn(caveat.message, stacklevel=5)
     # The cutoffs go to rows that are computed anew, and would miss the capacity if those were others.
     table.read_again()
-    cases = _with_code(_with_code(cases, _CODE, allocation.key.term, reader), _CONTEST, _contest_of(contests))
+    cases = _with_code(_with_code(cases, _CODE, contests.key.term, reader), _CONTEST, _contest_of(contests))
     # Outside an open contest, either all of its cases fit or none does.
     cases = _with_code(cases, _REACHED, terms.lookup(_CONTEST, np.append(1, contests.sizes)))
+    cases = _with_code(cases, _SPENT, _by_contest(contests.asked))
     if contests.tied:
         # Only cases that tie for a last place are shuffled and sorted.
         cases = _with_code(cases, _OPEN, _by_contest(contests.is_open))
-        cases = _with_code(cases, _USAGE, contests.usage)
+        cases = _with_code(cases, _SPEND, contests.spend)
         is_open = sql.col(stored(_OPEN)) > 0
         digest = sql.xxhash64(*(sql.col(name).cast("string") for name in by_position(frame).columns))
         in_turn = Window.partitionBy(stored(_CONTEST)).orderBy(*order, digest)
-        reached = sql.sum(stored(_USAGE)).over(in_turn.rowsBetween(Window.unboundedPreceding, Window.currentRow))
-        cases = cases.where(~is_open).unionByName(cases.where(is_open).withColumn(stored(_REACHED), reached))
+        so_far = in_turn.rowsBetween(Window.unboundedPreceding, Window.currentRow)
+        running = {stored(_REACHED): sql.count("*").over(so_far), stored(_SPENT): sql.sum(stored(_SPEND)).over(so_far)}
+        cases = cases.where(~is_open).unionByName(cases.where(is_open).withColumns(running))
     return _with_code(cases, _ACTION, _action_of(contests))
 
 
@@ -126,10 +122,11 @@ def _contest_of(contests: Contests) -> Term:
 
 
 def _action_of(contests: Contests) -> Term:
-    """From a case's code, its contest and the places taken in that up to and including it."""
+    """From a case's code, its contest and the places and money taken in that up to and including it."""
     action = _CODE - terms.apply("whole", _CODE / contests.action_count) * contests.action_count
+    has_money = _by_contest(contests.money) >= _SPENT
     for limited, ends in zip(contests.limited.tolist()[::-1], contests.ends.T[::-1], strict=True):
-        action = terms.where(_by_contest(ends) >= _REACHED, limited, action)
+        action = terms.where((_by_contest(ends) >= _REACHED) & has_money, limited, action)
     return action
 
 

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from stakes.analysis.capacity.places import Allocation
+from stakes.analysis.capacity.allocation import allocate
+from stakes.analysis.capacity.places import Draw
 from stakes.analysis.capacity.pool import Pool
 from stakes.backends.numpy.evaluator import Evaluator
 from stakes.backends.table import Array, Query
-from stakes.core import tolerances
+from stakes.core import terms, tolerances
 from stakes.core.applied import batch_without_place, groups_without_place, knock_outs_past_limit
 from stakes.core.arguments import Arg
-from stakes.core.capacity import Capacity, Limit
+from stakes.core.constraints import Constraints, Limit
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING, name_key
 from stakes.core.policy import PolicySpec
@@ -89,66 +91,66 @@ def would_sort_wrongly(text: pl.Series) -> bool:
     return is_formatted and text.cast(pl.Float64, strict=False).has_nulls()
 
 
-def _without_place(pool: Pool, capacity: Capacity) -> dict[Limit, Array]:
+def _without_place(pool: Pool, limits: Constraints) -> dict[Limit, Array]:
     """The groups that are too small for a share to give them a place. A batch with no other groups is refused."""
     too_small = {}
-    for limit in capacity.limits:
+    for limit in limits.limits:
         if limit.can_round_to_nothing:
             has_place = pool.slots(limit) >= 1
             if not has_place.any():
-                raise batch_without_place(limit, capacity.per, int(pool.sizes.max()))
+                raise batch_without_place(limit, limits.per, int(pool.sizes.max()))
             too_small[limit] = np.flatnonzero(~has_place & (pool.sizes > 0))
     return too_small
 
 
-def _knock_outs_past_limits(pool: Pool, spec: PolicySpec, capacity: Capacity) -> list[Caveat]:
-    """A budget is never exceeded, so such a batch is refused."""
-    caveats = []
-    for limit in (each for each in capacity.limits if each.overtime is None):
+def _knock_outs_past_limits(pool: Pool, spec: PolicySpec) -> list[Caveat]:
+    """A budget is never exceeded, so such a batch is refused. A quota is only the rule's own aim."""
+    caveats, stated = [], spec.constraints.limits
+    for limit in (each for each in spec.batch_limits.limits if each.price_cap is None and each in stated):
         excess = pool.reserved(limit, spec.decider.knock_outs) - pool.slots(limit) * (1 + tolerances.FILLING_PLACES)
         if len(past := excess[excess > 0]):
-            caveats.append(knock_outs_past_limit(spec.costs.actions, limit, capacity.per, len(past), past.sum()))
-    if caveats and capacity.budget:
-        raise StakesError(f"{caveats[0].message} No decisions can keep to both.")
+            caveats.append(knock_outs_past_limit(limit, spec.batch_limits.per, len(past), past.sum()))
+            if limit.is_money:
+                raise StakesError(f"{caveats[-1].message} No decisions can keep to both.")
     return caveats
 
 
 class Contests:
-    """An allocation in whole cases.
+    """A policy's allocation in whole cases.
 
     Cases of one group that the allocation cannot tell apart form a contest. Its shares, added up, are the places of
     each limited action; the first cases in the order take those, and the rest take their next best action. Under a
-    budget the places are the money that is left, and each case takes its `usage` of them.
+    budget, serving also stops at the first case whose `spend` is more than the money that is left.
 
     A case's `key` is its action, plus `action_count` times a number that is 0 outside any contest. For each contest,
-    `names` has its number among all groups, in ascending order; `sizes` has the places that its cases ask for; `ends`
-    has where those of each `limited` action end; and `is_open` says whether the order of its cases matters.
+    `names` has its number among all groups, in ascending order; `sizes` has its cases, and `asked` what they would all
+    spend; `ends` has where the places of each `limited` action end; and `is_open` says whether the order matters.
     """
 
-    def __init__(self, allocation: Allocation, pool: Pool, spec: PolicySpec) -> None:
-        assert spec.capacity
-        capacity, budget, actions = spec.capacity, spec.capacity.budget, len(spec.costs.actions)
-        self._without_place = _without_place(pool, capacity)
-        self._past_limits = _knock_outs_past_limits(pool, spec, capacity)
+    def __init__(self, pool: Pool, spec: PolicySpec) -> None:
+        limits, actions = spec.batch_limits, len(spec.costs.actions)
+        allocation = allocate([replace(spec.decider, quotas=())], actions, limits, pool)
+        draw = allocation.draw or Draw(allocation.shares, lambda codes, _: np.ones(len(codes)), terms.number(0))
+        self._without_place = _without_place(pool, limits)
+        self._past_limits = _knock_outs_past_limits(pool, spec)
         self.key, self.group, self.action_count = allocation.key, pool.group.term, actions
-        self.limited, self.usage = np.array([limit.action for limit in capacity.limits]), capacity.limits[0].usage
-        query = Query([pool.group, allocation.key], [self.usage], [self.usage], allocation.key.term >= actions)
+        self.limited, self.spend = np.array(limits.limited), draw.spend
+        query = Query([pool.group, allocation.key], [self.spend], [self.spend], allocation.key.term >= actions)
         [tally] = pool.table.tally(query)
         groups, codes = tally.keys
         self.names, firsts, contest = np.unique(self._name(groups, codes), return_index=True, return_inverse=True)
-        if budget:
-            spent = pool.total(budget.usage, allocation.key.term.equals(budget.action))
-            self.ends = (pool.slots(budget) * (1 + tolerances.FILLING_PLACES) - spent)[groups[firsts], None]
-        else:
-            places = np.zeros((len(self.names), len(self.limited)))
-            np.add.at(places, contest, allocation.shares(codes, groups)[:, self.limited] * tally.rows[:, None])
-            self.ends = np.rint(places.cumsum(axis=1))
-        self.sizes, least = np.bincount(contest, tally.sums[0]), np.full(len(self.names), np.inf)
+        places = np.zeros((len(self.names), len(self.limited)))
+        np.add.at(places, contest, draw.shares(codes, groups)[:, self.limited] * tally.rows[:, None])
+        self.ends = np.rint(places.cumsum(axis=1))
+        self.sizes, self.asked = (np.bincount(contest, each, len(self.names)) for each in (tally.rows, tally.sums[0]))
+        rounding = tolerances.FILLING_PLACES * max((float(x.bound) for x in limits.limits if x.is_money), default=0)
+        self.money = draw.money(codes[firsts], groups[firsts]) * self.asked + rounding
+        least = np.full(len(self.names), np.inf)
         np.minimum.at(least, contest, tally.lows[0])
-        self.is_open: Array = np.asarray(
-            ((self.ends >= least[:, None]) & (self.ends < self.sizes[:, None])).any(axis=1)
-        )
-        self.tied = int(np.bincount(contest, tally.rows)[self.is_open].sum())
+        has_places = (self.ends[:, -1] >= 1) & (self.money >= least)
+        is_divided = ((self.ends >= 1) & (self.ends < self.sizes[:, None])).any(axis=1) | (self.money < self.asked)
+        self.is_open: Array = np.asarray(has_places & is_divided)
+        self.tied = int(self.sizes[self.is_open].sum())
         self._winners: Array = np.zeros(0, np.int64)
         self._prizes: Array = np.zeros(0, np.intp)
 
@@ -181,29 +183,39 @@ class Contests:
             rows, contests = rows[self.is_open[contests]], contests[self.is_open[contests]]
             if len(rows):
                 keys = {"contest": contests.astype(np.uint32), **order.keys(batch, rows), "row": rows + done}
-                held.append(pl.DataFrame({**keys, "usage": block.array(self.usage)[rows].astype(float)}))
+                held.append(pl.DataFrame({**keys, "spend": block.array(self.spend)[rows].astype(float)}))
                 if sum(map(len, held[1:])) > max(_FEWEST_TO_SORT, len(held[0]) // 2):
                     held = [self._leading(held)[0]]
             done += batch.rows
-        entrants, reached = self._leading(held)
+        entrants, reached, spent = self._leading(held)
         contests = entrants["contest"].to_numpy()
-        wins = reached <= self.ends[contests, -1]
+        wins = self._fit(contests, reached, spent)
         rows = entrants["row"].to_numpy()[wins]
         by_row = np.argsort(rows)
         self._winners, self._prizes = rows[by_row], self._prize(contests[wins], reached[wins])[by_row]
 
-    def _leading(self, held: list[pl.DataFrame]) -> tuple[pl.DataFrame, Array]:
-        """With the places taken up to and including each. The first that does not fit stays, to block the rest."""
+    def _fit(self, contests: Array, reached: Array, spent: Array) -> Array:
+        """Whether there is room for so many cases of each contest, and for what they spend."""
+        return np.asarray((reached <= self.ends[contests, -1]) & (spent <= self.money[contests]))
+
+    def _leading(self, held: list[pl.DataFrame]) -> tuple[pl.DataFrame, Array, Array]:
+        """With the places and the money taken up to and including each.
+
+        The first that does not fit stays, to block the rest.
+        """
         entrants = pl.concat(held).sort(pl.all())
-        reached = entrants.select(pl.col("usage").cum_sum().over("contest")).to_series().to_numpy()
-        leads = reached - entrants["usage"].to_numpy() <= self.ends[entrants["contest"].to_numpy(), -1]
-        return entrants.filter(leads), reached[leads]
+        running = entrants.select(
+            reached=pl.col("row").cum_count().over("contest"), spent=pl.col("spend").cum_sum().over("contest")
+        )
+        reached, spent = running["reached"].to_numpy().astype(np.int64), running["spent"].to_numpy()
+        leads = self._fit(entrants["contest"].to_numpy(), reached - 1, spent - entrants["spend"].to_numpy())
+        return entrants.filter(leads), reached[leads], spent[leads]
 
     def actions(self, block: Evaluator, start: int) -> Array:
         """For the rows from position `start` in the source."""
         actions = block.array(self.key.term).astype(np.intp) % self.action_count
         rows, contests = self._entrants(block)
-        all_served = ~self.is_open[contests] & (self.ends[contests, -1] >= self.sizes[contests])
+        all_served = ~self.is_open[contests] & self._fit(contests, self.sizes[contests], self.asked[contests])
         actions[rows[all_served]] = self._prize(contests[all_served], self.sizes[contests[all_served]])
         here = slice(*np.searchsorted(self._winners, [start, start + block.rows]))
         actions[self._winners[here] - start] = self._prizes[here]

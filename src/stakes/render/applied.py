@@ -5,6 +5,7 @@ from typing import Any
 
 from stakes.core.applied import Applied
 from stakes.core.describe import describe
+from stakes.core.labels import column_and_period
 from stakes.core.numbers import figure, percent
 from stakes.core.policy import PolicySpec
 from stakes.core.words import counted, series
@@ -13,16 +14,23 @@ from stakes.render.plain_data import FORMAT
 
 
 def _rule(policy: PolicySpec) -> str:
-    return describe(policy.decider, policy.capacity, policy.costs)
+    return describe(policy.decider, policy.constraints, policy.costs)
 
 
 def _promised(policy: PolicySpec) -> str:
     promise, voice = policy.promise, Voice(policy.costs)
     interval = "" if promise.low is None else f" (95% interval {voice.interval(promise.low, promise.high)})"
-    return (
-        f"{voice.money(voice.signed(promise.cost_per_case))} a case{interval}"
-        + ", among those whose outcomes were seen" * bool(promise.unobserved_share)
-    )
+    seen = ", among those whose outcomes were seen" if promise.unobserved_share else ""
+    pay = ", before the team's pay" if policy.constraints.team else ""
+    return f"{voice.money(voice.signed(promise.cost_per_case))} a case{interval}{seen}{pay}"
+
+
+def _made_to_keep(policy: PolicySpec) -> str:
+    """The constraints that the words of the rule do not show."""
+    constraints, per = policy.constraints.on_average, policy.constraints.per
+    scope = f" for each {column_and_period(per)[1] or per}" if per else ""
+    limits = [f"a {limit.wording.noun} of {limit} to {limit.subject}{scope}" for limit in constraints.limits]
+    return series([*limits, *(target.rate_in_words(target.wanted) for target in constraints.targets)])
 
 
 def _policy_facts(policy: PolicySpec) -> dict[str, str]:
@@ -30,6 +38,7 @@ def _policy_facts(policy: PolicySpec) -> dict[str, str]:
     shares = zip(policy.costs.actions, promise.action_shares, strict=True)
     return {
         "Rule": _rule(policy),
+        **({"Kept on average": _made_to_keep(policy)} if policy.constraints.on_average else {}),
         "Reads": series(policy.columns) if policy.columns else "no columns",
         f"Promised {Voice(policy.costs).noun}": _promised(policy),
         "Promised workload": ", ".join(f"{action} {percent(share)}" for action, share in shares),

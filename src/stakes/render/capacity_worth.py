@@ -5,6 +5,7 @@ from stakes.core.records import record
 from stakes.core.results import CapacityRow, CapacityUse, Findings
 from stakes.render.document import Voice
 from stakes.render.periods import each_period
+from stakes.render.policies import demands
 
 
 def batch_words(findings: Findings, use: CapacityUse) -> str:
@@ -79,6 +80,7 @@ class CapacityWorth:
     def note(self) -> str:
         policy, saving = self.findings[self.stated.policy], Voice(self.findings.costs).saving
         how = "set to see each batch whole" if self.findings.realtime else "unchanged"
+        how = f"set again to keep the {demands(self.findings)} at each size" if self.stated.is_tuned_again else how
         counts = "is after pay" if self.findings.staffing else "leaves out any cost of having the capacity"
         if self.use.spend:
             counts = f"counts the spending only as far as the {Voice(self.findings.costs).noun}s do"
@@ -88,6 +90,8 @@ class CapacityWorth:
         )
         if self.use.scaled:
             text += f" The judged cases have only their part of it, so the {saving}s are scaled to the whole."
+        if self.stated.is_tuned_again:
+            return f"{text} A size at which it cannot is left out."
         if policy.rule in ("tuned", "constrained") and len(self.findings.costs.actions) == 2:
             text += " Its threshold was tuned for that capacity, so tuning again could do better at another."
         if self.findings.floors:

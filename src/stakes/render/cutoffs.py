@@ -9,6 +9,7 @@ from stakes.core.numbers import figure, fixed, percent
 from stakes.core.records import record
 from stakes.core.results import CutoffRates, Findings, ModelResult, PolicyResult, ScoreSummary
 from stakes.render.document import Section, TextTable, Voice
+from stakes.render.policies import limit_noun
 from stakes.render.terminal import as_text
 
 # A threshold with more digits than this is rounded to the fewer, or to as many as tell it from the other rows.
@@ -95,7 +96,7 @@ def _how_to_read(model: ModelResult | ScoreSummary, words: _Words) -> str:
 
 
 def _of_capacity(findings: Findings, model: ModelResult) -> str:
-    limit = next(("budget" if use.spend else "capacity" for x in findings.policies for use in x.capacity), None)
+    limit = limit_noun(findings) if findings.policies[0].capacity else None
     applied = f"The figures allow for the {limit}{', and include the pay' * bool(findings.staffing)}." * bool(limit)
     text = applied if model.cutoffs_obey_capacity else f"The {limit} is not applied."
     return f"{text} Knock-outs come first, and are in the figures.".lstrip() if findings.knock_outs else text

@@ -19,6 +19,7 @@ def knock_outs_section(findings: Findings) -> Section | None:
         [
             f"{words.verb(each.action)} if {each.condition}",
             figure(each.cases),
+            figure(each.unseen_cases) if findings.unobserved else "-",
             share(each.positive_rate) if each.cases >= HIDDEN_AMONG else "-",
             saving,
             span(each.low * stretch, each.high * stretch) if saving != "-" and not each.changes_nothing else "-",
@@ -29,6 +30,7 @@ def knock_outs_section(findings: Findings) -> Section | None:
     headers = [
         "Knock-out",
         "Cases",
+        "Unseen",
         capital(words.outcome or "positive"),
         capital(f"{voice.saving} {words.scale.heading}".strip()),
     ]
@@ -42,12 +44,16 @@ def knock_outs_section(findings: Findings) -> Section | None:
             else f"that {words.called(policy)} decides its cases."
         )
     )
+    if findings.unobserved:
+        note += f" Unseen are the further cases that it decides, which have no outcome and so no {voice.saving}."
     return Section("What the knock-outs are worth", [table, note])
 
 
 def _verdict(words: Words, result: KnockOutResult) -> str:
     if result.changes_nothing:
         return "changes nothing"
+    if result.unseen_changed:
+        return "cannot be known"
     if result.cases < HIDDEN_AMONG:
         return "too few to say"
     return "yes" if result.low > 0 else "no" if result.high < 0 else "not sure"

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from stakes.core.costs import CostTable
 from stakes.core.results import Findings, PolicyResult
+from stakes.render.policies import common_rule
 
 Value = TypeVar("Value")
 
@@ -63,7 +64,7 @@ def in_plain_words(findings: Findings) -> Findings:
 
 def _plain_name(findings: Findings, policy: PolicyResult) -> str:
     if policy.is_baseline:
-        return policy.label or verb(findings.costs, policy.name.removeprefix("always "), "every case")
+        return policy.label or verb(findings.costs, policy.action or policy.name, "every case")
     if policy.is_hindsight:
         return "with hindsight"
     model = str(policy.model)
@@ -78,7 +79,7 @@ def _plain_name(findings: Findings, policy: PolicyResult) -> str:
         return f"{model}, cut at 0.5" if policy.bands else f"{model}, likeliest outcome"
     if policy.rule == "segmented":
         return f"{model} by {findings.tuned_by}"
-    if policy.rule == ("constrained" if findings.floors else "calibrated") and _is_segmented(findings, model):
+    if policy.rule == common_rule(findings) and _is_segmented(findings, model):
         return f"{model}, one rule for all"
     return model if policy.shortlisted else f"{model}, {_RULE_WORDS.get(policy.rule, policy.rule)}"
 

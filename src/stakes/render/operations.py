@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from stakes.core.constraints import PositiveRate
 from stakes.core.labels import column_and_period
 from stakes.core.numbers import amount, figure, fixed, percent, ratio
 from stakes.core.results import Drift, Findings, SegmentPolicy
-from stakes.core.targets import POSITIVE_RATE
 from stakes.core.words import series
 from stakes.render.document import Block, Section, TextTable, Voice, without_empty_columns
 from stakes.render.policies import ranked
@@ -26,7 +26,7 @@ def _segments_section(findings: Findings, column: str, shown: str) -> Section:
     voice, rows = Voice(findings.costs), []
     # Nobody is treated unfairly by being in another week.
     is_time = bool(column_and_period(column)[1] or (findings.period and findings.period.column == column))
-    has_bad_rate = any(x.measure == POSITIVE_RATE for x in findings.floors.targets) if findings.floors else False
+    has_bad_rate = any(each.kind == PositiveRate.kind for each in findings.constraints)
     for segment in (each for each in findings.segments if each.by == column):
         row = next(each for each in segment.policies if each.name == shown)
         m = row.metrics

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from stakes.core.constraints import FLOORS
 from stakes.core.numbers import Number, amount, figure, fixed, percent, plain
 from stakes.core.results import Difference, Findings, Metrics, PolicyResult, ScoreFindings
-from stakes.core.targets import FLOORS
 from stakes.core.words import counted, series
 from stakes.render.audit import is_from_rates
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice, span, without_empty_columns
@@ -17,6 +17,7 @@ _RULES = {
     "expected-cost": "the same, but takes the scores at their word",
     "tuned": "the best threshold on the tuning rows",
     "constrained": "the best rule that meets the floors and targets on the tuning rows",
+    "no-score": "the best rule that reads no score, and takes every case to have the usual chance of each outcome",
     "most-likely": "a threshold of 0.5, or the likeliest class",
 }
 
@@ -55,12 +56,24 @@ def threshold_text(threshold: Number | None) -> str:
 
 def has_targets(findings: Findings) -> bool:
     """Beyond floors."""
-    return bool(findings.floors and not all(each.target.is_floor for each in findings.floors.targets))
+    return bool(findings.floors and not all(each.name in FLOORS for each in findings.floors.targets))
 
 
 def demands(findings: Findings) -> str:
     """What the answer calls the floors and targets together."""
     return "targets" if has_targets(findings) else "minimum"
+
+
+def common_rule(findings: Findings) -> str:
+    """The kind of rule that a rule for each segment is set beside."""
+    is_enough = any(policy.rule == "calibrated" and policy.is_set_to_keep for policy in findings.policies)
+    return "constrained" if findings.floors and not is_enough else "calibrated"
+
+
+def limit_noun(findings: Findings) -> str:
+    """What the answer calls the limits together."""
+    nouns = {"budget" if use.spend else "capacity" for use in findings.policies[0].capacity}
+    return nouns.pop() if len(nouns) == 1 else "capacity or budget"
 
 
 def barred(policy: PolicyResult) -> str | None:
@@ -252,12 +265,14 @@ def tuning_section(findings: Findings) -> Section | None:
 
 def _floor_notes(findings: Findings) -> list[str]:
     voice, notes = Voice(findings.costs), []
-    these, free_rule = ("targets", "calibrated") if has_targets(findings) else ("floors", "tuned")
+    these = "targets" if has_targets(findings) else "floors"
     for name, cost in findings.floors.cost.items() if findings.floors else ():
         if cost is not None and cost >= 0:
-            notes.append(f"The {these} cost {name} {voice.money(cost)} beyond its {free_rule} rule.")
+            notes.append(
+                f"The {these} cost {name} {voice.money(cost)} beyond the rule that it would have without them."
+            )
         elif cost is not None:
-            better = f"{voice.money(-cost)} better than {name} {free_rule}"
+            better = f"{voice.money(-cost)} better than the rule without the {these}"
             notes.append(f"On the judged cases, {name} constrained did {better}.")
     free = next(policy for policy in ranked(findings) if policy.within_capacity is not False)
     if findings.floors and not free.eligible and findings.recommended:

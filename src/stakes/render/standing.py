@@ -45,11 +45,8 @@ def barred(findings: Findings, policy: PolicyResult) -> str | None:
     return policies.barred(policy) or (None if policy.shortlisted else "passed over")
 
 
-def stop_barred(findings: Findings, model: ModelResult, stop: Cutoff) -> str | None:
+def stop_barred(model: ModelResult, stop: Cutoff) -> str | None:
     """The same for a threshold picked by hand."""
     if not model.cutoffs_obey_capacity:
         return "capacity not applied"
-    counts = [[cell[0] for cell in row] for row in stop.sums]
-    targets = (each.target for each in findings.floors.targets) if findings.floors else ()
-    names = [target.name for target in targets if not target.is_kept_at(target.rate(counts))]
-    return policies.missed(names) if names else None
+    return policies.missed(stop.missed_targets) if stop.missed_targets else None

@@ -27,7 +27,7 @@ def workload_section(findings: Findings) -> Section | None:
     ]
     worth = CapacityWorth.of(findings)
     policy = findings[worth.stated.policy if worth else findings.recommended or ""]
-    if policy.model and policy.capacity:
+    if policy.capacity and policy.rule != "always":
         facts = [fact for use in policy.capacity for fact in _facts(findings, policy, use, worth)]
         blocks.append(Bullets(facts))
     return Section("Workload", blocks)

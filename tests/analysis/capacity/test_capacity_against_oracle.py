@@ -64,7 +64,7 @@ def test_each_side_of_a_split_gets_its_proportion_of_the_places(tally_mode, trai
     assert tuned.tuning.total_cost == close(oracle.threshold_account(train, cost, threshold, **tuning)[0])
     assert tuned.total_cost == close(oracle.threshold_account(test, cost, threshold, **judged)[0])
     assert tuned.capacity[0].slots == close(sum(judged["slots"].values()))
-    assert result.policy_named("s tuned").capacity.limits[0].size == slots
+    assert result.policy_named("s tuned").capacity.limits[0].bound == slots
 
 
 @given(cases(weights=WEIGHTS), binary_costs(), LIMITED, st.integers(0, 100), st.sampled_from([3, 100, 250]))

@@ -111,13 +111,20 @@ def test_floors(tally_mode, found, priced, measure, tenths, slots):
     result = in_sample(found, costs, **{f"min_{measure}": floor}, **options)
     least, thresholds = oracle.best_thresholds(found, cost, allowed, slots=slots)
     if least is None:
-        assert "floor-out-of-reach" in [caveat.code for caveat in result.caveats]
+        is_kept = any(x.is_set_to_keep for x in result.policies if x.model)
+        assert is_kept != ("floor-out-of-reach" in [caveat.code for caveat in result.caveats])
+        assert costs.columns or not is_kept
+    elif costs.columns:  # The rule may read the amount too, but there is one wherever a cutoff would do.
+        assert result["s constrained"].meets_floors
     else:
         kept = result["s constrained"]
         shortened = None if kept.threshold is None else Fraction(str(kept.threshold))
         assert oracle.flag_shares(found, shortened) == oracle.flag_shares(found, thresholds[0])
         assert kept.total_cost == close(least)
-        assert result.floors.cost["s"] == close(least - oracle.best_thresholds(found, cost, slots=slots)[0])
+        free = in_sample(found, costs, **options)
+        [usual] = (x for x in free.policies if x.model and x.shortlisted)
+        stays = allowed(*(Fraction(x).limit_denominator(1000) for x in (usual.metrics.tp, usual.metrics.fp)))
+        assert result.floors.cost["s"] == close(0 if stays else least - usual.total_cost)
 
 
 @given(cases(most=8), st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=3, max_size=4))

@@ -48,25 +48,59 @@ def some_targets(costs, pick):
     return {**targets, "assure": pick.choice([None, 0.8])}
 
 
-@pytest.mark.parametrize("seed", slow_except(range(80), range(0, 80, 4)))
+def more_limits(costs, options, pick):
+    """Beside any capacities that the options have."""
+    last, limits = costs.actions[-1], {}
+    if pick.random() < 0.6:
+        spenders = costs.actions[pick.choice([1, -1]) :]
+        limits |= {"budget": pick.choice([0, 7, 1e4]), "spend": {x: pick.choice([2, "w", "c"]) for x in spenders}}
+    if pick.random() < 0.3:
+        limits["staff"] = f"{last}={pick.choice([1, 10])}:{pick.choice([0, 3])}"
+    if ("staff" in limits or "capacity" in options) and pick.random() < 0.3:
+        limits["overtime"] = {last: pick.choice([0, 1.5])}
+    if (limits or "capacity" in options) and pick.random() < 0.4:
+        limits["realtime"] = True
+    return limits | ({"force": f"{pick.choice(costs.actions)} if c == 0"} if pick.random() < 0.2 else {})
+
+
+def before_pay(policy):
+    return policy.total_cost - policy.staff_cost
+
+
+# All that may be refused: what has no meaning, whatever the cases are like.
+REFUSALS = ("one class", "no cost uses", "knock-outs alone exceed")
+
+
+@pytest.mark.parametrize("seed", slow_except(range(160), range(0, 160, 8)))
 def test_a_result_or_a_refusal(seed, tmp_path):
     cases, costs, options, pick = problem(seed)
-    options |= some_targets(costs, pick) if seed >= 50 else {}
+    options |= some_targets(costs, pick) if seed >= 50 and (seed < 80 or seed % 3) else {}
+    options |= more_limits(costs, options, pick) if seed >= 80 else {}
     try:
         result = stakes.evaluate(cases, costs, actual="y", **options)
     except StakesError as error:
-        assert "one class" in str(error) or "no cost uses" in str(error) or "can go only with" in str(error)
+        assert any(reason in str(error) for reason in REFUSALS)
         return
     json.dumps(result.to_dict(), allow_nan=False)
     assert max(map(len, str(result).splitlines())) <= 80
     for policy in result.policies[:-1]:
         slack = 1e-7 * (1 + abs(policy.total_cost))
         assert policy.low - slack <= policy.total_cost <= policy.high + slack
-        assert policy.within_capacity is False or result["perfect"].total_cost - slack <= policy.total_cost
+        assert policy.within_capacity is False or before_pay(result["perfect"]) - slack <= before_pay(policy)
     chosen = pick.choice(list(result.specs))
     result.policy_named(chosen).save(tmp_path / "policy.json")
     again = stakes.evaluate(
-        cases, policy=tmp_path / "policy.json", **{x: options.get(x) for x in ("weight", "frequency", "prevalence")}
+        cases,
+        policy=tmp_path / "policy.json",
+        **{x: options.get(x) for x in ("weight", "frequency", "prevalence", "volume")},
     )
     if result[chosen].tuning is None:
         assert float(again.policies[0].total_cost) == pytest.approx(float(result[chosen].total_cost))
+
+
+def test_a_column_cannot_be_both_a_count_of_cases_and_a_cost_of_each_under_cross_validation():
+    cases, costs = {"y": [1, 0, 1, 0], "s": [0.8, 0.3, 0.4, 0.1], "n": [10, 20, 30, 40]}, Costs.binary(fp=1, fn="n")
+    options = {"actual": "y", "score": "s", "frequency": "n"}
+    assert stakes.evaluate(cases, costs, in_sample=True, **options)["always pass"].total_cost == 10 * 10 + 30 * 30
+    with pytest.raises(StakesError, match="copy it to a column of its own"):
+        stakes.evaluate(cases, costs, **options)

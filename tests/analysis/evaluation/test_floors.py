@@ -23,7 +23,7 @@ def words(result):
 
 
 def test_a_floor_that_is_kept_is_said_to_be():
-    assert "= 1 caught, against the 90% required (sensitivity)" in words(split(90, 10))
+    assert "= 1 caught, against the 90% required, with none to spare (sensitivity)" in words(split(90, 10))
 
 
 def test_a_miss_within_chance_is_stated_and_the_rule_stays(tmp_path):
@@ -40,14 +40,15 @@ def test_a_miss_within_chance_is_stated_and_the_rule_stays(tmp_path):
 def test_a_miss_beyond_chance_rules_it_out():
     # Wilson's upper limit for 84 of 100 is 89.9%.
     result = split(84, 16)
-    assert (result.recommended, result["s constrained"].eligible) == ("always flag", False)
+    assert (result.recommended, result["s constrained"].eligible) == ("no score", False)
+    assert "Pass a random 10%, and flag the rest." in words(result)
 
 
 def test_no_fold_is_judged_by_a_rule_that_saw_it(tally_mode):
     # Only the top case gives a precision of 100%. Without it, the nearest is 50% from 0.6 up, which flags it and, in
     # its fold, whatever else scores 0.6 or more. The final rule would flag it alone.
     cases = {"y": [1] + [1, 0] * 10 + [0] * 29, "s": [0.9] + [0.6] * 20 + [0.1] * 29}
-    kept = stakes.evaluate(cases, COSTS, actual="y", score="s", min_precision=1)["s constrained"]
+    kept = stakes.evaluate(cases, Costs.binary(fp=1, fn=10), actual="y", score="s", min_precision=1)["s constrained"]
     assert (kept.threshold, sorted(kept.fold_thresholds)) == (0.9, [0.6, 0.9, 0.9, 0.9, 0.9])
     assert kept.metrics.tp + kept.metrics.fp > 1
 
@@ -80,4 +81,9 @@ def test_floors_hold_with_three_actions_and_a_capacity(tally_mode, places):
         for cut in np.unique(score)
         if (score[y] >= cut).mean() >= 0.6
     )
-    assert kept.total_cost == without_reviews if places == 0 else kept.total_cost < without_reviews
+    # A price stops at the first score that keeps the floor, and the luckiest cutoff may be a little cheaper.
+    assert (
+        without_reviews <= kept.total_cost <= 1.01 * without_reviews
+        if places == 0
+        else kept.total_cost < without_reviews
+    )

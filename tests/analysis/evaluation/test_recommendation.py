@@ -70,12 +70,12 @@ def test_the_choice_is_the_cheapest_of_the_calibrated_rules_and_the_baselines(se
     )
 
 
-def test_under_floors_the_rule_is_one_tuned_to_keep_them():
+def test_a_floor_that_the_usual_rule_keeps_does_not_replace_it_by_a_tuned_one():
     result = run(drawn(600, 3), min_sensitivity=0.5)
     assert result["s calibrated"].meets_floors
     assert result["s calibrated"].total_cost < result["s constrained"].total_cost
-    assert result.recommended == "s constrained"
-    assert "but it is not set to keep the minimum" in answer(result)
+    assert result.recommended == "s calibrated"
+    assert "It changes no decision, and costs nothing" in answer(result)
 
 
 def test_a_near_tie_says_the_most_that_the_other_would_lose():

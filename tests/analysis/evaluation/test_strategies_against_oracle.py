@@ -159,6 +159,6 @@ def test_the_team_is_the_cheapest_of_all_sizes(seed):
     }
     result = evaluate(staff=f"{each}:{pay}", per="day")
     [limit] = result.policy_named("s calibrated").capacity.limits
-    assert by_team[limit.size / each] == pytest.approx(min(by_team.values()))
+    assert by_team[limit.bound / each] == pytest.approx(min(by_team.values()))
     if result["s calibrated"].staff_cost:
         assert result["s calibrated"].total_cost == pytest.approx(min(by_team.values()))

@@ -12,6 +12,7 @@ from target_assurance import Setting, held
 
 import stakes
 from stakes import Costs
+from stakes.backends.numpy.evaluator import evaluate
 from stakes.cli.simulated import claims
 
 # Cuts at 0.5, 0.25 and 0.15 flag 100, 200 and 300 of 500, with 50, 125 and 210 false alarms and 44, 19 and 4 misses.
@@ -40,8 +41,11 @@ def test_a_least_share_and_what_it_costs():
     assert (result.recommended, result["s constrained"].total_cost) == ("s constrained", 125 + 190)
     [target] = result.floors.targets
     assert (target.at_least, target.reached, target.kept, target.cost) == (0.6, 0.6, True, 315 - 250)
-    assert "pass 60.0% of the cases, against the 60% required" in words(result)
-    assert "Having this target costs 65 on 500 cases" in words(result)
+    assert '60.0% of the cases get "pass", against the 60% required, with none to spare' in words(result)
+    # At 0.25, passing is expected to cost 2.5 and flagging 0.75.
+    assert 'This target treats "pass" as costing 1.75 less. Dropping it would save a further 65 on 500 cases' in words(
+        result
+    )
 
 
 def test_each_target_has_its_own_cost():
@@ -51,7 +55,8 @@ def test_each_target_has_its_own_cost():
         "least share of pass": 0,
         "positive rate of pass": 163 - 138,
     }
-    assert "dropping only the 7% rate of positives would save 25" in words(result)
+    assert "It changes no decision, and costs nothing Target 6.3% of" in words(result)
+    assert "less for others. Dropping it would save a further 25 on 500 cases" in words(result)
 
 
 def test_a_conflict_shows_the_nearest_on_each_side():
@@ -110,17 +115,19 @@ def test_under_amounts_a_price_picks_the_largest_expected_gains(fraud, monkeypat
     assert "as if flag were" in result.policy.description
 
 
-def test_a_cutoff_is_taken_where_no_price_does_better(fraud):
-    # A price would pass the small claims, whatever their risk.
-    result = stakes.evaluate(
-        fraud,
-        Costs.binary(fp=85, fn="0.6 * amount"),
-        actual="y",
-        score="s",
-        max_positive_rate="pass=1%",
-        in_sample=True,
-    )
-    assert result.policy.threshold and fraud.filter(pl.col("s") < result.policy.threshold)["y"].mean() <= 0.01
+def test_a_priced_bad_rate_is_expected_to_cost_no_more_than_any_cutoff_that_is_as_safe(fraud):
+    costs = Costs.binary(fp=85, fn="0.6 * amount")
+    result = stakes.evaluate(fraud, costs, actual="y", score="s", max_positive_rate="pass=1%", in_sample=True)
+    y, s, amount = (fraud[name].to_numpy() for name in ("y", "s", "amount"))
+    chances = evaluate(result.policy.decider.pricing.probabilities.by_outcome[result.policy.positive], {"s": s})
+
+    def expected(is_passed):
+        return np.where(is_passed, 0.6 * amount * chances, 85 * (1 - chances)).sum()
+
+    is_passed = (result.policy.decide(fraud)["decision"] == "pass").to_numpy()
+    assert y[is_passed].mean() <= 0.01
+    as_safe = (s <= cut for cut in np.unique(s) if chances[s <= cut].mean() <= min(chances[is_passed].mean(), 0.01))
+    assert expected(is_passed) <= min(map(expected, as_safe))
 
 
 @pytest.mark.parametrize(
@@ -153,7 +160,7 @@ def test_a_share_with_more_classes():
     costs = Costs.table({**{x: {y: 10 * (x != y) for y in "abc"} for x in "abc"}, "ask": dict.fromkeys("abc", 3)})
     result = stakes.evaluate(table, costs, actual="kind", probabilities="p_{}", max_share="ask=25%", in_sample=True)
     assert result["p constrained"].workload["ask"] == 150
-    assert 'To keep to the targets, count "ask" as' in words(result)
+    assert 'This target treats "ask" as costing' in words(result)
 
 
 def test_a_rule_on_its_floor_holds_half_the_time_and_a_margin_raises_that(fraud):
@@ -207,12 +214,16 @@ def test_refusals(options, message):
         graded(**options)
 
 
-def test_a_price_cannot_go_with_a_capacity(fraud):
-    with pytest.raises(stakes.StakesError, match="only with targets on the mildest action"):
-        stakes.evaluate(fraud, TRIAGE, actual="y", score="s", max_share="deny=3%", capacity="review=50")
+def test_a_target_on_one_action_goes_with_a_capacity_on_another(fraud):
+    options = {"max_share": "deny=3%", "capacity": "review=50", "in_sample": True}
+    result = stakes.evaluate(fraud, TRIAGE, actual="y", score="s", **options)
+    counts = dict(result.policy.decide(fraud)["decision"].value_counts().rows())
+    assert counts["review"] == 50 and 55 <= counts["deny"] <= 0.03 * len(fraud) == 60
+
+
+def test_a_saved_priced_rule_can_be_checked_under_a_capacity(fraud):
     priced = stakes.evaluate(fraud, Costs.binary(fp=85, fn="amount"), actual="y", score="s", max_share="flag=5%").policy
-    with pytest.raises(stakes.StakesError, match="fixed price"):
-        stakes.evaluate(fraud, policy=priced, capacity=50)
+    assert stakes.evaluate(fraud, policy=priced, capacity=50)["s stated"].workload["flag"] == 50
 
 
 def later(shift, **options):
@@ -250,19 +261,27 @@ def test_a_rule_that_slips_later_is_not_swapped_for_one_that_ignores_the_target(
         False,
     )
     assert words(result).startswith(
-        "No choice meets the targets on the judged cases. This one did on those that set it."
+        "No choice but drawing lots meets the targets on the judged cases. This one did on those that set it."
     )
 
 
-def test_a_saved_rule_is_checked_against_targets_that_are_stated_again():
+def test_a_rule_that_slipped_is_not_offered_as_what_tuning_again_would_gain():
+    result = later(60)
+    assert (result.recommended, result["s constrained"].eligible) == ("s most-likely", False)
+    assert result.robustness is None or not result.robustness.retuned
+    assert "a new rule did" not in words(result)
+
+
+def test_a_saved_rule_is_checked_against_its_own_targets():
     saved = graded(min_share="pass=60%").policy
 
     def again(cases, **options):
         return words(stakes.evaluate(cases, policy=saved, frequency="n", **options))
 
-    assert "which is not checked here" in again(GRADES)
-    assert "Keep it. Flag when" in again(GRADES, min_share="pass=60%")
-    assert "it misses the targets" in again({**GRADES, "s": np.repeat([0.5, 0.25, 0.3, 0.02], 2)}, min_share="pass=60%")
+    assert "Keep it. Flag when" in again(GRADES) == again(GRADES, min_share="pass=60%")
+    drifted = {**GRADES, "s": np.repeat([0.5, 0.25, 0.3, 0.02], 2)}
+    assert "it misses the targets" in again(drifted)
+    assert "it misses the targets" not in again(drifted, min_share="pass=40%")
 
 
 def test_approving_nobody_is_no_assurance():

@@ -91,8 +91,10 @@ def test_printed_is_judged_is_saved(setting, kind, seed, tmp_path):
 @pytest.mark.parametrize("kind", ["two decimals", "points", "falling points"])
 def test_on_a_grid_the_calibrated_cut_is_its_first_value_that_is_worth_flagging(kind, seed):
     cases = drawn(kind, seed)
-    # Under overtime the rule itself goes by expected cost, and the cut is not moved.
-    exact = evaluated(kind, cases, capacity=1000, overtime=1)["s calibrated"].threshold
+    # A flag pays from the score at which the saved calibration reaches the break-even probability.
+    pricing = evaluated(kind, cases).policy_named("s calibrated").decider.pricing
+    [curve], break_even = pricing.probabilities.calibrators, stakes.rule(pricing.costs).threshold
+    exact = np.interp(break_even, curve.probabilities, curve.scores) * (-1 if kind == "falling points" else 1)
     if kind == "two decimals":
         expected = min(k / 100 for k in range(101) if k / 100 >= exact)
     else:
@@ -100,6 +102,7 @@ def test_on_a_grid_the_calibrated_cut_is_its_first_value_that_is_worth_flagging(
     assert exact != expected
     assert evaluated(kind, cases)["s calibrated"].threshold == expected
     assert evaluated(kind, cases, capacity=20).policy_named("s calibrated").threshold == expected
+    assert evaluated(kind, cases, capacity=20, overtime=1).policy_named("s calibrated").threshold == expected
 
 
 @pytest.mark.parametrize("kind", ["long", "32 bits", "widened"])

@@ -1,4 +1,4 @@
-"""What docs/architecture.md says that a new method, rule or limit takes."""
+"""What docs/architecture.md says that a new method, rule or constraint takes."""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -11,18 +11,13 @@ import pytest
 
 import stakes
 from stakes import Costs
-from stakes.analysis.capacity.allocation import Contender, allocate_all
-from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.fitting.fallback import with_fallback
 from stakes.analysis.fitting.method import Fit, Method
 from stakes.analysis.fitting.methods import METHODS
-from stakes.backends.numpy.evaluator import evaluate
-from stakes.backends.numpy.store import Store
-from stakes.backends.table import Key
 from stakes.core import terms
-from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core.constraints import Constraints, Labels, Target, Usage, Wording
 from stakes.core.expression import Name
-from stakes.core.rules import LeastCost, Priced, Probabilities, Rule, Score
+from stakes.core.rules import Rule
 
 CASES = {"y": [0, 0, 0, 1, 0, 1, 0, 1, 1, 1], "s": [0.1, 0.2, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]}
 
@@ -93,19 +88,67 @@ def test_a_rule_that_wraps_another_is_described_limited_and_written_as_sql():
 
 def test_a_limit_used_in_different_amounts_is_met_in_a_batch_and_by_its_price():
     # Gains are 10 s - 1: 8, 6, 4 and 2. For each hour: 1, 3, 4 and 0.5. Three hours take the middle two.
-    columns = {"s": np.array([0.9, 0.7, 0.5, 0.3]), "hours": np.array([8.0, 2.0, 1.0, 4.0])}
-    rule = LeastCost(Probabilities((Score("s"),), 0), Costs.binary(fp=1, tp=1, fn=10), (0, 1))
-    limit = Limit(0, Fraction(3), is_share=False, spend=Name("hours"))
-    with Store() as store:
-        store.append({f"column {name}": values for name, values in columns.items()}, 4)
-        pool = Pool(store, Key(terms.number(0), 1), terms.number(1), None, whole=True)
-        [allocation] = allocate_all([Contender([Decider(rule, rule)], Capacity((limit,)))], 2, pool, with_cutoffs=True)
-        price = allocation.limit_uses[0].cutoff()
-    assert allocation.shares(evaluate(allocation.key.term, columns), np.zeros(4, int))[:, 0].tolist() == [0, 1, 1, 0]
-    assert price == pytest.approx(1)
-    assert evaluate(Priced(rule, ((0, Fraction(101, 100)),), ((0, limit.spend),)).term, columns).tolist() == [
-        1,
-        0,
-        0,
-        1,
-    ]
+    cases = {"y": [1, 0, 1, 0], "s": [0.9, 0.7, 0.5, 0.3], "hours": [8, 2, 1, 4]}
+    options = {"actual": "y", "score": "s", "budget": 3, "spend": "hours", "in_sample": True}
+    in_batch, on_arrival = (
+        stakes.evaluate(cases, Costs.binary(fp=1, tp=1, fn=10), **options, realtime=each) for each in (False, True)
+    )
+    assert in_batch["s expected-cost"].capacity[0].cutoff == pytest.approx(1)
+    for result in (in_batch, on_arrival):
+        decided = result.policy_named("s expected-cost").decide(cases)
+        assert list(decided["decision"]) == ["pass", "flag", "flag", "pass"]
+
+
+@pytest.fixture
+def value_caught():
+    class ValueCaught(Target):
+        """At least this share of the money at risk is in cases that are flagged."""
+
+        kind, is_most = "value caught", False
+        wording = Wording(
+            "target",
+            price="each 1 at risk in a miss as costing {price} more",
+            reached="{rate} of the money at risk caught",
+            rate="{rate} of the money at risk caught",
+            heading="value caught",
+        )
+
+        @property
+        def usage(self):
+            return tuple(Usage(action, self.labels.positive, Name("value")) for action in self.labels.flags)
+
+        @property
+        def among(self):
+            return tuple(Usage(x, self.labels.positive, Name("value")) for x in range(len(self.labels.actions)))
+
+    yield ValueCaught
+    del Target.kinds[ValueCaught.kind]
+
+
+def test_a_new_kind_of_constraint_is_solved_reported_and_saved(value_caught, tmp_path):
+    # Four groups of 1,000. A flag costs 20 and a miss 100, so only the first pays. They hold 3,000, 10,000, 1,500 and
+    # 500 of the 15,000 at risk. Flagging the second too catches 13,000 for 10,000 more; the third gives just 4,500.
+    cases = {
+        "y": [1, 0] * 4,
+        "s": np.repeat([0.3, 0.1, 0.15, 0.05], 2),
+        "value": np.repeat([10, 100, 10, 10], 2),
+        "n": [300, 700, 100, 900, 150, 850, 50, 950],
+    }
+    options = {"actual": "y", "score": "s", "frequency": "n", "in_sample": True}
+    free = stakes.evaluate(cases, Costs.binary(fp=20, tp=20, fn=100), **options).policy
+    stated = replace(
+        free,
+        constraints=Constraints(
+            targets=(value_caught(Labels(free.costs.actions, free.costs.outcomes, 0, 1), Fraction(8, 10)),)
+        ),
+    )
+    result = stakes.evaluate(cases, policy=stated, **options)
+
+    assert (result.recommended, result["s constrained"].total_cost) == ("s constrained", 2 * 20_000 + 15_000 + 5_000)
+    [kept] = result.constraints
+    assert (kept.name, kept.used, kept.binds, kept.cost) == ("value caught", pytest.approx(13 / 15), True, 10_000)
+    assert "86.7% of the money at risk caught, against the 80% required" in " ".join(str(result).split())
+    result.policy.save(tmp_path / "p.json")
+    saved = stakes.load_policy(tmp_path / "p.json")
+    assert [(type(each), each.bound) for each in saved.constraints] == [(value_caught, Fraction(8, 10))]
+    assert list(saved.decide(cases)["decision"][::2]) == ["flag", "flag", "pass", "pass"]

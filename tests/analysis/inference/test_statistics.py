@@ -163,7 +163,7 @@ def test_the_cost_curve_at_one_ratio_is_the_tuned_cost():
     "setting",
     [
         pytest.param(Setting("constant costs", 400, 0.25, False), marks=pytest.mark.slow),
-        Setting("skewed amounts", 800, 0.25, True),
+        Setting("skewed amounts", 2000, 0.25, True),
         pytest.param(Setting("capacity", 800, 0.25, True), marks=pytest.mark.slow),
     ],
     ids=str,

@@ -1,6 +1,8 @@
 """The default answer says what to do, what that saves and whether it is sure, in words that need no manual."""
 
+import json
 import re
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,8 +14,8 @@ from stakes.cli.simulated import COSTS, claims
 CLAIMS = "evaluate claims.csv --actual outcome --positive fraud"
 TWO = "--score old_model --score new_model"
 OUR_WORDS = re.compile(
-    r"\b(tuned|calibrated|expected-cost|most-likely|constrained|stated @|given|always \w+|baseline|policies|floors?"
-    r"|established|interval|regret|leeway|held-out|cross-validated|DeLong|values of|cases that get)\b"
+    r"\b(tuned|calibrated|expected-cost|most-likely|constrained|stated @|given|always \w+|baseline|policies"
+    r"|(?<!This )floors?|established|interval|regret|leeway|held-out|cross-validated|DeLong|values of|cases that get)\b"
 )
 FILES = {
     "costs.toml": COSTS,
@@ -80,7 +82,7 @@ def test_one_row_stands_for_each_model(shell):
     table = out.partition("\nChoice ")[2].partition("\n\n")[0].splitlines()[1:]
     assert {row.partition("  ")[0] for row in table} - {""} == {
         *("new_model", "old_model", "new_model, cut at 0.5", "new_model, cut at 0.3", "old_model, cut at 0.3"),
-        *("Today's policy", "Pay every case", "Investigate every case"),
+        *("Today's policy", "Go by amount alone", "Pay every case"),
     }
 
 
@@ -249,7 +251,7 @@ def test_the_price_of_a_floor_is_against_the_answer_without_it(shell):
     line = f"{CLAIMS} --score new_model --fp 85 --fn 500 --split split"
     free, kept = (shell.json(line + more) for more in ("", " --min-sensitivity 90%"))
     price = kept[kept["recommended"]]["total_cost"] - free[free["recommended"]]["total_cost"]
-    assert f"Having this minimum costs {price:,} on" in shell.run(f"{line} --min-sensitivity 90%").words
+    assert f"and costs {price:,} on" in shell.run(f"{line} --min-sensitivity 90%").words
 
 
 def test_compare_says_what_switching_saves(shell):
@@ -262,4 +264,10 @@ def test_a_rule_that_keeps_a_floor_is_not_outdone_by_one_that_ignores_it(shell):
     shell.run(f"{line} --min-sensitivity 90% --save rule.json")
     words = shell.run("evaluate claims.csv --policy rule.json").words
     assert "Keep it." in words and "new rule" not in words and "afresh" not in words
-    assert "set for a minimum or a target, which is not checked" in shell.run(f"{line} --policy rule.json").words
+    assert "against the 90% required" in words and "is not checked" not in words
+    # A file of an older format does not record the floor.
+    saved = json.loads(Path("rule.json").read_text())
+    shell.write("old.json", json.dumps({key: x for key, x in saved.items() if key != "targets"} | {"format": 1}))
+    assert (
+        "set for a minimum, a target or a limit, which is not checked" in shell.run(f"{line} --policy old.json").words
+    )

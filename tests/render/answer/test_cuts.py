@@ -67,10 +67,10 @@ def test_a_random_draw_leaves_the_rest_to_what_suits_them_after_the_knock_outs(l
         return (cases["amount"] * (0.08 - 0.68 * cases["bad"])).sum()
 
     assert approving_earns(loans) < 0 < approving_earns(loans.filter(pl.col("pd") <= 0.2))
-    _, plain = answer(loans, THREE % 0, capacity={"refer": 100})
-    _, knocked_out = answer(loans, THREE % 0, capacity={"refer": 100}, force="decline if pd > 0.2")
-    assert "refer a random 100 cases, decline the rest" in plain.lower()
-    assert "refer a random 100 cases, approve" in knocked_out.lower()
+    plain, _ = answer(loans, THREE % 0, capacity={"refer": 100})
+    knocked_out, _ = answer(loans, THREE % 0, capacity={"refer": 100}, force="decline if pd > 0.2")
+    assert plain["always refer"].label == "refer a random 100 cases, decline the rest"
+    assert knocked_out["always refer"].label == "refer a random 100 cases, approve the rest, knock-outs first"
 
 
 @pytest.mark.parametrize(("text", "hint"), [("0.1 * Loan amount", "as in `Loan amount`"), ("8% * amount", "0.08")])

@@ -1,12 +1,13 @@
-"""A rule's decisions once capacity has had its say.
+"""A rule's decisions once the limits have had their say.
 
 Cases that tie for the last places share them equally. That is what a fair draw gives on average, and it is the
 only answer that does not depend on the order of the rows.
 
-In a case's code (see `places.py`), contest k is the tie for the last places of the k-th limit, counting from 1.
+Where limits do not interact, each ranks the cases that ask for it, and a case is served if all its action's limits have
+room. In a case's code (see `places.py`), contest k is then the tie for the k-th limited action, counting from 1.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from operator import methodcaller
@@ -14,12 +15,14 @@ from operator import methodcaller
 import numpy as np
 
 from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs
-from stakes.analysis.capacity.places import Allocation, LimitUse, across, decode
+from stakes.analysis.capacity.joint_limits import allocate_jointly
+from stakes.analysis.capacity.places import Allocation, Draw, LimitUse, across, decode
 from stakes.analysis.capacity.pool import Pool
-from stakes.analysis.capacity.queues import Queue, serve, with_overtime
+from stakes.analysis.capacity.queues import Queue, serve, strictest, with_overtime
 from stakes.backends.table import Array, Key
 from stakes.core import terms
-from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core.constraints import Constraints
+from stakes.core.decider import Decider
 from stakes.core.records import record
 from stakes.core.terms import Term
 
@@ -29,40 +32,52 @@ class Contender:
     """A policy that is to be allocated. `deciders` has one for each part of the rows, or just one."""
 
     deciders: Sequence[Decider]
-    capacity: Capacity | None
+    constraints: Constraints
+
+    @cached_property
+    def limits(self) -> Constraints:
+        return self.deciders[0].limits(self.constraints)
 
     @cached_property
     def proposed(self) -> Term:
         return across(self.deciders, lambda decider: decider.rule.term)
 
-    @property
-    def needs_transport(self) -> bool:
-        return self.capacity is not None and self.deciders[0].needs_transport(self.capacity)
+    @cached_property
+    def asks(self) -> dict[int, Term]:
+        """By limited action, whether the rule gives it to a case."""
+        return {action: across(self.deciders, partial(_asks, action=action)) for action in self.limits.limited}
 
-    def queues(self, actions: int, pool: Pool) -> list["Queue"]:
-        """For each limit that can turn its cases away, where the limits do not interact."""
-        if self.capacity is None or self.needs_transport:
+    @cached_property
+    def priorities(self) -> dict[int, Term]:
+        """By limited action, the order in which the cases that ask for it are served."""
+        return {x: across(self.deciders, methodcaller("priority", x, self.limits)) for x in self.limits.limited}
+
+    @property
+    def needs_programme(self) -> bool:
+        return self.deciders[0].needs_programme(self.limits)
+
+    def queues(self, pool: Pool) -> list[Queue]:
+        """One for each limit that can turn its cases away, where the limits do not interact."""
+        if self.needs_programme:
             return []
-        rest, unlimited = pool.after(self.deciders[0].knock_outs), self.capacity.unlimited(actions)
-        return [
-            Queue(
-                rest,
-                limit,
-                across(self.deciders, methodcaller("priority", limit, unlimited)),
-                across(self.deciders, partial(_asks, action=limit.action)),
-                [rest.slots(limit)],
-            )
-            for limit in self.capacity.limits
-            if any(decider.is_bound_by(limit) for decider in self.deciders)
-        ]
+        rest, queues = pool.after(self.deciders[0].knock_outs), []
+        for limit in self.limits.limits:
+            if any(decider.is_bound_by(limit) for decider in self.deciders):
+                first, *others = limit.actions
+                priority = self.priorities[first]
+                for action in others:
+                    priority = terms.where(self.asks[action], self.priorities[action], priority)
+                asks = terms.fold("or", [self.asks[action] for action in limit.actions])
+                queues.append(Queue(rest, limit, priority, asks, [rest.slots(limit)], self.proposed))
+        return queues
 
 
 def _asks(decider: Decider, action: int) -> Term:
     return decider.rule.term.equals(action)
 
 
-def allocate(deciders: Sequence[Decider], actions: int, capacity: Capacity | None, pool: Pool) -> Allocation:
-    [allocation] = allocate_all([Contender(deciders, capacity)], actions, pool)
+def allocate(deciders: Sequence[Decider], actions: int, constraints: Constraints, pool: Pool) -> Allocation:
+    [allocation] = allocate_all([Contender(deciders, constraints)], actions, pool)
     return allocation
 
 
@@ -70,71 +85,83 @@ def allocate_all(
     contenders: Sequence[Contender], actions: int, pool: Pool, *, with_cutoffs: bool = False
 ) -> list[Allocation]:
     """In the same passes. `with_cutoffs` also finds each fixed cutoff that would fill a limit on average."""
-    queues = [each.queues(actions, pool) for each in contenders]
+    queues = [each.queues(pool) for each in contenders]
     found = iter(serve([queue for own in queues for queue in own], pooled=with_cutoffs))
     allocations = []
     for contender, own in zip(contenders, queues, strict=True):
         knock_outs = contender.deciders[0].knock_outs
-        served = {queue.limit: (queue, next(found)) for queue in own}
-        rest = _by_rule(contender, actions, pool.after(knock_outs), served)
-        if knock_outs:
-            limit_uses = [replace(use, slots=pool.slots(use.limit)) for use in rest.limit_uses]
-            rest = Allocation(Key(knock_outs.before(rest.key.term), rest.key.size), rest.shares, limit_uses)
-        allocations.append(rest)
+        rest = _by_rule(contender, actions, pool.after(knock_outs), [(queue, next(found)) for queue in own])
+        # A limit that turns nobody away, as on arrival, is still held against what each group takes.
+        known = {use.limit: use for use in rest.limit_uses}
+        limit_uses = [
+            replace(known[limit], slots=pool.slots(limit)) if limit in known else LimitUse(limit, pool.slots(limit))
+            for limit in (*contender.constraints.limits, *contender.deciders[0].quotas)
+        ]
+        key = Key(knock_outs.before(rest.key.term), rest.key.size)
+        allocations.append(replace(rest, key=key, limit_uses=limit_uses))
     return allocations
 
 
 def _by_rule(
-    contender: Contender, actions: int, pool: Pool, served: Mapping[Limit, tuple[Queue, list[Cutoffs]]]
+    contender: Contender, actions: int, pool: Pool, served: Sequence[tuple[Queue, list[Cutoffs]]]
 ) -> Allocation:
-    """Without transport, a case asks only for its proposed action, and falls back on an unlimited one."""
-    deciders, capacity = contender.deciders, contender.capacity
-    if capacity is None:
+    """In a queue, a case asks only for its proposed action, and falls back on an unlimited one."""
+    deciders, limits = contender.deciders, contender.limits
+    if contender.needs_programme:
+        return allocate_jointly(deciders, actions, limits, pool)
+    if not served:
         return Allocation(Key(contender.proposed, actions), lambda codes, _: np.eye(actions)[codes])
-    if contender.needs_transport:
-        from stakes.analysis.capacity.transport import transport  # Only now, as SciPy is slow to import.
-
-        return transport(deciders, actions, capacity, pool)
-    unlimited = capacity.unlimited(actions)
+    unlimited = limits.unlimited(actions)
     overflow = across(deciders, lambda decider: decider.overflow(unlimited))
-    contests = len(capacity.limits) + 1
-    action_at_stake = np.array([0, *(limit.action for limit in capacity.limits)])
-    tied_shares = np.zeros((contests, pool.groups))
-    code, limit_uses = contender.proposed, []
-    for contest, limit in enumerate(capacity.limits, 1):
-        if limit not in served:
-            limit_uses.append(LimitUse(limit, pool.slots(limit)))
+    cutoffs = {queue.limit: with_overtime(own[0], queue.limit) for queue, own in served}
+    contests = len(limits.limited) + 1
+    tied_shares, (of_cases, of_money) = np.zeros((contests, pool.groups)), np.ones((2, contests, pool.groups))
+    code, spend, is_last_word = contender.proposed, terms.number(0), {x: np.zeros(pool.groups, bool) for x in cutoffs}
+    for contest, action in enumerate(limits.limited, 1):
+        if not (own := {limit: each for limit, each in cutoffs.items() if action in limit.actions}):
             continue
-        queue, (cutoffs, *pooled) = served[limit]
-        cutoffs = with_overtime(cutoffs, limit)
-        level = terms.lookup(pool.group.term, cutoffs.levels)
-        if_not_served = terms.where(queue.priority < level, overflow, overflow + contest * actions)
-        assert queue.asks is not None
-        code = terms.where(queue.asks, terms.where(queue.priority > level, limit.action, if_not_served), code)
-        tied_shares[contest] = cutoffs.shares
-        limit_uses.append(_use(deciders[-1], queue, cutoffs, pooled[0].levels[0] if pooled else -BEYOND))
+        together, priority = strictest(list(own.values())), contender.priorities[action]
+        level = terms.lookup(pool.group.term, together.levels)
+        if_not_served = terms.where(priority < level, overflow, overflow + contest * actions)
+        code = terms.where(contender.asks[action], terms.where(priority > level, action, if_not_served), code)
+        tied_shares[contest] = together.shares
+        for limit, each in own.items():
+            is_at_level = (each.levels == together.levels) & (each.levels > -BEYOND)
+            is_last_word[limit] |= is_at_level
+            room = (of_money if limit.is_money else of_cases)[contest]
+            np.minimum(room, np.where(is_at_level, each.room, 1), out=room)
+            spend = limit.taken_when_asked(contender.proposed) if limit.is_money else spend
 
-    def shares(codes: Array, groups: Array) -> Array:
+    action_at_stake, one_hot = np.array([0, *limits.limited]), np.eye(actions)
+
+    def shares(by_contest: Array, codes: Array, groups: Array) -> Array:
         contest, action_otherwise = decode(codes, actions)
-        placed = tied_shares[contest, groups][:, None]  # (n, 1), and zero outside a contest
-        one_hot = np.eye(actions)
+        placed = (by_contest[contest, groups] * (contest > 0))[:, None]
         return np.asarray(one_hot[action_at_stake[contest]] * placed + one_hot[action_otherwise] * (1 - placed))
 
-    return Allocation(Key(code, actions * contests), shares, limit_uses)
+    draw = Draw(partial(shares, of_cases), lambda codes, groups: of_money[codes // actions, groups], spend)
+    limit_uses = [
+        _use(contender, queue, cutoffs[queue.limit], is_last_word[queue.limit], own[1:]) for queue, own in served
+    ]
+    return Allocation(Key(code, actions * contests), partial(shares, tied_shares), limit_uses, draw)
 
 
-def _use(decider: Decider, queue: Queue, cutoffs: Cutoffs, pooled_level: float) -> LimitUse:
-    limit, [slots] = queue.limit, queue.choices
-    turns_away = None if limit.spend is None else cutoffs.levels > -BEYOND
-    use = LimitUse(limit, slots, shared=float(cutoffs.shares @ cutoffs.tied), turns_away=turns_away)
+def _use(
+    contender: Contender, queue: Queue, cutoffs: Cutoffs, turns_away: Array, pooled: Sequence[Cutoffs]
+) -> LimitUse:
+    decider, limit, [slots] = contender.deciders[-1], queue.limit, queue.choices
+    use = LimitUse(limit, slots, turns_away, shared=float(cutoffs.shares @ cutoffs.tied))
     if queue.priority.constant is not None:
         return use
-    score = None if decider.pricing else decider.rule.priority(limit.action)
-    cutoff = None if pooled_level == -BEYOND else score.turned(float(pooled_level)) if score else float(pooled_level)
+    if not contender.limits.are_separate and len(contender.limits) > 1:
+        return replace(use, ranked_by="gain" if decider.pricing else "score")
+    score = None if decider.pricing else decider.rule.priority(limit.actions[0])
+    level = float(pooled[0].levels[0]) if pooled else -BEYOND
+    cutoff = None if level == -BEYOND else score.turned(level) if score else level
     return replace(
         use,
         ranked_by="gain" if decider.pricing else "score",
         # One more place would go to the best case left out, whose gain is the level.
-        slot_values=lambda: np.maximum(cutoffs.levels, 0) if decider.pricing else None,
+        slot_values=np.maximum(cutoffs.levels, 0) if decider.pricing else None,
         cutoff=lambda: cutoff,
     )

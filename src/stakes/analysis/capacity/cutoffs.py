@@ -33,6 +33,7 @@ class Cutoffs:
     levels: Array  # (groups,): the priority of the best case that is not fully served; -BEYOND where all are
     shares: Array  # (groups,): the share of a place for each case at the level
     tied: Array  # (groups,): the weight at the level, if that is of several rows; otherwise zero
+    room: Array  # (groups,): the same as `shares`, before any rounding down to whole cases
 
     def share(self, group: Term, priority: Term) -> Term:
         """The share of a place that each case gets, if it asks for one."""
@@ -112,10 +113,12 @@ class _Search:
         slots, is_full = self._slots, self.is_full
         places_left = slots - self._weight_above
         places_left = np.where(is_full & (places_left > slots * tolerances.FILLING_PLACES), places_left, 0)
+        shares = places_left / np.where(is_full, self._weight_inside, 1)
         return Cutoffs(
             levels=np.where(is_full, self._lows, -BEYOND),
-            shares=places_left / np.where(is_full, self._weight_inside, 1),
+            shares=shares,
             tied=np.where(is_full & (self._rows_inside > 1), self._weight_inside, 0),
+            room=shares,
         )
 
 

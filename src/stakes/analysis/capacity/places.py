@@ -5,7 +5,7 @@ Each case gets one integer, so that any table can group by it:
     code = contest x actions + action
 
 In contest 0 the case simply gets `action`. In any other, it shares places with the cases of its group that are in the
-same contest, and `action` is what it gets without one. `allocation.py` and `transport.py` each number their own
+same contest, and `action` is what it gets without one. `allocation.py` and `joint_limits.py` each number their own
 contests, and `deploy/ties.py` decodes either kind to give out whole places.
 """
 
@@ -15,7 +15,8 @@ import numpy as np
 
 from stakes.backends.table import Array, Key
 from stakes.core import terms
-from stakes.core.capacity import Decider, Limit
+from stakes.core.constraints import Limit
+from stakes.core.decider import Decider
 from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.io.cases.layout import PART
@@ -25,15 +26,28 @@ NO_CONTEST = 0
 
 @record
 class LimitUse:
-    """How one limit bears on one policy. The callables may take much work, and so wait until they are needed."""
+    """How one limit bears on one policy."""
 
     limit: Limit
     slots: Array  # (groups,): the places
+    turns_away: Array | None = None  # (groups,): whether it ran out, though part of a case's worth may be left
     ranked_by: str | None = None  # "gain" or "score"
     shared: float = 0.0  # the places, in all groups, that tied cases share
-    slot_values: Callable[[], Array | None] = lambda: None  # (groups,): the gain from one more place
-    turns_away: Array | None = None  # (groups,): whether a budget ran out, though some of it may be left
-    cutoff: Callable[[], float | None] = lambda: None
+    slot_values: Array | None = None  # (groups,): the gain from one more place
+    cutoff: Callable[[], float | None] = lambda: None  # It may take much work, and so waits until it is needed.
+
+
+@record
+class Draw:
+    """When to stop serving a contest's cases, if they spend different amounts and so cannot just be counted.
+
+    Both callables take codes and groups. `shares` is as in an `Allocation`, were there no budget. `money` gives the
+    share of what all the contest's cases would `spend` that there is room for.
+    """
+
+    shares: Callable[[Array, Array], Array]
+    money: Callable[[Array, Array], Array]
+    spend: Term
 
 
 @record
@@ -47,6 +61,7 @@ class Allocation:
     key: Key
     shares: Callable[[Array, Array], Array]
     limit_uses: Sequence[LimitUse] = ()
+    draw: Draw | None = None
 
 
 def decode(codes: Array, actions: int) -> tuple[Array, Array]:

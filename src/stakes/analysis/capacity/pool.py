@@ -1,6 +1,6 @@
 """The cases that share a capacity, and how many places they have."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from stakes.backends.table import Array, Key, Query, Table
 from stakes.core import terms
-from stakes.core.capacity import Limit
+from stakes.core.constraints import ONE, Limit, Usage
+from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOuts
 from stakes.core.records import record
 from stakes.core.terms import Term
@@ -19,8 +20,8 @@ class Pool:
     """Cases that share a capacity, within each group. `whole`: they are unweighted, so places are whole numbers.
 
     A capacity belongs to a batch. Where these cases are only part of it, or a sample of it, `batch` has its size for
-    each group, and they get their proportion of its places. `unseen` is an action and, by group, the further cases of
-    the batch that got it and are not in the table.
+    each group, and they get their proportion of its places. `unseen` is of the further cases of the batch that are
+    not in the table: for each amount that a limit counts, its sum by group and action.
     """
 
     table: Table
@@ -29,7 +30,7 @@ class Pool:
     where: Term | None
     whole: bool
     batch: Array | None = None
-    unseen: tuple[int, Array] | None = None
+    unseen: Mapping[Expression, Array] | None = None
     left_by: "tuple[Pool, KnockOuts] | None" = None
 
     @property
@@ -67,23 +68,32 @@ class Pool:
         if self.left_by:
             everyone, knock_outs = self.left_by
             return np.asarray(np.maximum(everyone.slots(limit) - everyone.reserved(limit, knock_outs), 0))
-        action, unseen = self.unseen or (None, 0.0)
+        cases = self._batch + (self.unseen[ONE].sum(axis=1) if self.unseen else 0)
         if not limit.is_share:
-            places = np.full(self.groups, float(limit.size))
-        elif self.whole:
-            places = np.array([int(size) * limit.size // 1 for size in self._batch + unseen], float)
+            places = np.full(self.groups, float(limit.bound))
+        elif self.whole and limit.is_rounded:
+            places = np.array([int(size) * limit.bound // 1 for size in cases], float)
         elif self.unseen:
-            places = (self._batch + unseen) * float(limit.size)
+            places = cases * float(limit.bound)
         else:
-            return self.sizes * float(limit.size)
-        return np.asarray(np.maximum(places - unseen * (action == limit.action), 0) * self.share_of_batch)
+            return self.sizes * float(limit.bound)
+        return np.asarray(np.maximum(places - self.taken_by_unseen(limit), 0) * self.share_of_batch)
+
+    def taken_by_unseen(self, limit: Limit) -> Array:
+        """(groups,): the places of the whole batch that go to cases which are not in the table."""
+        taken = (self.unseen[each.amount][:, each.action] for each in limit.usage) if self.unseen else ()
+        return sum(taken, np.zeros(self.groups))
+
+    def used(self, limit: Limit, actions: Term) -> Array:
+        """(groups,): the places that the cases take if each gets the action of this term. It takes a pass."""
+        return self.total(limit.taken_when_asked(actions), limit.asked_by(actions))
 
     def reserved(self, limit: Limit, knock_outs: KnockOuts) -> Array:
         """(groups,): the places that the knock-outs take."""
-        if not knock_outs.takes(limit.action):
+        if not any(map(knock_outs.takes, limit.actions)):
             return np.zeros(self.groups)
-        if (key := (knock_outs, limit.action, limit.spend)) not in self._reserved:
-            self._reserved[key] = self.total(limit.usage, knock_outs.action.equals(limit.action))
+        if (key := (knock_outs, limit.usage)) not in self._reserved:
+            self._reserved[key] = self.used(limit, knock_outs.action)
         return self._reserved[key]
 
     @cached_property
@@ -99,13 +109,13 @@ class Pool:
             self._others[knock_outs] = replace(self, where=where, left_by=(self, knock_outs))
         return self._others[knock_outs]
 
-    def by_usage(self, limit: Limit) -> "Pool":
+    def by_usage(self, usage: Usage) -> "Pool":
         """The same cases, each weighing the places that it takes."""
-        if limit.spend is None:
+        if usage.amount == ONE:
             return self
-        if limit.spend not in self._others:
-            self._others[limit.spend] = replace(self, weight=self.weight * limit.usage)
-        return self._others[limit.spend]
+        if usage.amount not in self._others:
+            self._others[usage.amount] = replace(self, weight=self.weight * usage.term)
+        return self._others[usage.amount]
 
     @cached_property
     def _others(self) -> dict[Hashable, "Pool"]:

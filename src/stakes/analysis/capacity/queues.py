@@ -1,4 +1,4 @@
-"""The cases that ask for one limited action, and where its places run out."""
+"""The cases that ask for one limit's places, and where its places run out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,20 +9,31 @@ from stakes.analysis.capacity.cutoffs import Cutoffs, Ranking, find_cutoffs
 from stakes.analysis.capacity.pool import Pool
 from stakes.backends.table import Array, Query
 from stakes.core import terms, tolerances
-from stakes.core.capacity import Limit
+from stakes.core.constraints import Limit
 from stakes.core.records import record
 from stakes.core.terms import Term
 
 
 @record
 class Queue:
-    """Without `asks`, all the pool's cases do. Each of `choices` has the slots of each group."""
+    """Without `asks`, all the pool's cases do. Each of `choices` has the slots of each group.
+
+    `proposed` is the action that each case asks for, which matters only if the limit is on several.
+    """
 
     pool: Pool
     limit: Limit
     priority: Term
     asks: Term | None
     choices: Sequence[Array]
+    proposed: Term | None = None
+
+    @property
+    def ranking_pool(self) -> Pool:
+        """The same cases, each weighing the places that it would take."""
+        if self.proposed is None or len(self.limit.usage) == 1:
+            return self.pool.by_usage(self.limit.usage[0])
+        return replace(self.pool, weight=self.pool.weight * self.limit.taken_by(self.proposed))
 
     def share(self, cutoffs: Cutoffs) -> Term:
         """The share of a place that each case gets, if it asks for one."""
@@ -31,15 +42,13 @@ class Queue:
 
 def serve(queues: Sequence[Queue], *, pooled: bool = False) -> list[list[Cutoffs]]:
     """By queue and choice, before any overtime. `pooled` is as in a `Ranking`."""
-    rankings = [
-        Ranking(each.pool.by_usage(each.limit), each.priority, each.asks, each.choices, pooled) for each in queues
-    ]
+    rankings = [Ranking(each.ranking_pool, each.priority, each.asks, each.choices, pooled) for each in queues]
     found = find_cutoffs(rankings)
     # In a whole batch, a budget stops at the first case that it cannot pay for in full.
     in_whole_cases = [
         (queue, own, choice)
         for queue, own in zip(queues, found, strict=True)
-        if queue.limit.spend is not None and queue.pool.whole and (queue.pool.share_of_batch == 1).any()
+        if queue.limit.is_money and queue.pool.whole and (queue.pool.share_of_batch == 1).any()
         for choice in range(len(queue.choices))
     ]
     queries = [_at_level(queue, own[choice]) for queue, own, choice in in_whole_cases]
@@ -59,8 +68,16 @@ def _at_level(queue: Queue, cutoffs: Cutoffs) -> Query:
 
 def with_overtime(cutoffs: Cutoffs, limit: Limit) -> Cutoffs:
     """A case whose gain exceeds the price is served past the limit, so no level is higher than the price."""
-    if limit.overtime is None:
+    if limit.price_cap is None:
         return cutoffs
-    price = float(limit.overtime)
+    price = float(limit.price_cap)
     is_unchanged = cutoffs.levels <= price
-    return replace(cutoffs, levels=np.minimum(cutoffs.levels, price), shares=cutoffs.shares * is_unchanged)
+    shares = cutoffs.shares * is_unchanged
+    return replace(cutoffs, levels=np.minimum(cutoffs.levels, price), shares=shares, room=shares)
+
+
+def strictest(limits: Sequence[Cutoffs]) -> Cutoffs:
+    """Where serving stops under all of several limits that rank the same cases in the same order."""
+    levels = np.max([each.levels for each in limits], axis=0)
+    shares = np.min([np.where(each.levels == levels, each.shares, 1) for each in limits], axis=0)
+    return replace(limits[0], levels=levels, shares=shares)

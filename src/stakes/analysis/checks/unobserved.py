@@ -15,7 +15,7 @@ from stakes.analysis.tallies.histogram import thinned
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
 from stakes.core.arguments import Arg
-from stakes.core.capacity import Decider
+from stakes.core.decider import Decider
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import figure, percent
 from stakes.core.records import record
@@ -113,7 +113,7 @@ def _by_rank(moments: Moments, position: int, decider: Decider, score: Score | N
         Key(terms.number(0), 1) if score is None else coarser(open_grid(score.term, problem.table.sample(score.term)))
     )
     key, where = Key(decider.term, actions), problem.where
-    if problem.capacity and not decider.rule.is_already_made:
+    if decider.limits(problem.constraints) and not decider.rule.is_already_made:
         key, where = moments.decisions[position].allocation.key, problem.among(problem.splits.judged)
     [tally] = problem.table.tally(
         Query([key, problem.per_case.outcome_key, rank], [problem.per_case.powers[0]], (), where)

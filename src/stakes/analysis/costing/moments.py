@@ -5,7 +5,7 @@ its weight in the population's mix, and b its cost terms, of which the first is 
 a dot product with b, so sums of powers of w and b give the total and its variance.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -19,8 +19,10 @@ from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms, tolerances
+from stakes.core.constraints import Limit, Usage
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
+from stakes.core.expression import Expression
 from stakes.core.numbers import denoised
 from stakes.core.records import record
 from stakes.core.terms import Term
@@ -56,7 +58,7 @@ class Moments:
     second: Array  # (cells, terms, terms): the sum of w^2 b_j b_k
     third: Array  # (cells, terms, 4): the sum of w^3 b_j^p, for p from 0 to 3
     largest: Array  # (cells, terms): the greatest |w b_j| of one case
-    spent: Array  # (cells,): the sum of w times what a case takes of a budget, or else just of w
+    amounts: Array  # (cells, amounts): the sum of w times each amount that the constraints count
     for_intervals: bool  # If not, `second`, `third` and `largest` were not tallied.
 
     @property
@@ -99,7 +101,7 @@ class Moments:
         largest = np.zeros((len(cells), self.largest.shape[1]))
         np.maximum.at(largest, kinds, self.largest)
         sums: dict[str, Any] = {
-            x: summed(getattr(self, x), kinds) for x in ("cases", "first", "second", "third", "spent")
+            x: summed(getattr(self, x), kinds) for x in ("cases", "first", "second", "third", "amounts")
         }
         return replace(
             self,
@@ -121,52 +123,68 @@ class Moments:
         first = (tally.sums * problem.population.factors(self.parts)[self.outcomes]).T
         return [self.sums(policy, first) for policy in range(len(self.decisions))]
 
-    def workload(self, policy: int, action: int) -> Array:
-        """By group, the places that the cases which got the action take: their weight, or what they spend."""
+    def amount_sums(self, policy: int) -> dict[Expression, Array]:
+        """For each amount that the constraints count, its weighted sum by action and outcome."""
+        by_amount = np.moveaxis(self.sums(policy, self.amounts), -1, 0)
+        return dict(zip(self.problem.constraints.amounts, by_amount, strict=True))
+
+    def _taken(self, policy: int, usage: Usage) -> Array:
+        """By cell, the places that its cases take by getting one action."""
+        amounts = self.amounts[:, self.problem.constraints.amounts.index(usage.amount)]
+        return np.asarray(self.decisions[policy].share_given(usage.action) * amounts)
+
+    def workload(self, policy: int, limit: Limit) -> Array:
+        """By group, the places of a limit that the cases take: their weight, or what they spend."""
         groups = self.problem.per_case.label_key(GROUP).size or 1
-        return np.bincount(self.groups, self.decisions[policy].share_given(action) * self.spent, groups)
+        return np.bincount(self.groups, sum(self._taken(policy, each) for each in limit.usage), groups)
+
+    def _with_overtime(self, policy: int) -> Iterator[tuple[float, Array, Array, Array]]:
+        """For each limit with overtime: its price, what each cell takes, the workload and the places."""
+        for use in self.decisions[policy].allocation.limit_uses:
+            if use.limit.price_cap:
+                taken = sum(self._taken(policy, each) for each in use.limit.usage)
+                yield float(use.limit.price_cap), np.asarray(taken), self.workload(policy, use.limit), use.slots
 
     def overtime(self, policy: int) -> Array:
         """The overtime cost of each cell: a group's is spread over its cases that got the action."""
-        decisions, cost = self.decisions[policy], np.zeros(len(self.cases))
-        for use in decisions.allocation.limit_uses:
-            if use.limit.overtime:
-                workload = self.workload(policy, use.limit.action)
-                share_past = np.maximum(workload - use.slots, 0) / np.where(workload > 0, workload, 1)
-                given = decisions.share_given(use.limit.action) * self.weights
-                cost += float(use.limit.overtime) * share_past[self.groups] * given
+        cost = np.zeros(len(self.cases))
+        for price, taken, workload, slots in self._with_overtime(policy):
+            share_past = np.maximum(workload - slots, 0) / np.where(workload > 0, workload, 1)
+            cost += price * share_past[self.groups] * taken
         return cost
 
     def marginal_overtime(self, policy: int) -> Array:
         """By cell: the overtime that one more of its cases would cost."""
-        decisions, price = self.decisions[policy], np.zeros(len(self.cases))
-        for use in decisions.allocation.limit_uses:
-            if use.limit.overtime:
-                is_over = self.workload(policy, use.limit.action) > use.slots * (1 + tolerances.PLACES_USED)
-                price += float(use.limit.overtime) * is_over[self.groups] * decisions.share_given(use.limit.action)
-        return price
+        cost = np.zeros(len(self.cases))
+        for price, taken, workload, slots in self._with_overtime(policy):
+            is_over = workload > slots * (1 + tolerances.PLACES_USED)
+            cost += price * is_over[self.groups] * taken / np.maximum(self.weights, tolerances.TINY)
+        return cost
 
-    def displacement(self, policy: int, place_values: Sequence[Array | None]) -> Array:
+    def displacement(self, policy: int, place_values: Mapping[Limit, Array | None]) -> Array:
         """By cell: what one more of its cases would cost by taking a place from the last case served.
 
         `place_values` has, for each limit, that last case's gain in each group. The group's own share of places per
         case is taken off, so this adds up to nothing.
         """
-        decisions, cost = self.decisions[policy], np.zeros(len(self.cases))
-        for use, values in zip(decisions.allocation.limit_uses, place_values, strict=True):
-            if values is not None:
-                workload = self.workload(policy, use.limit.action)
-                # A budget is seldom spent to the last unit, and its places have a value only where it turns cases away.
-                is_full = (np.abs(workload - use.slots) <= use.slots * tolerances.PLACES_USED) | (
-                    use.limit.spend is not None
-                )
+        cost = np.zeros(len(self.cases))
+        for use in self.decisions[policy].allocation.limit_uses:
+            if (values := place_values.get(use.limit)) is not None and use.turns_away is not None:
+                workload = self.workload(policy, use.limit)
+                # Past the limit, one more case pays overtime and displaces nobody.
+                is_full = use.turns_away & (workload <= use.slots * (1 + tolerances.PLACES_USED))
                 share = workload / np.maximum(np.bincount(self.groups, self.weights, len(workload)), tolerances.TINY)
-                taken = decisions.share_given(use.limit.action)
-                if use.limit.spend is not None:
-                    _, kinds = self.kinds([policy])
-                    taken = taken * (summed(self.spent, kinds) / summed(self.weights, kinds))[kinds]
-                cost += (values * is_full)[self.groups] * (taken - share[self.groups])
+                _, kinds = self.kinds([policy])
+                taken = np.asarray(sum(self._taken(policy, each) for each in use.limit.usage))
+                each_case = summed(taken, kinds) / np.maximum(summed(self.weights, kinds), tolerances.TINY)
+                cost += (values * is_full)[self.groups] * (each_case[kinds] - share[self.groups])
         return cost
+
+    def are_alike(self, policy: int, other: int) -> bool:
+        """Whether two policies decide every case in the same way."""
+        (cells, _), mine, theirs = self.kinds([policy, other]), self.decisions[policy], self.decisions[other]
+        gaps = mine.shares[mine.patterns[cells]] - theirs.shares[theirs.patterns[cells]]
+        return bool((np.abs(gaps) <= tolerances.RATES).all())
 
     def kinds(self, policies: Sequence[int]) -> tuple[Array, Array]:
         """Cells of one *kind* agree in outcome and in what these policies did.
@@ -207,8 +225,8 @@ def tally_moments(
     first = [product(1, j) for j in range(size)]
     second = [product(2, j, k) if for_intervals else nothing for j in range(size) for k in range(size)]
     third = [product(3, *[j] * power) if for_intervals else nothing for j in range(size) for power in range(4)]
-    spent = first[0] * budget.usage if (budget := problem.limits and problem.limits.budget) else first[0]
-    distinct = list(dict.fromkeys([product(0), *first, *second, *third, spent]))
+    amounts = [first[0] * terms.from_expression(amount) for amount in problem.constraints.amounts]
+    distinct = list(dict.fromkeys([product(0), *first, *second, *third, *amounts]))
 
     # Without sampling weights, w b_0 is 1 for every case, and needs no search for its greatest value.
     weight = terms.number(1.0) if problem.weight_column is None else terms.column(problem.weight_column)
@@ -241,7 +259,7 @@ def tally_moments(
         second=by_cell(second, 2, size, size),
         third=by_cell(third, 3, size, 4),
         largest=(largest * to_population).T,
-        spent=by_cell([spent], 1),
+        amounts=by_cell(amounts, 1, len(amounts)),
         for_intervals=for_intervals,
     )
 

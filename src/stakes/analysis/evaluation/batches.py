@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array
 from stakes.core import tolerances
-from stakes.core.capacity import Limit
+from stakes.core.constraints import Limit
 from stakes.core.records import record
 from stakes.core.terms import Term
 
@@ -41,23 +40,22 @@ def _whole_batches(problem: Problem) -> tuple[Pool, Array]:
 def batch_use(problem: Problem, actions: Term, limit: Limit) -> BatchUse:
     """If every case gets the action of this term."""
     pool, is_judged = _whole_batches(problem)
-    return BatchUse(pool.total(limit.usage, actions.equals(limit.action))[is_judged], pool.slots(limit)[is_judged])
+    return BatchUse(pool.used(limit, actions)[is_judged], pool.slots(limit)[is_judged])
 
 
 def people_needed(problem: Problem, actions: Term) -> int:
     """For the busiest batch."""
-    assert problem.staff and problem.limits
+    team = problem.constraints.team
+    assert team
     pool, is_judged = _whole_batches(problem)
-    [limit] = problem.limits.limits
-    unseen = pool.unseen[1] if pool.unseen and pool.unseen[0] == limit.action else 0
-    used = pool.total(limit.usage, actions.equals(limit.action)) + unseen * pool.share_of_batch
-    one_person = replace(pool, unseen=None).slots(replace(limit, size=Fraction(problem.staff.cases)))
+    used = pool.used(team, actions) + pool.taken_by_unseen(team) * pool.share_of_batch
+    one_person = replace(pool, unseen=None).slots(team.of(1))
     return math.ceil(float((used[is_judged] / one_person[is_judged]).max()) * (1 - tolerances.PLACES_USED))
 
 
 def fewest_people(problem: Problem) -> int:
     """Those that the knock-outs need, unless overtime can do their work."""
-    assert problem.limits
-    [limit] = problem.limits.limits
-    is_needed = limit.overtime is None and (problem.knock_outs.takes(limit.action) or problem.unseen)
+    team = problem.constraints.team
+    assert team
+    is_needed = team.overtime is None and (problem.knock_outs.takes(team.action) or problem.unseen)
     return people_needed(problem, problem.knock_outs.action) if is_needed else 0

@@ -55,8 +55,8 @@ def problem_caveats(problem: Problem, asked_in_sample: bool) -> Iterator[Caveat]
 def _constant_cost_caveats(problem: Problem) -> list[Caveat]:
     """An action that is never the cheapest is still needed when another is full, or to keep a floor."""
     caveats, costs = cost_caveats(problem.costs, problem.sides), problem.costs
-    limited = {costs.actions[limit.action] for limit in problem.limits.limits} if problem.limits else set()
-    if problem.targets or limited - set(never_worth_taking(costs, problem.sides)):
+    limited = {costs.actions[action] for action in problem.constraints.limited}
+    if problem.constraints.targets or limited - set(never_worth_taking(costs, problem.sides)):
         return [caveat for caveat in caveats if caveat.code not in ("dominated", "never-worth-taking")]
     return caveats
 
@@ -139,23 +139,21 @@ def _errors_that_pay(problem: Problem) -> Iterator[Caveat]:
 
 def unused_actions(problem: Problem, weighing: Sequence[PolicyResult]) -> Iterator[Caveat]:
     """Under per-case costs, which the costs alone cannot tell. `weighing` are the rules of least expected cost."""
-    limited = (
-        [problem.costs.actions[limit.action] for limit in problem.limits.limits if not limit.size]
-        if problem.limits
-        else []
-    )
+    limited = [
+        problem.costs.actions[x] for limit in problem.constraints.limits if not limit.bound for x in limit.actions
+    ]
     never = [
         name for name in problem.costs.actions if name not in limited and not any(x.workload[name] for x in weighing)
     ]
-    if problem.costs.columns and weighing and never:
+    if problem.costs.columns and weighing and never and not problem.constraints.targets:
         yield Caveat(
             "never-worth-taking", f"For no judged case is it worth choosing {series(map(quoted, never), 'or')}."
         )
 
 
 def capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], rows_chosen: bool) -> Iterator[Caveat]:
-    capacity = problem.limits
-    counts_rows = capacity and (capacity.per or not problem.volume) and not all(x.is_share for x in capacity.limits)
+    constraints = problem.constraints
+    counts_rows = (constraints.per or not problem.volume) and not all(limit.is_share for limit in constraints.limits)
     if counts_rows and (rows_chosen or any(source.dropped for source in problem.cases.sources)):
         yield Caveat(
             "capacity-for-kept-rows",
@@ -169,7 +167,7 @@ def capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], rows_ch
             f"Under {series(tied)}, cases tie for the last places. They share them equally, as a fair draw would "
             "on average, so counts can be fractions.",
         )
-    if problem.capacity and problem.sides and problem.models and len(problem.costs.actions) > 2:
+    if constraints.in_batch and problem.sides and problem.models and len(problem.costs.actions) > 2:
         yield Caveat(
             "bands-before-capacity",
             "The bands of a tuned rule are chosen without the capacity, which is then filled by the score alone.",

@@ -20,6 +20,7 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec
+from stakes.core.results import NO_SCORE
 from stakes.core.rules import Bands
 
 
@@ -40,6 +41,14 @@ def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Req
     return candidates
 
 
+def without_repeated_baseline(scoring: Scoring) -> Scoring:
+    """The rule without a score is left out if it decides the judged cases as one action for all does."""
+    baselines = [position for position, each in enumerate(scoring.candidates) if each.traits.is_baseline]
+    *always, last = baselines
+    is_repeated = scoring.candidates[last].kind == NO_SCORE and any(scoring.moments.are_alike(last, i) for i in always)
+    return scoring.without(last) if is_repeated else scoring
+
+
 def saved_candidates(problem: Problem, request: Request, taken: Sequence[str] = ()) -> list[Candidate]:
     candidates: list[Candidate] = []
     for label, spec in request.saved:
@@ -56,12 +65,8 @@ def _saved_candidate(problem: Problem, label: str, spec: PolicySpec, taken: Sequ
             f"{Arg.TRUST}."
         )
     rule = decider.rule
-    if problem.capacity and rule.surcharges:
-        raise StakesError(
-            f"{label} decides by a fixed price, which cannot go with {Arg.CAPACITY} in a batch. Add {Arg.REALTIME}."
-        )
     name = f"{model} {Stated.name}" + ("" if rule.threshold is None else f" @ {rule.threshold:.6g}")
-    if problem.capacity != spec.capacity and decider.pricing is None:
+    if decider.limits(problem.constraints) != decider.limits(spec.constraints) and decider.pricing is None:
         decider = replace(decider, fallback=with_fallback(problem, rule).fallback)
     fit = Fit(decider, rule.reached if isinstance(rule, Bands) else None)
     return Candidate(

@@ -5,13 +5,16 @@ from itertools import compress
 
 import numpy as np
 
+from stakes.analysis.constraints.room import Room
 from stakes.analysis.evaluation.disclosure import clear_of, far_apart, is_too_few
 from stakes.analysis.evaluation.gains import cases_above_borders
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
+from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import at_or_above, below, thinned
 from stakes.backends.table import Array
 from stakes.core import tolerances
+from stakes.core.constraints import ONE
 from stakes.core.records import record
 from stakes.core.results import Cutoff, CutoffRates
 
@@ -79,15 +82,17 @@ def _choose_cuts(by_threshold: ThresholdCosts, marked: Sequence[float]) -> tuple
 
 def _rates(by_threshold: ThresholdCosts, cuts: Array, judged: _AtCuts) -> list[CutoffRates]:
     negatives, positives = judged.sums[0, :, :, 0].sum(axis=0)[by_threshold.sides.negative_first]
-    _, flag = by_threshold.problem.roles.threshold_actions
+    problem = by_threshold.problem
+    _, flag = problem.roles.threshold_actions
 
     def row(index: int, cut: float) -> CutoffRates:
+        shares = problem.action_shares(judged.sums[index, :, :, 0].sum(axis=1), problem.splits.judged)
         counts = judged.sums[index, :, :, 0][:, by_threshold.sides.negative_first]  # (actions, 2)
         fp, tp = counts[flag]
         tn, fn = np.delete(counts, flag, axis=0).sum(axis=0)
         return CutoffRates(
             threshold=None if cut == np.inf else by_threshold.score.turned(cut),
-            flag_rate=float((tp + fp) / (tp + fp + tn + fn)),
+            flag_rate=float(shares[flag] if problem.unseen else (tp + fp) / (tp + fp + tn + fn)),
             sensitivity=_share(tp, positives),
             false_positive_rate=_share(fp, negatives),
             precision=_share(tp, tp + fp),
@@ -102,7 +107,7 @@ def _rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, pay: flo
     splits, positions = by_threshold.problem.splits, by_threshold.histogram.position(cuts)
     judged = _at_cuts(by_threshold, splits.judged, positions, fixed_cost + pay)
     tuning = _at_cuts(by_threshold, splits.tuning, positions, fixed_cost)
-    cases = judged.weight
+    cases, missed = judged.weight, _missed_targets(by_threshold.problem, judged)
     return [
         Cutoff(
             **vars(rates),
@@ -111,10 +116,19 @@ def _rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, pay: flo
             tuning_cost_per_case=float(tuning.total_costs[index] / tuning.weight + pay / cases),
             overtime_cost=float(judged.overtime[index]),
             staff_cost=pay,
+            missed_targets=missed[index],
             sums=tuple(tuple(map(tuple, of_action)) for of_action in judged.sums[index].tolist()),
         )
         for index, rates in enumerate(_rates(by_threshold, cuts, judged))
     ]
+
+
+def _missed_targets(problem: Problem, judged: _AtCuts) -> list[tuple[str, ...]]:
+    """For each cut, the names of the targets that it misses, among those that only count cases."""
+    targets = problem.constraints.only(x for x in problem.constraints.targets if x.amounts == (ONE,))
+    room = Room.of(problem.everyone, problem.splits.judged, targets)
+    are_kept = room.are_kept(room.totals({ONE: np.moveaxis(judged.sums[..., 0], 0, -1)}))
+    return [tuple(x.name for x, is_kept in zip(targets, own, strict=True) if not is_kept) for own in are_kept.T]
 
 
 def _at_cuts(by_threshold: ThresholdCosts, parts: Parts, positions: Array, fixed_cost: float) -> _AtCuts:

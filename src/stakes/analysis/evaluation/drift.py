@@ -15,15 +15,15 @@ from stakes.analysis.evaluation.segments import Breakdown
 from stakes.analysis.fitting.candidates import fit_candidate
 from stakes.analysis.fitting.method import Method
 from stakes.analysis.fitting.methods.calibrated import Calibrated
-from stakes.analysis.fitting.methods.constrained import Constrained
+from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets, Constrained
 from stakes.analysis.fitting.methods.tuned import Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.backends.table import Array
 from stakes.core import terms, tolerances
-from stakes.core.capacity import Decider
 from stakes.core.costs import CostTable
+from stakes.core.decider import Decider
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.labels import find_label
@@ -143,8 +143,14 @@ def _against_promise(name: str, moments: Moments, overtime: Array, saved: Policy
         calibration=None if ranking is None or standard is None else part(standard - promise.cost_per_case - ranking),
         ranking=None if ranking is None else part(ranking),
         retuning_saves=None if now is None else cost - now,
-        was_constrained=saved.kind == Constrained.name,
+        has_unknown_constraints=_has_unknown_constraints(saved),
     )
+
+
+def _has_unknown_constraints(saved: PolicySpec) -> bool:
+    """Whether it was set for constraints that its file does not have, as those of formats 1 and 2 do not."""
+    is_priced = bool(saved.decider.pricing and saved.decider.pricing.surcharges)
+    return (saved.kind == Constrained.name or is_priced) and not saved.constraints.on_average
 
 
 def _at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | None:
@@ -165,6 +171,9 @@ def refittable(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
 
 def _refitted(problem: Problem, saved: PolicySpec) -> float | None:
     """The cost per case of a rule fitted afresh to the same scores."""
-    model = refittable(replace(problem, targets=(), assure=None), saved)
-    candidate = fit_candidate(refitting_method(saved.decider), model) if model else None
+    # A rule whose targets were not recorded has a yardstick that ignored them.
+    constraints = problem.constraints if saved.constraints.targets else problem.constraints.just_limits
+    model = refittable(replace(problem, constraints=constraints), saved)
+    method = CalibratedWithinTargets() if constraints.targets else refitting_method(saved.decider)
+    candidate = fit_candidate(method, model) if model else None
     return Scoring(model.problem.everyone, [candidate]).running_cost(0) if model and candidate else None

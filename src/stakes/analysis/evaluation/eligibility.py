@@ -1,101 +1,110 @@
 """Which policies may be recommended."""
 
+import math
+
 from stakes.analysis.evaluation.batches import batch_use
+from stakes.analysis.evaluation.compliance import Compliance
 from stakes.analysis.evaluation.knock_outs import disobedience
 from stakes.analysis.evaluation.periods import period_of
 from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.evaluation.targets import passes_targets
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.problem.problem import Problem
-from stakes.backends.table import Query
-from stakes.core import terms, tolerances
+from stakes.core.constraints import Limit
 from stakes.core.numbers import figure
 from stakes.core.records import record
 from stakes.core.results import Caveat
 
-# On a large input a fitted rule's cut may fall inside a bucket, and so take a few cases more than was planned.
-_ROOM_TO_SPARE = 1e-3
-
 
 @record
 class Eligibility:
-    """Each but the last holds the names of policies."""
+    """Policies are given by their positions."""
 
-    names: list[str]
-    over_capacity: set[str]
-    disobedient: set[str]
+    eligible: list[int]
+    possible: list[int]  # those that would be eligible without the targets
+    over_limit: set[int]
+    disobedient: set[int]
+    targets: Compliance
     caveats: list[Caveat]
+
+    @property
+    def names(self) -> list[str]:
+        return [self.targets.scoring.candidates[position].name for position in self.eligible]
+
+    @property
+    def is_enforced(self) -> bool:
+        """Whether the targets narrowed the choice, as they do unless no policy but a lot passes them."""
+        return self.targets.passes(self.eligible[0])
 
 
 def eligibility(scoring: Scoring) -> Eligibility:
-    """Those that fit the limits, obey the knock-outs and pass the floors.
+    """Those that fit the limits, obey the knock-outs and pass the targets.
 
-    If none passes the floors, those that were tuned to; or else all the others.
+    If none passes the targets, the models' rules that were set to; or else all the others. A lot keeps any share
+    without fail, so that it passes is no reason to drop a cheaper rule that was set to keep them.
     """
     problem, candidates = scoring.problem, scoring.candidates
-    choices = [candidates[position] for position in scoring.choices]
-    over = _over_on_average(problem, choices) if problem.realtime else _over_in_batches(problem, choices)
-    disobedient = {each.name: caveat for each in choices if (caveat := disobedience(problem, each))}
-    obedient = [position for position in scoring.choices if candidates[position].name not in disobedient]
-    possible = [position for position in obedient if candidates[position].name not in over] or obedient
-    passing = [position for position in possible if passes_targets(scoring, position)]
-    tuned_to = [position for position in possible if candidates[position].traits.keeps_floors]
-    return Eligibility(
-        names=[candidates[position].name for position in passing or tuned_to or possible],
-        over_capacity=set(over),
-        disobedient=set(disobedient),
-        caveats=[caveat for caveat in (*over.values(), *disobedient.values()) if caveat],
-    )
+    over = _over_limits(scoring)
+    disobedient = {i: caveat for i in scoring.choices if (caveat := disobedience(problem, candidates[i]))}
+    obedient = [position for position in scoring.choices if position not in disobedient]
+    possible = [position for position in obedient if position not in over] or obedient
+    targets = Compliance(scoring, problem.constraints.only(problem.constraints.targets))
+    eligible = [position for position in possible if targets.passes(position)]
+    if all(candidates[position].final.quotas for position in eligible):
+        costs = [getattr(policy, scoring.ranked_by) for policy in scoring.policies]
+        of_lot = min((costs[position] for position in eligible), default=math.inf)
+        slipped = [i for i in possible if candidates[i].model and targets.is_set_to_keep(i) and costs[i] < of_lot]
+        eligible = [*slipped, *eligible] or possible
+    caveats = [caveat for caveat in (*over.values(), *disobedient.values()) if caveat]
+    return Eligibility(eligible, possible, set(over), set(disobedient), targets, caveats)
 
 
-def _has_own_team(problem: Problem, candidate: Candidate) -> bool:
-    return bool(problem.staff) and candidate.final.rule.is_already_made
-
-
-def _over_in_batches(problem: Problem, candidates: list[Candidate]) -> dict[str, Caveat | None]:
-    """A batch turns away the cases of any rule, but cannot undo decisions that were already made."""
-    capacity, over = problem.capacity, dict[str, Caveat | None]()
-    for each in candidates:
-        if capacity is None or not each.final.rule.is_already_made or _has_own_team(problem, each):
-            continue
-        for limit in capacity.limits:
-            if (
-                limit.overtime is None
-                and (is_over := (use := batch_use(problem, each.final.term, limit)).is_over).any()
-            ):
-                groups = f"{period.unit}s" if (period := period_of(problem, ())) else f"values of {capacity.per}"
-                where = f" for {is_over.sum():,} of {len(is_over):,} {groups}" if capacity.per else ""
-                used, action = figure(use.used[is_over].sum()), problem.costs.actions[limit.action]
-                took = f"{used} cases got {action}" if limit.spend is None else f"{used} went on {action}"
-                over.setdefault(
-                    each.name,
-                    Caveat(
-                        "over-capacity",
-                        f"{each.name} exceeds the {'budget' if capacity.budget else 'capacity'}{where}: {took} where "
-                        f"there was room for {figure(use.slots[is_over].sum())}. Its decisions are costed as they "
-                        "were made, and it cannot be recommended.",
-                    ),
+def _over_limits(scoring: Scoring) -> dict[int, Caveat | None]:
+    """The policies that take more than a limit allows. Those that were not made here get a caveat that says so."""
+    constraints, over = scoring.problem.constraints, dict[int, Caveat | None]()
+    for limit in (each for each in constraints.limits if each.price_cap is None):
+        on_average = Compliance(scoring, constraints.only([limit]).on_average)
+        for position in scoring.choices:
+            candidate = scoring.candidates[position]
+            is_already_made = candidate.final.rule.is_already_made
+            # Past decisions are costed with the team that they needed.
+            if position in over or (is_already_made and limit == constraints.team):
+                continue
+            if limit in candidate.final.limits(constraints).limits:
+                if is_already_made and (caveat := _over_in_batches(scoring.problem, candidate, limit)):
+                    over[position] = caveat
+            elif not (on_average.passes if candidate.saved else on_average.is_kept_in_tuning)(position):
+                over[position] = (
+                    _over_on_average(scoring, position, limit) if candidate.saved or is_already_made else None
                 )
     return over
 
 
-def _over_on_average(problem: Problem, candidates: list[Candidate]) -> dict[str, Caveat | None]:
-    """By the final rules on the tuning rows, where those that were fitted to the room meet it."""
-    assert problem.realtime
-    pool, over = problem.pool(problem.splits.tuning), dict[str, Caveat | None]()
-    unchecked = [each for each in candidates if not (_has_own_team(problem, each) or each.capacity_in(problem))]
-    pairs = [(each, limit) for each in unchecked for limit in problem.realtime.limits]
-    taken = [terms.where(each.final.term.equals(limit.action), pool.weight * limit.usage, 0.0) for each, limit in pairs]
-    [tally] = problem.table.tally(Query((), taken, (), pool.where))
-    for (each, limit), used in zip(pairs, tally.sums[:, 0], strict=True):
-        spare = _ROOM_TO_SPARE if each.is_learnt and problem.table.rows > 1 / _ROOM_TO_SPARE else tolerances.PLACES_USED
-        if used > (room := pool.slots(limit).sum()) * (1 + spare):
-            message = (
-                f"{each.name} needs {figure(used / pool.batches, 3)} of a limit of {figure(room / pool.batches, 3)} to "
-                f"{problem.costs.actions[limit.action]} on average. It is costed as it decides, and cannot be "
-                "recommended."
-            )
-            over[each.name] = (
-                Caveat("over-capacity", message) if each.saved or each.final.rule.is_already_made else None
-            )
-    return over
+def _over_in_batches(problem: Problem, candidate: Candidate, limit: Limit) -> Caveat | None:
+    """A batch turns away the cases of any rule, but cannot undo decisions that were already made."""
+    use, per = batch_use(problem, candidate.final.term, limit), problem.constraints.per
+    if not (is_over := use.is_over).any():
+        return None
+    groups = f"{period.unit}s" if (period := period_of(problem, ())) else f"values of {per}"
+    where = f" for {is_over.sum():,} of {len(is_over):,} {groups}" if per else ""
+    took = f"{figure(use.used[is_over].sum())} {'went on' if limit.is_money else 'cases got'} {limit.subject}"
+    return Caveat(
+        "over-capacity",
+        f"{candidate.name} exceeds the {limit.wording.noun}{where}: {took} where there was room for "
+        f"{figure(use.slots[is_over].sum())}. Its decisions are costed as they were made, and it cannot be "
+        "recommended.",
+    )
+
+
+def _over_on_average(scoring: Scoring, position: int, limit: Limit) -> Caveat:
+    """A saved rule is checked on the judged rows, and any other on those that tune."""
+    candidate = scoring.candidates[position]
+    scoring, place = (scoring, position) if candidate.saved else scoring.final_on_tuning_rows(position)
+    pool = scoring.problem.pool(scoring.moments.parts)
+    used, room = (
+        figure(each.sum() / pool.batches, 3) for each in (scoring.moments.workload(place, limit), pool.slots(limit))
+    )
+    return Caveat(
+        "over-capacity",
+        f"{candidate.name} needs {used} of a limit of {room} to {limit.subject} on average. It is costed as it "
+        "decides, and cannot be recommended.",
+    )

@@ -165,7 +165,10 @@ class _Pricer:
             fixed_cost=fixed or Fraction(0),
             auc=None if stated.auc is None else exact(stated.auc, "auc"),
         )
-        return replace(policy, threshold=None if stated.threshold is None else exact(stated.threshold, "threshold"))
+        threshold = None if stated.threshold is None else exact(stated.threshold, "threshold")
+        return replace(
+            policy, threshold=threshold, action=None if table.constant is None else self.costs.actions[table.constant]
+        )
 
     def judged(self, table: CountTable) -> PolicyResult:
         """A table holds what each baseline would have done with its cases, so those savings are paired."""

@@ -24,14 +24,14 @@ def impacts(
 ) -> list[Impact]:
     """By segment. `cases` are effective counts, and `rivals` marks the segments that may be the highest.
 
-    `unseen` is the weight of the cases without outcomes, which every policy decides as today's did.
+    `unseen` is the weight of the cases without outcomes, by segment and action.
     """
     sides = moments.problem.sides
     if sides is None or not rivals.any():
         return [Impact()] * len(cells)
     passed = moments.decisions[policy].share_given(sides.order[0]) * moments.weights
     seen = np.array([moments.weights[each].sum() for each in cells])
-    unseen_passed = unseen * bool(moments.problem.unseen and moments.problem.unseen.action == sides.order[0])
+    unseen_passed, unseen = unseen[:, sides.order[0]], unseen.sum(axis=1)
     shares = ((np.array([passed[each].sum() for each in cells]) + unseen_passed) / (seen + unseen)).clip(0, 1)
     cases = cases * (1 + unseen / seen)
     if not (highest := shares[rivals].max()):

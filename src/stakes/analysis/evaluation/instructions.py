@@ -7,16 +7,17 @@ from fractions import Fraction
 import numpy as np
 
 from stakes.analysis.capacity.cutoffs import BEYOND
+from stakes.analysis.constraints.prices import with_prices
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
-from stakes.core.capacity import Capacity, Limit
-from stakes.core.expression import written
-from stakes.core.results import CutsAtAmount, Instructions, PolicyResult, Queue, SegmentCuts
+from stakes.core.constraints import Constraint, Constraints, Limit
+from stakes.core.numbers import figure
+from stakes.core.results import NO_SCORE, CapacityUse, CutsAtAmount, Instructions, PolicyResult, Queue, SegmentCuts
 from stakes.core.results.sizes import MOST_SEGMENTS
-from stakes.core.rules import Priced, Score, SegmentBands
+from stakes.core.rules import Score, SegmentBands
 from stakes.core.terms import Term
 from stakes.core.truth import label_number
 
@@ -27,15 +28,22 @@ _STEPS, _DECADES = 1000, 7
 
 
 def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResult) -> Instructions:
-    decider, actions, capacity = candidate.final, problem.costs.actions, candidate.capacity_in(problem)
+    decider, actions, limits = candidate.final, problem.costs.actions, candidate.final.limits(problem.constraints)
     score = candidate.scores[0] if len(candidate.scores) == 1 else None
     scores = {each.column for each in candidate.scores}
     amounts = tuple(name for name in decider.rule.columns if name not in scores) if decider.rule.weighs_costs else ()
-    left_over = decider.overflow(capacity.unlimited(len(actions))).constant if capacity else None
+    overflow = decider.overflow(limits.unlimited(len(actions)))
+    left_over = overflow.constant if limits else None
     fallback = {}
-    if capacity and left_over is None and score and problem.sides and not amounts and len(capacity.limits) == 1:
-        overflow, tried = decider.overflow(capacity.unlimited(len(actions))), _round_scores(problem, score)
-        fallback = {} if decider.rule.readings else _starts(problem, evaluate(overflow, {score.column: tried}), tried)
+    if (
+        len(limits.limited) == 1
+        and left_over is None
+        and score
+        and problem.sides
+        and not (amounts or decider.rule.readings)
+    ):
+        tried = _round_scores(problem, score)
+        fallback = _starts(problem, evaluate(overflow, {score.column: tried}), tried)
     held = {name: _round_values(problem, name, (0.5,))[0] for name in amounts[1:]}
     cuts = tuple(_cuts(problem, candidate, policy, amounts[0], held)) if score and amounts and problem.sides else ()
     by = next((reading.column for reading in decider.rule.readings), None)
@@ -44,80 +52,109 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
     return Instructions(
         score=score.column if score else None,
         lower_is_positive=bool(score and score.lower_is_positive),
-        weighs_costs=decider.rule.weighs_costs,
+        weighs_costs=decider.weighs_costs,
         order=_order(problem),
-        queues=tuple(_queues(problem, candidate, policy, capacity)) if capacity else (),
+        queues=tuple(_queues(problem, candidate, policy, limits)),
         left_over=None if left_over is None else actions[int(left_over)],
         fallback=fallback,
-        prices={actions[action]: float(price) for action, price in decider.rule.surcharges},
+        is_priced=bool(decider.pricing and decider.pricing.surcharges),
         amounts=amounts,
         held=held,
         cuts=cuts,
         same_cuts=bool(cuts) and not (held or by) and _are_same(problem, candidate, amounts[0], cuts),
         always=None if (always := decider.rule.term.constant) is None else actions[int(always)],
         knock_outs=tuple((actions[rule.action], rule.condition) for rule in decider.knock_outs),
-        spend={actions[action]: written(spend) for action, spend in decider.rule.spending},
+        quotas={quota.subject: quota.bound for quota in decider.quotas},
         by=by,
         segments=tuple(_segments(problem, candidate, policy, amounts, held)) if by else (),
     )
 
 
-def _queues(problem: Problem, candidate: Candidate, policy: PolicyResult, capacity: Capacity) -> Iterator[Queue]:
-    decider = candidate.final
-    for limit in capacity.limits:
+def rule_by_amount(problem: Problem, candidate: Candidate, uses: Sequence[CapacityUse] = ()) -> str | None:
+    """The rule without a score in words, as round cuts of the amount. None unless it reads just one.
+
+    With the `uses` of its limits, it is what the rule comes to in an average batch.
+    """
+    rule, actions = candidate.final.pricing, problem.costs.actions
+    if candidate.kind != NO_SCORE or rule is None:
+        return None
+    for limit, use in zip(problem.constraints.in_batch.limits, uses, strict=False):
+        price = Fraction(use.cutoff or 0)
+        rule = with_prices(rule, {limit: price if limit.price_cap is None else min(price, limit.price_cap)})
+    if len(rule.columns) != 1:
+        return None
+    [column] = rule.columns
+    low, high = np.quantile(problem.table.sample(terms.column(column)), [0, 1])
+    sizes = np.concatenate([np.arange(_STEPS // 10, _STEPS) * 10.0**power for power in range(-6, 13)]).round(6)
+    amounts = np.concatenate([-sizes[::-1], [0], sizes])
+    amounts = np.append(low, amounts[(low < amounts) & (amounts <= max(high, problem.totals.largest(column)))])
+    chosen = evaluate(rule.term, {column: amounts})
+    tests = [
+        f"{actions[chosen[at]]} when {column} is about {figure(amounts[at], 3)} or more"
+        for at in np.flatnonzero(np.diff(chosen))[::-1] + 1
+    ]
+    return f"{', else '.join(tests)}, otherwise {actions[chosen[0]]}" if tests else f"{actions[chosen[0]]} every case"
+
+
+def _queues(problem: Problem, candidate: Candidate, policy: PolicyResult, limits: Constraints) -> Iterator[Queue]:
+    decider, in_results = candidate.final, problem.constraints.limits
+    for limit in (each for each in limits.limits if each in in_results):
+        names = tuple(problem.costs.actions[action] for action in limit.actions)
         if decider.is_bound_by(limit):
-            first = _first(problem, candidate, limit)
-            usually = _usually_served(problem, candidate, policy, capacity, limit) if first == "gain" else None
-            yield Queue(problem.costs.actions[limit.action], first, limit.overtime, usually)
-        elif limit.overtime is not None and decider.rule.takes(limit.action):
-            yield Queue(problem.costs.actions[limit.action], None, limit.overtime)
+            first = _first(problem, candidate, limits, limit)
+            usually = _usually_served(problem, candidate, policy, limits, limit) if first == "gain" else None
+            yield Queue(names, in_results.index(limit), first, limit.price_cap, usually)
+        elif decider.pays_overtime(limit) and decider.asks_for(limit):
+            yield Queue(names, in_results.index(limit), None, limit.price_cap)
 
 
 def _usually_served(
-    problem: Problem, candidate: Candidate, policy: PolicyResult, capacity: Capacity, limit: Limit
+    problem: Problem, candidate: Candidate, policy: PolicyResult, limits: Constraints, limit: Limit
 ) -> tuple[float, float] | None:
-    decider, usual_action = candidate.final, _usual_action(candidate, policy, capacity)
-    score = decider.rule.banded_score if usual_action is None or not problem.sides else candidate.scores[0]
-    if score is None or {*decider.columns, *capacity.columns} != {score.column} or decider.rule.readings:
+    decider, usual_action = candidate.final, _usual_action(problem, candidate, policy)
+    score = (
+        decider.rule.banded_score if usual_action is None or not problem.sides else next(iter(candidate.scores), None)
+    )
+    if score is None or {*decider.columns, *limits.columns} != {score.column} or decider.rule.readings:
         return None
     scores = _round_scores(problem, score)
     if usual_action is None:
-        served = scores[_get_a_place(problem, candidate, policy, capacity, {score.column: scores})]
+        served = scores[_get_a_place(candidate, policy, limits, {score.column: scores})]
     else:
-        served = scores[evaluate(usual_action, {score.column: scores}) == limit.action]
+        served = scores[evaluate(limit.asked_by(usual_action), {score.column: scores})]
     return (float(served[0]), float(served[-1])) if len(served) else None
 
 
-def _usual_action(candidate: Candidate, policy: PolicyResult, capacity: Capacity) -> Term | None:
-    """Where limits on several actions bind: at the prices that would fill them on average."""
-    decider = candidate.final
-    if not (decider.pricing and decider.needs_transport(capacity)):
+def _usual_action(problem: Problem, candidate: Candidate, policy: PolicyResult) -> Term | None:
+    """Where limits interact and bind: at the prices that would fill them on average."""
+    decider, limits = candidate.final, problem.constraints.in_batch
+    if not (decider.pricing and decider.needs_programme(limits)):
         return None
-    uses = zip(capacity.limits, policy.capacity, strict=False)
-    prices = tuple((limit.action, Fraction(use.cutoff)) for limit, use in uses if use.cutoff)
-    return Priced(decider.pricing, prices).term if prices else None
+    uses = zip(limits.limits, policy.capacity, strict=False)
+    prices: dict[Constraint, Fraction] = {limit: Fraction(use.cutoff) for limit, use in uses if use.cutoff}
+    priced = with_prices(decider.pricing, prices)
+    return priced.term if prices and set(priced.columns) <= set(decider.columns) else None
 
 
-def _get_a_place(
-    problem: Problem, candidate: Candidate, policy: PolicyResult, capacity: Capacity, cases: Mapping[str, Array]
-) -> Array:
+def _get_a_place(candidate: Candidate, policy: PolicyResult, limits: Constraints, cases: Mapping[str, Array]) -> Array:
     """The positions of those that do on average. None do where no one cutoff can tell."""
-    decider, (limit, *others), cutoff = candidate.final, capacity.limits, policy.capacity[0].cutoff
-    if others or cutoff is None or not set(capacity.columns) <= set(cases):
+    decider = candidate.final
+    is_one_ranking = len(limits) == len(limits.limited) == 1 and set(limits.columns) <= set(cases)
+    if not is_one_ranking or (cutoff := policy.capacity[0].cutoff) is None:
         return np.zeros(0, np.intp)
-    gain = evaluate(decider.priority(limit, capacity.unlimited(len(problem.costs.actions))), cases)
-    return np.flatnonzero((evaluate(decider.rule.term, cases) == limit.action) & (gain >= cutoff))
+    [action] = limits.limited
+    gain = evaluate(decider.priority(action, limits), cases)
+    return np.flatnonzero((evaluate(decider.rule.term, cases) == action) & (gain >= cutoff))
 
 
-def _first(problem: Problem, candidate: Candidate, limit: Limit) -> str:
+def _first(problem: Problem, candidate: Candidate, limits: Constraints, limit: Limit) -> str:
     decider, bands = candidate.final, candidate.fit.bands
-    score = decider.rule.priority(limit.action)
-    if decider.pricing:
+    score = decider.rule.priority(limit.actions[0])
+    if decider.pricing and (decider.columns or limits.columns):
         # With two actions at constant costs, the gain rises or falls with the score.
-        is_by_score = len(problem.costs.actions) == 2 and not decider.pricing.costs.columns
-        is_by_score &= limit.spend is None or isinstance(limit.spend, Fraction)
-        if not (bands and is_by_score and (score := bands.priority(limit.action))):
-            return "gain"
+        is_by_score = len(problem.costs.actions) == 2 and not (decider.pricing.costs.columns or limits.columns)
+        if not (bands and is_by_score and (score := bands.priority(limit.actions[0]))):
+            return "together" if decider.needs_programme(limits) and not limits.are_separate else "gain"
     return "random" if score is None else "lowest" if score.lower_is_positive else "highest"
 
 
@@ -130,9 +167,9 @@ def _cuts(
     segment: str | None = None,
 ) -> Iterator[CutsAtAmount]:
     """The rule itself decides each round score, so the table cannot differ from what is saved."""
-    [score], decider, capacity = candidate.scores, candidate.final, problem.capacity
+    [score], decider, limits = candidate.scores, candidate.final, problem.constraints.in_batch
     scores = _round_scores(problem, score)
-    usual_action = _usual_action(candidate, policy, capacity) if capacity else None
+    usual_action = _usual_action(problem, candidate, policy)
     label = 0.0 if segment is None else label_number(segment)
     held = {**held, **{reading.term.value: label for reading in decider.rule.readings}}
     for amount in _round_values(problem, column, _QUANTILES) if column else [0.0]:
@@ -140,12 +177,12 @@ def _cuts(
         cases[score.column] = scores
         chosen = evaluate(decider.rule.term, cases)
         last_place = place_ends = None
-        if capacity and len(placed := scores[_get_a_place(problem, candidate, policy, capacity, cases)]):
-            last_place, last_asking = float(placed[0]), scores[chosen == capacity.limits[0].action][-1]
+        if len(placed := scores[_get_a_place(candidate, policy, limits, cases)]):
+            last_place, last_asking = float(placed[0]), scores[chosen == limits.limited[0]][-1]
             place_ends = None if placed[-1] == last_asking else float(placed[-1])
         without_place = {}
-        if capacity and len(capacity.limits) == 1 and decider.is_bound_by(capacity.limits[0]):
-            overflow = decider.overflow(capacity.unlimited(len(problem.costs.actions)))
+        if len(limits.limited) == 1 and any(map(decider.is_bound_by, limits.limits)):
+            overflow = decider.overflow(limits.unlimited(len(problem.costs.actions)))
             without_place = _starts(problem, evaluate(overflow, cases), scores) if overflow.constant is None else {}
         usual = {} if usual_action is None else _starts(problem, evaluate(usual_action, cases), scores)
         yield CutsAtAmount(amount, _starts(problem, chosen, scores), last_place, place_ends, without_place, usual)

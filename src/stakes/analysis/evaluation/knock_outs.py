@@ -4,14 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
+
 from stakes.analysis.evaluation.batches import batch_use
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.unseen_cases import on_side
 from stakes.backends.table import Key, Query
 from stakes.core import terms
 from stakes.core.applied import knock_outs_past_limit
+from stakes.core.constraints import ONE
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.knock_outs import KnockOuts
@@ -33,11 +37,14 @@ def knock_out_results(scoring: Scoring, chosen: int) -> Iterator[KnockOutResult]
     keys = [Key(knock_outs.first, len(knock_outs) + 1), problem.per_case.outcome_key]
     [tally] = problem.table.tally(Query(keys, [problem.population.weight(judged)], (), problem.among(judged)))
     by_outcome = tally.dense(len(knock_outs) + 1, len(problem.costs.outcomes))[..., 0]
+    unseen = changed = np.zeros(len(knock_outs))
+    if problem.unseen:
+        unseen, changed = (on_side(x, problem.splits, judged) for x in (problem.unseen.decided, problem.unseen.changed))
     for position, (rule, other, cases) in enumerate(zip(knock_outs, others, by_outcome, strict=False), 1):
         # The team stays as it is.
         saving = Fraction((other.total_cost or 0) - other.staff_cost - (kept.total_cost or 0) + kept.staff_cost)
         down, up = uncertainty.spread(0, position).margins(uncertainty.widened(NORMAL_QUANTILE))
-        is_idle = uncertainty.same_decisions(0, position)
+        is_idle = uncertainty.same_decisions(0, position) and not changed[position - 1]
         yield KnockOutResult(
             action=problem.costs.actions[rule.action],
             condition=rule.condition,
@@ -48,6 +55,8 @@ def knock_out_results(scoring: Scoring, chosen: int) -> Iterator[KnockOutResult]
             low=float(saving) - down,
             high=float(saving) + up,
             changes_nothing=is_idle,
+            unseen_cases=denoised(float(unseen[position - 1])),
+            unseen_changed=denoised(float(changed[position - 1])),
         )
 
 
@@ -64,7 +73,10 @@ def disobedience(problem: Problem, candidate: Candidate) -> Caveat | None:
     decided = candidate.final.term
     differs = terms.where(knock_outs.before(decided).equals(decided), 0.0, problem.per_case.powers[0])
     [tally] = problem.table.tally(Query((), [differs], (), problem.among(problem.splits.judged)))
-    if not (cases := float(tally.sums.sum())):
+    cases = float(tally.sums.sum())
+    if problem.unseen:
+        cases += np.delete(problem.unseen_amount(ONE, problem.splits.judged), problem.unseen.action).sum()
+    if not cases:
         return None
     return Caveat(
         "disobeys-knock-outs",
@@ -74,16 +86,16 @@ def disobedience(problem: Problem, candidate: Candidate) -> Caveat | None:
 
 
 def knock_out_caveats(problem: Problem) -> Iterator[Caveat]:
-    knock_outs, limits = problem.knock_outs, problem.limits
+    knock_outs = problem.knock_outs
     if not knock_outs:
         return
     holding = [terms.where(rule.holds, 1.0, 0.0) for rule in knock_outs]
     [tally] = problem.table.tally(Query((), holding, (), problem.where))
-    for rule, cases in zip(knock_outs, tally.sums[:, 0], strict=True):
-        if not cases and not problem.unseen:
+    unseen = problem.unseen.decided.sum(axis=0) if problem.unseen else 0
+    for rule, cases in zip(knock_outs, tally.sums[:, 0] + unseen, strict=True):
+        if not cases:
             yield Caveat("knock-out-unused", f"No case meets {quoted(rule.condition)}. Check its spelling and units.")
-    for limit in limits.limits if limits else ():
-        if limit.overtime is None and knock_outs.takes(limit.action):
-            excess = batch_use(problem, knock_outs.action, limit).excess
-            if len(excess) and limits:
-                yield knock_outs_past_limit(problem.costs.actions, limit, limits.per, len(excess), float(excess.sum()))
+    for limit in problem.constraints.limits:
+        is_taken = limit.price_cap is None and any(map(knock_outs.takes, limit.actions))
+        if is_taken and len(excess := batch_use(problem, knock_outs.action, limit).excess):
+            yield knock_outs_past_limit(limit, problem.constraints.per, len(excess), float(excess.sum()))

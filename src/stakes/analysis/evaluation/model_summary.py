@@ -55,7 +55,7 @@ def describe_model(
         return result, caveats
     tuned = [scoring.candidates[own[kind]].fit.bands for kind in (Tuned.name, Constrained.name) if kind in own]
     marked = [*model.fixed_cuts, *(cut for bands in tuned if bands for cut in bands.cuts)]
-    limited = {limit.action for limit in problem.limits.limits} if problem.limits else set()
+    limited = set(problem.constraints.limited)
     pay = float(scoring.policies[own[Tuned.name]].staff_cost) or float(
         scoring.policies[own[Calibrated.name]].staff_cost
     )
@@ -67,7 +67,7 @@ def describe_model(
         auc_high=auc.high,
         auc_bound=auc.bound,
         cutoff_actions=tuple(problem.costs.actions[action] for action in problem.roles.threshold_actions),
-        cutoffs_obey_capacity=by_threshold.limit is not None or limited.isdisjoint(problem.roles.threshold_actions),
+        cutoffs_obey_capacity=bool(by_threshold.limits) or limited.isdisjoint(problem.roles.threshold_actions),
         cutoffs=tuple(short),
         curve=tuple(long),
         roc=tuple(curves.roc(by_threshold)),
@@ -106,8 +106,8 @@ def _calibration(
     cost = (theirs.total_cost or 0) - (ours.total_cost or 0)
     beaten = problem.splits.basis != "in-sample" or uncertainty.moments.cases.sum() >= 1000
     beaten &= cost > uncertainty.spread(fitted, scored).lower_margin(uncertainty.widened(NORMAL_QUANTILE))
-    cuts = model.bayes_bands.cuts if model.bayes_bands and not problem.capacity else ()
-    affects_decisions = cuts or not model.bayes_bands or problem.capacity
+    cuts = model.bayes_bands.cuts if model.bayes_bands and not problem.constraints.in_batch else ()
+    affects_decisions = cuts or not model.bayes_bands or problem.constraints.in_batch
     wrong = (
         misfit(by_threshold, cuts, uncertainty.design_effect(scored)) if by_threshold and affects_decisions else None
     )

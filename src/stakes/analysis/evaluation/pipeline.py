@@ -10,13 +10,18 @@ from stakes.analysis.costing import pricing
 from stakes.analysis.costing.repricing import PREVALENCE
 from stakes.analysis.evaluation.capacity_table import capacity_table
 from stakes.analysis.evaluation.caveats import capacity_caveats, problem_caveats, too_good, unused_actions
-from stakes.analysis.evaluation.contenders import all_candidates, find_policy, saved_candidates
+from stakes.analysis.evaluation.constraint_report import ConstraintReport
+from stakes.analysis.evaluation.contenders import (
+    all_candidates,
+    find_policy,
+    saved_candidates,
+    without_repeated_baseline,
+)
 from stakes.analysis.evaluation.drift import promises_kept
 from stakes.analysis.evaluation.eligibility import Eligibility, eligibility
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
-from stakes.analysis.evaluation.instructions import instructions_for
+from stakes.analysis.evaluation.instructions import instructions_for, rule_by_amount
 from stakes.analysis.evaluation.knock_outs import knock_out_caveats, knock_out_results
-from stakes.analysis.evaluation.loosening import unobserved_result
 from stakes.analysis.evaluation.model_summary import describe_model, rank_models
 from stakes.analysis.evaluation.periods import period_of
 from stakes.analysis.evaluation.policy_summary import PolicySummary, with_standing
@@ -29,9 +34,9 @@ from stakes.analysis.evaluation.request import Request
 from stakes.analysis.evaluation.retuning import retuner
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.segments import Breakdown, breakdowns, segment_caveats, segments
-from stakes.analysis.evaluation.shortlist import shortlist
+from stakes.analysis.evaluation.shortlist import Shortlist, shortlist
 from stakes.analysis.evaluation.staffing import staffing, with_team
-from stakes.analysis.evaluation.targets import target_findings
+from stakes.analysis.evaluation.unobserved import unobserved_result
 from stakes.analysis.evaluation.utilisation import capacity_curve
 from stakes.analysis.evaluation.verdicts import Verdicts, sampling_caveats, uncertainty_of
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -42,6 +47,7 @@ from stakes.analysis.sensitivity.regret import robustness
 from stakes.analysis.sensitivity.what_if import with_what_if
 from stakes.core import tolerances
 from stakes.core.arguments import Arg
+from stakes.core.constraints import Team
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
@@ -58,17 +64,17 @@ class Evaluation:
         self, problem: Problem, request: Request, models: Sequence[ScoredModel] = (), *, is_reported: bool = True
     ) -> None:
         """`models` are those of this very problem, if they are in hand. Unless `is_reported`, it gives only costs."""
-        if PREVALENCE in request.vary and problem.limits and not request.retune:
+        if PREVALENCE in request.vary and problem.constraints.limits and not request.retune:
             raise StakesError(
                 f"A prevalence changes who fits within {Arg.CAPACITY}, so {Arg.VARY.given('prevalence')} needs "
                 f"{Arg.RETUNE}."
             )
         if is_reported:
             require_groups(problem, request.by)
-        if problem.staff:
+        if team := _team_to_size(problem):
             saved = saved_candidates(problem, request)
             names = [*(model.name for model in problem.models), *(str(each.model) for each in saved)]
-            problem = with_team(problem, saved, pricing.fixed_costs(problem.costs, names)[0])
+            problem = with_team(problem, team, saved, pricing.fixed_costs(problem.costs, names)[0])
         self.problem, self.request = problem, request
         self.models = models or [
             ScoredModel(problem, x, request.thresholds, is_reported=is_reported) for x in problem.models
@@ -76,7 +82,8 @@ class Evaluation:
         candidates = all_candidates(problem, self.models, request)
         model_names = list(dict.fromkeys(candidate.model for candidate in candidates if candidate.model))
         fixed_costs, self._fixed_cost_caveats = pricing.fixed_costs(problem.costs, model_names)
-        self.scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=is_reported)
+        scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=is_reported)
+        self.scoring = without_repeated_baseline(scoring)
         self._current = None if request.current is None else self.name_of(request.current, Arg.CURRENT)
 
     def name_of(self, wanted: str, argument: Arg) -> str:
@@ -88,7 +95,8 @@ class Evaluation:
         findings = self._comparison()
         findings, model_caveats = self._with_models(findings)
         findings, segment_notes = self._with_segments(findings)
-        floors, floor_caveats = target_findings(self.scoring, self._policies, self.models, self._recommended)
+        report = ConstraintReport(self.scoring, self._eligibility, self._shortlist, self.models, self._recommended)
+        constraints = report.results()
         drift, drift_caveats = promises_kept(self.scoring, self._breakdowns)
         problem, policies = self.problem, self._policies
         # Those that could overturn the result come first.
@@ -102,7 +110,7 @@ class Evaluation:
             *dropped_decisions(problem, policies),
             *never_missed(problem, policies),
             *problem_caveats(problem, self.request.in_sample),
-            *floor_caveats,
+            *report.caveats(),
             *model_caveats,
             *sampling_caveats(self.scoring, self._uncertainty, self._recommended, self._reference),
             *unused_actions(problem, [policy for policy in policies if policy.name in self._weighing]),
@@ -113,7 +121,8 @@ class Evaluation:
         findings = replace(
             findings,
             caveats=caveats,
-            floors=floors,
+            constraints=constraints,
+            floors=report.floors(constraints),
             capacity_curve=capacity_curve(self.scoring),
             knock_outs=self._knock_out_results(),
             staffing=staffing(self.scoring, self._recommended, policies[self._recommended]),
@@ -153,12 +162,12 @@ class Evaluation:
         return eligibility(self.scoring)
 
     @cached_property
-    def _shortlist(self) -> list[int]:
-        return shortlist(self.scoring, self._uncertainty, self._eligibility.names, self._current)
+    def _shortlist(self) -> Shortlist:
+        return shortlist(self.scoring, self._uncertainty, self._eligibility, self._current)
 
     @cached_property
     def _standing(self) -> list[PolicyResult]:
-        return with_standing(self.scoring, self._eligibility, self._shortlist)
+        return with_standing(self.scoring, self._eligibility, self._shortlist.policies)
 
     @cached_property
     def _recommendation(self) -> Recommendation:
@@ -196,7 +205,7 @@ class Evaluation:
     def _verdicts(self) -> Verdicts:
         baselines = [position for position, policy in enumerate(self._standing) if policy.is_baseline]
         references = list(dict.fromkeys([*baselines, self._reference]))
-        return Verdicts(self.scoring, self._uncertainty, self._recommended, self._shortlist, references)
+        return Verdicts(self.scoring, self._uncertainty, self._recommended, self._shortlist.policies, references)
 
     @cached_property
     def _policies(self) -> list[PolicyResult]:
@@ -254,12 +263,21 @@ class Evaluation:
             tuned_by=problem.tune_by,
             differences=tuple(self._verdicts.differences()),
             instructions=instructions_for(problem, scoring.candidates[self._recommended], policies[self._recommended]),
+            rule_without_score=self._rule_without_score(),
             sources=tuple(problem.cases.sources),
             sums={
                 policy.name: tuple(tuple(tuple(float(x or 0) for x in cell) for cell in row) for row in sums)
                 for policy, sums in zip(policies, scoring.sums, strict=False)
             },
         )
+
+    def _rule_without_score(self) -> str | None:
+        """If it is recommended, its limits have sentences of their own. Otherwise they are allowed for."""
+        rules = (
+            rule_by_amount(self.problem, candidate, () if policy.name == self.recommended_name else policy.capacity)
+            for candidate, policy in zip(self.scoring.candidates, self._policies, strict=True)
+        )
+        return next(filter(None, rules), None)
 
     def _with_models(self, findings: Findings) -> tuple[Findings, list[Caveat]]:
         aucs, tests = self._ranking
@@ -291,7 +309,7 @@ class Evaluation:
 
         def preference(position: int) -> tuple[bool, bool, Fraction]:
             cost = getattr(scoring.policies[position], scoring.ranked_by)
-            return position != self._recommended, position not in self._shortlist, cost
+            return position != self._recommended, position not in self._shortlist.policies, cost
 
         having = (
             position for position in scoring.choices if scoring.candidates[position].final.knock_outs == knock_outs
@@ -300,9 +318,10 @@ class Evaluation:
 
     def _with_limits(self, findings: Findings) -> Findings:
         scoring, chosen = self.scoring, self._recommended
-        if not self.problem.realtime:
-            return replace(findings, capacity_table=capacity_table(scoring, chosen, self._shortlist))
-        if scoring.candidates[chosen].traits.is_baseline:
+        if not self.problem.constraints.on_arrival:
+            models = self.models if self._eligibility.is_enforced else ()
+            return replace(findings, capacity_table=capacity_table(scoring, chosen, self._shortlist.policies, models))
+        if scoring.candidates[chosen].final.limits(self.problem.constraints):
             return findings
         batched = in_batches(scoring, chosen, self.models)
         return replace(
@@ -316,9 +335,20 @@ class Evaluation:
         repricer = scoring.repricer(eligible)
         if not reference.eligible:
             repricer = replace(repricer, reference=scoring.repricer([reference.name]))
-        rival = retuner(scoring, self._recommended, self.models, self._shortlist)
+        within_targets = bool(self.problem.constraints.targets) and self._eligibility.is_enforced
+        # A model whose rule missed the targets on the judged cases would do the same if it were tuned again.
+        barred = {x.model for x in self._standing if x.is_set_to_keep and not x.is_saved}
+        barred -= {x.model for x in self._standing if x.is_set_to_keep and x.eligible}
+        models = [model for model in self.models if model.name not in barred]
+        rival = retuner(scoring, self._recommended, models, self._shortlist.policies, within_targets)
         retuned = _Retuned(self.problem, self.request, self.models) if self.request.retune else None
         return with_what_if(findings, repricer, self.request.vary, retuned, rival)
+
+
+def _team_to_size(problem: Problem) -> Team | None:
+    """The team whose size is still to be chosen. That of a saved policy stays as it is."""
+    team = problem.constraints.team
+    return team if team and not team.is_fixed else None
 
 
 @record
@@ -333,10 +363,10 @@ class _Retuned:
         problem, models = self.problem.with_costs(costs), []
         if prevalence is not None:
             problem = replace(problem, shares=two_shares(prevalence, problem.positive))
-        elif not problem.staff:
+        elif not _team_to_size(problem):
             models = [model.under(costs, exact=True) for model in self.models]
         return Evaluation(problem, self.request, models, is_reported=False).eligible_costs()
 
     def ready_for(self, tables: Sequence[CostTable]) -> "_Retuned":
         """Other costs may call for a team of another size, which changes the sums."""
-        return self if self.problem.staff else replace(self, models=[x.ready_for(tables) for x in self.models])
+        return self if _team_to_size(self.problem) else replace(self, models=[x.ready_for(tables) for x in self.models])

@@ -4,8 +4,8 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from stakes.analysis.evaluation.eligibility import Eligibility
+from stakes.analysis.evaluation.instructions import rule_by_amount
 from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.evaluation.targets import missed_targets
 from stakes.analysis.evaluation.utilisation import baseline_label, capacity_use
 from stakes.analysis.fitting.methods.most_likely import MostLikely
 from stakes.analysis.fitting.methods.tuned import Tuned
@@ -14,7 +14,7 @@ from stakes.analysis.inference.bootstrap import stability
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.core.costs import CostTable
 from stakes.core.describe import describe
-from stakes.core.results import Band, PolicyResult
+from stakes.core.results import NO_SCORE, Band, PolicyResult
 from stakes.core.rules import Bands
 
 
@@ -22,16 +22,21 @@ def with_standing(scoring: Scoring, eligibility: Eligibility, shortlist: Contain
     """The scored policies, with whether each keeps the floors and the capacity, and could be recommended."""
     problem, policies = scoring.problem, []
     for position, policy in enumerate(scoring.policies):
-        missed = missed_targets(scoring, position)
+        rates = eligibility.targets.rates(position)
+        missed = {target.name: rate for target, rate in rates.items() if not target.is_kept_at(rate)}
         policies.append(
             replace(
                 policy,
+                rates={target.name: rate for target, rate in rates.items()},
                 missed_floors=missed,
-                meets_floors=not missed if problem.targets else None,
-                within_capacity=policy.name not in eligibility.over_capacity if problem.limits else None,
-                obeys_knock_outs=policy.name not in eligibility.disobedient if problem.knock_outs else None,
-                eligible=policy.name in eligibility.names,
+                meets_floors=not missed if rates else None,
+                within_capacity=position not in eligibility.over_limit if problem.constraints.limits else None,
+                obeys_knock_outs=position not in eligibility.disobedient if problem.knock_outs else None,
+                eligible=position in eligibility.eligible,
                 shortlisted=position in shortlist,
+                is_set_to_keep=bool(rates)
+                and position in eligibility.possible
+                and eligibility.targets.is_set_to_keep(position),
             )
         )
     return policies
@@ -55,7 +60,7 @@ class PolicySummary:
     def of(self, position: int, policy: PolicyResult) -> PolicyResult:
         scoring, problem, candidate = self._scoring, self._scoring.problem, self._scoring.candidates[position]
         tuning, tuning_metrics = self._tunings.get(candidate.name, (None, None))
-        at_work, capacity = problem.at_work(candidate.final), candidate.capacity_in(problem)
+        at_work, constraints = problem.at_work(candidate.final), problem.constraints
         before = self._swapped_from(position)
         has_one_tuned_cut = candidate.kind == Tuned.name and len(problem.costs.actions) == 2
         by_threshold = self._models[str(candidate.model)].threshold_costs if has_one_tuned_cut else None
@@ -63,8 +68,10 @@ class PolicySummary:
             policy,
             metrics=replace(policy.metrics, auc=self._aucs.get(candidate.model or "") if candidate.scores else None),
             threshold=candidate.threshold,
-            description=describe(at_work, capacity, problem.costs),
-            reads=at_work.reads(capacity) if candidate.model or at_work.knock_outs else (),
+            description=describe(at_work, constraints, problem.costs, rule_by_amount(problem, candidate)),
+            reads=at_work.reads(constraints)
+            if candidate.model or at_work.knock_outs or candidate.kind == NO_SCORE
+            else (),
             bands=_bands(candidate.fit.bands, problem.costs) if candidate.fit.bands else (),
             tied_thresholds=candidate.fit.ties,
             tuning=tuning,

@@ -114,7 +114,7 @@ def _require_cases(problem: Problem, which: str) -> None:
 
 def require_groups(problem: Problem, by: Sequence[str]) -> None:
     """Refuse a --by or a --per that gives nearly every case a value of its own."""
-    cases, per = float(problem.totals.cases.sum()), problem.limits.per if problem.limits else None
+    cases, per = float(problem.totals.cases.sum()), problem.constraints.per
 
     def values_if_too_many(code: Term) -> str | None:
         key, most = problem.per_case.label_key(code), max(_MOST_DISTINCT * cases, 2)

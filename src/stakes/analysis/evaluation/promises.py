@@ -3,9 +3,12 @@
 from collections.abc import Container
 from dataclasses import replace
 from datetime import date
+from fractions import Fraction
 
 from stakes.analysis.evaluation.drift import refitting_method
 from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.fitting.methods.constrained import Constrained
+from stakes.analysis.problem.problem import Problem
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.results import PolicyResult
 
@@ -22,27 +25,34 @@ def policy_spec(
         kind=candidate.made_as,
         scores=candidate.scores,
         decider=problem.at_work(candidate.final),
-        capacity=candidate.capacity_in(problem),
+        constraints=problem.constraints,
         costs=replace(problem.costs, fixed_costs=fixed_costs, arrays={}),
         actual=actual,
         positive=problem.positive,
         flag=problem.sides.order[-1] if problem.sides else None,
         promise=_promise(scoring, policy, auc),
         probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in probabilities,
+        volume=_stated_volume(problem) if problem.constraints.on_arrival and not problem.constraints.per else None,
     )
+
+
+def _stated_volume(problem: Problem) -> Fraction | None:
+    """Of all cases, with outcomes or without."""
+    return problem.unseen.volume if problem.unseen else problem.volume
 
 
 def _promise(scoring: Scoring, policy: PolicyResult, auc: float | None) -> Promise:
     problem, position, cases = scoring.problem, scoring.position(policy.name), float(scoring.cases)
     judged = problem.splits.judged
     sizes = problem.totals.sizes(judged) * problem.population.factors(judged)
-    refitted = scoring.of_model(policy.model).get(refitting_method(scoring.candidates[position].final).name)
+    own_rules = scoring.of_model(policy.model)
+    # The yardstick for drift obeys the same targets, as the rule that is fitted to later cases will.
+    refitted = own_rules.get(refitting_method(scoring.candidates[position].final).name)
+    if problem.constraints.targets:
+        refitted = position if scoring.candidates[position].traits.follows_costs else own_rules.get(Constrained.name)
     apart = policy.fixed_cost + policy.staff_cost
     low, high = (None if end is None else float(end - apart) / cases for end in (policy.low, policy.high))
     unseen = problem.unseen_per_seen
-    shares = [float(count or 0) / cases / (1 + unseen) for count in policy.workload.values()]
-    if problem.unseen:
-        shares[problem.unseen.action] += unseen / (1 + unseen)
     return Promise(
         date=date.today().isoformat(),
         source=" and ".join(source.name for source in problem.cases.sources),
@@ -51,7 +61,7 @@ def _promise(scoring: Scoring, policy: PolicyResult, auc: float | None) -> Promi
         cost_per_case=scoring.running_cost(position),
         low=low,
         high=high,
-        action_shares=tuple(shares),
+        action_shares=tuple(map(float, policy.action_shares.values())),
         outcome_shares=tuple((sizes / sizes.sum()).tolist()),
         auc=auc,
         refitted_cost_per_case=None if refitted is None else scoring.running_cost(refitted),

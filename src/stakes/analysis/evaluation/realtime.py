@@ -13,7 +13,8 @@ from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
 from stakes.core import terms
-from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core.constraints import Constraints, Limit
+from stakes.core.decider import Decider
 from stakes.core.records import record
 from stakes.core.results import Overflow, Realtime
 from stakes.core.terms import Term
@@ -23,27 +24,26 @@ from stakes.core.terms import Term
 class _FirstComeFirstServed(Decider):
     """No case ranks above another, so all that ask share the places, as they would in a random order."""
 
-    def priority(self, limit: Limit, unlimited: Sequence[int]) -> Term:
+    def priority(self, action: int, limits: Constraints) -> Term:
         return terms.number(0.0)
 
-    def needs_transport(self, capacity: Capacity) -> bool:
+    def needs_programme(self, limits: Constraints) -> bool:
         return False
 
 
 def in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> Scoring | None:
     """The policy's method, fitted and judged as if each batch were seen whole. None if it has no such rule."""
-    candidate, problem = scoring.candidates[chosen], scoring.problem.with_limits(capacity=scoring.problem.realtime)
-    model = next((each for each in models if each.name == candidate.model), None)
-    if not (model and candidate.method and (batched := fit_candidate(candidate.method, model.on(problem)))):
+    candidate, constraints = scoring.candidates[chosen], scoring.problem.constraints.seeing_batches
+    model = next((each.within(constraints) for each in models if each.name == candidate.model), None)
+    if not (model and candidate.method and (batched := fit_candidate(candidate.method, model))):
         return None
-    return replace(scoring, problem=problem, candidates=[batched], is_reported=False)
+    return replace(scoring, problem=model.problem.everyone, candidates=[batched], is_reported=False)
 
 
 def realtime_findings(scoring: Scoring, chosen: int, batched: Scoring | None) -> Realtime:
     problem, candidate = scoring.problem, scoring.candidates[chosen]
-    assert problem.realtime
     whole = _with_whole_batches(problem)
-    limited = whole.with_limits(capacity=problem.realtime)
+    limited = whole.with_constraints(problem.constraints.seeing_batches)
 
     def cost(under: Problem, rule: Candidate) -> Fraction:
         """Scaled to the judged cases."""
@@ -52,12 +52,17 @@ def realtime_findings(scoring: Scoring, chosen: int, batched: Scoring | None) ->
 
     own = Fraction(scoring.policies[chosen].total_cost or 0)
     shift = Fraction(0) if whole is problem else own - cost(whole, candidate)
-    turns_away = all(limit.overtime is None for limit in problem.realtime.limits)
+    turns_away = all(limit.price_cap is None for limit in problem.constraints.limits)
+    batch_cost = Fraction(0)
+    if batched:
+        batch_cost = (
+            Fraction(batched.policies[0].total_cost or 0) if whole is problem else cost(limited, batched.candidates[0])
+        )
     return Realtime(
         policy=candidate.name,
-        overflows=tuple(_overflow(problem, candidate, limit) for limit in problem.realtime.limits),
+        overflows=tuple(_overflow(problem, candidate, limit) for limit in problem.constraints.limits),
         turned_away_cost=cost(limited, _queued(limited, candidate)) + shift if turns_away else None,
-        batch_cost=cost(limited, batched.candidates[0]) + shift if batched else None,
+        batch_cost=batch_cost + shift if batched else None,
     )
 
 
@@ -82,16 +87,15 @@ def _queued(problem: Problem, candidate: Candidate) -> Candidate:
 
 
 def _overflow(problem: Problem, candidate: Candidate, limit: Limit) -> Overflow:
-    assert problem.realtime
     use = batch_use(problem, candidate.final.term, limit)
     # Without groups, a volume is one batch, of which these cases are a sample.
-    stretch = 1.0 if problem.realtime.per or not problem.volume else float(problem.volume) / _cases_in_batch(problem)
+    stretch = 1.0 if problem.constraints.per or not problem.volume else float(problem.volume) / _cases_in_batch(problem)
     excess = use.excess * stretch
     return Overflow(
-        action=problem.costs.actions[limit.action],
+        action=limit.subject,
         limit=str(limit),
-        is_budget=limit.spend is not None,
-        per=problem.realtime.per,
+        is_budget=limit.is_money,
+        per=problem.constraints.per,
         groups=len(use.used),
         average_room=float(use.slots.mean() * stretch),
         average_use=float(use.used.mean() * stretch),

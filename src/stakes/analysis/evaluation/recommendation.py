@@ -24,12 +24,10 @@ def recommend(
     best = cheapest({policy.name: costs[policy.name] for policy in policies if policy.eligible}, tolerance)
     leaders = cheapest({policy.name: costs[policy.name] for policy in policies if policy.shortlisted}, tolerance)
     # Without any places, "always flag" comes to the same as "always pass", which is the truer name for it.
-    baselines = sorted(
-        (x for x in policies if x.is_baseline), key=lambda x: x.workload.get(x.name.partition(" ")[2]) == 0
-    )
+    baselines = sorted((x for x in policies if x.is_baseline), key=lambda x: x.workload.get(x.action or "") == 0)
     # Of equally cheap policies, keep today's, or else take one that needs no model.
     by_preference = (current, *(each.name for each in baselines), *leaders)
     recommended = next((name for name in by_preference if name in leaders), None)
-    allowed = [each for each in baselines if each.eligible] or baselines
+    allowed = [each for each in baselines if each.eligible or each.is_set_to_keep] or baselines
     cheapest_baseline = next(iter(cheapest({each.name: costs[each.name] for each in allowed})), None)
     return Recommendation(best, recommended, current or cheapest_baseline)

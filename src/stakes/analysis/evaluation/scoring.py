@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from stakes.analysis.capacity.allocation import Contender, allocate_all
-from stakes.analysis.capacity.places import LimitUse
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.moments import Moments, exact_sums, summed, tally_moments
 from stakes.analysis.costing.pricing import Sums
@@ -16,12 +15,13 @@ from stakes.analysis.costing.repricing import FixedPolicy, Repricer
 from stakes.analysis.evaluation.batches import people_needed
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.problem.problem import Problem
+from stakes.backends.table import Array
 from stakes.core import tolerances
-from stakes.core.capacity import Decider
 from stakes.core.costs import CostTable
+from stakes.core.decider import Decider
 from stakes.core.numbers import denoised
 from stakes.core.records import record
-from stakes.core.results import Basis, Metrics, PolicyResult, Swap, Tuning
+from stakes.core.results import NO_SCORE, Basis, Metrics, PolicyResult, Swap, Tuning
 from stakes.core.terms import Term
 from stakes.io.cases.layout import SEGMENT
 
@@ -55,8 +55,8 @@ class Scoring:
 
     @property
     def _knows_whole_cost(self) -> bool:
-        """Whether a fit's `optimum` has it. That leaves out pay, and the overtime of a rule that decides on arrival."""
-        return not (self.problem.staff or self.problem.realtime)
+        """Whether a fit's `optimum` tells all that is asked. It has neither pay nor what the constraints count."""
+        return not (self.problem.constraints.team or self.problem.constraints.on_average)
 
     @cached_property
     def moments(self) -> Moments:
@@ -65,12 +65,8 @@ class Scoring:
         rules = [[each.final] if self.on_tuning_rows else each.when_judged(splits) for each in self.candidates]
         rules += [[self.candidates[position].final] for position in self.final_rules]
         pool, actions = problem.pool(parts), len(problem.costs.actions)
-        owners = [*self.candidates, *(self.candidates[position] for position in self.final_rules)]
-        contenders = [Contender(each, owner.capacity_in(problem)) for owner, each in zip(owners, rules, strict=True)]
+        contenders = [Contender(each, problem.constraints) for each in rules]
         allocations = allocate_all(contenders, actions, pool, with_cutoffs=self.is_reported)
-        if problem.realtime:  # Where nobody is turned away, what each group takes is still held against its places.
-            uses = [LimitUse(limit, pool.slots(limit)) for limit in problem.realtime.limits]
-            allocations = [replace(each, limit_uses=each.limit_uses or uses) for each in allocations]
         return tally_moments(
             problem,
             parts,
@@ -79,26 +75,54 @@ class Scoring:
             for_intervals=self.is_reported or self.for_intervals,
         )
 
+    def without(self, position: int) -> "Scoring":
+        """The same without one candidate, and with no pass taken again."""
+        fewer = replace(self, candidates=[each for i, each in enumerate(self.candidates) if i != position])
+        decisions = [each for i, each in enumerate(self.moments.decisions) if i != position]
+        vars(fewer)["moments"] = replace(self.moments, decisions=decisions)
+        return fewer
+
+    def final_on_tuning_rows(self, position: int) -> tuple["Scoring", int]:
+        """Where to find what a candidate's final rule does on the rows that tune: a scoring, and its place in that."""
+        if self.problem.splits.basis != "held-out" and (
+            position in self.final_rules or not self.candidates[position].by_fold
+        ):
+            return self, self.final_rules.get(position, position)
+        return self._on_tuning_rows[0], self._on_tuning_rows[1].index(position)
+
+    @cached_property
+    def _on_tuning_rows(self) -> tuple["Scoring", list[int]]:
+        """Of the candidates that are asked about, and their positions."""
+        positions = [
+            position
+            for position in self.choices
+            for each in [self.candidates[position]]
+            if self.problem.constraints.on_average
+            or (each.is_learnt and not (each.fit.optimum and self._knows_whole_cost))
+        ]
+        candidates = [self.candidates[position] for position in positions]
+        return Scoring(self.problem, candidates, self.fixed_costs, on_tuning_rows=True), positions
+
     @cached_property
     def people(self) -> list[int]:
-        """By candidate, with `staff`: the whole team, or just those it needs if the team's size cannot move it."""
-        problem = self.problem
-        if problem.staff is None or problem.limits is None:
+        """By candidate, with a team: all of it, or just those that it needs if the team's size cannot move it."""
+        if (team := self.problem.constraints.team) is None:
             return [0] * len(self.candidates)
-        [limit], team = problem.limits.limits, int(problem.limits.limits[0].size / problem.staff.cases)
 
-        def needed(decider: Decider) -> int:
-            if decider.rule.takes(limit.action) and not decider.rule.is_already_made:
-                return team
-            people = people_needed(problem, decider.term)
-            return people if limit.overtime is None else min(people, team)
+        def needed(position: int, decider: Decider) -> int:
+            # The rule without a score could take any action, but pays no team for one that it never does.
+            is_idle = self.candidates[position].kind == NO_SCORE and not self.moments.workload(position, team).any()
+            if decider.asks_for(team) and not decider.rule.is_already_made and not is_idle:
+                return team.people
+            people = 0 if is_idle else people_needed(self.problem, decider.term)
+            return people if team.overtime is None else min(people, team.people)
 
-        return [needed(candidate.final) for candidate in self.candidates]
+        return [needed(position, candidate.final) for position, candidate in enumerate(self.candidates)]
 
     def pay_of(self, people: int) -> Fraction:
         """For the rows that are scored."""
-        staff = self.problem.staff
-        return people * staff.pay * denoised(self.problem.pool(self.moments.parts).batches) if staff else Fraction(0)
+        team = self.problem.constraints.team
+        return people * team.pay * denoised(self.problem.pool(self.moments.parts).batches) if team else Fraction(0)
 
     def moments_by(self, segment: Term) -> Moments:
         """Each further column of segments takes a pass of its own, since together they would multiply the cells."""
@@ -122,7 +146,7 @@ class Scoring:
     def _priced(self, own: int, position: int) -> PolicyResult:
         """The candidate at `own`, with the decisions at `position`."""
         candidate = self.candidates[own]
-        return pricing.price_policy(
+        policy = pricing.price_policy(
             self.problem.costs,
             self.sums[position],
             self.problem.sides,
@@ -136,6 +160,22 @@ class Scoring:
             overtime_cost=denoised(float(self.moments.overtime(position).sum())),
             staff_cost=self.pay_of(self.people[own]),
         )
+        seen = self.moments.sums(position)[..., 0].sum(axis=1)
+        shares = self.problem.decided_by(candidate.final).action_shares(seen, self.moments.parts)
+        return replace(
+            policy,
+            metrics=self._of_all_cases(policy.metrics, shares),
+            action_shares=dict(zip(self.problem.costs.actions, map(denoised, shares.tolist()), strict=True)),
+            action=self.problem.costs.actions[only]
+            if isinstance(only := candidate.final.rule.term.constant, int)
+            else None,
+        )
+
+    def _of_all_cases(self, metrics: Metrics, shares: Array) -> Metrics:
+        """The share that is flagged counts the cases without outcomes too."""
+        if self.problem.unseen is None or self.problem.sides is None:
+            return metrics
+        return replace(metrics, flag_rate=denoised(1 - float(shares[self.problem.sides.order[0]])))
 
     @property
     def basis(self) -> Basis:
@@ -189,26 +229,19 @@ class Scoring:
         problem = self.problem
         fitted = [candidate for candidate in self.candidates if candidate.is_learnt]
         cases = denoised(float(f"{problem.totals.sizes(problem.splits.tuning).sum():.13g}"))
-        known = {
-            each.name: (
-                denoised(float(f"{each.fit.optimum.cost:.12g}")) + self.fixed_costs.get(each.model or "", 0),
-                pricing.metrics(problem.costs, exact_sums(each.fit.optimum.sums), problem.sides, cases, None),
-            )
-            for each in fitted
-            if each.fit.optimum and self._knows_whole_cost
-        }
-        others = [candidate for candidate in fitted if candidate.name not in known]
-        if problem.splits.basis == "held-out":
-            priced = Scoring(problem, others, self.fixed_costs, on_tuning_rows=True).policies
-        else:
-            positions = (self.position(candidate.name) for candidate in others)
-            priced = [self._priced(i, self.final_rules.get(i, i)) for i in positions]
-        known |= {policy.name: (Fraction(policy.total_cost or 0), policy.metrics) for policy in priced}
-        return {
-            each.name: (Tuning(cases, total, total / cases), metrics)
-            for each in fitted
-            for total, metrics in [known[each.name]]
-        }
+        tunings = {}
+        for candidate in fitted:
+            if (optimum := candidate.fit.optimum) and self._knows_whole_cost:
+                total = denoised(float(f"{optimum.cost:.12g}")) + self.fixed_costs.get(candidate.model or "", 0)
+                metrics = pricing.metrics(problem.costs, exact_sums(optimum.sums), problem.sides, cases, None)
+                shares = problem.action_shares(optimum.sums[..., 0].sum(axis=1), problem.splits.tuning)
+                metrics = self._of_all_cases(metrics, shares)
+            else:
+                scoring, place = self.final_on_tuning_rows(position := self.position(candidate.name))
+                policy = scoring._priced(position if scoring is self else place, place)
+                total, metrics = Fraction(policy.total_cost or 0), policy.metrics
+            tunings[candidate.name] = Tuning(cases, total, total / cases), metrics
+        return tunings
 
     def swaps(self, before: int, after: int) -> tuple[Swap, ...]:
         """Where places are shared, as few cases as possible are taken to have moved."""

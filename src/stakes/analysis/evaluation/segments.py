@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,12 +11,15 @@ from stakes.analysis.costing import pricing
 from stakes.analysis.costing.moments import Moments, exact_sums
 from stakes.analysis.evaluation.impact import Impact, impacts, squared_weights
 from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array
+from stakes.core.constraints import ONE
+from stakes.core.costs import Sides
 from stakes.core.errors import quoted
 from stakes.core.labels import name_key
 from stakes.core.numbers import Number, amount, denoised, percent
 from stakes.core.records import record
-from stakes.core.results import Caveat, Segment, SegmentPolicy
+from stakes.core.results import Caveat, Metrics, PolicyResult, Segment, SegmentPolicy
 from stakes.core.results.sizes import HIDDEN_AMONG
 from stakes.core.terms import Term
 from stakes.core.words import counted, series
@@ -81,8 +84,9 @@ def _natural_order(label: str) -> str:
 def segments(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Segment]:
     problem, moments, summaries = scoring.problem, breakdown.moments, []
     overtime = [moments.overtime(policy) for policy in range(len(scoring.candidates))]
-    by_policy = _impacts(breakdown, len(scoring.candidates))
-    for segment, *own_impacts in zip(breakdown.segments, *by_policy, strict=True):
+    unseen = np.array([_unseen(breakdown, problem.decided_by(each.final)) for each in scoring.candidates])
+    by_policy = _impacts(breakdown, unseen)
+    for segment, own_unseen, *own_impacts in zip(breakdown.segments, unseen.swapaxes(0, 1), *by_policy, strict=True):
         cells = segment.cells
         cases = denoised(float(moments.first[cells, 0].sum()))
         results = [
@@ -108,10 +112,10 @@ def segments(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Seg
                 each.cost_per_case,
                 totals[reference] - total,
                 each.workload,
-                each.metrics,
+                _of_all_cases(each, hidden, problem.sides),
                 *astuple(impact),
             )
-            for each, total, impact in zip(results, totals, own_impacts, strict=True)
+            for each, total, impact, hidden in zip(results, totals, own_impacts, own_unseen, strict=True)
         )
         positives = float(moments.first[cells, 0] @ (moments.outcomes[cells] == problem.positive))
         prevalence = denoised(positives) / cases if problem.sides else None
@@ -121,17 +125,29 @@ def segments(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Seg
     return summaries
 
 
-def _impacts(breakdown: Breakdown, policies: int) -> list[list[Impact]]:
+def _unseen(breakdown: Breakdown, problem: Problem) -> Array:
+    """By segment and action, the weight of the cases without outcomes."""
+    if problem.unseen is None:
+        return np.zeros((len(breakdown.segments), len(problem.costs.actions)))
+    by_label = problem.unseen.among(problem.splits, problem.splits.judged, breakdown.code.value)[ONE]
+    return np.array([by_label[list(each.codes)].sum(axis=0) for each in breakdown.segments])
+
+
+def _of_all_cases(policy: PolicyResult, unseen: Array, sides: Sides | None) -> Metrics:
+    """The share that is flagged counts the cases without outcomes too."""
+    if sides is None or not unseen.any():
+        return policy.metrics
+    flagged = (policy.metrics.tp or 0) + (policy.metrics.fp or 0) + unseen.sum() - unseen[sides.order[0]]
+    return replace(policy.metrics, flag_rate=denoised(float(flagged / ((policy.cases or 0) + unseen.sum()))))
+
+
+def _impacts(breakdown: Breakdown, unseen: Array) -> list[list[Impact]]:
     """By policy and segment. A segment of a few cases would often be the highest by luck, so it is never that."""
     moments, listed = breakdown.moments, breakdown.segments
     cells, rivals = [each.cells for each in listed], np.array([not (each.small or each.pooled) for each in listed])
     squares = squared_weights(moments, breakdown.code)
     cases = np.array([moments.weights[each.cells].sum() ** 2 / squares[list(each.codes)].sum() for each in listed])
-    problem, unseen = moments.problem, np.zeros(len(listed))
-    if problem.unseen:
-        by_label = problem.unseen.among(problem.splits, problem.splits.judged, breakdown.code.value)
-        unseen = np.array([by_label[list(each.codes)].sum() for each in listed])
-    return [impacts(moments, policy, cells, cases, unseen, rivals) for policy in range(policies)]
+    return [impacts(moments, policy, cells, cases, own, rivals) for policy, own in enumerate(unseen)]
 
 
 def segment_caveats(summaries: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:

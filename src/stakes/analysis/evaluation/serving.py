@@ -18,7 +18,8 @@ from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Query
 from stakes.core import terms
-from stakes.core.capacity import Decider, Limit
+from stakes.core.constraints import Limit
+from stakes.core.decider import Decider
 from stakes.core.numbers import denoised
 from stakes.core.records import record
 from stakes.core.terms import Term
@@ -36,27 +37,34 @@ class Served:
     saving: Fraction  # against their getting no place, less any overtime
 
 
-def saving_from_place(problem: Problem, deciders: Sequence[Decider], limit: Limit, unlimited: Sequence[int]) -> Term:
+def lone_limit(problem: Problem) -> Limit | None:
+    """The limit that is met in a batch, if there is just one and it is on one action."""
+    limits = problem.constraints.in_batch.limits
+    return limits[0] if len(limits) == 1 and len(limits[0].actions) == 1 else None
+
+
+def saving_from_place(problem: Problem, deciders: Sequence[Decider], limit: Limit) -> Term:
     """A case's cost, under its own outcome, if it gets no place less that if it gets one."""
-    prices = problem.coefficients
+    prices, [action] = problem.coefficients, limit.actions
+    unlimited = problem.constraints.unlimited(len(prices))
     overflow = across(deciders, lambda decider: decider.overflow(unlimited))
-    return terms.select(overflow, [problem.per_case.realised(of_action - prices[limit.action]) for of_action in prices])
+    return terms.select(overflow, [problem.per_case.realised(of_action - prices[action]) for of_action in prices])
 
 
 def served_at(problem: Problem, deciders: Sequence[Decider], rows: Parts, sizes: Sequence[Fraction]) -> list[Served]:
-    assert problem.capacity
-    [stated], unlimited = problem.capacity.limits, problem.capacity.unlimited(len(problem.costs.actions))
-    limits, knock_outs = [replace(stated, size=size) for size in sizes], deciders[0].knock_outs
+    """The problem must have a `lone_limit`."""
+    [stated] = problem.constraints.limits
+    limits, knock_outs = [replace(stated, bound=size) for size in sizes], deciders[0].knock_outs
     everyone = problem.pool(rows)
     pool = everyone.after(knock_outs)
-    contender = Contender(deciders, problem.capacity)
-    asks: Term | None = contender.proposed.equals(stated.action)
+    contender = Contender(deciders, problem.constraints)
+    asks: Term | None = stated.asked_by(contender.proposed)
     shares = [terms.number(1.0) for _ in limits]
-    for queue in contender.queues(len(problem.costs.actions), everyone):
+    for queue in contender.queues(everyone):
         [found] = serve([replace(queue, choices=[pool.slots(limit) for limit in limits])])
         asks, shares = queue.asks, [queue.share(with_overtime(cutoffs, stated)) for cutoffs in found]
-    saving = pool.weight * saving_from_place(problem, deciders, stated, unlimited)
-    each_case = (pool.weight * stated.usage, problem.per_case.powers[0], saving)
+    saving = pool.weight * saving_from_place(problem, deciders, stated)
+    each_case = (pool.weight * stated.usage[0].term, problem.per_case.powers[0], saving)
     sums = [share * term for share in shares for term in each_case]
     [tally] = problem.table.tally(Query([pool.group], sums, (), terms.all_of(pool.where, asks)))
     by_limit = tally.dense(pool.groups).T.reshape(len(limits), -1, pool.groups)
@@ -65,6 +73,6 @@ def served_at(problem: Problem, deciders: Sequence[Decider], rows: Parts, sizes:
     for limit, (by_rule, cases, savings) in zip(limits, by_limit, strict=True):
         used = by_rule + everyone.reserved(limit, knock_outs)
         past_limit = round(float(np.maximum(used - everyone.slots(limit), 0).sum()), COUNT_DECIMALS)
-        overtime = (stated.overtime or 0) * denoised(past_limit)
+        overtime = (stated.price_cap or 0) * denoised(past_limit)
         served.append(Served(float(used.sum()), float(cases.sum()), denoised(float(savings.sum())) - overtime))
     return served

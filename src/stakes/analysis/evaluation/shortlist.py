@@ -4,29 +4,62 @@ A model's rules cost nearly the same, so to take the cheapest on the judged case
 """
 
 import math
-from collections.abc import Container, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
+from stakes.analysis.evaluation.eligibility import Eligibility
 from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.evaluation.targets import passes_targets
 from stakes.analysis.fitting.methods.calibrated import Calibrated
+from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.fitting.methods.segmented import Segmented
 from stakes.analysis.fitting.methods.stated import Stated
 from stakes.analysis.inference.variance import Uncertainty
+from stakes.core.records import record
 
 # How far another rule must lead the calibrated one, which a true curve with a step in it lets happen.
 STANDARD_ERRORS = 3
 
 
-def shortlist(scoring: Scoring, uncertainty: Uncertainty, eligible: Container[str], current: str | None) -> list[int]:
-    candidates = scoring.candidates
-    allowed = [position for position in scoring.choices if candidates[position].name in eligible]
-    own = [position for position in allowed if candidates[position].method and candidates[position].kind != Stated.name]
-    keep_floors = [i for i in own if candidates[i].traits.keeps_floors and passes_targets(scoring, i)]
-    by_model: dict[str | None, list[int]] = {}
-    for position in keep_floors or own:
-        by_model.setdefault(candidates[position].model, []).append(position)
-    chosen = [_rule_of_model(scoring, uncertainty, rules) for rules in by_model.values()]
-    return [i for i in allowed if i in chosen or i not in own or candidates[i].name == current]
+@record
+class Shortlist:
+    """Policies are given by their positions."""
+
+    policies: list[int]
+    without_targets: Mapping[str, int]  # by model, the rule that would stand for it if there were no targets
+    leader_without_targets: int  # the policy that would then be recommended
+
+
+def shortlist(scoring: Scoring, uncertainty: Uncertainty, eligibility: Eligibility, current: str | None) -> Shortlist:
+    """A rule that would be chosen without the targets stays, if it keeps them."""
+    candidates, targets = scoring.candidates, scoring.problem.constraints.targets
+    by_model: dict[str, list[int]] = defaultdict(list)
+    for position in eligibility.possible:
+        if candidates[position].method and candidates[position].kind != Stated.name:
+            by_model[str(candidates[position].model)].append(position)
+    unfitted = [i for i in eligibility.possible if not any(i in rules for rules in by_model.values())]
+
+    def is_free(position: int) -> bool:
+        return candidates[position].kind != Constrained.name and not candidates[position].is_bound_by(targets)
+
+    def cost(position: int) -> float:
+        return float(getattr(scoring.policies[position], scoring.ranked_by))
+
+    free_rules = {model: list(filter(is_free, rules)) for model, rules in by_model.items()}
+    free = {model: _rule_of_model(scoring, uncertainty, rules) for model, rules in free_rules.items() if rules}
+    chosen = []
+    for model, rules in by_model.items():
+        eligible = [position for position in rules if position in eligibility.eligible]
+        if free.get(model) in eligible and eligibility.targets.is_set_to_keep(free[model]):
+            chosen.append(free[model])
+        elif rules := [i for i in eligible if candidates[i].traits.keeps_targets and targets] or eligible:
+            is_only_segmented = [candidates[position].kind for position in rules] == [Segmented.name]
+            chosen.append(_rule_of_model(scoring, uncertainty, eligible if is_only_segmented else rules))
+    leader = min([*filter(is_free, unfitted), *free.values()] or unfitted, key=cost)
+    if leader in eligibility.eligible and leader in (*unfitted, *chosen):
+        # A rule that the targets changed can beat it only by luck.
+        chosen = [position for position in chosen if position in free.values() or cost(position) >= cost(leader)]
+    listed = [i for i in eligibility.eligible if i in chosen or i in unfitted or candidates[i].name == current]
+    return Shortlist(listed, free, leader)
 
 
 def _rule_of_model(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[int]) -> int:

@@ -2,89 +2,112 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
 import numpy as np
 
 from stakes.analysis.evaluation.batches import fewest_people, people_needed
+from stakes.analysis.evaluation.compliance import Compliance
 from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.evaluation.serving import served_at
+from stakes.analysis.evaluation.serving import lone_limit, served_at
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.fitting.methods.calibrated import Calibrated
-from stakes.analysis.fitting.methods.constrained import Constrained
+from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets
 from stakes.analysis.fitting.scored_model import ScoredModel
-from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.problem import Problem
 from stakes.core import terms, tolerances
+from stakes.core.constraints import NO_CONSTRAINTS, Constraints, Team
+from stakes.core.records import record
 from stakes.core.results import PolicyResult, Staffing
 
-# Up to this many sizes of team are all tried. Past it, a grid of them closes in on the cheapest.
-_SIZES_AT_ONCE, _SIZES_AT_ONCE_IF_DEAR = 64, 12
+# Up to this many sizes of team are all tried. Past it, a grid of them closes in on the cheapest. Fewer are tried at
+# once on many rows, or if each size takes passes of its own.
+_SIZES_AT_ONCE, _SIZES_AT_ONCE_IF_DEAR, _SIZES_AT_ONCE_IF_APART = 64, 12, 7
 _FEW_ROWS = 100_000
 
 # From sizes of team to what each costs before pay; infinite where the targets cannot be kept.
 _CostOfTeams = Callable[[Sequence[int]], list[float]]
 
 
-def with_team(problem: Problem, saved: Sequence[Candidate], fixed_costs: Mapping[str, Fraction]) -> Problem:
-    """The problem with its capacity at the team's size. That is the one that suits the best model or saved rule."""
-    assert problem.staff
-    in_batch = _in_batch(problem, 0)
-    fewest = fewest_people(in_batch)
-    searches = [_of_model(in_batch, model, fixed_costs) for model in problem.models]
-    searches += [_of_rule(in_batch, candidate, fixed_costs) for candidate in saved]
-    pay = float(problem.staff.pay) * in_batch.pool(problem.splits.tuning).batches
-    at_once = _SIZES_AT_ONCE if problem.table.rows <= _FEW_ROWS else _SIZES_AT_ONCE_IF_DEAR
-    cost, people = min(_cheapest(costs, pay, fewest, max(most, fewest), at_once) for costs, most in searches)
-    if math.isinf(cost):  # No team keeps the targets, so they are set aside.
-        team = with_team(replace(problem, targets=(), assure=None), saved, fixed_costs).limits
-    else:
-        team = _in_batch(problem, people).capacity
-    return problem.with_limits(realtime=team) if problem.realtime else problem.with_limits(capacity=team)
+def with_team(problem: Problem, team: Team, saved: Sequence[Candidate], fixed_costs: Mapping[str, Fraction]) -> Problem:
+    """The problem with its team at the size that suits the best model or saved rule."""
+    search = _Search(problem.with_constraints(problem.constraints.seeing_batches), team, fixed_costs)
+    # The calibration is the same for any team.
+    models = [ScoredModel(problem.with_constraints(NO_CONSTRAINTS), model) for model in problem.models]
+    found = [*map(search.for_model, models), *map(search.for_rule, saved)]
+    if math.isinf(min(found)[0]):  # No team keeps the targets, so they are set aside.
+        found = [search.for_rule(search.calibrated(model)) for model in models]
+    return problem.with_constraints(problem.constraints.replacing(team, team.of(min(found)[1])))
 
 
-def _in_batch(problem: Problem, people: int) -> Problem:
-    assert problem.limits and problem.staff
-    return problem.with_limits(capacity=problem.limits.of_size(Fraction(people * problem.staff.cases)))
+@record
+class _Search:
+    """Each search gives the least cost with pay, and the smallest team that has it."""
 
+    problem: Problem
+    team: Team
+    fixed_costs: Mapping[str, Fraction]
 
-def _of_model(problem: Problem, model: Model, fixed_costs: Mapping[str, Fraction]) -> tuple[_CostOfTeams, int]:
-    assert problem.staff
-    # Its calibration is the same for any team.
-    scored = ScoredModel(problem.with_limits(), model)
-    if problem.targets and problem.first_cut_decides_targets:
-        everyone = people_needed(problem, terms.number(problem.staff.action))
-        return partial(_within_targets, problem, scored, fixed_costs), everyone
-    fit = Calibrated().fit(problem.rest, scored.on(problem), problem.splits.tuning)
-    return _of_rule(problem, Candidate(model.name, model.name, "", fit.after(problem.knock_outs)), fixed_costs)
+    def _constraints(self, people: int) -> Constraints:
+        return self.problem.constraints.replacing(self.team, self.team.of(people))
 
+    def _staffed(self, people: int) -> Problem:
+        return self.problem.with_constraints(self._constraints(people))
 
-def _of_rule(problem: Problem, candidate: Candidate, fixed_costs: Mapping[str, Fraction]) -> tuple[_CostOfTeams, int]:
-    """Also the most people that it could keep busy."""
-    assert problem.staff
-    without_anyone, each = _before_pay(problem, candidate, fixed_costs), problem.staff.cases
+    def calibrated(self, model: ScoredModel) -> Candidate:
+        fit = Calibrated().fit(self.problem.rest, model.on(self.problem), self.problem.splits.tuning)
+        assert fit
+        return Candidate(model.name, model.name, "", fit.after(self.problem.knock_outs))
 
-    def costs(teams: Sequence[int]) -> list[float]:
-        sizes = [Fraction(people * each) for people in (0, *teams)]
-        nobody, *served = served_at(problem, [candidate.final], problem.splits.tuning, sizes)
-        return [without_anyone - float(team.saving - nobody.saving) for team in served]
+    def for_model(self, model: ScoredModel) -> tuple[float, int]:
+        """The team stays as it would be without the targets, if the calibrated rule then keeps them."""
+        calibrated = self.calibrated(model)
+        cost, people = self.for_rule(calibrated)
+        staffed = self._staffed(people)
+        scoring = Scoring(staffed, [calibrated])
+        if Compliance(scoring, staffed.constraints.on_average).is_kept_in_tuning(0):
+            return cost, people
+        everyone = people_needed(self.problem, terms.number(self.team.action))
+        return self._cheapest(partial(self._within_targets, model), everyone, _SIZES_AT_ONCE_IF_DEAR)
 
-    return costs, people_needed(problem, candidate.final.term)
+    def for_rule(self, candidate: Candidate) -> tuple[float, int]:
+        problem, rows = self.problem, self.problem.splits.tuning
+        if lone_limit(problem) is None:
+            # When another limit is full, its cases may come to this team.
+            everyone = people_needed(problem, terms.number(self.team.action))
+            return self._cheapest(partial(self._apart, candidate), everyone, _SIZES_AT_ONCE_IF_APART)
+        without_anyone = _before_pay(self._staffed(0), candidate, self.fixed_costs)
 
+        def costs(teams: Sequence[int]) -> list[float]:
+            sizes = [self.team.of(people).bound for people in (0, *teams)]
+            nobody, *served = served_at(problem, [candidate.final], rows, sizes)
+            return [without_anyone - float(team.saving - nobody.saving) for team in served]
 
-def _within_targets(
-    problem: Problem, model: ScoredModel, fixed_costs: Mapping[str, Fraction], teams: Sequence[int]
-) -> list[float]:
-    """The rule that keeps them depends on the team, so it is fitted for each."""
+        at_once = _SIZES_AT_ONCE if problem.table.rows <= _FEW_ROWS else _SIZES_AT_ONCE_IF_DEAR
+        return self._cheapest(costs, people_needed(problem, candidate.final.term), at_once)
 
-    def cost(people: int) -> float:
-        staffed = _in_batch(problem, people)
-        if (fit := Constrained().fit(staffed.rest, model.on(staffed), problem.splits.tuning)) is None:
-            return math.inf
-        return _before_pay(staffed, Candidate(model.name, model.name, "", fit.after(problem.knock_outs)), fixed_costs)
+    def _apart(self, candidate: Candidate, teams: Sequence[int]) -> list[float]:
+        return [_before_pay(self._staffed(people), candidate, self.fixed_costs) for people in teams]
 
-    return list(map(cost, teams))
+    def _within_targets(self, model: ScoredModel, teams: Sequence[int]) -> list[float]:
+        """The rule that keeps them depends on the team, so it is fitted for each."""
+
+        def cost(people: int) -> float:
+            staffed = self._staffed(people)
+            fit = CalibratedWithinTargets().fit(staffed.rest, model.on(staffed), staffed.splits.tuning)
+            if fit is None:
+                return math.inf
+            return _before_pay(
+                staffed, Candidate(model.name, model.name, "", fit.after(staffed.knock_outs)), self.fixed_costs
+            )
+
+        return list(map(cost, teams))
+
+    def _cheapest(self, costs: _CostOfTeams, most: int, at_once: int) -> tuple[float, int]:
+        pay = float(self.team.pay) * self.problem.pool(self.problem.splits.tuning).batches
+        fewest = fewest_people(self.problem)
+        return _cheapest(costs, pay, fewest, max(most, fewest), at_once)
 
 
 def _before_pay(problem: Problem, candidate: Candidate, fixed_costs: Mapping[str, Fraction]) -> float:
@@ -108,15 +131,15 @@ def _cheapest(costs: _CostOfTeams, pay: float, fewest: int, most: int, at_once: 
 
 
 def staffing(scoring: Scoring, recommended: int, policy: PolicyResult) -> Staffing | None:
-    if (staff := scoring.problem.staff) is None:
+    if (team := scoring.problem.constraints.team) is None:
         return None
     people = scoring.people[recommended]
     return Staffing(
-        action=scoring.problem.costs.actions[staff.action],
+        action=scoring.problem.costs.actions[team.action],
         staff=people,
-        capacity=people * staff.cases,
-        cases_each=staff.cases,
-        pay_each=staff.pay,
+        capacity=people * team.cases_each,
+        cases_each=team.cases_each,
+        pay_each=team.pay,
         pay=policy.staff_cost,
         total_cost=policy.total_cost or 0,
     )

@@ -6,17 +6,18 @@ import numpy as np
 
 from stakes.analysis.capacity.places import across
 from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.evaluation.serving import COUNT_DECIMALS, saving_from_place
+from stakes.analysis.evaluation.serving import COUNT_DECIMALS, lone_limit, saving_from_place
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.binning import open_grid
 from stakes.analysis.tallies.histogram import below, thinned
 from stakes.backends.table import Query
 from stakes.core import tolerances
-from stakes.core.capacity import Capacity, Decider
-from stakes.core.describe import random_draw
-from stakes.core.expression import written
+from stakes.core.constraints import Budget, Limit
+from stakes.core.decider import Decider
+from stakes.core.describe import drawn_at_random, random_draw
 from stakes.core.results import CapacityCurve, CapacityUse
 from stakes.core.results.sizes import HIDDEN_AMONG
+from stakes.core.words import series
 
 _CURVE_POINTS = 80
 _OVERTIME_DECIMALS = 6
@@ -27,29 +28,30 @@ def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
     present = np.flatnonzero(np.bincount(moments.groups))  # the groups that have judged rows
     pool = problem.pool(moments.parts)
     hindsight = scoring.candidates[policy].traits.is_hindsight
-    for use in moments.decisions[policy].allocation.limit_uses:
-        used = moments.workload(policy, use.limit.action)[present]
+    # The quotas of a rule without a score come after the stated limits, and are no capacity.
+    for use in moments.decisions[policy].allocation.limit_uses[: len(problem.constraints.limits)]:
+        used = moments.workload(policy, use.limit)[present]
         slots = use.slots[present]
         past_limit = round(float(np.maximum(used - slots, 0).sum()), _OVERTIME_DECIMALS)
-        values = None if hindsight else use.slot_values()
+        values = None if hindsight else use.slot_values
         is_full = used >= slots * (1 - tolerances.PLACES_USED)
         is_full = is_full if use.turns_away is None else is_full | use.turns_away[present]
         uses.append(
             CapacityUse(
-                action=problem.costs.actions[use.limit.action],
+                action=use.limit.subject,
                 limit=str(use.limit),
-                per=problem.limits.per if problem.limits else None,
+                per=problem.constraints.per,
                 groups=len(present),
                 full_groups=int(is_full.sum()),
                 slots=round(float(slots.sum()), COUNT_DECIMALS),
                 scaled=pool.batch is not None and not np.allclose(pool.batch[present], pool.sizes[present]),
                 used=round(float(used.sum()), COUNT_DECIMALS),
-                overtime_cases=0.0 if use.limit.overtime is None else past_limit,
+                overtime_cases=0.0 if use.limit.price_cap is None else past_limit,
                 shared_slots=round(use.shared, COUNT_DECIMALS),
                 ranked_by=use.ranked_by,
                 slot_value=None if values is None else float(values[present].mean()),
                 cutoff=None if hindsight else use.cutoff(),
-                spend=None if use.limit.spend is None else written(use.limit.spend),
+                spend=use.limit.spending if isinstance(use.limit, Budget) else None,
             )
         )
     return tuple(uses)
@@ -60,19 +62,22 @@ def baseline_label(scoring: Scoring, policy: int) -> str | None:
     problem, candidate = scoring.problem, scoring.candidates[policy]
     if not candidate.traits.is_baseline:
         return None
-    action, knock_outs = int(candidate.final.rule.term.constant or 0), problem.knock_outs
-    for use in scoring.moments.decisions[policy].allocation.limit_uses:
-        if problem.limits and candidate.final.is_bound_by(use.limit):
-            asking = problem.pool(scoring.moments.parts).total(use.limit.usage, candidate.final.term.equals(action))
-            if scoring.moments.workload(policy, action).sum() < asking.sum() * (1 - tolerances.PLACES_USED):
-                label = random_draw(problem.limits, use.limit, problem.costs)
-                if len(problem.costs.actions) > 2 and (fallback := candidate.final.fallback) is not None:
-                    label += f", {problem.costs.actions[fallback]} the rest"
-                return label + ", knock-outs first" * bool(knock_outs)
+    decider, actions, knock_outs = candidate.final, problem.costs.actions, problem.knock_outs
+    limits = decider.limits(problem.constraints)
+    if decider.pricing and (columns := dict.fromkeys([*decider.columns, *limits.columns])):
+        return f"go by {series(columns)} alone"
+    uses = scoring.moments.decisions[policy].allocation.limit_uses
+    is_full = {use.limit for use in uses if use.turns_away is not None and use.turns_away.any()}
+    if drawn := [limit for limit in drawn_at_random(decider, limits, problem.costs) if limit in is_full]:
+        label = series(random_draw(decider, limit, limits.per) for limit in drawn)
+        if len(actions) > 2 and (rest := decider.overflow(limits.unlimited(len(actions))).constant) is not None:
+            label += f", {actions[int(rest)]} the rest"
+        return f"{label}, knock-outs first" if knock_outs else label
+    action = int(decider.rule.term.constant or 0)
     if any(rule.action != action for rule in knock_outs):
-        return f"{problem.costs.actions[action]} all but the knock-outs"
+        return f"{actions[action]} all but the knock-outs"
     if problem.unseen and problem.unseen.action != action:
-        return f"{problem.costs.actions[action]} every judged case"
+        return f"{actions[action]} every judged case"
     return None
 
 
@@ -80,26 +85,21 @@ def capacity_curve(scoring: Scoring) -> CapacityCurve | None:
     """For the cheapest policy that ranks by expected gain, as if all groups drew on one capacity."""
     problem, splits = scoring.problem, scoring.problem.splits
     ranking = [i for i, candidate in enumerate(scoring.candidates) if candidate.traits.weighs_each_case]
-    if problem.capacity is None or len(problem.capacity.limits) > 1 or problem.capacity.budget or not ranking:
+    if (limit := lone_limit(problem)) is None or limit.is_money or not ranking:
         return None
     policy = min(ranking, key=lambda position: scoring.policies[position].total_cost or 0)
     candidate = scoring.candidates[policy]
-    [limit] = problem.capacity.limits
-    workload, saving = _cumulative_savings(problem, candidate.when_judged(splits), problem.capacity)
+    workload, saving = _cumulative_savings(problem, candidate.when_judged(splits), limit)
     if not workload:
         return None
     slots = float(problem.rest.pool(splits.judged).slots(limit).sum())
-    return CapacityCurve(candidate.name, problem.costs.actions[limit.action], slots, tuple(workload), tuple(saving))
+    return CapacityCurve(candidate.name, limit.subject, slots, tuple(workload), tuple(saving))
 
 
-def _cumulative_savings(
-    problem: Problem, deciders: Sequence[Decider], capacity: Capacity
-) -> tuple[list[float], list[float]]:
+def _cumulative_savings(problem: Problem, deciders: Sequence[Decider], limit: Limit) -> tuple[list[float], list[float]]:
     """The judged cases with a gain, from the highest down: their weight so far, and what the action really saved."""
-    [limit] = capacity.limits
-    unlimited = capacity.unlimited(len(problem.costs.actions))
-    gain = across(deciders, lambda decider: decider.priority(limit, unlimited))
-    saving = saving_from_place(problem, deciders, limit, unlimited)
+    gain = across(deciders, lambda decider: decider.priority(limit.actions[0], problem.constraints))
+    saving = saving_from_place(problem, deciders, limit)
 
     pool = problem.rest.pool(problem.splits.judged)
     grid = open_grid(gain, problem.table.sample(gain))

@@ -1,16 +1,21 @@
-"""The policies that need no model: one action for all, and the bound that hindsight would reach."""
+"""The policies that need no model: one action for all, the best rule without a score, and hindsight's bound."""
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from functools import cached_property
 
+from stakes.analysis.constraints.bundles import tally_bundles
+from stakes.analysis.constraints.prices import Solver
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.fitting.fallback import with_fallback
+from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
 from stakes.analysis.fitting.method import Fit, Traits
 from stakes.analysis.problem.problem import Problem
 from stakes.core import terms
-from stakes.core.capacity import Decider
+from stakes.core.constraints import Constraints, Limit
+from stakes.core.decider import Decider
 from stakes.core.records import record
+from stakes.core.results import NO_SCORE
 from stakes.core.rules import Always, LeastCost, Probabilities
 from stakes.core.terms import Term
 
@@ -26,17 +31,59 @@ class _Certainty(Probabilities):
 
 
 class _Hindsight(LeastCost):
+    @property
+    def is_baseline(self) -> bool:
+        return False
+
+    def keeps_on_arrival(self, limit: Limit) -> bool:
+        """To cost least of all, it must know which cases would be overtime. Other limits cost nothing to exceed."""
+        return limit.price_cap is not None
+
     def words(self, actions: Sequence[str]) -> str:
         return "take the cheapest action, knowing the outcome"
 
 
 def baselines(problem: Problem) -> list[Candidate]:
-    limited = problem.with_limits(capacity=problem.limits).rest
-    fits = (Fit(with_fallback(limited, Always(action))) for action in range(len(problem.costs.actions)))
-    return [
+    """One for each action, and then the one without a score, if that could differ from them."""
+    fits = (Fit(with_fallback(problem.rest, Always(action))) for action in range(len(problem.costs.actions)))
+    always = [
         Candidate(f"always {name}", None, "always", fit.after(problem.knock_outs), Traits(is_baseline=True))
         for name, fit in zip(problem.costs.actions, fits, strict=True)
     ]
+    return [*always, *filter(None, [_without_score(problem.rest)])]
+
+
+def _without_score(problem: Problem) -> Candidate | None:
+    """The rule of least expected cost when every case has the tuning rows' shares of the outcomes.
+
+    It is set once, on all the tuning rows. That flatters it a little, so no saving against it is overstated.
+    """
+    rows, constraints = problem.splits.tuning, problem.constraints
+    sizes = problem.totals.sizes(rows) * problem.population.factors(rows)
+    if not (problem.costs.columns or constraints) or (sizes > 0).sum() < 2:
+        return None
+    chances = Probabilities((), problem.positive, shares=tuple((sizes / sizes.sum()).tolist()))
+    rule = LeastCost(chances, ForeseeableCosts(problem).of(rows), problem.roles.preference)
+    if rule.is_baseline and not constraints.columns:
+        # It can only draw lots. A lot's share is known without any margin, and a batch can be drawn as it arrives.
+        constraints = replace(constraints.seeing_batches, assure=None)
+    fit = _within(problem, rule, constraints)
+    keeps_targets = fit is not None
+    fit = fit or _within(problem, rule, constraints.just_limits) or Fit(Decider(rule, rule))
+    traits = Traits(is_baseline=True, keeps_targets=keeps_targets)
+    return Candidate("no score", None, NO_SCORE, fit.after(problem.knock_outs), traits)
+
+
+def _within(problem: Problem, rule: LeastCost, constraints: Constraints) -> Fit | None:
+    """None if the constraints cannot be kept without a score."""
+    if not constraints.on_average:
+        return Fit(Decider(rule, rule))
+    bundles, rows = tally_bundles(problem, rule), problem.splits.tuning
+    solver = Solver(problem, constraints, rule, bundles, rows, lambda priced: Decider(priced, priced))
+    prices = solver.solve()
+    if bundles.has_ties and (prices.is_wasteful or not prices.are_kept) and (by_lot := solver.by_lot()):
+        return Fit(by_lot, binding=dict.fromkeys(constraints.on_average))
+    return Fit(Decider(prices.rule, prices.rule), prices=prices, binding=prices.values) if prices.are_kept else None
 
 
 def hindsight(problem: Problem) -> Candidate:

@@ -1,13 +1,13 @@
 """A policy that an evaluation sets beside others, and the one loop that fits a method to every fold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import field
 
 from stakes.analysis.fitting.method import Fit, Method, Traits
 from stakes.analysis.fitting.scored_model import ScoredModel
-from stakes.analysis.problem.problem import Problem
-from stakes.analysis.problem.splits import Splits
-from stakes.core.capacity import Capacity, Decider
+from stakes.analysis.problem.splits import Parts, Splits
+from stakes.core.constraints import Constraint
+from stakes.core.decider import Decider
 from stakes.core.policy import PolicySpec
 from stakes.core.records import record
 from stakes.core.rules import Score
@@ -50,22 +50,27 @@ class Candidate:
         are_cuts = all(fit.bands and fit.decider.rule.banded_score and len(fit.bands.cuts) < 2 for fit in self.by_fold)
         return tuple(fit.decider.rule.threshold for fit in self.by_fold) if are_cuts else ()
 
-    def capacity_in(self, problem: Problem) -> Capacity | None:
-        """What turns its cases away. Even on arrival, a baseline can serve cases at random until it is full."""
-        return problem.limits if self.traits.is_baseline else problem.capacity
+    def is_bound_by(self, constraints: Iterable[Constraint]) -> bool:
+        """Whether any of these changed its rule."""
+        return any(each in self.fit.binding for each in constraints)
 
     def when_judged(self, splits: Splits) -> list[Decider]:
         """The decider of each part of the rows, or just one for all."""
         return [self.by_fold[fit].decider for fit in splits.judge] if self.by_fold else [self.final]
 
 
-def fit_candidate(method: Method, model: ScoredModel) -> Candidate | None:
+def fit_candidate(method: Method, model: ScoredModel, judged: Parts | None = None) -> Candidate | None:
+    """If only some folds will be `judged`, the final rule stands in for the rules of the others."""
     problem = model.problem
     if (final := method.fit(problem, model, problem.splits.tuning)) is None:
         return None
     is_learnt = method.learns(problem)
     folds = problem.splits.fits[:-1] if is_learnt else ()
-    by_fold = [fit for rows in folds if (fit := method.fit(problem, model, rows))]
+    fits = (
+        method.fit_fold(problem, model, rows, final) if judged is None or fold in judged else final
+        for fold, rows in enumerate(folds)
+    )
+    by_fold = list(filter(None, fits))
     if len(by_fold) < len(folds):
         return None
     return Candidate(

@@ -1,14 +1,18 @@
 """A way of fitting a rule. `methods/` has one in each file."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import field, replace
+from fractions import Fraction
 from typing import ClassVar
 
+from stakes.analysis.constraints.prices import Prices
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.fitting.threshold_costs import Optimum
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
-from stakes.core.capacity import Decider
+from stakes.core.constraints import Constraint
+from stakes.core.decider import Decider
 from stakes.core.knock_outs import KnockOuts
 from stakes.core.records import record
 from stakes.core.rules import Bands
@@ -20,7 +24,7 @@ class Traits:
 
     follows_costs: bool = False  # other costs give another rule, so it is fitted again to find the regret
     weighs_each_case: bool = False  # it takes each case's action of least expected cost
-    keeps_floors: bool = False  # it is fitted to keep them, and may miss one by chance
+    keeps_targets: bool = False  # it is fitted to keep them, and may miss one by chance
     is_baseline: bool = False
     is_hindsight: bool = False  # it knows the outcome, so it is a bound and not a choice
 
@@ -29,16 +33,19 @@ class Traits:
 class Fit:
     """`bands` shows the rule as scores, where it can be. `ties` are other thresholds that are as cheap.
 
-    A method that has the rule's cost on its rows in hand gives it as `optimum`, which saves a pass.
+    A method that has the rule's cost on its rows in hand gives it as `optimum`, which saves a pass. `binding` has
+    the constraints that changed the rule itself, each with its price if it has one. `prices` is the solution.
     """
 
     decider: Decider
     bands: Bands | None = None
     optimum: Optimum | None = None
     ties: tuple[float | None, ...] = ()
+    binding: Mapping[Constraint, Fraction | None] = field(default_factory=dict)
+    prices: Prices | None = None
 
     def after(self, knock_outs: KnockOuts) -> "Fit":
-        return replace(self, decider=replace(self.decider, knock_outs=knock_outs))
+        return replace(self, decider=self.decider.after(knock_outs))
 
 
 class Method(ABC):
@@ -51,6 +58,10 @@ class Method(ABC):
     @abstractmethod
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
         """The rule that these rows give. If any set of rows gives None, the method has no policy."""
+
+    def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
+        """The rule that stands in for the final one on the rows that these leave out."""
+        return self.fit(problem, model, rows)
 
     def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
         """Whether the rule is among the policies of this evaluation."""

@@ -6,6 +6,8 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
+from stakes.analysis.constraints.bundles import Bundles, bundled_columns, tally_bundles
+from stakes.analysis.constraints.prices import Prices
 from stakes.analysis.costing.bayes_rule import probability_bands
 from stakes.analysis.fitting.calibration.bands import calibrated_bands
 from stakes.analysis.fitting.calibration.calibration import Calibration
@@ -13,12 +15,14 @@ from stakes.analysis.fitting.calibration.segment_odds import SegmentOdds
 from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
 from stakes.analysis.fitting.short_cuts import ScoreGrid
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
+from stakes.analysis.fitting.threshold_counts import is_all_cutoffs
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
+from stakes.analysis.tallies.histogram import Histogram
+from stakes.core.constraints import Constraints
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.rules import Bands, LeastCost, Probabilities
-from stakes.core.targets import Target
 
 # Past this, the bins that several costs need split would take too much memory together, unless each has just one sum.
 _MOST_ROWS_TO_SHARE = 2_000_000
@@ -40,6 +44,10 @@ class ScoredModel:
         self.are_probabilities = problem.totals.are_probabilities(model.scores)
         self._known_costs = ForeseeableCosts(self.problem)
         self._settled: dict[bytes, ThresholdCosts] = {}  # by the coefficients of the costs that it is `ready_for`
+        self._bundles: dict[tuple[object, ...], Bundles] = {}
+        # By method, its first solution. That tells later ones how far the rows are from the bundles.
+        self.first_prices: dict[str, Prices] = {}
+        self.is_trial = False  # whether its rules are only tried, to see what other costs would change
 
     @cached_property
     def bayes_bands(self) -> Bands | None:
@@ -77,6 +85,31 @@ class ScoredModel:
                 setattr(self, name, replace(known))
 
     @cached_property
+    def score_bins(self) -> Histogram | None:
+        """The bins of the score, before any was split. None with more than two outcomes."""
+        return self._unsplit.coarse if self._unsplit else None
+
+    @property
+    def has_cutoffs(self) -> bool:
+        """Whether a rule can be one cutoff of its score, which takes two actions and two outcomes."""
+        return self.problem.sides is not None and len(self.problem.costs.actions) == 2
+
+    @property
+    def is_all_cutoffs(self) -> bool:
+        """Whether the cheapest rule within the constraints is sure to be a cutoff."""
+        return is_all_cutoffs(self.problem)
+
+    def bundles(self, rule: LeastCost) -> Bundles:
+        """The tuning rows, added up by all that this rule or a price can read."""
+        wanted = set(bundled_columns(self.problem, rule))
+        for (readings, *columns), bundles in self._bundles.items():
+            if readings == rule.readings and wanted <= set(columns):
+                return bundles
+        bundles = tally_bundles(self.problem, rule)
+        self._bundles[rule.readings, *wanted] = bundles
+        return bundles
+
+    @cached_property
     def grid(self) -> ScoreGrid | None:
         """None with more than two outcomes."""
         return ScoreGrid.of(self._unsplit.coarse) if self._unsplit else None
@@ -105,12 +138,23 @@ class ScoredModel:
         """The same model in a problem with the same cases, and so the same calibration."""
         other = ScoredModel(problem, self._model, self.thresholds)
         other.calibration, other.grid, other.segment_odds = self.calibration, self.grid, self.segment_odds
+        other.score_bins = self.score_bins
+        other._bundles, other.first_prices, other.is_trial = self._bundles, dict(self.first_prices), self.is_trial
         return other
 
-    def with_targets(self, targets: Sequence[Target]) -> "ScoredModel":
-        """The same model under other targets, which do not change its sums."""
-        other = self.on(self.problem.everyone.with_targets(targets))
-        other._unsplit = self._unsplit and replace(self._unsplit, problem=other.problem)
+    def for_trials(self) -> "ScoredModel":
+        """The same model, whose rules under other costs need keep the constraints only nearly."""
+        trial = copy(self)
+        trial.is_trial = True
+        return trial
+
+    def within(self, constraints: Constraints) -> "ScoredModel":
+        """The same model under other constraints. Its sums stay, unless they allow for limits that have changed."""
+        other = self.on(self.problem.everyone.with_constraints(constraints))
+        if constraints.in_batch.limits == self.problem.constraints.in_batch.limits:
+            other._unsplit = self._unsplit and replace(self._unsplit, problem=other.problem)
+        else:
+            other.first_prices.clear()
         return other
 
     def under(self, costs: CostTable, *, exact: bool) -> "ScoredModel":

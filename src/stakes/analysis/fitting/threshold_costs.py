@@ -17,14 +17,15 @@ from itertools import pairwise
 import numpy as np
 
 from stakes.analysis.fitting.search import BinSums, ByCut, CutSearch
-from stakes.analysis.fitting.threshold_counts import ThresholdCounts
-from stakes.analysis.fitting.threshold_sums import makes_flags, threshold_sums
+from stakes.analysis.fitting.threshold_counts import ThresholdCounts, is_all_cutoffs
+from stakes.analysis.fitting.threshold_sums import threshold_sums
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import Histogram, build_histogram
 from stakes.analysis.tallies.round_steps import round_steps
 from stakes.analysis.tallies.tenths import on_borders
 from stakes.backends.table import Array
+from stakes.core.constraints import NO_CONSTRAINTS, Constraints
 from stakes.core.costs import Sides
 from stakes.core.float32 import stray_twin
 from stakes.core.records import record
@@ -72,8 +73,8 @@ class ThresholdCosts(ThresholdCounts):
 
     def _extra_and_slack(self, parts: Parts) -> tuple[ByCut, ByCut]:
         steps = self._steps
-        if self.limit and self.limit.overtime is not None:
-            steps = np.append(steps, [[1 if self.limit.action == self.sides.order[0] else -1]], axis=1)
+        if len(self._sums(parts, self.layout.overtime)):
+            steps = np.append(steps, [[1 if self.limited_action == self.sides.order[0] else -1]], axis=1)
         extra = ByCut(steps, self._at_stake(parts))
         return extra, self._slack(extra, parts, self.layout.slack)
 
@@ -91,21 +92,34 @@ class ThresholdCosts(ThresholdCounts):
         cost = sum(_priced(self.problem.coefficients[got], sums) for got, sums in served.sums.items())
         return np.asarray(cost if served.overtime is None else cost + served.overtime)
 
-    def search(self, parts: Parts, floors: bool) -> CutSearch:
-        """Where no cut keeps the floors, those that come nearest are allowed."""
-        if (parts, floors) in self._searches:
-            return self._searches[parts, floors]
+    def search(self, parts: Parts, kept: Constraints = NO_CONSTRAINTS) -> CutSearch:
+        """Among the cuts that keep these constraints or, where none does, those that come nearest."""
+        if (key := (parts, kept.on_average or NO_CONSTRAINTS)) in self._searches:
+            return self._searches[key]
         search = CutSearch(*self._extra_and_slack(parts))
-        if floors or (self.problem.realtime and len(self.sides.order) == 2):
-            allowance = self.allowance(parts, floors)
+        if kept.on_average:
+            allowance = self.allowance(parts, kept)
             search = replace(search, allowed=allowance.allowed, hopeful=allowance.hopeful)
         if len(self._steps) * len(self.histogram.lows) <= _MOST_KEPT:
-            self._searches[parts, floors] = search
+            self._searches[key] = search
         return search
 
     @cached_property
-    def _searches(self) -> dict[tuple[Parts, bool], CutSearch]:
+    def _searches(self) -> dict[tuple[Parts, Constraints], CutSearch]:
         return {}
+
+    @property
+    def kept_by_tuned(self) -> Constraints:
+        """The constraints within which the `tuned` rule is found. One cutoff can keep limits on average."""
+        return self.problem.constraints.just_limits if len(self.sides.order) == 2 else NO_CONSTRAINTS
+
+    def binding(self, kept: Constraints) -> Constraints:
+        """Those of the constraints without which the tuning rows would give another cutoff."""
+        rows, binding = self.problem.splits.tuning, kept.on_average
+        for constraint in kept.on_average:
+            if self.search(rows, binding.without(constraint)).cuts() == self.search(rows, kept).cuts():
+                binding = binding.without(constraint)
+        return binding
 
     def cost_of_last_action(self, parts: Parts) -> float:
         """For every case that the score decides. A search's cuts add to it."""
@@ -118,13 +132,12 @@ class ThresholdCosts(ThresholdCounts):
 
     def knocked_out_overtime(self, parts: Parts) -> float:
         """Where the knock-outs alone pass the limit. A fold has its share of that."""
-        problem, limit = self.problem, self.limit
-        if not (limit and limit.overtime and problem.knock_outs.takes(limit.action)):
-            return 0.0
-        side = problem.splits.with_part(parts[0])
-        pool = problem.everyone.pool(side)
-        past = np.maximum(pool.reserved(limit, problem.knock_outs) - pool.slots(limit), 0).sum()
-        return float(past * limit.overtime * len(parts) / len(side))
+        problem, side = self.problem, self.problem.splits.with_part(parts[0])
+        pool, cost = problem.everyone.pool(side), 0.0
+        for limit in self.limits if problem.knock_outs else ():
+            past = np.maximum(pool.reserved(limit, problem.knock_outs) - pool.slots(limit), 0).sum()
+            cost += float(past * (limit.price_cap or 0) * len(parts) / len(side))
+        return cost
 
     def _search_without_limit(self, parts: Parts, cut: int) -> CutSearch:
         """Where the limit makes flags, the cuts from the last case with a place up to `cut` all decide alike.
@@ -142,7 +155,7 @@ class ThresholdCosts(ThresholdCounts):
 
     def cuts(self, parts: Parts, search: CutSearch) -> list[int]:
         cuts = search.cuts()
-        return self._search_without_limit(parts, cuts[0]).cuts() if makes_flags(self.limit, self.sides) else cuts
+        return self._search_without_limit(parts, cuts[0]).cuts() if self.layout.makes_flags else cuts
 
     def round_cuts(self) -> list[float]:
         """The steps of the table of cutoffs. They come from the coarse bins, so that splitting does not move them."""
@@ -207,32 +220,29 @@ class ThresholdCosts(ThresholdCounts):
         return with_bins(self.histogram.settled(lambda bins: doubtful(with_bins(bins)), scattered, cuts, more_runs))
 
     def _doubtful_in_any_fit(self) -> Array:
-        return np.asarray(np.any([self.doubtful(parts) for parts in self.problem.splits.fits], axis=0))
+        """(bins,): those that must hold a single score before every rule that is tuned on thresholds is exact."""
+        problem, splits = self.problem, self.problem.splits
+        wanted = [self.kept_by_tuned, *([problem.constraints] if is_all_cutoffs(problem) else [])]
+        searches = {(splits.tuning, kept.on_average or NO_CONSTRAINTS) for kept in (NO_CONSTRAINTS, *wanted)}
+        searches |= {(rows, self.binding(kept) or NO_CONSTRAINTS) for kept in wanted for rows in splits.fits}
+        return np.asarray(np.any([self._doubtful(*each) for each in searches], axis=0))
 
-    def doubtful(self, parts: Parts) -> Array:
-        """(bins,): those that must hold a single score before a rule tuned on these parts is exact."""
-        problem, divisible = self.problem, self.histogram.divisible
-        doubtful = np.zeros(len(divisible), bool)
-        has_floors = bool(problem.targets) and problem.first_cut_decides_targets
-        if has_floors:
-            doubtful |= self.allowance(parts, floors=True).promising
-        for floors in {False, has_floors}:
-            search = self.search(parts, floors)
-            doubtful |= search.doubtful(divisible)
-            if search.allowed is not None and problem.capacity and self.limit is None:
-                # Priced under the capacity, the first cut tends to fall just where a floor starts to bind.
-                doubtful |= search.allowed[:-1] != search.allowed[1:]
-            if makes_flags(self.limit, self.sides):
-                doubtful |= self._search_without_limit(parts, search.cuts()[0]).doubtful(divisible)
+    def _doubtful(self, parts: Parts, kept: Constraints) -> Array:
+        search, divisible = self.search(parts, kept), self.histogram.divisible
+        doubtful = search.doubtful(divisible)
+        if kept:
+            doubtful |= self.allowance(parts, kept).promising
+        if self.layout.makes_flags:
+            doubtful |= self._search_without_limit(parts, search.cuts()[0]).doubtful(divisible)
         return doubtful
 
-    def rule(self, parts: Parts, floors: bool = False) -> Bands:
-        return self.bands(self.cuts(parts, self.search(parts, floors)))
+    def rule(self, parts: Parts, kept: Constraints = NO_CONSTRAINTS) -> Bands:
+        return self.bands(self.cuts(parts, self.search(parts, kept)))
 
     def bands(self, cuts: Sequence[int]) -> Bands:
         """Each band starts at the lowest score in it. An action whose band is empty is left out."""
         lows, order = self.histogram.lows, self.sides.order
-        if makes_flags(self.limit, self.sides) and cuts[0] == len(lows):
+        if self.layout.makes_flags and cuts[0] == len(lows):
             return Bands(self.score, (UNREACHED,), order)
         thresholds, actions = [], [order[0]]
         for action, (start, stop) in zip(order[1:], pairwise([*cuts, len(lows)]), strict=True):
@@ -241,8 +251,8 @@ class ThresholdCosts(ThresholdCounts):
                 actions.append(action)
         return Bands(self.score, tuple(thresholds), tuple(actions))
 
-    def optimum(self, parts: Parts, floors: bool = False) -> Optimum:
-        search = self.search(parts, floors)
+    def optimum(self, parts: Parts, kept: Constraints = NO_CONSTRAINTS) -> Optimum:
+        search = self.search(parts, kept)
         cuts = self.cuts(parts, search)
         return Optimum(
             rule=self.bands(cuts),
@@ -280,9 +290,9 @@ def _priced(prices: Array, sums: Array) -> Array:
 def tally_threshold_costs(problem: Problem, sides: Sides, model: Model) -> ThresholdCosts:
     """With no bin split yet."""
     [score] = model.scores
-    limit = problem.capacity.limits[0] if problem.capacity and len(sides.order) == 2 else None
-    sums, layout = threshold_sums(problem, sides, score, limit)
+    limits = problem.constraints.in_batch.limits if len(sides.order) == 2 else ()
+    sums, layout = threshold_sums(problem, sides, score, limits)
     keys = [problem.per_case.part_key, problem.per_case.outcome_key]
     are_probabilities = problem.totals.are_probabilities(model.scores)
     coarse = build_histogram(problem.table, score.term, are_probabilities, keys, sums, problem.where)
-    return ThresholdCosts(problem, sides, score, limit, layout, coarse=coarse, histogram=coarse)
+    return ThresholdCosts(problem, sides, score, limits, layout, coarse=coarse, histogram=coarse)

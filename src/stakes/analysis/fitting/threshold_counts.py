@@ -1,18 +1,19 @@
-"""What each bin of a score holds, and which cuts keep the targets. None of it depends on the costs' values."""
+"""What each bin of a score holds, and which cuts keep the constraints. None of it depends on the costs' values."""
 
 from collections.abc import Mapping
 from functools import cached_property, reduce
 
 import numpy as np
 
+from stakes.analysis.constraints.room import Room
+from stakes.analysis.fitting.cutoff_reach import Allowance, Reach
 from stakes.analysis.fitting.search import BinSums
-from stakes.analysis.fitting.shortfalls import Allowance, Shortfalls
-from stakes.analysis.fitting.threshold_sums import SumLayout, turns_away, weight_among
+from stakes.analysis.fitting.threshold_sums import SumLayout, weight_among
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import Histogram, at_or_above, below
 from stakes.backends.table import Array
-from stakes.core.capacity import Limit
+from stakes.core.constraints import ONE, Constraints, Limit
 from stakes.core.costs import Sides
 from stakes.core.records import record
 from stakes.core.rules import Score
@@ -32,12 +33,12 @@ class _Known:
     def __init__(self) -> None:
         self.sums: dict[tuple[Parts, int, int, int], Array] = {}
         self.at_stake: dict[Parts, BinSums] = {}
-        self.allowances: dict[tuple[Parts, bool], Allowance] = {}
+        self.allowances: dict[tuple[Parts, Constraints], Allowance] = {}
 
 
 @record
 class ThresholdCounts:
-    """`limit` is the capacity that the sums allow for, which they can only where there are two actions.
+    """`limits` are those of a batch that the sums allow for, which they can only where there are two actions.
 
     `coarse` is the histogram before any bin was split. The sums of both have shape (terms, parts, outcomes, bins).
     """
@@ -45,7 +46,7 @@ class ThresholdCounts:
     problem: Problem
     sides: Sides
     score: Score
-    limit: Limit | None
+    limits: tuple[Limit, ...]
     layout: SumLayout
     coarse: Histogram
     histogram: Histogram
@@ -74,7 +75,7 @@ class ThresholdCounts:
 
     def _deciding(self, parts: Parts) -> Array:
         """(cost terms, outcomes, bins), of just the cases whose action a threshold can change."""
-        return self._sums(parts, self.layout.placed if turns_away(self.limit) else self.layout.everyone)
+        return self._sums(parts, self.layout.placed if self.layout.turns_away else self.layout.everyone)
 
     def deciding_weights(self, parts: Parts) -> Array:
         """As `weights`, of those cases."""
@@ -84,46 +85,53 @@ class ThresholdCounts:
         """A row for each cost term and outcome of those cases and, with overtime, a last for what that would cost."""
         if parts not in self._known.at_stake:
             rows = self._deciding(parts).reshape(-1, len(self.histogram.lows))
-            if self.limit and (overtime := self.served(self.limit.action, parts).overtime) is not None:
-                rows = np.vstack([rows, overtime])
+            if len(overtime := self._sums(parts, self.layout.overtime)):
+                rows = np.vstack([rows, overtime.sum(axis=1)])
             self._known.at_stake[parts] = BinSums(rows)
         return self._known.at_stake[parts]
 
+    @property
+    def limited_action(self) -> int | None:
+        return self.limits[0].actions[0] if self.limits else None
+
     def served(self, action: int, parts: Parts) -> Served:
         everyone = self._sums(parts, self.layout.everyone)
-        if self.limit is None or self.limit.action != action:
+        if action != self.limited_action:
             return Served({action: everyone})
-        placed = self._sums(parts, self.layout.placed)
-        unplaced = everyone - placed
-        if self.limit.overtime is None:
-            return Served({action: placed, 1 - action: unplaced})
-        unplaced_weight = unplaced[0].sum(axis=0)
-        return Served({action: everyone}, float(self.limit.overtime) * unplaced_weight)
+        overtime = self._sums(parts, self.layout.overtime)
+        return Served(self._got(action, everyone, self._deciding(parts)), overtime[0].sum(0) if len(overtime) else None)
 
-    def allowance(self, parts: Parts, floors: bool) -> Allowance:
-        """By the limits that are met on average and, with `floors`, by the targets too."""
-        if (parts, floors) not in self._known.allowances:
-            shortfalls = self.shortfalls(parts) if floors else self.shortfalls(parts).of_limits_alone
-            self._known.allowances[parts, floors] = shortfalls.allowance(self.histogram.divisible)
-        return self._known.allowances[parts, floors]
+    def _got(self, asked: int, everyone: Array, placed: Array) -> dict[int, Array]:
+        """By the action that the cases get when they ask for this one, their part of some sums."""
+        if asked == self.limited_action and self.layout.turns_away:
+            return {asked: placed, 1 - asked: everyone - placed}
+        return {asked: everyone}
 
-    def shortfalls(self, parts: Parts) -> Shortfalls:
-        """Of the first cut. A case that really gets any action but the mildest is counted under the strongest."""
-        mildest, strongest = self.sides.order[0], self.sides.order[-1]
-        weights = self.weights(parts)
+    def allowance(self, parts: Parts, kept: Constraints) -> Allowance:
+        if (key := (parts, kept.on_average)) not in self._known.allowances:
+            self._known.allowances[key] = self.reach(parts, kept).allowance(self.histogram.divisible)
+        return self._known.allowances[key]
 
-        def flagged_if_asking(action: int) -> Array:
-            passed = self.served(action, parts).sums.get(mildest)
-            return weights if passed is None else weights - passed[0, self.sides.negative_first]
+    def reach(self, parts: Parts, kept: Constraints) -> Reach:
+        """Of each cutoff between two actions, for those of the constraints that are kept on average."""
+        sums = {}
+        for amount in kept.on_average.amounts:
+            if amount == ONE:
+                everyone, placed = self._sums(parts, self.layout.everyone)[0], self._deciding(parts)[0]
+            else:
+                everyone, placed = self._sums(parts, self.layout.amounts[amount])[[0, -1]]
+            sums[amount] = np.zeros((2, 2, len(self.histogram.lows) + 1))
+            for asked, on_its_side in zip(self.sides.order, (below, at_or_above), strict=True):
+                for got, by_bin in self._got(asked, everyone, placed).items():
+                    sums[amount][got] += on_its_side(by_bin)
+        return Reach(Room.of(self.problem, parts, kept.on_average), sums)
 
-        if_below_cut = flagged_if_asking(mildest)  # (2, bins): nobody, unless the limit makes flags
-        if_above_cut = flagged_if_asking(strongest)
-        flagged = at_or_above(if_above_cut - if_below_cut) + if_below_cut.sum(axis=1)[:, None]
-        counts = np.zeros((len(self.sides.order), *flagged.shape))
-        counts[strongest, self.sides.negative_first] = flagged
-        counts[mildest, self.sides.negative_first] = np.maximum(weights.sum(axis=1)[:, None] - flagged, 0)
-        spent = None
-        if len(by_bin := self._sums(parts, self.layout.spend)):
-            spent = np.zeros((len(counts), counts.shape[-1]))
-            spent[mildest], spent[strongest] = below(by_bin[0].sum(axis=0)), at_or_above(by_bin[0].sum(axis=0))
-        return Shortfalls.over(counts, spent, self.problem, parts)
+
+def is_all_cutoffs(problem: Problem) -> bool:
+    """Whether the cheapest rule within the constraints is sure to be a cutoff that keeps them all.
+
+    That takes two actions, nothing but the score that differs from case to case, and no bound that can be bought off.
+    """
+    constraints = problem.constraints
+    is_by_score = problem.sides is not None and not (problem.costs.columns or constraints.columns)
+    return is_by_score and len(problem.costs.actions) == 2 and all(x.price_cap is None for x in constraints.on_average)

@@ -34,7 +34,10 @@ _NEAR_BEST = 0.01
 
 def stability(by_threshold: ThresholdCosts, design_effect: float) -> Stability:
     problem, parts = by_threshold.problem, by_threshold.problem.splits.tuning
-    search, cost_of_flagging_all = by_threshold.search(parts, floors=False), by_threshold.cost_of_last_action(parts)
+    search, cost_of_flagging_all = (
+        by_threshold.search(parts, by_threshold.kept_by_tuned),
+        by_threshold.cost_of_last_action(parts),
+    )
     [best] = by_threshold.cuts(parts, search)
     excess = search.running(0) - search.least  # (positions,): the cost above the least
     # A bin without tuning rows makes no threshold. Flagging nobody does.

@@ -41,7 +41,7 @@ class Uncertainty:
             costs = moments.own_prices(policy)
             limit_uses = moments.decisions[valued_by.get(policy, policy)].allocation.limit_uses
             costs[:, 0] += moments.marginal_overtime(policy)
-            costs[:, 0] += moments.displacement(policy, [use.slot_values() for use in limit_uses])
+            costs[:, 0] += moments.displacement(policy, {use.limit: use.slot_values for use in limit_uses})
             stratum_costs = np.bincount(strata, (costs * moments.first).sum(axis=1))
             mean_costs = stratum_costs / np.where(stratum_weights > 0, stratum_weights, 1)
             costs[:, 0] -= mean_costs[strata]
@@ -148,9 +148,7 @@ class Uncertainty:
         return float(stdtrit(max(self.clusters - 1, 1), NormalDist().cdf(z)))
 
     def same_decisions(self, policy: int, other: int) -> bool:
-        cells, _ = self.moments.kinds([policy, other])
-        mine, theirs = self.moments.decisions[policy], self.moments.decisions[other]
-        return bool(np.array_equal(mine.shares[mine.patterns[cells]], theirs.shares[theirs.patterns[cells]]))
+        return self.moments.are_alike(policy, other)
 
     def largest_case(self, policy: int, other: int) -> float:
         """About the most that one case adds to or takes from the difference."""

@@ -10,23 +10,22 @@ import numpy as np
 
 from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.problem.action_roles import ActionRoles
-from stakes.analysis.problem.assurance import Evidence
 from stakes.analysis.problem.case_terms import CaseTerms
 from stakes.analysis.problem.clustering import Clustering
 from stakes.analysis.problem.population import Population
 from stakes.analysis.problem.splits import Parts, Splits
 from stakes.analysis.problem.totals import Totals, tally_totals
-from stakes.analysis.problem.unseen_cases import UnseenCases
+from stakes.analysis.problem.unseen_cases import EVERYONE, UnseenCases
 from stakes.backends.table import Array, Key, Query, Table
-from stakes.core import terms
-from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core import terms, tolerances
+from stakes.core.constraints import NO_CONSTRAINTS, ONE, Constraints, Labels
 from stakes.core.costs import CostTable, Sides
+from stakes.core.decider import Decider
+from stakes.core.expression import Expression
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.labels import column_key
 from stakes.core.records import record
 from stakes.core.rules import Score
-from stakes.core.staff import Staff
-from stakes.core.targets import Target
 from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, PART, Cases
 
@@ -43,8 +42,8 @@ class Model:
 class Problem:
     """`shares` are the outcomes' shares of the population, where those differ from the file's.
 
-    `where` narrows the problem to some of the cases, such as one segment. Under `realtime`, the limits are there and
-    `capacity` is None. With `staff`, their size is that of the team. `whole` is set on the problem that is a `rest`.
+    `where` narrows the problem to some of the cases, such as one segment. `whole` is set on the problem that is a
+    `rest`.
     """
 
     cases: Cases
@@ -56,9 +55,7 @@ class Problem:
     frequency_column: str | None = None
     shares: Sequence[Fraction] | None = None
     scored_at: Fraction | None = None
-    capacity: Capacity | None = None
-    targets: Sequence[Target] = ()
-    assure: Fraction | None = None
+    constraints: Constraints = NO_CONSTRAINTS
     calibrate: str | None = None
     known_after: Sequence[str] = ()
     trusted: frozenset[str] = frozenset()
@@ -67,8 +64,6 @@ class Problem:
     seed: int = 0
     where: Term | None = None
     knock_outs: KnockOuts = NONE
-    realtime: Capacity | None = None
-    staff: Staff | None = None
     tune_by: str | None = None
     unseen: UnseenCases | None = None
     whole: "Problem | None" = None
@@ -85,17 +80,29 @@ class Problem:
             else replace(self, costs=costs)
         )
 
-    def with_limits(self, *, capacity: Capacity | None = None, realtime: Capacity | None = None) -> "Problem":
-        """With limits, with none, or with the same ones in other sizes or met in another way."""
-        return self._keeping_passes(capacity=capacity, realtime=realtime)
+    def with_constraints(self, constraints: Constraints) -> "Problem":
+        """The same problem under other constraints. Those that stay must be for the same batches."""
+        return self._keeping_passes(constraints=constraints)
 
-    def with_targets(self, targets: Sequence[Target]) -> "Problem":
-        return self._keeping_passes(targets=targets)
+    def narrowed(self, where: Term, is_group_kept: Array) -> "Problem":
+        """For judging rules on just the whole batches that `where` picks. Outcomes keep their weights."""
+        problem, pool = self._keeping_passes(where=terms.all_of(self.where, where)), self.pool(self.splits.judged)
+        part = replace(
+            pool, where=terms.all_of(where, pool.where), batch=pool.sizes if pool.batch is None else pool.batch
+        )
+        vars(part)["sizes"] = pool.sizes * is_group_kept
+        vars(problem)["_pools"] = {self.splits.judged: part}
+        return problem
+
+    def judged_on(self, folds: Parts) -> "Problem":
+        """Only for judging rules on some of the folds."""
+        return self._keeping_passes(splits=replace(self.splits, judged=folds))
 
     def _keeping_passes(self, **changes: Any) -> "Problem":
         problem = replace(self, **changes)
         vars(problem).update({name: getattr(self, name) for name in ("per_case", "totals", "clustering")})
-        if self.limits and problem.limits:
+        vars(problem)["_amounts_known"] = self._amounts_known
+        if self.constraints.limits:
             vars(problem)["_pools"] = self._pools
         if self.whole:
             vars(problem)["_knocked_out"] = self._knocked_out
@@ -111,10 +118,16 @@ class Problem:
         return replace(self, where=terms.all_of(self.where, self.knock_outs.leave), whole=self)
 
     def at_work(self, decider: Decider) -> Decider:
-        """As it must decide new cases. Those that today's policy hides, it must leave as they are."""
+        """As it must decide new cases. Those that today's policy hides stay so, unless a knock-out decides them."""
         if self.unseen is None or decider.rule.is_already_made:
             return decider
-        return replace(decider, knock_outs=KnockOuts.of([self.unseen.knock_out, *decider.knock_outs]))
+        return replace(decider, knock_outs=KnockOuts.of([*decider.knock_outs, self.unseen.knock_out]))
+
+    def decided_by(self, decider: Decider) -> "Problem":
+        """The same, with the cases without outcomes as this policy leaves them. It may lack the knock-outs."""
+        if self.unseen is None or decider.knock_outs == self.knock_outs:
+            return self
+        return self._keeping_passes(unseen=self.unseen.left_as_they_are)
 
     @property
     def everyone(self) -> "Problem":
@@ -128,23 +141,37 @@ class Problem:
 
     @cached_property
     def _knocked_out(self) -> Array:
+        return self._sums_of_knocked_out(self.per_case.cost_terms)
+
+    def _sums_of_knocked_out(self, amounts: Sequence[Term]) -> Array:
+        """Shape (parts, actions, outcomes, amounts)."""
         per_case, knock_outs, (actions, outcomes, _) = self.per_case, self.knock_outs, self.coefficients.shape
         keys = [per_case.part_key, Key(knock_outs.before(terms.number(0)), actions), per_case.outcome_key]
-        sums = [per_case.weight * term for term in per_case.cost_terms]
+        sums = [per_case.weight * term for term in amounts]
         [tally] = self.table.tally(Query(keys, sums, (), (knock_outs.first < len(knock_outs)) & self.everyone.where))
         return tally.dense(len(self.splits.parts), actions, outcomes)
 
-    @property
-    def limits(self) -> Capacity | None:
-        """Whether they are met in a batch or on average."""
-        return self.capacity or self.realtime
+    def knocked_out_amount(self, amount: Expression, parts: Parts) -> Array:
+        """The same as `knocked_out`, for the sum of one amount of a constraint. Shape (actions, outcomes)."""
+        if amount == ONE or not self.whole:
+            return self.knocked_out(parts)[..., 0]
+        if (key := ("knocked out", amount)) not in self._amounts_known:
+            self._amounts_known[key] = self._sums_of_knocked_out([terms.from_expression(amount)])[..., 0]
+        return np.asarray(self._amounts_known[key][parts, :].sum(axis=0) * self.population.factors(parts))
 
-    def average_room(self, limit: Limit, rows: Parts) -> float:
-        """The places that these rows have in all, at the rate of the tuning rows, once the knock-outs have theirs."""
-        everyone, tuning = self.everyone, self.splits.tuning
-        pool = everyone.pool(tuning)
-        room = float((pool.slots(limit) - pool.reserved(limit, self.knock_outs)).sum())
-        return max(room, 0.0) * float(everyone.totals.sizes(rows).sum() / everyone.totals.sizes(tuning).sum())
+    def typical_size(self, amount: Expression) -> float:
+        """The amount of the case that a random unit of its total belongs to. The larger, the more its sum varies."""
+        if isinstance(amount, Fraction):
+            return float(amount)
+        if (key := ("size", amount)) not in self._amounts_known:
+            size, weight = terms.apply("abs", terms.from_expression(amount)), self.per_case.weight
+            [tally] = self.table.tally(Query((), [weight * size * size, weight * size], (), self.everyone.where))
+            self._amounts_known[key] = tally.sums[0] / np.maximum(tally.sums[1], tolerances.TINY)
+        return float(self._amounts_known[key][0])
+
+    @cached_property
+    def _amounts_known(self) -> dict[tuple[str, Expression], Array]:
+        return {}
 
     def trusts(self, column: str) -> bool:
         """Whether the user vouched for the column."""
@@ -152,7 +179,7 @@ class Problem:
 
     def among(self, parts: Parts) -> Term | None:
         """Whether a case is one of the problem's, and in these parts; None if every case is."""
-        return terms.all_of(self.splits.among(parts), self.where)
+        return terms.all_of(self.where, self.splits.among(parts))
 
     @cached_property
     def coefficients(self) -> Array:
@@ -202,23 +229,19 @@ class Problem:
         return self.roles.sides
 
     @property
-    def has_only_floors(self) -> bool:
-        return all(target.is_floor for target in self.targets)
+    def labels(self) -> Labels:
+        """What a constraint needs to know of the actions and outcomes."""
+        return Labels(
+            self.costs.actions, self.costs.outcomes, self.positive, self.sides.order[0] if self.sides else None
+        )
 
-    @property
-    def first_cut_decides_targets(self) -> bool:
-        """Whether each depends only on who gets the mildest action."""
-        sides = self.sides
-        if sides is None or len(sides.order) == 2:
-            return sides is not None
-        return not self.realtime and all(target.action == sides.order[0] for target in self.targets)
-
-    def evidence(self, parts: Parts) -> Evidence:
+    def spreads(self, parts: Parts) -> Array:
+        """By outcome, the weight that one independent case stands for: sum(w^2) / sum(w), times any clustering."""
         if self.whole:
-            return self.whole.evidence(parts)
+            return self.whole.spreads(parts)
         sizes, squares = self.totals.sizes(parts), self.totals.squares[parts, :].sum(axis=0)
         spreads = self.population.factors(parts) * squares / np.where(sizes > 0, sizes, 1)
-        return Evidence(spreads * self.clustering.mean_size(parts))
+        return np.asarray(spreads * self.clustering.mean_size(parts))
 
     def pool(self, parts: Parts) -> Pool:
         """These rows, as they share a capacity."""
@@ -243,13 +266,11 @@ class Problem:
 
     def _batch(self, parts: Parts) -> Array | None:
         """By group, the cases that the capacity was stated for; None if they are just the rows of `parts`."""
-        capacity, splits = self.limits, self.splits
-        if capacity is None:
-            return None
-        if capacity.per is None and self.volume:
+        constraints, splits = self.constraints, self.splits
+        if constraints.per is None and self.volume and constraints.limits:
             return np.array([float(self.volume)])
-        together = parts if splits.own_batch else splits.parts
-        any_size_will_do = capacity.per is None and all(limit.is_share for limit in capacity.limits)
+        together = splits.with_part(parts[0]) if splits.own_batch else splits.parts
+        any_size_will_do = constraints.per is None and all(limit.is_share for limit in constraints.limits)
         if (any_size_will_do and not self.unseen) or (together == parts and self.where is None):
             return None
         weights = [self.population.weight(splits.with_part(part)) for part in splits.parts]
@@ -257,19 +278,33 @@ class Problem:
         [tally] = self.table.tally(Query([group], [terms.select(PART, weights)], (), splits.among(together)))
         return tally.dense(group.size or 1)[:, 0]
 
-    def _unseen_in_batch(self, parts: Parts) -> tuple[int, Array] | None:
-        unseen, splits = self.unseen, self.splits
-        if unseen is None or self.limits is None:
+    def _unseen_in_batch(self, parts: Parts) -> dict[Expression, Array] | None:
+        unseen, splits, per = self.unseen, self.splits, self.constraints.per
+        if unseen is None:
             return None
-        if self.limits.per is None and self.volume:
-            return unseen.action, np.array([float(self.volume) * self.unseen_per_seen])
-        code = GROUP.value if self.limits.per else None
-        return unseen.action, unseen.among(splits, parts if splits.own_batch else splits.parts, code)
+        if per is None and self.volume and self.constraints.limits:
+            stretch = float(self.volume) / float(self.totals.sizes(splits.judged).sum())
+            return {amount: sums * stretch for amount, sums in unseen.among(splits, splits.judged).items()}
+        return unseen.among(splits, parts if splits.own_batch else splits.parts, GROUP.value if per else EVERYONE)
+
+    def unseen_amount(self, amount: Expression, parts: Parts) -> Array:
+        """By action, the sum of an amount over the cases without outcomes that belong with these rows.
+
+        The tuning rows and the judged rows each have their own. A fold has its share of them.
+        """
+        if self.unseen is None:
+            return np.zeros(len(self.costs.actions))
+        side, totals = self.splits.with_part(parts[0]), self.everyone.totals
+        share = totals.sizes(parts).sum() / totals.sizes(side).sum()
+        return np.asarray(self.unseen.among(self.splits, side)[amount][0] * share)
+
+    def action_shares(self, seen: Array, parts: Parts) -> Array:
+        """From the weight of these rows that gets each action, of shape (..., actions), to its share of all cases."""
+        everyone = seen + self.unseen_amount(ONE, parts)
+        return np.asarray(everyone / everyone.sum(axis=-1, keepdims=True))
 
     @property
     def unseen_per_seen(self) -> float:
         """Among the judged cases."""
         judged = self.splits.judged
-        return (
-            float(self.unseen.among(self.splits, judged)[0] / self.totals.sizes(judged).sum()) if self.unseen else 0.0
-        )
+        return float(self.unseen_amount(ONE, judged).sum() / self.everyone.totals.sizes(judged).sum())

@@ -32,6 +32,10 @@ class Totals:
         """The weight of each outcome, in the file's own mix."""
         return np.asarray(self.sums[parts, :, 0].sum(axis=0))
 
+    def largest(self, column: str) -> float:
+        """The greatest value of a score or a column of the costs; minus infinity for any other."""
+        return float(self.highs[column].max()) if column in self.highs else -np.inf
+
     def are_probabilities(self, scores: Iterable[Score]) -> bool:
         return all(
             not score.lower_is_positive and self.lows[score.column].min() >= 0 and self.highs[score.column].max() <= 1

@@ -1,30 +1,55 @@
 """The cases to which today's policy gave an action that hid their outcome. They are counted, and never costed."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from stakes.analysis.problem.splits import Parts, Splits
 from stakes.backends.table import Array
+from stakes.core.constraints import ONE
+from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut
 from stakes.core.records import record
+
+EVERYONE = "all"  # in place of the name of a code, for the sums that are not by label
 
 
 @record
 class UnseenCases:
-    """`knock_out` keeps today's decision for them. Weights are by side of the split, all on the first without one."""
+    """`knock_out` keeps today's decision for them, unless one of the user's own knock-outs comes first.
+
+    Sums are by side of the split, and all on the first side without one.
+    """
 
     knock_out: KnockOut
-    weights: Array  # (2,)
     volume: Fraction | None  # as it was stated, of all cases
-    by_label: Mapping[str, Array]  # by the name of a code, (2, the labels of the seen cases)
+    # By the name of a code and by amount, its weighted sum, of shape (2, the labels of the seen cases, actions).
+    sums: Mapping[str, Mapping[Expression, Array]]
+    decided: Array  # (2, knock-outs): the weight of those that each of the user's knock-outs decides
+    changed: Array  # (2, knock-outs): the weight of those that would get another action without it
 
     @property
     def action(self) -> int:
+        """The action that today's policy gave them."""
         return self.knock_out.action
 
-    def among(self, splits: Splits, parts: Parts, code: str | None = None) -> Array:
-        """Those that belong with the tuning rows, the judged rows or all: one weight, or one for each label."""
-        weights = self.weights[:, None] if code is None else self.by_label[code]
-        return np.asarray(weights[parts, :].sum(axis=0) if splits.basis == "held-out" else weights.sum(axis=0))
+    @property
+    def left_as_they_are(self) -> "UnseenCases":
+        """Under a policy that lacks the user's knock-outs."""
+        is_todays = np.arange(self.sums[EVERYONE][ONE].shape[-1]) == self.action
+        sums = {
+            code: {amount: each.sum(axis=-1, keepdims=True) * is_todays for amount, each in by_amount.items()}
+            for code, by_amount in self.sums.items()
+        }
+        return replace(self, sums=sums)
+
+    def among(self, splits: Splits, parts: Parts, code: str = EVERYONE) -> dict[Expression, Array]:
+        """The sums of those that belong with the tuning rows, the judged rows or all, of shape (labels, actions)."""
+        return {amount: on_side(sums, splits, parts) for amount, sums in self.sums[code].items()}
+
+
+def on_side(by_side: Array, splits: Splits, parts: Parts) -> Array:
+    """Add up the sides of the split that these parts are on."""
+    return np.asarray(by_side[list(parts)].sum(axis=0) if splits.basis == "held-out" else by_side.sum(axis=0))

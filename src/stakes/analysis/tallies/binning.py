@@ -19,13 +19,13 @@ _UNITS_IN_SPREAD = 4
 _LEAST_SPREAD = 1e-100
 
 
-def probability_grid(score: Term) -> Key:
+def probability_grid(score: Term, buckets: int | None = None) -> Key:
     """Even in p^(1/4) - (1 - p)^(1/4), which spreads out the piles that models leave near 0 and 1."""
 
     def fourth_root(term: Term) -> Term:
         return terms.apply("sqrt", terms.apply("sqrt", term))
 
-    return _buckets(fourth_root(score) - fourth_root(1.0 - score))
+    return _buckets(fourth_root(score) - fourth_root(1.0 - score), buckets)
 
 
 def open_grid(score: Term, sample: Array, buckets: int | None = None) -> Key:

@@ -119,10 +119,15 @@ class Constraints(Group):
     )
     budget: "PerAction | None" = option(
         "[ACTION=]X",
-        f"Spend at most X on that action, where {Arg.SPEND} is what a case spends.",
+        f"Spend at most X, on that action or on all that {Arg.SPEND} names.",
         'Such as {"mail": 5000}.',
     )
-    spend: Quantity | None = option("EXPR", f"What one case takes of {Arg.BUDGET}: a number, a column or a formula.")
+    spend: "Quantity | PerAction | None" = option(
+        "[ACTION=]EXPR",
+        f"What one case takes of {Arg.BUDGET}: a number, a column or a formula.",
+        'Such as "postage" or {"letter": 2, "call": 10}.',
+        repeatable=True,
+    )
     staff: str | None = option(
         "CASES:COST", "Find the cheapest team, if one person handles CASES for COST. ACTION= may come first."
     )

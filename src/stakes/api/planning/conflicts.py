@@ -14,7 +14,6 @@ from stakes.core import expression, limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_and_period, column_key, name_key
-from stakes.core.words import series
 
 # Each is whether something is wrong, and what to say if it is.
 Conflicts = Iterator[tuple[object, str]]
@@ -116,26 +115,21 @@ def _doubtable_columns(plan: Plan) -> list[str]:
 def _of_limits(plan: Plan) -> Conflicts:
     constraints, contenders = plan.options.constraints, plan.options.contenders
     stated, any_limit = constraints.limits, f"{Arg.CAPACITY}, {Arg.BUDGET} or {Arg.STAFF}"
-    yield (
-        len(stated) > 1,
-        f"Give only one of {series(stated or [''])}: each puts the cases in its own order for the places. A share of "
-        f"the cases can go beside any of them, as {Arg.MAX_SHARE}.",
-    )
     yield constraints.per is not None and not stated, f"{Arg.PER} has no meaning without {any_limit}."
     yield (
         constraints.overtime is not None and stated in ([], [Arg.BUDGET]),
         f"{Arg.OVERTIME} has no meaning without {Arg.CAPACITY} or {Arg.STAFF}.",
     )
     yield (
-        constraints.realtime and not (stated or plan.inherited_capacity),
+        constraints.realtime and not (stated or plan.saved_limits),
         f"{Arg.REALTIME} has no effect without {any_limit}.",
     )
     yield (
-        constraints.realtime and any(spec.capacity for spec in plan.saved.specs),
+        constraints.realtime and any(spec.constraints.in_batch for spec in plan.saved.specs),
         f"With {Arg.REALTIME} no rule sees a batch, but the saved policy needs one. Evaluate them apart.",
     )
-    yield Arg.BUDGET in stated and plan.spend is None, f"Say with {Arg.SPEND} what one case takes of {Arg.BUDGET}."
-    yield Arg.BUDGET not in stated and plan.spend is not None, f"{Arg.SPEND} has no effect without {Arg.BUDGET}."
+    yield Arg.BUDGET in stated and not plan.spend, f"Say with {Arg.SPEND} what one case takes of {Arg.BUDGET}."
+    yield Arg.BUDGET not in stated and plan.spend, f"{Arg.SPEND} has no effect without {Arg.BUDGET}."
     yield (
         Arg.STAFF in stated and not (contenders.has_scores or contenders.policy),
         f"{Arg.STAFF} needs a {Arg.SCORE}, to say which cases a team would take.",
@@ -146,7 +140,7 @@ def _of_strategy(plan: Plan) -> Conflicts:
     tune_by, later = plan.options.fitting.tune_by, map(name_key, [plan.actual, *plan.options.checks.known_after])
     unknown_when_deciding = set(later)
     read = {Arg.FORCE: [x.column for x in plan.knock_outs.readings], Arg.TUNE_BY: several(tune_by)}
-    read[Arg.SPEND] = [] if plan.spend is None else list(expression.names(plan.spend))
+    read[Arg.SPEND] = [name for amount in plan.spend.values() for name in expression.names(amount)]
     for argument, names in read.items():
         for name in names:
             yield (
@@ -172,7 +166,8 @@ def _of_settings(plan: Plan) -> Conflicts:
     yield plan.options.fitting.calibrate not in (None, *METHODS), f"{Arg.CALIBRATE} takes one of {listing(METHODS)}."
     yield len(set(map(name_key, analysis.by))) < len(analysis.by), f"{Arg.BY} names the same column twice."
     yield (
-        plan.assure and not (plan.floors or constraints.targets),
+        plan.assure
+        and not (plan.floors or constraints.targets or any(x.constraints.targets for x in plan.saved.specs)),
         f"{Arg.ASSURE} has no effect without a floor or a target.",
     )
     yield (

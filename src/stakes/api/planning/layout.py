@@ -5,6 +5,7 @@ from stakes.api.planning.plan import Plan
 from stakes.core import expression
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
+from stakes.core.errors import StakesError, quoted
 from stakes.core.truth import Reading
 from stakes.io.cases import checks
 from stakes.io.cases.layout import Check, Layout
@@ -20,10 +21,17 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         Arg.PROBABILITIES: [name for names in class_columns for name in names],
         Arg.POLICY: plan.saved.columns,
         "the costs": costs.columns,
-        Arg.SPEND: [] if plan.spend is None else list(expression.names(plan.spend)),
+        Arg.SPEND: [name for amount in plan.amounts for name in expression.names(amount)],
         Arg.WEIGHT: several(sampling.weight),
         Arg.FREQUENCY: several(sampling.frequency),
     }
+    is_cross_validated = plan.splits.basis == "cross-validated"
+    others = [asker for asker, names in asked_by.items() if asker != Arg.FREQUENCY and sampling.frequency in names]
+    if others and is_cross_validated:
+        raise StakesError(
+            f"{quoted(sampling.frequency)} is read by both {Arg.FREQUENCY} and {others[0]}, but a row's count is "
+            "shared out among the folds. If each of its cases has that value too, copy it to a column of its own."
+        )
     numbers: dict[str, str] = {}
     for asker, names in asked_by.items():
         numbers |= {name: asker for name in names if name not in numbers}
@@ -34,7 +42,7 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         *(check for names in class_columns for check in checks.of_probabilities(names)),
         *(check for spec in plan.saved.specs for check in checks.of_policy(spec)),
         *checks.of_knock_outs(plan.knock_outs),
-        *([] if plan.spend is None else [checks.of_spend(plan.spend)]),
+        *map(checks.of_spend, plan.amounts),
     ]
     tune_by = options.fitting.tune_by
     readings = [
@@ -56,6 +64,6 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         tune_by=tune_by,
         readings=list(dict.fromkeys(readings)),
         checks=required,
-        cross_validate=plan.splits.basis == "cross-validated",
+        cross_validate=is_cross_validated,
         seed=options.analysis.seed,
     )

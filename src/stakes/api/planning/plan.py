@@ -10,12 +10,13 @@ from stakes.api.options.evaluation import EvaluateOptions, Judging
 from stakes.api.planning.saved import SavedPolicies
 from stakes.core import expression
 from stakes.core.arguments import Arg
-from stakes.core.capacity import Capacity
+from stakes.core.constraints import NO_CONSTRAINTS, Constraints
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.numbers import exact, positive_number, proportion
+from stakes.core.per_action import named_values
 from stakes.core.records import record
 from stakes.io.cases.split import DateSplit, MarkedSplit, Split
 from stakes.io.reading.options import ReadOptions
@@ -30,8 +31,8 @@ class Plan:
     costs: CostTable
     actual: str
     positive: object
-    inherited_capacity: Capacity | None
-    spend: Expression | None
+    saved_limits: Constraints  # those of the saved policies, unless others are stated
+    spend: Mapping[str, Expression]  # by the name of its action, which is empty if it names none
     knock_outs: KnockOuts
     unobserved: str | None
     floors: Mapping[str, Fraction]
@@ -54,15 +55,17 @@ class Plan:
         saved = SavedPolicies(options.contenders.policy)
         costs = saved.costs(None if stated_costs is None else require_costs(stated_costs))
         actual, positive = saved.outcome(options.outcome.actual, options.outcome.positive)
+        saved_limits = NO_CONSTRAINTS if options.constraints.limits else saved.limits()
         floors, volume = options.constraints.floors, options.analysis.volume
+        volume = saved.volume if volume is None and saved_limits else volume
         return cls(
             options,
             saved,
             costs,
             actual,
             positive,
-            inherited_capacity=None if options.constraints.limits else saved.capacity(),
-            spend=_spend(options.constraints.spend, costs),
+            saved_limits=saved_limits,
+            spend=_spending(options.constraints.spend, costs),
             knock_outs=KnockOuts.of([KnockOut.parse(each, costs.actions) for each in options.fitting.force])
             or saved.knock_outs(),
             unobserved=None if options.analysis.unobserved is None else str(options.analysis.unobserved),
@@ -78,7 +81,14 @@ class Plan:
 
     @property
     def per(self) -> str | None:
-        return self.inherited_capacity.per if self.inherited_capacity else self.options.constraints.per
+        return self.saved_limits.per or self.options.constraints.per
+
+    @property
+    def amounts(self) -> list[Expression]:
+        """What the constraints add up, beyond counting cases."""
+        remembered = (*self.saved_limits, *(target for spec in self.saved.specs for target in spec.constraints.targets))
+        amounts = [*self.spend.values(), *(amount for each in remembered for amount in each.amounts)]
+        return [amount for amount in dict.fromkeys(amounts) if not isinstance(amount, Fraction)]
 
     @property
     def splits(self) -> Splits:
@@ -93,10 +103,16 @@ class Plan:
         return {each: [each.replace("{}", outcome) for outcome in costs.outcomes] for each in templates}
 
 
-def _spend(given: object, costs: CostTable) -> Expression | None:
+def _spending(given: object, costs: CostTable) -> dict[str, Expression]:
+    pairs = named_values(given)
+    spending = {name: _spend(value, costs) for name, value in pairs}
+    if len(spending) < len(pairs) or (len(pairs) > 1 and "" in spending):
+        raise StakesError(f"To give {Arg.SPEND} more than once, name another action each time, as in ACTION=EXPR.")
+    return spending
+
+
+def _spend(given: object, costs: CostTable) -> Expression:
     """It may use the parameters of the costs."""
-    if given is None:
-        return None
     values = {name: each.value for name, each in costs.parameters.items() if each.value is not None}
     tree = expression.parse(given, Arg.SPEND) if isinstance(given, str) else exact(given, Arg.SPEND)
     with expression.explaining_failure(str(given), Arg.SPEND):

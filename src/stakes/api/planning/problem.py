@@ -6,7 +6,7 @@ from stakes.analysis.checks.predicted_class import require_positive_scores
 from stakes.analysis.evaluation.preparation import align, given_rule, settle, with_absent_outcome
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.problem.problem import Model, Problem
-from stakes.api.planning.limits import with_limits, with_targets
+from stakes.api.planning.constraints import constraints_of
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.unobserved import Unobserved
 from stakes.core.arguments import Arg
@@ -44,7 +44,6 @@ def problem_of(
         frequency_column=options.sampling.frequency,
         shares=None if plan.prevalence is None else two_shares(plan.prevalence, positive),
         scored_at=plan.scored_at,
-        assure=plan.assure,
         calibrate=options.fitting.calibrate,
         known_after=options.checks.known_after,
         trusted=trusted,
@@ -60,7 +59,8 @@ def problem_of(
     problem = settle(problem)
     if plan.scored_at and not any(problem.totals.are_probabilities(model.scores) for model in problem.models):
         raise StakesError(f"{Arg.SCORED_AT} has no effect: no score is a probability.")
-    return with_targets(plan, with_limits(plan, unobserved.added_to(problem) if unobserved else problem))
+    problem = problem.with_constraints(constraints_of(plan, problem))
+    return unobserved.added_to(problem) if unobserved else problem
 
 
 def request_of(plan: Plan, problem: Problem) -> Request:

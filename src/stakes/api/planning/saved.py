@@ -1,13 +1,14 @@
 """Saved policies brought into an evaluation, and the defaults that they carry."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from os import fspath
 
 from stakes.api.policy import load_policy
 from stakes.api.types import Path
 from stakes.core.arguments import Arg
-from stakes.core.capacity import Capacity
+from stakes.core.constraints import NO_CONSTRAINTS, Constraints, Target
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.knock_outs import KnockOuts
@@ -70,12 +71,32 @@ class SavedPolicies:
                 )
         return self.specs[0].actual if actual is None else actual, positive
 
-    def capacity(self) -> Capacity | None:
-        """Every policy in a comparison obeys the same one."""
-        capacities = {spec.capacity for spec in self.specs}
-        if len(capacities) > 1:
+    def limits(self) -> Constraints:
+        """Every policy in a comparison obeys the same ones. A team stays at its saved size."""
+        stated = {spec.constraints.just_limits for spec in self.specs if spec.constraints.limits}
+        if len(stated) > 1:
             raise StakesError(f"The saved policies have different capacities. State one for all with {Arg.CAPACITY}.")
-        return next(iter(capacities), None)
+        limits: Constraints = next(iter(stated), NO_CONSTRAINTS)
+        team = limits.team
+        return limits.replacing(team, replace(team, is_fixed=True)) if team else limits
+
+    def targets(self, restated: Container[str]) -> list[Target]:
+        """Those of any of the policies, but for the ones with these names."""
+        by_name: dict[str, Target] = {}
+        for target in (x for spec in self.specs for x in spec.constraints.targets if x.name not in restated):
+            if by_name.setdefault(target.name, target) != target:
+                raise StakesError(f"The saved policies have different bounds on the {target.name}. State one for all.")
+        return list(by_name.values())
+
+    @property
+    def assure(self) -> Fraction | None:
+        """The highest chance that any was to hold with."""
+        return max(filter(None, (spec.constraints.assure for spec in self.specs)), default=None)
+
+    @property
+    def volume(self) -> Fraction | None:
+        """The number of cases that the limits were stated for, if one was."""
+        return next(filter(None, (spec.volume for spec in self.specs)), None)
 
     def knock_outs(self) -> KnockOuts:
         """Those that all the policies have, which a fresh rule then obeys too."""

@@ -4,35 +4,43 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from stakes.analysis.evaluation.preparation import actions_of_labels
 from stakes.analysis.problem.problem import Problem
-from stakes.analysis.problem.unseen_cases import UnseenCases
+from stakes.analysis.problem.unseen_cases import EVERYONE, UnseenCases
 from stakes.api.arguments import several
+from stakes.api.planning.constraints import require_known_rates
 from stakes.api.planning.plan import Plan
 from stakes.backends.table import Array, Key, Query
-from stakes.core import terms
+from stakes.core import expression, terms
 from stakes.core.arguments import Arg
 from stakes.core.conditions import Logic, parse_condition
 from stakes.core.costs import FLAG, PASS
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.expression import Name, written
-from stakes.core.knock_outs import KnockOut
+from stakes.core.expression import Expression, Name, renamed, written
+from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.labels import find_label, name_key, require_label
 from stakes.core.numbers import plain
 from stakes.core.records import record
-from stakes.core.rules import Score
+from stakes.core.rules import Bands, Score
 from stakes.core.terms import Term
+from stakes.core.truth import Reading
 from stakes.io.cases import checks
 from stakes.io.cases.layout import GROUP, PART, Cases, Layout, Selection, segment_code
 from stakes.io.rows.choosing import is_left_out_note
 
 _NEEDS_TODAY = (
-    f"{Arg.UNOBSERVED} needs {Arg.CURRENT} to name today's policy: a column of {Arg.DECISION}, or a {Arg.THRESHOLD}. "
-    "For a saved policy, name the column of the decisions that it made."
+    f"{Arg.UNOBSERVED} needs {Arg.CURRENT} to name today's policy: a column of {Arg.DECISION}, a {Arg.THRESHOLD}, "
+    f"or a {Arg.POLICY} that is one threshold and has the same knock-outs. For any other saved policy, "
+    "name the column of the decisions that it made."
+)
+_SAME_KNOCK_OUTS = (
+    "Today's policy is taken to have the same knock-outs before its threshold. If they are new, put today's decisions "
+    f"in a column, and name it with {Arg.DECISION} and {Arg.CURRENT}."
 )
 
 
@@ -41,18 +49,41 @@ def _todays_column(plan: Plan) -> str | None:
     return next((x for x in plan.options.contenders.decision if wanted in (name_key(x), name_key(f"{x} given"))), None)
 
 
-def _todays_threshold(plan: Plan) -> tuple[Score, float]:
+@record
+class _Threshold:
+    """Today's policy, behind the knock-outs. `is_below` says on which side of it the outcomes are hidden."""
+
+    score: Score
+    value: float
+    is_below: bool
+    is_saved: bool = False
+
+
+def _todays_threshold(plan: Plan) -> _Threshold:
     contenders, wanted = plan.options.contenders, name_key(plan.options.analysis.current)
-    downward = list(map(name_key, contenders.lower_is_positive))
+    downward, hidden = list(map(name_key, contenders.lower_is_positive)), name_key(plan.unobserved)
     matches = {
-        (Score(column, name_key(column) in downward), threshold)
+        _Threshold(Score(column, name_key(column) in downward), threshold, hidden == PASS)
         for column in contenders.single_scores
         for threshold in plan.thresholds
         if wanted in (plain(threshold), name_key(f"{column} stated @ {plain(threshold)}"))
     }
+    for label, spec in plan.saved.labelled:
+        rule = spec.decider.rule
+        is_plain = not spec.batch_limits and spec.decider.knock_outs == plan.knock_outs
+        if wanted == name_key(label) and is_plain and isinstance(rule, Bands) and rule.threshold is not None:
+            sides = [spec.costs.actions[action] for action in rule.reached.actions]
+            is_below = not require_label(plan.unobserved, sides, Arg.UNOBSERVED, f"actions of {label}")
+            matches.add(_Threshold(rule.score, rule.threshold, is_below, is_saved=True))
     if len(matches) != 1 or plan.options.rows.predicted:
         raise StakesError(_NEEDS_TODAY)
     return matches.pop()
+
+
+def _allowing_gaps(amount: Expression) -> tuple[Term, list[Reading]]:
+    """The amount as a term that is NaN where a column has a gap, and the readings that it needs."""
+    readings = {name: Reading(name, "number") for name in expression.names(amount)}
+    return terms.from_expression(renamed(amount, lambda name: readings[name].term.value)), list(readings.values())
 
 
 @contextmanager
@@ -61,6 +92,9 @@ def advising_unobserved(plan: Plan) -> Iterator[None]:
     try:
         yield
     except StakesError as error:
+        is_by_threshold = plan.unobserved is not None and not _todays_column(plan)
+        if is_by_threshold and plan.knock_outs and {"actual", "drop_missing"} <= set(error.arguments):
+            raise StakesError(f"{error.template} {_SAME_KNOCK_OUTS}") from None
         if plan.options.contenders.decision and {"actual", "drop_missing"} <= set(error.arguments):
             raise StakesError(
                 f"{error.template} But if a decision hid those outcomes, as declining a loan does, name that "
@@ -71,9 +105,9 @@ def advising_unobserved(plan: Plan) -> Iterator[None]:
 
 
 def layout_of_everyone(plan: Plan) -> Layout:
-    """Just what it takes to count the cases, since those without an outcome often lack an amount too."""
+    """Just what it takes to count the cases and apply knock-outs, as those without an outcome often lack an amount."""
     sampling, column = plan.options.sampling, _todays_column(plan)
-    numbers: dict[str, str] = {} if column else {_todays_threshold(plan)[0].column: Arg.SCORE}
+    numbers: dict[str, str] = {} if column else {_todays_threshold(plan).score.column: Arg.SCORE}
     numbers |= dict.fromkeys(several(sampling.weight), Arg.WEIGHT) | dict.fromkeys(
         several(sampling.frequency), Arg.FREQUENCY
     )
@@ -86,19 +120,41 @@ def layout_of_everyone(plan: Plan) -> Layout:
         frequency=sampling.frequency,
         per=plan.per,
         by=plan.options.analysis.by,
-        checks=list(checks.of_sizes(sampling.weight, sampling.frequency)),
+        readings=list(
+            dict.fromkeys([*plan.knock_outs.readings, *(x for y in plan.amounts for x in _allowing_gaps(y)[1])])
+        ),
+        checks=[*checks.of_sizes(sampling.weight, sampling.frequency), *checks.of_knock_outs(plan.knock_outs)],
     )
 
 
 @record
 class Unobserved:
-    """`condition` tells the cases, as `term` does among `everyone`. `label` is theirs in a column of decisions."""
+    """`condition` is today's rule for hiding a case, after any knock-outs, and `holds` is that among `everyone`.
+
+    `label` is theirs in a column of decisions. Without one, today's policy has the knock-outs too.
+    """
 
     plan: Plan
     everyone: Cases
     condition: str
-    term: Term
+    holds: Term
     label: str | None = None
+
+    @cached_property
+    def _todays_knock_outs(self) -> list[tuple[KnockOut, bool]]:
+        """From the last to the first, each with whether it gives the action that hides the outcome."""
+        if self.label is not None:
+            return []
+        action = require_label(self.plan.unobserved, self.plan.costs.actions, Arg.UNOBSERVED, "actions")
+        return [(rule, rule.action == action) for rule in reversed(self.plan.knock_outs.rules)]
+
+    @cached_property
+    def term(self) -> Term:
+        """Whether a case of `everyone` has no outcome."""
+        is_unseen = self.holds
+        for rule, hides in self._todays_knock_outs:
+            is_unseen = rule.holds | is_unseen if hides else rule.fails & is_unseen
+        return is_unseen
 
     @classmethod
     def among(cls, everyone: Cases, plan: Plan) -> Self:
@@ -131,14 +187,18 @@ class Unobserved:
 
     @classmethod
     def _by_threshold(cls, everyone: Cases, plan: Plan) -> Self:
-        score, threshold = _todays_threshold(plan)
-        is_below = name_key(plan.unobserved) == PASS
+        today = _todays_threshold(plan)
+        score, cut = today.score, today.score.turned(today.value)
         signs = (">", "<=") if score.lower_is_positive else ("<", ">=")
-        term = score.term < score.turned(threshold) if is_below else score.term >= score.turned(threshold)
-        return cls(plan, everyone, f"{written(Name(score.column))} {signs[not is_below]} {plain(threshold)}", term)
+        condition = f"{written(Name(score.column))} {signs[not today.is_below]} {plain(today.value)}"
+        return cls(plan, everyone, condition, score.term < cut if today.is_below else score.term >= cut)
 
     def left_out_of(self, selection: Selection) -> Selection:
-        seen = Logic("not", (parse_condition(self.condition, Arg.UNOBSERVED),))
+        unseen = parse_condition(self.condition, Arg.UNOBSERVED)
+        for rule, hides in self._todays_knock_outs:
+            own = parse_condition(rule.condition, Arg.FORCE)
+            unseen = Logic("or", (own, unseen)) if hides else Logic("and", (Logic("not", (own,)), unseen))
+        seen = Logic("not", (unseen,))
         return replace(selection, where=Logic("and", (selection.where, seen)) if selection.where else seen)
 
     def with_notes(self, seen: Cases) -> Cases:
@@ -147,13 +207,13 @@ class Unobserved:
         return replace(seen, notes=notes)
 
     def added_to(self, problem: Problem) -> Problem:
-        codes = [*([GROUP] if self.plan.per else []), *map(segment_code, range(len(self.plan.options.analysis.by)))]
-        weights, *by_label = self._weights(problem, codes)
+        action = self._action(problem)
+        require_known_rates(problem, action)
         unseen = UnseenCases(
-            KnockOut(self._action(problem), self.condition),
-            weights[:, 0],
+            KnockOut(action, self.condition),
             problem.volume,
-            {code.value: each for code, each in zip(codes, by_label, strict=True)},
+            self._sums(problem, action),
+            *self._knocked_out(problem, action),
         )
         problem = replace(problem, unseen=unseen)
         # A volume counts all cases, and costs cover those that are seen.
@@ -166,21 +226,52 @@ class Unobserved:
             labels = self.everyone.labels[f"decision {column}"]
             return actions_of_labels(problem, column, labels)[labels.index(str(self.label))]
         action = require_label(self.plan.unobserved, problem.costs.actions, Arg.UNOBSERVED, "actions")
-        if action != problem.roles.threshold_actions[name_key(self.plan.unobserved) != PASS]:
+        today = _todays_threshold(self.plan)
+        if not today.is_saved and action != problem.roles.threshold_actions[not today.is_below]:
             raise StakesError(
                 f"With a {Arg.THRESHOLD} as today's policy, {Arg.UNOBSERVED} takes the action from that threshold on. "
                 f"Put today's decisions in a column, and name it with {Arg.DECISION} and {Arg.CURRENT}."
             )
         return action
 
-    def _weights(self, problem: Problem, codes: list[Term]) -> list[Array]:
-        """By side of the split: in all, and by each code's labels as the seen cases have them."""
-        own_labels = [["all"], *(self.everyone.labels[code.value] for code in codes)]
-        seen_labels = [["all"], *(problem.cases.labels[code.value] for code in codes)]
-        keys = [Key(code, len(labels)) for code, labels in zip([terms.number(0), *codes], own_labels, strict=True)]
-        queries = (Query([Key(PART, 2), key], [problem.per_case.weight], (), self.term) for key in keys)
-        weights = []
-        for tally, own, seen in zip(self.everyone.table.tally(*queries), own_labels, seen_labels, strict=True):
-            by_name = dict(zip(map(name_key, own), tally.dense(2, len(own))[..., 0].T, strict=True))
-            weights.append(np.array([by_name.get(name_key(label), np.zeros(2)) for label in seen]).T)
-        return weights
+    def _sums(self, problem: Problem, today: int) -> dict[str, dict[Expression, Array]]:
+        """As `UnseenCases.sums`. An amount is added up only for the actions that some constraint counts it for."""
+        codes = [*([GROUP] if self.plan.per else []), *map(segment_code, range(len(self.plan.options.analysis.by)))]
+        action, amounts = self.plan.knock_outs.before(terms.number(today)), problem.constraints.amounts
+        usages = [usage for each in problem.constraints for usage in (*each.usage, *each.among)]
+
+        def counted(amount: Expression) -> Term:
+            if isinstance(amount, Fraction):
+                return terms.number(amount)
+            is_counted = terms.fold("or", [action.equals(x.action) for x in usages if x.amount == amount])
+            return terms.where(is_counted, _allowing_gaps(amount)[0], 0.0)
+
+        labels = {EVERYONE: [EVERYONE], **{code.value: self.everyone.labels[code.value] for code in codes}}
+        keys = [Key(code, len(own)) for code, own in zip([terms.number(0), *codes], labels.values(), strict=True)]
+        sums, actions = [problem.per_case.weight * counted(x) for x in amounts], len(problem.costs.actions)
+        queries = (Query([Key(PART, 2), key, Key(action, actions)], sums, (), self.term) for key in keys)
+        by_code = {}
+        for (code, own), tally in zip(labels.items(), self.everyone.table.tally(*queries), strict=True):
+            if not (tally.sums >= 0).all():
+                raise StakesError(
+                    f"Some cases without outcomes draw on {Arg.BUDGET}, but what they spend is missing or negative. "
+                    f"Fill in {listing(problem.constraints.columns)} for them."
+                )
+            by_name = dict(zip(map(name_key, own), np.moveaxis(tally.dense(2, len(own), actions), 1, 0), strict=True))
+            nobody = np.zeros((2, actions, len(amounts)))
+            seen = np.stack([by_name.get(name_key(x), nobody) for x in problem.cases.labels.get(code, own)], axis=1)
+            by_code[code] = dict(zip(amounts, np.moveaxis(seen, -1, 0), strict=True))
+        return by_code
+
+    def _knocked_out(self, problem: Problem, today: int) -> tuple[Array, Array]:
+        """As `UnseenCases.decided` and `changed`."""
+        knock_outs, weight = self.plan.knock_outs, problem.per_case.weight
+        if not knock_outs:
+            return np.zeros((2, 0)), np.zeros((2, 0))
+        otherwise = terms.where(self.holds, today, -1)
+        without_each = [KnockOuts.of(x for x in knock_outs if x != rule).before(otherwise) for rule in knock_outs]
+        is_same = terms.select(knock_outs.first, [*without_each, -1]).equals(knock_outs.action)
+        keys = [Key(PART, 2), Key(knock_outs.first, len(knock_outs) + 1)]
+        [tally] = self.everyone.table.tally(Query(keys, [weight, terms.where(is_same, 0.0, weight)], (), self.term))
+        sums = tally.dense(2, len(knock_outs) + 1)[:, :-1]
+        return sums[..., 0], sums[..., 1]

@@ -79,7 +79,7 @@ class Settings:
 
     def _setting(self, keyword: str, option: Option) -> Setting:
         name, label, metavar = self.prefix + keyword, label_of(keyword), option.metavar or ""
-        if metavar.lstrip("[").startswith("ACTION="):
+        if metavar.lstrip("[").startswith("ACTION=") and option.is_repeatable:
             boxes = self._for_each_action(name, label)
             lines, given = [boxes], [f"{box.before}={box.text}" for box in boxes if box.text]
         else:
@@ -151,8 +151,6 @@ def _value(keyword: str, option: Option, given: list[str]) -> Value | None:
         return None
     if option.metavar is None or option.is_repeatable:
         return given if option.is_repeatable else True
-    if len(given) > 1:
-        raise StakesError("Fill in only one of these.")
     if keyword not in _WHOLE_NUMBERS:
         return given[0]
     if not (given[0].isdecimal() and len(given[0]) < 20):

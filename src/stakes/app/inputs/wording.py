@@ -89,7 +89,7 @@ _LABELS = {
 # In place of a declared line of help that speaks of the command's syntax, or says no more than the label.
 _HINTS = {
     "assure": "Such as 90%. A margin is left, so that they hold on new cases.",
-    "budget": "The most that may be spent on that action.",
+    "budget": "The most that may be spent, on all the actions that spend.",
     "by": "Shows the same rules by segment or period.",
     "calibrate": "How scores are corrected against the outcomes.",
     "capacity": "At most this many cases, or a share such as 5%. Leave one action without a limit.",
@@ -117,8 +117,8 @@ _HINTS = {
     "probabilities": "The columns' names, with {} in place of the outcome: p_{}.",
     "retune": "",
     "sheet": "",
-    "spend": "A number or a formula, such as amount. The budget limits its sum.",
-    "staff": "Finds the cheapest team, in place of a capacity.",
+    "spend": "For each action that draws on the budget: a number or a formula, such as amount.",
+    "staff": "Finds the cheapest team.",
     "test_from": "Earlier rows tune the rule.",
     "threshold": "Such as the one in use. Each is costed for every score.",
     "train": "If that is not train or training.",

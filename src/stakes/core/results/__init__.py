@@ -4,7 +4,15 @@ All money here is a cost, so a profit is negative. None means undefined or unkno
 A `Number` is exact here, and becomes a float in the results that `stakes.api` returns.
 """
 
-from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, Difference, Floors, TargetResult
+from stakes.core.results.comparisons import (
+    AucTest,
+    CapacityCurve,
+    CapacityRow,
+    ConstraintResult,
+    Difference,
+    Floors,
+    TargetResult,
+)
 from stakes.core.results.findings import Basis, Caveat, Findings, RuleFindings, Source
 from stakes.core.results.instructions import CutsAtAmount, Instructions, Period, Queue, SegmentCuts
 from stakes.core.results.models import (
@@ -17,7 +25,18 @@ from stakes.core.results.models import (
     NetBenefit,
     Reliability,
 )
-from stakes.core.results.policies import Band, CapacityUse, Cell, Metrics, PolicyResult, Saving, Stability, Swap, Tuning
+from stakes.core.results.policies import (
+    NO_SCORE,
+    Band,
+    CapacityUse,
+    Cell,
+    Metrics,
+    PolicyResult,
+    Saving,
+    Stability,
+    Swap,
+    Tuning,
+)
 from stakes.core.results.scores import ScoreFindings, ScoreSummary
 from stakes.core.results.segments import Drift, Segment, SegmentPolicy
 from stakes.core.results.sensitivity import (
@@ -33,6 +52,7 @@ from stakes.core.results.sensitivity import (
 from stakes.core.results.strategy import KnockOutResult, Overflow, Realtime, Staffing, UnobservedResult
 
 __all__ = [
+    "NO_SCORE",
     "TOLERATED_REGRET",
     "AucTest",
     "Band",
@@ -44,6 +64,7 @@ __all__ = [
     "CapacityUse",
     "Caveat",
     "Cell",
+    "ConstraintResult",
     "CostCurvePoint",
     "Cutoff",
     "CutoffRates",

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import field
 
+from stakes.core.constraints import Constraint
 from stakes.core.numbers import Number
 from stakes.core.records import record
-from stakes.core.targets import Target
 
 
 @record
@@ -53,6 +53,44 @@ class AucTest:
 
 
 @record
+class ConstraintResult:
+    """One limit or target, and how the recommended policy stands against it on the judged cases.
+
+    A limit's figures are for an average batch, in its own unit: cases, a share or money. A target's are rates.
+
+    Attributes:
+        name: Such as "capacity of review", "budget", "sensitivity" or "least share of approve".
+        kind: The same without the action.
+        bound: What was stated or, for a team, the cases that the chosen one can handle.
+        used: What the policy takes, or the rate that it reaches. None if no case counts towards that rate.
+        slack: How far `used` is on the right side of `bound`. It is negative on the wrong side.
+        kept: Whether it is not negative.
+        binds: Whether the constraint changed any decision. None if the policy was not set here, so that is unknown.
+        price: What the rule adds to a cost for each unit of usage. For a limit that is met in a batch, it is the mean
+            over the batches of what the best case left out would gain. None if the policy has no such price.
+        cost: What the policy costs beyond the rule that its model would have without just this constraint, before any
+            pay. None where there is no such rule.
+        chance: That the constraint holds on new cases in the long run. For a limit that is met in a batch, it is the
+            share of batches that keep to it.
+        in_batch: Whether the policy meets it in each batch, and not on average.
+        constraint: The constraint, as the analysis holds it.
+    """
+
+    name: str
+    kind: str
+    bound: Number
+    used: Number | None
+    slack: Number | None
+    kept: bool
+    binds: bool | None
+    price: Number | None
+    cost: Number | None
+    chance: float
+    in_batch: bool
+    constraint: Constraint = field(metadata={"json": False}, repr=False)
+
+
+@record
 class TargetResult:
     """One floor or target, and how the recommended policy stands against it on the judged cases.
 
@@ -65,7 +103,6 @@ class TargetResult:
         reached: The policy's rate. None if no case counts towards it.
         kept: Whether that is within the bound.
         cost: What the policy costs beyond the rule that would be had without just this one.
-        target: The bound, as the analysis holds it.
     """
 
     name: str
@@ -76,7 +113,6 @@ class TargetResult:
     reached: Number | None
     kept: bool
     cost: Number | None
-    target: Target = field(metadata={"json": False}, repr=False)
 
 
 @record
@@ -87,8 +123,8 @@ class Floors:
         floors: The least sensitivity, specificity and precision that were asked for.
         met: Whether an eligible policy keeps all floors and targets on the judged cases.
         enforced: Whether one does, or misses only as chance might, so that those that miss cannot be recommended.
-        cost: By model, what keeping them costs beyond its tuned rule or, with a target, beyond its calibrated one. None
-            where no rule can.
+        cost: By model, what keeping them costs beyond the rule that it would have without them. None where no rule
+            can.
         targets: A `TargetResult` for each floor and target.
         assure: The chance of holding that was asked for.
         chance: That the recommended policy keeps them all on new cases, in the long run.
@@ -107,7 +143,7 @@ class Floors:
 
 @record
 class CapacityRow:
-    """One rule, unchanged, on the judged cases, had the limit been this.
+    """One rule on the judged cases, had the limit been this.
 
     Attributes:
         policy: The name of the policy, which is the same in every row.
@@ -120,6 +156,7 @@ class CapacityRow:
             serves: the average value of `per`, or else the volume, or else the whole file.
         staff: With `staff`, the number of people.
         small: Whether so few cases part it from another row that a report leaves it out.
+        is_tuned_again: Whether the rule was set again for this limit, so as to keep the targets.
     """
 
     policy: str
@@ -131,6 +168,7 @@ class CapacityRow:
     saving_per_batch: float
     staff: int | None = None
     small: bool = field(default=False, metadata={"json": False})
+    is_tuned_again: bool = False
 
 
 @record

@@ -7,7 +7,7 @@ from typing import Literal
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number
 from stakes.core.records import record
-from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, Difference, Floors
+from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, ConstraintResult, Difference, Floors
 from stakes.core.results.instructions import Instructions, Period
 from stakes.core.results.models import ModelResult
 from stakes.core.results.policies import Band, PolicyResult
@@ -90,6 +90,7 @@ class Findings:
         pooled_segments: What a report shows in place of the small ones.
         capacity_curve: With one limit and expected gains to rank by, a `CapacityCurve`.
         capacity_table: With one limit, a `CapacityRow` for it and for several smaller and larger ones, rising.
+        constraints: A `ConstraintResult` for each limit and target.
         floors: With floors or targets, a `Floors`.
         knock_outs: A `KnockOutResult` for each knock-out rule.
         staffing: With `staff`, the team as `Staffing`.
@@ -99,6 +100,8 @@ class Findings:
         pooled_drift: What a report shows in place of those of small segments.
         actual: The name of the outcome's column.
         instructions: How to work the recommended rule, as `Instructions`.
+        rule_without_score: The rule of the policy "no score" in words, if it reads just one amount. Unless it is
+            recommended, it is what that comes to in an average batch.
         sources: A `Source` for each input.
         reproduce: The call or command that gives this result again.
         sums: By policy, `sums[action][outcome][term]` of `costs.cost_terms`, so that other costs can be priced.
@@ -138,6 +141,7 @@ class Findings:
     pooled_segments: tuple[Segment, ...] = field(default=(), metadata={"json": False})
     capacity_curve: CapacityCurve | None = None
     capacity_table: tuple[CapacityRow, ...] = ()
+    constraints: tuple[ConstraintResult, ...] = ()
     floors: Floors | None = None
     knock_outs: tuple[KnockOutResult, ...] = ()
     staffing: Staffing | None = None
@@ -147,6 +151,7 @@ class Findings:
     pooled_drift: tuple[Drift, ...] = field(default=(), metadata={"json": False})
     actual: str | None = field(default=None, metadata={"json": False})
     instructions: Instructions | None = field(default=None, metadata={"json": False})
+    rule_without_score: str | None = field(default=None, metadata={"json": False})
     sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})
     sums: Mapping[str, PolicySums] = field(default_factory=dict, metadata={"json": False})

@@ -12,18 +12,26 @@ class Queue:
     """How the cases are lined up for a limited action.
 
     Attributes:
-        action: The limited action.
+        actions: The limited action or, for a budget, all that draw on it.
+        limit: The position of the limit among the policy's `capacity`.
         first: Which cases go first: those with the "highest" or "lowest" score, the largest expected "gain", or a
-            "random" draw. None if no case is turned away.
+            "random" draw; or "together", where they are chosen for several limits at once. None if no case is
+            turned away.
         overtime: The extra price of a case past the limit, if any is allowed.
         usually: The least and the most positive round score that get a place on average, where the rule's bands
             cannot show that.
     """
 
-    action: str
+    actions: tuple[str, ...]
+    limit: int
     first: str | None
     overtime: Number | None
     usually: tuple[float, float] | None = None
+
+    @property
+    def action(self) -> str:
+        """The first of the `actions`."""
+        return self.actions[0]
 
 
 @record
@@ -73,14 +81,14 @@ class Instructions:
         left_over: The action for the cases that get no place. None if that depends on the case.
         fallback: Where it depends on the score alone, the round score at which each action starts, as in
             `CutsAtAmount.starts`.
-        prices: By action, what the rule adds to its cost to keep to the targets.
+        is_priced: Whether it adds prices to the costs, to keep to the constraints.
         amounts: The columns of the costs that it reads. `cuts` are for values of the first.
         held: Typical values of the others, at which `cuts` hold.
         cuts: A `CutsAtAmount` for each of a few round amounts.
         same_cuts: Whether they all have the same `starts`, as do the least and the greatest amount.
         always: The action of a rule that gives all the same one.
         knock_outs: The action and the condition of each knock-out that comes first.
-        spend: By action, what a case spends, where its price is for each unit of that.
+        quotas: For a rule without a score, the share of cases that it gives each of these actions at most.
         by: The column of the segments, if the rule differs by them.
         segments: A `SegmentCuts` for each of those, the largest first, and last for any other.
     """
@@ -92,14 +100,14 @@ class Instructions:
     queues: tuple[Queue, ...]
     left_over: str | None
     fallback: Mapping[str, float | None]
-    prices: Mapping[str, float]
+    is_priced: bool
     amounts: tuple[str, ...]
     held: Mapping[str, float]
     cuts: tuple[CutsAtAmount, ...]
     same_cuts: bool
     always: str | None
     knock_outs: tuple[tuple[str, str], ...]
-    spend: Mapping[str, str]
+    quotas: Mapping[str, Number]
     by: str | None
     segments: tuple[SegmentCuts, ...]
 

@@ -44,6 +44,7 @@ class Cutoff(CutoffRates):
         overtime_cost: The part of `total_cost` that is for cases past a capacity.
         staff_cost: The part that is the pay of the team.
         sums: `sums[action][outcome][term]` add up `costs.cost_terms`, so that other costs can be priced.
+        missed_targets: The names of the floors and targets that it misses.
     """
 
     total_cost: float
@@ -52,6 +53,7 @@ class Cutoff(CutoffRates):
     overtime_cost: float
     staff_cost: float
     sums: tuple[tuple[tuple[float, ...], ...], ...] = field(metadata={"json": False})
+    missed_targets: tuple[str, ...] = field(default=(), metadata={"json": False})
 
 
 @record

@@ -6,6 +6,9 @@ from dataclasses import field
 from stakes.core.numbers import Number
 from stakes.core.records import record
 
+# The `rule` of the best policy that reads no score.
+NO_SCORE = "no-score"
+
 
 @record
 class Cell:
@@ -41,7 +44,7 @@ class Metrics:
         sensitivity: The share of positives that were flagged.
         specificity: The share of negatives that were passed.
         precision: The share of flagged cases that are positive.
-        flag_rate: The share of cases that were flagged.
+        flag_rate: The share of cases that were flagged. It counts any cases without outcomes too.
         auc: The area under the ROC curve of the policy's model.
     """
 
@@ -151,7 +154,7 @@ class CapacityUse:
     """One limit under one policy, summed over the groups. The places of a budget are money.
 
     Attributes:
-        action: The limited action.
+        action: The limited action or, for a budget on several, all of them in words.
         limit: The limit as text, such as "200" or "5%".
         per: The column whose values each have that limit, if any.
         groups: The number of those values, or 1.
@@ -194,7 +197,7 @@ class PolicyResult:
         name: Such as "forest tuned" or "always pass". In `compare`, the name of the model.
         model: The model whose scores or counts it uses. None for a baseline.
         rule: How it was made: "tuned", "constrained", "expected-cost", "calibrated", "segmented", "most-likely",
-            "stated", "given", "always" or "perfect".
+            "stated", "given", "always", "no-score" or "perfect".
         basis: Which cases judged it: "given", "held-out", "cross-validated" or "in-sample".
         cases: The number of judged cases, or the sum of their weights.
         total_cost: The sum of the cells, plus `fixed_cost`, `overtime_cost` and `staff_cost`.
@@ -230,6 +233,10 @@ class PolicyResult:
         is_saved: Whether it came from a policy file.
         label: What text calls it, where its name would mislead, such as "decline a random 30%".
         missed_floors: By floor that it misses, the rate that it reached.
+        rates: By floor and target, the rate that it reached.
+        is_set_to_keep: Whether it keeps the floors and targets on the cases that set it.
+        action_shares: By action, its share of all the cases, including any without outcomes.
+        action: The action of a rule that asks for the same one for every case.
     """
 
     name: str
@@ -269,6 +276,10 @@ class PolicyResult:
     is_saved: bool = field(default=False, metadata={"json": False})
     label: str | None = field(default=None, metadata={"json": False})
     missed_floors: Mapping[str, Number | None] = field(default_factory=dict, metadata={"json": False})
+    rates: Mapping[str, Number | None] = field(default_factory=dict, metadata={"json": False})
+    is_set_to_keep: bool = field(default=False, metadata={"json": False})
+    action_shares: Mapping[str, Number] = field(default_factory=dict, metadata={"json": False})
+    action: str | None = field(default=None, metadata={"json": False})
 
     def is_called(self, name: object) -> bool:
         """Whether this is its name or its label.
@@ -280,8 +291,8 @@ class PolicyResult:
 
     @property
     def is_baseline(self) -> bool:
-        """Whether it gives every case the same action."""
-        return self.rule == "always"
+        """Whether it needs no model: it gives every case the same action, or reads no score."""
+        return self.rule in ("always", NO_SCORE)
 
     @property
     def is_hindsight(self) -> bool:

@@ -79,7 +79,8 @@ class Drift:
         calibration: The part that fitting the rule again would mend.
         ranking: The part that comes from the scores ranking the cases better or worse.
         retuning_saves: What a rule fitted afresh to the same scores would save.
-        was_constrained: Whether the policy was set to keep a floor, which a rule fitted afresh ignores.
+        has_unknown_constraints: Whether it was set for constraints that its file does not record, and that a rule
+            fitted afresh therefore ignores.
         by: The column of the segment.
         small: Whether the segment is so small that a report leaves it out.
         pooled: Whether it stands for the small segments together.
@@ -98,7 +99,7 @@ class Drift:
     calibration: float | None
     ranking: float | None
     retuning_saves: float | None
-    was_constrained: bool = field(default=False, metadata={"json": False})
+    has_unknown_constraints: bool = field(default=False, metadata={"json": False})
     by: str | None = None
     small: bool = field(default=False, metadata={"json": False})
     pooled: bool = field(default=False, metadata={"json": False})

@@ -1,5 +1,7 @@
 """What is found of knock-outs, a team, deciding on arrival, and outcomes that were never seen."""
 
+from collections.abc import Mapping
+
 from stakes.core.numbers import Number
 from stakes.core.records import record
 
@@ -18,6 +20,8 @@ class KnockOutResult:
         low: The lower end of the 95% interval of `saving`.
         high: Its upper end.
         changes_nothing: Whether every judged case is decided the same way without it.
+        unseen_cases: With `unobserved`, the further cases that it decides, whose outcomes were not seen.
+        unseen_changed: How many of those would get another action without it. No saving covers them.
     """
 
     action: str
@@ -29,6 +33,8 @@ class KnockOutResult:
     low: float
     high: float
     changes_nothing: bool
+    unseen_cases: Number = 0
+    unseen_changed: Number = 0
 
 
 @record
@@ -107,15 +113,17 @@ class UnobservedResult:
     """The judged cases whose outcome today's policy kept from being seen. No cost covers them.
 
     Attributes:
-        action: What today's policy gave them, and every rule goes on giving them.
+        action: What today's policy gave them, and every rule goes on giving those that no knock-out decides.
         condition: How they are known.
         cases: Their number.
         share: Their share of all the judged cases, seen or not.
         volume: The stated volume, which counts them. That of the result is the part with outcomes.
-        instead: The action that loosening today's policy would give them. None with more than two outcomes.
+        instead: The action that would be first to pay, if today's policy were loosened. None with more than two
+            outcomes.
         break_even_rate: The share of positives at which that would cost the same, with per-case costs at their
             averages for each outcome among the seen cases. None if one of the two actions is cheaper at every rate.
         pays_below: Whether `instead` is cheaper below that rate, and not above it. Without one, whether it always is.
+        workload: By action, how many of them get it.
     """
 
     action: str
@@ -126,3 +134,4 @@ class UnobservedResult:
     instead: str | None
     break_even_rate: float | None
     pays_below: bool | None
+    workload: Mapping[str, Number]

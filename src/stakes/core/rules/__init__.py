@@ -3,9 +3,8 @@
 from stakes.core.rules.always import Always
 from stakes.core.rules.bands import UNREACHED, Bands
 from stakes.core.rules.given import Given
-from stakes.core.rules.least_cost import LeastCost
+from stakes.core.rules.least_cost import LeastCost, Surcharge
 from stakes.core.rules.likeliest import Likeliest
-from stakes.core.rules.priced import Priced
 from stakes.core.rules.probabilities import EDGE, Calibrator, Isotonic, Probabilities, Sigmoid
 from stakes.core.rules.rule import Rule
 from stakes.core.rules.score import Score
@@ -21,10 +20,10 @@ __all__ = [
     "Isotonic",
     "LeastCost",
     "Likeliest",
-    "Priced",
     "Probabilities",
     "Rule",
     "Score",
     "SegmentBands",
     "Sigmoid",
+    "Surcharge",
 ]

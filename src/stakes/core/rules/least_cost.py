@@ -8,7 +8,9 @@ from functools import cached_property
 from stakes.core import expression, terms, tolerances
 from stakes.core.costs import CostTable
 from stakes.core.envelope import lower_envelope
+from stakes.core.expression import Call, Expression
 from stakes.core.float32 import stray_twin
+from stakes.core.numbers import plain
 from stakes.core.records import record
 from stakes.core.rules.probabilities import Probabilities
 from stakes.core.rules.rule import Rule
@@ -18,17 +20,56 @@ from stakes.core.words import series
 
 
 @record
+class Surcharge:
+    """What a rule adds to a cost when it decides, so as to keep a constraint. Nobody pays it.
+
+    It is `price` for each unit of `for_each`, on the action under one outcome or, without one, under all.
+    """
+
+    action: int
+    outcome: int | None
+    price: Fraction
+    for_each: Expression = Fraction(1)
+
+    def words(self, costs: CostTable) -> str:
+        """A clause that can follow "as if"."""
+        text = f"{costs.actions[self.action]} were {plain(abs(self.price))} {'dearer' if self.price > 0 else 'cheaper'}"
+        if self.for_each != 1:
+            text += f" for each unit of {expression.written(self.for_each)}"
+        return text if self.outcome is None else f"{text} where the outcome is {costs.outcomes[self.outcome]}"
+
+
+@record
 class LeastCost(Rule):
-    """The action of least expected cost. Of tied actions, the one that comes first in `preference`."""
+    """The action of least expected cost, with any surcharges. Of tied actions, the first in `preference`."""
 
     probabilities: Probabilities
     costs: CostTable
     preference: tuple[int, ...]
+    surcharges: tuple[Surcharge, ...] = ()
+
+    @cached_property
+    def deciding_costs(self) -> CostTable:
+        """The costs with the surcharges added."""
+        costs = self.costs
+        for each in self.surcharges:
+            added = each.price if each.for_each == 1 else Call("*", (each.price, each.for_each))
+            costs = costs.with_surcharge(each.action, each.outcome, added)
+        return costs
+
+    @cached_property
+    def unpriced(self) -> "LeastCost":
+        """The same without the surcharges, whose expected costs are those that are really paid."""
+        return replace(self, surcharges=()) if self.surcharges else self
 
     @property
     def columns(self) -> tuple[str, ...]:
-        priced = (name for row in self.costs.resolved for cell in row for name in expression.names(cell))
+        priced = (name for row in self.deciding_costs.resolved for cell in row for name in expression.names(cell))
         return tuple(dict.fromkeys([*(score.column for score in self.probabilities.scores), *priced]))
+
+    @property
+    def is_baseline(self) -> bool:
+        return not self.columns
 
     @property
     def readings(self) -> tuple[Reading, ...]:
@@ -46,11 +87,20 @@ class LeastCost(Rule):
         return action in self.preference
 
     def words(self, actions: Sequence[str]) -> str:
+        if (only := self.term.constant) is not None:
+            return f"{actions[int(only)]} every case"
         scores, best = len(self.probabilities.scores), "earn most" if self.costs.profit else "cost least"
-        chances = self.columns[0] if scores == 1 else "the probabilities"
-        by_segment = "".join(f" for each {reading.column}" for reading in self.readings)
-        chances += f" (corrected on past cases{by_segment})" * bool(self.probabilities.calibrators)
-        return f"take the action that is expected to {best}, going by {series([chances, *self.columns[scores:]])}"
+        chances = self.columns[0] if scores == 1 else "the probabilities" if scores else "the outcomes' usual shares"
+        if self.probabilities.calibrators:
+            by_segment = "".join(f" for each {reading.column}" for reading in self.readings)
+            chances += f" (corrected on past cases{by_segment})"
+        text = f"take the action that is expected to {best}, going by {series([chances, *self.columns[scores:]])}"
+        return text + self.surcharge_words
+
+    @property
+    def surcharge_words(self) -> str:
+        """What ends a clause on expected costs, if there are surcharges."""
+        return f", as if {series(x.words(self.costs) for x in self.surcharges)}" if self.surcharges else ""
 
     def saved(self, actions: Sequence[str]) -> dict[str, object]:
         """The file's `expected_cost` holds the rest, as it does for any rule that ranks by expected costs."""
@@ -58,8 +108,9 @@ class LeastCost(Rule):
 
     @cached_property
     def cells(self) -> list[list[Term]]:
-        shared = {cell: terms.from_expression(cell) for row in self.costs.resolved for cell in row}
-        return [[shared[cell] for cell in row] for row in self.costs.resolved]
+        resolved = self.deciding_costs.resolved
+        shared = {cell: terms.from_expression(cell) for row in resolved for cell in row}
+        return [[shared[cell] for cell in row] for row in resolved]
 
     @cached_property
     def expected(self) -> list[Term]:
@@ -69,6 +120,8 @@ class LeastCost(Rule):
     def choice(self, among: Sequence[int]) -> Term:
         """The cheapest of some of the actions."""
         order = [action for action in self.preference if action in among]
+        if self._is_same_for_all:
+            return terms.number(min(order, key=lambda action: self.expected[action].constant or 0))
         if len(order) > 3:
             least = terms.fold("min", [self.expected[action] for action in order])
             enough = least + terms.apply("abs", least) * tolerances.EXPECTED_COSTS
@@ -82,7 +135,14 @@ class LeastCost(Rule):
 
     def gain(self, action: int, others: Sequence[int]) -> Term:
         """What `action` is expected to save over the best of `others`."""
-        return terms.fold("min", [self._expected_excess(other, action) for other in others])
+        gains = [self._expected_excess(other, action) for other in others]
+        return (
+            terms.number(min(x.constant or 0.0 for x in gains)) if self._is_same_for_all else terms.fold("min", gains)
+        )
+
+    @cached_property
+    def _is_same_for_all(self) -> bool:
+        return self.is_baseline and all(cost.constant is not None for cost in self.expected)
 
     def _excess(self, action: int, rival: int) -> list[Term]:
         return [mine - theirs for mine, theirs in zip(self.cells[action], self.cells[rival], strict=True)]
@@ -100,10 +160,10 @@ class LeastCost(Rule):
     @cached_property
     def _chances(self) -> list[Term]:
         """Constant costs make thresholds of the raw score, at which its 32-bit twin must be decided alike."""
-        scored = self.probabilities
-        if scored.positive is None or not scored.scores or scored.calibrators or scored.odds != 1 or self.costs.columns:
+        scored, costs = self.probabilities, self.deciding_costs
+        if scored.positive is None or not scored.scores or scored.calibrators or scored.odds != 1 or costs.columns:
             return scored.by_outcome
-        bands = lower_envelope(self.costs.lines(scored.positive), Fraction(0), Fraction(1))
+        bands = lower_envelope(costs.lines(scored.positive), Fraction(0), Fraction(1))
         strays = (stray_twin(float(band.low or 0)) for band in bands[1:])
         return replace(scored, read_as=tuple(filter(None, strays))).by_outcome
 

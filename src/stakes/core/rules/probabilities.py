@@ -67,6 +67,7 @@ class Probabilities:
 
     `odds` multiplies the odds of the positive outcome, for a population other than the scored one. Each pair of
     `read_as` is a score and the number to take it for. `segment_odds` multiplies the odds further, by segment.
+    Without any score, every case has the same probabilities, which are `shares`.
     """
 
     scores: tuple[Score, ...]
@@ -75,9 +76,12 @@ class Probabilities:
     odds: float = 1.0
     read_as: tuple[tuple[float, float], ...] = ()
     segment_odds: ByLabel | None = None
+    shares: tuple[float, ...] = ()
 
     @cached_property
     def by_outcome(self) -> list[Term]:
+        if not self.scores:
+            return [terms.number(share) for share in self.shares]
         shares = [score.term for score in self.scores]
         for stray, meant in self.read_as:
             shares[0] = terms.where(self.scores[0].term.equals(stray), meant, shares[0])

@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from fractions import Fraction
 
-from stakes.core.expression import Expression
+from stakes.core.constraints import Limit
 from stakes.core.rules.score import Score
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
@@ -55,19 +54,13 @@ class Rule(ABC):
         return None
 
     @property
-    def surcharges(self) -> tuple[tuple[int, Fraction], ...]:
-        """Each action that it counts as dearer than it is, and by how much."""
-        return ()
-
-    @property
-    def spending(self) -> tuple[tuple[int, Expression], ...]:
-        """Each action whose surcharge is for each unit spent, with what a case spends."""
-        return ()
-
-    @property
     def is_baseline(self) -> bool:
         """Whether it treats all cases alike, so that a limit makes it a random draw."""
         return False
+
+    def keeps_on_arrival(self, limit: Limit) -> bool:
+        """Whether it keeps the limit in each batch as the cases arrive, as by serving any until it is full."""
+        return self.is_baseline
 
     @property
     def is_already_made(self) -> bool:
@@ -76,5 +69,5 @@ class Rule(ABC):
 
     @property
     def weighs_costs(self) -> bool:
-        """Whether it decides by expected cost, and so can weigh overtime, or one limit against another."""
+        """Whether it works out the expected cost of each action for each case."""
         return False

@@ -27,8 +27,8 @@ def policy_sql(
     if exact_names and vendor.plain_name is None:
         raise StakesError(f"{Arg.EXACT_NAMES} has no effect: for {vendor.name}, names always keep their case.")
     names = {*spec.numeric_columns, *(reading.column for reading in spec.decider.readings)}
-    if spec.capacity and spec.capacity.per:
-        names.add(column_and_period(spec.capacity.per)[0])
+    if per := spec.batch_limits.per:
+        names.add(column_and_period(per)[0])
     if tie_break is not None:
         names.add(tie_break)
     target = vendor({} if exact_names else vendor.folded_names(names))

@@ -11,7 +11,7 @@ from stakes.backends.sql.groups import Group
 from stakes.backends.sql.nodes import Branch, Node, all_of, bracketed, call, case, integer, is_present
 from stakes.core import limits, terms, tolerances
 from stakes.core.arguments import Arg
-from stakes.core.capacity import Capacity, Limit
+from stakes.core.constraints import Limit
 from stakes.core.errors import StakesError
 from stakes.core.knock_outs import KnockOut
 from stakes.core.policy import PolicySpec
@@ -22,23 +22,18 @@ from stakes.io.cases.checks import of_policy
 class Decision:
     def __init__(self, spec: PolicySpec, dialect: Dialect, tie_break: str | None) -> None:
         self.spec, self.decider, self.dialect, self.tie_break = spec, spec.decider, dialect, tie_break
-        self.group = Group(spec.capacity.per, dialect) if spec.capacity and spec.capacity.per else None
+        self.limits = spec.batch_limits
+        self.group = Group(self.limits.per, dialect) if self.limits.per else None
         # Many cells of a cost table may ask for the same check.
         self._checks = list(dict.fromkeys(self._input_checks()))
 
     def node(self) -> Node:
-        capacity, checks = self.spec.capacity, [check.copy() for check in self._checks]
+        checks = [check.copy() for check in self._checks]
         action = self._label(self.decider.rule.term)
         if self.group:
             checks.append(is_present(self.group.key()))
         first = [(self._holds(rule), self._label(terms.number(rule.action))) for rule in self.decider.knock_outs]
-        if capacity:
-            action = case(
-                [*self._without_place(capacity), *self._past_budget(capacity), *first, *self._overflows(capacity)],
-                action,
-            )
-        else:
-            action = case(first, action)
+        action = case([*self._without_place(), *self._past_budget(), *first, *self._overflows()], action)
         return case([(all_of(checks), action)]) if checks else action
 
     def _input_checks(self) -> Iterator[Node]:
@@ -66,21 +61,22 @@ class Decision:
         by_rule = formulas.choice(self.decider.rule.term, self.dialect, integer)
         return self._if_knocked_out(lambda rule: integer(rule.action), by_rule)
 
-    def _overflows(self, capacity: Capacity) -> Iterator[Branch]:
-        decider = self.decider
-        if decider.needs_transport(capacity):
+    def _overflows(self) -> Iterator[Branch]:
+        decider, limits = self.decider, self.limits
+        if decider.needs_programme(limits) or not limits.are_separate:
             raise StakesError(
-                "This policy has no SQL form: it shares cases among several limited actions by expected cost, which is "
-                "one optimisation over the whole batch, not a ranking. Use `stakes apply`."
+                "This policy has no SQL form: it shares a batch among several limits or actions, which is one "
+                f"optimisation over the whole batch, not a ranking. Use `stakes apply`, or make it with "
+                f"{Arg.REALTIME}, which fixes a price for each limit."
             )
-        unlimited = capacity.unlimited(len(self.spec.costs.actions))
+        unlimited = limits.unlimited(len(self.spec.costs.actions))
         # A branch for each limit: MariaDB misreads a window function under both an AND and an OR.
-        for limit in capacity.limits:
-            if decider.is_bound_by(limit):
-                yield self._refused(limit, decider.priority(limit, unlimited)), self._label(decider.overflow(unlimited))
+        for limit in filter(decider.is_bound_by, limits.limits):
+            yield self._refused(limit), self._label(decider.overflow(unlimited))
 
-    def _refused(self, limit: Limit, priority: Term) -> Node:
-        order = []
+    def _refused(self, limit: Limit) -> Node:
+        [usage] = limit.usage
+        priority, order = self.decider.priority(usage.action, self.limits), []
         if priority.constant is None:
             order.append(self.dialect.ordered(formulas.value(priority, self.dialect), descending=True))
         if self.tie_break is not None:
@@ -89,46 +85,49 @@ class Decision:
             raise StakesError(
                 f"This policy does not rank cases, so the SQL needs {Arg.TIE_BREAK} to say who gets a place."
             )
-        if self.decider.knock_outs.takes(limit.action):
+        if self.decider.knock_outs.takes(usage.action):
             order.insert(0, self.dialect.ordered(self._if_knocked_out(lambda _: integer(0), integer(1))))
         tests: list[Node] = []
         rivals = [self._pool()]
         if not isinstance(wanted := self._wanted(), exp.Literal):
-            tests.append(exp.EQ(this=wanted.copy(), expression=integer(limit.action)))
+            tests.append(exp.EQ(this=wanted.copy(), expression=integer(usage.action)))
             rivals.append(wanted)
-        if limit.spend is not None:
+        if limit.is_money:
             frame = exp.WindowSpec(kind="ROWS", start="UNBOUNDED", start_side="PRECEDING", end="CURRENT ROW")
-            spent = exp.Sum(this=formulas.value(limit.usage, self.dialect))
+            spent = exp.Sum(this=formulas.value(usage.term, self.dialect))
             so_far = exp.Window(this=spent, partition_by=rivals, order=exp.Order(expressions=order), spec=frame)
             return all_of([*tests, self._exceeds(so_far, limit)])
-        place, places = self._rank("ROW_NUMBER", order, rivals), self.dialect.count(limit.size.numerator)
+        place, places = self._rank("ROW_NUMBER", order, rivals), self.dialect.count(limit.bound.numerator)
         if limit.is_share:  # In whole numbers, which rounds the places down exactly.
-            place = exp.Mul(this=place, expression=integer(limit.size.denominator))
+            place = exp.Mul(this=place, expression=integer(limit.bound.denominator))
             places = exp.Mul(this=self._cases_in_group(), expression=places)
         tests.append(exp.GT(this=place, expression=places))
-        if limit.overtime is not None:
-            tests.append(formulas.condition(priority <= limit.overtime, self.dialect))
+        if limit.price_cap is not None:
+            tests.append(formulas.condition(priority <= limit.price_cap, self.dialect))
         return all_of(tests)
 
     def _exceeds(self, spent: Node, budget: Limit) -> Node:
-        return exp.GT(this=spent, expression=self.dialect.double(float(budget.size) * (1 + tolerances.FILLING_PLACES)))
+        return exp.GT(this=spent, expression=self.dialect.double(float(budget.bound) * (1 + tolerances.FILLING_PLACES)))
 
-    def _past_budget(self, capacity: Capacity) -> Iterator[Branch]:
+    def _past_budget(self) -> Iterator[Branch]:
         """Null where the knock-outs alone spend too much, as `apply` refuses such a batch."""
-        if (budget := capacity.budget) and self.decider.knock_outs.takes(budget.action):
-            spend, nothing = formulas.value(budget.usage, self.dialect), self.dialect.lone_double(0.0)
-            each = self._if_knocked_out(
-                lambda rule: (spend if rule.action == budget.action else nothing).copy(), nothing
-            )
-            yield self._exceeds(exp.Window(this=exp.Sum(this=each), partition_by=[self._pool()]), budget), exp.Null()
+        for budget in self.limits.limits:
+            if budget.is_money and any(map(self.decider.knock_outs.takes, budget.actions)):
+                spends: dict[int, Node] = {
+                    usage.action: formulas.value(usage.term, self.dialect) for usage in budget.usage
+                }
+                nothing: Node = self.dialect.lone_double(0.0)
+                branches = [(self._holds(x), (spends.get(x.action) or nothing).copy()) for x in self.decider.knock_outs]
+                spent = exp.Window(this=exp.Sum(this=case(branches, nothing)), partition_by=[self._pool()])
+                yield self._exceeds(spent, budget), exp.Null()
 
-    def _without_place(self, capacity: Capacity) -> Iterator[Branch]:
+    def _without_place(self) -> Iterator[Branch]:
         """Null where a share may leave every group without a whole place, as `apply` refuses such a batch.
 
         Windows cannot be nested, so the size of the largest group is out of reach. But another group is sure to have a
         place if the other groups hold more cases than they could without one.
         """
-        shares = [limit.size for limit in capacity.limits if limit.can_round_to_nothing]
+        shares = [limit.bound for limit in self.limits.limits if limit.can_round_to_nothing]
         too_few = math.ceil(1 / min(shares, default=1)) - 1
         if not too_few:
             return

@@ -7,55 +7,64 @@ from itertools import pairwise
 from typing import Any
 
 from stakes.core import expression, rules
-from stakes.core.capacity import Capacity, Decider, Limit
+from stakes.core.constraints import Labels
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, PASS, CostTable
+from stakes.core.decider import Decider
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.labels import find_label, label_key, require_label
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.truth import ByLabel
 from stakes.io.policy_file import schema
+from stakes.io.policy_file.constraints import constraints_in, quotas_in
+from stakes.io.policy_file.schema import require
 
 
 def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
-    for part in file.new_in_format_2:
-        _require(file.format >= 2, f"format {file.format} has no {part}.")
+    for part in file.parts_out_of_format():
+        raise StakesError(f"format {file.format} has no {part}.")
     costs = _costs(file.costs, "costs", kind)
     scores, positive = _scores(file, costs)
     pricing = _pricing(file, file.expected_cost, scores, costs, kind) if file.expected_cost else None
-    capacity, fallback = _capacity(file.capacity, costs) if file.capacity else (None, None)
-    _require(fallback is None or pricing is None, "capacity.when_full has no effect beside expected_cost.")
+    labels = Labels(costs.actions, costs.outcomes, positive)
+    constraints, quotas = constraints_in(file, labels), quotas_in(file, labels)
+    when_full = file.capacity and file.capacity.when_full
+    fallback = _action(when_full, costs, "capacity.when_full") if when_full else None
+    is_least_cost = getattr(file.rule, "least_expected_cost", False)
+    require(fallback not in constraints.limited, "capacity.when_full must be an action without a limit.")
+    require(fallback is None or pricing is None, "capacity.when_full has no effect beside expected_cost.")
+    require(pricing or not (is_least_cost or quotas), "rule.least_expected_cost and quotas need expected_cost.")
+    decider = Decider(
+        _rule(file, scores, pricing, costs), pricing, fallback, _knock_outs(file, costs), is_least_cost, quotas
+    )
+    require(decider.limits(constraints).unlimited(len(costs.actions)), "one action must be left without a limit.")
     flag = file.promise.flag_action
-    _require((flag is None) == (positive is None), "promise.flag_action goes with outcome.positive.")
+    require((flag is None) == (positive is None), "promise.flag_action goes with outcome.positive.")
     spec = PolicySpec(
         name=file.name,
         model=file.model,
         kind=file.made_as,
         scores=scores,
-        decider=Decider(_rule(file, scores, pricing, costs), pricing, fallback, _knock_outs(file, costs)),
-        capacity=capacity,
+        decider=decider,
+        constraints=constraints,
         costs=costs,
         actual=file.outcome.column,
         positive=positive,
         flag=None if flag is None else _action(flag, costs, "promise.flag_action"),
         promise=_promise(file.promise, costs),
         probabilities=file.scores_are_probabilities,
+        volume=file.capacity.volume if file.capacity else None,
     )
-    _require(
+    require(
         set(file.reads) == set(spec.columns),
         f"reads lists {listing(file.reads) or 'nothing'}, but the rule reads {listing(spec.columns) or 'nothing'}.",
     )
     return spec
 
 
-def _require(holds: object, fault: str) -> None:
-    if not holds:
-        raise StakesError(fault)
-
-
 def _require_each(given: Collection[str], wanted: Sequence[str], where: str) -> None:
-    _require(
+    require(
         sorted(given) == sorted(set(wanted)) == sorted(wanted), f"{where} must name each of {listing(wanted)} once."
     )
 
@@ -76,7 +85,7 @@ def _costs(sheet: schema.CostSheet, where: str, kind: type[CostTable]) -> CostTa
         for action, row in zip(sheet.actions, _in_order(sheet.cells, sheet.actions, f"{where}.cells"), strict=True)
     }
     shorthand = sheet.stated_as == "fp and fn"
-    _require(
+    require(
         not shorthand or (sheet.actions == [FLAG, PASS] and len(sheet.outcomes) == 2),
         f"{where} are stated as fp and fn, so they need the actions flag and pass, and two outcomes.",
     )
@@ -97,18 +106,16 @@ def _costs(sheet: schema.CostSheet, where: str, kind: type[CostTable]) -> CostTa
 def _scores(file: schema.PolicyFile, costs: CostTable) -> tuple[tuple[rules.Score, ...], int | None]:
     scores = tuple(rules.Score(score.column, score.when == "low") for score in file.scores)
     label, pointed_to = file.outcome.positive, [label_key(score.points_to) for score in file.scores]
-    _require((label is None) == (len(costs.outcomes) > 2), "outcome.positive is needed with two outcomes, and only so.")
-    _require(len({score.column for score in scores}) == len(scores), "scores names a column twice.")
+    require((label is None) == (len(costs.outcomes) > 2), "outcome.positive is needed with two outcomes, and only so.")
+    require(len({score.column for score in scores}) == len(scores), "scores names a column twice.")
     if label is None:
         if scores:
             _require_each(pointed_to, [*map(label_key, costs.outcomes)], "scores.points_to")
-        _require(
-            not any(score.lower_is_positive for score in scores), "scores for more than two outcomes must be high."
-        )
+        require(not any(score.lower_is_positive for score in scores), "scores for more than two outcomes must be high.")
         return scores, None
     positive = require_label(label, costs.outcomes, "outcome.positive", "outcomes")
-    _require(pointed_to in ([], [label_key(label)]), f"scores must hold one score, which points to {quoted(label)}.")
-    _require(not (costs.shorthand and positive), "outcome.positive must be the first outcome of fp and fn costs.")
+    require(pointed_to in ([], [label_key(label)]), f"scores must hold one score, which points to {quoted(label)}.")
+    require(not (costs.shorthand and positive), "outcome.positive must be the first outcome of fp and fn costs.")
     return scores, positive
 
 
@@ -120,31 +127,43 @@ def _rule(
         return rules.Always(_action(rule.action, costs, "rule.action"))
     if isinstance(rule, schema.Thresholds):
         score = rules.Score(rule.column, rule.comparison == "<=")
-        _require([score] == list(scores), "rule.column and rule.comparison disagree with scores.")
+        require([score] == list(scores), "rule.column and rule.comparison disagree with scores.")
         cuts = tuple(score.turned(step.threshold) for step in reversed(rule.steps))
-        _require(list(cuts) == sorted(cuts), "rule.steps are out of order, so one could never be reached.")
+        require(list(cuts) == sorted(cuts), "rule.steps are out of order, so one could never be reached.")
         names = [rule.otherwise, *(step.action for step in reversed(rule.steps))]
         return rules.Bands(score, cuts, tuple(_action(name, costs, "rule") for name in names))
     if isinstance(rule, schema.ThresholdsBySegment):
         return _segment_bands(rule, scores, costs)
     if isinstance(rule, schema.Likeliest):
-        _require(len(scores) > 1, "the likeliest outcome needs a score for each outcome.")
+        require(len(scores) > 1, "the likeliest outcome needs a score for each outcome.")
         columns = tuple(score.column for score in scores)
         names = _in_order(rule.action_for, columns, "rule.action_for")
         return rules.Likeliest(columns, tuple(_action(name, costs, "rule.action_for") for name in names))
     if pricing is None:
         raise StakesError("a rule of least expected cost needs expected_cost.")
-    if isinstance(rule, schema.Priced):
-        _require(file.capacity is None, "a priced rule cannot have a capacity.")
-        prices = {_action(name, costs, "rule.prices"): price for name, price in rule.prices.items()}
-        _require(len(prices) == len(rule.prices), "rule.prices names an action twice.")
-        _require(rule.for_each.keys() <= rule.prices.keys(), "rule.for_each names an action that has no price.")
-        spend = (
-            (_action(x, costs, "rule.for_each"), expression.parse(text, "rule.for_each"))
-            for x, text in rule.for_each.items()
-        )
-        return rules.Priced(pricing, tuple(sorted(prices.items())), tuple(spend))
     return pricing
+
+
+def _surcharges(file: schema.PolicyFile, costs: CostTable) -> tuple[rules.Surcharge, ...]:
+    """Format 2 has them in its `priced` rule, by action."""
+    stated = file.expected_cost.surcharges if file.expected_cost else []
+    if isinstance(rule := file.rule, schema.Priced):
+        require(file.capacity is None, "a priced rule cannot have a capacity.")
+        actions = {_action(name, costs, "rule.prices") for name in rule.prices}
+        require(len(actions) == len(rule.prices), "rule.prices names an action twice.")
+        require(rule.for_each.keys() <= rule.prices.keys(), "rule.for_each names an action that has no price.")
+        stated = [
+            schema.Surcharge(action=x, price=price, for_each=rule.for_each.get(x)) for x, price in rule.prices.items()
+        ]
+    return tuple(
+        rules.Surcharge(
+            _action(each.action, costs, "surcharges"),
+            None if each.outcome is None else require_label(each.outcome, costs.outcomes, "surcharges", "outcomes"),
+            each.price,
+            Fraction(1) if each.for_each is None else expression.parse(each.for_each, "for_each"),
+        )
+        for each in stated
+    )
 
 
 def _knock_outs(file: schema.PolicyFile, costs: CostTable) -> KnockOuts:
@@ -152,18 +171,18 @@ def _knock_outs(file: schema.PolicyFile, costs: CostTable) -> KnockOuts:
 
 
 def _by_label(column: str, values: Mapping[str, float], otherwise: float, where: str) -> ByLabel:
-    _require(len(set(map(label_key, values))) == len(values), f"{where} names a segment twice.")
+    require(len(set(map(label_key, values))) == len(values), f"{where} names a segment twice.")
     return ByLabel(column, tuple(values), tuple(values.values()), otherwise)
 
 
 def _segment_bands(rule: schema.ThresholdsBySegment, scores: Sequence[rules.Score], costs: CostTable) -> rules.Rule:
     score = rules.Score(rule.column, rule.comparison == "<=")
-    _require([score] == list(scores), "rule.column and rule.comparison disagree with scores.")
+    require([score] == list(scores), "rule.column and rule.comparison disagree with scores.")
     for thresholds in (*rule.segments.values(), rule.otherwise):
-        _require(
+        require(
             len(thresholds) == len(rule.actions) - 1, "each segment needs a threshold for each action but the first."
         )
-        _require(thresholds == sorted(thresholds, key=score.turned), "a segment's thresholds are out of order.")
+        require(thresholds == sorted(thresholds, key=score.turned), "a segment's thresholds are out of order.")
     cuts = tuple(
         _by_label(
             rule.by,
@@ -185,82 +204,63 @@ def _pricing(
 ) -> rules.LeastCost:
     costs = _costs(section.costs, "expected_cost.costs", kind) if section.costs else stated
     outcomes = [*map(label_key, costs.outcomes)]
-    _require(
+    require(
         [*map(label_key, costs.actions)] == [*map(label_key, stated.actions)],
         "expected_cost.costs must have the same actions as costs, in the same order.",
     )
-    _require(scores, "expected_cost needs scores.")
+    require(bool(scores) != bool(section.outcome_shares), "expected_cost needs scores, or else outcome_shares.")
+    shares = () if scores else tuple(_in_order(section.outcome_shares, costs.outcomes, "expected_cost.outcome_shares"))
+    require(scores or math.isclose(sum(shares), 1, abs_tol=1e-6), "expected_cost.outcome_shares must add up to one.")
     positive = None if file.outcome.positive is None else find_label(file.outcome.positive, costs.outcomes)
-    _require(
-        [label_key(score.points_to) for score in file.scores] == outcomes if positive is None else len(outcomes) == 2,
+    require(
+        [label_key(score.points_to) for score in file.scores] in (outcomes, [])
+        if positive is None
+        else len(outcomes) == 2,
         "scores must point to the outcomes of the costs, in their order.",
     )
-    _require(positive is not None or section.odds_factor == 1, "expected_cost.odds_factor is for two outcomes.")
+    require(positive is not None or section.odds_factor == 1, "expected_cost.odds_factor is for two outcomes.")
     _require_each(section.tie_order, stated.actions, "expected_cost.tie_order")
     calibrators: tuple[rules.Calibrator, ...] = ()
     if section.calibrators:
         fits = _in_order(section.calibrators, [score.column for score in scores], "expected_cost.calibrators")
         calibrators = tuple(map(_calibrator, fits, scores))
-    _require(calibrators or not scores[0].lower_is_positive, "a score where low is positive needs a calibrator.")
+    require(
+        calibrators or not any(x.lower_is_positive for x in scores), "a score where low is positive needs a calibrator."
+    )
     odds = section.segment_odds
-    _require(odds is None or (calibrators and positive is not None), "segment_odds are for one calibrated score.")
+    require(odds is None or (calibrators and positive is not None), "segment_odds are for one calibrated score.")
     by_segment = _by_label(odds.by, odds.factors, 1.0, "segment_odds.factors") if odds else None
-    chances = rules.Probabilities(scores, positive, calibrators, section.odds_factor, segment_odds=by_segment)
-    return rules.LeastCost(chances, costs, tuple(map(stated.actions.index, section.tie_order)))
+    chances = rules.Probabilities(
+        scores, positive, calibrators, section.odds_factor, segment_odds=by_segment, shares=shares
+    )
+    return rules.LeastCost(
+        chances, costs, tuple(map(stated.actions.index, section.tie_order)), _surcharges(file, costs)
+    )
 
 
 def _calibrator(fit: schema.Isotonic | schema.Sigmoid, score: rules.Score) -> rules.Calibrator:
     where = f"the calibrator of {quoted(score.column)}"
     if isinstance(fit, schema.Sigmoid):
-        _require(score.turned(fit.slope) >= 0, f"{where} slopes against the direction of the score.")
-        _require(fit.of == "score" or not score.lower_is_positive, f"{where} cannot take log odds of that score.")
+        require(score.turned(fit.slope) >= 0, f"{where} slopes against the direction of the score.")
+        require(fit.of == "score" or not score.lower_is_positive, f"{where} cannot take log odds of that score.")
         return rules.Sigmoid(fit.intercept, score.turned(fit.slope), fit.of == "log-odds")
     turn = -1 if score.lower_is_positive else 1
     xs, ys = tuple(map(score.turned, fit.scores[::turn])), tuple(fit.probabilities[::turn])
-    _require(len(xs) == len(ys), f"{where} needs a probability for each score.")
-    _require(all(low < high for low, high in pairwise(xs)), f"the scores of {where} must rise.")
-    _require(all(low <= high + 1e-9 for low, high in pairwise(ys)), f"{where} runs against the direction of the score.")
+    require(len(xs) == len(ys), f"{where} needs a probability for each score.")
+    require(all(low < high for low, high in pairwise(xs)), f"the scores of {where} must rise.")
+    require(all(low <= high + 1e-9 for low, high in pairwise(ys)), f"{where} runs against the direction of the score.")
     return rules.Isotonic(xs, ys)
-
-
-def _capacity(section: schema.Capacity, costs: CostTable) -> tuple[Capacity, int | None]:
-    limits = []
-    for limit in section.limits:
-        if limit.budget is not None or limit.spend is not None:
-            _require(len(section.limits) == 1, "a budget must be the only one of capacity.limits.")
-            limits.append(_budget(limit, costs))
-            continue
-        size = limit.share if limit.cases is None else Fraction(limit.cases)
-        if size is None or None not in (limit.share, limit.cases):
-            raise StakesError("each of capacity.limits needs either cases or share.")
-        _require(0 <= (limit.share or 0) <= 1, "a share in capacity.limits must be from 0 to 1.")
-        _require((limit.overtime or 0) >= 0, "overtime in capacity.limits cannot be negative.")
-        limits.append(Limit(_action(limit.action, costs, "capacity.limits"), size, limit.cases is None, limit.overtime))
-    limited = {limit.action for limit in limits}
-    _require(len(limited) == len(limits), "capacity.limits names an action twice.")
-    _require(len(limited) < len(costs.actions), "capacity.limits must leave one action without a limit.")
-    fallback = None if section.when_full is None else _action(section.when_full, costs, "capacity.when_full")
-    _require(fallback not in limited, "capacity.when_full must be an action without a limit.")
-    return Capacity(tuple(sorted(limits, key=lambda limit: limit.action)), section.per), fallback
-
-
-def _budget(limit: schema.Limit, costs: CostTable) -> Limit:
-    if limit.budget is None or limit.spend is None or {limit.cases, limit.share, limit.overtime} != {None}:
-        raise StakesError("a budget in capacity.limits needs budget and spend, and nothing else.")
-    _require(limit.budget >= 0, "a budget in capacity.limits cannot be negative.")
-    spend = expression.substitute(expression.parse(limit.spend, "spend"), {})
-    return Limit(_action(limit.action, costs, "capacity.limits"), limit.budget, False, spend=spend)
 
 
 def _promise(section: schema.Promise, costs: CostTable) -> Promise:
     actions = tuple(_in_order(section.action_shares, costs.actions, "promise.action_shares"))
     outcomes = tuple(_in_order(section.outcome_shares, costs.outcomes, "promise.outcome_shares"))
-    _require(
+    require(
         all(math.isclose(sum(shares), 1, abs_tol=1e-6) for shares in (actions, outcomes)),
         "the shares in promise must add up to one.",
     )
-    _require((section.low is None) == (section.high is None), "promise needs both low and high, or neither.")
-    _require((section.low or 0) <= (section.high or 0), "promise.low is above promise.high.")
+    require((section.low is None) == (section.high is None), "promise needs both low and high, or neither.")
+    require((section.low or 0) <= (section.high or 0), "promise.low is above promise.high.")
     return Promise(
         date=section.date,
         source=section.source,

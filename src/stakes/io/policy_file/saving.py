@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stakes.core import expression, rules
-from stakes.core.capacity import Capacity, Limit
+from stakes.core.constraints import Budget, Capacity, Limit, Team
 from stakes.core.costs import Component, CostTable
 from stakes.core.policy import PolicySpec
 from stakes.core.version import __version__
@@ -20,6 +20,8 @@ def policy_text(spec: PolicySpec) -> str:
     # A rule judged again under other costs keeps its own table, whose outcomes may be in another order.
     pointed_to = [positive] if positive else (pricing.costs if pricing else costs).outcomes
     rule = spec.decider.rule.saved(costs.actions)
+    if spec.decider.is_least_cost:
+        rule["least_expected_cost"] = True
     document = {
         "format": schema.FORMAT,
         "written_by": f"stakes {__version__}",
@@ -29,7 +31,10 @@ def policy_text(spec: PolicySpec) -> str:
         "reads": list(spec.columns),
         "knock_outs": [{"action": costs.actions[x.action], "condition": x.condition} for x in spec.decider.knock_outs],
         "rule": rule,
-        "capacity": spec.capacity and _capacity(spec.capacity, spec.decider.fallback, costs.actions),
+        "quotas": {quota.subject: quota.bound for quota in spec.decider.quotas},
+        "capacity": _capacity(spec) if spec.constraints.limits else None,
+        "targets": [{"kind": x.kind, "action": x.subject, "bound": x.bound} for x in spec.constraints.targets],
+        "assure": spec.constraints.assure,
         "outcome": {"column": spec.actual, "positive": positive},
         "scores": [
             {"column": score.column, "points_to": outcome, "when": "low" if score.lower_is_positive else "high"}
@@ -40,27 +45,28 @@ def policy_text(spec: PolicySpec) -> str:
         "promise": _promise(spec),
         "expected_cost": pricing and _expected_cost(pricing, costs),
     }
-    file = schema.PolicyFile.model_validate(document)
-    plain = file.model_dump(exclude_defaults=True) | ({} if file.new_in_format_2 else {"format": 1})
+    plain = schema.PolicyFile.model_validate(document).model_dump(exclude_defaults=True)
     return json.dumps(plain, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def _capacity(capacity: Capacity, fallback: int | None, actions: Sequence[str]) -> Plain:
-    limits = [
-        {
-            "action": actions[limit.action],
-            **_size(limit),
-            "overtime": limit.overtime,
-        }
-        for limit in capacity.limits
-    ]
-    return {"limits": limits, "per": capacity.per, "when_full": None if fallback is None else actions[fallback]}
+def _capacity(spec: PolicySpec) -> Plain:
+    constraints, fallback = spec.constraints, spec.decider.fallback
+    return {
+        "limits": [_limit(limit, spec.costs.actions) for limit in constraints.limits],
+        "per": constraints.per,
+        "when_full": None if fallback is None else spec.costs.actions[fallback],
+        "on_arrival": constraints.on_arrival,
+        "volume": spec.volume,
+    }
 
 
-def _size(limit: Limit) -> Plain:
-    if limit.spend is not None:
-        return {"budget": limit.size, "spend": expression.written(limit.spend)}
-    return {"share": limit.size} if limit.is_share else {"cases": int(limit.size)}
+def _limit(limit: Limit, actions: Sequence[str]) -> Plain:
+    if isinstance(limit, Budget):
+        return {"budget": limit.bound, "spend": {actions[x.action]: expression.written(x.amount) for x in limit.spend}}
+    assert isinstance(limit, Capacity)
+    size = {"share": limit.bound} if limit.is_share else {"cases": int(limit.bound)}
+    staff = {"cases": limit.cases_each, "pay": limit.pay} if isinstance(limit, Team) else None
+    return {"action": actions[limit.action], **size, "overtime": limit.overtime, "staff": staff}
 
 
 def _costs(costs: CostTable) -> Plain:
@@ -98,6 +104,16 @@ def _expected_cost(pricing: rules.LeastCost, costs: CostTable) -> Plain:
         "odds_factor": chances.odds,
         "segment_odds": odds and {"by": odds.column, "factors": dict(zip(odds.labels, odds.values, strict=True))},
         "costs": None if own == _costs(costs) else own,
+        "outcome_shares": dict(zip(pricing.costs.outcomes, chances.shares, strict=False)),
+        "surcharges": [
+            {
+                "action": costs.actions[each.action],
+                "outcome": None if each.outcome is None else pricing.costs.outcomes[each.outcome],
+                "price": each.price,
+                "for_each": None if each.for_each == 1 else expression.written(each.for_each),
+            }
+            for each in pricing.surcharges
+        ],
     }
 
 

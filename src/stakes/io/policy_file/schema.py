@@ -1,4 +1,7 @@
-"""The policy file. Format 2 adds kinds of rule. Files outlive the code, so nothing may be renamed or made stricter."""
+"""The policy file. Files outlive the code, so nothing may be renamed or made stricter.
+
+Format 2 adds kinds of rule. Format 3 records every constraint, and has surcharges in place of the `priced` rule.
+"""
 
 import re
 from fractions import Fraction
@@ -7,10 +10,17 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
 
 from stakes.core import limits
+from stakes.core.errors import StakesError
 from stakes.core.numbers import exact
 
-FORMAT = 2
-_MOST_POINTS = 10_000
+FORMAT = 3
+_MOST_POINTS, _MOST_SURCHARGES = 10_000, 10 * limits.ACTIONS
+
+
+def require(holds: object, fault: str) -> None:
+    """Refuse a file whose parts are well shaped, but do not make sense."""
+    if not holds:
+        raise StakesError(fault)
 
 
 def _read_exact(value: object) -> Fraction:
@@ -85,6 +95,7 @@ class Thresholds(Part):
     comparison: Literal[">=", "<="]
     steps: Annotated[list[Step], Field(max_length=limits.ACTIONS)]
     otherwise: Name
+    least_expected_cost: bool = False
 
 
 class Likeliest(Part):
@@ -113,6 +124,7 @@ class ThresholdsBySegment(Part):
     by: Name
     segments: Annotated[dict[Name, Cuts], Field(max_length=limits.SEGMENTS)]
     otherwise: Cuts
+    least_expected_cost: bool = False
 
 
 class KnockOut(Part):
@@ -141,27 +153,50 @@ class Sigmoid(Part):
     slope: Moderate
 
 
+class Surcharge(Part):
+    action: Name
+    outcome: Name | None = None
+    price: Exact
+    for_each: str | None = None
+
+
 class ExpectedCost(Part):
     tie_order: Names
     calibrators: dict[Name, Annotated[Isotonic | Sigmoid, Field(discriminator="type")]] = {}
     odds_factor: Factor = 1.0
     segment_odds: SegmentOdds | None = None
     costs: CostSheet | None = None
+    outcome_shares: dict[Name, Share] = {}
+    surcharges: Annotated[list[Surcharge], Field(max_length=_MOST_SURCHARGES)] = []
+
+
+class Staff(Part):
+    cases: Annotated[int, Field(ge=1, le=int(limits.MAGNITUDE))]
+    pay: Exact
 
 
 class Limit(Part):
-    action: Name
+    action: Name | None = None
     cases: Annotated[int, Field(ge=0, le=int(limits.MAGNITUDE))] | None = None
     share: Exact | None = None
     overtime: Exact | None = None
     budget: Exact | None = None
-    spend: str | None = None
+    spend: str | Annotated[dict[Name, str], Field(min_length=1)] | None = None
+    staff: Staff | None = None
 
 
 class Capacity(Part):
-    limits: Annotated[list[Limit], Field(min_length=1, max_length=limits.ACTIONS)]
+    limits: Annotated[list[Limit], Field(min_length=1, max_length=limits.ACTIONS + 2)]
     per: Name | None = None
     when_full: Name | None = None
+    on_arrival: bool = False
+    volume: Exact | None = None
+
+
+class Target(Part):
+    kind: Name
+    action: Name | None = None
+    bound: Exact
 
 
 class Promise(Part):
@@ -181,19 +216,30 @@ class Promise(Part):
 
 
 class PolicyFile(Part):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     written_by: str
     name: Name
     model: Name | None = None
     made_as: Literal[
-        "tuned", "constrained", "stated", "expected-cost", "calibrated", "segmented", "most-likely", "always"
+        "tuned",
+        "constrained",
+        "stated",
+        "expected-cost",
+        "calibrated",
+        "segmented",
+        "most-likely",
+        "always",
+        "no-score",
     ]
     reads: list[Name]
     knock_outs: Annotated[list[KnockOut], Field(max_length=limits.KNOCK_OUTS)] = []
     rule: Annotated[
         Always | Thresholds | Likeliest | LeastExpectedCost | Priced | ThresholdsBySegment, Field(discriminator="type")
     ]
+    quotas: dict[Name, Exact] = {}
     capacity: Capacity | None = None
+    targets: Annotated[list[Target], Field(max_length=_MOST_SURCHARGES)] = []
+    assure: Exact | None = None
     outcome: Outcome
     scores: Annotated[list[ScoreColumn], Field(max_length=limits.CLASSES)]
     scores_are_probabilities: bool
@@ -201,14 +247,25 @@ class PolicyFile(Part):
     promise: Promise
     expected_cost: ExpectedCost | None = None
 
-    @property
-    def new_in_format_2(self) -> list[str]:
-        """A file that has none of these is written in format 1, and so still opens in an older release."""
+    def parts_out_of_format(self) -> list[str]:
+        """The parts that it has, although its format does not."""
+        capacity, pricing = self.capacity, self.expected_cost
+        stated = capacity.limits if capacity else []
+        # For each part: the first format that has it, and whether this file does.
         parts = {
-            f"{self.rule.type} rule": isinstance(self.rule, Priced | ThresholdsBySegment),
-            "knock_outs": self.knock_outs,
-            "budget": self.capacity and any(limit.budget is not None for limit in self.capacity.limits),
-            "segments": self.made_as == "segmented" or (self.expected_cost and self.expected_cost.segment_odds),
-            "unobserved_share": self.promise.unobserved_share,
+            f"{self.rule.type} rule": (2, isinstance(self.rule, Priced | ThresholdsBySegment)),
+            "knock_outs": (2, self.knock_outs),
+            "budget": (2, any(limit.budget is not None for limit in stated)),
+            "segments": (2, self.made_as == "segmented" or (pricing and pricing.segment_odds)),
+            "unobserved_share": (2, self.promise.unobserved_share),
+            "targets": (3, self.targets or self.assure),
+            "quotas": (3, self.quotas),
+            "surcharges": (3, pricing and pricing.surcharges),
+            "rule without a score": (3, self.made_as == "no-score" or (pricing and pricing.outcome_shares)),
+            "least_expected_cost": (3, getattr(self.rule, "least_expected_cost", False)),
+            "staff": (3, any(limit.staff for limit in stated)),
+            "on_arrival": (3, capacity and (capacity.on_arrival or capacity.volume)),
+            "spend by action": (3, any(isinstance(limit.spend, dict) for limit in stated)),
         }
-        return [name for name, is_used in parts.items() if is_used]
+        late = [name for name, (first, is_used) in parts.items() if is_used and self.format < first]
+        return [*late, *(["priced rule"] if isinstance(self.rule, Priced) and self.format > 2 else [])]

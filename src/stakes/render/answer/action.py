@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from stakes.core.numbers import amount, figure, plain
-from stakes.core.results import Band, CapacityUse, Instructions, Queue
+from stakes.core.constraints import Limit
+from stakes.core.numbers import amount, figure, percent, plain
+from stakes.core.results import NO_SCORE, Band, CapacityUse, Instructions, Queue
 from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.words import series
 from stakes.render.answer.cuts import unlimited_actions
@@ -13,13 +14,14 @@ from stakes.render.periods import each_period
 from stakes.render.policies import demands, tied_with_recommended
 
 _MOST_TIES, _MOST_LISTED = 3, 3
+_TOGETHER = "choosing the cases that are expected to {save} most in all"
 
 
 def action(words: Words) -> list[str]:
     """Sentences."""
     chosen, how = words.chosen, words.findings.instructions
-    if chosen.is_baseline:
-        return [*_knock_outs(words), *_without_model(words)]
+    if chosen.is_baseline and not (how and how.amounts):
+        return [*_knock_outs(words), _for_all_alike(words), *_on_models(words)]
     if how is None:
         ties = [words.called(name) for name in tied_with_recommended(words.findings)]
         others = series(ties) if 0 < len(ties) <= _MOST_TIES else f"{len(ties):,} others"
@@ -28,7 +30,12 @@ def action(words: Words) -> list[str]:
         verb = "Keep today's policy," if chosen is words.reference else "Follow"
         return [f"{verb} the decisions in the column {chosen.model}."]
     rule, first = list(_rule(words, how)), list(_knock_outs(words))
-    if len(how.fallback) > 1 and how.queues and not chosen.capacity[0].slots and how.queues[0].overtime is None:
+    if (
+        len(how.fallback) > 1
+        and len(how.queues) == 1
+        and not chosen.capacity[how.queues[0].limit].slots
+        and how.queues[0].overtime is None
+    ):
         return [
             *first,
             f"{capital(words.verb(how.queues[0].action, 'nobody'))}.",
@@ -38,16 +45,16 @@ def action(words: Words) -> list[str]:
         rule[0] = f"For the other cases: {rule[0][0].lower()}{rule[0][1:]}"
     queues = (_queue(words, how, queue) for queue in how.queues)
     on_arrival = ["Decide each case as it arrives."] * bool(words.findings.realtime)
-    return [*first, *rule, *queues, *_left_over(words, how), *on_arrival]
+    return [*first, *rule, *queues, *_quotas(words, how), *_left_over(words, how), *on_arrival, *_on_models(words)]
 
 
 def _knock_outs(words: Words) -> Iterator[str]:
     how, unseen = words.findings.instructions, words.findings.unobserved
+    rules = [f"{words.verb(action)} if {_spoken(condition)}" for action, condition in (how.knock_outs if how else ())]
+    if rules:
+        yield f"First {'; failing that, '.join(rules)}."
     if unseen:
-        yield f'Go on giving "{unseen.action}" wherever today\'s policy does.'
-    if how and how.knock_outs:
-        rules = [f"{words.verb(action)} if {_spoken(condition)}" for action, condition in how.knock_outs]
-        yield f"{'Then' if unseen else 'First'} {'; failing that, '.join(rules)}."
+        yield f'{"Then go" if rules else "Go"} on giving "{unseen.action}" wherever today\'s policy does.'
 
 
 def _spoken(condition: str) -> str:
@@ -55,30 +62,45 @@ def _spoken(condition: str) -> str:
     return re.sub(r"""('[^']*'|"[^"]*")|`([^`]*)`""", lambda match: match[1] or match[2], condition)
 
 
-def _without_model(words: Words) -> list[str]:
+def _for_all_alike(words: Words) -> str:
+    """The action of a baseline that reads nothing."""
     chosen, how = words.chosen, words.findings.instructions
-    left_over = how.left_over if how and how.queues and "random" in (chosen.label or "") else None
-    # With more actions, its label says so.
-    rest = f", and {words.verb(left_over, 'the rest')}" if left_over and len(words.findings.costs.actions) == 2 else ""
-    name = chosen.name
-    if how and how.always and not left_over and (words.findings.unobserved or how.knock_outs):
-        name = words.verb(how.always, "every other case")
+    left_over = how.left_over if how else None
+    is_drawn = left_over is not None and "random" in (chosen.label or "")
+    if how and how.always and not is_drawn and (words.findings.unobserved or how.knock_outs):
+        return f"{capital(words.verb(how.always, 'every other case'))}."
+    # With more actions, its label says what the rest get.
+    if left_over and is_drawn and len(words.findings.costs.actions) == 2:
+        return f"{capital(chosen.name)}, and {words.verb(left_over, 'the rest')}."
+    return f"{capital(chosen.name)}."
+
+
+def _on_models(words: Words) -> list[str]:
+    """Where a baseline is the best, that the models add nothing."""
+    if not words.chosen.is_baseline:
+        return []
     # That a saved rule has failed says nothing of a fresh one on its model.
     rivals = [policy for policy in words.findings.policies if policy.model and not policy.is_saved]
     models = list(dict.fromkeys(str(policy.model) for policy in rivals if policy.rule != "given"))
     if words.findings.command == "compare":
         models = list(dict.fromkeys(str(policy.model) for policy in rivals))
     floors = words.findings.floors
-    verdict = (
-        f"Within the {demands(words.findings)}, " if floors and floors.enforced else f"At these {words.voice.noun}s, "
-    )
+    if models and floors and floors.enforced and not any(policy.eligible for policy in rivals if policy.is_set_to_keep):
+        where = " on the judged cases" * any(policy.is_set_to_keep for policy in rivals)
+        return [f"No rule that was set on {series(models, 'or')} meets the {demands(words.findings)}{where}."]
+    verdict = f"At these {words.voice.noun}s, "
+    if any(each.binds is not False for each in words.findings.constraints) and (floors is None or floors.enforced):
+        is_limited = any(isinstance(each.constraint, Limit) for each in words.findings.constraints)
+        verdict = f"Within the {'constraints' if is_limited else demands(words.findings)}, "
     verdict += f"{models[0]} is not worth using." if len(models) == 1 else "no model is worth using."
-    return [f"{capital(name)}{rest}.", *([verdict] if models else [])]
+    return [verdict] if models else []
 
 
 def _rule(words: Words, how: Instructions) -> Iterator[str]:
     chosen, best = words.chosen, words.voice.either("cost least", "earn most")
-    if chosen.bands:
+    if chosen.rule == NO_SCORE and words.findings.rule_without_score:
+        yield f"{capital(words.findings.rule_without_score)}."
+    elif chosen.bands:
         yield _bands(words, how, chosen.bands[::-1] if how.lower_is_positive else chosen.bands)
     elif how.same_cuts:
         yield (
@@ -95,26 +117,22 @@ def _rule(words: Words, how: Instructions) -> Iterator[str]:
         if len(how.segments) > MOST_SEGMENTS + 1:
             yield f"The table has the {MOST_SEGMENTS} largest, and the saved rule has all."
     elif how.weighs_costs:
-        chances = how.score or "the chance of each outcome"
+        chances = how.score or ("the chance of each outcome" if chosen.model else "the usual share of each outcome")
         actions = series((name for name, cases in chosen.workload.items() if cases), "or")
-        source = "" if how.score else f" from {chosen.model}"
+        source = "" if how.score or not chosen.model else f" from {chosen.model}"
         evidence = series([*how.amounts, chances])
         yield f"Give each case the action ({actions}) that is expected to {best}, going by {evidence}{source}."
-        yield from _prices(words, how)
+        if how.is_priced:
+            yield "Add the prices of the constraints, which are given below."
         yield "That is a sum for each case, which stakes apply does once the rule is saved."
     else:
         yield f"Give each case the action that suits its likeliest outcome, according to {chosen.model}."
 
 
-def _prices(words: Words, how: Instructions) -> Iterator[str]:
-    """A table of cuts already allows for them."""
-    if how.prices and not how.cuts:
-        changes = [
-            f'"{action}" as {words.money(abs(price))} {"dearer" if price > 0 else "cheaper"}'
-            + (f" for each unit of {how.spend[action]}" if action in how.spend else "")
-            for action, price in how.prices.items()
-        ]
-        yield f"To keep to the {'targets' if words.findings.floors else 'limit'}, count {series(changes)} than it is."
+def _quotas(words: Words, how: Instructions) -> Iterator[str]:
+    for action, quota in how.quotas.items():
+        most = words.verb(action, f"at most {percent(quota)} of the cases")
+        yield f"{capital(most)}, drawing lots among those that tie."
 
 
 def _bands(words: Words, how: Instructions, bands: Sequence[Band]) -> str:
@@ -130,7 +148,7 @@ def _bands(words: Words, how: Instructions, bands: Sequence[Band]) -> str:
 
 
 def _queue(words: Words, how: Instructions, queue: Queue) -> str:
-    use = next(use for use in words.chosen.capacity if use.action == queue.action)
+    use = words.chosen.capacity[queue.limit]
     if use.spend:
         return _within_budget(words, how, queue, use)
     is_share = use.limit.endswith("%")
@@ -146,6 +164,7 @@ def _queue(words: Words, how: Instructions, queue: Queue) -> str:
         return f"Past {size}, {words.verb(queue.action)} only where it is worth the extra {extra} each."
     first = {
         "gain": f"first those where it is expected to {words.voice.save} most",
+        "together": _TOGETHER.format(save=words.voice.save),
         "random": "drawn at random",
     }.get(str(queue.first), f"{queue.first} {how.score} first")
     if queue.usually:
@@ -164,28 +183,31 @@ def _within_budget(words: Words, how: Instructions, queue: Queue, use: CapacityU
     )
     first = {
         "gain": f"first where it is expected to {words.voice.save} most for the money",
+        "together": _TOGETHER.format(save=words.voice.save),
         "random": "on cases drawn at random",
     }.get(str(queue.first), f"{queue.first} {how.score} first")
-    limit = f'Spend at most {use.limit} {scope} on "{queue.action}", where a case takes {use.spend}'
+    actions = series(f'"{action}"' for action in queue.actions)
+    limit = f"Spend at most {use.limit} {scope} on {actions}, where a case takes {use.spend}"
     return f"{limit}, {first}{_after_knock_outs(how, queue)}."
 
 
 def _after_knock_outs(how: Instructions, queue: Queue) -> str:
-    return ", once the knock-outs have had their part" * any(action == queue.action for action, _ in how.knock_outs)
+    return ", once the knock-outs have had their part" * any(action in queue.actions for action, _ in how.knock_outs)
 
 
 def _left_over(words: Words, how: Instructions) -> Iterator[str]:
     """With two actions, that goes without saying."""
     if len(words.findings.costs.actions) > 2 and any(queue.first for queue in how.queues):
-        if how.weighs_costs and len(how.queues) > 1:
-            yield "The limits are filled together, so a case may get a place for another action than its own."
+        if how.weighs_costs and len({action for queue in how.queues for action in queue.actions}) > 1:
+            yield "The places are given out together, so a case may get another action than it would by itself."
         if only := how.left_over or (next(iter(how.fallback)) if len(how.fallback) == 1 else None):
             yield f"{capital(words.verb(only, 'those that get no place'))}."
         elif how.fallback:
             yield f"Of those that get no place, {_from_scores(words, how, how.fallback)}."
         elif (actions := unlimited_actions(how)) and not how.segments:
-            by_cut = f"{series(map(words.verb, actions[:0:-1]), 'or')} by the last row{'s' * (len(actions) > 2)}"
-            yield f"With no place, {by_cut}, or else {words.verb(actions[0])}."
+            rows = "the table's last row" + "s" * (len(actions) > 2)
+            by_cut = f"{series(map(words.verb, actions[:0:-1]), 'or')} from the score in {rows}"
+            yield f"For a case that gets no place, {by_cut}, or else {words.verb(actions[0])}."
         else:
             best = words.voice.either("cost least", "earn most")
             yield f"Those that get no place take the other action that is expected to {best}, whatever its cut."

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from stakes.core.numbers import Number, figure, fixed, percent, ratio
-from stakes.core.results import Findings, PolicyResult
-from stakes.core.targets import POSITIVE_RATE, SHARE
+from stakes.core.numbers import Number, figure, fixed, percent
+from stakes.core.results import NO_SCORE, Findings, PolicyResult
+from stakes.render.answer.constraints import filled
 from stakes.render.answer.words import CENTS_BELOW, Words, capital, share
 from stakes.render.answer.worth import breach, misses, saving_of
 from stakes.render.document import TextTable, without_empty_columns
-from stakes.render.policies import demands, has_targets, passed_over, ranked, winners
+from stakes.render.policies import common_rule, demands, has_targets, passed_over, ranked, winners
 
 _MOST_BASELINES = 3
 _MOST_TARGETS = 3
@@ -21,7 +21,10 @@ def shown_policies(words: Words) -> list[PolicyResult]:
     findings, chosen = words.findings, words.chosen
     policies = [x for x in ranked(findings) if not x.is_hindsight and words.scale.cost(x) is not None]
     wanted = {chosen.name, findings.reference, *(x.name for x in policies if x.rule in ("given", "stated"))}
-    wanted.update([x.name for x in policies if x.is_baseline][:_MOST_BASELINES])
+    # Without any places, taking a limited action for all is another baseline over again.
+    baselines = [x for x in policies if x.is_baseline and (x.action is None or x.cells != chosen.cells or x is chosen)]
+    # Beside the best choice without a model, the next best is enough to show what that one is worth.
+    wanted.update(x.name for x in baselines[: 2 if any(x.rule == NO_SCORE for x in baselines) else _MOST_BASELINES])
     if findings.unobserved and words.reference:  # To let all the seen cases through is today's policy over again.
         wanted -= {x.name for x in policies if x.is_baseline and x.cells == words.reference.cells and x is not chosen}
     fitted = [x for x in policies if x.model and x.rule not in ("given", "stated")]
@@ -30,7 +33,7 @@ def shown_policies(words: Words) -> list[PolicyResult]:
         leading.setdefault(policy.model, policy)
     wanted.update(policy.name for policy in leading.values())
     if findings.tuned_by:  # The rule for each segment stands beside the common one.
-        kinds = ("segmented", "constrained" if findings.floors else "calibrated")
+        kinds = ("segmented", common_rule(findings))
         wanted.update(x.name for x in fitted if x.rule in kinds and x.model == next(iter(leading)))
     wanted.update(x.name for x in fitted if x.rule == "most-likely" and x.model == next(iter(leading)))
     return sorted((x for x in policies if x.name in wanted), key=lambda x: x is not chosen)
@@ -84,22 +87,16 @@ def _work_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[
         columns = {words.verb(findings.flag): [share(x.metrics.flag_rate) for x in policies]}
     else:
         actions = how.order[1:] if how and len(how.order) == 3 else ()
-        columns = {words.verb(a): [share(ratio(x.workload[a], x.cases)) for x in policies] for a in actions}
+        columns = {words.verb(a): [share(x.action_shares[a]) for x in policies] for a in actions}
     return columns | {f"{words.outcome or 'positives'} caught": [share(x.metrics.sensitivity) for x in policies]}
 
 
 def _target_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[str]]:
-    outcomes, columns = len(words.findings.costs.outcomes), {}
-    tables = [
-        [[cell.count for cell in x.cells[i : i + outcomes]] for i in range(0, len(x.cells), outcomes)] for x in policies
-    ]
-    for each in (words.findings.floors.targets if words.findings.floors else ())[-_MOST_TARGETS:]:
-        headings = {
-            SHARE: words.verb(str(each.action)),
-            POSITIVE_RATE: f"{words.outcome or 'positive'} if {each.action}",
-        }
-        columns[headings.get(each.measure, each.measure)] = [percent(each.target.rate(counts)) for counts in tables]
-    return columns
+    targets = [each for each in words.findings.constraints if each.name in words.chosen.rates][-_MOST_TARGETS:]
+    return {
+        filled(words, each.constraint.wording.heading, each): [percent(x.rates[each.name]) for x in policies]
+        for each in targets
+    }
 
 
 def why_not_cheapest(words: Words) -> str | None:
@@ -109,12 +106,12 @@ def why_not_cheapest(words: Words) -> str | None:
         return None
     gap = words.money((scale.cost(chosen) or 0) - (scale.cost(other) or 0))
     better = words.voice.either(f"cost {gap} less", f"earned {gap} more")
-    rule = f"Another rule on {other.model}"
+    rule = f"Another rule on {other.model}" if other.model == chosen.model else f"A rule on {other.model}"
     if other.threshold is not None and findings.basis != "cross-validated":
         rule = f"Cutting {other.model} at {figure(other.threshold, 6)}"
     if other.rule == "segmented":
         rule, why = f"A rule for each {findings.tuned_by}", "that could be luck, and one rule is simpler"
-    elif findings.floors and findings.floors.enforced and other.rule != "constrained":
+    elif findings.floors and findings.floors.enforced and not other.is_set_to_keep:
         why = f"it is not set to keep the {demands(findings)}"
     else:
         why = "that could be luck" + ", and this rule is steadier" * (chosen.rule == "calibrated")

@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from stakes.core.results import TOLERATED_REGRET, Drift, Findings
 from stakes.core.words import series
 from stakes.render.answer.words import Words
+from stakes.render.answer.worth import breach, misses
 from stakes.render.policies import demands
 
 # A part of the gap is named as its cause if it is about the whole of it.
 _MOST_OF_IT, _FAR_BEYOND = 0.7, 1.5
-_UNCHECKED = "It was set for a minimum or a target, which is not checked here: if that still applies, state it again."
+_UNCHECKED = (
+    "It was set for a minimum, a target or a limit, which is not checked here: if that still applies, state it again."
+)
 
 
 def promises(findings: Findings) -> list[Drift]:
@@ -34,6 +37,7 @@ def promise_sentences(words: Words) -> Iterator[str]:
             yield f"{verdict}."
             continue
         each = f"{voice.either('costs', 'earns')} {voice.money(voice.signed(row.cost_per_case))} a case"
+        each += " before pay" if words.findings.staffing else ""
         chance = ", which is within chance" * (row.held and row.gap > 0)
         yield f"{verdict}: it {each}, against {voice.value(row.promised)} promised{chance}."
         if not row.held:
@@ -66,22 +70,26 @@ def advice(words: Words) -> str | None:
     if kept is None:
         return _on_replacing(words, rows)
     it = "it" if len(rows) == 1 else f'"{kept.policy}"'
+    if (floors := words.findings.floors) and not floors.enforced:
+        return f"But {it} misses the {demands(words.findings)}. Set a new rule, or ease them if none can meet them."
     if afresh := _afresh(words, kept):
         opening = f"Even so, consider updating {it}." if kept.held else f"Update {it}."
         return f"{opening}{afresh} Until then keep the old one, as no other choice here is better."
     if kept.held:
-        return f"Keep {it}." + f" {_UNCHECKED}" * (kept.was_constrained and not words.findings.floors)
-    helps = "" if kept.retuning_saves is None or kept.was_constrained else ", as updating it would not help"
+        return f"Keep {it}." + f" {_UNCHECKED}" * (kept.has_unknown_constraints and not words.findings.constraints)
+    helps = "" if kept.retuning_saves is None or kept.has_unknown_constraints else ", as updating it would not help"
     return f"Keep {it}{helps}, and expect the {words.voice.either('higher cost', 'lower profit')}."
 
 
 def is_outdone(words: Words) -> bool:
     """Whether the choice is a saved rule that missed its promise, or that a fresh one would beat, if only by
-    ignoring the floors that it was set for.
+    ignoring the constraints that it was set for.
     """
     rows = (row for row in promises(words.findings) if row.policy == words.chosen.name)
-    floors = words.findings.floors
-    return any(row.held is False or _afresh(words, row) or (row.was_constrained and not floors) for row in rows)
+    return any(
+        row.held is False or _afresh(words, row) or (row.has_unknown_constraints and not words.findings.constraints)
+        for row in rows
+    )
 
 
 def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
@@ -96,19 +104,22 @@ def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
         return "There is no need to replace it: the rule below did better on these cases, but that could be luck."
     gain = (words.scale.cost(old) or 0) - (words.scale.cost(words.chosen) or 0)
     why = f": that would {words.voice.save} {words.scaled(gain)}" * (gain > 0)
-    if not old.eligible and old.missed_floors:
-        why = f": it misses the {demands(words.findings)}"
+    if fault := breach(words.findings, old):
+        why = f": it misses the {demands(words.findings)}" if fault == misses(words.findings, old) else f": it {fault}"
     text = f"{'Even so, replace' if row.held else 'Replace'} it{why}.{_afresh(words, row)}"
-    if row.was_constrained and not words.findings.floors:
+    if row.has_unknown_constraints and not words.findings.constraints:
         return f"{text} {_UNCHECKED}"
     return text
 
 
 def _afresh(words: Words, row: Drift) -> str:
     """What a rule fitted to these cases would bring beyond the choice, if the run has none to show."""
-    if row.retuning_saves is None or row.was_constrained or words.findings.models:
+    if row.retuning_saves is None or row.has_unknown_constraints or words.findings.models:
         return ""
-    gain = float(words.chosen.cost_per_case or 0) - (row.cost_per_case - row.retuning_saves)
+    chosen = words.chosen
+    gain = float(((chosen.total_cost or 0) - chosen.staff_cost) / (chosen.cases or 1)) - (
+        row.cost_per_case - row.retuning_saves
+    )
     # Where the promise held, a gain within the cost's own margin is not worth an alarm.
     if gain <= max(TOLERATED_REGRET * abs(row.cost_per_case), (row.high - row.low) / 2 if row.held else 0):
         return ""

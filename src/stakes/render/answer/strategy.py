@@ -32,7 +32,9 @@ def _other_teams(words: Words, size: int) -> Iterator[str]:
     """Nobody, one person fewer and one more, by the table of capacities."""
     findings = words.findings
     rows = {row.staff: row for row in findings.capacity_table if not row.small}
-    if size not in rows or not rows[size].is_stated or findings.realtime or findings.floors:
+    if size not in rows or not rows[size].is_stated or findings.realtime:
+        return
+    if findings.floors and not rows[size].is_tuned_again:
         return
     names = {0: "having nobody", size - 1: "one fewer", size + 1: "one more" if size else "one person"}
     stretch = words.scale.stretch(words.chosen)
@@ -54,39 +56,39 @@ def overflow(words: Words) -> str | None:
     if realtime is None or not any(each.average_use for each in realtime.overflows):
         return None
     several = len(realtime.overflows) > 1
-    sentences = [f"{each.action}: " * several + _overflows(words, each) for each in realtime.overflows]
-    return ". ".join([*sentences, *_against_batch(words, realtime)])
+    passed = [
+        _overflows(words, flow, f" to {words.verb(flow.action)}" if several else "") for flow in realtime.overflows
+    ]
+    opening = [f"The rule passes {'; and '.join(filter(None, passed))}"] if any(passed) else []
+    text = ". ".join([*opening, *_against_batch(words, realtime)])
+    return text and text[0].lower() + text[1:]
 
 
-def _overflows(words: Words, flow: Overflow) -> str:
+def _overflows(words: Words, flow: Overflow, of_action: str) -> str | None:
+    """How often a limit is passed, if it is for each of several batches."""
+
     def size(value: float) -> str:
-        return words.money(value) if flow.is_budget else count(round(value, 1))
+        return figure(value, 3) if flow.is_budget else count(round(value, 1))
 
-    kind = "budget" if flow.is_budget else "capacity"
     if flow.per is None:
-        past = f", which is {size(flow.largest_excess)} too many" if flow.groups_over and not flow.is_budget else ""
-        return f"the rule takes {size(flow.average_use)} of a {kind} of {size(flow.average_room)}{past}"
+        return None
     period = words.findings.period
     groups = counted(flow.groups, period.unit) if period else f"{flow.groups:,} values of {flow.per}"
-    text = (
-        f"it averages {size(flow.average_use)} of {size(flow.average_room)} "
-        f"{each_period(words.findings, flow.per)}, and "
-    )
     where = "on" if period and period.unit == "day" else "in"
+    limit = f"the {'budget' if flow.is_budget else 'capacity'}{of_action} {where}"
     if not flow.groups_over:
-        return f"{text}passes the {kind} {where} none of {groups}"
-    by = f"by {size(flow.average_excess)}" + f" on average and {size(flow.largest_excess)} at most" * (
-        flow.groups_over > 1
-    )
-    return f"{text}passes the {kind} {where} {flow.groups_over:,} of {groups}, {by}"
+        return f"{limit} none of {groups}"
+    most = f" on average and {size(flow.largest_excess)} at most" if flow.groups_over > 1 else ""
+    return f"{limit} {flow.groups_over:,} of {groups}, by {size(flow.average_excess)}{most}"
 
 
 def _against_batch(words: Words, realtime: Realtime) -> Iterator[str]:
     own, stretch, period = words.chosen.total_cost or 0, words.scale.stretch(words.chosen), words.findings.period
     batch = f"each whole {period.unit}" if period else "all the cases"
+    seeing = f"seeing {batch} first"
     others = {
         "turning late arrivals away": None if realtime.turned_away_cost == own else realtime.turned_away_cost,
-        f"keeping to the limit by seeing {batch} first": realtime.batch_cost,
+        seeing if realtime.turned_away_cost is None else f"keeping to the limit by {seeing}": realtime.batch_cost,
     }
     if realtime.turned_away_cost != own:
         yield "The figures " + (
@@ -103,9 +105,13 @@ def unseen(words: Words) -> str | None:
     side = " among those held out" * (words.findings.basis == "held-out")
     text = (
         f'{counted(cases.cases, "more case")}{side} ({share(cases.share)} of all) got "{cases.action}" from '
-        "today's policy and "
-        "have no outcome. They stay so, and no money figure covers them"
+        "today's policy and have no outcome. "
     )
+    if words.findings.knock_outs and words.reference and words.reference.rule != "given":
+        text += "Today's policy is taken to have the same knock-outs. "
+    moved = [words.verb(action, figure(x)) for action, x in cases.workload.items() if x and action != cases.action]
+    text += f"The knock-outs now {series(moved)} of them, and the rest stay so. No" if moved else "They stay so, and no"
+    text += " money figure covers them"
     if cases.volume:
         text += f": of {figure(cases.volume)} cases, the figures are for the other {figure(words.findings.volume)}"
     if cases.instead is None:

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 from stakes.core.numbers import figure, ratio
 from stakes.core.records import record
-from stakes.core.results import Findings
+from stakes.core.results import NO_SCORE, Findings
 from stakes.core.words import counted, series
 from stakes.render.answer import caveats, strategy, worth
 from stakes.render.answer.action import action
 from stakes.render.answer.assumptions import assumed_costs
 from stakes.render.answer.choices import choices, why_not_cheapest
+from stakes.render.answer.constraints import constraint_lines
 from stakes.render.answer.cuts import cut_table
 from stakes.render.answer.holding import holds
 from stakes.render.answer.promise import advice, promise_sentences
 from stakes.render.answer.sureness import sure
-from stakes.render.answer.targets import targets, targets_label
-from stakes.render.answer.words import Words, share
+from stakes.render.answer.words import Words, capital, share
 from stakes.render.document import Block, Bullets, Facts, Section, TextTable
 from stakes.render.policies import demands
 from stakes.render.what_if import break_even_sentence
@@ -52,23 +52,28 @@ def answer(findings: Findings) -> Answer:
     if findings.recommended is None:
         return Answer(caveats.warnings(findings), [_it_depends(findings)], caveats.notes(findings))
     words = Words(findings)
-    facts = {
-        words.voice.either("Saves", "Gains"): worth.saves(words),
-        words.voice.either("Costs", "Earns"): worth.costs(words),
-        "Work": worth.work(words),
-        "Staff": strategy.staff(words),
-        "Overflow": strategy.overflow(words),
-        "Unseen": strategy.unseen(words),
-        targets_label(words): targets(words),
-        "Sure?": sure(words),
-    }
-    lines = [(label, text.removesuffix(".")) for label, text in facts.items() if text]
+    facts = [
+        (words.voice.either("Saves", "Gains"), worth.saves(words)),
+        (words.voice.either("Costs", "Earns"), worth.costs(words)),
+        ("Work", worth.work(words)),
+        ("Staff", strategy.staff(words)),
+        *constraint_lines(words),
+        ("Overflow", strategy.overflow(words)),
+        ("Unseen", strategy.unseen(words)),
+        ("Sure?", sure(words)),
+    ]
+    lines = [(label, text.removesuffix(".")) for label, text in facts if text]
     lines += [("" if position else "Holds", text) for position, text in enumerate(holds(words))]
     unmet = [f"No choice meets the {demands(findings)}. Setting that aside, the best is this."] * (
         findings.floors is not None and not findings.floors.enforced
     )
-    if unmet and words.chosen.rule == "constrained":
-        unmet = [f"No choice meets the {demands(findings)} on the judged cases. This one did on those that set it."]
+    but = " but drawing lots" * any(x.rule == NO_SCORE and x.eligible and x.meets_floors for x in findings.policies)
+    if unmet and words.chosen.is_saved and words.chosen.is_set_to_keep:
+        unmet = [f"No choice here{but} meets the {demands(findings)}, so the saved rule stands for now."]
+    elif unmet and words.chosen.is_set_to_keep:
+        unmet = [
+            f"No choice{but} meets the {demands(findings)} on the judged cases. This one did on those that set it."
+        ]
     paragraphs = ([*promise_sentences(words), advice(words)], [*unmet, *action(words)])
     return Answer(
         warnings=caveats.warnings(findings),
@@ -76,7 +81,7 @@ def answer(findings: Findings) -> Answer:
         cuts=cut_table(words),
         facts=Facts(lines),
         choices=choices(words),
-        basis=" ".join(filter(None, [_basis(words), why_not_cheapest(words)])),
+        basis=" ".join(filter(None, [_basis(words), _baseline(words), why_not_cheapest(words)])),
         notes=caveats.notes(findings),
     )
 
@@ -89,6 +94,18 @@ def _it_depends(findings: Findings) -> str:
     if findings.break_even:
         return break_even_sentence(findings, findings.break_even)
     return f"The best choice depends on {unstated_costs(findings)}, as the map shows."
+
+
+def _baseline(words: Words) -> str | None:
+    """What the choice without a model comes to, where its name does not say and the saving is against it."""
+    findings, reference = words.findings, words.reference
+    if not (findings.rule_without_score and reference and reference.rule == NO_SCORE) or reference is words.chosen:
+        return None
+    name, rule = f'"{capital(reference.name)}"', findings.rule_without_score
+    if findings.realtime or not any(use.cutoff for use in reference.capacity):
+        return f"{name} is to {rule}."
+    first = f"where it expects to {words.voice.save} most"
+    return f"{name} fills the same limits first {first}, so it would usually {rule}."
 
 
 def _basis(words: Words) -> str:
@@ -110,9 +127,11 @@ def _basis(words: Words) -> str:
         )
     elif chosen.tuning and findings.basis == "cross-validated":
         text += ". Each was decided by a rule set without it, and the final rule uses them all"
-    scaled = [f"{figure(use.slots)} to {words.verb(use.action)}" for use in chosen.capacity if use.scaled and use.slots]
+    scaled = [use for use in chosen.capacity if use.scaled and use.slots]
+    what = "budget" if all(use.spend for use in scaled) else "places"
     if scaled and words.scale.cases is None:
-        text += f". They get their share of the {'budget' if chosen.capacity[0].spend else 'places'}: {series(scaled)}"
+        shares = series(f"{figure(use.slots)} to {words.verb(use.action)}" for use in scaled)
+        text += f". They get their share of the {what}: {shares}"
     elif scaled:
-        text += f". They get just their share of the {'budget' if chosen.capacity[0].spend else 'places'}"
+        text += f". They get just their share of the {what}"
     return text + "."

@@ -67,6 +67,10 @@ class Words:
         """The same for the end of an interval, which is rounded harder."""
         return " ".join(filter(None, [figure(size, 3), self.findings.costs.unit, self.scale.words]))
 
+    def roughly(self, size: Number) -> str:
+        """Money on the answer's scale, without the cents of a sum of 100 or more."""
+        return self.scaled(round(size) if size >= 100 else size)
+
     def verb(self, action: str, of: str = "") -> str:
         return verb(self.findings.costs, action, of)
 

@@ -1,13 +1,11 @@
 """What the choice saves and costs, and the work that it makes."""
 
-from stakes.core.numbers import Number, amount, figure, percent
-from stakes.core.results import Findings, PolicyResult, Saving
+from stakes.core.numbers import Number, amount, percent
+from stakes.core.results import NO_SCORE, Findings, PolicyResult, Saving
 from stakes.core.words import series
 from stakes.render.answer.words import Words, count, share
-from stakes.render.capacity_worth import CapacityWorth
 from stakes.render.document import span
-from stakes.render.periods import each_period
-from stakes.render.policies import demands, has_targets, ranked
+from stakes.render.policies import demands, has_targets, limit_noun, ranked
 
 _MOST_ACTIONS = 6
 
@@ -19,7 +17,7 @@ def saving_of(policy: PolicyResult, against: str | None) -> Saving | None:
 def breach(findings: Findings, policy: PolicyResult) -> str | None:
     """Why a policy cannot be chosen, whatever it costs."""
     if policy.within_capacity is False and not policy.eligible:
-        return f"exceeds the {'budget' if policy.capacity[0].spend else 'capacity'}"
+        return f"exceeds the {limit_noun(findings)}"
     if policy.obeys_knock_outs is False:
         return "breaks the knock-outs"
     return None if policy.eligible else misses(findings, policy)
@@ -43,8 +41,8 @@ def saves(words: Words) -> str | None:
     limits = scale.limits(chosen, saving)
     likely = f" (likely {span(*limits)})" if limits else ""
     fixed = f", after a fixed cost of {words.money(chosen.fixed_cost)}" if chosen.fixed_cost else ""
-    fixed += ", after pay" * bool(chosen.staff_cost or reference.staff_cost)
-    return f"{words.scaled(size)}{likely} against {other}{fixed}{_over_the_next_model(words)}"
+    pay = " after pay," * bool(chosen.staff_cost or reference.staff_cost)
+    return f"{words.scaled(size)}{likely}{pay} against {other}{fixed}{_over_the_next_model(words)}"
 
 
 def _over_the_next_model(words: Words) -> str:
@@ -58,6 +56,8 @@ def _role(words: Words, reference: PolicyResult) -> str:
     """Why the saving is against this policy, where the table would make one wonder."""
     if why := breach(words.findings, reference):
         return f", which {why}"
+    if reference.rule == NO_SCORE:
+        return ", the best choice without a model"
     baselines = [policy for policy in ranked(words.findings) if policy.is_baseline]
     return f", the way to meet the {demands(words.findings)} without a model" * (
         reference.is_baseline and not baselines[0].eligible
@@ -109,24 +109,19 @@ def costs(words: Words) -> str:
 
 def work(words: Words) -> str | None:
     chosen, flag, rates = words.chosen, words.findings.flag, words.chosen.metrics
+    unseen = words.findings.unobserved
     if chosen.is_baseline and not chosen.label:
         return None
-    text = _flagged(words, flag) if flag and len(chosen.workload) == 2 else _each_action(words)
+    text = _flagged(words, flag) if flag and len(chosen.workload) == 2 and not unseen else _each_action(words)
     if text is None:
         return None
     if rates.sensitivity is not None:
         how = words.findings.instructions
         strong = [action for action in how.order[1:] if chosen.workload[action]] if how else []
         subject = f"Together, {series(strong)} catch" if len(strong) > 1 else "That catches"
-        text += f". {subject} {share(rates.sensitivity)} of all {words.positives}"
-    if words.findings.unobserved:
-        text = f"among the cases with outcomes: {text}"
-    return text + _spending(words) + _overtime(words) + _more_room(words)
-
-
-def _spending(words: Words) -> str:
-    budgets = [] if words.findings.realtime else [use for use in words.chosen.capacity if use.spend and use.slots]
-    return "".join(f". It spends {share(round(use.used / use.slots, 6))} of the budget" for use in budgets)
+        caught = f"the {words.positives} whose outcomes were seen" if unseen else f"all {words.positives}"
+        text += f". {subject} {share(rates.sensitivity)} of {caught}"
+    return text + _overtime(words)
 
 
 def _overtime(words: Words) -> str:
@@ -159,38 +154,30 @@ def _flagged(words: Words, flag: str) -> str | None:
 
 
 def _each_action(words: Words) -> str | None:
-    scale, judged = words.scale, words.chosen.cases
-    rates = {action: cases / judged for action, cases in words.chosen.workload.items() if cases and judged}
-    if not rates or not judged:
+    """Any cases without outcomes are among them."""
+    scale, chosen, unseen = words.scale, words.chosen, words.findings.unobserved
+    judged = chosen.cases
+    rates = chosen.action_shares or {action: (cases or 0) / (judged or 1) for action, cases in chosen.workload.items()}
+    if not (rates := {action: rate for action, rate in rates.items() if rate}) or not judged:
         return None
     among = judged if scale.cases in (None, 1) else scale.cases or judged
+    among = (unseen.volume or among / (1 - unseen.share)) if unseen else among
     largest = sorted(rates, key=lambda action: -rates[action])[:_MOST_ACTIONS]
     loads = [words.verb(action, count(rates[action] * among)) for action in largest]
     loads += ["take other actions for the rest"] * (len(rates) > len(largest))
-    return f"of {count(among)} cases{f' {scale.words}' * scale.is_period}, {series(loads)}"
+    cases = f"{count(among)} cases {scale.words}" if scale.is_period else f"{count(among)} cases"
+    if unseen is None:
+        return f"of {cases}, {series(loads)}"
+    shares = [f"{load} ({share(rates[action])})" for load, action in zip(loads, largest, strict=False)]
+    return f"of all {cases}, seen or not, {series(shares + loads[len(shares) :])}{_rates_seen(words)}"
 
 
-def _more_room(words: Words) -> str:
-    """From the table of capacities where there is one, so that the two agree. Otherwise the scores estimate it."""
-    if words.findings.staffing or words.findings.realtime:
-        return ""
-    worth = CapacityWorth.of(words.findings)
-    if worth and worth.stated.policy == words.chosen.name:
-        row = worth.next_round
-        if row is None or row.capacity < worth.stated.capacity or not worth.use.full_groups:
-            return ""
-        room = f"{'A budget of' if worth.use.spend else 'Room for'} {worth.size(row)}" + " without overtime" * bool(
-            worth.use.overtime_cases
-        )
-        if row.saving_per_batch <= 0:
-            return f". {room} would not have helped"
-        money = " ".join(filter(None, [figure(row.saving_per_batch, 3), words.findings.costs.unit, worth.batch]))
-        return f". {room} would {words.voice.save} a further {money}" + ", before paying for it" * (not worth.use.spend)
-    uses = [use for use in words.chosen.capacity if use.slot_value and not use.spend]
-    if len(uses) != 1:
-        return ""
-    [use] = uses
-    each = f" {each_period(words.findings, use.per)}" if use.per else ""
-    value = " ".join(filter(None, [figure(use.slot_value, 2), words.findings.costs.unit]))
-    room = f"Room to {words.verb(use.action, 'one more')}{each}"
-    return f". {room} would {words.voice.save} about {value}{each}"
+def _rates_seen(words: Words) -> str:
+    """With two outcomes, the share of positives for each action, among the cases whose outcomes were seen."""
+    chosen, positive = words.chosen, words.findings.positive
+    rates = [
+        f'{share((cell.count or 0) / cases)} of those that get "{cell.action}"'
+        for cell in chosen.cells
+        if cell.actual == positive and (cases := chosen.workload[cell.action])
+    ]
+    return f". Among the cases with outcomes, {series(rates)} are {words.positives}" if rates else ""

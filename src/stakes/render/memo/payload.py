@@ -142,7 +142,7 @@ def _curve(findings: Findings, model: ModelResult, stride: int) -> dict[str, Any
                 "threshold": None if stop.threshold is None else plain(stop.threshold),
                 "overtime": plain(tidied(stop.overtime_cost)),
                 "pay": plain(tidied(stop.staff_cost)),
-                "barred": stop_barred(findings, model, stop),
+                "barred": stop_barred(model, stop),
                 "sums": _sums([[list(map(tidied, cell)) for cell in row] for row in stop.sums]),
             }
             for stop in stops

@@ -60,7 +60,7 @@ class Thresholds:
         formula = f'IF(InputsComplete,INDEX($A$1:{at(self.last, 0, True)},{row}),"{UNKNOWN}")'
         self.sheet.text(2, 0, "Best of these", "heading")
         self.sheet.formula(2, 1, formula, _NOBODY if best is None else best, "heading")
-        if any(stop_barred(self.findings, self.model, stop) for stop in stops):
+        if any(stop_barred(self.model, stop) for stop in stops):
             self.sheet.text(2, 2, "before any floor or capacity: see the Standing column", "note")
 
     def _is_best(self, stop: Cutoff) -> bool:
@@ -89,7 +89,7 @@ class Thresholds:
         reference = self.findings[self.findings.reference or ""]
         other, saved = self.answer.total_cell(reference), float(reference.total_cost or 0) - stop.total_cost
         derived(_SAVING, voice.either(f"{other}-{total}", f"{total}-{other}"), saved, "money")
-        reason = stop_barred(self.findings, self.model, stop)
+        reason = stop_barred(self.model, stop)
         won, lost = (f"best, but {reason}", reason) if reason else ("best of these", "-")
         best = f"{voice.either('MIN', 'MAX')}({down(_TOTAL, _FIRST, self.last)})"
         result = won if self._is_best(stop) else lost

@@ -7,7 +7,6 @@ from itertools import accumulate
 from stakes.analysis.costing.bayes_rule import probability_bands
 from stakes.analysis.fitting.short_cuts import ScoreGrid
 from stakes.analysis.problem.problem import Problem
-from stakes.core.capacity import needs_expected_costs
 from stakes.core.rules import UNREACHED, Bands, Calibrator, Probabilities, SegmentBands
 from stakes.core.truth import ByLabel
 
@@ -23,7 +22,7 @@ def calibrated_bands(problem: Problem, probabilities: Probabilities, grid: Score
     cuts: list[float] = []
     actions: list[int] = []
     for action, low, _ in probability_bands(problem.costs, problem.sides):
-        cut = _cut(problem, calibrator, grid, low)
+        cut = _cut(calibrator, grid, low)
         if cut == -math.inf:
             cuts, actions = [], [action]
         elif cuts and cut <= cuts[-1]:  # No score is left for the band below.
@@ -43,7 +42,7 @@ def segment_bands(problem: Problem, probabilities: Probabilities, grid: ScoreGri
 
     def cuts_at(factor: float) -> list[float]:
         common = (low / (low + (1 - low) * Fraction(factor)) for low in lows[1:])
-        cuts = (min(max(_cut(problem, calibrator, grid, low), -UNREACHED), UNREACHED) for low in common)
+        cuts = (min(max(_cut(calibrator, grid, low), -UNREACHED), UNREACHED) for low in common)
         return list(accumulate(cuts, max))
 
     by_cut = zip(*map(cuts_at, (odds.otherwise, *odds.values)), strict=True)
@@ -51,11 +50,10 @@ def segment_bands(problem: Problem, probabilities: Probabilities, grid: ScoreGri
     return SegmentBands(score, cuts, actions) if cuts else None
 
 
-def _cut(problem: Problem, calibrator: Calibrator, grid: ScoreGrid, probability: Fraction) -> float:
+def _cut(calibrator: Calibrator, grid: ScoreGrid, probability: Fraction) -> float:
     """Infinite if every score has at least this probability, or none has."""
     cut = calibrator.lowest_score_with(probability) if probability else -math.inf
-    # Bands that only show a rule of least expected cost must cut just where it does.
-    if math.isinf(cut) or needs_expected_costs(problem.capacity):
+    if math.isinf(cut):
         return cut
     odds = probability / (1 - probability)
     ends = (calibrator.lowest_score_with(end / (1 + end)) for end in (odds / _NEAR_ENOUGH, odds * _NEAR_ENOUGH))

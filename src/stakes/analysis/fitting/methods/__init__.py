@@ -10,6 +10,5 @@ METHODS: list[Method] = [
     expected_cost.ExpectedCost(),
     calibrated.Calibrated(),
     segmented.Segmented(),
-    segmented.SegmentedWithinTargets(),
     most_likely.MostLikely(),
 ]

@@ -1,124 +1,125 @@
-"""The cheapest threshold, bands or priced rule among those that keep the floors and targets."""
+"""The cheapest rule that keeps the targets as well as the limits."""
 
-import math
 from dataclasses import replace
-from itertools import pairwise
+from fractions import Fraction
 
-import numpy as np
-
-from stakes.analysis.fitting.least_cost_fits import priced_fit
-from stakes.analysis.fitting.method import Fit, Traits
-from stakes.analysis.fitting.methods.tuned import Tuned
-from stakes.analysis.fitting.price_search import Prices, find_prices
+from stakes.analysis.constraints.prices import implied_price
+from stakes.analysis.constraints.room import MISSED
+from stakes.analysis.fitting.candidates import Candidate
+from stakes.analysis.fitting.method import Fit, Method, Traits
+from stakes.analysis.fitting.methods.calibrated import Calibrated
+from stakes.analysis.fitting.methods.tuned import tuned_fit
 from stakes.analysis.fitting.scored_model import ScoredModel
-from stakes.analysis.fitting.search import ByCut
-from stakes.analysis.fitting.shortfalls import MISSED, Shortfalls
-from stakes.analysis.fitting.threshold_costs import ThresholdCosts
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
-from stakes.core.capacity import Decider
-from stakes.core.rules import UNREACHED, Bands
-
-# How often the bands are found again at the shares served under the last ones.
-_ROUNDS = 3
+from stakes.core import terms
+from stakes.core.constraints import Constraints, Target
+from stakes.core.rules import Bands
 
 
-class Constrained(Tuned):
+class Constrained(Calibrated):
+    """It is the calibrated rule with a price on each constraint that binds.
+
+    With two actions at constant costs any such rule is a cutoff, so the exact cheapest cutoff is taken. With costs that
+    vary, a cutoff is tried only where prices fail, or overshoot because many cases tie.
+    """
+
     name = "constrained"
-    traits = Traits(follows_costs=True, keeps_floors=True)
+    traits = Traits(follows_costs=True, keeps_targets=True)
 
     def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
-        return bool(problem.targets)
+        return bool(problem.constraints.targets)
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
-        """The cheaper of a cutoff and a priced rule, where both can be had.
+        """None if no rule keeps the targets on these rows."""
+        if model.is_all_cutoffs:
+            return _cutoff(model, rows)
+        priced = self.fit_within(problem.constraints, model, rows)
+        prices = priced.prices
+        if prices is None or not (prices.shortfall or prices.is_wasteful):
+            return priced
+        if model.has_cutoffs and (cutoff := _cutoff(model, rows)):
+            shortfall = _shortfall_of_cutoff(model, rows)
+            can_compare = not problem.constraints.in_batch and shortfall == prices.shortfall
+            if shortfall < prices.shortfall or (can_compare and _expected_cost(model, cutoff) < prices.expected_cost):
+                return cutoff
+        return priced if prices.are_kept else None
 
-        None if no rule keeps the targets on all the tuning rows. A fold takes the one that comes nearest.
-        """
-        by_threshold, prices = _cutoffs(model), _prices(model, rows)
-        shortfall = by_threshold.allowance(rows, floors=True).shortfall if by_threshold else math.inf
-        if rows == problem.splits.tuning and min(shortfall, prices.shortfall if prices else math.inf) >= MISSED:
-            return None
-        if prices and (
-            not by_threshold or (prices.shortfall, prices.cost) < (shortfall, by_threshold.optimum(rows, True).cost)
-        ):
-            return priced_fit(model, prices)
-        if by_threshold is None or (fallback := flagged_fallback(problem)) is None:
-            return super().fit(problem, model, rows)
-        rule = self.as_printed(_rationed_bands(by_threshold, rows, fallback), model)
-        return Fit(Decider(rule, fallback=fallback), rule.reached)
+    def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
+        if final.decider.pricing:
+            return super().fit_fold(problem, model, rows, final)
+        return _shortened(model, tuned_fit(model, rows, problem.constraints.only(final.binding)))
 
-    def as_printed(self, rule: Bands, model: ScoredModel) -> Bands:
-        """Each cut is shortened within the gap below its score, so the floors and the cost stay as they were found."""
-        assert model.grid and model.threshold_costs
-        return model.grid.shortened(rule, model.threshold_costs.histogram)
+    def nearest(self, model: ScoredModel, target: Target) -> float | None:
+        """The best rate that one target can reach on the tuning rows, while the other constraints are kept."""
+        problem, rates = model.problem, []
+        if model.threshold_costs and model.has_cutoffs:
+            rates.append(model.threshold_costs.reach(problem.splits.tuning, problem.constraints).nearest(target))
+        if not model.is_all_cutoffs:
+            solver = self.solver(problem.constraints, model, problem.splits.tuning)
+            rates.append(solver.nearest(target, model.first_prices[self.name]))
+        return (min if target.is_most else max)((rate for rate in rates if rate is not None), default=None)
 
-
-def _cutoffs(model: ScoredModel) -> ThresholdCosts | None:
-    return model.threshold_costs if model.problem.first_cut_decides_targets else None
-
-
-def is_priced(problem: Problem) -> bool:
-    """Floors alone give a threshold. So does a capacity, whose effect on the rates only the thresholds' sums know."""
-    weighs_amounts = problem.costs.columns and not problem.has_only_floors
-    return bool(problem.targets and not problem.capacity and (weighs_amounts or not problem.first_cut_decides_targets))
+    def times_the_cases(self, model: ScoredModel, fit: Fit) -> float | None:
+        """How many times the tuning cases it would take to assure the targets. None if these did."""
+        problem = model.problem
+        if fit.prices:
+            return fit.prices.room.times_the_cases(fit.prices.totals[..., None]) if fit.prices.shortfall else None
+        assert model.threshold_costs
+        reach = model.threshold_costs.reach(problem.splits.tuning, problem.constraints)
+        return reach.room.times_the_cases(reach.totals) if reach.shortfalls.min() else None
 
 
-def _prices(model: ScoredModel, rows: Parts) -> Prices | None:
-    if not is_priced(model.problem):
+class CalibratedWithinTargets(Constrained):
+    """The rule that an evaluation recommends unless another is clearly cheaper, for where none is run in full.
+
+    It is the calibrated one if that keeps the targets, and otherwise the constrained one.
+    """
+
+    name = Calibrated.name
+
+    def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        if model.is_all_cutoffs:
+            fit = self.fit_within(problem.constraints, model, rows)
+            if fit.prices is None or not (fit.prices.shortfall or set(fit.binding) & set(problem.constraints.targets)):
+                return fit
+        return super().fit(problem, model, rows)
+
+
+def method_within(candidate: Candidate, constraints: Constraints) -> Method:
+    """The method that stands for a fitted rule under other constraints: its own, unless that might miss a target."""
+    assert candidate.method
+    keeps_them = candidate.traits.keeps_targets or not (constraints.targets and candidate.traits.follows_costs)
+    return candidate.method if keeps_them and candidate.kind != Constrained.name else CalibratedWithinTargets()
+
+
+def _shortfall_of_cutoff(model: ScoredModel, rows: Parts) -> float:
+    assert model.threshold_costs
+    return model.threshold_costs.allowance(rows, model.problem.constraints).shortfall
+
+
+def _cutoff(model: ScoredModel, rows: Parts) -> Fit | None:
+    if _shortfall_of_cutoff(model, rows) >= MISSED:
         return None
-    return find_prices(model.problem, model.least_cost(model.calibration.of(rows), rows), rows)
+    fit = _shortened(model, tuned_fit(model, rows, model.problem.constraints))
+    if len(fit.binding) != 1 or not model.is_all_cutoffs or (threshold := fit.decider.rule.threshold) is None:
+        return fit
+    [constraint], rule = fit.binding, model.least_cost(model.calibration.of(rows), rows)
+    price = implied_price(rule, constraint, model.problem.roles.threshold_actions, threshold)
+    return replace(fit, binding={constraint: None if price is None else Fraction(f"{price:.3g}")})
 
 
-def reach(model: ScoredModel) -> list[Shortfalls]:
-    """Of each family of rules that is searched, on the tuning rows."""
+def _shortened(model: ScoredModel, fit: Fit) -> Fit:
+    """Each cut is shortened within the gap below its score, so the rates and the cost stay as they were found."""
+    assert model.grid and model.threshold_costs and isinstance(fit.decider.rule, Bands)
+    rule = model.grid.shortened(fit.decider.rule, model.threshold_costs.histogram)
+    return replace(fit, decider=replace(fit.decider, rule=rule), bands=rule.reached)
+
+
+def _expected_cost(model: ScoredModel, fit: Fit) -> float:
+    """Of a cutoff on the tuning rows, by the calibrated probabilities."""
     rows = model.problem.splits.tuning
-    by_threshold, prices = _cutoffs(model), _prices(model, rows)
-    return [*([by_threshold.shortfalls(rows)] if by_threshold else ()), *([prices.shortfalls] if prices else ())]
-
-
-def flagged_fallback(problem: Problem) -> int | None:
-    """The strongest action without a limit. None if that is the mildest, or if the mildest has a limit itself.
-
-    Floors count the cases that get any action but the mildest. If those who get no place take another such action,
-    the capacity cannot change who is flagged, and the first cut keeps the floors by itself.
-    """
-    if problem.capacity is None or problem.sides is None or len(problem.sides.order) < 3:
-        return None
-    free = problem.capacity.unlimited(len(problem.sides.order))
-    mildest, *flags = problem.sides.order
-    return next((action for action in reversed(flags) if action in free), None) if mildest in free else None
-
-
-def _rationed_bands(by_threshold: ThresholdCosts, parts: Parts, fallback: int) -> Bands:
-    """A limited action is priced as the mix of itself and the fallback that its band would really get:
-
-    served = min(1, places / weight of the band)
-    cost of a bin = served x its cost under the action + (1 - served) x its cost under the fallback
-    """
-    problem, order = by_threshold.problem, by_threshold.sides.order
-    assert problem.capacity is not None
-    weights = by_threshold.weights(parts).sum(axis=0)  # (bins,)
-    pool = problem.pool(problem.splits.tuning)
-    # A fold has as many places for each case as all the tuning rows have.
-    places = {
-        limit.action: pool.slots(limit).sum() / pool.sizes.sum() * weights.sum()
-        for limit in problem.capacity.limits
-        if limit.overtime is None
-    }
-    costs = {action: by_threshold.cost_of(action, parts) for action in order}  # (bins,) each
-    search = by_threshold.search(parts, floors=True)
-    served = dict.fromkeys(order, 1.0)
-    for _ in range(_ROUNDS):
-        edges = [0, *search.cuts(), len(weights)]
-        for action, (start, stop) in zip(order, pairwise(edges), strict=True):
-            if action in places and (demand := weights[start:stop].sum()):
-                served[action] = min(1.0, places[action] / demand)
-        mixed = np.array([served[action] * costs[action] + (1 - served[action]) * costs[fallback] for action in order])
-        search = replace(search, extra=ByCut.as_it_is(mixed[:-1] - mixed[1:]))
-    rule = by_threshold.bands(search.cuts())
-    top_action = rule.actions[-1]
-    if top_action in places and order.index(fallback) > order.index(top_action):
-        # The places go to the lowest scores of the band, since the others get a stronger action.
-        return Bands(rule.score, (*rule.cuts, UNREACHED), (*rule.actions, fallback))
-    return rule
+    rule = model.least_cost(model.calibration.of(rows), rows)
+    bundles = model.bundles(rule)
+    [costs] = bundles.values([terms.select(fit.decider.rule.term, rule.expected)])
+    return float(costs @ bundles.weights(rows).sum(axis=0))

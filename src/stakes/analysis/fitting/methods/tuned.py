@@ -6,8 +6,9 @@ from stakes.analysis.fitting.method import Fit, Method, Traits
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
-from stakes.core.capacity import Decider
-from stakes.core.rules import Bands, LeastCost
+from stakes.core.constraints import Constraints
+from stakes.core.decider import Decider
+from stakes.core.rules import LeastCost
 
 
 class Tuned(Method):
@@ -15,19 +16,22 @@ class Tuned(Method):
     traits = Traits(follows_costs=True)
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
-        by_threshold, floors = model.threshold_costs, self.traits.keeps_floors
-        if by_threshold is None:
-            return None
-        # Only the final rule's cost on its own rows is reported.
-        optimum = by_threshold.optimum(rows, floors) if rows == problem.splits.tuning else None
-        rule = self.as_printed(optimum.rule if optimum else by_threshold.rule(rows, floors), model)
-        ties = optimum.ties if optimum else ()
-        if problem.capacity is None or by_threshold.limit is not None:
-            return Fit(with_fallback(problem, rule), rule.reached, optimum, ties)
-        # The search left the capacity out. It is filled at average costs, so that the rule reads only the score.
-        ranking = LeastCost(model.calibration.of(rows), average_costs(problem, rows), problem.roles.preference)
-        return Fit(Decider(rule, ranking), rule.reached, ties=ties)
+        return tuned_fit(model, rows, model.threshold_costs.kept_by_tuned) if model.threshold_costs else None
 
-    def as_printed(self, rule: Bands, model: ScoredModel) -> Bands:
-        """A tuned threshold is the lowest flagged score itself, however long."""
-        return rule
+    def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
+        return tuned_fit(model, rows, problem.constraints.only(final.binding))
+
+
+def tuned_fit(model: ScoredModel, rows: Parts, kept: Constraints) -> Fit:
+    """The cheapest of the thresholds that keep these constraints, or that come nearest."""
+    problem, by_threshold = model.problem, model.threshold_costs
+    assert by_threshold
+    # Only the final rule's cost on its own rows is reported.
+    optimum = by_threshold.optimum(rows, kept) if rows == problem.splits.tuning else None
+    rule = optimum.rule if optimum else by_threshold.rule(rows, kept)
+    ties, binding = (optimum.ties, dict.fromkeys(by_threshold.binding(kept))) if optimum else ((), {})
+    if by_threshold.limits == problem.constraints.in_batch.limits:
+        return Fit(with_fallback(problem, rule), rule.reached, optimum, ties, binding)
+    # The search left the limits out. They are filled at average costs, so that the rule reads only the score.
+    ranking = LeastCost(model.calibration.of(rows), average_costs(problem, rows), problem.roles.preference)
+    return Fit(Decider(rule, ranking), rule.reached, ties=ties)

@@ -1,11 +1,11 @@
-"""The solution by bundles against one plain programme of all the cases."""
+"""The solution from the cases near a tie, against one plain programme of all the cases."""
 
 import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from stakes.analysis.capacity.bundling import solve_in_bundles
-from stakes.analysis.capacity.linear_programme import Programme
+from stakes.analysis.capacity.batch_prices import Choices, solve_at_lowest_prices
+from stakes.core.constraints import Capacity, Constraints, Labels
 
 
 def greatest_gain(gains, weights, slots, overtime):
@@ -29,13 +29,20 @@ def test_the_gain_is_the_greatest_and_each_price_is_that_of_a_little_more_room(t
     slots = random.choice([0, 3, 8, 20, 500], (limits, 4)).astype(float)
     overtime = np.where(random.random(limits) < 0.3, 25, np.inf)
 
-    programme = Programme(groups, gains, weights, slots, overtime)
-    solution = solve_in_bundles(programme)
-    assert (solution.taken.sum(axis=0) <= weights + 1e-9).all()
-    assert (programme.by_group(solution.taken) <= slots + 1e-9)[np.isinf(overtime)].all()
+    labels = Labels(tuple("abcde"), ("0", "1"))
+    stated = tuple(
+        Capacity(labels, 0, action, None if np.isinf(price) else price) for action, price in enumerate(overtime)
+    )
+    choices = Choices(Constraints(stated), overflow=None, gains=[None] * limits)
+    programme = choices.programme(groups, weights, gains, slots)
+    solution = solve_at_lowest_prices(choices, programme)
+    used, overtime_paid = programme.used(solution.taken), np.where(np.isinf(overtime), 0, overtime)
+    assert solution.taken.min() >= -1e-9 and solution.taken.sum(axis=0) == pytest.approx(weights)
+    assert (used <= slots + 1e-9)[np.isinf(overtime)].all()
+    gained = programme.by_group(solution.taken[1:] * gains).sum(axis=0) - overtime_paid @ np.maximum(used - slots, 0)
     for group in (0, 1, 3):
         own = gains[:, groups == group], weights[groups == group]
         best = greatest_gain(*own, slots[:, group], overtime)
-        assert programme.gain(solution)[group] == pytest.approx(best)
+        assert gained[group] == pytest.approx(best)
         more = [greatest_gain(*own, slots[:, group] + step, overtime) - best for step in np.eye(limits) / 8]
         assert solution.prices[:, group] == pytest.approx(8 * np.array(more), abs=1e-6)

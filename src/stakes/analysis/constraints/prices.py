@@ -1,0 +1,271 @@
+"""The prices that keep a rule of least expected cost within the constraints, on the very rows that tune it.
+
+`search.py` finds them on bundles of cases. That is exact for a small table with no batch to rank. Otherwise the rule
+is put to the rows, and the search is run again with the difference between the rows and the bundles allowed for.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from stakes.analysis.capacity.allocation import allocate
+from stakes.analysis.constraints.bundles import Bundles
+from stakes.analysis.constraints.room import MISSED, USED, Room
+from stakes.analysis.constraints.search import Outcome, Search
+from stakes.analysis.costing.moments import tally_moments
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
+from stakes.backends.numpy.evaluator import evaluate
+from stakes.backends.table import Array
+from stakes.core.constraints import Constraint, Constraints, GreatestShare, Quota, Target
+from stakes.core.decider import Decider
+from stakes.core.expression import Expression
+from stakes.core.records import record
+from stakes.core.rules import LeastCost, Surcharge
+
+# How often a rule may be put to the rows, and after how many times one that keeps the constraints is good enough.
+CHECKS, _ENOUGH_CHECKS = 9, 4
+# Unused room that would save this share of what is at stake is not worth another pass. The second is plain waste.
+_SLIGHT_WASTE, _REAL_WASTE = 3e-4, 1e-3
+# A price that is nudged aims inside the bound by this share of the correction, as the slope is not exact.
+_AIM_INSIDE = 0.25
+_HALVINGS = 12
+
+
+@record
+class Prices:
+    """The solution for some constraints. `values` has a price for just those that bind and are kept on average."""
+
+    values: Mapping[Constraint, Fraction]
+    rule: LeastCost  # with the prices as surcharges
+    shortfall: float
+    is_wasteful: bool  # whether so many cases tie that keeping a bound takes the rule far past it
+    expected_cost: float
+    room: Room
+    totals: Array
+    gap: Array  # what the rows were found to add to the totals of the bundles
+
+    @property
+    def are_kept(self) -> bool:
+        return self.shortfall < MISSED
+
+
+@record
+class Solver:
+    """`as_decider` gives a priced rule in the form that will decide. `checks` is how often it may be tried."""
+
+    problem: Problem
+    constraints: Constraints
+    rule: LeastCost
+    bundles: Bundles
+    rows: Parts
+    as_decider: Callable[[LeastCost], Decider]
+    checks: int = CHECKS
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the bundles tell just what a rule does."""
+        return self.bundles.is_exact and not self.constraints.in_batch
+
+    def _search(self, constraints: Constraints) -> Search:
+        room = Room.of(self.problem, self.rows, constraints)
+        in_batch = [each in constraints.in_batch.limits for each in constraints]
+        return Search.of(self.rule, self.bundles, self.rows, room, in_batch)
+
+    def solve(self, near: Prices | None = None) -> Prices:
+        """`near` is a solution for other rows or other costs, from which the difference for the rows is known."""
+        search = self._search(self.constraints)
+        gap = _gap_from(near, search.room)
+        if self.is_exact or not self.checks:
+            outcome = search.moved_by(gap).cheapest()
+            found = self._prices(search, replace(outcome, prices=_clear_of_ties(search, outcome)), outcome.totals, gap)
+            return self._excused(found, search.is_out_of_reach(outcome))
+        push, misses, tried = np.zeros(gap.shape), 0, list[tuple[float, float, Prices]]()
+        nudged: Array | None = None
+        for check in range(1, self.checks + 1):
+            if nudged is None:
+                moved = search.moved_by(gap + push)
+                outcome = moved.cheapest()
+                is_out_of_reach, prices = moved.is_out_of_reach(outcome), _clear_of_ties(search, outcome)
+            else:
+                prices = nudged
+            totals = self._on_rows(search.room, self._priced(search.room, prices * ~search.in_batch))
+            if nudged is None:
+                gap = (totals - (outcome.totals - gap - push)) * ~search.in_batch[:, None]
+            found, waste = (
+                self._prices(search, replace(outcome, prices=prices), totals, gap),
+                search.waste(prices, totals),
+            )
+            is_repeated = any(found.values == each.values for _, _, each in tried)
+            tried.append((found.shortfall, waste, found))
+            is_enough = min(each[0] for each in tried) == 0 and (is_repeated or check >= _ENOUGH_CHECKS)
+            if is_enough or (not found.shortfall and waste <= _SLIGHT_WASTE) or (is_out_of_reach and check > 1):
+                break
+            misses = misses + 1 if found.shortfall else 0
+            excess = search.room.excess(totals, prices > 0 if prices.any() else ~search.in_batch) * ~search.in_batch
+            if misses > 1:  # Aiming right at the bound has failed, so the aim moves inside it, ever further.
+                push[:, USED] += (
+                    search.room.signs * (excess + search.one_case(totals)) * (excess > 0) * 2 ** (misses - 2)
+                )
+            nudged = None
+            if not (self.bundles.is_exact or is_out_of_reach or (excess > 0)[prices == 0].any()) and misses < 4:
+                spare = (_AIM_INSIDE * np.abs(excess) + search.one_case(totals) / 2) * max(misses, 1) * ~search.in_batch
+                nudged = search.nudged(prices, excess + spare)
+        return self._excused(min(tried, key=lambda each: each[:2])[2], is_out_of_reach)
+
+    def _excused(self, found: Prices, is_out_of_reach: bool) -> Prices:
+        """A rule with few checks is only costed and never used, so it may miss by the cases that more would mend."""
+        return found if is_out_of_reach or self.checks == CHECKS else replace(found, shortfall=0)
+
+    def _on_rows(self, room: Room, rule: LeastCost) -> Array:
+        problem = self.problem
+        pool, actions = problem.pool(self.rows), len(problem.costs.actions)
+        allocation = allocate([self.as_decider(rule)], actions, problem.constraints, pool)
+        return room.totals(tally_moments(problem, self.rows, [allocation], None, for_intervals=False).amount_sums(0))
+
+    def _prices(self, search: Search, outcome: Outcome, totals: Array, gap: Array) -> Prices:
+        room, prices = search.room, outcome.prices * ~search.in_batch
+        return Prices(
+            values=_exact(room, prices),
+            rule=self._priced(room, prices),
+            shortfall=search.shortfall(replace(outcome, totals=totals), ~search.in_batch),
+            is_wasteful=self.bundles.has_ties and search.waste(prices, totals) > _REAL_WASTE,
+            expected_cost=outcome.cost,
+            room=room,
+            totals=totals,
+            gap=gap,
+        )
+
+    def _priced(self, room: Room, prices: Array) -> LeastCost:
+        return with_prices(self.rule, _exact(room, prices))
+
+    def nearest(self, target: Target, failed: Prices) -> float | None:
+        """Its best rate under a rule that keeps all the other constraints. None if no rule does, or it has no rate."""
+        search = self._search(replace(self.constraints, assure=None)).moved_by(failed.gap)
+        position = search.room.constraints.index(target)
+        out_of_reach, within_reach, best = float(target.bound), float(target.is_most), None
+        for halving in range(_HALVINGS):
+            bound = (out_of_reach + within_reach) / 2 if halving else within_reach
+            eased = replace(self.constraints, assure=None).replacing(target, replace(target, bound=Fraction(bound)))
+            easier = self._search(eased).moved_by(failed.gap)
+            if not easier.is_out_of_reach(outcome := easier.cheapest()):
+                within_reach, best = bound, (easier, outcome)
+            elif not halving:
+                return None
+            else:
+                out_of_reach = bound
+        assert best
+        easier, outcome = best
+        rule = self._priced(easier.room, _clear_of_ties(easier, outcome) * ~easier.in_batch)
+        room = replace(search.room, fixed=search.room.fixed - failed.gap)
+        rate = float(room.rates(outcome.totals if self.is_exact else self._on_rows(room, rule))[position])
+        return None if math.isnan(rate) else rate
+
+    def by_lot(self) -> Decider | None:
+        """The cheapest policy that may draw lots among cases that it cannot tell apart. None if none keeps the bounds.
+
+        It has the prices of the linear programme, and a quota for each action but one. A slight discount on those
+        actions sends the tied cases to them, so that the quotas are what divides them.
+        """
+        search = self._search(self.constraints)
+        room, everything = search.room, np.ones(len(search.in_batch), bool)
+        for margin in (0, 1e-6):  # Shares that do not come out round are rounded, and so need a margin.
+            inside = np.zeros(room.fixed.shape)
+            inside[:, USED] = room.signs * room.units * room.scales * margin * ~search.in_batch
+            moved = search.moved_by(inside)
+            outcome = moved.in_fractions(everything, moved.at(np.zeros(len(everything))))
+            if (room.slacks(outcome.totals)[outcome.prices < room.caps] < -_REAL_WASTE).any():
+                return None
+            shares = self._shares_of_all(dict(zip(self.rule.preference, outcome.shares @ search.weights, strict=True)))
+            if all(abs(share - round(share, 4)) < 1e-11 for share in shares.values()):
+                break
+        limited, is_full = self.constraints.in_batch.limited, outcome.prices * search.in_batch > 0
+        full = {x.action for each, own in zip(room.constraints, is_full, strict=True) if own for x in each.usage}
+        rest = max((action for action in shares if action not in limited), key=shares.__getitem__, default=None)
+        quotas = tuple(
+            Quota(self.problem.labels, Fraction(f"{share:.8f}"), action)
+            for action, share in sorted(shares.items())
+            if action != rest and action not in full
+        )
+        discount = Fraction(f"{1e-4 * search.stake / search.weights.sum():.0e}") or Fraction(1)
+        discounts = (Surcharge(action, None, -discount * (1 if action == rest else 2)) for action in shares)
+        rule = self._priced(room, np.array([float(f"{price:.9g}") for price in outcome.prices * ~search.in_batch]))
+        rule = replace(rule, surcharges=_merged([*rule.surcharges, *discounts]))
+        return Decider(rule, rule, quotas=quotas)
+
+    def _shares_of_all(self, weights: Mapping[int, float]) -> dict[int, float]:
+        """From the weight of the bundles that get each action to its share of all the cases, if it has any."""
+        labels, used = (
+            self.problem.labels,
+            [x for x, weight in weights.items() if weight > 1e-9 * sum(weights.values())],
+        )
+        room = Room.of(
+            self.problem, self.rows, Constraints(targets=tuple(GreatestShare(labels, Fraction(1), x) for x in used))
+        )
+        sums = np.zeros((len(labels.actions), len(labels.outcomes)))
+        sums[list(weights), 0] = list(weights.values())
+        return dict(zip(used, room.rates(room.totals({Fraction(1): sums})).tolist(), strict=True))
+
+
+def _gap_from(near: Prices | None, room: Room) -> Array:
+    gap = np.zeros(room.fixed.shape)
+    for position, constraint in enumerate(room.constraints):
+        if near and constraint in near.room.constraints:
+            own = near.room.constraints.index(constraint)
+            gap[position] = near.gap[own] * room.scales[position] / near.room.scales[own]
+    return gap
+
+
+def _clear_of_ties(search: Search, outcome: Outcome) -> Array:
+    """The prices of a programme that divides bundles lie right on a tie, so they are raised to keep the bounds."""
+    if not (outcome.prices * search.in_batch).any() and ((outcome.shares == 0) | (outcome.shares == 1)).all():
+        return outcome.prices
+    raised = [float(f"{price * 1.001:.4g}") for price in outcome.prices]
+    return np.asarray(np.minimum(raised, search.room.caps))
+
+
+def _exact(room: Room, prices: Array) -> dict[Constraint, Fraction]:
+    return {each: Fraction(repr(price)) for each, price in zip(room.constraints, prices.tolist(), strict=True) if price}
+
+
+def with_prices(rule: LeastCost, prices: Mapping[Constraint, Fraction]) -> LeastCost:
+    """The rule, with each price added to the cells of the cost table that its constraint counts."""
+    surcharges = list(rule.surcharges)
+    for constraint, price in prices.items():
+        signed = price if constraint.is_most else -price
+        surcharges += [Surcharge(x.action, x.outcome, signed, x.amount) for x in constraint.usage]
+        # What is added to every action alike decides nothing.
+        if {x.action for x in constraint.among} != set(rule.preference) or len(
+            {x.amount for x in constraint.among}
+        ) > 1:
+            surcharges += [
+                Surcharge(x.action, x.outcome, -signed * constraint.bound, x.amount) for x in constraint.among
+            ]
+    return replace(rule, surcharges=_merged(surcharges)) if prices else rule
+
+
+def _merged(surcharges: list[Surcharge]) -> tuple[Surcharge, ...]:
+    """One for each action, outcome and amount."""
+    totals: dict[tuple[int, int | None, Expression], Fraction] = defaultdict(Fraction)
+    for each in surcharges:
+        is_constant = isinstance(each.for_each, Fraction)
+        amount, factor = (Fraction(1), each.for_each) if is_constant else (each.for_each, 1)
+        totals[each.action, each.outcome, amount] += each.price * factor  # type: ignore[operator]
+    return tuple(Surcharge(action, y, price, amount) for (action, y, amount), price in totals.items() if price)
+
+
+def implied_price(rule: LeastCost, constraint: Constraint, actions: tuple[int, ...], score: float) -> float | None:
+    """The price at which the rule of least expected cost would change between these two actions at this score."""
+    columns = {rule.probabilities.scores[0].column: np.array([score])}
+
+    def extra_cost(price: int) -> float:
+        return float(
+            evaluate(with_prices(rule, {constraint: Fraction(price)}).gain(actions[0], actions[1:]), columns)[0]
+        )
+
+    free, slope = extra_cost(0), extra_cost(1) - extra_cost(0)
+    return -free / slope if free * slope < 0 else None

@@ -1,0 +1,187 @@
+"""The constraints as bounds on some rows, once the cases that no rule decides have taken their part.
+
+Every constraint is held as a rate. For a limit that is the places taken for each case. What a policy does is then three
+totals for each constraint: the usage, the sum that it is a share of, and that sum weighted once more, which gives
+Kish's effective count n. With b the bound, u the typical usage of a case that has any, and d how far the rate is on
+the right side of b, the score test with a continuity correction gives the chance that it holds in the long run:
+
+    chance = Phi((d - u / (2 n)) / sqrt(b (u - b) / n))
+
+The chance that several hold is taken as the product of theirs.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
+from stakes.backends.table import Array
+from stakes.core import tolerances
+from stakes.core.constraints import Constraint, Constraints, Limit, Usage
+from stakes.core.expression import Expression
+from stakes.core.records import record
+
+# The axis of the totals that follows the constraints.
+USED, AMONG, SQUARES = range(3)
+# A shortfall of this or more means that a bound is missed. A smaller one means that it is kept, but not surely enough.
+MISSED = 1.0
+# The slack of a rate of nobody, where that does not keep the bound: further short than any real rate.
+_FAR_SHORT = -2.0
+_TIMES_THE_CASES = 1.1 ** np.arange(1, 100)
+
+# By amount, its weighted sum over the cases of each action and outcome. Further axes are for several policies.
+AmountSums = Mapping[Expression, Array]
+
+
+@record
+class Room:
+    """Each array has an entry for each constraint. Totals have shape (constraints, 3, ...)."""
+
+    constraints: tuple[Constraint, ...]
+    bounds: Array
+    signs: Array  # 1 where the bound is the most that is allowed, and -1 where it is the least
+    units: Array  # u
+    scales: Array  # about what the sum that the rate is a share of would be, were every case in it
+    caps: Array  # the price at which the bound can be passed; infinite if it cannot
+    is_assured: Array  # whether `assure` is about it
+    assure: float | None
+    spreads: Array  # (constraints, outcomes): what the sum that the rate is a share of is weighted by once more
+    fixed: Array  # (constraints, 3): the totals of the cases that are not in the sums, which every policy adds
+
+    @classmethod
+    def of(cls, problem: Problem, rows: Parts, constraints: Constraints) -> Self:
+        """If the problem is only the cases that the knock-outs leave, the others are among the fixed totals."""
+        own, everyone = tuple(constraints), problem.everyone
+        sizes = [[max(problem.typical_size(x.amount) for x in cells) for cells in (c.usage, c.among)] for c in own]
+        of_usage, of_among = np.maximum(np.reshape(sizes, (-1, 2)), tolerances.TINY).T
+        room = cls(
+            own,
+            bounds=np.array([_bound_as_rate(everyone, rows, each) for each in own]),
+            signs=np.array([1.0 if each.is_most else -1.0 for each in own]),
+            units=of_usage / of_among,
+            scales=of_among * everyone.totals.sizes(rows).sum(),
+            caps=np.array([np.inf if each.price_cap is None else float(each.price_cap) for each in own]),
+            is_assured=np.array([each in constraints.targets for each in own], bool),
+            assure=None if constraints.assure is None else float(constraints.assure),
+            spreads=np.outer(of_among, problem.spreads(rows)),
+            fixed=np.zeros((len(own), 3)),
+        )
+        knocked_out = room.totals({x: problem.knocked_out_amount(x, rows) for x in constraints.amounts})
+        return replace(room, fixed=knocked_out + room._of_unseen(problem, rows, constraints))
+
+    def _of_unseen(self, problem: Problem, rows: Parts, constraints: Constraints) -> Array:
+        """Cases without outcomes count towards a target that needs none. A limit's places already allow for them."""
+        mix = problem.everyone.totals.sizes(rows) / problem.everyone.totals.sizes(rows).sum()
+        totals = self.totals({x: np.outer(problem.unseen_amount(x, rows), mix) for x in constraints.amounts})
+        counts_them = [all(x.outcome is None for x in (*each.usage, *each.among)) for each in self.constraints]
+        return np.asarray(totals * (self.is_assured & np.array(counts_them, bool))[:, None])
+
+    def cells(self) -> Iterator[tuple[int, int, Usage, Array]]:
+        """Each term of the totals: the constraint, the total that it adds to, and its factor for each outcome."""
+        outcomes = np.arange(self.spreads.shape[1])
+        for position, constraint in enumerate(self.constraints):
+            for total, usages in ((USED, constraint.usage), (AMONG, constraint.among), (SQUARES, constraint.among)):
+                for usage in usages:
+                    counts = np.ones(len(outcomes)) if usage.outcome is None else 1.0 * (outcomes == usage.outcome)
+                    yield position, total, usage, counts * self.spreads[position] if total == SQUARES else counts
+
+    def totals(self, sums: AmountSums) -> Array:
+        """Of the cases in these sums, and of the fixed ones."""
+        shape = next(iter(sums.values())).shape[2:]
+        totals = np.zeros((len(self.constraints), 3, *shape)) + _along(self.fixed, 2 + len(shape))
+        for position, total, usage, factors in self.cells():
+            totals[position, total] += np.tensordot(factors, sums[usage.amount][usage.action], 1)
+        return totals
+
+    def rates(self, totals: Array) -> Array:
+        """NaN where nobody is counted."""
+        is_anyone = totals[:, AMONG] > tolerances.RATES * _along(self.scales, totals.ndim - 1)
+        return np.where(is_anyone, totals[:, USED] / np.where(is_anyone, totals[:, AMONG], 1), np.nan)
+
+    def slacks(self, totals: Array) -> Array:
+        """How far each rate is on the right side of its bound, in typical usages."""
+        rates = self.rates(totals)
+        bounds, scaling = (_along(each, rates.ndim) for each in (self.bounds, self.signs / self.units))
+        of_nobody = np.array([1.0 if each.holds_of_nobody else _FAR_SHORT for each in self.constraints])
+        return np.where(np.isnan(rates), _along(of_nobody, rates.ndim), (bounds - rates) * scaling)
+
+    def are_kept(self, totals: Array) -> Array:
+        return np.asarray(self.slacks(totals) >= -tolerances.RATES)
+
+    def cases(self, totals: Array) -> Array:
+        """Kish's effective count of the cases that each rate is a share of."""
+        squares = np.maximum(totals[:, SQUARES], tolerances.TINY)
+        return np.asarray(np.maximum(totals[:, AMONG] ** 2 / squares, tolerances.TINY))
+
+    def chances(self, totals: Array) -> Array:
+        cases, slacks = self.cases(totals), self.slacks(totals)
+        bounds = _along(np.clip(self.bounds / self.units, 0, 1), cases.ndim)
+        with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+            z = (slacks - 0.5 / cases) / np.sqrt(bounds * (1 - bounds) / cases)
+        # That a rule gave the action to none of these cases says nothing of those that it gives it to later.
+        chances = np.where(np.isnan(self.rates(totals)), 0.0, np.interp(np.nan_to_num(z), *_normal_curve()))
+        return np.where(bounds == _along(self.signs > 0, cases.ndim), 1.0, chances)
+
+    def shortfall(self, totals: Array, among: Array | None = None) -> Array:
+        """How far a policy is from keeping the constraints, or just those that `among` marks. It is zero if it does.
+
+        If a bound is missed it is `MISSED` plus the largest miss. Otherwise it is what the chance lacks of `assure`.
+        """
+        among = np.ones(len(self.constraints), bool) if among is None else among
+        chances = None if self.assure is None else self.chances(totals)
+        return self.shortfall_at(self.slacks(totals), chances, among)
+
+    def shortfall_at(self, slacks: Array, chances: Array | None, among: Array) -> Array:
+        miss = np.max(-slacks[among], axis=0, initial=0)
+        unsure: Array = np.zeros_like(miss)
+        if self.assure is not None and chances is not None and (among & self.is_assured).any():
+            # The others take a small part of the margin. If they need more, they must be kept in their own right.
+            of_others = np.maximum(chances[~among & self.is_assured].prod(axis=0), self.assure**0.25)
+            unsure = np.maximum(self.assure - chances[among & self.is_assured].prod(axis=0) * of_others, 0)
+        return np.where(miss > tolerances.RATES, MISSED + miss, unsure)
+
+    def excess(self, totals: Array, among: Array) -> Array:
+        """How much usage each constraint has too much, if those that `among` marks bear equal parts of the margin."""
+        excess = self.signs * (totals[:, USED] - self.bounds * totals[:, AMONG])
+        if self.assure is None or not (is_assured := among & self.is_assured).any():
+            return np.asarray(excess)
+        z = NormalDist().inv_cdf(self.assure ** (1 / is_assured.sum()))
+        cases, bounds = np.maximum(self.cases(totals), 1), np.clip(self.bounds / self.units, 0, 1)
+        margins = (z * np.sqrt(bounds * (1 - bounds) / cases) + 0.5 / cases) * self.units
+        return np.asarray(excess + is_assured * margins * totals[:, AMONG])
+
+    def times_the_cases(self, totals: Array) -> float | None:
+        """How many times the cases it would take to assure one of these policies, were its rates to stay the same."""
+        kept = totals[..., self.are_kept(totals).all(axis=0)]
+        for factor in _TIMES_THE_CASES:
+            chances = self.chances(kept * np.array([1, 1, 1 / factor])[:, None])
+            if chances[self.is_assured].prod(axis=0).max(initial=0) >= (self.assure or 0):
+                return float(factor)
+        return None
+
+
+def _bound_as_rate(problem: Problem, rows: Parts, constraint: Constraint) -> float:
+    """A fold has as many of a limit's places for each case as all the tuning rows have."""
+    if not isinstance(constraint, Limit):
+        return float(constraint.bound)
+    side = problem.splits.with_part(rows[0])
+    places = problem.pool(side).slots(constraint).sum() * (1 + tolerances.FILLING_PLACES)
+    return float(places / problem.totals.sizes(side).sum())
+
+
+def _along(values: Array, dimensions: int) -> Array:
+    """With axes of length 1 added, so that it lines up with the first axes of an array of so many dimensions."""
+    return values.reshape(*values.shape, *[1] * (dimensions - values.ndim))
+
+
+@cache
+def _normal_curve() -> tuple[Array, Array]:
+    """SciPy has the function, but is slow to import."""
+    zs = np.linspace(-8, 8, 3201)
+    return zs, np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in zs])

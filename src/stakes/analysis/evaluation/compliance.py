@@ -1,0 +1,89 @@
+"""How each policy stands against the constraints that it must keep on average."""
+
+import numpy as np
+
+from stakes.analysis.constraints.room import Room
+from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.fitting.methods.constrained import Constrained
+from stakes.analysis.inference.proportions import wilson
+from stakes.analysis.problem.splits import Parts
+from stakes.backends.table import Array
+from stakes.core.constraints import Constraint, Constraints
+
+
+class Compliance:
+    """Policies are positions in `scoring`. Each array has an entry for each of `constraints`."""
+
+    def __init__(self, scoring: Scoring, constraints: Constraints) -> None:
+        self.scoring, self.constraints, self._problem = scoring, constraints, scoring.problem
+        self._rooms: dict[tuple[bool, Parts], Room] = {}
+
+    def _room(self, position: int, rows: Parts) -> Room:
+        problem = self._problem.decided_by(self.scoring.candidates[position].final)
+        if (key := (problem is self._problem, rows)) not in self._rooms:
+            self._rooms[key] = Room.of(problem, rows, self.constraints)
+        return self._rooms[key]
+
+    def _judged(self, position: int) -> Room:
+        return self._room(position, self._problem.splits.judged)
+
+    def _totals(self, position: int) -> Array:
+        return self._judged(position).totals(self.scoring.moments.amount_sums(position))
+
+    def rates(self, position: int) -> dict[Constraint, float | None]:
+        """On the judged cases. None where no case counts towards the rate."""
+        if not self.constraints:
+            return {}
+        rates = self._judged(position).rates(self._totals(position)).tolist()
+        return {each: None if x != x else float(f"{x:.13g}") for each, x in zip(self.constraints, rates, strict=True)}
+
+    def is_kept_in_tuning(self, position: int) -> bool:
+        """Whether the final rule keeps them on the rows that tune, with any margin that was asked for."""
+        if not self.constraints:
+            return True
+        scoring, place = self.scoring.final_on_tuning_rows(position)
+        room = self._room(position, self._problem.splits.tuning)
+        return not room.shortfall(room.totals(scoring.moments.amount_sums(place)))
+
+    def is_set_to_keep(self, position: int) -> bool:
+        """Whether the rule was fitted to keep them, or is a model's best without them and keeps them anyway."""
+        candidate = self.scoring.candidates[position]
+        if candidate.saved:
+            return candidate.saved.kind == Constrained.name or bool(candidate.saved.constraints.on_average)
+        return candidate.traits.keeps_targets or (candidate.traits.follows_costs and self.is_kept_in_tuning(position))
+
+    def passes(self, position: int) -> bool:
+        """Whether the judged cases let a policy be recommended.
+
+        A rule that is set to sit on a bound misses it on about half of all samples, so it is barred only if its whole
+        interval does. Any other must keep every bound, as surely as was asked.
+        """
+        if not self.constraints:
+            return True
+        room, totals = self._judged(position), self._totals(position)
+        is_kept = room.are_kept(totals)
+        if is_kept.all() and (room.assure is None or self.chances(position).prod() >= room.assure):
+            return True
+        if not self.is_set_to_keep(position):
+            return False
+        rates, cases = room.rates(totals) / room.units, room.cases(totals)
+        if saved := self.scoring.candidates[position].saved:
+            # It sat on the bound among the cases of its promise, and so has their luck as well as that of these.
+            cases = cases * saved.promise.cases / (saved.promise.cases + float(self.scoring.cases))
+        low, high = wilson(np.clip(np.nan_to_num(rates), 0, 1), cases)
+        could_be_kept = np.where(room.signs > 0, low * room.units <= room.bounds, high * room.units >= room.bounds)
+        return bool((is_kept | could_be_kept | np.isnan(rates)).all())
+
+    def chances(self, position: int) -> Array:
+        """That the final rule keeps each in the long run, going by what it does on the judged cases."""
+        scoring, room, decider = self.scoring, self._judged(position), self.scoring.candidates[position].final
+        scoring, place = (
+            scoring.final_on_tuning_rows(position) if scoring.candidates[position].by_fold else (scoring, position)
+        )
+        totals = room.totals(scoring.moments.amount_sums(place))
+        if decider.reads(Constraints()) or decider.limits(self._problem.constraints).columns:
+            return room.chances(totals)
+        # A rule that treats all alike leaves only the mix of outcomes to chance.
+        is_by_mix = [{x.outcome for x in each.usage} != {x.outcome for x in each.among} for each in self.constraints]
+        is_fixed = ~np.array(is_by_mix, bool) | np.isnan(room.rates(totals))
+        return np.where(is_fixed, room.are_kept(totals), room.chances(totals))

@@ -1,0 +1,160 @@
+"""A line for each constraint: its use, its slack, the chance that it holds, its price and what it costs."""
+
+from collections.abc import Iterator
+
+from stakes.core.constraints import Limit
+from stakes.core.numbers import Number, figure, percent
+from stakes.core.results import ConstraintResult, Floors
+from stakes.core.words import series
+from stakes.render.answer.words import Words, count, share
+from stakes.render.capacity_worth import CapacityWorth, batch_words
+
+# A rule that sits right on its target holds about half the time.
+_UNLIKELY = 0.4
+_LABELS = {"floor": "Minimum", "target": "Target"}
+
+
+def constraint_lines(words: Words) -> list[tuple[str, str]]:
+    """Each with its label. What is said of the targets together ends the last of them."""
+    results, lines = words.findings.constraints, []
+    for position, result in enumerate(results):
+        if isinstance(limit := result.constraint, Limit):
+            sentences = [_use_of_limit(words, result, limit, position), _chance(words, result)]
+            sentences += [_worth(words, result), _more_room(words)]
+        else:
+            sentences = [_rate(words, result), _chance(words, result), _worth(words, result)]
+            sentences += _of_all_targets(words) if result is results[-1] else []
+        lines.append((_LABELS.get(result.constraint.wording.noun, "Limit"), ". ".join(filter(None, sentences))))
+    return lines
+
+
+def filled(words: Words, template: str, result: ConstraintResult, **figures: str) -> str:
+    """One of a constraint's templates, in the user's own words."""
+    cases = "all cases, seen or not," if words.findings.unobserved else "the cases"
+    names = {"action": result.constraint.subject, "positive": words.outcome or "positive", "positives": words.positives}
+    return template.format(**names, cases=cases, **figures)
+
+
+def _standing(result: ConstraintResult, bound: str, spare: str | None) -> str:
+    """What follows the use. `spare` is None if the slack is too small to show."""
+    is_most = result.constraint.is_most
+    wanted = f"the {bound} {'allowed' if is_most else 'required'}"
+    if not result.kept:
+        return f"{'above' if is_most else 'below'} {wanted}"
+    return f"against {wanted}" if result.slack is None else f"against {wanted}, with {spare or 'none'} to spare"
+
+
+def _points(slack: Number | None) -> str | None:
+    points = figure(round(100 * float(slack or 0), 1))
+    return None if points == "0" else f"{points} point" if points == "1" else f"{points} points"
+
+
+def _rate(words: Words, result: ConstraintResult) -> str:
+    wording, rate = result.constraint.wording, percent(result.used)
+    if result.used is not None and not result.kept and rate == percent(result.bound):
+        rate = figure(result.used * 100, 5) + "%"
+    has = filled(words, wording.of_nobody if result.used is None else wording.reached, result, rate=rate)
+    if words.findings.unobserved and any(usage.outcome is not None for usage in result.constraint.usage):
+        has += " (of those with outcomes)"
+    bound = f"{figure(result.bound * 100, 6)}%"
+    text = f"{has}, {_standing(result, bound, _points(result.slack))}"
+    return text if result.constraint.subject else f"{text} ({result.name})"
+
+
+def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position: int) -> str:
+    use, used, slack = words.chosen.capacity[position], float(result.used or 0), float(result.slack or 0)
+    if limit.is_share:
+        taken, spare = words.verb(limit.subject, f"{percent(used)} of the cases"), _points(slack)
+    elif limit.is_money:
+        taken, spare = f"spend {figure(used, 3)}", figure(slack, 2) if slack >= float(limit.bound) / 1000 else None
+    else:
+        cases = "case" if round(used, 1) == 1 else "cases"
+        taken = words.verb(limit.subject, f"{figure(round(used, 1), 3)} {cases}")
+        spare = count(round(slack, 1)) if round(slack, 1) else None
+    batch = "" if limit.is_share and not use.per else batch_words(words.findings, use)
+    average = "on average" if use.groups > 1 and (spare or not result.in_batch or not result.kept) else ""
+    return f"{' '.join(filter(None, [taken, batch, average]))}, {_standing(result, str(limit), spare)}"
+
+
+def _as_chance(chance: float) -> str:
+    return "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
+
+
+def _chance(words: Words, result: ConstraintResult) -> str | None:
+    findings, floors = words.findings, words.findings.floors
+    if result.in_batch:
+        if result.chance == 1:
+            return "It is never exceeded"
+        batches = f"{findings.period.unit}s" if findings.period else "batches"
+        how = "It is exceeded" if result.constraint.price_cap is None else "Overtime is paid"
+        return f"{how} in {share(1 - result.chance)} of {batches}" if words.chosen.capacity[0].groups > 1 else None
+    if isinstance(result.constraint, Limit):
+        return f"The chance that the average holds in the long run is {_as_chance(result.chance)}"
+    if floors is None or not floors.enforced:
+        return None
+    excuse = "" if result.kept else "The gap is small enough to be chance. "
+    where = " on new cases in the long run" if len(floors.targets) == 1 else ""
+    text = f"{excuse}The chance that this holds{where} is {_as_chance(result.chance)}"
+    return text + _margin(floors) if where else text
+
+
+def _margin(floors: Floors) -> str:
+    """What follows the chance that the targets hold, if that is low."""
+    chance = floors.chance or 0
+    if floors.assure is None:
+        return "; --assure leaves a margin" if chance < _UNLIKELY else ""
+    if chance >= floors.assure:
+        return ""
+    text = f", short of the {share(floors.assure)} asked for"
+    if floors.cases_needed:
+        text += f". To leave that margin, the rule would have to be set on about {figure(floors.cases_needed)} cases"
+    return text
+
+
+def _worth(words: Words, result: ConstraintResult) -> str | None:
+    """Its price in plain words, and what dropping it would save."""
+    if result.binds is False:
+        return "It changes no decision, and costs nothing"
+    wording, sentences = result.constraint.wording, []
+    if price := float(result.price or 0):
+        parts = {"price": 1, "price_times_bound": float(result.bound), "rest_of_price": 1 - float(result.bound)}
+        prices = {name: _price(words, price * part, is_mean=result.in_batch) for name, part in parts.items()}
+        sentences.append(f"This {wording.noun} treats {filled(words, wording.price, result, **prices)}")
+    # What a team costs is its pay, which has a line of its own.
+    if result.cost is not None and result.kind != "team":
+        cost = result.cost * words.scale.stretch(words.chosen)
+        saved = f"a further {words.roughly(cost)}" if cost > 0 else "nothing on these cases"
+        sentences.append(f"Dropping it would {words.voice.save} {saved}")
+    return ". ".join(sentences)
+
+
+def _price(words: Words, price: float, *, is_mean: bool) -> str:
+    """A batch has a price of its own, so only their mean can be given."""
+    size = f"about {figure(float(f'{price:.2g}'), 2)}" if is_mean else figure(price, 3)
+    return " ".join(filter(None, [size, words.findings.costs.unit]))
+
+
+def _of_all_targets(words: Words) -> Iterator[str]:
+    findings, floors, how = words.findings, words.findings.floors, words.findings.instructions
+    if floors and floors.chance is not None and len(floors.targets) > 1:
+        which = "both" if len(floors.targets) == 2 else "all"
+        chance = _as_chance(floors.chance) + _margin(floors)
+        yield f"The chance that {which} hold on new cases in the long run is {chance}"
+    if words.chosen.rule == "constrained" and findings.costs.columns and how and not how.amounts:
+        yield f"The rule goes by the score alone, without {series(findings.costs.columns, 'or')}"
+
+
+def _more_room(words: Words) -> str | None:
+    """From the table of capacities, where that is of the very rule that is recommended."""
+    findings, worth = words.findings, CapacityWorth.of(words.findings)
+    if worth is None or findings.staffing or findings.realtime or worth.stated.policy != words.chosen.name:
+        return None
+    row = None if findings.floors and not worth.stated.is_tuned_again else worth.next_round
+    if row is None or row.capacity < worth.stated.capacity or not worth.use.full_groups:
+        return None
+    room = f"{'A budget of' if worth.use.spend else 'Room for'} {worth.size(row)}"
+    room += " without overtime" if worth.use.overtime_cases else ""
+    if row.saving_per_batch <= 0:
+        return f"{room} would not have helped"
+    money = " ".join(filter(None, [figure(row.saving_per_batch, 3), findings.costs.unit, worth.batch]))
+    return f"{room} would {words.voice.save} a further {money}{'' if worth.use.spend else ', before paying for it'}"

@@ -1,0 +1,103 @@
+"""Under constraints, the rule costs what a linear programme over the cases says is the least."""
+
+import random
+
+import numpy as np
+import pytest
+from constraint_problems import (
+    JOBS,
+    THREE_ACTIONS,
+    TWO_ACTIONS,
+    Claims,
+    as_options,
+    calibrated_chances,
+    least_expected_cost,
+)
+from suites import slow_except
+
+import stakes
+
+
+def rule_for(claims, **options):
+    return stakes.evaluate(claims.columns, claims.costs, actual="y", score="s", in_sample=True, **options)
+
+
+@pytest.mark.parametrize("job", slow_except(JOBS, ["a sensitivity", "a bad rate", "two shares"]))
+def test_targets_are_kept_at_the_least_expected_cost(job, tally_mode, tmp_path):
+    cells, targets = JOBS[job]
+    claims = Claims.drawn(len(job), 1500, cells)
+    policy = rule_for(claims, **as_options(targets)).policy_named("s constrained")
+    given, chances = claims.given(policy), calibrated_chances(policy, claims.columns["s"], tmp_path)
+    costs = claims.expected_costs(chances)
+
+    # As counted, every target is kept, and the nearest to its bound has only a few cases to spare.
+    counted = [(claims.usage(*target, claims.columns["y"]) * given).sum() for target in targets]
+    assert -4 < max(counted) <= 1e-9
+    # No way to decide the cases is expected to cost less, unless it is also expected to do worse on a target.
+    usages = [claims.usage(*target, chances) for target in targets]
+    bounds = [
+        (usage * given).sum() - (spare if spare < -4 else 0) for usage, spare in zip(usages, counted, strict=True)
+    ]
+    assert (costs * given).sum() == pytest.approx(least_expected_cost(costs, usages, bounds), rel=1e-6)
+
+
+def limits_at_random(claims, pick):
+    """The options, and for each limit and day, its usage by case and action and its bound."""
+    names, options, limits = np.array(claims.actions), {"per": "day"}, []
+    days = [(claims.columns["day"] == day)[:, None] for day in range(4)]
+    if limited := pick.sample(claims.actions[1:], pick.randint(0, len(names) - 1)):
+        options["capacity"] = {action: pick.randint(3, 25) for action in limited}
+        limits += [((names == action) * 1.0, places) for action, places in options["capacity"].items()]
+    if len(limited) < 2 or pick.random() < 0.5:
+        spends = {action: pick.choice(["fee", 10]) for action in claims.actions[pick.choice([1, -1]) :]}
+        options |= {"budget": pick.randint(100, 500), "spend": spends}
+        each = {"fee": claims.columns["fee"][:, None], 10: 10}
+        limits.append((sum((names == action) * each[spend] for action, spend in spends.items()), options["budget"]))
+    return options, [(usage * day, bound) for usage, bound in limits for day in days]
+
+
+@pytest.mark.parametrize("seed", slow_except(range(10), range(3)))
+def test_limits_are_filled_at_the_least_expected_cost(seed, tally_mode, tmp_path):
+    pick = random.Random(seed)
+    claims = Claims.drawn(seed, 800, THREE_ACTIONS if seed % 4 else TWO_ACTIONS)
+    options, limits = limits_at_random(claims, pick)
+    result = rule_for(claims, **options)
+    policy = result.policy_named("s calibrated")
+    given = claims.given(policy)
+    costs = claims.expected_costs(calibrated_chances(policy, claims.columns["s"], tmp_path))
+
+    assert all((usage * given).sum() <= bound for usage, bound in limits)
+    assert given.sum(axis=0).tolist() == pytest.approx(list(result["s calibrated"].workload.values()))
+    usages, bounds = zip(*limits, strict=True)
+    # Rounding to whole cases can leave one case's worth of each limit unused, and only if there is a budget.
+    unused = [usage.max() if "budget" in options else 0 for usage in usages]
+    with_less_room = least_expected_cost(costs, usages, np.subtract(bounds, unused))
+    assert least_expected_cost(costs, usages, bounds) - 1e-4 <= (costs * given).sum() <= with_less_room + 1e-4
+
+
+@pytest.mark.parametrize(
+    "job", slow_except(["a sensitivity", "a bad rate", "two shares", "a floor and a share"], ["two shares"])
+)
+def test_on_new_cases_the_rule_is_within_a_percent_of_the_best_that_complies(job):
+    cells, targets = JOBS[job]
+    policy = rule_for(Claims.drawn(1, 30_000, cells), **as_options(targets)).policy
+    new = Claims.typical(cells)
+    given, costs = new.given(policy), new.expected_costs(new.columns["s"])
+    usages = [new.usage(*target, new.columns["s"]) for target in targets]
+    # A rule that sits on its bound misses it by chance half the time. Its rival is then allowed the same miss.
+    misses = [max((usage * given).sum(), 0) for usage in usages]
+    assert max(misses) < 0.005 * len(given)
+    assert (costs * given).sum() <= 1.01 * least_expected_cost(costs, usages, misses)
+
+
+@pytest.mark.parametrize("seed", slow_except(range(12), range(2)))
+def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed):
+    claims = Claims.drawn(seed, 1200, THREE_ACTIONS)
+    limits = {
+        "capacity": "investigate=12",
+        "per": "day",
+        **({"budget": "investigate=200", "spend": "fee"} if seed % 2 else {}),
+    }
+    given = claims.given(rule_for(claims, min_sensitivity=0.9, **limits).policy_named("s constrained"))
+    assert -4 < (claims.usage("min_sensitivity", None, 0.9, claims.columns["y"]) * given).sum() <= 1e-9
+    assert np.bincount(claims.columns["day"], given[:, -1]).max() <= 12
