@@ -1,4 +1,4 @@
-"""The jobs that users run beside the plain one, as whole commands: the demo's, tuning again, many actions, the memo."""
+"""The jobs that users run beside the plain one, as whole commands: the demo's, constraints, the memo and more."""
 
 import json
 import sys
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from commands import HERE, STAKES, evaluate, generated, memory
+from features import FILES
 from measuring import Process, Row, agree, faster, process, within
 
 from stakes.cli.simulated import COSTS
@@ -13,6 +14,14 @@ from stakes.cli.simulated import COSTS
 DEMO = "--actual outcome --positive fraud --score old_model --score new_model --split split --per day --by region"
 ROWS_FOR_A_PLACE = 5000  # So a day has places for about 7% of its claims.
 ACTIONS = 50
+# Each with the most that it may take, as a multiple of the same job without constraints.
+CONSTRAINED = {
+    "Shares of two actions": ("--min-share pay=90% --max-share ask=3%", 2),
+    "An assured bad rate": ("--max-positive-rate pay=4% --assure 90%", 2),
+    "A daily capacity, on arrival": ("--capacity investigate=1000 --per day --realtime", 3),
+    "A daily capacity": ("--capacity investigate=1000 --per day", 3),
+    "Two daily capacities": ("--capacity investigate=1000 --capacity ask=1000 --per day", 5),
+}
 
 
 def claims(folder: Path, rows: int, form: str = "Parquet") -> Path:
@@ -43,6 +52,17 @@ def demo(folder: Path) -> Iterator[Row]:
         work = f"The demo's job, {size} {form} rows, against a pandas + scikit-learn script"
         yield faster(work, ours.seconds, theirs.seconds, target)
         yield memory("The same, peak memory", ours, f" (the script: {theirs.megabytes:,.0f} MB)")
+
+
+def constraints(folder: Path) -> Iterator[Row]:
+    (costs := folder / "three.toml").write_text(FILES["three.toml"])
+    line = [STAKES, "evaluate", claims(folder, 10**7), "--actual", "outcome", "--positive", "fraud"]
+    line += ["--score", "new_model", "--costs", costs]
+    plain = process(line, 5)
+    for name, (options, target) in CONSTRAINED.items():
+        ours = process([*line, *options.split()], 3)
+        yield within(f"{name}, against no constraints", ours.seconds, plain.seconds, target)
+        yield memory("The same, peak memory", ours)
 
 
 def large_demo(folder: Path) -> Iterator[Row]:

@@ -16,7 +16,6 @@ from measuring import process, timed
 
 import stakes
 from stakes.cli.simulated import COSTS
-from stakes.core.limits import TRANSPORT_CASES
 
 Options = dict[str, Any]
 
@@ -103,9 +102,7 @@ def table(title: str, measure: Callable[[str, Options, int], str], sizes: list[s
     print(f"\n| {title} | " + " | ".join(f"{size} rows" for size in sizes) + " |\n|---|" + "---:|" * len(sizes))
     for name in OF_THE_ESTIMATOR if measure is by_estimator else features(1):
         cells = [
-            "refused"
-            if name == "Limits on two actions" and float(size) > TRANSPORT_CASES
-            else measure(f"{size}.parquet", COMMON | features(float(size))[name], 1 if float(size) > 1e6 else 2)
+            measure(f"{size}.parquet", COMMON | features(float(size))[name], 1 if float(size) > 1e6 else 2)
             for size in sizes
         ]
         print(f"| {name} | " + " | ".join(cells) + " |", flush=True)

@@ -14,7 +14,7 @@ from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
 from stakes.backends.numpy.store import Store
-from stakes.core.capacity import Decider
+from stakes.core.decider import Decider
 from stakes.core.rules import Bands, Score
 from stakes.io.cases.layout import Layout
 from stakes.io.loading import load_cases

@@ -1,6 +1,8 @@
 """Prints the tables of docs/performance.md. Run it while the machine is otherwise idle.
 
-python benchmarks/run.py [commands] [everyday] [large] [app] [sweeps] [grouping] [intervals] [estimator] [one_case]
+python benchmarks/run.py [GROUP ...]
+
+The groups are commands, everyday, constraints, large, app, sweeps, grouping, intervals, estimator and one_case.
 """
 
 import subprocess
@@ -12,13 +14,25 @@ import commands
 import everyday
 from measuring import Row
 
-GROUPS = ("commands", "everyday", "large", "app", "sweeps", "grouping", "intervals", "estimator", "one_case")
+GROUPS = (
+    "commands",
+    "everyday",
+    "constraints",
+    "large",
+    "app",
+    "sweeps",
+    "grouping",
+    "intervals",
+    "estimator",
+    "one_case",
+)
 
 
 def rows(group: str) -> Iterator[Row]:
     whole_commands = {
         "commands": (commands.start_up, commands.ten_million),
         "everyday": (everyday.demo, everyday.sizes, everyday.extras),
+        "constraints": (everyday.constraints,),
         "large": (everyday.large_demo, commands.large),
     }
     return commands.run(*whole_commands[group]) if group in whole_commands else import_module(group).run()

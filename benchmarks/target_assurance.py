@@ -17,8 +17,9 @@ import numpy as np
 from loading import evaluation_of
 
 from stakes import Costs
-from stakes.analysis.evaluation.targets import chance_of_holding
+from stakes.analysis.evaluation.compliance import Compliance
 from stakes.backends.numpy.evaluator import evaluate
+from stakes.core.constraints import Target
 
 # In each, the targets bind.
 KINDS: dict[str, tuple[Costs, dict[str, Any]]] = {
@@ -54,6 +55,14 @@ def _population() -> dict[str, np.ndarray]:
     return _draw(np.random.default_rng(0), 200_000)
 
 
+def _rate(target: Target, counts: list[list[float]]) -> float | None:
+    used, among = (
+        sum(counts[each.action][y] for each in cells for y in (0, 1) if each.outcome in (None, y))
+        for cells in (target.usage, target.among)
+    )
+    return used / among if among else None
+
+
 def held(setting: Setting, runs: int) -> Held:
     random, (costs, options) = np.random.default_rng(zlib.crc32(repr(setting).encode())), KINDS[setting.kind]
     population, outcomes = _population(), []
@@ -67,8 +76,8 @@ def held(setting: Setting, runs: int) -> Held:
             actions = evaluate(scoring.candidates[position].final.rule.term, population)
             chances = [population["s"] if y == scoring.problem.positive else 1 - population["s"] for y in (0, 1)]
             counts = [[float(each @ (actions == action)) for each in chances] for action in (0, 1)]
-            is_kept = all(target.is_kept_at(target.rate(counts)) for target in scoring.problem.targets)
-            outcomes.append((is_kept, chance_of_holding(scoring, position)))
+            is_kept = all(target.is_kept_at(_rate(target, counts)) for target in scoring.problem.constraints)
+            outcomes.append((is_kept, Compliance(scoring, scoring.problem.constraints).chances(position).prod()))
     return Held(*np.mean(outcomes, axis=0).tolist())
 
 

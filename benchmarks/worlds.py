@@ -14,6 +14,7 @@ from scipy.special import expit, logit, ndtr, ndtri, softmax
 from stakes import Costs
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.backends.numpy.evaluator import evaluate
+from stakes.core.results import NO_SCORE
 
 # For each model: how far apart the classes are, and by how much its log odds are stretched.
 MODELS = {"a": (1.5, 1.0), "b": (1.5, 1.0), "c": (1.4, 1.5)}
@@ -93,6 +94,8 @@ class TwoClasses:
         amounts = _AMOUNTS if self.amounts else np.ones(1)
         # A rule that reads no score fills its places at random, as a useless score would.
         gap = self._gap(policy.model) if policy.final.columns else 0
+        if policy.kind == NO_SCORE:
+            return self._cost_without_score(policy, amounts)
         starts = self._starts(policy, amounts)
 
         def excess(price: float) -> float:
@@ -102,6 +105,14 @@ class TwoClasses:
         start = starts(brentq(excess, 0, 1e6) if excess(0) > 1e-9 else 0)
         missed, alarms = np.mean(self.miss * amounts * ndtr(start - gap)), np.mean(ndtr(-start))
         return float(self.prevalence * missed + (1 - self.prevalence) * alarms)
+
+    def _cost_without_score(self, policy: Candidate, amounts: np.ndarray) -> float:
+        """It flags the amounts for which it asks, from the largest down, until its places or its quota are full."""
+        decider = policy.final
+        asks = evaluate(decider.rule.term, {"amount": amounts}) == 0
+        room = min([self.places, *(float(x.bound) for x in decider.quotas)])
+        flagged = np.clip(room * len(amounts) - np.arange(len(amounts))[::-1], 0, 1) * asks
+        return float(np.mean(self.prevalence * self.miss * amounts * (1 - flagged) + (1 - self.prevalence) * flagged))
 
     def _starts(self, policy: Candidate, amounts: np.ndarray) -> Any:
         """Those signals, as a function of a price that rises until the flags fit the capacity."""
