@@ -204,7 +204,7 @@ def test_files_as_people_save_them(shell, tmp_path):
         (FOUR, "--tp amont", ["'amont'", "'amount'"]),
         (FOUR, "--split amount", ["train"]),
         (FOUR, "--split amount --in-sample", ["--split", "--in-sample"]),
-        (FOUR, "--frequency s", ["row 2", "frequency"]),
+        (FOUR, "--frequency s --in-sample", ["row 2", "frequency"]),
         (FOUR + "1,0.5,-1", "--weight amount", ["row 6", "negative"]),
         (FOUR, "--per amount", ["--per", "--capacity"]),
         (FOUR, "--overtime 5", ["--overtime", "--capacity"]),

@@ -378,7 +378,12 @@ def test_the_default_dialect_is_right_or_an_error_elsewhere(mariadb, sqlite):
 )
 def test_strategies(database, mix):
     for policy in fitted_policies(mix):
-        database.check(policy, new_loans())
+        if mix == "several limits on arrival" and policy.name in ("always review", "always decline"):
+            # Such a rule has no prices, so it fills the shared budget batch by batch.
+            with pytest.raises(stakes.StakesError, match=r"Use `stakes apply`\.$"):
+                database.check(policy, new_loans())
+        else:
+            database.check(policy, new_loans())
 
 
 @pytest.mark.parametrize("mix", WITHOUT_SQL)

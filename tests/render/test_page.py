@@ -72,7 +72,9 @@ def test_edited_per_case_costs_equal_a_run_on_the_rows(panel):
         enter(page, label, value)
     rerun = evaluated(claims_costs(41.25, 0.85, goodwill=3, times=1.5, licence=90), cases, decision="forest")
     shown = totals(page)
-    assert all(shown[name] == amount(x.total_cost) for name, x in by_plain_name(rerun).items() if x.rule != "perfect")
+    # A new run sets these two again, where the page keeps their decisions.
+    fixed = {name: x for name, x in by_plain_name(rerun).items() if x.rule not in ("perfect", "no-score")}
+    assert len(fixed) == 4 and all(shown[name] == amount(x.total_cost) for name, x in fixed.items())
     assert page.get_by_label("cap", exact=True).count() == 0
     assert "cap cannot be changed without the rows" in page.text_content("#panel")
 

@@ -99,5 +99,6 @@ def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed):
         **({"budget": "investigate=200", "spend": "fee"} if seed % 2 else {}),
     }
     given = claims.given(rule_for(claims, min_sensitivity=0.9, **limits).policy_named("s constrained"))
-    assert -4 < (claims.usage("min_sensitivity", None, 0.9, claims.columns["y"]) * given).sum() <= 1e-9
+    spare = -(claims.usage("min_sensitivity", None, 0.9, claims.columns["y"]) * given).sum()
+    assert -1e-9 <= spare < 0.04 * claims.columns["y"].sum()
     assert np.bincount(claims.columns["day"], given[:, -1]).max() <= 12

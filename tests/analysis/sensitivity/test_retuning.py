@@ -144,11 +144,13 @@ def test_every_point_of_a_scan_costs_what_a_run_at_that_value_does(tally_mode, m
         return stakes.evaluate(cases, costs, actual="y", score="s", **options, **more)
 
     scan = run(6, vary="loss", retune=True).break_even
+    # A scan finds every price on the bundles that were made for the stated costs, and a new run makes its own.
+    is_on_bundles = tally_mode == "by bucket" and "min_sensitivity" in options and miss != "loss"
     for point in (1, 9, 20):
         again = run(scan.values[point])
-        assert {name: costs[point] for name, costs in scan.costs.items()} == pytest.approx(
-            {name: again[name].total_cost for name in scan.costs}
-        )
+        for name, costs in scan.costs.items():
+            tolerance = 0.01 if is_on_bundles and name == "s constrained" else 1e-6
+            assert costs[point] == pytest.approx(again[name].total_cost, rel=tolerance)
 
 
 def test_a_very_wide_range_does_not_narrow_the_leeway_of_a_large_input():

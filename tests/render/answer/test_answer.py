@@ -251,7 +251,7 @@ def test_the_price_of_a_floor_is_against_the_answer_without_it(shell):
     line = f"{CLAIMS} --score new_model --fp 85 --fn 500 --split split"
     free, kept = (shell.json(line + more) for more in ("", " --min-sensitivity 90%"))
     price = kept[kept["recommended"]]["total_cost"] - free[free["recommended"]]["total_cost"]
-    assert f"and costs {price:,} on" in shell.run(f"{line} --min-sensitivity 90%").words
+    assert f"Dropping it would save a further {price:,} on" in shell.run(f"{line} --min-sensitivity 90%").words
 
 
 def test_compare_says_what_switching_saves(shell):

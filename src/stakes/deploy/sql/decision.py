@@ -63,11 +63,14 @@ class Decision:
 
     def _overflows(self) -> Iterator[Branch]:
         decider, limits = self.decider, self.limits
-        if decider.needs_programme(limits) or not limits.are_separate:
+        is_bound = any(map(decider.is_bound_by, limits.limits))
+        if decider.needs_programme(limits) or (is_bound and not limits.are_separate):
+            way_out = "Use `stakes apply`"
+            if not self.spec.constraints.on_arrival:
+                way_out += f", or make it with {Arg.REALTIME}, which fixes a price for each limit"
             raise StakesError(
                 "This policy has no SQL form: it shares a batch among several limits or actions, which is one "
-                f"optimisation over the whole batch, not a ranking. Use `stakes apply`, or make it with "
-                f"{Arg.REALTIME}, which fixes a price for each limit."
+                f"optimisation over the whole batch, not a ranking. {way_out}."
             )
         unlimited = limits.unlimited(len(self.spec.costs.actions))
         # A branch for each limit: MariaDB misreads a window function under both an AND and an OR.

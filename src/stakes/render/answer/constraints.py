@@ -123,8 +123,8 @@ def _worth(words: Words, result: ConstraintResult) -> str | None:
     # What a team costs is its pay, which has a line of its own.
     if result.cost is not None and result.kind != "team":
         cost = result.cost * words.scale.stretch(words.chosen)
-        saved = f"a further {words.roughly(cost)}" if cost > 0 else "nothing on these cases"
-        sentences.append(f"Dropping it would {words.voice.save} {saved}")
+        saves = f"Dropping it would {words.voice.save} a further {words.roughly(cost)}"
+        sentences.append(saves if cost > 0 else "Dropping it would not have helped")
     return ". ".join(sentences)
 
 
