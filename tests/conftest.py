@@ -120,3 +120,4 @@ def tally_mode(request, monkeypatch):
         monkeypatch.setattr("stakes.analysis.capacity.batch_prices.EXACT_ROWS", 2)
         monkeypatch.setattr("stakes.analysis.capacity.batch_prices._MOST_KINDS_EACH", 2)
         monkeypatch.setattr("stakes.analysis.capacity.linear_programme._FEW_KINDS", 3)
+    return request.param

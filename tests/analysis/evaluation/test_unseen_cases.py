@@ -83,3 +83,16 @@ def test_the_break_even_for_loosening_is_that_of_the_action_that_pays_first():
     cases = with_unseen((100, 200)).with_columns(pl.col("today").replace({"flag": "decline", "pass": "approve"}))
     result = stakes.evaluate(cases, costs, **COUNTED, **TODAY | {"unobserved": "decline"}, in_sample=True)
     assert (result.unobserved.instead, result.unobserved.break_even_rate) == ("review", pytest.approx(110 / 240))
+
+
+def test_todays_decisions_are_not_charged_for_the_places_of_a_new_knock_out():
+    # Today flags 10 of the cases that are seen, and pays the 30 unseen ones that the knock-out would flag.
+    seen = {"y": [1, 0, 1, 0], "s": [0.8, 0.6, 0.3, 0.1], "today": ["flag", "flag", "ask", "ask"], "n": [6, 4, 5, 45]}
+    unseen = pl.DataFrame({"y": None, "s": 0.05, "today": "pay", "n": 30, "amount": 5000})
+    cases = pl.concat([pl.DataFrame(seen).with_columns(amount=100), unseen], how="vertical_relaxed")
+    costs = Costs.table({"pay": {1: 9, 0: 0}, "ask": {1: 5, 0: 1}, "flag": {1: 2, 0: 2}})
+    options = {**COUNTED, **TODAY, "unobserved": "pay", "force": "flag if amount > 2000", "capacity": "flag=35"}
+    result = stakes.evaluate(cases, costs, **options, in_sample=True)
+    assert result["today given"].within_capacity
+    [caveat] = (each.message for each in result.caveats if each.code == "disobeys-knock-outs")
+    assert "on 30 unseen cases" in caveat

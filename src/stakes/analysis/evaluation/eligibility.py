@@ -81,7 +81,7 @@ def _over_limits(scoring: Scoring) -> dict[int, Caveat | None]:
 
 def _over_in_batches(problem: Problem, candidate: Candidate, limit: Limit) -> Caveat | None:
     """A batch turns away the cases of any rule, but cannot undo decisions that were already made."""
-    use, per = batch_use(problem, candidate.final.term, limit), problem.constraints.per
+    use, per = batch_use(problem.decided_by(candidate.final), candidate.final.term, limit), problem.constraints.per
     if not (is_over := use.is_over).any():
         return None
     groups = f"{period.unit}s" if (period := period_of(problem, ())) else f"values of {per}"
@@ -99,7 +99,7 @@ def _over_on_average(scoring: Scoring, position: int, limit: Limit) -> Caveat:
     """A saved rule is checked on the judged rows, and any other on those that tune."""
     candidate = scoring.candidates[position]
     scoring, place = (scoring, position) if candidate.saved else scoring.final_on_tuning_rows(position)
-    pool = scoring.problem.pool(scoring.moments.parts)
+    pool = scoring.problem.decided_by(candidate.final).pool(scoring.moments.parts)
     used, room = (
         figure(each.sum() / pool.batches, 3) for each in (scoring.moments.workload(place, limit), pool.slots(limit))
     )

@@ -21,7 +21,7 @@ from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.knock_outs import KnockOuts
 from stakes.core.numbers import denoised
 from stakes.core.results import Caveat, KnockOutResult
-from stakes.core.words import counted
+from stakes.core.words import counted, series
 
 
 def knock_out_results(scoring: Scoring, chosen: int) -> Iterator[KnockOutResult]:
@@ -41,6 +41,8 @@ def knock_out_results(scoring: Scoring, chosen: int) -> Iterator[KnockOutResult]
     if problem.unseen:
         unseen, changed = (on_side(x, problem.splits, judged) for x in (problem.unseen.decided, problem.unseen.changed))
     for position, (rule, other, cases) in enumerate(zip(knock_outs, others, by_outcome, strict=False), 1):
+        if problem.unseen and rule == problem.unseen.knock_out:
+            continue  # A saved policy keeps the unseen cases as they are with it, and the user never wrote it.
         # The team stays as it is.
         saving = Fraction((other.total_cost or 0) - other.staff_cost - (kept.total_cost or 0) + kept.staff_cost)
         down, up = uncertainty.spread(0, position).margins(uncertainty.widened(NORMAL_QUANTILE))
@@ -73,14 +75,15 @@ def disobedience(problem: Problem, candidate: Candidate) -> Caveat | None:
     decided = candidate.final.term
     differs = terms.where(knock_outs.before(decided).equals(decided), 0.0, problem.per_case.powers[0])
     [tally] = problem.table.tally(Query((), [differs], (), problem.among(problem.splits.judged)))
-    cases = float(tally.sums.sum())
+    judged, unseen = float(tally.sums.sum()), 0.0
     if problem.unseen:
-        cases += np.delete(problem.unseen_amount(ONE, problem.splits.judged), problem.unseen.action).sum()
-    if not cases:
+        unseen = np.delete(problem.unseen_amount(ONE, problem.splits.judged), problem.unseen.action).sum()
+    counts = [counted(cases, noun) for cases, noun in ((judged, "judged case"), (unseen, "unseen case")) if cases]
+    if not counts:
         return None
     return Caveat(
         "disobeys-knock-outs",
-        f"{candidate.name} goes against the knock-outs on {counted(cases, 'judged case')}. It is costed as it "
+        f"{candidate.name} goes against the knock-outs on {series(counts)}. It is costed as it "
         "decides, and cannot be recommended.",
     )
 

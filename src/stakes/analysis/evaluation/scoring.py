@@ -114,7 +114,7 @@ class Scoring:
             is_idle = self.candidates[position].kind == NO_SCORE and not self.moments.workload(position, team).any()
             if decider.asks_for(team) and not decider.rule.is_already_made and not is_idle:
                 return team.people
-            people = 0 if is_idle else people_needed(self.problem, decider.term)
+            people = 0 if is_idle else people_needed(self.problem.decided_by(decider), decider.term)
             return people if team.overtime is None else min(people, team.people)
 
         return [needed(position, candidate.final) for position, candidate in enumerate(self.candidates)]

@@ -142,4 +142,5 @@ def staffing(scoring: Scoring, recommended: int, policy: PolicyResult) -> Staffi
         pay_each=team.pay,
         pay=policy.staff_cost,
         total_cost=policy.total_cost or 0,
+        is_saved=team.is_fixed,
     )

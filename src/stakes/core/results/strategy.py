@@ -49,6 +49,7 @@ class Staffing:
         pay_each: What one person costs for that.
         pay: The team's pay for the judged cases.
         total_cost: The policy's cost on the judged cases, pay included.
+        is_saved: Whether the size is that of a saved policy, and so was not chosen on these cases.
     """
 
     action: str
@@ -58,6 +59,7 @@ class Staffing:
     pay_each: Number
     pay: Number
     total_cost: Number
+    is_saved: bool
 
 
 @record

@@ -41,7 +41,11 @@ def _other_teams(words: Words, size: int) -> Iterator[str]:
     extras = {name: rows[n].total_cost - rows[size].total_cost for n, name in names.items() if n in rows and n != size}
     if extras:
         yield "After pay, " + series(f"{name} would {_change(words, x * stretch)}" for name, x in extras.items())
-    if min(extras.values(), default=0) < 0:
+    if min(extras.values(), default=0) >= 0:
+        return
+    if findings.staffing and findings.staffing.is_saved:
+        yield "This is the saved rule's team. To choose its size afresh, state the staff again"
+    else:
         yield f"That could be luck, so keep to {size:,}: it did best on the cases that set the rule"
 
 

@@ -56,6 +56,8 @@ def _role(words: Words, reference: PolicyResult) -> str:
     """Why the saving is against this policy, where the table would make one wonder."""
     if why := breach(words.findings, reference):
         return f", which {why}"
+    if reference.meets_floors is False:
+        return f", which narrowly {misses(words.findings, reference)}"
     if reference.rule == NO_SCORE:
         return ", the best choice without a model"
     baselines = [policy for policy in ranked(words.findings) if policy.is_baseline]
@@ -82,7 +84,8 @@ def _against_runner_up(words: Words) -> str | None:
     """Where the choice is what is done anyway, or no baseline can be costed."""
     is_reference = words.chosen is words.reference
     if (rival := runner_up(words, model_only=words.chosen.is_baseline)) is None:
-        return "nothing: there is no other choice within the limits" if is_reference else None
+        other = "no rule on a model" if words.chosen.is_baseline else "no other choice"
+        return f"nothing: {other} here keeps the constraints" if is_reference else None
     lead, other = lead_over(words, rival), "using " * words.chosen.is_baseline + words.called(rival)
     if not lead:
         return f"nothing: {other} {words.voice.either('costs', 'earns')} the same"
