@@ -91,7 +91,10 @@ class CapacityWorth:
         if self.use.scaled:
             text += f" The judged cases have only their part of it, so the {saving}s are scaled to the whole."
         if self.stated.is_tuned_again:
-            return f"{text} A size is left out if no rule there keeps the {demands(self.findings)}, or if it changes very few cases."
+            return (
+                f"{text} A size is left out if no rule there keeps the {demands(self.findings)}, or if it changes "
+                "very few cases."
+            )
         if policy.rule in ("tuned", "constrained") and len(self.findings.costs.actions) == 2:
             text += " Its threshold was tuned for that capacity, so tuning again could do better at another."
         if self.findings.floors:

@@ -31,7 +31,7 @@ def test_a_miss_within_chance_is_stated_and_the_rule_stays(tmp_path):
     result = split(85, 15)
     assert (result.recommended, result["s constrained"].meets_floors) == ("s constrained", False)
     assert "85.0% of the cases with y = 1 caught, below the 90% required" in words(result)
-    assert "The gap is small enough to be chance" in words(result)
+    assert "The gap is too small to rule this choice out, but the chance" in words(result)
     result.report(tmp_path / "m.html")
     for text in (words(result), (tmp_path / "m.html").read_text()):
         assert "keeps the floors" not in text and "keep the floors" not in text

@@ -50,7 +50,7 @@ def test_it_is_described_as_it_decides_within_its_limit():
         "amount": [10 * (1 + i // 10) for i in range(1000)]
     }
     said = words(stakes.evaluate(cases, BY_AMOUNT, actual="y", score="s", capacity=195, in_sample=True))
-    assert "so it would usually flag when amount is about 810 or more, otherwise pass" in said
+    assert "would usually flag when amount is about 810 or more, otherwise pass" in said
 
 
 def test_under_a_floor_it_flags_just_enough_and_not_every_case():

@@ -9,7 +9,7 @@ from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.methods.calibrated import Calibrated
 from stakes.analysis.inference.critical_values import critical_values
 from stakes.analysis.inference.variance import Uncertainty
-from stakes.core.numbers import amount, percent
+from stakes.core.numbers import percent
 from stakes.core.results import Caveat, Difference, PolicyResult
 
 # The normal quantile for an 80% chance of a verdict.
@@ -103,8 +103,8 @@ def sampling_caveats(scoring: Scoring, uncertainty: Uncertainty, best: int, refe
         if largest >= 0.1 * saving and largest**2 >= 0.1 * spread.variance:
             yield Caveat(
                 "few-large-amounts",
-                f"A few large amounts carry the result: one case alone moves the saving by about {amount(largest)}, "
-                f"{percent(largest / saving)} of it.",
+                f"A few large amounts carry the result: one case alone moves the saving by "
+                f"{percent(largest / saving)}.",
             )
     if uncertainty.clusters is not None and uncertainty.clusters < _FEW_CLUSTERS:
         yield Caveat("few-clusters", f"The intervals rest on only {uncertainty.clusters} clusters.")

@@ -102,7 +102,7 @@ class Problem:
         problem = replace(self, **changes)
         vars(problem).update({name: getattr(self, name) for name in ("per_case", "totals", "clustering")})
         vars(problem)["_amounts_known"] = self._amounts_known
-        if self.constraints.limits:
+        if self.constraints.limits and problem.unseen is self.unseen:  # A pool holds the places that those take.
             vars(problem)["_pools"] = self._pools
         if self.whole:
             vars(problem)["_knocked_out"] = self._knocked_out

@@ -73,7 +73,10 @@ def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position
         spare = count(round(slack, 1)) if round(slack, 1) else None
     batch = "" if limit.is_share and not use.per else batch_words(words.findings, use)
     average = "on average" if use.groups > 1 and (spare or not result.in_batch or not result.kept) else ""
-    return f"{' '.join(filter(None, [taken, batch, average]))}, {_standing(result, str(limit), spare)}"
+    taken = " ".join(filter(None, [taken, batch, average]))
+    if result.in_batch and result.chance == 1:
+        return f"{taken}, and never over the {limit} allowed" + (f", with {spare} to spare" if spare else "")
+    return f"{taken}, {_standing(result, str(limit), spare)}"
 
 
 def _as_chance(chance: float) -> str:
@@ -84,7 +87,7 @@ def _chance(words: Words, result: ConstraintResult) -> str | None:
     findings, floors = words.findings, words.findings.floors
     if result.in_batch:
         if result.chance == 1:
-            return "It is never exceeded"
+            return None
         batches = f"{findings.period.unit}s" if findings.period else "batches"
         how = "It is exceeded" if result.constraint.price_cap is None else "Overtime is paid"
         return f"{how} in {share(1 - result.chance)} of {batches}" if words.chosen.capacity[0].groups > 1 else None
@@ -92,9 +95,15 @@ def _chance(words: Words, result: ConstraintResult) -> str | None:
         return f"The chance that the average holds in the long run is {_as_chance(result.chance)}"
     if floors is None or not floors.enforced:
         return None
-    excuse = "" if result.kept else "The gap is small enough to be chance. "
     where = " on new cases in the long run" if len(floors.targets) == 1 else ""
-    text = f"{excuse}The chance that this holds{where} is {_as_chance(result.chance)}"
+    chance = f"chance that this holds{where} is {_as_chance(result.chance)}"
+    if result.kept:
+        text = f"The {chance}"
+    elif words.chosen.basis == "cross-validated":
+        # The rate is that of the folds' rules, and the chance is that of the final one, so the two can seem at odds.
+        text = f"That is for trial rules, each set on part of the cases. For the final rule, set on all, the {chance}"
+    else:
+        text = f"The gap is too small to rule this choice out, but the {chance}"
     return text + _margin(floors) if where else text
 
 

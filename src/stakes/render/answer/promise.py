@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from stakes.core.results import TOLERATED_REGRET, Drift, Findings
 from stakes.core.words import series
-from stakes.render.answer.words import Words
+from stakes.render.answer.words import Words, capital
 from stakes.render.answer.worth import breach, misses
 from stakes.render.policies import demands
 
@@ -71,12 +71,17 @@ def advice(words: Words) -> str | None:
         return _on_replacing(words, rows)
     it = "it" if len(rows) == 1 else f'"{kept.policy}"'
     if (floors := words.findings.floors) and not floors.enforced:
-        return f"But {it} misses the {demands(words.findings)}. Set a new rule, or ease them if none can meet them."
+        opening = f"But {it}" if kept.held else f"{capital(it)} also"
+        return f"{opening} misses the {demands(words.findings)}. Set a new rule, or ease them if none can meet them."
     if afresh := _afresh(words, kept):
         opening = f"Even so, consider updating {it}." if kept.held else f"Update {it}."
         return f"{opening}{afresh} Until then keep the old one, as no other choice here is better."
+    if kept.held and kept.has_unknown_constraints and not words.findings.constraints:
+        return f"Keep {it}. {_UNCHECKED}"
+    if kept.held and (missed := [each.name for each in words.findings.constraints if not each.kept]):
+        return f"Keep {it}, but watch the {series(missed)}, which it narrowly missed on these cases."
     if kept.held:
-        return f"Keep {it}." + f" {_UNCHECKED}" * (kept.has_unknown_constraints and not words.findings.constraints)
+        return f"Keep {it}."
     helps = "" if kept.retuning_saves is None or kept.has_unknown_constraints else ", as updating it would not help"
     return f"Keep {it}{helps}, and expect the {words.voice.either('higher cost', 'lower profit')}."
 
@@ -103,10 +108,14 @@ def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
             return "Keep it: the best rule for these cases, below, does no better."
         return "There is no need to replace it: the rule below did better on these cases, but that could be luck."
     gain = (words.scale.cost(old) or 0) - (words.scale.cost(words.chosen) or 0)
-    why = f": that would {words.voice.save} {words.scaled(gain)}" * (gain > 0)
+    why = f": that would {words.voice.save} {words.scaled(gain)}" if gain > 0 else ""
+    if why and lead and not lead.established:
+        why += ", though that could be luck"
     if fault := breach(words.findings, old):
         why = f": it misses the {demands(words.findings)}" if fault == misses(words.findings, old) else f": it {fault}"
-    text = f"{'Even so, replace' if row.held else 'Replace'} it{why}.{_afresh(words, row)}"
+    text = f"{'Even so, replace' if row.held else 'Replace'} it{why}."
+    if afresh := _afresh(words, row):
+        text += f"{afresh} Until then, the best choice here is the one below."
     if row.has_unknown_constraints and not words.findings.constraints:
         return f"{text} {_UNCHECKED}"
     return text
@@ -123,7 +132,9 @@ def _afresh(words: Words, row: Drift) -> str:
     # Where the promise held, a gain within the cost's own margin is not worth an alarm.
     if gain <= max(TOLERATED_REGRET * abs(row.cost_per_case), (row.high - row.low) / 2 if row.held else 0):
         return ""
+    voice = words.voice
+    each = voice.money(voice.signed(row.cost_per_case - row.retuning_saves))
     return (
-        f" A rule set afresh on these cases would {words.voice.save} a further {words.voice.money(gain)} a case; to "
-        "get one, evaluate them with the score's column too."
+        f" A rule set afresh on these cases would {voice.either('cost', 'earn')} about {each} a case; to get one, "
+        "evaluate them with the score's column too."
     )

@@ -16,7 +16,7 @@ from stakes.render.answer.cuts import cut_table
 from stakes.render.answer.holding import holds
 from stakes.render.answer.promise import advice, promise_sentences
 from stakes.render.answer.sureness import sure
-from stakes.render.answer.words import Words, capital, share
+from stakes.render.answer.words import Words, share
 from stakes.render.document import Block, Bullets, Facts, Section, TextTable
 from stakes.render.policies import demands
 from stakes.render.what_if import break_even_sentence
@@ -101,11 +101,10 @@ def _baseline(words: Words) -> str | None:
     findings, reference = words.findings, words.reference
     if not (findings.rule_without_score and reference and reference.rule == NO_SCORE) or reference is words.chosen:
         return None
-    name, rule = f'"{capital(reference.name)}"', findings.rule_without_score
+    name, rule = f'"{reference.name}"', findings.rule_without_score
     if findings.realtime or not any(use.cutoff for use in reference.capacity):
-        return f"{name} is to {rule}."
-    first = f"where it expects to {words.voice.save} most"
-    return f"{name} fills the same limits first {first}, so it would usually {rule}."
+        return f"The choice {name} is to {rule}."
+    return f"Within the same limits, {name} would usually {rule}."
 
 
 def _basis(words: Words) -> str:
