@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from stakes.api.result import Result
 from stakes.render.charts import bars, operations, scores, sensitivity
 from stakes.render.charts.style import on_axes
-from stakes.render.naming import as_spoken
+from stakes.render.naming import in_plain_words
 
 __all__ = [
     "break_even",
@@ -39,7 +39,7 @@ def threshold_cost(result: Result, model: str | None = None, *, ax: Axes | None 
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = threshold_cost(result)
     """
-    return on_axes(scores.threshold_cost(as_spoken(result.exact), model), ax)
+    return on_axes(scores.threshold_cost(in_plain_words(result.exact), model), ax)
 
 
 def costs(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -54,7 +54,7 @@ def costs(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = compare(counts, Costs.binary(fp=30, fn=120))
     >>> ax = costs(result)
     """
-    return on_axes(bars.costs(as_spoken(result.exact)), ax)
+    return on_axes(bars.costs(in_plain_words(result.exact)), ax)
 
 
 def savings(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -69,7 +69,7 @@ def savings(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = compare(counts, Costs.binary(fp=30, fn=120))
     >>> ax = savings(result)
     """
-    return on_axes(bars.savings(as_spoken(result.exact)), ax)
+    return on_axes(bars.savings(in_plain_words(result.exact)), ax)
 
 
 def break_even(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -84,7 +84,7 @@ def break_even(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = compare(counts, Costs.binary(fp=30, fn=120), vary="fn")
     >>> ax = break_even(result)
     """
-    return on_axes(sensitivity.break_even(as_spoken(result.exact)), ax)
+    return on_axes(sensitivity.break_even(in_plain_words(result.exact)), ax)
 
 
 def winner_map(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -99,7 +99,7 @@ def winner_map(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = compare(counts, Costs.binary(fp=30, fn=120), vary=["fp", "fn"])
     >>> ax = winner_map(result)
     """
-    return on_axes(sensitivity.winner_map(as_spoken(result.exact)), ax)
+    return on_axes(sensitivity.winner_map(in_plain_words(result.exact)), ax)
 
 
 def regret(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -115,7 +115,7 @@ def regret(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = compare(counts, Costs.binary(fp=30, fn="loss", parameters={"loss": loss}))
     >>> ax = regret(result)
     """
-    return on_axes(bars.regret(as_spoken(result.exact)), ax)
+    return on_axes(bars.regret(in_plain_words(result.exact)), ax)
 
 
 def roc(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -131,7 +131,7 @@ def roc(result: Result, model: str | None = None, *, ax: Axes | None = None) -> 
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = roc(result)
     """
-    return on_axes(scores.roc(as_spoken(result.exact), model), ax)
+    return on_axes(scores.roc(in_plain_words(result.exact), model), ax)
 
 
 def calibration(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -147,7 +147,7 @@ def calibration(result: Result, model: str | None = None, *, ax: Axes | None = N
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = calibration(result)
     """
-    return on_axes(scores.calibration(as_spoken(result.exact), model), ax)
+    return on_axes(scores.calibration(in_plain_words(result.exact), model), ax)
 
 
 def decision_curve(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -163,7 +163,7 @@ def decision_curve(result: Result, model: str | None = None, *, ax: Axes | None 
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = decision_curve(result)
     """
-    return on_axes(scores.decision_curve(as_spoken(result.exact), model), ax)
+    return on_axes(scores.decision_curve(in_plain_words(result.exact), model), ax)
 
 
 def capacity(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -178,7 +178,7 @@ def capacity(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", capacity=15)
     >>> ax = capacity(result)
     """
-    return on_axes(operations.capacity(as_spoken(result.exact)), ax)
+    return on_axes(operations.capacity(in_plain_words(result.exact)), ax)
 
 
 def drift(result: Result, policy: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -195,4 +195,4 @@ def drift(result: Result, policy: str | None = None, *, ax: Axes | None = None) 
     >>> result = evaluate(cases, policy=result.policy)
     >>> ax = drift(result)
     """
-    return on_axes(operations.drift(as_spoken(result.exact), policy), ax)
+    return on_axes(operations.drift(in_plain_words(result.exact), policy), ax)

@@ -5,7 +5,7 @@ from render import fonts
 from suites import library
 
 from stakes.render.charts.gallery import Gallery
-from stakes.render.naming import as_spoken, plain_names
+from stakes.render.naming import plain_names
 
 EVERY_POLICY = """() => [...menu.options].slice(0, data.policies.length).map((option, i) => {
   menu.selectedIndex = i;
@@ -64,5 +64,5 @@ def totals(page):
 
 def by_plain_name(result):
     """The policies, under the names that the page gives them."""
-    names = plain_names(as_spoken(result.exact))
+    names = plain_names(result.exact)
     return {names[policy.label or policy.name]: policy for policy in result.policies}

@@ -5,7 +5,7 @@ import stakes
 from stakes import Costs, plot
 from stakes.render.details import details
 from stakes.render.document import TextTable
-from stakes.render.naming import as_spoken
+from stakes.render.naming import in_plain_words
 from stakes.render.terminal import as_text
 
 # Each of 6 days has 10 cases. The three highest scores are positive, so each of the first three places saves 90, and
@@ -22,7 +22,7 @@ def judged(costs=COSTS, **options):
 
 
 def sections(result):
-    return details(as_spoken(result.exact), ["workload"])
+    return details(in_plain_words(result.exact), ["workload"])
 
 
 def words(result):

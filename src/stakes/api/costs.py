@@ -87,7 +87,8 @@ class Costs(Shown, CostTable):
             fn: The cost of passing a positive.
             tp: The cost of flagging a positive.
             tn: The cost of passing a negative.
-            parameters: The values of names in the costs: each a number, or `{"value":, "low":, "high":, "source":}`.
+            parameters: The values of names in the costs: each a number, or a dictionary with "value" and any of
+                "low", "high", "source" and "label".
             fixed_cost: By model, a cost that is added once.
             unit: Such as "USD".
             scope: What the costs cover, such as "per claim, first 12 months".
@@ -130,7 +131,8 @@ class Costs(Shown, CostTable):
 
         Args:
             costs: `{action: {actual outcome: cost}}`, with every cell given.
-            parameters: The values of names in the costs: each a number, or `{"value":, "low":, "high":, "source":}`.
+            parameters: The values of names in the costs: each a number, or a dictionary with "value" and any of
+                "low", "high", "source" and "label".
             fixed_cost: By model, a cost that is added once.
             unit: Such as "USD".
             scope: What the costs cover, such as "per claim, first 12 months".
@@ -156,7 +158,8 @@ class Costs(Shown, CostTable):
 
         Args:
             profits: `{action: {actual outcome: profit}}`, with every cell given.
-            parameters: The values of names in the costs: each a number, or `{"value":, "low":, "high":, "source":}`.
+            parameters: The values of names in the costs: each a number, or a dictionary with "value" and any of
+                "low", "high", "source" and "label".
             fixed_cost: By model, a cost that is added once.
             unit: Such as "USD".
             scope: What the costs cover, such as "per claim, first 12 months".

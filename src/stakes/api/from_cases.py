@@ -34,6 +34,7 @@ def evaluate(
     decision: Names | None = None,
     policy: Path | PolicySpec | Iterable[Path | PolicySpec] | None = None,
     threshold: Quantity | Iterable[Quantity] | None = None,
+    by_eye: Quantity | Iterable[Quantity] | None = None,
     predicted: str | None = None,
     outcomes: Rows | None = None,
     on: str | None = None,

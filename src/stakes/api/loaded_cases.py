@@ -69,7 +69,6 @@ class LoadedCases:
         with reporting_to(self._on_progress):
             problem = self._problem(plan, selection)
             evaluation = Evaluation(problem, request_of(plan, problem))
-            chosen = None if outputs.choose is None else evaluation.name_of(outputs.choose, Arg.CHOOSE)
             findings, specs = replace(evaluation.findings(), actual=plan.actual), evaluation.specs(plan.actual)
         refusals: dict[str, str] = {}
         if selection.predicted:
@@ -79,7 +78,7 @@ class LoadedCases:
             )
         result = result_of(findings, inputs, outputs.show)
         policies = {name: policy_of(spec, result.inputs) for name, spec in specs.items() if name not in refusals}
-        return replace(result, specs=policies, chosen=chosen, refusals=refusals)
+        return replace(result, specs=policies, refusals=refusals)
 
     def describe(self, options: EvaluateOptions) -> ScoreResult:
         """As `stakes.evaluate` with `show` and no costs."""

@@ -90,7 +90,6 @@ class Result(Shown, Findings):
     Attributes:
         exact: The same findings with `Fraction`s where a figure is exact. They decide ties, and make every output.
         specs: By name, each `Policy` that can decide new cases.
-        chosen: The name of the policy that `choose` asked for.
         inputs: The files that were read, which no output may replace.
         refusals: By name, why a policy is withheld from `specs`.
         shown: The sections that `show` asked for, which are printed after the answer.
@@ -100,7 +99,6 @@ class Result(Shown, Findings):
     policies: tuple[JudgedPolicy, ...]
     exact: Findings
     specs: Mapping[str, "stakes.Policy"] = field(default_factory=dict)
-    chosen: str | None = None
     inputs: tuple[Input, ...] = field(default=(), compare=False)
     refusals: Mapping[str, str] = field(default_factory=dict)
     shown: tuple[str, ...] = ()
@@ -152,7 +150,7 @@ class Result(Shown, Findings):
     def policy(self) -> "stakes.Policy":
         """The recommended policy, or the one that `choose` named, ready to decide new cases."""
         with known_as({Arg.NAME: Arg.CHOOSE}):
-            return self.policy_named(self.chosen or self.recommended or "")
+            return self.policy_named(self.described or "")
 
     def policy_named(self, name: str) -> "stakes.Policy":
         """Any policy of an evaluation, ready to decide new cases.
@@ -185,9 +183,9 @@ class Result(Shown, Findings):
     def _summary(self) -> str:
         if self.recommended is None:
             return f"{len(self):,} policies; none is recommended"
-        voice, cost = Voice(self.costs), self.exact[self.recommended].cost_per_case
+        voice, cost = Voice(self.costs), self.exact[self.described or ""].cost_per_case
         price = "" if cost is None else f", at a {voice.noun} of {voice.money(voice.signed(cost))} a case"
-        return f"{len(self):,} policies; {self.recommended!r} is recommended{price}"
+        return f"{len(self):,} policies; {self.described!r} is {'chosen' if self.chosen else 'recommended'}{price}"
 
     def _sections(self) -> list[Section]:
         return outline(self.exact, self.shown, python_hint)

@@ -17,7 +17,6 @@ from stakes.cli.options import (
     together,
 )
 from stakes.cli.output import deliver, print_json, print_sections, tell
-from stakes.core.errors import StakesError
 
 
 def _all_options(command: Command) -> Command:
@@ -62,8 +61,6 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
     from stakes.io.writing.outputs import check_outputs
 
     save, report = options["save"], options["report"]
-    if options["choose"] is not None and save is None:
-        raise StakesError("--choose names the policy that --save writes, so it has no effect without --save.")
     check_outputs(report, save, [cases, options["test"], options["outcomes"], costs_file, *options["policy"]])
     with LoadedCases(cases, hashed=bool(report)) as loaded:
         result = loaded.evaluate(costs, declared_options)

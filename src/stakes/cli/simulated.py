@@ -16,8 +16,8 @@ omitted = ["intake handling, the same under every policy"]
 # Estimates that the cells below can name. With low and high, the result also
 # says which policy is safest over those ranges.
 [parameters]
-review = { value = 60, low = 40, high = 90, source = "simulated" }
-recovered = { value = 0.6, low = 0.4, high = 0.8, source = "simulated" }
+review = { value = 60, low = 40, high = 90, label = "cost of a review", source = "simulated" }
+recovered = { value = 0.6, low = 0.4, high = 0.8, label = "share recovered", source = "simulated" }
 
 # One table for each action, and in it one key for each actual outcome.
 [cost.investigate]

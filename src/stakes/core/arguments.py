@@ -23,6 +23,7 @@ class Arg(StrEnum):
     ASSURE = auto()
     BUDGET = auto()
     BY = auto()
+    BY_EYE = auto()
     CALIBRATE = auto()
     CAPACITY = auto()
     CHOOSE = auto()

@@ -11,7 +11,7 @@ from stakes.core.labels import find_label, label_key
 from stakes.core.numbers import exact, plain
 
 _KEYS = ("cost", "profit", "parameters", "fixed_cost", "unit", "scope", "omitted")
-_PARAMETER_KEYS = ("value", "low", "high", "source")
+_PARAMETER_KEYS = ("value", "low", "high", "source", "label")
 
 Kind = TypeVar("Kind", bound=CostTable)
 
@@ -170,7 +170,8 @@ def _parameter(entry: object, where: str) -> Parameter:
         raise StakesError(f"{quoted(where)} needs both low and high, or neither.")
     if low is not None and high is not None and not low <= (low if value is None else value) <= high:
         raise StakesError(f"{quoted(where)} must have low <= value <= high.")
-    return Parameter(value, low, high, _text(entry.get("source"), f"{where}.source"))
+    source, label = (_text(entry.get(key), f"{where}.{key}") for key in _PARAMETER_KEYS[3:])
+    return Parameter(value, low, high, source, label)
 
 
 def _text(entry: object, where: str) -> str | None:

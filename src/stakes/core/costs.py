@@ -25,12 +25,13 @@ def two_shares(share: Fraction, positive: int | None) -> list[Fraction]:
 
 @record
 class Parameter:
-    """A named estimate. It has no value only while it is the one being varied."""
+    """A named estimate. It has no value only while it is the one being varied. `label` is what text calls it."""
 
     value: Fraction | None
     low: Fraction | None = None
     high: Fraction | None = None
     source: str | None = None
+    label: str | None = None
 
 
 @record

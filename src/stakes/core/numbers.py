@@ -87,6 +87,17 @@ def figure(value: Number | None, digits: int = 4) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def inward(limit: Number, inside: Number, digits: int = 3) -> str:
+    """One end of a range, rounded towards a value `inside` it, and with enough digits to stay clear of that value."""
+    end = denoised(limit) if isinstance(limit, float) else limit
+    if not end or end == inside or (end == round(end, 4) and end == Fraction(figure(end, 6).replace(",", ""))):
+        return figure(end, 12)
+    unit = min(Fraction(10) ** (math.floor(math.log10(abs(end))) + 1 - digits), Fraction(1))
+    rounded = (math.ceil if end < inside else math.floor)(end / unit) * unit
+    is_clear = (rounded - inside) * (end - inside) > 0
+    return figure(rounded, 12) if is_clear or digits >= 12 else inward(limit, inside, digits + 1)
+
+
 def amount(value: Number | None) -> str:
     """A cost: cents are kept below ten thousand, and small amounts keep four digits."""
     if value is None or not 10 <= abs(float(value)) < 10_000:

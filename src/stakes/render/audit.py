@@ -10,6 +10,7 @@ from stakes.core.results.findings import PolicySums
 from stakes.core.results.sizes import HIDDEN_AMONG
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice
 from stakes.render.formulas import term_name
+from stakes.render.scale import scale_of
 from stakes.render.working import Product, working
 
 ORIENTATION = "Rows are decisions and columns are actual outcomes."
@@ -35,7 +36,8 @@ def costs_section(costs: CostTable) -> Section:
     for name, parameter in costs.parameters.items():
         value = "is varied" if parameter.value is None else f"= {figure(parameter.value, 12)}"
         bounds = "" if parameter.low is None else f", from {figure(parameter.low, 12)} to {figure(parameter.high, 12)}"
-        notes.append(f"{name} {value}{bounds}" + (f" (source: {parameter.source})" if parameter.source else ""))
+        named = f"{name} ({parameter.label})" if parameter.label else name
+        notes.append(f"{named} {value}{bounds}" + (f" (source: {parameter.source})" if parameter.source else ""))
     notes += [f"Fixed cost of {model}, added once: {voice.money(cost)}" for model, cost in costs.fixed_costs.items()]
     notes += [f"Left out on purpose: {item}" for item in costs.omitted]
     return Section(f"The {voice.noun}s", [*blocks, Bullets(notes)] if notes else blocks)
@@ -123,9 +125,19 @@ def _share_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
     return blocks
 
 
+def _to_scale(findings: Findings, policy: PolicyResult) -> list[Block]:
+    """The step from the total on the judged cases to the answer's figure, if the two differ."""
+    scale, voice = scale_of(findings), Voice(findings.costs)
+    if scale.cases in (None, 1, policy.cases) or policy.cases is None or (cost := scale.cost(policy)) is None:
+        return []
+    once = ", with the fixed cost counted once" if policy.fixed_cost else ""
+    factor = f"{figure(scale.cases, 7)} / {figure(policy.cases, 7)}"
+    return [f"Times {factor}{once}, that is {voice.money(voice.signed(cost))} {scale.words}."]
+
+
 def account_sections(findings: Findings) -> list[Section]:
-    """Of the recommended policy or, from counts, of the cheapest few models too."""
-    shown = [findings[findings.recommended]] if findings.recommended else []
+    """Of the policy that is described or, from counts, of the cheapest few models too."""
+    shown = [findings[findings.described]] if findings.described else []
     if findings.command == "compare":
         models = [each for each in findings.policies if each.model and each not in shown]
         shown += sorted(models, key=lambda each: getattr(each, findings.ranked_by) or 0)
@@ -135,7 +147,11 @@ def account_sections(findings: Findings) -> list[Section]:
         if is_from_rates(policy)
         else Section(
             f"Count x {noun}: {policy.name}",
-            [ORIENTATION, *account_blocks(findings.costs, policy, findings.sums.get(policy.name))],
+            [
+                ORIENTATION,
+                *account_blocks(findings.costs, policy, findings.sums.get(policy.name)),
+                *_to_scale(findings, policy),
+            ],
         )
         for policy in shown[:_MOST_ACCOUNTS]
     ]

@@ -1,11 +1,14 @@
 """What more or less capacity is worth, in the words that its table and its chart share."""
 
-from stakes.core.numbers import figure
+from functools import cached_property
+
+from stakes.core.numbers import Number, figure
 from stakes.core.records import record
 from stakes.core.results import CapacityRow, CapacityUse, Findings
 from stakes.render.document import Voice
 from stakes.render.periods import each_period
 from stakes.render.policies import demands
+from stakes.render.scale import Scale, scale_of
 
 
 def batch_words(findings: Findings, use: CapacityUse) -> str:
@@ -63,10 +66,6 @@ class CapacityWorth:
         """What follows the limit where it is for each group."""
         return each_period(self.findings, self.use.per) if self.use.per else ""
 
-    @property
-    def batch(self) -> str:
-        return batch_words(self.findings, self.use)
-
     def size(self, row: CapacityRow) -> str:
         """As it would be said: "20 a day", "8%" or "300 cases"."""
         unit = self.each or ("" if not self.is_count else "case" if row.capacity == 1 else "cases")
@@ -74,7 +73,20 @@ class CapacityWorth:
 
     @property
     def heading(self) -> str:
-        return f"{Voice(self.findings.costs).saving.capitalize()} {self.batch}".strip()
+        return f"{Voice(self.findings.costs).saving.capitalize()} {self.scale.words}"
+
+    @cached_property
+    def scale(self) -> Scale:
+        return scale_of(self.findings)
+
+    def cost(self, row: CapacityRow) -> Number:
+        """The policy's whole cost at this size, on the headline's scale."""
+        policy = self.findings[row.policy]
+        return self.scale.of(row.total_cost, policy, policy.fixed_cost)
+
+    def saving(self, row: CapacityRow) -> Number:
+        """What this size saves against the stated one, on the headline's scale."""
+        return self.scale.of(self.stated.total_cost - row.total_cost, self.findings[row.policy])
 
     @property
     def note(self) -> str:
@@ -88,8 +100,6 @@ class CapacityWorth:
             f"This is {policy.name}, {how}, on the judged cases. Each {saving} is against "
             f"{self.size(self.stated)}, and {counts}."
         )
-        if self.use.scaled:
-            text += f" The judged cases have only their part of it, so the {saving}s are scaled to the whole."
         if self.stated.is_tuned_again:
             return (
                 f"{text} A size is left out if no rule there keeps the {demands(self.findings)}, or if it changes "

@@ -10,6 +10,7 @@ from stakes.core.records import record
 from stakes.core.results import CutoffRates, Findings, ModelResult, PolicyResult, ScoreSummary
 from stakes.render.document import Section, TextTable, Voice
 from stakes.render.policies import limit_noun
+from stakes.render.scale import scale_of
 from stakes.render.terminal import as_text
 
 # A threshold with more digits than this is rounded to the fewer, or to as many as tell it from the other rows.
@@ -44,15 +45,18 @@ def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
         return None
     voice, (low, high) = Voice(findings.costs), model.cutoff_actions
     words = _FLAG_OR_PASS if findings.costs.shorthand else _Words.of_actions(low, high, findings.positive)
-    rule = _recommended_cut(findings, model)
+    rule = _described_cut(findings, model)
     marked = [i for i, each in enumerate(model.cutoffs) if rule and each.threshold == float(rule.threshold or 0)]
-    rows = [
-        [label + " *" * (i in marked), *_rates(each), voice.value(each.total_cost), voice.value(each.cost_per_case)]
-        for i, (label, each) in enumerate(zip(_labels(model), model.cutoffs, strict=True))
-    ]
+    scale, own = scale_of(findings), next(policy for policy in findings.policies if policy.model == model.name)
+    rows = []
+    for position, (label, each) in enumerate(zip(_labels(model), model.cutoffs, strict=True)):
+        cost = scale.of(each.total_cost, own, own.fixed_cost)
+        per_case = cost / scale.cases if scale.cases else each.cost_per_case
+        rows.append([f"{label} *" if position in marked else label, *_rates(each), *map(voice.value, (cost, per_case))])
     table = TextTable(["Threshold", *words.headers, voice.noun.capitalize(), "Per case"], rows, marked=marked)
     notes = [
         _how_to_read(model, words),
+        f"The {voice.noun} is stated {scale.words}.",
         _of_capacity(findings, model),
         "The rules' own thresholds stand among the round steps. A cutoff picked here flatters itself.",
     ]
@@ -102,22 +106,23 @@ def _of_capacity(findings: Findings, model: ModelResult) -> str:
     return f"{text} Knock-outs come first, and are in the figures.".lstrip() if findings.knock_outs else text
 
 
-def _recommended_cut(findings: Findings, model: ModelResult) -> PolicyResult | None:
-    """The recommended policy, if it is one threshold on this score between the table's two actions."""
-    if findings.recommended is None:
+def _described_cut(findings: Findings, model: ModelResult) -> PolicyResult | None:
+    """The policy that the answer describes, if it is one threshold on this score between the table's two actions."""
+    if findings.described is None:
         return None
-    rule = findings[findings.recommended]
+    rule = findings[findings.described]
     has_same_actions = {band.action for band in rule.bands} == set(model.cutoff_actions)
     return rule if rule.model == model.name and rule.threshold is not None and has_same_actions else None
 
 
 def _meaning_of_mark(findings: Findings, rule: PolicyResult) -> str:
+    which = "recommended" if rule.name == findings.recommended else "chosen"
     if findings.basis == "cross-validated" and rule.tuning:
         return (
-            "* The recommended threshold, here on the cases that tuned it. On new cases, expect the cross-validated "
+            f"* The {which} threshold, here on the cases that tuned it. On new cases, expect the cross-validated "
             "figures of the answer."
         )
-    return "* The recommended threshold."
+    return f"* The {which} threshold."
 
 
 def _narrowed(table: TextTable) -> TextTable:

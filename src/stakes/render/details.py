@@ -9,6 +9,7 @@ from stakes.core.errors import StakesError, quoted, suggestion
 from stakes.core.results import Findings
 from stakes.core.words import series
 from stakes.render import audit, operations, policies, what_if, workload
+from stakes.render.answer.bands import rule_section
 from stakes.render.document import Section
 from stakes.render.score_tables import MODEL_TABLES
 
@@ -49,6 +50,7 @@ def _ranges(findings: Findings) -> Sections:
 
 # Each makes its sections one at a time, so that asking whether it has any is cheap.
 DETAILS: dict[str, Callable[[Findings], Iterable[Section | None]]] = {
+    "rule": lambda findings: [rule_section(findings)],
     "policies": _policies,
     "measures": _measures,
     **{name: partial(_for_each_model, name) for name in MODEL_TABLES},

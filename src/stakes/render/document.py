@@ -70,6 +70,11 @@ class Voice:
     def save(self) -> str:
         return self.either("save", "gain")
 
+    @property
+    def unit(self) -> str:
+        """Costs without a unit are relative weights, and a bare figure could be taken for money or for cases."""
+        return self.costs.unit or f"{self.noun} units"
+
     def signed(self, cost: Number) -> Number:
         return -cost if self.costs.profit else cost
 

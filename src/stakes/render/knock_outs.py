@@ -1,5 +1,7 @@
 """What each knock-out is worth."""
 
+from functools import partial
+
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, KnockOutResult
 from stakes.core.results.sizes import HIDDEN_AMONG
@@ -13,8 +15,8 @@ def knock_outs_section(findings: Findings) -> Section | None:
     if not findings.knock_outs or findings.recommended is None:
         return None
     words = Words(findings)
-    voice, stretch = words.voice, words.scale.stretch(words.chosen)
-    savings = aligned([x.saving * stretch if x.cases >= HIDDEN_AMONG else None for x in findings.knock_outs])
+    voice, scaled = words.voice, partial(words.scale.of, policy=words.chosen)
+    savings = aligned([scaled(x.saving) if x.cases >= HIDDEN_AMONG else None for x in findings.knock_outs])
     rows = [
         [
             f"{words.verb(each.action)} if {each.condition}",
@@ -22,7 +24,7 @@ def knock_outs_section(findings: Findings) -> Section | None:
             figure(each.unseen_cases) if findings.unobserved else "-",
             share(each.positive_rate) if each.cases >= HIDDEN_AMONG else "-",
             saving,
-            span(each.low * stretch, each.high * stretch) if saving != "-" and not each.changes_nothing else "-",
+            span(scaled(each.low), scaled(each.high)) if saving != "-" and not each.changes_nothing else "-",
             _verdict(words, each),
         ]
         for each, saving in zip(findings.knock_outs, savings, strict=True)
@@ -32,7 +34,7 @@ def knock_outs_section(findings: Findings) -> Section | None:
         "Cases",
         "Unseen",
         capital(words.outcome or "positive"),
-        capital(f"{voice.saving} {words.scale.heading}".strip()),
+        capital(f"{voice.saving} {words.scale.words}"),
     ]
     table = without_empty_columns(TextTable([*headers, "Likely range", "Worth it?"], rows))
     policy = findings[findings.knock_outs[0].policy]

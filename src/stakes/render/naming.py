@@ -1,46 +1,58 @@
-"""Policies under the names that text and charts call them by. Programs go on using the names."""
+"""Policies and costs under the names that text and charts call them by. Programs go on using their own names."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from stakes.core.costs import CostTable
 from stakes.core.results import Findings, PolicyResult
-from stakes.render.policies import common_rule
+from stakes.core.results.names import names_in_text
 
 Value = TypeVar("Value")
 
-# For a model's rules other than the one that stands for it.
-_RULE_WORDS = {
-    "tuned": "best cut on past cases",
-    "constrained": "set to meet what was asked",
-    "expected-cost": "scores as they are",
-    "calibrated": "scores corrected",
-}
+# Labels that say nothing without their column.
+_BARE_LABELS = ("1", "0", "true", "false", "yes", "no", "y", "n", "t", "f", "1.0", "0.0")
+_CELLS = {"fp": "a false alarm", "fn": "a miss", "tp": "a catch", "tn": "a right pass"}
 
 
-def verb(costs: CostTable, action: str, of: str = "") -> str:
-    """The action as something to do, and `of` as its object. One that is named after an outcome is a verdict."""
-    words = ("treat", of, "as", action) if action in costs.outcomes else (action, of)
-    return " ".join(filter(None, words))
+def is_bare(outcome: str) -> bool:
+    """Whether the label means nothing to a reader who has not seen the file, as "1" and "yes" do not."""
+    return outcome.lower() in _BARE_LABELS or outcome.isdecimal()
 
 
-def as_spoken(findings: Findings) -> Findings:
-    """With each policy that has a label called by it throughout."""
-    return _renamed(findings, {policy.name: policy.label for policy in findings.policies if policy.label})
+def cases_of(outcome: str, positive: str | None) -> str:
+    """The cases that have this outcome, in words that can follow "30% of the"."""
+    if not is_bare(outcome):
+        return f"{outcome} cases"
+    if positive is None:
+        return f"cases of class {outcome}"
+    return "positive cases" if outcome == positive else "negative cases"
+
+
+def cost_name(costs: CostTable, name: str, positive: str | None) -> str:
+    """A parameter or a cell of the costs within a sentence, such as "the cost of a miss" for `fn`."""
+    parameter, noun = costs.parameters.get(name), "profit" if costs.profit else "cost"
+    if parameter and parameter.label:
+        has_article = parameter.label.lower().startswith(("the ", "a ", "an "))
+        return parameter.label if has_article else f"the {parameter.label}"
+    for action, outcome in costs.positions() if parameter is None or costs.shorthand else ():
+        if costs.cell_name(action, outcome) == name:
+            cell = f'"{costs.actions[action]}" on {cases_of(costs.outcomes[outcome], positive)}'
+            return f"the {noun} of {_CELLS[name] if costs.shorthand else cell}"
+    return f'the estimate "{name}"' if parameter else f"the {name}"
 
 
 def plain_names(findings: Findings) -> dict[str, str]:
-    """By name, what the answer calls each policy. The rule that stands for a model is called by the model alone."""
-    names = {policy.name: _plain_name(findings, policy) for policy in findings.policies}
-    uses = Counter(names.values())
-    return {name: plain if uses[plain] == 1 else name for name, plain in names.items()}
+    """By name, what every output calls each policy."""
+    of_counts = findings.command == "compare"
+    return names_in_text(findings.policies, findings.costs, findings.reference, findings.tuned_by, of_counts=of_counts)
 
 
 def in_plain_words(findings: Findings) -> Findings:
-    """With none of our rules' names, also in its sentences."""
+    """With none of our rules' names, also in its sentences. Findings that are so already stay as they are."""
+    if findings.policies[0].name_in_programs is not None:
+        return findings
     names = plain_names(findings)
     quoted: dict[str, str] = {}
     for policy in findings.policies:
@@ -49,7 +61,7 @@ def in_plain_words(findings: Findings) -> Findings:
             shown = f'"{plain}"' if policy.is_baseline or "," in plain else plain
             quoted |= dict.fromkeys([policy.name, policy.label or policy.name], shown)
     if not quoted:
-        return findings
+        return _renamed(findings, names)
     mention = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(quoted, key=len, reverse=True)))})(?!\w)")
 
     def reworded(text: str) -> str:
@@ -62,36 +74,7 @@ def in_plain_words(findings: Findings) -> Findings:
     )
 
 
-def _plain_name(findings: Findings, policy: PolicyResult) -> str:
-    if policy.is_baseline:
-        return policy.label or verb(findings.costs, policy.action or policy.name, "every case")
-    if policy.is_hindsight:
-        return "with hindsight"
-    model = str(policy.model)
-    rest = policy.name.removeprefix(model).replace(" @ ", ", cut at ")
-    if findings.command == "compare":
-        return model + rest
-    if policy.rule == "given":
-        return "today's policy" if policy.name == findings.reference else model
-    if policy.rule == "stated":
-        return model + rest.replace(" stated", " as saved" * policy.is_saved, 1)
-    if policy.rule == "most-likely":
-        return f"{model}, cut at 0.5" if policy.bands else f"{model}, likeliest outcome"
-    if policy.rule == "segmented":
-        return f"{model} by {findings.tuned_by}"
-    if policy.rule == common_rule(findings) and _is_segmented(findings, model):
-        return f"{model}, one rule for all"
-    return model if policy.shortlisted else f"{model}, {_RULE_WORDS.get(policy.rule, policy.rule)}"
-
-
-def _is_segmented(findings: Findings, model: str) -> bool:
-    return any(x.model == model and x.rule == "segmented" and x.shortlisted for x in findings.policies)
-
-
 def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
-    if not labels:
-        return findings
-
     def one(name: str) -> str:
         return labels.get(name, name)
 
@@ -106,7 +89,8 @@ def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
 
     def policy(old: PolicyResult) -> PolicyResult:
         savings = tuple(replace(saving, against=one(saving.against)) for saving in old.savings)
-        return replace(old, name=one(old.name), savings=savings, swaps_against=optional(old.swaps_against))
+        against = optional(old.swaps_against)
+        return replace(old, name=one(old.name), name_in_programs=old.name, savings=savings, swaps_against=against)
 
     ranges, grid, regret = findings.break_even, findings.winner_map, findings.robustness
     return replace(
@@ -114,6 +98,7 @@ def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
         policies=tuple(map(policy, findings.policies)),
         best=each(findings.best),
         recommended=optional(findings.recommended),
+        chosen=optional(findings.chosen),
         reference=optional(findings.reference),
         differences=tuple(replace(x, policy=one(x.policy), against=one(x.against)) for x in findings.differences),
         leeway=tuple(replace(x, below=each(x.below), above=each(x.above)) for x in findings.leeway),

@@ -9,6 +9,7 @@ from stakes.core.results import Drift, Findings, SegmentPolicy
 from stakes.core.words import series
 from stakes.render.document import Block, Section, TextTable, Voice, without_empty_columns
 from stakes.render.policies import ranked
+from stakes.render.scale import scale_of
 
 _IMPACT = "Impact ratio"
 
@@ -17,13 +18,15 @@ def segments_sections(findings: Findings) -> list[Section]:
     if findings.recommended is None:
         return []
     policies = ranked(findings)
-    shown = next((each for each in policies if each.model and each.shortlisted), policies[0]).name
+    # A baseline that is recommended saves nothing anywhere, so the best model says more.
+    shown = findings.chosen or next((each for each in policies if each.model and each.shortlisted), policies[0]).name
+    shown = findings.recommended if findings[findings.recommended].model and not findings.chosen else shown
     columns = dict.fromkeys(segment.by for segment in findings.segments)
     return [_segments_section(findings, column, shown) for column in columns]
 
 
 def _segments_section(findings: Findings, column: str, shown: str) -> Section:
-    voice, rows = Voice(findings.costs), []
+    voice, scale, policy, rows = Voice(findings.costs), scale_of(findings), findings[shown], []
     # Nobody is treated unfairly by being in another week.
     is_time = bool(column_and_period(column)[1] or (findings.period and findings.period.column == column))
     has_bad_rate = any(each.kind == PositiveRate.kind for each in findings.constraints)
@@ -35,7 +38,7 @@ def _segments_section(findings: Findings, column: str, shown: str) -> Section:
                 segment.segment,
                 figure(segment.cases),
                 voice.value(row.cost_per_case),
-                amount(row.saving),
+                amount(row.saving if is_time else scale.of(row.saving, policy)),
                 percent(m.flag_rate),
                 percent(None if m.fn is None or m.tn is None else ratio(m.fn, m.fn + m.tn)) if has_bad_rate else "-",
                 percent(None if m.sensitivity is None else 1 - m.sensitivity),
@@ -48,16 +51,18 @@ def _segments_section(findings: Findings, column: str, shown: str) -> Section:
         column,
         "Cases",
         "Per case",
-        voice.saving.capitalize(),
+        f"{voice.saving.capitalize()} {'on them' if is_time else scale.words}",
         "Flagged",
         "Positive if passed",
         "Miss rate",
         "False alarms",
     ]
     table = without_empty_columns(TextTable([*headers, "Accuracy", _IMPACT], rows))
-    note = f"For {shown}, with {voice.saving}s against {findings.reference}."
-    if findings.volume or findings.period or findings.staffing:
-        note += f" They are for the judged cases{', and before pay' * bool(findings.staffing)}."
+    note = f'For "{shown}", with {voice.saving}s against "{findings.reference}". The cases are the judged ones.'
+    other = findings[findings.reference or shown]
+    apart = {"pay": policy.staff_cost or other.staff_cost, "the fixed cost": policy.fixed_cost or other.fixed_cost}
+    if left_out := [name for name, cost in apart.items() if cost]:
+        note += f" The figures are before {series(left_out)}."
     if _IMPACT in table.headers and findings.instructions:
         note += (
             f' The impact ratio is the share of a group\'s cases that get "{findings.instructions.order[0]}", over '
@@ -131,7 +136,7 @@ def drift_sections(findings: Findings) -> list[Section]:
 
 def reads_section(findings: Findings) -> Section | None:
     """Where costs vary by case, a rule is only usable if its columns are known when the decision is made."""
-    policy = findings[findings.recommended] if findings.recommended else None
+    policy = findings[findings.described] if findings.described else None
     if policy is None or not policy.reads or not findings.costs.columns:
         return None
     text = f"{policy.name} reads {series(policy.reads)}."

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from stakes.core.results import Findings
 from stakes.core.words import series
 from stakes.render import audit, operations, what_if, workload
+from stakes.render.answer.bands import is_abridged
 from stakes.render.answer.whole import answer
 from stakes.render.details import ALL, available, details
 from stakes.render.document import Section
 from stakes.render.knock_outs import knock_outs_section
-from stakes.render.naming import as_spoken, in_plain_words
+from stakes.render.naming import in_plain_words
 
 # From the names of the sections that are left, a sentence on how to see them.
 Hint = Callable[[Sequence[str]], str]
@@ -25,14 +26,15 @@ def python_hint(names: Sequence[str]) -> str:
 
 
 def outline(findings: Findings, show: Sequence[str], hint: Hint) -> list[Section]:
-    plain, spoken = in_plain_words(findings), as_spoken(findings)
+    plain = in_plain_words(findings)
     sections = answer(plain).sections()
     is_compare = findings.command == "compare"
     sections += filter(None, [diagnosis_section(plain) if is_compare else None, *asked_for(plain)])
     if is_compare and not {ALL, "costs"} & set(show):
         sections += audit.account_sections(plain)
-    sections += details(spoken, show)
-    if left := [] if ALL in show else [name for name in available(spoken) if name not in (*show, *_SPECIALIST)]:
+    show = [*(["rule"] if is_abridged(plain.instructions) else []), *show]
+    sections += details(plain, show)
+    if left := [] if ALL in show else [name for name in available(plain) if name not in (*show, *_SPECIALIST)]:
         sections.append(Section("", [hint(left)]))
     return sections
 

@@ -1,20 +1,20 @@
 """Sections that set the policies side by side."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from stakes.core.constraints import FLOORS
-from stakes.core.numbers import Number, amount, figure, fixed, percent, plain
+from stakes.core.numbers import Number, amount, figure, fixed, percent
 from stakes.core.results import Difference, Findings, Metrics, PolicyResult, ScoreFindings
 from stakes.core.words import counted, series
-from stakes.render.audit import is_from_rates
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice, span, without_empty_columns
+from stakes.render.scale import scale_of
 
 _MOST_SWAPS = 12
 # Cases that would settle a lead are shown up to this many times those in hand. Past that, the lead is a tie.
 _WITHIN_REACH = 20
 _RULES = {
-    "calibrated": "corrects the scores against the outcomes, then takes the action that is best in expectation",
-    "expected-cost": "the same, but takes the scores at their word",
+    "calibrated": "which corrects the scores against the outcomes, then takes the action that is best in expectation",
+    "expected-cost": "which takes the scores at their word, and the action that is best in expectation",
     "tuned": "the best threshold on the tuning rows",
     "constrained": "the best rule that meets the floors and targets on the tuning rows",
     "no-score": "the best rule that reads no score, and takes every case to have the usual chance of each outcome",
@@ -38,7 +38,9 @@ def passed_over(findings: Findings) -> PolicyResult | None:
 
 
 def tied_with_recommended(findings: Findings) -> list[str]:
-    return [] if passed_over(findings) else [name for name in findings.best if name != findings.recommended]
+    if passed_over(findings) or findings.described != findings.recommended:
+        return []
+    return [name for name in findings.best if name != findings.recommended]
 
 
 def winners(findings: Findings) -> list[str]:
@@ -62,12 +64,6 @@ def has_targets(findings: Findings) -> bool:
 def demands(findings: Findings) -> str:
     """What the answer calls the floors and targets together."""
     return "targets" if has_targets(findings) else "minimum"
-
-
-def common_rule(findings: Findings) -> str:
-    """The kind of rule that a rule for each segment is set beside."""
-    is_enough = any(policy.rule == "calibrated" and policy.is_set_to_keep for policy in findings.policies)
-    return "constrained" if findings.floors and not is_enough else "calibrated"
 
 
 def limit_noun(findings: Findings) -> str:
@@ -120,51 +116,59 @@ def policies_section(findings: Findings) -> Section:
     baselines = [each.name for each in policies if each.is_baseline]
     against = baselines if findings.command == "compare" and len(baselines) < 4 else [findings.reference or ""]
 
-    per_case = any(map(is_from_rates, policies))
+    scale = scale_of(findings)
     refitted = [x for x in policies if findings.basis == "cross-validated" and x.tuning and x.threshold is not None]
 
     def threshold(policy: PolicyResult) -> str:
         return "*" * (policy in refitted) + figure(policy.threshold, 6)
 
     def row(policy: PolicyResult) -> list[str]:
-        savings = {saving.against: saving.per_case if per_case else saving.total for saving in policy.savings}
+        savings = {saving.against: scale.saving(saving) for saving in policy.savings}
         return [
             standing(policy),
             "-" if policy.threshold is None or findings.command == "compare" else threshold(policy),
             figure(policy.cases) if cases_differ else "-",
-            voice.value(policy.total_cost),
-            voice.interval(policy.low, policy.high),
-            voice.value(policy.cost_per_case),
+            voice.value(scale.cost(policy)),
+            voice.interval(*scale.cost_limits(policy) or (None, None)),
+            "-" if scale.cases == 1 else voice.value(scale.per_case(policy)),
             *(amount(savings.get(name)) for name in against),
-            voice.value(policy.projected_cost),
         ]
 
     savings = [voice.saving.capitalize()] if len(against) == 1 else [f"vs {name}" for name in against]
     headers = ["Policy", "Threshold", "Cases", voice.noun.capitalize(), "95% interval", "Per case", *savings]
     chosen = winners(findings)
     marked = [i for i, policy in enumerate(policies) if policy.name in chosen]
-    table = without_empty_columns(
-        TextTable([*headers, f"At {figure(findings.volume)}"], list(map(row, policies)), 1, marked)
-    )
-    notes = []
+    table = without_empty_columns(TextTable(headers, list(map(row, policies)), 1, marked))
+    notes = [f"Each {voice.noun} and {voice.saving} is stated {scale.words}."]
     if any(header in table.headers for header in savings):
-        notes.append(
-            f"{voice.saving.capitalize()}s are {'per case, ' * per_case}against "
-            f"{against[0] if len(against) == 1 else 'each baseline'}."
-        )
-    if findings.command == "evaluate":
-        within = " within the capacity" * any(use.ranked_by for x in policies if x.is_hindsight for use in x.capacity)
-        within += ", after the knock-outs" * bool(findings.knock_outs)
-        notes.append(f"Perfect is the bound with hindsight{within}, not a choice.")
+        other = f'"{against[0]}"' if len(against) == 1 else "each baseline"
+        notes.append(f"{voice.saving.capitalize()}s are against {other}.")
+    if hindsight := next((policy for policy in policies if policy.is_hindsight), None):
+        within = " within the capacity" if any(use.ranked_by for use in hindsight.capacity) else ""
+        within += ", after the knock-outs" if findings.knock_outs else ""
+        notes.append(f'The row "{hindsight.name}" is the best that knowing every outcome could do{within}.')
     if refitted:
         notes.append(
             f"* The threshold to use, tuned on all the cases. The figures beside it come from the {findings.folds} "
             "thresholds of cross-validation."
         )
-    blocks: list[Block] = [table, " ".join(notes)] if notes else [table]
-    if kinds := [f"{rule}: {text}." for rule, text in _RULES.items() if any(each.rule == rule for each in policies)]:
-        blocks += [f"The answer recommends {findings.recommended}. The kinds of rule:", Bullets(kinds)]
+    blocks: list[Block] = [table, " ".join(notes)]
+    if findings.command == "evaluate":
+        if other_rule := passed_over(findings):
+            blocks.append(
+                f'"{other_rule.name}" did better on these cases than "{findings.recommended}", which is recommended. '
+                "A model's rules cost nearly the same, so its usual rule gives way only to a clear and fair lead."
+            )
+        blocks += ["The JSON and Python have names of their own:", Bullets(list(_glossary(policies)))]
     return Section("Policies", blocks)
+
+
+def _glossary(policies: Iterable[PolicyResult]) -> Iterator[str]:
+    """Each policy's name in programs and, the first time that it comes, what its kind of rule does."""
+    unexplained = dict(_RULES)
+    for policy in policies:
+        meaning = unexplained.pop(policy.rule, None)
+        yield f'{policy.name}: "{policy.name_in_programs}"' + (f", {meaning}" if meaning else "")
 
 
 def measures_section(findings: Findings) -> Section | None:
@@ -202,25 +206,26 @@ def cases_within_reach(findings: Findings, lead: Difference) -> int | None:
 def verdicts_section(findings: Findings) -> Section | None:
     if not findings.differences:
         return None
+    scale, described = scale_of(findings), findings[findings.described or ""]
 
     def row(lead: Difference) -> list[str]:
         rival, needed = findings[lead.against], cases_within_reach(findings, lead)
-        verdict = "established" if lead.established else "not established"
+        verdict = "established" if lead.established else "behind" if lead.high < 0 else "not established"
         verdict = "passed over" if lead.total < 0 and rival.eligible and not rival.shortlisted else verdict
         return [
             standing(rival),
-            amount(lead.total),
-            span(lead.low, lead.high),
+            amount(scale.lead(described, rival)),
+            span(*scale.lead_limits(findings, lead)),
             "same decisions" if lead.same_decisions else verdict,
             f"{needed:,}" if needed else "-",
         ]
 
-    rows = [row(lead) for lead in sorted(findings.differences, key=lambda lead: lead.total)]
-    table = TextTable(["Against", "Lead", "95% interval", "Verdict", "Cases to settle"], rows)
-    note = (
-        f"The lead of {findings.recommended} on the same cases. Each interval allows for its having been picked, and "
-        "ends at the most that choosing the other instead would lose."
-    )
+    rows = [
+        row(lead)
+        for lead in sorted(findings.differences, key=lambda lead: scale.lead(described, findings[lead.against]))
+    ]
+    table = TextTable(["Against", f"Lead {scale.words}", "95% interval", "Verdict", "Cases to settle"], rows)
+    note = f'The lead of "{described.name}" on the same cases. Each interval allows for its having been picked.'
     return Section("How sure", [without_empty_columns(table), note])
 
 
@@ -264,22 +269,24 @@ def tuning_section(findings: Findings) -> Section | None:
 
 
 def _floor_notes(findings: Findings) -> list[str]:
-    voice, notes = Voice(findings.costs), []
+    voice, scale, notes = Voice(findings.costs), scale_of(findings), []
+
+    def money(on_judged_cases: Number) -> str:
+        return f"{voice.money(scale.of(on_judged_cases, findings.policies[0]))} {scale.words}"
+
     these = "targets" if has_targets(findings) else "floors"
     for name, cost in findings.floors.cost.items() if findings.floors else ():
         if cost is not None and cost >= 0:
-            notes.append(
-                f"The {these} cost {name} {voice.money(cost)} beyond the rule that it would have without them."
-            )
+            notes.append(f"The {these} cost {name} {money(cost)} beyond the rule that it would have without them.")
         elif cost is not None:
-            better = f"{voice.money(-cost)} better than the rule without the {these}"
-            notes.append(f"On the judged cases, {name} constrained did {better}.")
+            better = f"{money(-cost)} better than the rule without the {these}"
+            notes.append(f"On the judged cases, the rule on {name} that keeps them did {better}.")
     free = next(policy for policy in ranked(findings) if policy.within_capacity is not False)
     if findings.floors and not free.eligible and findings.recommended:
-        lead = (findings[findings.recommended].total_cost or 0) - (free.total_cost or 0)
+        lead = scale.lead(free, findings[findings.recommended])
         notes.append(
             f"Without the {these} the {voice.either('cheapest', 'most profitable')} would be {free.name}, which is "
-            f"{voice.money(lead)} better."
+            f"{voice.money(lead)} {scale.words} better."
         )
     return notes
 
@@ -297,14 +304,15 @@ def _tuning_notes(policy: PolicyResult) -> list[str]:
             )
         )
         notes.append(f"{policy.name}: over resamples the threshold is {resampled}; within 1% of the best, {near}.")
-    if ties := ["flagging nobody" if x is None else plain(x) for x in policy.tied_thresholds[:5]]:
+    if ties := ["flagging nobody" if x is None else figure(x, 6) for x in policy.tied_thresholds[:5]]:
         notes.append(f"{policy.name}: just as good on the tuning rows, but flagging more: {series(ties)}.")
     return notes
 
 
 def swaps_section(findings: Findings) -> Section | None:
-    """Of the recommended policy or, if that has none, of the cheapest that has."""
-    policy = next((each for each in ranked(findings) if each.swaps and each.shortlisted), None)
+    """Of the policy that is described or, if that has none, of the cheapest that has."""
+    policies = sorted(ranked(findings), key=lambda each: each.name != findings.described)
+    policy = next((x for x in policies if x.swaps and (x.shortlisted or x.name == findings.described)), None)
     if policy is None:
         return None
     voice, swaps = Voice(findings.costs), policy.swaps
@@ -313,7 +321,8 @@ def swaps_section(findings: Findings) -> Section | None:
     largest = sorted(swaps, key=lambda swap: -abs(float(swap.saving)))[:_MOST_SWAPS]
     rows = [[x.from_, x.to, x.actual, figure(x.count), amount(x.saving)] for x in swaps if x in largest]
     text = (
-        f"From {policy.swaps_against} to {policy.name}, {counted(changed, 'decision')} "
+        f'On the judged cases, from "{policy.swaps_against}" to "{policy.name}", '
+        f"{counted(changed, 'decision')} "
         f"{'changes' if changed == 1 else 'change'}, {figure(right)} of them rightly, for a {voice.saving} of {total}."
     )
     text += f" The {_MOST_SWAPS} largest kinds:" if len(swaps) > _MOST_SWAPS else ""

@@ -8,7 +8,7 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.results import Findings, ModelResult
 from stakes.io.writing.atomic import replacing
-from stakes.render.naming import as_spoken
+from stakes.render.naming import in_plain_words
 
 
 def write_report(findings: Findings, path: str | PathLike[str]) -> None:
@@ -17,7 +17,7 @@ def write_report(findings: Findings, path: str | PathLike[str]) -> None:
     segments = (*(each for each in findings.segments if not each.small), *findings.pooled_segments)
     drift = (*(row for row in findings.drift if not row.small), *findings.pooled_drift)
     shown = replace(findings, models=models, segments=segments, drift=drift)
-    content = _content(as_spoken(shown), Path(path))
+    content = _content(in_plain_words(shown), Path(path))
     with replacing(path) as draft:
         draft.write_bytes(content)
 

@@ -1,25 +1,20 @@
 """How policies are ranked, and which of them may win."""
 
-from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult
 from stakes.render import policies
 from stakes.render.document import Voice
 from stakes.render.policies import ranked
+from stakes.render.scale import scale_of
 
 
 def ranking_label(findings: Findings) -> str:
-    """The figure that picks the winner."""
-    noun = Voice(findings.costs).noun
-    return {
-        "total_cost": f"Total {noun}",
-        "cost_per_case": f"{noun.capitalize()} per case",
-        "projected_cost": f"{noun.capitalize()} at {figure(findings.volume)} cases",
-    }[findings.ranked_by]
+    """The figure that picks the winner, on the headline's scale."""
+    return f"{Voice(findings.costs).noun.capitalize()} {scale_of(findings).words}"
 
 
 def models_by_cost(findings: Findings) -> list[ModelResult]:
-    """The recommended policy's model first, then by each one's cheapest policy."""
-    order = [each.model for each in sorted(ranked(findings), key=lambda each: each.name != findings.recommended)]
+    """The described policy's model first, then by each one's cheapest policy."""
+    order = [each.model for each in sorted(ranked(findings), key=lambda each: each.name != findings.described)]
     return sorted(findings.models, key=lambda model: order.index(model.name))
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from stakes.core.numbers import Number, amount, figure, percent
+from stakes.core.numbers import Number, amount, figure, inward, percent
 from stakes.core.results import TOLERATED_REGRET, BreakEven, Findings, Leeway, Range, Retuned
 from stakes.core.words import series
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
+from stakes.render.naming import cost_name
+from stakes.render.scale import scale_of
 
 _MOST_LEEWAYS = 12
 _MAP_SIDE = 11
@@ -16,6 +18,14 @@ def _setting(value: Number | None, multiplier: bool = False) -> str:
     return (
         figure(value, 6 if value is not None and float(value) == round(float(value), 4) else 4) + " times" * multiplier
     )
+
+
+def _scaled(findings: Findings, money: Number) -> Number:
+    return scale_of(findings).of_ranking(money, findings.policies[0])
+
+
+def _name(findings: Findings, name: str) -> str:
+    return cost_name(findings.costs, name, findings.positive)
 
 
 def _stretch(stretch: Range, whole: BreakEven) -> str:
@@ -28,7 +38,7 @@ def _stretch(stretch: Range, whole: BreakEven) -> str:
 def break_even_sentence(findings: Findings, break_even: BreakEven) -> str:
     best = Voice(findings.costs).either("cheapest", "most profitable")
     parts = [f"{series(each.best)} {_stretch(each, break_even)}" for each in break_even.ranges]
-    return f"As {break_even.parameter} varies, the {best} policy is {series(parts)}."
+    return f"As {_name(findings, break_even.parameter)} varies, the {best} policy is {series(parts)}."
 
 
 def break_even_section(findings: Findings) -> Section | None:
@@ -37,7 +47,7 @@ def break_even_section(findings: Findings) -> Section | None:
         return None
     notes = [] if break_even.value is None else [f"It is now {_setting(break_even.value, break_even.multiplier)}."]
     if break_even.multiplier:
-        notes = [f"The values multiply {break_even.parameter} for every case."]
+        notes = [f"The values multiply {_name(findings, break_even.parameter)} for every case."]
     notes.append(_thresholds(findings, break_even.thresholds))
     notes.append(
         "At a boundary, its two neighbours tie." if break_even.exact else "Boundaries come from a scan of this span."
@@ -45,11 +55,13 @@ def break_even_section(findings: Findings) -> Section | None:
     if stated := _stated_range(findings, break_even.parameter):
         notes.append(f"Its stated range is {stated}, and values outside that are only for reference.")
     table = TextTable(
-        [break_even.parameter, "Best"],
+        ["Value", "Best"],
         [[_stretch(each, break_even), series(each.best)] for each in break_even.ranges],
         2,
     )
-    return Section(f"Who wins as {break_even.parameter} varies", [table, " ".join(filter(None, notes))])
+    return Section(
+        f"Who wins as {_name(findings, break_even.parameter)} varies", [table, " ".join(filter(None, notes))]
+    )
 
 
 def _stated_range(findings: Findings, name: str) -> str | None:
@@ -73,20 +85,21 @@ def winner_map_section(findings: Findings) -> Section | None:
         return None
     columns, rows = (range(0, len(axis), -(-len(axis) // _MAP_SIDE)) for axis in (grid.x_values, grid.y_values))
     winners = dict.fromkeys(grid.best[row][column] for row in rows for column in columns)
-    title = f"The winner over {grid.x} and {grid.y}"
+    name_x, name_y = _name(findings, grid.x), _name(findings, grid.y)
+    title = f"The winner over {name_x} and {name_y}"
     if len({best for row in grid.best for best in row}) == 1:
         x, y = (f"{figure(axis[0], 3)} to {figure(axis[-1], 3)}" for axis in (grid.x_values, grid.y_values))
-        text = f"{series(grid.best[0][0])} throughout, for {grid.x} from {x} and {grid.y} from {y}."
+        text = f"{series(grid.best[0][0])} throughout, for {name_x} from {x} and {name_y} from {y}."
         if findings.command == "evaluate" and grid.thresholds == "fixed":
             text = f"Among the policies above: {text}"
         return Section(title, [f"{text} {_thresholds(findings, grid.thresholds)}".strip()])
     letters = {best: ascii_uppercase[i % 26] * (i // 26 + 1) for i, best in enumerate(winners)}
     table = TextTable(
-        [grid.y, *(figure(grid.x_values[column], 3) for column in columns)],
+        ["Value", *(figure(grid.x_values[column], 3) for column in columns)],
         [[figure(grid.y_values[row], 3), *(letters[grid.best[row][c]] for c in columns)] for row in rows[::-1]],
     )
     key = "; ".join(f"{letter} = {series(best)}" for best, letter in letters.items())
-    note = f"Rows are {grid.y} and columns are {grid.x}. {key}. {_thresholds(findings, grid.thresholds)}"
+    note = f"Rows are {name_y} and columns are {name_x}. {key}. {_thresholds(findings, grid.thresholds)}"
     return Section(title, [table, note.strip()])
 
 
@@ -95,10 +108,11 @@ def robustness_section(findings: Findings) -> Section | None:
     if robustness is None:
         return None
     risk = f"It can lose to {series(robustness.loses_to)}." if robustness.loses_to else "It never loses to a baseline."
-    regret = robustness.worst_regret[robustness.safest]
+    regret = _scaled(findings, robustness.worst_regret[robustness.safest])
+    words = scale_of(findings).words
     rivals = "the best choice" + ", or one tuned for those values" * bool(robustness.retuned)
     standing = (
-        f"at most {voice.money(regret)} behind {rivals}: the least worst regret of the choices"
+        f"at most {voice.money(regret)} {words} behind {rivals}: the least worst regret of the choices"
         if regret
         else "the best"
     )
@@ -106,21 +120,21 @@ def robustness_section(findings: Findings) -> Section | None:
         f"Wherever the parameters lie in their ranges, {robustness.safest} is {standing}. {risk}"
         + ("" if robustness.exact else " Curved costs were tried at five points of each range."),
         TextTable(
-            ["Policy", "Worst regret"],
+            ["Policy", f"Worst regret {words}"],
             [
-                [name + " (passed over)" * (not findings[name].shortlisted), amount(regret)]
+                [name + " (passed over)" * (not findings[name].shortlisted), amount(_scaled(findings, regret))]
                 for name, regret in sorted(robustness.worst_regret.items(), key=lambda item: item[1])
             ],
         ),
-        f"The parameters, by how much each one alone matters to {findings.recommended}:",
+        f"The parameters, by how much each one alone matters to {findings.recommended}, {words}:",
         TextTable(
             ["Parameter", "Range", "Worst regret", f"Swing in {voice.saving}"],
             [
                 [
-                    each.parameter,
+                    _name(findings, each.parameter),
                     str(_stated_range(findings, each.parameter)),
-                    amount(each.worst_regret),
-                    amount(each.swing),
+                    amount(_scaled(findings, each.worst_regret)),
+                    amount(_scaled(findings, each.swing)),
                 ]
                 for each in robustness.influence
             ],
@@ -136,14 +150,14 @@ def _retuned(findings: Findings, rules: Sequence[Retuned]) -> list[Block]:
         [
             ", ".join(f"{name} = {_setting(value)}" for name, value in each.parameters.items()),
             figure(each.threshold, 6),
-            amount(each.regret),
+            amount(_scaled(findings, each.regret)),
             percent(each.share),
         ]
         for each in rules
     ]
     note = (
         f"{rules[0].policy} fitted again at the ends of the ranges and judged on the same cases, and what keeping "
-        f"{findings.recommended} as it is would lose:"
+        f"{findings.recommended} as it is would lose {scale_of(findings).words}:"
     )
     table = without_empty_columns(
         TextTable(["Tuned for", "Threshold", "Regret", f"As a share of the {Voice(findings.costs).noun}"], rows)
@@ -161,14 +175,20 @@ def leeway_sentence(findings: Findings, leeway: Leeway) -> str:
         ("below", leeway.low, leeway.below, leeway.retune_below),
         ("above", leeway.high, leeway.above, leeway.retune_above),
     ):
-        where = f"{word} {_setting(value, leeway.multiplier)}"
+        if value is None:
+            continue
+        limit = inward(value, leeway.value) + (" times" if leeway.multiplier else "")
+        where = f"{word} {limit}"
         if best:
             ends.append(f"{where}, {series(best)} {'takes' if len(best) == 1 else 'take'} over")
-        elif value is not None:
-            ends.append(f"{where}, tuning again can gain more than {tolerated}" if retune else f"{where} was not tried")
+        elif retune:
+            ends.append(f"{where}, tuning again can gain more than {tolerated}")
+        else:
+            ends.append(f"it still holds at {limit}")
     now = "as stated" if leeway.multiplier else f"now {_setting(leeway.value)}"
     holds = "no value changes the choice" if stated is None else "the choice holds throughout"
-    return f"{leeway.parameter} ({now}{f', range {stated}' if stated else ''}): {'; '.join(ends) or holds}."
+    now += f", range {stated}" if stated else ""
+    return f"For {_name(findings, leeway.parameter)} ({now}): {'; '.join(ends) or holds}."
 
 
 def leeway_section(findings: Findings) -> Section | None:

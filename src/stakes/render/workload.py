@@ -9,6 +9,7 @@ from stakes.render.capacity_worth import CapacityWorth, batch_words
 from stakes.render.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
 from stakes.render.periods import people, period_of
 from stakes.render.policies import ranked
+from stakes.render.scale import scale_of
 
 
 def workload_section(findings: Findings) -> Section | None:
@@ -16,17 +17,22 @@ def workload_section(findings: Findings) -> Section | None:
     limited = any(policy.capacity for policy in policies)
     if findings.command != "evaluate" or not (limited or len(actions) > 2):
         return None
+    scale = scale_of(findings)
+
+    def overtime(policy: PolicyResult) -> str:
+        return amount(scale.of(policy.overtime_cost, policy) or None)
+
     rows = [
-        [each.name, *(figure(each.workload[action]) for action in actions), amount(each.overtime_cost or None)]
+        [each.name, *(figure(each.workload[action]) for action in actions), overtime(each)]
         for each in policies
         if each.model or each.is_hindsight or limited
     ]
     blocks: list[Block] = [
         f"How each policy divides the {figure(policies[0].cases)} judged cases:",
-        without_empty_columns(TextTable(["Policy", *actions, "Overtime cost"], rows)),
+        without_empty_columns(TextTable(["Policy", *actions, f"Overtime {scale.words}"], rows)),
     ]
     worth = CapacityWorth.of(findings)
-    policy = findings[worth.stated.policy if worth else findings.recommended or ""]
+    policy = findings[worth.stated.policy if worth else findings.described or ""]
     if policy.capacity and policy.rule != "always":
         facts = [fact for use in policy.capacity for fact in _facts(findings, policy, use, worth)]
         blocks.append(Bullets(facts))
@@ -40,7 +46,7 @@ def capacity_section(findings: Findings) -> Section | None:
     title = (
         "With more or fewer people" if findings.staffing else f"With more or less {worth.noun} to {worth.use.action}"
     )
-    totals = " The two middle columns are totals over all the judged cases." * bool(worth.use.per)
+    totals = " The second column is a total over all the judged cases." if worth.use.per or findings.volume else ""
     return Section(title, [_capacity_table(worth), worth.note + totals])
 
 
@@ -54,13 +60,18 @@ def _capacity_table(worth: CapacityWorth) -> TextTable:
             + (worth.size(row) if in_rows else row.limit)
             + f" ({'stated' if row.staff is None else 'chosen'})" * row.is_stated,
             figure(row.used),
-            voice.value(row.total_cost),
-            "-" if row.is_stated else amount(row.saving_per_batch),
+            voice.value(worth.cost(row)),
+            "-" if row.is_stated else amount(worth.saving(row)),
         ]
         for row in worth.rows
     ]
     capacity = worth.noun.capitalize() + ("" if in_rows else f" {worth.each}")
-    headers = [capacity, "Spent" if worth.use.spend else "Cases taken", f"Total {voice.noun}", worth.heading]
+    headers = [
+        capacity,
+        "Spent" if worth.use.spend else "Cases taken",
+        f"{voice.noun.capitalize()} {worth.scale.words}",
+        worth.heading,
+    ]
     return TextTable(headers, rows, marked=[worth.rows.index(worth.stated)])
 
 

@@ -172,3 +172,11 @@ def capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], rows_ch
             "bands-before-capacity",
             "The bands of a tuned rule are chosen without the capacity, which is then filled by the score alone.",
         )
+
+
+def picked_by_eye(policy: PolicyResult) -> Caveat:
+    return Caveat(
+        "picked-by-eye",
+        f"{policy.name} was picked by eye on the cases that judge it. That flatters it, so expect it to do worse on "
+        "new ones.",
+    )

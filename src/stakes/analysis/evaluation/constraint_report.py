@@ -24,7 +24,7 @@ from stakes.core.words import series
 
 @record
 class ConstraintReport:
-    """`chosen` is the position of the recommended policy."""
+    """`chosen` is the position of the policy that is described."""
 
     scoring: Scoring
     eligibility: Eligibility
@@ -38,7 +38,7 @@ class ConstraintReport:
 
     @property
     def _model(self) -> ScoredModel | None:
-        """The recommended policy's own, if its rule was fitted here."""
+        """The described policy's own, if its rule was fitted here."""
         return next((x for x in self.models if self._candidate.method and x.name == self._candidate.model), None)
 
     def results(self) -> tuple[ConstraintResult, ...]:

@@ -1,7 +1,7 @@
 """The policies that an evaluation sets side by side, and their names."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from stakes.analysis.evaluation.request import Request
@@ -74,13 +74,28 @@ def _saved_candidate(problem: Problem, label: str, spec: PolicySpec, taken: Sequ
     )
 
 
-def find_policy(scoring: Scoring, request: Request, wanted: str, argument: Arg) -> int:
-    """By its name or, where that is enough, by its file, its column, what text calls it, or its stated threshold."""
+def find_policy(
+    scoring: Scoring,
+    request: Request,
+    wanted: str,
+    argument: Arg,
+    in_text: Mapping[str, str] | None = None,
+    shortlist: Container[int] = (),
+) -> int:
+    """By its name or, where that is enough, by its file, what text calls it, its model, or its stated threshold.
+
+    `in_text` has what text calls each policy, once that is known. A model's name then means its own rule on the
+    `shortlist`. Until then it means the model's one stated or saved rule.
+    """
     candidates, key = scoring.candidates, name_key(wanted)
     files = {id(spec): name_key(label) for label, spec in request.saved}
+    of_model = [i for i in scoring.choices if key == name_key(candidates[i].model or "")]
     matches = (
         [i for i in scoring.choices if key in (name_key(candidates[i].name), files.get(id(candidates[i].saved)))]
-        or [i for i in scoring.choices if key == name_key(candidates[i].model or "")]
+        or [i for i in scoring.choices if in_text and key == name_key(in_text[candidates[i].name])]
+        or [i for i in of_model if in_text and i in shortlist and candidates[i].kind != Stated.name]
+        or [i for i in of_model if candidates[i].kind == Stated.name or candidates[i].saved]
+        or of_model
         or [i for i in scoring.choices if key == name_key(baseline_label(scoring, i) or "")]
         or [i for i in scoring.choices if name_key(candidates[i].name).endswith(name_key(f"stated @ {wanted}"))]
     )

@@ -55,7 +55,7 @@ def diagnose(
         plain = "the bands tuned" if tuned.capacity and len(costs.actions) > 2 else "the best cut"
         sentences.append(
             f"Weighing each case's own costs beats {plain} on the score alone, {tuned.name}, "
-            f"by {amount(lead.total)}{share}."
+            f"by {amount(lead.per_case)} a case{share}."
         )
     if favoured["auc"] and winner.model not in favoured["auc"]:
         rivals.append(next(policy for policy in ranking if policy.model in favoured["auc"]))
@@ -107,7 +107,7 @@ def _trade(costs: CostTable, sides: Sides | None, winner: PolicyResult, rival: P
         parts.append(f"a fixed cost that is {amount(abs(fixed))} {'higher' if fixed > 0 else 'lower'}")
     if not parts:
         return []
-    scale = "" if same else ", per 1,000 cases"
+    scale = " on these cases" if same else ", per 1,000 cases"
     rest = ", among other differences" if len(changes) > len(shown) else ""
     return [f"Against {rival.name}{scale}, {winner.name} has {series(parts)}{rest}."]
 

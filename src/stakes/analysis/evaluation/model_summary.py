@@ -123,6 +123,6 @@ def _calibration(
             f"{percent(wrong.observed)} were {problem.costs.outcomes[problem.positive or 0]}."
         )
     if cost > 0:
-        size = f"{amount(cost)} {problem.costs.unit or ''}".strip()
-        message += f" Taking it at its word costs {size} more than {ours.name}."
+        size = f"{amount(cost / scoring.cases)} {problem.costs.unit or ''}".strip()
+        message += f" Taking it at its word costs {size} a case more than {ours.name}."
     return calibration, [Caveat("miscalibrated", message)]

@@ -9,7 +9,13 @@ from stakes.analysis.checks.unobserved import dropped_decisions, never_missed, r
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.repricing import PREVALENCE
 from stakes.analysis.evaluation.capacity_table import capacity_table
-from stakes.analysis.evaluation.caveats import capacity_caveats, problem_caveats, too_good, unused_actions
+from stakes.analysis.evaluation.caveats import (
+    capacity_caveats,
+    picked_by_eye,
+    problem_caveats,
+    too_good,
+    unused_actions,
+)
 from stakes.analysis.evaluation.constraint_report import ConstraintReport
 from stakes.analysis.evaluation.contenders import (
     all_candidates,
@@ -39,6 +45,7 @@ from stakes.analysis.evaluation.staffing import staffing, with_team
 from stakes.analysis.evaluation.unobserved import unobserved_result
 from stakes.analysis.evaluation.utilisation import capacity_curve
 from stakes.analysis.evaluation.verdicts import Verdicts, sampling_caveats, uncertainty_of
+from stakes.analysis.fitting.methods.stated import Stated
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.auc import Auc
 from stakes.analysis.inference.variance import Uncertainty
@@ -53,6 +60,7 @@ from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
 from stakes.core.records import record
 from stakes.core.results import AucTest, Caveat, Difference, Findings, KnockOutResult, PolicyResult
+from stakes.core.results.names import names_in_text
 from stakes.io.cases.layout import FOLDS
 from stakes.io.cases.split import DateSplit
 
@@ -84,18 +92,17 @@ class Evaluation:
         fixed_costs, self._fixed_cost_caveats = pricing.fixed_costs(problem.costs, model_names)
         scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=is_reported)
         self.scoring = without_repeated_baseline(scoring)
-        self._current = None if request.current is None else self.name_of(request.current, Arg.CURRENT)
-
-    def name_of(self, wanted: str, argument: Arg) -> str:
-        """The full name of the policy that the user meant."""
-        return self.scoring.candidates[find_policy(self.scoring, self.request, wanted, argument)].name
+        self._current = None
+        if request.current is not None:
+            today = find_policy(self.scoring, request, request.current, Arg.CURRENT)
+            self._current = self.scoring.candidates[today].name
 
     def findings(self) -> Findings:
         unobserved = self._require_observed()  # First, since it may refuse the cases.
         findings = self._comparison()
         findings, model_caveats = self._with_models(findings)
         findings, segment_notes = self._with_segments(findings)
-        report = ConstraintReport(self.scoring, self._eligibility, self._shortlist, self.models, self._recommended)
+        report = ConstraintReport(self.scoring, self._eligibility, self._shortlist, self.models, self._described)
         constraints = report.results()
         drift, drift_caveats = promises_kept(self.scoring, self._breakdowns)
         problem, policies = self.problem, self._policies
@@ -103,6 +110,7 @@ class Evaluation:
         caveats = (
             *too_good(problem, policies),
             *unobserved,
+            *([picked_by_eye(policies[self._described])] if self._described in self._by_eye else []),
             *drift_caveats,
             *self._ranking_caveats(),
             *self._eligibility.caveats,
@@ -112,7 +120,7 @@ class Evaluation:
             *problem_caveats(problem, self.request.in_sample),
             *report.caveats(),
             *model_caveats,
-            *sampling_caveats(self.scoring, self._uncertainty, self._recommended, self._reference),
+            *sampling_caveats(self.scoring, self._uncertainty, self._described, self._reference),
             *unused_actions(problem, [policy for policy in policies if policy.name in self._weighing]),
             *capacity_caveats(problem, policies, self.request.rows_chosen),
             *segment_notes,
@@ -125,7 +133,7 @@ class Evaluation:
             floors=report.floors(constraints),
             capacity_curve=capacity_curve(self.scoring),
             knock_outs=self._knock_out_results(),
-            staffing=staffing(self.scoring, self._recommended, policies[self._recommended]),
+            staffing=staffing(self.scoring, self._described, policies[self._described]),
             unobserved=unobserved_result(problem),
             drift=tuple(row for row in drift if not row.pooled),
             pooled_drift=tuple(row for row in drift if row.pooled),
@@ -163,11 +171,11 @@ class Evaluation:
 
     @cached_property
     def _shortlist(self) -> Shortlist:
-        return shortlist(self.scoring, self._uncertainty, self._eligibility, self._current)
+        return shortlist(self.scoring, self._uncertainty, self._eligibility, self._current, self._by_eye)
 
     @cached_property
     def _standing(self) -> list[PolicyResult]:
-        return with_standing(self.scoring, self._eligibility, self._shortlist.policies)
+        return with_standing(self.scoring, self._eligibility, self._shortlist.policies, self._by_eye)
 
     @cached_property
     def _recommendation(self) -> Recommendation:
@@ -177,9 +185,21 @@ class Evaluation:
     def recommended_name(self) -> str:
         return str(self._recommendation.recommended)
 
-    @property
-    def _recommended(self) -> int:
-        return self.scoring.position(self.recommended_name)
+    @cached_property
+    def _described(self) -> int:
+        """The position of the policy that the user chose, or else of the recommended one."""
+        problem, scoring, wanted = self.problem, self.scoring, self.request.choose
+        if wanted is None:
+            return scoring.position(self.recommended_name)
+        reference = self._recommendation.reference
+        in_text = names_in_text(self._standing, problem.costs, reference, problem.tune_by, of_counts=False)
+        return find_policy(scoring, self.request, wanted, Arg.CHOOSE, in_text, self._shortlist.policies)
+
+    @cached_property
+    def _by_eye(self) -> list[int]:
+        """The positions of the thresholds that were picked by looking at the judged cases."""
+        methods = enumerate(candidate.method for candidate in self.scoring.candidates)
+        return [at for at, method in methods if isinstance(method, Stated) and method.threshold in self.request.by_eye]
 
     @property
     def _reference(self) -> int:
@@ -205,7 +225,7 @@ class Evaluation:
     def _verdicts(self) -> Verdicts:
         baselines = [position for position, policy in enumerate(self._standing) if policy.is_baseline]
         references = list(dict.fromkeys([*baselines, self._reference]))
-        return Verdicts(self.scoring, self._uncertainty, self._recommended, self._shortlist.policies, references)
+        return Verdicts(self.scoring, self._uncertainty, self._described, self._shortlist.policies, references)
 
     @cached_property
     def _policies(self) -> list[PolicyResult]:
@@ -220,7 +240,7 @@ class Evaluation:
 
     def recommended(self) -> tuple[PolicyResult, list[Difference]]:
         """Just that policy's cost, savings and leads, without the passes that the rest of the findings take."""
-        return self._with_intervals(self._recommended), list(self._verdicts.differences())
+        return self._with_intervals(self._described), list(self._verdicts.differences())
 
     def _require_observed(self) -> list[Caveat]:
         """Of each policy that was at work when the cases arose."""
@@ -236,7 +256,7 @@ class Evaluation:
         aucs, candidates = self._ranking[0], self.scoring.candidates
         for candidate in candidates:
             yield from ranking_fell(candidate, aucs.get(candidate.model or ""), float(self.scoring.cases))
-        yield from no_signal(chosen := candidates[self._recommended], aucs.get(chosen.model or ""))
+        yield from no_signal(chosen := candidates[self._described], aucs.get(chosen.model or ""))
 
     def _comparison(self) -> Findings:
         problem, scoring, policies, choice = self.problem, self.scoring, self._policies, self._recommendation
@@ -254,6 +274,7 @@ class Evaluation:
             favoured_by=favoured_by(policies, scoring.ranked_by),
             caveats=(),
             diagnosis=tuple(diagnose(problem.costs, problem.sides, policies, scoring.ranked_by, self._weighing)),
+            chosen=None if self.request.choose is None else policies[self._described].name,
             volume=problem.volume,
             judged_from=split.first_judged if isinstance(split := problem.cases.split, DateSplit) else None,
             period=period_of(problem, self.request.by),
@@ -262,7 +283,7 @@ class Evaluation:
             seed=problem.seed,
             tuned_by=problem.tune_by,
             differences=tuple(self._verdicts.differences()),
-            instructions=instructions_for(problem, scoring.candidates[self._recommended], policies[self._recommended]),
+            instructions=instructions_for(problem, scoring.candidates[self._described], policies[self._described]),
             rule_without_score=self._rule_without_score(),
             sources=tuple(problem.cases.sources),
             sums={
@@ -272,9 +293,11 @@ class Evaluation:
         )
 
     def _rule_without_score(self) -> str | None:
-        """If it is recommended, its limits have sentences of their own. Otherwise they are allowed for."""
+        """If it is the one described, its limits have sentences of their own. Otherwise they are allowed for."""
         rules = (
-            rule_by_amount(self.problem, candidate, () if policy.name == self.recommended_name else policy.capacity)
+            rule_by_amount(
+                self.problem, candidate, () if policy is self._policies[self._described] else policy.capacity
+            )
             for candidate, policy in zip(self.scoring.candidates, self._policies, strict=True)
         )
         return next(filter(None, rules), None)
@@ -295,21 +318,21 @@ class Evaluation:
             pooled_segments=tuple(each for each in groups if each.pooled),
         )
         caveats = [
-            replace(caveat, message=f"By {column}: " * (len(by_column) > 1) + caveat.message)
+            replace(caveat, message=f"By {column}: {caveat.message}") if len(by_column) > 1 else caveat
             for column, listed in zip(self.request.by, by_column, strict=True)
-            for caveat in segment_caveats(listed, self._recommended, reference.label or reference.name)
+            for caveat in segment_caveats(listed, self._described, reference.label or reference.name)
         ]
         return findings, caveats
 
     def _knock_out_results(self) -> tuple[KnockOutResult, ...]:
-        """Under the recommended policy or, if that does not have them, the best that does."""
+        """Under the described policy or, if that does not have them, the best that does."""
         scoring, knock_outs = self.scoring, self.problem.knock_outs
         if not knock_outs:
             return ()
 
         def preference(position: int) -> tuple[bool, bool, Fraction]:
             cost = getattr(scoring.policies[position], scoring.ranked_by)
-            return position != self._recommended, position not in self._shortlist.policies, cost
+            return position != self._described, position not in self._shortlist.policies, cost
 
         having = (
             position for position in scoring.choices if scoring.candidates[position].final.knock_outs == knock_outs
@@ -317,7 +340,7 @@ class Evaluation:
         return tuple(knock_out_results(scoring, min(having, key=preference)))
 
     def _with_limits(self, findings: Findings) -> Findings:
-        scoring, chosen = self.scoring, self._recommended
+        scoring, chosen = self.scoring, self._described
         if not self.problem.constraints.on_arrival:
             models = self.models if self._eligibility.is_enforced else ()
             return replace(findings, capacity_table=capacity_table(scoring, chosen, self._shortlist.policies, models))
@@ -340,7 +363,9 @@ class Evaluation:
         barred = {x.model for x in self._standing if x.is_set_to_keep and not x.is_saved}
         barred -= {x.model for x in self._standing if x.is_set_to_keep and x.eligible}
         models = [model for model in self.models if model.name not in barred]
-        rival = retuner(scoring, self._recommended, models, self._shortlist.policies, within_targets)
+        rival = retuner(
+            scoring, scoring.position(self.recommended_name), models, self._shortlist.policies, within_targets
+        )
         retuned = _Retuned(self.problem, self.request, self.models) if self.request.retune else None
         return with_what_if(findings, repricer, self.request.vary, retuned, rival)
 

@@ -18,7 +18,9 @@ from stakes.core.results import NO_SCORE, Band, PolicyResult
 from stakes.core.rules import Bands
 
 
-def with_standing(scoring: Scoring, eligibility: Eligibility, shortlist: Container[int]) -> list[PolicyResult]:
+def with_standing(
+    scoring: Scoring, eligibility: Eligibility, shortlist: Container[int], by_eye: Container[int]
+) -> list[PolicyResult]:
     """The scored policies, with whether each keeps the floors and the capacity, and could be recommended."""
     problem, policies = scoring.problem, []
     for position, policy in enumerate(scoring.policies):
@@ -27,6 +29,11 @@ def with_standing(scoring: Scoring, eligibility: Eligibility, shortlist: Contain
         policies.append(
             replace(
                 policy,
+                threshold=scoring.candidates[position].threshold,
+                is_by_eye=position in by_eye,
+                basis="in-sample" if position in by_eye else policy.basis,
+                is_saved=scoring.candidates[position].saved is not None,
+                label=baseline_label(scoring, position),
                 rates={target.name: rate for target, rate in rates.items()},
                 missed_floors=missed,
                 meets_floors=not missed if rates else None,
@@ -67,7 +74,6 @@ class PolicySummary:
         return replace(
             policy,
             metrics=replace(policy.metrics, auc=self._aucs.get(candidate.model or "") if candidate.scores else None),
-            threshold=candidate.threshold,
             description=describe(at_work, constraints, problem.costs, rule_by_amount(problem, candidate)),
             reads=at_work.reads(constraints)
             if candidate.model or at_work.knock_outs or candidate.kind == NO_SCORE
@@ -81,8 +87,6 @@ class PolicySummary:
             swaps=() if before is None else scoring.swaps(before, position),
             swaps_against=None if before is None else scoring.candidates[before].name,
             capacity=capacity_use(scoring, position),
-            is_saved=candidate.saved is not None,
-            label=baseline_label(scoring, position),
         )
 
     def _swapped_from(self, position: int) -> int | None:

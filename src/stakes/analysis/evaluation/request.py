@@ -15,6 +15,8 @@ class Request:
     given: Sequence[Given] = ()
     saved: Sequence[tuple[str, PolicySpec]] = ()
     current: str | None = None
+    choose: str | None = None
+    by_eye: Sequence[float] = ()  # those of the thresholds that were picked by looking at the judged cases
     vary: Sequence[str] = ()
     retune: bool = False
     by: Sequence[str] = ()

@@ -158,7 +158,7 @@ def segment_caveats(summaries: Sequence[Segment], policy: int, reference: str) -
     rows = {segment.segment: segment.policies[policy] for segment in shown}
     all_cases = sum(segment.cases for segment in shown)
     yield from _concentrated_saving(rows, {segment.segment: segment.cases / all_cases for segment in shown})
-    yield from _losses(rows, reference)
+    yield from _losses(rows, {segment.segment: segment.cases for segment in shown}, reference)
     yield from _burden(rows)
 
 
@@ -175,11 +175,13 @@ def _concentrated_saving(rows: Mapping[str, SegmentPolicy], case_shares: Mapping
         )
 
 
-def _losses(rows: Mapping[str, SegmentPolicy], reference: str) -> Iterator[Caveat]:
+def _losses(rows: Mapping[str, SegmentPolicy], cases: Mapping[str, Number], reference: str) -> Iterator[Caveat]:
     losers = sorted((label for label in rows if rows[label].saving < 0), key=lambda label: rows[label].saving)
     if not losers:
         return
-    worst = [f"{quoted(label)} (by {amount(-rows[label].saving)})" for label in losers[:_LOSERS_NAMED]]
+    worst = [
+        f"{quoted(label)} (by {amount(-rows[label].saving / cases[label])} a case)" for label in losers[:_LOSERS_NAMED]
+    ]
     others = [f"{len(losers) - _LOSERS_NAMED} more"] if len(losers) > _LOSERS_NAMED else []
     name = rows[losers[0]].name
     yield Caveat("loses-in-segment", f"{name} costs more than {reference} in {series([*worst, *others])}.")

@@ -5,7 +5,7 @@ A model's rules cost nearly the same, so to take the cheapest on the judged case
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from stakes.analysis.evaluation.eligibility import Eligibility
 from stakes.analysis.evaluation.scoring import Scoring
@@ -29,14 +29,19 @@ class Shortlist:
     leader_without_targets: int  # the policy that would then be recommended
 
 
-def shortlist(scoring: Scoring, uncertainty: Uncertainty, eligibility: Eligibility, current: str | None) -> Shortlist:
-    """A rule that would be chosen without the targets stays, if it keeps them."""
+def shortlist(
+    scoring: Scoring, uncertainty: Uncertainty, eligibility: Eligibility, current: str | None, by_eye: Container[int]
+) -> Shortlist:
+    """A rule that would be chosen without the targets stays, if it keeps them.
+
+    A threshold that was picked `by_eye` has seen the cases that judge it, so it is no fair rival to the others.
+    """
     candidates, targets = scoring.candidates, scoring.problem.constraints.targets
     by_model: dict[str, list[int]] = defaultdict(list)
     for position in eligibility.possible:
         if candidates[position].method and candidates[position].kind != Stated.name:
             by_model[str(candidates[position].model)].append(position)
-    unfitted = [i for i in eligibility.possible if not any(i in rules for rules in by_model.values())]
+    unfitted = [i for i in eligibility.possible if not any(i in rules for rules in (*by_model.values(), by_eye))]
 
     def is_free(position: int) -> bool:
         return candidates[position].kind != Constrained.name and not candidates[position].is_bound_by(targets)

@@ -42,6 +42,9 @@ class Contenders(Group):
         "FILE", "A saved policy, costed again and checked against its promise.", "A `Policy` will do."
     )
     threshold: tuple[Quantity, ...] = repeated("T", "Also cost this threshold.")
+    by_eye: tuple[Quantity, ...] = repeated(
+        "T", "Also cost this threshold, which was picked by looking at these cases. It is never recommended."
+    )
 
     @property
     def single_scores(self) -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 from stakes.api.options.declaration import Group, option, repeated
 from stakes.api.types import Path
-from stakes.core.arguments import Arg
 from stakes.core.records import record
 
 
@@ -15,8 +14,10 @@ class Outputs(Group):
         "Also print that section, or all. The answer's last line names them, but for decision-curve and cost-curve.",
         "Without costs it takes measures, gains, cutoffs, decision-curve and cost-curve, and gives only those.",
     )
-    save: Path | None = option("FILE", "Write the recommended policy, for `apply` and `sql`.")
+    save: Path | None = option("FILE", "Write the policy that the answer describes, for `apply` and `sql`.")
     choose: str | None = option(
-        "NAME", f"With {Arg.SAVE}, write this policy instead.", "It also becomes the result's `policy`."
+        "NAME",
+        "Describe and save this policy, in place of the recommended one. A model's name is enough.",
+        "It also becomes the result's `policy`.",
     )
     report: tuple[Path, ...] = repeated("FILE", "Write the decision memo: .html, .xlsx or .md.")

@@ -54,10 +54,11 @@ def _of_task(plan: Plan) -> Conflicts:
 
 def _of_scores(plan: Plan) -> Conflicts:
     contenders, outcomes = plan.options.contenders, plan.costs.outcomes
-    of_thresholds = {Arg.THRESHOLD: plan.thresholds, **{floor_argument(rate): True for rate in plan.floors}}
+    stated: dict[Arg, object] = {Arg.THRESHOLD: contenders.threshold, Arg.BY_EYE: contenders.by_eye}
+    of_thresholds = {**stated, **{floor_argument(rate): True for rate in plan.floors}}
     targets = plan.options.constraints.targets
     need_scores: dict[Arg, object] = {
-        Arg.THRESHOLD: plan.thresholds,
+        **stated,
         Arg.CALIBRATE: plan.options.fitting.calibrate,
         Arg.SCORED_AT: plan.scored_at,
         Arg.TUNE_BY: plan.options.fitting.tune_by,

@@ -41,6 +41,7 @@ class Plan:
     scored_at: Fraction | None
     volume: Fraction | None
     thresholds: list[float]
+    by_eye: list[float]  # those of the thresholds that were picked by looking at the cases
     reading: ReadOptions
     split: Split | None
 
@@ -58,6 +59,8 @@ class Plan:
         saved_limits = NO_CONSTRAINTS if options.constraints.limits else saved.limits()
         floors, volume = options.constraints.floors, options.analysis.volume
         volume = saved.volume if volume is None and saved_limits else volume
+        stated = [float(exact(each, Arg.THRESHOLD)) for each in options.contenders.threshold]
+        by_eye = [float(exact(each, Arg.BY_EYE)) for each in options.contenders.by_eye]
         return cls(
             options,
             saved,
@@ -74,7 +77,8 @@ class Plan:
             prevalence=_share(options.sampling.prevalence, Arg.PREVALENCE),
             scored_at=_share(options.sampling.scored_at, Arg.SCORED_AT),
             volume=None if volume is None else positive_number(volume, Arg.VOLUME),
-            thresholds=[float(exact(each, Arg.THRESHOLD)) for each in options.contenders.threshold],
+            thresholds=[*stated, *(each for each in by_eye if each not in stated)],
+            by_eye=by_eye,
             reading=ReadOptions(**vars(options.reading)),
             split=_split(options.judging),
         )

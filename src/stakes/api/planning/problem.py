@@ -70,6 +70,8 @@ def request_of(plan: Plan, problem: Problem) -> Request:
         given=[given_rule(problem, column) for column in options.contenders.decision],
         saved=plan.saved.labelled,
         current=analysis.current,
+        choose=options.outputs.choose,
+        by_eye=plan.by_eye,
         vary=analysis.vary,
         retune=analysis.retune,
         by=analysis.by,

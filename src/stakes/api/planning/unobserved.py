@@ -66,12 +66,17 @@ def _todays_threshold(plan: Plan) -> _Threshold:
         _Threshold(Score(column, name_key(column) in downward), threshold, hidden == PASS)
         for column in contenders.single_scores
         for threshold in plan.thresholds
-        if wanted in (plain(threshold), name_key(f"{column} stated @ {plain(threshold)}"))
+        if wanted in (plain(threshold), name_key(column), name_key(f"{column} stated @ {plain(threshold)}"))
     }
     for label, spec in plan.saved.labelled:
         rule = spec.decider.rule
         is_plain = not spec.batch_limits and spec.decider.knock_outs == plan.knock_outs
-        if wanted == name_key(label) and is_plain and isinstance(rule, Bands) and rule.threshold is not None:
+        if (
+            wanted in (name_key(label), name_key(spec.model or ""))
+            and is_plain
+            and isinstance(rule, Bands)
+            and rule.threshold is not None
+        ):
             sides = [spec.costs.actions[action] for action in rule.reached.actions]
             is_below = not require_label(plan.unobserved, sides, Arg.UNOBSERVED, f"actions of {label}")
             matches.add(_Threshold(rule.score, rule.threshold, is_below, is_saved=True))

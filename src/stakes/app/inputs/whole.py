@@ -26,7 +26,7 @@ from stakes.app.inputs.wording import CASE_FOLDS, STAKE_FOLDS, label_of
 from stakes.core.costs import POSITIVE
 from stakes.core.errors import StakesError
 from stakes.core.numbers import exact, plain
-from stakes.render.naming import verb
+from stakes.core.results.names import verb
 
 CUTOFF = "cutoff"
 _MOST_ROWS_OF_COUNTS = 60

@@ -18,7 +18,7 @@ from stakes.render.charts.style import Chart, NotApplicable
 from stakes.render.document import Section
 from stakes.render.memo.chapters import APPENDIX, EVIDENCE, chapters
 from stakes.render.memo.title import title
-from stakes.render.naming import as_spoken, in_plain_words
+from stakes.render.naming import in_plain_words
 from stakes.render.outline import asked_for
 
 ANSWER, CURVE = "answer", "curve"
@@ -33,16 +33,12 @@ class Answered:
     key: str = field(default_factory=lambda: token_hex(8))
 
     @cached_property
-    def _spoken(self) -> Findings:
-        return as_spoken(self.result.exact)
-
-    @cached_property
     def plain(self) -> Findings:
-        return in_plain_words(self._spoken)
+        return in_plain_words(self.result.exact)
 
     @cached_property
     def title(self) -> str:
-        return title(self._spoken)
+        return title(self.plain)
 
     @cached_property
     def opening(self) -> Answer:
@@ -65,9 +61,7 @@ class Answered:
     def tables(self) -> Sequence[Section]:
         """The rest of the memo. One without a title continues the one before."""
         tables: list[Section] = []
-        for section in (
-            x for each in chapters(self._spoken) if each.key in (EVIDENCE, APPENDIX) for x in each.sections
-        ):
+        for section in (x for each in chapters(self.plain) if each.key in (EVIDENCE, APPENDIX) for x in each.sections):
             if section in self.asked_for:
                 continue
             if section.title or not tables:
@@ -79,7 +73,7 @@ class Answered:
     @cached_property
     def charts(self) -> dict[str, Chart]:
         """By their place on the page. Other charts of cost against threshold are left out, as only one can be tried."""
-        charts = gallery(self._spoken)
+        charts = gallery(self.plain)
         placed = {ANSWER: charts.answer, CURVE: self.curve.chart if self.curve else None}
         for part, listed in ((EVIDENCE, charts.evidence), (APPENDIX, charts.appendix)):
             others = (chart for chart in listed if not (self.curve and chart.note == self.curve.chart.note))

@@ -14,7 +14,7 @@ from stakes.core.results.comparisons import (
     TargetResult,
 )
 from stakes.core.results.findings import Basis, Caveat, Findings, RuleFindings, Source
-from stakes.core.results.instructions import CutsAtAmount, Instructions, Period, Queue, SegmentCuts
+from stakes.core.results.instructions import Cuts, Instructions, Period, Queue
 from stakes.core.results.models import (
     Calibration,
     CostCurvePoint,
@@ -68,7 +68,7 @@ __all__ = [
     "CostCurvePoint",
     "Cutoff",
     "CutoffRates",
-    "CutsAtAmount",
+    "Cuts",
     "Decile",
     "Difference",
     "Drift",
@@ -95,7 +95,6 @@ __all__ = [
     "ScoreFindings",
     "ScoreSummary",
     "Segment",
-    "SegmentCuts",
     "SegmentPolicy",
     "Source",
     "Stability",

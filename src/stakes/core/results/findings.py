@@ -69,12 +69,14 @@ class Findings:
         favoured_by: By measure, such as "auc" or "cost", the models that lead on it.
         caveats: Each `Caveat`.
         diagnosis: Sentences on why the cost disagrees with another measure.
+        chosen: The policy that `choose` asked for. It is then the one that the answer describes, and `differences`,
+            `constraints` and the other findings on one policy are of it.
         volume: The number of cases that costs were projected to.
         period: If `per` or `by` names dates, the `Period` that the answer states money for.
         prevalence: The share of positives that the cases were reweighted to.
         folds: The number of folds, under cross-validation.
         seed: The seed of the folds and the random draws.
-        differences: A `Difference` between the recommended policy and each other.
+        differences: A `Difference` between the `described` policy and each other.
         auc_tests: An `AucTest` for each two models.
         varied: The names in `vary`.
         break_even: With one name in `vary`, a `BreakEven`.
@@ -99,9 +101,9 @@ class Findings:
         drift: For each saved policy, a `Drift` for all cases and for each segment.
         pooled_drift: What a report shows in place of those of small segments.
         actual: The name of the outcome's column.
-        instructions: How to work the recommended rule, as `Instructions`.
+        instructions: How to work the `described` rule, as `Instructions`.
         rule_without_score: The rule of the policy "no score" in words, if it reads just one amount. Unless it is
-            recommended, it is what that comes to in an average batch.
+            `described`, it is what that comes to in an average batch.
         sources: A `Source` for each input.
         reproduce: The call or command that gives this result again.
         sums: By policy, `sums[action][outcome][term]` of `costs.cost_terms`, so that other costs can be priced.
@@ -120,6 +122,7 @@ class Findings:
     favoured_by: Mapping[str, tuple[str, ...]]
     caveats: tuple[Caveat, ...]
     diagnosis: tuple[str, ...] = ()
+    chosen: str | None = None
     volume: Number | None = None
     period: Period | None = None
     prevalence: Number | None = None
@@ -155,6 +158,11 @@ class Findings:
     sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})
     sums: Mapping[str, PolicySums] = field(default_factory=dict, metadata={"json": False})
+
+    @property
+    def described(self) -> str | None:
+        """The policy that every output describes, and that is saved: the `chosen` one, or else the recommended."""
+        return self.chosen or self.recommended
 
     def __getitem__(self, name: str) -> PolicyResult:
         """The policy of this name, or that text calls so."""

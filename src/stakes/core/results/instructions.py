@@ -1,10 +1,12 @@
-"""What the answer needs to tell someone how to work the recommended rule, and over what time."""
+"""What the answer needs to tell someone how to work a rule, and over what time."""
 
 from collections.abc import Mapping
 from dataclasses import field
 
+from stakes.core.decider import Decider
 from stakes.core.numbers import Number
 from stakes.core.records import record
+from stakes.core.terms import Term
 
 
 @record
@@ -18,15 +20,12 @@ class Queue:
             "random" draw; or "together", where they are chosen for several limits at once. None if no case is
             turned away.
         overtime: The extra price of a case past the limit, if any is allowed.
-        usually: The least and the most positive round score that get a place on average, where the rule's bands
-            cannot show that.
     """
 
     actions: tuple[str, ...]
     limit: int
     first: str | None
     overtime: Number | None
-    usually: tuple[float, float] | None = None
 
     @property
     def action(self) -> str:
@@ -35,42 +34,25 @@ class Queue:
 
 
 @record
-class CutsAtAmount:
-    """A rule of least expected cost, for the cases that have one amount.
+class Cuts:
+    """The bands of the score that a rule makes for the cases of one segment and one amount.
 
     Attributes:
-        amount: That value of the column.
-        starts: By action, from the least positive score to the most, the score at which it starts. The first has None.
-        last_place: The score that just gets a place under a capacity, on average. None if none does.
-        place_ends: The last score that gets one, if those beyond it gain too little over their other action.
-        without_place: As `starts`, for the cases that get no place. Empty unless their action depends on the case.
-        with_limits: As `starts`, for what the cases get on average under limits on several actions. Otherwise empty.
-    """
-
-    amount: float
-    starts: Mapping[str, float | None]
-    last_place: float | None
-    place_ends: float | None = None
-    without_place: Mapping[str, float | None] = field(default_factory=dict)
-    with_limits: Mapping[str, float | None] = field(default_factory=dict)
-
-
-@record
-class SegmentCuts:
-    """A rule that differs by segment, for one of them.
-
-    Attributes:
-        segment: Its label. None stands for any other.
-        cuts: A `CutsAtAmount` for each amount of `Instructions.cuts`, or just one if the rule reads no amount.
+        segment: The segment's label. None stands for any other, or for all if the rule has no segments.
+        amount: The value of the amount. None if the bands are the same for every amount.
+        actions: The action of each band, from the least positive score to the most.
+        starts: The score at which each band but the first starts. That score itself is in the band.
     """
 
     segment: str | None
-    cuts: tuple[CutsAtAmount, ...]
+    amount: float | None
+    actions: tuple[str, ...]
+    starts: tuple[float, ...]
 
 
 @record
 class Instructions:
-    """The recommended rule, beyond its `bands`.
+    """The rule that the answer describes, as someone would work it.
 
     Attributes:
         score: The column of its score, if it has just one.
@@ -78,19 +60,24 @@ class Instructions:
         weighs_costs: Whether it takes the action of least expected cost, case by case.
         order: With two outcomes, the actions from the mildest to the strongest.
         queues: A `Queue` for each limit that bears on it.
+        closed: The limited actions that have no room at all, or none that the knock-outs leave.
         left_over: The action for the cases that get no place. None if that depends on the case.
-        fallback: Where it depends on the score alone, the round score at which each action starts, as in
-            `CutsAtAmount.starts`.
         is_priced: Whether it adds prices to the costs, to keep to the constraints.
-        amounts: The columns of the costs that it reads. `cuts` are for values of the first.
+        amounts: The columns that it reads beside the scores. `cuts` are for values of the first.
         held: Typical values of the others, at which `cuts` hold.
-        cuts: A `CutsAtAmount` for each of a few round amounts.
-        same_cuts: Whether they all have the same `starts`, as do the least and the greatest amount.
+        cuts: `Cuts` for each segment and a few round amounts, as they work out under the limits in an average batch.
+            Empty unless it has one score for two outcomes.
+        cuts_with_room: The same while no limit is full. Empty if that is how an average batch goes.
+        cuts_when_full: The same once its one limited action has no place left, overtime included. Otherwise empty.
+        is_steady: Whether a score that gets one action at two neighbouring amounts gets it between them too.
         always: The action of a rule that gives all the same one.
         knock_outs: The action and the condition of each knock-out that comes first.
         quotas: For a rule without a score, the share of cases that it gives each of these actions at most.
         by: The column of the segments, if the rule differs by them.
-        segments: A `SegmentCuts` for each of those, the largest first, and last for any other.
+        has_more_segments: Whether it has segments of its own beyond the largest, which `cuts` list.
+        decider: The rule itself, with its knock-outs, as it is saved.
+        usual_action: The position of each case's action in an average batch, unless a knock-out decides it.
+        action_with_room: The same while no limit is full.
     """
 
     score: str | None
@@ -98,18 +85,23 @@ class Instructions:
     weighs_costs: bool
     order: tuple[str, ...]
     queues: tuple[Queue, ...]
+    closed: tuple[str, ...]
     left_over: str | None
-    fallback: Mapping[str, float | None]
     is_priced: bool
     amounts: tuple[str, ...]
     held: Mapping[str, float]
-    cuts: tuple[CutsAtAmount, ...]
-    same_cuts: bool
+    cuts: tuple[Cuts, ...]
+    cuts_with_room: tuple[Cuts, ...]
+    cuts_when_full: tuple[Cuts, ...]
+    is_steady: bool
     always: str | None
     knock_outs: tuple[tuple[str, str], ...]
     quotas: Mapping[str, Number]
     by: str | None
-    segments: tuple[SegmentCuts, ...]
+    has_more_segments: bool
+    decider: Decider = field(repr=False, compare=False)
+    usual_action: Term = field(repr=False, compare=False)
+    action_with_room: Term = field(repr=False, compare=False)
 
 
 @record

@@ -231,7 +231,9 @@ class PolicyResult:
         shortlisted: Whether it is among those of which the cheapest is recommended: one rule for each model, and the
             eligible baselines, today's policy and stated rules.
         is_saved: Whether it came from a policy file.
+        is_by_eye: Whether its threshold was picked by looking at the cases that judge it.
         label: What text calls it, where its name would mislead, such as "decline a random 30%".
+        name_in_programs: Its name in the JSON, where an output has given it the name that text calls it by.
         missed_floors: By floor that it misses, the rate that it reached.
         rates: By floor and target, the rate that it reached.
         is_set_to_keep: Whether it keeps the floors and targets on the cases that set it.
@@ -274,7 +276,9 @@ class PolicyResult:
     eligible: bool = True
     shortlisted: bool = True
     is_saved: bool = field(default=False, metadata={"json": False})
+    is_by_eye: bool = field(default=False, metadata={"json": False})
     label: str | None = field(default=None, metadata={"json": False})
+    name_in_programs: str | None = field(default=None, metadata={"json": False})
     missed_floors: Mapping[str, Number | None] = field(default_factory=dict, metadata={"json": False})
     rates: Mapping[str, Number | None] = field(default_factory=dict, metadata={"json": False})
     is_set_to_keep: bool = field(default=False, metadata={"json": False})
@@ -287,7 +291,7 @@ class PolicyResult:
         Args:
             name: Such as "always pass".
         """
-        return name in (self.name, self.label or self.name)
+        return name in (self.name, self.label or self.name, self.name_in_programs or self.name)
 
     @property
     def is_baseline(self) -> bool:

@@ -83,6 +83,7 @@ def _costs(costs: CostTable) -> Plain:
         },
         "parameters": {
             name: {"value": each.value, "low": each.low, "high": each.high, "source": each.source}
+            | ({"label": each.label} if each.label else {})
             for name, each in costs.parameters.items()
         },
         "fixed_cost": dict(costs.fixed_costs),

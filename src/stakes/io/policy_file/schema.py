@@ -54,6 +54,7 @@ class Estimate(Part):
     low: Exact | None = None
     high: Exact | None = None
     source: str | None = None
+    label: str | None = None
 
 
 class CostSheet(Part):
@@ -259,6 +260,7 @@ class PolicyFile(Part):
             "segments": (2, self.made_as == "segmented" or (pricing and pricing.segment_odds)),
             "unobserved_share": (2, self.promise.unobserved_share),
             "targets": (3, self.targets or self.assure),
+            "label": (3, any(each.label for each in self.costs.parameters.values())),
             "quotas": (3, self.quotas),
             "surcharges": (3, pricing and pricing.surcharges),
             "rule without a score": (3, self.made_as == "no-score" or (pricing and pricing.outcome_shares)),

@@ -1,19 +1,18 @@
 """What to do."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from stakes.core.constraints import Limit
-from stakes.core.numbers import amount, figure, percent, plain
-from stakes.core.results import NO_SCORE, Band, CapacityUse, Instructions, Queue
-from stakes.core.results.sizes import MOST_SEGMENTS
+from stakes.core.numbers import figure, percent, plain
+from stakes.core.results import NO_SCORE, CapacityUse, Instructions, Queue
 from stakes.core.words import series
-from stakes.render.answer.cuts import unlimited_actions
+from stakes.render.answer.bands import COMPETITION, average_batch, bands_sentence, lookup_sentence
 from stakes.render.answer.words import Words, capital
 from stakes.render.periods import each_period
 from stakes.render.policies import demands, tied_with_recommended
 
-_MOST_TIES, _MOST_LISTED = 3, 3
+_MOST_TIES = 3
 _TOGETHER = "choosing the cases that are expected to {save} most in all"
 
 
@@ -25,34 +24,33 @@ def action(words: Words) -> list[str]:
     if how is None:
         ties = [words.called(name) for name in tied_with_recommended(words.findings)]
         others = series(ties) if 0 < len(ties) <= _MOST_TIES else f"{len(ties):,} others"
-        return [f"Use {chosen.name}." + f" It ties with {others}." * bool(ties)]
+        return [f"Use {chosen.name}.", *([f"It ties with {others}."] if ties else [])]
     if chosen.rule == "given":
         verb = "Keep today's policy," if chosen is words.reference else "Follow"
         return [f"{verb} the decisions in the column {chosen.model}."]
     rule, first = list(_rule(words, how)), list(_knock_outs(words))
-    if (
-        len(how.fallback) > 1
-        and len(how.queues) == 1
-        and not chosen.capacity[how.queues[0].limit].slots
-        and how.queues[0].overtime is None
-    ):
-        return [
-            *first,
-            f"{capital(words.verb(how.queues[0].action, 'nobody'))}.",
-            f"{capital(_from_scores(words, how, how.fallback))}.",
-        ]
     if first:
         rule[0] = f"For the other cases: {rule[0][0].lower()}{rule[0][1:]}"
     queues = (_queue(words, how, queue) for queue in how.queues)
-    on_arrival = ["Decide each case as it arrives."] * bool(words.findings.realtime)
-    return [*first, *rule, *queues, *_quotas(words, how), *_left_over(words, how), *on_arrival, *_on_models(words)]
+    on_arrival = ["Decide each case as it arrives."] if words.findings.realtime else []
+    return [
+        *first,
+        *rule,
+        *queues,
+        *_usual_cut(words, how),
+        *_quotas(words, how),
+        *_left_over(words, how),
+        *on_arrival,
+        *_on_models(words),
+    ]
 
 
 def _knock_outs(words: Words) -> Iterator[str]:
     how, unseen = words.findings.instructions, words.findings.unobserved
     rules = [f"{words.verb(action)} if {_spoken(condition)}" for action, condition in (how.knock_outs if how else ())]
     if rules:
-        yield f"First {'; failing that, '.join(rules)}."
+        yield f"First {rules[0]}."
+        yield from (f"Of the rest, {rule}." for rule in rules[1:])
     if unseen:
         yield f'{"Then go" if rules else "Go"} on giving "{unseen.action}" wherever today\'s policy does.'
 
@@ -77,16 +75,18 @@ def _for_all_alike(words: Words) -> str:
 
 def _on_models(words: Words) -> list[str]:
     """Where a baseline is the best, that the models add nothing."""
-    if not words.chosen.is_baseline:
+    if not words.chosen.is_baseline or words.overruled:
         return []
     # That a saved rule has failed says nothing of a fresh one on its model.
     rivals = [policy for policy in words.findings.policies if policy.model and not policy.is_saved]
     models = list(dict.fromkeys(str(policy.model) for policy in rivals if policy.rule != "given"))
     if words.findings.command == "compare":
         models = list(dict.fromkeys(str(policy.model) for policy in rivals))
-    floors = words.findings.floors
+    floors, how = words.findings.floors, words.findings.instructions
+    if models and how and words.has_no_choice:
+        return [f"{_no_room(words, how, how.closed)}, so there is nothing for a model to decide."]
     if models and floors and floors.enforced and not any(policy.eligible for policy in rivals if policy.is_set_to_keep):
-        where = " on the judged cases" * any(policy.is_set_to_keep for policy in rivals)
+        where = " on the judged cases" if any(policy.is_set_to_keep for policy in rivals) else ""
         return [f"No rule that was set on {series(models, 'or')} meets the {demands(words.findings)}{where}."]
     verdict = f"At these {words.voice.noun}s, "
     if any(each.binds is not False for each in words.findings.constraints) and (floors is None or floors.enforced):
@@ -100,22 +100,17 @@ def _rule(words: Words, how: Instructions) -> Iterator[str]:
     chosen, best = words.chosen, words.voice.either("cost least", "earn most")
     if chosen.rule == NO_SCORE and words.findings.rule_without_score:
         yield f"{capital(words.findings.rule_without_score)}."
-    elif chosen.bands:
-        yield _bands(words, how, chosen.bands[::-1] if how.lower_is_positive else chosen.bands)
-    elif how.same_cuts:
-        yield (
-            f"Going by {how.score}, and whatever the {how.amounts[0]}: {_from_scores(words, how, how.cuts[0].starts)}."
-        )
-    elif how.cuts or how.segments:
-        mildest, *others = how.order
-        cut = f"is at or {'below' if how.lower_is_positive else 'above'} the cut for the case's "
-        cut += series(filter(None, [how.by, *how.amounts[:1]]))
-        strongest, *between = map(words.verb, reversed(others))
-        others_in_turn = " or else ".join(between) if len(between) <= _MOST_LISTED else "take each action below"
-        then = f"; failing that, {others_in_turn} by its own cut" * bool(between)
-        yield f"{capital(strongest)} when {how.score} {cut}{then}; otherwise {words.verb(mildest)}."
-        if len(how.segments) > MOST_SEGMENTS + 1:
-            yield f"The table has the {MOST_SEGMENTS} largest, and the saved rule has all."
+    elif len(how.cuts) > 1:
+        yield f"{capital(lookup_sentence(words, how))}."
+    elif _is_one_threshold_with_limit(how):
+        yield f"{capital(bands_sentence(words, how, how.cuts_with_room[0]))}."
+    elif how.cuts:
+        sentence = bands_sentence(words, how, how.cuts[0])
+        if how.cuts_with_room:
+            sentence = f"{average_batch(words)}, {sentence}"
+        yield f"{capital(sentence)}."
+        if how.amounts and not how.cuts_with_room:
+            yield f"The {how.amounts[0]} makes no difference."
     elif how.weighs_costs:
         chances = how.score or ("the chance of each outcome" if chosen.model else "the usual share of each outcome")
         actions = series((name for name, cases in chosen.workload.items() if cases), "or")
@@ -135,20 +130,33 @@ def _quotas(words: Words, how: Instructions) -> Iterator[str]:
         yield f"{capital(most)}, drawing lots among those that tie."
 
 
-def _bands(words: Words, how: Instructions, bands: Sequence[Band]) -> str:
-    """`bands` run from the least positive score to the most."""
-    mildest, *others = bands
-    if not others:
-        return f"{capital(words.verb(mildest.action, 'every case'))}, whatever its {how.score}."
-    tests, beyond = [], "or less" if how.lower_is_positive else "or more"
-    for band in reversed(others):
-        cut = plain((band.high if how.lower_is_positive else band.low) or 0)
-        tests.append(f"{words.verb(band.action)} when {how.score} is {cut} {beyond}")
-    return capital(f"{'; failing that, '.join(tests)}; otherwise {words.verb(mildest.action)}.")
+def _is_one_threshold_with_limit(how: Instructions) -> bool:
+    """Such a rule can be said exactly: the threshold, and then who is served first."""
+    return len(how.order) == 2 and len(how.cuts_with_room) == len(how.cuts) == 1 and not how.amounts
+
+
+def _usual_cut(words: Words, how: Instructions) -> Iterator[str]:
+    """What a limit does to the bands that one sentence has given."""
+    if len(how.cuts) != 1 or not how.cuts_with_room:
+        return
+    [usual] = how.cuts
+    if not _is_one_threshold_with_limit(how):
+        yield COMPETITION
+    elif usual.starts:
+        yield f"{capital(average_batch(words))}, the limit moves the cut to about {plain(usual.starts[0])}."
+
+
+def _no_room(words: Words, how: Instructions, actions: Sequence[str]) -> str:
+    doing = series(map(words.verb, dict.fromkeys(actions)), "or")
+    if any(action in actions for action, _ in how.knock_outs):
+        return f"The knock-outs use up all the room to {doing}"
+    return f"There is no room to {doing}"
 
 
 def _queue(words: Words, how: Instructions, queue: Queue) -> str:
     use = words.chosen.capacity[queue.limit]
+    if queue.action in how.closed:
+        return f"{_no_room(words, how, queue.actions)}."
     if use.spend:
         return _within_budget(words, how, queue, use)
     is_share = use.limit.endswith("%")
@@ -158,7 +166,9 @@ def _queue(words: Words, how: Instructions, queue: Queue) -> str:
     elif words.findings.volume and not is_share:
         size += f" in {figure(words.findings.volume)}"
     if queue.overtime is not None:
-        extra = " ".join(filter(None, [amount(queue.overtime), words.findings.costs.unit]))
+        extra = words.money(queue.overtime)
+        if not use.slots:
+            return f"Every case to {words.verb(queue.action)} is overtime, at {extra} more each."
         if queue.first is None:
             return f"Past {size}, {words.verb(queue.action)} all the same, at {extra} more each."
         return f"Past {size}, {words.verb(queue.action)} only where it is worth the extra {extra} each."
@@ -167,8 +177,6 @@ def _queue(words: Words, how: Instructions, queue: Queue) -> str:
         "together": _TOGETHER.format(save=words.voice.save),
         "random": "drawn at random",
     }.get(str(queue.first), f"{queue.first} {how.score} first")
-    if queue.usually:
-        first += f" (usually scores from {plain(queue.usually[0])} to {plain(queue.usually[1])})"
     return f"{capital(words.verb(queue.action, f'at most {size}'))}, {first}{_after_knock_outs(how, queue)}."
 
 
@@ -192,29 +200,18 @@ def _within_budget(words: Words, how: Instructions, queue: Queue, use: CapacityU
 
 
 def _after_knock_outs(how: Instructions, queue: Queue) -> str:
-    return ", once the knock-outs have had their part" * any(action in queue.actions for action, _ in how.knock_outs)
+    is_shared = any(action in queue.actions for action, _ in how.knock_outs)
+    return ", once the knock-outs have had their part" if is_shared else ""
 
 
 def _left_over(words: Words, how: Instructions) -> Iterator[str]:
-    """With two actions, that goes without saying."""
-    if len(words.findings.costs.actions) > 2 and any(queue.first for queue in how.queues):
-        if how.weighs_costs and len({action for queue in how.queues for action in queue.actions}) > 1:
-            yield "The places are given out together, so a case may get another action than it would by itself."
-        if only := how.left_over or (next(iter(how.fallback)) if len(how.fallback) == 1 else None):
-            yield f"{capital(words.verb(only, 'those that get no place'))}."
-        elif how.fallback:
-            yield f"Of those that get no place, {_from_scores(words, how, how.fallback)}."
-        elif (actions := unlimited_actions(how)) and not how.segments:
-            rows = "the table's last row" + "s" * (len(actions) > 2)
-            by_cut = f"{series(map(words.verb, actions[:0:-1]), 'or')} from the score in {rows}"
-            yield f"For a case that gets no place, {by_cut}, or else {words.verb(actions[0])}."
-        else:
-            best = words.voice.either("cost least", "earn most")
-            yield f"Those that get no place take the other action that is expected to {best}, whatever its cut."
-
-
-def _from_scores(words: Words, how: Instructions, starts: Mapping[str, float | None]) -> str:
-    mildest, *others = starts
-    way = "up to" if how.lower_is_positive else "from"
-    tests = [f"{words.verb(x)} {way} a score of about {plain(starts[x] or 0)}" for x in reversed(others)]
-    return f"{', '.join(tests)}, and {words.verb(mildest, 'the rest')}"
+    """What becomes of a case that gets no place. With two actions that goes without saying, and bands show it."""
+    if how.cuts or len(words.findings.costs.actions) == 2 or not any(queue.first for queue in how.queues):
+        return
+    if how.weighs_costs and len({action for queue in how.queues for action in queue.actions}) > 1:
+        yield "The places are given out together, so a case may get another action than it would by itself."
+    if how.left_over:
+        yield f"{capital(words.verb(how.left_over, 'those that get no place'))}."
+    else:
+        best = words.voice.either("cost least", "earn most")
+        yield f"Those that get no place take the other action that is expected to {best}."

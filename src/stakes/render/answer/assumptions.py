@@ -9,7 +9,7 @@ _MOST_CHARACTERS = 320
 
 
 def assumed_costs(findings: Findings) -> str | None:
-    if findings.recommended is None:
+    if findings.described is None:
         return None
     words, costs = Words(findings), findings.costs
     clauses = []
@@ -21,6 +21,7 @@ def assumed_costs(findings: Findings) -> str | None:
         clauses += [f'"{action}" {words.voice.either("costs", "earns")} {series(priced)}'] if priced else []
     subject = f"{words.voice.noun.capitalize()}s assumed" + (f", in {costs.unit}" if costs.unit else "")
     sentence = f"{subject}: {'; '.join(clauses)}."
-    if values := [f"{name} is {figure(parameter.value, 12)}" for name, parameter in costs.parameters.items()]:
+    named = {f"{name} ({x.label})" if x.label else name: x.value for name, x in costs.parameters.items()}
+    if values := [f"{name} is {figure(value, 12)}" for name, value in named.items()]:
         sentence += f" Here {series(values)}."
     return sentence if len(sentence) <= _MOST_CHARACTERS else f"{subject}: see the evidence."

@@ -23,6 +23,7 @@ _ON_REQUEST = frozenset(
         "floor-missed",
         "miscalibrated",
         "not-probabilities",
+        "picked-by-eye",
         "rates-without-n",
         "ties-at-capacity",
         "unpaired",

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from stakes.core.numbers import Number, figure, fixed, percent
+from stakes.core.numbers import Number, fixed, percent
 from stakes.core.results import NO_SCORE, Findings, PolicyResult
+from stakes.core.results.names import common_rule
 from stakes.render.answer.constraints import filled
 from stakes.render.answer.words import CENTS_BELOW, Words, capital, share
 from stakes.render.answer.worth import breach, misses, saving_of
-from stakes.render.document import TextTable, without_empty_columns
-from stakes.render.policies import common_rule, demands, has_targets, passed_over, ranked, winners
+from stakes.render.document import TextTable, span, without_empty_columns
+from stakes.render.policies import demands, has_targets, ranked, winners
 
 _MOST_BASELINES = 3
 _MOST_TARGETS = 3
@@ -17,10 +18,15 @@ _MOST_PLACES = 12
 
 
 def shown_policies(words: Words) -> list[PolicyResult]:
-    """The recommended one first, and then from the cheapest."""
+    """The one that is described first, and then from the cheapest."""
     findings, chosen = words.findings, words.chosen
     policies = [x for x in ranked(findings) if not x.is_hindsight and words.scale.cost(x) is not None]
-    wanted = {chosen.name, findings.reference, *(x.name for x in policies if x.rule in ("given", "stated"))}
+    wanted = {
+        chosen.name,
+        findings.recommended,
+        findings.reference,
+        *(x.name for x in policies if x.rule in ("given", "stated")),
+    }
     # Without any places, taking a limited action for all is another baseline over again.
     baselines = [x for x in policies if x.is_baseline and (x.action is None or x.cells != chosen.cells or x is chosen)]
     # Beside the best choice without a model, the next best is enough to show what that one is worth.
@@ -33,7 +39,7 @@ def shown_policies(words: Words) -> list[PolicyResult]:
         leading.setdefault(policy.model, policy)
     wanted.update(policy.name for policy in leading.values())
     if findings.tuned_by:  # The rule for each segment stands beside the common one.
-        kinds = ("segmented", common_rule(findings))
+        kinds = ("segmented", common_rule(findings.policies))
         wanted.update(x.name for x in fitted if x.rule in kinds and x.model == next(iter(leading)))
     wanted.update(x.name for x in fitted if x.rule == "most-likely" and x.model == next(iter(leading)))
     return sorted((x for x in policies if x.name in wanted), key=lambda x: x is not chosen)
@@ -43,16 +49,16 @@ def choices(words: Words) -> TextTable:
     findings, voice, scale, policies = words.findings, words.voice, words.scale, shown_policies(words)
     columns: dict[str, list[str]] = {}
     if findings.command == "compare" and scale.cases != 1:
-        columns[f"{voice.noun} {scale.heading}"] = aligned([scale.cost(x) for x in policies], voice.signed(1))
+        columns[f"{voice.noun} {scale.words}"] = aligned([scale.cost(x) for x in policies], voice.signed(1))
     else:
-        columns[f"{voice.noun} a case"] = aligned([x.cost_per_case for x in policies], voice.signed(1))
-    columns[f"{voice.saving} {scale.heading}"] = aligned([_saving(words, x) for x in policies])
+        columns[f"{voice.noun} a case"] = aligned([scale.per_case(x) for x in policies], voice.signed(1))
+    columns[f"{voice.saving} {scale.words}"] = aligned([_saving(words, x) for x in policies])
     columns |= _work_columns(words, policies)
     if findings.command == "compare":
         columns["accuracy"] = [percent(x.metrics.accuracy) for x in policies]
         columns["AUC"] = ["-" if x.metrics.auc is None else fixed(x.metrics.auc, 3) for x in policies]
     rows = [[row_label(findings, x), *cells] for x, *cells in zip(policies, *columns.values(), strict=True)]
-    tied = winners(findings)
+    tied = [words.chosen.name] if words.overruled else winners(findings)
     marked = [i for i, policy in enumerate(policies) if policy.name in tied]
     return without_empty_columns(TextTable(["Choice", *(capital(x.strip()) for x in columns)], rows, 1, marked))
 
@@ -69,6 +75,8 @@ def aligned(figures: Sequence[Number | None], sign: Number = 1) -> list[str]:
 def row_label(findings: Findings, policy: PolicyResult) -> str:
     name = capital(policy.name) if policy.is_baseline or policy.name == "today's policy" else policy.name
     why = breach(findings, policy) or (misses(findings, policy) if policy.meets_floors is False else None)
+    if policy.name == findings.recommended != findings.described:
+        why = ", ".join(filter(None, ["recommended", why]))
     return f"{name} ({why})" if why else name
 
 
@@ -100,19 +108,45 @@ def _target_columns(words: Words, policies: list[PolicyResult]) -> dict[str, lis
 
 
 def why_not_cheapest(words: Words) -> str | None:
-    """Of a rule that looks slightly better on the judged cases."""
-    findings, chosen, scale = words.findings, words.chosen, words.scale
-    if (other := passed_over(findings)) is None:
+    """Why a row of the table that is cheaper than the recommended one was passed over."""
+    findings, chosen = words.findings, words.chosen
+    cheaper = (x for x in shown_policies(words) if x.eligible and words.scale.lead(x, chosen) > 0)
+    if words.overruled or (other := next(cheaper, None)) is None:
         return None
-    gap = words.money((scale.cost(chosen) or 0) - (scale.cost(other) or 0))
+    gap = words.money(words.scale.lead(other, chosen))
     better = words.voice.either(f"cost {gap} less", f"earned {gap} more")
-    rule = f"Another rule on {other.model}" if other.model == chosen.model else f"A rule on {other.model}"
-    if other.threshold is not None and findings.basis != "cross-validated":
-        rule = f"Cutting {other.model} at {figure(other.threshold, 6)}"
-    if other.rule == "segmented":
-        rule, why = f"A rule for each {findings.tuned_by}", "that could be luck, and one rule is simpler"
+    if other.is_by_eye:
+        why = "it was picked by eye on these cases, which flatters it"
+    elif other.rule == "segmented":
+        why = "so small a lead could be luck, and one rule is simpler"
     elif findings.floors and findings.floors.enforced and not other.is_set_to_keep:
         why = f"it is not set to keep the {demands(findings)}"
     else:
-        why = "that could be luck" + ", and this rule is steadier" * (chosen.rule == "calibrated")
-    return f"{rule} {better} {scale.words}, but {why}."
+        why = "so small a lead could be luck"
+    return f"The choice {words.called(other)} {better} {words.scale.words}, but {why}."
+
+
+def against_recommended(words: Words) -> list[str]:
+    """Sentences on what the user's own choice gives up, and on any constraint that it misses."""
+    findings, chosen, voice = words.findings, words.chosen, words.voice
+    if (best := words.overruled) is None:
+        return []
+    [lead] = (each for each in findings.differences if each.against == best.name)
+    size, (low, high) = words.scale.lead(chosen, best), words.scale.lead_limits(findings, lead)
+    opening = f"This rule was chosen in place of the recommended one, {words.called(best)}."
+    if lead.same_decisions and not size:
+        gap = "The two decide these cases alike."
+    elif size <= 0:
+        worse = voice.either("costs {} more", "earns {} less").format(words.money(-size))
+        gap = f"It {worse} {words.scale.words} (likely {span(-high, -low)})."
+    else:
+        better = voice.either("cost {} less", "earned {} more").format(words.money(size))
+        doubt = "" if lead.established or not chosen.eligible else ", which could be luck"
+        gap = f"It {better} {words.scale.words} here{doubt}."
+    if chosen.missed_floors:
+        return [opening, gap, f"It {misses(findings, chosen)}."]
+    if not chosen.eligible:
+        is_barred = chosen.within_capacity is False or chosen.obeys_knock_outs is False
+        fault = breach(findings, chosen) if is_barred else f"is not sure enough to meet the {demands(findings)}"
+        return [opening, gap, f"It {fault}."]
+    return [opening, gap]

@@ -74,7 +74,7 @@ def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position
     batch = "" if limit.is_share and not use.per else batch_words(words.findings, use)
     average = "on average" if use.groups > 1 and (spare or not result.in_batch or not result.kept) else ""
     taken = " ".join(filter(None, [taken, batch, average]))
-    if result.in_batch and result.chance == 1:
+    if result.in_batch and result.chance == 1 and limit.bound:
         return f"{taken}, and never over the {limit} allowed" + (f", with {spare} to spare" if spare else "")
     return f"{taken}, {_standing(result, str(limit), spare)}"
 
@@ -97,14 +97,14 @@ def _chance(words: Words, result: ConstraintResult) -> str | None:
         return None
     where = " on new cases in the long run" if len(floors.targets) == 1 else ""
     chance = f"chance that this holds{where} is {_as_chance(result.chance)}"
-    if result.kept:
+    if result.kept or not words.chosen.eligible:
         text = f"The {chance}"
-    elif words.chosen.basis == "cross-validated":
+    elif words.chosen.basis == "cross-validated" and words.chosen.tuning:
         # The rate is that of the folds' rules, and the chance is that of the final one, so the two can seem at odds.
         text = f"That is for trial rules, each set on part of the cases. For the final rule, set on all, the {chance}"
     else:
         text = f"The gap is too small to rule this choice out, but the {chance}"
-    return text + _margin(floors) if where else text
+    return text + _margin(floors) if where and words.chosen.eligible else text
 
 
 def _margin(floors: Floors) -> str:
@@ -131,7 +131,7 @@ def _worth(words: Words, result: ConstraintResult) -> str | None:
         sentences.append(f"This {wording.noun} treats {filled(words, wording.price, result, **prices)}")
     # What a team costs is its pay, which has a line of its own.
     if result.cost is not None and result.kind != "team":
-        cost = result.cost * words.scale.stretch(words.chosen)
+        cost = words.scale.of(result.cost, words.chosen)
         saves = f"Dropping it would {words.voice.save} a further {words.roughly(cost)}"
         sentences.append(saves if cost > 0 else "Dropping it would not have helped")
     return ". ".join(sentences)
@@ -140,7 +140,7 @@ def _worth(words: Words, result: ConstraintResult) -> str | None:
 def _price(words: Words, price: float, *, is_mean: bool) -> str:
     """A batch has a price of its own, so only their mean can be given."""
     size = f"about {figure(float(f'{price:.2g}'), 2)}" if is_mean else figure(price, 3)
-    return " ".join(filter(None, [size, words.findings.costs.unit]))
+    return f"{size} {words.voice.unit}"
 
 
 def _of_all_targets(words: Words) -> Iterator[str]:
@@ -163,7 +163,7 @@ def _more_room(words: Words) -> str | None:
         return None
     room = f"{'A budget of' if worth.use.spend else 'Room for'} {worth.size(row)}"
     room += " without overtime" if worth.use.overtime_cases else ""
-    if row.saving_per_batch <= 0:
+    if worth.saving(row) <= 0:
         return f"{room} would not have helped"
-    money = " ".join(filter(None, [figure(row.saving_per_batch, 3), findings.costs.unit, worth.batch]))
+    money = words.roughly(worth.saving(row))
     return f"{room} would {words.voice.save} a further {money}{'' if worth.use.spend else ', before paying for it'}"

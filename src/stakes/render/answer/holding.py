@@ -1,80 +1,93 @@
-"""When the choice stops being right."""
+"""How far the costs can move before the choice stops being right."""
 
-from stakes.core.numbers import Number, figure
+from stakes.core.numbers import Number, figure, inward
 from stakes.core.results import TOLERATED_REGRET, Leeway
 from stakes.core.words import series
 from stakes.render.answer.promise import is_outdone
 from stakes.render.answer.words import Words
+from stakes.render.naming import cost_name
 
-_MOST_COSTS = 3
-_CELLS = {"fp": "a false alarm", "fn": "a miss", "tp": "a catch", "tn": "a right pass"}
+_MOST_COSTS, _MOST_WITHOUT_LIMIT = 3, 2
 
 
 def holds(words: Words) -> list[str]:
-    """Lines."""
+    """The lines that follow "Holds". The limits are those of the recommended policy, so another has none."""
     leeways, noun = words.findings.leeway, words.voice.noun
-    if not leeways or is_outdone(words):
+    if not leeways or words.overruled or words.has_no_choice or is_outdone(words):
         return []
     if all(leeway.low is not None and leeway.low == leeway.high for leeway in leeways):
         if not any(leeway.below or leeway.above for leeway in leeways):
             return [f"barely: even at the {noun}s as stated, a new rule did a little better on these cases"]
         return [f"only at the {noun}s as stated: any change can tip it"]
-    by_interest = sorted(leeways, key=_is_just_as_far_as_tried)
-    stretches = [text for leeway in by_interest if (text := _stretch(words, leeway))][:_MOST_COSTS]
-    if not stretches:
+    limited = (_while(words, leeway) for leeway in leeways if not _has_no_known_limit(leeway))
+    lines = list(filter(None, limited))[:_MOST_COSTS]
+    lines = lines or [_even_if(words, each) for each in leeways if _has_no_known_limit(each)][:_MOST_WITHOUT_LIMIT]
+    if not lines:
         return [f"whatever any one {noun} is"]
-    if len(leeways) == 1:
-        return [f"while {stretches[0]}", *_together(words)]
-    return [f"while any one {noun} moves within these limits; past them, look again:", *stretches, *_together(words)]
+    if together := _together(words):
+        return [*lines, together]
+    return [*lines, f"(each with the other {noun}s as stated)"] if len(lines) > 1 else lines
 
 
-def _is_just_as_far_as_tried(leeway: Leeway) -> bool:
+def _has_no_known_limit(leeway: Leeway) -> bool:
     """Nothing was seen to do better past either end, and they are not those of a stated range."""
     is_bettered = leeway.below or leeway.above or leeway.retune_below or leeway.retune_above
     return not is_bettered and (leeway.low is not None or leeway.high is not None)
 
 
-def _stretch(words: Words, leeway: Leeway) -> str | None:
+def _ends(words: Words, leeway: Leeway) -> tuple[str | None, str | None]:
+    """The two limits as they are printed. Each is rounded inward, so that the choice holds at what is printed."""
     stated = words.findings.costs.parameters.get(leeway.parameter)
     low = stated.low if stated and leeway.low is None else leeway.low
     high = stated.high if stated and leeway.high is None else leeway.high
+
+    def text(end: Number | None) -> str | None:
+        if end is None:
+            return None
+        return f"{inward(100 * end, 100)}%" if leeway.multiplier else inward(end, leeway.value)
+
+    return text(low), text(high)
+
+
+def _subject(words: Words, leeway: Leeway) -> str:
+    name = cost_name(words.findings.costs, leeway.parameter, words.findings.positive)
+    return name if leeway.multiplier else f"{name}, now {figure(leeway.value, 12)},"
+
+
+def _while(words: Words, leeway: Leeway) -> str | None:
+    low, high = _ends(words, leeway)
     if low is None and high is None:
         return None
     if low == high:
-        reach = f"exactly {_value(low)}"
+        reach = "as it is"
     elif low is None or high is None:
-        reach = f"at most {_value(high)}" if low is None else f"at least {_value(low)}"
+        reach = f"at or below {high}" if low is None else f"at or above {low}"
     else:
-        reach = f"{_value(low)} to {_value(high)}"
-    reach += " times as much as stated" if leeway.multiplier else f" (now {_value(leeway.value)})" * (low != high)
-    reach += ", as far as was tried" * _is_just_as_far_as_tried(leeway)
-    sides = (("below", leeway.below), ("above", leeway.above))
-    rivals = [f"{side}, {words.called(names[0])} wins" for side, names in sides if names]
-    return "; ".join([f"{_subject(words, leeway.parameter)} {reach}", *rivals])
+        reach = f"between {low} and {high}"
+    if leeway.multiplier and low != high:
+        reach += " of what was stated"
+    sides = (("lower", leeway.below), ("higher", leeway.above))
+    rivals = "; ".join(f"any {side}, and {words.called(names[0])} is better" for side, names in sides if names)
+    return f"while {_subject(words, leeway)} stays {reach}" + (f" ({rivals})" if rivals else "")
 
 
-def _value(value: Number | None) -> str:
-    return figure(value, 6 if value is not None and float(value) == round(float(value), 4) else 3)
+def _even_if(words: Words, leeway: Leeway) -> str:
+    low, high = _ends(words, leeway)
+    moves = " or ".join(f"{way} to {end}" for way, end in (("falls", low), ("rises", high)) if end)
+    return f"even if {_subject(words, leeway)} {moves}" + (" of what was stated" if leeway.multiplier else "")
 
 
-def _subject(words: Words, name: str) -> str:
-    costs = words.findings.costs
-    if name not in costs.parameters or costs.shorthand:
-        for action, outcome in costs.positions():
-            if costs.cell_name(action, outcome) == name:
-                cell = f'"{costs.actions[action]}" on {words.cases_of(costs.outcomes[outcome])}'
-                return f"{_CELLS[name] if costs.shorthand else cell} {words.voice.either('costs', 'earns')}"
-    return f"{name} is"
-
-
-def _together(words: Words) -> list[str]:
-    """Each may have room that several do not have at once."""
-    robustness = words.findings.robustness
+def _together(words: Words) -> str | None:
+    """Each cost may have room alone that several do not have at once."""
+    findings, robustness = words.findings, words.findings.robustness
     if robustness is None or not robustness.retuned:
-        return []
+        return None
     worst = max(robustness.retuned, key=lambda rule: rule.gain)
     if worst.gain <= TOLERATED_REGRET:
-        return []
-    where = series(f"{name} {_value(value)}" for name, value in worst.parameters.items())
-    gain = words.scaled(worst.regret * words.scale.stretch(words.chosen))
-    return [f"at {where}, a new rule would {words.voice.save} a further {gain}"]
+        return None
+    where = series(
+        f"{cost_name(findings.costs, name, findings.positive)} at {figure(value, 6)}"
+        for name, value in worst.parameters.items()
+    )
+    gain = words.scaled(words.scale.of_ranking(worst.regret, words.chosen))
+    return f"but with {where}, a new rule would {words.voice.save} a further {gain}"

@@ -1,16 +1,10 @@
 """The lead of the choice over each of the others that the answer shows."""
 
-from stakes.core.numbers import Number
-from stakes.core.results import Difference, Findings
+from stakes.core.results import Findings
 from stakes.render.answer.choices import aligned, shown_policies
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import lead_over
 from stakes.render.document import Section, TextTable, span
-
-
-def limit_of(words: Words, lead: Difference, end: Number) -> Number:
-    """One end of the lead's interval, on the answer's scale."""
-    return lead_over(words, words.findings[lead.against]) + (end - lead.total) * words.scale.stretch(words.chosen)
 
 
 def leads_section(findings: Findings) -> Section | None:
@@ -23,7 +17,7 @@ def leads_section(findings: Findings) -> Section | None:
     for rival, size in zip(rivals, aligned([lead_over(words, rival) for rival in rivals]), strict=True):
         lead = by_rival[rival.name]
         verdict = "same decisions" if lead.same_decisions else "yes" if lead.established else "no"
-        rows.append([rival.name, size, span(*(limit_of(words, lead, end) for end in (lead.low, lead.high))), verdict])
+        rows.append([rival.name, size, span(*words.scale.lead_limits(findings, lead)), verdict])
     note = (
         f"How much better {words.called(words.chosen)} did on the same cases. A range like these holds the true figure "
         "95 times in 100, even though the best was picked. The lead is sure if its whole range is above zero."

@@ -37,10 +37,9 @@ def _other_teams(words: Words, size: int) -> Iterator[str]:
     if findings.floors and not rows[size].is_tuned_again:
         return
     names = {0: "having nobody", size - 1: "one fewer", size + 1: "one more" if size else "one person"}
-    stretch = words.scale.stretch(words.chosen)
     extras = {name: rows[n].total_cost - rows[size].total_cost for n, name in names.items() if n in rows and n != size}
     if extras:
-        yield "After pay, " + series(f"{name} would {_change(words, x * stretch)}" for name, x in extras.items())
+        yield "After pay, " + series(f"{name} would {_change(words, x)}" for name, x in extras.items())
     if min(extras.values(), default=0) >= 0:
         return
     if findings.staffing and findings.staffing.is_saved:
@@ -49,8 +48,8 @@ def _other_teams(words: Words, size: int) -> Iterator[str]:
         yield f"That could be luck, so keep to {size:,}: it did best on the cases that set the rule"
 
 
-def _change(words: Words, extra: Number) -> str:
-    if extra > 0:
+def _change(words: Words, on_judged_cases: Number) -> str:
+    if (extra := words.scale.of(on_judged_cases, words.chosen)) > 0:
         return words.voice.either("cost {} more", "earn {} less").format(words.money(extra)) + f" {words.scale.words}"
     return f"{words.voice.save} {words.scaled(-extra)}" if extra else "change nothing"
 
@@ -87,7 +86,7 @@ def _overflows(words: Words, flow: Overflow, of_action: str) -> str | None:
 
 
 def _against_batch(words: Words, realtime: Realtime) -> Iterator[str]:
-    own, stretch, period = words.chosen.total_cost or 0, words.scale.stretch(words.chosen), words.findings.period
+    own, period = words.chosen.total_cost or 0, words.findings.period
     batch = f"each whole {period.unit}" if period else "all the cases"
     seeing = f"seeing {batch} first"
     others = {
@@ -98,7 +97,7 @@ def _against_batch(words: Words, realtime: Realtime) -> Iterator[str]:
         yield "The figures " + (
             "include the overtime" if realtime.turned_away_cost is None else "assume that all get a place"
         )
-    if changes := [f"{how} would {_change(words, (x - own) * stretch)}" for how, x in others.items() if x is not None]:
+    if changes := [f"{how} would {_change(words, x - own)}" for how, x in others.items() if x is not None]:
         yield f"Against those figures, {series(changes)}"
 
 

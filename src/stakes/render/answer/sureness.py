@@ -4,7 +4,6 @@ from stakes.core.numbers import figure
 from stakes.core.results import Difference, PolicyResult
 from stakes.core.words import series
 from stakes.render.answer.caveats import voids_the_figures
-from stakes.render.answer.leads import limit_of
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import lead_over, runner_up, saving_of
 from stakes.render.policies import cases_within_reach
@@ -16,11 +15,25 @@ _CONFIDENCE = "with 95% confidence"
 def sure(words: Words) -> str | None:
     if voids_the_figures(words.findings):
         return "No, not until the warning above is cleared up."
+    if words.has_no_choice:
+        return None
     if words.findings.command == "compare":
         return _from_counts(words)
+    if words.chosen.is_by_eye:
+        return "No. The cutoff was picked by eye on the very cases that judge it, which flatters it."
     if words.chosen.basis == "in-sample" and words.chosen.tuning:
         return "No. The rule was set on the very cases that judge it, which flatters it."
-    return _from_cases(words)
+    return _of_the_saving(words) if words.overruled else _from_cases(words)
+
+
+def _of_the_saving(words: Words) -> str | None:
+    """A rule that was chosen over the recommended one is not claimed to be the best."""
+    lead = next((lead for lead in words.findings.differences if lead.against == words.findings.reference), None)
+    if lead is None or lead_over(words, words.findings[lead.against]) <= 0:
+        return None
+    if lead.established:
+        return f"Yes, {_CONFIDENCE}, that it {words.voice.either('saves', 'gains')}."
+    return f"No. The {words.voice.saving} could be luck."
 
 
 def _from_cases(words: Words) -> str | None:
@@ -40,26 +53,22 @@ def _from_cases(words: Words) -> str | None:
     if not doubts:
         return f"Yes, {_CONFIDENCE}, {' and '.join(claims)}." if claims else _same_decisions(words)
     if saving in doubts:
-        return f"No. The {words.voice.saving} could be luck{_at_worst(words, saving)}.{_more_cases(words, saving)}"
+        return f"No. The {words.voice.saving} could be luck.{_more_cases(words, saving)}"
     closest = doubts[0]
     doubt = f"too close to call against {_few(words, [lead.against for lead in doubts])}"
     opening = f"Yes, {_CONFIDENCE}, {' and '.join(claims)}. But it is {doubt}" if claims else f"No, it is {doubt}"
     if words.chosen is words.reference:
-        gain = words.at_most(max(-limit_of(words, lead, lead.low) for lead in doubts))
-        return f"{opening}: switching could {words.voice.save} up to {gain}."
-    loss, other = words.at_most(limit_of(words, closest, closest.high)), words.called(closest.against)
-    return f"{opening}: choosing {other if len(doubts) > 1 else 'that'} instead would lose at most {loss}."
+        gain = max(-words.scale.lead_limits(findings, lead)[0] for lead in doubts)
+        return f"{opening}: switching is unlikely to {words.voice.save} more than {words.as_limit(gain)}."
+    loss = words.as_limit(words.scale.lead_limits(findings, closest)[1])
+    other = words.called(closest.against) if len(doubts) > 1 else "that"
+    return f"{opening}: choosing {other} instead is unlikely to lose more than {loss}."
 
 
 def _counts(words: Words, lead: Difference) -> bool:
     """Over a policy that could have been chosen, or over the reference if a saving against that is claimed."""
     rival = words.findings[lead.against]
     return not lead.same_decisions and (rival.shortlisted or (rival is words.reference and lead_over(words, rival) > 0))
-
-
-def _at_worst(words: Words, lead: Difference) -> str:
-    loss = -limit_of(words, lead, lead.low)
-    return f": at worst it loses {words.at_most(loss)}" if loss > 0 else ""
 
 
 def _more_cases(words: Words, lead: Difference) -> str:
@@ -90,8 +99,7 @@ def _from_counts(words: Words) -> str | None:
         if limits[0] > 0:
             sentences.append(f"Yes, {_CONFIDENCE}, that it {words.voice.either('saves', 'gains')}.")
         else:
-            worst = f": at worst it loses {words.at_most(-limits[0])}" * (limits[0] < 0)
-            sentences.append(f"No. The {words.voice.saving} could be luck{worst}.")
+            sentences.append(f"No. The {words.voice.saving} could be luck.")
     elif not chosen.is_baseline:
         needs = "the number of cases behind the rates" if chosen.total_cost is None else "all four counts"
         return f"That cannot be judged without {needs}."
@@ -108,8 +116,8 @@ def _over_a_model(words: Words, rival: PolicyResult) -> str:
             return f"Whether it really beats {name} cannot be judged from what was given."
         if limits[1] < 0:
             return f"Yes, {_CONFIDENCE}, that it beats {name}."
-        gain = f"{words.voice.save} up to {words.at_most(limits[1])}"
-        return f"It is not sure that it beats {name}, which could {gain}."
+        gain = f"{words.voice.save} more than {words.as_limit(limits[1])}"
+        return f"It is not sure that it beats {name}, but that is unlikely to {gain}."
     if _is_far_ahead(words, rival):
         return f"Its lead over {name} is also too large to be luck."
     return (
@@ -124,4 +132,4 @@ def _is_far_ahead(words: Words, rival: PolicyResult) -> bool:
     if chosen.high is None or rival.low is None or any(x.code == "different-cases" for x in words.findings.caveats):
         return False
     margins = (chosen.high - (chosen.total_cost or 0)) + ((rival.total_cost or 0) - rival.low)
-    return lead_over(words, rival) > margins * words.scale.stretch(chosen)
+    return lead_over(words, rival) > words.scale.of(margins, chosen)

@@ -10,9 +10,9 @@ from stakes.core.words import counted, series
 from stakes.render.answer import caveats, strategy, worth
 from stakes.render.answer.action import action
 from stakes.render.answer.assumptions import assumed_costs
-from stakes.render.answer.choices import choices, why_not_cheapest
+from stakes.render.answer.bands import bands_table, how_to_read
+from stakes.render.answer.choices import against_recommended, choices, shown_policies, why_not_cheapest
 from stakes.render.answer.constraints import constraint_lines
-from stakes.render.answer.cuts import cut_table
 from stakes.render.answer.holding import holds
 from stakes.render.answer.promise import advice, promise_sentences
 from stakes.render.answer.sureness import sure
@@ -30,12 +30,13 @@ class Answer:
     action: Sequence[str]  # paragraphs
     notes: Sequence[str]
     cuts: TextTable | None = None
+    how_to_read: str | None = None  # what stands under `cuts`
     facts: Facts | None = None
     choices: TextTable | None = None
     basis: str | None = None
 
     def sections(self) -> list[Section]:
-        rest: list[Block | None] = [self.cuts, self.facts, self.choices, self.basis]
+        rest: list[Block | None] = [self.cuts, self.how_to_read, self.facts, self.choices, self.basis]
         rest += [Bullets(self.notes)] if self.notes else []
         warnings = [Section("", [f"Warning: {text}" for text in self.warnings])] if self.warnings else []
         return [*warnings, Section("", self.action, is_lead=True), Section("", list(filter(None, rest)))]
@@ -64,26 +65,34 @@ def answer(findings: Findings) -> Answer:
     ]
     lines = [(label, text.removesuffix(".")) for label, text in facts if text]
     lines += [("" if position else "Holds", text) for position, text in enumerate(holds(words))]
-    unmet = [f"No choice meets the {demands(findings)}. Setting that aside, the best is this."] * (
-        findings.floors is not None and not findings.floors.enforced
-    )
-    but = " but drawing lots" * any(x.rule == NO_SCORE and x.eligible and x.meets_floors for x in findings.policies)
-    if unmet and words.chosen.is_saved and words.chosen.is_set_to_keep:
-        unmet = [f"No choice here{but} meets the {demands(findings)}, so the saved rule stands for now."]
-    elif unmet and words.chosen.is_set_to_keep:
-        unmet = [
-            f"No choice{but} meets the {demands(findings)} on the judged cases. This one did on those that set it."
-        ]
-    paragraphs = ([*promise_sentences(words), advice(words)], [*unmet, *action(words)])
+    promise = [*promise_sentences(words), None if words.overruled else advice(words)]
+    paragraphs = (promise, [_unmet(words), *action(words)], against_recommended(words))
     return Answer(
         warnings=caveats.warnings(findings),
         action=[text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))],
-        cuts=cut_table(words),
+        cuts=bands_table(words),
+        how_to_read=how_to_read(words),
         facts=Facts(lines),
         choices=choices(words),
         basis=" ".join(filter(None, [_basis(words), _baseline(words), why_not_cheapest(words)])),
         notes=caveats.notes(findings),
     )
+
+
+def _unmet(words: Words) -> str | None:
+    """That no choice meets the floors and targets, and why this one is given all the same."""
+    findings, chosen = words.findings, words.chosen
+    if findings.floors is None or findings.floors.enforced:
+        return None
+    if words.overruled:
+        return f"No choice meets the {demands(findings)}."
+    can_draw = any(x.rule == NO_SCORE and x.eligible and x.meets_floors for x in findings.policies)
+    but = " but drawing lots" if can_draw else ""
+    if chosen.is_saved and chosen.is_set_to_keep:
+        return f"No choice here{but} meets the {demands(findings)}, so the saved rule stands for now."
+    if chosen.is_set_to_keep:
+        return f"No choice{but} meets the {demands(findings)} on the judged cases. This one did on those that set it."
+    return f"No choice meets the {demands(findings)}. Setting that aside, the best is this."
 
 
 def unstated_costs(findings: Findings) -> str:
@@ -97,9 +106,10 @@ def _it_depends(findings: Findings) -> str:
 
 
 def _baseline(words: Words) -> str | None:
-    """What the choice without a model comes to, where its name does not say and the saving is against it."""
-    findings, reference = words.findings, words.reference
-    if not (findings.rule_without_score and reference and reference.rule == NO_SCORE) or reference is words.chosen:
+    """What the choice without a model comes to, where the table has it and its name does not say."""
+    findings = words.findings
+    reference = next((policy for policy in shown_policies(words) if policy.rule == NO_SCORE), None)
+    if not (findings.rule_without_score and reference) or reference is words.chosen:
         return None
     name, rule = f'"{reference.name}"', findings.rule_without_score
     if findings.realtime or not any(use.cutoff for use in reference.capacity):
@@ -111,7 +121,7 @@ def _basis(words: Words) -> str:
     findings, chosen = words.findings, words.chosen
     if chosen.cases is None:
         return f"Judged on the {'rates' if chosen.total_cost is None else 'counts'} given."
-    text = f"Judged on {counted(chosen.cases, 'case')}" + " with known outcomes" * bool(findings.unobserved)
+    text = f"Judged on {counted(chosen.cases, 'case')}" + (" with known outcomes" if findings.unobserved else "")
     if period := findings.period:
         text += f" over {counted(period.count, period.unit)}"
     if findings.judged_from:
@@ -119,13 +129,15 @@ def _basis(words: Words) -> str:
     tp, fn = chosen.metrics.tp, chosen.metrics.fn
     if tp is not None and fn is not None:
         rate = share(ratio(tp + fn, chosen.cases))
-        text += f", {'weighted to make ' * bool(findings.prevalence)}{rate} of them {words.positive}"
+        text += f", {'weighted to make ' if findings.prevalence else ''}{rate} of them {words.positive}"
+        if findings.actual and not words.outcome:
+            text += f" (that is, {findings.actual} is {findings.positive})"
     if chosen.tuning and findings.basis == "held-out":
         text += (
             ". The rule was set on earlier ones" if findings.judged_from else ". None of them helped to set the rule"
         )
     elif chosen.tuning and findings.basis == "cross-validated":
-        text += ". Each was decided by a rule set without it, and the final rule uses them all"
+        text += ". The figures are cross-validated, so no case judges a rule that it helped to set"
     scaled = [use for use in chosen.capacity if use.scaled and use.slots]
     what = "budget" if all(use.spend for use in scaled) else "places"
     if scaled and words.scale.cases is None:

@@ -5,12 +5,11 @@ from functools import cached_property
 from stakes.core.numbers import Number, amount, figure, fixed, percent
 from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
-from stakes.render.answer.scale import Scale, scale_of
+from stakes.core.results.names import verb
 from stakes.render.document import Voice
-from stakes.render.naming import verb
+from stakes.render.naming import cases_of, is_bare
+from stakes.render.scale import Scale, scale_of
 
-# Labels that say nothing without their column.
-_BARE_LABELS = ("1", "0", "true", "false", "yes", "no", "y", "n", "t", "f", "1.0", "0.0")
 CENTS_BELOW = 1000
 
 
@@ -50,22 +49,36 @@ class Words:
 
     @cached_property
     def chosen(self) -> PolicyResult:
-        return self.findings[self.findings.recommended or ""]
+        """The policy that the answer describes."""
+        return self.findings[self.findings.described or ""]
+
+    @cached_property
+    def overruled(self) -> PolicyResult | None:
+        """The recommended policy, if the user chose another."""
+        recommended = self.findings[self.findings.recommended or ""]
+        return None if recommended is self.chosen else recommended
+
+    @cached_property
+    def has_no_choice(self) -> bool:
+        """Whether the limits leave just one action open, so that no rule can decide anything."""
+        how = self.findings.instructions
+        is_closed = how is not None and len(self.findings.costs.actions) - len(set(how.closed)) < 2
+        return is_closed and self.chosen.is_baseline
 
     @cached_property
     def reference(self) -> PolicyResult | None:
         return self.findings[self.findings.reference] if self.findings.reference else None
 
     def money(self, size: Number) -> str:
-        return " ".join(filter(None, [rounded(size), self.findings.costs.unit]))
+        return f"{rounded(size)} {self.voice.unit}"
 
     def scaled(self, size: Number) -> str:
         """Money that is already on the answer's scale."""
         return f"{self.money(size)} {self.scale.words}"
 
-    def at_most(self, size: Number) -> str:
+    def as_limit(self, size: Number) -> str:
         """The same for the end of an interval, which is rounded harder."""
-        return " ".join(filter(None, [figure(size, 3), self.findings.costs.unit, self.scale.words]))
+        return f"{figure(size, 3)} {self.voice.unit} {self.scale.words}"
 
     def roughly(self, size: Number) -> str:
         """Money on the answer's scale, without the cents of a sum of 100 or more."""
@@ -83,13 +96,12 @@ class Words:
     def outcome(self) -> str | None:
         """The label of the positive outcome, if it means something by itself."""
         label = self.findings.positive
-        return None if label is None or label.lower() in _BARE_LABELS or self.findings.costs.generic else label
+        return None if label is None or is_bare(label) or self.findings.costs.generic else label
 
     @property
     def positive(self) -> str:
         """What can follow "30% of them"."""
-        findings = self.findings
-        return self.outcome or (f"with {findings.actual} = {findings.positive}" if findings.actual else "positive")
+        return self.outcome or "positive"
 
     @property
     def positives(self) -> str:
@@ -97,6 +109,4 @@ class Words:
 
     def cases_of(self, outcome: str) -> str:
         """What can follow "30% of the"."""
-        if outcome.lower() not in _BARE_LABELS:
-            return f"{outcome} cases"
-        return f"cases with {self.findings.actual or 'the outcome'} = {outcome}"
+        return cases_of(outcome, self.findings.positive)

@@ -41,7 +41,7 @@ def saves(words: Words) -> str | None:
     limits = scale.limits(chosen, saving)
     likely = f" (likely {span(*limits)})" if limits else ""
     fixed = f", after a fixed cost of {words.money(chosen.fixed_cost)}" if chosen.fixed_cost else ""
-    pay = " after pay," * bool(chosen.staff_cost or reference.staff_cost)
+    pay = " after pay," if chosen.staff_cost or reference.staff_cost else ""
     return f"{words.scaled(size)}{likely}{pay} against {other}{fixed}{_over_the_next_model(words)}"
 
 
@@ -77,12 +77,14 @@ def runner_up(words: Words, *, model_only: bool = False) -> PolicyResult | None:
 
 
 def lead_over(words: Words, rival: PolicyResult) -> Number:
-    return (words.scale.cost(rival) or 0) - (words.scale.cost(words.chosen) or 0)
+    return words.scale.lead(words.chosen, rival)
 
 
 def _against_runner_up(words: Words) -> str | None:
     """Where the choice is what is done anyway, or no baseline can be costed."""
     is_reference = words.chosen is words.reference
+    if words.overruled or words.has_no_choice:  # The action's own sentences have said why nothing is saved.
+        return None
     if (rival := runner_up(words, model_only=words.chosen.is_baseline)) is None:
         other = "no rule on a model" if words.chosen.is_baseline else "no other choice"
         return f"nothing: {other} here keeps the constraints" if is_reference else None
@@ -96,14 +98,14 @@ def _against_runner_up(words: Words) -> str | None:
 
 
 def costs(words: Words) -> str:
-    chosen, voice, unit = words.chosen, words.voice, words.findings.costs.unit
-    if chosen.cost_per_case is None:
+    chosen, voice = words.chosen, words.voice
+    if (per_case := words.scale.per_case(chosen)) is None:
         return words.scaled(voice.signed(chosen.total_cost or 0))
-    each = voice.signed(chosen.cost_per_case)
-    text = " ".join(filter(None, [amount(each), unit, "a case"]))
+    each = voice.signed(per_case)
+    text = f"{amount(each)} {voice.unit} a case"
     saving = saving_of(chosen, words.findings.reference)
-    if saving and saving.per_case:
-        before = voice.signed(chosen.cost_per_case + saving.per_case)
+    if saving and words.reference and (size := words.scale.saving(saving)):
+        before = voice.signed(per_case + size / (words.scale.cases or chosen.cases or 1))
         text += f", {'down' if each < before else 'up'} from {amount(before)}"
     if words.scale.cases != 1 and (total := words.scale.cost(chosen)) is not None:
         text += f"; {words.scaled(voice.signed(total))}"
@@ -131,7 +133,7 @@ def _overtime(words: Words) -> str:
     """With `realtime`, the line on overflow has it."""
     if not (cost := words.chosen.overtime_cost) or words.findings.realtime:
         return ""
-    return f". The figures include {words.scaled(float(cost) * words.scale.stretch(words.chosen))} for overtime"
+    return f". The figures include {words.scaled(words.scale.of(cost, words.chosen))} for overtime"
 
 
 def _flagged(words: Words, flag: str) -> str | None:

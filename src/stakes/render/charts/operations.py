@@ -37,7 +37,10 @@ def capacity(findings: Findings) -> Chart:
     if worth is None:
         raise NotApplicable("The capacity chart needs one `capacity`, and a model's rule that it limits.")
     scale = 100 if worth.is_share else 1
-    sizes, savings = [float(scale * row.capacity) for row in worth.rows], [row.saving_per_batch for row in worth.rows]
+    sizes, savings = (
+        [float(scale * row.capacity) for row in worth.rows],
+        [float(worth.saving(row)) for row in worth.rows],
+    )
 
     def draw(ax: Axes) -> None:
         ax.axhline(0, color=FAINT, linewidth=0.9)
@@ -62,10 +65,9 @@ def capacity(findings: Findings) -> Chart:
     title = f"The {worth.noun} is {worth.size(worth.stated)}"
     if other := worth.next_round:
         better, worse = voice.either("save", "earn a further"), voice.either("cost", "lose")
-        money = f"{voice.money(abs(other.saving_per_batch))} {worth.batch}".strip()
-        change = (
-            f"{better if other.saving_per_batch > 0 else worse} {money}" if other.saving_per_batch else "change nothing"
-        )
+        saving = worth.saving(other)
+        money = f"{voice.money(abs(saving))} {worth.scale.words}"
+        change = f"{better if saving > 0 else worse} {money}" if saving else "change nothing"
         title = f"A {worth.noun} of {worth.size(other)} in place of {worth.stated.limit} would {change}"
         title += ", after pay" * bool(findings.staffing)
     return Chart(title, worth.note, draw)

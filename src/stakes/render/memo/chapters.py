@@ -7,6 +7,7 @@ from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.core.version import __version__
 from stakes.render import audit, workload
+from stakes.render.answer.bands import rule_section
 from stakes.render.answer.leads import leads_section
 from stakes.render.answer.whole import answer_to_send
 from stakes.render.details import ALL, details
@@ -30,9 +31,10 @@ class Chapter:
 
 
 def chapters(findings: Findings) -> list[Chapter]:
-    """The first two call the policies as the answer does. Only a page has anything to put under What if."""
+    """Only a page has anything to put under What if."""
     plain = in_plain_words(findings)
     evidence = [
+        rule_section(plain),
         leads_section(plain),
         diagnosis_section(plain) if findings.command == "compare" else None,
         *asked_for(plain),
@@ -40,8 +42,8 @@ def chapters(findings: Findings) -> list[Chapter]:
         audit.costs_section(plain.costs),
         *audit.account_sections(plain),
     ]
-    in_evidence = {section.title for section in (*evidence, *audit.account_sections(findings)) if section}
-    tables = [section for section in details(findings, [ALL]) if section.title not in in_evidence]
+    in_evidence = {section.title for section in evidence if section}
+    tables = [section for section in details(plain, [ALL]) if section.title not in in_evidence]
     return [
         Chapter(ANSWER, "The answer", answer_to_send(plain).sections()),
         Chapter(EVIDENCE, "The evidence", list(filter(None, evidence))),

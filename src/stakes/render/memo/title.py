@@ -17,12 +17,16 @@ def title(findings: Findings) -> str:
     chosen, rows = words.chosen, promises(findings)
     if any(caveat.code == "too-good" for caveat in findings.caveats):
         return "Check the outcomes: this looks too good to be true"
+    if words.overruled:
+        return f"The chosen rule: {chosen.name}"
     if findings.floors and not findings.floors.enforced:
         return f"No choice meets the {demands(findings)}"
     if late := [row for row in rows if row.held is None]:
         return promise_verdict(late[0], subject_of(findings, late[0]))
     if len(rows) == 1 and not findings.models:
         return promise_verdict(rows[0], subject_of(findings, rows[0]))
+    if words.has_no_choice and (how := findings.instructions):
+        return f"There is no room left to {words.verb(how.closed[0])}"
     if chosen.is_baseline:
         beats = "is shown to beat" if passed_over(findings) else "beats"
         which = f" that meets the {demands(findings)}" if findings.floors else ""
@@ -31,7 +35,10 @@ def title(findings: Findings) -> str:
         return f"Keep {chosen.name}"
     if ties := [name for name in tied_with_recommended(findings) if findings[name].shortlisted]:
         return f"Use {chosen.name}, which ties with {ties[0] if len(ties) == 1 else f'{len(ties)} others'}"
-    just_misses = f", though it just misses the {demands(findings)}" * bool(chosen.missed_floors)
+    saving = saving_of(chosen, findings.reference)
+    if saving and (limits := words.scale.limits(chosen, saving)) and limits[0] <= 0:
+        return f"{chosen.name} looks best, but its {words.voice.saving} could be luck"
+    just_misses = f", though it just misses the {demands(findings)}" if chosen.missed_floors else ""
     return f"Use {chosen.name}{_sure_saving(words)}{just_misses}"
 
 

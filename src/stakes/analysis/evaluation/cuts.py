@@ -1,0 +1,141 @@
+"""The bands of the score that a rule makes at a few round amounts, which is how a person looks a case up."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from stakes.analysis.capacity.cutoffs import BEYOND
+from stakes.analysis.problem.problem import Problem
+from stakes.backends.numpy.evaluator import evaluate
+from stakes.backends.table import Array
+from stakes.core import limits, terms
+from stakes.core.decider import Decider
+from stakes.core.records import record
+from stakes.core.results import Cuts
+from stakes.core.results.sizes import MOST_SEGMENTS
+from stakes.core.rules import Bands, Score, SegmentBands
+from stakes.core.terms import Term
+from stakes.core.truth import label_number
+
+_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+_ENOUGH_AMOUNTS = 4
+# Scores are tried to three digits. Probabilities also to three digits of their distance from 0 or 1, this far down.
+_STEPS, _DECADES = 1000, 7
+
+
+@record
+class CutFinder:
+    """Finds a rule's cuts by letting it decide every round score, so that they cannot differ from what is saved.
+
+    `amounts` are the columns that it reads beside the score. The first is varied, and the others are held.
+    """
+
+    problem: Problem
+    decider: Decider
+    score: Score
+    amounts: Sequence[str]
+
+    def cuts(self, action: Term) -> tuple[Cuts, ...]:
+        """For each segment and round amount or, if the amount makes no difference, for each segment."""
+        by_segment = [self._cuts_at(action, label, self._round_amounts) for label in self._listed_segments]
+        if len(self.amounts) == 1 and all(map(_are_alike, by_segment)):
+            at_ends = (self._cuts_at(action, own[0].segment, self._extreme_amounts) for own in by_segment)
+            if all(_are_alike([own[0], *ends]) for own, ends in zip(by_segment, at_ends, strict=True)):
+                return tuple(replace(own[0], amount=None) for own in by_segment)
+        return tuple(cuts for own in by_segment for cuts in own)
+
+    def is_steady(self, action: Term) -> bool:
+        """Whether a score that gets one action at two neighbouring amounts also gets it halfway between them."""
+        amounts = [amount for amount in self._round_amounts if amount is not None]
+        if len(amounts) < 2:
+            return True
+        halfway = np.convolve(amounts, [0.5, 0.5], "valid").tolist()
+        listed, between = (self._decided(action, None, each) for each in (amounts, halfway))
+        return bool(((listed[:-1] != listed[1:]) | (between == listed[1:])).all())
+
+    @cached_property
+    def held(self) -> Mapping[str, float]:
+        return {name: self._round_values(name, (0.5,))[0] for name in self.amounts[1:]}
+
+    @cached_property
+    def segments(self) -> Sequence[str]:
+        """The labels that have a rule of their own, the largest first."""
+        rule, pricing = self.decider.rule, self.decider.pricing
+        if isinstance(rule, SegmentBands):
+            return [label for label in rule.by_segment if label is not None]
+        return odds.labels if pricing and rule.readings and (odds := pricing.probabilities.segment_odds) else ()
+
+    @property
+    def _listed_segments(self) -> list[str | None]:
+        return [*self.segments[:MOST_SEGMENTS], None]
+
+    def _cuts_at(self, action: Term, segment: str | None, amounts: Sequence[float | None]) -> list[Cuts]:
+        names, found = self.problem.costs.actions, []
+        for amount, chosen in zip(amounts, self._decided(action, segment, amounts), strict=True):
+            changes = np.flatnonzero(np.diff(chosen)) + 1
+            actions = tuple(names[chosen[at]] for at in (0, *changes))
+            found.append(Cuts(segment, amount, actions, tuple(self._scores[changes].tolist())))
+        return found
+
+    def _decided(self, action: Term, segment: str | None, amounts: Sequence[float | None]) -> Array:
+        """The position of the action, by amount and round score."""
+        size, label = len(amounts) * len(self._scores), 0.0 if segment is None else label_number(segment)
+        held = {**self.held, **{reading.term.value: label for reading in self.decider.rule.readings}}
+        cases = {name: np.full(size, value) for name, value in held.items()}
+        cases[self.score.column] = np.tile(self._scores, len(amounts))
+        if self.amounts:
+            cases[self.amounts[0]] = np.repeat(np.array(amounts, float), len(self._scores))
+        return evaluate(action, cases).astype(np.intp).reshape(len(amounts), -1)
+
+    @cached_property
+    def _scores(self) -> Array:
+        """From the least positive to the most. A rule's own thresholds are among them, with all their digits."""
+        rule = self.decider.rule
+        bands = (
+            rule.by_segment.values() if isinstance(rule, SegmentBands) else [rule] if isinstance(rule, Bands) else []
+        )
+        own = [each.score.turned(cut) for each in bands for cut in each.cuts if abs(cut) < limits.MAGNITUDE]
+        scores = np.unique(np.concatenate([self._round_scores(), own]))
+        return scores[::-1] if self.score.lower_is_positive else scores
+
+    def _round_scores(self) -> Array:
+        sample = self.problem.table.sample(terms.column(self.score.column))
+        low, high = float(sample.min()), float(sample.max())
+        if not self.score.lower_is_positive and 0 <= low <= high <= 1:
+            decades = [np.arange(_STEPS // 10, _STEPS) / (_STEPS * 10**power) for power in range(_DECADES)]
+            near_one = [(1 - decade).round(power + 3) for power, decade in enumerate(decades) if power > 1]
+            return np.concatenate([[0.0, 1.0], *decades, *near_one])
+        decimals = -math.ceil(math.log10((high - low or 1) / _STEPS))
+        # A cut may lie past the ends of the sample.
+        low, high = low - (high - low), high + (high - low)
+        decimals = min(decimals, 0) if (sample == sample.round()).all() else decimals
+        step = 10.0**-decimals
+        return (np.arange(math.floor(low / step), math.ceil(high / step) + 1) * step).round(decimals)
+
+    @cached_property
+    def _round_amounts(self) -> Sequence[float | None]:
+        return self._round_values(self.amounts[0], _QUANTILES) if self.amounts else [None]
+
+    @cached_property
+    def _extreme_amounts(self) -> Sequence[float]:
+        """The least and the greatest but for 0, at which costs that are multiples of the amount all tie."""
+        sample = self.problem.table.sample(terms.column(self.amounts[0]))
+        return np.quantile(sample[sample != 0] if sample.any() else sample, [0, 1]).tolist()  # type: ignore[no-any-return]
+
+    def _round_values(self, column: str, quantiles: tuple[float, ...]) -> list[float]:
+        """Among the cases that no knock-out decides: to one digit or, if those are too few, to two."""
+        table = self.problem.table
+        sample = table.sample(terms.column(column))
+        if (leave := self.problem.knock_outs.leave) is not None:
+            left = table.sample(terms.where(leave, terms.column(column), BEYOND))
+            sample = left[left < BEYOND] if left.min() < BEYOND else sample
+        values = np.quantile(sample, quantiles, method="nearest")
+        rough, finer = (sorted({float(f"{value:.{digits}g}") for value in values}) for digits in (1, 2))
+        return rough if len(rough) >= _ENOUGH_AMOUNTS else finer
+
+
+def _are_alike(cuts: Sequence[Cuts]) -> bool:
+    return len({(each.actions, each.starts) for each in cuts}) == 1

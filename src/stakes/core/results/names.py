@@ -1,0 +1,70 @@
+"""What text, tables and charts call each policy. Programs use the policies' names."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from stakes.core.costs import CostTable
+from stakes.core.numbers import figure
+from stakes.core.results.policies import PolicyResult
+
+# For a model's rules other than the one that stands for it.
+_RULE_WORDS = {
+    "tuned": "best cut on past cases",
+    "constrained": "set to meet what was asked",
+    "expected-cost": "scores as they are",
+    "calibrated": "scores corrected",
+}
+
+
+def verb(costs: CostTable, action: str, of: str = "") -> str:
+    """The action as something to do, and `of` as its object. One that is named after an outcome is a verdict."""
+    words = ("treat", of, "as", action) if action in costs.outcomes else (action, of)
+    return " ".join(filter(None, words))
+
+
+def common_rule(policies: Sequence[PolicyResult]) -> str:
+    """The kind of rule that a rule for each segment is set beside."""
+    is_enough = any(policy.rule == "calibrated" and policy.is_set_to_keep for policy in policies)
+    return "constrained" if policies[0].rates and not is_enough else "calibrated"
+
+
+def names_in_text(
+    policies: Sequence[PolicyResult], costs: CostTable, reference: str | None, tuned_by: str | None, *, of_counts: bool
+) -> dict[str, str]:
+    """By name, what text calls each policy. The rule that stands for a model is called by the model alone."""
+    by_segment = {x.model for x in policies if x.rule == "segmented" and x.shortlisted}
+    common = common_rule(policies)
+
+    def in_text(policy: PolicyResult) -> str:
+        if policy.is_baseline:
+            return policy.label or verb(costs, policy.action or policy.name, "every case")
+        if policy.is_hindsight:
+            return "with hindsight"
+        model = str(policy.model)
+        rest = policy.name.removeprefix(model).replace(" @ ", ", cut at ")
+        if of_counts:
+            return model + rest
+        if policy.rule == "given":
+            return "today's policy" if policy.name == reference else model
+        if policy.rule == "stated":
+            return model + rest.replace(" stated", " as saved" if policy.is_saved else "", 1)
+        if policy.rule == "most-likely":
+            return (
+                f"{model}, likeliest outcome"
+                if policy.threshold is None
+                else f"{model}, cut at {figure(policy.threshold)}"
+            )
+        if policy.rule == "segmented":
+            return f"{model} by {tuned_by}"
+        if policy.rule == common and model in by_segment:
+            return f"{model}, one rule for all"
+        return model if policy.shortlisted else f"{model}, {_RULE_WORDS.get(policy.rule, policy.rule)}"
+
+    names = {policy.name: in_text(policy) for policy in policies}
+    uses = Counter(names.values())
+    # A stated threshold of 0.5 is the usual default over again, and has the better claim to that name.
+    for policy in policies:
+        if policy.rule == "most-likely" and uses[names[policy.name]] > 1:
+            names[policy.name] = f"{policy.model}, likeliest outcome"
+    uses = Counter(names.values())
+    return {name: plain if uses[plain] == 1 else name for name, plain in names.items()}
