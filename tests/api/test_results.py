@@ -14,6 +14,7 @@ from stakes import Costs, Counts
 from stakes.cli.simulated import claims
 from stakes.core.constraints import Constraint, Constraints
 from stakes.core.decider import Decider
+from stakes.core.terms import Term
 
 COUNTS = {"A": Counts(tp=70, fn=30, fp=90, tn=810), "B": Counts(tp=60, fn=40, fp=40, tn=860)}
 COSTS = Costs.binary(fp=30, fn=120)
@@ -35,7 +36,7 @@ WHOLE_COUNTS = {
 
 def not_floats(value, name=""):
     """The names of the fields with any other kind of number."""
-    if isinstance(value, Costs | Constraint | Constraints | Decider) or name in ("exact", "inputs"):
+    if isinstance(value, Costs | Constraint | Constraints | Decider | Term) or name in ("exact", "inputs"):
         return set()
     if is_dataclass(value):
         return {x for field in fields(value) for x in not_floats(getattr(value, field.name), field.name)}

@@ -25,7 +25,7 @@ def test_todays_decisions_are_not_thinned_to_fit(shell):
     assert (found["recommended"], found["s tuned"]["savings"][-1]["total"]) == ("s calibrated", -35)
     text = shell.run(line).words
     assert "Flag at most 25 cases, highest s first" in text
-    assert "it costs 35 more on 100 cases than today's policy, which exceeds the capacity" in text
+    assert "it costs 35 cost units more on 100 cases than today's policy, which exceeds the capacity" in text
     assert "50 cases got flag where there was room for 25" in text
     assert found["today given"]["description"] == "do as the column today says"
 
@@ -44,7 +44,9 @@ def test_a_baseline_under_a_capacity_is_called_a_random_draw(shell):
     assert (found["reference"], found["always flag"]["total_cost"]) == ("always flag", 0.3 * 65 + 0.7 * 175)
     text = shell.run(f"{BASE} --capacity 30% --in-sample --vary fn --report m.md --report m.xlsx --report m.html").words
     assert 'against "flag a random 30%"' in text
-    assert "always flag" not in text + Path("m.md").read_text() + Path("m.html").read_text()
+    # Only the list of the names that programs use has it.
+    assert "always flag" not in text and Path("m.md").read_text().count("always flag") == 1
+    assert Path("m.html").read_text().count("always flag") == 1
     assert shell.json(f"{BASE} --capacity 30% --current 'flag a random 30%'")["reference"] == "always flag"
     assert "always flag" in shell.run(f"{BASE} --capacity 100 --in-sample --show policies").words
 

@@ -178,7 +178,10 @@ def test_profits_are_negative_costs_in_json_only(shell):
     assert shell.json(line)["A"]["total_cost"] == -200
     assert savings(shell.json(line)["A"])["always skip"]["share"] is None
     words = shell.run(line).words
-    assert words.startswith("Use A. Gains 200 on 200 cases") and "Earns 1 a case, up from 0" in words
+    assert (
+        words.startswith("Use A. Gains 200 profit units on 200 cases")
+        and "Earns 1 profit unit a case, up from 0" in words
+    )
 
 
 @pytest.mark.parametrize(

@@ -214,7 +214,7 @@ def test_files_as_people_save_them(shell, tmp_path):
         (FOUR, "--capacity 1 --vary prevalence", ["--retune"]),
         (FOUR, "--prevalence 1", ["--prevalence"]),
         (FOUR, "--retune", ["--vary"]),
-        (FOUR, "--choose 's tuned'", ["--save"]),
+        (FOUR, "--choose other", ["--choose", "'s tuned'"]),
         (FOUR, "--current s", ["--current", "'s tuned'"]),
         (FOUR, "--decision amount", ["--decision", "'flag'"]),
         (FOUR, "--known-after amount", ["--known-after"]),

@@ -3,6 +3,7 @@
 import shlex
 import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -50,5 +51,7 @@ def test_labels_stay_text(shell):
 def test_wide_tables_lose_no_figure(shell):
     line = "compare --counts 'A: tp=111111111 fn=2222222 fp=3333333 tn=999999999' --fp 123456 --fn 7654321"
     out = shell.run(f"{line} --volume 1e10 --show all").out
-    assert f"{3333333 * 123456 + 2222222 * 7654321:,}" in out.split("Policies")[1].split("Other measures")[0]
+    total, cases = 3333333 * 123456 + 2222222 * 7654321, 111111111 + 2222222 + 3333333 + 999999999
+    assert f"{total:,}" in out.split("Count x cost")[1]
+    assert f"{round(Fraction(total * 10**10, cases)):,}" in out.split("Policies")[1].split("Other measures")[0]
     assert max(map(len, out.splitlines())) <= 80

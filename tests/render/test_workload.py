@@ -36,14 +36,14 @@ def last_table(result):
 def test_the_table_is_by_the_day():
     result = judged(capacity=2, per="day")
     table = last_table(result)
-    assert table.headers == ["Capacity", "Cases taken", "Total cost", "Saving a day"]
+    assert table.headers == ["Capacity", "Cases taken", "Cost a day", "Saving a day"]
     assert table.rows == [
-        ["0 a day", "0", "1,800", "-180"],
-        ["1 a day", "6", "1,260", "-90"],
-        ["2 a day (stated)", "12", "720", "-"],
-        ["3 a day", "18", "180", "90"],
-        ["4 a day", "24", "240", "80"],
-        ["5 a day", "30", "300", "70"],
+        ["0 a day", "0", "300", "-180"],
+        ["1 a day", "6", "210", "-90"],
+        ["2 a day (stated)", "12", "120", "-"],
+        ["3 a day", "18", "30", "90"],
+        ["4 a day", "24", "40", "80"],
+        ["5 a day", "30", "50", "70"],
     ]
     assert "has room to flag 12 cases and takes 12. It is full on 6 of 6 days." in words(result)
     assert "Room for 4 a day would save a further 80 USD a day" in " ".join(str(result).split())
@@ -52,24 +52,23 @@ def test_the_table_is_by_the_day():
 
 def test_other_groups_are_named_once():
     table = last_table(judged(capacity="20%", per="region"))
-    assert (table.headers[0], table.headers[-1]) == ("Capacity for each region", "Saving for each region")
-    assert ["30%", "18", "180", "90"] in table.rows
+    assert (table.headers[0], table.headers[-1]) == ("Capacity for each region", "Saving on 60 cases")
+    assert ["30%", "18", "180", "540"] in table.rows
 
 
-def test_a_saving_is_for_the_cases_that_the_capacity_was_stated_for():
+def test_a_saving_is_on_the_scale_of_the_headline():
     # Half of the file is judged, so 30 places are 15 there: 9 that save 90, and 6 that waste 10.
     result = judged(capacity=20, split="part")
-    assert last_table(result).headers[-1] == "Saving in the whole file"
-    assert ["30 cases", "15", "150", "-100"] in last_table(result).rows
-    assert "the savings are scaled to the whole" in words(result)
-    assert last_table(judged(capacity=2000, volume=6000)).headers[-1] == "Saving in 6,000 cases"
+    assert last_table(result).headers[-1] == "Saving on 30 cases"
+    assert ["30 cases", "15", "150", "-50"] in last_table(result).rows
+    assert last_table(judged(capacity=2000, volume=6000)).headers[-1] == "Saving per 6,000 cases"
 
 
 def test_profits_are_spoken_of_as_profits():
     profits = Costs.from_profit({"flag": {1: 90, 0: -10}, "pass": {1: 0, 0: 0}})
     table = last_table(judged(profits, capacity=2, per="day"))
-    assert table.headers[2:] == ["Total profit", "Gain a day"]
-    assert ["3 a day", "18", "1,620", "90"] in table.rows
+    assert table.headers[2:] == ["Profit a day", "Gain a day"]
+    assert ["3 a day", "18", "270", "90"] in table.rows
 
 
 def test_a_row_that_would_give_one_case_away_is_only_in_the_data():

@@ -70,10 +70,10 @@ class Voice:
     def save(self) -> str:
         return self.either("save", "gain")
 
-    @property
-    def unit(self) -> str:
+    def with_unit(self, size: str) -> str:
         """Costs without a unit are relative weights, and a bare figure could be taken for money or for cases."""
-        return self.costs.unit or f"{self.noun} units"
+        unit = self.costs.unit or f"{self.noun} {'unit' if size == '1' else 'units'}"
+        return f"{size} {unit}"
 
     def signed(self, cost: Number) -> Number:
         return -cost if self.costs.profit else cost

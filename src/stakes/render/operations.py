@@ -59,6 +59,8 @@ def _segments_section(findings: Findings, column: str, shown: str) -> Section:
     ]
     table = without_empty_columns(TextTable([*headers, "Accuracy", _IMPACT], rows))
     note = f'For "{shown}", with {voice.saving}s against "{findings.reference}". The cases are the judged ones.'
+    if not is_time and scale.cases is not None:
+        note += f" Each {voice.saving} is the group's part of the whole {voice.saving} {scale.words}."
     other = findings[findings.reference or shown]
     apart = {"pay": policy.staff_cost or other.staff_cost, "the fixed cost": policy.fixed_cost or other.fixed_cost}
     if left_out := [name for name, cost in apart.items() if cost]:

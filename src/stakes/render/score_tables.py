@@ -56,8 +56,8 @@ def cost_curve_section(findings: Findings | ScoreFindings, model: ModelResult | 
         [fixed(each.fp_share, 2), *(fixed(x, 4) for x in (each.tuned, each.always_flag, each.always_pass))]
         for each in model.cost_curve[::5]
     ]
-    table = TextTable(["fp / (fp + fn)", f"{model.name} tuned", "Flag all", "Flag none"], rows)
-    note = "Cost per case when the two error costs add up to 1, with the threshold tuned for each ratio."
+    table = TextTable(["fp / (fp + fn)", model.name, "Flag all", "Flag none"], rows)
+    note = "Cost per case when the two error costs add up to 1, at the best threshold for each ratio."
     if findings.basis == "in-sample":
         note += " It is judged on the rows that tuned it, which flatters it."
     return Section(f"Cost curve of {model.name}", [table, note]) if rows else None

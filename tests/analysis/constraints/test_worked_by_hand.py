@@ -48,7 +48,9 @@ def test_a_constraint_that_does_not_bind_changes_nothing_and_costs_nothing(optio
 def test_a_limit_that_leaves_the_model_no_room_is_not_said_to_cost_nothing():
     result = on_grades(capacity=0)
     assert (result.recommended, result.constraints[0].binds) == ("always pass", None)
-    assert "Within the constraints, s is not worth using" in words(result) and "costs nothing" not in words(result)
+    assert "There is no room to flag, so there is nothing for a model to decide" in words(
+        result
+    ) and "costs nothing" not in words(result)
 
 
 def test_a_floor_is_met_with_the_positives_that_are_cheapest_to_add():
@@ -59,7 +61,7 @@ def test_a_floor_is_met_with_the_positives_that_are_cheapest_to_add():
     assert (floor.binds, floor.cost, floor.kept) == (True, 2_500, True)
     assert (floor.used, floor.slack) == pytest.approx((350 / 670, 350 / 670 - 0.5))
     assert 10 < floor.price < 56.67
-    assert f"This floor treats missing one of the cases with y = 1 as costing {floor.price:g} more" in words(result)
+    assert f"treats missing one of the positive cases as costing {floor.price:g} cost units more" in words(result)
 
 
 def test_a_capacity_and_a_budget_are_filled_together():

@@ -1,5 +1,7 @@
 """What is claimed of floors, and of thresholds under cross-validation."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -23,14 +25,14 @@ def words(result):
 
 
 def test_a_floor_that_is_kept_is_said_to_be():
-    assert "= 1 caught, against the 90% required, with none to spare (sensitivity)" in words(split(90, 10))
+    assert "positive cases caught, against the 90% required, with none to spare (sensitivity)" in words(split(90, 10))
 
 
 def test_a_miss_within_chance_is_stated_and_the_rule_stays(tmp_path):
     # Wilson's upper limit for 85 of 100 is 90.7%.
     result = split(85, 15)
     assert (result.recommended, result["s constrained"].meets_floors) == ("s constrained", False)
-    assert "85.0% of the cases with y = 1 caught, below the 90% required" in words(result)
+    assert "85.0% of the positive cases caught, below the 90% required" in words(result)
     assert "The gap is too small to rule this choice out, but the chance" in words(result)
     result.report(tmp_path / "m.html")
     for text in (words(result), (tmp_path / "m.html").read_text()):
@@ -61,8 +63,10 @@ def test_each_sensitivity_stands_beside_its_own_threshold():
     tuned = result["s tuned"]
     own = (score[y] * 100 >= tuned.threshold).mean()
     assert float(tuned.tuning_metrics.sensitivity) == pytest.approx(own) != float(tuned.metrics.sensitivity)
-    [row] = [line for line in str(result.showing("all")).splitlines() if line.startswith("s tuned at ")]
-    assert f"{own:.1%}" in row and f"{tuned.threshold:.6g}" in row
+    row = re.search(
+        r"s, best cut on past cases at \S+% \S+% (\S+%) \S+% \S+% - (\S+)", words(result.showing("measures"))
+    )
+    assert row.groups() == (f"{own:.1%}", f"{tuned.threshold:.6g}")
     assert "The figures beside it come from the 5 thresholds of cross-validation" in words(result.showing("all"))
 
 

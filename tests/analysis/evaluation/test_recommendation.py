@@ -35,7 +35,8 @@ def test_a_rule_that_leads_by_luck_is_best_but_passed_over(tmp_path):
     assert {each.policy for each in result.differences} == {"s calibrated"}
     assert next(each.total for each in result.differences if each.against == "s tuned") == -gap
     assert answer(result).startswith(f"Flag when s is {result['s calibrated'].threshold} or more")
-    assert f"cost {gap:g} less on 400 cases, but that could be luck" in answer(result)
+    assert "s, best cut on past cases" not in answer(result)  # It changes no decision, so it is only in the details.
+    assert "s, best cut on past cases" in answer(result.showing("policies"))
     assert all(each.low < each.value < each.high and "s tuned" not in each.below + each.above for each in result.leeway)
 
 
@@ -82,7 +83,7 @@ def test_a_near_tie_says_the_most_that_the_other_would_lose():
     result = run(drawn(3_000, 1), score=["s", "t"])
     [lead] = [x for x in result.differences if x.against.endswith("calibrated")]
     assert not lead.established
-    assert f"choosing that instead would lose at most {lead.high:.3g} on 3,000 cases" in answer(result)
+    assert f"that instead is unlikely to lose more than {lead.high:.3g} cost units on 3,000 cases" in answer(result)
     assert "settle" not in answer(result)
 
 

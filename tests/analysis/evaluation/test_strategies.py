@@ -36,9 +36,9 @@ def test_each_knock_out_is_set_against_the_score(shell):
 def test_the_answer_says_which_knock_outs_are_worth_it(shell):
     shell.write("c.csv", APPLICANTS)
     words = shell.run(FORCED).words
-    assert words.startswith("First flag if age < 18; failing that, flag if record == 'yes'. For the other cases: flag")
+    assert words.startswith("First flag if age < 18. Of the rest, flag if record == 'yes'. For the other cases: flag")
     # 20 + 10 + 50 false alarms and 3 misses, against 20 + 10 false alarms and 53 misses.
-    assert "Saves 200 on 463 cases" in words
+    assert "Saves 200 cost units on 463 cases" in words
     assert 'against "pass all but the knock-outs"' in words
     rows = [line.split() for line in shell.run(FORCED).out.splitlines() if line.startswith("flag if")]
     assert [row[-1] for row in rows] == ["no", "yes"]
@@ -82,7 +82,7 @@ def test_pay_is_in_every_figure_of_a_team(shell):
     assert table[:5] == [(0, 0, 940), (1, 100, 590), (2, 200, 515), (3, 300, 550), (4, 400, 650)]
     assert (result["always pass"]["total_cost"], result["always pass"]["staff_cost"]) == (940, 0)
     words = shell.run(f"{ON_GRADED} --staff 100:100").words
-    assert "having nobody would cost 425 more on 500 cases, one fewer would cost 75 more on 500 cases and one" in words
+    assert "After pay, and on 500 cases, having nobody would cost 425 cost units more, one fewer would cost 75" in words
 
 
 def test_a_team_that_does_not_pay_is_nobody(shell):

@@ -1,5 +1,6 @@
 """Targets on an action's share and positive rate, and the chance that they hold."""
 
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -43,8 +44,9 @@ def test_a_least_share_and_what_it_costs():
     assert (target.at_least, target.reached, target.kept, target.cost) == (0.6, 0.6, True, 315 - 250)
     assert '60.0% of the cases get "pass", against the 60% required, with none to spare' in words(result)
     # At 0.25, passing is expected to cost 2.5 and flagging 0.75.
-    assert 'This target treats "pass" as costing 1.75 less. Dropping it would save a further 65 on 500 cases' in words(
-        result
+    assert (
+        'This target treats "pass" as costing 1.75 cost units less. Dropping it would save a further 65 cost units on 500 cases'
+        in words(result)
     )
 
 
@@ -56,7 +58,7 @@ def test_each_target_has_its_own_cost():
         "positive rate of pass": 163 - 138,
     }
     assert "It changes no decision, and costs nothing Target 6.3% of" in words(result)
-    assert "less for others. Dropping it would save a further 25 on 500 cases" in words(result)
+    assert "less for others. Dropping it would save a further 25 cost units on 500 cases" in words(result)
 
 
 def test_a_conflict_shows_the_nearest_on_each_side():
@@ -147,7 +149,7 @@ def test_three_actions_give_bands_that_keep_them(fraud, targets):
         k: v for k, v in result["s constrained"].workload.items() if v
     }
     assert any(abs(each.reached - (each.at_most or each.at_least)) < 0.006 for each in result.floors.targets)
-    assert words(result).startswith("Deny when s is")
+    assert re.match(r"\w+ when s is under [\d.]+, .* and deny when it is [\d.]+ or more\.", words(result))
 
 
 def test_a_share_with_more_classes():

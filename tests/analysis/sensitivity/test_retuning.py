@@ -32,7 +32,9 @@ def test_regret_is_against_the_rule_tuned_for_those_costs():
     assert 0.02 < found.retuned[1].threshold <= 0.15 < found.retuned[0].threshold <= 0.5
     assert (found.worst_regret[result.recommended], found.influence[0].worst_regret) == (215, 215)
     assert re.search(r"loss = 20 \S+ 215 122.9%", " ".join(str(result.showing("ranges")).split()))
-    assert "at loss 20, a new rule would save a further 215" in " ".join(str(result).split())
+    assert 'with the estimate "loss" at 20, a new rule would save a further 215 cost units on 300 cases' in " ".join(
+        str(result).split()
+    )
 
 
 @pytest.mark.parametrize("times", [1, 100_000], ids=["by halving", "by the chord"])
@@ -56,7 +58,8 @@ def test_no_break_even_is_given_outside_the_stated_range():
     result = stakes.compare(counts, costs)
     # Unbounded, always flag takes over at 810 / 300 = 2.7, and always pass at 90 / 700.
     assert [(x.low, x.high) for x in result.leeway if x.parameter == "rate"] == [(None, None)]
-    assert "rate (now 0.5, range 0.3 to 0.9): the choice holds throughout." in str(result.showing("ranges"))
+    ranges = " ".join(str(result.showing("ranges")).split())
+    assert '"rate" (now 0.5, range 0.3 to 0.9): the choice holds throughout.' in ranges
     wider = Costs.binary(fp=1, fn="10 * rate", parameters={"rate": {"value": 0.5, "low": 0.1, "high": 0.9}})
     assert [x.low for x in stakes.compare(counts, wider).leeway if x.parameter == "rate"] == [9 / 70]
 

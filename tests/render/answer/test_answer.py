@@ -30,7 +30,7 @@ PROBLEMS = {
     "a queue": (f"{CLAIMS} {TWO} --costs costs.toml --capacity 15 --per day", "Investigate at most 15 cases a day"),
     "amounts": (f"{CLAIMS} {TWO} --costs costs.toml", "the cut for the case's amount; otherwise pay"),
     "profits": (f"{CLAIMS} {TWO} --costs profit.toml --volume 100000", r"Mail when new_model is 0\.1\d+ or more"),
-    "three actions": (f"{CLAIMS} {TWO} --costs three.toml", "Decline when .* review when .* otherwise approve"),
+    "three actions": (f"{CLAIMS} {TWO} --costs three.toml", "Approve when .* review when .* and decline when"),
     "points": (f"{CLAIMS} --lower-is-positive points --fp 85 --fn 500", r"Flag when points is 5\d\d or less"),
     "a floor": (f"{CLAIMS} {TWO} --fp 85 --fn 500 --min-sensitivity 90%", r"the 90% required \(sensitivity\)"),
     "today": (f"{CLAIMS} {TWO} --costs costs.toml --decision today --current today", "against today's policy"),
@@ -114,7 +114,7 @@ def test_a_saved_rule_that_failed_is_to_be_updated(shell, cases):
     assert "the scores no longer mean what they did. Update it." in words
     cases.with_columns(new_model=pl.col("noise")).write_csv("broken.csv")
     assert re.search(
-        r"Replace it: that would save [\d,]+ on 4,000 cases\. Pass every case\.",
+        r"Replace it: that would save [\d,]+ cost units on 4,000 cases\. Pass every case\.",
         shell.run("evaluate broken.csv --policy rule.json").words,
     )
 
@@ -184,9 +184,8 @@ def test_it_says_what_becomes_of_those_that_get_no_place(shell):
     # Declining costs 120 x (1 - p) and approving 500 x p, which meet at 120 / 620 = 0.1935.
     line = f"{CLAIMS} --score new_model --costs three.toml --capacity review=100"
     shell.run(f"{line} --save rule.json")
-    cut = float(
-        re.search(r"no place, decline from a score of about (\S+), and approve the rest", shell.run(line).words)[1]
-    )
+    words = shell.run(f"{line} --show rule").words
+    cut = float(re.search(r"gets no place, decline when new_model is (\S+) or more; otherwise approve", words)[1])
     assert cut == pytest.approx(0.1935, abs=0.04)
     queue = [cut] * 300 + [cut - 0.002] * 300
     decided = stakes.load_policy("rule.json").decide(pl.DataFrame({"new_model": queue}))["decision"]
@@ -251,12 +250,16 @@ def test_the_price_of_a_floor_is_against_the_answer_without_it(shell):
     line = f"{CLAIMS} --score new_model --fp 85 --fn 500 --split split"
     free, kept = (shell.json(line + more) for more in ("", " --min-sensitivity 90%"))
     price = kept[kept["recommended"]]["total_cost"] - free[free["recommended"]]["total_cost"]
-    assert f"Dropping it would save a further {price:,} on" in shell.run(f"{line} --min-sensitivity 90%").words
+    assert (
+        f"Dropping it would save a further {price:,} cost units on" in shell.run(f"{line} --min-sensitivity 90%").words
+    )
 
 
 def test_compare_says_what_switching_saves(shell):
     # A costs 90 x 30 + 30 x 120 = 6,300, and B 40 x 30 + 40 x 120 = 6,000.
-    assert "That is 300 more than A" in shell.run(f"compare {A} --counts 'B: tp=60 fn=40 fp=40 tn=860'").words
+    assert (
+        "That is 300 cost units more than A" in shell.run(f"compare {A} --counts 'B: tp=60 fn=40 fp=40 tn=860'").words
+    )
 
 
 def test_a_rule_that_keeps_a_floor_is_not_outdone_by_one_that_ignores_it(shell):

@@ -1,5 +1,6 @@
 """The cuts in the answer are those that decide the cases, also where a limit turns some away."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,18 +37,32 @@ def first_declined(result, amount):
     return scores[(result.policy.decide(batch)["decision"][:1000] == "decline").arg_max()]
 
 
+def bands_by_amount(words, after=""):
+    """From the first table of three actions after these words: where "refer" starts, if ever, and where "decline" does."""
+    table = words[words.index(after) :].partition("amount Approve Refer Decline ")[2]
+    rows = re.match(r"(?:[\d,]+ under [\d.]+ (?:never|[\d.]+ to under [\d.]+) [\d.]+ or more ?)+", table)[0]
+    found = re.findall(r"([\d,]+) under [\d.]+ (?:never|([\d.]+) to under [\d.]+) ([\d.]+) or more", rows)
+    return {float(amount.replace(",", "")): (float(low) if low else None, float(high)) for amount, low, high in found}
+
+
+def decided_among(result, loans, score, amount):
+    """One more case among the 6,000 hardly moves the last place."""
+    batch = pl.concat([pl.DataFrame({"pd": [score], "amount": [amount]}), loans.drop("bad")])
+    return result.policy.decide(batch)["decision"][0]
+
+
 def test_it_gives_the_cut_for_those_that_get_no_place(loans):
-    result, words = answer(loans, THREE % 0, capacity={"refer": 100})
+    result, words = answer(loans, THREE % 0, capacity={"refer": 100}, show="rule")
     cut = first_declined(result, 5000.0)
     assert abs(cut - 0.08 / 0.68) < 0.01
-    assert f"Of those that get no place, decline from a score of about {cut:g}, and approve the rest." in words
-    assert "Room to refer usually from" in words
+    assert f"For a case that gets no place, decline when pd is {cut:g} or more; otherwise approve." in words
 
 
-def test_that_cut_has_a_row_where_it_differs_by_amount(loans):
-    result, words = answer(loans, THREE % 2000, capacity={"refer": 100})
-    amounts = words.partition("If amount is ")[2].partition(" Decline")[0].replace(",", "").split()
-    cuts = words.partition("With no place, decline from ")[2].split()[: len(amounts)]
+def test_that_cut_has_a_column_where_it_differs_by_amount(loans):
+    result, words = answer(loans, THREE % 2000, capacity={"refer": 100}, show="rule")
+    table = words.partition("For a case that gets no place")[2].partition("If amount is ")[2]
+    amounts = table.partition(" Decline")[0].replace(",", "").split()
+    cuts = table.partition("Decline from a score of ")[2].split()[: len(amounts)]
     wanted = [first_declined(result, float(amount)) for amount in amounts]
     assert list(map(float, cuts)) == pytest.approx(wanted, abs=0.001) and len(set(cuts)) > 1
 
@@ -58,7 +73,9 @@ def test_a_cut_that_no_amount_moves_needs_no_table(loans):
     )
     scores = np.arange(1000) / 1000
     flagged = result.policy.decide(pl.DataFrame({"pd": scores, "amount": np.full(1000, 77.0)}))["decision"] == "flag"
-    assert f"whatever the amount: flag from a score of about {scores[flagged.arg_max()]:g}, and pass" in words
+    assert words.startswith(
+        f"Flag when pd is {scores[flagged.arg_max()]:g} or more; otherwise pass. The amount makes no"
+    )
     assert "If amount is" not in words
 
 
@@ -79,24 +96,23 @@ def test_a_formula_as_it_is_spoken_gets_a_hint(text, hint):
         stakes.Costs.binary(fp=text, fn=1)
 
 
-def test_the_scores_that_get_a_place_have_an_upper_end(loans):
-    result, words = answer(loans, THREE % 0, capacity={"refer": 600})
-    amounts = words.partition("If amount is ")[2].partition(" Decline")[0].replace(",", "").split()
-    lows, highs = (words.partition(row)[2].split()[: len(amounts)] for row in ("usually from ", "no higher than "))
-    assert lows[0] == "rarely" and highs[0] == "-"
-    # One more case among the 6,000 hardly moves the last place.
-    low, high = float(lows[-1]), float(highs[-1])
-    for score, wanted in [
-        (0.9 * low, "approve"),
-        (1.1 * low, "refer"),
-        (0.97 * high, "refer"),
-        (1.03 * high, "decline"),
-    ]:
-        batch = pl.concat([pl.DataFrame({"pd": [score], "amount": [float(amounts[-1])]}), loans.drop("bad")])
-        assert result.policy.decide(batch)["decision"][0] == wanted
+def test_the_table_has_the_bands_as_they_work_out_under_the_capacity(loans):
+    result, words = answer(loans, THREE % 0, capacity={"refer": 600}, show="rule")
+    usual, with_room = bands_by_amount(words), bands_by_amount(words, "If there is room")
+    # Small loans would be referred if there were room, but none of them gets a place.
+    assert usual[min(usual)][0] is None and with_room[min(usual)][0] is not None
+    low, high = usual[max(usual)]
+    decided = [decided_among(result, loans, x, max(usual)) for x in (0.9 * low, 1.1 * low, 0.97 * high, 1.03 * high)]
+    assert decided == ["approve", "refer", "refer", "decline"]
 
 
-def test_a_stated_range_comes_before_limits_that_are_just_where_the_search_stopped(shell):
+def test_overtime_widens_the_band_to_what_is_worth_its_price(loans):
+    # Referring 20,000 at a chance p earns 1,360 - 5,400 p, less 100 in overtime. Approving earns 1,600 - 13,600 p.
+    _, words = answer(loans, THREE % 0, capacity={"refer": 10}, overtime=100, choose="pd expected-cost")
+    assert bands_by_amount(words)[20_000] == pytest.approx((340 / 8200, 1260 / 5400), abs=0.001)
+
+
+def test_where_the_search_stopped_is_not_given_as_a_limit(shell):
     random = np.random.default_rng(0)
     s, amount = random.beta(1, 6, 200_000), random.lognormal(4, 0.6, 200_000)
     Path("costs.toml").write_text(
@@ -106,20 +122,17 @@ def test_a_stated_range_comes_before_limits_that_are_just_where_the_search_stopp
     cases = {"y": (random.random(len(s)) < s).astype(int), "s": s, "amount": amount}
     result = stakes.evaluate(cases, stakes.Costs.load("costs.toml"), actual="y", score="s", capacity="5%")
     holds = " ".join(str(result).split()).partition("Holds")[2]
-    assert 0 < holds.index("loss is 0.85 to 1 (now 0.9)") < holds.index(", as far as was tried")
+    assert holds.startswith(' while the estimate "loss", now 0.9, stays between 0.85 and 1')
+    assert "as far as was tried" not in holds
 
 
 def test_under_two_limits_the_table_has_the_cuts_that_then_decide(loans):
-    result, words = answer(loans, THREE % 0, capacity={"refer": 300, "decline": 300}, in_sample=True)
-    amounts = words.partition("If amount is ")[2].partition(" Decline")[0].replace(",", "").split()
-    free, usual = (
-        float(words.partition(row)[2].split()[len(amounts) - 2])
-        for row in ("Decline from a score of ", "When full, decline usually from ")
-    )
+    result, words = answer(loans, THREE % 0, capacity={"refer": 300, "decline": 300}, in_sample=True, show="rule")
+    amount = sorted(bands_by_amount(words, "If there is room"))[-2]
+    free = bands_by_amount(words, "If there is room")[amount][1]
+    usual = float(re.search(rf" {amount:,.0f} under .*? ([\d.]+) or more", words)[1])
     assert usual > 1.2 * free
-    for score, is_declined in [(0.97 * usual, False), (1.03 * usual, True)]:
-        batch = pl.concat([pl.DataFrame({"pd": [score], "amount": [float(amounts[-2])]}), loans.drop("bad")])
-        assert (result.policy.decide(batch)["decision"][0] == "decline") == is_declined
+    assert [decided_among(result, loans, x * usual, amount) == "decline" for x in (0.97, 1.03)] == [False, True]
     assert "room to refer one more case" in " ".join(str(result.showing("workload")).split())
 
 
@@ -127,4 +140,6 @@ def test_the_answer_says_what_overtime_costs():
     cases = {"y": [1] * 5 + [0] * 15, "s": [0.9] * 5 + [0.1] * 15}
     costs = stakes.Costs.binary(fp=10, fn=50)
     result = stakes.evaluate(cases, costs, actual="y", score="s", capacity=2, overtime=4, in_sample=True)
-    assert "The figures include 12 on 20 cases for overtime" in " ".join(str(result).split())  # 3 past the limit
+    assert "The figures include 12 cost units on 20 cases for overtime" in " ".join(
+        str(result).split()
+    )  # 3 past the limit

@@ -134,8 +134,10 @@ def _between(how: Instructions) -> str | None:
     if len(_amounts(how.cuts)) < 2:
         return None
     if how.is_steady:
-        return f"Between two values of {how.amounts[0]}, a cut lies between theirs."
-    return f"Between two values of {how.amounts[0]} the cuts can turn, so ask the saved rule."
+        return f"If {how.amounts[0]} is between two of these, the cut lies between their cuts."
+    return (
+        f"If {how.amounts[0]} is between two of these, the cut need not lie between their cuts, so ask the saved rule."
+    )
 
 
 def average_batch(words: Words) -> str:

@@ -140,7 +140,7 @@ def _worth(words: Words, result: ConstraintResult) -> str | None:
 def _price(words: Words, price: float, *, is_mean: bool) -> str:
     """A batch has a price of its own, so only their mean can be given."""
     size = f"about {figure(float(f'{price:.2g}'), 2)}" if is_mean else figure(price, 3)
-    return f"{size} {words.voice.unit}"
+    return words.voice.with_unit(size)
 
 
 def _of_all_targets(words: Words) -> Iterator[str]:

@@ -137,7 +137,7 @@ def _basis(words: Words) -> str:
             ". The rule was set on earlier ones" if findings.judged_from else ". None of them helped to set the rule"
         )
     elif chosen.tuning and findings.basis == "cross-validated":
-        text += ". The figures are cross-validated, so no case judges a rule that it helped to set"
+        text += ". For a fair test, the rule was set on some and tried on the others, in turn"
     scaled = [use for use in chosen.capacity if use.scaled and use.slots]
     what = "budget" if all(use.spend for use in scaled) else "places"
     if scaled and words.scale.cases is None:

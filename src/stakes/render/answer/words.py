@@ -70,7 +70,7 @@ class Words:
         return self.findings[self.findings.reference] if self.findings.reference else None
 
     def money(self, size: Number) -> str:
-        return f"{rounded(size)} {self.voice.unit}"
+        return self.voice.with_unit(rounded(size))
 
     def scaled(self, size: Number) -> str:
         """Money that is already on the answer's scale."""
@@ -78,7 +78,7 @@ class Words:
 
     def as_limit(self, size: Number) -> str:
         """The same for the end of an interval, which is rounded harder."""
-        return f"{figure(size, 3)} {self.voice.unit} {self.scale.words}"
+        return f"{self.voice.with_unit(figure(size, 3))} {self.scale.words}"
 
     def roughly(self, size: Number) -> str:
         """Money on the answer's scale, without the cents of a sum of 100 or more."""

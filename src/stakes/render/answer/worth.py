@@ -1,6 +1,8 @@
 """What the choice saves and costs, and the work that it makes."""
 
-from stakes.core.numbers import Number, amount, percent
+from decimal import Decimal
+
+from stakes.core.numbers import Number, amount
 from stakes.core.results import NO_SCORE, Findings, PolicyResult, Saving
 from stakes.core.words import series
 from stakes.render.answer.words import Words, count, share
@@ -102,7 +104,7 @@ def costs(words: Words) -> str:
     if (per_case := words.scale.per_case(chosen)) is None:
         return words.scaled(voice.signed(chosen.total_cost or 0))
     each = voice.signed(per_case)
-    text = f"{amount(each)} {voice.unit} a case"
+    text = f"{voice.with_unit(amount(each))} a case"
     saving = saving_of(chosen, words.findings.reference)
     if saving and words.reference and (size := words.scale.saving(saving)):
         before = voice.signed(per_case + size / (words.scale.cases or chosen.cases or 1))
@@ -151,9 +153,9 @@ def _flagged(words: Words, flag: str) -> str | None:
     text += f", {share(rates.precision)} of them {words.positive}"
     if rates.fn is not None and rates.tn is not None and rates.fn + rates.tn:
         other = next(action for action in words.chosen.workload if action != flag)
-        # To the same decimals as the first share, so that the two add up.
-        as_share = percent if "." in share(rates.flag_rate) else share
-        rest = words.verb(other, f"the other {as_share(1 - rates.flag_rate)}")
+        # From the first share as it is printed, so that the two add up.
+        printed = share(rates.flag_rate).removesuffix("%")
+        rest = words.verb(other, f"the other {100 - Decimal(printed)}%")
         text += f"; {rest}, {share(rates.fn / (rates.fn + rates.tn))} of them {words.positive}"
     return text
 
