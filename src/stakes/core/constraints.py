@@ -283,9 +283,7 @@ class Target(Constraint):
         return f"at {'most' if self.is_most else 'least'} {figure(self.bound * 100, 6)}%"
 
     def rate_in_words(self, rate: str) -> str:
-        return self.wording.rate.format(
-            rate=rate, action=self.subject, positive=self.labels.outcomes[self.labels.positive or 0]
-        )
+        return self.wording.rate.format(rate=rate, action=self.subject)
 
     def _of_own_action(self, outcome: int | None = None) -> tuple[Usage, ...]:
         assert self.action is not None
@@ -323,7 +321,7 @@ class PositiveRate(Target):
         "target",
         price='"{action}" as costing {rest_of_price} more for {positives}, and {price_times_bound} less for others',
         reached='{rate} of those that get "{action}" are {positives}',
-        rate='a rate of {positive} of {rate} among those that get "{action}"',
+        rate='a positive rate of {rate} among those that get "{action}"',
         heading="{positive} if {action}",
         of_nobody='no case gets "{action}"',
     )

@@ -50,7 +50,7 @@ def _segments_section(findings: Findings, column: str, shown: str) -> Section:
     headers = [
         column,
         "Cases",
-        "Per case",
+        f"{voice.noun.capitalize()} a case",
         f"{voice.saving.capitalize()} {'on them' if is_time else scale.words}",
         "Flagged",
         "Positive if passed",

@@ -82,7 +82,7 @@ def test_pay_is_in_every_figure_of_a_team(shell):
     assert table[:5] == [(0, 0, 940), (1, 100, 590), (2, 200, 515), (3, 300, 550), (4, 400, 650)]
     assert (result["always pass"]["total_cost"], result["always pass"]["staff_cost"]) == (940, 0)
     words = shell.run(f"{ON_GRADED} --staff 100:100").words
-    assert "After pay, and on 500 cases, having nobody would cost 425 cost units more, one fewer would cost 75" in words
+    assert "nobody would cost 425 cost units more on 500 cases, one fewer would cost 75 cost units more on" in words
 
 
 def test_a_team_that_does_not_pay_is_nobody(shell):

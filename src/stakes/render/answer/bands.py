@@ -18,7 +18,7 @@ _NEVER, _ANY = "never", "any score"
 def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
     """Bands that are the same for every case, without a capital or a full stop."""
     if len(cuts.actions) == 1:
-        return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {how.score}"
+        return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {how.score} score"
     if len(cuts.actions) == 2:
         mild, strong = map(words.verb, cuts.actions)
         return f"{strong} when {how.score} is {_band(how, cuts, 1)}; otherwise {mild}"

@@ -1,16 +1,17 @@
 """The choices side by side: one row for each model, beside today's policy, the usual cut and the baselines."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from stakes.core.numbers import Number, fixed, percent
 from stakes.core.results import NO_SCORE, Findings, PolicyResult
 from stakes.core.results.names import common_rule
+from stakes.core.words import series
 from stakes.render.answer.constraints import filled
 from stakes.render.answer.words import CENTS_BELOW, Words, capital, share
 from stakes.render.answer.worth import breach, misses, saving_of
 from stakes.render.document import TextTable, span, without_empty_columns
-from stakes.render.policies import demands, has_targets, ranked, winners
+from stakes.render.policies import demands, has_targets, limit_noun, ranked, winners
 
 _MOST_BASELINES = 3
 _MOST_TARGETS = 3
@@ -126,27 +127,33 @@ def why_not_cheapest(words: Words) -> str | None:
     return f"The choice {words.called(other)} {better} {words.scale.words}, but {why}."
 
 
-def against_recommended(words: Words) -> list[str]:
-    """Sentences on what the user's own choice gives up, and on any constraint that it misses."""
+def against_recommended(words: Words) -> str | None:
+    """What follows "Chosen": what the user's own choice gives up, and every constraint that it misses."""
     findings, chosen, voice = words.findings, words.chosen, words.voice
     if (best := words.overruled) is None:
-        return []
+        return None
     [lead] = (each for each in findings.differences if each.against == best.name)
     size, (low, high) = words.scale.lead(chosen, best), words.scale.lead_limits(findings, lead)
-    opening = f"This rule was chosen in place of the recommended one, {words.called(best)}."
     if lead.same_decisions and not size:
         gap = "The two decide these cases alike."
     elif size <= 0:
         worse = voice.either("costs {} more", "earns {} less").format(words.money(-size))
-        gap = f"It {worse} {words.scale.words} (likely {span(-high, -low)})."
+        doubt = ", which could be luck" if high >= 0 else ""
+        gap = f"It {worse} {words.scale.words} than that (likely {span(-high, -low)}){doubt}."
     else:
         better = voice.either("cost {} less", "earned {} more").format(words.money(size))
         doubt = "" if lead.established or not chosen.eligible else ", which could be luck"
-        gap = f"It {better} {words.scale.words} here{doubt}."
-    if chosen.missed_floors:
-        return [opening, gap, f"It {misses(findings, chosen)}."]
-    if not chosen.eligible:
-        is_barred = chosen.within_capacity is False or chosen.obeys_knock_outs is False
-        fault = breach(findings, chosen) if is_barred else f"is not sure enough to meet the {demands(findings)}"
-        return [opening, gap, f"It {fault}."]
-    return [opening, gap]
+        gap = f"It {better} {words.scale.words} than that on these cases{doubt}."
+    faults = series(_faults(findings, chosen))
+    return f"in place of the recommended rule, {words.called(best)}. {gap}" + (f" It {faults}." if faults else "")
+
+
+def _faults(findings: Findings, policy: PolicyResult) -> Iterator[str]:
+    if policy.within_capacity is False:
+        yield f"exceeds the {limit_noun(findings)}"
+    if policy.obeys_knock_outs is False:
+        yield "breaks the knock-outs"
+    if policy.missed_floors:
+        yield misses(findings, policy)
+    elif not policy.eligible and policy.within_capacity is not False and policy.obeys_knock_outs is not False:
+        yield f"is not sure enough to meet the {demands(findings)}"

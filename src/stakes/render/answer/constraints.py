@@ -20,7 +20,8 @@ def constraint_lines(words: Words) -> list[tuple[str, str]]:
     for position, result in enumerate(results):
         if isinstance(limit := result.constraint, Limit):
             sentences = [_use_of_limit(words, result, limit, position), _chance(words, result)]
-            sentences += [_worth(words, result), _more_room(words)]
+            # If no limit at all would not have helped, it goes without saying that a wider one would not.
+            sentences += [_worth(words, result), _more_room(words) if result.cost is None or result.cost > 0 else None]
         else:
             sentences = [_rate(words, result), _chance(words, result), _worth(words, result)]
             sentences += _of_all_targets(words) if result is results[-1] else []
@@ -70,12 +71,16 @@ def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position
     else:
         cases = "case" if round(used, 1) == 1 else "cases"
         taken = words.verb(limit.subject, f"{figure(round(used, 1), 3)} {cases}")
-        spare = count(round(slack, 1)) if round(slack, 1) else None
+        # From the use as it is printed, so that the two add up to the limit.
+        left = round(used + slack - round(used, 1), 1)
+        spare = count(left) if left else None
     batch = "" if limit.is_share and not use.per else batch_words(words.findings, use)
     average = "on average" if use.groups > 1 and (spare or not result.in_batch or not result.kept) else ""
     taken = " ".join(filter(None, [taken, batch, average]))
     if result.in_batch and result.chance == 1 and limit.bound:
         return f"{taken}, and never over the {limit} allowed" + (f", with {spare} to spare" if spare else "")
+    if limit.price_cap is not None and not result.kept:
+        return f"{taken}, of which {limit} need no overtime"
     return f"{taken}, {_standing(result, str(limit), spare)}"
 
 
@@ -90,21 +95,27 @@ def _chance(words: Words, result: ConstraintResult) -> str | None:
             return None
         batches = f"{findings.period.unit}s" if findings.period else "batches"
         how = "It is exceeded" if result.constraint.price_cap is None else "Overtime is paid"
-        return f"{how} in {share(1 - result.chance)} of {batches}" if words.chosen.capacity[0].groups > 1 else None
+        when = f"{'on' if batches == 'days' else 'in'} {share(1 - result.chance)} of {batches}"
+        return f"{how} {when}" if words.chosen.capacity[0].groups > 1 else None
     if isinstance(result.constraint, Limit):
-        return f"The chance that the average holds in the long run is {_as_chance(result.chance)}"
+        return _beside_the_use(words, result, "the average holds in the long run")
     if floors is None or not floors.enforced:
         return None
-    where = " on new cases in the long run" if len(floors.targets) == 1 else ""
-    chance = f"chance that this holds{where} is {_as_chance(result.chance)}"
+    if len(floors.targets) > 1:
+        return _beside_the_use(words, result, "this holds")
+    text = _beside_the_use(words, result, "this holds on new cases in the long run")
+    return text + _margin(floors) if words.chosen.eligible else text
+
+
+def _beside_the_use(words: Words, result: ConstraintResult, event: str) -> str:
+    """The chance of the event, with the reason why the rule stands if it missed the constraint here."""
+    chance = f"chance that {event} is {_as_chance(result.chance)}"
     if result.kept or not words.chosen.eligible:
-        text = f"The {chance}"
-    elif words.chosen.basis == "cross-validated" and words.chosen.tuning:
+        return f"The {chance}"
+    if words.chosen.basis == "cross-validated" and words.chosen.tuning:
         # The rate is that of the folds' rules, and the chance is that of the final one, so the two can seem at odds.
-        text = f"That is for trial rules, each set on part of the cases. For the final rule, set on all, the {chance}"
-    else:
-        text = f"The gap is too small to rule this choice out, but the {chance}"
-    return text + _margin(floors) if where and words.chosen.eligible else text
+        return f"That is for trial rules, each set on part of the cases. For the final rule, set on all, the {chance}"
+    return f"The gap is too small to rule this choice out, but the {chance}"
 
 
 def _margin(floors: Floors) -> str:

@@ -58,16 +58,22 @@ def _while(words: Words, leeway: Leeway) -> str | None:
     low, high = _ends(words, leeway)
     if low is None and high is None:
         return None
+    # Where nothing was seen to do better past an end, that end is only as far as the search went.
+    is_open_below = leeway.low is not None and not (leeway.below or leeway.retune_below) and high is not None
+    is_open_above = leeway.high is not None and not (leeway.above or leeway.retune_above)
+    of_stated = " of what was stated" if leeway.multiplier else ""
     if low == high:
         reach = "as it is"
-    elif low is None or high is None:
-        reach = f"at or below {high}" if low is None else f"at or above {low}"
+    elif low is None or is_open_below:
+        reach = f"at or below {high}{of_stated}" + (f", even if it falls to {low}" if low else "")
+    elif high is None or is_open_above:
+        reach = f"at or above {low}{of_stated}" + (f", even if it rises to {high}" if high else "")
     else:
-        reach = f"between {low} and {high}"
-    if leeway.multiplier and low != high:
-        reach += " of what was stated"
-    sides = (("lower", leeway.below), ("higher", leeway.above))
-    rivals = "; ".join(f"any {side}, and {words.called(names[0])} is better" for side, names in sides if names)
+        reach = f"between {low} and {high}{of_stated}"
+    sides = (("below", low, leeway.below), ("above", high, leeway.above))
+    rivals = "; ".join(
+        f"{side} {end}, {words.called(names[0])} is better" for side, end, names in sides if names
+    )
     return f"while {_subject(words, leeway)} stays {reach}" + (f" ({rivals})" if rivals else "")
 
 

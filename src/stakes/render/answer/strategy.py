@@ -39,7 +39,7 @@ def _other_teams(words: Words, size: int) -> Iterator[str]:
     names = {0: "having nobody", size - 1: "one fewer", size + 1: "one more" if size else "one person"}
     extras = {name: rows[n].total_cost - rows[size].total_cost for n, name in names.items() if n in rows and n != size}
     if extras:
-        yield f"After pay, and {words.scale.words}, " + series(
+        yield "After pay, " + series(
             f"{name} would {_change(words, x)}" for name, x in extras.items()
         )
     if min(extras.values(), default=0) >= 0:
@@ -52,8 +52,8 @@ def _other_teams(words: Words, size: int) -> Iterator[str]:
 
 def _change(words: Words, on_judged_cases: Number) -> str:
     if (extra := words.scale.of(on_judged_cases, words.chosen)) > 0:
-        return words.voice.either("cost {} more", "earn {} less").format(words.money(extra))
-    return f"{words.voice.save} {words.money(-extra)}" if extra else "change nothing"
+        return words.voice.either("cost {} more", "earn {} less").format(words.money(extra)) + f" {words.scale.words}"
+    return f"{words.voice.save} {words.scaled(-extra)}" if extra else "change nothing"
 
 
 def overflow(words: Words) -> str | None:

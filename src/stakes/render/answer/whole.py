@@ -54,6 +54,7 @@ def answer(findings: Findings) -> Answer:
         return Answer(caveats.warnings(findings), [_it_depends(findings)], caveats.notes(findings))
     words = Words(findings)
     facts = [
+        ("Chosen", against_recommended(words)),
         (words.voice.either("Saves", "Gains"), worth.saves(words)),
         (words.voice.either("Costs", "Earns"), worth.costs(words)),
         ("Work", worth.work(words)),
@@ -66,7 +67,7 @@ def answer(findings: Findings) -> Answer:
     lines = [(label, text.removesuffix(".")) for label, text in facts if text]
     lines += [("" if position else "Holds", text) for position, text in enumerate(holds(words))]
     promise = [*promise_sentences(words), None if words.overruled else advice(words)]
-    paragraphs = (promise, [_unmet(words), *action(words)], against_recommended(words))
+    paragraphs = (promise, [_unmet(words), *action(words)])
     return Answer(
         warnings=caveats.warnings(findings),
         action=[text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))],

@@ -28,7 +28,9 @@ def breach(findings: Findings, policy: PolicyResult) -> str | None:
 def misses(findings: Findings, policy: PolicyResult) -> str:
     if policy.meets_floors:
         return "not sure enough to hold"
-    return "misses a target" if has_targets(findings) else "misses the minimum"
+    # While the floors are enforced, only a miss that chance explains leaves a policy eligible.
+    narrowly = "narrowly " if policy.eligible and findings.floors and findings.floors.enforced else ""
+    return narrowly + ("misses a target" if has_targets(findings) else "misses the minimum")
 
 
 def saves(words: Words) -> str | None:
@@ -59,7 +61,7 @@ def _role(words: Words, reference: PolicyResult) -> str:
     if why := breach(words.findings, reference):
         return f", which {why}"
     if reference.meets_floors is False:
-        return f", which narrowly {misses(words.findings, reference)}"
+        return f", which {misses(words.findings, reference)}"
     if reference.rule == NO_SCORE:
         return ", the best choice without a model"
     baselines = [policy for policy in ranked(words.findings) if policy.is_baseline]
