@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from markers import check_files, unmarked
 from suites import LEFT_OUT_OF_QUICK, MARKER_OF_FIXTURE
 
 # As the command does. NumPy is not yet imported here.
@@ -24,6 +25,7 @@ settings.load_profile("full")
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="Draw few examples, and select 'not full' unless given -m.")
+    parser.addoption("--problems", type=int, default=36, help="How many mixed problems to draw.")
     parser.addoption("--spark-connect", action="store_true", help="Reach the local Spark through Spark Connect.")
 
 
@@ -47,6 +49,19 @@ def pytest_collection_modifyitems(items):
             item.add_marker(MARKER_OF_FIXTURE[fixture])
         if any(marker.name in LEFT_OUT_OF_QUICK for marker in item.iter_markers()):
             item.add_marker("full")
+
+
+@pytest.fixture(autouse=True)
+def no_marker_shows(request, monkeypatch):
+    """Checks all that a test prints of a result, and every file that it writes. `Shell` checks the command."""
+    from stakes.api.showing import Shown
+
+    for name in ("__str__", "__repr__", "_repr_html_"):
+        monkeypatch.setattr(Shown, name, lambda self, show=getattr(Shown, name): unmarked(show(self)))
+    folder = request.getfixturevalue("tmp_path") if "tmp_path" in request.fixturenames else None
+    yield
+    if folder:
+        check_files(folder)
 
 
 @dataclass
@@ -76,7 +91,7 @@ class Shell:
         with pytest.raises(SystemExit) as stop:
             main(shlex.split(line))
         done = Run(stop.value.code, *self.capsys.readouterr())
-        assert not re.search(r"\ufdd0|\\ufdd0|`\w+=", done.out + done.err), "an argument is not spelled as an option"
+        assert not re.search(r"`\w+=", unmarked(done.out + done.err)), "an argument is not spelled as an option"
         return done
 
     def run(self, line):

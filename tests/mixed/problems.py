@@ -75,7 +75,15 @@ class Problem:
         places = (self.volume or ROWS) * times // 20
         options = [each.format(places=places) for each in self.options]
         options += ["--volume", str(self.volume * times)] if self.volume else []
-        return shlex.join(["evaluate", "loans.csv", *"--actual outcome --positive bad --costs costs.toml".split(), *scores, *options])
+        return shlex.join(
+            [
+                "evaluate",
+                "loans.csv",
+                *["--actual", "outcome", "--positive", "bad", "--costs", "costs.toml"],
+                *scores,
+                *options,
+            ]
+        )
 
     def _costs_file(self, times):
         lines = [f'unit = "{self.unit}"'] if self.unit else []
@@ -83,7 +91,9 @@ class Problem:
         if self.table["approve"][0][1]:
             lines += [f'parameters.loss = {{ value = {LOSS}, low = 0.3, high = 0.9, label = "share lost" }}']
         for action, cells in self.table.items():
-            formulas = [f"{flat} + {'loss' if rate == LOSS else rate} * amount" if rate else flat for flat, rate in cells]
+            formulas = [
+                f"{flat} + {'loss' if rate == LOSS else rate} * amount" if rate else flat for flat, rate in cells
+            ]
             bad, good = (f"-({each})" if self.is_profit else each for each in formulas)
             lines += [f'{"profit" if self.is_profit else "cost"}.{action} = {{ bad = "{bad}", good = "{good}" }}']
         return "\n".join(lines) + "\n"

@@ -1,6 +1,7 @@
 """Sections that let a reader check the arithmetic."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 from stakes.core.costs import CostTable
@@ -125,14 +126,21 @@ def _share_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
     return blocks
 
 
-def _to_scale(findings: Findings, policy: PolicyResult) -> list[Block]:
-    """The step from the total on the judged cases to the answer's figure, if the two differ."""
-    scale, voice = scale_of(findings), Voice(findings.costs)
-    if scale.cases in (None, 1, policy.cases) or policy.cases is None or (cost := scale.cost(policy)) is None:
-        return []
-    once = ", with the fixed cost counted once" if policy.fixed_cost else ""
-    factor = f"{figure(scale.cases, 7)} / {figure(policy.cases, 7)}"
-    return [f"Times {factor}{once}, that is {voice.money(voice.signed(cost))} {scale.words}."]
+def _count_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
+    """The account of the judged cases and, if the answer's figure is on another scale, the step to that."""
+    scale, voice, sums = scale_of(findings), Voice(findings.costs), findings.sums.get(policy.name)
+    cost, total, cases = scale.cost(policy), policy.total_cost, policy.cases
+    if not cases or scale.cases in (None, 1, cases) or cost is None or total is None:
+        return account_blocks(findings.costs, policy, sums)
+    # A fixed cost is paid for the whole volume, so it is no part of what the judged cases cost.
+    total -= policy.fixed_cost
+    judged = replace(policy, total_cost=total, cost_per_case=total / cases, fixed_cost=Fraction(0))
+    fixed = (
+        f", and {voice.either('with', 'after')} {in_full(policy.fixed_cost)} fixed cost" if policy.fixed_cost else ""
+    )
+    factor = f"{figure(scale.cases, 7)} / {figure(cases, 7)}"
+    step = f"Times {factor}{fixed}, that is {voice.money(voice.signed(cost))} {scale.words}."
+    return [*account_blocks(findings.costs, judged, sums), step]
 
 
 def account_sections(findings: Findings) -> list[Section]:
@@ -145,13 +153,6 @@ def account_sections(findings: Findings) -> list[Section]:
     return [
         Section(f"Share x {noun}: {policy.name}", [ORIENTATION, *_share_blocks(findings, policy)])
         if is_from_rates(policy)
-        else Section(
-            f"Count x {noun}: {policy.name}",
-            [
-                ORIENTATION,
-                *account_blocks(findings.costs, policy, findings.sums.get(policy.name)),
-                *_to_scale(findings, policy),
-            ],
-        )
+        else Section(f"Count x {noun}: {policy.name}", [ORIENTATION, *_count_blocks(findings, policy)])
         for policy in shown[:_MOST_ACCOUNTS]
     ]

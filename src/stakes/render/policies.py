@@ -210,13 +210,14 @@ def verdicts_section(findings: Findings) -> Section | None:
 
     def row(lead: Difference) -> list[str]:
         rival, needed = findings[lead.against], cases_within_reach(findings, lead)
-        verdict = "established" if lead.established else "behind" if lead.high < 0 else "not established"
-        verdict = "passed over" if lead.total < 0 and rival.eligible and not rival.shortlisted else verdict
+        size, (low, high) = scale.lead(described, rival), scale.lead_limits(findings, lead)
+        verdict = "established" if lead.established else "behind" if high < 0 else "not established"
+        is_passed_over = size < 0 and rival.eligible and not rival.shortlisted and not findings.chosen
         return [
             standing(rival),
-            amount(scale.lead(described, rival)),
-            span(*scale.lead_limits(findings, lead)),
-            "same decisions" if lead.same_decisions else verdict,
+            amount(size),
+            span(low, high),
+            "same decisions" if lead.same_decisions else "passed over" if is_passed_over else verdict,
             f"{needed:,}" if needed else "-",
         ]
 
@@ -252,7 +253,8 @@ def tuning_section(findings: Findings) -> Section | None:
         return None
     blocks: list[Block] = []
     if findings.basis != "in-sample":
-        rows = [[x.name, voice.value(x.tuning.cost_per_case), voice.value(x.cost_per_case)] for x in fitted if x.tuning]
+        scale = scale_of(findings)
+        rows = [[x.name, voice.value(scale.per_tuning_case(x)), voice.value(scale.per_case(x))] for x in fitted]
         blocks.append(
             TextTable([f"{voice.noun.capitalize()} per case", "On tuning rows", findings.basis.capitalize()], rows)
         )

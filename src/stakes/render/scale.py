@@ -52,6 +52,14 @@ class Scale:
             return policy.projected_cost / self.cases
         return policy.cost_per_case
 
+    def per_tuning_case(self, policy: PolicyResult) -> Number | None:
+        """The same for the final rule on the cases that tuned it."""
+        if (tuning := policy.tuning) is None:
+            return None
+        if not (self.is_projected and self.cases):
+            return tuning.cost_per_case
+        return (tuning.total_cost - policy.fixed_cost) / tuning.cases + policy.fixed_cost / self.cases
+
     def saving(self, saving: Saving) -> Number | None:
         """The size of the saving."""
         return self._pick(saving.total, saving.per_case, saving.projected)

@@ -20,7 +20,9 @@ def assumed_costs(findings: Findings) -> str | None:
     for position, action in enumerate(costs.actions):
         cells = (expression.substitute(costs.stated(position, y), values) for y in range(len(costs.outcomes)))
         priced = [
-            f"{_spoken(cell)} on {words.cases_of(y)}" for y, cell in zip(costs.outcomes, cells, strict=True) if cell != 0
+            f"{_spoken(cell)} on {words.cases_of(y)}"
+            for y, cell in zip(costs.outcomes, cells, strict=True)
+            if cell != 0
         ]
         clauses += [f'"{action}" {words.voice.either("costs", "earns")} {series(priced)}'] if priced else []
     subject = f"{words.voice.noun.capitalize()}s assumed" + (f", in {costs.unit}" if costs.unit else "")

@@ -144,8 +144,10 @@ def against_recommended(words: Words) -> str | None:
         better = voice.either("cost {} less", "earned {} more").format(words.money(size))
         doubt = "" if lead.established or not chosen.eligible else ", which could be luck"
         gap = f"It {better} {words.scale.words} than that on these cases{doubt}."
-    faults = series(_faults(findings, chosen))
-    return f"in place of the recommended rule, {words.called(best)}. {gap}" + (f" It {faults}." if faults else "")
+    faults = list(_faults(findings, chosen))
+    return f"in place of the recommended rule, {words.called(best)}. {gap}" + (
+        f" It {series(faults)}." if faults else ""
+    )
 
 
 def _faults(findings: Findings, policy: PolicyResult) -> Iterator[str]:

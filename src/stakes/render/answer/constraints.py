@@ -67,12 +67,12 @@ def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position
     if limit.is_share:
         taken, spare = words.verb(limit.subject, f"{percent(used)} of the cases"), _points(slack)
     elif limit.is_money:
-        taken, spare = f"spend {figure(used, 3)}", figure(slack, 2) if slack >= float(limit.bound) / 1000 else None
+        left = _left(used, slack, figure(used, 3))
+        taken, spare = f"spend {figure(used, 3)}", figure(left, 3) if left >= float(limit.bound) / 1000 else None
     else:
         cases = "case" if round(used, 1) == 1 else "cases"
         taken = words.verb(limit.subject, f"{figure(round(used, 1), 3)} {cases}")
-        # From the use as it is printed, so that the two add up to the limit.
-        left = round(used + slack - round(used, 1), 1)
+        left = round(_left(used, slack, figure(round(used, 1), 3)), 1)
         spare = count(left) if left else None
     batch = "" if limit.is_share and not use.per else batch_words(words.findings, use)
     average = "on average" if use.groups > 1 and (spare or not result.in_batch or not result.kept) else ""
@@ -82,6 +82,11 @@ def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position
     if limit.price_cap is not None and not result.kept:
         return f"{taken}, of which {limit} need no overtime"
     return f"{taken}, {_standing(result, str(limit), spare)}"
+
+
+def _left(used: float, slack: float, printed: str) -> float:
+    """The slack beside the use as it is printed, so that the two add up to the limit."""
+    return used + slack - float(printed.replace(",", ""))
 
 
 def _as_chance(chance: float) -> str:

@@ -71,9 +71,7 @@ def _while(words: Words, leeway: Leeway) -> str | None:
     else:
         reach = f"between {low} and {high}{of_stated}"
     sides = (("below", low, leeway.below), ("above", high, leeway.above))
-    rivals = "; ".join(
-        f"{side} {end}, {words.called(names[0])} is better" for side, end, names in sides if names
-    )
+    rivals = "; ".join(f"{side} {end}, {words.called(names[0])} is better" for side, end, names in sides if names)
     return f"while {_subject(words, leeway)} stays {reach}" + (f" ({rivals})" if rivals else "")
 
 

@@ -36,8 +36,10 @@ def promise_sentences(words: Words) -> Iterator[str]:
         if row.held is None:
             yield f"{verdict}."
             continue
-        each = f"{voice.either('costs', 'earns')} {voice.money(voice.signed(row.cost_per_case))} a case"
-        each += " before pay" if words.findings.staffing else ""
+        each = f"{voice.either('costs', 'earns')} {voice.with_unit(voice.value(row.cost_per_case))} a case"
+        apart = {"pay": words.findings.staffing, "the fixed cost": words.findings[row.policy].fixed_cost}
+        if left_out := [name for name, is_paid in apart.items() if is_paid]:
+            each += f" before {series(left_out)}"
         chance = ", which is within chance" * (row.held and row.gap > 0)
         yield f"{verdict}: it {each}, against {voice.value(row.promised)} promised{chance}."
         if not row.held:
@@ -126,14 +128,14 @@ def _afresh(words: Words, row: Drift) -> str:
     if row.retuning_saves is None or row.has_unknown_constraints or words.findings.models:
         return ""
     chosen = words.chosen
-    gain = float(((chosen.total_cost or 0) - chosen.staff_cost) / (chosen.cases or 1)) - (
+    gain = float(((chosen.total_cost or 0) - chosen.staff_cost - chosen.fixed_cost) / (chosen.cases or 1)) - (
         row.cost_per_case - row.retuning_saves
     )
     # Where the promise held, a gain within the cost's own margin is not worth an alarm.
     if gain <= max(TOLERATED_REGRET * abs(row.cost_per_case), (row.high - row.low) / 2 if row.held else 0):
         return ""
     voice = words.voice
-    each = voice.money(voice.signed(row.cost_per_case - row.retuning_saves))
+    each = voice.with_unit(voice.value(row.cost_per_case - row.retuning_saves))
     return (
         f" A rule set afresh on these cases would {voice.either('cost', 'earn')} about {each} a case; to get one, "
         "evaluate them with the score's column too."

@@ -39,9 +39,7 @@ def _other_teams(words: Words, size: int) -> Iterator[str]:
     names = {0: "having nobody", size - 1: "one fewer", size + 1: "one more" if size else "one person"}
     extras = {name: rows[n].total_cost - rows[size].total_cost for n, name in names.items() if n in rows and n != size}
     if extras:
-        yield "After pay, " + series(
-            f"{name} would {_change(words, x)}" for name, x in extras.items()
-        )
+        yield "After pay, " + series(f"{name} would {_change(words, x)}" for name, x in extras.items())
     if min(extras.values(), default=0) >= 0:
         return
     if findings.staffing and findings.staffing.is_saved:

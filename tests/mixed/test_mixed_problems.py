@@ -1,0 +1,155 @@
+"""What must hold of any problem, checked on random mixes of options. `--problems 500` draws more of them."""
+
+import html
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+from mixed.lookup import read_rule
+from mixed.problems import A_DAY, DAYS, ROWS, drawn, loans
+from suites import slow_except
+
+import stakes
+from stakes.render.charts.gallery import Gallery
+
+FIGURE = re.compile(r"(?<![\w.])-?\d[\d,]*(?:\.\d+)?")
+FRESH_FILES = 12
+QUICK = [3, 8]
+
+
+def pytest_generate_tests(metafunc):
+    metafunc.parametrize("seed", slow_except(range(metafunc.config.getoption("--problems")), QUICK))
+
+
+@pytest.fixture(autouse=True)
+def without_charts(monkeypatch):
+    """They take most of a memo's time."""
+    monkeypatch.setattr("stakes.render.memo.page.gallery", lambda findings: Gallery(None, [], []))
+
+
+def number(text):
+    return float(text.replace(",", ""))
+
+
+def rounding(text):
+    """How far the printed figure can be from the true one. Trailing zeros of a whole number may be rounding."""
+    whole, _, decimals = text.replace(",", "").partition(".")
+    return 0.5001 * 10.0 ** (-len(decimals) if decimals else len(whole) - len(whole.rstrip("0") or whole))
+
+
+def squeezed(text):
+    return re.sub(r"[\s*\\]", "", text)
+
+
+def test_ten_times_the_volume_scales_each_figure_by_ten_or_by_one(shell, seed):
+    problem, memos = replace(drawn(seed), volume=50_000), []
+    for times in (1, 10):
+        shell.run(f"{problem.write(times)} --report memo.md")
+        memos.append(Path("memo.md").read_text(encoding="utf-8").partition("\n```")[0])
+    lines = (
+        [line for line in memo.splitlines() if "SHA-256" not in line and "costs.toml" not in line] for memo in memos
+    )
+    for small, large in zip(*lines, strict=True):
+        assert FIGURE.sub("N", small) == FIGURE.sub("N", large)
+        for one, ten in zip(FIGURE.finditer(small), FIGURE.findall(large), strict=True):
+            is_scaled = abs(10 * number(one[0]) - number(ten)) <= 10 * rounding(one[0]) + rounding(ten)
+            says_so = re.match(r" (EUR|\w+ units?)( more| less)? per 50,000 cases", small[one.end() :])
+            assert is_scaled or (one[0] == ten and not says_so), (small, large)
+
+
+def test_every_output_gives_the_same_figures_and_a_rule_that_keeps_its_promise(shell, seed):
+    """One test, so that each problem is solved as few times as can be."""
+    problem = drawn(seed)
+    line = problem.write()
+    printed = shell.run(f"{line} --save rule.json --report memo.md --report memo.html --report memo.xlsx")
+    memo, policy = Path("memo.md").read_text(encoding="utf-8"), stakes.load_policy("rule.json")
+    page = html.unescape(
+        re.sub(r"<(script|style).*?</\1>|<[^>]+>", "", Path("memo.html").read_text("utf-8"), flags=re.S)
+    )
+    document = rerun_as_printed(shell, memo, page)
+    described = document[document["chosen"] or document["recommended"]]
+    assert policy.name == described["name"]
+    assert not re.search(r"\d\.\d{10}|\de-\d\d", printed.words + memo.partition("\n```")[0] + page)
+
+    for sentence in re.findall(r"^(?:- \*\*.*?\*\*|  - |- )?([^|#\n].*)", answer_of(memo), re.MULTILINE):
+        assert squeezed(sentence) in squeezed(page)
+        assert squeezed(re.split(r" \w+s assumed", sentence)[0]) in squeezed(printed.out)
+
+    fresh = pl.concat(policy.decide(loans(10**6 + seed * FRESH_FILES + x)) for x in range(FRESH_FILES))
+    check_the_table(problem, memo, fresh, described)
+    check_the_promise(problem, fresh, document, described)
+    check_the_headline(problem, printed.words, document, described)
+
+
+def answer_of(memo):
+    return memo.partition("## The answer")[2].partition("## The evidence")[0]
+
+
+def rerun_as_printed(shell, memo, page):
+    """Runs the memo's command, which must save the same rule, and returns its JSON."""
+    [command] = re.findall(r"^stakes (.*)", memo, re.MULTILINE)
+    assert command in page
+    saved = json.loads(Path("rule.json").read_text())
+    document = shell.json(re.sub(r" --report \S+", "", command))
+    assert json.loads(Path("rule.json").read_text()) == saved
+    return document
+
+
+def check_the_headline(problem, words, document, described):
+    """The terminal and the workbook against the JSON's totals, which are put on the headline's scale by hand."""
+
+    def scaled(policy):
+        if problem.volume:
+            return (policy["total_cost"] - policy["fixed_cost"]) * problem.volume / policy["cases"] + policy[
+                "fixed_cost"
+            ]
+        return policy["total_cost"] * (A_DAY / policy["cases"] if scale == "a day" else 1)
+
+    total, scale = re.search(r"(?:Costs|Earns) \S+ .*?; (\S+) .*?(a day|(?:on|per) \S+ cases)", words).groups()
+    cost = -scaled(described) if problem.is_profit else scaled(described)
+    assert number(total) == pytest.approx(cost, abs=rounding(total))
+    figures = [cost]
+    if saving := re.search(r"(?:Saves|Gains) (\S+) (?:EUR|\w+ units?) (.*?) \(likely", words):
+        figures.append(scaled(document[document["reference"]]) - scaled(described))
+        assert (number(saving[1]), saving[2]) == (pytest.approx(figures[1], abs=rounding(saving[1])), scale)
+    rows = list(openpyxl.load_workbook("memo.xlsx", data_only=True)["Answer"].values)
+    assert any(all(pytest.approx(figure) in row for figure in figures) for row in rows)
+
+
+def check_the_table(problem, memo, fresh, described):
+    if (table := read_rule(memo)) is None:
+        assert described["model"] is None or described["rule"] == "given"
+        return
+    if "knock-out" in problem.drawn:
+        assert "First decline if age" in memo
+        assert set(fresh.filter(pl.col("age") < 19)["decision"]) == {"decline"}
+        fresh = fresh.filter(pl.col("age") >= 19)
+    read, decided = table.decide(fresh), fresh["decision"].to_numpy()
+    is_clear = read != ""
+    assert is_clear.mean() > 0.5
+    if not re.search(r"at most \d|Past \d", answer_of(memo).partition("\n- **")[0]):
+        is_clear &= ~table.is_on_an_edge(fresh)
+        assert (read == decided)[is_clear].all()
+        return
+    # The table is for an average batch, so on any one day some cases near a cut go the other way.
+    assert (read == decided)[is_clear].mean() > 0.9
+    for action in set(read[is_clear]):
+        assert (decided[read == action] == action).mean() > 0.5, action
+
+
+def check_the_promise(problem, fresh, document, described):
+    cost = problem.cost_of(fresh).sum() + FRESH_FILES * DAYS * problem.pay * (document["staffing"] or {}).get(
+        "staff", 0
+    )
+    if problem.overtime:
+        taken = (fresh["decision"] == problem.limited).to_numpy().reshape(-1, A_DAY).sum(axis=1)
+        cost += problem.overtime * np.maximum(taken - 8, 0).sum()
+    on_judged_cases = cost * described["cases"] / (FRESH_FILES * ROWS) + described["fixed_cost"]
+    # Twice a 95% interval is about four standard errors, which hundreds of problems should all stay within.
+    promised = described["total_cost"]
+    assert 2 * (described["low"] - promised) < on_judged_cases - promised < 2 * (described["high"] - promised)
