@@ -2,7 +2,9 @@ import pytest
 from render.browsing import browser  # noqa: F401
 from render.conftest import program  # noqa: F401
 
+from app.desk import Desk
 from app.running import running
+from stakes.app.inputs.cases import score_box
 from stakes.cli.simulated import claims
 
 
@@ -25,6 +27,20 @@ def cases(shell):
     frame = claims().slice(4000, 4000)
     frame.write_csv("claims.csv")
     return frame
+
+
+@pytest.fixture
+def empty(shell):
+    return Desk()
+
+
+@pytest.fixture
+def desk(empty, cases):
+    empty.bring("cases", "claims.csv", cases.write_csv())
+    empty.edit({"actual": "outcome", "positive": "fraud"})
+    empty.edit({score_box(empty.session.form, "new_model"): "score"})
+    empty.state("fraud", "valid", 0, 85, 500, 0)
+    return empty
 
 
 @pytest.fixture

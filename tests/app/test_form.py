@@ -1,75 +1,22 @@
 """From what is typed to the job, without a browser."""
 
-import asyncio
-import html
 import re
 import shlex
 from contextlib import closing
-from pathlib import Path
 
 import polars as pl
 import pytest
 
 from stakes.app import page
 from stakes.app.analyst import Analyst
-from stakes.app.command import Command
 from stakes.app.inputs.cases import score_box
 from stakes.app.inputs.grid import cell_box
 from stakes.app.inputs.typed_numbers import read_number
 from stakes.app.inputs.whole import OPTIONS
-from stakes.app.session import Session
 from stakes.app.workshop import Workshop
-from stakes.cli.quoting import command_text
 from stakes.core.errors import StakesError
 
 CLAIMS = "evaluate claims.csv --actual outcome --positive fraud --score new_model --fp 85 --fn 500"
-
-
-class Desk:
-    """A session, worked as its routes work it."""
-
-    def __init__(self):
-        self.session = Session(Command(command_text, None))
-
-    def edit(self, values):
-        self.session.edit(values)
-        self.session.refresh()
-
-    def press(self, button, on=""):
-        self.session.press(button, on)
-        self.session.refresh()
-
-    def bring(self, box, name, text):
-        Path(".draft").write_text(text)
-        self.session.bring(box, name, Path(".draft"))
-        self.session.refresh()
-
-    def state(self, positive, negative, *cells):
-        """Row by row."""
-        self.edit({cell_box(at // 2, (positive, negative)[at % 2]): str(cell) for at, cell in enumerate(cells)})
-
-    def answer(self):
-        with closing(Workshop(self.session)) as workshop:
-            asyncio.run(workshop.answer())
-        return self.session.current
-
-    def errors(self):
-        found = re.findall(r'<p class="error" id="error-([^"]+)" role="alert">(.*?)</p>', page.main(self.session))
-        return {place: html.unescape(re.sub("<.*?>", "", text)) for place, text in found}
-
-
-@pytest.fixture
-def empty(shell):
-    return Desk()
-
-
-@pytest.fixture
-def desk(empty, cases):
-    empty.bring("cases", "claims.csv", cases.write_csv())
-    empty.edit({"actual": "outcome", "positive": "fraud"})
-    empty.edit({score_box(empty.session.form, "new_model"): "score"})
-    empty.state("fraud", "valid", 0, 85, 500, 0)
-    return empty
 
 
 def test_every_declared_option_is_on_the_page(desk):
@@ -145,7 +92,8 @@ def test_outcomes_can_come_from_a_second_file(empty, cases, shell):
 def test_cases_without_an_outcome_need_no_costs(empty, cases, shell):
     outcome = pl.when(pl.col("today") == "pay").then("outcome").otherwise(pl.lit("unknown"))
     empty.bring("cases", "seen.csv", cases.with_columns(outcome=outcome).write_csv())
-    empty.edit({"actual": "outcome", "action.0": "investigate", "action.1": "pay", "decision.0": "today"})
+    empty.edit({"actual": "outcome"})
+    empty.edit({"action.0": "investigate", "action.1": "pay", "decision.0": "today"})
     assert empty.session.inputs.grid.outcomes == ["fraud", "unknown", "valid"]
     empty.edit({"current": "today", "unobserved": "row 0", "positive": "fraud"})
     empty.edit({score_box(empty.session.form, "new_model"): "score"})

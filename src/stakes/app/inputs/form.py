@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Literal
 
 from stakes.core.costs import Component
+from stakes.core.labels import label_key
 
 Source = Literal["file", "paste", "demo"]
 
@@ -25,6 +26,7 @@ class Form:
         matrices: How many boxes there are to paste one into.
         last_row: The highest number that a row of costs has had.
         picked: The cutoffs that were tried on the curve, and then made one of the choices.
+        offered_rows: By the name under which the page offered an action, the number of its row.
     """
 
     source: Source | None = None
@@ -36,6 +38,7 @@ class Form:
     matrices: int = 1
     last_row: int = -1
     picked: list[float] = field(default_factory=list)
+    offered_rows: dict[str, int] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> str:
         return self.values.get(name, "").strip()
@@ -50,6 +53,12 @@ class Form:
         """A number that no row of costs has had, so that nothing typed for another action comes back."""
         self.last_row = max(self.last_row, *rows, -1) + 1
         return self.last_row
+
+    def row_for(self, action: str) -> int:
+        """The number of an action that the page offers. It is the same wherever that action stands in the table."""
+        if (key := label_key(action)) not in self.offered_rows:
+            self.offered_rows[key] = self.new_row(())
+        return self.offered_rows[key]
 
     def clear(self, *names: str) -> None:
         """With their lines and parts."""

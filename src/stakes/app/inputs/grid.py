@@ -86,11 +86,11 @@ def grid_of(form: Form, found: Sequence[str], decisions: Sequence[str] = ()) -> 
     if all(find_label(label, form.outcomes) is not None for label in found):
         outcomes += [label for label in form.outcomes if find_label(label, found) is None]
     defaults = list(decisions) or (outcomes if len(outcomes) > 2 else [FLAG, PASS])
-    names = dict(enumerate(defaults)) if form.actions is None else dict.fromkeys(form.actions, "")
+    names = _offered(form, defaults) if form.actions is None else dict.fromkeys(form.actions, "")
     kind = one_of(form, "kind", "The table holds", _KINDS, "radios", "cost")
     return Grid(
         outcomes,
-        [_row(form, number, default, outcomes, kind.value) for number, default in names.items()],
+        [_row(form, place, *row, outcomes, kind.value) for place, row in enumerate(names.items(), 1)],
         kind,
         unit=text_box(form, "unit", "Unit", placeholder="optional"),
         ranges=Box("ranges", "Give ranges", form["ranges"], "tick"),
@@ -103,8 +103,18 @@ def grid_of(form: Form, found: Sequence[str], decisions: Sequence[str] = ()) -> 
     )
 
 
-def _row(form: Form, number: int, default: str, outcomes: Sequence[str], noun: str) -> Row:
-    action = text_box(form, f"action.{number}", f"Action {number + 1}", default, placeholder="Name it")
+def _offered(form: Form, defaults: Sequence[str]) -> dict[int, str]:
+    """By number, the rows for these actions. One that the user has named stays when its class goes."""
+    offered = {form.row_for(action): action for action in defaults}
+    named = {row: "" for row in form.offered_rows.values() if row not in offered and f"action.{row}" in form.values}
+    starts = tuple(f"{box}.{row}." for row in offered for box in ("action", "cell"))
+    is_in_use = any(f"{name}.".startswith(starts) for name in form.values)
+    # Two actions of the user's own make a table, which needs no empty rows beside them.
+    return named | offered if is_in_use or len(named) < 2 else named
+
+
+def _row(form: Form, place: int, number: int, default: str, outcomes: Sequence[str], noun: str) -> Row:
+    action = text_box(form, f"action.{number}", f"Action {place}", default, placeholder="Name it")
 
     def cell(outcome: str) -> Cell:
         name, label = cell_box(number, outcome), f"{noun.capitalize()} of {action.text or action.label} if {outcome}"

@@ -1,0 +1,53 @@
+"""Working the app's form without a server or a browser."""
+
+import asyncio
+import html
+import re
+from contextlib import closing
+from pathlib import Path
+
+from stakes.app import page
+from stakes.app.command import Command
+from stakes.app.inputs.grid import cell_box
+from stakes.app.session import Session
+from stakes.app.workshop import Workshop
+from stakes.cli.quoting import command_text
+
+
+class Desk:
+    """A session, worked as its routes work it."""
+
+    def __init__(self):
+        self.session = Session(Command(command_text, None))
+
+    def edit(self, values):
+        self.session.edit(values)
+        self.session.refresh()
+
+    def press(self, button, on=""):
+        self.session.press(button, on)
+        self.session.refresh()
+
+    def bring(self, box, name, text):
+        Path(".draft").write_text(text)
+        self.session.bring(box, name, Path(".draft"))
+        self.session.refresh()
+
+    def state(self, positive, negative, *cells):
+        """Row by row."""
+        rows = list(self.session.inputs.grid.actions)
+        self.edit({cell_box(rows[at // 2], (positive, negative)[at % 2]): str(cell) for at, cell in enumerate(cells)})
+
+    def table(self):
+        """By action and outcome, what stands in the cells."""
+        rows = self.session.inputs.grid.rows
+        return {row.action.text: {cell.outcome: cell.value.text for cell in row.cells} for row in rows}
+
+    def answer(self):
+        with closing(Workshop(self.session)) as workshop:
+            asyncio.run(workshop.answer())
+        return self.session.current
+
+    def errors(self):
+        found = re.findall(r'<p class="error" id="error-([^"]+)" role="alert">(.*?)</p>', page.main(self.session))
+        return {place: html.unescape(re.sub("<.*?>", "", text)) for place, text in found}
