@@ -452,3 +452,36 @@ def test_two_tables_on_a_sheet_are_told_of_range(shell):
     shell.refuses("compare m.xlsx --fp 1 --fn 5", "--range")
     assert shell.json("compare m.xlsx --range E:G --fp 1 --fn 5")["m"]["total_cost"] == 240
     shell.refuses("evaluate c.xlsx --actual y --score s --fp 1 --fn 5", "--range")
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("model tp fn fp tn\nA 70 30 90 810\nB 55 45 20 880\n", "A"),
+        ("Results\n\nModel  FP  TN   TP FN\n-----\nrandom forest 90 810 70 30\nB 20 880 55 45", "random forest"),
+        ("model    tp  fn  fp   tn\nmodel 2  70  30  90  810\nB        55  45  20  880\n", "model 2"),
+        ('model tp fn fp tn\n"model 2" 70 30 90 810\nB 55 45 20 880\n', "model 2"),
+        (">>> counts\n  model  tp  fn  fp   tn\n0     A  70  30  90  810\n1     B  55  45  20  880\n", "A"),
+        ("   tp  fn  fp   tn\nA  70  30  90  810\nB  55  45  20  880\n", "A"),
+        ("model tp fn fp tn\nA\t70\t30\t90\t810\nB\t55\t45\t20\t880\n", "A"),
+    ],
+)
+def test_counts_that_are_parted_by_spaces(shell, text, name):
+    shell.write("counts.txt", text)
+    result = stakes.compare(Path("counts.txt"), Costs.binary(fp=30, fn=120))
+    assert (result[name].total_cost, result["B"].total_cost) == (90 * 30 + 30 * 120, 20 * 30 + 45 * 120)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("model tp fn fp tn\nA 1 200 30 90 810\n", "line 2 does not have one value for each"),
+        ("model tp fn fp tn\nA 70 30 90 810\nB 55 45 20\n", "line 3 does not have one value for each"),
+        ("model tp fn fp tn\nA 70 30 90 810\n\nB 55 x 20 880\n", "'x' in row 4"),
+        ("model A B\ntp 70 55\nfn 30 45\nfp 90 20\ntn 810 880\n", "where a confusion matrix has its classes"),
+    ],
+)
+def test_counts_that_spaces_leave_in_doubt_are_refused(shell, text, cause):
+    shell.write("counts.txt", text)
+    with pytest.raises(StakesError, match=cause):
+        stakes.compare(Path("counts.txt"), Costs.binary(fp=30, fn=120))

@@ -8,7 +8,7 @@ from typing import Any
 
 from stakes.core import limits
 from stakes.core.arguments import Arg
-from stakes.core.counts import Counts, counts_from
+from stakes.core.counts import CELLS, Counts, counts_from
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key, obvious_positive
 from stakes.core.numbers import figure
@@ -148,6 +148,11 @@ def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions
         raise StakesError(
             f"{source} has the columns {listing(matrix.across)}, which are not classes. With one row a cell, name the "
             "column of counts 'count'. For one row a case, use `evaluate`."
+        )
+    if any(set(map(label_key, labels)) >= {*CELLS} for labels in (matrix.across, matrix.down)):
+        raise StakesError(
+            f"In {source}, tp, fn, fp and tn stand where a confusion matrix has its classes. Put them in the first "
+            "line, as in 'model,tp,fn,fp,tn', with one line for each model under it."
         )
     margins = _margins(matrix, wanted.classes)
     numbers = _numbers(matrix, grid, decimal, margins)

@@ -11,10 +11,11 @@ from stakes.core.labels import name_key
 from stakes.core.results import Caveat, Source
 from stakes.io.counts.given import OTHER_KEYS, RATE_KEYS, CountsInput
 from stakes.io.counts.matrices import MatrixOptions, read_matrix
+from stakes.io.counts.spaced import heads_spaced_table, tabbed
 from stakes.io.reading import axes
 from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions
-from stakes.io.reading.origin import FRAME, Origin
+from stakes.io.reading.origin import FRAME, TEXT, Origin
 from stakes.io.reading.printed_cells import NAMES_FOR_A_COUNT
 from stakes.io.reading.small import Records, possible_headers, read_records, without_percent
 
@@ -30,6 +31,9 @@ def read_counts(source: Any, options: ReadOptions, wanted: MatrixOptions, model:
             return _read_cells(origin, options, columns, model)
         if _heads_policies(headers, is_crosstab or wanted.rows is not None):
             return _read_policies(origin, options, headers)
+        if origin.format == TEXT and len(headers) == 1 and heads_spaced_table(headers[0]):
+            table, headers = tabbed(origin, options, headers[0])
+            return _read_policies(table, replace(options, separator="\t", encoding=None), headers)
     if origin.format == FRAME:
         origin.name = f"the matrix {quoted(model)}"
     counts = read_matrix(origin, options, wanted, model)
