@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import field
 from typing import Literal
 
+from stakes.core.arguments import as_option, spelled
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number
 from stakes.core.records import record
@@ -32,6 +33,10 @@ class Caveat:
 
     code: str
     message: str
+
+    def __post_init__(self) -> None:
+        # A caveat may share its words with an error, but no front end spells its arguments as it does an error's.
+        object.__setattr__(self, "message", spelled(self.message, as_option))
 
 
 @record
