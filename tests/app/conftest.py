@@ -3,6 +3,7 @@ from render.browsing import browser  # noqa: F401
 from render.conftest import program  # noqa: F401
 
 from app.desk import Desk
+from app.marks import WATCH_THE_PAGE
 from app.running import running
 from stakes.app.inputs.cases import score_box
 from stakes.cli.simulated import claims
@@ -45,7 +46,7 @@ def desk(empty, cases):
 
 @pytest.fixture
 def user(browser, app, shell):  # noqa: F811
-    """Fails the test on an error in the script, a breach of the security policy or a request to another host."""
+    """Fails the test on an error in the script, a breach of its policy, a request to another host or a stray mark."""
     from app.using import User
 
     complaints, own = [], f"http://127.0.0.1:{app.port}/"
@@ -53,6 +54,7 @@ def user(browser, app, shell):  # noqa: F811
     page.on("pageerror", lambda error: complaints.append(error))
     page.on("console", lambda said: said.text.startswith("Failed to load resource") or complaints.append(said.text))
     page.on("request", lambda x: x.url.startswith((own, "data:", f"blob:{own}")) or complaints.append(x.url))
+    page.add_init_script(WATCH_THE_PAGE)
     page.goto(app.address)
     yield User(page, shell)
     page.close()

@@ -6,6 +6,7 @@ import re
 from contextlib import closing
 from pathlib import Path
 
+from app.marks import without_marks
 from stakes.app import page
 from stakes.app.command import Command
 from stakes.app.inputs.grid import cell_box
@@ -15,23 +16,34 @@ from stakes.cli.quoting import command_text
 
 
 class Desk:
-    """A session, worked as its routes work it."""
+    """A session, worked as its routes work it. `page` is what the last of them would have sent."""
 
     def __init__(self):
         self.session = Session(Command(command_text, None))
+        self.page = ""
+
+    def _refresh(self):
+        self.session.refresh()
+        self._render()
+
+    def _render(self):
+        self.page = without_marks(page.main(self.session))
+
+    def save(self, name):
+        return without_marks(self.session.takeaway.files()[name]())
 
     def edit(self, values):
         self.session.edit(values)
-        self.session.refresh()
+        self._refresh()
 
     def press(self, button, on=""):
         self.session.press(button, on)
-        self.session.refresh()
+        self._refresh()
 
     def bring(self, box, name, text):
         Path(".draft").write_text(text)
         self.session.bring(box, name, Path(".draft"))
-        self.session.refresh()
+        self._refresh()
 
     def state(self, positive, negative, *cells):
         """Row by row."""
@@ -46,8 +58,9 @@ class Desk:
     def answer(self):
         with closing(Workshop(self.session)) as workshop:
             asyncio.run(workshop.answer())
+        self._render()
         return self.session.current
 
     def errors(self):
-        found = re.findall(r'<p class="error" id="error-([^"]+)" role="alert">(.*?)</p>', page.main(self.session))
+        found = re.findall(r'<p class="error" id="error-([^"]+)" role="alert">(.*?)</p>', self.page)
         return {place: html.unescape(re.sub("<.*?>", "", text)) for place, text in found}

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
+from app.marks import without_marks
+
 
 @dataclass
 class App:
@@ -31,7 +33,7 @@ class App:
             path = f"/{route}?{urlencode({'token': self.token, **query})}"
             connection.request("GET" if body is None else "POST", path, body, headers or {})
             response = connection.getresponse()
-            return response.status, response.read().decode(errors="replace"), response.headers
+            return response.status, without_marks(response.read()).decode(errors="replace"), response.headers
 
     def post(self, route, body=b"", **query):
         status, text, _ = self.request(route, body, **query)

@@ -1,26 +1,22 @@
 """From what is typed to the job, without a browser."""
 
 import re
-import shlex
 from contextlib import closing
 
 import polars as pl
 import pytest
 
-from stakes.app import page
 from stakes.app.analyst import Analyst
 from stakes.app.inputs.cases import score_box
 from stakes.app.inputs.grid import cell_box
-from stakes.app.inputs.typed_numbers import read_number
 from stakes.app.inputs.whole import OPTIONS
 from stakes.app.workshop import Workshop
-from stakes.core.errors import StakesError
 
 CLAIMS = "evaluate claims.csv --actual outcome --positive fraud --score new_model --fp 85 --fn 500"
 
 
 def test_every_declared_option_is_on_the_page(desk):
-    shown = set(re.findall(r'id="at-(\w+)"', page.main(desk.session)))
+    shown = set(re.findall(r'id="at-(\w+)"', desk.page))
     assert OPTIONS.keys() - shown == {"sheet", "range"}, "those two are for a workbook"
 
 
@@ -51,25 +47,11 @@ def test_boxes_are_the_command_s_options(desk, shell, typed, options):
     ours = desk.answer().result
     assert ours.to_dict() == {key: x for key, x in shell.json(f"{CLAIMS} {options}").items() if key in ours.to_dict()}
     assert desk.errors() == {}
-    again = shlex.join(shlex.split(ours.reproduce.replace("\\\n", ""))[1:])
-    assert shell.json(again)["policies"] == ours.to_dict()["policies"]
-
-
-def test_a_tried_cutoff_leaves_the_answer_until_it_is_made_a_choice(desk, shell):
-    best = shell.json(CLAIMS)["new_model tuned"]["threshold"]
-    answered = desk.answer()
-    desk.edit({"cutoff": "high"})
-    assert "must be a finite number" in desk.errors()["cutoff"] and desk.session.current is answered
-    desk.edit({"cutoff": str(best)})
-    assert desk.answer() is answered and desk.session.next_job is None
-    assert f"new_model, cut at {best}" in page.main(desk.session)
-    desk.press("keep-cutoff")
-    assert desk.answer().result.recommended == f"new_model stated @ {best}"
-    assert "<b>Warning:</b> This cutoff was picked" in page.main(desk.session)
+    assert shell.json(ours.reproduce.removeprefix("stakes "))["policies"] == ours.to_dict()["policies"]
 
 
 def test_every_choice_of_today_s_policy_names_one(desk, cases):
-    desk.bring("policy.0", "old.json", desk.answer() and desk.session.takeaway.files()["policy.json"]().decode())
+    desk.bring("policy.0", "old.json", desk.answer() and desk.save("policy.json").decode())
     desk.bring("cases", "claims.csv", cases.write_csv().replace("investigate", "flag").replace("pay", "pass"))
     desk.edit({"decision.0": "today", "threshold.0": "40%"})
     references = []
@@ -165,27 +147,6 @@ def test_an_error_goes_beside_its_box(desk, typed, place, cause):
     assert list(desk.errors()) == [place] and cause in desk.errors()[place]
 
 
-@pytest.mark.parametrize(
-    ("text", "number", "reading"),
-    [
-        ("85", 85, None),
-        ("-0.5", -0.5, None),
-        ("0,5", 0.5, "Read as 0.5."),
-        ("(40)", -40, "Read as -40."),
-        ("1.250", 1.25, "Read as 1.25, not 1250."),
-        ("1,200.50", 1200.5, "Read as 1200.5."),
-    ],
-)
-def test_a_typed_number(text, number, reading):
-    assert read_number(text) == (number, reading)
-
-
-@pytest.mark.parametrize(("text", "cause"), [("1,250", "could be"), ("$85", "under Unit"), ("1e99", "too large")])
-def test_a_doubtful_number_is_refused(text, cause):
-    with pytest.raises(StakesError, match=cause):
-        read_number(text)
-
-
 def test_a_costs_file_that_fails_changes_nothing_and_can_be_tried_again(desk):
     job = desk.session.job
     desk.bring("costs-file", "loans.toml", "cost.a = { bad = 1, good = 2 }\ncost.b = { bad = 3, good = 0 }")
@@ -228,10 +189,18 @@ def test_a_knock_out_names_a_column_as_the_file_does(empty, cases):
     assert empty.answer().opening.action[0].startswith("First pass if Claim amount < 200 and note == 'Claim amount'.")
 
 
-def test_a_cutoff_may_have_a_decimal_comma(desk):
-    desk.edit({"cutoff": "0,15"})
-    desk.press("keep-cutoff")
-    assert desk.session.job.keywords["threshold"] == ["0.15"]
+def test_a_note_calls_an_option_by_its_label(empty):
+    empty.press("paste")
+    empty.edit({"matrix.0": "actual \\ predicted,1,0\n1,70,30\n0,10,90\n", "positive": "1"})
+    empty.state("1", "0", 0, 30, 120, 0)
+    assert empty.answer() and "rates with “Share of positives in real life”: a table under the headings" in empty.page
+
+
+def test_counts_typed_with_spaces_have_two_outcomes(empty):
+    empty.press("paste")
+    empty.edit({"matrix.0": "model tp fn fp tn\nA 70 30 90 810\nB 55 45 20 880"})
+    empty.state("positive", "negative", 0, 30, 120, 0)
+    assert empty.answer().result["B"].total_cost == 20 * 30 + 45 * 120
 
 
 def test_a_filter_on_rows_names_a_column_as_the_file_does(empty, cases):

@@ -161,12 +161,22 @@ def test_the_demo_a_cutoff_and_a_pin(user, shell):
     user.enter({"Cutoff": "0.25"})
     assert slider.input_value() == "0.25"
     user.enter({"Cutoff": cutoff})
-    user.press("Make it one of the choices")
-    assert tried in user.text("#answer")
-    user.agrees_with(
-        f"{CLAIMS} --score old_model --costs stakes-demo/costs.toml --split split --capacity 30 --per day "
-        f"--threshold {cutoff}"
+    recommended = user.text("#answer h1")
+    user.press("Use this cutoff")
+    assert user.text("#answer h1") == f"The chosen rule: new_model, cut at {cutoff}"
+    line = (
+        "evaluate claims.csv --actual outcome --positive fraud --score old_model --score new_model "
+        "--costs stakes-demo/costs.toml --split split --capacity 30 --per day"
     )
+    user.agrees_with(f"{line} --by-eye {cutoff} --choose 'new_model stated @ {cutoff}'")
+    assert json.loads(user.save("Policy").read_text())["name"] == f"new_model stated @ {cutoff}"
+
+    user.box("Rule to use").select_option("old_model tuned")
+    user.agrees_with(f"{line} --choose 'old_model tuned'")
+    user.enter({"old_model": "Not used"})
+    assert "no longer among the choices" in user.error_at("Rule to use") and not user.looks_current
+    user.press("Go back to the recommended rule")
+    assert user.text("#answer h1") == recommended and user.looks_current
 
     user.enter({"File of cases": Path("claims.csv"), "What really happened": "outcome (fraud, valid)", "fraud": True})
     assert user.box("Cost of flag if fraud").input_value() == ""
@@ -179,7 +189,8 @@ def test_profits_with_a_range_and_a_costs_file(user, shell, cases):
     user.enter({"Profit of check if valid: low": -100, "Profit of check if valid: high": -50})
     shell.write(
         "theirs.toml",
-        'parameters."profit of check if valid" = { value = -85, low = -100, high = -50 }\n'
+        'parameters."profit of check if valid" = { value = -85, low = -100, high = -50, '
+        'label = "profit of check if valid" }\n'
         'profit.check = { fraud = "amount", valid = "`profit of check if valid`" }\n'
         "profit.pass = { fraud = 0, valid = 0 }",
     )
@@ -204,5 +215,5 @@ def test_three_outcomes(user, shell):
     user.enter({"A probability for each outcome": "p_{}"})
     user.state(**{action: {y: 5 * (y != action) for y in "abc"} for action in "abc"})
     # One case in seven is wrong, at 5 each.
-    assert "0.7143 a case" in user.text("#answer")
+    assert "0.7143 cost units a case" in user.text("#answer")
     user.agrees_with(f"evaluate three.parquet --actual class --probabilities p_{{}} --costs {user.save('Costs file')}")

@@ -38,8 +38,8 @@ def test_bad_input_is_named_beside_its_box_and_loses_nothing(answered):
     user, title = answered, answered.text("#answer h1")
     for label, text, cause in [
         ("Cost of pass if fraud", "0.6 * amont", "Did you mean 'amount'?"),
-        ("Cost of flag if valid", "1,250", "could be 1250 or 1.25"),
-        ("Capacity: flag", "lots", "Capacity must be a finite number, not 'lots'"),
+        ("Cost of flag if valid", "1.250", "could be 1250 or 1.25"),
+        ("Capacity: flag", "lots", "'lots' is not a number"),
         ("Only rows where", "regoin == 'north'", "has no column 'regoin'"),
     ]:
         before = user.box(label).input_value()

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from app.marks import without_marks
+
 
 class User:
     def __init__(self, page, shell):
@@ -51,6 +53,7 @@ class User:
         with self.page.expect_download() as saving:
             self.page.get_by_role("button", name=name, exact=True).first.click()
         saving.value.save_as(path := Path(saving.value.suggested_filename))
+        without_marks(path.read_bytes())
         return path
 
     def text(self, selector):
@@ -83,4 +86,5 @@ class User:
         assert len(shown) > 5 and self.looks_current
         for printed in (self.shell.run(line), self.shell.run(self.command)):
             squeezed = re.sub(r"\s", "", printed.out)
-            assert [text for text in shown if re.sub(r"\s", "", text) not in squeezed] == [], printed.out
+            missing = [text for text in shown if re.sub(r"\s", "", text) not in squeezed]
+            assert not missing, f"{missing} is not in:\n{printed.out}"

@@ -7,8 +7,13 @@ from stakes.api.from_counts import compare
 from stakes.api.loaded_cases import LoadedCases
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.api.result import Result
+from stakes.app.inputs.choice import BY_EYE, CHOOSE
 from stakes.app.inputs.job import Job
 from stakes.backends.progress import Listener
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError
+
+_GONE = f"The rule that you chose under {Arg.CHOOSE} is no longer among the choices. Go back to the recommended rule."
 
 
 class Analyst:
@@ -20,7 +25,16 @@ class Analyst:
     def run(self, job: Job) -> Result:
         if job.command == "compare":
             return compare(list(map(Path, job.sources)), job.costs, **job.keywords)
-        return self._cases_of(job).evaluate(job.costs, EvaluateOptions.from_keywords(job.keywords))
+        try:
+            result = self._cases_of(job).evaluate(job.costs, EvaluateOptions.from_keywords(job.keywords))
+        except StakesError as error:
+            if CHOOSE in job.keywords and {CHOOSE, BY_EYE} & {*error.arguments}:
+                raise StakesError(_GONE) from None
+            raise
+        # The command takes other names for a rule too, so that of one that has gone might find another.
+        if result.chosen != job.keywords.get(CHOOSE):
+            raise StakesError(_GONE)
+        return result
 
     def close(self) -> None:
         self._held.close()

@@ -1,7 +1,7 @@
 """A session as HTML. The browser only swaps one rendering for the next."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from importlib.resources import files
@@ -11,6 +11,7 @@ from jinja2 import ChoiceLoader, Environment, FunctionLoader, PackageLoader
 from markupsafe import Markup, escape
 
 from stakes.app.inputs.boxes import Choice
+from stakes.app.inputs.choice import CHOOSE
 from stakes.app.inputs.costs_file import COSTS_FILE, PREFIX
 from stakes.app.inputs.folder import UPLOAD_BYTES
 from stakes.app.inputs.remarks import Remarks
@@ -18,6 +19,7 @@ from stakes.app.inputs.whole import CUTOFF, OPTIONS
 from stakes.app.inputs.wording import IN_PLACE_OF, label_of
 from stakes.app.outputs.answer import Answered
 from stakes.app.outputs.pinned import Scenario
+from stakes.app.outputs.rules import rule_menu
 from stakes.app.outputs.takeaway import NEW_CASES, Takeaway
 from stakes.app.session import Session
 from stakes.core.arguments import Mention, parts_of
@@ -32,7 +34,6 @@ _MEMO_STYLES = ("page.css", "answer.css")
 _STYLES = ("frame.css", "boxes.css", "steps.css", "results.css")
 _SCRIPTS = ("morph.js", "status.js", "requests.js", "charts.js", "files.js", "changes.js", "events.js")
 _MOST_ROWS, _MENUS_KEPT = 250, 128
-_PICKED = "This cutoff was picked by looking at the cases that judge it, so its figures flatter it."
 _KEYWORDS = (*OPTIONS, "actual", "positive", "score", "lower_is_positive", "counts_rows", "tie_break")
 _AN_OPTION = re.compile(rf"(?<![\w-])--({'|'.join(_KEYWORDS).replace('_', '-')})(?![\w-])")
 
@@ -96,11 +97,14 @@ def _context(session: Session) -> dict[str, Any]:
         "needs": remarks.needs,
         "readings": remarks.readings,
         "answered": session.answered,
-        "opening": session.answered and _opening(session.answered, session.form.picked),
+        "opening": session.answered and _opening(session.answered),
         "tried": _tried(session),
+        "rules": session.answered and rule_menu(session.answered, session.form),
+        "has_choice": bool(inputs and inputs.cases and session.form[CHOOSE]),
+        "command": session.answered and session.command.quoted(*session.answered.job.command_lines()),
         "comparison": session.pinned.beside(now) if session.pinned and now and now.key != session.pinned.key else None,
         "takeaway": takeaway,
-        "no_policy": takeaway and (why := takeaway.why_no_policy) and worded(why, {"choose": "out-choose"}),
+        "no_policy": takeaway and (why := takeaway.why_no_policy) and worded(why, {CHOOSE: CHOOSE}),
         "decided": session.decided if is_decided else None,
         "block": _block,
         "listing": listing,
@@ -118,9 +122,9 @@ def _places_for(notice: str, session: Session, takeaway: Takeaway | None) -> dic
     return {key: each.name for key, each in takeaway.settings.items()} if notice == NEW_CASES and takeaway else {}
 
 
-def _opening(answered: Answered, picked: Sequence[float]) -> Answer:
+def _opening(answered: Answered) -> Answer:
     opening = answered.opening
-    warnings = [_PICKED] * answered.recommends_one_of(picked) + list(map(_labelled, opening.warnings))
+    warnings = list(map(_labelled, opening.warnings))
     facts = opening.facts and Facts([(label, _labelled(text)) for label, text in opening.facts.items])
     return replace(opening, warnings=warnings, facts=facts, notes=list(map(_labelled, opening.notes)))
 
@@ -129,10 +133,8 @@ def _tried(session: Session) -> TextTable | None:
     """While another cutoff is being run, that of the one before."""
     if not (session.trial and session.tried and session.answered and isinstance(run := session.tried[1], Answered)):
         return None
-    answered = session.answered
-    return session.tried[0].table(
-        run.plain, answered.curve.model if answered.curve else None, answered.plain.recommended
-    )
+    curve = session.answered.curve
+    return session.tried[0].table(run.plain, curve.model) if curve else None
 
 
 @lru_cache(_MENUS_KEPT)
@@ -143,6 +145,7 @@ def _options(choices: tuple[Choice, ...], value: str) -> Markup:
 
 def _labelled(text: str) -> str:
     """A caveat spells an option as the command does."""
+    text = re.sub(rf"--({'|'.join(IN_PLACE_OF)}) '[^']*'", lambda option: IN_PLACE_OF[option[1]], text)
     return _AN_OPTION.sub(lambda option: f"“{label_of(option[1].replace('-', '_'))}”", text)
 
 

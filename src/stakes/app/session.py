@@ -10,6 +10,7 @@ from stakes.api.options.reading import Reading
 from stakes.app.command import Command
 from stakes.app.inputs import costs_file, folder
 from stakes.app.inputs.cases import ANOTHER_SCORE, CASES, score_box
+from stakes.app.inputs.choice import drop_choice, use_cutoff
 from stakes.app.inputs.costs_file import COSTS_FILE
 from stakes.app.inputs.counts import holds_counts, pastes
 from stakes.app.inputs.form import Form, Source
@@ -22,6 +23,7 @@ from stakes.app.outputs.trial import Trial
 from stakes.core import limits
 from stakes.core.cost_document import from_document
 from stakes.core.errors import StakesError
+from stakes.core.numbers import plain
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.origin import Origin
 
@@ -78,9 +80,11 @@ class Session:
         self.inputs = Inputs(self.form) if self.form.source else None
         self.trial = None
         self.notices.pop(CUTOFF, None)
-        if self.job and self.job.command == "evaluate" and self.form[CUTOFF]:
+        if self.inputs and self.job and self.job.command == "evaluate" and self.form[CUTOFF]:
             try:
-                self.trial = Trial.of(self.job, self.form[CUTOFF])
+                typed = self.inputs.numbers.read(self.form[CUTOFF])
+                self.inputs.remarks.echo(CUTOFF, typed.echo(plain(typed.value)))
+                self.trial = Trial.of(self.job, float(typed.value))
             except StakesError as error:
                 self.notices[CUTOFF] = error.template
 
@@ -147,11 +151,12 @@ class Session:
                 folder.discard(form, [on])
                 self.notices.pop(on, None)
                 return on
-            case "keep-cutoff" if self.trial:
-                if self.trial.job != self.job:
-                    form.values[form.lines("threshold")[-1]] = self.trial.text
-                    form.picked.append(self.trial.cutoff)
+            case "use-cutoff" if self.trial and (answered := self.current) and answered.curve:
+                use_cutoff(form, answered.curve.model, self.trial.cutoff, answered.job.keywords.get("threshold", []))
                 form.clear(CUTOFF)
+                return "see"
+            case "use-recommended":
+                drop_choice(form)
                 return "see"
             case "pin" if self.current and self.inputs:
                 self.pinned = Scenario.of(self.current, self.inputs.stated())
@@ -213,6 +218,7 @@ class Session:
             self._start_again()
         folder.discard(self.form, [CASES, *(paste.text.name for paste in pastes(self.form))])
         self.form.clear(*Reading.declared(), "holds", "counts_rows")
+        drop_choice(self.form)  # It was made on other cases.
         self.form.source, self.answered, self.tried = source, None, None
         self.notices.pop(CASES, None)
 

@@ -60,7 +60,9 @@ class Workshop:
             return
         outcome: Answered | StakesError
         try:
-            outcome = Answered(job, reproduced_by(self._analyst.run(job), session.command.quoted(*job.command_lines())))
+            # A report shows a line break as an escape, so its command is all on one line.
+            command = session.command.quoted([word for line in job.command_lines() for word in line])
+            outcome = Answered(job, reproduced_by(self._analyst.run(job), command))
         except StakesError as error:
             outcome = StakesError(error.template)  # Without its traceback, which holds the rows.
         except Superseded:

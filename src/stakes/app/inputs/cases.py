@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any
 
 from stakes.api.options.evaluation import RowChoice
@@ -11,9 +12,12 @@ from stakes.app.inputs import likely, survey
 from stakes.app.inputs.boxes import Box, Choice, menu, one_of, plain_choices
 from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form, tag
+from stakes.app.inputs.number_boxes import numbers_of
 from stakes.app.inputs.remarks import Remarks, place_of
 from stakes.app.inputs.settings import ROW, Settings, Value, values_of
+from stakes.app.inputs.typed_formulas import with_numbers_read
 from stakes.app.inputs.typed_names import condition_text
+from stakes.app.inputs.typed_numbers import Numbers
 from stakes.app.inputs.wording import label_of
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Name, written
@@ -48,6 +52,7 @@ class Cases:
     outcomes: list[str] = field(default_factory=list)
     scores: list[Box] = field(default_factory=list)
     another_score: Box | None = None
+    numbers: Numbers = field(default_factory=Numbers)
 
     @property
     def names(self) -> list[str]:
@@ -79,7 +84,7 @@ class Cases:
 
 
 def read_cases(form: Form, remarks: Remarks) -> Cases:
-    cases, path = Cases(), form.files[CASES]
+    cases, path = Cases(numbers=numbers_of(form, {})), form.files[CASES]
     options = Reading.declared() | RowChoice.declared()
     settings = Settings(form, Remarks()).of(options)
     values: dict[str, Any] = values_of(settings)
@@ -90,7 +95,8 @@ def read_cases(form: Form, remarks: Remarks) -> Cases:
             remarks.needs["sheet"] = "Pick the sheet that holds the cases."
             return cases
         reading = ReadOptions(**vars(Reading.from_keywords(values)))
-        _describe(cases, survey.survey(path, reading))
+        _describe(cases, found := survey.survey(path, reading))
+        cases.numbers = numbers_of(form, dict.fromkeys(found.marks, f"the numbers of {PurePath(path).name}"))
         with remarks.at("outcomes"):
             cases.columns += _joined_columns(values.get("outcomes"), cases.names)
         cases.actual = _actual(form, cases.columns)
@@ -100,8 +106,10 @@ def read_cases(form: Form, remarks: Remarks) -> Cases:
             remarks.needs["actual"] = "Pick the column of what really happened."
         elif not remarks.problems:
             joined = (values["outcomes"], values["on"], stamp(values["outcomes"])) if "outcomes" in values else None
-            with _placing(remarks, filled, "actual"):
-                where = condition_text(form["where"], cases.names) or None
+            where = None
+            with remarks.at("where"):
+                where = with_numbers_read(condition_text(form["where"], cases.names), cases.numbers) or None
+            with _placing(remarks, filled | ({"where": [where]} if where else {}), "actual"):
                 labels = survey.outcome_labels(path, reading, cases.actual.value, where, joined)
                 if len(labels) > 2 and (seen := _seen_rows(form, cases.names, where)):
                     labels = survey.outcome_labels(path, reading, cases.actual.value, seen, joined)

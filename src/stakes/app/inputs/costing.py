@@ -12,14 +12,15 @@ from stakes.app.inputs.costs_file import sum_text
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.grid import Cell, Grid, Line
 from stakes.app.inputs.remarks import Remarks
+from stakes.app.inputs.typed_formulas import echo_of, refuse_ranges, with_numbers_read
 from stakes.app.inputs.typed_names import with_names_quoted
-from stakes.app.inputs.typed_numbers import read_number
+from stakes.app.inputs.typed_numbers import Numbers
 from stakes.core import expression
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, PASS
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.labels import label_key, name_key
-from stakes.core.numbers import plain
+from stakes.core.numbers import figure, plain
 
 COSTS = "costs"
 
@@ -27,7 +28,8 @@ COSTS = "costs"
 class Costing:
     """`columns` are those that a formula may read."""
 
-    def __init__(self, form: Form, grid: Grid, columns: Sequence[str], remarks: Remarks) -> None:
+    def __init__(self, form: Form, grid: Grid, columns: Sequence[str], numbers: Numbers, remarks: Remarks) -> None:
+        self._numbers = numbers
         self._form, self._grid, self._columns, self._remarks = form, grid, columns, remarks
         self._parameters: dict[str, Any] = {}
         self._estimates = [line.boxes["name"].text for line in grid.estimates]
@@ -79,18 +81,20 @@ class Costing:
         if cell.has_range:
             return self._ranged(action, cell, value) + f" * ({text})" * cell.is_formula
         components = self._form.components.get(cell.value.name, ())
-        if components and text == sum_text(components):
+        if components and cell.value.text == sum_text(components):
             return {part.name: part.text for part in components}
         return text if cell.is_formula else value
 
     def _ranged(self, action: str, cell: Cell, value: Fraction) -> str:
         """A range belongs to a parameter, so the cell gets one of its own."""
         noun = self._grid.kind.value + " factor" * cell.is_formula
-        name = f"{noun} of {action} if {cell.outcome}".replace("`", "'")
+        label = f"{noun} of {action} if {cell.outcome}"
+        name = label.replace("`", "'")
         while name in (*self._parameters, *self._columns):
             name += "'"
         meaning = "The range of a formula multiplies it, so it" if cell.is_formula else "The range"
-        self._parameters[name] = {"value": value, **self._range(cell.value.name, value, cell.low, cell.high, meaning)}
+        ends = self._range(cell.value.name, value, cell.low, cell.high, meaning)
+        self._parameters[name] = {"value": value, **ends, "label": label}
         return expression.written(expression.Name(name))
 
     def _range(self, place: str, value: Fraction, low: Box, high: Box, meaning: str) -> dict[str, Fraction]:
@@ -104,14 +108,23 @@ class Costing:
         return ends
 
     def _formula(self, box: Box) -> str:
+        text = box.text.removeprefix("=").strip()
+        refuse_ranges(text)
+        text = with_numbers_read(self._with_names_read(text), self._numbers)
+        self._check_formula(text)
+        tree = expression.parse(text, "the formula")
+        self._remarks.echo(box.name, echo_of(box.text, text))
+        with suppress(StakesError):  # One that divides by zero is refused with the whole table.
+            if isinstance(value := expression.substitute(tree, {}), Fraction):
+                self._remarks.echo(box.name, f"Read as {figure(value, 6).replace(',', '')}.")
+        return text
+
+    def _with_names_read(self, text: str) -> str:
         """As typed if that can be read, and otherwise as it would be meant in a spreadsheet."""
         with suppress(StakesError):
-            self._check_formula(box.text)
-            return box.text
-        text = with_names_quoted(box.text.removeprefix("=").strip(), self._known)
-        self._check_formula(text)
-        self._remarks.readings[box.name] = f"Read as {text}."
-        return text
+            self._check_formula(text)
+            return text
+        return with_names_quoted(text, self._known)
 
     def _check_formula(self, text: str) -> None:
         for name in expression.names(expression.parse(text, "the formula")):
@@ -123,14 +136,20 @@ class Costing:
             raise StakesError(f"{quoted(name)} is neither a column nor a named estimate.{hint}")
 
     def _add_estimate(self, line: Line) -> None:
-        name, value, low, high, source = line.boxes.values()
+        name, value, low, high, label, source = line.boxes.values()
         if name.text and value.text:
             with self._remarks.at(line.name):
                 if name.text in self._parameters:
                     raise StakesError(f"Another estimate is called {quoted(name.text)} too.")
+                if column := next((x for x in self._columns if name_key(x) == name_key(name.text)), None):
+                    raise StakesError(
+                        f"The cases have a column {quoted(column)} too, so a formula could mean either. "
+                        "Give this estimate another name."
+                    )
                 number = self._number(value)
                 ends = self._range(line.name, number, low, high, "The range")
-                self._parameters[name.text] = {"value": number, **ends, "source": source.text or None}
+                words = {"label": label.text or None, "source": source.text or None}
+                self._parameters[name.text] = {"value": number, **ends, **words}
         elif line.is_touched:
             self._remarks.needs[line.name] = "Give each estimate a name and a value."
 
@@ -142,16 +161,15 @@ class Costing:
                 self._remarks.problems[line.name] = f"{quoted(model.text)} has a fixed cost already."
             elif model.text and amount.text:
                 with self._remarks.at(line.name):
-                    costs[model.text] = self._number(amount)
+                    costs[model.text] = self._number(amount, may_be_share=False)
             elif line.is_touched:
                 self._remarks.needs[line.name] = "Give each fixed cost a model and an amount."
         return costs
 
-    def _number(self, box: Box) -> Fraction:
-        number, reading = read_number(box.text)
-        if reading:
-            self._remarks.readings[box.name] = reading
-        return number
+    def _number(self, box: Box, *, may_be_share: bool = True) -> Fraction:
+        typed = self._numbers.read(box.text, may_be_share=may_be_share)
+        self._remarks.echo(box.name, typed.echo(plain(typed.value)))
+        return typed.value
 
 
 def _costs_of(document: dict[str, Any]) -> Costs:

@@ -14,7 +14,8 @@ from stakes.app.inputs.counts import READING
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.settings import Setting, Settings, values_of
-from stakes.app.inputs.typed_numbers import is_number
+from stakes.app.inputs.typed_formulas import as_typed
+from stakes.app.inputs.typed_numbers import unmistakable
 from stakes.core.cost_document import to_document
 from stakes.core.costs import Component, CostTable
 from stakes.core.errors import StakesError, listing
@@ -31,9 +32,7 @@ def reading_settings(form: Form) -> dict[str, Setting]:
 
 
 def sum_text(components: Sequence[Component]) -> str:
-    """A formula such as `(40)` gets a term, since alone it would be taken for an accountant's -40."""
-    text = " + ".join(part.text for part in components)
-    return f"0 + {text}" if text.startswith("(") and is_number(text) else text
+    return as_typed(" + ".join(part.text for part in components))
 
 
 def load_costs(form: Form, path: str, outcomes: Sequence[str], actions: dict[int, str]) -> None:
@@ -65,9 +64,9 @@ def fill(form: Form, costs: CostTable, actions: dict[int, str]) -> None:
     for line, (name, estimate) in enumerate(costs.parameters.items()):
         values[f"estimate.{line}.name"] = name
         for part, x in vars(estimate).items():
-            values[f"estimate.{line}.{part}"] = x if x is None or isinstance(x, str) else plain(x)
+            values[f"estimate.{line}.{part}"] = x if x is None or isinstance(x, str) else unmistakable(plain(x))
     for line, (model, amount) in enumerate(costs.fixed_costs.items()):
-        values |= {f"fixed.{line}.model": model, f"fixed.{line}.amount": plain(amount)}
+        values |= {f"fixed.{line}.model": model, f"fixed.{line}.amount": unmistakable(plain(amount))}
     form.values |= {name: text for name, text in values.items() if text}
 
 

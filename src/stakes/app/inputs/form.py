@@ -25,7 +25,6 @@ class Form:
         components: The named parts of its cells, which count while a cell still reads as their sum.
         matrices: How many boxes there are to paste one into.
         last_row: The highest number that a row of costs has had.
-        picked: The cutoffs that were tried on the curve, and then made one of the choices.
         offered_rows: By the name under which the page offered an action, the number of its row.
     """
 
@@ -37,7 +36,6 @@ class Form:
     components: dict[str, tuple[Component, ...]] = field(default_factory=dict)
     matrices: int = 1
     last_row: int = -1
-    picked: list[float] = field(default_factory=list)
     offered_rows: dict[str, int] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> str:

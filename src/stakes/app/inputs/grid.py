@@ -10,6 +10,8 @@ from stakes.core.labels import find_label, label_key
 from stakes.core.records import record
 
 _KINDS = [Choice("cost", "Costs"), Choice("profit", "Profits")]
+# These stand in a second row under an estimate's figures, and so name themselves.
+_WITHOUT_HEADING = ("label", "source")
 # The boxes that a costs file replaces.
 NAMES = ("action", "cell", "estimate", "fixed", "kind", "unit", "ranges", "scope", "omitted")
 
@@ -95,7 +97,8 @@ def grid_of(form: Form, found: Sequence[str], decisions: Sequence[str] = ()) -> 
         unit=text_box(form, "unit", "Unit", placeholder="optional"),
         ranges=Box("ranges", "Give ranges", form["ranges"], "tick"),
         estimates=[
-            _line(form, x, "Estimate", "name", "value", "low", "high", "source") for x in form.lines("estimate")
+            _line(form, x, "Estimate", "name", "value", "low", "high", "label", "source")
+            for x in form.lines("estimate")
         ],
         fixed=[_line(form, name, "Fixed cost", "model", "amount") for name in form.lines("fixed")],
         scope=text_box(form, "scope", "What the figures cover", placeholder="per claim, first 12 months"),
@@ -126,4 +129,8 @@ def _row(form: Form, place: int, number: int, default: str, outcomes: Sequence[s
 
 def _line(form: Form, name: str, noun: str, *parts: str) -> Line:
     label = f"{noun} {int(name.rpartition('.')[2]) + 1}"
-    return Line(name, {part: text_box(form, f"{name}.{part}", f"{label}: {part}") for part in parts})
+
+    def box(part: str) -> Box:
+        return text_box(form, f"{name}.{part}", f"{label}: {part}", placeholder=part * (part in _WITHOUT_HEADING))
+
+    return Line(name, {part: box(part) for part in parts})

@@ -25,6 +25,10 @@ class Remarks:
     def are_in_the_way(self) -> bool:
         return bool(self.problems or self.needs)
 
+    def echo(self, name: str, reading: str | None) -> None:
+        if reading:
+            self.readings[name] = reading
+
     @contextmanager
     def at(self, name: str) -> Iterator[None]:
         """An error in the block ends it, and goes beside this box."""

@@ -7,8 +7,11 @@ from dataclasses import field, replace
 from stakes.api.options.declaration import Option
 from stakes.app.inputs.boxes import Box, Choice, file_box, menu, plain_choices, text_box
 from stakes.app.inputs.form import Form
+from stakes.app.inputs.number_boxes import takes_numbers
 from stakes.app.inputs.remarks import Remarks
+from stakes.app.inputs.typed_formulas import echo_of, refuse_ranges, with_numbers_read
 from stakes.app.inputs.typed_names import condition_text
+from stakes.app.inputs.typed_numbers import Numbers, is_number
 from stakes.app.inputs.wording import hint_of, label_of
 from stakes.core.errors import StakesError, quoted
 from stakes.core.records import record
@@ -25,7 +28,9 @@ _FIXED_CHOICES = {
 # How the boxes of a line make one value.
 _JOINED = {"force": "{} if {}", "staff": "{}={}:{}", "test_from": "{}={}"}
 _CONDITIONS = ("force", "where")
-_WHOLE_NUMBERS = ("seed",)
+_FORMULAS, _WHOLE_NUMBERS = ("spend",), ("seed",)
+# Beside the rates and the cutoffs, the options that take a percentage.
+_SHARES = ("capacity",)
 ROW, _GONE = "row ", "(gone)"
 
 
@@ -73,21 +78,25 @@ class Settings:
     remarks: Remarks
     offer: Offer = field(default_factory=Offer)
     prefix: str = ""
+    numbers: Numbers = field(default_factory=Numbers)
 
     def of(self, options: Mapping[str, Option]) -> dict[str, Setting]:
         return {keyword: self._setting(keyword, option) for keyword, option in options.items()}
 
     def _setting(self, keyword: str, option: Option) -> Setting:
         name, label, metavar = self.prefix + keyword, label_of(keyword), option.metavar or ""
-        if metavar.lstrip("[").startswith("ACTION=") and option.is_repeatable:
-            boxes = self._for_each_action(name, label)
-            lines, given = [boxes], [f"{box.before}={box.text}" for box in boxes if box.text]
+        is_by_action = metavar.lstrip("[").startswith("ACTION=") and option.is_repeatable
+        if is_by_action:
+            lines = [self._for_each_action(name, label)]
         else:
             names = self.form.lines(name) if option.is_repeatable else [name]
             lines = [self._line(each, keyword, metavar) for each in names]
-            given = list(self._joined(name, keyword, lines))
-        value = None
+        given, value = list[str](), None
         with self.remarks.at(name):
+            if is_by_action:
+                given = [f"{box.before}={self._read(box, keyword, option)}" for box in lines[0] if box.text]
+            else:
+                given = list(self._joined(name, keyword, option, lines))
             value = _value(keyword, option, given)
         return Setting(name, keyword, label, hint_of(keyword, option), lines, given, value)
 
@@ -135,11 +144,28 @@ class Settings:
             choices.append(Choice(value, _GONE))
         return menu(self.form, name, label, choices)
 
-    def _joined(self, name: str, keyword: str, lines: Sequence[Sequence[Box]]) -> Iterator[str]:
+    def _read(self, box: Box, keyword: str, option: Option) -> str:
+        """What the box holds, as the command takes it."""
+        if box.kind != "text" or not box.text:
+            return box.shown if box.value.startswith(ROW) else box.text
+        if keyword in _CONDITIONS:
+            text = condition_text(box.text, self.offer.columns)
+        elif keyword in _FORMULAS and not is_number(box.text):
+            refuse_ranges(text := box.text)
+        elif takes_numbers(option):
+            may_be_share = keyword in _SHARES or (option.metavar or "").endswith(("P", "Q", "T"))
+            typed = self.numbers.read(box.text, may_be_share=may_be_share)
+            self.remarks.echo(box.name, typed.echo(typed.written))
+            return typed.written
+        else:
+            return box.text
+        read = with_numbers_read(text, self.numbers)
+        self.remarks.echo(box.name, echo_of(text, read))
+        return read
+
+    def _joined(self, name: str, keyword: str, option: Option, lines: Sequence[Sequence[Box]]) -> Iterator[str]:
         for line in lines:
-            parts = [box.shown if box.value.startswith(ROW) else box.text for box in line]
-            if keyword in _CONDITIONS:
-                parts[-1] = condition_text(parts[-1], self.offer.columns)
+            parts = [self._read(box, keyword, option) for box in line]
             if all(parts):
                 yield _JOINED.get(keyword, "{}").format(*parts)
             elif any(parts):
@@ -153,8 +179,8 @@ def _value(keyword: str, option: Option, given: list[str]) -> Value | None:
         return given if option.is_repeatable else True
     if keyword not in _WHOLE_NUMBERS:
         return given[0]
-    if not (given[0].isdecimal() and len(given[0]) < 20):
-        raise StakesError(f"This must be a whole number, 0 or more, not {quoted(given[0])}.")
+    if not (given[0].isdecimal() and len(given[0]) < 16):
+        raise StakesError(f"This must be a whole number, 0 or more and of up to 15 digits, not {quoted(given[0])}.")
     return int(given[0])
 
 

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from stakes.api.kept_rows import Load
 from stakes.app.inputs.folder import stamp
+from stakes.app.inputs.typed_numbers import is_number, proved_mark
 from stakes.backends.numpy.store import Store
 from stakes.core.arguments import Arg
 from stakes.core.conditions import parse_condition
@@ -16,17 +17,19 @@ from stakes.io.cases.layout import Layout, Selection
 from stakes.io.counts.given import CountsInput
 from stakes.io.counts.matrices import MatrixOptions
 from stakes.io.counts.tables import read_counts
+from stakes.io.reading.exact import Stored
 from stakes.io.reading.formats import open_table
 from stakes.io.reading.glance import Glance, glance
+from stakes.io.reading.notation import MISSING_NUMBER
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.origin import WORKBOOK, Origin
-from stakes.io.reading.table import text_rows
+from stakes.io.reading.table import InputTable, text_rows
 from stakes.io.reading.tidying import tidy
 from stakes.io.reading.workbook import Workbook
 from stakes.render.document import TextTable
 
 _ROWS_SHOWN, _COLUMNS_SHOWN, _LONGEST_CELL = 10, 100, 40
-_LOOKS_KEPT = 32
+_LOOKS_KEPT, _CELLS_READ = 32, 2_000
 
 Rest = ParamSpec("Rest")
 Found = TypeVar("Found")
@@ -53,8 +56,11 @@ def _remembered(look: Callable[Concatenate[str, Rest], Found]) -> Callable[Conca
 
 @record
 class Survey:
+    """`marks` are the decimal marks that its numbers show. Those that a file stores as numbers show none."""
+
     glance: Glance
     first_rows: TextTable
+    marks: frozenset[str]
 
 
 @_remembered
@@ -64,14 +70,29 @@ def survey(path: str, options: ReadOptions) -> Survey:
         raise StakesError(f"{path} has no rows under a header.")
     # A header may run over several lines of a cell. Spacing does not count in a name.
     columns = tuple(replace(column, name=" ".join(column.name.split())) for column in look.columns)
-    return Survey(replace(look, columns=columns), _first_rows(path, options))
-
-
-def _first_rows(path: str, options: ReadOptions) -> TextTable:
     table = open_table(Origin(path, options), (), options, keep_all=True)
+    rows = _first_rows(table)
+    return Survey(replace(look, columns=columns), _shown(table, rows[:_ROWS_SHOWN]), _marks(rows))
+
+
+def _first_rows(table: InputTable) -> list[list[str]]:
     width = len(table.headers)
     chunks = (tidy(chunk, table, {}, []).cells for chunk in table.chunks(range(width)))
-    rows = text_rows(next(cells for cells in chunks if cells.height).head(_ROWS_SHOWN), width)
+    most = max(_CELLS_READ // width, _ROWS_SHOWN)
+    return list(text_rows(next(cells for cells in chunks if cells.height).head(most), width))
+
+
+def _marks(rows: Sequence[Sequence[str]]) -> frozenset[str]:
+    """Only a column of nothing but numbers counts, as a code such as 1.2 among words proves nothing."""
+    columns = (
+        {x for x in cells if x.lower() not in MISSING_NUMBER and not isinstance(x, Stored)}
+        for cells in zip(*rows, strict=True)
+    )
+    numbers = (text for column in columns if all(map(is_number, column)) for text in column)
+    return frozenset(filter(None, map(proved_mark, numbers)))
+
+
+def _shown(table: InputTable, rows: Sequence[Sequence[str]]) -> TextTable:
     shown = [position for position, name in enumerate(table.headers) if name.strip()][:_COLUMNS_SHOWN]
     header, *body = ([_cut(" ".join(row[at].split())) for at in shown] for row in (table.headers, *rows))
     return TextTable(header, body, labels=len(shown))

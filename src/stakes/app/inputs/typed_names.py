@@ -7,7 +7,7 @@ from contextlib import suppress
 from stakes.core.conditions import parse_condition
 from stakes.core.errors import StakesError
 
-_QUOTED = "|".join(["`[^`]*`", r"(?<!\w)'[^']*'", '"[^"]*"'])
+QUOTED = "|".join(["`[^`]*`", r"(?<!\w)'[^']*'", '"[^"]*"'])
 
 
 def with_names_quoted(text: str, known: Sequence[str]) -> str:
@@ -16,7 +16,7 @@ def with_names_quoted(text: str, known: Sequence[str]) -> str:
     if not names:
         return text
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(rf"(?i){_QUOTED}|(?<!\w)({longest_first})(?!\w)", lambda x: f"`{x[1]}`" if x[1] else x[0], text)
+    return re.sub(rf"(?i){QUOTED}|(?<!\w)({longest_first})(?!\w)", lambda x: f"`{x[1]}`" if x[1] else x[0], text)
 
 
 def condition_text(text: str, columns: Sequence[str]) -> str:

@@ -1,29 +1,103 @@
-"""A number as it was typed into the table of stakes. It is read as in a file, and as in the memo's what-if box."""
+"""The one reader of the numbers that are typed on the page. It goes by the patterns that read those of a file."""
 
 import re
+from collections.abc import Iterable, Mapping
+from dataclasses import field
 from fractions import Fraction
+from typing import Self
 
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import exact, plain
+from stakes.core.records import record
 from stakes.io.reading import notation
 
 _LONGEST = 80
+_BETWEEN_ENDS = re.compile(r"[-\u2212\u2013\u2014]|to|\.\.")
+
+
+@record
+class Typed:
+    """`doubt` says why the number is not the other one that its text could mean."""
+
+    text: str
+    value: Fraction
+    doubt: str = ""
+
+    @property
+    def written(self) -> str:
+        """As the command takes it. A capacity of 5% is not one of 0.05."""
+        return f"{plain(self.value * 100)}%" if "%" in self.text else plain(self.value)
+
+    def echo(self, shown: str) -> str | None:
+        """None if the number is used just as it was typed."""
+        is_plain = self.text == shown or re.fullmatch(r"-?[0-9]*\.?[0-9]*", self.text)
+        return None if is_plain and not self.doubt else f"Read as {shown}{self.doubt}."
+
+
+@record
+class Numbers:
+    """`proofs` has, by decimal mark, what shows that it is in use. Just one of them settles what 1,200 means."""
+
+    proofs: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def among(cls, typed: Iterable[str], of_file: Mapping[str, str]) -> Self:
+        """`typed` is what the boxes for numbers hold, and `of_file` has the proofs that the file gives."""
+        proofs = {mark: f"{text} on this page" for text in typed if (mark := proved_mark(text))}
+        return cls(proofs | dict(of_file))
+
+    def read(self, text: str, *, may_be_share: bool = True) -> Typed:
+        if not is_number(text):
+            raise StakesError(_why_no_number(text))
+        if sign := re.search(notation.CURRENCY, text):
+            raise StakesError(f"Type the number alone, and put {sign[0]} under Unit.")
+        if "%" in text and not may_be_share:
+            raise StakesError(f"This box takes an amount, not a share such as {text}.")
+        values = {
+            mark: exact(notation.exact_value(text, mark), "This number") for mark in notation.marks_that_fit(text)
+        }
+        if len(set(values.values())) == 1:
+            return Typed(text, values.popitem()[1])
+        small, large = (plain(x * 100) + "%" if "%" in text else plain(x) for x in sorted(values.values(), key=abs))
+        refusal = f"{text} could be {large} or {small}"
+        advice = f"Type {large} or {unmistakable(small)}."
+        if len(self.proofs) > 1:
+            point, comma = self.proofs["."], self.proofs[","]
+            raise StakesError(f"{refusal}: the decimal mark is a point in {point}, but a comma in {comma}. {advice}")
+        # Programs write decimal points whatever their users do, and few people would type 50.000 for fifty.
+        if not self.proofs or ("." in self.proofs and re.search(r"\.[0-9]{2}0", text)):
+            raise StakesError(f"{refusal}, as its mark may separate thousands or decimals. {advice}")
+        [(mark, proof)] = self.proofs.items()
+        return Typed(text, values[mark], f", not {large if mark in text else small}, going by {proof}")
 
 
 def is_number(text: str) -> bool:
     return len(text) <= _LONGEST and bool(notation.marks_that_fit(text))
 
 
-def read_number(text: str) -> tuple[Fraction, str | None]:
-    """With how it was read, unless that is plain."""
-    if not is_number(text):
-        raise StakesError(f"{quoted(text)} is not a number. Type one such as 1200 or 0.5.")
-    if sign := re.search(notation.CURRENCY, text):
-        raise StakesError(f"Type the number alone, and put {sign[0]} under Unit.")
-    readings = (exact(notation.exact_value(text, mark), "This number") for mark in notation.marks_that_fit(text))
-    number, *others = dict.fromkeys(readings)
-    if others and "," in text:
-        raise StakesError(f"{text} could be {plain(number)} or {plain(others[0])}. Type one of those.")
-    if others:
-        return number, f"Read as {plain(number)}, not {plain(others[0])}."
-    return number, None if re.fullmatch(r"-?\d*\.?\d*", text) else f"Read as {plain(number)}."
+def is_doubtful(text: str) -> bool:
+    """Whether it is one number with a decimal point, and another with a decimal comma."""
+    return is_number(text) and not proved_mark(text) and bool(re.search(notation.DOUBTFUL, text))
+
+
+def is_range(text: str) -> bool:
+    """Whether it is two numbers with a dash or the like between them."""
+    gaps = _BETWEEN_ENDS.finditer(text) if len(text) <= _LONGEST and not is_number(text) else ()
+    return any(is_number(text[: gap.start()].strip()) and is_number(text[gap.end() :].strip()) for gap in gaps)
+
+
+def proved_mark(text: str) -> str | None:
+    """The decimal mark, if the text is a number with that one only."""
+    marks = notation.marks_that_fit(text) if len(text) <= _LONGEST else []
+    return marks[0] if len(marks) == 1 else None
+
+
+def unmistakable(number: str) -> str:
+    """A number with a decimal point, so written that no notation reads it as another: 1.125 becomes 1.1250."""
+    return re.sub(r"\.[0-9]{3}", r"\g<0>0", number) if is_doubtful(number) else number
+
+
+def _why_no_number(text: str) -> str:
+    if is_range(text):
+        return f"{quoted(text)} looks like a range, but this box takes one number."
+    return f"{quoted(text)} is not a number. Type one such as 1200 or 0.5."

@@ -13,6 +13,7 @@ from stakes.api.options.outputs import Outputs
 from stakes.app.inputs import likely
 from stakes.app.inputs.boxes import Choice, file_box, one_of, plain_choices, text_box
 from stakes.app.inputs.cases import CASES, Cases, read_cases
+from stakes.app.inputs.choice import BY_EYE, CHOOSE, chosen_keywords, cut_at
 from stakes.app.inputs.costing import COSTS, Costing
 from stakes.app.inputs.costs_file import COSTS_FILE, as_toml, reading_settings
 from stakes.app.inputs.counts import Matrices, read_matrices
@@ -20,12 +21,13 @@ from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.grid import Grid, grid_of
 from stakes.app.inputs.job import Job
+from stakes.app.inputs.number_boxes import numbers_of
 from stakes.app.inputs.remarks import Remarks, place_of
 from stakes.app.inputs.settings import Fold, Offer, Settings, folded, values_of
 from stakes.app.inputs.wording import CASE_FOLDS, STAKE_FOLDS, label_of
 from stakes.core.costs import POSITIVE
 from stakes.core.errors import StakesError
-from stakes.core.numbers import exact, plain
+from stakes.core.numbers import plain
 from stakes.core.results.names import verb
 
 CUTOFF = "cutoff"
@@ -35,7 +37,7 @@ _KINDS_OF_FILE = [Choice("cases", "A row for each case"), Choice("counts", "A co
 _ASKED_FIRST = ("actual", "positive", "score", "lower_is_positive")
 _MODELS = {"score", "lower_is_positive", "probabilities", "decision", "policy"}
 _GROUPS = [group for group in EvaluateOptions.groups() if group is not Outputs]
-OPTIONS = {key: x for group in _GROUPS for key, x in group.declared().items() if key not in _ASKED_FIRST}
+OPTIONS = {key: x for group in _GROUPS for key, x in group.declared().items() if key not in (*_ASKED_FIRST, BY_EYE)}
 _OF_COMPARE = {key: x for key, x in OPTIONS.items() if key in inspect.signature(compare).parameters}
 
 
@@ -50,6 +52,7 @@ class Inputs:
         self.first: Cases | Matrices = (read_matrices if is_counts else read_cases)(form, self.remarks)
         self.cases = self.first if isinstance(self.first, Cases) else None
         self.matrices = self.first if isinstance(self.first, Matrices) else None
+        self.numbers = self.cases.numbers if self.cases else numbers_of(form, {})
         self.cutoff = text_box(form, CUTOFF, "Cutoff")
         self.costs_file = file_box(form, COSTS_FILE, "Costs file")
         self.costs_reading = reading_settings(form)
@@ -58,8 +61,9 @@ class Inputs:
         self._costs = None
         if self.first.outcomes and "positive" not in self.remarks.needs:
             self.grid = grid_of(form, self.first.outcomes, self.matrices.decisions if self.matrices else ())
-            self._costs = Costing(form, self.grid, self.cases.names if self.cases else (), self.remarks).costs()
-        self.settings = Settings(form, self.remarks, self._offer()).of(self._options)
+            columns = self.cases.names if self.cases else ()
+            self._costs = Costing(form, self.grid, columns, self.numbers, self.remarks).costs()
+        self.settings = Settings(form, self.remarks, self._offer(), numbers=self.numbers).of(self._options)
         self.job = self._job()
 
     @property
@@ -112,7 +116,7 @@ class Inputs:
         places = {keyword: keyword for keyword in (*self.settings, *self.first.keywords())}
         if self.cases and self.cases.another_score:
             places |= {"score": "score", "lower_is_positive": "score"}
-        return places | ({COSTS: COSTS} if self.grid else {})
+        return places | ({CHOOSE: CHOOSE} if self.cases else {}) | ({COSTS: COSTS} if self.grid else {})
 
     def stated(self) -> dict[str, str]:
         """By label, all that went into the job, to tell one scenario from another."""
@@ -126,12 +130,15 @@ class Inputs:
         for cell in (cell for row in self.grid.rows for cell in row.cells):
             ends = f" ({cell.low.text} to {cell.high.text}{' times' * cell.is_formula})" * cell.has_range
             yield cell.value.label, cell.value.text + ends
-        for name, value, low, high, _ in (line.boxes.values() for line in self.grid.estimates if line.is_touched):
-            yield name.text, value.text + f" ({low.text} to {high.text})" * bool(low.text)
+        for name, value, low, high, label, _ in (x.boxes.values() for x in self.grid.estimates if x.is_touched):
+            called = f"{label.text} ({name.text})" if label.text else name.text
+            yield called, value.text + f" ({low.text} to {high.text})" * bool(low.text)
         for model, amount in (line.boxes.values() for line in self.grid.fixed if line.is_touched):
             yield f"Fixed cost of {model.text}", amount.text
         yield "Unit", self.grid.unit.text
         for keyword, value in self.job.keywords.items():
+            if keyword in (CHOOSE, BY_EYE):  # The answer says which rule it describes, and in its own words.
+                continue
             text = ", ".join(value) if isinstance(value, list) else "yes" if value is True else str(value)
             yield label_of(keyword), text
 
@@ -147,7 +154,7 @@ class Inputs:
 
     def _variables(self) -> Iterator[Choice]:
         if self._costs and self.grid:
-            yield from plain_choices(self._costs.parameters)
+            yield from (Choice(name, each.label or name) for name, each in self._costs.parameters.items())
             for a, y in self._costs.positions():
                 yield Choice(self._costs.cell_name(a, y), self.grid.rows[a].cells[y].value.label)
         yield Choice("prevalence", "The share of positives")
@@ -159,13 +166,14 @@ class Inputs:
         scores: list[Any] = [keywords.get("score", []), keywords.get("lower_is_positive", [])]
         for line in form.lines("threshold"):
             with suppress(StakesError):
-                cut = plain(exact(form[line], line))
-                yield from (Choice(f"{x} stated @ {cut}", f"{x}, cut at {cut}") for each in scores for x in each)
+                cut = float(self.numbers.read(form[line]).value)
+                yield from (Choice(cut_at(x, cut), f"{x}, cut at {plain(cut)}") for each in scores for x in each)
         if costs := self._costs:
             yield from (Choice(f"always {x}", verb(costs, x, "every case")) for x in costs.actions)
 
     def _job(self) -> Job | None:
         keywords: dict[str, Any] = self.first.keywords() | values_of(self.settings)
+        keywords |= chosen_keywords(self.form) if self.cases else {}
         if self.cases and self.grid and not keywords.keys() & _MODELS:
             self._need_a_model(self.cases)
         if self.remarks.are_in_the_way or not self._costs or not self.grid:

@@ -9,7 +9,6 @@ from secrets import token_hex
 from stakes.api.result import Result
 from stakes.app.inputs.job import Job
 from stakes.app.outputs.curve import Curve
-from stakes.app.outputs.trial import cuts_at
 from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.render.answer.whole import Answer, answer
@@ -43,9 +42,6 @@ class Answered:
     @cached_property
     def opening(self) -> Answer:
         return answer(self.plain)
-
-    def recommends_one_of(self, cutoffs: Sequence[float]) -> bool:
-        return any(cuts_at(self.plain[name], x) for x in cutoffs if (name := self.plain.recommended))
 
     @cached_property
     def curve(self) -> Curve | None:

@@ -11,6 +11,7 @@ from stakes.core.results import Findings
 from stakes.render.charts.gallery import as_svg
 from stakes.render.charts.scores import threshold_cost
 from stakes.render.charts.style import Chart
+from stakes.render.document import Voice
 from stakes.render.standing import models_by_cost
 
 _LEAST_STEPS = 50
@@ -37,8 +38,13 @@ class Curve:
 
     @classmethod
     def of(cls, findings: Findings) -> Self:
-        """Of findings that are `in_plain_words`."""
-        return cls(findings, threshold_cost(findings), next(x.name for x in models_by_cost(findings) if x.curve))
+        """Of findings that are `in_plain_words`.
+
+        The title gives no figure, since the table beside the curve has those, on the headline's scale.
+        """
+        chart, model = threshold_cost(findings), next(x.name for x in models_by_cost(findings) if x.curve)
+        title = f"{Voice(findings.costs).noun.capitalize()} a case at each cutoff, on the cases at hand"
+        return cls(findings, replace(chart, title=title), model)
 
     def drawn(self) -> tuple[str, Slider | None]:
         """Where the axes lie is known only once the picture is laid out."""

@@ -9,9 +9,7 @@ from typing import Any
 
 from stakes.api.options.deciding import Deciding
 from stakes.api.options.declaration import Option
-from stakes.api.options.outputs import Outputs
 from stakes.api.options.reading import Reading
-from stakes.api.policy import Policy
 from stakes.app.inputs.boxes import Choice, file_box, one_of, plain_choices
 from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form
@@ -24,7 +22,6 @@ from stakes.core.records import record
 from stakes.deploy.sql import DIALECTS, policy_sql
 from stakes.render.applied import applied_outline
 from stakes.render.document import Section
-from stakes.render.naming import plain_names
 
 NEW_CASES, PREFIX = "new-cases", "out-"
 _FORMATS = [Choice(".csv", "CSV"), Choice(".xlsx", "Excel workbook"), Choice(".parquet", "Parquet")]
@@ -45,14 +42,8 @@ class Decided:
 class Takeaway:
     def __init__(self, answered: Answered, form: Form, columns: Sequence[str]) -> None:
         self.answered, self.result = answered, answered.result
-        spoken = plain_names(self.result.exact)
-        others = [Choice(name, spoken[name]) for name in self.result.specs if name != self.result.recommended]
-        settings = Settings(form, Remarks(), Offer(columns, choices={"choose": others}), PREFIX)
-        self.settings = settings.of(
-            {"choose": Outputs.declared()["choose"], "exact_names": _EXACT_NAMES, **Deciding.declared(), **_OF_READING}
-        )
-        [[chosen]] = self.settings["choose"].lines
-        self.rule = replace(chosen, choices=[Choice("", "The recommended one"), *chosen.choices[1:]])
+        settings = Settings(form, Remarks(), Offer(columns), PREFIX)
+        self.settings = settings.of({"exact_names": _EXACT_NAMES, **Deciding.declared(), **_OF_READING})
         self.dialect = one_of(form, "dialect", label_of("dialect"), plain_choices(DIALECTS), "menu", DIALECTS[0])
         self.format = one_of(form, "format", "Format of the decisions", _FORMATS, "menu", ".csv")
         self.new_cases = file_box(form, NEW_CASES, "File of new cases")
@@ -60,7 +51,7 @@ class Takeaway:
 
     @property
     def fold(self) -> Fold:
-        return Fold("Ties, names and reading", [x for keyword, x in self.settings.items() if keyword != "choose"])
+        return Fold("Ties, names and reading", list(self.settings.values()))
 
     @property
     def why_no_policy(self) -> str | None:
@@ -68,7 +59,7 @@ class Takeaway:
         if self.result.command == "compare":
             return "Counts hold no rule that could decide new cases. For one, bring a file of cases with scores."
         try:
-            _ = self._policy
+            _ = self.result.policy
         except StakesError as error:
             return error.template
         return None
@@ -77,16 +68,12 @@ class Takeaway:
     def request(self) -> object:
         return self.answered.key, self.new_cases.value, stamp(self.new_cases.value), self.format.value, self._values
 
-    @property
-    def _policy(self) -> Policy:
-        return self.result.policy_named(self._values["choose"]) if "choose" in self._values else self.result.policy
-
     def files(self) -> dict[str, Callable[[], bytes]]:
         """By the name to save it under, what makes each."""
         job = self.answered.job
         return {
             **{name: partial(_written, self.result.report, name) for name in ("memo.html", "memo.xlsx")},
-            "policy.json": lambda: _written(self._policy.save, "policy.json"),
+            "policy.json": lambda: _written(self.result.policy.save, "policy.json"),
             "policy.sql": self._sql,
             **{Path(path).name: Path(path).read_bytes for path in job.made_here},
             job.costs_name: job.costs_toml.encode,
@@ -94,12 +81,12 @@ class Takeaway:
 
     def _sql(self) -> bytes:
         options = {key: self._values[key] for key in ("tie_break", "exact_names") if key in self._values}
-        return (policy_sql(self._policy, self.dialect.value, **options) + "\n").encode()
+        return (policy_sql(self.result.policy, self.dialect.value, **options) + "\n").encode()
 
     def decide(self) -> Decided:
-        options = {key: value for key, value in self._values.items() if key not in ("choose", "exact_names")}
+        options = {key: value for key, value in self._values.items() if key != "exact_names"}
         name, path = f"{Path(self.new_cases.value).stem}-decided{self.format.value}", Path(f".out{self.format.value}")
-        applied = self._policy.apply(self.new_cases.value, path, **options)
+        applied = self.result.policy.apply(self.new_cases.value, path, **options)
         return Decided(self.request, name, path, applied_outline(replace(applied, output=name)))
 
 

@@ -2,8 +2,10 @@
 document.addEventListener("input", ({ target }) => {
   if (target.id === "slider") {
     target.classList.remove("idle");
-    byId("cutoff").value = target.value;
-    edit("cutoff", target.value, false);
+    // With three decimals, 1.125 could be read as a thousand and more.
+    const cutoff = target.value.replace(/^-?[1-9]\d{0,2}\.\d{3}$/, (digits) => `${digits}0`);
+    byId("cutoff").value = cutoff;
+    edit("cutoff", cutoff, false);
   } else if (target.name && target.type !== "file") {
     const value = target.type === "checkbox" ? (target.checked ? "yes" : "") : target.value;
     edit(target.name, value, target.matches("[type=text], textarea"));
@@ -24,7 +26,7 @@ document.addEventListener("click", (event) => {
     goTo(byId(link.getAttribute("href").slice(1)));
   }
   const data = event.target.closest("button")?.dataset ?? {};
-  if (data.button === "pin") withAnswer(() => press("pin"));
+  if (["pin", "use-cutoff"].includes(data.button)) withAnswer(() => press(data.button));
   else if (data.button === "start-again") confirm("Clear the cases and everything that you typed?") && press(data.button);
   else if (data.button) press(data.button, data.on);
   else if (data.download) download(data.download);
