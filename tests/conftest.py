@@ -56,8 +56,11 @@ def no_marker_shows(request, monkeypatch):
     """Checks all that a test prints of a result, and every file that it writes. `Shell` checks the command."""
     from stakes.api.showing import Shown
 
+    def checked(show):
+        return lambda self: unmarked(show(self))
+
     for name in ("__str__", "__repr__", "_repr_html_"):
-        monkeypatch.setattr(Shown, name, lambda self, show=getattr(Shown, name): unmarked(show(self)))
+        monkeypatch.setattr(Shown, name, checked(getattr(Shown, name)))
     folder = request.getfixturevalue("tmp_path") if "tmp_path" in request.fixturenames else None
     yield
     if folder:

@@ -90,8 +90,13 @@ def _segment(label):
 def read_rule(memo):
     """From the memo in Markdown. None if the rule reads no score."""
     text = memo.partition("## The answer")[2].partition("\n- **")[0].lower()
+    text = text.replace(" about ", " ")
     amount_column = "hours" if re.search("the case's (region and )?hours", text) else "amount"
-    whole = memo.partition("### The rule")[2].lower() if "the whole table is below" in text else text
+    whole = (
+        memo.partition("### The rule")[2].lower().replace(" about ", " ")
+        if "the whole table is below" in text
+        else text
+    )
     if said := re.search(r"(\w+) when (\w+) is at or (above|below) the cut for .*?; otherwise (\w+)", text):
         (_, *amounts), *rows = _first_table(whole)
         strong, score, side, mild = said.groups()
@@ -112,7 +117,7 @@ def read_rule(memo):
             bands.setdefault(segment, {})[amount and float(amount.replace(",", ""))] = tests
         return Table(said[1], bands, amount_column)
     if said := re.search(rf"(\w+) when (risk|points|rival) is ({NUMBER}) or (more|less); otherwise (\w+)", text):
-        moved = re.search(rf"the limit moves the cut to about ({NUMBER})", text)
+        moved = re.search(rf"the limit moves the cut to ({NUMBER})", text)
         return Table(said[2], {None: {None: _two(said[1], said[5], moved[1] if moved else said[3], said[4] == "less")}})
     if said := re.findall(r"(\w+) when (risk|points|rival|it) is (.*?)(?:, |\.\s)", text):
         tests = {}

@@ -10,6 +10,7 @@ import polars as pl
 
 DAYS, A_DAY = 20, 150
 ROWS = DAYS * A_DAY
+VOLUME = 36_000
 LOSS = 0.6
 # By action, the cost of a bad loan and of a good one, each as a fixed part and a multiple of the amount.
 TABLES = {
@@ -38,7 +39,7 @@ def loans(seed, days=DAYS):
             "age": random.integers(17, 70, rows),
             "amount": random.lognormal(6.7, 0.7, rows).round(),
             "hours": random.choice([0.5, 1, 2.5], rows),
-            "risk": (1 / (1 + np.exp(-risk))).round(5),
+            "risk": 1 / (1 + np.exp(-risk)),
             "points": (600 - 40 * risk).round().astype(int),
             "rival": (1 / (1 + np.exp(-rough))).round(5),
             "today": np.where(rough > 0, "decline", "approve"),
@@ -128,6 +129,7 @@ def _choices(problem):
         "judging: by date": ["--test-from", "day=2026-01-11"],
         "rule: stated": ["--threshold", cutoff, "--choose", f"{problem.score} stated @ {cutoff}"],
         "rule: by eye": ["--by-eye", cutoff, "--choose", f"{problem.score} stated @ {cutoff}"],
+        "rule: tuned": ["--choose", f"{problem.score} tuned"],
         "rule: a rival": ["--score", "rival"],
         "rule: the rival": ["--score", "rival", "--choose", "rival"],
         "knock-out": ["--force", "decline if age < 19"],
@@ -158,7 +160,7 @@ def drawn(seed):
         if is_free and len(problem.drawn) < wanted:
             problem.drawn.append(name)
             problem.options += choices[name]
-    problem.volume = 50_000 if "volume" in problem.drawn else None
+    problem.volume = VOLUME if "volume" in problem.drawn else None
     problem.fixed_cost = 9_000 * ("fixed cost" in problem.drawn)
     problem.overtime = 25 * ("limit: overtime" in problem.drawn)
     problem.pay = 100 * ("limit: a team" in problem.drawn)

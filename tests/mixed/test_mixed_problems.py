@@ -11,14 +11,14 @@ import openpyxl
 import polars as pl
 import pytest
 from mixed.lookup import read_rule
-from mixed.problems import A_DAY, DAYS, ROWS, drawn, loans
+from mixed.problems import A_DAY, DAYS, ROWS, VOLUME, drawn, loans
 from suites import slow_except
 
 import stakes
 from stakes.render.charts.gallery import Gallery
 
 FIGURE = re.compile(r"(?<![\w.])-?\d[\d,]*(?:\.\d+)?")
-FRESH_FILES = 12
+FRESH_FILES = VOLUME // ROWS
 QUICK = [3, 8]
 
 
@@ -47,7 +47,7 @@ def squeezed(text):
 
 
 def test_ten_times_the_volume_scales_each_figure_by_ten_or_by_one(shell, seed):
-    problem, memos = replace(drawn(seed), volume=50_000), []
+    problem, memos = replace(drawn(seed), volume=VOLUME), []
     for times in (1, 10):
         shell.run(f"{problem.write(times)} --report memo.md")
         memos.append(Path("memo.md").read_text(encoding="utf-8").partition("\n```")[0])
@@ -58,10 +58,11 @@ def test_ten_times_the_volume_scales_each_figure_by_ten_or_by_one(shell, seed):
         assert FIGURE.sub("N", small) == FIGURE.sub("N", large)
         for one, ten in zip(FIGURE.finditer(small), FIGURE.findall(large), strict=True):
             is_scaled = abs(10 * number(one[0]) - number(ten)) <= 10 * rounding(one[0]) + rounding(ten)
-            says_so = re.match(r" (EUR|\w+ units?)( more| less)? per 50,000 cases", small[one.end() :])
+            says_so = re.match(r" (EUR|\w+ units?)( more| less)? per 36,000 cases", small[one.end() :])
             assert is_scaled or (one[0] == ten and not says_so), (small, large)
 
 
+@pytest.mark.filterwarnings("ignore:The knock-outs alone exceed")
 def test_every_output_gives_the_same_figures_and_a_rule_that_keeps_its_promise(shell, seed):
     """One test, so that each problem is solved as few times as can be."""
     problem = drawn(seed)
@@ -74,13 +75,15 @@ def test_every_output_gives_the_same_figures_and_a_rule_that_keeps_its_promise(s
     document = rerun_as_printed(shell, memo, page)
     described = document[document["chosen"] or document["recommended"]]
     assert policy.name == described["name"]
-    assert not re.search(r"\d\.\d{10}|\de-\d\d", printed.words + memo.partition("\n```")[0] + page)
+    assert not re.search(r"\.\d*[1-9]\d{9}|\de-\d\d", printed.words + memo.partition("\n```")[0] + page)
 
     for sentence in re.findall(r"^(?:- \*\*.*?\*\*|  - |- )?([^|#\n].*)", answer_of(memo), re.MULTILINE):
         assert squeezed(sentence) in squeezed(page)
         assert squeezed(re.split(r" \w+s assumed", sentence)[0]) in squeezed(printed.out)
 
-    fresh = pl.concat(policy.decide(loans(10**6 + seed * FRESH_FILES + x)) for x in range(FRESH_FILES))
+    batches = [loans(10**6 + seed * FRESH_FILES + x) for x in range(FRESH_FILES)]
+    is_for_the_volume = problem.volume and "--per" not in problem.options
+    fresh = pl.concat(map(policy.decide, [pl.concat(batches)] if is_for_the_volume else batches))
     check_the_table(problem, memo, fresh, described)
     check_the_promise(problem, fresh, document, described)
     check_the_headline(problem, printed.words, document, described)

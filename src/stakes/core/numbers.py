@@ -12,6 +12,7 @@ from stakes.core.errors import StakesError, quoted
 Number = Fraction | float
 
 DECIMAL = r"(?:[0-9]{1,400}(?:\.[0-9]{0,400})?|\.[0-9]{1,400})(?:[eE][+-]?[0-9]{1,3})?"
+_LONG_DECIMAL = re.compile(r"(?<![\w.])-?(?=[0.]*[1-9](?:\.?\d){9})\d+\.\d+(?:e-\d+)?")  # of ten digits or more
 _TYPED = re.compile(rf"([+-]?{DECIMAL})\s*(%?)")
 
 
@@ -115,6 +116,11 @@ def percent(share: Number | None) -> str:
         return "-"
     near_an_end = 0 < abs(float(share)) < 0.001 or 0.9995 <= share < 1
     return (figure(share * 100, 2 if share < 0.5 else 6) if near_an_end else fixed(share * 100, 1)) + "%"
+
+
+def readable(text: str) -> str:
+    """The text with each threshold that has more digits than anyone would type as "about" its first six."""
+    return _LONG_DECIMAL.sub(lambda found: f"about {float(found[0]):.6g}", text)
 
 
 def plain(value: Number) -> str:

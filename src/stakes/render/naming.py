@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from stakes.core.costs import CostTable
+from stakes.core.numbers import readable
 from stakes.core.results import Findings, PolicyResult
 from stakes.core.results.names import names_in_text
 
@@ -90,7 +91,8 @@ def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
     def policy(old: PolicyResult) -> PolicyResult:
         savings = tuple(replace(saving, against=one(saving.against)) for saving in old.savings)
         against = optional(old.swaps_against)
-        return replace(old, name=one(old.name), name_in_programs=old.name, savings=savings, swaps_against=against)
+        renamed = replace(old, name=one(old.name), name_in_programs=old.name, savings=savings, swaps_against=against)
+        return replace(renamed, description=old.description and readable(old.description))
 
     ranges, grid, regret = findings.break_even, findings.winner_map, findings.robustness
     return replace(

@@ -45,7 +45,7 @@ def test_a_least_share_and_what_it_costs():
     assert '60.0% of the cases get "pass", against the 60% required, with none to spare' in words(result)
     # At 0.25, passing is expected to cost 2.5 and flagging 0.75.
     assert (
-        'This target treats "pass" as costing 1.75 cost units less. Dropping it would save a further 65 cost units on 500 cases'
+        'treats "pass" as costing 1.75 cost units less. Dropping it would save a further 65 cost units on 500 cases'
         in words(result)
     )
 

@@ -38,7 +38,7 @@ def first_declined(result, amount):
 
 
 def bands_by_amount(words, after=""):
-    """From the first table of three actions after these words: where "refer" starts, if ever, and where "decline" does."""
+    """From the first table after these words, by amount: where "refer" starts, if ever, and where "decline" does."""
     table = words[words.index(after) :].partition("amount Approve Refer Decline ")[2]
     rows = re.match(r"(?:[\d,]+ under [\d.]+ (?:never|[\d.]+ to under [\d.]+) [\d.]+ or more ?)+", table)[0]
     found = re.findall(r"([\d,]+) under [\d.]+ (?:never|([\d.]+) to under [\d.]+) ([\d.]+) or more", rows)

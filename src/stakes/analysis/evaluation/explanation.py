@@ -50,7 +50,8 @@ def diagnose(
     tuned = next((x for x in ranking if x.model == winner.model and x.rule == "tuned"), None)
     weighs_cases = winner.name in weighing and set(winner.reads) & set(costs.columns)
     if weighs_cases and tuned and tuned.eligible and ((lead := saving(winner, tuned, None)).total or 0) > 0:
-        share = "" if lead.share is None else f" ({percent(lead.share)})"
+        before = getattr(tuned, ranked_by)
+        share = f" ({percent(1 - getattr(winner, ranked_by) / before)})" if before > 0 else ""
         # Bands of more actions are tuned without the capacity, so they need not be the best under it.
         plain = "the bands tuned" if tuned.capacity and len(costs.actions) > 2 else "the best cut"
         sentences.append(

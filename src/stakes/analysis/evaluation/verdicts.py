@@ -40,16 +40,8 @@ class Verdicts:
         references: Sequence[int],
     ) -> None:
         self._scoring, self._uncertainty, self._picked, self._references = scoring, uncertainty, picked, references
-        self._leads = {rival: self._lead(rival) for rival in scoring.choices if rival != picked}
+        self._leads = {rival: _lead(scoring, picked, rival) for rival in scoring.choices if rival != picked}
         self._z = critical_values(uncertainty, picked, self._leads, shortlist, references)
-
-    def _lead(self, rival: int) -> float:
-        """With a volume, the verdict is on the projection, over which fixed costs are spread."""
-        scoring = self._scoring
-        mine, theirs = scoring.policies[self._picked], scoring.policies[rival]
-        if not scoring.volume:
-            return float((theirs.total_cost or 0) - (mine.total_cost or 0))
-        return float(((theirs.projected_cost or 0) - (mine.projected_cost or 0)) * scoring.cases / scoring.volume)
 
     def _margins(self, policy: int, other: int) -> tuple[float, float]:
         """Of the other's cost minus the policy's. Seen from the other side, a lead has the same interval."""
@@ -95,9 +87,17 @@ class Verdicts:
         return math.ceil(cases / unit) * unit
 
 
+def _lead(scoring: Scoring, policy: int, rival: int) -> float:
+    """On the judged cases. With a volume it is their share of the projection, over which fixed costs are spread."""
+    mine, theirs = scoring.policies[policy], scoring.policies[rival]
+    if not scoring.volume:
+        return float((theirs.total_cost or 0) - (mine.total_cost or 0))
+    return float(((theirs.projected_cost or 0) - (mine.projected_cost or 0)) * scoring.cases / scoring.volume)
+
+
 def sampling_caveats(scoring: Scoring, uncertainty: Uncertainty, best: int, reference: int) -> Iterator[Caveat]:
     problem = scoring.problem
-    saving = abs(float((scoring.policies[reference].total_cost or 0) - (scoring.policies[best].total_cost or 0)))
+    saving = abs(_lead(scoring, best, reference))
     if (problem.costs.columns or problem.weight_column) and saving:
         largest, spread = uncertainty.largest_case(best, reference), uncertainty.spread(best, reference)
         if largest >= 0.1 * saving and largest**2 >= 0.1 * spread.variance:

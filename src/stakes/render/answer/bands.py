@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stakes.core.numbers import figure, plain
+from stakes.core.numbers import figure, plain, readable
 from stakes.core.results import Cuts, Findings, Instructions
 from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.words import series
@@ -32,7 +32,7 @@ def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
 
 def _band(how: Instructions, cuts: Cuts, position: int) -> str:
     """The scores of one band. It includes the score at which it starts, and not that at which the next does."""
-    start, end = (None, *map(plain, cuts.starts), None)[position : position + 2]
+    start, end = (None, *(readable(plain(cut)) for cut in cuts.starts), None)[position : position + 2]
     if start is None:
         return _ANY if end is None else f"over {end}" if how.lower_is_positive else f"under {end}"
     if end is None:
@@ -99,7 +99,7 @@ def _table(words: Words, how: Instructions, listed: Sequence[Cuts]) -> TextTable
         rows: dict[str | None, list[str]] = {}
         for cuts in listed:
             label = (cuts.segment or other) if how.by else f"{capital(words.verb(pair[1]))} {way} a score of"
-            cell = plain(cuts.starts[0]) if cuts.starts else "any" if pair[1] in cuts.actions else _NEVER
+            cell = readable(plain(cuts.starts[0])) if cuts.starts else "any" if pair[1] in cuts.actions else _NEVER
             rows.setdefault(cuts.segment, [label]).append(cell)
         corner = f"{how.by}, if {how.amounts[0]} is" if how.by else f"If {how.amounts[0]} is"
         return TextTable([corner, *map(figure, amounts)], list(rows.values()))
@@ -144,7 +144,8 @@ def average_batch(words: Words) -> str:
     """The batch that the usual bands are for, such as "on an average day"."""
     per = next((use.per for use in words.chosen.capacity if use.per), None)
     if per is None:
-        return "in a batch like this one"
+        volume = words.findings.volume
+        return f"in a batch of {figure(volume)} cases" if volume else "in a batch like this one"
     period = period_of(words.findings, per)
     return "on an average day" if period == "day" else f"in an average {period or per}"
 
