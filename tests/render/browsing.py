@@ -11,7 +11,7 @@ EVERY_POLICY = """() => [...menu.options].slice(0, data.policies.length).map((op
   menu.selectedIndex = i;
   menu.dispatchEvent(new Event("change"));
   const texts = (selector) => [...document.querySelectorAll(selector)].map((each) => each.textContent);
-  return [option.textContent, texts("#live b"), texts("#confusion td:not(:last-child) b")];
+  return [data.policies[i].name, texts("#live b"), texts("#confusion td:not(:last-child) b")];
 })"""
 
 
@@ -65,4 +65,4 @@ def totals(page):
 def by_plain_name(result):
     """The policies, under the names that the page gives them."""
     names = plain_names(result.exact)
-    return {names[policy.label or policy.name]: policy for policy in result.policies}
+    return {names[policy.name]: policy for policy in result.policies}

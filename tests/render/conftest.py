@@ -2,13 +2,13 @@ import shutil
 from functools import cache
 
 import pytest
-from render.problems import KINDS
+from render.problems import KINDS, SCALES
 from suites import absent
 
 
 @pytest.fixture(scope="session")
 def results():
-    return cache(lambda kind: KINDS[kind]())
+    return cache(lambda kind: (KINDS | SCALES)[kind]())
 
 
 @pytest.fixture(params=KINDS)

@@ -76,6 +76,7 @@ def _drift():
     return stakes.evaluate(simulated(seed=5, noise=0.4), policy=saved, by="day")
 
 
+LOSS = {"value": 120, "low": 60, "high": 400, "label": "loss on a fraud"}
 PROFITS = {"decline": {"fraud": 0, "valid": 0}, "accept": {"fraud": -400, "valid": 90.5}}
 COUNTS = ["A: tp=70 fn=30 fp=90 tn=810 fixed_cost=200", "B: tp=55 fn=45 fp=20 tn=880"]
 KINDS = {
@@ -97,4 +98,19 @@ KINDS = {
     "counts": lambda: stakes.compare(COUNTS, Costs.binary(fp=30, fn=120), vary="fn", volume=5000),
     "different cases": lambda: stakes.compare([COUNTS[0], "C: tp=9 fn=1 fp=8 tn=82"], Costs.binary(fp=30, fn=120)),
     "unstated": lambda: stakes.compare(["M: fp=22 fn=4", "N: fp=6 fn=8"], Costs.binary(fp=10, fn="miss"), vary="miss"),
+}
+AT_A_FIFTH = {"score": "forest", "split": "split", "by_eye": 0.2, "choose": "forest stated @ 0.2"}
+# Each describes the cut at 0.2, so that its figures can be worked out from the cases. Only some tests need them.
+SCALES = {
+    "volume": lambda: evaluated(
+        Costs.binary(fp=30, fn=120, unit="EUR", fixed_cost={"forest": 20_000}), volume=100_000, **AT_A_FIFTH
+    ),
+    "daily": lambda: evaluated(
+        Costs.binary(fp=30, fn="loss", unit="EUR", parameters={"loss": LOSS}),
+        capacity=1000,
+        per="day",
+        vary="loss",
+        **AT_A_FIFTH,
+    ),
+    "judged cases": lambda: evaluated(Costs.binary(fp=30, fn=120, unit="EUR"), **AT_A_FIFTH),
 }

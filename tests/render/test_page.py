@@ -21,6 +21,11 @@ EVERY_STOP = """() => Array.from({ length: Number(slider.max) + 1 }, (_, i) => {
 })"""
 
 
+def at_volume(total):
+    """The profits are for 50,000 cases, from 750 that were judged, with a fixed cost of 300."""
+    return (total - 300) * 50_000 / 750 + 300
+
+
 def test_it_starts_at_the_reported_figures_and_fits_a_phone(opened, results, kind):
     result = results(kind)
     page, voice = opened(result, viewport={"width": 360, "height": 740}), Voice(result.costs)
@@ -33,23 +38,25 @@ def test_it_starts_at_the_reported_figures_and_fits_a_phone(opened, results, kin
     assert len(shown) == len(result.policies)
     for name, figures, counts in shown:
         policy = policies[name]
-        assert figures[:2] == [voice.value(policy.total_cost), voice.value(policy.cost_per_case)]
+        headline = getattr(policy, result.exact.ranked_by)
+        assert figures[0] == voice.value(headline)
+        if result.exact.ranked_by != "cost_per_case":
+            assert figures[1] == voice.value(headline / result.volume if result.volume else policy.cost_per_case)
         assert counts == ["?" if cell.count is None else figure(cell.count) for cell in policy.cells]
-        if result.volume:
-            assert figures[-1] == voice.value(policy.projected_cost)
 
 
 @pytest.mark.parametrize("kind", ["cross-validated", "profit", "claims", "overtime"])
 def test_every_stop_equals_python(panel, results, kind):
     result = results(kind)
     # To ten digits first, so that a float just under half a cent rounds as the exact sum does.
-    expected = [Voice(result.costs).value(float(f"{stop.total_cost:.10g}")) for stop in result.models[0].curve]
+    costs = [at_volume(stop.total_cost) if kind == "profit" else stop.total_cost for stop in result.models[0].curve]
+    expected = [Voice(result.costs).value(float(f"{cost:.10g}")) for cost in costs]
     assert panel(result).evaluate(EVERY_STOP) == expected
 
 
 def test_the_keyboard_moves_to_a_threshold_that_matches_the_rows(panel, results):
     page, cases = panel(results("binary")), {name: np.array(x) for name, x in simulated().items()}
-    enter(page, "fn: pass when actually fraud", 77.5)
+    enter(page, "Cost of a miss", 77.5)
     page.focus("#slider")
     page.keyboard.press("ArrowRight")
     threshold = float(page.text_content("#rule").split(">=")[1].split(",")[0])
@@ -59,7 +66,7 @@ def test_the_keyboard_moves_to_a_threshold_that_matches_the_rows(panel, results)
         30 * (flagged & ~fraud).sum() + 77.5 * (~flagged & fraud).sum()
     )
     assert page.locator("#confusion td:last-child b").first.text_content() == str(flagged.sum())
-    assert "flatters itself" in page.text_content("#slider-note")
+    assert "do worse on new ones" in page.text_content("#slider-note")
 
 
 def test_edited_per_case_costs_equal_a_run_on_the_rows(panel):
@@ -67,7 +74,7 @@ def test_edited_per_case_costs_equal_a_run_on_the_rows(panel):
     cases["forest"] = np.select([cases["forest"] > 0.6, cases["forest"] > 0.2], ["deny", "review"], "pay").tolist()
     page = panel(evaluated(claims_costs(), cases, decision="forest"))
     edits = {"review": 41.25, "recovery": 0.85, "Fixed cost of forest": 90}
-    edits |= {"review when actually valid, goodwill": 3, "pay when actually fraud": 1.5}
+    edits |= {'Cost of "review" on valid cases (goodwill)': 3, 'Cost of "pay" on fraud cases': 1.5}
     for label, value in edits.items():
         enter(page, label, value)
     rerun = evaluated(claims_costs(41.25, 0.85, goodwill=3, times=1.5, licence=90), cases, decision="forest")
@@ -76,7 +83,7 @@ def test_edited_per_case_costs_equal_a_run_on_the_rows(panel):
     fixed = {name: x for name, x in by_plain_name(rerun).items() if x.rule not in ("perfect", "no-score")}
     assert len(fixed) == 4 and all(shown[name] == amount(x.total_cost) for name, x in fixed.items())
     assert page.get_by_label("cap", exact=True).count() == 0
-    assert "cap cannot be changed without the rows" in page.text_content("#panel")
+    assert "cap cannot be changed here: its effect differs from case to case" in page.text_content("#panel")
 
 
 def test_an_unstated_cost_is_asked_for_and_then_picks_the_winner(panel, results):
@@ -85,7 +92,7 @@ def test_an_unstated_cost_is_asked_for_and_then_picks_the_winner(panel, results)
     for miss, winner in ((39, "N"), (40, "M and N, tied"), (41, "M")):
         enter(page, "miss", miss)
         assert page.text_content("#winner b") == f"Cheapest: {winner}"
-    enter(page, "tp: flag when actually positive", 1)
+    enter(page, "Cost of a catch", 1)
     assert page.text_content("#winner b") == "No winner can be named."
     page.click("#reset")
     assert page.text_content("#winner b") == "Enter a number for miss."
@@ -93,7 +100,7 @@ def test_an_unstated_cost_is_asked_for_and_then_picks_the_winner(panel, results)
 
 def test_a_policy_below_a_floor_cannot_win(panel, results):
     page = panel(results("floors"))
-    enter(page, "fn: pass when actually fraud", 0)
+    enter(page, "Cost of a miss", 0)
     page.focus("#slider")
     page.keyboard.press("End")
     assert "cannot win: below a floor" in page.text_content("#slider-note")
@@ -130,7 +137,7 @@ def test_thinned_stops_are_still_exact(panel, results, monkeypatch):
     monkeypatch.setattr("stakes.render.memo.payload._MOST_BYTES", 14_000)
     result = results("profit")
     page = panel(result)
-    exact = {stop.threshold: amount(-stop.total_cost) for stop in result.models[0].curve}
+    exact = {stop.threshold: amount(-at_volume(stop.total_cost)) for stop in result.models[0].curve}
     kept = [x and float(x) for x in page.evaluate("data.models[0].stops.map((stop) => stop.threshold)")]
     assert {result["forest tuned"].threshold, None} < set(kept) < set(exact)
     assert page.evaluate(EVERY_STOP) == [exact[threshold] for threshold in kept]
@@ -153,7 +160,7 @@ def test_the_recommendation_holds_only_where_tuning_again_gains_little(panel):
     cases = {"y": [1, 0] * 3, "s": [5, 5, 2, 2, 1, 1], "n": [50, 50, 15, 85, 2, 98]}
     page = panel(stakes.evaluate(cases, Costs.binary(fp=1, fn=4), actual="y", score="s", frequency="n", in_sample=True))
     for value, holds in ((5, True), (8, False)):
-        enter(page, "fn: pass when actually 1", value)
+        enter(page, "Cost of a miss", value)
         text = page.locator("#winner").inner_text()
         assert text.startswith("Best choice: s\n")
         assert ("The recommendation holds" in text, "may do better" in text) == (holds, not holds)

@@ -53,8 +53,8 @@ def test_the_line_of_equal_cost_has_the_slope_of_the_costs(results):
 
 
 def test_bars_and_crossings_are_where_arithmetic_puts_them(results):
-    # Against passing all 100 positives at 120: B costs 6,000, and A costs 6,300 + 200.
-    assert [bar.get_width() for bar in plot.savings(results("counts"), ax=axes()).patches] == [6000, 5500]
+    # Passing all 100 positives costs 12,000, B 6,000 and A 6,300. The volume is five times that, and A has 200 fixed.
+    assert [bar.get_width() for bar in plot.savings(results("counts"), ax=axes()).patches] == [30_000, 28_300]
     dots = [line for line in plot.break_even(results("unstated"), ax=axes()).lines if line.get_marker() == "o"]
     assert [line.get_xydata().tolist() for line in dots] == [[[40, 380]]]
 

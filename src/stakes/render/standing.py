@@ -1,7 +1,9 @@
-"""How policies are ranked, and which of them may win."""
+"""How policies are ranked, which of them may win, and the labels that the page, workbook and charts share."""
 
+from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult
 from stakes.render import policies
+from stakes.render.answer.words import capital
 from stakes.render.document import Voice
 from stakes.render.policies import ranked
 from stakes.render.scale import scale_of
@@ -10,6 +12,11 @@ from stakes.render.scale import scale_of
 def ranking_label(findings: Findings) -> str:
     """The figure that picks the winner, on the headline's scale."""
     return f"{Voice(findings.costs).noun.capitalize()} {scale_of(findings).words}"
+
+
+def as_label(name: str) -> str:
+    """From "the cost of a miss" to "Cost of a miss". A name that the user typed stays as it is."""
+    return capital(name.removeprefix("the ")) if name.startswith("the ") else name
 
 
 def models_by_cost(findings: Findings) -> list[ModelResult]:
@@ -37,7 +44,33 @@ def barred(findings: Findings, policy: PolicyResult) -> str | None:
     """Why the policy cannot win at any costs, if it cannot."""
     if policy.is_hindsight:
         return "hindsight"
-    return policies.barred(policy) or (None if policy.shortlisted else "passed over")
+    if reason := policies.barred(policy):
+        return reason
+    if policy.is_by_eye:
+        return "picked by eye"
+    return None if policy.shortlisted else "passed over"
+
+
+def role(findings: Findings, policy: PolicyResult) -> str | None:
+    """Tells the rule that the user chose from the recommended one, where they differ."""
+    if findings.described == findings.recommended:
+        return None
+    return {findings.described: "chosen", findings.recommended: "recommended"}.get(policy.name)
+
+
+def choice_note(findings: Findings) -> str | None:
+    """The same in a sentence."""
+    if findings.described == findings.recommended:
+        return None
+    chosen, recommended = findings.described, findings.recommended
+    return f'The rule "{chosen}" was chosen in place of the recommended one, "{recommended}".'
+
+
+def judged_cases(findings: Findings) -> str:
+    """The cases that counts and sums are of, whatever the headline's scale."""
+    sizes = {policy.cases for policy in findings.policies}
+    size = sizes.pop() if len(sizes) == 1 else None
+    return "the judged cases" if size is None else f"the {figure(size)} judged cases"
 
 
 def stop_barred(model: ModelResult, stop: Cutoff) -> str | None:

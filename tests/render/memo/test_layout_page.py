@@ -58,14 +58,14 @@ def test_no_box_clips_its_number(panel, results, long_names, width):
     assert page.locator("#panel [type=text]").evaluate_all(clipped) == []
     assert page.evaluate("document.documentElement.scrollWidth") == width
     page = panel(results("multi-class"), viewport={"width": width, "height": 800})
-    enter(page, "low when actually mid", "1250000000.75")
+    enter(page, 'Cost of "low" on mid cases', "1250000000.75")
     assert page.locator("#panel [type=text]").evaluate_all(clipped) == []
 
 
 def test_large_figures_cut_no_column_on_a_desk(panel, results):
     page = panel(results("binary"), viewport={"width": 1100, "height": 800})
-    enter(page, "fn: pass when actually fraud", 1250000000)
-    enter(page, "fp: flag when actually valid", 1250000000)
+    enter(page, "Cost of a miss", 1250000000)
+    enter(page, "Cost of a false alarm", 1250000000)
     assert page.locator("#panel table").evaluate_all(CUT) == []
 
 
@@ -82,8 +82,8 @@ def test_long_names_cut_no_column_in_print(panel, long_names):
 
 def test_print_keeps_the_banner_on_one_page(panel, long_names, program):
     page, reader = panel(long_names), program("pdftotext")
-    enter(page, f"{MILD} when actually {FRAUD}", 9000000)
-    enter(page, f"{MILD} when actually {VALID}", 1)
+    enter(page, f'Cost of "{MILD}" on {FRAUD} cases', 9000000)
+    enter(page, f'Cost of "{MILD}" on {VALID} cases', 1)
     page.evaluate("document.body.replaceChildren(document.createElement('div'), byId('panel'))")
     sheets = set()
     for above in (0, *range(820, 960, 20)):

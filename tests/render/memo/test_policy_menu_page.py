@@ -11,7 +11,7 @@ import stakes
 from stakes import Costs
 from stakes.render.reports import write_report
 
-FN = "fn: pass when actually fraud"
+FN = "Cost of a miss"
 EVERY_RULE = """() => data.policies.map((_, i) => {
   menu.selectedIndex = i;
   menu.dispatchEvent(new Event("change"));
@@ -76,8 +76,8 @@ def test_cross_validation_is_explained(panel, results):
     page, cut = panel(results("cross-validated")), results("cross-validated")["points tuned"].threshold
     page.select_option("#policy", "points, best cut on past cases")
     on_all_rows = cost_on_rows(lambda cases: cases["points"] <= cut, 1, 5, held_out=False)
-    assert "each fold by a rule fitted to the others" in page.text_content("#slider-note")
-    assert f"it gives {on_all_rows}," in page.text_content("#slider-note")
+    assert "decided by a rule set on the other parts" in page.text_content("#slider-note")
+    assert f"it costs {on_all_rows} on 1,500 cases," in page.text_content("#slider-note")
 
 
 def test_a_stop_under_a_capacity_says_so(panel):
@@ -90,7 +90,7 @@ def test_a_stop_under_a_capacity_says_so(panel):
 
 def test_a_rule_that_was_passed_over_is_named_when_it_is_ahead(panel, results):
     page, result = panel(results("profit")), results("profit")
-    enter(page, "accept when actually fraud", -150)
+    enter(page, 'Profit of "accept" on fraud cases', -150)
     assert page.text_content("#winner b") == "Best choice: forest"
     # A declined valid case forgoes 90.5 and an accepted fraud loses 150. The ranking is at 50,000 cases, from 750.
     cuts = {name: policy.threshold for name, policy in by_plain_name(result).items() if policy.model}
@@ -109,5 +109,7 @@ def test_a_threshold_picked_by_hand_is_not_called_the_best_choice(panel, results
     own = float(page.text_content("#rule").split(">=")[1].split(",")[0])
     cuts = (results("binary")["forest calibrated"].threshold, own)
     chosen, picked = (cost_on_rows(lambda cases, x=x: cases["forest"] >= x, 30, 40) for x in cuts)
-    assert page.text_content("#winner b") == f"Your threshold is ahead of forest by {chosen - picked:,} EUR"
-    assert "picked on the rows that judge it" in page.text_content("#winner")
+    assert (
+        page.text_content("#winner b") == f"Your threshold is ahead of forest by {chosen - picked:,} EUR on 750 cases"
+    )
+    assert "picked it by looking at these same cases" in page.text_content("#winner")

@@ -10,7 +10,7 @@ import stakes
 from stakes import Costs
 from stakes.io.reading import notation
 
-FP = "fp: flag when actually negative"
+FP = "Cost of a false alarm"
 FP_BOX = f'[aria-label="{FP}"]'
 STATE = f"""() => {{
   const field = document.querySelector('{FP_BOX}');
@@ -114,7 +114,7 @@ def test_a_refusal_says_why_and_leaves_no_figure(window, memo):
     for text, reason in REFUSED.items():
         state = typed(window, text)
         assert state["invalid"] and state["note"].startswith(reason), text
-        assert state["lead"] == f"Cannot read {FP}."
+        assert state["lead"] == "Cannot read the cost of a false alarm."
         assert not any(map(str.isdigit, state["money"])), text
     state = typed(window, "7")
     assert (state["invalid"], state["note"], state["lead"], state["total"]) == (False, "", "Cheapest: A", "1,900")
@@ -170,7 +170,7 @@ def test_a_value_outside_its_stated_range_is_marked_and_still_priced(panel):
     for value, outside in ((9.5, True), (10, False), (90, False), (91, True)):
         enter(page, "review", value)
         assert page.locator(".reading:visible").all_inner_texts() == ["Outside the stated range, 10 to 90."] * outside
-        assert ("review is outside its stated range" in page.text_content("#winner")) is outside
+        assert ("outside the stated range of review" in page.text_content("#winner")) is outside
         assert totals(page)["A"] == f"{100 + 2 * value:g}"
     page.click("#reset")
     assert page.locator(".reading:visible, .outside").count() == 0
@@ -179,7 +179,7 @@ def test_a_value_outside_its_stated_range_is_marked_and_still_priced(panel):
 def test_a_multiplier_takes_no_currency_and_a_refusal_clears_the_curve(panel, results):
     page = panel(results("claims"))
     assert "L" in page.get_attribute("#spark-line", "d")
-    enter(page, "pay when actually fraud", "$2")
+    enter(page, 'Cost of "pay" on fraud cases', "$2")
     assert page.inner_text(".reading") == "This box is not in $. Type the number alone."
     assert "L" not in page.get_attribute("#spark-line", "d")
     assert set(totals(page).values()) == {"-"}

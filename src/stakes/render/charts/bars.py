@@ -24,7 +24,8 @@ from stakes.render.charts.style import (
 )
 from stakes.render.document import Voice, span
 from stakes.render.policies import passed_over, ranked, standing
-from stakes.render.standing import ranking_label, same_cases
+from stakes.render.scale import scale_of
+from stakes.render.standing import choice_note, ranking_label, role, same_cases
 
 _MOST_BARS = 9
 
@@ -70,33 +71,47 @@ def _choices(findings: Findings) -> list[PolicyResult]:
     return [each for each in priced if not each.is_hindsight]
 
 
+def _label(findings: Findings, policy: PolicyResult) -> str:
+    part = role(findings, policy)
+    return f"{standing(policy)} ({part})" if part else standing(policy)
+
+
+def _chosen_first(findings: Findings, policies: list[PolicyResult]) -> list[PolicyResult]:
+    """Only so many bars are drawn, and a rule that the user chose has to be among them, as has the recommended."""
+    return sorted(policies, key=lambda policy: role(findings, policy) is None)
+
+
 def costs(findings: Findings) -> Chart:
-    voice = Voice(findings.costs)
-    values = {standing(each): getattr(each, findings.ranked_by) for each in _choices(findings)}
-    bars = [Bar(name, float(voice.signed(x)), voice.value(x)) for name, x in values.items() if x is not None]
-    best = findings[findings.recommended or ""]
-    value = voice.money(voice.signed(getattr(best, findings.ranked_by)))
-    axis = in_unit(ranking_label(findings), findings.costs)
-    if other := passed_over(findings):
-        title = f"{best.name} is recommended, and {voice.either('costs', 'earns')} {value}"
-        return bar_chart(title, f"{other.name} was passed over.", bars, standing(best), axis)
-    title = f"{best.name} {voice.either('costs least', 'earns most')}"
-    title += " within the capacity" * any(each.within_capacity is False for each in findings.policies)
-    if findings.floors and findings.floors.enforced:
-        title += " of those that keep the floors" if best.meets_floors else " of those tuned for the floors"
-    title += f": {value}"
-    title += " a case" if findings.ranked_by == "cost_per_case" else ""
-    title += ", in a tie" if len(findings.best) > 1 else ""
-    return bar_chart(title, "", bars, standing(best), axis)
+    voice, scale = Voice(findings.costs), scale_of(findings)
+    sizes = [(policy, scale.cost(policy) or 0) for policy in _chosen_first(findings, _choices(findings))]
+    bars = [Bar(_label(findings, policy), float(voice.signed(size)), voice.value(size)) for policy, size in sizes]
+    lead = findings[findings.described or ""]
+    value = f"{voice.money(voice.signed(scale.cost(lead) or 0))} {scale.words}"
+    note, verb = choice_note(findings) or "", voice.either("costs", "earns")
+    if note:
+        title = f"{lead.name} was chosen, and {verb} {value}"
+    elif other := passed_over(findings):
+        title, note = f"{lead.name} is recommended, and {verb} {value}", f"{other.name} was passed over."
+    else:
+        title = f"{lead.name} {voice.either('costs least', 'earns most')}"
+        title += " within the capacity" * any(each.within_capacity is False for each in findings.policies)
+        if findings.floors and findings.floors.enforced:
+            title += " of those that keep the floors" if lead.meets_floors else " of those tuned for the floors"
+        title += f": {value}, in a tie" if len(findings.best) > 1 else f": {value}"
+    return bar_chart(title, note, bars, _label(findings, lead), in_unit(ranking_label(findings), findings.costs))
 
 
 def savings(findings: Findings) -> Chart:
-    voice, reference = Voice(findings.costs), findings.reference
+    voice, scale, reference = Voice(findings.costs), scale_of(findings), findings.reference
     policy_bars = [
-        (policy, Bar(standing(policy), float(each.total), amount(each.total), each.low, each.high))
-        for policy in _choices(findings)
+        (
+            policy,
+            Bar(_label(findings, policy), float(size), amount(size), *map(float, scale.limits(policy, each) or ())),
+        )
+        for policy in _chosen_first(findings, _choices(findings))
         for each in policy.savings
-        if policy.model and each.against == reference and each.total is not None
+        if (policy.model or role(findings, policy)) and each.against == reference and each.total is not None
+        if (size := scale.saving(each)) is not None
     ]
     if not policy_bars and any(map(is_from_rates, findings.policies)):
         raise NotApplicable("Rates without n give no total saving. Plot their costs.")
@@ -104,28 +119,30 @@ def savings(findings: Findings) -> Chart:
         raise NotApplicable("The savings chart needs a model and a baseline whose costs are known.")
     if not same_cases(findings):
         raise NotApplicable("The policies saw different cases, so their savings cannot be compared. Plot their costs.")
-    lead, bar = min(policy_bars, key=lambda pair: (pair[0].name != findings.recommended, not pair[0].shortlisted))
+    lead, bar = min(policy_bars, key=lambda pair: (pair[0].name != findings.described, not pair[0].shortlisted))
     if bar.value <= 0 and all(other.value <= 0 for _, other in policy_bars):
         title = f"No {'other policy' if findings[reference or ''].model else 'model'} beats {reference}"
     else:
         verb = voice.either("saves", "gains") if bar.value >= 0 else "loses"
-        title = f"{lead.name} {verb} {voice.money(abs(bar.value))} against {reference}"
+        title = f"{lead.name} {verb} {voice.money(abs(bar.value))} {scale.words} against {reference}"
         title += f" (95% interval {span(bar.low, bar.high)})" if bar.low is not None and bar.value >= 0 else ""
     note = "Lines are 95% intervals: one that crosses zero may be chance." if bar.low is not None else ""
-    axis = in_unit(f"{voice.saving.capitalize()} against {short(reference or '', 22)}", findings.costs)
-    return bar_chart(
-        title, note, [each for _, each in policy_bars], standing(findings[findings.recommended or ""]), axis
-    )
+    axis = in_unit(f"{voice.saving.capitalize()} {scale.words}", findings.costs)
+    marked = _label(findings, findings[findings.described or ""])
+    return bar_chart(title, note, [each for _, each in policy_bars], marked, axis)
 
 
 def regret(findings: Findings) -> Chart:
-    robustness = findings.robustness
+    robustness, scale = findings.robustness, scale_of(findings)
     if robustness is None:
         raise NotApplicable("The regret chart needs a parameter with a low and a high value in the costs.")
-    bars = [Bar(name, x, amount(x)) for name, x in sorted(robustness.worst_regret.items(), key=lambda item: item[1])]
-    worst = robustness.worst_regret[robustness.safest]
+    regrets = {name: scale.of_ranking(size, findings[name]) for name, size in robustness.worst_regret.items()}
+    policies = _chosen_first(findings, [findings[name] for name in sorted(regrets, key=regrets.__getitem__)])
+    bars = [Bar(_label(findings, each), float(regrets[each.name]), amount(regrets[each.name])) for each in policies]
+    worst = regrets[robustness.safest]
     title = f"Over the stated ranges, {robustness.safest} is " + (
-        f"at most {Voice(findings.costs).money(worst)} behind the best" if worst else "never beaten"
+        f"at most {Voice(findings.costs).money(worst)} {scale.words} behind the best" if worst else "never beaten"
     )
-    note = "Regret is how far a policy falls behind the best one, at the values that are worst for it."
-    return bar_chart(title, note, bars, robustness.safest, in_unit("Worst regret", findings.costs))
+    note = "Each bar is how far a choice falls behind the best one, at the estimates that are worst for it."
+    marked = _label(findings, findings[findings.described or robustness.safest])
+    return bar_chart(title, note, bars, marked, in_unit(f"Furthest behind, {scale.words}", findings.costs))

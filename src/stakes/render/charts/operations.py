@@ -65,7 +65,7 @@ def capacity(findings: Findings) -> Chart:
     title = f"The {worth.noun} is {worth.size(worth.stated)}"
     if other := worth.next_round:
         better, worse = voice.either("save", "earn a further"), voice.either("cost", "lose")
-        saving = worth.saving(other)
+        saving = float(worth.saving(other))
         money = f"{voice.money(abs(saving))} {worth.scale.words}"
         change = f"{better if saving > 0 else worse} {money}" if saving else "change nothing"
         title = f"A {worth.noun} of {worth.size(other)} in place of {worth.stated.limit} would {change}"
@@ -96,7 +96,7 @@ def drift(findings: Findings, policy: str | None = None) -> Chart:
         ax.set_yticks(range(len(shown)), [short(row.segment or "all", 16) for row in shown], **LITERAL)
         ax.set_ylim(len(shown) - 0.5, -0.5)
         ax.grid(axis="x", color=GRID, linewidth=0.7)
-        label_axes(ax, in_unit(f"{voice.noun.capitalize()} per case", findings.costs))
+        label_axes(ax, in_unit(f"{voice.noun.capitalize()} a case", findings.costs))
         legend(ax, [(mark, label) for label, mark in marks.items()])
 
     title = promise_verdict(whole, subject_of(findings, whole))

@@ -1,6 +1,6 @@
 """Charts of the models' scores: cost against threshold, ROC, calibration, and the decision curve."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import groupby
 
@@ -9,9 +9,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from stakes.backends.table import Array
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import figure, fixed
-from stakes.core.results import Findings, ModelResult, PolicyResult
+from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult
 from stakes.core.words import series
 from stakes.render.charts.style import (
     FAINT,
@@ -27,7 +28,8 @@ from stakes.render.charts.style import (
 )
 from stakes.render.document import Voice
 from stakes.render.policies import ranked
-from stakes.render.standing import models_by_cost
+from stakes.render.scale import scale_of
+from stakes.render.standing import choice_note, models_by_cost
 
 _MOST_MODELS = 4
 
@@ -49,7 +51,7 @@ def _left_out(models: list[ModelResult]) -> str:
 
 def _lead_policy(findings: Findings, model: ModelResult) -> PolicyResult:
     own = [each for each in ranked(findings) if each.model == model.name]
-    return min(own, key=lambda each: (each.name != findings.recommended, not each.shortlisted))
+    return min(own, key=lambda each: (each.name != findings.described, not each.shortlisted))
 
 
 def has_plain_costs(findings: Findings) -> bool:
@@ -62,43 +64,65 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
     shown = _models(findings, model, lambda each: each.curve, "Cost against threshold needs a score")[0]
     voice, stops = Voice(findings.costs), [each for each in shown.curve if each.threshold is not None]
     sign, thresholds = float(voice.signed(1)), np.array([each.threshold for each in stops])
-    judged, tuning = np.array([[x.cost_per_case, x.tuning_cost_per_case] for x in stops]).T * sign
-    lead, held_out = _lead_policy(findings, shown), findings.basis == "held-out"
+    lead, held_out, scale = _lead_policy(findings, shown), findings.basis == "held-out", scale_of(findings)
+    judged, tuning = (sign * curve for curve in _costs_per_case(findings, lead, stops))
     baselines = [each for each in ranked(findings) if each.is_baseline][:3]
 
     def draw(ax: Axes) -> None:
         entries: Entries = [
-            (ax.plot(thresholds, judged, **line_style(0))[0], "Held-out rows" if held_out else "All rows")
+            (ax.plot(thresholds, judged, **line_style(0))[0], "Judged cases" if held_out else "All cases")
         ]
         if held_out:
-            entries.append((ax.plot(thresholds, tuning, **{**line_style(1), "linewidth": 1.2})[0], "Tuning rows"))
+            entries.append(
+                (ax.plot(thresholds, tuning, **{**line_style(1), "linewidth": 1.2})[0], "Cases that set the rule")
+            )
         for policy, dashes in zip(baselines, ("--", ":", "-."), strict=False):
-            level = float(voice.signed(policy.cost_per_case or 0))
+            level = float(voice.signed(scale.per_case(policy) or 0))
             entries.append((ax.axhline(level, color=MUTED, linewidth=0.9, linestyle=dashes), policy.name))
         if lead.threshold is None and lead.cost_per_case is not None:
-            entries.append((ax.axhline(float(voice.signed(lead.cost_per_case)), **line_style(2)), lead.name))
+            entries.append((ax.axhline(float(voice.signed(scale.per_case(lead) or 0)), **line_style(2)), lead.name))
         if lead.threshold is not None:
-            for at in np.flatnonzero(thresholds == float(lead.threshold))[:1]:
-                entries.append((dot(ax, thresholds[at], judged[at]), lead.name))
-        label_axes(ax, f"Threshold on {shown.name}", in_unit(f"{voice.noun.capitalize()} per case", findings.costs))
+            # A rule whose threshold is not on the curve is marked at its own cost.
+            on_curve = judged[thresholds == float(lead.threshold)]
+            height = on_curve[0] if len(on_curve) else sign * float(scale.per_case(lead) or 0)
+            entries.append((dot(ax, float(lead.threshold), height), lead.name))
+        label_axes(ax, f"Threshold on {shown.name}", in_unit(f"{voice.noun.capitalize()} a case", findings.costs))
         legend(ax, entries)
 
     low, high = shown.cutoff_actions
     note = f"Along the curve: {high} {'up to' if shown.lower_is_positive else 'from'} the threshold, otherwise {low}."
     note += " The capacity is not applied." * (not shown.cutoffs_obey_capacity)
+    if scale.is_projected and lead.fixed_cost:
+        note += f" The fixed cost is spread over {figure(scale.cases)} cases."
     if findings.basis == "cross-validated":
-        note += " The curve holds one threshold for all rows, so it can differ from a cross-validated figure."
+        note += " The curve is not cross-validated, so it can differ a little from the answer's figures."
+    if lead.name == findings.described and (choice := choice_note(findings)):
+        note += f" {choice}"
     return Chart(_threshold_title(findings, shown, lead, baselines[0]), note, draw)
 
 
+def _costs_per_case(findings: Findings, lead: PolicyResult, stops: Sequence[Cutoff]) -> tuple[Array, Array]:
+    """On the judged cases and on those that tuned the rules. In both, a fixed cost is spread as in the headline."""
+    scale, fixed_cost = scale_of(findings), float(lead.fixed_cost)
+    judged_cases = float(lead.cases or 1)
+    tuning_cases = next((float(each.tuning.cases) for each in findings.policies if each.tuning), judged_cases)
+    spread = fixed_cost / (float(scale.cases or 1) if scale.is_projected else judged_cases)
+    judged, tuning = np.array([[x.cost_per_case, x.tuning_cost_per_case] for x in stops]).T
+    return judged + (spread - fixed_cost / judged_cases), tuning + (spread - fixed_cost / tuning_cases)
+
+
 def _threshold_title(findings: Findings, model: ModelResult, lead: PolicyResult, baseline: PolicyResult) -> str:
-    voice, cost = Voice(findings.costs), float(lead.cost_per_case or 0)
-    each = f"{voice.either('costs', 'earns')} {voice.money(voice.signed(lead.cost_per_case or 0))} a case"
+    voice, scale, cost = Voice(findings.costs), scale_of(findings), float(lead.cost_per_case or 0)
+    each = f"{voice.either('costs', 'earns')} {voice.money(voice.signed(scale.per_case(lead) or 0))} a case"
     least = min(stop.cost_per_case for stop in model.curve)
     if lead.threshold is None and cost < least - 1e-9 * abs(least):
         return f"{lead.name} {each}, better than any single threshold shown"
-    where = "" if lead.threshold is None else f", cutting at {figure(lead.threshold, 6)},"
-    return f"{lead.name}{where} {each}, against {voice.value(baseline.cost_per_case)} for {baseline.name}"
+    where = (
+        ""
+        if lead.threshold is None or lead.rule in ("stated", "most-likely")
+        else f", cutting at {figure(lead.threshold, 6)},"
+    )
+    return f"{lead.name}{where} {each}, against {voice.value(scale.per_case(baseline))} for {baseline.name}"
 
 
 def _error_costs(findings: Findings, model: ModelResult) -> tuple[Fraction, Fraction] | None:

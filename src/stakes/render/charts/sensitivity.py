@@ -25,7 +25,9 @@ from stakes.render.charts.style import (
     line_style,
 )
 from stakes.render.document import Voice
-from stakes.render.standing import ranking_label
+from stakes.render.naming import cost_name
+from stakes.render.scale import scale_of
+from stakes.render.standing import as_label, ranking_label, role
 from stakes.render.what_if import break_even_sentence
 
 _MOST_LINES = 6
@@ -40,16 +42,24 @@ def break_even(findings: Findings) -> Chart:
     if varied is None:
         raise NotApplicable("The break-even chart needs one name in `vary`.")
     winners = list(dict.fromkeys(each.best[0] for each in varied.ranges if each.best[0] in varied.costs))
-    choices = {name for name in varied.costs if findings.recommended is None or findings[name].shortlisted}
-    others = sorted(choices - set(winners), key=lambda name: (sum(varied.costs[name]), name))
+    choices = {name for name in varied.costs if findings.described in (None, name) or findings[name].shortlisted}
+    others = sorted(
+        choices - set(winners), key=lambda name: (name != findings.described, sum(varied.costs[name]), name)
+    )
     names = [*winners, *others][: max(_MOST_LINES, min(len(winners), 2 * _MOST_LINES))]
-    lines = {name: np.array(varied.costs[name]) * float(voice.signed(1)) for name in names}
+    scale, subject = scale_of(findings), cost_name(findings.costs, varied.parameter, findings.positive)
+    lines = {
+        name: np.array([float(voice.signed(scale.of_ranking(cost, findings[name]))) for cost in varied.costs[name]])
+        for name in names
+    }
 
     def draw(ax: Axes) -> None:
         entries: list[tuple[Artist, str]] = []
         for i, (name, values) in enumerate(lines.items()):
             thin = {} if name in winners else {"linewidth": 0.9, "zorder": 1.5}
-            entries.append((ax.plot(varied.values, values, **{**line_style(i), **thin})[0], name))
+            part = role(findings, findings[name])
+            label = f"{name} ({part})" if part else name
+            entries.append((ax.plot(varied.values, values, **{**line_style(i), **thin})[0], label))
         crossings = [
             dot(ax, float(each.high), float(np.interp(float(each.high), varied.values, lines[each.best[0]])))
             for each in varied.ranges[:-1]
@@ -66,13 +76,13 @@ def break_even(findings: Findings) -> Chart:
             low, high = ax.get_ylim()
             ax.set_ylim(max(low, min(marks) - room), min(high, max(marks) + room))
         ax.margins(x=0)
-        x = f"Multiple of {varied.parameter}" if varied.multiplier else varied.parameter
+        x = f"Multiple of {subject}" if varied.multiplier else as_label(subject)
         label_axes(ax, x, in_unit(ranking_label(findings), findings.costs))
         legend(ax, entries)
 
     title = break_even_sentence(findings, varied).removesuffix(".")
     if len(varied.ranges) > _MOST_RANGES_IN_TITLE:
-        title = f"The winner changes {len(varied.ranges) - 1} times as {varied.parameter} varies"
+        title = f"The winner changes {len(varied.ranges) - 1} times as {subject} varies"
     note = f"The {voice.either('lowest', 'highest')} line wins."
     note += f" The best {len(names)} of {len(varied.costs):,} policies are shown." * (len(names) < len(varied.costs))
     return Chart(title, note, draw)
@@ -87,6 +97,7 @@ def winner_map(findings: Findings) -> Chart:
     leaders = [[max(best, key=wins.__getitem__, default="unknown") for best in row] for row in grid.best]
     names = [name for name, _ in Counter(name for row in leaders for name in row).most_common()]
     codes = np.minimum([[names.index(name) for name in row] for row in leaders], len(_FILLS) - 1)
+    subjects = [cost_name(findings.costs, name, findings.positive) for name in (grid.x, grid.y)]
     labels = names if len(names) <= len(_FILLS) else [*names[: len(_FILLS) - 1], "others"]
 
     def draw(ax: Axes) -> None:
@@ -103,9 +114,9 @@ def winner_map(findings: Findings) -> Chart:
         now = [findings.costs.parameters.get(name) for name in (grid.x, grid.y)]
         if len(values := [float(each.value) for each in now if each and each.value is not None]) == 2:
             entries.append((dot(ax, *values), "As stated"))
-        label_axes(ax, grid.x, grid.y)
+        label_axes(ax, *map(as_label, subjects))
         legend(ax, entries)
 
-    both = series([grid.x, grid.y])
+    both = series(subjects)
     title = f"{names[0]} wins {'over all' if len(names) == 1 else 'the largest part'} of the map of {both}"
     return Chart(title, f"The best choice at each of {codes.size} pairs of values.", draw)

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from dataclasses import replace
+from fractions import Fraction
 from functools import cache, partial
 from hashlib import sha256
 from importlib.resources import files
@@ -18,11 +19,13 @@ from stakes.render.answer.whole import answer_to_send
 from stakes.render.charts.gallery import as_svg, gallery
 from stakes.render.document import Block, TextTable, Voice
 from stakes.render.memo.chapters import ANSWER, chapters
+from stakes.render.memo.limitations import limitations, where_to_change_limits
 from stakes.render.memo.payload import payload
-from stakes.render.memo.repricing import Repricing, limitations
+from stakes.render.memo.repricing import Repricing
 from stakes.render.memo.title import title
 from stakes.render.naming import in_plain_words
 from stakes.render.notebook import block_html
+from stakes.render.standing import as_label, choice_note
 from stakes.render.terminal import printable
 
 _MOST_BYTES = 2_000_000
@@ -60,8 +63,11 @@ def _context(findings: Findings) -> dict[str, Any]:
         "image": cache(lambda chart: b64encode(as_svg(chart).encode()).decode()),
         "repricing": repricing,
         "limitations": limitations(spoken, repricing),
+        "where_to_change_limits": where_to_change_limits(spoken),
+        "choice_note": choice_note(spoken),
+        "as_label": as_label,
         "has_slider": any(model.curve for model in findings.models),
-        "plain": plain,
+        "in_box": _in_box,
         "version": __version__,
         "data": data and Markup(data),
         "style": Markup(style),
@@ -69,6 +75,13 @@ def _context(findings: Findings) -> dict[str, Any]:
         "style_hash": Markup(digest(style)),
         "script_hash": Markup(digest(script)),
     }
+
+
+def _in_box(value: Fraction | None) -> str:
+    """A number as it was typed, or to six digits where no decimal is exact, as for a third."""
+    if value is None:
+        return ""
+    return plain(value if Fraction(plain(value)) == value else float(f"{float(value):.6g}"))
 
 
 def environment(loader: BaseLoader) -> Environment:

@@ -13,7 +13,8 @@ from stakes.core.results import Findings, ModelResult, PolicyResult
 from stakes.io.reading import notation
 from stakes.render.memo.repricing import Input, Repricing, tidied
 from stakes.render.policies import ranked
-from stakes.render.standing import barred, models_by_cost, ranking_label, same_cases, stop_barred, winner_label
+from stakes.render.scale import Scale, scale_of
+from stakes.render.standing import barred, models_by_cost, ranking_label, role, same_cases, stop_barred, winner_label
 from stakes.render.terminal import printable
 
 _MOST_BYTES = 1_000_000
@@ -35,15 +36,15 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
         "unit": printable(costs.unit or ""),
         "actions": list(map(printable, costs.actions)),
         "outcomes": list(map(printable, costs.outcomes)),
-        "rankedBy": findings.ranked_by,
+        "scale": _scale(scale_of(findings)),
         "rankingLabel": ranking_label(findings),
-        "volume": _exact(findings.volume),
         "basis": findings.basis,
         "winnerLabel": winner_label(findings),
         "reference": places.index(findings.reference) if findings.reference and same_cases(findings) else None,
         "recommended": None if findings.recommended is None else places.index(findings.recommended),
+        "described": None if findings.described is None else places.index(findings.described),
         "inputs": list(map(_input, repricing.inputs)),
-        "notation": _notation(costs.unit),
+        "notation": number_notation(costs.unit),
         "retunable": any(policy.model and policy.rule != "given" for policy in policies),
         "prices": [[x.action * len(costs.outcomes) + x.outcome, x.term, _formula(x.formula)] for x in repricing.prices],
         "policies": [
@@ -56,6 +57,7 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
                 "threshold": None if policy.threshold is None else plain(policy.threshold),
                 "refitted": findings.basis == "cross-validated" and policy.tuning is not None,
                 "barred": barred(findings, policy),
+                "role": role(findings, policy),
                 "cases": _exact(policy.cases),
                 "fixed": repricing.fixed_input(policy),
                 "overtime": _exact(policy.overtime_cost),
@@ -78,6 +80,15 @@ def _exact(number: Number | None) -> str | None:
     return None if number is None else str(number) if isinstance(number, Fraction) else plain(number)
 
 
+def _scale(scale: Scale) -> dict[str, Any]:
+    return {
+        "words": scale.words,
+        "cases": _exact(scale.cases),
+        "isProjected": scale.is_projected,
+        "negligible": plain(scale.negligible),
+    }
+
+
 def _input(entry: Input) -> dict[str, Any]:
     """Without the keys that say nothing, since there can be thousands of inputs."""
     optional = {
@@ -85,10 +96,14 @@ def _input(entry: Input) -> dict[str, Any]:
         "range": entry.stated_range and list(map(_exact, entry.stated_range)),
         "multiplier": entry.kind == "multiplier",
     }
-    return {"value": _exact(entry.value), **{key: value for key, value in optional.items() if value}}
+    return {
+        "name": printable(entry.name),
+        "value": _exact(entry.value),
+        **{key: value for key, value in optional.items() if value},
+    }
 
 
-def _notation(unit: str | None) -> dict[str, Any]:
+def number_notation(unit: str | None) -> dict[str, Any]:
     """The patterns that read a number in a file, so that the page takes the same forms. No unit allows any sign."""
     signs = next((sorted(same) for same in _SAME_CURRENCY if unit in same), [unit]) if unit else None
     return {

@@ -1,4 +1,4 @@
-"""The costs as formulas on editable inputs, which price fixed decisions from their sums and need no rows."""
+"""The costs as formulas on editable inputs, which price fixed decisions from their sums alone."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -9,6 +9,8 @@ from stakes.core.expression import Call, Expression, Monomial, Name
 from stakes.core.numbers import Number, figure
 from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
+from stakes.render.naming import cost_name
+from stakes.render.standing import as_label
 
 # Multiplying out a product of more per-case factors than this could give a formula too long for a cell.
 _HIGHEST_DEGREE = 6
@@ -20,16 +22,20 @@ Terms = dict[Monomial, Expression]
 class Input:
     """`kind` is `parameter`, `cell`, `multiplier` or `fixed`. `value` is None for a cost that was left unstated.
 
-    `holds` are the values between which it can move alone before tuning again is worth it, where those are known.
-    `stated_range` is a parameter's own low and high.
+    `name` is what a sentence calls it, and `label` stands beside its box. `holds` are the values between which it can
+    move alone before tuning again is worth it, where those are known. `stated_range` is a parameter's own low and high.
     """
 
     kind: str
-    label: str
+    name: str
     value: Fraction | None
     note: str = ""
     holds: tuple[Number, Number] | None = None
     stated_range: tuple[Fraction, Fraction] | None = None
+
+    @property
+    def label(self) -> str:
+        return as_label(self.name)
 
 
 @record
@@ -54,10 +60,11 @@ class Price:
 
 
 class Repricing:
-    """`locked` are the parameters that cannot be changed without the rows."""
+    """`locked` are the parameters that act on each case by itself, so that no sum can price another value."""
 
     def __init__(self, findings: Findings) -> None:
         self.costs = costs = findings.costs
+        self._positive = findings.positive
         self.cost_terms: Sequence[Monomial] = costs.cost_terms if costs.columns else [()]
         self._columns = frozenset(costs.columns)
         self._stated = {name: each.value for name, each in costs.parameters.items() if each.value is not None}
@@ -72,13 +79,29 @@ class Repricing:
         self._fixed: dict[tuple[str | None, Fraction], int] = {}
         for policy in findings.policies:
             if policy.fixed_cost and (key := (policy.model, Fraction(policy.fixed_cost))) not in self._fixed:
-                self._fixed[key] = self._add(Input("fixed", f"Fixed cost of {policy.model}", key[1], "added once"))
+                self._fixed[key] = self._add(Input("fixed", f"the fixed cost of {policy.model}", key[1], "paid once"))
 
     def fixed_input(self, policy: PolicyResult) -> int | None:
         return self._fixed.get((policy.model, Fraction(policy.fixed_cost)))
 
     def term_name(self, term: int) -> str:
         return " * ".join(map(expression.written, self.cost_terms[term]))
+
+    def name_of(self, name: str) -> str:
+        """What the answer calls a cell or a parameter. A parameter without a label goes by its own name."""
+        parameter = self.costs.parameters.get(name)
+        is_a_cell = self.costs.shorthand and name in (self.costs.cell_name(*at) for at in self.costs.positions())
+        if parameter and not parameter.label and not is_a_cell:
+            return name
+        return cost_name(self.costs, name, self._positive)
+
+    def stated_as(self, component: Component) -> str:
+        """A part of a cell as the user wrote it or, if it is just one parameter, what that is called."""
+        return (
+            self.name_of(component.tree.text)
+            if isinstance(component.tree, Name) and component.tree.text in self.costs.parameters
+            else component.text
+        )
 
     def _add(self, entry: Input) -> int:
         self.inputs.append(entry)
@@ -88,8 +111,11 @@ class Repricing:
         each = self.costs.parameters[name]
         ends = None if each.low is None or each.high is None else (each.low, each.high)
         span = ends and f"from {figure(ends[0], 12)} to {figure(ends[1], 12)}"
-        note = "; ".join(filter(None, ["not stated" if each.value is None else None, span, each.source]))
-        return Input("parameter", name, each.value, note, self._holds(name), ends)
+        parts = (part for row in self.costs.cells for cell in row for part in cell)
+        is_in_formula = any(name in expression.names(x.tree) and not isinstance(x.tree, Name) for x in parts)
+        alias = f'"{name}" in the formulas' if is_in_formula and self.name_of(name) != name else None
+        note = "; ".join(filter(None, ["not stated" if each.value is None else None, alias, span, each.source]))
+        return Input("parameter", self.name_of(name), each.value, note, self._holds(name), ends)
 
     def _holds(self, name: str, part: Fraction | None = None) -> tuple[Number, Number] | None:
         """Of a parameter or a cell; or of one part of a cell, which may move as far as the whole."""
@@ -113,10 +139,8 @@ class Repricing:
 
     def _part(self, action: int, outcome: int, component: Component) -> Part:
         costs, names = self.costs, set(expression.names(component.tree))
-        label = f"{costs.actions[action]} when actually {costs.outcomes[outcome]}"
-        label = f"{costs.cell_name(action, outcome)}: {label}" if costs.shorthand else label
-        label += f", {component.name}" if component.name else ""
         cell = costs.cell_name(action, outcome)
+        label = f"{self.name_of(cell)} ({component.name})" if component.name else self.name_of(cell)
         if not names and isinstance(value := expression.substitute(component.tree, {}), Fraction):
             holds = None if costs.mentions(action, outcome, self._columns) else self._holds(cell, value)
             return Part(component, self._add(Input("cell", label, value, holds=holds)))
@@ -171,27 +195,6 @@ def _joined(function: str, left: Expression, right: Expression) -> Expression:
         return right if left == 1 else left
     earlier = left.operands if isinstance(left, Call) and left.function == function else (left,)
     return Call(function, (*earlier, right))
-
-
-def limitations(findings: Findings, repricing: Repricing) -> list[str]:
-    """What editing a cost does not do."""
-    notes = []
-    if findings.command == "evaluate":
-        notes.append(
-            "Changing a cost prices the same decisions again. No rule is tuned again and no interval is updated: "
-            "for that, run the command with the new costs."
-        )
-    if findings.costs.columns:
-        notes.append("A cost that varies by case can be scaled here. Changing its formula needs the rows.")
-    notes += [
-        f"{name} cannot be changed without the rows, because it acts on each case's own figures."
-        for name in repricing.locked
-    ]
-    if any(policy.overtime_cost for policy in findings.policies):
-        notes.append("The cost of overtime stays as reported.")
-    if findings.staffing:
-        notes.append("The team and its pay stay as reported.")
-    return notes
 
 
 def tidied(total: float) -> float:

@@ -1,4 +1,4 @@
-"""The Answer sheet: each policy's total, the winner and a chart, all following the costs."""
+"""The Answer sheet: each policy's cost on the headline's scale, the winner and a chart, all following the costs."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,15 +6,17 @@ from stakes.core.numbers import Number
 from stakes.core.results import PolicyResult
 from stakes.render.audit import is_from_rates
 from stakes.render.document import Voice
-from stakes.render.policies import winners
-from stakes.render.standing import barred, ranking_label, same_cases, winner_label
+from stakes.render.policies import ranked, winners
+from stakes.render.scale import scale_of
+from stakes.render.standing import barred, choice_note, ranking_label, role, same_cases, winner_label
 from stakes.render.terminal import printable
 from stakes.render.workbook.costs import Prices
+from stakes.render.workbook.scaling import on_scale, scale_note
 from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down
 
-WIDTHS = (34, 15, 12, 16, 14, 18, 18, 18)
+WIDTHS = (34, 20, 18, 22, 14, 14, 18, 18)
 _FIRST = 4
-_STANDING, _CASES, _TOTAL, _EACH = 1, 2, 3, 4
+_STANDING, _COST = 1, 2
 _MOST_BARS = 12
 _NO_WINNER = "No winner: an input or a count is missing"
 _INCOMPLETE = "Enter a number in each yellow cell of the Costs sheet."
@@ -23,50 +25,68 @@ _CHANGED = "The same decisions, priced at inputs that are not those reported."
 
 
 class Answer:
-    """`policies` that may win come first, so that one range holds them."""
+    """The described policy comes first, and then the others that may win, so that one range holds all that may."""
 
-    def __init__(self, sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult]) -> None:
-        self.sheet, self.prices, self.policies = sheet, prices, policies
+    def __init__(self, sheet: Sheet, prices: Prices) -> None:
+        self.sheet, self.prices = sheet, prices
         self.findings = findings = prices.findings
-        self.voice = Voice(findings.costs)
-        self.rows = {policy.name: row for row, policy in enumerate(policies, _FIRST)}
-        self.contenders = [policy for policy in policies if not barred(findings, policy)]
+        self.voice, self.scale = Voice(findings.costs), scale_of(findings)
+        self.policies: Sequence[PolicyResult] = sorted(
+            ranked(findings), key=lambda each: (each.name != findings.described, barred(findings, each) is not None)
+        )
+        self.rows = {policy.name: row for row, policy in enumerate(self.policies, _FIRST)}
+        self.contenders = [policy for policy in self.policies if not barred(findings, policy)]
         self.winners = winners(findings)
         self.reference = findings[findings.reference] if findings.reference and same_cases(findings) else None
-        self.per_case = all(map(is_from_rates, policies))
-        self.projected = _EACH + 1
-        self.saving = self.projected + bool(findings.volume)
-        self.reported = self.saving + bool(self.reference)
-        self.ranking = {"total_cost": _TOTAL, "cost_per_case": _EACH}.get(findings.ranked_by, self.projected)
+        self.money_style = "each" if self.scale.cases == 1 else "money"
+        self.headings = self._headings()
+        self.columns = {key: column for column, key in enumerate(self.headings, _COST)}
 
-    def total_cell(self, policy: PolicyResult) -> str:
-        return "Answer!" + at(self.rows[policy.name], _TOTAL, True)
+    def _headings(self) -> dict[str, str]:
+        """Of the columns of figures. One that would repeat the first, or say nothing, is left out."""
+        noun, scale, unit = self.voice.noun.capitalize(), self.scale, self.findings.costs.unit
+        headings = {"cost": ranking_label(self.findings) + (f" ({unit})" if unit else "")}
+        if self.reference:
+            headings["saving"] = f"{self.voice.saving.capitalize()} {scale.words} against {self.reference.name}"
+        if scale.cases != 1:
+            headings["each"] = f"{noun} a case"
+        if not all(map(is_from_rates, self.policies)):
+            headings["cases"] = "Judged cases"
+            if scale.cases is not None:
+                headings["total"] = f"{noun} on the judged cases"
+        return headings | {"reported": f"{ranking_label(self.findings)}, as reported"}
+
+    def cost_cell(self, policy: PolicyResult) -> str:
+        return "Answer!" + at(self.rows[policy.name], _COST, True)
+
+    def _of_contenders(self, column: int) -> str:
+        rows = [self.rows[policy.name] for policy in self.contenders] or [_FIRST]
+        return down(column, rows[0], rows[-1])
 
     def write(self, amounts: Mapping[str, str]) -> tuple[str, str]:
         """Returns a formula for the sentence that names the winner, and its result."""
-        sheet, voice, findings = self.sheet, self.voice, self.findings
-        winner = self._winner()
-        sheet.formula(0, 0, *winner, "title")
+        sheet, findings = self.sheet, self.findings
+        formula, sentence = self._winner()
+        if choice_note(findings):
+            formula = f'"Chosen: "&{at(_FIRST, 0, True)}&". "&{formula}'
+            sentence = f"Chosen: {printable(self.policies[0].name)}. {sentence}"
+        sheet.formula(0, 0, formula, sentence, "title")
         state = f'IF(InputsComplete,IF(InputsAsReported,"{_AS_REPORTED}","{_CHANGED}"),"{_INCOMPLETE}")'
         sheet.formula(1, 0, state, _AS_REPORTED if self.prices.complete else _INCOMPLETE, "note")
-        unit = f" ({findings.costs.unit})" if findings.costs.unit else ""
-        figures = ["Cases", f"Total {voice.noun}{unit}", "Per case"]
-        figures += [ranking_label(findings)] if findings.volume else []
-        saving = voice.saving.capitalize() + " a case" * self.per_case
-        figures += [f"{saving} against {self.reference.name}"] if self.reference else []
-        figures += ["Per case as reported" if self.per_case else "Total as reported"]
-        sheet.headers(_FIRST - 1, ["Policy", "Standing"], figures, 30)
+        if notes := " ".join(filter(None, [choice_note(findings), scale_note(self.scale, findings)])):
+            sheet.paragraph(2, notes, len(WIDTHS), sum(WIDTHS))
+        sheet.headers(_FIRST - 1, ["Choice", "Standing"], list(self.headings.values()), 44)
         for policy in self.policies:
             self._row(policy, amounts[policy.name])
         last = _FIRST + len(self.policies) - 1
-        sheet.highlight(_FIRST, last, self.reported + 1, f'$B{_FIRST + 1}="best"')
+        marked = f"ROW()={_FIRST + 1}" if choice_note(findings) else f'$B{_FIRST + 1}="best"'
+        sheet.highlight(_FIRST, last, _COST + len(self.columns), marked)
         self._chart(last + 2)
-        return "Answer!$A$1", winner[1]
+        return "Answer!$A$1", sentence
 
     def _winner(self) -> tuple[str, str]:
-        findings, last = self.findings, _FIRST + len(self.contenders) - 1
-        names, standings = down(0, _FIRST, last), down(_STANDING, _FIRST, last)
-        lead = f"{winner_label(findings)}: "
+        names, standings = self._of_contenders(0), self._of_contenders(_STANDING)
+        lead = f"{winner_label(self.findings)}: "
         ties = f'COUNTIF({standings},"best")'
         formula = (
             f'IF(OR({ties}=0,COUNTIF({standings},"unpriced")>0),"{_NO_WINNER}",'
@@ -79,78 +99,75 @@ class Answer:
         return None if cost is None else self.voice.signed(cost)
 
     def _row(self, policy: PolicyResult, amounts: str) -> None:
-        row = self.rows[policy.name]
-        self.sheet.text(row, 0, policy.name)
+        row, scale, columns = self.rows[policy.name], self.scale, self.columns
+        self.sheet.text(row, 0, policy.name, "wrapped")
         self._standing(policy)
-        self.sheet.number(row, _CASES, policy.cases, "count")
         (self._from_shares if is_from_rates(policy) else self._from_counts)(policy, amounts)
-        column, measure, style = (_EACH, "cost_per_case", "each") if self.per_case else (_TOTAL, "total_cost", "money")
-        cost = getattr(policy, measure)
+        own, cost = at(row, _COST), scale.cost(policy)
         if self.reference:
-            own, other = at(row, column), at(self.rows[self.reference.name], column, True)
-            theirs = getattr(self.reference, measure)
-            saved = None if theirs is None or cost is None else theirs - cost
+            other = at(self.rows[self.reference.name], _COST, True)
+            saved = None if None in (cost, scale.cost(self.reference)) else scale.lead(policy, self.reference)
             formula = self.voice.either(f"{other}-{own}", f"{own}-{other}")
-            self._derived(row, self.saving, f"COUNT({other},{own})=2", formula, saved, style)
-        self.sheet.number(row, self.reported, self._signed(cost), style)
+            self._derived(row, columns["saving"], f"COUNT({other},{own})=2", formula, saved, self.money_style)
+        if "each" in columns:
+            cases = at(row, columns["cases"]) if scale.cases is None else repr(float(scale.cases))
+            each = self._signed(scale.per_case(policy))
+            self._derived(row, columns["each"], f"COUNT({own},{cases})=2", f"{own}/{cases}", each, "each")
+        self.sheet.number(row, columns["reported"], self._signed(cost), self.money_style)
 
-    def _derived(
-        self, row: int, column: int, needs: str, formula: str, result: Number | None, style: str = "money"
-    ) -> None:
+    def _derived(self, row: int, column: int, needs: str, formula: str, result: Number | None, style: str) -> None:
         self.sheet.formula(row, column, f'IF({needs},{formula},"{UNKNOWN}")', result, style)
 
-    def _sum(self, row: int, column: int, amounts: str, cost: Number | None, style: str) -> None:
-        self._derived(row, column, f"COUNT({amounts})=ROWS({amounts})", f"SUM({amounts})", self._signed(cost), style)
-
     def _from_counts(self, policy: PolicyResult, amounts: str) -> None:
-        row, voice = self.rows[policy.name], self.voice
-        cases, total = at(row, _CASES), at(row, _TOTAL)
-        self._sum(row, _TOTAL, amounts, policy.total_cost, "money")
-        both = f"COUNT({cases},{total})=2"
-        self._derived(row, _EACH, both, f"{total}/{cases}", self._signed(policy.cost_per_case), "each")
-        if volume := self.findings.volume:
-            formula = f"{total}/{cases}*{float(volume)!r}"
-            if (position := self.prices.repricing.fixed_input(policy)) is not None:
-                fixed, out, back = self.prices.input_cell(position), voice.either("-", "+"), voice.either("+", "-")
-                formula = f"({total}{out}{fixed})/{cases}*{float(volume)!r}{back}{fixed}"
-            self._derived(row, self.projected, both, formula, self._signed(policy.projected_cost))
+        row, columns = self.rows[policy.name], self.columns
+        self.sheet.number(row, columns["cases"], policy.cases, "count")
+        column, is_priced = columns.get("total", _COST), f"COUNT({amounts})=ROWS({amounts})"
+        self._derived(row, column, is_priced, f"SUM({amounts})", self._signed(policy.total_cost), "money")
+        if column != _COST:
+            cases, total = at(row, columns["cases"]), at(row, column)
+            formula = on_scale(self.scale, self.voice, total, cases, self.prices.fixed_cell(policy))
+            cost = self._signed(self.scale.cost(policy))
+            self._derived(row, _COST, f"COUNT({cases},{total})=2", formula, cost, self.money_style)
 
     def _from_shares(self, policy: PolicyResult, amounts: str) -> None:
+        """Its amounts are for one case, with that case's part of any fixed cost."""
         row = self.rows[policy.name]
-        self.sheet.number(row, _TOTAL, None, "money")
-        self._sum(row, _EACH, amounts, policy.cost_per_case, "each")
-        if volume := self.findings.volume:
-            each, projected = at(row, _EACH), self._signed(policy.projected_cost)
-            self._derived(row, self.projected, f"ISNUMBER({each})", f"{each}*{float(volume)!r}", projected)
+        for key in self.columns.keys() & {"cases", "total"}:
+            self.sheet.number(row, self.columns[key], None, "money")
+        formula, cost = f"SUM({amounts})*{float(self.scale.cases or 1)!r}", self._signed(self.scale.cost(policy))
+        self._derived(row, _COST, f"COUNT({amounts})=ROWS({amounts})", formula, cost, self.money_style)
 
     def _standing(self, policy: PolicyResult) -> None:
         row = self.rows[policy.name]
         if reason := barred(self.findings, policy):
-            self.sheet.text(row, _STANDING, reason)
+            self.sheet.text(row, _STANDING, "; ".join(filter(None, [role(self.findings, policy), reason])), "wrapped")
             return
-        own, field = at(row, self.ranking), down(self.ranking, _FIRST, _FIRST + len(self.contenders) - 1)
+        own, field = at(row, _COST), self._of_contenders(_COST)
         best = f"{self.voice.either('MIN', 'MAX')}({field})"
         # A baseline may lack its counts from the start; a model without a price leaves the winner open.
         missing = "unpriced" if policy.model else "-"
         formula = f'IF(ISNUMBER({own}),IF(ABS({own}-{best})<=1E-12*ABS({best}),"best","-"),"{missing}")'
-        is_unknown = getattr(policy, self.findings.ranked_by) is None
+        is_unknown = self.scale.cost(policy) is None
         result = "best" if policy.name in self.winners else missing if is_unknown else "-"
         self.sheet.formula(row, _STANDING, formula, result, "label")
 
     def _chart(self, row: int) -> None:
-        bars = min(len(self.contenders), _MOST_BARS)
+        shown = [
+            each for each in self.policies if each.name == self.findings.described or not barred(self.findings, each)
+        ]
+        bars = min(len(shown), _MOST_BARS)
         chart, last = self.sheet.book.add_chart({"type": "bar"}), _FIRST + bars - 1
         chart.add_series(
             {
                 "categories": [self.sheet.name, _FIRST, 0, last, 0],
-                "values": [self.sheet.name, _FIRST, self.ranking, last, self.ranking],
+                "values": [self.sheet.name, _FIRST, _COST, last, _COST],
                 "fill": {"color": ACCENT},
                 "gap": 70,
             }
         )
         chart.set_y_axis({"reverse": True, "label_position": "low", "line": {"color": RULE}})
         grid = {"visible": True, "line": {"color": RULE}}
-        large = any(abs(float(getattr(each, self.findings.ranked_by) or 0)) > 1000 for each in self.contenders)
+        large = any(abs(float(self.scale.cost(each) or 0)) > 1000 for each in shown)
         chart.set_x_axis(
             {"num_format": "#,##0" if large else "General", "major_gridlines": grid, "line": {"none": True}}
         )

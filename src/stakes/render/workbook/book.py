@@ -8,8 +8,7 @@ from stakes.core.results import Findings
 from stakes.render.document import Block, Bullets, Facts
 from stakes.render.memo.chapters import chapters
 from stakes.render.memo.title import title
-from stakes.render.policies import ranked
-from stakes.render.standing import barred, models_by_cost
+from stakes.render.standing import models_by_cost
 from stakes.render.workbook import answer, costs, ledger, thresholds
 from stakes.render.workbook.sheet import Sheet
 
@@ -18,11 +17,10 @@ _MEMO_WIDTHS = (32, *[20] * 6)
 
 def as_workbook(findings: Findings) -> bytes:
     content, prices = io.BytesIO(), costs.Prices(findings)
-    policies = sorted(ranked(findings), key=lambda policy: barred(findings, policy) is not None)
     with Workbook(content, {"in_memory": True}) as book:
-        totals = answer.Answer(Sheet(book, "Answer", answer.WIDTHS), prices, policies)
+        totals = answer.Answer(Sheet(book, "Answer", answer.WIDTHS), prices)
         inputs = Sheet(book, "Costs", costs.WIDTHS)
-        amounts = ledger.write_ledger(Sheet(book, "Ledger", ledger.WIDTHS), prices, policies)
+        amounts = ledger.write_ledger(Sheet(book, "Ledger", ledger.WIDTHS), prices, totals.policies)
         prices.write(inputs, totals.write(amounts))
         models = [model for model in models_by_cost(findings) if model.curve]
         for number, model in enumerate(models, 1):

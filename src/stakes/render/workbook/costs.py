@@ -5,12 +5,13 @@ from fractions import Fraction
 from stakes.core import expression
 from stakes.core.expression import Expression, Name
 from stakes.core.numbers import plain
-from stakes.core.results import Findings
+from stakes.core.results import Findings, PolicyResult
 from stakes.render.document import Voice
-from stakes.render.memo.repricing import Price, Repricing, limitations
+from stakes.render.memo.limitations import limitations, where_to_change_limits
+from stakes.render.memo.repricing import Price, Repricing
 from stakes.render.workbook.sheet import UNKNOWN, Sheet, at, down
 
-WIDTHS = (38, 18, 24, 16, 30)
+WIDTHS = (48, 18, 24, 16, 30)
 _FIRST_INPUT = 4
 _VALUE, _STATED, _PRICE = 1, 2, 3
 
@@ -30,6 +31,10 @@ class Prices:
 
     def input_cell(self, position: int) -> str:
         return "Costs!" + at(_FIRST_INPUT + position, _VALUE, True)
+
+    def fixed_cell(self, policy: PolicyResult) -> str | None:
+        position = self.repricing.fixed_input(policy)
+        return None if position is None else self.input_cell(position)
 
     def price_cell(self, position: int) -> str:
         return "Costs!" + at(self.first_price + position, _PRICE, True)
@@ -52,10 +57,11 @@ class Prices:
                 sheet.text(row, column, label)
             formula = f'IF(InputsComplete,{_formula(price.formula)},"{UNKNOWN}")'
             sheet.formula(row, _PRICE, formula, self.values[position], "number")
-            stated = " + ".join(part.text for part in costs.cells[price.action][price.outcome])
+            stated = " + ".join(self.repricing.stated_as(part) for part in costs.cells[price.action][price.outcome])
             sheet.text(row, _PRICE + 1, f"stated as {stated}", "remark")
             row += 1
-        for offset, note in enumerate(limitations(self.findings, self.repricing), 1):
+        notes = [*limitations(self.findings, self.repricing), where_to_change_limits(self.findings)]
+        for offset, note in enumerate(filter(None, notes), 1):
             sheet.paragraph(row + offset, note, len(WIDTHS), sum(WIDTHS))
 
     def _write_inputs(self, sheet: Sheet) -> None:

@@ -7,6 +7,7 @@ from stakes.core import limits
 from stakes.core.results import PolicyResult
 from stakes.render.audit import is_from_rates
 from stakes.render.document import Voice
+from stakes.render.standing import judged_cases
 from stakes.render.workbook.costs import Prices
 from stakes.render.workbook.sheet import UNKNOWN, Sheet, at, down, quantity_style
 
@@ -22,9 +23,12 @@ def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult])
     voice = Voice(prices.findings.costs)
     rates = [is_from_rates(policy) for policy in policies]
     sheet.text(0, 0, f"{'Share' if all(rates) else 'Count'} x {voice.noun}", "title")
-    note = f"The quantities come from the input. Each policy's amounts add up to its {voice.noun}"
-    sheet.text(1, 0, note + (", which from shares of cases is per case." if any(rates) else "."), "note")
-    labels = ["Policy", "Decision", "Actual outcome", "Measure"]
+    basis = "a case" if all(rates) else f"on {judged_cases(prices.findings)}"
+    note = f"The quantities come from the input. Each choice's amounts add up to its {voice.noun} {basis}."
+    if any(rates) and not all(rates):
+        note += " From shares of cases, that is for one case."
+    sheet.text(1, 0, note, "note")
+    labels = ["Choice", "Decision", "Actual outcome", "Measure"]
     sheet.headers(_FIRST - 1, labels, ["Quantity", f"Unit {voice.noun}", "Amount"])
     sheet.cells.freeze_panes(_FIRST, 0)
     sheet.cells.repeat_rows(_FIRST - 1)
@@ -41,11 +45,11 @@ def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult])
             line(row, labels, size, prices.price_cell(position), None if value is None else float(value))
             row += 1
         minus = "-" * voice.costs.profit
-        if (fixed := prices.repricing.fixed_input(policy)) is not None:
+        if (fixed := prices.fixed_cell(policy)) is not None:
             cost = float(voice.signed(policy.fixed_cost))
             part = 1 / float(prices.findings.volume or 1) if per_case else 1.0
             measure = "fixed cost, over the volume" if per_case else "fixed cost"
-            line(row, [policy.name, "", "", measure], part, minus + prices.input_cell(fixed), cost)
+            line(row, [policy.name, "", "", measure], part, minus + fixed, cost)
             row += 1
         for measure, extra in {"overtime": policy.overtime_cost, "pay": policy.staff_cost}.items():
             if extra:

@@ -1,10 +1,12 @@
 """A Thresholds sheet: one model's cost at each threshold, following the costs."""
 
+from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, ModelResult
 from stakes.render.document import Voice
 from stakes.render.memo.repricing import tidied
-from stakes.render.standing import stop_barred
+from stakes.render.standing import ranking_label, stop_barred
 from stakes.render.workbook.answer import Answer
+from stakes.render.workbook.scaling import on_scale, scale_note
 from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down, quantity_style
 
 WIDTHS = (14, 28, 11, 17, 16, 14, 16, 12)
@@ -18,6 +20,7 @@ class Thresholds:
         self.sheet, self.answer, self.model = sheet, answer, model
         self.prices, self.findings, self.voice = answer.prices, answer.findings, Voice(answer.findings.costs)
         self.policy = next(policy for policy in self.findings.policies if policy.model == model.name)
+        self.scale = answer.scale
         self.last = _FIRST + len(model.curve) - 1
         self.least = min(stop.total_cost for stop in model.curve)
         self.used = {
@@ -29,12 +32,16 @@ class Thresholds:
     def write(self) -> None:
         sheet, model, voice, (low, high) = self.sheet, self.model, self.voice, self.model.cutoff_actions
         sheet.text(0, 0, f"{voice.noun.capitalize()} at each threshold of {model.name}", "title")
-        note = (
-            f"On the judged rows: {high} {'up to' if model.lower_is_positive else 'from'} the threshold, otherwise "
-            f"{low}. Each row is exact, but a threshold picked here is picked on the rows that judge it."
-        )
+        side = "at or below" if model.lower_is_positive else "at or above"
+        notes = [
+            f'Each row gives "{high}" to the cases {side} its threshold, and "{low}" to the others.',
+            self._described_rule(),
+            "A threshold picked by looking at these cases will tend to do worse on new ones.",
+            scale_note(self.scale, self.findings),
+        ]
         if self.findings.basis == "cross-validated":
-            note += " The Answer sheet judges each fold by a threshold tuned on the others, so its figures differ."
+            notes.append("The Answer sheet is cross-validated and this one is not, so their figures differ.")
+        note = " ".join(filter(None, notes))
         sheet.paragraph(1, note, len(WIDTHS), sum(WIDTHS))
         self._write_best()
         sheet.cells.repeat_rows(_FIRST - 1)
@@ -42,15 +49,32 @@ class Thresholds:
         sheet.text(_PRICES, _OVERTIME, f"Unit {voice.noun}", "check")
         for column, position in enumerate(self.used, _SUMS):
             sheet.formula(_PRICES, column, self.prices.price_cell(position), self.prices.values[position], "check")
-        against = f"{voice.saving.capitalize()} against {self.findings.reference}"
-        figures = ["Flagged", "Positives caught", f"Total {voice.noun}", "Per case", against]
-        figures.append("Overtime and pay" if self.findings.staffing else "Overtime cost")
+        against = f"{voice.saving.capitalize()} {self.scale.words} against {self.findings.reference}"
+        figures = [
+            "Flagged",
+            "Positives caught",
+            ranking_label(self.findings),
+            f"{voice.noun.capitalize()} a case",
+            against,
+        ]
+        figures.append(f"{'Overtime and pay' if self.findings.staffing else 'Overtime'} on the judged cases")
         sums = ["{} when {}: {}".format(*self.prices.labels(price)) for price in self.used.values()]
-        sheet.headers(_FIRST - 1, ["Threshold", "Standing"], [*figures, *sums], 44)
+        sheet.headers(_FIRST - 1, ["Threshold", "Standing"], [*figures, *sums], 57)
         for row, stop in enumerate(model.curve, _FIRST):
             self._row(row, stop)
         sheet.highlight(_FIRST, self.last, _SUMS + len(self.used), f'LEFT($B{_FIRST + 1},4)="best"')
         self._chart()
+
+    def _described_rule(self) -> str | None:
+        """Where the memo's own rule stands among these rows."""
+        policy = self.answer.policies[0]
+        if policy.name != self.findings.described or policy.model != self.model.name:
+            return None
+        if policy.threshold is None:
+            return (
+                None if len(policy.bands) == 1 else "The memo's rule is not a single threshold, so it has no row here."
+            )
+        return f"The memo's rule cuts at {figure(policy.threshold, 6)}."
 
     def _write_best(self) -> None:
         """Of equally good thresholds the last, which flags the fewest."""
@@ -61,7 +85,12 @@ class Thresholds:
         self.sheet.text(2, 0, "Best of these", "heading")
         self.sheet.formula(2, 1, formula, _NOBODY if best is None else best, "heading")
         if any(stop_barred(self.model, stop) for stop in stops):
-            self.sheet.text(2, 2, "before any floor or capacity: see the Standing column", "note")
+            self.sheet.text(
+                2,
+                2,
+                "This leaves the limits and targets aside. The Standing column says which rows break them.",
+                "note",
+            )
 
     def _is_best(self, stop: Cutoff) -> bool:
         return stop.total_cost - self.least <= 1e-12 * abs(self.least)
@@ -79,16 +108,25 @@ class Thresholds:
         def derived(column: int, formula: str, result: float | str, style: str) -> None:
             sheet.formula(row, column, f'IF(InputsComplete,{formula},"{UNKNOWN}")', result, style)
 
-        end, charge = _SUMS + len(self.used) - 1, voice.either("+", "-")
+        end, charge, scale = _SUMS + len(self.used) - 1, voice.either("+", "-"), self.scale
         formula = f"SUMPRODUCT({at(_PRICES, _SUMS, True)}:{at(_PRICES, end, True)},{at(row, _SUMS)}:{at(row, end)})"
         formula += charge + at(row, _OVERTIME)
-        if (fixed := self.prices.repricing.fixed_input(self.policy)) is not None:
-            formula += charge + self.prices.input_cell(fixed)
-        derived(_TOTAL, formula, float(voice.signed(stop.total_cost)), "money")
-        derived(_EACH, f"{total}/{float(self.policy.cases or 1)!r}", float(voice.signed(stop.cost_per_case)), "each")
+        if fixed := self.prices.fixed_cell(self.policy):
+            formula += charge + fixed
+        cases, cost = float(self.policy.cases or 1), scale.of(stop.total_cost, self.policy, self.policy.fixed_cost)
+        derived(_TOTAL, on_scale(scale, voice, formula, repr(cases), fixed), float(voice.signed(cost)), "money")
+        cases = float(scale.cases or cases)
+        derived(_EACH, f"{total}/{cases!r}", float(voice.signed(cost)) / cases, "each")
         reference = self.findings[self.findings.reference or ""]
-        other, saved = self.answer.total_cell(reference), float(reference.total_cost or 0) - stop.total_cost
-        derived(_SAVING, voice.either(f"{other}-{total}", f"{total}-{other}"), saved, "money")
+        other, saved = (
+            self.answer.cost_cell(reference),
+            scale.of(
+                float(reference.total_cost or 0) - stop.total_cost,
+                self.policy,
+                reference.fixed_cost - self.policy.fixed_cost,
+            ),
+        )
+        derived(_SAVING, voice.either(f"{other}-{total}", f"{total}-{other}"), float(saved), "money")
         reason = stop_barred(self.model, stop)
         won, lost = (f"best, but {reason}", reason) if reason else ("best of these", "-")
         best = f"{voice.either('MIN', 'MAX')}({down(_TOTAL, _FIRST, self.last)})"
@@ -108,4 +146,4 @@ class Thresholds:
         plain = {"num_format": "General", "label_position": "low", "line": {"color": RULE}}
         chart.set_x_axis(plain)
         chart.set_y_axis({**plain, "major_gridlines": {"visible": True, "line": {"color": RULE}}})
-        self.sheet.chart(_CHART, 0, chart, f"{self.voice.noun.capitalize()} per case against the threshold", 290)
+        self.sheet.chart(_CHART, 0, chart, f"{self.voice.noun.capitalize()} a case against the threshold", 290)

@@ -2,7 +2,7 @@
 class Box {
   constructor(field, input, notation) {
     this.field = field;
-    this.label = field.getAttribute("aria-label");
+    this.name = input.name;
     this.notation = notation;
     this.signs = input.multiplier ? [] : notation.signs;
     this.reported = Exact.of(input.value);

@@ -34,7 +34,7 @@ function priceList(data, inputs) {
   });
 }
 
-// An entry is a policy or a stop of the slider.
+// An entry is a policy or a stop of the slider. `cells` are of the judged cases, and other money is on the headline's scale.
 function account(data, entry, prices, inputs) {
   const cells = entry.sums.map(() => ZERO);
   for (const { cell, term, price } of prices) {
@@ -48,34 +48,47 @@ function account(data, entry, prices, inputs) {
   const running = knownSum([...cells.filter((cost) => cost !== ZERO), Exact.of(entry.overtime), Exact.of(entry.pay)]);
   // Only rates fill every cell without a number of cases. The sums are then shares of one case.
   const fromRates = entry.cases === null && !entry.sums.includes(null);
-  const figures = fromRates ? perCase(running, fixedCost, data.volume) : inAll(running, fixedCost, cases, data.volume);
-  return { entry, cells, cases, fixedCost, fromRates, ...figures, rank: figures[data.rankedBy] ?? null };
+  const { scale } = data;
+  const stretch = stretchOf(scale, fromRates ? ONE : cases);
+  const onScale = (cost) => cost && stretch && cost.times(stretch);
+  // At a stated volume a fixed cost is paid once, however many cases judged the policy.
+  const extras = {
+    "fixed cost": scale.isProjected ? fixedCost : onScale(fixedCost),
+    overtime: onScale(Exact.of(entry.overtime)),
+    pay: onScale(Exact.of(entry.pay)),
+  };
+  const cost = cleaned(scale, knownSum([onScale(running), extras["fixed cost"]]));
+  const scaleCases = scale.cases === null ? cases : Exact.of(scale.cases);
+  return { entry, cells, cases, fromRates, extras, cost, perCase: cost && scaleCases && cost.over(scaleCases) };
 }
 
-function inAll(running, fixedCost, cases, volume) {
-  const total = knownSum([running, fixedCost]);
-  const projected = total && cases && volume && running.over(cases)?.times(Exact.of(volume)).plus(fixedCost);
-  return { total_cost: total, cost_per_case: total && cases && total.over(cases), projected_cost: projected };
+// The factor from the cases that judged a policy to those of the headline, as in stakes.render.scale.
+function stretchOf(scale, cases) {
+  return scale.cases === null ? ONE : cases && Exact.of(scale.cases).over(cases);
 }
 
-// A fixed cost is spread over the volume.
-function perCase(running, fixedCost, volume) {
-  const projected = volume && knownSum([running && running.times(Exact.of(volume)), fixedCost]);
-  const each = volume ? projected && projected.over(Exact.of(volume)) : running;
-  return { total_cost: null, cost_per_case: each, projected_cost: projected };
+// The sums were added up as floats, so what should be zero can be off in its last digits.
+function cleaned(scale, money) {
+  return money && money.abs().compare(Exact.of(scale.negligible)) <= 0 ? ZERO : money;
+}
+
+// How much more one account costs than another.
+function excess(scale, one, other) {
+  if (!one?.cost || !other?.cost) return null;
+  return isDearer(one, other) || isDearer(other, one) ? cleaned(scale, one.cost.minus(other.cost)) : ZERO;
 }
 
 // Cheapest first, then those of unknown cost.
 function inOrder(accounts) {
-  const known = accounts.filter((each) => each.rank).sort((a, b) => a.rank.compare(b.rank));
-  return [...known, ...accounts.filter((each) => !each.rank)];
+  const known = accounts.filter((each) => each.cost).sort((a, b) => a.cost.compare(b.cost));
+  return [...known, ...accounts.filter((each) => !each.cost)];
 }
 
 function isDearer(one, other) {
-  return one.rank.minus(other.rank).compare(other.rank.abs().times(TIE)) > 0;
+  return one.cost.minus(other.cost).compare(other.cost.abs().times(TIE)) > 0;
 }
 
 function cheapest(accounts) {
-  const eligible = inOrder(accounts).filter((each) => each.rank && !each.entry.barred);
+  const eligible = inOrder(accounts).filter((each) => each.cost && !each.entry.barred);
   return eligible.filter((each) => !isDearer(each, eligible[0]));
 }

@@ -5,6 +5,7 @@ const [menu, slider] = [byId("policy"), byId("slider")];
 const either = (ofCosts, ofProfits) => (data.profit ? ofProfits : ofCosts);
 const value = (cost) => amount(data.profit && cost ? cost.negated() : cost);
 const MOST_RANKED = 8;
+const [THRESHOLD_DIGITS, LONGEST_THRESHOLD] = [6, 10];
 
 // The menu lists the policies and then, for each model, a threshold of the reader's own.
 function selection() {
@@ -13,12 +14,17 @@ function selection() {
   return { policy, position, model: data.models[position] };
 }
 
+// A stop is a case's own score, which can have many digits. Rounding it could move that case, so the rule says "about".
+function thresholdText(threshold) {
+  const short = Number(Number(threshold).toPrecision(THRESHOLD_DIGITS));
+  return threshold.length <= LONGEST_THRESHOLD || short === Number(threshold) ? threshold : `about ${short}`;
+}
+
 function stopEntry(position, stop) {
   const { cases, fixed } = data.policies.find((policy) => policy.model === position);
   const { name, sign, limited, actions: [low, high] } = data.models[position];
-  const at = stop.threshold === null ? "flagging nobody" : `at ${figure(Exact.of(stop.threshold), 6)}`;
-  // A stop is a case's own score, so rounding it in the rule could move that case.
-  const cut = stop.threshold === null ? `${low} every case` : `${high} when ${name} ${sign} ${stop.threshold}, otherwise ${low}`;
+  const at = stop.threshold === null ? "flagging nobody" : `at ${thresholdText(stop.threshold)}`;
+  const cut = stop.threshold === null ? `${low} every case` : `${high} when ${name} ${sign} ${thresholdText(stop.threshold)}, otherwise ${low}`;
   const rule = limited ? `${cut}; the capacity applies` : cut;
   return { ...stop, cases, fixed, name: `${name} ${at}`, rule, picked: true };
 }
@@ -32,23 +38,27 @@ function placeSlider() {
   slider.value = start ? model.stops.findIndex((stop) => stop.threshold === start.threshold) : slider.max / 2;
 }
 
+function withRemarks(name, ...remarks) {
+  return remarks.some(Boolean) ? `${name} (${remarks.filter(Boolean).join("; ")})` : name;
+}
+
 function showRanking(accounts, best, inspected) {
   const order = inOrder(accounts.filter((each) => each.entry.barred !== "hindsight"));
-  const shown = order.filter((each, i) => i < MOST_RANKED || each === inspected || each === best[0]);
+  const shown = order.filter((each, i) => i < MOST_RANKED || each === inspected || each === best[0] || each.entry.role);
   const rows = shown.map((each) => ({
     className: `${best.includes(each) ? "marked" : ""} ${each === inspected ? "inspected" : ""}`,
     cells: [
-      each.entry.name + (each.entry.barred ? ` (${each.entry.barred})` : ""),
-      value(each.rank),
-      best.includes(each) ? "best" : amount(each.rank && best.length ? each.rank.minus(best[0].rank) : null),
+      withRemarks(each.entry.name, each.entry.role, each.entry.barred),
+      value(each.cost),
+      best.includes(each) ? "best" : amount(excess(data.scale, each, best[0])),
     ],
   }));
-  const title = shown.length < order.length ? `Policy (${shown.length} of ${order.length})` : "Policy";
-  byId("ranking").replaceChildren(table([title, data.rankingLabel, "Behind"], rows));
+  const title = shown.length < order.length ? `Choice (${shown.length} of ${order.length})` : "Choice";
+  byId("ranking").replaceChildren(table([title, data.rankingLabel, "Behind the best by"], rows));
 }
 
 function showAccount(inspected, reference) {
-  const { entry, cells, cases, fixedCost, fromRates } = inspected;
+  const { entry, cells, cases, extras, fromRates } = inspected;
   const count = (size) => (size === null ? "?" : fromRates ? `${figure(size.times(Exact.of(100)))}%` : figure(size));
   const rows = data.actions.map((action, a) => {
     const places = data.outcomes.map((_, y) => a * data.outcomes.length + y);
@@ -61,22 +71,19 @@ function showAccount(inspected, reference) {
     const workload = [element("b", "", count(load)), element("small", "", share)];
     return { cells: [action, ...priced, workload] };
   });
-  const corner = `${fromRates ? "Share of cases" : "Cases"}, decision \\ actual`;
+  const corner = "Decision \\ actual outcome";
+  byId("counted").textContent = fromRates
+    ? `Shares of the cases, and what each adds to the ${either("cost", "profit")} a case`
+    : `Counts and ${either("costs", "profits")} on ${cases ? `the ${figure(cases)}` : "the"} judged cases`;
   byId("confusion").replaceChildren(table([corner, ...data.outcomes, "Workload"], rows));
 
-  const extras = { "fixed cost": fixedCost, overtime: Exact.of(entry.overtime), pay: Exact.of(entry.pay) };
   const added = Object.entries(extras).filter(([, cost]) => cost?.top).map(([name, cost]) => `${amount(cost)} ${name}`);
-  const addedNote = added.length ? `${either("with", "after")} ${series(added)}` : "";
-  const figures = fromRates ? [["Per case", value(inspected.cost_per_case), addedNote && `${addedNote} over the volume`]] : [
-    [either("Total cost", "Total profit"), value(inspected.total_cost), addedNote],
-    ["Per case", value(inspected.cost_per_case)],
-  ];
+  const figures = [[data.rankingLabel, value(inspected.cost), added.length ? `${either("with", "after")} ${series(added)}` : ""]];
+  if (data.scale.cases !== "1") figures.push([`${either("Cost", "Profit")} a case`, value(inspected.perCase)]);
   if (reference && reference !== inspected) {
-    const [own, other] = [inspected, reference].map((each) => (fromRates ? each.cost_per_case : each.total_cost));
-    const label = `${either("Saving", "Gain")}${fromRates ? " a case" : ""} against ${reference.entry.name}`;
-    figures.push([label, amount(own && other && other.minus(own))]);
+    const label = `${either("Saving", "Gain")} ${data.scale.words} against ${reference.entry.name}`;
+    figures.push([label, amount(excess(data.scale, reference, inspected))]);
   }
-  if (data.volume) figures.push([`At ${figure(Exact.of(data.volume))} cases`, value(inspected.projected_cost)]);
   byId("inspected").textContent = entry.name;
   const [[mainLabel, mainSize]] = figures;
   byId("readout").replaceChildren(`${entry.name}, ${mainLabel.toLowerCase()}: `, element("b", "", mainSize), ` ${data.unit}`);
@@ -96,27 +103,27 @@ function showSlider({ policy, model }, curve) {
   slider.setAttribute("aria-valuetext", onStop ? curve[slider.value].entry.rule : "not in use");
 
   const x = (stop) => (1000 * stop) / (curve.length - 1 || 1);
-  byId("spark-line").setAttribute("d", curve.every((each) => each.total_cost) ? sparkLine(curve, x) : "M0 0");
+  byId("spark-line").setAttribute("d", curve.every((each) => each.cost) ? sparkLine(curve, x) : "M0 0");
   byId("spark-mark").setAttribute("d", onStop ? `M${x(slider.value)} 0V112` : "M0 0");
 }
 
 function sparkLine(curve, x) {
-  const heights = curve.map((each) => each.total_cost.float * either(-1, 1));
+  const heights = curve.map((each) => each.cost.float * either(-1, 1));
   const [top, range] = [Math.min(...heights), Math.max(...heights) - Math.min(...heights) || 1];
   return "M" + heights.map((y, i) => `${x(i)} ${(100 * (y - top)) / range}`).join("L");
 }
 
 function sliderNote({ policy, model }, inspected, stop) {
   if (!policy) {
-    return stop.entry.barred ? `This threshold cannot win: ${stop.entry.barred}.` : "Picked on the judging rows, so it flatters itself.";
+    return stop.entry.barred ? `This threshold cannot win: ${stop.entry.barred}.` : "A threshold picked by looking at these cases will tend to do worse on new ones.";
   }
-  const compared = policy.onStop && inspected.total_cost && stop.total_cost;
+  const compared = policy.onStop && inspected.cost && stop.cost;
   return sentences(
     policy.rule && !policy.baseline && boxes.some((box) => box.moved) && `Its decisions stay those made under the reported ${either("costs", "profits")}.`,
-    policy.refitted && "Cross-validated: these figures come from judging each fold by a rule fitted to the others.",
-    policy.refitted && compared && `The rule above was fitted to all these rows. On them it gives ${value(stop.total_cost)}, which is no fair test.`,
+    policy.refitted && "These figures are cross-validated: each part of the cases was decided by a rule set on the other parts.",
+    policy.refitted && compared && `The rule above was set on all the cases. On those same cases it ${either("costs", "earns")} ${sentences(value(stop.cost), data.unit, data.scale.words)}, which is no fair test.`,
     model && !policy.onStop && `The slider does not show this rule. Move it to try a threshold on ${model.name}.`,
-    !model && data.models.length && "This policy has no threshold to move.",
+    !model && data.models.length && "This choice has no threshold to move.",
   );
 }
 
@@ -157,11 +164,11 @@ function refresh() {
 
 function reset() {
   for (const { field } of boxes) field.value = field.defaultValue;
-  menu.selectedIndex = data.recommended ?? 0;
+  menu.selectedIndex = data.described ?? 0;
   refresh();
 }
 
-for (const policy of data.policies) menu.append(element("option", "", policy.name));
+for (const policy of data.policies) menu.append(element("option", "", withRemarks(policy.name, policy.role)));
 for (const model of data.models) menu.append(element("option", "", `${model.name} at a threshold of your own`));
 for (const { field } of boxes) field.addEventListener("input", refresh);
 menu.addEventListener("change", () => { placeSlider(); update(); });

@@ -1,0 +1,29 @@
+"""The headline's scale, as a spreadsheet works it out and as its notes explain it."""
+
+from stakes.core.numbers import figure
+from stakes.core.results import Findings
+from stakes.render.document import Voice
+from stakes.render.scale import Scale
+from stakes.render.standing import judged_cases
+
+
+def on_scale(scale: Scale, voice: Voice, total: str, cases: str, fixed: str | None) -> str:
+    """The formula of `Scale.of`, from formulas for a total, its number of cases, and the fixed cost that is in it."""
+    if scale.cases is None:
+        return total
+    stretch = f"/{cases}*{float(scale.cases)!r}"
+    if fixed is None or not scale.is_projected:
+        return f"({total}){stretch}"
+    return f"({total}{voice.either('-', '+')}{fixed}){stretch}{voice.either('+', '-')}{fixed}"
+
+
+def scale_note(scale: Scale, findings: Findings) -> str | None:
+    """How a figure for a period or a volume follows from one on the judged cases."""
+    if not (scale.is_period or scale.is_projected):
+        return None
+    note = f"Figures {scale.words} are scaled from {judged_cases(findings)}"
+    if scale.is_period:
+        return f"{note}, at an average of {figure(scale.cases, 6)} cases {scale.words}."
+    if any(policy.fixed_cost for policy in findings.policies):
+        return f"{note}. A fixed cost is paid once, and is not scaled."
+    return f"{note}."
