@@ -76,6 +76,8 @@ class LoadedCases:
                 with_stored_columns(findings, selection.predicted),
                 withheld(specs, selection.predicted),
             )
+        if findings.described in specs and findings.described not in refusals:
+            findings = replace(findings, described_spec=specs[findings.described])
         result = result_of(findings, inputs, outputs.show)
         policies = {name: policy_of(spec, result.inputs) for name, spec in specs.items() if name not in refusals}
         return replace(result, specs=policies, refusals=refusals)

@@ -40,6 +40,7 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
     cuts_when_full: tuple[Cuts, ...] = ()
     if finder and binding and len(limits.limited) == 1 and {*decider.columns} <= {finder.score.column, *amounts}:
         cuts_when_full = finder.cuts(_action_at(problem, decider, limits, {x: _level_when_full(x) for x in binding}))
+    full = {limit: _level_when_full(limit) for limit in limits.limits if decider.is_bound_by(limit)}
     left_over = decider.overflow(limits.unlimited(len(actions))).constant if limits else None
     hiding = problem.unseen.knock_out if problem.unseen else None
     return Instructions(
@@ -65,6 +66,7 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
         decider=problem.at_work(decider),
         usual_action=usual,
         action_with_room=with_room,
+        action_when_full=_action_at(problem, decider, limits, full) if full else None,
     )
 
 

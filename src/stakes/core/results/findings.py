@@ -6,6 +6,7 @@ from typing import Literal
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number
+from stakes.core.policy import PolicySpec
 from stakes.core.records import record
 from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, ConstraintResult, Difference, Floors
 from stakes.core.results.instructions import Instructions, Period
@@ -102,6 +103,7 @@ class Findings:
         pooled_drift: What a report shows in place of those of small segments.
         actual: The name of the outcome's column.
         instructions: How to work the `described` rule, as `Instructions`.
+        described_spec: That rule as it is saved, as a `PolicySpec`. None if it cannot decide new cases.
         rule_without_score: The rule of the policy "no score" in words, if it reads just one amount. Unless it is
             `described`, it is what that comes to in an average batch.
         sources: A `Source` for each input.
@@ -154,6 +156,7 @@ class Findings:
     pooled_drift: tuple[Drift, ...] = field(default=(), metadata={"json": False})
     actual: str | None = field(default=None, metadata={"json": False})
     instructions: Instructions | None = field(default=None, metadata={"json": False})
+    described_spec: PolicySpec | None = field(default=None, repr=False, compare=False, metadata={"json": False})
     rule_without_score: str | None = field(default=None, metadata={"json": False})
     sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})

@@ -78,6 +78,7 @@ class Instructions:
         decider: The rule itself, with its knock-outs, as it is saved.
         usual_action: The position of each case's action in an average batch, unless a knock-out decides it.
         action_with_room: The same while no limit is full.
+        action_when_full: The same once every limit is. None if no limit can turn a case away.
     """
 
     score: str | None
@@ -102,6 +103,7 @@ class Instructions:
     decider: Decider = field(repr=False, compare=False)
     usual_action: Term = field(repr=False, compare=False)
     action_with_room: Term = field(repr=False, compare=False)
+    action_when_full: Term | None = field(repr=False, compare=False)
 
 
 @record
