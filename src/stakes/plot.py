@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from stakes.api.result import Result
 from stakes.render.charts import bars, operations, scores, sensitivity
+from stakes.render.charts.rule_map import rule_map as map_of_rule
 from stakes.render.charts.style import on_axes
 from stakes.render.naming import in_plain_words
 
@@ -20,10 +21,26 @@ __all__ = [
     "drift",
     "regret",
     "roc",
+    "rule_map",
     "savings",
     "threshold_cost",
     "winner_map",
 ]
+
+
+def rule_map(result: Result, *, ax: Axes | None = None) -> Axes:
+    """The action that the rule gives at each score, by amount and segment, as it works out under the constraints.
+
+    Args:
+        result: Of `evaluate`, whose rule reads one score for two outcomes.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import Costs, evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
+    >>> ax = rule_map(result)
+    """
+    return on_axes(map_of_rule(in_plain_words(result.exact)), ax)
 
 
 def threshold_cost(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -43,7 +60,7 @@ def threshold_cost(result: Result, model: str | None = None, *, ax: Axes | None 
 
 
 def costs(result: Result, *, ax: Axes | None = None) -> Axes:
-    """The figure that picks the winner, for the best nine policies.
+    """The cost of the best nine policies, on the scale of the answer's headline.
 
     Args:
         result: Of `compare` or `evaluate`, with a value for every cost.

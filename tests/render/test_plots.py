@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from stakes import Costs, StakesError, plot
 from stakes.render.charts.sweep import sweep_chart
 
-OF_SCORES = {"costs", "savings", "threshold_cost", "roc", "calibration", "decision_curve"}
+OF_SCORES = {"rule_map", "costs", "savings", "threshold_cost", "roc", "calibration", "decision_curve"}
 APPLY = {
     "binary": OF_SCORES,
-    "cross-validated": {"costs", "savings", "threshold_cost", "roc"},
+    "cross-validated": {"costs", "savings", "threshold_cost", "roc", "rule_map"},
     "claims": OF_SCORES | {"capacity", "regret", "winner_map"},
     "multi-class": {"costs", "savings"},
     "drift": {"costs", "savings", "drift"},

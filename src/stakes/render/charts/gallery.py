@@ -12,7 +12,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from stakes.core.records import record
 from stakes.core.results import Findings
-from stakes.render.charts import answer, bars, operations, scores, sensitivity
+from stakes.render.charts import answer, bars, operations, rule_map, scores, sensitivity
 from stakes.render.charts.style import Chart, NotApplicable, paint
 from stakes.render.naming import in_plain_words
 from stakes.render.standing import models_by_cost
@@ -33,6 +33,7 @@ class Gallery:
     answer: Chart | None
     evidence: list[Chart]
     appendix: list[Chart]
+    rule: Chart | None = None
 
 
 def gallery(findings: Findings) -> Gallery:
@@ -48,7 +49,8 @@ def gallery(findings: Findings) -> Gallery:
     in_front += _applicable(plain, [sensitivity.break_even, *winner_map])
     others: list[Maker] = [*thresholds[first_cut:], bars.regret, scores.roc, scores.calibration]
     others += [scores.decision_curve] if scores.has_plain_costs(findings) else []
-    return Gallery(next(iter(in_front), None), in_front[1:], _applicable(findings, others))
+    rule = rule_map.rule_map(plain) if rule_map.has_several_cuts(plain) else None
+    return Gallery(next(iter(in_front), None), in_front[1:], _applicable(findings, others), rule)
 
 
 def _applicable(findings: Findings, makers: Iterable[Maker]) -> list[Chart]:

@@ -13,6 +13,7 @@ from stakes.core.results import Findings
 from stakes.core.words import series
 from stakes.render.charts.style import (
     FAINT,
+    FILLS,
     INK,
     MUTED,
     SMALL,
@@ -32,8 +33,6 @@ from stakes.render.what_if import break_even_sentence
 
 _MOST_LINES = 6
 _MOST_RANGES_IN_TITLE = 3
-# Paul Tol's light scheme, safe for colour blindness and pale enough to letter on.
-_FILLS = ("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#dddddd")
 _LETTERS = "ABCDEFGH"
 
 
@@ -96,21 +95,21 @@ def winner_map(findings: Findings) -> Chart:
     wins = Counter(name for row in grid.best for best in row for name in best)
     leaders = [[max(best, key=wins.__getitem__, default="unknown") for best in row] for row in grid.best]
     names = [name for name, _ in Counter(name for row in leaders for name in row).most_common()]
-    codes = np.minimum([[names.index(name) for name in row] for row in leaders], len(_FILLS) - 1)
+    codes = np.minimum([[names.index(name) for name in row] for row in leaders], len(FILLS) - 1)
     subjects = [cost_name(findings.costs, name, findings.positive) for name in (grid.x, grid.y)]
-    labels = names if len(names) <= len(_FILLS) else [*names[: len(_FILLS) - 1], "others"]
+    labels = names if len(names) <= len(FILLS) else [*names[: len(FILLS) - 1], "others"]
 
     def draw(ax: Axes) -> None:
         ax.grid(False)
-        fills = ListedColormap(_FILLS)
-        ax.pcolormesh(grid.x_values, grid.y_values, codes, cmap=fills, vmin=0, vmax=len(_FILLS), edgecolors="face")
+        fills = ListedColormap(FILLS)
+        ax.pcolormesh(grid.x_values, grid.y_values, codes, cmap=fills, vmin=0, vmax=len(FILLS), edgecolors="face")
         entries: list[tuple[Artist, str]] = []
         for code, label in enumerate(labels):
             places = np.argwhere(codes == code)
             row, column = places[((places - places.mean(axis=0)) ** 2).sum(axis=1).argmin()]
             x, y = grid.x_values[column], grid.y_values[row]
             ax.text(x, y, _LETTERS[code], ha="center", va="center", size=SMALL, weight="bold", color=INK, zorder=6)
-            entries.append((Patch(facecolor=_FILLS[code], edgecolor=FAINT), f"{_LETTERS[code]}: {label}"))
+            entries.append((Patch(facecolor=FILLS[code], edgecolor=FAINT), f"{_LETTERS[code]}: {label}"))
         now = [findings.costs.parameters.get(name) for name in (grid.x, grid.y)]
         if len(values := [float(each.value) for each in now if each and each.value is not None]) == 2:
             entries.append((dot(ax, *values), "As stated"))

@@ -18,6 +18,8 @@ from stakes.render.terminal import printable
 INK, MUTED, FAINT, GRID = "#1c2733", "#5a6673", "#a9b3bd", "#e6eaee"
 # From the Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = BLUE, RED, *_ = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+# Paul Tol's light scheme, safe for colour blindness and pale enough to letter on.
+FILLS = ("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#dddddd")
 DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1.2, 1.2)), (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
 SMALL = 9.2
 _LEGEND_CHARACTERS = 36

@@ -1,6 +1,7 @@
 """The memo's sections, gathered into chapters: the answer, the evidence for it, and an appendix of full tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from stakes.core.numbers import figure, percent
 from stakes.core.records import record
@@ -16,10 +17,11 @@ from stakes.render.naming import in_plain_words
 from stakes.render.outline import asked_for, diagnosis_section
 
 ANSWER, EVIDENCE, WHAT_IF, APPENDIX, SOURCES = "answer", "evidence", "what-if", "appendix", "sources"
+RULE = "the-rule"
 _BASES = {
-    "held-out": "held-out cases, which took no part in tuning",
-    "in-sample": "the same cases that tuned the rules",
-    "given": "the input as given, with nothing tuned on it",
+    "held-out": "cases that were kept apart, and took no part in setting the rules",
+    "in-sample": "the same cases that set the rules",
+    "given": "the input as given, with no rule set on it",
 }
 
 
@@ -53,6 +55,17 @@ def chapters(findings: Findings) -> list[Chapter]:
     ]
 
 
+def page_chapters(findings: Findings) -> list[Chapter]:
+    """Those that follow the answer on the page, where the rule has a chapter of its own for its map and its box."""
+    _, evidence, *rest = chapters(findings)
+    rule = rule_section(in_plain_words(findings))
+    return [
+        Chapter(RULE, "The rule", [replace(rule, title="")] if rule else []),
+        replace(evidence, sections=[section for section in evidence.sections if section != rule]),
+        *rest,
+    ]
+
+
 def _provenance(findings: Findings) -> Section:
     rows = []
     for source in findings.sources:
@@ -62,7 +75,9 @@ def _provenance(findings: Findings) -> Section:
     facts = {
         "Input": None if findings.sources else "counts stated directly, as shown above",
         "Positive outcome": None if findings.costs.generic else findings.positive,
-        "Judged on": _BASES.get(findings.basis, f"{findings.folds} folds, each by a rule tuned on the others"),
+        "Judged on": _BASES.get(
+            findings.basis, f"all the cases, in {findings.folds} parts, each decided by a rule set on the others"
+        ),
         "Reweighted to": None if findings.prevalence is None else f"{percent(findings.prevalence)} positive",
         "Projected to": None if findings.volume is None else f"{figure(findings.volume)} cases",
         "Seed": None if findings.seed is None else str(findings.seed),

@@ -5,11 +5,10 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
 from hashlib import sha256
-from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
-from jinja2 import BaseLoader, Environment, FunctionLoader, StrictUndefined
+from jinja2 import FunctionLoader
 from markupsafe import Markup
 
 from stakes.core.numbers import plain
@@ -18,15 +17,18 @@ from stakes.core.version import __version__
 from stakes.render.answer.whole import answer_to_send
 from stakes.render.charts.gallery import as_svg, gallery
 from stakes.render.document import Block, TextTable, Voice
-from stakes.render.memo.chapters import ANSWER, chapters
+from stakes.render.memo.chapters import RULE, page_chapters
 from stakes.render.memo.limitations import limitations, where_to_change_limits
 from stakes.render.memo.payload import payload
 from stakes.render.memo.repricing import Repricing
+from stakes.render.memo.templates import asset, environment
 from stakes.render.memo.title import title
+from stakes.render.memo.try_a_case import case_script, case_style, try_a_case
 from stakes.render.naming import in_plain_words
 from stakes.render.notebook import block_html
 from stakes.render.standing import as_label, choice_note
-from stakes.render.terminal import printable
+
+__all__ = ["as_page", "asset", "block_markup", "digest", "environment"]
 
 _MOST_BYTES = 2_000_000
 _ROW_LIMITS = (2_500, 1_001, 250, 50, 12, 3)
@@ -48,9 +50,12 @@ def as_page(findings: Findings) -> str:
 
 def _context(findings: Findings) -> dict[str, Any]:
     spoken = in_plain_words(findings)
-    repricing, style = Repricing(spoken), "\n".join(map(asset, _STYLES))
-    script = '"use strict";\n' + "\n".join(map(asset, _SCRIPTS))
-    data, pictures = payload(spoken, repricing), gallery(findings)
+    repricing, style = Repricing(spoken), "\n".join([*map(asset, _STYLES), case_style()])
+    data, pictures, case = payload(spoken, repricing), gallery(findings), try_a_case(spoken)
+    scripts = [case_script()] if case else []
+    scripts += map(asset, _SCRIPTS) if data else []
+    script = "\n".join(['"use strict";', *scripts]) if scripts else ""
+    has_lookup = bool(case or pictures.rule)
     return {
         "findings": findings,
         "costs": findings.costs,
@@ -58,7 +63,8 @@ def _context(findings: Findings) -> dict[str, Any]:
         "title": title(findings),
         "inputs": [PurePath(source.name).name for source in findings.sources if source.sha256],
         "answer": answer_to_send(spoken),
-        "chapters": [chapter for chapter in chapters(findings) if chapter.key != ANSWER],
+        "chapters": [each for each in page_chapters(findings) if each.key != RULE or each.sections or has_lookup],
+        "case": case,
         "gallery": pictures,
         "image": cache(lambda chart: b64encode(as_svg(chart).encode()).decode()),
         "repricing": repricing,
@@ -84,22 +90,9 @@ def _in_box(value: Fraction | None) -> str:
     return plain(value if Fraction(plain(value)) == value else float(f"{float(value):.6g}"))
 
 
-def environment(loader: BaseLoader) -> Environment:
-    """Whatever a template prints stays text, and shows its control characters."""
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, finalize=_shown, trim_blocks=True)
-
-
-def asset(name: str) -> str:
-    return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
-
-
 def digest(text: str) -> str:
     """By which a Content-Security-Policy allows an inline style or script."""
     return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()
-
-
-def _shown(value: object) -> object:
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def block_markup(block: Block, most_rows: int) -> Markup:

@@ -35,7 +35,7 @@ function readNumber(text, notation, signs) {
   const shown = inDigits(number);
   if (byPoint && byComma && byPoint.compare(byComma)) {
     // As on the command line, the point of 1.250 marks decimals and 1,250 is no number.
-    if (text.includes(",")) return refused(`Could be ${shown} or ${inDigits(byComma)}. Type one of those.`);
+    if (text.includes(",")) return { ...refused(`Could be ${shown} or ${inDigits(byComma)}. Type one of those.`), isDoubtful: true };
     return { number, echo: `Read as ${shown}, not ${inDigits(byComma)}.` };
   }
   return { number, echo: text === shown ? "" : `Read as ${shown}.` };

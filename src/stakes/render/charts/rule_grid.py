@@ -1,0 +1,141 @@
+"""What the map of a rule shows: the action that the rule itself gives at each point of a fine grid."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from stakes.backends.numpy.evaluator import evaluate
+from stakes.backends.table import Array
+from stakes.core import terms
+from stakes.core.knock_outs import KnockOut
+from stakes.core.records import record
+from stakes.core.results import Cuts, Findings, Instructions
+from stakes.core.truth import label_number
+
+_SCORE_STEPS, _AMOUNT_STEPS, _STRIP_ROWS = 500, 300, 21
+_MOST_PANELS, _MOST_STRIPS = 5, 8
+# Past these ratios of the largest to the least, an even scale would squeeze the small values out of sight.
+_WIDE_AMOUNTS, _WIDE_CUTS = 8, 40
+_SMALL_CUT = 0.02
+
+
+@record
+class Axis:
+    low: float
+    high: float
+    is_logarithmic: bool = False
+
+    def values(self, count: int) -> Array:
+        """Evenly spread along the axis as it is drawn."""
+        return (
+            np.geomspace(self.low, self.high, count) if self.is_logarithmic else np.linspace(self.low, self.high, count)
+        )
+
+    def share_of(self, value: float) -> float:
+        """How far along the axis a value is drawn, from 0 to 1."""
+        if self.is_logarithmic:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+
+@record
+class Panel:
+    """`codes` are by amount and score. `RuleGrid.meaning` reads one. A `segment` of None is any other, or all."""
+
+    segment: str | None
+    codes: Array
+
+
+@record
+class RuleGrid:
+    """Its axes come from the answer's table and the slider's stops, so it shows no more of the cases than they do."""
+
+    findings: Findings
+    how: Instructions
+
+    @cached_property
+    def listed_amounts(self) -> list[float]:
+        return sorted({cuts.amount for cuts in self.how.cuts if cuts.amount is not None})
+
+    @cached_property
+    def amounts(self) -> Axis | None:
+        """None if the bands are the same at every amount, or the cases have just one."""
+        if len(self.listed_amounts) < 2:
+            return None
+        low, high = self.listed_amounts[0], self.listed_amounts[-1]
+        if low > 0 and high / low >= _WIDE_AMOUNTS:
+            margin = (high / low) ** 0.1
+            return Axis(low / margin, high * margin, is_logarithmic=True)
+        margin = (high - low) / 10
+        return Axis(max(low - margin, low / 2) if low >= 0 else low - margin, high + margin)
+
+    @cached_property
+    def scores(self) -> Axis:
+        """Wide enough for every cut, and for the scores that the cases have."""
+        cuts = [start for each in self.how.cuts for start in each.starts]
+        model = self.findings[self.findings.described or ""].model
+        stops = (stop.threshold for each in self.findings.models if each.name == model for stop in each.curve)
+        known = [*cuts, *(stop for stop in stops if stop is not None)]
+        if all(0 <= score <= 1 for score in known):
+            least = min(filter(None, cuts), default=1)
+            if least < _SMALL_CUT or max(cuts, default=0) / least > _WIDE_CUTS:
+                return Axis(10 ** math.floor(math.log10(least / 2)), 1, is_logarithmic=True)
+            return Axis(0, 1)
+        margin = (max(known) - min(known) or abs(known[0])) / 10
+        return Axis(min(known) - margin, max(known) + margin)
+
+    @cached_property
+    def drawn_knock_outs(self) -> list[KnockOut]:
+        """Those that read nothing but the numbers on the axes. The others depend on what the map cannot show."""
+        on_axes = {self.how.score, self.how.amounts[0]} if self.amounts else set()
+        return [
+            rule
+            for rule in self.how.decider.knock_outs
+            if all(each.column in on_axes and each.kind == "number" for each in rule.truth.inputs)
+        ]
+
+    @cached_property
+    def _by_segment(self) -> dict[str | None, Cuts]:
+        return {cuts.segment: cuts for cuts in self.how.cuts}
+
+    @property
+    def leaves_out_segments(self) -> bool:
+        return len(self.panels) < len(self._by_segment) or self.how.has_more_segments
+
+    @cached_property
+    def panels(self) -> list[Panel]:
+        """The largest segments first."""
+        shown = list(self._by_segment.items())[: _MOST_PANELS if self.amounts else _MOST_STRIPS]
+        if self.amounts is None:
+            return [Panel(segment, self._strip(cuts)) for segment, cuts in shown]
+        amounts = self.amounts.values(_AMOUNT_STEPS if len(shown) == 1 else _AMOUNT_STEPS // 3)
+        return [Panel(segment, self._decided(segment, amounts)) for segment, _ in shown]
+
+    @property
+    def shows_knock_out(self) -> bool:
+        return any(self.meaning(int(panel.codes.max()))[1] for panel in self.panels)
+
+    def meaning(self, code: int) -> tuple[str, bool]:
+        """The action, and whether a knock-out gives it."""
+        actions = self.findings.costs.actions
+        return actions[code % len(actions)], code >= len(actions)
+
+    def _strip(self, cuts: Cuts) -> Array:
+        way = -1 if self.how.lower_is_positive else 1
+        bands = np.searchsorted(way * np.array(cuts.starts), way * self.scores.values(_SCORE_STEPS), "right")
+        codes = np.array([self.findings.costs.actions.index(action) for action in cuts.actions])
+        return np.tile(codes[bands], (_STRIP_ROWS, 1))
+
+    def _decided(self, segment: str | None, amounts: Array) -> Array:
+        how, size = self.how, len(amounts) * _SCORE_STEPS
+        label = 0.0 if segment is None else label_number(segment)
+        held = {**how.held, **{reading.term.value: label for reading in how.decider.rule.readings}}
+        cases = {name: np.full(size, value) for name, value in held.items()}
+        cases[str(how.score)] = np.tile(self.scores.values(_SCORE_STEPS), len(amounts))
+        cases[how.amounts[0]] = np.repeat(amounts, _SCORE_STEPS)
+        code = how.usual_action
+        for rule in reversed(self.drawn_knock_outs):
+            cases |= {reading.term.value: cases[reading.column] for reading in rule.truth.inputs}
+            code = terms.where(rule.holds, rule.action + len(self.findings.costs.actions), code)
+        return evaluate(code, cases).reshape(len(amounts), -1)

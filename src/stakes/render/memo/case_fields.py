@@ -1,0 +1,77 @@
+"""The boxes of "Try a case": one for each column that the saved rule reads."""
+
+from collections.abc import Iterator, Sequence
+
+from stakes.core import conditions
+from stakes.core.labels import label_key
+from stakes.core.policy import PolicySpec
+from stakes.core.records import record
+from stakes.core.rules import SegmentBands
+from stakes.core.truth import Reading
+
+_LABEL_KINDS = ("label", "segment")
+
+
+@record
+class Field:
+    """A column that the rule reads as a number itself, or through `readings`, or both.
+
+    `labels` are the values of it that the rule names, and `segments` those that have cuts of their own.
+    """
+
+    column: str
+    is_number: bool
+    readings: tuple[Reading, ...]
+    labels: tuple[str, ...]
+    segments: tuple[str, ...]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The names under which terms read it."""
+        return [*([self.column] if self.is_number else []), *(reading.term.value for reading in self.readings)]
+
+    @property
+    def kinds(self) -> list[str]:
+        """How each of the `inputs` is read. Only a reading can do without a value."""
+        return [*(["needed number"] if self.is_number else []), *(reading.kind for reading in self.readings)]
+
+    @property
+    def is_menu(self) -> bool:
+        """Whether all that matters is which of the `labels` it is, if any."""
+        return all(kind in _LABEL_KINDS for kind in self.kinds)
+
+    @property
+    def other_label(self) -> str:
+        """What the menu enters for any value that the rule does not name."""
+        keys, label = set(map(label_key, self.labels)), "another value"
+        while label in keys:
+            label += "?"
+        return label
+
+
+def fields_of(spec: PolicySpec) -> list[Field]:
+    readings, numbers = spec.decider.readings, spec.numeric_columns
+    fields = []
+    for column in dict.fromkeys([*numbers, *(reading.column for reading in readings)]):
+        own = tuple(reading for reading in readings if reading.column == column)
+        segments = tuple(_segments(spec)) if any(reading.kind == "segment" for reading in own) else ()
+        labels: dict[str, str] = {}
+        for label in (*segments, *_compared_with(spec, column)):
+            labels.setdefault(label_key(label), label)
+        fields.append(Field(column, column in numbers, own, tuple(labels.values()), segments))
+    return fields
+
+
+def _segments(spec: PolicySpec) -> Sequence[str]:
+    rule, pricing = spec.decider.rule, spec.decider.pricing
+    own = rule.cuts[0].labels if isinstance(rule, SegmentBands) else ()
+    odds = pricing.probabilities.segment_odds if pricing else None
+    return list(dict.fromkeys([*own, *(odds.labels if odds else ())]))
+
+
+def _compared_with(spec: PolicySpec, column: str) -> Iterator[str]:
+    """The texts that the knock-outs compare the column with, as the user wrote them."""
+    for knock_out in spec.decider.knock_outs:
+        for comparison in conditions.comparisons(knock_out.truth.condition):
+            if comparison.columns == (column,) and isinstance(comparison.right, str):
+                yield comparison.right

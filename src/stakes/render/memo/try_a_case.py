@@ -1,0 +1,129 @@
+"""The box in which a reader types one case, and gets the saved rule's decision and the reason.
+
+A page needs `case_style()` and `case_script()` once, and can then be given the markup of `try_a_case` at any time. The
+markup has no ids and no script, and holds the saved rule's own terms, which the script works out.
+"""
+
+import json
+from functools import cache
+from typing import Any
+
+from jinja2 import FunctionLoader, Template
+from markupsafe import Markup
+
+from stakes.core.labels import MISSING
+from stakes.core.policy import PolicySpec
+from stakes.core.results import Findings, Instructions
+from stakes.core.truth import label_number
+from stakes.io.cases.checks import of_policy
+from stakes.io.reading.notation import MISSING_NUMBER
+from stakes.render.answer.bands import average_batch
+from stakes.render.answer.words import Words, capital
+from stakes.render.memo.case_fields import Field, fields_of
+from stakes.render.memo.payload import number_notation
+from stakes.render.memo.programs import Steps
+from stakes.render.memo.templates import asset, environment
+from stakes.render.naming import in_plain_words
+from stakes.render.terminal import printable
+
+_SCRIPTS = ("numbers.js", "notation.js", "terms.js", "case-fields.js", "case-bands.js", "case-reasons.js", "case.js")
+# With the what-if box's megabyte, this keeps the memo under its limit.
+_MOST_CHARACTERS = 300_000
+_TOO_LARGE = Markup('<p class="note">This rule is too large to try on a page. Save it, and use "stakes apply".</p>')
+
+
+def try_a_case(findings: Findings) -> Markup | None:
+    """None unless the described rule can be saved, and reads something about a case."""
+    spec, how = findings.described_spec, findings.instructions
+    if spec is None or how is None or not (fields := fields_of(spec)):
+        return None
+    rule = json.dumps(
+        _document(Words(in_plain_words(findings)), spec, how, fields), separators=(",", ":"), allow_nan=False
+    )
+    markup = _template().render(fields=fields, rule=rule)
+    return Markup(markup) if len(markup) <= _MOST_CHARACTERS else _TOO_LARGE
+
+
+def case_script() -> str:
+    """Its names are its own, so it can stand beside any other script."""
+    return '(() => {\n"use strict";\n' + "\n".join(map(asset, _SCRIPTS)) + "})();\n"
+
+
+def case_style() -> str:
+    return asset("case.css")
+
+
+@cache
+def _template() -> Template:
+    return environment(FunctionLoader(asset)).get_template("case.html")
+
+
+def _document(words: Words, spec: PolicySpec, how: Instructions, fields: list[Field]) -> dict[str, Any]:
+    """What the script needs. A term is given as the position of its last step."""
+    inputs = [name for field in fields for name in field.inputs]
+    steps, actions, knock_outs = Steps(inputs), spec.costs.actions, spec.decider.knock_outs
+    # The reason is told along the one score or, for a rule that has none, along its one amount.
+    along = how.score or (how.amounts[0] if len(how.amounts) == 1 and not spec.scores else None)
+    drawn = {*how.quotas, *(name for queue in how.queues if queue.first == "random" for name in queue.actions)}
+    on_overtime = {name for queue in how.queues if queue.overtime is not None for name in queue.actions}
+    return {
+        "fields": [_field(field, how) for field in fields],
+        "notation": number_notation(None),
+        "missing": sorted(MISSING),
+        "missingNumber": sorted(MISSING_NUMBER),
+        "actions": [
+            {"verb": printable(words.verb(name)), "isDrawn": name in drawn, "hasOvertime": name in on_overtime}
+            for name in actions
+        ],
+        "knockOuts": [
+            {
+                "action": rule.action,
+                "condition": printable(rule.condition),
+                "columns": list(map(printable, rule.truth.columns)),
+                "holds": steps.add(rule.holds),
+                "fails": steps.add(rule.fails),
+            }
+            for rule in knock_outs
+        ],
+        "checks": [[steps.add(check.holds), printable(capital(check.message))] for check in of_policy(spec)],
+        "usual": steps.add(how.usual_action),
+        "withRoom": steps.add(how.action_with_room),
+        "whenFull": None if how.action_when_full is None else steps.add(how.action_when_full),
+        "hasSeveralLimits": len(spec.batch_limits.limited) > 1,
+        "averageBatch": printable(capital(average_batch(words))),
+        "along": None
+        if along not in inputs
+        else {
+            "name": printable(str(along)),
+            "input": inputs.index(str(along)),
+            "isScore": along == how.score,
+            "isProbability": along == how.score and spec.probabilities and not how.lower_is_positive,
+            "runsDown": how.lower_is_positive,
+        },
+        "why": _why(words, how),
+        "steps": steps.steps,
+    }
+
+
+def _field(field: Field, how: Instructions) -> dict[str, Any]:
+    return {
+        "name": printable(field.column),
+        "kinds": field.kinds,
+        # By reading, the labels such as NA that a knock-out names, and that are therefore no gaps.
+        "texts": [*([[]] if field.is_number else []), *(reading.texts for reading in field.readings)],
+        "labels": [[label, label_number(label)] for label in field.labels],
+        "options": [*field.labels, field.other_label] if field.is_menu else None,
+        "segments": field.segments,
+        "movesCuts": field.column != how.score and (field.column in how.amounts or field.column == how.by),
+    }
+
+
+def _why(words: Words, how: Instructions) -> str:
+    """The reason, for a rule that has no one score to cut."""
+    if how.always:
+        return "The rule gives that to every such case."
+    if not how.weighs_costs:
+        return "That is the action that suits this case's likeliest outcome."
+    best = words.voice.either("cost least", "earn most")
+    prices = ", once the prices of the constraints are added" if how.is_priced else ""
+    return f"Of the actions open to this case, that one is expected to {best}{prices}."
