@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import polars as pl
 import pytest
 from mixed.lookup import read_rule
 from mixed.problems import A_DAY, DAYS, ROWS, VOLUME, drawn, loans
+from mixed.typed_in import typed_in
 from suites import slow_except
 
 import stakes
@@ -42,6 +44,10 @@ def rounding(text):
     return 0.5001 * 10.0 ** (-len(decimals) if decimals else len(whole) - len(whole.rstrip("0") or whole))
 
 
+def text_of(page):
+    return html.unescape(re.sub(r"<(script|style).*?</\1>|<[^>]+>", "", page, flags=re.DOTALL))
+
+
 def squeezed(text):
     return re.sub(r"[\s*\\]", "", text)
 
@@ -69,17 +75,16 @@ def test_every_output_gives_the_same_figures_and_a_rule_that_keeps_its_promise(s
     line = problem.write()
     printed = shell.run(f"{line} --save rule.json --report memo.md --report memo.html --report memo.xlsx")
     memo, policy = Path("memo.md").read_text(encoding="utf-8"), stakes.load_policy("rule.json")
-    page = html.unescape(
-        re.sub(r"<(script|style).*?</\1>|<[^>]+>", "", Path("memo.html").read_text("utf-8"), flags=re.S)
-    )
+    page = text_of(Path("memo.html").read_text(encoding="utf-8"))
     document = rerun_as_printed(shell, memo, page)
     described = document[document["chosen"] or document["recommended"]]
     assert policy.name == described["name"]
     assert not re.search(r"\.\d*[1-9]\d{9}|\de-\d\d", printed.words + memo.partition("\n```")[0] + page)
 
-    for sentence in re.findall(r"^(?:- \*\*.*?\*\*|  - |- )?([^|#\n].*)", answer_of(memo), re.MULTILINE):
+    for sentence in sentences_of(memo):
         assert squeezed(sentence) in squeezed(page)
-        assert squeezed(re.split(r" \w+s assumed", sentence)[0]) in squeezed(printed.out)
+        assert squeezed(before_the_costs(sentence)) in squeezed(printed.out)
+    check_the_app(shell, problem, line, memo, described)
 
     batches = [loans(10**6 + seed * FRESH_FILES + x) for x in range(FRESH_FILES)]
     is_for_the_volume = problem.volume and "--per" not in problem.options
@@ -93,6 +98,15 @@ def answer_of(memo):
     return memo.partition("## The answer")[2].partition("## The evidence")[0]
 
 
+def sentences_of(memo):
+    return re.findall(r"^(?:- \*\*.*?\*\*|  - |- )?([^|#\n].*)", answer_of(memo), re.MULTILINE)
+
+
+def before_the_costs(sentence):
+    """Only a memo repeats the costs, for a reader who did not type them."""
+    return re.split(r" \w+s assumed", sentence)[0]
+
+
 def rerun_as_printed(shell, memo, page):
     """Runs the memo's command, which must save the same rule, and returns its JSON."""
     [command] = re.findall(r"^stakes (.*)", memo, re.MULTILINE)
@@ -101,6 +115,19 @@ def rerun_as_printed(shell, memo, page):
     document = shell.json(re.sub(r" --report \S+", "", command))
     assert json.loads(Path("rule.json").read_text()) == saved
     return document
+
+
+def check_the_app(shell, problem, line, memo, described):
+    desk = typed_in(problem, shlex.split(line.partition("costs.toml")[2]))
+    result = desk.answer().result
+    assert desk.errors() == {} and result.described == described["name"]
+    shown = squeezed(text_of(desk.page))
+    assert [x for x in sentences_of(memo) if squeezed(before_the_costs(x)) not in shown] == []
+    ours, theirs = json.loads(desk.save("policy.json")), json.loads(Path("rule.json").read_text())
+    assert ours["rule"] == theirs["rule"] and ours["promise"] == theirs["promise"]
+    costs_file = desk.session.current.job.costs_name
+    Path(costs_file).write_bytes(desk.save(costs_file))
+    assert shell.json(result.reproduce.removeprefix("stakes "))[described["name"]] == described
 
 
 def check_the_headline(problem, words, document, described):
