@@ -6,6 +6,8 @@ import pytest
 
 import stakes
 from stakes import Costs
+from stakes.cli.simulated import COSTS as DEMO_COSTS
+from stakes.cli.simulated import claims
 
 COSTS = Costs.binary(fp=1, fn=10, unit="EUR")
 
@@ -68,3 +70,29 @@ def test_a_volume_takes_the_fixed_cost_once():
 
 def test_a_reweighted_file_does_not_say_how_many_cases_a_day_has():
     assert "EUR a day" not in answer(run_of(10), by="on", prevalence=0.11)
+
+
+def test_the_cost_of_a_case_spreads_a_fixed_cost_over_the_volume():
+    # 2,000 cases cost 1,200 under the rule, and 50 more once. Flagging them all costs 1,800.
+    words = answer(run_of(10), Costs.binary(fp=1, fn=10, unit="EUR", fixed_cost={"d": 50}), volume=2000, show="all")
+    assert "Costs 0.625 EUR a case, down from 0.9; 1,250 EUR per 2,000 cases" in words
+    assert "Total 120 EUR; over 200 cases, 0.6 each. Times 2,000 / 200, and with 50 fixed cost, that is 1,250" in words
+
+
+def test_a_volume_scales_what_a_new_rule_would_save_once(shell):
+    claims().write_csv("claims.csv")
+    shell.write("costs.toml", DEMO_COSTS)
+    line = "evaluate claims.csv --actual outcome --positive fraud --score new_model --costs costs.toml --split split"
+    on_judged_cases = max(each["regret"] for each in shell.json(line)["robustness"]["retuned"])
+    assert round(on_judged_cases * 100_000 / 6_000) == 172_776
+    assert "would save a further 172,776 USD per 100,000 cases" in shell.run(f"{line} --volume 100000").words
+
+
+def test_money_without_a_unit_is_not_a_bare_number():
+    assert "Saves 60 cost units on 200 cases" in answer(run_of(10), Costs.binary(fp=1, fn=10))
+
+
+def test_a_parameter_is_called_by_its_label():
+    loss = {"value": 10, "low": 9.5, "high": 11, "label": "loss on a fraud"}
+    words = answer(run_of(10), Costs.binary(fp=1, fn="loss", parameters={"loss": loss}))
+    assert "while the loss on a fraud, now 10, stays between 9.5 and 11" in words

@@ -1,0 +1,65 @@
+"""The answer describes the rule that is saved, whichever that is."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+# Cutting at 0.3 makes 30 false alarms and 5 misses, which cost 30 + 25. At 0.7 they are 5 and 20, and cost 5 + 100.
+GRADES = "y,s,t,n\n1,0.9,0.9,30\n0,0.9,0.1,5\n1,0.5,0.1,15\n0,0.5,0.9,25\n1,0.1,0.1,5\n0,0.1,0.1,120\n"
+LINE = "evaluate grades.csv --actual y --score s --frequency n --fp 1 --fn 5 --unit EUR"
+
+
+@pytest.fixture
+def shell(shell):
+    shell.write("grades.csv", GRADES)
+    return shell
+
+
+def test_the_answer_and_the_memo_are_of_the_saved_rule(shell):
+    words = shell.run(f"{LINE} --threshold 0.7 --choose 0.7 --save rule.json --report memo.md").words
+    assert json.loads(Path("rule.json").read_text())["name"] == "s stated @ 0.7"
+    for text in (words, Path("memo.md").read_text()):
+        assert "Flag when s is 0.7 or more; otherwise pass." in text
+        assert "in place of the recommended rule, s. It costs 50 EUR more on 200 cases than that" in text
+        assert "105 EUR on 200 cases" in text
+    assert "s (recommended)" in words and "Holds" not in words
+
+
+def test_it_says_every_constraint_that_the_chosen_rule_misses(shell):
+    words = shell.run(f"{LINE} --threshold 0.7 --choose 0.7 --min-sensitivity 85%").words
+    assert "It misses the minimum" in words and "60.0% of the positive cases caught, below the 85% required" in words
+    limits = "--capacity 40 --realtime --min-precision 80% --in-sample"
+    assert (
+        "It exceeds the capacity and misses the minimum"
+        in shell.run(f"{LINE} --threshold 0.3 --choose 0.3 {limits}").words
+    )
+
+
+def test_a_cutoff_picked_by_eye_is_never_recommended_or_sure(shell):
+    found = shell.json(f"{LINE} --by-eye 0.3 --choose 0.3")
+    assert (found["chosen"], found[found["chosen"]]["total_cost"]) == ("s stated @ 0.3", 55)
+    assert found["recommended"] != found["chosen"] and found[found["chosen"]]["basis"] == "in-sample"
+    assert "Sure? No. The cutoff was picked by eye" in shell.run(f"{LINE} --by-eye 0.3 --choose 0.3").words
+
+
+def test_a_model_s_name_is_enough(shell):
+    found = shell.json(f"{LINE} --score t --choose t")
+    assert found[found["chosen"]]["model"] == "t" and found[found["chosen"]]["shortlisted"]
+    assert shell.json(f"{LINE} --threshold 0.7 --current s")["reference"] == "s stated @ 0.7"
+    shell.refuses(f"{LINE} --threshold 0.7 --threshold 0.3 --current s", "s stated @ 0.7", "s stated @ 0.3")
+
+
+def test_choosing_the_recommended_rule_changes_nothing(shell):
+    assert shell.run(f"{LINE} --choose s").out == shell.run(LINE).out
+
+
+def test_a_rule_that_misses_by_far_is_not_said_to_miss_narrowly(shell):
+    words = shell.run(f"{LINE} --capacity 10 --min-sensitivity 90% --in-sample").words
+    assert "which misses the minimum" in words and "narrowly" not in words
+
+
+def test_a_threshold_of_many_digits_is_abbreviated_only_in_text(shell):
+    line = "evaluate grades.csv --actual y --score s --frequency n --fp 85 --fn 500 --choose 's expected-cost'"
+    assert shell.run(line).words.startswith("Flag when s is about 0.145299 or more")
+    assert shell.json(line)["s expected-cost"]["threshold"] == 85 / 585
