@@ -65,7 +65,7 @@ def test_a_conflict_shows_the_nearest_on_each_side():
     result = graded(2, min_share="pass=70%", max_positive_rate="pass=7%")
     assert (result.floors.enforced, result.floors.chance) == (False, None)
     assert words(result).startswith("No choice meets the targets.")
-    assert 'is "pass" for 60% of the cases, or else a rate of 1 of 11% among those that get "pass"' in words(result)
+    assert 'is "pass" for 60% of the cases, or else a positive rate of 11% among those that get "pass"' in words(result)
 
 
 @given(
