@@ -99,18 +99,18 @@ KINDS = {
     "different cases": lambda: stakes.compare([COUNTS[0], "C: tp=9 fn=1 fp=8 tn=82"], Costs.binary(fp=30, fn=120)),
     "unstated": lambda: stakes.compare(["M: fp=22 fn=4", "N: fp=6 fn=8"], Costs.binary(fp=10, fn="miss"), vary="miss"),
 }
-AT_A_FIFTH = {"score": "forest", "split": "split", "by_eye": 0.2, "choose": "forest stated @ 0.2"}
-# Each describes the cut at 0.2, so that its figures can be worked out from the cases. Only some tests need them.
+BY_EYE = {"score": "forest", "split": "split", "by_eye": 0.3, "choose": "forest stated @ 0.3"}
+# Each describes the cut at 0.3, so that its figures can be worked out from the cases. Only some tests need them.
 SCALES = {
     "volume": lambda: evaluated(
-        Costs.binary(fp=30, fn=120, unit="EUR", fixed_cost={"forest": 20_000}), volume=100_000, **AT_A_FIFTH
+        Costs.binary(fp=30, fn=120, unit="EUR", fixed_cost={"forest": 20_000}), volume=100_000, **BY_EYE
     ),
     "daily": lambda: evaluated(
         Costs.binary(fp=30, fn="loss", unit="EUR", parameters={"loss": LOSS}),
         capacity=1000,
         per="day",
         vary="loss",
-        **AT_A_FIFTH,
+        **BY_EYE,
     ),
-    "judged cases": lambda: evaluated(Costs.binary(fp=30, fn=120, unit="EUR"), **AT_A_FIFTH),
+    "judged cases": lambda: evaluated(Costs.binary(fp=30, fn=120, unit="EUR"), **BY_EYE),
 }

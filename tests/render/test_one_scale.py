@@ -13,7 +13,7 @@ from render.problems import evaluated, simulated
 
 from stakes import Costs, plot
 
-CHOSEN = "forest, cut at 0.2"
+CHOSEN = "forest, cut at 0.3"
 # By problem: the scale's words, its cases, and the fixed cost. There are 1,500 cases in 10 days, and 750 are judged.
 SCALES = {
     "volume": ("per 100,000 cases", 100_000, 20_000),
@@ -23,9 +23,9 @@ SCALES = {
 
 
 def by_hand(kind, miss=120):
-    """The cost of the cut at 0.2, and its saving against the cheaper of flagging all and passing all."""
+    """The cost of the cut at 0.3, and its saving against the cheaper of flagging all and passing all."""
     cases = {name: np.array(column)[1::2] for name, column in simulated().items()}
-    flagged, fraud = cases["forest"] >= 0.2, cases["outcome"] == "fraud"
+    flagged, fraud = cases["forest"] >= 0.3, cases["outcome"] == "fraud"
     _, size, fixed_cost = SCALES[kind]
     cost = (30 * (flagged & ~fraud).sum() + miss * (~flagged & fraud).sum()) * size / 750 + fixed_cost
     assert 30 * (~fraud).sum() < 120 * fraud.sum()
@@ -42,10 +42,10 @@ def test_the_box_starts_from_the_chosen_rule_on_the_headlines_scale(panel, resul
     assert page.text_content("#inspected") == CHOSEN
     assert page.text_content("#policy :checked") == f"{CHOSEN} (chosen)"
     assert "forest (recommended)" in page.locator("#ranking td.label").all_inner_texts()
-    assert f"The chosen rule, {CHOSEN}," in page.text_content("#winner")
-    labels = [f"Cost {words}", "Cost a case", f"Saving {words} against flag every case"]
+    assert f'The chosen rule, "{CHOSEN}", is behind by' in page.text_content("#winner")
+    labels = [f"Cost {words}", "Cost a case", f'Saving {words} against "flag every case"']
     assert page.locator("#live dt").all_inner_texts() == labels
-    assert page.get_attribute("#slider", "aria-valuetext").startswith("flag when forest >= 0.2,")
+    assert page.get_attribute("#slider", "aria-valuetext").startswith("flag when forest >= 0.3,")
     for miss in (120, 200):
         enter(page, "Loss on a fraud" if kind == "daily" else "Cost of a miss", miss)
         cost, saving = by_hand(kind, miss)
@@ -62,7 +62,7 @@ def test_the_workbook_starts_from_the_chosen_rule_on_the_headlines_scale(results
     assert re.fullmatch(f"Chosen: {CHOSEN}. (Cheapest|Best choice): forest", sheet["A1"].value)
     assert (sheet["C4"].value, sheet["A5"].value) == (f"Cost {words} (EUR)", CHOSEN)
     assert [cell.value for cell in sheet[5][2:5]] == pytest.approx([cost, saving, cost / size])
-    [row] = (row for row in book["Thresholds"].iter_rows(min_row=21, values_only=True) if row[0] == 0.2)
+    [row] = (row for row in book["Thresholds"].iter_rows(min_row=21, values_only=True) if row[0] == 0.3)
     assert row[4:7] == pytest.approx((cost, cost / size, saving))
 
 
@@ -76,7 +76,7 @@ def test_the_charts_mark_the_chosen_rule_on_the_headlines_scale(results, kind):
         assert ax.patches[round(row)].get_width() == pytest.approx(expected)
         assert ax.get_title("left").startswith(CHOSEN)
     [dot] = (x for x in plot.threshold_cost(results(kind), ax=Figure().add_subplot()).lines if x.get_marker() == "o")
-    assert dot.get_xydata()[0] == pytest.approx([0.2, cost / size])
+    assert dot.get_xydata()[0] == pytest.approx([0.3, cost / size])
 
 
 def test_a_varied_cost_has_its_label_and_the_headlines_scale(results):
@@ -103,3 +103,6 @@ def test_no_figure_has_the_noise_of_floating_point(panel):
       return byId("panel").innerText + boxes.map((box) => box.field.value).join(" ");
     }).join(" ")"""
     assert re.findall(r"\d{10,}|\de-\d+", page.evaluate(script)) == []
+    page.select_option("#policy", "forest, scores as they are")
+    # The costs break even at (1/3) / (1/3 + 1.1), which is 10/43.
+    assert page.text_content("#rule") == "Rule: flag when forest >= about 0.232558, otherwise pass."

@@ -83,7 +83,7 @@ def test_edited_per_case_costs_equal_a_run_on_the_rows(panel):
     fixed = {name: x for name, x in by_plain_name(rerun).items() if x.rule not in ("perfect", "no-score")}
     assert len(fixed) == 4 and all(shown[name] == amount(x.total_cost) for name, x in fixed.items())
     assert page.get_by_label("cap", exact=True).count() == 0
-    assert "cap cannot be changed here: its effect differs from case to case" in page.text_content("#panel")
+    assert "To change cap, run stakes again. Its effect differs from case to case" in page.text_content("#panel")
 
 
 def test_an_unstated_cost_is_asked_for_and_then_picks_the_winner(panel, results):

@@ -3,8 +3,11 @@
 import subprocess
 
 import pytest
+from strategy_cases import result_of
 
 LAPTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 375, "height": 667}
+THREE_ACTIONS = ["a target beside a capacity", "knock-outs and a capacity", "a budget for two actions"]
 KINDS = ["binary", "claims", "profit", "floors", "multi-class", "drift", "counts"]
 
 
@@ -20,7 +23,24 @@ def test_the_answer_and_one_chart_come_first(opened, results, program, kind):
     text = subprocess.run([program("pdftotext"), "-", "-"], input=pdf, capture_output=True, check=True).stdout.decode()
     first, second, *_ = (" ".join(sheet.split()) for sheet in text.split("\f"))
     assert "Sure?" in first and "Judged on" in first and "s assumed" in first
-    assert "The evidence" in second and "1 The evidence" not in first
+    chapter = " ".join(page.locator("h2").first.evaluate("(h2) => [...h2.childNodes].map((x) => x.textContent)"))
+    assert second.startswith(chapter) and chapter not in first
+
+
+@pytest.mark.parametrize("mix", THREE_ACTIONS)
+def test_with_three_actions_the_answer_is_one_printed_page(opened, program, mix):
+    pdf = opened(result_of(mix)).pdf(prefer_css_page_size=True)
+    text = subprocess.run([program("pdftotext"), "-", "-"], input=pdf, capture_output=True, check=True).stdout.decode()
+    assert text.split("\f")[1].split()[:3] == ["1", "The", "rule"]
+
+
+@pytest.mark.parametrize("mix", THREE_ACTIONS)
+def test_with_three_actions_the_verdict_is_on_a_phones_first_screen(panel, mix):
+    page = panel(result_of(mix), viewport=PHONE)
+    for label in ("Saves", "Sure?"):
+        place = page.locator(f"#answer dt:text-is('{label}') + dd").bounding_box()
+        assert place["y"] + place["height"] <= PHONE["height"]
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
 def test_the_full_tables_are_folded(opened, results):

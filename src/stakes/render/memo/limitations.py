@@ -6,7 +6,6 @@ from stakes.core.results import CapacityUse, Findings
 from stakes.core.words import series
 from stakes.render.document import Voice
 from stakes.render.memo.repricing import Repricing
-from stakes.render.standing import as_label
 
 
 def limitations(findings: Findings, repricing: Repricing) -> list[str]:
@@ -23,8 +22,8 @@ def limitations(findings: Findings, repricing: Repricing) -> list[str]:
             "the formula itself, run stakes again: that takes the individual cases, which this file does not hold."
         )
     notes += [
-        f"{as_label(repricing.name_of(name))} cannot be changed here: its effect differs from case to case, and this "
-        "file holds only totals. Run stakes again to try another value."
+        f"To change {repricing.name_of(name)}, run stakes again. Its effect differs from case to case, and this file "
+        "holds only totals."
         for name in repricing.locked
     ]
     if any(policy.overtime_cost for policy in findings.policies):

@@ -27,7 +27,9 @@ function decision(rule, run, entries) {
     return { lead: `Decision: ${rule.actions[first.action].verb}`, reasons: [reason] };
   }
   const { lead, step, remarks } = underLimits(rule, values);
-  const reason = rule.along ? bandReason(rule, run, step, inputs, entries) : rule.why;
+  // Where the lead does not say that the cuts are those of an average batch, the reason does.
+  const batch = step === rule.usual && rule.usual !== rule.withRoom && !lead.startsWith(rule.averageBatch) ? rule.averageBatch : "";
+  const reason = rule.along ? bandReason(rule, run, { step, batch }, inputs, entries) : rule.why;
   return { lead, reasons: [`${rule.knockOuts.length ? "No knock-out applies. " : ""}${reason}`, ...remarks] };
 }
 
@@ -54,7 +56,7 @@ function underLimits(rule, values) {
 }
 
 // Which band the score is in, where that band ends, and what lies beyond it.
-function bandReason(rule, run, step, inputs, entries) {
+function bandReason(rule, run, { step, batch }, inputs, entries) {
   const { along } = rule;
   const own = inputs[along.input];
   const decide = (value) => {
@@ -66,7 +68,6 @@ function bandReason(rule, run, step, inputs, entries) {
   const [reached, short] = along.runsDown ? ["at or below", "above"] : ["at or above", "below"];
 
   const held = entries.filter(({ field }) => field.movesCuts && field.name !== along.name).map(heldText);
-  const batch = rule.usual !== rule.withRoom && step === rule.usual ? rule.averageBatch : "";
   const setting = [batch, held.length && `${batch ? "with" : "With"} ${listed(held)}`].filter(Boolean).join(", ");
   const opening = (text) => (setting ? `${setting}, ${text}` : capital(text));
   if (!start && !end) return opening(`the rule is to ${verb(decide(own))} at any value of ${along.name}.`);

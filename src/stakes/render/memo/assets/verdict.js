@@ -41,7 +41,7 @@ function verdict(data, accounts, boxes) {
 function standing(data, accounts, best, moved) {
   const recommended = accounts[data.recommended];
   if (!recommended?.cost) return "";
-  if (!best.includes(recommended)) return `The recommended choice, ${recommended.entry.name}, is now behind by ${gap(data, recommended, best[0])}.`;
+  if (!best.includes(recommended)) return `The recommended choice, "${recommended.entry.name}", is now behind by ${gap(data, recommended, best[0])}.`;
   if (!moved.length) return "This is the reported recommendation.";
   const checked = moved.length === 1 && moved[0].holds && moved[0].isWithin(moved[0].holds);
   if (checked || !data.retunable) return "The recommendation holds.";
@@ -52,7 +52,7 @@ function standing(data, accounts, best, moved) {
 function chosenRule(data, accounts, winner) {
   const chosen = accounts[data.described];
   if (data.described === data.recommended || !chosen.cost) return "";
-  const subject = `The chosen rule, ${chosen.entry.name},`;
+  const subject = `The chosen rule, "${chosen.entry.name}",`;
   if (chosen === winner) return "That is the chosen rule.";
   if (isDearer(chosen, winner)) return `${subject} is behind by ${gap(data, chosen, winner)}.`;
   if (!isDearer(winner, chosen)) return `${subject} does just as well.`;

@@ -14,7 +14,7 @@ function selection() {
   return { policy, position, model: data.models[position] };
 }
 
-// A stop is a case's own score, which can have many digits. Rounding it could move that case, so the rule says "about".
+// A threshold can be a case's own score, with many digits. Rounding it could move that case, so the text says "about".
 function thresholdText(threshold) {
   const short = Number(Number(threshold).toPrecision(THRESHOLD_DIGITS));
   return threshold.length <= LONGEST_THRESHOLD || short === Number(threshold) ? threshold : `about ${short}`;
@@ -81,7 +81,7 @@ function showAccount(inspected, reference) {
   const figures = [[data.rankingLabel, value(inspected.cost), added.length ? `${either("with", "after")} ${series(added)}` : ""]];
   if (data.scale.cases !== "1") figures.push([`${either("Cost", "Profit")} a case`, value(inspected.perCase)]);
   if (reference && reference !== inspected) {
-    const label = `${either("Saving", "Gain")} ${data.scale.words} against ${reference.entry.name}`;
+    const label = `${either("Saving", "Gain")} ${data.scale.words} against "${reference.entry.name}"`;
     figures.push([label, amount(excess(data.scale, reference, inspected))]);
   }
   byId("inspected").textContent = entry.name;
@@ -96,8 +96,8 @@ function showSlider({ policy, model }, curve) {
   if (!model) return;
   const [low, high] = model.actions;
   const onStop = !policy || policy.onStop;
-  byId("left-end").textContent = `more ${high}`;
-  byId("right-end").textContent = `more ${low}`;
+  byId("left-end").textContent = `${high} more`;
+  byId("right-end").textContent = `${low} more`;
   slider.classList.toggle("idle", !onStop);
   slider.setAttribute("aria-label", `Threshold on ${model.name}`);
   slider.setAttribute("aria-valuetext", onStop ? curve[slider.value].entry.rule : "not in use");
