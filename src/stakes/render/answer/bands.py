@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stakes.core.numbers import figure, plain
+from stakes.core.numbers import figure, plain, readable
 from stakes.core.results import Cuts, Findings, Instructions
 from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.words import series
@@ -18,7 +18,7 @@ _NEVER, _ANY = "never", "any score"
 def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
     """Bands that are the same for every case, without a capital or a full stop."""
     if len(cuts.actions) == 1:
-        return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {how.score}"
+        return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {how.score} score"
     if len(cuts.actions) == 2:
         mild, strong = map(words.verb, cuts.actions)
         return f"{strong} when {how.score} is {_band(how, cuts, 1)}; otherwise {mild}"
@@ -32,7 +32,7 @@ def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
 
 def _band(how: Instructions, cuts: Cuts, position: int) -> str:
     """The scores of one band. It includes the score at which it starts, and not that at which the next does."""
-    start, end = (None, *map(plain, cuts.starts), None)[position : position + 2]
+    start, end = (None, *(readable(plain(cut)) for cut in cuts.starts), None)[position : position + 2]
     if start is None:
         return _ANY if end is None else f"over {end}" if how.lower_is_positive else f"under {end}"
     if end is None:
@@ -99,7 +99,7 @@ def _table(words: Words, how: Instructions, listed: Sequence[Cuts]) -> TextTable
         rows: dict[str | None, list[str]] = {}
         for cuts in listed:
             label = (cuts.segment or other) if how.by else f"{capital(words.verb(pair[1]))} {way} a score of"
-            cell = plain(cuts.starts[0]) if cuts.starts else "any" if pair[1] in cuts.actions else _NEVER
+            cell = readable(plain(cuts.starts[0])) if cuts.starts else "any" if pair[1] in cuts.actions else _NEVER
             rows.setdefault(cuts.segment, [label]).append(cell)
         corner = f"{how.by}, if {how.amounts[0]} is" if how.by else f"If {how.amounts[0]} is"
         return TextTable([corner, *map(figure, amounts)], list(rows.values()))
@@ -134,15 +134,18 @@ def _between(how: Instructions) -> str | None:
     if len(_amounts(how.cuts)) < 2:
         return None
     if how.is_steady:
-        return f"Between two values of {how.amounts[0]}, a cut lies between theirs."
-    return f"Between two values of {how.amounts[0]} the cuts can turn, so ask the saved rule."
+        return f"If {how.amounts[0]} is between two of these, the cut lies between their cuts."
+    return (
+        f"If {how.amounts[0]} is between two of these, the cut need not lie between their cuts, so ask the saved rule."
+    )
 
 
 def average_batch(words: Words) -> str:
     """The batch that the usual bands are for, such as "on an average day"."""
     per = next((use.per for use in words.chosen.capacity if use.per), None)
     if per is None:
-        return "in a batch like this one"
+        volume = words.findings.volume
+        return f"in a batch of {figure(volume)} cases" if volume else "in a batch like this one"
     period = period_of(words.findings, per)
     return "on an average day" if period == "day" else f"in an average {period or per}"
 
