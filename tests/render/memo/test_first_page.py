@@ -43,6 +43,12 @@ def test_with_three_actions_the_verdict_is_on_a_phones_first_screen(panel, mix):
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
+def test_on_a_phone_the_saving_of_a_chosen_rule_comes_before_the_other_facts(panel, results):
+    page = panel(results("volume"), viewport=PHONE)
+    tops = [page.locator(f"#answer dt:text-is('{label}')").bounding_box()["y"] for label in ("Saves", "Sure?", "Costs")]
+    assert tops == sorted(tops)
+
+
 def test_the_full_tables_are_folded(opened, results):
     page = opened(results("binary"), viewport=LAPTOP)
     assert page.locator("#appendix table").count() > 5
