@@ -6,6 +6,7 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 
+import stakes
 from stakes.cli.simulated import COSTS
 
 CLAIMS = "evaluate claims.csv --actual outcome --positive fraud --score new_model"
@@ -217,3 +218,16 @@ def test_three_outcomes(user, shell):
     # One case in seven is wrong, at 5 each.
     assert "0.7143 cost units a case" in user.text("#answer")
     user.agrees_with(f"evaluate three.parquet --actual class --probabilities p_{{}} --costs {user.save('Costs file')}")
+
+
+def test_a_case_can_be_tried_beside_the_map_of_the_rule(user, cases):
+    user.start_on_claims()
+    user.state(flag={"fraud": 0, "valid": 85}, **{"pass": {"fraud": "0.6 * amount", "valid": 0}})
+    user.page.locator("#plot-map").scroll_into_view_if_needed()
+    user.page.wait_for_selector("#plot-map img")
+    policy = stakes.load_policy(user.save("Policy"))
+    # Passing costs 0.6 x 2,000 x the chance, and flagging 85 x the rest, so they meet near 0.066.
+    for score, wanted in [(0.02, "pass"), (0.2, "flag")]:
+        user.enter({"new_model of the case": score, "amount of the case": 2000})
+        assert user.text(".try-case-result b") == f"Decision: {wanted}"
+        assert policy.decide_one({"new_model": score, "amount": 2000}) == wanted

@@ -28,6 +28,7 @@ from stakes.core.version import __version__
 from stakes.render.answer.whole import Answer
 from stakes.render.document import Block, Bullets, Facts, TextTable
 from stakes.render.memo import page as memo
+from stakes.render.memo.try_a_case import case_script, case_style
 from stakes.render.terminal import printable
 
 _MEMO_STYLES = ("page.css", "answer.css")
@@ -44,12 +45,12 @@ def _asset(kind: str, name: str) -> str:
 
 @cache
 def _style() -> str:
-    return "\n".join([*map(memo.asset, _MEMO_STYLES), *(_asset("styles", name) for name in _STYLES)])
+    return "\n".join([*map(memo.asset, _MEMO_STYLES), case_style(), *(_asset("styles", name) for name in _STYLES)])
 
 
 @cache
 def _script() -> str:
-    return '"use strict";\n' + "\n".join(_asset("scripts", name) for name in _SCRIPTS)
+    return '"use strict";\n' + "\n".join([*(_asset("scripts", name) for name in _SCRIPTS), case_script()])
 
 
 @cache

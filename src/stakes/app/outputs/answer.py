@@ -6,6 +6,8 @@ from dataclasses import field, replace
 from functools import cached_property
 from secrets import token_hex
 
+from markupsafe import Markup
+
 from stakes.api.result import Result
 from stakes.app.inputs.job import Job
 from stakes.app.outputs.curve import Curve
@@ -17,10 +19,11 @@ from stakes.render.charts.style import Chart, NotApplicable
 from stakes.render.document import Section
 from stakes.render.memo.chapters import APPENDIX, EVIDENCE, chapters
 from stakes.render.memo.title import title
+from stakes.render.memo.try_a_case import try_a_case
 from stakes.render.naming import in_plain_words
 from stakes.render.outline import asked_for
 
-ANSWER, CURVE = "answer", "curve"
+ANSWER, CURVE, MAP = "answer", "curve", "map"
 
 
 @record
@@ -42,6 +45,11 @@ class Answered:
     @cached_property
     def opening(self) -> Answer:
         return answer(self.plain)
+
+    @cached_property
+    def case(self) -> Markup | None:
+        """The box "Try a case"."""
+        return try_a_case(self.plain)
 
     @cached_property
     def curve(self) -> Curve | None:
@@ -70,7 +78,7 @@ class Answered:
     def charts(self) -> dict[str, Chart]:
         """By their place on the page. Other charts of cost against threshold are left out, as only one can be tried."""
         charts = gallery(self.plain)
-        placed = {ANSWER: charts.answer, CURVE: self.curve.chart if self.curve else None}
+        placed = {ANSWER: charts.answer, MAP: charts.rule, CURVE: self.curve.chart if self.curve else None}
         for part, listed in ((EVIDENCE, charts.evidence), (APPENDIX, charts.appendix)):
             others = (chart for chart in listed if not (self.curve and chart.note == self.curve.chart.note))
             placed |= {f"{part}-{position}": chart for position, chart in enumerate(others)}

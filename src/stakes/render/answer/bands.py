@@ -18,7 +18,7 @@ _NEVER, _ANY = "never", "any score"
 def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
     """Bands that are the same for every case, without a capital or a full stop."""
     if len(cuts.actions) == 1:
-        return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {how.score} score"
+        return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {_as_score(how)}"
     if len(cuts.actions) == 2:
         mild, strong = map(words.verb, cuts.actions)
         return f"{strong} when {how.score} is {_band(how, cuts, 1)}; otherwise {mild}"
@@ -28,6 +28,11 @@ def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
         for position, (action, subject) in enumerate(zip(cuts.actions, subjects, strict=True))
     )
     return f"{', '.join([first, *between])}, and {last}"
+
+
+def _as_score(how: Instructions) -> str:
+    """The score's column as a noun, such as "risk score"."""
+    return str(how.score) if "score" in str(how.score).lower() else f"{how.score} score"
 
 
 def _band(how: Instructions, cuts: Cuts, position: int) -> str:
@@ -49,7 +54,7 @@ def bands_table(words: Words) -> TextTable | None:
     how = words.findings.instructions
     if how is None or len(how.cuts) < 2:
         return None
-    return _table(words, how, _on_first_screen(how))
+    return _table(words, how, _on_first_screen(how), _one_cut(how, how.cuts))
 
 
 def _on_first_screen(how: Instructions) -> Sequence[Cuts]:
@@ -88,13 +93,14 @@ def lookup_sentence(words: Words, how: Instructions) -> str:
         mild, strong = map(words.verb, pair)
         side = "below" if how.lower_is_positive else "above"
         return f"{strong} when {how.score} is at or {side} the cut for the case's {keys}; otherwise {mild}"
-    return f"find the case's {keys} in the table, and take the action whose band holds its {how.score} score"
+    return f"find the case's {keys} in the table, and take the action whose band holds its {_as_score(how)}"
 
 
-def _table(words: Words, how: Instructions, listed: Sequence[Cuts]) -> TextTable:
+def _table(words: Words, how: Instructions, listed: Sequence[Cuts], pair: tuple[str, str] | None) -> TextTable:
+    """With a `pair` of actions it has just the cut between them, which needs a sentence to say so."""
     amounts, actions = _amounts(listed), _actions(how, listed)
     other = "any new one" if how.has_more_segments else "any other"
-    if pair := _one_cut(how, listed):
+    if pair:
         way = "up to" if how.lower_is_positive else "from"
         rows: dict[str | None, list[str]] = {}
         for cuts in listed:
@@ -173,7 +179,7 @@ def rule_section(findings: Findings) -> Section | None:
             blocks.append(f"{heading}, {bands_sentence(words, how, listed[0])}.")
         elif pair := _one_cut(how, listed):
             blocks += [f"{heading}, {words.verb(pair[1])} by these cuts, and otherwise {words.verb(pair[0])}:"]
-            blocks += [_table(words, how, listed)]
+            blocks += [_table(words, how, listed, pair)]
         elif listed:
-            blocks += [f"{heading}, the bands of {how.score} are:", _table(words, how, listed)]
+            blocks += [f"{heading}, the bands of {how.score} are:", _table(words, how, listed, None)]
     return Section("The rule", [*blocks, *filter(None, [_between(how)])])

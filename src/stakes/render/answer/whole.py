@@ -18,6 +18,7 @@ from stakes.render.answer.promise import advice, promise_sentences
 from stakes.render.answer.sureness import sure
 from stakes.render.answer.words import Words, share
 from stakes.render.document import Block, Bullets, Facts, Section, TextTable
+from stakes.render.naming import cost_name
 from stakes.render.policies import demands
 from stakes.render.what_if import break_even_sentence
 
@@ -97,7 +98,8 @@ def _unmet(words: Words) -> str | None:
 
 
 def unstated_costs(findings: Findings) -> str:
-    return series(name for name, parameter in findings.costs.parameters.items() if parameter.value is None)
+    unstated = (name for name, parameter in findings.costs.parameters.items() if parameter.value is None)
+    return series(cost_name(findings.costs, name, findings.positive) for name in unstated)
 
 
 def _it_depends(findings: Findings) -> str:
