@@ -73,6 +73,11 @@ class Decider:
         """Whether the limit can turn a case away. It cannot undo decisions that were already made."""
         return self.asks_for(limit) and not self.rule.is_already_made and not self.pays_overtime(limit)
 
+    def binding(self, limits: Constraints) -> list[Limit]:
+        """The limits that can turn a case away. Where they interact, one that is turned away may ask for any other."""
+        own = [limit for limit in limits.limits if self.is_bound_by(limit)]
+        return list(limits.limits) if own and self.needs_programme(limits) and not self.rule.is_baseline else own
+
     def asks_for(self, limit: Limit) -> bool:
         return any(map(self.rule.takes, limit.actions))
 

@@ -19,15 +19,20 @@ def _after_knock_outs(decider: Decider, limits: Constraints, costs: CostTable, r
     if decider.rule.is_baseline and (drawn := drawn_at_random(decider, limits, costs)):
         draws = series(random_draw(decider, limit, limits.per) for limit in drawn)
         return f"{draws}, and {_overflow(decider, limits, costs)}"
-    binding = [limit for limit in limits.limits if decider.is_bound_by(limit)]
+    binding = decider.binding(limits)
     clauses = [
         _limit(decider, limits, limit)
         for limit in limits.limits
         if limit in binding or (decider.asks_for(limit) and decider.pays_overtime(limit))
     ]
     if any(limit.price_cap is None or len(costs.actions) > 2 for limit in binding):
-        clauses.append(_overflow(decider, limits, costs))
+        clauses.append(_overflow(decider, limits, costs) + _if_no_other_room(decider, limits))
     return "; ".join([rule_words or decider.rule.words(costs.actions), *clauses])
+
+
+def _if_no_other_room(decider: Decider, limits: Constraints) -> str:
+    has_others = decider.needs_programme(limits) and not decider.rule.is_baseline
+    return ", unless another limited action has room and is better" if has_others else ""
 
 
 def drawn_at_random(decider: Decider, limits: Constraints, costs: CostTable) -> list[Limit]:

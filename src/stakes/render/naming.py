@@ -66,7 +66,7 @@ def in_plain_words(findings: Findings) -> Findings:
     mention = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(quoted, key=len, reverse=True)))})(?!\w)")
 
     def reworded(text: str) -> str:
-        return mention.sub(lambda match: quoted[match[0]], text)
+        return re.sub("^today's", "Today's", mention.sub(lambda match: quoted[match[0]], text))
 
     return replace(
         _renamed(findings, names),

@@ -35,9 +35,10 @@ def winner_label(findings: Findings) -> str:
     shortlist = [policy for policy in findings.policies if policy.shortlisted]
     is_among_all = len(shortlist) == sum(policy.eligible for policy in findings.policies)
     label = Voice(findings.costs).either("Cheapest", "Most profitable") if is_among_all else "Best choice"
-    return label + f" within the {'targets' if policies.has_targets(findings) else 'floors'}" * all(
-        policy.meets_floors for policy in shortlist
-    )
+    demands = "targets" if policies.has_targets(findings) else "floors"
+    if findings.floors and not findings.floors.enforced:
+        return f"{label}, with the {demands} set aside"
+    return f"{label} within the {demands}" if all(policy.meets_floors for policy in shortlist) else label
 
 
 def barred(findings: Findings, policy: PolicyResult) -> str | None:

@@ -45,7 +45,7 @@ def test_a_least_share_and_what_it_costs():
     assert '60.0% of the cases get "pass", against the 60% required, with none to spare' in words(result)
     # At 0.25, passing is expected to cost 2.5 and flagging 0.75.
     assert (
-        'treats "pass" as costing 1.75 cost units less. Dropping it would save a further 65 cost units on 500 cases'
+        'treats "pass" as costing 1.75 cost units less. Dropping the target would save a further 65 cost units on'
         in words(result)
     )
 
@@ -58,7 +58,7 @@ def test_each_target_has_its_own_cost():
         "positive rate of pass": 163 - 138,
     }
     assert "It changes no decision, and costs nothing Target 6.3% of" in words(result)
-    assert "less for others. Dropping it would save a further 25 cost units on 500 cases" in words(result)
+    assert "less for others. Dropping the target would save a further 25 cost units on 500 cases" in words(result)
 
 
 def test_a_conflict_shows_the_nearest_on_each_side():

@@ -251,7 +251,8 @@ def test_the_price_of_a_floor_is_against_the_answer_without_it(shell):
     free, kept = (shell.json(line + more) for more in ("", " --min-sensitivity 90%"))
     price = kept[kept["recommended"]]["total_cost"] - free[free["recommended"]]["total_cost"]
     assert (
-        f"Dropping it would save a further {price:,} cost units on" in shell.run(f"{line} --min-sensitivity 90%").words
+        f"Dropping the floor would save a further {price:,} cost units on"
+        in shell.run(f"{line} --min-sensitivity 90%").words
     )
 
 

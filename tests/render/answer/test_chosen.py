@@ -63,3 +63,21 @@ def test_a_threshold_of_many_digits_is_abbreviated_only_in_text(shell):
     line = "evaluate grades.csv --actual y --score s --frequency n --fp 85 --fn 500 --choose 's expected-cost'"
     assert shell.run(line).words.startswith("Flag when s is about 0.145299 or more")
     assert shell.json(line)["s expected-cost"]["threshold"] == 85 / 585
+
+
+def test_a_rule_that_overfills_the_capacity_is_not_credited_with_the_room(shell):
+    words = shell.run(f"{LINE} --threshold 0.3 --choose 0.3 --capacity 35 --realtime --in-sample").words
+    assert "Here it cost 50 EUR less on 200 cases than that, but only with room" in words
+    # 35 of its 75 get a place, and each of the other 40 forgoes (45 x 5 - 30) / 75, which is 104 in all.
+    assert "Once late arrivals are turned away, it would cost 54 EUR more on 200 cases than the recommended" in words
+    assert "Sure? No. The figures need more room" in words
+
+
+def test_other_capacities_are_priced_under_the_chosen_rule(shell):
+    """Under a target, the recommended rule is set again for each size. One that ignores the target must not be."""
+    limits = "--capacity 40 --overtime 0.5 --max-share flag=20% --in-sample"
+    found = shell.json(f"{LINE} {limits} --choose 's tuned'")
+    # It flags 75 at any size, for 55 and 0.5 for each past the capacity.
+    rows = {row["capacity"]: row["total_cost"] for row in found["capacity_table"]}
+    assert rows == {size: 55 + 0.5 * max(75 - size, 0) for size in rows} and len(rows) > 4
+    assert found["constraints"][0]["cost"] == 0.5 * 35

@@ -143,3 +143,14 @@ def test_the_answer_says_what_overtime_costs():
     assert "The figures include 12 cost units on 20 cases for overtime" in " ".join(
         str(result).split()
     )  # 3 past the limit
+
+
+def test_a_limit_that_only_the_overflow_of_another_fills_is_stated():
+    # Referring beats declining at any chance, so only those that get no referral are declined.
+    costs = {"approve": {1: 100, 0: 0}, "refer": {1: 5, 0: 5}, "decline": {1: 10, 0: 30}}
+    cases = {"y": [1, 0, 1, 0], "s": [0.5, 0.5, 0.01, 0.01], "n": [50, 50, 1, 99]}
+    options = {"frequency": "n", "capacity": {"refer": 20, "decline": 30}, "in_sample": True}
+    result = stakes.evaluate(cases, stakes.Costs.table(costs), actual="y", score="s", **options)
+    assert result[result.recommended].workload["decline"] == 30
+    assert "Decline at most 30 cases" in " ".join(str(result).split())
+    assert "decline at most 30 cases" in result.policy.description

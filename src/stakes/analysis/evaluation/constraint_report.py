@@ -149,7 +149,10 @@ class ConstraintReport:
         else:
             freer: Candidate | None = candidate
             if model and candidate.method:
-                freer = fit_candidate(method_within(candidate, others), model.within(others))
+                # A rule that the user took in place of the model's own is set against its own kind.
+                is_as_chosen = self.chosen not in self.shortlist.policies and candidate.kind != Constrained.name
+                method = candidate.method if is_as_chosen else method_within(candidate, others)
+                freer = fit_candidate(method, model.within(others))
             elif others.on_average or constraint in candidate.fit.binding:
                 freer = None  # It could not be tuned again, and as it stands it might miss what is left.
             if freer is None:

@@ -23,7 +23,7 @@ from stakes.core.terms import Term
 def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResult) -> Instructions:
     decider, actions, limits = candidate.final, problem.costs.actions, candidate.final.limits(problem.constraints)
     score = candidate.scores[0] if len(candidate.scores) == 1 else None
-    binding = [limit for limit in limits.limits if limit in problem.constraints.limits and decider.is_bound_by(limit)]
+    binding = [limit for limit in decider.binding(limits) if limit in problem.constraints.limits]
     uses = dict(zip(problem.constraints.limits, policy.capacity, strict=False))
     closed = {x: _level_when_full(x) for x in problem.constraints.limits if not _has_room(problem, x)}
     levels = {limit: level for limit in binding if (level := _usual_level(decider, limit, uses[limit])) is not None}
@@ -40,7 +40,7 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
     cuts_when_full: tuple[Cuts, ...] = ()
     if finder and binding and len(limits.limited) == 1 and {*decider.columns} <= {finder.score.column, *amounts}:
         cuts_when_full = finder.cuts(_action_at(problem, decider, limits, {x: _level_when_full(x) for x in binding}))
-    full = {limit: _level_when_full(limit) for limit in limits.limits if decider.is_bound_by(limit)}
+    full = {limit: _level_when_full(limit) for limit in decider.binding(limits)}
     left_over = decider.overflow(limits.unlimited(len(actions))).constant if limits else None
     hiding = problem.unseen.knock_out if problem.unseen else None
     return Instructions(
@@ -134,7 +134,7 @@ def _queues(problem: Problem, candidate: Candidate, limits: Constraints) -> Iter
     decider, in_results = candidate.final, problem.constraints.limits
     for limit in (each for each in limits.limits if each in in_results):
         names = tuple(problem.costs.actions[action] for action in limit.actions)
-        if decider.is_bound_by(limit):
+        if limit in decider.binding(limits):
             yield Queue(names, in_results.index(limit), _first(problem, candidate, limits, limit), limit.price_cap)
         elif decider.pays_overtime(limit) and decider.asks_for(limit):
             yield Queue(names, in_results.index(limit), None, limit.price_cap)

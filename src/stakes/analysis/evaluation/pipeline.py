@@ -342,7 +342,8 @@ class Evaluation:
     def _with_limits(self, findings: Findings) -> Findings:
         scoring, chosen = self.scoring, self._described
         if not self.problem.constraints.on_arrival:
-            models = self.models if self._eligibility.is_enforced else ()
+            # A rule that the user took in place of the model's own stays that rule at every size.
+            models = self.models if self._eligibility.is_enforced and chosen in self._shortlist.policies else ()
             return replace(findings, capacity_table=capacity_table(scoring, chosen, self._shortlist.policies, models))
         if scoring.candidates[chosen].final.limits(self.problem.constraints):
             return findings

@@ -195,7 +195,7 @@ def _within_budget(words: Words, how: Instructions, queue: Queue, use: CapacityU
         "random": "on cases drawn at random",
     }.get(str(queue.first), f"{queue.first} {how.score} first")
     actions = series(f'"{action}"' for action in queue.actions)
-    limit = f"Spend at most {use.limit} {scope} on {actions}, where a case takes {use.spend}"
+    limit = f"Spend at most {use.limit} {scope} on {actions}, counting {use.spend} for each case"
     return f"{limit}, {first}{_after_knock_outs(how, queue)}."
 
 

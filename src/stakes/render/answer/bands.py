@@ -11,7 +11,7 @@ from stakes.render.document import Block, Section, TextTable
 from stakes.render.periods import period_of
 
 _MOST_ROWS, _MOST_COLUMNS = 12, 4
-COMPETITION = "A place is easier to get when few cases compete for it, and harder when many do."
+COMPETITION = "With more or fewer cases to choose from, the cuts move."
 _NEVER, _ANY = "never", "any score"
 
 
@@ -88,7 +88,7 @@ def _one_cut(how: Instructions, listed: Sequence[Cuts]) -> tuple[str, str] | Non
 
 def lookup_sentence(words: Words, how: Instructions) -> str:
     """What to do with the table, without a capital or a full stop."""
-    keys = series(filter(None, [how.by, how.amounts[0] if _amounts(how.cuts) else None]))
+    keys = series(filter(None, [how.by, how.amounts[0] if _amounts(how.cuts) else None, *how.held]))
     if pair := _one_cut(how, how.cuts):
         mild, strong = map(words.verb, pair)
         side = "below" if how.lower_is_positive else "above"
@@ -130,7 +130,8 @@ def how_to_read(words: Words) -> str | None:
     if is_abridged(how):
         notes[1] = f'This is for just one {how.amounts[0]}. The whole table is below, under "The rule".'
     if how.held:
-        notes.append(f"It takes {series(f'{name} to be {figure(value)}' for name, value in how.held.items())}.")
+        held = series(f"{name} is {figure(value)}" for name, value in how.held.items())
+        notes.insert(0, f"This table is only for cases where {held}. For any other, ask the saved rule.")
     if how.has_more_segments:
         notes.append(f"It has the {MOST_SEGMENTS} largest values of {how.by}, and the saved rule has all.")
     return " ".join(filter(None, notes)) or None

@@ -110,11 +110,11 @@ def _target_columns(words: Words, policies: list[PolicyResult]) -> dict[str, lis
 
 def why_not_cheapest(words: Words) -> str | None:
     """Why a row of the table that is cheaper than the recommended one was passed over."""
-    findings, chosen = words.findings, words.chosen
-    cheaper = (x for x in shown_policies(words) if x.eligible and words.scale.lead(x, chosen) > 0)
-    if words.overruled or (other := next(cheaper, None)) is None:
+    findings, best = words.findings, words.overruled or words.chosen
+    cheaper = (x for x in shown_policies(words) if x.eligible and words.scale.lead(x, best) > 0)
+    if (other := next((x for x in cheaper if x is not words.chosen), None)) is None:
         return None
-    gap = words.money(words.scale.lead(other, chosen))
+    gap = words.money(words.scale.lead(other, best))
     better = words.voice.either(f"cost {gap} less", f"earned {gap} more")
     if other.is_by_eye:
         why = "it was picked by eye on these cases, which flatters it"
@@ -124,7 +124,8 @@ def why_not_cheapest(words: Words) -> str | None:
         why = f"it is not set to keep the {demands(findings)}"
     else:
         why = "so small a lead could be luck"
-    return f"The choice {words.called(other)} {better} {words.scale.words}, but {why}."
+    than = " than the recommended one" if words.overruled else ""
+    return f"The choice {words.called(other)} {better} {words.scale.words}{than}, but {why}."
 
 
 def against_recommended(words: Words) -> str | None:
@@ -143,11 +144,26 @@ def against_recommended(words: Words) -> str | None:
     else:
         better = voice.either("cost {} less", "earned {} more").format(words.money(size))
         doubt = "" if lead.established or not chosen.eligible else ", which could be luck"
-        gap = f"It {better} {words.scale.words} than that on these cases{doubt}."
+        if chosen.within_capacity is False:
+            doubt = f", but only with room that the {limit_noun(findings)} does not give"
+        gap = f"Here it {better} {words.scale.words} than that{doubt}."
     faults = list(_faults(findings, chosen))
-    return f"in place of the recommended rule, {words.called(best)}. {gap}" + (
-        f" It {series(faults)}." if faults else ""
+    sentences = [gap, f"It {series(faults)}." if faults else None, _kept_to_the_limit(words, size)]
+    return f"in place of the recommended rule, {words.called(best)}. {' '.join(filter(None, sentences))}"
+
+
+def _kept_to_the_limit(words: Words, lead: Number) -> str | None:
+    """On arrival the figures give every case its place, which flatters a rule that wants far more than there are."""
+    realtime, chosen = words.findings.realtime, words.chosen
+    if chosen.within_capacity is not False or realtime is None or realtime.turned_away_cost is None:
+        return None
+    lead -= words.scale.of(realtime.turned_away_cost - (chosen.total_cost or 0), chosen)
+    worse, better = (
+        words.voice.either("cost {} more", "earn {} less"),
+        words.voice.either("cost {} less", "earn {} more"),
     )
+    gap = (better if lead > 0 else worse).format(words.money(max(lead, -lead)))
+    return f"Once late arrivals are turned away, it would {gap} {words.scale.words} than the recommended rule."
 
 
 def _faults(findings: Findings, policy: PolicyResult) -> Iterator[str]:

@@ -103,18 +103,18 @@ def _chance(words: Words, result: ConstraintResult) -> str | None:
         when = f"{'on' if batches == 'days' else 'in'} {share(1 - result.chance)} of {batches}"
         return f"{how} {when}" if words.chosen.capacity[0].groups > 1 else None
     if isinstance(result.constraint, Limit):
-        return _beside_the_use(words, result, "the average holds in the long run")
+        return _beside_the_use(words, result, "keeping to it on average in the long run")
     if floors is None or not floors.enforced:
         return None
     if len(floors.targets) > 1:
-        return _beside_the_use(words, result, "this holds")
-    text = _beside_the_use(words, result, "this holds on new cases in the long run")
+        return _beside_the_use(words, result, "meeting it")
+    text = _beside_the_use(words, result, "meeting it on new cases in the long run")
     return text + _margin(floors) if words.chosen.eligible else text
 
 
 def _beside_the_use(words: Words, result: ConstraintResult, event: str) -> str:
     """The chance of the event, with the reason why the rule stands if it missed the constraint here."""
-    chance = f"chance that {event} is {_as_chance(result.chance)}"
+    chance = f"chance of {event} is {_as_chance(result.chance)}"
     if result.kept or not words.chosen.eligible:
         return f"The {chance}"
     if words.chosen.basis == "cross-validated" and words.chosen.tuning:
@@ -148,8 +148,10 @@ def _worth(words: Words, result: ConstraintResult) -> str | None:
     # What a team costs is its pay, which has a line of its own.
     if result.cost is not None and result.kind != "team":
         cost = words.scale.of(result.cost, words.chosen)
-        saves = f"Dropping it would {words.voice.save} a further {words.roughly(cost)}"
-        sentences.append(saves if cost > 0 else "Dropping it would not have helped")
+        gain = f"{words.voice.save} a further {words.roughly(cost)}" if cost > 0 else "not have helped"
+        sentences.append(
+            f"Dropping the {'limit' if isinstance(result.constraint, Limit) else wording.noun} would {gain}"
+        )
     return ". ".join(sentences)
 
 
@@ -164,7 +166,7 @@ def _of_all_targets(words: Words) -> Iterator[str]:
     if floors and floors.chance is not None and len(floors.targets) > 1:
         which = "both" if len(floors.targets) == 2 else "all"
         chance = _as_chance(floors.chance) + _margin(floors)
-        yield f"The chance that {which} hold on new cases in the long run is {chance}"
+        yield f"The chance of meeting {which} on new cases in the long run is {chance}"
     if words.chosen.rule == "constrained" and findings.costs.columns and how and not how.amounts:
         yield f"The rule goes by the score alone, without {series(findings.costs.columns, 'or')}"
 

@@ -54,6 +54,11 @@ def _subject(words: Words, leeway: Leeway) -> str:
     return name if leeway.multiplier else f"{name}, now {figure(leeway.value, 12)},"
 
 
+def _ways(leeway: Leeway) -> tuple[str, str]:
+    """A larger multiple of a negative figure is a lower one, so multiples are spoken of as sizes."""
+    return ("shrinks", "grows") if leeway.multiplier else ("falls", "rises")
+
+
 def _while(words: Words, leeway: Leeway) -> str | None:
     low, high = _ends(words, leeway)
     if low is None and high is None:
@@ -62,12 +67,13 @@ def _while(words: Words, leeway: Leeway) -> str | None:
     is_open_below = leeway.low is not None and not (leeway.below or leeway.retune_below) and high is not None
     is_open_above = leeway.high is not None and not (leeway.above or leeway.retune_above)
     of_stated = " of what was stated" if leeway.multiplier else ""
+    down, up = _ways(leeway)
     if low == high:
         reach = "as it is"
     elif low is None or is_open_below:
-        reach = f"at or below {high}{of_stated}" + (f", even if it falls to {low}" if low else "")
+        reach = f"at or below {high}{of_stated}" + (f", even if it {down} to {low}" if low else "")
     elif high is None or is_open_above:
-        reach = f"at or above {low}{of_stated}" + (f", even if it rises to {high}" if high else "")
+        reach = f"at or above {low}{of_stated}" + (f", even if it {up} to {high}" if high else "")
     else:
         reach = f"between {low} and {high}{of_stated}"
     sides = (("below", low, leeway.below), ("above", high, leeway.above))
@@ -77,7 +83,7 @@ def _while(words: Words, leeway: Leeway) -> str | None:
 
 def _even_if(words: Words, leeway: Leeway) -> str:
     low, high = _ends(words, leeway)
-    moves = " or ".join(f"{way} to {end}" for way, end in (("falls", low), ("rises", high)) if end)
+    moves = " or ".join(f"{way} to {end}" for way, end in zip(_ways(leeway), (low, high), strict=True) if end)
     return f"even if {_subject(words, leeway)} {moves}" + (" of what was stated" if leeway.multiplier else "")
 
 

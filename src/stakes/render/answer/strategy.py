@@ -62,7 +62,7 @@ def overflow(words: Words) -> str | None:
     passed = [
         _overflows(words, flow, f" to {words.verb(flow.action)}" if several else "") for flow in realtime.overflows
     ]
-    opening = [f"The rule passes {'; and '.join(filter(None, passed))}"] if any(passed) else []
+    opening = [f"The rule exceeds {'; and '.join(filter(None, passed))}"] if any(passed) else []
     text = ". ".join([*opening, *_against_batch(words, realtime)])
     return text and text[0].lower() + text[1:]
 

@@ -6,7 +6,7 @@ from stakes.core.words import series
 from stakes.render.answer.caveats import voids_the_figures
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import lead_over, runner_up, saving_of
-from stakes.render.policies import cases_within_reach
+from stakes.render.policies import cases_within_reach, limit_noun
 
 _MOST_NAMED = 3
 _CONFIDENCE = "with 95% confidence"
@@ -19,6 +19,8 @@ def sure(words: Words) -> str | None:
         return None
     if words.findings.command == "compare":
         return _from_counts(words)
+    if words.overruled and words.chosen.within_capacity is False:
+        return f"No. The figures need more room than the {limit_noun(words.findings)} gives."
     if words.chosen.is_by_eye:
         return "No. The cutoff was picked by eye on the very cases that judge it, which flatters it."
     if words.chosen.basis == "in-sample" and words.chosen.tuning:

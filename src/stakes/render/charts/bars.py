@@ -73,7 +73,7 @@ def _choices(findings: Findings) -> list[PolicyResult]:
 
 def _label(findings: Findings, policy: PolicyResult) -> str:
     part = role(findings, policy)
-    return f"{standing(policy)} ({part})" if part else standing(policy)
+    return f"{policy.name} ({part})" if part else standing(policy)
 
 
 def _chosen_first(findings: Findings, policies: list[PolicyResult]) -> list[PolicyResult]:

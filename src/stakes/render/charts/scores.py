@@ -1,6 +1,7 @@
 """Charts of the models' scores: cost against threshold, ROC, calibration, and the decision curve."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
 
@@ -51,7 +52,10 @@ def _left_out(models: list[ModelResult]) -> str:
 
 def _lead_policy(findings: Findings, model: ModelResult) -> PolicyResult:
     own = [each for each in ranked(findings) if each.model == model.name]
-    return min(own, key=lambda each: (each.name != findings.described, not each.shortlisted))
+    lead = min(own, key=lambda each: (each.name != findings.described, not each.shortlisted))
+    # A cut between other actions than the curve's two is no point on that curve.
+    is_on_curve = {band.action for band in lead.bands} <= set(model.cutoff_actions)
+    return lead if is_on_curve else replace(lead, threshold=None)
 
 
 def has_plain_costs(findings: Findings) -> bool:

@@ -50,8 +50,9 @@ function underLimits(rule, values) {
     const remark = overtime ? "If the places are all taken, it is still worth the overtime." : "It gets that however many cases compete for a place.";
     return { lead: `Decision: ${usual.verb}`, step: rule.usual, remarks: [remark] };
   }
-  const [room, full] = rule.hasSeveralLimits ? ["If every limit has room", "If every limit is full"] : ["If there is room for it", "If it gets no place"];
-  const remark = `The decision depends on the other cases in the batch. ${room}: ${withRoom.verb}. ${full}: ${whenFull.verb}${overtime}.`;
+  // With several limits, no one order of them filling up would tell what happens.
+  const extremes = rule.hasSeveralLimits ? "" : ` If there is room for it: ${withRoom.verb}. If it gets no place: ${whenFull.verb}${overtime}.`;
+  const remark = `The decision ${extremes ? "depends" : "can depend"} on the other cases in the batch.${extremes}`;
   return { lead: `${rule.averageBatch}: ${usual.verb}`, step: rule.usual, remarks: [remark] };
 }
 

@@ -42,6 +42,12 @@ function withRemarks(name, ...remarks) {
   return remarks.some(Boolean) ? `${name} (${remarks.filter(Boolean).join("; ")})` : name;
 }
 
+// A rule that cannot be named the best may still cost less.
+function behind(account, winner) {
+  const isAhead = account.cost && winner && isDearer(winner, account);
+  return isAhead ? `ahead by ${amount(excess(data.scale, winner, account))}` : amount(excess(data.scale, account, winner));
+}
+
 function showRanking(accounts, best, inspected) {
   const order = inOrder(accounts.filter((each) => each.entry.barred !== "hindsight"));
   const shown = order.filter((each, i) => i < MOST_RANKED || each === inspected || each === best[0] || each.entry.role);
@@ -50,7 +56,7 @@ function showRanking(accounts, best, inspected) {
     cells: [
       withRemarks(each.entry.name, each.entry.role, each.entry.barred),
       value(each.cost),
-      best.includes(each) ? "best" : amount(excess(data.scale, each, best[0])),
+      best.includes(each) ? "best" : behind(each, best[0]),
     ],
   }));
   const title = shown.length < order.length ? `Choice (${shown.length} of ${order.length})` : "Choice";
