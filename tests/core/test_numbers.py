@@ -37,3 +37,4 @@ def test_a_limit_is_rounded_towards_the_value_inside_it(limit, inside, text):
 def test_only_a_number_of_ten_digits_or_more_is_abbreviated():
     text = "s >= 0.1452991452991453, t >= 0.000123456789, u <= -1234.567891 and m_1.12345678901"
     assert readable(text) == "s >= about 0.145299, t >= 0.000123456789, u <= about -1234.57 and m_1.12345678901"
+    assert readable("s >= 3e-05, t >= 1.23456789123e-05") == "s >= 0.00003, t >= about 0.0000123457"

@@ -132,7 +132,7 @@ def _choices(problem):
         "rule: tuned": ["--choose", f"{problem.score} tuned"],
         "rule: a rival": ["--score", "rival"],
         "rule: the rival": ["--score", "rival", "--choose", "rival"],
-        "knock-out": ["--force", "decline if age < 19"],
+        "knock-out": ["--force", "decline if age < 18"],
         "segments": ["--tune-by", "region"],
         "groups": ["--by", "region"],
         "today": ["--decision", "today", "--current", "today"],

@@ -22,10 +22,13 @@ from stakes.render.charts.gallery import Gallery
 FIGURE = re.compile(r"(?<![\w.])-?\d[\d,]*(?:\.\d+)?")
 FRESH_FILES = VOLUME // ROWS
 QUICK = [3, 8]
+# A fixed cost once swayed the size of a team by the volume, and the simplex method stalled.
+ONCE_FAILED = [70, 471]
 
 
 def pytest_generate_tests(metafunc):
-    metafunc.parametrize("seed", slow_except(range(metafunc.config.getoption("--problems")), QUICK))
+    seeds = sorted({*range(metafunc.config.getoption("--problems")), *QUICK, *ONCE_FAILED})
+    metafunc.parametrize("seed", slow_except(seeds, QUICK))
 
 
 @pytest.fixture(autouse=True)
@@ -57,9 +60,8 @@ def test_ten_times_the_volume_scales_each_figure_by_ten_or_by_one(shell, seed):
     for times in (1, 10):
         shell.run(f"{problem.write(times)} --report memo.md")
         memos.append(Path("memo.md").read_text(encoding="utf-8").partition("\n```")[0])
-    lines = (
-        [line for line in memo.splitlines() if "SHA-256" not in line and "costs.toml" not in line] for memo in memos
-    )
+    # The files' digests differ, and one place more is no tenth of anything.
+    lines = ([x for x in memo.splitlines() if not re.search(r"SHA-256|costs.toml|01 cases \|", x)] for memo in memos)
     for small, large in zip(*lines, strict=True):
         assert FIGURE.sub("N", small) == FIGURE.sub("N", large)
         for one, ten in zip(FIGURE.finditer(small), FIGURE.findall(large), strict=True):
@@ -122,7 +124,9 @@ def check_the_app(shell, problem, line, memo, described):
     result = desk.answer().result
     assert desk.errors() == {} and result.described == described["name"]
     shown = squeezed(text_of(desk.page))
-    assert [x for x in sentences_of(memo) if squeezed(before_the_costs(x)) not in shown] == []
+    # The app calls an option by its box.
+    pieces = (piece for sentence in sentences_of(memo) for piece in re.split(r"--\w+", before_the_costs(sentence)))
+    assert [piece for piece in pieces if squeezed(piece) not in shown] == []
     ours, theirs = json.loads(desk.save("policy.json")), json.loads(Path("rule.json").read_text())
     assert ours["rule"] == theirs["rule"] and ours["promise"] == theirs["promise"]
     costs_file = desk.session.current.job.costs_name
@@ -157,8 +161,8 @@ def check_the_table(problem, memo, fresh, described):
         return
     if "knock-out" in problem.drawn:
         assert "First decline if age" in memo
-        assert set(fresh.filter(pl.col("age") < 19)["decision"]) == {"decline"}
-        fresh = fresh.filter(pl.col("age") >= 19)
+        assert set(fresh.filter(pl.col("age") < 18)["decision"]) == {"decline"}
+        fresh = fresh.filter(pl.col("age") >= 18)
     read, decided = table.decide(fresh), fresh["decision"].to_numpy()
     is_clear = read != ""
     assert is_clear.mean() > 0.5

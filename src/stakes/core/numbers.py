@@ -13,6 +13,7 @@ Number = Fraction | float
 
 DECIMAL = r"(?:[0-9]{1,400}(?:\.[0-9]{0,400})?|\.[0-9]{1,400})(?:[eE][+-]?[0-9]{1,3})?"
 _LONG_DECIMAL = re.compile(r"(?<![\w.])-?(?=[0.]*[1-9](?:\.?\d){9})\d+\.\d+(?:e-\d+)?")  # of ten digits or more
+_WITH_EXPONENT = re.compile(r"(?<![\w.])\d(?:\.\d+)?e-0\d\b")
 _TYPED = re.compile(rf"([+-]?{DECIMAL})\s*(%?)")
 
 
@@ -119,8 +120,12 @@ def percent(share: Number | None) -> str:
 
 
 def readable(text: str) -> str:
-    """The text with each threshold that has more digits than anyone would type as "about" its first six."""
-    return _LONG_DECIMAL.sub(lambda found: f"about {float(found[0]):.6g}", text)
+    """The text with each threshold that has more digits than anyone would type as "about" its first six.
+
+    A small one is written out, since 3e-05 is a programmer's spelling.
+    """
+    text = _LONG_DECIMAL.sub(lambda found: f"about {float(found[0]):.6g}", text)
+    return _WITH_EXPONENT.sub(lambda found: f"{Decimal(found[0]):f}", text)
 
 
 def plain(value: Number) -> str:

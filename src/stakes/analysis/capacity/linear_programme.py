@@ -13,7 +13,7 @@ is exact for all.
 """
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -196,16 +196,19 @@ class _Box:
         [rivals] = (np.bincount(kinds - kinds[:1].sum())[kinds - kinds[:1].sum()] > 1).nonzero()
         _, firsts, row_of_rival = np.unique(kinds[rivals], return_index=True, return_inverse=True)
 
-        result = linprog(
+        solve = partial(
+            linprog,
             np.concatenate([each.ravel() for each in objective]),
             A_ub=sparse.csr_array((np.ones(len(rivals)), (row_of_rival, rivals)), shape=(len(firsts), width)),
             b_ub=weights[rivals[firsts]],
             A_eq=sparse.csr_array((np.concatenate(entries), positions), shape=(rows.size, width)),
             b_eq=(self._spare[:, groups] / weight_unit).ravel(),
             bounds=np.column_stack([np.zeros(width), most]),
-            method="highs-ds",
             options=_HIGHS_OPTIONS,
         )
+        # The simplex method is quicker, but among many near ties it can stall short of such tight tolerances.
+        if not (result := solve(method="highs-ds")).success:
+            result = solve(method="highs-ipm")
         if not result.success:
             raise StakesError(f"The constraints could not be solved together: {result.message}")
         is_past, is_unused = result.x[count:].reshape(2, *rows.shape) > tolerances.LINEAR_PROGRAMME

@@ -32,7 +32,10 @@ _CostOfTeams = Callable[[Sequence[int]], list[float]]
 
 def with_team(problem: Problem, team: Team, saved: Sequence[Candidate], fixed_costs: Mapping[str, Fraction]) -> Problem:
     """The problem with its team at the size that suits the best model or saved rule."""
-    search = _Search(problem.with_constraints(problem.constraints.seeing_batches), team, fixed_costs)
+    # Policies are ranked on the volume or the judged cases, so the tuning rows bear their share of a fixed cost.
+    tuning, judged = (problem.totals.sizes(rows).sum() for rows in (problem.splits.tuning, problem.splits.judged))
+    shares = {model: cost * Fraction(tuning / float(problem.volume or judged)) for model, cost in fixed_costs.items()}
+    search = _Search(problem.with_constraints(problem.constraints.seeing_batches), team, shares)
     # The calibration is the same for any team.
     models = [ScoredModel(problem.with_constraints(NO_CONSTRAINTS), model) for model in problem.models]
     found = [*map(search.for_model, models), *map(search.for_rule, saved)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from stakes.core.constraints import Limit
-from stakes.core.numbers import figure, percent
+from stakes.core.numbers import figure, percent, readable
 from stakes.core.results import NO_SCORE, CapacityUse, Instructions, Queue
 from stakes.core.words import series
 from stakes.render.answer.bands import COMPETITION, average_batch, bands_sentence, lookup_sentence
@@ -143,7 +143,7 @@ def _usual_cut(words: Words, how: Instructions) -> Iterator[str]:
     if not _is_one_threshold_with_limit(how):
         yield COMPETITION
     elif usual.starts:
-        yield f"{capital(average_batch(words))}, the limit moves the cut to about {usual.starts[0]:.6g}."
+        yield f"{capital(average_batch(words))}, the limit moves the cut to about {readable(f'{usual.starts[0]:.6g}')}."
 
 
 def _no_room(words: Words, how: Instructions, actions: Sequence[str]) -> str:

@@ -44,6 +44,8 @@ def _other_teams(words: Words, size: int) -> Iterator[str]:
         return
     if findings.staffing and findings.staffing.is_saved:
         yield "This is the saved rule's team. To choose its size afresh, state the staff again"
+    elif words.overruled:
+        yield "The team was sized for the recommended rule"
     else:
         yield f"That could be luck, so keep to {size:,}: it did best on the cases that set the rule"
 
