@@ -119,7 +119,7 @@ def _choices(problem):
         "limit: a share": ["--capacity", f"{limited}=7%"],
         "limit: overtime": [*daily, "--overtime", f"{limited}=25"],
         "limit: on arrival": [*daily, "--realtime"],
-        "limit: a budget": ["--budget", f"{limited}=12", "--spend", "hours", "--per", "day"],
+        "limit: a budget": ["--budget", f"{limited}=18", "--spend", "hours", "--per", "day"],
         "limit: a team": ["--staff", f"{limited}=4:100", "--per", "day"],
         "target: a floor": ["--min-sensitivity", "85%"],
         "target: a share": ["--max-share", "decline=12%"],

@@ -103,7 +103,7 @@ def test_a_policy_below_a_floor_cannot_win(panel, results):
     enter(page, "Cost of a miss", 0)
     page.focus("#slider")
     page.keyboard.press("End")
-    assert "cannot win: below a floor" in page.text_content("#slider-note")
+    assert "cannot win: misses the minimum" in page.text_content("#slider-note")
     assert page.text_content("#winner b") == "Cheapest within the floors: forest"
 
 

@@ -68,7 +68,7 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
         result.policy.save(save)
     deliver(result, as_json, report)
     if save is not None:
-        tell(f"Saved {result.policy.name} to {save}.")
+        tell(f"Saved the rule that the answer describes to {save}.")
 
 
 def _describe(cases: str, options: EvaluateOptions, as_json: bool) -> None:

@@ -119,6 +119,12 @@ def percent(share: Number | None) -> str:
     return (figure(share * 100, 2 if share < 0.5 else 6) if near_an_end else fixed(share * 100, 1)) + "%"
 
 
+def percent_beside(rate: Number, bound: Number) -> str:
+    """For a rate that misses the bound, with no more decimals than it takes to tell the two apart."""
+    places = next((n for n in range(1, 7) if fixed(rate * 100, n) != fixed(bound * 100, n)), 1)
+    return percent(rate) if places == 1 else f"{fixed(rate * 100, places)}%"
+
+
 def readable(text: str) -> str:
     """The text with each threshold that has more digits than anyone would type as "about" its first six.
 

@@ -69,6 +69,7 @@ class PolicySpec:
         promise: What it did on the cases that judged it, as a `Promise`.
         probabilities: Whether the scores that made it were all from 0 to 1.
         volume: For limits that are kept on average, the number of cases that they were stated for, if one was.
+        fixed_cost_volume: The number of cases that its fixed cost was spread over, if one was stated.
     """
 
     name: str
@@ -84,6 +85,7 @@ class PolicySpec:
     promise: Promise
     probabilities: bool
     volume: Fraction | None = None
+    fixed_cost_volume: Fraction | None = None
 
     @cached_property
     def batch_limits(self) -> Constraints:

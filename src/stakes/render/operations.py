@@ -103,7 +103,7 @@ def _held(findings: Findings, drifts: Sequence[Drift]) -> list[Block]:
         ]
         for x in drifts
     ]
-    headers = [drifts[-1].by or "Cases", "Cases", f"{voice.noun.capitalize()} a case", "Likely range (95%)", "Held"]
+    headers = [drifts[-1].by or "Group", "Cases", f"{voice.noun.capitalize()} a case", "Likely range (95%)", "Held"]
     return [f"It promised {voice.money(voice.signed(drifts[0].promised))} a case.", TextTable(headers, rows)]
 
 
@@ -126,10 +126,10 @@ def drift_sections(findings: Findings) -> list[Section]:
         ]
         blocks: list[Block] = [
             *([] if findings.by else _held(findings, drifts)),
-            TextTable([drifts[-1].by or "Cases", "Gap", "Prevalence", "Calibration", "Ranking", retuning], causes),
+            TextTable([drifts[-1].by or "Group", "Gap", "Prevalence", "Calibration", "Ranking", retuning], causes),
             "Per case. The gap is split into a change in the mix of outcomes, scores that no longer mean what they "
             "did, and scores that rank differently. That split assumes that the cases of each outcome are as they "
-            "were; if the applicants have changed, it shows large parts that cancel. Only the last column says "
+            "were; if the cases themselves have changed, it shows large parts that cancel. Only the last column says "
             "whether tuning again helps. Parts smaller than the interval's margin may be chance.",
         ]
         sections.append(Section(f"{name} against its promise", blocks))

@@ -63,7 +63,9 @@ def has_targets(findings: Findings) -> bool:
 
 def demands(findings: Findings) -> str:
     """What the answer calls the floors and targets together."""
-    return "targets" if has_targets(findings) else "minimum"
+    if not has_targets(findings):
+        return "minimum"
+    return "targets" if findings.floors and len(findings.floors.targets) > 1 else "target"
 
 
 def limit_noun(findings: Findings) -> str:
@@ -84,7 +86,7 @@ def barred(policy: PolicyResult) -> str | None:
 
 
 def missed(names: Iterable[str]) -> str:
-    return "below a floor" if set(names) <= set(FLOORS) else "misses a target"
+    return "misses the minimum" if set(names) <= set(FLOORS) else "misses a target"
 
 
 def standing(policy: PolicyResult) -> str:
@@ -136,7 +138,7 @@ def policies_section(findings: Findings) -> Section:
 
     savings = [voice.saving.capitalize()] if len(against) == 1 else [f"vs {name}" for name in against]
     headers = ["Policy", "Threshold", "Cases", voice.noun.capitalize(), "95% interval", "Per case", *savings]
-    chosen = winners(findings)
+    chosen = [findings.chosen] if findings.chosen else winners(findings)
     marked = [i for i, policy in enumerate(policies) if policy.name in chosen]
     table = without_empty_columns(TextTable(headers, list(map(row, policies)), 1, marked))
     notes = [f"Each {voice.noun} and {voice.saving} is stated {scale.words}."]

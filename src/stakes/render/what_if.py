@@ -206,4 +206,10 @@ def leeway_section(findings: Findings) -> Section | None:
         )
     if (others := len(findings.leeway) - _MOST_LEEWAYS) > 0:
         blocks.append(f"The other {others} have more room; the JSON lists them.")
+    if findings.described != findings.recommended:
+        blocks.append(
+            f'This is about the recommended rule. It says nothing of how the chosen one, "{findings.described}", '
+            "fares at other costs: try those in the memo's page or its workbook."
+        )
+        return Section("What would change the recommendation", blocks)
     return Section("What would change the choice", blocks)

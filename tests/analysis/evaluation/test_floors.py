@@ -91,3 +91,31 @@ def test_floors_hold_with_three_actions_and_a_capacity(tally_mode, places):
         if places == 0
         else kept.total_cost < without_reviews
     )
+
+
+def held_out(caught_by_s, caught_by_t):
+    """Each model catches 90 of the 100 positives that tune, s with 60 false alarms and t with 20."""
+    rows = []
+    for part, by_s, by_t in [("train", 90, 90), ("test", caught_by_s, caught_by_t)]:
+        rows += [(part, 1, i < by_s, i < by_t) for i in range(100)]
+        rows += [(part, 0, i < 60, i < 20) for i in range(900)]
+    part, y, s, t = zip(*rows, strict=True)
+    cases = {"part": part, "y": y, "s": np.array(s) + 2, "t": np.array(t) + 2}
+    costs = Costs.binary(fp=1, fn=3)
+    return stakes.evaluate(cases, costs, actual="y", score=["s", "t"], split="part", min_sensitivity=0.9)
+
+
+@pytest.mark.parametrize(
+    ("by_s", "by_t", "model"),
+    [
+        # With the luck of both samples, 100 positives count as 50. Wilson's interval then ends at 0.909 for 83%.
+        (90, 83, "t"),
+        # For 81% it ends at 0.895, but that is within a standard error, 0.04, of a miss that is excused.
+        (90, 81, "s"),
+        (83, 81, "t"),
+        (83, 75, "s"),
+    ],
+)
+def test_after_a_split_a_miss_is_excused_by_the_luck_of_both_samples(by_s, by_t, model):
+    result = held_out(by_s, by_t)
+    assert result[result.recommended].model == model

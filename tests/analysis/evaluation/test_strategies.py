@@ -124,7 +124,7 @@ def test_deciding_on_arrival_against_seeing_the_day(shell):
     assert result["realtime"]["turned_away_cost"] == pytest.approx(308 + 78)
     assert result["realtime"]["batch_cost"] == pytest.approx(308 + 78 - 23)
     assert (
-        "passes the capacity on 1 of 2 days, by 10"
+        "exceeds the capacity on 1 of 2 days, by 10"
         in shell.run(f"{ON_GRADED} --capacity 20 --per day --realtime").words
     )
     with_overtime = shell.json(f"{ON_GRADED} --capacity 20 --per day --realtime --overtime 2")

@@ -114,7 +114,7 @@ def test_a_saved_rule_that_failed_is_to_be_updated(shell, cases):
     assert "the scores no longer mean what they did. Update it." in words
     cases.with_columns(new_model=pl.col("noise")).write_csv("broken.csv")
     assert re.search(
-        r"Replace it: that would save [\d,]+ cost units on 4,000 cases\. Pass every case\.",
+        r"Replace it: that would save [\d,]+ cost units on 4,000 cases\. No new rule .* Pass every case\.",
         shell.run("evaluate broken.csv --policy rule.json").words,
     )
 
@@ -251,7 +251,7 @@ def test_the_price_of_a_floor_is_against_the_answer_without_it(shell):
     free, kept = (shell.json(line + more) for more in ("", " --min-sensitivity 90%"))
     price = kept[kept["recommended"]]["total_cost"] - free[free["recommended"]]["total_cost"]
     assert (
-        f"Dropping the floor would save a further {price:,} cost units on"
+        f"Dropping the minimum would save a further {price:,} cost units on"
         in shell.run(f"{line} --min-sensitivity 90%").words
     )
 

@@ -69,7 +69,7 @@ def test_a_rule_that_overfills_the_capacity_is_not_credited_with_the_room(shell)
     words = shell.run(f"{LINE} --threshold 0.3 --choose 0.3 --capacity 35 --realtime --in-sample").words
     assert "Here it cost 50 EUR less on 200 cases than that, but only with room" in words
     # 35 of its 75 get a place, and each of the other 40 forgoes (45 x 5 - 30) / 75, which is 104 in all.
-    assert "Once late arrivals are turned away, it would cost 54 EUR more on 200 cases than the recommended" in words
+    assert "Turning late arrivals away would make it 104 EUR on 200 cases worse" in words
     assert "Sure? No. The figures need more room" in words
 
 
@@ -81,3 +81,35 @@ def test_other_capacities_are_priced_under_the_chosen_rule(shell):
     rows = {row["capacity"]: row["total_cost"] for row in found["capacity_table"]}
     assert rows == {size: 55 + 0.5 * max(75 - size, 0) for size in rows} and len(rows) > 4
     assert found["constraints"][0]["cost"] == 0.5 * 35
+
+
+def test_a_chosen_rule_that_does_worse_than_today_s_says_how_sure_that_is(shell):
+    words = shell.run(f"{LINE} --threshold 0.7 --threshold 0.3 --current 0.3 --choose 0.7").words
+    assert 'Saves nothing: it costs 50 EUR more on 200 cases than "s, cut at 0.3" (likely ' in words
+    assert "Sure? Yes, with 95% confidence, that it does worse" in words
+
+
+def test_a_cutoff_of_several_models_is_refused_with_just_those_names(shell):
+    shell.refuses(f"{LINE} --score t --threshold 0.3 --choose 0.3", "any of 's stated @ 0.3', 't stated @ 0.3'.")
+
+
+def test_a_later_check_spreads_a_fixed_cost_over_the_volume_that_it_was_for(shell):
+    shell.write("costs.toml", "cost.flag = { 1 = 0, 0 = 1 }\ncost.pass = { 1 = 5, 0 = 0 }\nfixed_cost.s = 100")
+    line = "evaluate grades.csv --actual y --score s --frequency n --costs costs.toml"
+    shell.run(f"{line} --volume 2000 --save rule.json")
+    # Ten times 55, and the fixed cost once.
+    assert "650 cost units per 2,000 cases" in shell.run("evaluate grades.csv --frequency n --policy rule.json").words
+
+
+def test_planned_overtime_is_no_missed_limit(shell):
+    shell.run(f"{LINE} --capacity 40 --overtime 0.5 --in-sample --save rule.json")
+    words = shell.run("evaluate grades.csv --frequency n --policy rule.json").words
+    assert "Keep it." in words and "flag 75 cases, and overtime starts past 40" in words
+
+
+def test_a_rule_without_the_model_is_not_offered_as_if_the_model_had_been_tried(shell):
+    shell.run(f"{LINE} --max-share flag=40% --in-sample --save rule.json")
+    shell.write("later.csv", GRADES.replace("0.1,120", "0.1,20"))
+    words = shell.run("evaluate later.csv --frequency n --policy rule.json").words
+    assert "it misses the target." in words and "with the score's column too. Until then" in words
+    assert "no rule on a model" not in words

@@ -10,6 +10,9 @@ from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Array
 from stakes.core.constraints import Constraint, Constraints
 
+# Four times the cases halve a 95% interval.
+_FOR_ONE_ERROR = 4
+
 
 class Compliance:
     """Policies are positions in `scoring`. Each array has an entry for each of `constraints`."""
@@ -66,13 +69,34 @@ class Compliance:
             return True
         if not self.is_set_to_keep(position):
             return False
-        rates, cases = room.rates(totals) / room.units, room.cases(totals)
+        cases = room.cases(totals)
+        # It sat on the bound among other cases, and so has their luck as well as that of these.
+        if (others := self._cases_that_set(position)) is not None:
+            cases = cases * others / (others + float(self.scoring.cases))
+        return bool((is_kept | self._could_reach(position, room.bounds, cases)).all())
+
+    def _cases_that_set(self, position: int) -> float | None:
+        """None if the judged cases set the rule too, or if it was set to stay clear of the bound."""
+        problem = self._problem
         if saved := self.scoring.candidates[position].saved:
-            # It sat on the bound among the cases of its promise, and so has their luck as well as that of these.
-            cases = cases * saved.promise.cases / (saved.promise.cases + float(self.scoring.cases))
+            return saved.promise.cases
+        is_apart = problem.splits.basis == "held-out" and problem.constraints.assure is None
+        return float(problem.totals.sizes(problem.splits.tuning).sum()) if is_apart else None
+
+    def _could_reach(self, position: int, bounds: Array, cases: Array) -> Array:
+        """Whether the interval of each judged rate, as if from so many cases, reaches the right side of its bound."""
+        room = self._judged(position)
+        rates = room.rates(self._totals(position)) / room.units
         low, high = wilson(np.clip(np.nan_to_num(rates), 0, 1), cases)
-        could_be_kept = np.where(room.signs > 0, low * room.units <= room.bounds, high * room.units >= room.bounds)
-        return bool((is_kept | could_be_kept | np.isnan(rates)).all())
+        reaches = np.where(room.signs > 0, low * room.units <= bounds, high * room.units >= bounds)
+        return np.asarray(reaches | np.isnan(rates))
+
+    def misses_alike(self, position: int, excused: int) -> bool:
+        """Whether each of a rule's misses is within about one standard error of the same miss by an excused rule."""
+        room, totals, theirs = self._judged(position), self._totals(position), self._totals(excused)
+        their_room = self._judged(excused)
+        is_near = self._could_reach(position, their_room.rates(theirs), _FOR_ONE_ERROR * room.cases(totals))
+        return bool((room.are_kept(totals) | (is_near & ~their_room.are_kept(theirs))).all())
 
     def chances(self, position: int) -> Array:
         """That the final rule keeps each in the long run, going by what it does on the judged cases."""

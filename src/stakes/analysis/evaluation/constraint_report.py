@@ -16,7 +16,7 @@ from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.core import tolerances
 from stakes.core.constraints import FLOORS, ONE, Constraint, Limit
-from stakes.core.numbers import Number, denoised, figure, percent
+from stakes.core.numbers import Number, denoised, figure, percent_beside
 from stakes.core.records import record
 from stakes.core.results import Caveat, ConstraintResult, Floors, TargetResult
 from stakes.core.words import series
@@ -230,12 +230,14 @@ class ConstraintReport:
                 continue
             rates = self.eligibility.targets.rates(position)
             misses = [
-                f"no {target.name}" if (rate := rates[target]) is None else target.rate_in_words(percent(rate))
+                f"no {target.name}"
+                if (rate := rates[target]) is None
+                else target.rate_in_words(percent_beside(rate, target.bound))
                 for target in targets
                 if not target.is_kept_at(rates[target])
             ]
             if misses:
-                is_excused = self.eligibility.targets.passes(position)
+                is_excused = self.eligibility.is_enforced and position in self.eligibility.eligible
                 why = "That miss could be chance." if is_excused else "That is too large a miss to be chance."
                 name = self.scoring.candidates[position].name
                 yield Caveat(

@@ -99,7 +99,10 @@ def find_policy(
         or [i for i in scoring.choices if key == name_key(baseline_label(scoring, i) or "")]
         or [i for i in scoring.choices if name_key(candidates[i].name).endswith(name_key(f"stated @ {wanted}"))]
     )
-    if len(matches) != 1:
+    if len(matches) > 1:
+        several = listing([candidates[i].name for i in matches])
+        raise StakesError(f"{argument.given(quoted(wanted))} does not name one policy. It could be any of {several}.")
+    if not matches:
         names = [candidates[i].name for i in scoring.choices]
         raise StakesError(
             f"{argument.given(quoted(wanted))} does not name one policy.{suggestion(wanted, names)} "

@@ -25,15 +25,11 @@ class Eligibility:
     disobedient: set[int]
     targets: Compliance
     caveats: list[Caveat]
+    is_enforced: bool  # whether the targets narrowed the choice, as they do unless no policy but a lot passes them
 
     @property
     def names(self) -> list[str]:
         return [self.targets.scoring.candidates[position].name for position in self.eligible]
-
-    @property
-    def is_enforced(self) -> bool:
-        """Whether the targets narrowed the choice, as they do unless no policy but a lot passes them."""
-        return self.targets.passes(self.eligible[0])
 
 
 def eligibility(scoring: Scoring) -> Eligibility:
@@ -49,13 +45,19 @@ def eligibility(scoring: Scoring) -> Eligibility:
     possible = [position for position in obedient if position not in over] or obedient
     targets = Compliance(scoring, problem.constraints.only(problem.constraints.targets))
     eligible = [position for position in possible if targets.passes(position)]
+    # Where one fitted rule's miss is excused, a hair's breadth must not rule out another that may be far cheaper.
+    fitted = [i for i in possible if candidates[i].traits.keeps_targets and not candidates[i].saved]
+    excused = [i for i in eligible if candidates[i].model and not candidates[i].saved] if targets.constraints else []
+    alike = [i for i in fitted if i not in eligible and any(targets.misses_alike(i, other) for other in excused)]
+    eligible = sorted([*eligible, *alike])
     if all(candidates[position].final.quotas for position in eligible):
         costs = [getattr(policy, scoring.ranked_by) for policy in scoring.policies]
         of_lot = min((costs[position] for position in eligible), default=math.inf)
         slipped = [i for i in possible if candidates[i].model and targets.is_set_to_keep(i) and costs[i] < of_lot]
         eligible = [*slipped, *eligible] or possible
     caveats = [caveat for caveat in (*over.values(), *disobedient.values()) if caveat]
-    return Eligibility(eligible, possible, set(over), set(disobedient), targets, caveats)
+    is_enforced = eligible[0] in alike or targets.passes(eligible[0])
+    return Eligibility(eligible, possible, set(over), set(disobedient), targets, caveats, is_enforced)
 
 
 def _over_limits(scoring: Scoring) -> dict[int, Caveat | None]:

@@ -84,6 +84,9 @@ def _usual_level(decider: Decider, limit: Limit, use: CapacityUse) -> float | No
     """The priority that just gets a place in an average batch. None if that has room, or no one level can tell."""
     if use.cutoff is None:
         return None
+    if limit.price_cap is not None and use.slot_value is not None:
+        # Overtime caps the price of a busy day, but not how low it falls on a quiet one, so the mean is the fair level.
+        return use.slot_value
     score = None if decider.pricing else decider.rule.priority(limit.actions[0])
     return min(score.turned(use.cutoff) if score else use.cutoff, _level_when_full(limit))
 

@@ -33,6 +33,7 @@ def policy_spec(
         promise=_promise(scoring, policy, auc),
         probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in probabilities,
         volume=_stated_volume(problem) if problem.constraints.on_arrival and not problem.constraints.per else None,
+        fixed_cost_volume=_stated_volume(problem) if any(fixed_costs.values()) else None,
     )
 
 

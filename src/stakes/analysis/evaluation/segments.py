@@ -169,10 +169,9 @@ def _concentrated_saving(rows: Mapping[str, SegmentPolicy], case_shares: Mapping
     top = max(rows, key=lambda label: rows[label].saving)
     share = rows[top].saving / total
     if share > _MOST_OF_SAVING and share > case_shares[top] + _BEYOND_ITS_SHARE:
-        yield Caveat(
-            "saving-concentrated",
-            f"{quoted(top)} has {percent(case_shares[top])} of the cases but gives {percent(share)} of the saving.",
-        )
+        part = percent(share) if share <= 1 else "all"
+        message = f"{quoted(top)} has {percent(case_shares[top])} of the cases but gives {part} of the groups' saving."
+        yield Caveat("saving-concentrated", message)
 
 
 def _losses(rows: Mapping[str, SegmentPolicy], cases: Mapping[str, Number], reference: str) -> Iterator[Caveat]:

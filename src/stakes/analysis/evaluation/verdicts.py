@@ -103,8 +103,8 @@ def sampling_caveats(scoring: Scoring, uncertainty: Uncertainty, best: int, refe
         if largest >= 0.1 * saving and largest**2 >= 0.1 * spread.variance:
             yield Caveat(
                 "few-large-amounts",
-                f"A few large amounts carry the result: one case alone moves the saving by "
-                f"{percent(largest / saving)}.",
+                "A few large amounts carry the result: one case alone moves the saving by "
+                f"{percent(largest / saving) if largest < saving else 'more than its whole size'}.",
             )
     if uncertainty.clusters is not None and uncertainty.clusters < _FEW_CLUSTERS:
         yield Caveat("few-clusters", f"The intervals rest on only {uncertainty.clusters} clusters.")

@@ -59,6 +59,9 @@ class Plan:
         saved_limits = NO_CONSTRAINTS if options.constraints.limits else saved.limits()
         floors, volume = options.constraints.floors, options.analysis.volume
         volume = saved.volume if volume is None and saved_limits else volume
+        if volume is None and costs.fixed_costs and (options.constraints.per or not options.constraints.limits):
+            # Otherwise the cases in hand would be charged the whole of the fixed cost again.
+            volume = saved.fixed_cost_volume(saved_limits)
         stated = [float(exact(each, Arg.THRESHOLD)) for each in options.contenders.threshold]
         by_eye = [float(exact(each, Arg.BY_EYE)) for each in options.contenders.by_eye]
         return cls(

@@ -98,6 +98,12 @@ class SavedPolicies:
         """The number of cases that the limits were stated for, if one was."""
         return next(filter(None, (spec.volume for spec in self.specs)), None)
 
+    def fixed_cost_volume(self, limits: Constraints) -> Fraction | None:
+        """What a fixed cost was spread over, unless that volume would also resize a limit on the cases in hand."""
+        if not limits.per and not all(limit.is_share for limit in limits.limits):
+            return None
+        return next(filter(None, (spec.fixed_cost_volume for spec in self.specs)), None)
+
     def knock_outs(self) -> KnockOuts:
         """Those that all the policies have, which a fresh rule then obeys too."""
         first = self.specs[0].decider.knock_outs if self.specs else ()

@@ -55,7 +55,9 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         promise=_promise(file.promise, costs),
         probabilities=file.scores_are_probabilities,
         volume=file.capacity.volume if file.capacity else None,
+        fixed_cost_volume=file.fixed_cost_volume,
     )
+    require(spec.fixed_cost_volume is None or spec.fixed_cost_volume > 0, "fixed_cost_volume must be above zero.")
     require(
         set(file.reads) == set(spec.columns),
         f"reads lists {listing(file.reads) or 'nothing'}, but the rule reads {listing(spec.columns) or 'nothing'}.",

@@ -42,6 +42,7 @@ def policy_text(spec: PolicySpec) -> str:
         ],
         "scores_are_probabilities": spec.probabilities,
         "costs": _costs(costs),
+        "fixed_cost_volume": spec.fixed_cost_volume,
         "promise": _promise(spec),
         "expected_cost": pricing and _expected_cost(pricing, costs),
     }

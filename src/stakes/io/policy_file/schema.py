@@ -245,6 +245,7 @@ class PolicyFile(Part):
     scores: Annotated[list[ScoreColumn], Field(max_length=limits.CLASSES)]
     scores_are_probabilities: bool
     costs: CostSheet
+    fixed_cost_volume: Exact | None = None
     promise: Promise
     expected_cost: ExpectedCost | None = None
 
@@ -261,6 +262,7 @@ class PolicyFile(Part):
             "unobserved_share": (2, self.promise.unobserved_share),
             "targets": (3, self.targets or self.assure),
             "label": (3, any(each.label for each in self.costs.parameters.values())),
+            "fixed_cost_volume": (3, self.fixed_cost_volume),
             "quotas": (3, self.quotas),
             "surcharges": (3, pricing and pricing.surcharges),
             "rule without a score": (3, self.made_as == "no-score" or (pricing and pricing.outcome_shares)),

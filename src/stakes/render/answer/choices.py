@@ -39,11 +39,21 @@ def shown_policies(words: Words) -> list[PolicyResult]:
     for policy in sorted(fitted, key=lambda x: (not x.shortlisted, not x.eligible)):
         leading.setdefault(policy.model, policy)
     wanted.update(policy.name for policy in leading.values())
+    # A rule that was set to keep the targets, and is cheaper, is what a reader would ask about.
+    wanted.update(
+        x.name
+        for x in fitted
+        if x.rule == "constrained" and x.model == chosen.model and _is_cheaper_but_barred(words, x)
+    )
     if findings.tuned_by:  # The rule for each segment stands beside the common one.
         kinds = ("segmented", common_rule(findings.policies))
         wanted.update(x.name for x in fitted if x.rule in kinds and x.model == next(iter(leading)))
     wanted.update(x.name for x in fitted if x.rule == "most-likely" and x.model == next(iter(leading)))
     return sorted((x for x in policies if x.name in wanted), key=lambda x: x is not chosen)
+
+
+def _is_cheaper_but_barred(words: Words, policy: PolicyResult) -> bool:
+    return not policy.eligible and words.scale.lead(policy, words.chosen) > 0
 
 
 def choices(words: Words) -> TextTable:
@@ -148,22 +158,22 @@ def against_recommended(words: Words) -> str | None:
             doubt = f", but only with room that the {limit_noun(findings)} does not give"
         gap = f"Here it {better} {words.scale.words} than that{doubt}."
     faults = list(_faults(findings, chosen))
-    sentences = [gap, f"It {series(faults)}." if faults else None, _kept_to_the_limit(words, size)]
+    sentences = [gap, f"It {series(faults)}." if faults else None, _kept_to_the_limit(words)]
     return f"in place of the recommended rule, {words.called(best)}. {' '.join(filter(None, sentences))}"
 
 
-def _kept_to_the_limit(words: Words, lead: Number) -> str | None:
+def _kept_to_the_limit(words: Words) -> str | None:
     """On arrival the figures give every case its place, which flatters a rule that wants far more than there are."""
     realtime, chosen = words.findings.realtime, words.chosen
     if chosen.within_capacity is not False or realtime is None or realtime.turned_away_cost is None:
         return None
-    lead -= words.scale.of(realtime.turned_away_cost - (chosen.total_cost or 0), chosen)
-    worse, better = (
-        words.voice.either("cost {} more", "earn {} less"),
-        words.voice.either("cost {} less", "earn {} more"),
-    )
-    gap = (better if lead > 0 else worse).format(words.money(max(lead, -lead)))
-    return f"Once late arrivals are turned away, it would {gap} {words.scale.words} than the recommended rule."
+    saving = saving_of(chosen, words.findings.reference)
+    loss = words.scale.of(realtime.turned_away_cost - (chosen.total_cost or 0), chosen)
+    if loss <= 0:
+        return None
+    is_all = saving and 0 < (words.scale.saving(saving) or 0) < loss
+    size = f", which is more than all its {words.voice.saving}" if is_all else ""
+    return f"Turning late arrivals away would make it {words.scaled(loss)} worse{size}."
 
 
 def _faults(findings: Findings, policy: PolicyResult) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from stakes.core.constraints import Limit
-from stakes.core.numbers import Number, figure, percent
+from stakes.core.numbers import Number, figure, percent, percent_beside
 from stakes.core.results import ConstraintResult, Floors
 from stakes.core.words import series
 from stakes.render.answer.words import Words, count, share
@@ -52,8 +52,8 @@ def _points(slack: Number | None) -> str | None:
 
 def _rate(words: Words, result: ConstraintResult) -> str:
     wording, rate = result.constraint.wording, percent(result.used)
-    if result.used is not None and not result.kept and rate == percent(result.bound):
-        rate = figure(result.used * 100, 5) + "%"
+    if result.used is not None and not result.kept:
+        rate = percent_beside(result.used, result.bound)
     has = filled(words, wording.of_nobody if result.used is None else wording.reached, result, rate=rate)
     if words.findings.unobserved and any(usage.outcome is not None for usage in result.constraint.usage):
         has += " (of those with outcomes)"
@@ -80,7 +80,7 @@ def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position
     if result.in_batch and result.chance == 1 and limit.bound:
         return f"{taken}, and never over the {limit} allowed" + (f", with {spare} to spare" if spare else "")
     if limit.price_cap is not None and not result.kept:
-        return f"{taken}, of which {limit} need no overtime"
+        return f"{taken}, and overtime starts past {limit}"
     return f"{taken}, {_standing(result, str(limit), spare)}"
 
 
@@ -149,9 +149,7 @@ def _worth(words: Words, result: ConstraintResult) -> str | None:
     if result.cost is not None and result.kind != "team":
         cost = words.scale.of(result.cost, words.chosen)
         gain = f"{words.voice.save} a further {words.roughly(cost)}" if cost > 0 else "not have helped"
-        sentences.append(
-            f"Dropping the {'limit' if isinstance(result.constraint, Limit) else wording.noun} would {gain}"
-        )
+        sentences.append(f"Dropping the {_LABELS.get(wording.noun, 'Limit').lower()} would {gain}")
     return ". ".join(sentences)
 
 

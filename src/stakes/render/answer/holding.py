@@ -67,18 +67,18 @@ def _while(words: Words, leeway: Leeway) -> str | None:
     is_open_below = leeway.low is not None and not (leeway.below or leeway.retune_below) and high is not None
     is_open_above = leeway.high is not None and not (leeway.above or leeway.retune_above)
     of_stated = " of what was stated" if leeway.multiplier else ""
-    down, up = _ways(leeway)
+    is_down_open = low is None or is_open_below
     if low == high:
-        reach = "as it is"
-    elif low is None or is_open_below:
-        reach = f"at or below {high}{of_stated}" + (f", even if it {down} to {low}" if low else "")
-    elif high is None or is_open_above:
-        reach = f"at or above {low}{of_stated}" + (f", even if it {up} to {high}" if high else "")
+        reach, remarks = "as it is", []
+    elif is_down_open or high is None or is_open_above:
+        reach = f"at or below {high}{of_stated}" if is_down_open else f"at or above {low}{of_stated}"
+        far = low if is_down_open else high
+        remarks = [f"as {'little' if is_down_open else 'much'} as {far} is fine"] if far else []
     else:
-        reach = f"between {low} and {high}{of_stated}"
+        reach, remarks = f"between {low} and {high}{of_stated}", []
     sides = (("below", low, leeway.below), ("above", high, leeway.above))
-    rivals = "; ".join(f"{side} {end}, {words.called(names[0])} is better" for side, end, names in sides if names)
-    return f"while {_subject(words, leeway)} stays {reach}" + (f" ({rivals})" if rivals else "")
+    remarks += [f"{side} {end}, {words.called(names[0])} is better" for side, end, names in sides if names]
+    return f"while {_subject(words, leeway)} stays {reach}" + (f" ({'; '.join(remarks)})" if remarks else "")
 
 
 def _even_if(words: Words, leeway: Leeway) -> str:

@@ -74,13 +74,15 @@ def advice(words: Words) -> str | None:
     it = "it" if len(rows) == 1 else f'"{kept.policy}"'
     if (floors := words.findings.floors) and not floors.enforced:
         opening = f"But {it}" if kept.held else f"{capital(it)} also"
-        return f"{opening} misses the {demands(words.findings)}. Set a new rule, or ease them if none can meet them."
+        return f"{opening} misses the {demands(words.findings)}. Set a new rule, or ask for less if none can do it."
     if afresh := _afresh(words, kept):
         opening = f"Even so, consider updating {it}." if kept.held else f"Update {it}."
         return f"{opening}{afresh} Until then keep the old one, as no other choice here is better."
     if kept.held and kept.has_unknown_constraints and not words.findings.constraints:
         return f"Keep {it}. {_UNCHECKED}"
-    if kept.held and (missed := [each.name for each in words.findings.constraints if not each.kept]):
+    # To go past a limit on paid overtime is part of the rule.
+    missed = [x.name for x in words.findings.constraints if not x.kept and x.constraint.price_cap is None]
+    if kept.held and missed:
         return f"Keep {it}, but watch the {series(missed)}, which it narrowly missed on these cases."
     if kept.held:
         return f"Keep {it}."
@@ -118,6 +120,13 @@ def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
     text = f"{'Even so, replace' if row.held else 'Replace'} it{why}."
     if afresh := _afresh(words, row):
         text += f"{afresh} Until then, the best choice here is the one below."
+    elif words.chosen.is_baseline and not words.findings.models:
+        text += (
+            " No new rule was set on its model; to get one, evaluate these cases with the score's column too. Until "
+            "then, the best choice here is the one below."
+        )
+    else:
+        text += " The rule to use is the one below."
     if row.has_unknown_constraints and not words.findings.constraints:
         return f"{text} {_UNCHECKED}"
     return text

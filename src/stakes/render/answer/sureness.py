@@ -31,8 +31,13 @@ def sure(words: Words) -> str | None:
 def _of_the_saving(words: Words) -> str | None:
     """A rule that was chosen over the recommended one is not claimed to be the best."""
     lead = next((lead for lead in words.findings.differences if lead.against == words.findings.reference), None)
-    if lead is None or lead_over(words, words.findings[lead.against]) <= 0:
+    if lead is None or not (size := lead_over(words, words.findings[lead.against])):
         return None
+    if size < 0:
+        is_surely_worse = words.scale.lead_limits(words.findings, lead)[1] < 0
+        return (
+            f"Yes, {_CONFIDENCE}, that it does worse." if is_surely_worse else "No. That it does worse could be luck."
+        )
     if lead.established:
         return f"Yes, {_CONFIDENCE}, that it {words.voice.either('saves', 'gains')}."
     return f"No. The {words.voice.saving} could be luck."

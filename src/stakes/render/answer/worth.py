@@ -39,12 +39,13 @@ def saves(words: Words) -> str | None:
     if reference is None or saving is None or (size := scale.saving(saving)) is None:
         return _against_runner_up(words)
     other = words.called(reference) + _role(words, reference)
+    limits = scale.limits(chosen, saving)
+    fixed = f", after a fixed cost of {words.money(chosen.fixed_cost)}" if chosen.fixed_cost else ""
     if size < 0:
         worse = words.voice.either("costs {} more", "earns {} less").format(words.money(-size))
-        return f"nothing: it {worse} {scale.words} than {other}"
-    limits = scale.limits(chosen, saving)
+        likely = f" (likely {span(-limits[1], -limits[0])})" if limits else ""
+        return f"nothing: it {worse} {scale.words} than {other}{likely}{fixed}"
     likely = f" (likely {span(*limits)})" if limits else ""
-    fixed = f", after a fixed cost of {words.money(chosen.fixed_cost)}" if chosen.fixed_cost else ""
     pay = " after pay," if chosen.staff_cost or reference.staff_cost else ""
     return f"{words.scaled(size)}{likely}{pay} against {other}{fixed}{_over_the_next_model(words)}"
 
@@ -90,7 +91,8 @@ def _against_runner_up(words: Words) -> str | None:
     if words.overruled or words.has_no_choice:  # The action's own sentences have said why nothing is saved.
         return None
     if (rival := runner_up(words, model_only=words.chosen.is_baseline)) is None:
-        other = "no rule on a model" if words.chosen.is_baseline else "no other choice"
+        fitted = "no rule on a model" if words.findings.models else "no saved rule"
+        other = fitted if words.chosen.is_baseline else "no other choice"
         return f"nothing: {other} here keeps the constraints" if is_reference else None
     lead, other = lead_over(words, rival), "using " * words.chosen.is_baseline + words.called(rival)
     if not lead:

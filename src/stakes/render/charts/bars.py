@@ -23,11 +23,11 @@ from stakes.render.charts.style import (
     short,
 )
 from stakes.render.document import Voice, span
-from stakes.render.policies import passed_over, ranked, standing
+from stakes.render.policies import barred, passed_over, ranked, standing
 from stakes.render.scale import scale_of
 from stakes.render.standing import choice_note, ranking_label, role, same_cases
 
-_MOST_BARS = 9
+_MOST_BARS, _LONGEST_LABEL = 9, 34
 
 
 @record
@@ -73,7 +73,13 @@ def _choices(findings: Findings) -> list[PolicyResult]:
 
 def _label(findings: Findings, policy: PolicyResult) -> str:
     part = role(findings, policy)
-    return f"{policy.name} ({part})" if part else standing(policy)
+    return f"{policy.name} ({part})" if part else _with_standing(policy)
+
+
+def _with_standing(policy: PolicyResult) -> str:
+    """A long label would lose its middle, which is where two rules of one model differ."""
+    label = standing(policy)
+    return f"{policy.name} (ruled out)" if barred(policy) and len(label) > _LONGEST_LABEL else label
 
 
 def _chosen_first(findings: Findings, policies: list[PolicyResult]) -> list[PolicyResult]:

@@ -36,7 +36,9 @@ def title(findings: Findings) -> str:
     if ties := [name for name in tied_with_recommended(findings) if findings[name].shortlisted]:
         return f"Use {chosen.name}, which ties with {ties[0] if len(ties) == 1 else f'{len(ties)} others'}"
     saving = saving_of(chosen, findings.reference)
-    if saving and (limits := words.scale.limits(chosen, saving)) and limits[0] <= 0:
+    # Against a policy that breaks a constraint there may be no saving at all, and so none to doubt.
+    has_saving = saving and (words.scale.saving(saving) or 0) > 0
+    if saving and has_saving and (limits := words.scale.limits(chosen, saving)) and limits[0] <= 0:
         return f"{chosen.name} looks best, but its {words.voice.saving} could be luck"
     just_misses = f", though it just misses the {demands(findings)}" if chosen.missed_floors else ""
     return f"Use {chosen.name}{_sure_saving(words)}{just_misses}"
