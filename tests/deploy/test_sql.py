@@ -55,7 +55,7 @@ def test_each_dialect_parses(make_policy, dialect, per):
     assert names == {"s", "amount", "day", "id"}
 
 
-@pytest.mark.parametrize("dialect", slow_except(ONLY_PARSED, ["trino", "tsql"]))
+@pytest.mark.parametrize("dialect", slow_except(ONLY_PARSED, ["tsql"]))
 def test_a_parsed_dialect_decides_alike_once_translated_to_duckdb(databases, dialect):
     """This checks the formulas and the windows, not the vendor's functions for text and dates."""
     cases, policies = fitted("middle capacity")

@@ -373,7 +373,7 @@ def test_the_default_dialect_is_right_or_an_error_elsewhere(mariadb, sqlite):
     "mix",
     slow_except(
         [mix for mix in MIXES if mix not in WITHOUT_SQL],
-        ["knock-outs and a target", "segments", "a target beside a capacity", "several limits on arrival"],
+        ["knock-outs and a target", "segments", "several limits on arrival"],
     ),
 )
 def test_strategies(database, mix):

@@ -21,7 +21,7 @@ from stakes.render.charts.gallery import Gallery
 
 FIGURE = re.compile(r"(?<![\w.])-?\d[\d,]*(?:\.\d+)?")
 FRESH_FILES = VOLUME // ROWS
-QUICK = [3, 8]
+QUICK = [0, 3]
 # A fixed cost once swayed the size of a team by the volume, and the simplex method stalled.
 ONCE_FAILED = [70, 471]
 

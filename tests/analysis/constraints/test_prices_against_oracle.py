@@ -56,7 +56,7 @@ def limits_at_random(claims, pick):
     return options, [(usage * day, bound) for usage, bound in limits for day in days]
 
 
-@pytest.mark.parametrize("seed", slow_except(range(10), range(3)))
+@pytest.mark.parametrize("seed", slow_except(range(10), range(2)))
 def test_limits_are_filled_at_the_least_expected_cost(seed, tally_mode, tmp_path):
     pick = random.Random(seed)
     claims = Claims.drawn(seed, 800, THREE_ACTIONS if seed % 4 else TWO_ACTIONS)

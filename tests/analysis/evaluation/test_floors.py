@@ -40,8 +40,8 @@ def test_a_miss_within_chance_is_stated_and_the_rule_stays(tmp_path):
 
 
 def test_a_miss_beyond_chance_rules_it_out():
-    # Wilson's upper limit for 84 of 100 is 89.9%.
-    result = split(84, 16)
+    # With the luck of both samples, 100 positives count as 50. Wilson's upper limit for 81% of those is 89.5%.
+    result = split(81, 19)
     assert (result.recommended, result["s constrained"].eligible) == ("no score", False)
     assert "Pass a random 10%, and flag the rest." in words(result)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from strategy_cases import MIXES, evaluate, loans
+from suites import slow_except
 
 import stakes
 
@@ -255,7 +256,7 @@ def test_what_has_no_meaning_is_refused_with_the_reason(shell, options, message)
     shell.refuses(f"{ON_GRADED} {options}", message)
 
 
-@pytest.mark.parametrize("mix", MIXES)
+@pytest.mark.parametrize("mix", slow_except(MIXES, list(MIXES)[::2]))
 def test_every_output_of_a_cross_validated_mix(mix, tmp_path):
     costs, options = MIXES[mix]
     reports = [tmp_path / name for name in ("m.md", "m.xlsx")]
