@@ -173,7 +173,10 @@ def _kept_to_the_limit(words: Words) -> str | None:
         return None
     is_all = saving and 0 < (words.scale.saving(saving) or 0) < loss
     size = f", which is more than all its {words.voice.saving}" if is_all else ""
-    return f"Turning late arrivals away would make it {words.scaled(loss)} worse{size}."
+    return (
+        f"Turning late arrivals away would make it {words.scaled(loss)} worse{size}, though the recommended rule may "
+        "lose some that way too."
+    )
 
 
 def _faults(findings: Findings, policy: PolicyResult) -> Iterator[str]:

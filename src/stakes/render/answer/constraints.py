@@ -11,6 +11,7 @@ from stakes.render.capacity_worth import CapacityWorth, batch_words
 
 # A rule that sits right on its target holds about half the time.
 _UNLIKELY = 0.4
+_ROUNDING = 1e-6
 _LABELS = {"floor": "Minimum", "target": "Target"}
 
 
@@ -20,8 +21,7 @@ def constraint_lines(words: Words) -> list[tuple[str, str]]:
     for position, result in enumerate(results):
         if isinstance(limit := result.constraint, Limit):
             sentences = [_use_of_limit(words, result, limit, position), _chance(words, result)]
-            # If no limit at all would not have helped, it goes without saying that a wider one would not.
-            sentences += [_worth(words, result), _more_room(words) if result.cost is None or result.cost > 0 else None]
+            sentences += [_worth(words, result), _more_room(words, result)]
         else:
             sentences = [_rate(words, result), _chance(words, result), _worth(words, result)]
             sentences += _of_all_targets(words) if result is results[-1] else []
@@ -169,7 +169,7 @@ def _of_all_targets(words: Words) -> Iterator[str]:
         yield f"The rule goes by the score alone, without {series(findings.costs.columns, 'or')}"
 
 
-def _more_room(words: Words) -> str | None:
+def _more_room(words: Words, result: ConstraintResult) -> str | None:
     """From the table of capacities, where that is of the very rule that is recommended."""
     findings, worth = words.findings, CapacityWorth.of(words.findings)
     if worth is None or findings.staffing or findings.realtime or worth.stated.policy != words.chosen.name:
@@ -177,6 +177,12 @@ def _more_room(words: Words) -> str | None:
     row = None if findings.floors and not worth.stated.is_tuned_again else worth.next_round
     if row is None or row.capacity < worth.stated.capacity or not worth.use.full_groups:
         return None
+    gain, how = worth.stated.total_cost - row.total_cost, findings.instructions
+    if result.cost is not None:
+        # To a rule that weighs costs, only luck makes a wider limit worth more than none at all.
+        is_luck = how is not None and how.weighs_costs and gain > max(result.cost, 0) * (1 + _ROUNDING)
+        if is_luck or max(gain, result.cost) <= 0:  # That neither would have helped need not be said twice.
+            return None
     room = f"{'A budget of' if worth.use.spend else 'Room for'} {worth.size(row)}"
     room += " without overtime" if worth.use.overtime_cases else ""
     if worth.saving(row) <= 0:

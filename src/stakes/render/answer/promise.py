@@ -122,8 +122,8 @@ def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
         text += f"{afresh} Until then, the best choice here is the one below."
     elif words.chosen.is_baseline and not words.findings.models:
         text += (
-            " No new rule was set on its model; to get one, evaluate these cases with the score's column too. Until "
-            "then, the best choice here is the one below."
+            f" No new rule was set on {old.model}, and one may do far better; to get one, evaluate these cases with "
+            "the score's column too. Until then, the best choice here is the one below."
         )
     else:
         text += " The rule to use is the one below."

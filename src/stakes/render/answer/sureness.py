@@ -25,7 +25,11 @@ def sure(words: Words) -> str | None:
         return "No. The cutoff was picked by eye on the very cases that judge it, which flatters it."
     if words.chosen.basis == "in-sample" and words.chosen.tuning:
         return "No. The rule was set on the very cases that judge it, which flatters it."
-    return _of_the_saving(words) if words.overruled else _from_cases(words)
+    verdict = _of_the_saving(words) if words.overruled else _from_cases(words)
+    realtime = words.findings.realtime
+    if verdict and verdict.startswith("Yes") and realtime and realtime.turned_away_cost is not None:
+        return verdict + " That is if no late arrival is turned away." * any(x.groups_over for x in realtime.overflows)
+    return verdict
 
 
 def _of_the_saving(words: Words) -> str | None:
@@ -34,10 +38,9 @@ def _of_the_saving(words: Words) -> str | None:
     if lead is None or not (size := lead_over(words, words.findings[lead.against])):
         return None
     if size < 0:
+        worse = f"it does worse than {words.called(lead.against)}"
         is_surely_worse = words.scale.lead_limits(words.findings, lead)[1] < 0
-        return (
-            f"Yes, {_CONFIDENCE}, that it does worse." if is_surely_worse else "No. That it does worse could be luck."
-        )
+        return f"Yes, {_CONFIDENCE}, that {worse}." if is_surely_worse else f"No. That {worse} could be luck."
     if lead.established:
         return f"Yes, {_CONFIDENCE}, that it {words.voice.either('saves', 'gains')}."
     return f"No. The {words.voice.saving} could be luck."
