@@ -89,8 +89,9 @@ def test_decisions_already_made_are_costed_as_made(found, priced, limited, slots
     assert not (over and "d given" in result.best)
 
 
-@given(cases(), binary_costs(), st.integers(1, 10), st.integers(0, 3))
+@given(cases(), binary_costs(per_case=False), st.integers(1, 10), st.integers(0, 3))
 def test_floors_under_a_limit_on_passing(tally_mode, found, priced, tenths, slots):
+    """Only at constant costs is the rule a cutoff, which is all that the oracle tries."""
     (costs, cost), floor = priced, Fraction(tenths, 10)
     result = evaluate(frame(found), costs, 0, slots, per="day", in_sample=True, min_precision=floor)
     least, _ = oracle.best_thresholds(found, cost, lambda tp, fp: tp >= floor * (tp + fp) > 0, slots=slots, limited=0)

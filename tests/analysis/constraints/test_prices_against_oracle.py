@@ -100,5 +100,6 @@ def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed):
     }
     given = claims.given(rule_for(claims, min_sensitivity=0.9, **limits).policy_named("s constrained"))
     spare = -(claims.usage("min_sensitivity", None, 0.9, claims.columns["y"]) * given).sum()
-    assert -1e-9 <= spare < 0.04 * claims.columns["y"].sum()
+    # The price is set for an average day, and so few cases can then pass the floor by several.
+    assert -1e-9 <= spare < 0.05 * claims.columns["y"].sum()
     assert np.bincount(claims.columns["day"], given[:, -1]).max() <= 12

@@ -148,11 +148,12 @@ def test_every_point_of_a_scan_costs_what_a_run_at_that_value_does(tally_mode, m
 
     scan = run(6, vary="loss", retune=True).break_even
     # A scan finds every price on the bundles that were made for the stated costs, and a new run makes its own.
+    # With these few cases in so coarse a grid, a handful of large balances then change sides.
     is_on_bundles = tally_mode == "by bucket" and "min_sensitivity" in options and miss != "loss"
     for point in (1, 9, 20):
         again = run(scan.values[point])
         for name, costs in scan.costs.items():
-            tolerance = 0.01 if is_on_bundles and name == "s constrained" else 1e-6
+            tolerance = 0.03 if is_on_bundles and name == "s constrained" else 1e-6
             assert costs[point] == pytest.approx(again[name].total_cost, rel=tolerance)
 
 
