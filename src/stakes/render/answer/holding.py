@@ -64,16 +64,17 @@ def _while(words: Words, leeway: Leeway) -> str | None:
     if low is None and high is None:
         return None
     # Where nothing was seen to do better past an end, that end is only as far as the search went.
-    is_open_below = leeway.low is not None and not (leeway.below or leeway.retune_below) and high is not None
-    is_open_above = leeway.high is not None and not (leeway.above or leeway.retune_above)
+    is_open_below = low is None or (
+        leeway.low is not None and high is not None and not (leeway.below or leeway.retune_below)
+    )
+    is_open_above = high is None or (leeway.high is not None and not (leeway.above or leeway.retune_above))
     of_stated = " of what was stated" if leeway.multiplier else ""
-    is_down_open = low is None or is_open_below
     if low == high:
         reach, remarks = "as it is", []
-    elif is_down_open or high is None or is_open_above:
-        reach = f"at or below {high}{of_stated}" if is_down_open else f"at or above {low}{of_stated}"
-        far = low if is_down_open else high
-        remarks = [f"as {'little' if is_down_open else 'much'} as {far} is fine"] if far else []
+    elif is_open_below:
+        reach, remarks = f"at or below {high}{of_stated}", [f"as little as {low} is fine"] if low else []
+    elif is_open_above:
+        reach, remarks = f"at or above {low}{of_stated}", [f"as much as {high} is fine"] if high else []
     else:
         reach, remarks = f"between {low} and {high}{of_stated}", []
     sides = (("below", low, leeway.below), ("above", high, leeway.above))

@@ -91,10 +91,11 @@ def _against_runner_up(words: Words) -> str | None:
     if words.overruled or words.has_no_choice:  # The action's own sentences have said why nothing is saved.
         return None
     if (rival := runner_up(words, model_only=words.chosen.is_baseline)) is None:
-        other = "no rule on a model" if words.chosen.is_baseline else "no other choice"
-        if is_reference and not words.findings.models:  # The advice on the saved rule has said why it is set aside.
+        # Without a model to fit, the advice on the saved rule has said why that is set aside.
+        if not (is_reference and words.findings.models):
             return None
-        return f"nothing: {other} here keeps the constraints" if is_reference else None
+        other = "no rule on a model" if words.chosen.is_baseline else "no other choice"
+        return f"nothing: {other} here keeps the constraints"
     lead, other = lead_over(words, rival), "using " * words.chosen.is_baseline + words.called(rival)
     if not lead:
         return f"nothing: {other} {words.voice.either('costs', 'earns')} the same"
