@@ -129,12 +129,18 @@ def how_to_read(words: Words) -> str | None:
     notes = [_of_average_batch(words, how), _between(how)]
     if is_abridged(how):
         notes[1] = f'This is for just one {how.amounts[0]}. The whole table is below, under "The rule".'
-    if how.held:
-        held = series(f"{name} is {figure(value)}" for name, value in how.held.items())
-        notes.insert(0, f"This table is only for cases where {held}. For any other, ask the saved rule.")
+    notes.insert(0, only_for_held(how, "table"))
     if how.has_more_segments:
         notes.append(f"It has the {MOST_SEGMENTS} largest values of {how.by}, and the saved rule has all.")
     return " ".join(filter(None, notes)) or None
+
+
+def only_for_held(how: Instructions, shown_as: str) -> str | None:
+    """The warning for a table or a map of a rule that reads more amounts than the one that it varies."""
+    if not how.held:
+        return None
+    held = series(f"{name} is {figure(value)}" for name, value in how.held.items())
+    return f"This {shown_as} is only for cases where {held}. For any other, ask the saved rule."
 
 
 def _between(how: Instructions) -> str | None:

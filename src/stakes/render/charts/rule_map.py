@@ -11,7 +11,7 @@ from stakes.backends.table import Array
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, Instructions
 from stakes.core.words import series
-from stakes.render.answer.bands import average_batch
+from stakes.render.answer.bands import average_batch, only_for_held
 from stakes.render.answer.words import Words
 from stakes.render.charts.rule_grid import Axis, Panel, RuleGrid
 from stakes.render.charts.style import (
@@ -154,8 +154,8 @@ def _note(words: Words, how: Instructions, grid: RuleGrid) -> str:
         notes.append("The steps of the scale are uneven, so that small values can be told apart.")
     if len(grid.drawn_knock_outs) < len(how.decider.knock_outs) or (grid.drawn_knock_outs and not grid.shows_knock_out):
         notes.append(f"The map is for the cases that no {'other ' if grid.shows_knock_out else ''}knock-out decides.")
-    if how.held:
-        notes.append(f"It takes {series(f'{name} to be {figure(value)}' for name, value in how.held.items())}.")
+    if held := only_for_held(how, "map"):
+        notes.append(held)
     if grid.leaves_out_segments:
         notes.append(f"Only the {len(grid.panels)} largest values of {how.by} are shown.")
     if how.cuts_with_room:
