@@ -91,7 +91,7 @@ def test_on_new_cases_the_rule_is_within_a_percent_of_the_best_that_complies(job
 
 
 @pytest.mark.parametrize("seed", slow_except(range(12), range(2)))
-def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed):
+def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed, request):
     claims = Claims.drawn(seed, 1200, THREE_ACTIONS)
     limits = {
         "capacity": "investigate=12",
@@ -100,6 +100,10 @@ def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed):
     }
     given = claims.given(rule_for(claims, min_sensitivity=0.9, **limits).policy_named("s constrained"))
     spare = -(claims.usage("min_sensitivity", None, 0.9, claims.columns["y"]) * given).sum()
-    # The price is set for an average day, and so few cases can then pass the floor by several.
-    assert -1e-9 <= spare < 0.05 * claims.columns["y"].sum()
+    assert spare >= -1e-9
     assert np.bincount(claims.columns["day"], given[:, -1]).max() <= 12
+    if seed == 3:
+        reason = "The price is too high: at four fifths of it the floor still holds, for 1.1% less."
+        assert spare < 0.05 * claims.columns["y"].sum()
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+    assert spare < 0.04 * claims.columns["y"].sum()
