@@ -91,7 +91,7 @@ def test_on_new_cases_the_rule_is_within_a_percent_of_the_best_that_complies(job
 
 
 @pytest.mark.parametrize("seed", slow_except(range(12), range(2)))
-def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed, request):
+def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed):
     claims = Claims.drawn(seed, 1200, THREE_ACTIONS)
     limits = {
         "capacity": "investigate=12",
@@ -100,10 +100,5 @@ def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed, req
     }
     given = claims.given(rule_for(claims, min_sensitivity=0.9, **limits).policy_named("s constrained"))
     spare = -(claims.usage("min_sensitivity", None, 0.9, claims.columns["y"]) * given).sum()
-    assert spare >= -1e-9
+    assert -1e-9 <= spare < 1
     assert np.bincount(claims.columns["day"], given[:, -1]).max() <= 12
-    if seed == 3:
-        reason = "The price is too high: at four fifths of it the floor still holds, for 1.1% less."
-        assert spare < 0.05 * claims.columns["y"].sum()
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
-    assert spare < 0.04 * claims.columns["y"].sum()

@@ -157,6 +157,21 @@ def test_every_point_of_a_scan_costs_what_a_run_at_that_value_does(tally_mode, m
             assert costs[point] == pytest.approx(again[name].total_cost, rel=tolerance)
 
 
+@pytest.mark.slow
+def test_on_the_grid_of_a_large_table_a_scan_under_a_floor_is_close_to_a_new_run():
+    cases = simulated(3, 60_000)
+    cases["balance"] = cases["amount"] - 15
+
+    def run(loss, **more):
+        costs = Costs.binary(fp=1, fn="loss * balance / 30", parameters={"loss": loss})
+        return stakes.evaluate(cases, costs, actual="y", score="s", min_sensitivity=0.9, **more)
+
+    scan = run(6, vary="loss", retune=True).break_even
+    for point in (1, 9, 20):
+        again = run(scan.values[point])["s constrained"]
+        assert scan.costs["s constrained"][point] == pytest.approx(again.total_cost, rel=0.003)
+
+
 def test_a_very_wide_range_does_not_narrow_the_leeway_of_a_large_input():
     def low_end(low):
         result = graded({"value": 6, "low": low, "high": 9}, times=1000)

@@ -6,7 +6,7 @@ is put to the rows, and the search is run again with the difference between the 
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -34,6 +34,8 @@ _SLIGHT_WASTE, _REAL_WASTE = 3e-4, 1e-3
 # A price that is nudged aims inside the bound by this share of the correction, as the slope is not exact.
 _AIM_INSIDE = 0.25
 _HALVINGS = 12
+# A price that is bisected on the rows is found to within this share of itself.
+_PRICE_PRECISION = 0.005
 
 
 @record
@@ -52,6 +54,11 @@ class Prices:
     @property
     def are_kept(self) -> bool:
         return self.shortfall < MISSED
+
+    @property
+    def as_array(self) -> Array:
+        """(constraints,): the prices, in the order of the room."""
+        return np.array([float(self.values.get(each, 0)) for each in self.room.constraints])
 
 
 @record
@@ -115,7 +122,36 @@ class Solver:
             if not (self.bundles.is_exact or is_out_of_reach or (excess > 0)[prices == 0].any()) and misses < 4:
                 spare = (_AIM_INSIDE * np.abs(excess) + search.one_case(totals) / 2) * max(misses, 1) * ~search.in_batch
                 nudged = search.nudged(prices, excess + spare)
-        return self._excused(min(tried, key=lambda each: each[:2])[2], is_out_of_reach)
+        best = min(tried, key=lambda each: each[:2])[2]
+        # If no batch is ever full, the search has already found the least prices.
+        is_approximate = (outcome.prices * search.in_batch).any() or not np.allclose(best.gap, 0)
+        if self.bundles.is_exact and is_approximate and not best.shortfall:
+            best = self._bisected(search, best, [each for shortfall, _, each in tried if shortfall])
+        return self._excused(best, is_out_of_reach)
+
+    def _bisected(self, search: Search, kept: Prices, missed: Sequence[Prices]) -> Prices:
+        """Lower the prices for as long as the rows keep the constraints.
+
+        The search takes all batches as one, so in a small table it can pass a bound by several cases.
+        """
+        high = kept.as_array
+        below = (each.as_array for each in missed if (each.as_array <= high).all())
+        low = max(below, key=np.sum, default=np.zeros(len(high)))
+        for _ in range(_HALVINGS):
+            # Even with no room to spare, a lower price can keep the bound by the same last case.
+            to_gain = search.waste(high, kept.totals) + search.worth(high, search.one_case(kept.totals))
+            if to_gain <= _SLIGHT_WASTE or (high - low <= _PRICE_PRECISION * high).all():
+                break
+            prices = np.array([float(f"{price:.4g}") for price in (low + high) / 2])
+            # A price at its cap is that of passing the bound, as with overtime, and is not ours to lower.
+            prices = np.where(high < search.room.caps, prices, high)
+            totals = self._on_rows(search.room, self._priced(search.room, prices))
+            found = self._prices(search, search.at(prices), totals, kept.gap)
+            if found.shortfall:
+                low = prices
+            else:
+                high, kept = prices, found
+        return kept
 
     def _excused(self, found: Prices, is_out_of_reach: bool) -> Prices:
         """A rule with few checks is only costed and never used, so it may miss by the cases that more would mend."""

@@ -254,8 +254,11 @@ class Search:
 
     def waste(self, prices: Array, totals: Array) -> float:
         """About what the room that is left unused would save, beyond one case's worth, as a share of the `stake`."""
-        spare = np.maximum(-self.room.excess(totals, prices > 0) - self.one_case(totals), 0)
-        return float(prices @ (spare * ~self.in_batch)) / max(self.stake, tolerances.TINY)
+        return self.worth(prices, np.maximum(-self.room.excess(totals, prices > 0) - self.one_case(totals), 0))
+
+    def worth(self, prices: Array, usage: Array) -> float:
+        """About what so much more room would save, as a share of the `stake`."""
+        return float(prices @ (usage * ~self.in_batch)) / max(self.stake, tolerances.TINY)
 
     def one_case(self, totals: Array) -> Array:
         """(constraints,): about what one case uses."""
