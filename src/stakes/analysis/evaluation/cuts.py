@@ -9,6 +9,7 @@ import numpy as np
 
 from stakes.analysis.capacity.cutoffs import BEYOND
 from stakes.analysis.problem.problem import Problem
+from stakes.backends.numpy.case_grid import case_grid
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import limits, terms
@@ -18,7 +19,6 @@ from stakes.core.results import Cuts
 from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.rules import Bands, Score, SegmentBands
 from stakes.core.terms import Term
-from stakes.core.truth import label_number
 
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 _ENOUGH_AMOUNTS = 4
@@ -82,12 +82,8 @@ class CutFinder:
 
     def _decided(self, action: Term, segment: str | None, amounts: Sequence[float | None]) -> Array:
         """The position of the action, by amount and round score."""
-        size, label = len(amounts) * len(self._scores), 0.0 if segment is None else label_number(segment)
-        held = {**self.held, **{reading.term.value: label for reading in self.decider.rule.readings}}
-        cases = {name: np.full(size, value) for name, value in held.items()}
-        cases[self.score.column] = np.tile(self._scores, len(amounts))
-        if self.amounts:
-            cases[self.amounts[0]] = np.repeat(np.array(amounts, float), len(self._scores))
+        axes = {name: np.array(amounts, float) for name in self.amounts[:1]} | {self.score.column: self._scores}
+        cases = case_grid(self.decider.rule, segment, self.held, axes)
         return evaluate(action, cases).astype(np.intp).reshape(len(amounts), -1)
 
     @cached_property

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from stakes.backends.numpy.case_grid import case_grid
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.knock_outs import KnockOut
 from stakes.core.records import record
 from stakes.core.results import Cuts, Findings, Instructions
-from stakes.core.truth import label_number
 
 _SCORE_STEPS, _AMOUNT_STEPS, _STRIP_ROWS = 500, 300, 21
 _MOST_PANELS, _MOST_STRIPS = 5, 8
@@ -128,12 +128,9 @@ class RuleGrid:
         return np.tile(codes[bands], (_STRIP_ROWS, 1))
 
     def _decided(self, segment: str | None, amounts: Array) -> Array:
-        how, size = self.how, len(amounts) * _SCORE_STEPS
-        label = 0.0 if segment is None else label_number(segment)
-        held = {**how.held, **{reading.term.value: label for reading in how.decider.rule.readings}}
-        cases = {name: np.full(size, value) for name, value in held.items()}
-        cases[str(how.score)] = np.tile(self.scores.values(_SCORE_STEPS), len(amounts))
-        cases[how.amounts[0]] = np.repeat(amounts, _SCORE_STEPS)
+        how = self.how
+        axes = {how.amounts[0]: amounts, str(how.score): self.scores.values(_SCORE_STEPS)}
+        cases = case_grid(how.decider.rule, segment, how.held, axes)
         code = how.usual_action
         for rule in reversed(self.drawn_knock_outs):
             cases |= {reading.term.value: cases[reading.column] for reading in rule.truth.inputs}

@@ -1,0 +1,22 @@
+"""Made-up cases on a grid, to show what a rule does along its score and its amount."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from stakes.backends.table import Array
+from stakes.core.rules import Rule
+from stakes.core.truth import label_number
+
+
+def case_grid(
+    rule: Rule, segment: str | None, held: Mapping[str, float], axes: Mapping[str, Array]
+) -> dict[str, Array]:
+    """One case for each combination of the values of the `axes`, of which the last changes fastest.
+
+    All are in the same segment, and have the `held` values in the other columns.
+    """
+    points = {name: x.ravel() for name, x in zip(axes, np.meshgrid(*axes.values(), indexing="ij"), strict=True)}
+    size, label = len(next(iter(points.values()))), 0.0 if segment is None else label_number(segment)
+    fixed = {**held, **{reading.term.value: label for reading in rule.readings}}
+    return {name: np.full(size, value) for name, value in fixed.items()} | points
