@@ -231,3 +231,9 @@ def test_a_case_can_be_tried_beside_the_map_of_the_rule(user, cases):
         user.enter({"new_model of the case": score, "amount of the case": 2000})
         assert user.text(".try-case-result b") == f"Decision: {wanted}"
         assert policy.decide_one({"new_model": score, "amount": 2000}) == wanted
+    # The file has decimal points. An amount of 2 would be passed.
+    user.enter({"amount of the case": "2,000"})
+    assert user.text(".try-case-result b") == "Decision: flag"
+    assert "Read as 2000, not 2, going by the numbers of claims.csv." in user.text(".try-case")
+    user.enter({"amount of the case": "50.000"})
+    assert "Could be 50000 or 50." in user.text(".try-case")

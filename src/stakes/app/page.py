@@ -15,6 +15,7 @@ from stakes.app.inputs.choice import CHOOSE
 from stakes.app.inputs.costs_file import COSTS_FILE, PREFIX
 from stakes.app.inputs.folder import UPLOAD_BYTES
 from stakes.app.inputs.remarks import Remarks
+from stakes.app.inputs.typed_numbers import Numbers
 from stakes.app.inputs.whole import CUTOFF, OPTIONS
 from stakes.app.inputs.wording import IN_PLACE_OF, label_of
 from stakes.app.outputs.answer import Answered
@@ -83,7 +84,7 @@ def _context(session: Session) -> dict[str, Any]:
     problems = dict(remarks.problems)
     if inputs and session.error:
         problems[inputs.place_of(session.error)] = session.error.template
-    places = inputs.places if inputs else {}
+    places, numbers = (inputs.places, inputs.numbers) if inputs else ({}, Numbers())
     said = {place: worded(template, places) for place, template in problems.items()}
     notices = {place: worded(text, _places_for(place, session, takeaway)) for place, text in session.notices.items()}
     if session.tried and session.tried[0] == session.trial and isinstance(failure := session.tried[1], StakesError):
@@ -99,6 +100,9 @@ def _context(session: Session) -> dict[str, Any]:
         "readings": remarks.readings,
         "answered": session.answered,
         "opening": session.answered and _opening(session.answered),
+        "case": session.answered and session.answered.case(numbers),
+        # The browser keeps a box that has the same id, so another notation needs another id.
+        "case_marks": "".join("p" if mark == "." else "c" for mark in numbers.proofs),
         "tried": _tried(session),
         "rules": session.answered and rule_menu(session.answered, session.form),
         "has_choice": bool(inputs and inputs.cases and session.form[CHOOSE]),

@@ -1,13 +1,15 @@
 """Typing a cost, key by key, in Chromium and in Firefox."""
 
 import random
+import re
 
 import pytest
 from render import firefox
 from render.browsing import box, enter, totals
 
 import stakes
-from stakes import Costs
+from stakes import Costs, StakesError
+from stakes.app.inputs.typed_numbers import Numbers
 from stakes.io.reading import notation
 
 FP = "Cost of a false alarm"
@@ -38,7 +40,8 @@ READ = {
     "(40)": ("Read as -40.", "-2,800"),
     "\u221240": ("Read as -40.", "-2,800"),
     "1e3": ("Read as 1000.", "101,200"),
-    "1.250": ("Read as 1.25, not 1250.", "1,325"),
+    "1.125": ("Read as 1.125, not 1125, going by the figures on this page.", "1,312.50"),
+    "1,250": ("Read as 1250, not 1.25, going by the figures on this page.", "126,200"),
     "1 250": ("Read as 1250.", "126,200"),
     "1,250.50": ("Read as 1250.5.", "126,250"),
     "1.250,50": ("Read as 1250.5.", "126,250"),
@@ -48,7 +51,8 @@ READ = {
     "40 EUR": ("Read as 40.", "5,200"),
 }
 REFUSED = {
-    "1,250": "Could be 1250 or 1.25.",
+    "1.250": "Could be 1250 or 1.25.",
+    "50.000": "Could be 50000 or 50.",
     "1.2k": "Not a number.",
     "1.2.3": "Not a number.",
     "12 50": "Not a number.",
@@ -142,21 +146,26 @@ def test_the_wheel_does_not_change_a_cost(panel, results):
     assert box(page, FP).input_value() == "30"
 
 
-def test_the_page_reads_a_number_as_a_file_is_read(panel, results):
+@pytest.mark.parametrize("marks", ["", ".", ",", ".,"])
+def test_the_page_reads_a_number_as_the_app_does(panel, results, marks):
+    numbers = Numbers(dict.fromkeys(marks, "the file"))
     pieces = ["1", "12", "250", "000", "0", "5", ",", ",", ".", ".", " ", "'", "-", "%", "(", ")", "e", "$", "Fr."]
     draw = random.Random(0)
     texts = sorted({"".join(draw.choices(pieces, k=draw.randint(1, 6))).strip() for _ in range(20_000)} - {""})
 
     def expected(text):
-        values = [notation.exact_value(text, mark) for mark in notation.marks_that_fit(text)]
-        doubtful = len(set(values)) > 1 and "," in text
-        if not values or doubtful or (values[0] and not 10**-49 < abs(values[0]) < 10**50):
+        values = {notation.exact_value(text, mark) for mark in notation.marks_that_fit(text)}
+        if not values:
             return None
-        return f"{values[0].numerator}/{values[0].denominator}"
+        try:  # The app has a box of its own for the currency.
+            value = values.pop() if len(values) == 1 else numbers.read(re.sub(r"\$|Fr\.", "", text).strip()).value
+        except StakesError:
+            return None
+        return None if value and not 10**-49 < abs(value) < 10**50 else f"{value.numerator}/{value.denominator}"
 
-    script = """(texts) => texts.map((text) => readNumber(text, data.notation, null).number)
+    script = """([texts, proofs]) => texts.map((text) => readNumber(text, { ...data.notation, proofs }, null).number)
       .map((number) => number && `${number.top}/${number.bottom}`)"""
-    read = dict(zip(texts, panel(results("counts")).evaluate(script, texts), strict=True))
+    read = dict(zip(texts, panel(results("counts")).evaluate(script, [texts, numbers.proofs]), strict=True))
     assert read == {text: expected(text) for text in texts}
     assert sum(map(bool, read.values())) > 1000
 

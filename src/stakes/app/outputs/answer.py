@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from stakes.api.result import Result
 from stakes.app.inputs.job import Job
+from stakes.app.inputs.typed_numbers import Numbers
 from stakes.app.outputs.curve import Curve
 from stakes.core.records import record
 from stakes.core.results import Findings
@@ -33,6 +34,7 @@ class Answered:
     job: Job
     result: Result
     key: str = field(default_factory=lambda: token_hex(8))
+    _cases: dict[object, Markup | None] = field(default_factory=dict, compare=False)
 
     @cached_property
     def plain(self) -> Findings:
@@ -46,10 +48,12 @@ class Answered:
     def opening(self) -> Answer:
         return answer(self.plain)
 
-    @cached_property
-    def case(self) -> Markup | None:
-        """The box "Try a case"."""
-        return try_a_case(self.plain)
+    def case(self, numbers: Numbers) -> Markup | None:
+        """The box "Try a case", which reads a number as the page's other boxes do."""
+        key = tuple(numbers.proofs.items())
+        if key not in self._cases:
+            self._cases[key] = try_a_case(self.plain, numbers.proofs)
+        return self._cases[key]
 
     @cached_property
     def curve(self) -> Curve | None:

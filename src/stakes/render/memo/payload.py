@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -103,8 +103,11 @@ def _input(entry: Input) -> dict[str, Any]:
     }
 
 
-def number_notation(unit: str | None) -> dict[str, Any]:
-    """The patterns that read a number in a file, so that the page takes the same forms. No unit allows any sign."""
+def number_notation(unit: str | None, proofs: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """The patterns that read a number in a file, so that the page takes the same forms. No unit allows any sign.
+
+    `proofs` has, by decimal mark, what shows that it is in use. By default that is how the page itself writes numbers.
+    """
     signs = next((sorted(same) for same in _SAME_CURRENCY if unit in same), [unit]) if unit else None
     return {
         "number": notation.NUMBER,
@@ -113,6 +116,7 @@ def number_notation(unit: str | None) -> dict[str, Any]:
         "negative": notation.NEGATIVE,
         "currency": notation.CURRENCY,
         "signs": signs,
+        "proofs": {".": "the figures on this page"} if proofs is None else proofs,
         "largest": plain(limits.MAGNITUDE),
     }
 

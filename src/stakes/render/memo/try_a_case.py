@@ -5,6 +5,7 @@ markup has no ids and no script, and holds the saved rule's own terms, which the
 """
 
 import json
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -32,14 +33,16 @@ _MOST_CHARACTERS = 300_000
 _TOO_LARGE = Markup('<p class="note">This rule is too large to try on a page. Save it, and use "stakes apply".</p>')
 
 
-def try_a_case(findings: Findings) -> Markup | None:
-    """None unless the described rule can be saved, and reads something about a case."""
+def try_a_case(findings: Findings, proofs: Mapping[str, str] | None = None) -> Markup | None:
+    """None unless the described rule can be saved, and reads something about a case.
+
+    `proofs` settles the decimal mark, as in `number_notation`.
+    """
     spec, how = findings.described_spec, findings.instructions
     if spec is None or how is None or not (fields := fields_of(spec)):
         return None
-    rule = json.dumps(
-        _document(Words(in_plain_words(findings)), spec, how, fields), separators=(",", ":"), allow_nan=False
-    )
+    document = _document(Words(in_plain_words(findings)), spec, how, fields)
+    rule = json.dumps(document | {"notation": number_notation(None, proofs)}, separators=(",", ":"), allow_nan=False)
     markup = _template().render(fields=fields, rule=rule)
     return Markup(markup) if len(markup) <= _MOST_CHARACTERS else _TOO_LARGE
 
@@ -68,7 +71,6 @@ def _document(words: Words, spec: PolicySpec, how: Instructions, fields: list[Fi
     on_overtime = {name for queue in how.queues if queue.overtime is not None for name in queue.actions}
     return {
         "fields": [_field(field, how) for field in fields],
-        "notation": number_notation(None),
         "missing": sorted(MISSING),
         "missingNumber": sorted(MISSING_NUMBER),
         "actions": [

@@ -32,11 +32,22 @@ function readNumber(text, notation, signs) {
   if (number.abs().compare(largest) > 0) return refused("Too large.");
   if (number.top && number.abs().times(largest).compare(ONE) < 0) return refused("Too near to zero.");
 
+  if (byPoint && byComma && byPoint.compare(byComma)) return settled(text, { ".": byPoint, ",": byComma }, notation.proofs);
   const shown = inDigits(number);
-  if (byPoint && byComma && byPoint.compare(byComma)) {
-    // As on the command line, the point of 1.250 marks decimals and 1,250 is no number.
-    if (text.includes(",")) return { ...refused(`Could be ${shown} or ${inDigits(byComma)}. Type one of those.`), isDoubtful: true };
-    return { number, echo: `Read as ${shown}, not ${inDigits(byComma)}.` };
-  }
   return { number, echo: text === shown ? "" : `Read as ${shown}.` };
+}
+
+// A text such as 1,200, which is another number with each decimal mark. As stakes.app.inputs.typed_numbers does, it is
+// read only if just one mark is known to be in use. `proofs` has, by mark, what shows that.
+function settled(text, values, proofs) {
+  const asTyped = (number) => (text.includes("%") ? `${inDigits(number.times(new Exact(100n)))}%` : inDigits(number));
+  const [small, large] = Object.values(values).sort((a, b) => a.abs().compare(b.abs())).map(asTyped);
+  const [mark, otherMark] = Object.keys(proofs);
+  // Few people would type 50.000 for fifty.
+  if (!mark || otherMark || (mark === "." && /\.[0-9]{2}0/.test(text))) {
+    const unmistakable = small.replace(/\.[0-9]{3}(?![0-9])/, "$&0");
+    return { number: null, isDoubtful: true, refusal: `Could be ${large} or ${small}. Type ${large} or ${unmistakable}.` };
+  }
+  const other = text.includes(mark) ? large : small;
+  return { number: values[mark], echo: `Read as ${inDigits(values[mark])}, not ${other}, going by ${proofs[mark]}.` };
 }
