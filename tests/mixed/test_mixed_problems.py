@@ -86,6 +86,7 @@ def test_every_output_gives_the_same_figures_and_a_rule_that_keeps_its_promise(s
     for sentence in sentences_of(memo):
         assert squeezed(sentence) in squeezed(page)
         assert squeezed(before_the_costs(sentence)) in squeezed(printed.out)
+    check_the_rivals(memo)
     check_the_app(shell, problem, line, memo, described)
 
     batches = [loans(10**6 + seed * FRESH_FILES + x) for x in range(FRESH_FILES)]
@@ -117,6 +118,15 @@ def rerun_as_printed(shell, memo, page):
     document = shell.json(re.sub(r" --report \S+", "", command))
     assert json.loads(Path("rule.json").read_text()) == saved
     return document
+
+
+def check_the_rivals(memo):
+    """Each choice that "Sure?" puts in quotes has a row in the table."""
+    answer = answer_of(memo).lower()
+    for line in re.findall(r"^- \*\*sure\?.*", answer, re.MULTILINE):
+        assert [
+            name for name in re.findall(r'"(.*?)"', line) if not re.search(rf"\| \W*{re.escape(name)}", answer)
+        ] == []
 
 
 def check_the_app(shell, problem, line, memo, described):

@@ -1,5 +1,6 @@
 """Sections that set the policies side by side."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from stakes.core.constraints import FLOORS
@@ -321,13 +322,14 @@ def swaps_section(findings: Findings) -> Section | None:
         return None
     voice, swaps = Voice(findings.costs), policy.swaps
     changed, right = sum(swap.count for swap in swaps), sum(swap.count for swap in swaps if swap.saving > 0)
-    total = voice.money(sum(swap.saving for swap in swaps))
+    total = math.fsum(swap.saving for swap in swaps)
+    outcome = f"{voice.saving if total >= 0 else 'loss'} of {voice.money(abs(total))}"
     largest = sorted(swaps, key=lambda swap: -abs(float(swap.saving)))[:_MOST_SWAPS]
     rows = [[x.from_, x.to, x.actual, figure(x.count), amount(x.saving)] for x in swaps if x in largest]
     text = (
         f'On the judged cases, from "{policy.swaps_against}" to "{policy.name}", '
         f"{counted(changed, 'decision')} "
-        f"{'changes' if changed == 1 else 'change'}, {figure(right)} of them rightly, for a {voice.saving} of {total}."
+        f"{'changes' if changed == 1 else 'change'}, {figure(right)} of them rightly, for a {outcome}."
     )
     text += f" The {_MOST_SWAPS} largest kinds:" if len(swaps) > _MOST_SWAPS else ""
     return Section("Swaps", [text, TextTable(["From", "To", "Actual", "Cases", voice.saving.capitalize()], rows, 3)])

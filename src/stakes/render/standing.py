@@ -33,12 +33,16 @@ def same_cases(findings: Findings) -> bool:
 def winner_label(findings: Findings) -> str:
     """What the cheapest of the shortlist is called, under any costs."""
     shortlist = [policy for policy in findings.policies if policy.shortlisted]
-    is_among_all = len(shortlist) == sum(policy.eligible for policy in findings.policies)
-    label = Voice(findings.costs).either("Cheapest", "Most profitable") if is_among_all else "Best choice"
+    left_out = [policy for policy in findings.policies if not (policy.shortlisted or policy.is_hindsight)]
+    is_set_aside = bool(findings.floors and not findings.floors.enforced)
+    is_within = not is_set_aside and all(policy.meets_floors for policy in shortlist)
+    # One that was left out may be cheaper, so the label must say why it does not count, or claim less.
+    is_cheapest = all(is_within and policy.meets_floors is False for policy in left_out)
+    label = Voice(findings.costs).either("Cheapest", "Most profitable") if is_cheapest else "Best choice"
     demands = "targets" if policies.has_targets(findings) else "floors"
-    if findings.floors and not findings.floors.enforced:
+    if is_set_aside:
         return f"{label}, with the {demands} set aside"
-    return f"{label} within the {demands}" if all(policy.meets_floors for policy in shortlist) else label
+    return f"{label} within the {demands}" if is_within else label
 
 
 def barred(findings: Findings, policy: PolicyResult) -> str | None:

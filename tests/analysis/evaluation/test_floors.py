@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import openpyxl
 import pytest
 
 import stakes
@@ -37,6 +38,14 @@ def test_a_miss_within_chance_is_stated_and_the_rule_stays(tmp_path):
     result.report(tmp_path / "m.html")
     for text in (words(result), (tmp_path / "m.html").read_text()):
         assert "keeps the floors" not in text and "keep the floors" not in text
+
+
+def test_the_workbook_marks_a_miss_within_chance(tmp_path):
+    split(85, 15).report(tmp_path / "m.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "m.xlsx", data_only=True)["Answer"]
+    # "Pass every case" is cheaper, at 100 against 215, so the winner is not called the cheapest.
+    assert sheet["A1"].value == "Best choice: s (narrowly misses the minimum)"
+    assert sheet["A5"].value == "s (narrowly misses the minimum)"
 
 
 def test_a_miss_beyond_chance_rules_it_out():

@@ -111,5 +111,41 @@ def test_a_rule_without_the_model_is_not_offered_as_if_the_model_had_been_tried(
     shell.run(f"{LINE} --max-share flag=40% --in-sample --save rule.json")
     shell.write("later.csv", GRADES.replace("0.1,120", "0.1,20"))
     words = shell.run("evaluate later.csv --frequency n --policy rule.json").words
-    assert "it misses the target." in words and "with the score's column too. Until then" in words
+    assert (
+        "it misses the target, though the change would cost 115 EUR on 100 cases." in words
+        and "with the score's column too. Until then" in words
+    )
     assert "no rule on a model" not in words
+
+
+def test_a_lead_over_a_saved_rule_that_could_be_luck_says_which_rule_the_answer_is_of(shell):
+    # The saved rule on s again costs 55. One on t has as many misses and one false alarm fewer, among other cases.
+    shell.run(f"{LINE} --in-sample --save rule.json")
+    rows = "1,0.5,0.9,40\n1,0.5,0.1,5\n1,0.1,0.9,5\n0,0.5,0.9,14\n0,0.5,0.1,16\n0,0.1,0.9,15\n0,0.1,0.1,105\n"
+    shell.write("later.csv", f"y,s,t,n\n{rows}")
+    words = shell.run("evaluate later.csv --frequency n --policy rule.json --score t").words
+    assert "could be luck, so either will do. The rest of this answer, and any policy file from this run, is" in words
+    assert "Flag when t is" in words and "Keep it" not in words
+
+
+def test_a_middle_action_is_not_said_to_catch(shell):
+    costs = "cost.pay = { 1 = 10, 0 = 0 }\ncost.call = { 1 = 6, 0 = 0.5 }\ncost.stop = { 1 = 0, 0 = 6 }"
+    shell.write("costs.toml", costs)
+    words = shell.run("evaluate grades.csv --actual y --score s --frequency n --costs costs.toml --in-sample").words
+    # Of 50 positives, the 30 at 0.9 are stopped and the 15 at 0.5 are called.
+    assert 'Of all positive cases, 30% get "call" and 60% get "stop"' in words
+    assert "caught" not in words and "catch" not in words
+
+
+def test_the_cost_curve_is_set_against_what_the_saving_is(shell):
+    shell.run(f"{LINE} --threshold 0.7 --current 0.7 --in-sample --report memo.html")
+    # 55 and 105 on 200 cases. To flag them all would cost 150.
+    assert "costs 0.275 EUR a case, against 0.525 for s, cut at 0.7" in Path("memo.html").read_text()
+
+
+def test_a_model_is_measured_at_the_rule_that_stands_for_it(shell):
+    # At 0.5, u flags five positives and nothing else. Its cheapest rule flags 45 positives and 60 negatives.
+    rows = "1,0.9,0.9,5\n1,0.9,0.3,40\n0,0.9,0.3,30\n0,0.1,0.3,30\n1,0.1,0.01,5\n0,0.1,0.01,90\n"
+    shell.write("two.csv", f"y,s,u,n\n{rows}")
+    found = shell.json("evaluate two.csv --actual y --score s --score u --frequency n --fp 1 --fn 5 --in-sample")
+    assert found["favoured_by"]["precision"] == found["favoured_by"]["specificity"] == ["s"]

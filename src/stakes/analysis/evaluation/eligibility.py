@@ -107,6 +107,6 @@ def _over_on_average(scoring: Scoring, position: int, limit: Limit) -> Caveat:
     )
     return Caveat(
         "over-capacity",
-        f"{candidate.name} needs {used} of a limit of {room} to {limit.subject} on average. It is costed as it "
+        f"{candidate.name} needs {used} on average to {limit.subject}, where the limit is {room}. It is costed as it "
         "decides, and cannot be recommended.",
     )

@@ -13,8 +13,12 @@ _MOST_CELLS = 4
 
 
 def favoured_by(policies: Sequence[PolicyResult], ranked_by: str) -> dict[str, tuple[str, ...]]:
-    """The models that lead on each measure. A measure that some model lacks favours none."""
-    contenders = {policy.name: policy for policy in policies if policy.model is not None}
+    """The models that lead on each measure. A measure that some model lacks favours none.
+
+    A model is measured at the rules that stand for it. Another of its rules could lead by flagging almost nobody.
+    """
+    standing_for = {policy.model for policy in policies if policy.shortlisted}
+    contenders = {x.name: x for x in policies if x.model is not None and (x.shortlisted or x.model not in standing_for)}
     models = {policy.model for policy in contenders.values()}
 
     def leaders(losses: dict[str, Number | None]) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from stakes.core.results import PolicyResult
 from stakes.core.words import series
 from stakes.render.answer.choices import row_label
 from stakes.render.answer.words import Words
+from stakes.render.answer.worth import with_flaw
 from stakes.render.policies import ranked
 
 _CUTOFF_DIGITS = 6
@@ -21,7 +22,7 @@ def rule_menu(answered: Answered, form: Form) -> Box | None:
     if not (answered.result.specs and findings.recommended):
         return None
     words, best = Words(findings), findings[findings.recommended]
-    choices = [Choice("", _entry(words, best, best.name), "Recommended")]
+    choices = [Choice("", _entry(words, best, with_flaw(findings, best)), "Recommended")]
     for policy in ranked(findings):
         name = policy.name_in_programs or policy.name
         if name == chosen or (name in answered.result.specs and policy is not best):

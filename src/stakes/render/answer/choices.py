@@ -1,7 +1,7 @@
 """The choices side by side: one row for each model, beside today's policy, the usual cut and the baselines."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from stakes.core.numbers import Number, fixed, percent
 from stakes.core.results import NO_SCORE, Findings, PolicyResult
@@ -9,10 +9,11 @@ from stakes.core.results.names import common_rule
 from stakes.core.words import series
 from stakes.render.answer.constraints import filled
 from stakes.render.answer.words import CENTS_BELOW, Words, capital, share
-from stakes.render.answer.worth import breach, misses, saving_of
+from stakes.render.answer.worth import contested_leads, faults, flaw, saving_of
 from stakes.render.document import TextTable, span, without_empty_columns
 from stakes.render.policies import demands, has_targets, limit_noun, ranked, winners
 
+MOST_NAMED = 3
 _MOST_BASELINES = 3
 _MOST_TARGETS = 3
 _MOST_PLACES = 12
@@ -49,6 +50,10 @@ def shown_policies(words: Words) -> list[PolicyResult]:
         kinds = ("segmented", common_rule(findings.policies))
         wanted.update(x.name for x in fitted if x.rule in kinds and x.model == next(iter(leading)))
     wanted.update(x.name for x in fitted if x.rule == "most-likely" and x.model == next(iter(leading)))
+    # Those that "Sure?" names as too close to call.
+    doubts = [lead.against for lead in contested_leads(words) if not lead.established]
+    if findings.reference not in doubts and not words.overruled:
+        wanted.update(doubts[:MOST_NAMED])
     return sorted((x for x in policies if x.name in wanted), key=lambda x: x is not chosen)
 
 
@@ -85,7 +90,7 @@ def aligned(figures: Sequence[Number | None], sign: Number = 1) -> list[str]:
 
 def row_label(findings: Findings, policy: PolicyResult) -> str:
     name = capital(policy.name) if policy.is_baseline or policy.name == "today's policy" else policy.name
-    why = breach(findings, policy) or (misses(findings, policy) if policy.meets_floors is False else None)
+    why = (flaw(findings, policy) or "").removeprefix("is ")
     if policy.name == findings.recommended != findings.described:
         why = ", ".join(filter(None, ["recommended", why]))
     return f"{name} ({why})" if why else name
@@ -107,7 +112,8 @@ def _work_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[
     else:
         actions = how.order[1:] if how and len(how.order) == 3 else ()
         columns = {words.verb(a): [share(x.action_shares[a]) for x in policies] for a in actions}
-    return columns | {f"{words.outcome or 'positives'} caught": [share(x.metrics.sensitivity) for x in policies]}
+    reached = "caught" if len(findings.costs.actions) == 2 else "acted on"
+    return columns | {f"{words.outcome or 'positives'} {reached}": [share(x.metrics.sensitivity) for x in policies]}
 
 
 def _target_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[str]]:
@@ -157,8 +163,8 @@ def against_recommended(words: Words) -> str | None:
         if chosen.within_capacity is False:
             doubt = f", but only with room that the {limit_noun(findings)} does not give"
         gap = f"Here it {better} {words.scale.words} than that{doubt}."
-    faults = list(_faults(findings, chosen))
-    sentences = [gap, f"It {series(faults)}." if faults else None, _kept_to_the_limit(words)]
+    broken = faults(findings, chosen)
+    sentences = [gap, f"It {series(broken)}." if broken else None, _kept_to_the_limit(words)]
     return f"in place of the recommended rule, {words.called(best)}. {' '.join(filter(None, sentences))}"
 
 
@@ -177,14 +183,3 @@ def _kept_to_the_limit(words: Words) -> str | None:
         f"Turning late arrivals away would make it {words.scaled(loss)} worse{size}, though the recommended rule may "
         "lose some that way too."
     )
-
-
-def _faults(findings: Findings, policy: PolicyResult) -> Iterator[str]:
-    if policy.within_capacity is False:
-        yield f"exceeds the {limit_noun(findings)}"
-    if policy.obeys_knock_outs is False:
-        yield "breaks the knock-outs"
-    if policy.missed_floors:
-        yield misses(findings, policy)
-    elif not policy.eligible and policy.within_capacity is not False and policy.obeys_knock_outs is not False:
-        yield f"is not sure enough to meet the {demands(findings)}"

@@ -17,7 +17,7 @@ def holds(words: Words) -> list[str]:
         return []
     if all(leeway.low is not None and leeway.low == leeway.high for leeway in leeways):
         if not any(leeway.below or leeway.above for leeway in leeways):
-            return [f"barely: even at the {noun}s as stated, a new rule did a little better on these cases"]
+            return [f"no range can be given: even at the {noun}s as stated, a new rule did a little better here"]
         return [f"only at the {noun}s as stated: any change can tip it"]
     limited = (_while(words, leeway) for leeway in leeways if not _has_no_known_limit(leeway))
     lines = list(filter(None, limited))[:_MOST_COSTS]

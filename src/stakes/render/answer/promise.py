@@ -13,6 +13,7 @@ _MOST_OF_IT, _FAR_BEYOND = 0.7, 1.5
 _UNCHECKED = (
     "It was set for a minimum, a target or a limit, which is not checked here: if that still applies, state it again."
 )
+_OF_THE_OTHER = "The rest of this answer, and any policy file from this run, is for the other rule."
 
 
 def promises(findings: Findings) -> list[Drift]:
@@ -40,7 +41,7 @@ def promise_sentences(words: Words) -> Iterator[str]:
         apart = {"pay": words.findings.staffing, "the fixed cost": words.findings[row.policy].fixed_cost}
         if left_out := [name for name, is_paid in apart.items() if is_paid]:
             each += f" before {series(left_out)}"
-        chance = ", which is within chance" * (row.held and row.gap > 0)
+        chance = ", which is within chance" if row.held and row.gap > 0 else ""
         yield f"{verdict}: it {each}, against {voice.value(row.promised)} promised{chance}."
         if not row.held:
             yield from _cause(words, row)
@@ -109,14 +110,17 @@ def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
     lead = next((lead for lead in words.findings.differences if lead.against == old.name), None)
     if row.held and old.eligible and lead and not lead.established:
         if lead.same_decisions or not lead.total:
-            return "Keep it: the best rule for these cases, below, does no better."
-        return "There is no need to replace it: the rule below did better on these cases, but that could be luck."
+            return f"The best other rule does no better, so either will do. {_OF_THE_OTHER}"
+        return f"Another rule did better on these cases, but that could be luck, so either will do. {_OF_THE_OTHER}"
     gain = (words.scale.cost(old) or 0) - (words.scale.cost(words.chosen) or 0)
     why = f": that would {words.voice.save} {words.scaled(gain)}" if gain > 0 else ""
     if why and lead and not lead.established:
         why += ", though that could be luck"
     if fault := breach(words.findings, old):
-        why = f": it misses the {demands(words.findings)}" if fault == misses(words.findings, old) else f": it {fault}"
+        is_a_miss = old.meets_floors is False and fault == misses(words.findings, old)
+        why = f": it misses the {demands(words.findings)}" if is_a_miss else f": it {fault}"
+        if gain < 0:
+            why += f", though the change would {words.voice.either('cost', 'give up')} {words.scaled(-gain)}"
     text = f"{'Even so, replace' if row.held else 'Replace'} it{why}."
     if afresh := _afresh(words, row):
         text += f"{afresh} Until then, the best choice here is the one below."

@@ -4,11 +4,11 @@ from stakes.core.numbers import figure
 from stakes.core.results import Difference, PolicyResult
 from stakes.core.words import series
 from stakes.render.answer.caveats import voids_the_figures
+from stakes.render.answer.choices import MOST_NAMED, shown_policies
 from stakes.render.answer.words import Words
-from stakes.render.answer.worth import lead_over, runner_up, saving_of
+from stakes.render.answer.worth import contested_leads, lead_over, runner_up, saving_of
 from stakes.render.policies import cases_within_reach, limit_noun
 
-_MOST_NAMED = 3
 _CONFIDENCE = "with 95% confidence"
 
 
@@ -26,10 +26,17 @@ def sure(words: Words) -> str | None:
     if words.chosen.basis == "in-sample" and words.chosen.tuning:
         return "No. The rule was set on the very cases that judge it, which flatters it."
     verdict = _of_the_saving(words) if words.overruled else _from_cases(words)
+    return f"{verdict} That is if no late arrival is turned away." if verdict and _rests_on_room(words) else verdict
+
+
+def _rests_on_room(words: Words) -> bool:
+    """Whether a lead is called sure that counts on places for cases that arrive when a batch is full."""
     realtime = words.findings.realtime
-    if verdict and verdict.startswith("Yes") and realtime and realtime.turned_away_cost is not None:
-        return verdict + " That is if no late arrival is turned away." * any(x.groups_over for x in realtime.overflows)
-    return verdict
+    if realtime is None or realtime.turned_away_cost is None or not any(x.groups_over for x in realtime.overflows):
+        return False
+    leads = contested_leads(words)
+    of_saving = [lead for lead in leads if lead.against == words.findings.reference]
+    return any(lead.established for lead in (of_saving if of_saving or words.overruled else leads))
 
 
 def _of_the_saving(words: Words) -> str | None:
@@ -48,11 +55,10 @@ def _of_the_saving(words: Words) -> str | None:
 
 def _from_cases(words: Words) -> str | None:
     findings, reference = words.findings, words.findings.reference
-    leads = [lead for lead in findings.differences if _counts(words, lead)]
-    leads.sort(key=lambda lead: lead_over(words, findings[lead.against]))
+    leads, shown = contested_leads(words), {policy.name for policy in shown_policies(words)}
     saving = next((lead for lead in leads if lead.against == reference), None)
     doubts = [lead for lead in leads if not lead.established]
-    beaten = [lead.against for lead in leads if lead.established and lead is not saving]
+    beaten = [lead.against for lead in leads if lead.established and lead is not saving and lead.against in shown]
     # That it beats the other baselines goes without saying.
     named = [name for name in beaten if findings[name].model] or ([] if saving else beaten)
 
@@ -75,12 +81,6 @@ def _from_cases(words: Words) -> str | None:
     return f"{opening}: choosing {other} instead is unlikely to lose more than {loss}."
 
 
-def _counts(words: Words, lead: Difference) -> bool:
-    """Over a policy that could have been chosen, or over the reference if a saving against that is claimed."""
-    rival = words.findings[lead.against]
-    return not lead.same_decisions and (rival.shortlisted or (rival is words.reference and lead_over(words, rival) > 0))
-
-
 def _more_cases(words: Words, lead: Difference) -> str:
     needed = cases_within_reach(words.findings, lead)
     return f" Judging about {figure(needed)} cases would settle it." if needed else ""
@@ -97,7 +97,7 @@ def _same_decisions(words: Words) -> str | None:
 
 
 def _few(words: Words, names: list[str]) -> str:
-    shown = [words.called(name) for name in names[: _MOST_NAMED - (len(names) > _MOST_NAMED)]]
+    shown = [words.called(name) for name in names[: MOST_NAMED - (len(names) > MOST_NAMED)]]
     return series(shown + [f"{len(names) - len(shown)} others"] * (len(names) > len(shown)))
 
 

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from stakes.core.numbers import Number, amount
-from stakes.core.results import NO_SCORE, Findings, PolicyResult, Saving
+from stakes.core.results import NO_SCORE, Difference, Findings, PolicyResult, Saving
 from stakes.core.words import series
 from stakes.render.answer.words import Words, count, share
 from stakes.render.document import span
@@ -16,21 +16,39 @@ def saving_of(policy: PolicyResult, against: str | None) -> Saving | None:
     return next((saving for saving in policy.savings if saving.against == against), None)
 
 
+def faults(findings: Findings, policy: PolicyResult) -> list[str]:
+    """Each constraint that the policy does not keep, as what can follow "it". A narrow miss is one too."""
+    found = []
+    if policy.within_capacity is False:
+        found.append(f"exceeds the {limit_noun(findings)}")
+    if policy.obeys_knock_outs is False:
+        found.append("breaks the knock-outs")
+    if policy.meets_floors is False or not (policy.eligible or found):
+        found.append(misses(findings, policy))
+    return found
+
+
 def breach(findings: Findings, policy: PolicyResult) -> str | None:
     """Why a policy cannot be chosen, whatever it costs."""
-    if policy.within_capacity is False and not policy.eligible:
-        return f"exceeds the {limit_noun(findings)}"
-    if policy.obeys_knock_outs is False:
-        return "breaks the knock-outs"
-    return None if policy.eligible else misses(findings, policy)
+    return None if policy.eligible else faults(findings, policy)[0]
+
+
+def flaw(findings: Findings, policy: PolicyResult) -> str | None:
+    """What stands beside a policy's name: its `breach`, or else a miss that was excused."""
+    return breach(findings, policy) or (misses(findings, policy) if policy.meets_floors is False else None)
+
+
+def with_flaw(findings: Findings, policy: PolicyResult) -> str:
+    return f"{policy.name} ({why})" if (why := flaw(findings, policy)) else policy.name
 
 
 def misses(findings: Findings, policy: PolicyResult) -> str:
+    demand = "a target" if has_targets(findings) else "the minimum"
     if policy.meets_floors:
-        return "not sure enough to hold"
+        return f"is not sure to meet {demand}"
     # While the floors are enforced, only a miss that chance explains leaves a policy eligible.
-    narrowly = "narrowly " if policy.eligible and findings.floors and findings.floors.enforced else ""
-    return narrowly + ("misses a target" if has_targets(findings) else "misses the minimum")
+    is_narrow = policy.eligible and findings.floors and findings.floors.enforced
+    return f"narrowly misses {demand}" if is_narrow else f"misses {demand}"
 
 
 def saves(words: Words) -> str | None:
@@ -59,16 +77,14 @@ def _over_the_next_model(words: Words) -> str:
 
 def _role(words: Words, reference: PolicyResult) -> str:
     """Why the saving is against this policy, where the table would make one wonder."""
-    if why := breach(words.findings, reference):
+    if why := flaw(words.findings, reference):
         return f", which {why}"
-    if reference.meets_floors is False:
-        return f", which {misses(words.findings, reference)}"
     if reference.rule == NO_SCORE:
         return ", the best choice without a model"
     baselines = [policy for policy in ranked(words.findings) if policy.is_baseline]
-    return f", the way to meet the {demands(words.findings)} without a model" * (
-        reference.is_baseline and not baselines[0].eligible
-    )
+    if reference.is_baseline and not baselines[0].eligible:
+        return f", the way to meet the {demands(words.findings)} without a model"
+    return ""
 
 
 def runner_up(words: Words, *, model_only: bool = False) -> PolicyResult | None:
@@ -79,6 +95,18 @@ def runner_up(words: Words, *, model_only: bool = False) -> PolicyResult | None:
         if policy.shortlisted and policy is not words.chosen and words.scale.cost(policy) is not None
     )
     return next((policy for policy in rivals if policy.model or not model_only), None)
+
+
+def contested_leads(words: Words) -> list[Difference]:
+    """From the narrowest, the leads over policies that could have been chosen, and any saving that is claimed."""
+
+    def counts(lead: Difference) -> bool:
+        rival = words.findings[lead.against]
+        is_claimed = rival is words.reference and lead_over(words, rival) > 0
+        return not lead.same_decisions and (rival.shortlisted or is_claimed)
+
+    leads = filter(counts, words.findings.differences)
+    return sorted(leads, key=lambda lead: lead_over(words, words.findings[lead.against]))
 
 
 def lead_over(words: Words, rival: PolicyResult) -> Number:
@@ -129,12 +157,22 @@ def work(words: Words) -> str | None:
     if text is None:
         return None
     if rates.sensitivity is not None:
-        how = words.findings.instructions
-        strong = [action for action in how.order[1:] if chosen.workload[action]] if how else []
-        subject = f"Together, {series(strong)} catch" if len(strong) > 1 else "That catches"
-        caught = f"the {words.positives} whose outcomes were seen" if unseen else f"all {words.positives}"
-        text += f". {subject} {share(rates.sensitivity)} of {caught}"
+        text += f". {_of_positives(words)}"
     return text + _overtime(words)
+
+
+def _of_positives(words: Words) -> str:
+    """An action between the mildest and the strongest may stop little of a loss, so it is not said to catch a case."""
+    findings, chosen, how = words.findings, words.chosen, words.findings.instructions
+    among = f"the {words.positives} whose outcomes were seen" if findings.unobserved else f"all {words.positives}"
+    if len(findings.costs.actions) == 2:
+        return f"That catches {share(chosen.metrics.sensitivity)} of {among}"
+    counts = {cell.action: cell.count or 0 for cell in chosen.cells if cell.actual == findings.positive}
+    stronger = [action for action in how.order[1:] if counts[action]] if how else []
+    parts = series(f'{share(counts[action] / sum(counts.values()))} get "{action}"' for action in stronger)
+    if 1 < len(stronger) < _MOST_ACTIONS:
+        return f"Of {among}, {parts}"
+    return f"That acts on {share(chosen.metrics.sensitivity)} of {among}"
 
 
 def _overtime(words: Words) -> str:

@@ -70,7 +70,10 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
     sign, thresholds = float(voice.signed(1)), np.array([each.threshold for each in stops])
     lead, held_out, scale = _lead_policy(findings, shown), findings.basis == "held-out", scale_of(findings)
     judged, tuning = (sign * curve for curve in _costs_per_case(findings, lead, stops))
-    baselines = [each for each in ranked(findings) if each.is_baseline][:3]
+    baselines = [each for each in ranked(findings) if each.is_baseline]
+    # The title sets the rule against what the answer's saving is against, so that comes first among the level lines.
+    reference = [findings[findings.reference]] if findings.reference and findings.reference != lead.name else []
+    rivals = [*reference, *(each for each in baselines if each.name != findings.reference)]
 
     def draw(ax: Axes) -> None:
         entries: Entries = [
@@ -80,7 +83,7 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
             entries.append(
                 (ax.plot(thresholds, tuning, **{**line_style(1), "linewidth": 1.2})[0], "Cases that set the rule")
             )
-        for policy, dashes in zip(baselines, ("--", ":", "-."), strict=False):
+        for policy, dashes in zip(rivals, ("--", ":", "-."), strict=False):
             level = float(voice.signed(scale.per_case(policy) or 0))
             entries.append((ax.axhline(level, color=MUTED, linewidth=0.9, linestyle=dashes), policy.name))
         if lead.threshold is None and lead.cost_per_case is not None:
@@ -102,7 +105,7 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
         note += " The curve is not cross-validated, so it can differ a little from the answer's figures."
     if lead.name == findings.described and (choice := choice_note(findings)):
         note += f" {choice}"
-    return Chart(_threshold_title(findings, shown, lead, baselines[0]), note, draw)
+    return Chart(_threshold_title(findings, shown, lead, rivals[0]), note, draw)
 
 
 def _costs_per_case(findings: Findings, lead: PolicyResult, stops: Sequence[Cutoff]) -> tuple[Array, Array]:
@@ -115,7 +118,7 @@ def _costs_per_case(findings: Findings, lead: PolicyResult, stops: Sequence[Cuto
     return judged + (spread - fixed_cost / judged_cases), tuning + (spread - fixed_cost / tuning_cases)
 
 
-def _threshold_title(findings: Findings, model: ModelResult, lead: PolicyResult, baseline: PolicyResult) -> str:
+def _threshold_title(findings: Findings, model: ModelResult, lead: PolicyResult, rival: PolicyResult) -> str:
     voice, scale, cost = Voice(findings.costs), scale_of(findings), float(lead.cost_per_case or 0)
     each = f"{voice.either('costs', 'earns')} {voice.money(voice.signed(scale.per_case(lead) or 0))} a case"
     least = min(stop.cost_per_case for stop in model.curve)
@@ -126,7 +129,7 @@ def _threshold_title(findings: Findings, model: ModelResult, lead: PolicyResult,
         if lead.threshold is None or lead.rule in ("stated", "most-likely")
         else f", cutting at {figure(lead.threshold, 6)},"
     )
-    return f"{lead.name}{where} {each}, against {voice.value(scale.per_case(baseline))} for {baseline.name}"
+    return f"{lead.name}{where} {each}, against {voice.value(scale.per_case(rival))} for {rival.name}"
 
 
 def _error_costs(findings: Findings, model: ModelResult) -> tuple[Fraction, Fraction] | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from stakes.core.numbers import Number
 from stakes.core.results import PolicyResult
+from stakes.render.answer.worth import with_flaw
 from stakes.render.audit import is_from_rates
 from stakes.render.document import Voice
 from stakes.render.policies import ranked, winners
@@ -69,7 +70,7 @@ class Answer:
         formula, sentence = self._winner()
         if choice_note(findings):
             formula = f'"Chosen: "&{at(_FIRST, 0, True)}&". "&{formula}'
-            sentence = f"Chosen: {printable(self.policies[0].name)}. {sentence}"
+            sentence = f"Chosen: {printable(self._name(self.policies[0]))}. {sentence}"
         sheet.formula(0, 0, formula, sentence, "title")
         state = f'IF(InputsComplete,IF(InputsAsReported,"{_AS_REPORTED}","{_CHANGED}"),"{_INCOMPLETE}")'
         sheet.formula(1, 0, state, _AS_REPORTED if self.prices.complete else _INCOMPLETE, "note")
@@ -92,15 +93,19 @@ class Answer:
             f'IF(OR({ties}=0,COUNTIF({standings},"unpriced")>0),"{_NO_WINNER}",'
             f'"{lead}"&INDEX({names},MATCH("best",{standings},0))&IF({ties}>1,", in a tie",""))'
         )
-        best = [printable(policy.name) for policy in self.contenders if policy.name in self.winners]
+        best = [printable(self._name(policy)) for policy in self.contenders if policy.name in self.winners]
         return formula, lead + best[0] + ", in a tie" * (len(best) > 1) if best else _NO_WINNER
+
+    def _name(self, policy: PolicyResult) -> str:
+        """The Standing of one that may win is a formula, so a miss that was excused stands beside its name."""
+        return policy.name if barred(self.findings, policy) else with_flaw(self.findings, policy)
 
     def _signed(self, cost: Number | None) -> Number | None:
         return None if cost is None else self.voice.signed(cost)
 
     def _row(self, policy: PolicyResult, amounts: str) -> None:
         row, scale, columns = self.rows[policy.name], self.scale, self.columns
-        self.sheet.text(row, 0, policy.name, "wrapped")
+        self.sheet.text(row, 0, self._name(policy), "wrapped")
         self._standing(policy)
         (self._from_shares if is_from_rates(policy) else self._from_counts)(policy, amounts)
         own, cost = at(row, _COST), scale.cost(policy)
