@@ -24,3 +24,19 @@ def test_the_gap_is_put_down_to_what_changed(change, cause, tmp_path):
     assert row.held == (cause is None)
     assert sum(parts.values()) == pytest.approx(row.gap)
     assert cause is None or parts[cause] > 0.6 * row.gap
+
+
+@pytest.mark.parametrize("limit", [{}, {"capacity": "50%"}, {"capacity": 100, "per": "day"}])
+def test_a_later_check_spreads_a_fixed_cost_as_the_promise_did(limit, tmp_path):
+    """On 200 cases the rule costs 30 + 5 x 5, and 60 once. To flag them all costs 150."""
+
+    def cases(sizes):
+        return {"y": [1, 0, 1, 0], "s": [0.9, 0.9, 0.1, 0.1], "day": ["a"] * 4, "n": sizes}
+
+    costs, path = stakes.Costs.binary(fp=1, fn=5, fixed_cost={"s": 60}), tmp_path / "p.json"
+    options = {"actual": "y", "score": "s", "in_sample": True, "choose": "s tuned", **limit}
+    stakes.evaluate(cases([45, 30, 5, 120]), costs, frequency="n", save=path, **options)
+    # A fifth of the cases would not repay the whole 60.
+    later = stakes.evaluate(cases([9, 6, 1, 24]), policy=path, frequency="n")
+    assert (later.volume, later.policy.name) == (200, later.drift[0].policy)
+    assert later[later.policy.name].projected_cost == pytest.approx(115)

@@ -69,7 +69,8 @@ class PolicySpec:
         promise: What it did on the cases that judged it, as a `Promise`.
         probabilities: Whether the scores that made it were all from 0 to 1.
         volume: For limits that are kept on average, the number of cases that they were stated for, if one was.
-        fixed_cost_volume: The number of cases that its fixed cost was spread over, if one was stated.
+        fixed_cost_volume: The number of cases that its fixed cost was spread over: the volume, or else those that
+            judged it.
     """
 
     name: str

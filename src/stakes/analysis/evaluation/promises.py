@@ -33,13 +33,20 @@ def policy_spec(
         promise=_promise(scoring, policy, auc),
         probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in probabilities,
         volume=_stated_volume(problem) if problem.constraints.on_arrival and not problem.constraints.per else None,
-        fixed_cost_volume=_stated_volume(problem) if any(fixed_costs.values()) else None,
+        fixed_cost_volume=_cases_ranked_on(scoring) if any(fixed_costs.values()) else None,
     )
 
 
 def _stated_volume(problem: Problem) -> Fraction | None:
     """Of all cases, with outcomes or without."""
     return problem.unseen.volume if problem.unseen else problem.volume
+
+
+def _cases_ranked_on(scoring: Scoring) -> Fraction:
+    """The cases that bore a fixed cost when the policies were ranked, with outcomes or without."""
+    problem = scoring.problem
+    judged = Fraction(round(scoring.cases * (1 + problem.unseen_per_seen))) if problem.unseen else scoring.cases
+    return _stated_volume(problem) or judged
 
 
 def _promise(scoring: Scoring, policy: PolicyResult, auc: float | None) -> Promise:
