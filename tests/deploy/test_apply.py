@@ -1,6 +1,7 @@
 import gzip
 import os
 import signal
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -126,7 +127,10 @@ def test_the_summary_adds_overtime_to_the_expected_cost(shell, make_policy):
     summary = shell.json("apply p.json new.csv -o out.csv")
     assert [(row["cases"], row["overtime_cases"]) for row in summary["workload"]] == [(2, 1), (2, None)]
     assert (summary["flag_rate"], summary["expected_cost"]) == (0.5, pytest.approx(10 + 10 + 20 + 25 + 5))
-    assert "with overtime: 70 USD, or 17.50 USD a case" in shell.run("apply p.json new.csv -o out.csv").words
+    assert (
+        "with overtime, going by their probabilities: 70 USD in all, or 17.50 USD a case"
+        in shell.run("apply p.json new.csv -o out.csv").words
+    )
 
 
 @pytest.mark.parametrize(("flagged", "passed", "is_far"), [(300, 700, False), (2, 0, False), (900, 100, True)])
@@ -142,3 +146,17 @@ def test_refusals(shell):
     shell.write("new.csv", "id,score\n1,0.5\n")
     shell.refuses("apply p.json new.csv -o out.csv", "no column 's'")
     assert not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("score", "each", "side"), [(0.05, "0.2", "below"), (0.5, "0.5", None), (0.25, "0.75", "above")]
+)
+def test_the_expected_cost_and_the_promise_each_say_what_they_are_of(shell, make_policy, score, each, side):
+    """To pass costs 4 s, and to flag 1 - s."""
+    policy = make_policy("s expected-cost")
+    replace(policy, promise=replace(policy.promise, cost_per_case=0.5, low=0.4, high=0.6)).save("p.json")
+    shell.write("new.csv", f"s\n{score}\n")
+    words = shell.run("apply p.json new.csv -o out.csv").words
+    assert f"Expected cost of these cases, going by their probabilities: {each} in all, or {each} a case." in words
+    assert "On the 200 cases that judged the policy, the cost was 0.5 a case (95% interval 0.4 to 0.6)." in words
+    assert f"The expected cost is {side} it because" in words if side else "because" not in words

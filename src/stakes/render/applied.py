@@ -1,5 +1,6 @@
 """A policy, and what it did with new cases, in words and as data."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -70,7 +71,7 @@ def applied_outline(applied: Applied) -> list[Section]:
     blocks: list[Block] = [
         f"The rule is to {_rule(policy)}.",
         without_empty_columns(TextTable(["Action", "Cases", "Share", "Promised", "On overtime"], rows)),
-        _cost(applied),
+        *_cost(applied),
     ]
     if applied.spent is not None:
         blocks.append(f"It spends {Voice(policy.costs).money(applied.spent)} in all.")
@@ -85,16 +86,32 @@ def applied_outline(applied: Applied) -> list[Section]:
     return sections
 
 
-def _cost(applied: Applied) -> str:
+def _cost(applied: Applied) -> Iterator[str]:
+    """The promise and its interval are of the cases that judged the policy, and the forecast is of these."""
     policy, voice = applied.policy, Voice(applied.policy.costs)
-    if policy.promise.unobserved_share:
-        return f"The promise was {_promised(policy)}. The others have no known {voice.noun}."
+    promise, noun = policy.promise, voice.noun
+    judged = f"On the {counted(promise.cases, 'case')} that judged the policy, the {noun} was {_promised(policy)}."
+    if promise.unobserved_share:
+        yield f"{judged} The others have no known {noun}."
+        return
     if applied.expected_cost is None:
-        total = voice.money(voice.signed(policy.promise.cost_per_case * applied.cases))
-        return f"Expected {voice.noun}: {total}, if the promise of {_promised(policy)} holds for these cases."
-    total, each = (voice.money(voice.signed(applied.expected_cost / size)) for size in (1, applied.cases))
+        total = voice.money(voice.signed(promise.cost_per_case * applied.cases))
+        yield f"{judged} If these cases are like those, their {noun} will be about {total} in all."
+        return
+    each = applied.expected_cost / applied.cases
     overtime = ", with overtime" if any(row.overtime_cases for row in applied.workload) else ""
-    return f"Expected {voice.noun}{overtime}: {total}, or {each} a case. The promise was {_promised(policy)}."
+    yield (
+        f"Expected {noun} of these cases{overtime}, going by their probabilities: "
+        f"{voice.money(voice.signed(applied.expected_cost))} in all, or {voice.money(voice.signed(each))} a case."
+    )
+    if promise.low is None or promise.high is None or promise.low <= each <= promise.high:
+        yield judged
+        return
+    side = voice.either("above", "below") if each > promise.high else voice.either("below", "above")
+    yield (
+        f"{judged} That interval is for the average of cases like those, from their real outcomes. The expected {noun} "
+        f"is {side} it because these cases differ from those, if only by chance, or because the probabilities are off."
+    )
 
 
 def applied_data(applied: Applied) -> dict[str, Any]:
