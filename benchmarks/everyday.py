@@ -37,7 +37,7 @@ def _demo_job(path: Path, rows: int, repeats: int) -> Process:
 
 
 def demo(folder: Path) -> Iterator[Row]:
-    for size, form, target in (("1e6", "Parquet", 3), ("1e7", "Parquet", 8), ("1e7", "CSV", 2)):
+    for size, form, target in (("1e6", "Parquet", 3), ("1e7", "Parquet", 5), ("1e7", "CSV", 2)):
         rows = int(float(size))
         path = claims(folder, rows, form)
         ours = _demo_job(path, rows, 3)

@@ -23,8 +23,9 @@ from stakes.core import tolerances
 from stakes.core.errors import StakesError
 from stakes.core.records import record
 
-# Groups share a call of HiGHS, up to about this many variables. Its time grows faster than they do.
-_MOVES_AT_ONCE = 2000
+# Groups share a call of HiGHS, up to about this many variables. SciPy takes long to set up each call, while the
+# solver's own time grows faster than the variables do.
+_MOVES_AT_ONCE = 12_000
 _HIGHS_OPTIONS = {"dual_feasibility_tolerance": 1e-10, "primal_feasibility_tolerance": 1e-9, "presolve": False}
 # With more kinds than this in an average group, the prices are first found for every so many of them.
 _FEW_KINDS, _THINNING = 60, 12
