@@ -99,6 +99,21 @@ def test_the_menu_gives_cutoffs_and_costs_on_the_headline_s_scale(desk, cases):
     assert "picked by eye" not in desk.page, "it was stated beforehand"
 
 
+def test_the_menu_marks_a_recommended_rule_that_narrowly_misses_a_floor(empty):
+    """A cut at 0.8 catches 90 of 100 frauds where it is tuned, and 85 of 100 where it is judged."""
+    rows = ["split,outcome,s"]
+    for part, caught in (("train", 90), ("test", 85)):
+        rows += [f"{part},fraud,0.8"] * caught + [f"{part},fraud,0.2"] * (100 - caught)
+        rows += [f"{part},valid,0.8"] * 200 + [f"{part},valid,0.2"] * 700
+    empty.bring("cases", "claims.csv", "\n".join(rows))
+    empty.edit({"actual": "outcome", "positive": "fraud"})
+    empty.edit({score_box(empty.session.form, "s"): "score"})
+    empty.state("fraud", "valid", 0, 1, 1, 0)
+    empty.edit({"split": "split", "min_sensitivity": "90%"})
+    empty.answer()
+    assert "(narrowly misses the minimum)" in menu(empty)[""]
+
+
 def test_the_menu_gives_both_cutoffs_of_three_actions(desk):
     desk.press("add-action")
     desk.edit({"action.2": "call", cell_box(2, "fraud"): "200", cell_box(2, "valid"): "15"})
