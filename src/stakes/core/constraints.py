@@ -234,7 +234,7 @@ class Budget(Limit):
     """At most `bound` is spent. `spend` has what a case spends under each of the actions that draw on it."""
 
     kind = "budget"
-    wording = Wording("budget", "each 1 spent as costing {price} more")
+    wording = Wording("budget", "one more unit of the budget as worth {price}")
     is_money = True
 
     spend: tuple[Usage, ...]

@@ -8,7 +8,7 @@ from stakes.core import terms, tolerances
 from stakes.core.constraints import Constraints, Limit, Quota
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.records import record
-from stakes.core.rules import LeastCost, Rule
+from stakes.core.rules import LeastCost, Rule, Score
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 
@@ -96,6 +96,10 @@ class Decider:
         gain = self.pricing.gain(action, limits.unlimited(len(self.pricing.preference)))
         spends = [x.term for limit in limits.limits if limit.is_money for x in limit.usage if x.action == action]
         return gain / terms.apply("max", spends[0], tolerances.NO_SPENDING) if spends else gain
+
+    def score_ranked_by(self, limit: Limit) -> Score | None:
+        """The score whose order gives out the limit's places, where no expected costs do."""
+        return self.rule.priority(next(filter(self.rule.takes, limit.actions), limit.actions[0]))
 
     def overflow(self, unlimited: Sequence[int]) -> Term:
         """The action for a case that gets no place."""

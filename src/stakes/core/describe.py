@@ -1,5 +1,7 @@
 """A rule and its limits, in words."""
 
+from collections.abc import Sequence
+
 from stakes.core.constraints import Budget, Constraints, Limit
 from stakes.core.costs import CostTable
 from stakes.core.decider import Decider
@@ -17,8 +19,7 @@ def describe(decider: Decider, constraints: Constraints, costs: CostTable, rule_
 
 def _after_knock_outs(decider: Decider, limits: Constraints, costs: CostTable, rule_words: str | None) -> str:
     if decider.rule.is_baseline and (drawn := drawn_at_random(decider, limits, costs)):
-        draws = series(random_draw(decider, limit, limits.per) for limit in drawn)
-        return f"{draws}, and {_overflow(decider, limits, costs)}"
+        return f"{random_draws(decider, drawn, limits.per)}, and {_overflow(decider, limits, costs)}"
     binding = decider.binding(limits)
     clauses = [
         _limit(decider, limits, limit)
@@ -47,13 +48,19 @@ def drawn_at_random(decider: Decider, limits: Constraints, costs: CostTable) -> 
     return [limit for limit in limits.limits if decider.is_bound_by(limit) and any(map(is_wanted, limit.actions))]
 
 
-def random_draw(decider: Decider, limit: Limit, per: str | None) -> str:
-    """What a baseline comes to when its action is limited."""
-    if limit.is_money:
+def random_draws(decider: Decider, drawn: Sequence[Limit], per: str | None) -> str:
+    """What a baseline comes to when its actions are limited."""
+    draws: dict[str, str] = {}
+    for limit in sorted(drawn, key=lambda limit: limit.is_money):
+        if not limit.is_money:
+            unit = "" if limit.is_share or per else " cases"
+            draws[limit.subject] = f"{limit.subject} a random {limit}{unit}{_per(per)}"
+            continue
         taken = series(limit.labels.actions[action] for action in limit.actions if decider.rule.takes(action))
-        return f"{taken} at random up to {limit}{_per(per)}"
-    unit = "" if limit.is_share or per else " cases"
-    return f"{limit.subject} a random {limit}{unit}{_per(per)}"
+        draws[taken] = (
+            f"{draws[taken]} within the budget" if taken in draws else f"{taken} at random up to {limit}{_per(per)}"
+        )
+    return series(draws.values())
 
 
 def _per(per: str | None) -> str:
@@ -70,7 +77,8 @@ def _limit(decider: Decider, limits: Constraints, limit: Limit) -> str:
         return f"past {size}, {limit.subject} at {amount(limit.price_cap)} more each{worth}"
     order = _order(decider, limits, limit)
     if isinstance(limit, Budget):
-        return f"{limit.subject} until {limit.spending} would pass {limit}{_per(limits.per) or ' in all'}, {order}"
+        spending = f"the spending ({limit.spending})" if len(limit.actions) > 1 else limit.spending
+        return f"{limit.subject} until {spending} would pass {limit}{_per(limits.per) or ' in all'}, {order}"
     return f"{limit.subject} at most {size}, {order}"
 
 
@@ -78,7 +86,7 @@ def _order(decider: Decider, limits: Constraints, limit: Limit) -> str:
     """Which cases get the places."""
     rule, pricing = decider.rule, decider.pricing
     if pricing is None:
-        score = rule.priority(limit.actions[0])
+        score = decider.score_ranked_by(limit)
         if score is None:
             return "drawn at random"
         return f"{'lowest' if score.lower_is_positive else 'highest'} {score.column} first"

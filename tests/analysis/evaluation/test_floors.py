@@ -48,11 +48,16 @@ def test_the_workbook_marks_a_miss_within_chance(tmp_path):
     assert sheet["A5"].value == "s (narrowly misses the minimum)"
 
 
-def test_a_miss_beyond_chance_rules_it_out():
+def test_a_miss_beyond_chance_is_not_excused_and_no_dearer_lottery_takes_its_place(tmp_path):
     # With the luck of both samples, 100 positives count as 50. Wilson's upper limit for 81% of those is 89.5%.
     result = split(81, 19)
-    assert (result.recommended, result["s constrained"].eligible) == ("no score", False)
-    assert "Pass a random 10%, and flag the rest." in words(result)
+    assert (result.recommended, result.floors.enforced) == ("s constrained", False)
+    assert "No choice but drawing lots meets the minimum on the judged cases." in words(result)
+    # It costs 10 x 20 + 19. To flag a random 90% costs 900 + 10, and to pass all, which misses too, costs 100.
+    assert [result[name].total_cost for name in ("s constrained", "no score")] == pytest.approx([219, 910])
+    assert result.reference == "always pass"
+    result.report(tmp_path / "m.md")
+    assert (tmp_path / "m.md").read_text().startswith("# No choice but drawing lots meets the minimum")
 
 
 def test_no_fold_is_judged_by_a_rule_that_saw_it(tally_mode):

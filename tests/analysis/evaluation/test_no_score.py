@@ -63,7 +63,7 @@ def test_under_a_floor_it_flags_just_enough_and_not_every_case():
 def test_with_constant_costs_it_can_only_draw_lots():
     result = run(CONSTANT, min_sensitivity=0.6)
     assert result["no score"].total_cost == pytest.approx(1200 * 20 + 80 * 100)
-    assert 'against "pass a random 40%"' in words(result)
+    assert 'against "pass a random 40%, flag the rest"' in words(result)
     decided = result.policy_named("no score").decide({"id": list(range(50))})["decision"]
     assert list(decided).count("flag") == 30
 

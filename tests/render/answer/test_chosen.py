@@ -85,7 +85,8 @@ def test_other_capacities_are_priced_under_the_chosen_rule(shell):
 
 def test_a_chosen_rule_that_does_worse_than_today_s_says_how_sure_that_is(shell):
     words = shell.run(f"{LINE} --threshold 0.7 --threshold 0.3 --current 0.3 --choose 0.7").words
-    assert 'Saves nothing: it costs 50 EUR more on 200 cases than "s, cut at 0.3" (likely ' in words
+    assert "Saves nothing: it costs 50 EUR more on 200 cases (likely " in words
+    assert ' more) than "s, cut at 0.3"' in words
     assert "Sure? Yes, with 95% confidence, that it does worse" in words
 
 
@@ -107,15 +108,44 @@ def test_planned_overtime_is_no_missed_limit(shell):
     assert "Keep it." in words and "flag 75 cases, and overtime starts past 40" in words
 
 
-def test_a_rule_without_the_model_is_not_offered_as_if_the_model_had_been_tried(shell):
+def test_a_saved_rule_that_misses_is_not_given_up_for_a_dearer_one_without_a_model(shell):
+    """Later it flags 75 of 100 cases, and still costs 30 + 25. To flag a random 40% costs 20 + 150."""
     shell.run(f"{LINE} --max-share flag=40% --in-sample --save rule.json")
     shell.write("later.csv", GRADES.replace("0.1,120", "0.1,20"))
-    words = shell.run("evaluate later.csv --frequency n --policy rule.json").words
-    assert (
-        "it misses the target, though the change would cost 115 EUR on 100 cases." in words
-        and "with the score's column too. Until then" in words
-    )
-    assert "no rule on a model" not in words
+    words = shell.run("evaluate later.csv --frequency n --policy rule.json --save again.json --report memo.md").words
+    assert "But it misses the target. Set a new rule" in words
+    assert 'the best choice here that meets the target, "flag a random 40%", costs 1.7 EUR a case' in words
+    assert Path("memo.md").read_text().startswith("# The saved rule misses the target")
+    rules = [json.loads(Path(name).read_text())["rule"] for name in ("rule.json", "again.json")]
+    assert rules[0] == rules[1]
+
+
+def test_a_floor_that_the_chosen_rule_breaks_is_not_said_to_cost_nothing(shell):
+    """The cheapest cut catches 45 of 50."""
+    result = shell.json(f"{LINE} --in-sample --min-sensitivity 99% --choose 's calibrated'")
+    assert [(x["used"], x["binds"], x["cost"]) for x in result["constraints"]] == [(0.9, None, None)]
+
+
+def test_a_limit_is_not_charged_with_a_floor_that_was_set_aside(shell):
+    """With 35 places the cost is 5 + 100, and without a limit 30 + 25. A floor of 99% would make that 150."""
+    result = shell.json(f"{LINE} --in-sample --min-sensitivity 99% --capacity 35")
+    assert not result["floors"]["enforced"] and result["constraints"][0]["cost"] == pytest.approx(50)
+
+
+def test_holds_does_not_vouch_for_a_saving_against_a_policy_that_breaks_a_constraint(shell):
+    caution = 'the choice holds that far, but its saving against "s, cut at 0.7" may not'
+    line = f"{LINE} --in-sample --threshold 0.7 --current 0.7"
+    assert caution in shell.run(f"{line} --min-sensitivity 85%").words
+    assert "holds that far" not in shell.run(line).words
+
+
+def test_a_budget_over_two_actions_serves_the_highest_scores_of_the_one_that_a_threshold_takes(shell):
+    costs = "cost.pay = { 1 = 10, 0 = 0 }\ncost.call = { 1 = 6, 0 = 0.5 }\ncost.stop = { 1 = 0, 0 = 6 }"
+    shell.write("three.toml", costs)
+    line = "evaluate grades.csv --actual y --score s --frequency n --costs three.toml --in-sample --threshold 0.3"
+    done = shell.run(f"{line} --budget 70 --spend call=1 --spend stop=2 --choose 0.3 --save rule.json")
+    for text in (done.words, shell.run("apply rule.json grades.csv -o out.csv").words):
+        assert "highest s first" in text and "lowest" not in text
 
 
 def test_a_lead_over_a_saved_rule_that_could_be_luck_says_which_rule_the_answer_is_of(shell):

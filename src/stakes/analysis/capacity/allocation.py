@@ -155,7 +155,7 @@ def _use(
         return use
     if not contender.limits.are_separate and len(contender.limits) > 1:
         return replace(use, ranked_by="gain" if decider.pricing else "score")
-    score = None if decider.pricing else decider.rule.priority(limit.actions[0])
+    score = None if decider.pricing else decider.score_ranked_by(limit)
     level = float(pooled[0].levels[0]) if pooled else -BEYOND
     cutoff = None if level == -BEYOND else score.turned(level) if score else level
     return replace(

@@ -35,10 +35,23 @@ class Compliance:
 
     def rates(self, position: int) -> dict[Constraint, float | None]:
         """On the judged cases. None where no case counts towards the rate."""
-        if not self.constraints:
-            return {}
-        rates = self._judged(position).rates(self._totals(position)).tolist()
+        return self._as_rates(position, self._totals(position)) if self.constraints else {}
+
+    def final_rates(self, position: int) -> dict[Constraint, float | None]:
+        """The same for the final rule, where `rates` are those of the folds' rules."""
+        return self._as_rates(position, self._final_totals(position)) if self.constraints else {}
+
+    def _as_rates(self, position: int, totals: Array) -> dict[Constraint, float | None]:
+        rates = self._judged(position).rates(totals).tolist()
         return {each: None if x != x else float(f"{x:.13g}") for each, x in zip(self.constraints, rates, strict=True)}
+
+    def _final_totals(self, position: int) -> Array:
+        """What the final rule does on the judged cases, which under cross-validation also tuned it."""
+        scoring = self.scoring
+        scoring, place = (
+            scoring.final_on_tuning_rows(position) if scoring.candidates[position].by_fold else (scoring, position)
+        )
+        return self._judged(position).totals(scoring.moments.amount_sums(place))
 
     def is_kept_in_tuning(self, position: int) -> bool:
         """Whether the final rule keeps them on the rows that tune, with any margin that was asked for."""
@@ -100,11 +113,8 @@ class Compliance:
 
     def chances(self, position: int) -> Array:
         """That the final rule keeps each in the long run, going by what it does on the judged cases."""
-        scoring, room, decider = self.scoring, self._judged(position), self.scoring.candidates[position].final
-        scoring, place = (
-            scoring.final_on_tuning_rows(position) if scoring.candidates[position].by_fold else (scoring, position)
-        )
-        totals = room.totals(scoring.moments.amount_sums(place))
+        room, decider = self._judged(position), self.scoring.candidates[position].final
+        totals = self._final_totals(position)
         if decider.reads(Constraints()) or decider.limits(self._problem.constraints).columns:
             return room.chances(totals)
         # A rule that treats all alike leaves only the mix of outcomes to chance.

@@ -15,7 +15,7 @@ from stakes.analysis.fitting.methods.constrained import Constrained, method_with
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.core import tolerances
-from stakes.core.constraints import FLOORS, ONE, Constraint, Limit
+from stakes.core.constraints import FLOORS, ONE, Constraint, Constraints, Limit
 from stakes.core.numbers import Number, denoised, figure, percent_beside
 from stakes.core.records import record
 from stakes.core.results import Caveat, ConstraintResult, Floors, TargetResult
@@ -47,13 +47,14 @@ class ConstraintReport:
         on_average = Compliance(self.scoring, constraints.only(each for each in constraints if each not in in_batch))
         rates = on_average.rates(self.chosen)
         chances = dict(zip(rates, on_average.chances(self.chosen).tolist() if rates else (), strict=True))
+        final_rates = on_average.final_rates(self.chosen) if self._candidate.by_fold else {}
         results = []
         for each in constraints:
             used = self._use_of(each) if isinstance(each, Limit) else rates[each]
             chance, binds, price = self._in_batches(each) if each in in_batch else (chances[each], *self._priced(each))
             if binds is False and self._model is None and self._holds_back_a_model(each):
                 binds, price = None, None
-            elif binds is False and self._without(each).constraints != constraints.without(each):
+            elif binds is False and self._without(each).constraints != self._in_force.without(each):
                 binds, price = True, None  # It changed the size of the team.
             slack = None if used is None else denoised(float(each.bound) - used) * (1 if each.is_most else -1)
             results.append(
@@ -62,6 +63,7 @@ class ConstraintReport:
                     kind=each.kind,
                     bound=each.bound,
                     used=used,
+                    used_by_final_rule=None if isinstance(each, Limit) else final_rates.get(each),
                     slack=slack and round(slack, 12),
                     kept=each.is_kept_at(used),
                     binds=binds,
@@ -122,15 +124,22 @@ class ConstraintReport:
             if usual is not None and not alone.is_kept_in_tuning(usual):
                 return True, None
         is_set_here = self._candidate.traits.keeps_targets or self.chosen in self.shortlist.without_targets.values()
-        is_known = (
-            is_set_here or self.chosen == self.shortlist.leader_without_targets
-        ) and self.eligibility.is_enforced
+        is_known = is_set_here or self.chosen == self.shortlist.leader_without_targets
+        # A rule that the user chose although it breaks a constraint says nothing of what keeping it costs.
+        is_known &= self.eligibility.is_enforced and self.chosen in self.eligibility.eligible
         return (False, 0) if is_known else (None, None)
+
+    @cached_property
+    def _in_force(self) -> Constraints:
+        """Targets that the policy was not held to stay set aside, so that a limit is not charged with keeping them."""
+        constraints, eligibility = self.scoring.problem.constraints, self.eligibility
+        is_held = eligibility.is_enforced and self.chosen in eligibility.eligible
+        return constraints if is_held or eligibility.targets.is_set_to_keep(self.chosen) else constraints.just_limits
 
     def _without(self, constraint: Constraint) -> Problem:
         """The problem without it. A team that was sized for the recommended rule is sized again."""
         if constraint not in self._freer_problems:
-            problem = self.scoring.problem.with_constraints(self.scoring.problem.constraints.without(constraint))
+            problem = self.scoring.problem.with_constraints(self._in_force.without(constraint))
             if self._model and (team := problem.constraints.team) and not team.is_fixed:
                 problem = with_team(problem, team, [], self.scoring.fixed_costs)
             self._freer_problems[constraint] = problem

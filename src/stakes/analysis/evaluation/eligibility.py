@@ -1,7 +1,5 @@
 """Which policies may be recommended."""
 
-import math
-
 from stakes.analysis.evaluation.batches import batch_use
 from stakes.analysis.evaluation.compliance import Compliance
 from stakes.analysis.evaluation.knock_outs import disobedience
@@ -35,8 +33,7 @@ class Eligibility:
 def eligibility(scoring: Scoring) -> Eligibility:
     """Those that fit the limits, obey the knock-outs and pass the targets.
 
-    If none passes the targets, the models' rules that were set to; or else all the others. A lot keeps any share
-    without fail, so that it passes is no reason to drop a cheaper rule that was set to keep them.
+    If none passes the targets, the models' rules that were set to; or else all the others.
     """
     problem, candidates = scoring.problem, scoring.candidates
     over = _over_limits(scoring)
@@ -50,14 +47,29 @@ def eligibility(scoring: Scoring) -> Eligibility:
     excused = [i for i in eligible if candidates[i].model and not candidates[i].saved] if targets.constraints else []
     alike = [i for i in fitted if i not in eligible and any(targets.misses_alike(i, other) for other in excused)]
     eligible = sorted([*eligible, *alike])
-    if all(candidates[position].final.quotas for position in eligible):
-        costs = [getattr(policy, scoring.ranked_by) for policy in scoring.policies]
-        of_lot = min((costs[position] for position in eligible), default=math.inf)
-        slipped = [i for i in possible if candidates[i].model and targets.is_set_to_keep(i) and costs[i] < of_lot]
-        eligible = [*slipped, *eligible] or possible
+    eligible = [*_standing_despite_a_miss(scoring, targets, possible, eligible), *eligible] or possible
     caveats = [caveat for caveat in (*over.values(), *disobedient.values()) if caveat]
     is_enforced = eligible[0] in alike or targets.passes(eligible[0])
     return Eligibility(eligible, possible, set(over), set(disobedient), targets, caveats, is_enforced)
+
+
+def _standing_despite_a_miss(
+    scoring: Scoring, targets: Compliance, possible: list[int], passing: list[int]
+) -> list[int]:
+    """The models' rules that stay among the choices, although the judged cases show that they miss a target.
+
+    A lot keeps any share without fail, so that it passes is no reason to drop a cheaper rule that was set to keep the
+    targets. Nor is a saved rule given up for a dearer one without a model, where no new rule was fitted to its score.
+    """
+    candidates, costs = scoring.candidates, [getattr(policy, scoring.ranked_by) for policy in scoring.policies]
+    failing = [i for i in possible if candidates[i].model and i not in passing]
+    if not passing:
+        return [i for i in failing if targets.is_set_to_keep(i)]
+    best = min(passing, key=costs.__getitem__)
+    cheaper = [i for i in failing if costs[i] < costs[best]]
+    if candidates[best].traits.is_baseline and not any(each.model and each.method for each in candidates):
+        return [i for i in cheaper if candidates[i].saved]
+    return [i for i in cheaper if targets.is_set_to_keep(i)] if candidates[best].final.quotas else []
 
 
 def _over_limits(scoring: Scoring) -> dict[int, Caveat | None]:

@@ -87,7 +87,7 @@ def _usual_level(decider: Decider, limit: Limit, use: CapacityUse) -> float | No
     if limit.price_cap is not None and use.slot_value is not None:
         # Overtime caps the price of a busy day, but not how low it falls on a quiet one, so the mean is the fair level.
         return use.slot_value
-    score = None if decider.pricing else decider.rule.priority(limit.actions[0])
+    score = None if decider.pricing else decider.score_ranked_by(limit)
     return min(score.turned(use.cutoff) if score else use.cutoff, _level_when_full(limit))
 
 
@@ -145,7 +145,7 @@ def _queues(problem: Problem, candidate: Candidate, limits: Constraints) -> Iter
 
 def _first(problem: Problem, candidate: Candidate, limits: Constraints, limit: Limit) -> str:
     decider, bands = candidate.final, candidate.fit.bands
-    score = decider.rule.priority(limit.actions[0])
+    score = decider.score_ranked_by(limit)
     if decider.pricing and (decider.columns or limits.columns):
         # With two actions at constant costs, the gain rises or falls with the score.
         is_by_score = len(problem.costs.actions) == 2 and not (decider.pricing.costs.columns or limits.columns)

@@ -179,7 +179,8 @@ class Evaluation:
 
     @cached_property
     def _recommendation(self) -> Recommendation:
-        return recommend(self._standing, self.scoring.ranked_by, self._current, tolerances.POLICY_TOTALS)
+        ranked_by, is_enforced = self.scoring.ranked_by, self._eligibility.is_enforced
+        return recommend(self._standing, ranked_by, self._current, tolerances.POLICY_TOTALS, keeps_targets=is_enforced)
 
     @property
     def recommended_name(self) -> str:

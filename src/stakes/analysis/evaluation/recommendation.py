@@ -17,9 +17,17 @@ class Recommendation:
 
 
 def recommend(
-    policies: Sequence[PolicyResult], ranked_by: str, current: str | None = None, tolerance: float = 0.0
+    policies: Sequence[PolicyResult],
+    ranked_by: str,
+    current: str | None = None,
+    tolerance: float = 0.0,
+    *,
+    keeps_targets: bool = True,
 ) -> Recommendation:
-    """The cheapest of those that are shortlisted. From counts, all are."""
+    """The cheapest of those that are shortlisted. From counts, all are.
+
+    Unless the choice `keeps_targets`, its baseline need not keep them either, or the saving would be what they cost.
+    """
     costs = {policy.name: getattr(policy, ranked_by) for policy in policies}
     best = cheapest({policy.name: costs[policy.name] for policy in policies if policy.eligible}, tolerance)
     leaders = cheapest({policy.name: costs[policy.name] for policy in policies if policy.shortlisted}, tolerance)
@@ -29,5 +37,7 @@ def recommend(
     by_preference = (current, *(each.name for each in baselines), *leaders)
     recommended = next((name for name in by_preference if name in leaders), None)
     allowed = [each for each in baselines if each.eligible or each.is_set_to_keep] or baselines
+    if not keeps_targets:
+        allowed = [x for x in baselines if False not in (x.within_capacity, x.obeys_knock_outs)] or allowed
     cheapest_baseline = next(iter(cheapest({each.name: costs[each.name] for each in allowed})), None)
     return Recommendation(best, recommended, current or cheapest_baseline)

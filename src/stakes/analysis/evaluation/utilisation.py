@@ -14,7 +14,7 @@ from stakes.backends.table import Query
 from stakes.core import tolerances
 from stakes.core.constraints import Budget, Limit
 from stakes.core.decider import Decider
-from stakes.core.describe import drawn_at_random, random_draw
+from stakes.core.describe import drawn_at_random, random_draws
 from stakes.core.results import CapacityCurve, CapacityUse
 from stakes.core.results.sizes import HIDDEN_AMONG
 from stakes.core.words import series
@@ -69,8 +69,10 @@ def baseline_label(scoring: Scoring, policy: int) -> str | None:
     uses = scoring.moments.decisions[policy].allocation.limit_uses
     is_full = {use.limit for use in uses if use.turns_away is not None and use.turns_away.any()}
     if drawn := [limit for limit in drawn_at_random(decider, limits, problem.costs) if limit in is_full]:
-        label = series(random_draw(decider, limit, limits.per) for limit in drawn)
-        if len(actions) > 2 and (rest := decider.overflow(limits.unlimited(len(actions))).constant) is not None:
+        label = random_draws(decider, drawn, limits.per)
+        rest = decider.overflow(limits.unlimited(len(actions))).constant
+        # Of two actions, it goes without saying that the rest get the milder one.
+        if rest is not None and (len(actions) > 2 or (problem.sides and rest != problem.sides.order[0])):
             label += f", {actions[int(rest)]} the rest"
         return f"{label}, knock-outs first" if knock_outs else label
     action = int(decider.rule.term.constant or 0)

@@ -63,6 +63,8 @@ class ConstraintResult:
         kind: The same without the action.
         bound: What was stated or, for a team, the cases that the chosen one can handle.
         used: What the policy takes, or the rate that it reaches. None if no case counts towards that rate.
+        used_by_final_rule: Under cross-validation `used` is of the folds' rules, and this is the rate that the final
+            rule reaches on the cases that set it. None for a limit, and for a rule that was not cross-validated.
         slack: How far `used` is on the right side of `bound`. It is negative on the wrong side.
         kept: Whether it is not negative.
         binds: Whether the constraint changed any decision. None if the policy was not set here, so that is unknown.
@@ -80,6 +82,7 @@ class ConstraintResult:
     kind: str
     bound: Number
     used: Number | None
+    used_by_final_rule: Number | None
     slack: Number | None
     kept: bool
     binds: bool | None

@@ -67,8 +67,8 @@ def _for_all_alike(words: Words) -> str:
     is_drawn = left_over is not None and "random" in (chosen.label or "")
     if how and how.always and not is_drawn and (words.findings.unobserved or how.knock_outs):
         return f"{capital(words.verb(how.always, 'every other case'))}."
-    # With more actions, its label says what the rest get.
-    if left_over and is_drawn and len(words.findings.costs.actions) == 2:
+    # Unless the rest get the milder of two actions, its label says what they get.
+    if how and left_over and is_drawn and len(words.findings.costs.actions) == 2 and how.order[1:] != (left_over,):
         return f"{capital(chosen.name)}, and {words.verb(left_over, 'the rest')}."
     return f"{capital(chosen.name)}."
 

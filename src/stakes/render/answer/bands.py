@@ -11,7 +11,7 @@ from stakes.render.document import Block, Section, TextTable
 from stakes.render.periods import period_of
 
 _MOST_ROWS, _MOST_COLUMNS = 12, 4
-COMPETITION = "With more or fewer cases to choose from, the cuts move."
+COMPETITION = "With more or fewer cases to choose from, the cuts move: stakes apply finds them for each batch."
 _NEVER, _ANY = "never", "any score"
 
 

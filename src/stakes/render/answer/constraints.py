@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from stakes.core.constraints import Limit
 from stakes.core.numbers import Number, figure, percent, percent_beside
-from stakes.core.results import ConstraintResult, Floors
+from stakes.core.results import CapacityUse, ConstraintResult, Floors
 from stakes.core.words import series
 from stakes.render.answer.words import Words, count, share
 from stakes.render.capacity_worth import CapacityWorth, batch_words
@@ -12,6 +12,8 @@ from stakes.render.capacity_worth import CapacityWorth, batch_words
 # A rule that sits right on its target holds about half the time.
 _UNLIKELY = 0.4
 _ROUNDING = 1e-6
+_SELDOM = 0.05  # a share of the batches
+_NOTICEABLE = 0.02  # a gap between two rates
 _LABELS = {"floor": "Minimum", "target": "Target"}
 
 
@@ -78,10 +80,26 @@ def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position
     average = "on average" if use.groups > 1 and (spare or not result.in_batch or not result.kept) else ""
     taken = " ".join(filter(None, [taken, batch, average]))
     if result.in_batch and result.chance == 1 and limit.bound:
-        return f"{taken}, and never over the {limit} allowed" + (f", with {spare} to spare" if spare else "")
+        return f"{taken}, and never over the {limit} allowed{_to_spare(words, use, spare)}"
     if limit.price_cap is not None and not result.kept:
         return f"{taken}, and overtime starts past {limit}"
     return f"{taken}, {_standing(result, str(limit), spare)}"
+
+
+def _to_spare(words: Words, use: CapacityUse, spare: str | None) -> str:
+    """An average slack alone would hide the batches that are full."""
+    if not spare:
+        return ""
+    if use.groups == 1 or (part := use.full_groups / use.groups) < _SELDOM:
+        return f", with {spare} to spare"
+    # A budget is full once the next case does not fit, which may leave a little.
+    full = "always full" if part == 1 else f"full {_on_share_of_batches(words, part)}"
+    return f", with {spare} to spare, though {full}"
+
+
+def _on_share_of_batches(words: Words, part: float) -> str:
+    batches = f"{words.findings.period.unit}s" if words.findings.period else "batches"
+    return f"{'on' if batches == 'days' else 'in'} {share(part)} of {batches}"
 
 
 def _left(used: float, slack: float, printed: str) -> float:
@@ -94,13 +112,12 @@ def _as_chance(chance: float) -> str:
 
 
 def _chance(words: Words, result: ConstraintResult) -> str | None:
-    findings, floors = words.findings, words.findings.floors
+    floors = words.findings.floors
     if result.in_batch:
         if result.chance == 1:
             return None
-        batches = f"{findings.period.unit}s" if findings.period else "batches"
         how = "It is exceeded" if result.constraint.price_cap is None else "Overtime is paid"
-        when = f"{'on' if batches == 'days' else 'in'} {share(1 - result.chance)} of {batches}"
+        when = _on_share_of_batches(words, 1 - result.chance)
         return f"{how} {when}" if words.chosen.capacity[0].groups > 1 else None
     if isinstance(result.constraint, Limit):
         return _beside_the_use(words, result, "keeping to it on average in the long run")
@@ -115,11 +132,16 @@ def _chance(words: Words, result: ConstraintResult) -> str | None:
 def _beside_the_use(words: Words, result: ConstraintResult, event: str) -> str:
     """The chance of the event, with the reason why the rule stands if it missed the constraint here."""
     chance = f"chance of {event} is {_as_chance(result.chance)}"
-    if result.kept or not words.chosen.eligible:
-        return f"The {chance}"
-    if words.chosen.basis == "cross-validated" and words.chosen.tuning:
+    is_excused, final = not result.kept and words.chosen.eligible, result.used_by_final_rule
+    is_apart = final is not None and result.used is not None and abs(float(final - result.used)) >= _NOTICEABLE
+    if words.chosen.basis == "cross-validated" and words.chosen.tuning and (is_excused or is_apart):
         # The rate is that of the folds' rules, and the chance is that of the final one, so the two can seem at odds.
-        return f"That is for trial rules, each set on part of the cases. For the final rule, set on all, the {chance}"
+        trials = "That is for trial rules, each set on part of the cases."
+        if final is None:
+            return f"{trials} For the final rule, set on all, the {chance}"
+        return f"{trials} The final rule, set on all, has {percent_beside(final, result.bound)}, and its {chance}"
+    if not is_excused:
+        return f"The {chance}"
     return f"The gap is too small to rule this choice out, but the {chance}"
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from stakes.core.numbers import figure, ratio
 from stakes.core.records import record
-from stakes.core.results import NO_SCORE, Findings
+from stakes.core.results import NO_SCORE, Findings, PolicyResult
 from stakes.core.words import counted, series
 from stakes.render.answer import caveats, strategy, worth
 from stakes.render.answer.action import action
@@ -19,7 +19,7 @@ from stakes.render.answer.sureness import sure
 from stakes.render.answer.words import Words, share
 from stakes.render.document import Block, Bullets, Facts, Section, TextTable
 from stakes.render.naming import cost_name
-from stakes.render.policies import demands
+from stakes.render.policies import demands, ranked
 from stakes.render.what_if import break_even_sentence
 
 
@@ -86,15 +86,31 @@ def _unmet(words: Words) -> str | None:
     findings, chosen = words.findings, words.chosen
     if findings.floors is None or findings.floors.enforced:
         return None
+    but = but_drawing_lots(findings)
     if words.overruled:
-        return f"No choice meets the {demands(findings)}."
-    can_draw = any(x.rule == NO_SCORE and x.eligible and x.meets_floors for x in findings.policies)
-    but = " but drawing lots" if can_draw else ""
+        return f"No choice{but} meets the {demands(findings)}."
+    if chosen.is_saved and (dearer := _cheapest_that_meets(findings)):
+        each = words.voice.with_unit(words.voice.value(words.scale.per_case(dearer) or 0))
+        return (
+            f"Until then it stands: the best choice here that meets the {demands(findings)}, {words.called(dearer)}, "
+            f"{words.voice.either('costs', 'earns only')} {each} a case."
+        )
     if chosen.is_saved and chosen.is_set_to_keep:
-        return f"No choice here{but} meets the {demands(findings)}, so the saved rule stands for now."
+        return f"No choice here meets the {demands(findings)}, so the saved rule stands for now."
     if chosen.is_set_to_keep:
         return f"No choice{but} meets the {demands(findings)} on the judged cases. This one did on those that set it."
     return f"No choice meets the {demands(findings)}. Setting that aside, the best is this."
+
+
+def _cheapest_that_meets(findings: Findings) -> PolicyResult | None:
+    return next((policy for policy in ranked(findings) if policy.eligible and policy.meets_floors), None)
+
+
+def but_drawing_lots(findings: Findings) -> str:
+    """What qualifies "No choice", where the targets are not enforced although some policy meets them."""
+    if _cheapest_that_meets(findings) is None:
+        return ""
+    return " but drawing lots" if findings.models else " but one without a model"
 
 
 def unstated_costs(findings: Findings) -> str:

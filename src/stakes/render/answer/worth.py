@@ -61,8 +61,8 @@ def saves(words: Words) -> str | None:
     fixed = f", after a fixed cost of {words.money(chosen.fixed_cost)}" if chosen.fixed_cost else ""
     if size < 0:
         worse = words.voice.either("costs {} more", "earns {} less").format(words.money(-size))
-        likely = f" (likely {span(-limits[1], -limits[0])})" if limits else ""
-        return f"nothing: it {worse} {scale.words} than {other}{likely}{fixed}"
+        likely = f" (likely {span(-limits[1], -limits[0])} {words.voice.either('more', 'less')})" if limits else ""
+        return f"nothing: it {worse} {scale.words}{likely} than {other}{fixed}"
     likely = f" (likely {span(*limits)})" if limits else ""
     pay = " after pay," if chosen.staff_cost or reference.staff_cost else ""
     return f"{words.scaled(size)}{likely}{pay} against {other}{fixed}{_over_the_next_model(words)}"

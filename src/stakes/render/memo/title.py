@@ -3,9 +3,9 @@
 from stakes.core.results import Findings
 from stakes.render.answer.caveats import voids_the_figures
 from stakes.render.answer.promise import promise_verdict, promises, subject_of
-from stakes.render.answer.whole import unstated_costs
+from stakes.render.answer.whole import but_drawing_lots, unstated_costs
 from stakes.render.answer.words import Words
-from stakes.render.answer.worth import saving_of
+from stakes.render.answer.worth import breach, saving_of
 from stakes.render.naming import in_plain_words
 from stakes.render.policies import demands, passed_over, tied_with_recommended
 
@@ -20,11 +20,19 @@ def title(findings: Findings) -> str:
     if words.overruled:
         return f"The chosen rule: {chosen.name}"
     if findings.floors and not findings.floors.enforced:
-        return f"No choice meets the {demands(findings)}"
+        if chosen.is_saved:
+            return f"{chosen.name if len(rows) > 1 else 'The saved rule'} misses the {demands(findings)}"
+        return f"No choice{but_drawing_lots(findings)} meets the {demands(findings)}"
     if late := [row for row in rows if row.held is None]:
         return promise_verdict(late[0], subject_of(findings, late[0]))
     if len(rows) == 1 and not findings.models:
-        return promise_verdict(rows[0], subject_of(findings, rows[0]))
+        verdict, fault = (
+            promise_verdict(rows[0], subject_of(findings, rows[0])),
+            breach(findings, findings[rows[0].policy]),
+        )
+        if rows[0].held and rows[0].policy != chosen.name:
+            return f"{verdict}, but {fault or f'{words.called(chosen)} did better'}"
+        return verdict
     if words.has_no_choice and (how := findings.instructions):
         return f"There is no room left to {words.verb(how.closed[0])}"
     if chosen.is_baseline:

@@ -50,9 +50,9 @@ function underLimits(rule, values) {
     const remark = overtime ? "If the places are all taken, it is still worth the overtime." : "It gets that however many cases compete for a place.";
     return { lead: `Decision: ${usual.verb}`, step: rule.usual, remarks: [remark] };
   }
-  // With several limits, no one order of them filling up would tell what happens.
-  const extremes = rule.hasSeveralLimits ? "" : ` If there is room for it: ${withRoom.verb}. If it gets no place: ${whenFull.verb}${overtime}.`;
-  const remark = `The decision ${extremes ? "depends" : "can depend"} on the other cases in the batch.${extremes}`;
+  // With several limits, what a case without a place gets turns on which of them are full.
+  const noPlace = rule.hasSeveralLimits ? "" : ` If it gets no place: ${whenFull.verb}${overtime}.`;
+  const remark = `The decision ${noPlace ? "depends" : "can depend"} on the other cases in the batch. If there is room for it: ${withRoom.verb}.${noPlace}`;
   return { lead: `${rule.averageBatch}: ${usual.verb}`, step: rule.usual, remarks: [remark] };
 }
 

@@ -59,8 +59,12 @@ function chosenRule(data, accounts, winner) {
   return `${subject} is ahead by ${gap(data, winner, chosen)}, but cannot be named the best (${chosen.entry.barred}).`;
 }
 
-// A rule that was passed over cannot win, but the ranking shows it above the winner.
+// A rule that was passed over, or that breaks a constraint, cannot win, but the ranking shows it above the winner.
 function overtaken(data, accounts, winner) {
+  const reference = accounts[data.reference];
+  if (reference?.cost && reference.entry.barred && data.reference !== data.described && isDearer(winner, reference)) {
+    return `There is no ${data.profit ? "gain" : "saving"} against "${reference.entry.name}" (${reference.entry.barred}), which is ahead by ${gap(data, winner, reference)}.`;
+  }
   const [rival] = inOrder(accounts.filter((each) => each.entry.barred === "passed over" && !each.entry.role));
   if (!rival?.cost || !isDearer(winner, rival)) return "";
   return `Here ${rival.entry.name}, which was passed over, is ahead by ${gap(data, winner, rival)}.`;
