@@ -1,10 +1,15 @@
 """Who may use the server, what it keeps, and how it starts and stops."""
 
 import re
+import select
 import signal
 import socket
+import socketserver
 import subprocess
 import sys
+import threading
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -28,6 +33,53 @@ def test_every_request_needs_the_token_and_its_own_host_and_origin(app):
     status, _, headers = app.request("", headers={"Origin": f"http://127.0.0.1:{app.port}"})
     assert status == 200 and headers["cache-control"] == "no-store"
     assert headers["content-security-policy"].startswith("default-src 'none'")
+
+
+@pytest.fixture
+def forwarded(app):
+    """The app as it is reached through another port, which passes bytes both ways as `ssh -L` does."""
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", app.port)) as server, suppress(ConnectionError):
+                other = {self.request: server, server: self.request}
+                while True:
+                    for end in select.select(list(other), [], [])[0]:
+                        if not (data := end.recv(65_536)):
+                            return
+                        other[end].sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as forwarder:
+        threading.Thread(target=forwarder.serve_forever, args=[0.01]).start()
+        yield replace(app, address=app.address.replace(f":{app.port}/", f":{forwarder.server_address[1]}/"))
+        forwarder.shutdown()
+
+
+@pytest.mark.parametrize("name", ["127.0.0.1", "localhost", "[::1]"])
+def test_it_answers_through_a_forwarded_port(app, forwarded, name):
+    assert forwarded.port != app.port
+    host = f"{name}:{forwarded.port}"
+    own = {"Host": host, "Origin": f"http://{host}"}
+    assert forwarded.request("", headers={"Host": host})[0] == 200
+    status, text, _ = forwarded.request("upload", CASES, own, box="cases", name="a.csv")
+    assert status == 200 and "3 rows, 2 columns" in text
+    assert forwarded.request("edit", b"{}", own, token="wrong")[0] == 403
+    for origin in (f"http://{name}:{app.port}", f"http://{name}", "http://example.test", "null"):
+        assert forwarded.request("edit", b"{}", {**own, "Origin": origin})[0] == 403
+
+
+@pytest.mark.parametrize(
+    "host", ["localhost.example.test", "127.0.0.1.example.test:80", "localhost:1@example.test", ""]
+)
+def test_a_name_that_only_starts_like_a_loopback_name_is_refused(app, host):
+    assert app.request("", headers={"Host": host, "Origin": f"http://{host}"})[0] == 403
+
+
+def test_a_browser_gets_an_answer_through_a_forwarded_port(browser, forwarded):
+    with browser.new_page() as page:
+        page.goto(forwarded.address.replace("127.0.0.1", "localhost"))
+        page.get_by_role("button", name="demo").click()
+        page.wait_for_selector('[data-answer]:not([data-answer=""])', state="attached", timeout=120_000)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's table of sockets")

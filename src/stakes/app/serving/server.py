@@ -34,7 +34,7 @@ def serving(command: Command, file: str | None, port: int) -> Iterator[str]:
             workshop.session.refresh()
         port, token = listener.getsockname()[1], token_urlsafe(24)
         config = uvicorn.Config(
-            Guard(application(workshop), port, token),
+            Guard(application(workshop), token),
             lifespan="off",
             ws="none",
             proxy_headers=False,
