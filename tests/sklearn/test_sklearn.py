@@ -1,5 +1,7 @@
 import pickle
 import struct
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -379,3 +381,24 @@ def test_a_range_that_cannot_be_tried_is_refused_by_fit():
     costs = Costs.binary(fp=1, fn="9 / (amount - excess)", parameters={"excess": {"value": 1, "low": 0, "high": 2}})
     with pytest.raises(StakesError, match="divides by zero"):
         CostDecisionClassifier(FirstColumn(), costs).fit(X, y, amount=np.full(40, 2.0))
+
+
+def test_threads_that_read_or_pickle_the_result_at_once_share_one(monkeypatch):
+    """From Python 3.12, `cached_property` has no lock."""
+    calls, start = [], threading.Barrier(4)
+
+    def counted(*arguments, **keywords):
+        calls.append(1)
+        return evaluate(*arguments, **keywords)
+
+    def read(pickled):
+        start.wait()
+        return pickle.loads(pickle.dumps(model)).result_ if pickled else model.result_
+
+    monkeypatch.setattr("stakes.sklearn.classifier.evaluate", counted)
+    model = CostDecisionClassifier(LogisticRegression(), Costs.binary(fp=1, fn=5), cv=2)
+    model.fit([[x] for x in range(40)], [0] * 20 + [1] * 20)
+    with ThreadPoolExecutor(4) as threads:
+        first, second, third, copy = threads.map(read, [False, False, False, True])
+    assert first is second is third is model.result_ and len(calls) == 1
+    assert copy.to_dict() == first.to_dict()

@@ -1,5 +1,6 @@
 """A classifier whose predictions are the cheapest decisions."""
 
+import threading
 import warnings
 from collections.abc import Callable, Iterable
 from copy import deepcopy
@@ -60,6 +61,20 @@ class Splitter(Protocol):
 
 # A frame, a list of rows, or a dense or sparse array.
 Features: TypeAlias = Frame | Values | spmatrix | sparray
+
+
+class _Once:
+    """Makes a result when the first thread asks for it, and then lets go of the cases that it is made from."""
+
+    def __init__(self, make: Callable[[], Result]) -> None:
+        self._held: Callable[[], Result] | Result = make
+        self._lock = threading.Lock()
+
+    def result(self) -> Result:
+        with self._lock:
+            if not isinstance(self._held, Result):
+                self._held = self._held()
+            return self._held
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -152,7 +167,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         cases |= {name: np.array(values) for name, values in scores.items()}  # They may be views of `X`.
         self.policy_ = self._chosen_policy(cases, costs, keywords)
         self.__dict__.pop("result_", None)
-        self._evaluate = partial(evaluate, cases, costs, **keywords)
+        self._comparison = _Once(partial(evaluate, cases, costs, **keywords))
         for attribute in ("n_features_in_", "feature_names_in_"):
             if hasattr(self.estimator_, attribute):
                 setattr(self, attribute, getattr(self.estimator_, attribute))
@@ -192,15 +207,14 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         """Most of its work does not bear on the rule, and a search never reads it. So it waits until it is read."""
         check_is_fitted(self, "policy_")
         with known_as(_OWN_ARGUMENTS):
-            result: Result = self._evaluate()
-        del self._evaluate
-        return result
+            return self._comparison.result()
 
     def __getstate__(self) -> dict[str, Any]:
         """With `result_` in place of the cases that it is made from."""
-        if "_evaluate" in vars(self):
-            _ = self.result_
-        return dict(super().__getstate__())
+        state = dict(super().__getstate__())
+        if state.pop("_comparison", None):
+            state["result_"] = self.result_
+        return state
 
     def _positive_class(self, costs: CostTable) -> int | None:
         labels = [str(label) for label in self.classes_]
