@@ -7,6 +7,9 @@ It raises `StakesError` if the result has nothing for that chart to show.
 from matplotlib.axes import Axes
 
 from stakes.api.result import Result
+from stakes.api.score_result import ScoreResult
+from stakes.core.errors import StakesError
+from stakes.core.results import Findings
 from stakes.render.charts import bars, operations, scores, sensitivity
 from stakes.render.charts.rule_map import rule_map as map_of_rule
 from stakes.render.charts.style import on_axes
@@ -28,6 +31,14 @@ __all__ = [
 ]
 
 
+def _findings(result: object) -> Findings:
+    if isinstance(result, ScoreResult):
+        raise StakesError("This chart needs costs. Give `evaluate` some, such as `costs=Costs.binary(fp=1, fn=5)`.")
+    if not isinstance(result, Result):
+        raise StakesError(f"A chart needs a result of `compare` or `evaluate`, not a {type(result).__name__}.")
+    return in_plain_words(result.exact)
+
+
 def rule_map(result: Result, *, ax: Axes | None = None) -> Axes:
     """The action that the rule gives at each score, by amount and segment, as it works out under the constraints.
 
@@ -40,7 +51,7 @@ def rule_map(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = rule_map(result)
     """
-    return on_axes(map_of_rule(in_plain_words(result.exact)), ax)
+    return on_axes(map_of_rule(_findings(result)), ax)
 
 
 def threshold_cost(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -56,7 +67,7 @@ def threshold_cost(result: Result, model: str | None = None, *, ax: Axes | None 
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = threshold_cost(result)
     """
-    return on_axes(scores.threshold_cost(in_plain_words(result.exact), model), ax)
+    return on_axes(scores.threshold_cost(_findings(result), model), ax)
 
 
 def costs(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -71,7 +82,7 @@ def costs(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = compare(counts, Costs.binary(fp=30, fn=120))
     >>> ax = costs(result)
     """
-    return on_axes(bars.costs(in_plain_words(result.exact)), ax)
+    return on_axes(bars.costs(_findings(result)), ax)
 
 
 def savings(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -86,7 +97,7 @@ def savings(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = compare(counts, Costs.binary(fp=30, fn=120))
     >>> ax = savings(result)
     """
-    return on_axes(bars.savings(in_plain_words(result.exact)), ax)
+    return on_axes(bars.savings(_findings(result)), ax)
 
 
 def break_even(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -101,7 +112,7 @@ def break_even(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = compare(counts, Costs.binary(fp=30, fn=120), vary="fn")
     >>> ax = break_even(result)
     """
-    return on_axes(sensitivity.break_even(in_plain_words(result.exact)), ax)
+    return on_axes(sensitivity.break_even(_findings(result)), ax)
 
 
 def winner_map(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -116,7 +127,7 @@ def winner_map(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = compare(counts, Costs.binary(fp=30, fn=120), vary=["fp", "fn"])
     >>> ax = winner_map(result)
     """
-    return on_axes(sensitivity.winner_map(in_plain_words(result.exact)), ax)
+    return on_axes(sensitivity.winner_map(_findings(result)), ax)
 
 
 def regret(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -132,7 +143,7 @@ def regret(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = compare(counts, Costs.binary(fp=30, fn="loss", parameters={"loss": loss}))
     >>> ax = regret(result)
     """
-    return on_axes(bars.regret(in_plain_words(result.exact)), ax)
+    return on_axes(bars.regret(_findings(result)), ax)
 
 
 def roc(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -148,7 +159,7 @@ def roc(result: Result, model: str | None = None, *, ax: Axes | None = None) -> 
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = roc(result)
     """
-    return on_axes(scores.roc(in_plain_words(result.exact), model), ax)
+    return on_axes(scores.roc(_findings(result), model), ax)
 
 
 def calibration(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -164,14 +175,14 @@ def calibration(result: Result, model: str | None = None, *, ax: Axes | None = N
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = calibration(result)
     """
-    return on_axes(scores.calibration(in_plain_words(result.exact), model), ax)
+    return on_axes(scores.calibration(_findings(result), model), ax)
 
 
-def decision_curve(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+def decision_curve(result: Result | ScoreResult, model: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Net benefit against threshold probability, for `model` or the best four.
 
     Args:
-        result: Of `evaluate`, with probabilities for two outcomes.
+        result: Of `evaluate`, with probabilities for two outcomes. It needs no costs; the best are then those by AUC.
         model: The name of one model.
         ax: The axes to draw on. The default is a new figure.
 
@@ -180,7 +191,8 @@ def decision_curve(result: Result, model: str | None = None, *, ax: Axes | None 
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = decision_curve(result)
     """
-    return on_axes(scores.decision_curve(in_plain_words(result.exact), model), ax)
+    findings = result if isinstance(result, ScoreResult) else _findings(result)
+    return on_axes(scores.decision_curve(findings, model), ax)
 
 
 def capacity(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -195,7 +207,7 @@ def capacity(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", capacity=15)
     >>> ax = capacity(result)
     """
-    return on_axes(operations.capacity(in_plain_words(result.exact)), ax)
+    return on_axes(operations.capacity(_findings(result)), ax)
 
 
 def drift(result: Result, policy: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -212,4 +224,4 @@ def drift(result: Result, policy: str | None = None, *, ax: Axes | None = None) 
     >>> result = evaluate(cases, policy=result.policy)
     >>> ax = drift(result)
     """
-    return on_axes(operations.drift(in_plain_words(result.exact), policy), ax)
+    return on_axes(operations.drift(_findings(result), policy), ax)

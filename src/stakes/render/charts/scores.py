@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -13,7 +14,7 @@ from matplotlib.ticker import PercentFormatter
 from stakes.backends.table import Array
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import figure, fixed
-from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult
+from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult, ScoreFindings, ScoreSummary
 from stakes.core.words import series
 from stakes.render.charts.style import (
     FAINT,
@@ -35,10 +36,14 @@ from stakes.render.standing import choice_note, models_by_cost
 _MOST_MODELS = 4
 
 Entries = list[tuple[Artist, str]]
+Model = TypeVar("Model", ModelResult, ScoreSummary)
 
 
 def _models(findings: Findings, name: str | None, has: Callable[[ModelResult], object], need: str) -> list[ModelResult]:
-    models = models_by_cost(findings)
+    return _suitable(models_by_cost(findings), name, has, need)
+
+
+def _suitable(models: list[Model], name: str | None, has: Callable[[Model], object], need: str) -> list[Model]:
     if name is not None and models and name not in (names := [model.name for model in models]):
         raise StakesError(f"{quoted(name)} is not a model here. The models are {listing(names)}.")
     if not (suitable := [model for model in models if name in (None, model.name) and has(model)]):
@@ -46,7 +51,7 @@ def _models(findings: Findings, name: str | None, has: Callable[[ModelResult], o
     return suitable
 
 
-def _left_out(models: list[ModelResult]) -> str:
+def _left_out(models: Sequence[object]) -> str:
     return f" The best {_MOST_MODELS} of {len(models)} models are shown." if len(models) > _MOST_MODELS else ""
 
 
@@ -212,15 +217,20 @@ def calibration(findings: Findings, model: str | None = None) -> Chart:
     return Chart(title, "Each point is a group of cases with similar scores." + _left_out(models), draw)
 
 
-def decision_curve(findings: Findings, model: str | None = None) -> Chart:
+def decision_curve(findings: Findings | ScoreFindings, model: str | None = None) -> Chart:
     need = "A decision curve needs scores that are probabilities"
-    models = _models(findings, model, lambda each: each.decision_curve, need)
+    models: list[ModelResult] | list[ScoreSummary]
+    if isinstance(findings, Findings):
+        models = _models(findings, model, lambda each: each.decision_curve, need)
+        errors = _error_costs(findings, models[0])
+    else:
+        by_auc = sorted(findings.models, key=lambda each: -(each.auc or 0))
+        models, errors = _suitable(by_auc, model, lambda each: each.decision_curve, need), None
     curves = [
         np.array([[x.threshold, x.net_benefit, x.treat_all] for x in each.decision_curve if x.net_benefit is not None])
         for each in models[:_MOST_MODELS]
     ]
     thresholds, benefit, treat_all = curves[0].T
-    errors = _error_costs(findings, models[0])
     stated = None if errors is None else float(errors[0] / sum(errors))
 
     def draw(ax: Axes) -> None:
@@ -229,7 +239,7 @@ def decision_curve(findings: Findings, model: str | None = None) -> Chart:
         ]
         entries.append((ax.plot(thresholds, treat_all, color=MUTED, linewidth=0.9, linestyle="--")[0], "Flag all"))
         entries.append((ax.axhline(0, color=MUTED, linewidth=0.9, linestyle=":"), "Flag none"))
-        if stated is not None:
+        if stated is not None and isinstance(findings, Findings):
             entries.append((ax.axvline(stated, color=INK, linewidth=0.9), f"Stated {Voice(findings.costs).noun}s"))
         top = treat_all[0] or 1
         ax.set(xlim=(0, 1), ylim=(-0.2 * top, 1.08 * top))
