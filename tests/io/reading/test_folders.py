@@ -1,6 +1,7 @@
 """Folders, patterns and versioned tables."""
 
 import gzip
+import json
 import sys
 from datetime import date, datetime
 
@@ -56,6 +57,49 @@ def test_a_delta_table_of_many_files_streams_in_one_order(read, tmp_path, small_
         deltalake.write_deltalake(tmp_path / "t", pa.table({"s": range(start, start + 150)}), mode="append")
     first, second = (read(tmp_path / "t", {"s": "number"}).values["s"] for _ in range(2))
     assert first == second and sorted(first) == list(range(900))
+
+
+def with_v2_checkpoint(path, features):
+    """Leaves of the log only a checkpoint, whose list of files is in a sidecar, as the Delta protocol lays it out."""
+    log, table = path / "_delta_log", deltalake.DeltaTable(path)
+    table.create_checkpoint()
+    [classic] = log.glob("*.checkpoint.parquet")
+    actions = pa.parquet.read_table(classic)
+    (sidecar := log / "_sidecars" / "016ae953-37a9-438e-8683-9a9a4a79a395.parquet").parent.mkdir()
+    pa.parquet.write_table(actions.select(["add", "remove"]).filter(actions["add"].is_valid()), sidecar)
+    first = map(json.loads, (log / f"{0:020}.json").read_text().splitlines())
+    versions = {"minReaderVersion": 3, "minWriterVersion": 7}
+    lines = [
+        {"checkpointMetadata": {"version": table.version()}},
+        {"protocol": {**versions, "readerFeatures": features, "writerFeatures": features}},
+        next(action for action in first if "metaData" in action),
+        {"sidecar": {"path": sidecar.name, "sizeInBytes": sidecar.stat().st_size, "modificationTime": 0}},
+    ]
+    for old in (classic, log / "_last_checkpoint", log / f"{0:020}.json"):
+        old.unlink()
+    checkpoint = log / f"{table.version():020}.checkpoint.80a083e8-7026-4e79-81be-64bd76c43a11.json"
+    checkpoint.write_text("\n".join(map(json.dumps, lines)))
+    return path
+
+
+@pytest.mark.parametrize("others", [[], ["deletionVectors", "vacuumProtocolCheck"]])
+def test_a_delta_table_with_a_v2_checkpoint(read, tmp_path, others):
+    for scores in ([1, 2], [3]):
+        rows = pa.table({"s": scores, "branch": ["007"] * len(scores)})
+        deltalake.write_deltalake(tmp_path, rows, mode="append", partition_by="branch")
+    result = read(with_v2_checkpoint(tmp_path, ["v2Checkpoint", *others]), {"s": "number"}, keep_all=True)
+    assert sorted(kept(result).rows()) == [(1, "007"), (2, "007"), (3, "007")]
+
+
+def test_a_delta_feature_that_is_not_known_is_still_refused(read, delta):
+    with pytest.raises(StakesError, match="futureFeature"):
+        read(with_v2_checkpoint(delta, ["v2Checkpoint", "futureFeature"]))
+
+
+def test_a_delta_table_with_column_mapping_is_refused(read, tmp_path):
+    deltalake.write_deltalake(tmp_path, pa.table({"s": [1]}), configuration={"delta.columnMapping.mode": "name"})
+    with pytest.raises(StakesError, match="column mapping"):
+        read(tmp_path, {"s": "number"})
 
 
 @pytest.mark.parametrize("way", ["**/*.parquet", "branch=007", ".."])

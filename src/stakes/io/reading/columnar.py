@@ -22,6 +22,8 @@ from stakes.io.reading.table import Chunk, InputTable
 
 _CHUNKS_A_SLICE = 3
 _NANOSECONDS = pl.Datetime("ns")
+# These features of a Delta table bear only on its log, which deltalake reads. Polars reads the data files.
+_LOG_FEATURES = {"v2Checkpoint", "vacuumProtocolCheck"}
 
 
 class QueryTable(InputTable):
@@ -116,8 +118,20 @@ def _frames(query: pl.LazyFrame, height: int | None, rows: int, categories: Sequ
 def _scan_delta(origin: Origin) -> pl.LazyFrame:
     deltalake = optional_module("deltalake", origin)
     assert origin.folder is not None
+
+    class TableForPolars(deltalake.DeltaTable):  # type: ignore[name-defined,misc]
+        """Polars refuses every feature that it has not heard of, so it is told only of those that concern it."""
+
+        def protocol(self) -> Any:
+            protocol = super().protocol()
+            features = protocol.reader_features
+            return protocol._replace(reader_features=features and [x for x in features if x not in _LOG_FEATURES])
+
     try:
-        table = deltalake.DeltaTable(origin.folder)
+        table = TableForPolars(origin.folder)
+        # Some releases of Polars would give each such column as empty.
+        if table.metadata().configuration.get("delta.columnMapping.mode", "none").lower() != "none":
+            raise StakesError(f"Cannot read the Delta table {origin.name}: it uses column mapping. Save it as Parquet.")
         query = pl.scan_delta(table)
         query.collect_schema()
         files = sorted(map(Path, table.file_uris()))
