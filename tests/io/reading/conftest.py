@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import openpyxl
 import pytest
 
+from stakes import Costs, evaluate
 from stakes.io.reading import decoding, frames
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.reader import Reader
@@ -59,3 +60,10 @@ def small_chunks(monkeypatch):
     monkeypatch.setattr("stakes.io.reading.batches.FEWEST_ROWS", 60)
     monkeypatch.setattr("stakes.io.reading.repeats.MANY_ROWS", 1)
     monkeypatch.setattr("stakes.io.reading.columnar.MANY_ROWS", 1)
+
+
+@pytest.fixture(scope="session")
+def policy():
+    """Flags from a score `s` of 0.7."""
+    cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
+    return evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", in_sample=True, choose="s tuned").policy

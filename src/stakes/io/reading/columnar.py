@@ -18,7 +18,8 @@ from stakes.io.reading.frames import chunk_rows
 from stakes.io.reading.origin import DELTA, FRAME, PARQUET, Origin
 from stakes.io.reading.repeats import MANY_ROWS, PROBED_ROWS, is_repetitive, own_categories
 from stakes.io.reading.signatures import ARROW_STREAM
-from stakes.io.reading.table import Chunk, InputTable
+from stakes.io.reading.table import Chunk, InputTable, as_stored
+from stakes.io.reading.zones import allowing_any_zone, as_local_text, foreign_zone
 
 _CHUNKS_A_SLICE = 3
 _NANOSECONDS = pl.Datetime("ns")
@@ -33,7 +34,7 @@ class QueryTable(InputTable):
 
     def __init__(self, origin: Origin) -> None:
         self.name = origin.name
-        with self._explaining_failure():
+        with self._explaining_failure(), allowing_any_zone():
             queries = self._open(origin)
             self.headers = list(dict.fromkeys(name for query in queries for name in query.collect_schema()))
             self._queries = queries
@@ -55,7 +56,7 @@ class QueryTable(InputTable):
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
         names, done = {str(position): self.headers[position] for position in positions}, 0
-        with self._explaining_failure():
+        with self._explaining_failure(), allowing_any_zone():
             queries = self._queries_for(names.values())
             schemas = [query.collect_schema() for query in queries]
             types = {
@@ -64,6 +65,10 @@ class QueryTable(InputTable):
             }
             for query, schema, height in zip(queries, schemas, self._heights, strict=True):
                 columns = {key: _column(schema, name, types[name]) for key, name in names.items()}
+                for key, name in names.items():
+                    self.note_zone(name, schema.get(name))
+                    if foreign_zone(types[name]):
+                        columns |= {as_stored(key): columns[key], key: _column(schema, name, pl.String())}
                 chosen = query.select(**columns)
                 few = self._repetitive(chosen, [str(x) for x in self.categories if x in positions]) if height else []
                 for cells in _frames(chosen, height, chunk_rows(len(positions)), few):
@@ -84,6 +89,8 @@ class QueryTable(InputTable):
             raise StakesError(
                 f"In {self.name}, column {quoted(name)} is {first} in one part and {others[0]} in another."
             )
+        if any(map(foreign_zone, distinct)):
+            return pl.String()
         if all(kind.is_numeric() for kind in distinct) or all(kind in (pl.Date, pl.Datetime) for kind in distinct):
             return pl.concat([pl.DataFrame(schema={name: kind}) for kind in distinct], how="vertical_relaxed").dtypes[0]
         return pl.String()
@@ -102,6 +109,8 @@ def _column(schema: pl.Schema, name: str, kind: pl.DataType) -> pl.Expr:
     column = pl.nth(schema.names().index(name))
     if schema[name] == pl.Float32 and kind != pl.Float32:
         column = column.cast(pl.String)  # By way of text, it becomes its shortest decimal.
+    if foreign_zone(schema[name]) and kind == pl.String:
+        return column.map_batches(as_local_text, pl.String, is_elementwise=True)
     return column.cast(kind)
 
 

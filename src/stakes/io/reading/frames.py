@@ -1,7 +1,7 @@
 """Frames from Polars, pandas, PyArrow or a dict."""
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from stakes.core.labels import name_key
 from stakes.io.reading.libraries import column_library, frame_library
 from stakes.io.reading.origin import Origin
 from stakes.io.reading.table import Chunk, InputTable
+from stakes.io.reading.zones import allowing_any_zone, as_local_text, polars_has
 from stakes.io.widths import as_doubles
 
 CHUNK_ROWS = 1 << 19
@@ -58,7 +59,9 @@ class MemoryTable(InputTable):
     def _series(self, position: int) -> pl.Series:
         if position not in self._converted:
             try:
-                self._converted[position] = _to_series(self._columns[position])
+                values = _to_series(self._columns[position])
+                self._converted[position] = as_local_text(values)
+                self.note_zone(self.headers[position], values.dtype)
             except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:
                 name = quoted(self.headers[position])
                 raise StakesError(f"Column {name} of {self.name} must hold one number or label a row.") from error
@@ -100,7 +103,7 @@ def _to_series(values: Any) -> pl.Series:
         return _from_objects(values.to_list()) if values.dtype == pl.Object else values
     library = column_library(values)
     if library == "pyarrow":
-        return pl.Series(values)
+        return _from_arrow(values)
     if library == "pandas":
         import pandas
 
@@ -122,6 +125,12 @@ def _to_series(values: Any) -> pl.Series:
     return _from_objects(list(values))
 
 
+def _from_arrow(values: Any) -> pl.Series:
+    has_zone = "tz=" in str(values.type)  # At any depth of a nested type.
+    with allowing_any_zone() if has_zone else nullcontext():
+        return pl.Series(values)
+
+
 def _from_pandas(column: Any) -> pl.Series:
     """Polars' own conversion needs PyArrow for all but plain NumPy columns."""
     dtype = column.dtype
@@ -129,10 +138,10 @@ def _from_pandas(column: Any) -> pl.Series:
         codes = pl.Series(column.cat.codes.to_numpy()).replace(-1, None)
         return _to_series(dtype.categories).gather(codes)
     if getattr(dtype, "storage", None) == "pyarrow":
-        return pl.Series(column.array.__arrow_array__())
+        return _from_arrow(column.array.__arrow_array__())
     if getattr(dtype, "tz", None):
-        instants = _to_series(column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
-        with suppress(pl.exceptions.PolarsError):
+        if polars_has(str(dtype.tz)):
+            instants = _to_series(column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
             return instants.dt.convert_time_zone(str(dtype.tz))
         # Polars has no zone for a bare offset. As text, each time keeps it.
         return _from_objects(column.astype(str).astype(object).where(column.notna(), None).tolist())

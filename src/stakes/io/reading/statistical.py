@@ -15,7 +15,8 @@ from stakes.io.reading.frames import chunks_of
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.origin import Origin
 from stakes.io.reading.signatures import SAS, SAS_TRANSPORT, SPSS, STATA
-from stakes.io.reading.table import Chunk, InputTable, as_text, stored_numbers, whole_as_integers
+from stakes.io.reading.statistical_dates import as_dates
+from stakes.io.reading.table import Chunk, InputTable, as_stored, as_text, stored_numbers, whole_as_integers
 from stakes.io.widths import widened
 
 MOST_CELLS = 50_000_000
@@ -41,16 +42,12 @@ class StatisticalTable(InputTable):
         if origin.format == SAS:
             self._labels = self._catalog_labels(origin.paths[0])
         self._cells: pl.DataFrame | None = None
-        self._as_stored: dict[str, str] = {}
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
         if self._cells is None or any(str(position) not in self._cells for position in positions):
             self._cells = self._load(positions)
         self.total_rows = self._cells.height
         yield from chunks_of(self._cells)
-
-    def original(self, cells: pl.DataFrame) -> pl.DataFrame:
-        return super().original(cells.with_columns(**{key: pl.col(kept) for key, kept in self._as_stored.items()}))
 
     def _load(self, positions: Collection[int]) -> pl.DataFrame:
         names, most_rows = [self.headers[position] for position in positions], MOST_CELLS // max(len(positions), 1)
@@ -70,8 +67,7 @@ class StatisticalTable(InputTable):
                 kept = self._typed(coded[name])
                 # A quantity with a label on a value or two stays a quantity.
                 is_category = labels and set(kept.drop_nulls().unique()) <= set(labels)
-                self._as_stored[str(position)] = f"{position} as stored"
-                columns[f"{position} as stored"] = _labelled(kept, labels) if labels and is_category else kept
+                columns[as_stored(position)] = _labelled(kept, labels) if labels and is_category else kept
         return pl.DataFrame(columns)
 
     def _require_within(self, rows: int, most_rows: int) -> None:
@@ -81,6 +77,9 @@ class StatisticalTable(InputTable):
             )
 
     def _typed(self, values: pl.Series) -> pl.Series:
+        display_format = self._about.original_variable_types.get(values.name) or ""
+        if values.dtype.is_numeric() and (dates := as_dates(values, self._origin.format, display_format)) is not None:
+            return dates
         if not values.dtype.is_float():
             return values
         # pyreadstat widens Stata's usual type, of 32 bits, bit for bit.
@@ -99,7 +98,8 @@ class StatisticalTable(InputTable):
         return {}
 
     def _read(self, **options: Any) -> tuple[pl.DataFrame, Any]:
-        return self._call(_READERS[self._origin.format], self._origin.paths[0], self.name, **options)
+        reader, file = _READERS[self._origin.format], self._origin.paths[0]
+        return self._call(reader, file, self.name, disable_datetime_conversion=True, **options)
 
     def _call(self, reader: str, file: Path, name: str, **options: Any) -> tuple[pl.DataFrame, Any]:
         library = self._library

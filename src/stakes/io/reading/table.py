@@ -16,6 +16,7 @@ from stakes.io.reading.batches import row_place
 from stakes.io.reading.exact import Stored
 from stakes.io.reading.headers import unique_names
 from stakes.io.reading.options import Encoding
+from stakes.io.reading.zones import unknown_zone
 from stakes.io.widths import widened
 
 
@@ -72,6 +73,12 @@ class InputTable(ABC):
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
         """All rows in order, with at least these columns."""
 
+    def note_zone(self, name: str, kind: pl.DataType | None) -> None:
+        """Say so, once, if a column that is read cannot give the days of its own time zone."""
+        if zone := unknown_zone(kind):
+            note = f"In {self.name}, column {quoted(name)} is read in UTC: its time zone {quoted(zone)} is not known."
+            self.notes = list(dict.fromkeys([*self.notes, note]))
+
     def mixed_columns(self) -> Mapping[int, Sequence[object]]:
         """The cells, each in its own type, of the columns that `original` had to give as text. Only a sheet has any."""
         return {}
@@ -93,7 +100,13 @@ class InputTable(ABC):
 
     def original(self, cells: pl.DataFrame) -> pl.DataFrame:
         """Every column under its own header."""
-        return pl.DataFrame({name: cells[str(index)] for index, name in enumerate(unique_names(self.headers))})
+        names = enumerate(unique_names(self.headers))
+        return pl.DataFrame({name: cells.get_column(as_stored(at), default=cells[str(at)]) for at, name in names})
+
+
+def as_stored(position: int | str) -> str:
+    """The name of the extra column that `original` gives, where a column is read in another form than it is kept."""
+    return f"{position} as stored"
 
 
 def stored_numbers(position: int) -> str:

@@ -54,7 +54,7 @@ class _ElementsTable(InputTable):
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
         added = {position: self._elements[position] for position in positions if position in self._elements}
         for chunk in self._table.chunks(sorted({added[each][1] if each in added else each for each in positions})):
-            self.total_rows, columns = self._table.total_rows, {}
+            self.total_rows, self.notes, columns = self._table.total_rows, self._table.notes, {}
             for position, (_, source, index) in added.items():
                 subject = f"{self.name}: column {quoted(self.headers[source])}"
                 columns[str(position)] = _element(chunk, chunk.cells[str(source)], index, subject)

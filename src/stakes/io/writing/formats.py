@@ -17,6 +17,7 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.io.reading.options import Dialect, Encoding
 from stakes.io.reading.table import as_clock
+from stakes.io.reading.zones import allowing_any_zone, as_local_text
 from stakes.io.widths import widened
 from stakes.io.writing.guards import require_ascii, require_flat, require_no_formula, text_columns
 from stakes.io.writing.layout import OutputLayout
@@ -94,7 +95,7 @@ def _for_text(column: pl.Series) -> pl.Series:
         return as_clock(column)
     if column.dtype == pl.Time:
         return column.dt.to_string("%H:%M:%S%.f")
-    return widened(column) if column.dtype == pl.Float16 else column
+    return widened(column) if column.dtype == pl.Float16 else as_local_text(column)
 
 
 def _encoded(text: str, encoding: Encoding) -> bytes:
@@ -121,8 +122,8 @@ def _write_parquet(path: Path, frames: Iterator[pl.DataFrame], layout: OutputLay
             with suppress(Full):
                 return waiting.put(frame, timeout=0.1)
 
-    query = register_io_source(source, schema=first.schema)
-    with ThreadPoolExecutor(1) as thread:
+    with allowing_any_zone(), ThreadPoolExecutor(1) as thread:
+        query = register_io_source(source, schema=first.schema)
         sink = thread.submit(query.sink_parquet, path, row_group_size=max(_ROW_GROUP_CELLS // first.width, 10_000))
         try:
             for frame in chain([first], frames):

@@ -14,6 +14,7 @@ from xlsxwriter.exceptions import XlsxFileError
 
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading.table import as_clock
+from stakes.io.reading.zones import as_local_text
 from stakes.io.widths import widened
 from stakes.io.writing.guards import require_flat, text_columns
 from stakes.io.writing.layout import OutputLayout
@@ -68,7 +69,7 @@ def _fill(book: Any, layout: OutputLayout, frames: list[pl.DataFrame]) -> None:
         cells.text(0, position, header, bold)
     sheet.freeze_panes(1, 0)
     table = pl.concat(frames, rechunk=False)
-    columns: list[Iterable[object]] = [_for_excel(column) for column in table]
+    columns: list[Iterable[object]] = [_for_excel(as_local_text(column)) for column in table]
     for position, values in layout.reader.mixed_columns().items():
         columns[position] = values
     for number, row in enumerate(zip(*columns, strict=True), 1):
