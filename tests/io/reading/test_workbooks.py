@@ -2,8 +2,10 @@ import zipfile
 from datetime import date, datetime
 
 import openpyxl
+import polars as pl
 import pytest
 
+from stakes import Costs, evaluate
 from stakes.core import limits
 from stakes.core.errors import StakesError
 
@@ -101,3 +103,70 @@ def test_a_stray_cell_in_the_far_corner_is_refused(read, workbook):
 def test_a_damaged_workbook(read, workbook, write):
     with pytest.raises(StakesError, match="damaged workbook"):
         read(write(workbook(data=ROWS).read_bytes()[:-40], "cut.xlsx"))
+
+
+def formatted(path, *cells):
+    """A sheet under a title, whose column `id` has these values and number formats."""
+    book = openpyxl.Workbook()
+    book.active["B1"], book.active["B3"], book.active["C3"] = "Claims", "id", "s"
+    for row, (value, number_format) in enumerate(cells, 4):
+        book.active.cell(row, 2, value).number_format = number_format
+        book.active.cell(row, 3, 0.9)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "written"),
+    [
+        (123, "00000", "00123"),
+        (0, "000", "000"),
+        (1234567, "00000", "1234567"),
+        (123, "[$-409]00000_ ;@", "00123"),
+        (12345678, "000\\-00\\-0000", "012-34-5678"),
+        (1234567, '000" "000', "1234 567"),
+        (12.5, "00000", "12.5"),
+        (-123, "00000", "-123"),
+        (123, "0", "123"),
+        (123, "000.00", "123"),
+        (1234, "#,##0", "1234"),
+        (0.25, "00%", "0.25"),
+    ],
+)
+def test_apply_keeps_the_zeros_that_a_format_adds(policy, tmp_path, value, number_format, written):
+    policy.apply(formatted(tmp_path / "a.xlsx", (value, number_format)), tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().splitlines() == ["id,s,decision", f"{written},0.9,flag"]
+
+
+@pytest.mark.parametrize("options", [{}, {"range": "B3:C"}])
+def test_padded_ids_among_other_cells_in_each_output(read, policy, tmp_path, options):
+    path = formatted(tmp_path / "a.xlsx", (123, "00000"), (None, "00000"), (45, "General"), ("A7", "00000"))
+    policy.apply(path, tmp_path / "out.parquet", **options)
+    assert pl.read_parquet(tmp_path / "out.parquet")["id"].to_list() == ["00123", None, "45", "A7"]
+    policy.apply(path, tmp_path / "out.xlsx", **options)
+    cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"][1:]
+    assert [cell.value for cell in cells] == [123, None, 45, "A7"]
+    assert [cells[0].number_format, cells[2].number_format] == ["00000", "General"]
+
+
+def test_a_padded_number_is_still_read_as_its_value(read, tmp_path):
+    path = formatted(tmp_path / "a.xlsx", (45, "000"))
+    assert read(path, {"id": "number"}, keep_all=True).values["id"] == [45]
+
+
+@pytest.mark.parametrize(
+    ("number_format", "keys"),
+    [("00000", ["00120", "00000"]), ("00000", ["120", "0"]), ("000\\-00", ["001-20", "000-00"])],
+)
+def test_a_padded_key_matches_as_it_is_shown_and_as_it_is_stored(tmp_path, number_format, keys):
+    path = formatted(tmp_path / "a.xlsx", (0, number_format), (120, number_format), ("A-07", "General"))
+    outcomes = {"id": [*keys, "A-07"], "y": [1, 0, 0]}
+    result = evaluate(path, Costs.binary(fp=1, fn=5), actual="y", score="s", outcomes=outcomes, on="id", in_sample=True)
+    assert {each.name: each.total_cost for each in result.policies}["always flag"] == 2
+
+
+def test_zeros_still_tell_keys_apart_where_the_sheet_shows_none(tmp_path):
+    path = formatted(tmp_path / "a.xlsx", (17, "General"), ("018", "000"))
+    outcomes = {"id": ["017", "018"], "y": [1, 0]}
+    with pytest.raises(StakesError, match=r"is not in .*'17'"):
+        evaluate(path, Costs.binary(fp=1, fn=5), actual="y", score="s", outcomes=outcomes, on="id", in_sample=True)

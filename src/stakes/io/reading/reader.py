@@ -96,7 +96,7 @@ class Reader:
         return {"decimal": any(x.has_text for x in numbers), "date_order": any(x.has_text for x in days)}
 
     def mixed_columns(self) -> Mapping[int, Sequence[object]]:
-        """With `keep_all`, once read: by position, a sheet's columns that mix text with numbers or dates."""
+        """With `keep_all`, once read: by position, a sheet's columns that mix types or hold padded ids."""
         return self.table.mixed_columns()
 
     def fingerprint(self) -> str | None:

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import polars as pl
 
 from stakes.core.records import record
+from stakes.io.reading.padding import Padded
 from stakes.io.reading.ranges import column_number
 from stakes.io.reading.table import as_clock, whole_as_integers
 
@@ -21,31 +22,50 @@ _ERROR_CELL = re.compile(
 
 @record
 class SheetColumn:
-    """Each cell as text, and again in the series of its kind. `spans` has the dates and times, from Excel's day 0."""
+    """Each cell as text, and again in the series of its kind. `spans` has the dates and times, from Excel's day 0.
+
+    `paddings` has the pattern of each cell whose format adds leading zeros.
+    """
 
     text: pl.Series
     numbers: pl.Series
     flags: pl.Series
     spans: pl.Series
+    paddings: pl.Series
     holds_durations: bool
 
     def at(self, rows: pl.Series) -> "SheetColumn":
-        text, numbers, flags, spans = (each.gather(rows) for each in (self.text, self.numbers, self.flags, self.spans))
-        return SheetColumn(text, numbers, flags, spans, self.holds_durations)
+        every = (self.text, self.numbers, self.flags, self.spans, self.paddings)
+        text, numbers, flags, spans, paddings = (each.gather(rows) for each in every)
+        return SheetColumn(text, numbers, flags, spans, paddings, self.holds_durations)
 
     def typed(self) -> pl.Series | None:
-        """In the type that all the cells share, if they share one."""
+        """In the type that all the cells share, if they share one. No type has both a number and its leading zeros."""
+        if self._is_padded().any():
+            return None
         kinds = [kind for kind in self._kinds() if kind.count()]
         return self.text if not kinds else kinds[0] if kinds[0].count() == self.text.count() else None
 
     def as_text(self) -> pl.Series:
         *_, spans, times, days = self._kinds()
         shown = as_clock(spans).fill_null(as_clock(times.cast(pl.Duration)))
-        return shown.fill_null(self.text.zip_with(days.is_null(), self.text.str.strip_suffix(" 00:00:00")))
+        shown = shown.fill_null(self.text.zip_with(days.is_null(), self.text.str.strip_suffix(" 00:00:00")))
+        padded = self._padded()
+        return shown.scatter(list(padded), list(map(str, padded.values()))) if padded else shown
 
     def values(self) -> list[object]:
-        cells = zip(*self._kinds(), self.text, strict=True)
-        return [next((value for value in kinds if value is not None), None) for kinds in cells]
+        cells, padded = enumerate(zip(*self._kinds(), self.text, strict=True)), self._padded()
+        return [padded.get(row) or next((value for value in kinds if value is not None), None) for row, kinds in cells]
+
+    def _is_padded(self) -> pl.Series:
+        """A fraction or a negative number is no id, and keeps its value."""
+        is_id = (self.numbers == self.numbers.floor()) & self.numbers.is_between(0, 2**53)
+        return is_id & self.paddings.is_not_null()
+
+    def _padded(self) -> dict[int, Padded]:
+        rows = self._is_padded().arg_true()
+        cells = zip(rows, self.numbers.gather(rows).cast(pl.Int64), self.paddings.gather(rows), strict=True)
+        return {row: Padded(number, pattern) for row, number, pattern in cells}
 
     def _kinds(self) -> list[pl.Series]:
         span, text = pl.col("span"), pl.col("text")
@@ -61,8 +81,8 @@ class SheetColumn:
         return [whole_as_integers(self.numbers), self.flags, frame["spans"], frame["times"], days]
 
 
-def error_cells(archive: zipfile.ZipFile, sheet: str) -> Iterator[tuple[int, int, str]]:
-    """The row and column, from 0, and the text of each cell such as #N/A, which fastexcel gives as empty."""
+def sheet_xml(archive: zipfile.ZipFile, sheet: str) -> bytes:
+    """For what fastexcel does not tell of a cell."""
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
     links = [
         value for each in sheets if each.get("name") == sheet for key, value in each.items() if key.endswith("}id")
@@ -70,6 +90,11 @@ def error_cells(archive: zipfile.ZipFile, sheet: str) -> Iterator[tuple[int, int
     for relation in ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels")):
         if relation.get("Id") in links:
             target = relation.get("Target", "")
-            cells = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-            for letters, row, error in _ERROR_CELL.findall(cells) if b't="e"' in cells else ():
-                yield int(row) - 1, column_number(letters.decode()) - 1, html.unescape(error.decode(errors="replace"))
+            return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    return b""
+
+
+def error_cells(sheet: bytes) -> Iterator[tuple[int, int, str]]:
+    """The row and column, from 0, and the text of each cell such as #N/A, which fastexcel gives as empty."""
+    for letters, row, error in _ERROR_CELL.findall(sheet) if b't="e"' in sheet else ():
+        yield int(row) - 1, column_number(letters.decode()) - 1, html.unescape(error.decode(errors="replace"))

@@ -83,6 +83,10 @@ class InputTable(ABC):
         """The cells, each in its own type, of the columns that `original` had to give as text. Only a sheet has any."""
         return {}
 
+    def shows_zeros(self, position: int) -> bool:
+        """Whether a column has numbers that are shown with leading zeros, as only a sheet can."""
+        return False
+
     @cached_property
     def found_totals(self) -> dict[tuple[tuple[int, str], ...], list[int]]:
         """The rows of totals, by the columns wanted. Finding them takes a pass, so they are kept."""

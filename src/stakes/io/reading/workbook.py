@@ -4,7 +4,7 @@ import fnmatch
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cached_property
@@ -20,8 +20,9 @@ from stakes.core.labels import name_key
 from stakes.io.reading.headers import SEARCHED_ROWS, find_header, holds
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.origin import Origin
+from stakes.io.reading.padding import padded_cells, padding_styles
 from stakes.io.reading.ranges import RANGE_ADVICE, column_number, parse_range
-from stakes.io.reading.sheet_values import SheetColumn, error_cells
+from stakes.io.reading.sheet_values import SheetColumn, error_cells, sheet_xml
 from stakes.io.reading.table import Chunk, InputTable, as_text, stored_numbers
 
 MOST_CELLS = 50_000_000
@@ -80,25 +81,34 @@ class Workbook:
         return pl.DataFrame(columns)
 
     def columns(self, sheet: str, cells: pl.DataFrame) -> list[SheetColumn]:
-        """The `cells` again, with what tells booleans, dates, times, durations and errors from text."""
-        flags, spans, errors = self._load(sheet, "boolean"), self._load(sheet, "duration"), self._errors(sheet)
+        """The `cells` again, with what tells booleans, dates, times, durations, errors and padded ids apart."""
+        flags, spans = self._load(sheet, "boolean"), self._load(sheet, "duration")
+        errors, paddings = self._errors(sheet, cells.height), self.paddings(sheet, cells.height)
         columns = []
         for position, (flag, span) in enumerate(zip(flags, spans, strict=True)):
             text, numbers, place = cells[str(position)], cells[stored_numbers(position)], int(span.name)
-            if place in errors:
-                text = text.clone().scatter(list(errors[place]), list(errors[place].values()))
-            is_duration = self._holds_durations(sheet, place, span)
-            columns.append(SheetColumn(text, numbers, flag.set(numbers.is_not_null(), None), span, is_duration))
+            text, flag = _with_cells(text, errors.get(place)), flag.set(numbers.is_not_null(), None)
+            padding = _with_cells(text.clear(len(text)), paddings.get(place))
+            columns.append(SheetColumn(text, numbers, flag, span, padding, self._holds_durations(sheet, place, span)))
         return columns
 
-    def _errors(self, sheet: str) -> dict[int, dict[int, str]]:
-        """By the column's place in the sheet, and the row's under `first_row`."""
-        errors: dict[int, dict[int, str]] = {}
+    def paddings(self, sheet: str, height: int) -> dict[int, dict[int, str]]:
+        """The pattern of each cell whose format adds leading zeros."""
         with self._explaining_failure(), zipfile.ZipFile(self._origin.paths[0]) as archive:
-            for row, column, error in error_cells(archive, sheet):
-                if self._range is None or row in self._range.rows:
-                    errors.setdefault(column, {})[row + 1 - self.first_row] = error
-        return errors
+            styles = padding_styles(archive)
+            return self._by_column(padded_cells(sheet_xml(archive, sheet), styles), height) if styles else {}
+
+    def _errors(self, sheet: str, height: int) -> dict[int, dict[int, str]]:
+        with self._explaining_failure(), zipfile.ZipFile(self._origin.paths[0]) as archive:
+            return self._by_column(error_cells(sheet_xml(archive, sheet)), height)
+
+    def _by_column(self, cells: Iterable[tuple[int, int, str]], height: int) -> dict[int, dict[int, str]]:
+        """Those among the loaded rows, by the column's place in the sheet and the row's under `first_row`."""
+        columns: dict[int, dict[int, str]] = {}
+        for row, column, text in cells:
+            if 0 <= (index := row + 1 - self.first_row) < height:
+                columns.setdefault(column, {})[index] = text
+        return columns
 
     def _holds_durations(self, sheet: str, place: int, spans: pl.Series) -> bool:
         """Only a cell's format tells 30 hours from 1 January 1900, and only the type that fastexcel infers shows it."""
@@ -130,6 +140,10 @@ class Workbook:
             yield
         except (zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError, OSError, KeyError, SyntaxError) as error:
             raise StakesError(f"{self.name} is a damaged workbook: {str(error).partition(chr(10))[0]}") from error
+
+
+def _with_cells(text: pl.Series, cells: Mapping[int, str] | None) -> pl.Series:
+    return text.clone().scatter(list(cells), list(cells.values())) if cells else text
 
 
 def _check_size(archive: zipfile.ZipFile, name: str) -> None:
@@ -180,6 +194,7 @@ class SheetTable(InputTable):
         self.advice = f" That is sheet {quoted(sheet)}{within}; {Arg.SHEET} names another."
         self._book, self._sheet, self._whole = book, sheet, book.cells(sheet, text)
         self._cells = self._whole.with_row_index("row")[index + 1 :]
+        self._places = [int(name) for name in text.columns]
         self._mixed: dict[int, SheetColumn] = {}
         self._first_row = book.first_row + index + 1
         self.total_rows = self._cells.height
@@ -197,6 +212,10 @@ class SheetTable(InputTable):
 
     def mixed_columns(self) -> Mapping[int, Sequence[object]]:
         return {position: column.values() for position, column in self._mixed.items()}
+
+    def shows_zeros(self, position: int) -> bool:
+        rows = self._book.paddings(self._sheet, self._whole.height).get(self._places[position], ())
+        return self._whole[stored_numbers(position)].gather(list(rows)).count() > 0
 
     @cached_property
     def _stored(self) -> list[SheetColumn]:

@@ -22,7 +22,7 @@ from stakes.io.reading.headers import holds
 from stakes.io.reading.options import Column
 from stakes.io.rows.agreement import require_agreement
 from stakes.io.rows.choosing import consulted_columns, left_out_note, require_decided
-from stakes.io.rows.keys import BY_POSITION, Side, key_column, repeated_key
+from stakes.io.rows.keys import BY_POSITION, KEY, Side, key_column, repeated_key
 from stakes.io.rows.reader import PLACE, RowReader, only_rows
 
 T = TypeVar("T")
@@ -46,7 +46,9 @@ class Join:
             raise StakesError(
                 f"{Arg.ON.given('position')} joins row by row, but both files have a column of that name. Rename it."
             )
-        side_of = partial(Side, truth=truth, by_position=by_position, drop_missing=drop_missing)
+        # A sheet that shows 123 as 00123 may have been exported either way, and `apply` writes it as it is shown.
+        is_padded = not by_position and any(x.table.shows_zeros(x.positions[KEY]) for x in (*cases, outcomes))
+        side_of = partial(Side, truth=truth, by_position=by_position, drop_missing=drop_missing, is_padded=is_padded)
         known, sides = side_of(outcomes, f"{outcomes.name} ({Arg.OUTCOMES})"), [side_of(x, x.name) for x in cases]
         if by_position and sides[0].rows != known.rows:
             raise StakesError(

@@ -15,6 +15,7 @@ from stakes.core.truth import FALSE, Truth
 from stakes.core.words import counted
 from stakes.io.cases.layout import ACTUAL
 from stakes.io.reading.options import Column
+from stakes.io.reading.padding import without_padding
 from stakes.io.reading.table import Chunk, as_text, holds_values
 from stakes.io.rows.choosing import Readings
 from stakes.io.rows.reader import PLACE, RowReader
@@ -83,12 +84,20 @@ class Keys:
 class Side:
     """`out` are the rows that fail the condition whatever the other file holds, and `live` the rest that have a key.
 
-    `fields` are the condition's readings of every row, by place.
+    `fields` are the condition's readings of every row, by place. With `is_padded`, the key 00123 is 123.
     """
 
     def __init__(
-        self, reader: RowReader, name: str, truth: Truth | None, *, by_position: bool, drop_missing: bool
+        self,
+        reader: RowReader,
+        name: str,
+        truth: Truth | None,
+        *,
+        by_position: bool,
+        drop_missing: bool,
+        is_padded: bool,
     ) -> None:
+        self._is_padded = is_padded
         self.reader, self.name, self._truth, self._by_position = reader, name, truth, by_position
         self.readings = Readings(truth, reader) if truth else None
         self.fields = self._scan()
@@ -169,4 +178,4 @@ class Side:
         text = as_text(cells.fill_nan(None) if cells.dtype.is_float() else cells).str.strip_chars()
         if text.str.contains("[.,]0").any():
             text = text.str.replace(WHOLE_KEY, "${1}")
-        return text.replace("", None)
+        return (without_padding(text) if self._is_padded else text).replace("", None)

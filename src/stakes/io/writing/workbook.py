@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import XlsxFileError
 
 from stakes.core.errors import StakesError, quoted
+from stakes.io.reading.padding import Padded
 from stakes.io.reading.table import as_clock
 from stakes.io.reading.zones import as_local_text
 from stakes.io.widths import widened
@@ -102,12 +104,13 @@ class _AllDigits(float):
 class _Cells:
     def __init__(self, book: Any, sheet: Any) -> None:
         self._sheet = sheet
-        self._styles = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _TIME_FORMATS.items()}
+        self._style = cache(lambda pattern: book.add_format({"num_format": pattern}))
         self.writers: dict[type, Callable[[int, int, Any], object]] = {
             bool: sheet.write_boolean,
             int: self._whole,
             float: self._double,
             Decimal: self._decimal,
+            Padded: self._padded,
             **dict.fromkeys(_TIME_FORMATS, self._time),
         }
 
@@ -120,6 +123,10 @@ class _Cells:
 
     def _whole(self, row: int, column: int, value: int) -> None:
         (self._sheet.write_number if abs(value) < 10**_DIGITS else self.text)(row, column, value)
+
+    def _padded(self, row: int, column: int, value: Padded) -> None:
+        """Still a number, so that a lookup finds it in the sheet that it came from."""
+        self._sheet.write_number(row, column, value.number, self._style(value.pattern))
 
     def _double(self, row: int, column: int, value: float) -> None:
         if math.isfinite(value):
@@ -134,7 +141,7 @@ class _Cells:
             self.text(row, column, f"{value:f}")
 
     def _time(self, row: int, column: int, value: date | time | timedelta) -> None:
-        style = self._styles[type(value)]
+        style = self._style(_TIME_FORMATS[type(value)])
         if isinstance(value, timedelta):
             self._sheet.write_number(row, column, value / timedelta(days=1), style)
         elif isinstance(value, date) and value.toordinal() < _FIRST_DAY.toordinal():
