@@ -1,4 +1,5 @@
 import gc
+import itertools
 import json
 import os
 import re
@@ -117,6 +118,20 @@ class Shell:
 def shell(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     return Shell(capsys)
+
+
+@pytest.fixture(params=["always 0", "new at each call"])
+def poor_inodes(request, monkeypatch):
+    """As some network and cloud drives give them on Windows."""
+    numbers, stat = itertools.repeat(0) if request.param == "always 0" else itertools.count(1), os.stat
+
+    def poor_stat(*arguments, **keywords):
+        fields, named = stat(*arguments, **keywords).__reduce__()[1]
+        return os.stat_result((fields[0], next(numbers), *fields[2:]), named)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "stat", poor_stat)
+        yield
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Nothing leaks and nothing is lost: pickles, outputs that name inputs, signals and a failing standard output."""
 
+import errno
 import hashlib
 import os
 import pickle
@@ -15,7 +16,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from stakes import Costs, StakesError, compare, evaluate
+from stakes import Costs, StakesError, compare, evaluate, load_policy
+from stakes.cli.process import unwinding_on_signals
 from stakes.io.reading.reader import Reader
 
 CASES = "y,s\n1,0.9\n0,0.2\n1,0.4\n0,0.6\n"
@@ -140,6 +142,105 @@ def test_the_file_on_standard_input_is_an_input(shell, parts, monkeypatch, line)
     assert Path("c.csv").read_text() == CASES
 
 
+def test_a_drive_without_inodes_still_tells_inputs_from_outputs(shell, parts, poor_inodes, monkeypatch):
+    shell.write("out.csv", CASES)  # A copy, with its time kept, is another file.
+    os.utime("out.csv", ns=(0, os.stat("c.csv").st_mtime_ns))
+    shell.run("apply p.json c.csv -o out.csv")
+    assert "decision" in Path("out.csv").read_text()
+    shell.run(f"evaluate data {ASKED} --save p.json --report memo.md")
+    shell.refuses("apply p.json c.csv -o data/../c.csv", "is an input")
+    shell.refuses("apply p.json data -o data/2025/a.parquet", "is an input")
+    with open("c.csv") as cases:
+        monkeypatch.setattr(sys, "stdin", cases)
+        shell.refuses("apply p.json - -o c.csv", "is an input")
+        shell.run("apply p.json - -o out.csv")
+    assert Path("c.csv").read_text() == CASES
+
+
+@pytest.fixture
+def old_outputs(shell):
+    """Gives a check that the folder is still as it is now."""
+    shell.write("c.csv", CASES)
+    for name in ("p.json", "first.md", "last.md"):
+        shell.write(name, "old")
+
+    def contents():
+        return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+    before = contents()
+    return lambda: contents() == before
+
+
+def failing_for_the_last_report(monkeypatch, method, error):
+    real = getattr(Path, method)
+
+    def fail(path, *arguments):
+        if path.name.startswith(".last.md"):
+            raise error
+        return real(path, *arguments)
+
+    monkeypatch.setattr(Path, method, fail)
+
+
+REPORTS = "--report first.md --report new.md --report last.md"
+# A full disk, and a file that Windows will not replace because it is open.
+FAILURES = {"write_bytes": errno.ENOSPC, "replace": errno.EACCES}
+
+
+@pytest.mark.parametrize("method", FAILURES)
+@pytest.mark.parametrize(
+    "line", [f"evaluate c.csv {ASKED} --save p.json", "compare --counts 'A: fp=1 fn=2' --fp 1 --fn 5"]
+)
+def test_no_output_is_replaced_unless_all_can_be(shell, old_outputs, monkeypatch, line, method):
+    reason = os.strerror(FAILURES[method])
+    with monkeypatch.context() as patch:
+        failing_for_the_last_report(patch, method, OSError(FAILURES[method], reason))
+        done = shell.attempt(f"{line} {REPORTS}")
+    assert (done.status, done.err) == (2, f"Error: Cannot write last.md: {reason}.\n")
+    assert old_outputs()
+    shell.run(f"{line} {REPORTS}")
+    assert sorted(os.listdir()) == ["c.csv", "first.md", "last.md", "new.md", "p.json"]
+    assert Path("first.md").read_bytes() == Path("last.md").read_bytes() != b"old"
+
+
+@pytest.mark.parametrize("method", FAILURES)
+def test_ctrl_c_among_the_outputs_replaces_none(shell, old_outputs, monkeypatch, method):
+    failing_for_the_last_report(monkeypatch, method, KeyboardInterrupt())
+    assert shell.attempt(f"evaluate c.csv {ASKED} --save p.json {REPORTS}").status == 130
+    assert old_outputs()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_no_output_is_replaced_if_the_answer_cannot_be_written(old_outputs):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command(f"evaluate c.csv {ASKED} --save p.json {REPORTS} --json"), stdout=full)
+    assert done.returncode == 2 and old_outputs()
+
+
+@posix_only
+@pytest.mark.slow
+def test_a_reader_that_leaves_early_does_not_cost_the_files(old_outputs):
+    reading, writing = os.pipe()
+    os.close(reading)
+    line = f"evaluate c.csv {ASKED} --save p.json --json"
+    done = subprocess.run(command(line), stdout=writing, stderr=subprocess.PIPE, text=True)
+    os.close(writing)
+    assert done.returncode == 2 and "Saved the rule" in done.stderr and "Broken pipe" in done.stderr
+    assert load_policy("p.json").decide({"s": [0.95]})["decision"] == ["flag"]
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOMEM, "Cannot allocate memory")])
+def test_running_out_of_memory_gets_one_line(shell, old_outputs, monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(Reader, "run", fail)
+    done = shell.attempt(f"evaluate c.csv {ASKED} --save p.json")
+    assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
+    assert "not enough memory" in done.err and old_outputs()
+
+
 def test_a_result_knows_its_inputs_after_a_change_of_directory(shell, parts, monkeypatch):
     shell.write("cases.md", CASES)
     shell.write("counts.md", "model,fp,fn\nA,1,2\n")
@@ -220,6 +321,64 @@ def test_a_command_stopped_while_it_writes_leaves_no_draft(shell):
         process.terminate()
         assert process.wait(60) == 143
     assert os.listdir() == ["c.csv"]
+
+
+@pytest.fixture
+def ctrl_c():
+    """A shell starts a background job with SIGINT ignored, and its children would inherit that."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, handler)
+
+
+def test_a_second_stop_neither_cuts_the_cleaning_short_nor_is_printed(ctrl_c, monkeypatch):
+    cleaned, printed = [], []
+    monkeypatch.setattr(sys, "unraisablehook", printed.append)
+
+    def pieces():
+        try:
+            yield
+        finally:
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt, match="first"), unwinding_on_signals():
+        try:
+            for _ in pieces():
+                raise KeyboardInterrupt("first")  # As Polars does, before Python has handled the same signal.
+        finally:
+            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(signal.SIGTERM)
+            cleaned.append(True)
+    assert (cleaned, printed) == ([True], [])
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+@pytest.mark.parametrize(("number", "stop"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)])
+def test_a_stop_that_lands_in_a_finaliser_is_not_lost(ctrl_c, number, stop):
+    class Unlucky:
+        def __del__(self):
+            signal.raise_signal(number)
+
+    with pytest.raises(stop), unwinding_on_signals():
+        Unlucky()
+        for _ in range(3000):
+            time.sleep(0.01)
+
+
+@posix_only
+@pytest.mark.slow
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet", "out.xlsx"])
+def test_ctrl_c_during_apply_gives_130_and_keeps_the_old_output(shell, parts, ctrl_c, output):
+    shell.write(output, "old")
+    shell.write("many.csv", CASES + "1,0.5\n" * (1_000_000 if output == "out.xlsx" else 20_000_000))
+    before = set(os.listdir())
+    with subprocess.Popen(command(f"apply p.json many.csv -o {output}"), stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not list(Path().glob(".*.part")):
+            time.sleep(0.005)
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(timeout=60)[1].strip(), process.returncode) == ("Stopped.", 130)
+    os.unlink("many.csv")
+    assert (Path(output).read_text(), set(os.listdir())) == ("old", before - {"many.csv"})
 
 
 LINES = ["--help", "--version", "rule --fp 1 --fn 5", "rule --fp 1 --fn 5 --json", "sql p.json"]

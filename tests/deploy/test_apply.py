@@ -100,7 +100,7 @@ def test_no_input_is_written_over(shell):
 
 
 @pytest.mark.parametrize("output", ["out.csv", "out.parquet", "out.xlsx"])
-@pytest.mark.parametrize(("stop", "status"), [(None, 2), (signal.SIGINT, 1), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(("stop", "status"), [(None, 2), (signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_failure_or_a_signal_leaves_the_older_file_alone(shell, monkeypatch, output, stop, status):
     def stopping(self, batches):
         for count, decided in enumerate(original(self, batches)):

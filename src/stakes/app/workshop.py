@@ -14,7 +14,7 @@ from stakes.app.inputs.job import Job
 from stakes.app.outputs.answer import Answered
 from stakes.app.session import Session
 from stakes.backends.progress import reporting_to
-from stakes.core.errors import StakesError
+from stakes.core.errors import OUT_OF_MEMORY, StakesError
 
 Done = TypeVar("Done")
 
@@ -65,6 +65,8 @@ class Workshop:
             outcome = Answered(job, reproduced_by(self._analyst.run(job), command))
         except StakesError as error:
             outcome = StakesError(error.template)  # Without its traceback, which holds the rows.
+        except MemoryError:
+            outcome = StakesError(OUT_OF_MEMORY)
         except Superseded:
             return
         self._clerk.submit(session.record, job, outcome).result()
@@ -73,6 +75,8 @@ class Workshop:
         try:
             with reporting_to(self._on_progress):
                 return work()
+        except MemoryError:
+            raise StakesError(OUT_OF_MEMORY) from None
         finally:
             self.progress = None
 

@@ -16,7 +16,7 @@ from stakes.cli.options import (
     take_costs,
     together,
 )
-from stakes.cli.output import deliver, print_json, print_sections, tell
+from stakes.cli.output import deliver, print_json, print_sections
 
 
 def _all_options(command: Command) -> Command:
@@ -64,11 +64,7 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
     check_outputs(report, save, [cases, options["test"], options["outcomes"], costs_file, *options["policy"]])
     with LoadedCases(cases, hashed=bool(report)) as loaded:
         result = loaded.evaluate(costs, declared_options)
-    if save is not None:
-        result.policy.save(save)
-    deliver(result, as_json, report)
-    if save is not None:
-        tell(f"Saved the rule that the answer describes to {save}.")
+    deliver(result, as_json, report, save)
 
 
 def _describe(cases: str, options: EvaluateOptions, as_json: bool) -> None:

@@ -1,18 +1,20 @@
 """The entry point."""
 
+import errno
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from stakes.cli.output import tell
 from stakes.cli.process import prepare_streams, unwinding_on_signals
 from stakes.core.arguments import as_option
-from stakes.core.errors import StakesError
+from stakes.core.errors import OUT_OF_MEMORY, StakesError
 from stakes.core.version import __version__
 
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
@@ -43,6 +45,14 @@ class _Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, stand_in, rest = super().resolve_command(ctx, args)
         return name, load_command(name) if name and stand_in else None, rest
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Click would end Ctrl+C with status 1, which a script cannot tell from a crash."""
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            tell("Stopped.")
+            sys.exit(128 + signal.SIGINT)
 
 
 @click.group(
@@ -87,3 +97,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except StakesError as error:
         tell(f"Error: {error.worded(as_option)}")
         sys.exit(2)
+    except (MemoryError, OSError) as error:
+        if isinstance(error, OSError) and error.errno != errno.ENOMEM:
+            raise
+    # Out here the error has let go of its frames, and of the memory that they held.
+    tell(f"Error: {OUT_OF_MEMORY}")
+    sys.exit(2)

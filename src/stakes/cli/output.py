@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from stakes.cli.process import ReaderLeft
 from stakes.cli.quoting import command_text
 
 if TYPE_CHECKING:
@@ -44,16 +45,28 @@ def command_line() -> str:
     return command_text(["stakes", *click.get_current_context().obj])
 
 
-def deliver(result: "Result", as_json: bool, reports: Sequence[str]) -> None:
+def deliver(result: "Result", as_json: bool, reports: Sequence[str], save: str | None = None) -> None:
+    """No file is replaced unless every output could be written. The printed one counts, unless its reader left."""
     from stakes.api.result import reproduced_by
+    from stakes.io.writing.atomic import together
     from stakes.render.outline import command_hint, outline
 
-    result = reproduced_by(result, command_line())
-    for path in reports:
-        result.report(path)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print_sections(outline(result.exact, result.shown, command_hint))
+    result, unread = reproduced_by(result, command_line()), None
+    with together():
+        if save is not None:
+            result.policy.save(save)
+        for path in reports:
+            result.report(path)
+        try:
+            if as_json:
+                print_json(result.to_dict())
+            else:
+                print_sections(outline(result.exact, result.shown, command_hint))
+        except ReaderLeft as error:
+            unread = error
     for path in reports:
         tell(f"Wrote {path}.")
+    if save is not None:
+        tell(f"Saved the rule that the answer describes to {save}.")
+    if unread:
+        raise unread

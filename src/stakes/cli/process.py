@@ -5,34 +5,69 @@ import os
 import signal
 import sys
 import threading
+from _thread import interrupt_main
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from stakes.core.errors import StakesError
 
-# A scheduler stops a job with the first, and a closed terminal with the second, which Windows lacks.
-_STOPS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+# Ctrl+C sends the first, a scheduler the second, and a closed terminal the third, which Windows lacks.
+_STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_DEFAULT_HANDLERS = (signal.SIG_DFL, signal.default_int_handler)
+_SECONDS_TO_LEAVE_A_FINALISER = 0.02
+
+
+class ReaderLeft(StakesError):
+    """Standard output is a pipe whose reader, such as `head`, wants no more."""
 
 
 @contextmanager
 def unwinding_on_signals() -> Iterator[None]:
     """Stop by an exception, so that drafts and temporary copies are removed. Under `nohup`, SIGHUP stays ignored."""
     is_main = threading.current_thread() is threading.main_thread()
-    taken = [number for number in _STOPS if is_main and signal.getsignal(number) == signal.SIG_DFL]
-
-    def stop(number: int, _: object) -> None:
-        for each in taken:  # A second signal must not cut the cleaning short.
-            signal.signal(each, signal.SIG_IGN)
-        sys.exit(128 + number)
-
+    taken = {each: handler for each in _STOPS if is_main and (handler := signal.getsignal(each)) in _DEFAULT_HANDLERS}
     for number in taken:
-        signal.signal(number, stop)
+        signal.signal(number, _stop)
+    try:
+        with _repeating_lost_stops():
+            yield
+    finally:
+        for number, handler in taken.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _repeating_lost_stops() -> Iterator[None]:
+    """If a stop lands in a finaliser, such as that of an abandoned generator, Python prints it and goes on."""
+    report, timers = sys.unraisablehook, []
+
+    def repeat(failure: "sys.UnraisableHookArgs") -> None:
+        if not isinstance(stop := failure.exc_value, KeyboardInterrupt | SystemExit):
+            report(failure)
+            return
+        number = stop.args[0] - 128 if isinstance(stop, SystemExit) else signal.SIGINT
+        timers.append(threading.Timer(_SECONDS_TO_LEAVE_A_FINALISER, interrupt_main, [number]))
+        timers[-1].start()
+
+    sys.unraisablehook = repeat
     try:
         yield
     finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
+        sys.unraisablehook = report
+        for timer in timers:
+            timer.cancel()
+
+
+def _stop(number: int, _: object) -> None:
+    """A second stop must not cut the cleaning short. One Ctrl+C can make two, since Polars raises its own."""
+    if not _is_a_stop(sys.exception()):
+        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+
+
+def _is_a_stop(error: BaseException | None) -> bool:
+    """Or was raised while cleaning up after one."""
+    return error is not None and (isinstance(error, KeyboardInterrupt | SystemExit) or _is_a_stop(error.__context__))
 
 
 class _StandardOutput(io.FileIO):
@@ -45,7 +80,8 @@ class _StandardOutput(io.FileIO):
             return len(data) if self.has_failed else super().write(data)
         except OSError as error:
             self.has_failed = True
-            raise StakesError(f"Cannot write to standard output: {error.strerror}.") from None
+            kind = ReaderLeft if isinstance(error, BrokenPipeError) else StakesError
+            raise kind(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def prepare_streams() -> None:

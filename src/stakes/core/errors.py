@@ -6,6 +6,11 @@ from difflib import get_close_matches
 
 from stakes.core.arguments import Arg, Mention, Spelling, parts_of, renamed, spelled
 
+OUT_OF_MEMORY = (
+    "There is not enough memory. Free some, or use fewer rows. CSV and Parquet files take the least, as they are read "
+    "in pieces."
+)
+
 
 class StakesError(ValueError):
     """Bad input. The message names the cause; the command prints it and exits with status 2.

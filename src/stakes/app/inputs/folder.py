@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from stakes.app.inputs.form import Form
+from stakes.io.reading.inodes import inode
 
 UPLOAD_BYTES = 500_000_000
 _LONGEST_NAME = 200  # bytes
@@ -58,5 +59,5 @@ def stamp(path: str) -> Stamp:
     """Differs once the file has changed."""
     with suppress(OSError):
         status = os.stat(path)
-        return status.st_ino, status.st_size, status.st_mtime_ns
+        return inode(path), status.st_size, status.st_mtime_ns
     return None

@@ -17,6 +17,7 @@ from typing import cast
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.io.reading.folders import is_delta_table, parts_of
+from stakes.io.reading.inodes import inode
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.signatures import ARROW, JSON_LINES, PARQUET, STATISTICAL, TEXT, WORKBOOK, format_of
 
@@ -157,4 +158,4 @@ class Origin:
 
 def _state(path: Path) -> tuple[int, ...]:
     status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return inode(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns

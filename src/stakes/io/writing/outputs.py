@@ -13,6 +13,7 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
 from stakes.core.records import record
 from stakes.io.reading.folders import split_pattern
+from stakes.io.reading.inodes import inode
 
 REPORT_SUFFIXES = (".html", ".xlsx", ".md")
 _ANY_DEPTH = "**"
@@ -22,21 +23,22 @@ _ANY_DEPTH = "**"
 class Input:
     """Where something was read from, in a form that still holds after a change of directory.
 
-    A folder or a pattern is the files under `root` that fit `pattern`. Standard input has no name, only the device
-    and inode of its file.
+    A folder or a pattern is the files under `root` that fit `pattern`. Standard input has no name, only the
+    identity of its file.
     """
 
     name: str
     root: str | None = None
     pattern: tuple[str, ...] = ()
-    identity: tuple[int, int] | None = None
+    identity: tuple[int, ...] | None = None
 
     def includes(self, existing: Path) -> bool:
         """Under any name: a link to a file is that file."""
         if self.root is None:
             return self.identity == _identity(existing)
         files = glob.iglob(os.path.join(glob.escape(self.root), *self.pattern), recursive=True)
-        return _identity(existing) in map(_identity, files)
+        identity = _identity(existing)
+        return any(_identity(file) == identity and _is_no_copy(file, existing) for file in files)
 
     def would_gain(self, path: Path) -> bool:
         """Whether a file written there would be read with the others next time."""
@@ -87,12 +89,18 @@ def _input(name: str) -> Input:
     return Input(name, os.path.realpath(root), pattern)
 
 
-def _identity(file: str | Path | int) -> tuple[int, int] | None:
+def _identity(file: str | Path | int) -> tuple[int, ...] | None:
+    """The same under any name. On a drive without inodes it is the size and time, which a copy may share."""
     try:
-        status = os.stat(file)
+        status, number = os.stat(file), inode(file)
     except OSError:
         return None
-    return status.st_dev, status.st_ino
+    return (status.st_dev, number) if number else (status.st_dev, status.st_size, status.st_mtime_ns)
+
+
+def _is_no_copy(file: str, other: Path) -> bool:
+    """For two names that have one identity."""
+    return bool(inode(other)) or Path(file).resolve() == other.resolve()
 
 
 def _fits(parts: Sequence[str], pattern: Sequence[str]) -> bool:
