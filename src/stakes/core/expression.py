@@ -35,6 +35,9 @@ _HINTS = {
     ",": "Write numbers with a decimal point and no separators.",
     "%": "Write a percentage as a decimal, such as 0.08 for 8%.",
 }
+# As in 1,200.50, 0,5 and 1.200,50. In 0,0.5 the comma can only part two values.
+_COULD_BE_ONE_NUMBER = re.compile(r"[1-9]\d{0,2},\d{3}\.\d*|\d+,\d+|\d{1,3}\.\d{3},\d+")
+_QUOTED_OR_COMMA = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|(?<=\d)(,)(?=\d)""")
 
 
 def parse(text: str, where: str) -> Expression:
@@ -43,6 +46,15 @@ def parse(text: str, where: str) -> Expression:
         tree = parser.sum(0)
         parser.finish()
     return tree
+
+
+def as_saved(text: str, read: Callable[[str, str], object] = parse) -> str:
+    """A saved policy's formula or condition, spaced if need be so that each comma parts two values, as it did then."""
+    try:
+        read(text, "the text")
+    except StakesError:
+        return _QUOTED_OR_COMMA.sub(lambda found: ", " if found[1] else found[0], text)
+    return text
 
 
 @contextmanager
@@ -62,8 +74,14 @@ class Parser:
     grammar = "An expression has numbers, names, + - * /, brackets, min, max and abs."
 
     def __init__(self, text: str) -> None:
-        self.tokens = [(str(x.lastgroup), x[str(x.lastgroup)]) for x in self.token.finditer(text.rstrip())]
-        self.tokens.reverse()
+        matches = list(self.token.finditer(text.rstrip()))[::-1]
+        self.tokens = [(str(x.lastgroup), x[str(x.lastgroup)]) for x in matches]
+        # The pairs of numbers that could be one number, by how many tokens are left once their comma is taken.
+        self._joined_numbers = {
+            left: joined
+            for left, (after, comma, before) in enumerate(zip(matches, matches[1:], matches[2:], strict=False), 1)
+            if before["number"] and _COULD_BE_ONE_NUMBER.fullmatch(joined := before["number"] + comma[0] + after[0])
+        }
         self._last_name: str | None = None  # if that is what was read last
 
     def finish(self) -> None:
@@ -134,10 +152,16 @@ class Parser:
     def call(self, function: str, depth: int) -> Expression:
         if function.lower() not in ("min", "max", "abs"):
             raise StakesError(f"{quoted(function)} is not a function here. {self.grammar}")
-        operands = [self.sum(depth)]
+        operands, joined = [self.sum(depth)], None
         while self.take_comma():
+            joined = joined or self._joined_numbers.get(len(self.tokens))
             operands.append(self.sum(depth))
         self.close()
+        # With just two values, the comma must be what parts them.
+        if joined and len(operands) > 2:
+            raise StakesError(
+                f"{quoted(joined)} could be one number or two. {_HINTS[',']} Between two, put a space after the comma."
+            )
         if (function.lower() == "abs") != (len(operands) == 1):
             raise StakesError("abs takes one value; min and max take two or more.")
         return Call(function.lower(), tuple(operands))

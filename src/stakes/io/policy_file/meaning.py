@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from stakes.core import expression, rules
+from stakes.core.conditions import parse_condition
 from stakes.core.constraints import Labels
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, PASS, CostTable
@@ -83,7 +84,9 @@ def _action(name: str, costs: CostTable, where: str) -> int:
 
 def _costs(sheet: schema.CostSheet, where: str, kind: type[CostTable]) -> CostTable:
     rows = {
-        action: dict(zip(sheet.outcomes, _in_order(row, sheet.outcomes, f"each row of {where}.cells"), strict=True))
+        action: dict(
+            zip(sheet.outcomes, map(_cell, _in_order(row, sheet.outcomes, f"each row of {where}.cells")), strict=True)
+        )
         for action, row in zip(sheet.actions, _in_order(sheet.cells, sheet.actions, f"{where}.cells"), strict=True)
     }
     shorthand = sheet.stated_as == "fp and fn"
@@ -103,6 +106,12 @@ def _costs(sheet: schema.CostSheet, where: str, kind: type[CostTable]) -> CostTa
         "omitted": sheet.omitted,
     }
     return from_document(kind, document, shorthand=shorthand)
+
+
+def _cell(cell: object) -> object:
+    if isinstance(cell, dict):
+        return {name: _cell(component) for name, component in cell.items()}
+    return expression.as_saved(cell) if isinstance(cell, str) else cell
 
 
 def _scores(file: schema.PolicyFile, costs: CostTable) -> tuple[tuple[rules.Score, ...], int | None]:
@@ -169,7 +178,10 @@ def _surcharges(file: schema.PolicyFile, costs: CostTable) -> tuple[rules.Surcha
 
 
 def _knock_outs(file: schema.PolicyFile, costs: CostTable) -> KnockOuts:
-    return KnockOuts.of(KnockOut(_action(each.action, costs, "knock_outs"), each.condition) for each in file.knock_outs)
+    return KnockOuts.of(
+        KnockOut(_action(each.action, costs, "knock_outs"), expression.as_saved(each.condition, parse_condition))
+        for each in file.knock_outs
+    )
 
 
 def _by_label(column: str, values: Mapping[str, float], otherwise: float, where: str) -> ByLabel:
