@@ -20,6 +20,8 @@ _ODD_CELLS = 0.02
 _TIMES_AS_OFTEN = 20
 # The two error rates of a cut, added up. Normal amounts get this low only at an AUC of 0.997.
 _NEARLY_PERFECT = 0.05
+# Among fewer cases, to excuse one on the wrong side of a cut would let a merely telling amount pass for perfect.
+_FEWEST_FOR_AN_ODD_CELL = 20
 # How much larger a share of one outcome than of the others must have a sign.
 _SIGN_GAP = 1 / 3
 _MOST = 0.5
@@ -106,7 +108,8 @@ def _is_parted_by_a_cut(own: Array, rest: Array) -> bool:
     own_below, rest_below = np.cumsum(own), np.cumsum(rest)
 
     def error_rates(own_strays: Array, rest_strays: Array) -> Array:
-        return np.asarray(np.maximum(own_strays - 1, 0) / size + np.maximum(rest_strays - 1, 0) / others)
+        own_odd, rest_odd = (int(cases >= _FEWEST_FOR_AN_ODD_CELL) for cases in (size, others))
+        return np.asarray(np.maximum(own_strays - own_odd, 0) / size + np.maximum(rest_strays - rest_odd, 0) / others)
 
     errors_if_own_above = error_rates(own_below, others - rest_below)  # (bins,): for a cut just above each
     errors_if_own_below = error_rates(size - own_below, rest_below)

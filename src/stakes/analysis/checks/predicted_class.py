@@ -21,9 +21,9 @@ _FALSE_ALARMS, _OTHER_FALSE_ALARMS = 0.005, 0.001
 _PYCARET_SCORE, _PYCARET_LABEL = "prediction_score", "prediction_label"
 # Of each outcome. With fewer, even a perfect ranking comes by chance more often than that, and the error is unreliable.
 _FEWEST = 5
-# In standard errors, among the rows that a column calls negative: how far forwards a score must rank to be cleared,
-# and how far backwards to be doubted where the user gave that column another role, or where it has other labels.
-_FORWARDS, _BACKWARDS, _FAR_BACKWARDS = 1.0, -2.0, -3.0
+# In standard errors, among the rows that a column calls negative: how far backwards a score must rank to be doubted,
+# and how far where the user gave that column another role, or where it has other labels.
+_BACKWARDS, _WITH_A_ROLE, _FAR_BACKWARDS = -1.5, -2.0, -3.0
 
 
 @record
@@ -80,7 +80,9 @@ def _doubts(columns: Mapping[str, Lookalike], outcomes: list[str], roles: set[st
     others = {name: each.counts for name, each in columns.items() if name not in own and len(each.labels) == 2}
     doubts = [
         _Doubt(
-            name, True, _doubt(counts, _FALSE_ALARMS / len(own), _BACKWARDS if column_key(name) in roles else _FORWARDS)
+            name,
+            True,
+            _doubt(counts, _FALSE_ALARMS / len(own), _WITH_A_ROLE if column_key(name) in roles else _BACKWARDS),
         )
         for name, counts in own.items()
     ]
