@@ -1,20 +1,36 @@
-"""Whether the cases that judge a saved policy are too recent for their outcomes to be in."""
+"""Whether the judged cases are too recent for their outcomes to be in, against a promise or the tuning rows."""
 
 import math
 
 import numpy as np
 
+from stakes.analysis.checks.contingency import surprise
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.problem.problem import Problem
-from stakes.backends.table import Array, Query
+from stakes.analysis.problem.splits import Parts
+from stakes.analysis.tallies.binning import coarser, open_grid
+from stakes.analysis.tallies.histogram import balanced_shares
+from stakes.backends.table import Array, Key, Query
+from stakes.core import terms
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label
+from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.records import record
 from stakes.core.rules import Probabilities
+from stakes.core.terms import Term
+from stakes.io.cases.layout import SPLIT, TEST, TRAIN
+from stakes.io.cases.split import DateSplit
 
 # An outcome is short if it has under this share of the cases that it should, and by this many standard errors.
 _FAR_FEWER = 2 / 3
 _STANDARD_ERRORS = 3
+# Later cases have recovered if their share is higher by about 1.5 standard errors, and they are more than a handful.
+_RECOVERY, _LEAST_PART_RECOVERED = 1.1, 0.1
+# A split that is not by date may be of rows that were sampled to another mix. The scores must rule that out by this
+# many standard errors, which chance gives once in two hundred.
+_AGAINST_SAMPLING = 2.58
 
 
 @record
@@ -24,6 +40,18 @@ class Shortage:
     outcome: str
     seen: float
     expected: float
+    cases: float  # how many independent cases the share was seen among
+
+    def is_made_up_in(self, shares: Array, cases: Array) -> bool:
+        """Whether it is only a dip, given the outcome's share and the cases of each later period, in order of time.
+
+        Outcomes that are late stay short to the end of the file.
+        """
+        hits_from, cases_from = np.cumsum((shares * cases)[::-1]), np.cumsum(cases[::-1])
+        own_cases = np.full(len(cases), self.cases)
+        is_higher = surprise(hits_from, cases_from, self.seen * own_cases, own_cases) > _RECOVERY
+        is_enough = cases_from >= _LEAST_PART_RECOVERED * self.cases
+        return bool((is_higher & is_enough & (hits_from >= _FAR_FEWER * self.expected * cases_from)).any())
 
 
 def promised_shares(problem: Problem, saved: PolicySpec) -> list[float]:
@@ -36,21 +64,109 @@ def shortage(moments: Moments, saved: PolicySpec) -> Shortage | None:
     problem, promised = moments.problem, promised_shares(moments.problem, saved)
     if problem.outcomes_complete:
         return None
-    seen = np.bincount(moments.outcomes, moments.first[:, 0], len(promised)) / moments.weight
-    effective_cases = moments.weight**2 / float(moments.second[:, 0, 0].sum())
-    commonest = int(np.argmax(promised))
-    for outcome, label in enumerate(problem.costs.outcomes):
-        expected = promised[outcome]
-        if (outcome == commonest and outcome != problem.positive) or seen[outcome] >= _FAR_FEWER * expected:
-            continue
-        expected = _implied_by_workload(moments, saved, outcome, expected)
+    seen, effective_cases = shares_and_cases(moments)
+    for outcome in _far_fewer(problem, seen, np.array(promised)):
+        expected = _implied_by_workload(moments, saved, outcome, promised[outcome])
         if (scored := _mean_probabilities(moments, saved)) is not None:
             # Scores that fall far short even of what was seen are not probabilities, and predict nothing.
             expected = min(expected, scored[outcome]) if scored[outcome] >= _FAR_FEWER * seen[outcome] else expected
-        error = _error_of_difference(expected, effective_cases, saved.promise.cases)
-        if seen[outcome] < min(_FAR_FEWER * expected, expected - _STANDARD_ERRORS * error):
-            return Shortage(label, float(seen[outcome]), float(expected))
+        if _is_short(seen[outcome], expected, effective_cases, saved.promise.cases):
+            return Shortage(problem.costs.outcomes[outcome], float(seen[outcome]), float(expected), effective_cases)
     return None
+
+
+def shares_and_cases(moments: Moments) -> tuple[Array, float]:
+    """Each outcome's share, and the number of unweighted cases that would tell as much."""
+    sizes = np.bincount(moments.outcomes, moments.first[:, 0], len(moments.problem.costs.outcomes))
+    return sizes / moments.weight, moments.weight**2 / float(moments.second[:, 0, 0].sum())
+
+
+def require_arrived(problem: Problem, actual: str) -> None:
+    """Refuse judged rows that lack an outcome which the tuning rows have, unless their scores account for that.
+
+    Under a stated prevalence, the mix of outcomes on each side is a matter of sampling.
+    """
+    if problem.splits.basis != "held-out" or problem.outcomes_complete or problem.shares:
+        return
+    earlier, seen = (sizes / sizes.sum() for sizes in map(problem.totals.sizes, [(TRAIN,), (TEST,)]))
+    for outcome in _far_fewer(problem, seen, earlier):
+        cases = [_effective_cases(problem, (part,), outcome) for part in (TEST, TRAIN)]
+        if not _is_short(seen[outcome], earlier[outcome], *cases):
+            continue  # This spares nearly every file a pass.
+        expected = min(earlier[outcome], _implied_by_scores(problem, outcome, earlier[outcome], seen[outcome]))
+        short = Shortage(problem.costs.outcomes[outcome], seen[outcome], expected, cases[0])
+        if _is_short(short.seen, expected, *cases) and not _is_a_dip(problem, outcome, short):
+            raise StakesError(
+                f"Only {percent(short.seen)} of the judged cases have the outcome {quoted(short.outcome)}, against "
+                f"{percent(earlier[outcome])} of the tuning cases, and the scores do not account for that. If the "
+                "judged cases are the latest, their outcomes may be still to arrive, and every cost would be wrong. "
+                f"Keep only the cases that are old enough, with {Arg.WHERE}; or, if all the outcomes are in, say so "
+                f"with {Arg.TRUST.given(quoted(actual))}."
+            )
+
+
+def _far_fewer(problem: Problem, seen: Array, expected: Array) -> list[int]:
+    """The commonest outcome is what a case has until another arrives, so it is never late unless it is positive."""
+    short = np.flatnonzero(seen < _FAR_FEWER * expected).tolist()
+    return [outcome for outcome in short if outcome != expected.argmax() or outcome == problem.positive]
+
+
+def _is_short(seen: float, expected: float, cases: float, other_cases: float) -> bool:
+    error = _error_of_difference(expected, cases, other_cases)
+    return bool(seen < min(_FAR_FEWER * expected, expected - _STANDARD_ERRORS * error))
+
+
+def _effective_cases(problem: Problem, parts: Parts, outcome: int) -> float:
+    unweighted = problem.totals.sizes(parts).sum() ** 2 / problem.totals.squares[parts, :].sum()
+    return float(unweighted / problem.clustering.design_effect(parts, outcome))
+
+
+def _implied_by_scores(problem: Problem, outcome: int, earlier: float, seen: float) -> float:
+    """The outcome's share of the judged cases, if each outcome's cases are scored as in the tuning rows.
+
+    A case whose outcome has yet to come keeps its high score, so late outcomes leave the mean rank where it was.
+    It is read from the score or decision that best tells the outcome from the others.
+    """
+    is_by_date = isinstance(problem.cases.split, DateSplit)
+    signals = [model.scores[0 if problem.sides else outcome].term for model in problem.models]
+    signals += [terms.code(name) for name in problem.cases.labels if name.startswith("decision ")]
+    if not signals:  # A saved policy is checked against its promise instead.
+        return seen
+    ranks = [_mean_ranks(problem.rest if problem.models else problem, signal, outcome) for signal in signals]
+    means, variances = max(ranks, key=lambda each: abs(np.diff(each[0][TRAIN])[0]))
+    slope, mix = float(np.diff(means[TRAIN])[0]), np.array([1 - seen, seen])
+    if not slope:
+        return earlier if is_by_date else seen
+    of_others, of_own = shifts = (means[TEST] - means[TRAIN]) / slope
+    excess, error = float(mix @ shifts), math.sqrt(mix**2 @ variances.sum(axis=0)) / abs(slope)
+    # Scores that were fitted to the tuning rows rank the other judged cases higher too, but the outcome's own lower.
+    is_overfitted = -of_own > of_others / 2
+    return seen + excess if is_by_date or (excess > _AGAINST_SAMPLING * error and not is_overfitted) else seen
+
+
+def _mean_ranks(problem: Problem, signal: Term, outcome: int) -> tuple[Array, Array]:
+    """The mean rank and its variance, by side of the split and by whether a case has the outcome."""
+    per_case, grid = problem.per_case, coarser(open_grid(signal, problem.table.sample(signal)))
+    keys = [per_case.part_key, Key(terms.where(per_case.outcome.equals(outcome), 1, 0), 2), grid]
+    [tally] = problem.table.tally(Query(keys, [per_case.weight, per_case.powers[2]], (), problem.where))
+    weights, squares = np.moveaxis(tally.dense(2, 2, grid.size or 1), -1, 0)  # (sides, 2, buckets)
+    shares = balanced_shares(weights.sum(axis=0))
+    ranks, sizes = np.cumsum(shares) - shares / 2, weights.sum(axis=-1)
+    sizes[sizes == 0] = np.inf
+    means = weights @ ranks / sizes
+    variances = (squares * (ranks - means[..., None]) ** 2).sum(axis=-1) / sizes**2
+    return means, variances * problem.clustering.mean_size(problem.splits.parts)
+
+
+def _is_a_dip(problem: Problem, outcome: int, short: Shortage) -> bool:
+    """Only a split by date says which of the judged cases are the last."""
+    if not isinstance(problem.cases.split, DateSplit):
+        return False
+    per_case, days = problem.per_case, problem.cases.labels[SPLIT.value]
+    sums = [per_case.weight, terms.where(per_case.outcome.equals(outcome), per_case.weight, 0.0)]
+    [tally] = problem.table.tally(Query([per_case.label_key(SPLIT)], sums, (), problem.among((TEST,))))
+    weights, hits = tally.sums[:, np.argsort(np.take(days, tally.keys[0]))]
+    return short.is_made_up_in(hits / weights, short.cases * weights / weights.sum())
 
 
 def _error_of_difference(share: float, cases: float, other_cases: float) -> float:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from stakes.analysis.checks.late_outcomes import Shortage, promised_shares, shortage
+from stakes.analysis.checks.late_outcomes import Shortage, promised_shares, shares_and_cases, shortage
+from stakes.analysis.checks.time_order import are_periods, in_order_of_time
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.evaluation.segments import Breakdown
@@ -85,22 +86,52 @@ def _parts(
 def _drift(
     scoring: Scoring, policy: int, saved: PolicySpec, breakdowns: Sequence[Breakdown]
 ) -> tuple[list[Drift], list[Caveat]]:
-    name, rows, shortages = scoring.candidates[policy].name, [], []
+    name, rows, moments_of_row = scoring.candidates[policy].name, [], []
     for moments, overtime, marks in _parts(scoring, policy, breakdowns):
-        row = replace(_against_promise(name, moments, overtime, saved), **marks)
-        if not row.small and (short := shortage(moments, saved)):
-            row = replace(row, held=None)
-            shortages.append((row.segment, short))
-        rows.append(row)
-    if not shortages:
+        rows.append(replace(_against_promise(name, moments, overtime, saved), **marks))
+        moments_of_row.append(moments)
+    late = _late_rows(rows, moments_of_row, saved)
+    if not late:
         return rows, []
-    return [replace(rows[0], held=None), *rows[1:]], [_late_caveat(name, shortages)]
+    rows = [replace(row, held=None) if at == 0 or at in late else row for at, row in enumerate(rows)]
+    return rows, [_late_caveat(name, [(rows[at].segment, short) for at, short in late.items()])]
+
+
+def _late_rows(rows: Sequence[Drift], moments: Sequence[Moments], saved: PolicySpec) -> dict[int, Shortage]:
+    """By position, those with a shortage that no later period makes up. The first row is of all the cases."""
+    shares, cases = map(np.array, zip(*map(shares_and_cases, moments), strict=True))
+    late: dict[int, Shortage] = {}
+    # From the last period back, so that late ones do not hide the recovery from an earlier dip.
+    for at, after in sorted(_later_periods(rows).items(), key=lambda each: len(each[1])):
+        if short := shortage(moments[at], saved):
+            outcome = moments[at].problem.costs.outcomes.index(short.outcome)
+            complete = [each for each in after if at == 0 or each not in late]
+            if not short.is_made_up_in(shares[complete, outcome], cases[complete]):
+                late[at] = short
+    return dict(sorted(late.items()))
+
+
+def _later_periods(rows: Sequence[Drift]) -> dict[int, list[int]]:
+    """For each row that could be late, the rows of the periods after it, in order. Other segments cannot be late.
+
+    Any period can make up a shortage in the first row. Where the order is in doubt, each period may be the last.
+    """
+    later: dict[int, list[int]] = {0: []}
+    for column in dict.fromkeys(str(row.by) for row in rows[1:]):
+        own = [at for at, row in enumerate(rows) if row.by == column and not row.pooled]
+        labels = [str(rows[at].segment) for at in own]
+        if are_periods(column, labels):
+            periods = [own[each] for each in in_order_of_time(labels)]
+            after = {at: periods[place + 1 :] for place, at in enumerate(periods)}
+            later |= {at: after.get(at, []) for at in own if not rows[at].small}
+            later[0] = max(later[0], periods, key=len)
+    return later
 
 
 def _late_caveat(policy: str, shortages: Sequence[tuple[str | None, Shortage]]) -> Caveat:
     (segment, short), *others = shortages
     where = "" if segment is None else f" in {quoted(segment)}"
-    also = f" So it is in {counted(len(others), 'other segment')}." if segment is not None and others else ""
+    also = f" So it is in {counted(len(others), 'other period')}." if segment is not None and others else ""
     return Caveat(
         "outcomes-late",
         f"Only {percent(short.seen)} of the cases{where} have the outcome {quoted(short.outcome)}, where their scores "

@@ -8,20 +8,26 @@ from stakes.backends.table import Array, Table
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.conditions import Condition
+from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.records import record
 from stakes.core.results import Source
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 from stakes.io.cases.predicted import Lookalike, Predicted
+from stakes.io.cases.repeats import Repeats
 from stakes.io.cases.split import Split
 from stakes.io.reading.options import Column, read_by_rules
 
 FOLDS = 5
 TRAIN, TEST = 0, 1
+_MOST_ROWS_LOOKED_AT, _MOST_CELLS_LOOKED_AT = 200_000, 4_000_000
 
 # Codes index `Cases.labels[name]`, except that `part` is the fold, or TRAIN or TEST, or 0 when there is no division.
 ACTUAL, PART, GROUP, SEGMENT, CLUSTER = map(terms.code, ("actual", "part", "group", "segment", "cluster"))
-TUNED_BY = terms.code("tuned by")
+TUNED_BY, SPLIT = terms.code("tuned by"), terms.code("split")
+
+# What a knocked-out case has in place of a missing score. Every formula can take it, and no model writes it.
+NO_SCORE = 1.2345e-300
 
 Lookalikes = Callable[[str, float, Sequence[str]], Mapping[str, Lookalike]]
 
@@ -29,6 +35,10 @@ Lookalikes = Callable[[str, float, Sequence[str]], Mapping[str, Lookalike]]
 def segment_code(position: int) -> Term:
     """Of the column that has this position among those of `by`."""
     return terms.code(f"segment {position}") if position else SEGMENT
+
+
+def lacks_score(column: str) -> Term:
+    return terms.column(column).equals(NO_SCORE)
 
 
 @record
@@ -48,6 +58,7 @@ class Layout:
     """`numbers` maps each numeric column to the option that asked for it, scores first.
 
     `readings` are what the conditions and segments of rules read. Without `actual`, every case has the outcome 0.
+    The `excused` scores may be missing for a case that one of the `knock_outs` decides, and are then NO_SCORE.
     """
 
     actual: str | None
@@ -65,6 +76,8 @@ class Layout:
     checks: Sequence[Check] = ()
     cross_validate: bool = False
     seed: int = 0
+    knock_outs: KnockOuts = NONE
+    excused: Sequence[str] = ()
 
     def coded(self) -> dict[str, Column]:
         """The columns that become codes, by the name of the code."""
@@ -82,6 +95,10 @@ class Layout:
         if self.tune_by is not None:
             columns[TUNED_BY.value] = Column(self.tune_by, "group", Arg.TUNE_BY, limits.SEGMENTS)
         return columns
+
+    @property
+    def is_knocked_out(self) -> Term:
+        return self.knock_outs.first < len(self.knock_outs)
 
     def uncoded(self) -> dict[Term, Column]:
         """The columns that become numbers, by the term that stands for each."""
@@ -105,12 +122,22 @@ class Selection:
     is_partial: bool = False
 
 
+def may_be_stacked(layout: Layout, selection: Selection, rows: int, columns: int) -> bool:
+    """Whether to look at every column of a source of this size for `Repeats`.
+
+    Clusters already allow for rows that belong together, and a row with a frequency is no single case.
+    """
+    if layout.actual is None or selection.is_partial or layout.cluster is not None or layout.frequency is not None:
+        return False
+    return rows <= _MOST_ROWS_LOOKED_AT and rows * columns <= _MOST_CELLS_LOOKED_AT
+
+
 @record
 class Cases:
     """Rows of weight or frequency zero are not in the table. `split` is the column that parted them, if one did.
 
     `lookalikes(score, top, outcomes)` goes back to the source, for every other column that holds at most two labels.
-    `top` is the end of the score's scale.
+    `top` is the end of the score's scale. `repeats` is None where the other columns were not looked at for those.
     """
 
     table: Table
@@ -119,3 +146,5 @@ class Cases:
     notes: Sequence[str] = ()
     split: Split | None = None
     lookalikes: Lookalikes | None = None
+    repeats: Sequence[Repeats] | None = None
+    headers: Sequence[str] = ()
