@@ -11,8 +11,9 @@ import numpy as np
 from stakes.backends.numpy.store import Store
 from stakes.backends.table import Query
 from stakes.core import terms
+from stakes.core.knock_outs import NONE
 from stakes.core.terms import Term
-from stakes.io.cases.layout import Cases, Check, Layout, Selection
+from stakes.io.cases.layout import Cases, Check, Layout, Selection, lacks_score
 from stakes.io.cases.predicted import Lookalike
 from stakes.io.loading import is_spark, load_cases
 from stakes.io.reading.options import ReadOptions
@@ -36,7 +37,7 @@ class Load:
         return load_cases(store, self.source, self.test, self.layout, self.reading, self.selection, hashed=hashed)
 
     def has_same_rows(self, other: Self) -> bool:
-        """Whether the two differ only in their checks."""
+        """Whether the two differ only in their checks, and in which missing scores they excuse."""
         ours, theirs = self.layout.arrays, other.layout.arrays
         return (
             self.settings == other.settings
@@ -52,7 +53,7 @@ class Load:
     @property
     def settings(self) -> tuple[object, ...]:
         """The numeric columns count in order, since rows are sorted by them before they are dealt into folds."""
-        layout = replace(self.layout, numbers={}, arrays={}, checks=())
+        layout = replace(self.layout, numbers={}, arrays={}, checks=(), knock_outs=NONE, excused=())
         selection = replace(self.selection, outcomes=None)
         return list(self.layout.numbers), layout, self.reading, selection
 
@@ -90,10 +91,19 @@ class KeptRows:
 
     def can_stand_for(self, load: Load) -> bool:
         """False also if a row fails a check, since only a reading can say where that row is."""
-        if not self._load.has_same_rows(load):
+        if not self._load.has_same_rows(load) or self._needs_other_excuses(load.layout):
             return False
         new_checks = [check for check in load.layout.checks if _formula(check.holds) not in self._passed]
         return not new_checks or (self._holds_every_row() and self._all_pass(new_checks))
+
+    def _needs_other_excuses(self, new: Layout) -> bool:
+        """Other knock-outs may excuse a missing score for which a row was dropped, or no longer excuse one."""
+        old = self._load.layout
+        if (old.knock_outs, old.excused) == (new.knock_outs, new.excused):
+            return False
+        gaps = [terms.where(lacks_score(name), 1.0, 0.0) for name in old.excused]
+        has_gaps = bool(gaps) and bool(self._cases.table.tally(Query(sums=gaps))[0].sums.any())
+        return has_gaps or any(source.dropped for source in self._cases.sources)
 
     def _holds_every_row(self) -> bool:
         """A reading checks the rows of weight zero, but does not keep them."""

@@ -16,6 +16,7 @@ from stakes.api.planning.plan import Plan
 from stakes.api.planning.problem import problem_of, request_of
 from stakes.api.planning.selection import selection_from
 from stakes.api.planning.unobserved import Unobserved, advising_unobserved, layout_of_everyone
+from stakes.api.planning.whole_groups import ROWS_WORTH_COUNTING, are_whole, layout_of_groups, picks_whole_groups
 from stakes.api.planning.without_costs import STAND_IN_COSTS, refuse_what_needs_costs, require_two_outcomes
 from stakes.api.policy import policy_of
 from stakes.api.result import Result, result_of
@@ -68,7 +69,8 @@ class LoadedCases:
         check_outputs(outputs.report, outputs.save, inputs)
         with reporting_to(self._on_progress):
             problem = self._problem(plan, selection)
-            evaluation = Evaluation(problem, request_of(plan, problem))
+            splits_batches = self._splits_batches(plan, selection, problem)
+            evaluation = Evaluation(problem, request_of(plan, problem, splits_batches=splits_batches))
             findings, specs = replace(evaluation.findings(), actual=plan.actual), evaluation.specs(plan.actual)
         refusals: dict[str, str] = {}
         if selection.predicted:
@@ -125,6 +127,26 @@ class LoadedCases:
             return problem_of(plan, costs, cases, layout, selection.predicted, unobserved)
         finally:
             rows.release_readers()
+
+    def _splits_batches(self, plan: Plan, selection: Selection, problem: Problem) -> bool:
+        """Whether `where` or a gap may have left out cases that share a limit with some that were kept."""
+        has_gaps = any(source.dropped for source in problem.cases.sources)
+        if not (selection.where or has_gaps) or all(limit.is_share for limit in problem.constraints.limits):
+            return False
+        if plan.per is None:
+            return not problem.volume
+        if selection.where and not has_gaps and picks_whole_groups(selection.where, plan.per):
+            return False
+        load = self._load(plan, layout_of_groups(plan), replace(selection, where=None, predicted=None, is_partial=True))
+        if problem.table.rows > ROWS_WORTH_COUNTING or any(isinstance(x, str) and x == "-" for x in load.inputs):
+            return True
+        try:
+            rows = self._rows_for("groups", load)
+        except StakesError:  # The rows that were left out need not be fit to read.
+            return True
+        rows.release_readers()
+        kept = self._kept["everyone"].cases() if problem.unseen else problem.cases
+        return not are_whole(kept, rows.cases(), plan)
 
     def _unobserved(self, plan: Plan, selection: Selection) -> Unobserved:
         load = self._load(plan, layout_of_everyone(plan), replace(selection, predicted=None, is_partial=True))

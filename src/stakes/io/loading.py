@@ -17,8 +17,9 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label, label_key, name_key
 from stakes.core.results import Source
 from stakes.io.cases.folds import BATCH_ROWS, Dealer, Fields
-from stakes.io.cases.layout import ACTUAL, PART, TEST, TRAIN, Cases, Check, Layout, Selection
+from stakes.io.cases.layout import ACTUAL, PART, SPLIT, TEST, TRAIN, Cases, Check, Layout, Selection, may_be_stacked
 from stakes.io.cases.predicted import Predicted, ScoreRange
+from stakes.io.cases.split import DateSplit
 from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.reader import Batch
@@ -26,6 +27,8 @@ from stakes.io.rows.joining import Joined
 from stakes.io.rows.lookalikes import count_lookalikes
 from stakes.io.rows.opening import open_parts
 from stakes.io.rows.reader import RowReader
+from stakes.io.rows.repeats import find_repeats
+from stakes.io.rows.unscored import excuse_scores
 
 SAME_WHEN = {"label": label_key, "group": name_key, "id": str}
 _EVERY_ROW = Selection()
@@ -55,6 +58,8 @@ def load_cases(
     if predicted:
         wanted |= {_PREDICTED: predicted.labels, field(terms.column(predicted.score)): predicted.scores}
     parts, join = open_parts(source, test, wanted, options, selection)
+    for part in parts:
+        excuse_scores(part.file, layout)
     files = [*(part.file for part in parts), *([join.outcomes] if join else ())]
     fingerprints = [_meanwhile(file.fingerprint) for file in files if hashed]
     labels: dict[str, list[str]] = {}
@@ -77,7 +82,13 @@ def load_cases(
     sources = [Source(file.name, *size) for file, size in zip(files, sizes, strict=True)]
     for position, fingerprint in enumerate(fingerprints):
         sources[position] = replace(sources[position], sha256=fingerprint.result())
-    return Cases(store, labels, sources, notes, lookalikes=partial(count_lookalikes, parts, layout))
+    headers = [header.strip() for file in files for header in file.headers]
+    rows = sum(part.where.rows if part.where else size for part, (size, _) in zip(parts, sizes, strict=False))
+    repeats = None
+    if may_be_stacked(layout, selection, rows, len(headers)):
+        repeats = [each for part in parts for each in find_repeats(part)]
+    lookalikes = partial(count_lookalikes, parts, layout)
+    return Cases(store, labels, sources, notes, lookalikes=lookalikes, repeats=repeats, headers=headers)
 
 
 def _meanwhile(work: Callable[[], str | None]) -> Future[str | None]:
@@ -168,7 +179,9 @@ class _Loader:
         if self.layout.split is not None:
             part_of_label = np.full(len(self.labels["split"]), TEST, np.uint8)
             part_of_label[self.layout.split.tuning_codes(self.labels["split"])] = TRAIN
-            fields[field(PART)] = part_of_label.take(fields.pop(field(terms.code("split"))))
+            fields[field(PART)] = part_of_label.take(fields[field(SPLIT)])
+            if not isinstance(self.layout.split, DateSplit):  # The days show whether outcomes are late.
+                del fields[field(SPLIT)]
         elif not self.layout.cross_validate:
             fields[field(PART)] = self.part
         for size in (self.layout.weight, self.layout.frequency):

@@ -93,7 +93,7 @@ def cost_by_gain(judged, slots, overtime):
         pytest.param({"capacity": "8%"}, marks=pytest.mark.slow),
         pytest.param({"capacity": "8%", "per": "day"}, marks=pytest.mark.slow),
         {"capacity": "8%", "per": "day", "weight": "w"},
-        {"capacity": 6, "per": "day", "prevalence": 0.1, "scored_at": 0.1},
+        {"capacity": 6, "per": "day", "prevalence": 0.1, "scored_at": 0.1, "trust": "day"},
     ],
     ids=str,
 )

@@ -261,7 +261,7 @@ def test_copies_of_one_case_are_not_evidence_of_miscalibration():
     _, cases = world(2, 300)
     copies = {name: np.repeat(values, 20) for name, values in {**cases, "c": np.arange(300)}.items()}
     assert "miscalibrated" not in codes(stakes.evaluate(cases, PLAIN, actual="y", score="s"))
-    assert "miscalibrated" in codes(stakes.evaluate(copies, PLAIN, actual="y", score="s"))
+    assert "miscalibrated" in codes(stakes.evaluate(copies, PLAIN, actual="y", score="s", trust="c"))
     assert "miscalibrated" not in codes(stakes.evaluate(copies, PLAIN, actual="y", score="s", cluster="c"))
 
 

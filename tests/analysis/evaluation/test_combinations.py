@@ -76,6 +76,8 @@ def test_a_result_or_a_refusal(seed, tmp_path):
     cases, costs, options, pick = problem(seed)
     options |= some_targets(costs, pick) if seed >= 50 and (seed < 80 or seed % 3) else {}
     options |= more_limits(costs, options, pick) if seed >= 80 else {}
+    if "prevalence" in options:  # The cases are whole batches.
+        options = ({"trust": "g"} if "per" in options else {"volume": len(cases["y"])}) | options
     try:
         result = stakes.evaluate(cases, costs, actual="y", **options)
     except StakesError as error:

@@ -40,7 +40,7 @@ def test_weights_and_clusters_widen_it():
     plain = impact(rows)["b"]
     fourfold = pl.concat([rows.with_row_index("customer")] * 4)
     assert impact(fourfold, cluster="customer")["b"] == pytest.approx(plain)
-    assert impact(fourfold)["b"][1] > plain[1]
+    assert impact(fourfold, trust="customer")["b"][1] > plain[1]
     assert impact(rows.with_columns(w=pl.lit(7)), weight="w")["b"] == pytest.approx(plain)
 
 

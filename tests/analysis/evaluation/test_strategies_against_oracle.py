@@ -49,7 +49,7 @@ def problem(seed):
     ]
     columns = {name: [getattr(case, name) for case in cases] for name in vars(cases[0])}
     costs = stakes.Costs.binary(fp=FP, fn="amount" if has_amounts else 7)
-    common = {"actual": "y", "score": "s", "in_sample": True, "trust": "amount" if has_amounts else None}
+    common = {"actual": "y", "score": "s", "in_sample": True}
     common |= {"force": ["flag if age == 0", "pass if age < 2"]} if has_knock_outs else {}
     common |= {"weight": "w"} if has_weights else {}
     if has_prevalence:
@@ -58,7 +58,14 @@ def problem(seed):
         for case in cases:
             case.w *= (0.25 if case.y else 0.75) * sum(sizes) / sizes[case.y]
     is_whole = not (has_weights or has_prevalence)
-    return draw, cases, is_whole, lambda **options: stakes.evaluate(columns, costs, **common, **options)
+
+    def run(**options):
+        trusted = ["amount"] if has_amounts else []
+        if has_prevalence and "per" in options:  # The days are whole.
+            trusted.append("day")
+        return stakes.evaluate(columns, costs, trust=trusted, **common, **options)
+
+    return draw, cases, is_whole, run
 
 
 def thresholds(cases):

@@ -56,7 +56,7 @@ def test_neither_the_scale_of_weights_nor_copies_in_a_cluster_change_the_curve()
     once = calibrated(cases).threshold
     assert calibrated(cases, weight="w").threshold == once
     assert calibrated(copies, cluster="id").threshold == once
-    assert calibrated(copies).threshold != once
+    assert calibrated(copies, trust="id").threshold != once
 
 
 def test_the_sigmoid_is_not_flattened_by_scores_of_exactly_zero_and_one():

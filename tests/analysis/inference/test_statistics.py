@@ -114,7 +114,7 @@ def test_with_many_cases_the_interval_is_the_normal_one_widened_for_the_choice()
 def test_copies_of_a_case_in_one_cluster_add_no_certainty():
     cases = calibrated_cases(2000) | {"id": np.arange(2000)}
     copies = {name: np.repeat(values, 4) for name, values in cases.items()}
-    once, clustered, naive = run(cases), run(copies, cluster="id"), run(copies)
+    once, clustered, naive = run(cases), run(copies, cluster="id"), run(copies, trust="id")
     assert width(clustered["s most-likely"]) == pytest.approx(4 * width(once["s most-likely"]), rel=0.03)
     assert width(naive["s most-likely"]) == pytest.approx(2 * width(once["s most-likely"]), rel=0.03)
     spans = [result.models[0].auc_high - result.models[0].auc_low for result in (once, clustered)]

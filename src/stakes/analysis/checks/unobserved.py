@@ -115,6 +115,8 @@ def _by_rank(moments: Moments, position: int, decider: Decider, score: Score | N
     key, where = Key(decider.term, actions), problem.where
     if decider.limits(problem.constraints) and not decider.rule.is_already_made:
         key, where = moments.decisions[position].allocation.key, problem.among(problem.splits.judged)
+    if score and problem.knock_outs:  # A case without a score has no rank.
+        where = terms.all_of(where, terms.where(problem.lacks_scores([score]), 0, 1) > 0)
     [tally] = problem.table.tally(
         Query([key, problem.per_case.outcome_key, rank], [problem.per_case.powers[0]], (), where)
     )

@@ -77,14 +77,13 @@ def _clusters_across_split(problem: Problem) -> Iterator[Caveat]:
 
 def too_good(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
     """Scores and decisions that are never wrong."""
-    totals, cases = problem.totals, problem.totals.cases.sum(axis=0)
-    if cases.sum() < _HUNDREDS or np.sort(cases)[-2] < _RARER_OUTCOME:
+    if not _is_enough(problem):
         return
-    names = []
+    totals, names = problem.totals, []
     for model in problem.models if problem.sides else ():
         [column] = (score.column for score in model.scores)
         lows, highs = totals.lows[column].min(axis=0), totals.highs[column].max(axis=0)
-        if lows.max() > highs.min() and not problem.trusts(column):
+        if _is_enough(problem.rest) and lows.max() > highs.min() and not problem.trusts(column):
             names.append(model.name)
     for policy in policies:
         judges_alone = policy.rule in ("given", "stated") or (policy.rule == "most-likely" and not problem.sides)
@@ -98,6 +97,12 @@ def too_good(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Cav
             "which real predictions almost never do. Check that --actual is what really happened, not a prediction, "
             "and that nothing was scored after its outcome was known.",
         )
+
+
+def _is_enough(problem: Problem) -> bool:
+    """Whether there are too many cases for a perfect separation to be luck."""
+    cases = problem.totals.cases.sum(axis=0)
+    return bool(cases.sum() >= _HUNDREDS and np.sort(cases)[-2] >= _RARER_OUTCOME)
 
 
 def _input_caveats(problem: Problem) -> Iterator[Caveat]:
@@ -151,10 +156,9 @@ def unused_actions(problem: Problem, weighing: Sequence[PolicyResult]) -> Iterat
         )
 
 
-def capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], rows_chosen: bool) -> Iterator[Caveat]:
+def capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits_batches: bool) -> Iterator[Caveat]:
     constraints = problem.constraints
-    counts_rows = (constraints.per or not problem.volume) and not all(limit.is_share for limit in constraints.limits)
-    if counts_rows and (rows_chosen or any(source.dropped for source in problem.cases.sources)):
+    if splits_batches:
         yield Caveat(
             "capacity-for-kept-rows",
             "The rows that were kept have all the places to themselves. If the rows left out compete for them too, "

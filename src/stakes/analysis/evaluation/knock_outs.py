@@ -1,6 +1,6 @@
 """What each knock-out saves or costs, and which policies disobey them."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
@@ -18,17 +18,44 @@ from stakes.core.applied import knock_outs_past_limit
 from stakes.core.constraints import ONE
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
-from stakes.core.knock_outs import KnockOuts
+from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.numbers import denoised
 from stakes.core.results import Caveat, KnockOutResult
 from stakes.core.words import counted, series
 
 
-def knock_out_results(scoring: Scoring, chosen: int) -> Iterator[KnockOutResult]:
-    """`chosen` is a policy that has the problem's knock-outs."""
+def knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResult], list[Caveat]]:
+    """`chosen` is a policy that has the problem's knock-outs.
+
+    One that alone decides cases without a score cannot be dropped, so it has a caveat in place of a result.
+    """
+    problem, scores = scoring.problem, scoring.candidates[chosen].scores
+    knock_outs, judged = problem.knock_outs, problem.splits.judged
+    unscored = np.zeros(len(knock_outs))
+    if scores:
+        left = [terms.all_of(problem.lacks_scores(scores), _without(knock_outs, rule).leave) for rule in knock_outs]
+        sums = [terms.where(each, problem.per_case.powers[0], 0.0) for each in left if each is not None]
+        unscored = problem.table.tally(Query((), sums, (), problem.among(judged)))[0].sums[:, 0]
+    needed = {rule: float(cases) for rule, cases in zip(knock_outs, unscored, strict=True) if cases}
+    caveats = [
+        Caveat(
+            "knock-out-unscored",
+            f"The knock-out {quoted(rule.condition)} decides {counted(cases, 'judged case')} without a score, so no "
+            "saving is given for it. Every cost includes its cases. The measures of the score, such as AUC, do not.",
+        )
+        for rule, cases in needed.items()
+    ]
+    return list(_savings(scoring, chosen, needed)), caveats
+
+
+def _without(knock_outs: KnockOuts, dropped: KnockOut) -> KnockOuts:
+    return KnockOuts.of(rule for rule in knock_outs if rule != dropped)
+
+
+def _savings(scoring: Scoring, chosen: int, needed: Container[KnockOut]) -> Iterator[KnockOutResult]:
     problem, candidate = scoring.problem, scoring.candidates[chosen]
     knock_outs, judged = problem.knock_outs, problem.splits.judged
-    without_each = [_with(candidate, KnockOuts.of(x for x in knock_outs if x != dropped)) for dropped in knock_outs]
+    without_each = [_with(candidate, knock_outs if x in needed else _without(knock_outs, x)) for x in knock_outs]
     trial = replace(
         scoring, candidates=[_with(candidate, knock_outs), *without_each], is_reported=False, for_intervals=True
     )
@@ -41,6 +68,8 @@ def knock_out_results(scoring: Scoring, chosen: int) -> Iterator[KnockOutResult]
     if problem.unseen:
         unseen, changed = (on_side(x, problem.splits, judged) for x in (problem.unseen.decided, problem.unseen.changed))
     for position, (rule, other, cases) in enumerate(zip(knock_outs, others, by_outcome, strict=False), 1):
+        if rule in needed:
+            continue
         if problem.unseen and rule == problem.unseen.knock_out:
             continue  # A saved policy keeps the unseen cases as they are with it, and the user never wrote it.
         # The team stays as it is.

@@ -20,7 +20,8 @@ _FEWEST_SEGMENTS = 3
 
 
 def period_of(problem: Problem, by: Sequence[str]) -> Period | None:
-    if per := problem.constraints.per:
+    per = problem.constraints.per
+    if per and not problem.may_be_thinned:
         column, unit = column_and_period(per)
         # A capacity for each value of `day` is one for a day, however the days are written.
         named = name_key(column) if name_key(column) in _DAYS_APART else None

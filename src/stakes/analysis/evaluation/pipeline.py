@@ -105,6 +105,7 @@ class Evaluation:
         report = ConstraintReport(self.scoring, self._eligibility, self._shortlist, self.models, self._described)
         constraints = report.results()
         drift, drift_caveats = promises_kept(self.scoring, self._breakdowns)
+        knock_outs, unscored = self._knock_out_results()
         problem, policies = self.problem, self._policies
         # Those that could overturn the result come first.
         caveats = (
@@ -115,6 +116,7 @@ class Evaluation:
             *self._ranking_caveats(),
             *self._eligibility.caveats,
             *knock_out_caveats(problem),
+            *unscored,
             *dropped_decisions(problem, policies),
             *never_missed(problem, policies),
             *problem_caveats(problem, self.request.in_sample),
@@ -122,7 +124,7 @@ class Evaluation:
             *model_caveats,
             *sampling_caveats(self.scoring, self._uncertainty, self._described, self._reference),
             *unused_actions(problem, [policy for policy in policies if policy.name in self._weighing]),
-            *capacity_caveats(problem, policies, self.request.rows_chosen),
+            *capacity_caveats(problem, policies, self.request.splits_batches),
             *segment_notes,
             *self._fixed_cost_caveats,
         )
@@ -132,7 +134,7 @@ class Evaluation:
             constraints=constraints,
             floors=report.floors(constraints),
             capacity_curve=capacity_curve(self.scoring),
-            knock_outs=self._knock_out_results(),
+            knock_outs=tuple(knock_outs),
             staffing=staffing(self.scoring, self._described, policies[self._described]),
             unobserved=unobserved_result(problem),
             drift=tuple(row for row in drift if not row.pooled),
@@ -325,11 +327,11 @@ class Evaluation:
         ]
         return findings, caveats
 
-    def _knock_out_results(self) -> tuple[KnockOutResult, ...]:
+    def _knock_out_results(self) -> tuple[list[KnockOutResult], list[Caveat]]:
         """Under the described policy or, if that does not have them, the best that does."""
         scoring, knock_outs = self.scoring, self.problem.knock_outs
         if not knock_outs:
-            return ()
+            return [], []
 
         def preference(position: int) -> tuple[bool, bool, Fraction]:
             cost = getattr(scoring.policies[position], scoring.ranked_by)
@@ -338,7 +340,7 @@ class Evaluation:
         having = (
             position for position in scoring.choices if scoring.candidates[position].final.knock_outs == knock_outs
         )
-        return tuple(knock_out_results(scoring, min(having, key=preference)))
+        return knock_out_results(scoring, min(having, key=preference))
 
     def _with_limits(self, findings: Findings) -> Findings:
         scoring, chosen = self.scoring, self._described

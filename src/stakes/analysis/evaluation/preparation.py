@@ -11,6 +11,7 @@ from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
 from stakes.backends.table import Query
 from stakes.core.arguments import Arg
+from stakes.core.constraints import Team
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import ISO_DAY, find_label, label_key, name_key, obvious_positive, require_label
@@ -135,6 +136,26 @@ def require_groups(problem: Problem, by: Sequence[str]) -> None:
             "add :day, :week or :month to the name. If the groups really are this small, say so with "
             f"{Arg.TRUST.given(quoted(per))}."
         )
+
+
+def require_whole_batches(problem: Problem) -> None:
+    """Refuse a limit in cases or money on a reweighted file, whose batches may lack most of their cases."""
+    per = problem.constraints.per
+    # A share, or a limit of nothing, is the same for a batch of any size.
+    counted = [x for x in problem.constraints.limits if not x.is_share and (x.bound or isinstance(x, Team))]
+    if not (counted and problem.may_be_thinned):
+        return
+    if per:
+        batch = f"each value of {quoted(per)} really has"
+        if_whole = f"If no case was left out of the file, say so with {Arg.TRUST.given(quoted(per))}."
+    else:
+        batch, if_whole = "there really are", f"Or say with {Arg.VOLUME} how many cases the {counted[0].kind} is for."
+    raise StakesError(
+        f"{Arg.PREVALENCE} corrects the mix of outcomes, but cannot tell how many cases {batch}. If the file is a "
+        f"sample, its few cases would get the whole {counted[0].kind}, and the saving would be overstated. Give "
+        f"{Arg.WEIGHT} a column of how many cases each row stands for; or state the limit as a "
+        f"share, as in {Arg.CAPACITY.given('5%')}. {if_whole}"
+    )
 
 
 def given_rule(problem: Problem, column: str) -> Given:

@@ -21,4 +21,4 @@ class Request:
     retune: bool = False
     by: Sequence[str] = ()
     in_sample: bool = False
-    rows_chosen: bool = False
+    splits_batches: bool = False  # whether cases were left out that may share a limit in cases or money with those kept

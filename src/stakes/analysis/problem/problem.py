@@ -27,7 +27,7 @@ from stakes.core.labels import column_key
 from stakes.core.records import record
 from stakes.core.rules import Score
 from stakes.core.terms import Term
-from stakes.io.cases.layout import GROUP, PART, Cases
+from stakes.io.cases.layout import GROUP, PART, Cases, lacks_score
 
 
 @record
@@ -100,7 +100,7 @@ class Problem:
 
     def _keeping_passes(self, **changes: Any) -> "Problem":
         problem = replace(self, **changes)
-        vars(problem).update({name: getattr(self, name) for name in ("per_case", "totals", "clustering")})
+        vars(problem).update({name: getattr(self, name) for name in ("per_case", "totals", "own_totals", "clustering")})
         vars(problem)["_amounts_known"] = self._amounts_known
         if self.constraints.limits and problem.unseen is self.unseen:  # A pool holds the places that those take.
             vars(problem)["_pools"] = self._pools
@@ -177,6 +177,13 @@ class Problem:
         """Whether the user vouched for the column."""
         return column_key(column) in self.trusted
 
+    @property
+    def may_be_thinned(self) -> bool:
+        """Whether a batch may lack some of its cases. A prevalence corrects their mix, but not their number."""
+        per = self.constraints.per
+        is_size_known = self.weight_column is not None or (self.trusts(per) if per else self.volume is not None)
+        return self.shares is not None and not is_size_known
+
     def among(self, parts: Parts) -> Term | None:
         """Whether a case is one of the problem's, and in these parts; None if every case is."""
         return terms.all_of(self.where, self.splits.among(parts))
@@ -192,12 +199,27 @@ class Problem:
 
     @cached_property
     def totals(self) -> Totals:
+        """A score's range is that of the cases which are left to it. An amount's is that of all."""
+        if not self.knock_outs or not self.models:
+            return self.own_totals
+        everyone, rest = self.everyone.own_totals, self.rest.own_totals
+        source = {name: everyone if name in self.costs.columns else rest for name in rest.lows}
+        lows, highs = {x: source[x].lows[x] for x in source}, {x: source[x].highs[x] for x in source}
+        return replace(self.own_totals, lows=lows, highs=highs)
+
+    @cached_property
+    def own_totals(self) -> Totals:
+        """With the range of whatever stands in each column, for just the cases of this problem."""
         scores = (score.column for model in self.models for score in model.scores)
-        totals = tally_totals(
-            self.table, self.per_case, list(dict.fromkeys([*scores, *self.costs.columns])), self.where
-        )
-        # A score is a probability only if it is one for every case.
-        return replace(totals, lows=self.whole.totals.lows, highs=self.whole.totals.highs) if self.whole else totals
+        return tally_totals(self.table, self.per_case, list(dict.fromkeys([*scores, *self.costs.columns])), self.where)
+
+    def lacks_scores(self, scores: Sequence[Score]) -> Term:
+        """Whether a case, which must then be knocked out, has a gap for a score or a code among probabilities."""
+        gaps = [lacks_score(score.column) for score in scores]
+        for score in scores:
+            if score.column in self.totals.lows and self.totals.are_probabilities([score]):
+                gaps += [score.term < 0.0, score.term > 1.0]
+        return terms.fold("or", gaps)
 
     @cached_property
     def population(self) -> Population:

@@ -13,7 +13,7 @@ from stakes.api.planning.selection import selection_conflicts
 from stakes.core import expression, limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import column_and_period, column_key, name_key
+from stakes.core.labels import column_and_period, name_key
 
 # Each is whether something is wrong, and what to say if it is.
 Conflicts = Iterator[tuple[object, str]]
@@ -94,23 +94,10 @@ def _of_columns(plan: Plan) -> Conflicts:
             f"{Arg.KNOWN_AFTER.given(quoted(name))} has no effect: no cost reads that column.",
         )
     for name in checks.trust:
-        yield (
-            column_key(name) not in map(column_key, _doubtable_columns(plan)),
-            f"{Arg.TRUST.given(quoted(name))} has no effect: it takes a score, a decision column, a column of the "
-            f"costs, that of {Arg.PER} or, with {Arg.POLICY}, the outcome.",
-        )
         yield name in checks.known_after, f"{quoted(name)} cannot be both {Arg.KNOWN_AFTER} and {Arg.TRUST}."
     for name in contenders.single_scores:
         yield name_key(name) == name_key(plan.actual), f"{quoted(name)} cannot be both the outcome and a score."
     yield len(set(contenders.score)) < len(contenders.score), f"{Arg.SCORE} names the same column twice."
-
-
-def _doubtable_columns(plan: Plan) -> list[str]:
-    """Those that a check on the input may question."""
-    contenders = plan.options.contenders
-    scores = [*contenders.single_scores, *plan.saved.columns]
-    outcome = [plan.actual] if plan.saved.specs else []
-    return [*scores, *contenders.decision, *plan.costs.columns, *several(plan.per), *outcome]
 
 
 def _of_limits(plan: Plan) -> Conflicts:

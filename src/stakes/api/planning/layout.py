@@ -1,5 +1,7 @@
 """The columns that a plan needs, and what must hold of every row."""
 
+from collections.abc import Mapping, Sequence
+
 from stakes.api.arguments import several
 from stakes.api.planning.plan import Plan
 from stakes.core import expression
@@ -16,7 +18,7 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
     """`costs` are the plan's own, with the outcomes named if the columns of `probabilities` depend on that."""
     options, class_columns = plan.options, plan.class_columns(costs).values()
     sampling = options.sampling
-    asked_by = {
+    asked_by: dict[str, Sequence[str]] = {
         Arg.SCORE: [predicted.name] if predicted else options.contenders.single_scores,
         Arg.PROBABILITIES: [name for names in class_columns for name in names],
         Arg.POLICY: plan.saved.columns,
@@ -35,11 +37,16 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
     numbers: dict[str, str] = {}
     for asker, names in asked_by.items():
         numbers |= {name: asker for name in names if name not in numbers}
+    excused = [] if predicted else _excused_scores(plan, asked_by)
     required: list[Check] = [
         *checks.of_sizes(sampling.weight, sampling.frequency),
         *checks.of_costs(costs),
         *([checks.of_predicted(predicted)] if predicted else ()),
-        *(check for names in class_columns for check in checks.of_probabilities(names)),
+        *(
+            x
+            for names in class_columns
+            for x in checks.unless_knocked_out(checks.of_probabilities(names), plan.knock_outs)
+        ),
         *(check for spec in plan.saved.specs for check in checks.of_policy(spec)),
         *checks.of_knock_outs(plan.knock_outs),
         *map(checks.of_spend, plan.amounts),
@@ -66,4 +73,18 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         checks=required,
         cross_validate=is_cross_validated,
         seed=options.analysis.seed,
+        knock_outs=plan.knock_outs,
+        excused=excused,
     )
+
+
+def _excused_scores(plan: Plan, asked_by: Mapping[str, Sequence[str]]) -> list[str]:
+    """The scores that nothing reads for a case that is knocked out."""
+    if not plan.knock_outs:
+        return []
+    scores = [*asked_by[Arg.SCORE], *asked_by[Arg.PROBABILITIES]]
+    needed = [x for asker in asked_by.keys() - {Arg.SCORE, Arg.PROBABILITIES, Arg.POLICY} for x in asked_by[asker]]
+    for spec in plan.saved.specs:
+        own = [score.column for score in spec.scores]
+        (scores if spec.decider.knock_outs == plan.knock_outs else needed).extend(own)
+    return [name for name in dict.fromkeys(scores) if name not in needed]

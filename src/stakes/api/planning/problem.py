@@ -2,13 +2,18 @@
 
 from dataclasses import replace
 
+from stakes.analysis.checks.late_outcomes import require_arrived
 from stakes.analysis.checks.predicted_class import require_positive_scores
-from stakes.analysis.evaluation.preparation import align, given_rule, settle, with_absent_outcome
+from stakes.analysis.checks.score_codes import require_ranked_scores
+from stakes.analysis.checks.stacked import require_single_cases
+from stakes.analysis.evaluation.preparation import align, given_rule, require_whole_batches, settle, with_absent_outcome
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.problem.problem import Model, Problem
+from stakes.api.arguments import several
 from stakes.api.planning.constraints import constraints_of
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.unobserved import Unobserved
+from stakes.api.planning.without_costs import STAND_IN_COSTS
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError, listing, quoted
@@ -16,6 +21,7 @@ from stakes.core.labels import column_key, find_label, name_key
 from stakes.core.rules import Score
 from stakes.io.cases.layout import Cases, Layout
 from stakes.io.cases.predicted import Predicted
+from stakes.io.cases.repeats import Repeats
 
 
 def problem_of(
@@ -32,6 +38,7 @@ def problem_of(
         labels = with_absent_outcome(labels, costs, plan.positive)
     costs, positive = align(costs, labels, plan.positive, plan.actual)
     cases = _described(cases, layout, costs, predicted)
+    _refuse_idle_trust(plan, cases, layout)
     trusted = frozenset(map(column_key, options.checks.trust))
     problem = Problem(
         replace(cases, lookalikes=None),  # That would keep the readers, and all that they hold, for the whole run.
@@ -57,13 +64,17 @@ def problem_of(
         asked = [column.name for column in layout.coded().values()]
         require_positive_scores(problem, cases.lookalikes, _rising_scores(plan, problem), asked)
     problem = settle(problem)
+    require_single_cases(problem, _without_role(cases, layout))
+    require_ranked_scores(problem, has_rules=plan.costs is not STAND_IN_COSTS)
+    require_arrived(problem, plan.actual)
     if plan.scored_at and not any(problem.totals.are_probabilities(model.scores) for model in problem.models):
         raise StakesError(f"{Arg.SCORED_AT} has no effect: no score is a probability.")
     problem = problem.with_constraints(constraints_of(plan, problem))
+    require_whole_batches(problem)
     return unobserved.added_to(problem) if unobserved else problem
 
 
-def request_of(plan: Plan, problem: Problem) -> Request:
+def request_of(plan: Plan, problem: Problem, *, splits_batches: bool = False) -> Request:
     options, analysis = plan.options, plan.options.analysis
     return Request(
         thresholds=plan.thresholds,
@@ -76,8 +87,32 @@ def request_of(plan: Plan, problem: Problem) -> Request:
         retune=analysis.retune,
         by=analysis.by,
         in_sample=options.judging.in_sample,
-        rows_chosen=options.rows.where is not None,
+        splits_batches=splits_batches,
     )
+
+
+def _roles(layout: Layout) -> set[str]:
+    return {column_key(column.name) for column in (*layout.coded().values(), *layout.uncoded().values())}
+
+
+def _without_role(cases: Cases, layout: Layout) -> list[Repeats]:
+    return [each for each in cases.repeats or () if column_key(each.column) not in _roles(layout)]
+
+
+def _refuse_idle_trust(plan: Plan, cases: Cases, layout: Layout) -> None:
+    """Refuse `trust` in a column that no check could question. For one without a role, only the cases can tell."""
+    contenders, is_held_out = plan.options.contenders, plan.splits.basis == "held-out"
+    doubtable = [*contenders.single_scores, *plan.saved.columns, *contenders.decision, *plan.costs.columns]
+    doubtable += [*several(plan.per), *([plan.actual] if plan.saved.specs or is_held_out else [])]
+    doubtable += [each.column for each in _without_role(cases, layout)]
+    if cases.repeats is None:  # A command must not fail only because its file has grown.
+        doubtable += [name for name in cases.headers if column_key(name) not in _roles(layout)]
+    for name in plan.options.checks.trust:
+        if column_key(name) not in map(column_key, doubtable):
+            raise StakesError(
+                f"{Arg.TRUST.given(quoted(name))} has no effect: it takes a score, a decision column, a column of the "
+                f"costs, that of {Arg.PER}, one whose values repeat or, with {Arg.POLICY} or a split, the outcome."
+            )
 
 
 def _described(cases: Cases, layout: Layout, costs: CostTable, predicted: Predicted | None) -> Cases:

@@ -1,6 +1,6 @@
 """What must hold of every row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from stakes.core import limits, terms
@@ -59,18 +59,23 @@ def of_predicted(predicted: Predicted) -> Check:
 
 def of_policy(spec: PolicySpec) -> Iterator[Check]:
     """Of the new cases that a policy decides."""
-    pricing, scores = spec.decider.pricing, [score.column for score in spec.scores]
-    if spec.probabilities and spec.decider.columns:
-        if pricing or spec.kind == "most-likely":
-            yield from of_probabilities(scores)
-        else:
-            # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
-            yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
-    if pricing:
+    yield from unless_knocked_out(of_scores(spec), spec.decider.knock_outs)
+    if pricing := spec.decider.pricing:
         yield from of_costs(pricing.costs)
     yield from of_knock_outs(spec.decider.knock_outs)
     for spend in spec.spending:
         yield of_spend(spend)
+
+
+def of_scores(spec: PolicySpec) -> Iterator[Check]:
+    """That they are on the scale that the policy was made on."""
+    scores = [score.column for score in spec.scores]
+    if spec.probabilities and spec.decider.columns:
+        if spec.decider.pricing or spec.kind == "most-likely":
+            yield from of_probabilities(scores)
+        else:
+            # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
+            yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
 
 
 def of_spend(spend: Expression) -> Check:
@@ -92,6 +97,13 @@ def of_knock_outs(knock_outs: KnockOuts) -> Iterator[Check]:
             "with. Fill it in, or say in the condition "
             f"what a gap means, as in \"{written(Name(columns[0]))} != '' and ...\".",
         )
+
+
+def unless_knocked_out(required: Iterable[Check], knock_outs: KnockOuts) -> Iterator[Check]:
+    """The score of a case that is knocked out may be anything."""
+    excuses = [rule.holds for rule in knock_outs]
+    for check in required:
+        yield Check(terms.fold("or", [check.holds, *excuses]), check.message) if excuses else check
 
 
 def _within(name: str, low: int, high: int, fault: str) -> Check:

@@ -16,7 +16,8 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.results import Source
 from stakes.io.cases.folds import SORTED_CASES, ranks
-from stakes.io.cases.layout import PART, TEST, TRAIN, Cases, Layout
+from stakes.io.cases.layout import PART, SPLIT, TEST, TRAIN, Cases, Layout
+from stakes.io.cases.split import DateSplit
 from stakes.io.loading import SAME_WHEN
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.spark.columns import with_codes
@@ -71,7 +72,8 @@ def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: 
     frames = {NAME: frame} if test is None else {NAME: frame, TEST_NAME: test}
     wanted = {stored(terms.code(name)): column for name, column in layout.coded().items()}
     wanted |= {stored(term): column for term, column in layout.uncoded().items()}
-    readers = [SparkReader(each, name, wanted, layout.checks, options) for name, each in frames.items()]
+    excused = {stored(terms.column(name)): layout.is_knocked_out for name in layout.excused}
+    readers = [SparkReader(each, name, wanted, layout.checks, options, excused) for name, each in frames.items()]
     for reader in readers:
         if options.date_order and not reader.reads_text_dates:
             raise StakesError(f"{Arg.DATE_ORDER} has no effect on {reader.name}: no dates are read from text.")
@@ -98,11 +100,12 @@ def _united(parts: Sequence[DataFrame], layout: Layout, marks: Sequence[str]) ->
     if layout.cross_validate:
         return parts[0]
     if layout.split is not None:
-        split = stored(terms.code("split"))
+        split = stored(SPLIT)
         layout.split.require_both_sides(marks)
         # The labels are in sorted order, so the tuning rows' codes are one run.
         codes = layout.split.tuning_codes(marks)
         part = f"IF({split} BETWEEN {min(codes)} AND {max(codes)}, {TRAIN}, {TEST}) AS {stored(PART)}"
-        return parts[0].selectExpr("*", part).drop(split)
+        parted = parts[0].selectExpr("*", part)
+        return parted if isinstance(layout.split, DateSplit) else parted.drop(split)
     marked = [frame.selectExpr("*", f"{part} AS {stored(PART)}") for part, frame in enumerate(parts)]
     return reduce(lambda first, second: first.unionByName(second), marked)

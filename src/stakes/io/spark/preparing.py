@@ -16,7 +16,7 @@ from stakes.core.labels import MISSING, label_key
 from stakes.core.results import Source
 from stakes.core.truth import FALSE, TRUE, UNDECIDED, Truth
 from stakes.core.words import counted
-from stakes.io.cases.layout import Cases, Layout, Selection
+from stakes.io.cases.layout import Cases, Layout, Selection, may_be_stacked
 from stakes.io.cases.predicted import Predicted, ScoreRange
 from stakes.io.loading import is_spark
 from stakes.io.reading.headers import holds, position_of
@@ -30,6 +30,7 @@ from stakes.io.spark.columns import Labels, Numbers, by_position
 from stakes.io.spark.conditions import SparkReadings, as_text, looked_up, with_places, with_values
 from stakes.io.spark.loading import NAME, TEST_NAME, load_spark_cases
 from stakes.io.spark.lookalikes import count_lookalikes
+from stakes.io.spark.repeats import find_repeats
 
 _OUTCOMES = "the Spark frame of outcomes"
 
@@ -53,8 +54,13 @@ def load_prepared_cases(
     sources = [
         replace(x, dropped=x.dropped + chosen.dropped[name]) for name, x in zip(frames, cases.sources, strict=True)
     ]
+    headers, repeats = [name for each in frames.values() for name in each.columns], None
+    if may_be_stacked(layout, selection, sum(each.rows or 0 for each in cases.sources), len(headers)):
+        repeats = [each for name, own in frames.items() for each in find_repeats(own, name, layout)]
     return replace(
         cases,
+        repeats=repeats,
+        headers=headers,
         labels={**cases.labels, **({"predicted": labels} if selection.predicted else {})},
         sources=[*sources, *chosen.outcomes],
         notes=[*cases.notes, *chosen.notes],

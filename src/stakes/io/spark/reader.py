@@ -12,8 +12,9 @@ from stakes.core import limits
 from stakes.core.arguments import Arg, spelled
 from stakes.core.errors import StakesError
 from stakes.core.records import record
+from stakes.core.terms import Term
 from stakes.core.truth import Reading
-from stakes.io.cases.layout import Check
+from stakes.io.cases.layout import NO_SCORE, Check
 from stakes.io.reading.options import DEFAULTS, Column, ReadOptions
 from stakes.io.spark.columns import Labels, Numbers, by_position
 from stakes.io.spark.conditions import SparkReadings
@@ -45,7 +46,10 @@ def _with_readings(
 
 
 class SparkReader:
-    """`wanted` is keyed by the names that the columns get in `typed`, which keeps the user's columns by position."""
+    """`wanted` is keyed by the names that the columns get in `typed`, which keeps the user's columns by position.
+
+    By the same keys, `excused` has the rows in which a score may be missing.
+    """
 
     def __init__(
         self,
@@ -54,6 +58,7 @@ class SparkReader:
         wanted: Mapping[str, Column],
         checks: Sequence[Check],
         options: ReadOptions = DEFAULTS,
+        excused: Mapping[str, Term] | None = None,
     ) -> None:
         self.name = name
         self.numbers = {key: Numbers(frame, x, name) for key, x in wanted.items() if x.kind == "number"}
@@ -67,6 +72,9 @@ class SparkReader:
         self.keys = list(wanted)
         self.reads_text_dates = read.reads_text_dates or any(x.reads_text_dates for x in self.labels.values())
         typed = read.frame.select("*", *(column.value.alias(key) for key, column in self.columns.items()))
+        for key, excuse in (excused or {}).items():
+            typed, [is_excused] = with_terms(typed, [excuse])
+            typed = typed.withColumn(key, sql.coalesce(sql.col(key), sql.when(sql.expr(is_excused), NO_SCORE)))
         self.typed, tests = with_terms(typed, [check.holds for check in checks])
         self.complete = " AND ".join(
             ["true", *(f"{key} IS NOT NULL" for key in self.columns), *(f"{gap} = 0" for gap in gaps)]

@@ -1,0 +1,43 @@
+"""Noticing cases that are in the file several times, as predictions for each tuning setting or repeat are."""
+
+import math
+from collections.abc import Sequence
+
+from stakes.analysis.problem.problem import Problem
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, quoted
+from stakes.core.words import series
+from stakes.io.cases.repeats import Repeats
+
+_FEWEST_VALUES = 20
+# One chance in a thousand.
+_SURPRISE = math.log(1e3)
+
+
+def require_single_cases(problem: Problem, repeats: Sequence[Repeats]) -> None:
+    """`repeats` are of the columns that have no role. To trust one that names the cases is to trust them all."""
+    ids = [each for each in repeats if each.values >= _FEWEST_VALUES and _surprise(each) > _SURPRISE]
+    if not ids or any(problem.trusts(each.column) for each in ids):
+        return
+    case = max(ids, key=lambda each: each.values)
+    column = quoted(case.column)
+    settings = [quoted(x.column) for x in repeats if (x.values, x.times) == (case.times, case.values) and x not in ids]
+    which = f"one value of {series(settings, 'or')}" if settings else "one of them"
+    raise StakesError(
+        f"Each of the {case.values:,} values of {column} is in {case.times:,} rows, always with one outcome, so every "
+        f"case seems to be counted {case.times:,} times. If these are predictions for several tuning settings or "
+        f"repeats, keep {which} with {Arg.WHERE}. If each row is a decision of its own, such as a customer's month, "
+        f"give {Arg.CLUSTER.given(column)}. If the rows have nothing to do with each other, give "
+        f"{Arg.TRUST.given(column)}."
+    )
+
+
+def _surprise(repeats: Repeats) -> float:
+    """Minus the log of the chance that each value would have just one outcome, if the rows were shuffled."""
+    values = repeats.values_by_outcome
+    return _log_orders([count * repeats.times for count in values]) - _log_orders(values)
+
+
+def _log_orders(counts: Sequence[int]) -> float:
+    """The log of the number of ways to arrange things of which so many are alike."""
+    return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)

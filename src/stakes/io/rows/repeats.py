@@ -1,0 +1,82 @@
+"""A second look at a small source, for columns in which every value comes equally often."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+import numpy as np
+import polars as pl
+
+from stakes.backends.numpy.evaluator import field
+from stakes.backends.table import Array
+from stakes.core.errors import StakesError
+from stakes.io.cases.layout import ACTUAL
+from stakes.io.cases.repeats import Repeats
+from stakes.io.reading.batches import Batch
+from stakes.io.reading.codes import LabelColumn
+from stakes.io.reading.table import Chunk, holds_text, holds_values
+from stakes.io.rows.opening import Part
+from stakes.io.rows.reader import RowReader
+
+
+def find_repeats(part: Part) -> list[Repeats]:
+    """In the columns of its own file that the first reading passed over."""
+    file, read = part.file, {column.position for column in part.file.columns.values()}
+    positions = _readable(file, [at for at in range(len(file.headers)) if at not in read])
+    if not (added := {f"repeats {at}": at for at in positions}):
+        return []
+    if part.rows is file and part.where is None:
+        file.choose(iter)
+    file.positions |= added
+    file.columns |= {key: _Hashes(at, key, None) for key, at in added.items()}
+    try:
+        columns = part.rows.run(lambda batches: _whole(batches, [field(ACTUAL), *added]))
+    except StakesError:  # A column that nobody asked for need not be fit to read.
+        return []
+    finally:
+        for key in added:
+            del file.positions[key], file.columns[key]
+    found = (_repeats(file.headers[at].strip(), columns[key], columns[field(ACTUAL)]) for key, at in added.items())
+    return [each for each in found if each]
+
+
+def _readable(file: RowReader, positions: Sequence[int]) -> list[int]:
+    """A frame may have a column that cannot be read, such as one of lists."""
+    if not positions:
+        return []
+    try:
+        with closing(file.table.chunks(positions)) as chunks:  # type: ignore[type-var]
+            first = next(chunks)
+    except StakesError:
+        return [at for each in positions for at in _readable(file, [each])] if len(positions) > 1 else []
+    return [at for at in positions if holds_values(first.cells[str(at)])]
+
+
+def _whole(batches: Iterator[Batch], keys: Sequence[str]) -> dict[str, Array]:
+    pieces = [batch.columns for batch in batches]
+    return {key: np.concatenate([piece[key] for piece in pieces]) for key in keys}
+
+
+def _repeats(name: str, cells: Array, outcomes: Array) -> Repeats | None:
+    times = int((cells == cells[0]).sum())
+    if times == 1 or len(cells) % times:
+        return None
+    order = np.argsort(cells)
+    by_value, outcomes = cells[order].reshape(-1, times), outcomes[order].reshape(-1, times)
+    if (by_value[:, 0] != by_value[:, -1]).any() or (by_value[1:, 0] == by_value[:-1, 0]).any():
+        return None
+    has_one_outcome = (outcomes == outcomes[:, :1]).all()
+    return Repeats(name, len(by_value), times, tuple(np.bincount(outcomes[:, 0]).tolist()) if has_one_outcome else ())
+
+
+class _Hashes(LabelColumn):
+    """A number that is the same for cells that are the same. Nothing in the column is an error."""
+
+    def missing(self, chunk: Chunk) -> pl.Series:
+        return pl.repeat(False, chunk.cells.height, eager=True)
+
+    def quick(self, chunk: Chunk) -> Array:
+        return self.convert(chunk)
+
+    def convert(self, chunk: Chunk) -> Array:
+        cells = chunk.cells[str(self.position)]
+        return (cells.cast(pl.String).str.strip_chars() if holds_text(cells) else cells).hash().to_numpy()

@@ -1,0 +1,53 @@
+"""A case that a knock-out decides needs no score."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from stakes.backends.numpy.evaluator import Evaluator, field
+from stakes.core import terms
+from stakes.core.terms import Term
+from stakes.io.cases.layout import NO_SCORE, Layout
+from stakes.io.reading.conditions import ConditionColumn
+from stakes.io.reading.numbers import Floats, NumberColumn
+from stakes.io.reading.reader import Reader
+from stakes.io.reading.table import Chunk
+
+
+def excuse_scores(file: Reader, layout: Layout) -> None:
+    """Have the reader allow those gaps, if it has the columns of the knock-outs. Of a join, it may not."""
+    keys = [field(reading.term) for reading in layout.knock_outs.readings]
+    conditions = {key: column for key in keys if isinstance(column := file.columns.get(key), ConditionColumn)}
+    for key in (field(terms.column(name)) for name in layout.excused if len(conditions) == len(keys)):
+        if isinstance(scores := file.columns.get(key), NumberColumn):
+            file.columns[key] = _ExcusedScores(scores, conditions, layout.is_knocked_out)
+
+
+class _ExcusedScores(NumberColumn):
+    """Reads as `scores` does, except that a gap in a knocked-out row is NO_SCORE. Rows without gaps cost no more."""
+
+    def __init__(self, scores: NumberColumn, conditions: Mapping[str, ConditionColumn], is_knocked_out: Term) -> None:
+        super().__init__(scores.position, scores.subject, None)
+        self.style, self._scores = scores.style, scores
+        self._conditions, self._is_knocked_out = conditions, is_knocked_out
+
+    def quick(self, chunk: Chunk) -> Floats | None:
+        return self._scores.quick(chunk)
+
+    def missing(self, chunk: Chunk) -> pl.Series:
+        gaps = self._scores.missing(chunk)
+        if not gaps.any():
+            return gaps
+        block = Evaluator({key: column.convert(chunk) for key, column in self._conditions.items()}, len(gaps))
+        return gaps & ~pl.Series(block.array(self._is_knocked_out))
+
+    def observe(self, chunk: Chunk) -> None:
+        self._scores.observe(chunk.keeping(~self._scores.missing(chunk)))
+
+    def convert(self, chunk: Chunk, mark: str) -> Floats:
+        is_present = ~self._scores.missing(chunk)
+        values = np.full(len(is_present), NO_SCORE)
+        if is_present.any():
+            values[is_present.to_numpy()] = self._scores.convert(chunk.keeping(is_present), mark)
+        return values

@@ -1,0 +1,40 @@
+"""Columns of a small Spark frame in which every value comes equally often."""
+
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, types
+from pyspark.sql import functions as sql
+
+from stakes.io.cases.layout import Layout
+from stakes.io.cases.repeats import Repeats
+from stakes.io.reading.headers import holds, position_of
+from stakes.io.spark.columns import by_position, text_at
+
+
+def find_repeats(frame: DataFrame, name: str, layout: Layout) -> list[Repeats]:
+    """In the columns that the layout does not read. It takes one job."""
+    read = [*layout.coded().values(), *layout.uncoded().values()]
+    others = [
+        position
+        for position, each in enumerate(frame.schema)
+        if isinstance(each.dataType, types.AtomicType) and not any(holds([each.name], column) for column in read)
+    ]
+    if not others:
+        return []
+    actual, _ = position_of(frame.columns, layout.coded()["actual"], name)
+    texts = sql.array(*(sql.trim(text_at(position)) for position in others))
+    rows = by_position(frame).select(text_at(actual).alias("outcome"), sql.posexplode(texts).alias("owner", "text"))
+    # A value that has several outcomes gets none.
+    only_outcome = sql.expr("IF(min(outcome) = max(outcome), min(outcome), NULL) AS outcome")
+    values = rows.groupBy("owner", "text").agg(sql.expr("count(*) AS times"), only_outcome)
+    try:
+        kinds = values.groupBy("owner", "times", "outcome").count().collect()
+    except PySparkException:  # A column that nobody asked for need not be fit to work out.
+        return []
+    found = []
+    for owner, position in enumerate(others):
+        own = [row for row in kinds if row["owner"] == owner]
+        times, counts = {row["times"] for row in own}, tuple(row["count"] for row in own)
+        if len(times) == 1 and times != {1}:
+            by_outcome = () if any(row["outcome"] is None for row in own) else counts
+            found.append(Repeats(frame.columns[position].strip(), sum(counts), times.pop(), by_outcome))
+    return found

@@ -1,0 +1,105 @@
+"""A code for no score, and the cases that need no score because a knock-out decides them."""
+
+import numpy as np
+import polars as pl
+import pytest
+from suites import slow_except
+
+from stakes import Costs, StakesError, evaluate
+from stakes.api.loaded_cases import LoadedCases
+from stakes.api.options.evaluation import EvaluateOptions
+from stakes.cli.simulated import claims
+
+COSTS = Costs.binary(fp=1, fn=5)
+POINTS = "points,y,n\n500,1,60\n500,0,40\n600,1,30\n600,0,70\n700,1,20\n700,0,380\n800,1,5\n800,0,395\n"
+LINE = "evaluate c.csv --actual y --lower-is-positive points --frequency n --fp 1 --fn 5 --in-sample"
+
+
+def test_a_code_among_the_scores(shell):
+    shell.write("c.csv", POINTS + "9999,1,50\n9999,0,50\n")
+    shell.refuses(LINE, "is 9999 for 100 cases", "--force 'flag if points == 9999'", "--trust 'points'")
+    # Up to 600 points there are 40 + 70 false alarms, and 25 misses above. The code adds 50 of one or the other.
+    assert shell.json(f"{LINE} --force 'flag if points == 9999'")["points tuned"]["total_cost"] == 235 + 50
+    assert shell.json(f"{LINE} --trust points")["points tuned"]["total_cost"] == 235 + 5 * 50
+    assert shell.json(f"{LINE} --where 'points != 9999'")["points tuned"]["total_cost"] == 235
+    shell.refuses(LINE.replace("--fp 1 --fn 5", "--show gains"), "--where 'points != 9999'")
+
+
+def test_each_of_several_codes_is_questioned_in_turn(shell):
+    shell.write("c.csv", POINTS + "9999,1,50\n9999,0,50\n9998,1,50\n9998,0,50\n0,1,10\n0,0,90\n")
+    shell.refuses(LINE, "is 9998")
+    shell.refuses(f"{LINE} --force 'flag if points == 9998'", "is 9999")
+    shell.refuses(f"{LINE} --force 'flag if points > 9000'", "is 0 for")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["9999,1,1\n9999,0,99\n", "0,1,90\n0,0,10\n", "9999,1,2\n9999,0,1\n", "900,1,50\n900,0,50\n"],
+    ids=["as safe as it ranks", "as risky as it ranks", "few share it", "the next step"],
+)
+def test_a_value_that_lacks_one_mark_of_a_code(shell, rows):
+    shell.write("c.csv", POINTS + rows)
+    assert shell.json(LINE)["points tuned"]["threshold"] is not None
+
+
+@pytest.mark.parametrize("top", [1, 100])
+def test_piles_at_the_ends_are_no_code_but_minus_one_is(top):
+    random = np.random.default_rng(0)
+    chance, pile = random.uniform(0.05, 0.6, 2000), random.random(2000)
+    y = random.random(2000) < chance
+    if top == 1:  # Even piles that lie apart, and say nothing of the outcome.
+        piled = np.where(pile < 0.1, 0, np.where(pile > 0.9, 1, chance))
+    else:
+        piled = top * np.clip(4 * chance - 0.8, 0, 1).round(2)
+    assert evaluate({"y": y, "s": piled}, COSTS, actual="y", score="s", in_sample=True)["s tuned"].cases == 2000
+    with pytest.raises(StakesError, match="'s' is -1 for"):
+        evaluate({"y": y, "s": np.where(pile < 0.1, -1, top * chance)}, COSTS, actual="y", score="s")
+
+
+CLAIMS = claims().gather_every(15).with_row_index("id").with_columns(thin=(pl.col("id") % 9 == 0).cast(int))
+BY_AMOUNT = Costs.binary(fp=85, fn="0.6 * amount")
+ASKED = {"actual": "outcome", "positive": "fraud", "score": "new_model", "split": "split", "force": "flag if thin == 1"}
+
+
+def unscored(code):
+    return CLAIMS.with_columns(new_model=pl.when(pl.col("thin") == 1).then(code).otherwise("new_model"))
+
+
+def figures(result):
+    return [(x.name, x.threshold, round(float(x.total_cost), 6), x.metrics.auc) for x in result.policies]
+
+
+OPTIONS = [{}, {"capacity": 4, "per": "day"}, {"min_sensitivity": 0.8}, {"tune_by": "region", "by": "region"}]
+
+
+@pytest.mark.parametrize("options", slow_except(OPTIONS, [{}]), ids=str)
+def test_a_knocked_out_case_needs_no_score(options):
+    scored = evaluate(CLAIMS, BY_AMOUNT, **ASKED, **options)
+    for code in (None, -1):
+        result = evaluate(unscored(code), BY_AMOUNT, **ASKED, **options)
+        assert figures(result) == figures(scored)
+        # What the knock-out saves would take the scores of its cases.
+        assert (len(scored.knock_outs), len(result.knock_outs)) == (1, 0)
+        assert "knock-out-unscored" in [caveat.code for caveat in result.caveats]
+
+
+def test_nor_does_it_when_the_saved_rule_is_checked():
+    saved = evaluate(unscored(-9), COSTS, **ASKED).policy_named("new_model expected-cost")
+    assert saved.probabilities
+    costs = [evaluate(cases, policy=saved).drift[0].cost_per_case for cases in (CLAIMS, unscored(None), unscored(-9))]
+    assert costs == [costs[0]] * 3
+
+
+def test_a_gap_can_be_its_own_knock_out(shell):
+    shell.write("c.csv", POINTS + ",1,50\nNA,0,50\n")
+    found = shell.json(f"""{LINE} --force "flag if points in ('', 'NA')" """)
+    assert found["points tuned"]["total_cost"] == 235 + 50
+
+
+def test_any_other_case_still_needs_one():
+    with LoadedCases(unscored(None)) as loaded:
+        loaded.evaluation(COSTS, EvaluateOptions.from_keywords(ASKED))
+        with pytest.raises(StakesError, match="missing values"):
+            loaded.evaluation(COSTS, EvaluateOptions.from_keywords({**ASKED, "force": "flag if thin == 0"}))
+    with pytest.raises(StakesError, match="missing values"):
+        evaluate(unscored(None), Costs.binary(fp=1, fn="new_model"), **ASKED)
