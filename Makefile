@@ -3,9 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
 NEWEST := $(VENV)/newest
+export MYSQL_PREFIX ?= $(abspath $(VENV))/mysql
 PYTEST := pytest -n 2 --dist loadfile
 
-.PHONY: demo app test test-all test-connect test-lowest test-newest environments lint bench clean
+.PHONY: demo app test test-all test-connect test-lowest test-newest mysql environments lint bench clean
 
 demo: $(VENV)/.base
 	$(BIN)/stakes demo
@@ -31,7 +32,9 @@ test-lowest: $(LOWEST)/.installed
 test-newest: $(NEWEST)/.installed
 	$(NEWEST)/bin/$(PYTEST) --quick
 
-environments: $(LOWEST)/.installed $(NEWEST)/.installed
+mysql: $(MYSQL_PREFIX)/bin/mysqld
+
+environments: $(LOWEST)/.installed $(NEWEST)/.installed mysql
 
 lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
@@ -70,3 +73,7 @@ $(NEWEST)/.installed: pyproject.toml
 	micromamba create --yes --quiet --prefix $(abspath $(NEWEST)) --override-channels --channel conda-forge python pip
 	$(NEWEST)/bin/pip install --quiet --editable '.[test]'
 	touch $@
+
+# Debian has only MariaDB.
+$(MYSQL_PREFIX)/bin/mysqld:
+	micromamba create --yes --quiet --prefix $(MYSQL_PREFIX) --override-channels --channel conda-forge mysql-server

@@ -1,4 +1,4 @@
-"""Throw-away PostgreSQL and MariaDB servers, each in a temporary folder and on a free port of 127.0.0.1."""
+"""Throw-away PostgreSQL, MariaDB and MySQL servers, each in a temporary folder and open only to this machine."""
 
 import os
 import secrets
@@ -85,23 +85,49 @@ def postgres():
 @contextmanager
 def mariadb():
     """Gives a function that opens a connection."""
-    install, mariadbd, pymysql = program("mariadb-install-db"), program("mariadbd"), library("pymysql")
+    install, mariadbd = program("mariadb-install-db"), program("mariadbd")
     with tempfile.TemporaryDirectory() as folder:
         server = Server(folder)
         shared = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M", "--skip-name-resolve"]
         server.prepare(install, *shared, "--skip-test-db")
-        start = server.file(
-            "start.sql",
-            "CREATE DATABASE cases CHARACTER SET utf8mb4;\n"
-            f"GRANT ALL ON cases.* TO {USER}@'{HOST}' IDENTIFIED BY '{server.password}';\n",
-        )
-        options = [f"--bind-address={HOST}", f"--port={server.port}", f"--socket={folder}/socket", f"--tmpdir={folder}"]
-
-        def connect():
-            return pymysql.connect(
-                host=HOST, port=server.port, user=USER, password=server.password, database="cases", autocommit=True
-            )
-
-        command = [mariadbd, *shared, *options, f"--init-file={start}"]
-        with server.running(command, connect, pymysql.OperationalError, signal.SIGTERM):
+        with _serving_mysql(server, [mariadbd, *shared]) as connect:
             yield connect
+
+
+@contextmanager
+def mysql():
+    """Gives a function that opens a connection. Debian has no MySQL, and its `mysqld` is MariaDB."""
+    home = Path(os.environ.get("MYSQL_PREFIX", Path(__file__).parents[1] / ".venv" / "mysql"))
+    mysqld = shutil.which("mysqld", path=home / "bin") or absent("MySQL, which `make mysql` fetches,")
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(folder)
+        # MySQL does run as root, and another user may have no way into the folder that it is installed in.
+        server.settings |= dict.fromkeys(("user", "group", "extra_groups"))
+        shared = [mysqld, "--no-defaults", f"--datadir={folder}/data", "--innodb-redo-log-capacity=8M"]
+        shared += ["--user=root"] * (os.geteuid() == 0)
+        server.prepare(*shared, "--initialize")
+        with _serving_mysql(server, [*shared, "--skip-name-resolve", "--mysqlx=OFF", "--skip-log-bin"]) as connect:
+            yield connect
+
+
+def _serving_mysql(server, command):
+    pymysql, folder = library("pymysql"), server.folder
+    start = server.file(
+        "start.sql",
+        "CREATE DATABASE cases CHARACTER SET utf8mb4;\n"
+        f"CREATE USER {USER}@localhost IDENTIFIED BY '{server.password}';\n"
+        f"GRANT ALL ON cases.* TO {USER}@localhost;\n",
+    )
+    options = ["--skip-networking", f"--socket={folder}/socket", f"--tmpdir={folder}"]
+
+    def connect():
+        if not (folder / "socket").exists():  # The driver would leave its own end open.
+            raise pymysql.OperationalError
+        # By the socket, as MySQL wants a first login over TCP to be encrypted, which takes another library.
+        return pymysql.connect(
+            unix_socket=f"{folder}/socket", user=USER, password=server.password, database="cases", autocommit=True
+        )
+
+    return server.running(
+        [*command, *options, f"--init-file={start}"], connect, pymysql.OperationalError, signal.SIGTERM
+    )

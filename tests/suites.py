@@ -14,6 +14,7 @@ MARKER_OF_FIXTURE = {
     "spark": "spark",
     "postgres": "database_server",
     "mariadb": "database_server",
+    "mysql": "database_server",
     "books": "office",
     "haven": "haven",
     "program": "full",

@@ -5,6 +5,9 @@ import duckdb
 import numpy as np
 import polars as pl
 import pytest
+import sql_servers
+from sql_databases import Database
+from suites import library
 
 import stakes
 
@@ -46,3 +49,50 @@ def make_policy():
         return result.policy_named(name)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with sql_servers.postgres() as connect:
+        yield Database("postgres", connect, library("psycopg").Error)
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    with sql_servers.mariadb() as connect:
+        yield Database("mysql", connect, library("pymysql").Error)
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    with sql_servers.mysql() as connect:
+        yield Database("mysql", connect, library("pymysql").Error)
+
+
+@pytest.fixture
+def sqlite():
+    return Database("sqlite", lambda: sqlite3.connect(":memory:"), sqlite3.Error)
+
+
+@pytest.fixture(name="duckdb")
+def in_duckdb():
+    return Database("duckdb", lambda: duckdb.connect(config={"threads": 1}), duckdb.Error)
+
+
+# These fixtures are looked up only as a test runs, which is too late for it to get their marker.
+SERVERS = [pytest.param(name, marks=pytest.mark.database_server) for name in ("postgres", "mariadb", "mysql")]
+
+
+@pytest.fixture(params=[*SERVERS, "sqlite", "duckdb"])
+def database(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=SERVERS)
+def server(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=SERVERS[1:])
+def either_mysql(request):
+    return request.getfixturevalue(request.param)

@@ -1,16 +1,12 @@
 """On real databases, the SQL decides each row as `decide` does."""
 
 import math
-import sqlite3
-from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
-import duckdb
 import numpy as np
 import polars as pl
 import pytest
-import sql_servers
 from sql_policies import LONG, PROBLEMS, STORED, expected_cost, fitted, long_policy, simulated, threshold, with_capacity
 from strategy_cases import MIXES, WITHOUT_SQL, fitted_policies, new_loans, result_of
 from suites import library, slow_except
@@ -21,84 +17,6 @@ from stakes.backends.sql.vendors import BY_NAME
 from stakes.core import terms
 from stakes.core.decider import Decider
 from stakes.core.rules import Always
-
-TYPES = {pl.Float64: "DOUBLE PRECISION", pl.Float32: "FLOAT4", pl.Int64: "BIGINT", pl.Date: "DATE", pl.String: "TEXT"}
-
-
-@dataclass
-class Database:
-    dialect: str
-    connect: object
-    error: type
-
-    def values(self, expression, columns, settings=(), quoted=True, types=None):
-        """The expression for each row, from inside a subquery, where users are likely to put it."""
-        frame, mark = pl.DataFrame(columns), "`" if self.dialect == "mysql" else '"'
-        kinds = {**TYPES, pl.Datetime: "DATETIME" if self.dialect == "mysql" else "TIMESTAMP"}
-        fields = [
-            f"{mark + name.replace(mark, mark * 2) + mark if quoted else name} "
-            + (types or {}).get(name, kinds[kind.base_type()])
-            for name, kind in frame.schema.items()
-        ]
-        if self.dialect == "sqlite":
-            frame = frame.with_columns(pl.selectors.temporal().cast(pl.String))
-        if self.dialect == "mysql":
-            frame = frame.fill_nan(None)  # It has no NaN.
-        slots = ", ".join(["?" if self.dialect in ("sqlite", "duckdb") else "%s"] * (frame.width + 1))
-        with closing(self.connect()) as connection, closing(connection.cursor()) as cursor:
-            cursor.execute(f"CREATE TEMPORARY TABLE cases (place INTEGER, {', '.join(fields)})")
-            cursor.executemany(f"INSERT INTO cases VALUES ({slots})", frame.with_row_index("place").rows())
-            for setting in settings:
-                cursor.execute(setting)
-            cursor.execute(f"SELECT decision FROM (SELECT *, {expression} AS decision FROM cases) AS t ORDER BY place")
-            return [row[0] for row in cursor.fetchall()]
-
-    def decide(self, policy, columns, tie_break=None, **options):
-        return self.values(policy.sql(self.dialect, tie_break=tie_break), columns, **options)
-
-    def check(self, policy, columns, **options):
-        cases = pl.DataFrame(columns)
-        tie_break = "id" if policy.capacity and "id" in cases else None
-        expected = policy.decide(cases, tie_break=tie_break)["decision"].to_list()
-        assert self.decide(policy, cases, tie_break, **options) == expected, policy.name
-        return expected
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with sql_servers.postgres() as connect:
-        yield Database("postgres", connect, library("psycopg").Error)
-
-
-@pytest.fixture(scope="module")
-def mariadb():
-    with sql_servers.mariadb() as connect:
-        yield Database("mysql", connect, library("pymysql").Error)
-
-
-@pytest.fixture
-def sqlite():
-    return Database("sqlite", lambda: sqlite3.connect(":memory:"), sqlite3.Error)
-
-
-@pytest.fixture(name="duckdb")
-def in_duckdb():
-    return Database("duckdb", lambda: duckdb.connect(config={"threads": 1}), duckdb.Error)
-
-
-# These fixtures are looked up only as a test runs, which is too late for it to get their marker.
-SERVERS = [pytest.param(name, marks=pytest.mark.database_server) for name in ("postgres", "mariadb")]
-
-
-@pytest.fixture(params=[*SERVERS, "sqlite", "duckdb"])
-def database(request):
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture(params=SERVERS)
-def server(request):
-    return request.getfixturevalue(request.param)
-
 
 # Rules
 

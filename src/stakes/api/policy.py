@@ -1,6 +1,6 @@
 """A policy that decides new cases, and is saved and loaded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import field, fields
 from functools import cached_property
 from pathlib import Path as FilePath
@@ -13,6 +13,7 @@ from stakes.api.options.reading import Reading
 from stakes.api.showing import Shown, with_inherited_attributes
 from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Path, Rows
 from stakes.core.applied import Applied
+from stakes.core.column_kinds import ColumnKind
 from stakes.core.describe import describe
 from stakes.core.policy import DECISION, PolicySpec
 from stakes.core.records import record
@@ -241,12 +242,21 @@ class Policy(Shown, PolicySpec):
         return ApplyResult(**vars(apply_to_file(self, cases, FilePath(output), names, tie_break, options)))
 
     @explaining(Deciding)
-    def sql(self, dialect: SqlDialect = "postgres", *, tie_break: str | None = None, exact_names: bool = False) -> str:
+    def sql(
+        self,
+        dialect: SqlDialect = "postgres",
+        *,
+        tie_break: str | None = None,
+        exact_names: bool = False,
+        type: str | Iterable[str] | Mapping[str, ColumnKind] | None = None,
+    ) -> str:
         """The decision as one SQL expression.
 
         Args:
             dialect: The database that will run it.
             exact_names: Keep the case of column names, for a table that was created with quoted names.
+            type: What a column holds, where the table differs from the cases that made the policy: "number",
+                "boolean", "text" or "date". As `{"vip": "boolean"}`, or "vip=boolean", or a list of such.
 
         Returns:
             An expression whose value is the name of the action, or null for a missing or impossible input.
@@ -258,7 +268,7 @@ class Policy(Shown, PolicySpec):
         """
         from stakes.deploy.sql import policy_sql
 
-        return policy_sql(self, dialect, tie_break, exact_names)
+        return policy_sql(self, dialect, tie_break, exact_names, type)
 
     def _summary(self) -> str:
         return f"{self.name!r}, to {self.description}"

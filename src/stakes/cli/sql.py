@@ -6,13 +6,13 @@ import click
 
 from stakes.api.options.deciding import Deciding
 from stakes.cli.help import HelpfulCommand
-from stakes.cli.options import declared, flag, json_option, once
+from stakes.cli.options import declared, flag, json_option, once, repeated
 from stakes.cli.output import print_json, tell
 
 _DATABASE = "The database"
 
 
-@click.command(cls=HelpfulCommand, essentials=("dialect", "exact_names", "tie_break"))
+@click.command(cls=HelpfulCommand, essentials=("dialect", "exact_names", "type", "tie_break"))
 @click.argument("policy")
 @once(
     "--dialect",
@@ -26,9 +26,17 @@ _DATABASE = "The database"
     help='Keep the case of column names, for a table made with quoted names such as "Score".',
     title=_DATABASE,
 )
+@repeated(
+    "--type",
+    metavar="COL=KIND",
+    help="What COL holds, where the table differs from the file that made the policy: number, boolean, text or date.",
+    title=_DATABASE,
+)
 @declared(Deciding, "tie_break")
 @json_option
-def sql(policy: str, dialect: str | None, exact_names: bool, tie_break: str | None, as_json: bool) -> None:
+def sql(
+    policy: str, dialect: str | None, exact_names: bool, type: tuple[str, ...], tie_break: str | None, as_json: bool
+) -> None:
     """Print an expression whose value is the decision.
 
     Use it as SELECT *, EXPRESSION AS decision FROM cases. A case with a missing or impossible input gets null.
@@ -37,16 +45,18 @@ def sql(policy: str, dialect: str | None, exact_names: bool, tie_break: str | No
     Examples:
       stakes sql policy.json --dialect duckdb
       stakes sql policy.json --dialect snowflake --tie-break CLAIM_ID
+      stakes sql policy.json --type vip=boolean
     """
     from stakes.api.policy import load_policy
     from stakes.deploy.sql import DIALECTS, dialect_named, policy_sql
+    from stakes.deploy.sql.kinds import kinds_for
     from stakes.render.plain_data import FORMAT
 
     loaded, dialect = load_policy(policy), dialect_named(DIALECTS[0] if dialect is None else dialect)
-    expression = policy_sql(loaded, dialect, tie_break, exact_names)
+    expression = policy_sql(loaded, dialect, tie_break, exact_names, type)
     if as_json:
         about = {"policy": loaded.name, "dialect": dialect, "reads": list(loaded.columns), "tie_break": tie_break}
-        print_json({"format": FORMAT, **about, "sql": expression})
+        print_json({"format": FORMAT, **about, "column_kinds": kinds_for(loaded, type), "sql": expression})
     elif sys.stdout.isatty():
         _show(expression)
     else:

@@ -10,7 +10,7 @@ _SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "
 MISSING = frozenset({"", ".", "na", "n/a", "null", "nan", "nat", "<na>", "\\n", *_SPREADSHEET_ERRORS})
 ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _PERIODS = ("day", "week", "month")
-_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+TRUTH_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")
 
 
@@ -34,17 +34,7 @@ def label_key(label: object) -> str:
     """As `name_key`; also `1`, `1.0`, `TRUE` and `Yes` are one label, as are their opposites."""
     key = name_key(label)
     whole = _WHOLE_NUMBER.fullmatch(key)
-    return (whole[1] or whole[2]) if whole else _TRUTH.get(key, key)
-
-
-def spellings(label: str) -> list[str]:
-    """How the label may stand in a database once trimmed and in lower case, which in some changes only A to Z."""
-    key, trimmed = label_key(label), label.strip()
-    words = [word for word, meaning in _TRUTH.items() if meaning == key]
-    decimals = [f"{key}.{'0' * zeros}" for zeros in range(1, 5)] if re.fullmatch(r"[+-]?\d+", key) else []
-    cases = (trimmed, trimmed.lower(), trimmed.upper(), trimmed.capitalize())
-    partly_lowered = (re.sub("[A-Z]+", lambda letters: letters[0].lower(), each) for each in cases)
-    return list(dict.fromkeys([key, trimmed.lower(), *partly_lowered, *words, *decimals]))
+    return (whole[1] or whole[2]) if whole else TRUTH_WORDS.get(key, key)
 
 
 def find_label(label: object, labels: Sequence[str]) -> int | None:

@@ -1,15 +1,18 @@
 """A rule ready for work, with the record of what it promised."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import field, replace
 from fractions import Fraction
 from functools import cached_property
 
 from stakes.core.arguments import Arg
+from stakes.core.column_kinds import ColumnKind
 from stakes.core.constraints import Constraints, Quota, ShareCapacity
 from stakes.core.costs import CostTable
 from stakes.core.decider import Decider
 from stakes.core.errors import StakesError
-from stakes.core.expression import Expression
+from stakes.core.expression import Expression, names
+from stakes.core.labels import column_and_period
 from stakes.core.records import record
 from stakes.core.rules import Score
 
@@ -71,6 +74,9 @@ class PolicySpec:
         volume: For limits that are kept on average, the number of cases that they were stated for, if one was.
         fixed_cost_volume: The number of cases that its fixed cost was spread over: the volume, or else those that
             judged it.
+        column_kinds: By column that it reads, what the cases that made it held there: "number", "boolean", "text" or
+            "date".
+        score_ranges: By column of scores, the least and the greatest that it was made on.
     """
 
     name: str
@@ -87,6 +93,8 @@ class PolicySpec:
     probabilities: bool
     volume: Fraction | None = None
     fixed_cost_volume: Fraction | None = None
+    column_kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
+    score_ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     @cached_property
     def batch_limits(self) -> Constraints:
@@ -106,6 +114,12 @@ class PolicySpec:
         return self.decider.reads(self.constraints)
 
     @property
+    def table_columns(self) -> tuple[str, ...]:
+        """The same, as a table names them: without the period of a name such as `opened:week`."""
+        per = self.batch_limits.per
+        return tuple(dict.fromkeys(column_and_period(x)[0] if x == per else x for x in self.columns))
+
+    @property
     def numeric_columns(self) -> tuple[str, ...]:
         """Those that it reads as numbers."""
         return tuple(dict.fromkeys([*self.decider.columns, *self.batch_limits.columns]))
@@ -115,6 +129,14 @@ class PolicySpec:
         """What a case spends, under a budget or under the price that stands for one."""
         priced = [each.for_each for each in self.decider.pricing.surcharges] if self.decider.pricing else []
         return [amount for amount in dict.fromkeys([*self.batch_limits.amounts, *priced]) if amount != 1]
+
+    @property
+    def excused_scores(self) -> tuple[str, ...]:
+        """The scores that a knocked-out case may lack: those that are in no cost and no budget."""
+        pricing = self.decider.pricing
+        needed = {*(pricing.costs.columns if pricing else ()), *(x for each in self.spending for x in names(each))}
+        scores = (score.column for score in self.scores if self.decider.knock_outs)
+        return tuple(name for name in scores if name in self.numeric_columns and name not in needed)
 
     def check_tie_break(self, tie_break: str | None) -> None:
         """Refuse one that can have no effect.

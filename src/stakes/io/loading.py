@@ -16,6 +16,7 @@ from stakes.core import terms
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label, label_key, name_key
 from stakes.core.results import Source
+from stakes.io.cases.column_kinds import KindFinder
 from stakes.io.cases.folds import BATCH_ROWS, Dealer, Fields
 from stakes.io.cases.layout import ACTUAL, PART, SPLIT, TEST, TRAIN, Cases, Check, Layout, Selection, may_be_stacked
 from stakes.io.cases.predicted import Predicted, ScoreRange
@@ -62,6 +63,7 @@ def load_cases(
         excuse_scores(part.file, layout)
     files = [*(part.file for part in parts), *([join.outcomes] if join else ())]
     fingerprints = [_meanwhile(file.fingerprint) for file in files if hashed]
+    finder = KindFinder(layout, files)
     labels: dict[str, list[str]] = {}
     sizes, score_ranges = [], list[ScoreRange]()
     for number, part in enumerate(parts):
@@ -88,7 +90,7 @@ def load_cases(
     if may_be_stacked(layout, selection, rows, len(headers)):
         repeats = [each for part in parts for each in find_repeats(part)]
     lookalikes = partial(count_lookalikes, parts, layout)
-    return Cases(store, labels, sources, notes, lookalikes=lookalikes, repeats=repeats, headers=headers)
+    return Cases(store, labels, sources, notes, finder.kinds, lookalikes=lookalikes, repeats=repeats, headers=headers)
 
 
 def _meanwhile(work: Callable[[], str | None]) -> Future[str | None]:

@@ -1,6 +1,6 @@
 """A judged policy made ready for work, with what it now promises."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from datetime import date
 from fractions import Fraction
@@ -11,6 +11,7 @@ from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.problem.problem import Problem
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.results import PolicyResult
+from stakes.core.rules import Score
 
 
 def policy_spec(
@@ -19,7 +20,7 @@ def policy_spec(
     """`actual` is the outcome's column, and `probabilities` holds the models whose scores are from 0 to 1."""
     problem, candidate = scoring.problem, scoring.candidates[scoring.position(policy.name)]
     fixed_costs = {model: cost for model, cost in scoring.fixed_costs.items() if model == candidate.model}
-    return PolicySpec(
+    spec = PolicySpec(
         name=candidate.name,
         model=candidate.model,
         kind=candidate.made_as,
@@ -34,7 +35,16 @@ def policy_spec(
         probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in probabilities,
         volume=_stated_volume(problem) if problem.constraints.on_arrival and not problem.constraints.per else None,
         fixed_cost_volume=_cases_ranked_on(scoring) if any(fixed_costs.values()) else None,
+        score_ranges=candidate.saved.score_ranges if candidate.saved else _score_ranges(problem, candidate.scores),
     )
+    kinds = {**(candidate.saved.column_kinds if candidate.saved else {}), **problem.cases.kinds}
+    return replace(spec, column_kinds={name: kinds[name] for name in spec.table_columns if name in kinds})
+
+
+def _score_ranges(problem: Problem, scores: Iterable[Score]) -> dict[str, tuple[float, float]]:
+    totals = problem.totals
+    ends = {x.column: (float(totals.lows[x.column].min()), totals.largest(x.column)) for x in scores}
+    return {column: (low, high) for column, (low, high) in ends.items() if low <= high}
 
 
 def _stated_volume(problem: Problem) -> Fraction | None:

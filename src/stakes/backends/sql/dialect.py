@@ -3,19 +3,29 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+from fractions import Fraction
 from functools import reduce
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import sqlglot
 from sqlglot import exp
 
-from stakes.backends.sql.doubles import digits
-from stakes.backends.sql.nodes import Node, bracketed, call, integer, numeral, text
+from stakes.backends.sql.doubles import digits, is_short
+from stakes.backends.sql.nodes import Node, bracketed, call, case, integer, is_present, numeral, text
 from stakes.backends.sql.scopes import Scope, Subqueries
 from stakes.backends.sql.steps import Nesting
+from stakes.core import limits
+from stakes.core.arguments import Arg
+from stakes.core.column_kinds import ColumnKind
 from stakes.core.errors import StakesError, quoted
+from stakes.core.float32 import twins
 
 _ONE_LINE = 160
+_MOST_DIGITS = 38
+NUMERAL = "^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$"
+# Tabs, line ends and the non-breaking space, for a database that has no pattern for every kind of space.
+OTHER_SPACES = "\t\n\r\xa0"
 
 
 class Dialect:
@@ -30,15 +40,48 @@ class Dialect:
     substring_function: ClassVar[str] = "SUBSTR"
     scope: ClassVar[Scope] = Subqueries()
     nesting: ClassVar[Nesting] = Nesting(0, {})
+    # A regular expression for a run of spaces of any kind, if the database can replace those.
+    spaces: ClassVar[str | None] = None
+    may_lower_only_ascii: ClassVar[bool] = False
+    has_empty_text: ClassVar[bool] = True
+    has_32_bit_numbers: ClassVar[bool] = True
+    has_try_cast: ClassVar[bool] = False
+    # The size of the longest statement that the vendor's manual allows by default, and what that counts.
+    most: ClassVar[tuple[int, Literal["bytes", "characters"]] | None] = None
 
-    def __init__(self, stored_names: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, stored_names: Mapping[str, str] | None = None, kinds: Mapping[str, ColumnKind] | None = None
+    ) -> None:
         """`stored_names` has the table's spelling of each name that it does not spell as the policy does."""
-        self._stored_names = stored_names or {}
+        self._stored_names, self._kinds = stored_names or {}, kinds or {}
         self.grammar: Any = sqlglot.Dialect.get_or_raise(self.name)
 
     def write(self, node: Node) -> str:
         line: str = node.sql(self.grammar)
-        return line if len(line) <= _ONE_LINE else str(node.sql(self.grammar, pretty=True, max_text_width=_ONE_LINE))
+        if self.most and not self._fits(line):
+            raise StakesError(
+                f"This policy's SQL is {self._size(line):,} {self.most[1]} long, and {self.name} allows a statement "
+                f"{self.most[0]:,}. Use `stakes apply`, or make a smaller rule: with fewer segments, or with "
+                f"{Arg.CALIBRATE.given('sigmoid')}."
+            )
+        # To lay it out would change a name or a label that has a line break of its own.
+        if len(line) <= _ONE_LINE or "\n" in line:
+            return line
+        lines = re.sub(r"\n *THEN ", " THEN ", node.sql(self.grammar, pretty=True, max_text_width=_ONE_LINE))
+        return lines if self._fits(lines) else line
+
+    def _size(self, written: str) -> int:
+        return len(written.encode() if self.most and self.most[1] == "bytes" else written)
+
+    def _fits(self, written: str) -> bool:
+        return self.most is None or self._size(written) <= self.most[0]
+
+    def kind(self, name: str) -> ColumnKind | None:
+        return self._kinds.get(name)
+
+    def unless(self, test: Node) -> Node:
+        """True where the test is false or null."""
+        return exp.Is(this=bracketed(test, (exp.Expression,)), expression=exp.Not(this=exp.true()))
 
     # Names and labels
 
@@ -63,7 +106,11 @@ class Dialect:
         self._refuse_any("\0", value, "label")
         pieces = re.split(f"({self.unsafe_in_text})", value) if self.unsafe_in_text else [value]
         parts = [self.character(ord(x)) if place % 2 else self.string(x) for place, x in enumerate(pieces) if x]
-        return parts[0] if len(parts) == 1 else self.concatenated(parts)
+        return self.concatenated(parts) if len(parts) > 1 else parts[0] if parts else self.string("")
+
+    def sought(self, value: str) -> Node:
+        """A label that a column is compared with."""
+        return self.label(value)
 
     def _refuse_any(self, characters: str, value: str, kind: str) -> None:
         if refused := next((x for x in characters if x in value), None):
@@ -95,22 +142,102 @@ class Dialect:
         """As `double`, where there may be no other double to give it its type."""
         return self.double(value)
 
+    def constant(self, value: Fraction) -> Node:
+        """A number of a condition, beside a column as it stands. A decimal column meets a decimal exactly."""
+        if value.denominator == 1 and abs(value) < 10**_MOST_DIGITS:
+            return numeral(str(value))
+        spelling = digits(float(value))
+        return numeral(spelling) if is_short(float(value)) and "e" not in spelling else self.double(float(value))
+
+    def twin_of(self, value: Fraction) -> float | None:
+        """The other number that a 32-bit column stores for this one, and that `apply` reads as this one."""
+        stored, decimal = twins(float(value))
+        return stored if self.has_32_bit_numbers and stored != decimal == float(value) else None
+
+    def forms_of(self, value: Fraction) -> list[Node]:
+        """What a numeric column equals if it holds this number."""
+        twin = self.twin_of(value)
+        return [self.constant(value), *([] if twin is None else [self.double(twin)])]
+
     def number(self, name: str) -> Node:
-        return self.cast(self.column(name), "double")
+        """A column as a double. Text that is no number is null."""
+        if self.kind(name) == "boolean":
+            return self.cast(self.cast(self.boolean(name), "int"), "double")
+        return self.parsed(name) if self.kind(name) == "text" else self.cast(self.column(name), "double")
+
+    def parsed(self, name: str) -> Node:
+        if self.has_try_cast:
+            return exp.TryCast(this=self.plain_text(name), to=exp.DataType.build("double"))
+        return case([(self.matches_regex(self.plain_text(name), NUMERAL), self.cast(self.column(name), "double"))])
 
     def compared(self, name: str) -> Node:
         """A column beside a double, which widens it without being told."""
-        return self.column(name)
+        return self.number(name) if self.kind(name) in ("boolean", "text") else self.column(name)
+
+    def exactly(self, name: str) -> Node:
+        """As `compared`, where a long whole number must keep its last digits."""
+        return self.compared(name)
 
     def is_number(self, name: str) -> list[Node]:
-        """Tests for a database that would cast text such as NA to zero."""
+        """A test for a database that would take text such as NA for zero, if the table had that among numbers."""
         return []
 
     def is_within(self, name: str, span: tuple[float, float]) -> Node:
         low, high = (integer(bound) if isinstance(bound, int) else self.double(bound) for bound in span)
         return exp.Between(this=self.number(name), low=low, high=high)
 
-    # Groups
+    def is_usable(self, name: str, span: tuple[float, float] | None = None) -> list[Node]:
+        """Tests that the column holds a number. It always has bounds, since NaN counts as larger than any other."""
+        if self.kind(name) == "boolean" and not span:
+            return [is_present(self.boolean(name))]
+        guards = [] if self.kind(name) in ("boolean", "text") else self.is_number(name)
+        return [*guards, self.is_within(name, span or (-limits.MAGNITUDE, limits.MAGNITUDE))]
+
+    # Booleans
+
+    def boolean(self, name: str) -> Node:
+        """A column of booleans, to compare with `truth`."""
+        return self.column(name)
+
+    def truth(self, value: bool) -> Node:
+        return exp.Boolean(this=value)
+
+    # Text
+
+    def key(self, name: str, *, may_hold_spaces: bool = False) -> Node:
+        """A column as `name_key` gives a label. Runs of spaces inside matter only beside a label that has a space."""
+        value = self.plain_text(name) if self.kind(name) == "text" else self.as_text(name)
+        if self.spaces:
+            return exp.Lower(this=exp.Trim(this=self.replaced(value, self.spaces, " ")))
+        if may_hold_spaces:
+            value = self.with_plain_spaces(value)
+            # Each space becomes a pair of marks, and the marks between two spaces cancel.
+            for old, new in [(" ", "\x01\x02"), ("\x02\x01", ""), ("\x01\x02", " ")]:
+                value = call("REPLACE", value, self.coded(old), self.coded(new))
+            return exp.Lower(this=exp.Trim(this=value))
+        return exp.Lower(this=self.trimmed(value))
+
+    def replaced(self, node: Node, pattern: str, new: str) -> Node:
+        return call("REGEXP_REPLACE", node, text(pattern), text(new))
+
+    def coded(self, characters: str) -> Node:
+        """Characters that cannot be seen, by their codes."""
+        if not characters.strip(" "):
+            return text(characters)
+        return self.concatenated([self.character(ord(each)) for each in characters])
+
+    def with_plain_spaces(self, node: Node) -> Node:
+        return call("TRANSLATE", node, self.coded(OTHER_SPACES), text(" " * len(OTHER_SPACES)))
+
+    def trimmed(self, node: Node) -> Node:
+        return exp.Trim(this=self.with_plain_spaces(node))
+
+    def without_last_zeros(self, node: Node) -> Node:
+        return call("RTRIM", node, text("0"))
+
+    def plain_text(self, name: str) -> Node:
+        """A column that is known not to hold dates, as text."""
+        return self.as_text(name)
 
     def as_text(self, name: str) -> Node:
         """A column of any type as text. Dates are in ISO 8601, whatever the session's settings."""
@@ -128,9 +255,27 @@ class Dialect:
         """Text that equals no other, where a collation could take two letters for one."""
         return node
 
+    # Dates
+
+    def day(self, name: str) -> Node:
+        """Of a column of dates, of timestamps, or of either as ISO text."""
+        return self.cast(self.column(name), "date")
+
+    def day_of_iso(self, node: Node) -> Node:
+        return self.cast(node, "date")
+
+    def day_literal(self, day: date) -> Node:
+        return self.day_of_iso(text(day.isoformat()))
+
     def week(self, day: Node) -> Node:
-        """Equal for the days from one Monday to its Sunday, whatever the session's settings. `day` is ISO text."""
-        return call("DATE_TRUNC", text("week"), self.cast(day, "date"))
+        """Equal for the days from one Monday to its Sunday, whatever the session's settings."""
+        return call("DATE_TRUNC", text("week"), day)
+
+    def month(self, day: Node) -> Node:
+        """Equal for the days of one month."""
+        return call("DATE_TRUNC", text("month"), day)
+
+    # Windows
 
     def ordered(self, node: Node, descending: bool = False) -> Node:
         """Nulls compete for nothing, so they stay where the database puts them, which takes no extra words."""

@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 
 from sqlglot import exp
 
-from stakes.backends.sql.conditions import ConditionWriter, by_label, negation
+from stakes.backends.sql.conditions import ConditionWriter
 from stakes.backends.sql.dialect import Dialect
+from stakes.backends.sql.labels import by_label
 from stakes.backends.sql.nodes import Node, all_of, any_of, bracketed, call, case, integer
 from stakes.backends.sql.steps import named_parts
 from stakes.core import terms
+from stakes.core.conditions import Condition
 from stakes.core.terms import Term
 from stakes.core.truth import FALSE, TRUE, UNDECIDED
 
@@ -31,6 +33,10 @@ def condition(term: Term, dialect: Dialect) -> Node:
         return value(term, dialect)
     # In some databases a subquery cannot give a condition.
     return exp.EQ(this=choice(terms.where(term, 1, 0), dialect, integer), expression=integer(1))
+
+
+def tests_of(whole: Condition, dialect: Dialect) -> ConditionWriter:
+    return ConditionWriter(whole, dialect, _Writer(dialect, {}).node)
 
 
 def _in_steps(term: Term, dialect: Dialect, last: Callable[["_Writer"], Node]) -> Node:
@@ -91,14 +97,11 @@ class _Writer:
             case "by label":
                 return by_label(term.value, self.dialect)
             case "condition":
-                holds, spell = self._holds(term), self.dialect.lone_double
-                return case([(holds, spell(TRUE)), (negation(holds.copy()), spell(FALSE))], spell(UNDECIDED))
+                spell = self.dialect.lone_double
+                return case(tests_of(term.value, self.dialect).branches(spell(TRUE), spell(UNDECIDED)), spell(FALSE))
             case "ramp":
                 return self._ramp(operands[0], *term.value)
         raise ValueError(f"A rule does not use the operation {operation}.")
-
-    def _holds(self, term: Term) -> Node:
-        return ConditionWriter(term.value, self.dialect, _Writer(self.dialect, {}).node).node(term.value)
 
     def _quotient(self, top: Term, bottom: Term) -> Node:
         divisor = self.node(bottom)
@@ -116,8 +119,6 @@ class _Writer:
         return _COMPARISONS[operation][0](this=self.node(left), expression=self.node(right))
 
     def _against(self, operation: str, term: Term, constant: float, mirrored: bool = False) -> Node:
-        if term.operation == "condition" and operation == "==" and term not in self.names:
-            return self._holds(term) if constant == TRUE else negation(self._holds(term))
         if term.operation == "*" and term.operands[1].constant == -1 and term not in self.names:
             return self._against(operation, term.operands[0], -constant, not mirrored)
         is_bare = term.operation == "column" and term not in self.names

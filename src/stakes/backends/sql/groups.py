@@ -1,9 +1,9 @@
-"""A capacity's group. By way of text, it works whatever the type of the column."""
+"""A capacity's group: the day or the value itself where the column's kind allows, and otherwise by way of text."""
 
 from sqlglot import exp
 
 from stakes.backends.sql.dialect import Dialect
-from stakes.backends.sql.nodes import Node, any_of, call, case, integer, text
+from stakes.backends.sql.nodes import Node, all_of, any_of, call, case, integer, text
 from stakes.core.labels import column_and_period
 
 _YEAR, _MONTH, _DAY, _MARK = "[12][0-9][0-9][0-9]", "[01][0-9]", "[0-3][0-9]", "[-/.]"
@@ -19,11 +19,25 @@ class Group:
 
     def key(self) -> Node:
         """Equal for the cases of one group. Null if the value is missing, or is a date that cannot be read here."""
+        dialect, column = self.dialect, self.column
+        match dialect.kind(column), self.period:
+            case "date", period:
+                day = dialect.day(column)
+                return dialect.week(day) if period == "week" else dialect.month(day) if period == "month" else day
+            case "boolean", None:
+                return dialect.boolean(column)
+            case "number", None:
+                return case([(all_of(dialect.is_usable(column)), dialect.exactly(column))])
+        return self.key_from_text()
+
+    def key_from_text(self) -> Node:
+        """As `key`, whatever the type of the column. A day is ISO text."""
+        dialect = self.dialect
         if self.period is None:
             day = case([(self._matches(_DAY_IN_TEN_CHARACTERS), self._part(1, 10))])
-            label = exp.Nullif(this=exp.Lower(this=self._text()), expression=text(""))
-            return self.dialect.distinct(case([(self._matches(_TIMESTAMP), day)], label))
-        return self.dialect.week(self._date()) if self.period == "week" else self._date()
+            label = exp.Nullif(this=dialect.key(self.column), expression=text(""))
+            return dialect.distinct(case([(self._matches(_TIMESTAMP), day)], label))
+        return dialect.week(dialect.day_of_iso(self._date())) if self.period == "week" else self._date()
 
     def _date(self) -> Node:
         """2026-01-31, or 2026-01 for a month, from a value that starts with the year."""

@@ -35,9 +35,25 @@ def is_present(node: Node) -> Node:
     return exp.Is(this=node, expression=exp.Not(this=exp.Null()))
 
 
+def is_null(node: Node) -> Node:
+    return exp.Is(this=node, expression=exp.Null())
+
+
+def among(node: Node, literals: Sequence[Node]) -> Node:
+    distinct = list(dict.fromkeys(literals))
+    return exp.In(this=node, expressions=distinct) if len(distinct) > 1 else exp.EQ(this=node, expression=distinct[0])
+
+
+def negation(test: Node) -> Node:
+    """In brackets, as a setting of MySQL's would otherwise negate just the first operand."""
+    if isinstance(test, exp.EQ):
+        return exp.NEQ(this=test.this, expression=test.expression)
+    return exp.Not(this=bracketed(test, (exp.Expression,)))
+
+
 def case(branches: Sequence[Branch], default: Node = None) -> Node:
     ifs = [exp.If(this=test, true=result) for test, result in branches]
-    if isinstance(default, exp.Case):
+    if isinstance(default, exp.Case) and not default.this:
         ifs, default = [*ifs, *default.args["ifs"]], default.args.get("default")
     return exp.Case(ifs=ifs, default=default) if ifs else default
 

@@ -3,9 +3,10 @@
 from stakes.backends.sql.vendors import BY_NAME
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.labels import column_and_period, name_key
+from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec
 from stakes.deploy.sql.decision import Decision
+from stakes.deploy.sql.kinds import StatedKinds, kinds_for
 
 DIALECTS = tuple(BY_NAME)
 _ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "mssql": "tsql"}
@@ -19,17 +20,17 @@ def dialect_named(name: str) -> str:
 
 
 def policy_sql(
-    spec: PolicySpec, dialect: str = DIALECTS[0], tie_break: str | None = None, exact_names: bool = False
+    spec: PolicySpec,
+    dialect: str = DIALECTS[0],
+    tie_break: str | None = None,
+    exact_names: bool = False,
+    type: StatedKinds = None,
 ) -> str:
     """A case that `apply` would refuse gets null."""
     vendor = BY_NAME[dialect_named(dialect)]
     spec.check_tie_break(tie_break)
     if exact_names and vendor.plain_name is None:
         raise StakesError(f"{Arg.EXACT_NAMES} has no effect: for {vendor.name}, names always keep their case.")
-    names = {*spec.numeric_columns, *(reading.column for reading in spec.decider.readings)}
-    if per := spec.batch_limits.per:
-        names.add(column_and_period(per)[0])
-    if tie_break is not None:
-        names.add(tie_break)
-    target = vendor({} if exact_names else vendor.folded_names(names))
+    names = {*spec.table_columns, *filter(None, [tie_break])}
+    target = vendor({} if exact_names else vendor.folded_names(names), kinds_for(spec, type))
     return target.write(Decision(spec, target, tie_break).node())

@@ -9,14 +9,14 @@ from stakes.backends.sql import formulas
 from stakes.backends.sql.dialect import Dialect
 from stakes.backends.sql.groups import Group
 from stakes.backends.sql.nodes import Branch, Node, all_of, bracketed, call, case, integer, is_present
-from stakes.core import limits, terms, tolerances
+from stakes.core import terms, tolerances
 from stakes.core.arguments import Arg
 from stakes.core.constraints import Limit
 from stakes.core.errors import StakesError
-from stakes.core.knock_outs import KnockOut
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
-from stakes.io.cases.checks import of_policy
+from stakes.io.cases import checks
+from stakes.io.cases.layout import Check
 
 
 class Decision:
@@ -24,42 +24,50 @@ class Decision:
         self.spec, self.decider, self.dialect, self.tie_break = spec, spec.decider, dialect, tie_break
         self.limits = spec.batch_limits
         self.group = Group(self.limits.per, dialect) if self.limits.per else None
-        # Many cells of a cost table may ask for the same check.
-        self._checks = list(dict.fromkeys(self._input_checks()))
+        self._knock_outs = [(x.action, formulas.tests_of(x.truth.condition, dialect)) for x in self.decider.knock_outs]
+        of_scores, of_amounts, excused = (
+            list(checks.of_scores(spec)),
+            list(checks.of_amounts(spec)),
+            spec.excused_scores,
+        )
+        # What every case must pass, and what only those must that are left to the score.
+        if self._knock_outs:
+            self._checks = self._tests([name for name in spec.numeric_columns if name not in excused], of_amounts)
+            self._score_checks = self._tests(excused, of_scores)
+        else:
+            self._checks, self._score_checks = self._tests(spec.numeric_columns, [*of_scores, *of_amounts]), []
+        if tie_break is not None:
+            self._checks.append(is_present(dialect.column(tie_break)))
 
     def node(self) -> Node:
-        checks = [check.copy() for check in self._checks]
-        action = self._label(self.decider.rule.term)
+        tests = [check.copy() for check in self._checks]
         if self.group:
-            checks.append(is_present(self.group.key()))
-        first = [(self._holds(rule), self._label(terms.number(rule.action))) for rule in self.decider.knock_outs]
-        action = case([*self._without_place(), *self._past_budget(), *first, *self._overflows()], action)
-        return case([(all_of(checks), action)]) if checks else action
+            tests.append(is_present(self.group.key()))
+        first = self._screening(lambda action: self._label(terms.number(action)))
+        branches = [*self._without_place(), *self._past_budget(), *first, *self._overflows()]
+        action = case(branches, self._label(self.decider.rule.term))
+        return case([(all_of(tests), action)]) if tests else action
 
-    def _input_checks(self) -> Iterator[Node]:
-        checks = list(of_policy(self.spec))
-        spans = {check.span[0]: check.span[1:] for check in checks if check.span}
-        for name in self.spec.numeric_columns:
-            yield from self.dialect.is_number(name)
-            # Every column has bounds, since NaN counts as larger than any threshold.
-            yield self.dialect.is_within(name, spans.get(name, (-limits.MAGNITUDE, limits.MAGNITUDE)))
-        yield from (formulas.condition(check.holds, self.dialect) for check in checks if not check.span)
-        if self.tie_break is not None:
-            yield is_present(self.dialect.column(self.tie_break))
+    def _tests(self, numbers: Sequence[str], required: Sequence[Check]) -> list[Node]:
+        spans = {check.span[0]: check.span[1:] for check in required if check.span}
+        tests = [x for name in dict.fromkeys([*numbers, *spans]) for x in self.dialect.is_usable(name, spans.get(name))]
+        tests += [formulas.condition(check.holds, self.dialect) for check in required if not check.span]
+        # Many cells of a cost table may ask for the same check.
+        return list(dict.fromkeys(tests))
 
-    def _holds(self, rule: KnockOut) -> Node:
-        return formulas.condition(rule.holds, self.dialect)
-
-    def _if_knocked_out(self, value: Callable[[KnockOut], Node], otherwise: Node) -> Node:
-        return case([(self._holds(rule), value(rule)) for rule in self.decider.knock_outs], otherwise)
+    def _screening(self, value: Callable[[int], Node]) -> list[Branch]:
+        """The `value` of a knock-out's action, or null for want of an answer or a score. The rest go to the rule."""
+        branches = [x for action, tests in self._knock_outs for x in tests.branches(value(action), exp.Null())]
+        if self._score_checks:
+            branches.append((self.dialect.unless(all_of(check.copy() for check in self._score_checks)), exp.Null()))
+        return branches
 
     def _label(self, action: Term) -> Node:
         return formulas.choice(action, self.dialect, lambda at: self.dialect.label(self.spec.costs.actions[at]))
 
     def _wanted(self) -> Node:
         """The rule's action as a position. Labels could pass for each other under the database's collation."""
-        by_rule = formulas.choice(self.decider.rule.term, self.dialect, integer)
-        return self._if_knocked_out(lambda rule: integer(rule.action), by_rule)
+        return formulas.choice(self.decider.rule.term, self.dialect, integer)
 
     def _overflows(self) -> Iterator[Branch]:
         decider, limits = self.decider, self.limits
@@ -88,13 +96,14 @@ class Decision:
             raise StakesError(
                 f"This policy does not rank cases, so the SQL needs {Arg.TIE_BREAK} to say who gets a place."
             )
-        if self.decider.knock_outs.takes(usage.action):
-            order.insert(0, self.dialect.ordered(self._if_knocked_out(lambda _: integer(0), integer(1))))
+        if first := [(x.holds(), integer(0)) for action, x in self._knock_outs if action == usage.action]:
+            order.insert(0, self.dialect.ordered(case(first, integer(1))))
         tests: list[Node] = []
-        rivals = [self._pool()]
         if not isinstance(wanted := self._wanted(), exp.Literal):
             tests.append(exp.EQ(this=wanted.copy(), expression=integer(usage.action)))
-            rivals.append(wanted)
+        # A case that gets no decision has null for one or the other.
+        keys = (self._pool_if([]), case(self._screening(integer), wanted))
+        rivals = [key for key in keys if not isinstance(key, exp.Literal)]
         if limit.is_money:
             frame = exp.WindowSpec(kind="ROWS", start="UNBOUNDED", start_side="PRECEDING", end="CURRENT ROW")
             spent = exp.Sum(this=formulas.value(usage.term, self.dialect))
@@ -120,7 +129,7 @@ class Decision:
                     usage.action: formulas.value(usage.term, self.dialect) for usage in budget.usage
                 }
                 nothing: Node = self.dialect.lone_double(0.0)
-                branches = [(self._holds(x), (spends.get(x.action) or nothing).copy()) for x in self.decider.knock_outs]
+                branches = [(x.holds(), (spends.get(action) or nothing).copy()) for action, x in self._knock_outs]
                 spent = exp.Window(this=exp.Sum(this=case(branches, nothing)), partition_by=[self._pool()])
                 yield self._exceeds(spent, budget), exp.Null()
 
@@ -145,8 +154,13 @@ class Decision:
 
     def _pool(self) -> Node:
         """Equal for the cases that share places, and null for a case that gets no decision."""
-        key = self.group.key() if self.group else integer(1)
-        return case([(all_of(check.copy() for check in self._checks), key)]) if self._checks else key
+        screening = self._screening(lambda _: integer(1))
+        return self._pool_if([is_present(case(screening, integer(1)))] if screening else [])
+
+    def _pool_if(self, tests: Sequence[Node]) -> Node:
+        """The group of a case that passes these tests, and those that every case must."""
+        key, tests = self.group.key() if self.group else integer(1), [*(x.copy() for x in self._checks), *tests]
+        return case([(all_of(tests), key)]) if tests else key
 
     def _cases_in_group(self) -> Node:
         pools = [pool for pool in [self._pool()] if not isinstance(pool, exp.Literal)]

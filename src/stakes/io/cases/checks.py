@@ -16,6 +16,9 @@ from stakes.io.cases.layout import Check
 from stakes.io.cases.predicted import Predicted
 
 _LARGEST_FREQUENCY = 1e13
+# How far the range of some scores must lie from 0 to 1 before a score there is no new extreme, but on another scale.
+# The distance spares log odds and small counts, and the share of the range's width spares amounts and percentages.
+_FAR, _FAR_IN_WIDTHS = 10, 0.2
 
 
 def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
@@ -59,23 +62,38 @@ def of_predicted(predicted: Predicted) -> Check:
 
 def of_policy(spec: PolicySpec) -> Iterator[Check]:
     """Of the new cases that a policy decides."""
-    yield from unless_knocked_out(of_scores(spec), spec.decider.knock_outs)
-    if pricing := spec.decider.pricing:
-        yield from of_costs(pricing.costs)
-    yield from of_knock_outs(spec.decider.knock_outs)
-    for spend in spec.spending:
-        yield of_spend(spend)
+    knock_outs = spec.decider.knock_outs
+    # First, as it is only for want of their answer that a case may need a score.
+    yield from of_knock_outs(knock_outs)
+    yield from unless_knocked_out(of_scores(spec), knock_outs)
+    yield from of_amounts(spec)
 
 
 def of_scores(spec: PolicySpec) -> Iterator[Check]:
     """That they are on the scale that the policy was made on."""
-    scores = [score.column for score in spec.scores]
-    if spec.probabilities and spec.decider.columns:
+    scores = [score.column for score in spec.scores if score.column in spec.decider.columns]
+    if spec.probabilities and scores:
         if spec.decider.pricing or spec.kind == "most-likely":
             yield from of_probabilities(scores)
         else:
             # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
             yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
+    for name in (each for each in scores if each in spec.score_ranges):
+        low, high = spec.score_ranges[name]
+        if max(low - 1, -high) > _FAR + _FAR_IN_WIDTHS * (high - low):
+            yield Check(
+                (terms.column(name) < 0.0) | (terms.column(name) > 1.0),
+                f"{quoted(name)} is from 0 to 1, as a probability is, but the scores that made the rule ran from "
+                f"{low:g} to {high:g}. Give scores on that scale, or make the rule again on the new one. If the value "
+                f"is a code for no score, give it a knock-out with {Arg.FORCE}.",
+            )
+
+
+def of_amounts(spec: PolicySpec) -> Iterator[Check]:
+    """That a policy's costs and spending can be worked out."""
+    if pricing := spec.decider.pricing:
+        yield from of_costs(pricing.costs)
+    yield from map(of_spend, spec.spending)
 
 
 def of_spend(spend: Expression) -> Check:

@@ -7,6 +7,7 @@ from typing import Any
 from stakes.backends.table import Array, Table
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
+from stakes.core.column_kinds import ColumnKind
 from stakes.core.conditions import Condition
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.records import record
@@ -144,6 +145,7 @@ class Cases:
     labels: Mapping[str, Sequence[str]]
     sources: Sequence[Source]
     notes: Sequence[str] = ()
+    kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     split: Split | None = None
     lookalikes: Lookalikes | None = None
     repeats: Sequence[Repeats] | None = None

@@ -57,12 +57,16 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         probabilities=file.scores_are_probabilities,
         volume=file.capacity.volume if file.capacity else None,
         fixed_cost_volume=file.fixed_cost_volume,
+        column_kinds=file.column_kinds,
+        score_ranges={score.column: (score.range[0], score.range[1]) for score in file.scores if score.range},
     )
+    require(all(low <= high for low, high in spec.score_ranges.values()), "the range of a score must rise.")
     require(spec.fixed_cost_volume is None or spec.fixed_cost_volume > 0, "fixed_cost_volume must be above zero.")
     require(
         set(file.reads) == set(spec.columns),
         f"reads lists {listing(file.reads) or 'nothing'}, but the rule reads {listing(spec.columns) or 'nothing'}.",
     )
+    require({*spec.column_kinds} <= {*spec.table_columns}, "column_kinds names a column that the rule does not read.")
     return spec
 
 

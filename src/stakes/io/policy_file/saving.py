@@ -29,6 +29,7 @@ def policy_text(spec: PolicySpec) -> str:
         "model": spec.model,
         "made_as": spec.kind,
         "reads": list(spec.columns),
+        "column_kinds": {name: spec.column_kinds[name] for name in spec.table_columns if name in spec.column_kinds},
         "knock_outs": [{"action": costs.actions[x.action], "condition": x.condition} for x in spec.decider.knock_outs],
         "rule": rule,
         "quotas": {quota.subject: quota.bound for quota in spec.decider.quotas},
@@ -37,7 +38,12 @@ def policy_text(spec: PolicySpec) -> str:
         "assure": spec.constraints.assure,
         "outcome": {"column": spec.actual, "positive": positive},
         "scores": [
-            {"column": score.column, "points_to": outcome, "when": "low" if score.lower_is_positive else "high"}
+            {
+                "column": score.column,
+                "points_to": outcome,
+                "when": "low" if score.lower_is_positive else "high",
+                "range": list(spec.score_ranges.get(score.column, ())) or None,
+            }
             for score, outcome in zip(spec.scores, pointed_to, strict=False)
         ],
         "scores_are_probabilities": spec.probabilities,

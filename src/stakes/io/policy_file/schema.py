@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
 
 from stakes.core import limits
+from stakes.core.column_kinds import ColumnKind
 from stakes.core.errors import StakesError
 from stakes.core.numbers import exact
 
@@ -78,6 +79,7 @@ class ScoreColumn(Part):
     column: Name
     points_to: Name
     when: Literal["high", "low"]
+    range: Annotated[list[Moderate], Field(min_length=2, max_length=2)] | None = None
 
 
 class Always(Part):
@@ -233,6 +235,7 @@ class PolicyFile(Part):
         "no-score",
     ]
     reads: list[Name]
+    column_kinds: dict[Name, ColumnKind] = {}
     knock_outs: Annotated[list[KnockOut], Field(max_length=limits.KNOCK_OUTS)] = []
     rule: Annotated[
         Always | Thresholds | Likeliest | LeastExpectedCost | Priced | ThresholdsBySegment, Field(discriminator="type")
@@ -263,6 +266,8 @@ class PolicyFile(Part):
             "targets": (3, self.targets or self.assure),
             "label": (3, any(each.label for each in self.costs.parameters.values())),
             "fixed_cost_volume": (3, self.fixed_cost_volume),
+            "column_kinds": (3, self.column_kinds),
+            "range of a score": (3, any(score.range for score in self.scores)),
             "quotas": (3, self.quotas),
             "surcharges": (3, pricing and pricing.surcharges),
             "rule without a score": (3, self.made_as == "no-score" or (pricing and pricing.outcome_shares)),

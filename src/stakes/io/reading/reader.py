@@ -43,7 +43,8 @@ class Reader:
     `original_headers`.
 
     A subclass may change what is read: `columns` has the converter for each key of a batch, and `kinds` the kind of
-    each position that is read from `table`. `left_out` gathers a note for each row that is no case.
+    each position that is read from `table`. `left_out` gathers a note for each row that is no case, and each of
+    `watchers` is shown the cells of the cases.
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class Reader:
         self._conditions = [column.cells for column in self.columns.values() if isinstance(column, ConditionColumn)]
         self._styles = [column.style for column in self.number_columns]
         self.left_out: list[str] = []
+        self.watchers: list[Callable[[Chunk], None]] = []
         self.labels = {key: column.labels for key, column in self.columns.items() if isinstance(column, LabelColumn)}
         self.dropped = 0
         self.progress = 0.0
@@ -168,6 +170,8 @@ class Reader:
             if chunk.last and chunk.progress == 1:
                 self._require_settled()
             kept += chunk.cells.height
+            for watch in self.watchers:
+                watch(chunk)
             frame = self.table.original(chunk.cells) if self._keep_all else None
             yield Batch(arrays, chunk.cells.height, [chunk.row_numbers], frame, [chunk.part.name] if chunk.part else ())
         self.origin.require_unchanged()

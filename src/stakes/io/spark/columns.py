@@ -1,7 +1,7 @@
 """One column of a Spark frame, read as the local reader would read it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 
@@ -10,12 +10,13 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 
+from stakes.core.column_kinds import ColumnKind
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING
 from stakes.io.reading import dates
 from stakes.io.reading.codes import GroupColumn, IdColumn, LabelColumn
 from stakes.io.reading.conventions import ReadAgain
-from stakes.io.reading.headers import position_of
+from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.notation import MISSING_GROUP
 from stakes.io.reading.options import Column
 from stakes.io.reading.table import Chunk
@@ -28,11 +29,24 @@ _TEXT = (types.StringType, types.CharType, types.VarcharType)
 _FLOATS: dict[type, type[pl.DataType]] = {types.FloatType: pl.Float32, types.DoubleType: pl.Float64}
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 FIRST_ROWS = 1_000
+_KINDS: dict[ColumnKind, tuple[type, ...]] = {
+    "number": (types.NumericType,),
+    "boolean": (types.BooleanType,),
+    "text": _TEXT,
+    "date": DATED,
+}
 
 
 def by_position(frame: DataFrame) -> DataFrame:
     """The frame with plain column names, since the user's may hold dots or backticks, or come twice."""
     return frame.toDF(*(f"given_{position}" for position in range(len(frame.columns))))
+
+
+def kinds_in(frame: DataFrame, names: Iterable[str]) -> dict[str, ColumnKind]:
+    """Of those names that are columns of the frame, which an element of a vector is not."""
+    columns = (column for name in names if holds(frame.columns, column := Column(name, "label", "")))
+    found = {x.name: frame.schema[position_of(frame.columns, x, "")[0]].dataType for x in columns}
+    return {name: kind for name in found for kind, classes in _KINDS.items() if isinstance(found[name], classes)}
 
 
 def text_at(position: int) -> Expression:

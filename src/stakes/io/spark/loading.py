@@ -15,12 +15,13 @@ from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.results import Source
+from stakes.io.cases.column_kinds import read_by_policies
 from stakes.io.cases.folds import SORTED_CASES, ranks
 from stakes.io.cases.layout import PART, SPLIT, TEST, TRAIN, Cases, Layout
 from stakes.io.cases.split import DateSplit
 from stakes.io.loading import SAME_WHEN
 from stakes.io.reading.options import Column, ReadOptions
-from stakes.io.spark.columns import with_codes
+from stakes.io.spark.columns import kinds_in, with_codes
 from stakes.io.spark.folds import with_folds
 from stakes.io.spark.reader import Inspection, SparkReader
 
@@ -57,7 +58,7 @@ def load_spark_cases(
         expands = layout.cross_validate and layout.frequency is not None
         table = keep(store.cleanup, cases, None if expands else rows)
     sources = [Source(reader.name, each.rows, each.dropped) for reader, each in zip(readers, inspections, strict=True)]
-    return Cases(table, labels, sources)
+    return Cases(table, labels, sources, kinds=kinds_in(frame, read_by_policies(layout).values()))
 
 
 def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions) -> list[SparkReader]:

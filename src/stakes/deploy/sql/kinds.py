@@ -1,0 +1,92 @@
+"""The kind that the SQL takes each column for: as stated, or else as recorded, or else as the rule uses it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from fractions import Fraction
+
+from stakes.backends.sql.labels import are_numerals
+from stakes.core import conditions, terms
+from stakes.core.arguments import Arg
+from stakes.core.column_kinds import COLUMN_KINDS, ColumnKind
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.expression import Name
+from stakes.core.labels import column_and_period, label_key, name_key
+from stakes.core.policy import PolicySpec
+
+StatedKinds = str | Mapping[str, str] | Iterable[str] | None
+_UNFIT = {("number", "date"): "a number", ("date", "boolean"): "a date", ("period", "boolean"): "a date"}
+
+
+def kinds_for(spec: PolicySpec, stated: StatedKinds) -> dict[str, ColumnKind]:
+    """A column has none if nothing says what it holds, as the groups of a policy in format 1 or 2."""
+    uses: dict[str, set[str]] = defaultdict(set)
+    for column, use in _uses(spec):
+        uses[column].add(use)
+    # Text can stand for any other kind, so it comes first.
+    ranked: tuple[ColumnKind, ...] = ("text", "date", "number")
+    implied: dict[str, ColumnKind] = {column: "number" for column in uses if "numerals" in uses[column]}
+    implied |= {column: kind for kind in ranked[::-1] for column in uses if kind in uses[column]}
+    kinds = {**implied, **spec.column_kinds, **_parsed(stated, spec.table_columns)}
+    for column, kind in kinds.items():
+        for need in filter(None, (_UNFIT.get((use, kind)) for use in uses[column])):
+            raise StakesError(
+                f"The rule reads {quoted(column)} as {need}, so it cannot be of the kind {kind}. "
+                f"Say what the table has with {Arg.TYPE}."
+            )
+    return kinds
+
+
+def _uses(spec: PolicySpec) -> Iterator[tuple[str, str]]:
+    yield from ((column, "number") for column in spec.numeric_columns)
+    for rule in spec.decider.knock_outs:
+        for each in conditions.comparisons(rule.truth.condition):
+            if isinstance(each.right, str):
+                # A test for a gap suits any kind.
+                yield each.columns[0], "text" if label_key(each.right) else "gap"
+            elif isinstance(each.right, date):
+                yield each.columns[0], "date"
+            elif isinstance(each.right, Fraction) or not (isinstance(each.left, Name) and isinstance(each.right, Name)):
+                yield from ((column, "number") for column in each.columns)
+    pricing = spec.decider.pricing
+    for table in _label_tables([spec.decider.rule.term, *(pricing.expected if pricing else ())]):
+        if are_numerals(table.value.labels):
+            yield table.value.column, "numerals"
+    if spec.batch_limits.per and (grouping := column_and_period(spec.batch_limits.per))[1]:
+        yield grouping[0], "period"
+
+
+def _label_tables(roots: list[terms.Term]) -> Iterator[terms.Term]:
+    seen = set(roots)
+    while roots:
+        if (term := roots.pop()).operation == "by label":
+            yield term
+        roots += (new := [each for each in term.operands if each not in seen])
+        seen.update(new)
+
+
+def _parsed(stated: StatedKinds, columns: Iterable[str]) -> dict[str, ColumnKind]:
+    known, kinds = list(columns), dict[str, ColumnKind]()
+    for name, word in _pairs(stated):
+        kind = next((each for each in COLUMN_KINDS if each == name_key(word)), None)
+        if kind is None or not name:
+            raise StakesError(
+                f"{Arg.TYPE} takes a column and one of {listing(COLUMN_KINDS)}, as in 'vip=boolean', "
+                f"not {quoted(f'{name}={word}' if name else word)}."
+            )
+        found = [x for x in known if x == name] or [x for x in known if name_key(x) == name_key(name)]
+        if not found:
+            raise StakesError(f"{Arg.TYPE} names {quoted(name)}, but the rule reads {listing(known) or 'no column'}.")
+        if found[0] in kinds:
+            raise StakesError(f"{Arg.TYPE} is given twice for {quoted(found[0])}.")
+        kinds.update(dict.fromkeys(found, kind))
+    return kinds
+
+
+def _pairs(stated: StatedKinds) -> list[tuple[str, object]]:
+    if isinstance(stated, Mapping):
+        return [(str(name), kind) for name, kind in stated.items()]
+    items = (
+        [] if stated is None else stated if isinstance(stated, Iterable) and not isinstance(stated, str) else [stated]
+    )
+    return [(name, kind) for name, _, kind in (str(each).rpartition("=") for each in items)]

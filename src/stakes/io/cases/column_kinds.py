@@ -1,0 +1,86 @@
+"""The kind of each column that a rule may read, as a table loaded from the same source would have it."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+import polars as pl
+
+from stakes.backends.numpy.evaluator import field
+from stakes.core.column_kinds import ColumnKind
+from stakes.core.labels import column_and_period
+from stakes.core.terms import Term
+from stakes.io.cases.layout import GROUP, Layout
+from stakes.io.reading import notation
+from stakes.io.reading.origin import TEXT_PARTS
+from stakes.io.reading.reader import Reader
+from stakes.io.reading.signatures import JSON_LINES, TEXT, WORKBOOK
+from stakes.io.reading.table import Chunk, holds_text, is_among
+
+# These are read as text throughout, so only the cells say what a column holds.
+_UNTYPED = (TEXT, TEXT_PARTS, JSON_LINES, WORKBOOK)
+# A database may misread a date in any other spelling, or move one with a zone to another day. Those stay text.
+_ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?)?$"
+_PATTERNS: dict[ColumnKind, str] = {
+    "number": "|".join(notation.NUMBER.values()),
+    "boolean": "(?i)^(?:true|false)$",
+    "date": _ISO_DATE,
+}
+_PADDED_CODE = "^0[0-9]"
+
+
+def read_by_policies(layout: Layout) -> dict[Term, str]:
+    """The columns that a policy made from these cases may read, by the term that stands for each."""
+    names = {term: column.name for term, column in layout.uncoded().items()}
+    return names | ({} if layout.per is None else {GROUP: column_and_period(layout.per)[0]})
+
+
+class KindFinder:
+    """Watches the rows that some readers give. A column whose cells are all missing has no kind."""
+
+    def __init__(self, layout: Layout, readers: Iterable[Reader]) -> None:
+        self.kinds: dict[str, ColumnKind] = {}
+        self._numbers = layout.numbers
+        names = {field(term): name for term, name in read_by_policies(layout).items()}
+        for reader in readers:
+            positions = {name: reader.columns[key].position for key, name in names.items() if key in reader.columns}
+            reader.watchers.append(partial(self._observe, positions, reader.origin.format not in _UNTYPED))
+
+    def _observe(self, positions: Mapping[str, int], is_typed: bool, chunk: Chunk) -> None:
+        for name, position in positions.items():
+            if name in self._numbers and not is_typed:  # The reader has checked every cell.
+                self._add(name, "number")
+            elif self.kinds.get(name) != "text":
+                self._add(name, _kind(chunk.cells[str(position)], is_typed))
+
+    def _add(self, name: str, kind: ColumnKind | None) -> None:
+        if kind is not None:
+            self.kinds[name] = kind if self.kinds.get(name, kind) == kind else "text"
+
+
+def _kind(cells: pl.Series, is_typed: bool) -> ColumnKind | None:
+    if cells.dtype == pl.Null:
+        return None
+    if cells.dtype == pl.Boolean:
+        return "boolean"
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return "date"
+    if not holds_text(cells):
+        return "number" if cells.dtype.is_numeric() else "text"
+    # Text in a typed source is text in its table too. Every database can take ISO text for a date, though.
+    return _kind_of_text(cells.cast(pl.String), {"date": _ISO_DATE} if is_typed else _PATTERNS)
+
+
+def _kind_of_text(text: pl.Series, patterns: Mapping[ColumnKind, str]) -> ColumnKind | None:
+    if "number" in patterns:
+        if text.str.contains(_PADDED_CODE).any():
+            return "text"
+        # Plain numbers are the bulk of most columns, and parsing them is far quicker than matching them.
+        is_plain = text.cast(pl.Float64, strict=False).is_finite().fill_null(False)
+        if is_plain.any():
+            rest = _kind_of_text(text.filter(~is_plain), patterns)
+            return "number" if rest in (None, "number") else "text"
+    text = text.unique()
+    text = text.filter(~is_among(text, notation.MISSING_NUMBER)).str.strip_chars()
+    if text.is_empty():
+        return None
+    return next((kind for kind, pattern in patterns.items() if text.str.contains(pattern).all()), "text")
