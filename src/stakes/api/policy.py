@@ -209,6 +209,7 @@ class Policy(Shown, PolicySpec):
         cases: Rows,
         output: Path,
         *,
+        set_aside: Path | None = None,
         tie_break: str | None = None,
         decision_column: str = DECISION,
         cost_column: str | None = None,
@@ -224,6 +225,7 @@ class Policy(Shown, PolicySpec):
         Args:
             cases: A path; a pandas, Polars or PyArrow frame; or a dictionary of arrays.
             output: The file to write: `.csv`, `.tsv`, `.csv.gz`, `.parquet` or `.xlsx`.
+            set_aside: A file for the rows that cannot be decided, each with its reason. Without it, they are an error.
 
         Returns:
             An `ApplyResult`, with the workload and the expected cost.
@@ -238,8 +240,10 @@ class Policy(Shown, PolicySpec):
 
         names = added_columns(self, decision_column, cost_column)
         options = ReadOptions(sheet, encoding, separator, decimal, date_order, range=range)
-        check_outputs([], output, self.inputs)
-        return ApplyResult(**vars(apply_to_file(self, cases, FilePath(output), names, tie_break, options)))
+        for path in (output, set_aside):
+            check_outputs([], path, self.inputs)
+        aside = None if set_aside is None else FilePath(set_aside)
+        return ApplyResult(**vars(apply_to_file(self, cases, FilePath(output), names, tie_break, options, aside)))
 
     @explaining(Deciding)
     def sql(

@@ -209,7 +209,8 @@ class Session:
     def _start_again(self) -> None:
         folder.discard(self.form, self.form.files)
         if self.decided:
-            self.decided.path.unlink(missing_ok=True)
+            for path in filter(None, (self.decided.path, self.decided.set_aside)):
+                path.unlink(missing_ok=True)
         self.form, self.answered, self.decided, self.notices = Form(), None, None, {}
 
     def _change_source(self, source: Source) -> None:

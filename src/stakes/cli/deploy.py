@@ -12,7 +12,7 @@ from stakes.cli.options import declared, file_options, given, json_option, once
 from stakes.cli.output import print_json, print_sections
 
 
-@click.command(cls=HelpfulCommand, essentials=("output", "tie_break", "decision_column"))
+@click.command(cls=HelpfulCommand, essentials=("output", "set_aside", "tie_break", "decision_column"))
 @click.argument("policy")
 @click.argument("cases")
 @once(
@@ -21,6 +21,12 @@ from stakes.cli.output import print_json, print_sections
     metavar="FILE",
     required=True,
     help="Where to write: .csv, .tsv, .csv.gz, .parquet or .xlsx.",
+    title=Outputs.title,
+)
+@once(
+    "--set-aside",
+    metavar="FILE",
+    help="Write the rows that cannot be decided here, each with its reason. Without it, such a row is an error.",
     title=Outputs.title,
 )
 @declared(Deciding)
@@ -37,12 +43,14 @@ def apply(policy: str, cases: str, output: str, as_json: bool, **options: Any) -
     Examples:
       stakes apply policy.json new.csv -o decided.csv
       stakes apply policy.json new.parquet -o queue.xlsx --tie-break claim_id
+      stakes apply policy.json new.csv -o decided.csv --set-aside undecided.csv
     """
     from stakes.api.policy import load_policy
     from stakes.io.writing.outputs import check_outputs
     from stakes.render.applied import applied_outline
 
-    check_outputs([], output, [policy, cases])
+    for path in (output, options["set_aside"]):
+        check_outputs([], path, [policy, cases])
     result = load_policy(policy).apply(cases, output, **given(options))
     if as_json:
         print_json(result.to_dict())

@@ -1,7 +1,7 @@
 """What a policy did with a batch of new cases."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from stakes.core.constraints import Limit
 from stakes.core.errors import StakesError, listing
@@ -35,6 +35,24 @@ class Workload:
 
 
 @record
+class SetAside:
+    """The rows that could not be decided.
+
+    Attributes:
+        output: The file that they were written to.
+        reasons: By reason, how many rows had it, from the commonest.
+    """
+
+    output: str
+    reasons: Mapping[str, int]
+
+    @property
+    def cases(self) -> int:
+        """How many there were."""
+        return sum(self.reasons.values())
+
+
+@record
 class Applied:
     """A batch of cases, once decided.
 
@@ -49,6 +67,8 @@ class Applied:
         tie_break: The column that ordered those, if any.
         caveats: Each `Caveat`.
         spent: Under a budget, how much of it the batch takes.
+        unscored_cases: How many knocked-out cases `expected_cost` leaves out, because they have no score.
+        set_aside: The rows that could not be decided, as a `SetAside`. None unless that was asked for.
     """
 
     policy: PolicySpec
@@ -61,6 +81,8 @@ class Applied:
     tie_break: str | None
     caveats: tuple[Caveat, ...]
     spent: float | None = None
+    unscored_cases: int = 0
+    set_aside: SetAside | None = None
 
     @property
     def flag_rate(self) -> float | None:

@@ -1,10 +1,12 @@
 """Whole decisions for new cases, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
+import polars as pl
 
 from stakes.analysis.capacity.pool import Pool
 from stakes.backends.numpy.evaluator import Evaluator, field
@@ -12,31 +14,41 @@ from stakes.backends.numpy.store import Store
 from stakes.backends.progress import progress
 from stakes.backends.table import Array, Key
 from stakes.core import terms
-from stakes.core.applied import Applied, Workload, far_from_promise
+from stakes.core.applied import Applied, SetAside, Workload, far_from_promise
+from stakes.core.errors import StakesError, quoted
 from stakes.core.policy import PolicySpec
 from stakes.core.records import record
 from stakes.core.results import Caveat
 from stakes.core.terms import Term
 from stakes.deploy.inputs import wanted_by
+from stakes.deploy.setting_aside import Faults, SparingReader, faults_of, only
 from stakes.deploy.ties import Contests, TieOrder
+from stakes.deploy.unscored import has_no_expected_cost
 from stakes.io.cases.checks import of_policy
-from stakes.io.cases.layout import GROUP
+from stakes.io.cases.layout import GROUP, Layout
 from stakes.io.loading import enforce
 from stakes.io.reading.options import DEFAULTS, ReadOptions
 from stakes.io.reading.reader import Batch, Reader
+from stakes.io.rows.unscored import excuse_scores
 
 T = TypeVar("T")
 
 
 @record
 class Decided:
+    """An expected cost is NaN where it is not known. `picked` says which of the reader's rows these are."""
+
     batch: Batch
     actions: Array
     expected_costs: Array | None
+    picked: Array
 
 
 class Deciding:
-    """One policy on one source. A capacity spans the source, so it is read ahead of the pass that decides."""
+    """One policy on one source. A capacity spans the source, so it is read ahead of the pass that decides.
+
+    With `sets_aside`, a row that cannot be decided is no error. It is passed over, and takes no place.
+    """
 
     def __init__(
         self,
@@ -46,21 +58,28 @@ class Deciding:
         *,
         tie_break: str | None = None,
         keep_all: bool = False,
+        sets_aside: bool = False,
     ) -> None:
         limits = spec.batch_limits
         spec.check_tie_break(tie_break)
         wanted = {field(term): column for term, column in wanted_by(spec).items()}
         self._group: Term = GROUP if limits.per else terms.number(0)
-        self.spec, self._checks = spec, list(of_policy(spec))
-        keep_all = keep_all or bool(limits) or not wanted
+        self.spec, self._sets_aside = spec, sets_aside
+        self._checks, self._is_unpriced = list(of_policy(spec)), has_no_expected_cost(spec)
+        keep_all = keep_all or sets_aside or bool(limits) or not wanted
         # Every case needs a decision, so none may be dropped.
-        self.reader = Reader(source, wanted, replace(options, may_drop=False), keep_all=keep_all)
+        self.reader = (SparingReader if sets_aside else Reader)(
+            source, wanted, replace(options, may_drop=False), keep_all=keep_all
+        )
+        excuse_scores(self.reader, Layout(None, {}, knock_outs=spec.decider.knock_outs, excused=spec.excused_scores))
         self._order = TieOrder(self.reader, tie_break, wanted)
         self._contests: Contests | None = None
         self._spending = [usage for limit in limits.limits if limit.is_money for usage in limit.usage]
         self._slots: list[Array] = []
         self._counts: Array = np.zeros((1, len(spec.costs.actions)), np.int64)
         self._expected = self._spent = 0.0
+        self._unpriced = 0
+        self.reasons: Counter[str] = Counter()
         self.capacity_caveats: list[Caveat] = []
 
     def run(self, consume: Callable[[Iterator[Decided]], T]) -> T:
@@ -68,11 +87,47 @@ class Deciding:
         self._allocate()
         return self.reader.run(lambda batches: consume(self._decided(batches)))
 
-    def _blocks(self, batches: Iterator[Batch], task: str) -> Iterator[tuple[Batch, Evaluator]]:
+    def undecided(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, Array, pl.Series]]:
+        """Of each of the reader's batches: the rows that are set aside, which those are, and their reasons."""
+        for batch in batches:
+            faults = self._faults(batch)
+            yield only(batch, ~faults.is_sound), ~faults.is_sound, faults.of_unsound()
+
+    def _faults(self, batch: Batch) -> Faults:
+        faults = faults_of(batch)
+        faults.check(self._checks, batch)
+        faults.add(self._order.gaps(batch), f"{quoted(self._order.column)} has a missing value.")
+        return faults
+
+    def _blocks(self, batches: Iterator[Batch], task: str) -> Iterator[tuple[Batch, Evaluator, Array]]:
+        """The rows that can be decided, and which those are among the reader's rows since the last that came."""
+        self.reasons.clear()
+        passed_over, has_any = 0, False
         with progress(task) as advance:
             for batch in batches:
-                yield batch, Evaluator(batch.columns, batch.rows)
+                is_sound = self._screen(batch)
+                if is_sound.any():
+                    batch = batch if is_sound.all() else only(batch, is_sound)
+                    yield batch, Evaluator(batch.columns, batch.rows), np.append(np.zeros(passed_over, bool), is_sound)
+                    passed_over, has_any = 0, True
+                else:
+                    passed_over += batch.rows
                 advance(self.reader.progress)
+        if not has_any:
+            [(reason, _)] = self.reasons.most_common(1)
+            raise StakesError(f"No row of {self.reader.name} can be decided, most often because {reason}")
+
+    def _screen(self, batch: Batch) -> Array:
+        """Which rows can be decided."""
+        if self._sets_aside:
+            faults = self._faults(batch)
+            self.reasons.update(dict(faults.of_unsound().alias("reason").value_counts(sort=True).rows()))
+            return faults.is_sound
+        try:
+            enforce(self._checks, batch.columns, batch, self.reader.name)
+        except StakesError as error:
+            raise StakesError(error.template + self.reader.options.way_past_a_row) from None
+        return np.ones(batch.rows, bool)
 
     def _allocate(self) -> None:
         spec, limits = self.spec, self.spec.batch_limits
@@ -87,35 +142,43 @@ class Deciding:
         self.capacity_caveats = contests.caveats(spec, self.reader.labels.get(field(GROUP), []))
         self._counts = np.zeros((groups, len(spec.costs.actions)), np.int64)
         if contests.tied:
-            self.reader.run(lambda batches: contests.draw(self._blocks(batches, "Breaking ties"), self._order))
+            self.reader.run(
+                lambda batches: contests.draw((x[:2] for x in self._blocks(batches, "Breaking ties")), self._order)
+            )
 
     def _load(self, store: Store, batches: Iterator[Batch]) -> None:
         store.rewind(0)
-        for batch, _ in self._blocks(batches, "Ranking"):
-            enforce(self._checks, batch.columns, batch, self.reader.name)
+        for batch, _, _ in self._blocks(batches, "Ranking"):
             self._order.observe(batch)
             # A copy, since a view would keep every other column of the batch in memory.
             store.append({name: values.copy() for name, values in batch.columns.items()}, batch.rows)
 
     def _decided(self, batches: Iterator[Batch]) -> Iterator[Decided]:
-        self._counts[:], self._expected, self._spent = 0, 0.0, 0.0
+        self._counts[:], self._expected, self._spent, self._unpriced = 0, 0.0, 0.0, 0
         decider, done = self.spec.decider, 0
-        for batch, block in self._blocks(batches, "Deciding"):
-            enforce(self._checks, batch.columns, batch, self.reader.name)
+        for batch, block, picked in self._blocks(batches, "Deciding"):
             actions = self._contests.actions(block, done) if self._contests else block.array(decider.term)
             done += batch.rows
             cells = block.array(self._group).astype(np.intp) * self._counts.shape[1] + actions
             self._counts += np.bincount(cells, minlength=self._counts.size).reshape(self._counts.shape)
             self._spent += sum(float(block.array(x.term)[actions == x.action].sum()) for x in self._spending)
-            expected = None
-            if decider.pricing:
-                expected = np.zeros(batch.rows)
-                for action, term in enumerate(decider.pricing.unpriced.expected):
-                    np.copyto(expected, block.array(term), where=actions == action)
-                self._expected += float(expected.sum())
-            yield Decided(batch, actions, expected)
+            yield Decided(batch, actions, self._expected_costs(block, actions), picked)
 
-    def summary(self, output: str) -> Applied:
+    def _expected_costs(self, block: Evaluator, actions: Array) -> Array | None:
+        if (pricing := self.spec.decider.pricing) is None:
+            return None
+        expected = np.zeros(block.rows)
+        for action, term in enumerate(pricing.unpriced.expected):
+            np.copyto(expected, block.array(term), where=actions == action)
+        if self._is_unpriced is None:
+            self._expected += float(expected.sum())
+            return expected
+        is_unpriced = block.array(self._is_unpriced)
+        self._expected += float(expected[~is_unpriced].sum())
+        self._unpriced += int(is_unpriced.sum())
+        return np.where(is_unpriced, np.nan, expected)
+
+    def summary(self, output: str, set_aside: str | None = None) -> Applied:
         """Of the last run."""
         spec, counts = self.spec, self._counts.sum(axis=0).tolist()
         cases, overtime, overtime_cost = sum(counts), {}, 0.0
@@ -140,4 +203,6 @@ class Deciding:
             tie_break=self._order.column,
             caveats=(*self.capacity_caveats, *notes, *far_from_promise(spec, workload)),
             spent=self._spent if self._spending else None,
+            unscored_cases=self._unpriced,
+            set_aside=None if set_aside is None else SetAside(set_aside, dict(self.reasons.most_common())),
         )

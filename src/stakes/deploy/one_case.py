@@ -14,7 +14,7 @@ from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.constraints import NO_CONSTRAINTS
 from stakes.core.errors import StakesError
-from stakes.core.labels import ISO_DAY
+from stakes.core.labels import ISO_DAY, name_key
 from stakes.core.policy import PolicySpec
 from stakes.core.truth import Reading, label_number, label_reading
 from stakes.io.cases.checks import of_policy
@@ -102,6 +102,8 @@ class OneCase:
 
         if not hasattr(case, "items"):
             raise StakesError(f"decide_one takes a mapping from column to value, not a {type(case).__name__}.")
-        deciding = Deciding(self._spec, {name: [value] for name, value in case.items()})
+        given = set(map(name_key, case))
+        gaps = {name: [None] for name in self._spec.excused_scores if name_key(name) not in given}
+        deciding = Deciding(self._spec, {name: [value] for name, value in case.items()} | gaps)
         [action] = deciding.run(lambda decided: [int(action) for each in decided for action in each.actions])
         return action

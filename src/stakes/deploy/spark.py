@@ -21,6 +21,7 @@ from stakes.core.policy import DECISION, EXPECTED_COST, PolicySpec
 from stakes.core.terms import Term
 from stakes.deploy.inputs import wanted_by
 from stakes.deploy.ties import Contests, would_sort_wrongly
+from stakes.deploy.unscored import has_no_expected_cost
 from stakes.io.cases.checks import of_policy
 from stakes.io.cases.layout import GROUP
 from stakes.io.reading.options import Column
@@ -41,15 +42,19 @@ def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) ->
     if taken := [name for name in frame.columns if name_key(name) in names]:
         raise StakesError(f"{NAME} already has a column {quoted(taken[0])}. Rename or drop it.")
     wanted = {stored(term): column for term, column in wanted_by(policy).items()}
-    reader = SparkReader(frame, NAME, wanted, list(of_policy(policy)))
+    is_knocked_out = decider.knock_outs.first < len(decider.knock_outs)
+    excused = {stored(terms.column(name)): is_knocked_out for name in policy.excused_scores}
+    reader = SparkReader(frame, NAME, wanted, list(of_policy(policy)), excused=excused)
     if not policy.batch_limits:
         decided = _with_code(reader.typed, _ACTION, decider.term, reader)
     else:
         decided = _within_capacity(policy, frame, reader, tie_break)
     added = [sql.get(sql.lit(list(policy.costs.actions)), sql.col(stored(_ACTION)).cast("int"))]
     if decider.pricing:
-        decided, [cost] = with_terms(decided, [terms.select(_ACTION, decider.pricing.unpriced.expected)])
-        added.append(sql.expr(cost))
+        is_unknown = has_no_expected_cost(policy)
+        expected = terms.select(_ACTION, decider.pricing.unpriced.expected)
+        decided, [cost, *tests] = with_terms(decided, [expected, *([] if is_unknown is None else [is_unknown])])
+        added.append(sql.expr(f"IF({tests[0]}, NULL, {cost})" if tests else cost))
     return decided.select(*by_position(frame).columns, *added).toDF(*frame.columns, *names)
 
 

@@ -53,14 +53,18 @@ class TieOrder:
                 f"{Arg.TIE_BREAK.given(quoted(self.column))} holds {values.dtype} values, which have no order."
             )
         is_text = values.dtype == pl.String
-        missing = is_among(values, MISSING) if is_text else values.is_null()
-        if (missing := values.is_nan().fill_null(True) if values.dtype.is_float() else missing).any():
-            raise self._fault(batch, missing.arg_true()[0], "is missing.")
+        if (missing := _gaps(values)).any():
+            raise self._fault(batch, missing.arg_true()[0], f"is missing.{self._reader.options.way_past_a_row}")
         while is_text and values.cast(self._types[0], strict=False).has_nulls():
             del self._types[0]
         if is_text and self._types[0] == pl.String and would_sort_wrongly(values):
             advice = "Write plain numbers, or dates as 2024-01-31."
             raise self._fault(batch, 0, f"holds values such as {quoted(values[0])}, which sort wrongly. {advice}")
+
+    def gaps(self, batch: Batch) -> Array:
+        """The rows that have no place in the order."""
+        values = self._values(batch)
+        return np.zeros(batch.rows, bool) if values is None else _gaps(values).to_numpy()
 
     def keys(self, batch: Batch, rows: Array) -> dict[str, pl.Series]:
         assert batch.frame is not None
@@ -80,6 +84,12 @@ class TieOrder:
         return StakesError(
             f"{self._reader.name}, {batch.locate(index)}: {quoted(self.column)} ({Arg.TIE_BREAK}) {what}"
         )
+
+
+def _gaps(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.String:
+        return is_among(values, MISSING)
+    return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()
 
 
 def would_sort_wrongly(text: pl.Series) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from stakes.core.applied import Applied
+from stakes.core.applied import Applied, SetAside
 from stakes.core.describe import describe
 from stakes.core.labels import column_and_period
 from stakes.core.numbers import figure, percent
@@ -81,9 +81,25 @@ def applied_outline(applied: Applied) -> list[Section]:
         )
         blocks.append(f"{counted(applied.tied_cases, 'case')} tied for the last places, which went by {order}.")
     sections = [Section(f"Decided {counted(applied.cases, 'case')} into {applied.output}", blocks)]
+    if applied.set_aside:
+        sections.append(_set_aside(applied.set_aside))
     if applied.caveats:
         sections.append(Section("Take care", [Bullets([caveat.message for caveat in applied.caveats])]))
     return sections
+
+
+def _set_aside(aside: SetAside) -> Section:
+    if not aside.cases:
+        return Section("Set aside no rows", [f"Every row was decided, so {aside.output} has only its header."])
+    reasons = [f"{counted(rows, 'row')}: {reason}" for reason, rows in aside.reasons.items()]
+    remark = "They have no decision, and are in none of the figures above."
+    return Section(f"Set aside {counted(aside.cases, 'row')} into {aside.output}", [remark, Bullets(reasons)])
+
+
+def _cost_per_case(applied: Applied) -> float | None:
+    """Of the cases whose expected cost is known."""
+    cases = applied.cases - applied.unscored_cases
+    return applied.expected_cost / cases if applied.expected_cost is not None and cases else None
 
 
 def _cost(applied: Applied) -> Iterator[str]:
@@ -100,6 +116,14 @@ def _cost(applied: Applied) -> Iterator[str]:
         return
     each = applied.expected_cost / applied.cases
     overtime = ", with overtime" if any(row.overtime_cases for row in applied.workload) else ""
+    if applied.unscored_cases:
+        yield f"No expected {noun} is known for {counted(applied.unscored_cases, 'knocked-out case')} without a score."
+        if others := applied.cases - applied.unscored_cases:
+            total = voice.money(voice.signed(applied.expected_cost))
+            rest = f"the other {counted(others, 'case')}{overtime}"
+            yield f"That of {rest}, going by their probabilities, is {total} in all."
+        yield judged
+        return
     yield (
         f"Expected {noun} of these cases{overtime}, going by their probabilities: "
         f"{voice.money(voice.signed(applied.expected_cost))} in all, or {voice.money(voice.signed(each))} a case."
@@ -115,7 +139,7 @@ def _cost(applied: Applied) -> Iterator[str]:
 
 
 def applied_data(applied: Applied) -> dict[str, Any]:
-    policy, expected = applied.policy, applied.expected_cost
+    policy, expected, aside = applied.policy, applied.expected_cost, applied.set_aside
     promise = policy.promise
     return {
         "format": FORMAT,
@@ -128,7 +152,8 @@ def applied_data(applied: Applied) -> dict[str, Any]:
         "workload": [asdict(row) for row in applied.workload],
         "flag_rate": applied.flag_rate,
         "expected_cost": expected,
-        "expected_cost_per_case": None if expected is None else expected / applied.cases,
+        "expected_cost_per_case": _cost_per_case(applied),
+        "unscored_cases": applied.unscored_cases,
         "promise": {
             "flag_rate": None if policy.flag is None else promise.action_shares[policy.flag],
             "cost_per_case": promise.cost_per_case,
@@ -138,5 +163,11 @@ def applied_data(applied: Applied) -> dict[str, Any]:
         "spent": applied.spent,
         "tied_cases": applied.tied_cases,
         "tie_break": applied.tie_break,
+        "set_aside": aside
+        and {
+            "output": aside.output,
+            "cases": aside.cases,
+            "reasons": [{"reason": reason, "cases": cases} for reason, cases in aside.reasons.items()],
+        },
         "caveats": [{"code": caveat.code, "message": caveat.message} for caveat in applied.caveats],
     }

@@ -26,6 +26,13 @@ from stakes.render.document import Section
 NEW_CASES, PREFIX = "new-cases", "out-"
 _FORMATS = [Choice(".csv", "CSV"), Choice(".xlsx", "Excel workbook"), Choice(".parquet", "Parquet")]
 _EXACT_NAMES = Option(None, 'For a table that was made with quoted names, such as "Score".')
+_TYPE = Option(
+    "COL=KIND",
+    "Where the table differs from the file, as in vip=boolean: number, boolean, text or date.",
+    is_repeatable=True,
+)
+_SET_ASIDE = Option(None, "They go to a file of their own, each with its reason.")
+_OF_SQL = {"exact_names": _EXACT_NAMES, "type": _TYPE}
 _OF_READING = {keyword: option for keyword, option in Reading.declared().items() if keyword != "drop_missing"}
 
 
@@ -37,13 +44,14 @@ class Decided:
     name: str
     path: Path
     summary: Sequence[Section]
+    set_aside: Path | None = None
 
 
 class Takeaway:
     def __init__(self, answered: Answered, form: Form, columns: Sequence[str]) -> None:
         self.answered, self.result = answered, answered.result
         settings = Settings(form, Remarks(), Offer(columns), PREFIX)
-        self.settings = settings.of({"exact_names": _EXACT_NAMES, **Deciding.declared(), **_OF_READING})
+        self.settings = settings.of({**_OF_SQL, "set_aside": _SET_ASIDE, **Deciding.declared(), **_OF_READING})
         self.dialect = one_of(form, "dialect", label_of("dialect"), plain_choices(DIALECTS), "menu", DIALECTS[0])
         self.format = one_of(form, "format", "Format of the decisions", _FORMATS, "menu", ".csv")
         self.new_cases = file_box(form, NEW_CASES, "File of new cases")
@@ -68,6 +76,14 @@ class Takeaway:
     def request(self) -> object:
         return self.answered.key, self.new_cases.value, stamp(self.new_cases.value), self.format.value, self._values
 
+    @property
+    def set_aside_name(self) -> str:
+        return f"{Path(self.new_cases.value).stem}-set-aside{self.format.value}"
+
+    @property
+    def _aside(self) -> Path:
+        return Path(f".aside{self.format.value}")
+
     def files(self) -> dict[str, Callable[[], bytes]]:
         """By the name to save it under, what makes each."""
         job = self.answered.job
@@ -76,18 +92,22 @@ class Takeaway:
             "policy.json": lambda: _written(self.result.policy.save, "policy.json"),
             "policy.sql": self._sql,
             **{Path(path).name: Path(path).read_bytes for path in job.made_here},
+            **({self.set_aside_name: self._aside.read_bytes} if self._aside.exists() else {}),
             job.costs_name: job.costs_toml.encode,
         }
 
     def _sql(self) -> bytes:
-        options = {key: self._values[key] for key in ("tie_break", "exact_names") if key in self._values}
+        options = {key: self._values[key] for key in ("tie_break", *_OF_SQL) if key in self._values}
         return (policy_sql(self.result.policy, self.dialect.value, **options) + "\n").encode()
 
     def decide(self) -> Decided:
-        options = {key: value for key, value in self._values.items() if key != "exact_names"}
+        options = {key: value for key, value in self._values.items() if key not in _OF_SQL}
+        options["set_aside"] = self._aside if "set_aside" in options else None
         name, path = f"{Path(self.new_cases.value).stem}-decided{self.format.value}", Path(f".out{self.format.value}")
         applied = self.result.policy.apply(self.new_cases.value, path, **options)
-        return Decided(self.request, name, path, applied_outline(replace(applied, output=name)))
+        aside = applied.set_aside and replace(applied.set_aside, output=self.set_aside_name)
+        summary = applied_outline(replace(applied, output=name, set_aside=aside))
+        return Decided(self.request, name, path, summary, options["set_aside"])
 
 
 def _written(write: Callable[[Path], None], name: str) -> bytes:

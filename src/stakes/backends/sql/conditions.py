@@ -119,9 +119,9 @@ class ConditionWriter:
     def _equal(self, column: str, numbers: Sequence[Fraction], is_equal: bool) -> _Test:
         dialect = self._dialect
         if dialect.kind(column) == "boolean" and {*numbers} <= {0, 1}:
-            value = dialect.boolean(column)
-            holds = among(value.copy(), [dialect.truth(bool(x)) for x in numbers])
-            return _Test(holds if is_equal else negation(holds), is_null(value))
+            values = [value for value in (True, False) if (value in numbers) == is_equal]
+            if values:
+                return _Test(dialect.is_either(column, values), dialect.lacks_boolean(column))
         literals = [x for number in numbers for x in dialect.forms_of(number)]
         if dialect.kind(column) != "text":
             holds = among(dialect.exactly(column), literals)
@@ -156,7 +156,7 @@ class ConditionWriter:
             case "number":
                 return all_of(dialect.is_usable(column)), dialect.unless(all_of(dialect.is_usable(column)))
             case "boolean":
-                return is_present(dialect.boolean(column)), is_null(dialect.boolean(column))
+                return is_present(dialect.boolean(column)), dialect.lacks_boolean(column)
         # Dates may be kept as text, with blanks among them.
         gaps = labels.full_gaps(named) if "" in named and dialect.kind(column) != "date" else labels.USUAL_GAPS - named
         return labels.gap_in_text(column, gaps | {""}, dialect)

@@ -12,7 +12,7 @@ import sqlglot
 from sqlglot import exp
 
 from stakes.backends.sql.doubles import digits, is_short
-from stakes.backends.sql.nodes import Node, bracketed, call, case, integer, is_present, numeral, text
+from stakes.backends.sql.nodes import Node, among, bracketed, call, case, integer, is_null, is_present, numeral, text
 from stakes.backends.sql.scopes import Scope, Subqueries
 from stakes.backends.sql.steps import Nesting
 from stakes.core import limits
@@ -198,6 +198,13 @@ class Dialect:
     def boolean(self, name: str) -> Node:
         """A column of booleans, to compare with `truth`."""
         return self.column(name)
+
+    def is_either(self, name: str, values: Collection[bool]) -> Node:
+        """Whether a column of booleans has one of these values."""
+        return among(self.boolean(name), [self.truth(value) for value in values])
+
+    def lacks_boolean(self, name: str) -> Node:
+        return is_null(self.column(name))
 
     def truth(self, value: bool) -> Node:
         return exp.Boolean(this=value)

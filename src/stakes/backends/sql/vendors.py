@@ -1,7 +1,7 @@
 """Where each database departs from `Dialect`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from typing import ClassVar
 
@@ -45,8 +45,14 @@ class _LooselyTyped(_WithoutBooleans):
     """They take any text for a number, with no error: true would be 0."""
 
     def boolean(self, name: str) -> Node:
+        return case([(self.is_either(name, [value]), self.truth(value)) for value in (True, False)])
+
+    def is_either(self, name: str, values: Collection[bool]) -> Node:
         key = exp.Lower(this=exp.Trim(this=self.column(name)))
-        return case([(among(key.copy(), self.spellings_of(value)), self.truth(value)) for value in (True, False)])
+        return among(key, [spelling for value in values for spelling in self.spellings_of(value)])
+
+    def lacks_boolean(self, name: str) -> Node:
+        return self.unless(self.is_either(name, (True, False)))
 
     def spellings_of(self, value: bool) -> list[Node]:
         return list(map(text, ("1", "1.0", "true", "yes") if value else ("0", "0.0", "false", "no")))
@@ -91,6 +97,9 @@ class Postgres(Dialect):
 
     def boolean(self, name: str) -> Node:
         return self._as(name, "BOOLEAN")
+
+    def lacks_boolean(self, name: str) -> Node:
+        return is_null(self.boolean(name))
 
     def day(self, name: str) -> Node:
         return self._as(name, "DATE")
@@ -199,6 +208,9 @@ class DuckDB(Dialect):
     name = "duckdb"
     spaces = _UNICODE_SPACES
     has_try_cast = True
+
+    def boolean(self, name: str) -> Node:
+        return self.cast(self.column(name), "boolean")
 
     def replaced(self, node: Node, pattern: str, new: str) -> Node:
         return call("REGEXP_REPLACE", node, text(pattern), text(new), text("g"))

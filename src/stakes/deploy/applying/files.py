@@ -1,57 +1,103 @@
 """Cases written to a file with their decisions, a batch at a time."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from stakes.backends.table import Array
 from stakes.core.applied import Applied
-from stakes.core.errors import StakesError
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, known_as
 from stakes.core.policy import PolicySpec
+from stakes.core.records import record
 from stakes.deploy.applying.columns import require_free
 from stakes.deploy.deciding import Decided, Deciding
 from stakes.io.reading.frames import unnamed_index
 from stakes.io.reading.headers import unique_names
 from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions
+from stakes.io.reading.reader import Batch, Reader
 from stakes.io.writing.atomic import replacing
-from stakes.io.writing.formats import writer_for
+from stakes.io.writing.formats import Writer, writer_for
 from stakes.io.writing.layout import OutputLayout
 from stakes.io.writing.outputs import check_outputs
 
+# Some rows, which of the reader's rows they are, and the columns to add to them.
+_Piece = tuple[Batch, Array, Sequence[pl.Series]]
+_REASON = "reason"
+
 
 def apply_to_file(
-    policy: PolicySpec, cases: Any, output: Path, names: Sequence[str], tie_break: str | None, options: ReadOptions
+    policy: PolicySpec,
+    cases: Any,
+    output: Path,
+    names: Sequence[str],
+    tie_break: str | None,
+    options: ReadOptions,
+    set_aside: Path | None = None,
 ) -> Applied:
     if frame_library(cases) == "spark":
         raise StakesError("For a Spark frame, use decide, and write its result with Spark.")
     check_outputs([], output, [cases])
     write = writer_for(output, [*names, *policy.costs.actions])
-    deciding = Deciding(policy, cases, options, tie_break=tie_break, keep_all=True)
+    write_aside = None if set_aside is None else _writer_for_set_aside(set_aside, output, cases)
+    options = replace(options, may_set_aside=set_aside is None)
+    deciding = Deciding(policy, cases, options, tie_break=tie_break, keep_all=True, sets_aside=set_aside is not None)
     reader, labels = deciding.reader, pl.Series(policy.costs.actions)
     require_free(names, reader)
+    copy = _Copier(reader, unnamed_index(cases), is_whole=set_aside is None)
 
-    index = unnamed_index(cases)
-    taken = [*reader.headers, *names]
-    layout = OutputLayout(reader, names, unique_names([*taken, *["index"] * len(index)])[len(taken) :])
-
-    def joined(decided: Iterator[Decided]) -> Iterator[pl.DataFrame]:
-        done = 0
+    def decisions(decided: Iterator[Decided]) -> Iterator[_Piece]:
         for each in decided:
-            assert each.batch.frame is not None
-            leading = [
-                level.slice(done, each.batch.rows).alias(name)
-                for name, level in zip(layout.leading, index, strict=True)
-            ]
-            added = map(pl.Series, names, [labels.gather(each.actions), each.expected_costs])
-            yield pl.DataFrame({column.name: column for column in (*leading, *each.batch.frame, *added)})
-            done += each.batch.rows
+            costs = [] if each.expected_costs is None else [pl.Series(each.expected_costs, nan_to_null=True)]
+            yield each.batch, each.picked, [labels.gather(each.actions), *costs]
 
-    def consume(draft: Path, decided: Iterator[Decided]) -> None:
-        write(draft, joined(decided), layout)
+    def reasons(batches: Iterator[Batch]) -> Iterator[_Piece]:
+        # With nothing to set aside, the first batch is enough for the header.
+        for batch, picked, why in islice(deciding.undecided(batches), None if deciding.reasons else 1):
+            yield batch, picked, [why]
 
     with replacing(output) as draft:
-        deciding.run(partial(consume, draft))
-    return deciding.summary(str(output))
+        deciding.run(lambda decided: copy(write, draft, names, decisions(decided)))
+        if set_aside is not None and write_aside is not None:
+            name = unique_names([*reader.headers, _REASON])[-1]
+            with replacing(set_aside) as aside:
+                reader.run(lambda batches: copy(write_aside, aside, [name], reasons(batches)))
+    return deciding.summary(str(output), None if set_aside is None else str(set_aside))
+
+
+def _writer_for_set_aside(path: Path, output: Path, cases: Any) -> Writer:
+    check_outputs([], path, [cases])
+    if path.resolve() == output.resolve():
+        raise StakesError(f"{Arg.SET_ASIDE} needs a file of its own, apart from {Arg.OUTPUT}.")
+    with known_as({Arg.OUTPUT: Arg.SET_ASIDE}):
+        return writer_for(path, [_REASON])
+
+
+@record
+class _Copier:
+    """Writes rows of the input with columns added. `index` is that of a pandas frame, which goes first."""
+
+    reader: Reader
+    index: Sequence[pl.Series]
+    is_whole: bool
+
+    def __call__(self, write: Writer, path: Path, names: Sequence[str], pieces: Iterator[_Piece]) -> None:
+        taken, picked = [*self.reader.headers, *names], list[Array]()
+        leading = unique_names([*taken, *["index"] * len(self.index)])[len(taken) :]
+
+        def frames() -> Iterator[pl.DataFrame]:
+            done = 0
+            for batch, is_picked, added in pieces:
+                assert batch.frame is not None
+                levels = (level.slice(done, len(is_picked)).filter(pl.Series(is_picked)) for level in self.index)
+                columns = (*map(pl.Series.alias, levels, leading), *batch.frame, *map(pl.Series.alias, added, names))
+                picked.extend([] if self.is_whole else [is_picked])
+                yield pl.DataFrame({column.name: column for column in columns})
+                done += len(is_picked)
+
+        write(path, frames(), OutputLayout(self.reader, names, leading, None if self.is_whole else picked))

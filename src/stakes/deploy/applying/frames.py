@@ -44,7 +44,15 @@ def decide_frame(
 def _with_columns(frame: Any, names: Sequence[str], labels: Sequence[str], actions: Any, costs: list[Any]) -> Any:
     """Not by narwhals, which takes neither a dict, a record batch nor a frame that repeats a column's name."""
     if isinstance(frame, pl.DataFrame):
-        return frame.hstack(list(map(pl.Series, names, [pl.Series(labels).gather(actions), *costs])))
+        return frame.hstack(
+            list(
+                map(
+                    pl.Series,
+                    names,
+                    [pl.Series(labels).gather(actions), *(pl.Series(x, nan_to_null=True) for x in costs)],
+                )
+            )
+        )
     added = dict(zip(names, [np.array(labels, object)[actions], *costs], strict=True))
     if isinstance(frame, Mapping):
         return {**frame, **added}
@@ -56,5 +64,5 @@ def _with_columns(frame: Any, names: Sequence[str], labels: Sequence[str], actio
     import pyarrow
 
     for name, values in added.items():
-        frame = frame.append_column(name, pyarrow.array(values))
+        frame = frame.append_column(name, pyarrow.array(values, from_pandas=True))
     return frame

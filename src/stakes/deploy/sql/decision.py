@@ -1,7 +1,9 @@
 """The decision for each row: the checks, the rule, and a capacity as window functions."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -12,11 +14,16 @@ from stakes.backends.sql.nodes import Branch, Node, all_of, bracketed, call, cas
 from stakes.core import terms, tolerances
 from stakes.core.arguments import Arg
 from stakes.core.constraints import Limit
+from stakes.core.decider import Decider
 from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
+from stakes.core.rules import Bands, Isotonic
 from stakes.core.terms import Term
 from stakes.io.cases import checks
 from stakes.io.cases.layout import Check
+
+# Wide enough for the 32-bit twin of a threshold, which is decided as the threshold is.
+_PAST_A_CUT = 1e-6
 
 
 class Decision:
@@ -83,11 +90,11 @@ class Decision:
         unlimited = limits.unlimited(len(self.spec.costs.actions))
         # A branch for each limit: MariaDB misreads a window function under both an AND and an OR.
         for limit in filter(decider.is_bound_by, limits.limits):
-            yield self._refused(limit), self._label(decider.overflow(unlimited))
+            yield self._refused(limit), self._label(_for_band(decider, limit).overflow(unlimited))
 
     def _refused(self, limit: Limit) -> Node:
         [usage] = limit.usage
-        priority, order = self.decider.priority(usage.action, self.limits), []
+        priority, order = _for_band(self.decider, limit).priority(usage.action, self.limits), []
         if priority.constant is None:
             order.append(self.dialect.ordered(formulas.value(priority, self.dialect), descending=True))
         if self.tie_break is not None:
@@ -169,3 +176,20 @@ class Decision:
     def _rank(self, function: str, order: Sequence[Node], among: Sequence[Node] = ()) -> Node:
         window = exp.Window(this=call(function), partition_by=list(among), order=exp.Order(expressions=list(order)))
         return self.dialect.cast(window, "bigint")
+
+
+def _for_band(decider: Decider, limit: Limit) -> Decider:
+    """With only the part of the calibrator's curve that the limited action's band reaches, which is far shorter.
+
+    It ranks the cases of that band, and finds their next best action, by the very same arithmetic.
+    """
+    rule, pricing, [action] = decider.rule, decider.pricing, limit.actions
+    curves = pricing.probabilities.calibrators if pricing else ()
+    if not (pricing and isinstance(rule, Bands) and curves and isinstance(curve := curves[0], Isotonic)):
+        return decider
+    cuts, bands = (-math.inf, *rule.cuts, math.inf), [at for at, each in enumerate(rule.actions) if each == action]
+    low, high = cuts[bands[0]], cuts[bands[-1] + 1]
+    first = max(bisect_left(curve.scores, low - abs(low) * _PAST_A_CUT) - 1, 0)
+    part = slice(first, bisect_right(curve.scores, high + abs(high) * _PAST_A_CUT) + 1)
+    chances = replace(pricing.probabilities, calibrators=(Isotonic(curve.scores[part], curve.probabilities[part]),))
+    return replace(decider, pricing=replace(pricing, probabilities=chances))

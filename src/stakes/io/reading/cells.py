@@ -81,7 +81,7 @@ class Cells:
 
     def _numbers(self, chunk: Chunk) -> Array:
         values = np.full(chunk.cells.height, np.nan)
-        usable, part = _numeric_part(chunk, self.numbers)
+        usable, part = numeric_part(chunk, self.numbers)
         if usable.any():
             self.numbers.observe(part)
             values[usable] = self.numbers.convert(part, self._mark())
@@ -92,12 +92,12 @@ class Cells:
         if style.doubt and not style.known and not self._assumed_mark:
             others = [NumberColumn(position, "", None) for position in self._neighbours]
             for chunk in self._scan({self.position, *self._neighbours}):
-                self.numbers.observe(_numeric_part(chunk, self.numbers)[1])
+                self.numbers.observe(numeric_part(chunk, self.numbers)[1])
                 if style.known:
                     break
                 for other in others:
                     with suppress(StakesError):  # The reader speaks of those, if the row is kept.
-                        other.observe(_numeric_part(chunk, other)[1])
+                        other.observe(numeric_part(chunk, other)[1])
             self._assumed_mark = notation.shared_mark([other.style for other in others], self._usual_mark)
             notation.require_settled([style], self._assumed_mark)
         return style.known or self._assumed_mark or "."
@@ -151,7 +151,7 @@ def _bare_word(text: str) -> float:
     return np.nan if text.strip().lower() in notation.MISSING_NUMBER or any(map(str.isdigit, text)) else _any_word(text)
 
 
-def _numeric_part(chunk: Chunk, column: NumberColumn) -> tuple[Array, Chunk]:
+def numeric_part(chunk: Chunk, column: NumberColumn) -> tuple[Array, Chunk]:
     cells = chunk.cells[str(column.position)]
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return _part(chunk, column.position, cells.cast(pl.Float64).abs() <= limits.MAGNITUDE)

@@ -206,6 +206,12 @@ class GroupColumn(LabelColumn):
                 f"Give {Arg.DATE_ORDER.given('dmy')} or {Arg.DATE_ORDER.given('mdy')}."
             )
 
+    def non_dates(self, chunk: Chunk) -> pl.Series:
+        """Which cells are no dates, if the column must hold only those."""
+        text = as_text(self._values(chunk))
+        distinct = text.drop_nulls().unique().to_list() if self.holds_dates else []
+        return text.is_in([each for each in distinct if not dates.readings(each, self._period)]).fill_null(False)
+
     def _values(self, chunk: Chunk) -> pl.Series:
         values = chunk.cells[str(self.position)]
         if values.dtype in (pl.Date, pl.Datetime):

@@ -22,6 +22,13 @@ class ReadOptions:
     drop_missing: bool = False
     range: str | None = None
     may_drop: bool = True  # whether `drop_missing` is open to the user, and so worth advising
+    may_set_aside: bool = False  # the same of `set_aside`
+
+    @property
+    def way_past_a_row(self) -> str:
+        """A sentence to end a message on a row that cannot be used, or nothing."""
+        advice = f" To decide the other rows, give {Arg.SET_ASIDE} a file for those that cannot be decided."
+        return advice if self.may_set_aside else ""
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", "\\t"):

@@ -267,4 +267,5 @@ class _Gaps:
         )
         return StakesError(
             " ".join([*sentences, f"{Arg.DROP_MISSING} leaves no rows." if options.drop_missing else advice])
+            + options.way_past_a_row
         )

@@ -33,7 +33,7 @@ _TIME_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:
 
 
 def write_workbook(path: Path, frames: Iterator[pl.DataFrame], layout: OutputLayout) -> None:
-    _require_room(layout.reader.total_rows or 0, MOST_ROWS, "rows under a header")
+    _require_room(layout.rows or 0, MOST_ROWS, "rows under a header")
     _require_room(len(layout.headers), MOST_COLUMNS, "columns")
     # Rows wait as frames, so that too many are refused before the slow writing starts.
     held: list[pl.DataFrame] = []
@@ -72,7 +72,7 @@ def _fill(book: Any, layout: OutputLayout, frames: list[pl.DataFrame]) -> None:
     sheet.freeze_panes(1, 0)
     table = pl.concat(frames, rechunk=False)
     columns: list[Iterable[object]] = [_for_excel(as_local_text(column)) for column in table]
-    for position, values in layout.reader.mixed_columns().items():
+    for position, values in layout.mixed_columns().items():
         columns[position] = values
     for number, row in enumerate(zip(*columns, strict=True), 1):
         for position, value in enumerate(row):

@@ -1,0 +1,99 @@
+"""Why a row cannot be decided, for a caller that wants the other rows decided all the same."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from stakes.backends.numpy.evaluator import Evaluator
+from stakes.backends.table import Array
+from stakes.core import limits
+from stakes.core.arguments import as_option, spelled
+from stakes.core.errors import quoted
+from stakes.io.cases.layout import Check
+from stakes.io.reading.cells import numeric_part
+from stakes.io.reading.codes import GroupColumn
+from stakes.io.reading.numbers import NumberColumn
+from stakes.io.reading.reader import Arrays, Batch, Reader
+from stakes.io.reading.table import Chunk
+
+_FAULTS = "faults"
+
+
+class Faults:
+    """The first fault of each of some rows. `codes` count the `reasons` from 1, and are 0 for a sound row."""
+
+    def __init__(self, rows: int) -> None:
+        self.codes: Array = np.zeros(rows, np.uint16)
+        self.reasons: list[str] = []
+
+    def add(self, is_faulty: Array, reason: str) -> None:
+        if (is_new := is_faulty & self.is_sound).any():
+            self.reasons.append(reason)
+            self.codes[is_new] = len(self.reasons)
+
+    def check(self, checks: Sequence[Check], batch: Batch) -> None:
+        block = Evaluator(batch.columns, batch.rows)
+        for check in checks:
+            self.add(~block.array(check.holds), spelled(check.message, as_option))
+
+    @property
+    def is_sound(self) -> Array:
+        return np.asarray(self.codes == 0)
+
+    def of_unsound(self) -> pl.Series:
+        """The reason of each row that has one."""
+        return pl.Series(self.reasons, dtype=pl.String).gather(self.codes[~self.is_sound] - 1)
+
+
+class SparingReader(Reader):
+    """A missing or unreadable cell does not stop it. `faults_of` a batch has those rows, whose values mean nothing.
+
+    What is wrong with a whole column, such as two decimal marks, is still an error.
+    """
+
+    def _complete_rows(self, chunk: Chunk, gaps: object, whole: Collection[str]) -> Chunk:
+        return chunk
+
+    def _convert(self, chunk: Chunk, done: Arrays) -> Arrays:
+        faults = Faults(chunk.cells.height)
+        for is_faulty, reason in self._bad_cells(chunk, done):
+            faults.add(is_faulty, reason)
+        is_sound, arrays = faults.is_sound, {key: np.zeros(chunk.cells.height) for key in self.columns}
+        if is_sound.any():
+            sound = super()._convert(chunk.keeping(pl.Series(is_sound)), {key: x[is_sound] for key, x in done.items()})
+            for key, values in sound.items():
+                arrays[key] = np.zeros(len(is_sound), values.dtype)
+                arrays[key][is_sound] = values
+        return arrays | {_FAULTS: np.array(faults)}
+
+    def _bad_cells(self, chunk: Chunk, done: Collection[str]) -> Iterator[tuple[Array, str]]:
+        for column in (column for key, column in self.columns.items() if key not in done):
+            name = quoted(self.headers[column.position].strip())
+            yield column.missing(chunk).to_numpy(), f"{name} has a missing value."
+            if isinstance(column, NumberColumn):
+                # A gap that the column itself allows, as for a knocked-out case, is no bad number.
+                is_filled = ~NumberColumn.missing(column, chunk).to_numpy()
+                is_bad = is_filled & ~numeric_part(chunk, column)[0]
+                yield is_bad, f"{name} is not a number, or is past {limits.MAGNITUDE:g}."
+            elif isinstance(column, GroupColumn):
+                yield column.non_dates(chunk).to_numpy(), f"{name} is not a date."
+
+
+def faults_of(batch: Batch) -> Faults:
+    """Those that a `SparingReader` found, which are taken out of the batch."""
+    found: Faults = batch.columns.pop(_FAULTS).item() if _FAULTS in batch.columns else Faults(batch.rows)
+    return found
+
+
+def only(batch: Batch, is_kept: Array) -> Batch:
+    assert batch.frame is not None
+    [numbers] = batch.row_numbers  # A batch that keeps every column is never joined to another.
+    return replace(
+        batch,
+        columns={key: values[is_kept] for key, values in batch.columns.items()},
+        rows=int(is_kept.sum()),
+        row_numbers=[np.asarray(numbers)[is_kept]],
+        frame=batch.frame.filter(pl.Series(is_kept)),
+    )

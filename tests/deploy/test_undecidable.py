@@ -1,0 +1,244 @@
+"""Scores on another scale, knocked-out cases without a score, and rows that are set aside."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+from sql_kinds import knocking_out
+from sql_policies import expected_cost, threshold, with_capacity
+
+import stakes
+from stakes import StakesError
+from stakes.core.knock_outs import KnockOut, KnockOuts
+
+POINTS = "points,y,n\n500,1,60\n500,0,40\n600,1,30\n600,0,70\n700,1,20\n700,0,380\n800,1,5\n800,0,395\n"
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def made_on(low, high):
+    return replace(threshold(high), score_ranges={"s": (low, high)})
+
+
+def priced_after(*conditions, action=1):
+    """Flagging costs 1 - s, and passing 4 s."""
+    policy = expected_cost(fp=1, fn=4)
+    return replace(policy, decider=policy.decider.after(KnockOuts.of(KnockOut(action, x) for x in conditions)))
+
+
+# The scale of the scores
+
+
+def test_a_rule_on_points_refuses_probabilities(shell):
+    Path("c.csv").write_text(POINTS)
+    Path("new.csv").write_text("points\n0.02\n0.4\n0.11\n")
+    shell.run(
+        "evaluate c.csv --actual y --lower-is-positive points --frequency n --fp 1 --fn 5 --in-sample --save p.json"
+    )
+    assert json.loads(Path("p.json").read_text())["scores"][0]["range"] == [500, 800]
+    shell.refuses("apply p.json new.csv -o out.csv", "row 2", "'points'", "500 to 800")
+    shell.refuses("apply p.json new.csv -o out.csv --set-aside rest.csv", "No row", "500 to 800")
+    assert not Path("out.csv").exists() and not Path("rest.csv").exists()
+
+
+def test_every_way_of_deciding_refuses_them(database):
+    policy, scores = made_on(300, 850), [0.0, 0.4, 1.0]
+    for score in scores:
+        with pytest.raises(StakesError, match="ran from 300 to 850"):
+            policy.decide({"s": [score]})
+        with pytest.raises(StakesError, match="ran from 300 to 850"):
+            policy.decide_one({"s": score})
+    assert database.decide(policy, {"s": [*scores, 2, -0.5, 9000]}) == [None] * 3 + ["pass", "pass", "flag"]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "is_refused"),
+    [
+        (200, 999, True),
+        (-900, -300, True),
+        (2, 99, False),
+        (15, 60, False),
+        (-8, -3, False),
+        (3, 9, False),
+        (50, 9e4, False),
+    ],
+)
+def test_a_new_extreme_is_not_refused(low, high, is_refused):
+    policy = made_on(low, high)
+    assert list(policy.decide({"s": [-1e6, 1e6]})["decision"]) == ["pass", "flag"]
+    if is_refused:
+        with pytest.raises(StakesError, match="from 0 to 1"):
+            policy.decide({"s": [0.5]})
+    else:
+        assert policy.decide_one({"s": 0.5}) == ("flag" if high < 0.5 else "pass")
+
+
+def test_a_policy_that_is_judged_again_keeps_its_range():
+    cases = {"y": [0, 1, 0, 1], "s": [400.0, 900.0, 500.0, 860.0]}
+    result = stakes.evaluate(cases, actual="y", policy=made_on(300, 850))
+    [again] = [x for x in result.specs.values() if x.scores]
+    assert again.score_ranges == {"s": (300, 850)}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda file: file["scores"][0].update(range=[850, 300]), "must rise"),
+        (lambda file: file.update(column_kinds={"other": "text"}), "does not read"),
+        (lambda file: file.update(column_kinds={"s": "bit"}), "column_kinds.s"),
+        (lambda file: file.update(format=2), "format 2 has no range"),
+    ],
+)
+def test_a_damaged_range_or_kind_is_refused(change, message):
+    made_on(300, 850).save("p.json")
+    change(file := json.loads(Path("p.json").read_text()))
+    Path("p.json").write_text(json.dumps(file))
+    with pytest.raises(StakesError, match=message):
+        stakes.load_policy("p.json")
+
+
+# Knocked-out cases
+
+
+def test_a_knocked_out_case_needs_no_score(database):
+    policy, cases = priced_after("new == 1"), pl.DataFrame({"new": [1, 1, 1, 0], "s": [None, 9999.0, 0.25, 0.125]})
+    decided = policy.decide(cases)
+    assert decided["decision"].to_list() == database.decide(policy, cases) == ["flag", "flag", "flag", "pass"]
+    assert decided["expected_cost"].to_list() == [None, None, 0.75, 0.5]
+    assert [policy.decide_one(case) for case in [*cases.to_dicts(), {"new": 1}]] == [*decided["decision"], "flag"]
+
+
+def test_any_other_case_needs_one():
+    policy = priced_after("new == 1")
+    for score, message in [(None, "1 missing value, in row 2"), (9999, "row 2: 's' is read as a probability")]:
+        with pytest.raises(StakesError, match=message):
+            policy.decide({"new": [1, 0], "s": [score, score]})
+    with pytest.raises(StakesError, match="missing value"):
+        policy.decide_one({"new": 0})
+
+
+def test_a_knock_out_may_be_for_the_missing_score_itself(database):
+    policy, cases = with_capacity(priced_after("s == ''"), 2), pl.DataFrame({"s": [0.8, None, 0.9, 0.1]})
+    assert database.check(policy, cases) == ["pass", "flag", "flag", "pass"]
+
+
+def test_the_summary_says_whose_expected_cost_is_unknown():
+    Path("new.csv").write_text("new,s\n1,\n1,NA\n0,0.125\n0,0.75\n")
+    summary = priced_after("new == 1").apply("new.csv", "out.csv")
+    assert Path("out.csv").read_text().splitlines()[1:] == [
+        "1,,flag,",
+        "1,NA,flag,",
+        "0,0.125,pass,0.5",
+        "0,0.75,flag,0.25",
+    ]
+    data = summary.to_dict()
+    assert (data["expected_cost"], data["expected_cost_per_case"], data["unscored_cases"]) == (0.75, 0.375, 2)
+    assert "No expected cost is known for 2 knocked-out cases without a score." in " ".join(str(summary).split())
+
+
+def test_a_code_among_points_has_no_expected_cost():
+    cases = pl.read_csv((POINTS + "9999,1,50\n9999,0,50\n").encode())
+    options = {"lower_is_positive": "points", "frequency": "n", "force": "flag if points == 9999", "in_sample": True}
+    result = stakes.evaluate(cases, stakes.Costs.binary(fp=1, fn=5), actual="y", **options)
+    decided = result.policy_named("points calibrated").decide(pl.DataFrame({"points": [9999, 800]}))
+    assert decided["decision"].to_list() == ["flag", "pass"]
+    assert decided["expected_cost"].is_null().to_list() == [True, False]
+
+
+# Setting rows aside
+
+MESSY = """id,s,x,day
+1,0.9,0,2026-01-05
+2,,0,2026-01-05
+3,high,0,2026-01-05
+
+4,0.95,,2026-01-05
+5,0.8,0,2026-01-05
+6,0.99,0,soon
+,0.99,0,2026-01-05
+8,,1,2026-01-06
+9,inf,0,2026-01-06
+"""
+
+
+def test_rows_are_set_aside_with_their_reasons(shell):
+    with_capacity(knocking_out("x == 1"), 1, "day").save("p.json")
+    Path("new.csv").write_text(MESSY)
+    shell.refuses("apply p.json new.csv -o out.csv", "missing value", "--set-aside")
+    command = "apply p.json new.csv -o out.csv --set-aside rest.csv --tie-break id"
+    assert "Set aside 6 rows into rest.csv" in shell.run(command).out
+    # No row that was set aside took the place of the first.
+    assert pl.read_csv("out.csv").select("id", "decision").rows() == [(1, "flag"), (5, "pass"), (8, "flag")]
+    rest = pl.read_csv("rest.csv", infer_schema=False)
+    assert rest["s"].to_list() == [None, "high", "0.95", "0.99", "0.99", "inf"]
+    starts = [
+        "'s' has a missing",
+        "'s' is not a number",
+        "the knock-out",
+        "'day' is not a date",
+        "'id' has a missing",
+        "'s' is not a",
+    ]
+    assert all(map(str.startswith, rest["reason"], starts))
+    data = shell.json(command)
+    assert (data["cases"], data["set_aside"]["cases"], data["set_aside"]["reasons"][0]["cases"]) == (3, 6, 2)
+
+
+@pytest.mark.parametrize("name", ["rest.csv", "rest.parquet", "rest.xlsx"])
+def test_with_nothing_to_set_aside_an_older_file_is_emptied(name):
+    Path(name).write_text("stale")
+    summary = threshold().apply({"s": [0.1, 0.9], "reason": ["a", "b"]}, "out.csv", set_aside=name)
+    read = {"csv": pl.read_csv, "parquet": pl.read_parquet, "xlsx": lambda x: pl.read_excel(x, raise_if_empty=False)}
+    rest = read[name.partition(".")[2]](name)
+    assert (rest.columns, rest.height, summary.set_aside.cases) == (["s", "reason", "reason_2"], 0, 0)
+
+
+def test_each_row_keeps_its_index():
+    cases = pd.DataFrame({"s": [np.nan, 0.9, 7.0, 0.1]}, list("abcd"))
+    expected_cost(1, 4).apply(cases, "out.csv", set_aside="rest.csv")
+    assert pl.read_csv("out.csv").select("index", "decision").rows() == [("b", "flag"), ("d", "pass")]
+    assert pl.read_csv("rest.csv")["index"].to_list() == ["a", "c"]
+
+
+def test_a_sheets_mixed_cells_stay_with_their_rows():
+    with xlsxwriter.Workbook("new.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["note", "s"], [1, "none"], ["two", 0.9], [3, 0.1], ["four", "high"]]):
+            sheet.write_row(number, 0, row)
+    threshold().apply("new.xlsx", "out.xlsx", set_aside="rest.xlsx")
+    assert pl.read_excel("out.xlsx").rows() == [("two", 0.9, "flag"), ("3", 0.1, "pass")]
+    assert pl.read_excel("rest.xlsx").select("note", "s").rows() == [("1", "none"), ("four", "high")]
+
+
+@pytest.mark.slow
+def test_whole_batches_may_be_set_aside():
+    rows = 1_500_000
+    scores = np.where((np.arange(rows) < 1_200_000) | (np.arange(rows) % 7 == 0), np.nan, 0.9)
+    cases = pd.DataFrame({"s": scores, "place": np.arange(rows)}, np.arange(rows) + 5)
+    with_capacity(threshold(), 10).apply(cases, "out.parquet", set_aside="rest.parquet", tie_break="place")
+    out, rest = pl.read_parquet("out.parquet"), pl.read_parquet("rest.parquet")
+    assert np.array_equal(rest["place"], np.flatnonzero(np.isnan(scores))) and len(out) + len(rest) == rows
+    assert all((each["index"] == each["place"] + 5).all() for each in (out, rest))
+    assert (out["decision"] == "flag").arg_true().to_list() == list(range(10))
+
+
+def test_a_fault_of_the_whole_file_is_still_an_error(shell):
+    threshold().save("p.json")
+    Path("new.csv").write_text('s,id\n0.5,1\n"0,25",2\n,3\n')
+    shell.refuses("apply p.json new.csv -o out.csv --set-aside rest.csv", "0,25")
+    for name, message in [
+        ("out.csv", "of its own"),
+        ("new.csv", "an input"),
+        ("p.json", "an input"),
+        ("x.txt", "--set-aside"),
+    ]:
+        shell.refuses(f"apply p.json new.csv -o out.csv --set-aside {name}", message)
+    assert sorted(path.name for path in Path().iterdir()) == ["new.csv", "p.json"]
