@@ -134,3 +134,15 @@ def test_a_rule_that_has_gone_holds_the_answer_back(desk, cases):
     desk.edit({"choose": "always pass"})
     desk.bring("cases", "other.csv", cases.head(500).write_csv())
     assert "choose" not in desk.session.job.keywords, "it was chosen on other cases"
+
+
+def test_rows_can_be_set_aside_and_a_columns_kind_stated(desk):
+    use(desk, "0.3")
+    desk.bring("new-cases", "new.csv", "id,new_model\n1,0.9\n2,\n")
+    desk.edit({"out-set_aside": "on", "out-type.0": "new_model=text", "dialect": "duckdb"})
+    desk.session.record_decisions(decided := desk.session.takeaway.decide())
+    desk.edit({})
+    assert pl.read_csv(decided.path).rows() == [(1, 0.9, "flag")]
+    assert "Set aside 1 row into new-set-aside.csv" in desk.page and "Save the rows set aside" in desk.page
+    assert pl.read_csv(desk.save("new-set-aside.csv")).rows() == [(2, None, "'new_model' has a missing value.")]
+    assert b"TRY_CAST" in desk.save("policy.sql")

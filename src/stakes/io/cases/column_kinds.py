@@ -1,5 +1,6 @@
 """The kind of each column that a rule may read, as a table loaded from the same source would have it."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
 
@@ -26,6 +27,8 @@ _PATTERNS: dict[ColumnKind, str] = {
     "date": _ISO_DATE,
 }
 _PADDED_CODE = "^0[0-9]"
+# To look at every cell of a large file would add a sixth to the time that it takes.
+_ENOUGH_ROWS = 200_000
 
 
 def read_by_policies(layout: Layout) -> dict[Term, str]:
@@ -39,7 +42,7 @@ class KindFinder:
 
     def __init__(self, layout: Layout, readers: Iterable[Reader]) -> None:
         self.kinds: dict[str, ColumnKind] = {}
-        self._numbers = layout.numbers
+        self._numbers, self._rows_seen = layout.numbers, Counter[str]()
         names = {field(term): name for term, name in read_by_policies(layout).items()}
         for reader in readers:
             positions = {name: reader.columns[key].position for key, name in names.items() if key in reader.columns}
@@ -49,7 +52,8 @@ class KindFinder:
         for name, position in positions.items():
             if name in self._numbers and not is_typed:  # The reader has checked every cell.
                 self._add(name, "number")
-            elif self.kinds.get(name) != "text":
+            elif name not in self.kinds or (self.kinds[name] != "text" and self._rows_seen[name] < _ENOUGH_ROWS):
+                self._rows_seen[name] += chunk.cells.height
                 self._add(name, _kind(chunk.cells[str(position)], is_typed))
 
     def _add(self, name: str, kind: ColumnKind | None) -> None:
