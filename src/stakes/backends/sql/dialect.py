@@ -167,7 +167,7 @@ class Dialect:
 
     def parsed(self, name: str) -> Node:
         if self.has_try_cast:
-            return exp.TryCast(this=self.plain_text(name), to=exp.DataType.build("double"))
+            return exp.TryCast(this=self.plain_text(name), to=exp.DataType.build("double"), safe=True)
         return case([(self.matches_regex(self.plain_text(name), NUMERAL), self.cast(self.column(name), "double"))])
 
     def compared(self, name: str) -> Node:
