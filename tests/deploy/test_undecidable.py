@@ -148,7 +148,9 @@ def test_a_code_among_points_has_no_expected_cost():
     cases = pl.read_csv((POINTS + "9999,1,50\n9999,0,50\n").encode())
     options = {"lower_is_positive": "points", "frequency": "n", "force": "flag if points == 9999", "in_sample": True}
     result = stakes.evaluate(cases, stakes.Costs.binary(fp=1, fn=5), actual="y", **options)
-    decided = result.policy_named("points calibrated").decide(pl.DataFrame({"points": [9999, 800]}))
+    policy = result.policy_named("points calibrated")
+    assert policy.score_ranges == {"points": (500, 800)}
+    decided = policy.decide(pl.DataFrame({"points": [9999, 800]}))
     assert decided["decision"].to_list() == ["flag", "pass"]
     assert decided["expected_cost"].is_null().to_list() == [True, False]
 

@@ -288,6 +288,10 @@ class TSQL(_WithoutIsTrue, _WithoutBooleans):
     def as_text(self, name: str) -> Node:
         return call("CONVERT", _type("NVARCHAR(4000)"), self.column(name), integer(126))
 
+    def with_plain_spaces(self, node: Node) -> Node:
+        """Under another collation, REPLACE may pass over a control character."""
+        return super().with_plain_spaces(self.distinct(node))
+
     def without_last_zeros(self, node: Node) -> Node:
         """Before 2022, RTRIM takes off only spaces."""
         spaced = call("REPLACE", call("REPLACE", node, text(" "), text("_")), text("0"), text(" "))
