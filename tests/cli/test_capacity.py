@@ -25,7 +25,8 @@ def test_todays_decisions_are_not_thinned_to_fit(shell):
     assert (found["recommended"], found["s tuned"]["savings"][-1]["total"]) == ("s calibrated", -35)
     text = shell.run(line).words
     assert "Flag at most 25 cases, highest s first" in text
-    assert "it costs 35 cost units more on 100 cases than today's policy, which exceeds the capacity" in text
+    assert "it costs 35 cost units more on 100 cases (likely " in text
+    assert "more) than today's policy, which exceeds the capacity" in text
     assert "50 cases got flag where there was room for 25" in text
     assert found["today given"]["description"] == "do as the column today says"
 
