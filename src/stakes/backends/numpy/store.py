@@ -4,7 +4,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import partial
 from typing import IO, Any
@@ -52,6 +52,8 @@ class Store:
         self._room = MEMORY_BYTES if spill else float("inf")
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
+        # The same threads make every pass. glibc may give each new thread another heap, which then keeps what it freed.
+        self._threads = ThreadPoolExecutor(_LANES - 1)
         self._sampled: _Block | None = None
         self._whole: _Block | None = None
         # Once glibc has freed a block this large, it keeps smaller ones for reuse, and stops faulting in fresh pages.
@@ -61,6 +63,7 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._threads.shutdown()
         self._blocks.clear()
         self._sampled = self._whole = None
         if self._file is not None:
@@ -132,21 +135,23 @@ class Store:
     def tally(self, *queries: Query) -> list[Tally]:
         lanes = _LANES if self.rows > _CHUNK_ROWS else 1
         stop = threading.Event()
-        with progress("Analysing") as advance, ThreadPoolExecutor(lanes) as pool:
-            try:
-                others = [pool.submit(self._run, queries, lane, lanes, stop, None) for lane in range(1, lanes)]
-                mine = self._run(queries, 0, lanes, stop, advance)
+        run = partial(self._run, queries, lanes, stop)
+        others = [self._threads.submit(run, lane, None) for lane in range(1, lanes)]
+        try:
+            with progress("Analysing") as advance:
+                mine = run(0, advance)
                 theirs = [other.result() for other in others]
-            finally:
-                stop.set()
+        finally:
+            stop.set()
+            wait(others)
         return [tally.finish([lane[position] for lane in theirs]) for position, tally in enumerate(mine)]
 
     def _run(
         self,
         queries: Sequence[Query],
-        lane: int,
         lanes: int,
         stop: threading.Event,
+        lane: int,
         advance: Callable[[float], None] | None,
     ) -> list[Any]:
         tallies = [running_tally(query, self.rows) for query in queries]
