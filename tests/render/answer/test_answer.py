@@ -271,7 +271,8 @@ def test_a_rule_that_keeps_a_floor_is_not_outdone_by_one_that_ignores_it(shell):
     assert "against the 90% required" in words and "is not checked" not in words
     # A file of an older format does not record the floor.
     saved = json.loads(Path("rule.json").read_text())
-    shell.write("old.json", json.dumps({key: x for key, x in saved.items() if key != "targets"} | {"format": 1}))
+    del saved["targets"], saved["column_kinds"], saved["scores"][0]["range"]
+    shell.write("old.json", json.dumps(saved | {"format": 1}))
     assert (
         "set for a minimum, a target or a limit, which is not checked" in shell.run(f"{line} --policy old.json").words
     )

@@ -24,6 +24,10 @@ _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 _ENOUGH_AMOUNTS = 4
 # Scores are tried to three digits. Probabilities also to three digits of their distance from 0 or 1, this far down.
 _STEPS, _DECADES = 1000, 7
+# Whole scores are tried one by one over a range up to this wide.
+_STEPS_IF_WHOLE = 10_000
+# The bulk of the scores reaches this many interquartile ranges to each side of the median.
+_REACH_OF_BULK = 4
 
 
 @record
@@ -98,18 +102,16 @@ class CutFinder:
         return scores[::-1] if self.score.lower_is_positive else scores
 
     def _round_scores(self) -> Array:
-        sample = self.problem.table.sample(terms.column(self.score.column))
+        sample = self._sample_of(self.score.column)
         low, high = float(sample.min()), float(sample.max())
         if not self.score.lower_is_positive and 0 <= low <= high <= 1:
             decades = [np.arange(_STEPS // 10, _STEPS) / (_STEPS * 10**power) for power in range(_DECADES)]
             near_one = [(1 - decade).round(power + 3) for power, decade in enumerate(decades) if power > 1]
             return np.concatenate([[0.0, 1.0], *decades, *near_one])
-        decimals = -math.ceil(math.log10((high - low or 1) / _STEPS))
-        # A cut may lie past the ends of the sample.
-        low, high = low - (high - low), high + (high - low)
-        decimals = min(decimals, 0) if (sample == sample.round()).all() else decimals
-        step = 10.0**-decimals
-        return (np.arange(math.floor(low / step), math.ceil(high / step) + 1) * step).round(decimals)
+        # A few far values, such as a code for no score, must not coarsen the steps among the rest.
+        lower, median, upper = np.quantile(sample, [0.25, 0.5, 0.75])
+        bulk = sample[np.abs(sample - median) <= _REACH_OF_BULK * (upper - lower)] if upper > lower else sample
+        return np.concatenate([_round_steps_over(sample), _round_steps_over(bulk)])
 
     @cached_property
     def _round_amounts(self) -> Sequence[float | None]:
@@ -121,16 +123,31 @@ class CutFinder:
         sample = self.problem.table.sample(terms.column(self.amounts[0]))
         return np.quantile(sample[sample != 0] if sample.any() else sample, [0, 1]).tolist()  # type: ignore[no-any-return]
 
-    def _round_values(self, column: str, quantiles: tuple[float, ...]) -> list[float]:
-        """Among the cases that no knock-out decides: to one digit or, if those are too few, to two."""
-        table = self.problem.table
-        sample = table.sample(terms.column(column))
-        if (leave := self.problem.knock_outs.leave) is not None:
+    def _sample_of(self, column: str) -> Array:
+        """Among the cases that no knock-out decides, if there are any."""
+        table, leave = self.problem.table, self.problem.knock_outs.leave
+        if leave is not None:
             left = table.sample(terms.where(leave, terms.column(column), BEYOND))
-            sample = left[left < BEYOND] if left.min() < BEYOND else sample
+            if left.min() < BEYOND:
+                return np.asarray(left[left < BEYOND])
+        return table.sample(terms.column(column))
+
+    def _round_values(self, column: str, quantiles: tuple[float, ...]) -> list[float]:
+        """To one digit or, if those are too few, to two."""
+        sample = self._sample_of(column)
         values = np.quantile(sample, quantiles, method="nearest")
         rough, finer = (sorted({float(f"{value:.{digits}g}") for value in values}) for digits in (1, 2))
         return rough if len(rough) >= _ENOUGH_AMOUNTS else finer
+
+
+def _round_steps_over(scores: Array) -> Array:
+    """They go on to each side, since a cut may lie past the ends of a sample."""
+    low, high = float(scores.min()), float(scores.max())
+    width, are_whole = high - low, bool((scores == scores.round()).all())
+    decimals = -math.ceil(math.log10((width or 1) / (_STEPS_IF_WHOLE if are_whole else _STEPS)))
+    decimals = min(decimals, 0) if are_whole else decimals
+    step = 10.0**-decimals
+    return (np.arange(math.floor((low - width) / step), math.ceil((high + width) / step) + 1) * step).round(decimals)
 
 
 def _are_alike(cuts: Sequence[Cuts]) -> bool:

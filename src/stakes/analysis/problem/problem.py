@@ -81,7 +81,6 @@ class Problem:
         )
 
     def with_constraints(self, constraints: Constraints) -> "Problem":
-        """The same problem under other constraints. Those that stay must be for the same batches."""
         return self._keeping_passes(constraints=constraints)
 
     def narrowed(self, where: Term, is_group_kept: Array) -> "Problem":
@@ -102,7 +101,7 @@ class Problem:
         problem = replace(self, **changes)
         vars(problem).update({name: getattr(self, name) for name in ("per_case", "totals", "own_totals", "clustering")})
         vars(problem)["_amounts_known"] = self._amounts_known
-        if self.constraints.limits and problem.unseen is self.unseen:  # A pool holds the places that those take.
+        if problem._batching == self._batching and problem.unseen is self.unseen:  # A pool holds the places of those.
             vars(problem)["_pools"] = self._pools
         if self.whole:
             vars(problem)["_knocked_out"] = self._knocked_out
@@ -285,6 +284,12 @@ class Problem:
     def _pools(self) -> dict[Parts, Pool]:
         """Kept, because a pool takes a pass to learn its sizes."""
         return {}
+
+    @property
+    def _batching(self) -> tuple[str | None, bool, bool]:
+        """All that a pool takes from the constraints. Two problems may share their pools only if they agree in it."""
+        limits = self.constraints.limits
+        return self.constraints.per, bool(limits), all(limit.is_share for limit in limits)
 
     def _batch(self, parts: Parts) -> Array | None:
         """By group, the cases that the capacity was stated for; None if they are just the rows of `parts`."""
