@@ -92,7 +92,7 @@ class CapacityWorth:
     def note(self) -> str:
         policy, saving = self.findings[self.stated.policy], Voice(self.findings.costs).saving
         how = "set to see each batch whole" if self.findings.realtime else "unchanged"
-        how = f"set again to keep the {demands(self.findings)} at each size" if self.stated.is_tuned_again else how
+        how = f"set again for the {demands(self.findings)} at each size" if self.stated.is_tuned_again else how
         counts = "is after pay" if self.findings.staffing else "leaves out any cost of having the capacity"
         if self.use.spend:
             counts = f"counts the spending only as far as the {Voice(self.findings.costs).noun}s do"
@@ -102,8 +102,8 @@ class CapacityWorth:
         )
         if self.stated.is_tuned_again:
             return (
-                f"{text} A size is left out if no rule there keeps the {demands(self.findings)}, or if it changes "
-                "very few cases."
+                f"{text} A size is left out if no rule there keeps the {demands(self.findings)} on the cases that set "
+                "it, or if it changes very few cases."
             )
         if policy.rule in ("tuned", "constrained") and len(self.findings.costs.actions) == 2:
             text += " Its threshold was tuned for that capacity, so tuning again could do better at another."

@@ -285,13 +285,13 @@ def _floor_notes(findings: Findings) -> list[str]:
             notes.append(f"The {these} cost {name} {money(cost)} beyond the rule that it would have without them.")
         elif cost is not None:
             better = f"{money(-cost)} better than the rule without the {these}"
-            notes.append(f"On the judged cases, the rule on {name} that keeps them did {better}.")
+            notes.append(f"On the judged cases, the rule on {name} that was set to keep them did {better}.")
     free = next(policy for policy in ranked(findings) if policy.within_capacity is not False)
     if findings.floors and not free.eligible and findings.recommended:
         lead = scale.lead(free, findings[findings.recommended])
         notes.append(
             f"Without the {these} the {voice.either('cheapest', 'most profitable')} would be {free.name}, which is "
-            f"{voice.money(lead)} {scale.words} better."
+            f"{voice.money(lead)} {scale.words} better than the recommended choice."
         )
     return notes
 

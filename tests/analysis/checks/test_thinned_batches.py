@@ -21,7 +21,9 @@ DAYS = pl.DataFrame(
 def test_a_prevalence_does_not_say_how_full_a_batch_is(shell, limit):
     DAYS.write_csv("c.csv")
     line = f"evaluate c.csv --actual y --score s --frequency n --fp 1 --fn 5 --prevalence 2% {limit}"
-    shell.refuses(f"{line} --per day --volume 9000", "--weight", "--capacity 5%", "--trust 'day'")
+    daily = f"{line} --per day --volume 9000"
+    shell.refuses(daily, "--weight", "--trust 'day'")
+    assert ("--capacity 5%" in shell.attempt(daily).err) == ("--capacity" in limit)
     shell.refuses(line, "--weight", "--volume")
 
 
@@ -39,6 +41,13 @@ def test_a_prevalence_does_not_say_how_full_a_batch_is(shell, limit):
 def test_what_settles_the_size_of_a_batch(settled, flagged):
     policy = evaluate(DAYS, COSTS, prevalence=0.2, **ASKED, **settled)["s tuned"]
     assert float(policy.action_shares["flag"] * policy.cases) == pytest.approx(flagged)
+
+
+def test_a_team_is_sized_for_the_volume():
+    """Of 100 cases, 50 score 0.8. Ten of them save 8 x 5 - 2 for a pay of 5, and ten of the others lose 9 - 5."""
+    result = evaluate(DAYS, COSTS, staff="10:5", volume=100, **ASKED)
+    assert result.staffing.staff == 5
+    assert result[result.recommended].projected_cost == pytest.approx(10 + 5 * 5 + 5 * 5)
 
 
 def test_a_saved_capacity_is_no_exception():

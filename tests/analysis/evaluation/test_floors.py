@@ -52,12 +52,36 @@ def test_a_miss_beyond_chance_is_not_excused_and_no_dearer_lottery_takes_its_pla
     # With the luck of both samples, 100 positives count as 50. Wilson's upper limit for 81% of those is 89.5%.
     result = split(81, 19)
     assert (result.recommended, result.floors.enforced) == ("s constrained", False)
-    assert "No choice but drawing lots meets the minimum on the judged cases." in words(result)
+    assert "met the minimum on the cases that set it, but not on those that judged it." in words(result)
     # It costs 10 x 20 + 19. To flag a random 90% costs 900 + 10, and to pass all, which misses too, costs 100.
     assert [result[name].total_cost for name in ("s constrained", "no score")] == pytest.approx([219, 910])
     assert result.reference == "always pass"
+    assert 'The best choice that did, "flag a random 90%", costs as much as 4.55 cost units a case' in words(result)
     result.report(tmp_path / "m.md")
-    assert (tmp_path / "m.md").read_text().startswith("# No choice but drawing lots meets the minimum")
+    assert (tmp_path / "m.md").read_text().startswith("# No choice but one without a model meets the minimum")
+
+
+def by_amount(**options):
+    """Amounts of 10 and 40, in the same cases. The floor is met at a score of 5 in tuning, and later only 70% is."""
+    rows = [("train", 1, 5, 90), ("train", 1, 1, 10), ("test", 1, 5, 70), ("test", 1, 1, 30)]
+    rows += [(part, 0, score, n) for part in ("train", "test") for score, n in ((5, 20), (1, 980))]
+    cases = [(*row, amount) for row in rows for amount in (10, 40)]
+    cases = dict(zip(("part", "y", "s", "n", "amount"), zip(*cases, strict=True), strict=True))
+    asked = {"actual": "y", "score": "s", "frequency": "n", "split": "part", "min_sensitivity": "90%"}
+    return stakes.evaluate(cases, Costs.binary(fp="amount", fn=30), **asked, **options)
+
+
+def test_nor_does_a_dearer_rule_on_the_amount_alone():
+    result = by_amount()
+    # Of each amount, 20 false alarms and 30 misses.
+    assert result[result.recommended].total_cost == pytest.approx(20 * (10 + 40) + 2 * 30 * 30)
+    assert (result[result.recommended].model, result.reference) == ("s", "always pass")
+
+
+def test_a_models_name_is_enough_to_choose_it_although_it_misses_the_floor():
+    """Flagging from a score of 1 meets the floor, and so is recommended."""
+    result = by_amount(threshold=1, choose="s")
+    assert result[result.chosen].total_cost == pytest.approx(20 * (10 + 40) + 2 * 30 * 30)
 
 
 def test_no_fold_is_judged_by_a_rule_that_saw_it(tally_mode):

@@ -263,7 +263,7 @@ def test_a_rule_that_slips_later_is_not_swapped_for_one_that_ignores_the_target(
         False,
     )
     assert words(result).startswith(
-        "No choice but drawing lots meets the targets on the judged cases. This one did on those that set it."
+        "The rule below met the targets on the cases that set it, but not on those that judged it."
     )
 
 

@@ -1,6 +1,7 @@
 """The answer describes the rule that is saved, whichever that is."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -114,7 +115,7 @@ def test_a_saved_rule_that_misses_is_not_given_up_for_a_dearer_one_without_a_mod
     shell.write("later.csv", GRADES.replace("0.1,120", "0.1,20"))
     words = shell.run("evaluate later.csv --frequency n --policy rule.json --save again.json --report memo.md").words
     assert "But it misses the target. Set a new rule" in words
-    assert 'the best choice here that meets the target, "flag a random 40%", costs 1.7 EUR a case' in words
+    assert 'the best choice here that meets the target, "flag a random 40%", costs as much as 1.7 EUR a case' in words
     assert Path("memo.md").read_text().startswith("# The saved rule misses the target")
     rules = [json.loads(Path(name).read_text())["rule"] for name in ("rule.json", "again.json")]
     assert rules[0] == rules[1]
@@ -179,3 +180,13 @@ def test_a_model_is_measured_at_the_rule_that_stands_for_it(shell):
     shell.write("two.csv", f"y,s,u,n\n{rows}")
     found = shell.json("evaluate two.csv --actual y --score s --score u --frequency n --fp 1 --fn 5 --in-sample")
     assert found["favoured_by"]["precision"] == found["favoured_by"]["specificity"] == ["s"]
+
+
+def test_a_saved_rule_without_a_score_is_told_by_its_amounts(shell):
+    """A tenth are positive, so flagging pays from 0.1 x amount = 0.9 x 10."""
+    rows = [f"{y},{s},{amount},{n}" for y, n in ((1, 10), (0, 90)) for s in (1, 2) for amount in (20, 500)]
+    shell.write("c.csv", "\n".join(["y,s,amount,n", *rows]))
+    line = "evaluate c.csv --frequency n"
+    shell.run(f"{line} --actual y --score s --fp 10 --fn amount --in-sample --choose 'no score' --save rule.json")
+    words = shell.run(f"{line} --policy rule.json --choose rule.json").words
+    assert re.search(r"Flag when amount is about 90(\.1)? or more, otherwise pass", words)

@@ -154,3 +154,25 @@ def test_a_limit_that_only_the_overflow_of_another_fills_is_stated():
     assert result[result.recommended].workload["decline"] == 30
     assert "Decline at most 30 cases" in " ".join(str(result).split())
     assert "decline at most 30 cases" in result.policy.description
+
+
+@pytest.mark.parametrize("options", [{"force": "flag if points == 9999"}, {"trust": "points"}], ids=str)
+def test_a_far_score_does_not_coarsen_the_cut(options):
+    random = np.random.default_rng(1)
+    points = random.normal(650, 40, 3000).round()
+    bad = random.random(3000) < 1 / (1 + np.exp((points - 573) / 25))
+    points[:30] = 9999
+    cases = {"bad": bad * 1, "points": points, "amount": random.integers(1000, 9000, 3000)}
+    costs = stakes.Costs.binary(fp="0.08 * amount", fn="0.6 * amount")
+    result = stakes.evaluate(cases, costs, actual="bad", lower_is_positive="points", in_sample=True, **options)
+    every = pl.DataFrame({"points": range(400, 900), "amount": 5000})
+    highest = result.policy.decide(every).filter(decision="flag")["points"].max()
+    assert highest % 10 and f"when points is {highest} or less" in " ".join(str(result).split())
+
+
+def test_the_table_says_that_full_days_differ_although_an_average_day_has_room(loans):
+    """One day has 2,000 cases and eight have 500 each, so only the first needs more than 600 places."""
+    loans = loans.with_columns(day=(pl.int_range(6000) // 500).clip(3))
+    result, words = answer(loans, THREE % 0, capacity={"refer": 600}, per="day", in_sample=True)
+    assert result[result.recommended].capacity[0].full_groups == 1
+    assert "This is while there is room. In a full batch the cuts move" in words

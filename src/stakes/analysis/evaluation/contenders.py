@@ -80,12 +80,12 @@ def find_policy(
     wanted: str,
     argument: Arg,
     in_text: Mapping[str, str] | None = None,
-    shortlist: Container[int] = (),
+    of_models: Container[int] = (),
 ) -> int:
     """By its name or, where that is enough, by its file, what text calls it, its model, or its stated threshold.
 
-    `in_text` has what text calls each policy, once that is known. A model's name then means its own rule on the
-    `shortlist`. Until then it means the model's one stated or saved rule.
+    `in_text` has what text calls each policy, once that is known. A model's name then means its own rule among
+    `of_models`. Until then it means the model's one stated or saved rule.
     """
     candidates, key = scoring.candidates, name_key(wanted)
     files = {id(spec): name_key(label) for label, spec in request.saved}
@@ -93,7 +93,7 @@ def find_policy(
     matches = (
         [i for i in scoring.choices if key in (name_key(candidates[i].name), files.get(id(candidates[i].saved)))]
         or [i for i in scoring.choices if in_text and key == name_key(in_text[candidates[i].name])]
-        or [i for i in of_model if in_text and i in shortlist and candidates[i].kind != Stated.name]
+        or [i for i in of_model if i in of_models]
         or [i for i in of_model if candidates[i].kind == Stated.name or candidates[i].saved]
         or of_model
         or [i for i in scoring.choices if key == name_key(baseline_label(scoring, i) or "")]

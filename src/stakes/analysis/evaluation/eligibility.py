@@ -23,7 +23,7 @@ class Eligibility:
     disobedient: set[int]
     targets: Compliance
     caveats: list[Caveat]
-    is_enforced: bool  # whether the targets narrowed the choice, as they do unless no policy but a lot passes them
+    is_enforced: bool  # whether the targets narrowed the choice, as they do unless no model's rule passes them
 
     @property
     def names(self) -> list[str]:
@@ -58,8 +58,8 @@ def _standing_despite_a_miss(
 ) -> list[int]:
     """The models' rules that stay among the choices, although the judged cases show that they miss a target.
 
-    A lot keeps any share without fail, so that it passes is no reason to drop a cheaper rule that was set to keep the
-    targets. Nor is a saved rule given up for a dearer one without a model, where no new rule was fitted to its score.
+    A lot, or a rule without a model, keeps a share whatever becomes of the scores. That it passes is no reason to drop
+    a cheaper rule that was set to keep the targets, or a saved one where no new rule was fitted to its score.
     """
     candidates, costs = scoring.candidates, [getattr(policy, scoring.ranked_by) for policy in scoring.policies]
     failing = [i for i in possible if candidates[i].model and i not in passing]
@@ -69,7 +69,8 @@ def _standing_despite_a_miss(
     cheaper = [i for i in failing if costs[i] < costs[best]]
     if candidates[best].traits.is_baseline and not any(each.model and each.method for each in candidates):
         return [i for i in cheaper if candidates[i].saved]
-    return [i for i in cheaper if targets.is_set_to_keep(i)] if candidates[best].final.quotas else []
+    is_without_ranking = candidates[best].traits.is_baseline or candidates[best].final.quotas
+    return [i for i in cheaper if targets.is_set_to_keep(i)] if is_without_ranking else []
 
 
 def _over_limits(scoring: Scoring) -> dict[int, Caveat | None]:

@@ -53,6 +53,7 @@ def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResul
         left_over=None if left_over is None else actions[int(left_over)],
         is_priced=bool(decider.pricing and decider.pricing.surcharges),
         amounts=amounts,
+        by_amount=rule_by_amount(problem, candidate),
         held=finder.held if finder else {},
         cuts=cuts,
         cuts_with_room=() if cuts_with_room == cuts else cuts_with_room,
@@ -113,7 +114,7 @@ def rule_by_amount(problem: Problem, candidate: Candidate, uses: Sequence[Capaci
     With the `uses` of its limits, it is what the rule comes to in an average batch.
     """
     rule, actions = candidate.final.pricing, problem.costs.actions
-    if candidate.kind != NO_SCORE or rule is None:
+    if candidate.made_as != NO_SCORE or rule is None:
         return None
     for limit, use in zip(problem.constraints.in_batch.limits, uses, strict=False):
         price = Fraction(use.cutoff or 0)

@@ -116,7 +116,9 @@ def _calibration(
     )
     if calibration.trusted:
         return calibration, []
-    message = f"{model.name} is miscalibrated where it affects the decision, so do not trust the cost formula with it."
+    # Without a cut, every part of the scores was tested, and the one that is off may decide nothing.
+    where = " where it affects the decision" if cuts or beaten else ""
+    message = f"{model.name} is miscalibrated{where}, so do not trust the cost formula with it."
     if wrong:
         message += (
             f" Of {figure(wrong.cases)} cases scored {figure(wrong.predicted, 3)} on average, "

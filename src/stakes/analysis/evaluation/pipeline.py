@@ -196,7 +196,7 @@ class Evaluation:
             return scoring.position(self.recommended_name)
         reference = self._recommendation.reference
         in_text = names_in_text(self._standing, problem.costs, reference, problem.tune_by, of_counts=False)
-        return find_policy(scoring, self.request, wanted, Arg.CHOOSE, in_text, self._shortlist.policies)
+        return find_policy(scoring, self.request, wanted, Arg.CHOOSE, in_text, self._shortlist.of_models)
 
     @cached_property
     def _by_eye(self) -> list[int]:
@@ -296,12 +296,10 @@ class Evaluation:
         )
 
     def _rule_without_score(self) -> str | None:
-        """If it is the one described, its limits have sentences of their own. Otherwise they are allowed for."""
         rules = (
-            rule_by_amount(
-                self.problem, candidate, () if policy is self._policies[self._described] else policy.capacity
-            )
+            rule_by_amount(self.problem, candidate, policy.capacity)
             for candidate, policy in zip(self.scoring.candidates, self._policies, strict=True)
+            if not candidate.saved
         )
         return next(filter(None, rules), None)
 

@@ -150,11 +150,13 @@ def require_whole_batches(problem: Problem) -> None:
         if_whole = f"If no case was left out of the file, say so with {Arg.TRUST.given(quoted(per))}."
     else:
         batch, if_whole = "there really are", f"Or say with {Arg.VOLUME} how many cases the {counted[0].kind} is for."
+    # A budget or a team cannot be stated as a share.
+    are_capacities = not any(x.is_money or isinstance(x, Team) for x in counted)
+    as_share = f"; or state the limit as a share, as in {Arg.CAPACITY.given('5%')}" if are_capacities else ""
     raise StakesError(
         f"{Arg.PREVALENCE} corrects the mix of outcomes, but cannot tell how many cases {batch}. If the file is a "
         f"sample, its few cases would get the whole {counted[0].kind}, and the saving would be overstated. Give "
-        f"{Arg.WEIGHT} a column of how many cases each row stands for; or state the limit as a "
-        f"share, as in {Arg.CAPACITY.given('5%')}. {if_whole}"
+        f"{Arg.WEIGHT} a column of how many cases each row stands for{as_share}. {if_whole}"
     )
 
 

@@ -25,6 +25,7 @@ class Shortlist:
     """Policies are given by their positions."""
 
     policies: list[int]
+    of_models: list[int]  # the fitted rule that stands for each model, even where none may be recommended
     without_targets: Mapping[str, int]  # by model, the rule that would stand for it if there were no targets
     leader_without_targets: int  # the policy that would then be recommended
 
@@ -51,20 +52,22 @@ def shortlist(
 
     free_rules = {model: list(filter(is_free, rules)) for model, rules in by_model.items()}
     free = {model: _rule_of_model(scoring, uncertainty, rules) for model, rules in free_rules.items() if rules}
-    chosen = []
+    of_models = []
     for model, rules in by_model.items():
-        eligible = [position for position in rules if position in eligibility.eligible]
-        if free.get(model) in eligible and eligibility.targets.is_set_to_keep(free[model]):
-            chosen.append(free[model])
-        elif rules := [i for i in eligible if candidates[i].traits.keeps_targets and targets] or eligible:
-            is_only_segmented = [candidates[position].kind for position in rules] == [Segmented.name]
-            chosen.append(_rule_of_model(scoring, uncertainty, eligible if is_only_segmented else rules))
+        allowed = [position for position in rules if position in eligibility.eligible] or rules
+        if free.get(model) in allowed and eligibility.targets.is_set_to_keep(free[model]):
+            of_models.append(free[model])
+        else:
+            bound = [i for i in allowed if candidates[i].traits.keeps_targets and targets] or allowed
+            is_only_segmented = [candidates[position].kind for position in bound] == [Segmented.name]
+            of_models.append(_rule_of_model(scoring, uncertainty, allowed if is_only_segmented else bound))
+    chosen = [position for position in of_models if position in eligibility.eligible]
     leader = min([*filter(is_free, unfitted), *free.values()] or unfitted, key=cost)
     if leader in eligibility.eligible and leader in (*unfitted, *chosen):
         # A rule that the targets changed can beat it only by luck.
         chosen = [position for position in chosen if position in free.values() or cost(position) >= cost(leader)]
     listed = [i for i in eligibility.eligible if i in chosen or i in unfitted or candidates[i].name == current]
-    return Shortlist(listed, free, leader)
+    return Shortlist(listed, of_models, free, leader)
 
 
 def _rule_of_model(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[int]) -> int:

@@ -109,8 +109,8 @@ class Findings:
         actual: The name of the outcome's column.
         instructions: How to work the `described` rule, as `Instructions`.
         described_spec: That rule as it is saved, as a `PolicySpec`. None if it cannot decide new cases.
-        rule_without_score: The rule of the policy "no score" in words, if it reads just one amount. Unless it is
-            `described`, it is what that comes to in an average batch.
+        rule_without_score: The rule of the policy "no score" in words, as it comes out in an average batch, if it
+            reads just one amount.
         sources: A `Source` for each input.
         reproduce: The call or command that gives this result again.
         sums: By policy, `sums[action][outcome][term]` of `costs.cost_terms`, so that other costs can be priced.

@@ -64,6 +64,7 @@ class Instructions:
         left_over: The action for the cases that get no place. None if that depends on the case.
         is_priced: Whether it adds prices to the costs, to keep to the constraints.
         amounts: The columns that it reads beside the scores. `cuts` are for values of the first.
+        by_amount: The rule in words, if it reads no score and just one amount.
         held: Typical values of the others, at which `cuts` hold.
         cuts: `Cuts` for each segment and a few round amounts, as they work out under the limits in an average batch.
             Empty unless it has one score for two outcomes.
@@ -90,6 +91,7 @@ class Instructions:
     left_over: str | None
     is_priced: bool
     amounts: tuple[str, ...]
+    by_amount: str | None
     held: Mapping[str, float]
     cuts: tuple[Cuts, ...]
     cuts_with_room: tuple[Cuts, ...]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from stakes.core.constraints import Limit
 from stakes.core.numbers import figure, percent, readable
-from stakes.core.results import NO_SCORE, CapacityUse, Instructions, Queue
+from stakes.core.results import CapacityUse, Instructions, Queue
 from stakes.core.words import series
 from stakes.render.answer.bands import COMPETITION, average_batch, bands_sentence, lookup_sentence
 from stakes.render.answer.words import Words, capital
@@ -98,8 +98,8 @@ def _on_models(words: Words) -> list[str]:
 
 def _rule(words: Words, how: Instructions) -> Iterator[str]:
     chosen, best = words.chosen, words.voice.either("cost least", "earn most")
-    if chosen.rule == NO_SCORE and words.findings.rule_without_score:
-        yield f"{capital(words.findings.rule_without_score)}."
+    if how.by_amount:
+        yield f"{capital(how.by_amount)}."
     elif len(how.cuts) > 1:
         yield f"{capital(lookup_sentence(words, how))}."
     elif _is_one_threshold_with_limit(how):
@@ -118,7 +118,8 @@ def _rule(words: Words, how: Instructions) -> Iterator[str]:
         evidence = series([*how.amounts, chances])
         yield f"Give each case the action ({actions}) that is expected to {best}, going by {evidence}{source}."
         if how.is_priced:
-            yield "Add the prices of the constraints, which are given below."
+            are_given = any(each.price for each in words.findings.constraints)
+            yield f"Add the prices of the constraints, which are {'given below' if are_given else 'in the policy'}."
         yield "That is a sum for each case, which stakes apply does once the rule is saved."
     else:
         yield f"Give each case the action that suits its likeliest outcome, according to {chosen.model}."

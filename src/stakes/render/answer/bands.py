@@ -11,6 +11,7 @@ from stakes.render.document import Block, Section, TextTable
 from stakes.render.periods import period_of
 
 _MOST_ROWS, _MOST_COLUMNS = 12, 4
+SELDOM = 0.05  # a share of the batches
 COMPETITION = "With more or fewer cases to choose from, the cuts move: stakes apply finds them for each batch."
 _NEVER, _ANY = "never", "any score"
 
@@ -164,9 +165,13 @@ def average_batch(words: Words) -> str:
 
 
 def _of_average_batch(words: Words, how: Instructions) -> str | None:
-    if not how.cuts_with_room:
-        return None
-    return f"This is how it works out {average_batch(words)}. {COMPETITION}"
+    if how.cuts_with_room:
+        return f"This is how it works out {average_batch(words)}. {COMPETITION}"
+    # An average batch has room, but another may not.
+    uses = (words.chosen.capacity[queue.limit] for queue in how.queues if queue.first)
+    if any(use.groups > 1 and use.full_groups >= SELDOM * use.groups for use in uses):
+        return "This is while there is room. In a full batch the cuts move, and stakes apply finds them."
+    return None
 
 
 def rule_section(findings: Findings) -> Section | None:

@@ -46,6 +46,8 @@ def shown_policies(words: Words) -> list[PolicyResult]:
         for x in fitted
         if x.rule == "constrained" and x.model == chosen.model and _is_cheaper_but_barred(words, x)
     )
+    if findings.floors and not findings.floors.enforced and (dearer := cheapest_that_meets(findings)):
+        wanted.add(dearer.name)
     if findings.tuned_by:  # The rule for each segment stands beside the common one.
         kinds = ("segmented", common_rule(findings.policies))
         wanted.update(x.name for x in fitted if x.rule in kinds and x.model == next(iter(leading)))
@@ -55,6 +57,11 @@ def shown_policies(words: Words) -> list[PolicyResult]:
     if findings.reference not in doubts and not words.overruled:
         wanted.update(doubts[:MOST_NAMED])
     return sorted((x for x in policies if x.name in wanted), key=lambda x: x is not chosen)
+
+
+def cheapest_that_meets(findings: Findings) -> PolicyResult | None:
+    """Of the policies that meet the floors and targets on the judged cases."""
+    return next((policy for policy in ranked(findings) if policy.eligible and policy.meets_floors), None)
 
 
 def _is_cheaper_but_barred(words: Words, policy: PolicyResult) -> bool:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from stakes.core.constraints import Limit
-from stakes.core.numbers import Number, figure, percent, percent_beside
+from stakes.core.numbers import Number, denoised, figure, percent, percent_beside
 from stakes.core.results import CapacityUse, ConstraintResult, Floors
 from stakes.core.words import series
+from stakes.render.answer.bands import SELDOM
 from stakes.render.answer.words import Words, count, share
 from stakes.render.capacity_worth import CapacityWorth, batch_words
 
 # A rule that sits right on its target holds about half the time.
 _UNLIKELY = 0.4
 _ROUNDING = 1e-6
-_SELDOM = 0.05  # a share of the batches
 _NOTICEABLE = 0.02  # a gap between two rates
 _LABELS = {"floor": "Minimum", "target": "Target"}
 
@@ -65,7 +65,8 @@ def _rate(words: Words, result: ConstraintResult) -> str:
 
 
 def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position: int) -> str:
-    use, used, slack = words.chosen.capacity[position], float(result.used or 0), float(result.slack or 0)
+    use, slack = words.chosen.capacity[position], float(result.slack or 0)
+    used = float(denoised(float(result.used or 0)))
     if limit.is_share:
         taken, spare = words.verb(limit.subject, f"{percent(used)} of the cases"), _points(slack)
     elif limit.is_money:
@@ -90,7 +91,7 @@ def _to_spare(words: Words, use: CapacityUse, spare: str | None) -> str:
     """An average slack alone would hide the batches that are full."""
     if not spare:
         return ""
-    if use.groups == 1 or (part := use.full_groups / use.groups) < _SELDOM:
+    if use.groups == 1 or (part := use.full_groups / use.groups) < SELDOM:
         return f", with {spare} to spare"
     # A budget is full once the next case does not fit, which may leave a little.
     full = "always full" if part == 1 else f"full {_on_share_of_batches(words, part)}"

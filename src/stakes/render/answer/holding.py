@@ -12,8 +12,15 @@ _MOST_COSTS, _MOST_WITHOUT_LIMIT = 3, 2
 
 def holds(words: Words) -> list[str]:
     """The lines that follow "Holds". The limits are those of the recommended policy, so another has none."""
+    leeways, noun = words.findings.leeway, words.voice.noun
+    if not leeways or words.overruled or words.has_no_choice or is_outdone(words):
+        return []
+    if all(leeway.low is not None and leeway.low == leeway.high for leeway in leeways):
+        if not any(leeway.below or leeway.above for leeway in leeways):
+            return [f"no range can be given: even at the {noun}s as stated, a rule set afresh did better here"]
+        return [f"only at the {noun}s as stated: any change can tip it"]
     lines, reference = _limits(words), words.reference
-    if lines and reference and reference is not words.chosen and not reference.eligible:
+    if reference and not reference.eligible and words.scale.lead(words.chosen, reference) > 0:
         # A policy that breaks a constraint wins at no costs, so the limits say nothing of the saving against it.
         lines.append(
             f"(the choice holds that far, but its {words.voice.saving} against {words.called(reference)} may not)"
@@ -23,12 +30,6 @@ def holds(words: Words) -> list[str]:
 
 def _limits(words: Words) -> list[str]:
     leeways, noun = words.findings.leeway, words.voice.noun
-    if not leeways or words.overruled or words.has_no_choice or is_outdone(words):
-        return []
-    if all(leeway.low is not None and leeway.low == leeway.high for leeway in leeways):
-        if not any(leeway.below or leeway.above for leeway in leeways):
-            return [f"no range can be given: even at the {noun}s as stated, a new rule did better here"]
-        return [f"only at the {noun}s as stated: any change can tip it"]
     limited = (_while(words, leeway) for leeway in leeways if not _has_no_known_limit(leeway))
     lines = list(filter(None, limited))[:_MOST_COSTS]
     lines = lines or [_even_if(words, each) for each in leeways if _has_no_known_limit(each)][:_MOST_WITHOUT_LIMIT]

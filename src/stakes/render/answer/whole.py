@@ -5,13 +5,19 @@ from dataclasses import replace
 
 from stakes.core.numbers import figure, ratio
 from stakes.core.records import record
-from stakes.core.results import NO_SCORE, Findings, PolicyResult
+from stakes.core.results import NO_SCORE, Findings
 from stakes.core.words import counted, series
 from stakes.render.answer import caveats, strategy, worth
 from stakes.render.answer.action import action
 from stakes.render.answer.assumptions import assumed_costs
 from stakes.render.answer.bands import bands_table, how_to_read
-from stakes.render.answer.choices import against_recommended, choices, shown_policies, why_not_cheapest
+from stakes.render.answer.choices import (
+    against_recommended,
+    cheapest_that_meets,
+    choices,
+    shown_policies,
+    why_not_cheapest,
+)
 from stakes.render.answer.constraints import constraint_lines
 from stakes.render.answer.holding import holds
 from stakes.render.answer.promise import advice, promise_sentences
@@ -19,7 +25,7 @@ from stakes.render.answer.sureness import sure
 from stakes.render.answer.words import Words, share
 from stakes.render.document import Block, Bullets, Facts, Section, TextTable
 from stakes.render.naming import cost_name
-from stakes.render.policies import demands, ranked
+from stakes.render.policies import demands
 from stakes.render.what_if import break_even_sentence
 
 
@@ -86,31 +92,31 @@ def _unmet(words: Words) -> str | None:
     findings, chosen = words.findings, words.chosen
     if findings.floors is None or findings.floors.enforced:
         return None
-    but = but_drawing_lots(findings)
+    none_meets, dearer = f"No choice{but_which(findings)} meets the {demands(findings)}", cheapest_that_meets(findings)
     if words.overruled:
-        return f"No choice{but} meets the {demands(findings)}."
-    if chosen.is_saved and (dearer := _cheapest_that_meets(findings)):
+        return f"{none_meets}."
+    if dearer and (chosen.is_saved or chosen.is_set_to_keep):
         each = words.voice.with_unit(words.voice.value(words.scale.per_case(dearer) or 0))
+        other = f"{words.called(dearer)}, {words.voice.either('costs as much as', 'earns only')} {each} a case"
+        if chosen.is_saved:
+            return f"Until then it stands, because the best choice here that meets the {demands(findings)}, {other}."
         return (
-            f"Until then it stands: the best choice here that meets the {demands(findings)}, {words.called(dearer)}, "
-            f"{words.voice.either('costs', 'earns only')} {each} a case."
+            f"The rule below met the {demands(findings)} on the cases that set it, but not on those that judged it. "
+            f"The best choice that did, {other}. So before you rely on the {demands(findings)}, set the rule again on "
+            "the latest cases, or with a margin."
         )
     if chosen.is_saved and chosen.is_set_to_keep:
         return f"No choice here meets the {demands(findings)}, so the saved rule stands for now."
     if chosen.is_set_to_keep:
-        return f"No choice{but} meets the {demands(findings)} on the judged cases. This one did on those that set it."
+        return f"{none_meets} on the judged cases. The rule below did on the cases that set it."
     return f"No choice meets the {demands(findings)}. Setting that aside, the best is this."
 
 
-def _cheapest_that_meets(findings: Findings) -> PolicyResult | None:
-    return next((policy for policy in ranked(findings) if policy.eligible and policy.meets_floors), None)
-
-
-def but_drawing_lots(findings: Findings) -> str:
+def but_which(findings: Findings) -> str:
     """What qualifies "No choice", where the targets are not enforced although some policy meets them."""
-    if _cheapest_that_meets(findings) is None:
+    if (other := cheapest_that_meets(findings)) is None:
         return ""
-    return " but drawing lots" if findings.models else " but one without a model"
+    return " but one without a model" if other.is_baseline else " but drawing lots"
 
 
 def unstated_costs(findings: Findings) -> str:

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from stakes.core.numbers import Number, amount, figure, fixed, percent
+from stakes.core.numbers import Number, amount, denoised, figure, fixed, percent
 from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 from stakes.core.results.names import verb
@@ -25,7 +25,8 @@ def share(rate: Number | None) -> str:
 
 
 def count(cases: Number) -> str:
-    return figure(cases, 2)
+    """Noise in a sum must not round 2.85 one way in one line and the other way in the next."""
+    return figure(float(denoised(float(cases))), 2)
 
 
 def capital(text: str) -> str:
