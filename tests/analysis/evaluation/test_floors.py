@@ -56,7 +56,7 @@ def test_a_miss_beyond_chance_is_not_excused_and_no_dearer_lottery_takes_its_pla
     # It costs 10 x 20 + 19. To flag a random 90% costs 900 + 10, and to pass all, which misses too, costs 100.
     assert [result[name].total_cost for name in ("s constrained", "no score")] == pytest.approx([219, 910])
     assert result.reference == "always pass"
-    assert 'The best choice that did, "flag a random 90%", costs as much as 4.55 cost units a case' in words(result)
+    assert 'that did, "pass a random 10%, flag the rest", costs as much as 4.55 cost units a case' in words(result)
     result.report(tmp_path / "m.md")
     assert (tmp_path / "m.md").read_text().startswith("# No choice but one without a model meets the minimum")
 
