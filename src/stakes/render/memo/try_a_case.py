@@ -12,6 +12,7 @@ from typing import Any
 from jinja2 import FunctionLoader, Template
 from markupsafe import Markup
 
+from stakes.core.arguments import as_option, spelled
 from stakes.core.labels import MISSING
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Findings, Instructions
@@ -87,7 +88,7 @@ def _document(words: Words, spec: PolicySpec, how: Instructions, fields: list[Fi
             }
             for rule in knock_outs
         ],
-        "checks": [[steps.add(check.holds), printable(capital(check.message))] for check in of_policy(spec)],
+        "checks": [[steps.add(x.holds), printable(capital(spelled(x.message, as_option)))] for x in of_policy(spec)],
         "usual": steps.add(how.usual_action),
         "withRoom": steps.add(how.action_with_room),
         "whenFull": None if how.action_when_full is None else steps.add(how.action_when_full),
