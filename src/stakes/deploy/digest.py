@@ -8,6 +8,7 @@ import polars as pl
 from stakes.backends.table import Array
 from stakes.core.labels import name_key
 from stakes.io.reading.table import holds_values
+from stakes.io.reading.zones import as_local_text
 from stakes.io.widths import widened
 
 
@@ -15,7 +16,7 @@ def row_digests(frame: pl.DataFrame) -> Array:
     """The same whatever the order of the columns, and whether a number is stored as one or as text."""
     total = np.zeros(frame.height, np.uint64)
     for column in frame:
-        cells = _cells(widened(column))
+        cells = _cells(widened(as_local_text(column)))
         total += _mixed(cells ^ _of_text(name_key(column.name))) * (cells != 0)
     return total
 
