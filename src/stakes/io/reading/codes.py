@@ -173,6 +173,11 @@ def _matching(values: pl.Series, known: pl.Series, codes: Codes) -> npt.NDArray[
     return matched_codes
 
 
+def _mostly_dates(texts: pl.Series) -> bool:
+    counts = texts.alias("text").value_counts().rows()
+    return bool(2 * sum(count for text, count in counts if dates.readings(text, None)) > len(texts))
+
+
 class IdColumn(LabelColumn):
     """Identifiers, which may number millions: only trimmed, and never handled one by one."""
 
@@ -241,9 +246,10 @@ class GroupColumn(LabelColumn):
             self.holds_dates = False
             return
         distinct = values.unique(maintain_order=True)
-        sample = without_time(distinct.filter(~is_among(distinct, MISSING))).unique(maintain_order=True).head(_SAMPLE)
-        if len(sample):
-            self.holds_dates = 2 * sum(bool(dates.readings(text, None)) for text in sample) > len(sample)
+        days = without_time(distinct.filter(~is_among(distinct, MISSING)))
+        if len(days):
+            # All the timestamps of one day are a single day, which one bad cell would otherwise outvote.
+            self.holds_dates = any(_mostly_dates(x.head(_SAMPLE)) for x in (days.unique(maintain_order=True), days))
         if self.holds_dates and self.labels:  # NA has been a segment so far, but among dates it is missing.
             self._forget()
             raise ReadAgain
