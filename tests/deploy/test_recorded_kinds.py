@@ -64,3 +64,81 @@ def test_ties_among_timestamps_at_an_offset(tie_break, output):
     assert (summary.tied_cases, summary.workload[1].cases) == (2, 2)
     if tie_break and output == "csv":
         assert pl.read_csv("out.csv")["decision"].to_list() == ["pass", "flag", "flag"]
+
+
+WORDS = ["t", " F", "Y", "n", "TRUE", "no", "1", "0", "vrai", "2"]
+
+
+@pytest.mark.parametrize("condition", ["x == 'true'", "x == 1", "x > 0", "x != 'false'"])
+def test_a_boolean_is_read_in_its_usual_spellings_and_no_other(condition):
+    policy = knocking_out(condition, kinds={"x": "boolean"})
+    assert applied(policy, x=WORDS, s=0.1) == "FpFpFpFp--"
+    assert [policy.decide_one({"x": word, "s": 0.1}) for word in "tf"] == ["flag", "pass"]
+    with pytest.raises(StakesError, match="The row has 'vrai' in 'x'"):
+        policy.apply("new.csv", "out.csv")
+    with pytest.raises(StakesError, match="cannot be decided"):
+        policy.decide_one({"x": "vrai", "s": 0.1})
+
+
+def test_boolean_segments_and_costs_are_read_alike():
+    assert applied(by_segment(["true"], {"x": "boolean"}), x=WORDS, s=0.1) == "FpFpFpFp--"
+    # Flagging costs 0.8 x 1, and passing 0.2 x (2 + 10 x).
+    policy = expected_cost(fp=1, fn="2 + 10 * x")
+    assert applied(replace(policy, column_kinds={"x": "boolean"}), x=WORDS, s=0.2) == "FpFpFpFp--"
+    assert applied(policy, x=["True", "false", None, "t"], s=0.2) == "Fp--"
+    assert applied(policy, x=["1", "0", "true"], s=0.2) == "Fp-"
+
+
+def test_letters_stay_labels_in_text():
+    assert applied(knocking_out("x == 'true'", kinds={"x": "text"}), x=["t", "true"], s=0.1) == "pF"
+
+
+@pytest.mark.parametrize("condition", ["x == 0", "x == '0'"])
+def test_a_word_among_numbers_is_not_decided(condition):
+    policy = knocking_out("x == 'unknown'", condition, kinds={"x": "number"})
+    assert applied(policy, x=["00", "1", "zero", "Unknown", "false"], s=0.1) == "Fp-FF"
+
+
+def test_a_word_among_numbered_groups_gets_no_places_of_its_own():
+    policy = replace(with_capacity(threshold(), 1, "x"), column_kinds={"x": "number"})
+    assert applied(policy, x=["1", "1", "one"], s=[0.9, 0.8, 0.7]) == "Fp-"
+    with pytest.raises(StakesError, match="'one' in row 4, which is not a number"):
+        policy.apply("new.csv", "out.csv")
+
+
+def test_numbered_segments_match_by_value():
+    policy = by_segment(["1", "2.50"], {"x": "number"})
+    assert applied(policy, x=["01", "1.000", "2.5", "2.50", "10", "other"], s=0.1) == "FFFFpp"
+    assert policy.decide_one({"x": "01", "s": 0.1}) == policy.decide_one({"x": 2.5, "s": 0.1}) == "flag"
+
+
+def test_a_boolean_in_a_cost_is_the_same_from_text():
+    cases = pl.DataFrame({"y": [0, 1, 0, 1], "s": [0.1, 0.1, 0.2, 0.8], "vip": [True, True, False, False]})
+    cases.write_csv("cases.csv")
+    costs = stakes.Costs.binary(fp=1, fn="2 + 10 * vip")
+    policy = stakes.evaluate("cases.csv", costs, actual="y", score="s", in_sample=True).policy_named("s expected-cost")
+    # Only the first case is decided wrongly.
+    assert (policy.promise.cost_per_case, policy.column_kinds["vip"]) == (0.25, "boolean")
+
+
+def test_a_saved_policy_is_judged_as_it_decides():
+    Path("later.csv").write_text("y,s,x\n1,0.1,t\n0,0.1,f\n1,0.9,f\n0,0.2,f\n")
+    policy = knocking_out("x == 'true'", kinds={"x": "boolean"})
+    result = stakes.evaluate("later.csv", actual="y", policy=policy)
+    assert result.policy.promise.cost_per_case == 0 and result.policy.column_kinds["x"] == "boolean"
+
+
+def test_a_knocked_out_case_may_have_a_word_for_its_score():
+    assert applied(knocking_out("x == 1"), x=[1, 0, 0, 1], s=["no hit", "no hit", "0.1", None]) == "F-pF"
+    assert knocking_out("x == 1").decide_one({"x": 1, "s": "no hit"}) == "flag"
+
+
+def test_an_impossible_date_is_quoted_and_not_taken_for_a_gap():
+    Path("new.csv").write_text("x,s\n2026-02-30,0.1\n")
+    with pytest.raises(StakesError, match=r"'x' is not the .* Correct it. The row has '2026-02-30' in 'x'"):
+        knocking_out("x != '' and x >= '2026-01-01'").apply("new.csv", "out.csv")
+
+
+def test_true_without_quotes_gets_a_hint():
+    with pytest.raises(StakesError, match="put it in quotes"):
+        knocking_out("x == true").decide({"x": [True], "s": [0.1]})

@@ -8,9 +8,12 @@ from stakes.core.errors import StakesError, listing, quoted
 
 _SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 MISSING = frozenset({"", ".", "na", "n/a", "null", "nan", "nat", "<na>", "\\n", *_SPREADSHEET_ERRORS})
+MISSING_NUMBER = MISSING | {"none", "?", "n.a."}
 ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _PERIODS = ("day", "week", "month")
 TRUTH_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+# Single letters are true and false only in a column that is known to hold booleans, as in PostgreSQL's exports.
+BOOLEAN_WORDS = {**TRUTH_WORDS, "t": "1", "y": "1", "f": "0", "n": "0"}
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")
 
 

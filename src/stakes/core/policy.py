@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from stakes.core.arguments import Arg
-from stakes.core.column_kinds import ColumnKind
+from stakes.core.column_kinds import ColumnKind, Recorded
 from stakes.core.constraints import Constraints, Quota, ShareCapacity
 from stakes.core.costs import CostTable
 from stakes.core.decider import Decider
@@ -14,7 +14,8 @@ from stakes.core.errors import StakesError
 from stakes.core.expression import Expression, names
 from stakes.core.labels import column_and_period
 from stakes.core.records import record
-from stakes.core.rules import Score
+from stakes.core.rules import Score, SegmentBands
+from stakes.core.truth import ByLabel
 
 # The usual names of the columns that a policy adds.
 DECISION, EXPECTED_COST = "decision", "expected_cost"
@@ -123,6 +124,26 @@ class PolicySpec:
     def numeric_columns(self) -> tuple[str, ...]:
         """Those that it reads as numbers."""
         return tuple(dict.fromkeys([*self.decider.columns, *self.batch_limits.columns]))
+
+    @property
+    def segments(self) -> ByLabel | None:
+        """The segments that have thresholds or odds of their own."""
+        rule, pricing = self.decider.rule, self.decider.pricing
+        if isinstance(rule, SegmentBands):
+            return rule.cuts[0]
+        return pricing.probabilities.segment_odds if pricing else None
+
+    @cached_property
+    def recorded(self) -> Mapping[str, Recorded]:
+        """By column, how to read new cases where its own held numbers or booleans."""
+        kinds = {name: kind for name, kind in self.column_kinds.items() if kind in ("number", "boolean")}
+        return {name: Recorded(kind, self._labels_in(name)) for name, kind in kinds.items()}
+
+    def _labels_in(self, column: str) -> tuple[str, ...]:
+        odds = self.decider.pricing.probabilities.segment_odds if self.decider.pricing else None
+        own = (label for each in (self.segments, odds) if each and each.column == column for label in each.labels)
+        named = (text for rule in self.decider.knock_outs for text in sorted(rule.truth.texts(column)))
+        return tuple(dict.fromkeys([*own, *named]))
 
     @property
     def spending(self) -> list[Expression]:

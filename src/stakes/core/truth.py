@@ -9,6 +9,7 @@ from hashlib import blake2b
 from typing import Literal, NamedTuple
 
 from stakes.core import conditions, terms
+from stakes.core.column_kinds import Recorded
 from stakes.core.conditions import Comparison, Condition
 from stakes.core.errors import listing, quoted
 from stakes.core.expression import Expression, Name, renamed
@@ -55,6 +56,16 @@ def label_reading(text: str, texts: Collection[str]) -> float:
     if text.strip().lower() not in MISSING or label_key(text) in texts:
         return label_number(text)
     return label_number("") if "" in texts else math.nan
+
+
+def read_label(text: str, kind: Kind, texts: Collection[str], recorded: Recorded | None) -> float:
+    """As a "label" or a "segment". Among numbers a word is just another segment, but a boolean has no third value."""
+    if recorded:
+        spelling = recorded.respelt(text)
+        if spelling is None and (kind == "label" or recorded.kind == "boolean"):
+            return math.nan
+        text = spelling or text
+    return label_number(text) if kind == "segment" else label_reading(text, texts)
 
 
 class ByLabel(NamedTuple):

@@ -4,7 +4,7 @@ from stakes.core import limits, terms
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP
-from stakes.io.reading.options import Column, read_by_rules
+from stakes.io.reading.options import Column, as_recorded, read_by_rules
 
 _WHY = "read by the policy"
 
@@ -16,4 +16,4 @@ def wanted_by(spec: PolicySpec) -> dict[Term, Column]:
         # A batch may be too small or too dirty to show for itself that the column holds dates.
         period = "day" if spec.column_kinds.get(per) == "date" else None
         wanted[GROUP] = Column(per, "group", "the policy's capacity", limits.CAPACITY_GROUPS, period)
-    return wanted | read_by_rules(spec.decider.readings, _WHY)
+    return as_recorded(wanted | read_by_rules(spec.decider.readings, _WHY), spec.recorded)

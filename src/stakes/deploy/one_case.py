@@ -12,11 +12,12 @@ import numpy as np
 from stakes.backends.scalar import Program
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
+from stakes.core.column_kinds import Recorded
 from stakes.core.constraints import NO_CONSTRAINTS
 from stakes.core.errors import StakesError
 from stakes.core.labels import ISO_DAY, name_key
 from stakes.core.policy import PolicySpec
-from stakes.core.truth import Reading, label_number, label_reading
+from stakes.core.truth import Reading, read_label
 from stakes.io.cases.checks import of_policy
 
 
@@ -51,7 +52,7 @@ def _day(value: Any) -> float:
     return float((date.fromisoformat(value) if is_iso else _PLAIN_DAYS[type(value)](value)).toordinal())
 
 
-def _reader_of(reading: Reading) -> Callable[[Any], float]:
+def _reader_of(reading: Reading, recorded: Recorded | None) -> Callable[[Any], float]:
     """For values that can be read at a glance. It raises for any other."""
 
     @lru_cache(_LABELS_REMEMBERED, typed=True)
@@ -59,7 +60,7 @@ def _reader_of(reading: Reading) -> Callable[[Any], float]:
         if value is not None and type(value) not in _PLAIN_LABELS:
             raise TypeError(value)
         text = "" if value is None else str(value)
-        return label_number(text) if reading.kind == "segment" else label_reading(text, reading.texts)
+        return read_label(text, reading.kind, reading.texts, recorded)
 
     def no_day(value: Any) -> float:
         return _number(value) * math.nan
@@ -84,7 +85,7 @@ class OneCase:
                 )
         self._spec, self._actions = replace(spec, constraints=NO_CONSTRAINTS), spec.costs.actions
         self._readers: list[tuple[str, Callable[[Any], float]]] = [(name, _number) for name in decider.columns]
-        self._readers += [(reading.column, _reader_of(reading)) for reading in decider.readings]
+        self._readers += [(x.column, _reader_of(x, spec.recorded.get(x.column))) for x in decider.readings]
         checks = [check.holds for check in of_policy(self._spec)]
         is_sound = terms.fold("and", checks) if checks else terms.number(1)
         inputs = [*decider.columns, *(reading.term.value for reading in decider.readings)]

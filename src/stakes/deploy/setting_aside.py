@@ -73,12 +73,11 @@ class SparingReader(Reader):
             name = quoted(self.headers[column.position].strip())
             yield column.missing(chunk).to_numpy(), f"{name} has a missing value."
             if isinstance(column, NumberColumn):
-                # A gap that the column itself allows, as for a knocked-out case, is no bad number.
-                is_filled = ~NumberColumn.missing(column, chunk).to_numpy()
-                is_bad = is_filled & ~numeric_part(chunk, column)[0]
-                yield is_bad, f"{name} is not a number, or is past {limits.MAGNITUDE:g}."
+                is_bad = ~column.excused(chunk).to_numpy() & ~numeric_part(chunk, column)[0]
+                number = f"is not a number, or is past {limits.MAGNITUDE:g}"
+                yield is_bad, f"{name} {number if column.truths(chunk) is None else 'is neither true nor false'}."
             elif isinstance(column, GroupColumn):
-                yield column.non_dates(chunk).to_numpy(), f"{name} is not a date."
+                yield column.misfits(chunk).to_numpy(), f"{name} is not {column.needed}."
 
 
 def faults_of(batch: Batch) -> Faults:

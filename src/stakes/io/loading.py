@@ -16,6 +16,7 @@ from stakes.core import terms
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label, label_key, name_key
 from stakes.core.results import Source
+from stakes.core.words import series
 from stakes.io.cases.column_kinds import KindFinder
 from stakes.io.cases.folds import BATCH_ROWS, Dealer, Fields
 from stakes.io.cases.layout import ACTUAL, PART, SPLIT, TEST, TRAIN, Cases, Check, Layout, Selection, may_be_stacked
@@ -24,6 +25,8 @@ from stakes.io.cases.split import DateSplit
 from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.reader import Batch
+from stakes.io.reading.table import as_text
+from stakes.io.reading.zones import as_local_text
 from stakes.io.rows.joining import Joined
 from stakes.io.rows.lookalikes import count_lookalikes
 from stakes.io.rows.opening import open_parts
@@ -112,7 +115,16 @@ def enforce(checks: Sequence[Check], fields: Fields, batch: Batch, source: str) 
     for check in checks:
         holds = block.array(check.holds)
         if not holds.all():
-            raise StakesError(f"{source}, {batch.locate(int(holds.argmin()))}: {check.message}")
+            row = int(holds.argmin())
+            raise StakesError(f"{source}, {batch.locate(row)}: {check.message}{_cells(batch, row, check.shown)}")
+
+
+def _cells(batch: Batch, row: int, names: Sequence[str]) -> str:
+    """A sentence that quotes these cells, if the batch has kept them."""
+    keys = set(map(name_key, names))
+    held = [] if batch.frame is None else [x for x in batch.frame.slice(row, 1) if name_key(x.name) in keys]
+    cells = [f"{quoted(text)} in {quoted(x.name)}" for x in held if (text := as_text(as_local_text(x))[0])]
+    return f" The row has {series(cells)}." if cells else ""
 
 
 class _Loader:

@@ -75,6 +75,8 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         seed=options.analysis.seed,
         knock_outs=plan.knock_outs,
         excused=excused,
+        # New segments take their labels from the cells as they are spelt.
+        recorded={name: x for spec in plan.saved.specs for name, x in spec.recorded.items() if name != tune_by},
     )
 
 

@@ -16,6 +16,7 @@ from stakes.io.cases.layout import Check
 from stakes.io.cases.predicted import Predicted
 
 _LARGEST_FREQUENCY = 1e13
+_LARGEST_LABEL = 1e300
 # How far the range of some scores must lie from 0 to 1 before a score there is no new extreme, but on another scale.
 # The distance spares log odds and small counts, and the share of the range's width spares amounts and percentages.
 _FAR, _FAR_IN_WIDTHS = 10, 0.2
@@ -67,6 +68,10 @@ def of_policy(spec: PolicySpec) -> Iterator[Check]:
     yield from of_knock_outs(knock_outs)
     yield from unless_knocked_out(of_scores(spec), knock_outs)
     yield from of_amounts(spec)
+    if (segments := spec.segments) and spec.column_kinds.get(segments.column) == "boolean":
+        is_read = terms.apply("abs", segments.reading.term) <= _LARGEST_LABEL
+        check = Check(is_read, f"{quoted(segments.column)} is neither true nor false.", shown=(segments.column,))
+        yield from unless_knocked_out([check], knock_outs)
 
 
 def of_scores(spec: PolicySpec) -> Iterator[Check]:
@@ -108,12 +113,19 @@ def of_knock_outs(knock_outs: KnockOuts) -> Iterator[Check]:
     """A condition needs no answer for a case that an earlier one decides."""
     for position, rule in enumerate(knock_outs):
         columns = rule.truth.columns
+        unsettled = [name for name in columns if "" not in rule.truth.texts(name)]
+        fault = "is not the number, date or boolean that the condition needs. Correct it."
+        if unsettled:
+            fault = (
+                "is missing (as NA is, unless the condition names it), or is not the number, date or boolean that the "
+                "condition needs. Fill it in, or say in the condition what a gap means, as in "
+                f"\"{written(Name(unsettled[0]))} != '' and ...\"."
+            )
         yield Check(
             terms.fold("or", [*(each.holds for each in knock_outs.rules[: position + 1]), rule.fails]),
             f"the knock-out {quoted(rule.condition)} cannot be decided, because {series(map(quoted, columns), 'or')} "
-            "is missing (as NA is, unless the condition names it), or is not the number or date that it is compared "
-            "with. Fill it in, or say in the condition "
-            f"what a gap means, as in \"{written(Name(columns[0]))} != '' and ...\".",
+            f"{fault}",
+            shown=tuple(columns),
         )
 
 
@@ -121,7 +133,7 @@ def unless_knocked_out(required: Iterable[Check], knock_outs: KnockOuts) -> Iter
     """The score of a case that is knocked out may be anything."""
     excuses = [rule.holds for rule in knock_outs]
     for check in required:
-        yield Check(terms.fold("or", [check.holds, *excuses]), check.message) if excuses else check
+        yield replace(check, holds=terms.fold("or", [check.holds, *excuses]), span=None) if excuses else check
 
 
 def _within(name: str, low: int, high: int, fault: str) -> Check:

@@ -43,6 +43,7 @@ class KindFinder:
     def __init__(self, layout: Layout, readers: Iterable[Reader]) -> None:
         self.kinds: dict[str, ColumnKind] = {}
         self._numbers, self._rows_seen = layout.numbers, Counter[str]()
+        self._recorded = {name: each.kind for name, each in layout.recorded.items()}
         names = {field(term): name for term, name in read_by_policies(layout).items()}
         for reader in readers:
             positions = {name: reader.columns[key].position for key, name in names.items() if key in reader.columns}
@@ -51,10 +52,14 @@ class KindFinder:
     def _observe(self, positions: Mapping[str, int], is_typed: bool, chunk: Chunk) -> None:
         for name, position in positions.items():
             if name in self._numbers and not is_typed:  # The reader has checked every cell.
-                self._add(name, "number")
+                first = chunk.cells[str(position)].head(1).cast(pl.String).str.strip_chars()
+                is_boolean = self._recorded.get(name) == "boolean" or first.str.contains(_PATTERNS["boolean"]).any()
+                self._add(name, "boolean" if is_boolean else "number")
             elif name not in self.kinds or (self.kinds[name] != "text" and self._rows_seen[name] < _ENOUGH_ROWS):
                 self._rows_seen[name] += chunk.cells.height
-                self._add(name, _kind(chunk.cells[str(position)], is_typed))
+                kind = _kind(chunk.cells[str(position)], is_typed)
+                # Cells such as t and 01 were read by a saved policy's kind, and must be so again.
+                self._add(name, self._recorded.get(name, kind) if kind == "text" and not is_typed else kind)
 
     def _add(self, name: str, kind: ColumnKind | None) -> None:
         if kind is not None:

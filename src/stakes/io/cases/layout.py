@@ -7,7 +7,7 @@ from typing import Any
 from stakes.backends.table import Array, Table
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
-from stakes.core.column_kinds import ColumnKind
+from stakes.core.column_kinds import ColumnKind, Recorded
 from stakes.core.conditions import Condition
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.records import record
@@ -17,7 +17,7 @@ from stakes.core.truth import Reading
 from stakes.io.cases.predicted import Lookalike, Predicted
 from stakes.io.cases.repeats import Repeats
 from stakes.io.cases.split import Split
-from stakes.io.reading.options import Column, read_by_rules
+from stakes.io.reading.options import Column, as_recorded, read_by_rules
 
 FOLDS = 5
 TRAIN, TEST = 0, 1
@@ -46,12 +46,14 @@ def lacks_score(column: str) -> Term:
 class Check:
     """`holds` must be true of every row. The message follows the row's place.
 
-    `span` is the column, low and high of a check that says no more than that.
+    `span` is the column, low and high of a check that says no more than that. `shown` are the columns whose
+    cells help to explain a failure.
     """
 
     holds: Term
     message: str
     span: tuple[str, int, int] | None = None
+    shown: tuple[str, ...] = ()
 
 
 @record
@@ -60,6 +62,7 @@ class Layout:
 
     `readings` are what the conditions and segments of rules read. Without `actual`, every case has the outcome 0.
     The `excused` scores may be missing for a case that one of the `knock_outs` decides, and are then NO_SCORE.
+    `recorded` is what saved policies know of their columns.
     """
 
     actual: str | None
@@ -79,6 +82,7 @@ class Layout:
     seed: int = 0
     knock_outs: KnockOuts = NONE
     excused: Sequence[str] = ()
+    recorded: Mapping[str, Recorded] = field(default_factory=dict)
 
     def coded(self) -> dict[str, Column]:
         """The columns that become codes, by the name of the code."""
@@ -104,7 +108,7 @@ class Layout:
     def uncoded(self) -> dict[Term, Column]:
         """The columns that become numbers, by the term that stands for each."""
         numbers = {terms.column(name): Column(name, "number", option) for name, option in self.numbers.items()}
-        return numbers | read_by_rules(self.readings, "read by a rule; text goes in quotes")
+        return as_recorded(numbers | read_by_rules(self.readings, "read by a rule; text goes in quotes"), self.recorded)
 
 
 @record

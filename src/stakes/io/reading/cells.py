@@ -11,9 +11,10 @@ import polars as pl
 from stakes.backends.table import Array
 from stakes.core import limits
 from stakes.core.arguments import Arg
+from stakes.core.column_kinds import Recorded
 from stakes.core.errors import StakesError
 from stakes.core.labels import MISSING, label_key
-from stakes.core.truth import Kind, label_number, label_reading
+from stakes.core.truth import Kind, label_number, read_label
 from stakes.io.reading import dates, notation
 from stakes.io.reading.codes import GroupColumn
 from stakes.io.reading.conventions import ReadAgain
@@ -50,9 +51,11 @@ class Cells:
         scan: Callable[[Collection[int]], Iterable[Chunk]],
         usual_mark: str | None = ".",
         neighbours: Sequence[int] = (),
+        recorded: Recorded | None = None,
     ) -> None:
+        self._recorded = recorded
         self.position, self._subject, self._texts, self._scan = position, subject, texts, scan
-        self.numbers = NumberColumn(position, subject, options.decimal)
+        self.numbers = NumberColumn(position, subject, options.decimal, recorded=recorded)
         self.days = GroupColumn(position, subject, None, "day", options.date_order)
         self._usual_mark, self._neighbours = usual_mark, neighbours
         self._assumed_mark: str | None = None
@@ -65,10 +68,8 @@ class Cells:
         match kind:
             case "missing":
                 return is_among(as_text(cells), notation.MISSING_NUMBER).to_numpy().astype(float)
-            case "segment":
-                return by_distinct(as_text(cells), label_number)
-            case "label":
-                return by_distinct(as_text(cells), lambda text: label_reading(text, self._texts))
+            case "segment" | "label":
+                return by_distinct(as_text(cells), lambda text: read_label(text, kind, self._texts, self._recorded))
             case "day" | "written day":
                 return self._days(chunk, bare_numbers=kind == "day")
         values = self._numbers(chunk)
@@ -76,10 +77,17 @@ class Cells:
             values = np.where(np.isnan(values), _DAY * self._days(chunk, bare_numbers=False), values)
         if kind != "number" and (unread := np.isnan(values)).any():
             values = values.copy()
-            values[unread] = by_distinct(as_text(cells.filter(unread)), _any_word if kind == "anything" else _bare_word)
+            values[unread] = by_distinct(as_text(cells.filter(unread)), lambda text: self._word(text, kind))
         return values
 
+    def _word(self, text: str, kind: Kind) -> float:
+        if self._recorded and self._recorded.respelt(text) is None:
+            return np.nan
+        return _any_word(text) if kind == "anything" else _bare_word(text)
+
     def _numbers(self, chunk: Chunk) -> Array:
+        if (truths := self.numbers.truths(chunk)) is not None:
+            return truths.to_numpy()
         values = np.full(chunk.cells.height, np.nan)
         usable, part = numeric_part(chunk, self.numbers)
         if usable.any():
@@ -157,6 +165,8 @@ def numeric_part(chunk: Chunk, column: NumberColumn) -> tuple[Array, Chunk]:
         return _part(chunk, column.position, cells.cast(pl.Float64).abs() <= limits.MAGNITUDE)
     if not holds_text(cells):
         return np.zeros(len(cells), bool), replace(chunk, cells=pl.DataFrame({cells.name: []}), row_numbers=range(0))
+    if (truths := column.truths(chunk)) is not None:
+        return _part(chunk, column.position, truths.is_not_null())
     text, stated = cells.cast(pl.String).str.strip_chars(), column.style.stated
     fits = text.cast(pl.Float64, strict=False).abs() <= limits.MAGNITUDE
     if fits.has_nulls() or stated == ",":

@@ -9,6 +9,7 @@ import numpy.typing as npt
 import polars as pl
 
 from stakes.core.arguments import Arg
+from stakes.core.column_kinds import Recorded
 from stakes.core.errors import StakesError, listing
 from stakes.core.labels import MISSING, label_key, name_key
 from stakes.io.reading import dates
@@ -195,8 +196,17 @@ class IdColumn(LabelColumn):
 class GroupColumn(LabelColumn):
     """Segments and periods. A column in which most values are dates must hold only dates."""
 
-    def __init__(self, position: int, subject: str, most: int | None, period: str | None, order: str | None) -> None:
+    def __init__(
+        self,
+        position: int,
+        subject: str,
+        most: int | None,
+        period: str | None,
+        order: str | None,
+        recorded: Recorded | None = None,
+    ) -> None:
         super().__init__(position, subject, most)
+        self._recorded = None if period else recorded
         self.holds_dates = True if period else None
         self.has_text = False
         self._period = period
@@ -211,11 +221,21 @@ class GroupColumn(LabelColumn):
                 f"Give {Arg.DATE_ORDER.given('dmy')} or {Arg.DATE_ORDER.given('mdy')}."
             )
 
-    def non_dates(self, chunk: Chunk) -> pl.Series:
-        """Which cells are no dates, if the column must hold only those."""
+    @property
+    def needed(self) -> str:
+        """What a cell is not, if it is among the `misfits`."""
+        return f"a {self._recorded.kind}" if self._recorded and not self.holds_dates else "a date"
+
+    def misfits(self, chunk: Chunk) -> pl.Series:
+        """Which cells are not of the one kind that the column must hold, if there is one."""
         text = as_text(self._values(chunk))
-        distinct = text.drop_nulls().unique().to_list() if self.holds_dates else []
-        return text.is_in([each for each in distinct if not dates.readings(each, self._period)]).fill_null(False)
+        distinct = text.drop_nulls().unique().to_list() if self.holds_dates or self._recorded else []
+        return text.is_in([each for each in distinct if not self._fits(each)]).fill_null(False)
+
+    def _fits(self, text: str) -> bool:
+        if self.holds_dates:
+            return bool(dates.readings(text, self._period))
+        return self._recorded is None or self._recorded.respelt(text) is not None
 
     def _values(self, chunk: Chunk) -> pl.Series:
         values = chunk.cells[str(self.position)]
@@ -262,6 +282,8 @@ class GroupColumn(LabelColumn):
 
     def _assign(self, new: pl.Series, chunk: Chunk) -> Codes:
         if not self.holds_dates:
+            if self._recorded and (cell := chunk.show(as_text(self._values(chunk)), self.misfits(chunk))):
+                raise StakesError(f"{self.subject} has {cell}, which is not {self.needed}.")
             return super()._assign(new, chunk)
         days = [self._observe(text, chunk) for text in as_text(new)]
         try:

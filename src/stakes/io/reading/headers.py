@@ -48,6 +48,8 @@ def position_of(
     names = [header.strip() for header in headers if header.strip()]
     if not names:
         raise StakesError(f"{source} is empty.")
+    if (word := name_key(column.name)) in ("true", "false"):
+        advice += f" To compare a column with {word}, put it in quotes, as in \"vip == '{word}'\"."
     if column.option == Arg.ON:
         advice += f" {Arg.ON} takes one name, which the key must have in both files. Rename it in one of them."
     raise StakesError(

@@ -8,11 +8,11 @@ from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING
+from stakes.core.labels import MISSING_NUMBER as MISSING_NUMBER
 from stakes.io.reading.conventions import Convention
 
 # Among segments, NA may be North America or Namibia.
 MISSING_GROUP = MISSING - {"na"}
-MISSING_NUMBER = MISSING | {"none", "?", "n.a."}
 
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF|SGD|HKD|KRW|TRY|AED"
 CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹₩₽₺₪₫₱₦฿]|{_CODES}|kr\.?|Fr\.|Rs\.?|zł|Kč|Ft)"

@@ -5,18 +5,27 @@ import numpy.typing as npt
 import polars as pl
 
 from stakes.core import limits
+from stakes.core.column_kinds import Recorded
 from stakes.core.errors import StakesError
+from stakes.core.labels import BOOLEAN_WORDS
 from stakes.io.reading import notation
-from stakes.io.reading.table import Chunk, holds_categories, is_among, stored_numbers
+from stakes.io.reading.conventions import Convention
+from stakes.io.reading.table import Chunk, holds_categories, holds_text, is_among, stored_numbers
 from stakes.io.reading.vectors import element_not_named, is_vector
 from stakes.io.widths import widened
 
 Floats = npt.NDArray[np.float64]
+_TRUE_AND_FALSE = {"true": 1.0, "false": 0.0}
+_BOOLEANS = {word: float(x) for word, x in BOOLEAN_WORDS.items()} | {x: float(x) for x in ("0", "1", "0.0", "1.0")}
 
 
 class NumberColumn:
-    def __init__(self, position: int, subject: str, decimal: str | None, name: str = "COLUMN") -> None:
+    def __init__(
+        self, position: int, subject: str, decimal: str | None, name: str = "COLUMN", recorded: Recorded | None = None
+    ) -> None:
         self._name = name
+        self._is_boolean = recorded is not None and recorded.kind == "boolean"
+        self._form = Convention(subject, None, "numbers with true and false")
         self.position = position
         self.subject = subject
         self.style = notation.NumberStyle(subject, decimal)
@@ -45,6 +54,22 @@ class NumberColumn:
         numbers = _widened(values).to_numpy()
         return numbers if _in_range(numbers) else None
 
+    def truths(self, chunk: Chunk) -> pl.Series | None:
+        """Booleans that were saved as text, as 1 and 0, with null for any other cell. None for any other column."""
+        cells = chunk.cells[str(self.position)]
+        if not holds_text(cells):
+            return None
+        text, words = cells.cast(pl.String), _BOOLEANS if self._is_boolean else _TRUE_AND_FALSE
+        # A stray TRUE among amounts is a fault.
+        if not self._is_boolean and any(x.str.contains("[0-9]").any() for x in (text.head(20), text)):
+            return None
+        values = text.str.strip_chars().str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Float64)
+        return values if values.count() or self._is_boolean else None
+
+    def excused(self, chunk: Chunk) -> pl.Series:
+        """The cells that need not be numbers."""
+        return pl.repeat(False, chunk.cells.height, eager=True)
+
     def missing(self, chunk: Chunk) -> pl.Series:
         values = self._cells(chunk)
         if values.dtype != pl.String:
@@ -59,6 +84,10 @@ class NumberColumn:
         if text is None:
             return
         self.has_text = True
+        truths = self.truths(chunk)
+        self._form.prove("numbers" if truths is None else "words", str(chunk.show(text, text.is_not_null())))
+        if truths is not None:
+            return
         style, plain = self.style, text.cast(pl.Float64, strict=False)
         if cell := chunk.show(text, plain.abs() > limits.MAGNITUDE):
             raise style.too_large(cell)
@@ -74,6 +103,10 @@ class NumberColumn:
             style.scale.prove("plain", cell)
 
     def convert(self, chunk: Chunk, mark: str) -> Floats:
+        if (truths := self.truths(chunk)) is not None:
+            if cell := chunk.show(self._cells(chunk), truths.is_null()):
+                raise StakesError(f"{self.subject} has {cell}, which is neither true nor false.")
+            return truths.to_numpy()
         cells, text = self._cells(chunk), self._text(chunk)
         values = _widened(cells) if cells.dtype != pl.String else chunk.cells.get_column(self._stored, default=None)
         if text is not None:

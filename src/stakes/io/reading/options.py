@@ -1,9 +1,11 @@
 """What a caller asks of the reader."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from stakes.core.arguments import Arg
+from stakes.core.column_kinds import Recorded
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.core.records import record
@@ -59,7 +61,8 @@ class Column:
     """A column to read. `option` is what asked for it, and `most` limits its distinct values.
 
     With `period`, a column of groups must hold dates, whatever it is called. With `reading`, a rule reads the
-    column in that way, and `may_be_missing` if a condition says what becomes of a gap.
+    column in that way, and `may_be_missing` if a condition says what becomes of a gap. `recorded` is what a
+    saved policy knows of it.
     """
 
     name: str
@@ -69,6 +72,11 @@ class Column:
     period: str | None = None
     reading: Reading | None = None
     may_be_missing: bool = False
+    recorded: Recorded | None = None
+
+
+def as_recorded(wanted: Mapping[Term, Column], recorded: Mapping[str, Recorded]) -> dict[Term, Column]:
+    return {term: replace(column, recorded=recorded.get(column.name)) for term, column in wanted.items()}
 
 
 def read_by_rules(readings: Sequence[Reading], option: str) -> dict[Term, Column]:

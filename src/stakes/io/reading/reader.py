@@ -129,14 +129,16 @@ class Reader:
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option})"
         if reading := column.reading:
             neighbours, mark = self._number_positions, self.table.usual_mark
-            cells = Cells(position, subject, self.options, reading.texts, self.table.chunks, mark, neighbours)
+            cells = Cells(
+                position, subject, self.options, reading.texts, self.table.chunks, mark, neighbours, column.recorded
+            )
             return ConditionColumn(
                 cells, subject, reading, drops=self.options.drop_missing and not column.may_be_missing
             )
         if column.kind == "number":
-            return NumberColumn(position, subject, self.options.decimal, column.name)
+            return NumberColumn(position, subject, self.options.decimal, column.name, column.recorded)
         if column.kind == "group":
-            return GroupColumn(position, subject, column.most, period, self.options.date_order)
+            return GroupColumn(position, subject, column.most, period, self.options.date_order, column.recorded)
         return (IdColumn if column.kind == "id" else LabelColumn)(position, subject, column.most)
 
     @property

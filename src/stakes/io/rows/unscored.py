@@ -9,10 +9,11 @@ from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.core import terms
 from stakes.core.terms import Term
 from stakes.io.cases.layout import NO_SCORE, Layout
+from stakes.io.reading.cells import numeric_part
 from stakes.io.reading.conditions import ConditionColumn
 from stakes.io.reading.numbers import Floats, NumberColumn
 from stakes.io.reading.reader import Reader
-from stakes.io.reading.table import Chunk
+from stakes.io.reading.table import Chunk, holds_text
 
 
 def excuse_scores(file: Reader, layout: Layout) -> None:
@@ -25,7 +26,7 @@ def excuse_scores(file: Reader, layout: Layout) -> None:
 
 
 class _ExcusedScores(NumberColumn):
-    """Reads as `scores` does, except that a gap in a knocked-out row is NO_SCORE. Rows without gaps cost no more."""
+    """Reads as `scores` does, except that a gap or a word in a knocked-out row is NO_SCORE. Others cost no more."""
 
     def __init__(self, scores: NumberColumn, conditions: Mapping[str, ConditionColumn], is_knocked_out: Term) -> None:
         super().__init__(scores.position, scores.subject, None)
@@ -35,18 +36,27 @@ class _ExcusedScores(NumberColumn):
     def quick(self, chunk: Chunk) -> Floats | None:
         return self._scores.quick(chunk)
 
+    def truths(self, chunk: Chunk) -> pl.Series | None:
+        return self._scores.truths(chunk)
+
+    def excused(self, chunk: Chunk) -> pl.Series:
+        lacking, cells = self._scores.missing(chunk), chunk.cells[str(self.position)]
+        if holds_text(cells) and (cells.cast(pl.String).cast(pl.Float64, strict=False).is_null() & ~lacking).any():
+            lacking |= pl.Series(~numeric_part(chunk, self._scores)[0])
+        if not lacking.any():
+            return lacking
+        block = Evaluator({key: column.convert(chunk) for key, column in self._conditions.items()}, len(lacking))
+        return lacking & pl.Series(block.array(self._is_knocked_out))
+
     def missing(self, chunk: Chunk) -> pl.Series:
         gaps = self._scores.missing(chunk)
-        if not gaps.any():
-            return gaps
-        block = Evaluator({key: column.convert(chunk) for key, column in self._conditions.items()}, len(gaps))
-        return gaps & ~pl.Series(block.array(self._is_knocked_out))
+        return gaps & ~self.excused(chunk) if gaps.any() else gaps
 
     def observe(self, chunk: Chunk) -> None:
-        self._scores.observe(chunk.keeping(~self._scores.missing(chunk)))
+        self._scores.observe(chunk.keeping(~self.excused(chunk)))
 
     def convert(self, chunk: Chunk, mark: str) -> Floats:
-        is_present = ~self._scores.missing(chunk)
+        is_present = ~self.excused(chunk)
         values = np.full(len(is_present), NO_SCORE)
         if is_present.any():
             values[is_present.to_numpy()] = self._scores.convert(chunk.keeping(is_present), mark)

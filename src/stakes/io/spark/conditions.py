@@ -87,7 +87,7 @@ class SparkReadings:
         chunk = _Distinct(pl.Series("0", texts).to_frame(), range(len(texts)), 1.0)
         tables = {}
         for reading in readings:
-            cells = Cells(0, subject, self._options, reading.texts, lambda _: [chunk])
+            cells = Cells(0, subject, self._options, reading.texts, lambda _: [chunk], recorded=column.recorded)
             tables[stored(reading.term)] = cells.read(chunk, reading.kind).tolist()
             self.reads_text_dates |= cells.days.has_text and not is_dated
         self.frame = looked_up(frame, tables)
