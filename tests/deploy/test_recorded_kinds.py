@@ -13,7 +13,9 @@ from sql_policies import expected_cost, threshold, with_capacity
 
 import stakes
 from stakes import StakesError
-from stakes.core.knock_outs import KnockOut, KnockOuts
+from stakes.core.decider import Decider
+from stakes.core.rules import Score, SegmentBands
+from stakes.core.truth import ByLabel
 
 
 @pytest.fixture(autouse=True)
@@ -142,3 +144,73 @@ def test_an_impossible_date_is_quoted_and_not_taken_for_a_gap():
 def test_true_without_quotes_gets_a_hint():
     with pytest.raises(StakesError, match="put it in quotes"):
         knocking_out("x == true").decide({"x": [True], "s": [0.1]})
+
+
+def test_a_knocked_out_code_has_no_expected_cost():
+    cases = {"points": [500, 500, 800, 800], "y": [1, 0, 1, 0], "n": [60, 40, 5, 395], "x": [0] * 4}
+    options = {"lower_is_positive": "points", "frequency": "n", "force": "flag if x == 1", "in_sample": True}
+    result = stakes.evaluate(cases, stakes.Costs.binary(fp=1, fn=5), actual="y", **options)
+    decided = result.policy_named("points calibrated").decide(pl.DataFrame({"points": [9999, -1, 450], "x": 1}))
+    assert decided["expected_cost"].is_null().to_list() == [True, True, False]
+
+
+# Caveats
+
+
+def caveats(policy, code, **columns):
+    return [each.message for each in policy.apply(pl.DataFrame(columns), "out.csv").caveats if each.code == code]
+
+
+def test_scores_far_from_the_range_are_remarked_on():
+    policy = replace(knocking_out("x == 1"), score_ranges={"s": (400, 800)}, probabilities=False)
+    [scale] = caveats(policy, "far-from-range", s=range(10, 100), x=0)
+    assert "90 cases (100" in scale and "400 to 800" in scale and "another scale" in scale
+    [code] = caveats(policy, "far-from-range", s=[9999] * 5 + [600] * 995, x=0)
+    assert "5 cases" in code and "is 9999" in code and "knock-out" in code
+    assert not caveats(policy, "far-from-range", s=[9999] * 50 + [600] * 50, x=[1] * 50 + [0] * 50)
+    assert not caveats(policy, "far-from-range", s=[350, 850] * 50 + [2000], x=0)
+
+
+def test_many_unknown_segments_are_named():
+    policy = by_segment(["01", "10"], {"x": "text"})
+    [message] = caveats(policy, "unknown-segments", x=["1", "1", "2", "10"], s=0.1)
+    assert "3 cases (75" in message and "'1'" in message and "'2'" in message and "'01'" in message
+    assert not caveats(policy, "unknown-segments", x=["01"] * 19 + ["2"], s=0.1)
+
+
+# In SQL
+
+
+def test_booleans_in_text(database):
+    cases = {"x": ["t", " F", "Y", "false", "1", "", "vrai", None], "s": [0.2] * 8}
+    expected = ["flag", "pass", "flag", "pass", "flag", None, None, None]
+    priced = replace(expected_cost(fp=1, fn="2 + 10 * x"), column_kinds={"x": "boolean"})
+    for policy in (knocking_out("x == 'true'", kinds={"x": "boolean"}), priced):
+        assert database.decide(policy, cases, type="x=text") == expected
+        if database.dialect in ("mysql", "sqlite"):
+            assert database.decide(policy, cases) == expected
+
+
+@pytest.mark.parametrize("collation", ["utf8mb4_unicode_ci", "utf8mb4_general_ci"])
+def test_a_blank_is_no_bit(either_mysql, collation):
+    policy, cases = knocking_out("x == 'true'", kinds={"x": "boolean"}), {"x": ["", "true"], "s": [0.1] * 2}
+    assert either_mysql.decide(policy, cases, types={"x": f"VARCHAR(9) COLLATE {collation}"}) == [None, "flag"]
+
+
+def test_a_score_is_no_boolean():
+    with pytest.raises(StakesError, match="'s' is the rule's score"):
+        threshold().sql(type="s=boolean")
+
+
+def test_the_last_day_and_a_narrow_space_in_text(database):
+    policy = knocking_out("x >= '2026-01-01'", "y == 'a b'", kinds={"x": "text", "y": "text"})
+    cases = {"x": ["9999-12-31", "2025-01-01", "2025-01-01"], "y": ["c", "a\u202fb\u202f", "c"], "s": [0.1] * 3}
+    assert database.decide(policy, cases) == ["flag", "flag", "pass"]
+
+
+def test_segments_on_a_falling_score_are_cut_as_they_are_worded(database):
+    cuts = ByLabel("x", ("a",), (-630.0,), -600.0)
+    rule = SegmentBands(Score("s", lower_is_positive=True), (cuts,), (0, 1))
+    policy = replace(threshold(), decider=Decider(rule), probabilities=False)
+    assert "-630" not in policy.sql(database.dialect)
+    assert database.decide(policy, {"x": list("aabb"), "s": [630, 631, 600, 601]}) == ["flag", "pass"] * 2

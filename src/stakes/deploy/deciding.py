@@ -23,6 +23,7 @@ from stakes.core.terms import Term
 from stakes.deploy.inputs import wanted_by
 from stakes.deploy.setting_aside import Faults, SparingReader, faults_of, only
 from stakes.deploy.ties import Contests, TieOrder
+from stakes.deploy.unfamiliar import Unfamiliar
 from stakes.deploy.unscored import has_no_expected_cost
 from stakes.io.cases.checks import of_policy
 from stakes.io.cases.layout import GROUP, Layout
@@ -79,6 +80,7 @@ class Deciding:
         self._counts: Array = np.zeros((1, len(spec.costs.actions)), np.int64)
         self._expected = self._spent = 0.0
         self._unpriced = 0
+        self._unfamiliar = Unfamiliar(spec, self.reader)
         self.reasons: Counter[str] = Counter()
         self.capacity_caveats: list[Caveat] = []
 
@@ -155,10 +157,11 @@ class Deciding:
 
     def _decided(self, batches: Iterator[Batch]) -> Iterator[Decided]:
         self._counts[:], self._expected, self._spent, self._unpriced = 0, 0.0, 0.0, 0
-        decider, done = self.spec.decider, 0
+        decider, done, self._unfamiliar = self.spec.decider, 0, Unfamiliar(self.spec, self.reader)
         for batch, block, picked in self._blocks(batches, "Deciding"):
             actions = self._contests.actions(block, done) if self._contests else block.array(decider.term)
             done += batch.rows
+            self._unfamiliar.observe(batch, block)
             cells = block.array(self._group).astype(np.intp) * self._counts.shape[1] + actions
             self._counts += np.bincount(cells, minlength=self._counts.size).reshape(self._counts.shape)
             self._spent += sum(float(block.array(x.term)[actions == x.action].sum()) for x in self._spending)
@@ -201,7 +204,7 @@ class Deciding:
             expected_cost=self._expected + overtime_cost if spec.decider.pricing else None,
             tied_cases=self._contests.tied if self._contests else 0,
             tie_break=self._order.column,
-            caveats=(*self.capacity_caveats, *notes, *far_from_promise(spec, workload)),
+            caveats=(*self.capacity_caveats, *notes, *self._unfamiliar.caveats(), *far_from_promise(spec, workload)),
             spent=self._spent if self._spending else None,
             unscored_cases=self._unpriced,
             set_aside=None if set_aside is None else SetAside(set_aside, dict(self.reasons.most_common())),

@@ -19,10 +19,13 @@ def has_no_expected_cost(spec: PolicySpec) -> Term | None:
 
 
 def _signs_of_no_score(spec: PolicySpec) -> Iterator[Term]:
-    """A gap, a value off the scale, or one that a knock-out names as a code, as in `points == 9999`."""
+    """A gap, a value off the scale or far from the range, or a code that a knock-out names, as in `points == 9999`."""
     yield from map(lacks_score, spec.excused_scores)
     yield from (terms.where(check.holds, 0.0, 1.0) > 0.0 for check in of_scores(spec))
     points = set() if spec.probabilities else {score.column for score in spec.scores}
+    for name, (low, high) in spec.score_ranges.items():
+        if name in points and name in spec.excused_scores:
+            yield (terms.column(name) < low - (high - low)) | (terms.column(name) > high + (high - low))
     for rule in spec.decider.knock_outs:
         named = (each.columns[0] for each in conditions.comparisons(rule.truth.condition) if each.operator == "==")
         if points.intersection(named):

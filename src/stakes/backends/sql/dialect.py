@@ -20,12 +20,13 @@ from stakes.core.arguments import Arg
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.errors import StakesError, quoted
 from stakes.core.float32 import twins
+from stakes.core.labels import BOOLEAN_WORDS
 
 _ONE_LINE = 160
 _MOST_DIGITS = 38
 NUMERAL = "^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$"
-# Tabs, line ends and the non-breaking space, for a database that has no pattern for every kind of space.
-OTHER_SPACES = "\t\n\r\xa0"
+# Tabs, line ends and the non-breaking spaces, for a database that has no pattern for every kind of space.
+OTHER_SPACES = "\t\n\r\xa0\u202f"
 
 
 class Dialect:
@@ -46,14 +47,19 @@ class Dialect:
     has_empty_text: ClassVar[bool] = True
     has_32_bit_numbers: ClassVar[bool] = True
     has_try_cast: ClassVar[bool] = False
+    reads_booleans_in_text: ClassVar[bool] = False
     # The size of the longest statement that the vendor's manual allows by default, and what that counts.
     most: ClassVar[tuple[int, Literal["bytes", "characters"]] | None] = None
 
     def __init__(
-        self, stored_names: Mapping[str, str] | None = None, kinds: Mapping[str, ColumnKind] | None = None
+        self,
+        stored_names: Mapping[str, str] | None = None,
+        kinds: Mapping[str, ColumnKind] | None = None,
+        booleans_in_text: Collection[str] = (),
     ) -> None:
         """`stored_names` has the table's spelling of each name that it does not spell as the policy does."""
-        self._stored_names, self._kinds = stored_names or {}, kinds or {}
+        self._stored_names, self._booleans_in_text = stored_names or {}, booleans_in_text
+        self._kinds: dict[str, ColumnKind] = {**(kinds or {}), **dict.fromkeys(booleans_in_text, "boolean")}
         self.grammar: Any = sqlglot.Dialect.get_or_raise(self.name)
 
     def write(self, node: Node) -> str:
@@ -100,7 +106,11 @@ class Dialect:
     def column(self, name: str) -> Node:
         """Always in quotes, so that a reserved word such as `user` is a column too."""
         self._refuse_any("\0" + self.not_in_names, name, "name")
-        return exp.Column(this=exp.Identifier(this=self._stored_names.get(name, name), quoted=True))
+        column = exp.Column(this=exp.Identifier(this=self._stored_names.get(name, name), quoted=True))
+        if name not in self._booleans_in_text or self.reads_booleans_in_text:
+            return column
+        key = type(self)(self._stored_names, {name: "text"}).key(name)
+        return case([(among(key.copy(), self.spellings_of(value)), self.truth(value)) for value in (True, False)])
 
     def label(self, value: str) -> Node:
         self._refuse_any("\0", value, "label")
@@ -205,6 +215,11 @@ class Dialect:
 
     def lacks_boolean(self, name: str) -> Node:
         return is_null(self.column(name))
+
+    def spellings_of(self, value: bool) -> list[Node]:
+        """In text that is trimmed and in lower case."""
+        digit = str(int(value))
+        return list(map(text, [digit, f"{digit}.0", *(word for word, x in BOOLEAN_WORDS.items() if x == digit)]))
 
     def truth(self, value: bool) -> Node:
         return exp.Boolean(this=value)

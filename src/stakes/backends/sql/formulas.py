@@ -116,6 +116,11 @@ class _Writer:
             return self._against(operation, left, right.constant)
         if left.constant is not None:
             return self._against(operation, right, left.constant, mirrored=True)
+        is_turned = left.operation == "*" and left.operands[1].constant == -1
+        if is_turned and right.operation == "by label" and not {left, right} & self.names.keys():
+            # As the rule is worded, for a score where lower is positive. A change of sign is exact.
+            cuts = right.value._replace(values=tuple(-x for x in right.value.values), otherwise=-right.value.otherwise)
+            return _COMPARISONS[operation][1](this=self.node(left.operands[0]), expression=by_label(cuts, self.dialect))
         return _COMPARISONS[operation][0](this=self.node(left), expression=self.node(right))
 
     def _against(self, operation: str, term: Term, constant: float, mirrored: bool = False) -> Node:

@@ -6,7 +6,7 @@ from stakes.backends.sql.dialect import Dialect
 from stakes.backends.sql.nodes import Node, all_of, any_of, call, case, integer, text
 from stakes.core.labels import column_and_period
 
-_YEAR, _MONTH, _DAY, _MARK = "[12][0-9][0-9][0-9]", "[01][0-9]", "[0-3][0-9]", "[-/.]"
+_YEAR, _MONTH, _DAY, _MARK = "[1-9][0-9][0-9][0-9]", "[01][0-9]", "[0-3][0-9]", "[-/.]"
 # A number and then a time of day, but not two times such as 09:00 - 10:00.
 _TIMESTAMP = "*[^:][^:][0-9][T ,]*[0-9]:[0-9][0-9]*"
 _DAY_IN_TEN_CHARACTERS = "[0-9][0-9]??????[0-9][0-9][T ,]*"

@@ -44,18 +44,17 @@ class _WithoutBooleans(Dialect):
 class _LooselyTyped(_WithoutBooleans):
     """They take any text for a number, with no error: true would be 0."""
 
+    reads_booleans_in_text = True
+
     def boolean(self, name: str) -> Node:
         return case([(self.is_either(name, [value]), self.truth(value)) for value in (True, False)])
 
     def is_either(self, name: str, values: Collection[bool]) -> Node:
-        key = exp.Lower(this=exp.Trim(this=self.column(name)))
+        key = self.distinct(exp.Lower(this=exp.Trim(this=self.plain_text(name))))
         return among(key, [spelling for value in values for spelling in self.spellings_of(value)])
 
     def lacks_boolean(self, name: str) -> Node:
         return self.unless(self.is_either(name, (True, False)))
-
-    def spellings_of(self, value: bool) -> list[Node]:
-        return list(map(text, ("1", "1.0", "true", "yes") if value else ("0", "0.0", "false", "no")))
 
     def number(self, name: str) -> Node:
         return self.cast(self.boolean(name), "double") if self.kind(name) == "boolean" else super().number(name)
@@ -148,9 +147,12 @@ class SQLite(_LooselyTyped):
     )
 
     def __init__(
-        self, stored_names: Mapping[str, str] | None = None, kinds: Mapping[str, ColumnKind] | None = None
+        self,
+        stored_names: Mapping[str, str] | None = None,
+        kinds: Mapping[str, ColumnKind] | None = None,
+        booleans_in_text: Collection[str] = (),
     ) -> None:
-        super().__init__(stored_names, kinds)
+        super().__init__(stored_names, kinds, booleans_in_text)
         self.grammar = _StrictSQLite()
 
     def double(self, value: float) -> Node:
@@ -235,7 +237,7 @@ class MySQL(_LooselyTyped):
         return parts[0] if len(parts) == 1 else self.concatenated(parts)
 
     def spellings_of(self, value: bool) -> list[Node]:
-        """BIT(1) is a character."""
+        """BIT(1) is a character, which only a binary collation tells from empty text."""
         return [*super().spellings_of(value), self.character(int(value))]
 
     def without_last_zeros(self, node: Node) -> Node:

@@ -6,7 +6,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec
 from stakes.deploy.sql.decision import Decision
-from stakes.deploy.sql.kinds import StatedKinds, kinds_for
+from stakes.deploy.sql.kinds import StatedKinds, booleans_in_text, kinds_for
 
 DIALECTS = tuple(BY_NAME)
 _ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "mssql": "tsql"}
@@ -32,5 +32,6 @@ def policy_sql(
     if exact_names and vendor.plain_name is None:
         raise StakesError(f"{Arg.EXACT_NAMES} has no effect: for {vendor.name}, names always keep their case.")
     names = {*spec.table_columns, *filter(None, [tie_break])}
-    target = vendor({} if exact_names else vendor.folded_names(names), kinds_for(spec, type))
+    kinds = kinds_for(spec, type)
+    target = vendor({} if exact_names else vendor.folded_names(names), kinds, booleans_in_text(spec, kinds))
     return target.write(Decision(spec, target, tie_break).node())

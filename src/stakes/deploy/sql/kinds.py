@@ -34,7 +34,22 @@ def kinds_for(spec: PolicySpec, stated: StatedKinds) -> dict[str, ColumnKind]:
                 f"The rule reads {quoted(column)} as {need}, so it cannot be of the kind {kind}. "
                 f"Say what the table has with {Arg.TYPE}."
             )
+    for column in (score.column for score in spec.scores if kinds.get(score.column) == "boolean"):
+        if spec.column_kinds.get(column) != "boolean" and spec.score_ranges.get(column) != (0, 1):
+            raise StakesError(
+                f"{quoted(column)} is the rule's score, so it cannot be of the kind boolean. "
+                f"{Arg.TYPE} may say that it is a number or text."
+            )
     return kinds
+
+
+def booleans_in_text(spec: PolicySpec, kinds: Mapping[str, ColumnKind]) -> list[str]:
+    """The columns that held booleans, and are text in the table. One that is searched for another word stays text."""
+    return [
+        name
+        for name, recorded in spec.recorded.items()
+        if (recorded.kind, kinds[name]) == ("boolean", "text") and {*map(label_key, recorded.labels)} <= {"", "0", "1"}
+    ]
 
 
 def _uses(spec: PolicySpec) -> Iterator[tuple[str, str]]:
