@@ -47,6 +47,9 @@ def test_a_bad_timestamp_does_not_split_a_day(kinds, bad):
 def test_a_column_recorded_as_dates_holds_only_dates():
     policy = replace(with_capacity(threshold(), 1, "x"), column_kinds={"x": "date"})
     assert applied(policy, x=["soon", "later", "2026-04-01"], s=[0.9] * 3) == "--F"
+    # Two Unix times of one day, and then plain labels.
+    assert applied(policy, x=[1775034000, 1775037600], s=[0.8, 0.9]) == "pF"
+    assert applied(policy, x=["mon", "mon", "tue"], s=[0.8, 0.9, 0.7]) == "pFF"
 
 
 def test_evaluate_refuses_a_bad_timestamp_in_one_day():
@@ -99,13 +102,6 @@ def test_letters_stay_labels_in_text():
 def test_a_word_among_numbers_is_not_decided(condition):
     policy = knocking_out("x == 'unknown'", condition, kinds={"x": "number"})
     assert applied(policy, x=["00", "1", "zero", "Unknown", "false"], s=0.1) == "Fp-FF"
-
-
-def test_a_word_among_numbered_groups_gets_no_places_of_its_own():
-    policy = replace(with_capacity(threshold(), 1, "x"), column_kinds={"x": "number"})
-    assert applied(policy, x=["1", "1", "one"], s=[0.9, 0.8, 0.7]) == "Fp-"
-    with pytest.raises(StakesError, match="'one' in row 4, which is not a number"):
-        policy.apply("new.csv", "out.csv")
 
 
 def test_numbered_segments_match_by_value():

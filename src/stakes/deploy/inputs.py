@@ -13,7 +13,6 @@ def wanted_by(spec: PolicySpec) -> dict[Term, Column]:
     """By the term that stands for each."""
     wanted = {terms.column(name): Column(name, "number", _WHY) for name in spec.numeric_columns}
     if per := spec.batch_limits.per:
-        # A batch may be too small or too dirty to show for itself that the column holds dates.
-        period = "day" if spec.column_kinds.get(per) == "date" else None
-        wanted[GROUP] = Column(per, "group", "the policy's capacity", limits.CAPACITY_GROUPS, period)
+        held_dates = spec.column_kinds.get(per) == "date"
+        wanted[GROUP] = Column(per, "group", "the policy's capacity", limits.CAPACITY_GROUPS, held_dates=held_dates)
     return as_recorded(wanted | read_by_rules(spec.decider.readings, _WHY), spec.recorded)

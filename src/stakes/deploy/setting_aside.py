@@ -77,7 +77,7 @@ class SparingReader(Reader):
                 number = f"is not a number, or is past {limits.MAGNITUDE:g}"
                 yield is_bad, f"{name} {number if column.truths(chunk) is None else 'is neither true nor false'}."
             elif isinstance(column, GroupColumn):
-                yield column.misfits(chunk).to_numpy(), f"{name} is not {column.needed}."
+                yield column.non_dates(chunk).to_numpy(), f"{name} is not a date."
 
 
 def faults_of(batch: Batch) -> Faults:

@@ -9,7 +9,6 @@ import numpy.typing as npt
 import polars as pl
 
 from stakes.core.arguments import Arg
-from stakes.core.column_kinds import Recorded
 from stakes.core.errors import StakesError, listing
 from stakes.core.labels import MISSING, label_key, name_key
 from stakes.io.reading import dates
@@ -24,6 +23,8 @@ _FEW = 4
 _SHORT_RANGE = 256
 _SAMPLE = 1000
 _SHORT_LIST = 2000
+# Five digits in a row, or three numbers.
+_LIKE_A_DATE = "[0-9]{5}|[0-9][^0-9]+[0-9]+[^0-9]+[0-9]"
 
 
 class LabelColumn:
@@ -194,7 +195,10 @@ class IdColumn(LabelColumn):
 
 
 class GroupColumn(LabelColumn):
-    """Segments and periods. A column in which most values are dates must hold only dates."""
+    """Segments and periods. A column in which most values are dates must hold only dates.
+
+    So must one that `held_dates` when a policy was made, unless it now has only short labels, such as 1 or Monday.
+    """
 
     def __init__(
         self,
@@ -203,10 +207,10 @@ class GroupColumn(LabelColumn):
         most: int | None,
         period: str | None,
         order: str | None,
-        recorded: Recorded | None = None,
+        held_dates: bool = False,
     ) -> None:
         super().__init__(position, subject, most)
-        self._recorded = None if period else recorded
+        self._held_dates = held_dates
         self.holds_dates = True if period else None
         self.has_text = False
         self._period = period
@@ -221,21 +225,11 @@ class GroupColumn(LabelColumn):
                 f"Give {Arg.DATE_ORDER.given('dmy')} or {Arg.DATE_ORDER.given('mdy')}."
             )
 
-    @property
-    def needed(self) -> str:
-        """What a cell is not, if it is among the `misfits`."""
-        return f"a {self._recorded.kind}" if self._recorded and not self.holds_dates else "a date"
-
-    def misfits(self, chunk: Chunk) -> pl.Series:
-        """Which cells are not of the one kind that the column must hold, if there is one."""
+    def non_dates(self, chunk: Chunk) -> pl.Series:
+        """Which cells are no dates, if the column must hold only those."""
         text = as_text(self._values(chunk))
-        distinct = text.drop_nulls().unique().to_list() if self.holds_dates or self._recorded else []
-        return text.is_in([each for each in distinct if not self._fits(each)]).fill_null(False)
-
-    def _fits(self, text: str) -> bool:
-        if self.holds_dates:
-            return bool(dates.readings(text, self._period))
-        return self._recorded is None or self._recorded.respelt(text) is not None
+        distinct = text.drop_nulls().unique().to_list() if self.holds_dates else []
+        return text.is_in([each for each in distinct if not dates.readings(each, self._period)]).fill_null(False)
 
     def _values(self, chunk: Chunk) -> pl.Series:
         values = chunk.cells[str(self.position)]
@@ -244,6 +238,8 @@ class GroupColumn(LabelColumn):
             return values.dt.date()
         values = super()._values(chunk)
         self.has_text |= values.dtype == pl.String
+        if self._held_dates and not self._period:
+            self._look_for_a_date(values)
         if self.holds_dates is None:
             self._learn_if_dates(values)
         if not self.holds_dates:
@@ -260,6 +256,13 @@ class GroupColumn(LabelColumn):
         return values.replace_strict(
             distinct, days.cast(pl.String).fill_null(as_text(distinct)), return_dtype=pl.String
         )
+
+    def _look_for_a_date(self, values: pl.Series) -> None:
+        if as_text(values.unique()).str.contains(_LIKE_A_DATE).any():
+            self.holds_dates, self._period = True, "day"
+            if self.labels:
+                self._forget()
+                raise ReadAgain
 
     def _learn_if_dates(self, values: pl.Series) -> None:
         if values.dtype != pl.String:
@@ -282,8 +285,6 @@ class GroupColumn(LabelColumn):
 
     def _assign(self, new: pl.Series, chunk: Chunk) -> Codes:
         if not self.holds_dates:
-            if self._recorded and (cell := chunk.show(as_text(self._values(chunk)), self.misfits(chunk))):
-                raise StakesError(f"{self.subject} has {cell}, which is not {self.needed}.")
             return super()._assign(new, chunk)
         days = [self._observe(text, chunk) for text in as_text(new)]
         try:

@@ -62,7 +62,7 @@ class Column:
 
     With `period`, a column of groups must hold dates, whatever it is called. With `reading`, a rule reads the
     column in that way, and `may_be_missing` if a condition says what becomes of a gap. `recorded` is what a
-    saved policy knows of it.
+    saved policy knows of it, and `held_dates` says that the policy's own groups were dates.
     """
 
     name: str
@@ -73,6 +73,7 @@ class Column:
     reading: Reading | None = None
     may_be_missing: bool = False
     recorded: Recorded | None = None
+    held_dates: bool = False
 
 
 def as_recorded(wanted: Mapping[Term, Column], recorded: Mapping[str, Recorded]) -> dict[Term, Column]:

@@ -138,7 +138,7 @@ class Reader:
         if column.kind == "number":
             return NumberColumn(position, subject, self.options.decimal, column.name, column.recorded)
         if column.kind == "group":
-            return GroupColumn(position, subject, column.most, period, self.options.date_order, column.recorded)
+            return GroupColumn(position, subject, column.most, period, self.options.date_order, column.held_dates)
         return (IdColumn if column.kind == "id" else LabelColumn)(position, subject, column.most)
 
     @property

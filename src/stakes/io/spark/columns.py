@@ -108,7 +108,7 @@ class Labels(_Found):
             self.value = sql.when(~sql.isnan(self.given), self.value)
         self._reader = (IdColumn if column.kind == "id" else LabelColumn)(0, self.subject, column.most)
         if column.kind == "group":
-            self._reader = GroupColumn(0, self.subject, column.most, self.period, date_order, column.recorded)
+            self._reader = GroupColumn(0, self.subject, column.most, self.period, date_order, column.held_dates)
             self._reader.holds_dates = self._cut_to_days(frame) or None
             if self.is_text and not self.reads_text_dates:
                 self.value = self._trimmed(MISSING_GROUP)
