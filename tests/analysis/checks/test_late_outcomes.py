@@ -40,6 +40,25 @@ def test_older_cases_can_be_judged():
     assert evaluate(cases, COSTS, where="day < '2026-03-01'", **asked)["s tuned"].total_cost == 100 + 5 * 50
 
 
+@pytest.mark.parametrize("last", [[LATE], [(240, 260, 30, 470), LATE]], ids=["a stop", "a fade"])
+def test_just_the_last_days_are_late(shell, last):
+    # All the judged months together have over two thirds of their positives.
+    months(*[USUAL] * 9, *last).write_csv("c.csv")
+    line = "evaluate c.csv --actual y --score s --frequency n --fp 1 --fn 5 --test-from day=2026-02-01"
+    remedy = """--where "day < '2026-10-15'\""""
+    shell.refuses(line, "judged cases from 2026-", f"{remedy}, or an earlier date if outcomes take longer. If all")
+    assert shell.json(f"{line} {remedy}")["s tuned"]["total_cost"] == 8 * (100 + 5 * 50)
+
+
+def test_the_split_must_move_if_no_judged_day_is_old_enough(shell):
+    months(*[USUAL] * 6, LATE, LATE, LATE).write_csv("c.csv")
+    line = "evaluate c.csv --actual y --score s --frequency n --fp 1 --fn 5"
+    # A third of the months were judged, and so are two of the six that remain.
+    remedies = ["""--where "day < '2026-07-15'\"""", "--test-from 'day=2026-05-15'"]
+    shell.refuses(f"{line} --test-from day=2026-07-01", "leaves no cases to judge", *remedies)
+    assert shell.json(f"{line} {' '.join(remedies)}")["s tuned"]["total_cost"] == 2 * (100 + 5 * 50)
+
+
 def test_a_decision_column_alone_is_checked():
     cases = months(USUAL, LATE).with_columns(today=pl.col("s") > 0.5)
     with pytest.raises(StakesError, match="still to arrive"):
@@ -56,10 +75,19 @@ def test_a_few_last_cases_are_no_recovery():
     [
         ((USUAL, SAFER), {"test_from": "day=2026-02-01"}),
         ((USUAL, LATE, LATE, USUAL), {"test_from": "day=2026-02-01"}),
+        ((*[USUAL] * 8, SAFER), {"test_from": "day=2026-02-01"}),
+        ((*[USUAL, LATE] * 5, USUAL, (200, 300, 25, 475)), {"test_from": "day=2026-02-01"}),
         ((UNDERSAMPLED, USUAL), {"split": "part"}),
         ((OVERFITTED, (300, 100, 150, 450)), {"split": "part"}),
     ],
-    ids=["safer cases", "a dip", "undersampled for tuning", "and overfitted there"],
+    ids=[
+        "safer cases",
+        "a dip",
+        "safer at the end",
+        "as low as it often is",
+        "undersampled for tuning",
+        "and overfitted there",
+    ],
 )
 def test_other_reasons_for_fewer_positives_after_a_split(counts, split):
     assert evaluate(months(*counts), COSTS, **ASKED, **split)["s tuned"].cases == sum(map(sum, counts[1:]))
@@ -83,6 +111,13 @@ def test_lateness_runs_to_the_end_of_the_file(saved, counts, withheld):
     result = evaluate(months(*counts), policy=saved, frequency="n", by="day:month")
     assert [row.segment for row in result.drift if row.held is None] == withheld
     assert ("outcomes-late" in [caveat.code for caveat in result.caveats]) == bool(withheld)
+
+
+@pytest.mark.parametrize("by", [None, "part", "day:month"])
+def test_the_caveat_asks_for_periods_unless_it_has_them(saved, by):
+    result = evaluate(months(USUAL, LATE, LATE), policy=saved, frequency="n", by=by)
+    [caveat] = [each for each in result.caveats if each.code == "outcomes-late"]
+    assert ("--by DATE:month" in caveat.message) == (by != "day:month")
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """Whether the judged cases are too recent for their outcomes to be in, against a promise or the tuning rows."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from stakes.analysis.checks.contingency import surprise
+from stakes.analysis.checks.days import Days, tally_days
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
@@ -14,13 +16,14 @@ from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
+from stakes.core.expression import Name, written
 from stakes.core.labels import find_label
 from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.records import record
 from stakes.core.rules import Probabilities
 from stakes.core.terms import Term
-from stakes.io.cases.layout import SPLIT, TEST, TRAIN
+from stakes.io.cases.layout import TEST, TRAIN
 from stakes.io.cases.split import DateSplit
 
 # An outcome is short if it has under this share of the cases that it should, and by this many standard errors.
@@ -31,6 +34,11 @@ _RECOVERY, _LEAST_PART_RECOVERED = 1.1, 0.1
 # A split that is not by date may be of rows that were sampled to another mix. The scores must rule that out by this
 # many standard errors, which chance gives once in two hundred.
 _AGAINST_SAMPLING = 2.58
+# The last days that hold these shares of the judged cases are tested too. Chance gives three standard errors once in
+# 740, so all five tests together stay under one in a hundred.
+_TAILS = (1 / 2, 1 / 4, 1 / 8, 1 / 16)
+# With less than this share of the judged cases old enough, the split should move.
+_LEAST_PART_LEFT = 0.25
 
 
 @record
@@ -82,27 +90,81 @@ def shares_and_cases(moments: Moments) -> tuple[Array, float]:
 
 
 def require_arrived(problem: Problem, actual: str) -> None:
-    """Refuse judged rows that lack an outcome which the tuning rows have, unless their scores account for that.
+    """Refuse judged rows, or their last days, that lack an outcome which the tuning rows have.
 
-    Under a stated prevalence, the mix of outcomes on each side is a matter of sampling.
+    Their scores may account for that. Under a stated prevalence, each side's mix of outcomes is a matter of sampling.
     """
     if problem.splits.basis != "held-out" or problem.outcomes_complete or problem.shares:
         return
     earlier, seen = (sizes / sizes.sum() for sizes in map(problem.totals.sizes, [(TRAIN,), (TEST,)]))
+    days = tally_days(problem)
+    first = days.first_judged if days else 0
     for outcome in _far_fewer(problem, seen, earlier):
-        cases = [_effective_cases(problem, (part,), outcome) for part in (TEST, TRAIN)]
-        if not _is_short(seen[outcome], earlier[outcome], *cases):
-            continue  # This spares nearly every file a pass.
-        expected = min(earlier[outcome], _implied_by_scores(problem, outcome, earlier[outcome], seen[outcome]))
-        short = Shortage(problem.costs.outcomes[outcome], seen[outcome], expected, cases[0])
-        if _is_short(short.seen, expected, *cases) and not _is_a_dip(problem, outcome, short):
-            raise StakesError(
-                f"Only {percent(short.seen)} of the judged cases have the outcome {quoted(short.outcome)}, against "
-                f"{percent(earlier[outcome])} of the tuning cases, and the scores do not account for that. If the "
-                "judged cases are the latest, their outcomes may be still to arrive, and every cost would be wrong. "
-                f"Keep only the cases that are old enough, with {Arg.WHERE}; or, if all the outcomes are in, say so "
-                f"with {Arg.TRUST.given(quoted(actual))}."
-            )
+        cases, other_cases = (_effective_cases(problem, (part,), outcome) for part in (TEST, TRAIN))
+        short = Shortage(problem.costs.outcomes[outcome], seen[outcome], earlier[outcome], cases)
+        if _is_late(problem, short, other_cases, days, first):
+            raise _refusal(problem, actual, short, days, first)
+    if days is None:
+        return
+    for start in days.starts_of_tails(_TAILS):
+        # A level that held for all the judged days is not a fall at their end.
+        usual = np.minimum(earlier, days.shares(slice(first, start)))
+        last = days.shares(slice(start, None))
+        for outcome in _far_fewer(problem, last, earlier):
+            spread = max(days.dispersion(outcome, start), problem.clustering.design_effect((TEST,), outcome))
+            cases = days.cases(slice(start, None)) / spread
+            short = Shortage(problem.costs.outcomes[outcome], last[outcome], usual[outcome], cases)
+            if _is_late(problem, short, _effective_cases(problem, (TRAIN,), outcome), days, start):
+                raise _refusal(problem, actual, short, days, start)
+
+
+def _is_late(problem: Problem, short: Shortage, tuning_cases: float, days: Days | None, start: int) -> bool:
+    """Of the days from `start` on, or of all the judged rows if they have no dates."""
+    if not _is_short(short.seen, short.expected, short.cases, tuning_cases):
+        return False  # This spares nearly every file a pass.
+    outcome, among = problem.costs.outcomes.index(short.outcome), days.tuning_or_from(start) if days else None
+    implied = _implied_by_scores(problem, outcome, short.expected, short.seen, among)
+    short = replace(short, expected=min(short.expected, implied))
+    if not _is_short(short.seen, short.expected, short.cases, tuning_cases):
+        return False
+    if days is None:
+        return True
+    weights = days.weights[start:].sum(axis=1)
+    return not short.is_made_up_in(days.weights[start:, outcome] / weights, short.cases * weights / weights.sum())
+
+
+def _refusal(problem: Problem, actual: str, short: Shortage, days: Days | None, start: int) -> StakesError:
+    outcome, tuning = problem.costs.outcomes.index(short.outcome), problem.totals.sizes((TRAIN,))
+    which = f" from {days.labels[start]} on" if days and start > days.first_judged else ""
+    doubt = "Their" if days else "If the judged cases are the latest, their"
+    remedy = _older_cases(days, outcome, start) if days else None
+    return StakesError(
+        f"Only {percent(short.seen)} of the judged cases{which} have the outcome {quoted(short.outcome)}, against "
+        f"{percent(tuning[outcome] / tuning.sum())} of the tuning cases, and the scores do not account for that. "
+        f"{doubt} outcomes may be still to arrive, and every cost would be wrong. Keep only the cases that are old "
+        f"enough, with {remedy or f'{Arg.WHERE}.'} If all the outcomes are in, say so with "
+        f"{Arg.TRUST.given(quoted(actual))}."
+    )
+
+
+def _older_cases(days: Days, outcome: int, start: int) -> str | None:
+    """The options that leave out the days whose outcomes look short. None if too few days would remain to split."""
+    if (end := days.first_short(outcome, start)) < 2:
+        return None
+    condition = f"{written(Name(days.column))} < '{days.labels[end]}'"
+    where = f"{Arg.WHERE.given(repr(condition))}, or an earlier date if outcomes take longer."
+    before = np.r_[0, np.cumsum(days.weights.sum(axis=1))]
+    tuning = before[days.first_judged]
+    if before[end] - tuning >= _LEAST_PART_LEFT * (before[-1] - tuning):
+        return where
+    # The new split judges the same share of the cases as the old.
+    first = int(np.clip(np.searchsorted(before, before[end] * tuning / before[-1]), 1, end - 1))
+    if first >= days.first_judged:
+        return where
+    return (
+        f"{where} That leaves {'few' if end > days.first_judged else 'no'} cases to judge, so move the split earlier "
+        f"too, as with {Arg.TEST_FROM.given(repr(f'{days.column}={days.labels[first]}'))}."
+    )
 
 
 def _far_fewer(problem: Problem, seen: Array, expected: Array) -> list[int]:
@@ -121,8 +183,8 @@ def _effective_cases(problem: Problem, parts: Parts, outcome: int) -> float:
     return float(unweighted / problem.clustering.design_effect(parts, outcome))
 
 
-def _implied_by_scores(problem: Problem, outcome: int, earlier: float, seen: float) -> float:
-    """The outcome's share of the judged cases, if each outcome's cases are scored as in the tuning rows.
+def _implied_by_scores(problem: Problem, outcome: int, earlier: float, seen: float, among: Term | None) -> float:
+    """The outcome's share of the judged cases `among` these, if each outcome's cases are scored as in the tuning rows.
 
     A case whose outcome has yet to come keeps its high score, so late outcomes leave the mean rank where it was.
     It is read from the score or decision that best tells the outcome from the others.
@@ -132,7 +194,7 @@ def _implied_by_scores(problem: Problem, outcome: int, earlier: float, seen: flo
     signals += [terms.code(name) for name in problem.cases.labels if name.startswith("decision ")]
     if not signals:  # A saved policy is checked against its promise instead.
         return seen
-    ranks = [_mean_ranks(problem.rest if problem.models else problem, signal, outcome) for signal in signals]
+    ranks = [_mean_ranks(problem.rest if problem.models else problem, signal, outcome, among) for signal in signals]
     means, variances = max(ranks, key=lambda each: abs(np.diff(each[0][TRAIN])[0]))
     slope, mix = float(np.diff(means[TRAIN])[0]), np.array([1 - seen, seen])
     if not slope:
@@ -144,11 +206,12 @@ def _implied_by_scores(problem: Problem, outcome: int, earlier: float, seen: flo
     return seen + excess if is_by_date or (excess > _AGAINST_SAMPLING * error and not is_overfitted) else seen
 
 
-def _mean_ranks(problem: Problem, signal: Term, outcome: int) -> tuple[Array, Array]:
+def _mean_ranks(problem: Problem, signal: Term, outcome: int, among: Term | None) -> tuple[Array, Array]:
     """The mean rank and its variance, by side of the split and by whether a case has the outcome."""
     per_case, grid = problem.per_case, coarser(open_grid(signal, problem.table.sample(signal)))
     keys = [per_case.part_key, Key(terms.where(per_case.outcome.equals(outcome), 1, 0), 2), grid]
-    [tally] = problem.table.tally(Query(keys, [per_case.weight, per_case.powers[2]], (), problem.where))
+    where = terms.all_of(problem.where, among)
+    [tally] = problem.table.tally(Query(keys, [per_case.weight, per_case.powers[2]], (), where))
     weights, squares = np.moveaxis(tally.dense(2, 2, grid.size or 1), -1, 0)  # (sides, 2, buckets)
     shares = balanced_shares(weights.sum(axis=0))
     ranks, sizes = np.cumsum(shares) - shares / 2, weights.sum(axis=-1)
@@ -156,17 +219,6 @@ def _mean_ranks(problem: Problem, signal: Term, outcome: int) -> tuple[Array, Ar
     means = weights @ ranks / sizes
     variances = (squares * (ranks - means[..., None]) ** 2).sum(axis=-1) / sizes**2
     return means, variances * problem.clustering.mean_size(problem.splits.parts)
-
-
-def _is_a_dip(problem: Problem, outcome: int, short: Shortage) -> bool:
-    """Only a split by date says which of the judged cases are the last."""
-    if not isinstance(problem.cases.split, DateSplit):
-        return False
-    per_case, days = problem.per_case, problem.cases.labels[SPLIT.value]
-    sums = [per_case.weight, terms.where(per_case.outcome.equals(outcome), per_case.weight, 0.0)]
-    [tally] = problem.table.tally(Query([per_case.label_key(SPLIT)], sums, (), problem.among((TEST,))))
-    weights, hits = tally.sums[:, np.argsort(np.take(days, tally.keys[0]))]
-    return short.is_made_up_in(hits / weights, short.cases * weights / weights.sum())
 
 
 def _error_of_difference(share: float, cases: float, other_cases: float) -> float:

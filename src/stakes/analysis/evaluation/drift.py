@@ -94,7 +94,8 @@ def _drift(
     if not late:
         return rows, []
     rows = [replace(row, held=None) if at == 0 or at in late else row for at, row in enumerate(rows)]
-    return rows, [_late_caveat(name, [(rows[at].segment, short) for at, short in late.items()])]
+    shortages = [(rows[at].segment, short) for at, short in late.items()]
+    return rows, [_late_caveat(name, shortages, has_periods=bool(_later_periods(rows)[0]))]
 
 
 def _late_rows(rows: Sequence[Drift], moments: Sequence[Moments], saved: PolicySpec) -> dict[int, Shortage]:
@@ -128,15 +129,17 @@ def _later_periods(rows: Sequence[Drift]) -> dict[int, list[int]]:
     return later
 
 
-def _late_caveat(policy: str, shortages: Sequence[tuple[str | None, Shortage]]) -> Caveat:
+def _late_caveat(policy: str, shortages: Sequence[tuple[str | None, Shortage]], *, has_periods: bool) -> Caveat:
     (segment, short), *others = shortages
     where = "" if segment is None else f" in {quoted(segment)}"
     also = f" So it is in {counted(len(others), 'other period')}." if segment is not None and others else ""
+    advice = "" if has_periods else " To tell a dip from lateness, give --by DATE:month, with your column of dates."
     return Caveat(
         "outcomes-late",
         f"Only {percent(short.seen)} of the cases{where} have the outcome {quoted(short.outcome)}, where their scores "
         f"and the promise of {policy} lead one to expect {percent(short.expected)}.{also} If outcomes are still to "
-        "arrive, every cost here is wrong: judge older cases, or wait. If they are all in, --trust their column.",
+        f"arrive, every cost here is wrong: judge older cases, or wait.{advice} If the outcomes are all in, --trust "
+        "their column.",
     )
 
 
