@@ -33,6 +33,12 @@ def test_other_options_do_not_hide_it(more):
         evaluate(stacked(times=3), COSTS, **ASKED, **more)
 
 
+@pytest.mark.parametrize("lacking", [[0], [0, 119]])
+def test_a_few_lacking_rows_do_not_hide_it(lacking):
+    with pytest.raises(StakesError, match=r"Nearly every one of the 60 values of 'rowIndex' is in 2 rows.*'mtry'"):
+        evaluate(stacked().filter(~pl.int_range(120).is_in(lacking)), COSTS, **ASKED)
+
+
 def test_it_is_noticed_in_the_test_rows():
     with pytest.raises(StakesError, match="values of 'rowIndex'"):
         evaluate(stacked(times=1), COSTS, actual="y", score="s", test=stacked())
@@ -42,7 +48,7 @@ def test_it_is_noticed_in_the_test_rows():
     "cases",
     [
         stacked(cases=19),
-        stacked()[1:],
+        stacked()[3:],
         stacked().with_columns(y=pl.when(pl.int_range(120) == 1).then(1).otherwise("y")),
         stacked().with_columns(y=pl.col("mtry")),
         stacked().with_columns(y=pl.col("rowIndex") == 0),

@@ -27,7 +27,7 @@ def figures(result):
 @pytest.mark.parametrize(
     ("cases", "options", "words"),
     [
-        (pl.concat([CLAIMS[:200]] * 2), {"score": "new_model"}, "200 values of 'claim_id'"),
+        (pl.concat([CLAIMS[:200], CLAIMS[:197]]), {"score": "new_model"}, "200 values of 'claim_id'"),
         (
             CLAIMS.with_columns(points=pl.when(IS_EAST).then(9999).otherwise("points")),
             {"lower_is_positive": "points"},

@@ -21,11 +21,12 @@ def require_single_cases(problem: Problem, repeats: Sequence[Repeats]) -> None:
         return
     case = max(ids, key=lambda each: each.values)
     column = quoted(case.column)
-    settings = [quoted(x.column) for x in repeats if (x.values, x.times) == (case.times, case.values) and x not in ids]
+    settings = [quoted(x.column) for x in repeats if (x.values, x.rows) == (case.times, case.rows) and x not in ids]
     which = f"one value of {series(settings, 'or')}" if settings else "one of them"
+    lead = "Each" if case.rows == case.values * case.times else "Nearly every one"
     raise StakesError(
-        f"Each of the {case.values:,} values of {column} is in {case.times:,} rows, always with one outcome, so every "
-        f"case seems to be counted {case.times:,} times. If these are predictions for several tuning settings or "
+        f"{lead} of the {case.values:,} values of {column} is in {case.times:,} rows, always with one outcome, so "
+        f"every case seems to be counted {case.times:,} times. If these are predictions for several tuning settings or "
         f"repeats, keep {which} with {Arg.WHERE}. If each row is a decision of its own, such as a customer's month, "
         f"give {Arg.CLUSTER.given(column)}. If the rows have nothing to do with each other, give "
         f"{Arg.TRUST.given(column)}."

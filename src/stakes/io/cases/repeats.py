@@ -2,15 +2,24 @@
 
 from stakes.core.records import record
 
+# The share of the rows that may be lacking, as when a fit failed on a few cases.
+_MOST_LACKING = 0.02
+
+
+def is_nearly_whole(rows: int, whole: int) -> bool:
+    return (1 - _MOST_LACKING) * whole <= rows <= whole
+
 
 @record
 class Repeats:
     """Among the rows that were chosen, `column` has `values` different values, each in `times` rows.
 
-    `values_by_outcome` is empty unless all the rows of each value have one outcome.
+    A few may be in fewer, which `rows` shows. `values_by_outcome` counts the others, and is empty unless all the rows
+    of each value have one outcome.
     """
 
     column: str
     values: int
     times: int
+    rows: int
     values_by_outcome: tuple[int, ...] = ()

@@ -10,7 +10,7 @@ from stakes.backends.numpy.evaluator import field
 from stakes.backends.table import Array
 from stakes.core.errors import StakesError
 from stakes.io.cases.layout import ACTUAL
-from stakes.io.cases.repeats import Repeats
+from stakes.io.cases.repeats import Repeats, is_nearly_whole
 from stakes.io.reading.batches import Batch
 from stakes.io.reading.codes import LabelColumn
 from stakes.io.reading.table import Chunk, holds_text, holds_values
@@ -57,15 +57,15 @@ def _whole(batches: Iterator[Batch], keys: Sequence[str]) -> dict[str, Array]:
 
 
 def _repeats(name: str, cells: Array, outcomes: Array) -> Repeats | None:
-    times = int((cells == cells[0]).sum())
-    if times == 1 or len(cells) % times:
+    counts = np.unique(cells, return_counts=True)[1]
+    times = int(counts.max())
+    if times == 1 or not is_nearly_whole(len(cells), times * len(counts)):
         return None
-    order = np.argsort(cells)
-    by_value, outcomes = cells[order].reshape(-1, times), outcomes[order].reshape(-1, times)
-    if (by_value[:, 0] != by_value[:, -1]).any() or (by_value[1:, 0] == by_value[:-1, 0]).any():
-        return None
-    has_one_outcome = (outcomes == outcomes[:, :1]).all()
-    return Repeats(name, len(by_value), times, tuple(np.bincount(outcomes[:, 0]).tolist()) if has_one_outcome else ())
+    outcomes = outcomes[np.argsort(cells)]
+    firsts = outcomes[np.cumsum(counts) - counts]
+    has_one_outcome = (outcomes == np.repeat(firsts, counts)).all()
+    by_outcome = tuple(np.bincount(firsts[counts == times]).tolist()) if has_one_outcome else ()
+    return Repeats(name, len(counts), times, len(cells), by_outcome)
 
 
 class _Hashes(LabelColumn):

@@ -5,7 +5,7 @@ from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 
 from stakes.io.cases.layout import Layout
-from stakes.io.cases.repeats import Repeats
+from stakes.io.cases.repeats import Repeats, is_nearly_whole
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.spark.columns import by_position, text_at
 
@@ -33,8 +33,10 @@ def find_repeats(frame: DataFrame, name: str, layout: Layout) -> list[Repeats]:
     found = []
     for owner, position in enumerate(others):
         own = [row for row in kinds if row["owner"] == owner]
-        times, counts = {row["times"] for row in own}, tuple(row["count"] for row in own)
-        if len(times) == 1 and times != {1}:
+        times = max((row["times"] for row in own), default=1)
+        distinct, cases = sum(row["count"] for row in own), sum(row["count"] * row["times"] for row in own)
+        if times > 1 and is_nearly_whole(cases, times * distinct):
+            counts = tuple(row["count"] for row in own if row["times"] == times)
             by_outcome = () if any(row["outcome"] is None for row in own) else counts
-            found.append(Repeats(frame.columns[position].strip(), sum(counts), times.pop(), by_outcome))
+            found.append(Repeats(frame.columns[position].strip(), distinct, times, cases, by_outcome))
     return found
