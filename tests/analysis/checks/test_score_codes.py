@@ -25,11 +25,27 @@ def test_a_code_among_the_scores(shell):
     shell.refuses(LINE.replace("--fp 1 --fn 5", "--show gains"), "--where 'points != 9999'")
 
 
-def test_each_of_several_codes_is_questioned_in_turn(shell):
+def test_all_the_codes_are_named_with_the_action_that_costs_least(shell):
     shell.write("c.csv", POINTS + "9999,1,50\n9999,0,50\n9998,1,50\n9998,0,50\n0,1,10\n0,0,90\n")
-    shell.refuses(LINE, "is 9998")
-    shell.refuses(f"{LINE} --force 'flag if points == 9998'", "is 9999")
-    shell.refuses(f"{LINE} --force 'flag if points > 9000'", "is 0 for")
+    # At 0, passing costs 5 x 10 and flagging 90. At each of the others, they cost 5 x 50 and 50.
+    remedies = ["--force 'pass if points == 0'", "--force 'flag if points in (9998, 9999)'"]
+    where = "--where 'points not in (0, 9998, 9999)'"
+    shell.refuses(
+        LINE, "0 for 100 cases, 9998 for 100 cases and 9999", *remedies, where, "not carry into a saved policy"
+    )
+    assert shell.json(f"{LINE} {' '.join(remedies)}")["points tuned"]["total_cost"] == 235 + 50 + 2 * 50
+    assert shell.json(f"{LINE} {where}")["points tuned"]["total_cost"] == 235
+    # With a prevalence of a half, each of the 225 positives counts for 4.8 times as much as each of the 1,075 others.
+    shell.refuses(f"{LINE} --prevalence 50%", "--force 'flag if points in (0, 9998, 9999)'")
+
+
+def test_a_knock_out_on_a_code_is_not_set_against_ranking_the_code(shell):
+    shell.write("c.csv", POINTS + "-1,1,10\n-1,0,90\n")
+    line = f"{LINE} --force 'pass if points == -1' --force 'flag if points == 800'"
+    found = shell.json(line)
+    assert [(x["condition"], x["saving"]) for x in found["knock_outs"]] == [("points == 800", 5 * 5 - 395)]
+    assert "knock-out-unscored" in [caveat["code"] for caveat in found["caveats"]]
+    assert shell.json(f"{line} --trust points")["knock_outs"][0]["saving"] == 90 - 5 * 10
 
 
 @pytest.mark.parametrize(

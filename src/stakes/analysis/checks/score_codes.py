@@ -1,13 +1,14 @@
 """Noticing a code among the scores, such as 9999 or -1 for "no score", which a rule would rank as a score."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from stakes.analysis.checks.contingency import surprise
 from stakes.analysis.problem.problem import Problem
-from stakes.backends.table import Array, Query
+from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
@@ -15,6 +16,8 @@ from stakes.core.expression import Name, written
 from stakes.core.numbers import figure, percent, plain
 from stakes.core.records import record
 from stakes.core.rules import Score
+from stakes.core.terms import Term
+from stakes.core.words import series
 
 _MOST_CODES_AT_AN_END = 9
 _FEWEST_CASES, _FEWEST_OTHER_VALUES = 5, 2
@@ -38,16 +41,37 @@ class _End:
     lowest_neighbour: float
 
 
+@record
+class Code:
+    """The rates are of positives: among its own cases, and at the nearest scores."""
+
+    value: float
+    cases: float
+    rate: float
+    nearby_rate: float
+
+
 def require_ranked_scores(problem: Problem, *, has_rules: bool) -> None:
+    scores = dict.fromkeys(score for model in problem.models for score in model.scores)
+    found = {score.column: codes for score in scores if (codes := find_codes(problem.rest, score))}
+    if found:
+        raise StakesError(" ".join(_refusal(problem.rest, *each, has_rules) for each in found.items()))
+
+
+def find_codes(problem: Problem, score: Score) -> list[Code]:
     """Scores from 0 to 1 cost nothing to check. Others cost a sample, and a pass if that has values lying apart."""
-    rest = problem.rest
-    for score in (score for model in problem.models for score in model.scores) if problem.sides else ():
-        low, high = rest.totals.lows[score.column].min(), rest.totals.highs[score.column].max()
-        if problem.trusts(score.column) or (low >= 0 and high <= 1):
-            continue
-        for end in _ends(rest, score):
-            for value, finding in _against_rank(rest, score, end):
-                raise _refusal(problem, score, value, finding, has_rules)
+    low, high = problem.totals.lows[score.column].min(), problem.totals.highs[score.column].max()
+    if not problem.sides or problem.trusts(score.column) or (low >= 0 and high <= 1):
+        return []
+    codes = [code for end in _ends(problem, score) for code in _against_rank(problem, score, end)]
+    if codes:  # Those at one end widen the quartiles, and so can hide one at the other.
+        is_score = terms.where(has_code(score, codes), 0, 1) > 0
+        codes += find_codes(replace(problem, where=terms.all_of(problem.where, is_score)), score)
+    return sorted(codes, key=lambda code: code.value)
+
+
+def has_code(score: Score, codes: Sequence[Code]) -> Term:
+    return terms.fold("or", [terms.column(score.column).equals(code.value) for code in codes])
 
 
 def _ends(problem: Problem, score: Score) -> Iterator[_End]:
@@ -76,7 +100,7 @@ def _lies_far(value: float, others: Array, distinct: Array) -> bool:
     return bool(value - others[-1] >= max(upper - lower, _STEPS * np.quantile(np.diff(distinct), 0.5, method="lower")))
 
 
-def _against_rank(problem: Problem, score: Score, end: _End) -> Iterator[tuple[float, str]]:
+def _against_rank(problem: Problem, score: Score, end: _End) -> Iterator[Code]:
     """Each value whose outcomes are more like those of the scores at large than those of its neighbours."""
     assert problem.sides
     turned, per_case = terms.column(score.column) * end.sign, problem.per_case
@@ -94,25 +118,50 @@ def _against_rank(problem: Problem, score: Score, end: _End) -> Iterator[tuple[f
         is_against = cases[at] >= _FEWEST_CASES and direction * (nearby - rate) >= _WAY_BACK * trend > 0
         evidence = surprise(positives[at], cases[at], positives[1], cases[1])
         if is_against and evidence > _SURPRISE * problem.clustering.mean_size(problem.splits.parts):
-            finding = (
-                f"for {figure(cases[at])} cases, apart from the other scores. Of those, {percent(rate)} have the "
-                f"outcome {quoted(problem.costs.outcomes[problem.sides.positive])}, against {percent(nearby)} at the "
-                "nearest scores"
-            )
-            yield float(end.sign * value) + 0.0, finding
+            yield Code(float(end.sign * value) + 0.0, float(cases[at]), float(rate), float(nearby))
 
 
-def _refusal(problem: Problem, score: Score, value: float, finding: str, has_rules: bool) -> StakesError:
+def _refusal(problem: Problem, column: str, codes: Sequence[Code], has_rules: bool) -> str:
     assert problem.sides
-    name, code = written(Name(score.column)), plain(value)
-    remedy = f"Leave those cases out with {Arg.WHERE.given(quoted(f'{name} != {code}'))}."
+    values, is_one = [code.value for code in codes], len(codes) == 1
+    where = Arg.WHERE.given(repr(_condition(column, values, "!=", "not in")))
+    remedy = f"Leave those cases out with {where}."
     if has_rules:
-        knock_out = f"{problem.costs.actions[problem.sides.order[-1]]} if {name} == {code}"
+        by_action: dict[str, list[float]] = {}
+        for value, action in zip(values, _cheapest_actions(problem, column, values), strict=True):
+            by_action.setdefault(problem.costs.actions[action], []).append(value)
+        knock_outs = [f"{action} if {_condition(column, own, '==', 'in')}" for action, own in by_action.items()]
         remedy = (
-            f"Decide those cases by a knock-out, such as {Arg.FORCE.given(quoted(knock_out))}, or leave them out with "
-            f"{Arg.WHERE}."
+            f"Decide those cases with {series([Arg.FORCE.given(repr(each)) for each in knock_outs])}, which costs "
+            f"least on them. Or leave them out with {where}, but that does not carry into a saved policy, which would "
+            "rank them by the code."
         )
-    return StakesError(
-        f"{quoted(score.column)} is {code} {finding}, so it looks like a code for no score. {remedy} If it is a real "
-        f"score, give {Arg.TRUST.given(quoted(score.column))}."
+    counts = series([f"{plain(code.value)} for {figure(code.cases)} cases" for code in codes])
+    nearby = series([percent(rate) for rate in dict.fromkeys(code.nearby_rate for code in codes)])
+    return (
+        f"{quoted(column)} is {counts}, apart from the other scores. Of those, "
+        f"{series([percent(code.rate) for code in codes])} have the outcome "
+        f"{quoted(problem.costs.outcomes[problem.sides.positive])}, against {nearby} at the nearest scores, so "
+        f"{'it' if is_one else 'each'} looks like a code for no score. {remedy} If "
+        f"{'it is a real score' if is_one else 'they are real scores'}, give {Arg.TRUST.given(quoted(column))}."
     )
+
+
+def _condition(column: str, values: Sequence[float], of_one: str, of_several: str) -> str:
+    name, listed = written(Name(column)), ", ".join(map(plain, values))
+    return f"{name} {of_one} {listed}" if len(values) == 1 else f"{name} {of_several} ({listed})"
+
+
+def _cheapest_actions(problem: Problem, column: str, values: Sequence[float]) -> list[int]:
+    """For each value. The judged rows have a say only if no tuning row has it, since they will judge the choice."""
+    per_case, splits = problem.per_case, problem.splits
+    which = terms.first_that_holds([terms.column(column).equals(x) for x in values], range(len(values) + 1))
+    keys = [per_case.part_key, Key(which, len(values) + 1), per_case.outcome_key]
+    [tally] = problem.table.tally(Query(keys, [per_case.weight * x for x in per_case.cost_terms], (), problem.where))
+    sums = tally.dense(len(splits.parts), len(values) + 1, 2)[:, :-1]  # (parts, values, outcomes, cost terms)
+    tuning, everyone = (
+        sums[parts, :].sum(axis=0) * problem.population.factors(parts)[:, None]
+        for parts in (splits.tuning, splits.parts)
+    )
+    chosen = np.where(tuning.any(axis=(1, 2), keepdims=True), tuning, everyone)
+    return list(np.einsum("vyt,ayt->va", chosen, problem.coefficients).argmin(axis=1))

@@ -1,16 +1,17 @@
 """What each knock-out saves or costs, and which policies disobey them."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
+from stakes.analysis.checks.score_codes import find_codes, has_code
 from stakes.analysis.evaluation.batches import batch_use
 from stakes.analysis.evaluation.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.inference.variance import Uncertainty
-from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.unseen_cases import on_side
 from stakes.backends.table import Key, Query
 from stakes.core import terms
@@ -18,9 +19,11 @@ from stakes.core.applied import knock_outs_past_limit
 from stakes.core.constraints import ONE
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
-from stakes.core.knock_outs import KnockOut, KnockOuts
+from stakes.core.knock_outs import NONE, KnockOut, KnockOuts
 from stakes.core.numbers import denoised
 from stakes.core.results import Caveat, KnockOutResult
+from stakes.core.rules import Score
+from stakes.core.terms import Term
 from stakes.core.words import counted, series
 
 
@@ -33,7 +36,8 @@ def knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResul
     knock_outs, judged = problem.knock_outs, problem.splits.judged
     unscored = np.zeros(len(knock_outs))
     if scores:
-        left = [terms.all_of(problem.lacks_scores(scores), _without(knock_outs, rule).leave) for rule in knock_outs]
+        lacks_scores = _has_gap_or_code(problem, scores)
+        left = [terms.all_of(lacks_scores, _without(knock_outs, rule).leave) for rule in knock_outs]
         sums = [terms.where(each, problem.per_case.powers[0], 0.0) for each in left if each is not None]
         unscored = problem.table.tally(Query((), sums, (), problem.among(judged)))[0].sums[:, 0]
     needed = {rule: float(cases) for rule, cases in zip(knock_outs, unscored, strict=True) if cases}
@@ -46,6 +50,18 @@ def knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResul
         for rule, cases in needed.items()
     ]
     return list(_savings(scoring, chosen, needed)), caveats
+
+
+def _has_gap_or_code(problem: Problem, scores: Sequence[Score]) -> Term:
+    """A code is a value that would be refused without the knock-outs. To rank it is no fair alternative to them."""
+    gap = problem.lacks_scores(scores)
+    are_tallied = all(score.column in problem.totals.lows for score in scores)
+    if not problem.sides or not problem.knock_outs or (are_tallied and problem.totals.are_probabilities(scores)):
+        return gap
+    has_scores = terms.all_of(problem.where, terms.where(gap, 0, 1) > 0)
+    scored = replace(problem, models=[Model("", tuple(scores))], knock_outs=NONE, where=has_scores)
+    codes = [has_code(score, found) for score in scores if (found := find_codes(scored, score))]
+    return terms.fold("or", [gap, *codes])
 
 
 def _without(knock_outs: KnockOuts, dropped: KnockOut) -> KnockOuts:
