@@ -34,6 +34,7 @@ SIGNS = {
     "never-missed": ["never-missed"],
     "outcomes-late": ["outcomes-late"],
     "late after a split": ["still to arrive"],
+    "late in the last days": ["still to arrive"],
     "too-good": ["too-good"],
     "no-signal": ["no-signal"],
     "ranking-fell": ["ranking-fell"],
@@ -42,7 +43,14 @@ SIGNS = {
     "stacked": ["seems to be counted"],
 }
 # These have spoken by the time that the rules are fitted, so the rest of the work is spared.
-BEFORE_FITTING = {"known-after-outcome", "late after a split", "predicted class", "code for no score", "stacked"}
+BEFORE_FITTING = {
+    "known-after-outcome",
+    "late after a split",
+    "late in the last days",
+    "predicted class",
+    "code for no score",
+    "stacked",
+}
 
 
 def logistic(log_odds: np.ndarray) -> np.ndarray:
@@ -111,6 +119,17 @@ def split_by_date(random: Generator, rows: int, *, unseen: Any = 1.0, mean: Any 
     return cases, {"costs": PLAIN, "score": "s", **split}
 
 
+def by_day(random: Generator, rows: int, *, unseen: Any = 1.0, mean: Any = -2, bursts: float = 0, run: int = 1) -> Job:
+    """The last quarter judges. `unseen` and `mean` may be by day.
+
+    Each `run` of days shares a further factor, whose log has the deviation `bursts`.
+    """
+    day = random.integers(len(DAYS), size=rows)
+    factors = unseen * random.lognormal(-(bursts**2) / 2, bursts, len(DAYS))[np.arange(len(DAYS)) // run]
+    cases = scored(random, rows, np.broadcast_to(mean, len(DAYS))[day], unseen=factors[day])
+    return {**cases, "day": DAYS[day]}, {"costs": PLAIN, "score": "s", "test_from": "day=2026-10-01"}
+
+
 def balanced_for_tuning(random: Generator, rows: int, *, overfit: float = 0) -> Job:
     """The tuning rows keep a fifth of their negatives. `overfit` moves their log odds towards their outcomes."""
     cases, keywords = split_by_date(random, rows, is_dated=False)
@@ -171,6 +190,12 @@ def panel(random: Generator, rows: int, *, times: int = 4, mean: float = -2) -> 
     return {**cases, "customer": customer, "period": np.arange(rows) % times}, ONE_SCORE
 
 
+def ragged(random: Generator, rows: int, *, draw: Callable[[Generator, int], Job]) -> Job:
+    """One row in 80 is lacking."""
+    cases, keywords = draw(random, rows)
+    return of_rows(cases, np.delete(np.arange(rows), 1 + random.choice(rows - 1, rows // 80, replace=False))), keywords
+
+
 def stacked(random: Generator, rows: int, *, times: int = 2) -> Job:
     case = np.arange(rows) // times
     cases = of_rows(scored(random, rows // times), case)
@@ -193,6 +218,7 @@ def kinds_of(check: str, sizes: tuple[int, ...], *kinds: tuple[bool, str, Any]) 
 
 
 SPRING_DIP = [1, 0.7, 0.4, 0.4, 0.7, 1, 1.1, 1.2, 1.2, 1.1, 1, 1]
+DAYS_LEFT = np.arange(len(DAYS), 0, -1)
 KINDS = [
     *kinds_of(
         "known-after-outcome",
@@ -230,6 +256,18 @@ KINDS = [
         (True, "The same, with overfitted scores there", partial(balanced_for_tuning, overfit=0.7)),
         (False, "30% of the judged positives have come", partial(split_by_date, unseen=0.3)),
         (False, "The same, by `--split`", partial(split_by_date, unseen=0.3, is_dated=False)),
+    ),
+    *kinds_of(
+        "late in the last days",
+        (2000, 30_000),
+        (True, "A steady year, whose last quarter judges", by_day),
+        (True, "Safer cases in the last 25 days", partial(by_day, mean=np.where(DAYS_LEFT <= 25, -3, -2))),
+        (True, "Weekends with 30% of the positives", partial(by_day, unseen=np.where((DAYS_LEFT - 1) % 7 < 2, 0.3, 1))),
+        (True, "Each day's rate varies by 50%", partial(by_day, bursts=0.5)),
+        (True, "Each week's rate varies by 25%", partial(by_day, bursts=0.25, run=7)),
+        (False, "No positives in the last 25 days", partial(by_day, unseen=DAYS_LEFT > 25)),
+        (False, "None in the last 7 days", partial(by_day, unseen=DAYS_LEFT > 7)),
+        (False, "They fade over the last 45 days", partial(by_day, unseen=np.minimum(DAYS_LEFT / 45, 1))),
     ),
     *kinds_of(
         "too-good",
@@ -273,7 +311,10 @@ KINDS = [
         (80, 2000),
         (True, "Four periods for each customer", panel),
         (True, "Two periods, and 3% positive", partial(panel, times=2, mean=-5)),
+        (True, "Four periods, less one row in 80", partial(ragged, draw=panel)),
+        (True, "Two periods, less one row in 80", partial(ragged, draw=partial(panel, times=2))),
         (False, "Each case twice", stacked),
+        (False, "The same, less one row in 80", partial(ragged, draw=stacked)),
     ),
 ]
 
