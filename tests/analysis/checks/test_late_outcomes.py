@@ -113,6 +113,13 @@ def test_lateness_runs_to_the_end_of_the_file(saved, counts, withheld):
     assert ("outcomes-late" in [caveat.code for caveat in result.caveats]) == bool(withheld)
 
 
+@pytest.mark.parametrize(("last", "held"), [(LATE, None), (USUAL, True)])
+def test_a_split_by_date_shows_a_saved_rule_its_last_days(saved, last, held):
+    result = evaluate(months(*[USUAL] * 9, last), policy=saved, frequency="n", test_from="day=2026-02-01")
+    assert result.drift[0].held is held
+    assert any(x.code == "outcomes-late" and "cases from 2026-" in x.message for x in result.caveats) == (not held)
+
+
 @pytest.mark.parametrize("by", [None, "part", "day:month"])
 def test_the_caveat_asks_for_periods_unless_it_has_them(saved, by):
     result = evaluate(months(USUAL, LATE, LATE), policy=saved, frequency="n", by=by)

@@ -90,12 +90,17 @@ def shares_and_cases(moments: Moments) -> tuple[Array, float]:
 
 
 def require_arrived(problem: Problem, actual: str) -> None:
-    """Refuse judged rows, or their last days, that lack an outcome which the tuning rows have.
+    if late := late_after_split(problem):
+        raise _refusal(problem, actual, *late)
 
-    Their scores may account for that. Under a stated prevalence, each side's mix of outcomes is a matter of sampling.
+
+def late_after_split(problem: Problem) -> tuple[Shortage, Days | None, int] | None:
+    """An outcome that the tuning rows have and the judged rows or their last days lack, and the first day tested.
+
+    The scores may account for that. Under a stated prevalence, each side's mix of outcomes is a matter of sampling.
     """
     if problem.splits.basis != "held-out" or problem.outcomes_complete or problem.shares:
-        return
+        return None
     earlier, seen = (sizes / sizes.sum() for sizes in map(problem.totals.sizes, [(TRAIN,), (TEST,)]))
     days = tally_days(problem)
     first = days.first_judged if days else 0
@@ -103,9 +108,9 @@ def require_arrived(problem: Problem, actual: str) -> None:
         cases, other_cases = (_effective_cases(problem, (part,), outcome) for part in (TEST, TRAIN))
         short = Shortage(problem.costs.outcomes[outcome], seen[outcome], earlier[outcome], cases)
         if _is_late(problem, short, other_cases, days, first):
-            raise _refusal(problem, actual, short, days, first)
+            return short, days, first
     if days is None:
-        return
+        return None
     for start in days.starts_of_tails(_TAILS):
         # A level that held for all the judged days is not a fall at their end.
         usual = np.minimum(earlier, days.shares(slice(first, start)))
@@ -115,7 +120,8 @@ def require_arrived(problem: Problem, actual: str) -> None:
             cases = days.cases(slice(start, None)) / spread
             short = Shortage(problem.costs.outcomes[outcome], last[outcome], usual[outcome], cases)
             if _is_late(problem, short, _effective_cases(problem, (TRAIN,), outcome), days, start):
-                raise _refusal(problem, actual, short, days, start)
+                return short, days, start
+    return None
 
 
 def _is_late(problem: Problem, short: Shortage, tuning_cases: float, days: Days | None, start: int) -> bool:

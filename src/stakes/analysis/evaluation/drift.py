@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from stakes.analysis.checks.late_outcomes import Shortage, promised_shares, shares_and_cases, shortage
+from stakes.analysis.checks.late_outcomes import Shortage, late_after_split, promised_shares, shares_and_cases, shortage
 from stakes.analysis.checks.time_order import are_periods, in_order_of_time
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.evaluation.scoring import Scoring
@@ -33,6 +33,7 @@ from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat, Drift
 from stakes.core.words import counted
 from stakes.io.cases.layout import FOLDS
+from stakes.io.cases.split import DateSplit
 
 
 def promises_kept(scoring: Scoring, breakdowns: Sequence[Breakdown]) -> tuple[list[Drift], list[Caveat]]:
@@ -91,11 +92,30 @@ def _drift(
         rows.append(replace(_against_promise(name, moments, overtime, saved), **marks))
         moments_of_row.append(moments)
     late = _late_rows(rows, moments_of_row, saved)
-    if not late:
+    if late:
+        shortages = [(rows[at].segment, short) for at, short in late.items()]
+        has_periods = bool(_later_periods(rows)[0])
+        caveat = _late_caveat(_short_of_promise(name, shortages), has_periods=has_periods)
+    elif finding := _short_of_earlier_days(scoring.problem, saved):
+        caveat = _late_caveat(finding, has_periods=True)
+    else:
         return rows, []
-    rows = [replace(row, held=None) if at == 0 or at in late else row for at, row in enumerate(rows)]
-    shortages = [(rows[at].segment, short) for at, short in late.items()]
-    return rows, [_late_caveat(name, shortages, has_periods=bool(_later_periods(rows)[0]))]
+    return [replace(row, held=None) if at == 0 or at in late else row for at, row in enumerate(rows)], [caveat]
+
+
+def _short_of_earlier_days(problem: Problem, saved: PolicySpec) -> str | None:
+    """With a score of its own, a problem has been through this test already."""
+    if problem.models or not saved.scores or not isinstance(problem.cases.split, DateSplit):
+        return None
+    if not (late := late_after_split(replace(problem, models=[Model(saved.name, saved.scores)]))):
+        return None
+    short, days, start = late
+    assert days
+    return (
+        f"Only {percent(short.seen)} of the cases from {days.labels[start]} on have the outcome "
+        f"{quoted(short.outcome)}, where their scores and the earlier days lead one to expect "
+        f"{percent(short.expected)}."
+    )
 
 
 def _late_rows(rows: Sequence[Drift], moments: Sequence[Moments], saved: PolicySpec) -> dict[int, Shortage]:
@@ -129,17 +149,22 @@ def _later_periods(rows: Sequence[Drift]) -> dict[int, list[int]]:
     return later
 
 
-def _late_caveat(policy: str, shortages: Sequence[tuple[str | None, Shortage]], *, has_periods: bool) -> Caveat:
+def _short_of_promise(policy: str, shortages: Sequence[tuple[str | None, Shortage]]) -> str:
     (segment, short), *others = shortages
     where = "" if segment is None else f" in {quoted(segment)}"
     also = f" So it is in {counted(len(others), 'other period')}." if segment is not None and others else ""
+    return (
+        f"Only {percent(short.seen)} of the cases{where} have the outcome {quoted(short.outcome)}, where their scores "
+        f"and the promise of {policy} lead one to expect {percent(short.expected)}.{also}"
+    )
+
+
+def _late_caveat(finding: str, *, has_periods: bool) -> Caveat:
     advice = "" if has_periods else " To tell a dip from lateness, give --by DATE:month, with your column of dates."
     return Caveat(
         "outcomes-late",
-        f"Only {percent(short.seen)} of the cases{where} have the outcome {quoted(short.outcome)}, where their scores "
-        f"and the promise of {policy} lead one to expect {percent(short.expected)}.{also} If outcomes are still to "
-        f"arrive, every cost here is wrong: judge older cases, or wait.{advice} If the outcomes are all in, --trust "
-        "their column.",
+        f"{finding} If outcomes are still to arrive, every cost here is wrong: judge older cases, or wait.{advice} If "
+        "the outcomes are all in, --trust their column.",
     )
 
 
