@@ -63,6 +63,7 @@ def test_every_way_of_deciding_refuses_them(database):
     ("low", "high", "is_refused"),
     [
         (200, 999, True),
+        (439, 9997, True),
         (-900, -300, True),
         (2, 99, False),
         (15, 60, False),

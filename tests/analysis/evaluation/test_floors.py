@@ -56,14 +56,14 @@ def test_a_miss_beyond_chance_is_not_excused_and_no_dearer_lottery_takes_its_pla
     # It costs 10 x 20 + 19. To flag a random 90% costs 900 + 10, and to pass all, which misses too, costs 100.
     assert [result[name].total_cost for name in ("s constrained", "no score")] == pytest.approx([219, 910])
     assert result.reference == "always pass"
-    assert 'that did, "pass a random 10%, flag the rest", costs as much as 4.55 cost units a case' in words(result)
+    assert 'the minimum, "pass a random 10%, flag the rest", costs as much as 4.55 cost units a case' in words(result)
     result.report(tmp_path / "m.md")
-    assert (tmp_path / "m.md").read_text().startswith("# No choice but one without a model meets the minimum")
+    assert (tmp_path / "m.md").read_text().startswith("# The rule misses the minimum on the judged cases")
 
 
 def by_amount(**options):
     """Amounts of 10 and 40, in the same cases. The floor is met at a score of 5 in tuning, and later only 70% is."""
-    rows = [("train", 1, 5, 90), ("train", 1, 1, 10), ("test", 1, 5, 70), ("test", 1, 1, 30)]
+    rows = [("train", 1, 5, 90), ("train", 1, 1, 10), ("test", 1, 5, 70), ("test", 1, 1.1, 30)]
     rows += [(part, 0, score, n) for part in ("train", "test") for score, n in ((5, 20), (1, 980))]
     cases = [(*row, amount) for row in rows for amount in (10, 40)]
     cases = dict(zip(("part", "y", "s", "n", "amount"), zip(*cases, strict=True), strict=True))
@@ -78,9 +78,22 @@ def test_nor_does_a_dearer_rule_on_the_amount_alone():
     assert (result[result.recommended].model, result.reference) == ("s", "always pass")
 
 
+def test_the_rivals_of_a_rule_that_misses_are_set_for_the_floor_too():
+    """To drop the floor would save 119 of 219, and no other cut keeps it for less."""
+    assert "afresh" not in words(split(81, 19))
+    cases = {"y": [1, 1, 0, 0], "s": [5, 1, 5, 1], "n": [60, 40, 20, 80]}
+    later = stakes.evaluate(cases, policy=split(90, 10).policy, frequency="n")
+    assert "misses the minimum" in words(later) and "afresh" not in words(later)
+
+
+def test_a_baseline_that_a_floor_makes_dearer_is_said_to_meet_it():
+    assert re.search(r'against "[^"]+", which meets the minimum', words(by_amount(threshold=1.1)))
+
+
 def test_a_models_name_is_enough_to_choose_it_although_it_misses_the_floor():
-    """Flagging from a score of 1 meets the floor, and so is recommended."""
-    result = by_amount(threshold=1, choose="s")
+    """Flagging from a score of 1.1 meets the floor, and so is recommended."""
+    result = by_amount(threshold=1.1, choose="s")
+    assert result.recommended == "s stated @ 1.1"
     assert result[result.chosen].total_cost == pytest.approx(20 * (10 + 40) + 2 * 30 * 30)
 
 

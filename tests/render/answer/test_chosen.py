@@ -115,7 +115,10 @@ def test_a_saved_rule_that_misses_is_not_given_up_for_a_dearer_one_without_a_mod
     shell.write("later.csv", GRADES.replace("0.1,120", "0.1,20"))
     words = shell.run("evaluate later.csv --frequency n --policy rule.json --save again.json --report memo.md").words
     assert "But it misses the target. Set a new rule" in words
-    assert 'the best choice here that meets the target, "flag a random 40%", costs as much as 1.7 EUR a case' in words
+    assert (
+        'the best of the choices compared that meets the target, "flag a random 40%", costs as much as 1.7 EUR a case'
+        in words
+    )
     assert Path("memo.md").read_text().startswith("# The saved rule misses the target")
     rules = [json.loads(Path(name).read_text())["rule"] for name in ("rule.json", "again.json")]
     assert rules[0] == rules[1]

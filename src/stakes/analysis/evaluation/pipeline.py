@@ -360,14 +360,15 @@ class Evaluation:
         repricer = scoring.repricer(eligible)
         if not reference.eligible:
             repricer = replace(repricer, reference=scoring.repricer([reference.name]))
-        within_targets = bool(self.problem.constraints.targets) and self._eligibility.is_enforced
+        recommended = scoring.position(self.recommended_name)
+        # A rule that stands despite a miss was still set to keep the targets, so its rivals must be too.
+        are_sought = self._eligibility.is_enforced or self._eligibility.targets.is_set_to_keep(recommended)
+        within_targets = bool(self.problem.constraints.targets) and are_sought
         # A model whose rule missed the targets on the judged cases would do the same if it were tuned again.
         barred = {x.model for x in self._standing if x.is_set_to_keep and not x.is_saved}
         barred -= {x.model for x in self._standing if x.is_set_to_keep and x.eligible}
         models = [model for model in self.models if model.name not in barred]
-        rival = retuner(
-            scoring, scoring.position(self.recommended_name), models, self._shortlist.policies, within_targets
-        )
+        rival = retuner(scoring, recommended, models, self._shortlist.policies, within_targets)
         retuned = _Retuned(self.problem, self.request, self.models) if self.request.retune else None
         return with_what_if(findings, repricer, self.request.vary, retuned, rival)
 

@@ -19,7 +19,8 @@ _LARGEST_FREQUENCY = 1e13
 _LARGEST_LABEL = 1e300
 # How far the range of some scores must lie from 0 to 1 before a score there is no new extreme, but on another scale.
 # The distance spares log odds and small counts, and the share of the range's width spares amounts and percentages.
-_FAR, _FAR_IN_WIDTHS = 10, 0.2
+# Past some distance the width is no excuse, or one code such as 9999 among points would turn the check off.
+_FAR, _FAR_IN_WIDTHS, _FAR_AT_ANY_WIDTH = 10, 0.2, 200
 
 
 def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
@@ -85,7 +86,7 @@ def of_scores(spec: PolicySpec) -> Iterator[Check]:
             yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
     for name in (each for each in scores if each in spec.score_ranges):
         low, high = spec.score_ranges[name]
-        if max(low - 1, -high) > _FAR + _FAR_IN_WIDTHS * (high - low):
+        if max(low - 1, -high) > min(_FAR + _FAR_IN_WIDTHS * (high - low), _FAR_AT_ANY_WIDTH):
             yield Check(
                 (terms.column(name) < 0.0) | (terms.column(name) > 1.0),
                 f"{quoted(name)} is from 0 to 1, as a probability is, but the scores that made the rule ran from "

@@ -75,7 +75,10 @@ def advice(words: Words) -> str | None:
     it = "it" if len(rows) == 1 else f'"{kept.policy}"'
     if (floors := words.findings.floors) and not floors.enforced:
         opening = f"But {it}" if kept.held else f"{capital(it)} also"
-        return f"{opening} misses the {demands(words.findings)}. Set a new rule, or ask for less if none can do it."
+        how = "" if words.findings.models else " by evaluating these cases with the score's column too"
+        return (
+            f"{opening} misses the {demands(words.findings)}. Set a new rule{how}, or ask for less if none can do it."
+        )
     if afresh := _afresh(words, kept):
         opening = f"Even so, consider updating {it}." if kept.held else f"Update {it}."
         return f"{opening}{afresh} Until then keep the old one, as no other choice here is better."
@@ -92,12 +95,16 @@ def advice(words: Words) -> str | None:
 
 
 def is_outdone(words: Words) -> bool:
-    """Whether the choice is a saved rule that missed its promise, or that a fresh one would beat, if only by
-    ignoring the constraints that it was set for.
+    """Whether the choice is a saved rule that missed its promise or its targets, or that a fresh one would beat, if
+    only by ignoring the constraints that it was set for.
     """
     rows = (row for row in promises(words.findings) if row.policy == words.chosen.name)
+    misses_targets = words.findings.floors is not None and not words.findings.floors.enforced
     return any(
-        row.held is False or _afresh(words, row) or (row.has_unknown_constraints and not words.findings.constraints)
+        misses_targets
+        or row.held is False
+        or _afresh(words, row)
+        or (row.has_unknown_constraints and not words.findings.constraints)
         for row in rows
     )
 

@@ -92,31 +92,26 @@ def _unmet(words: Words) -> str | None:
     findings, chosen = words.findings, words.chosen
     if findings.floors is None or findings.floors.enforced:
         return None
-    none_meets, dearer = f"No choice{but_which(findings)} meets the {demands(findings)}", cheapest_that_meets(findings)
+    wanted, dearer = demands(findings), cheapest_that_meets(findings)
     if words.overruled:
-        return f"{none_meets}."
+        return f"The recommended rule misses the {wanted}." if dearer else f"No choice here meets the {wanted}."
     if dearer and (chosen.is_saved or chosen.is_set_to_keep):
         each = words.voice.with_unit(words.voice.value(words.scale.per_case(dearer) or 0))
-        other = f"{words.called(dearer)}, {words.voice.either('costs as much as', 'earns only')} {each} a case"
+        other = (
+            f"the best of the choices compared that meets the {wanted}, {words.called(dearer)}, "
+            f"{words.voice.either('costs as much as', 'earns only')} {each} a case"
+        )
         if chosen.is_saved:
-            return f"Until then it stands, because the best choice here that meets the {demands(findings)}, {other}."
+            return f"Until then it stands, because {other}."
         return (
-            f"The rule below met the {demands(findings)} on the cases that set it, but not on those that judged it. "
-            f"The best choice that did, {other}. So before you rely on the {demands(findings)}, set the rule again on "
-            "the latest cases, or with a margin."
+            f"The rule below met the {wanted} on the cases that set it, but not on those that judged it. It stands "
+            f"because {other}. A rule that is set on the latest cases, or for a stricter figure, may do it for less."
         )
     if chosen.is_saved and chosen.is_set_to_keep:
-        return f"No choice here meets the {demands(findings)}, so the saved rule stands for now."
+        return f"No choice here meets the {wanted}, so the saved rule stands for now."
     if chosen.is_set_to_keep:
-        return f"{none_meets} on the judged cases. The rule below did on the cases that set it."
-    return f"No choice meets the {demands(findings)}. Setting that aside, the best is this."
-
-
-def but_which(findings: Findings) -> str:
-    """What qualifies "No choice", where the targets are not enforced although some policy meets them."""
-    if (other := cheapest_that_meets(findings)) is None:
-        return ""
-    return " but one without a model" if other.is_baseline else " but drawing lots"
+        return f"No choice here meets the {wanted} on the judged cases. The rule below did on the cases that set it."
+    return f"No choice meets the {wanted}. Setting that aside, the best is this."
 
 
 def unstated_costs(findings: Findings) -> str:

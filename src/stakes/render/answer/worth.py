@@ -79,11 +79,11 @@ def _role(words: Words, reference: PolicyResult) -> str:
     """Why the saving is against this policy, where the table would make one wonder."""
     if why := flaw(words.findings, reference):
         return f", which {why}"
-    if reference.rule == NO_SCORE:
-        return ", the best choice without a model"
     baselines = [policy for policy in ranked(words.findings) if policy.is_baseline]
-    if reference.is_baseline and not baselines[0].eligible:
-        return f", the way to meet the {demands(words.findings)} without a model"
+    if reference.is_baseline and words.findings.floors and not baselines[0].eligible:
+        return f", which meets the {demands(words.findings)}"
+    if reference.rule == NO_SCORE:
+        return ", the best choice without a model" + (" for the same team" if reference.staff_cost else "")
     return ""
 
 

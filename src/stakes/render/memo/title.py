@@ -3,7 +3,7 @@
 from stakes.core.results import Findings
 from stakes.render.answer.caveats import voids_the_figures
 from stakes.render.answer.promise import promise_verdict, promises, subject_of
-from stakes.render.answer.whole import but_which, unstated_costs
+from stakes.render.answer.whole import unstated_costs
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import breach, saving_of
 from stakes.render.naming import in_plain_words
@@ -22,7 +22,9 @@ def title(findings: Findings) -> str:
     if findings.floors and not findings.floors.enforced:
         if chosen.is_saved:
             return f"{chosen.name if len(rows) > 1 else 'The saved rule'} misses the {demands(findings)}"
-        return f"No choice{but_which(findings)} meets the {demands(findings)}"
+        if chosen.is_set_to_keep:
+            return f"The rule misses the {demands(findings)} on the judged cases"
+        return f"No choice meets the {demands(findings)}"
     if late := [row for row in rows if row.held is None]:
         return promise_verdict(late[0], subject_of(findings, late[0]))
     if len(rows) == 1 and not findings.models:
