@@ -94,7 +94,7 @@ def test_a_result_or_a_refusal(seed, tmp_path):
     again = stakes.evaluate(
         cases,
         policy=tmp_path / "policy.json",
-        **{x: options.get(x) for x in ("weight", "frequency", "prevalence", "volume")},
+        **{x: options.get(x) for x in ("weight", "frequency", "prevalence", "volume", "trust")},
     )
     if result[chosen].tuning is None:
         assert float(again.policies[0].total_cost) == pytest.approx(float(result[chosen].total_cost))

@@ -169,8 +169,8 @@ def _of_positives(words: Words) -> str:
         return f"That catches {share(chosen.metrics.sensitivity)} of {among}"
     counts = {cell.action: cell.count or 0 for cell in chosen.cells if cell.actual == findings.positive}
     stronger = [action for action in how.order[1:] if counts[action]] if how else []
-    parts = series(f'{share(counts[action] / sum(counts.values()))} get "{action}"' for action in stronger)
     if 1 < len(stronger) < _MOST_ACTIONS:
+        parts = series(f'{share(counts[action] / sum(counts.values()))} get "{action}"' for action in stronger)
         return f"Of {among}, {parts}"
     return f"That acts on {share(chosen.metrics.sensitivity)} of {among}"
 
