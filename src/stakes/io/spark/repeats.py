@@ -1,6 +1,5 @@
 """Columns of a small Spark frame in which every value comes equally often."""
 
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 
@@ -28,7 +27,9 @@ def find_repeats(frame: DataFrame, name: str, layout: Layout) -> list[Repeats]:
     values = rows.groupBy("owner", "text").agg(sql.expr("count(*) AS times"), only_outcome)
     try:
         kinds = values.groupBy("owner", "times", "outcome").count().collect()
-    except PySparkException:  # A column that nobody asked for need not be fit to work out.
+    # A column that nobody asked for need not be fit to work out. Spark 3.5 reports that by an error of Py4J, which
+    # a Connect client lacks, so the class cannot be named.
+    except Exception:
         return []
     found = []
     for owner, position in enumerate(others):
