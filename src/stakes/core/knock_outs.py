@@ -78,6 +78,11 @@ class KnockOuts:
         return terms.first_that_holds([rule.holds for rule in self.rules], range(len(self.rules) + 1))
 
     @cached_property
+    def decide(self) -> Term:
+        """Whether one of them decides a case."""
+        return self.first < len(self.rules)
+
+    @cached_property
     def leave(self) -> Term | None:
         """Whether a case is left to the score. None if all are."""
         return self.first.equals(len(self.rules)) if self.rules else None

@@ -42,8 +42,7 @@ def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) ->
     if taken := [name for name in frame.columns if name_key(name) in names]:
         raise StakesError(f"{NAME} already has a column {quoted(taken[0])}. Rename or drop it.")
     wanted = {stored(term): column for term, column in wanted_by(policy).items()}
-    is_knocked_out = decider.knock_outs.first < len(decider.knock_outs)
-    excused = {stored(terms.column(name)): is_knocked_out for name in policy.excused_scores}
+    excused = {stored(terms.column(name)): decider.knock_outs.decide for name in policy.excused_scores}
     reader = SparkReader(frame, NAME, wanted, list(of_policy(policy)), excused=excused)
     if not policy.batch_limits:
         decided = _with_code(reader.typed, _ACTION, decider.term, reader)

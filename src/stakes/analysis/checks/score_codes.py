@@ -59,7 +59,7 @@ def require_ranked_scores(problem: Problem, *, has_rules: bool) -> None:
 
 
 def find_codes(problem: Problem, score: Score) -> list[Code]:
-    """Scores from 0 to 1 cost nothing to check. Others cost a sample, and a pass if that has values lying apart."""
+    """The values that look like codes for no score. It takes a pass only if a sample has values that lie apart."""
     low, high = problem.totals.lows[score.column].min(), problem.totals.highs[score.column].max()
     if not problem.sides or problem.trusts(score.column) or (low >= 0 and high <= 1):
         return []
@@ -95,7 +95,7 @@ def _ends(problem: Problem, score: Score) -> Iterator[_End]:
 
 
 def _lies_far(value: float, others: Array, distinct: Array) -> bool:
-    """Above the others, which are sorted."""
+    """Whether the value lies far above the other scores. `others` are sorted, and `distinct` has each once."""
     lower, upper = np.quantile(others, [0.25, 0.75])
     return bool(value - others[-1] >= max(upper - lower, _STEPS * np.quantile(np.diff(distinct), 0.5, method="lower")))
 
@@ -153,7 +153,7 @@ def _condition(column: str, values: Sequence[float], of_one: str, of_several: st
 
 
 def _cheapest_actions(problem: Problem, column: str, values: Sequence[float]) -> list[int]:
-    """For each value. The judged rows have a say only if no tuning row has it, since they will judge the choice."""
+    """The cheapest action for the cases with each value. Judged rows count only if no tuning row has the value."""
     per_case, splits = problem.per_case, problem.splits
     which = terms.first_that_holds([terms.column(column).equals(x) for x in values], range(len(values) + 1))
     keys = [per_case.part_key, Key(which, len(values) + 1), per_case.outcome_key]

@@ -30,7 +30,7 @@ def in_order_of_time(labels: Sequence[str]) -> list[int]:
 
 
 def _place_in_time(label: str) -> list[int]:
-    """Numbers that sort labels such as 2026-W05, Q1 2026, 31JAN2026 or Mar-26. None for one such as 01/02/2026."""
+    """Numbers that sort labels such as 2026-W05, Q1 2026, 31JAN2026 or Mar-26. Empty for one such as 01/02/2026."""
     years, months = [int(year) for year in _YEAR.findall(label)[:1]], _months(label)
     numbers = [int(digits) for digits in re.findall(r"\d+", _YEAR.sub(" ", label, count=1))]
     if len(numbers) > 1 and not _YEAR.match(label):

@@ -124,7 +124,7 @@ class CutFinder:
         return np.quantile(sample[sample != 0] if sample.any() else sample, [0, 1]).tolist()  # type: ignore[no-any-return]
 
     def _sample_of(self, column: str) -> Array:
-        """Among the cases that no knock-out decides, if there are any."""
+        """A sample of the column among the cases that are left to the score or, if none is, among all."""
         table, leave = self.problem.table, self.problem.knock_outs.leave
         if leave is not None:
             left = table.sample(terms.where(leave, terms.column(column), BEYOND))
@@ -133,7 +133,7 @@ class CutFinder:
         return table.sample(terms.column(column))
 
     def _round_values(self, column: str, quantiles: tuple[float, ...]) -> list[float]:
-        """To one digit or, if those are too few, to two."""
+        """The column's quantiles, rounded to one digit or, if that leaves too few different values, to two."""
         sample = self._sample_of(column)
         values = np.quantile(sample, quantiles, method="nearest")
         rough, finer = (sorted({float(f"{value:.{digits}g}") for value in values}) for digits in (1, 2))
@@ -141,7 +141,7 @@ class CutFinder:
 
 
 def _round_steps_over(scores: Array) -> Array:
-    """They go on to each side, since a cut may lie past the ends of a sample."""
+    """Evenly spaced round numbers over these scores, and as far again to each side, where a cut may also lie."""
     low, high = float(scores.min()), float(scores.max())
     width, are_whole = high - low, bool((scores == scores.round()).all())
     decimals = -math.ceil(math.log10((width or 1) / (_STEPS_IF_WHOLE if are_whole else _STEPS)))

@@ -101,7 +101,8 @@ class Problem:
         problem = replace(self, **changes)
         vars(problem).update({name: getattr(self, name) for name in ("per_case", "totals", "own_totals", "clustering")})
         vars(problem)["_amounts_known"] = self._amounts_known
-        if problem._batching == self._batching and problem.unseen is self.unseen:  # A pool holds the places of those.
+        # A pool depends on what a batch is, and on the places that the unseen cases take.
+        if problem._batching == self._batching and problem.unseen is self.unseen:
             vars(problem)["_pools"] = self._pools
         if self.whole:
             vars(problem)["_knocked_out"] = self._knocked_out
@@ -287,7 +288,7 @@ class Problem:
 
     @property
     def _batching(self) -> tuple[str | None, bool, bool]:
-        """All that a pool takes from the constraints. Two problems may share their pools only if they agree in it."""
+        """The facts about the constraints that decide how large a batch is."""
         limits = self.constraints.limits
         return self.constraints.per, bool(limits), all(limit.is_share for limit in limits)
 

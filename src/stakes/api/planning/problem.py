@@ -96,7 +96,8 @@ def _roles(layout: Layout) -> set[str]:
 
 
 def _without_role(cases: Cases, layout: Layout) -> list[Repeats]:
-    return [each for each in cases.repeats or () if column_key(each.column) not in _roles(layout)]
+    roles = _roles(layout)
+    return [each for each in cases.repeats or () if column_key(each.column) not in roles]
 
 
 def _refuse_idle_trust(plan: Plan, cases: Cases, layout: Layout) -> None:
@@ -106,7 +107,8 @@ def _refuse_idle_trust(plan: Plan, cases: Cases, layout: Layout) -> None:
     doubtable += [*several(plan.per), *([plan.actual] if plan.saved.specs or is_held_out else [])]
     doubtable += [each.column for each in _without_role(cases, layout)]
     if cases.repeats is None:  # A command must not fail only because its file has grown.
-        doubtable += [name for name in cases.headers if column_key(name) not in _roles(layout)]
+        roles = _roles(layout)
+        doubtable += [name for name in cases.headers if column_key(name) not in roles]
     for name in plan.options.checks.trust:
         if column_key(name) not in map(column_key, doubtable):
             raise StakesError(

@@ -200,11 +200,11 @@ def _with_lists(tree: Logic) -> list[Condition | list[Comparison]]:
     """The operands, with the equalities of an `or` gathered by column and by whether they name text or numbers."""
     parts: dict[object, Condition | list[Comparison]] = {}
     for each in tree.operands:
-        is_equality = isinstance(each, Comparison) and each.operator == "==" and isinstance(each.left, Name)
         if (
             tree.operator == "or"
             and isinstance(each, Comparison)
-            and is_equality
+            and each.operator == "=="
+            and isinstance(each.left, Name)
             and isinstance(each.right, str | Fraction)
         ):
             listed = parts.setdefault((each.left, isinstance(each.right, str)), [])

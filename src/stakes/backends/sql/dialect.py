@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, ClassVar, Literal
 
 import sqlglot
@@ -60,7 +60,10 @@ class Dialect:
         """`stored_names` has the table's spelling of each name that it does not spell as the policy does."""
         self._stored_names, self._booleans_in_text = stored_names or {}, booleans_in_text
         self._kinds: dict[str, ColumnKind] = {**(kinds or {}), **dict.fromkeys(booleans_in_text, "boolean")}
-        self.grammar: Any = sqlglot.Dialect.get_or_raise(self.name)
+
+    @cached_property
+    def grammar(self) -> Any:
+        return sqlglot.Dialect.get_or_raise(self.name)
 
     def write(self, node: Node) -> str:
         line: str = node.sql(self.grammar)

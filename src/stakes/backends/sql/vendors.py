@@ -1,9 +1,10 @@
 """Where each database departs from `Dialect`."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
-from typing import ClassVar
+from functools import cached_property
+from typing import Any, ClassVar
 
 from sqlglot import exp
 from sqlglot.dialects import sqlite
@@ -13,7 +14,6 @@ from stakes.backends.sql.doubles import binary_fraction, digits, is_short
 from stakes.backends.sql.nodes import Node, among, call, case, integer, is_null, numeral, text
 from stakes.backends.sql.scopes import CommonTables, JsonTables, Lambdas, Subqueries
 from stakes.backends.sql.steps import CONDITIONS, Nesting
-from stakes.core.column_kinds import ColumnKind
 
 _ISO_DAY = "YYYY-MM-DD"
 _MEGABYTE = 1 << 20
@@ -146,14 +146,9 @@ class SQLite(_LooselyTyped):
         },
     )
 
-    def __init__(
-        self,
-        stored_names: Mapping[str, str] | None = None,
-        kinds: Mapping[str, ColumnKind] | None = None,
-        booleans_in_text: Collection[str] = (),
-    ) -> None:
-        super().__init__(stored_names, kinds, booleans_in_text)
-        self.grammar = _StrictSQLite()
+    @cached_property
+    def grammar(self) -> Any:
+        return _StrictSQLite()
 
     def double(self, value: float) -> Node:
         """SQLite can misread the last digit of a long decimal."""

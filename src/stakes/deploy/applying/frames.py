@@ -44,15 +44,8 @@ def decide_frame(
 def _with_columns(frame: Any, names: Sequence[str], labels: Sequence[str], actions: Any, costs: list[Any]) -> Any:
     """Not by narwhals, which takes neither a dict, a record batch nor a frame that repeats a column's name."""
     if isinstance(frame, pl.DataFrame):
-        return frame.hstack(
-            list(
-                map(
-                    pl.Series,
-                    names,
-                    [pl.Series(labels).gather(actions), *(pl.Series(x, nan_to_null=True) for x in costs)],
-                )
-            )
-        )
+        columns = [pl.Series(labels).gather(actions), *(pl.Series(each, nan_to_null=True) for each in costs)]
+        return frame.hstack(list(map(pl.Series, names, columns)))
     added = dict(zip(names, [np.array(labels, object)[actions], *costs], strict=True))
     if isinstance(frame, Mapping):
         return {**frame, **added}

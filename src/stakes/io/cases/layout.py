@@ -101,10 +101,6 @@ class Layout:
             columns[TUNED_BY.value] = Column(self.tune_by, "group", Arg.TUNE_BY, limits.SEGMENTS)
         return columns
 
-    @property
-    def is_knocked_out(self) -> Term:
-        return self.knock_outs.first < len(self.knock_outs)
-
     def uncoded(self) -> dict[Term, Column]:
         """The columns that become numbers, by the term that stands for each."""
         numbers = {terms.column(name): Column(name, "number", option) for name, option in self.numbers.items()}

@@ -73,7 +73,7 @@ def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: 
     frames = {NAME: frame} if test is None else {NAME: frame, TEST_NAME: test}
     wanted = {stored(terms.code(name)): column for name, column in layout.coded().items()}
     wanted |= {stored(term): column for term, column in layout.uncoded().items()}
-    excused = {stored(terms.column(name)): layout.is_knocked_out for name in layout.excused}
+    excused = {stored(terms.column(name)): layout.knock_outs.decide for name in layout.excused}
     readers = [SparkReader(each, name, wanted, layout.checks, options, excused) for name, each in frames.items()]
     for reader in readers:
         if options.date_order and not reader.reads_text_dates:

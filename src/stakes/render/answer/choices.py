@@ -60,7 +60,7 @@ def shown_policies(words: Words) -> list[PolicyResult]:
 
 
 def cheapest_that_meets(findings: Findings) -> PolicyResult | None:
-    """Of the policies that meet the floors and targets on the judged cases."""
+    """The cheapest eligible policy that meets the floors and targets on the judged cases, if any does."""
     return next((policy for policy in ranked(findings) if policy.eligible and policy.meets_floors), None)
 
 

@@ -25,7 +25,7 @@ def share(rate: Number | None) -> str:
 
 
 def count(cases: Number) -> str:
-    """Noise in a sum must not round 2.85 one way in one line and the other way in the next."""
+    """A number of cases as text. It is denoised first, so that 2.85 rounds the same way in every line."""
     return figure(float(denoised(float(cases))), 2)
 
 
