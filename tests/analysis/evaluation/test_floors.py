@@ -12,13 +12,13 @@ from stakes import Costs
 COSTS = Costs.binary(fp=10, fn=1)
 
 
-def split(caught, missed):
+def split(caught, missed, costs=COSTS):
     """The tuning rows reach a sensitivity of 90% at 0.5. Of the judged positives, `caught` score that much."""
     rows = [("train", 1, 0.5, 90), ("train", 1, 0.1, 10), ("train", 0, 0.5, 20), ("train", 0, 0.1, 80)]
     rows += [("test", 1, 0.5, caught), ("test", 1, 0.1, missed), ("test", 0, 0.5, 20), ("test", 0, 0.1, 80)]
     cases = dict(zip(("part", "y", "s", "n"), zip(*rows, strict=True), strict=True))
     cases = {**cases, "s": [score * 10 for score in cases["s"]]}
-    return stakes.evaluate(cases, COSTS, actual="y", score="s", frequency="n", split="part", min_sensitivity="90%")
+    return stakes.evaluate(cases, costs, actual="y", score="s", frequency="n", split="part", min_sensitivity="90%")
 
 
 def words(result):
@@ -59,6 +59,15 @@ def test_a_miss_beyond_chance_is_not_excused_and_no_dearer_lottery_takes_its_pla
     assert 'the minimum, "pass a random 10%, flag the rest", costs as much as 4.55 cost units a case' in words(result)
     result.report(tmp_path / "m.md")
     assert (tmp_path / "m.md").read_text().startswith("# The rule misses the minimum on the judged cases")
+
+
+def test_what_a_floor_costs_is_said_to_be_for_the_same_model_where_no_model_saves_more(tmp_path):
+    """The rule costs 219 and passing all 100. Only by giving up the model is its fixed cost of 50 saved too."""
+    (tmp_path / "c.toml").write_text("cost.pass = {1=1, 0=0}\ncost.flag = {1=0, 0=10}\nfixed_cost.s = 50\n")
+    text = words(split(81, 19, Costs.load(tmp_path / "c.toml")))
+    assert "it costs 169 cost units more" in text
+    assert "With the same model, dropping the minimum would save a further 119 cost units" in text
+    assert "Dropping the minimum would save a further 119 cost units" in words(split(81, 19))
 
 
 def by_amount(**options):

@@ -172,8 +172,17 @@ def _worth(words: Words, result: ConstraintResult) -> str | None:
     if result.cost is not None and result.kind != "team":
         cost = words.scale.of(result.cost, words.chosen)
         gain = f"{words.voice.save} a further {words.roughly(cost)}" if cost > 0 else "not have helped"
-        sentences.append(f"Dropping the {_LABELS.get(wording.noun, 'Limit').lower()} would {gain}")
+        dropping = "With the same model, dropping" if _baseline_saves_more(words, cost) else "Dropping"
+        sentences.append(f"{dropping} the {_LABELS.get(wording.noun, 'Limit').lower()} would {gain}")
     return ". ".join(sentences)
+
+
+def _baseline_saves_more(words: Words, cost: Number) -> bool:
+    """Whether a baseline that misses the constraints would save more than to free the model's own rule of one."""
+    reference = words.reference
+    if reference is None or not reference.is_baseline or reference.eligible or not words.chosen.model:
+        return False
+    return words.scale.lead(reference, words.chosen) > max(cost, 0) * (1 + _ROUNDING)
 
 
 def _price(words: Words, price: float, *, is_mean: bool) -> str:
