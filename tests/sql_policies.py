@@ -43,9 +43,9 @@ def threshold(cut=0.5, column="s", labels=("pass", "flag"), lower_is_positive=Fa
 
 def least_cost(costs, probabilities):
     rule = LeastCost(probabilities, costs, tuple(reversed(range(len(costs.actions)))))
-    return replace(
-        threshold(), costs=costs, scores=probabilities.scores, decider=Decider(rule, rule), probabilities=True
-    )
+    promise = replace(threshold().promise, action_shares=(1 / len(costs.actions),) * len(costs.actions))
+    parts = {"costs": costs, "scores": probabilities.scores, "decider": Decider(rule, rule), "promise": promise}
+    return replace(threshold(), **parts, probabilities=True)
 
 
 def expected_cost(fp, fn):

@@ -25,7 +25,7 @@ def in_a_folder(tmp_path, monkeypatch):
 
 
 def made_on(low, high):
-    return replace(threshold(high), score_ranges={"s": (low, high)})
+    return replace(threshold(high), score_ranges={"s": (low, high)}, probabilities=False)
 
 
 def priced_after(*conditions, action=1):
@@ -50,13 +50,13 @@ def test_a_rule_on_points_refuses_probabilities(shell):
 
 
 def test_every_way_of_deciding_refuses_them(database):
-    policy, scores = made_on(300, 850), [0.0, 0.4, 1.0]
+    policy, scores = made_on(300, 850), [0.0, 0.4, 1.0, 63.0, -2.5, 9999.0, -999.0]
     for score in scores:
         with pytest.raises(StakesError, match="ran from 300 to 850"):
             policy.decide({"s": [score]})
         with pytest.raises(StakesError, match="ran from 300 to 850"):
             policy.decide_one({"s": score})
-    assert database.decide(policy, {"s": [*scores, 2, -0.5, 9000]}) == [None] * 3 + ["pass", "pass", "flag"]
+    assert database.decide(policy, {"s": [*scores, 101, 250, 9000]}) == [None] * 7 + ["pass", "pass", "flag"]
 
 
 @pytest.mark.parametrize(
@@ -76,10 +76,45 @@ def test_a_new_extreme_is_not_refused(low, high, is_refused):
     policy = made_on(low, high)
     assert list(policy.decide({"s": [-1e6, 1e6]})["decision"]) == ["pass", "flag"]
     if is_refused:
-        with pytest.raises(StakesError, match="from 0 to 1"):
+        with pytest.raises(StakesError, match="a probability"):
             policy.decide({"s": [0.5]})
     else:
         assert policy.decide_one({"s": 0.5}) == ("flag" if high < 0.5 else "pass")
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "refused", "decided"),
+    [
+        (404, 831, [100, -1, 9999], [101, 999, 9998]),
+        (200, 999, [1, -1, 9999], [2, 100, 1500]),
+        (400, 9e4, [0.5, 999999], [80, 9999, 99999]),
+        (0, 100, [999, -999], [-1, 0.5, 640]),
+        (-8, 3, [9999], [99, -99]),
+    ],
+)
+def test_only_another_scale_or_a_usual_code_is_refused_in_one_case(low, high, refused, decided):
+    policy = made_on(low, high)
+    for score in refused:
+        with pytest.raises(StakesError, match="made the rule ran from"):
+            policy.decide_one({"s": score})
+    assert [policy.decide_one({"s": x}) for x in decided] == ["flag" if x >= high else "pass" for x in decided]
+
+
+def test_a_batch_shows_a_scale_or_a_code_that_no_one_score_does():
+    scores = np.arange(200) / 2
+    cases = {"s": scores, "y": (scores >= 60).astype(int) ^ (np.arange(200) % 9 == 0)}
+    policy = stakes.evaluate(cases, stakes.Costs.binary(fp=1, fn=1), actual="y", score="s", in_sample=True).policy
+    for wrong, sign in [(scores / 100, "every 's' is from 0 to 1"), (400 + 4 * scores, "another scale for 200 cases")]:
+        with pytest.raises(StakesError, match=sign):
+            policy.decide({"s": wrong})
+        with pytest.raises(StakesError, match=sign):
+            policy.apply(pl.DataFrame({"s": wrong}), "out.csv")
+        assert not Path("out.csv").exists()
+    with pytest.raises(StakesError, match="is 9001 for 5 cases"):
+        policy.decide({"s": [*scores, *[9001] * 5]})
+    # The best cases alone, the worst alone, and a long tail are all on the rule's scale.
+    for right, flagged in [(scores[:40], 0), (scores[160:], 40), ([*scores[:40], 400, 3000, 9001, 1e6], 4)]:
+        assert list(policy.decide({"s": right})["decision"]).count("flag") == flagged
 
 
 def test_a_policy_that_is_judged_again_keeps_its_range():

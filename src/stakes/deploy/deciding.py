@@ -1,7 +1,7 @@
 """Whole decisions for new cases, a batch at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
@@ -166,6 +166,14 @@ class Deciding:
             self._counts += np.bincount(cells, minlength=self._counts.size).reshape(self._counts.shape)
             self._spent += sum(float(block.array(x.term)[actions == x.action].sum()) for x in self._spending)
             yield Decided(batch, actions, self._expected_costs(block, actions), picked)
+        self._unfamiliar.require_same_scale(is_far_from_promise=any(far_from_promise(self.spec, self._workload({}))))
+
+    def _workload(self, overtime: Mapping[int, int]) -> tuple[Workload, ...]:
+        counts, promised = self._counts.sum(axis=0).tolist(), self.spec.promise.action_shares
+        return tuple(
+            Workload(name, counts[a], counts[a] / sum(counts), promised[a], overtime.get(a))
+            for a, name in enumerate(self.spec.costs.actions)
+        )
 
     def _expected_costs(self, block: Evaluator, actions: Array) -> Array | None:
         if (pricing := self.spec.decider.pricing) is None:
@@ -183,17 +191,13 @@ class Deciding:
 
     def summary(self, output: str, set_aside: str | None = None) -> Applied:
         """Of the last run."""
-        spec, counts = self.spec, self._counts.sum(axis=0).tolist()
-        cases, overtime, overtime_cost = sum(counts), {}, 0.0
+        spec, cases, overtime, overtime_cost = self.spec, int(self._counts.sum()), {}, 0.0
         for limit, slots in zip(spec.batch_limits.limits, self._slots, strict=True):
             if limit.price_cap is not None:
                 [action] = limit.actions
                 overtime[action] = int(np.maximum(self._counts[:, action] - slots, 0).sum())
                 overtime_cost += overtime[action] * float(limit.price_cap)
-        workload = tuple(
-            Workload(name, counts[a], counts[a] / cases, spec.promise.action_shares[a], overtime.get(a))
-            for a, name in enumerate(spec.costs.actions)
-        )
+        workload = self._workload(overtime)
         notes = [Caveat("input", note) for note in self.reader.notes]
         return Applied(
             policy=spec,

@@ -58,9 +58,15 @@ class Decision:
     def _tests(self, numbers: Sequence[str], required: Sequence[Check]) -> list[Node]:
         spans = {check.span[0]: check.span[1:] for check in required if check.span}
         tests = [x for name in dict.fromkeys([*numbers, *spans]) for x in self.dialect.is_usable(name, spans.get(name))]
-        tests += [formulas.condition(check.holds, self.dialect) for check in required if not check.span]
+        tests += [self._test(check) for check in required if not check.span]
         # Many cells of a cost table may ask for the same check.
         return list(dict.fromkeys(tests))
+
+    def _test(self, check: Check) -> Node:
+        if not check.excluded:
+            return formulas.condition(check.holds, self.dialect)
+        name, values = check.excluded
+        return exp.Not(this=exp.In(this=self.dialect.compared(name), expressions=list(map(integer, values))))
 
     def _screening(self, value: Callable[[int], Node]) -> list[Branch]:
         """The `value` of a knock-out's action, or null for want of an answer or a score. The rest go to the rule."""

@@ -17,10 +17,14 @@ from stakes.io.cases.predicted import Predicted
 
 _LARGEST_FREQUENCY = 1e13
 _LARGEST_LABEL = 1e300
-# How far the range of some scores must lie from 0 to 1 before a score there is no new extreme, but on another scale.
-# The distance spares log odds and small counts, and the share of the range's width spares amounts and percentages.
-# Past some distance the width is no excuse, or one code such as 9999 among points would turn the check off.
-_FAR, _FAR_IN_WIDTHS, _FAR_AT_ANY_WIDTH = 10, 0.2, 200
+# How far the range of some scores must lie from another scale before a score on that scale is no new extreme. The
+# least gap spares log odds and small counts, and the share of the range's width spares amounts.
+_GAP_FROM_PROBABILITIES, _GAP_FROM_PERCENTAGES, _GAP_IN_WIDTHS = 10, 100, 0.2
+# Past this gap the width is no excuse, or one code such as 9999 among points would let probabilities through.
+_GAP_AT_ANY_WIDTH = 200
+# The usual codes for no score, and how many widths of the range one must lie beyond it to be taken for a code.
+_CODES = (-9999, -999, 999, 9999, 99999, 999999)
+CODE_IN_WIDTHS = 2
 
 
 def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
@@ -84,15 +88,36 @@ def of_scores(spec: PolicySpec) -> Iterator[Check]:
         else:
             # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
             yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
-    for name in (each for each in scores if each in spec.score_ranges):
-        low, high = spec.score_ranges[name]
-        if max(low - 1, -high) > min(_FAR + _FAR_IN_WIDTHS * (high - low), _FAR_AT_ANY_WIDTH):
-            yield Check(
-                (terms.column(name) < 0.0) | (terms.column(name) > 1.0),
-                f"{quoted(name)} is from 0 to 1, as a probability is, but the scores that made the rule ran from "
-                f"{low:g} to {high:g}. Give scores on that scale, or make the rule again on the new one. If the value "
-                f"is a code for no score, give it a knock-out with {Arg.FORCE}.",
-            )
+    for name in (each for each in scores if each in spec.score_ranges and not spec.probabilities):
+        yield from _of_points(name, *spec.score_ranges[name])
+
+
+def _of_points(name: str, low: float, high: float) -> Iterator[Check]:
+    """Refuses a score that belongs to another usual scale, or is a usual code. Distance alone refuses nothing."""
+    score, width, from_zero = terms.column(name), high - low, max(low, -high)
+    made_on = f"the scores that made the rule ran from {low:g} to {high:g}"
+    way_out = f"give it a knock-out with {Arg.FORCE}."
+    other_scale = None
+    if from_zero - 100 > max(_GAP_FROM_PERCENTAGES, _GAP_IN_WIDTHS * width):
+        other_scale = 100, "a probability, a percentage or log odds"
+    elif from_zero - 1 > min(_GAP_FROM_PROBABILITIES + _GAP_IN_WIDTHS * width, _GAP_AT_ANY_WIDTH):
+        other_scale = 1, "a probability"
+    if other_scale:
+        top, example = other_scale
+        yield Check(
+            terms.apply("abs", score) > float(top),
+            f"{quoted(name)} is from -{top} to {top}, as {example} would be, but {made_on}. Give scores on that scale, "
+            f"or make the rule again on the new one. If the value is a code for no score, {way_out}",
+            shown=(name,),
+        )
+    if codes := tuple(code for code in _CODES if max(low - code, code - high) > CODE_IN_WIDTHS * width):
+        yield Check(
+            terms.fold("and", [(score < float(code)) | (score > float(code)) for code in codes]),
+            f"{quoted(name)} holds a usual code for no score, and {made_on}. To decide such cases, make the rule again "
+            f"and {way_out}",
+            shown=(name,),
+            excluded=(name, codes),
+        )
 
 
 def of_amounts(spec: PolicySpec) -> Iterator[Check]:
@@ -134,7 +159,11 @@ def unless_knocked_out(required: Iterable[Check], knock_outs: KnockOuts) -> Iter
     """The score of a case that is knocked out may be anything."""
     excuses = [rule.holds for rule in knock_outs]
     for check in required:
-        yield replace(check, holds=terms.fold("or", [check.holds, *excuses]), span=None) if excuses else check
+        yield (
+            replace(check, holds=terms.fold("or", [check.holds, *excuses]), span=None, excluded=None)
+            if excuses
+            else check
+        )
 
 
 def _within(name: str, low: int, high: int, fault: str) -> Check:

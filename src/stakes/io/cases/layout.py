@@ -46,14 +46,15 @@ def lacks_score(column: str) -> Term:
 class Check:
     """`holds` must be true of every row. The message follows the row's place.
 
-    `span` is the column, low and high of a check that says no more than that. `shown` are the columns whose
-    cells help to explain a failure.
+    `span` is the column, low and high of a check that says no more than that. `excluded` is the column and the values
+    of a check that only rules those out. `shown` are the columns whose cells help to explain a failure.
     """
 
     holds: Term
     message: str
     span: tuple[str, int, int] | None = None
     shown: tuple[str, ...] = ()
+    excluded: tuple[str, tuple[int, ...]] | None = None
 
 
 @record
