@@ -7,7 +7,7 @@ from measuring import FN, FP, Row, agree, faster, scored, timed
 from scipy.stats import bootstrap
 
 import stakes
-from stakes.analysis.evaluation.scoring import Scoring
+from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.fitting.method import Fit
 from stakes.analysis.inference.variance import Uncertainty

@@ -17,7 +17,7 @@ import numpy as np
 from loading import evaluation_of
 
 from stakes import Costs
-from stakes.analysis.evaluation.compliance import Compliance
+from stakes.analysis.evaluation.judging.compliance import Compliance
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.core.constraints import Target
 

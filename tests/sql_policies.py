@@ -10,10 +10,10 @@ from deploy.test_agreement import PROBLEMS, simulated
 
 import stakes
 from stakes import Costs
+from stakes.api.options.per_action import values_by_action
 from stakes.core.constraints import Capacity, Constraints, Labels, ShareCapacity
 from stakes.core.decider import Decider
 from stakes.core.numbers import exact
-from stakes.core.per_action import values_by_action
 from stakes.core.rules import Bands, LeastCost, Probabilities, Score, Sigmoid
 
 STORED = sorted((Path(__file__).parent / "deploy" / "format-1").glob("*.json"))

@@ -13,7 +13,7 @@ from stakes.core.results import Findings
 from stakes.render.charts import bars, operations, scores, sensitivity
 from stakes.render.charts.rule_map import rule_map as map_of_rule
 from stakes.render.charts.style import on_axes
-from stakes.render.naming import in_plain_words
+from stakes.render.wording.naming import in_plain_words
 
 __all__ = [
     "break_even",

@@ -11,14 +11,13 @@ import pytest
 
 import stakes
 from stakes.analysis.fitting.calibration.calibration import METHODS
-from stakes.api.options.deciding import Deciding
+from stakes.api.options.common import Deciding, Reading
 from stakes.api.options.evaluation import EvaluateOptions
-from stakes.api.options.reading import Reading
+from stakes.api.options.per_action import PerAction
 from stakes.api.policy import SqlDialect
 from stakes.api.result import TableName
 from stakes.api.types import Calibrator
 from stakes.cli.cases import evaluate as command
-from stakes.core.per_action import PerAction
 from stakes.core.policy import PolicySpec
 from stakes.deploy.sql import DIALECTS, dialect_named
 from stakes.render.frames import TABLES

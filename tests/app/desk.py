@@ -11,8 +11,8 @@ from stakes.app import page
 from stakes.app.command import Command
 from stakes.app.inputs.grid import cell_box
 from stakes.app.session import Session
-from stakes.app.workshop import Workshop
-from stakes.cli.quoting import command_text
+from stakes.app.worker import Workshop
+from stakes.cli.output import command_text
 
 
 class Desk:

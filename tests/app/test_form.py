@@ -6,11 +6,10 @@ from contextlib import closing
 import polars as pl
 import pytest
 
-from stakes.app.analyst import Analyst
 from stakes.app.inputs.cases import score_box
 from stakes.app.inputs.grid import cell_box
 from stakes.app.inputs.whole import OPTIONS
-from stakes.app.workshop import Workshop
+from stakes.app.worker import Analyst, Workshop
 
 CLAIMS = "evaluate claims.csv --actual outcome --positive fraud --score new_model --fp 85 --fn 500"
 

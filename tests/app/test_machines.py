@@ -6,9 +6,8 @@ from contextlib import closing
 import pytest
 
 from stakes import StakesError
-from stakes.app.analyst import Analyst
 from stakes.app.inputs.folder import stamp
-from stakes.app.workshop import Workshop
+from stakes.app.worker import Analyst, Workshop
 
 
 def exhaust(*_):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stakes.backends.numpy.scattering import Scatter
+from stakes.backends.numpy.grouping import Scatter
 
 
 @pytest.mark.parametrize("crowded", [0, 0.9, 1])

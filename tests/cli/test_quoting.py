@@ -1,6 +1,6 @@
 import pytest
 
-from stakes.cli.quoting import command_text
+from stakes.cli.output import command_text
 
 LINES = ["evaluate", r"C:\data\claims.csv"], ["--fn", "0.6 * amount", "--where", "age>30", "my data\\"]
 

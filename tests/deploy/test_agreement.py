@@ -126,7 +126,7 @@ def test_ties_do_not_depend_on_row_order_column_order_format_or_batches(problem,
     policies = [result.policy_named(name) for name in result.specs]
     expected = [policy.decide(cases).sort("id")["decision"].to_list() for policy in policies]
     shuffled = cases.sample(fraction=1, shuffle=True, seed=1).select(cases.columns[::-1]).cast(pl.String)
-    monkeypatch.setattr("stakes.io.reading.frames.CHUNK_ROWS", 40)
+    monkeypatch.setattr("stakes.io.reading.formats.frames.CHUNK_ROWS", 40)
     monkeypatch.setattr("stakes.deploy.ties._FEWEST_TO_SORT", 1)
     monkeypatch.setattr("stakes.backends.numpy.store.MEMORY_BYTES", 0)
     for policy, decisions in zip(policies, expected, strict=True):

@@ -40,7 +40,7 @@ def test_other_text_formats(shell):
 
 
 def test_parquet_keeps_types_and_a_capacity_spans_the_batches(shell, make_policy, monkeypatch):
-    monkeypatch.setattr("stakes.io.reading.frames.CHUNK_ROWS", 2)
+    monkeypatch.setattr("stakes.io.reading.formats.frames.CHUNK_ROWS", 2)
     make_policy(capacity=2).save("p.json")
     cases = pl.DataFrame({"s": [0.8, 0.8, 0.1, 0.9, 0.95], "day": date(2026, 1, 2), "tags": [[1], [], None, [2], [3]]})
     cases.write_parquet("new.parquet")
@@ -51,7 +51,7 @@ def test_parquet_keeps_types_and_a_capacity_spans_the_batches(shell, make_policy
 
 @pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
 def test_a_late_change_of_decimal_mark_starts_again(shell, monkeypatch, output):
-    monkeypatch.setattr("stakes.io.reading.frames.CHUNK_ROWS", 1)
+    monkeypatch.setattr("stakes.io.reading.formats.frames.CHUNK_ROWS", 1)
     pl.DataFrame({"points": ["1.000", "2.000", "0,5"]}).write_parquet("new.parquet")
     shell.write("p.json", (Path(__file__).parent / "format-1" / "bands.json").read_text())
     assert shell.json(f"apply p.json new.parquet -o {output}")["cases"] == 3
@@ -110,7 +110,7 @@ def test_a_failure_or_a_signal_leaves_the_older_file_alone(shell, monkeypatch, o
 
     original = Deciding._decided
     monkeypatch.setattr(Deciding, "_decided", stopping)
-    monkeypatch.setattr("stakes.io.reading.frames.CHUNK_ROWS", 1)
+    monkeypatch.setattr("stakes.io.reading.formats.frames.CHUNK_ROWS", 1)
     pl.DataFrame({"s": [0.1, 0.2, 0.3, 0.4, None]}).write_parquet("new.parquet")
     shell.write(output, "older")
     before, handler = sorted(os.listdir()), signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -155,7 +155,7 @@ def test_a_pandas_index_is_written(policy, index, lines):
 
 
 def test_an_index_that_pandas_stores_without_a_column(policy, monkeypatch):
-    monkeypatch.setattr("stakes.io.reading.frames.CHUNK_ROWS", 1)
+    monkeypatch.setattr("stakes.io.reading.formats.frames.CHUNK_ROWS", 1)
     pd.DataFrame({"s": [0.9] * 6}, pd.RangeIndex(10, 22, 2, name="id")).to_parquet("new.parquet")
     policy.apply("new.parquet", "out.parquet")
     assert pl.read_parquet("out.parquet")["id"].to_list() == [10, 12, 14, 16, 18, 20]

@@ -5,7 +5,7 @@ from render import fonts
 from suites import library
 
 from stakes.render.charts.gallery import Gallery
-from stakes.render.naming import plain_names
+from stakes.render.wording.naming import plain_names
 
 EVERY_POLICY = """() => [...menu.options].slice(0, data.policies.length).map((option, i) => {
   menu.selectedIndex = i;

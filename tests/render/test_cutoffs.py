@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stakes
-from stakes.render.score_tables import cutoffs_section
-from stakes.render.terminal import as_text
+from stakes.render.layout.terminal import as_text
+from stakes.render.sections.score_tables import cutoffs_section
 
 LOANS = stakes.Costs.table({"approve": {"bad": 5, "good": 0}, "decline": {"bad": 0, "good": 1}})
 # One applicant for each score from 401 to 800. Those up to 513 are bad, and so is every tenth above.

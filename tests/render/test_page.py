@@ -12,7 +12,7 @@ from render.problems import HOSTILE, claims_costs, evaluated, simulated
 import stakes
 from stakes import Costs
 from stakes.core.numbers import amount, figure, percent
-from stakes.render.document import Voice
+from stakes.render.layout.document import Voice
 
 EVERY_STOP = """() => Array.from({ length: Number(slider.max) + 1 }, (_, i) => {
   slider.value = i;

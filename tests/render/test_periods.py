@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from stakes.core.results import Period
-from stakes.render.periods import each_period
+from stakes.render.wording.periods import each_period
 
 NO_DATES = SimpleNamespace(period=None)
 

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from stakes import Costs, StakesError, plot
-from stakes.render.charts.sweep import sweep_chart
+from stakes.render.charts.scores import sweep_chart
 
 OF_SCORES = {"rule_map", "costs", "savings", "threshold_cost", "roc", "calibration", "decision_curve"}
 APPLY = {

@@ -8,9 +8,9 @@ import pytest
 
 import stakes
 from stakes import Costs
-from stakes.render.audit import account_sections
-from stakes.render.document import Bullets, TextTable
-from stakes.render.terminal import as_text
+from stakes.render.layout.document import Bullets, TextTable
+from stakes.render.layout.terminal import as_text
+from stakes.render.sections.audit import account_sections
 
 # Passing is recommended, as flagging is ruinous. The five positives have amounts of 1,500 and terms of 20 in all.
 CASES = {

@@ -4,9 +4,9 @@ from matplotlib.figure import Figure
 import stakes
 from stakes import Costs, plot
 from stakes.render.details import details
-from stakes.render.document import TextTable
-from stakes.render.naming import in_plain_words
-from stakes.render.terminal import as_text
+from stakes.render.layout.document import TextTable
+from stakes.render.layout.terminal import as_text
+from stakes.render.wording.naming import in_plain_words
 
 # Each of 6 days has 10 cases. The three highest scores are positive, so each of the first three places saves 90, and
 # each later one wastes 10.

@@ -6,8 +6,8 @@ from dataclasses import field, replace
 from pathlib import Path as FilePath
 from typing import Any, Literal, Self, TypedDict
 
-from stakes.api.options.docstrings import explaining
-from stakes.api.options.reading import Reading
+from stakes.api.options.common import Reading
+from stakes.api.options.declaration import explaining
 from stakes.api.showing import Shown
 from stakes.api.types import DecimalMark, Path, Quantity, Values
 from stakes.core import limits
@@ -18,7 +18,7 @@ from stakes.core.errors import StakesError, listing
 from stakes.core.records import record
 from stakes.io.reading.options import ReadOptions
 from stakes.io.writing.outputs import Input, inputs_of
-from stakes.render.document import Section
+from stakes.render.layout.document import Section
 
 
 class Estimate(TypedDict, total=False):
@@ -200,7 +200,7 @@ class Costs(Shown, CostTable):
         ('check', 'ship')
         """
         if FilePath(path).suffix.lower() in _SHEETS:
-            from stakes.io.reading.cost_sheet import read_cost_sheet
+            from stakes.io.tables.cost_sheet import read_cost_sheet
 
             cost_sheet = read_cost_sheet(path, ReadOptions(sheet, encoding, separator, decimal, range=range), rows)
             document: dict[str, Any] = {"profit" if cost_sheet.profit else "cost": cost_sheet.cells}
@@ -224,7 +224,7 @@ class Costs(Shown, CostTable):
         return ", ".join(f"{name}={text}" for name, text in cells.items()) + unit
 
     def _sections(self) -> list[Section]:
-        from stakes.render.audit import costs_section
+        from stakes.render.sections.audit import costs_section
 
         return [costs_section(self)]
 

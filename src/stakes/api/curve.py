@@ -11,8 +11,7 @@ from stakes.analysis.fitting.sweep.counted import CountedSweep
 from stakes.analysis.fitting.sweep.results import Steps
 from stakes.analysis.fitting.sweep.weighted import WeightedSweep
 from stakes.api.costs import require_costs
-from stakes.api.lazy import LazyModule
-from stakes.api.types import Columns, Frame, Label, Values
+from stakes.api.types import Columns, Frame, Label, LazyModule, Values
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
@@ -24,7 +23,7 @@ from stakes.core.numbers import figure
 from stakes.core.records import record
 from stakes.io.arrays import floats, require_finite, two_labels, vector
 from stakes.io.widths import as_doubles, is_narrow
-from stakes.render.document import Voice
+from stakes.render.layout.document import Voice
 
 if TYPE_CHECKING:
     import polars
@@ -130,7 +129,7 @@ class Curve:
         Args:
             ax: The Matplotlib axes to draw on. The default is a new figure.
         """
-        from stakes.render.charts.sweep import sweep_chart
+        from stakes.render.charts.scores import sweep_chart
 
         thresholds, costs = self._steps.thresholds, self._steps.total_costs
         spaced = np.linspace(0, len(thresholds) - 2, _DRAWN_POINTS).round().astype(int)

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from stakes.api.arguments import call_text
 from stakes.api.loaded_cases import LoadedCases
-from stakes.api.options.docstrings import explaining
+from stakes.api.options.declaration import explaining
 from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.options.per_action import PerAction
 from stakes.api.result import Result, reproduced_by
 from stakes.api.score_result import ScoreResult
 from stakes.api.types import Calibrator, DateOrder, DecimalMark, Label, Names, Path, Quantity, Rows
 from stakes.core.costs import CostTable
-from stakes.core.per_action import PerAction
 from stakes.core.policy import PolicySpec
 
 if TYPE_CHECKING:

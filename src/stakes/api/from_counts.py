@@ -11,8 +11,8 @@ from stakes.analysis.evaluation.from_counts import compare_counts
 from stakes.api.arguments import call_text, several
 from stakes.api.costs import require_costs
 from stakes.api.floats import float_fields
-from stakes.api.options.docstrings import explaining
-from stakes.api.options.reading import Reading
+from stakes.api.options.common import Reading
+from stakes.api.options.declaration import explaining
 from stakes.api.result import Result, RuleResult, result_of
 from stakes.api.types import DecimalMark, Frame, Label, Names, Path, Quantity, Values
 from stakes.core.arguments import Arg
@@ -21,9 +21,9 @@ from stakes.core.counts import Counts, counts_from
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import positive_number, proportion
 from stakes.core.results import Caveat
-from stakes.io.counts.given import CountsInput, is_array, parse_counts
-from stakes.io.reading.axes import Axis, check_choice
 from stakes.io.reading.options import ReadOptions
+from stakes.io.tables.axes import Axis, check_choice
+from stakes.io.tables.given_counts import CountsInput, is_array, parse_counts
 from stakes.io.writing.outputs import check_outputs
 from stakes.render.details import check_names
 
@@ -98,7 +98,7 @@ def compare(
     chosen: object = positive
     notes = list[Caveat]()
     if read.positives and len(costs.outcomes) == 2:
-        from stakes.io.counts.matrices import choose_positive
+        from stakes.io.tables.count_matrices import choose_positive
 
         chosen, notes = choose_positive(read.positives, positive, [each for _, each in read.policies])
     size = None if volume is None else positive_number(volume, Arg.VOLUME)
@@ -148,8 +148,8 @@ def _read(
 ) -> CountsInput:
     if isinstance(entry, Counts):
         return CountsInput([(model, entry)])
-    from stakes.io.counts.matrices import MatrixOptions, read_array
-    from stakes.io.counts.tables import read_counts
+    from stakes.io.tables.count_matrices import MatrixOptions, read_array
+    from stakes.io.tables.count_tables import read_counts
 
     wanted = MatrixOptions(rows, classes, has_company)
     return read_array(entry, wanted, model) if is_array(entry) else read_counts(entry, options, wanted, model)

@@ -1,6 +1,9 @@
-"""Cases that are loaded once, and then asked many questions. `evaluate` asks one."""
+"""Cases that are loaded once, and then asked many questions. `evaluate` asks one.
 
-from collections.abc import Sequence
+What `predicted` does to a result. A policy cannot turn a score, so rules on the turned one are withheld.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -22,13 +25,15 @@ from stakes.api.policy import policy_of
 from stakes.api.result import Result, result_of
 from stakes.api.score_result import ScoreResult, score_result_of
 from stakes.api.types import Rows
-from stakes.api.withholding import with_stored_columns, withheld
 from stakes.backends.numpy.store import Store
 from stakes.backends.progress import Listener, reporting_to
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError
+from stakes.core.errors import StakesError, quoted
+from stakes.core.policy import PolicySpec
+from stakes.core.results import Findings
 from stakes.io.cases.layout import Layout, Selection
+from stakes.io.cases.predicted import Predicted
 from stakes.io.writing.outputs import check_outputs, inputs_of
 from stakes.render.details import check_names
 
@@ -176,3 +181,23 @@ class LoadedCases:
         if old is not None:
             old.close()
         return self._kept[purpose]
+
+
+def withheld(specs: Mapping[str, PolicySpec], predicted: Predicted) -> dict[str, str]:
+    """By name, the reason for each policy that might otherwise meet the raw score."""
+    why = (
+        f"reads {predicted.name}, which {Arg.PREDICTED} worked out from {quoted(predicted.score)} and "
+        f"{quoted(predicted.column)}, so it cannot be saved or decide new cases. Have the model write the "
+        "probability of the positive class, and evaluate that column."
+    )
+    return {name: why for name, spec in specs.items() if spec.model == predicted.score}
+
+
+def with_stored_columns(findings: Findings, predicted: Predicted) -> Findings:
+    """With each policy reading the two columns of the cases, in place of the turned score."""
+    sources = {predicted.name: (predicted.score, predicted.column)}
+    policies = (
+        replace(each, reads=tuple(dict.fromkeys(x for name in each.reads for x in sources.get(name, (name,)))))
+        for each in findings.policies
+    )
+    return replace(findings, policies=tuple(policies))

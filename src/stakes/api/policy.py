@@ -7,9 +7,8 @@ from pathlib import Path as FilePath
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from stakes.api.costs import Costs
-from stakes.api.options.deciding import Deciding
-from stakes.api.options.docstrings import explaining
-from stakes.api.options.reading import Reading
+from stakes.api.options.common import Deciding, Reading
+from stakes.api.options.declaration import explaining
 from stakes.api.showing import Shown, with_inherited_attributes
 from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Path, Rows
 from stakes.core.applied import Applied
@@ -21,8 +20,8 @@ from stakes.core.words import counted
 from stakes.io.reading.options import ReadOptions
 from stakes.io.writing.atomic import replacing
 from stakes.io.writing.outputs import Input, check_outputs
-from stakes.render.applied import applied_data, applied_outline, policy_outline, policy_table
-from stakes.render.document import Section
+from stakes.render.layout.document import Section
+from stakes.render.sections.applied import applied_data, applied_outline, policy_outline, policy_table
 
 if TYPE_CHECKING:
     from stakes.deploy.one_case import OneCase

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import stakes
 from stakes.api.floats import float_fields
-from stakes.api.lazy import LazyModule
 from stakes.api.showing import Shown, with_inherited_attributes
-from stakes.api.types import Path
+from stakes.api.types import LazyModule, Path
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, known_as, listing, quoted, suggestion
@@ -19,10 +18,10 @@ from stakes.core.results.findings import PolicySums
 from stakes.core.words import series
 from stakes.io.writing.outputs import Input, check_outputs, inputs_of
 from stakes.render.details import check_available, check_names
-from stakes.render.document import Section, Voice
+from stakes.render.layout.document import Section, Voice
 from stakes.render.outline import outline, python_hint
 from stakes.render.plain_data import to_plain_data
-from stakes.render.rule import rule_outline
+from stakes.render.sections.rule import rule_outline
 
 if TYPE_CHECKING:
     import polars
@@ -67,7 +66,7 @@ class JudgedPolicy(Shown, PolicyResult):
         return f"{self.name!r}: total_cost {figure(self.total_cost)}, cost_per_case {figure(self.cost_per_case)}"
 
     def _sections(self) -> list[Section]:
-        from stakes.render.judged_policy import judged_policy_sections
+        from stakes.render.sections.audit import judged_policy_sections
 
         return judged_policy_sections(*self._origin) if self._origin else [Section("", [self._summary()])]
 

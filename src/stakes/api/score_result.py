@@ -5,13 +5,13 @@ from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any, Literal
 
 from stakes.api.floats import float_fields
-from stakes.api.lazy import LazyModule
 from stakes.api.showing import Shown, with_inherited_attributes
+from stakes.api.types import LazyModule
 from stakes.core.numbers import figure
 from stakes.core.records import record
 from stakes.core.results import ScoreFindings
 from stakes.core.words import counted
-from stakes.render.document import Section
+from stakes.render.layout.document import Section
 from stakes.render.plain_data import to_plain_data
 from stakes.render.without_costs import check_available, outline
 

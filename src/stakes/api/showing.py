@@ -4,7 +4,7 @@ import inspect
 import textwrap
 from typing import TypeVar
 
-from stakes.render.document import Section
+from stakes.render.layout.document import Section
 
 Class = TypeVar("Class", bound=type)
 
@@ -25,18 +25,18 @@ class Shown:
         return self._sections()
 
     def __repr__(self) -> str:
-        from stakes.render.terminal import printable
+        from stakes.render.layout.terminal import printable
 
         summary = textwrap.shorten(printable(self._summary()), _LONGEST_SUMMARY, placeholder=" ...")
         return f"<{type(self).__name__}: {summary}>"
 
     def __str__(self) -> str:
-        from stakes.render.terminal import as_text
+        from stakes.render.layout.terminal import as_text
 
         return as_text(self._sections())
 
     def _repr_html_(self) -> str:
-        from stakes.render.notebook import as_html
+        from stakes.render.layout.notebook import as_html
 
         return as_html(self._notebook_sections())
 

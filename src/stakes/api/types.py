@@ -1,7 +1,11 @@
-"""The types of the public signatures. None of them imports a numeric library."""
+"""The types of the public signatures. None of them imports a numeric library.
+
+Naming a slow library's types in a signature, without importing it until `typing.get_type_hints` asks.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
+from importlib import import_module
 from os import PathLike
 from typing import Any, Literal, Protocol
 
@@ -33,3 +37,13 @@ Quantity = float | Fraction | str
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
 Calibrator = Literal["auto", "smooth", "isotonic", "sigmoid"]
+
+
+class LazyModule:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute.startswith("_"):  # Tools such as doctest probe everything in a module for these.
+            raise AttributeError(attribute)
+        return getattr(import_module(self._name), attribute)

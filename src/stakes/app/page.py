@@ -18,19 +18,18 @@ from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.typed_numbers import Numbers
 from stakes.app.inputs.whole import CUTOFF, OPTIONS
 from stakes.app.inputs.wording import IN_PLACE_OF, label_of
+from stakes.app.outputs.alternatives import Scenario, rule_menu
 from stakes.app.outputs.answer import Answered
-from stakes.app.outputs.pinned import Scenario
-from stakes.app.outputs.rules import rule_menu
 from stakes.app.outputs.takeaway import NEW_CASES, Takeaway
 from stakes.app.session import Session
 from stakes.core.arguments import Mention, parts_of
 from stakes.core.errors import StakesError, listing
 from stakes.core.version import __version__
 from stakes.render.answer.whole import Answer
-from stakes.render.document import Block, Bullets, Facts, TextTable
+from stakes.render.layout.document import Block, Bullets, Facts, TextTable
+from stakes.render.layout.terminal import printable
 from stakes.render.memo import page as memo
 from stakes.render.memo.try_a_case import case_script, case_style
-from stakes.render.terminal import printable
 
 _MEMO_STYLES = ("page.css", "answer.css")
 _STYLES = ("frame.css", "boxes.css", "steps.css", "results.css")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stakes.api.costs import Costs
-from stakes.api.options.reading import Reading
+from stakes.api.options.common import Reading
 from stakes.app.command import Command
 from stakes.app.inputs import costs_file, folder
 from stakes.app.inputs.cases import ANOTHER_SCORE, CASES, score_box
@@ -16,16 +16,15 @@ from stakes.app.inputs.counts import holds_counts, pastes
 from stakes.app.inputs.form import Form, Source
 from stakes.app.inputs.job import Job
 from stakes.app.inputs.whole import CUTOFF, Inputs
+from stakes.app.outputs.alternatives import Scenario, Trial
 from stakes.app.outputs.answer import Answered
-from stakes.app.outputs.pinned import Scenario
 from stakes.app.outputs.takeaway import NEW_CASES, PREFIX, Decided, Takeaway
-from stakes.app.outputs.trial import Trial
 from stakes.core import limits
 from stakes.core.cost_document import from_document
 from stakes.core.errors import StakesError
 from stakes.core.numbers import plain
 from stakes.io.reading.options import ReadOptions
-from stakes.io.reading.origin import Origin
+from stakes.io.reading.source.origin import Origin
 
 _MOST_MATRICES = 20
 

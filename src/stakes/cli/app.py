@@ -10,8 +10,7 @@ import click
 
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import flag, once
-from stakes.cli.output import tell
-from stakes.cli.quoting import command_text
+from stakes.cli.output import command_text, tell
 
 
 @click.command(cls=HelpfulCommand, essentials=("port", "no_browser"))

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from stakes.api.options.outputs import Outputs
+from stakes.api.options.common import Outputs
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import (
     cost_options,
@@ -112,7 +112,7 @@ def rule(positive: str | None, probability: tuple[str, ...], as_json: bool, **op
       stakes rule --costs costs.toml --positive fraud
     """
     from stakes.api.from_counts import rule
-    from stakes.render.rule import rule_outline
+    from stakes.render.sections.rule import rule_outline
 
     named = {label: value for label, _, value in (text.rpartition("=") for text in probability)}
     if len(named) < len(probability):

@@ -8,8 +8,7 @@ import click
 from stakes.cli.cases import evaluate
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import json_option
-from stakes.cli.output import tell
-from stakes.cli.quoting import command_text
+from stakes.cli.output import command_text, tell
 from stakes.core.errors import StakesError
 
 _MODELS = "--actual outcome --positive fraud --score old_model --score new_model"

@@ -4,9 +4,7 @@ from typing import Any
 
 import click
 
-from stakes.api.options.deciding import Deciding
-from stakes.api.options.outputs import Outputs
-from stakes.api.options.reading import Reading
+from stakes.api.options.common import Deciding, Outputs, Reading
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import declared, file_options, given, json_option, once
 from stakes.cli.output import print_json, print_sections
@@ -47,7 +45,7 @@ def apply(policy: str, cases: str, output: str, as_json: bool, **options: Any) -
     """
     from stakes.api.policy import load_policy
     from stakes.io.writing.outputs import check_outputs
-    from stakes.render.applied import applied_outline
+    from stakes.render.sections.applied import applied_outline
 
     for path in (output, options["set_aside"]):
         check_outputs([], path, [policy, cases])

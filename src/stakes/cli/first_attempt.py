@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from stakes.api.options.common import Reading
 from stakes.api.options.evaluation import EvaluateOptions
-from stakes.api.options.reading import Reading
 from stakes.cli.options import given, missing_costs, states_costs
-from stakes.cli.output import tell
-from stakes.cli.quoting import command_text
+from stakes.cli.output import command_text, tell
 from stakes.core.arguments import as_option
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key, name_key
@@ -19,7 +18,7 @@ from stakes.core.words import counted, series
 
 if TYPE_CHECKING:
     from stakes.io.reading.glance import ColumnGlance, Glance
-    from stakes.render.document import Block
+    from stakes.render.layout.document import Block
 
 _NAMES_OF_A_KIND, _SETS_OF_VALUES, _LONGEST_VALUE = 12, 10, 20
 _WORDS_WIDTH = 68
@@ -50,8 +49,8 @@ def require_essentials(cases: str, options: Mapping[str, Any]) -> None:
     """Exit unless the outcome, something to evaluate and any costs that are needed are all named."""
     if not (missing := list(_missing(options))):
         return
-    from stakes.render.document import Bullets, Section
-    from stakes.render.terminal import as_text
+    from stakes.render.layout.document import Bullets, Section
+    from stakes.render.layout.terminal import as_text
 
     looks = {path: _look_at(path, options, is_cases=path == cases) for path in (cases, options["outcomes"]) if path}
     outcome, faults = _outcome_among(list(looks.values()), options["actual"])
@@ -119,7 +118,7 @@ def _positive_for(outcome: "ColumnGlance | None") -> _Missing | None:
 
 def _described(path: str, look: "Glance | str") -> list["Block"]:
     from stakes.io.reading.glance import Kind
-    from stakes.render.document import TextTable
+    from stakes.render.layout.document import TextTable
 
     if isinstance(look, str):
         return [look]
@@ -150,7 +149,7 @@ def _ways_round_costs(options: Mapping[str, Any], missing: Sequence[_Missing]) -
 
 
 def _to_complete(missing: Sequence[_Missing]) -> str:
-    from stakes.render.terminal import printable
+    from stakes.render.layout.terminal import printable
 
     typed = ["stakes", *map(printable, click.get_current_context().obj)]
     # Options must come before a `--`, which ends them.

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from stakes.api.options.common import Outputs, Reading
 from stakes.api.options.declaration import Group, Option
-from stakes.api.options.outputs import Outputs
-from stakes.api.options.reading import Reading
 from stakes.cli.help import GroupedOption
 from stakes.core.arguments import Arg, Mention, as_option, spelled
 from stakes.core.errors import StakesError, known_as

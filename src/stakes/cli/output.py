@@ -1,5 +1,10 @@
-"""What the commands print."""
+"""What the commands print.
 
+A command as the user's own shell would take it.
+"""
+
+import re
+import shlex
 import shutil
 import sys
 from collections.abc import Sequence
@@ -10,17 +15,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stakes.cli.process import ReaderLeft
-from stakes.cli.quoting import command_text
 
 if TYPE_CHECKING:
     from stakes.api.result import Result
-    from stakes.render.document import Section
+    from stakes.render.layout.document import Section
 
 _PIPE_WIDTH, _WIDEST = 80, 100
 
 
 def print_sections(sections: Sequence["Section"]) -> None:
-    from stakes.render.terminal import as_text
+    from stakes.render.layout.terminal import as_text
 
     terminal = sys.stdout.isatty()
     width = max(40, min(shutil.get_terminal_size().columns, _WIDEST)) if terminal else _PIPE_WIDTH
@@ -35,7 +39,7 @@ def print_json(document: dict[str, Any]) -> None:
 
 def tell(message: str) -> None:
     """On standard error, so that standard output holds only the result."""
-    from stakes.render.terminal import printable
+    from stakes.render.layout.terminal import printable
 
     with suppress(OSError):  # There is nowhere left to say that standard error is full.
         click.echo(printable(message), err=True)
@@ -70,3 +74,17 @@ def deliver(result: "Result", as_json: bool, reports: Sequence[str], save: str |
         tell(f"Saved the rule that the answer describes to {save}.")
     if unread:
         raise unread
+
+
+def command_text(*lines: Sequence[str]) -> str:
+    """On Windows it is one line in double quotes, since cmd and PowerShell agree on no other form."""
+    if sys.platform == "win32":
+        return " ".join(_for_windows(word) for line in lines for word in line)
+    return " \\\n    ".join(map(shlex.join, lines))
+
+
+def _for_windows(word: str) -> str:
+    if re.fullmatch(r"[\w.:=/\\-]+", word):
+        return word
+    # Backslashes are special only before a quote.
+    return '"' + re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""') + '"'

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from stakes.api.options.deciding import Deciding
+from stakes.api.options.common import Deciding
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import declared, flag, json_option, once, repeated
 from stakes.cli.output import print_json, tell
@@ -65,7 +65,7 @@ def sql(
 
 
 def _show(expression: str) -> None:
-    from stakes.render.terminal import printable
+    from stakes.render.layout.terminal import printable
 
     encoding = sys.stdout.encoding
     shown = "\n".join(map(printable, expression.split("\n"))).encode(encoding, "backslashreplace").decode(encoding)

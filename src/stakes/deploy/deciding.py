@@ -20,11 +20,10 @@ from stakes.core.policy import PolicySpec
 from stakes.core.records import record
 from stakes.core.results import Caveat
 from stakes.core.terms import Term
-from stakes.deploy.inputs import wanted_by
+from stakes.deploy.inputs import has_no_expected_cost, wanted_by
 from stakes.deploy.setting_aside import Faults, SparingReader, faults_of, only
 from stakes.deploy.ties import Contests, TieOrder
 from stakes.deploy.unfamiliar import Unfamiliar
-from stakes.deploy.unscored import has_no_expected_cost
 from stakes.io.cases.checks import of_policy
 from stakes.io.cases.layout import GROUP, Layout
 from stakes.io.loading import enforce

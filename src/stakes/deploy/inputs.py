@@ -1,9 +1,15 @@
-"""The columns that a policy reads of new cases."""
+"""The columns that a policy reads of new cases.
 
-from stakes.core import limits, terms
+Knocked-out cases whose expected cost is not known, because they have no score.
+"""
+
+from collections.abc import Iterator
+
+from stakes.core import conditions, limits, terms
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
-from stakes.io.cases.layout import GROUP
+from stakes.io.cases.checks import of_scores
+from stakes.io.cases.layout import GROUP, lacks_score
 from stakes.io.reading.options import Column, as_recorded, read_by_rules
 
 _WHY = "read by the policy"
@@ -16,3 +22,26 @@ def wanted_by(spec: PolicySpec) -> dict[Term, Column]:
         held_dates = spec.column_kinds.get(per) == "date"
         wanted[GROUP] = Column(per, "group", "the policy's capacity", limits.CAPACITY_GROUPS, held_dates=held_dates)
     return as_recorded(wanted | read_by_rules(spec.decider.readings, _WHY), spec.recorded)
+
+
+def has_no_expected_cost(spec: PolicySpec) -> Term | None:
+    """None where every case has one. An action that costs the same under every outcome needs no score for it."""
+    pricing, knock_outs = spec.decider.pricing, spec.decider.knock_outs
+    if pricing is None or not knock_outs or not (signs := list(_signs_of_no_score(spec))):
+        return None
+    needs_score = [len(set(pricing.costs.resolved[rule.action])) > 1 for rule in knock_outs]
+    return terms.fold("or", signs) & (terms.lookup(knock_outs.first, [*map(float, needs_score), 0.0]) > 0.0)
+
+
+def _signs_of_no_score(spec: PolicySpec) -> Iterator[Term]:
+    """A gap, a value off the scale or far from the range, or a code that a knock-out names, as in `points == 9999`."""
+    yield from map(lacks_score, spec.excused_scores)
+    yield from (terms.where(check.holds, 0.0, 1.0) > 0.0 for check in of_scores(spec))
+    points = set() if spec.probabilities else {score.column for score in spec.scores}
+    for name, (low, high) in spec.score_ranges.items():
+        if name in points and name in spec.excused_scores:
+            yield (terms.column(name) < low - (high - low)) | (terms.column(name) > high + (high - low))
+    for rule in spec.decider.knock_outs:
+        named = (each.columns[0] for each in conditions.comparisons(rule.truth.condition) if each.operator == "==")
+        if points.intersection(named):
+            yield rule.holds

@@ -12,11 +12,11 @@ from stakes.core import limits
 from stakes.core.arguments import as_option, spelled
 from stakes.core.errors import quoted
 from stakes.io.cases.layout import Check
-from stakes.io.reading.cells import numeric_part
-from stakes.io.reading.codes import GroupColumn
-from stakes.io.reading.numbers import NumberColumn
 from stakes.io.reading.reader import Arrays, Batch, Reader
 from stakes.io.reading.table import Chunk
+from stakes.io.reading.values.codes import GroupColumn
+from stakes.io.reading.values.conditions import numeric_part
+from stakes.io.reading.values.numbers import NumberColumn
 
 _FAULTS = "faults"
 

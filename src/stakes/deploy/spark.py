@@ -19,9 +19,8 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.core.policy import DECISION, EXPECTED_COST, PolicySpec
 from stakes.core.terms import Term
-from stakes.deploy.inputs import wanted_by
+from stakes.deploy.inputs import has_no_expected_cost, wanted_by
 from stakes.deploy.ties import Contests, would_sort_wrongly
-from stakes.deploy.unscored import has_no_expected_cost
 from stakes.io.cases.checks import of_policy
 from stakes.io.cases.layout import GROUP
 from stakes.io.reading.options import Column

@@ -28,10 +28,9 @@ from stakes.io.reading.reader import Batch
 from stakes.io.reading.table import as_text
 from stakes.io.reading.zones import as_local_text
 from stakes.io.rows.joining import Joined
-from stakes.io.rows.lookalikes import count_lookalikes
 from stakes.io.rows.opening import open_parts
 from stakes.io.rows.reader import RowReader
-from stakes.io.rows.repeats import find_repeats
+from stakes.io.rows.second_look import count_lookalikes, find_repeats
 from stakes.io.rows.unscored import excuse_scores
 
 SAME_WHEN = {"label": label_key, "group": name_key, "id": str}

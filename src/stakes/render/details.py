@@ -8,10 +8,10 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted, suggestion
 from stakes.core.results import Findings
 from stakes.core.words import series
-from stakes.render import audit, operations, policies, what_if, workload
 from stakes.render.answer.bands import rule_section
-from stakes.render.document import Section
-from stakes.render.score_tables import MODEL_TABLES
+from stakes.render.layout.document import Section
+from stakes.render.sections import audit, operations, policies, what_if, workload
+from stakes.render.sections.score_tables import MODEL_TABLES
 
 ALL = "all"
 Sections = Iterator[Section | None]

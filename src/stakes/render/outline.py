@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 from stakes.core.results import Findings
 from stakes.core.words import series
-from stakes.render import audit, operations, what_if, workload
 from stakes.render.answer.bands import is_abridged
+from stakes.render.answer.knock_outs import knock_outs_section
 from stakes.render.answer.whole import answer
 from stakes.render.details import ALL, available, details
-from stakes.render.document import Section
-from stakes.render.knock_outs import knock_outs_section
-from stakes.render.naming import in_plain_words
+from stakes.render.layout.document import Section
+from stakes.render.sections import audit, operations, what_if, workload
+from stakes.render.wording.naming import in_plain_words
 
 # From the names of the sections that are left, a sentence on how to see them.
 Hint = Callable[[Sequence[str]], str]

@@ -8,7 +8,7 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.results import Findings, ModelResult
 from stakes.io.writing.atomic import replacing
-from stakes.render.naming import in_plain_words
+from stakes.render.wording.naming import in_plain_words
 
 
 def write_report(findings: Findings, path: str | PathLike[str]) -> None:
@@ -40,7 +40,7 @@ def _content(findings: Findings, path: Path) -> bytes:
 
             return as_workbook(findings)
         case ".md":
-            from stakes.render.markdown import as_markdown
+            from stakes.render.memo.markdown import as_markdown
 
             return as_markdown(findings).encode()
     raise StakesError(f"{Arg.REPORT.given(path)} must end in .html, .xlsx or .md.")

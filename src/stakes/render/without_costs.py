@@ -6,11 +6,15 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.numbers import figure, percent
 from stakes.core.results import ScoreFindings
-from stakes.render.cutoffs import cutoff_rates_section
 from stakes.render.details import ALL
-from stakes.render.document import Section
-from stakes.render.policies import auc_section, caveats_section
-from stakes.render.score_tables import cost_curve_section, decision_curve_section, gains_section
+from stakes.render.layout.document import Section
+from stakes.render.sections.policies import auc_section, caveats_section
+from stakes.render.sections.score_tables import (
+    cost_curve_section,
+    cutoff_rates_section,
+    decision_curve_section,
+    gains_section,
+)
 
 SECTIONS: dict[str, Callable[[ScoreFindings], Iterable[Section | None]]] = {
     "measures": lambda findings: [auc_section(findings)],

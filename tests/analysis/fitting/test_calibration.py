@@ -11,9 +11,8 @@ from scipy.special import expit, logit
 import stakes
 from stakes import Costs
 from stakes.analysis.fitting.calibration import smooth
-from stakes.analysis.fitting.calibration.covariance import Covariance
 from stakes.analysis.fitting.calibration.curves import block_means, rising_blocks
-from stakes.analysis.fitting.calibration.gaussian_process import posterior_mode
+from stakes.analysis.fitting.calibration.gaussian_process import Covariance, posterior_mode
 from stakes.analysis.fitting.calibration.smooth import fit_smooth
 
 COSTS = Costs.binary(fp=1, fn=4)

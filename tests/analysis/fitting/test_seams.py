@@ -11,8 +11,7 @@ import pytest
 
 import stakes
 from stakes import Costs
-from stakes.analysis.fitting.fallback import with_fallback
-from stakes.analysis.fitting.method import Fit, Method
+from stakes.analysis.fitting.method import Fit, Method, with_fallback
 from stakes.analysis.fitting.methods import METHODS
 from stakes.core import terms
 from stakes.core.constraints import Constraints, Labels, Target, Usage, Wording

@@ -13,7 +13,7 @@ COSTS = Costs.binary(fp=7, fn=3)
 def test_a_float_is_read_as_its_shortest_decimal(on_spark):
     from pyspark.sql import functions, types
 
-    from stakes.io.spark.numbers import as_double
+    from stakes.io.spark.columns import as_double
 
     bits = np.random.default_rng(0).integers(1 << 23, 255 << 23, 20_000).astype(np.uint32)
     edges = np.float32([0, -0.4, 0.7, 2**-27, 2**-12, 2**25, 2**30, -75497472, 3.4028235e38, 1e-40, np.inf])

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from stakes import Costs, evaluate
-from stakes.io.reading import decoding, frames
+from stakes.io.reading.formats import decoding, frames
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.reader import Reader
 
@@ -58,8 +58,8 @@ def small_chunks(monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 512)
     monkeypatch.setattr(frames, "CHUNK_ROWS", 50)
     monkeypatch.setattr("stakes.io.reading.batches.FEWEST_ROWS", 60)
-    monkeypatch.setattr("stakes.io.reading.repeats.MANY_ROWS", 1)
-    monkeypatch.setattr("stakes.io.reading.columnar.MANY_ROWS", 1)
+    monkeypatch.setattr("stakes.io.reading.values.repeats.MANY_ROWS", 1)
+    monkeypatch.setattr("stakes.io.reading.formats.columnar.MANY_ROWS", 1)
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ import pytest
 from suites import absent
 
 from stakes.core.errors import StakesError
-from stakes.io.reading import statistical
+from stakes.io.reading.formats import statistical
 from stakes.io.reading.options import Column
 from stakes.io.reading.reader import Reader
 

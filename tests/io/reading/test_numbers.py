@@ -6,7 +6,7 @@ import pytest
 from stakes.core.errors import StakesError
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.reader import Reader
-from stakes.io.reading.small import read_records
+from stakes.io.tables.small import read_records
 
 SPELLINGS = {
     "0,4": "0.4",

@@ -7,10 +7,10 @@ import pytest
 
 from stakes.core import limits
 from stakes.core.errors import StakesError
-from stakes.io.reading import small
-from stakes.io.reading.cost_sheet import read_cost_sheet
 from stakes.io.reading.options import ReadOptions
-from stakes.io.reading.small import read_records
+from stakes.io.tables import small
+from stakes.io.tables.cost_sheet import read_cost_sheet
+from stakes.io.tables.small import read_records
 
 COUNTS = [
     {"model": "A", "threshold": Fraction(1, 10), "tp": 1200},
@@ -56,7 +56,7 @@ def test_refused_counts(write, monkeypatch):
 
 def test_text_needs_no_numeric_library(write):
     program = (
-        "import sys; from stakes.io.reading.small import read_records;"
+        "import sys; from stakes.io.tables.small import read_records;"
         "read_records(sys.argv[1], ['model'], ['tp'], []); print({'numpy', 'polars'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, write("model,tp\nA,1\n")], text=True) == "set()\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from stakes.io.reading.text_tables import _has_stem_of_totals
+from stakes.io.reading.formats.text_tables import _has_stem_of_totals
 
 
 @pytest.mark.parametrize("word", ["Total", "SUBTOTAL", "Sum", "Totaal", "Gesamt", "Ergebnis", "Итого", "合計"])

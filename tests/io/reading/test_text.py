@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from stakes.core.errors import StakesError
-from stakes.io.reading import decoding
+from stakes.io.reading.formats import decoding
 from stakes.io.reading.options import Dialect, ReadOptions
 
 CLEAN = "y,s\nbad,0.9\ngood,0.2\nbad,0.4\n"
@@ -243,7 +243,7 @@ def test_any_written_table_comes_back_across_block_edges(read, write, small_chun
 
 @pytest.mark.parametrize(("header", "row"), [("y,s,note", "a,1\n"), ("y,s", "\na,1\n"), ("y,s", "a,1,\n")])
 def test_short_blank_or_overlong_rows_do_not_need_the_slow_parser(read, write, small_chunks, monkeypatch, header, row):
-    monkeypatch.delattr("stakes.io.reading.delimited.DelimitedFile.rows")
+    monkeypatch.delattr("stakes.io.reading.formats.delimited.DelimitedFile.rows")
     assert read(write(f"{header}\n{row * 500}")).values == {"y": ["a"] * 500, "s": [1] * 500}
 
 

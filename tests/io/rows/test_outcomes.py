@@ -145,7 +145,7 @@ def test_sheets_of_one_workbook(shell):
 
 @pytest.mark.parametrize("kind", [dict, pl.DataFrame, pl.LazyFrame, pd.DataFrame])
 def test_frames_give_what_their_join_gives(kind, monkeypatch):
-    monkeypatch.setattr("stakes.io.reading.frames.CHUNK_ROWS", 64)
+    monkeypatch.setattr("stakes.io.reading.formats.frames.CHUNK_ROWS", 64)
     random = np.random.default_rng(0)
     scores = {"id": np.arange(500), "s": random.random(500)}
     known = {"y": random.random(500) < scores["s"], "amount": random.integers(1, 9, 500), "region": np.arange(500) % 3}

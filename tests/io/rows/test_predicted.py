@@ -93,7 +93,7 @@ def test_the_message_gives_both_aucs():
 
 
 def test_it_is_noticed_in_any_source(shell, monkeypatch):
-    monkeypatch.setattr("stakes.io.reading.frames.CHUNK_ROWS", 50)
+    monkeypatch.setattr("stakes.io.reading.formats.frames.CHUNK_ROWS", 50)
     frame = pycaret().sort("label").with_row_index("id")
     with_lists = pd.DataFrame({**frame.to_dict(), "tokens": [[1, 2]] * len(frame)})
     for source in (frame.lazy(), with_lists):
@@ -130,7 +130,7 @@ def test_a_handful_of_cases_proves_nothing():
 
 
 def test_a_column_with_other_values_is_no_prediction(monkeypatch):
-    monkeypatch.setattr("stakes.io.reading.frames.CHUNK_ROWS", 50)
+    monkeypatch.setattr("stakes.io.reading.formats.frames.CHUNK_ROWS", 50)
     frame = pycaret()
     frame[599, "label"] = "maybe"
     assert evaluate(frame, COSTS, **KEYWORDS)["score tuned"].cases == 600

@@ -183,7 +183,7 @@ def test_a_doubtful_spelling_is_not_guessed(tmp_path, cells, where, option, read
     ],
 )
 def test_a_later_row_settles_a_doubtful_spelling(monkeypatch, cells, where):
-    monkeypatch.setattr("stakes.io.reading.frames.CHUNK_ROWS", 1)
+    monkeypatch.setattr("stakes.io.reading.formats.frames.CHUNK_ROWS", 1)
     assert kept(numbered({"x": cells}), where) == [0]
 
 
@@ -193,7 +193,7 @@ def test_another_column_settles_the_decimal_mark(shell):
 
 
 def test_a_large_file_gives_what_its_filtered_copy_gives(shell, monkeypatch):
-    monkeypatch.setattr("stakes.io.reading.decoding.BLOCK_BYTES", 1 << 18)
+    monkeypatch.setattr("stakes.io.reading.formats.decoding.BLOCK_BYTES", 1 << 18)
     random = np.random.default_rng(0)
     size = 300_000
     frame = pl.DataFrame({"s": random.random(size).round(3), "year": random.integers(2020, 2027, size)})

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from stakes.core.labels import name_key
-from stakes.io.reading.date_words import month_named, unaccented
+from stakes.io.reading.values.dates import month_named, unaccented
 
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d")
 _WORDS_OF_TIME = re.compile("day|date|week|month|quarter|year|period|vintage|cohort|time")

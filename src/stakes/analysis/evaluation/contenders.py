@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.evaluation.operations.utilisation import baseline_label
 from stakes.analysis.evaluation.request import Request
-from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.evaluation.utilisation import baseline_label
 from stakes.analysis.fitting.baselines import baselines, hindsight
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
-from stakes.analysis.fitting.fallback import with_fallback
-from stakes.analysis.fitting.method import Fit
+from stakes.analysis.fitting.method import Fit, with_fallback
 from stakes.analysis.fitting.methods import METHODS
-from stakes.analysis.fitting.methods.stated import Stated
+from stakes.analysis.fitting.methods.thresholds import Stated
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.core import limits

@@ -7,45 +7,45 @@ from functools import cached_property
 
 from stakes.analysis.checks.unobserved import dropped_decisions, never_missed, require_observed
 from stakes.analysis.costing import pricing
+from stakes.analysis.costing.ranking import Recommendation, recommend
 from stakes.analysis.costing.repricing import PREVALENCE
-from stakes.analysis.evaluation.capacity_table import capacity_table
 from stakes.analysis.evaluation.caveats import (
     capacity_caveats,
+    no_signal,
     picked_by_eye,
     problem_caveats,
+    ranking_fell,
     too_good,
     unused_actions,
 )
-from stakes.analysis.evaluation.constraint_report import ConstraintReport
 from stakes.analysis.evaluation.contenders import (
     all_candidates,
     find_policy,
     saved_candidates,
     without_repeated_baseline,
 )
-from stakes.analysis.evaluation.drift import promises_kept
-from stakes.analysis.evaluation.eligibility import Eligibility, eligibility
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
-from stakes.analysis.evaluation.instructions import instructions_for, rule_by_amount
-from stakes.analysis.evaluation.knock_outs import knock_out_caveats, knock_out_results
-from stakes.analysis.evaluation.model_summary import describe_model, rank_models
-from stakes.analysis.evaluation.periods import period_of
-from stakes.analysis.evaluation.policy_summary import PolicySummary, with_standing
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.evaluation.judging.verdicts import Verdicts, sampling_caveats, uncertainty_of
+from stakes.analysis.evaluation.models.summary import describe_model, rank_models
+from stakes.analysis.evaluation.operations.capacity_table import capacity_table
+from stakes.analysis.evaluation.operations.knock_outs import knock_out_caveats, knock_out_results
+from stakes.analysis.evaluation.operations.periods import period_of
+from stakes.analysis.evaluation.operations.realtime import in_batches, realtime_findings
+from stakes.analysis.evaluation.operations.staffing import staffing, with_team
+from stakes.analysis.evaluation.operations.unobserved import unobserved_result
+from stakes.analysis.evaluation.operations.utilisation import capacity_curve
+from stakes.analysis.evaluation.policies.constraint_report import ConstraintReport
+from stakes.analysis.evaluation.policies.drift import promises_kept
+from stakes.analysis.evaluation.policies.instructions import instructions_for, rule_by_amount
+from stakes.analysis.evaluation.policies.promises import policy_spec
+from stakes.analysis.evaluation.policies.retuning import retuner
+from stakes.analysis.evaluation.policies.segments import Breakdown, breakdowns, segment_caveats, segments
+from stakes.analysis.evaluation.policies.summary import PolicySummary, with_standing
 from stakes.analysis.evaluation.preparation import require_groups
-from stakes.analysis.evaluation.promises import policy_spec
-from stakes.analysis.evaluation.ranking_caveats import no_signal, ranking_fell
-from stakes.analysis.evaluation.realtime import in_batches, realtime_findings
-from stakes.analysis.evaluation.recommendation import Recommendation, recommend
+from stakes.analysis.evaluation.recommendation import Eligibility, Shortlist, eligibility, shortlist
 from stakes.analysis.evaluation.request import Request
-from stakes.analysis.evaluation.retuning import retuner
-from stakes.analysis.evaluation.scoring import Scoring
-from stakes.analysis.evaluation.segments import Breakdown, breakdowns, segment_caveats, segments
-from stakes.analysis.evaluation.shortlist import Shortlist, shortlist
-from stakes.analysis.evaluation.staffing import staffing, with_team
-from stakes.analysis.evaluation.unobserved import unobserved_result
-from stakes.analysis.evaluation.utilisation import capacity_curve
-from stakes.analysis.evaluation.verdicts import Verdicts, sampling_caveats, uncertainty_of
-from stakes.analysis.fitting.methods.stated import Stated
+from stakes.analysis.fitting.methods.thresholds import Stated
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.auc import Auc
 from stakes.analysis.inference.variance import Uncertainty

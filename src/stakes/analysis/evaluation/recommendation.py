@@ -1,43 +1,217 @@
-"""Which policy is recommended, and which its saving is measured against. `compare` and `evaluate` both ask here."""
+"""Which policies may be recommended.
 
-from collections.abc import Sequence
+The policies among which the recommendation is made: one rule for each model, and those that were not fitted here.
 
-from stakes.analysis.costing.pricing import cheapest
+A model's rules cost nearly the same, so to take the cheapest on the judged cases would mostly be to pick by noise.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
+
+from stakes.analysis.evaluation.judging.batches import batch_use
+from stakes.analysis.evaluation.judging.compliance import Compliance
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.evaluation.operations.knock_outs import disobedience
+from stakes.analysis.evaluation.operations.periods import period_of
+from stakes.analysis.fitting.candidates import Candidate
+from stakes.analysis.fitting.methods.constrained import Constrained
+from stakes.analysis.fitting.methods.least_cost import Calibrated, Segmented
+from stakes.analysis.fitting.methods.thresholds import Stated
+from stakes.analysis.inference.variance import Uncertainty
+from stakes.analysis.problem.problem import Problem
+from stakes.core.constraints import Limit
+from stakes.core.numbers import figure
 from stakes.core.records import record
-from stakes.core.results import PolicyResult
+from stakes.core.results import Caveat
 
 
 @record
-class Recommendation:
-    """The fields of `Findings` that have these names."""
+class Eligibility:
+    """Policies are given by their positions."""
 
-    best: tuple[str, ...]
-    recommended: str | None
-    reference: str | None
+    eligible: list[int]
+    possible: list[int]  # those that would be eligible without the targets
+    over_limit: set[int]
+    disobedient: set[int]
+    targets: Compliance
+    caveats: list[Caveat]
+    is_enforced: bool  # whether the targets narrowed the choice, as they do unless no model's rule passes them
+
+    @property
+    def names(self) -> list[str]:
+        return [self.targets.scoring.candidates[position].name for position in self.eligible]
 
 
-def recommend(
-    policies: Sequence[PolicyResult],
-    ranked_by: str,
-    current: str | None = None,
-    tolerance: float = 0.0,
-    *,
-    keeps_targets: bool = True,
-) -> Recommendation:
-    """The cheapest of those that are shortlisted. From counts, all are.
+def eligibility(scoring: Scoring) -> Eligibility:
+    """Those that fit the limits, obey the knock-outs and pass the targets.
 
-    Unless the choice `keeps_targets`, its baseline need not keep them either, or the saving would be what they cost.
+    If none passes the targets, the models' rules that were set to; or else all the others.
     """
-    costs = {policy.name: getattr(policy, ranked_by) for policy in policies}
-    best = cheapest({policy.name: costs[policy.name] for policy in policies if policy.eligible}, tolerance)
-    leaders = cheapest({policy.name: costs[policy.name] for policy in policies if policy.shortlisted}, tolerance)
-    # Without any places, "always flag" comes to the same as "always pass", which is the truer name for it.
-    baselines = sorted((x for x in policies if x.is_baseline), key=lambda x: x.workload.get(x.action or "") == 0)
-    # Of equally cheap policies, keep today's, or else take one that needs no model.
-    by_preference = (current, *(each.name for each in baselines), *leaders)
-    recommended = next((name for name in by_preference if name in leaders), None)
-    allowed = [each for each in baselines if each.eligible or each.is_set_to_keep] or baselines
-    if not keeps_targets:
-        allowed = [x for x in baselines if False not in (x.within_capacity, x.obeys_knock_outs)] or allowed
-    cheapest_baseline = next(iter(cheapest({each.name: costs[each.name] for each in allowed})), None)
-    return Recommendation(best, recommended, current or cheapest_baseline)
+    problem, candidates = scoring.problem, scoring.candidates
+    over = _over_limits(scoring)
+    disobedient = {i: caveat for i in scoring.choices if (caveat := disobedience(problem, candidates[i]))}
+    obedient = [position for position in scoring.choices if position not in disobedient]
+    possible = [position for position in obedient if position not in over] or obedient
+    targets = Compliance(scoring, problem.constraints.only(problem.constraints.targets))
+    eligible = [position for position in possible if targets.passes(position)]
+    # Where one fitted rule's miss is excused, a hair's breadth must not rule out another that may be far cheaper.
+    fitted = [i for i in possible if candidates[i].traits.keeps_targets and not candidates[i].saved]
+    excused = [i for i in eligible if candidates[i].model and not candidates[i].saved] if targets.constraints else []
+    alike = [i for i in fitted if i not in eligible and any(targets.misses_alike(i, other) for other in excused)]
+    eligible = sorted([*eligible, *alike])
+    eligible = [*_standing_despite_a_miss(scoring, targets, possible, eligible), *eligible] or possible
+    caveats = [caveat for caveat in (*over.values(), *disobedient.values()) if caveat]
+    is_enforced = eligible[0] in alike or targets.passes(eligible[0])
+    return Eligibility(eligible, possible, set(over), set(disobedient), targets, caveats, is_enforced)
+
+
+def _standing_despite_a_miss(
+    scoring: Scoring, targets: Compliance, possible: list[int], passing: list[int]
+) -> list[int]:
+    """The models' rules that stay among the choices, although the judged cases show that they miss a target.
+
+    A lot, or a rule without a model, keeps a share whatever becomes of the scores. That it passes is no reason to drop
+    a cheaper rule that was set to keep the targets, or a saved one where no new rule was fitted to its score.
+    """
+    candidates, costs = scoring.candidates, [getattr(policy, scoring.ranked_by) for policy in scoring.policies]
+    failing = [i for i in possible if candidates[i].model and i not in passing]
+    if not passing:
+        return [i for i in failing if targets.is_set_to_keep(i)]
+    best = min(passing, key=costs.__getitem__)
+    cheaper = [i for i in failing if costs[i] < costs[best]]
+    if candidates[best].traits.is_baseline and not any(each.model and each.method for each in candidates):
+        return [i for i in cheaper if candidates[i].saved]
+    is_without_ranking = candidates[best].traits.is_baseline or candidates[best].final.quotas
+    return [i for i in cheaper if targets.is_set_to_keep(i)] if is_without_ranking else []
+
+
+def _over_limits(scoring: Scoring) -> dict[int, Caveat | None]:
+    """The policies that take more than a limit allows. Those that were not made here get a caveat that says so."""
+    constraints, over = scoring.problem.constraints, dict[int, Caveat | None]()
+    for limit in (each for each in constraints.limits if each.price_cap is None):
+        on_average = Compliance(scoring, constraints.only([limit]).on_average)
+        for position in scoring.choices:
+            candidate = scoring.candidates[position]
+            is_already_made = candidate.final.rule.is_already_made
+            # Past decisions are costed with the team that they needed.
+            if position in over or (is_already_made and limit == constraints.team):
+                continue
+            if limit in candidate.final.limits(constraints).limits:
+                if is_already_made and (caveat := _over_in_batches(scoring.problem, candidate, limit)):
+                    over[position] = caveat
+            elif not (on_average.passes if candidate.saved else on_average.is_kept_in_tuning)(position):
+                over[position] = (
+                    _over_on_average(scoring, position, limit) if candidate.saved or is_already_made else None
+                )
+    return over
+
+
+def _over_in_batches(problem: Problem, candidate: Candidate, limit: Limit) -> Caveat | None:
+    """A batch turns away the cases of any rule, but cannot undo decisions that were already made."""
+    use, per = batch_use(problem.decided_by(candidate.final), candidate.final.term, limit), problem.constraints.per
+    if not (is_over := use.is_over).any():
+        return None
+    groups = f"{period.unit}s" if (period := period_of(problem, ())) else f"values of {per}"
+    where = f" for {is_over.sum():,} of {len(is_over):,} {groups}" if per else ""
+    took = f"{figure(use.used[is_over].sum())} {'went on' if limit.is_money else 'cases got'} {limit.subject}"
+    return Caveat(
+        "over-capacity",
+        f"{candidate.name} exceeds the {limit.wording.noun}{where}: {took} where there was room for "
+        f"{figure(use.slots[is_over].sum())}. Its decisions are costed as they were made, and it cannot be "
+        "recommended.",
+    )
+
+
+def _over_on_average(scoring: Scoring, position: int, limit: Limit) -> Caveat:
+    """A saved rule is checked on the judged rows, and any other on those that tune."""
+    candidate = scoring.candidates[position]
+    scoring, place = (scoring, position) if candidate.saved else scoring.final_on_tuning_rows(position)
+    pool = scoring.problem.decided_by(candidate.final).pool(scoring.moments.parts)
+    used, room = (
+        figure(each.sum() / pool.batches, 3) for each in (scoring.moments.workload(place, limit), pool.slots(limit))
+    )
+    return Caveat(
+        "over-capacity",
+        f"{candidate.name} needs {used} on average to {limit.subject}, where the limit is {room}. It is costed as it "
+        "decides, and cannot be recommended.",
+    )
+
+
+# How far another rule must lead the calibrated one, which a true curve with a step in it lets happen.
+STANDARD_ERRORS = 3
+
+
+@record
+class Shortlist:
+    """Policies are given by their positions."""
+
+    policies: list[int]
+    of_models: list[int]  # the fitted rule that stands for each model, even where none may be recommended
+    without_targets: Mapping[str, int]  # by model, the rule that would stand for it if there were no targets
+    leader_without_targets: int  # the policy that would then be recommended
+
+
+def shortlist(
+    scoring: Scoring, uncertainty: Uncertainty, eligibility: Eligibility, current: str | None, by_eye: Container[int]
+) -> Shortlist:
+    """A rule that would be chosen without the targets stays, if it keeps them.
+
+    A threshold that was picked `by_eye` has seen the cases that judge it, so it is no fair rival to the others.
+    """
+    candidates, targets = scoring.candidates, scoring.problem.constraints.targets
+    by_model: dict[str, list[int]] = defaultdict(list)
+    for position in eligibility.possible:
+        if candidates[position].method and candidates[position].kind != Stated.name:
+            by_model[str(candidates[position].model)].append(position)
+    unfitted = [i for i in eligibility.possible if not any(i in rules for rules in (*by_model.values(), by_eye))]
+
+    def is_free(position: int) -> bool:
+        return candidates[position].kind != Constrained.name and not candidates[position].is_bound_by(targets)
+
+    def cost(position: int) -> float:
+        return float(getattr(scoring.policies[position], scoring.ranked_by))
+
+    free_rules = {model: list(filter(is_free, rules)) for model, rules in by_model.items()}
+    free = {model: _rule_of_model(scoring, uncertainty, rules) for model, rules in free_rules.items() if rules}
+    of_models = []
+    for model, rules in by_model.items():
+        allowed = [position for position in rules if position in eligibility.eligible] or rules
+        if free.get(model) in allowed and eligibility.targets.is_set_to_keep(free[model]):
+            of_models.append(free[model])
+        else:
+            bound = [i for i in allowed if candidates[i].traits.keeps_targets and targets] or allowed
+            is_only_segmented = [candidates[position].kind for position in bound] == [Segmented.name]
+            of_models.append(_rule_of_model(scoring, uncertainty, allowed if is_only_segmented else bound))
+    chosen = [position for position in of_models if position in eligibility.eligible]
+    leader = min([*filter(is_free, unfitted), *free.values()] or unfitted, key=cost)
+    if leader in eligibility.eligible and leader in (*unfitted, *chosen):
+        # A rule that the targets changed can beat it only by luck.
+        chosen = [position for position in chosen if position in free.values() or cost(position) >= cost(leader)]
+    listed = [i for i in eligibility.eligible if i in chosen or i in unfitted or candidates[i].name == current]
+    return Shortlist(listed, of_models, free, leader)
+
+
+def _rule_of_model(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[int]) -> int:
+    def cost(position: int) -> float:
+        return float(scoring.policies[position].total_cost or 0)
+
+    segmented = next((position for position in rules if scoring.candidates[position].kind == Segmented.name), None)
+    if segmented is not None and (others := [position for position in rules if position != segmented]):
+        # A rule for each segment is more to run and to defend, so it must be seen to earn that.
+        common = _rule_of_model(scoring, uncertainty, others)
+        is_worth_it = cost(common) - cost(segmented) > uncertainty.spread(segmented, common).lower_margin()
+        return segmented if is_worth_it else common
+
+    calibrated = next((position for position in rules if scoring.candidates[position].kind == Calibrated.name), None)
+    if calibrated is None:
+        return min(rules, key=cost)
+
+    def leads_clearly(position: int) -> bool:
+        if (lead := cost(calibrated) - cost(position)) <= 0:
+            return False
+        # With few positives the variance misses the dear cases that are unseen, which the interval allows for.
+        spread = uncertainty.spread(position, calibrated)
+        return lead > max(STANDARD_ERRORS * math.sqrt(spread.variance), spread.lower_margin())
+
+    return min(filter(leads_clearly, rules), key=cost, default=calibrated)

@@ -1,10 +1,9 @@
 """The tables and measures of scores that hold whatever the costs are. No rule is fitted, and no cost is reported."""
 
-from stakes.analysis.evaluation import curves
 from stakes.analysis.evaluation.caveats import problem_caveats, too_good
-from stakes.analysis.evaluation.cutoff_tables import cutoff_rates
-from stakes.analysis.evaluation.gains import gains
-from stakes.analysis.evaluation.model_summary import ranks_backwards
+from stakes.analysis.evaluation.models import curves
+from stakes.analysis.evaluation.models.score_tables import cutoff_rates, gains
+from stakes.analysis.evaluation.models.summary import ranks_backwards
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
 from stakes.analysis.inference.auc import Auc, areas

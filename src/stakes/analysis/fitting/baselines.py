@@ -7,9 +7,8 @@ from functools import cached_property
 from stakes.analysis.constraints.bundles import tally_bundles
 from stakes.analysis.constraints.prices import Solver
 from stakes.analysis.fitting.candidates import Candidate
-from stakes.analysis.fitting.fallback import with_fallback
 from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
-from stakes.analysis.fitting.method import Fit, Traits
+from stakes.analysis.fitting.method import Fit, Traits, with_fallback
 from stakes.analysis.problem.problem import Problem
 from stakes.core import terms
 from stakes.core.constraints import Constraints, Limit

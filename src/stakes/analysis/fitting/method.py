@@ -1,10 +1,15 @@
-"""A way of fitting a rule. `methods/` has one in each file."""
+"""A way of fitting a rule. `methods/` has one in each file.
+
+What a case that gets no place is given, under a rule without expected costs.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import field, replace
 from fractions import Fraction
 from typing import ClassVar
+
+import numpy as np
 
 from stakes.analysis.constraints.prices import Prices
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -15,7 +20,7 @@ from stakes.core.constraints import Constraint
 from stakes.core.decider import Decider
 from stakes.core.knock_outs import KnockOuts
 from stakes.core.records import record
-from stakes.core.rules import Bands
+from stakes.core.rules import Bands, Rule
 
 
 @record
@@ -73,3 +78,14 @@ class Method(ABC):
 
     def policy_name(self, model: str) -> str:
         return f"{model} {self.name}"
+
+
+def with_fallback(problem: Problem, rule: Rule) -> Decider:
+    """The rule's own other action or, if it has none without a limit, the cheapest there is for all cases."""
+    if not (limits := Decider(rule).limits(problem.constraints)):
+        return Decider(rule)
+    unlimited, rows = limits.unlimited(len(problem.costs.actions)), problem.splits.tuning
+    sums = problem.totals.sums[rows, :].sum(axis=0)  # (outcomes, cost terms)
+    cost_for_all = np.einsum("ayj,yj,y->a", problem.coefficients, sums, problem.population.factors(rows))
+    own = [action for action in unlimited if rule.takes(action)]
+    return Decider(rule, fallback=min(own or unlimited, key=cost_for_all.__getitem__))

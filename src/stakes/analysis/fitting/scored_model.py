@@ -13,7 +13,7 @@ from stakes.analysis.fitting.calibration.bands import calibrated_bands
 from stakes.analysis.fitting.calibration.calibration import Calibration
 from stakes.analysis.fitting.calibration.segment_odds import SegmentOdds
 from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
-from stakes.analysis.fitting.short_cuts import ScoreGrid
+from stakes.analysis.fitting.rounding import ScoreGrid
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
 from stakes.analysis.fitting.threshold_counts import is_all_cutoffs
 from stakes.analysis.problem.problem import Model, Problem

@@ -22,8 +22,7 @@ from stakes.analysis.fitting.threshold_sums import threshold_sums
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import Histogram, build_histogram
-from stakes.analysis.tallies.round_steps import round_steps
-from stakes.analysis.tallies.tenths import on_borders
+from stakes.analysis.tallies.table_cuts import on_borders, round_steps
 from stakes.backends.table import Array
 from stakes.core.constraints import NO_CONSTRAINTS, Constraints
 from stakes.core.costs import Sides

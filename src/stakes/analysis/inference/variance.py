@@ -1,7 +1,18 @@
-"""V, K and s of each cost and each difference. The letters are those of docs/uncertainty.md."""
+"""V, K and s of each cost and each difference. The letters are those of docs/uncertainty.md.
+
+Powers of a case's cost c = c_0 + sum over j of c_j b_j, from the powers of each cost term b_j.
+
+`coefficients` has shape (..., terms). `powers` has shape (..., terms, 4), and holds b_j^p for p from 0 to 3, either
+summed or averaged over cases. Products of two different terms are not in it. With at most one term that varies by
+case there are none, and the results are exact.
+
+Each cluster's share of a total's error, where rows belong together.
+
+s of docs/uncertainty.md: how far one more case, of a kind that the sample may lack, would move a total.
+"""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -10,11 +21,11 @@ from statistics import NormalDist
 import numpy as np
 
 from stakes.analysis.costing.moments import Moments, summed
-from stakes.analysis.inference.clusters import cluster_totals
-from stakes.analysis.inference.powers import cube
-from stakes.analysis.inference.unseen import typical_weights, unseen_steps
-from stakes.backends.table import Array
+from stakes.backends.table import Array, Query
+from stakes.core import terms, tolerances
 from stakes.core.intervals import Spread
+from stakes.core.terms import Term
+from stakes.io.cases.layout import CLUSTER
 
 # Folds share their tuning rows, which adds to V as far as their rules differ. The coverage simulation sets both:
 # how many times the variance of that difference is added, and the most that V grows by.
@@ -154,3 +165,91 @@ class Uncertainty:
         """About the most that one case adds to or takes from the difference."""
         difference = self.moments.own_prices(other) - self.moments.own_prices(policy)
         return float(np.abs(difference * self.moments.largest).max())
+
+
+def mean_and_square(coefficients: Array, mean_powers: Array) -> tuple[Array, Array]:
+    """The means of c and of c^2, taking the terms as uncorrelated."""
+    constant, slopes, of_terms = coefficients[..., 0], coefficients[..., 1:], mean_powers[..., 1:, :]
+    means = slopes * of_terms[..., 1]
+    variances = np.maximum(slopes**2 * of_terms[..., 2] - means**2, 0)
+    mean = constant + means.sum(axis=-1)
+    return mean, mean**2 + variances.sum(axis=-1)
+
+
+def cube(coefficients: Array, powers: Array) -> Array:
+    """c^3, as c_0^3 + sum over j of (3 c_0^2 c_j b_j + 3 c_0 c_j^2 b_j^2 + c_j^3 b_j^3)."""
+    constant, slopes, of_terms = coefficients[..., :1], coefficients[..., 1:], powers[..., 1:, :]
+    by_term = (
+        3 * constant**2 * slopes * of_terms[..., 1]
+        + 3 * constant * slopes**2 * of_terms[..., 2]
+        + slopes**2 * slopes * of_terms[..., 3]
+    )
+    return np.asarray(constant[..., 0] ** 2 * constant[..., 0] * powers[..., 0, 0] + by_term.sum(axis=-1))
+
+
+def cluster_totals(moments: Moments, deviations: Sequence[Array]) -> Array:
+    """Shape (policies, clusters): the sum of w d over each cluster's cases, less the mean of those sums.
+
+    `deviations[policy]` has shape (cells, terms), and gives d as coefficients on the cost terms. It takes a pass.
+    """
+    problem = moments.problem
+    weight = problem.population.weight(moments.parts)
+    sums = [weight * _as_term(moments, policy, each) for policy, each in enumerate(deviations)]
+    [tally] = problem.table.tally(Query([problem.per_case.label_key(CLUSTER)], sums, (), problem.among(moments.parts)))
+    return np.asarray(tally.sums - tally.sums.mean(axis=1, keepdims=True))
+
+
+def _as_term(moments: Moments, policy: int, deviations: Array) -> Term:
+    """d for each case, looked up by its decision and outcome. Shared places count at their average over the groups."""
+    per_case, decisions = moments.problem.per_case, moments.decisions[policy]
+    outcomes = len(moments.problem.costs.outcomes)
+    codes, code_of_cell = np.unique(decisions.codes[decisions.patterns], return_inverse=True)
+    entries = len(codes) * outcomes
+    entry_of_cell = code_of_cell * outcomes + moments.outcomes
+    code_of_case = terms.step(decisions.allocation.key.term, codes[1:], np.arange(len(codes)))
+    entry_of_case = code_of_case * outcomes + per_case.outcome
+
+    weights = np.maximum(np.bincount(entry_of_cell, moments.weights, entries), tolerances.TINY)
+    coefficients = [np.bincount(entry_of_cell, column * moments.weights, entries) / weights for column in deviations.T]
+    pairs = zip(coefficients, per_case.cost_terms, strict=True)
+    return terms.fold("+", [terms.lookup(entry_of_case, table) * term for table, term in pairs])
+
+
+def typical_weights(moments: Moments) -> Array:
+    """By outcome, sum(w^2) / sum(w): the weight of the case that a random unit of weight belongs to.
+
+    An outcome without cases takes that of all.
+    """
+    outcomes = len(moments.problem.costs.outcomes)
+    squares = np.bincount(moments.outcomes, moments.second[:, 0, 0], outcomes)
+    sizes = np.bincount(moments.outcomes, moments.weights, outcomes)
+    return np.where(sizes > 0, squares, squares.sum()) / np.where(sizes > 0, sizes, sizes.sum())
+
+
+def unseen_steps(prices: Array, cases: Array, third: Array, weights: Array) -> tuple[float, float]:
+    """Down and up. With c what a judged case would add had it a given outcome, s = sum c^2 / sum |c|.
+
+    The sums run over the kinds of case whose mean c points that way, and the outcome with the largest s counts.
+
+    Args:
+        prices: (kinds, outcomes, terms): c, as coefficients on the cost terms.
+        cases: (kinds,): their number.
+        third: (kinds, terms, 4): as in `Moments`.
+        weights: (outcomes,): from `typical_weights`.
+    """
+    mean_powers = (third / np.maximum(third[:, :1, :1], tolerances.TINY))[:, None]  # (kinds, 1, terms, 4)
+    mean, mean_square = mean_and_square(prices, mean_powers)  # (kinds, outcomes)
+    # The mean of |c|^3 is at least mean(c^2)^1.5, which matters where c changes sign. And among n cases none can
+    # exceed sqrt(n mean(c^2)), which matters where products of terms are left out.
+    largest = np.sqrt(mean_square * cases[:, None])
+    mean_cube = np.minimum(np.maximum(np.abs(cube(prices, mean_powers)), mean_square**1.5), mean_square * largest)
+
+    def step(points_this_way: Array) -> float:
+        cubes = cases @ (mean_cube * points_this_way)  # (outcomes,)
+        squares = cases @ (mean_square * points_this_way)
+        sizes = cases @ (np.abs(mean) * points_this_way)
+        # Where c changes sign within a kind, |mean| understates the size, and the ratio of higher powers is the less.
+        steps = np.minimum(squares / np.where(sizes > 0, sizes, np.inf), cubes / np.where(squares > 0, squares, np.inf))
+        return float((steps * weights).max())
+
+    return step(mean < 0), step(mean > 0)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from stakes.analysis.costing.pricing import cell_cost, cheapest
 from stakes.analysis.costing.repricing import Repricer
 from stakes.analysis.sensitivity.break_even import PolicyCosts, Varied, WhatIf, break_even, cell_parameter, envelope
-from stakes.analysis.sensitivity.retuner import Retuner
+from stakes.analysis.sensitivity.regret import Retuner
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line
 from stakes.core.records import record

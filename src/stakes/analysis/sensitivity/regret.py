@@ -1,4 +1,6 @@
-"""Each policy's worst showing over the stated ranges of the parameters.
+"""What regret and leeway need of a rule that can be tuned again. Counts have none.
+
+Each policy's worst showing over the stated ranges of the parameters.
 
     excess(policy, rival) = the most, over the ranges, of cost(policy) - cost(rival)
     worst regret(policy)  = the most, over the rivals, of excess(policy, rival)
@@ -14,14 +16,32 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
+from typing import Protocol
 
 from stakes.analysis.costing.repricing import Repricer
 from stakes.analysis.sensitivity.break_even import PolicyCosts
-from stakes.analysis.sensitivity.retuner import Retuner
 from stakes.core import expression
+from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing
 from stakes.core.records import record
 from stakes.core.results import Influence, Retuned, Robustness
+
+
+class Retuner(Protocol):
+    @property
+    def tries(self) -> int:
+        """How many rules a search may have tuned and judged."""
+
+    @property
+    def gain_now(self) -> float:
+        """What tuning again gains at the stated costs, as a share of the total."""
+
+    def under(self, settings: Sequence[Mapping[str, Fraction]]) -> list[Retuned]:
+        """The rule tuned for each of these values of the parameters."""
+
+    def gains(self, tables: Sequence[CostTable]) -> list[float | None]:
+        """What tuning again gains under each table, as a share of the total. None where the costs are undefined."""
+
 
 # The values tried for a parameter in which some cost is not straight.
 _CURVED_POINTS = 5

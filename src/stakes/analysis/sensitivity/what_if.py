@@ -6,8 +6,7 @@ from dataclasses import replace
 from stakes.analysis.costing.repricing import Repricer
 from stakes.analysis.sensitivity.break_even import Pricer, WhatIf, break_even, winner_map
 from stakes.analysis.sensitivity.leeway import leeway
-from stakes.analysis.sensitivity.regret import robustness
-from stakes.analysis.sensitivity.retuner import Retuner
+from stakes.analysis.sensitivity.regret import Retuner, robustness
 from stakes.core.results import Findings
 
 

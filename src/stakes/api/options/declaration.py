@@ -1,10 +1,16 @@
-"""How an option is declared: as a field of a frozen dataclass, which is its group."""
+"""How an option is declared: as a field of a frozen dataclass, which is its group.
 
-from collections.abc import Mapping
+The declared options, written into the docstring of a function that takes them.
+"""
+
+import inspect
+import textwrap
+from collections.abc import Callable, Mapping
 from dataclasses import field, fields
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from stakes.api.arguments import several
+from stakes.core.arguments import spelled
 from stakes.core.records import record
 
 
@@ -62,3 +68,28 @@ class Group:
             if each.name in keywords
         }
         return cls(**values)
+
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+_RETURNS = "\n\nReturns:"
+
+
+def explaining(*groups: type[Group]) -> Callable[[Function], Function]:
+    """Add the function's keywords from these groups to its `Args:`, which must be followed by `Returns:`."""
+
+    def explain(function: Function) -> Function:
+        if function.__doc__:  # `python -OO` has none.
+            keywords = inspect.signature(function).parameters
+            options = {name: each for group in groups for name, each in group.declared().items() if name in keywords}
+            arguments, rest = inspect.cleandoc(function.__doc__).split(_RETURNS)
+            function.__doc__ = "\n".join([arguments, *map(_entry, options, options.values())]) + _RETURNS + rest
+        return function
+
+    return explain
+
+
+def _entry(name: str, option: Option) -> str:
+    heading = name if option.metavar is None else f"{name} ({option.metavar})"
+    text = spelled(f"{heading}: {option.help} {option.in_python}")
+    return textwrap.fill(text, 116, initial_indent=" " * 4, subsequent_indent=" " * 8, break_on_hyphens=False)

@@ -6,15 +6,14 @@ To add one, declare it in a group and give `evaluate` a keyword of that name. Th
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
+from stakes.api.options.common import Outputs, Reading
 from stakes.api.options.declaration import Group, flag, option, repeated
-from stakes.api.options.outputs import Outputs
-from stakes.api.options.reading import Reading
 from stakes.api.types import Calibrator, Label, Path, Quantity, Rows
 from stakes.core.arguments import Arg
 from stakes.core.records import record
 
 if TYPE_CHECKING:
-    from stakes.core.per_action import PerAction
+    from stakes.api.options.per_action import PerAction
     from stakes.core.policy import PolicySpec
 
 _OR_FRAME = "A frame or a dictionary of arrays will do."

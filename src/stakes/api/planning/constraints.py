@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from stakes.analysis.problem.problem import Problem
 from stakes.api.options.evaluation import Constraints as Options
+from stakes.api.options.per_action import values_by_action
 from stakes.api.planning.plan import Plan
 from stakes.core.arguments import Arg
 from stakes.core.constraints import (
@@ -26,7 +27,6 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Expression
 from stakes.core.labels import require_label
 from stakes.core.numbers import exact, proportion
-from stakes.core.per_action import values_by_action
 from stakes.core.words import series
 
 _EVERY_ACTION = -1  # stands for the action of a budget that names none

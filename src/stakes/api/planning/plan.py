@@ -7,6 +7,7 @@ from typing import Self
 from stakes.analysis.problem.splits import Splits
 from stakes.api.costs import require_costs
 from stakes.api.options.evaluation import EvaluateOptions, Judging
+from stakes.api.options.per_action import named_values
 from stakes.api.planning.saved import SavedPolicies
 from stakes.core import expression
 from stakes.core.arguments import Arg
@@ -16,7 +17,6 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.numbers import exact, positive_number, proportion
-from stakes.core.per_action import named_values
 from stakes.core.records import record
 from stakes.io.cases.split import DateSplit, MarkedSplit, Split
 from stakes.io.reading.options import ReadOptions

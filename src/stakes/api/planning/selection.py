@@ -10,7 +10,7 @@ from stakes.core.errors import StakesError, known_as, listing, quoted
 from stakes.core.labels import name_key
 from stakes.io.cases.layout import Selection
 from stakes.io.cases.predicted import Predicted
-from stakes.io.reading.ranges import CellRange, parse_range
+from stakes.io.reading.options import CellRange, parse_range
 from stakes.io.rows.keys import BY_POSITION
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import fields
 
 from stakes.api.costs import Costs
+from stakes.api.options.common import Reading
 from stakes.api.options.evaluation import EvaluateOptions, Judging, Outcome, RowChoice, Sampling
-from stakes.api.options.reading import Reading
 from stakes.api.planning.plan import Plan
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted, suggestion

@@ -6,18 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
+from stakes.api.options.common import Reading
 from stakes.api.options.evaluation import RowChoice
-from stakes.api.options.reading import Reading
-from stakes.app.inputs import likely, survey
+from stakes.app.inputs import survey
+from stakes.app.inputs import survey as likely
 from stakes.app.inputs.boxes import Box, Choice, menu, one_of, plain_choices
 from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form, tag
-from stakes.app.inputs.number_boxes import numbers_of
 from stakes.app.inputs.remarks import Remarks, place_of
 from stakes.app.inputs.settings import ROW, Settings, Value, values_of
-from stakes.app.inputs.typed_formulas import with_numbers_read
-from stakes.app.inputs.typed_names import condition_text
-from stakes.app.inputs.typed_numbers import Numbers
+from stakes.app.inputs.typed_formulas import condition_text, with_numbers_read
+from stakes.app.inputs.typed_numbers import Numbers, numbers_of
 from stakes.app.inputs.wording import label_of
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Name, written
@@ -26,7 +25,7 @@ from stakes.core.words import counted
 from stakes.io.reading.glance import ColumnGlance, Kind
 from stakes.io.reading.options import ReadOptions
 from stakes.io.rows.keys import BY_POSITION
-from stakes.render.document import TextTable
+from stakes.render.layout.document import TextTable
 
 CASES, ANOTHER_SCORE = "cases", "another-score"
 _SCORES_OFFERED = 6

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stakes.analysis.fitting.methods.stated import Stated
+from stakes.analysis.fitting.methods.thresholds import Stated
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.settings import Value
 from stakes.core.numbers import exact, plain

@@ -12,8 +12,7 @@ from stakes.app.inputs.costs_file import sum_text
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.grid import Cell, Grid, Line
 from stakes.app.inputs.remarks import Remarks
-from stakes.app.inputs.typed_formulas import echo_of, refuse_ranges, with_numbers_read
-from stakes.app.inputs.typed_names import with_names_quoted
+from stakes.app.inputs.typed_formulas import echo_of, refuse_ranges, with_names_quoted, with_numbers_read
 from stakes.app.inputs.typed_numbers import Numbers
 from stakes.core import expression
 from stakes.core.cost_document import from_document

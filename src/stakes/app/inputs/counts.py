@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from stakes.api.options.reading import Reading
+from stakes.api.options.common import Reading
 from stakes.app.inputs import survey
 from stakes.app.inputs.boxes import Box, one_of, plain_choices, text_box
 from stakes.app.inputs.cases import CASES
@@ -22,9 +22,9 @@ from stakes.core.errors import StakesError
 from stakes.core.labels import label_key
 from stakes.core.numbers import exact, figure
 from stakes.core.records import record
-from stakes.io.counts.matrices import MatrixOptions
 from stakes.io.reading.options import ReadOptions
-from stakes.render.document import TextTable
+from stakes.io.tables.count_matrices import MatrixOptions
+from stakes.render.layout.document import TextTable
 
 READING = {key: x for key, x in Reading.declared().items() if key not in ("drop_missing", "date_order")}
 _ROWS = "counts_rows"

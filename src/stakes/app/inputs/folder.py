@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from stakes.app.inputs.form import Form
-from stakes.io.reading.inodes import inode
+from stakes.io.reading.source.origin import inode
 
 UPLOAD_BYTES = 500_000_000
 _LONGEST_NAME = 200  # bytes

@@ -7,11 +7,9 @@ from dataclasses import field, replace
 from stakes.api.options.declaration import Option
 from stakes.app.inputs.boxes import Box, Choice, file_box, menu, plain_choices, text_box
 from stakes.app.inputs.form import Form
-from stakes.app.inputs.number_boxes import takes_numbers
 from stakes.app.inputs.remarks import Remarks
-from stakes.app.inputs.typed_formulas import echo_of, refuse_ranges, with_numbers_read
-from stakes.app.inputs.typed_names import condition_text
-from stakes.app.inputs.typed_numbers import Numbers, is_number
+from stakes.app.inputs.typed_formulas import condition_text, echo_of, refuse_ranges, with_numbers_read
+from stakes.app.inputs.typed_numbers import Numbers, is_number, takes_numbers
 from stakes.app.inputs.wording import hint_of, label_of
 from stakes.core.errors import StakesError, quoted
 from stakes.core.records import record

@@ -1,5 +1,9 @@
-"""What a file holds. Each look is remembered, since the whole form is made again after every keystroke."""
+"""What a file holds. Each look is remembered, since the whole form is made again after every keystroke.
 
+Which columns to offer first. Nothing here is used until the user has picked it.
+"""
+
+import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import lru_cache, wraps
@@ -12,21 +16,21 @@ from stakes.backends.numpy.store import Store
 from stakes.core.arguments import Arg
 from stakes.core.conditions import parse_condition
 from stakes.core.errors import StakesError
+from stakes.core.labels import name_key
 from stakes.core.records import record
 from stakes.io.cases.layout import Layout, Selection
-from stakes.io.counts.given import CountsInput
-from stakes.io.counts.matrices import MatrixOptions
-from stakes.io.counts.tables import read_counts
-from stakes.io.reading.exact import Stored
-from stakes.io.reading.formats import open_table
-from stakes.io.reading.glance import Glance, glance
-from stakes.io.reading.notation import MISSING_NUMBER
+from stakes.io.reading.formats.opening import open_table
+from stakes.io.reading.formats.workbook import Workbook
+from stakes.io.reading.glance import ColumnGlance, Glance, Kind, glance
+from stakes.io.reading.layout.tidying import tidy
+from stakes.io.reading.notation import MISSING_NUMBER, Stored
 from stakes.io.reading.options import ReadOptions
-from stakes.io.reading.origin import WORKBOOK, Origin
+from stakes.io.reading.source.origin import WORKBOOK, Origin
 from stakes.io.reading.table import InputTable, text_rows
-from stakes.io.reading.tidying import tidy
-from stakes.io.reading.workbook import Workbook
-from stakes.render.document import TextTable
+from stakes.io.tables.count_matrices import MatrixOptions
+from stakes.io.tables.count_tables import read_counts
+from stakes.io.tables.given_counts import CountsInput
+from stakes.render.layout.document import TextTable
 
 _ROWS_SHOWN, _COLUMNS_SHOWN, _LONGEST_CELL = 10, 100, 40
 _LOOKS_KEPT, _CELLS_READ = 32, 2_000
@@ -124,3 +128,32 @@ def outcome_labels(
 @_remembered
 def counts(path: str, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
     return read_counts(path, options, wanted, model)
+
+
+_OUTCOME = re.compile(r"outcome|actual|target|label|class|truth|true|status|result|default|churn|fraud|bad|^y$")
+_SCORE = re.compile(r"score|prob|pred|risk|point|model|propensity|^p$|^p[_\[( ]|^pd$")
+_TUNING_MARKS = {"train", "training"}
+
+
+def is_split(column: ColumnGlance) -> bool:
+    return column.kind == Kind.TWO_VALUES and bool(_TUNING_MARKS & set(map(name_key, column.values)))
+
+
+def is_outcome(column: ColumnGlance) -> bool:
+    name = name_key(column.name)
+    if column.kind == Kind.TWO_VALUES:
+        return not is_split(column)
+    return column.kind in (Kind.TEXT, Kind.NUMBERS) and bool(_OUTCOME.search(name)) and not _SCORE.search(name)
+
+
+def is_score(column: ColumnGlance) -> bool:
+    """One stray word makes a column text. It is offered all the same, so that the error can name that row."""
+    is_named_so = bool(_SCORE.search(name_key(column.name)))
+    return column.kind == Kind.SHARES or (column.kind in (Kind.NUMBERS, Kind.TEXT) and is_named_so)
+
+
+def templates(columns: list[str], outcomes: list[str]) -> list[str]:
+    """Each way, such as `p_{}`, in which there is a column for every outcome."""
+    keys, first = set(map(name_key, columns)), re.compile(re.escape(outcomes[0]), re.IGNORECASE)
+    tried = (name[: at.start()] + "{}" + name[at.end() :] for name in columns for at in first.finditer(name))
+    return [each for each in dict.fromkeys(tried) if all(name_key(each.replace("{}", y)) in keys for y in outcomes)]

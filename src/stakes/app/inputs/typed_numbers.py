@@ -1,4 +1,7 @@
-"""The one reader of the numbers that are typed on the page. It goes by the patterns that read those of a file."""
+"""The one reader of the numbers that are typed on the page. It goes by the patterns that read those of a file.
+
+Which boxes take a number, and so have a say in the page's notation.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,6 +9,9 @@ from dataclasses import field
 from fractions import Fraction
 from typing import Self
 
+from stakes.api.options.declaration import Option
+from stakes.api.options.evaluation import EvaluateOptions
+from stakes.app.inputs.form import Form
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import exact, plain
 from stakes.core.records import record
@@ -101,3 +107,22 @@ def _why_no_number(text: str) -> str:
     if is_range(text):
         return f"{quoted(text)} looks like a range, but this box takes one number."
     return f"{quoted(text)} is not a number. Type one such as 1200 or 0.5."
+
+
+# What an option's metavar ends in, if its value is a number. A formula may be just a number too.
+_NUMBERS = ("N", "P", "Q", "T", "X", "CASES:COST", "EXPR")
+_IN_THE_STAKES = re.compile(r"cell\..*|estimate\.\d+\.(?:value|low|high)|fixed\.\d+\.amount")
+
+
+def takes_numbers(option: Option) -> bool:
+    return re.split(r"[=\]]", option.metavar or "")[-1] in _NUMBERS
+
+
+_KEYWORDS = {key for group in EvaluateOptions.groups() for key, x in group.declared().items() if takes_numbers(x)}
+
+
+def numbers_of(form: Form, of_file: Mapping[str, str]) -> Numbers:
+    """A cutoff that is only being tried has no say, since it must leave the answer as it is."""
+    names = (name for name in form.values if _IN_THE_STAKES.fullmatch(name) or name.partition(".")[0] in _KEYWORDS)
+    stated = {form["decimal"]: "the file's decimal mark"} if form["decimal"] in (".", ",") else {}
+    return Numbers.among((form[name] for name in names), stated or of_file)

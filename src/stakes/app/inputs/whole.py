@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from stakes.api.from_counts import compare
+from stakes.api.options.common import Outputs
 from stakes.api.options.declaration import Option
 from stakes.api.options.evaluation import EvaluateOptions, Judging
-from stakes.api.options.outputs import Outputs
-from stakes.app.inputs import likely
+from stakes.app.inputs import survey
 from stakes.app.inputs.boxes import Choice, file_box, one_of, plain_choices, text_box
 from stakes.app.inputs.cases import CASES, Cases, read_cases
 from stakes.app.inputs.choice import BY_EYE, CHOOSE, chosen_keywords, cut_at
@@ -21,9 +21,9 @@ from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.grid import Grid, grid_of
 from stakes.app.inputs.job import Job
-from stakes.app.inputs.number_boxes import numbers_of
 from stakes.app.inputs.remarks import Remarks, place_of
 from stakes.app.inputs.settings import Fold, Offer, Settings, folded, values_of
+from stakes.app.inputs.typed_numbers import numbers_of
 from stakes.app.inputs.wording import CASE_FOLDS, STAKE_FOLDS, label_of
 from stakes.core.costs import POSITIVE
 from stakes.core.errors import StakesError
@@ -100,7 +100,7 @@ class Inputs:
 
     @property
     def templates(self) -> list[str]:
-        return likely.templates(self.cases.names, self.cases.outcomes) if self.cases and self.cases.outcomes else []
+        return survey.templates(self.cases.names, self.cases.outcomes) if self.cases and self.cases.outcomes else []
 
     def place_of(self, error: StakesError) -> str:
         """For an error of the job."""

@@ -17,12 +17,12 @@ from stakes.core.results import Findings
 from stakes.render.answer.whole import Answer, answer
 from stakes.render.charts.gallery import gallery
 from stakes.render.charts.style import Chart, NotApplicable
-from stakes.render.document import Section
+from stakes.render.layout.document import Section
 from stakes.render.memo.chapters import APPENDIX, EVIDENCE, chapters
 from stakes.render.memo.title import title
 from stakes.render.memo.try_a_case import try_a_case
-from stakes.render.naming import in_plain_words
 from stakes.render.outline import asked_for
+from stakes.render.wording.naming import in_plain_words
 
 ANSWER, CURVE, MAP = "answer", "curve", "map"
 

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 
 from stakes.core.records import record
 from stakes.core.results import Findings
+from stakes.render.answer.standing import models_by_cost
 from stakes.render.charts.gallery import as_svg
 from stakes.render.charts.scores import threshold_cost
 from stakes.render.charts.style import Chart
-from stakes.render.document import Voice
-from stakes.render.standing import models_by_cost
+from stakes.render.layout.document import Voice
 
 _LEAST_STEPS = 50
 

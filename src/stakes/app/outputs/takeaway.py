@@ -7,9 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from stakes.api.options.deciding import Deciding
+from stakes.api.options.common import Deciding, Reading
 from stakes.api.options.declaration import Option
-from stakes.api.options.reading import Reading
 from stakes.app.inputs.boxes import Choice, file_box, one_of, plain_choices
 from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form
@@ -20,8 +19,8 @@ from stakes.app.outputs.answer import Answered
 from stakes.core.errors import StakesError
 from stakes.core.records import record
 from stakes.deploy.sql import DIALECTS, policy_sql
-from stakes.render.applied import applied_outline
-from stakes.render.document import Section
+from stakes.render.layout.document import Section
+from stakes.render.sections.applied import applied_outline
 
 NEW_CASES, PREFIX = "new-cases", "out-"
 _FORMATS = [Choice(".csv", "CSV"), Choice(".xlsx", "Excel workbook"), Choice(".parquet", "Parquet")]

@@ -16,8 +16,8 @@ from stakes.app.inputs.folder import UPLOAD_BYTES, safe_name
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import CURVE, Answered
 from stakes.app.outputs.takeaway import NEW_CASES, Decided, Takeaway
-from stakes.app.serving.bodies import TooLarge, change_in, draft, pieces
-from stakes.app.workshop import Superseded, Workshop
+from stakes.app.serving.guards import TooLarge, change_in, draft, pieces
+from stakes.app.worker import Superseded, Workshop
 from stakes.core.errors import StakesError
 from stakes.render.charts.gallery import as_svg
 

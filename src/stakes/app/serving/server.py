@@ -12,13 +12,13 @@ from secrets import token_urlsafe
 import uvicorn
 
 from stakes.app.command import Command
-from stakes.app.serving.guard import Guard
+from stakes.app.serving.guards import Guard
 from stakes.app.serving.routes import application
 from stakes.app.session import Session
-from stakes.app.workshop import Workshop
+from stakes.app.worker import Workshop
 from stakes.core.errors import StakesError
 from stakes.io.reading.options import ReadOptions
-from stakes.io.reading.origin import Origin
+from stakes.io.reading.source.origin import Origin
 
 HOST = "127.0.0.1"
 _SECONDS_TO_FINISH = 3

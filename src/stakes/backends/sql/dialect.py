@@ -11,8 +11,20 @@ from typing import Any, ClassVar, Literal
 import sqlglot
 from sqlglot import exp
 
-from stakes.backends.sql.doubles import digits, is_short
-from stakes.backends.sql.nodes import Node, among, bracketed, call, case, integer, is_null, is_present, numeral, text
+from stakes.backends.sql.nodes import (
+    Node,
+    among,
+    bracketed,
+    call,
+    case,
+    digits,
+    integer,
+    is_null,
+    is_present,
+    is_short,
+    numeral,
+    text,
+)
 from stakes.backends.sql.scopes import Scope, Subqueries
 from stakes.backends.sql.steps import Nesting
 from stakes.core import limits

@@ -10,8 +10,19 @@ from sqlglot import exp
 from sqlglot.dialects import sqlite
 
 from stakes.backends.sql.dialect import NUMERAL, OTHER_SPACES, Dialect
-from stakes.backends.sql.doubles import binary_fraction, digits, is_short
-from stakes.backends.sql.nodes import Node, among, call, case, integer, is_null, numeral, text
+from stakes.backends.sql.nodes import (
+    Node,
+    among,
+    binary_fraction,
+    call,
+    case,
+    digits,
+    integer,
+    is_null,
+    is_short,
+    numeral,
+    text,
+)
 from stakes.backends.sql.scopes import CommonTables, JsonTables, Lambdas, Subqueries
 from stakes.backends.sql.steps import CONDITIONS, Nesting
 

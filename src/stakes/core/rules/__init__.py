@@ -1,14 +1,11 @@
 """Rules from a case to an action, a file for each kind. Actions and outcomes are positions in a cost table."""
 
-from stakes.core.rules.always import Always
 from stakes.core.rules.bands import UNREACHED, Bands
-from stakes.core.rules.given import Given
 from stakes.core.rules.least_cost import LeastCost, Surcharge
-from stakes.core.rules.likeliest import Likeliest
 from stakes.core.rules.probabilities import EDGE, Calibrator, Isotonic, Probabilities, Sigmoid
-from stakes.core.rules.rule import Rule
-from stakes.core.rules.score import Score
+from stakes.core.rules.rule import Rule, Score
 from stakes.core.rules.segment_bands import SegmentBands
+from stakes.core.rules.simple import Always, Given, Likeliest
 
 __all__ = [
     "EDGE",

@@ -9,8 +9,7 @@ from stakes.core import limits, terms
 from stakes.core.float32 import stray_twin
 from stakes.core.numbers import plain
 from stakes.core.records import record
-from stakes.core.rules.rule import Rule
-from stakes.core.rules.score import Score
+from stakes.core.rules.rule import Rule, Score
 from stakes.core.terms import Term
 
 # A cut above every score. It flags nobody, but still says which way to rank the cases for a limited action.

@@ -1,12 +1,36 @@
-"""What every rule can say of itself. No other code asks for a rule's class, so one rule can wrap another."""
+"""A column of scores, and the way that it runs.
+
+What every rule can say of itself. No other code asks for a rule's class, so one rule can wrap another.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
+from stakes.core import terms
 from stakes.core.constraints import Limit
-from stakes.core.rules.score import Score
+from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
+
+
+@record
+class Score:
+    column: str
+    lower_is_positive: bool = False
+
+    @cached_property
+    def term(self) -> Term:
+        """The score turned so that higher is more positive."""
+        return terms.column(self.column) * (-1.0 if self.lower_is_positive else 1)
+
+    def turned(self, value: float) -> float:
+        """Between the column's scale and the scale of `term`, in either direction."""
+        return -value + 0.0 if self.lower_is_positive else value
+
+    @property
+    def reversed(self) -> "Score":
+        return Score(self.column, not self.lower_is_positive)
 
 
 class Rule(ABC):

@@ -6,8 +6,7 @@ from functools import cached_property
 from stakes.core import terms
 from stakes.core.records import record
 from stakes.core.rules.bands import UNREACHED, Bands
-from stakes.core.rules.rule import Rule
-from stakes.core.rules.score import Score
+from stakes.core.rules.rule import Rule, Score
 from stakes.core.terms import Term
 from stakes.core.truth import ByLabel, Reading
 

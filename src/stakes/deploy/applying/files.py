@@ -16,7 +16,7 @@ from stakes.core.policy import PolicySpec
 from stakes.core.records import record
 from stakes.deploy.applying.columns import require_free
 from stakes.deploy.deciding import Decided, Deciding
-from stakes.io.reading.frames import unnamed_index
+from stakes.io.reading.formats.frames import unnamed_index
 from stakes.io.reading.headers import unique_names
 from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions

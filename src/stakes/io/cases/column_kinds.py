@@ -12,9 +12,9 @@ from stakes.core.labels import column_and_period
 from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, Layout
 from stakes.io.reading import notation
-from stakes.io.reading.origin import TEXT_PARTS
 from stakes.io.reading.reader import Reader
-from stakes.io.reading.signatures import JSON_LINES, TEXT, WORKBOOK
+from stakes.io.reading.source.origin import TEXT_PARTS
+from stakes.io.reading.source.signatures import JSON_LINES, TEXT, WORKBOOK
 from stakes.io.reading.table import Chunk, holds_text, is_among
 
 # These are read as text throughout, so only the cells say what a column holds.

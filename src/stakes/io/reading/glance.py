@@ -7,13 +7,13 @@ import polars as pl
 from stakes.core.labels import MISSING, label_key
 from stakes.core.records import record
 from stakes.io.reading import notation
-from stakes.io.reading.dates import readings
-from stakes.io.reading.formats import open_table
-from stakes.io.reading.numbers import parsed
+from stakes.io.reading.formats.opening import open_table
+from stakes.io.reading.layout.tidying import tidy
 from stakes.io.reading.options import ReadOptions
-from stakes.io.reading.origin import Origin
+from stakes.io.reading.source.origin import Origin
 from stakes.io.reading.table import InputTable, as_text, holds_values, is_among
-from stakes.io.reading.tidying import tidy
+from stakes.io.reading.values.dates import readings
+from stakes.io.reading.values.numbers import parsed
 
 _MOST_ROWS, _MOST_CELLS = 50_000, 1_000_000
 _DATES_TRIED = 20

@@ -1,10 +1,16 @@
 """Which library a caller's frame or column belongs to.
 
 narwhals tells without importing any of them. It is imported late itself, so that reading a file does not wait for it.
+
+The libraries of the extra `formats`.
 """
 
+from importlib import import_module
 from os import PathLike
-from typing import Literal
+from typing import Any, Literal
+
+from stakes.core.errors import StakesError
+from stakes.io.reading.source.origin import Origin
 
 
 def frame_library(source: object) -> Literal["pandas", "pyarrow", "spark"] | None:
@@ -30,3 +36,12 @@ def column_library(values: object) -> Literal["pandas", "pyarrow"] | None:
     if (pyarrow := native.get_pyarrow()) and isinstance(values, pyarrow.Array | pyarrow.ChunkedArray):
         return "pyarrow"
     return None
+
+
+def optional_module(name: str, origin: Origin) -> Any:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        raise StakesError(
+            f'{origin.name} is {origin.format}, which is read through {name}: pip install "stakes[formats]".'
+        ) from error

@@ -1,7 +1,12 @@
-"""How people write numbers and missing values. The patterns mean the same to Python and to Polars."""
+"""Choices that hold for a whole column, such as its decimal mark, made while the column streams past.
+
+How people write numbers and missing values. The patterns mean the same to Python and to Polars.
+
+The numbers of a small table, as fractions.
+"""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from fractions import Fraction
 
 from stakes.core import limits
@@ -9,7 +14,41 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING
 from stakes.core.labels import MISSING_NUMBER as MISSING_NUMBER
-from stakes.io.reading.conventions import Convention
+
+
+class ReadAgain(Exception):
+    """Rows already handed out were read in a way that later rows disprove."""
+
+
+class Convention:
+    """One of two readings. Some cells prove one of them; others are doubtful, with a different value under each."""
+
+    def __init__(self, subject: str, stated: str | None, what: str) -> None:
+        self.subject = subject
+        self.stated = stated
+        self.proofs: dict[str, str] = {}
+        self.doubt: str | None = None
+        self._what = what
+        self._assumed: str | None = None
+
+    @property
+    def known(self) -> str | None:
+        return self.stated or next(iter(self.proofs), None)
+
+    def prove(self, reading: str, cell: str) -> None:
+        self.proofs.setdefault(reading, cell)
+        if len(self.proofs) > 1:
+            raise StakesError(f"{self.subject} mixes {self._what}: {' and '.join(self.proofs.values())}.")
+
+    def choose(self, meanwhile: str) -> str:
+        """The reading to use now. Raises ReadAgain if doubtful cells have been read the other way."""
+        reading = self.known or meanwhile
+        if self.doubt:
+            assumed, self._assumed = self._assumed, reading
+            if assumed not in (None, reading):
+                raise ReadAgain
+        return reading
+
 
 # Among segments, NA may be North America or Namibia.
 MISSING_GROUP = MISSING - {"na"}
@@ -93,3 +132,35 @@ def require_settled(styles: Collection[NumberStyle], usual: str | None) -> None:
                 f"{style.subject} has {style.doubt}, where the mark could separate decimals or thousands. "
                 f"Give the decimal mark: {Arg.DECIMAL.given('.')} or {Arg.DECIMAL.given(',')}"
             )
+
+
+_LONGEST_NUMBER = 400
+
+
+class Stored(str):
+    """The text of a cell that its source stores as a number, so that no decimal mark is in question."""
+
+
+def observe(style: NumberStyle, cells: Iterable[tuple[str, str]]) -> None:
+    """Check each (text, place) and learn the column's style, as `NumberColumn.observe` does in bulk."""
+    for text, place in cells:
+        cell = f"{quoted(text)} in {place}"
+        marks = marks_that_fit(text) if len(text) <= _LONGEST_NUMBER else []
+        if not marks or (style.stated and style.stated not in marks and not isinstance(text, Stored)):
+            raise style.not_a_number(cell)
+        if abs(value(text, style.stated if style.stated in marks else marks[0])) > limits.MAGNITUDE:
+            raise style.too_large(cell)
+        if isinstance(text, Stored):
+            continue
+        if len(marks) == 1:
+            style.prove(marks[0], cell)
+        elif re.search(DOUBTFUL, text):
+            style.doubt = style.doubt or cell
+        if not text.isdigit() and (sign := re.search(CURRENCY, text)):
+            style.currency.prove(sign[0], cell)
+        if "%" in text or re.search("[1-9]", text):
+            style.scale.prove("percent" if "%" in text else "plain", cell)
+
+
+def value(text: str, mark: str | None) -> Fraction:
+    return Fraction(text) if isinstance(text, Stored) or text.isdigit() else exact_value(text, mark or ".")

@@ -12,19 +12,17 @@ import polars as pl
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading.batches import Batch, gathered
-from stakes.io.reading.cells import Cells
-from stakes.io.reading.codes import GroupColumn, IdColumn, LabelColumn
-from stakes.io.reading.conditions import ConditionColumn
-from stakes.io.reading.conventions import ReadAgain
-from stakes.io.reading.formats import open_table
+from stakes.io.reading.formats.opening import open_table
 from stakes.io.reading.headers import position_of
-from stakes.io.reading.notation import require_settled, shared_mark
-from stakes.io.reading.numbers import NumberColumn
+from stakes.io.reading.layout.tidying import tidy
+from stakes.io.reading.notation import ReadAgain, require_settled, shared_mark
 from stakes.io.reading.options import DEFAULTS, Column, Dialect, Encoding, ReadOptions
-from stakes.io.reading.origin import Origin
+from stakes.io.reading.source.origin import Origin
 from stakes.io.reading.table import Chunk
-from stakes.io.reading.tidying import tidy
-from stakes.io.reading.vectors import with_elements
+from stakes.io.reading.values.codes import GroupColumn, IdColumn, LabelColumn
+from stakes.io.reading.values.conditions import Cells, ConditionColumn
+from stakes.io.reading.values.numbers import NumberColumn
+from stakes.io.reading.values.vectors import with_elements
 
 __all__ = ["Batch", "Reader"]
 

@@ -13,8 +13,8 @@ import polars as pl
 from stakes.core.errors import quoted
 from stakes.core.records import record
 from stakes.io.reading.batches import row_place
-from stakes.io.reading.exact import Stored
 from stakes.io.reading.headers import unique_names
+from stakes.io.reading.notation import Stored
 from stakes.io.reading.options import Encoding
 from stakes.io.reading.zones import unknown_zone
 from stakes.io.widths import widened

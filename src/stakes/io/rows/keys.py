@@ -14,8 +14,8 @@ from stakes.core.records import record
 from stakes.core.truth import FALSE, Truth
 from stakes.core.words import counted
 from stakes.io.cases.layout import ACTUAL
+from stakes.io.reading.formats.sheet_values import without_padding
 from stakes.io.reading.options import Column
-from stakes.io.reading.padding import without_padding
 from stakes.io.reading.table import Chunk, as_text, holds_values
 from stakes.io.rows.choosing import Readings
 from stakes.io.rows.reader import PLACE, RowReader

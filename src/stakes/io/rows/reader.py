@@ -15,15 +15,15 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING, label_key
 from stakes.io.cases.predicted import NO_LABEL, OTHER_LABEL, SPELLINGS, Lookalike
-from stakes.io.reading.cells import Cells, by_distinct
-from stakes.io.reading.codes import LabelColumn
-from stakes.io.reading.formats import open_table
+from stakes.io.reading.formats.opening import open_table
 from stakes.io.reading.headers import holds, position_of
+from stakes.io.reading.layout.tidying import tidy
 from stakes.io.reading.options import Column, ReadOptions
-from stakes.io.reading.origin import TEXT_PARTS, WORKBOOK, Origin
 from stakes.io.reading.reader import Reader
+from stakes.io.reading.source.origin import TEXT_PARTS, WORKBOOK, Origin
 from stakes.io.reading.table import Chunk, as_text, holds_values
-from stakes.io.reading.tidying import tidy
+from stakes.io.reading.values.codes import LabelColumn
+from stakes.io.reading.values.conditions import Cells, by_distinct
 
 # Counts the rows of a scan from 0. Row numbers will not do, since they start again in each file of a folder.
 PLACE = "place"

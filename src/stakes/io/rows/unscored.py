@@ -9,11 +9,10 @@ from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.core import terms
 from stakes.core.terms import Term
 from stakes.io.cases.layout import NO_SCORE, Layout
-from stakes.io.reading.cells import numeric_part
-from stakes.io.reading.conditions import ConditionColumn
-from stakes.io.reading.numbers import Floats, NumberColumn
 from stakes.io.reading.reader import Reader
 from stakes.io.reading.table import Chunk, holds_text
+from stakes.io.reading.values.conditions import ConditionColumn, numeric_part
+from stakes.io.reading.values.numbers import Floats, NumberColumn
 
 
 def excuse_scores(file: Reader, layout: Layout) -> None:

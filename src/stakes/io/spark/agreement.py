@@ -8,9 +8,9 @@ from pyspark.sql import functions as sql
 
 from stakes.backends.table import Array
 from stakes.core.errors import StakesError, quoted
-from stakes.io.reading.cells import Cells
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.table import Chunk
+from stakes.io.reading.values.conditions import Cells
 from stakes.io.rows.agreement import SAME_NUMBER, differ, disagreement
 from stakes.io.rows.keys import KEY
 

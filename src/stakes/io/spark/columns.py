@@ -1,4 +1,9 @@
-"""One column of a Spark frame, read as the local reader would read it."""
+"""One column of a Spark frame, read as the local reader would read it.
+
+Spark's numeric types and vectors, as the doubles that the local reader would give.
+
+Timestamps cut down to one value a day, so that few distinct texts reach the local reader, which names the days.
+"""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -13,16 +18,13 @@ from pyspark.sql import functions as sql
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING
-from stakes.io.reading import dates
-from stakes.io.reading.codes import GroupColumn, IdColumn, LabelColumn
-from stakes.io.reading.conventions import ReadAgain
 from stakes.io.reading.headers import holds, position_of
-from stakes.io.reading.notation import MISSING_GROUP
+from stakes.io.reading.notation import MISSING_GROUP, ReadAgain
 from stakes.io.reading.options import Column
 from stakes.io.reading.table import Chunk
-from stakes.io.reading.vectors import element_not_named, split_element
-from stakes.io.spark.days import start_of_day, without_time
-from stakes.io.spark.numbers import NUMERIC, as_double, element, is_vector
+from stakes.io.reading.values import dates
+from stakes.io.reading.values.codes import GroupColumn, IdColumn, LabelColumn
+from stakes.io.reading.values.vectors import MLLIB_FIELDS, element_not_named, split_element
 
 DATED = (types.DateType, types.TimestampType, types.TimestampNTZType)
 _TEXT = (types.StringType, types.CharType, types.VarcharType)
@@ -159,3 +161,81 @@ def with_codes(frame: DataFrame, name: str, texts: Sequence[str], codes: Sequenc
     pairs = one_row.selectExpr("inline(arrays_zip(lists.text, lists.code)) AS (text, code)")
     joined = frame.join(sql.broadcast(pairs), sql.col(name) == sql.col("text"), "left")
     return joined.drop(name, "text").withColumnRenamed("code", name)
+
+
+NUMERIC = (types.NumericType, types.BooleanType, types.NullType)
+_DENSE = 1
+
+
+def as_double(value: Expression, kind: types.DataType) -> Expression:
+    """By way of text, a decimal or a 32-bit float gives the double that the same figure in a CSV does."""
+    if isinstance(kind, types.FloatType):
+        return _shortest_decimal(value)
+    return (value.cast("string") if isinstance(kind, types.DecimalType) else value).cast("double")
+
+
+def _shortest_decimal(single: Expression) -> Expression:
+    """Before version 19, Java writes needless digits for floats from 2^25, and for some powers of two up to 2^-27."""
+    exact = single.cast("double")
+    size = sql.abs(exact)
+    value = sql.when(
+        size.between(2.0**-126, 2.0**-27) | size.between(2.0**25, 2.0**128), _fewest_digits(single, exact)
+    ).otherwise(single.cast("string"))
+    return value.cast("double")
+
+
+def _fewest_digits(single: Expression, exact: Expression) -> Expression:
+    """Six digits stand for any fewer, and nine always suffice."""
+    *shorter, longest = (sql.format_string(f"%.{digits - 1}e", exact) for digits in range(6, 10))
+    return sql.coalesce(*(sql.when(text.cast("float") == single, text) for text in shorter), longest)
+
+
+def is_vector(kind: types.DataType) -> bool:
+    """An array of numbers, or MLlib's vector, which is a plain struct once another tool has copied it."""
+    if isinstance(kind, types.ArrayType):
+        return isinstance(kind.elementType, types.NumericType)
+    plain = kind.sqlType() if isinstance(kind, types.UserDefinedType) else kind
+    return isinstance(plain, types.StructType) and plain.names == MLLIB_FIELDS
+
+
+def element(vector: Expression, kind: types.DataType, index: int) -> tuple[Expression, Expression]:
+    """The double at an index, or zero past the end; and whether it is past the end."""
+    if isinstance(kind, types.ArrayType):
+        value, size = as_double(sql.get(vector, index), kind.elementType), sql.size(vector)
+    else:
+        parts = sql.unwrap_udt(vector) if isinstance(kind, types.UserDefinedType) else vector
+        is_dense = parts["type"] == _DENSE
+        place = sql.array_position(parts["indices"], index).cast("int") - 1
+        sparse = sql.when(place < 0, 0.0).otherwise(sql.get(parts["values"], place))
+        value = sql.when(is_dense, sql.get(parts["values"], index)).otherwise(sparse)
+        size = sql.when(is_dense, sql.size(parts["values"])).otherwise(parts["size"])
+    is_short = vector.isNotNull() & (size <= index)
+    return sql.when(is_short, 0.0).otherwise(value), is_short
+
+
+_DAY = 86_400
+# From what size a number has what step from day to day: Unix nanoseconds and microseconds, 20240131235959, Unix
+# milliseconds, 202401312359, and Unix seconds. Smaller numbers count days.
+_STEPS = {
+    10**17: _DAY * 10**9,
+    10**14: _DAY * 10**6,
+    10**13: 10**6,
+    4 * 10**11: _DAY * 10**3,
+    10**11: 10**4,
+    10**8: _DAY,
+}
+_FIRST_SERIAL = 10_000
+
+
+def without_time(text: Expression) -> Expression:
+    # (?U) gives Java the same classes of spaces and letters as Polars has.
+    text = sql.regexp_replace(text, f"(?U){dates.TIME_OF_DAY}", "$1")
+    return sql.regexp_replace(text, dates.COMPACT_TIMESTAMP, "$1-$2-$3")
+
+
+def start_of_day(name: str, *, is_text: bool) -> Expression:
+    """For an Excel serial, a Unix time or the like in column `name`, the first such number of its day. Else null."""
+    number = rf"regexp_extract({name}, r'(?U)^\s*([0-9]{{5,19}})(?:[.,][0-9]*)?\s*$')" if is_text else name
+    whole = sql.expr(f"try_cast({number} AS BIGINT)")
+    step = sql.coalesce(*(sql.when(whole >= size, step) for size, step in _STEPS.items()), sql.lit(1))
+    return sql.when(whole >= _FIRST_SERIAL, whole - whole % step)

@@ -13,10 +13,10 @@ from stakes.core import limits, terms
 from stakes.core.errors import StakesError, quoted
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
-from stakes.io.reading import dates
-from stakes.io.reading.cells import Cells
 from stakes.io.reading.headers import position_of
 from stakes.io.reading.options import Column, ReadOptions
+from stakes.io.reading.values import dates
+from stakes.io.reading.values.conditions import Cells
 from stakes.io.spark.columns import DATED, Numbers, _Distinct, text_at, with_codes
 
 _PLACE = terms.code("distinct text")

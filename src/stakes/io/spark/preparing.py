@@ -21,7 +21,7 @@ from stakes.io.cases.predicted import Predicted, ScoreRange
 from stakes.io.loading import is_spark
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.options import Column, ReadOptions
-from stakes.io.reading.vectors import split_element
+from stakes.io.reading.values.vectors import split_element
 from stakes.io.rows.choosing import consulted_columns, left_out_note, undecided
 from stakes.io.rows.keys import BY_POSITION, KEY, KEYS_NAMED, WHOLE_KEY, key_column, repeated_key, unmatched_keys
 from stakes.io.rows.opening import no_effect, uneven_needs
@@ -29,8 +29,7 @@ from stakes.io.spark.agreement import require_agreement
 from stakes.io.spark.columns import Labels, Numbers, by_position
 from stakes.io.spark.conditions import SparkReadings, as_text, looked_up, with_places, with_values
 from stakes.io.spark.loading import NAME, TEST_NAME, load_spark_cases
-from stakes.io.spark.lookalikes import count_lookalikes
-from stakes.io.spark.repeats import find_repeats
+from stakes.io.spark.second_look import count_lookalikes, find_repeats
 
 _OUTCOMES = "the Spark frame of outcomes"
 

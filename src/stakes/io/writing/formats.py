@@ -19,8 +19,7 @@ from stakes.io.reading.options import Dialect, Encoding
 from stakes.io.reading.table import as_clock
 from stakes.io.reading.zones import allowing_any_zone, as_local_text
 from stakes.io.widths import widened
-from stakes.io.writing.guards import require_ascii, require_flat, require_no_formula, text_columns
-from stakes.io.writing.layout import OutputLayout
+from stakes.io.writing.layout import OutputLayout, require_ascii, require_flat, require_no_formula, text_columns
 
 _ROW_GROUP_CELLS = 1 << 20
 

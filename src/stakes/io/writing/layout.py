@@ -1,10 +1,19 @@
-"""The columns of a file of decisions."""
+"""The columns of a file of decisions.
+
+Refusing output that would not hold what the input did.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, compress
 
+import polars as pl
+
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, quoted
 from stakes.core.records import record
+from stakes.io.reading import notation
 from stakes.io.reading.reader import Reader
+from stakes.io.reading.table import holds_text
 
 
 @record
@@ -31,3 +40,39 @@ class OutputLayout:
     def headers(self) -> list[str]:
         """They may repeat, as a frame's names cannot."""
         return [*self.leading, *self.reader.original_headers, *self.added]
+
+
+_STARTS_FORMULA = r"^\s*[=+@-]\s*\S"
+# Digits with the punctuation of a phone number, a time or a range, or only signs, can call or refer to nothing.
+_HARMLESS = r"(?i)^\s*(?:[+-][0-9 \u00a0().,/:-]*(?:(?:x|ext\.?) ?[0-9]+)?|[=+@ -]+|[+-]inf(?:inity)?)\s*$"
+
+
+def require_flat(frame: pl.DataFrame) -> None:
+    for name, kind in frame.schema.items():
+        if kind.is_nested() or kind in (pl.Binary, pl.Object):
+            raise StakesError(f"The column {quoted(name)} holds {kind} values, which only .parquet output can keep.")
+
+
+def require_no_formula(text: pl.Series, place: str) -> None:
+    """CSV cannot mark a cell as text. Signed numbers and phone numbers are not formulas."""
+    suspects = text.filter(text.str.contains(_STARTS_FORMULA))
+    for pattern in (_HARMLESS, *notation.NUMBER.values()):
+        suspects = suspects.filter(~suspects.str.strip_chars().str.contains(pattern))
+    if len(suspects):
+        raise StakesError(
+            f"In CSV output, a spreadsheet would run {quoted(suspects[0])}, {place}, as a formula. "
+            "Write .xlsx or .parquet, where it stays text."
+        )
+
+
+def require_ascii(text: pl.Series, guess: str, source: str) -> None:
+    """Other letters would be converted from a code page that was only guessed, or added in it."""
+    if len(others := text.filter(text.str.contains(r"[^\x00-\x7f]"))):
+        raise StakesError(
+            f"The encoding of {source} was guessed as {guess}, and if that is wrong, {quoted(others[0])} would be "
+            f"written wrongly. Give it with {Arg.ENCODING}, such as cp1252 for Windows in western Europe."
+        )
+
+
+def text_columns(frame: pl.DataFrame) -> list[pl.Series]:
+    return [column.cast(pl.String) for column in frame if holds_text(column)]

@@ -12,8 +12,8 @@ from pathlib import Path
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
 from stakes.core.records import record
-from stakes.io.reading.folders import split_pattern
-from stakes.io.reading.inodes import inode
+from stakes.io.reading.source.folders import split_pattern
+from stakes.io.reading.source.origin import inode
 
 REPORT_SUFFIXES = (".html", ".xlsx", ".md")
 _ANY_DEPTH = "**"

@@ -14,12 +14,11 @@ import xlsxwriter
 from xlsxwriter.exceptions import XlsxFileError
 
 from stakes.core.errors import StakesError, quoted
-from stakes.io.reading.padding import Padded
+from stakes.io.reading.formats.sheet_values import Padded
 from stakes.io.reading.table import as_clock
 from stakes.io.reading.zones import as_local_text
 from stakes.io.widths import widened
-from stakes.io.writing.guards import require_flat, text_columns
-from stakes.io.writing.layout import OutputLayout
+from stakes.io.writing.layout import OutputLayout, require_flat, text_columns
 
 MOST_ROWS = 1_048_575
 MOST_COLUMNS = 16_384

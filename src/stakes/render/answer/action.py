@@ -9,8 +9,8 @@ from stakes.core.results import CapacityUse, Instructions, Queue
 from stakes.core.words import series
 from stakes.render.answer.bands import COMPETITION, average_batch, bands_sentence, lookup_sentence
 from stakes.render.answer.words import Words, capital
-from stakes.render.periods import each_period
-from stakes.render.policies import demands, tied_with_recommended
+from stakes.render.sections.policies import demands, tied_with_recommended
+from stakes.render.wording.periods import each_period
 
 _MOST_TIES = 3
 _TOGETHER = "choosing the cases that are expected to {save} most in all"

@@ -7,8 +7,8 @@ from stakes.core.results import Cuts, Findings, Instructions
 from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.words import series
 from stakes.render.answer.words import Words, capital
-from stakes.render.document import Block, Section, TextTable
-from stakes.render.periods import period_of
+from stakes.render.layout.document import Block, Section, TextTable
+from stakes.render.wording.periods import period_of
 
 _MOST_ROWS, _MOST_COLUMNS = 12, 4
 SELDOM = 0.05  # a share of the batches

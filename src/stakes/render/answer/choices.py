@@ -10,8 +10,8 @@ from stakes.core.words import series
 from stakes.render.answer.constraints import filled
 from stakes.render.answer.words import CENTS_BELOW, Words, capital, share
 from stakes.render.answer.worth import contested_leads, faults, flaw, saving_of
-from stakes.render.document import TextTable, span, without_empty_columns
-from stakes.render.policies import demands, has_targets, limit_noun, ranked, winners
+from stakes.render.layout.document import TextTable, span, without_empty_columns
+from stakes.render.sections.policies import demands, has_targets, limit_noun, ranked, winners
 
 MOST_NAMED = 3
 _MOST_BASELINES = 3

@@ -8,7 +8,7 @@ from stakes.core.results import CapacityUse, ConstraintResult, Floors
 from stakes.core.words import series
 from stakes.render.answer.bands import SELDOM
 from stakes.render.answer.words import Words, count, share
-from stakes.render.capacity_worth import CapacityWorth, batch_words
+from stakes.render.sections.capacity_worth import CapacityWorth, batch_words
 
 # A rule that sits right on its target holds about half the time.
 _UNLIKELY = 0.4

@@ -5,7 +5,7 @@ from stakes.core.results import TOLERATED_REGRET, Leeway
 from stakes.core.words import series
 from stakes.render.answer.promise import is_outdone
 from stakes.render.answer.words import Words
-from stakes.render.naming import cost_name
+from stakes.render.wording.naming import cost_name
 
 _MOST_COSTS, _MOST_WITHOUT_LIMIT = 3, 2
 

@@ -6,7 +6,7 @@ from stakes.core.results import TOLERATED_REGRET, Drift, Findings
 from stakes.core.words import series
 from stakes.render.answer.words import Words, capital
 from stakes.render.answer.worth import breach, misses
-from stakes.render.policies import demands
+from stakes.render.sections.policies import demands
 
 # A part of the gap is named as its cause if it is about the whole of it.
 _MOST_OF_IT, _FAR_BEYOND = 0.7, 1.5

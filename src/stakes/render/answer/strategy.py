@@ -6,7 +6,7 @@ from stakes.core.numbers import Number, figure
 from stakes.core.results import Overflow, Realtime
 from stakes.core.words import counted, series
 from stakes.render.answer.words import Words, count, share
-from stakes.render.periods import each_period, people
+from stakes.render.wording.periods import each_period, people
 
 
 def staff(words: Words) -> str | None:

@@ -1,15 +1,19 @@
-"""The parts of the answer, put together."""
+"""The parts of the answer, put together.
+
+The costs in a sentence, for a page that is sent to someone who did not type them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
+from stakes.core import expression
 from stakes.core.numbers import figure, ratio
 from stakes.core.records import record
 from stakes.core.results import NO_SCORE, Findings
 from stakes.core.words import counted, series
 from stakes.render.answer import caveats, strategy, worth
 from stakes.render.answer.action import action
-from stakes.render.answer.assumptions import assumed_costs
 from stakes.render.answer.bands import bands_table, how_to_read
 from stakes.render.answer.choices import (
     against_recommended,
@@ -23,10 +27,10 @@ from stakes.render.answer.holding import holds
 from stakes.render.answer.promise import advice, promise_sentences
 from stakes.render.answer.sureness import sure
 from stakes.render.answer.words import Words, share
-from stakes.render.document import Block, Bullets, Facts, Section, TextTable
-from stakes.render.naming import cost_name
-from stakes.render.policies import demands
-from stakes.render.what_if import break_even_sentence
+from stakes.render.layout.document import Block, Bullets, Facts, Section, TextTable
+from stakes.render.sections.policies import demands
+from stakes.render.sections.what_if import break_even_sentence
+from stakes.render.wording.naming import cost_name
 
 
 @record
@@ -166,3 +170,29 @@ def _basis(words: Words) -> str:
     elif scaled:
         text += f". They get just their share of the {what}"
     return text + "."
+
+
+_MOST_CHARACTERS = 320
+
+
+def assumed_costs(findings: Findings) -> str | None:
+    if findings.described is None:
+        return None
+    words, costs = Words(findings), findings.costs
+    values = {name: each.value for name, each in costs.parameters.items() if each.value is not None}
+    clauses = []
+    for position, name in enumerate(costs.actions):
+        cells = (expression.substitute(costs.stated(position, y), values) for y in range(len(costs.outcomes)))
+        priced = [
+            f"{_spoken(cell)} on {words.cases_of(y)}"
+            for y, cell in zip(costs.outcomes, cells, strict=True)
+            if cell != 0
+        ]
+        clauses += [f'"{name}" {words.voice.either("costs", "earns")} {series(priced)}'] if priced else []
+    subject = f"{words.voice.noun.capitalize()}s assumed" + (f", in {costs.unit}" if costs.unit else "")
+    sentence = f"{subject}: {'; '.join(clauses)}."
+    return sentence if len(sentence) <= _MOST_CHARACTERS else f"{subject}: see the evidence."
+
+
+def _spoken(cell: expression.Expression) -> str:
+    return figure(cell, 12) if isinstance(cell, Fraction) else expression.written(cell).replace(" * ", " times ")

@@ -6,9 +6,9 @@ from stakes.core.numbers import Number, amount, denoised, figure, fixed, percent
 from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 from stakes.core.results.names import verb
-from stakes.render.document import Voice
-from stakes.render.naming import cases_of, is_bare
-from stakes.render.scale import Scale, scale_of
+from stakes.render.layout.document import Voice
+from stakes.render.wording.naming import cases_of, is_bare
+from stakes.render.wording.scale import Scale, scale_of
 
 CENTS_BELOW = 1000
 

@@ -6,8 +6,8 @@ from stakes.core.numbers import Number, amount
 from stakes.core.results import NO_SCORE, Difference, Findings, PolicyResult, Saving
 from stakes.core.words import series
 from stakes.render.answer.words import Words, count, share
-from stakes.render.document import span
-from stakes.render.policies import demands, has_targets, limit_noun, ranked
+from stakes.render.layout.document import span
+from stakes.render.sections.policies import demands, has_targets, limit_noun, ranked
 
 _MOST_ACTIONS = 6
 

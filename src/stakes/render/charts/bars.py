@@ -1,4 +1,7 @@
-"""One bar for each policy: costs, savings, and worst regret."""
+"""One bar for each policy: costs, savings, and worst regret.
+
+The one chart that goes with the answer: what each of its choices saves.
+"""
 
 from collections.abc import Sequence
 
@@ -7,7 +10,10 @@ from matplotlib.axes import Axes
 from stakes.core.numbers import amount
 from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
-from stakes.render.audit import is_from_rates
+from stakes.render.answer.choices import aligned, row_label, shown_policies
+from stakes.render.answer.standing import choice_note, ranking_label, role, same_cases
+from stakes.render.answer.words import Words
+from stakes.render.answer.worth import saving_of
 from stakes.render.charts.style import (
     BLUE,
     FAINT,
@@ -22,10 +28,10 @@ from stakes.render.charts.style import (
     label_axes,
     short,
 )
-from stakes.render.document import Voice, span
-from stakes.render.policies import barred, passed_over, ranked, standing
-from stakes.render.scale import scale_of
-from stakes.render.standing import choice_note, ranking_label, role, same_cases
+from stakes.render.layout.document import Voice, span
+from stakes.render.sections.audit import is_from_rates
+from stakes.render.sections.policies import barred, passed_over, ranked, standing
+from stakes.render.wording.scale import scale_of
 
 _MOST_BARS, _LONGEST_LABEL = 9, 34
 
@@ -152,3 +158,30 @@ def regret(findings: Findings) -> Chart:
     note = "Each bar is how far a choice falls behind the best one, at the estimates that are worst for it."
     marked = _label(findings, findings[findings.described or robustness.safest])
     return bar_chart(title, note, bars, marked, in_unit(f"Furthest behind, {scale.words}", findings.costs))
+
+
+_MOST_CHOICES = 6
+
+
+def choices(findings: Findings) -> Chart:
+    """Of findings that are `in_plain_words`. Where nothing is saved against a reference, it shows the costs."""
+    if findings.recommended is None:
+        raise NotApplicable("This chart needs a value for every cost, and one is left unstated.")
+    words = Words(findings)
+    voice, scale, policies = words.voice, words.scale, shown_policies(words)[:_MOST_CHOICES]
+    savings = [(policy, saving) for policy in policies if (saving := saving_of(policy, findings.reference))]
+    if words.reference and savings and savings[0][0] is words.chosen and scale.saving(savings[0][1]) is not None:
+        policies = [policy for policy, _ in savings]
+        sizes = [scale.saving(saving) or 0 for _, saving in savings]
+        limits = [scale.limits(policy, saving) for policy, saving in savings]
+        noun, against = voice.saving, f" against {words.called(words.reference)}"
+    else:
+        sizes = [voice.signed(scale.cost(policy) or 0) for policy in policies]
+        limits, noun, against = [None] * len(policies), voice.noun, ""
+    bars = [
+        Bar(row_label(findings, policy), float(size), text, *map(float, ends or ()))
+        for policy, size, text, ends in zip(policies, sizes, aligned(sizes), limits, strict=True)
+    ]
+    axis = f"{noun.capitalize()} {scale.words}"
+    note = "Lines show the likely range." * any(limits)
+    return bar_chart(axis + against, note, bars, row_label(findings, words.chosen), in_unit(axis, findings.costs))

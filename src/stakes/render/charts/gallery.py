@@ -12,10 +12,11 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from stakes.core.records import record
 from stakes.core.results import Findings
-from stakes.render.charts import answer, bars, operations, rule_map, scores, sensitivity
+from stakes.render.answer.standing import models_by_cost
+from stakes.render.charts import bars, operations, rule_map, scores, sensitivity
+from stakes.render.charts import bars as answer
 from stakes.render.charts.style import Chart, NotApplicable, paint
-from stakes.render.naming import in_plain_words
-from stakes.render.standing import models_by_cost
+from stakes.render.wording.naming import in_plain_words
 
 Maker = Callable[[Findings], Chart]
 

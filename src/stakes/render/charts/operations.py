@@ -8,7 +8,6 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import figure
 from stakes.core.results import Findings
 from stakes.render.answer.promise import promise_verdict, subject_of
-from stakes.render.capacity_worth import CapacityWorth
 from stakes.render.charts.style import (
     BLUE,
     FAINT,
@@ -26,7 +25,8 @@ from stakes.render.charts.style import (
     line_style,
     short,
 )
-from stakes.render.document import Voice
+from stakes.render.layout.document import Voice
+from stakes.render.sections.capacity_worth import CapacityWorth
 
 _MOST_SEGMENTS = 18
 _MARKS = {True: (BLUE, "o", "Held"), False: (RED, "X", "Missed"), None: (MUTED, "s", "Too early")}

@@ -12,6 +12,7 @@ from stakes.core.numbers import figure
 from stakes.core.results import Findings, Instructions
 from stakes.core.words import series
 from stakes.render.answer.bands import average_batch, only_for_held
+from stakes.render.answer.standing import choice_note
 from stakes.render.answer.words import Words
 from stakes.render.charts.rule_grid import Axis, Panel, RuleGrid
 from stakes.render.charts.style import (
@@ -26,8 +27,7 @@ from stakes.render.charts.style import (
     legend,
     short,
 )
-from stakes.render.standing import choice_note
-from stakes.render.terminal import printable
+from stakes.render.layout.terminal import printable
 
 # Heights are in inches, and are also the units of the vertical axis.
 _ALONE, _AMONG_OTHERS, _STRIP, _HEADING, _LINE = 2.5, 1.0, 0.42, 0.26, 0.16

@@ -1,4 +1,7 @@
-"""Charts of the models' scores: cost against threshold, ROC, calibration, and the decision curve."""
+"""Charts of the models' scores: cost against threshold, ROC, calibration, and the decision curve.
+
+Cost against threshold, for a curve from `sweep`.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -10,13 +13,17 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
+from numpy.typing import NDArray
 
 from stakes.backends.table import Array
+from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import figure, fixed
 from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult, ScoreFindings, ScoreSummary
 from stakes.core.words import series
+from stakes.render.answer.standing import choice_note, models_by_cost
 from stakes.render.charts.style import (
+    BLUE,
     FAINT,
     INK,
     MUTED,
@@ -27,11 +34,11 @@ from stakes.render.charts.style import (
     label_axes,
     legend,
     line_style,
+    on_axes,
 )
-from stakes.render.document import Voice
-from stakes.render.policies import ranked
-from stakes.render.scale import scale_of
-from stakes.render.standing import choice_note, models_by_cost
+from stakes.render.layout.document import Voice
+from stakes.render.sections.policies import ranked
+from stakes.render.wording.scale import scale_of
 
 _MOST_MODELS = 4
 
@@ -271,3 +278,31 @@ def _decision_title(name: str, probabilities: Iterable[float], ahead: Iterable[b
     longest = max(runs, key=len)
     ratios = " to ".join(dict.fromkeys(figure((1 - p) / p, 3) for p in (longest[-1], longest[0])))
     return f"{name} beats flagging all or none if a miss costs {ratios} times as much as a false alarm"
+
+
+def sweep_chart(
+    thresholds: NDArray[np.floating],
+    total_costs: NDArray[np.floating],
+    best_threshold: float | None,
+    best_cost: float,
+    costs: CostTable,
+    ax: Axes | None = None,
+) -> Axes:
+    """`thresholds` ascend. `total_costs` has one more entry, for flagging nobody."""
+    voice = Voice(costs)
+    values = -total_costs if costs.profit else total_costs
+
+    def draw(ax: Axes) -> None:
+        entries: list[tuple[Artist, str]] = [
+            (ax.plot(thresholds, values[:-1], color=BLUE, linewidth=1.7)[0], "At each threshold"),
+            (ax.axhline(values[0], color=MUTED, linewidth=1, linestyle="--"), "Flag all"),
+            (ax.axhline(values[-1], color=MUTED, linewidth=1, linestyle=":"), "Flag none"),
+        ]
+        if best_threshold is not None:
+            entries.append((dot(ax, best_threshold, float(voice.signed(best_cost))), "Best on these cases"))
+        label_axes(ax, "Threshold", in_unit(f"Total {voice.noun}", costs))
+        legend(ax, entries)
+
+    where = "with nobody flagged" if best_threshold is None else f"at a threshold of {figure(best_threshold, 6)}"
+    title = f"{voice.either('Cost is least', 'Profit is greatest')} {where}: {voice.money(voice.signed(best_cost))}"
+    return on_axes(Chart(title, "", draw), ax)

@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from stakes.core.numbers import figure
 from stakes.core.results import Findings
 from stakes.core.words import series
+from stakes.render.answer.standing import as_label, ranking_label, role
 from stakes.render.charts.style import (
     FAINT,
     FILLS,
@@ -25,11 +26,10 @@ from stakes.render.charts.style import (
     legend,
     line_style,
 )
-from stakes.render.document import Voice
-from stakes.render.naming import cost_name
-from stakes.render.scale import scale_of
-from stakes.render.standing import as_label, ranking_label, role
-from stakes.render.what_if import break_even_sentence
+from stakes.render.layout.document import Voice
+from stakes.render.sections.what_if import break_even_sentence
+from stakes.render.wording.naming import cost_name
+from stakes.render.wording.scale import scale_of
 
 _MOST_LINES = 6
 _MOST_RANGES_IN_TITLE = 3

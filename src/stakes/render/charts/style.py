@@ -13,7 +13,7 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.numbers import figure
 from stakes.core.records import record
-from stakes.render.terminal import printable
+from stakes.render.layout.terminal import printable
 
 INK, MUTED, FAINT, GRID = "#1c2733", "#5a6673", "#a9b3bd", "#e6eaee"
 # From the Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.

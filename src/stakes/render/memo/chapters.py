@@ -7,14 +7,14 @@ from stakes.core.numbers import figure, percent
 from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.core.version import __version__
-from stakes.render import audit, workload
 from stakes.render.answer.bands import rule_section
-from stakes.render.answer.leads import leads_section
+from stakes.render.answer.sureness import leads_section
 from stakes.render.answer.whole import answer_to_send
 from stakes.render.details import ALL, details
-from stakes.render.document import Section, TextTable
-from stakes.render.naming import in_plain_words
+from stakes.render.layout.document import Section, TextTable
 from stakes.render.outline import asked_for, diagnosis_section
+from stakes.render.sections import audit, workload
+from stakes.render.wording.naming import in_plain_words
 
 ANSWER, EVIDENCE, WHAT_IF, APPENDIX, SOURCES = "answer", "evidence", "what-if", "appendix", "sources"
 RULE = "the-rule"

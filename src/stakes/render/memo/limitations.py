@@ -4,7 +4,7 @@ import shlex
 
 from stakes.core.results import CapacityUse, Findings
 from stakes.core.words import series
-from stakes.render.document import Voice
+from stakes.render.layout.document import Voice
 from stakes.render.memo.repricing import Repricing
 
 

@@ -14,9 +14,11 @@ from markupsafe import Markup
 from stakes.core.numbers import plain
 from stakes.core.results import Findings
 from stakes.core.version import __version__
+from stakes.render.answer.standing import as_label, choice_note
 from stakes.render.answer.whole import answer_to_send
 from stakes.render.charts.gallery import as_svg, gallery
-from stakes.render.document import Block, TextTable, Voice
+from stakes.render.layout.document import Block, TextTable, Voice
+from stakes.render.layout.notebook import block_html
 from stakes.render.memo.chapters import RULE, page_chapters
 from stakes.render.memo.limitations import limitations, where_to_change_limits
 from stakes.render.memo.payload import payload
@@ -24,9 +26,7 @@ from stakes.render.memo.repricing import Repricing
 from stakes.render.memo.templates import asset, environment
 from stakes.render.memo.title import title
 from stakes.render.memo.try_a_case import case_script, case_style, try_a_case
-from stakes.render.naming import in_plain_words
-from stakes.render.notebook import block_html
-from stakes.render.standing import as_label, choice_note
+from stakes.render.wording.naming import in_plain_words
 
 __all__ = ["as_page", "asset", "block_markup", "digest", "environment"]
 

@@ -11,11 +11,19 @@ from stakes.core.expression import Expression, Name
 from stakes.core.numbers import Number, plain
 from stakes.core.results import Findings, ModelResult, PolicyResult
 from stakes.io.reading import notation
+from stakes.render.answer.standing import (
+    barred,
+    models_by_cost,
+    ranking_label,
+    role,
+    same_cases,
+    stop_barred,
+    winner_label,
+)
+from stakes.render.layout.terminal import printable
 from stakes.render.memo.repricing import Input, Repricing, tidied
-from stakes.render.policies import ranked
-from stakes.render.scale import Scale, scale_of
-from stakes.render.standing import barred, models_by_cost, ranking_label, role, same_cases, stop_barred, winner_label
-from stakes.render.terminal import printable
+from stakes.render.sections.policies import ranked
+from stakes.render.wording.scale import Scale, scale_of
 
 _MOST_BYTES = 1_000_000
 _STRIDES = (1, 2, 4, 8, 16, 32, 1_000)

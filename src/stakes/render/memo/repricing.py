@@ -9,8 +9,8 @@ from stakes.core.expression import Call, Expression, Monomial, Name
 from stakes.core.numbers import Number, figure
 from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
-from stakes.render.naming import cost_name
-from stakes.render.standing import as_label
+from stakes.render.answer.standing import as_label
+from stakes.render.wording.naming import cost_name
 
 # Multiplying out a product of more per-case factors than this could give a formula too long for a cell.
 _HIGHEST_DEGREE = 6

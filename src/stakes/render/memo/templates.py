@@ -5,7 +5,7 @@ from importlib.resources import files
 from jinja2 import BaseLoader, Environment, StrictUndefined
 from markupsafe import Markup
 
-from stakes.render.terminal import printable
+from stakes.render.layout.terminal import printable
 
 
 def environment(loader: BaseLoader) -> Environment:

@@ -6,8 +6,8 @@ from stakes.render.answer.promise import promise_verdict, promises, subject_of
 from stakes.render.answer.whole import unstated_costs
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import breach, saving_of
-from stakes.render.naming import in_plain_words
-from stakes.render.policies import demands, passed_over, tied_with_recommended
+from stakes.render.sections.policies import demands, passed_over, tied_with_recommended
+from stakes.render.wording.naming import in_plain_words
 
 
 def title(findings: Findings) -> str:

@@ -2,10 +2,13 @@
 
 A page needs `case_style()` and `case_script()` once, and can then be given the markup of `try_a_case` at any time. The
 markup has no ids and no script, and holds the saved rule's own terms, which the script works out.
+
+Terms as JSON, which `assets/terms.js` works out for one case.
 """
 
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -16,17 +19,17 @@ from stakes.core.arguments import as_option, spelled
 from stakes.core.labels import MISSING
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Findings, Instructions
+from stakes.core.terms import AS_OPERAND, Term
 from stakes.core.truth import label_number
 from stakes.io.cases.checks import of_policy
 from stakes.io.reading.notation import MISSING_NUMBER
 from stakes.render.answer.bands import average_batch
 from stakes.render.answer.words import Words, capital
+from stakes.render.layout.terminal import printable
 from stakes.render.memo.case_fields import Field, fields_of
 from stakes.render.memo.payload import number_notation
-from stakes.render.memo.programs import Steps
 from stakes.render.memo.templates import asset, environment
-from stakes.render.naming import in_plain_words
-from stakes.render.terminal import printable
+from stakes.render.wording.naming import in_plain_words
 
 _SCRIPTS = ("numbers.js", "notation.js", "terms.js", "case-fields.js", "case-bands.js", "case-reasons.js", "case.js")
 # With the what-if box's megabyte, this keeps the memo under its limit.
@@ -130,3 +133,36 @@ def _why(words: Words, how: Instructions) -> str:
     best = words.voice.either("cost least", "earn most")
     prices = ", once the prices of the constraints are added" if how.is_priced else ""
     return f"Of the actions open to this case, that one is expected to {best}{prices}."
+
+
+class Steps:
+    """Each step is an operation, its value or table, and the positions of its operands among the earlier steps.
+
+    The value of a column's step is the position of that column in `inputs`.
+    """
+
+    def __init__(self, inputs: Sequence[str]) -> None:
+        self.steps: list[list[Any]] = []
+        self._inputs = list(inputs)
+        self._positions: dict[Term, int] = {}
+
+    def add(self, term: Term) -> int:
+        """Returns the position of the step that gives the term's value."""
+        if term.operation in AS_OPERAND:
+            return self.add(term.operands[0])
+        if term not in self._positions:
+            operands = [self.add(operand) for operand in term.operands]
+            value = self._inputs.index(term.value) if term.operation == "column" else _plain(term.value)
+            self._positions[term] = len(self.steps)
+            self.steps.append([term.operation, value, *operands])
+        return self._positions[term]
+
+
+def _plain(value: Any) -> Any:
+    """A number, or a table of them. JSON has no infinity, so that is written as JavaScript spells it."""
+    if value is None:
+        return None
+    if hasattr(value, "__len__"):
+        return [_plain(each) for each in value]
+    number = float(value)
+    return number if math.isfinite(number) else str(number).replace("inf", "Infinity")

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from stakes.core.numbers import Number
 from stakes.core.results import PolicyResult
+from stakes.render.answer.standing import barred, choice_note, ranking_label, role, same_cases, winner_label
 from stakes.render.answer.worth import with_flaw
-from stakes.render.audit import is_from_rates
-from stakes.render.document import Voice
-from stakes.render.policies import ranked, winners
-from stakes.render.scale import scale_of
-from stakes.render.standing import barred, choice_note, ranking_label, role, same_cases, winner_label
-from stakes.render.terminal import printable
+from stakes.render.layout.document import Voice
+from stakes.render.layout.terminal import printable
+from stakes.render.sections.audit import is_from_rates
+from stakes.render.sections.policies import ranked, winners
+from stakes.render.wording.scale import scale_of
 from stakes.render.workbook.costs import Prices
 from stakes.render.workbook.scaling import on_scale, scale_note
 from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down

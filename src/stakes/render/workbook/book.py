@@ -5,10 +5,10 @@ import io
 from xlsxwriter import Workbook
 
 from stakes.core.results import Findings
-from stakes.render.document import Block, Bullets, Facts
+from stakes.render.answer.standing import models_by_cost
+from stakes.render.layout.document import Block, Bullets, Facts
 from stakes.render.memo.chapters import chapters
 from stakes.render.memo.title import title
-from stakes.render.standing import models_by_cost
 from stakes.render.workbook import answer, costs, ledger, thresholds
 from stakes.render.workbook.sheet import Sheet
 

@@ -6,7 +6,7 @@ from stakes.core import expression
 from stakes.core.expression import Expression, Name
 from stakes.core.numbers import plain
 from stakes.core.results import Findings, PolicyResult
-from stakes.render.document import Voice
+from stakes.render.layout.document import Voice
 from stakes.render.memo.limitations import limitations, where_to_change_limits
 from stakes.render.memo.repricing import Price, Repricing
 from stakes.render.workbook.sheet import UNKNOWN, Sheet, at, down

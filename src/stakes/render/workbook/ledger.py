@@ -5,9 +5,9 @@ from functools import partial
 
 from stakes.core import limits
 from stakes.core.results import PolicyResult
-from stakes.render.audit import is_from_rates
-from stakes.render.document import Voice
-from stakes.render.standing import judged_cases
+from stakes.render.answer.standing import judged_cases
+from stakes.render.layout.document import Voice
+from stakes.render.sections.audit import is_from_rates
 from stakes.render.workbook.costs import Prices
 from stakes.render.workbook.sheet import UNKNOWN, Sheet, at, down, quantity_style
 

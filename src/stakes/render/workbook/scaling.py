@@ -2,9 +2,9 @@
 
 from stakes.core.numbers import figure
 from stakes.core.results import Findings
-from stakes.render.document import Voice
-from stakes.render.scale import Scale
-from stakes.render.standing import judged_cases
+from stakes.render.answer.standing import judged_cases
+from stakes.render.layout.document import Voice
+from stakes.render.wording.scale import Scale
 
 
 def on_scale(scale: Scale, voice: Voice, total: str, cases: str, fixed: str | None) -> str:

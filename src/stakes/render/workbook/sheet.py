@@ -9,7 +9,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from stakes.core.numbers import Number
-from stakes.render.terminal import printable
+from stakes.render.layout.terminal import printable
 
 UNKNOWN = "unknown"
 INK, MUTED, ACCENT, RULE, TINT = "#1C2733", "#5A6673", "#00609A", "#D5DBE1", "#E9F3F9"

@@ -2,9 +2,9 @@
 
 from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, ModelResult
-from stakes.render.document import Voice
+from stakes.render.answer.standing import ranking_label, stop_barred
+from stakes.render.layout.document import Voice
 from stakes.render.memo.repricing import tidied
-from stakes.render.standing import ranking_label, stop_barred
 from stakes.render.workbook.answer import Answer
 from stakes.render.workbook.scaling import on_scale, scale_note
 from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down, quantity_style

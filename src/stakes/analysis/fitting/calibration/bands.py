@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import accumulate
 
 from stakes.analysis.costing.bayes_rule import probability_bands
-from stakes.analysis.fitting.short_cuts import ScoreGrid
+from stakes.analysis.fitting.rounding import ScoreGrid
 from stakes.analysis.problem.problem import Problem
 from stakes.core.rules import UNREACHED, Bands, Calibrator, Probabilities, SegmentBands
 from stakes.core.truth import ByLabel

@@ -4,8 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stakes.analysis.fitting.calibration.isotonic import fit_isotonic
-from stakes.analysis.fitting.calibration.sigmoid import fit_sigmoid
+from stakes.analysis.fitting.calibration.sigmoid_and_isotonic import fit_isotonic, fit_sigmoid
 from stakes.analysis.fitting.calibration.smooth import fit_smooth
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts

@@ -1,8 +1,15 @@
-"""Small operations on curves. SciPy has some of them, but importing it would add a third to a default run."""
+"""Small operations on curves. SciPy has some of them, but importing it would add a third to a default run.
+
+The scale x on which a calibration is fitted, and on which log odds are usually near a straight line.
+
+A curve of log odds as the few points that a policy file, SQL and Spark join with straight lines.
+"""
 
 import numpy as np
 
 from stakes.backends.table import Array
+from stakes.core.records import record
+from stakes.core.rules import EDGE, Isotonic
 
 
 def logit(probabilities: Array | float) -> Array:
@@ -28,3 +35,88 @@ def rising_blocks(values: Array, weights: Array) -> Array:
 
 def block_means(values: Array, weights: Array, starts: Array) -> Array:
     return np.asarray(np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts))
+
+
+@record
+class LogOdds:
+    """For probabilities. One of exactly 0 or 1 stands halfway to its neighbour, at `lowest` or `highest`."""
+
+    lowest: float
+    highest: float
+    has_zero: bool
+    has_one: bool
+
+    def to_x(self, scores: Array) -> Array:
+        return logit(np.clip(scores, self.lowest, self.highest))
+
+    def to_score(self, x: Array) -> Array:
+        return expit(x)
+
+
+@record
+class Standardised:
+    """For any other score. The middle 80% of the cases span 4."""
+
+    centre: float
+    unit: float
+    has_zero = has_one = False
+
+    def to_x(self, scores: Array) -> Array:
+        return (scores - self.centre) / self.unit
+
+    def to_score(self, x: Array) -> Array:
+        return self.centre + self.unit * x
+
+
+Scale = LogOdds | Standardised
+
+
+def log_odds_scale(scores: Array) -> LogOdds:
+    """`scores` rise."""
+    inside = scores[(scores > 0) & (scores < 1)]
+    lowest, highest = (inside[0] / 2, (1 + inside[-1]) / 2) if len(inside) else (0.25, 0.75)
+    return LogOdds(max(lowest, EDGE), min(highest, 1 - EDGE), bool(scores[0] == 0), bool(scores[-1] == 1))
+
+
+def scale_of(scores: Array, cases: Array, are_probabilities: bool) -> Scale:
+    if are_probabilities:
+        return log_odds_scale(scores)
+    mid_ranks = (np.cumsum(cases) - cases / 2) / cases.sum()
+    low, middle, high = np.interp([0.1, 0.5, 0.9], mid_ranks, scores).tolist()
+    return Standardised(middle, (high - low) / 4 or abs(middle) or 1.0)
+
+
+# Lines between points this close in x are as good as straight in the log odds. Further out, only outliers lie.
+_STEP, _REACH = 0.25, 50.0
+# The lines' odds are within this share of the curve's: among the data, and beyond them.
+_CLOSE, _ROUGH = 0.01, 0.1
+_NEGLIGIBLE = 1e-9
+# Points whose x agrees this far differ only by rounding.
+_DECIMALS = 10
+
+
+def as_points(scale: Scale, x: Array, log_odds: Array, seen: Array) -> Isotonic:
+    """The log odds are straight between the rising `x`. `seen` has the least and greatest x of the data."""
+    steps = np.arange(max(x[0], -_REACH), min(x[-1], _REACH), _STEP)
+    fine = np.unique(np.concatenate([x, steps]).round(_DECIMALS))
+    scores, firsts = np.unique(scale.to_score(fine), return_index=True)
+    fine = fine[firsts]
+    probabilities = np.maximum.accumulate(expit(np.interp(fine, x, log_odds)))
+    closeness = np.where((seen[0] <= fine) & (fine <= seen[-1]), _CLOSE, _ROUGH)
+    kept = _needed_points(
+        scores, probabilities, closeness * np.maximum(probabilities * (1 - probabilities), _NEGLIGIBLE)
+    )
+    return Isotonic(tuple(scores[kept].tolist()), tuple(probabilities[kept].tolist()))
+
+
+def _needed_points(xs: Array, ys: Array, tolerances: Array) -> Array:
+    """Which points to keep, so that straight lines between them miss no other by more than its tolerance.
+
+    Each round keeps the worst-missed point of every stretch, as Douglas and Peucker's method does.
+    """
+    kept = np.zeros(len(xs), bool)
+    kept[[0, -1]] = True
+    while (misses := np.abs(np.interp(xs, xs[kept], ys[kept]) - ys) / tolerances).max() > 1:
+        worst_of_stretch = np.maximum.reduceat(misses, np.flatnonzero(kept))[np.cumsum(kept) - 1]
+        kept |= (misses > 1) & (misses == worst_of_stretch)
+    return kept

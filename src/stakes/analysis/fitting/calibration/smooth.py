@@ -8,11 +8,16 @@ from statistics import NormalDist
 
 import numpy as np
 
-from stakes.analysis.fitting.calibration.covariance import Covariance
-from stakes.analysis.fitting.calibration.curves import block_means, expit, logit, rising_blocks
-from stakes.analysis.fitting.calibration.gaussian_process import log_likelihood, posterior_mode
-from stakes.analysis.fitting.calibration.points import as_points
-from stakes.analysis.fitting.calibration.scales import Scale, scale_of
+from stakes.analysis.fitting.calibration.curves import (
+    Scale,
+    as_points,
+    block_means,
+    expit,
+    logit,
+    rising_blocks,
+    scale_of,
+)
+from stakes.analysis.fitting.calibration.gaussian_process import Covariance, log_likelihood, posterior_mode
 from stakes.backends.table import Array
 from stakes.core.records import record
 from stakes.core.rules import Isotonic

@@ -1,14 +1,14 @@
 """The ways of fitting a rule to a model. To add one, write its file and list it here."""
 
 from stakes.analysis.fitting.method import Method
-from stakes.analysis.fitting.methods import calibrated, constrained, expected_cost, most_likely, segmented, tuned
+from stakes.analysis.fitting.methods import constrained, least_cost, thresholds
 
 # In the order of the results.
 METHODS: list[Method] = [
-    tuned.Tuned(),
+    thresholds.Tuned(),
     constrained.Constrained(),
-    expected_cost.ExpectedCost(),
-    calibrated.Calibrated(),
-    segmented.Segmented(),
-    most_likely.MostLikely(),
+    least_cost.ExpectedCost(),
+    least_cost.Calibrated(),
+    least_cost.Segmented(),
+    thresholds.MostLikely(),
 ]

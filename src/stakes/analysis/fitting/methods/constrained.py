@@ -7,8 +7,8 @@ from stakes.analysis.constraints.prices import implied_price
 from stakes.analysis.constraints.room import MISSED
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.fitting.method import Fit, Method, Traits
-from stakes.analysis.fitting.methods.calibrated import Calibrated
-from stakes.analysis.fitting.methods.tuned import tuned_fit
+from stakes.analysis.fitting.methods.least_cost import Calibrated
+from stakes.analysis.fitting.methods.thresholds import tuned_fit
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts

@@ -1,0 +1,110 @@
+"""Intervals on costs and savings, and whether the recommended policy's leads are established."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from stakes.analysis.costing import pricing
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.fitting.methods.least_cost import Calibrated
+from stakes.analysis.inference.critical_values import critical_values
+from stakes.analysis.inference.variance import Uncertainty
+from stakes.core.numbers import percent
+from stakes.core.results import Caveat, Difference, PolicyResult
+
+# The normal quantile for an 80% chance of a verdict.
+_POWER = 0.8416212335729143
+_FEW_CLUSTERS = 30
+
+
+def uncertainty_of(scoring: Scoring) -> Uncertainty:
+    finals = scoring.final_rules
+    refitted = {position: finals.get(position) for position, each in enumerate(scoring.candidates) if each.by_fold}
+    # What a model's last place really gains is best known from its calibrated rule.
+    valued_by = {}
+    for position, candidate in enumerate(scoring.candidates):
+        if candidate.method and (calibrated := scoring.of_model(candidate.model).get(Calibrated.name)) is not None:
+            valued_by[position] = valued_by[finals.get(position, position)] = calibrated
+    return Uncertainty(scoring.moments, refitted, valued_by)
+
+
+class Verdicts:
+    """Policies are positions in `scoring`. `picked` is the recommended one, and savings are against `references`."""
+
+    def __init__(
+        self,
+        scoring: Scoring,
+        uncertainty: Uncertainty,
+        picked: int,
+        shortlist: Sequence[int],
+        references: Sequence[int],
+    ) -> None:
+        self._scoring, self._uncertainty, self._picked, self._references = scoring, uncertainty, picked, references
+        self._leads = {rival: _lead(scoring, picked, rival) for rival in scoring.choices if rival != picked}
+        self._z = critical_values(uncertainty, picked, self._leads, shortlist, references)
+
+    def _margins(self, policy: int, other: int) -> tuple[float, float]:
+        """Of the other's cost minus the policy's. Seen from the other side, a lead has the same interval."""
+        if other == self._picked:
+            return self._margins(other, policy)[::-1]
+        spread, z = self._uncertainty.spread(policy, other), self._z
+        for_lower = z.leads.get(other, z.usual) if policy == self._picked else z.usual
+        return spread.lower_margin(for_lower), spread.upper_margin(z.usual)
+
+    def with_intervals(self, position: int, policy: PolicyResult) -> PolicyResult:
+        """With the interval of its cost, and its savings."""
+        others = (other for other in self._references if other != position)
+        savings = [pricing.saving(policy, self._scoring.policies[x], self._margins(position, x)) for x in others]
+        policy = replace(policy, savings=tuple(savings))
+        if policy.is_hindsight:
+            return policy
+        spread, z = self._uncertainty.spread(position), self._z
+        margins = spread.lower_margin(z.usual), spread.upper_margin(z.cost if position == self._picked else z.usual)
+        return pricing.with_interval(policy, self._scoring.problem.costs, margins)
+
+    def differences(self) -> Iterator[Difference]:
+        mine = self._scoring.policies[self._picked]
+        for rival, lead in self._leads.items():
+            theirs = self._scoring.policies[rival]
+            total = (theirs.total_cost or 0) - (mine.total_cost or 0)
+            down, up = self._margins(self._picked, rival)
+            yield Difference(
+                policy=mine.name,
+                against=theirs.name,
+                total=total,
+                low=total - down,
+                high=total + up,
+                established=lead > down,
+                same_decisions=self._uncertainty.same_decisions(self._picked, rival),
+                cases_needed=self._cases_needed(rival, down) if 0 < lead <= down else None,
+            )
+
+    def _cases_needed(self, rival: int, margin: float) -> int:
+        """To two digits. The margin shrinks against the lead with the root of the cases."""
+        error = math.sqrt(self._uncertainty.spread(self._picked, rival).variance)
+        cases = float(self._scoring.moments.cases.sum()) * ((margin + _POWER * error) / self._leads[rival]) ** 2
+        unit: int = 10 ** max(0, math.floor(math.log10(cases)) - 1)
+        return math.ceil(cases / unit) * unit
+
+
+def _lead(scoring: Scoring, policy: int, rival: int) -> float:
+    """On the judged cases. With a volume it is their share of the projection, over which fixed costs are spread."""
+    mine, theirs = scoring.policies[policy], scoring.policies[rival]
+    if not scoring.volume:
+        return float((theirs.total_cost or 0) - (mine.total_cost or 0))
+    return float(((theirs.projected_cost or 0) - (mine.projected_cost or 0)) * scoring.cases / scoring.volume)
+
+
+def sampling_caveats(scoring: Scoring, uncertainty: Uncertainty, best: int, reference: int) -> Iterator[Caveat]:
+    problem = scoring.problem
+    saving = abs(_lead(scoring, best, reference))
+    if (problem.costs.columns or problem.weight_column) and saving:
+        largest, spread = uncertainty.largest_case(best, reference), uncertainty.spread(best, reference)
+        if largest >= 0.1 * saving and largest**2 >= 0.1 * spread.variance:
+            yield Caveat(
+                "few-large-amounts",
+                "A few large amounts carry the result: one case alone moves the saving by "
+                f"{percent(largest / saving) if largest < saving else 'more than its whole size'}.",
+            )
+    if uncertainty.clusters is not None and uncertainty.clusters < _FEW_CLUSTERS:
+        yield Caveat("few-clusters", f"The intervals rest on only {uncertainty.clusters} clusters.")

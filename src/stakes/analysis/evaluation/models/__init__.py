@@ -1,0 +1,1 @@
+"""Findings about each model's scores, whichever rule uses them."""

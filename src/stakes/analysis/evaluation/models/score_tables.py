@@ -1,0 +1,185 @@
+"""Gains and lift by tenths of the judged rows, in the population's mix.
+
+The cost and the rates at a choice of thresholds of one score.
+"""
+
+from collections.abc import Sequence
+from itertools import compress, pairwise
+
+import numpy as np
+
+from stakes.analysis.constraints.room import Room
+from stakes.analysis.evaluation.models.disclosure import clear_of, far_apart, is_too_few
+from stakes.analysis.fitting.threshold_costs import ThresholdCosts
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
+from stakes.analysis.tallies.histogram import at_or_above, below, thinned
+from stakes.analysis.tallies.table_cuts import TENTHS, above_borders
+from stakes.backends.table import Array
+from stakes.core import tolerances
+from stakes.core.constraints import ONE
+from stakes.core.numbers import denoised
+from stakes.core.records import record
+from stakes.core.results import Cutoff, CutoffRates, Decile
+
+
+def gains(by_threshold: ThresholdCosts) -> list[Decile]:
+    weights = by_threshold.weights(by_threshold.problem.splits.judged)
+    _, positive_weights = weights
+    # As fractions, so that the difference of two large sums has no noise of its own.
+    found = list(map(denoised, above_borders(weights, positive_weights).tolist()))
+    cases, all_positives = denoised(float(weights.sum())) / TENTHS, found[-1]
+    in_each = [min(after - before, cases) for before, after in pairwise(found)]
+    counts = np.diff(cases_above_borders(by_threshold))
+    return [
+        Decile(
+            decile=index + 1,
+            cases=float(cases),
+            positives=float(positives),
+            positive_rate=float(positives / cases),
+            lift=float(positives * TENTHS / all_positives),
+            caught=float(found[index + 1] / all_positives),
+            small=is_too_few(counts[index]),
+        )
+        for index, positives in enumerate(in_each)
+    ]
+
+
+def cases_above_borders(by_threshold: ThresholdCosts) -> Array:
+    """(11,): the number of judged cases, whatever their weights, above each border of the tenths."""
+    judged = by_threshold.problem.splits.judged
+    return above_borders(by_threshold.weights(judged), by_threshold.counts(judged).sum(axis=0))
+
+
+_LONG_TABLE_CUTS = 150
+
+
+@record
+class _AtCuts:
+    """Some rows, decided by each of several thresholds."""
+
+    sums: Array  # (cuts, actions, outcomes, cost terms), of which the first term is the weight
+    overtime: Array  # (cuts,)
+    total_costs: Array  # (cuts,): the sum of prices x sums, plus the fixed cost and the overtime
+
+    @property
+    def weight(self) -> float:
+        return float(self.sums[0, :, :, 0].sum())
+
+
+def cutoff_tables(
+    by_threshold: ThresholdCosts, marked: Sequence[float], fixed_cost: float, pay: float
+) -> tuple[list[Cutoff], list[Cutoff]]:
+    """The short table, of round steps, and the long one. Both hold the `marked` cuts.
+
+    The histogram must be exact at those, and for the tables.
+    """
+    short_cuts, long_cuts = _choose_cuts(by_threshold, marked)
+    cuts = np.unique([*short_cuts, *long_cuts])
+    rows = _rows(by_threshold, cuts, fixed_cost, pay)
+    return list(compress(rows, np.isin(cuts, short_cuts))), list(compress(rows, np.isin(cuts, long_cuts)))
+
+
+def cutoff_rates(by_threshold: ThresholdCosts, marked: Sequence[float]) -> list[CutoffRates]:
+    """The short table without its costs."""
+    cuts = np.unique([*_ends(by_threshold), *marked, *by_threshold.round_cuts()])
+    positions = by_threshold.histogram.position(cuts)
+    return _rates(by_threshold, cuts, _at_cuts(by_threshold, by_threshold.problem.splits.judged, positions, 0))
+
+
+def _ends(by_threshold: ThresholdCosts) -> list[float]:
+    """The cuts that flag everybody, and nobody."""
+    occupied = by_threshold.weights(by_threshold.problem.splits.judged).sum(axis=0) > 0
+    return [float(by_threshold.histogram.lows[occupied.argmax()]), np.inf]
+
+
+def _choose_cuts(by_threshold: ThresholdCosts, marked: Sequence[float]) -> tuple[list[float], list[float]]:
+    """The scores at which the short and the long table cut. Only the long one is fit to go into a report."""
+    problem, histogram = by_threshold.problem, by_threshold.histogram
+    judged = problem.splits.judged
+    in_both, steps = [*_ends(by_threshold), *marked], by_threshold.round_cuts()
+    cut_at = dict(zip(histogram.position(np.array(steps)).tolist(), steps, strict=True))
+    # Under a capacity, thresholds among cases that would get no place all give the same.
+    deciding = by_threshold.deciding_weights(judged)
+    wanted = [*cut_at, *thinned(deciding, _LONG_TABLE_CUTS).tolist()]
+
+    counts = by_threshold.counts(judged)  # (2, bins)
+    borders = cases_above_borders(by_threshold)
+    if not is_too_few(np.diff(borders).min()):  # A report may then hold the gains too, and the two can be subtracted.
+        wanted = clear_of(borders, wanted, counts)
+    deciding_counts = counts * deciding / np.maximum(by_threshold.weights(judged), tolerances.TINY)
+    needed = histogram.position(np.array(in_both)).tolist()
+    spaced = far_apart(needed, wanted, deciding_counts, per_outcome=bool(problem.costs.columns))
+    return [*in_both, *steps], [*in_both, *(cut_at.get(position, histogram.lows[position]) for position in spaced)]
+
+
+def _rates(by_threshold: ThresholdCosts, cuts: Array, judged: _AtCuts) -> list[CutoffRates]:
+    negatives, positives = judged.sums[0, :, :, 0].sum(axis=0)[by_threshold.sides.negative_first]
+    problem = by_threshold.problem
+    _, flag = problem.roles.threshold_actions
+
+    def row(index: int, cut: float) -> CutoffRates:
+        shares = problem.action_shares(judged.sums[index, :, :, 0].sum(axis=1), problem.splits.judged)
+        counts = judged.sums[index, :, :, 0][:, by_threshold.sides.negative_first]  # (actions, 2)
+        fp, tp = counts[flag]
+        tn, fn = np.delete(counts, flag, axis=0).sum(axis=0)
+        return CutoffRates(
+            threshold=None if cut == np.inf else by_threshold.score.turned(cut),
+            flag_rate=float(shares[flag] if problem.unseen else (tp + fp) / (tp + fp + tn + fn)),
+            sensitivity=_share(tp, positives),
+            false_positive_rate=_share(fp, negatives),
+            precision=_share(tp, tp + fp),
+            positive_rate_passed=_share(fn, fn + tn),
+        )
+
+    return [row(index, cut) for index, cut in enumerate(cuts.tolist())]
+
+
+def _rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, pay: float) -> list[Cutoff]:
+    """`pay` is for the judged rows."""
+    splits, positions = by_threshold.problem.splits, by_threshold.histogram.position(cuts)
+    judged = _at_cuts(by_threshold, splits.judged, positions, fixed_cost + pay)
+    tuning = _at_cuts(by_threshold, splits.tuning, positions, fixed_cost)
+    cases, missed = judged.weight, _missed_targets(by_threshold.problem, judged)
+    return [
+        Cutoff(
+            **vars(rates),
+            total_cost=float(judged.total_costs[index]),
+            cost_per_case=float(judged.total_costs[index] / cases),
+            tuning_cost_per_case=float(tuning.total_costs[index] / tuning.weight + pay / cases),
+            overtime_cost=float(judged.overtime[index]),
+            staff_cost=pay,
+            missed_targets=missed[index],
+            sums=tuple(tuple(map(tuple, of_action)) for of_action in judged.sums[index].tolist()),
+        )
+        for index, rates in enumerate(_rates(by_threshold, cuts, judged))
+    ]
+
+
+def _missed_targets(problem: Problem, judged: _AtCuts) -> list[tuple[str, ...]]:
+    """For each cut, the names of the targets that it misses, among those that only count cases."""
+    targets = problem.constraints.only(x for x in problem.constraints.targets if x.amounts == (ONE,))
+    room = Room.of(problem.everyone, problem.splits.judged, targets)
+    are_kept = room.are_kept(room.totals({ONE: np.moveaxis(judged.sums[..., 0], 0, -1)}))
+    return [tuple(x.name for x, is_kept in zip(targets, own, strict=True) if not is_kept) for own in are_kept.T]
+
+
+def _at_cuts(by_threshold: ThresholdCosts, parts: Parts, positions: Array, fixed_cost: float) -> _AtCuts:
+    prices = by_threshold.problem.coefficients  # (actions, outcomes, cost terms)
+    no_flag, flag = by_threshold.problem.roles.threshold_actions
+    sums = np.repeat(by_threshold.problem.knocked_out(parts)[None], len(positions), axis=0)
+    overtime = np.full(len(positions), by_threshold.knocked_out_overtime(parts))
+    # Few positions are wanted, so the bins between them are added up first.
+    starts = np.union1d(0, positions[positions < len(by_threshold.histogram.lows)])
+    places = np.searchsorted(starts, positions)
+    for asked, on_its_side in ((no_flag, below), (flag, at_or_above)):
+        served = by_threshold.served(asked, parts)
+        for got, by_bin in served.sums.items():
+            sums[:, got] += on_its_side(np.add.reduceat(by_bin, starts, axis=-1))[..., places].T
+        if served.overtime is not None:
+            overtime += on_its_side(np.add.reduceat(served.overtime, starts))[places]
+    return _AtCuts(sums, overtime, total_costs=np.einsum("cayj,ayj->c", sums, prices) + fixed_cost + overtime)
+
+
+def _share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole > 0 else None

@@ -1,0 +1,128 @@
+"""What can be said of each model's scores, whichever rule is used."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.evaluation.models import curves
+from stakes.analysis.evaluation.models.score_tables import cutoff_tables, gains
+from stakes.analysis.fitting.calibration.reliability import misfit, reliability
+from stakes.analysis.fitting.methods.constrained import Constrained
+from stakes.analysis.fitting.methods.least_cost import Calibrated, ExpectedCost
+from stakes.analysis.fitting.methods.thresholds import Tuned
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.inference.auc import Auc, areas
+from stakes.analysis.inference.variance import Uncertainty
+from stakes.analysis.problem.problem import Model
+from stakes.analysis.tallies.histogram import build_histogram
+from stakes.core.intervals import NORMAL_QUANTILE
+from stakes.core.numbers import amount, figure, percent
+from stakes.core.results import AucTest, Calibration, Caveat, ModelResult
+from stakes.core.rules import Score
+
+
+def rank_models(scoring: Scoring, models: Sequence[ScoredModel]) -> tuple[dict[str, Auc], list[AucTest]]:
+    """Of the models, and of the scores that saved policies read."""
+    problem = scoring.problem.rest
+    if problem.positive is None or not problem.totals.sizes(problem.splits.judged).all():
+        return {}, []
+    histograms = {model.name: (model.score, model.threshold_costs.coarse) for model in models if model.threshold_costs}
+    for candidate in scoring.candidates:
+        if candidate.model and candidate.scores and candidate.model not in histograms:
+            [score], keys = candidate.scores, [problem.per_case.part_key, problem.per_case.outcome_key]
+            alone = replace(scoring.problem, models=[Model(candidate.model, candidate.scores)])
+            grid = alone.totals.are_probabilities(alone.models[0].scores)
+            histograms[candidate.model] = (
+                score,
+                build_histogram(problem.table, score.term, grid, keys, [problem.per_case.weight], problem.where),
+            )
+    return areas(problem, problem.positive, histograms)
+
+
+def describe_model(
+    scoring: Scoring, uncertainty: Uncertainty, model: ScoredModel, auc: Auc | None
+) -> tuple[ModelResult, list[Caveat]]:
+    name, problem, by_threshold = model.name, scoring.problem, model.threshold_costs
+    own = scoring.of_model(name)
+    result = ModelResult(name, model.score.lower_is_positive, model.are_probabilities, model.calibration.method)
+    caveats = list(_score_caveats(model, auc))
+    if model.are_probabilities:
+        calibration, warnings = _calibration(scoring, uncertainty, model, own)
+        result, caveats = replace(result, calibration=calibration), caveats + warnings
+    if by_threshold is None or auc is None:
+        return result, caveats
+    tuned = [scoring.candidates[own[kind]].fit.bands for kind in (Tuned.name, Constrained.name) if kind in own]
+    marked = [*model.fixed_cuts, *(cut for bands in tuned if bands for cut in bands.cuts)]
+    limited = set(problem.constraints.limited)
+    pay = float(scoring.policies[own[Tuned.name]].staff_cost) or float(
+        scoring.policies[own[Calibrated.name]].staff_cost
+    )
+    short, long = cutoff_tables(by_threshold, marked, float(scoring.fixed_costs.get(name, 0)), pay)
+    return replace(
+        result,
+        auc=auc.value,
+        auc_low=auc.low,
+        auc_high=auc.high,
+        auc_bound=auc.bound,
+        cutoff_actions=tuple(problem.costs.actions[action] for action in problem.roles.threshold_actions),
+        cutoffs_obey_capacity=bool(by_threshold.limits) or limited.isdisjoint(problem.roles.threshold_actions),
+        cutoffs=tuple(short),
+        curve=tuple(long),
+        roc=tuple(curves.roc(by_threshold)),
+        decision_curve=tuple(curves.decision_curve(by_threshold)) if model.are_probabilities else (),
+        cost_curve=tuple(curves.cost_curve(by_threshold)),
+        gains=tuple(gains(by_threshold)),
+    ), caveats
+
+
+def ranks_backwards(name: str, score: Score, auc: Auc | None) -> Iterator[Caveat]:
+    if auc and (auc.value + auc.bound if auc.high is None else auc.high) < 0.5:
+        advice = "leave out" if score.lower_is_positive else "pass"
+        how = "these few cases backwards" if auc.high is None and auc.value else "backwards"
+        yield Caveat(
+            "auc-below-half",
+            f"{name} has an AUC of {figure(auc.value, 3)}: it ranks {how}, and has not been turned round. "
+            f"Check --positive, or {advice} --lower-is-positive.",
+        )
+
+
+def _score_caveats(model: ScoredModel, auc: Auc | None) -> Iterator[Caveat]:
+    name = model.name
+    yield from ranks_backwards(name, model.score, auc)
+    if not model.are_probabilities:
+        why = "runs downwards" if model.score.lower_is_positive else "has values outside 0 to 1"
+        yield Caveat("not-probabilities", f"{name} {why}, so no rule reads it as a probability as it stands.")
+
+
+def _calibration(
+    scoring: Scoring, uncertainty: Uncertainty, model: ScoredModel, own: Mapping[str, int]
+) -> tuple[Calibration, list[Caveat]]:
+    """The scores are not trusted if they miss the observed rates near a cut, or if a fitted rule clearly beats them."""
+    problem, by_threshold = scoring.problem, model.threshold_costs
+    scored, fitted = own[ExpectedCost.name], own[Calibrated.name]
+    theirs, ours = scoring.policies[scored], scoring.policies[fitted]
+    cost = (theirs.total_cost or 0) - (ours.total_cost or 0)
+    beaten = problem.splits.basis != "in-sample" or uncertainty.moments.cases.sum() >= 1000
+    beaten &= cost > uncertainty.spread(fitted, scored).lower_margin(uncertainty.widened(NORMAL_QUANTILE))
+    cuts = model.bayes_bands.cuts if model.bayes_bands and not problem.constraints.in_batch else ()
+    affects_decisions = cuts or not model.bayes_bands or problem.constraints.in_batch
+    wrong = (
+        misfit(by_threshold, cuts, uncertainty.design_effect(scored)) if by_threshold and affects_decisions else None
+    )
+    calibration = Calibration(
+        not (wrong or beaten), tuple(reliability(by_threshold)) if by_threshold else (), cost, ours.name
+    )
+    if calibration.trusted:
+        return calibration, []
+    # Without a cut, every part of the scores was tested, and the one that is off may decide nothing.
+    where = " where it affects the decision" if cuts or beaten else ""
+    message = f"{model.name} is miscalibrated{where}, so do not trust the cost formula with it."
+    if wrong:
+        message += (
+            f" Of {figure(wrong.cases)} cases scored {figure(wrong.predicted, 3)} on average, "
+            f"{percent(wrong.observed)} were {problem.costs.outcomes[problem.positive or 0]}."
+        )
+    if cost > 0:
+        size = f"{amount(cost / scoring.cases)} {problem.costs.unit or ''}".strip()
+        message += f" Taking it at its word costs {size} a case more than {ours.name}."
+    return calibration, [Caveat("miscalibrated", message)]

@@ -1,0 +1,149 @@
+"""What each knock-out saves or costs, and which policies disobey them."""
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from stakes.analysis.checks.score_codes import find_codes, has_code
+from stakes.analysis.evaluation.judging.batches import batch_use
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.fitting.candidates import Candidate
+from stakes.analysis.inference.variance import Uncertainty
+from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.unseen_cases import on_side
+from stakes.backends.table import Key, Query
+from stakes.core import terms
+from stakes.core.applied import knock_outs_past_limit
+from stakes.core.constraints import ONE
+from stakes.core.errors import quoted
+from stakes.core.intervals import NORMAL_QUANTILE
+from stakes.core.knock_outs import NONE, KnockOut, KnockOuts
+from stakes.core.numbers import denoised
+from stakes.core.results import Caveat, KnockOutResult
+from stakes.core.rules import Score
+from stakes.core.terms import Term
+from stakes.core.words import counted, series
+
+
+def knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResult], list[Caveat]]:
+    """`chosen` is a policy that has the problem's knock-outs.
+
+    One that alone decides cases without a score cannot be dropped, so it has a caveat in place of a result.
+    """
+    problem, scores = scoring.problem, scoring.candidates[chosen].scores
+    knock_outs, judged = problem.knock_outs, problem.splits.judged
+    unscored = np.zeros(len(knock_outs))
+    if scores:
+        lacks_scores = _has_gap_or_code(problem, scores)
+        left = [terms.all_of(lacks_scores, _without(knock_outs, rule).leave) for rule in knock_outs]
+        sums = [terms.where(each, problem.per_case.powers[0], 0.0) for each in left if each is not None]
+        unscored = problem.table.tally(Query((), sums, (), problem.among(judged)))[0].sums[:, 0]
+    needed = {rule: float(cases) for rule, cases in zip(knock_outs, unscored, strict=True) if cases}
+    caveats = [
+        Caveat(
+            "knock-out-unscored",
+            f"The knock-out {quoted(rule.condition)} decides {counted(cases, 'judged case')} without a score, so no "
+            "saving is given for it. Every cost includes its cases. The measures of the score, such as AUC, do not.",
+        )
+        for rule, cases in needed.items()
+    ]
+    return list(_savings(scoring, chosen, needed)), caveats
+
+
+def _has_gap_or_code(problem: Problem, scores: Sequence[Score]) -> Term:
+    """A code is a value that would be refused without the knock-outs. To rank it is no fair alternative to them."""
+    gap = problem.lacks_scores(scores)
+    are_tallied = all(score.column in problem.totals.lows for score in scores)
+    if not problem.sides or not problem.knock_outs or (are_tallied and problem.totals.are_probabilities(scores)):
+        return gap
+    has_scores = terms.all_of(problem.where, terms.where(gap, 0, 1) > 0)
+    scored = replace(problem, models=[Model("", tuple(scores))], knock_outs=NONE, where=has_scores)
+    codes = [has_code(score, found) for score in scores if (found := find_codes(scored, score))]
+    return terms.fold("or", [gap, *codes])
+
+
+def _without(knock_outs: KnockOuts, dropped: KnockOut) -> KnockOuts:
+    return KnockOuts.of(rule for rule in knock_outs if rule != dropped)
+
+
+def _savings(scoring: Scoring, chosen: int, needed: Container[KnockOut]) -> Iterator[KnockOutResult]:
+    problem, candidate = scoring.problem, scoring.candidates[chosen]
+    knock_outs, judged = problem.knock_outs, problem.splits.judged
+    without_each = [_with(candidate, knock_outs if x in needed else _without(knock_outs, x)) for x in knock_outs]
+    trial = replace(
+        scoring, candidates=[_with(candidate, knock_outs), *without_each], is_reported=False, for_intervals=True
+    )
+    uncertainty, (kept, *others) = Uncertainty(trial.moments, {}, {}), trial.policies
+
+    keys = [Key(knock_outs.first, len(knock_outs) + 1), problem.per_case.outcome_key]
+    [tally] = problem.table.tally(Query(keys, [problem.population.weight(judged)], (), problem.among(judged)))
+    by_outcome = tally.dense(len(knock_outs) + 1, len(problem.costs.outcomes))[..., 0]
+    unseen = changed = np.zeros(len(knock_outs))
+    if problem.unseen:
+        unseen, changed = (on_side(x, problem.splits, judged) for x in (problem.unseen.decided, problem.unseen.changed))
+    for position, (rule, other, cases) in enumerate(zip(knock_outs, others, by_outcome, strict=False), 1):
+        if rule in needed:
+            continue
+        if problem.unseen and rule == problem.unseen.knock_out:
+            continue  # A saved policy keeps the unseen cases as they are with it, and the user never wrote it.
+        # The team stays as it is.
+        saving = Fraction((other.total_cost or 0) - other.staff_cost - (kept.total_cost or 0) + kept.staff_cost)
+        down, up = uncertainty.spread(0, position).margins(uncertainty.widened(NORMAL_QUANTILE))
+        is_idle = uncertainty.same_decisions(0, position) and not changed[position - 1]
+        yield KnockOutResult(
+            action=problem.costs.actions[rule.action],
+            condition=rule.condition,
+            policy=candidate.name,
+            cases=denoised(float(cases.sum())),
+            positive_rate=float(cases[problem.positive] / cases.sum()) if problem.sides and cases.sum() else None,
+            saving=saving,
+            low=float(saving) - down,
+            high=float(saving) + up,
+            changes_nothing=is_idle,
+            unseen_cases=denoised(float(unseen[position - 1])),
+            unseen_changed=denoised(float(changed[position - 1])),
+        )
+
+
+def _with(candidate: Candidate, knock_outs: KnockOuts) -> Candidate:
+    by_fold = [fit.after(knock_outs) for fit in candidate.by_fold]
+    return replace(candidate, fit=candidate.fit.after(knock_outs), by_fold=by_fold)
+
+
+def disobedience(problem: Problem, candidate: Candidate) -> Caveat | None:
+    """Of decisions already made, or of a rule that was saved with other knock-outs."""
+    knock_outs = problem.knock_outs
+    if not knock_outs or candidate.final.knock_outs == knock_outs:
+        return None
+    decided = candidate.final.term
+    differs = terms.where(knock_outs.before(decided).equals(decided), 0.0, problem.per_case.powers[0])
+    [tally] = problem.table.tally(Query((), [differs], (), problem.among(problem.splits.judged)))
+    judged, unseen = float(tally.sums.sum()), 0.0
+    if problem.unseen:
+        unseen = np.delete(problem.unseen_amount(ONE, problem.splits.judged), problem.unseen.action).sum()
+    counts = [counted(cases, noun) for cases, noun in ((judged, "judged case"), (unseen, "unseen case")) if cases]
+    if not counts:
+        return None
+    return Caveat(
+        "disobeys-knock-outs",
+        f"{candidate.name} goes against the knock-outs on {series(counts)}. It is costed as it "
+        "decides, and cannot be recommended.",
+    )
+
+
+def knock_out_caveats(problem: Problem) -> Iterator[Caveat]:
+    knock_outs = problem.knock_outs
+    if not knock_outs:
+        return
+    holding = [terms.where(rule.holds, 1.0, 0.0) for rule in knock_outs]
+    [tally] = problem.table.tally(Query((), holding, (), problem.where))
+    unseen = problem.unseen.decided.sum(axis=0) if problem.unseen else 0
+    for rule, cases in zip(knock_outs, tally.sums[:, 0] + unseen, strict=True):
+        if not cases:
+            yield Caveat("knock-out-unused", f"No case meets {quoted(rule.condition)}. Check its spelling and units.")
+    for limit in problem.constraints.limits:
+        is_taken = limit.price_cap is None and any(map(knock_outs.takes, limit.actions))
+        if is_taken and len(excess := batch_use(problem, knock_outs.action, limit).excess):
+            yield knock_outs_past_limit(limit, problem.constraints.per, len(excess), float(excess.sum()))

@@ -1,0 +1,109 @@
+"""A rule that decides on arrival: how often it overflows, and what it costs against seeing the whole batch."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from stakes.analysis.evaluation.judging.batches import batch_use
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.fitting.candidates import Candidate, fit_candidate
+from stakes.analysis.fitting.method import Fit, with_fallback
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Splits
+from stakes.core import terms
+from stakes.core.constraints import Constraints, Limit
+from stakes.core.decider import Decider
+from stakes.core.records import record
+from stakes.core.results import Overflow, Realtime
+from stakes.core.terms import Term
+
+
+@record
+class _FirstComeFirstServed(Decider):
+    """No case ranks above another, so all that ask share the places, as they would in a random order."""
+
+    def priority(self, action: int, limits: Constraints) -> Term:
+        return terms.number(0.0)
+
+    def needs_programme(self, limits: Constraints) -> bool:
+        return False
+
+
+def in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> Scoring | None:
+    """The policy's method, fitted and judged as if each batch were seen whole. None if it has no such rule."""
+    candidate, constraints = scoring.candidates[chosen], scoring.problem.constraints.seeing_batches
+    model = next((each.within(constraints) for each in models if each.name == candidate.model), None)
+    if not (model and candidate.method and (batched := fit_candidate(candidate.method, model))):
+        return None
+    return replace(scoring, problem=model.problem.everyone, candidates=[batched], is_reported=False)
+
+
+def realtime_findings(scoring: Scoring, chosen: int, batched: Scoring | None) -> Realtime:
+    problem, candidate = scoring.problem, scoring.candidates[chosen]
+    whole = _with_whole_batches(problem)
+    limited = whole.with_constraints(problem.constraints.seeing_batches)
+
+    def cost(under: Problem, rule: Candidate) -> Fraction:
+        """Scaled to the judged cases."""
+        trial = replace(scoring, problem=under, candidates=[rule], is_reported=False)
+        return Fraction(trial.policies[0].total_cost or 0) * scoring.cases / trial.cases
+
+    own = Fraction(scoring.policies[chosen].total_cost or 0)
+    shift = Fraction(0) if whole is problem else own - cost(whole, candidate)
+    turns_away = all(limit.price_cap is None for limit in problem.constraints.limits)
+    batch_cost = Fraction(0)
+    if batched:
+        batch_cost = (
+            Fraction(batched.policies[0].total_cost or 0) if whole is problem else cost(limited, batched.candidates[0])
+        )
+    return Realtime(
+        policy=candidate.name,
+        overflows=tuple(_overflow(problem, candidate, limit) for limit in problem.constraints.limits),
+        turned_away_cost=cost(limited, _queued(limited, candidate)) + shift if turns_away else None,
+        batch_cost=batch_cost + shift if batched else None,
+    )
+
+
+def _with_whole_batches(problem: Problem) -> Problem:
+    """Part of a day overflows its share more often than the day does, so the tuning rows of judged days count too."""
+    splits, pool = problem.splits, problem.pool(problem.splits.judged)
+    is_judged = pool.sizes > 0
+    if splits.basis != "held-out" or splits.own_batch or (pool.share_of_batch[is_judged] == 1).all():
+        return problem
+    where = None if is_judged.all() else terms.lookup(pool.group.term, is_judged.astype(int)) > 0
+    return replace(problem, splits=Splits.in_sample(len(splits.parts)), where=where)
+
+
+def _queued(problem: Problem, candidate: Candidate) -> Candidate:
+    def queued(fit: Fit) -> Fit:
+        own = fit.decider
+        return Fit(
+            _FirstComeFirstServed(own.rule, own.pricing, with_fallback(problem, own.rule).fallback, own.knock_outs)
+        )
+
+    return replace(candidate, fit=queued(candidate.fit), by_fold=list(map(queued, candidate.by_fold)))
+
+
+def _overflow(problem: Problem, candidate: Candidate, limit: Limit) -> Overflow:
+    use = batch_use(problem, candidate.final.term, limit)
+    # Without groups, a volume is one batch, of which these cases are a sample.
+    stretch = 1.0 if problem.constraints.per or not problem.volume else float(problem.volume) / _cases_in_batch(problem)
+    excess = use.excess * stretch
+    return Overflow(
+        action=limit.subject,
+        limit=str(limit),
+        is_budget=limit.is_money,
+        per=problem.constraints.per,
+        groups=len(use.used),
+        average_room=float(use.slots.mean() * stretch),
+        average_use=float(use.used.mean() * stretch),
+        groups_over=len(excess),
+        average_excess=float(excess.mean()) if len(excess) else 0.0,
+        largest_excess=float(excess.max(initial=0)),
+    )
+
+
+def _cases_in_batch(problem: Problem) -> float:
+    splits = problem.splits
+    return float(problem.totals.sizes(splits.judged if splits.own_batch else splits.parts).sum())

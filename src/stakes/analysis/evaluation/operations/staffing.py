@@ -1,0 +1,149 @@
+"""The team that costs least with its pay, on the tuning rows."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from stakes.analysis.evaluation.judging.batches import fewest_people, people_needed
+from stakes.analysis.evaluation.judging.compliance import Compliance
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.evaluation.operations.serving import lone_limit, served_at
+from stakes.analysis.fitting.candidates import Candidate
+from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets
+from stakes.analysis.fitting.methods.least_cost import Calibrated
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.problem.problem import Problem
+from stakes.core import terms, tolerances
+from stakes.core.constraints import NO_CONSTRAINTS, Constraints, Team
+from stakes.core.records import record
+from stakes.core.results import PolicyResult, Staffing
+
+# Up to this many sizes of team are all tried. Past it, a grid of them closes in on the cheapest. Fewer are tried at
+# once on many rows, or if each size takes passes of its own.
+_SIZES_AT_ONCE, _SIZES_AT_ONCE_IF_DEAR, _SIZES_AT_ONCE_IF_APART = 64, 12, 7
+_FEW_ROWS = 100_000
+
+# From sizes of team to what each costs before pay; infinite where the targets cannot be kept.
+_CostOfTeams = Callable[[Sequence[int]], list[float]]
+
+
+def with_team(problem: Problem, team: Team, saved: Sequence[Candidate], fixed_costs: Mapping[str, Fraction]) -> Problem:
+    """The problem with its team at the size that suits the best model or saved rule."""
+    # Policies are ranked on the volume or the judged cases, so the tuning rows bear their share of a fixed cost.
+    tuning, judged = (problem.totals.sizes(rows).sum() for rows in (problem.splits.tuning, problem.splits.judged))
+    shares = {model: cost * Fraction(tuning / float(problem.volume or judged)) for model, cost in fixed_costs.items()}
+    search = _Search(problem.with_constraints(problem.constraints.seeing_batches), team, shares)
+    # The calibration is the same for any team.
+    models = [ScoredModel(problem.with_constraints(NO_CONSTRAINTS), model) for model in problem.models]
+    found = [*map(search.for_model, models), *map(search.for_rule, saved)]
+    if math.isinf(min(found)[0]):  # No team keeps the targets, so they are set aside.
+        found = [search.for_rule(search.calibrated(model)) for model in models]
+    return problem.with_constraints(problem.constraints.replacing(team, team.of(min(found)[1])))
+
+
+@record
+class _Search:
+    """Each search gives the least cost with pay, and the smallest team that has it."""
+
+    problem: Problem
+    team: Team
+    fixed_costs: Mapping[str, Fraction]
+
+    def _constraints(self, people: int) -> Constraints:
+        return self.problem.constraints.replacing(self.team, self.team.of(people))
+
+    def _staffed(self, people: int) -> Problem:
+        return self.problem.with_constraints(self._constraints(people))
+
+    def calibrated(self, model: ScoredModel) -> Candidate:
+        fit = Calibrated().fit(self.problem.rest, model.on(self.problem), self.problem.splits.tuning)
+        assert fit
+        return Candidate(model.name, model.name, "", fit.after(self.problem.knock_outs))
+
+    def for_model(self, model: ScoredModel) -> tuple[float, int]:
+        """The team stays as it would be without the targets, if the calibrated rule then keeps them."""
+        calibrated = self.calibrated(model)
+        cost, people = self.for_rule(calibrated)
+        staffed = self._staffed(people)
+        scoring = Scoring(staffed, [calibrated])
+        if Compliance(scoring, staffed.constraints.on_average).is_kept_in_tuning(0):
+            return cost, people
+        everyone = people_needed(self.problem, terms.number(self.team.action))
+        return self._cheapest(partial(self._within_targets, model), everyone, _SIZES_AT_ONCE_IF_DEAR)
+
+    def for_rule(self, candidate: Candidate) -> tuple[float, int]:
+        problem, rows = self.problem, self.problem.splits.tuning
+        if lone_limit(problem) is None:
+            # When another limit is full, its cases may come to this team.
+            everyone = people_needed(problem, terms.number(self.team.action))
+            return self._cheapest(partial(self._apart, candidate), everyone, _SIZES_AT_ONCE_IF_APART)
+        without_anyone = _before_pay(self._staffed(0), candidate, self.fixed_costs)
+
+        def costs(teams: Sequence[int]) -> list[float]:
+            sizes = [self.team.of(people).bound for people in (0, *teams)]
+            nobody, *served = served_at(problem, [candidate.final], rows, sizes)
+            return [without_anyone - float(team.saving - nobody.saving) for team in served]
+
+        at_once = _SIZES_AT_ONCE if problem.table.rows <= _FEW_ROWS else _SIZES_AT_ONCE_IF_DEAR
+        return self._cheapest(costs, people_needed(problem, candidate.final.term), at_once)
+
+    def _apart(self, candidate: Candidate, teams: Sequence[int]) -> list[float]:
+        return [_before_pay(self._staffed(people), candidate, self.fixed_costs) for people in teams]
+
+    def _within_targets(self, model: ScoredModel, teams: Sequence[int]) -> list[float]:
+        """The rule that keeps them depends on the team, so it is fitted for each."""
+
+        def cost(people: int) -> float:
+            staffed = self._staffed(people)
+            fit = CalibratedWithinTargets().fit(staffed.rest, model.on(staffed), staffed.splits.tuning)
+            if fit is None:
+                return math.inf
+            return _before_pay(
+                staffed, Candidate(model.name, model.name, "", fit.after(staffed.knock_outs)), self.fixed_costs
+            )
+
+        return list(map(cost, teams))
+
+    def _cheapest(self, costs: _CostOfTeams, most: int, at_once: int) -> tuple[float, int]:
+        pay = float(self.team.pay) * self.problem.pool(self.problem.splits.tuning).batches
+        fewest = fewest_people(self.problem)
+        return _cheapest(costs, pay, fewest, max(most, fewest), at_once)
+
+
+def _before_pay(problem: Problem, candidate: Candidate, fixed_costs: Mapping[str, Fraction]) -> float:
+    [policy] = Scoring(problem, [candidate], fixed_costs, on_tuning_rows=True).policies
+    return float((policy.total_cost or 0) - policy.staff_cost)
+
+
+def _cheapest(costs: _CostOfTeams, pay: float, fewest: int, most: int, at_once: int) -> tuple[float, int]:
+    """The least cost with pay, and the smallest team that has it."""
+    known: dict[int, float] = {}
+    while True:
+        grid = np.unique(np.linspace(fewest, most, at_once).round().astype(int)).tolist()
+        untried = [people for people in grid if people not in known]
+        known |= {people: cost + pay * people for people, cost in zip(untried, costs(untried), strict=True)}
+        least = min(known.values())
+        best = min(people for people, cost in known.items() if cost <= least + tolerances.POLICY_TOTALS * abs(least))
+        if len(grid) == most - fewest + 1 or math.isinf(least):
+            return least, best
+        fewest = max((people for people in known if people < best), default=best)
+        most = min((people for people in known if people > best), default=best)
+
+
+def staffing(scoring: Scoring, recommended: int, policy: PolicyResult) -> Staffing | None:
+    if (team := scoring.problem.constraints.team) is None:
+        return None
+    people = scoring.people[recommended]
+    return Staffing(
+        action=scoring.problem.costs.actions[team.action],
+        staff=people,
+        capacity=people * team.cases_each,
+        cases_each=team.cases_each,
+        pay_each=team.pay,
+        pay=policy.staff_cost,
+        total_cost=policy.total_cost or 0,
+        is_saved=team.is_fixed,
+    )

@@ -1,0 +1,265 @@
+"""What is reported of each constraint: its use, its slack, the chance that it holds, its price and its cost."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+from stakes.analysis.evaluation.judging.compliance import Compliance
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.evaluation.operations.staffing import with_team
+from stakes.analysis.evaluation.recommendation import Eligibility, Shortlist
+from stakes.analysis.fitting.candidates import Candidate, fit_candidate
+from stakes.analysis.fitting.methods.constrained import Constrained, method_within
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.problem.problem import Problem
+from stakes.core import tolerances
+from stakes.core.constraints import FLOORS, ONE, Constraint, Constraints, Limit
+from stakes.core.numbers import Number, denoised, figure, percent_beside
+from stakes.core.records import record
+from stakes.core.results import Caveat, ConstraintResult, Floors, TargetResult
+from stakes.core.words import series
+
+
+@record
+class ConstraintReport:
+    """`chosen` is the position of the policy that is described."""
+
+    scoring: Scoring
+    eligibility: Eligibility
+    shortlist: Shortlist
+    models: Sequence[ScoredModel]
+    chosen: int
+
+    @property
+    def _candidate(self) -> Candidate:
+        return self.scoring.candidates[self.chosen]
+
+    @property
+    def _model(self) -> ScoredModel | None:
+        """The described policy's own, if its rule was fitted here."""
+        return next((x for x in self.models if self._candidate.method and x.name == self._candidate.model), None)
+
+    def results(self) -> tuple[ConstraintResult, ...]:
+        constraints = self.scoring.problem.constraints
+        in_batch = self._candidate.final.limits(constraints).limits
+        on_average = Compliance(self.scoring, constraints.only(each for each in constraints if each not in in_batch))
+        rates = on_average.rates(self.chosen)
+        chances = dict(zip(rates, on_average.chances(self.chosen).tolist() if rates else (), strict=True))
+        final_rates = on_average.final_rates(self.chosen) if self._candidate.by_fold else {}
+        results = []
+        for each in constraints:
+            used = self._use_of(each) if isinstance(each, Limit) else rates[each]
+            chance, binds, price = self._in_batches(each) if each in in_batch else (chances[each], *self._priced(each))
+            if binds is False and self._model is None and self._holds_back_a_model(each):
+                binds, price = None, None
+            elif binds is False and self._without(each).constraints != self._in_force.without(each):
+                binds, price = True, None  # It changed the size of the team.
+            slack = None if used is None else denoised(float(each.bound) - used) * (1 if each.is_most else -1)
+            results.append(
+                ConstraintResult(
+                    name=each.name,
+                    kind=each.kind,
+                    bound=each.bound,
+                    used=used,
+                    used_by_final_rule=None if isinstance(each, Limit) else final_rates.get(each),
+                    slack=slack and round(slack, 12),
+                    kept=each.is_kept_at(used),
+                    binds=binds,
+                    price=price,
+                    cost=self._cost_of(each) if binds else None if binds is None else 0,
+                    chance=chance,
+                    in_batch=each in in_batch,
+                    constraint=each,
+                )
+            )
+        return tuple(results)
+
+    def _holds_back_a_model(self, constraint: Constraint) -> bool:
+        """If so, a policy without a model may be the best only because of it, although it does not feel it."""
+        scoring = self.scoring
+        return any(
+            constraint in scoring.candidates[position].fit.binding
+            or any(
+                use.limit == constraint and use.turns_away is not None and use.turns_away.any()
+                for use in scoring.moments.decisions[position].allocation.limit_uses
+            )
+            for position in self.shortlist.policies
+            if scoring.candidates[position].method
+        )
+
+    def _use_of(self, limit: Limit) -> float:
+        """In the limit's own unit, for an average batch. Cases without outcomes count too."""
+        problem, moments = self.scoring.problem, self.scoring.moments
+        pool = problem.pool(moments.parts)
+        used = moments.workload(self.chosen, limit).sum() + pool.taken_by_unseen(limit) @ pool.share_of_batch
+        unseen = pool.unseen[ONE].sum(axis=1) @ pool.share_of_batch if pool.unseen else 0
+        return float(f"{used / (moments.weight + unseen if limit.is_share else pool.batches):.11g}")
+
+    def _in_batches(self, constraint: Constraint) -> tuple[float, bool, float | None]:
+        """The share of batches that keep to a limit, whether it binds in any, and its mean price."""
+        moments = self.scoring.moments
+        [use] = (each for each in moments.decisions[self.chosen].allocation.limit_uses if each.limit == constraint)
+        has_cases = self.scoring.problem.pool(moments.parts).sizes > 0
+        is_over = moments.workload(self.chosen, use.limit) > use.slots * (1 + tolerances.PLACES_USED)
+        if self._candidate.final.rule.is_already_made and self.chosen not in self.eligibility.over_limit:
+            is_over &= use.limit.price_cap is not None  # Part of a batch may pass its share where the whole does not.
+        turns_away = use.turns_away is not None and use.turns_away[has_cases].any()
+        binds = bool(turns_away or (use.limit.price_cap and is_over.any()))
+        price = float(use.slot_values[has_cases].mean()) if use.slot_values is not None else None if binds else 0.0
+        return float(1 - is_over[has_cases].mean()), binds, price
+
+    def _priced(self, constraint: Constraint) -> tuple[bool | None, Number | None]:
+        """Whether it changed the rule, and at what price. That is not known of a rule that was not set here."""
+        binding = self._candidate.fit.binding
+        if self._candidate.saved:
+            return None, None
+        if constraint in binding:
+            return True, binding[constraint]
+        if self._candidate.kind == Constrained.name and not binding:
+            # The cheapest cutoff keeps it without a price, but it may be what ruled out the model's usual rule.
+            usual = self.shortlist.without_targets.get(str(self._candidate.model))
+            alone = Compliance(self.scoring, self.scoring.problem.constraints.only([constraint]))
+            if usual is not None and not alone.is_kept_in_tuning(usual):
+                return True, None
+        is_set_here = self._candidate.traits.keeps_targets or self.chosen in self.shortlist.without_targets.values()
+        is_known = is_set_here or self.chosen == self.shortlist.leader_without_targets
+        # A rule that the user chose although it breaks a constraint says nothing of what keeping it costs.
+        is_known &= self.eligibility.is_enforced and self.chosen in self.eligibility.eligible
+        return (False, 0) if is_known else (None, None)
+
+    @cached_property
+    def _in_force(self) -> Constraints:
+        """Targets that the policy was not held to stay set aside, so that a limit is not charged with keeping them."""
+        constraints, eligibility = self.scoring.problem.constraints, self.eligibility
+        is_held = eligibility.is_enforced and self.chosen in eligibility.eligible
+        return constraints if is_held or eligibility.targets.is_set_to_keep(self.chosen) else constraints.just_limits
+
+    def _without(self, constraint: Constraint) -> Problem:
+        """The problem without it. A team that was sized for the recommended rule is sized again."""
+        if constraint not in self._freer_problems:
+            problem = self.scoring.problem.with_constraints(self._in_force.without(constraint))
+            if self._model and (team := problem.constraints.team) and not team.is_fixed:
+                problem = with_team(problem, team, [], self.scoring.fixed_costs)
+            self._freer_problems[constraint] = problem
+        return self._freer_problems[constraint]
+
+    @cached_property
+    def _freer_problems(self) -> dict[Constraint, Problem]:
+        return {}
+
+    def _cost_of(self, constraint: Constraint) -> Number | None:
+        """Against the rule that its model would have had without just this constraint. A team's own is before pay."""
+        scoring, candidate, model, problem = self.scoring, self._candidate, self._model, self._without(constraint)
+        others = problem.constraints
+        if candidate.kind == Constrained.name and others == scoring.problem.constraints.just_limits:
+            free = scoring.policies[self.shortlist.without_targets[str(candidate.model)]]
+        else:
+            freer: Candidate | None = candidate
+            if model and candidate.method:
+                # A rule that the user took in place of the model's own is set against its own kind.
+                is_as_chosen = self.chosen not in self.shortlist.policies and candidate.kind != Constrained.name
+                method = candidate.method if is_as_chosen else method_within(candidate, others)
+                freer = fit_candidate(method, model.within(others))
+            elif others.on_average or constraint in candidate.fit.binding:
+                freer = None  # It could not be tuned again, and as it stands it might miss what is left.
+            if freer is None:
+                return None
+            [free] = Scoring(problem, [freer], scoring.fixed_costs).policies
+        own = scoring.policies[self.chosen]
+        return Fraction((own.total_cost or 0) - (free.total_cost or 0) - (0 if others.team else own.staff_cost))
+
+    def floors(self, results: Sequence[ConstraintResult]) -> Floors | None:
+        """The targets by themselves, from the `results` of all the constraints."""
+        constraints, targets = self.scoring.problem.constraints, self.eligibility.targets
+        if not constraints.targets:
+            return None
+        own = results[len(constraints.limits) :]
+        chance = math.prod(each.chance for each in own) if self.eligibility.is_enforced else None
+        is_short = constraints.assure is not None and (chance or 0) < constraints.assure
+        return Floors(
+            floors={target.name: target.bound for target in constraints.targets if target.kind in FLOORS},
+            met=any(all(x.is_kept_at(rate) for x, rate in targets.rates(i).items()) for i in self.eligibility.eligible),
+            enforced=self.eligibility.is_enforced,
+            cost={model.name: self._cost_of_targets(model.name) for model in self.models},
+            targets=tuple(
+                TargetResult(
+                    name=target.name,
+                    measure=target.measure,
+                    action=target.subject,
+                    at_least=None if target.is_most else target.bound,
+                    at_most=target.bound if target.is_most else None,
+                    reached=result.used,
+                    kept=result.kept,
+                    cost=result.cost,
+                )
+                for target, result in zip(constraints.targets, own, strict=True)
+            ),
+            assure=constraints.assure,
+            chance=chance,
+            cases_needed=self._cases_needed() if is_short else None,
+        )
+
+    def _rule_within_targets(self, model: str) -> int | None:
+        """The model's rule that is set to keep the targets: its usual one if that does, and else the constrained."""
+        free = self.shortlist.without_targets.get(model)
+        if free is not None and self.eligibility.targets.is_set_to_keep(free):
+            return free
+        return self.scoring.of_model(model).get(Constrained.name)
+
+    def _cost_of_targets(self, model: str) -> Number | None:
+        kept, free = self._rule_within_targets(model), self.shortlist.without_targets.get(model)
+        if kept is None or free is None:
+            return None
+        return (self.scoring.policies[kept].total_cost or 0) - (self.scoring.policies[free].total_cost or 0)
+
+    def _cases_needed(self) -> float | None:
+        """To tune on. None too if the tuning rows did assure the rule, and only the judged ones cast doubt on it."""
+        problem, model = self.scoring.problem, self._model
+        if model is None or (position := self.scoring.of_model(model.name).get(Constrained.name)) is None:
+            return None
+        factor = Constrained().times_the_cases(model, self.scoring.candidates[position].fit)
+        return factor and float(f"{factor * problem.totals.counts(problem.splits.tuning).sum():.2g}")
+
+    def caveats(self) -> Iterator[Caveat]:
+        """For each model whose rule cannot keep the targets, or misses them on the judged cases."""
+        problem, targets = self.scoring.problem, self.scoring.problem.constraints.targets
+        if not targets:
+            return
+        wanted = series(target.rate_in_words(target.wanted) for target in targets)
+        for model in self.models:
+            if (position := self._rule_within_targets(model.name)) is None:
+                limits = dict.fromkeys(f"the {limit.wording.noun}" for limit in problem.constraints.limits)
+                within = f", within {series(limits)}" if limits else ""
+                rows = ", on the cases that set the rules" if problem.splits.basis == "held-out" else ""
+                subject = "No threshold of {}" if model.is_all_cutoffs else "No rule was found on {} that"
+                message = f"{subject.format(model.name)} gives {wanted}{within}{rows}.{_nearest(model)}"
+                yield Caveat("floor-out-of-reach", message)
+                continue
+            rates = self.eligibility.targets.rates(position)
+            misses = [
+                f"no {target.name}"
+                if (rate := rates[target]) is None
+                else target.rate_in_words(percent_beside(rate, target.bound))
+                for target in targets
+                if not target.is_kept_at(rates[target])
+            ]
+            if misses:
+                is_excused = self.eligibility.is_enforced and position in self.eligibility.eligible
+                why = "That miss could be chance." if is_excused else "That is too large a miss to be chance."
+                name = self.scoring.candidates[position].name
+                yield Caveat(
+                    "floor-missed",
+                    f"{name} was tuned for {wanted}, but on the judged cases it has {series(misses)}. {why}",
+                )
+
+
+def _nearest(model: ScoredModel) -> str:
+    """On each side of the conflict: what one target can reach while the others are kept."""
+    targets = model.problem.constraints.targets
+    reached = {target: Constrained().nearest(model, target) for target in targets}
+    options = [x.rate_in_words(figure(100 * rate, 3) + "%") for x, rate in reached.items() if rate is not None]
+    if not options:
+        return ""
+    others = " while keeping to the rest" if len(targets) > 1 else ""
+    return f" The nearest that can be had{others} is {', or else '.join(options)}."

@@ -1,0 +1,238 @@
+"""Did a saved policy keep its promise, and if not, what moved?"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from stakes.analysis.checks.late_outcomes import Shortage, late_after_split, promised_shares, shares_and_cases, shortage
+from stakes.analysis.checks.time_order import are_periods, in_order_of_time
+from stakes.analysis.costing.moments import Moments
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.evaluation.policies.segments import Breakdown
+from stakes.analysis.fitting.candidates import fit_candidate
+from stakes.analysis.fitting.method import Method
+from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets, Constrained
+from stakes.analysis.fitting.methods.least_cost import Calibrated
+from stakes.analysis.fitting.methods.thresholds import Tuned
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.inference.variance import Uncertainty
+from stakes.analysis.problem.problem import Model, Problem
+from stakes.backends.table import Array
+from stakes.core import terms, tolerances
+from stakes.core.costs import CostTable
+from stakes.core.decider import Decider
+from stakes.core.errors import quoted
+from stakes.core.intervals import NORMAL_QUANTILE
+from stakes.core.labels import find_label
+from stakes.core.numbers import percent
+from stakes.core.policy import PolicySpec
+from stakes.core.results import Caveat, Drift
+from stakes.core.words import counted
+from stakes.io.cases.layout import FOLDS
+from stakes.io.cases.split import DateSplit
+
+
+def promises_kept(scoring: Scoring, breakdowns: Sequence[Breakdown]) -> tuple[list[Drift], list[Caveat]]:
+    """Whether each saved policy held."""
+    rows: list[Drift] = []
+    caveats: list[Caveat] = []
+    for position, candidate in enumerate(scoring.candidates):
+        if candidate.saved and (candidate.saved.promise.unobserved_share or scoring.problem.unseen):
+            message = (
+                f"The promise of {candidate.name} is not checked, since it covers other cases than these outcomes do."
+            )
+            caveats.append(Caveat("other-cases", message))
+        elif candidate.saved and _same_costs(candidate.saved.costs, scoring.problem.costs):
+            own_rows, late = _drift(scoring, position, candidate.saved, breakdowns)
+            rows, caveats = rows + own_rows, caveats + late
+        elif candidate.saved:
+            message = f"{candidate.name} made its promise under other costs, so that is not checked."
+            caveats.append(Caveat("other-costs", message))
+    return rows, caveats
+
+
+def refitting_method(decider: Decider) -> Method:
+    """The method that stands in for this rule when asking what the scores can still do."""
+    return Tuned() if decider.rule.banded_score else Calibrated()
+
+
+def _same_costs(saved: CostTable, costs: CostTable) -> bool:
+    places = [find_label(outcome, saved.outcomes) for outcome in costs.outcomes]
+    return len(saved.outcomes) == len(places) and all(
+        (place := places[y]) is not None and saved.expanded[a][place] == costs.expanded[a][y]
+        for a, y in costs.positions()
+    )
+
+
+def _parts(
+    scoring: Scoring, policy: int, breakdowns: Sequence[Breakdown]
+) -> Iterator[tuple[Moments, Array, dict[str, Any]]]:
+    """All the cases, and then each segment: the policy's moments and overtime there, and how its row is marked."""
+    problem, whole = scoring.problem, scoring.moments
+    yield whole.of_policy(policy, np.arange(len(whole.cases)), problem), whole.overtime(policy), {}
+    for breakdown in breakdowns:
+        codes = np.arange(len(problem.cases.labels[breakdown.code.value]))
+        overtime = breakdown.moments.overtime(policy)
+        for each in breakdown.segments:
+            inside = terms.lookup(breakdown.code, np.isin(codes, each.codes).astype(np.intp)) > 0
+            marks = {"by": breakdown.column, "segment": each.label, "small": each.small, "pooled": each.pooled}
+            moments = breakdown.moments.of_policy(policy, each.cells, replace(problem, where=inside))
+            yield moments, overtime[each.cells], marks
+
+
+def _drift(
+    scoring: Scoring, policy: int, saved: PolicySpec, breakdowns: Sequence[Breakdown]
+) -> tuple[list[Drift], list[Caveat]]:
+    name, rows, moments_of_row = scoring.candidates[policy].name, [], []
+    for moments, overtime, marks in _parts(scoring, policy, breakdowns):
+        rows.append(replace(_against_promise(name, moments, overtime, saved), **marks))
+        moments_of_row.append(moments)
+    late = _late_rows(rows, moments_of_row, saved)
+    if late:
+        shortages = [(rows[at].segment, short) for at, short in late.items()]
+        has_periods = bool(_later_periods(rows)[0])
+        caveat = _late_caveat(_short_of_promise(name, shortages), has_periods=has_periods)
+    elif finding := _short_of_earlier_days(scoring.problem, saved):
+        caveat = _late_caveat(finding, has_periods=True)
+    else:
+        return rows, []
+    return [replace(row, held=None) if at == 0 or at in late else row for at, row in enumerate(rows)], [caveat]
+
+
+def _short_of_earlier_days(problem: Problem, saved: PolicySpec) -> str | None:
+    """With a score of its own, a problem has been through this test already."""
+    if problem.models or not saved.scores or not isinstance(problem.cases.split, DateSplit):
+        return None
+    if not (late := late_after_split(replace(problem, models=[Model(saved.name, saved.scores)]))):
+        return None
+    short, days, start = late
+    assert days
+    return (
+        f"Only {percent(short.seen)} of the cases from {days.labels[start]} on have the outcome "
+        f"{quoted(short.outcome)}, where their scores and the earlier days lead one to expect "
+        f"{percent(short.expected)}."
+    )
+
+
+def _late_rows(rows: Sequence[Drift], moments: Sequence[Moments], saved: PolicySpec) -> dict[int, Shortage]:
+    """By position, those with a shortage that no later period makes up. The first row is of all the cases."""
+    shares, cases = map(np.array, zip(*map(shares_and_cases, moments), strict=True))
+    late: dict[int, Shortage] = {}
+    # From the last period back, so that late ones do not hide the recovery from an earlier dip.
+    for at, after in sorted(_later_periods(rows).items(), key=lambda each: len(each[1])):
+        if short := shortage(moments[at], saved):
+            outcome = moments[at].problem.costs.outcomes.index(short.outcome)
+            complete = [each for each in after if at == 0 or each not in late]
+            if not short.is_made_up_in(shares[complete, outcome], cases[complete]):
+                late[at] = short
+    return dict(sorted(late.items()))
+
+
+def _later_periods(rows: Sequence[Drift]) -> dict[int, list[int]]:
+    """For each row that could be late, the rows of the periods after it, in order. Other segments cannot be late.
+
+    Any period can make up a shortage in the first row. Where the order is in doubt, each period may be the last.
+    """
+    later: dict[int, list[int]] = {0: []}
+    for column in dict.fromkeys(str(row.by) for row in rows[1:]):
+        own = [at for at, row in enumerate(rows) if row.by == column and not row.pooled]
+        labels = [str(rows[at].segment) for at in own]
+        if are_periods(column, labels):
+            periods = [own[each] for each in in_order_of_time(labels)]
+            after = {at: periods[place + 1 :] for place, at in enumerate(periods)}
+            later |= {at: after.get(at, []) for at in own if not rows[at].small}
+            later[0] = max(later[0], periods, key=len)
+    return later
+
+
+def _short_of_promise(policy: str, shortages: Sequence[tuple[str | None, Shortage]]) -> str:
+    (segment, short), *others = shortages
+    where = "" if segment is None else f" in {quoted(segment)}"
+    also = f" So it is in {counted(len(others), 'other period')}." if segment is not None and others else ""
+    return (
+        f"Only {percent(short.seen)} of the cases{where} have the outcome {quoted(short.outcome)}, where their scores "
+        f"and the promise of {policy} lead one to expect {percent(short.expected)}.{also}"
+    )
+
+
+def _late_caveat(finding: str, *, has_periods: bool) -> Caveat:
+    advice = "" if has_periods else " To tell a dip from lateness, give --by DATE:month, with your column of dates."
+    return Caveat(
+        "outcomes-late",
+        f"{finding} If outcomes are still to arrive, every cost here is wrong: judge older cases, or wait.{advice} If "
+        "the outcomes are all in, --trust their column.",
+    )
+
+
+def _against_promise(name: str, moments: Moments, overtime: Array, saved: PolicySpec) -> Drift:
+    """At the promised mix of outcomes, a refitted rule shows what the ranking has lost; the rest is calibration."""
+    problem, promise, shares = moments.problem, saved.promise, promised_shares(moments.problem, saved)
+    by_outcome = (moments.sums(0) * problem.coefficients).sum(axis=(0, 2))
+    by_outcome += np.bincount(moments.outcomes, overtime, len(shares))
+    sizes = np.bincount(moments.outcomes, moments.weights, len(shares))
+    cost, uncertainty = float(by_outcome.sum() / moments.weight), Uncertainty(moments, {}, {})
+    down, up = (
+        margin / moments.weight for margin in uncertainty.spread(0).margins(uncertainty.widened(NORMAL_QUANTILE))
+    )
+    gap, standard = cost - promise.cost_per_case, _at_shares(by_outcome, sizes, shares)
+    now = _refitted(problem, saved)
+    then = _refitted(replace(problem, shares=[Fraction(share) for share in shares]), saved)
+    yardstick = promise.refitted_cost_per_case
+    ranking = None if then is None or yardstick is None or standard is None else then - yardstick
+
+    def part(size: float) -> float:
+        """A difference of two sums of the same cases is zero, and not their rounding."""
+        return 0.0 if abs(size) <= tolerances.POLICY_TOTALS * abs(cost) else size
+
+    return Drift(
+        policy=name,
+        segment=None,
+        cases=round(moments.weight, 6),
+        promised=promise.cost_per_case,
+        cost_per_case=cost,
+        low=cost - down,
+        high=cost + up,
+        gap=part(gap),
+        held=gap <= math.hypot(down, 0 if promise.high is None else promise.high - promise.cost_per_case),
+        prevalence=None if standard is None else part(cost - standard),
+        calibration=None if ranking is None or standard is None else part(standard - promise.cost_per_case - ranking),
+        ranking=None if ranking is None else part(ranking),
+        retuning_saves=None if now is None else cost - now,
+        has_unknown_constraints=_has_unknown_constraints(saved),
+    )
+
+
+def _has_unknown_constraints(saved: PolicySpec) -> bool:
+    """Whether it was set for constraints that its file does not have, as those of formats 1 and 2 do not."""
+    is_priced = bool(saved.decider.pricing and saved.decider.pricing.surcharges)
+    return (saved.kind == Constrained.name or is_priced) and not saved.constraints.on_average
+
+
+def _at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | None:
+    wanted = np.array(shares) > 0
+    return float((costs[wanted] / sizes[wanted]) @ np.array(shares)[wanted]) if sizes[wanted].all() else None
+
+
+def refittable(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
+    """The scores that a saved policy reads; None with too few cases to fit and judge a rule."""
+    if not saved.scores:
+        return None
+    model = Model(saved.model or saved.name, saved.scores)
+    whole = replace(problem, models=[model])
+    problem = whole.rest
+    tuning, judged = (problem.totals.counts(parts) for parts in (problem.splits.tuning, problem.splits.judged))
+    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ScoredModel(whole, model)
+
+
+def _refitted(problem: Problem, saved: PolicySpec) -> float | None:
+    """The cost per case of a rule fitted afresh to the same scores."""
+    # A rule whose targets were not recorded has a yardstick that ignored them.
+    constraints = problem.constraints if saved.constraints.targets else problem.constraints.just_limits
+    model = refittable(replace(problem, constraints=constraints), saved)
+    method = CalibratedWithinTargets() if constraints.targets else refitting_method(saved.decider)
+    candidate = fit_candidate(method, model) if model else None
+    return Scoring(model.problem.everyone, [candidate]).running_cost(0) if model and candidate else None

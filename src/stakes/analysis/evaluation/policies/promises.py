@@ -1,0 +1,87 @@
+"""A judged policy made ready for work, with what it now promises."""
+
+from collections.abc import Container, Iterable
+from dataclasses import replace
+from datetime import date
+from fractions import Fraction
+
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.evaluation.policies.drift import refitting_method
+from stakes.analysis.fitting.methods.constrained import Constrained
+from stakes.analysis.problem.problem import Problem
+from stakes.core.policy import PolicySpec, Promise
+from stakes.core.results import PolicyResult
+from stakes.core.rules import Score
+
+
+def policy_spec(
+    scoring: Scoring, policy: PolicyResult, auc: float | None, actual: str, probabilities: Container[str]
+) -> PolicySpec:
+    """`actual` is the outcome's column, and `probabilities` holds the models whose scores are from 0 to 1."""
+    problem, candidate = scoring.problem, scoring.candidates[scoring.position(policy.name)]
+    fixed_costs = {model: cost for model, cost in scoring.fixed_costs.items() if model == candidate.model}
+    spec = PolicySpec(
+        name=candidate.name,
+        model=candidate.model,
+        kind=candidate.made_as,
+        scores=candidate.scores,
+        decider=problem.at_work(candidate.final),
+        constraints=problem.constraints,
+        costs=replace(problem.costs, fixed_costs=fixed_costs, arrays={}),
+        actual=actual,
+        positive=problem.positive,
+        flag=problem.sides.order[-1] if problem.sides else None,
+        promise=_promise(scoring, policy, auc),
+        probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in probabilities,
+        volume=_stated_volume(problem) if problem.constraints.on_arrival and not problem.constraints.per else None,
+        fixed_cost_volume=_cases_ranked_on(scoring) if any(fixed_costs.values()) else None,
+        score_ranges=candidate.saved.score_ranges if candidate.saved else _score_ranges(problem, candidate.scores),
+    )
+    kinds = {**(candidate.saved.column_kinds if candidate.saved else {}), **problem.cases.kinds}
+    return replace(spec, column_kinds={name: kinds[name] for name in spec.table_columns if name in kinds})
+
+
+def _score_ranges(problem: Problem, scores: Iterable[Score]) -> dict[str, tuple[float, float]]:
+    totals = problem.totals
+    ends = {x.column: (float(totals.lows[x.column].min()), totals.largest(x.column)) for x in scores}
+    return {column: (low, high) for column, (low, high) in ends.items() if low <= high}
+
+
+def _stated_volume(problem: Problem) -> Fraction | None:
+    """Of all cases, with outcomes or without."""
+    return problem.unseen.volume if problem.unseen else problem.volume
+
+
+def _cases_ranked_on(scoring: Scoring) -> Fraction:
+    """The cases that bore a fixed cost when the policies were ranked, with outcomes or without."""
+    problem = scoring.problem
+    judged = Fraction(round(scoring.cases * (1 + problem.unseen_per_seen))) if problem.unseen else scoring.cases
+    return _stated_volume(problem) or judged
+
+
+def _promise(scoring: Scoring, policy: PolicyResult, auc: float | None) -> Promise:
+    problem, position, cases = scoring.problem, scoring.position(policy.name), float(scoring.cases)
+    judged = problem.splits.judged
+    sizes = problem.totals.sizes(judged) * problem.population.factors(judged)
+    own_rules = scoring.of_model(policy.model)
+    # The yardstick for drift obeys the same targets, as the rule that is fitted to later cases will.
+    refitted = own_rules.get(refitting_method(scoring.candidates[position].final).name)
+    if problem.constraints.targets:
+        refitted = position if scoring.candidates[position].traits.follows_costs else own_rules.get(Constrained.name)
+    apart = policy.fixed_cost + policy.staff_cost
+    low, high = (None if end is None else float(end - apart) / cases for end in (policy.low, policy.high))
+    unseen = problem.unseen_per_seen
+    return Promise(
+        date=date.today().isoformat(),
+        source=" and ".join(source.name for source in problem.cases.sources),
+        basis=policy.basis,
+        cases=cases,
+        cost_per_case=scoring.running_cost(position),
+        low=low,
+        high=high,
+        action_shares=tuple(map(float, policy.action_shares.values())),
+        outcome_shares=tuple((sizes / sizes.sum()).tolist()),
+        auc=auc,
+        refitted_cost_per_case=None if refitted is None else scoring.running_cost(refitted),
+        unobserved_share=unseen / (1 + unseen),
+    )

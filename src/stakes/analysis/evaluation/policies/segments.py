@@ -1,0 +1,251 @@
+"""The same policies, group by group.
+
+Who bears a policy: each segment's share of cases that are not flagged, over the highest segment's.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, replace
+from fractions import Fraction
+
+import numpy as np
+
+from stakes.analysis.costing import pricing
+from stakes.analysis.costing.moments import Moments, exact_sums
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.inference.proportions import ratio_to_highest
+from stakes.analysis.problem.problem import Problem
+from stakes.backends.table import Array, Query
+from stakes.core.constraints import ONE
+from stakes.core.costs import Sides
+from stakes.core.errors import quoted
+from stakes.core.labels import name_key
+from stakes.core.numbers import Number, amount, denoised, percent
+from stakes.core.records import record
+from stakes.core.results import Caveat, Metrics, PolicyResult, Segment, SegmentPolicy
+from stakes.core.results.sizes import HIDDEN_AMONG
+from stakes.core.terms import Term
+from stakes.core.words import counted, series
+from stakes.io.cases.layout import CLUSTER, segment_code
+
+# A saving is concentrated in a segment that gives over this share of it, and this much over its share of the cases.
+_MOST_OF_SAVING, _BEYOND_ITS_SHARE = 0.5, 0.25
+_LOSERS_NAMED = 3
+# A segment bears a burden with this many false positives, at this many times the rate elsewhere.
+_FEWEST_FALSE_POSITIVES, _TIMES_THE_RATE = 20, 2
+
+
+@record
+class SegmentCells:
+    """`small` segments could give single cases away, so reports show them only as one that is `pooled`."""
+
+    label: str
+    codes: Sequence[int]
+    cells: Array
+    small: bool = False
+    pooled: bool = False
+
+
+@record
+class Breakdown:
+    """The judged cases by one column of `by`. `segments` are in a reader's order, with the pool of small ones last."""
+
+    column: str
+    code: Term
+    moments: Moments
+    segments: Sequence[SegmentCells]
+
+
+def breakdowns(scoring: Scoring, by: Sequence[str]) -> list[Breakdown]:
+    codes = list(map(segment_code, range(len(by))))
+    return [
+        Breakdown(column, code, moments, _segment_cells(moments, scoring.problem.cases.labels[code.value]))
+        for column, code, moments in zip(by, codes, map(scoring.moments_by, codes), strict=True)
+    ]
+
+
+def _segment_cells(moments: Moments, labels: Sequence[str]) -> list[SegmentCells]:
+    order = np.argsort(moments.segments, kind="stable")
+    codes, starts = np.unique(moments.segments[order], return_index=True)
+    listed = [
+        SegmentCells(labels[code], [int(code)], cells, small=bool(moments.cases[cells].sum() < HIDDEN_AMONG))
+        for code, cells in zip(codes, np.split(order, starts[1:]), strict=True)
+    ]
+    listed.sort(key=lambda each: _natural_order(each.label))
+    if small := [each for each in listed if each.small]:
+        label = f"({counted(len(small), 'segment')} of under {HIDDEN_AMONG} cases)"
+        cells = np.concatenate([each.cells for each in small])
+        listed.append(SegmentCells(label, [each.codes[0] for each in small], cells, pooled=True))
+    return listed
+
+
+def _natural_order(label: str) -> str:
+    """Puts `region 9` before `region 10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name_key(label))
+
+
+def segments(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Segment]:
+    problem, moments, summaries = scoring.problem, breakdown.moments, []
+    overtime = [moments.overtime(policy) for policy in range(len(scoring.candidates))]
+    unseen = np.array([_unseen(breakdown, problem.decided_by(each.final)) for each in scoring.candidates])
+    by_policy = _impacts(breakdown, unseen)
+    for segment, own_unseen, *own_impacts in zip(breakdown.segments, unseen.swapaxes(0, 1), *by_policy, strict=True):
+        cells = segment.cells
+        cases = denoised(float(moments.first[cells, 0].sum()))
+        results = [
+            pricing.price_policy(
+                problem.costs,
+                exact_sums(moments.sums(policy, cells=cells)),
+                problem.sides,
+                name=candidate.name,
+                model=candidate.model,
+                rule=candidate.kind,
+                basis="",
+                cases=cases,
+                volume=None,
+                overtime_cost=denoised(float(overtime[policy][cells].sum())),
+            )
+            for policy, candidate in enumerate(scoring.candidates)
+        ]
+        totals = [result.total_cost or Fraction(0) for result in results]
+        policies = tuple(
+            SegmentPolicy(
+                each.name,
+                total,
+                each.cost_per_case,
+                totals[reference] - total,
+                each.workload,
+                _of_all_cases(each, hidden, problem.sides),
+                *astuple(impact),
+            )
+            for each, total, impact, hidden in zip(results, totals, own_impacts, own_unseen, strict=True)
+        )
+        positives = float(moments.first[cells, 0] @ (moments.outcomes[cells] == problem.positive))
+        prevalence = denoised(positives) / cases if problem.sides else None
+        summaries.append(
+            Segment(breakdown.column, segment.label, cases, prevalence, policies, segment.small, segment.pooled)
+        )
+    return summaries
+
+
+def _unseen(breakdown: Breakdown, problem: Problem) -> Array:
+    """By segment and action, the weight of the cases without outcomes."""
+    if problem.unseen is None:
+        return np.zeros((len(breakdown.segments), len(problem.costs.actions)))
+    by_label = problem.unseen.among(problem.splits, problem.splits.judged, breakdown.code.value)[ONE]
+    return np.array([by_label[list(each.codes)].sum(axis=0) for each in breakdown.segments])
+
+
+def _of_all_cases(policy: PolicyResult, unseen: Array, sides: Sides | None) -> Metrics:
+    """The share that is flagged counts the cases without outcomes too."""
+    if sides is None or not unseen.any():
+        return policy.metrics
+    flagged = (policy.metrics.tp or 0) + (policy.metrics.fp or 0) + unseen.sum() - unseen[sides.order[0]]
+    return replace(policy.metrics, flag_rate=denoised(float(flagged / ((policy.cases or 0) + unseen.sum()))))
+
+
+@record
+class Impact:
+    ratio: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+def _impacts(breakdown: Breakdown, unseen: Array) -> list[list[Impact]]:
+    """By policy and segment. A segment of a few cases would often be the highest by luck, so it is never that."""
+    moments, listed = breakdown.moments, breakdown.segments
+    cells, rivals = [each.cells for each in listed], np.array([not (each.small or each.pooled) for each in listed])
+    squares = squared_weights(moments, breakdown.code)
+    cases = np.array([moments.weights[each.cells].sum() ** 2 / squares[list(each.codes)].sum() for each in listed])
+    return [impacts(moments, policy, cells, cases, own, rivals) for policy, own in enumerate(unseen)]
+
+
+def segment_caveats(summaries: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:
+    """Where the saving comes from one group, or a burden falls on one."""
+    shown = [segment for segment in summaries if not segment.small]
+    if len(shown) < 2:
+        return
+    rows = {segment.segment: segment.policies[policy] for segment in shown}
+    all_cases = sum(segment.cases for segment in shown)
+    yield from _concentrated_saving(rows, {segment.segment: segment.cases / all_cases for segment in shown})
+    yield from _losses(rows, {segment.segment: segment.cases for segment in shown}, reference)
+    yield from _burden(rows)
+
+
+def _concentrated_saving(rows: Mapping[str, SegmentPolicy], case_shares: Mapping[str, Number]) -> Iterator[Caveat]:
+    total = sum(row.saving for row in rows.values())
+    if total <= 0:
+        return
+    top = max(rows, key=lambda label: rows[label].saving)
+    share = rows[top].saving / total
+    if share > _MOST_OF_SAVING and share > case_shares[top] + _BEYOND_ITS_SHARE:
+        part = percent(share) if share <= 1 else "all"
+        message = f"{quoted(top)} has {percent(case_shares[top])} of the cases but gives {part} of the groups' saving."
+        yield Caveat("saving-concentrated", message)
+
+
+def _losses(rows: Mapping[str, SegmentPolicy], cases: Mapping[str, Number], reference: str) -> Iterator[Caveat]:
+    losers = sorted((label for label in rows if rows[label].saving < 0), key=lambda label: rows[label].saving)
+    if not losers:
+        return
+    worst = [
+        f"{quoted(label)} (by {amount(-rows[label].saving / cases[label])} a case)" for label in losers[:_LOSERS_NAMED]
+    ]
+    others = [f"{len(losers) - _LOSERS_NAMED} more"] if len(losers) > _LOSERS_NAMED else []
+    name = rows[losers[0]].name
+    yield Caveat("loses-in-segment", f"{name} costs more than {reference} in {series([*worst, *others])}.")
+
+
+def _burden(rows: Mapping[str, SegmentPolicy]) -> Iterator[Caveat]:
+    """Of the segments that bear one, that with the highest false positive rate."""
+    fps = {label: row.metrics.fp or 0 for label, row in rows.items()}
+    tns = {label: row.metrics.tn or 0 for label, row in rows.items()}
+    all_fp = sum(fps.values())
+    all_negatives = all_fp + sum(tns.values())
+    rates = {label: fps[label] / (fps[label] + tns[label] or 1) for label in rows}
+    for label in sorted(rows, key=lambda label: -rates[label]):
+        fp, tn = fps[label], tns[label]
+        rate_elsewhere = (all_fp - fp) / (all_negatives - fp - tn or 1)
+        has_enough = fp >= _FEWEST_FALSE_POSITIVES and fp + tn < all_negatives
+        if has_enough and rates[label] >= _TIMES_THE_RATE * rate_elsewhere:
+            yield Caveat(
+                "burden-on-segment",
+                f"{percent(rates[label])} of the negatives in {quoted(label)} are flagged, against "
+                f"{percent(rate_elsewhere)} elsewhere.",
+            )
+            return
+
+
+def impacts(
+    moments: Moments, policy: int, cells: Sequence[Array], cases: Array, unseen: Array, rivals: Array
+) -> list[Impact]:
+    """By segment. `cases` are effective counts, and `rivals` marks the segments that may be the highest.
+
+    `unseen` is the weight of the cases without outcomes, by segment and action.
+    """
+    sides = moments.problem.sides
+    if sides is None or not rivals.any():
+        return [Impact()] * len(cells)
+    passed = moments.decisions[policy].share_given(sides.order[0]) * moments.weights
+    seen = np.array([moments.weights[each].sum() for each in cells])
+    unseen_passed, unseen = unseen[:, sides.order[0]], unseen.sum(axis=1)
+    shares = ((np.array([passed[each].sum() for each in cells]) + unseen_passed) / (seen + unseen)).clip(0, 1)
+    cases = cases * (1 + unseen / seen)
+    if not (highest := shares[rivals].max()):
+        return [Impact()] * len(cells)
+    ratios, (lows, highs) = shares / highest, ratio_to_highest(shares, cases, rivals)
+    limits = zip(
+        ratios.round(12).tolist(), np.minimum(lows, ratios).tolist(), np.maximum(highs, ratios).tolist(), strict=True
+    )
+    return [Impact(ratio, low, high if np.isfinite(high) else None) for ratio, low, high in limits]
+
+
+def squared_weights(moments: Moments, segment: Term) -> Array:
+    """By segment, for Kish's effective count. A cluster's rows may all be decided alike, so they count as one."""
+    problem = moments.problem
+    if CLUSTER.value not in problem.cases.labels:
+        return np.bincount(moments.segments, moments.second[:, 0, 0])
+    keys = [problem.per_case.label_key(code) for code in (segment, CLUSTER)]
+    query = Query(keys, [problem.population.weight(moments.parts)], (), problem.among(moments.parts))
+    [tally] = problem.table.tally(query)
+    return np.bincount(tally.keys[0], tally.sums[0] ** 2)

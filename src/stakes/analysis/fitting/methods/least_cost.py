@@ -1,0 +1,139 @@
+"""The methods that take the action of least expected cost, with whatever prices the constraints call for.
+
+The action of least expected cost, taking the scores as probabilities.
+
+The action of least expected cost, after calibrating the scores.
+
+The action of least expected cost, after calibrating the scores for each segment. It keeps any targets.
+"""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from stakes.analysis.constraints.prices import CHECKS, Solver, with_prices
+from stakes.analysis.fitting.calibration.bands import calibrated_bands, segment_bands
+from stakes.analysis.fitting.method import Fit, Method, Traits
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
+from stakes.analysis.tallies.histogram import EXACT_ROWS
+from stakes.backends.numpy.evaluator import evaluate
+from stakes.core.constraints import Constraints
+from stakes.core.decider import Decider
+from stakes.core.rules import Bands, LeastCost, Probabilities, Rule
+
+# With more rows than this, and so many of the rarest outcome, one fold moves the prices by less than bundles can tell.
+_MANY_ROWS, _MANY_OF_AN_OUTCOME = 250_000, 2_000
+# How often a rule that is only tried under other costs is put to the rows of a small table.
+_CHECKS_OF_A_TRIAL = 2
+
+
+class LeastCostMethod(Method):
+    @abstractmethod
+    def probabilities(self, model: ScoredModel, rows: Parts) -> Probabilities:
+        """How these rows say to read the scores."""
+
+    @abstractmethod
+    def as_bands(self, model: ScoredModel, probabilities: Probabilities) -> Rule | None:
+        """The rule without any price as thresholds, if it can be written so."""
+
+    def constraints(self, problem: Problem) -> Constraints:
+        """Those that the rule is set to keep."""
+        return problem.constraints if self.traits.keeps_targets else problem.constraints.just_limits
+
+    def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        fit = self.fit_within(self.constraints(problem), model, rows)
+        return None if self.traits.keeps_targets and fit.prices and not fit.prices.are_kept else fit
+
+    def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
+        """A fold prices just the constraints that bind the final rule, so one that does not changes nothing."""
+        constraints = self.constraints(problem)
+        constraints = constraints.only([*constraints.in_batch, *final.binding])
+        if final.prices and final.binding and _has_prices_of_final(model, constraints):
+            rule = model.least_cost(self.probabilities(model, rows), rows)
+            return self._as_fit(model, with_prices(rule, final.prices.values))
+        return self.fit_within(constraints, model, rows)
+
+    def fit_within(self, constraints: Constraints, model: ScoredModel, rows: Parts) -> Fit:
+        """The rule that keeps these or, if none does, the one that comes nearest."""
+        if not constraints.on_average:
+            return self._as_fit(model, model.least_cost(self.probabilities(model, rows), rows))
+        prices = self.solver(constraints, model, rows).solve(model.first_prices.get(self.name))
+        model.first_prices.setdefault(self.name, prices)
+        return replace(self._as_fit(model, prices.rule), prices=prices, binding=prices.values)
+
+    def solver(self, constraints: Constraints, model: ScoredModel, rows: Parts) -> Solver:
+        rule = model.least_cost(self.probabilities(model, rows), rows)
+        bundles = model.bundles(rule)
+        checks = CHECKS if not model.is_trial else _CHECKS_OF_A_TRIAL if bundles.is_exact else 0
+        return Solver(model.problem, constraints, rule, bundles, rows, lambda x: self._as_fit(model, x).decider, checks)
+
+    def _as_fit(self, model: ScoredModel, rule: LeastCost) -> Fit:
+        """Thresholds are what is printed, and what people can work, so they decide wherever the rule can be those."""
+        bands = _priced_bands(model, rule) if rule.surcharges else self.as_bands(model, rule.probabilities)
+        decider = Decider(rule, rule) if bands is None else Decider(bands, rule, is_least_cost=True)
+        return Fit(decider, bands if isinstance(bands, Bands) else None)
+
+
+def _has_prices_of_final(model: ScoredModel, constraints: Constraints) -> bool:
+    """Whether a fold takes the final rule's prices, because its own would be slow to find and could hardly differ."""
+    problem = model.problem
+    if model.is_trial and (len(constraints) > 1 or problem.table.rows > EXACT_ROWS):
+        return True
+    return problem.table.rows > _MANY_ROWS and problem.totals.counts(problem.splits.tuning).min() >= _MANY_OF_AN_OUTCOME
+
+
+def _priced_bands(model: ScoredModel, rule: LeastCost) -> Bands | None:
+    """None unless the rule reads just one score."""
+    score, bins = model.score, model.score_bins
+    if rule.columns != (score.column,) or rule.readings or bins is None or model.grid is None:
+        return None
+    actions = evaluate(rule.term, {score.column: -bins.lows if score.lower_is_positive else bins.lows})
+    starts = np.flatnonzero(np.diff(actions)) + 1
+    bands = Bands(score, tuple(bins.lows[starts].tolist()), tuple(actions[np.append(0, starts)].tolist()))
+    return model.grid.shortened(bands, bins)
+
+
+class ExpectedCost(LeastCostMethod):
+    name = "expected-cost"
+    traits = Traits(follows_costs=True, weighs_each_case=True)
+
+    def learns(self, problem: Problem) -> bool:
+        """Only the averages that stand in for costs known after the outcome, and the price of a limit."""
+        return bool(problem.known_after or self.constraints(problem).on_average)
+
+    def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        return super().fit(problem, model, rows) if model.are_probabilities else None
+
+    def probabilities(self, model: ScoredModel, rows: Parts) -> Probabilities:
+        return model.as_scored
+
+    def as_bands(self, model: ScoredModel, probabilities: Probabilities) -> Rule | None:
+        return model.bayes_bands
+
+
+class Calibrated(LeastCostMethod):
+    name = "calibrated"
+    traits = Traits(follows_costs=True, weighs_each_case=True)
+
+    def probabilities(self, model: ScoredModel, rows: Parts) -> Probabilities:
+        return model.calibration.of(rows)
+
+    def as_bands(self, model: ScoredModel, probabilities: Probabilities) -> Rule | None:
+        return calibrated_bands(model.problem, probabilities, model.grid)
+
+
+class Segmented(LeastCostMethod):
+    name = "segmented"
+    traits = Traits(follows_costs=True, weighs_each_case=True, keeps_targets=True)
+
+    def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
+        return problem.tune_by is not None
+
+    def probabilities(self, model: ScoredModel, rows: Parts) -> Probabilities:
+        return model.segment_odds.of(rows)
+
+    def as_bands(self, model: ScoredModel, probabilities: Probabilities) -> Rule | None:
+        return segment_bands(model.problem, probabilities, model.grid)

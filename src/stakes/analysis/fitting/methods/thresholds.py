@@ -1,0 +1,79 @@
+"""The exact cheapest threshold, or bands, on the tuning rows.
+
+What a classifier predicts by default: a threshold of 0.5, or the likeliest class.
+
+A threshold that the user gave. There is one such method for each, so it is not in the list.
+"""
+
+from stakes.analysis.fitting.foreseeable_costs import average_costs
+from stakes.analysis.fitting.method import Fit, Method, Traits, with_fallback
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.splits import Parts
+from stakes.core.constraints import Constraints
+from stakes.core.decider import Decider
+from stakes.core.numbers import plain
+from stakes.core.records import record
+from stakes.core.rules import LeastCost, Likeliest
+
+
+class Tuned(Method):
+    name = "tuned"
+    traits = Traits(follows_costs=True)
+
+    def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        return tuned_fit(model, rows, model.threshold_costs.kept_by_tuned) if model.threshold_costs else None
+
+    def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
+        return tuned_fit(model, rows, problem.constraints.only(final.binding))
+
+
+def tuned_fit(model: ScoredModel, rows: Parts, kept: Constraints) -> Fit:
+    """The cheapest of the thresholds that keep these constraints, or that come nearest."""
+    problem, by_threshold = model.problem, model.threshold_costs
+    assert by_threshold
+    # Only the final rule's cost on its own rows is reported.
+    optimum = by_threshold.optimum(rows, kept) if rows == problem.splits.tuning else None
+    rule = optimum.rule if optimum else by_threshold.rule(rows, kept)
+    ties, binding = (optimum.ties, dict.fromkeys(by_threshold.binding(kept))) if optimum else ((), {})
+    if by_threshold.limits == problem.constraints.in_batch.limits:
+        return Fit(with_fallback(problem, rule), rule.reached, optimum, ties, binding)
+    # The search left the limits out. They are filled at average costs, so that the rule reads only the score.
+    ranking = LeastCost(model.calibration.of(rows), average_costs(problem, rows), problem.roles.preference)
+    return Fit(Decider(rule, ranking), rule.reached, ties=ties)
+
+
+class MostLikely(Method):
+    name = "most-likely"
+
+    def learns(self, problem: Problem) -> bool:
+        return False
+
+    def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        if not model.are_probabilities:
+            return None
+        # Expected costs come along where they rank the cases, or where they make the rule read no other column.
+        least_cost, are_constant = model.least_cost(model.as_scored, rows), not problem.costs.columns
+        has_batch = bool(problem.constraints.in_batch)
+        if problem.sides is None:
+            likeliest = Likeliest(tuple(score.column for score in model.scores), problem.roles.suited_actions)
+            return Fit(Decider(likeliest, least_cost if has_batch or are_constant else None))
+        rule = model.cut_at(0.5)
+        return Fit(Decider(rule, least_cost) if are_constant and not has_batch else with_fallback(problem, rule), rule)
+
+
+@record
+class Stated(Method):
+    name = "stated"
+
+    threshold: float
+
+    def learns(self, problem: Problem) -> bool:
+        return False
+
+    def policy_name(self, model: str) -> str:
+        return f"{model} {self.name} @ {plain(self.threshold)}"
+
+    def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit:
+        rule = model.cut_at(model.score.turned(self.threshold))
+        return Fit(with_fallback(problem, rule), rule)

@@ -1,0 +1,52 @@
+"""How to read a file. Each function and command takes those of these that can have an effect there.
+
+What a run prints and writes.
+
+The options of deciding new cases.
+"""
+
+from stakes.api.options.declaration import Group, flag, option, repeated
+from stakes.api.types import DateOrder, DecimalMark, Path
+from stakes.core.records import record
+
+
+@record
+class Reading(Group):
+    title = "Reading files"
+
+    drop_missing: bool = flag("Drop and count the rows that lack a needed value.")
+    sheet: str | None = option("NAME", "The worksheet to read.")
+    encoding: str | None = option("NAME", "The text encoding, such as cp1252.")
+    separator: str | None = option("CHAR", "The column separator, such as ';' or tab.")
+    decimal: DecimalMark | None = option("MARK", "The decimal mark: '.' or ','.")
+    range: str | None = option("CELLS", "Part of a sheet, header included, such as B6:E206.")
+    date_order: DateOrder | None = option("ORDER", "How to read 01/02/2026: dmy or mdy.")
+
+
+@record
+class Outputs(Group):
+    title = "What to print and write"
+
+    show: tuple[str, ...] = repeated(
+        "NAME",
+        "Also print that section, or all. The answer's last line names them, but for decision-curve and cost-curve.",
+        "Without costs it takes measures, gains, cutoffs, decision-curve and cost-curve, and gives only those.",
+    )
+    save: Path | None = option("FILE", "Write the policy that the answer describes, for `apply` and `sql`.")
+    choose: str | None = option(
+        "NAME",
+        "Describe and save this policy, in place of the recommended one. A model's name is enough.",
+        "It also becomes the result's `policy`.",
+    )
+    report: tuple[Path, ...] = repeated("FILE", "Write the decision memo: .html, .xlsx or .md.")
+
+
+@record
+class Deciding(Group):
+    title = "Deciding"
+
+    tie_break: str | None = option("COL", "Under a capacity, cases that tie for the last places go by lowest COL.")
+    decision_column: str = option(
+        "NAME", "The name of the added column of actions (default decision).", default="decision"
+    )
+    cost_column: str | None = option("NAME", "The name of the added column of costs (default expected_cost).")

@@ -1,0 +1,98 @@
+"""One action for every case.
+
+Decisions already made, read from a column of labels.
+
+The action that suits the likeliest of several outcomes.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from stakes.core import terms
+from stakes.core.errors import StakesError
+from stakes.core.records import record
+from stakes.core.rules.rule import Rule
+from stakes.core.terms import Term
+
+
+@record
+class Always(Rule):
+    action: int
+
+    @cached_property
+    def term(self) -> Term:
+        return terms.number(self.action)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def is_baseline(self) -> bool:
+        return True
+
+    def takes(self, action: int) -> bool:
+        return action == self.action
+
+    def words(self, actions: Sequence[str]) -> str:
+        return f"{actions[self.action]} every case"
+
+    def saved(self, actions: Sequence[str]) -> dict[str, object]:
+        return {"type": "always", "action": actions[self.action]}
+
+
+@record
+class Given(Rule):
+    """`actions[code]` is the action that each of the column's labels stands for."""
+
+    column: str
+    actions: tuple[int, ...]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    @cached_property
+    def term(self) -> Term:
+        return terms.lookup(terms.code(f"decision {self.column}"), self.actions)
+
+    @property
+    def is_already_made(self) -> bool:
+        return True
+
+    def takes(self, action: int) -> bool:
+        return action in self.actions
+
+    def words(self, actions: Sequence[str]) -> str:
+        return f"do as the column {self.column} says"
+
+    def saved(self, actions: Sequence[str]) -> dict[str, object]:
+        raise StakesError("A column of decisions already made cannot decide new cases, so it cannot be saved.")
+
+
+@record
+class Likeliest(Rule):
+    """`actions[i]` where the column `probabilities[i]` is the highest; the first of equals."""
+
+    probabilities: tuple[str, ...]
+    actions: tuple[int, ...]
+
+    @cached_property
+    def term(self) -> Term:
+        chances = [terms.column(name) for name in self.probabilities]
+        highest = terms.fold("max", chances)
+        return terms.first_that_holds([chance >= highest for chance in chances[:-1]], self.actions)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.probabilities
+
+    def takes(self, action: int) -> bool:
+        return action in self.actions
+
+    def words(self, actions: Sequence[str]) -> str:
+        return "act on the likeliest outcome"
+
+    def saved(self, actions: Sequence[str]) -> dict[str, object]:
+        pairs = zip(self.probabilities, self.actions, strict=True)
+        return {"type": "likeliest", "action_for": {column: actions[action] for column, action in pairs}}

@@ -1,1 +1,0 @@
-"""Confusion counts, from a line of text, a table or a matrix."""

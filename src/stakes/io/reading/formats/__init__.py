@@ -1,0 +1,1 @@
+"""The reader of each file format, and of frames."""

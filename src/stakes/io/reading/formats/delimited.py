@@ -1,0 +1,121 @@
+"""The separator, header and rows of delimited text, with the standard library alone."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, quoted
+from stakes.io.reading.formats.decoding import LONGEST_ROW_BYTES, Block, TextFile
+from stakes.io.reading.headers import SEARCHED_ROWS, find_header
+from stakes.io.reading.options import Column, ReadOptions
+from stakes.io.reading.source.origin import Origin
+
+# Names hold commas more often than any of the others, so the comma comes last.
+SEPARATORS = "\t;|,"
+
+# The limit holds for the whole process, so it is only ever raised. It starts at 128 KB.
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW_BYTES))
+
+
+def sniff(line: str) -> str:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS)
+    # The added comma gives a line with a single cell an answer too.
+    return sniffer.sniff(line[:1000].rstrip("\r\n") + ",", SEPARATORS).delimiter
+
+
+def declared_separator(line: str) -> str | None:
+    match = re.fullmatch(r'(?i)"?sep=([\t !#-/:-@^|~])"?[,;\t]*\s*', line)
+    return match[1] if match else None
+
+
+def has_padded_quotes(data: bytes, separator: str) -> bool:
+    """Whether a space stands between a separator and a quoted cell. Inside a quoted cell, a quote is doubled."""
+    if b'"' not in data or b" " not in data or (padding := f'{separator} "'.encode()) not in data:
+        return False
+    return bool(re.search(re.escape(padding) + rb'(?!["\r\n' + re.escape(separator.encode()) + b"])", data))
+
+
+def split_rows(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    padded = has_padded_quotes(text.encode(), separator)
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=padded, strict=strict)
+
+
+class DelimitedFile:
+    def __init__(self, origin: Origin, columns: Collection[Column], options: ReadOptions) -> None:
+        self.name = origin.name
+        self.text = TextFile(origin, options.encoding)
+        start = self.text.decode(next(self.text.blocks()).data)
+        lines = list(islice(io.StringIO(start, newline=""), 2 * SEARCHED_ROWS)) or [""]
+        if "\0" in lines[0]:
+            raise StakesError(f"{self.name} is not a table in a known format. If it is text, give {Arg.ENCODING}.")
+        stated = options.separator or declared_separator(lines[0])
+        try:
+            candidates = range(min(len(lines), SEARCHED_ROWS))
+            index = find_header((_row_at(lines, i, stated or sniff(lines[i]))[0] for i in candidates), columns)
+            self.separator = stated or sniff(lines[index])
+            self.headers, end = _row_at(lines, index, self.separator)
+            self.width = self._measure("".join(lines[end:]))
+        except csv.Error as error:
+            raise StakesError(f"{self.name} cannot be split into columns ({error}). Give {Arg.SEPARATOR}.") from error
+        self.first_row = index + 2
+        self._ends_lines_with_cr = lines[end - 1].endswith("\r") and "\r\n" not in lines[end : end + 1]
+        self._preamble_bytes = len("".join(lines[:end]).encode())
+
+    @property
+    def usual_mark(self) -> str | None:
+        """Programs that separate cells with commas write decimal points. Other separators go with either mark."""
+        return "." if self.separator == "," else None
+
+    @property
+    def advice(self) -> str:
+        unsplit = len(self.headers) == 1 or any(mark in "".join(self.headers) for mark in SEPARATORS)
+        return f" If cells are not separated by {quoted(self.separator)}, give {Arg.SEPARATOR}." if unsplit else ""
+
+    def blocks(self) -> Iterator[Block]:
+        """The text under the header."""
+        for number, block in enumerate(self.text.blocks()):
+            data = block.data if number else block.data[self._preamble_bytes :]
+            if self._ends_lines_with_cr:
+                data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            yield block._replace(data=data)
+
+    def rows(self, data: bytes, first_row: int) -> list[list[str]]:
+        """Each row of a block, as wide as the header."""
+        named, rows = len(self.headers), list[list[str]]()
+        try:
+            for row in split_rows(self.text.decode(data), self.separator, strict=True):
+                if any(map(str.strip, row[named:])) or (len(row) > self.width and any(map(str.strip, row))):
+                    raise StakesError(
+                        f"{self.name}: row {first_row + len(rows)} has {len(row)} cells, but the header has {named}. "
+                        f"Put quotes around any value that holds {quoted(self.separator)}, or give {Arg.SEPARATOR}."
+                    )
+                rows.append(row[:named] + [""] * (named - len(row)))
+        except csv.Error as error:
+            raise StakesError(
+                f"{self.name}: row {first_row + len(rows)} has a quotation mark that is not closed at the end of "
+                'its cell. Inside a quoted cell, write it twice ("").'
+            ) from error
+        return rows
+
+    def _measure(self, sample: str) -> int:
+        """The cells in a row, which some programs write one more of than they name."""
+        rows = [row for row in split_rows(sample, self.separator) if any(row)]
+        named = len(self.headers)
+        if not rows or any(len(row) <= named for row in rows[:10]):
+            return named
+        # R's write.table quotes its row names and gives them no header.
+        one_more = all(len(row) == named + 1 for row in rows) and any(row[-1].strip() for row in rows)
+        if one_more and re.match(r'"\d+"', sample) and len({row[0] for row in rows}) == len(rows):
+            self.headers.insert(0, "")
+        return len(rows[0])
+
+
+def _row_at(lines: list[str], index: int, separator: str) -> tuple[list[str], int]:
+    """The row that starts on a line, and the line after its end."""
+    padded = has_padded_quotes(lines[index].encode(), separator)
+    reader = csv.reader(islice(lines, index, None), delimiter=separator, skipinitialspace=padded)
+    return next(reader, []), index + reader.line_num

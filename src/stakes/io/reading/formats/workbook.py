@@ -1,0 +1,220 @@
+"""Sheets of an .xlsx workbook."""
+
+import fnmatch
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import cached_property
+from typing import Literal
+
+import fastexcel
+import polars as pl
+
+from stakes.core import limits
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import name_key
+from stakes.io.reading.formats.sheet_values import SheetColumn, error_cells, padded_cells, padding_styles, sheet_xml
+from stakes.io.reading.headers import SEARCHED_ROWS, find_header, holds
+from stakes.io.reading.options import RANGE_ADVICE, Column, ReadOptions, column_number, parse_range
+from stakes.io.reading.source.origin import Origin
+from stakes.io.reading.table import Chunk, InputTable, as_text, stored_numbers
+
+MOST_CELLS = 50_000_000
+_OTHER_ARCHIVES = {
+    "xl/workbook.bin": "an .xlsb workbook",
+    "META-INF/manifest.xml": "an OpenDocument file",
+    "word/document.xml": "a Word document",
+    "Index/Document.iwa": "a Numbers document",
+    "*.npy": "a set of NumPy arrays",
+}
+# Read as a date, a duration falls soon after 1900. A later one is taken for a date without asking its format.
+_LONGEST_DURATION = timedelta(days=7300)
+
+
+class Workbook:
+    """With `--range`, every sheet is cut down to those cells, and starts at `first_row`."""
+
+    def __init__(self, origin: Origin) -> None:
+        self.name = origin.name
+        self._origin = origin
+        self._range = parse_range(origin.range) if origin.range else None
+        self.first_row = self._range.rows.start + 1 if self._range else 1
+        with self._explaining_failure():
+            with zipfile.ZipFile(origin.paths[0]) as archive:
+                _check_size(archive, self.name)
+            self._book = fastexcel.read_excel(origin.paths[0].read_bytes())
+
+    def sheets(self, wanted: str | None) -> Iterator[tuple[str, pl.DataFrame]]:
+        """The sheet asked for, or else each visible one that is not empty, as text from `first_row`."""
+        names = self._book.sheet_names
+        chosen = [name for name in names if wanted is None or name_key(name) == name_key(wanted)]
+        if not chosen:
+            raise StakesError(
+                f"{self.name} has no sheet {quoted(wanted)} ({Arg.SHEET}). Its sheets are {listing(names)}."
+            )
+        for name in chosen:
+            with self._explaining_failure():
+                sheet = self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+                text = self._within_range(sheet)
+            if text.height and (wanted is not None or sheet.visible == "visible"):
+                yield name, text
+
+    def cells(self, sheet: str, text: pl.DataFrame) -> pl.DataFrame:
+        """Each column as text, beside its stored numbers.
+
+        As text, fastexcel rounds numbers to nine decimals. As floats, it also converts text such as 1.234 and 007.
+        As booleans, it gives null for exactly the cells that are text or dates, which tells the two apart.
+        """
+        floats, flags = self._load(sheet, "float"), self._load(sheet, "boolean")
+        columns = {}
+        for position, (words, values, flag) in enumerate(zip(text, floats, flags, strict=True)):
+            is_number = flag.is_not_null() & ~words.is_in(["true", "false"])
+            numbers = pl.select(pl.when(is_number).then(values)).to_series()
+            columns[str(position)] = as_text(numbers).fill_null(words)
+            columns[stored_numbers(position)] = numbers
+        return pl.DataFrame(columns)
+
+    def columns(self, sheet: str, cells: pl.DataFrame) -> list[SheetColumn]:
+        """The `cells` again, with what tells booleans, dates, times, durations, errors and padded ids apart."""
+        flags, spans = self._load(sheet, "boolean"), self._load(sheet, "duration")
+        errors, paddings = self._errors(sheet, cells.height), self.paddings(sheet, cells.height)
+        columns = []
+        for position, (flag, span) in enumerate(zip(flags, spans, strict=True)):
+            text, numbers, place = cells[str(position)], cells[stored_numbers(position)], int(span.name)
+            text, flag = _with_cells(text, errors.get(place)), flag.set(numbers.is_not_null(), None)
+            padding = _with_cells(text.clear(len(text)), paddings.get(place))
+            columns.append(SheetColumn(text, numbers, flag, span, padding, self._holds_durations(sheet, place, span)))
+        return columns
+
+    def paddings(self, sheet: str, height: int) -> dict[int, dict[int, str]]:
+        """The pattern of each cell whose format adds leading zeros."""
+        with self._explaining_failure(), zipfile.ZipFile(self._origin.paths[0]) as archive:
+            styles = padding_styles(archive)
+            return self._by_column(padded_cells(sheet_xml(archive, sheet), styles), height) if styles else {}
+
+    def _errors(self, sheet: str, height: int) -> dict[int, dict[int, str]]:
+        with self._explaining_failure(), zipfile.ZipFile(self._origin.paths[0]) as archive:
+            return self._by_column(error_cells(sheet_xml(archive, sheet)), height)
+
+    def _by_column(self, cells: Iterable[tuple[int, int, str]], height: int) -> dict[int, dict[int, str]]:
+        """Those among the loaded rows, by the column's place in the sheet and the row's under `first_row`."""
+        columns: dict[int, dict[int, str]] = {}
+        for row, column, text in cells:
+            if 0 <= (index := row + 1 - self.first_row) < height:
+                columns.setdefault(column, {})[index] = text
+        return columns
+
+    def _holds_durations(self, sheet: str, place: int, spans: pl.Series) -> bool:
+        """Only a cell's format tells 30 hours from 1 January 1900, and only the type that fastexcel infers shows it."""
+        is_doubtful = (spans < timedelta(0)) | spans.is_between(timedelta(days=1), _LONGEST_DURATION)
+        if not is_doubtful.any():
+            return False
+        row = self.first_row - 1 + is_doubtful.arg_true()[0]
+        with self._explaining_failure():
+            cell = self._book.load_sheet(
+                sheet, header_row=None, skip_rows=row, n_rows=1, use_columns=lambda each: each.absolute_index == place
+            )
+        return cell.selected_columns[0].dtype == "duration"
+
+    def _load(self, sheet: str, dtype: Literal["float", "boolean", "duration"]) -> pl.DataFrame:
+        with self._explaining_failure():
+            return self._within_range(self._book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype))
+
+    def _within_range(self, sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
+        """Each column is named by its place in the sheet, since empty ones on the left are not loaded."""
+        cells = sheet.to_polars().rename({each.name: str(each.absolute_index) for each in sheet.selected_columns})
+        if self._range is None:
+            return cells
+        rows, names = self._range.rows, [name for name in cells.columns if int(name) in self._range.columns]
+        return cells.select(names)[rows.start : rows.stop] if names else pl.DataFrame()
+
+    @contextmanager
+    def _explaining_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError, OSError, KeyError, SyntaxError) as error:
+            raise StakesError(f"{self.name} is a damaged workbook: {str(error).partition(chr(10))[0]}") from error
+
+
+def _with_cells(text: pl.Series, cells: Mapping[int, str] | None) -> pl.Series:
+    return text.clone().scatter(list(cells), list(cells.values())) if cells else text
+
+
+def _check_size(archive: zipfile.ZipFile, name: str) -> None:
+    if "xl/workbook.xml" not in archive.namelist():
+        kinds = (what for member, what in _OTHER_ARCHIVES.items() if fnmatch.filter(archive.namelist(), member))
+        raise StakesError(f"{name} is {next(kinds, 'a zip archive')}, not an .xlsx workbook. Unpack or convert it.")
+    size = sum(member.file_size for member in archive.infolist())
+    if size > limits.WORKBOOK_UNPACKED_BYTES:
+        raise StakesError(
+            f"{name} unpacks to {size:,} bytes, and the limit for a workbook is "
+            f"{limits.WORKBOOK_UNPACKED_BYTES:,}. Save the sheet as CSV."
+        )
+    # A sheet is loaded as a full rectangle, so one stray cell far from the table would exhaust memory.
+    for member in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+        with archive.open(member) as sheet:
+            corner = re.search(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+        if corner and int(corner[2]) * column_number(corner[1].decode()) > MOST_CELLS:
+            raise StakesError(
+                f"{name} has a sheet that reaches cell {(corner[1] + corner[2]).decode()}, and the limit is "
+                f"{MOST_CELLS:,} cells. Delete the rows and columns beyond the table, or save it as CSV."
+            )
+
+
+class SheetTable(InputTable):
+    if_repeated = RANGE_ADVICE
+
+    def __init__(self, origin: Origin, columns: Collection[Column], options: ReadOptions) -> None:
+        book = Workbook(origin)
+        fitting: list[str] = []
+        best = None
+        within = f" in {Arg.RANGE.given(options.range)}" if options.range else ""
+        for sheet, text in book.sheets(options.sheet):
+            rows = [[cell or "" for cell in row] for row in text.head(SEARCHED_ROWS).rows()]
+            index = find_header(rows, columns)
+            held = sum(holds(rows[index], column) for column in columns)
+            if held == len(columns):
+                fitting.append(sheet)
+            if best is None or held > best[0]:
+                best = held, sheet, text, index, rows[index]
+        if best is None:
+            raise StakesError(f"{origin.name} is empty{within}.")
+        if len(fitting) > 1:
+            raise StakesError(
+                f"{origin.name} has these columns on the sheets {listing(fitting)}. Choose with {Arg.SHEET}."
+            )
+        _, sheet, text, index, self.headers = best
+        self.name = origin.name
+        self.advice = f" That is sheet {quoted(sheet)}{within}; {Arg.SHEET} names another."
+        self._book, self._sheet, self._whole = book, sheet, book.cells(sheet, text)
+        self._cells = self._whole.with_row_index("row")[index + 1 :]
+        self._places = [int(name) for name in text.columns]
+        self._mixed: dict[int, SheetColumn] = {}
+        self._first_row = book.first_row + index + 1
+        self.total_rows = self._cells.height
+
+    def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        rows = range(self._first_row, self._first_row + self._cells.height)
+        yield Chunk(self._cells, rows, 1.0, last=True, whole=self._cells.clone)
+
+    def original(self, cells: pl.DataFrame) -> pl.DataFrame:
+        columns = [column.at(cells["row"]) for column in self._stored]
+        typed = [column.typed() for column in columns]
+        self._mixed = {position: column for position, column in enumerate(columns) if typed[position] is None}
+        filled = [column.as_text() if each is None else each for column, each in zip(columns, typed, strict=True)]
+        return super().original(pl.DataFrame({str(position): each for position, each in enumerate(filled)}))
+
+    def mixed_columns(self) -> Mapping[int, Sequence[object]]:
+        return {position: column.values() for position, column in self._mixed.items()}
+
+    def shows_zeros(self, position: int) -> bool:
+        rows = self._book.paddings(self._sheet, self._whole.height).get(self._places[position], ())
+        return self._whole[stored_numbers(position)].gather(list(rows)).count() > 0
+
+    @cached_property
+    def _stored(self) -> list[SheetColumn]:
+        return self._book.columns(self._sheet, self._whole)

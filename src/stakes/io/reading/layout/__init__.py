@@ -1,0 +1,1 @@
+"""Telling a report's titles, totals and remarks from its cases."""

@@ -1,0 +1,1 @@
+"""Reading a column's cells as numbers, dates or labels."""

@@ -1,0 +1,1 @@
+"""Reading small tables of confusion counts and of costs, whole and exactly."""

@@ -1,0 +1,113 @@
+"""A table of costs with one row a cell, such as yardstick's truth, estimate and cost."""
+
+import re
+from collections.abc import Sequence
+
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import label_key
+from stakes.core.records import record
+from stakes.io.reading.headers import SEARCHED_ROWS
+from stakes.io.reading.layout import titles_and_totals
+from stakes.io.reading.notation import Stored
+from stakes.io.tables import axes
+from stakes.io.tables.grids import Grid
+from stakes.io.tables.matrix import is_aside, is_number
+
+_COSTS = {"cost", "costs", "loss", "losses", "penalty"}
+_PROFITS = {"profit", "profits", "gain", "benefit", "payoff", "utility"}
+_TURNS_THE_SIGN = {"lost", "forgone", "avoided", "saved", "saving", "savings"}
+
+Body = dict[int, list[str]]
+
+
+@record
+class CostRows:
+    """`cells[action, outcome]` is the cell's text, and its place for a message."""
+
+    cells: dict[tuple[str, str], tuple[str, str]]
+    profit: bool
+    titles: Sequence[str]
+
+
+def find_cost_rows(grid: Grid) -> CostRows | None:
+    """None if the sheet is not laid out so."""
+    for index, headers in enumerate(grid.rows[:SEARCHED_ROWS]):
+        names = titles_and_totals.filled(headers)
+        if len(names) >= 3 and not any(map(is_number, names)):
+            below = grid.rows[index + 1 :]
+            rows = enumerate(below[: titles_and_totals.footer_start(below)], index + 2)
+            body = {number: row for number, row in rows if not titles_and_totals.is_decoration(row, headers)}
+            if _lists_cells(headers, body):
+                titles = titles_and_totals.filled([cell for row in grid.rows[:index] for cell in row])
+                return _read(headers, body, titles, grid.source)
+            if not all(map(axes.is_title, names)):
+                break
+    return None
+
+
+def _words(header: str) -> set[str]:
+    return set(re.findall("[a-z]+", header.lower()))
+
+
+def _named_columns(headers: list[str]) -> tuple[list[int], list[int]]:
+    """Those that are headed as money, and the others."""
+    named = [c for c, header in enumerate(headers) if not is_aside(header, may_number_rows=True)]
+    money = [c for c in named if _words(headers[c]) & (_COSTS | _PROFITS)]
+    return money, [c for c in named if c not in money]
+
+
+def _lists_cells(headers: list[str], body: Body) -> bool:
+    """A matrix may have such headers too, as in `decision, win, loss`. But its row labels never repeat."""
+    money, others = _named_columns(headers)
+    axis_positions = axes.axis_columns(headers)
+    if len(others) < 2 or not body or not (money or len(axis_positions) == 2):
+        return False
+    if money and (
+        len(axis_positions) == len(others) == 2 or any(headers[c].lower() == "cost" for c in money if c > others[1])
+    ):
+        return True
+    pair = list(axis_positions.values()) if len(axis_positions) == 2 else others[:2]
+    if any(is_number(row[c]) for c in pair if c not in axis_positions.values() for row in body.values()):
+        return False
+    first, second = ({label_key(row[c]) for row in body.values()} for c in pair)
+    return first == second or max(len(first), len(second)) < len(body)
+
+
+def _read(headers: list[str], body: Body, titles: Sequence[str], source: str) -> CostRows:
+    money, others = _named_columns(headers)
+    axis_positions = axes.axis_columns(headers)
+    if len(axis_positions) == 1 and len(others) == 2:
+        [(axis, known)] = axis_positions.items()
+        axis_positions[axes.OTHER[axis]] = next(c for c in others if c != known)
+    words = _words(headers[money[0]]) if len(money) == 1 else set()
+    if len(axis_positions) < 2 or bool(words & _COSTS) == bool(words & _PROFITS) or words & _TURNS_THE_SIGN:
+        raise StakesError(
+            f"{source} has one row a cell, but its columns {listing(titles_and_totals.filled(headers))} do not say "
+            "which is which. Head them decision, actual, and either cost or profit."
+        )
+    for c in others:
+        is_unused = c not in axis_positions.values() and not axes.is_title(headers[c])
+        if is_unused and any(is_number(row[c]) for row in body.values()):
+            raise StakesError(
+                f"{source} has numbers under {quoted(headers[c])}, which would not be used. "
+                f"Work them into {quoted(headers[money[0]])}, or remove that column."
+            )
+    cells: dict[tuple[str, str], tuple[str, str]] = {}
+    actions: dict[str, str] = {}
+    outcomes: dict[str, str] = {}
+    for number, row in body.items():
+        action, outcome = str(row[axis_positions["decisions"]]), str(row[axis_positions["outcomes"]])
+        if not (action and outcome) and any(row) and titles_and_totals.looks_like_totals(row):
+            continue
+        if not (action and outcome):
+            raise StakesError(f"{source}, row {number} has no {'actual outcome' if action else 'decision'}.")
+        pair = actions.setdefault(label_key(action), action), outcomes.setdefault(label_key(outcome), outcome)
+        if pair in cells:
+            raise StakesError(f"{source}, row {number} repeats the cell of {quoted(action)} and {quoted(outcome)}.")
+        cells[pair] = row[money[0]], f"row {number}"
+    profit = bool(words & _PROFITS)
+    # A list of the errors alone, as is usual for yardstick: being right then costs nothing.
+    right = [(actions[key], outcomes[key]) for key in actions] if actions.keys() == outcomes.keys() else []
+    if not profit and not any(pair in cells for pair in right):
+        cells |= dict.fromkeys(right, (Stored("0"), "a right decision"))
+    return CostRows(cells, profit, titles)

@@ -1,0 +1,123 @@
+"""Costs kept in a sheet: a labelled matrix, or a table with one row a cell."""
+
+import re
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, quoted
+from stakes.core.records import record
+from stakes.io.reading import notation
+from stakes.io.reading.layout import titles_and_totals
+from stakes.io.reading.options import DEFAULTS, ReadOptions
+from stakes.io.reading.source.origin import TEXT, WORKBOOK, Origin
+from stakes.io.tables import axes, grids
+from stakes.io.tables.axes import Axis
+from stakes.io.tables.cost_rows import CostRows, find_cost_rows
+from stakes.io.tables.grids import Grid
+from stakes.io.tables.matrix import CORNER_ADVICE, find_matrix, is_blank, label_axes, place, read_numbers
+
+Pair = tuple[str, str]
+Values = dict[Pair, Fraction | str]
+
+
+@record
+class CostSheet:
+    """`cells[action][outcome]` is a number, or the text of an expression."""
+
+    cells: dict[str, dict[str, Fraction | str]]
+    profit: bool
+
+
+def read_cost_sheet(path: object, options: ReadOptions = DEFAULTS, rows: Axis | None = None) -> CostSheet:
+    axes.check_choice(rows, Arg.ROWS)
+    grid = _read_grid(Origin(path, options), options)
+    listed = find_cost_rows(grid)
+    if listed is None:
+        return _from_matrix(grid, rows, options.decimal)
+    if rows:
+        raise StakesError(f"{Arg.ROWS} has no effect on {grid.source}, which has one row a cell.")
+    return _from_rows(listed, grid, options.decimal)
+
+
+def _read_grid(origin: Origin, options: ReadOptions) -> Grid:
+    if origin.format not in (TEXT, WORKBOOK):
+        raise StakesError(f"{origin.name} is {origin.format}, but a cost matrix is read from CSV or .xlsx.")
+    grids.check_size(origin, "a costs file")
+    if origin.format == WORKBOOK:
+        return grids.workbook_grid(origin, options.sheet, "costs")
+    return grids.text_grid(grids.whole_text(origin, options), origin.name, options.separator)
+
+
+def _from_rows(listed: CostRows, grid: Grid, decimal: str | None) -> CostSheet:
+    profit = _states_profit([*listed.titles, "profit" if listed.profit else "cost"], grid.source)
+    return CostSheet(_by_action(_values(listed.cells, grid, decimal)), profit)
+
+
+def _from_matrix(grid: Grid, stated: Axis | None, decimal: str | None) -> CostSheet:
+    matrix = find_matrix(grid, "costs")
+    if matrix is None or len(matrix.down) < 2 or len(matrix.across) < 2:
+        raise StakesError(
+            f"{grid.source} holds no cost matrix. It needs labels across the top, labels down the left, "
+            "and at least two rows and two columns of costs; or the columns decision, actual and cost."
+        )
+    matrix = label_axes(matrix, grid.source)
+    axis = axes.settle_rows(matrix.says, stated, Arg.ROWS, grid.source, CORNER_ADVICE)
+    texts = {
+        (row, column): (text, place(row, column))
+        for row, line in zip(matrix.down, matrix.cells, strict=True)
+        for column, text in zip(matrix.across, line, strict=True)
+    }
+    values = _without_totals(_values(texts, grid, decimal), matrix.down, matrix.across)
+    if axis == "outcomes":
+        values = {(action, outcome): value for (outcome, action), value in values.items()}
+    return CostSheet(_by_action(values), _states_profit(matrix.titles, grid.source))
+
+
+def _by_action(values: Values) -> dict[str, dict[str, Fraction | str]]:
+    cells: dict[str, dict[str, Fraction | str]] = {}
+    for (action, outcome), value in values.items():
+        cells.setdefault(action, {})[outcome] = value
+    return cells
+
+
+def _states_profit(titles: Sequence[str], source: str) -> bool:
+    words = set(re.findall("[a-z]+", " ".join(titles).lower()))
+    says_profit = bool(words & {"profit", "profits"})
+    if says_profit and words & {"cost", "costs", "loss", "losses", "lost"}:
+        raise StakesError(
+            f"The titles in {source} speak of both profit and cost. Keep the word for what the cells hold."
+        )
+    return says_profit
+
+
+def _without_totals(values: Values, down: list[str], across: list[str]) -> Values:
+    """A last row or column is a total, and not a total loss, if it is named so and adds up."""
+
+    def is_total(label: str, lines: list[list[Fraction | str]]) -> bool:
+        adds_up = all(line[-1] == sum(v for v in line[:-1] if isinstance(v, Fraction)) for line in lines)
+        return len(lines[0]) > 2 and adds_up and bool(re.match(titles_and_totals.TOTALS, label))
+
+    if is_total(down[-1], [[values[row, column] for row in down] for column in across]):
+        down = down[:-1]
+    if is_total(across[-1], [[values[row, column] for column in across] for row in down]):
+        across = across[:-1]
+    return {(row, column): values[row, column] for row in down for column in across}
+
+
+def _values(cells: Mapping[Pair, tuple[str, str]], grid: Grid, decimal: str | None) -> Values:
+    """Each (text, place) as a number, or else as the text of an expression."""
+    source = grid.source
+    for text, where in cells.values():
+        if is_blank(text):
+            raise StakesError(f"{source} has no cost in {where}. Write 0 if it costs nothing.")
+        if "%" in text and notation.marks_that_fit(text):
+            raise StakesError(f"{source} has {quoted(text)} in {where}. Say of what, as in 0.05 * amount.")
+    numbers, mark = read_numbers({key: x for key, x in cells.items() if notation.marks_that_fit(x[0])}, grid, decimal)
+    for key, (text, where) in cells.items():
+        if mark == "," and key not in numbers and re.search(notation.DOUBTFUL, text):
+            raise StakesError(
+                f"{source} uses decimal commas, so the number in {quoted(text)} ({where}) is unclear. "
+                "Write it as a fraction such as 6 / 10, or use decimal points throughout."
+            )
+    return {key: numbers.get(key, text) for key, (text, _) in cells.items()}

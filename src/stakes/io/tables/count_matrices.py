@@ -1,0 +1,266 @@
+"""The counts in a confusion matrix: in a sheet, in a printout, or in a frame or an array."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from stakes.core import limits
+from stakes.core.arguments import Arg
+from stakes.core.counts import CELLS, Counts, counts_from
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.labels import label_key, obvious_positive
+from stakes.core.numbers import figure
+from stakes.core.records import record
+from stakes.core.results import Caveat
+from stakes.io.reading.layout import titles_and_totals
+from stakes.io.reading.libraries import frame_library
+from stakes.io.reading.options import RANGE_ADVICE, ReadOptions
+from stakes.io.reading.source.origin import TEXT, WORKBOOK, Origin
+from stakes.io.tables import axes, grids
+from stakes.io.tables.axes import Axis
+from stakes.io.tables.given_counts import CountsInput
+from stakes.io.tables.grids import Grid
+from stakes.io.tables.matrix import (
+    Matrix,
+    find_matrix,
+    is_blank,
+    is_margin_name,
+    is_number,
+    label_axes,
+    place,
+    read_numbers,
+    unlabelled,
+)
+from stakes.io.tables.printouts import read_printout
+from stakes.io.tables.small import plain_grid
+
+Numbers = list[list[Fraction]]
+
+_SAYS_SHARES = r"(?i)percent|\(%\)|\bin %|% of\b|proportion|(?<![a-z-])(?<!not )normali[sz]ed|(?:row|column)-normali"
+_WHAT_COUNTS_ARE = (
+    f"Give the numbers of cases or, for two classes, rates with {Arg.PREVALENCE}: "
+    + Arg.COUNTS.given("'A: sensitivity=0.7 specificity=0.9'")
+    + "."
+)
+
+
+@record
+class MatrixOptions:
+    """`classes` are the labels that the user has named, in the costs or as positive.
+
+    Where a matrix `has_company`, `rows` may be meant for the others, and its own titles prevail.
+    """
+
+    rows: Axis | None = None
+    classes: Collection[str] = ()
+    has_company: bool = False
+
+
+def read_array(array: Any, wanted: MatrixOptions, model: str) -> CountsInput:
+    """A NumPy array or a list of lists."""
+    name = f"the matrix {quoted(model)}"
+    rows = [x.tolist() if hasattr(x, "tolist") else x for x in (array.tolist() if hasattr(array, "tolist") else array)]
+    if not all(isinstance(row, list | tuple) for row in rows):
+        raise StakesError(f"{name} must have rows and columns, but has one dimension.")
+    grids.check_cells(sum(map(len, rows)), name)
+    matrix = unlabelled([list(map(grids.cell_text, row)) for row in rows], name)
+    return _read(matrix, Grid([], name, "."), None, wanted, model)
+
+
+def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
+    if origin.format in (TEXT, WORKBOOK):
+        grids.check_size(origin, "a table without a column 'model'")
+    if origin.format == TEXT:
+        text = grids.whole_text(origin, options)
+        if options.separator is None and (printout := read_printout(text, origin.name)):
+            counts = _read(printout.matrix, Grid([], origin.name, "."), options.decimal, wanted, model)
+            return replace(counts, positives=[] if printout.positive is None else [printout.positive])
+        grid = grids.text_grid(text, origin.name, options.separator)
+    elif origin.format == WORKBOOK:
+        grid = grids.workbook_grid(origin, options.sheet, "counts")
+    elif frame_library(origin.source) == "pandas":
+        grid = grids.pandas_grid(origin.source, origin.name)
+    else:
+        grid = plain_grid(origin, options)
+    try:
+        return _read(_locate(grid), grid, options.decimal, wanted, model)
+    except StakesError as error:
+        if origin.format == WORKBOOK and not options.range and _has_several_blocks(grid):
+            raise StakesError(f"{error.template}{RANGE_ADVICE}") from None
+        raise
+
+
+def _has_several_blocks(grid: Grid) -> bool:
+    """Whether an empty row or column has numbers on both sides."""
+    for lines in (grid.rows, list(zip(*grid.rows, strict=True))):
+        numeric = [index for index, line in enumerate(lines) if any(map(is_number, line))]
+        if numeric and not all(map(any, lines[numeric[0] : numeric[-1]])):
+            return True
+    return False
+
+
+def choose_positive(reported: list[str], stated: object, matrices: list[Counts]) -> tuple[object, list[Caveat]]:
+    """The positive class, from the user and from caret, which reports its first class unless it is told another."""
+    classes = list(dict.fromkeys(label for each in matrices for row in (each.cells or {}).values() for label in row))
+    obvious = obvious_positive(classes)
+    expected = stated if stated is not None else reported[0] if obvious is None else classes[obvious]
+    others = [label for label in reported if label_key(label) != label_key(expected)]
+    if not others:
+        return expected, []
+    said = f"The printout calls {quoted(others[0])} the positive class"
+    if stated is None:
+        raise StakesError(
+            f"{said}, which may be only caret's default. Name it with {Arg.POSITIVE}: {listing(classes)}."
+        )
+    if any(label_key(label) != label_key(classes[0]) for label in others):
+        raise StakesError(f"{said}, but {Arg.POSITIVE} names {quoted(stated)}. Correct one, or remove that line.")
+    note = f"{said}, as caret does by default. Here it is {quoted(stated)}, as --positive says."
+    return stated, [Caveat("classes", note)]
+
+
+def _locate(grid: Grid) -> Matrix:
+    rows = [row for row in grid.rows if len(titles_and_totals.filled(row)) > 1]
+    cells = [titles_and_totals.filled(row) for row in rows]
+    is_aligned = len({tuple(map(bool, row)) for row in rows}) == 1
+    if is_aligned and len(cells) <= len(cells[0]) + 1 and all(is_number(cell) for row in cells for cell in row):
+        has_header = len(cells) == len(cells[0]) + 1 and cells[0] == [str(n) for n in range(len(cells[0]))]
+        titles = [
+            cell
+            for row in grid.rows
+            if len(titles_and_totals.filled(row)) == 1
+            for cell in titles_and_totals.filled(row)
+        ]
+        return replace(unlabelled(cells[has_header:], grid.source), titles=titles)
+    matrix = find_matrix(grid, "counts")
+    if matrix is None or not any(is_number(cell) for row in matrix.cells for cell in row):
+        raise StakesError(
+            f"{grid.source} holds no counts that can be read. It needs a column 'model' beside tp, fn, fp and tn, or "
+            f"a whole confusion matrix, with up to {limits.CLASSES} classes across the top and down the left. "
+            "For one row a case, use `evaluate`."
+        )
+    classes = {label_key(axes.split_label(label)[1]) for label in matrix.across}
+    starts_with_counts = all(map(is_number, matrix.down)) and not classes & set(map(label_key, matrix.down))
+    if is_aligned and starts_with_counts and len(matrix.down) > len(matrix.across) and not matrix.says:
+        raise StakesError(f"{grid.source} has labels across the top, but none down the left. Add them.")
+    return matrix
+
+
+def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions, model: str) -> CountsInput:
+    source, matrix = grid.source, _without_class_errors(matrix)
+    if len(matrix.across) > 2 and not matrix.says and set(map(axes.axis_of, matrix.across)) >= axes.OTHER.keys():
+        raise StakesError(
+            f"{source} has the columns {listing(matrix.across)}, which are not classes. With one row a cell, name the "
+            "column of counts 'count'. For one row a case, use `evaluate`."
+        )
+    if any(set(map(label_key, labels)) >= {*CELLS} for labels in (matrix.across, matrix.down)):
+        raise StakesError(
+            f"In {source}, tp, fn, fp and tn stand where a confusion matrix has its classes. Put them in the first "
+            "line, as in 'model,tp,fn,fp,tn', with one line for each model under it."
+        )
+    margins = _margins(matrix, wanted.classes)
+    numbers = _numbers(matrix, grid, decimal, margins)
+    rows = [r for r in range(len(matrix.down)) if r != margins[0]]
+    columns = [c for c in range(len(matrix.across)) if c != margins[1]]
+    _check_margins(matrix, numbers, margins, source)
+    # R's useNA adds a row and a column, whether or not any case lacks its class.
+    rows = [r for r in rows if matrix.down[r] != "<NA>" or any(numbers[r])]
+    columns = [c for c in columns if matrix.across[c] != "<NA>" or any(row[c] for row in numbers)]
+    counts = [[numbers[r][c] for c in columns] for r in rows]
+    if len(rows) * len(columns) < 2:
+        raise StakesError(f"{source} holds no confusion matrix: apart from totals, it has at most one count.")
+    down, across = [matrix.down[r] for r in rows], [matrix.across[c] for c in columns]
+    matrix = label_axes(replace(matrix, down=down, across=across), source)
+    advice = " (scikit-learn's confusion_matrix has outcomes as rows; caret, yardstick and mlr3 have decisions)"
+    stated = None if matrix.is_listed or (matrix.says and wanted.has_company) else wanted.rows
+    axis = axes.settle_rows(matrix.says, stated, Arg.COUNTS_ROWS, source, advice)
+    actions, outcomes = (matrix.down, matrix.across) if axis == "decisions" else (matrix.across, matrix.down)
+    by_action = counts if axis == "decisions" else list(map(list, zip(*counts, strict=True)))
+    cells = {action: dict(zip(outcomes, row, strict=True)) for action, row in zip(actions, by_action, strict=True)}
+    notes = [Caveat("orientation", _how_read(matrix, axis, source, margins != (None, None)))] * (not matrix.is_listed)
+    if any(all(sum(line) == 100 for line in lines) for lines in (counts, list(zip(*counts, strict=True)))):
+        message = f"Each class in {source} has just 100 cases. If those are percentages, the results do not hold."
+        notes.append(Caveat("input", f"{message} {_WHAT_COUNTS_ARE}"))
+    takes_rows = axis == wanted.rows and not matrix.is_listed
+    return CountsInput([(model, counts_from({"cells": cells}, source))], notes=notes, takes_rows=takes_rows)
+
+
+def _without_class_errors(matrix: Matrix) -> Matrix:
+    """randomForest ends each row with the error rate of that actual class."""
+    if matrix.across[-1] != "class.error" or len(matrix.across) < 3:
+        return matrix
+    cells = [row[:-1] for row in matrix.cells]
+    return replace(matrix, across=matrix.across[:-1], cells=cells, says=matrix.says | {"outcomes"})
+
+
+def _how_read(matrix: Matrix, axis: Axis, source: str, has_margins: bool) -> str:
+    words = {"decisions": "decisions", "outcomes": "actual outcomes"}
+    why = "its titles say" if matrix.says else "--counts-rows says"
+    text = f"In {source}, the rows are {words[axis]} and the columns are {words[axes.OTHER[axis]]}, as {why}."
+    if not matrix.is_labelled:
+        text += f" It has no labels, so its classes are {listing(matrix.down, 5)}, in that order."
+    return text + " Its totals add up, and are left out." * has_margins
+
+
+def _margins(matrix: Matrix, classes: Collection[str]) -> tuple[int | None, int | None]:
+    """The row and the column of totals. A class of such a name is one that the user has named too."""
+    named = set(map(label_key, classes))
+    if len(matrix.down) == len(matrix.across) == 2:
+        named |= set(map(label_key, matrix.down)) & set(map(label_key, matrix.across))
+
+    def margin(labels: list[str]) -> int | None:
+        keys = [label_key(axes.split_label(label)[1]) for label in labels]
+        for position in (len(labels) - 1, 0):
+            is_class = keys[position] in named and (position == 0 or keys[position] not in keys[:position])
+            if len(labels) > 1 and is_margin_name(labels[position]) and not is_class:
+                return position
+        return None
+
+    return margin(matrix.down), margin(matrix.across)
+
+
+def _numbers(matrix: Matrix, grid: Grid, decimal: str | None, margins: tuple[int | None, int | None]) -> Numbers:
+    """A pivot table leaves its zeros blank, which is safe to assume only where totals confirm it."""
+    source, texts = grid.source, {}
+    for r, (row, line) in enumerate(zip(matrix.down, matrix.cells, strict=True)):
+        for c, (column, text) in enumerate(zip(matrix.across, line, strict=True)):
+            if not is_blank(text):
+                texts[r, c] = text, place(row, column)
+            elif None in margins:
+                raise StakesError(
+                    f"{source} has no count in {place(row, column)}. Write 0 if there are no such cases, "
+                    "or remove whatever is not part of the matrix."
+                )
+    values, _ = read_numbers(texts, grid, decimal)
+    for key, (text, where) in texts.items():
+        if values[key] < 0:
+            raise StakesError(f"{source} has {quoted(text)} in {where}, but a count cannot be negative.")
+        if "%" in text or values[key].denominator != 1:
+            raise StakesError(f"{source} has {quoted(text)} in {where}, which is not a count. {_WHAT_COUNTS_ARE}")
+    if title := next((title for title in matrix.titles if re.search(_SAYS_SHARES, title)), None):
+        raise StakesError(f"{source} says that it holds shares: {quoted(title.strip())}. {_WHAT_COUNTS_ARE}")
+    numbers = [[values.get((r, c), Fraction(0)) for c in range(len(matrix.across))] for r in range(len(matrix.down))]
+    if margins[0] is not None and margins[1] is not None and margins not in values:
+        numbers[margins[0]][margins[1]] = sum(numbers[margins[0]], Fraction(0))
+    return numbers
+
+
+def _check_margins(matrix: Matrix, numbers: Numbers, margins: tuple[int | None, int | None], source: str) -> None:
+    columns = [list(column) for column in zip(*numbers, strict=True)]
+    for kind, lines, labels, crossing, margin in (
+        ("column", columns, matrix.across, matrix.down, margins[0]),
+        ("row", numbers, matrix.down, matrix.across, margins[1]),
+    ):
+        for label, line in zip(labels, lines, strict=True):
+            if margin is not None and (total := sum(line) - line[margin]) != line[margin]:
+                raise StakesError(
+                    f"In {source}, {kind} {quoted(label)} adds up to {figure(total)}, but has {figure(line[margin])} "
+                    f"under {quoted(crossing[margin])}. Correct the counts or, if that is a class, give it costs."
+                )
+    last_adds_up = all(len(line) > 2 and sum(line[:-1]) == line[-1] for line in (*numbers, *columns))
+    if last_adds_up and margins == (None, None) and is_margin_name(matrix.down[-1]) and any(numbers[-1]):
+        raise StakesError(
+            f"In {source}, {quoted(matrix.down[-1])} is a class of the costs, but it also holds the totals of the "
+            "others. If it is totals, remove them; if not, rename the class."
+        )

@@ -1,0 +1,107 @@
+"""A small file or frame as a rectangle of text, with no header picked out."""
+
+import csv
+import re
+from numbers import Real
+from statistics import mode
+from typing import Any
+
+from stakes.core import limits
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, listing
+from stakes.core.records import record
+from stakes.io.reading.formats.decoding import TextFile
+from stakes.io.reading.formats.delimited import SEPARATORS, declared_separator, sniff, split_rows
+from stakes.io.reading.notation import Stored
+from stakes.io.reading.options import ReadOptions
+from stakes.io.reading.source.origin import Origin
+
+_MOST_CELLS = 100_000
+
+
+@record
+class Grid:
+    """`usual_mark` is the decimal mark that the format goes with, if it has one."""
+
+    rows: list[list[str]]
+    source: str
+    usual_mark: str | None = None
+
+
+def check_size(origin: Origin, what: str) -> None:
+    unpacked, _ = next(origin.pieces(limits.COSTS_FILE_BYTES + 1, 0))
+    if len(unpacked) > limits.COSTS_FILE_BYTES:
+        raise StakesError(f"{origin.name} is past the limit of {limits.COSTS_FILE_BYTES:,} bytes for {what}.")
+
+
+def whole_text(origin: Origin, options: ReadOptions) -> str:
+    file = TextFile(origin, options.encoding)
+    return "".join(file.decode(block.data) for block in file.blocks())
+
+
+def text_grid(text: str, source: str, separator: str | None) -> Grid:
+    lines = text.splitlines() or [""]
+    separated = [line for line in lines[:100] if any(mark in line for mark in SEPARATORS)]
+    try:
+        separator = separator or declared_separator(lines[0]) or mode(map(sniff, separated or [""]))
+        rows = [[cell.strip() for cell in row] for row in split_rows(text, separator, strict=True)]
+    except csv.Error as error:
+        raise StakesError(f"{source} cannot be split into cells ({error}).") from error
+    rows = [[] if _is_rule(row) or declared_separator(separator.join(row)) else row for row in rows]
+    return _rectangle(rows, source, "." if separator == "," else None)
+
+
+def _is_rule(row: list[str]) -> bool:
+    """Markdown's line of dashes under a header, or its fence."""
+    return bool(re.fullmatch(r"[-=:+]*---[-=:+]*|```\w*", "".join(row)[:1000])) and "-" not in row
+
+
+def workbook_grid(origin: Origin, sheet: str | None, what: str) -> Grid:
+    from stakes.io.reading.formats.workbook import Workbook
+    from stakes.io.reading.table import text_rows
+
+    book = Workbook(origin)
+    sheets = dict(book.sheets(sheet))
+    if len(sheets) > 1:
+        raise StakesError(f"{origin.name} has the sheets {listing(sheets)}. Name the one with the {what}: {Arg.SHEET}.")
+    if not sheets:
+        return Grid([], origin.name)
+    name, text = sheets.popitem()
+    check_cells(text.height * text.width, origin.name)
+    return Grid(list(text_rows(book.cells(name, text), text.width)), origin.name)
+
+
+def pandas_grid(frame: Any, source: str) -> Grid:
+    """Laid out as in a sheet: the title of the columns above them, and that of the rows in the corner."""
+    check_cells(frame.size, source)
+    index, columns = frame.index, frame.columns
+    body = [list(map(cell_text, row)) for row in frame.astype(object).where(frame.notna(), None).to_numpy()]
+    headers = ["" if str(name).startswith("Unnamed: ") else str(name) for name in columns.get_level_values(-1)]
+    only_numbers_the_rows = type(index).__name__ == "RangeIndex" and index.name is None
+    if only_numbers_the_rows and any(cell and not isinstance(cell, Stored) for row in body for cell in row):
+        return _rectangle([headers, *body], source, ".")
+    rows = [[str(label), *row] for label, row in zip(index.get_level_values(-1), body, strict=True)]
+    return _rectangle([["", _axis_name(columns)], [_axis_name(index), *headers], *rows], source, ".")
+
+
+def _axis_name(index: Any) -> str:
+    """Its name, or the outer level that all its labels share."""
+    outer = set(index.get_level_values(0)) if index.nlevels > 1 else set()
+    name = outer.pop() if len(outer) == 1 else index.names[-1]
+    return "" if name is None else str(name)
+
+
+def cell_text(value: object) -> str:
+    text = "" if value is None else str(value).strip()
+    is_number = isinstance(value, Real) and re.fullmatch(r"-?[0-9][0-9.e+-]*", text)
+    return Stored(text) if is_number else text
+
+
+def check_cells(cells: int, source: str) -> None:
+    limits.check_limit(cells, _MOST_CELLS, f"cells in {source}")
+
+
+def _rectangle(rows: list[list[str]], source: str, usual_mark: str | None) -> Grid:
+    width = max(map(len, rows), default=0)
+    check_cells(len(rows) * width, source)
+    return Grid([row + [""] * (width - len(row)) for row in rows], source, usual_mark)

@@ -1,0 +1,208 @@
+"""Small tables, read whole and exactly. Delimited text needs neither Polars nor NumPy here."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import islice
+
+from stakes.core import limits
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import MISSING, name_key
+from stakes.core.records import record
+from stakes.io.reading import notation
+from stakes.io.reading import notation as exact
+from stakes.io.reading.formats.decoding import TextFile
+from stakes.io.reading.formats.delimited import SEPARATORS, DelimitedFile, declared_separator
+from stakes.io.reading.headers import SEARCHED_ROWS, holds, position_of
+from stakes.io.reading.layout import titles_and_totals
+from stakes.io.reading.options import DEFAULTS, Column, ReadOptions
+from stakes.io.reading.source.origin import TEXT, WORKBOOK, Origin
+from stakes.io.tables.grids import Grid
+from stakes.io.tables.printouts import is_command
+
+MOST_ROWS = limits.COUNTED_POLICIES * limits.CLASSES
+Record = dict[str, Fraction | str | None]
+
+
+@record
+class Records:
+    """`rows` have a key for each of `columns`, the names asked for that the table has."""
+
+    name: str
+    columns: list[str]
+    other_columns: list[str]
+    rows: list[Record]
+    row_numbers: list[int]
+    notes: list[str]
+    sha256: str | None
+
+    def locate(self, index: int) -> str:
+        return f"row {self.row_numbers[index]}"
+
+
+@record
+class _HeadedRows:
+    headers: list[str]
+    rows: Iterator[tuple[int, list[str]]]
+    notes: Sequence[str]
+    usual_mark: str | None
+    advice: str
+    if_repeated: str = ""
+
+
+def read_records(
+    source: object,
+    required: Sequence[str],
+    numbers: Sequence[str],
+    texts: Sequence[str],
+    options: ReadOptions = DEFAULTS,
+    shares: Sequence[str] = (),
+) -> Records:
+    """The header of one of the `shares` may say that it holds percentages."""
+    origin = source if isinstance(source, Origin) else Origin(source, options)
+    if options.date_order or options.drop_missing:
+        option = Arg.DATE_ORDER if options.date_order else Arg.DROP_MISSING
+        raise StakesError(f"{option} has no effect on {origin.name}: it is for files of cases.")
+    asked = {name: Column(name, "label", "required") for name in [*required, *texts, *numbers]}
+    table = (_text_rows if origin.format == TEXT else _table_rows)(origin, [asked[name] for name in required], options)
+    headers = [bare if name_key(bare := without_percent(x)) in shares else x for x in table.headers]
+    positions = {
+        name: position_of(headers, column, origin.name, table.advice, table.if_repeated)[0]
+        for name, column in asked.items()
+        if name in required or holds(headers, column)
+    }
+    rows, notes = _data_rows(table, origin)
+    numeric = {name: position for name, position in positions.items() if name in numbers}
+    values = _numbers(rows, numeric, origin.name, options.decimal, table.usual_mark)
+    for name, position in numeric.items():
+        if headers[position] != table.headers[position] and not any("%" in row[position] for row in rows.values()):
+            values[name] = _from_percent(values[name], f"{origin.name}: column {quoted(table.headers[position])}")
+    *_, last = rows
+    if titles_and_totals.looks_like_totals(rows[last]) and any(map(_ends_in_its_sum, values.values())):
+        notes.append(f"Left out row {last} of {origin.name}, which holds totals.")
+        del rows[last]
+    records: list[Record] = [
+        {name: values[name][index] if name in numeric else _text(row[position]) for name, position in positions.items()}
+        for index, row in enumerate(rows.values())
+    ]
+    others = titles_and_totals.filled(
+        [name for position, name in enumerate(table.headers) if position not in positions.values()]
+    )
+    return Records(origin.name, list(positions), others, records, list(rows), notes, origin.fingerprint())
+
+
+def without_percent(header: str) -> str:
+    """`Sensitivity (%)` or `Sensitivity, %` without its unit."""
+    return re.sub(r"[ ,_]{0,3}(?:\( ?% ?\)|\[%\]|%) *$", "", header)
+
+
+def _from_percent(column: list[Fraction | None], subject: str) -> list[Fraction | None]:
+    """A sheet stores a cell that shows 90% as 0.9, and people write shares under such a header too."""
+    if 0 < max(value or 0 for value in column) <= 1:
+        raise StakesError(
+            f"{subject} has no number above 1, so it may hold shares or percentages. "
+            "Take the % out of the header, and write 0.9 or 90% for nine in ten."
+        )
+    return [None if value is None else value / 100 for value in column]
+
+
+def possible_headers(origin: Origin, options: ReadOptions) -> Iterator[list[str]]:
+    """The rows that may name the columns, to tell one layout from another before the table is read."""
+    if origin.format == TEXT:
+        file = TextFile(origin, options.encoding)
+        lines = file.decode(next(file.blocks()).data).splitlines()[:SEARCHED_ROWS] or [""]
+        marks = re.escape(options.separator or declared_separator(lines[0]) or SEPARATORS)
+        yield from (
+            [cell.strip(' "') for cell in re.split(f"[{marks}]", line[:10_000])]
+            for line in lines
+            if not is_command(line)
+        )
+    elif origin.format == WORKBOOK:
+        from stakes.io.reading.formats.workbook import Workbook
+
+        for _, text in Workbook(origin).sheets(options.sheet):
+            yield from ([(cell or "").strip() for cell in row] for row in text.head(SEARCHED_ROWS).rows())
+    else:
+        from stakes.io.reading.formats.opening import open_table
+
+        yield open_table(origin, [], options, keep_all=True).headers
+
+
+def plain_grid(origin: Origin, options: ReadOptions) -> Grid:
+    """The header and rows of a frame, or of a file with typed columns."""
+    table = _table_rows(origin, [], options)
+    rows = [row for _, row in islice(table.rows, limits.CLASSES * limits.ACTIONS)]
+    return Grid([table.headers, *rows], origin.name, table.usual_mark)
+
+
+def _text_rows(origin: Origin, required: list[Column], options: ReadOptions) -> _HeadedRows:
+    file = DelimitedFile(origin, required, options)
+
+    def numbered_rows() -> Iterator[tuple[int, list[str]]]:
+        number = file.first_row
+        for block in file.blocks():
+            rows = file.rows(block.data, number)
+            yield from enumerate(([cell.strip() for cell in row] for row in rows), number)
+            number += len(rows)
+
+    return _HeadedRows(file.headers, numbered_rows(), file.text.notes, file.usual_mark, file.advice)
+
+
+def _table_rows(origin: Origin, required: list[Column], options: ReadOptions) -> _HeadedRows:
+    from stakes.io.reading.formats.opening import open_table
+    from stakes.io.reading.table import text_rows
+
+    table = open_table(origin, required, options, keep_all=True)
+    width = len(table.headers)
+    rows = (
+        (int(number), row)
+        for chunk in table.chunks(range(width))
+        for number, row in zip(chunk.row_numbers, text_rows(chunk.cells, width), strict=True)
+    )
+    return _HeadedRows(table.headers, rows, table.notes, table.usual_mark, table.advice, table.if_repeated)
+
+
+def _data_rows(table: _HeadedRows, origin: Origin) -> tuple[dict[int, list[str]], list[str]]:
+    numbered = list(islice(table.rows, MOST_ROWS + 1))
+    if len(numbered) > MOST_ROWS:
+        raise StakesError(f"{origin.name} has more than {MOST_ROWS:,} rows, which is the limit for a table of counts.")
+    notes = list(table.notes)
+    if origin.format in (TEXT, WORKBOOK):
+        footer = titles_and_totals.footer_start([row for _, row in numbered])
+        for number, row in numbered[footer:]:
+            notes.extend(f"Left out row {number} of {origin.name}, a remark: {quoted(cell)}." for cell in row if cell)
+        numbered = numbered[:footer]
+    rows = {number: row for number, row in numbered if not titles_and_totals.is_decoration(row, table.headers)}
+    if not rows:
+        raise StakesError(f"{origin.name} has no rows under its header.")
+    return rows, notes
+
+
+def _numbers(
+    rows: dict[int, list[str]], positions: dict[str, int], source: str, decimal: str | None, usual_mark: str | None
+) -> dict[str, list[Fraction | None]]:
+    cells = {
+        name: {number: row[p] for number, row in rows.items() if row[p].lower() not in notation.MISSING_NUMBER}
+        for name, p in positions.items()
+    }
+    if decimal and all(isinstance(text, exact.Stored) for column in cells.values() for text in column.values()):
+        raise StakesError(f"{Arg.DECIMAL} has no effect on {source}: no numbers are read from text.")
+    styles = {name: notation.NumberStyle(f"{source}: column {quoted(name)}", decimal) for name in positions}
+    for name, style in styles.items():
+        exact.observe(style, ((text, f"row {number}") for number, text in cells[name].items()))
+    notation.require_settled(styles.values(), usual_mark)
+    shared = notation.shared_mark(styles.values(), usual_mark)
+    return {
+        name: [exact.value(column[row], styles[name].known or shared) if row in column else None for row in rows]
+        for name, column in cells.items()
+    }
+
+
+def _text(cell: str) -> str | None:
+    return None if cell.lower() in MISSING else str(cell)
+
+
+def _ends_in_its_sum(column: list[Fraction | None]) -> bool:
+    """Tells a totals row from a model that is named Sum or Total."""
+    return bool(column[-1]) and column[-1] == sum(value or 0 for value in column[:-1])

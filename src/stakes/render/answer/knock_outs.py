@@ -1,0 +1,61 @@
+"""What each knock-out is worth."""
+
+from functools import partial
+
+from stakes.core.numbers import figure
+from stakes.core.results import Findings, KnockOutResult
+from stakes.core.results.sizes import HIDDEN_AMONG
+from stakes.render.answer.choices import aligned
+from stakes.render.answer.words import Words, capital, share
+from stakes.render.layout.document import Section, TextTable, span, without_empty_columns
+
+
+def knock_outs_section(findings: Findings) -> Section | None:
+    """Of findings that are `in_plain_words`."""
+    if not findings.knock_outs or findings.recommended is None:
+        return None
+    words = Words(findings)
+    voice, scaled = words.voice, partial(words.scale.of, policy=words.chosen)
+    savings = aligned([scaled(x.saving) if x.cases >= HIDDEN_AMONG else None for x in findings.knock_outs])
+    rows = [
+        [
+            f"{words.verb(each.action)} if {each.condition}",
+            figure(each.cases),
+            figure(each.unseen_cases) if findings.unobserved else "-",
+            share(each.positive_rate) if each.cases >= HIDDEN_AMONG else "-",
+            saving,
+            span(scaled(each.low), scaled(each.high)) if saving != "-" and not each.changes_nothing else "-",
+            _verdict(words, each),
+        ]
+        for each, saving in zip(findings.knock_outs, savings, strict=True)
+    ]
+    headers = [
+        "Knock-out",
+        "Cases",
+        "Unseen",
+        capital(words.outcome or "positive"),
+        capital(f"{voice.saving} {words.scale.words}"),
+    ]
+    table = without_empty_columns(TextTable([*headers, "Likely range", "Worth it?"], rows))
+    policy = findings[findings.knock_outs[0].policy]
+    note = (
+        f"Cases are the judged ones that it decides. Each {voice.saving} is against dropping just that knock-out, so "
+        + (
+            "that its cases are treated like the rest."
+            if policy.is_baseline
+            else f"that {words.called(policy)} decides its cases."
+        )
+    )
+    if findings.unobserved:
+        note += f" Unseen are the further cases that it decides, which have no outcome and so no {voice.saving}."
+    return Section("What the knock-outs are worth", [table, note])
+
+
+def _verdict(words: Words, result: KnockOutResult) -> str:
+    if result.changes_nothing:
+        return "changes nothing"
+    if result.unseen_changed:
+        return "cannot be known"
+    if result.cases < HIDDEN_AMONG:
+        return "too few to say"
+    return "yes" if result.low > 0 else "no" if result.high < 0 else "not sure"

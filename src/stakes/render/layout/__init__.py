@@ -1,0 +1,1 @@
+"""Paragraphs and tables, and how a terminal and a notebook lay them out."""

@@ -1,0 +1,1 @@
+"""The sections of text and tables that follow the answer."""

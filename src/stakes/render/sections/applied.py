@@ -1,0 +1,173 @@
+"""A policy, and what it did with new cases, in words and as data."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from stakes.core.applied import Applied, SetAside
+from stakes.core.describe import describe
+from stakes.core.labels import column_and_period
+from stakes.core.numbers import figure, percent
+from stakes.core.policy import PolicySpec
+from stakes.core.words import counted, series
+from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
+from stakes.render.plain_data import FORMAT
+
+
+def _rule(policy: PolicySpec) -> str:
+    return describe(policy.decider, policy.constraints, policy.costs)
+
+
+def _promised(policy: PolicySpec) -> str:
+    promise, voice = policy.promise, Voice(policy.costs)
+    interval = "" if promise.low is None else f" (95% interval {voice.interval(promise.low, promise.high)})"
+    seen = ", among those whose outcomes were seen" if promise.unobserved_share else ""
+    pay = ", before the team's pay" if policy.constraints.team else ""
+    return f"{voice.money(voice.signed(promise.cost_per_case))} a case{interval}{seen}{pay}"
+
+
+def _made_to_keep(policy: PolicySpec) -> str:
+    """The constraints that the words of the rule do not show."""
+    constraints, per = policy.constraints.on_average, policy.constraints.per
+    scope = f" for each {column_and_period(per)[1] or per}" if per else ""
+    limits = [f"a {limit.wording.noun} of {limit} to {limit.subject}{scope}" for limit in constraints.limits]
+    return series([*limits, *(target.rate_in_words(target.wanted) for target in constraints.targets)])
+
+
+def _policy_facts(policy: PolicySpec) -> dict[str, str]:
+    promise = policy.promise
+    shares = zip(policy.costs.actions, promise.action_shares, strict=True)
+    return {
+        "Rule": _rule(policy),
+        **({"Kept on average": _made_to_keep(policy)} if policy.constraints.on_average else {}),
+        "Reads": series(policy.columns) if policy.columns else "no columns",
+        f"Promised {Voice(policy.costs).noun}": _promised(policy),
+        "Promised workload": ", ".join(f"{action} {percent(share)}" for action, share in shares),
+    }
+
+
+def _judged_on(policy: PolicySpec) -> str:
+    promise = policy.promise
+    return f"Judged on {counted(promise.cases, 'case')} from {promise.source} ({promise.basis}), on {promise.date}."
+
+
+def policy_outline(policy: PolicySpec) -> list[Section]:
+    facts = [f"{name}: {fact}." for name, fact in _policy_facts(policy).items()]
+    return [Section(f"Policy {policy.name}", [Bullets([*facts, _judged_on(policy)])])]
+
+
+def policy_table(policy: PolicySpec) -> list[Section]:
+    """The same for a notebook, where a long rule has room in a cell."""
+    table = TextTable(["Policy", policy.name], list(_policy_facts(policy).items()), labels=2)
+    return [Section("", [table, _judged_on(policy)])]
+
+
+def applied_outline(applied: Applied) -> list[Section]:
+    policy = applied.policy
+    rows = [
+        [row.action, figure(row.cases), percent(row.share), percent(row.promised_share), figure(row.overtime_cases)]
+        for row in applied.workload
+    ]
+    blocks: list[Block] = [
+        f"The rule is to {_rule(policy)}.",
+        without_empty_columns(TextTable(["Action", "Cases", "Share", "Promised", "On overtime"], rows)),
+        *_cost(applied),
+    ]
+    if applied.spent is not None:
+        blocks.append(f"It spends {Voice(policy.costs).money(applied.spent)} in all.")
+    if applied.tied_cases:
+        order = (
+            f"lowest {applied.tie_break}" if applied.tie_break else "a digest of each row; --tie-break sets an order"
+        )
+        blocks.append(f"{counted(applied.tied_cases, 'case')} tied for the last places, which went by {order}.")
+    sections = [Section(f"Decided {counted(applied.cases, 'case')} into {applied.output}", blocks)]
+    if applied.set_aside:
+        sections.append(_set_aside(applied.set_aside))
+    if applied.caveats:
+        sections.append(Section("Take care", [Bullets([caveat.message for caveat in applied.caveats])]))
+    return sections
+
+
+def _set_aside(aside: SetAside) -> Section:
+    if not aside.cases:
+        return Section("Set aside no rows", [f"Every row was decided, so {aside.output} has only its header."])
+    reasons = [f"{counted(rows, 'row')}: {reason}" for reason, rows in aside.reasons.items()]
+    remark = "They have no decision, and are in none of the figures above."
+    return Section(f"Set aside {counted(aside.cases, 'row')} into {aside.output}", [remark, Bullets(reasons)])
+
+
+def _cost_per_case(applied: Applied) -> float | None:
+    """Of the cases whose expected cost is known."""
+    cases = applied.cases - applied.unscored_cases
+    return applied.expected_cost / cases if applied.expected_cost is not None and cases else None
+
+
+def _cost(applied: Applied) -> Iterator[str]:
+    """The promise and its interval are of the cases that judged the policy, and the forecast is of these."""
+    policy, voice = applied.policy, Voice(applied.policy.costs)
+    promise, noun = policy.promise, voice.noun
+    judged = f"On the {counted(promise.cases, 'case')} that judged the policy, the {noun} was {_promised(policy)}."
+    if promise.unobserved_share:
+        yield f"{judged} The others have no known {noun}."
+        return
+    if applied.expected_cost is None:
+        total = voice.money(voice.signed(promise.cost_per_case * applied.cases))
+        yield f"{judged} If these cases are like those, their {noun} will be about {total} in all."
+        return
+    each = applied.expected_cost / applied.cases
+    overtime = ", with overtime" if any(row.overtime_cases for row in applied.workload) else ""
+    if applied.unscored_cases:
+        yield f"No expected {noun} is known for {counted(applied.unscored_cases, 'knocked-out case')} without a score."
+        if others := applied.cases - applied.unscored_cases:
+            total = voice.money(voice.signed(applied.expected_cost))
+            rest = f"the other {counted(others, 'case')}{overtime}"
+            yield f"That of {rest}, going by their probabilities, is {total} in all."
+        yield judged
+        return
+    yield (
+        f"Expected {noun} of these cases{overtime}, going by their probabilities: "
+        f"{voice.money(voice.signed(applied.expected_cost))} in all, or {voice.money(voice.signed(each))} a case."
+    )
+    if promise.low is None or promise.high is None or promise.low <= each <= promise.high:
+        yield judged
+        return
+    side = voice.either("above", "below") if each > promise.high else voice.either("below", "above")
+    yield (
+        f"{judged} That interval is for the average of cases like those, from their real outcomes. The expected {noun} "
+        f"is {side} it because these cases differ from those, if only by chance, or because the probabilities are off."
+    )
+
+
+def applied_data(applied: Applied) -> dict[str, Any]:
+    policy, expected, aside = applied.policy, applied.expected_cost, applied.set_aside
+    promise = policy.promise
+    return {
+        "format": FORMAT,
+        "unit": policy.costs.unit,
+        "policy": policy.name,
+        "description": _rule(policy),
+        "source": applied.source,
+        "output": applied.output,
+        "cases": applied.cases,
+        "workload": [asdict(row) for row in applied.workload],
+        "flag_rate": applied.flag_rate,
+        "expected_cost": expected,
+        "expected_cost_per_case": _cost_per_case(applied),
+        "unscored_cases": applied.unscored_cases,
+        "promise": {
+            "flag_rate": None if policy.flag is None else promise.action_shares[policy.flag],
+            "cost_per_case": promise.cost_per_case,
+            "low": promise.low,
+            "high": promise.high,
+        },
+        "spent": applied.spent,
+        "tied_cases": applied.tied_cases,
+        "tie_break": applied.tie_break,
+        "set_aside": aside
+        and {
+            "output": aside.output,
+            "cases": aside.cases,
+            "reasons": [{"reason": reason, "cases": cases} for reason, cases in aside.reasons.items()],
+        },
+        "caveats": [{"code": caveat.code, "message": caveat.message} for caveat in applied.caveats],
+    }

@@ -1,0 +1,244 @@
+"""Sections that let a reader check the arithmetic.
+
+The arithmetic behind one cell, with enough digits that doing it by hand gives the total that is shown.
+
+Cost terms as a person would write them.
+
+One policy of a result, shown by itself.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from stakes.core.costs import CostTable
+from stakes.core.expression import Call, Monomial, names, written
+from stakes.core.numbers import Number, amount, figure, in_full, percent, plain
+from stakes.core.records import record
+from stakes.core.results import Findings, PolicyResult
+from stakes.core.results.findings import PolicySums
+from stakes.core.results.sizes import HIDDEN_AMONG
+from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice
+from stakes.render.wording.scale import scale_of
+
+ORIENTATION = "Rows are decisions and columns are actual outcomes."
+_MOST_ACCOUNTS = 8
+
+
+def _matrix(costs: CostTable, text: Callable[[int, int], str]) -> TextTable:
+    outcomes = range(len(costs.outcomes))
+    rows = [[action, *(text(a, y) for y in outcomes)] for a, action in enumerate(costs.actions)]
+    return TextTable(["Decision \\ actual", *costs.outcomes], rows)
+
+
+def costs_section(costs: CostTable) -> Section:
+    voice = Voice(costs)
+
+    def cell(action: int, outcome: int) -> str:
+        components = costs.cells[action][outcome]
+        return " + ".join(x.text if x.name in (None, x.text) else f"{x.text} ({x.name})" for x in components)
+
+    unit = f"In {costs.unit}" if costs.unit else "No unit is stated, so these may be relative weights"
+    blocks: list[Block] = [f"{ORIENTATION} {unit}{f'; {costs.scope}' if costs.scope else ''}.", _matrix(costs, cell)]
+    notes = []
+    for name, parameter in costs.parameters.items():
+        value = "is varied" if parameter.value is None else f"= {figure(parameter.value, 12)}"
+        bounds = "" if parameter.low is None else f", from {figure(parameter.low, 12)} to {figure(parameter.high, 12)}"
+        named = f"{name} ({parameter.label})" if parameter.label else name
+        notes.append(f"{named} {value}{bounds}" + (f" (source: {parameter.source})" if parameter.source else ""))
+    notes += [f"Fixed cost of {model}, added once: {voice.money(cost)}" for model, cost in costs.fixed_costs.items()]
+    notes += [f"Left out on purpose: {item}" for item in costs.omitted]
+    return Section(f"The {voice.noun}s", [*blocks, Bullets(notes)] if notes else blocks)
+
+
+def account_blocks(costs: CostTable, policy: PolicyResult, sums: PolicySums | None = None) -> list[Block]:
+    """Count times cost for each cell, and how they add up. With `sums`, also the working of per-case cells."""
+    voice = Voice(costs)
+    cells = dict(zip(costs.positions(), policy.cells, strict=True))
+
+    def product(action: int, outcome: int) -> str:
+        cell = cells[action, outcome]
+        if cell.unit_cost is None:
+            if cell.count is None or cell.cost is None:
+                return f"{'?' if cell.count is None else figure(cell.count, 7)} x ?"
+            return f"{_cases(cell.count)}: {in_full(voice.signed(cell.cost))}"
+        price = Fraction(voice.signed(cell.unit_cost))
+        if cell.count is None or cell.cost is None:
+            return f"? x {figure(price, 12)} = {'?' if cell.cost is None else in_full(voice.signed(cell.cost))}"
+        return working([Product(price, cell.count)], voice.signed(cell.cost))
+
+    blocks: list[Block] = [_matrix(costs, product)]
+    if sums and (lines := list(_per_case_workings(costs, policy, sums))):
+        blocks.append(Bullets(lines))
+    if policy.total_cost is not None:
+        extras = {"fixed cost": policy.fixed_cost, "overtime": policy.overtime_cost, "pay": policy.staff_cost}
+        added = "".join(f", {voice.either('with', 'after')} {in_full(x)} {name}" for name, x in extras.items() if x)
+        each = (
+            ""
+            if policy.cases is None
+            else f"; over {figure(policy.cases)} cases, {voice.value(policy.cost_per_case)} each"
+        )
+        unit = f" {costs.unit}" if costs.unit else ""
+        blocks.append(f"Total {in_full(voice.signed(policy.total_cost))}{unit}{added}{each}.")
+    return blocks
+
+
+def _cases(count: Number) -> str:
+    return f"{figure(count, 7)} case{'' if count == 1 else 's'}"
+
+
+def _per_case_workings(costs: CostTable, policy: PolicyResult, sums: PolicySums) -> Iterator[str]:
+    """For each cell whose cost varies by case: a constant for each case, plus multiples of the cost terms' sums."""
+    voice = Voice(costs)
+    for (action, outcome), cell in zip(costs.positions(), policy.cells, strict=True):
+        if cell.unit_cost is not None or not cell.count or cell.cost is None:
+            continue
+        sum_of = dict(zip(costs.cost_terms, sums[action][outcome], strict=True))
+        prices = {term: Fraction(voice.signed(x)) for term, x in costs.expanded[action][outcome].items() if x}
+        products = [Product(prices.pop(()), cell.count)] if () in prices else []
+        name = f"{cell.action}, {cell.actual}"
+        # One sum follows from the cell's total anyway, but several would tell more of each case.
+        if len(prices) > 1 and cell.count < HIDDEN_AMONG:
+            yield f"{name}: too few cases to show their sums without giving them away."
+            continue
+        for position, (term, price) in enumerate(prices.items()):
+            label = term_name(term, costs.columns) + ("" if position else f" over {_cases(cell.count)}")
+            products.append(Product(price, sum_of[term] or 0.0, label))
+        if products:
+            yield f"{name}: {working(products, voice.signed(cell.cost))}"
+
+
+def is_from_rates(policy: PolicyResult) -> bool:
+    """Whether it is known only per case. Its `Findings.sums` are then shares of the cases, and not counts."""
+    return all(cell.count is None for cell in policy.cells)
+
+
+def _share_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
+    """Share of the cases times cost for each cell, and how they add up."""
+    costs, voice = findings.costs, Voice(findings.costs)
+
+    def product(action: int, outcome: int) -> str:
+        share = findings.sums[policy.name][action][outcome][0] or 0.0
+        each = policy.cells[action * len(costs.outcomes) + outcome].unit_cost
+        if each is None:
+            return f"{figure(100 * share, 7)}% x ?"
+        return f"{figure(100 * share, 7)}% x {figure(voice.signed(each), 12)} = {in_full(share * voice.signed(each))}"
+
+    blocks: list[Block] = [_matrix(costs, product)]
+    if policy.cost_per_case is not None:
+        unit = f" {costs.unit}" if costs.unit else ""
+        fixed = f"{in_full(policy.fixed_cost)} fixed cost spread over {figure(findings.volume)} cases"
+        added = f", {voice.either('with', 'after')} {fixed}" if policy.fixed_cost else ""
+        blocks.append(f"In all, {in_full(voice.signed(policy.cost_per_case))}{unit} a case{added}.")
+    return blocks
+
+
+def _count_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
+    """The account of the judged cases and, if the answer's figure is on another scale, the step to that."""
+    scale, voice, sums = scale_of(findings), Voice(findings.costs), findings.sums.get(policy.name)
+    cost, total, cases = scale.cost(policy), policy.total_cost, policy.cases
+    if not cases or scale.cases in (None, 1, cases) or cost is None or total is None:
+        return account_blocks(findings.costs, policy, sums)
+    # A fixed cost is paid for the whole volume, so it is no part of what the judged cases cost.
+    total -= policy.fixed_cost
+    judged = replace(policy, total_cost=total, cost_per_case=total / cases, fixed_cost=Fraction(0))
+    fixed = (
+        f", and {voice.either('with', 'after')} {in_full(policy.fixed_cost)} fixed cost" if policy.fixed_cost else ""
+    )
+    factor = f"{figure(scale.cases, 7)} / {figure(cases, 7)}"
+    step = f"Times {factor}{fixed}, that is {voice.money(voice.signed(cost))} {scale.words}."
+    return [*account_blocks(findings.costs, judged, sums), step]
+
+
+def account_sections(findings: Findings) -> list[Section]:
+    """Of the policy that is described or, from counts, of the cheapest few models too."""
+    shown = [findings[findings.described]] if findings.described else []
+    if findings.command == "compare":
+        models = [each for each in findings.policies if each.model and each not in shown]
+        shown += sorted(models, key=lambda each: getattr(each, findings.ranked_by) or 0)
+    noun = Voice(findings.costs).noun
+    return [
+        Section(f"Share x {noun}: {policy.name}", [ORIENTATION, *_share_blocks(findings, policy)])
+        if is_from_rates(policy)
+        else Section(f"Count x {noun}: {policy.name}", [ORIENTATION, *_count_blocks(findings, policy)])
+        for policy in shown[:_MOST_ACCOUNTS]
+    ]
+
+
+# Sums are kept to this many digits, so no more can help.
+_MOST_DIGITS = 14
+_FEWEST_DIGITS, _PRICE_DIGITS = 7, 12
+_LARGEST_DENOMINATOR = 10_000
+
+
+@record
+class Product:
+    """`price` times `size`, which is a count of cases or, if it has a `label`, the sum of a cost term."""
+
+    price: Fraction
+    size: Number
+    label: str | None = None
+
+
+def working(products: Sequence[Product], total: Number) -> str:
+    """Such as "3 x 25 + 0.6 x 1,500 (amount over 3 cases) = 975"."""
+    digits = next((n for n in range(_FEWEST_DIGITS, _MOST_DIGITS) if _adds_up(products, n, total)), _MOST_DIGITS)
+    first, *rest = products
+    text = _written(first, first.price, digits)
+    for product in rest:
+        text += f" {'-' if product.price < 0 else '+'} {_written(product, abs(product.price), digits)}"
+    return f"{text} = {in_full(total)}"
+
+
+def _written(product: Product, price: Fraction, digits: int) -> str:
+    size = _size(product, digits)
+    return f"{size} x {_price(price)}" if product.label is None else f"{_price(price)} x {size} ({product.label})"
+
+
+def _size(product: Product, digits: int) -> str:
+    """A sum keeps its cents however large it is."""
+    to_the_cent = len(f"{abs(float(product.size)):.0f}") + 2
+    return figure(product.size, max(digits, to_the_cent) if product.label else digits)
+
+
+def _price(price: Fraction) -> str:
+    """A third is 1/3, since no decimal would do for a large sum."""
+    decimal = figure(price, _PRICE_DIGITS)
+    return decimal if _read(decimal) == price or price.denominator > _LARGEST_DENOMINATOR else str(price)
+
+
+def _adds_up(products: Sequence[Product], digits: int, total: Number) -> bool:
+    by_hand = sum((_read(_price(each.price)) * _read(_size(each, digits)) for each in products), Fraction(0))
+    return in_full(by_hand) == in_full(total)
+
+
+def _read(text: str) -> Fraction:
+    return Fraction(text.replace(",", ""))
+
+
+def term_name(term: Monomial, columns: Sequence[str]) -> str:
+    """Its factors come in the order of `columns`."""
+    return written(Call("*", tuple(sorted(term, key=lambda factor: columns.index(next(names(factor)))))))
+
+
+def judged_policy_sections(costs: CostTable, policy: PolicyResult, sums: PolicySums | None) -> list[Section]:
+    voice, metrics = Voice(costs), policy.metrics
+    noun, saving = voice.noun.capitalize(), voice.saving.capitalize()
+    figures = {
+        "Threshold": "-" if policy.threshold is None else plain(policy.threshold),
+        "Cases": figure(policy.cases),
+        noun: voice.value(policy.total_cost),
+        "95% interval": voice.interval(policy.low, policy.high),
+        "Per case": voice.value(policy.cost_per_case),
+        **{f"{saving} against {each.against}": amount(each.total) for each in policy.savings},
+        "Flagged": percent(metrics.flag_rate),
+        "Sensitivity": percent(metrics.sensitivity),
+        "Specificity": percent(metrics.specificity),
+        "Precision": percent(metrics.precision),
+    }
+    table = TextTable(["Figure", "Value"], [[name, value] for name, value in figures.items() if value != "-"])
+    rule: list[Block] = [f"Rule: {policy.description}."] if policy.description else []
+    summary = Section(f"Policy {policy.label or policy.name}", [*rule, table])
+    if is_from_rates(policy):
+        return [summary]
+    return [summary, Section(f"Count x {voice.noun}", [ORIENTATION, *account_blocks(costs, policy, sums)])]

@@ -1,0 +1,215 @@
+"""Sections on what would change the conclusion."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from stakes.core.numbers import Number, amount, figure, inward, percent
+from stakes.core.results import TOLERATED_REGRET, BreakEven, Findings, Leeway, Range, Retuned
+from stakes.core.words import series
+from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
+from stakes.render.wording.naming import cost_name
+from stakes.render.wording.scale import scale_of
+
+_MOST_LEEWAYS = 12
+_MAP_SIDE = 11
+
+
+def _setting(value: Number | None, multiplier: bool = False) -> str:
+    return (
+        figure(value, 6 if value is not None and float(value) == round(float(value), 4) else 4) + " times" * multiplier
+    )
+
+
+def _scaled(findings: Findings, money: Number) -> Number:
+    return scale_of(findings).of_ranking(money, findings.policies[0])
+
+
+def _name(findings: Findings, name: str) -> str:
+    return cost_name(findings.costs, name, findings.positive)
+
+
+def _stretch(stretch: Range, whole: BreakEven) -> str:
+    low, high = (_setting(end, whole.multiplier) for end in (stretch.low, stretch.high))
+    if whole.exact and stretch is whole.ranges[0]:
+        return "at any value" if len(whole.ranges) == 1 else f"below {high}"
+    return f"above {low}" if whole.exact and stretch is whole.ranges[-1] else f"from {low} to {high}"
+
+
+def break_even_sentence(findings: Findings, break_even: BreakEven) -> str:
+    best = Voice(findings.costs).either("cheapest", "most profitable")
+    parts = [f"{series(each.best)} {_stretch(each, break_even)}" for each in break_even.ranges]
+    return f"As {_name(findings, break_even.parameter)} varies, the {best} policy is {series(parts)}."
+
+
+def break_even_section(findings: Findings) -> Section | None:
+    break_even = findings.break_even
+    if break_even is None:
+        return None
+    notes = [] if break_even.value is None else [f"It is now {_setting(break_even.value, break_even.multiplier)}."]
+    if break_even.multiplier:
+        notes = [f"The values multiply {_name(findings, break_even.parameter)} for every case."]
+    notes.append(_thresholds(findings, break_even.thresholds))
+    notes.append(
+        "At a boundary, its two neighbours tie." if break_even.exact else "Boundaries come from a scan of this span."
+    )
+    if stated := _stated_range(findings, break_even.parameter):
+        notes.append(f"Its stated range is {stated}, and values outside that are only for reference.")
+    table = TextTable(
+        ["Value", "Best"],
+        [[_stretch(each, break_even), series(each.best)] for each in break_even.ranges],
+        2,
+    )
+    return Section(
+        f"Who wins as {_name(findings, break_even.parameter)} varies", [table, " ".join(filter(None, notes))]
+    )
+
+
+def _stated_range(findings: Findings, name: str) -> str | None:
+    parameter = findings.costs.parameters.get(name)
+    return (
+        None if parameter is None or parameter.low is None else f"{figure(parameter.low)} to {figure(parameter.high)}"
+    )
+
+
+def _thresholds(findings: Findings, thresholds: str) -> str:
+    if findings.command != "evaluate":
+        return ""
+    if thresholds == "retuned":
+        return "Every rule is tuned again at each value."
+    return "Thresholds and decisions stay fixed; --retune tunes them again at each value."
+
+
+def winner_map_section(findings: Findings) -> Section | None:
+    grid = findings.winner_map
+    if grid is None:
+        return None
+    columns, rows = (range(0, len(axis), -(-len(axis) // _MAP_SIDE)) for axis in (grid.x_values, grid.y_values))
+    winners = dict.fromkeys(grid.best[row][column] for row in rows for column in columns)
+    name_x, name_y = _name(findings, grid.x), _name(findings, grid.y)
+    title = f"The winner over {name_x} and {name_y}"
+    if len({best for row in grid.best for best in row}) == 1:
+        x, y = (f"{figure(axis[0], 3)} to {figure(axis[-1], 3)}" for axis in (grid.x_values, grid.y_values))
+        text = f"{series(grid.best[0][0])} throughout, for {name_x} from {x} and {name_y} from {y}."
+        if findings.command == "evaluate" and grid.thresholds == "fixed":
+            text = f"Among the policies above: {text}"
+        return Section(title, [f"{text} {_thresholds(findings, grid.thresholds)}".strip()])
+    letters = {best: ascii_uppercase[i % 26] * (i // 26 + 1) for i, best in enumerate(winners)}
+    table = TextTable(
+        ["Value", *(figure(grid.x_values[column], 3) for column in columns)],
+        [[figure(grid.y_values[row], 3), *(letters[grid.best[row][c]] for c in columns)] for row in rows[::-1]],
+    )
+    key = "; ".join(f"{letter} = {series(best)}" for best, letter in letters.items())
+    note = f"Rows are {name_y} and columns are {name_x}. {key}. {_thresholds(findings, grid.thresholds)}"
+    return Section(title, [table, note.strip()])
+
+
+def robustness_section(findings: Findings) -> Section | None:
+    robustness, voice = findings.robustness, Voice(findings.costs)
+    if robustness is None:
+        return None
+    risk = f"It can lose to {series(robustness.loses_to)}." if robustness.loses_to else "It never loses to a baseline."
+    regret = _scaled(findings, robustness.worst_regret[robustness.safest])
+    words = scale_of(findings).words
+    rivals = "the best choice" + ", or one tuned for those values" * bool(robustness.retuned)
+    standing = (
+        f"at most {voice.money(regret)} {words} behind {rivals}: the least worst regret of the choices"
+        if regret
+        else "the best"
+    )
+    blocks: list[Block] = [
+        f"Wherever the parameters lie in their ranges, {robustness.safest} is {standing}. {risk}"
+        + ("" if robustness.exact else " Curved costs were tried at five points of each range."),
+        TextTable(
+            ["Policy", f"Worst regret {words}"],
+            [
+                [name + " (passed over)" * (not findings[name].shortlisted), amount(_scaled(findings, regret))]
+                for name, regret in sorted(robustness.worst_regret.items(), key=lambda item: item[1])
+            ],
+        ),
+        f"The parameters, by how much each one alone matters to {findings.recommended}, {words}:",
+        TextTable(
+            ["Parameter", "Range", "Worst regret", f"Swing in {voice.saving}"],
+            [
+                [
+                    _name(findings, each.parameter),
+                    str(_stated_range(findings, each.parameter)),
+                    amount(_scaled(findings, each.worst_regret)),
+                    amount(_scaled(findings, each.swing)),
+                ]
+                for each in robustness.influence
+            ],
+        ),
+    ]
+    return Section("Over the stated ranges", [*blocks, *_retuned(findings, robustness.retuned)])
+
+
+def _retuned(findings: Findings, rules: Sequence[Retuned]) -> list[Block]:
+    if not rules:
+        return []
+    rows = [
+        [
+            ", ".join(f"{name} = {_setting(value)}" for name, value in each.parameters.items()),
+            figure(each.threshold, 6),
+            amount(_scaled(findings, each.regret)),
+            percent(each.share),
+        ]
+        for each in rules
+    ]
+    note = (
+        f"{rules[0].policy} fitted again at the ends of the ranges and judged on the same cases, and what keeping "
+        f"{findings.recommended} as it is would lose {scale_of(findings).words}:"
+    )
+    table = without_empty_columns(
+        TextTable(["Tuned for", "Threshold", "Regret", f"As a share of the {Voice(findings.costs).noun}"], rows)
+    )
+    # Where there is no one threshold to show, the rule's words say how it moves.
+    moved = {row[0]: each.description for row, each in zip(rows, rules, strict=True) if each.threshold is None}
+    same_words = len({each.description for each in rules}) == 1
+    return [note, table, *([] if same_words or not moved else [Bullets([f"{at}: {x}." for at, x in moved.items()])])]
+
+
+def leeway_sentence(findings: Findings, leeway: Leeway) -> str:
+    tolerated, stated = percent(TOLERATED_REGRET).replace(".0%", "%"), _stated_range(findings, leeway.parameter)
+    ends = []
+    for word, value, best, retune in (
+        ("below", leeway.low, leeway.below, leeway.retune_below),
+        ("above", leeway.high, leeway.above, leeway.retune_above),
+    ):
+        if value is None:
+            continue
+        limit = inward(value, leeway.value) + (" times" if leeway.multiplier else "")
+        where = f"{word} {limit}"
+        if best:
+            ends.append(f"{where}, {series(best)} {'takes' if len(best) == 1 else 'take'} over")
+        elif retune:
+            ends.append(f"{where}, tuning again can gain more than {tolerated}")
+        else:
+            ends.append(f"it still holds at {limit}")
+    now = "as stated" if leeway.multiplier else f"now {_setting(leeway.value)}"
+    holds = "no value changes the choice" if stated is None else "the choice holds throughout"
+    now += f", range {stated}" if stated else ""
+    return f"For {_name(findings, leeway.parameter)} ({now}): {'; '.join(ends) or holds}."
+
+
+def leeway_section(findings: Findings) -> Section | None:
+    if not findings.leeway:
+        return None
+    fixed = ", with every policy's decisions held fixed" * (findings.command == "evaluate")
+    blocks: list[Block] = [
+        f"How far each {Voice(findings.costs).noun} can move alone before {findings.recommended} is overtaken"
+        f"{', or is worth tuning again' if findings.leeway_retuned else fixed}:",
+        Bullets([leeway_sentence(findings, each) for each in findings.leeway[:_MOST_LEEWAYS]]),
+    ]
+    if findings.leeway_retuned:
+        blocks.append(
+            "Tuning again was tried at a number of values. Between them, chance can make it gain a little more."
+        )
+    if (others := len(findings.leeway) - _MOST_LEEWAYS) > 0:
+        blocks.append(f"The other {others} have more room; the JSON lists them.")
+    if findings.described != findings.recommended:
+        blocks.append(
+            f'This is about the recommended rule. It says nothing of how the chosen one, "{findings.described}", '
+            "fares at other costs: try those in the memo's page or its workbook."
+        )
+        return Section("What would change the recommendation", blocks)
+    return Section("What would change the choice", blocks)

@@ -1,0 +1,1 @@
+"""The names, periods and money scale that every output shares."""
