@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path as FilePath
 from typing import Any, Literal, Self, TypedDict
 
@@ -15,7 +15,6 @@ from stakes.core.arguments import Arg
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, NEGATIVE, PASS, POSITIVE, CostTable, Parameter
 from stakes.core.errors import StakesError, listing
-from stakes.core.records import record
 from stakes.io.reading.options import ReadOptions
 from stakes.io.writing.outputs import Input, inputs_of
 from stakes.render.layout.document import Section
@@ -37,7 +36,7 @@ Cells = Mapping[Any, Mapping[Any, Cost]]
 Parameters = Mapping[str, Quantity | Estimate]
 
 
-@record
+@dataclass(frozen=True, repr=False)
 class Costs(Shown, CostTable):
     """What each action costs under each actual outcome. Make one with `binary`, `table`, `from_profit` or `load`.
 

@@ -1,6 +1,6 @@
 """`sweep`: the cost of every threshold of one score."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,6 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, known_as, listing, quoted
 from stakes.core.labels import find_label
 from stakes.core.numbers import figure
-from stakes.core.records import record
 from stakes.io.arrays import floats, require_finite, two_labels, vector
 from stakes.io.widths import as_doubles, is_narrow
 from stakes.render.layout.document import Voice
@@ -35,7 +34,7 @@ _MOST_TIES = 100
 _DRAWN_POINTS = 2000
 
 
-@record
+@dataclass(frozen=True)
 class Best:
     """The cheapest threshold of a sweep. Counts are sums of weights, where there are weights.
 

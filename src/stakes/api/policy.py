@@ -1,7 +1,7 @@
 """A policy that decides new cases, and is saved and loaded."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import field, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path as FilePath
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
@@ -15,7 +15,6 @@ from stakes.core.applied import Applied
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.describe import describe
 from stakes.core.policy import DECISION, PolicySpec
-from stakes.core.records import record
 from stakes.core.words import counted
 from stakes.io.reading.options import ReadOptions
 from stakes.io.writing.atomic import replacing
@@ -45,7 +44,7 @@ SqlDialect = Literal[
 
 
 @with_inherited_attributes
-@record
+@dataclass(frozen=True, repr=False)
 class ApplyResult(Shown, Applied):
     """What `Policy.apply` returns. Print it for the workload and the expected cost.
 
@@ -70,7 +69,7 @@ class ApplyResult(Shown, Applied):
 
 
 @with_inherited_attributes
-@record
+@dataclass(frozen=True, repr=False)
 class Policy(Shown, PolicySpec):
     """A rule with its costs, its constraints and what it promised. `Result.policy` and `load_policy` give one.
 

@@ -1,7 +1,7 @@
 """Findings as users get them: in floats, with the methods that show, write and deploy them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import stakes
@@ -12,7 +12,6 @@ from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, known_as, listing, quoted, suggestion
 from stakes.core.numbers import figure
-from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult, RuleFindings
 from stakes.core.results.findings import PolicySums
 from stakes.core.words import series
@@ -72,7 +71,7 @@ class JudgedPolicy(Shown, PolicyResult):
 
 
 @with_inherited_attributes
-@record
+@dataclass(frozen=True, repr=False)
 class Result(Shown, Findings):
     """What `compare` and `evaluate` return. Print it for the answer, and see `showing` for more.
 
@@ -206,7 +205,7 @@ def reproduced_by(result: Result, call: str) -> Result:
 
 
 @with_inherited_attributes
-@record
+@dataclass(frozen=True, repr=False)
 class RuleResult(Shown, RuleFindings):
     """What `rule` returns. Print it for the whole answer. Figures are floats, and a profit is a negative cost.
 

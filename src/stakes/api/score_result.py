@@ -1,14 +1,13 @@
 """What `evaluate` returns when it is asked to show tables, and is given no costs."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from stakes.api.floats import float_fields
 from stakes.api.showing import Shown, with_inherited_attributes
 from stakes.api.types import LazyModule
 from stakes.core.numbers import figure
-from stakes.core.records import record
 from stakes.core.results import ScoreFindings
 from stakes.core.words import counted
 from stakes.render.layout.document import Section
@@ -24,7 +23,7 @@ ScoreTableName = Literal["gains", "cutoffs", "decision_curve", "cost_curve"]
 
 
 @with_inherited_attributes
-@record
+@dataclass(frozen=True, repr=False)
 class ScoreResult(Shown, ScoreFindings):
     """The tables and measures of scores that need no costs. Print it for those that `show` named.
 

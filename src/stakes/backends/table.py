@@ -1,18 +1,18 @@
 """The one question that the analysis asks of cases, wherever they live: sums, grouped by keys."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 Array = NDArray[Any]
 
 
-@record
+@dataclass(frozen=True)
 class Key:
     """An integer from 0 to `size` - 1 or, without a size, any number."""
 
@@ -20,7 +20,7 @@ class Key:
     size: int | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Query:
     keys: Sequence[Key] = ()
     sums: Sequence[Term] = ()
@@ -28,7 +28,7 @@ class Query:
     where: Term | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Tally:
     """One entry for each combination of keys that occurs, in ascending order of the keys.
 

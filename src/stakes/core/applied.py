@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from stakes.core.constraints import Limit
 from stakes.core.errors import StakesError, listing
 from stakes.core.numbers import figure, percent
 from stakes.core.policy import PolicySpec
-from stakes.core.records import record
 from stakes.core.results import Caveat
 from stakes.core.words import counted
 
@@ -15,7 +15,7 @@ _STANDARD_ERRORS = 3
 _MATERIAL = 0.2
 
 
-@record
+@dataclass(frozen=True)
 class Workload:
     """The cases of a batch that got one action.
 
@@ -34,7 +34,7 @@ class Workload:
     overtime_cases: int | None
 
 
-@record
+@dataclass(frozen=True)
 class SetAside:
     """The rows that could not be decided.
 
@@ -52,7 +52,7 @@ class SetAside:
         return sum(self.reasons.values())
 
 
-@record
+@dataclass(frozen=True)
 class Applied:
     """A batch of cases, once decided.
 

@@ -6,9 +6,8 @@ between marks that Unicode reserves for a program's own use, and `parts_of` take
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import StrEnum, auto
-
-from stakes.core.records import record
 
 _START, _VALUE, _END = "\ufdd0", "\ufdd1", "\ufdd2"
 _MENTION = re.compile(f"{_START}([a-z_]+)(?:{_VALUE}([^{_END}]*))?{_END}")
@@ -115,7 +114,7 @@ class Arg(StrEnum):
         return f"{_START}{self.name.lower()}{_VALUE}{value}{_END}"
 
 
-@record
+@dataclass(frozen=True)
 class Mention:
     """`name` is the Python keyword."""
 

@@ -1,19 +1,19 @@
 """What a column holds. A file can be read without knowing, but a database compares each kind in its own way."""
 
 import re
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import Literal, get_args
 
 from stakes.core.labels import BOOLEAN_WORDS, MISSING_NUMBER, label_key
-from stakes.core.records import record
 
 ColumnKind = Literal["number", "boolean", "text", "date"]
 COLUMN_KINDS: tuple[ColumnKind, ...] = get_args(ColumnKind)
 _NUMERAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,3})?")
 
 
-@record
+@dataclass(frozen=True)
 class Recorded:
     """A column that held numbers or booleans when a rule was made, and the `labels` that the rule looks for in it."""
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
 from typing import Literal
@@ -9,10 +10,9 @@ from typing import Literal
 from stakes.core import expression
 from stakes.core.errors import StakesError, quoted
 from stakes.core.expression import Call, Expression, Name
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Comparison:
     """`left` reads a column. Where `right` is text or a date, `left` is just a column; text has only `==` and `!=`."""
 
@@ -26,7 +26,7 @@ class Comparison:
         return tuple(dict.fromkeys(name for side in sides for name in expression.names(side)))
 
 
-@record
+@dataclass(frozen=True)
 class Logic:
     """`not` has one operand. `x in (a, b)` is the `or` of `x == a` and `x == b`."""
 

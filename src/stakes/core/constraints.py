@@ -6,7 +6,7 @@ by a price: each case takes the action of least expected cost plus price times u
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar, Self
@@ -14,14 +14,13 @@ from typing import ClassVar, Self
 from stakes.core import expression, terms, tolerances
 from stakes.core.expression import Expression
 from stakes.core.numbers import figure
-from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.core.words import series
 
 ONE = Fraction(1)
 
 
-@record
+@dataclass(frozen=True)
 class Labels:
     """The names behind the positions that a constraint uses. `positive` and `mildest` are for two outcomes only."""
 
@@ -40,7 +39,7 @@ class Labels:
         return [action for action in range(len(self.actions)) if action != self.mildest]
 
 
-@record
+@dataclass(frozen=True)
 class Usage:
     """A case that gets this action adds `amount` to a sum. With an `outcome`, only a case that has it does."""
 
@@ -53,7 +52,7 @@ class Usage:
         return terms.from_expression(self.amount)
 
 
-@record
+@dataclass(frozen=True)
 class Wording:
     """Templates for what is said of one kind of constraint.
 
@@ -70,7 +69,7 @@ class Wording:
     of_nobody: str = "no case counts"  # in place of `reached`, if no case counts towards the rate
 
 
-@record
+@dataclass(frozen=True)
 class Constraint(ABC):
     """The sum of `usage` is to be at most `bound` or, unless `is_most`, at least that."""
 
@@ -120,7 +119,7 @@ class Constraint(ABC):
         return tuple(Usage(action, outcome) for action in range(len(self.labels.actions)))
 
 
-@record
+@dataclass(frozen=True)
 class Limit(Constraint):
     """A bound on what each batch of cases may take. Its usage does not depend on the outcome, which is not yet known.
 
@@ -160,7 +159,7 @@ class Limit(Constraint):
         return f"{figure(100 * self.bound, 12)}%" if self.is_share else figure(self.bound, 12)
 
 
-@record
+@dataclass(frozen=True)
 class Capacity(Limit):
     """At most `bound` cases get the action. With `overtime`, more are allowed at that extra price each."""
 
@@ -179,14 +178,14 @@ class Capacity(Limit):
         return self.overtime
 
 
-@record
+@dataclass(frozen=True)
 class ShareCapacity(Capacity):
     """A capacity whose bound is a share of the batch."""
 
     is_share = True
 
 
-@record
+@dataclass(frozen=True)
 class Quota(ShareCapacity):
     """The share of cases to which a policy without a score gives an action, drawing lots where it cannot choose.
 
@@ -199,7 +198,7 @@ class Quota(ShareCapacity):
         return f"{figure(100 * self.bound, 3)}%"
 
 
-@record
+@dataclass(frozen=True)
 class Team(Capacity):
     """A capacity that is bought in people, each of whom handles `cases_each` in a batch for `pay`.
 
@@ -229,7 +228,7 @@ class Team(Capacity):
         return replace(self, bound=Fraction(people * self.cases_each))
 
 
-@record
+@dataclass(frozen=True)
 class Budget(Limit):
     """At most `bound` is spent. `spend` has what a case spends under each of the actions that draw on it."""
 
@@ -256,7 +255,7 @@ class Budget(Limit):
         return series(f"{x} for {self.labels.actions[a]}" for x, a in zip(amounts, self.actions, strict=True))
 
 
-@record
+@dataclass(frozen=True)
 class Target(Constraint):
     """A bound on a rate, which is kept on average. Only a kind that `has_action` has one.
 
@@ -397,7 +396,7 @@ class Precision(Target):
 FLOORS = tuple(each.kind for each in (Sensitivity, Specificity, Precision))
 
 
-@record
+@dataclass(frozen=True)
 class Constraints:
     """All that a policy must keep. It iterates over the limits and then the targets.
 

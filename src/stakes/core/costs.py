@@ -1,7 +1,7 @@
 """The table of what each action costs under each actual outcome."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
@@ -12,7 +12,6 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Call, Expression, Monomial, Name
 from stakes.core.labels import find_label
 from stakes.core.numbers import Number
-from stakes.core.records import record
 
 FLAG, PASS = "flag", "pass"
 POSITIVE, NEGATIVE = "positive", "negative"
@@ -23,7 +22,7 @@ def two_shares(share: Fraction, positive: int | None) -> list[Fraction]:
     return [1 - share, share] if positive else [share, 1 - share]
 
 
-@record
+@dataclass(frozen=True)
 class Parameter:
     """A named estimate. It has no value only while it is the one being varied. `label` is what text calls it."""
 
@@ -34,7 +33,7 @@ class Parameter:
     label: str | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Component:
     """One part of a cell, as the user stated it: a profit in a table of profits."""
 
@@ -43,7 +42,7 @@ class Component:
     tree: Expression
 
 
-@record
+@dataclass(frozen=True)
 class Sides:
     """Where a two-outcome problem's roles are in its table. Actions in `order` suit ever higher scores."""
 
@@ -63,7 +62,7 @@ class Sides:
         return self.order[-1 if name[1] == "p" else 0], self.positive if name in ("tp", "fn") else self.negative
 
 
-@record
+@dataclass(frozen=True)
 class CostTable:
     """`cells[action][outcome]` lists the components that add up to that cell."""
 

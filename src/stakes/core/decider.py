@@ -1,19 +1,18 @@
 """A rule, with all that it needs to decide a batch of cases under limits."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from stakes.core import terms, tolerances
 from stakes.core.constraints import Constraints, Limit, Quota
 from stakes.core.knock_outs import NONE, KnockOuts
-from stakes.core.records import record
 from stakes.core.rules import LeastCost, Rule, Score
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 
 
-@record
+@dataclass(frozen=True)
 class Decider:
     """A rule, with the knock-outs that come before it and what it needs when an action is full.
 

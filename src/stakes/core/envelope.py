@@ -1,12 +1,11 @@
 """Which line is lowest where: probability bands, break-even ranges and prevalence ranges alike."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
-from stakes.core.records import record
 
-
-@record
+@dataclass(frozen=True)
 class Line:
     intercept: Fraction
     slope: Fraction
@@ -15,7 +14,7 @@ class Line:
         return self.intercept + self.slope * x
 
 
-@record
+@dataclass(frozen=True)
 class Stretch:
     """From `low` to `high` (None is unbounded), the lines at positions `lowest` are the same and lowest."""
 

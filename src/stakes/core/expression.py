@@ -3,23 +3,23 @@
 import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 
 from stakes.core import limits
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import DECIMAL, exact, plain
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Name:
     """A parameter or a column."""
 
     text: str
 
 
-@record
+@dataclass(frozen=True)
 class Call:
     """`+` and `*` (of any number of operands), `inverse`, `min`, `max` or `abs`."""
 

@@ -4,14 +4,13 @@ The letters are those of docs/uncertainty.md.
 """
 
 import math
-
-from stakes.core.records import record
+from dataclasses import dataclass
 
 CONFIDENCE = 0.95
 NORMAL_QUANTILE = 1.959963984540054
 
 
-@record
+@dataclass(frozen=True)
 class Spread:
     """How a sum varies between samples."""
 

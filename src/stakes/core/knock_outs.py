@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core import limits, terms
@@ -9,14 +10,13 @@ from stakes.core.arguments import Arg
 from stakes.core.conditions import parse_condition
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import require_label
-from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.core.truth import FALSE, TRUE, Reading, Truth
 
 _IF = re.compile(r"\s+if\b\s*", re.IGNORECASE)
 
 
-@record
+@dataclass(frozen=True)
 class KnockOut:
     """`condition` is as the user wrote it."""
 
@@ -50,7 +50,7 @@ class KnockOut:
         return f"{actions[self.action]} if {self.condition}"
 
 
-@record
+@dataclass(frozen=True)
 class KnockOuts:
     """The first that holds decides."""
 

@@ -1,7 +1,7 @@
 """A rule ready for work, with the record of what it promised."""
 
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -13,7 +13,6 @@ from stakes.core.decider import Decider
 from stakes.core.errors import StakesError
 from stakes.core.expression import Expression, names
 from stakes.core.labels import column_and_period
-from stakes.core.records import record
 from stakes.core.rules import Score, SegmentBands
 from stakes.core.truth import ByLabel
 
@@ -21,7 +20,7 @@ from stakes.core.truth import ByLabel
 DECISION, EXPECTED_COST = "decision", "expected_cost"
 
 
-@record
+@dataclass(frozen=True)
 class Promise:
     """What the rule did on the cases that judged it. Costs are per case and leave out any fixed cost.
 
@@ -55,7 +54,7 @@ class Promise:
     unobserved_share: float = 0.0
 
 
-@record
+@dataclass(frozen=True)
 class PolicySpec:
     """A rule with all that it needs to decide new cases.
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
 from functools import cached_property
@@ -14,7 +15,6 @@ from stakes.core.conditions import Comparison, Condition
 from stakes.core.errors import listing, quoted
 from stakes.core.expression import Expression, Name, renamed
 from stakes.core.labels import MISSING, label_key
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 # With these values `and` is the least, `or` the greatest, and `not` one minus.
@@ -90,7 +90,7 @@ class ByLabel(NamedTuple):
         return Term("by label", (terms.step(self.reading.term, tuple(cuts), tuple(levels)),), self)
 
 
-@record
+@dataclass(frozen=True)
 class Fault:
     """Why the condition is undecided for the rows of which `holds` is true. `column` is the first to look at."""
 

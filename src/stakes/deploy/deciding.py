@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -17,7 +17,6 @@ from stakes.core import terms
 from stakes.core.applied import Applied, SetAside, Workload, far_from_promise
 from stakes.core.errors import StakesError, quoted
 from stakes.core.policy import PolicySpec
-from stakes.core.records import record
 from stakes.core.results import Caveat
 from stakes.core.terms import Term
 from stakes.deploy.inputs import has_no_expected_cost, wanted_by
@@ -34,7 +33,7 @@ from stakes.io.rows.unscored import excuse_scores
 T = TypeVar("T")
 
 
-@record
+@dataclass(frozen=True)
 class Decided:
     """An expected cost is NaN where it is not known. `picked` says which of the reader's rows these are."""
 

@@ -7,15 +7,15 @@ the first candidate. It does stop at a score that is not a number, which it prin
 import inspect
 import traceback
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import cast
 
 from stakes.core.errors import StakesError
-from stakes.core.records import record
 
 _CATCHER = ("sklearn.model_selection._validation", "_score")
 
 
-@record
+@dataclass(frozen=True)
 class _Refusal:
     error: StakesError
 

@@ -8,7 +8,7 @@ room. In a case's code (see `places.py`), contest k is then the tie for the k-th
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import methodcaller
 
@@ -23,11 +23,10 @@ from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.constraints import Constraints
 from stakes.core.decider import Decider
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class Contender:
     """A policy that is to be allocated. `deciders` has one for each part of the rows, or just one."""
 

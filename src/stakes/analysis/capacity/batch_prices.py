@@ -6,7 +6,7 @@ so far, and that gives better prices. Then just the nearest cases are fetched on
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,6 @@ from stakes.backends.table import Array, Key, Query, Tally
 from stakes.core import terms, tolerances
 from stakes.core.constraints import Constraints
 from stakes.core.expression import Expression
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 # Up to this many rows, every case is fetched. Past it, at most about this many of the nearest are at first.
@@ -37,7 +36,7 @@ _SAFE_PART = 0.9
 _EVERYONE = 1e200  # a distance within which every case lies
 
 
-@record
+@dataclass(frozen=True)
 class Choices:
     """What each case could get. `gains` has what each limited action saves over `overflow`, the best unlimited one."""
 
@@ -112,7 +111,7 @@ class Choices:
         return Programme(groups, weights, costs, usage, slots, np.array(caps))
 
 
-@record
+@dataclass(frozen=True)
 class Kinds:
     """Cases that gain by some limited action, merged where they are alike. In rising order of group."""
 
@@ -131,7 +130,7 @@ class Kinds:
         return whole.of(np.argsort(whole.groups, kind="stable"))
 
 
-@record
+@dataclass(frozen=True)
 class Solved:
     """Some groups' cases and their solution. A kind that is near to a tie at the prices is never a bundle."""
 

@@ -1,6 +1,7 @@
 """Where each group's places run out, found by narrowing rather than by sorting every case."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,6 @@ from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.tallies.binning import even_grid, open_grid
 from stakes.backends.table import Array, Key, Query, Tally
 from stakes.core import terms, tolerances
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 # Below or above every priority. It is finite, since not every engine has a literal for infinity.
@@ -23,7 +23,7 @@ _TIMES_THE_PLACES, _SHARE_TO_SPARE, _MOST_KEPT, _FEWEST_SAMPLED = 1.5, 0.02, 0.6
 _ONE_GROUP = Key(terms.number(0), 1)
 
 
-@record
+@dataclass(frozen=True)
 class Cutoffs:
     """Cases above their group's level get a place, and those at it share what is left:
 
@@ -41,7 +41,7 @@ class Cutoffs:
         return terms.where(priority >= level, terms.where(priority > level, 1.0, share_if_tied), 0.0)
 
 
-@record
+@dataclass(frozen=True)
 class Ranking:
     """The `eligible` cases of a pool fill each choice of slots, from the highest priority down.
 

@@ -7,7 +7,7 @@ cases of one group, contest and unlimited action are a cell, and share alike wha
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -22,11 +22,10 @@ from stakes.core import limits as size_limits
 from stakes.core import terms, tolerances
 from stakes.core.constraints import Constraints
 from stakes.core.decider import Decider
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class _Ties:
     """The kinds that are indifferent between several choices."""
 

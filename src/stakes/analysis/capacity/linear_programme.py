@@ -12,7 +12,7 @@ HiGHS. The prices are kept within a box in which no other kind could change, and
 is exact for all.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -21,7 +21,6 @@ import numpy as np
 from stakes.backends.table import Array
 from stakes.core import tolerances
 from stakes.core.errors import StakesError
-from stakes.core.records import record
 
 # Groups share a call of HiGHS, up to about this many variables. SciPy takes long to set up each call, while the
 # solver's own time grows faster than the variables do.
@@ -36,13 +35,13 @@ _LONGEST_STEP, _DOUBLINGS_BELOW_PRICE = 1e4, 10
 _MOST_STEPS = 200
 
 
-@record
+@dataclass(frozen=True)
 class Solution:
     taken: Array  # (choices, kinds): x
     prices: Array  # (constraints, groups)
 
 
-@record
+@dataclass(frozen=True)
 class Programme:
     """Each kind must have some choice of finite cost, and each group some way to keep the constraints with no cap."""
 

@@ -10,6 +10,7 @@ contests, and `deploy/ties.py` decodes either kind to give out whole places.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,14 +18,13 @@ from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.constraints import Limit
 from stakes.core.decider import Decider
-from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.io.cases.layout import PART
 
 NO_CONTEST = 0
 
 
-@record
+@dataclass(frozen=True)
 class LimitUse:
     """How one limit bears on one policy."""
 
@@ -37,7 +37,7 @@ class LimitUse:
     cutoff: Callable[[], float | None] = lambda: None  # It may take much work, and so waits until it is needed.
 
 
-@record
+@dataclass(frozen=True)
 class Draw:
     """When to stop serving a contest's cases, if they spend different amounts and so cannot just be counted.
 
@@ -50,7 +50,7 @@ class Draw:
     spend: Term
 
 
-@record
+@dataclass(frozen=True)
 class Allocation:
     """`key` is each case's code.
 

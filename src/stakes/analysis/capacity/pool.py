@@ -1,7 +1,7 @@
 """The cases that share a capacity, and how many places they have."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,11 +11,10 @@ from stakes.core import terms
 from stakes.core.constraints import ONE, Limit, Usage
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOuts
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class Pool:
     """Cases that share a capacity, within each group. `whole`: they are unweighted, so places are whole numbers.
 

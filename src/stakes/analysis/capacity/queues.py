@@ -1,7 +1,7 @@
 """The cases that ask for one limit's places, and where its places run out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,10 @@ from stakes.analysis.capacity.pool import Pool
 from stakes.backends.table import Array, Query
 from stakes.core import terms, tolerances
 from stakes.core.constraints import Limit
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class Queue:
     """Without `asks`, all the pool's cases do. Each of `choices` has the slots of each group.
 

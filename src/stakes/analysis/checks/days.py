@@ -1,13 +1,13 @@
 """The outcomes day by day, which only a split by date gives."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array, Query
 from stakes.core import terms
-from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.io.cases.layout import SPLIT
 from stakes.io.cases.split import DateSplit
@@ -17,7 +17,7 @@ _FEWEST_RUNS = 8
 _COMPLETE = 0.9
 
 
-@record
+@dataclass(frozen=True)
 class Days:
     """The days that have cases, in order of time. A day is known by its position."""
 

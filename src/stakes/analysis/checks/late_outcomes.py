@@ -1,7 +1,7 @@
 """Whether the judged cases are too recent for their outcomes to be in, against a promise or the tuning rows."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from stakes.core.expression import Name, written
 from stakes.core.labels import find_label
 from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
-from stakes.core.records import record
 from stakes.core.rules import Probabilities
 from stakes.core.terms import Term
 from stakes.io.cases.layout import TEST, TRAIN
@@ -41,7 +40,7 @@ _TAILS = (1 / 2, 1 / 4, 1 / 8, 1 / 16)
 _LEAST_PART_LEFT = 0.25
 
 
-@record
+@dataclass(frozen=True)
 class Shortage:
     """The share of the cases that have the outcome, and the share that should."""
 

@@ -1,6 +1,7 @@
 """Noticing a score that is the probability of the predicted class, and so ranks the predicted negatives backwards."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -11,7 +12,6 @@ from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_key, find_label, name_key
-from stakes.core.records import record
 from stakes.core.words import series
 from stakes.io.cases.layout import Lookalikes
 from stakes.io.cases.predicted import Lookalike
@@ -26,7 +26,7 @@ _FEWEST = 5
 _BACKWARDS, _WITH_A_ROLE, _FAR_BACKWARDS = -1.5, -2.0, -3.0
 
 
-@record
+@dataclass(frozen=True)
 class _Doubt:
     column: str
     holds_outcomes: bool

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.expression import Name, written
 from stakes.core.numbers import figure, percent, plain
-from stakes.core.records import record
 from stakes.core.rules import Score
 from stakes.core.terms import Term
 from stakes.core.words import series
@@ -31,7 +30,7 @@ _WAY_BACK = 0.5
 _SURPRISE = math.log(50)
 
 
-@record
+@dataclass(frozen=True)
 class _End:
     """Values that lie apart at one end of a score, with everything turned so that this end is the top."""
 
@@ -41,7 +40,7 @@ class _End:
     lowest_neighbour: float
 
 
-@record
+@dataclass(frozen=True)
 class Code:
     """The rates are of positives: among its own cases, and at the nearest scores."""
 

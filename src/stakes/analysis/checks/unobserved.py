@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +19,6 @@ from stakes.core.arguments import Arg
 from stakes.core.decider import Decider
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import figure, percent
-from stakes.core.records import record
 from stakes.core.results import Caveat, PolicyResult
 from stakes.core.rules import Score
 
@@ -32,7 +32,7 @@ _SUSPICIOUSLY_FEWER = 2
 _MANY_POSITIVES = 50
 
 
-@record
+@dataclass(frozen=True)
 class _Gap:
     """The cases that got an action, against the other cases of the same rank."""
 

@@ -5,6 +5,7 @@ a grid, and stands for them with their mean values.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from stakes.analysis.tallies.histogram import EXACT_ROWS
 from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms, tolerances
-from stakes.core.records import record
 from stakes.core.rules import LeastCost
 from stakes.core.terms import Term
 from stakes.io.cases.layout import TUNED_BY
@@ -25,7 +25,7 @@ _CELLS, _FEWEST_CELLS, _MOST_AXES = 1 << 16, 1 << 8, 3
 _CROWDED = 0.01
 
 
-@record
+@dataclass(frozen=True)
 class Bundles:
     """An entry is the cases of one part, outcome and bundle."""
 

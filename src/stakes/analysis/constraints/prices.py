@@ -7,7 +7,7 @@ is put to the rows, and the search is run again with the difference between the 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -24,7 +24,6 @@ from stakes.backends.table import Array
 from stakes.core.constraints import Constraint, Constraints, GreatestShare, Quota, Target
 from stakes.core.decider import Decider
 from stakes.core.expression import Expression
-from stakes.core.records import record
 from stakes.core.rules import LeastCost, Surcharge
 
 # How often a rule may be put to the rows, and after how many times one that keeps the constraints is good enough.
@@ -38,7 +37,7 @@ _HALVINGS = 12
 _PRICE_PRECISION = 0.005
 
 
-@record
+@dataclass(frozen=True)
 class Prices:
     """The solution for some constraints. `values` has a price for just those that bind and are kept on average."""
 
@@ -61,7 +60,7 @@ class Prices:
         return np.array([float(self.values.get(each, 0)) for each in self.room.constraints])
 
 
-@record
+@dataclass(frozen=True)
 class Solver:
     """`as_decider` gives a priced rule in the form that will decide. `checks` is how often it may be tried."""
 

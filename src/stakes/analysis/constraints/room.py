@@ -12,7 +12,7 @@ The chance that several hold is taken as the product of theirs.
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from statistics import NormalDist
 from typing import Self
@@ -25,7 +25,6 @@ from stakes.backends.table import Array
 from stakes.core import tolerances
 from stakes.core.constraints import Constraint, Constraints, Limit, Usage
 from stakes.core.expression import Expression
-from stakes.core.records import record
 
 # The axis of the totals that follows the constraints.
 USED, AMONG, SQUARES = range(3)
@@ -39,7 +38,7 @@ _TIMES_THE_CASES = 1.1 ** np.arange(1, 100)
 AmountSums = Mapping[Expression, Array]
 
 
-@record
+@dataclass(frozen=True)
 class Room:
     """Each array has an entry for each constraint. Totals have shape (constraints, 3, ...)."""
 

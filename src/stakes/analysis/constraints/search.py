@@ -8,7 +8,7 @@ just one is found by a sort. Those of several start from the linear programme, a
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -20,7 +20,6 @@ from stakes.analysis.constraints.room import AMONG, MISSED, SQUARES, USED, Room
 from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Array
 from stakes.core import terms, tolerances
-from stakes.core.records import record
 from stakes.core.rules import LeastCost
 
 # How often the programme's bounds are moved by the difference between the counted and the expected usage.
@@ -36,7 +35,7 @@ _PENALTY = 1e7
 _MOST_DIGITS, _CLEARANCE, _PAST_A_TIE = 15, 1e-9, 1e-6
 
 
-@record
+@dataclass(frozen=True)
 class Outcome:
     """What the rule does at some prices."""
 
@@ -46,7 +45,7 @@ class Outcome:
     shares: Array  # (actions, bundles): the part of each bundle that gets each action
 
 
-@record
+@dataclass(frozen=True)
 class Search:
     """The actions are in the order in which a tie between them is broken."""
 
@@ -266,7 +265,7 @@ class Search:
         return np.asarray(room.units * np.clip(totals[:, SQUARES] / among, 0, room.spreads.max(axis=1)))
 
 
-@record
+@dataclass(frozen=True)
 class _Path:
     """The rules at `base + distance x direction`, for rising distances. Each array ends in an axis for them."""
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.core.arguments import Arg
 from stakes.core.costs import NEGATIVE, POSITIVE, CostTable, Sides
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import find_label, label_key
-from stakes.core.records import record
 from stakes.core.words import series
 
 Cells = Mapping[str, Mapping[str, object]]
@@ -17,7 +17,7 @@ _SIGNS = {POSITIVE: "1", "pos": "1", "+": "1", NEGATIVE: "0", "neg": "0", "-": "
 _TEST = r"(?:(?:index |screening )?test(?:ed)?(?: result)?|screen(?:ed|ing)?|result)"
 
 
-@record
+@dataclass(frozen=True)
 class Placement:
     """Each label's position in the costs. `note` says so in words, where a label is not the costs' own."""
 

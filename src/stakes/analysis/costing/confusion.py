@@ -1,7 +1,7 @@
 """One policy's confusion table, laid over the costs."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -12,10 +12,9 @@ from stakes.core.counts import CELLS, Counts, count_of
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.intervals import Spread
 from stakes.core.numbers import Number, exact, known_sum, plain
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class CountTable:
     """With `are_shares`, the counts are of one case: the table came from rates, and its size is unknown.
 

@@ -6,7 +6,7 @@ a dot product with b, so sums of powers of w and b give the total and its varian
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,12 +24,11 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.expression import Expression
 from stakes.core.numbers import denoised
-from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, SEGMENT
 
 
-@record
+@dataclass(frozen=True)
 class Decisions:
     """One policy's. A *pattern* is one way to treat a case: an action, or a share of a last place."""
 
@@ -44,7 +43,7 @@ class Decisions:
         return np.asarray(self.shares[self.patterns, action])
 
 
-@record
+@dataclass(frozen=True)
 class Moments:
     problem: Problem
     parts: Parts

@@ -1,13 +1,13 @@
 """Which policy is recommended, and which its saving is measured against. `compare` and `evaluate` both ask here."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from stakes.analysis.costing.pricing import cheapest
-from stakes.core.records import record
 from stakes.core.results import PolicyResult
 
 
-@record
+@dataclass(frozen=True)
 class Recommendation:
     """The fields of `Findings` that have these names."""
 

@@ -1,18 +1,18 @@
 """Policies whose decisions are fixed, priced again under other costs or another prevalence."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.analysis.costing.pricing import Sums, cell_cost
 from stakes.core.costs import CostTable, Sides, two_shares
 from stakes.core.expression import Monomial
 from stakes.core.numbers import Number
-from stakes.core.records import record
 
 PREVALENCE = "prevalence"
 
 
-@record
+@dataclass(frozen=True)
 class FixedPolicy:
     """A policy's ranking cost is `scale` times the cost of its cells, plus `extra`."""
 
@@ -38,7 +38,7 @@ class FixedPolicy:
         return cls(sums, scale, fixed + Fraction(running_cost) * scale, baseline)
 
 
-@record
+@dataclass(frozen=True)
 class Repricer:
     """`retally` gives every entry's sums for costs made of per-case terms outside `cost_terms`.
 

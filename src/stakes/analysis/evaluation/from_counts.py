@@ -5,7 +5,7 @@ What confusion counts and published rates can and cannot show.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -23,7 +23,6 @@ from stakes.core.costs import CostTable, Sides, two_shares
 from stakes.core.counts import CELLS, Counts
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import Number, exact, figure, known_sum, percent, plain, ratio
-from stakes.core.records import record
 from stakes.core.results import Caveat, Findings, PolicyResult
 from stakes.core.words import series
 
@@ -133,7 +132,7 @@ def _typical(costs: CostTable, name: str) -> Fraction:
     return Fraction(10**9) if parameter.high is None else parameter.high
 
 
-@record
+@dataclass(frozen=True)
 class _Pricer:
     costs: CostTable
     sides: Sides | None

@@ -1,7 +1,7 @@
 """From a problem to findings: fit the rules, judge them, recommend one, and say how sure that is."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -58,7 +58,6 @@ from stakes.core.constraints import Team
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError
 from stakes.core.policy import PolicySpec
-from stakes.core.records import record
 from stakes.core.results import AucTest, Caveat, Difference, Findings, KnockOutResult, PolicyResult
 from stakes.core.results.names import names_in_text
 from stakes.io.cases.layout import FOLDS
@@ -379,7 +378,7 @@ def _team_to_size(problem: Problem) -> Team | None:
     return team if team and not team.is_fixed else None
 
 
-@record
+@dataclass(frozen=True)
 class _Retuned:
     """The evaluation done again under other costs, or at another prevalence."""
 

@@ -8,6 +8,7 @@ A model's rules cost nearly the same, so to take the cheapest on the judged case
 import math
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
 
 from stakes.analysis.evaluation.judging.batches import batch_use
 from stakes.analysis.evaluation.judging.compliance import Compliance
@@ -22,11 +23,10 @@ from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Problem
 from stakes.core.constraints import Limit
 from stakes.core.numbers import figure
-from stakes.core.records import record
 from stakes.core.results import Caveat
 
 
-@record
+@dataclass(frozen=True)
 class Eligibility:
     """Policies are given by their positions."""
 
@@ -142,7 +142,7 @@ def _over_on_average(scoring: Scoring, position: int, limit: Limit) -> Caveat:
 STANDARD_ERRORS = 3
 
 
-@record
+@dataclass(frozen=True)
 class Shortlist:
     """Policies are given by their positions."""
 

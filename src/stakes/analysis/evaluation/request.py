@@ -1,13 +1,13 @@
 """What the user asks of an evaluation, beyond the problem itself."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from stakes.core.policy import PolicySpec
-from stakes.core.records import record
 from stakes.core.rules import Given
 
 
-@record
+@dataclass(frozen=True)
 class Request:
     """What to compare beside each model's own rules, and what to ask of the comparison."""
 

@@ -1,7 +1,7 @@
 """The policies that need no model: one action for all, the best rule without a score, and hindsight's bound."""
 
 from collections.abc import Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from stakes.analysis.constraints.bundles import tally_bundles
@@ -13,13 +13,12 @@ from stakes.analysis.problem.problem import Problem
 from stakes.core import terms
 from stakes.core.constraints import Constraints, Limit
 from stakes.core.decider import Decider
-from stakes.core.records import record
 from stakes.core.results import NO_SCORE
 from stakes.core.rules import Always, LeastCost, Probabilities
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class _Certainty(Probabilities):
     outcome: Term = field(kw_only=True)
     outcomes: int = field(kw_only=True)

@@ -1,7 +1,7 @@
 """A policy that an evaluation sets beside others, and the one loop that fits a method to every fold."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from stakes.analysis.fitting.method import Fit, Method, Traits
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -9,11 +9,10 @@ from stakes.analysis.problem.splits import Parts, Splits
 from stakes.core.constraints import Constraint
 from stakes.core.decider import Decider
 from stakes.core.policy import PolicySpec
-from stakes.core.records import record
 from stakes.core.rules import Score
 
 
-@record
+@dataclass(frozen=True)
 class Candidate:
     """`fit` is the final rule. Under cross-validation, `by_fold` has the rules that are judged in its place.
 

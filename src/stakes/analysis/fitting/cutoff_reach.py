@@ -1,5 +1,6 @@
 """How near each cutoff of a score comes to keeping the constraints."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
@@ -9,10 +10,9 @@ from stakes.analysis.constraints.room import AmountSums, Room
 from stakes.backends.table import Array
 from stakes.core import tolerances
 from stakes.core.constraints import Target
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Allowance:
     """Where a cutoff has the least shortfall."""
 
@@ -22,7 +22,7 @@ class Allowance:
     promising: Array  # (bins,): inside which it might have less
 
 
-@record
+@dataclass(frozen=True)
 class Reach:
     """The last axis of `sums` is the position of the cut. There are two outcomes."""
 

@@ -5,7 +5,7 @@ What a case that gets no place is given, under a rule without expected costs.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import ClassVar
 
@@ -19,11 +19,10 @@ from stakes.analysis.problem.splits import Parts
 from stakes.core.constraints import Constraint
 from stakes.core.decider import Decider
 from stakes.core.knock_outs import KnockOuts
-from stakes.core.records import record
 from stakes.core.rules import Bands, Rule
 
 
-@record
+@dataclass(frozen=True)
 class Traits:
     """All that the rest of an evaluation knows of where a rule came from."""
 
@@ -34,7 +33,7 @@ class Traits:
     is_hindsight: bool = False  # it knows the outcome, so it is a bound and not a choice
 
 
-@record
+@dataclass(frozen=True)
 class Fit:
     """`bands` shows the rule as scores, where it can be. `ties` are other thresholds that are as cheap.
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
@@ -10,7 +10,6 @@ import numpy as np
 from stakes.analysis.tallies.histogram import Bins
 from stakes.backends.table import Array
 from stakes.core.float32 import stray_twin
-from stakes.core.records import record
 from stakes.core.rules import UNREACHED, Bands
 
 _MOST_DECIMALS, _MOST_DIGITS = 6, 16
@@ -19,7 +18,7 @@ _EXACT = Context(prec=40)  # whatever the caller has set
 _FEWEST_DIGITS_OF_SCORE = 3
 
 
-@record
+@dataclass(frozen=True)
 class ScoreGrid:
     """How a model's scores are written. Cuts are on the turned score, and flag it from there upwards.
 

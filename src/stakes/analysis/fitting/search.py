@@ -15,6 +15,7 @@ A tie goes to the highest cut, which flags the fewest cases: see `highest_of_che
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -23,7 +24,6 @@ import numpy as np
 
 from stakes.backends.table import Array
 from stakes.core import tolerances
-from stakes.core.records import record
 
 MERGED_BINS = 1024
 
@@ -55,7 +55,7 @@ class BinSums:
         return BinSums(np.add.reduceat(self.rows, self.merged_edges[:-1], axis=1))
 
 
-@record
+@dataclass(frozen=True)
 class ByCut:
     """A table of shape (cuts, bins), as `prices @ sums`. With constant costs it takes two rows, however many cuts."""
 
@@ -75,7 +75,7 @@ class ByCut:
         return ByCut(self.prices, self.sums.merged)
 
 
-@record
+@dataclass(frozen=True)
 class _Window:
     """The positions from `start` on at which one cut may be best, and its running cost at each."""
 
@@ -101,7 +101,7 @@ class _Window:
         return np.append(np.minimum.accumulate(values[::-1])[::-1], np.inf).take(places, mode="clip")
 
 
-@record
+@dataclass(frozen=True)
 class CutSearch:
     """There is one more position than there are bins. Without `allowed`, the first cut may fall anywhere.
 

@@ -10,7 +10,7 @@ cuts and breaks their ties.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -27,7 +27,6 @@ from stakes.backends.table import Array
 from stakes.core.constraints import NO_CONSTRAINTS, Constraints
 from stakes.core.costs import Sides
 from stakes.core.float32 import stray_twin
-from stakes.core.records import record
 from stakes.core.rules import UNREACHED, Bands
 
 _MOST_TIES = 20
@@ -37,7 +36,7 @@ _MOST_KEPT = 300_000
 _EXACT_TENTHS_ROWS = 2_000_000
 
 
-@record
+@dataclass(frozen=True)
 class Optimum:
     """The cheapest rule, and its figures on the tuning rows."""
 
@@ -47,7 +46,7 @@ class Optimum:
     ties: tuple[float | None, ...]  # the other equally cheap thresholds, which flag more
 
 
-@record
+@dataclass(frozen=True)
 class ThresholdCosts(ThresholdCounts):
     """Unless `is_repriced`, the histogram was added up for the problem's own costs."""
 

@@ -1,6 +1,7 @@
 """What each bin of a score holds, and which cuts keep the constraints. None of it depends on the costs' values."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
@@ -15,11 +16,10 @@ from stakes.analysis.tallies.histogram import Histogram, at_or_above, below
 from stakes.backends.table import Array
 from stakes.core.constraints import ONE, Constraints, Limit
 from stakes.core.costs import Sides
-from stakes.core.records import record
 from stakes.core.rules import Score
 
 
-@record
+@dataclass(frozen=True)
 class Served:
     """What each bin really gets, under the limit, if the rule asks for one action for all its cases."""
 
@@ -36,7 +36,7 @@ class _Known:
         self.allowances: dict[tuple[Parts, Constraints], Allowance] = {}
 
 
-@record
+@dataclass(frozen=True)
 class ThresholdCounts:
     """`limits` are those of a batch that the sums allow for, which they can only where there are two actions.
 

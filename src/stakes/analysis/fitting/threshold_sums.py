@@ -9,6 +9,7 @@ case without a place gets the other action whatever the rule says, and one past 
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 from stakes.analysis.capacity.queues import Queue, serve
@@ -17,13 +18,12 @@ from stakes.core import terms
 from stakes.core.constraints import Limit
 from stakes.core.costs import Sides
 from stakes.core.expression import Expression
-from stakes.core.records import record
 from stakes.core.rules import Score
 from stakes.core.terms import Term
 from stakes.io.cases.layout import PART
 
 
-@record
+@dataclass(frozen=True)
 class SumLayout:
     """Where each kind of sum is among the histogram's terms. A kind that the problem does not need is empty."""
 

@@ -9,7 +9,7 @@ weight, and let the outcome y have n[y] cases of total weight W[y]. The covarian
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations, combinations_with_replacement
 from statistics import NormalDist
 
@@ -22,7 +22,6 @@ from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms, tolerances
 from stakes.core.intervals import NORMAL_QUANTILE
-from stakes.core.records import record
 from stakes.core.results import AucTest
 from stakes.core.rules import Score
 from stakes.core.terms import Term
@@ -32,7 +31,7 @@ from stakes.io.cases.layout import CLUSTER
 _EXACT_MULTIPLE = 8
 
 
-@record
+@dataclass(frozen=True)
 class Auc:
     """`bound` is the most that `value` can be off because scores shared a bucket."""
 
@@ -42,14 +41,14 @@ class Auc:
     high: float | None = None
 
 
-@record
+@dataclass(frozen=True)
 class _JudgedBins:
     lows: Array  # (bins,): the lowest score in each
     weights: Array  # (2, bins): the negatives and then the positives
     divisible: Array  # (bins,): which hold more than one score
 
 
-@record
+@dataclass(frozen=True)
 class _Ranking:
     auc: Auc
     deviation: Callable[[], Term]  # each case's d

@@ -4,6 +4,7 @@ e is a draw of the policies' errors, se_i is the standard error of e_i, and se_i
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from statistics import NormalDist
 
@@ -12,7 +13,6 @@ import numpy as np
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.backends.table import Array
 from stakes.core.intervals import NORMAL_QUANTILE
-from stakes.core.records import record
 
 _DRAWS = 10_000
 # With more comparisons than this, Bonferroni's bound stands in for the draws.
@@ -27,7 +27,7 @@ _FALSE_SAVING, _ANY_FALSE_SAVING = 0.025, 0.04
 _LEAST_FOR_COST = 2.1
 
 
-@record
+@dataclass(frozen=True)
 class CriticalValues:
     """`usual` is for every limit that the pick does not flatter."""
 

@@ -1,15 +1,15 @@
 """Which action suits which outcome, and which of two tied actions is taken."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core.costs import CostTable, Sides
 from stakes.core.labels import find_label
 from stakes.core.numbers import Number
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class ActionRoles:
     """`mean_costs[action][outcome]` is that cell's mean over the cases of its outcome."""
 

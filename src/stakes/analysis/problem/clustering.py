@@ -1,5 +1,6 @@
 """How many rows of a cluster it takes to tell as much about the outcomes as one independent case."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -7,12 +8,11 @@ import numpy as np
 from stakes.analysis.problem.case_terms import CaseTerms
 from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Query, Tally
-from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.io.cases.layout import CLUSTER, Cases
 
 
-@record
+@dataclass(frozen=True)
 class Clustering:
     cases: Cases
     per_case: CaseTerms

@@ -1,6 +1,7 @@
 """From the file's mix of outcomes to the population's, under a stated prevalence."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -10,11 +11,10 @@ from stakes.analysis.problem.splits import Parts
 from stakes.analysis.problem.totals import Totals
 from stakes.backends.table import Array
 from stakes.core import terms
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class Population:
     """`shares` has each outcome's share of the population, and is None if that is the file's own."""
 

@@ -1,7 +1,7 @@
 """The cases, the costs and what the user said of them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -24,13 +24,12 @@ from stakes.core.decider import Decider
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.labels import column_key
-from stakes.core.records import record
 from stakes.core.rules import Score
 from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, PART, Cases, lacks_score
 
 
-@record
+@dataclass(frozen=True)
 class Model:
     """One score for the positive outcome, or one for each of more than two outcomes."""
 
@@ -38,7 +37,7 @@ class Model:
     scores: tuple[Score, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Problem:
     """`shares` are the outcomes' shares of the population, where those differ from the file's.
 

@@ -1,7 +1,8 @@
 """Which rows tune the rules, and which judge them."""
 
+from dataclasses import dataclass
+
 from stakes.core import terms
-from stakes.core.records import record
 from stakes.core.results import Basis
 from stakes.core.terms import Term
 from stakes.io.cases.layout import FOLDS, PART, TEST, TRAIN
@@ -10,7 +11,7 @@ from stakes.io.cases.layout import FOLDS, PART, TEST, TRAIN
 Parts = tuple[int, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Splits:
     """Each of `fits` lists the parts that a rule is tuned on; the last gives the final rule.
 

@@ -1,6 +1,7 @@
 """The first pass over the cases: sizes and ranges, by part and outcome."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,12 +9,11 @@ from stakes.analysis.problem.case_terms import CaseTerms
 from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Array, Query, Table
 from stakes.core import terms
-from stakes.core.records import record
 from stakes.core.rules import Score
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class Totals:
     """With w a case's weight and b its cost terms, of which the first is 1."""
 

@@ -1,7 +1,7 @@
 """The cases to which today's policy gave an action that hid their outcome. They are counted, and never costed."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,12 +11,11 @@ from stakes.backends.table import Array
 from stakes.core.constraints import ONE
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut
-from stakes.core.records import record
 
 EVERYONE = "all"  # in place of the name of a code, for the sums that are not by label
 
 
-@record
+@dataclass(frozen=True)
 class UnseenCases:
     """`knock_out` keeps today's decision for them, unless one of the user's own knock-outs comes first.
 

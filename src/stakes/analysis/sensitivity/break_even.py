@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Protocol
@@ -14,7 +14,6 @@ from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line, lower_envelope
 from stakes.core.errors import StakesError, listing, quoted, suggestion
-from stakes.core.records import record
 from stakes.core.results import BreakEven, Range, WinnerMap
 
 PolicyCosts = Mapping[str, Fraction]
@@ -43,7 +42,7 @@ def cell_parameter(cell: str) -> str:
     return f"`{cell}`"
 
 
-@record
+@dataclass(frozen=True)
 class Varied:
     """Something to vary. `span` is the stretch worth scanning or drawing. A cell is set through a new parameter."""
 

@@ -13,11 +13,10 @@ from stakes.analysis.sensitivity.break_even import PolicyCosts, Varied, WhatIf, 
 from stakes.analysis.sensitivity.regret import Retuner
 from stakes.core.costs import CostTable
 from stakes.core.envelope import Line
-from stakes.core.records import record
 from stakes.core.results import TOLERATED_REGRET, Leeway, Range, Retuned
 
 
-@record
+@dataclass(frozen=True)
 class _Plan:
     """Ratios to the stated value at which the rule is tuned again, and how often the last step is then halved."""
 
@@ -38,7 +37,7 @@ class _Tried(NamedTuple):
     gain: float  # from tuning again at that value, as a share of the total
 
 
-@record
+@dataclass(frozen=True)
 class _Cost:
     """`at` gives the costs with just this one changed. `stated` is its range, if it has one."""
 

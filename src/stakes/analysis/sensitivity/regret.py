@@ -13,7 +13,7 @@ the costs, so it can be set to its worst value by itself:
 
 import math
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import product
 from typing import Protocol
@@ -23,7 +23,6 @@ from stakes.analysis.sensitivity.break_even import PolicyCosts
 from stakes.core import expression
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing
-from stakes.core.records import record
 from stakes.core.results import Influence, Retuned, Robustness
 
 
@@ -60,7 +59,7 @@ def ranged_parameters(repricer: Repricer) -> dict[str, list[Fraction]]:
     return values
 
 
-@record
+@dataclass(frozen=True)
 class _Scenarios:
     """The policies' costs, with their decisions fixed. A parameter that is not varied keeps its stated value."""
 

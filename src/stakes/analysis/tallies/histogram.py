@@ -5,7 +5,7 @@ A cut's position is the first bin that it flags. So n bins have n + 1 positions:
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,6 @@ from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query, Table, Tally
 from stakes.core import terms, tolerances
 from stakes.core.float32 import stray_twin
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 # Up to this many rows get a bin for each score. A run of bins with more is divided into even buckets.
@@ -30,7 +29,7 @@ _ROWS_IN_A_FINE_BUCKET = 64
 Run = tuple[int, int]
 
 
-@record
+@dataclass(frozen=True)
 class Bins:
     """In rising order of score. None is empty."""
 
@@ -49,7 +48,7 @@ class Bins:
         return Bins(self.lows[run], self.highs[run], self.rows[run], self.sums[..., run])
 
 
-@record
+@dataclass(frozen=True)
 class BinSource:
     """What a histogram adds up: each of `sums`, by `keys` and score, over the rows of `table` that meet `where`."""
 
@@ -89,7 +88,7 @@ class BinSource:
         return Bins(lows, highs, np.bincount(bin_of_entry, tally.rows), sums)
 
 
-@record
+@dataclass(frozen=True)
 class Histogram(Bins):
     """Bins that can be split, by asking their `source` again. Until then, each lies in one bucket of each grid."""
 

@@ -8,13 +8,14 @@ N and P the weights of the negatives and positives, and N(s) and P(s) those belo
     AUC = the mean placement of the positives, which is also that of the negatives
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from stakes.backends.table import Array
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Placements:
     shares: Array  # (2, bins): the placement of a negative in each bin, and of a positive
     auc: float

@@ -5,12 +5,13 @@ What a run prints and writes.
 The options of deciding new cases.
 """
 
+from dataclasses import dataclass
+
 from stakes.api.options.declaration import Group, flag, option, repeated
 from stakes.api.types import DateOrder, DecimalMark, Path
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Reading(Group):
     title = "Reading files"
 
@@ -23,7 +24,7 @@ class Reading(Group):
     date_order: DateOrder | None = option("ORDER", "How to read 01/02/2026: dmy or mdy.")
 
 
-@record
+@dataclass(frozen=True)
 class Outputs(Group):
     title = "What to print and write"
 
@@ -41,7 +42,7 @@ class Outputs(Group):
     report: tuple[Path, ...] = repeated("FILE", "Write the decision memo: .html, .xlsx or .md.")
 
 
-@record
+@dataclass(frozen=True)
 class Deciding(Group):
     title = "Deciding"
 

@@ -6,12 +6,11 @@ The declared options, written into the docstring of a function that takes them.
 import inspect
 import textwrap
 from collections.abc import Callable, Mapping
-from dataclasses import field, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from stakes.api.arguments import several
 from stakes.core.arguments import spelled
-from stakes.core.records import record
 
 
 class Option(NamedTuple):
@@ -48,7 +47,7 @@ def flag(help: str) -> bool:
     return field(default=False, metadata={"option": Option(None, help)})
 
 
-@record
+@dataclass(frozen=True)
 class Group:
     """Options with one purpose, which `title` names. Their fields are in the order that they are shown in."""
 

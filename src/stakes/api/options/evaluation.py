@@ -4,13 +4,13 @@ To add one, declare it in a group and give `evaluate` a keyword of that name. Th
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from stakes.api.options.common import Outputs, Reading
 from stakes.api.options.declaration import Group, flag, option, repeated
 from stakes.api.types import Calibrator, Label, Path, Quantity, Rows
 from stakes.core.arguments import Arg
-from stakes.core.records import record
 
 if TYPE_CHECKING:
     from stakes.api.options.per_action import PerAction
@@ -21,7 +21,7 @@ _SHARE = 'Such as 0.05 or "5%".'
 _BY_ACTION = 'Such as {"approve": 0.7} or "approve=70%".'
 
 
-@record
+@dataclass(frozen=True)
 class Outcome(Group):
     title = "The outcome"
 
@@ -29,7 +29,7 @@ class Outcome(Group):
     positive: Label | None = option("LABEL", "The outcome that scores point to. Optional for 0/1, true/false, yes/no.")
 
 
-@record
+@dataclass(frozen=True)
 class Contenders(Group):
     title = "Models and policies to compare"
 
@@ -56,7 +56,7 @@ class Contenders(Group):
         return bool(self.single_scores or self.probabilities)
 
 
-@record
+@dataclass(frozen=True)
 class RowChoice(Group):
     title = "Choosing and joining rows"
 
@@ -66,7 +66,7 @@ class RowChoice(Group):
     where: str | None = option("CONDITION", "Use only these rows, such as \"year >= 2025 and region != 'north'\".")
 
 
-@record
+@dataclass(frozen=True)
 class Checks(Group):
     title = "Checks on the input"
 
@@ -76,7 +76,7 @@ class Checks(Group):
     trust: tuple[str, ...] = repeated("COL", "Vouch for a column that looks wrong, and use it as it stands.")
 
 
-@record
+@dataclass(frozen=True)
 class Judging(Group):
     title = "Which rows judge the rules"
 
@@ -98,7 +98,7 @@ class Judging(Group):
         return self.test is not None or self.has_test_part
 
 
-@record
+@dataclass(frozen=True)
 class Sampling(Group):
     title = "How the cases were sampled"
 
@@ -109,7 +109,7 @@ class Sampling(Group):
     scored_at: Quantity | None = option("Q", "The share of positives that the probabilities assume, if not the file's.")
 
 
-@record
+@dataclass(frozen=True)
 class Constraints(Group):
     title = "Limits and targets"
 
@@ -182,7 +182,7 @@ class Constraints(Group):
         return {rate: floor for rate, floor in floors.items() if floor is not None}
 
 
-@record
+@dataclass(frozen=True)
 class Fitting(Group):
     title = "Fitting the rules"
 
@@ -195,7 +195,7 @@ class Fitting(Group):
     tune_by: str | None = option("COL", "Also try a rule for each segment of this column.")
 
 
-@record
+@dataclass(frozen=True)
 class Analysis(Group):
     title = "Further analysis"
 
@@ -208,7 +208,7 @@ class Analysis(Group):
     seed: int = option("N", "Changes the folds and the random draws (default 0).", default=0)
 
 
-@record
+@dataclass(frozen=True)
 class EvaluateOptions:
     """One of each group, in the order that they are shown in."""
 

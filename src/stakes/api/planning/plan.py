@@ -1,6 +1,7 @@
 """The options of `evaluate`, with their numbers read and the defaults of any saved policy filled in."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self
 
@@ -17,12 +18,11 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.numbers import exact, positive_number, proportion
-from stakes.core.records import record
 from stakes.io.cases.split import DateSplit, MarkedSplit, Split
 from stakes.io.reading.options import ReadOptions
 
 
-@record
+@dataclass(frozen=True)
 class Plan:
     """Where a field here has the name of an option, it stands in for that option."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Self
@@ -25,7 +25,6 @@ from stakes.core.expression import Expression, Name, renamed, written
 from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.labels import find_label, name_key, require_label
 from stakes.core.numbers import plain
-from stakes.core.records import record
 from stakes.core.rules import Bands, Score
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
@@ -49,7 +48,7 @@ def _todays_column(plan: Plan) -> str | None:
     return next((x for x in plan.options.contenders.decision if wanted in (name_key(x), name_key(f"{x} given"))), None)
 
 
-@record
+@dataclass(frozen=True)
 class _Threshold:
     """Today's policy, behind the knock-outs. `is_below` says on which side of it the outcomes are hidden."""
 
@@ -132,7 +131,7 @@ def layout_of_everyone(plan: Plan) -> Layout:
     )
 
 
-@record
+@dataclass(frozen=True)
 class Unobserved:
     """`condition` is today's rule for hiding a case, after any knock-outs, and `holds` is that among `everyone`.
 

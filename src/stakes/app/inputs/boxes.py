@@ -1,10 +1,10 @@
 """The controls of the page, as data for its templates."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from stakes.app.inputs.form import Form
-from stakes.core.records import record
 
 Kind = Literal["text", "area", "menu", "radios", "tick", "file"]
 
@@ -15,7 +15,7 @@ class Choice(NamedTuple):
     group: str = ""
 
 
-@record
+@dataclass(frozen=True)
 class Box:
     """`label` is for a screen reader, and `before` is shown. `value` is as typed, or the name of the file."""
 

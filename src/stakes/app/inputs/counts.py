@@ -21,7 +21,6 @@ from stakes.core.counts import Counts
 from stakes.core.errors import StakesError
 from stakes.core.labels import label_key
 from stakes.core.numbers import exact, figure
-from stakes.core.records import record
 from stakes.io.reading.options import ReadOptions
 from stakes.io.tables.count_matrices import MatrixOptions
 from stakes.render.layout.document import TextTable
@@ -31,7 +30,7 @@ _ROWS = "counts_rows"
 _TABLES_SHOWN = 4
 
 
-@record
+@dataclass(frozen=True)
 class Paste:
     text: Box
     model: Box

@@ -1,13 +1,13 @@
 """The boxes of the table of stakes: decisions by outcomes, and what stands under it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from stakes.app.inputs.boxes import Box, Choice, one_of, text_box
 from stakes.app.inputs.form import Form, tag
 from stakes.app.inputs.typed_numbers import is_number
 from stakes.core.costs import FLAG, PASS
 from stakes.core.labels import find_label, label_key
-from stakes.core.records import record
 
 _KINDS = [Choice("cost", "Costs"), Choice("profit", "Profits")]
 # These stand in a second row under an estimate's figures, and so name themselves.
@@ -20,7 +20,7 @@ def cell_box(row: int, outcome: str) -> str:
     return f"cell.{row}.{tag(label_key(outcome))}"
 
 
-@record
+@dataclass(frozen=True)
 class Cell:
     """The range of a formula is one of multipliers."""
 
@@ -38,14 +38,14 @@ class Cell:
         return bool(self.low.text or self.high.text)
 
 
-@record
+@dataclass(frozen=True)
 class Row:
     number: int
     action: Box
     cells: Sequence[Cell]
 
 
-@record
+@dataclass(frozen=True)
 class Line:
     """Of a list: an estimate, or a fixed cost."""
 
@@ -57,7 +57,7 @@ class Line:
         return any(box.text for box in self.boxes.values())
 
 
-@record
+@dataclass(frozen=True)
 class Grid:
     outcomes: Sequence[str]
     rows: Sequence[Row]

@@ -1,19 +1,18 @@
 """One run of `evaluate` or `compare`, and the command that does the same."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from stakes.api.costs import Costs
 from stakes.app.inputs.folder import Stamp
 from stakes.app.inputs.form import tag
 from stakes.core.arguments import Mention, as_option
-from stakes.core.records import record
 
 _OPTIONS_WIDTH = 64
 
 
-@record
+@dataclass(frozen=True)
 class Job:
     """Equal jobs have the same answer.
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
 from stakes.api.options.declaration import Option
 from stakes.app.inputs.boxes import Box, Choice, file_box, menu, plain_choices, text_box
@@ -12,7 +12,6 @@ from stakes.app.inputs.typed_formulas import condition_text, echo_of, refuse_ran
 from stakes.app.inputs.typed_numbers import Numbers, is_number, takes_numbers
 from stakes.app.inputs.wording import hint_of, label_of
 from stakes.core.errors import StakesError, quoted
-from stakes.core.records import record
 
 Value = str | bool | int | list[str]
 
@@ -32,7 +31,7 @@ _SHARES = ("capacity",)
 ROW, _GONE = "row ", "(gone)"
 
 
-@record
+@dataclass(frozen=True)
 class Offer:
     """What there is to choose from. `actions` are by the number of their row, and `choices` by keyword."""
 
@@ -41,7 +40,7 @@ class Offer:
     choices: Mapping[str, Sequence[Choice]] = field(default_factory=dict)
 
 
-@record
+@dataclass(frozen=True)
 class Setting:
     """`given` has its values as the command would take them. `name` is the keyword, after any prefix."""
 
@@ -58,7 +57,7 @@ class Setting:
         return any(box.text for line in self.lines for box in line)
 
 
-@record
+@dataclass(frozen=True)
 class Fold:
     title: str
     settings: Sequence[Setting]
@@ -68,7 +67,7 @@ class Fold:
         return sum(each.is_touched for each in self.settings)
 
 
-@record
+@dataclass(frozen=True)
 class Settings:
     """Makes them. `prefix` sets apart a second use of the same options, as for reading another file."""
 

@@ -5,7 +5,7 @@ Which columns to offer first. Nothing here is used until the user has picked it.
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
@@ -17,7 +17,6 @@ from stakes.core.arguments import Arg
 from stakes.core.conditions import parse_condition
 from stakes.core.errors import StakesError
 from stakes.core.labels import name_key
-from stakes.core.records import record
 from stakes.io.cases.layout import Layout, Selection
 from stakes.io.reading.formats.opening import open_table
 from stakes.io.reading.formats.workbook import Workbook
@@ -58,7 +57,7 @@ def _remembered(look: Callable[Concatenate[str, Rest], Found]) -> Callable[Conca
     return cast("Callable[Concatenate[str, Rest], Found]", recall)
 
 
-@record
+@dataclass(frozen=True)
 class Survey:
     """`marks` are the decimal marks that its numbers show. Those that a file stores as numbers show none."""
 

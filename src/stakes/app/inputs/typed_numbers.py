@@ -5,7 +5,7 @@ Which boxes take a number, and so have a say in the page's notation.
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Self
 
@@ -14,14 +14,13 @@ from stakes.api.options.evaluation import EvaluateOptions
 from stakes.app.inputs.form import Form
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import exact, plain
-from stakes.core.records import record
 from stakes.io.reading import notation
 
 _LONGEST = 80
 _BETWEEN_ENDS = re.compile(r"[-\u2212\u2013\u2014]|to|\.\.")
 
 
-@record
+@dataclass(frozen=True)
 class Typed:
     """`doubt` says why the number is not the other one that its text could mean."""
 
@@ -40,7 +39,7 @@ class Typed:
         return None if is_plain and not self.doubt else f"Read as {shown}{self.doubt}."
 
 
-@record
+@dataclass(frozen=True)
 class Numbers:
     """`proofs` has, by decimal mark, what shows that it is in use. Just one of them settles what 1,200 means."""
 

@@ -6,7 +6,7 @@ A scenario that was pinned, side by side with the present one.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from stakes.app.inputs.boxes import Box, Choice
@@ -16,7 +16,6 @@ from stakes.app.inputs.job import Job
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import Answered
 from stakes.core.numbers import figure, plain
-from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 from stakes.core.words import series
 from stakes.render.answer.choices import choices, row_label, shown_policies
@@ -62,7 +61,7 @@ def _cutoff(policy: PolicyResult) -> str | None:
     return text + " within the limits" * bool(policy.capacity)
 
 
-@record
+@dataclass(frozen=True)
 class Trial:
     """`job` is the answer's own, with the cutoff among those that were picked by eye."""
 
@@ -87,7 +86,7 @@ class Trial:
         return replace(table, rows=[table.rows[i] for i in (*rows, *tried)], marked=range(len(rows), len(rows + tried)))
 
 
-@record
+@dataclass(frozen=True)
 class Scenario:
     """Only its words are kept. No difference is worked out: two scenarios may not even have the same unit."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from secrets import token_hex
 
@@ -12,7 +12,6 @@ from stakes.api.result import Result
 from stakes.app.inputs.job import Job
 from stakes.app.inputs.typed_numbers import Numbers
 from stakes.app.outputs.curve import Curve
-from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.render.answer.whole import Answer, answer
 from stakes.render.charts.gallery import gallery
@@ -27,7 +26,7 @@ from stakes.render.wording.naming import in_plain_words
 ANSWER, CURVE, MAP = "answer", "curve", "map"
 
 
-@record
+@dataclass(frozen=True)
 class Answered:
     """The page asks for charts and files by `key`, so that it can never be given those of another answer."""
 

@@ -1,12 +1,11 @@
 """The memo's chart of cost against threshold, made so that a cutoff can be picked on it."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from matplotlib.axes import Axes
 
-from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.render.answer.standing import models_by_cost
 from stakes.render.charts.gallery import as_svg
@@ -17,7 +16,7 @@ from stakes.render.layout.document import Voice
 _LEAST_STEPS = 50
 
 
-@record
+@dataclass(frozen=True)
 class Slider:
     """Round cutoffs, and where its ends lie: as shares of the picture, from each of its edges."""
 
@@ -30,7 +29,7 @@ class Slider:
     bottom: float
 
 
-@record
+@dataclass(frozen=True)
 class Curve:
     findings: Findings
     chart: Chart

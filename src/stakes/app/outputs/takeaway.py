@@ -1,7 +1,7 @@
 """The files that can be made of an answer, and the boxes that say how."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +17,6 @@ from stakes.app.inputs.settings import Fold, Offer, Settings, values_of
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import Answered
 from stakes.core.errors import StakesError
-from stakes.core.records import record
 from stakes.deploy.sql import DIALECTS, policy_sql
 from stakes.render.layout.document import Section
 from stakes.render.sections.applied import applied_outline
@@ -35,7 +34,7 @@ _OF_SQL = {"exact_names": _EXACT_NAMES, "type": _TYPE}
 _OF_READING = {keyword: option for keyword, option in Reading.declared().items() if keyword != "drop_missing"}
 
 
-@record
+@dataclass(frozen=True)
 class Decided:
     """`request` is all that the file depends on. Its `path` starts with a dot, which that of no upload does."""
 

@@ -4,6 +4,7 @@ How many of some rising cuts each value reaches. A binary search is slow, as its
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +12,6 @@ import numpy as np
 
 from stakes.backends.table import Array
 from stakes.core import terms
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -230,7 +230,7 @@ _FEW_CUTS, _MOST_CUTS_IN_A_TABLE = 12, 2_000
 _BUCKETS, _VALUES_FOR_A_TABLE = 1 << 13, 20_000
 
 
-@record
+@dataclass(frozen=True)
 class _Buckets:
     """Even buckets from the first cut to the last. No higher value has a lower bucket, however it is rounded."""
 

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
@@ -16,7 +17,6 @@ from stakes.backends.numpy.grouping import running_tally
 from stakes.backends.progress import progress
 from stakes.backends.table import Array, Query, Tally
 from stakes.core.errors import StakesError
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 MEMORY_BYTES = 48 << 20
@@ -34,7 +34,7 @@ _LANES = 2
 _Block = tuple[int, Mapping[str, Any]]
 
 
-@record
+@dataclass(frozen=True)
 class _Spilled:
     offset: int
     dtype: np.dtype[Any]

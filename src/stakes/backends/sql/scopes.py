@@ -1,11 +1,11 @@
 """Ways to name values inside one expression. Each step is a list of doubles, which may read the steps before it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlglot import exp
 
 from stakes.backends.sql.nodes import Node, call, integer, text
-from stakes.core.records import record
 
 Steps = Sequence[Sequence[Node]]
 
@@ -30,7 +30,7 @@ class Scope:
         raise NotImplementedError
 
 
-@record
+@dataclass(frozen=True)
 class Subqueries(Scope):
     """Each step selects from the one before. `one_row` is the table for a SELECT that must have a FROM."""
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from stakes.backends.subexpressions import in_steps, repeated_parts
-from stakes.core.records import record
 from stakes.core.terms import AS_OPERAND, Term
 
 CONDITIONS = frozenset({">=", ">", "==", "and", "or"})
@@ -14,7 +14,7 @@ _MOST_INLINE_NODES = 4_000
 _WORTH_A_NAME = 6
 
 
-@record
+@dataclass(frozen=True)
 class Nesting:
     """How deep a formula may go, after room is left for the decision around it and for the user's query.
 

@@ -1,14 +1,13 @@
 """Policies and models set against each other, and against floors and a capacity."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from stakes.core.constraints import Constraint
 from stakes.core.numbers import Number
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Difference:
     """The lead of the recommended policy over another.
 
@@ -33,7 +32,7 @@ class Difference:
     cases_needed: int | None
 
 
-@record
+@dataclass(frozen=True)
 class AucTest:
     """DeLong's paired test of two models' AUCs.
 
@@ -52,7 +51,7 @@ class AucTest:
     p: float | None
 
 
-@record
+@dataclass(frozen=True)
 class ConstraintResult:
     """One limit or target, and how the recommended policy stands against it on the judged cases.
 
@@ -93,7 +92,7 @@ class ConstraintResult:
     constraint: Constraint = field(metadata={"json": False}, repr=False)
 
 
-@record
+@dataclass(frozen=True)
 class TargetResult:
     """One floor or target, and how the recommended policy stands against it on the judged cases.
 
@@ -118,7 +117,7 @@ class TargetResult:
     cost: Number | None
 
 
-@record
+@dataclass(frozen=True)
 class Floors:
     """The floors and targets, and what they cost.
 
@@ -144,7 +143,7 @@ class Floors:
     cases_needed: float | None
 
 
-@record
+@dataclass(frozen=True)
 class CapacityRow:
     """One rule on the judged cases, had the limit been this.
 
@@ -174,7 +173,7 @@ class CapacityRow:
     is_tuned_again: bool = False
 
 
-@record
+@dataclass(frozen=True)
 class CapacityCurve:
     """What taking more or fewer cases is worth, as if all groups drew on one capacity.
 

@@ -1,14 +1,13 @@
 """The whole of what `compare`, `evaluate` or `rule` found."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from stakes.core.arguments import as_option, spelled
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number
 from stakes.core.policy import PolicySpec
-from stakes.core.records import record
 from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, ConstraintResult, Difference, Floors
 from stakes.core.results.instructions import Instructions, Period
 from stakes.core.results.models import ModelResult
@@ -23,7 +22,7 @@ Basis = Literal["given", "held-out", "cross-validated", "in-sample"]
 PolicySums = tuple[tuple[tuple[float | None, ...], ...], ...]
 
 
-@record
+@dataclass(frozen=True)
 class Caveat:
     """A reason to take care with a result.
 
@@ -40,7 +39,7 @@ class Caveat:
         object.__setattr__(self, "message", spelled(self.message, as_option))
 
 
-@record
+@dataclass(frozen=True)
 class Source:
     """One input, for the audit trail.
 
@@ -57,7 +56,7 @@ class Source:
     sha256: str | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Findings:
     """What `compare` or `evaluate` found.
 
@@ -188,7 +187,7 @@ class Findings:
         raise KeyError(f"{name!r} is not one of {[policy.name for policy in self.policies]}")
 
 
-@record
+@dataclass(frozen=True)
 class RuleFindings:
     """What `rule` found: bands of the probability of `positive`.
 

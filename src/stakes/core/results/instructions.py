@@ -1,15 +1,14 @@
 """What the answer needs to tell someone how to work a rule, and over what time."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from stakes.core.decider import Decider
 from stakes.core.numbers import Number
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class Queue:
     """How the cases are lined up for a limited action.
 
@@ -33,7 +32,7 @@ class Queue:
         return self.actions[0]
 
 
-@record
+@dataclass(frozen=True)
 class Cuts:
     """The bands of the score that a rule makes for the cases of one segment and one amount.
 
@@ -50,7 +49,7 @@ class Cuts:
     starts: tuple[float, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Instructions:
     """The rule that the answer describes, as someone would work it.
 
@@ -108,7 +107,7 @@ class Instructions:
     action_when_full: Term | None = field(repr=False, compare=False)
 
 
-@record
+@dataclass(frozen=True)
 class Period:
     """The stretch of time that the answer states money for.
 

@@ -1,12 +1,11 @@
 """What a model's scores can do, whichever rule uses them."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from stakes.core.numbers import Number
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class CutoffRates:
     """What one threshold does to the judged rows.
 
@@ -27,7 +26,7 @@ class CutoffRates:
     positive_rate_passed: float | None
 
 
-@record
+@dataclass(frozen=True)
 class Cutoff(CutoffRates):
     """One threshold on the judged rows, with its cost.
 
@@ -56,7 +55,7 @@ class Cutoff(CutoffRates):
     missed_targets: tuple[str, ...] = field(default=(), metadata={"json": False})
 
 
-@record
+@dataclass(frozen=True)
 class Decile:
     """A tenth of the judged cases, by score. Cases that tie across a border are shared in proportion.
 
@@ -79,7 +78,7 @@ class Decile:
     small: bool = field(default=False, metadata={"json": False})
 
 
-@record
+@dataclass(frozen=True)
 class Reliability:
     """A group of cases with similar scores.
 
@@ -94,7 +93,7 @@ class Reliability:
     observed: float
 
 
-@record
+@dataclass(frozen=True)
 class Calibration:
     """Whether a model's scores can be read as probabilities.
 
@@ -111,7 +110,7 @@ class Calibration:
     against: str | None
 
 
-@record
+@dataclass(frozen=True)
 class NetBenefit:
     """One point of a decision curve.
 
@@ -128,7 +127,7 @@ class NetBenefit:
     bound: float
 
 
-@record
+@dataclass(frozen=True)
 class CostCurvePoint:
     """Costs per case when a false positive costs `fp_share` and a false negative 1 - `fp_share`.
 
@@ -145,7 +144,7 @@ class CostCurvePoint:
     always_pass: float
 
 
-@record
+@dataclass(frozen=True)
 class ModelResult:
     """What one model's scores can do, whichever rule uses them.
 

@@ -1,16 +1,15 @@
 """How one policy did."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from stakes.core.numbers import Number
-from stakes.core.records import record
 
 # The `rule` of the best policy that reads no score.
 NO_SCORE = "no-score"
 
 
-@record
+@dataclass(frozen=True)
 class Cell:
     """The cases that got one action and had one outcome.
 
@@ -29,7 +28,7 @@ class Cell:
     cost: Number | None
 
 
-@record
+@dataclass(frozen=True)
 class Metrics:
     """Confusion counts and rates.
 
@@ -60,7 +59,7 @@ class Metrics:
     auc: Number | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Saving:
     """Another policy's cost minus this one's.
 
@@ -83,7 +82,7 @@ class Saving:
     high: float | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Swap:
     """Cases of one outcome that this policy decides otherwise than the policy `swaps_against`.
 
@@ -102,7 +101,7 @@ class Swap:
     saving: Number
 
 
-@record
+@dataclass(frozen=True)
 class Band:
     """The scores or probabilities that get one action. A boundary goes to the more positive side.
 
@@ -117,7 +116,7 @@ class Band:
     high: Number | None
 
 
-@record
+@dataclass(frozen=True)
 class Tuning:
     """The final rule on the rows that tuned it, which flatter it.
 
@@ -132,7 +131,7 @@ class Tuning:
     cost_per_case: Number
 
 
-@record
+@dataclass(frozen=True)
 class Stability:
     """How firmly the cases fix a threshold. An end is None where it means flagging nobody.
 
@@ -149,7 +148,7 @@ class Stability:
     near_best_high: float | None
 
 
-@record
+@dataclass(frozen=True)
 class CapacityUse:
     """One limit under one policy, summed over the groups. The places of a budget are money.
 
@@ -186,7 +185,7 @@ class CapacityUse:
     spend: str | None = None
 
 
-@record
+@dataclass(frozen=True)
 class PolicyResult:
     """How one policy did on the judged cases.
 

@@ -1,15 +1,14 @@
 """What can be said of scores when no costs are stated."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from stakes.core.numbers import Number
-from stakes.core.records import record
 from stakes.core.results.comparisons import AucTest
 from stakes.core.results.findings import Caveat, Source
 from stakes.core.results.models import CostCurvePoint, CutoffRates, Decile, NetBenefit
 
 
-@record
+@dataclass(frozen=True)
 class ScoreSummary:
     """The part of a `ModelResult` that needs no costs.
 
@@ -40,7 +39,7 @@ class ScoreSummary:
     gains: tuple[Decile, ...]
 
 
-@record
+@dataclass(frozen=True)
 class ScoreFindings:
     """What `evaluate` found without costs.
 

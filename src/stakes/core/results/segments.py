@@ -1,14 +1,13 @@
 """The policies by segment, and a saved one against its promise."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from stakes.core.numbers import Number
-from stakes.core.records import record
 from stakes.core.results.policies import Metrics
 
 
-@record
+@dataclass(frozen=True)
 class SegmentPolicy:
     """One policy in one segment. Fixed costs belong to no segment.
 
@@ -36,7 +35,7 @@ class SegmentPolicy:
     impact_high: float | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Segment:
     """The cases that have one value of a column of `by`.
 
@@ -59,7 +58,7 @@ class Segment:
     pooled: bool = field(default=False, metadata={"json": False})
 
 
-@record
+@dataclass(frozen=True)
 class Drift:
     """A saved policy against its promise. All money is per case.
 

@@ -1,15 +1,15 @@
 """What would change the recommendation."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from stakes.core.numbers import Number
-from stakes.core.records import record
 
 # A recommendation holds for costs at which tuning again gains at most this share.
 TOLERATED_REGRET = 0.02
 
 
-@record
+@dataclass(frozen=True)
 class Range:
     """The values of a varied input over which the same policies are cheapest.
 
@@ -24,7 +24,7 @@ class Range:
     best: tuple[str, ...]
 
 
-@record
+@dataclass(frozen=True)
 class BreakEven:
     """Which policy is cheapest as one input moves.
 
@@ -49,7 +49,7 @@ class BreakEven:
     costs: Mapping[str, tuple[float, ...]]
 
 
-@record
+@dataclass(frozen=True)
 class WinnerMap:
     """Which policy is cheapest as two inputs move.
 
@@ -70,7 +70,7 @@ class WinnerMap:
     best: tuple[tuple[tuple[str, ...], ...], ...]
 
 
-@record
+@dataclass(frozen=True)
 class Leeway:
     """How far one cost can move while the recommendation holds.
 
@@ -99,7 +99,7 @@ class Leeway:
     retune_above: bool = False
 
 
-@record
+@dataclass(frozen=True)
 class Influence:
     """How much one parameter matters, over its stated range.
 
@@ -114,7 +114,7 @@ class Influence:
     worst_regret: float
 
 
-@record
+@dataclass(frozen=True)
 class Retuned:
     """The rule tuned for other values of the parameters, and what keeping the recommended one loses to it.
 
@@ -142,7 +142,7 @@ class Retuned:
         return float("inf") if self.share is None else self.share
 
 
-@record
+@dataclass(frozen=True)
 class Robustness:
     """The policies over every combination of the parameters' ranges.
 

@@ -1,12 +1,12 @@
 """What is found of knock-outs, a team, deciding on arrival, and outcomes that were never seen."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from stakes.core.numbers import Number
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class KnockOutResult:
     """One knock-out rule, on the judged cases.
 
@@ -37,7 +37,7 @@ class KnockOutResult:
     unseen_changed: Number = 0
 
 
-@record
+@dataclass(frozen=True)
 class Staffing:
     """The team that the recommended policy needs.
 
@@ -62,7 +62,7 @@ class Staffing:
     is_saved: bool
 
 
-@record
+@dataclass(frozen=True)
 class Overflow:
     """One limit under a rule that decides on arrival, over whole groups that have judged cases.
 
@@ -91,7 +91,7 @@ class Overflow:
     largest_excess: float
 
 
-@record
+@dataclass(frozen=True)
 class Realtime:
     """Deciding on arrival, against seeing the whole batch. The policy's own cost has its overflow handled too.
 
@@ -110,7 +110,7 @@ class Realtime:
     batch_cost: Number | None
 
 
-@record
+@dataclass(frozen=True)
 class UnobservedResult:
     """The judged cases whose outcome today's policy kept from being seen. No cost covers them.
 

@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from stakes.core import limits, terms
 from stakes.core.float32 import stray_twin
 from stakes.core.numbers import plain
-from stakes.core.records import record
 from stakes.core.rules.rule import Rule, Score
 from stakes.core.terms import Term
 
@@ -16,7 +15,7 @@ from stakes.core.terms import Term
 UNREACHED = limits.MAGNITUDE
 
 
-@record
+@dataclass(frozen=True)
 class Bands(Rule):
     """`actions[i]` from `cuts[i - 1]`, inclusive, up to `cuts[i]`. Cuts rise, on the turned score."""
 

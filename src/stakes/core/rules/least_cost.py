@@ -1,7 +1,7 @@
 """The action of least expected cost, case by case."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -11,7 +11,6 @@ from stakes.core.envelope import lower_envelope
 from stakes.core.expression import Call, Expression
 from stakes.core.float32 import stray_twin
 from stakes.core.numbers import plain
-from stakes.core.records import record
 from stakes.core.rules.probabilities import Probabilities
 from stakes.core.rules.rule import Rule
 from stakes.core.terms import Term
@@ -19,7 +18,7 @@ from stakes.core.truth import Reading
 from stakes.core.words import series
 
 
-@record
+@dataclass(frozen=True)
 class Surcharge:
     """What a rule adds to a cost when it decides, so as to keep a constraint. Nobody pays it.
 
@@ -39,7 +38,7 @@ class Surcharge:
         return text if self.outcome is None else f"{text} where the outcome is {costs.outcomes[self.outcome]}"
 
 
-@record
+@dataclass(frozen=True)
 class LeastCost(Rule):
     """The action of least expected cost, with any surcharges. Of tied actions, the first in `preference`."""
 

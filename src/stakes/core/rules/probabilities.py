@@ -2,11 +2,11 @@
 
 import math
 from bisect import bisect_left
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
 from stakes.core import terms
-from stakes.core.records import record
 from stakes.core.rules.rule import Score
 from stakes.core.terms import Term
 from stakes.core.truth import ByLabel
@@ -15,7 +15,7 @@ from stakes.core.truth import ByLabel
 EDGE = 1e-12
 
 
-@record
+@dataclass(frozen=True)
 class Isotonic:
     """Any rising curve: straight lines through these points, on the turned score."""
 
@@ -34,7 +34,7 @@ class Isotonic:
         return (xs[above] - xs[above - 1]) / (ys[above] - ys[above - 1]) * (chance - ys[above - 1]) + xs[above - 1]
 
 
-@record
+@dataclass(frozen=True)
 class Sigmoid:
     """1 / (1 + exp(-(intercept + slope x))), where x is the turned score or its log odds."""
 
@@ -61,7 +61,7 @@ class Sigmoid:
 Calibrator = Isotonic | Sigmoid
 
 
-@record
+@dataclass(frozen=True)
 class Probabilities:
     """One score for the outcome at `positive`, or, where that is None, one score for each outcome.
 

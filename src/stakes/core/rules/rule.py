@@ -5,16 +5,16 @@ What every rule can say of itself. No other code asks for a rule's class, so one
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core import terms
 from stakes.core.constraints import Limit
-from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 
 
-@record
+@dataclass(frozen=True)
 class Score:
     column: str
     lower_is_positive: bool = False

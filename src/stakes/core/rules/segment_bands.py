@@ -1,10 +1,10 @@
 """Thresholds on one score that differ from segment to segment."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core import terms
-from stakes.core.records import record
 from stakes.core.rules.bands import UNREACHED, Bands
 from stakes.core.rules.rule import Rule, Score
 from stakes.core.terms import Term
@@ -13,7 +13,7 @@ from stakes.core.truth import ByLabel, Reading
 _MOST_NAMED = 4
 
 
-@record
+@dataclass(frozen=True)
 class SegmentBands(Rule):
     """`cuts[i]` says, for each label, from which turned score `actions[i + 1]` is taken.
 

@@ -6,16 +6,16 @@ The action that suits the likeliest of several outcomes.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core import terms
 from stakes.core.errors import StakesError
-from stakes.core.records import record
 from stakes.core.rules.rule import Rule
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class Always(Rule):
     action: int
 
@@ -41,7 +41,7 @@ class Always(Rule):
         return {"type": "always", "action": actions[self.action]}
 
 
-@record
+@dataclass(frozen=True)
 class Given(Rule):
     """`actions[code]` is the action that each of the column's labels stands for."""
 
@@ -70,7 +70,7 @@ class Given(Rule):
         raise StakesError("A column of decisions already made cannot decide new cases, so it cannot be saved.")
 
 
-@record
+@dataclass(frozen=True)
 class Likeliest(Rule):
     """`actions[i]` where the column `probabilities[i]` is the highest; the first of equals."""
 

@@ -1,7 +1,7 @@
 """Cases written to a file with their decisions, a batch at a time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from stakes.core.applied import Applied
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, known_as
 from stakes.core.policy import PolicySpec
-from stakes.core.records import record
 from stakes.deploy.applying.columns import require_free
 from stakes.deploy.deciding import Decided, Deciding
 from stakes.io.reading.formats.frames import unnamed_index
@@ -78,7 +77,7 @@ def _writer_for_set_aside(path: Path, output: Path, cases: Any) -> Writer:
         return writer_for(path, [_REASON])
 
 
-@record
+@dataclass(frozen=True)
 class _Copier:
     """Writes rows of the input with columns added. `index` is that of a pandas frame, which goes first."""
 

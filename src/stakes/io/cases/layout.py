@@ -1,7 +1,7 @@
 """What to load from labelled cases, and what comes back. Files, frames and Spark all fill this in."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 from stakes.backends.table import Array, Table
@@ -10,7 +10,6 @@ from stakes.core.arguments import Arg
 from stakes.core.column_kinds import ColumnKind, Recorded
 from stakes.core.conditions import Condition
 from stakes.core.knock_outs import NONE, KnockOuts
-from stakes.core.records import record
 from stakes.core.results import Source
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
@@ -42,7 +41,7 @@ def lacks_score(column: str) -> Term:
     return terms.column(column).equals(NO_SCORE)
 
 
-@record
+@dataclass(frozen=True)
 class Check:
     """`holds` must be true of every row. The message follows the row's place.
 
@@ -57,7 +56,7 @@ class Check:
     excluded: tuple[str, tuple[int, ...]] | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Layout:
     """`numbers` maps each numeric column to the option that asked for it, scores first.
 
@@ -108,7 +107,7 @@ class Layout:
         return as_recorded(numbers | read_by_rules(self.readings, "read by a rule; text goes in quotes"), self.recorded)
 
 
-@record
+@dataclass(frozen=True)
 class Selection:
     """Which rows are the cases, and what is added to them before they are loaded.
 
@@ -134,7 +133,7 @@ def may_be_stacked(layout: Layout, selection: Selection, rows: int, columns: int
     return rows <= _MOST_ROWS_LOOKED_AT and rows * columns <= _MOST_CELLS_LOOKED_AT
 
 
-@record
+@dataclass(frozen=True)
 class Cases:
     """Rows of weight or frequency zero are not in the table. `split` is the column that parted them, if one did.
 

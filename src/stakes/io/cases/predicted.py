@@ -1,6 +1,7 @@
 """Scores that are the probability of whichever class was predicted, as PyCaret and Weka write them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,6 @@ from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING, find_label
-from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.io.reading.options import Column
 
@@ -53,7 +53,7 @@ class ScoreRange(NamedTuple):
     rows: int
 
 
-@record
+@dataclass(frozen=True)
 class Predicted:
     """`score` is the probability of the class in `column`. That of the class `positive` is given the name `name`."""
 

@@ -1,6 +1,6 @@
 """Columns in which every value comes equally often, as a case's id does in predictions that were stacked."""
 
-from stakes.core.records import record
+from dataclasses import dataclass
 
 # The share of the rows that may be lacking, as when a fit failed on a few cases.
 _MOST_LACKING = 0.02
@@ -10,7 +10,7 @@ def is_nearly_whole(rows: int, whole: int) -> bool:
     return (1 - _MOST_LACKING) * whole <= rows <= whole
 
 
-@record
+@dataclass(frozen=True)
 class Repeats:
     """Among the rows that were chosen, `column` has `values` different values, each in `times` rows.
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
@@ -9,14 +10,13 @@ from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import find_label
-from stakes.core.records import record
 from stakes.io.reading.options import Column
 
 _USUAL_TRAIN_MARKS = ("train", "training")
 _COLUMN_AND_DAY = re.compile(r"""\s*(.*?\S)\s*=\s*['"]?(\d{4}-\d\d-\d\d)['"]?\s*""")
 
 
-@record
+@dataclass(frozen=True)
 class MarkedSplit:
     name: str
     train: str | None = None
@@ -45,7 +45,7 @@ class MarkedSplit:
         )
 
 
-@record
+@dataclass(frozen=True)
 class DateSplit:
     """The column is read as ISO days, which sort as text does."""
 

@@ -1,18 +1,17 @@
 """What the reader hands out."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from stakes.core.records import record
-
 FEWEST_ROWS = 200_000
 
 
-@record
+@dataclass(frozen=True)
 class Batch:
     """Consecutive cases. The arrays may be read-only views of the source.
 

@@ -1,11 +1,11 @@
 """A quick look at a file's first rows, to say what kind each column is."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 import polars as pl
 
 from stakes.core.labels import MISSING, label_key
-from stakes.core.records import record
 from stakes.io.reading import notation
 from stakes.io.reading.formats.opening import open_table
 from stakes.io.reading.layout.tidying import tidy
@@ -30,7 +30,7 @@ class Kind(StrEnum):
     OTHER = "other"
 
 
-@record
+@dataclass(frozen=True)
 class ColumnGlance:
     """`values` are given only where there are one or two."""
 
@@ -39,7 +39,7 @@ class ColumnGlance:
     values: tuple[str, ...] = ()
 
 
-@record
+@dataclass(frozen=True)
 class Glance:
     """`rows` were looked at. Unless that `is_whole`, later rows may hold other values."""
 

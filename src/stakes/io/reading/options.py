@@ -5,7 +5,7 @@ What a caller asks of the reader.
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Literal
 
@@ -13,7 +13,6 @@ from stakes.core.arguments import Arg
 from stakes.core.column_kinds import Recorded
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
-from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 
@@ -22,7 +21,7 @@ _CORNER = r"\$?([A-Z]{1,3})(?:\$?([1-9][0-9]{0,6}))?"
 _LAST_ROW = 1 << 20
 
 
-@record
+@dataclass(frozen=True)
 class CellRange:
     """Row 1 and column A are both 0."""
 
@@ -46,7 +45,7 @@ def column_number(letters: str) -> int:
     return reduce(lambda number, letter: 26 * number + ord(letter) - ord("A") + 1, letters, 0)
 
 
-@record
+@dataclass(frozen=True)
 class ReadOptions:
     sheet: str | None = None
     encoding: str | None = None
@@ -88,7 +87,7 @@ class ReadOptions:
 DEFAULTS = ReadOptions()
 
 
-@record
+@dataclass(frozen=True)
 class Column:
     """A column to read. `option` is what asked for it, and `most` limits its distinct values.
 
@@ -121,13 +120,13 @@ def read_by_rules(readings: Sequence[Reading], option: str) -> dict[Term, Column
     }
 
 
-@record
+@dataclass(frozen=True)
 class Dialect:
     separator: str
     decimal: str
 
 
-@record
+@dataclass(frozen=True)
 class Encoding:
     """How a text file holds its letters. `guess` is the code page that they were read in, if it was only guessed."""
 

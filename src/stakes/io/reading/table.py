@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
 
@@ -11,7 +11,6 @@ import numpy.typing as npt
 import polars as pl
 
 from stakes.core.errors import quoted
-from stakes.core.records import record
 from stakes.io.reading.batches import row_place
 from stakes.io.reading.headers import unique_names
 from stakes.io.reading.notation import Stored
@@ -20,7 +19,7 @@ from stakes.io.reading.zones import unknown_zone
 from stakes.io.widths import widened
 
 
-@record
+@dataclass(frozen=True)
 class Chunk:
     """Consecutive rows. Each column of `cells` is named by its position in the table.
 

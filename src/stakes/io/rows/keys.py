@@ -1,6 +1,7 @@
 """The first pass of a join: one file's keys as sorted hashes, which take 16 bytes a row however long the keys are."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,6 @@ from stakes.backends.table import Array
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.records import record
 from stakes.core.truth import FALSE, Truth
 from stakes.core.words import counted
 from stakes.io.cases.layout import ACTUAL
@@ -50,7 +50,7 @@ def unmatched_keys(source: str, other: str, count: int, first: Sequence[str], on
     )
 
 
-@record
+@dataclass(frozen=True)
 class Keys:
     """Some rows' `places`, in the order of their keys' `hashes`. Keys are the same if their `checks` are too."""
 

@@ -1,7 +1,7 @@
 """The readers for the cases, the test rows and the outcomes."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -9,7 +9,6 @@ import polars as pl
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, known_as, listing
-from stakes.core.records import record
 from stakes.core.truth import Truth
 from stakes.io.cases.layout import Selection
 from stakes.io.reading.headers import holds, position_of
@@ -20,7 +19,7 @@ from stakes.io.rows.keys import BY_POSITION, KEY, key_column
 from stakes.io.rows.reader import RowReader
 
 
-@record
+@dataclass(frozen=True)
 class Part:
     """The cases or the test rows: their `file`, and what reads the `rows` that are wanted of it."""
 

@@ -1,6 +1,7 @@
 """The wanted columns of a Spark frame: checked, and coded."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 
 from pyspark.sql import Column as Expression
@@ -11,7 +12,6 @@ from stakes.backends.spark.expressions import stored, with_terms
 from stakes.core import limits
 from stakes.core.arguments import Arg, spelled
 from stakes.core.errors import StakesError
-from stakes.core.records import record
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 from stakes.io.cases.layout import NO_SCORE, Check
@@ -23,7 +23,7 @@ from stakes.io.spark.conditions import SparkReadings
 _SPARE_VALUES = 50_000
 
 
-@record
+@dataclass(frozen=True)
 class Inspection:
     """`rows` are complete, and `counted` of those have a size. `texts` are in order of first appearance."""
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key
-from stakes.core.records import record
 from stakes.io.reading.headers import SEARCHED_ROWS
 from stakes.io.reading.layout import titles_and_totals
 from stakes.io.reading.notation import Stored
@@ -20,7 +20,7 @@ _TURNS_THE_SIGN = {"lost", "forgone", "avoided", "saved", "saving", "savings"}
 Body = dict[int, list[str]]
 
 
-@record
+@dataclass(frozen=True)
 class CostRows:
     """`cells[action, outcome]` is the cell's text, and its place for a message."""
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
-from stakes.core.records import record
 from stakes.io.reading import notation
 from stakes.io.reading.layout import titles_and_totals
 from stakes.io.reading.options import DEFAULTS, ReadOptions
@@ -21,7 +21,7 @@ Pair = tuple[str, str]
 Values = dict[Pair, Fraction | str]
 
 
-@record
+@dataclass(frozen=True)
 class CostSheet:
     """`cells[action][outcome]` is a number, or the text of an expression."""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -12,7 +12,6 @@ from stakes.core.counts import CELLS, Counts, counts_from
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key, obvious_positive
 from stakes.core.numbers import figure
-from stakes.core.records import record
 from stakes.core.results import Caveat
 from stakes.io.reading.layout import titles_and_totals
 from stakes.io.reading.libraries import frame_library
@@ -46,7 +45,7 @@ _WHAT_COUNTS_ARE = (
 )
 
 
-@record
+@dataclass(frozen=True)
 class MatrixOptions:
     """`classes` are the labels that the user has named, in the costs or as positive.
 

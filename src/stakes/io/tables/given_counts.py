@@ -1,20 +1,19 @@
 """Confusion counts as they are given. Reading a line of text needs none of the readers of files."""
 
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from stakes.core.arguments import Arg
 from stakes.core.counts import CELLS, RATES, Counts, counts_from
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import exact
-from stakes.core.records import record
 from stakes.core.results import Caveat, Source
 
 RATE_KEYS = (*RATES, "prevalence")
 OTHER_KEYS = ("n", "threshold", "auc", "fixed_cost")
 
 
-@record
+@dataclass(frozen=True)
 class CountsInput:
     """`positives` are the classes that printouts call positive. `takes_rows` says that --counts-rows applied."""
 

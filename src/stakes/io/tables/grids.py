@@ -2,6 +2,7 @@
 
 import csv
 import re
+from dataclasses import dataclass
 from numbers import Real
 from statistics import mode
 from typing import Any
@@ -9,7 +10,6 @@ from typing import Any
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
-from stakes.core.records import record
 from stakes.io.reading.formats.decoding import TextFile
 from stakes.io.reading.formats.delimited import SEPARATORS, declared_separator, sniff, split_rows
 from stakes.io.reading.notation import Stored
@@ -19,7 +19,7 @@ from stakes.io.reading.source.origin import Origin
 _MOST_CELLS = 100_000
 
 
-@record
+@dataclass(frozen=True)
 class Grid:
     """`usual_mark` is the decimal mark that the format goes with, if it has one."""
 

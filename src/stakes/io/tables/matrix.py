@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Literal, TypeVar
@@ -11,7 +11,6 @@ from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
-from stakes.core.records import record
 from stakes.io.reading import notation
 from stakes.io.reading import notation as exact
 from stakes.io.reading.layout import titles_and_totals
@@ -28,7 +27,7 @@ _MOST_LINES = 2 * max(limits.ACTIONS, limits.CLASSES)
 CORNER_ADVICE = ", or write 'decision \\ actual' or 'actual \\ decision' in the corner cell"
 
 
-@record
+@dataclass(frozen=True)
 class Matrix:
     """`cells[row][column]` as written. `says` is what its titles make the rows, and `titles` the text above it."""
 

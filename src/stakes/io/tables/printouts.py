@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise, takewhile
 
 from stakes.core import limits
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
-from stakes.core.records import record
 from stakes.io.tables import axes
 from stakes.io.tables.axes import Axis
 from stakes.io.tables.matrix import Matrix, is_margin_name, unlabelled
@@ -25,7 +24,7 @@ _POSITIVE = re.compile(r"['\u2018]Positive['\u2019] Class ?: ?(.+)")
 _WIDEST = max(limits.CLASSES, limits.ACTIONS) + 1
 
 
-@record
+@dataclass(frozen=True)
 class Printout:
     """`positive` is the class that caret reports as positive."""
 
@@ -33,7 +32,7 @@ class Printout:
     positive: str | None
 
 
-@record
+@dataclass(frozen=True)
 class _Block:
     """A header and the rows under it, and the lines that they take."""
 

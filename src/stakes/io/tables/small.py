@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
@@ -9,7 +10,6 @@ from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING, name_key
-from stakes.core.records import record
 from stakes.io.reading import notation
 from stakes.io.reading import notation as exact
 from stakes.io.reading.formats.decoding import TextFile
@@ -25,7 +25,7 @@ MOST_ROWS = limits.COUNTED_POLICIES * limits.CLASSES
 Record = dict[str, Fraction | str | None]
 
 
-@record
+@dataclass(frozen=True)
 class Records:
     """`rows` have a key for each of `columns`, the names asked for that the table has."""
 
@@ -41,7 +41,7 @@ class Records:
         return f"row {self.row_numbers[index]}"
 
 
-@record
+@dataclass(frozen=True)
 class _HeadedRows:
     headers: list[str]
     rows: Iterator[tuple[int, list[str]]]

@@ -4,19 +4,19 @@ Refusing output that would not hold what the input did.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, compress
 
 import polars as pl
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
-from stakes.core.records import record
 from stakes.io.reading import notation
 from stakes.io.reading.reader import Reader
 from stakes.io.reading.table import holds_text
 
 
-@record
+@dataclass(frozen=True)
 class OutputLayout:
     """The input, which says how to write its cells, and the names of the columns after and before its own."""
 

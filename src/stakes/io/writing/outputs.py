@@ -5,13 +5,13 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from fnmatch import fnmatch
 from os import PathLike
 from pathlib import Path
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
-from stakes.core.records import record
 from stakes.io.reading.source.folders import split_pattern
 from stakes.io.reading.source.origin import inode
 
@@ -19,7 +19,7 @@ REPORT_SUFFIXES = (".html", ".xlsx", ".md")
 _ANY_DEPTH = "**"
 
 
-@record
+@dataclass(frozen=True)
 class Input:
     """Where something was read from, in a form that still holds after a change of directory.
 

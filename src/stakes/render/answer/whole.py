@@ -4,12 +4,11 @@ The costs in a sentence, for a page that is sent to someone who did not type the
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from stakes.core import expression
 from stakes.core.numbers import figure, ratio
-from stakes.core.records import record
 from stakes.core.results import NO_SCORE, Findings
 from stakes.core.words import counted, series
 from stakes.render.answer import caveats, strategy, worth
@@ -33,7 +32,7 @@ from stakes.render.sections.what_if import break_even_sentence
 from stakes.render.wording.naming import cost_name
 
 
-@record
+@dataclass(frozen=True)
 class Answer:
     """Without a recommended policy, it has only `warnings`, `action` and `notes`."""
 

@@ -1,9 +1,9 @@
 """The user's own actions, outcomes and unit, as the answer speaks them."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core.numbers import Number, amount, denoised, figure, fixed, percent
-from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 from stakes.core.results.names import verb
 from stakes.render.layout.document import Voice
@@ -34,7 +34,7 @@ def capital(text: str) -> str:
     return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
 
 
-@record
+@dataclass(frozen=True)
 class Words:
     """`findings` have a recommended policy, and are `in_plain_words`."""
 

@@ -4,11 +4,11 @@ The one chart that goes with the answer: what each of its choices saves.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from matplotlib.axes import Axes
 
 from stakes.core.numbers import amount
-from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 from stakes.render.answer.choices import aligned, row_label, shown_policies
 from stakes.render.answer.standing import choice_note, ranking_label, role, same_cases
@@ -36,7 +36,7 @@ from stakes.render.wording.scale import scale_of
 _MOST_BARS, _LONGEST_LABEL = 9, 34
 
 
-@record
+@dataclass(frozen=True)
 class Bar:
     name: str
     value: float

@@ -4,13 +4,13 @@ import io
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.render.answer.standing import models_by_cost
 from stakes.render.charts import bars, operations, rule_map, scores, sensitivity
@@ -27,7 +27,7 @@ _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "stakes"}
 _FONT = 'text{font-family:"Helvetica Neue",Arial,"Liberation Sans",sans-serif!important}'
 
 
-@record
+@dataclass(frozen=True)
 class Gallery:
     """The memo's charts, by where they go."""
 

@@ -1,6 +1,7 @@
 """What the map of a rule shows: the action that the rule itself gives at each point of a fine grid."""
 
 import math
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,6 @@ from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.knock_outs import KnockOut
-from stakes.core.records import record
 from stakes.core.results import Cuts, Findings, Instructions
 
 _SCORE_STEPS, _AMOUNT_STEPS, _STRIP_ROWS = 500, 300, 21
@@ -20,7 +20,7 @@ _WIDE_AMOUNTS, _WIDE_CUTS = 8, 40
 _SMALL_CUT = 0.02
 
 
-@record
+@dataclass(frozen=True)
 class Axis:
     low: float
     high: float
@@ -39,7 +39,7 @@ class Axis:
         return (value - self.low) / (self.high - self.low)
 
 
-@record
+@dataclass(frozen=True)
 class Panel:
     """`codes` are by amount and score. `RuleGrid.meaning` reads one. A `segment` of None is any other, or all."""
 
@@ -47,7 +47,7 @@ class Panel:
     codes: Array
 
 
-@record
+@dataclass(frozen=True)
 class RuleGrid:
     """Its axes come from the answer's table and the slider's stops, so it shows no more of the cases than they do."""
 

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -12,7 +13,6 @@ from matplotlib.transforms import ScaledTranslation
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.numbers import figure
-from stakes.core.records import record
 from stakes.render.layout.terminal import printable
 
 INK, MUTED, FAINT, GRID = "#1c2733", "#5a6673", "#a9b3bd", "#e6eaee"
@@ -31,7 +31,7 @@ class NotApplicable(StakesError):
     """The result has nothing for this chart to show."""
 
 
-@record
+@dataclass(frozen=True)
 class Chart:
     """`note` says how to read it. `height` is in inches, at a width of about four and without the legend."""
 

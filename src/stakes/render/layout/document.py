@@ -1,13 +1,13 @@
 """Plain paragraphs and tables. The terminal, Markdown and the page each lay these out and escape them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number, amount, figure
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class TextTable:
     """The first `labels` columns are text; the others are figures. `marked` rows deserve emphasis."""
 
@@ -17,12 +17,12 @@ class TextTable:
     marked: Sequence[int] = ()
 
 
-@record
+@dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
 
 
-@record
+@dataclass(frozen=True)
 class Facts:
     """A short label, and what it says. A line without a label belongs to the one before."""
 
@@ -32,7 +32,7 @@ class Facts:
 Block = str | TextTable | Bullets | Facts
 
 
-@record
+@dataclass(frozen=True)
 class Section:
     """One that `is_lead` has the sentences that matter most."""
 
@@ -49,7 +49,7 @@ def without_empty_columns(table: TextTable) -> TextTable:
     return TextTable([table.headers[i] for i in keep], rows, table.labels, table.marked)
 
 
-@record
+@dataclass(frozen=True)
 class Voice:
     """Speaks of costs or of profits, whichever the user stated."""
 

@@ -1,18 +1,18 @@
 """The boxes of "Try a case": one for each column that the saved rule reads."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from stakes.core import conditions
 from stakes.core.labels import label_key
 from stakes.core.policy import PolicySpec
-from stakes.core.records import record
 from stakes.core.rules import SegmentBands
 from stakes.core.truth import Reading
 
 _LABEL_KINDS = ("label", "segment")
 
 
-@record
+@dataclass(frozen=True)
 class Field:
     """A column that the rule reads as a number itself, or through `readings`, or both.
 

@@ -1,10 +1,9 @@
 """The memo's sections, gathered into chapters: the answer, the evidence for it, and an appendix of full tables."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from stakes.core.numbers import figure, percent
-from stakes.core.records import record
 from stakes.core.results import Findings
 from stakes.core.version import __version__
 from stakes.render.answer.bands import rule_section
@@ -25,7 +24,7 @@ _BASES = {
 }
 
 
-@record
+@dataclass(frozen=True)
 class Chapter:
     key: str
     title: str

@@ -1,13 +1,13 @@
 """The costs as formulas on editable inputs, which price fixed decisions from their sums alone."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
 from stakes.core import expression
 from stakes.core.costs import Component, Parameter
 from stakes.core.expression import Call, Expression, Monomial, Name
 from stakes.core.numbers import Number, figure
-from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 from stakes.render.answer.standing import as_label
 from stakes.render.wording.naming import cost_name
@@ -18,7 +18,7 @@ _HIGHEST_DEGREE = 6
 Terms = dict[Monomial, Expression]
 
 
-@record
+@dataclass(frozen=True)
 class Input:
     """`kind` is `parameter`, `cell`, `multiplier` or `fixed`. `value` is None for a cost that was left unstated.
 
@@ -38,7 +38,7 @@ class Input:
         return as_label(self.name)
 
 
-@record
+@dataclass(frozen=True)
 class Part:
     """A component of a cell, with the position of the input that sets or scales it, if it has its own."""
 
@@ -46,7 +46,7 @@ class Part:
     input: int | None
 
 
-@record
+@dataclass(frozen=True)
 class Price:
     """What one unit of a sum is worth, as the user stated it: a profit in a table of profits.
 

@@ -8,13 +8,12 @@ One policy of a result, shown by itself.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from stakes.core.costs import CostTable
 from stakes.core.expression import Call, Monomial, names, written
 from stakes.core.numbers import Number, amount, figure, in_full, percent, plain
-from stakes.core.records import record
 from stakes.core.results import Findings, PolicyResult
 from stakes.core.results.findings import PolicySums
 from stakes.core.results.sizes import HIDDEN_AMONG
@@ -171,7 +170,7 @@ _FEWEST_DIGITS, _PRICE_DIGITS = 7, 12
 _LARGEST_DENOMINATOR = 10_000
 
 
-@record
+@dataclass(frozen=True)
 class Product:
     """`price` times `size`, which is a count of cases or, if it has a `label`, the sum of a cost term."""
 

@@ -1,9 +1,9 @@
 """What more or less capacity is worth, in the words that its table and its chart share."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core.numbers import Number, figure
-from stakes.core.records import record
 from stakes.core.results import CapacityRow, CapacityUse, Findings
 from stakes.render.layout.document import Voice
 from stakes.render.sections.policies import demands
@@ -20,7 +20,7 @@ def batch_words(findings: Findings, use: CapacityUse) -> str:
     return "in the whole file" if use.scaled else ""
 
 
-@record
+@dataclass(frozen=True)
 class CapacityWorth:
     """`rows` are those of `capacity_table` that a report may show."""
 

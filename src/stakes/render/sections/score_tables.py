@@ -4,12 +4,12 @@ Tables of what one model's scores can do, whichever rule uses them.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 from stakes.core.costs import FLAG, PASS, POSITIVE
 from stakes.core.labels import label_key
 from stakes.core.numbers import figure, fixed, percent
-from stakes.core.records import record
 from stakes.core.results import CutoffRates, Findings, ModelResult, PolicyResult, ScoreFindings, ScoreSummary
 from stakes.render.layout.document import Section, TextTable, Voice
 from stakes.render.layout.terminal import as_text
@@ -21,7 +21,7 @@ _DIGITS_IN_FULL, _ROUNDED_DIGITS, _ALL_DIGITS = 10, 6, 17
 _AMONG_FLAGGED = 4
 
 
-@record
+@dataclass(frozen=True)
 class _Words:
     """`headers` are those of the five rates, in the order of `_rates`."""
 

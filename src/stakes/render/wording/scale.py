@@ -1,17 +1,16 @@
 """What every output states money for: a volume, a day or a month, the judged cases, or one case."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from stakes.core.numbers import Number, figure
-from stakes.core.records import record
 from stakes.core.results import Difference, Findings, PolicyResult, Saving
 
 # A difference this small beside the sums that it comes from is left over from floating point.
 _RESIDUE = 1e-11
 
 
-@record
+@dataclass(frozen=True)
 class Scale:
     """Puts sums of money on the headline's scale.
 

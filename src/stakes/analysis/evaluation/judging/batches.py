@@ -1,7 +1,7 @@
 """What decisions take of a limit in whole batches. A part of one may pass its share by chance."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,10 @@ from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array
 from stakes.core import tolerances
 from stakes.core.constraints import Limit
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class BatchUse:
     """Each array has an entry for each group that has judged cases."""
 

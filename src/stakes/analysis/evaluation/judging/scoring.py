@@ -1,7 +1,7 @@
 """Candidates put to the judged rows, and what each then cost."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -20,13 +20,12 @@ from stakes.core import tolerances
 from stakes.core.costs import CostTable
 from stakes.core.decider import Decider
 from stakes.core.numbers import denoised
-from stakes.core.records import record
 from stakes.core.results import NO_SCORE, Basis, Metrics, PolicyResult, Swap, Tuning
 from stakes.core.terms import Term
 from stakes.io.cases.layout import SEGMENT
 
 
-@record
+@dataclass(frozen=True)
 class Scoring:
     """With `on_tuning_rows`, the final rules are put to the rows that tuned them instead.
 

@@ -4,6 +4,7 @@ The cost and the rates at a choice of thresholds of one score.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import compress, pairwise
 
 import numpy as np
@@ -19,7 +20,6 @@ from stakes.backends.table import Array
 from stakes.core import tolerances
 from stakes.core.constraints import ONE
 from stakes.core.numbers import denoised
-from stakes.core.records import record
 from stakes.core.results import Cutoff, CutoffRates, Decile
 
 
@@ -54,7 +54,7 @@ def cases_above_borders(by_threshold: ThresholdCosts) -> Array:
 _LONG_TABLE_CUTS = 150
 
 
-@record
+@dataclass(frozen=True)
 class _AtCuts:
     """Some rows, decided by each of several thresholds."""
 

@@ -1,7 +1,7 @@
 """A rule that decides on arrival: how often it overflows, and what it costs against seeing the whole batch."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from stakes.analysis.evaluation.judging.batches import batch_use
@@ -14,12 +14,11 @@ from stakes.analysis.problem.splits import Splits
 from stakes.core import terms
 from stakes.core.constraints import Constraints, Limit
 from stakes.core.decider import Decider
-from stakes.core.records import record
 from stakes.core.results import Overflow, Realtime
 from stakes.core.terms import Term
 
 
-@record
+@dataclass(frozen=True)
 class _FirstComeFirstServed(Decider):
     """No case ranks above another, so all that ask share the places, as they would in a random order."""
 

@@ -6,7 +6,7 @@ Other sizes change only who gets a place, so with s the share of one that a case
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -21,14 +21,13 @@ from stakes.core import terms
 from stakes.core.constraints import Limit
 from stakes.core.decider import Decider
 from stakes.core.numbers import denoised
-from stakes.core.records import record
 from stakes.core.terms import Term
 
 # Shares of tied places leave rounding in sums that should be whole. These many decimals are reported.
 COUNT_DECIMALS = 9
 
 
-@record
+@dataclass(frozen=True)
 class Served:
     """The cases that get the limited action."""
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
@@ -18,7 +19,6 @@ from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.core import terms, tolerances
 from stakes.core.constraints import NO_CONSTRAINTS, Constraints, Team
-from stakes.core.records import record
 from stakes.core.results import PolicyResult, Staffing
 
 # Up to this many sizes of team are all tried. Past it, a grid of them closes in on the cheapest. Fewer are tried at
@@ -44,7 +44,7 @@ def with_team(problem: Problem, team: Team, saved: Sequence[Candidate], fixed_co
     return problem.with_constraints(problem.constraints.replacing(team, team.of(min(found)[1])))
 
 
-@record
+@dataclass(frozen=True)
 class _Search:
     """Each search gives the least cost with pay, and the smallest team that has it."""
 

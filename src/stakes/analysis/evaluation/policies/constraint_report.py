@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
@@ -16,12 +17,11 @@ from stakes.analysis.problem.problem import Problem
 from stakes.core import tolerances
 from stakes.core.constraints import FLOORS, ONE, Constraint, Constraints, Limit
 from stakes.core.numbers import Number, denoised, figure, percent_beside
-from stakes.core.records import record
 from stakes.core.results import Caveat, ConstraintResult, Floors, TargetResult
 from stakes.core.words import series
 
 
-@record
+@dataclass(frozen=True)
 class ConstraintReport:
     """`chosen` is the position of the policy that is described."""
 

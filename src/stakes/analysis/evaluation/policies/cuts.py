@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,6 @@ from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import limits, terms
 from stakes.core.decider import Decider
-from stakes.core.records import record
 from stakes.core.results import Cuts
 from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.rules import Bands, Score, SegmentBands
@@ -30,7 +29,7 @@ _STEPS_IF_WHOLE = 10_000
 _REACH_OF_BULK = 4
 
 
-@record
+@dataclass(frozen=True)
 class CutFinder:
     """Finds a rule's cuts by letting it decide every round score, so that they cannot differ from what is saved.
 

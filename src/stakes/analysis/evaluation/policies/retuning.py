@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -21,7 +21,6 @@ from stakes.core import terms
 from stakes.core.costs import CostTable
 from stakes.core.describe import describe
 from stakes.core.errors import StakesError
-from stakes.core.records import record
 from stakes.core.results import Retuned
 from stakes.io.cases.layout import GROUP
 
@@ -37,7 +36,7 @@ _ROWS_IN_A_PART, _RAREST_IN_A_PART = 600_000, 20_000
 _FEWEST_BATCHES_IN_A_PART = 12
 
 
-@record
+@dataclass(frozen=True)
 class MethodRetuner:
     """Fits `method` to `model` under other costs, and judges the rule as `scoring` judged the `kept` one."""
 

@@ -5,7 +5,7 @@ Who bears a policy: each segment's share of cases that are not flagged, over the
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import astuple, dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -21,7 +21,6 @@ from stakes.core.costs import Sides
 from stakes.core.errors import quoted
 from stakes.core.labels import name_key
 from stakes.core.numbers import Number, amount, denoised, percent
-from stakes.core.records import record
 from stakes.core.results import Caveat, Metrics, PolicyResult, Segment, SegmentPolicy
 from stakes.core.results.sizes import HIDDEN_AMONG
 from stakes.core.terms import Term
@@ -35,7 +34,7 @@ _LOSERS_NAMED = 3
 _FEWEST_FALSE_POSITIVES, _TIMES_THE_RATE = 20, 2
 
 
-@record
+@dataclass(frozen=True)
 class SegmentCells:
     """`small` segments could give single cases away, so reports show them only as one that is `pooled`."""
 
@@ -46,7 +45,7 @@ class SegmentCells:
     pooled: bool = False
 
 
-@record
+@dataclass(frozen=True)
 class Breakdown:
     """The judged cases by one column of `by`. `segments` are in a reader's order, with the pool of small ones last."""
 
@@ -144,7 +143,7 @@ def _of_all_cases(policy: PolicyResult, unseen: Array, sides: Sides | None) -> M
     return replace(policy.metrics, flag_rate=denoised(float(flagged / ((policy.cases or 0) + unseen.sum()))))
 
 
-@record
+@dataclass(frozen=True)
 class Impact:
     ratio: float | None = None
     low: float | None = None

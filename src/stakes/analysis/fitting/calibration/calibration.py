@@ -1,5 +1,6 @@
 """A model's probabilities, as calibrated on any set of rows."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,13 +13,12 @@ from stakes.analysis.tallies.histogram import Histogram, build_histogram
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key
 from stakes.core import terms
-from stakes.core.records import record
 from stakes.core.rules import Calibrator, Probabilities, Score
 
 METHODS = ("auto", "smooth", "isotonic", "sigmoid")
 
 
-@record
+@dataclass(frozen=True)
 class _Buckets:
     """One score, for the `outcome` that it points to."""
 

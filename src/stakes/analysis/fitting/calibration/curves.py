@@ -5,10 +5,11 @@ The scale x on which a calibration is fitted, and on which log odds are usually 
 A curve of log odds as the few points that a policy file, SQL and Spark join with straight lines.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from stakes.backends.table import Array
-from stakes.core.records import record
 from stakes.core.rules import EDGE, Isotonic
 
 
@@ -37,7 +38,7 @@ def block_means(values: Array, weights: Array, starts: Array) -> Array:
     return np.asarray(np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts))
 
 
-@record
+@dataclass(frozen=True)
 class LogOdds:
     """For probabilities. One of exactly 0 or 1 stands halfway to its neighbour, at `lowest` or `highest`."""
 
@@ -53,7 +54,7 @@ class LogOdds:
         return expit(x)
 
 
-@record
+@dataclass(frozen=True)
 class Standardised:
     """For any other score. The middle 80% of the cases span 4."""
 

@@ -11,18 +11,18 @@ The method is that of Rasmussen and Williams, Gaussian Processes for Machine Lea
 """
 
 import math
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from stakes.analysis.fitting.calibration.curves import expit, logit
 from stakes.backends.table import Array
-from stakes.core.records import record
 
 _BLOCK = 80
 
 
-@record
+@dataclass(frozen=True)
 class Covariance:
     later: Array  # (bins, rank)
     earlier: Array  # (bins, rank)

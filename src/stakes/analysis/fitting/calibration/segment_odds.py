@@ -9,7 +9,7 @@ where I[g] is the sum of p (1 - p). The offsets are the modes, averaged over t b
 small segment stays near the common curve, and all do unless they are seen to differ.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,7 +22,6 @@ from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
 from stakes.core.labels import label_key, name_key
-from stakes.core.records import record
 from stakes.core.rules import EDGE, Probabilities
 from stakes.core.truth import ByLabel
 from stakes.io.cases.layout import TUNED_BY
@@ -38,7 +37,7 @@ _FEWEST_CASES = 20
 _DIGITS = 3
 
 
-@record
+@dataclass(frozen=True)
 class _Cells:
     """Each array has shape (cells,). A cell is the cases of one part, segment, outcome and bin of the score."""
 

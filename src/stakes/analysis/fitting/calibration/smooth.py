@@ -4,6 +4,7 @@ docs/formulas.md states the method, and its letters are used here.
 """
 
 import math
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -19,7 +20,6 @@ from stakes.analysis.fitting.calibration.curves import (
 )
 from stakes.analysis.fitting.calibration.gaussian_process import Covariance, log_likelihood, posterior_mode
 from stakes.backends.table import Array
-from stakes.core.records import record
 from stakes.core.rules import Isotonic
 
 _FEWEST_BINS, _MOST_BINS = 32, 256
@@ -29,7 +29,7 @@ _EMPTY_WEIGHT = 1e-6
 _FARTHEST_LOG_ODDS = 30.0
 
 
-@record
+@dataclass(frozen=True)
 class _Process:
     """Log odds of base + 1.5 t + steepness (2 u + v t) + wiggle m.
 
@@ -48,7 +48,7 @@ _USUAL_SLOPE = 1.5
 _PILE_VARIANCE = 4.0
 
 
-@record
+@dataclass(frozen=True)
 class _Bins:
     """Each array has shape (bins,), in rising order."""
 

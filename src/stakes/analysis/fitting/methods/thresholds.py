@@ -5,6 +5,8 @@ What a classifier predicts by default: a threshold of 0.5, or the likeliest clas
 A threshold that the user gave. There is one such method for each, so it is not in the list.
 """
 
+from dataclasses import dataclass
+
 from stakes.analysis.fitting.foreseeable_costs import average_costs
 from stakes.analysis.fitting.method import Fit, Method, Traits, with_fallback
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -13,7 +15,6 @@ from stakes.analysis.problem.splits import Parts
 from stakes.core.constraints import Constraints
 from stakes.core.decider import Decider
 from stakes.core.numbers import plain
-from stakes.core.records import record
 from stakes.core.rules import LeastCost, Likeliest
 
 
@@ -62,7 +63,7 @@ class MostLikely(Method):
         return Fit(Decider(rule, least_cost) if are_constant and not has_batch else with_fallback(problem, rule), rule)
 
 
-@record
+@dataclass(frozen=True)
 class Stated(Method):
     name = "stated"
 

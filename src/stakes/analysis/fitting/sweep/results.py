@@ -1,12 +1,13 @@
 """What either kind of sweep gives."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from stakes.backends.table import Array
-from stakes.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class SweepOptimum:
     """`thresholds` are equally cheap, highest first, with infinity for flagging nobody. The rest is at the first."""
 
@@ -18,7 +19,7 @@ class SweepOptimum:
     negatives: float
 
 
-@record
+@dataclass(frozen=True)
 class Steps:
     """Each array has an entry for each distinct score, rising, and then one for flagging nobody."""
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,6 @@ from typing import Any
 import polars as pl
 
 from stakes.core.errors import StakesError, quoted
-from stakes.core.records import record
 from stakes.io.reading.formats.frames import chunk_rows
 from stakes.io.reading.libraries import optional_module
 from stakes.io.reading.source.folders import partitions
@@ -151,7 +150,7 @@ def _scan_delta(origin: Origin) -> pl.LazyFrame:
     return query
 
 
-@record
+@dataclass(frozen=True)
 class _Run:
     """Files in a row that have the same columns, inside and in the names of their folders."""
 

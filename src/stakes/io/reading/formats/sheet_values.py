@@ -7,12 +7,12 @@ import html
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import timedelta
 from xml.etree import ElementTree
 
 import polars as pl
 
-from stakes.core.records import record
 from stakes.io.reading.options import column_number
 from stakes.io.reading.table import as_clock, whole_as_integers
 
@@ -22,7 +22,7 @@ _PADDING = re.compile(r"0[0 -]*0")
 _NOT_SHOWN = re.compile(r'\[\$-[^\]]*\]|_.|["\\]|;.*')
 
 
-@record
+@dataclass(frozen=True)
 class Padded:
     """`pattern` has a 0 for each digit that is always shown."""
 
@@ -67,7 +67,7 @@ _ERROR_CELL = re.compile(
 )
 
 
-@record
+@dataclass(frozen=True)
 class SheetColumn:
     """Each cell as text, and again in the series of its kind. `spans` has the dates and times, from Excel's day 0.
 

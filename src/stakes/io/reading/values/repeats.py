@@ -1,14 +1,13 @@
 """A column of text whose values repeat, as just the first row of each value."""
 
 import weakref
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from stakes.core.records import record
 from stakes.io.reading.table import Chunk, holds_categories, holds_text
 
 # Among fewer rows, it does not pay to look. This many of the first rows say whether values repeat.
@@ -24,7 +23,7 @@ def own_categories() -> pl.DataType:
     return pl.Categorical(pl.Categories.random())
 
 
-@record
+@dataclass(frozen=True)
 class Repeats:
     firsts: Chunk  # in their order, and with their row numbers
     categories: npt.NDArray[np.intp]  # of each row of the whole chunk
