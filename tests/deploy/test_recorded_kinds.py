@@ -161,8 +161,8 @@ def test_scores_far_from_the_range_are_remarked_on():
     policy = replace(knocking_out("x == 1"), score_ranges={"s": (400, 800)}, probabilities=False)
     [scale] = caveats(policy, "far-from-range", s=[*range(110, 200), *[600] * 90], x=0)
     assert "90 cases (50" in scale and "400 to 800" in scale and "another scale" in scale
-    [code] = caveats(policy, "far-from-range", s=[9001] * 5 + [600] * 995, x=0)
-    assert "5 cases" in code and "is 9001" in code and "knock-out" in code
+    [code] = caveats(policy, "far-from-range", s=[1100] * 5 + [600] * 995, x=0)
+    assert "5 cases" in code and "is 1100" in code and "knock-out" in code
     assert not caveats(policy, "far-from-range", s=[9999] * 50 + [600] * 50, x=[1] * 50 + [0] * 50)
     assert not caveats(policy, "far-from-range", s=[350, 850] * 50 + [2000], x=0)
 

@@ -50,11 +50,11 @@ def test_a_rule_on_points_refuses_probabilities(shell):
 
 
 def test_every_way_of_deciding_refuses_them(database):
-    policy, scores = made_on(300, 850), [0.0, 0.4, 1.0, 63.0, -2.5, 9999.0, -999.0]
+    policy, scores = made_on(400, 850), [0.0, 0.4, 1.0, 63.0, -2.5, 9999.0, -999.0]
     for score in scores:
-        with pytest.raises(StakesError, match="ran from 300 to 850"):
+        with pytest.raises(StakesError, match="ran from 400 to 850"):
             policy.decide({"s": [score]})
-        with pytest.raises(StakesError, match="ran from 300 to 850"):
+        with pytest.raises(StakesError, match="ran from 400 to 850"):
             policy.decide_one({"s": score})
     assert database.decide(policy, {"s": [*scores, 101, 250, 9000]}) == [None] * 7 + ["pass", "pass", "flag"]
 
@@ -74,7 +74,8 @@ def test_every_way_of_deciding_refuses_them(database):
 )
 def test_a_new_extreme_is_not_refused(low, high, is_refused):
     policy = made_on(low, high)
-    assert list(policy.decide({"s": [-1e6, 1e6]})["decision"]) == ["pass", "flag"]
+    with pytest.warns(UserWarning, match="far outside"):
+        assert list(policy.decide({"s": [-1e6, 1e6]})["decision"]) == ["pass", "flag"]
     if is_refused:
         with pytest.raises(StakesError, match="a probability"):
             policy.decide({"s": [0.5]})
@@ -88,7 +89,8 @@ def test_a_new_extreme_is_not_refused(low, high, is_refused):
         (404, 831, [100, -1, 9999], [101, 999, 9998]),
         (200, 999, [1, -1, 9999], [2, 100, 1500]),
         (400, 9e4, [0.5, 999999], [80, 9999, 99999]),
-        (0, 100, [999, -999], [-1, 0.5, 640]),
+        (0, 100, [9999, -999], [-1, 0.5, 999]),
+        (275, 960, [0.5], [40, 100]),
         (-8, 3, [9999], [99, -99]),
     ],
 )
@@ -100,21 +102,68 @@ def test_only_another_scale_or_a_usual_code_is_refused_in_one_case(low, high, re
     assert [policy.decide_one({"s": x}) for x in decided] == ["flag" if x >= high else "pass" for x in decided]
 
 
-def test_a_batch_shows_a_scale_or_a_code_that_no_one_score_does():
-    scores = np.arange(200) / 2
-    cases = {"s": scores, "y": (scores >= 60).astype(int) ^ (np.arange(200) % 9 == 0)}
-    policy = stakes.evaluate(cases, stakes.Costs.binary(fp=1, fn=1), actual="y", score="s", in_sample=True).policy
-    for wrong, sign in [(scores / 100, "every 's' is from 0 to 1"), (400 + 4 * scores, "another scale for 200 cases")]:
-        with pytest.raises(StakesError, match=sign):
-            policy.decide({"s": wrong})
-        with pytest.raises(StakesError, match=sign):
-            policy.apply(pl.DataFrame({"s": wrong}), "out.csv")
-        assert not Path("out.csv").exists()
-    with pytest.raises(StakesError, match="is 9001 for 5 cases"):
-        policy.decide({"s": [*scores, *[9001] * 5]})
-    # The best cases alone, the worst alone, and a long tail are all on the rule's scale.
-    for right, flagged in [(scores[:40], 0), (scores[160:], 40), ([*scores[:40], 400, 3000, 9001, 1e6], 4)]:
-        assert list(policy.decide({"s": right})["decision"]).count("flag") == flagged
+SCORES = np.arange(1000) / 10
+
+
+def made_on_scores(scores, **options):
+    """The highest 40% of the scores are the positives, but for every ninth case, which is the opposite."""
+    cases = {"s": scores, "y": (np.arange(1000) >= 600) ^ (np.arange(1000) % 9 == 0)}
+    result = stakes.evaluate(cases, stakes.Costs.binary(fp=1, fn=1), actual="y", score="s", in_sample=True, **options)
+    return result.policy
+
+
+@pytest.mark.parametrize(
+    ("made", "wrong", "sign"),
+    [
+        (SCORES, SCORES / 100, "never above 1"),
+        (SCORES, [*SCORES / 100, -1], "never above 1"),
+        (SCORES, 400 + 4 * SCORES, "far outside the rule's range for 1,000 cases"),
+        (SCORES, SCORES / 20 - 4.001, "negative, as log odds would be, for 801 cases"),
+        (SCORES, [*SCORES, *[9001] * 11], "far apart from the other scores for 11 cases"),
+        (SCORES, [*SCORES, *[-1] * 11], "negative whole number for 11 cases"),
+        (300 + 6 * SCORES, 2 + SCORES * 0.9, "from -100 to 100 for 1,000 cases"),
+    ],
+)
+def test_a_batch_shows_a_scale_or_a_code_that_no_one_score_does(made, wrong, sign):
+    policy = made_on_scores(made)
+    with pytest.raises(StakesError, match=sign):
+        policy.decide({"s": wrong})
+    with pytest.raises(StakesError, match=sign):
+        policy.apply(pl.DataFrame({"s": np.array(wrong, float)}), "out.csv")
+    assert not Path("out.csv").exists()
+
+
+@pytest.mark.filterwarnings("ignore:For .* far outside")
+@pytest.mark.parametrize(
+    ("scores", "flagged"),
+    [
+        (SCORES[:200], 0),
+        (SCORES[800:], 200),
+        (SCORES[800:] + 100, 200),
+        ([*SCORES[:200], 400, 3000, 9001, 1e6], 4),
+        ([*SCORES[:200], *range(100, 400, 10), *[400] * 10], 40),
+    ],
+    ids=["the best", "the worst", "beyond the worst", "a long tail", "a tail with a cap"],
+)
+def test_an_unusual_batch_on_the_same_scale_is_decided(scores, flagged):
+    assert list(made_on_scores(SCORES).decide({"s": scores})["decision"]).count("flag") == flagged
+
+
+def test_decide_warns_of_far_scores_as_apply_does():
+    with pytest.warns(UserWarning, match="is 150, far outside the 0 to 99.9"):
+        made_on_scores(SCORES).decide({"s": [*SCORES, *[150] * 5]})
+
+
+def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
+    policy = made_on(400, 850)
+    rules = KnockOuts.of([KnockOut(0, "s > 20000"), KnockOut(1, "s < 500"), KnockOut(0, "s > 780")])
+    policy = replace(policy, decider=policy.decider.after(rules))
+    scores, expected = [99999.0, 450, 800, 600, 0.3, 9999], ["pass", "flag", "pass", "pass", None, None]
+    assert database.decide(policy, {"s": scores}) == expected
+    assert [policy.decide_one({"s": score}) for score in scores[:4]] == expected[:4]
+    for score in scores[4:]:
+        with pytest.raises(StakesError, match="ran from 400 to 850"):
+            policy.decide_one({"s": score})
 
 
 def test_a_policy_that_is_judged_again_keeps_its_range():

@@ -1,7 +1,7 @@
 """Whole decisions for new cases, a batch at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -78,7 +78,7 @@ class Deciding:
         self._counts: Array = np.zeros((1, len(spec.costs.actions)), np.int64)
         self._expected = self._spent = 0.0
         self._unpriced = 0
-        self._unfamiliar = Unfamiliar(spec, self.reader)
+        self.unfamiliar = Unfamiliar(spec, self.reader)
         self.reasons: Counter[str] = Counter()
         self.capacity_caveats: list[Caveat] = []
 
@@ -155,23 +155,16 @@ class Deciding:
 
     def _decided(self, batches: Iterator[Batch]) -> Iterator[Decided]:
         self._counts[:], self._expected, self._spent, self._unpriced = 0, 0.0, 0.0, 0
-        decider, done, self._unfamiliar = self.spec.decider, 0, Unfamiliar(self.spec, self.reader)
+        decider, done, self.unfamiliar = self.spec.decider, 0, Unfamiliar(self.spec, self.reader)
         for batch, block, picked in self._blocks(batches, "Deciding"):
             actions = self._contests.actions(block, done) if self._contests else block.array(decider.term)
             done += batch.rows
-            self._unfamiliar.observe(batch, block)
+            self.unfamiliar.observe(batch, block)
             cells = block.array(self._group).astype(np.intp) * self._counts.shape[1] + actions
             self._counts += np.bincount(cells, minlength=self._counts.size).reshape(self._counts.shape)
             self._spent += sum(float(block.array(x.term)[actions == x.action].sum()) for x in self._spending)
             yield Decided(batch, actions, self._expected_costs(block, actions), picked)
-        self._unfamiliar.require_same_scale(is_far_from_promise=any(far_from_promise(self.spec, self._workload({}))))
-
-    def _workload(self, overtime: Mapping[int, int]) -> tuple[Workload, ...]:
-        counts, promised = self._counts.sum(axis=0).tolist(), self.spec.promise.action_shares
-        return tuple(
-            Workload(name, counts[a], counts[a] / sum(counts), promised[a], overtime.get(a))
-            for a, name in enumerate(self.spec.costs.actions)
-        )
+        self.unfamiliar.require_same_scale(self._counts.sum(axis=0).tolist())
 
     def _expected_costs(self, block: Evaluator, actions: Array) -> Array | None:
         if (pricing := self.spec.decider.pricing) is None:
@@ -189,13 +182,17 @@ class Deciding:
 
     def summary(self, output: str, set_aside: str | None = None) -> Applied:
         """Of the last run."""
-        spec, cases, overtime, overtime_cost = self.spec, int(self._counts.sum()), {}, 0.0
+        spec, counts = self.spec, self._counts.sum(axis=0).tolist()
+        cases, overtime, overtime_cost = sum(counts), {}, 0.0
         for limit, slots in zip(spec.batch_limits.limits, self._slots, strict=True):
             if limit.price_cap is not None:
                 [action] = limit.actions
                 overtime[action] = int(np.maximum(self._counts[:, action] - slots, 0).sum())
                 overtime_cost += overtime[action] * float(limit.price_cap)
-        workload = self._workload(overtime)
+        workload = tuple(
+            Workload(name, counts[a], counts[a] / cases, spec.promise.action_shares[a], overtime.get(a))
+            for a, name in enumerate(spec.costs.actions)
+        )
         notes = [Caveat("input", note) for note in self.reader.notes]
         return Applied(
             policy=spec,
@@ -206,7 +203,7 @@ class Deciding:
             expected_cost=self._expected + overtime_cost if spec.decider.pricing else None,
             tied_cases=self._contests.tied if self._contests else 0,
             tie_break=self._order.column,
-            caveats=(*self.capacity_caveats, *notes, *self._unfamiliar.caveats(), *far_from_promise(spec, workload)),
+            caveats=(*self.capacity_caveats, *notes, *self.unfamiliar.caveats(), *far_from_promise(spec, workload)),
             spent=self._spent if self._spending else None,
             unscored_cases=self._unpriced,
             set_aside=None if set_aside is None else SetAside(set_aside, dict(self.reasons.most_common())),

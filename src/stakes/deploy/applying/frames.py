@@ -35,7 +35,7 @@ def decide_frame(
     actions, *costs = (np.concatenate(part) for part in list(zip(*pieces, strict=True))[: len(names)])
     if len(actions) != deciding.reader.total_rows:
         raise StakesError("The frame has rows with no values, which cannot be decided. Remove them.")
-    for caveat in deciding.capacity_caveats:
+    for caveat in (*deciding.capacity_caveats, *deciding.unfamiliar.score_caveats()):
         warnings.warn(caveat.message, stacklevel=3)
     decided = _with_columns(frame, names, policy.costs.actions, actions, costs)
     return decided.lazy() if is_lazy else decided

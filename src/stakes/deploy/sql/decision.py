@@ -21,6 +21,7 @@ from stakes.core.rules import Bands, Isotonic
 from stakes.core.terms import Term
 from stakes.io.cases import checks
 from stakes.io.cases.layout import Check
+from stakes.io.cases.score_scale import needs_real_score
 
 # Wide enough for the 32-bit twin of a threshold, which is decided as the threshold is.
 _PAST_A_CUT = 1e-6
@@ -70,7 +71,12 @@ class Decision:
 
     def _screening(self, value: Callable[[int], Node]) -> list[Branch]:
         """The `value` of a knock-out's action, or null for want of an answer or a score. The rest go to the rule."""
-        branches = [x for action, tests in self._knock_outs for x in tests.branches(value(action), exp.Null())]
+        branches: list[Branch] = []
+        for rule, (action, tests) in zip(self.decider.knock_outs, self._knock_outs, strict=True):
+            decided = value(action)
+            if self._score_checks and needs_real_score(rule, self.spec):
+                decided = case([(all_of(check.copy() for check in self._score_checks), decided)])
+            branches += tests.branches(decided, exp.Null())
         if self._score_checks:
             branches.append((self.dialect.unless(all_of(check.copy() for check in self._score_checks)), exp.Null()))
         return branches

@@ -11,20 +11,14 @@ from stakes.core.expression import Call, Expression, Name, written
 from stakes.core.knock_outs import KnockOuts
 from stakes.core.numbers import sum_tolerance
 from stakes.core.policy import PolicySpec
+from stakes.core.terms import Term
 from stakes.core.words import series
 from stakes.io.cases.layout import Check
 from stakes.io.cases.predicted import Predicted
+from stakes.io.cases.score_scale import needs_no_score, scales_of
 
 _LARGEST_FREQUENCY = 1e13
 _LARGEST_LABEL = 1e300
-# How far the range of some scores must lie from another scale before a score on that scale is no new extreme. The
-# least gap spares log odds and small counts, and the share of the range's width spares amounts.
-_GAP_FROM_PROBABILITIES, _GAP_FROM_PERCENTAGES, _GAP_IN_WIDTHS = 10, 100, 0.2
-# Past this gap the width is no excuse, or one code such as 9999 among points would let probabilities through.
-_GAP_AT_ANY_WIDTH = 200
-# The usual codes for no score, and how many widths of the range one must lie beyond it to be taken for a code.
-_CODES = (-9999, -999, 999, 9999, 99999, 999999)
-CODE_IN_WIDTHS = 2
 
 
 def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
@@ -71,7 +65,7 @@ def of_policy(spec: PolicySpec) -> Iterator[Check]:
     knock_outs = spec.decider.knock_outs
     # First, as it is only for want of their answer that a case may need a score.
     yield from of_knock_outs(knock_outs)
-    yield from unless_knocked_out(of_scores(spec), knock_outs)
+    yield from _unless(of_scores(spec), needs_no_score(spec))
     yield from of_amounts(spec)
     if (segments := spec.segments) and spec.column_kinds.get(segments.column) == "boolean":
         is_read = terms.apply("abs", segments.reading.term) <= _LARGEST_LABEL
@@ -83,41 +77,18 @@ def of_scores(spec: PolicySpec) -> Iterator[Check]:
     """That they are on the scale that the policy was made on."""
     scores = [score.column for score in spec.scores if score.column in spec.decider.columns]
     if spec.probabilities and scores:
-        if spec.decider.pricing or spec.kind == "most-likely":
+        if _reads_probabilities(spec):
             yield from of_probabilities(scores)
         else:
             # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
             yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
-    for name in (each for each in scores if each in spec.score_ranges and not spec.probabilities):
-        yield from _of_points(name, *spec.score_ranges[name])
+    if not _reads_probabilities(spec):
+        yield from (check for scale in scales_of(spec) for check in scale.checks())
 
 
-def _of_points(name: str, low: float, high: float) -> Iterator[Check]:
-    """Refuses a score that belongs to another usual scale, or is a usual code. Distance alone refuses nothing."""
-    score, width, from_zero = terms.column(name), high - low, max(low, -high)
-    made_on = f"the scores that made the rule ran from {low:g} to {high:g}"
-    way_out = f"give it a knock-out with {Arg.FORCE}."
-    other_scale = None
-    if from_zero - 100 > max(_GAP_FROM_PERCENTAGES, _GAP_IN_WIDTHS * width):
-        other_scale = 100, "a probability, a percentage or log odds"
-    elif from_zero - 1 > min(_GAP_FROM_PROBABILITIES + _GAP_IN_WIDTHS * width, _GAP_AT_ANY_WIDTH):
-        other_scale = 1, "a probability"
-    if other_scale:
-        top, example = other_scale
-        yield Check(
-            terms.apply("abs", score) > float(top),
-            f"{quoted(name)} is from -{top} to {top}, as {example} would be, but {made_on}. Give scores on that scale, "
-            f"or make the rule again on the new one. If the value is a code for no score, {way_out}",
-            shown=(name,),
-        )
-    if codes := tuple(code for code in _CODES if max(low - code, code - high) > CODE_IN_WIDTHS * width):
-        yield Check(
-            terms.fold("and", [(score < float(code)) | (score > float(code)) for code in codes]),
-            f"{quoted(name)} holds a usual code for no score, and {made_on}. To decide such cases, make the rule again "
-            f"and {way_out}",
-            shown=(name,),
-            excluded=(name, codes),
-        )
+def _reads_probabilities(spec: PolicySpec) -> bool:
+    """Whether the policy takes its scores as probabilities, where a plain threshold only ranks by them."""
+    return spec.probabilities and (spec.decider.pricing is not None or spec.kind == "most-likely")
 
 
 def of_amounts(spec: PolicySpec) -> Iterator[Check]:
@@ -157,13 +128,13 @@ def of_knock_outs(knock_outs: KnockOuts) -> Iterator[Check]:
 
 def unless_knocked_out(required: Iterable[Check], knock_outs: KnockOuts) -> Iterator[Check]:
     """The score of a case that is knocked out may be anything."""
-    excuses = [rule.holds for rule in knock_outs]
+    return _unless(required, terms.fold("or", [rule.holds for rule in knock_outs]) if knock_outs else None)
+
+
+def _unless(required: Iterable[Check], excuse: Term | None) -> Iterator[Check]:
+    """Yield each check, waived for the cases of which `excuse` is true."""
     for check in required:
-        yield (
-            replace(check, holds=terms.fold("or", [check.holds, *excuses]), span=None, excluded=None)
-            if excuses
-            else check
-        )
+        yield check if excuse is None else replace(check, holds=check.holds | excuse, span=None, excluded=None)
 
 
 def _within(name: str, low: int, high: int, fault: str) -> Check:

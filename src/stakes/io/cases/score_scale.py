@@ -1,0 +1,239 @@
+"""Whether new scores are on the scale that a policy was made on.
+
+A new extreme must never be refused, so one score is refused only if it belongs to another usual scale, or is a usual
+code for no score. A whole batch can show more, which `BatchScale` looks for.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from stakes.core import conditions, terms
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, quoted
+from stakes.core.expression import Name
+from stakes.core.knock_outs import KnockOut
+from stakes.core.numbers import percent
+from stakes.core.policy import PolicySpec
+from stakes.core.terms import Term
+from stakes.core.words import counted
+from stakes.io.cases.layout import NO_SCORE, Check
+
+# 999 is not among them, as many scales end there.
+_USUAL_CODES = (-9999, -999, 9999, 99999, 999999)
+# A score is remote if it passes the range by this many of the range's widths, and far if by this many.
+_REMOTE_IN_WIDTHS, FAR_IN_WIDTHS = 2, 0.25
+# The fewest cases that can show a scale, in a batch and among those that judged the rule.
+_FEWEST_CASES = 30
+FEWEST_WITH_A_CODE = 5
+_IF_REAL = 'If such scores are real, delete the "range" of the score from the policy file.'
+
+
+@dataclass(frozen=True)
+class ScoreScale:
+    """The least and the greatest value that a column of scores had when a policy was made."""
+
+    column: str
+    low: float
+    high: float
+    are_probabilities: bool
+
+    @property
+    def width(self) -> float:
+        """The distance from the least score to the greatest."""
+        return self.high - self.low
+
+    @property
+    def distance_from_zero(self) -> float:
+        """How far the nearer end of the range is from zero. It is negative if the range holds zero."""
+        return max(self.low, -self.high)
+
+    @property
+    def in_words(self) -> str:
+        """The range, as a clause of a message."""
+        return f"the scores that made the rule ran from {self.low:g} to {self.high:g}"
+
+    @property
+    def other_scale_top(self) -> int | None:
+        """The size up to which a score must be on another scale: 100 or 1. None if the range is too near zero to tell.
+
+        The least gap spares log odds and small counts, and the share of the width spares wide scales and amounts.
+        """
+        if self.distance_from_zero - 100 > max(100, self.width / 2):
+            return 100
+        # Past 200 the width is no excuse, or one stray 9999 among points would let probabilities through.
+        return 1 if self.distance_from_zero - 1 > min(10 + self.width / 5, 200) else None
+
+    @property
+    def codes(self) -> tuple[int, ...]:
+        """The usual codes for no score that cannot be real scores on this scale."""
+        return (-1,) if self.are_probabilities else tuple(filter(self.is_remote, _USUAL_CODES))
+
+    def is_remote(self, value: float) -> bool:
+        """Whether the value passes the range by more than twice its width."""
+        return max(self.low - value, value - self.high) > _REMOTE_IN_WIDTHS * self.width
+
+    def passes_range(self, widths: float) -> Term:
+        """Return the test that a case's score passes the range by more than so many of its widths."""
+        score, margin = terms.column(self.column), widths * self.width
+        return (score < self.low - margin) | (score > self.high + margin)
+
+    def checks(self) -> Iterator[Check]:
+        """Yield the checks that a score is neither on another usual scale nor a usual code."""
+        score, name = terms.column(self.column), quoted(self.column)
+        remedy = f"make the rule again with a knock-out ({Arg.FORCE}) that decides such cases. {_IF_REAL}"
+        if top := self.other_scale_top:
+            example = "a probability" if top == 1 else "a probability, a percentage or log odds"
+            yield Check(
+                terms.apply("abs", score) > float(top),
+                f"{name} is from -{top} to {top}, as {example} would be, but {self.in_words}. Give scores on that "
+                f"scale. If the value is a code for no score, {remedy}",
+                shown=(self.column,),
+            )
+        if self.codes:
+            yield Check(
+                terms.fold("and", [(score < float(code)) | (score > float(code)) for code in self.codes]),
+                f"{name} holds a usual code for no score, and {self.in_words}. Leave such cases out, or {remedy}",
+                shown=(self.column,),
+                excluded=(self.column, self.codes),
+            )
+
+    def with_knocked_out(self, low: float, high: float) -> tuple[float, float]:
+        """Return the range, widened to the least and the greatest score of all cases, unless those may be codes."""
+
+        def is_real(value: float) -> bool:
+            if value == NO_SCORE or value < 0 <= self.low:
+                return False
+            if self.are_probabilities:
+                return value <= 1
+            return not self.is_remote(value) and abs(value) > (self.other_scale_top or -1)
+
+        return (low if is_real(low) else self.low), (high if is_real(high) else self.high)
+
+
+def scales_of(spec: PolicySpec) -> list[ScoreScale]:
+    """Return the scale of each score that the policy's rule reads. Policy formats 1 and 2 record none."""
+    ranges = spec.score_ranges.items()
+    return [ScoreScale(name, *ends, spec.probabilities) for name, ends in ranges if name in spec.decider.columns]
+
+
+def cutoffs_of(knock_out: KnockOut, column: str) -> list[Fraction]:
+    """Return the numbers that a knock-out such as `points > 780` sets the column against, if it does nothing else."""
+    cutoffs = []
+    for each in conditions.comparisons(knock_out.truth.condition):
+        if each.left != Name(column) or each.operator in ("==", "!=") or not isinstance(each.right, Fraction):
+            return []
+        cutoffs.append(each.right)
+    return cutoffs
+
+
+def needs_real_score(knock_out: KnockOut, spec: PolicySpec) -> bool:
+    """Whether a knock-out is a cutoff within a score's range. One outside the range is there to catch a code."""
+    return any(
+        (cutoffs := cutoffs_of(knock_out, name)) and all(low < cutoff < high for cutoff in cutoffs)
+        for name, (low, high) in spec.score_ranges.items()
+    )
+
+
+def needs_no_score(spec: PolicySpec) -> Term | None:
+    """Return the test that a case is decided by a knock-out that needs no real score. None if no case can be."""
+    rules = spec.decider.knock_outs.rules
+    excuses = [not needs_real_score(rule, spec) for rule in rules]
+    if not any(excuses):
+        return None
+    if all(excuses):
+        return terms.fold("or", [rule.holds for rule in rules])
+    return terms.first_that_holds([rule.holds for rule in rules], [*map(int, excuses), 0]) > 0
+
+
+class ScoreCounts(NamedTuple):
+    """How many cases of a batch go by the score, and how many of those have each kind of score."""
+
+    cases: float
+    far: float
+    remote: float
+    whole_and_remote: float
+    negative: float
+    whole_and_negative: float
+    up_to_100: float
+    up_to_1: float
+    fractions: float
+
+
+class BatchScale:
+    """Finds another scale, or a code for no score, that no single score of a batch would show."""
+
+    def __init__(self, spec: PolicySpec, scale: ScoreScale) -> None:
+        self._promise, self._scale = spec.promise, scale
+        score = terms.column(scale.column)
+        size = terms.apply("abs", score)
+        is_whole = terms.apply("whole", terms.apply("min", size, 1e15)).equals(size)
+        is_remote = scale.passes_range(_REMOTE_IN_WIDTHS)
+        # In the order of `ScoreCounts`, after its first field.
+        self.tests = [
+            scale.passes_range(FAR_IN_WIDTHS),
+            is_remote,
+            is_whole & is_remote,
+            score < 0.0,
+            is_whole & (score < 0.0),
+            size <= 100.0,
+            size <= 1.0,
+            (score > 0.0) & (score < 1.0),
+        ]
+
+    @classmethod
+    def all_of(cls, spec: PolicySpec) -> dict[str, "BatchScale"]:
+        """Return one for each score, by column. Probabilities need none, and a rule on a few cases cannot tell."""
+        if spec.probabilities or spec.promise.cases < _FEWEST_CASES:
+            return {}
+        return {scale.column: cls(spec, scale) for scale in scales_of(spec)}
+
+    def require_same(self, counts: ScoreCounts, cases_by_action: Sequence[float], source: str) -> None:
+        """Raise if the counts show another scale or a code. `source` names the batch in the message."""
+        name, made_on = quoted(self._scale.column), self._scale.in_words
+        if sign := self._sign_of_another_scale(counts, cases_by_action):
+            raise StakesError(f"{source}: {name} {sign}, but {made_on}. Give scores on that scale. {_IF_REAL}")
+        if sign := self._sign_of_a_code(counts):
+            raise StakesError(
+                f"{source}: {name} {sign}, but {made_on}. That looks like a code for no score. Leave those cases out, "
+                f"or make the rule again with a knock-out ({Arg.FORCE}) that decides them. {_IF_REAL}"
+            )
+
+    def _sign_of_another_scale(self, counts: ScoreCounts, cases_by_action: Sequence[float]) -> str | None:
+        """Return what shows that the whole batch is on another scale, in words, or None if nothing does."""
+        scale, nearly_all = self._scale, 0.9 * counts.cases
+        if counts.cases < _FEWEST_CASES:
+            return None
+        if counts.remote >= nearly_all:
+            return f"is far outside the rule's range for {share_of_scored(counts.remote, counts.cases)}"
+        if counts.up_to_100 >= nearly_all and scale.distance_from_zero > 200:
+            return f"is from -100 to 100 for {share_of_scored(counts.up_to_100, counts.cases)}"
+        if counts.negative - counts.whole_and_negative > counts.cases / 2 and scale.low >= 0 and scale.high > 10:
+            return f"is negative, as log odds would be, for {share_of_scored(counts.negative, counts.cases)}"
+        # Scores up to 1 may lie within the range, so it also takes an action that has all but vanished.
+        are_probabilities = counts.up_to_1 == counts.cases and counts.fractions > counts.cases / 2
+        if are_probabilities and (scale.low < -1 or scale.high > 2) and self._lacks_an_action(cases_by_action):
+            return "is never above 1, as a probability would not be"
+        return None
+
+    def _lacks_an_action(self, cases_by_action: Sequence[float]) -> bool:
+        """Whether an action that was promised to 20 or more of these cases went to under a fifth as many."""
+        promised = [share * sum(cases_by_action) for share in self._promise.action_shares]
+        return any(due >= 20 and got < due / 5 for due, got in zip(promised, cases_by_action, strict=True))
+
+    def _sign_of_a_code(self, counts: ScoreCounts) -> str | None:
+        """Return what shows that some of the scores are codes, in words, or None if nothing does."""
+        # The range of a few cases is often passed by chance.
+        notable = max(FEWEST_WITH_A_CODE, counts.cases * max(0.01, FEWEST_WITH_A_CODE / self._promise.cases))
+        # A long tail, or one that ends in a cap, also has scores on the way out to the remote ones.
+        if counts.whole_and_remote >= max(notable, 0.9 * counts.far):
+            return f"is far apart from the other scores for {share_of_scored(counts.whole_and_remote, counts.cases)}"
+        if self._scale.low >= 0 and counts.whole_and_negative >= max(notable, 0.9 * counts.negative):
+            return f"is a negative whole number for {share_of_scored(counts.whole_and_negative, counts.cases)}"
+        return None
+
+
+def share_of_scored(cases: float, scored: float) -> str:
+    """Return a number of cases in words, with their share of the `scored` ones."""
+    return f"{counted(round(cases), 'case')} ({percent(cases / scored)} of those that went by the score)"
