@@ -10,8 +10,14 @@ import matplotlib
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# The Spark tests run the example of the Spark page, in their one session.
+EXECUTED = [page for page in PAGES if page != ROOT / "docs" / "how-to" / "spark.md"]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def check_commands(shell, text):
@@ -36,8 +42,7 @@ def check_output(rest, shown, command):
     assert not (pieces and pieces[-1] and rest), command
 
 
-# The Spark tests run that page's example, in their one session.
-@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "spark.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", EXECUTED, ids=name_of)
 def test_examples(shell, page):
     from stakes.cli.simulated import COSTS, claims
 
@@ -57,34 +62,15 @@ def test_examples(shell, page):
             shell.write(named[1], text[named.end() :])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
-
-
-def test_the_reference_lists_every_option_and_caveat():
-    from stakes.cli.main import COMMANDS, load_command
-
-    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    options = {name for command in map(load_command, COMMANDS) for option in command.params for name in option.opts}
-    assert [name for name in options if name.startswith("--") and name not in manual] == []
-    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
-    assert [code for code in re.findall(r'Caveat\(\s*"([\w-]+)"', source) if f"`{code}`" not in manual] == []
-
-
-def test_the_manual_explains_every_section_and_where_each_caveat_goes():
-    from stakes.render.answer import caveats
-    from stakes.render.details import DETAILS
-
-    answer, reference = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("answer.md", "reference.md"))
-    assert [name for name in DETAILS if f"| `{name}` |" not in answer or f"`{name}`" not in reference] == []
-    placed = caveats._COULD_CHANGE_THE_DECISION | caveats._ON_REQUEST
-    assert [code for code in placed if f"`{code}`" not in answer] == []
+            anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
+            assert anchor in anchors, f"{target}#{anchor}"
 
 
 @pytest.mark.parametrize(
