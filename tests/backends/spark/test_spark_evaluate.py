@@ -141,7 +141,7 @@ def test_the_example_of_the_manual(spark, on_spark, tmp_path, monkeypatch):
     claims = cases(600).select("amount", fraud="y", claim_id=pl.int_range(600), score="score", opened="opened")
     on_spark(claims).createOrReplaceTempView("claims")
     on_spark(claims.drop("fraud")).createOrReplaceTempView("new_claims")
-    page = (Path(__file__).parents[3] / "docs" / "spark.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "how-to" / "spark.md").read_text()
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     expected = stakes.load_policy("policy.json").decide(claims)["decision"]
