@@ -6,7 +6,7 @@ NEWEST := $(VENV)/newest
 export MYSQL_PREFIX ?= $(abspath $(VENV))/mysql
 PYTEST := pytest -n 2 --dist loadfile
 
-.PHONY: demo app test test-all test-connect test-lowest test-newest mysql environments lint bench clean
+.PHONY: demo app test test-all test-connect test-lowest test-newest mysql environments lint docs reference bench clean
 
 demo: $(VENV)/.base
 	$(BIN)/stakes demo
@@ -42,11 +42,19 @@ lint: $(VENV)/.with-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Strict, so a broken link or anchor fails the build. Search needs a server, such as `mkdocs serve`.
+docs: $(VENV)/.with-docs
+	$(BIN)/mkdocs build --strict
+
+# Rewrites the pages of docs/reference that come from the code. It imports stakes.sklearn.
+reference: $(VENV)/.with-test
+	$(BIN)/python tools/reference.py
+
 bench: $(VENV)/.with-bench
 	$(BIN)/python benchmarks/run.py
 
 clean:
-	rm -rf $(VENV) stakes-demo
+	rm -rf $(VENV) stakes-demo site
 
 $(VENV)/.base: pyproject.toml
 	mkdir -p $(VENV)
