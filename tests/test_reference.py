@@ -118,3 +118,9 @@ def test_real_output_has_the_documented_keys_and_types(generator, shell):
         for line in RUNS[document.name]:
             check_json(generator, json.loads(shell.run(f"{line} --json").out), document, document.name, seen)
     assert set(re.findall(r"^### (.*)", read("json.md"), re.M)) <= seen, "Add a run that prints these objects."
+
+
+def test_the_links_of_the_changelog_lead_somewhere(generator):
+    for target, anchor in re.findall(r"\]\((docs/[^)#]*)(#[^)]*)?\)", (ROOT / "CHANGELOG.md").read_text("utf-8")):
+        headings = re.findall(r"^#+ (.*)", (ROOT / target).read_text("utf-8"), re.M)
+        assert not anchor or anchor in map(generator.anchor, headings), target + anchor
