@@ -22,6 +22,9 @@ theme:
     - navigation.sections
     - search.highlight
 
+extra_css:
+  - site.css
+
 plugins:
   - search
 
