@@ -1,1 +1,1 @@
-"""A policy at work: on frames, files, Spark and in SQL."""
+"""Putting a policy to work: on frames, on files, on Spark and in SQL."""

@@ -1,4 +1,4 @@
-"""Whole decisions for new cases, a batch at a time."""
+"""Deciding new cases from a file or a frame, a batch at a time."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
 from stakes.core.terms import Term
 from stakes.deploy.inputs import has_no_expected_cost, wanted_by
-from stakes.deploy.setting_aside import Faults, SparingReader, faults_of, only
+from stakes.deploy.setting_aside import Faults, SparingReader, faults_of, rows_of
 from stakes.deploy.ties import Contests, TieOrder
 from stakes.deploy.unfamiliar import Unfamiliar
 from stakes.io.cases.checks import of_policy
@@ -35,7 +35,11 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Decided:
-    """An expected cost is NaN where it is not known. `picked` says which of the reader's rows these are."""
+    """One batch of decided rows, with each row's action as a position.
+
+    An expected cost is NaN where it is not known. `picked` marks these rows among all that the reader gave since the
+    last batch, some of which may have been set aside.
+    """
 
     batch: Batch
     actions: Array
@@ -44,7 +48,9 @@ class Decided:
 
 
 class Deciding:
-    """One policy on one source. A capacity spans the source, so it is read ahead of the pass that decides.
+    """One run of a policy over one source of cases.
+
+    A capacity spans the source, so that is read once ahead of the pass that decides.
 
     With `sets_aside`, a row that cannot be decided is no error. It is passed over, and takes no place.
     """
@@ -59,6 +65,7 @@ class Deciding:
         keep_all: bool = False,
         sets_aside: bool = False,
     ) -> None:
+        """Open the source. `keep_all` keeps every column of each batch, for a caller that copies them out."""
         limits = spec.batch_limits
         spec.check_tie_break(tie_break)
         wanted = {field(term): column for term, column in wanted_by(spec).items()}
@@ -83,31 +90,38 @@ class Deciding:
         self.capacity_caveats: list[Caveat] = []
 
     def run(self, consume: Callable[[Iterator[Decided]], T]) -> T:
-        """As `Reader.run`, `consume` may be abandoned and called again."""
+        """Decide every case, and return what `consume` makes of the decided batches.
+
+        As with `Reader.run`, `consume` may be abandoned and called again from the start.
+        """
         self._allocate()
         return self.reader.run(lambda batches: consume(self._decided(batches)))
 
     def undecided(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, Array, pl.Series]]:
-        """Of each of the reader's batches: the rows that are set aside, which those are, and their reasons."""
+        """Yield, for each of the reader's batches, the rows that are set aside, their mask and their reasons."""
         for batch in batches:
             faults = self._faults(batch)
-            yield only(batch, ~faults.is_sound), ~faults.is_sound, faults.of_unsound()
+            yield rows_of(batch, ~faults.is_sound), ~faults.is_sound, faults.reasons_by_row()
 
     def _faults(self, batch: Batch) -> Faults:
+        """Return the first reason, if any, why each row of the batch cannot be decided."""
         faults = faults_of(batch)
         faults.check(self._checks, batch)
         faults.add(self._order.gaps(batch), f"{quoted(self._order.column)} has a missing value.")
         return faults
 
     def _blocks(self, batches: Iterator[Batch], task: str) -> Iterator[tuple[Batch, Evaluator, Array]]:
-        """The rows that can be decided, and which those are among the reader's rows since the last that came."""
+        """Yield each batch's decidable rows, an evaluator over them, and their mask as in `Decided.picked`.
+
+        `task` labels the progress bar. It raises if no row at all can be decided.
+        """
         self.reasons.clear()
         passed_over, has_any = 0, False
         with progress(task) as advance:
             for batch in batches:
                 is_sound = self._screen(batch)
                 if is_sound.any():
-                    batch = batch if is_sound.all() else only(batch, is_sound)
+                    batch = batch if is_sound.all() else rows_of(batch, is_sound)
                     yield batch, Evaluator(batch.columns, batch.rows), np.append(np.zeros(passed_over, bool), is_sound)
                     passed_over, has_any = 0, True
                 else:
@@ -118,10 +132,13 @@ class Deciding:
             raise StakesError(f"No row of {self.reader.name} can be decided, most often because {reason}")
 
     def _screen(self, batch: Batch) -> Array:
-        """Which rows can be decided."""
+        """Return the mask of the rows that can be decided.
+
+        Any other row is an error, unless rows are being set aside.
+        """
         if self._sets_aside:
             faults = self._faults(batch)
-            self.reasons.update(dict(faults.of_unsound().alias("reason").value_counts(sort=True).rows()))
+            self.reasons.update(dict(faults.reasons_by_row().alias("reason").value_counts(sort=True).rows()))
             return faults.is_sound
         try:
             enforce(self._checks, batch.columns, batch, self.reader.name)
@@ -130,6 +147,7 @@ class Deciding:
         return np.ones(batch.rows, bool)
 
     def _allocate(self) -> None:
+        """Read the whole source to find which cases get the places of a capacity or a budget, if the policy has one."""
         spec, limits = self.spec, self.spec.batch_limits
         if not limits:
             return
@@ -147,6 +165,7 @@ class Deciding:
             )
 
     def _load(self, store: Store, batches: Iterator[Batch]) -> None:
+        """Fill the store with the columns that the policy reads, for every row that can be decided."""
         store.rewind(0)
         for batch, _, _ in self._blocks(batches, "Ranking"):
             self._order.observe(batch)
@@ -154,6 +173,10 @@ class Deciding:
             store.append({name: values.copy() for name, values in batch.columns.items()}, batch.rows)
 
     def _decided(self, batches: Iterator[Batch]) -> Iterator[Decided]:
+        """Yield each batch with its decisions, and keep the totals for `summary`.
+
+        Raise if the scores' scale is wrong.
+        """
         self._counts[:], self._expected, self._spent, self._unpriced = 0, 0.0, 0.0, 0
         decider, done, self.unfamiliar = self.spec.decider, 0, Unfamiliar(self.spec, self.reader)
         for batch, block, picked in self._blocks(batches, "Deciding"):
@@ -167,6 +190,7 @@ class Deciding:
         self.unfamiliar.require_same_scale(self._counts.sum(axis=0).tolist())
 
     def _expected_costs(self, block: Evaluator, actions: Array) -> Array | None:
+        """Return the expected cost of each case's action, and add them to the total. None if the rule gives none."""
         if (pricing := self.spec.decider.pricing) is None:
             return None
         expected = np.zeros(block.rows)
@@ -181,7 +205,7 @@ class Deciding:
         return np.where(is_unpriced, np.nan, expected)
 
     def summary(self, output: str, set_aside: str | None = None) -> Applied:
-        """Of the last run."""
+        """Return what the last run did. `output` and `set_aside` are the names of the files that it wrote."""
         spec, counts = self.spec, self._counts.sum(axis=0).tolist()
         cases, overtime, overtime_cost = sum(counts), {}, 0.0
         for limit, slots in zip(spec.batch_limits.limits, self._slots, strict=True):

@@ -1,7 +1,4 @@
-"""The columns that a policy reads of new cases.
-
-Knocked-out cases whose expected cost is not known, because they have no score.
-"""
+"""Which columns a policy reads of new cases, and when a case's expected cost is unknown."""
 
 from collections.abc import Iterator
 
@@ -16,7 +13,7 @@ _WHY = "read by the policy"
 
 
 def wanted_by(spec: PolicySpec) -> dict[Term, Column]:
-    """By the term that stands for each."""
+    """Return the columns that the policy reads, by the term that stands for each."""
     wanted = {terms.column(name): Column(name, "number", _WHY) for name in spec.numeric_columns}
     if per := spec.batch_limits.per:
         held_dates = spec.column_kinds.get(per) == "date"
@@ -25,7 +22,10 @@ def wanted_by(spec: PolicySpec) -> dict[Term, Column]:
 
 
 def has_no_expected_cost(spec: PolicySpec) -> Term | None:
-    """None where every case has one. An action that costs the same under every outcome needs no score for it."""
+    """Return the test that a case was knocked out without a score, so that its expected cost is unknown.
+
+    It is None if that cannot happen. An action that costs the same under every outcome needs no score.
+    """
     pricing, knock_outs = spec.decider.pricing, spec.decider.knock_outs
     if pricing is None or not knock_outs or not (signs := list(_signs_of_no_score(spec))):
         return None
@@ -34,7 +34,10 @@ def has_no_expected_cost(spec: PolicySpec) -> Term | None:
 
 
 def _signs_of_no_score(spec: PolicySpec) -> Iterator[Term]:
-    """A gap, a value off the scale or far from the range, or a code that a knock-out names, as in `points == 9999`."""
+    """Yield the tests that a case has no real score.
+
+    They find a gap, a value off the scale or far from the range, and a code that a knock-out names.
+    """
     yield from map(lacks_score, spec.excused_scores)
     yield from (terms.where(check.holds, 0.0, 1.0) > 0.0 for check in of_scores(spec))
     points = set() if spec.probabilities else {score.column for score in spec.scores}

@@ -1,4 +1,4 @@
-"""The decision for one case as it arrives."""
+"""Deciding one case as it arrives, in plain Python for speed."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -22,7 +22,7 @@ from stakes.io.cases.checks import of_policy
 
 
 def _as_written(number: np.floating[Any]) -> float:
-    """As `io.widths` reads a 32-bit column."""
+    """Return a 32-bit number as the double that its decimal text gives, as `io.widths` does for a column."""
     return float(str(number))
 
 
@@ -38,31 +38,39 @@ _LABELS_REMEMBERED = 10_000
 
 
 def _number(value: Any) -> float:
+    """Return a plain number as a float. Raise for any other type, and for one that is not finite or too large."""
     if abs(number := _PLAIN_NUMBERS[type(value)](value)) <= limits.MAGNITUDE:
         return number
     raise ValueError(number)
 
 
 def _number_or_gap(value: Any) -> float:
+    """Return a plain number or a boolean as a float, and a missing value as NaN."""
     return math.nan if value is None or value != value else float(value) if type(value) is bool else _number(value)
 
 
 def _day(value: Any) -> float:
+    """Return the ordinal of a date, a timestamp or an ISO day. Raise for anything else."""
     is_iso = type(value) is str and ISO_DAY.fullmatch(value)
     return float((date.fromisoformat(value) if is_iso else _PLAIN_DAYS[type(value)](value)).toordinal())
 
 
 def _reader_of(reading: Reading, recorded: Recorded | None) -> Callable[[Any], float]:
-    """For values that can be read at a glance. It raises for any other."""
+    """Return the function that turns a plain value into the number that a rule's condition or segment reads.
+
+    That function raises for any value that needs the full reader.
+    """
 
     @lru_cache(_LABELS_REMEMBERED, typed=True)
     def label(value: Any) -> float:
+        """Return the number that stands for a label, or for a gap."""
         if value is not None and type(value) not in _PLAIN_LABELS:
             raise TypeError(value)
         text = "" if value is None else str(value)
         return read_label(text, reading.kind, reading.texts, recorded)
 
     def no_day(value: Any) -> float:
+        """Return NaN for a plain number, which is no written date, and raise for anything else."""
         return _number(value) * math.nan
 
     readers: dict[str, Callable[[Any], float]] = {"label": label, "segment": label, "day": _day, "written day": no_day}
@@ -70,11 +78,14 @@ def _reader_of(reading: Reading, recorded: Recorded | None) -> Callable[[Any], f
 
 
 class OneCase:
-    """A case of plain values that passes every check is decided here. Any other goes the way of a whole frame, which
-    reads numbers from text, finds a column under another spelling, and words the errors.
+    """A policy compiled to decide single cases.
+
+    A case of plain values that passes every check is decided here. Any other goes the way of a whole frame, which reads
+    numbers from text, finds a column under another spelling, and words the errors.
     """
 
     def __init__(self, spec: PolicySpec) -> None:
+        """Compile the rule and its checks. Raise if the policy must see a whole batch to decide."""
         decider = spec.decider
         for limit in spec.batch_limits.limits:
             if decider.is_bound_by(limit):
@@ -92,6 +103,7 @@ class OneCase:
         self._program = Program(inputs, [is_sound, decider.term])
 
     def decide(self, case: Mapping[str, Any]) -> str:
+        """Return the name of the action for a case, given its values by column."""
         try:
             is_sound, action = self._program.run([read(case[name]) for name, read in self._readers])
         except (LookupError, ArithmeticError, ValueError, TypeError):
@@ -99,6 +111,7 @@ class OneCase:
         return self._actions[action if is_sound else self._as_a_frame(case)]
 
     def _as_a_frame(self, case: Mapping[str, Any]) -> int:
+        """Decide the case as a frame of one row, and return the position of its action."""
         from stakes.deploy.deciding import Deciding  # Only now, as Polars is slow to import.
 
         if not hasattr(case, "items"):

@@ -1,4 +1,4 @@
-"""Why a row cannot be decided, for a caller that wants the other rows decided all the same."""
+"""Finding why a row cannot be decided, for a caller that wants the other rows decided all the same."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -22,41 +22,51 @@ _FAULTS = "faults"
 
 
 class Faults:
-    """The first fault of each of some rows. `codes` count the `reasons` from 1, and are 0 for a sound row."""
+    """The first reason why each row of a batch cannot be decided.
+
+    `codes` count the `reasons` from 1, and are 0 for a sound row.
+    """
 
     def __init__(self, rows: int) -> None:
         self.codes: Array = np.zeros(rows, np.uint16)
         self.reasons: list[str] = []
 
     def add(self, is_faulty: Array, reason: str) -> None:
+        """Give this reason to the rows under the mask that have none yet."""
         if (is_new := is_faulty & self.is_sound).any():
             self.reasons.append(reason)
             self.codes[is_new] = len(self.reasons)
 
     def check(self, checks: Sequence[Check], batch: Batch) -> None:
+        """Give each row that fails one of the checks that check's message as its reason."""
         block = Evaluator(batch.columns, batch.rows)
         for check in checks:
             self.add(~block.array(check.holds), spelled(check.message, as_option))
 
     @property
     def is_sound(self) -> Array:
+        """The mask of the rows that have no fault."""
         return np.asarray(self.codes == 0)
 
-    def of_unsound(self) -> pl.Series:
-        """The reason of each row that has one."""
+    def reasons_by_row(self) -> pl.Series:
+        """Return the reason of each row that has one, in the order of the rows."""
         return pl.Series(self.reasons, dtype=pl.String).gather(self.codes[~self.is_sound] - 1)
 
 
 class SparingReader(Reader):
-    """A missing or unreadable cell does not stop it. `faults_of` a batch has those rows, whose values mean nothing.
+    """A reader that a missing or unreadable cell does not stop.
+
+    `faults_of` gives those rows, whose values mean nothing.
 
     What is wrong with a whole column, such as two decimal marks, is still an error.
     """
 
     def _complete_rows(self, chunk: Chunk, gaps: object, whole: Collection[str]) -> Chunk:
+        """Keep the rows with gaps, which the base class would refuse or drop."""
         return chunk
 
     def _convert(self, chunk: Chunk, done: Arrays) -> Arrays:
+        """Return the chunk's columns as arrays, with zeros in the bad rows, and the rows' `Faults` beside them."""
         faults = Faults(chunk.cells.height)
         for is_faulty, reason in self._bad_cells(chunk, done):
             faults.add(is_faulty, reason)
@@ -69,6 +79,7 @@ class SparingReader(Reader):
         return arrays | {_FAULTS: np.array(faults)}
 
     def _bad_cells(self, chunk: Chunk, done: Collection[str]) -> Iterator[tuple[Array, str]]:
+        """Yield a mask of rows and a reason for each way that a cell can be bad, in the columns not yet `done`."""
         for column in (column for key, column in self.columns.items() if key not in done):
             name = quoted(self.headers[column.position].strip())
             yield column.missing(chunk).to_numpy(), f"{name} has a missing value."
@@ -81,12 +92,13 @@ class SparingReader(Reader):
 
 
 def faults_of(batch: Batch) -> Faults:
-    """Those that a `SparingReader` found, which are taken out of the batch."""
+    """Take the faults that a `SparingReader` found out of the batch, and return them."""
     found: Faults = batch.columns.pop(_FAULTS).item() if _FAULTS in batch.columns else Faults(batch.rows)
     return found
 
 
-def only(batch: Batch, is_kept: Array) -> Batch:
+def rows_of(batch: Batch, is_kept: Array) -> Batch:
+    """Return the batch with just the rows under the mask."""
     assert batch.frame is not None
     [numbers] = batch.row_numbers  # A batch that keeps every column is never joined to another.
     return replace(

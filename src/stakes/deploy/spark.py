@@ -1,4 +1,4 @@
-"""Decisions as columns of a Spark frame."""
+"""Adding a policy's decisions to a Spark frame."""
 
 import warnings
 from contextlib import ExitStack
@@ -34,7 +34,10 @@ _CODE, _CONTEST, _OPEN, _SPEND, _REACHED, _SPENT, _ACTION = map(
 
 
 def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) -> DataFrame:
-    """Lazy, except that a capacity's cutoffs are found now. Without one, a bad row fails the job that reaches it."""
+    """Return the frame with columns for the decision and, if the rule gives one, the expected cost.
+
+    It is lazy, except that a capacity's cutoffs are found now. Without one, a bad row fails the job that reaches it.
+    """
     decider = policy.decider
     names = [DECISION, EXPECTED_COST] if decider.pricing else [DECISION]
     policy.check_tie_break(tie_break)
@@ -57,13 +60,17 @@ def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) ->
 
 
 def _with_code(frame: DataFrame, code: Term, value: Term, guard: SparkReader | None = None) -> DataFrame:
-    """By way of `stack`, so that a filter on the new column neither copies its formula nor skips the guard."""
+    """Return the frame with `value` as a new column, which the term `code` reads. `guard` fails a row that is bad.
+
+    The column comes from `stack`, so that a filter on it neither copies its formula nor skips the guard.
+    """
     frame, [text] = with_terms(frame, [value])
     number = sql.expr(text) if guard is None else guard.guarded(sql.expr(text))
     return frame.select("*", sql.stack(sql.lit(1), number).alias(stored(code)))
 
 
 def _within_capacity(policy: PolicySpec, frame: DataFrame, reader: SparkReader, tie_break: str | None) -> DataFrame:
+    """Return the cases with a column for their action, once the places of the policy's limits are given out."""
     if frame.isStreaming:
         raise StakesError("A capacity spans a whole batch, but this frame is a stream. Decide in foreachBatch.")
     order = [] if tie_break is None else _tie_order(frame, reader, tie_break)
@@ -102,7 +109,10 @@ def _within_capacity(policy: PolicySpec, frame: DataFrame, reader: SparkReader, 
 
 
 def _tie_order(frame: DataFrame, reader: SparkReader, tie_break: str) -> list[Expression]:
-    """Text is ordered as numbers if the whole column is numbers. The reader learns to refuse a missing value."""
+    """Return the expressions to sort tied cases by, and make the reader refuse a missing value in that column.
+
+    Text is ordered as numbers if the whole column is numbers.
+    """
     column = Labels(frame, Column(tie_break, "id", Arg.TIE_BREAK), NAME, None)
     reader.refuse(column.value.isNull(), f"{column.subject} has a missing value.")
     if not column.is_text:
@@ -118,14 +128,14 @@ def _tie_order(frame: DataFrame, reader: SparkReader, tie_break: str) -> list[Ex
 
 
 def _contest_of(contests: Contests) -> Term:
-    """From a case's code: 0 for a case in no contest; the others count from 1."""
+    """Return the term for the number of a case's contest, from 1, or 0 if it ties with no other for a place."""
     name = contests.group * (contests.key.size or 1) + terms.apply("whole", _CODE / contests.action_count)
     number = terms.step(name, contests.names, np.arange(len(contests.names) + 1))
     return terms.where(contests.action_count <= _CODE, number, 0)
 
 
 def _action_of(contests: Contests) -> Term:
-    """From a case's code, its contest and the places and money taken in that up to and including it."""
+    """Return the term for a case's final action, from the places and money that its contest has used up to it."""
     action = _CODE - terms.apply("whole", _CODE / contests.action_count) * contests.action_count
     has_money = _by_contest(contests.money) >= _SPENT
     for limited, ends in zip(contests.limited.tolist()[::-1], contests.ends.T[::-1], strict=True):
@@ -134,5 +144,5 @@ def _action_of(contests: Contests) -> Term:
 
 
 def _by_contest(values: Array) -> Term:
-    """The value for a case's contest, or 0 for a case in none."""
+    """Return the term that looks up the value for a case's contest, or 0 for a case in none."""
     return terms.lookup(_CONTEST, np.append(0, values))

@@ -1,7 +1,4 @@
-"""Whole places for cases that tie for them, given out in an order that the order of the rows does not affect.
-
-A digest of each row's values. Polars' own hash may change between versions, and decisions must not.
-"""
+"""Giving out the last places of a limit among the cases that tie for them, whatever the order of the rows."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -38,9 +35,13 @@ _FEWEST_TO_SORT = 1 << 18
 
 
 class TieOrder:
-    """Lowest `column` first, then by a digest of the row. Text is ordered as numbers if the whole column is numbers."""
+    """The order in which tied cases are served: lowest `column` first, and then by a digest of the row.
+
+    Text is ordered as numbers if the whole column is numbers.
+    """
 
     def __init__(self, reader: Reader, column: str | None, wanted: Mapping[str, Column]) -> None:
+        """Find the column among the reader's headers. `wanted` are the columns that the reader already converts."""
         self.column, self._reader = column, reader
         self._position: int | None = None
         self._parsed: str | None = None
@@ -51,6 +52,9 @@ class TieOrder:
             self._parsed = numbers.get(name_key(column))
 
     def observe(self, batch: Batch) -> None:
+        """Learn from a batch whether the column sorts as numbers or as text, and raise if it has a gap or cannot be
+        sorted.
+        """
         values = self._values(batch)
         if values is None:
             return
@@ -59,7 +63,7 @@ class TieOrder:
                 f"{Arg.TIE_BREAK.given(quoted(self.column))} holds {values.dtype} values, which have no order."
             )
         is_text = values.dtype == pl.String
-        if (missing := _gaps(values)).any():
+        if (missing := _is_missing(values)).any():
             raise self._fault(batch, missing.arg_true()[0], f"is missing.{self._reader.options.way_past_a_row}")
         while is_text and values.cast(self._types[0], strict=False).has_nulls():
             del self._types[0]
@@ -68,11 +72,12 @@ class TieOrder:
             raise self._fault(batch, 0, f"holds values such as {quoted(values[0])}, which sort wrongly. {advice}")
 
     def gaps(self, batch: Batch) -> Array:
-        """The rows that have no place in the order."""
+        """Return the mask of the rows that have no value to be ordered by."""
         values = self._values(batch)
-        return np.zeros(batch.rows, bool) if values is None else _gaps(values).to_numpy()
+        return np.zeros(batch.rows, bool) if values is None else _is_missing(values).to_numpy()
 
     def keys(self, batch: Batch, rows: Array) -> dict[str, pl.Series]:
+        """Return the columns to sort these rows of the batch by, in order of precedence."""
         assert batch.frame is not None
         digests = {"digest": pl.Series(row_digests(batch.frame[rows]))}
         if (values := self._values(batch)) is None:
@@ -81,25 +86,28 @@ class TieOrder:
         return {"value": values.cast(self._types[0]) if values.dtype == pl.String else values, **digests}
 
     def _values(self, batch: Batch) -> pl.Series | None:
+        """Return the batch's values of the tie-break column, with text trimmed. None if there is no such column."""
         if self._position is None or batch.frame is None:
             return None
         values = pl.Series(batch.columns[self._parsed]) if self._parsed else batch.frame.to_series(self._position)
         return values.cast(pl.String).str.strip_chars() if holds_text(values) else values
 
     def _fault(self, batch: Batch, index: int, what: str) -> StakesError:
+        """Return the error that names the row at `index` and the tie-break column, followed by `what` is wrong."""
         return StakesError(
             f"{self._reader.name}, {batch.locate(index)}: {quoted(self.column)} ({Arg.TIE_BREAK}) {what}"
         )
 
 
-def _gaps(values: pl.Series) -> pl.Series:
+def _is_missing(values: pl.Series) -> pl.Series:
+    """Return whether each value is missing: null, NaN or a word such as NA."""
     if values.dtype == pl.String:
         return is_among(values, MISSING)
     return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()
 
 
 def would_sort_wrongly(text: pl.Series) -> bool:
-    """Numbers with separators or signs of currency, and dates that do not start with the year."""
+    """Whether text would sort unlike its meaning, as `1,200`, `$5` and dates that do not start with the year do."""
     days = without_time(text.head(20))
     if all(dates.readings(day, None) for day in days):
         return not all(re.fullmatch(r"\d{4}\D\d\d\D\d\d", day) for day in days)
@@ -107,8 +115,8 @@ def would_sort_wrongly(text: pl.Series) -> bool:
     return is_formatted and text.cast(pl.Float64, strict=False).has_nulls()
 
 
-def _without_place(pool: Pool, limits: Constraints) -> dict[Limit, Array]:
-    """The groups that are too small for a share to give them a place. A batch with no other groups is refused."""
+def _groups_too_small(pool: Pool, limits: Constraints) -> dict[Limit, Array]:
+    """Return, by limit, the groups that are too small for its share to give them a place. Raise if all are."""
     too_small = {}
     for limit in limits.limits:
         if limit.can_round_to_nothing:
@@ -120,7 +128,10 @@ def _without_place(pool: Pool, limits: Constraints) -> dict[Limit, Array]:
 
 
 def _knock_outs_past_limits(pool: Pool, spec: PolicySpec) -> list[Caveat]:
-    """A budget is never exceeded, so such a batch is refused. A quota is only the rule's own aim."""
+    """Return a caveat for each stated limit that the knock-outs alone exceed, and raise if that is a budget.
+
+    A quota is only the rule's own aim, so it gets none.
+    """
     caveats, stated = [], spec.constraints.limits
     for limit in (each for each in spec.batch_limits.limits if each.price_cap is None and each in stated):
         excess = pool.reserved(limit, spec.decider.knock_outs) - pool.slots(limit) * (1 + tolerances.FILLING_PLACES)
@@ -132,7 +143,7 @@ def _knock_outs_past_limits(pool: Pool, spec: PolicySpec) -> list[Caveat]:
 
 
 class Contests:
-    """A policy's allocation in whole cases.
+    """A policy's allocation of its limited actions, in whole cases.
 
     Cases of one group that the allocation cannot tell apart form a contest. Its shares, added up, are the places of
     each limited action; the first cases in the order take those, and the rest take their next best action. Under a
@@ -144,10 +155,11 @@ class Contests:
     """
 
     def __init__(self, pool: Pool, spec: PolicySpec) -> None:
+        """Allocate the pool's places, and describe each contest. `draw` must follow if any cases are `tied`."""
         limits, actions = spec.batch_limits, len(spec.costs.actions)
         allocation = allocate([replace(spec.decider, quotas=())], actions, limits, pool)
         draw = allocation.draw or Draw(allocation.shares, lambda codes, _: np.ones(len(codes)), terms.number(0))
-        self._without_place = _without_place(pool, limits)
+        self._too_small = _groups_too_small(pool, limits)
         self._past_limits = _knock_outs_past_limits(pool, spec)
         self.key, self.group, self.action_count = allocation.key, pool.group.term, actions
         self.limited, self.spend = np.array(limits.limited), draw.spend
@@ -171,22 +183,25 @@ class Contests:
         self._prizes: Array = np.zeros(0, np.intp)
 
     def caveats(self, policy: PolicySpec, group_labels: Sequence[str]) -> list[Caveat]:
+        """Return the caveats on limits that the knock-outs exceed, and on groups that are too small for a place."""
         return self._past_limits + [
             groups_without_place(policy, limit, [group_labels[group] for group in groups])
-            for limit, groups in self._without_place.items()
+            for limit, groups in self._too_small.items()
             if len(groups)
         ]
 
     def _name(self, groups: Array, codes: Array) -> Array:
+        """Return the number that identifies each case's contest, from its group and its `key`."""
         return np.asarray(groups.astype(np.int64) * (self.key.size or 1) + codes // self.action_count)
 
     def _entrants(self, block: Evaluator) -> tuple[Array, Array]:
-        """The rows that are in a contest, and which."""
+        """Return the positions of the block's rows that are in a contest, and the position of each one's contest."""
         codes = block.array(self.key.term)
         rows = np.flatnonzero(codes >= self.action_count)
         return rows, np.searchsorted(self.names, self._name(block.array(self.group)[rows], codes[rows]))
 
-    def _prize(self, contests: Array, reached: Array) -> Array:
+    def _action_at(self, contests: Array, reached: Array) -> Array:
+        """Return the limited action that each case wins, if it comes at position `reached`, from 1, in its contest."""
         passed = sum(ends[contests] < reached for ends in self.ends.T)
         return np.asarray(self.limited.astype(np.uint8)[passed])
 
@@ -208,14 +223,14 @@ class Contests:
         wins = self._fit(contests, reached, spent)
         rows = entrants["row"].to_numpy()[wins]
         by_row = np.argsort(rows)
-        self._winners, self._prizes = rows[by_row], self._prize(contests[wins], reached[wins])[by_row]
+        self._winners, self._prizes = rows[by_row], self._action_at(contests[wins], reached[wins])[by_row]
 
     def _fit(self, contests: Array, reached: Array, spent: Array) -> Array:
-        """Whether there is room for so many cases of each contest, and for what they spend."""
+        """Whether each contest has room for `reached` cases that together spend `spent`."""
         return np.asarray((reached <= self.ends[contests, -1]) & (spent <= self.money[contests]))
 
     def _leading(self, held: list[pl.DataFrame]) -> tuple[pl.DataFrame, Array, Array]:
-        """With the places and the money taken up to and including each.
+        """Sort the entrants, and return those that can still win, with the places and the money taken up to each.
 
         The first that does not fit stays, to block the rest.
         """
@@ -228,27 +243,31 @@ class Contests:
         return entrants.filter(leads), reached[leads], spent[leads]
 
     def actions(self, block: Evaluator, start: int) -> Array:
-        """For the rows from position `start` in the source."""
+        """Return the final action of each row of a block, whose first row is at position `start` in the source."""
         actions = block.array(self.key.term).astype(np.intp) % self.action_count
         rows, contests = self._entrants(block)
         all_served = ~self.is_open[contests] & self._fit(contests, self.sizes[contests], self.asked[contests])
-        actions[rows[all_served]] = self._prize(contests[all_served], self.sizes[contests[all_served]])
+        actions[rows[all_served]] = self._action_at(contests[all_served], self.sizes[contests[all_served]])
         here = slice(*np.searchsorted(self._winners, [start, start + block.rows]))
         actions[self._winners[here] - start] = self._prizes[here]
         return actions
 
 
 def row_digests(frame: pl.DataFrame) -> Array:
-    """The same whatever the order of the columns, and whether a number is stored as one or as text."""
+    """Return a 64-bit digest of each row's values.
+
+    It is the same whatever the order of the columns, and whether a number is stored as one or as text. Polars' own hash
+    may change between versions, and decisions must not.
+    """
     total = np.zeros(frame.height, np.uint64)
     for column in frame:
-        cells = _cells(widened(as_local_text(column)))
-        total += _mixed(cells ^ _of_text(name_key(column.name))) * (cells != 0)
+        cells = _cell_digests(widened(as_local_text(column)))
+        total += _mixed(cells ^ _text_digest(name_key(column.name))) * (cells != 0)
     return total
 
 
-def _cells(values: pl.Series) -> Array:
-    """Zero for an empty cell."""
+def _cell_digests(values: pl.Series) -> Array:
+    """Return a 64-bit digest of each cell, which is zero for an empty one."""
     if not holds_values(values):
         values = pl.Series([None if value is None else repr(value) for value in values.to_list()], dtype=pl.String)
     if not (values.dtype.is_integer() or values.dtype.is_float()):
@@ -261,17 +280,17 @@ def _cells(values: pl.Series) -> Array:
     if is_text.any():
         text = values.filter(is_text).cast(pl.String)
         distinct = text.unique()
-        digests = pl.Series(np.fromiter(map(_of_text, distinct.to_list()), np.uint64, len(distinct)))
+        digests = pl.Series(np.fromiter(map(_text_digest, distinct.to_list()), np.uint64, len(distinct)))
         cells[is_text.to_numpy()] = text.replace_strict(distinct, digests).to_numpy()
     return np.asarray(cells)
 
 
-def _of_text(text: str) -> int:
+def _text_digest(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
 
 
 def _mixed(bits: Array) -> Array:
-    """The finaliser of SplitMix64."""
+    """Return the bits scrambled by the finaliser of SplitMix64, so that near values get unrelated digests."""
     bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9
     bits = (bits ^ bits >> 27) * 0x94D049BB133111EB
     return np.asarray(bits ^ bits >> 31)

@@ -67,6 +67,7 @@ class Unfamiliar:
         self._observe_segments(batch, block, is_left)
 
     def _observe_segments(self, batch: Batch, block: Evaluator, is_scored: Array) -> None:
+        """Count the cases under the mask whose segment the rule does not know, and note some of their labels."""
         if not (segments := self._spec.segments) or not segments.labels or batch.frame is None:
             return
         term = segments.reading.term

@@ -1,4 +1,4 @@
-"""Decisions joined to the cases, in a frame or in a file."""
+"""Adding decisions to the cases, in a frame or in a file."""
 
 from stakes.deploy.applying.columns import added_columns
 from stakes.deploy.applying.files import apply_to_file

@@ -10,6 +10,7 @@ from stakes.io.reading.reader import Reader
 
 
 def added_columns(policy: PolicySpec, decision: str, cost: str | None) -> list[str]:
+    """Return the names of the columns to add: the decision's and, if the rule gives one, the expected cost's."""
     if cost is not None and policy.decider.pricing is None:
         raise StakesError(
             f"{Arg.COST_COLUMN} has no effect: this rule reads no probabilities, so it has no expected cost."
@@ -21,6 +22,7 @@ def added_columns(policy: PolicySpec, decision: str, cost: str | None) -> list[s
 
 
 def require_free(names: Sequence[str], reader: Reader) -> None:
+    """Raise if the cases already have a column with one of these names."""
     for name, option in zip(names, (Arg.DECISION_COLUMN, Arg.COST_COLUMN), strict=False):
         if name_key(name) in map(name_key, reader.headers):
             raise StakesError(f"{reader.name} already has a column {quoted(name)}. Name the new one with {option}.")

@@ -1,4 +1,4 @@
-"""Cases written to a file with their decisions, a batch at a time."""
+"""Writing cases to a file with their decisions, a batch at a time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -39,6 +39,10 @@ def apply_to_file(
     options: ReadOptions,
     set_aside: Path | None = None,
 ) -> Applied:
+    """Write the cases to `output` with their decisions in new columns called `names`, and return a summary.
+
+    With `set_aside`, the rows that cannot be decided go to that file, where they would otherwise be an error.
+    """
     if frame_library(cases) == "spark":
         raise StakesError("For a Spark frame, use decide, and write its result with Spark.")
     check_outputs([], output, [cases])
@@ -51,11 +55,13 @@ def apply_to_file(
     copy = _Copier(reader, unnamed_index(cases), is_whole=set_aside is None)
 
     def decisions(decided: Iterator[Decided]) -> Iterator[_Piece]:
+        """Yield each decided batch with the columns to add to it: the actions' names, and any expected costs."""
         for each in decided:
             costs = [] if each.expected_costs is None else [pl.Series(each.expected_costs, nan_to_null=True)]
             yield each.batch, each.picked, [labels.gather(each.actions), *costs]
 
     def reasons(batches: Iterator[Batch]) -> Iterator[_Piece]:
+        """Yield the rows that were set aside from each batch, with a column for their reasons."""
         # With nothing to set aside, the first batch is enough for the header.
         for batch, picked, why in islice(deciding.undecided(batches), None if deciding.reasons else 1):
             yield batch, picked, [why]
@@ -70,6 +76,7 @@ def apply_to_file(
 
 
 def _writer_for_set_aside(path: Path, output: Path, cases: Any) -> Writer:
+    """Return the writer for the file of undecided rows. Raise if that file is the input or the output."""
     check_outputs([], path, [cases])
     if path.resolve() == output.resolve():
         raise StakesError(f"{Arg.SET_ASIDE} needs a file of its own, apart from {Arg.OUTPUT}.")
@@ -79,17 +86,22 @@ def _writer_for_set_aside(path: Path, output: Path, cases: Any) -> Writer:
 
 @dataclass(frozen=True)
 class _Copier:
-    """Writes rows of the input with columns added. `index` is that of a pandas frame, which goes first."""
+    """Writes rows of the input with columns added.
+
+    `index` is that of a pandas frame, which goes first. `is_whole` says that no row is left out.
+    """
 
     reader: Reader
     index: Sequence[pl.Series]
     is_whole: bool
 
     def __call__(self, write: Writer, path: Path, names: Sequence[str], pieces: Iterator[_Piece]) -> None:
+        """Write the pieces to `path` with `write`. `names` are the headers of the added columns."""
         taken, picked = [*self.reader.headers, *names], list[Array]()
         leading = unique_names([*taken, *["index"] * len(self.index)])[len(taken) :]
 
         def frames() -> Iterator[pl.DataFrame]:
+            """Yield each piece as one frame: any index, the input's columns, and the added ones."""
             done = 0
             for batch, is_picked, added in pieces:
                 assert batch.frame is not None

@@ -1,4 +1,4 @@
-"""Decisions added to a frame, which comes back as the same kind of frame."""
+"""Adding decisions to a frame, which comes back as the same kind of frame."""
 
 import os
 import warnings
@@ -19,6 +19,7 @@ from stakes.io.reading.options import DEFAULTS, ReadOptions
 def decide_frame(
     policy: PolicySpec, frame: Any, names: Sequence[str], tie_break: str | None, options: ReadOptions
 ) -> Any:
+    """Return the frame with the decisions, and any expected costs, in new columns called `names`."""
     if frame_library(frame) == "spark":
         from stakes.deploy.spark import decide_spark
 
@@ -35,14 +36,19 @@ def decide_frame(
     actions, *costs = (np.concatenate(part) for part in list(zip(*pieces, strict=True))[: len(names)])
     if len(actions) != deciding.reader.total_rows:
         raise StakesError("The frame has rows with no values, which cannot be decided. Remove them.")
-    for caveat in (*deciding.capacity_caveats, *deciding.unfamiliar.score_caveats()):
+    # A probability is on the rule's scale however far it is from the others.
+    far_scores = () if policy.probabilities else deciding.unfamiliar.score_caveats()
+    for caveat in (*deciding.capacity_caveats, *far_scores):
         warnings.warn(caveat.message, stacklevel=3)
     decided = _with_columns(frame, names, policy.costs.actions, actions, costs)
     return decided.lazy() if is_lazy else decided
 
 
 def _with_columns(frame: Any, names: Sequence[str], labels: Sequence[str], actions: Any, costs: list[Any]) -> Any:
-    """Not by narwhals, which takes neither a dict, a record batch nor a frame that repeats a column's name."""
+    """Return a frame of the same kind with the actions' labels and any expected costs added under `names`.
+
+    Narwhals would not do, as it takes neither a dict, a record batch nor a frame that repeats a column's name.
+    """
     if isinstance(frame, pl.DataFrame):
         columns = [pl.Series(labels).gather(actions), *(pl.Series(each, nan_to_null=True) for each in costs)]
         return frame.hstack(list(map(pl.Series, names, columns)))

@@ -13,6 +13,7 @@ _ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "
 
 
 def dialect_named(name: str) -> str:
+    """Return our name for the dialect that the user named, perhaps by an alias. Raise if it is unknown."""
     dialect = _ALIASES.get(name_key(name), name_key(name))
     if dialect not in DIALECTS:
         raise StakesError(f"{Arg.DIALECT} takes one of {listing(DIALECTS)}, not {quoted(name)}.")
@@ -26,7 +27,7 @@ def policy_sql(
     exact_names: bool = False,
     type: StatedKinds = None,
 ) -> str:
-    """A case that `apply` would refuse gets null."""
+    """Return the SQL expression that decides as the policy does. A row that `apply` would refuse gets null."""
     vendor = BY_NAME[dialect_named(dialect)]
     spec.check_tie_break(tie_break)
     if exact_names and vendor.plain_name is None:

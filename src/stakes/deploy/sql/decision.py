@@ -1,4 +1,4 @@
-"""The decision for each row: the checks, the rule, and a capacity as window functions."""
+"""Building the SQL that decides each row: the checks, the knock-outs, the rule, and a capacity as window functions."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -28,7 +28,10 @@ _PAST_A_CUT = 1e-6
 
 
 class Decision:
+    """The builder of one policy's SQL expression, in one dialect."""
+
     def __init__(self, spec: PolicySpec, dialect: Dialect, tie_break: str | None) -> None:
+        """Prepare the SQL tests that a row must pass to be decided. `tie_break` orders rows that tie for a place."""
         self.spec, self.decider, self.dialect, self.tie_break = spec, spec.decider, dialect, tie_break
         self.limits = spec.batch_limits
         self.group = Group(self.limits.per, dialect) if self.limits.per else None
@@ -48,6 +51,7 @@ class Decision:
             self._checks.append(is_present(dialect.column(tie_break)))
 
     def node(self) -> Node:
+        """Return the whole expression, whose value is the action's name, or null for a row that cannot be decided."""
         tests = [check.copy() for check in self._checks]
         if self.group:
             tests.append(is_present(self.group.key()))
@@ -57,6 +61,7 @@ class Decision:
         return case([(all_of(tests), action)]) if tests else action
 
     def _tests(self, numbers: Sequence[str], required: Sequence[Check]) -> list[Node]:
+        """Return the SQL tests that these columns hold usable numbers, and that the `required` checks hold."""
         spans = {check.span[0]: check.span[1:] for check in required if check.span}
         tests = [x for name in dict.fromkeys([*numbers, *spans]) for x in self.dialect.is_usable(name, spans.get(name))]
         tests += [self._test(check) for check in required if not check.span]
@@ -64,13 +69,17 @@ class Decision:
         return list(dict.fromkeys(tests))
 
     def _test(self, check: Check) -> Node:
+        """Return the SQL test for one check, as `NOT IN` where it only rules some values out."""
         if not check.excluded:
             return formulas.condition(check.holds, self.dialect)
         name, values = check.excluded
         return exp.Not(this=exp.In(this=self.dialect.compared(name), expressions=list(map(integer, values))))
 
     def _screening(self, value: Callable[[int], Node]) -> list[Branch]:
-        """The `value` of a knock-out's action, or null for want of an answer or a score. The rest go to the rule."""
+        """Return the CASE branches that come before the rule.
+
+        They give the `value` of a knock-out's action, or null where a knock-out has no answer or a score is bad.
+        """
         branches: list[Branch] = []
         for rule, (action, tests) in zip(self.decider.knock_outs, self._knock_outs, strict=True):
             decided = value(action)
@@ -82,13 +91,21 @@ class Decision:
         return branches
 
     def _label(self, action: Term) -> Node:
+        """Return the SQL for the name of the action whose position the term gives."""
         return formulas.choice(action, self.dialect, lambda at: self.dialect.label(self.spec.costs.actions[at]))
 
     def _wanted(self) -> Node:
-        """The rule's action as a position. Labels could pass for each other under the database's collation."""
+        """Return the SQL for the position of the rule's action, before any limit.
+
+        Names would not do, as they could pass for each other under the database's collation.
+        """
         return formulas.choice(self.decider.rule.term, self.dialect, integer)
 
     def _overflows(self) -> Iterator[Branch]:
+        """Yield a CASE branch for each limit, which gives the next best action to a row that gets no place.
+
+        It raises if the limits interact, since that has no SQL form.
+        """
         decider, limits = self.decider, self.limits
         is_bound = any(map(decider.is_bound_by, limits.limits))
         if decider.needs_programme(limits) or (is_bound and not limits.are_separate):
@@ -102,9 +119,10 @@ class Decision:
         unlimited = limits.unlimited(len(self.spec.costs.actions))
         # A branch for each limit: MariaDB misreads a window function under both an AND and an OR.
         for limit in filter(decider.is_bound_by, limits.limits):
-            yield self._refused(limit), self._label(_for_band(decider, limit).overflow(unlimited))
+            yield self._misses_place(limit), self._label(_for_band(decider, limit).overflow(unlimited))
 
-    def _refused(self, limit: Limit) -> Node:
+    def _misses_place(self, limit: Limit) -> Node:
+        """Return the SQL test that a row asks for the limited action but ranks past its places or its budget."""
         [usage] = limit.usage
         priority, order = _for_band(self.decider, limit).priority(usage.action, self.limits), []
         if priority.constant is None:
@@ -138,10 +156,13 @@ class Decision:
         return all_of(tests)
 
     def _exceeds(self, spent: Node, budget: Limit) -> Node:
+        """Return the SQL test that a sum of spending is over the budget by more than rounding."""
         return exp.GT(this=spent, expression=self.dialect.double(float(budget.bound) * (1 + tolerances.FILLING_PLACES)))
 
     def _past_budget(self) -> Iterator[Branch]:
-        """Null where the knock-outs alone spend too much, as `apply` refuses such a batch."""
+        """Yield the branches that give null where the knock-outs alone spend too much, as `apply` refuses
+        such a batch.
+        """
         for budget in self.limits.limits:
             if budget.is_money and any(map(self.decider.knock_outs.takes, budget.actions)):
                 spends: dict[int, Node] = {
@@ -153,7 +174,8 @@ class Decision:
                 yield self._exceeds(spent, budget), exp.Null()
 
     def _without_place(self) -> Iterator[Branch]:
-        """Null where a share may leave every group without a whole place, as `apply` refuses such a batch.
+        """Yield the branch that gives null where a share may leave no group a whole place, as `apply` refuses such a
+        batch.
 
         Windows cannot be nested, so the size of the largest group is out of reach. But another group is sure to have a
         place if the other groups hold more cases than they could without one.
@@ -172,28 +194,32 @@ class Decision:
         yield all_of(tests), exp.Null()
 
     def _pool(self) -> Node:
-        """Equal for the cases that share places, and null for a case that gets no decision."""
+        """Return a SQL value that is equal for the rows that share places, and null for a row that gets no decision."""
         screening = self._screening(lambda _: integer(1))
         return self._pool_if([is_present(case(screening, integer(1)))] if screening else [])
 
     def _pool_if(self, tests: Sequence[Node]) -> Node:
-        """The group of a case that passes these tests, and those that every case must."""
+        """Return the SQL for a row's group, which is null unless it passes these tests and those that every
+        row must.
+        """
         key, tests = self.group.key() if self.group else integer(1), [*(x.copy() for x in self._checks), *tests]
         return case([(all_of(tests), key)]) if tests else key
 
     def _cases_in_group(self) -> Node:
+        """Return the window function that counts the rows which share places with each row."""
         pools = [pool for pool in [self._pool()] if not isinstance(pool, exp.Literal)]
         return exp.Window(this=exp.Count(this=exp.Star(), big_int=True), partition_by=pools)
 
     def _rank(self, function: str, order: Sequence[Node], among: Sequence[Node] = ()) -> Node:
+        """Return a ranking window `function`, such as ROW_NUMBER, over this order within the partitions `among`."""
         window = exp.Window(this=call(function), partition_by=list(among), order=exp.Order(expressions=list(order)))
         return self.dialect.cast(window, "bigint")
 
 
 def _for_band(decider: Decider, limit: Limit) -> Decider:
-    """With only the part of the calibrator's curve that the limited action's band reaches, which is far shorter.
+    """Return the decider with only the part of its calibration curve that the limited action's band reaches.
 
-    It ranks the cases of that band, and finds their next best action, by the very same arithmetic.
+    Its SQL is far shorter, yet it ranks that band's cases and finds their next best action by the same arithmetic.
     """
     rule, pricing, [action] = decider.rule, decider.pricing, limit.actions
     curves = pricing.probabilities.calibrators if pricing else ()

@@ -19,7 +19,10 @@ _UNFIT = {("number", "date"): "a number", ("date", "boolean"): "a date", ("perio
 
 
 def kinds_for(spec: PolicySpec, stated: StatedKinds) -> dict[str, ColumnKind]:
-    """A column has none if nothing says what it holds, as the groups of a policy in format 1 or 2."""
+    """Return the kind of each column that the SQL reads, and raise if one does not suit the rule's use of it.
+
+    A column has none if nothing says what it holds, as for the groups of a policy in format 1 or 2.
+    """
     uses: dict[str, set[str]] = defaultdict(set)
     for column, use in _uses(spec):
         uses[column].add(use)
@@ -27,7 +30,7 @@ def kinds_for(spec: PolicySpec, stated: StatedKinds) -> dict[str, ColumnKind]:
     ranked: tuple[ColumnKind, ...] = ("text", "date", "number")
     implied: dict[str, ColumnKind] = {column: "number" for column in uses if "numerals" in uses[column]}
     implied |= {column: kind for kind in ranked[::-1] for column in uses if kind in uses[column]}
-    kinds = {**implied, **spec.column_kinds, **_parsed(stated, spec.table_columns)}
+    kinds = {**implied, **spec.column_kinds, **_stated_by_column(stated, spec.table_columns)}
     for column, kind in kinds.items():
         for need in filter(None, (_UNFIT.get((use, kind)) for use in uses[column])):
             raise StakesError(
@@ -44,7 +47,10 @@ def kinds_for(spec: PolicySpec, stated: StatedKinds) -> dict[str, ColumnKind]:
 
 
 def booleans_in_text(spec: PolicySpec, kinds: Mapping[str, ColumnKind]) -> list[str]:
-    """The columns that held booleans, and are text in the table. One that is searched for another word stays text."""
+    """Return the columns that held booleans but are text in the table.
+
+    One that is searched for another word stays text.
+    """
     return [
         name
         for name, recorded in spec.recorded.items()
@@ -53,6 +59,7 @@ def booleans_in_text(spec: PolicySpec, kinds: Mapping[str, ColumnKind]) -> list[
 
 
 def _uses(spec: PolicySpec) -> Iterator[tuple[str, str]]:
+    """Yield each column that the policy reads, with how it is used: as a number, text, a date, a period and so on."""
     yield from ((column, "number") for column in spec.numeric_columns)
     for rule in spec.decider.knock_outs:
         for each in conditions.comparisons(rule.truth.condition):
@@ -72,6 +79,7 @@ def _uses(spec: PolicySpec) -> Iterator[tuple[str, str]]:
 
 
 def _label_tables(roots: list[terms.Term]) -> Iterator[terms.Term]:
+    """Yield each term under `roots` that looks a value up by a column's label. It empties the list."""
     seen = set(roots)
     while roots:
         if (term := roots.pop()).operation == "by label":
@@ -80,7 +88,8 @@ def _label_tables(roots: list[terms.Term]) -> Iterator[terms.Term]:
         seen.update(new)
 
 
-def _parsed(stated: StatedKinds, columns: Iterable[str]) -> dict[str, ColumnKind]:
+def _stated_by_column(stated: StatedKinds, columns: Iterable[str]) -> dict[str, ColumnKind]:
+    """Return the kinds that the user stated, by the rule's spelling of each column. Raise for an unknown one."""
     known, kinds = list(columns), dict[str, ColumnKind]()
     for name, word in _pairs(stated):
         kind = next((each for each in COLUMN_KINDS if each == name_key(word)), None)
@@ -99,6 +108,7 @@ def _parsed(stated: StatedKinds, columns: Iterable[str]) -> dict[str, ColumnKind
 
 
 def _pairs(stated: StatedKinds) -> list[tuple[str, object]]:
+    """Return the stated kinds as (column, kind), whether they came as a mapping or as text such as `vip=boolean`."""
     if isinstance(stated, Mapping):
         return [(str(name), kind) for name, kind in stated.items()]
     items = (

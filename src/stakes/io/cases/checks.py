@@ -1,4 +1,4 @@
-"""What must hold of every row."""
+"""The checks that every row of the cases must pass. Each is a term, so files, Spark and SQL all apply the same ones."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -22,6 +22,7 @@ _LARGEST_LABEL = 1e300
 
 
 def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
+    """Yield the checks that the column of weights is not negative, and that the column of frequencies holds counts."""
     if weight is not None:
         yield Check(terms.column(weight) >= 0.0, f"the weight in {quoted(weight)} is negative.")
     if frequency is not None:
@@ -33,6 +34,7 @@ def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
 
 
 def of_costs(costs: CostTable) -> Iterator[Check]:
+    """Yield a check for each cost that is a formula: that it neither divides by zero nor grows too large."""
     for a, y in costs.positions():
         if isinstance(cell := costs.resolved[a][y], Call):
             yield Check(
@@ -42,7 +44,7 @@ def of_costs(costs: CostTable) -> Iterator[Check]:
 
 
 def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
-    """One column for the positive outcome, or one for each outcome."""
+    """Yield the checks that these columns are from 0 to 1 and, if there is one for each outcome, add up to 1."""
     chances = [terms.column(name) for name in columns]
     for name in columns:
         yield _within(name, 0, 1, "is read as a probability, but is outside 0 to 1.")
@@ -54,16 +56,19 @@ def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
 
 
 def of_predicted(predicted: Predicted) -> Check:
-    """One minus a score is from 0 to 1 just when the score is."""
+    """Return the check that the probability of the predicted class is from 0 to 1.
+
+    It can test the converted score, since one minus a score is from 0 to 1 just when the score is.
+    """
     message = f"{quoted(predicted.score)} is read as a probability ({Arg.PREDICTED}), but is outside 0 to 1."
     message += " If it is a percentage, divide it by 100."
     return replace(_within(predicted.name, 0, 1, ""), message=message)
 
 
 def of_policy(spec: PolicySpec) -> Iterator[Check]:
-    """Of the new cases that a policy decides."""
+    """Yield every check that a new case must pass before the policy can decide it."""
     knock_outs = spec.decider.knock_outs
-    # First, as it is only for want of their answer that a case may need a score.
+    # These come first, because a case may seem to need a score only for want of a knock-out's answer.
     yield from of_knock_outs(knock_outs)
     yield from _unless(of_scores(spec), needs_no_score(spec))
     yield from of_amounts(spec)
@@ -74,7 +79,7 @@ def of_policy(spec: PolicySpec) -> Iterator[Check]:
 
 
 def of_scores(spec: PolicySpec) -> Iterator[Check]:
-    """That they are on the scale that the policy was made on."""
+    """Yield the checks that a case's scores are on the scale that the policy was made on."""
     scores = [score.column for score in spec.scores if score.column in spec.decider.columns]
     if spec.probabilities and scores:
         if _reads_probabilities(spec):
@@ -92,13 +97,14 @@ def _reads_probabilities(spec: PolicySpec) -> bool:
 
 
 def of_amounts(spec: PolicySpec) -> Iterator[Check]:
-    """That a policy's costs and spending can be worked out."""
+    """Yield the checks that a policy's costs and spending can be worked out for a case."""
     if pricing := spec.decider.pricing:
         yield from of_costs(pricing.costs)
     yield from map(of_spend, spec.spending)
 
 
 def of_spend(spend: Expression) -> Check:
+    """Return the check that what a case takes of a budget is a number that is not negative."""
     amount = terms.from_expression(spend)
     return Check(
         (amount >= 0.0) & (amount <= limits.MAGNITUDE),
@@ -107,7 +113,7 @@ def of_spend(spend: Expression) -> Check:
 
 
 def of_knock_outs(knock_outs: KnockOuts) -> Iterator[Check]:
-    """A condition needs no answer for a case that an earlier one decides."""
+    """Yield the checks that each knock-out is true or false of a case, unless an earlier one decides that case."""
     for position, rule in enumerate(knock_outs):
         columns = rule.truth.columns
         unsettled = [name for name in columns if "" not in rule.truth.texts(name)]
@@ -127,7 +133,7 @@ def of_knock_outs(knock_outs: KnockOuts) -> Iterator[Check]:
 
 
 def unless_knocked_out(required: Iterable[Check], knock_outs: KnockOuts) -> Iterator[Check]:
-    """The score of a case that is knocked out may be anything."""
+    """Yield each check, waived for the cases that a knock-out decides, whose score may be anything."""
     return _unless(required, terms.fold("or", [rule.holds for rule in knock_outs]) if knock_outs else None)
 
 
@@ -138,5 +144,6 @@ def _unless(required: Iterable[Check], excuse: Term | None) -> Iterator[Check]:
 
 
 def _within(name: str, low: int, high: int, fault: str) -> Check:
+    """Return the check that a column is from `low` to `high`. `fault` follows the column's name in the message."""
     values = terms.column(name)
     return Check((values >= float(low)) & (values <= float(high)), f"{quoted(name)} {fault}", (name, low, high))

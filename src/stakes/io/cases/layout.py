@@ -1,4 +1,4 @@
-"""What to load from labelled cases, and what comes back. Files, frames and Spark all fill this in."""
+"""What to load from labelled cases (`Layout`), and what comes back (`Cases`), whether from files, frames or Spark."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,17 +33,19 @@ Lookalikes = Callable[[str, float, Sequence[str]], Mapping[str, Lookalike]]
 
 
 def segment_code(position: int) -> Term:
-    """Of the column that has this position among those of `by`."""
+    """Return the term for each case's segment in the column that has this position among those of `by`."""
     return terms.code(f"segment {position}") if position else SEGMENT
 
 
 def lacks_score(column: str) -> Term:
+    """Return the test that a knocked-out case had a gap or a word in this column of scores."""
     return terms.column(column).equals(NO_SCORE)
 
 
 @dataclass(frozen=True)
 class Check:
-    """`holds` must be true of every row. The message follows the row's place.
+    """A condition, `holds`, that must be true of every row, and the `message` that follows the number of a row that
+    fails.
 
     `span` is the column, low and high of a check that says no more than that. `excluded` is the column and the values
     of a check that only rules those out. `shown` are the columns whose cells help to explain a failure.
@@ -58,7 +60,9 @@ class Check:
 
 @dataclass(frozen=True)
 class Layout:
-    """`numbers` maps each numeric column to the option that asked for it, scores first.
+    """The columns to load from labelled cases, the role of each, and the checks on every row.
+
+    `numbers` maps each numeric column to the option that asked for it, scores first.
 
     `readings` are what the conditions and segments of rules read. Without `actual`, every case has the outcome 0.
     The `excused` scores may be missing for a case that one of the `knock_outs` decides, and are then NO_SCORE.
@@ -85,7 +89,7 @@ class Layout:
     recorded: Mapping[str, Recorded] = field(default_factory=dict)
 
     def coded(self) -> dict[str, Column]:
-        """The columns that become codes, by the name of the code."""
+        """Return the columns whose labels become integer codes, by the name of the code."""
         columns = {} if self.actual is None else {"actual": Column(self.actual, "label", Arg.ACTUAL, limits.CLASSES)}
         for name in self.decisions:
             columns[f"decision {name}"] = Column(name, "label", Arg.DECISION, max(limits.ACTIONS, limits.CLASSES))
@@ -102,7 +106,7 @@ class Layout:
         return columns
 
     def uncoded(self) -> dict[Term, Column]:
-        """The columns that become numbers, by the term that stands for each."""
+        """Return the columns that become numbers, by the term that stands for each."""
         numbers = {terms.column(name): Column(name, "number", option) for name, option in self.numbers.items()}
         return as_recorded(numbers | read_by_rules(self.readings, "read by a rule; text goes in quotes"), self.recorded)
 
@@ -124,7 +128,7 @@ class Selection:
 
 
 def may_be_stacked(layout: Layout, selection: Selection, rows: int, columns: int) -> bool:
-    """Whether to look at every column of a source of this size for `Repeats`.
+    """Whether a source of this size should be searched for cases that it holds several times.
 
     Clusters already allow for rows that belong together, and a row with a frequency is no single case.
     """
@@ -135,7 +139,9 @@ def may_be_stacked(layout: Layout, selection: Selection, rows: int, columns: int
 
 @dataclass(frozen=True)
 class Cases:
-    """Rows of weight or frequency zero are not in the table. `split` is the column that parted them, if one did.
+    """The loaded cases: their `table`, the `labels` that its codes stand for, and where they came from.
+
+    Rows of weight or frequency zero are not in the table. `split` is the column that parted them, if one did.
 
     `lookalikes(score, top, outcomes)` goes back to the source, for every other column that holds at most two labels.
     `top` is the end of the score's scale. `repeats` is None where the other columns were not looked at for those.
