@@ -1,4 +1,4 @@
-"""What a policy did with a batch of new cases."""
+"""This module holds what a policy did with a batch of new cases, and words the warnings about such a batch."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,20 +11,23 @@ from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
 from stakes.core.words import counted
 
+# An action's share is far from the promised one only if it is off by more than this many standard errors, and also by
+# more than this fraction of the promised share (or of the rest, if that is smaller).
 _STANDARD_ERRORS = 3
-_MATERIAL = 0.2
+_MATERIAL_CHANGE = 0.2
 
 
 @dataclass(frozen=True)
 class Workload:
-    """The cases of a batch that got one action.
+    """A workload counts the cases of a batch that got one action.
 
     Attributes:
-        action: Its name.
-        cases: How many got it.
-        share: Their share of the batch.
-        promised_share: The share that got it when the policy was judged.
-        overtime_cases: How many were past the capacity. None where there is no overtime.
+        action: The name of the action.
+        cases: The number of cases that got the action.
+        share: The share of the decided cases that got the action, from 0 to 1.
+        promised_share: The share of cases that got the action when the policy was judged.
+        overtime_cases: The number of cases past the capacity, which were served on overtime. None if the action has no
+            overtime.
     """
 
     action: str
@@ -36,11 +39,11 @@ class Workload:
 
 @dataclass(frozen=True)
 class SetAside:
-    """The rows that could not be decided.
+    """This counts the rows that could not be decided, and says where they were written.
 
     Attributes:
-        output: The file that they were written to.
-        reasons: By reason, how many rows had it, from the commonest.
+        output: The file that the rows were written to.
+        reasons: For each reason, the number of rows that were set aside for it. The commonest reason comes first.
     """
 
     output: str
@@ -48,27 +51,29 @@ class SetAside:
 
     @property
     def cases(self) -> int:
-        """How many there were."""
+        """The number of rows that were set aside."""
         return sum(self.reasons.values())
 
 
 @dataclass(frozen=True)
 class Applied:
-    """A batch of cases, once decided.
+    """This summarises what a policy decided for a batch of new cases.
 
     Attributes:
-        policy: The policy that decided them.
+        policy: The policy that decided the cases.
         source: The name of the input.
-        output: The file that was written.
-        cases: How many were decided.
+        output: The file that the decisions were written to.
+        cases: The number of cases that were decided.
         workload: A `Workload` for each action.
-        expected_cost: Of the whole batch, overtime included. None where the rule reads no probabilities.
-        tied_cases: How many tied for the last places of a capacity.
-        tie_break: The column that ordered those, if any.
-        caveats: Each `Caveat`.
-        spent: Under a budget, how much of it the batch takes.
-        unscored_cases: How many knocked-out cases `expected_cost` leaves out, because they have no score.
-        set_aside: The rows that could not be decided, as a `SetAside`. None unless that was asked for.
+        expected_cost: The expected cost of the whole batch, overtime included. None if the policy has no probabilities
+            to work it out from.
+        tied_cases: The number of cases that tied for the last places of a capacity.
+        tie_break: The name of the column that put the tied cases in order. None if no column did.
+        caveats: A `Caveat` for each reason to take care with the decisions.
+        spent: The money that the batch takes from the budget. None without a budget.
+        unscored_cases: The number of cases that `expected_cost` leaves out, because a knock-out decided them and they
+            have no score.
+        set_aside: The rows that could not be decided, as a `SetAside`. None without `set_aside`.
     """
 
     policy: PolicySpec
@@ -91,16 +96,21 @@ class Applied:
 
 
 def far_from_promise(policy: PolicySpec, workload: Sequence[Workload]) -> Iterator[Caveat]:
-    """Shares that differ from the promise by more than chance, and by enough to matter."""
+    """Yield a caveat for each action whose share of the batch is far from the share that the policy promised.
+
+    The difference must be too large for chance, and large enough to matter. Of two actions, only the flag is checked.
+    """
     now, then = sum(row.cases for row in workload), policy.promise.cases
     watched = [workload[policy.flag]] if policy.flag is not None and len(workload) == 2 else workload
     for row in watched:
         pooled = min(max((row.cases + row.promised_share * then) / (now + then), 0), 1)
         chance = _STANDARD_ERRORS * math.sqrt(pooled * (1 - pooled) * (1 / now + 1 / then))
-        material = _MATERIAL * min(row.promised_share, 1 - row.promised_share)
+        material = _MATERIAL_CHANGE * min(row.promised_share, 1 - row.promised_share)
         if abs(row.share - row.promised_share) > max(chance, material, 1e-9):
-            counted = not all(limit.is_share for limit in policy.batch_limits.limits)
-            causes = f"The cases{', their number' if counted else ''} or the scale of the scores may have changed"
+            depends_on_size = not all(limit.is_share for limit in policy.batch_limits.limits)
+            causes = (
+                f"The cases{', their number' if depends_on_size else ''} or the scale of the scores may have changed"
+            )
             yield Caveat(
                 "far-from-promise",
                 f"The rate of {row.action} is {percent(row.share)}, far from the promised "
@@ -109,25 +119,33 @@ def far_from_promise(policy: PolicySpec, workload: Sequence[Workload]) -> Iterat
 
 
 def batch_without_place(limit: Limit, per: str | None, largest: int) -> StakesError:
-    """`largest` is the size of the batch, or of its largest group."""
+    """Return the error for a batch so small that a limit stated as a share rounds down to no case at all.
+
+    `largest` is the number of cases in the batch or, if the limit is `per` a column, in its largest group.
+    """
     batch, scope = (f"any {per}: the largest has", f" for a {per}") if per else ("this batch of", "")
     return StakesError(
         f"The capacity of {limit} rounds down to no place in {batch} {counted(largest, 'case')}. "
-        f"Decide at least {_fewest_cases(limit)}{scope} together, or save a policy whose capacity is a count."
+        f"Decide at least {_smallest_batch_in_words(limit)}{scope} together, "
+        "or save a policy whose capacity is a count."
     )
 
 
 def groups_without_place(policy: PolicySpec, limit: Limit, groups: Sequence[str]) -> Caveat:
+    """Return the caveat that these groups are so small that a limit stated as a share rounds down to no case."""
     return Caveat(
         "no-place",
         f"No case could get {limit.subject} where {policy.batch_limits.per} is "
         f"{listing(sorted(groups))}: the capacity of {limit} rounds down to no place in a group of fewer than "
-        f"{_fewest_cases(limit)}.",
+        f"{_smallest_batch_in_words(limit)}.",
     )
 
 
 def knock_outs_past_limit(limit: Limit, per: str | None, groups: int, excess: float) -> Caveat:
-    """`excess` is over all the `groups` in which they pass it."""
+    """Return the caveat that the cases decided by knock-out rules exceed a limit by themselves.
+
+    `groups` is the number of groups in which they do, and `excess` is the total over those groups.
+    """
     where = f" for {counted(groups, 'value')} of {per}" if per else ""
     unit = "" if limit.is_money else " cases"
     return Caveat(
@@ -137,5 +155,6 @@ def knock_outs_past_limit(limit: Limit, per: str | None, groups: int, excess: fl
     )
 
 
-def _fewest_cases(limit: Limit) -> str:
+def _smallest_batch_in_words(limit: Limit) -> str:
+    """Return the smallest batch in which a limit stated as a share gives one place, such as "20 cases"."""
     return counted(math.ceil(1 / limit.bound), "case")

@@ -1,4 +1,4 @@
-"""A policy known only by its confusion counts, or by its error rates."""
+"""`Counts` describes a policy that is known only by its confusion counts, or by its error rates."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -14,7 +14,9 @@ RATES = ("sensitivity", "specificity")
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Counts:
-    """Confusion counts. One missing cell follows from `n`; `tp` and `tn` may be unknown while they cost nothing.
+    """These are the confusion counts of one policy, for `compare`.
+
+    One missing cell follows from `n`. `tp` and `tn` may be unknown as long as they cost nothing.
 
     For named actions or more classes, give `cells`, as `{action: {actual: count}}`, in place of the four.
 
@@ -27,18 +29,18 @@ class Counts:
     0.9
 
     Attributes:
-        tp: Positives that were flagged.
-        fn: Positives that were passed.
-        fp: Negatives that were flagged.
-        tn: Negatives that were passed.
+        tp: The number of positives that were flagged.
+        fn: The number of positives that were passed.
+        fp: The number of negatives that were flagged.
+        tn: The number of negatives that were passed.
         n: The number of cases.
-        threshold: Where the model was cut. It tells one model's policies apart.
+        threshold: The score at which the model was cut. It tells one model's policies apart.
         auc: The area under the model's ROC curve, to set beside its cost.
         fixed_cost: A cost of the model that is added once.
         sensitivity: The share of positives that were flagged.
         specificity: The share of negatives that were passed.
         prevalence: The share of positives among the cases that gave those rates.
-        cells: `{action: {actual outcome: count}}`.
+        cells: The counts of any confusion matrix, as `{action: {actual outcome: count}}`.
     """
 
     tp: Number | None = None
@@ -55,6 +57,7 @@ class Counts:
     cells: Mapping[str, Mapping[str, Number]] | None = None
 
     def __post_init__(self) -> None:
+        """Raise if any figure is invalid, or the figures contradict each other."""
         for name in ("threshold", "fixed_cost"):
             if getattr(self, name) is not None:
                 exact(getattr(self, name), name)
@@ -67,6 +70,7 @@ class Counts:
         return f"Counts({', '.join(f'{name}={value!r}' for name, value in vars(self).items() if value is not None)})"
 
     def _check_rates(self) -> None:
+        """Raise if rates are mixed with counts, if either of the two rates is missing, or if a rate is out of range."""
         given = [name for name in (*RATES, "prevalence") if getattr(self, name) is not None]
         counted = [name for name in (*CELLS, "cells") if getattr(self, name) is not None]
         if given and counted:
@@ -78,7 +82,10 @@ class Counts:
             proportion(getattr(self, name), name, ends=name in RATES)
 
     def completed(self) -> dict[str, Fraction | None]:
-        """The four cells and `n`, exactly, as far as they are known."""
+        """Return `tp`, `fn`, `fp`, `tn` and `n` as exact numbers, with any that follow from the others filled in.
+
+        One that is still unknown is None. Raises if the counts contradict `n`, or are all zero.
+        """
         known = {name: count_of(getattr(self, name), name) for name in (*CELLS, "n") if getattr(self, name) is not None}
         n = known.pop("n", None)
         if self.cells is not None:
@@ -99,6 +106,7 @@ class Counts:
 
 
 def count_of(value: object, name: str) -> Fraction:
+    """Return the value as an exact count, and raise if it is negative or no number. `name` is for the message."""
     count = exact(value, name)
     if count < 0:
         raise StakesError(f"{name} is {figure(count)}, but a count cannot be negative.")
@@ -106,6 +114,7 @@ def count_of(value: object, name: str) -> Fraction:
 
 
 def counts_from(values: Mapping[str, object], where: str) -> Counts:
+    """Return `Counts` made from a mapping of its field names to values. Any error starts with `where`."""
     known = [field.name for field in fields(Counts)]
     for key in values:
         if key not in known:

@@ -1,4 +1,4 @@
-"""A rule ready for work, with the record of what it promised."""
+"""A policy is a rule that is ready to decide new cases, with a record of how it did when it was judged."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -16,28 +16,32 @@ from stakes.core.labels import column_and_period
 from stakes.core.rules import Score, SegmentBands
 from stakes.core.truth import ByLabel
 
-# The usual names of the columns that a policy adds.
+# The default names of the columns that a policy adds to the cases.
 DECISION, EXPECTED_COST = "decision", "expected_cost"
 
 
 @dataclass(frozen=True)
 class Promise:
-    """What the rule did on the cases that judged it. Costs are per case and leave out any fixed cost.
+    """A promise records how a rule did on its judged cases.
+
+    Costs are per case, without any fixed cost or team's pay.
 
     Attributes:
-        date: The day that it was judged, as 2026-01-31.
-        source: The names of the inputs.
-        basis: Which cases judged it: "held-out", "cross-validated", "in-sample" or "given".
-        cases: How many did.
-        cost_per_case: Its cost on them.
-        low: The lower end of the 95% interval of that cost.
-        high: Its upper end.
-        action_shares: The share of cases that got each action, in the order of the costs.
-        outcome_shares: The share that had each outcome, in the order of the costs.
-        auc: The area under the ROC curve of its scores.
-        refitted_cost_per_case: The cost of the same scores with a rule fitted to them: the yardstick for drift.
-        unobserved_share: The share of all cases whose outcome was never seen. `action_shares` has them, and no other
-            figure does.
+        date: The day on which the rule was judged, written as 2026-01-31.
+        source: The names of the inputs that it was judged on, joined by "and".
+        basis: Which cases the rule was judged on: "held-out", "cross-validated", "in-sample" or "given".
+        cases: The number of judged cases, or the sum of their weights.
+        cost_per_case: The rule's cost per case on those cases.
+        low: The lower end of the 95% interval of `cost_per_case`. None if there is no interval.
+        high: The upper end of the 95% interval of `cost_per_case`. None if there is no interval.
+        action_shares: The share of cases that got each action, in the order of `costs.actions`.
+        outcome_shares: The share of cases that had each outcome, in the order of `costs.outcomes`.
+        auc: The area under the ROC curve of the rule's scores. None if it has no score, or there are more than two
+            outcomes.
+        refitted_cost_per_case: The cost per case of a rule that was fitted to the same scores at the time. Drift is
+            measured against it, to tell a worse ranking from worse calibration. None if no such rule was fitted.
+        unobserved_share: The share of all the cases whose outcome was never seen. `action_shares` includes those cases,
+            and no other figure does.
     """
 
     date: str
@@ -56,27 +60,29 @@ class Promise:
 
 @dataclass(frozen=True)
 class PolicySpec:
-    """A rule with all that it needs to decide new cases.
+    """This holds a rule with all that it needs to decide new cases. It is what a policy file saves.
 
     Attributes:
-        name: Its name in the result that it came from.
-        model: The name of its model, if it has one.
-        kind: How it was made, such as "tuned".
-        scores: The model's columns, each with its `column` and `lower_is_positive`.
-        decider: The rule itself, and how it ranks cases for a limited action.
-        constraints: The limits and targets that it was made to keep, as `Constraints`.
-        costs: The costs that it was made for.
-        actual: The name of the outcome's column.
-        positive: The position of the positive outcome in `costs.outcomes`. None unless there are just two.
-        flag: The position in `costs.actions` of the action whose share is the flag rate. None as for `positive`.
-        promise: What it did on the cases that judged it, as a `Promise`.
-        probabilities: Whether the scores that made it were all from 0 to 1.
-        volume: For limits that are kept on average, the number of cases that they were stated for, if one was.
-        fixed_cost_volume: The number of cases that its fixed cost was spread over: the volume, or else those that
-            judged it.
-        column_kinds: By column that it reads, what the cases that made it held there: "number", "boolean", "text" or
-            "date".
-        score_ranges: By column of scores, the least and the greatest that it was made on.
+        name: The name that the policy had in the result that it came from.
+        model: The name of the policy's model. None if it uses no model.
+        kind: How the policy was made, such as "tuned".
+        scores: The model's columns of scores, each with its `column` and `lower_is_positive`.
+        decider: The rule with its knock-outs, and the way that it ranks cases for a limited action.
+        constraints: The limits and targets that the policy was made to keep, as `Constraints`.
+        costs: The costs that the policy was made for.
+        actual: The name of the column of actual outcomes.
+        positive: The position of the positive outcome in `costs.outcomes`. None unless there are just two outcomes.
+        flag: The position in `costs.actions` of the action whose share is the flag rate. None unless there are just two
+            outcomes.
+        promise: How the policy did on the cases that it was judged on, as a `Promise`.
+        probabilities: Whether the scores that the policy was made on were all from 0 to 1.
+        volume: The number of cases that the limits were stated for, if they are kept on average. None if they are not,
+            or no such volume was stated.
+        fixed_cost_volume: The number of cases that the fixed cost was spread over: the stated volume, or else the
+            judged cases. None without a fixed cost, or if the policy's file does not record it.
+        column_kinds: For each column that the policy reads, what it held in the cases that the policy was made on:
+            "number", "boolean", "text" or "date".
+        score_ranges: For each column of scores, the lowest and the highest score that the policy was made on.
     """
 
     name: str
@@ -98,35 +104,35 @@ class PolicySpec:
 
     @cached_property
     def batch_limits(self) -> Constraints:
-        """The limits that it meets by ranking each batch, in whole cases."""
+        """The limits that the policy meets by ranking each batch. A quota becomes a capacity, in whole cases."""
         limits = self.decider.limits(self.constraints)
         whole = (ShareCapacity(x.labels, x.bound, x.action) if isinstance(x, Quota) else x for x in limits.limits)
         return replace(limits, limits=tuple(whole))
 
     @property
     def capacity(self) -> Constraints | None:
-        """The `limits` that it meets in each batch, and the column that they are `per`. None without any."""
+        """The `limits` that the policy meets in each batch, and the column that they are `per`. None without any."""
         return self.batch_limits or None
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Every column that a decision reads."""
+        """The names of all the columns that the policy reads to decide a case."""
         return self.decider.reads(self.constraints)
 
     @property
     def table_columns(self) -> tuple[str, ...]:
-        """The same, as a table names them: without the period of a name such as `opened:week`."""
+        """The names in `columns` as a table spells them, so that `opened:week` is just `opened`."""
         per = self.batch_limits.per
         return tuple(dict.fromkeys(column_and_period(x)[0] if x == per else x for x in self.columns))
 
     @property
     def numeric_columns(self) -> tuple[str, ...]:
-        """Those that it reads as numbers."""
+        """The names of the columns that the policy reads as numbers."""
         return tuple(dict.fromkeys([*self.decider.columns, *self.batch_limits.columns]))
 
     @property
     def segments(self) -> ByLabel | None:
-        """The segments that have thresholds or odds of their own."""
+        """The segments that have thresholds or odds of their own, with their column. None if the rule has none."""
         rule, pricing = self.decider.rule, self.decider.pricing
         if isinstance(rule, SegmentBands):
             return rule.cuts[0]
@@ -134,11 +140,12 @@ class PolicySpec:
 
     @cached_property
     def recorded(self) -> Mapping[str, Recorded]:
-        """By column, how to read new cases where its own held numbers or booleans."""
+        """For each column that held numbers or booleans when the policy was made, how to read labels in it now."""
         kinds = {name: kind for name, kind in self.column_kinds.items() if kind in ("number", "boolean")}
         return {name: Recorded(kind, self._labels_in(name)) for name, kind in kinds.items()}
 
     def _labels_in(self, column: str) -> tuple[str, ...]:
+        """Return the labels that the policy looks for in this column, as segments or in its knock-outs."""
         odds = self.decider.pricing.probabilities.segment_odds if self.decider.pricing else None
         own = (label for each in (self.segments, odds) if each and each.column == column for label in each.labels)
         named = (text for rule in self.decider.knock_outs for text in sorted(rule.truth.texts(column)))
@@ -146,20 +153,23 @@ class PolicySpec:
 
     @property
     def spending(self) -> list[Expression]:
-        """What a case spends, under a budget or under the price that stands for one."""
+        """The formulas for what a case spends, under a budget or under the price that stands for one."""
         priced = [each.for_each for each in self.decider.pricing.surcharges] if self.decider.pricing else []
         return [amount for amount in dict.fromkeys([*self.batch_limits.amounts, *priced]) if amount != 1]
 
     @property
     def excused_scores(self) -> tuple[str, ...]:
-        """The scores that a knocked-out case may lack: those that are in no cost and no budget."""
+        """The columns of scores that may be blank for a case that a knock-out decides.
+
+        They are those that no cost and no budget reads. There are none if the policy has no knock-outs.
+        """
         pricing = self.decider.pricing
         needed = {*(pricing.costs.columns if pricing else ()), *(x for each in self.spending for x in names(each))}
         scores = (score.column for score in self.scores if self.decider.knock_outs)
         return tuple(name for name in scores if name in self.numeric_columns and name not in needed)
 
     def check_tie_break(self, tie_break: str | None) -> None:
-        """Refuse one that can have no effect.
+        """Raise if a column to break ties is given although the policy has no capacity that cases could tie for.
 
         Args:
             tie_break: The column that is to order tied cases.

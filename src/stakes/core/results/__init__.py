@@ -1,4 +1,4 @@
-"""What `compare`, `rule` and `evaluate` found. Every output only renders these.
+"""These classes hold what `compare`, `rule` and `evaluate` found. Every output only renders them.
 
 All money here is a cost, so a profit is negative. None means undefined or unknown. Field names are the JSON keys.
 A `Number` is exact here, and becomes a float in the results that `stakes.api` returns.

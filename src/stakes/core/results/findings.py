@@ -1,4 +1,4 @@
-"""The whole of what `compare`, `evaluate` or `rule` found."""
+"""These classes hold the whole result of `compare`, `evaluate` or `rule`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,38 +16,40 @@ from stakes.core.results.segments import Drift, Segment
 from stakes.core.results.sensitivity import BreakEven, Leeway, Robustness, WinnerMap
 from stakes.core.results.strategy import KnockOutResult, Realtime, Staffing, UnobservedResult
 
-# Which cases judged the policies.
+# Which cases the policies were judged on.
 Basis = Literal["given", "held-out", "cross-validated", "in-sample"]
-# By action, outcome and cost term.
+# One policy's sums over the cases, indexed by action, outcome and cost term.
 PolicySums = tuple[tuple[tuple[float | None, ...], ...], ...]
 
 
 @dataclass(frozen=True)
 class Caveat:
-    """A reason to take care with a result.
+    """A caveat gives one reason to take care with a result.
 
     Attributes:
-        code: A fixed name for programs, such as "in-sample". The reference lists them.
-        message: The same for people.
+        code: A fixed name that a program can test for, such as "in-sample". The reference lists the codes.
+        message: The caveat in words.
     """
 
     code: str
     message: str
 
     def __post_init__(self) -> None:
-        # A caveat may share its words with an error, but no front end spells its arguments as it does an error's.
+        """Spell any arguments that the message names as options of the command."""
+        # A caveat may share its words with an error. Front ends spell the arguments only of errors, so it is done here.
         object.__setattr__(self, "message", spelled(self.message, as_option))
 
 
 @dataclass(frozen=True)
 class Source:
-    """One input, for the audit trail.
+    """A source records one input that was read, for the audit trail.
 
     Attributes:
-        name: The name of the file, or the kind of frame.
-        rows: The number of rows that were used.
-        dropped: The number that were dropped for a missing value.
-        sha256: The hash of the bytes that were read from a file.
+        name: The name of the file, or the kind of data frame.
+        rows: The number of rows that were used. None for a confusion matrix.
+        dropped: The number of rows that were dropped for a missing value.
+        sha256: The SHA-256 hash of the bytes that were read from a file. None if no hash was taken, as for a data
+            frame.
     """
 
     name: str
@@ -58,61 +60,80 @@ class Source:
 
 @dataclass(frozen=True)
 class Findings:
-    """What `compare` or `evaluate` found.
+    """The findings of `compare` or `evaluate` say what each policy costs, which one to use, and how sure that is.
 
     Attributes:
-        command: "compare" or "evaluate".
+        command: The command that gave the result: "compare" or "evaluate".
         costs: The costs that priced the policies, with the outcomes named as in the cases.
-        positive: The positive one of two outcomes.
-        flag: The action that best suits it.
-        basis: Which cases judged the policies: "given", "held-out", "cross-validated" or "in-sample".
-        policies: Every policy that was compared, baselines included.
-        best: The names of the eligible policies that tie for cheapest on the judged cases.
-        recommended: The policy to use: the cheapest that is `shortlisted`. In `evaluate` it need not be in `best`.
-        reference: The name of today's policy, or else of the cheapest baseline.
-        ranked_by: The field of the policies that picked `best`.
-        favoured_by: By measure, such as "auc" or "cost", the models that lead on it.
-        caveats: Each `Caveat`.
-        diagnosis: Sentences on why the cost disagrees with another measure.
-        chosen: The policy that `choose` asked for. It is then the one that the answer describes, and `differences`,
-            `constraints` and the other findings on one policy are of it.
-        volume: The number of cases that costs were projected to.
-        period: If `per` or `by` names dates, the `Period` that the answer states money for.
-        prevalence: The share of positives that the cases were reweighted to.
-        folds: The number of folds, under cross-validation.
-        seed: The seed of the folds and the random draws.
-        differences: A `Difference` between the `described` policy and each other.
-        auc_tests: An `AucTest` for each two models.
-        varied: The names in `vary`.
-        break_even: With one name in `vary`, a `BreakEven`.
-        winner_map: With two names in `vary` or two ranged parameters, a `WinnerMap`.
-        leeway: A `Leeway` for each cost or parameter.
-        leeway_retuned: Whether `leeway` allows for tuning again.
-        robustness: Where parameters have ranges, a `Robustness`.
+        positive: The name of the positive outcome. None with more than two outcomes, or if neither of two is known to
+            be the positive one.
+        flag: The name of the action that best suits the positive outcome. None if `positive` is None.
+        basis: Which cases the policies were judged on: "held-out" (rows that were kept apart from tuning),
+            "cross-validated" (each fold, by a rule tuned on the others), "in-sample" (the tuning rows themselves) or
+            "given" (counts or decisions that needed no tuning).
+        policies: A `PolicyResult` for every policy that was compared, baselines included.
+        best: The names of the eligible policies that tie for the lowest cost on the judged cases.
+        recommended: The name of the policy to use, which is the cheapest of those that are `shortlisted`. In `evaluate`
+            it need not be in `best`. None if no policy's cost is known.
+        reference: The name of the policy that savings are stated against: today's policy if `current` names one, or
+            else the cheapest baseline. None if there is neither.
+        ranked_by: The field of the policies that ranked them: "total_cost", "cost_per_case" or, with a volume,
+            "projected_cost".
+        favoured_by: For each measure, such as "auc" or "cost", the names of the models that lead on it. The list is
+            empty if some model lacks that measure.
+        caveats: A `Caveat` for each reason to take care with the result.
+        diagnosis: Sentences that explain why the cheapest model is not the one that leads on another measure.
+        chosen: The name of the policy that `choose` asked for. None without `choose`. The *described* policy is this
+            one, or else the recommended one: the answer, `differences`, `constraints` and the other findings on a
+            single policy are about it.
+        volume: The number of cases that the costs were projected to. None if no volume was stated.
+        period: The `Period` (a day, a week or a month) that the answer states money for. None unless `per` or `by`
+            names a column of dates.
+        prevalence: The share of positives, from 0 to 1, that the cases were reweighted to. None if they were not
+            reweighted.
+        folds: The number of folds. None unless `basis` is "cross-validated".
+        seed: The seed of the folds and the random draws. None in `compare`.
+        differences: A `Difference` between the described policy and each other policy. Empty in `compare`.
+        auc_tests: An `AucTest` for each pair of models.
+        varied: The names of the inputs that were given to `vary`.
+        break_even: Which policy is cheapest as one input moves, as a `BreakEven`. None unless `vary` names one input.
+        winner_map: Which policy is cheapest as two inputs move, as a `WinnerMap`. None unless `vary` names two inputs,
+            or two parameters have ranges.
+        leeway: A `Leeway` for each cost or parameter that was checked, which says how far it can move before the
+            recommendation changes. The tightest come first.
+        leeway_retuned: Whether `leeway` allows for tuning the rule again at the other costs.
+        robustness: How the policies do over the ranges of the parameters, as a `Robustness`. None unless a parameter
+            has a range.
         models: A `ModelResult` for each model with scores.
-        judged_from: With `test_from`, the first day of the judged cases.
-        by: The first column of the segments. Each `Segment` names its own.
-        tuned_by: The column of `tune_by`.
-        segments: A `Segment` for each of its values.
-        pooled_segments: What a report shows in place of the small ones.
-        capacity_curve: With one limit and expected gains to rank by, a `CapacityCurve`.
-        capacity_table: With one limit, a `CapacityRow` for it and for several smaller and larger ones, rising.
-        constraints: A `ConstraintResult` for each limit and target.
-        floors: With floors or targets, a `Floors`.
-        knock_outs: A `KnockOutResult` for each knock-out rule.
-        staffing: With `staff`, the team as `Staffing`.
-        realtime: With `realtime`, how the rule overflows and what that costs, as `Realtime`.
-        unobserved: With `unobserved`, an `UnobservedResult`.
-        drift: For each saved policy, a `Drift` for all cases and for each segment.
-        pooled_drift: What a report shows in place of those of small segments.
-        actual: The name of the outcome's column.
-        instructions: How to work the `described` rule, as `Instructions`.
-        described_spec: That rule as it is saved, as a `PolicySpec`. None if it cannot decide new cases.
-        rule_without_score: The rule of the policy "no score" in words, as it comes out in an average batch, if it
-            reads just one amount.
+        judged_from: The first day of the judged cases. None without `test_from`.
+        by: The first column that `by` names. None without `by`. Each `Segment` names its own column.
+        tuned_by: The column that `tune_by` names. None without `tune_by`.
+        segments: A `Segment` for each value of each column that `by` names.
+        pooled_segments: The small segments taken together, which a report shows in their place.
+        capacity_curve: What serving more or fewer cases would save, as a `CapacityCurve`. None unless there is just one
+            limit, on a number of cases, and some rule ranks the cases by expected gain.
+        capacity_table: A `CapacityRow` for the stated limit and for several smaller and larger ones, from the smallest.
+            Empty unless just one action has a limit.
+        constraints: A `ConstraintResult` for each limit, and then for each floor and target.
+        floors: Whether the floors and targets are met and what they cost, as `Floors`. None without any.
+        knock_outs: A `KnockOutResult` for each knock-out rule. One that alone decides some cases without a score cannot
+            be dropped, and has a caveat instead.
+        staffing: The team that the described policy needs, as `Staffing`. None without `staff`.
+        realtime: How often the rule goes over its limits when it decides cases on arrival, and what that costs, as
+            `Realtime`. None without `realtime`, or if the described policy keeps its limits in every batch anyway.
+        unobserved: The cases whose outcome was never seen, as an `UnobservedResult`. None without `unobserved`.
+        drift: For each saved policy whose promise can be checked, a `Drift` for all the cases and one for each segment.
+        pooled_drift: The `Drift` of the small segments taken together, which a report shows in their place.
+        actual: The name of the column of actual outcomes. None in `compare`.
+        instructions: How to follow the described policy by hand, as `Instructions`. None in `compare`.
+        described_spec: The described policy as it would be saved, as a `PolicySpec`. None if it cannot decide new
+            cases.
+        rule_without_score: The rule of the policy "no score" in words, as it works out in an average batch. None unless
+            that rule reads just one amount.
         sources: A `Source` for each input.
-        reproduce: The call or command that gives this result again.
-        sums: By policy, `sums[action][outcome][term]` of `costs.cost_terms`, so that other costs can be priced.
+        reproduce: The call or command that gives this result again. None if none was recorded.
+        sums: For each policy, `sums[action][outcome][term]` is the sum of one of `costs.cost_terms` over the cases with
+            that action and outcome. Other costs can be priced from these without the cases.
     """
 
     command: str
@@ -168,18 +189,18 @@ class Findings:
 
     @property
     def described(self) -> str | None:
-        """The policy that every output describes, and that is saved: the `chosen` one, or else the recommended."""
+        """The name of the policy that every output describes and saves: `chosen`, or else `recommended`."""
         return self.chosen or self.recommended
 
     def __getitem__(self, name: str) -> PolicyResult:
-        """The policy of this name, or that text calls so."""
+        """Return the policy that has this name, or that text calls by it."""
         return self.policies[self.position_of(name)]
 
     def position_of(self, name: str) -> int:
-        """Where a policy is in `policies`.
+        """Return the position of a policy in `policies`. Raise `KeyError` if there is no such policy.
 
         Args:
-            name: Its name, or what text calls it.
+            name: The name of the policy, or what text calls it.
         """
         for position, policy in enumerate(self.policies):
             if policy.is_called(name):
@@ -189,19 +210,21 @@ class Findings:
 
 @dataclass(frozen=True)
 class RuleFindings:
-    """What `rule` found: bands of the probability of `positive`.
+    """The findings of `rule` say which action is cheapest at each probability of the positive outcome.
 
     Attributes:
         costs: The costs that were given.
-        positive: The outcome that the probability is of.
-        threshold: The probability from which to act. None unless there are just two bands.
-        bands: A `Band` for each action that is cheapest somewhere, from the lowest probability.
-        never: The actions that are not worth taking at any probability.
-        assumptions: Sentences on what the rule takes for granted.
-        caveats: Each `Caveat`.
-        probability: By outcome, the probabilities of the one case that was given.
-        expected_cost: By action, the expected cost of that case.
-        best: The actions that tie for cheapest on that case.
+        positive: The name of the outcome that the probability is of. None if there is no positive outcome, as with more
+            than two.
+        threshold: The probability at or above which to take the stronger action. None unless there are just two bands.
+        bands: A `Band` for each action that is cheapest at some probability, from the lowest probability to the
+            highest. Empty if `positive` is None.
+        never: The names of the actions that are not worth taking at any probability.
+        assumptions: Sentences that say what the rule takes for granted.
+        caveats: A `Caveat` for each reason to take care with the result.
+        probability: The probability of each outcome, for the one case that was given. None if no case was given.
+        expected_cost: The expected cost of each action for that case. None if no case was given.
+        best: The names of the actions that tie for the lowest expected cost for that case. None if no case was given.
     """
 
     costs: CostTable

@@ -1,4 +1,4 @@
-"""What the answer needs to tell someone how to work a rule, and over what time."""
+"""These classes hold what the answer needs to explain how to follow a rule, and the period of its money."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,15 +10,15 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class Queue:
-    """How the cases are lined up for a limited action.
+    """A queue says in what order cases get the places of a limited action.
 
     Attributes:
-        actions: The limited action or, for a budget, all that draw on it.
-        limit: The position of the limit among the policy's `capacity`.
-        first: Which cases go first: those with the "highest" or "lowest" score, the largest expected "gain", or a
-            "random" draw; or "together", where they are chosen for several limits at once. None if no case is
-            turned away.
-        overtime: The extra price of a case past the limit, if any is allowed.
+        actions: The name of the limited action or, for a budget, the names of all the actions that draw on it.
+        limit: The position of the limit in the policy's `capacity`.
+        first: Which cases get a place first: those with the "highest" or "lowest" score, those with the largest
+            expected "gain", or a "random" draw. It is "together" if the cases are chosen for several limits at once.
+            None if no case is turned away.
+        overtime: The extra price of each case past the limit. None if no overtime is allowed.
     """
 
     actions: tuple[str, ...]
@@ -28,18 +28,19 @@ class Queue:
 
     @property
     def action(self) -> str:
-        """The first of the `actions`."""
+        """The name of the limited action or, for a budget, of the first action that draws on it."""
         return self.actions[0]
 
 
 @dataclass(frozen=True)
 class Cuts:
-    """The bands of the score that a rule makes for the cases of one segment and one amount.
+    """These are the bands into which a rule cuts the score, for the cases of one segment and one amount.
 
     Attributes:
-        segment: The segment's label. None stands for any other, or for all if the rule has no segments.
-        amount: The value of the amount. None if the bands are the same for every amount.
-        actions: The action of each band, from the least positive score to the most.
+        segment: The label of the segment. None stands for every segment that has no cuts of its own, or for all cases
+            if the rule has no segments.
+        amount: The value of the amount at which these bands hold. None if the bands are the same for every amount.
+        actions: The name of each band's action, from the least positive score to the most positive.
         starts: The score at which each band but the first starts. That score itself is in the band.
     """
 
@@ -51,34 +52,39 @@ class Cuts:
 
 @dataclass(frozen=True)
 class Instructions:
-    """The rule that the answer describes, as someone would work it.
+    """These instructions give the described policy in a form that someone can follow by hand.
 
     Attributes:
-        score: The column of its score, if it has just one.
-        lower_is_positive: Whether that score runs downwards.
-        weighs_costs: Whether it takes the action of least expected cost, case by case.
-        order: With two outcomes, the actions from the mildest to the strongest.
-        queues: A `Queue` for each limit that bears on it.
-        closed: The limited actions that have no room at all, or none that the knock-outs leave.
-        left_over: The action for the cases that get no place. None if that depends on the case.
-        is_priced: Whether it adds prices to the costs, to keep to the constraints.
-        amounts: The columns that it reads beside the scores. `cuts` are for values of the first.
-        by_amount: The rule in words, if it reads no score and just one amount.
-        held: Typical values of the others, at which `cuts` hold.
+        score: The name of the rule's column of scores. None unless it has just one.
+        lower_is_positive: Whether a lower score means that the positive outcome is more likely.
+        weighs_costs: Whether the rule gives each case the action with the least expected cost.
+        order: The names of the actions, from the mildest to the strongest. Empty with more than two outcomes.
+        queues: A `Queue` for each limit that affects the rule.
+        closed: The names of the limited actions that have no places at all, or none left after the knock-outs.
+        left_over: The action for the cases that get no place. None if that depends on the case, or there is no limit.
+        is_priced: Whether the rule adds prices to the costs when it decides, so as to keep the constraints.
+        amounts: The names of the columns that the rule reads besides the scores. `cuts` are given for several values of
+            the first.
+        by_amount: The rule in words, if it reads no score and just one amount. Otherwise None.
+        held: The typical value of each other column of `amounts`, at which `cuts` were worked out.
         cuts: `Cuts` for each segment and a few round amounts, as they work out under the limits in an average batch.
-            Empty unless it has one score for two outcomes.
-        cuts_with_room: The same while no limit is full. Empty if that is how an average batch goes.
-        cuts_when_full: The same once its one limited action has no place left, overtime included. Otherwise empty.
-        is_steady: Whether a score that gets one action at two neighbouring amounts gets it between them too.
-        always: The action of a rule that gives all the same one.
-        knock_outs: The action and the condition of each knock-out that comes first.
-        quotas: For a rule without a score, the share of cases that it gives each of these actions at most.
-        by: The column of the segments, if the rule differs by them.
-        has_more_segments: Whether it has segments of its own beyond the largest, which `cuts` list.
-        decider: The rule itself, with its knock-outs, as it is saved.
-        usual_action: The position of each case's action in an average batch, unless a knock-out decides it.
-        action_with_room: The same while no limit is full.
-        action_when_full: The same once every limit is. None if no limit can turn a case away.
+            Empty unless the rule has one score and there are two outcomes.
+        cuts_with_room: The `Cuts` that apply while no limit is full. Empty if they are the same as `cuts`.
+        cuts_when_full: The `Cuts` that apply once the limited action has no place left, allowing for overtime. Empty
+            unless just one action is limited.
+        is_steady: Whether a score that gets the same action at two neighbouring amounts of `cuts` also gets it between
+            them.
+        always: The name of the action, if the rule gives every case the same one. Otherwise None.
+        knock_outs: The action and the condition of each knock-out rule, in the order in which they are tried before the
+            score.
+        quotas: For a rule without a score, the greatest share of cases to which it gives each of these actions.
+        by: The name of the column of segments. None unless `cuts` differ by segment.
+        has_more_segments: Whether the rule has thresholds for more segments than `cuts` lists. `cuts` has the largest.
+        decider: The rule with its knock-outs, as it is saved.
+        usual_action: A per-case formula for the position of the action that a case gets in an average batch, if no
+            knock-out decides it.
+        action_with_room: The formula for that action while no limit is full.
+        action_when_full: The formula for that action once every limit is full. None if no limit can turn a case away.
     """
 
     score: str | None
@@ -109,13 +115,13 @@ class Instructions:
 
 @dataclass(frozen=True)
 class Period:
-    """The stretch of time that the answer states money for.
+    """A period is the stretch of time that the answer states money for.
 
     Attributes:
-        unit: "day", "week" or "month".
-        column: The column of the dates.
-        count: How many such periods have judged cases.
-        cases: The cases in an average whole period, on both sides of a split.
+        unit: The length of the period: "day", "week" or "month".
+        column: The name of the column of dates.
+        count: The number of periods that have judged cases.
+        cases: The number of cases in an average whole period, counting those on both sides of a split.
     """
 
     unit: str

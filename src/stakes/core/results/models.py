@@ -1,4 +1,4 @@
-"""What a model's scores can do, whichever rule uses them."""
+"""These classes say what a model's scores can do, whichever rule uses them."""
 
 from dataclasses import dataclass, field
 
@@ -7,15 +7,17 @@ from stakes.core.numbers import Number
 
 @dataclass(frozen=True)
 class CutoffRates:
-    """What one threshold does to the judged rows.
+    """These are the rates that one threshold gives on the judged cases, each from 0 to 1.
 
     Attributes:
-        threshold: On the scale of the score. None flags nobody.
-        flag_rate: The share of cases that it flags.
-        sensitivity: The share of positives that it flags.
-        false_positive_rate: The share of negatives that it flags.
-        precision: The share of flagged cases that are positive.
-        positive_rate_passed: The share of passed cases that are positive.
+        threshold: The score at which flagging starts, on the scale of the score's column. None stands for flagging
+            nobody.
+        flag_rate: The share of cases that are flagged.
+        sensitivity: The share of positives that are flagged. None if there are no positives.
+        false_positive_rate: The share of negatives that are flagged. None if there are no negatives.
+        precision: The share of flagged cases that are positive. None if no case is flagged.
+        positive_rate_passed: The share of passed cases that are positive, which lenders call the bad rate. None if no
+            case is passed.
     """
 
     threshold: float | None
@@ -28,22 +30,25 @@ class CutoffRates:
 
 @dataclass(frozen=True)
 class Cutoff(CutoffRates):
-    """One threshold on the judged rows, with its cost.
+    """These are the rates and the cost that one threshold gives on the judged cases. Rates are from 0 to 1.
 
     Attributes:
-        threshold: On the scale of the score. None flags nobody.
-        flag_rate: The share of cases that it flags.
-        sensitivity: The share of positives that it flags.
-        false_positive_rate: The share of negatives that it flags.
-        precision: The share of flagged cases that are positive.
-        positive_rate_passed: The share of passed cases that are positive.
-        total_cost: Its cost on the judged rows.
-        cost_per_case: That cost for each case.
-        tuning_cost_per_case: Its cost for each case of the tuning rows.
-        overtime_cost: The part of `total_cost` that is for cases past a capacity.
-        staff_cost: The part that is the pay of the team.
-        sums: `sums[action][outcome][term]` add up `costs.cost_terms`, so that other costs can be priced.
-        missed_targets: The names of the floors and targets that it misses.
+        threshold: The score at which flagging starts, on the scale of the score's column. None stands for flagging
+            nobody.
+        flag_rate: The share of cases that are flagged.
+        sensitivity: The share of positives that are flagged. None if there are no positives.
+        false_positive_rate: The share of negatives that are flagged. None if there are no negatives.
+        precision: The share of flagged cases that are positive. None if no case is flagged.
+        positive_rate_passed: The share of passed cases that are positive, which lenders call the bad rate. None if no
+            case is passed.
+        total_cost: The cost on the judged cases, with the model's fixed cost, `overtime_cost` and `staff_cost`.
+        cost_per_case: `total_cost` divided by the number of judged cases.
+        tuning_cost_per_case: The cost per case of the same threshold on the tuning rows.
+        overtime_cost: The part of `total_cost` that is the extra price of the cases past a capacity.
+        staff_cost: The part of `total_cost` that is the pay of the team.
+        sums: `sums[action][outcome][term]` is the sum of one of `costs.cost_terms` over the cases with that action and
+            outcome. Other costs can be priced from these without the cases.
+        missed_targets: The names of the floors and targets that the threshold misses.
     """
 
     total_cost: float
@@ -57,16 +62,16 @@ class Cutoff(CutoffRates):
 
 @dataclass(frozen=True)
 class Decile:
-    """A tenth of the judged cases, by score. Cases that tie across a border are shared in proportion.
+    """A decile is a tenth of the judged cases, by score. Cases that tie across a border are shared in proportion.
 
     Attributes:
-        decile: From 1, whose scores point most to the positive outcome, to 10.
-        cases: How many it holds, or their weight.
-        positives: How many of them are positive.
-        positive_rate: `positives` over `cases`.
-        lift: That rate over the rate of all the judged cases.
+        decile: The number of the tenth, from 1 to 10. The scores of tenth 1 point most to the positive outcome.
+        cases: The number of cases in the tenth, or the sum of their weights.
+        positives: The number of those cases that are positive.
+        positive_rate: `positives` divided by `cases`.
+        lift: `positive_rate` divided by the share of positives among all the judged cases.
         caught: The share of all positives that are in this tenth or an earlier one.
-        small: Whether it rests on too few cases for a report to show.
+        small: Whether the figures rest on too few cases for a report to show them.
     """
 
     decile: int
@@ -80,12 +85,12 @@ class Decile:
 
 @dataclass(frozen=True)
 class Reliability:
-    """A group of cases with similar scores.
+    """This compares the predicted with the observed share of positives, in one group of cases with similar scores.
 
     Attributes:
-        cases: How many there are.
-        predicted: Their mean probability.
-        observed: Their share of positives.
+        cases: The number of cases in the group.
+        predicted: The mean probability that the model gave them.
+        observed: The share of them that are positive.
     """
 
     cases: float
@@ -95,13 +100,15 @@ class Reliability:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Whether a model's scores can be read as probabilities.
+    """This says whether a model's scores can be taken as probabilities, and what it costs to take them so.
 
     Attributes:
-        trusted: False if they miss the observed rates near a cut, or if a fitted rule clearly beats them.
+        trusted: Whether the scores can be taken as probabilities. It is false if they miss the observed rates near a
+            threshold, or if the calibrated rule is clearly cheaper than taking them as they are.
         groups: A `Reliability` for each group of similar scores.
-        cost: What reading the scores as probabilities costs beyond the policy `against`.
-        against: The name of the model's calibrated or tuned policy.
+        cost: How much more it costs on the judged cases to take the scores as probabilities than to use the policy
+            `against`. It is negative if that is cheaper.
+        against: The name of the model's calibrated policy.
     """
 
     trusted: bool
@@ -112,13 +119,15 @@ class Calibration:
 
 @dataclass(frozen=True)
 class NetBenefit:
-    """One point of a decision curve.
+    """This is one point of a decision curve: the net benefit of flagging from one probability.
 
     Attributes:
-        threshold: The probability from which to flag.
-        net_benefit: (tp - fp * threshold / (1 - threshold)) / cases.
-        treat_all: The net benefit of flagging every case.
-        bound: The most that `net_benefit` can be off, where very many scores were grouped.
+        threshold: The probability at or above which a case is flagged.
+        net_benefit: The net benefit in true positives per case: `(tp - fp * threshold / (1 - threshold)) / cases`. None
+            at a threshold of 1.
+        treat_all: The net benefit of flagging every case. None at a threshold of 1.
+        bound: The most that `net_benefit` can be off because very many scores were grouped into buckets. It is 0 if
+            `net_benefit` is exact.
     """
 
     threshold: float
@@ -129,13 +138,13 @@ class NetBenefit:
 
 @dataclass(frozen=True)
 class CostCurvePoint:
-    """Costs per case when a false positive costs `fp_share` and a false negative 1 - `fp_share`.
+    """This is one point of a cost curve, where a false positive costs `fp_share` and a false negative 1 - `fp_share`.
 
     Attributes:
-        fp_share: From 0 to 1.
-        tuned: The cost of the threshold tuned for those costs.
-        always_flag: The cost of flagging every case.
-        always_pass: The cost of passing every case.
+        fp_share: The cost of a false positive as a share of the two errors' costs together, from 0 to 1.
+        tuned: The cost per case of the threshold that is tuned for those costs.
+        always_flag: The cost per case of flagging every case.
+        always_pass: The cost per case of passing every case.
     """
 
     fp_share: float
@@ -146,26 +155,35 @@ class CostCurvePoint:
 
 @dataclass(frozen=True)
 class ModelResult:
-    """What one model's scores can do, whichever rule uses them.
+    """This says what one model's scores can do, whichever rule uses them.
 
     Attributes:
         name: The name of the model.
-        lower_is_positive: Whether its score runs downwards.
-        probabilities: Whether its scores can be probabilities.
-        calibrator: The method of its calibrated rule, if it has one.
-        auc: The area under its ROC curve, with ties counted half.
-        auc_low: The lower end of the 95% interval of `auc`.
-        auc_high: Its upper end.
-        auc_bound: The most that `auc` can be off, where very many scores were grouped.
-        calibration: Whether its probabilities hold, as `Calibration`.
-        cutoff_actions: The actions that `cutoffs` and `curve` choose between: unflagged, then flagged.
-        cutoffs_obey_capacity: Whether their figures allow for the capacity.
-        cutoffs: A `Cutoff` at each round step and at each rule's threshold, from flagging all to flagging none.
-        curve: Up to about 170, with several cases between any two that are not a rule's own.
+        lower_is_positive: Whether a lower score means that the positive outcome is more likely, as with credit points.
+        probabilities: Whether all of the model's scores are from 0 to 1, and so can be read as probabilities.
+        calibrator: The method that corrects the scores for the model's calibrated rule: "smooth", "sigmoid" or
+            "isotonic". None if it has no such rule.
+        auc: The area under the model's ROC curve on the judged cases, with ties counted half. None if it is undefined,
+            as with more than two outcomes.
+        auc_low: The lower end of the 95% interval of `auc`. None if it cannot be estimated.
+        auc_high: The upper end of the 95% interval of `auc`. None if it cannot be estimated.
+        auc_bound: The most that `auc` can be off because very many scores were grouped into buckets. It is 0 if `auc`
+            is exact.
+        calibration: Whether the scores hold as probabilities, as `Calibration`. None unless `probabilities` is true.
+        cutoff_actions: The names of the two actions that `cutoffs` and `curve` choose between: first that of the passed
+            cases, and then that of the flagged ones.
+        cutoffs_obey_capacity: Whether the figures of `cutoffs` and `curve` allow for the capacity. It is also true if
+            neither action has a limit.
+        cutoffs: A `Cutoff` at each round step of the score and at each rule's threshold, from flagging every case to
+            flagging none.
+        curve: A finer list of up to about 170 `Cutoff`s, for drawing. Several cases lie between any two that are not a
+            rule's own, so that no single case can be read off it.
         roc: The points of the ROC curve, as (false positive rate, sensitivity).
-        decision_curve: A `NetBenefit` for each of a range of probabilities.
-        cost_curve: A `CostCurvePoint` for each of a range of cost ratios.
-        gains: A `Decile` for each tenth of the cases, the most positive first.
+        decision_curve: A `NetBenefit` for each of a range of thresholds from 0 to 1. Empty unless the scores can be
+            read as probabilities.
+        cost_curve: A `CostCurvePoint` for each of a range of ratios between the costs of the two errors.
+        gains: A `Decile` for each tenth of the judged cases, starting with the scores that point most to the positive
+            outcome.
     """
 
     name: str

@@ -1,4 +1,4 @@
-"""What text, tables and charts call each policy. Programs use the policies' names."""
+"""Text, tables and charts call each policy by the plain words given here. Programs use the policies' own names."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from stakes.core.costs import CostTable
 from stakes.core.numbers import figure
 from stakes.core.results.policies import PolicyResult
 
-# For a model's rules other than the one that stands for it.
+# These words follow the model's name, for each of its rules that is not the shortlisted one.
 _RULE_WORDS = {
     "tuned": "best cut on past cases",
     "constrained": "set to meet what was asked",
@@ -17,13 +17,19 @@ _RULE_WORDS = {
 
 
 def verb(costs: CostTable, action: str, of: str = "") -> str:
-    """The action as something to do, and `of` as its object. One that is named after an outcome is a verdict."""
+    """Return the action as a verb phrase whose object is `of`, such as "decline every case".
+
+    An action that is named after an outcome is no verb, and becomes "treat every case as fraud".
+    """
     words = ("treat", of, "as", action) if action in costs.outcomes else (action, of)
     return " ".join(filter(None, words))
 
 
 def common_rule(policies: Sequence[PolicyResult]) -> str:
-    """The kind of rule that a rule for each segment is set beside."""
+    """Return the kind of rule, the same for all segments, that a rule tuned by segment is compared with.
+
+    It is "calibrated", unless there are targets that no calibrated rule keeps. Then it is "constrained".
+    """
     is_enough = any(policy.rule == "calibrated" and policy.is_set_to_keep for policy in policies)
     return "constrained" if policies[0].rates and not is_enough else "calibrated"
 
@@ -31,11 +37,16 @@ def common_rule(policies: Sequence[PolicyResult]) -> str:
 def names_in_text(
     policies: Sequence[PolicyResult], costs: CostTable, reference: str | None, tuned_by: str | None, *, of_counts: bool
 ) -> dict[str, str]:
-    """By name, what text calls each policy. The rule that stands for a model is called by the model alone."""
+    """Return what text calls each policy, by its name. A model's shortlisted rule is called by the model alone.
+
+    `reference` is the name of the policy that savings are stated against, `tuned_by` is the column of `tune_by`, and
+    `of_counts` says that the policies come from `compare`. Policies that would get the same words keep their names.
+    """
     by_segment = {x.model for x in policies if x.rule == "segmented" and x.shortlisted}
     common = common_rule(policies)
 
     def in_text(policy: PolicyResult) -> str:
+        """Return the plain words for one policy, which may still be the same as another's."""
         if policy.is_baseline:
             return policy.label or verb(costs, policy.action or policy.name, "every case")
         if policy.is_hindsight:
@@ -62,7 +73,7 @@ def names_in_text(
 
     names = {policy.name: in_text(policy) for policy in policies}
     uses = Counter(names.values())
-    # A stated threshold of 0.5 is the usual default over again, and has the better claim to that name.
+    # A stated threshold of 0.5 would get the same words as the "most-likely" rule, which then gives way.
     for policy in policies:
         if policy.rule == "most-likely" and uses[names[policy.name]] > 1:
             names[policy.name] = f"{policy.model}, likeliest outcome"

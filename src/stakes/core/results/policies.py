@@ -1,4 +1,4 @@
-"""How one policy did."""
+"""These classes say how one policy did."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,14 +11,15 @@ NO_SCORE = "no-score"
 
 @dataclass(frozen=True)
 class Cell:
-    """The cases that got one action and had one outcome.
+    """A cell holds the count and the cost of the cases that got one action and had one outcome.
 
     Attributes:
-        action: The action that they got.
-        actual: Their actual outcome.
-        count: How many there were: a sum of weights, or of shares in a tied place, where there are those.
-        unit_cost: The cost of one of them. None where it varies by case.
-        cost: The cost of all of them.
+        action: The name of the action that the cases got.
+        actual: The name of their actual outcome.
+        count: The number of cases. It can be fractional, where cases have weights or tied cases share a place. None if
+            it is unknown.
+        unit_cost: The cost of one such case. None if it varies by case, or is unknown.
+        cost: The cost of all the cases in the cell. None if it is unknown.
     """
 
     action: str
@@ -30,21 +31,23 @@ class Cell:
 
 @dataclass(frozen=True)
 class Metrics:
-    """Confusion counts and rates.
+    """These are the confusion counts and the rates of one policy. Rates are from 0 to 1.
 
-    With more than two actions, a case counts as flagged when it gets any but the mildest.
+    With more than two actions, a case counts as flagged when it gets any but the mildest. A figure is None if a count
+    that it needs is unknown, or if it would divide by zero. With more than two outcomes, the counts and the rates other
+    than `accuracy` are None.
 
     Attributes:
-        tp: Positives that were flagged.
-        fn: Positives that were passed.
-        fp: Negatives that were flagged.
-        tn: Negatives that were passed.
-        accuracy: The share of cases decided rightly.
+        tp: The number of positives that were flagged.
+        fn: The number of positives that were passed.
+        fp: The number of negatives that were flagged.
+        tn: The number of negatives that were passed.
+        accuracy: The share of cases that were decided correctly.
         sensitivity: The share of positives that were flagged.
         specificity: The share of negatives that were passed.
         precision: The share of flagged cases that are positive.
-        flag_rate: The share of cases that were flagged. It counts any cases without outcomes too.
-        auc: The area under the ROC curve of the policy's model.
+        flag_rate: The share of cases that were flagged. Cases whose outcome was never seen count too.
+        auc: The area under the ROC curve of the policy's model. None if it is undefined, or was not stated with counts.
     """
 
     tp: Number | None = None
@@ -61,16 +64,16 @@ class Metrics:
 
 @dataclass(frozen=True)
 class Saving:
-    """Another policy's cost minus this one's.
+    """A saving is another policy's cost minus this one's, so it is negative if this policy costs more.
 
     Attributes:
         against: The name of the other policy.
-        total: The saving over all the judged cases.
-        per_case: The saving for each case.
-        share: The saving as a share of the other policy's cost, where that cost is positive.
-        projected: The saving at the stated volume.
-        low: The lower end of the 95% interval of `total`.
-        high: Its upper end.
+        total: The other policy's cost minus this one's, over all the judged cases. None if either total is unknown.
+        per_case: The saving per case. None if it is unknown.
+        share: The saving as a share of the other policy's cost. None unless that cost is above zero.
+        projected: The saving at the stated volume. None without a volume.
+        low: The lower end of the 95% interval of `total`. None if it cannot be estimated, as from rates alone.
+        high: The upper end of the 95% interval of `total`. None if `low` is None.
     """
 
     against: str
@@ -84,14 +87,14 @@ class Saving:
 
 @dataclass(frozen=True)
 class Swap:
-    """Cases of one outcome that this policy decides otherwise than the policy `swaps_against`.
+    """A swap counts the cases of one outcome that move from one action to another, compared with `swaps_against`.
 
     Attributes:
-        from_: The action that the other policy gives them. The JSON key is `from`.
-        to: The action that this one gives them.
+        from_: The action that the other policy gives the cases. The JSON key is `from`.
+        to: The action that this policy gives them.
         actual: Their actual outcome.
-        count: How many there are.
-        saving: What the change saves on them; negative if it costs more.
+        count: The number of cases.
+        saving: What the change saves on all of them together. It is negative if the change costs more.
     """
 
     from_: str
@@ -103,12 +106,12 @@ class Swap:
 
 @dataclass(frozen=True)
 class Band:
-    """The scores or probabilities that get one action. A boundary goes to the more positive side.
+    """A band is a range of scores or probabilities that get one action. A boundary goes to the more positive side.
 
     Attributes:
-        action: The action.
-        low: Where the band starts. None is unbounded.
-        high: Where it ends. None is unbounded.
+        action: The name of the action.
+        low: The score or probability at the lower end of the band. None if the band has no lower end.
+        high: The score or probability at the upper end of the band. None if the band has no upper end.
     """
 
     action: str
@@ -118,12 +121,12 @@ class Band:
 
 @dataclass(frozen=True)
 class Tuning:
-    """The final rule on the rows that tuned it, which flatter it.
+    """This is the final rule's cost on the rows that tuned it, which tends to be lower than on new cases.
 
     Attributes:
-        cases: The number of tuning cases.
-        total_cost: The rule's cost on them.
-        cost_per_case: That cost for each case.
+        cases: The number of tuning cases, or the sum of their weights.
+        total_cost: The rule's cost on the tuning cases.
+        cost_per_case: `total_cost` divided by `cases`.
     """
 
     cases: Number
@@ -133,13 +136,14 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Stability:
-    """How firmly the cases fix a threshold. An end is None where it means flagging nobody.
+    """These ranges show how firmly the cases fix a threshold. An end is None where it means flagging nobody.
 
     Attributes:
-        resampled_low: The lower end of the middle 95% of the thresholds tuned on resamples.
-        resampled_high: Its upper end.
-        near_best_low: The lowest threshold within 1% of the least tuning cost.
-        near_best_high: The highest such threshold.
+        resampled_low: The lower end of the middle 95% of the thresholds that were tuned on resamples of the tuning
+            rows.
+        resampled_high: The upper end of that middle 95%.
+        near_best_low: The lowest threshold whose cost on the tuning rows is within 1% of the least.
+        near_best_high: The highest threshold whose cost on the tuning rows is within 1% of the least.
     """
 
     resampled_low: float | None
@@ -150,23 +154,29 @@ class Stability:
 
 @dataclass(frozen=True)
 class CapacityUse:
-    """One limit under one policy, summed over the groups. The places of a budget are money.
+    """This says how one policy used one limit, summed over the groups.
+
+    A place is room for one case, or a unit of budget.
 
     Attributes:
-        action: The limited action or, for a budget on several, all of them in words.
+        action: The name of the limited action. For a budget that several actions share, it lists them in words.
         limit: The limit as text, such as "200" or "5%".
-        per: The column whose values each have that limit, if any.
-        groups: The number of those values, or 1.
-        full_groups: How many of the groups used all their places.
-        slots: The number of places.
-        scaled: Whether `slots` is the judged cases' proportion of the places of a whole file, group or volume.
-        used: The number of cases that got the action, or what they spent.
-        overtime_cases: How many cases were past the limit, on overtime.
-        shared_slots: The places that were shared among tied cases.
-        ranked_by: What put the cases in order: "gain" or "score".
-        slot_value: The expected gain from one more place, averaged over the groups.
-        cutoff: The fixed cutoff on `ranked_by` that fills the capacity on average. None if the limit does not bind.
-        spend: Of a budget, what a case spends.
+        per: The column whose every value is a group with this limit. None if all the cases share one limit.
+        groups: The number of groups that have judged cases. It is 1 without `per`.
+        full_groups: The number of groups that used all their places.
+        slots: The number of places in all the groups together or, for a budget, the money.
+        scaled: Whether `slots` was scaled, because the limit is for a whole file, group or volume, and the judged cases
+            are not the same number of cases.
+        used: The number of cases that got the action or, for a budget, the money that they spent.
+        overtime_cases: The number of cases past the limit, which were served on overtime.
+        shared_slots: The number of places that were shared among tied cases.
+        ranked_by: What put the cases in order for the places: their expected "gain", or their "score". None if nothing
+            did, as in a random draw.
+        slot_value: The expected gain from one more place, averaged over the groups. None if the policy has no such
+            figure, as when it ranks by score.
+        cutoff: The fixed cutoff on `ranked_by` that would fill the capacity on average. None if the limit does not
+            bind, or no single cutoff can stand for it.
+        spend: For a budget, what one case spends, as a formula in text. None for any other limit.
     """
 
     action: str
@@ -187,57 +197,73 @@ class CapacityUse:
 
 @dataclass(frozen=True)
 class PolicyResult:
-    """How one policy did on the judged cases.
+    """This says how one policy did on the judged cases.
 
-    `threshold`, `tuning` and `tuning_metrics` are of the final rule. Under cross-validation the other figures come from
-    one rule for each fold. Money is a cost, so a profit is negative. None means undefined or unknown.
+    `threshold`, `tuning` and `tuning_metrics` describe the final rule, which is the one that is saved. Under
+    cross-validation the other figures come from one rule for each fold. Money is a cost, so a profit is negative.
+    None means undefined or unknown.
 
     Attributes:
-        name: Such as "forest tuned" or "always pass". In `compare`, the name of the model.
-        model: The model whose scores or counts it uses. None for a baseline.
-        rule: How it was made: "tuned", "constrained", "expected-cost", "calibrated", "segmented", "most-likely",
-            "stated", "given", "always", "no-score" or "perfect".
-        basis: Which cases judged it: "given", "held-out", "cross-validated" or "in-sample".
-        cases: The number of judged cases, or the sum of their weights.
-        total_cost: The sum of the cells, plus `fixed_cost`, `overtime_cost` and `staff_cost`.
-        cost_per_case: `total_cost` over `cases`.
-        projected_cost: The cost at the stated volume, with the fixed cost added once.
-        fixed_cost: The fixed cost of its model.
-        cells: A `Cell` for each action and outcome.
-        metrics: Its confusion counts and rates, as `Metrics`.
-        workload: By action, the number of cases that get it.
-        threshold: Where it cuts, on the scale of the score. None if it flags nobody, or is not one threshold.
-        low: The lower end of the 95% interval of `total_cost`.
-        high: Its upper end.
-        overtime_cost: The extra cost of the cases past a capacity.
-        staff_cost: With `staff`, the pay of the people that it needs.
-        savings: A `Saving` against each baseline and today's policy.
-        description: The rule in words.
-        reads: The columns that it needs to decide a case.
-        bands: A `Band` for each action, if the rule cuts one score.
-        tied_thresholds: Up to 20 other thresholds that were as cheap in tuning. None flags nobody.
-        tuning: Its cost on the rows that tuned it, as `Tuning`.
-        tuning_metrics: Its `Metrics` on those rows.
-        fold_thresholds: Under cross-validation, the threshold that judged each fold.
-        stability: How far the threshold could move, as `Stability`.
-        swaps: A `Swap` for each way in which its decisions differ from those of `swaps_against`.
-        swaps_against: Today's policy, or else the model's "most-likely" rule.
+        name: The name of the policy, such as "forest tuned" or "always pass". In `compare` it is the name of the model,
+            followed by " @ " and the threshold if one was stated.
+        model: The name of the model whose scores or counts the policy uses. None if it uses no model, as for a
+            baseline.
+        rule: How the policy was made: "tuned", "constrained", "expected-cost", "calibrated", "segmented",
+            "most-likely", "stated", "given", "always", "no-score" or "perfect".
+        basis: Which cases the policy was judged on: "given", "held-out", "cross-validated" or "in-sample".
+        cases: The number of judged cases, or the sum of their weights. None if it is unknown, as from rates alone.
+        total_cost: The cost on the judged cases: the sum of the cells, plus `fixed_cost`, `overtime_cost` and
+            `staff_cost`. None if it is unknown.
+        cost_per_case: `total_cost` divided by `cases`. From rates alone, it is known without either. None if it is
+            unknown.
+        projected_cost: The cost at the stated volume, with the fixed cost added once. None without a volume, or if it
+            is unknown.
+        fixed_cost: The fixed cost of the policy's model, or 0 if it has none.
+        cells: A `Cell` for each pair of an action and an outcome.
+        metrics: The policy's confusion counts and rates on the judged cases, as `Metrics`.
+        workload: For each action, the number of judged cases that get it. A number is None if it is unknown.
+        threshold: The score at which the rule starts to flag, on the scale of the score's column. None if the rule
+            flags nobody, or is not a single threshold.
+        low: The lower end of the 95% interval of `total_cost`. None for the "perfect" policy, or if it cannot be
+            estimated.
+        high: The upper end of the 95% interval of `total_cost`. None if `low` is None.
+        overtime_cost: The part of `total_cost` that is the extra price of the cases past a capacity.
+        staff_cost: The part of `total_cost` that is the pay of the team that the policy needs. It is 0 without `staff`.
+        savings: A `Saving` against each baseline, and against today's policy.
+        description: The rule in words. None in `compare`.
+        reads: The names of the columns that the policy needs to decide a case.
+        bands: A `Band` for each range of the score that gets one action, from the lowest score to the highest. Empty
+            unless the rule cuts one score.
+        tied_thresholds: Up to 20 other thresholds that were just as cheap on the tuning rows. None in this list stands
+            for flagging nobody.
+        tuning: The final rule's cost on the rows that tuned it, as `Tuning`. None if the rule was not fitted to the
+            cases.
+        tuning_metrics: The final rule's `Metrics` on the rows that tuned it. None if `tuning` is None.
+        fold_thresholds: The threshold that each fold was judged with. None in this list stands for flagging nobody.
+            Empty without cross-validation, or if the rule is not a single threshold.
+        stability: How far the threshold could move, as `Stability`. None except for a "tuned" rule with two actions.
+        swaps: A `Swap` for each way in which the policy's decisions differ from those of `swaps_against`.
+        swaps_against: The name of the policy that `swaps` compares with: today's policy, or else the model's
+            "most-likely" rule. None if there is no such other policy.
         capacity: A `CapacityUse` for each limit.
-        meets_floors: Whether it keeps the floors and targets on the judged cases. None without any.
-        within_capacity: Whether it fits the capacity. None without one.
-        obeys_knock_outs: Whether it decides as the knock-outs say. None without any.
-        eligible: Whether the floors, the capacity and the knock-outs allow it.
-        shortlisted: Whether it is among those of which the cheapest is recommended: one rule for each model, and the
-            eligible baselines, today's policy and stated rules.
-        is_saved: Whether it came from a policy file.
-        is_by_eye: Whether its threshold was picked by looking at the cases that judge it.
-        label: What text calls it, where its name would mislead, such as "decline a random 30%".
-        name_in_programs: Its name in the JSON, where an output has given it the name that text calls it by.
-        missed_floors: By floor that it misses, the rate that it reached.
-        rates: By floor and target, the rate that it reached.
-        is_set_to_keep: Whether it keeps the floors and targets on the cases that set it.
-        action_shares: By action, its share of all the cases, including any without outcomes.
-        action: The action of a rule that asks for the same one for every case.
+        meets_floors: Whether the policy keeps the floors and targets on the judged cases. None without any.
+        within_capacity: Whether the policy fits within the limits. None without any.
+        obeys_knock_outs: Whether the policy decides as the knock-out rules say. None without any.
+        eligible: Whether the floors, the limits and the knock-out rules allow the policy to be recommended.
+        shortlisted: Whether the policy is on the shortlist, whose cheapest member is recommended. The shortlist has one
+            rule for each model and, if they are eligible, the baselines, today's policy and stated rules.
+        is_saved: Whether the policy came from a policy file.
+        is_by_eye: Whether the threshold was picked by looking at the same cases that it is judged on.
+        label: What text calls the policy where its name would mislead, such as "decline a random 30%". Otherwise None.
+        name_in_programs: The policy's name in the JSON, if an output has replaced `name` with what text calls it.
+            Otherwise None.
+        missed_floors: For each floor or target that the policy misses, the rate that it reached. A rate is None if no
+            case counts towards it.
+        rates: For each floor and target, the rate that the policy reached. A rate is None if no case counts towards it.
+        is_set_to_keep: Whether the rule keeps the floors and targets on the cases that it was tuned on.
+        action_shares: For each action, the share of all the cases that get it, including any whose outcome was never
+            seen.
+        action: The name of the action, if the rule asks for the same one for every case. Otherwise None.
     """
 
     name: str
@@ -285,19 +311,19 @@ class PolicyResult:
     action: str | None = field(default=None, metadata={"json": False})
 
     def is_called(self, name: object) -> bool:
-        """Whether this is its name or its label.
+        """Return whether the policy goes by this name, in programs or in text.
 
         Args:
-            name: Such as "always pass".
+            name: A name or a label, such as "always pass".
         """
         return name in (self.name, self.label or self.name, self.name_in_programs or self.name)
 
     @property
     def is_baseline(self) -> bool:
-        """Whether it needs no model: it gives every case the same action, or reads no score."""
+        """Whether the policy needs no model: it gives every case the same action, or reads no score."""
         return self.rule in ("always", NO_SCORE)
 
     @property
     def is_hindsight(self) -> bool:
-        """Whether it is the bound that knowing every outcome would reach, and so no choice."""
+        """Whether this is the "perfect" policy, which knows every outcome. It is a bound, and cannot be chosen."""
         return self.rule == "perfect"

@@ -1,4 +1,4 @@
-"""What can be said of scores when no costs are stated."""
+"""These classes hold what `evaluate` can say about scores when no costs are stated."""
 
 from dataclasses import dataclass, field
 
@@ -10,20 +10,26 @@ from stakes.core.results.models import CostCurvePoint, CutoffRates, Decile, NetB
 
 @dataclass(frozen=True)
 class ScoreSummary:
-    """The part of a `ModelResult` that needs no costs.
+    """This says how well one model's scores separate the outcomes.
+
+    It is the part of a `ModelResult` that needs no costs.
 
     Attributes:
         name: The name of the model.
-        lower_is_positive: Whether its score runs downwards.
-        probabilities: Whether its scores can be probabilities.
-        auc: The area under its ROC curve, with ties counted half.
-        auc_low: The lower end of the 95% interval of `auc`.
-        auc_high: Its upper end.
-        auc_bound: The most that `auc` can be off, where very many scores were grouped.
-        cutoffs: `CutoffRates` at each round step and stated threshold, from flagging all to flagging none.
-        decision_curve: A `NetBenefit` for each of a range of probabilities.
-        cost_curve: A `CostCurvePoint` for each of a range of cost ratios.
-        gains: A `Decile` for each tenth of the cases, the most positive first.
+        lower_is_positive: Whether a lower score means that the positive outcome is more likely, as with credit points.
+        probabilities: Whether all of the model's scores are from 0 to 1, and so can be read as probabilities.
+        auc: The area under the model's ROC curve on the judged cases, with ties counted half.
+        auc_low: The lower end of the 95% interval of `auc`. None if it cannot be estimated.
+        auc_high: The upper end of the 95% interval of `auc`. None if it cannot be estimated.
+        auc_bound: The most that `auc` can be off because very many scores were grouped into buckets. It is 0 if `auc`
+            is exact.
+        cutoffs: `CutoffRates` at each round step of the score and at each stated threshold, from flagging every case to
+            flagging none.
+        decision_curve: A `NetBenefit` for each of a range of thresholds from 0 to 1. Empty unless the scores can be
+            read as probabilities.
+        cost_curve: A `CostCurvePoint` for each of a range of ratios between the costs of the two errors.
+        gains: A `Decile` for each tenth of the judged cases, starting with the scores that point most to the positive
+            outcome.
     """
 
     name: str
@@ -41,20 +47,21 @@ class ScoreSummary:
 
 @dataclass(frozen=True)
 class ScoreFindings:
-    """What `evaluate` found without costs.
+    """These are the findings of `evaluate` when no costs are stated.
 
     Attributes:
-        positive: The positive outcome.
-        basis: "held-out" if only those rows are judged. Otherwise all are, and it says how the cost curve was tuned:
-            "cross-validated" or "in-sample".
-        cases: The number of judged cases, or their weight.
-        positives: How many of them are positive, after any reweighting.
-        prevalence: The share of positives that the cases were reweighted to.
-        folds: The number of folds, under cross-validation.
+        positive: The name of the positive outcome.
+        basis: "held-out" if only the held-out rows are judged. Otherwise all rows are judged, and this says how the
+            thresholds of the cost curve were tuned: "cross-validated" or "in-sample".
+        cases: The number of judged cases, or the sum of their weights.
+        positives: The number of judged cases that are positive, after any reweighting.
+        prevalence: The share of positives, from 0 to 1, that the cases were reweighted to. None if they were not
+            reweighted.
+        folds: The number of folds. None unless `basis` is "cross-validated".
         seed: The seed of the folds.
         models: A `ScoreSummary` for each model.
-        auc_tests: An `AucTest` for each two models.
-        caveats: Each `Caveat`.
+        auc_tests: An `AucTest` for each pair of models.
+        caveats: A `Caveat` for each reason to take care with the result.
         sources: A `Source` for each input.
     """
 

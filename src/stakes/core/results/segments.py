@@ -1,4 +1,4 @@
-"""The policies by segment, and a saved one against its promise."""
+"""These classes say how the policies do in each segment, and whether a saved policy kept its promise."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,19 +9,19 @@ from stakes.core.results.policies import Metrics
 
 @dataclass(frozen=True)
 class SegmentPolicy:
-    """One policy in one segment. Fixed costs belong to no segment.
+    """This says how one policy did in one segment. Fixed costs belong to no segment, and are left out.
 
     Attributes:
         name: The name of the policy.
-        total_cost: Its cost there.
-        cost_per_case: That cost for each case.
-        saving: What it saves there against the result's `reference`.
-        workload: By action, the number of cases that get it.
-        metrics: Its confusion counts and rates there, as `Metrics`.
-        impact_ratio: Its share of cases that are not flagged, over that of the segment where the share is highest.
-            None with more than two outcomes, or if every case is flagged.
-        impact_low: The lower end of the 95% interval of that ratio.
-        impact_high: Its upper end.
+        total_cost: The policy's cost on the judged cases of the segment.
+        cost_per_case: `total_cost` divided by the number of those cases. None if there are none.
+        saving: What the policy saves on those cases against the result's `reference`.
+        workload: For each action, the number of the segment's cases that get it.
+        metrics: The policy's confusion counts and rates in the segment, as `Metrics`.
+        impact_ratio: The share of the segment's cases that are not flagged, divided by the same share in the segment
+            where it is highest. None with more than two outcomes, or if every case is flagged.
+        impact_low: The lower end of the 95% interval of `impact_ratio`. None if it cannot be estimated.
+        impact_high: The upper end of the 95% interval of `impact_ratio`. None if it cannot be estimated.
     """
 
     name: str
@@ -37,16 +37,16 @@ class SegmentPolicy:
 
 @dataclass(frozen=True)
 class Segment:
-    """The cases that have one value of a column of `by`.
+    """A segment is the judged cases that have one value in a column that `by` names.
 
     Attributes:
-        by: The column.
-        segment: That value.
-        cases: How many there are.
-        prevalence: Their share of positives.
+        by: The name of the column.
+        segment: The value that the cases have in that column.
+        cases: The number of judged cases in the segment, or the sum of their weights.
+        prevalence: The share of those cases that are positive. None with more than two outcomes.
         policies: A `SegmentPolicy` for each policy.
-        small: Whether it is so small that a report leaves it out.
-        pooled: Whether it stands for the small segments together.
+        small: Whether the segment has so few cases that a report leaves it out.
+        pooled: Whether this entry stands for all the small segments together.
     """
 
     by: str
@@ -60,29 +60,32 @@ class Segment:
 
 @dataclass(frozen=True)
 class Drift:
-    """A saved policy against its promise. All money is per case.
+    """This compares a saved policy's cost on new cases with the cost that it promised. All money is per case.
 
-    `prevalence`, `calibration` and `ranking` add up to `gap`.
+    Where all three are known, `prevalence`, `calibration` and `ranking` add up to `gap`.
 
     Attributes:
         policy: The name of the policy.
-        segment: The value of the column `by`. None for all cases.
-        cases: The number of cases.
-        promised: The cost that it promised.
-        cost_per_case: Its cost now.
+        segment: The value of the column `by` that the cases have. None in the entry for all the cases.
+        cases: The number of judged cases, or the sum of their weights.
+        promised: The cost per case that the policy had when it was saved.
+        cost_per_case: The policy's cost per case on these cases.
         low: The lower end of the 95% interval of `cost_per_case`.
-        high: Its upper end.
-        gap: `cost_per_case` minus `promised`.
-        held: Whether any excess is within chance. None while outcomes seem still to arrive.
-        prevalence: The part of the gap that another mix of outcomes explains.
-        calibration: The part that fitting the rule again would mend.
-        ranking: The part that comes from the scores ranking the cases better or worse.
-        retuning_saves: What a rule fitted afresh to the same scores would save.
-        has_unknown_constraints: Whether it was set for constraints that its file does not record, and that a rule
-            fitted afresh therefore ignores.
-        by: The column of the segment.
-        small: Whether the segment is so small that a report leaves it out.
-        pooled: Whether it stands for the small segments together.
+        high: The upper end of the 95% interval of `cost_per_case`.
+        gap: `cost_per_case` minus `promised`. It is above zero if the policy now costs more.
+        held: Whether the promise held: `gap` is not above zero by more than chance could explain. None while it seems
+            that some outcomes have yet to arrive.
+        prevalence: The part of `gap` that a change in the mix of outcomes explains. None if it cannot be worked out.
+        calibration: The part of `gap` that fitting the rule again would remove. None if it cannot be worked out.
+        ranking: The part of `gap` that comes from the scores ranking the cases better or worse than before. None if it
+            cannot be worked out.
+        retuning_saves: What a rule that is fitted afresh to the same scores would save per case. None if no such rule
+            can be fitted.
+        has_unknown_constraints: Whether the policy was tuned for constraints that its file does not record. A rule that
+            is fitted afresh ignores those.
+        by: The name of the column of segments. None in the entry for all the cases.
+        small: Whether the segment has so few cases that a report leaves it out.
+        pooled: Whether this entry stands for all the small segments together.
     """
 
     policy: str

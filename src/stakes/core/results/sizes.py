@@ -1,6 +1,6 @@
-"""Sizes that the analysis and what renders its findings must agree on."""
+"""The analysis and the code that renders its findings must agree on these sizes."""
 
-# The fewest cases behind any figure that goes into a report, so that no single case can be read off it.
+# A figure in a report must rest on at least this many cases, so that no single case can be read off it.
 HIDDEN_AMONG = 5
-# The answer lists the cuts of this many segments.
+# The answer lists the thresholds of at most this many segments.
 MOST_SEGMENTS = 12
