@@ -1,1 +1,1 @@
-"""Costs, rules and results, with no I/O and no numeric library."""
+"""This package defines costs, rules, constraints and results. It does no I/O and imports no numeric library."""

@@ -1,4 +1,4 @@
-"""What a column holds. A file can be read without knowing, but a database compares each kind in its own way."""
+"""A policy records what kind of value each column held, because a database compares each kind in its own way."""
 
 import re
 from dataclasses import dataclass
@@ -15,32 +15,40 @@ _NUMERAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,3})?")
 
 @dataclass(frozen=True)
 class Recorded:
-    """A column that held numbers or booleans when a rule was made, and the `labels` that the rule looks for in it."""
+    """This records that a column held numbers or booleans when a rule was made, and the `labels` sought in it."""
 
     kind: ColumnKind
     labels: tuple[str, ...] = ()
 
     def respelt(self, text: str) -> str | None:
-        """A cell as the rule would spell it, so that `t` is true and `01` is 1. None if it is not of this kind."""
+        """Return a cell's text as the rule would spell it, so that `t` is true and `01` is 1.
+
+        Return None if the text cannot be a value of the recorded kind.
+        """
         key = label_key(text)
-        if key in self._keys or key in MISSING_NUMBER:
+        if key in self._label_keys or key in MISSING_NUMBER:
             return text
         if self.kind == "boolean":
-            value = _value(BOOLEAN_WORDS.get(key, key))
+            value = _as_decimal(BOOLEAN_WORDS.get(key, key))
             return "1" if value == 1 else "0" if value == 0 else None
-        if (value := _value(key)) is not None:
-            return self._by_value.get(value, text)
+        if (value := _as_decimal(key)) is not None:
+            return self._label_by_number.get(value, text)
         return text if any(map(str.isdigit, key)) else None
 
     @cached_property
-    def _keys(self) -> set[str]:
+    def _label_keys(self) -> set[str]:
+        """The rule's labels, each normalised by `label_key`."""
         return set(map(label_key, self.labels))
 
     @cached_property
-    def _by_value(self) -> dict[Decimal, str]:
-        return {value: x for x in reversed(self.labels) if (value := _value(label_key(x))) is not None}
+    def _label_by_number(self) -> dict[Decimal, str]:
+        """The rule's labels that are numerals, by their numeric value. Of two with one value, the first is kept."""
+        return {value: x for x in reversed(self.labels) if (value := _as_decimal(label_key(x))) is not None}
 
 
-def _value(key: str) -> Decimal | None:
-    """Exact, since two long identifiers could be the same double."""
+def _as_decimal(key: str) -> Decimal | None:
+    """Return the number that a normalised label spells, or None if it is no numeral.
+
+    The number is exact, since two long identifiers could be the same double.
+    """
     return Decimal(key) if _NUMERAL.fullmatch(key) else None

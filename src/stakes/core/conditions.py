@@ -1,4 +1,7 @@
-"""Conditions on a case, such as `amount > 100 and region in ('north', 'east')`: parsed to a tree, never run as code."""
+"""This module parses conditions on a case, such as `amount > 100 and region in ('north', 'east')`, into trees.
+
+A condition is never run as code.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +17,10 @@ from stakes.core.expression import Call, Expression, Name
 
 @dataclass(frozen=True)
 class Comparison:
-    """`left` reads a column. Where `right` is text or a date, `left` is just a column; text has only `==` and `!=`."""
+    """A comparison is one test within a condition. `left` always reads a column.
+
+    Where `right` is text or a date, `left` is just a column. Text is compared only by `==` and `!=`.
+    """
 
     left: Name | Call
     operator: str
@@ -22,13 +28,14 @@ class Comparison:
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The names of the columns that either side reads, those of the left side first."""
         sides = (side for side in (self.left, self.right) if isinstance(side, Name | Call))
         return tuple(dict.fromkeys(name for side in sides for name in expression.names(side)))
 
 
 @dataclass(frozen=True)
 class Logic:
-    """`not` has one operand. `x in (a, b)` is the `or` of `x == a` and `x == b`."""
+    """This joins conditions by `and` or `or`, or negates one. `x in (a, b)` is the `or` of `x == a` and `x == b`."""
 
     operator: Literal["and", "or", "not"]
     operands: tuple["Condition", ...]
@@ -37,6 +44,7 @@ class Logic:
 Condition = Comparison | Logic
 _Operand = Expression | str | date
 
+# For each operator, the one that says the same once the two sides are swapped.
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _KEYWORDS = ("and", "or", "not", "in")
 _DATE_LIKE = r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
@@ -52,14 +60,16 @@ _HINTS = {
 
 
 def parse_condition(text: str, where: str) -> Condition:
+    """Return the tree of a condition that the user typed. `where` names its option or place, for any error."""
     with expression.explaining_failure(text, where):
         parser = _Parser(text)
-        tree = parser.either(0)
+        tree = parser.disjunction(0)
         parser.finish()
     return tree
 
 
 def comparisons(tree: Condition) -> Iterator[Comparison]:
+    """Yield every comparison in the condition, from left to right."""
     if isinstance(tree, Comparison):
         yield tree
     else:
@@ -68,10 +78,13 @@ def comparisons(tree: Condition) -> Iterator[Comparison]:
 
 
 def columns(tree: Condition) -> list[str]:
+    """Return the names of the columns that the condition reads, each once."""
     return list(dict.fromkeys(name for each in comparisons(tree) for name in each.columns))
 
 
 class _Parser(expression.Parser):
+    """This parser reads conditions. It leaves the arithmetic on each side of a comparison to its base class."""
+
     token = re.compile(
         rf"""\s*(?:(?P<text>'(?:[^']|'')*'|"(?:[^"]|"")*")|(?P<date>{_DATE_LIKE})"""
         rf"|{expression.VALUE_TOKENS}|(?P<mark>[<>=!]=|<>|\S))"
@@ -82,6 +95,7 @@ class _Parser(expression.Parser):
     )
 
     def __init__(self, text: str) -> None:
+        """Split the text into tokens and mark the keywords. Raise if a date has no quotes."""
         super().__init__(text)
         for place, (kind, word) in enumerate(self.tokens):
             if kind == "date":  # As arithmetic, 2025-01-31 would be 1993.
@@ -94,43 +108,49 @@ class _Parser(expression.Parser):
             return StakesError(f"{quoted(token)} is not expected there. {hint}")
         return super().unexpected()
 
-    def either(self, depth: int) -> Condition:
-        parts = [self.both(depth)]
+    def disjunction(self, depth: int) -> Condition:
+        """Parse one or more conditions joined by `or`. `depth` is how deeply they are nested."""
+        parts = [self.conjunction(depth)]
         while self.take(["or"]):
-            parts.append(self.both(depth))
+            parts.append(self.conjunction(depth))
         return _joined("or", parts)
 
-    def both(self, depth: int) -> Condition:
-        parts = [self.single(depth)]
+    def conjunction(self, depth: int) -> Condition:
+        """Parse one or more conditions joined by `and`. `depth` is how deeply they are nested."""
+        parts = [self.simple_condition(depth)]
         while self.take(["and"]):
-            parts.append(self.single(depth))
+            parts.append(self.simple_condition(depth))
         return _joined("and", parts)
 
-    def single(self, depth: int) -> Condition:
+    def simple_condition(self, depth: int) -> Condition:
+        """Parse a negation, a condition in brackets, an `in` test, or a chain of comparisons such as `1 < a < b`."""
         self.check_depth(depth)
         if self.take(["not"]):
-            return Logic("not", (self.single(depth + 1),))
+            return Logic("not", (self.simple_condition(depth + 1),))
         if self.opens_condition():
             self.take("(")
-            inner = self.either(depth + 1)
+            inner = self.disjunction(depth + 1)
             self.close()
             return inner
         left = self.operand(depth)
         is_negated = self.take(["not"])
         if self.take(["in"]):
-            among = _joined("or", [_compared(left, "==", each) for each in self.listed(depth)])
+            among = _joined("or", [_checked_comparison(left, "==", each) for each in self.value_list(depth)])
             return Logic("not", (among,)) if is_negated else among
         chain: list[Condition] = []
         while not is_negated and (operator := self.take(_MIRRORED)):
             right = self.operand(depth)
-            chain.append(_compared(left, operator, right))
+            chain.append(_checked_comparison(left, operator, right))
             left = right
         if not chain:
             raise self.unexpected()
         return _joined("and", chain)
 
     def opens_condition(self) -> bool:
-        """Whether the next token is the bracket of `(a > 1 or b > 1)`, and not that of `(a + b) > 1`."""
+        """Return whether the next token is a bracket around a condition, as in `(a > 1 or b > 1)`.
+
+        The bracket of `(a + b) > 1` is not, since it holds only arithmetic.
+        """
         level = 0
         for kind, text in reversed(self.tokens):
             mark = text if kind == "mark" else None
@@ -141,7 +161,8 @@ class _Parser(expression.Parser):
                 return True
         return False
 
-    def listed(self, depth: int) -> list[_Operand]:
+    def value_list(self, depth: int) -> list[_Operand]:
+        """Parse the bracketed list of values that follows `in`."""
         if not self.take("("):
             raise self.unexpected()
         items = [self.operand(depth)]
@@ -151,6 +172,7 @@ class _Parser(expression.Parser):
         return items
 
     def operand(self, depth: int) -> _Operand:
+        """Parse one side of a comparison: an arithmetic expression, or text or an ISO date in quotes."""
         if not self.tokens or self.tokens[-1][0] != "text":
             return expression.substitute(self.sum(depth), {})
         written = self.tokens.pop()[1]
@@ -164,14 +186,19 @@ class _Parser(expression.Parser):
 
 
 def _joined(operator: Literal["and", "or"], parts: list[Condition]) -> Condition:
+    """Return the conditions joined by the operator, or the condition itself if there is just one."""
     return parts[0] if len(parts) == 1 else Logic(operator, tuple(parts))
 
 
-def _compared(left: _Operand, operator: str, right: _Operand) -> Comparison:
+def _checked_comparison(left: _Operand, operator: str, right: _Operand) -> Comparison:
+    """Return a comparison that has a column on its left, swapping the sides if need be. Raise if it makes no sense.
+
+    A whole number too long for a double is compared as text, where it is tested for equality with a column.
+    """
     if not isinstance(left, Name | Call):
         if not isinstance(right, Name | Call):
             raise StakesError("a comparison names no column. A name with spaces goes in `backticks`, not in quotes.")
-        return _compared(right, _MIRRORED[operator], left)
+        return _checked_comparison(right, _MIRRORED[operator], left)
     is_equality = operator in ("==", "!=")
     if isinstance(right, str | date) and not isinstance(left, Name):
         raise StakesError(f"{quoted(right)} is in quotes, so it can be compared only with a column as it stands.")

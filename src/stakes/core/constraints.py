@@ -1,7 +1,8 @@
-"""Constraints on a policy. Each bounds a sum over the cases of a usage, which depends on the action and the outcome.
+"""A constraint on a policy bounds a sum over the cases. What a case adds to that sum is its usage.
 
-A `Limit` bounds that sum in each batch, and a `Target` bounds it as a share of another sum. Either is kept most cheaply
-by a price: each case takes the action of least expected cost plus price times usage.
+The usage depends on the case's action and outcome. A `Limit` bounds the sum in each batch, and a `Target` bounds it
+as a share of another sum. Either is kept most cheaply by a price: each case takes the action of least expected cost
+plus price times usage.
 """
 
 from abc import ABC, abstractmethod
@@ -22,7 +23,11 @@ ONE = Fraction(1)
 
 @dataclass(frozen=True)
 class Labels:
-    """The names behind the positions that a constraint uses. `positive` and `mildest` are for two outcomes only."""
+    """These are the names of the actions and outcomes, which constraints refer to by position.
+
+    `positive` is the position of the positive outcome, and `mildest` that of the action that does not flag a case. Both
+    are set only where there are two outcomes.
+    """
 
     actions: tuple[str, ...]
     outcomes: tuple[str, ...]
@@ -31,17 +36,18 @@ class Labels:
 
     @property
     def negative(self) -> int | None:
+        """The position of the negative outcome, or None if there is no positive one."""
         return None if self.positive is None else 1 - self.positive
 
     @property
     def flags(self) -> list[int]:
-        """The actions that count as flagging a case, which are all but the mildest."""
+        """The positions of the actions that count as flagging a case, which are all but the mildest."""
         return [action for action in range(len(self.actions)) if action != self.mildest]
 
 
 @dataclass(frozen=True)
 class Usage:
-    """A case that gets this action adds `amount` to a sum. With an `outcome`, only a case that has it does."""
+    """A usage says that a case that gets `action` adds `amount` to a sum. With an `outcome`, it must have that too."""
 
     action: int
     outcome: int | None = None
@@ -49,29 +55,34 @@ class Usage:
 
     @cached_property
     def term(self) -> Term:
+        """The amount as a per-case formula."""
         return terms.from_expression(self.amount)
 
 
 @dataclass(frozen=True)
 class Wording:
-    """Templates for what is said of one kind of constraint.
+    """These are the templates for the sentences about one kind of constraint.
 
     They may name `{action}`, `{positive}` (the positive outcome) and `{positives}` (its cases). `reached` and `rate`
     also get `{rate}`. `price` gets `{price}`, and the two parts of it that the bound divides it into:
     `{price_times_bound}` and `{rest_of_price}`.
     """
 
-    noun: str  # what it is called in "this floor"
-    price: str  # what follows "this floor treats"
+    noun: str  # the kind's everyday name, such as "floor" in "this floor"
+    price: str  # how its price changes the costs, in words that follow "this floor treats"
     reached: str = ""  # a policy's own rate, as the answer states it
     rate: str = ""  # any rate of this kind, after "a rule with"
-    heading: str = ""  # for a column of policies' rates
-    of_nobody: str = "no case counts"  # in place of `reached`, if no case counts towards the rate
+    heading: str = ""  # the heading of a column of policies' rates
+    of_nobody: str = "no case counts"  # said in place of `reached` if no case counts towards the rate
 
 
 @dataclass(frozen=True)
 class Constraint(ABC):
-    """The sum of `usage` is to be at most `bound` or, unless `is_most`, at least that."""
+    """A constraint keeps the sum of `usage` over the cases at most `bound` or, unless `is_most`, at least that.
+
+    `kind` names the type of constraint in results and policy files. `holds_of_nobody` says whether it counts as kept
+    when no case counts towards its rate.
+    """
 
     kind: ClassVar[str]
     wording: ClassVar[Wording]
@@ -84,46 +95,50 @@ class Constraint(ABC):
     @property
     @abstractmethod
     def usage(self) -> tuple[Usage, ...]:
-        """What each case adds to the sum that is bounded."""
+        """The amounts that a case adds to the bounded sum, by its action and outcome."""
 
     @property
     def among(self) -> tuple[Usage, ...]:
-        """What each case adds to the sum that the usage is a share of. By default that counts every case."""
-        return self._of_every_action(None)
+        """The amounts that a case adds to the denominator of the rate. By default every case adds 1."""
+        return self._count_under_any_action(None)
 
     @property
     @abstractmethod
     def subject(self) -> str | None:
-        """The name of the action or actions that it is about, unless it is about flagging as a whole."""
+        """The name of the action or actions that the constraint is about. None if it is about flagging as a whole."""
 
     @property
     def name(self) -> str:
+        """The name of the constraint in results, such as "capacity of review" or "sensitivity"."""
         return f"{self.kind} of {self.subject}" if self.subject else self.kind
 
     @property
     def price_cap(self) -> Fraction | None:
-        """The price at which a unit of usage past the bound can be bought, if it can."""
+        """The overtime price of each unit of usage past the bound. None if the bound cannot be passed."""
         return None
 
     @property
     def amounts(self) -> tuple[Expression, ...]:
+        """The distinct formulas for what a case adds to either sum, that of `usage` or that of `among`."""
         return tuple(dict.fromkeys(each.amount for each in (*self.usage, *self.among)))
 
     def is_kept_at(self, rate: float | None) -> bool:
-        """Whether this rate is within the bound. It is None where no case counts towards it."""
+        """Return whether this rate is within the bound. A rate of None means that no case counts towards it."""
         if rate is None:
             return self.holds_of_nobody
         return (float(self.bound) - rate if self.is_most else rate - float(self.bound)) >= -tolerances.RATES
 
-    def _of_every_action(self, outcome: int | None) -> tuple[Usage, ...]:
+    def _count_under_any_action(self, outcome: int | None) -> tuple[Usage, ...]:
+        """Return usages that count each case with this outcome, whatever its action. None counts every outcome."""
         return tuple(Usage(action, outcome) for action in range(len(self.labels.actions)))
 
 
 @dataclass(frozen=True)
 class Limit(Constraint):
-    """A bound on what each batch of cases may take. Its usage does not depend on the outcome, which is not yet known.
+    """A limit bounds what each batch of cases may take. Its units are called places, whether they are cases or money.
 
-    The units of a limit are called places, whether they are cases or money.
+    Its usage does not depend on the outcome, which is not yet known. `is_share` says that the bound is a share of the
+    batch, and `is_money` that it is a budget.
     """
 
     is_share: ClassVar[bool] = False
@@ -132,6 +147,7 @@ class Limit(Constraint):
 
     @cached_property
     def actions(self) -> tuple[int, ...]:
+        """The positions of the actions that use up the limit's places."""
         return tuple(each.action for each in self.usage)
 
     @property
@@ -139,29 +155,33 @@ class Limit(Constraint):
         return series(self.labels.actions[action] for action in self.actions)
 
     def taken_by(self, action: Term) -> Term:
-        """The places that a case takes if it gets this action."""
+        """Return the per-case formula for the places that a case takes, given the formula for its action."""
         return terms.fold("+", [terms.where(action.equals(each.action), each.term, 0.0) for each in self.usage])
 
     def asked_by(self, action: Term) -> Term:
-        """Whether a case with this action needs a place."""
+        """Return the per-case test of whether a case needs a place, given the formula for its action."""
         return terms.fold("or", [action.equals(own) for own in self.actions])
 
     def taken_when_asked(self, action: Term) -> Term:
-        """The same as `taken_by`, but quicker, for cases that are known to need a place."""
+        """Return a quicker form of `taken_by` (the places that a case takes), for cases known to need a place."""
         return self.usage[0].term if len(self.usage) == 1 else self.taken_by(action)
 
     @property
     def can_round_to_nothing(self) -> bool:
-        """Whether a small batch gets no place at all, although a large one would."""
+        """Whether the limit is a share that gives a small batch no place at all, although a large one gets some."""
         return self.is_share and self.bound > 0 and self.price_cap is None
 
     def __str__(self) -> str:
+        """Return the bound as text, such as "200" or "5%"."""
         return f"{figure(100 * self.bound, 12)}%" if self.is_share else figure(self.bound, 12)
 
 
 @dataclass(frozen=True)
 class Capacity(Limit):
-    """At most `bound` cases get the action. With `overtime`, more are allowed at that extra price each."""
+    """A capacity lets at most `bound` cases get the action.
+
+    With `overtime`, more may get it at that extra price each.
+    """
 
     kind = "capacity"
     wording = Wording("capacity", '"{action}" as costing {price} more')
@@ -180,14 +200,14 @@ class Capacity(Limit):
 
 @dataclass(frozen=True)
 class ShareCapacity(Capacity):
-    """A capacity whose bound is a share of the batch."""
+    """This is a capacity whose bound is a share of the batch, and not a number of cases."""
 
     is_share = True
 
 
 @dataclass(frozen=True)
 class Quota(ShareCapacity):
-    """The share of cases to which a policy without a score gives an action, drawing lots where it cannot choose.
+    """A quota is the share of cases to which a policy without a score gives an action, by lot where it cannot choose.
 
     It is judged by what a fair draw gives on average, so its places are not rounded down.
     """
@@ -195,14 +215,15 @@ class Quota(ShareCapacity):
     is_rounded = False
 
     def __str__(self) -> str:
+        """Return the bound as a percentage, to three digits."""
         return f"{figure(100 * self.bound, 3)}%"
 
 
 @dataclass(frozen=True)
 class Team(Capacity):
-    """A capacity that is bought in people, each of whom handles `cases_each` in a batch for `pay`.
+    """A team is a capacity that is bought in people, each of whom handles `cases_each` cases in a batch for `pay`.
 
-    Unless it `is_fixed`, the evaluation chooses its size.
+    The evaluation chooses its size, unless `is_fixed`.
     """
 
     kind = "team"
@@ -222,15 +243,17 @@ class Team(Capacity):
 
     @property
     def people(self) -> int:
+        """The number of people in the team."""
         return int(self.bound / self.cases_each)
 
     def of(self, people: int) -> Self:
+        """Return a copy of the team that has this many people."""
         return replace(self, bound=Fraction(people * self.cases_each))
 
 
 @dataclass(frozen=True)
 class Budget(Limit):
-    """At most `bound` is spent. `spend` has what a case spends under each of the actions that draw on it."""
+    """A budget lets at most `bound` be spent. `spend` has what a case spends under each action that draws on it."""
 
     kind = "budget"
     wording = Wording("budget", "one more unit of the budget as worth {price}")
@@ -248,7 +271,7 @@ class Budget(Limit):
 
     @property
     def spending(self) -> str:
-        """What a case spends, in words."""
+        """The formula for what a case spends, as text. With several actions, it names the action after each formula."""
         amounts = [expression.written(each.amount) for each in self.spend]
         if len(amounts) == 1:
             return amounts[0]
@@ -257,9 +280,10 @@ class Budget(Limit):
 
 @dataclass(frozen=True)
 class Target(Constraint):
-    """A bound on a rate, which is kept on average. Only a kind that `has_action` has one.
+    """A target bounds a rate, and is kept on average. `action` is set only for a kind that `has_action`.
 
-    To add a kind, give a subclass its `kind`, its `wording`, its `usage` and, unless it is of all cases, its `among`.
+    To add a kind, give a subclass its `kind`, its `wording` and its `usage`. Give it `among` too, unless the rate is a
+    share of all cases.
     """
 
     kinds: ClassVar[dict[str, type["Target"]]] = {}
@@ -269,6 +293,7 @@ class Target(Constraint):
     action: int | None = None
 
     def __init_subclass__(cls) -> None:
+        """Register the new kind of target in `kinds`, and give it the default `measure`."""
         cls.measure = vars(cls).get("measure", cls.kind)
         Target.kinds[cls.kind] = cls
 
@@ -282,17 +307,22 @@ class Target(Constraint):
         return f"at {'most' if self.is_most else 'least'} {figure(self.bound * 100, 6)}%"
 
     def rate_in_words(self, rate: str) -> str:
+        """Return a phrase for a rate of this kind, such as "sensitivity of 70%" for the `rate` "70%"."""
         return self.wording.rate.format(rate=rate, action=self.subject)
 
-    def _of_own_action(self, outcome: int | None = None) -> tuple[Usage, ...]:
+    def _count_under_own_action(self, outcome: int | None = None) -> tuple[Usage, ...]:
+        """Return the usage that counts each case with the target's action and this outcome (any, if None)."""
         assert self.action is not None
         return (Usage(self.action, outcome),)
 
-    def _of_flags(self, outcome: int | None = None) -> tuple[Usage, ...]:
+    def _count_if_flagged(self, outcome: int | None = None) -> tuple[Usage, ...]:
+        """Return usages that count each case that is flagged and, if one is given, has this outcome."""
         return tuple(Usage(action, outcome) for action in self.labels.flags)
 
 
 class GreatestShare(Target):
+    """This target is an upper bound on the share of all cases that get one action."""
+
     kind, measure, has_action = "greatest share", "share", True
     wording = Wording(
         "target",
@@ -304,16 +334,21 @@ class GreatestShare(Target):
 
     @property
     def usage(self) -> tuple[Usage, ...]:
-        return self._of_own_action()
+        return self._count_under_own_action()
 
 
 class LeastShare(GreatestShare):
+    """This target is a lower bound on the share of all cases that get one action."""
+
     kind, measure, is_most = "least share", "share", False
     wording = replace(GreatestShare.wording, price='"{action}" as costing {price} less')
 
 
 class PositiveRate(Target):
-    """A bad rate. If nobody gets the action, no positive does, so that keeps it."""
+    """This target is an upper bound on the share of positives among the cases that get one action: a bad rate.
+
+    If no case gets the action, no positive does, so the target is kept.
+    """
 
     kind, has_action, holds_of_nobody = "positive rate", True, True
     wording = Wording(
@@ -327,14 +362,16 @@ class PositiveRate(Target):
 
     @property
     def usage(self) -> tuple[Usage, ...]:
-        return self._of_own_action(self.labels.positive)
+        return self._count_under_own_action(self.labels.positive)
 
     @property
     def among(self) -> tuple[Usage, ...]:
-        return self._of_own_action()
+        return self._count_under_own_action()
 
 
 class Sensitivity(Target):
+    """This floor is a lower bound on the share of positives that are flagged."""
+
     kind, is_most = "sensitivity", False
     wording = Wording(
         "floor",
@@ -346,14 +383,16 @@ class Sensitivity(Target):
 
     @property
     def usage(self) -> tuple[Usage, ...]:
-        return self._of_flags(self.labels.positive)
+        return self._count_if_flagged(self.labels.positive)
 
     @property
     def among(self) -> tuple[Usage, ...]:
-        return self._of_every_action(self.labels.positive)
+        return self._count_under_any_action(self.labels.positive)
 
 
 class Specificity(Target):
+    """This floor is a lower bound on the share of negatives that are not flagged."""
+
     kind, is_most = "specificity", False
     wording = Wording(
         "floor",
@@ -370,10 +409,12 @@ class Specificity(Target):
 
     @property
     def among(self) -> tuple[Usage, ...]:
-        return self._of_every_action(self.labels.negative)
+        return self._count_under_any_action(self.labels.negative)
 
 
 class Precision(Target):
+    """This floor is a lower bound on the share of flagged cases that are positive."""
+
     kind, is_most = "precision", False
     wording = Wording(
         "floor",
@@ -386,26 +427,29 @@ class Precision(Target):
 
     @property
     def usage(self) -> tuple[Usage, ...]:
-        return self._of_flags(self.labels.positive)
+        return self._count_if_flagged(self.labels.positive)
 
     @property
     def among(self) -> tuple[Usage, ...]:
-        return self._of_flags()
+        return self._count_if_flagged()
 
 
+# The kinds of target that are called floors.
 FLOORS = tuple(each.kind for each in (Sensitivity, Specificity, Precision))
 
 
 @dataclass(frozen=True)
 class Constraints:
-    """All that a policy must keep. It iterates over the limits and then the targets.
+    """This holds all the limits and targets that a policy must keep.
+
+    It iterates over the limits and then the targets.
 
     Attributes:
         limits: The capacities, the budget and the team.
         targets: The floors and targets.
-        per: The column whose every value is a batch with these limits. Without it, all the cases are one batch.
-        on_arrival: Whether the limits are kept on average, by a rule that sees no batch.
-        assure: The chance with which the targets must hold on new cases, if a margin was asked for.
+        per: The column whose every value is a batch with these limits. None if all the cases are one batch.
+        on_arrival: Whether each case is decided as it arrives, so that the limits are kept only on average.
+        assure: The probability with which the targets must hold on new cases. None if no margin was asked for.
     """
 
     limits: tuple[Limit, ...] = ()
@@ -415,37 +459,37 @@ class Constraints:
     assure: Fraction | None = None
 
     def __iter__(self) -> Iterator[Constraint]:
-        """Each limit, and then each target."""
+        """Iterate over the limits, and then the targets."""
         return iter((*self.limits, *self.targets))
 
     def __len__(self) -> int:
-        """The number of limits and targets."""
+        """Return the number of limits and targets."""
         return len(self.limits) + len(self.targets)
 
     def only(self, kept: Iterable[Constraint]) -> "Constraints":
-        """The same, without any that is not among these.
+        """Return a copy that has only those of its limits and targets that are in `kept`.
 
         Args:
-            kept: Those to keep.
+            kept: The limits and targets to keep.
         """
         wanted = set(kept)
         limits, targets = tuple(x for x in self.limits if x in wanted), tuple(x for x in self.targets if x in wanted)
         return replace(self, limits=limits, targets=targets, assure=self.assure if targets else None)
 
     def without(self, dropped: Constraint) -> "Constraints":
-        """The same, less one.
+        """Return a copy without one limit or target.
 
         Args:
-            dropped: The one to leave out.
+            dropped: The limit or target to leave out.
         """
         return self.only(each for each in self if each != dropped)
 
     def replacing(self, old: Constraint, new: Constraint) -> "Constraints":
-        """The same, with another bound for one.
+        """Return a copy in which one limit or target is replaced, usually to give it another bound.
 
         Args:
-            old: The one to replace.
-            new: What takes its place.
+            old: The limit or target to replace.
+            new: The limit or target that takes its place.
         """
         limits = tuple(new if each == old and isinstance(new, Limit) else each for each in self.limits)
         targets = tuple(new if each == old and isinstance(new, Target) else each for each in self.targets)
@@ -453,22 +497,22 @@ class Constraints:
 
     @cached_property
     def just_limits(self) -> "Constraints":
-        """The same, without the targets."""
+        """A copy that has the limits and none of the targets."""
         return self.only(self.limits)
 
     @cached_property
     def in_batch(self) -> "Constraints":
-        """Those that are kept by ranking each batch."""
+        """The constraints that are kept by ranking each batch: the limits, or none if cases are decided on arrival."""
         return self.only(() if self.on_arrival else self.limits)
 
     @cached_property
     def on_average(self) -> "Constraints":
-        """Those that the rule itself must keep, over all the cases."""
+        """The constraints that the rule keeps over all cases together: the targets and, on arrival, the limits."""
         return self if self.on_arrival else self.only(self.targets)
 
     @property
     def seeing_batches(self) -> "Constraints":
-        """The same, were each batch seen whole."""
+        """A copy in which each batch is seen whole, and cases are not decided on arrival."""
         return replace(self, on_arrival=False)
 
     @property
@@ -478,30 +522,30 @@ class Constraints:
 
     @cached_property
     def amounts(self) -> tuple[Expression, ...]:
-        """What a case can add to any of their sums. The first is 1."""
+        """The distinct formulas for what a case can add to any constraint's sums. The first is the constant 1."""
         return tuple(dict.fromkeys([ONE, *(amount for each in self for amount in each.amounts)]))
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The columns that those amounts read."""
+        """The names of the columns that the constraints read, such as the amount that a budget spends."""
         return tuple(dict.fromkeys(name for amount in self.amounts for name in expression.names(amount)))
 
     @cached_property
     def limited(self) -> list[int]:
-        """The actions that have a limit, in order."""
+        """The positions of the actions that have a limit, in rising order."""
         return sorted({action for limit in self.limits for action in limit.actions})
 
     def unlimited(self, actions: int) -> list[int]:
-        """The actions that have none.
+        """Return the positions of the actions that have no limit.
 
         Args:
-            actions: How many actions there are.
+            actions: The number of actions in the cost table.
         """
         return [action for action in range(actions) if action not in self.limited]
 
     @property
     def are_separate(self) -> bool:
-        """Whether each limit is on one action, which has no other."""
+        """Whether each limit covers just one action, and no action has two limits."""
         return len(self.limits) == len(self.limited) == sum(len(limit.actions) for limit in self.limits)
 
 

@@ -1,4 +1,4 @@
-"""Cost tables to and from the nested form that costs files and policy files hold."""
+"""These functions convert cost tables to and from the nested mappings that costs files and policy files hold."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -17,16 +17,20 @@ Kind = TypeVar("Kind", bound=CostTable)
 
 
 def from_document(kind: type[Kind], document: Mapping[str, Any], **extra: Any) -> Kind:
+    """Return a cost table of the class `kind` from the contents of a costs file, and raise if they are invalid.
+
+    `extra` gives further fields of the table, such as `shorthand`.
+    """
     _refuse_unknown_keys(document, _KEYS, "the costs")
     if ("cost" in document) == ("profit" in document):
         raise StakesError("The costs need either [cost.ACTION] tables or [profit.ACTION] tables, and not both.")
     side = "profit" if "profit" in document else "cost"
     rows = {
-        action: _labelled(row, f"{side}.{action}", limits.CLASSES, "outcomes")
-        for action, row in _labelled(document[side], side, limits.ACTIONS, "actions").items()
+        action: _require_distinct_labels(row, f"{side}.{action}", limits.CLASSES, "outcomes")
+        for action, row in _require_distinct_labels(document[side], side, limits.ACTIONS, "actions").items()
     }
     outcomes = _outcomes(rows, side)
-    parameters = _table(document.get("parameters", {}), "parameters")
+    parameters = _require_mapping(document.get("parameters", {}), "parameters")
     limits.check_limit(len(parameters), limits.PARAMETERS, "parameters")
     omitted = document.get("omitted", ())
     names = [["tp", "fp"], ["fn", "tn"]] if extra.get("shorthand") else None
@@ -35,21 +39,25 @@ def from_document(kind: type[Kind], document: Mapping[str, Any], **extra: Any) -
         outcomes=outcomes,
         cells=tuple(
             tuple(
-                _cell(_entry(row, outcome, f"{side}.{action}"), names[a][y] if names else f"{side}.{action}.{outcome}")
+                _parse_cell(
+                    _entry_for_outcome(row, outcome, f"{side}.{action}"),
+                    names[a][y] if names else f"{side}.{action}.{outcome}",
+                )
                 for y, outcome in enumerate(outcomes)
             )
             for a, (action, row) in enumerate(rows.items())
         ),
         profit=side == "profit",
-        parameters={name: _parameter(entry, f"parameters.{name}") for name, entry in parameters.items()},
+        parameters={name: _parse_parameter(entry, f"parameters.{name}") for name, entry in parameters.items()},
         fixed_costs={
             model: exact(cost, f"fixed_cost.{model}")
-            for model, cost in _table(document.get("fixed_cost", {}), "fixed_cost").items()
+            for model, cost in _require_mapping(document.get("fixed_cost", {}), "fixed_cost").items()
         },
-        unit=_text(document.get("unit"), "unit"),
-        scope=_text(document.get("scope"), "scope"),
+        unit=_optional_text(document.get("unit"), "unit"),
+        scope=_optional_text(document.get("scope"), "scope"),
         omitted=tuple(
-            _text(item, "omitted") or "" for item in (omitted if isinstance(omitted, list | tuple) else [omitted])
+            _optional_text(item, "omitted") or ""
+            for item in (omitted if isinstance(omitted, list | tuple) else [omitted])
         ),
         **extra,
     )
@@ -59,9 +67,9 @@ def from_document(kind: type[Kind], document: Mapping[str, Any], **extra: Any) -
 
 
 def to_document(table: CostTable) -> dict[str, Any]:
-    """What `from_document` reads back as the same costs."""
+    """Return the costs as nested dictionaries of plain values, which `from_document` reads back as the same costs."""
     rows = {
-        action: {outcome: _cell_entry(cell) for outcome, cell in zip(table.outcomes, row, strict=True)}
+        action: {outcome: _cell_as_entry(cell) for outcome, cell in zip(table.outcomes, row, strict=True)}
         for action, row in zip(table.actions, table.cells, strict=True)
     }
     document = {
@@ -69,24 +77,27 @@ def to_document(table: CostTable) -> dict[str, Any]:
         "scope": table.scope,
         "omitted": list(table.omitted),
         "parameters": {
-            name: {key: _stored(value) for key, value in vars(parameter).items() if value is not None}
+            name: {key: _plain_value(value) for key, value in vars(parameter).items() if value is not None}
             for name, parameter in table.parameters.items()
         },
         "profit" if table.profit else "cost": rows,
-        "fixed_cost": {model: _stored(cost) for model, cost in table.fixed_costs.items()},
+        "fixed_cost": {model: _plain_value(cost) for model, cost in table.fixed_costs.items()},
     }
     return {key: value for key, value in document.items() if value}
 
 
-def _stored(value: Fraction | str) -> float | str:
+def _plain_value(value: Fraction | str) -> float | str:
+    """Return a fraction as an int or a float, which a file can hold. Text is returned as it is."""
     return value if isinstance(value, str) else int(value) if value.denominator == 1 else float(value)
 
 
-def _cell_entry(cell: Sequence[Component]) -> Any:
+def _cell_as_entry(cell: Sequence[Component]) -> Any:
+    """Return a cell as a file holds it: its formula or, if it has named components, the formula of each by name."""
     return cell[0].text if cell[0].name is None else {component.name: component.text for component in cell}
 
 
 def _refuse_unknown_keys(entry: Mapping[str, Any], known: Sequence[str], where: str) -> None:
+    """Raise if the entry has a key that is not `known`. `where` names the entry for the message."""
     for key in entry:
         if key not in known:
             raise StakesError(
@@ -94,14 +105,19 @@ def _refuse_unknown_keys(entry: Mapping[str, Any], known: Sequence[str], where: 
             )
 
 
-def _table(entry: object, where: str) -> dict[str, Any]:
+def _require_mapping(entry: object, where: str) -> dict[str, Any]:
+    """Return the entry as a dictionary with text keys, and raise if it is no mapping. `where` names it for errors."""
     if not isinstance(entry, Mapping):
         raise StakesError(f"{quoted(where)} must be a table of names and values, not {quoted(entry)}.")
     return {str(key): value for key, value in entry.items()}
 
 
-def _labelled(entry: object, where: str, limit: int, what: str) -> dict[str, Any]:
-    table = _table(entry, where)
+def _require_distinct_labels(entry: object, where: str, limit: int, what: str) -> dict[str, Any]:
+    """Return the entry as a dictionary whose keys are labels, such as those of the actions.
+
+    Raise if a label is empty, if two are spellings of the same one, or if there are more than `limit` of `what`.
+    """
+    table = _require_mapping(entry, where)
     limits.check_limit(len(table), limit, what)
     seen: dict[str, str] = {}
     for label in table:
@@ -113,6 +129,10 @@ def _labelled(entry: object, where: str, limit: int, what: str) -> dict[str, Any
 
 
 def _outcomes(rows: Mapping[str, Mapping[str, Any]], side: str) -> tuple[str, ...]:
+    """Return the outcomes that the actions' rows name, each as first spelled.
+
+    Raise unless there are at least two actions and two outcomes. `side` is "cost" or "profit", for the message.
+    """
     spellings: dict[str, str] = {}
     for row in rows.values():
         for outcome in row:
@@ -126,7 +146,8 @@ def _outcomes(rows: Mapping[str, Mapping[str, Any]], side: str) -> tuple[str, ..
     return tuple(spellings.values())
 
 
-def _entry(row: Mapping[str, Any], outcome: str, where: str) -> Any:
+def _entry_for_outcome(row: Mapping[str, Any], outcome: str, where: str) -> Any:
+    """Return what one action's row gives for the outcome, however it is spelled, and raise if it gives nothing."""
     position = find_label(outcome, list(row))
     if position is None:
         raise StakesError(
@@ -136,9 +157,10 @@ def _entry(row: Mapping[str, Any], outcome: str, where: str) -> Any:
     return list(row.values())[position]
 
 
-def _cell(entry: object, where: str) -> tuple[Component, ...]:
+def _parse_cell(entry: object, where: str) -> tuple[Component, ...]:
+    """Return the components of a cell, from a single number or formula, or from a mapping of named ones."""
     if not isinstance(entry, Mapping):
-        return (_component(None, entry, where),)
+        return (_parse_component(None, entry, where),)
     if not entry:
         raise StakesError(f"{quoted(where)} has no components; write 0 where there is no cost.")
     if reserved := [key for key in entry if key in _PARAMETER_KEYS]:
@@ -146,10 +168,11 @@ def _cell(entry: object, where: str) -> tuple[Component, ...]:
             f"{quoted(where)} has {listing(reserved)}, but the parts of a cell are added up. "
             "Put an estimate with a range or a source under [parameters], and name it in the cell."
         )
-    return tuple(_component(str(name), value, f"{where}.{name}") for name, value in entry.items())
+    return tuple(_parse_component(str(name), value, f"{where}.{name}") for name, value in entry.items())
 
 
-def _component(name: str | None, value: object, where: str) -> Component:
+def _parse_component(name: str | None, value: object, where: str) -> Component:
+    """Return one component of a cell, from a finite number or the text of a formula. `where` names it for errors."""
     if isinstance(value, str):
         if value.strip().lower().lstrip("+-") in ("nan", "inf", "infinity"):
             raise StakesError(f"{where} must be a finite number, not {quoted(value)}.")
@@ -159,7 +182,8 @@ def _component(name: str | None, value: object, where: str) -> Component:
     return Component(name, text if Fraction(text) == number else str(number), number)
 
 
-def _parameter(entry: object, where: str) -> Parameter:
+def _parse_parameter(entry: object, where: str) -> Parameter:
+    """Return a parameter from a bare number, or from a mapping with any of its value, range, source and label."""
     if isinstance(entry, Parameter):
         return entry
     if not isinstance(entry, Mapping):
@@ -170,11 +194,12 @@ def _parameter(entry: object, where: str) -> Parameter:
         raise StakesError(f"{quoted(where)} needs both low and high, or neither.")
     if low is not None and high is not None and not low <= (low if value is None else value) <= high:
         raise StakesError(f"{quoted(where)} must have low <= value <= high.")
-    source, label = (_text(entry.get(key), f"{where}.{key}") for key in _PARAMETER_KEYS[3:])
+    source, label = (_optional_text(entry.get(key), f"{where}.{key}") for key in _PARAMETER_KEYS[3:])
     return Parameter(value, low, high, source, label)
 
 
-def _text(entry: object, where: str) -> str | None:
+def _optional_text(entry: object, where: str) -> str | None:
+    """Return the entry if it is text or None, and otherwise raise. `where` names it for the message."""
     if entry is None or isinstance(entry, str):
         return entry
     raise StakesError(f"{where} must be text, not {quoted(entry)}.")

@@ -1,4 +1,4 @@
-"""The table of what each action costs under each actual outcome."""
+"""The cost table says what each action costs under each actual outcome."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,13 +18,17 @@ POSITIVE, NEGATIVE = "positive", "negative"
 
 
 def two_shares(share: Fraction, positive: int | None) -> list[Fraction]:
-    """The positive outcome's share and the rest, in the order of the outcomes."""
+    """Return the shares of two outcomes in their order, given the positive outcome's `share` and its position."""
     return [1 - share, share] if positive else [share, 1 - share]
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A named estimate. It has no value only while it is the one being varied. `label` is what text calls it."""
+    """A parameter is a named estimate that costs can refer to, with an optional range from `low` to `high`.
+
+    `value` is None only while it is the one being varied. `source` says where the estimate came from, and `label` is
+    what text calls it.
+    """
 
     value: Fraction | None
     low: Fraction | None = None
@@ -35,7 +39,11 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Component:
-    """One part of a cell, as the user stated it: a profit in a table of profits."""
+    """A component is one part of a cell as the user stated it, so in a table of profits it is a profit.
+
+    `text` is the formula as typed, and `tree` is the same once parsed. `name` is None if the cell is not split into
+    named parts.
+    """
 
     name: str | None
     text: str
@@ -44,27 +52,39 @@ class Component:
 
 @dataclass(frozen=True)
 class Sides:
-    """Where a two-outcome problem's roles are in its table. Actions in `order` suit ever higher scores."""
+    """This says which of two outcomes is positive, and orders the actions from the mildest to the strongest.
+
+    Both are given as positions in the cost table. Later actions in `order` suit higher scores.
+    """
 
     positive: int
     order: tuple[int, ...]
 
     @property
     def negative(self) -> int:
+        """The position of the negative outcome."""
         return 1 - self.positive
 
     @property
     def negative_first(self) -> list[int]:
+        """The positions of the negative and then the positive outcome, for indexing arrays in that order."""
         return [self.negative, self.positive]
 
     def cell(self, name: str) -> tuple[int, int]:
-        """The action and outcome of `tp`, `fp`, `fn` or `tn`."""
-        return self.order[-1 if name[1] == "p" else 0], self.positive if name in ("tp", "fn") else self.negative
+        """Return the positions of the action and the outcome of the cell named `tp`, `fp`, `fn` or `tn`."""
+        action = self.order[-1] if name in ("tp", "fp") else self.order[0]
+        return action, self.positive if name in ("tp", "fn") else self.negative
 
 
 @dataclass(frozen=True)
 class CostTable:
-    """`cells[action][outcome]` lists the components that add up to that cell."""
+    """A cost table has a cell for each action and outcome. Methods take both as positions in `actions` and `outcomes`.
+
+    `cells[action][outcome]` lists the components that add up to that cell. They are profits if `profit` is set.
+    `fixed_costs` is by model. `unit`, `scope` and `omitted` are the user's notes on the currency, on what the costs
+    cover and on what they leave out. `arrays` holds per-case costs that were given as arrays, under the names by which
+    the cells refer to them.
+    """
 
     actions: tuple[str, ...]
     outcomes: tuple[str, ...]
@@ -80,25 +100,30 @@ class CostTable:
 
     @property
     def generic(self) -> bool:
-        """Whether the outcomes still wait for the labels of some data."""
+        """Whether the outcomes are still called "positive" and "negative", and not yet by the data's labels."""
         return self.shorthand and self.outcomes == (POSITIVE, NEGATIVE)
 
     def positions(self) -> Iterator[tuple[int, int]]:
+        """Iterate over the positions (action, outcome) of all the cells, row by row."""
         return ((action, outcome) for action in range(len(self.actions)) for outcome in range(len(self.outcomes)))
 
     def cell_name(self, action: int, outcome: int) -> str:
+        """Return what the user calls a cell: `fn` and the like in shorthand, and otherwise `action.outcome`."""
         if self.shorthand:
             return (("tp", "fp"), ("fn", "tn"))[action][outcome]
         return f"{self.actions[action]}.{self.outcomes[outcome]}"
 
     def stated(self, action: int, outcome: int) -> Expression:
-        """The cell in the user's terms, with its parameters still named."""
+        """Return a cell's formula as the user stated it: with its parameters still named, and a profit as a profit."""
         trees = tuple(component.tree for component in self.cells[action][outcome])
         return trees[0] if len(trees) == 1 else Call("+", trees)
 
     @cached_property
     def resolved(self) -> tuple[tuple[Expression, ...], ...]:
-        """Each cell as a cost, with the parameters put in. Any name left is a column."""
+        """The formula of each cell as a cost, by action and outcome, with the parameters' values put in.
+
+        Any name that is left is a column. Raises if a parameter has no value.
+        """
         values = {}
         for name, parameter in self.parameters.items():
             if parameter.value is None:
@@ -110,6 +135,7 @@ class CostTable:
         )
 
     def _resolve(self, action: int, outcome: int, values: Mapping[str, Fraction]) -> Expression:
+        """Return one cell's formula as a cost, with these values put in for the parameters."""
         tree = self.stated(action, outcome)
         try:
             return expression.substitute(expression.negated(tree) if self.profit else tree, values)
@@ -120,31 +146,36 @@ class CostTable:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
+        """The names of the columns that the costs read, which are all the names that are not parameters."""
         named = (name for a, y in self.positions() for name in expression.names(self.stated(a, y)))
         return tuple(name for name in dict.fromkeys(named) if name not in self.parameters)
 
     @cached_property
     def expanded(self) -> tuple[tuple[dict[Monomial, Fraction], ...], ...]:
+        """Each cell's cost multiplied out, by action and outcome, as a coefficient for each per-case product."""
         return tuple(tuple(map(expression.expand, row)) for row in self.resolved)
 
     @cached_property
     def cost_terms(self) -> tuple[Monomial, ...]:
-        """The per-case terms that the cells are made of. The constant 1 comes first."""
+        """The distinct per-case products that the cells are made of, such as 1 and `amount`.
+
+        The constant 1 is first.
+        """
         terms = tuple(dict.fromkeys([(), *(term for row in self.expanded for cell in row for term in cell)]))
         limits.check_limit(len(terms) - 1, limits.PER_CASE_TERMS, "per-case terms in the costs")
         return terms
 
     def coefficients(self, cost_terms: Sequence[Monomial]) -> list[list[list[Fraction]]]:
-        """Indexed by action, outcome and position in `cost_terms`."""
+        """Return each cell's coefficient on each of `cost_terms`, indexed by action, outcome and term."""
         return [[[cell.get(term, Fraction(0)) for term in cost_terms] for cell in row] for row in self.expanded]
 
     def unit_cost(self, action: int, outcome: int) -> Fraction | None:
-        """None if it varies by case."""
+        """Return the cost of one case in this cell, or None if it varies by case."""
         cell = self.resolved[action][outcome]
         return cell if isinstance(cell, Fraction) else None
 
     def matrix(self) -> list[list[Fraction]]:
-        """The costs as numbers, for the jobs that have no cases to take columns from."""
+        """Return the costs as numbers, by action and outcome. Raise if any cost varies by case."""
         if self.columns:
             raise StakesError(
                 f"These costs vary by case: {listing(self.columns)} is not among the parameters, so it is a column. "
@@ -154,21 +185,27 @@ class CostTable:
 
     @cached_property
     def least(self) -> Fraction:
-        """The cheapest cell of constant costs."""
+        """The cost of the cheapest cell. Raises if any cost varies by case."""
         return min(map(min, self.matrix()))
 
     def mentions(self, action: int, outcome: int, names: Container[str]) -> bool:
+        """Return whether a cell's formula refers to any of these parameters or columns."""
         return any(name in names for name in expression.names(self.stated(action, outcome)))
 
     def degree(self, *variables: str) -> int:
+        """Return 0 if no cell uses these names, 1 if every cell is linear in them together, and more otherwise."""
         return max(expression.degree(self.stated(a, y), frozenset(variables)) for a, y in self.positions())
 
     def with_values(self, values: Mapping[str, Fraction | None]) -> Self:
+        """Return a copy with these values for parameters, adding any that are new. None leaves one without a value."""
         changed = {name: replace(self.parameters.get(name, Parameter(None)), value=x) for name, x in values.items()}
         return replace(self, parameters={**self.parameters, **changed})
 
     def with_cell_as_parameter(self, action: int, outcome: int, name: str) -> Self:
-        """The same costs, with one cell set by a new parameter. A per-case cell is multiplied by it instead."""
+        """Return a copy with the same costs, in which a new parameter called `name` sets one cell, so that it can vary.
+
+        A cell that varies by case is multiplied by the parameter instead, whose value is then 1.
+        """
         tree = self.stated(action, outcome)
         per_case = self.mentions(action, outcome, self.columns)
         known = {key: entry.value for key, entry in self.parameters.items() if entry.value is not None}
@@ -182,18 +219,23 @@ class CostTable:
         return replace(self, cells=cells, parameters={**self.parameters, name: parameter})
 
     def with_surcharge(self, action: int, outcome: int | None, surcharge: Expression) -> Self:
-        """The same costs, with the action dearer by this much under one outcome or, if that is None, under all."""
+        """Return a copy in which the action costs `surcharge` more under one outcome or, if that is None, under all."""
         added = expression.negated(surcharge) if self.profit else surcharge
 
-        def dearer(y: int) -> tuple[Component]:
+        def surcharged_cell(y: int) -> tuple[Component]:
+            """Return the action's cell for the outcome at position `y`, with the surcharge added."""
             tree = Call("+", (self.stated(action, y), added))
             return (Component(None, expression.written(tree), tree),)
 
-        row = tuple(dearer(y) if outcome in (None, y) else cell for y, cell in enumerate(self.cells[action]))
+        row = tuple(surcharged_cell(y) if outcome in (None, y) else cell for y, cell in enumerate(self.cells[action]))
         return replace(self, cells=(*self.cells[:action], row, *self.cells[action + 1 :]))
 
     def sides(self, positive: int, typical: Sequence[Sequence[Number]]) -> Sides:
-        """Order the actions by how much better they suit a positive than a negative, at `typical` costs."""
+        """Return the `Sides` for this positive outcome, which order the actions from the mildest to the strongest.
+
+        An action is the stronger the better it suits a positive than a negative, at the `typical` costs (by action and
+        outcome). Two actions that are named after the outcomes, or come from shorthand, are ordered by their names.
+        """
         if len(self.actions) == 2:
             for high, low in ((FLAG, PASS), (self.outcomes[positive], self.outcomes[1 - positive])):
                 flag, other = find_label(high, self.actions), find_label(low, self.actions)
@@ -203,5 +245,5 @@ class CostTable:
         return Sides(positive, tuple(sorted(range(len(lean)), key=lambda action: (-lean[action], -action))))
 
     def lines(self, positive: int) -> list[Line]:
-        """Each action's expected cost against the probability of the positive outcome."""
+        """Return each action's expected cost as a straight line in the probability of the positive outcome."""
         return [Line(row[1 - positive], row[positive] - row[1 - positive]) for row in self.matrix()]

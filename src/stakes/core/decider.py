@@ -1,4 +1,4 @@
-"""A rule, with all that it needs to decide a batch of cases under limits."""
+"""A decider joins a rule to all else that is needed to decide a batch of cases under limits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,12 +14,20 @@ from stakes.core.truth import Reading
 
 @dataclass(frozen=True)
 class Decider:
-    """A rule, with the knock-outs that come before it and what it needs when an action is full.
+    """A decider is a rule, with the knock-outs that come before it and a way to proceed when an action is full.
 
-    `pricing` gives expected costs. They rank the cases for a limited action and pick the next best action. Without it,
-    cases are ranked by the rule's score if it has one, and those left over get `fallback`. Where the rule is only
-    `pricing` written as thresholds, it `is_least_cost`. `quotas` are limits of its own, beside any that were stated.
-    A case that a knock-out decides takes its place first, and is never turned away.
+    A case that a knock-out decides takes its place first, and is never turned away. Actions are positions in the cost
+    table.
+
+    Attributes:
+        rule: The rule for the cases that no knock-out decides.
+        pricing: The expected costs that rank the cases for a limited action, and pick the next best action. If it is
+            None, cases are ranked by the rule's score, if it has one.
+        fallback: The action for the cases that get no place, where there is no `pricing`. None means the first action
+            without a limit.
+        knock_outs: The conditions that decide a case before the rule does.
+        is_least_cost: Whether `rule` is only `pricing` written as thresholds.
+        quotas: Limits that belong to the rule itself, besides any that the user stated.
     """
 
     rule: Rule
@@ -31,63 +39,77 @@ class Decider:
 
     @cached_property
     def term(self) -> Term:
-        """Each case's action, before any limit."""
+        """The per-case formula for the action, with the knock-outs applied but before any limit."""
         return self.knock_outs.before(self.rule.term)
 
     @property
     def weighs_costs(self) -> bool:
-        """Whether it decides by expected cost, and so can weigh overtime, or one limit against another."""
+        """Whether the rule decides by expected cost, and so can weigh overtime, or one limit against another."""
         return self.rule.weighs_costs or self.is_least_cost
 
     @property
     def readings(self) -> tuple[Reading, ...]:
+        """The columns that the knock-outs and segments read, each with how it is read (as a label, a day, etc.)."""
         priced = self.pricing.readings if self.pricing else ()
         return tuple(dict.fromkeys([*self.knock_outs.readings, *self.rule.readings, *priced]))
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The columns that it reads as numbers."""
+        """The names of the columns that the rule and its pricing read as numbers."""
         return tuple(dict.fromkeys([*self.rule.columns, *(self.pricing.columns if self.pricing else ())]))
 
     def limits(self, constraints: Constraints) -> Constraints:
-        """The limits that it meets by ranking each batch.
+        """Return the limits that this decider meets by ranking each batch: the stated ones, and its own quotas.
 
-        On arrival there are none, unless the rule has no need to wait for the batch.
+        When cases are decided on arrival, a stated limit is included only if the rule can keep it without waiting for
+        the batch.
         """
         stated = (x for x in constraints.limits if not constraints.on_arrival or self.rule.keeps_on_arrival(x))
         limits = (*stated, *self.quotas)
         return Constraints(limits, per=constraints.per if limits else None)
 
     def reads(self, constraints: Constraints) -> tuple[str, ...]:
-        """Every column that a decision under these constraints needs."""
+        """Return the names of all the columns that are needed to decide a case under these constraints."""
         limits = self.limits(constraints)
         of_limits = (*limits.columns, *filter(None, [limits.per]))
         return tuple(dict.fromkeys([*self.columns, *(each.column for each in self.readings), *of_limits]))
 
     def needs_programme(self, limits: Constraints) -> bool:
-        """Whether the limits interact, so that the whole batch is one optimisation and not a ranking."""
+        """Return whether the limits interact, so that the batch needs a linear programme and not just a ranking."""
         return self.weighs_costs and sum(len(limit.actions) for limit in limits.limits) > 1
 
     def is_bound_by(self, limit: Limit) -> bool:
-        """Whether the limit can turn a case away. It cannot undo decisions that were already made."""
+        """Return whether the limit can turn a case away from the action that the rule asks for.
+
+        It cannot if the rule never asks for that action, if the decisions were already made, or if the rule just pays
+        overtime.
+        """
         return self.asks_for(limit) and not self.rule.is_already_made and not self.pays_overtime(limit)
 
     def binding(self, limits: Constraints) -> list[Limit]:
-        """The limits that can turn a case away. Where they interact, one that is turned away may ask for any other."""
+        """Return the limits that can turn a case away.
+
+        Where limits interact this is all of them, since a case that one turns away may ask for any other action.
+        """
         own = [limit for limit in limits.limits if self.is_bound_by(limit)]
         return list(limits.limits) if own and self.needs_programme(limits) and not self.rule.is_baseline else own
 
     def asks_for(self, limit: Limit) -> bool:
+        """Return whether the rule can give a case any of the actions that the limit covers."""
         return any(map(self.rule.takes, limit.actions))
 
     def pays_overtime(self, limit: Limit) -> bool:
-        """A rule that does not weigh costs keeps its decisions past the limit, and pays for them."""
+        """Return whether the rule keeps all its decisions past the limit, and pays overtime for them.
+
+        It does if the limit allows overtime and the rule does not weigh costs.
+        """
         return limit.price_cap is not None and not self.weighs_costs
 
     def priority(self, action: int, limits: Constraints) -> Term:
-        """Among the cases that the rule gives this limited action, the highest go first.
+        """Return the per-case formula that ranks the cases for a limited action. The highest get a place first.
 
-        Under a budget that is the gain for each unit spent, so a case that spends nothing comes before all that do.
+        It is the expected gain or, without `pricing`, the score. Under a budget it is the gain for each unit spent, so
+        a case that spends nothing comes before all that do.
         """
         if self.pricing is None:
             score = self.rule.priority(action)
@@ -97,14 +119,18 @@ class Decider:
         return gain / terms.apply("max", spends[0], tolerances.NO_SPENDING) if spends else gain
 
     def score_ranked_by(self, limit: Limit) -> Score | None:
-        """The score whose order gives out the limit's places, where no expected costs do."""
+        """Return the score that ranks cases for the limit's places when there is no `pricing`, or None if none does."""
         return self.rule.priority(next(filter(self.rule.takes, limit.actions), limit.actions[0]))
 
     def overflow(self, unlimited: Sequence[int]) -> Term:
-        """The action for a case that gets no place."""
+        """Return the per-case formula for the action of a case that gets no place.
+
+        `unlimited` lists the actions that have no limit.
+        """
         if self.pricing:
             return self.pricing.choice(unlimited)
         return terms.number(unlimited[0] if self.fallback is None else self.fallback)
 
     def after(self, knock_outs: KnockOuts) -> "Decider":
+        """Return a copy that applies these knock-outs first, in place of any that it has."""
         return replace(self, knock_outs=knock_outs)

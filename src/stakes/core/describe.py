@@ -1,4 +1,4 @@
-"""A rule and its limits, in words."""
+"""These functions describe a rule and its limits in words."""
 
 from collections.abc import Sequence
 
@@ -11,79 +11,94 @@ from stakes.core.words import series
 
 
 def describe(decider: Decider, constraints: Constraints, costs: CostTable, rule_words: str | None = None) -> str:
-    """A clause that can follow "The rule is to". `rule_words` stand in for the rule's own."""
-    rest = _after_knock_outs(decider, decider.limits(constraints), costs, rule_words)
+    """Return the whole policy in words, as a clause that can follow "The rule is to".
+
+    It gives the knock-outs, the rule and its limits. `rule_words`, if given, replaces the rule's own description.
+    """
+    rest = _rule_and_limits_in_words(decider, decider.limits(constraints), costs, rule_words)
     first = [each.words(costs.actions) for each in decider.knock_outs]
     return "; else ".join([*first, rest])
 
 
-def _after_knock_outs(decider: Decider, limits: Constraints, costs: CostTable, rule_words: str | None) -> str:
+def _rule_and_limits_in_words(decider: Decider, limits: Constraints, costs: CostTable, rule_words: str | None) -> str:
+    """Return the words for the rule, for each limit that affects it, and for the cases that get no place.
+
+    `rule_words`, if given, replaces the rule's own description.
+    """
     if decider.rule.is_baseline and (drawn := drawn_at_random(decider, limits, costs)):
-        return f"{random_draws(decider, drawn, limits.per)}, and {_overflow(decider, limits, costs)}"
+        return f"{random_draws(decider, drawn, limits.per)}, and {_left_over_in_words(decider, limits, costs)}"
     binding = decider.binding(limits)
     clauses = [
-        _limit(decider, limits, limit)
+        _limit_in_words(decider, limits, limit)
         for limit in limits.limits
         if limit in binding or (decider.asks_for(limit) and decider.pays_overtime(limit))
     ]
     if any(limit.price_cap is None or len(costs.actions) > 2 for limit in binding):
-        clauses.append(_overflow(decider, limits, costs) + _if_no_other_room(decider, limits))
+        clauses.append(_left_over_in_words(decider, limits, costs) + _other_room_clause(decider, limits))
     return "; ".join([rule_words or decider.rule.words(costs.actions), *clauses])
 
 
-def _if_no_other_room(decider: Decider, limits: Constraints) -> str:
+def _other_room_clause(decider: Decider, limits: Constraints) -> str:
+    """Return the clause that a case without a place may get another limited action, or "" if it cannot."""
     has_others = decider.needs_programme(limits) and not decider.rule.is_baseline
     return ", unless another limited action has room and is better" if has_others else ""
 
 
 def drawn_at_random(decider: Decider, limits: Constraints, costs: CostTable) -> list[Limit]:
-    """The limits whose places a rule that treats all cases alike would fill by lot."""
+    """Return the limits whose places would be filled by lot, for a rule that treats all cases alike."""
     unlimited, pricing = limits.unlimited(len(costs.actions)), decider.pricing
-    if pricing and limits.columns:  # What each case would spend ranks them.
+    if pricing and limits.columns:  # The cases are then ranked by what each would spend.
         return []
 
     def is_wanted(action: int) -> bool:
+        """Return whether the action is expected to gain over the unlimited ones. Without expected costs, any is."""
         return pricing is None or (pricing.gain(action, unlimited).constant or 0) > 0
 
     return [limit for limit in limits.limits if decider.is_bound_by(limit) and any(map(is_wanted, limit.actions))]
 
 
 def random_draws(decider: Decider, drawn: Sequence[Limit], per: str | None) -> str:
-    """What a baseline comes to when its actions are limited."""
+    """Return the words for a baseline that fills the `drawn` limits by lot, such as "review a random 20 per day"."""
     draws: dict[str, str] = {}
     for limit in sorted(drawn, key=lambda limit: limit.is_money):
         if not limit.is_money:
             unit = "" if limit.is_share or per else " cases"
-            draws[limit.subject] = f"{limit.subject} a random {limit}{unit}{_per(per)}"
+            draws[limit.subject] = f"{limit.subject} a random {limit}{unit}{_per_group_words(per)}"
             continue
         taken = series(limit.labels.actions[action] for action in limit.actions if decider.rule.takes(action))
         draws[taken] = (
-            f"{draws[taken]} within the budget" if taken in draws else f"{taken} at random up to {limit}{_per(per)}"
+            f"{draws[taken]} within the budget"
+            if taken in draws
+            else f"{taken} at random up to {limit}{_per_group_words(per)}"
         )
     return series(draws.values())
 
 
-def _per(per: str | None) -> str:
+def _per_group_words(per: str | None) -> str:
+    """Return " per week" or " per region" for the column that a limit is `per`, or "" if that is None."""
     if per is None:
         return ""
     column, period = column_and_period(per)
     return f" per {period or column}"
 
 
-def _limit(decider: Decider, limits: Constraints, limit: Limit) -> str:
-    size = f"{limit}{' of' if limit.is_share else ''} cases{_per(limits.per)}"
+def _limit_in_words(decider: Decider, limits: Constraints, limit: Limit) -> str:
+    """Return the clause for one limit, such as "review at most 20 cases per day, highest score first"."""
+    size = f"{limit}{' of' if limit.is_share else ''} cases{_per_group_words(limits.per)}"
     if limit.price_cap is not None:
         worth = ", where the gain is larger" if decider.weighs_costs else ""
         return f"past {size}, {limit.subject} at {amount(limit.price_cap)} more each{worth}"
-    order = _order(decider, limits, limit)
+    order = _order_in_words(decider, limits, limit)
     if isinstance(limit, Budget):
         spending = f"the spending ({limit.spending})" if len(limit.actions) > 1 else limit.spending
-        return f"{limit.subject} until {spending} would pass {limit}{_per(limits.per) or ' in all'}, {order}"
+        return (
+            f"{limit.subject} until {spending} would pass {limit}{_per_group_words(limits.per) or ' in all'}, {order}"
+        )
     return f"{limit.subject} at most {size}, {order}"
 
 
-def _order(decider: Decider, limits: Constraints, limit: Limit) -> str:
-    """Which cases get the places."""
+def _order_in_words(decider: Decider, limits: Constraints, limit: Limit) -> str:
+    """Return the words for which cases get the limit's places, such as "largest expected gain first"."""
     rule, pricing = decider.rule, decider.pricing
     if pricing is None:
         score = decider.score_ranked_by(limit)
@@ -99,12 +114,12 @@ def _order(decider: Decider, limits: Constraints, limit: Limit) -> str:
     return "largest expected gain first"
 
 
-def _overflow(decider: Decider, limits: Constraints, costs: CostTable) -> str:
-    """What becomes of the cases that get no place."""
+def _left_over_in_words(decider: Decider, limits: Constraints, costs: CostTable) -> str:
+    """Return the words for what becomes of the cases that get no place, such as "pass those left over"."""
     free = limits.unlimited(len(costs.actions))
     if (action := decider.overflow(free).constant) is not None:
         return f"{costs.actions[int(action)]} those left over"
     best = "pays more" if costs.profit else "costs less"
-    # Thresholds do not tell of the surcharges, as a rule of least expected cost does.
+    # A rule of least expected cost names its surcharges itself. One of thresholds does not, so they are added here.
     as_if = decider.pricing.surcharge_words if decider.pricing and not decider.rule.weighs_costs else ""
     return f"{series((costs.actions[x] for x in free), 'or')} those left over, whichever {best} in expectation{as_if}"

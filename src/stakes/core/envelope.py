@@ -1,4 +1,7 @@
-"""Which line is lowest where: probability bands, break-even ranges and prevalence ranges alike."""
+"""The lower envelope of some straight lines says which of them is lowest where.
+
+It gives the bands of probability, the break-even ranges of a cost, and the ranges of prevalence.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,16 +10,22 @@ from fractions import Fraction
 
 @dataclass(frozen=True)
 class Line:
+    """A straight line has the height `intercept + slope * x`."""
+
     intercept: Fraction
     slope: Fraction
 
     def at(self, x: Fraction) -> Fraction:
+        """Return the height of the line at `x`."""
         return self.intercept + self.slope * x
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """From `low` to `high` (None is unbounded), the lines at positions `lowest` are the same and lowest."""
+    """A stretch is a range of x, from `low` to `high`, over which the same lines are lowest. None is unbounded.
+
+    `lowest` has the positions of those lines, and has several only if they are identical.
+    """
 
     low: Fraction | None
     high: Fraction | None
@@ -24,7 +33,10 @@ class Stretch:
 
 
 def lower_envelope(lines: Sequence[Line], low: Fraction | None, high: Fraction | None) -> list[Stretch]:
-    """The stretches of positive length, from left to right."""
+    """Return the stretches of x over which each line is lowest, from left to right.
+
+    Only x from `low` to `high` is covered, where None is unbounded. Stretches of zero length are left out.
+    """
     positions: dict[Line, list[int]] = {}
     for position, line in enumerate(lines):
         positions.setdefault(line, []).append(position)

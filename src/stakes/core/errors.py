@@ -1,4 +1,4 @@
-"""The one error that bad input raises, and helpers that word it."""
+"""Bad input raises just one kind of error, which is defined here with the helpers that word its messages."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,26 +13,30 @@ OUT_OF_MEMORY = (
 
 
 class StakesError(ValueError):
-    """Bad input. The message names the cause; the command prints it and exits with status 2.
+    """This error reports bad input. The message names the cause, and the command prints it and exits with status 2.
 
     Attributes:
         arguments: The keywords that the message names, such as `("on", "outcomes")`.
-        template: The message with those not yet spelled, for making a longer message of it.
+        template: The message before those keywords are spelled for Python or the command, for use in a longer message.
     """
 
     def __init__(self, template: str) -> None:
+        """Make the error from a message that may name arguments, as `f"{Arg.SEED}"` does."""
         super().__init__(spelled(template))
         self.template = template
         self.arguments = tuple(dict.fromkeys(part.name for part in parts_of(template) if isinstance(part, Mention)))
 
     def worded(self, spelling: Spelling) -> str:
-        """The message for a front end that has its own names for the arguments."""
+        """Return the message with its arguments spelled as one front end names them, such as `--seed`."""
         return spelled(self.template, spelling)
 
 
 @contextmanager
 def known_as(names: dict[Arg, Arg]) -> Iterator[None]:
-    """For shared code that a caller reaches through other arguments, as `test_range` stands in for `range`."""
+    """Rename the arguments in any `StakesError` that the block raises, from the keys of `names` to its values.
+
+    This is for shared code that a caller reaches through other arguments, as `test_range` stands in for `range`.
+    """
     try:
         yield
     except StakesError as error:
@@ -40,18 +44,22 @@ def known_as(names: dict[Arg, Arg]) -> Iterator[None]:
 
 
 def quoted(name: object, longest: int = 60) -> str:
-    """A user's name or value, cut short and with control characters escaped."""
+    """Return a user's name or value in quotes for a message, cut to `longest` characters and with controls escaped."""
     text = str(name)
     return repr(text if len(text) <= longest else text[:longest] + "...")
 
 
 def listing(names: Iterable[object], most: int = 20) -> str:
+    """Return the names in quotes and separated by commas, for a message.
+
+    Those past the first `most` are only counted.
+    """
     everything = list(names)
     shown = ", ".join(quoted(name) for name in everything[:most])
     return shown if len(everything) <= most else f"{shown} and {len(everything) - most:,} more"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message about a mistyped name; empty if nothing is close."""
+    """Return " Did you mean ...?" with the known name that is closest to a mistyped one, or "" if none is close."""
     close = get_close_matches(name[:100], list(known), n=1)
     return f" Did you mean {quoted(close[0])}?" if close else ""

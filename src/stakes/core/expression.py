@@ -1,4 +1,4 @@
-"""Cost expressions: parsed to a small tree, never run as code."""
+"""This module parses cost formulas into small trees, and works with those trees. A formula is never run as code."""
 
 import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -14,20 +14,22 @@ from stakes.core.numbers import DECIMAL, exact, plain
 
 @dataclass(frozen=True)
 class Name:
-    """A parameter or a column."""
+    """A name in a formula refers to a parameter or a column."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Call:
-    """`+` and `*` (of any number of operands), `inverse`, `min`, `max` or `abs`."""
+    """A call applies a function: `+` or `*` (of any number of operands), `inverse` (1 / x), `min`, `max` or `abs`."""
 
     function: str
     operands: tuple["Expression", ...]
 
 
 Expression = Fraction | Name | Call
+# A product of per-case factors. The empty product is the constant 1.
+Monomial = tuple[Name | Call, ...]
 
 VALUE_TOKENS = rf"(?P<number>{DECIMAL})|(?P<name>[^\W\d]\w*)|`(?P<quoted>[^`]+)`"
 _LONGEST_FRACTION_BITS = 4_000
@@ -35,12 +37,13 @@ _HINTS = {
     ",": "Write numbers with a decimal point and no separators.",
     "%": "Write a percentage as a decimal, such as 0.08 for 8%.",
 }
-# As in 1,200.50, 0,5 and 1.200,50. In 0,0.5 the comma can only part two values.
+# Text such as 1,200.50, 0,5 or 1.200,50 could be one number. In 0,0.5 the comma can only separate two values.
 _COULD_BE_ONE_NUMBER = re.compile(r"[1-9]\d{0,2},\d{3}\.\d*|\d+,\d+|\d{1,3}\.\d{3},\d+")
 _QUOTED_OR_COMMA = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|(?<=\d)(,)(?=\d)""")
 
 
 def parse(text: str, where: str) -> Expression:
+    """Return the tree of a formula that the user typed. `where` names its option or cell, for any error."""
     with explaining_failure(text, where):
         parser = Parser(text)
         tree = parser.sum(0)
@@ -49,7 +52,11 @@ def parse(text: str, where: str) -> Expression:
 
 
 def as_saved(text: str, read: Callable[[str, str], object] = parse) -> str:
-    """A saved policy's formula or condition, spaced if need be so that each comma parts two values, as it did then."""
+    """Return a formula or condition from a saved policy, in a form that `read` parses as it did when it was saved.
+
+    A comma between digits always separated two values then, but may now be refused as ambiguous. So if the text fails
+    to parse, a space is put after each such comma.
+    """
     try:
         read(text, "the text")
     except StakesError:
@@ -59,6 +66,10 @@ def as_saved(text: str, read: Callable[[str, str], object] = parse) -> str:
 
 @contextmanager
 def explaining_failure(text: str, where: str) -> Iterator[None]:
+    """Add the text and `where` it was given to any `StakesError` that parsing it in the block raises.
+
+    Text that is too long is refused before the block runs.
+    """
     if len(text) > limits.EXPRESSION_CHARACTERS:
         raise StakesError(f"{where} is too long: the limit is {limits.EXPRESSION_CHARACTERS:,} characters.")
     try:
@@ -68,12 +79,17 @@ def explaining_failure(text: str, where: str) -> Iterator[None]:
 
 
 class Parser:
-    """Recursive descent. `tokens` holds the kind and text of those to come, the next one last."""
+    """This recursive descent parser reads arithmetic formulas. Each method consumes the tokens that it parses.
+
+    `tokens` holds the kind and the text of each token still to be read, with the next one last. A method's `depth` is
+    how deeply its part of the formula is nested.
+    """
 
     token = re.compile(rf"\s*(?:{VALUE_TOKENS}|(?P<mark>\S))")
     grammar = "An expression has numbers, names, + - * /, brackets, min, max and abs."
 
     def __init__(self, text: str) -> None:
+        """Split the text into tokens, and note each comma that could be part of one number, as in 1,200."""
         matches = list(self.token.finditer(text.rstrip()))[::-1]
         self.tokens = [(str(x.lastgroup), x[str(x.lastgroup)]) for x in matches]
         # The pairs of numbers that could be one number, by how many tokens are left once their comma is taken.
@@ -82,13 +98,15 @@ class Parser:
             for left, (after, comma, before) in enumerate(zip(matches, matches[1:], matches[2:], strict=False), 1)
             if before["number"] and _COULD_BE_ONE_NUMBER.fullmatch(joined := before["number"] + comma[0] + after[0])
         }
-        self._last_name: str | None = None  # if that is what was read last
+        self._last_name: str | None = None  # the last token read, if it was a name
 
     def finish(self) -> None:
+        """Raise if any token is left unread."""
         if self.tokens:
             raise self.unexpected()
 
     def unexpected(self) -> StakesError:
+        """Return the error that the next token, or the end of the text, is not expected there, with a hint."""
         if not self.tokens:
             return StakesError(f"it ends too early. {self.grammar}")
         kind, token = self.tokens[-1]
@@ -98,16 +116,19 @@ class Parser:
         return StakesError(f"{quoted(token)} is not expected there. {hint}")
 
     def take(self, marks: Container[str]) -> str | None:
+        """Consume and return the next token if it is one of these operators or brackets. Otherwise return None."""
         if self.tokens and self.tokens[-1][0] == "mark" and self.tokens[-1][1] in marks:
             self._last_name = None
             return self.tokens.pop()[1]
         return None
 
     def close(self) -> None:
+        """Consume a closing bracket, and raise if the next token is not one."""
         if not self.take(")"):
             raise self.unexpected()
 
     def sum(self, depth: int) -> Expression:
+        """Parse one or more products joined by `+` or `-`, which is a whole formula."""
         parts = [self.product(depth)]
         while sign := self.take("+-"):
             part = self.product(depth)
@@ -115,6 +136,7 @@ class Parser:
         return parts[0] if len(parts) == 1 else Call("+", tuple(parts))
 
     def product(self, depth: int) -> Expression:
+        """Parse one or more factors joined by `*` or `/`."""
         parts = [self.factor(depth)]
         while sign := self.take("*/"):
             part = self.factor(depth)
@@ -122,10 +144,12 @@ class Parser:
         return parts[0] if len(parts) == 1 else Call("*", tuple(parts))
 
     def check_depth(self, depth: int) -> None:
+        """Raise if brackets, signs and calls are nested more deeply than is allowed."""
         if depth > limits.EXPRESSION_DEPTH:
             raise StakesError(f"it is nested too deeply; the limit is {limits.EXPRESSION_DEPTH} levels.")
 
     def take_comma(self) -> bool:
+        """Consume a comma if one is next, and return whether it was. Raise if it is a thousands separator (1,000)."""
         if not self.take(","):
             return False
         if self.tokens and self.tokens[-1][0] == "number" and re.fullmatch(r"0\d\d(\.\d*)?", self.tokens[-1][1]):
@@ -133,6 +157,7 @@ class Parser:
         return True
 
     def factor(self, depth: int) -> Expression:
+        """Parse a number, a name, a function call, a formula in brackets, or any of those after a sign."""
         self.check_depth(depth)
         if sign := self.take("+-"):
             inner = self.factor(depth + 1)
@@ -150,6 +175,7 @@ class Parser:
         return self.call(text, depth + 1) if kind == "name" and self.take("(") else Name(text)
 
     def call(self, function: str, depth: int) -> Expression:
+        """Parse the arguments and closing bracket of `min`, `max` or `abs`, whose opening bracket has been read."""
         if function.lower() not in ("min", "max", "abs"):
             raise StakesError(f"{quoted(function)} is not a function here. {self.grammar}")
         operands, joined = [self.sum(depth)], None
@@ -157,7 +183,7 @@ class Parser:
             joined = joined or self._joined_numbers.get(len(self.tokens))
             operands.append(self.sum(depth))
         self.close()
-        # With just two values, the comma must be what parts them.
+        # With just two values, the comma must be what separates them.
         if joined and len(operands) > 2:
             raise StakesError(
                 f"{quoted(joined)} could be one number or two. {_HINTS[',']} Between two, put a space after the comma."
@@ -168,10 +194,12 @@ class Parser:
 
 
 def negated(tree: Expression) -> Expression:
+    """Return the formula multiplied by -1."""
     return -tree if isinstance(tree, Fraction) else Call("*", (Fraction(-1), tree))
 
 
 def names(tree: Expression) -> Iterator[str]:
+    """Yield every name of a parameter or column in the formula, as often as it occurs."""
     if isinstance(tree, Name):
         yield tree.text
     elif isinstance(tree, Call):
@@ -180,51 +208,53 @@ def names(tree: Expression) -> Iterator[str]:
 
 
 def renamed(tree: Expression, new_name: Callable[[str], str]) -> Expression:
-    """The same expression of other names."""
+    """Return a copy of the formula in which each name is replaced by `new_name(name)`."""
     if isinstance(tree, Call):
         return Call(tree.function, tuple(renamed(operand, new_name) for operand in tree.operands))
     return Name(new_name(tree.text)) if isinstance(tree, Name) else tree
 
 
 def substitute(tree: Expression, values: Mapping[str, Fraction]) -> Expression:
-    """Put in the values of names, and work out every part that is then constant."""
+    """Return the formula with these values put in for names, and with every part that is then constant worked out."""
     if isinstance(tree, Name):
         return values.get(tree.text, tree)
     if isinstance(tree, Fraction):
         return tree
     operands = tuple(substitute(operand, values) for operand in tree.operands)
     numbers = [operand for operand in operands if isinstance(operand, Fraction)]
-    return _work_out(tree.function, numbers) if len(numbers) == len(operands) else Call(tree.function, operands)
+    return _apply_to_numbers(tree.function, numbers) if len(numbers) == len(operands) else Call(tree.function, operands)
 
 
-def _work_out(function: str, numbers: list[Fraction]) -> Fraction:
+def _apply_to_numbers(function: str, numbers: list[Fraction]) -> Fraction:
+    """Return the exact result of a formula's function, such as `+` or `min`, on these numbers."""
     match function:
         case "+":
-            return reduce(lambda left, right: _bounded(left + right), numbers)
+            return reduce(lambda left, right: _require_workable(left + right), numbers)
         case "*":
-            return reduce(lambda left, right: _bounded(left * right), numbers)
+            return reduce(lambda left, right: _require_workable(left * right), numbers)
         case "inverse":
             if not numbers[0]:
                 raise StakesError("it divides by zero.")
-            return _bounded(1 / numbers[0])
+            return _require_workable(1 / numbers[0])
         case "abs":
             return abs(numbers[0])
         case _:
             return min(numbers) if function == "min" else max(numbers)
 
 
-def _bounded(number: Fraction) -> Fraction:
+def _require_workable(number: Fraction) -> Fraction:
+    """Return the number, but raise if it is too large, or its denominator is too long to compute with."""
     if abs(number) > limits.MAGNITUDE or number.denominator.bit_length() > _LONGEST_FRACTION_BITS:
         raise StakesError(f"it gives a number past the limit of {limits.MAGNITUDE:g}, or too small to work with.")
     return number
 
 
-# A product of per-case factors. The empty product is the constant 1.
-Monomial = tuple[Name | Call, ...]
-
-
 def expand(tree: Expression) -> dict[Monomial, Fraction]:
-    """The tree as coefficients on per-case products, so that sums of those products can price any policy."""
+    """Multiply the formula out, and return the coefficient of each per-case product in it.
+
+    The sums of those products over the cases can then price any policy. A call other than `+` or `*` stays whole, as
+    one factor.
+    """
     if isinstance(tree, Fraction):
         return {(): tree}
     if isinstance(tree, Name) or tree.function not in ("+", "*"):
@@ -235,7 +265,7 @@ def expand(tree: Expression) -> dict[Monomial, Fraction]:
             pieces = [*expanded.items(), *operand.items()]
         else:
             pieces = [
-                (tuple(sorted(left + right, key=repr)), _bounded(a * b))
+                (tuple(sorted(left + right, key=repr)), _require_workable(a * b))
                 for left, a in expanded.items()
                 for right, b in operand.items()
             ]
@@ -247,17 +277,19 @@ def expand(tree: Expression) -> dict[Monomial, Fraction]:
 
 
 def degree(tree: Expression, variables: frozenset[str]) -> int:
-    """0 if the variables are absent, 1 if the tree is linear in them together, more otherwise."""
+    """Return 0 if the formula has none of the variables, 1 if it is linear in them together, and more otherwise."""
     if not isinstance(tree, Call):
         return int(isinstance(tree, Name) and tree.text in variables)
     degrees = [degree(operand, variables) for operand in tree.operands]
     if tree.function == "+":
         return max(degrees)
-    return sum(degrees) if tree.function == "*" else 2 * any(degrees)
+    if tree.function == "*":
+        return sum(degrees)
+    return 2 if any(degrees) else 0
 
 
 def written(tree: Expression) -> str:
-    """Text that parses back to the same value."""
+    """Return the formula as text that parses back to the same value."""
     if isinstance(tree, Fraction):
         text = plain(tree)
         return text if Fraction(text) == tree else f"({tree})"
@@ -266,17 +298,18 @@ def written(tree: Expression) -> str:
     if tree.function in ("min", "max", "abs"):
         return f"{tree.function}({', '.join(map(written, tree.operands))})"
     if tree.function != "+":
-        return _product(tree.operands if tree.function == "*" else [tree])
+        return _written_product(tree.operands if tree.function == "*" else [tree])
     first, *rest = (_bracketed(operand, "+") for operand in tree.operands)
     return first + "".join(f" - {part[1:]}" if part.startswith("-") else f" + {part}" for part in rest)
 
 
-def _product(factors: Sequence[Expression]) -> str:
+def _written_product(factors: Sequence[Expression]) -> str:
+    """Return a product as text, with a leading -1 written as a minus sign, and reciprocals written as divisions."""
     if len(factors) > 1 and factors[0] == -1:
         match factors[1:]:
             case [Call("*", inner)] if not written(factors[1]).startswith("-"):
-                return "-" + _product(inner)
-        return "-" + _product(factors[1:])
+                return "-" + _written_product(inner)
+        return "-" + _written_product(factors[1:])
     divisors = [part.operands[0] for part in factors if isinstance(part, Call) and part.function == "inverse"]
     others = [part for part in factors if not (isinstance(part, Call) and part.function == "inverse")]
     top = " * ".join(_bracketed(part, "+", "*") for part in others) or "1"
@@ -284,11 +317,15 @@ def _product(factors: Sequence[Expression]) -> str:
 
 
 def _bracketed(tree: Expression, *loose: str) -> str:
+    """Return the formula as text, in brackets if its outermost function is one of `loose`, which bind too weakly."""
     return f"({written(tree)})" if isinstance(tree, Call) and tree.function in loose else written(tree)
 
 
 def only_adds(tree: Expression, name: str, variables: frozenset[str]) -> bool:
-    """Whether `name` is never multiplied by one of the variables, itself included, nor put inside a function."""
+    """Return whether `name` enters the formula only by addition, perhaps times a factor that has no variables.
+
+    That is, it is never multiplied by one of the `variables`, itself included, nor put inside a function.
+    """
     if not isinstance(tree, Call) or name not in names(tree):
         return True
     varying = [operand for operand in tree.operands if degree(operand, variables)]

@@ -1,4 +1,4 @@
-"""One score, two numbers: 0.7 stored in 32 bits is 0.699999988079071.
+"""One score can arrive as two numbers, which are called twins: 0.7 stored in 32 bits is 0.699999988079071.
 
 A database does not say which width a column has, and a 64-bit copy of a 32-bit column keeps the longer number. So a
 threshold has to decide both alike.
@@ -10,23 +10,28 @@ import struct
 _LARGEST = 2.0**17
 
 
-def _narrowed(value: float) -> float:
+def _rounded_to_32_bits(value: float) -> float:
+    """Return the 32-bit float that is nearest to the value."""
     return float(struct.unpack("f", struct.pack("f", value))[0])
 
 
 def twins(value: float) -> tuple[float, float]:
-    """The nearest 32-bit number, and the shortest decimal that stands for it."""
+    """Return the 32-bit float that is nearest to the value, and the shortest decimal that rounds to that float.
+
+    A value so large that 32 bits cannot hold its cents is returned twice, unchanged.
+    """
     if not abs(value) < _LARGEST:
         return value, value
-    stored = _narrowed(value)
+    stored = _rounded_to_32_bits(value)
     decimals = (float(f"{stored:.{digits}g}") for digits in range(1, 10))
-    return stored, next(decimal for decimal in decimals if _narrowed(decimal) == stored)
+    return stored, next(decimal for decimal in decimals if _rounded_to_32_bits(decimal) == stored)
 
 
 def stray_twin(cut: float) -> tuple[float, float] | None:
-    """If the cut parts two twins: the one on the wrong side, and the one to decide it as.
+    """Return (stray, meant) if the threshold `cut` falls between the two forms of one score, and otherwise None.
 
-    The decimal is the score that was meant, unless the cut is itself the stored number and so was taken from it.
+    A score equal to `stray` is on the wrong side, and should be decided as `meant` is. The decimal is the score that
+    was meant, unless the cut is itself the 32-bit number and so was taken from it.
     """
     stored, decimal = twins(cut)
     if (stored >= cut) == (decimal >= cut):

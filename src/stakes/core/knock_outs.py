@@ -1,4 +1,4 @@
-"""Knock-out rules: conditions that decide a case before any score does."""
+"""A knock-out rule is a condition that decides a case before any score does."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,13 +18,17 @@ _IF = re.compile(r"\s+if\b\s*", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class KnockOut:
-    """`condition` is as the user wrote it."""
+    """A knock-out gives the action at position `action` to each case that meets `condition`, the text as typed."""
 
     action: int
     condition: str
 
     @classmethod
     def parse(cls, text: object, actions: Sequence[str]) -> "KnockOut":
+        """Return the knock-out for text such as "decline if amount > 1000", or raise.
+
+        `actions` has the actions' names.
+        """
         if not isinstance(text, str) or len(parts := _IF.split(text.strip(), maxsplit=1)) < 2:
             raise StakesError(
                 f"{Arg.FORCE} takes an action, the word if and a condition, as in "
@@ -35,29 +39,33 @@ class KnockOut:
 
     @cached_property
     def truth(self) -> Truth:
+        """The condition, compiled to a per-case formula that is true, false or undecided."""
         return Truth(parse_condition(self.condition, "a knock-out's condition"))
 
     @cached_property
     def holds(self) -> Term:
+        """The per-case test that the condition is true."""
         return self.truth.whole.equals(TRUE)
 
     @cached_property
     def fails(self) -> Term:
-        """A condition on a missing value may neither hold nor fail."""
+        """The per-case test that the condition is false. With a missing value it may be neither true nor false."""
         return self.truth.whole.equals(FALSE)
 
     def words(self, actions: Sequence[str]) -> str:
+        """Return the knock-out in words, such as "decline if amount > 1000". `actions` has the actions' names."""
         return f"{actions[self.action]} if {self.condition}"
 
 
 @dataclass(frozen=True)
 class KnockOuts:
-    """The first that holds decides."""
+    """This is an ordered list of knock-out rules. The first whose condition holds decides a case."""
 
     rules: tuple[KnockOut, ...] = ()
 
     @classmethod
     def of(cls, rules: Iterable[KnockOut]) -> "KnockOuts":
+        """Return a list of these rules without repeats, and raise if there are too many."""
         distinct = tuple(dict.fromkeys(rules))
         limits.check_limit(len(distinct), limits.KNOCK_OUTS, "knock-out rules")
         return cls(distinct)
@@ -70,35 +78,37 @@ class KnockOuts:
 
     @property
     def readings(self) -> tuple[Reading, ...]:
+        """The columns that the conditions read, each with how it is read (as a number, a label, a day, etc.)."""
         return tuple(dict.fromkeys(reading for rule in self.rules for reading in rule.truth.inputs))
 
     @cached_property
     def first(self) -> Term:
-        """The position of the one that decides a case; their number, for a case that is left to the score."""
+        """The per-case formula for the position of the knock-out that decides a case, or `len(self)` if none does."""
         return terms.first_that_holds([rule.holds for rule in self.rules], range(len(self.rules) + 1))
 
     @cached_property
     def decide(self) -> Term:
-        """Whether one of them decides a case."""
+        """The per-case test that some knock-out decides the case."""
         return self.first < len(self.rules)
 
     @cached_property
     def leave(self) -> Term | None:
-        """Whether a case is left to the score. None if all are."""
+        """The per-case test that no knock-out decides the case. None if there are no knock-outs."""
         return self.first.equals(len(self.rules)) if self.rules else None
 
     def before(self, otherwise: Term) -> Term:
-        """Each case's action."""
+        """Return the per-case formula for the action: that of the first knock-out that holds, or else `otherwise`."""
         for rule in reversed(self.rules):
             otherwise = terms.where(rule.holds, rule.action, otherwise)
         return otherwise
 
     @cached_property
     def action(self) -> Term:
-        """Each case's action; -1 for one that is left to the score."""
+        """The per-case formula for the action that the knock-outs give. It is -1 for a case that none decides."""
         return self.before(terms.number(-1))
 
     def takes(self, action: int) -> bool:
+        """Return whether any knock-out gives the action at this position."""
         return any(rule.action == action for rule in self.rules)
 
 

@@ -1,4 +1,4 @@
-"""When two spellings are the same outcome, action or column."""
+"""These functions say when two spellings name the same outcome, action or column."""
 
 import re
 import unicodedata
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from stakes.core.errors import StakesError, listing, quoted
 
 _SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+# Cells that count as missing, in lower case. A numeric column has a few more.
 MISSING = frozenset({"", ".", "na", "n/a", "null", "nan", "nat", "<na>", "\\n", *_SPREADSHEET_ERRORS})
 MISSING_NUMBER = MISSING | {"none", "?", "n.a."}
 ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -18,34 +19,42 @@ _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")
 
 
 def name_key(name: object) -> str:
-    """Equal for names that differ only in case, spacing or Unicode composition."""
+    """Return a key that is equal for names that differ only in case, spacing or Unicode composition."""
     return " ".join(unicodedata.normalize("NFC", str(name)).split()).casefold()
 
 
 def column_and_period(name: str) -> tuple[str, str | None]:
-    """`opened:week` is the column `opened`, by week."""
+    """Split a name such as `opened:week` into its column and its period. Without a period, return (name, None)."""
     stem, _, period = name.rpartition(":")
     return (stem, name_key(period)) if stem and name_key(period) in _PERIODS else (name, None)
 
 
 def column_key(name: object) -> str:
-    """As `name_key`; also `opened` and `opened:week` are one column."""
+    """Return a key that is equal for names of one column, whatever their case, spacing or period (`opened:week`)."""
     return name_key(column_and_period(str(name))[0])
 
 
 def label_key(label: object) -> str:
-    """As `name_key`; also `1`, `1.0`, `TRUE` and `Yes` are one label, as are their opposites."""
+    """Return a key that is equal for spellings of one label, whatever their case or spacing.
+
+    `1`, `1.0`, `TRUE` and `Yes` are one label, as are their opposites.
+    """
     key = name_key(label)
     whole = _WHOLE_NUMBER.fullmatch(key)
     return (whole[1] or whole[2]) if whole else TRUTH_WORDS.get(key, key)
 
 
 def find_label(label: object, labels: Sequence[str]) -> int | None:
+    """Return the position of the label among `labels`, however it is spelled, or None if it is not there."""
     key = label_key(label)
     return next((index for index, known in enumerate(labels) if label_key(known) == key), None)
 
 
 def require_label(label: object, labels: Sequence[str], option: str, kind: str) -> int:
+    """Return the position of the label among `labels`, however it is spelled, and raise if it is not there.
+
+    For the message, `option` is the argument that named the label, and `kind` is a plural such as "actions".
+    """
     index = find_label(label, labels)
     if index is None:
         raise StakesError(f"{option} names {quoted(label)}, but the {kind} are {listing(labels)}.")
@@ -53,6 +62,6 @@ def require_label(label: object, labels: Sequence[str], option: str, kind: str) 
 
 
 def obvious_positive(labels: Sequence[str]) -> int | None:
-    """The position of the positive class among 0/1, true/false or yes/no labels; otherwise None."""
+    """Return the position of the positive class if the labels are 0/1, true/false or yes/no, and otherwise None."""
     keys = [label_key(label) for label in labels]
     return keys.index("1") if sorted(keys) == ["0", "1"] else None

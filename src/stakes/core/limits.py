@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. The manual lists them."""
+"""Input that is larger than these sizes is refused. The manual lists them."""
 
 from stakes.core.errors import StakesError
 
@@ -11,7 +11,7 @@ CLASSES = 50
 ACTIONS = 50
 MODELS = 20
 POLICIES = 100
-COUNTED_POLICIES = 2_000
+COUNTED_POLICIES = 2_000  # policies that are given to `compare` as counts
 PARAMETERS = 100
 PER_CASE_TERMS = 24
 SEGMENTS = 1_000
@@ -23,9 +23,10 @@ CAPACITY_GROUPS = 100_000
 CLUSTERS = 2_000_000
 JOINED_ROWS = 5_000_000
 SPARK_CONDITION_VALUES = 100_000
-MAGNITUDE = 1e50
+MAGNITUDE = 1e50  # the largest absolute value of any number
 
 
 def check_limit(size: float, limit: float, what: str) -> None:
+    """Raise if `size` is over `limit`. `what` is the plural noun for the message, as in "Too many models"."""
     if size > limit:
         raise StakesError(f"Too many {what}: {size:,}, and the limit is {limit:,}.")

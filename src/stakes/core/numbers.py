@@ -1,4 +1,4 @@
-"""Exact numbers on the way in; rounding, half up, only on the way out."""
+"""These functions read the user's numbers exactly, and format numbers for display. Only display rounds, half up."""
 
 import math
 import re
@@ -11,6 +11,7 @@ from stakes.core.errors import StakesError, quoted
 
 Number = Fraction | float
 
+# The pattern of a number without a sign, as a user may type it.
 DECIMAL = r"(?:[0-9]{1,400}(?:\.[0-9]{0,400})?|\.[0-9]{1,400})(?:[eE][+-]?[0-9]{1,3})?"
 _LONG_DECIMAL = re.compile(r"(?<![\w.])-?(?=[0.]*[1-9](?:\.?\d){9})\d+\.\d+(?:e-\d+)?")  # of ten digits or more
 _WITH_EXPONENT = re.compile(r"(?<![\w.])\d(?:\.\d+)?e-0\d\b")
@@ -18,7 +19,10 @@ _TYPED = re.compile(rf"([+-]?{DECIMAL})\s*(%?)")
 
 
 def exact(value: object, what: str) -> Fraction:
-    """The number that the user meant: 0.1 is one tenth, and `5%` is one twentieth."""
+    """Return the exact number that the user meant: 0.1 is one tenth, and `5%` is one twentieth.
+
+    Raise if the value is not a finite number, or is too large. `what` names it for the message.
+    """
     if isinstance(value, Fraction):
         number = value
     elif isinstance(value, Integral) and not isinstance(value, bool):
@@ -33,11 +37,15 @@ def exact(value: object, what: str) -> Fraction:
 
 
 def denoised(value: float) -> Fraction:
-    """A floating-point sum without its last, noisy digits, so that what is equal on paper is equal here."""
+    """Return a floating-point sum as a fraction of 14 digits, so that sums that are equal on paper compare equal.
+
+    A whole number is kept as it is.
+    """
     return Fraction(int(value)) if value == int(value) else Fraction(f"{value:.14g}")
 
 
 def positive_number(value: object, what: str) -> Fraction:
+    """Return the value as an exact number, and raise unless it is above zero. `what` names it for the message."""
     number = exact(value, what)
     if number <= 0:
         raise StakesError(f"{what} must be above zero, not {plain(number)}.")
@@ -45,6 +53,10 @@ def positive_number(value: object, what: str) -> Fraction:
 
 
 def proportion(value: object, what: str, *, ends: bool) -> Fraction:
+    """Return the value as an exact number between 0 and 1, or raise. `ends` allows 0 and 1 themselves.
+
+    `what` names the value for the message.
+    """
     number = exact(value, what)
     if not (0 <= number <= 1 if ends else 0 < number < 1):
         span = "from 0 to 1" if ends else "above 0 and below 1"
@@ -53,22 +65,23 @@ def proportion(value: object, what: str, *, ends: bool) -> Fraction:
 
 
 def sum_tolerance(classes: int) -> float:
-    """How far from 1 probabilities may add up: each may have been rounded to two decimals."""
+    """Return how far from 1 the probabilities of this many classes may add up, if each has two decimals."""
     return 0.005 * min(classes, 10) + 1e-9
 
 
 def ratio(top: Number | None, bottom: Number | None) -> Number | None:
+    """Return `top / bottom`, or None if either is None or `bottom` is zero."""
     return None if top is None or not bottom else top / bottom
 
 
 def known_sum(*parts: Number | None) -> Number | None:
-    """The sum, or None if any part is unknown."""
+    """Return the sum of the parts, or None if any part is None."""
     known = [part for part in parts if part is not None]
     return sum(filter(None, known), Fraction(0)) if len(known) == len(parts) else None
 
 
 def fixed(value: Number, places: int) -> str:
-    """With thousands separators and exactly `places` decimals."""
+    """Format a number with thousands separators and exactly `places` decimals, rounding half away from zero."""
     number = value if isinstance(value, Fraction) else Fraction(repr(float(value)))
     scaled = math.floor(abs(number) * 10**places + Fraction(1, 2))
     whole, part = divmod(scaled, 10**places)
@@ -77,7 +90,10 @@ def fixed(value: Number, places: int) -> str:
 
 
 def figure(value: Number | None, digits: int = 4) -> str:
-    """At least `digits` significant digits and every whole digit, without trailing zeros."""
+    """Format a number to `digits` significant digits, keeping every whole digit and dropping trailing zeros.
+
+    None becomes "-". A very large or very small number gets an exponent.
+    """
     if value is None:
         return "-"
     if not float(value):
@@ -90,7 +106,11 @@ def figure(value: Number | None, digits: int = 4) -> str:
 
 
 def inward(limit: Number, inside: Number, digits: int = 3) -> str:
-    """One end of a range, rounded towards a value `inside` it, and with enough digits to stay clear of that value."""
+    """Format `limit`, which is one end of a range, rounded towards a value `inside` the range.
+
+    The range that is shown is then never wider than the true one. More than `digits` digits are used if the end would
+    otherwise reach `inside`.
+    """
     end = denoised(limit) if isinstance(limit, float) else limit
     if not end or end == inside or (end == round(end, 4) and end == Fraction(figure(end, 6).replace(",", ""))):
         return figure(end, 12)
@@ -101,18 +121,19 @@ def inward(limit: Number, inside: Number, digits: int = 3) -> str:
 
 
 def amount(value: Number | None) -> str:
-    """A cost: cents are kept below ten thousand, and small amounts keep four digits."""
+    """Format a sum of money: to the cent from 10 to 10,000, whole above that, and to four digits below. None is "-"."""
     if value is None or not 10 <= abs(float(value)) < 10_000:
         return figure(value)
     return fixed(value, 2).removesuffix(".00")
 
 
 def in_full(value: Number) -> str:
-    """A cost for checking by hand: to the cent however large, and to six digits when small."""
+    """Format a sum of money for checking by hand: to the cent from 1,000 up, and to six digits below that."""
     return figure(value, 6) if abs(float(value)) < 1000 else fixed(value, 2).removesuffix(".00")
 
 
 def percent(share: Number | None) -> str:
+    """Format a share as a percentage with one decimal, or with more if it would round to 0% or 100%. None is "-"."""
     if share is None:
         return "-"
     near_an_end = 0 < abs(float(share)) < 0.001 or 0.9995 <= share < 1
@@ -120,20 +141,20 @@ def percent(share: Number | None) -> str:
 
 
 def percent_beside(rate: Number, bound: Number) -> str:
-    """For a rate that misses the bound, with no more decimals than it takes to tell the two apart."""
+    """Format a rate that misses a bound as a percentage, with just enough decimals to tell it from the bound."""
     places = next((n for n in range(1, 7) if fixed(rate * 100, n) != fixed(bound * 100, n)), 1)
     return percent(rate) if places == 1 else f"{fixed(rate * 100, places)}%"
 
 
 def readable(text: str) -> str:
-    """The text with each threshold that has more digits than anyone would type as "about" its first six.
+    """Return the text with each number of ten digits or more shortened to "about" its first six.
 
-    A small one is written out, since 3e-05 is a programmer's spelling.
+    A small number is written out, since 3e-05 is a programmer's spelling.
     """
     text = _LONG_DECIMAL.sub(lambda found: f"about {float(found[0]):.6g}", text)
     return _WITH_EXPONENT.sub(lambda found: f"{Decimal(found[0]):f}", text)
 
 
 def plain(value: Number) -> str:
-    """Every digit needed to type the number back in, as for a threshold."""
+    """Format a number with every digit that is needed to type it back in, as for a threshold, and no separators."""
     return repr(float(value) + 0.0).removesuffix(".0")

@@ -1,4 +1,4 @@
-"""How near two floating-point figures must be to count as equal. Each allows for rounding, never for sampling."""
+"""These tolerances say how near two floats must be to count as equal. Each allows for rounding, never for sampling."""
 
 # Two actions' expected costs for one case, relative to their size: 0.7 x 18 and 0.3 x 42 differ only by rounding.
 EXPECTED_COSTS = 1e-12
@@ -19,10 +19,10 @@ PREVALENCES = 1e-9
 # The variance of a difference in AUC and zero, relative to that of one AUC: such models rank alike.
 RANKINGS = 1e-12
 
-# The least divisor, so that nothing divided by nothing is nothing.
+# Divisors are raised to at least this, so that 0 / 0 gives 0.
 TINY = 1e-300
-# Two gains this near, as a share of their size, cannot be parted by a price.
+# No price can separate two cases whose gains are this near, relative to their size.
 PRICES = 1e-8
 
-# What a case that spends nothing is taken to spend, where its gain is divided by that.
+# A case that spends nothing is taken to spend this much, when its gain is divided by its spending.
 NO_SPENDING = 1e-12

@@ -1,4 +1,8 @@
-"""A condition as terms, in three-valued logic: a missing value decides nothing that the rest does not decide."""
+"""This module turns conditions and labels into terms, which are numeric per-case formulas.
+
+Conditions use three-valued logic, as SQL does: a missing value leaves a condition undecided, unless the rest of the
+condition decides it.
+"""
 
 import math
 from collections.abc import Collection, Iterator
@@ -21,21 +25,24 @@ from stakes.core.terms import Term
 FALSE, UNDECIDED, TRUE = 0.0, 0.5, 1.0
 _LARGEST = 1e300
 
-# Each is a number for every cell, and NaN where the cell is no such thing.
+# The ways to read a column. Each turns every cell into a number, or into NaN where the cell is not of that kind.
 Kind = Literal[
     "number",
     "number or word",  # `y == 1` is true of `yes` and false of `unknown`, but `12 kg` is a bad number
-    "day",  # its ordinal
-    "written day",  # as `day`, except that a bare number is none
+    "day",  # the date's ordinal number
+    "written day",  # as `day`, except that a bare number is not a day
     "label",  # its `label_number`
     "anything",  # equal for equal numbers, days or labels
-    "missing",  # 1 or 0
+    "missing",  # 1 if the cell is missing, and otherwise 0
     "segment",  # its `label_number`, even if it is missing
 ]
 
 
 class Reading(NamedTuple):
-    """A column, read as one kind of thing. A cell such as `NA` is a label, and no gap, if its key is in `texts`."""
+    """A reading asks for a column to be turned into numbers in one way, such as by day or by label.
+
+    A cell such as `NA` counts as a label, and not as missing, if its key is in `texts`.
+    """
 
     column: str
     kind: Kind
@@ -43,33 +50,45 @@ class Reading(NamedTuple):
 
     @property
     def term(self) -> Term:
+        """The term that reads the column's converted numbers, which are stored under a name of their own."""
         return terms.column(f"{self.kind}{self.texts or ''}: {self.column}")
 
 
 def label_number(label: object) -> float:
-    """The same for labels that are the same, and far from any number that a cell may hold."""
+    """Return a hash that stands for a label in terms. It is the same for every spelling of the label.
+
+    It is far larger than any number that a cell may hold, so it cannot be taken for one.
+    """
     return 1e60 * (1 + int.from_bytes(blake2b(label_key(label).encode(errors="replace"), digest_size=6).digest()))
 
 
-def label_reading(text: str, texts: Collection[str]) -> float:
-    """A condition that names `''` or `'NA'` among its `texts` has itself said what becomes of such cells."""
+def _number_unless_missing(text: str, texts: Collection[str]) -> float:
+    """Return the `label_number` of a cell's text, or NaN if the cell is missing.
+
+    `texts` has the keys of the labels that the condition names. If it names `''` or `'NA'`, it has itself said what
+    becomes of such cells, and they count as labels.
+    """
     if text.strip().lower() not in MISSING or label_key(text) in texts:
         return label_number(text)
     return label_number("") if "" in texts else math.nan
 
 
 def read_label(text: str, kind: Kind, texts: Collection[str], recorded: Recorded | None) -> float:
-    """As a "label" or a "segment". Among numbers a word is just another segment, but a boolean has no third value."""
+    """Return the number that stands for a cell's text in terms, read as a "label" or a "segment". NaN means unusable.
+
+    `texts` has the keys of the labels that a condition names, and `recorded` says if the column held numbers or
+    booleans when the rule was made. Among numbers a word is just another segment, but a boolean has no third value.
+    """
     if recorded:
         spelling = recorded.respelt(text)
         if spelling is None and (kind == "label" or recorded.kind == "boolean"):
             return math.nan
         text = spelling or text
-    return label_number(text) if kind == "segment" else label_reading(text, texts)
+    return label_number(text) if kind == "segment" else _number_unless_missing(text, texts)
 
 
 class ByLabel(NamedTuple):
-    """A number for each of some labels of a column, and one for any other label or none."""
+    """This maps each of some `labels` of a column to one of `values`, and any other or missing label to `otherwise`."""
 
     column: str
     labels: tuple[str, ...]
@@ -78,11 +97,13 @@ class ByLabel(NamedTuple):
 
     @property
     def reading(self) -> Reading:
+        """The way that the column must be read for this mapping, which is as segments."""
         return Reading(self.column, "segment")
 
     @property
     def term(self) -> Term:
-        """A step up to each label's value, and straight down again."""
+        """The per-case formula for the value that a case's label maps to."""
+        # A step function of the label's number goes up to each label's value, and straight down again.
         cuts, levels = [], [self.otherwise]
         for number, value in sorted(zip(map(label_number, self.labels), self.values, strict=True)):
             cuts += [number, math.nextafter(number, math.inf)]
@@ -92,7 +113,10 @@ class ByLabel(NamedTuple):
 
 @dataclass(frozen=True)
 class Fault:
-    """Why the condition is undecided for the rows of which `holds` is true. `column` is the first to look at."""
+    """A fault is one reason why a condition cannot be decided, for the rows where the term `holds` is true.
+
+    `column` is the first column to look at, and `is_missing` says that the cause is a missing value and not a bad one.
+    """
 
     holds: Term
     column: str
@@ -101,67 +125,80 @@ class Fault:
 
 
 def compared_texts(condition: Condition, column: str) -> set[str]:
+    """Return the normalised keys of all the text labels that the condition compares this column with."""
     compared = (each.right for each in conditions.comparisons(condition) if each.columns == (column,))
     return {label_key(text) for text in compared if isinstance(text, str)}
 
 
 class Truth:
-    """`term` is FALSE, UNDECIDED or TRUE for each row. It needs the `inputs`, and `faults` need the `readings`."""
+    """This compiles a condition into a `term` that is FALSE, UNDECIDED or TRUE for each row.
+
+    `inputs` lists the readings of columns that `term` needs. `faults` gives the reasons why a row can be undecided, and
+    `readings` adds to `inputs` what those need.
+    """
 
     def __init__(self, condition: Condition) -> None:
+        """Build the condition's term, and list the readings and faults that go with it."""
         self.condition, self.columns = condition, conditions.columns(condition)
         self._comparisons: dict[Comparison, Term] = {}
         self._readings: dict[Reading, Term] = {}
-        self.term = self._of(condition)
+        self.term = self._truth_of(condition)
         self.inputs = list(self._readings)
-        self.faults = sorted(self._faults(), key=lambda fault: fault.is_missing)
+        self.faults = sorted(self._possible_faults(), key=lambda fault: fault.is_missing)
         self.readings = list(self._readings)
 
     def texts(self, column: str) -> set[str]:
-        """The keys of those that the column is compared with."""
+        """Return the normalised keys of the text labels that the condition compares this column with."""
         return compared_texts(self.condition, column)
 
     @cached_property
     def whole(self) -> Term:
-        """As `term`, and SQL can say it too."""
+        """The condition's truth value, like `term`, but carrying the condition so that SQL can be written from it."""
         return Term("condition", (self.term,), self.condition)
 
     @cached_property
     def undecided(self) -> Term:
+        """The per-case test that the condition is neither true nor false, because of a missing or bad value."""
         return self.term.equals(UNDECIDED)
 
     def _read(self, column: str, kind: Kind) -> Term:
+        """Return the term for a column that is read in this way, and record that the condition needs that reading."""
         reading = Reading(column, kind, tuple(sorted(self.texts(column))) if kind == "label" else ())
         return self._readings.setdefault(reading, reading.term)
 
-    def _of(self, tree: Condition) -> Term:
+    def _truth_of(self, tree: Condition) -> Term:
+        """Return the three-valued term for a condition, or for a part of one."""
         if isinstance(tree, Comparison):
-            return self._comparisons.setdefault(tree, self._compared(tree))
-        operands = [self._of(operand) for operand in tree.operands]
+            return self._comparisons.setdefault(tree, self._truth_of_comparison(tree))
+        operands = [self._truth_of(operand) for operand in tree.operands]
         if tree.operator == "not":
             return TRUE - operands[0]
         return terms.fold("min" if tree.operator == "and" else "max", operands)
 
-    def _compared(self, tree: Comparison) -> Term:
+    def _truth_of_comparison(self, tree: Comparison) -> Term:
+        """Return the three-valued term for one comparison, which reads its columns as labels, days or numbers."""
         left, operator, right = tree.left, tree.operator, tree.right
         name, is_equality = tree.columns[0], operator in ("==", "!=")
         if isinstance(right, str):
-            return _test(self._read(name, "label"), operator, terms.number(label_number(right)))
+            return _compare_if_known(self._read(name, "label"), operator, terms.number(label_number(right)))
         if isinstance(right, date):
-            return _test(self._read(name, "day"), operator, terms.number(float(right.toordinal())))
+            return _compare_if_known(self._read(name, "day"), operator, terms.number(float(right.toordinal())))
         if isinstance(left, Name) and isinstance(right, Fraction) and is_equality:
-            return _test(self._read(name, "number or word"), operator, terms.number(right))
+            return _compare_if_known(self._read(name, "number or word"), operator, terms.number(right))
         if isinstance(left, Name) and isinstance(right, Name):
             if is_equality:
-                return _test(self._read(name, "anything"), operator, self._read(right.text, "anything"))
-            days = _test(self._read(name, "written day"), operator, self._read(right.text, "written day"))
-            return _test(self._number(left), operator, self._number(right), otherwise=days)
-        return _test(self._number(left), operator, self._number(right))
+                return _compare_if_known(self._read(name, "anything"), operator, self._read(right.text, "anything"))
+            days = _compare_if_known(self._read(name, "written day"), operator, self._read(right.text, "written day"))
+            return _compare_if_known(self._numeric_term(left), operator, self._numeric_term(right), otherwise=days)
+        return _compare_if_known(self._numeric_term(left), operator, self._numeric_term(right))
 
-    def _number(self, tree: Expression) -> Term:
+    def _numeric_term(self, tree: Expression) -> Term:
+        """Return the term for the arithmetic on one side of a comparison, with each of its columns read as a number."""
         return terms.from_expression(renamed(tree, lambda name: self._read(name, "number").value))
 
-    def _faults(self) -> Iterator[Fault]:
+    def _possible_faults(self) -> Iterator[Fault]:
+        """Yield each reason why a row could be undecided: a missing value, or one that is not a number or a date."""
+        # For each set of columns, and whether a date is compared: the tests that a comparison is undecided.
         by_kind: dict[tuple[tuple[str, ...], bool], list[Term]] = {}
         for tree, term in self._comparisons.items():
             by_kind.setdefault((tree.columns, isinstance(tree.right, date)), []).append(term.equals(UNDECIDED))
@@ -177,7 +214,8 @@ class Truth:
             yield Fault(stuck & terms.fold("max", missing).equals(0.0), columns[0], message, False)
 
 
-def _test(left: Term, operator: str, right: Term, otherwise: Term | float = UNDECIDED) -> Term:
+def _compare_if_known(left: Term, operator: str, right: Term, otherwise: Term | float = UNDECIDED) -> Term:
+    """Return a term that is TRUE or FALSE as the comparison holds, and `otherwise` if a side is NaN or infinite."""
     # In this form NaN fails the test both in NumPy and in Spark, which ranks it above every number.
     is_known = terms.all_of(*(terms.apply("abs", x) <= _LARGEST for x in (left, right) if x.constant is None))
     holds = {"<": left < right, "<=": left <= right, ">": left > right, ">=": left >= right}.get(operator)

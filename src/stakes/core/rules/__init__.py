@@ -1,4 +1,4 @@
-"""Rules from a case to an action, a file for each kind. Actions and outcomes are positions in a cost table."""
+"""A rule maps a case to an action. Actions and outcomes are positions in a cost table."""
 
 from stakes.core.rules.bands import UNREACHED, Bands
 from stakes.core.rules.least_cost import LeastCost, Surcharge

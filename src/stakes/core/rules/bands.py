@@ -1,4 +1,4 @@
-"""Thresholds on one score."""
+"""This rule cuts one score into bands at thresholds, with an action for each band."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -17,7 +17,10 @@ UNREACHED = limits.MAGNITUDE
 
 @dataclass(frozen=True)
 class Bands(Rule):
-    """`actions[i]` from `cuts[i - 1]`, inclusive, up to `cuts[i]`. Cuts rise, on the turned score."""
+    """This rule gives `actions[i]` to the scores from `cuts[i - 1]`, inclusive, up to `cuts[i]`.
+
+    The cuts rise, and are on the turned score, on which higher is more positive.
+    """
 
     score: Score
     cuts: tuple[float, ...]
@@ -30,13 +33,14 @@ class Bands(Rule):
     @cached_property
     def term(self) -> Term:
         action = terms.step(self.score.term, self.cuts, self.actions)
+        # A score must get the same action whether it was stored in 32 bits or as its decimal.
         for stray, meant in filter(None, map(stray_twin, self.cuts)):
             action = terms.where(self.score.term.equals(stray), self.actions[bisect_right(self.cuts, meant)], action)
         return action
 
     @property
     def reached(self) -> "Bands":
-        """Without a last band that no score reaches."""
+        """The same rule without its last band, if that starts at `UNREACHED` and so holds no score."""
         return replace(self, cuts=self.cuts[:-1], actions=self.actions[:-1]) if UNREACHED in self.cuts else self
 
     @property
@@ -75,9 +79,10 @@ class Bands(Rule):
 
     @property
     def steps(self) -> list[tuple[float, int]]:
-        """Each threshold, on the scale of the column, with its action. The most positive comes first."""
+        """Each threshold, on the scale of the column, with the action that starts there. The most positive is first."""
         return list(zip(map(self.score.turned, self.cuts), self.actions[1:], strict=True))[::-1]
 
     @property
     def _comparison(self) -> str:
+        """The operator by which a score reaches a threshold: ">=", or "<=" if lower scores are more positive."""
         return "<=" if self.score.lower_is_positive else ">="

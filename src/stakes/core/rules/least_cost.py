@@ -1,4 +1,4 @@
-"""The action of least expected cost, case by case."""
+"""This rule gives each case the action that has the least expected cost for it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,9 +20,10 @@ from stakes.core.words import series
 
 @dataclass(frozen=True)
 class Surcharge:
-    """What a rule adds to a cost when it decides, so as to keep a constraint. Nobody pays it.
+    """A surcharge is what a rule adds to a cost when it decides, so as to keep a constraint. Nobody pays it.
 
-    It is `price` for each unit of `for_each`, on the action under one outcome or, without one, under all.
+    It is `price` for each unit of `for_each`. It applies to `action` under `outcome` or, if that is None, under all
+    outcomes.
     """
 
     action: int
@@ -31,7 +32,7 @@ class Surcharge:
     for_each: Expression = Fraction(1)
 
     def words(self, costs: CostTable) -> str:
-        """A clause that can follow "as if"."""
+        """Return the surcharge as a clause that can follow "as if", such as "review were 3 dearer"."""
         text = f"{costs.actions[self.action]} were {plain(abs(self.price))} {'dearer' if self.price > 0 else 'cheaper'}"
         if self.for_each != 1:
             text += f" for each unit of {expression.written(self.for_each)}"
@@ -40,7 +41,7 @@ class Surcharge:
 
 @dataclass(frozen=True)
 class LeastCost(Rule):
-    """The action of least expected cost, with any surcharges. Of tied actions, the first in `preference`."""
+    """This rule picks the action of least expected cost, with any surcharges. Ties go to the first in `preference`."""
 
     probabilities: Probabilities
     costs: CostTable
@@ -49,7 +50,7 @@ class LeastCost(Rule):
 
     @cached_property
     def deciding_costs(self) -> CostTable:
-        """The costs with the surcharges added."""
+        """The cost table that the rule decides by, which has the surcharges added."""
         costs = self.costs
         for each in self.surcharges:
             added = each.price if each.for_each == 1 else Call("*", (each.price, each.for_each))
@@ -58,7 +59,7 @@ class LeastCost(Rule):
 
     @cached_property
     def unpriced(self) -> "LeastCost":
-        """The same without the surcharges, whose expected costs are those that are really paid."""
+        """The same rule without the surcharges, so that its expected costs are those that are really paid."""
         return replace(self, surcharges=()) if self.surcharges else self
 
     @property
@@ -68,6 +69,7 @@ class LeastCost(Rule):
 
     @property
     def is_baseline(self) -> bool:
+        """Whether the rule reads no numeric column, and so treats all cases alike."""
         return not self.columns
 
     @property
@@ -98,26 +100,30 @@ class LeastCost(Rule):
 
     @property
     def surcharge_words(self) -> str:
-        """What ends a clause on expected costs, if there are surcharges."""
+        """The words ", as if ..." that name the surcharges after a clause on expected costs. Empty without any."""
         return f", as if {series(x.words(self.costs) for x in self.surcharges)}" if self.surcharges else ""
 
     def saved(self, actions: Sequence[str]) -> dict[str, object]:
-        """The file's `expected_cost` holds the rest, as it does for any rule that ranks by expected costs."""
+        """Return the `rule` section of a policy file, which has only the type.
+
+        The file's `expected_cost` holds the rest, as it does for any rule that ranks by expected costs.
+        """
         return {"type": "least-expected-cost"}
 
     @cached_property
     def cells(self) -> list[list[Term]]:
+        """The per-case formula for each cost, surcharges included, by action and outcome."""
         resolved = self.deciding_costs.resolved
         shared = {cell: terms.from_expression(cell) for row in resolved for cell in row}
         return [[shared[cell] for cell in row] for row in resolved]
 
     @cached_property
     def expected(self) -> list[Term]:
-        """Each action's expected cost."""
+        """The per-case formula for each action's expected cost, surcharges included."""
         return [self._expectation(row) for row in self.cells]
 
     def choice(self, among: Sequence[int]) -> Term:
-        """The cheapest of some of the actions."""
+        """Return the per-case formula for the action of least expected cost `among` these actions."""
         order = [action for action in self.preference if action in among]
         if self._is_same_for_all:
             return terms.number(min(order, key=lambda action: self.expected[action].constant or 0))
@@ -127,13 +133,13 @@ class LeastCost(Rule):
             return terms.first_that_holds([self.expected[action] <= enough for action in order[:-1]], order)
         # Pair by pair, a short list of actions reads better as SQL and repeats the probability less.
         tests = [
-            terms.fold("and", [self._no_dearer(action, rival) for rival in order[position + 1 :]])
+            terms.fold("and", [self._costs_no_more(action, rival) for rival in order[position + 1 :]])
             for position, action in enumerate(order[:-1])
         ]
         return terms.first_that_holds(tests, order)
 
     def gain(self, action: int, others: Sequence[int]) -> Term:
-        """What `action` is expected to save over the best of `others`."""
+        """Return the per-case formula for what `action` is expected to save over the cheapest of the `others`."""
         gains = [self._expected_excess(other, action) for other in others]
         return (
             terms.number(min(x.constant or 0.0 for x in gains)) if self._is_same_for_all else terms.fold("min", gains)
@@ -141,24 +147,34 @@ class LeastCost(Rule):
 
     @cached_property
     def _is_same_for_all(self) -> bool:
+        """Whether every expected cost is a constant, so that all cases get the same action."""
         return self.is_baseline and all(cost.constant is not None for cost in self.expected)
 
-    def _excess(self, action: int, rival: int) -> list[Term]:
+    def _excess_by_outcome(self, action: int, rival: int) -> list[Term]:
+        """Return, for each outcome, the per-case formula for the cost of `action` minus that of `rival`."""
         return [mine - theirs for mine, theirs in zip(self.cells[action], self.cells[rival], strict=True)]
 
     def _expected_excess(self, action: int, rival: int) -> Term:
-        """One term for the choice and for the gain, so that it is worked out once."""
+        """Return the per-case formula for the expected cost of `action` minus that of `rival`.
+
+        The term is cached, so that the choice and the gain share it and it is worked out once.
+        """
         if (action, rival) not in self._expected_excesses:
-            self._expected_excesses[action, rival] = self._expectation(self._excess(action, rival))
+            self._expected_excesses[action, rival] = self._expectation(self._excess_by_outcome(action, rival))
         return self._expected_excesses[action, rival]
 
     @cached_property
     def _expected_excesses(self) -> dict[tuple[int, int], Term]:
+        """The cache of `_expected_excess`, by action and rival."""
         return {}
 
     @cached_property
-    def _chances(self) -> list[Term]:
-        """Constant costs make thresholds of the raw score, at which its 32-bit twin must be decided alike."""
+    def _outcome_probabilities(self) -> list[Term]:
+        """The per-case formula for the probability of each outcome.
+
+        Constant costs amount to thresholds on an uncalibrated score. There a score's 32-bit form and its decimal are
+        read as one number, so that they are decided alike.
+        """
         scored, costs = self.probabilities, self.deciding_costs
         if scored.positive is None or not scored.scores or scored.calibrators or scored.odds != 1 or costs.columns:
             return scored.by_outcome
@@ -167,13 +183,15 @@ class LeastCost(Rule):
         return replace(scored, read_as=tuple(filter(None, strays))).by_outcome
 
     def _expectation(self, values: Sequence[Term]) -> Term:
-        chances, positive = self._chances, self.probabilities.positive
+        """Return the per-case formula for the expected value of `values`, which has a formula for each outcome."""
+        chances, positive = self._outcome_probabilities, self.probabilities.positive
         if positive is None:
             return terms.fold("+", [chance * value for chance, value in zip(chances, values, strict=True)])
         return chances[positive] * (values[positive] - values[1 - positive]) + values[1 - positive]
 
-    def _no_dearer(self, action: int, rival: int) -> Term:
-        excess, positive = self._excess(action, rival), self.probabilities.positive
+    def _costs_no_more(self, action: int, rival: int) -> Term:
+        """Return the per-case test that `action` is expected to cost no more than `rival`, allowing for rounding."""
+        excess, positive = self._excess_by_outcome(action, rival), self.probabilities.positive
         scale = excess if positive is None else [excess[1 - positive]]
         sizes = [terms.apply("abs", x) if x.constant is None else terms.number(abs(x.constant)) for x in scale]
         return self._expected_excess(action, rival) <= terms.fold("+", sizes) * tolerances.EXPECTED_COSTS

@@ -1,4 +1,4 @@
-"""From scores to the probability of each outcome."""
+"""These classes turn a model's scores into the probability of each outcome."""
 
 import math
 from bisect import bisect_left
@@ -11,22 +11,26 @@ from stakes.core.rules.rule import Score
 from stakes.core.terms import Term
 from stakes.core.truth import ByLabel
 
-# Keeps the log odds of scores 0 and 1 finite.
+# Scores are kept this far from 0 and 1, so that their log odds are finite.
 EDGE = 1e-12
 
 
 @dataclass(frozen=True)
 class Isotonic:
-    """Any rising curve: straight lines through these points, on the turned score."""
+    """This calibrator is a rising curve of straight lines through the points (`scores`, `probabilities`).
+
+    The scores are turned, so that higher is more positive.
+    """
 
     scores: tuple[float, ...]
     probabilities: tuple[float, ...]
 
     def term(self, score: Term) -> Term:
+        """Return the per-case formula for the calibrated probability, given that for the score."""
         return terms.ramp(score, self.scores, self.probabilities)
 
     def lowest_score_with(self, probability: Fraction) -> float:
-        """The score from which the curve is at least this high. Infinite if it always is, or never."""
+        """Return the lowest score whose probability is at least this: -inf if every score's is, and inf if none is."""
         chance, xs, ys = float(probability), self.scores, self.probabilities
         if not ys[0] < chance <= ys[-1]:
             return -math.inf if chance <= ys[0] else math.inf
@@ -36,13 +40,17 @@ class Isotonic:
 
 @dataclass(frozen=True)
 class Sigmoid:
-    """1 / (1 + exp(-(intercept + slope x))), where x is the turned score or its log odds."""
+    """This calibrator is the logistic curve 1 / (1 + exp(-(intercept + slope x))).
+
+    Here x is the score, turned so that higher is more positive. With `log_odds`, it is the log odds of that score.
+    """
 
     intercept: float
     slope: float
     log_odds: bool
 
     def term(self, score: Term) -> Term:
+        """Return the per-case formula for the calibrated probability, given that for the score."""
         if self.log_odds:
             inside = terms.clip(score, EDGE, 1 - EDGE)
             score = terms.apply("log", inside / (1.0 - inside))
@@ -50,7 +58,10 @@ class Sigmoid:
         return 1.0 / (terms.apply("exp", exponent) + 1.0)
 
     def lowest_score_with(self, probability: Fraction) -> float:
-        """The score from which the curve is at least this high. Infinite if it always is, or never."""
+        """Return the score at which the curve reaches this probability.
+
+        For a flat curve it is -inf if the curve is that high, and otherwise inf.
+        """
         needed = math.log(probability / (1 - probability)) - self.intercept
         if not self.slope:
             return math.inf if needed > 0 else -math.inf
@@ -63,11 +74,16 @@ Calibrator = Isotonic | Sigmoid
 
 @dataclass(frozen=True)
 class Probabilities:
-    """One score for the outcome at `positive`, or, where that is None, one score for each outcome.
+    """This gives each case's probability of each outcome, from its scores.
 
-    `odds` multiplies the odds of the positive outcome, for a population other than the scored one. Each pair of
-    `read_as` is a score and the number to take it for. `segment_odds` multiplies the odds further, by segment.
-    Without any score, every case has the same probabilities, which are `shares`.
+    Attributes:
+        scores: One score for the outcome at `positive` or, if that is None, one score for each outcome.
+        positive: The position of the positive outcome, if one score gives both probabilities.
+        calibrators: A calibrator for each score. Empty if the scores are taken as they are.
+        odds: A factor on the odds of the positive outcome, for a population other than the one that was scored.
+        read_as: Pairs of a score and the number to take it for, so that a 32-bit score and its decimal agree.
+        segment_odds: A further factor on the odds for each segment, if there is one.
+        shares: The probabilities that every case has, if there are no scores.
     """
 
     scores: tuple[Score, ...]
@@ -80,6 +96,7 @@ class Probabilities:
 
     @cached_property
     def by_outcome(self) -> list[Term]:
+        """The per-case formula for the probability of each outcome, in the order of the outcomes."""
         if not self.scores:
             return [terms.number(share) for share in self.shares]
         shares = [score.term for score in self.scores]

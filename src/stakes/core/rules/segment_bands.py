@@ -1,4 +1,4 @@
-"""Thresholds on one score that differ from segment to segment."""
+"""This rule cuts one score at thresholds that differ from segment to segment."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,14 +10,16 @@ from stakes.core.rules.rule import Rule, Score
 from stakes.core.terms import Term
 from stakes.core.truth import ByLabel, Reading
 
-_MOST_NAMED = 4
+# The rule's description spells out the thresholds of at most this many segments.
+_MOST_SEGMENTS_IN_WORDS = 4
 
 
 @dataclass(frozen=True)
 class SegmentBands(Rule):
-    """`cuts[i]` says, for each label, from which turned score `actions[i + 1]` is taken.
+    """This rule has thresholds for each segment: `cuts[i]` maps a label to the score where `actions[i + 1]` starts.
 
-    A cut of minus `UNREACHED` is passed by every score. All the cuts have the same column and labels.
+    The cuts are on the turned score, on which higher is more positive. Every score passes a cut of minus `UNREACHED`.
+    All the cuts have the same column and labels.
     """
 
     score: Score
@@ -38,15 +40,17 @@ class SegmentBands(Rule):
 
     @property
     def by_segment(self) -> dict[str | None, Bands]:
-        """By label, and last under None for any other."""
+        """The rule of each segment as `Bands`, by label. The last entry, under None, is for any other label."""
         return {label: self._bands(cuts) for label, cuts in self._cuts_by_segment.items()}
 
     @property
     def _cuts_by_segment(self) -> dict[str | None, tuple[float, ...]]:
+        """The rising cuts of each segment, by label. The last entry, under None, is for any other label."""
         by_label = zip(*((*cut.values, cut.otherwise) for cut in self.cuts), strict=True)
         return dict(zip((*self.cuts[0].labels, None), by_label, strict=True))
 
     def _bands(self, cuts: Sequence[float]) -> Bands:
+        """Return the rule that one segment's cuts make, leaving out each action whose band is empty."""
         spans = zip(self.actions, (-UNREACHED, *cuts), (*cuts, UNREACHED), strict=True)
         actions, starts = zip(*((action, low) for action, low, high in spans if low < high), strict=True)
         return Bands(self.score, starts[1:], actions)
@@ -60,7 +64,7 @@ class SegmentBands(Rule):
     def words(self, actions: Sequence[str]) -> str:
         column, by_segment = self.cuts[0].column, self.by_segment
         common = by_segment.pop(None).words(actions)
-        if len(by_segment) > _MOST_NAMED:
+        if len(by_segment) > _MOST_SEGMENTS_IN_WORDS:
             own_cuts = f"at its own thresholds for each of {len(by_segment):,} values of {column}"
             return f"cut {self.score.column} {own_cuts}; for any other, {common}"
         own = [f"for {label}, {bands.words(actions)}" for label, bands in by_segment.items()]

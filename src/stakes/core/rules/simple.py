@@ -1,9 +1,4 @@
-"""One action for every case.
-
-Decisions already made, read from a column of labels.
-
-The action that suits the likeliest of several outcomes.
-"""
+"""These are the rules that need no fitting: one action for all, decisions already made, and the likeliest outcome."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +12,8 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class Always(Rule):
+    """This rule gives every case the same action."""
+
     action: int
 
     @cached_property
@@ -43,7 +40,10 @@ class Always(Rule):
 
 @dataclass(frozen=True)
 class Given(Rule):
-    """`actions[code]` is the action that each of the column's labels stands for."""
+    """This rule repeats the decisions that a column records.
+
+    `actions[code]` is the action that each label stands for.
+    """
 
     column: str
     actions: tuple[int, ...]
@@ -67,12 +67,13 @@ class Given(Rule):
         return f"do as the column {self.column} says"
 
     def saved(self, actions: Sequence[str]) -> dict[str, object]:
+        """Raise, since decisions already made cannot decide new cases."""
         raise StakesError("A column of decisions already made cannot decide new cases, so it cannot be saved.")
 
 
 @dataclass(frozen=True)
 class Likeliest(Rule):
-    """`actions[i]` where the column `probabilities[i]` is the highest; the first of equals."""
+    """This rule gives `actions[i]` where the column `probabilities[i]` is the highest. Ties go to the first."""
 
     probabilities: tuple[str, ...]
     actions: tuple[int, ...]
