@@ -1,1 +1,1 @@
-"""The engines that work out terms: NumPy, Spark and SQL."""
+"""These engines work out terms, which are per-case formulas, with NumPy, plain Python, Spark or SQL."""

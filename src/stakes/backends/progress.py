@@ -1,4 +1,4 @@
-"""Telling of long work: to a listener if there is one, and otherwise by a bar on standard error."""
+"""Long work reports its progress to a listener if there is one, and otherwise as a bar on standard error."""
 
 import sys
 import time
@@ -11,13 +11,16 @@ from typing import Any
 # Called with a task, such as "Reading", and the share of it that is done. A task may start again from 0.
 Listener = Callable[[str, float], None]
 
-_QUIET_SECONDS = 0.4
+_QUIET_SECONDS = 0.4  # No bar is shown for work that ends sooner than this.
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 @contextmanager
 def reporting_to(listener: Listener | None) -> Iterator[None]:
-    """For the work that this thread starts meanwhile. None is the terminal's bar."""
+    """Send the progress of the work that this thread starts within the block to `listener`.
+
+    None is the terminal's bar.
+    """
     token = _listener.set(listener)
     try:
         yield
@@ -26,18 +29,19 @@ def reporting_to(listener: Listener | None) -> Iterator[None]:
 
 
 def progress(task: str) -> AbstractContextManager[Callable[[float], None]]:
-    """Yields a function to call with the share of the work done."""
+    """Return a context for a task, which yields a function to call with the share of the work that is done."""
     listener = _listener.get()
     return _terminal_bar(task) if listener is None else nullcontext(partial(listener, task))
 
 
 @contextmanager
 def _terminal_bar(task: str) -> Iterator[Callable[[float], None]]:
-    """On a terminal only, and only once the work proves slow."""
+    """Yield a function that moves a progress bar. The bar appears only on a terminal, once the work proves slow."""
     shown_from = time.monotonic() + _QUIET_SECONDS
     bar: Any = None
 
     def advance(share: float) -> None:
+        """Show this share of the work as done, first starting the bar if it is now due."""
         nonlocal bar
         if bar is None and time.monotonic() > shown_from and sys.stderr.isatty():
             from rich.console import Console

@@ -1,4 +1,4 @@
-"""Terms evaluated for one case in plain Python, where a NumPy call would cost more than the sum that it does."""
+"""This engine evaluates terms for a single case in plain Python, where a NumPy call would cost more than its work."""
 
 import math
 import operator
@@ -11,23 +11,31 @@ from stakes.core.terms import AS_OPERAND, Term
 
 
 def _where(condition: bool, yes: float, no: float) -> float:
+    """Return `yes` if the condition holds, and otherwise `no`."""
     return yes if condition else no
 
 
 def _select(index: float, *options: float) -> float:
+    """Return the option at position `index`."""
     return options[int(index)]
 
 
 def _lookup(table: Sequence[float], index: float) -> float:
+    """Return the entry of the table at position `index`."""
     return table[int(index)]
 
 
 def _step(table: Sequence[Sequence[float]], value: float) -> float:
+    """Return a step function at the value.
+
+    `table` is (cuts, levels), and the level is that after the last cut reached.
+    """
     cuts, levels = table
     return levels[bisect_right(cuts, value)]
 
 
 def _ramp(table: Sequence[Sequence[float]], value: float) -> float:
+    """Return a piecewise linear function at the value. `table` is (xs, ys, slopes), and it is level below `xs[0]`."""
     xs, ys, slopes = table
     piece = bisect_right(xs, value, 1) - 1
     return ys[piece] + (max(value, xs[0]) - xs[piece]) * slopes[piece]
@@ -57,20 +65,23 @@ _WITH_TABLE: dict[str, Callable[..., Any]] = {"lookup": _lookup, "step": _step, 
 
 
 class Program:
-    """Terms as a list of steps, each of which fills one slot from earlier ones. The first slots hold the columns.
+    """A program is terms compiled to a list of steps, each of which fills one slot from earlier ones.
 
-    Both sides of a choice are worked out. Where NumPy would give an infinity or NaN, a run may raise an
-    `ArithmeticError` or a `ValueError`.
+    The first slots hold the columns. Both sides of a choice are worked out. Where NumPy would give an infinity or NaN,
+    a run may raise an `ArithmeticError` or a `ValueError`.
     """
 
     def __init__(self, columns: Sequence[str], results: Sequence[Term]) -> None:
+        """Compile the terms in `results`. `columns` names the inputs, in the order in which `run` takes them."""
         self._columns = list(columns)
         self._slots: list[Any] = [None] * len(columns)
+        # Each step has its slot, its function, and the slots of its first, its second and any further operands.
         self._steps: list[tuple[int, Callable[..., Any], int, int | None, tuple[int, ...]]] = []
         known: dict[Term, int] = {}
         self._results = [self._slot_of(term, known) for term in results]
 
     def _slot_of(self, term: Term, known: dict[Term, int]) -> int:
+        """Return the slot that holds the term's value, first adding the steps for it unless it is already `known`."""
         if term.operation == "column":
             return self._columns.index(term.value)
         if term.operation in AS_OPERAND:
@@ -86,6 +97,7 @@ class Program:
         return known[term]
 
     def run(self, values: list[float]) -> list[Any]:
+        """Return the value of each compiled term for one case, given that case's value in each column."""
         slots = self._slots.copy()
         slots[: len(values)] = values
         # Unpacking a list of operands at every step would double the time.

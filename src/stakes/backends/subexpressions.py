@@ -1,16 +1,19 @@
-"""Working out a repeated part of a formula once, under a name. Spark and SQL each choose which parts get one."""
+"""These functions help to work out a repeated part of a formula just once, under a name.
+
+Spark and SQL each choose which parts get one.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Iterable, Mapping
 from typing import TypeVar
 
 Part = TypeVar("Part", bound=Hashable)
-# Every part, after its operands, with the number of times that its text holds each of them.
+# For each part of a formula, how many times each of its operands is written in it. Operands come before their parts.
 Graph = Mapping[Part, Counter[Part]]
 
 
 def repeated_parts(graph: Graph[Part], roots: Iterable[Part]) -> set[Part]:
-    """Those that are written more than once, in other parts or as a whole formula."""
+    """Return the parts that are written more than once, within other parts or as one of the whole formulas, `roots`."""
     uses = Counter(roots)
     for operands in graph.values():
         uses.update(operands)
@@ -18,7 +21,7 @@ def repeated_parts(graph: Graph[Part], roots: Iterable[Part]) -> set[Part]:
 
 
 def in_steps(graph: Graph[Part], named: Container[Part]) -> list[list[Part]]:
-    """The named parts in the fewest steps such that each reads only the names of earlier steps."""
+    """Return the `named` parts grouped into the fewest steps such that each reads only the names of earlier steps."""
     steps: dict[int, list[Part]] = defaultdict(list)
     steps_needed: dict[Part, int] = {}
     for part, operands in graph.items():

@@ -1,4 +1,4 @@
-"""The one question that the analysis asks of cases, wherever they live: sums, grouped by keys."""
+"""The analysis asks just one kind of question of the cases, wherever they are stored: sums, grouped by keys."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True)
 class Key:
-    """An integer from 0 to `size` - 1 or, without a size, any number."""
+    """A key is a term to group the cases by. It is an integer from 0 to `size` - 1 or, without a size, any number."""
 
     term: Term
     size: int | None = None
@@ -22,6 +22,11 @@ class Key:
 
 @dataclass(frozen=True)
 class Query:
+    """A query asks for totals over the cases that meet `where` (or all, if it is None), for each combination of `keys`.
+
+    The totals are the number of rows, the sum of each term in `sums`, and the least and greatest of each in `extremes`.
+    """
+
     keys: Sequence[Key] = ()
     sums: Sequence[Term] = ()
     extremes: Sequence[Term] = ()
@@ -30,9 +35,10 @@ class Query:
 
 @dataclass(frozen=True)
 class Tally:
-    """One entry for each combination of keys that occurs, in ascending order of the keys.
+    """A tally answers a query, with one entry for each combination of keys that occurs, in ascending order.
 
-    `sums`, `lows` and `highs` have a row for each term of the query and a column for each entry.
+    `keys` has an array for each key, and `rows` counts the rows of each entry. `sums`, `lows` and `highs` have a row
+    for each term of the query and a column for each entry.
     """
 
     keys: Sequence[Array]
@@ -42,23 +48,26 @@ class Tally:
     highs: Array
 
     def dense(self, *shape: int) -> Array:
-        """The sums with an axis for each key, then one for the terms. Absent entries are zero."""
+        """Return the sums with an axis for each key, of the sizes in `shape`, and then one for the terms.
+
+        Combinations of keys that do not occur are zero.
+        """
         sums = np.zeros((*shape, len(self.sums)))
         sums[tuple(self.keys)] = self.sums.T
         return sums
 
 
 class Table(Protocol):
-    """`rows` cases, of which up to `exact_rows` may be tallied value by value."""
+    """A table holds `rows` cases and answers queries on them. Up to `exact_rows` may be tallied value by value."""
 
     rows: int
     exact_rows: int
 
     def tally(self, *queries: Query) -> list[Tally]:
-        """Answer all the queries, in one pass where possible."""
+        """Return a tally for each query, in one pass over the cases where possible."""
 
     def sample(self, term: Term) -> Array:
-        """Some thousands of the term's values from across the table. They steer speed and resolution only."""
+        """Return some thousands of the term's values from across the table. They steer speed and resolution only."""
 
     def samples(self, *terms: Term) -> list[Array]:
-        """The same for several terms, in one pass."""
+        """Return a `sample` of values for each of several terms, in one pass."""

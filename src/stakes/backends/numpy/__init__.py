@@ -1,1 +1,1 @@
-"""Terms and tallies on this machine."""
+"""This package works out terms and tallies on this machine, with NumPy."""

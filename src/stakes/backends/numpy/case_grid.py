@@ -1,4 +1,4 @@
-"""Made-up cases on a grid, to show what a rule does along its score and its amount."""
+"""Made-up cases on a grid show what a rule does along its score and its amount."""
 
 from collections.abc import Mapping
 
@@ -12,9 +12,10 @@ from stakes.core.truth import label_number
 def case_grid(
     rule: Rule, segment: str | None, held: Mapping[str, float], axes: Mapping[str, Array]
 ) -> dict[str, Array]:
-    """One case for each combination of the values of the `axes`, of which the last changes fastest.
+    """Return the columns of one made-up case for each combination of values of the `axes`. The last changes fastest.
 
-    All are in the same segment, and have the `held` values in the other columns.
+    All the cases have the `held` values in the other columns, and are in `segment`. None is a segment that the rule
+    does not name.
     """
     points = {name: x.ravel() for name, x in zip(axes, np.meshgrid(*axes.values(), indexing="ij"), strict=True)}
     size, label = len(next(iter(points.values()))), 0.0 if segment is None else label_number(segment)

@@ -1,12 +1,9 @@
-"""Running tallies over blocks of rows.
-
-Adding a block's rows into their slots.
-"""
+"""These classes group rows by keys and add them up, one block of rows at a time, to answer a `Query`."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,30 +11,51 @@ from stakes.backends.numpy.evaluator import Evaluator, is_per_row
 from stakes.backends.numpy.halves import halves
 from stakes.backends.table import Array, Key, Query, Tally
 
-_WORD = 1 << 62
+# Keys are packed into one 64-bit integer, a word, as long as they have fewer combinations than this.
+_MOST_PACKED_VALUES = 1 << 62
+# A dense tally holds at most this many numbers.
 _DENSE_NUMBERS = 1 << 23
+# A sparse tally lets at least this many rows wait before it groups them.
 _PENDING_ROWS = 1 << 19
-_SLOTS_EACH, _FIBONACCI = 8, np.uint64(0x9E3779B97F4A7C15)
+# The hash table of `_positions` has at least this many slots for each key, and uses Fibonacci hashing.
+_SLOTS_EACH = 8
+_FIBONACCI = np.uint64(0x9E3779B97F4A7C15)
+# `Scatter` looks for a crowded slot in blocks of many rows. It is one that has over this share of a small sample.
+_MANY_ROWS = 5_000
+_SAMPLED_ROWS = 64
+_CROWDED_SHARE = 0.7
 
 
-def _words(keys: Sequence[Key]) -> list[list[Key]]:
-    """Neighbouring keys of known size are packed into one integer."""
+def _group_into_words(keys: Sequence[Key]) -> list[list[Key]]:
+    """Split the keys into runs, called words, each of which can be packed into one integer.
+
+    Only neighbouring keys of known size share a word. A key without a size is a word by itself.
+    """
     words: list[list[Key]] = []
     for key in keys:
-        if words and key.size and 0 < _size(words[-1]) * key.size < _WORD:
+        if words and key.size and 0 < _combinations(words[-1]) * key.size < _MOST_PACKED_VALUES:
             words[-1].append(key)
         else:
             words.append([key])
     return words
 
 
-def _size(word: Sequence[Key]) -> int:
+def _combinations(word: Sequence[Key]) -> int:
+    """Return the number of possible combinations of these keys, or 0 if any of them has no known size."""
     return math.prod(key.size or 0 for key in word)
 
 
-def _pack(word: Sequence[Key], block: Evaluator) -> tuple[int, int, Any]:
-    """The packed key as a part common to all rows, a bound on the rest, and the rest (None if there is none)."""
-    common, span, rest, stride = 0, 1, None, _size(word)
+class _PackedKey(NamedTuple):
+    """Each row's packed key is `common + rest`, where `rest` is below `span`."""
+
+    common: int  # from the keys that are the same for all rows of the block
+    span: int
+    rest: Array | None  # from the keys that vary by row; None if none does
+
+
+def _pack(word: Sequence[Key], block: Evaluator) -> _PackedKey:
+    """Combine a word's keys into one integer for each row of the block. The first key is the most significant."""
+    common, span, rest, stride = 0, 1, None, _combinations(word)
     for key in word:
         size = key.size or 1
         stride //= size
@@ -52,10 +70,11 @@ def _pack(word: Sequence[Key], block: Evaluator) -> tuple[int, int, Any]:
             rest = digit
         else:
             rest = np.multiply(digit, stride, dtype=np.min_scalar_type(stride * size), casting="unsafe")
-    return common, span, rest.view(np.uint8) if rest is not None and rest.dtype == bool else rest
+    return _PackedKey(common, span, rest.view(np.uint8) if rest is not None and rest.dtype == bool else rest)
 
 
 def _unpack(word: Sequence[Key], packed: Array) -> list[Array]:
+    """Split packed integers back into an array for each key of the word. A key without a size was never packed."""
     if word[0].size is None:
         return [packed]
     digits = []
@@ -66,10 +85,14 @@ def _unpack(word: Sequence[Key], packed: Array) -> list[Array]:
 
 
 def _positions(keys: Array, distinct: Array) -> Array:
-    """Of each key among the rising `distinct` ones. Only those that collide in a hash table are searched for."""
+    """Return the position of each key in `distinct`, which rises and holds them all.
+
+    A hash table gives most positions. Only the keys that collide in it are searched for.
+    """
     bits = (_SLOTS_EACH * len(distinct)).bit_length()
 
     def slots(values: Array) -> Array:
+        """Return the slot of each value in the hash table."""
         return np.asarray((values.view(np.uint64) * _FIBONACCI >> np.uint64(64 - bits)).view(np.int64))
 
     table = np.zeros(1 << bits, np.int32)
@@ -82,6 +105,11 @@ def _positions(keys: Array, distinct: Array) -> Array:
 
 @dataclass
 class _Totals:
+    """These are the running totals of a query for each slot: the rows, the sums, and the least and greatest values.
+
+    `rows` has shape (slots,), and the others have shape (terms, slots).
+    """
+
     rows: Array
     sums: Array
     lows: Array
@@ -89,23 +117,26 @@ class _Totals:
 
     @classmethod
     def empty(cls, query: Query, size: int) -> "_Totals":
+        """Return the query's totals for `size` slots, before any row is added."""
         extremes = (len(query.extremes), size)
         sums = np.zeros((len(query.sums), size))
         return cls(np.zeros(size, np.int64), sums, np.full(extremes, np.inf), np.full(extremes, -np.inf))
 
 
 class DenseTally:
-    """A slot for every possible key.
+    """This running tally has a slot for every possible combination of keys.
 
     A term is often one value for a whole block. Such blocks are only counted, and multiplied out at the end.
     """
 
     def __init__(self, query: Query) -> None:
         self.query = query
-        self.totals = _Totals.empty(query, _size(query.keys))
+        self.totals = _Totals.empty(query, _combinations(query.keys))
+        # Rows by slot, for each range of slots (start, span) and each set of values of the terms that were constant.
         self.counted: dict[tuple[int, int, tuple[float, ...]], Array] = {}
 
     def add(self, block: Evaluator) -> None:
+        """Add the rows of one block to the totals."""
         start, span, index = _pack(self.query.keys, block)
         totals, values = self.totals, [block(term) for term in self.query.sums]
         kind = (start, span, tuple(0.0 if is_per_row(each) else float(each) for each in values))
@@ -131,6 +162,7 @@ class DenseTally:
                 low[start], high[start] = min(low[start], least), max(high[start], greatest)
 
     def _multiply_out(self) -> None:
+        """Move the pending row counts into the totals, adding count times value for each term that was constant."""
         for (start, span, values), counts in self.counted.items():
             self.totals.rows[start : start + span] += counts
             for total, value in zip(self.totals.sums, values, strict=True):
@@ -139,11 +171,12 @@ class DenseTally:
         self.counted = {}
 
     def completed(self) -> _Totals:
-        """With the blocks that were only counted."""
+        """Return the totals, after adding in the blocks that had only been counted."""
         self._multiply_out()
         return self.totals
 
     def finish(self, others: Sequence["DenseTally"]) -> Tally:
+        """Merge in the tallies of the other threads, and return the answer for the keys that occur."""
         totals = self.completed()
         for theirs in (other.completed() for other in others):
             totals.rows += theirs.rows
@@ -156,17 +189,22 @@ class DenseTally:
 
 
 class SparseTally:
-    """Only the keys that occur. Rows wait in a list, which is grouped whenever it has doubled."""
+    """This running tally holds only the keys that occur.
+
+    Rows wait in a list, which is grouped whenever it has doubled.
+    """
 
     def __init__(self, query: Query) -> None:
-        self.query, self.words = query, _words(query.keys)
+        self.query, self.words = query, _group_into_words(query.keys)
         nothing = [np.zeros(0, np.intp if word[0].size else float) for word in self.words]
         self.pieces = [(nothing, _Totals.empty(query, 0))]
         self.pending = 0
-        # By their sums: keys that are just one number, of rows that all add the same. They need no `argsort`.
+        # Where the only key is a number and all rows of a block add the same, just the keys are kept, under the values
+        # that each row adds. They can then be sorted and counted, which is quicker than `argsort`.
         self.alike: dict[tuple[float, ...], list[Array]] = {}
 
     def add(self, block: Evaluator) -> None:
+        """Add the rows of one block to those that wait, and group them all if enough are waiting."""
         query = self.query
         if (
             [key.size for key in query.keys] == [None]
@@ -192,7 +230,7 @@ class SparseTally:
         if len(words) == 1 and self.words[0][0].size:
             ordered = np.sort(words[0])
             distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-            words, totals = [distinct], self._by_slot(block, _positions(words[0], distinct), len(distinct))
+            words, totals = [distinct], self._totals_by_slot(block, _positions(words[0], distinct), len(distinct))
         else:
             sums, ends = (
                 np.array([block.array(term) for term in terms], np.float64).reshape(-1, block.rows)
@@ -204,7 +242,8 @@ class SparseTally:
         if self.pending > max(_PENDING_ROWS, len(self.pieces[0][1].rows)):
             self._group()
 
-    def _by_slot(self, block: Evaluator, slots: Array, size: int) -> _Totals:
+    def _totals_by_slot(self, block: Evaluator, slots: Array, size: int) -> _Totals:
+        """Return the totals of one block in `size` slots, where `slots` has the slot of each row."""
         totals = _Totals.empty(self.query, size)
         scatter = Scatter(slots)
         scatter.count(totals.rows)
@@ -218,6 +257,7 @@ class SparseTally:
         return totals
 
     def _group(self) -> None:
+        """Sort the waiting pieces by their keys, and merge them into one piece with an entry for each distinct key."""
         words = [np.concatenate(word) for word in zip(*(words for words, _ in self.pieces), strict=True)]
         order = np.argsort(words[-1])
         for word in words[-2::-1]:
@@ -232,6 +272,7 @@ class SparseTally:
         starts = np.flatnonzero(first)
 
         def reduced(function: np.ufunc, name: str) -> Array:
+            """Return the field `name` of the pieces' totals, combined by `function` over entries with equal keys."""
             values = np.concatenate([getattr(totals, name) for _, totals in self.pieces], axis=-1).take(order, axis=-1)
             return values if len(starts) == len(order) else function.reduceat(values, starts, axis=-1)
 
@@ -241,10 +282,12 @@ class SparseTally:
         self.pieces, self.pending = [([word[starts] for word in words], totals)], 0
 
     def finish(self, others: Sequence["SparseTally"]) -> Tally:
+        """Merge in the tallies of the other threads, and return the answer in ascending order of the keys."""
         pieces = [piece for each in (self, *others) for piece in each.pieces if len(piece[1].rows)]
         alike = {sums for each in (self, *others) for sums in each.alike}
         counted = [
-            _counted([x for each in (self, *others) for x in each.alike.get(sums, ())], sums) for sums in sorted(alike)
+            _count_distinct([x for each in (self, *others) for x in each.alike.get(sums, ())], sums)
+            for sums in sorted(alike)
         ]
         if pieces or len(counted) != 1:
             self.pieces = [*pieces, *counted] or self.pieces
@@ -256,7 +299,11 @@ class SparseTally:
         return Tally(keys, totals.rows, totals.sums, totals.lows, totals.highs)
 
 
-def _counted(keys: Sequence[Array], sums: Sequence[float]) -> tuple[list[Array], _Totals]:
+def _count_distinct(keys: Sequence[Array], sums: Sequence[float]) -> tuple[list[Array], _Totals]:
+    """Return the distinct keys, rising, and their totals, for rows that each add the same values, `sums`.
+
+    `keys` has an array of numbers for each block.
+    """
     ordered = np.concatenate(keys, dtype=np.float64)
     ordered.partition(len(ordered) // 2)
     halves(lambda half: ordered[half].sort(), len(ordered))
@@ -270,21 +317,24 @@ def _counted(keys: Sequence[Array], sums: Sequence[float]) -> tuple[list[Array],
 
 
 def running_tally(query: Query, rows: int) -> DenseTally | SparseTally:
-    """Dense, unless its slots would take much memory or far outnumber the table's rows."""
-    slots = _size(query.keys)
+    """Return an empty running tally for a query on a table of this many rows.
+
+    It is dense, unless its slots would take much memory or far outnumber the rows.
+    """
+    slots = _combinations(query.keys)
     numbers = slots * (1 + len(query.sums) + 2 * len(query.extremes))
     dense = slots == 1 or (0 < slots <= 4 * rows + 1000 and numbers <= _DENSE_NUMBERS)
     return DenseTally(query) if dense else SparseTally(query)
 
 
-# Rows that follow each other into one slot wait for each other. So a slot that has most of many rows is summed apart.
-_MANY_ROWS, _SAMPLED_ROWS, _MOST = 5_000, 64, 0.7
-
-
 class Scatter:
-    """`slots` has a small integer for each row."""
+    """A scatter adds the rows of a block into arrays of totals, each row into its own slot.
+
+    Consecutive writes to one slot wait for each other, so a crowded slot, which has most of the rows, is summed apart.
+    """
 
     def __init__(self, slots: Array) -> None:
+        """Prepare for rows whose slots are these small integers, and set aside the rows of any crowded slot."""
         self._crowded = _crowded_slot(slots)
         if self._crowded is not None:
             is_other = slots != self._crowded
@@ -293,32 +343,37 @@ class Scatter:
         self._slots = slots.astype(np.intp, copy=False)
 
     def count(self, totals: Array) -> None:
+        """Add the number of rows in each slot to `totals`, in place."""
         if self._crowded is not None:
             totals[self._crowded] += self._crowd
-        self._add(totals, None)
+        self._add_uncrowded(totals, None)
 
     def add(self, totals: Array, values: Array) -> None:
+        """Add each row's value to its slot of `totals`, in place."""
         if self._crowded is not None:
-            totals[self._crowded] += self._of_crowd(values, 0).sum()
+            totals[self._crowded] += self._crowd_only(values, 0).sum()
             values = values.take(self._others)
-        self._add(totals, values)
+        self._add_uncrowded(totals, values)
 
     def widen(self, lows: Array, highs: Array, values: Any) -> None:
+        """Lower `lows` and raise `highs` in place, so that each slot's range covers the values of its rows."""
         # `at` is fast only with values of the very type that it writes.
         values = np.asarray(values, np.float64)
         if (slot := self._crowded) is not None:
-            crowd = self._of_crowd(values, values[self._crowded_row]) if values.ndim else values
+            crowd = self._crowd_only(values, values[self._crowded_row]) if values.ndim else values
             lows[slot], highs[slot] = np.minimum(lows[slot], crowd.min()), np.maximum(highs[slot], crowd.max())
             values = values.take(self._others) if values.ndim else values
         np.minimum.at(lows, self._slots, values)
         np.maximum.at(highs, self._slots, values)
 
-    def _of_crowd(self, values: Array, for_others: float) -> Array:
+    def _crowd_only(self, values: Array, for_others: float) -> Array:
+        """Return a copy of the values in which every row outside the crowded slot has the value `for_others`."""
         values = values.astype(np.float64)
         values[self._others] = for_others
         return values
 
-    def _add(self, totals: Array, values: Array | None) -> None:
+    def _add_uncrowded(self, totals: Array, values: Array | None) -> None:
+        """Add the values of the rows outside any crowded slot to `totals`. With None, each row adds 1."""
         # `bincount` lets the other thread run meanwhile, but it also writes every empty slot.
         if len(totals) < len(self._slots):
             totals += np.bincount(self._slots, values, len(totals))
@@ -327,8 +382,12 @@ class Scatter:
 
 
 def _crowded_slot(slots: Array) -> int | None:
+    """Return the slot that most of the rows go to, judging by a sample.
+
+    Return None if none does, or the rows are few.
+    """
     if len(slots) < _MANY_ROWS:
         return None
     sample = np.sort(slots[:: len(slots) // _SAMPLED_ROWS])
     middle = sample[len(sample) // 2]
-    return int(middle) if np.count_nonzero(sample == middle) > _MOST * len(sample) else None
+    return int(middle) if np.count_nonzero(sample == middle) > _CROWDED_SHARE * len(sample) else None

@@ -1,4 +1,7 @@
-"""Typed columns on this machine: in memory up to a budget, and past it in a nameless temporary file."""
+"""The store keeps the cases' columns on this machine: in memory up to a budget, and then in a temporary file.
+
+The file has no name, and vanishes with the process.
+"""
 
 import os
 import tempfile
@@ -23,28 +26,34 @@ MEMORY_BYTES = 48 << 20
 EXACT_ROWS = 250_000
 _CHUNK_ROWS = 1 << 17
 _SAMPLE_ROWS = 20_000
-# Up to this many, NumPy takes longer to be called than to work, so the blocks are joined into one.
+# With up to this many rows, NumPy takes longer to be called than to work, so the blocks are joined into one.
 _FEW_ROWS = 4_000
 _REUSED_BYTES = 30 << 20
-# Fixed, so that sums are added in the same order on every machine.
+# The number of threads in a pass. It is fixed, so that sums are added in the same order on every machine.
 _LANES = 2
 
 
-# Its number of rows, and its fields.
+# A block is its number of rows, and its fields by name.
 _Block = tuple[int, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
 class _Spilled:
+    """This says where one field of a block is in the temporary file. `ends` has its least and its greatest value."""
+
     offset: int
     dtype: np.dtype[Any]
     ends: tuple[float, float]
 
 
 class Store:
-    """A `Table` of blocks of rows. Within a block, a field is an array or one value for all rows."""
+    """A store is a `Table` that holds cases in blocks of rows.
+
+    A block's field is an array, or one value for all rows.
+    """
 
     def __init__(self, *, spill: bool = True) -> None:
+        """Start an empty store. Without `spill`, it keeps all rows in memory, however many there are."""
         self.rows = 0
         self.exact_rows = EXACT_ROWS
         self.cleanup = ExitStack()  # For what must live as long as the evaluation, such as rows held by Spark.
@@ -63,6 +72,7 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Stop the threads, drop the rows, delete the temporary file, and close whatever is in `cleanup`."""
         self._threads.shutdown()
         self._blocks.clear()
         self._sampled = self._whole = None
@@ -71,15 +81,17 @@ class Store:
         self.cleanup.close()
 
     def mark(self) -> int:
+        """Return a checkpoint of the rows so far, which `rewind` can go back to."""
         return len(self._blocks)
 
     def rewind(self, mark: int) -> None:
-        """Forget the rows appended since `mark`."""
+        """Forget the rows that were appended since the checkpoint `mark` was taken."""
         del self._blocks[mark:]
         self._sampled = self._whole = None
         self.rows = sum(rows for rows, _ in self._blocks)
 
     def append(self, fields: Mapping[str, Any], rows: int) -> None:
+        """Add `rows` rows with these fields: in memory if there is room, and otherwise to the temporary file."""
         size = sum(values.nbytes for values in fields.values() if np.ndim(values))
         keep = size <= self._room
         self._room -= size if keep else 0
@@ -91,6 +103,7 @@ class Store:
             self._blocks.append((min(_CHUNK_ROWS, rows - start), stored))
 
     def _write(self, values: Array) -> _Spilled:
+        """Append an array to the temporary file, and return where it is. Raise if the file cannot be written."""
         try:
             self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 - closed on exit
             offset = self._file.seek(0, os.SEEK_END)
@@ -104,6 +117,7 @@ class Store:
         return _Spilled(offset, values.dtype, (values.min(), values.max()))
 
     def _read(self, place: _Spilled, rows: int) -> Array:
+        """Read an array of `rows` values back from its place in the temporary file."""
         values = np.empty(rows, place.dtype)
         file: Any = self._file
         with self._lock:
@@ -112,30 +126,33 @@ class Store:
         return values
 
     def blocks(self, start: int = 0, step: int = 1) -> Iterator[Evaluator]:
-        """The rows in the order that they were appended."""
+        """Yield an evaluator for every `step`-th block from `start`, in the order that the rows were appended."""
         for rows, stored in self._fewest_blocks()[start::step]:
             ends = {name: place.ends for name, place in stored.items() if isinstance(place, _Spilled)}
             yield Evaluator(OnDemand(partial(self._field, stored, rows)), rows, ends)
 
     def _fewest_blocks(self) -> list[_Block]:
+        """Return the blocks, joined into a single one if the table is small and all in memory."""
         if not 0 < self.rows <= _FEW_ROWS or self._file:
             return self._blocks
         self._whole = self._whole or self._joined(self._blocks, stride=1)
         return [self._whole]
 
     def _joined(self, blocks: Sequence[_Block], stride: int) -> _Block:
-        """Of every `stride`-th row."""
+        """Return one block made of every `stride`-th row of these blocks. Its fields are read when first needed."""
 
         def read(name: str) -> Array:
+            """Return the field of this name for the joined block, from every `stride`-th row of each block."""
             fields = (np.broadcast_to(self._field(stored, rows, name), rows) for rows, stored in blocks)
             return np.concatenate([values[::stride].copy() for values in fields])
 
         return sum(len(range(0, rows, stride)) for rows, _ in blocks), OnDemand(read)
 
     def tally(self, *queries: Query) -> list[Tally]:
+        """Return a tally for each query, from one pass over the blocks that two threads share if the table is large."""
         lanes = _LANES if self.rows > _CHUNK_ROWS else 1
         stop = threading.Event()
-        run = partial(self._run, queries, lanes, stop)
+        run = partial(self._tally_lane, queries, lanes, stop)
         others = [self._threads.submit(run, lane, None) for lane in range(1, lanes)]
         try:
             with progress("Analysing") as advance:
@@ -146,7 +163,7 @@ class Store:
             wait(others)
         return [tally.finish([lane[position] for lane in theirs]) for position, tally in enumerate(mine)]
 
-    def _run(
+    def _tally_lane(
         self,
         queries: Sequence[Query],
         lanes: int,
@@ -154,6 +171,10 @@ class Store:
         lane: int,
         advance: Callable[[float], None] | None,
     ) -> list[Any]:
+        """Return a running tally for each query over one thread's share of the blocks: every `lanes`-th, from `lane`.
+
+        It ends early once `stop` is set. `advance`, if given, is called with the share of the work that is done.
+        """
         tallies = [running_tally(query, self.rows) for query in queries]
         with np.errstate(all="ignore"):
             for done, block in enumerate(self.blocks(lane, lanes)):
@@ -170,6 +191,10 @@ class Store:
         return self.samples(term)[0]
 
     def samples(self, *terms: Term) -> list[Array]:
+        """Return each term's values on some thousands of rows from across the table.
+
+        The same rows are used each time.
+        """
         if self._sampled is None:
             # An odd stride, because blocks alternate between outcomes.
             blocks = self._blocks[:: len(self._blocks) // 50 | 1]
@@ -178,4 +203,5 @@ class Store:
         return list(map(Evaluator(fields, rows).array, terms))
 
     def _field(self, stored: Mapping[str, Any], rows: int, name: str) -> Any:
+        """Return a block's field of this name, reading it from the temporary file if it is not in memory."""
         return self._read(values, rows) if isinstance(values := stored[name], _Spilled) else values

@@ -1,1 +1,1 @@
-"""Terms and tallies on Spark."""
+"""This package works out terms and tallies on Spark."""

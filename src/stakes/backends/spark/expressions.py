@@ -1,4 +1,4 @@
-"""Terms as Spark SQL.
+"""This module writes terms, which are per-case formulas, as Spark SQL.
 
 They are built as text because a tree of `Column` objects costs several calls to the JVM for each node. Every value is
 a DOUBLE or a BOOLEAN and no operation can fail, so the result is the same with ANSI mode on or off.
@@ -30,16 +30,20 @@ _FUNCTIONS = {
     "log": "ln({0})",
     "whole": "CAST(floor({0}) AS DOUBLE)",
 }
-_FEW = 8
+# A step function of up to this many cuts is written as a CASE, and one of more as a binary search.
+_MOST_CUTS_IN_A_CASE = 8
 
 
 def stored(term: Term) -> str:
-    """The Spark column of a `column` or `code` term. It needs no quotes, and keeps names apart that differ in case."""
+    """Return the name of the Spark column that holds a `column` or `code` term.
+
+    The name needs no quotes, and keeps apart names that differ only in case.
+    """
     return f"{term.operation}_{term.value.encode().hex()}"
 
 
 def with_terms(frame: DataFrame, terms: Sequence[Term]) -> tuple[DataFrame, list[str]]:
-    """SQL for each term, and the frame to use it on: one with a column for each part that is used more than once."""
+    """Return a frame and the SQL of each term on it. The frame gains a column for each part that is used repeatedly."""
     graph = _Graph()
     roots = [graph.node(term) for term in terms]
     operands_of = {node: _times_written(template, operands) for (template, operands), node in graph.nodes.items()}
@@ -54,6 +58,7 @@ def with_terms(frame: DataFrame, terms: Sequence[Term]) -> tuple[DataFrame, list
 
 
 def _times_written(template: str, operands: Sequence[int]) -> Counter[int]:
+    """Return how many times the SQL template writes each operand. `operands` has the node for each of its fields."""
     times: Counter[int] = Counter()
     for position, operand in enumerate(operands):
         times[operand] += template.count(f"{{{position}}}")
@@ -61,30 +66,40 @@ def _times_written(template: str, operands: Sequence[int]) -> Counter[int]:
 
 
 class _Graph:
-    """Each distinct formula once, after its operands: a template, and the nodes that fill it."""
+    """This graph numbers each distinct SQL formula once, as a node that comes after its operands.
+
+    `nodes` maps a template, and the nodes that fill its fields, to the node's number.
+    """
 
     def __init__(self) -> None:
         self.nodes: dict[tuple[str, tuple[int, ...]], int] = {}
         self._known: dict[Term, int] = {}
 
     def node(self, term: Term) -> int:
+        """Return the number of the node for a term, translating the term if it is new."""
         if term not in self._known:
             self._known[term] = self._translate(term)
         return self._known[term]
 
     def _add(self, template: str, *operands: int) -> int:
+        """Return the number of the node for this SQL template and these operand nodes, adding it if it is new."""
         return self.nodes.setdefault((template, operands), len(self.nodes))
 
-    def _number(self, term: Term) -> int:
+    def _as_double(self, term: Term) -> int:
+        """Return the node for a term as a DOUBLE, so that a test becomes 1 or 0."""
         return self._add("CAST({0} AS DOUBLE)", self.node(term)) if term.operation in _TESTS else self.node(term)
 
-    def _test(self, term: Term) -> int:
-        """A choice among tests, such as one for each fold, is a number here."""
+    def _as_boolean(self, term: Term) -> int:
+        """Return the node for a term as a BOOLEAN, so that a number is true unless it is 0.
+
+        A choice among tests, such as one for each fold, is a number here.
+        """
         if term.operation in AS_OPERAND:
-            return self._test(term.operands[0])
+            return self._as_boolean(term.operands[0])
         return self.node(term) if term.operation in _TESTS else self._add("({0} != 0D)", self.node(term))
 
     def _translate(self, term: Term) -> int:
+        """Add the nodes for a term and its operands, and return the number of the term's own."""
         operation = term.operation
         if operation in AS_OPERAND:
             return self.node(term.operands[0])
@@ -96,12 +111,12 @@ class _Graph:
             case "code":
                 return self._add(f"CAST({stored(term)} AS DOUBLE)")
             case "and" | "or":
-                return self._add(f"({{0}} {_TESTS[operation]} {{1}})", *map(self._test, term.operands))
+                return self._add(f"({{0}} {_TESTS[operation]} {{1}})", *map(self._as_boolean, term.operands))
             case "where":
                 return self._add(
-                    "IF({0}, {1}, {2})", self._test(term.operands[0]), *map(self._number, term.operands[1:])
+                    "IF({0}, {1}, {2})", self._as_boolean(term.operands[0]), *map(self._as_double, term.operands[1:])
                 )
-        operands = [self._number(operand) for operand in term.operands]
+        operands = [self._as_double(operand) for operand in term.operands]
         match operation:
             case ">=" | ">" | "==":
                 return self._add(f"({{0}} {_TESTS[operation]} {{1}})", *operands)
@@ -110,9 +125,9 @@ class _Graph:
                 safe = term.operands[1].constant
                 return self._add("({0} / {1})" if safe else "IF({1} = 0D, {0} * pow({1}, -1D), {0} / {1})", *operands)
             case "select":
-                return self._add(_cases("=", range(len(operands) - 2), _slots(operands)), *operands)
+                return self._add(_case_template("=", range(len(operands) - 2), _later_fields(operands)), *operands)
             case "lookup":
-                return self._add(_entry(term.value), *operands)
+                return self._add(_lookup_template(term.value), *operands)
             case "step":
                 return self._step(operands[0], *term.value)
             case "ramp":
@@ -120,19 +135,22 @@ class _Graph:
         return self._add(_FUNCTIONS[operation], *operands)
 
     def _step(self, value: int, cuts: Any, levels: Any) -> int:
-        if len(cuts) <= _FEW:
-            return self._add(_cases("<", cuts, [_literal(level) for level in levels]), value)
-        return self._add(_entry(levels), self._cuts_passed(value, cuts))
+        """Return the node for a step function of the node `value`: `levels[i]`, where it reaches `i` of the cuts."""
+        if len(cuts) <= _MOST_CUTS_IN_A_CASE:
+            return self._add(_case_template("<", cuts, [_literal(level) for level in levels]), value)
+        return self._add(_lookup_template(levels), self._cuts_passed(value, cuts))
 
     def _ramp(self, value: int, xs: Any, ys: Any, slopes: Any) -> int:
+        """Return the node for a piecewise linear function of the node `value`, through the points (`xs`, `ys`)."""
         piece = self._cuts_passed(value, xs[1:])
-        x, y, slope = (self._add(_entry(table), piece) for table in (xs, ys, slopes))
+        x, y, slope = (self._add(_lookup_template(table), piece) for table in (xs, ys, slopes))
         return self._add(f"({{2}} + (greatest({{0}}, {_literal(xs[0])}) - {{1}}) * {{3}})", value, x, y, slope)
 
     def _cuts_passed(self, value: int, cuts: Any) -> int:
-        """A binary search. Past the end of the cuts `get` gives null, which counts as false."""
+        """Return the node for how many of the rising cuts the node `value` reaches, by a binary search in SQL."""
         if not len(cuts):
             return self._add("0")
+        # Past the end of the cuts `get` gives null, which counts as false.
         strides = ", ".join(str(1 << bit) for bit in reversed(range(len(cuts).bit_length())))
         passes = f"x >= get({array_literal(cuts)}, done + stride - 1)"
         search = f"aggregate(array({strides}), 0, (done, stride) -> IF({passes}, done + stride, done))"
@@ -140,25 +158,34 @@ class _Graph:
 
 
 def _literal(value: float) -> str:
+    """Return the Spark SQL literal for a double, which may be infinite or NaN."""
     return f"({float(value)!r}D)" if math.isfinite(value) else f"double('{float(value)}')"
 
 
-def _slots(operands: Sequence[int]) -> list[str]:
+def _later_fields(operands: Sequence[int]) -> list[str]:
+    """Return the template fields `{1}`, `{2}` and so on, for every operand but the first."""
     return [f"{{{position}}}" for position in range(1, len(operands))]
 
 
-def _cases(comparison: str, marks: Any, results: Sequence[str]) -> str:
-    """The result for the first mark with which the first operand passes the comparison, or else the last result."""
+def _case_template(comparison: str, marks: Any, results: Sequence[str]) -> str:
+    """Return the template of a CASE that compares the field `{0}` with each of the numbers in `marks` in turn.
+
+    It gives the result for the first mark that passes the comparison, or else the last result.
+    """
     branches = [f"WHEN {{0}} {comparison} {_literal(mark)} THEN {x}" for mark, x in zip(marks, results, strict=False)]
     return f"CASE {' '.join(branches)} ELSE {results[-1]} END"
 
 
 def array_literal(values: Any) -> str:
-    """One string that Spark folds into one constant. A long list of literals is slow to plan."""
+    """Return the SQL for a constant array of doubles.
+
+    It is one string that Spark splits and folds into a constant, since a long list of literals is slow to plan.
+    """
     return f"CAST(split('{','.join(map(repr, np.asarray(values, float).tolist()))}', ',') AS ARRAY<DOUBLE>)"
 
 
-def _entry(table: Any) -> str:
+def _lookup_template(table: Any) -> str:
+    """Return the SQL template for the entry of a constant table at the position in the field `{0}`."""
     values = np.asarray(table)
     if len(values) > 1000 and values.dtype.kind in "iu" and values.min() >= 0 and values.max() < 128:
         # A byte for each entry keeps a long table of folds light in every plan and task.

@@ -1,4 +1,4 @@
-"""A `Table` whose sums Spark works out."""
+"""This module implements `Table` for cases in a Spark frame, so that Spark works out the sums."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -18,13 +18,19 @@ _QUANTILES = 2_000
 
 
 class SparkTable:
-    """`frame` has a column for each `column` and `code` term, under the name that `stored` gives."""
+    """This table answers queries on a Spark frame of `rows` cases.
+
+    `frame` has a column for each `column` and `code` term, under the name that `stored` gives.
+    """
 
     def __init__(self, frame: DataFrame, rows: int) -> None:
         self.frame, self.rows, self.exact_rows = frame, rows, EXACT_ROWS
 
     def tally(self, *queries: Query) -> list[Tally]:
-        """Each case gives a row to each query that it meets, so that one grouping answers them all."""
+        """Return a tally for each query, from a single Spark grouping.
+
+        Each case gives one row to each query whose condition it meets, and the rows are grouped by query and keys.
+        """
         wanted = [([key.term for key in query.keys], query.sums, query.extremes) for query in queries]
         keys, sums, extremes = (
             [f"{kind}{position}" for position in range(max(map(len, lists)))]
@@ -46,7 +52,11 @@ class SparkTable:
         ]
 
     def _wanted_by(self, queries: Sequence[Query]) -> DataFrame:
-        """Near an optimum many queries each want a few cases, so the rest are dropped before they are multiplied."""
+        """Return the frame without the cases that meet no query's condition, if there are several and each has one.
+
+        Near an optimum many queries each want a few cases, so the rest are dropped before they are copied for each
+        query.
+        """
         conditions = [query.where for query in queries if query.where is not None]
         if len(queries) == 1 or len(conditions) < len(queries):
             return self.frame
@@ -56,7 +66,7 @@ class SparkTable:
         return self.samples(term)[0]
 
     def samples(self, *terms: Term) -> list[Array]:
-        """Evenly spaced quantiles stand in for cases."""
+        """Return evenly spaced quantiles of each term, from a sample of the rows. They stand in for sampled cases."""
         frame, texts = with_terms(self.frame.sample(fraction=min(1.0, _SAMPLED_ROWS / self.rows), seed=0), terms)
         shares = array_literal(np.linspace(0, 1, _QUANTILES + 1))
         [quantiles] = frame.selectExpr(*(f"percentile_approx({text}, {shares})" for text in texts)).collect()
@@ -64,22 +74,28 @@ class SparkTable:
 
 
 def _stacked(frame: DataFrame, rows: Sequence[Sequence[Term]], names: Sequence[str], *kept: str) -> DataFrame:
-    """Spark moves no filter past `stack`. Past a projection it would, and would copy out every shared part."""
+    """Return a frame in which each case becomes one row for each list of terms in `rows`, with the columns `names`.
+
+    The columns in `kept` are carried along. This uses `stack`, because Spark moves no filter past it. Past a projection
+    it would, and would copy out every shared part.
+    """
     frame, texts = with_terms(frame, list(chain.from_iterable(rows)))
     values = ", ".join(f"CAST({text} AS DOUBLE)" for text in texts)
     return frame.selectExpr(*kept, f"stack({len(rows)}, {values}) AS ({', '.join(names)})")
 
 
 def _padded(given: Sequence[Term], size: int) -> list[Term]:
+    """Return the terms, followed by as many zeros as it takes to make `size` of them."""
     return [*given, *[terms.number(0)] * (size - len(given))]
 
 
 def _collect(frame: DataFrame) -> Array:
-    """By column, then row."""
+    """Return the numeric frame as a NumPy array on the driver, of shape (columns, rows)."""
     return np.fromiter(chain.from_iterable(frame.collect()), float).reshape(-1, len(frame.columns)).T
 
 
 def _tally(query: Query, keys: Array, rows: Array, sums: Array, lows: Array, highs: Array) -> Tally:
+    """Return one query's `Tally` from its collected columns, without the padding that other queries needed."""
     typed = [row if key.size is None else row.astype(np.intp) for key, row in zip(query.keys, keys, strict=False)]
     ends = len(query.extremes)
     return Tally(typed, rows[0].astype(np.int64), sums[: len(query.sums)], lows[:ends], highs[:ends])

@@ -1,1 +1,1 @@
-"""Terms as SQL for each database."""
+"""This package writes terms and conditions as SQL, for each supported database."""

@@ -1,4 +1,4 @@
-"""Terms as SQL that does the same double-precision arithmetic as NumPy."""
+"""This module writes terms, which are per-case formulas, as SQL that does the same double arithmetic as NumPy."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -15,20 +15,23 @@ from stakes.core.terms import Term
 from stakes.core.truth import FALSE, TRUE, UNDECIDED
 
 _ARITHMETIC = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul}
+# Each comparison's node, and the node that says the same with the two sides swapped.
 _COMPARISONS = {">=": (exp.GTE, exp.LTE), ">": (exp.GT, exp.LT), "==": (exp.EQ, exp.EQ)}
 _FUNCTIONS = {"abs": exp.Abs, "sqrt": exp.Sqrt, "exp": exp.Exp, "log": exp.Ln}
 
 
 def value(term: Term, dialect: Dialect) -> Node:
+    """Return the SQL expression for a term's value."""
     return _in_steps(term, dialect, lambda writer: writer.node(term))
 
 
 def choice(term: Term, dialect: Dialect, option: Callable[[int], Node]) -> Node:
-    """The term gives a position, and the SQL gives the option at it."""
+    """Return SQL that gives `option(position)`, for a term whose value is a position, such as that of an action."""
     return _in_steps(term, dialect, lambda writer: writer.result(term, lambda level: option(int(level))))
 
 
 def condition(term: Term, dialect: Dialect) -> Node:
+    """Return the SQL test for a term that is true or false."""
     if not named_parts(term, dialect.nesting):
         return value(term, dialect)
     # In some databases a subquery cannot give a condition.
@@ -36,10 +39,12 @@ def condition(term: Term, dialect: Dialect) -> Node:
 
 
 def tests_of(whole: Condition, dialect: Dialect) -> ConditionWriter:
+    """Return the writer of SQL tests for a knock-out's condition, in this dialect."""
     return ConditionWriter(whole, dialect, _Writer(dialect, {}).node)
 
 
 def _in_steps(term: Term, dialect: Dialect, last: Callable[["_Writer"], Node]) -> Node:
+    """Return the SQL that `last` writes for the term, within the steps that name its parts if it is long or deep."""
     steps, scope = named_parts(term, dialect.nesting), dialect.scope
     names = {x: scope.reference(step, place) for step, parts in enumerate(steps) for place, x in enumerate(parts)}
     writer = _Writer(dialect, names)
@@ -48,11 +53,13 @@ def _in_steps(term: Term, dialect: Dialect, last: Callable[["_Writer"], Node]) -
 
 
 class _Writer:
+    """This writes terms as SQL nodes. A term that is in `names` is written as a reference to its named value."""
+
     def __init__(self, dialect: Dialect, names: Mapping[Term, Node]) -> None:
         self.dialect, self.names = dialect, names
 
     def result(self, term: Term, spell: Callable[[float], Node]) -> Node:
-        """The term where it is the value of a CASE. `spell` writes each number that it may come to."""
+        """Return the SQL for a term that is the result of a CASE. `spell` writes each constant that it may come to."""
         if term.operation == "number":
             return spell(term.value)
         if term.operation == "where":
@@ -60,14 +67,16 @@ class _Writer:
             return case([(self.node(test), self.result(yes, spell))], self.result(no, spell))
         if term.operation == "step":
             cuts, levels = term.value
-            tests = [self._against(">=", term.operands[0], cut) for cut in cuts]
+            tests = [self._compare_with_constant(">=", term.operands[0], cut) for cut in cuts]
             return case(list(zip(tests, map(spell, levels[1:]), strict=True))[::-1], spell(levels[0]))
         return self.node(term)
 
     def node(self, term: Term) -> Node:
+        """Return the SQL for a term: a reference if it has a name, and otherwise its formula."""
         return self.names[term].copy() if term in self.names else self.spelled_out(term)
 
     def spelled_out(self, term: Term) -> Node:
+        """Return the SQL for the term's own formula, even if it has a name. Its operands may still be references."""
         operation, operands = term.operation, term.operands
         if operation in _ARITHMETIC:
             loose = (exp.Add, exp.Sub)
@@ -90,7 +99,7 @@ class _Writer:
             case "or":
                 return any_of(map(self.node, operands))
             case "min" | "max":
-                # Databases differ on nulls here. None counts, as a case with a null input gets no decision.
+                # Databases treat nulls differently here. That is harmless, as a case with a null gets no decision.
                 return call(self.dialect.extremes[operation], *map(self.node, operands))
             case "where" | "step":
                 return self.result(term, self.dialect.lone_double)
@@ -104,6 +113,7 @@ class _Writer:
         raise ValueError(f"A rule does not use the operation {operation}.")
 
     def _quotient(self, top: Term, bottom: Term) -> Node:
+        """Return the SQL for `top / bottom`, which is null where a divisor that varies is zero."""
         divisor = self.node(bottom)
         if bottom.constant is None:
             divisor = exp.Nullif(this=divisor, expression=integer(0))
@@ -112,27 +122,33 @@ class _Writer:
         return exp.Div(this=bracketed(self.node(top), (exp.Add, exp.Sub)), expression=divisor, typed=typed)
 
     def _comparison(self, operation: str, left: Term, right: Term) -> Node:
+        """Return the SQL that compares two terms by `>=`, `>` or `==`, with any constant on the right."""
         if right.constant is not None:
-            return self._against(operation, left, right.constant)
+            return self._compare_with_constant(operation, left, right.constant)
         if left.constant is not None:
-            return self._against(operation, right, left.constant, mirrored=True)
+            return self._compare_with_constant(operation, right, left.constant, mirrored=True)
         is_turned = left.operation == "*" and left.operands[1].constant == -1
         if is_turned and right.operation == "by label" and not {left, right} & self.names.keys():
-            # As the rule is worded, for a score where lower is positive. A change of sign is exact.
+            # Where lower is positive, write `score <= cut` as the rule is worded, not `-score >= -cut`. That is exact.
             cuts = right.value._replace(values=tuple(-x for x in right.value.values), otherwise=-right.value.otherwise)
             return _COMPARISONS[operation][1](this=self.node(left.operands[0]), expression=by_label(cuts, self.dialect))
         return _COMPARISONS[operation][0](this=self.node(left), expression=self.node(right))
 
-    def _against(self, operation: str, term: Term, constant: float, mirrored: bool = False) -> Node:
+    def _compare_with_constant(self, operation: str, term: Term, constant: float, mirrored: bool = False) -> Node:
+        """Return the SQL for `term operation constant` or, if `mirrored`, for `constant operation term`.
+
+        The constant is always written on the right, and takes over the minus sign of a negated term.
+        """
         if term.operation == "*" and term.operands[1].constant == -1 and term not in self.names:
-            return self._against(operation, term.operands[0], -constant, not mirrored)
+            return self._compare_with_constant(operation, term.operands[0], -constant, not mirrored)
         is_bare = term.operation == "column" and term not in self.names
         subject = self.dialect.compared(term.value) if is_bare else self.node(term)
         return _COMPARISONS[operation][mirrored](this=subject, expression=self.dialect.double(constant))
 
     def _ramp(self, term: Term, xs: Sequence[float], ys: Sequence[float], slopes: Sequence[float]) -> Node:
+        """Return a CASE for a piecewise linear function of the term, through the points (`xs`, `ys`)."""
         branches = []
         for x, y, slope in zip(xs, ys, slopes, strict=True):
             line = self.node((term - x) * slope + y) if slope else self.dialect.lone_double(y)
-            branches.append((self._against(">=", term, x), line))
+            branches.append((self._compare_with_constant(">=", term, x), line))
         return case(branches[::-1], self.dialect.lone_double(ys[0]))

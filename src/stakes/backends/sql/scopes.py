@@ -1,4 +1,7 @@
-"""Ways to name values inside one expression. Each step is a list of doubles, which may read the steps before it."""
+"""Databases have different ways to name intermediate values inside one SQL expression, and each class here is one.
+
+The values come in steps. Each step is a list of doubles, which may read the steps before it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,28 +14,38 @@ Steps = Sequence[Sequence[Node]]
 
 
 def _step_name(step: int) -> str:
+    """Return the SQL name of the subquery or array that holds one step, given its position from 0."""
     return f"step_{step + 1}"
 
 
 def _value_name(step: int, place: int) -> str:
+    """Return the SQL column name of the value at position `place` within a step. Both count from 0."""
     return f"stakes_{step + 1}_{place + 1}"
 
 
 def _aliased(step: int, values: Sequence[Node]) -> list[Node]:
+    """Return the values of one step as SELECT items, each with `AS` and its name."""
     return [exp.alias_(value, _value_name(step, place), copy=False) for place, value in enumerate(values)]
 
 
 class Scope:
+    """A scope is one way to work out named values in steps, and then a result from them, in a single SQL expression."""
+
     def reference(self, step: int, place: int) -> Node:
+        """Return the SQL that reads the named value at position `place` within a step."""
         return exp.column(_value_name(step, place))
 
     def around(self, steps: Steps, result: Node) -> Node:
+        """Return one SQL expression that works out the steps in order, and then gives `result`, which may read them."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class Subqueries(Scope):
-    """Each step selects from the one before. `one_row` is the table for a SELECT that must have a FROM."""
+    """This scope nests subqueries, so that each step selects from the one before.
+
+    `one_row` names a table of one row, for a database whose SELECT must have a FROM.
+    """
 
     one_row: str | None = None
 
@@ -46,20 +59,23 @@ class Subqueries(Scope):
 
 
 class CommonTables(Scope):
-    """One WITH, which is no deeper however many steps it has."""
+    """This scope lists the steps in one WITH clause, which nests no deeper however many steps it has."""
 
     def around(self, steps: Steps, result: Node) -> Node:
         whole = exp.select(result).from_(_step_name(len(steps) - 1), copy=False)
         for step, values in enumerate(steps):
             query = exp.select(*([exp.Star()] if step else []), *_aliased(step, values))
             query = query.from_(_step_name(step - 1), copy=False) if step else query
-            # Without the OFFSET, the planner writes it all out again.
+            # Without the OFFSET, the planner would inline each step wherever it is read.
             whole = whole.with_(_step_name(step), query.limit(1, copy=False).offset(0, copy=False), copy=False)
         return exp.Subquery(this=whole)
 
 
 class JsonTables(Scope):
-    """In MariaDB, JSON_TABLE is the only table of a subquery that can see the columns of the query around it."""
+    """This scope makes each step a JSON_TABLE of one row, and joins them.
+
+    In MariaDB, that is the only table in a subquery that can see the columns of the query around it.
+    """
 
     def around(self, steps: Steps, result: Node) -> Node:
         first, *later = (self._table(step, values) for step, values in enumerate(steps))
@@ -68,6 +84,7 @@ class JsonTables(Scope):
         return exp.Subquery(this=query)
 
     def _table(self, step: int, values: Sequence[Node]) -> Node:
+        """Return a JSON_TABLE of one row, which has a named column for each value of this step."""
         columns = [
             exp.JSONColumnDef(
                 this=exp.to_identifier(_value_name(step, place)),
@@ -83,7 +100,10 @@ class JsonTables(Scope):
 
 
 class Lambdas(Scope):
-    """Spark writes a subquery out in full again, and runs out of memory. It leaves a lambda's argument alone."""
+    """This scope passes each step, as an array, to a lambda that works out the rest.
+
+    Spark inlines a subquery wherever it is read, and runs out of memory. It leaves a lambda's argument alone.
+    """
 
     def reference(self, step: int, place: int) -> Node:
         return call("ELEMENT_AT", exp.column(_step_name(step)), integer(place + 1))

@@ -1,4 +1,7 @@
-"""Which parts of a long or deep formula get a name, so that each is worked out once and none is nested too far."""
+"""This module picks which parts of a long or deep formula get a name in SQL.
+
+Each named part is worked out once, and no part is nested more deeply than the database allows.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,38 +10,45 @@ from dataclasses import dataclass
 from stakes.backends.subexpressions import in_steps, repeated_parts
 from stakes.core.terms import AS_OPERAND, Term
 
+# The operations whose value is true or false, and those that are written as a CASE.
 CONDITIONS = frozenset({">=", ">", "==", "and", "or"})
 _CASES = frozenset({"where", "step", "ramp"})
 # Written out in full, a term of more nodes than this has its repeated parts named instead.
 _MOST_INLINE_NODES = 4_000
+# A repeated part is named only if it has at least this many nodes.
 _WORTH_A_NAME = 6
 
 
 @dataclass(frozen=True)
 class Nesting:
-    """How deep a formula may go, after room is left for the decision around it and for the user's query.
+    """This says how deeply one database lets a formula nest.
 
-    `levels` says, for each operation, how much deeper each of its operands lies.
+    `deepest` is the limit, after room is left for the decision around the formula and for the user's query. `levels`
+    says, for each operation, how much deeper each of its operands lies.
     """
 
     deepest: int
     levels: Mapping[str, Sequence[int]]
 
     def depth(self, term: Term, depths: Mapping[Term, int]) -> int:
-        levels = list(self.levels.get(term.operation, [0] * len(_operands(term))))
+        """Return how deeply the term's SQL nests, given the `depths` of its operands."""
+        levels = list(self.levels.get(term.operation, [0] * len(_written_operands(term))))
         if term.operation == "where" and term.operands[2].operation in _CASES:
             levels[2] = 0  # It becomes further branches of the same CASE.
-        return max((level + depths[x] for level, x in zip(levels, _operands(term), strict=True)), default=0)
+        return max((level + depths[x] for level, x in zip(levels, _written_operands(term), strict=True)), default=0)
 
 
 def named_parts(term: Term, nesting: Nesting) -> list[list[Term]]:
-    """Steps, each of which reads only those before it; the first reads the columns. Empty if the term fits inline."""
+    """Return the parts of the term that need a name in SQL, grouped into steps. The list is empty if it fits inline.
+
+    Each step reads only the steps before it, and the first reads the columns.
+    """
     graph: dict[Term, Counter[Term]] = {}
     _add_parts(term, graph)
     sizes: dict[Term, int] = {}  # The number of nodes in each part, written out in full.
     depths: dict[Term, int] = {}
     for part, operands in graph.items():
-        sizes[part] = _pieces(part) + sum(times * sizes[operand] for operand, times in operands.items())
+        sizes[part] = _branch_count(part) + sum(times * sizes[operand] for operand, times in operands.items())
         depths[part] = nesting.depth(part, depths)
     if sizes[term] <= _MOST_INLINE_NODES and depths[term] <= nesting.deepest:
         return []
@@ -58,23 +68,28 @@ def named_parts(term: Term, nesting: Nesting) -> list[list[Term]]:
 
 
 def _add_parts(term: Term, graph: dict[Term, Counter[Term]]) -> None:
+    """Add the term and all its parts to `graph`, operands first, with how often the SQL of each writes each operand."""
     if term in graph:
         return
     # Each branch of a CASE tests the operand, and that of a ramp also computes with it.
-    copies = _pieces(term) * (2 if term.operation == "ramp" else 1)
+    copies = _branch_count(term) * (2 if term.operation == "ramp" else 1)
     times_written: Counter[Term] = Counter()
-    for operand in _operands(term):
+    for operand in _written_operands(term):
         _add_parts(operand, graph)
         times_written[operand] += copies
     graph[term] = times_written
 
 
-def _operands(term: Term) -> Sequence[Term]:
-    """A condition or a segment reads its columns itself."""
+def _written_operands(term: Term) -> Sequence[Term]:
+    """Return the operands that the term's SQL is built from. A condition or a segment lookup has none.
+
+    Those two read their columns themselves.
+    """
     return () if term.operation in AS_OPERAND else term.operands
 
 
-def _pieces(term: Term) -> int:
+def _branch_count(term: Term) -> int:
+    """Return about how many CASE branches the term's own SQL has, or 1 if it is not a table of cuts or labels."""
     if term.operation == "by label":
         return len(term.value.labels) + 1
     return len(term.value[0]) if term.operation in ("step", "ramp") else 1

@@ -1,4 +1,4 @@
-"""Where each database departs from `Dialect`."""
+"""Each class here overrides `Dialect` where one database departs from the usual SQL."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -31,50 +31,57 @@ _MEGABYTE = 1 << 20
 _UNICODE_SPACES = r"[\s\p{Z}]+"
 
 
-def _type(spelling: str) -> Node:
-    """A type that SQLGlot would spell otherwise."""
+def _verbatim_type(spelling: str) -> Node:
+    """Return a SQL type that is written with exactly this spelling, which SQLGlot would otherwise change."""
     return exp.DataType(this=exp.DataType.Type.USERDEFINED, kind=spelling)
 
 
 def _lower_ascii(name: str) -> str:
+    """Return the name with its ASCII letters in lower case, and all other letters unchanged."""
     return "".join(x.lower() if x.isascii() else x for x in name)
 
 
 class _WithoutIsTrue(Dialect):
+    """This is the base for databases that have no `IS NOT TRUE`."""
+
     def unless(self, test: Node) -> Node:
         return is_null(case([(test, integer(1))]))
 
 
 class _WithoutBooleans(Dialect):
-    """Their columns of booleans hold 0 and 1."""
+    """This is the base for databases that have no boolean type, whose columns of booleans hold 0 and 1."""
 
-    def truth(self, value: bool) -> Node:
+    def boolean_literal(self, value: bool) -> Node:
         return integer(int(value))
 
 
 class _LooselyTyped(_WithoutBooleans):
-    """They take any text for a number, with no error: true would be 0."""
+    """This is the base for databases that take any text for a number without an error, so that 'true' would be 0.
+
+    Booleans are therefore read by way of their text.
+    """
 
     reads_booleans_in_text = True
 
     def boolean(self, name: str) -> Node:
-        return case([(self.is_either(name, [value]), self.truth(value)) for value in (True, False)])
+        return case([(self.boolean_is_in(name, [value]), self.boolean_literal(value)) for value in (True, False)])
 
-    def is_either(self, name: str, values: Collection[bool]) -> Node:
-        key = self.distinct(exp.Lower(this=exp.Trim(this=self.plain_text(name))))
+    def boolean_is_in(self, name: str, values: Collection[bool]) -> Node:
+        key = self.binary_collated(exp.Lower(this=exp.Trim(this=self.plain_text(name))))
         return among(key, [spelling for value in values for spelling in self.spellings_of(value)])
 
     def lacks_boolean(self, name: str) -> Node:
-        return self.unless(self.is_either(name, (True, False)))
+        return self.unless(self.boolean_is_in(name, (True, False)))
 
     def number(self, name: str) -> Node:
         return self.cast(self.boolean(name), "double") if self.kind(name) == "boolean" else super().number(name)
 
 
 class Postgres(Dialect):
-    """The default. MySQL, and SQLite where there is no such column, take "score" for text and would decide on it.
+    """This dialect is for PostgreSQL, and is the default.
 
-    Neither knows `::`. Every test of a column and every count of places has it, so there the decision is an error.
+    Run by mistake on MySQL, or on SQLite without such a column, its SQL would take "score" for text and decide on that.
+    Neither knows `::`, so every test of a column and every count of places uses it, which makes the SQL fail there.
     """
 
     name = "postgres"
@@ -102,48 +109,54 @@ class Postgres(Dialect):
     def lone_double(self, value: float) -> Node:
         return self.cast(self.double(value), "double")
 
-    def _as(self, name: str, kind: str) -> Node:
+    def _short_cast(self, name: str, kind: str) -> Node:
+        """Return the SQL `column::kind`, which casts a column in PostgreSQL's own syntax."""
         return exp.var(f"{self.column(name).sql(self.grammar)}::{kind}")
 
     def boolean(self, name: str) -> Node:
-        return self._as(name, "BOOLEAN")
+        return self._short_cast(name, "BOOLEAN")
 
     def lacks_boolean(self, name: str) -> Node:
         return is_null(self.boolean(name))
 
     def day(self, name: str) -> Node:
-        return self._as(name, "DATE")
+        return self._short_cast(name, "DATE")
 
     def day_literal(self, day: date) -> Node:
         return exp.var(f"DATE '{day.isoformat()}'")
 
-    def replaced(self, node: Node, pattern: str, new: str) -> Node:
+    def regex_replaced(self, node: Node, pattern: str, new: str) -> Node:
         escaped = pattern.replace("\\", "\\\\")
         return call("REGEXP_REPLACE", node, exp.var(f"E'{escaped}'"), text(new), text("g"))
 
     def plain_text(self, name: str) -> Node:
-        return self._as(name, "TEXT")
+        return self._short_cast(name, "TEXT")
 
     def as_text(self, name: str) -> Node:
-        """A cast follows DateStyle, and JSON does not."""
+        """Return the SQL for a column as text, by way of JSON, since a cast would format dates by DateStyle."""
         return exp.JSONBExtractScalar(this=call("TO_JSONB", self.column(name)), expression=text("{}"))
 
 
 class _StrictSQLite(sqlite.SQLite):
-    """SQLite takes an unknown "name" for text, and would decide on that. An unknown `name` is an error."""
+    """This SQLGlot dialect quotes SQLite's names in backticks, so that an unknown column is an error.
+
+    SQLite takes an unknown "name" in double quotes for text, and would decide on that.
+    """
 
     class Tokenizer(sqlite.SQLite.Tokenizer):
         IDENTIFIERS: ClassVar = ["`"]
 
 
 class SQLite(_LooselyTyped):
+    """This dialect is for SQLite."""
+
     name = "sqlite"
     extremes: ClassVar = {"min": "MIN", "max": "MAX"}
     may_lower_only_ascii = True
     has_32_bit_numbers = False
-    most = (1_000_000_000, "bytes")
+    statement_limit = (1_000_000_000, "bytes")
     scope = CommonTables()
-    # Before 3.46 the parser holds at most 100 tokens that it has yet to join. These are the ones before each operand.
+    # Before 3.46, SQLite's parser can hold at most 100 pending tokens. These levels count those before each operand.
     nesting = Nesting(
         42,
         {
@@ -162,7 +175,7 @@ class SQLite(_LooselyTyped):
         return _StrictSQLite()
 
     def double(self, value: float) -> Node:
-        """SQLite can misread the last digit of a long decimal."""
+        """Return the SQL for exactly this double. A long one is a binary fraction, as SQLite can misread its digits."""
         return numeral(digits(value)) if is_short(value) else binary_fraction(value)
 
     def compared(self, name: str) -> Node:
@@ -171,28 +184,29 @@ class SQLite(_LooselyTyped):
     def is_number(self, name: str) -> list[Node]:
         return [exp.EQ(this=self._numeric(name), expression=self.column(name))]
 
-    def exactly(self, name: str) -> Node:
+    def exact_number(self, name: str) -> Node:
         return self.number(name) if self.kind(name) in ("boolean", "text") else self._numeric(name)
 
     def _numeric(self, name: str) -> Node:
-        return exp.Cast(this=self.column(name), to=_type("NUMERIC"))
+        """Return the SQL that casts a column to NUMERIC, which keeps a whole number as an exact integer."""
+        return exp.Cast(this=self.column(name), to=_verbatim_type("NUMERIC"))
 
-    def parsed(self, name: str) -> Node:
+    def text_as_number(self, name: str) -> Node:
         return case([(self.is_number(name)[0], self.cast(self.column(name), "double"))])
 
     def plain_text(self, name: str) -> Node:
         return self.column(name)
 
-    def coded(self, characters: str) -> Node:
+    def invisible_text(self, characters: str) -> Node:
         return call("CHAR", *map(integer, map(ord, characters))) if characters.strip(" ") else text(characters)
 
     def with_plain_spaces(self, node: Node) -> Node:
         for space in OTHER_SPACES:
-            node = call("REPLACE", node, self.coded(space), text(" "))
+            node = call("REPLACE", node, self.invisible_text(space), text(" "))
         return node
 
     def trimmed(self, node: Node) -> Node:
-        return call("TRIM", node, self.coded(f" {OTHER_SPACES}"))
+        return call("TRIM", node, self.invisible_text(f" {OTHER_SPACES}"))
 
     def matches(self, node: Node, glob: str) -> Node:
         return exp.Glob(this=node, expression=text(glob))
@@ -204,7 +218,10 @@ class SQLite(_LooselyTyped):
         return call("DATE", day, text("start of month"))
 
     def day(self, name: str) -> Node:
-        """Dates are ISO text here. DATE would move one with a zone to UTC, and take a number for a Julian day."""
+        """Return the SQL for the day of a column of ISO text, from its first ten characters. Anything else gives null.
+
+        DATE on the whole value would move a time with a zone to UTC, and would take a number for a Julian day.
+        """
         is_iso = self.matches(self.column(name), "????-??-??*")
         return case([(is_iso, call("DATE", call("SUBSTR", self.column(name), integer(1), integer(10))))])
 
@@ -213,6 +230,8 @@ class SQLite(_LooselyTyped):
 
 
 class DuckDB(Dialect):
+    """This dialect is for DuckDB."""
+
     name = "duckdb"
     spaces = _UNICODE_SPACES
     has_try_cast = True
@@ -220,30 +239,36 @@ class DuckDB(Dialect):
     def boolean(self, name: str) -> Node:
         return self.cast(self.column(name), "boolean")
 
-    def replaced(self, node: Node, pattern: str, new: str) -> Node:
+    def regex_replaced(self, node: Node, pattern: str, new: str) -> Node:
         return call("REGEXP_REPLACE", node, text(pattern), text(new), text("g"))
 
 
 class MySQL(_LooselyTyped):
-    """Also MariaDB."""
+    """This dialect is for MySQL and MariaDB."""
 
     name = "mysql"
     unsafe_in_text = r"[\\\x01-\x1f]"  # Their escapes would be text under NO_BACKSLASH_ESCAPES.
     scope = JsonTables()
     spaces = "[[:space:]]+"
-    most = (16 * _MEGABYTE, "bytes")  # MariaDB's max_allowed_packet. MySQL's is larger.
+    statement_limit = (16 * _MEGABYTE, "bytes")  # MariaDB's max_allowed_packet. MySQL's is larger.
 
     def character(self, code: int) -> Node:
         return call("CHAR", exp.var(f"{code} USING ascii"))
 
-    def sought(self, value: str) -> Node:
-        """In ASCII, with other letters by their bytes, so that the connection's character set plays no part."""
+    def label_to_match(self, value: str) -> Node:
+        """Return the SQL for a label to compare with, in ASCII, so that the connection's character set plays no part.
+
+        Other letters are given by their UTF-8 bytes.
+        """
         pieces = [piece for piece in re.split(r"([^\x00-\x7f]+)", value) if piece]
         parts = [self.label(x) if x.isascii() else exp.var(f"_utf8mb4 X'{x.encode().hex().upper()}'") for x in pieces]
         return parts[0] if len(parts) == 1 else self.concatenated(parts)
 
     def spellings_of(self, value: bool) -> list[Node]:
-        """BIT(1) is a character, which only a binary collation tells from empty text."""
+        """Return the SQL for the usual spellings of true or false, and for the character that a BIT(1) holds.
+
+        Only a binary collation tells that character from empty text.
+        """
         return [*super().spellings_of(value), self.character(int(value))]
 
     def without_last_zeros(self, node: Node) -> Node:
@@ -256,14 +281,14 @@ class MySQL(_LooselyTyped):
         return [self.matches_regex(self.column(name), NUMERAL)]
 
     def as_text(self, name: str) -> Node:
-        """The connection's character set could turn different letters into the same question mark."""
-        return exp.Cast(this=self.column(name), to=_type("CHAR CHARACTER SET utf8mb4"))
+        """Return the SQL for a column as UTF-8 text. The connection's character set could turn letters into '?'."""
+        return exp.Cast(this=self.column(name), to=_verbatim_type("CHAR CHARACTER SET utf8mb4"))
 
     def matches_regex(self, node: Node, pattern: str) -> Node:
-        """MariaDB has no REGEXP_LIKE."""
+        """Return the SQL test that the text matches from its start, by REGEXP_INSTR, as MariaDB has no REGEXP_LIKE."""
         return exp.EQ(this=call("REGEXP_INSTR", node, text(pattern)), expression=integer(1))
 
-    def distinct(self, node: Node) -> Node:
+    def binary_collated(self, node: Node) -> Node:
         return exp.Collate(this=node, expression=exp.var("utf8mb4_bin"))
 
     def week(self, day: Node) -> Node:
@@ -274,6 +299,8 @@ class MySQL(_LooselyTyped):
 
 
 class TSQL(_WithoutIsTrue, _WithoutBooleans):
+    """This dialect is for SQL Server."""
+
     name = "tsql"
     # A backslash at the end of a line joins it to the next, and sqlcmd fills in $(name).
     unsafe_in_text = r"[\r\n]|\$(?=\()"
@@ -281,7 +308,7 @@ class TSQL(_WithoutIsTrue, _WithoutBooleans):
     # CASE may be nested ten deep, and NULLIF is a CASE.
     nesting = Nesting(6, {"/": (0, 1), "where": (1, 1, 1), "step": (1,), "ramp": (1,)})
     has_try_cast = True
-    most = (128 * _MEGABYTE, "characters")  # 65,536 packets of 4 KB, at two bytes a character
+    statement_limit = (128 * _MEGABYTE, "characters")  # 65,536 packets of 4 KB, at two bytes a character
 
     def string(self, value: str) -> Node:
         return exp.National(this=value)
@@ -290,18 +317,24 @@ class TSQL(_WithoutIsTrue, _WithoutBooleans):
         return call("NCHAR", integer(code))
 
     def is_number(self, name: str) -> list[Node]:
-        """Empty text is zero. Other text is an error."""
+        """Return the SQL test that the column is not empty text, which would be read as zero.
+
+        Other text is an error.
+        """
         return [exp.GT(this=call("LEN", self.column(name)), expression=integer(0))]
 
     def as_text(self, name: str) -> Node:
-        return call("CONVERT", _type("NVARCHAR(4000)"), self.column(name), integer(126))
+        return call("CONVERT", _verbatim_type("NVARCHAR(4000)"), self.column(name), integer(126))
 
     def with_plain_spaces(self, node: Node) -> Node:
-        """Under another collation, REPLACE may pass over a control character."""
-        return super().with_plain_spaces(self.distinct(node))
+        """Return the SQL that turns other spaces into plain ones, under a binary collation.
+
+        Under another collation, REPLACE may pass over a control character.
+        """
+        return super().with_plain_spaces(self.binary_collated(node))
 
     def without_last_zeros(self, node: Node) -> Node:
-        """Before 2022, RTRIM takes off only spaces."""
+        """Return the SQL for text without trailing zeros, by way of spaces, as RTRIM took only those before 2022."""
         spaced = call("REPLACE", call("REPLACE", node, text(" "), text("_")), text("0"), text(" "))
         return call("REPLACE", call("RTRIM", spaced), text(" "), text("0"))
 
@@ -311,17 +344,19 @@ class TSQL(_WithoutIsTrue, _WithoutBooleans):
     def matches(self, node: Node, glob: str) -> Node:
         return exp.Like(this=node, expression=text(glob.replace("?", "_").replace("*", "%")))
 
-    def distinct(self, node: Node) -> Node:
+    def binary_collated(self, node: Node) -> Node:
         return exp.Collate(this=node, expression=exp.var("Latin1_General_BIN2"))
 
     def week(self, day: Node) -> Node:
-        """Whole weeks since a Monday, which DATEFIRST does not move."""
+        """Return the SQL for the number of whole weeks since a fixed Monday, which DATEFIRST does not affect."""
         monday = self.cast(text("1900-01-01"), "date")
         days = call("DATEDIFF", exp.var("DAY"), monday, day)
         return exp.Div(this=days, expression=integer(7), typed=True)
 
 
 class Oracle(_WithoutIsTrue, _WithoutBooleans):
+    """This dialect is for Oracle."""
+
     name = "oracle"
     plain_name = r"[^\W\d_][\w$#]*"
     not_in_names = '"'
@@ -334,14 +369,14 @@ class Oracle(_WithoutIsTrue, _WithoutBooleans):
         return "".join(x.upper() if len(x.upper()) == 1 else x for x in name)
 
     def cast(self, node: Node, kind: str) -> Node:
-        """DOUBLE PRECISION is a decimal here."""
-        return exp.Cast(this=node, to=_type("BINARY_DOUBLE")) if kind == "double" else super().cast(node, kind)
+        """Return the SQL that casts the node to a type. A double is BINARY_DOUBLE, as DOUBLE PRECISION is a decimal."""
+        return exp.Cast(this=node, to=_verbatim_type("BINARY_DOUBLE")) if kind == "double" else super().cast(node, kind)
 
     def double(self, value: float) -> Node:
         return self.cast(numeral(digits(value)), "double")
 
     def as_text(self, name: str) -> Node:
-        """A cast follows NLS_DATE_FORMAT, and JSON does not."""
+        """Return the SQL for a column as text, by way of JSON, since a cast would format dates by NLS_DATE_FORMAT."""
         return call("JSON_VALUE", call("JSON_ARRAY", self.column(name)), text("$[0]"))
 
     def week(self, day: Node) -> Node:
@@ -351,14 +386,14 @@ class Oracle(_WithoutIsTrue, _WithoutBooleans):
         return call("TRUNC", day, text("MM"))
 
     def day(self, name: str) -> Node:
-        """A DATE has a time of day here."""
+        """Return the SQL for the day of a date column, truncated because Oracle's DATE has a time of day."""
         return call("TRUNC", self.column(name))
 
     def day_of_iso(self, node: Node) -> Node:
         return call("TO_DATE", node, text(_ISO_DAY))
 
     def character(self, code: int) -> Node:
-        """CHR gives a byte, which past ASCII may be no character."""
+        """Return the SQL for one character: by NCHR outside ASCII, where CHR gives a byte that may be no character."""
         return call("CHR" if code < 128 else "NCHR", integer(code))
 
     def plain_text(self, name: str) -> Node:
@@ -366,11 +401,13 @@ class Oracle(_WithoutIsTrue, _WithoutBooleans):
 
 
 class Snowflake(_WithoutIsTrue):
+    """This dialect is for Snowflake."""
+
     name = "snowflake"
     plain_name = r"[A-Za-z_][A-Za-z0-9_$]*"
     has_32_bit_numbers = False
     has_try_cast = True
-    most = (_MEGABYTE, "bytes")
+    statement_limit = (_MEGABYTE, "bytes")
 
     def double(self, value: float) -> Node:
         return numeral(digits(value)) if is_short(value) else self.lone_double(value)
@@ -379,7 +416,10 @@ class Snowflake(_WithoutIsTrue):
         return self.cast(text(digits(value)), "double")
 
     def as_text(self, name: str) -> Node:
-        """A cast follows the session's output formats. AS_DATE and its like give null for any other type."""
+        """Return the SQL for a column as text, with a date or a timestamp as its ISO day.
+
+        A plain cast would follow the session's output formats. AS_DATE and its like give null for any other type.
+        """
         days = (
             call("TO_CHAR", call(f"AS_{kind}", call("TO_VARIANT", self.column(name))), text(_ISO_DAY))
             for kind in ("DATE", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ")
@@ -387,7 +427,7 @@ class Snowflake(_WithoutIsTrue):
         return call("COALESCE", *days, super().as_text(name))
 
     def week(self, day: Node) -> Node:
-        """Whole weeks since a Monday, which WEEK_START does not move."""
+        """Return the SQL for the number of whole weeks since a fixed Monday, which WEEK_START does not affect."""
         monday = self.day_of_iso(text("1900-01-01"))
         return call("FLOOR", exp.Div(this=call("DATEDIFF", exp.var("DAY"), monday, day), expression=integer(7)))
 
@@ -399,31 +439,36 @@ class Snowflake(_WithoutIsTrue):
 
 
 class Redshift(Dialect):
-    """It has no text for a date that ignores DateStyle. Under another style than ISO, a period gives null."""
+    """This dialect is for Amazon Redshift.
+
+    Redshift cannot turn a date into text that ignores DateStyle. Under a style other than ISO, a period gives null.
+    """
 
     name = "redshift"
     plain_name = Postgres.plain_name
     unsafe_in_text = r"['\\\x01-\x1f]"  # SQLGlot escapes them with a backslash, which the manual does not promise.
     substring_function = "SUBSTRING"
     fold = staticmethod(_lower_ascii)
-    most = (16 * _MEGABYTE, "bytes")
+    statement_limit = (16 * _MEGABYTE, "bytes")
 
     def character(self, code: int) -> Node:
-        """CHR is only for ASCII."""
+        """Return the SQL for one character. CHR takes only ASCII, so any other is written in quotes."""
         return super().character(code) if code < 128 else text(chr(code))
 
     def double(self, value: float) -> Node:
-        """A bare number is a decimal of at most 38 digits."""
+        """Return the SQL for exactly this double, cast from text, as a bare number is a decimal of up to 38 digits."""
         return self.cast(text(digits(value)), "double")
 
 
 class BigQuery(Dialect):
+    """This dialect is for BigQuery."""
+
     name = "bigquery"
     not_in_names = "`\\"
     spaces = _UNICODE_SPACES
     has_32_bit_numbers = False
     has_try_cast = True
-    most = (_MEGABYTE, "bytes")
+    statement_limit = (_MEGABYTE, "bytes")
 
     def double(self, value: float) -> Node:
         return numeral(digits(value))
@@ -436,6 +481,8 @@ class BigQuery(Dialect):
 
 
 class Spark(Dialect):
+    """This dialect is for Spark SQL."""
+
     name = "spark"
     unsafe_in_text = r"\$(?=\{)"  # Spark fills in ${env:NAME} and the like before it parses.
     scope = Lambdas()
@@ -447,14 +494,18 @@ class Spark(Dialect):
 
 
 class Databricks(Spark):
+    """This dialect is for Databricks, and differs from Spark's only in the SQLGlot dialect that writes it."""
+
     name = "databricks"
 
 
 class Trino(_WithoutIsTrue):
+    """This dialect is for Trino."""
+
     name = "trino"
     spaces = _UNICODE_SPACES
     has_try_cast = True
-    most = (1_000_000, "characters")
+    statement_limit = (1_000_000, "characters")
     scope = Lambdas()
 
 
