@@ -1,1 +1,1 @@
-"""Files and frames in; typed columns and tallies out."""
+"""This package reads cases, counts, costs and policies from files and frames, and writes files safely."""

@@ -1,4 +1,4 @@
-"""Plain arrays in, checked."""
+"""These functions check the plain arrays that a caller passes, and convert them to NumPy."""
 
 from functools import partial
 from typing import Any
@@ -14,6 +14,10 @@ from stakes.io.widths import as_doubles
 
 
 def vector(values: Any, name: str) -> Array:
+    """Return the values as a one-dimensional array.
+
+    Raise if it is not one, or is empty or masked. `name` is for that.
+    """
     array = np.asarray(values)
     if array.ndim != 1:
         raise StakesError(f"{name} must have one value for each case, but its shape is {array.shape}.")
@@ -25,7 +29,7 @@ def vector(values: Any, name: str) -> Array:
 
 
 def floats(values: Any, name: str) -> Array:
-    """Cast to float64, which keeps their order, and not yet checked for being finite."""
+    """Return the values cast to float64, which keeps their order. They are not yet checked for being finite."""
     array = vector(values, name)
     try:
         if array.dtype.kind not in "biufO":
@@ -36,7 +40,7 @@ def floats(values: Any, name: str) -> Array:
 
 
 def require_finite(array: Array, name: str) -> tuple[float, float]:
-    """Gives the least and the greatest value."""
+    """Return the least and the greatest value, and raise if any is NaN, infinite or past the limit."""
     ends = np.array(by_chunk(lambda rows: (array[rows].min(), array[rows].max()), len(array)))
     low, high = float(ends.min()), float(ends.max())
     if not -limits.MAGNITUDE <= low <= high <= limits.MAGNITUDE:
@@ -49,7 +53,7 @@ def require_finite(array: Array, name: str) -> tuple[float, float]:
 
 
 def numbers(values: Any, name: str) -> Array:
-    """Finite doubles. A float32 is read as its shortest decimal, as in a frame or a file."""
+    """Return the values as finite doubles, or raise. A float32 is read as its shortest decimal, as in a file."""
     array = vector(values, name)
     array = as_doubles(array) if array.dtype.kind == "f" else floats(array, name)
     require_finite(array, name)
@@ -57,14 +61,20 @@ def numbers(values: Any, name: str) -> Array:
 
 
 def _mark_first(labels: Array, first: Array, rows: slice) -> Array:
-    """Note which rows have the first label. Gives one of the others if they are all alike, or else all of them."""
+    """Set `first[rows]` to whether each of those rows has the array's first label, and return their other labels.
+
+    If the others are all alike, only one of them is returned.
+    """
     first[rows] = labels[rows] == labels[0]
     other = labels[rows][first[rows].argmin() :][: int(not first[rows].all())]
     return other if not len(other) or (first[rows] | (labels[rows] == other[0])).all() else labels[rows][~first[rows]]
 
 
 def two_labels(values: Any, name: str) -> tuple[list[str], Array]:
-    """The labels, merged by spelling, and whether each case has the first of them. More than two are only listed."""
+    """Return the distinct labels, with spellings of one label merged, and whether each case has the first of them.
+
+    More than two labels are returned too, for the caller to refuse.
+    """
     array = vector(values, name)
     try:
         first = np.empty(len(array), bool)

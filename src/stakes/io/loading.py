@@ -1,4 +1,4 @@
-"""Labelled cases from files or frames into a `Store`, in one pass."""
+"""This module loads labelled cases from files or frames into a `Store`, in one pass."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -26,6 +26,7 @@ from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.reader import Batch
 from stakes.io.reading.table import as_text
+from stakes.io.reading.values.codes import narrowed
 from stakes.io.reading.zones import as_local_text
 from stakes.io.rows.joining import Joined
 from stakes.io.rows.opening import open_parts
@@ -33,12 +34,14 @@ from stakes.io.rows.reader import RowReader
 from stakes.io.rows.second_look import count_lookalikes, find_repeats
 from stakes.io.rows.unscored import excuse_scores
 
-SAME_WHEN = {"label": label_key, "group": name_key, "id": str}
+# By kind of column, the function whose result is equal for two spellings of one label.
+LABEL_KEY_BY_KIND = {"label": label_key, "group": name_key, "id": str}
 _EVERY_ROW = Selection()
 _PREDICTED = "predicted"
 
 
 def is_spark(source: object) -> bool:
+    """Return whether the source is a Spark frame."""
     return frame_library(source) == "spark"
 
 
@@ -52,7 +55,11 @@ def load_cases(
     *,
     hashed: bool = False,
 ) -> Cases:
-    """With `test`, the rows of `source` are the TRAIN part and those of `test` the TEST part."""
+    """Read, check and store the columns that `layout` names, for the rows of `selection`, and return the cases.
+
+    With `test`, the rows of `source` are the TRAIN part and those of `test` the TEST part. With `hashed`, each file's
+    SHA-256 is recorded too.
+    """
     predicted = selection.predicted
     wanted = {field(terms.code(name)): column for name, column in layout.coded().items()}
     for term, column in layout.uncoded().items():
@@ -64,10 +71,11 @@ def load_cases(
     for part in parts:
         excuse_scores(part.file, layout)
     files = [*(part.file for part in parts), *([join.outcomes] if join else ())]
-    fingerprints = [_meanwhile(file.fingerprint) for file in files if hashed]
+    fingerprints = [_in_background(file.fingerprint) for file in files if hashed]
     finder = KindFinder(layout, files)
     labels: dict[str, list[str]] = {}
-    sizes, score_ranges = [], list[ScoreRange]()
+    sizes = []
+    score_ranges: list[ScoreRange] = []
     for number, part in enumerate(parts):
         loader = _Loader(store, part.rows, layout, labels, number, predicted)
         part.rows.run(partial(loader.load, store.mark()))
@@ -95,11 +103,12 @@ def load_cases(
     return Cases(store, labels, sources, notes, finder.kinds, lookalikes=lookalikes, repeats=repeats, headers=headers)
 
 
-def _meanwhile(work: Callable[[], str | None]) -> Future[str | None]:
-    """On a thread that nothing waits for if the reading fails or is stopped."""
+def _in_background(work: Callable[[], str | None]) -> Future[str | None]:
+    """Start `work` on a thread that nothing waits for if the reading fails or is stopped, and return its future."""
     future: Future[str | None] = Future()
 
     def run() -> None:
+        """Do the work, and put its result or its error in the future."""
         try:
             future.set_result(work())
         except Exception as error:
@@ -110,16 +119,17 @@ def _meanwhile(work: Callable[[], str | None]) -> Future[str | None]:
 
 
 def enforce(checks: Sequence[Check], fields: Fields, batch: Batch, source: str) -> None:
+    """Raise for the first check that a row of the batch fails, naming that row. `fields` are the batch's arrays."""
     block = Evaluator(fields, batch.rows)
     for check in checks:
         holds = block.array(check.holds)
         if not holds.all():
             row = int(holds.argmin())
-            raise StakesError(f"{source}, {batch.locate(row)}: {check.message}{_cells(batch, row, check.shown)}")
+            raise StakesError(f"{source}, {batch.locate(row)}: {check.message}{_quote_cells(batch, row, check.shown)}")
 
 
-def _cells(batch: Batch, row: int, names: Sequence[str]) -> str:
-    """A sentence that quotes these cells, if the batch has kept them."""
+def _quote_cells(batch: Batch, row: int, names: Sequence[str]) -> str:
+    """Return a sentence that quotes a row's cells in the named columns, or "" if the batch has not kept them."""
     keys = set(map(name_key, names))
     held = [] if batch.frame is None else [x for x in batch.frame.slice(row, 1) if name_key(x.name) in keys]
     cells = [f"{quoted(text)} in {quoted(x.name)}" for x in held if (text := as_text(as_local_text(x))[0])]
@@ -127,6 +137,11 @@ def _cells(batch: Batch, row: int, names: Sequence[str]) -> str:
 
 
 class _Loader:
+    """A loader checks the batches of one source, deals them into folds and appends them to the store.
+
+    `part` is the source's index. `earlier` has the labels of the source before it, whose codes are kept.
+    """
+
     def __init__(
         self,
         store: Store,
@@ -136,29 +151,32 @@ class _Loader:
         part: int,
         predicted: Predicted | None,
     ) -> None:
+        """Prepare to store the rows of `reader` as the part with the index `part`. Nothing is read until `load`."""
         self.store, self.reader, self.layout, self.earlier, self.part = store, reader, layout, earlier, part
         self.coded, self.predicted = layout.coded(), predicted
 
     def load(self, mark: int, batches: Iterator[Batch]) -> None:
+        """Store all the batches, after discarding whatever an abandoned attempt stored since `mark`."""
         # The reader starts again if it has to change its mind about how a column writes numbers.
         self.store.rewind(mark)
         self.rows, self.score_ranges = 0, list[ScoreRange]()
         self.labels = {name: list(self.earlier.get(name, ())) for name in self.coded}
         self.codes = {
-            name: {SAME_WHEN[self.coded[name].kind](label): code for code, label in enumerate(labels)}
+            name: {LABEL_KEY_BY_KIND[self.coded[name].kind](label): code for code, label in enumerate(labels)}
             for name, labels in self.earlier.items()
         }
         self.recoding: dict[str, list[int]] = {name: [] for name in self.earlier}
         dealer = Dealer(self.layout, self.labels)
 
         def keep(fields: Fields, whole: bool) -> None:
+            """Deal a batch into blocks, and append them to the store. `whole` says that it holds all the rows."""
             for block, rows in dealer.blocks(fields, whole=whole):
                 self.store.append(block, rows)
 
         # One batch is dealt and stored while the next is read.
         with progress("Reading") as advance, ThreadPoolExecutor(1) as pool:
             keeping: Future[None] | None = None
-            for fields in _even_batches(map(self._fields, batches)):
+            for fields in _even_batches(map(self._checked_fields, batches)):
                 whole = keeping is None and _length(fields) < BATCH_ROWS
                 if keeping:
                     keeping.result()
@@ -171,12 +189,18 @@ class _Loader:
                 raise self._misaligned(name)
 
     def _misaligned(self, name: str) -> StakesError:
+        """Return the error for a cost given as an array whose values do not match the rows one to one."""
         return StakesError(
             f"The cost {quoted(name)} is an array of {len(self.layout.arrays[name]):,} values, which do not match the "
             f"rows of {self.reader.name} one to one. Put it in a column and name that column."
         )
 
-    def _fields(self, batch: Batch) -> Fields:
+    def _checked_fields(self, batch: Batch) -> Fields:
+        """Return a batch's arrays as they are stored: checked, with shared codes, and with each row's side of any
+        split.
+
+        Rows of weight or frequency zero are left out.
+        """
         fields: Fields = dict(batch.columns)
         for name, values in self.layout.arrays.items():
             if len(values) < self.rows + batch.rows:
@@ -184,7 +208,7 @@ class _Loader:
             fields[field(terms.column(name))] = values[self.rows : self.rows + batch.rows]
         self.rows += batch.rows
         if self.predicted:
-            self._turn(self.predicted, fields, batch.rows)
+            self._add_positive_probability(self.predicted, fields, batch.rows)
         enforce(self.layout.checks, fields, batch, self.reader.name)
         fields.setdefault(field(ACTUAL), np.zeros(batch.rows, np.uint8))
         for name in self.coded:
@@ -202,7 +226,11 @@ class _Loader:
                 fields = {name: values[counted] if np.ndim(values) else values for name, values in fields.items()}
         return fields
 
-    def _turn(self, predicted: Predicted, fields: Fields, rows: int) -> None:
+    def _add_positive_probability(self, predicted: Predicted, fields: Fields, rows: int) -> None:
+        """Add to `fields` the probability of the positive class, from that of whichever class was predicted.
+
+        The range of the scores under each prediction is recorded too, for a later check.
+        """
         positive = find_label(predicted.positive, self.reader.labels[_PREDICTED])
         is_positive = terms.code("predicted").equals(-1 if positive is None else positive)
         block = Evaluator({**fields, field(terms.code("predicted")): fields.pop(_PREDICTED)}, rows)
@@ -216,27 +244,31 @@ class _Loader:
             del fields[field(terms.column(predicted.score))]
 
     def _shared_codes(self, name: str, codes: Any) -> Any:
-        """A second file's codes, translated to go on from the first's."""
+        """Return the reader's codes for the column `name` as indices into `labels`, which go on from an
+        earlier file's.
+        """
         own_labels, labels = self.reader.labels[field(terms.code(name))], self.labels[name]
         if not self.earlier:
             labels.extend(own_labels[len(labels) :])
-            return codes.astype(np.min_scalar_type(len(labels)), copy=False) if np.ndim(codes) else codes
+            return narrowed(codes, labels) if np.ndim(codes) else codes
         recoding = self.recoding[name]
         for label in own_labels[len(recoding) :]:
-            recoding.append(self.codes[name].setdefault(SAME_WHEN[self.coded[name].kind](label), len(labels)))
+            recoding.append(self.codes[name].setdefault(LABEL_KEY_BY_KIND[self.coded[name].kind](label), len(labels)))
             if recoding[-1] == len(labels):
                 labels.append(label)
         return np.array(recoding, np.int32).take(codes)
 
 
 def _length(fields: Fields) -> int:
+    """Return the number of rows in the fields, some of which may be single values."""
     return next(len(values) for values in fields.values() if np.ndim(values))
 
 
 def _even_batches(batches: Iterable[Fields]) -> Iterator[Fields]:
-    """Batches of one fixed size, so that the folds are the same whatever the format of the file."""
+    """Yield the rows again in batches of `BATCH_ROWS`, so that the folds are the same whatever the file's format."""
 
     def joined() -> Fields:
+        """Return the pieces that are waiting as one batch."""
         return {
             name: np.concatenate([piece[name] for piece in pieces]) if np.ndim(first) and len(pieces) > 1 else first
             for name, first in pieces[0].items()

@@ -1,4 +1,4 @@
-"""Numbers stored in 32 or 16 bits, as the doubles that their text gives: 0.4, not 0.4000000059604645."""
+"""This module widens 32-bit and 16-bit floats to the doubles that their text gives: 0.4, not 0.4000000059604645."""
 
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -17,25 +17,29 @@ _EXACT_POWERS_OF_TEN = 22
 
 
 def is_narrow(dtype: np.dtype[Any]) -> bool:
+    """Return whether the type is a float of fewer than 64 bits."""
     return dtype.kind == "f" and dtype.itemsize < 8
 
 
 def as_doubles(array: npt.NDArray[Any]) -> Doubles:
-    """A narrow float becomes the shortest decimal that denotes it. Other numbers are cast, and doubles not copied."""
+    """Return the array as float64, in which a narrow float becomes the shortest decimal that denotes it.
+
+    Other numbers are cast, and doubles are not copied.
+    """
     if not is_narrow(array.dtype):
         return array.astype(np.float64, copy=False)
     if array.dtype.itemsize == 2:
-        return np.asarray(_every_half()[array.astype(np.float16, copy=False).view(np.uint16)])
+        return np.asarray(_float16_table()[array.astype(np.float16, copy=False).view(np.uint16)])
     singles = array.astype(np.float32, copy=False).ravel()
     doubles = np.empty(len(singles))
     with np.errstate(invalid="ignore"):
         for start in range(0, len(singles), _CHUNK):
-            doubles[start : start + _CHUNK] = _shortest(singles[start : start + _CHUNK])
+            doubles[start : start + _CHUNK] = _shortest_decimals(singles[start : start + _CHUNK])
     return doubles.reshape(array.shape)
 
 
 def widened(values: "pl.Series") -> "pl.Series":
-    """As `as_doubles` for a narrow Polars column, with its nulls kept. Any other column comes back as it is."""
+    """Return a Polars column of narrow floats as `as_doubles` does, with its nulls kept. Others are unchanged."""
     import polars as pl
 
     if values.dtype not in (pl.Float32, pl.Float16):
@@ -44,11 +48,12 @@ def widened(values: "pl.Series") -> "pl.Series":
     return doubles.set(values.is_null(), None) if values.has_nulls() else doubles
 
 
-def _shortest(singles: npt.NDArray[np.float32]) -> Doubles:
-    """Let 10^-n be the largest power of ten within the gap between two neighbouring floats.
+def _shortest_decimals(singles: npt.NDArray[np.float32]) -> Doubles:
+    """Return each float32 as the double nearest to the shortest decimal that denotes it.
 
-    The numbers that round to a float span one gap, so they hold at most one decimal of n - 1 places, which is then
-    the shortest. Otherwise it is the nearest of n places. A whole number over 10^n is rounded just as its text is.
+    Let 10^-n be the largest power of ten within the gap between two neighbouring floats. The numbers that round to a
+    float span one gap, so they hold at most one decimal of n - 1 places, which is then the shortest. Otherwise it is
+    the nearest of n places. A whole number over 10^n is rounded just as its text is.
     """
     fine = _scales().take((singles.view(np.uint32) >> _FRACTION_BITS).astype(np.intp))
     coarse, exact = fine / 10, singles.astype(np.float64)
@@ -62,18 +67,23 @@ def _shortest(singles: npt.NDArray[np.float32]) -> Doubles:
 
 @cache
 def _scales() -> Doubles:
-    """10^n for each sign and exponent. Where a double cannot hold it exactly, one too coarse for all but zero."""
+    """Return a table, by a float32's sign and exponent bits, of the 10^n for which 10^-n just fits between neighbours.
+
+    Where a double cannot hold that exactly, the entry is too coarse for any value but zero.
+    """
     exponents = np.arange(512) % 256
     places = np.ceil((_EXPONENT_BIAS + _FRACTION_BITS - exponents) * np.log10(2)).astype(int).tolist()
     return np.array([float(10**n) if 1 <= n <= _EXACT_POWERS_OF_TEN else 1e-60 for n in places])
 
 
 def _by_text(singles: npt.NDArray[np.float32]) -> Doubles:
+    """Return float32 values as doubles by printing and parsing them, which is slow but always right."""
     import polars as pl
 
     return pl.Series(singles).cast(pl.String).cast(pl.Float64).to_numpy()
 
 
 @cache
-def _every_half() -> Doubles:
+def _float16_table() -> Doubles:
+    """Return a table, by bit pattern, of every float16 as the double of its shortest decimal."""
     return np.array([float(np.format_float_scientific(x)) for x in np.arange(1 << 16, dtype=np.uint16).view("f2")])

@@ -1,4 +1,7 @@
-"""The kind of each column that a rule may read, as a table loaded from the same source would have it."""
+"""This module finds whether each column that a rule may read holds numbers, booleans, dates or text.
+
+The kind is the one that a database table loaded from the same source would have.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -32,15 +35,20 @@ _ENOUGH_ROWS = 200_000
 
 
 def read_by_policies(layout: Layout) -> dict[Term, str]:
-    """The columns that a policy made from these cases may read, by the term that stands for each."""
+    """Return the names of the columns that a policy made from these cases may read, by the term for each."""
     names = {term: column.name for term, column in layout.uncoded().items()}
     return names | ({} if layout.per is None else {GROUP: column_and_period(layout.per)[0]})
 
 
 class KindFinder:
-    """Watches the rows that some readers give. A column whose cells are all missing has no kind."""
+    """This watches the rows that some readers give, and gathers in `kinds` the kind of each column that a rule may
+    read.
+
+    A column whose cells are all missing has no kind.
+    """
 
     def __init__(self, layout: Layout, readers: Iterable[Reader]) -> None:
+        """Register with each reader, to be shown its chunks as it runs."""
         self.kinds: dict[str, ColumnKind] = {}
         self._numbers, self._rows_seen = layout.numbers, Counter[str]()
         self._recorded = {name: each.kind for name, each in layout.recorded.items()}
@@ -50,6 +58,7 @@ class KindFinder:
             reader.watchers.append(partial(self._observe, positions, reader.origin.format not in _UNTYPED))
 
     def _observe(self, positions: Mapping[str, int], is_typed: bool, chunk: Chunk) -> None:
+        """Update the kinds of the columns at `positions` from a chunk. `is_typed` says that its format stores types."""
         for name, position in positions.items():
             if name in self._numbers and not is_typed:  # The reader has checked every cell.
                 first = chunk.cells[str(position)].head(1).cast(pl.String).str.strip_chars()
@@ -57,16 +66,18 @@ class KindFinder:
                 self._add(name, "boolean" if is_boolean else "number")
             elif name not in self.kinds or (self.kinds[name] != "text" and self._rows_seen[name] < _ENOUGH_ROWS):
                 self._rows_seen[name] += chunk.cells.height
-                kind = _kind(chunk.cells[str(position)], is_typed)
+                kind = _kind_of_cells(chunk.cells[str(position)], is_typed)
                 # Cells such as t and 01 were read by a saved policy's kind, and must be so again.
                 self._add(name, self._recorded.get(name, kind) if kind == "text" and not is_typed else kind)
 
     def _add(self, name: str, kind: ColumnKind | None) -> None:
+        """Record that some cells of a column have this kind. A column of several kinds is text, and None is ignored."""
         if kind is not None:
             self.kinds[name] = kind if self.kinds.get(name, kind) == kind else "text"
 
 
-def _kind(cells: pl.Series, is_typed: bool) -> ColumnKind | None:
+def _kind_of_cells(cells: pl.Series, is_typed: bool) -> ColumnKind | None:
+    """Return the kind of these cells, or None if all are missing. `is_typed` says that their format stores types."""
     if cells.dtype == pl.Null:
         return None
     if cells.dtype == pl.Boolean:
@@ -80,6 +91,10 @@ def _kind(cells: pl.Series, is_typed: bool) -> ColumnKind | None:
 
 
 def _kind_of_text(text: pl.Series, patterns: Mapping[ColumnKind, str]) -> ColumnKind | None:
+    """Return the first kind whose pattern fits every cell that is not missing, or else "text". None if all are missing.
+
+    Digits with a leading zero are codes, and so text.
+    """
     if "number" in patterns:
         if text.str.contains(_PADDED_CODE).any():
             return "text"

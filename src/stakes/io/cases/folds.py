@@ -1,4 +1,4 @@
-"""Dealing rows into blocks of one outcome and one fold."""
+"""This module deals rows into folds, and into blocks of one outcome and one fold for the store."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,30 +16,33 @@ from stakes.io.cases.layout import ACTUAL, CLUSTER, FOLDS, PART, Layout
 BATCH_ROWS = 1 << 20
 # Up to this many cases, the folds do not depend on the order of the rows.
 SORTED_CASES = 250_000
+# In a large source, an outcome with at most this many rows in a batch gets a shuffle of its own.
 _SHUFFLED_ROWS = 1 << 14
 # With more outcomes than this, blocks of one each would be too small to be quick.
 _SEPARATE_OUTCOMES = 4
 
+# Columns by name. Each is an array, or a single value that holds for every row.
 Fields = dict[str, Any]
 
 
 def deal(size: int, seed: int) -> Array:
-    """The fold of each of `size` things: shuffled, and as even as can be."""
+    """Return a fold for each of `size` things: shuffled, and as even as can be."""
     return np.random.default_rng([seed, size]).permutation(size) % FOLDS
 
 
 def ranks(labels: Sequence[str]) -> Array:
-    """Each label's place in sorted order."""
+    """Return each label's place in sorted order."""
     order = sorted(range(len(labels)), key=lambda code: (name_key(labels[code]), labels[code]))
     return np.argsort(order)
 
 
 def _take(fields: Fields, rows: Array) -> Fields:
+    """Return the fields with only the rows at these indices. A single value stays as it is."""
     return {name: values.take(rows) if np.ndim(values) else values for name, values in fields.items()}
 
 
 def _by_code(fields: Fields, name: str, rows: Array | None = None) -> Iterator[tuple[int, Array]]:
-    """The positions of the rows (all, or `rows`) that have each code."""
+    """Yield each code that occurs in the field `name`, with the indices of its rows, among `rows` or else all."""
     codes = fields[name] if rows is None else fields[name].take(rows)
     for code in range(int(codes.max()) + 1):
         matching = np.flatnonzero(codes == code)
@@ -48,16 +51,20 @@ def _by_code(fields: Fields, name: str, rows: Array | None = None) -> Iterator[t
 
 
 class Dealer:
-    """Splits batches, in order, so that a block's outcome and part are single values."""
+    """A dealer splits batches, in order, into blocks whose rows share a part and, with few outcomes, an outcome."""
 
     def __init__(self, layout: Layout, labels: Mapping[str, Sequence[str]]) -> None:
+        """Prepare to deal the cases of `layout`. `labels` has the labels of each coded column, by its name."""
         self.layout, self.labels = layout, labels
         self.frequency = None if layout.frequency is None else field(terms.column(layout.frequency))
         self.random = np.random.default_rng(layout.seed)
         self.dealt: dict[int, int] = {}
 
     def blocks(self, fields: Fields, *, whole: bool) -> Iterator[tuple[Fields, int]]:
-        """`whole` says that these are all the rows there are."""
+        """Yield the blocks of a batch, each with its number of rows.
+
+        `whole` says that these are all the rows there are.
+        """
         if self.layout.cross_validate:
             small = whole and len(fields[field(ACTUAL)]) <= SORTED_CASES
             fields = self._with_folds(self._sorted(fields) if small else fields, small)
@@ -65,7 +72,7 @@ class Dealer:
         outcomes, blocks = fields[field(ACTUAL)], defaultdict(list)
         apart = outcomes.max() < _SEPARATE_OUTCOMES
         for outcome, rows in _by_code(fields, field(ACTUAL)):
-            for part, chosen in self._parts(fields, outcome, rows, whole):
+            for part, chosen in self._rows_by_part(fields, outcome, rows, whole):
                 blocks[outcome if apart else 0, part].append(chosen)
         for (outcome, part), pieces in blocks.items():
             if len(chosen := pieces[0] if apart else np.concatenate(pieces)):
@@ -73,6 +80,7 @@ class Dealer:
                 yield {**_take(values, chosen), field(ACTUAL): actual, field(PART): part}, len(chosen)
 
     def _sorted(self, fields: Fields) -> Fields:
+        """Return the rows sorted by their values, so that the folds do not depend on the order of the source."""
         numbers = [fields[field(terms.column(name))] for name in self.layout.numbers]
         names = [name for name in self.layout.coded() if name != "actual"]
         codes = [ranks(self.labels[name]).take(fields[field(terms.code(name))]) for name in names]
@@ -80,7 +88,11 @@ class Dealer:
         return _take(fields, np.lexsort([*numbers, *codes, fields[field(ACTUAL)], *readings][::-1]))
 
     def _with_folds(self, fields: Fields, small: bool) -> Fields:
-        """Clusters stay together, and a row that stands for several cases is shared out like those cases."""
+        """Return the fields with folds assigned where clusters or frequencies call for it, and otherwise unchanged.
+
+        Clusters stay together, and a row that stands for several cases is shared out like those cases. If the whole
+        source is `small`, such a row is repeated instead, to be dealt later.
+        """
         if self.layout.cluster is not None:
             clusters = fields[field(CLUSTER)]
             folds = self._stratified_clusters(fields) if small else self._pattern
@@ -95,7 +107,10 @@ class Dealer:
         return {**_take(fields, rows), self.frequency: shares[rows, folds].astype(float), field(PART): folds}
 
     def _stratified_clusters(self, fields: Fields) -> Array:
-        """Clusters that hold the rarest outcome are dealt first, then the others."""
+        """Return the fold of each cluster.
+
+        Those that hold the rarest outcome are dealt first, to spread them evenly.
+        """
         labels, outcomes = self.labels["cluster"], fields[field(ACTUAL)]
         sizes = np.bincount(outcomes)
         rare = np.zeros(len(labels), bool)
@@ -103,7 +118,11 @@ class Dealer:
         shuffled = self.random.permutation(len(labels)).take(ranks(labels))
         return np.argsort(np.lexsort([shuffled, ~rare])) % FOLDS
 
-    def _parts(self, fields: Fields, outcome: int, rows: Array, whole: bool) -> Iterator[tuple[int, Array]]:
+    def _rows_by_part(self, fields: Fields, outcome: int, rows: Array, whole: bool) -> Iterator[tuple[int, Array]]:
+        """Yield each part with those of `rows` that belong to it, dealing them into folds if they have no part yet.
+
+        `rows` are the indices of one outcome's rows, and `whole` says that the batch is the whole source.
+        """
         part = fields.get(field(PART))
         if part is not None:
             yield from _by_code(fields, field(PART), rows) if np.ndim(part) else [(part, rows)]
@@ -121,10 +140,11 @@ class Dealer:
 
     @cached_property
     def _pattern(self) -> Array:
-        """One shuffle, used again for every large batch, in runs that each hold every fold equally often."""
+        """The shuffled sequence of folds that every large batch reuses, in runs that hold each fold equally often."""
         runs = np.tile(np.arange(FOLDS * 1024, dtype=np.intp) % FOLDS, (BATCH_ROWS // (FOLDS * 1024) + 1, 1))
         return np.random.default_rng(self.layout.seed).permuted(runs, axis=1).ravel()
 
     @cached_property
     def _pattern_places(self) -> list[Array]:
+        """The indices at which each fold occurs in `_pattern`."""
         return [np.flatnonzero(self._pattern == fold) for fold in range(FOLDS)]

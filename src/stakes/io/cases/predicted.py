@@ -1,4 +1,4 @@
-"""Scores that are the probability of whichever class was predicted, as PyCaret and Weka write them."""
+"""This module handles scores that are the probability of whichever class was predicted, as PyCaret and Weka write."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from stakes.core.labels import MISSING, find_label
 from stakes.core.terms import Term
 from stakes.io.reading.options import Column
 
-# In a column that may hold predictions, beside the positions of its two labels.
+# In a column that may hold predictions, 0 and 1 stand for its two labels, and these for a missing or a third one.
 NO_LABEL, OTHER_LABEL = -1, 2
 
 _DIGITS = 1e15
@@ -26,14 +26,20 @@ _ROUNDING = 0.01
 
 
 class Lookalike:
-    """A column that may hold predictions. `counts` are by outcome, place among `labels` and `score_bin`."""
+    """A lookalike is a column with at most two labels, which may hold the predicted class.
+
+    `counts` are its cases by outcome, by place among `labels` and by `score_bin`.
+    """
 
     def __init__(self) -> None:
         self.labels: list[str] = []
         self.counts = np.zeros((2, 2, BINS))
 
     def place(self, text: str) -> int:
-        """The first two labels that it meets become its own."""
+        """Return 0 or 1 for a text that is one of the column's two labels, or else NO_LABEL or OTHER_LABEL.
+
+        The first two labels that it meets become its own.
+        """
         if text.strip().lower() in MISSING:
             return NO_LABEL
         place = find_label(text, self.labels)
@@ -44,7 +50,7 @@ class Lookalike:
 
 
 class ScoreRange(NamedTuple):
-    """The scores of some rows that have one predicted class."""
+    """This sums up the scores of some rows that have one predicted class. `below_half` counts those under 0.5."""
 
     is_positive: bool
     low: float
@@ -55,7 +61,11 @@ class ScoreRange(NamedTuple):
 
 @dataclass(frozen=True)
 class Predicted:
-    """`score` is the probability of the class in `column`. That of the class `positive` is given the name `name`."""
+    """This says that the column `score` is the probability of whichever class is in `column`.
+
+    The probability of the class `positive` is worked out from it, under the name `name`. With `is_trusted`, the scores
+    are not checked for being of that kind.
+    """
 
     column: str
     score: str
@@ -65,36 +75,46 @@ class Predicted:
 
     @property
     def labels(self) -> Column:
+        """The column of predicted classes, as the reader is asked for it."""
         return Column(self.column, "label", Arg.PREDICTED, limits.CLASSES)
 
     @property
     def scores(self) -> Column:
+        """The column of scores, as the reader is asked for it."""
         return Column(self.score, "number", Arg.SCORE)
 
     @property
     def note(self) -> str:
+        """The note that tells the user how the probability of the positive class was worked out."""
         return (
             f"{self.name} is {quoted(self.score)} where {quoted(self.column)} is the positive outcome, and one minus "
             f"{quoted(self.score)} elsewhere. Thresholds are on {self.name}."
         )
 
     def term(self, is_positive: Term) -> Term:
-        """Rounded to 15 decimals, so that 1 - 0.95 is the same double as 0.05."""
+        """Return the term for the probability of the positive class: the score where that is predicted, or else 1 -
+        score.
+
+        The difference is rounded to 15 decimals, so that 1 - 0.95 is the same double as 0.05.
+        """
         score = terms.column(self.score)
         return terms.where(is_positive, score, terms.apply("whole", (1.0 - score) * _DIGITS + 0.5) / _DIGITS)
 
     def require_plausible(self, score_ranges: Sequence[ScoreRange]) -> None:
-        """Only a threshold other than 0.5 can give the predicted class a probability below that."""
+        """Raise if the scores look like the probability of one class throughout, and not of the predicted class.
+
+        Only a threshold other than 0.5 can give the predicted class a probability below that.
+        """
         sides = [[each for each in score_ranges if each.is_positive == side] for side in (False, True)]
         below, rows = sum(each.below_half for each in score_ranges), sum(each.rows for each in score_ranges)
         if self.is_trusted or not below or not sides[0]:
             return
-        is_plain = 2 * below > rows
+        is_of_one_class = 2 * below > rows
         if sides[1]:
             lows, highs = [min(x.low for x in side) for side in sides], [max(x.high for x in side) for side in sides]
             fits_a_threshold = lows[1] >= 1 - lows[0] - _ROUNDING
-            is_plain = lows[1] >= highs[0] or (not fits_a_threshold and (is_plain or lows[0] >= highs[1]))
-        if is_plain:
+            is_of_one_class = lows[1] >= highs[0] or (not fits_a_threshold and (is_of_one_class or lows[0] >= highs[1]))
+        if is_of_one_class:
             raise StakesError(
                 f"{quoted(self.score)} is below 0.5 in {below:,} of {rows:,} rows, and looks like the probability of "
                 f"one class throughout, not of whichever class is in {quoted(self.column)}. Drop {Arg.PREDICTED}; to "
@@ -104,6 +124,6 @@ class Predicted:
 
 
 def score_bin(score: str, top: float) -> Term:
-    """Rises with a score from 0 to `top`, and is below BINS."""
+    """Return the term for the bin of a score that runs from 0 to `top`. It rises with the score, and is below BINS."""
     distance = terms.clip(1.0 - terms.column(score) / top, _NEAREST, 1.0)
     return terms.apply("whole", terms.apply("log", distance) * -_BINS_PER_E)

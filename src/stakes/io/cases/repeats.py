@@ -1,4 +1,4 @@
-"""Columns in which every value comes equally often, as a case's id does in predictions that were stacked."""
+"""This module describes columns in which every value comes equally often, as ids do in stacked predictions."""
 
 from dataclasses import dataclass
 
@@ -7,12 +7,13 @@ _MOST_LACKING = 0.02
 
 
 def is_nearly_whole(rows: int, whole: int) -> bool:
+    """Return whether `rows` is the expected number, `whole`, or falls short of it by at most 2%."""
     return (1 - _MOST_LACKING) * whole <= rows <= whole
 
 
 @dataclass(frozen=True)
 class Repeats:
-    """Among the rows that were chosen, `column` has `values` different values, each in `times` rows.
+    """This says that, among the chosen rows, `column` has `values` different values, each in `times` rows.
 
     A few may be in fewer, which `rows` shows. `values_by_outcome` counts the others, and is empty unless all the rows
     of each value have one outcome.

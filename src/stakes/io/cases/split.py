@@ -1,4 +1,4 @@
-"""A column that says which rows tune the rules: by a mark such as `train`, or by their date."""
+"""These classes split the rows into those that tune the rules and those that judge them, by a mark or by date."""
 
 import re
 from collections.abc import Sequence
@@ -18,20 +18,23 @@ _COLUMN_AND_DAY = re.compile(r"""\s*(.*?\S)\s*=\s*['"]?(\d{4}-\d\d-\d\d)['"]?\s*
 
 @dataclass(frozen=True)
 class MarkedSplit:
+    """This split tunes on the rows whose column `name` holds the mark `train`, by default "train" or "training"."""
+
     name: str
     train: str | None = None
 
     @property
     def column(self) -> Column:
+        """The column of marks, as the reader is asked for it."""
         return Column(self.name, "label", Arg.SPLIT, limits.SEGMENTS)
 
     def tuning_codes(self, labels: Sequence[str]) -> list[int]:
-        """Those of the column's labels so far that mark a tuning row."""
+        """Return the indices of those of the column's labels that mark a tuning row."""
         marks = _USUAL_TRAIN_MARKS if self.train is None else [self.train]
         return [code for mark in marks if (code := find_label(mark, labels)) is not None]
 
     def require_both_sides(self, labels: Sequence[str]) -> None:
-        """Given all the column's labels."""
+        """Raise unless exactly one of all the column's labels marks tuning rows, and another is left to judge on."""
         codes = self.tuning_codes(labels)
         if len(codes) == 1 < len(labels):
             return
@@ -47,13 +50,17 @@ class MarkedSplit:
 
 @dataclass(frozen=True)
 class DateSplit:
-    """The column is read as ISO days, which sort as text does."""
+    """This split tunes on the rows whose date in the column `name` is before `first_judged`.
+
+    The column is read as ISO days, which sort as text does.
+    """
 
     name: str
     first_judged: str
 
     @classmethod
     def parse(cls, text: object) -> Self:
+        """Return the split for a text such as `opened=2026-03-01`."""
         advice = f"{Arg.TEST_FROM} takes a column and a date with the year first, as in opened=2026-03-01"
         if not (match := _COLUMN_AND_DAY.fullmatch(text) if isinstance(text, str) else None) or match[1][-1] in "<>=":
             raise StakesError(f"{advice}, not {quoted(text)}.")
@@ -64,12 +71,15 @@ class DateSplit:
 
     @property
     def column(self) -> Column:
+        """The column of dates, as the reader is asked for it."""
         return Column(self.name, "group", Arg.TEST_FROM, limits.DAYS, period="day")
 
     def tuning_codes(self, labels: Sequence[str]) -> list[int]:
+        """Return the indices of the days that come before the first judged one."""
         return [code for code, day in enumerate(labels) if day < self.first_judged]
 
     def require_both_sides(self, labels: Sequence[str]) -> None:
+        """Raise unless some of the column's days are before the first judged one, and some are not."""
         if not 0 < (earlier := len(self.tuning_codes(labels))) < len(labels):
             raise StakesError(
                 f"{Arg.TEST_FROM} leaves no rows to {'judge' if earlier else 'tune'} on: {quoted(self.name)} runs from "

@@ -1,1 +1,1 @@
-"""Saved policies: the format, and the way to and from it."""
+"""This package defines the format of a saved policy, and writes and reads it."""

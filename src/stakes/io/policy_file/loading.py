@@ -1,4 +1,4 @@
-"""From the bytes of a policy file to a policy. Nothing in the file is run."""
+"""This module turns the bytes of a policy file into a policy. Nothing in the file is run."""
 
 import json
 from collections import Counter
@@ -17,7 +17,7 @@ from stakes.io.policy_file.schema import FORMAT, PolicyFile
 
 
 def read_policy(path: str | PathLike[str], kind: type[CostTable]) -> PolicySpec:
-    """`kind` is the class to give the costs."""
+    """Return the policy saved in a file. `kind` is the class to give its costs."""
     try:
         with Path(path).expanduser().open("rb") as file:
             data = file.read(limits.POLICY_FILE_BYTES + 1)
@@ -27,6 +27,10 @@ def read_policy(path: str | PathLike[str], kind: type[CostTable]) -> PolicySpec:
 
 
 def parse_policy(data: bytes, name: str, kind: type[CostTable]) -> PolicySpec:
+    """Return the policy in a file's bytes, or raise if they are no valid policy file.
+
+    `name` is the file's, for messages, and `kind` the class to give the costs.
+    """
     if len(data) > limits.POLICY_FILE_BYTES:
         raise StakesError(f"{name} is too large for a policy file: the limit is {limits.POLICY_FILE_BYTES:,} bytes.")
     try:
@@ -51,6 +55,7 @@ def parse_policy(data: bytes, name: str, kind: type[CostTable]) -> PolicySpec:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Return a JSON object's members as a dict, and raise ValueError if a key is given twice."""
     members = dict(pairs)
     if len(members) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -59,6 +64,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _first_fault(error: ValidationError) -> str:
+    """Return a sentence on the most telling of the faults that validation found."""
     faults = error.errors(include_url=False, include_input=False)
     # A mistyped key is also a missing one, and the mistyped one says more.
     fault = min(faults, key=lambda fault: fault["type"] != "extra_forbidden")

@@ -1,4 +1,4 @@
-"""A well-shaped policy file as a policy, provided that its parts agree with each other."""
+"""This module builds a policy from a file that fits the schema, and checks that its parts agree with each other."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -23,21 +23,27 @@ from stakes.io.policy_file.schema import require
 
 
 def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
+    """Return the policy that a validated file describes, or raise if its parts disagree. `kind` is the costs' class."""
     for part in file.parts_out_of_format():
         raise StakesError(f"format {file.format} has no {part}.")
-    costs = _costs(file.costs, "costs", kind)
-    scores, positive = _scores(file, costs)
-    pricing = _pricing(file, file.expected_cost, scores, costs, kind) if file.expected_cost else None
+    costs = _read_costs(file.costs, "costs", kind)
+    scores, positive = _read_scores(file, costs)
+    pricing = _read_expected_cost(file, file.expected_cost, scores, costs, kind) if file.expected_cost else None
     labels = Labels(costs.actions, costs.outcomes, positive)
     constraints, quotas = constraints_in(file, labels), quotas_in(file, labels)
     when_full = file.capacity and file.capacity.when_full
-    fallback = _action(when_full, costs, "capacity.when_full") if when_full else None
+    fallback = _action_index(when_full, costs, "capacity.when_full") if when_full else None
     is_least_cost = getattr(file.rule, "least_expected_cost", False)
     require(fallback not in constraints.limited, "capacity.when_full must be an action without a limit.")
     require(fallback is None or pricing is None, "capacity.when_full has no effect beside expected_cost.")
     require(pricing or not (is_least_cost or quotas), "rule.least_expected_cost and quotas need expected_cost.")
     decider = Decider(
-        _rule(file, scores, pricing, costs), pricing, fallback, _knock_outs(file, costs), is_least_cost, quotas
+        _read_rule(file, scores, pricing, costs),
+        pricing,
+        fallback,
+        _read_knock_outs(file, costs),
+        is_least_cost,
+        quotas,
     )
     require(decider.limits(constraints).unlimited(len(costs.actions)), "one action must be left without a limit.")
     flag = file.promise.flag_action
@@ -52,8 +58,8 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         costs=costs,
         actual=file.outcome.column,
         positive=positive,
-        flag=None if flag is None else _action(flag, costs, "promise.flag_action"),
-        promise=_promise(file.promise, costs),
+        flag=None if flag is None else _action_index(flag, costs, "promise.flag_action"),
+        promise=_read_promise(file.promise, costs),
         probabilities=file.scores_are_probabilities,
         volume=file.capacity.volume if file.capacity else None,
         fixed_cost_volume=file.fixed_cost_volume,
@@ -71,25 +77,35 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
 
 
 def _require_each(given: Collection[str], wanted: Sequence[str], where: str) -> None:
+    """Raise unless `given` has each of the `wanted` names exactly once, and no other. `where` is the file's key."""
     require(
         sorted(given) == sorted(set(wanted)) == sorted(wanted), f"{where} must name each of {listing(wanted)} once."
     )
 
 
 def _in_order(entries: Mapping[str, Any], names: Sequence[str], where: str) -> list[Any]:
-    """The order of keys means nothing, since tools that handle JSON may sort them."""
+    """Return the entries' values in the order of `names`, which must be exactly their keys.
+
+    The order of keys in the file means nothing, since tools that handle JSON may sort them.
+    """
     _require_each(entries, names, where)
     return [entries[name] for name in names]
 
 
-def _action(name: str, costs: CostTable, where: str) -> int:
+def _action_index(name: str, costs: CostTable, where: str) -> int:
+    """Return the index of the named action, or raise an error that names the key `where`."""
     return require_label(name, costs.actions, where, "actions")
 
 
-def _costs(sheet: schema.CostSheet, where: str, kind: type[CostTable]) -> CostTable:
+def _read_costs(sheet: schema.CostSheet, where: str, kind: type[CostTable]) -> CostTable:
+    """Return the costs stored under the key `where`, as an instance of `kind`."""
     rows = {
         action: dict(
-            zip(sheet.outcomes, map(_cell, _in_order(row, sheet.outcomes, f"each row of {where}.cells")), strict=True)
+            zip(
+                sheet.outcomes,
+                map(_read_cell, _in_order(row, sheet.outcomes, f"each row of {where}.cells")),
+                strict=True,
+            )
         )
         for action, row in zip(sheet.actions, _in_order(sheet.cells, sheet.actions, f"{where}.cells"), strict=True)
     }
@@ -112,13 +128,15 @@ def _costs(sheet: schema.CostSheet, where: str, kind: type[CostTable]) -> CostTa
     return from_document(kind, document, shorthand=shorthand)
 
 
-def _cell(cell: object) -> object:
+def _read_cell(cell: object) -> object:
+    """Return a stored cost cell, or each of its named components, with its text read as a saved expression."""
     if isinstance(cell, dict):
-        return {name: _cell(component) for name, component in cell.items()}
+        return {name: _read_cell(component) for name, component in cell.items()}
     return expression.as_saved(cell) if isinstance(cell, str) else cell
 
 
-def _scores(file: schema.PolicyFile, costs: CostTable) -> tuple[tuple[rules.Score, ...], int | None]:
+def _read_scores(file: schema.PolicyFile, costs: CostTable) -> tuple[tuple[rules.Score, ...], int | None]:
+    """Return the file's scores, and the index of the positive outcome, which is None with more than two outcomes."""
     scores = tuple(rules.Score(score.column, score.when == "low") for score in file.scores)
     label, pointed_to = file.outcome.positive, [label_key(score.points_to) for score in file.scores]
     require((label is None) == (len(costs.outcomes) > 2), "outcome.positive is needed with two outcomes, and only so.")
@@ -134,37 +152,38 @@ def _scores(file: schema.PolicyFile, costs: CostTable) -> tuple[tuple[rules.Scor
     return scores, positive
 
 
-def _rule(
+def _read_rule(
     file: schema.PolicyFile, scores: Sequence[rules.Score], pricing: rules.LeastCost | None, costs: CostTable
 ) -> rules.Rule:
+    """Return the file's rule. `pricing` is its rule of least expected cost, if it has that section."""
     rule = file.rule
     if isinstance(rule, schema.Always):
-        return rules.Always(_action(rule.action, costs, "rule.action"))
+        return rules.Always(_action_index(rule.action, costs, "rule.action"))
     if isinstance(rule, schema.Thresholds):
         score = rules.Score(rule.column, rule.comparison == "<=")
         require([score] == list(scores), "rule.column and rule.comparison disagree with scores.")
         cuts = tuple(score.turned(step.threshold) for step in reversed(rule.steps))
         require(list(cuts) == sorted(cuts), "rule.steps are out of order, so one could never be reached.")
         names = [rule.otherwise, *(step.action for step in reversed(rule.steps))]
-        return rules.Bands(score, cuts, tuple(_action(name, costs, "rule") for name in names))
+        return rules.Bands(score, cuts, tuple(_action_index(name, costs, "rule") for name in names))
     if isinstance(rule, schema.ThresholdsBySegment):
-        return _segment_bands(rule, scores, costs)
+        return _read_segment_bands(rule, scores, costs)
     if isinstance(rule, schema.Likeliest):
         require(len(scores) > 1, "the likeliest outcome needs a score for each outcome.")
         columns = tuple(score.column for score in scores)
         names = _in_order(rule.action_for, columns, "rule.action_for")
-        return rules.Likeliest(columns, tuple(_action(name, costs, "rule.action_for") for name in names))
+        return rules.Likeliest(columns, tuple(_action_index(name, costs, "rule.action_for") for name in names))
     if pricing is None:
         raise StakesError("a rule of least expected cost needs expected_cost.")
     return pricing
 
 
-def _surcharges(file: schema.PolicyFile, costs: CostTable) -> tuple[rules.Surcharge, ...]:
-    """Format 2 has them in its `priced` rule, by action."""
+def _read_surcharges(file: schema.PolicyFile, costs: CostTable) -> tuple[rules.Surcharge, ...]:
+    """Return the prices that constraints add to the costs of actions. Format 2 has them in its `priced` rule."""
     stated = file.expected_cost.surcharges if file.expected_cost else []
     if isinstance(rule := file.rule, schema.Priced):
         require(file.capacity is None, "a priced rule cannot have a capacity.")
-        actions = {_action(name, costs, "rule.prices") for name in rule.prices}
+        actions = {_action_index(name, costs, "rule.prices") for name in rule.prices}
         require(len(actions) == len(rule.prices), "rule.prices names an action twice.")
         require(rule.for_each.keys() <= rule.prices.keys(), "rule.for_each names an action that has no price.")
         stated = [
@@ -172,7 +191,7 @@ def _surcharges(file: schema.PolicyFile, costs: CostTable) -> tuple[rules.Surcha
         ]
     return tuple(
         rules.Surcharge(
-            _action(each.action, costs, "surcharges"),
+            _action_index(each.action, costs, "surcharges"),
             None if each.outcome is None else require_label(each.outcome, costs.outcomes, "surcharges", "outcomes"),
             each.price,
             Fraction(1) if each.for_each is None else expression.parse(each.for_each, "for_each"),
@@ -181,19 +200,27 @@ def _surcharges(file: schema.PolicyFile, costs: CostTable) -> tuple[rules.Surcha
     )
 
 
-def _knock_outs(file: schema.PolicyFile, costs: CostTable) -> KnockOuts:
+def _read_knock_outs(file: schema.PolicyFile, costs: CostTable) -> KnockOuts:
+    """Return the file's knock-outs: the conditions that decide a case before the rule does."""
     return KnockOuts.of(
-        KnockOut(_action(each.action, costs, "knock_outs"), expression.as_saved(each.condition, parse_condition))
+        KnockOut(_action_index(each.action, costs, "knock_outs"), expression.as_saved(each.condition, parse_condition))
         for each in file.knock_outs
     )
 
 
 def _by_label(column: str, values: Mapping[str, float], otherwise: float, where: str) -> ByLabel:
+    """Return the lookup of `values` by a column's label, with `otherwise` for any other.
+
+    Raise if a label comes twice.
+    """
     require(len(set(map(label_key, values))) == len(values), f"{where} names a segment twice.")
     return ByLabel(column, tuple(values), tuple(values.values()), otherwise)
 
 
-def _segment_bands(rule: schema.ThresholdsBySegment, scores: Sequence[rules.Score], costs: CostTable) -> rules.Rule:
+def _read_segment_bands(
+    rule: schema.ThresholdsBySegment, scores: Sequence[rules.Score], costs: CostTable
+) -> rules.Rule:
+    """Return the rule that has its own thresholds for each segment. Raise if they are too few or out of order."""
     score = rules.Score(rule.column, rule.comparison == "<=")
     require([score] == list(scores), "rule.column and rule.comparison disagree with scores.")
     for thresholds in (*rule.segments.values(), rule.otherwise):
@@ -210,17 +237,21 @@ def _segment_bands(rule: schema.ThresholdsBySegment, scores: Sequence[rules.Scor
         )
         for i, common in enumerate(rule.otherwise)
     )
-    return rules.SegmentBands(score, cuts, tuple(_action(name, costs, "rule.actions") for name in rule.actions))
+    return rules.SegmentBands(score, cuts, tuple(_action_index(name, costs, "rule.actions") for name in rule.actions))
 
 
-def _pricing(
+def _read_expected_cost(
     file: schema.PolicyFile,
     section: schema.ExpectedCost,
     scores: tuple[rules.Score, ...],
     stated: CostTable,
     kind: type[CostTable],
 ) -> rules.LeastCost:
-    costs = _costs(section.costs, "expected_cost.costs", kind) if section.costs else stated
+    """Return the rule of least expected cost that the section `expected_cost` describes.
+
+    `stated` are the file's main costs, which decide unless the section has its own.
+    """
+    costs = _read_costs(section.costs, "expected_cost.costs", kind) if section.costs else stated
     outcomes = [*map(label_key, costs.outcomes)]
     require(
         [*map(label_key, costs.actions)] == [*map(label_key, stated.actions)],
@@ -241,7 +272,7 @@ def _pricing(
     calibrators: tuple[rules.Calibrator, ...] = ()
     if section.calibrators:
         fits = _in_order(section.calibrators, [score.column for score in scores], "expected_cost.calibrators")
-        calibrators = tuple(map(_calibrator, fits, scores))
+        calibrators = tuple(map(_read_calibrator, fits, scores))
     require(
         calibrators or not any(x.lower_is_positive for x in scores), "a score where low is positive needs a calibrator."
     )
@@ -252,11 +283,12 @@ def _pricing(
         scores, positive, calibrators, section.odds_factor, segment_odds=by_segment, shares=shares
     )
     return rules.LeastCost(
-        chances, costs, tuple(map(stated.actions.index, section.tie_order)), _surcharges(file, costs)
+        chances, costs, tuple(map(stated.actions.index, section.tie_order)), _read_surcharges(file, costs)
     )
 
 
-def _calibrator(fit: schema.Isotonic | schema.Sigmoid, score: rules.Score) -> rules.Calibrator:
+def _read_calibrator(fit: schema.Isotonic | schema.Sigmoid, score: rules.Score) -> rules.Calibrator:
+    """Return a stored calibrator for the score as rules see it, where high is positive. Raise if it slopes wrongly."""
     where = f"the calibrator of {quoted(score.column)}"
     if isinstance(fit, schema.Sigmoid):
         require(score.turned(fit.slope) >= 0, f"{where} slopes against the direction of the score.")
@@ -270,7 +302,8 @@ def _calibrator(fit: schema.Isotonic | schema.Sigmoid, score: rules.Score) -> ru
     return rules.Isotonic(xs, ys)
 
 
-def _promise(section: schema.Promise, costs: CostTable) -> Promise:
+def _read_promise(section: schema.Promise, costs: CostTable) -> Promise:
+    """Return the promise: what the policy did on the cases that judged it. Raise if its figures are inconsistent."""
     actions = tuple(_in_order(section.action_shares, costs.actions, "promise.action_shares"))
     outcomes = tuple(_in_order(section.outcome_shares, costs.outcomes, "promise.outcome_shares"))
     require(

@@ -1,4 +1,4 @@
-"""A policy in the terms of the file."""
+"""This module writes a policy in the format of the policy file."""
 
 import json
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ Plain = dict[str, object]
 
 
 def policy_text(spec: PolicySpec) -> str:
+    """Return the JSON text of the policy's file, validated against the schema."""
     costs, pricing = spec.costs, spec.decider.pricing
     positive = None if spec.positive is None else costs.outcomes[spec.positive]
     # A rule judged again under other costs keeps its own table, whose outcomes may be in another order.
@@ -33,7 +34,7 @@ def policy_text(spec: PolicySpec) -> str:
         "knock_outs": [{"action": costs.actions[x.action], "condition": x.condition} for x in spec.decider.knock_outs],
         "rule": rule,
         "quotas": {quota.subject: quota.bound for quota in spec.decider.quotas},
-        "capacity": _capacity(spec) if spec.constraints.limits else None,
+        "capacity": _capacity_section(spec) if spec.constraints.limits else None,
         "targets": [{"kind": x.kind, "action": x.subject, "bound": x.bound} for x in spec.constraints.targets],
         "assure": spec.constraints.assure,
         "outcome": {"column": spec.actual, "positive": positive},
@@ -47,19 +48,20 @@ def policy_text(spec: PolicySpec) -> str:
             for score, outcome in zip(spec.scores, pointed_to, strict=False)
         ],
         "scores_are_probabilities": spec.probabilities,
-        "costs": _costs(costs),
+        "costs": _costs_section(costs),
         "fixed_cost_volume": spec.fixed_cost_volume,
-        "promise": _promise(spec),
-        "expected_cost": pricing and _expected_cost(pricing, costs),
+        "promise": _promise_section(spec),
+        "expected_cost": pricing and _expected_cost_section(pricing, costs),
     }
     plain = schema.PolicyFile.model_validate(document).model_dump(exclude_defaults=True)
     return json.dumps(plain, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def _capacity(spec: PolicySpec) -> Plain:
+def _capacity_section(spec: PolicySpec) -> Plain:
+    """Return the file's `capacity` section: the policy's limits, and how they apply."""
     constraints, fallback = spec.constraints, spec.decider.fallback
     return {
-        "limits": [_limit(limit, spec.costs.actions) for limit in constraints.limits],
+        "limits": [_limit_entry(limit, spec.costs.actions) for limit in constraints.limits],
         "per": constraints.per,
         "when_full": None if fallback is None else spec.costs.actions[fallback],
         "on_arrival": constraints.on_arrival,
@@ -67,7 +69,8 @@ def _capacity(spec: PolicySpec) -> Plain:
     }
 
 
-def _limit(limit: Limit, actions: Sequence[str]) -> Plain:
+def _limit_entry(limit: Limit, actions: Sequence[str]) -> Plain:
+    """Return a budget, a capacity or a team as the file stores it."""
     if isinstance(limit, Budget):
         return {"budget": limit.bound, "spend": {actions[x.action]: expression.written(x.amount) for x in limit.spend}}
     assert isinstance(limit, Capacity)
@@ -76,8 +79,11 @@ def _limit(limit: Limit, actions: Sequence[str]) -> Plain:
     return {"action": actions[limit.action], **size, "overtime": limit.overtime, "staff": staff}
 
 
-def _costs(costs: CostTable) -> Plain:
+def _costs_section(costs: CostTable) -> Plain:
+    """Return the costs as the file stores them, with each cell as the text that the user wrote."""
+
     def written(cell: Sequence[Component]) -> object:
+        """Return a cell's expression as text, or a dict of texts if it has named components."""
         return cell[0].text if cell[0].name is None else {part.name: part.text for part in cell}
 
     return {
@@ -100,18 +106,19 @@ def _costs(costs: CostTable) -> Plain:
     }
 
 
-def _expected_cost(pricing: rules.LeastCost, costs: CostTable) -> Plain:
-    chances, own = pricing.probabilities, _costs(replace(pricing.costs, fixed_costs=costs.fixed_costs))
+def _expected_cost_section(pricing: rules.LeastCost, costs: CostTable) -> Plain:
+    """Return the file's `expected_cost` section. The rule's own costs are included only if they differ from `costs`."""
+    chances, own = pricing.probabilities, _costs_section(replace(pricing.costs, fixed_costs=costs.fixed_costs))
     odds = chances.segment_odds
     return {
         "tie_order": [costs.actions[action] for action in pricing.preference],
         "calibrators": {
-            score.column: _calibrator(calibrator, score)
+            score.column: _calibrator_entry(calibrator, score)
             for score, calibrator in zip(chances.scores, chances.calibrators, strict=False)
         },
         "odds_factor": chances.odds,
         "segment_odds": odds and {"by": odds.column, "factors": dict(zip(odds.labels, odds.values, strict=True))},
-        "costs": None if own == _costs(costs) else own,
+        "costs": None if own == _costs_section(costs) else own,
         "outcome_shares": dict(zip(pricing.costs.outcomes, chances.shares, strict=False)),
         "surcharges": [
             {
@@ -125,7 +132,8 @@ def _expected_cost(pricing: rules.LeastCost, costs: CostTable) -> Plain:
     }
 
 
-def _calibrator(calibrator: rules.Calibrator, score: rules.Score) -> Plain:
+def _calibrator_entry(calibrator: rules.Calibrator, score: rules.Score) -> Plain:
+    """Return a calibrator as the file stores it, on the scale and in the direction of the score's own column."""
     if isinstance(calibrator, rules.Sigmoid):
         return {
             "type": "sigmoid",
@@ -141,7 +149,8 @@ def _calibrator(calibrator: rules.Calibrator, score: rules.Score) -> Plain:
     }
 
 
-def _promise(spec: PolicySpec) -> Plain:
+def _promise_section(spec: PolicySpec) -> Plain:
+    """Return the file's `promise` section: what the policy did on the cases that judged it."""
     promise, costs = spec.promise, spec.costs
     return {
         "date": promise.date,

@@ -1,4 +1,6 @@
-"""The policy file. Files outlive the code, so nothing may be renamed or made stricter.
+"""These models are the format of the policy file.
+
+Files outlive the code, so no field may be renamed or made stricter.
 
 Format 2 adds kinds of rule. Format 3 records every constraint, and has surcharges in place of the `priced` rule.
 """
@@ -19,12 +21,13 @@ _MOST_POINTS, _MOST_SURCHARGES = 10_000, 10 * limits.ACTIONS
 
 
 def require(holds: object, fault: str) -> None:
-    """Refuse a file whose parts are well shaped, but do not make sense."""
+    """Raise with the message `fault` unless `holds` is true, for a file that fits the schema but makes no sense."""
     if not holds:
         raise StakesError(fault)
 
 
 def _read_exact(value: object) -> Fraction:
+    """Return a stored number, or a text such as "1/3", as an exact fraction."""
     if isinstance(value, str):
         if not re.fullmatch(r"-?[0-9]{1,2000}(/[1-9][0-9]{0,2000})?", value):
             raise ValueError('it must be a number, or a fraction such as "1/3"')
@@ -33,6 +36,7 @@ def _read_exact(value: object) -> Fraction:
 
 
 def _write_exact(number: Fraction) -> int | float | str:
+    """Return a fraction as a JSON number if a decimal states it exactly, or else as a text such as "1/3"."""
     if Fraction(repr(float(number))) != number:
         return str(number)
     return int(number) if number.denominator == 1 else float(number)
@@ -47,10 +51,17 @@ Cells = dict[Name, dict[Name, str | dict[str, str]]]
 
 
 class Part(BaseModel):
+    """This is the base of every part of the file.
+
+    It refuses unknown keys, wrong types and numbers that are not finite.
+    """
+
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class Estimate(Part):
+    """An estimate is the value of a cost parameter, with its plausible range and its source."""
+
     value: Exact
     low: Exact | None = None
     high: Exact | None = None
@@ -59,6 +70,8 @@ class Estimate(Part):
 
 
 class CostSheet(Part):
+    """A cost sheet has the costs or profits by action and outcome, as text, and the parameters that they use."""
+
     actions: Names
     outcomes: Names
     stated_as: Literal["costs", "profits", "fp and fn"]
@@ -71,11 +84,15 @@ class CostSheet(Part):
 
 
 class Outcome(Part):
+    """This names the column of actual outcomes and, with two outcomes, the positive one."""
+
     column: Name
     positive: Name | None = None
 
 
 class ScoreColumn(Part):
+    """This says which outcome a score points to when it is high or low, and the range that the rule was made on."""
+
     column: Name
     points_to: Name
     when: Literal["high", "low"]
@@ -83,16 +100,22 @@ class ScoreColumn(Part):
 
 
 class Always(Part):
+    """This rule gives every case one action."""
+
     type: Literal["always"]
     action: Name
 
 
 class Step(Part):
+    """A step gives its action to the scores that reach its threshold."""
+
     threshold: Moderate
     action: Name
 
 
 class Thresholds(Part):
+    """This rule gives the action of the first step whose comparison holds, or else `otherwise`."""
+
     type: Literal["thresholds"]
     column: Name
     comparison: Literal[">=", "<="]
@@ -102,15 +125,21 @@ class Thresholds(Part):
 
 
 class Likeliest(Part):
+    """This rule gives the action for whichever column has the highest score."""
+
     type: Literal["likeliest"]
     action_for: dict[Name, Name]
 
 
 class LeastExpectedCost(Part):
+    """This rule gives the action that is cheapest under the file's `expected_cost`."""
+
     type: Literal["least-expected-cost"]
 
 
 class Priced(Part):
+    """This rule of format 2 gives the cheapest action after a price is added to some of them."""
+
     type: Literal["priced"]
     prices: Annotated[dict[Name, Exact], Field(min_length=1, max_length=limits.ACTIONS)]
     for_each: dict[Name, str] = {}
@@ -120,6 +149,8 @@ Cuts = Annotated[list[Moderate], Field(min_length=1, max_length=limits.ACTIONS)]
 
 
 class ThresholdsBySegment(Part):
+    """This rule has its own thresholds for each label of the column `by`, and `otherwise` for any other label."""
+
     type: Literal["thresholds-by-segment"]
     column: Name
     comparison: Literal[">=", "<="]
@@ -131,6 +162,8 @@ class ThresholdsBySegment(Part):
 
 
 class KnockOut(Part):
+    """A knock-out gives its action to every case that meets its condition, before the rule is asked."""
+
     action: Name
     condition: str
 
@@ -139,17 +172,23 @@ Factor = Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)]
 
 
 class SegmentOdds(Part):
+    """These factors multiply the odds of the positive outcome, by the label in the column `by`."""
+
     by: Name
     factors: Annotated[dict[Name, Factor], Field(max_length=limits.SEGMENTS)]
 
 
 class Isotonic(Part):
+    """This calibrator joins its points with straight lines, and is level beyond them."""
+
     type: Literal["isotonic"]
     scores: Annotated[list[Moderate], Field(min_length=1, max_length=_MOST_POINTS)]
     probabilities: Annotated[list[Share], Field(max_length=_MOST_POINTS)]
 
 
 class Sigmoid(Part):
+    """This calibrator is a logistic curve in the score or in its log odds."""
+
     type: Literal["sigmoid"]
     of: Literal["score", "log-odds"]
     intercept: Moderate
@@ -157,6 +196,8 @@ class Sigmoid(Part):
 
 
 class Surcharge(Part):
+    """A surcharge adds a constraint's price, times `for_each`, to an action's cost under one outcome or all."""
+
     action: Name
     outcome: Name | None = None
     price: Exact
@@ -164,6 +205,8 @@ class Surcharge(Part):
 
 
 class ExpectedCost(Part):
+    """This section says how scores become probabilities, and those the expected cost of each action."""
+
     tie_order: Names
     calibrators: dict[Name, Annotated[Isotonic | Sigmoid, Field(discriminator="type")]] = {}
     odds_factor: Factor = 1.0
@@ -174,11 +217,15 @@ class ExpectedCost(Part):
 
 
 class Staff(Part):
+    """This gives the number of cases that one member of a team handles, and their pay."""
+
     cases: Annotated[int, Field(ge=1, le=int(limits.MAGNITUDE))]
     pay: Exact
 
 
 class Limit(Part):
+    """A limit caps one action by a number or a share of the cases, or caps spending by a budget."""
+
     action: Name | None = None
     cases: Annotated[int, Field(ge=0, le=int(limits.MAGNITUDE))] | None = None
     share: Exact | None = None
@@ -189,6 +236,8 @@ class Limit(Part):
 
 
 class Capacity(Part):
+    """This section has the limits, the column whose every value has them, and the action for a case without a place."""
+
     limits: Annotated[list[Limit], Field(min_length=1, max_length=limits.ACTIONS + 2)]
     per: Name | None = None
     when_full: Name | None = None
@@ -197,12 +246,16 @@ class Capacity(Part):
 
 
 class Target(Part):
+    """A target is a bound on a rate that the rule was set for. It decides no case."""
+
     kind: Name
     action: Name | None = None
     bound: Exact
 
 
 class Promise(Part):
+    """The promise records what the rule did on the cases that judged it."""
+
     date: Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")]
     source: str
     basis: Literal["given", "held-out", "cross-validated", "in-sample"]
@@ -219,6 +272,8 @@ class Promise(Part):
 
 
 class PolicyFile(Part):
+    """This is a whole policy file. docs/policy-format.md explains each key."""
+
     format: Literal[1, 2, 3]
     written_by: str
     name: Name
@@ -253,7 +308,7 @@ class PolicyFile(Part):
     expected_cost: ExpectedCost | None = None
 
     def parts_out_of_format(self) -> list[str]:
-        """The parts that it has, although its format does not."""
+        """Return the names of the parts that the file uses although its version of the format does not have them."""
         capacity, pricing = self.capacity, self.expected_cost
         stated = capacity.limits if capacity else []
         # For each part: the first format that has it, and whether this file does.

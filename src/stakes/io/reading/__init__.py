@@ -1,1 +1,1 @@
-"""The one reader of files and frames: `reader` streams cases, and `small` reads counts and cost sheets."""
+"""This package reads any file or frame. Start at `reader`, which streams the wanted columns as typed batches."""

@@ -1,4 +1,4 @@
-"""What the reader hands out."""
+"""The reader hands out cases in batches, which this module defines and joins."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,14 +8,17 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+# Shorter batches are joined until they have this many rows.
 FEWEST_ROWS = 200_000
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Consecutive cases. The arrays may be read-only views of the source.
+    """A batch holds consecutive cases, as one array for each wanted column.
 
-    `parts` has the file of each run of `row_numbers`, if the source has several.
+    The arrays may be read-only views of the source. `row_numbers` are the rows' numbers in the source, in runs, and
+    `parts` has the file of each run if the source has several. `frame` has all the source's columns, if they were asked
+    for.
     """
 
     columns: dict[str, npt.NDArray[Any]]
@@ -25,6 +28,7 @@ class Batch:
     parts: Sequence[str] = ()
 
     def locate(self, index: int) -> str:
+        """Return where the case at `index` is in the source, for a message: "row 12", or "row 12 of a.csv"."""
         for run, numbers in enumerate(self.row_numbers):
             if index < len(numbers):
                 return f"row {row_place(numbers[index], self.parts[run] if self.parts else None)}"
@@ -33,22 +37,27 @@ class Batch:
 
 
 def row_place(number: object, part: str | None) -> str:
+    """Return a row's number for a message, followed by "of" and the file `part` if one is given."""
     return f"{number} of {part}" if part else str(number)
 
 
-def gathered(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Join the short batches that a wide file gives, so that work done once a batch stays cheap."""
+def join_short_batches(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Yield the batches joined into ones of at least `FEWEST_ROWS` rows, apart from the last.
+
+    A wide file gives short batches, and work that is done once a batch would then be slow.
+    """
     waiting: list[Batch] = []
     for batch in batches:
         waiting.append(batch)
         if sum(part.rows for part in waiting) >= FEWEST_ROWS:
-            yield _joined(waiting)
+            yield _concatenate(waiting)
             waiting = []
     if waiting:
-        yield _joined(waiting)
+        yield _concatenate(waiting)
 
 
-def _joined(parts: list[Batch]) -> Batch:
+def _concatenate(parts: list[Batch]) -> Batch:
+    """Return consecutive batches as one."""
     if len(parts) == 1:
         return parts[0]
     columns = {key: np.concatenate([part.columns[key] for part in parts]) for key in parts[0].columns}

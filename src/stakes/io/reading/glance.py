@@ -1,4 +1,4 @@
-"""A quick look at a file's first rows, to say what kind each column is."""
+"""This module looks at a file's first rows, to say what kind of values each column holds."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -20,6 +20,8 @@ _DATES_TRIED = 20
 
 
 class Kind(StrEnum):
+    """A kind says what a column's first rows hold."""
+
     TWO_VALUES = "two values"
     SHARES = "numbers from 0 to 1"
     NUMBERS = "numbers"
@@ -32,7 +34,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class ColumnGlance:
-    """`values` are given only where there are one or two."""
+    """A column's name and kind are judged from its first rows. `values` lists its labels, if it has only one or two."""
 
     name: str
     kind: Kind
@@ -41,7 +43,7 @@ class ColumnGlance:
 
 @dataclass(frozen=True)
 class Glance:
-    """`rows` were looked at. Unless that `is_whole`, later rows may hold other values."""
+    """A glance describes a file's columns from its first `rows` rows. Unless `is_whole`, later rows may differ."""
 
     columns: tuple[ColumnGlance, ...]
     rows: int
@@ -49,19 +51,21 @@ class Glance:
 
 
 def glance(path: str, options: ReadOptions) -> Glance:
+    """Return the name and kind of each named column of a file, judged from its first rows."""
     table = open_table(Origin(path, options), (), options, keep_all=True)
     named = {position: name.strip() for position, name in enumerate(table.headers) if name.strip()}
     if not named:
         return Glance((), 0, is_whole=True)
     cells, is_whole = _first_rows(table)
     columns = (
-        _column(name, cells.get_column(str(at), default=pl.Series([], dtype=pl.String))) for at, name in named.items()
+        _describe_column(name, cells.get_column(str(at), default=pl.Series([], dtype=pl.String)))
+        for at, name in named.items()
     )
     return Glance(tuple(columns), cells.height, is_whole)
 
 
 def _first_rows(table: InputTable) -> tuple[pl.DataFrame, bool]:
-    """And whether those are all."""
+    """Return the table's first rows without titles or totals, and whether those are all its rows."""
     most_rows = max(min(_MOST_ROWS, _MOST_CELLS // len(table.headers)), 1)
     pieces, rows = [], 0
     for chunk in table.chunks(range(len(table.headers))):
@@ -73,7 +77,8 @@ def _first_rows(table: InputTable) -> tuple[pl.DataFrame, bool]:
     return cells.head(most_rows), rows <= most_rows
 
 
-def _column(name: str, cells: pl.Series) -> ColumnGlance:
+def _describe_column(name: str, cells: pl.Series) -> ColumnGlance:
+    """Return the kind of a column with these cells, and its labels if there are at most two."""
     if not holds_values(cells):
         return ColumnGlance(name, Kind.OTHER)
     text = as_text(cells).str.strip_chars()
@@ -89,6 +94,7 @@ def _column(name: str, cells: pl.Series) -> ColumnGlance:
 
 
 def _kind_of_many(distinct: pl.Series) -> Kind:
+    """Return whether a column with more than two `distinct` texts holds shares, numbers, dates or text."""
     present = distinct.filter(~is_among(distinct, notation.MISSING_NUMBER))
     for mark in ".,":
         if len(present) and present.str.contains(notation.NUMBER[mark]).all():

@@ -1,4 +1,4 @@
-"""Finding the header, which is the row that holds the columns asked for."""
+"""This module finds a table's header, which is the row that names the wanted columns, and each column in it."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -10,11 +10,15 @@ from stakes.core.labels import column_and_period, name_key
 from stakes.io.reading.options import Column
 
 SEARCHED_ROWS = 100
+# Matches the name of a column that probably holds a model's output.
 _PREDICTION = re.compile(r"pred|prob|score|hat|est|fit|fcst|forecast|model|decision|_p$")
 
 
 def find_header(rows: Iterable[Sequence[str]], columns: Collection[Column]) -> int:
-    """The index of the header. If no row holds every column, the likeliest row, for the message to list."""
+    """Return the index of the row that names all the columns.
+
+    If no row does, return the likeliest header, so that the error can list its names.
+    """
     alone = len({name_key(column.name) for column in columns}) <= 1
     best, best_rank = 0, (0, 0)
     for index, row in enumerate(rows):
@@ -30,13 +34,18 @@ def find_header(rows: Iterable[Sequence[str]], columns: Collection[Column]) -> i
 
 
 def holds(headers: Sequence[str], column: Column) -> bool:
+    """Return whether the headers include the column."""
     return bool(_matches(headers, column)[0])
 
 
 def position_of(
     headers: Sequence[str], column: Column, source: str, advice: str = "", if_repeated: str = ""
 ) -> tuple[int, str | None]:
-    """Where a column is, and the period that a name such as `opened:month` asks for."""
+    """Return a column's position among the headers, and the period that a name such as `opened:month` asks for.
+
+    Raise if the column is absent or repeated. `source` names the file in the message, which ends with `advice` in the
+    first case and with `if_repeated` in the second.
+    """
     positions, period = _matches(headers, column)
     if len(positions) == 1:
         return positions[0], period
@@ -54,12 +63,15 @@ def position_of(
         advice += f" {Arg.ON} takes one name, which the key must have in both files. Rename it in one of them."
     raise StakesError(
         f"{source} has no column {quoted(column.name)} ({column.option}). "
-        f"Its columns are {listing(names, 40)}.{suggestion(column.name, _could_be_meant(column, names))}{advice}"
+        f"Its columns are {listing(names, 40)}.{suggestion(column.name, _names_to_suggest(column, names))}{advice}"
     )
 
 
-def _could_be_meant(column: Column, names: Sequence[str]) -> Sequence[str]:
-    """`bad_pred` is close to `bad`, but as the outcome it would make a model perfect. So only a slip is offered."""
+def _names_to_suggest(column: Column, names: Sequence[str]) -> Sequence[str]:
+    """Return the names that may be suggested in place of a column that was not found.
+
+    For the outcome only a typing slip is offered: `bad_pred` is close to `bad`, but would make a model look perfect.
+    """
     if column.option != Arg.ACTUAL:
         return names
     wanted = name_key(column.name)
@@ -74,7 +86,7 @@ def _could_be_meant(column: Column, names: Sequence[str]) -> Sequence[str]:
 
 
 def unique_names(headers: Sequence[str]) -> list[str]:
-    """The headers, with a number after each repeat, because a frame cannot hold a name twice."""
+    """Return the headers with a number after each repeat, because a frame cannot hold a name twice."""
     taken, names = set(headers), dict[str, None]()
     for header in headers:
         name, count = header, 1
@@ -86,14 +98,18 @@ def unique_names(headers: Sequence[str]) -> list[str]:
 
 
 def _matches(headers: Sequence[str], column: Column) -> tuple[list[int], str | None]:
-    positions = _named(headers, column.name)
+    """Return the positions of the headers that match a column, and the period by which its dates are
+    grouped, if any.
+    """
+    positions = _positions_named(headers, column.name)
     stem, period = column_and_period(column.name)
     if not positions and column.kind == "group" and period:
-        return _named(headers, stem), period
+        return _positions_named(headers, stem), period
     return positions, column.period
 
 
-def _named(headers: Sequence[str], name: str) -> list[int]:
+def _positions_named(headers: Sequence[str], name: str) -> list[int]:
+    """Return the positions of the headers that equal `name`, or else of those that match it by `name_key`."""
     key = name_key(name)
     alike = [position for position, header in enumerate(headers) if key and name_key(header) == key]
     return [position for position in alike if headers[position] == name] or alike

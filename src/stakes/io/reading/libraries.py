@@ -1,8 +1,7 @@
-"""Which library a caller's frame or column belongs to.
+"""This module tells which library a caller's frame or column belongs to, and imports the optional libraries.
 
-narwhals tells without importing any of them. It is imported late itself, so that reading a file does not wait for it.
-
-The libraries of the extra `formats`.
+narwhals can tell without importing any of them. It is imported late itself, so that reading a file does not wait for
+it.
 """
 
 from importlib import import_module
@@ -14,7 +13,7 @@ from stakes.io.reading.source.origin import Origin
 
 
 def frame_library(source: object) -> Literal["pandas", "pyarrow", "spark"] | None:
-    """None for anything else, such as a path, a dict or a Polars frame."""
+    """Return the library whose frame this is, or None for anything else, such as a path, a dict or a Polars frame."""
     if isinstance(source, str | PathLike):
         return None
     from narwhals import dependencies as native
@@ -29,6 +28,7 @@ def frame_library(source: object) -> Literal["pandas", "pyarrow", "spark"] | Non
 
 
 def column_library(values: object) -> Literal["pandas", "pyarrow"] | None:
+    """Return the library whose column this is, or None if it is neither a pandas nor a PyArrow column."""
     from narwhals import dependencies as native
 
     if (pandas := native.get_pandas()) and isinstance(values, pandas.Series | pandas.Index | pandas.Categorical):
@@ -39,6 +39,7 @@ def column_library(values: object) -> Literal["pandas", "pyarrow"] | None:
 
 
 def optional_module(name: str, origin: Origin) -> Any:
+    """Import a library of the extra `formats` that `origin` needs, or raise an error that says how to install it."""
     try:
         return import_module(name)
     except ImportError as error:

@@ -1,8 +1,7 @@
-"""Choices that hold for a whole column, such as its decimal mark, made while the column streams past.
+"""This module knows how people write numbers and missing values, and learns which style a column uses.
 
-How people write numbers and missing values. The patterns mean the same to Python and to Polars.
-
-The numbers of a small table, as fractions.
+The style, such as the decimal mark, is settled while the column streams past. The patterns mean the same to Python and
+to Polars. Small tables are read here too, as exact fractions.
 """
 
 import re
@@ -15,15 +14,38 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING
 from stakes.core.labels import MISSING_NUMBER as MISSING_NUMBER
 
+# Among segments, NA may be North America or Namibia.
+MISSING_GROUP = MISSING - {"na"}
+
+_CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF|SGD|HKD|KRW|TRY|AED"
+CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹₩₽₺₪₫₱₦฿]|{_CURRENCY_CODES}|kr\.?|Fr\.|Rs\.?|zł|Kč|Ft)"
+_MINUS = "[\u2212\u2013-]"
+_SIGN = "[+\u2212\u2013-]"
+NEGATIVE = rf"(?:^|[^eE]){_MINUS}|\("
+# Accounting formats show zero as a dash beside the currency.
+ACCOUNTING_ZERO = rf"^(?:{CURRENCY}\s*{_MINUS}|{_MINUS}\s*{CURRENCY})$"
+EXPONENT = r"[0-9.,][eE]([+-]?[0-9]+)"
+DIGITS = r"[.,]?[0-9](?:[0-9.,'\u2019\s]*[0-9])?"
+# A cell that is a number under both decimal marks has two different values only if it matches this, as 1,234 does.
+DOUBTFUL = "[0-9][.,][0-9]"
+
+_LONGEST_NUMBER = 400
+
 
 class ReadAgain(Exception):
-    """Rows already handed out were read in a way that later rows disprove."""
+    """This signal restarts the reading, because later rows disprove how earlier ones were read."""
 
 
 class Convention:
-    """One of two readings. Some cells prove one of them; others are doubtful, with a different value under each."""
+    """A convention tracks which way a column is written, such as with decimal points or decimal commas.
+
+    Some cells prove one reading, and `proofs` keeps the first such cell of each. Others have a different value under
+    each reading, and `doubt` is the first of those. `stated` is the reading that the user gave. In messages, `subject`
+    names the column and `what` the alternatives.
+    """
 
     def __init__(self, subject: str, stated: str | None, what: str) -> None:
+        """Start with no evidence. `subject` and `what` name the column and its alternatives in an error."""
         self.subject = subject
         self.stated = stated
         self.proofs: dict[str, str] = {}
@@ -33,15 +55,20 @@ class Convention:
 
     @property
     def known(self) -> str | None:
+        """The reading that the user stated or a cell has proved, or None if there is none yet."""
         return self.stated or next(iter(self.proofs), None)
 
     def prove(self, reading: str, cell: str) -> None:
+        """Record that `cell` proves this reading, and raise if an earlier cell proved another."""
         self.proofs.setdefault(reading, cell)
         if len(self.proofs) > 1:
             raise StakesError(f"{self.subject} mixes {self._what}: {' and '.join(self.proofs.values())}.")
 
     def choose(self, meanwhile: str) -> str:
-        """The reading to use now. Raises ReadAgain if doubtful cells have been read the other way."""
+        """Return the known reading, or else the assumed one, `meanwhile`.
+
+        Raise ReadAgain if ambiguous cells have already been read the other way.
+        """
         reading = self.known or meanwhile
         if self.doubt:
             assumed, self._assumed = self._assumed, reading
@@ -50,21 +77,11 @@ class Convention:
         return reading
 
 
-# Among segments, NA may be North America or Namibia.
-MISSING_GROUP = MISSING - {"na"}
-
-_CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF|SGD|HKD|KRW|TRY|AED"
-CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹₩₽₺₪₫₱₦฿]|{_CODES}|kr\.?|Fr\.|Rs\.?|zł|Kč|Ft)"
-_MINUS = "[\u2212\u2013-]"
-_SIGN = "[+\u2212\u2013-]"
-NEGATIVE = rf"(?:^|[^eE]){_MINUS}|\("
-# Accounting formats show zero as a dash beside the currency.
-ACCOUNTING_ZERO = rf"^(?:{CURRENCY}\s*{_MINUS}|{_MINUS}\s*{CURRENCY})$"
-EXPONENT = r"[0-9.,][eE]([+-]?[0-9]+)"
-DIGITS = r"[.,]?[0-9](?:[0-9.,'\u2019\s]*[0-9])?"
-
-
 def _number_pattern(mark: str, thousands: str) -> str:
+    """Return a regular expression for a number with this decimal mark and thousands separator.
+
+    It allows a sign or accounting brackets, an exponent, a currency and a percent sign.
+    """
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands} '\u2019\u00a0\u202f\u2009][0-9]{{3}})+"
     lakhs = rf"[1-9][0-9]?(?:[{thousands}][0-9]{{2}})+[{thousands}][0-9]{{3}}"
     bare = rf"(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]{{1,3}})?"
@@ -82,19 +99,19 @@ def _number_pattern(mark: str, thousands: str) -> str:
     return rf"^(?:{'|'.join(forms)})$|{ACCOUNTING_ZERO}"
 
 
+# The pattern of a number, by its decimal mark.
 NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-# What a cell that fits both patterns must hold for its two values to differ.
-DOUBTFUL = "[0-9][.,][0-9]"
 
 
 def marks_that_fit(text: str) -> list[str]:
+    """Return the decimal marks under which the text is a number: none, one or both of "." and ","."""
     if text.isascii() and text.isdigit():
         return [".", ","]
     return [mark for mark, pattern in NUMBER.items() if re.match(pattern, text)]
 
 
 def exact_value(text: str, mark: str) -> Fraction:
-    """The value of a cell that fits NUMBER[mark]."""
+    """Return the exact value of a text that fits NUMBER[mark], allowing for its sign, currency and percent sign."""
     digits = re.search(DIGITS, re.sub(CURRENCY, "", text))
     exponent = re.search(EXPONENT, text)
     size = Fraction(re.sub(f"[^0-9{mark}]", "", digits[0]).replace(",", ".")) if digits else Fraction(0)
@@ -103,29 +120,39 @@ def exact_value(text: str, mark: str) -> Fraction:
 
 
 class NumberStyle(Convention):
-    """A column's decimal mark and units. Cells are given as messages should show them, with their row."""
+    """A number style tracks a column's decimal mark, its currency and whether it holds percentages.
+
+    Cells are passed as messages should show them, with their row.
+    """
 
     def __init__(self, subject: str, stated: str | None) -> None:
+        """Start with no evidence. `subject` names the column in errors, and `stated` is the user's decimal mark."""
         super().__init__(subject, stated, "decimal points and decimal commas")
         self.scale = Convention(subject, None, "percentages and plain numbers")
         self.currency = Convention(subject, None, "currencies")
 
     def not_a_number(self, cell: str) -> StakesError:
+        """Return the error for a cell that is not a number."""
         under = f" with {Arg.DECIMAL.given(quoted(self.stated))}" if self.stated else ""
         advice = "" if cell.isascii() else f" If a sign there looks wrong, give {Arg.ENCODING}."
         return StakesError(f"{self.subject} has {cell}, which is not a number{under}.{advice}")
 
     def too_large(self, cell: str) -> StakesError:
+        """Return the error for a cell whose number is infinite or past the limit."""
         return StakesError(f"{self.subject} has {cell}. Numbers must be finite and within ±{limits.MAGNITUDE:g}.")
 
 
 def shared_mark(styles: Collection[NumberStyle], usual: str | None) -> str | None:
-    """The mark for a column that proves none: the one its neighbours agree on, or else the format's usual one."""
+    """Return the decimal mark for a column that proves none: the one that the other columns' `styles` agree on.
+
+    If they prove none, return the format's `usual` mark. If they disagree, return None.
+    """
     marks = {style.known for style in styles} - {None}
     return usual if not marks else marks.pop() if len(marks) == 1 else None
 
 
 def require_settled(styles: Collection[NumberStyle], usual: str | None) -> None:
+    """Raise if a column has an ambiguous cell such as 1,234, and neither any column nor the format settles its mark."""
     for style in styles:
         if style.doubt and not style.known and not shared_mark(styles, usual):
             raise StakesError(
@@ -134,15 +161,15 @@ def require_settled(styles: Collection[NumberStyle], usual: str | None) -> None:
             )
 
 
-_LONGEST_NUMBER = 400
-
-
 class Stored(str):
-    """The text of a cell that its source stores as a number, so that no decimal mark is in question."""
+    """This is the text of a cell that its source stores as a number, so that no decimal mark is in question."""
 
 
 def observe(style: NumberStyle, cells: Iterable[tuple[str, str]]) -> None:
-    """Check each (text, place) and learn the column's style, as `NumberColumn.observe` does in bulk."""
+    """Check that each cell, given as (text, place), is a number, and record in `style` what it proves.
+
+    `NumberColumn.observe` does the same in bulk.
+    """
     for text, place in cells:
         cell = f"{quoted(text)} in {place}"
         marks = marks_that_fit(text) if len(text) <= _LONGEST_NUMBER else []
@@ -163,4 +190,5 @@ def observe(style: NumberStyle, cells: Iterable[tuple[str, str]]) -> None:
 
 
 def value(text: str, mark: str | None) -> Fraction:
+    """Return the exact value of a cell that `observe` has checked. A `mark` of None means a decimal point."""
     return Fraction(text) if isinstance(text, Stored) or text.isdigit() else exact_value(text, mark or ".")

@@ -1,7 +1,4 @@
-"""Part of a sheet, as a spreadsheet names it.
-
-What a caller asks of the reader.
-"""
+"""These classes say what a caller asks of the reader, and how a text file turned out to be written."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,14 +20,17 @@ _LAST_ROW = 1 << 20
 
 @dataclass(frozen=True)
 class CellRange:
-    """Row 1 and column A are both 0."""
+    """A cell range is a rectangle of a sheet. Row 1 and column A are both 0."""
 
     rows: range
     columns: range
 
 
 def parse_range(text: object) -> CellRange:
-    """`B6:E206` or `$B$6:$E$206`. A corner without a row, as in `B:E` or `B6:E`, is at the sheet's edge."""
+    """Return the cells named by a text such as `B6:E206` or `$B$6:$E$206`.
+
+    A corner without a row, as in `B:E` or `B6:E`, is at the sheet's edge.
+    """
     match = re.fullmatch(rf"\s*{_CORNER}\s*:\s*{_CORNER}\s*", text.upper()) if isinstance(text, str) else None
     if not match:
         advice = f" Name the sheet with {Arg.SHEET}." if "!" in str(text) else ""
@@ -41,12 +41,14 @@ def parse_range(text: object) -> CellRange:
 
 
 def column_number(letters: str) -> int:
-    """A is 1, and AA is 27."""
+    """Return the number of a sheet's column from its letters: A is 1, and AA is 27."""
     return reduce(lambda number, letter: 26 * number + ord(letter) - ord("A") + 1, letters, 0)
 
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """These are the user's options on how to read a file. None means that the reader finds out for itself."""
+
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -55,15 +57,16 @@ class ReadOptions:
     drop_missing: bool = False
     range: str | None = None
     may_drop: bool = True  # whether `drop_missing` is open to the user, and so worth advising
-    may_set_aside: bool = False  # the same of `set_aside`
+    may_set_aside: bool = False  # whether `set_aside` is open to the user
 
     @property
     def way_past_a_row(self) -> str:
-        """A sentence to end a message on a row that cannot be used, or nothing."""
+        """The advice on setting rows aside that ends an error about a bad row, or "" if that is not on offer."""
         advice = f" To decide the other rows, give {Arg.SET_ASIDE} a file for those that cannot be decided."
         return advice if self.may_set_aside else ""
 
     def __post_init__(self) -> None:
+        """Turn the word "tab" into that separator, and raise if any option is invalid."""
         if self.separator in ("tab", "\\t"):
             object.__setattr__(self, "separator", "\t")
         mark = self.separator
@@ -89,7 +92,9 @@ DEFAULTS = ReadOptions()
 
 @dataclass(frozen=True)
 class Column:
-    """A column to read. `option` is what asked for it, and `most` limits its distinct values.
+    """A column is one that the reader is asked for.
+
+    `option` is what asked for it, and `most` limits its distinct values.
 
     With `period`, a column of groups must hold dates, whatever it is called. With `reading`, a rule reads the
     column in that way, and `may_be_missing` if a condition says what becomes of a gap. `recorded` is what a
@@ -108,11 +113,12 @@ class Column:
 
 
 def as_recorded(wanted: Mapping[Term, Column], recorded: Mapping[str, Recorded]) -> dict[Term, Column]:
+    """Return the wanted columns, each with what a saved policy has `recorded` about the column of its name."""
     return {term: replace(column, recorded=recorded.get(column.name)) for term, column in wanted.items()}
 
 
 def read_by_rules(readings: Sequence[Reading], option: str) -> dict[Term, Column]:
-    """By the term that stands for each."""
+    """Return the columns to read for rules' conditions and segments, keyed by the term that stands for each reading."""
     with_gaps = {name_key(each.column) for each in readings if "" in each.texts or each.kind == "segment"}
     return {
         each.term: Column(each.column, "label", option, reading=each, may_be_missing=name_key(each.column) in with_gaps)
@@ -122,13 +128,15 @@ def read_by_rules(readings: Sequence[Reading], option: str) -> dict[Term, Column
 
 @dataclass(frozen=True)
 class Dialect:
+    """A dialect is the cell separator and the decimal mark of delimited text."""
+
     separator: str
     decimal: str
 
 
 @dataclass(frozen=True)
 class Encoding:
-    """How a text file holds its letters. `guess` is the code page that they were read in, if it was only guessed."""
+    """An encoding says how a text file holds its letters. `guess` is its code page, if that was only guessed."""
 
     name: str = "utf-8"
     has_byte_order_mark: bool = False

@@ -1,4 +1,4 @@
-"""Cases from any file or frame, as a stream of typed batches."""
+"""The reader streams the cases of any file or frame as typed batches."""
 
 import re
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ import polars as pl
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
-from stakes.io.reading.batches import Batch, gathered
+from stakes.io.reading.batches import Batch, join_short_batches
 from stakes.io.reading.formats.opening import open_table
 from stakes.io.reading.headers import position_of
 from stakes.io.reading.layout.tidying import tidy
@@ -28,13 +28,14 @@ __all__ = ["Batch", "Reader"]
 
 T = TypeVar("T")
 Arrays = dict[str, npt.NDArray[Any]]
+# How many rows a note or an error lists.
 _ROWS_NAMED = 5
 # A letter that no number is written with.
 _WORD = re.compile(r"[^\W\d_eE]")
 
 
 class Reader:
-    """Reads the `wanted` columns of a source, in order and in bounded memory.
+    """A reader streams the `wanted` columns of a source, in order and in bounded memory.
 
     Numbers come as finite float64. Other kinds come as codes into `labels`, which stay the same from one run to
     the next. With `keep_all`, each batch also has a frame of every column as the source holds it, under
@@ -48,6 +49,7 @@ class Reader:
     def __init__(
         self, source: object, wanted: Mapping[str, Column], options: ReadOptions = DEFAULTS, *, keep_all: bool = False
     ) -> None:
+        """Open the source and find each wanted column in it. No rows are converted until `run`."""
         self.origin = Origin(source, options)
         self.table = with_elements(open_table(self.origin, wanted.values(), options, keep_all), wanted.values())
         self.options, self._keep_all = options, keep_all
@@ -69,60 +71,74 @@ class Reader:
 
     @property
     def total_rows(self) -> int | None:
+        """The number of rows in the source, or None if it is not known yet."""
         return self.table.total_rows
 
     @property
     def notes(self) -> list[str]:
+        """The notes for the user on how the source was read, and on the rows that were left out as no cases."""
         unlisted = len(self.left_out) - _ROWS_NAMED
         more = [f"Left out {unlisted:,} more such rows."] if unlisted > 0 else []
         return [*self.table.notes, *self.left_out[:_ROWS_NAMED], *more]
 
     @property
     def dialect(self) -> Dialect | None:
-        """The separator of delimited text, and the decimal mark of the rows read so far."""
+        """The separator of delimited text and the decimal mark of the rows read so far, or None for other formats."""
         separator = self.table.separator
         return Dialect(separator, self.options.decimal or self._shared_mark()) if separator else None
 
     @property
     def encoding(self) -> Encoding | None:
-        """Of text; None where that is plain ASCII."""
+        """The encoding of a text file, or None if it is plain ASCII or not text."""
         return self.table.encoding
 
     @property
     def reads_text(self) -> dict[str, bool]:
-        """Whether each of these options could have had an effect so far."""
+        """Whether numbers (under "decimal") and dates (under "date_order") have been read from text so far.
+
+        Only then could the option of that name have had an effect.
+        """
         numbers = [*self.number_columns, *(cells.numbers for cells in self._conditions)]
         days = [*(x for x in self.group_columns if x.holds_dates), *(cells.days for cells in self._conditions)]
         return {"decimal": any(x.has_text for x in numbers), "date_order": any(x.has_text for x in days)}
 
     def mixed_columns(self) -> Mapping[int, Sequence[object]]:
-        """With `keep_all`, once read: by position, a sheet's columns that mix types or hold padded ids."""
+        """Return, by position, the cells of a sheet's columns that mix types or hold ids with leading zeros.
+
+        They are known only after a run with `keep_all`.
+        """
         return self.table.mixed_columns()
 
     def fingerprint(self) -> str | None:
-        """The SHA-256 of the file's bytes, or of a dataset's files one after another. None for a frame.
+        """Return the SHA-256 of the file's bytes, or of a dataset's files one after another, or None for a frame.
 
         A file that has changed since it was opened is refused, so the hash is that of the bytes that were read.
         """
         return self.origin.fingerprint()
 
     def run(self, consume: Callable[[Iterator[Batch]], T]) -> T:
-        """Call `consume` on the batches. If late rows change how early ones read, it is abandoned and called again."""
+        """Return what `consume` makes of the stream of batches.
+
+        If late rows change how early ones must be read, the call is abandoned and `consume` is called again.
+        """
         while True:
             self.dropped, self.progress, self.left_out = 0, 0.0, []
             self.table.categories = self._categories()
             try:
                 with closing(self._batches()) as batches:
-                    return consume(batches if self._keep_all else gathered(batches))
+                    return consume(batches if self._keep_all else join_short_batches(batches))
             except ReadAgain:
                 continue
             except Exception:
-                self.origin.require_unchanged()  # That would be the cause.
+                self.origin.require_unchanged()  # A file that changed meanwhile is the likelier cause.
                 raise
             finally:
                 self.table.categories = ()
 
     def _plan(self, column: Column) -> NumberColumn | LabelColumn:
+        """Find a wanted column among the headers, and return the converter that turns its cells into
+        numbers or codes.
+        """
         position, period = position_of(self.headers, column, self.name, self.table.advice, self.table.if_repeated)
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option})"
         if reading := column.reading:
@@ -141,14 +157,19 @@ class Reader:
 
     @property
     def _positions(self) -> list[int]:
+        """The positions in the table of the columns that are read, in order."""
         return sorted({*self.kinds, *(cells.position for cells in self._conditions)})
 
     def _chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
-        """A subclass may leave rows out here, before any of their cells is converted."""
+        """Return the table's chunks with these columns. A subclass may leave rows out here, before any is converted."""
         return self.table.chunks(positions)
 
     def _batches(self) -> Generator[Batch]:
-        gaps, kept = _Gaps(), 0
+        """Read the source once, and yield each chunk's cases as a checked and converted batch.
+
+        Titles, totals and remarks are left out. A missing value is an error, unless `drop_missing` leaves its row out.
+        """
+        gaps, kept = _MissingValues(), 0
         positions = range(len(self.headers)) if self._keep_all else self._positions
         for chunk in self._chunks(positions):
             self.progress = chunk.progress
@@ -158,7 +179,7 @@ class Reader:
             is_settled = len(arrays) == len(self.columns) and not is_doubtful
             if not is_settled:
                 rows = chunk.cells.height
-                if self._prove_cases(arrays):
+                if self._proves_all_rows_are_cases(arrays):
                     chunk = replace(chunk, whole=None)
                 chunk = self._complete_rows(tidy(chunk, self.table, self.kinds, self.left_out), gaps, arrays)
                 arrays = arrays if chunk.cells.height == rows else {}
@@ -182,19 +203,25 @@ class Reader:
         self._require_settled()
         self.progress = 1.0
 
-    def _prove_cases(self, converted: Collection[str]) -> bool:
-        """Whether a column is all numbers, which a blank row, dashes or the header again would not be."""
+    def _proves_all_rows_are_cases(self, converted: Collection[str]) -> bool:
+        """Return whether one of the `converted` columns is all numbers, under a header that is a word.
+
+        The chunk then has no blank row, line of dashes or repeated header.
+        """
         return any(
             isinstance(column := self.columns[key], NumberColumn) and _WORD.search(self.headers[column.position])
             for key in converted
         )
 
     def _convert_quickly(self, chunk: Chunk) -> Arrays:
-        """Just the columns in which every cell is like those before."""
+        """Return the arrays of just those columns whose cells are all like earlier ones, and so need no checks."""
         return {key: array for key, column in self.columns.items() if (array := column.quick(chunk)) is not None}
 
-    def _complete_rows(self, chunk: Chunk, gaps: "_Gaps", whole: Collection[str]) -> Chunk:
-        """`whole` are the keys of the columns that are known to have no gap."""
+    def _complete_rows(self, chunk: Chunk, gaps: "_MissingValues", whole: Collection[str]) -> Chunk:
+        """Return the chunk without the rows that miss a value, and count those in `gaps`.
+
+        `whole` are the keys of the columns that are known to miss none.
+        """
         masks = {column.subject: column.missing(chunk) for key, column in self.columns.items() if key not in whole}
         if not masks:
             return chunk
@@ -205,6 +232,7 @@ class Reader:
         return chunk.keeping(~incomplete)
 
     def _convert(self, chunk: Chunk, done: Arrays) -> Arrays:
+        """Return an array for every wanted column of the chunk, checking and converting those not already `done`."""
         left = {key: column for key, column in self.columns.items() if key not in done}
         for column in left.values():
             if isinstance(column, NumberColumn):
@@ -218,20 +246,25 @@ class Reader:
         }
 
     def _shortcuts(self) -> dict[int, type[pl.DataType]]:
+        """Return, by position, the numeric type to which each column that has proved plain may be parsed directly."""
         as_typed = {column.position for column in self.columns.values() if isinstance(column, LabelColumn)}
         plain = [] if self._keep_all else [column for column in self.number_columns if column.position not in as_typed]
         return {column.position: column.shortcut for column in plain if column.shortcut}
 
     def _categories(self) -> set[int]:
-        """The columns that nothing reads but as labels."""
+        """Return the positions of the columns that are read only as labels, and so may come as Polars categories."""
         labels = {column.position for column in self.columns.values() if type(column) in (LabelColumn, GroupColumn)}
         others = {*self._number_positions, *(cells.position for cells in self._conditions)}
         return set() if self._keep_all else labels - others
 
     def _shared_mark(self) -> str:
+        """Return the decimal mark that the numeric columns agree on, or else the format's usual one, or
+        else a point.
+        """
         return shared_mark(self._styles, self.table.usual_mark) or "."
 
     def _require_settled(self) -> None:
+        """Raise if a decimal mark or date order is still ambiguous, or if the user stated one that had no effect."""
         require_settled(self._styles, self.table.usual_mark)
         for group in self.group_columns:
             group.require_settled()
@@ -241,24 +274,26 @@ class Reader:
             raise StakesError(f"{Arg.DATE_ORDER} has no effect on {self.name}: no dates are read from text.")
 
 
-class _Gaps:
-    """The number of missing values in each column, and the first rows that have them."""
+class _MissingValues:
+    """This counts the missing values of each column, and keeps the first rows that have them."""
 
     def __init__(self) -> None:
         self.counts: dict[str, int] = {}
         self._rows: dict[str, list[str]] = {}
 
     def add(self, subject: str, mask: pl.Series, chunk: Chunk) -> None:
+        """Count the rows of a chunk that `mask` marks as missing in the column that `subject` names."""
         if mask.any():
             self.counts[subject] = self.counts.get(subject, 0) + int(mask.sum())
             rows = self._rows.setdefault(subject, [])
             rows.extend(chunk.place(index) for index in mask.arg_true().head(_ROWS_NAMED - len(rows)))
 
     def error(self, options: ReadOptions) -> StakesError:
+        """Return the error that lists each column's missing values, and says what to do about them."""
         sentences = [
             f"{subject} has 1 missing value, in row {self._rows[subject][0]}."
             if count == 1
-            else f"{subject} has {count:,} missing values, {'first ' * (count > _ROWS_NAMED)}"
+            else f"{subject} has {count:,} missing values, {'first ' if count > _ROWS_NAMED else ''}"
             f"in rows {', '.join(self._rows[subject])}."
             for subject, count in self.counts.items()
         ]

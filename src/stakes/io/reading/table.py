@@ -1,4 +1,4 @@
-"""What every format looks like to the reader."""
+"""Every format looks the same to the reader: an `InputTable` that gives chunks of Polars columns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -21,10 +21,11 @@ from stakes.io.widths import widened
 
 @dataclass(frozen=True)
 class Chunk:
-    """Consecutive rows. Each column of `cells` is named by its position in the table.
+    """A chunk holds consecutive rows of a table, with each column of `cells` named by its position.
 
-    Where people lay a table out by hand, `whole` gives every column, to tell cases from totals and remarks.
-    `part` is the file that the row numbers count in and that `last` speaks of, if there are several.
+    `progress` is the share of the source read so far. Where people lay a table out by hand, `whole` gives every column,
+    to tell cases from totals and remarks. If the source has several files, `part` is the one that the row numbers count
+    in. `last` says that the chunk ends its file.
     """
 
     cells: pl.DataFrame
@@ -36,9 +37,11 @@ class Chunk:
     part: "InputTable | None" = None
 
     def place(self, index: int) -> str:
+        """Return the number in the source of the row at `index`, and its file if there are several, for a message."""
         return row_place(self.row_numbers[index], self.part.name if self.part else None)
 
     def keeping(self, mask: pl.Series) -> "Chunk":
+        """Return the chunk with only the rows where `mask` is true."""
         if mask.all():
             return self
         numbers = self.row_numbers
@@ -46,7 +49,10 @@ class Chunk:
         return replace(self, cells=self.cells.filter(mask), row_numbers=listed[mask.to_numpy()], whole=None)
 
     def show(self, values: pl.Series, mask: pl.Series) -> str | None:
-        """The first value that the mask picks, with its row, for a message."""
+        """Return the first of `values` that `mask` picks, quoted and with its row, for a message.
+
+        None if it picks none.
+        """
         if not mask.any():
             return None
         index = mask.arg_true()[0]
@@ -54,6 +60,11 @@ class Chunk:
 
 
 class InputTable(ABC):
+    """An input table is an opened file or frame of any format, which has headers and gives its rows in chunks.
+
+    `usual_mark` is the decimal mark that goes with the format, if one does.
+    """
+
     name: str
     headers: list[str]
     notes: Sequence[str] = ()
@@ -61,7 +72,7 @@ class InputTable(ABC):
     separator: str | None = None
     usual_mark: str | None = None
     encoding: Encoding | None = None
-    # For a column that is not found, and for one that is found twice.
+    # These end the error for a column that is not found, and for one that is found twice.
     advice = if_repeated = ""
     # Columns that have proved plain so far, which text may be parsed to directly. `Chunk.whole` still gives text.
     shortcuts: Mapping[int, type[pl.DataType]] = MappingProxyType({})
@@ -70,74 +81,84 @@ class InputTable(ABC):
 
     @abstractmethod
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
-        """All rows in order, with at least these columns."""
+        """Yield all the rows in order, with at least the columns at these positions."""
 
     def note_zone(self, name: str, kind: pl.DataType | None) -> None:
-        """Say so, once, if a column that is read cannot give the days of its own time zone."""
+        """Add a note, once, if the column `name` is read in UTC because the time zone of its type is not known."""
         if zone := unknown_zone(kind):
             note = f"In {self.name}, column {quoted(name)} is read in UTC: its time zone {quoted(zone)} is not known."
             self.notes = list(dict.fromkeys([*self.notes, note]))
 
     def mixed_columns(self) -> Mapping[int, Sequence[object]]:
-        """The cells, each in its own type, of the columns that `original` had to give as text. Only a sheet has any."""
+        """Return, by position, the typed cells of the columns that `original` had to give as text.
+
+        Only a sheet has any.
+        """
         return {}
 
     def shows_zeros(self, position: int) -> bool:
-        """Whether a column has numbers that are shown with leading zeros, as only a sheet can."""
+        """Return whether a column has numbers that are shown with leading zeros, as only a sheet can."""
         return False
 
     @cached_property
     def found_totals(self) -> dict[tuple[tuple[int, str], ...], list[int]]:
-        """The rows of totals, by the columns wanted. Finding them takes a pass, so they are kept."""
+        """The cache of the row numbers of totals, keyed by the wanted columns. Finding them takes a pass."""
         return {}
 
     @property
     def original_headers(self) -> list[str]:
-        """Those of the source's own columns."""
+        """The headers of the source's own columns, without any that were added for elements of vectors."""
         return self.headers
 
     @property
     def own_positions(self) -> Sequence[int]:
-        """The position of each of `headers` in a chunk. In a part, that is its position in the whole."""
+        """The position in a chunk of each of `headers`. For one file of a folder, it is the position in the whole."""
         return range(len(self.headers))
 
     def original(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """Every column under its own header."""
+        """Return a chunk's cells as the source stores them, with every column under its own header."""
         names = enumerate(unique_names(self.headers))
-        return pl.DataFrame({name: cells.get_column(as_stored(at), default=cells[str(at)]) for at, name in names})
+        return pl.DataFrame(
+            {name: cells.get_column(stored_values_name(at), default=cells[str(at)]) for at, name in names}
+        )
 
 
-def as_stored(position: int | str) -> str:
-    """The name of the extra column that `original` gives, where a column is read in another form than it is kept."""
+def stored_values_name(position: int | str) -> str:
+    """Return the name of a chunk's extra column that has the values as stored, where they are read in another form."""
     return f"{position} as stored"
 
 
-def stored_numbers(position: int) -> str:
-    """The name of the extra column in which a file gives the numbers that it stores for cells shown as text."""
+def stored_numbers_name(position: int) -> str:
+    """Return the name of a chunk's extra column that has the numbers which a file stores for cells given as text."""
     return f"{position} as number"
 
 
 def holds_categories(cells: pl.Series) -> bool:
-    """Not by comparing types: one with named categories does not equal `pl.Categorical`."""
+    """Return whether the column is categorical or an enum.
+
+    Comparing types would not do: one with named categories does not equal `pl.Categorical`.
+    """
     return isinstance(cells.dtype, pl.Categorical | pl.Enum)
 
 
 def holds_text(cells: pl.Series) -> bool:
+    """Return whether the column holds strings or categories."""
     return cells.dtype == pl.String or holds_categories(cells)
 
 
 def holds_values(cells: pl.Series) -> bool:
+    """Return whether the cells can be read as numbers, labels or dates: not nested, binary, objects or durations."""
     return not (cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration))
 
 
 def as_text(values: pl.Series) -> pl.Series:
-    """Values as people write them: in full, and whole numbers without a point."""
+    """Return the values as people write them: in full, and whole numbers without a point."""
     text = widened(values).cast(pl.String)
     return text.str.strip_suffix(".0") if values.dtype.is_float() else text
 
 
 def as_clock(durations: pl.Series) -> pl.Series:
-    """Durations as a spreadsheet shows and reads them: 30:00:00 for thirty hours."""
+    """Return durations as the text that a spreadsheet shows and reads: 30:00:00 for thirty hours."""
     length = pl.col("length")
     rest = (length.abs() - pl.duration(hours=length.abs().dt.total_hours())).dt.total_nanoseconds().cast(pl.Time)
     text = pl.concat_str(
@@ -149,13 +170,16 @@ def as_clock(durations: pl.Series) -> pl.Series:
 
 
 def whole_as_integers(numbers: pl.Series) -> pl.Series:
-    """For formats that store every number as a double, so that the id 7 is not written 7.0."""
+    """Return a column of floats as integers if all are whole, or else unchanged.
+
+    Some formats store every number as a double, and the id 7 should not be written 7.0.
+    """
     is_whole = ((numbers == numbers.floor()) & (numbers.abs() < 2**53)).all()
     return numbers.cast(pl.Int64) if is_whole else numbers
 
 
 def first_filled(cells: pl.DataFrame) -> pl.Series:
-    """Each row's first cell that holds any text, trimmed."""
+    """Return each row's first cell that holds any text, trimmed, or null for a blank row."""
     lead = cells.to_series().str.strip_chars()
     if not lead.has_nulls() and not (lead == "").any():
         return lead
@@ -163,19 +187,19 @@ def first_filled(cells: pl.DataFrame) -> pl.Series:
 
 
 def is_among(text: pl.Series, words: Collection[str]) -> pl.Series:
-    """Which cells are null or, apart from case and padding, one of the words."""
+    """Return which cells are null or, apart from case and padding, one of the words."""
     return text.str.strip_chars().str.to_lowercase().is_in(list(words)).fill_null(True)
 
 
 def text_rows(cells: pl.DataFrame, width: int) -> Iterator[list[str]]:
-    """Each row as trimmed text, in which numbers that were stored as numbers are marked so."""
+    """Yield the first `width` cells of each row as trimmed text, marked as `Stored` where the source has a number."""
     texts, flags = [], []
     for position in range(width):
         values = cells[str(position)]
         if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
             values = pl.Series([str(values.dtype)] * len(values))
         texts.append(as_text(values).str.strip_chars().fill_null(""))
-        stored = cells.get_column(stored_numbers(position), default=values)
+        stored = cells.get_column(stored_numbers_name(position), default=values)
         flags.append(stored.is_not_null() & stored.dtype.is_numeric())
     for row, marks in zip(zip(*texts, strict=True), zip(*flags, strict=True), strict=True):
         yield [Stored(text) if is_stored else text for text, is_stored in zip(row, marks, strict=True)]

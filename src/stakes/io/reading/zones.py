@@ -1,4 +1,7 @@
-"""Timestamps in a zone that Polars does not have. Arrow allows any offset, such as +05:30, and any name."""
+"""This module handles timestamps in a time zone that Polars lacks.
+
+Arrow allows any offset, such as +05:30, and any name. Such a zone is called foreign here.
+"""
 
 import os
 import re
@@ -13,14 +16,15 @@ import polars as pl
 
 _SETTING = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d\d):?(\d\d)")
+# One entry for each reader or writer that needs the setting now.
 _users: list[None] = []
-# A reader that was abandoned leaves when it is collected, which may be while its own thread holds the lock.
+# The lock is re-entrant: an abandoned reader exits when it is collected, perhaps while its thread holds the lock.
 _lock = threading.RLock()
 
 
 @contextmanager
 def allowing_any_zone() -> Iterator[None]:
-    """Otherwise Polars panics on such a file, whichever columns are read.
+    """Let Polars open data with any time zone inside the block. Otherwise it panics, whichever columns are read.
 
     The setting is the whole process's, so it lasts only until the last reader or writer is done.
     """
@@ -41,6 +45,7 @@ def allowing_any_zone() -> Iterator[None]:
 
 @cache
 def polars_has(zone: str) -> bool:
+    """Return whether Polars knows the time zone."""
     try:
         pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(zone)
     except pl.exceptions.PolarsError:
@@ -49,13 +54,19 @@ def polars_has(zone: str) -> bool:
 
 
 def foreign_zone(kind: Any) -> str | None:
-    """The zone of a type whose values Polars can copy, but can neither print nor take the day of."""
+    """Return the time zone of a Polars type if Polars does not know it, or else None.
+
+    Polars can copy such values, but can neither print them nor take their day.
+    """
     zone = kind.time_zone if isinstance(kind, pl.Datetime) else None
     return zone if zone and not polars_has(zone) else None
 
 
 def as_local_text(column: pl.Series) -> pl.Series:
-    """A column in a foreign zone as 2024-03-26 01:30:00+05:30, or in UTC if the zone is no offset. Others stay."""
+    """Return timestamps in a zone that Polars lacks as text, such as 2024-03-26 01:30:00+05:30.
+
+    The text is in UTC if the zone is not an offset. Any other column is returned unchanged.
+    """
     kind = column.dtype
     if not (isinstance(kind, pl.Datetime) and (zone := foreign_zone(kind))):
         return column
@@ -66,6 +77,6 @@ def as_local_text(column: pl.Series) -> pl.Series:
 
 
 def unknown_zone(kind: Any) -> str | None:
-    """A foreign zone that is no offset either."""
+    """Return the time zone of a Polars type if it is neither known to Polars nor an offset, or else None."""
     zone = foreign_zone(kind)
     return zone if zone and not _OFFSET.fullmatch(zone) else None

@@ -1,1 +1,1 @@
-"""Which rows are the cases, and what they take from elsewhere: `--where`, `--outcomes` and `--predicted`."""
+"""This package chooses the rows that are cases, and joins other columns to them: `--where` and `--outcomes`."""

@@ -1,4 +1,4 @@
-"""A needed column that both files of a join have must say the same in both."""
+"""This module checks that a needed column which both files of a join have says the same in both."""
 
 from collections.abc import Callable, Sequence
 
@@ -13,11 +13,12 @@ from stakes.io.reading.table import Chunk, as_text, holds_values
 from stakes.io.rows.keys import Side
 from stakes.io.rows.reader import only_rows
 
-# A spreadsheet keeps 15 digits.
+# Numbers within this relative difference are the same, since a spreadsheet keeps only 15 digits.
 SAME_NUMBER = 1e-14
 
 
 def disagreement(column: str, case: str, sources: Sequence[str], values: Sequence[str | None]) -> StakesError:
+    """Return the error for a column whose `values` for one case differ between the two `sources`."""
     shown = [f"{quoted(x) if x else 'empty'} in {source}" for source, x in zip(sources, values, strict=True)]
     return StakesError(
         f"Both files have the column {quoted(column)}, and they disagree: for {case} it is {' but '.join(shown)}. "
@@ -26,12 +27,15 @@ def disagreement(column: str, case: str, sources: Sequence[str], values: Sequenc
 
 
 def differ(first: Array, second: Array) -> Array:
-    """Of cells that were read as `anything`."""
+    """Return where two arrays of cells, read as the kind `anything`, differ by more than rounding. NaN equals NaN."""
     return ~np.isclose(first, second, rtol=SAME_NUMBER, atol=0, equal_nan=True)
 
 
 def require_agreement(cases: Side, known: Side, needed: Sequence[Column], deciding: Sequence[Column]) -> None:
-    """Those of the `needed` columns that are `deciding` which rows are used must also agree on the rows left out."""
+    """Raise if a `needed` column that both the cases and the outcomes (`known`) have differs for a pair of rows.
+
+    The columns that are `deciding` which rows are used must also agree on the rows that are left out.
+    """
     shared = [x for x in needed if holds(cases.reader.headers, x) and holds(known.reader.headers, x)]
     for column in dict.fromkeys(shared):
         partners = np.full(cases.rows, -1, np.int32)
@@ -40,32 +44,40 @@ def require_agreement(cases: Side, known: Side, needed: Sequence[Column], decidi
             is_only_row = cases.out.found_in(cases.live) < 0
             partners[cases.out.places[is_only_row]] = cases.out.found_in(known.live)[is_only_row]
         places = np.flatnonzero(partners >= 0)
-        _compare([_Copy(cases, column), _Copy(known, column)], np.stack([places, partners.take(places)]))
+        _require_equal(
+            [_ColumnCopy(cases, column), _ColumnCopy(known, column)], np.stack([places, partners.take(places)])
+        )
 
 
-class _Copy:
-    """One file's copy of the column."""
+class _ColumnCopy:
+    """This reads one file's copy of a shared column at chosen places, which count the file's rows from 0."""
 
     def __init__(self, side: Side, column: Column) -> None:
+        """Find the column in one file of the join."""
         self.side, self._cells = side, side.reader.cells_of(column)
         self.header = side.reader.headers[self._cells.position].strip()
 
     def hashes(self, places: Array) -> Array:
-        return self._at(places, lambda chunk: self._text(chunk).hash().to_numpy())
+        """Return a hash of the cell's text at each place."""
+        return self._read_at(places, lambda chunk: self._text(chunk).hash().to_numpy())
 
     def values(self, places: Array) -> Array:
-        return self._at(places, lambda chunk: self._cells.read(chunk, "anything"))
+        """Return the cell at each place as a number that is equal for equal numbers, days or labels."""
+        return self._read_at(places, lambda chunk: self._cells.read(chunk, "anything"))
 
     def texts(self, places: Array) -> Array:
-        return self._at(places, lambda chunk: self._text(chunk).to_numpy())
+        """Return the cell's text at each place."""
+        return self._read_at(places, lambda chunk: self._text(chunk).to_numpy())
 
     def _text(self, chunk: Chunk) -> pl.Series:
+        """Return the chunk's cells as text, with "" for null. Raise if their type cannot be compared."""
         cells = chunk.cells[str(self._cells.position)]
         if not holds_values(cells):
             raise StakesError(f"{self.side.name} has {cells.dtype} values in {quoted(self.header)}. Remove it.")
         return as_text(cells).fill_null("")
 
-    def _at(self, places: Array, read: Callable[[Chunk], Array]) -> Array:
+    def _read_at(self, places: Array, read: Callable[[Chunk], Array]) -> Array:
+        """Scan the file, and return what `read` makes of the cell at each place, in the order of `places`."""
         is_chosen = np.zeros(self.side.rows + 1, bool)
         is_chosen[places] = True
         chunks = only_rows(is_chosen)(self.side.reader.scan([self._cells.position]))
@@ -74,8 +86,11 @@ class _Copy:
         return values[ranks]
 
 
-def _compare(copies: Sequence[_Copy], pairs: Array) -> None:
-    """Only cells that are written differently have to be understood."""
+def _require_equal(copies: Sequence[_ColumnCopy], pairs: Array) -> None:
+    """Raise if the two copies differ in any of `pairs`, which has a row of places for each copy.
+
+    Only cells that are written differently have to be parsed.
+    """
     first, second = copies
     if pairs.size:
         pairs = pairs[:, first.hashes(pairs[0]) != second.hashes(pairs[1])]

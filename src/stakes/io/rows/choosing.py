@@ -1,4 +1,4 @@
-"""`--where`: the rows of a file or frame that meet a condition."""
+"""This module carries out `--where`: it keeps the rows of a file or frame that meet a condition."""
 
 from collections.abc import Callable, Iterator, Mapping
 
@@ -19,46 +19,60 @@ _LEFT_OUT = "--where left out"
 
 
 def consulted_columns(truth: Truth | None) -> dict[str, Column]:
-    option = f"{Arg.WHERE}; text goes in quotes"  # A shell that eats them turns a value into an unknown column.
-    return {_key(name): Column(name, "label", option) for name in (truth.columns if truth else ())}
+    """Return the columns that a condition reads, by their keys in a reader. There are none without a condition."""
+    option = f"{Arg.WHERE}; text goes in quotes"  # A shell that drops them makes a value look like a column.
+    return {_reader_key(name): Column(name, "label", option) for name in (truth.columns if truth else ())}
 
 
-def _key(name: str) -> str:
+def _reader_key(name: str) -> str:
+    """Return the key under which a reader keeps the condition's column of this name."""
     return f"where {name}"
 
 
 def left_out_note(source: str, left_out: int, rows: int) -> str:
+    """Return the note that says how many of a source's rows `--where` left out."""
     return f"{_LEFT_OUT} {left_out:,} of the {counted(rows, 'row')} of {source}."
 
 
 def is_left_out_note(note: str) -> bool:
+    """Return whether a note is one that `left_out_note` wrote."""
     return note.startswith(_LEFT_OUT)
 
 
 def undecided(place: str, fault: Fault) -> StakesError:
+    """Return the error for a condition that cannot be decided at `place`, because of a missing or bad cell."""
     advice = f" Fill it in, name it in the condition ('' or 'NA'), or leave such rows out with {Arg.DROP_MISSING}."
-    return StakesError(f"{place}: {Arg.WHERE} cannot be decided, because {fault.message}.{advice * fault.is_missing}")
+    message = f"{place}: {Arg.WHERE} cannot be decided, because {fault.message}."
+    return StakesError(message + advice if fault.is_missing else message)
 
 
 def require_decided(truth: Truth, block: Evaluator, drop_missing: bool, locate: Callable[[int, str], str]) -> None:
-    """`locate` names the cell of a row and a column."""
+    """Raise if a bad cell leaves the condition undecided for a row, or a missing one does without `drop_missing`.
+
+    `locate` gives the words for a cell, from its row's index and its column's name.
+    """
     for fault in truth.faults if block.array(truth.undecided).any() else ():
         if not (fault.is_missing and drop_missing) and (faulty := block.array(fault.holds)).any():
             raise undecided(locate(int(faulty.argmax()), fault.column), fault)
 
 
 class Readings:
-    """What a condition needs of those of its columns that one reader has."""
+    """This works out the values that a condition needs, from those of its columns that one reader has."""
 
     def __init__(self, truth: Truth, reader: RowReader) -> None:
-        held = [name for name in truth.columns if _key(name) in reader.positions]
-        self.cells = {name: reader.cells(_key(name), truth.texts(name)) for name in held}
+        """Find those of the condition's columns that the reader has."""
+        held = [name for name in truth.columns if _reader_key(name) in reader.positions]
+        self.cells = {name: reader.cells(_reader_key(name), truth.texts(name)) for name in held}
         self.fields = {field(each.term): each for each in truth.readings if each.column in self.cells}
 
     def of(self, chunk: Chunk) -> Mapping[str, Array]:
-        """Each is worked out when first needed. Those of another reader's columns are NaN."""
+        """Return the condition's values for a chunk, by field, each worked out when first needed.
+
+        Those of another reader's columns are NaN.
+        """
 
         def read(name: str) -> Array:
+            """Return the chunk's values for one field, or NaN if this reader lacks its column."""
             reading = self.fields.get(name)
             return self.cells[reading.column].read(chunk, reading.kind) if reading else np.array(np.nan)
 
@@ -66,31 +80,44 @@ class Readings:
 
     @property
     def reads_text(self) -> dict[str, bool]:
+        """Whether the condition has read numbers (under "decimal") and dates (under "date_order") from text so far."""
         cells = self.cells.values()
         return {"decimal": any(x.numbers.has_text for x in cells), "date_order": any(x.days.has_text for x in cells)}
 
 
 class Where:
-    """Has a reader keep only the rows that meet the condition, in its one pass, and counts the others."""
+    """This filter has a reader keep only the rows that meet a condition, in its one pass.
+
+    Of all `rows`, it counts those `left_out` as failing it, and those `dropped` as undecided.
+    """
 
     def __init__(self, truth: Truth, reader: RowReader, drop_missing: bool) -> None:
+        """Install the condition as the reader's filter.
+
+        With `drop_missing`, a row that a gap leaves undecided is dropped.
+        """
         self._truth, self._reader, self._drop_missing = truth, reader, drop_missing
         self._readings = Readings(truth, reader)
         self.rows = self.left_out = self.dropped = 0
-        reader.choose(self._chosen)
+        reader.choose(self._filter_chunks)
 
     @property
     def notes(self) -> list[str]:
+        """The note on how many rows the condition left out, in a list."""
         return [left_out_note(self._reader.name, self.left_out, self.rows)]
 
-    def _chosen(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    def _filter_chunks(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        """Yield each chunk with only the rows that meet the condition, and raise at the end if none did."""
         self.rows = self.left_out = self.dropped = 0
-        yield from map(self._kept, chunks)
+        yield from map(self._filter_chunk, chunks)
         if self.rows and self.left_out + self.dropped == self.rows:
             raise StakesError(f"{Arg.WHERE} leaves none of the {counted(self.rows, 'row')} of {self._reader.name}.")
 
-    def _kept(self, chunk: Chunk) -> Chunk:
+    def _filter_chunk(self, chunk: Chunk) -> Chunk:
+        """Return the chunk with only the rows that meet the condition, and count the others."""
+
         def locate(index: int, column: str) -> str:
+            """Return the words for the source, a cell's text and its row, for an error."""
             cells = chunk.cells[str(self._readings.cells[column].position)]
             shown = chunk.show(cells.cast(pl.String).fill_null(""), pl.Series(np.arange(len(cells)) == index))
             return f"{self._reader.name} has {shown}"

@@ -1,4 +1,4 @@
-"""`--outcomes`: columns from a second file, matched to the cases by a key or by position.
+"""This module carries out `--outcomes`: it matches a second file's columns to the cases, by a key or by position.
 
 A first pass over each file keeps the keys, and what a condition reads, and decides which rows pair up. A second
 converts only those rows: the outcomes into memory, and the cases as a stream.
@@ -30,7 +30,10 @@ _PAIRS_AT_ONCE = 1 << 18
 
 
 class Join:
-    """Pairs the rows of one or two readers of cases with those of `outcomes`. `parts` then read the pairs."""
+    """A join pairs the rows of one or two readers of cases with those of `outcomes`. Its `parts` then read the pairs.
+
+    `rows` counts the rows of the outcomes, and `dropped` those of them that have no key or no case.
+    """
 
     def __init__(
         self,
@@ -41,6 +44,7 @@ class Join:
         truth: Truth | None,
         drop_missing: bool,
     ) -> None:
+        """Scan every file's keys, check them and the columns that both files have, and pair the rows."""
         by_position = on == BY_POSITION
         if by_position and all(holds(each.headers, key_column(on)) for each in (*cases, outcomes)):
             raise StakesError(
@@ -49,7 +53,8 @@ class Join:
         # A sheet that shows 123 as 00123 may have been exported either way, and `apply` writes it as it is shown.
         is_padded = not by_position and any(x.table.shows_zeros(x.positions[KEY]) for x in (*cases, outcomes))
         side_of = partial(Side, truth=truth, by_position=by_position, drop_missing=drop_missing, is_padded=is_padded)
-        known, sides = side_of(outcomes, f"{outcomes.name} ({Arg.OUTCOMES})"), [side_of(x, x.name) for x in cases]
+        known = side_of(outcomes, f"{outcomes.name} ({Arg.OUTCOMES})")
+        sides = [side_of(x, x.name) for x in cases]
         if by_position and sides[0].rows != known.rows:
             raise StakesError(
                 f"{Arg.ON.given('position')} needs as many rows in both files, but {sides[0].name} has "
@@ -62,24 +67,26 @@ class Join:
             require_agreement(side, known, [*deciding, *wanted], deciding)
         self.parts = [Joined(side, known, truth, drop_missing) for side in sides]
         self.outcomes, self.rows = outcomes, known.rows
-        self.dropped = known.strangers(sides, drop_missing)
+        self.dropped = known.count_unmatched(sides, drop_missing)
 
 
 class Joined:
-    """Reads as a `Reader` of the cases would, if they held the other file's columns too."""
+    """This reads as a `Reader` of the cases would, if they held the other file's columns too."""
 
     def __init__(self, side: Side, known: Side, truth: Truth | None, drop_missing: bool) -> None:
+        """Pair each row of the cases (`side`) with its row of the outcomes (`known`), and apply the condition."""
         self._cases, self._outcomes, self.name = side.reader, known.reader, side.name
         self.labels: Mapping[str, list[str]] = {**self._cases.labels, **self._outcomes.labels}
-        self._unpaired, self.dropped = side.strangers([known], drop_missing), 0
-        # By the place of a case, that of its outcome; -1 for a case that is not used.
+        self._unpaired = side.count_unmatched([known], drop_missing)
+        self.dropped = 0
+        # For each row of the cases, the place of its row of outcomes, or -1 if the case is not used.
         self._partners = np.full(side.rows, -1, np.int32)
         self._partners[side.live.places] = side.live.found_in(known.live)
         self._notes = []
         if truth and side.readings and known.readings:
             paired = np.flatnonzero(self._partners >= 0)
             for start in range(0, len(paired), _PAIRS_AT_ONCE):
-                self._decide(truth, paired[start : start + _PAIRS_AT_ONCE], side, known, drop_missing)
+                self._unpair_failing(truth, paired[start : start + _PAIRS_AT_ONCE], side, known, drop_missing)
             self._notes = [left_out_note(self.name, int((self._partners < 0).sum()) - self._unpaired, side.rows)]
             for readings in (side.readings, known.readings):
                 self._cases.excuse(**readings.reads_text)
@@ -87,11 +94,12 @@ class Joined:
             cause = f"that meets {Arg.WHERE} has" if truth else "has"
             raise StakesError(f"No row of {self.name} {cause} a key ({Arg.ON}) that is in {known.name}.")
 
-    def _decide(self, truth: Truth, places: Array, side: Side, known: Side, drop_missing: bool) -> None:
-        """Part the pairs at these places that do not meet the condition."""
+    def _unpair_failing(self, truth: Truth, places: Array, side: Side, known: Side, drop_missing: bool) -> None:
+        """Evaluate the condition on the pairs whose cases are at these places, and unpair those that do not meet it."""
         rows = {side: places, known: self._partners.take(places)}
 
         def locate(index: int, column: str) -> str:
+            """Return the file and row that hold a pair's cell in this column, for an error."""
             owner = side if side.readings and column in side.readings.cells else known
             return f"{owner.name}, row {owner.row_at(rows[owner][index])}"
 
@@ -102,26 +110,33 @@ class Joined:
 
     @property
     def progress(self) -> float:
+        """The share of the cases' file that has been read."""
         return self._cases.progress
 
     @property
     def notes(self) -> list[str]:
+        """The notes from reading the cases, and on how many rows `--where` left out."""
         return [*self._cases.notes, *self._notes]
 
     def add_lookalikes(self, lookalikes: dict[str, Lookalike]) -> dict[str, str]:
+        """Have both files' readers add their columns of one or two labels, as `RowReader.add_lookalikes` does."""
         return self._cases.add_lookalikes(lookalikes) | self._outcomes.add_lookalikes(lookalikes)
 
     def run(self, consume: Callable[[Iterator[Batch]], T]) -> T:
+        """Read the needed outcomes into memory, and return what `consume` makes of the batches of cases
+        joined to them.
+        """
         self._outcomes.excuse(decimal=True, date_order=True)
         # With a spare entry at the end, which is false, for a partner of -1 and for any later place.
         is_wanted = np.zeros(self._partners.max() + 2, bool)
         is_wanted[self._partners[self._partners >= 0]] = True
         self._outcomes.choose(only_rows(is_wanted))
-        columns, is_complete = self._outcomes.run(partial(_by_place, len(is_wanted)))
+        columns, is_complete = self._outcomes.run(partial(_gather_by_place, len(is_wanted)))
         self._cases.excuse(**self._outcomes.reads_text)
         self._cases.choose(only_rows(is_complete.take(self._partners)))
 
         def joined(batch: Batch) -> Batch:
+            """Return a batch of cases with the columns of their rows of outcomes added."""
             partners = self._partners.take(batch.columns.pop(PLACE))
             return replace(batch, columns=batch.columns | {key: x.take(partners) for key, x in columns.items()})
 
@@ -130,8 +145,8 @@ class Joined:
         return result
 
 
-def _by_place(size: int, batches: Iterator[Batch]) -> tuple[dict[str, Array], Array]:
-    """The columns, and which places have values in them."""
+def _gather_by_place(size: int, batches: Iterator[Batch]) -> tuple[dict[str, Array], Array]:
+    """Return the batches' columns as arrays of `size` indexed by each row's place, and which places were filled."""
     columns: dict[str, Array] = {}
     is_complete = np.zeros(size, bool)
     for batch in batches:

@@ -1,4 +1,7 @@
-"""The first pass of a join: one file's keys as sorted hashes, which take 16 bytes a row however long the keys are."""
+"""This module is the first pass of a join, which keeps one file's keys as sorted hashes.
+
+They take 16 bytes a row, however long the keys are. A row's place is its index in the file, from 0.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,23 +24,29 @@ from stakes.io.rows.choosing import Readings
 from stakes.io.rows.reader import PLACE, RowReader
 
 KEY, BY_POSITION = "key", "position"
-# For Polars and Spark: a whole number that pandas or a spreadsheet saved with decimals.
+# This matches, in Polars and Spark, a whole number that pandas or a spreadsheet saved with decimals.
 WHOLE_KEY = r"^([+-]?[0-9]+)[.,]00?$"
+# How many unmatched keys an error lists.
 KEYS_NAMED = 5
 
 
 def key_column(on: str) -> Column:
+    """Return the column of join keys named `on`, as the reader is asked for it."""
     return Column(on, "id", Arg.ON)
 
 
 def repeated_key(source: str, key: object, where: str = "") -> StakesError:
+    """Return the error for a key that a source has more than once. `where` may name the rows."""
     return StakesError(
         f"{source} has the key {quoted(key)} ({Arg.ON}) more than once{where}. A key must name one case."
     )
 
 
 def unmatched_keys(source: str, other: str, count: int, first: Sequence[str], only_outcome: str | None) -> StakesError:
-    """`only_outcome` is that of every row of `other`, if they have but one."""
+    """Return the error for `count` rows of `source` whose keys are not in `other`, listing the `first` few.
+
+    `only_outcome` is the outcome of every row of `other`, if they all have the same.
+    """
     advice = f"Add them there, or leave such rows out with {Arg.DROP_MISSING}."
     if only_outcome is not None:
         advice = (
@@ -46,13 +55,16 @@ def unmatched_keys(source: str, other: str, count: int, first: Sequence[str], on
         )
     return StakesError(
         f"{source} has {counted(count, 'row')} whose key ({Arg.ON}) is not in {other}: {listing(first)}"
-        f"{' and others' * (count > len(first))}. {advice}"
+        f"{' and others' if count > len(first) else ''}. {advice}"
     )
 
 
 @dataclass(frozen=True)
 class Keys:
-    """Some rows' `places`, in the order of their keys' `hashes`. Keys are the same if their `checks` are too."""
+    """This indexes some rows by key: their `places` in the file, in the order of their keys' `hashes`.
+
+    `checks` is a second hash, and two keys are the same if both agree.
+    """
 
     places: Array
     hashes: Array
@@ -60,12 +72,13 @@ class Keys:
 
     @classmethod
     def of(cls, chosen: Array, hashes: Array, checks: Array) -> "Keys":
+        """Return the index of the rows that the mask `chosen` picks, given both hashes of every row."""
         places = np.flatnonzero(chosen).astype(np.int32)
         places = places.take(hashes.take(places).argsort())
         return cls(places, hashes.take(places), checks.take(places))
 
     def found_in(self, other: "Keys") -> Array:
-        """For each of these keys, the place of the same key in `other`, or -1."""
+        """Return, for each of these keys, the place of the same key in `other`, or -1."""
         if not len(other.places):
             return np.full(len(self.places), -1, np.int32)
         near = np.searchsorted(other.hashes, self.hashes).clip(max=len(other.places) - 1)
@@ -73,7 +86,7 @@ class Keys:
         return np.where(is_same, other.places.take(near), np.int32(-1))
 
     def first_repeated(self) -> list[int]:
-        """The first two places of a key that has several; empty if there is none."""
+        """Return the first two places of a key that occurs more than once, or an empty list if none does."""
         repeats = np.flatnonzero((self.hashes[1:] == self.hashes[:-1]) & (self.checks[1:] == self.checks[:-1]))
         if not len(repeats):
             return []
@@ -82,8 +95,9 @@ class Keys:
 
 
 class Side:
-    """`out` are the rows that fail the condition whatever the other file holds, and `live` the rest that have a key.
+    """A side is one file of a join, scanned for its keys and for the values that the condition reads.
 
+    `out` are the rows that fail the condition whatever the other file holds, and `live` the rest that have a key.
     `fields` are the condition's readings of every row, by place. With `is_padded`, the key 00123 is 123.
     """
 
@@ -97,6 +111,7 @@ class Side:
         drop_missing: bool,
         is_padded: bool,
     ) -> None:
+        """Scan the file. Raise if a row that may be used repeats a key, or lacks one without `drop_missing`."""
         self._is_padded = is_padded
         self.reader, self.name, self._truth, self._by_position = reader, name, truth, by_position
         self.readings = Readings(truth, reader) if truth else None
@@ -113,8 +128,11 @@ class Side:
         if twice := self.live.first_repeated():
             raise repeated_key(name, self.keys_at(twice)[0], f", in rows {' and '.join(map(self.row_at, twice))}")
 
-    def strangers(self, others: Sequence["Side"], drop_missing: bool) -> int:
-        """The number of live rows whose key is in none of the others."""
+    def count_unmatched(self, others: Sequence["Side"], drop_missing: bool) -> int:
+        """Return how many rows that may meet the condition have no key, or one that none of the `others` has.
+
+        Raise if there are any, unless `drop_missing`.
+        """
         is_known = np.any([self.live.found_in(keys) >= 0 for x in others for keys in (x.live, x.out)], axis=0)
         places = np.sort(self.live.places[~is_known])
         if len(places) and not drop_missing:
@@ -124,22 +142,29 @@ class Side:
         return len(places) + len(self._keyless)
 
     def keys_at(self, places: Sequence[int]) -> list[str]:
-        """For a message, as is `row_at`: both read the file again."""
+        """Return the keys of the rows at these places, for a message. This reads the file again."""
         return [key for chunk in self._chunks_at(places) for key in self._keys(chunk)]
 
     def case_at(self, place: int) -> str:
+        """Return the words that name the case at a place, for a message: its key, or its row in a join by position."""
         if self._by_position:
             return f"row {self.row_at(place)} of {self.name}"
         return f"the key {quoted(self.keys_at([place])[0])}"
 
     def row_at(self, place: int) -> str:
+        """Return the number in the source of the row at a place, for a message. This reads the file again."""
         return self._chunks_at([int(place)])[0].place(0)
 
     def _chunks_at(self, places: Sequence[int]) -> list[Chunk]:
+        """Read the file again, and return chunks of just the rows at these places."""
         chunks = (chunk.keeping(chunk.cells[PLACE].is_in(places)) for chunk in self.reader.scan())
         return [chunk for chunk in chunks if chunk.cells.height]
 
     def _scan(self) -> dict[str, Array]:
+        """Read the whole file, and return the arrays of `_fields` for all its rows.
+
+        Raise if it is empty or too long.
+        """
         self.reader.give_places()
         pieces, rows = dict[str, list[Array]](), 0
         for chunk in self.reader.scan():
@@ -156,6 +181,10 @@ class Side:
         return {name: np.concatenate(pieces.pop(name)) for name in list(pieces)}
 
     def _fields(self, chunk: Chunk) -> dict[str, Array]:
+        """Return for each row its key's two hashes, whether it has a key, and whether it may meet the condition.
+
+        The condition's readings are included too.
+        """
         keys, size = self._keys(chunk), chunk.cells.height
         fields = {
             "hash": keys.hash(1).to_numpy(writable=True),
@@ -170,6 +199,9 @@ class Side:
         return fields
 
     def _keys(self, chunk: Chunk) -> pl.Series:
+        """Return each row's key as trimmed text, with 7.0 as 7 and null for none, or its place in a join by
+        position.
+        """
         if self._by_position:
             return chunk.cells[PLACE]
         cells = chunk.cells[str(self.reader.positions[KEY])]

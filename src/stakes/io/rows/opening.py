@@ -1,4 +1,4 @@
-"""The readers for the cases, the test rows and the outcomes."""
+"""This module opens the readers for the cases, the test rows and the outcomes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from stakes.io.rows.reader import RowReader
 
 @dataclass(frozen=True)
 class Part:
-    """The cases or the test rows: their `file`, and what reads the `rows` that are wanted of it."""
+    """A part is the cases or the test rows: their `file`, and the reader of the `rows` that are wanted of it."""
 
     file: RowReader
     rows: RowReader | Joined
@@ -29,16 +29,22 @@ class Part:
 
     @property
     def dropped(self) -> int:
+        """The number of rows that were dropped for a missing value or an unmatched key."""
         return self.rows.dropped + (self.where.dropped if self.where else 0)
 
     @property
     def notes(self) -> list[str]:
+        """The notes from reading the rows, and on how many `--where` left out."""
         return [*self.rows.notes, *(self.where.notes if self.where else ())]
 
 
 def open_parts(
     source: Any, test: Any, wanted: Mapping[str, Column], options: ReadOptions, selection: Selection
 ) -> tuple[list[Part], Join | None]:
+    """Open the cases and any `test` rows, with the selection's condition and outcomes applied.
+
+    Return their parts, and the join to the outcomes if there is one.
+    """
     truth = Truth(selection.where) if selection.where else None
     consulted = consulted_columns(truth)
     if selection.on is not None and selection.on != BY_POSITION:
@@ -46,6 +52,7 @@ def open_parts(
     may_lack = selection.outcomes is not None
 
     def reader(each: Any, own_options: ReadOptions) -> RowReader:
+        """Open one source for the wanted columns, and for those of the condition and the key."""
         steady = _in_fixed_order(each, {**wanted, **consulted}) if may_lack else each
         return RowReader(steady, wanted, consulted, own_options, may_lack=may_lack)
 
@@ -55,13 +62,13 @@ def open_parts(
         shares_sheet = options.sheet and not selection.test_sheet
         with known_as({Arg.RANGE: Arg.TEST_RANGE} | ({} if shares_sheet else {Arg.SHEET: Arg.TEST_SHEET})):
             files.append(reader(test, replace(options, sheet=sheet, range=selection.test_range)))
-    needy = [file for file in files if set(file.lacking) - {KEY}]
-    if may_lack and not needy and not selection.is_partial:
-        raise no_effect(files[0].name)
+    incomplete = [file for file in files if set(file.lacking) - {KEY}]
+    if may_lack and not incomplete and not selection.is_partial:
+        raise outcomes_not_needed(files[0].name)
     for file in files:
         file.excuse(decimal=selection.is_partial, date_order=selection.is_partial)
-    join = _join(needy, wanted, consulted, options, selection, truth) if needy else None
-    joined = dict(zip(needy, join.parts if join else (), strict=True))
+    join = _join_outcomes(incomplete, wanted, consulted, options, selection, truth) if incomplete else None
+    joined = dict(zip(incomplete, join.parts if join else (), strict=True))
     parts = [
         Part(file, joined[file])
         if file in joined
@@ -71,34 +78,37 @@ def open_parts(
     return parts, join
 
 
-def no_effect(source: str) -> StakesError:
+def outcomes_not_needed(source: str) -> StakesError:
+    """Return the error for `--outcomes` when the source already has every column that is needed."""
     return StakesError(
         f"{Arg.OUTCOMES} has no effect: {source} has every column that is needed. "
         f"To take one from {Arg.OUTCOMES}, remove it from the cases."
     )
 
 
-def uneven_needs(first: list[str], second: list[str]) -> StakesError:
+def different_columns_lacking(first: list[str], second: list[str]) -> StakesError:
+    """Return the error for cases and test rows that lack different columns, `first` and `second`."""
     return StakesError(
         f"The cases lack {listing(first)}, but the test rows lack {listing(second)}. "
         f"With {Arg.OUTCOMES}, both take the same columns from it."
     )
 
 
-def _join(
-    needy: list[RowReader],
+def _join_outcomes(
+    incomplete: list[RowReader],
     wanted: Mapping[str, Column],
     consulted: Mapping[str, Column],
     options: ReadOptions,
     selection: Selection,
     truth: Truth | None,
 ) -> Join:
-    asked, lacking = {**wanted, **consulted}, needy[0].lacking
-    for file in needy:
+    """Open the file of outcomes for the columns that the `incomplete` files lack, and join it to them."""
+    asked, lacking = {**wanted, **consulted}, incomplete[0].lacking
+    for file in incomplete:
         if KEY in file.lacking:
             position_of(file.headers, asked[KEY], file.name)
         if file.lacking != lacking:
-            raise uneven_needs(*([asked[key].name for key in each.lacking] for each in needy))
+            raise different_columns_lacking(*([asked[key].name for key in each.lacking] for each in incomplete))
     own_options = ReadOptions(decimal=options.decimal, date_order=options.date_order, drop_missing=options.drop_missing)
     own = ({key: x for key, x in columns.items() if key in (*lacking, KEY)} for columns in (wanted, consulted))
     try:
@@ -106,13 +116,17 @@ def _join(
     except StakesError as error:
         names = listing(dict.fromkeys(asked[key].name for key in lacking))
         raise StakesError(
-            f"{needy[0].name} lacks {names}, which {Arg.OUTCOMES} must then give. {error.template}"
+            f"{incomplete[0].name} lacks {names}, which {Arg.OUTCOMES} must then give. {error.template}"
         ) from None
-    return Join(needy, outcomes, list(wanted.values()), str(selection.on), truth, options.drop_missing)
+    return Join(incomplete, outcomes, list(wanted.values()), str(selection.on), truth, options.drop_missing)
 
 
 def _in_fixed_order(source: Any, asked: Mapping[str, Column]) -> Any:
-    """A join reads its rows twice, and a Polars query may give them in another order each time."""
+    """Return a lazy Polars query as a collected frame, without the float columns that are not `asked` for.
+
+    A join reads its rows twice, and a query may give them in another order each time. Any other source is returned
+    unchanged.
+    """
     if not isinstance(source, pl.LazyFrame):
         return source
     schema = source.collect_schema()

@@ -1,4 +1,4 @@
-"""A reader that can leave rows out before their values are checked."""
+"""This module has a reader that can leave rows out before their values are checked."""
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -25,14 +25,15 @@ from stakes.io.reading.table import Chunk, as_text, holds_values
 from stakes.io.reading.values.codes import LabelColumn
 from stakes.io.reading.values.conditions import Cells, by_distinct
 
-# Counts the rows of a scan from 0. Row numbers will not do, since they start again in each file of a folder.
+# This column counts the rows of a scan from 0. Row numbers will not do, as they start again in each file of a folder.
 PLACE = "place"
 
 
 class RowReader(Reader):
-    """The `consulted` columns are found, at `positions`, but not converted.
+    """This reader can scan its rows unconverted and filter them, for conditions and joins.
 
-    With `may_lack`, a column that is not there is no error, and its key is in `lacking`.
+    The `consulted` columns are found, at `positions`, but not converted. With `may_lack`, a column that is not there is
+    no error, and its key is in `lacking`.
     """
 
     def __init__(
@@ -44,8 +45,12 @@ class RowReader(Reader):
         *,
         may_lack: bool = False,
     ) -> None:
-        asked, self._may_lack = {**wanted, **consulted}, may_lack
-        super().__init__(source, _held_by_parts(source, asked, options) if may_lack else asked, options)
+        """Open the source, and find the `wanted` columns, which are converted, and the `consulted` ones,
+        which are not.
+        """
+        asked = {**wanted, **consulted}
+        self._may_lack = may_lack
+        super().__init__(source, _columns_to_ask_for(source, asked, options) if may_lack else asked, options)
         self.lacking = [key for key, column in asked.items() if not holds(self.headers, column)]
         self.positions = {key: self.columns[key].position for key in consulted if key not in self.lacking}
         for key in self.columns.keys() & {*consulted, *self.lacking}:
@@ -60,11 +65,12 @@ class RowReader(Reader):
         self._also: set[int] = set()
 
     def _plan(self, column: Column) -> Any:
+        """Return the converter for a wanted column, or a placeholder for one that the source lacks and may lack."""
         is_lacking = self._may_lack and not holds(self.headers, column)
         return LabelColumn(-1, column.name, None) if is_lacking else super()._plan(column)
 
     def scan(self, more: Collection[int] = ()) -> Iterator[Chunk]:
-        """The rows that could be cases, as the source holds them, with any `more` columns."""
+        """Yield chunks of the rows that could be cases, unconverted, with the columns at the positions `more` too."""
         count = 0
         for chunk in self.table.chunks(sorted({*self._positions, *self._consulted, *more})):
             if chunk.whole and (chunk.last or chunk.may_hold_totals or self._may_hold_decoration(chunk)):
@@ -76,11 +82,12 @@ class RowReader(Reader):
             yield chunk
 
     def _may_hold_decoration(self, chunk: Chunk) -> bool:
-        """Whether some row is blank, dashes or the header again, as far as the chunk's columns show."""
+        """Return whether some row may be blank, dashes or the header again, as far as the chunk's columns show."""
         cells = chunk.cells
-        for name in cells.columns:
-            if name.isdigit() and cells.height:
-                text, header = cells[name], self.headers[int(name)].strip()
+        present = set(cells.columns)
+        for position, name in enumerate(self.headers):
+            if str(position) in present and cells.height:
+                text, header = cells[str(position)], name.strip()
                 like = rf'(?i)^[-=+\s]*$|^[\s"\ufeff]*{pl.escape_regex(header)}[\s"]*$'
                 cells = cells.filter(
                     text.str.contains(like).fill_null(True) if text.dtype == pl.String else text.is_null()
@@ -88,37 +95,40 @@ class RowReader(Reader):
         return bool(cells.height)
 
     def give_places(self) -> None:
-        """From now on, chunks and batches have the column PLACE."""
+        """Add to all later chunks and batches the column PLACE, which counts the rows from 0."""
         self.columns[PLACE] = _Places(-1, PLACE, None)
 
     def choose(self, chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]]) -> None:
-        """From now on, read only what `chosen` leaves of each `scan`."""
+        """Set a filter of chunks: later runs read only what `chosen` leaves of each `scan`."""
         self._chosen = chosen
 
     def _chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        """Return the chunks to convert: those of a filtered scan if a filter is set, or else the table's."""
         return self._chosen(self.scan()) if self._chosen else super()._chunks(positions)
 
     @property
     def _consulted(self) -> set[int]:
-        """The columns that must stay as the source holds them."""
+        """The positions of the columns that must stay as the source holds them."""
         return {*self.positions.values(), *self._also}
 
     def _shortcuts(self) -> dict[int, type[pl.DataType]]:
+        """Return the numeric types to which plain columns may be parsed directly, leaving out the consulted columns."""
         return {position: kind for position, kind in super()._shortcuts().items() if position not in self._consulted}
 
     def _categories(self) -> set[int]:
+        """Return the positions of the label columns that may come as categories, leaving out the consulted columns."""
         return super()._categories() - self._consulted
 
     def cells(self, key: str, texts: Collection[str]) -> Cells:
-        """A consulted column, for a condition."""
+        """Return the reader of cells for the consulted column `key`, which a condition compares with `texts`."""
         return self._cells_at(self.positions[key], Arg.WHERE, texts)
 
     def cells_of(self, column: Column) -> Cells:
-        """Any column, for a `scan` that asks for it."""
+        """Return the reader of cells for any column, to compare it with another file's. A `scan` must ask for it."""
         return self._cells_at(position_of(self.headers, column, self.name)[0], "in both files", ())
 
     def only_label(self, key: str) -> str | None:
-        """The label of a wanted column, if it has just one."""
+        """Scan the wanted column `key`, and return its label if it has just one, or else None."""
         labels: dict[str, str] = {}
         for chunk in self.scan() if key in self.columns else ():
             texts = as_text(chunk.cells[str(self.columns[key].position)]).drop_nulls().unique().head(SPELLINGS)
@@ -128,27 +138,30 @@ class RowReader(Reader):
         return next(iter(labels.values()), None)
 
     def _cells_at(self, position: int, why: str, texts: Collection[str]) -> Cells:
+        """Return the reader of cells for the column at a position. `why` tells messages what asked for it."""
         numbers = [column.position for column in self.number_columns]
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({why})"
         return Cells(position, subject, self._stated, texts, self.table.chunks, self.table.usual_mark, numbers)
 
     def excuse(self, *, decimal: bool, date_order: bool) -> None:
-        """These options had their effect elsewhere, so it is no error if the wanted columns do not need them."""
+        """Mark the options `decimal` or `date_order` as used elsewhere, so that it is no error if no column
+        needs them.
+        """
         options = self.options
         self.options = replace(
             options, decimal=None if decimal else options.decimal, date_order=None if date_order else options.date_order
         )
 
     def add_lookalikes(self, lookalikes: dict[str, Lookalike]) -> dict[str, str]:
-        """Later runs also give the columns whose first rows hold one or two labels.
+        """Have later runs also give each column whose first rows hold one or two labels, as predictions would.
 
-        Adds them to `lookalikes`, and returns their names by their keys in a batch.
+        Add those columns to `lookalikes`, and return their names by their keys in a batch.
         """
         names = {}
         for position, chunk in self._first_rows(range(len(self.headers))):
             name = self.headers[position].strip()
             lookalike = lookalikes.get(name) or Lookalike()
-            column = _Lookalike(position, lookalike)
+            column = _LookalikeColumn(position, lookalike)
             if NO_LABEL < column.convert(chunk).max(initial=NO_LABEL) < OTHER_LABEL:
                 key = f"lookalike {id(self)} {position}"
                 self.columns[key], names[key], lookalikes[name] = column, name, lookalike
@@ -158,6 +171,7 @@ class RowReader(Reader):
         return names
 
     def _first_rows(self, positions: Sequence[int]) -> list[tuple[int, Chunk]]:
+        """Return each of the positions whose column can be read, with the first chunk of cases that holds it."""
         try:
             with closing(self.table.chunks(positions)) as chunks:  # type: ignore[type-var]
                 first = next(tidy(chunk, self.table, self.kinds, []) for chunk in chunks)
@@ -166,8 +180,11 @@ class RowReader(Reader):
         return [(position, first) for position in positions]
 
 
-def _held_by_parts(source: object, asked: Mapping[str, Column], options: ReadOptions) -> Mapping[str, Column]:
-    """A folder of text files refuses at once to be asked for a column that it lacks."""
+def _columns_to_ask_for(source: object, asked: Mapping[str, Column], options: ReadOptions) -> Mapping[str, Column]:
+    """Return the `asked` columns, less those that the source lacks if it is a folder of text files.
+
+    Such a folder raises on opening if it is asked for a column that it lacks.
+    """
     if not isinstance(source, str | os.PathLike) or source == "-":
         return asked
     path = Path(source).expanduser()
@@ -177,29 +194,35 @@ def _held_by_parts(source: object, asked: Mapping[str, Column], options: ReadOpt
     return {key: column for key, column in asked.items() if holds(headers, column)}
 
 
-class _Unchecked(LabelColumn):
-    """A column that comes along with the wanted ones. Nothing in it is an error."""
+class UncheckedColumn(LabelColumn):
+    """This is the base of the columns that are read beside the wanted ones, in which nothing is missing or an error."""
 
     def missing(self, chunk: Chunk) -> pl.Series:
+        """Return False for every row, so that this column never has a row refused or dropped."""
         return pl.repeat(False, chunk.cells.height, eager=True)
 
     def quick(self, chunk: Chunk) -> Array:
+        """Return the converted cells, since there is nothing to check first."""
         return self.convert(chunk)
 
 
-class _Places(_Unchecked):
+class _Places(UncheckedColumn):
+    """This column gives each row's place: its index in the scan, from 0."""
+
     def convert(self, chunk: Chunk) -> Array:
+        """Return each row's place."""
         return chunk.cells[PLACE].to_numpy()
 
 
-class _Lookalike(_Unchecked):
-    """A column that may hold predictions: the places of its labels, NO_LABEL or OTHER_LABEL."""
+class _LookalikeColumn(UncheckedColumn):
+    """This column may hold predictions, and is coded by the labels of a `Lookalike`."""
 
     def __init__(self, position: int, lookalike: Lookalike) -> None:
         super().__init__(position, f"column {position}", None)
         self._lookalike = lookalike
 
     def convert(self, chunk: Chunk) -> Array:
+        """Return 0 or 1 for each cell that has one of the column's two labels, or else NO_LABEL or OTHER_LABEL."""
         cells = chunk.cells[str(self.position)]
         if not holds_values(cells) or any(part.n_unique() > SPELLINGS for part in (cells.head(1000), cells)):
             return np.full(len(cells), OTHER_LABEL, np.int8)
@@ -207,5 +230,5 @@ class _Lookalike(_Unchecked):
 
 
 def only_rows(is_chosen: Array) -> Callable[[Iterator[Chunk]], Iterator[Chunk]]:
-    """A filter of chunks, by a mask over their `PLACE`."""
+    """Return a filter of chunks that keeps the rows whose PLACE is true in the mask `is_chosen`."""
     return lambda chunks: (x.keeping(pl.Series(is_chosen.take(x.cells[PLACE].to_numpy(), mode="clip"))) for x in chunks)

@@ -1,6 +1,6 @@
-"""A second look at the source, for columns that nobody asked for and that may hold the predicted class.
+"""This module reads the source again, for signs of trouble in the columns that nobody asked for.
 
-A second look at a small source, for columns in which every value comes equally often.
+One may hold the predicted class, or have every value equally often, as the ids of stacked predictions do.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,15 +20,17 @@ from stakes.io.cases.predicted import BINS, NO_LABEL, OTHER_LABEL, Lookalike, sc
 from stakes.io.cases.repeats import Repeats, is_nearly_whole
 from stakes.io.reading.batches import Batch
 from stakes.io.reading.table import Chunk, holds_text, holds_values
-from stakes.io.reading.values.codes import LabelColumn
 from stakes.io.rows.opening import Part
-from stakes.io.rows.reader import RowReader
+from stakes.io.rows.reader import RowReader, UncheckedColumn
 
 
 def count_lookalikes(
     parts: Sequence[Part], layout: Layout, score: str, top: float, outcomes: Sequence[str]
 ) -> dict[str, Lookalike]:
-    """As `Cases.lookalikes`."""
+    """Read the parts again, and count the cases by outcome, label and score bin for each column of one or two labels.
+
+    Such a column may hold the predicted class. `top` is the end of the score's scale.
+    """
     lookalikes: dict[str, Lookalike] = {}
     for part in parts:
         # Both files of a join may have a name, and its rows count once.
@@ -36,15 +38,19 @@ def count_lookalikes(
         if names := {key: name for name, key in keys.items() if name_key(name) != name_key(layout.actual)}:
             places = np.array([find_label(label, outcomes) for label in part.rows.labels[field(ACTUAL)]])
             for key, counts in part.rows.run(
-                partial(_count, names, places, score_bin(score, top), layout.frequency)
+                partial(_count_by_bin, names, places, score_bin(score, top), layout.frequency)
             ).items():
                 lookalikes[names[key]].counts += counts.reshape(2, 2, BINS)
     return {name: each for name, each in lookalikes.items() if each.counts.any()}
 
 
-def _count(
+def _count_by_bin(
     names: Mapping[str, str], places: Array, bins: terms.Term, frequency: str | None, batches: Iterator[Batch]
 ) -> dict[str, Array]:
+    """Return flat counts by outcome, label and score bin for each key of `names` whose column has no third label.
+
+    `places` turns an outcome's code into its index, and `bins` is the term for the score's bin.
+    """
     counts = {key: np.zeros(4 * BINS) for key in names}
     for batch in batches:
         block = Evaluator(batch.columns, batch.rows)
@@ -61,7 +67,7 @@ def _count(
 
 
 def find_repeats(part: Part) -> list[Repeats]:
-    """In the columns of its own file that the first reading passed over."""
+    """Return the columns of a part's own file, among those not read before, whose values all come equally often."""
     file, read = part.file, {column.position for column in part.file.columns.values()}
     positions = _readable(file, [at for at in range(len(file.headers)) if at not in read])
     if not (added := {f"repeats {at}": at for at in positions}):
@@ -71,18 +77,18 @@ def find_repeats(part: Part) -> list[Repeats]:
     file.positions |= added
     file.columns |= {key: _Hashes(at, key, None) for key, at in added.items()}
     try:
-        columns = part.rows.run(lambda batches: _whole(batches, [field(ACTUAL), *added]))
+        columns = part.rows.run(lambda batches: _whole_columns(batches, [field(ACTUAL), *added]))
     except StakesError:  # A column that nobody asked for need not be fit to read.
         return []
     finally:
         for key in added:
             del file.positions[key], file.columns[key]
-    found = (_repeats(file.headers[at].strip(), columns[key], columns[field(ACTUAL)]) for key, at in added.items())
+    found = (_repeats_in(file.headers[at].strip(), columns[key], columns[field(ACTUAL)]) for key, at in added.items())
     return [each for each in found if each]
 
 
 def _readable(file: RowReader, positions: Sequence[int]) -> list[int]:
-    """A frame may have a column that cannot be read, such as one of lists."""
+    """Return those of the positions whose columns can be read as plain values, unlike a frame's column of lists."""
     if not positions:
         return []
     try:
@@ -93,12 +99,14 @@ def _readable(file: RowReader, positions: Sequence[int]) -> list[int]:
     return [at for at in positions if holds_values(first.cells[str(at)])]
 
 
-def _whole(batches: Iterator[Batch], keys: Sequence[str]) -> dict[str, Array]:
+def _whole_columns(batches: Iterator[Batch], keys: Sequence[str]) -> dict[str, Array]:
+    """Return the columns with these keys, concatenated over all the batches."""
     pieces = [batch.columns for batch in batches]
     return {key: np.concatenate([piece[key] for piece in pieces]) for key in keys}
 
 
-def _repeats(name: str, cells: Array, outcomes: Array) -> Repeats | None:
+def _repeats_in(name: str, cells: Array, outcomes: Array) -> Repeats | None:
+    """Return how often a column's values repeat, or None unless nearly all come equally often, and more than once."""
     counts = np.unique(cells, return_counts=True)[1]
     times = int(counts.max())
     if times == 1 or not is_nearly_whole(len(cells), times * len(counts)):
@@ -110,15 +118,10 @@ def _repeats(name: str, cells: Array, outcomes: Array) -> Repeats | None:
     return Repeats(name, len(counts), times, len(cells), by_outcome)
 
 
-class _Hashes(LabelColumn):
-    """A number that is the same for cells that are the same. Nothing in the column is an error."""
-
-    def missing(self, chunk: Chunk) -> pl.Series:
-        return pl.repeat(False, chunk.cells.height, eager=True)
-
-    def quick(self, chunk: Chunk) -> Array:
-        return self.convert(chunk)
+class _Hashes(UncheckedColumn):
+    """This column gives a number that is the same for cells that are the same."""
 
     def convert(self, chunk: Chunk) -> Array:
+        """Return a hash of each cell, with text trimmed first."""
         cells = chunk.cells[str(self.position)]
         return (cells.cast(pl.String).str.strip_chars() if holds_text(cells) else cells).hash().to_numpy()

@@ -1,4 +1,4 @@
-"""A case that a knock-out decides needs no score."""
+"""This module lets a case that a knock-out decides go without a score."""
 
 from collections.abc import Mapping
 
@@ -16,7 +16,10 @@ from stakes.io.reading.values.numbers import Floats, NumberColumn
 
 
 def excuse_scores(file: Reader, layout: Layout) -> None:
-    """Have the reader allow those gaps, if it has the columns of the knock-outs. Of a join, it may not."""
+    """Have the reader accept a missing score in a row that a knock-out decides.
+
+    Nothing changes unless it has all the knock-outs' columns, which one file of a join may not.
+    """
     keys = [field(reading.term) for reading in layout.knock_outs.readings]
     conditions = {key: column for key in keys if isinstance(column := file.columns.get(key), ConditionColumn)}
     for key in (field(terms.column(name)) for name in layout.excused if len(conditions) == len(keys)):
@@ -25,20 +28,27 @@ def excuse_scores(file: Reader, layout: Layout) -> None:
 
 
 class _ExcusedScores(NumberColumn):
-    """Reads as `scores` does, except that a gap or a word in a knocked-out row is NO_SCORE. Others cost no more."""
+    """This column reads as `scores` does, except that a gap or a word in a knocked-out row becomes NO_SCORE.
+
+    Chunks without such a cell take no longer.
+    """
 
     def __init__(self, scores: NumberColumn, conditions: Mapping[str, ConditionColumn], is_knocked_out: Term) -> None:
+        """Wrap `scores`. `conditions` read the knock-outs' columns, by the fields that `is_knocked_out` uses."""
         super().__init__(scores.position, scores.subject, None)
         self.style, self._scores = scores.style, scores
         self._conditions, self._is_knocked_out = conditions, is_knocked_out
 
     def quick(self, chunk: Chunk) -> Floats | None:
+        """Return the scores if every cell is a plain number, in which case none needs excusing, or else None."""
         return self._scores.quick(chunk)
 
     def truths(self, chunk: Chunk) -> pl.Series | None:
+        """Return the scores as 1 and 0 if they are booleans saved as text, or else None."""
         return self._scores.truths(chunk)
 
     def excused(self, chunk: Chunk) -> pl.Series:
+        """Return which rows have no number for a score and are decided by a knock-out."""
         lacking, cells = self._scores.missing(chunk), chunk.cells[str(self.position)]
         if holds_text(cells) and (cells.cast(pl.String).cast(pl.Float64, strict=False).is_null() & ~lacking).any():
             lacking |= pl.Series(~numeric_part(chunk, self._scores)[0])
@@ -48,13 +58,16 @@ class _ExcusedScores(NumberColumn):
         return lacking & pl.Series(block.array(self._is_knocked_out))
 
     def missing(self, chunk: Chunk) -> pl.Series:
+        """Return which rows miss a score and are not decided by a knock-out."""
         gaps = self._scores.missing(chunk)
         return gaps & ~self.excused(chunk) if gaps.any() else gaps
 
     def observe(self, chunk: Chunk) -> None:
+        """Check the scores that are not excused, and learn the column's style from them."""
         self._scores.observe(chunk.keeping(~self.excused(chunk)))
 
     def convert(self, chunk: Chunk, mark: str) -> Floats:
+        """Return the scores as floats under this decimal mark, with NO_SCORE for the excused ones."""
         is_present = ~self.excused(chunk)
         values = np.full(len(is_present), NO_SCORE)
         if is_present.any():

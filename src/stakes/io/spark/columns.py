@@ -1,8 +1,7 @@
-"""One column of a Spark frame, read as the local reader would read it.
+"""This module reads one column of a Spark frame as the local reader would.
 
-Spark's numeric types and vectors, as the doubles that the local reader would give.
-
-Timestamps cut down to one value a day, so that few distinct texts reach the local reader, which names the days.
+Numeric types and vectors give the same doubles. Timestamps are cut down to one value a day, so that few distinct texts
+reach the local reader, which names the days.
 """
 
 import json
@@ -30,6 +29,7 @@ DATED = (types.DateType, types.TimestampType, types.TimestampNTZType)
 _TEXT = (types.StringType, types.CharType, types.VarcharType)
 _FLOATS: dict[type, type[pl.DataType]] = {types.FloatType: pl.Float32, types.DoubleType: pl.Float64}
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+# How many rows are collected to judge what a column holds.
 FIRST_ROWS = 1_000
 _KINDS: dict[ColumnKind, tuple[type, ...]] = {
     "number": (types.NumericType,),
@@ -38,40 +38,69 @@ _KINDS: dict[ColumnKind, tuple[type, ...]] = {
     "date": DATED,
 }
 
+NUMERIC = (types.NumericType, types.BooleanType, types.NullType)
+_DENSE = 1
+
+_SECONDS_A_DAY = 86_400
+# How much a numeric timestamp grows in a day, by its least size. In order: Unix nanoseconds and microseconds,
+# 20240131235959, Unix milliseconds, 202401312359, and Unix seconds. Smaller numbers count days.
+_STEPS = {
+    10**17: _SECONDS_A_DAY * 10**9,
+    10**14: _SECONDS_A_DAY * 10**6,
+    10**13: 10**6,
+    4 * 10**11: _SECONDS_A_DAY * 10**3,
+    10**11: 10**4,
+    10**8: _SECONDS_A_DAY,
+}
+_FIRST_SERIAL = 10_000
+
 
 def by_position(frame: DataFrame) -> DataFrame:
-    """The frame with plain column names, since the user's may hold dots or backticks, or come twice."""
+    """Return the frame with its columns named given_0, given_1 and so on.
+
+    The user's names may hold dots or backticks, or come twice.
+    """
     return frame.toDF(*(f"given_{position}" for position in range(len(frame.columns))))
 
 
 def kinds_in(frame: DataFrame, names: Iterable[str]) -> dict[str, ColumnKind]:
-    """Of those names that are columns of the frame, which an element of a vector is not."""
+    """Return the kind, from its Spark type, of each named column. A name that is no column of the frame is skipped."""
     columns = (column for name in names if holds(frame.columns, column := Column(name, "label", "")))
     found = {x.name: frame.schema[position_of(frame.columns, x, "")[0]].dataType for x in columns}
     return {name: kind for name in found for kind, classes in _KINDS.items() if isinstance(found[name], classes)}
 
 
 def text_at(position: int) -> Expression:
-    """A column of `by_position(frame)`. A null is empty text."""
+    """Return an expression for a column of `by_position(frame)` as text, with empty text for null."""
     return sql.coalesce(sql.col(f"given_{position}").cast("string"), sql.lit(""))
 
 
-class _Found:
-    """`value` is an expression on `by_position(frame)`, and is null where the value is missing."""
+class _SparkColumn:
+    """This is a wanted column that has been found in a Spark frame.
+
+    `value` is an expression on `by_position(frame)`, and is null where the value is missing.
+    """
 
     value: Expression
 
     def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
+        """Find the column among the frame's, or raise. `source` names the frame in messages."""
         position, self.period = position_of(frame.columns, column, source)
         self.subject = f"{source}: column {quoted(frame.columns[position].strip())} ({column.option})"
         self.name, self.type = f"given_{position}", frame.schema[position].dataType
         self.given = sql.col(self.name)
 
 
-class Numbers(_Found):
-    """A numeric column, or one element of a vector. `faults` are tests of a row, each with its message."""
+class Numbers(_SparkColumn):
+    """This reads a numeric column, or one element of a vector, as doubles.
+
+    `faults` are tests for a bad row, each with its message.
+    """
 
     def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
+        """Build the expression for the column's doubles, and raise if its type is neither numeric nor a
+        named element.
+        """
         whole, index = split_element(frame.columns, column)
         super().__init__(frame, whole, source)
         self.faults: list[tuple[Expression, str]] = []
@@ -89,20 +118,25 @@ class Numbers(_Found):
         self.value = sql.nanvl(value, sql.lit(None))
 
 
-class _Distinct(Chunk):
+class DistinctChunk(Chunk):
+    """This chunk holds a Spark column's distinct values, so that the local reader's classes can read them."""
+
     def show(self, values: pl.Series, mask: pl.Series) -> str | None:
-        """A Spark frame has no row numbers."""
+        """Return the first value that the mask picks, quoted, or None. A Spark frame has no row numbers to add."""
         return quoted(values.filter(mask)[0]) if mask.any() else None
 
 
-class Labels(_Found):
-    """Spark reduces the column to its distinct texts, and the local reader's own classes give those their codes."""
+class Labels(_SparkColumn):
+    """This reads a column of labels: Spark finds its distinct texts, and the local reader's classes code them."""
 
     def __init__(self, frame: DataFrame, column: Column, source: str, date_order: str | None) -> None:
+        """Build the expression for the column's text, with dates cut to days. Raise if its type cannot hold labels."""
         super().__init__(frame, column, source)
         if not isinstance(self.type, (*NUMERIC, *_TEXT, *DATED)):
             raise StakesError(f"{self.subject} holds {self.type.simpleString()} values, not labels.")
-        self.most, self.is_text, self.reads_text_dates = column.most or 0, isinstance(self.type, _TEXT), False
+        self.most = column.most or 0
+        self.is_text = isinstance(self.type, _TEXT)
+        self.reads_text_dates = False
         self.value = self.given.cast("string")
         if self.is_text:
             self.value = self._trimmed(MISSING)
@@ -116,11 +150,15 @@ class Labels(_Found):
                 self.value = self._trimmed(MISSING_GROUP)
 
     def _trimmed(self, missing: frozenset[str]) -> Expression:
+        """Return an expression for the column as trimmed text, with null for the words in `missing`."""
         trimmed = sql.btrim(self.given.cast("string"), sql.lit(_SPACES))
         return sql.when(~sql.lower(trimmed).isin(sorted(missing)), trimmed)
 
     def _cut_to_days(self, frame: DataFrame) -> bool:
-        """Drop the time of day, if the column holds dates, before the distinct values are gathered."""
+        """Drop the time of day from `value` if the column holds dates, and return whether it does.
+
+        That leaves few distinct values to gather.
+        """
         if isinstance(self.type, DATED):
             self.value = self.given.cast("date").cast("string")
             return True
@@ -133,13 +171,13 @@ class Labels(_Found):
         return self.reads_text_dates or bool(self.period)
 
     def codes(self, texts: Sequence[str]) -> tuple[list[int], list[str]]:
-        """The code of each distinct text, and the label of each code."""
+        """Return the code of each of the column's distinct texts, and the label of each code."""
         values = pl.Series("0", texts, pl.String)
         if type(self.type) in _FLOATS and not self.period:
             values = values.cast(_FLOATS[type(self.type)])
         elif isinstance(self.type, types.DecimalType):
             values = pl.Series("0", [f"{Decimal(text):f}" for text in texts])
-        chunk = _Distinct(values.to_frame(), range(len(texts)), 1.0)
+        chunk = DistinctChunk(values.to_frame(), range(len(texts)), 1.0)
         # The first reading may end by learning that dates have the month first.
         with suppress(ReadAgain):
             self._reader.convert(chunk)
@@ -150,12 +188,16 @@ class Labels(_Found):
 
 
 def _mostly_dates(texts: DataFrame) -> bool:
+    """Return whether most of the distinct texts in the first rows of a one-column frame are dates."""
     first = {text for (text,) in texts.dropna().take(FIRST_ROWS)}
     return 2 * sum(bool(dates.readings(text, None)) for text in first) > len(first)
 
 
 def with_codes(frame: DataFrame, name: str, texts: Sequence[str], codes: Sequence[int]) -> DataFrame:
-    """The text column `name`, replaced by its codes. The dictionary goes as JSON, which needs no Python worker."""
+    """Return the frame with each of `texts` in the column `name` replaced by its code.
+
+    The dictionary is sent as JSON, which needs no Python worker.
+    """
     lists = sql.from_json(sql.lit(json.dumps({"text": texts, "code": codes})), "text array<string>, code array<int>")
     one_row = frame.sparkSession.range(0, 1, 1, 1).select(lists.alias("lists"))
     pairs = one_row.selectExpr("inline(arrays_zip(lists.text, lists.code)) AS (text, code)")
@@ -163,19 +205,22 @@ def with_codes(frame: DataFrame, name: str, texts: Sequence[str], codes: Sequenc
     return joined.drop(name, "text").withColumnRenamed("code", name)
 
 
-NUMERIC = (types.NumericType, types.BooleanType, types.NullType)
-_DENSE = 1
-
-
 def as_double(value: Expression, kind: types.DataType) -> Expression:
-    """By way of text, a decimal or a 32-bit float gives the double that the same figure in a CSV does."""
+    """Return an expression for a numeric value as a double.
+
+    A decimal or a 32-bit float goes by way of text, to give the double that the same figure in a CSV does.
+    """
     if isinstance(kind, types.FloatType):
         return _shortest_decimal(value)
     return (value.cast("string") if isinstance(kind, types.DecimalType) else value).cast("double")
 
 
 def _shortest_decimal(single: Expression) -> Expression:
-    """Before version 19, Java writes needless digits for floats from 2^25, and for some powers of two up to 2^-27."""
+    """Return an expression for a 32-bit float as the double of its shortest decimal.
+
+    A plain cast to text will not do: before version 19, Java writes needless digits for floats from 2^25, and for some
+    powers of two up to 2^-27.
+    """
     exact = single.cast("double")
     size = sql.abs(exact)
     value = sql.when(
@@ -185,13 +230,16 @@ def _shortest_decimal(single: Expression) -> Expression:
 
 
 def _fewest_digits(single: Expression, exact: Expression) -> Expression:
-    """Six digits stand for any fewer, and nine always suffice."""
+    """Return an expression for the shortest text that reads back as the float `single`, whose double is `exact`.
+
+    Six digits stand for any fewer, and nine always suffice.
+    """
     *shorter, longest = (sql.format_string(f"%.{digits - 1}e", exact) for digits in range(6, 10))
     return sql.coalesce(*(sql.when(text.cast("float") == single, text) for text in shorter), longest)
 
 
 def is_vector(kind: types.DataType) -> bool:
-    """An array of numbers, or MLlib's vector, which is a plain struct once another tool has copied it."""
+    """Return whether the type is an array of numbers or MLlib's vector, which other tools copy as a plain struct."""
     if isinstance(kind, types.ArrayType):
         return isinstance(kind.elementType, types.NumericType)
     plain = kind.sqlType() if isinstance(kind, types.UserDefinedType) else kind
@@ -199,7 +247,7 @@ def is_vector(kind: types.DataType) -> bool:
 
 
 def element(vector: Expression, kind: types.DataType, index: int) -> tuple[Expression, Expression]:
-    """The double at an index, or zero past the end; and whether it is past the end."""
+    """Return expressions for a vector's double at `index`, or zero past its end, and for whether it is past the end."""
     if isinstance(kind, types.ArrayType):
         value, size = as_double(sql.get(vector, index), kind.elementType), sql.size(vector)
     else:
@@ -213,28 +261,18 @@ def element(vector: Expression, kind: types.DataType, index: int) -> tuple[Expre
     return sql.when(is_short, 0.0).otherwise(value), is_short
 
 
-_DAY = 86_400
-# From what size a number has what step from day to day: Unix nanoseconds and microseconds, 20240131235959, Unix
-# milliseconds, 202401312359, and Unix seconds. Smaller numbers count days.
-_STEPS = {
-    10**17: _DAY * 10**9,
-    10**14: _DAY * 10**6,
-    10**13: 10**6,
-    4 * 10**11: _DAY * 10**3,
-    10**11: 10**4,
-    10**8: _DAY,
-}
-_FIRST_SERIAL = 10_000
-
-
 def without_time(text: Expression) -> Expression:
+    """Return an expression for the text without any time of day that follows a date."""
     # (?U) gives Java the same classes of spaces and letters as Polars has.
     text = sql.regexp_replace(text, f"(?U){dates.TIME_OF_DAY}", "$1")
     return sql.regexp_replace(text, dates.COMPACT_TIMESTAMP, "$1-$2-$3")
 
 
 def start_of_day(name: str, *, is_text: bool) -> Expression:
-    """For an Excel serial, a Unix time or the like in column `name`, the first such number of its day. Else null."""
+    """Return an expression that rounds an Excel serial, a Unix time or the like down to the start of its day.
+
+    It reads the column `name`, and is null for any other value.
+    """
     number = rf"regexp_extract({name}, r'(?U)^\s*([0-9]{{5,19}})(?:[.,][0-9]*)?\s*$')" if is_text else name
     whole = sql.expr(f"try_cast({number} AS BIGINT)")
     step = sql.coalesce(*(sql.when(whole >= size, step) for size, step in _STEPS.items()), sql.lit(1))

@@ -1,4 +1,7 @@
-"""What a condition reads, on Spark. Text is reduced to its distinct values, which are read as in a local file."""
+"""This module works out on Spark the values that a condition reads.
+
+Text is reduced to its distinct values, which are read as in a local file.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -17,20 +20,23 @@ from stakes.io.reading.headers import position_of
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.values import dates
 from stakes.io.reading.values.conditions import Cells
-from stakes.io.spark.columns import DATED, Numbers, _Distinct, text_at, with_codes
+from stakes.io.spark.columns import DATED, DistinctChunk, Numbers, text_at, with_codes
 
 _PLACE = terms.code("distinct text")
 _NUMERIC = (types.NumericType, types.BooleanType)
 
 
 def with_values(frame: DataFrame, values: Mapping[str, Term]) -> DataFrame:
-    """The frame with a column for each term."""
+    """Return the frame with a column added for each term, under its name in `values`."""
     extended, texts = with_terms(frame, list(values.values()))
     return extended.selectExpr(*frame.columns, *(f"{x} AS {name}" for name, x in zip(values, texts, strict=True)))
 
 
 def as_text(source: DataFrame, column: Column, name: str) -> Expression:
-    """A column of `source`, on `by_position(source)`. A null is empty text."""
+    """Return an expression on `by_position(source)` for a column as text, with empty text for null.
+
+    Raise if its type has no plain text. `name` is the frame's, for messages.
+    """
     position, _ = position_of(source.columns, column, name)
     kind = source.schema[position].dataType
     if not isinstance(kind, types.AtomicType | types.NullType) or isinstance(kind, types.BinaryType):
@@ -39,7 +45,10 @@ def as_text(source: DataFrame, column: Column, name: str) -> Expression:
 
 
 def with_places(frame: DataFrame, text: Expression, subject: str, most: int) -> tuple[DataFrame, list[str]]:
-    """The distinct texts, and the frame with each row's place among them, for `looked_up`."""
+    """Return the frame with each row's index among the distinct values of `text`, for `looked_up`, and those values.
+
+    Raise if there are more than `most`.
+    """
     texts = [each for (each,) in frame.select(text).distinct().take(most + 1)] or [""]
     if len(texts) > most:
         raise StakesError(f"{subject} has more than {most:,} different values, which is the limit on Spark.")
@@ -47,20 +56,31 @@ def with_places(frame: DataFrame, text: Expression, subject: str, most: int) -> 
 
 
 def looked_up(frame: DataFrame, tables: Mapping[str, Sequence[float]]) -> DataFrame:
+    """Return a frame from `with_places` with a column for each table, which has a value for each distinct text.
+
+    The column of indices is dropped.
+    """
     values = {name: terms.lookup(_PLACE, np.asarray(table, float)) for name, table in tables.items()}
     return with_values(frame, values).drop(stored(_PLACE))
 
 
 class SparkReadings:
-    """`frame` is `by_position(source)` with the readings of each column that was added."""
+    """This adds to a frame the numeric columns that conditions read.
+
+    `frame` is `by_position(source)` with the readings of each column that has been added.
+    """
 
     def __init__(
         self, frame: DataFrame, source: DataFrame, name: str, readings: Sequence[Reading], options: ReadOptions
     ) -> None:
+        """Start from `frame`, with none of the `readings` added yet. `name` is the source's, for messages."""
         self.frame, self._source, self._name, self._readings, self._options = frame, source, name, readings, options
         self.reads_text_dates = False
 
     def add(self, column: Column) -> None:
+        """Add every reading of this column to `frame`: directly if it is numeric, and otherwise by its
+        distinct texts.
+        """
         position, _ = position_of(self._source.columns, column, self._name)
         kind, text = self._source.schema[position].dataType, as_text(self._source, column, self._name)
         readings = [each for each in self._readings if each.column == column.name]
@@ -80,11 +100,15 @@ class SparkReadings:
             self._add_from_text(column, text, readings, isinstance(kind, DATED))
 
     def _add_from_text(self, column: Column, text: Expression, readings: list[Reading], is_dated: bool) -> None:
+        """Add readings to `frame` by collecting the distinct values of `text`, and reading those locally.
+
+        `is_dated` says that the column has a date type, so that its dates do not count as read from text.
+        """
         subject = f"{self._name}: column {quoted(column.name)} ({column.option.partition(';')[0]})"
         if self.frame.isStreaming:
             raise StakesError(f"{subject} is read as text, which a stream cannot be. Decide in foreachBatch.")
         frame, texts = with_places(self.frame, text, subject, limits.SPARK_CONDITION_VALUES)
-        chunk = _Distinct(pl.Series("0", texts).to_frame(), range(len(texts)), 1.0)
+        chunk = DistinctChunk(pl.Series("0", texts).to_frame(), range(len(texts)), 1.0)
         tables = {}
         for reading in readings:
             cells = Cells(0, subject, self._options, reading.texts, lambda _: [chunk], recorded=column.recorded)

@@ -1,4 +1,7 @@
-"""Folds for cross-validation. Up to `SORTED_CASES` cases they are the very ones that a local table gets."""
+"""This module deals a Spark frame's rows into folds for cross-validation.
+
+Up to `SORTED_CASES` cases, they are the very folds that a local table gets.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -21,7 +24,10 @@ _DEALT_SINGLY = 50
 
 
 def with_folds(table: SparkTable, layout: Layout, labels: Mapping[str, Sequence[str]]) -> DataFrame:
-    """The codes of `table` must rise in the order of `folds.ranks`."""
+    """Return the table's frame with each row's fold in the column PART.
+
+    The table's codes must rise in the order of `folds.ranks`.
+    """
     frame = table.frame
     if table.rows <= SORTED_CASES:
         outcome = Key(ACTUAL, len(labels["actual"]))
@@ -43,7 +49,7 @@ def with_folds(table: SparkTable, layout: Layout, labels: Mapping[str, Sequence[
 
 
 def _with_draw(frame: DataFrame, seed: str) -> DataFrame:
-    """A random number for each row, which it gets again when it is computed again."""
+    """Return the frame with a random integer in the column `draw`, which a row gets again when it is recomputed."""
     if may_hold(frame):
         # Sorted, so that a partition that is lost and made again gives its rows the same places.
         placed = frame.sortWithinPartitions(*frame.columns)
@@ -55,12 +61,16 @@ def _with_draw(frame: DataFrame, seed: str) -> DataFrame:
 
 
 def _with_part(frame: DataFrame, part: Term) -> DataFrame:
+    """Return the frame with the value of the term `part` in the column PART."""
     extended, [text] = with_terms(frame, [part])
     return extended.selectExpr(*frame.columns, f"{text} AS {stored(PART)}")
 
 
 def _folds_of_clusters(table: SparkTable, outcome: Key, layout: Layout, labels: Mapping[str, Sequence[str]]) -> Term:
-    """The local dealer needs to know only how many rows of each outcome a cluster has."""
+    """Return a term for each row's fold, as the local dealer would deal the clusters.
+
+    The dealer needs to know only how many rows of each outcome a cluster has.
+    """
     folds = np.zeros(len(labels["cluster"]), int)
     [tally] = table.tally(Query([outcome, Key(CLUSTER, len(folds))]))
     fields = {field(x): np.repeat(key, tally.rows) for x, key in zip((ACTUAL, CLUSTER), tally.keys, strict=True)}
@@ -71,7 +81,10 @@ def _folds_of_clusters(table: SparkTable, outcome: Key, layout: Layout, labels: 
 
 
 def _dealt_in_order(frame: DataFrame, sizes: Sequence[int], layout: Layout) -> DataFrame:
-    """`sizes` are the cases of each outcome that occurs."""
+    """Return the frame with the folds that a local table gets, by sorting the rows and dealing them in that order.
+
+    `sizes` are the numbers of cases of each outcome that occurs. A row with a frequency becomes that many rows.
+    """
     if layout.frequency is not None:
         frequency = stored(terms.column(layout.frequency))
         frame = frame.selectExpr("*", f"explode(sequence(1, CAST({frequency} AS INT))) AS copy").drop("copy")
@@ -86,7 +99,10 @@ def _dealt_in_order(frame: DataFrame, sizes: Sequence[int], layout: Layout) -> D
 
 
 def _shared_out(frame: DataFrame, frequency: str) -> DataFrame:
-    """A multinomial draw: each fold in turn takes a binomial share of the cases that are left."""
+    """Return the frame with each row split into one for each fold, which share its `frequency` at random.
+
+    The draw is multinomial: each fold in turn takes a binomial share of the cases that are left.
+    """
     frame = frame.selectExpr("*", f"CAST({frequency} AS BIGINT) AS left_0").drop(frequency)
     for fold in range(FOLDS - 1):
         left, folds = f"left_{fold}", FOLDS - fold

@@ -1,4 +1,7 @@
-"""Labelled cases from Spark frames. The source is read twice: to check it, and to keep the columns that are needed."""
+"""This module loads labelled cases from Spark frames.
+
+The source is read twice: to check it, and to keep the columns that are needed.
+"""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -19,7 +22,7 @@ from stakes.io.cases.column_kinds import read_by_policies
 from stakes.io.cases.folds import SORTED_CASES, ranks
 from stakes.io.cases.layout import PART, SPLIT, TEST, TRAIN, Cases, Layout
 from stakes.io.cases.split import DateSplit
-from stakes.io.loading import SAME_WHEN
+from stakes.io.loading import LABEL_KEY_BY_KIND
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.spark.columns import kinds_in, with_codes
 from stakes.io.spark.folds import with_folds
@@ -31,7 +34,10 @@ NAME, TEST_NAME = "the Spark frame", "the Spark test frame"
 def load_spark_cases(
     store: Store, frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions
 ) -> Cases:
-    """With `test`, the rows of `frame` are the TRAIN part. What Spark keeps is released when `store` closes."""
+    """Check the frames, keep the columns that `layout` names on the cluster, and return the cases.
+
+    With `test`, the rows of `frame` are the TRAIN part. What Spark keeps is released when `store` closes.
+    """
     readers = _readers(frame, test, layout, options)
     sizes = [stored(terms.column(name)) for name in (layout.weight, layout.frequency) if name is not None]
     counted = " AND ".join(["true", *(f"{size} > 0" for size in sizes)])
@@ -48,7 +54,7 @@ def load_spark_cases(
             with_codes(part, key, each.texts[key], x) for part, each, x in zip(parts, inspections, codes, strict=True)
         ]
     rows = sum(inspection.counted for inspection in inspections)
-    cases = _united(parts, layout, labels.get("split", ()))
+    cases = _union_with_parts(parts, layout, labels.get("split", ()))
     # In one partition, few rows are tallied without a shuffle.
     cases = cases.repartition(1) if rows <= SORTED_CASES else cases
     with ExitStack() as meanwhile:
@@ -62,6 +68,7 @@ def load_spark_cases(
 
 
 def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions) -> list[SparkReader]:
+    """Return a reader for the frame and one for any test frame. Raise on an option that means nothing on Spark."""
     for option in ("sheet", "encoding", "separator", "decimal"):
         if getattr(options, option) is not None:
             raise StakesError(f"{Arg[option.upper()]} has no effect on {NAME}: it is for files.")
@@ -84,20 +91,23 @@ def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: 
 def _shared_codes(
     key: str, column: Column, readers: Sequence[SparkReader], inspections: Sequence[Inspection]
 ) -> tuple[list[str], list[list[int]]]:
-    """The labels of all the frames in the order of `ranks`, and for each frame the codes of its texts."""
+    """Return a column's labels over all the frames, in sorted order, and for each frame the codes of its texts."""
     known: dict[str, tuple[int, str]] = {}
     codes = []
     for reader, inspection in zip(readers, inspections, strict=True):
         own, labels = reader.labels[key].codes(inspection.texts[key])
-        shared = [known.setdefault(SAME_WHEN[column.kind](label), (len(known), label))[0] for label in labels]
+        shared = [known.setdefault(LABEL_KEY_BY_KIND[column.kind](label), (len(known), label))[0] for label in labels]
         codes.append(np.take(shared, own))
     labels = [label for _, label in known.values()]
     places = ranks(labels)
     return [labels[code] for code in np.argsort(places)], [places.take(each).tolist() for each in codes]
 
 
-def _united(parts: Sequence[DataFrame], layout: Layout, marks: Sequence[str]) -> DataFrame:
-    """One frame, in which each row has its part unless that is to be a fold."""
+def _union_with_parts(parts: Sequence[DataFrame], layout: Layout, marks: Sequence[str]) -> DataFrame:
+    """Return the frames as one, with each row's part, TRAIN or TEST, unless folds are to be dealt later.
+
+    `marks` are the labels of the column that splits the rows, if there is one.
+    """
     if layout.cross_validate:
         return parts[0]
     if layout.split is not None:

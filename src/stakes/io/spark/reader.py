@@ -1,4 +1,4 @@
-"""The wanted columns of a Spark frame: checked, and coded."""
+"""This module reads and checks the wanted columns of a Spark frame."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,11 @@ _SPARE_VALUES = 50_000
 
 @dataclass(frozen=True)
 class Inspection:
-    """`rows` are complete, and `counted` of those have a size. `texts` are in order of first appearance."""
+    """An inspection is what one pass over a Spark frame found.
+
+    `rows` have no missing value, and `counted` of those have a weight or frequency above zero. `texts` are each label
+    column's distinct values, in order of first appearance.
+    """
 
     rows: int
     counted: int
@@ -36,7 +40,10 @@ class Inspection:
 def _with_readings(
     frame: DataFrame, name: str, columns: Sequence[Column], options: ReadOptions
 ) -> tuple[SparkReadings, list[str]]:
-    """Also the readings that mark a row to drop for a missing value."""
+    """Return the frame's readings for these columns of conditions, and the names of those that mark a row to drop.
+
+    A row is dropped for a missing value only with `drop_missing`.
+    """
     strict = [x for x in columns if options.drop_missing and not x.may_be_missing]
     gaps = list(dict.fromkeys(Reading(x.name, "missing") for x in strict))
     read = SparkReadings(by_position(frame), frame, name, [*(x.reading for x in columns if x.reading), *gaps], options)
@@ -46,9 +53,11 @@ def _with_readings(
 
 
 class SparkReader:
-    """`wanted` is keyed by the names that the columns get in `typed`, which keeps the user's columns by position.
+    """This reader types the `wanted` columns of a Spark frame, and builds the tests that each row must pass.
 
-    By the same keys, `excused` has the rows in which a score may be missing.
+    `wanted` is keyed by the names that the columns get in `typed`, which keeps the user's columns by position. By the
+    same keys, `excused` has the rows in which a score may be missing. `complete` is the SQL test for a row with no
+    missing value.
     """
 
     def __init__(
@@ -60,6 +69,10 @@ class SparkReader:
         options: ReadOptions = DEFAULTS,
         excused: Mapping[str, Term] | None = None,
     ) -> None:
+        """Find and type the wanted columns, and build a test for each check.
+
+        The rows are tested only by `inspect` or `guarded`.
+        """
         self.name = name
         self.numbers = {key: Numbers(frame, x, name) for key, x in wanted.items() if x.kind == "number"}
         self.labels = {
@@ -93,26 +106,32 @@ class SparkReader:
                 self.refuse(test, message)
 
     def refuse(self, test: Expression, message: str) -> None:
-        """One more fault, in terms of the user's columns by position. It is named before any that it may cause."""
+        """Add a fault: a row for which `test`, on the user's columns by position, is true gets this message.
+
+        It is reported before any other fault, since it may cause them.
+        """
         name = f"fault_{len(self.faults)}"
         self.typed = self.typed.withColumn(name, test)
         self.faults.insert(0, (name, message))
 
     def inspect(self, counted: str = "true", *, drop_missing: bool | None = None) -> Inspection:
-        """One pass that refuses bad rows and finds the labels. `drop_missing` is None where there is no such option."""
+        """Make one pass that raises on bad rows, counts the others and finds the distinct labels.
+
+        `counted` is the SQL test for a row that counts. `drop_missing` is None where there is no such option.
+        """
         of_complete = ["true", counted, *(test for test, _ in self.faults)]
         tests = [*(f"{self.complete} AND {test}" for test in of_complete), f"NOT ({self.complete})"]
         texts, counts = self._scan([*tests, *(f"{key} IS NULL" for key in self.columns)])
         rows, sized, *faulty, dropped = counts[: len(tests)]
         if dropped and not (drop_missing and rows):
-            raise self._gaps(counts[len(tests) :], drop_missing)
+            raise self._missing_values_error(counts[len(tests) :], drop_missing)
         for count, (_, message) in zip(faulty, self.faults, strict=True):
             if count:
                 raise StakesError(f"{message} Rows affected: {count:,} of {rows:,}.")
         return Inspection(rows, sized, dropped, texts)
 
     def _scan(self, tests: Sequence[str]) -> tuple[dict[str, list[str]], list[int]]:
-        """Each label column's distinct texts, and the number of rows that pass each test."""
+        """Return each label column's distinct texts, and the number of rows that pass each SQL test, from one job."""
         texts = [f"IF({self.complete}, {key}, NULL)" for key in self.labels] or ["CAST(NULL AS STRING)"]
         flags = [f"{test} AS test_{position}" for position, test in enumerate(tests)]
         flagged = self.typed.selectExpr(
@@ -137,14 +156,18 @@ class SparkReader:
         return dict(zip(self.labels, by_owner, strict=False)), [sum(each) for each in counts]
 
     def _too_many(self, distinct: DataFrame) -> StakesError:
+        """Return the error for the label column that is furthest past its limit on distinct values."""
         columns = list(self.labels.values())
         counts = distinct.groupBy("owner").count().collect()
         column = columns[max(counts, key=lambda row: row[1] - columns[row[0]].most)[0]]
         return StakesError(f"{column.subject} has more than {column.most:,} different values, which is the limit.")
 
-    def _gaps(self, counts: Sequence[int], drop_missing: bool | None) -> StakesError:
+    def _missing_values_error(self, counts: Sequence[int], drop_missing: bool | None) -> StakesError:
+        """Return the error that gives each column's count of missing values, and says what to do about them."""
         gaps = {column.subject: count for column, count in zip(self.columns.values(), counts, strict=True) if count}
-        sentences = [f"{subject} has {count:,} missing value{'s' * (count > 1)}." for subject, count in gaps.items()]
+        sentences = [
+            f"{subject} has {count:,} missing {'values' if count > 1 else 'value'}." for subject, count in gaps.items()
+        ]
         advice = {
             None: "Fill them in, or filter those rows out.",
             False: f"Fill them in, or leave those rows out with {Arg.DROP_MISSING}.",
@@ -153,7 +176,7 @@ class SparkReader:
         return StakesError(" ".join([*sentences, advice[drop_missing]]))
 
     def guarded(self, value: Expression) -> Expression:
-        """The value, except that a bad row fails the job that reaches it."""
+        """Return an expression that gives `value`, but fails the job that reaches a row with a missing or bad value."""
         gaps = [(f"{key} IS NULL", f"{column.subject} has a missing value.") for key, column in self.columns.items()]
         branches = sql.when(sql.lit(False), value)
         for test, message in chain(gaps, self.faults):

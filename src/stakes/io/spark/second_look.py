@@ -1,6 +1,6 @@
-"""Columns of Spark frames that may hold the predicted class.
+"""This module looks at a Spark frame's other columns, for signs of trouble.
 
-Columns of a small Spark frame in which every value comes equally often.
+One may hold the predicted class, or have every value equally often, as the ids of stacked predictions do.
 """
 
 from collections.abc import Mapping, Sequence
@@ -26,11 +26,14 @@ _LABEL_TYPES = (types.NumericType, types.BooleanType, types.StringType, types.Ch
 def count_lookalikes(
     frames: Mapping[str, DataFrame], layout: Layout, score: str, top: float, outcomes: Sequence[str]
 ) -> dict[str, Lookalike]:
-    """As `Cases.lookalikes`."""
+    """Count the cases by outcome, label and score bin, for each column of one or two labels.
+
+    Such a column may hold the predicted class. `top` is the end of the score's scale.
+    """
     lookalikes: dict[str, Lookalike] = {}
     others = set()
     for name, frame in frames.items():
-        for column, outcome, label, place, size in _cells(frame, name, layout, score, top):
+        for column, outcome, label, place, size in _count_by_bin(frame, name, layout, score, top):
             if (y := find_label(outcome, outcomes)) is not None:
                 lookalike = lookalikes.get(column) or lookalikes.setdefault(column, Lookalike())
                 if (own := lookalike.place(label)) == OTHER_LABEL:
@@ -40,12 +43,13 @@ def count_lookalikes(
     return {name: each for name, each in lookalikes.items() if name not in others and each.counts.any()}
 
 
-def _cells(
+def _count_by_bin(
     frame: DataFrame, name: str, layout: Layout, score: str, top: float
 ) -> list[tuple[str, str, str, float, float]]:
-    """The number of cases by column, outcome, that column's text and the score's bin."""
+    """Return (column, outcome, label, score bin, cases) for each column whose first rows hold one or two labels."""
 
     def number(column: str) -> Expression:
+        """Return an expression for the named column as doubles."""
         return Numbers(frame, Column(column, "number", ""), name).value
 
     actual, _ = position_of(frame.columns, layout.coded()["actual"], name)
@@ -73,7 +77,10 @@ def _cells(
 
 
 def find_repeats(frame: DataFrame, name: str, layout: Layout) -> list[Repeats]:
-    """In the columns that the layout does not read. It takes one job."""
+    """Return the columns, among those that the layout does not read, whose values all come equally often.
+
+    It takes one Spark job.
+    """
     read = [*layout.coded().values(), *layout.uncoded().values()]
     others = [
         position

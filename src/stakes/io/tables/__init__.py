@@ -1,1 +1,1 @@
-"""Reading small tables of confusion counts and of costs, whole and exactly."""
+"""This package reads small tables of confusion counts and of costs, whole and exactly."""

@@ -1,4 +1,4 @@
-"""The words that say whether an axis of a table holds decisions or actual outcomes."""
+"""This module reads a table's titles, to tell whether its rows are decisions or actual outcomes."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,6 +7,7 @@ from typing import Literal
 from stakes.core.errors import StakesError, quoted
 
 Axis = Literal["decisions", "outcomes"]
+# For each axis, the opposite one.
 OTHER: dict[Axis, Axis] = {"decisions": "outcomes", "outcomes": "decisions"}
 
 _WORDS: dict[Axis, str] = {
@@ -23,51 +24,59 @@ _IN_A_NAME: dict[Axis, str] = {"decisions": r"predictions?|predicted|preds?", "o
 _LONGEST_TITLE = 100
 
 
-def _word(words: str) -> str:
+def _whole_word_pattern(words: str) -> str:
+    """Return a regular expression that matches any of the alternatives in `words` as a whole word, in any case."""
     return rf"(?i)(?<![a-z])(?:{words})(?![a-z])"
 
 
 def is_title(text: str) -> bool:
-    """Whether the text is nothing but words for an axis, such as `Predicted class`."""
+    """Return whether the text is nothing but words for an axis, such as `Predicted class`."""
     if len(text) > _LONGEST_TITLE or re.search(r"\+|[\s_]-$", text):  # `Predicted +` is a class.
         return False
-    rest, title_words = re.subn(_word(f"{AXIS_WORD}|{_NEUTRAL}"), "", _spaced(text))
+    rest, title_words = re.subn(_whole_word_pattern(f"{AXIS_WORD}|{_NEUTRAL}"), "", _split_camel_case(text))
     return title_words > 0 and not any(map(str.isalnum, rest))
 
 
-def _spaced(text: str) -> str:
+def _split_camel_case(text: str) -> str:
+    """Return the text with an underscore between its camel-case words."""
     return re.sub("(?<=[a-z])(?=[A-Z][a-z])", "_", text)
 
 
-def _mentioned(text: str) -> list[Axis]:
-    """The axes that a text names, in order."""
+def _axes_mentioned(text: str) -> list[Axis]:
+    """Return the axes that a text names, in order of first mention."""
     words = "|".join(f"(?P<{axis}>{words})" for axis, words in _WORDS.items())
-    mentions = (match.lastgroup for match in re.finditer(_word(words), _spaced(text)))
+    mentions = (match.lastgroup for match in re.finditer(_whole_word_pattern(words), _split_camel_case(text)))
     return [axis for name in dict.fromkeys(mentions) for axis in _WORDS if axis == name]
 
 
 def axis_of(title: str) -> Axis | None:
-    """The one axis that a title or a variable's name stands for."""
-    named = _mentioned(title)
+    """Return the one axis that a title or a variable's name stands for, or None if it does not clearly name one."""
+    named = _axes_mentioned(title)
     if len(named) != 1:
         return None
-    is_name = re.fullmatch(r"[\w.$]+", title) and re.search(_word(_IN_A_NAME[named[0]]), _spaced(title))
+    is_name = re.fullmatch(r"[\w.$]+", title) and re.search(
+        _whole_word_pattern(_IN_A_NAME[named[0]]), _split_camel_case(title)
+    )
     return named[0] if is_title(title) or is_name else None
 
 
-def names_rows(title: str) -> set[Axis]:
-    """What the rows are, by a title of the rows."""
+def rows_by_row_title(title: str) -> set[Axis]:
+    """Return what the rows are according to a title of the rows, as a set that is empty if it does not say."""
     return {axis} if (axis := axis_of(title)) else set()
 
 
-def names_columns(title: str) -> set[Axis]:
-    """What the rows are, by a title of the columns."""
-    return {OTHER[axis] for axis in names_rows(title)}
+def rows_by_column_title(title: str) -> set[Axis]:
+    """Return what the rows are according to a title of the columns: the other axis, or an empty set."""
+    return {OTHER[axis] for axis in rows_by_row_title(title)}
 
 
 def corner_says(cell: str) -> set[Axis]:
-    """`rows \\ columns`, or the name of the rows alone. Arrows or the words rows and columns overrule the order."""
-    axes = _mentioned(cell)
+    """Return what the rows are according to a matrix's corner cell, as a set that is empty if it does not say.
+
+    The cell may name both axes, with the rows before a slash, or the rows alone. Arrows, or the words rows and columns,
+    overrule the order.
+    """
+    axes = _axes_mentioned(cell)
     across = re.search(r"(?i)→|->|\bcolumns?\b|\bacross\b", cell)
     down = re.search(r"(?i)↓|\brows?\b|\bdown\b", cell)
     if across and (not down or across.start() < down.start()):
@@ -76,15 +85,18 @@ def corner_says(cell: str) -> set[Axis]:
         return set(axes[:1])
     parts = [part.strip() for part in re.split(r"[\\/|]+", cell)]
     if len(parts) == 2 and all(map(is_title, parts)):
-        return names_rows(parts[0]) | names_columns(parts[1])
+        return rows_by_row_title(parts[0]) | rows_by_column_title(parts[1])
     if len(axes) == 2:
         return {axes[0]} if len(parts) > 1 else set()  # "Actual vs predicted" does not say which is which.
-    # Nor does "Cost of each outcome".
-    return names_rows(re.sub(r"(?i)\(.*\)|(?:cost|profit)s?\W*", "", cell[:_LONGEST_TITLE]).strip())
+    # A caption such as "Cost of each outcome" does not say what the rows are either.
+    return rows_by_row_title(re.sub(r"(?i)\(.*\)|(?:cost|profit)s?\W*", "", cell[:_LONGEST_TITLE]).strip())
 
 
 def split_label(label: str) -> tuple[Axis | None, str]:
-    """The axis and the class of a label such as `actual good`, `pred_1` or `good (actual)`."""
+    """Return the axis and the class of a label such as `actual good`, `pred_1` or `good (actual)`.
+
+    A label without a word for an axis gives None and itself.
+    """
     for axis, words in _WORDS.items():
         pattern = rf"(?i)\.?(?:{words})[.\s:=_]+(.+)|(.*\S)\s?\((?:{words})\)"
         if len(label) <= 2 * _LONGEST_TITLE and (match := re.fullmatch(pattern, label)):
@@ -93,7 +105,7 @@ def split_label(label: str) -> tuple[Axis | None, str]:
 
 
 def without_axis_word(labels: Sequence[str]) -> tuple[Axis | None, list[str]]:
-    """The axis that every label names, and the labels without it."""
+    """Return the axis that every label names and the labels without that word, or else None and the labels."""
     parts = [split_label(label) for label in labels]
     named = {axis for axis, _ in parts}
     if len(named) == 1 and None not in named:
@@ -102,37 +114,48 @@ def without_axis_word(labels: Sequence[str]) -> tuple[Axis | None, list[str]]:
 
 
 def check_choice(stated: object, option: str) -> None:
+    """Raise unless the value `stated` for `option` is "decisions", "outcomes" or None."""
     if stated not in (None, *OTHER):
-        raise StakesError(f"Give {_ask(option)}, not {quoted(stated)}.")
+        raise StakesError(f"Give {_both_choices(option)}, not {quoted(stated)}.")
 
 
 def settle_rows(says: Collection[Axis], stated: Axis | None, option: str, source: str, advice: str) -> Axis:
-    """What the rows are. Every title and the option must agree."""
+    """Return what the rows are, from what the titles imply (`says`) and what the user `stated` with `option`.
+
+    Raise if they disagree, or if neither says; `advice` then ends the message.
+    """
     if len(says) > 1:
-        raise StakesError(f"The titles in {source} disagree on what its rows are. Remove them and give {_ask(option)}.")
+        raise StakesError(
+            f"The titles in {source} disagree on what its rows are. Remove them and give {_both_choices(option)}."
+        )
     if stated and says and stated not in says:
         raise StakesError(f"{option} says that the rows of {source} are {stated}, but its titles say otherwise.")
     if not says and not stated:
         raise StakesError(
-            f"{source} does not say whether its rows are decisions or actual outcomes. Give {_ask(option)}{advice}."
+            f"{source} does not say whether its rows are decisions or actual outcomes. "
+            f"Give {_both_choices(option)}{advice}."
         )
     return stated or next(iter(says))
 
 
-def _ask(option: str) -> str:
+def _both_choices(option: str) -> str:
+    """Return the two ways to give the option, for a message: with decisions, or with outcomes."""
     return f"{option} decisions or {option} outcomes"
 
 
 def axis_columns(headers: Sequence[str]) -> dict[Axis, int]:
-    """In a table with one row a cell, the position of each axis that exactly one header names."""
+    """Return the position of the column of decisions and of outcomes, in a table with one row for each cell.
+
+    An axis is left out unless exactly one header names it, or one neutral header such as `class` is left for it.
+    """
     positions: dict[Axis, int] = {}
     for axis in OTHER:
         named = [position for position, header in enumerate(headers) if axis_of(header) == axis]
-        # Beside a plainer word, these are a note's source and a figure.
+        # Beside a clearer header, "reference" is a note's source and "estimate" a figure, so neither is an axis.
         named = [position for position in named if headers[position].lower() not in ("reference", "estimate")] or named
         if len(named) == 1:
             positions[axis] = named[0]
-    neutral = [position for position, header in enumerate(headers) if is_title(header) and not _mentioned(header)]
+    neutral = [position for position, header in enumerate(headers) if is_title(header) and not _axes_mentioned(header)]
     if len(positions) == len(neutral) == 1:
         positions[OTHER[next(iter(positions))]] = neutral[0]
     return positions

@@ -1,4 +1,4 @@
-"""A table of costs with one row a cell, such as yardstick's truth, estimate and cost."""
+"""This module reads a table of costs with one row for each cell, such as yardstick's truth, estimate and cost."""
 
 import re
 from collections.abc import Sequence
@@ -15,14 +15,19 @@ from stakes.io.tables.matrix import is_aside, is_number
 
 _COSTS = {"cost", "costs", "loss", "losses", "penalty"}
 _PROFITS = {"profit", "profits", "gain", "benefit", "payoff", "utility"}
+# These words reverse a header's meaning, as in "profit lost".
 _TURNS_THE_SIGN = {"lost", "forgone", "avoided", "saved", "saving", "savings"}
 
+# The rows under the header, by their numbers in the sheet.
 Body = dict[int, list[str]]
 
 
 @dataclass(frozen=True)
 class CostRows:
-    """`cells[action, outcome]` is the cell's text, and its place for a message."""
+    """These are the costs of a table with one row for each cell, still as text.
+
+    `cells[action, outcome]` is the cell's text, and its place for a message. `titles` is the text above the header.
+    """
 
     cells: dict[tuple[str, str], tuple[str, str]]
     profit: bool
@@ -30,7 +35,9 @@ class CostRows:
 
 
 def find_cost_rows(grid: Grid) -> CostRows | None:
-    """None if the sheet is not laid out so."""
+    """Return the costs of a sheet that has one row for each decision and outcome, or None if it is laid out
+    otherwise.
+    """
     for index, headers in enumerate(grid.rows[:SEARCHED_ROWS]):
         names = titles_and_totals.filled(headers)
         if len(names) >= 3 and not any(map(is_number, names)):
@@ -39,26 +46,30 @@ def find_cost_rows(grid: Grid) -> CostRows | None:
             body = {number: row for number, row in rows if not titles_and_totals.is_decoration(row, headers)}
             if _lists_cells(headers, body):
                 titles = titles_and_totals.filled([cell for row in grid.rows[:index] for cell in row])
-                return _read(headers, body, titles, grid.source)
+                return _read_cost_rows(headers, body, titles, grid.source)
             if not all(map(axes.is_title, names)):
                 break
     return None
 
 
 def _words(header: str) -> set[str]:
+    """Return the words of a header, in lower case."""
     return set(re.findall("[a-z]+", header.lower()))
 
 
-def _named_columns(headers: list[str]) -> tuple[list[int], list[int]]:
-    """Those that are headed as money, and the others."""
+def _money_and_other_columns(headers: list[str]) -> tuple[list[int], list[int]]:
+    """Return the positions of the columns headed as a cost or profit, and of the others, apart from remarks and ids."""
     named = [c for c, header in enumerate(headers) if not is_aside(header, may_number_rows=True)]
     money = [c for c in named if _words(headers[c]) & (_COSTS | _PROFITS)]
     return money, [c for c in named if c not in money]
 
 
 def _lists_cells(headers: list[str], body: Body) -> bool:
-    """A matrix may have such headers too, as in `decision, win, loss`. But its row labels never repeat."""
-    money, others = _named_columns(headers)
+    """Return whether the table has one row for each decision and outcome, and is not a matrix.
+
+    A matrix may have such headers too, as in `decision, win, loss`, but its row labels never repeat.
+    """
+    money, others = _money_and_other_columns(headers)
     axis_positions = axes.axis_columns(headers)
     if len(others) < 2 or not body or not (money or len(axis_positions) == 2):
         return False
@@ -73,8 +84,9 @@ def _lists_cells(headers: list[str], body: Body) -> bool:
     return first == second or max(len(first), len(second)) < len(body)
 
 
-def _read(headers: list[str], body: Body, titles: Sequence[str], source: str) -> CostRows:
-    money, others = _named_columns(headers)
+def _read_cost_rows(headers: list[str], body: Body, titles: Sequence[str], source: str) -> CostRows:
+    """Return the cost of each decision and outcome in the table, and raise if its columns or rows are unclear."""
+    money, others = _money_and_other_columns(headers)
     axis_positions = axes.axis_columns(headers)
     if len(axis_positions) == 1 and len(others) == 2:
         [(axis, known)] = axis_positions.items()
@@ -106,7 +118,7 @@ def _read(headers: list[str], body: Body, titles: Sequence[str], source: str) ->
             raise StakesError(f"{source}, row {number} repeats the cell of {quoted(action)} and {quoted(outcome)}.")
         cells[pair] = row[money[0]], f"row {number}"
     profit = bool(words & _PROFITS)
-    # A list of the errors alone, as is usual for yardstick: being right then costs nothing.
+    # If only the errors are listed, as is usual for yardstick, being right costs nothing.
     right = [(actions[key], outcomes[key]) for key in actions] if actions.keys() == outcomes.keys() else []
     if not profit and not any(pair in cells for pair in right):
         cells |= dict.fromkeys(right, (Stored("0"), "a right decision"))

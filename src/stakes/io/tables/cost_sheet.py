@@ -1,4 +1,4 @@
-"""Costs kept in a sheet: a labelled matrix, or a table with one row a cell."""
+"""This module reads costs from a sheet: a labelled matrix, or a table with one row for each cell."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,13 +23,14 @@ Values = dict[Pair, Fraction | str]
 
 @dataclass(frozen=True)
 class CostSheet:
-    """`cells[action][outcome]` is a number, or the text of an expression."""
+    """A cost sheet has, in `cells[action][outcome]`, a number or the text of an expression. They may be `profit`."""
 
     cells: dict[str, dict[str, Fraction | str]]
     profit: bool
 
 
 def read_cost_sheet(path: object, options: ReadOptions = DEFAULTS, rows: Axis | None = None) -> CostSheet:
+    """Read the costs in a CSV or .xlsx file. `rows` says what a matrix's rows are, if its titles do not."""
     axes.check_choice(rows, Arg.ROWS)
     grid = _read_grid(Origin(path, options), options)
     listed = find_cost_rows(grid)
@@ -41,6 +42,7 @@ def read_cost_sheet(path: object, options: ReadOptions = DEFAULTS, rows: Axis | 
 
 
 def _read_grid(origin: Origin, options: ReadOptions) -> Grid:
+    """Return a costs file as a rectangle of text. Raise if it is too large, or is not text or a workbook."""
     if origin.format not in (TEXT, WORKBOOK):
         raise StakesError(f"{origin.name} is {origin.format}, but a cost matrix is read from CSV or .xlsx.")
     grids.check_size(origin, "a costs file")
@@ -50,11 +52,13 @@ def _read_grid(origin: Origin, options: ReadOptions) -> Grid:
 
 
 def _from_rows(listed: CostRows, grid: Grid, decimal: str | None) -> CostSheet:
+    """Return the cost sheet for a table with one row for each cell. `decimal` is the mark that the user stated."""
     profit = _states_profit([*listed.titles, "profit" if listed.profit else "cost"], grid.source)
-    return CostSheet(_by_action(_values(listed.cells, grid, decimal)), profit)
+    return CostSheet(_by_action(_parse_cells(listed.cells, grid, decimal)), profit)
 
 
 def _from_matrix(grid: Grid, stated: Axis | None, decimal: str | None) -> CostSheet:
+    """Return the cost sheet for a grid that holds a labelled matrix. `stated` is what the user says its rows are."""
     matrix = find_matrix(grid, "costs")
     if matrix is None or len(matrix.down) < 2 or len(matrix.across) < 2:
         raise StakesError(
@@ -68,13 +72,14 @@ def _from_matrix(grid: Grid, stated: Axis | None, decimal: str | None) -> CostSh
         for row, line in zip(matrix.down, matrix.cells, strict=True)
         for column, text in zip(matrix.across, line, strict=True)
     }
-    values = _without_totals(_values(texts, grid, decimal), matrix.down, matrix.across)
+    values = _without_totals(_parse_cells(texts, grid, decimal), matrix.down, matrix.across)
     if axis == "outcomes":
         values = {(action, outcome): value for (outcome, action), value in values.items()}
     return CostSheet(_by_action(values), _states_profit(matrix.titles, grid.source))
 
 
 def _by_action(values: Values) -> dict[str, dict[str, Fraction | str]]:
+    """Return values keyed by (action, outcome) as nested dicts, by action and then by outcome."""
     cells: dict[str, dict[str, Fraction | str]] = {}
     for (action, outcome), value in values.items():
         cells.setdefault(action, {})[outcome] = value
@@ -82,6 +87,7 @@ def _by_action(values: Values) -> dict[str, dict[str, Fraction | str]]:
 
 
 def _states_profit(titles: Sequence[str], source: str) -> bool:
+    """Return whether the titles say that the cells are profits. Raise if they speak of costs too."""
     words = set(re.findall("[a-z]+", " ".join(titles).lower()))
     says_profit = bool(words & {"profit", "profits"})
     if says_profit and words & {"cost", "costs", "loss", "losses", "lost"}:
@@ -92,9 +98,15 @@ def _states_profit(titles: Sequence[str], source: str) -> bool:
 
 
 def _without_totals(values: Values, down: list[str], across: list[str]) -> Values:
-    """A last row or column is a total, and not a total loss, if it is named so and adds up."""
+    """Return a matrix's values without a last row or column of totals. `down` and `across` are its labels.
+
+    Such a line is a total, and not a total loss, if it is named so and adds up.
+    """
 
     def is_total(label: str, lines: list[list[Fraction | str]]) -> bool:
+        """Return whether the label names totals, and the last value of each line is the sum of two or more
+        before it.
+        """
         adds_up = all(line[-1] == sum(v for v in line[:-1] if isinstance(v, Fraction)) for line in lines)
         return len(lines[0]) > 2 and adds_up and bool(re.match(titles_and_totals.TOTALS, label))
 
@@ -105,8 +117,11 @@ def _without_totals(values: Values, down: list[str], across: list[str]) -> Value
     return {(row, column): values[row, column] for row in down for column in across}
 
 
-def _values(cells: Mapping[Pair, tuple[str, str]], grid: Grid, decimal: str | None) -> Values:
-    """Each (text, place) as a number, or else as the text of an expression."""
+def _parse_cells(cells: Mapping[Pair, tuple[str, str]], grid: Grid, decimal: str | None) -> Values:
+    """Return each cell, given as (text, place), as a number or else as the text of an expression.
+
+    Raise on a blank, a bare percentage, or an expression with an unclear decimal mark.
+    """
     source = grid.source
     for text, where in cells.values():
         if is_blank(text):

@@ -1,10 +1,10 @@
-"""The counts in a confusion matrix: in a sheet, in a printout, or in a frame or an array."""
+"""This module reads the counts of a confusion matrix from a sheet, a printout, a frame or an array."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from stakes.core import limits
 from stakes.core.arguments import Arg
@@ -45,11 +45,19 @@ _WHAT_COUNTS_ARE = (
 )
 
 
+class _Margins(NamedTuple):
+    """These are the indices of a matrix's row and column of totals, with None for one that it lacks."""
+
+    row: int | None
+    column: int | None
+
+
 @dataclass(frozen=True)
 class MatrixOptions:
-    """`classes` are the labels that the user has named, in the costs or as positive.
+    """These options say what the user has stated about a confusion matrix.
 
-    Where a matrix `has_company`, `rows` may be meant for the others, and its own titles prevail.
+    `rows` is what its rows are. `classes` are the labels that the user has named, in the costs or as positive. Where a
+    matrix `has_company`, `rows` may be meant for the other matrices, and its own titles prevail.
     """
 
     rows: Axis | None = None
@@ -58,23 +66,24 @@ class MatrixOptions:
 
 
 def read_array(array: Any, wanted: MatrixOptions, model: str) -> CountsInput:
-    """A NumPy array or a list of lists."""
+    """Return the counts of an unlabelled confusion matrix in a NumPy array or a list of lists, named `model`."""
     name = f"the matrix {quoted(model)}"
     rows = [x.tolist() if hasattr(x, "tolist") else x for x in (array.tolist() if hasattr(array, "tolist") else array)]
     if not all(isinstance(row, list | tuple) for row in rows):
         raise StakesError(f"{name} must have rows and columns, but has one dimension.")
     grids.check_cells(sum(map(len, rows)), name)
     matrix = unlabelled([list(map(grids.cell_text, row)) for row in rows], name)
-    return _read(matrix, Grid([], name, "."), None, wanted, model)
+    return _counts_of_matrix(matrix, Grid([], name, "."), None, wanted, model)
 
 
 def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
+    """Return the counts of the confusion matrix in a file, a printout or a frame, named `model`."""
     if origin.format in (TEXT, WORKBOOK):
         grids.check_size(origin, "a table without a column 'model'")
     if origin.format == TEXT:
         text = grids.whole_text(origin, options)
         if options.separator is None and (printout := read_printout(text, origin.name)):
-            counts = _read(printout.matrix, Grid([], origin.name, "."), options.decimal, wanted, model)
+            counts = _counts_of_matrix(printout.matrix, Grid([], origin.name, "."), options.decimal, wanted, model)
             return replace(counts, positives=[] if printout.positive is None else [printout.positive])
         grid = grids.text_grid(text, origin.name, options.separator)
     elif origin.format == WORKBOOK:
@@ -84,7 +93,7 @@ def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions, mod
     else:
         grid = plain_grid(origin, options)
     try:
-        return _read(_locate(grid), grid, options.decimal, wanted, model)
+        return _counts_of_matrix(_locate_matrix(grid), grid, options.decimal, wanted, model)
     except StakesError as error:
         if origin.format == WORKBOOK and not options.range and _has_several_blocks(grid):
             raise StakesError(f"{error.template}{RANGE_ADVICE}") from None
@@ -92,7 +101,7 @@ def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions, mod
 
 
 def _has_several_blocks(grid: Grid) -> bool:
-    """Whether an empty row or column has numbers on both sides."""
+    """Return whether an empty row or column has numbers on both sides, as when a sheet holds several tables."""
     for lines in (grid.rows, list(zip(*grid.rows, strict=True))):
         numeric = [index for index, line in enumerate(lines) if any(map(is_number, line))]
         if numeric and not all(map(any, lines[numeric[0] : numeric[-1]])):
@@ -101,7 +110,10 @@ def _has_several_blocks(grid: Grid) -> bool:
 
 
 def choose_positive(reported: list[str], stated: object, matrices: list[Counts]) -> tuple[object, list[Caveat]]:
-    """The positive class, from the user and from caret, which reports its first class unless it is told another."""
+    """Return the positive class and any caveat on it, from what the user `stated` and what printouts `reported`.
+
+    Raise if they conflict. caret reports its first class unless it is told another, so the user may overrule that one.
+    """
     classes = list(dict.fromkeys(label for each in matrices for row in (each.cells or {}).values() for label in row))
     obvious = obvious_positive(classes)
     expected = stated if stated is not None else reported[0] if obvious is None else classes[obvious]
@@ -119,7 +131,8 @@ def choose_positive(reported: list[str], stated: object, matrices: list[Counts])
     return stated, [Caveat("classes", note)]
 
 
-def _locate(grid: Grid) -> Matrix:
+def _locate_matrix(grid: Grid) -> Matrix:
+    """Return the confusion matrix in a grid, whether it has labels or is a bare square. Raise if there is none."""
     rows = [row for row in grid.rows if len(titles_and_totals.filled(row)) > 1]
     cells = [titles_and_totals.filled(row) for row in rows]
     is_aligned = len({tuple(map(bool, row)) for row in rows}) == 1
@@ -146,7 +159,13 @@ def _locate(grid: Grid) -> Matrix:
     return matrix
 
 
-def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions, model: str) -> CountsInput:
+def _counts_of_matrix(
+    matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions, model: str
+) -> CountsInput:
+    """Return the checked counts of a matrix by action and outcome, without totals, and notes on how it was read.
+
+    `grid` gives the source's name and usual decimal mark.
+    """
     source, matrix = grid.source, _without_class_errors(matrix)
     if len(matrix.across) > 2 and not matrix.says and set(map(axes.axis_of, matrix.across)) >= axes.OTHER.keys():
         raise StakesError(
@@ -158,10 +177,10 @@ def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions
             f"In {source}, tp, fn, fp and tn stand where a confusion matrix has its classes. Put them in the first "
             "line, as in 'model,tp,fn,fp,tn', with one line for each model under it."
         )
-    margins = _margins(matrix, wanted.classes)
-    numbers = _numbers(matrix, grid, decimal, margins)
-    rows = [r for r in range(len(matrix.down)) if r != margins[0]]
-    columns = [c for c in range(len(matrix.across)) if c != margins[1]]
+    margins = _find_margins(matrix, wanted.classes)
+    numbers = _parse_counts(matrix, grid, decimal, margins)
+    rows = [r for r in range(len(matrix.down)) if r != margins.row]
+    columns = [c for c in range(len(matrix.across)) if c != margins.column]
     _check_margins(matrix, numbers, margins, source)
     # R's useNA adds a row and a column, whether or not any case lacks its class.
     rows = [r for r in rows if matrix.down[r] != "<NA>" or any(numbers[r])]
@@ -177,7 +196,9 @@ def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions
     actions, outcomes = (matrix.down, matrix.across) if axis == "decisions" else (matrix.across, matrix.down)
     by_action = counts if axis == "decisions" else list(map(list, zip(*counts, strict=True)))
     cells = {action: dict(zip(outcomes, row, strict=True)) for action, row in zip(actions, by_action, strict=True)}
-    notes = [Caveat("orientation", _how_read(matrix, axis, source, margins != (None, None)))] * (not matrix.is_listed)
+    notes = []
+    if not matrix.is_listed:
+        notes.append(Caveat("orientation", _how_read(matrix, axis, source, margins != (None, None))))
     if any(all(sum(line) == 100 for line in lines) for lines in (counts, list(zip(*counts, strict=True)))):
         message = f"Each class in {source} has just 100 cases. If those are percentages, the results do not hold."
         notes.append(Caveat("input", f"{message} {_WHAT_COUNTS_ARE}"))
@@ -186,7 +207,7 @@ def _read(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions
 
 
 def _without_class_errors(matrix: Matrix) -> Matrix:
-    """randomForest ends each row with the error rate of that actual class."""
+    """Return the matrix without the column of error rates with which randomForest ends each actual class's row."""
     if matrix.across[-1] != "class.error" or len(matrix.across) < 3:
         return matrix
     cells = [row[:-1] for row in matrix.cells]
@@ -194,21 +215,28 @@ def _without_class_errors(matrix: Matrix) -> Matrix:
 
 
 def _how_read(matrix: Matrix, axis: Axis, source: str, has_margins: bool) -> str:
+    """Return the note that tells the user that the matrix's rows were taken for `axis`, and why."""
     words = {"decisions": "decisions", "outcomes": "actual outcomes"}
     why = "its titles say" if matrix.says else "--counts-rows says"
     text = f"In {source}, the rows are {words[axis]} and the columns are {words[axes.OTHER[axis]]}, as {why}."
     if not matrix.is_labelled:
         text += f" It has no labels, so its classes are {listing(matrix.down, 5)}, in that order."
-    return text + " Its totals add up, and are left out." * has_margins
+    if has_margins:
+        text += " Its totals add up, and are left out."
+    return text
 
 
-def _margins(matrix: Matrix, classes: Collection[str]) -> tuple[int | None, int | None]:
-    """The row and the column of totals. A class of such a name is one that the user has named too."""
+def _find_margins(matrix: Matrix, classes: Collection[str]) -> _Margins:
+    """Return the indices of the row and the column of totals.
+
+    A label such as Total is a class, and not totals, if it is among the `classes` that the user named.
+    """
     named = set(map(label_key, classes))
     if len(matrix.down) == len(matrix.across) == 2:
         named |= set(map(label_key, matrix.down)) & set(map(label_key, matrix.across))
 
     def margin(labels: list[str]) -> int | None:
+        """Return the index of the last or first label if it names totals and is no class, or else None."""
         keys = [label_key(axes.split_label(label)[1]) for label in labels]
         for position in (len(labels) - 1, 0):
             is_class = keys[position] in named and (position == 0 or keys[position] not in keys[:position])
@@ -216,11 +244,14 @@ def _margins(matrix: Matrix, classes: Collection[str]) -> tuple[int | None, int 
                 return position
         return None
 
-    return margin(matrix.down), margin(matrix.across)
+    return _Margins(margin(matrix.down), margin(matrix.across))
 
 
-def _numbers(matrix: Matrix, grid: Grid, decimal: str | None, margins: tuple[int | None, int | None]) -> Numbers:
-    """A pivot table leaves its zeros blank, which is safe to assume only where totals confirm it."""
+def _parse_counts(matrix: Matrix, grid: Grid, decimal: str | None, margins: _Margins) -> Numbers:
+    """Return the matrix's cells as whole numbers, totals included. Raise if any is not a count.
+
+    A pivot table leaves its zeros blank, which is safe to assume only where totals confirm it.
+    """
     source, texts = grid.source, {}
     for r, (row, line) in enumerate(zip(matrix.down, matrix.cells, strict=True)):
         for c, (column, text) in enumerate(zip(matrix.across, line, strict=True)):
@@ -240,16 +271,17 @@ def _numbers(matrix: Matrix, grid: Grid, decimal: str | None, margins: tuple[int
     if title := next((title for title in matrix.titles if re.search(_SAYS_SHARES, title)), None):
         raise StakesError(f"{source} says that it holds shares: {quoted(title.strip())}. {_WHAT_COUNTS_ARE}")
     numbers = [[values.get((r, c), Fraction(0)) for c in range(len(matrix.across))] for r in range(len(matrix.down))]
-    if margins[0] is not None and margins[1] is not None and margins not in values:
-        numbers[margins[0]][margins[1]] = sum(numbers[margins[0]], Fraction(0))
+    if margins.row is not None and margins.column is not None and (margins.row, margins.column) not in values:
+        numbers[margins.row][margins.column] = sum(numbers[margins.row], Fraction(0))
     return numbers
 
 
-def _check_margins(matrix: Matrix, numbers: Numbers, margins: tuple[int | None, int | None], source: str) -> None:
+def _check_margins(matrix: Matrix, numbers: Numbers, margins: _Margins, source: str) -> None:
+    """Raise if a row or column does not add up to its total, or if a class seems to hold the others' totals."""
     columns = [list(column) for column in zip(*numbers, strict=True)]
     for kind, lines, labels, crossing, margin in (
-        ("column", columns, matrix.across, matrix.down, margins[0]),
-        ("row", numbers, matrix.down, matrix.across, margins[1]),
+        ("column", columns, matrix.across, matrix.down, margins.row),
+        ("row", numbers, matrix.down, matrix.across, margins.column),
     ):
         for label, line in zip(labels, lines, strict=True):
             if margin is not None and (total := sum(line) - line[margin]) != line[margin]:

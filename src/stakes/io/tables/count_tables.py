@@ -1,4 +1,4 @@
-"""Confusion counts from a file or frame in whichever layout it has."""
+"""This module reads confusion counts from a file or frame, in whichever layout it has."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +23,10 @@ _CELL_COLUMNS = ("action", "actual", "count")
 
 
 def read_counts(source: Any, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
-    """`model` names the policy of a table that has no column for that."""
+    """Return the counts in a file or frame: one row for each policy, one row for each cell, or a matrix.
+
+    `model` names the policy of a table that has no column for that.
+    """
     origin = Origin(source, options)
     is_crosstab = frame_library(source) == "pandas" and source.columns.name is not None
     for headers in possible_headers(origin, options):
@@ -41,13 +44,17 @@ def read_counts(source: Any, options: ReadOptions, wanted: MatrixOptions, model:
 
 
 def _heads_policies(headers: Sequence[str], expects_matrix: bool) -> bool:
+    """Return whether these headers are those of a table with one row for each policy, such as model, tp and fn."""
     names = [name_key(without_percent(header)) for header in headers if header.strip()]
     counted = len({*CELLS, *RATES} & set(names))
     return counted > 1 or ("model" in names and (counted > 0 or (len(names) > 2 and not expects_matrix)))
 
 
 def _cell_columns(headers: Sequence[str]) -> dict[str, str] | None:
-    """In a table with one row a cell, what the action, the actual outcome and the count are called."""
+    """Return the names of the columns of action, actual outcome and count, under those keys.
+
+    Return None unless the headers are those of a table with one row for each cell.
+    """
     names = [name_key(header) for header in headers]
     usual = {name: name for name in _CELL_COLUMNS}
     if usual.keys() <= set(names):
@@ -66,6 +73,7 @@ def _cell_columns(headers: Sequence[str]) -> dict[str, str] | None:
 
 
 def _read_policies(origin: Origin, options: ReadOptions, headers: Sequence[str]) -> CountsInput:
+    """Read a table with one row for each policy, which gives its counts or else its rates."""
     numbers = [*CELLS, *OTHER_KEYS]
     has_counts = any(name_key(header) in CELLS for header in headers)
     records = read_records(origin, ["model"], numbers, ["model"], options) if has_counts else None
@@ -78,6 +86,7 @@ def _read_policies(origin: Origin, options: ReadOptions, headers: Sequence[str])
 
 
 def _read_cells(origin: Origin, options: ReadOptions, columns: dict[str, str], model: str) -> CountsInput:
+    """Read a table with one row for each cell. `columns` names those of the action, the outcome and the count."""
     action, actual, count = columns.values()
     numbers = list(dict.fromkeys([*CELLS, *OTHER_KEYS, count]))
     records = read_records(origin, [action, actual, count], numbers, ["model", action, actual], options)
@@ -86,6 +95,7 @@ def _read_cells(origin: Origin, options: ReadOptions, columns: dict[str, str], m
 
 
 def _refuse_near_misses(records: Records, known: Sequence[str]) -> None:
+    """Raise if an unused column's name looks like a misspelling of a `known` name that the table lacks."""
     unused = [name for name in known if name not in records.columns]
     for name in records.other_columns:
         if name_key(without_percent(name)) not in RATE_KEYS and (hint := suggestion(name.lower(), unused)):
@@ -93,6 +103,7 @@ def _refuse_near_misses(records: Records, known: Sequence[str]) -> None:
 
 
 def _with_notes(policies: list[tuple[str, Counts]], records: Records) -> CountsInput:
+    """Return the policies' counts with their source, and with notes on unused columns and blank fixed costs."""
     notes = list(records.notes)
     if records.other_columns:
         notes.append(f"Columns of {records.name} that are not used: {listing(records.other_columns)}.")
@@ -102,7 +113,8 @@ def _with_notes(policies: list[tuple[str, Counts]], records: Records) -> CountsI
     return CountsInput(policies, [source], [Caveat("input", note) for note in notes])
 
 
-def _filled(records: Records, index: int, needed: Sequence[str]) -> dict[str, Any]:
+def _filled_row(records: Records, index: int, needed: Sequence[str]) -> dict[str, Any]:
+    """Return the filled cells of the record at `index`, by column. Raise if it lacks one that is `needed`."""
     row = {name: value for name, value in records.rows[index].items() if value is not None}
     if missing := [name for name in needed if name not in row]:
         raise StakesError(f"{records.name}, {records.locate(index)} has no {listing(missing)}.")
@@ -110,9 +122,10 @@ def _filled(records: Records, index: int, needed: Sequence[str]) -> dict[str, An
 
 
 def _one_row_a_policy(records: Records) -> list[tuple[str, Counts]]:
+    """Return each record's model and counts. Rates are ignored where the record has counts."""
     policies = []
     for index in range(len(records.rows)):
-        row = _filled(records, index, ["model"])
+        row = _filled_row(records, index, ["model"])
         if row.keys() & {*CELLS}:
             row = {name: value for name, value in row.items() if name not in RATE_KEYS}
         policies.append((row.pop("model"), counts_from(row, f"{records.name}, {records.locate(index)}")))
@@ -120,10 +133,15 @@ def _one_row_a_policy(records: Records) -> list[tuple[str, Counts]]:
 
 
 def _one_row_a_cell(records: Records, columns: Sequence[str], only_model: str) -> list[tuple[str, Counts]]:
+    """Gather records of single cells into the counts of each model and threshold.
+
+    `columns` names those of the action, the outcome and the count. `only_model` is the name to use without a column of
+    models.
+    """
     tables: dict[tuple[str, Fraction | None], dict[str, Any]] = {}
     needed = ["model", *columns] if "model" in records.columns else columns
     for index in range(len(records.rows)):
-        row, where = _filled(records, index, needed), f"{records.name}, {records.locate(index)}"
+        row, where = _filled_row(records, index, needed), f"{records.name}, {records.locate(index)}"
         table = tables.setdefault((row.pop("model", only_model), row.get("threshold")), {"cells": {}})
         action, actual, count = (row.pop(name) for name in columns)
         if actual in table["cells"].setdefault(action, {}):

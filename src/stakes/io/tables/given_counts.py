@@ -1,4 +1,4 @@
-"""Confusion counts as they are given. Reading a line of text needs none of the readers of files."""
+"""This module holds confusion counts as they were given, and parses typed ones without importing any file reader."""
 
 import re
 from dataclasses import dataclass, field
@@ -15,7 +15,10 @@ OTHER_KEYS = ("n", "threshold", "auc", "fixed_cost")
 
 @dataclass(frozen=True)
 class CountsInput:
-    """`positives` are the classes that printouts call positive. `takes_rows` says that --counts-rows applied."""
+    """This holds the counts of each named policy, with their sources and the notes from reading them.
+
+    `positives` are the classes that printouts call positive. `takes_rows` says that --counts-rows applied.
+    """
 
     policies: list[tuple[str, Counts]] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
@@ -24,6 +27,7 @@ class CountsInput:
     takes_rows: bool = False
 
     def __add__(self, other: "CountsInput") -> "CountsInput":
+        """Return the policies, sources and notes of both inputs together."""
         return CountsInput(
             self.policies + other.policies,
             self.sources + other.sources,
@@ -34,7 +38,7 @@ class CountsInput:
 
 
 def parse_counts(text: str) -> tuple[str, Counts]:
-    """Reads `A: tp=70 fn=30 fp=90 tn=810`."""
+    """Return the model's name and counts from a text such as `A: tp=70 fn=30 fp=90 tn=810`."""
     where = f"{Arg.COUNTS.given(quoted(text))}"
     model, _, rest = text.rpartition(":")
     pairs = [item.split("=") for item in re.split(r"[,;]?\s+|[,;](?=[A-Za-z])", re.sub(r"\s*=\s*", "=", rest.strip()))]
@@ -47,7 +51,7 @@ def parse_counts(text: str) -> tuple[str, Counts]:
 
 
 def is_array(source: object) -> bool:
-    """Whether these are bare numbers, with no labels: nested lists, or an array of NumPy or a library like it."""
+    """Return whether the source is bare numbers with no labels: nested lists, or an array like NumPy's."""
     if isinstance(source, list | tuple):
         return bool(source) and all(isinstance(row, list | tuple) or is_array(row) for row in source)
     return hasattr(source, "tolist") and getattr(source, "ndim", 0) > 0 and not hasattr(source, "index")

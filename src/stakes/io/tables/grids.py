@@ -1,4 +1,4 @@
-"""A small file or frame as a rectangle of text, with no header picked out."""
+"""This module reads a small file or frame as a rectangle of text, with no header picked out."""
 
 import csv
 import re
@@ -21,7 +21,7 @@ _MOST_CELLS = 100_000
 
 @dataclass(frozen=True)
 class Grid:
-    """`usual_mark` is the decimal mark that the format goes with, if it has one."""
+    """A grid is a rectangle of text cells. `usual_mark` is the decimal mark that goes with its format, if one does."""
 
     rows: list[list[str]]
     source: str
@@ -29,17 +29,20 @@ class Grid:
 
 
 def check_size(origin: Origin, what: str) -> None:
+    """Raise if the file unpacks to more bytes than a small table may have. `what` names its kind in the message."""
     unpacked, _ = next(origin.pieces(limits.COSTS_FILE_BYTES + 1, 0))
     if len(unpacked) > limits.COSTS_FILE_BYTES:
         raise StakesError(f"{origin.name} is past the limit of {limits.COSTS_FILE_BYTES:,} bytes for {what}.")
 
 
 def whole_text(origin: Origin, options: ReadOptions) -> str:
+    """Return all of a text file, decoded."""
     file = TextFile(origin, options.encoding)
     return "".join(file.decode(block.data) for block in file.blocks())
 
 
 def text_grid(text: str, source: str, separator: str | None) -> Grid:
+    """Return delimited text or a Markdown table as a grid. A `separator` of None is found from the text."""
     lines = text.splitlines() or [""]
     separated = [line for line in lines[:100] if any(mark in line for mark in SEPARATORS)]
     try:
@@ -47,16 +50,17 @@ def text_grid(text: str, source: str, separator: str | None) -> Grid:
         rows = [[cell.strip() for cell in row] for row in split_rows(text, separator, strict=True)]
     except csv.Error as error:
         raise StakesError(f"{source} cannot be split into cells ({error}).") from error
-    rows = [[] if _is_rule(row) or declared_separator(separator.join(row)) else row for row in rows]
+    rows = [[] if _is_markdown_rule(row) or declared_separator(separator.join(row)) else row for row in rows]
     return _rectangle(rows, source, "." if separator == "," else None)
 
 
-def _is_rule(row: list[str]) -> bool:
-    """Markdown's line of dashes under a header, or its fence."""
+def _is_markdown_rule(row: list[str]) -> bool:
+    """Return whether the row is Markdown's line of dashes under a header, or a code fence."""
     return bool(re.fullmatch(r"[-=:+]*---[-=:+]*|```\w*", "".join(row)[:1000])) and "-" not in row
 
 
 def workbook_grid(origin: Origin, sheet: str | None, what: str) -> Grid:
+    """Return the named sheet of a workbook, or its only one, as a grid. `what` it holds is for the message."""
     from stakes.io.reading.formats.workbook import Workbook
     from stakes.io.reading.table import text_rows
 
@@ -72,7 +76,7 @@ def workbook_grid(origin: Origin, sheet: str | None, what: str) -> Grid:
 
 
 def pandas_grid(frame: Any, source: str) -> Grid:
-    """Laid out as in a sheet: the title of the columns above them, and that of the rows in the corner."""
+    """Return a pandas frame as a grid, with the title of the columns above them and that of the rows in the corner."""
     check_cells(frame.size, source)
     index, columns = frame.index, frame.columns
     body = [list(map(cell_text, row)) for row in frame.astype(object).where(frame.notna(), None).to_numpy()]
@@ -85,23 +89,26 @@ def pandas_grid(frame: Any, source: str) -> Grid:
 
 
 def _axis_name(index: Any) -> str:
-    """Its name, or the outer level that all its labels share."""
+    """Return the title of a pandas index: the outer level that all its labels share, or else its name, or ""."""
     outer = set(index.get_level_values(0)) if index.nlevels > 1 else set()
     name = outer.pop() if len(outer) == 1 else index.names[-1]
     return "" if name is None else str(name)
 
 
 def cell_text(value: object) -> str:
+    """Return a value as a cell's trimmed text, marked as `Stored` if it is a number. None gives ""."""
     text = "" if value is None else str(value).strip()
     is_number = isinstance(value, Real) and re.fullmatch(r"-?[0-9][0-9.e+-]*", text)
     return Stored(text) if is_number else text
 
 
 def check_cells(cells: int, source: str) -> None:
+    """Raise if this many cells are more than a small table may have."""
     limits.check_limit(cells, _MOST_CELLS, f"cells in {source}")
 
 
 def _rectangle(rows: list[list[str]], source: str, usual_mark: str | None) -> Grid:
+    """Return rows of any lengths as a grid, padded with empty cells."""
     width = max(map(len, rows), default=0)
     check_cells(len(rows) * width, source)
     return Grid([row + [""] * (width - len(row)) for row in rows], source, usual_mark)

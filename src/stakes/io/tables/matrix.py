@@ -1,4 +1,4 @@
-"""Finding a matrix, its labels and its titles among the cells of a sheet."""
+"""This module finds a matrix, its labels and its titles among the cells of a sheet."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,6 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import label_key
 from stakes.io.reading import notation
-from stakes.io.reading import notation as exact
 from stakes.io.reading.layout import titles_and_totals
 from stakes.io.tables import axes
 from stakes.io.tables.axes import Axis
@@ -29,7 +28,11 @@ CORNER_ADVICE = ", or write 'decision \\ actual' or 'actual \\ decision' in the 
 
 @dataclass(frozen=True)
 class Matrix:
-    """`cells[row][column]` as written. `says` is what its titles make the rows, and `titles` the text above it."""
+    """A matrix has its `cells[row][column]` as written, with the row labels `down` and the column labels `across`.
+
+    `says` is what its titles make the rows: empty if they do not say, and both axes if they disagree. `titles` is the
+    text above it.
+    """
 
     down: list[str]
     across: list[str]
@@ -41,7 +44,7 @@ class Matrix:
 
 
 def unlabelled(cells: Rows, source: str) -> Matrix:
-    """A square of counts, whose classes are 0, 1, ..."""
+    """Return a square of counts as a matrix whose classes are 0, 1 and so on. Raise if it is not square."""
     if len(cells) < 2 or any(len(row) != len(cells) for row in cells):
         raise StakesError(f"Without labels, {source} must be a square of at least two rows and two columns.")
     limits.check_limit(len(cells), limits.CLASSES, f"classes in {source}")
@@ -50,21 +53,26 @@ def unlabelled(cells: Rows, source: str) -> Matrix:
 
 
 def is_number(cell: str) -> bool:
-    return isinstance(cell, exact.Stored) or (len(cell) < 100 and bool(notation.marks_that_fit(cell)))
+    """Return whether the cell is a number, under either decimal mark."""
+    return isinstance(cell, notation.Stored) or (len(cell) < 100 and bool(notation.marks_that_fit(cell)))
 
 
 def is_margin_name(label: str) -> bool:
-    """`Total`, R's `Sum`, pandas' `All`, `Row total` and the like."""
+    """Return whether the label names totals: `Total`, R's `Sum`, pandas' `All`, `Row total` and the like."""
     bare = re.sub(rf"(?i)\b(?:rows?|columns?|col|{axes.AXIS_WORD})\b", "", label[:100]).strip(" _")
     return bare.lower() == "all" or bool(re.match(titles_and_totals.TOTALS, bare))
 
 
 def is_aside(header: str, may_number_rows: bool) -> bool:
+    """Return whether the header is that of a column of remarks or, with `may_number_rows`, of row numbers."""
     return bool(re.fullmatch(_REMARKS, header) or (may_number_rows and re.fullmatch(_ROW_NUMBERS, header)))
 
 
 def find_matrix(grid: Grid, holding: Literal["costs", "counts"]) -> Matrix | None:
-    """The labels across are the first row to fill two cells out to the matrix's right edge."""
+    """Return the labelled matrix of costs or counts in a grid, or None if there is none.
+
+    Its column labels are in the first row that fills two cells or more, out to the matrix's right edge.
+    """
     cells = _with_labels_in_place(grid.rows)
     ends = {index: max(c for c, cell in enumerate(row) if cell) for index, row in enumerate(cells) if any(row)}
     full = [index for index in ends if len(titles_and_totals.filled(cells[index])) > 1]
@@ -104,7 +112,10 @@ def find_matrix(grid: Grid, holding: Literal["costs", "counts"]) -> Matrix | Non
 
 
 def _with_labels_in_place(rows: Rows) -> Rows:
-    """Moves a `Total` that is merged with a title, a header without a corner, and labels on the right."""
+    """Return the rows with the labels moved to their usual places.
+
+    That mends a `Total` that is merged with a title, a header without a corner cell, and row labels on the right.
+    """
     cells = [list(row) for row in rows]
     for row, below in pairwise(cells):
         names = titles_and_totals.filled(row)
@@ -123,34 +134,43 @@ def _with_labels_in_place(rows: Rows) -> Rows:
 
 
 def _has_labels_last(header: list[str], body: Rows) -> bool:
+    """Return whether the row labels stand in the last column, and not in the first."""
     is_headed = all(header[:-1]) and not header[-1] and not axes.corner_says(header[0])
     return is_headed and all(is_number(row[0]) and row[-1] and not is_number(row[-1]) for row in body)
 
 
 def _names_the_rows(row: list[str], header: list[str]) -> bool:
-    """pandas gives that name a line of its own. A class whose counts are blank is something else."""
+    """Return whether the row under the header holds only the name of the rows, as pandas prints it.
+
+    A class whose counts are blank does not count.
+    """
     classes = {label_key(axes.split_label(label)[1]) for label in header}
     return not any(row[1:]) and label_key(axes.split_label(row[0])[1]) not in classes
 
 
 def _is_title_row(row: list[str]) -> bool:
+    """Return whether every filled cell of the row is a title of an axis, such as `Predicted`."""
     return all(map(axes.is_title, titles_and_totals.filled(row)))
 
 
 def _is_side_title(column: list[str]) -> bool:
-    """One title to the left of the labels, perhaps repeated."""
+    """Return whether the column holds just one title of an axis, perhaps repeated, as to the left of the labels."""
     titles = set(titles_and_totals.filled(column))
     return len(titles) == 1 and axes.is_title(titles.pop()) and len(column) > 1
 
 
 def _label_column(headers: list[str], used: Mapping[int, list[str]]) -> int:
-    """The first, unless it has no claim to be and another is headed as an axis and holds labels."""
+    """Return the position of the column of row labels. `used` has the cells of each filled column, by position.
+
+    It is the first, unless that has no claim to be and another is headed as an axis and holds labels.
+    """
     first, *others = used
     numbered = used[first] in ([str(n + start) for n in range(len(used[first]))] for start in (0, 1))
     if len(others) < 2 or axes.corner_says(headers[first]) or not (headers[first] or numbered):
         return first
 
     def holds_labels(column: int) -> bool:
+        """Return whether the column is headed as an axis or not at all, and holds labels and not a class's figures."""
         header, cells = headers[column], used[column]
         is_marked = axes.corner_says(header) or axes.is_title(header) or not header
         is_a_class = label_key(header) in ("1", *map(label_key, used[first])) or axes.split_label(header)[1] in cells
@@ -161,21 +181,29 @@ def _label_column(headers: list[str], used: Mapping[int, list[str]]) -> int:
 
 
 def _titles_say(cells: Rows, header: int, rows: list[int], labels: int, columns: list[int]) -> frozenset[Axis]:
-    """What the rows are. Each title says so by where it stands."""
+    """Return what the rows are, according to the titles above, beside and in the corner of the matrix.
+
+    `header` and `rows` are indices of rows of `cells`. `labels` and `columns` are positions of columns.
+    """
     above = (row[c] for row in cells[:header] for c in columns)
-    says = {axis for title in above for axis in axes.names_columns(title)}
+    says = {axis for title in above for axis in axes.rows_by_column_title(title)}
     side = [c for c in range(min(labels, *columns)) if not re.fullmatch(_REMARKS, cells[header][c])]
     beside = [cells[row][c] for row in range(header, rows[-1] + 1) for c in side]
     between = [cells[row][labels] for row in range(header + 1, rows[-1]) if row not in rows]
     of_rows = {axis for title in (*beside, *between) for axis in axes.corner_says(title)}
     corner = axes.corner_says(cells[header][labels])
     if any(between) and axes.axis_of(cells[header][labels]) and corner != of_rows:
-        corner = axes.names_columns(cells[header][labels])  # pandas names the columns there, and the rows below it.
+        corner = axes.rows_by_column_title(
+            cells[header][labels]
+        )  # pandas names the columns there, and the rows below it.
     return frozenset(says | of_rows | corner)
 
 
 def _checked_labels(cells: Sequence[str], kind: str, source: str) -> tuple[Axis | None, list[str]]:
-    """The axis that every label names, if they do, and the labels without that word."""
+    """Return the axis that all the labels name, if any, and the labels without that word.
+
+    Raise on a blank or repeated label. `kind` is "row" or "column".
+    """
     if not all(cells):
         raise StakesError(f"{source} has a {kind} without a label.")
     limits.check_limit(len(cells), max(limits.ACTIONS, limits.CLASSES), f"{kind}s in {source}")
@@ -188,7 +216,7 @@ def _checked_labels(cells: Sequence[str], kind: str, source: str) -> tuple[Axis 
 
 
 def label_axes(matrix: Matrix, source: str) -> Matrix:
-    """With checked labels, and with any word for the axis moved from them to `says`."""
+    """Return the matrix with its labels checked, and with any word for an axis moved from them to `says`."""
     of_rows, down = _checked_labels(matrix.down, "row", source)
     of_columns, across = _checked_labels(matrix.across, "column", source)
     says = {axis for axis in (of_rows, of_columns and axes.OTHER[of_columns]) if axis}
@@ -198,18 +226,23 @@ def label_axes(matrix: Matrix, source: str) -> Matrix:
 def read_numbers(
     cells: Mapping[Key, tuple[str, str]], grid: Grid, decimal: str | None
 ) -> tuple[dict[Key, Fraction], str | None]:
-    """The value of each (text, place), all in one style, and the decimal mark if that is known."""
-    if decimal and all(isinstance(text, exact.Stored) for text, _ in cells.values()):
+    """Return the exact value of each cell, given as (text, place), and the decimal mark if that is known.
+
+    Raise unless all are numbers in one style. `decimal` is the mark that the user stated.
+    """
+    if decimal and all(isinstance(text, notation.Stored) for text, _ in cells.values()):
         raise StakesError(f"{Arg.DECIMAL} has no effect on {grid.source}: no numbers are read from text.")
     style = notation.NumberStyle(grid.source, decimal)
-    exact.observe(style, cells.values())
+    notation.observe(style, cells.values())
     notation.require_settled([style], grid.usual_mark)
-    return {key: exact.value(text, style.known or grid.usual_mark) for key, (text, _) in cells.items()}, style.known
+    return {key: notation.value(text, style.known or grid.usual_mark) for key, (text, _) in cells.items()}, style.known
 
 
 def is_blank(cell: str) -> bool:
+    """Return whether the cell is empty, a dash or a word for a missing number."""
     return cell.lower() in notation.MISSING_NUMBER or cell == "-"
 
 
 def place(row: str, column: str) -> str:
+    """Return the words that locate a cell by its row and column labels, for a message."""
     return f"row {quoted(row)}, column {quoted(column)}"

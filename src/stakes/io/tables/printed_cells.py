@@ -1,4 +1,4 @@
-"""Printouts that are not laid out as a table with labels: one line a cell, and Weka's matrix."""
+"""This module reads printouts that are no table with labels: Weka's matrix, and lists with a line for each cell."""
 
 import re
 from itertools import takewhile
@@ -14,6 +14,7 @@ _SERIES_END = re.compile(r"\bdtype: [iI]nt\d+$")
 
 
 def weka_matrices(lines: list[str], source: str) -> list[Matrix]:
+    """Return each confusion matrix that is printed in Weka's style among the lines."""
     matrices = []
     for number, line in enumerate(lines):
         if _WEKA_HEADER.search(line):
@@ -26,7 +27,10 @@ def weka_matrices(lines: list[str], source: str) -> list[Matrix]:
 
 
 def listed_matrices(lines: list[str], source: str) -> list[Matrix]:
-    """A frame with a column for each axis and one of counts, or pandas' `value_counts` of two columns."""
+    """Return each confusion matrix that is printed with a line for each cell.
+
+    That is a frame with a column for each axis and one of counts, or pandas' `value_counts` of two columns.
+    """
     matrices, is_series = [], any(map(_SERIES_END.search, lines))
     for number, line in enumerate(lines):
         names = [] if re.search(r"[,;\t|]", line) else line.lower().split()
@@ -38,15 +42,18 @@ def listed_matrices(lines: list[str], source: str) -> list[Matrix]:
                 continue
             if len(names) > 3:
                 raise _unreadable(source, number, line)
-            rows = _rows(body, number + 1, source, has_index=bool(counted))
+            rows = _split_listed_rows(body, number + 1, source, has_index=bool(counted))
             matrices.append(
                 _pivoted(rows, places["decisions"], places["outcomes"], counted[0] if counted else 2, source)
             )
     return matrices
 
 
-def _rows(lines: list[str], start: int, source: str, *, has_index: bool) -> list[list[str]]:
-    """Three cells each, without any row number. A series leaves out a first label that repeats the one above."""
+def _split_listed_rows(lines: list[str], start: int, source: str, *, has_index: bool) -> list[list[str]]:
+    """Return each line as its two labels and its count, without any row number. `start` is the first line's index.
+
+    A pandas series, which has no such index, leaves out a first label that repeats the one above.
+    """
     rows: list[list[str]] = []
     is_numbered = has_index and all(re.fullmatch("[0-9]+", line.split()[0]) for line in lines)
     for index, line in enumerate(lines, start):
@@ -62,6 +69,10 @@ def _rows(lines: list[str], start: int, source: str, *, has_index: bool) -> list
 
 
 def _pivoted(rows: list[list[str]], decision: int, outcome: int, count: int, source: str) -> Matrix:
+    """Return rows of single cells as a matrix with decisions down, and 0 for a cell that is not listed.
+
+    `decision`, `outcome` and `count` are positions within a row.
+    """
     cells = {(row[decision], row[outcome]): row[count] for row in rows}
     if len(cells) < len(rows):
         raise StakesError(f"{source} lists the same decision and outcome more than once.")
@@ -72,6 +83,7 @@ def _pivoted(rows: list[list[str]], decision: int, outcome: int, count: int, sou
 
 
 def _unreadable(source: str, index: int, line: str) -> StakesError:
+    """Return the error for a line that is not a decision, an outcome and a count."""
     return StakesError(
         f"{source} lists one cell a line, but line {index + 1} is not just a decision, an outcome and a count: "
         f"{quoted(line.strip())}. Save the table as CSV."

@@ -1,4 +1,4 @@
-"""A confusion matrix as R or Python prints it, among whatever else was copied from the console."""
+"""This module finds a confusion matrix as R or Python prints it, among whatever else was copied from the console."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,10 @@ _WIDEST = max(limits.CLASSES, limits.ACTIONS) + 1
 
 @dataclass(frozen=True)
 class Printout:
-    """`positive` is the class that caret reports as positive."""
+    """A printout is a matrix that was read from console text.
+
+    `positive` is the class that caret reports as positive.
+    """
 
     matrix: Matrix
     positive: str | None
@@ -34,26 +37,30 @@ class Printout:
 
 @dataclass(frozen=True)
 class _Block:
-    """A header and the rows under it, and the lines that they take."""
+    """A block is a candidate matrix in the text: a header and the rows under it, and the indices of their lines."""
 
     matrix: Matrix
     lines: Sequence[int]
 
     @property
     def axes_share_classes(self) -> bool:
+        """Whether the row and column labels have two classes in common, or one if an axis has only one."""
         down, across = _classes(self.matrix.down), _classes(self.matrix.across)
         return len(down & across) >= max(1, min(2, len(down), len(across)))
 
 
 def read_printout(text: str, source: str) -> Printout | None:
-    """None if the text holds no such matrix, as when its cells have separators."""
+    """Return the one confusion matrix printed in the text, or None if there is none, as in delimited text.
+
+    Raise if there are several, or if the matrix is incomplete.
+    """
     lines = _output_lines(text)
     if len(lines) > _MOST_LINES or any(len(line) > _LONGEST_LINE and "[" not in line for line in lines):
         return None
     listed = listed_matrices(lines, source)
     arrays = [_from_nested_list(match[1], source) for match in _NESTED_LIST.finditer("\n".join(lines))]
     arrays += weka_matrices(lines, source) + listed
-    blocks = _joined(_blocks(lines))
+    blocks = _join_wrapped(_find_blocks(lines))
     blocks = [block for block in blocks if not _is_ragged(block.matrix.down, block.matrix.across)]
     # The lines of a listing can pass for a matrix, but not for one with titles.
     sure = [block for block in blocks if block.axes_share_classes and (block.matrix.says or not listed)]
@@ -74,7 +81,10 @@ def read_printout(text: str, source: str) -> Printout | None:
 
 
 def _output_lines(text: str) -> list[str]:
-    """Prefixes become spaces, so that columns stay aligned, and commands become blank lines."""
+    """Return the text's lines of console output, with commands blanked out.
+
+    Prefixes such as knitr's `##` become spaces, so that columns stay aligned.
+    """
     lines = []
     for line in text.replace("\xa0", " ").splitlines():
         prefix = _PREFIX.match(line)
@@ -86,11 +96,12 @@ def _output_lines(text: str) -> list[str]:
 
 
 def is_command(line: str) -> bool:
-    """Whether the line starts with a prompt, and not with a class that is called + or > 50K."""
-    return bool(_COMMAND.match(line.lstrip())) and line.strip(" ,") != "..." and len(_counts(line)) < 2
+    """Return whether the line starts with a prompt, and not with a class that is called + or > 50K."""
+    return bool(_COMMAND.match(line.lstrip())) and line.strip(" ,") != "..." and len(_trailing_numbers(line)) < 2
 
 
 def _from_nested_list(text: str, source: str) -> Matrix:
+    """Return the unlabelled matrix in the inside of a printed array or list of lists, such as `[1 2] [3 4]`."""
     if "..." in text:
         raise _cut_short(source)
     rows = re.findall(r"\[([^\]]*)\]", re.sub(r"np\.\w{1,10}\(([^()]*)\)", r"\1", text))
@@ -98,48 +109,57 @@ def _from_nested_list(text: str, source: str) -> Matrix:
 
 
 def _cut_short(source: str) -> StakesError:
+    """Return the error for a matrix that was printed with '...' in place of some cells."""
     return StakesError(f"The matrix in {source} was printed with '...' for some of its cells. Save it as CSV.")
 
 
-def _counts(line: str) -> list[str]:
-    """The numbers with which a row ends."""
+def _trailing_numbers(line: str) -> list[str]:
+    """Return the numbers with which a line ends, or none if it cannot be a row of a printed matrix."""
     if len(line) > _LONGEST_LINE or _NOT_A_ROW.search(line):
         return []
     return list(takewhile(_NUMBER.fullmatch, reversed(line.split())))[::-1]
 
 
 def _classes(labels: Sequence[str]) -> set[str]:
+    """Return the keys of the classes that the labels name, without totals or words for an axis."""
     return {label_key(axes.split_label(label)[1]) for label in labels if not is_margin_name(label)}
 
 
-def _blocks(lines: list[str]) -> Iterator[_Block]:
-    for is_row, numbers in groupby(range(len(lines)), key=lambda number: bool(_counts(lines[number]))):
+def _find_blocks(lines: list[str]) -> Iterator[_Block]:
+    """Yield a candidate matrix for each run of lines that end in numbers and can be read as one."""
+    for is_row, numbers in groupby(range(len(lines)), key=lambda number: bool(_trailing_numbers(lines[number]))):
         run = list(numbers)
         if is_row and (block := _best_reading(lines, run[0], run[-1] + 1)):
             yield block
 
 
 def _best_reading(lines: list[str], start: int, end: int) -> _Block | None:
-    """The header is above the rows, or above pandas' name for them, or ends in numbers and so looks like a row."""
+    """Return the likeliest matrix in the lines from `start` to before `end`, which all end in numbers, or None.
+
+    Its header is above them, or above pandas' name for the rows, or ends in numbers and so is the first of them.
+    """
     readings = [
         block
         for header, first in ((start - 1, start), (start - 2, start), (start, start + 1))
         if header >= 0 and first < end and lines[header] and (header >= start or lines[start - 1])
-        if (block := _labelled(lines, header, first, end))
+        if (block := _labelled_block(lines, header, first, end))
     ]
     agreeing = [block for block in readings if block.axes_share_classes]
     if agreeing:
         return agreeing[0]
     rows = [line.split() for line in lines[start:end]]
     above = lines[start - 1] if start else ""
-    is_bare = all(len(row) == len(rows) == len(_counts(line)) for row, line in zip(rows, lines[start:end], strict=True))
+    is_bare = all(
+        len(row) == len(rows) == len(_trailing_numbers(line)) for row, line in zip(rows, lines[start:end], strict=True)
+    )
     # Under a line that may be a header, the rows' classes are not known to be 0, 1, ...
     if is_bare and 1 < len(rows) < _WIDEST and (not above or above.endswith(":") or "matrix" in above.lower()):
         return _Block(unlabelled(rows, ""), range(start, end))
     return readings[0] if readings else None
 
 
-def _labelled(lines: list[str], header: int, first: int, end: int) -> _Block | None:
+def _labelled_block(lines: list[str], header: int, first: int, end: int) -> _Block | None:
+    """Return the matrix with its header on line `header` and its rows from `first` to before `end`, or None."""
     rows = _split_rows(lines[first:end])
     if rows is None or len(lines[header]) > _LONGEST_LINE or re.search(r"[;\t|]|(?<!\[),", lines[header]):
         return None
@@ -153,11 +173,11 @@ def _labelled(lines: list[str], header: int, first: int, end: int) -> _Block | N
     if heading is None:
         return None
     corner, across = heading
-    if _counts(lines[header]) and label_key(corner) in {*_classes(across), *_classes(down)} - {"1"}:
+    if _trailing_numbers(lines[header]) and label_key(corner) in {*_classes(across), *_classes(down)} - {"1"}:
         return None  # That is a row of small counts.
     if _NUMBER.fullmatch(corner) or (first > header + 1 and label_key(lines[header + 1]) in _classes(across) - {"1"}):
         return None
-    says = _titles_say(lines, header, first, corner) | axes.names_rows(side_title)
+    says = _titles_say(lines, header, first, corner) | axes.rows_by_row_title(side_title)
     if all(re.fullmatch(r"\[\d+,\]", label) for label in down) and all(re.fullmatch(r"\[,\d+\]", x) for x in across):
         down, across = ([str(int(label.strip("[,]")) - 1) for label in side] for side in (down, across))
         return _Block(Matrix(down, across, cells, frozenset(says), is_labelled=False), range(header, end))
@@ -165,9 +185,12 @@ def _labelled(lines: list[str], header: int, first: int, end: int) -> _Block | N
 
 
 def _split_rows(lines: list[str]) -> tuple[list[str], list[list[str]]] | None:
-    """As many counts as leave every row a label of its own: in `class 1 70 90`, two."""
+    """Return each line's label and counts, or None if they cannot be told apart.
+
+    A row has as many counts as leave every row a label of its own: in `class 1 70 90`, two.
+    """
     rows = [line.split() for line in lines]
-    most = min(min(len(_counts(line)), len(row) - 1) for line, row in zip(lines, rows, strict=True))
+    most = min(min(len(_trailing_numbers(line)), len(row) - 1) for line, row in zip(lines, rows, strict=True))
     for width in (most, most - 1):
         labels = [" ".join(row[:-width]) for row in rows] if width > 0 else []
         classes = labels[:-1] if labels and is_margin_name(labels[-1]) else labels
@@ -177,14 +200,17 @@ def _split_rows(lines: list[str]) -> tuple[list[str], list[list[str]]] | None:
 
 
 def _is_ragged(down: list[str], across: list[str]) -> bool:
-    """Whether a row with too few counts has left the others' counts in their labels."""
+    """Return whether a row with too few counts has left some of the other rows' counts in their labels."""
     ends_in_number = [len(words := label.split()) > 1 and bool(_NUMBER.fullmatch(words[-1])) for label in down]
     strays = [label for label, ends in zip(down, ends_in_number, strict=True) if ends]
     return bool(_classes(strays) - _classes(across)) and len(_classes(strays)) < len(_classes(down))
 
 
 def _split_header(text: str, width: int, down: list[str]) -> tuple[str, list[str]] | None:
-    """The corner and the labels. One space may part two labels, or two words of one."""
+    """Return a header's corner text and its `width` column labels, or None if it cannot be split so.
+
+    One space may part two labels or two words of one, so the row labels, `down`, serve as a guide.
+    """
     if axes.is_title(text) or width > _WIDEST + 1:
         return None
     prefixed = re.split(rf"(?i)\s+(?=(?:{axes.AXIS_WORD})[\s:=]|(?:total|all|sum)$)", text)
@@ -207,12 +233,15 @@ def _split_header(text: str, width: int, down: list[str]) -> tuple[str, list[str
 
 
 def _titles_say(lines: list[str], header: int, first: int, corner: str) -> set[Axis]:
-    """R has the columns' name above the header and the rows' in its corner. pandas has the columns' in the corner."""
+    """Return what the rows are, according to the titles around the line `header`. `first` is the first row's line.
+
+    R has the columns' name above the header and the rows' in its corner. pandas has the columns' in the corner.
+    """
     if first > header + 1:
-        return axes.names_columns(corner) | axes.names_rows(lines[header + 1].strip())
+        return axes.rows_by_column_title(corner) | axes.rows_by_row_title(lines[header + 1].strip())
     above, margin = lines[header - 1] if header else "", min(map(_indent, lines[header : first + 1]))
     is_title = not above.endswith(":") and (bool(corner) or _indent(above) > margin)
-    says = axes.names_columns(above.strip()) if is_title else set()
+    says = axes.rows_by_column_title(above.strip()) if is_title else set()
     is_laid_out_as_r = _indent(lines[first]) > _indent(lines[header]) and len(lines[first]) == len(lines[header])
     if (is_title and axes.is_title(above.strip())) or is_laid_out_as_r or not axes.axis_of(corner) or "\\" in corner:
         says |= axes.corner_says(corner)
@@ -220,14 +249,15 @@ def _titles_say(lines: list[str], header: int, first: int, corner: str) -> set[A
 
 
 def _indent(line: str) -> int:
+    """Return the number of spaces with which the line starts."""
     return len(line) - len(line.lstrip())
 
 
-def _joined(blocks: Iterator[_Block]) -> list[_Block]:
-    """A table that is too wide for the console goes on under the same row labels."""
+def _join_wrapped(blocks: Iterator[_Block]) -> list[_Block]:
+    """Return the blocks, joining those of a table that was too wide for the console and went on below."""
     joined: list[_Block] = []
     for block in blocks:
-        if joined and _goes_on(joined[-1].matrix, block.matrix):
+        if joined and _is_continuation(joined[-1].matrix, block.matrix):
             first = joined.pop()
             cells = [start + rest for start, rest in zip(first.matrix.cells, block.matrix.cells, strict=True)]
             matrix = replace(first.matrix, across=first.matrix.across + block.matrix.across, cells=cells)
@@ -236,13 +266,18 @@ def _joined(blocks: Iterator[_Block]) -> list[_Block]:
     return joined
 
 
-def _goes_on(left: Matrix, right: Matrix) -> bool:
+def _is_continuation(left: Matrix, right: Matrix) -> bool:
+    """Return whether `right` holds more columns of `left`: the same row labels, and counts of other classes."""
     is_new = not _classes(left.across) & _classes(right.across) and len(left.across) < _WIDEST
     return left.down == right.down and is_new and all(cell.isdigit() for row in right.cells for cell in row)
 
 
 def _check_whole(block: _Block, lines: list[str], source: str) -> None:
-    """R leaves out a class that is never predicted, so a row or column that could not be read would go unnoticed."""
+    """Raise if the matrix was printed with '...', or if a line outside it looks like one of its rows.
+
+    R leaves out a class that is never predicted, so a row or column that could not be read would otherwise go
+    unnoticed.
+    """
     down, across, end = _classes(block.matrix.down), _classes(block.matrix.across), block.lines[-1] + 1
     if any("..." in line.split() for line in lines[block.lines[0] : end + 1]):
         raise _cut_short(source)
@@ -250,7 +285,7 @@ def _check_whole(block: _Block, lines: list[str], source: str) -> None:
         line = lines[number].strip()
         words = axes.split_label(line[:200])[1].split()
         starts = {label_key(" ".join(words[:size])) for size in range(1, len(words))}
-        is_whole_row = bool(counts := _counts(line)) and all(map(str.isdigit, counts))
+        is_whole_row = bool(counts := _trailing_numbers(line)) and all(map(str.isdigit, counts))
         is_missed = starts & (across - down) or (number == end and starts and not block.axes_share_classes)
         if (is_whole_row and starts & (down | across)) or (is_missed and number >= end and re.search("[0-9]", line)):
             raise StakesError(

@@ -1,4 +1,4 @@
-"""Small tables, read whole and exactly. Delimited text needs neither Polars nor NumPy here."""
+"""This module reads small tables as records, whole and exactly. Delimited text needs neither Polars nor NumPy here."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,6 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING, name_key
 from stakes.io.reading import notation
-from stakes.io.reading import notation as exact
 from stakes.io.reading.formats.decoding import TextFile
 from stakes.io.reading.formats.delimited import SEPARATORS, DelimitedFile, declared_separator
 from stakes.io.reading.headers import SEARCHED_ROWS, holds, position_of
@@ -27,7 +26,10 @@ Record = dict[str, Fraction | str | None]
 
 @dataclass(frozen=True)
 class Records:
-    """`rows` have a key for each of `columns`, the names asked for that the table has."""
+    """These are the rows of a small table, each a dict by column.
+
+    `columns` are the names asked for that the table has, and `other_columns` the rest of its headers.
+    """
 
     name: str
     columns: list[str]
@@ -38,11 +40,14 @@ class Records:
     sha256: str | None
 
     def locate(self, index: int) -> str:
+        """Return the words for where the record at `index` is in the source, such as "row 3"."""
         return f"row {self.row_numbers[index]}"
 
 
 @dataclass(frozen=True)
 class _HeadedRows:
+    """This is a small table's headers and its numbered rows of text. The other fields are as in `InputTable`."""
+
     headers: list[str]
     rows: Iterator[tuple[int, list[str]]]
     notes: Sequence[str]
@@ -59,7 +64,11 @@ def read_records(
     options: ReadOptions = DEFAULTS,
     shares: Sequence[str] = (),
 ) -> Records:
-    """The header of one of the `shares` may say that it holds percentages."""
+    """Read a small table, with the columns in `numbers` as exact fractions and those in `texts` as text.
+
+    Only the `required` columns must be there. The header of one of the `shares` may say that it holds percentages.
+    Remarks and a last row of totals are left out.
+    """
     origin = source if isinstance(source, Origin) else Origin(source, options)
     if options.date_order or options.drop_missing:
         option = Arg.DATE_ORDER if options.date_order else Arg.DROP_MISSING
@@ -74,7 +83,7 @@ def read_records(
     }
     rows, notes = _data_rows(table, origin)
     numeric = {name: position for name, position in positions.items() if name in numbers}
-    values = _numbers(rows, numeric, origin.name, options.decimal, table.usual_mark)
+    values = _parse_number_columns(rows, numeric, origin.name, options.decimal, table.usual_mark)
     for name, position in numeric.items():
         if headers[position] != table.headers[position] and not any("%" in row[position] for row in rows.values()):
             values[name] = _from_percent(values[name], f"{origin.name}: column {quoted(table.headers[position])}")
@@ -83,7 +92,10 @@ def read_records(
         notes.append(f"Left out row {last} of {origin.name}, which holds totals.")
         del rows[last]
     records: list[Record] = [
-        {name: values[name][index] if name in numeric else _text(row[position]) for name, position in positions.items()}
+        {
+            name: values[name][index] if name in numeric else _text_or_none(row[position])
+            for name, position in positions.items()
+        }
         for index, row in enumerate(rows.values())
     ]
     others = titles_and_totals.filled(
@@ -93,12 +105,15 @@ def read_records(
 
 
 def without_percent(header: str) -> str:
-    """`Sensitivity (%)` or `Sensitivity, %` without its unit."""
+    """Return a header such as `Sensitivity (%)` or `Sensitivity, %` without its unit."""
     return re.sub(r"[ ,_]{0,3}(?:\( ?% ?\)|\[%\]|%) *$", "", header)
 
 
 def _from_percent(column: list[Fraction | None], subject: str) -> list[Fraction | None]:
-    """A sheet stores a cell that shows 90% as 0.9, and people write shares under such a header too."""
+    """Return a column of percentages as shares. Raise if none is above 1, since they may be shares already.
+
+    A sheet stores a cell that shows 90% as 0.9, and people write shares under such a header too.
+    """
     if 0 < max(value or 0 for value in column) <= 1:
         raise StakesError(
             f"{subject} has no number above 1, so it may hold shares or percentages. "
@@ -108,7 +123,7 @@ def _from_percent(column: list[Fraction | None], subject: str) -> list[Fraction 
 
 
 def possible_headers(origin: Origin, options: ReadOptions) -> Iterator[list[str]]:
-    """The rows that may name the columns, to tell one layout from another before the table is read."""
+    """Yield each row that may name the columns, to tell one layout from another before the table is read."""
     if origin.format == TEXT:
         file = TextFile(origin, options.encoding)
         lines = file.decode(next(file.blocks()).data).splitlines()[:SEARCHED_ROWS] or [""]
@@ -130,16 +145,18 @@ def possible_headers(origin: Origin, options: ReadOptions) -> Iterator[list[str]
 
 
 def plain_grid(origin: Origin, options: ReadOptions) -> Grid:
-    """The header and rows of a frame, or of a file with typed columns."""
+    """Return the header and rows of a frame, or of a file with typed columns, as a grid."""
     table = _table_rows(origin, [], options)
     rows = [row for _, row in islice(table.rows, limits.CLASSES * limits.ACTIONS)]
     return Grid([table.headers, *rows], origin.name, table.usual_mark)
 
 
 def _text_rows(origin: Origin, required: list[Column], options: ReadOptions) -> _HeadedRows:
+    """Return the headers and rows of delimited text, without importing Polars."""
     file = DelimitedFile(origin, required, options)
 
     def numbered_rows() -> Iterator[tuple[int, list[str]]]:
+        """Yield each row's number in the file and its trimmed cells."""
         number = file.first_row
         for block in file.blocks():
             rows = file.rows(block.data, number)
@@ -150,6 +167,7 @@ def _text_rows(origin: Origin, required: list[Column], options: ReadOptions) -> 
 
 
 def _table_rows(origin: Origin, required: list[Column], options: ReadOptions) -> _HeadedRows:
+    """Return the headers and rows, as text, of a frame or of a file in any format but delimited text."""
     from stakes.io.reading.formats.opening import open_table
     from stakes.io.reading.table import text_rows
 
@@ -164,6 +182,10 @@ def _table_rows(origin: Origin, required: list[Column], options: ReadOptions) ->
 
 
 def _data_rows(table: _HeadedRows, origin: Origin) -> tuple[dict[int, list[str]], list[str]]:
+    """Return the rows that hold data, by row number, and the notes on the reading.
+
+    Blank rows, dashes, repeated headers and closing remarks are left out. Raise if there are none, or too many.
+    """
     numbered = list(islice(table.rows, MOST_ROWS + 1))
     if len(numbered) > MOST_ROWS:
         raise StakesError(f"{origin.name} has more than {MOST_ROWS:,} rows, which is the limit for a table of counts.")
@@ -179,30 +201,38 @@ def _data_rows(table: _HeadedRows, origin: Origin) -> tuple[dict[int, list[str]]
     return rows, notes
 
 
-def _numbers(
+def _parse_number_columns(
     rows: dict[int, list[str]], positions: dict[str, int], source: str, decimal: str | None, usual_mark: str | None
 ) -> dict[str, list[Fraction | None]]:
+    """Return the exact values of the named columns at `positions`, with None for a missing one.
+
+    `decimal` is the mark that the user stated, and `usual_mark` the format's.
+    """
     cells = {
         name: {number: row[p] for number, row in rows.items() if row[p].lower() not in notation.MISSING_NUMBER}
         for name, p in positions.items()
     }
-    if decimal and all(isinstance(text, exact.Stored) for column in cells.values() for text in column.values()):
+    if decimal and all(isinstance(text, notation.Stored) for column in cells.values() for text in column.values()):
         raise StakesError(f"{Arg.DECIMAL} has no effect on {source}: no numbers are read from text.")
     styles = {name: notation.NumberStyle(f"{source}: column {quoted(name)}", decimal) for name in positions}
     for name, style in styles.items():
-        exact.observe(style, ((text, f"row {number}") for number, text in cells[name].items()))
+        notation.observe(style, ((text, f"row {number}") for number, text in cells[name].items()))
     notation.require_settled(styles.values(), usual_mark)
     shared = notation.shared_mark(styles.values(), usual_mark)
     return {
-        name: [exact.value(column[row], styles[name].known or shared) if row in column else None for row in rows]
+        name: [notation.value(column[row], styles[name].known or shared) if row in column else None for row in rows]
         for name, column in cells.items()
     }
 
 
-def _text(cell: str) -> str | None:
+def _text_or_none(cell: str) -> str | None:
+    """Return the cell as a plain string, or None if it is empty or a word for a missing value."""
     return None if cell.lower() in MISSING else str(cell)
 
 
 def _ends_in_its_sum(column: list[Fraction | None]) -> bool:
-    """Tells a totals row from a model that is named Sum or Total."""
+    """Return whether the last value is the sum of the others, and not zero.
+
+    That tells a row of totals from a model that is named Sum or Total.
+    """
     return bool(column[-1]) and column[-1] == sum(value or 0 for value in column[:-1])

@@ -1,4 +1,4 @@
-"""A table with one row a policy, whose cells are parted by spaces, as when it is typed or printed."""
+"""This module reads a table with one row for each policy whose cells are parted by spaces, as when it is typed."""
 
 import csv
 import io
@@ -19,26 +19,34 @@ _WORD = re.compile(r'"[^"]*"|\S+(?: \(%\))?')
 
 
 class Tabbed(Origin):
-    """The same file, read as if tabs parted its cells. Its name, digest and line numbers stay its own."""
+    """This origin gives a file's cells as if tabs parted them. Its name, digest and line numbers stay the file's."""
 
     def __init__(self, spaced: Origin, rows: Sequence[Sequence[str]]) -> None:
+        """Stand in for the origin `spaced`, giving these rows as its content."""
         vars(self).update(vars(spaced))
         self._spaced = spaced  # A copy of standard input lasts only as long as its origin.
         csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n").writerows(rows)
         self._data = text.getvalue().encode()
 
     def pieces(self, first: int, later: int, index: int = 0) -> Iterator[tuple[bytes, float]]:
+        """Yield the rows as one piece of tab-separated bytes, with the progress 1, whatever sizes are asked for."""
         yield self._data, 1.0
 
 
 def heads_spaced_table(line: str) -> bool:
-    """Reports name rates in passing, as in "TP Rate  FP Rate", so two such words alone are not enough."""
+    """Return whether the line is the header of a table of counts or rates, with spaces between its names.
+
+    Reports name rates in passing, as in "TP Rate  FP Rate", so two such words alone are not enough.
+    """
     names = {name_key(without_percent(word)) for word in _words(line)}
     return names >= {*CELLS} or ("model" in names and len(names & {*CELLS, *RATES}) > 1)
 
 
 def tabbed(origin: Origin, options: ReadOptions, heading: str) -> tuple[Tabbed, list[str]]:
-    """With its headers. `heading` is the line of the file that holds them."""
+    """Return a file whose cells are parted by spaces as a tab-separated origin, and its headers.
+
+    `heading` is the line of the file that holds them.
+    """
     grids.check_size(origin, "a table whose cells are parted by spaces")
     lines = ["" if is_command(line) else line.strip() for line in grids.whole_text(origin, options).splitlines()]
     start = next(number for number, line in enumerate(lines) if heading.strip() in line)
@@ -49,25 +57,30 @@ def tabbed(origin: Origin, options: ReadOptions, heading: str) -> tuple[Tabbed, 
         headers.insert(0, "model")  # pandas and R print no heading over the names of the rows.
     elif _are_numbered(list(body.values()), len(headers)):
         body = {number: line.split(maxsplit=1)[1] for number, line in body.items()}
-    rows = {number: _cells(line, headers, f"{origin.name}, line {number + 1}") for number, line in body.items()}
+    rows = {number: _split_line(line, headers, f"{origin.name}, line {number + 1}") for number, line in body.items()}
     rows[start] = headers
     return Tabbed(origin, [rows.get(number, []) for number in range(len(lines))]), headers
 
 
 def _words(line: str) -> list[str]:
+    """Return the words of a line. A quoted phrase is one word, and so is a name with "(%)" after it."""
     return [word.strip('"') for word in _WORD.findall(line)]
 
 
 def _are_numbered(lines: Sequence[str], width: int) -> bool:
-    """Whether each row has its number before its name, counted from 0 as pandas does or from 1 as R does."""
+    """Return whether each row has its number before its name, counted from 0 as pandas does or from 1 as R does."""
     rows = list(map(_words, lines))
     if any(len(row) <= width or is_number(row[1]) for row in rows):
         return False
     return any([row[0] for row in rows] == [str(first + n) for n in range(len(rows))] for first in (0, 1))
 
 
-def _cells(line: str, headers: Sequence[str], where: str) -> list[str]:
-    """A name may have spaces. If it would end in a number, that could as well be a count, or the start of one."""
+def _split_line(line: str, headers: Sequence[str], where: str) -> list[str]:
+    """Return a line's cells, one for each header, or raise if it cannot be split so.
+
+    A model's name may have spaces, but may not then end in a number, which could as well be a count or the start of
+    one.
+    """
     words, columns = _words(line), re.split(r"\s{2,}|\t", line)
     spare = len(words) - len(headers)
     if len(columns) == len(headers):

@@ -1,1 +1,1 @@
-"""Files written whole or not at all, and never over an input."""
+"""This package writes files whole or not at all, and never over an input."""

@@ -1,4 +1,4 @@
-"""The writer for each kind of file."""
+"""This module picks the writer for a file of decisions, and writes CSV and Parquet."""
 
 import gzip
 from collections.abc import Callable, Iterator, Sequence
@@ -28,14 +28,17 @@ Writer = Callable[[Path, Iterator[pl.DataFrame], OutputLayout], None]
 
 
 def writer_for(output: Path, added_text: Sequence[str]) -> Writer:
-    """`added_text` is what the output will hold beyond the cells of the input."""
+    """Return the function that writes the format which the output's name asks for, or raise if there is none.
+
+    `added_text` is what the output will hold beyond the cells of the input.
+    """
     name, added = output.name.lower(), pl.Series(added_text, dtype=pl.String)
     if name.endswith(".parquet"):
-        return partial(_write_converted, _write_parquet)
+        return partial(_write_unicode, _write_parquet)
     if name.endswith(".xlsx"):
         from stakes.io.writing.workbook import write_workbook
 
-        return partial(_write_converted, write_workbook)
+        return partial(_write_unicode, write_workbook)
     if not name.removesuffix(".gz").endswith((".csv", ".tsv")):
         raise StakesError(
             f"{Arg.OUTPUT.given(output)} must end in one of "
@@ -47,12 +50,13 @@ def writer_for(output: Path, added_text: Sequence[str]) -> Writer:
     )
 
 
-def _write_converted(write: Writer, path: Path, frames: Iterator[pl.DataFrame], layout: OutputLayout) -> None:
-    write(path, _converted(frames, layout), layout)
+def _write_unicode(write: Writer, path: Path, frames: Iterator[pl.DataFrame], layout: OutputLayout) -> None:
+    """Write the frames with `write`, to a format in Unicode, refusing letters that rest on a guessed encoding."""
+    write(path, _refusing_guessed_letters(frames, layout), layout)
 
 
-def _converted(frames: Iterator[pl.DataFrame], layout: OutputLayout) -> Iterator[pl.DataFrame]:
-    """The frames, for output in Unicode: the input's letters must not rest on a guess."""
+def _refusing_guessed_letters(frames: Iterator[pl.DataFrame], layout: OutputLayout) -> Iterator[pl.DataFrame]:
+    """Yield the frames unchanged, but raise on any text beyond ASCII if the input's encoding was only guessed."""
     reader = layout.reader
     guess = reader.encoding and reader.encoding.guess
     for frame in frames:
@@ -65,13 +69,17 @@ def _converted(frames: Iterator[pl.DataFrame], layout: OutputLayout) -> Iterator
 def _write_text(
     path: Path, frames: Iterator[pl.DataFrame], layout: OutputLayout, *, added: pl.Series, tabs: bool, packed: bool
 ) -> None:
+    """Write the frames as CSV or TSV, in the input's own encoding and dialect if that was delimited text.
+
+    `added` is the text that the output adds, and `packed` asks for gzip.
+    """
     reader = layout.reader
     is_from_csv = reader.dialect is not None
     encoding = reader.encoding if is_from_csv and reader.encoding else Encoding()
     if encoding.guess == encoding.name:  # Right or wrong, the guess gives the input's own bytes back.
         require_ascii(added, encoding.name, reader.name)
     else:
-        frames = _converted(frames, layout)
+        frames = _refusing_guessed_letters(frames, layout)
     if not is_from_csv:
         require_no_formula(pl.Series(layout.headers), "a header")
     first = next(frames)
@@ -80,16 +88,19 @@ def _write_text(
     separator = "\t" if tabs else dialect.separator.replace("\t", ",")
     header = pl.DataFrame([[name or None for name in layout.headers]], orient="row")
     with gzip.open(path, "wb", compresslevel=3) if packed else path.open("wb") as file:
-        file.write(_encoded("\ufeff" * encoding.has_byte_order_mark, encoding))
+        file.write(_encoded("\ufeff" if encoding.has_byte_order_mark else "", encoding))
         for frame in chain([header, first], frames):
             for column in [] if is_from_csv else text_columns(frame.drop(layout.added, strict=False)):
                 require_no_formula(column, f"in the column {quoted(column.name)}")
-            frame = pl.DataFrame({column.name: _for_text(column) for column in frame})
+            frame = pl.DataFrame({column.name: _for_csv(column) for column in frame})
             text = frame.write_csv(include_header=False, separator=separator, decimal_comma=dialect.decimal == ",")
             file.write(_encoded(text, encoding))
 
 
-def _for_text(column: pl.Series) -> pl.Series:
+def _for_csv(column: pl.Series) -> pl.Series:
+    """Return the column in a form that CSV can hold: durations, times and unusual zones as text, and
+    float16 widened.
+    """
     if column.dtype == pl.Duration:
         return as_clock(column)
     if column.dtype == pl.Time:
@@ -98,6 +109,7 @@ def _for_text(column: pl.Series) -> pl.Series:
 
 
 def _encoded(text: str, encoding: Encoding) -> bytes:
+    """Return the text in the encoding, or raise an error that names the first character it lacks."""
     try:
         return text.encode(encoding.name)
     except UnicodeEncodeError as error:
@@ -108,15 +120,21 @@ def _encoded(text: str, encoding: Encoding) -> bytes:
 
 
 def _write_parquet(path: Path, frames: Iterator[pl.DataFrame], layout: OutputLayout) -> None:
-    """Polars pulls frames in its own threads. They are made in this one, where errors and Ctrl-C belong."""
+    """Stream the frames to a Parquet file.
+
+    Polars pulls frames in its own threads. They are made in this one, where errors and Ctrl-C belong, and passed
+    through a queue.
+    """
     first = next(frames)
     waiting: Queue[pl.DataFrame | None] = Queue(1)
 
     def source(*_: Any) -> Iterator[pl.DataFrame]:
+        """Yield the queue's frames to Polars, until None marks the end."""
         while (frame := waiting.get()) is not None:
             yield frame
 
     def hand_over(frame: pl.DataFrame | None) -> None:
+        """Put a frame, or None for the end, on the queue. Wait for room unless the writing has stopped."""
         while not sink.done():
             with suppress(Full):
                 return waiting.put(frame, timeout=0.1)

@@ -1,4 +1,4 @@
-"""Where results may be written. Checked before the work starts, so that a slip costs neither time nor data."""
+"""This module checks where results may be written, before the work starts, so that a slip costs no time or data."""
 
 import glob
 import os
@@ -21,7 +21,7 @@ _ANY_DEPTH = "**"
 
 @dataclass(frozen=True)
 class Input:
-    """Where something was read from, in a form that still holds after a change of directory.
+    """An input records where something was read from, in a form that still holds after a change of directory.
 
     A folder or a pattern is the files under `root` that fit `pattern`. Standard input has no name, only the
     identity of its file.
@@ -33,7 +33,7 @@ class Input:
     identity: tuple[int, ...] | None = None
 
     def includes(self, existing: Path) -> bool:
-        """Under any name: a link to a file is that file."""
+        """Return whether an existing file is one of this input's, under any name: a link to a file is that file."""
         if self.root is None:
             return self.identity == _identity(existing)
         files = glob.iglob(os.path.join(glob.escape(self.root), *self.pattern), recursive=True)
@@ -41,23 +41,28 @@ class Input:
         return any(_identity(file) == identity and _is_no_copy(file, existing) for file in files)
 
     def would_gain(self, path: Path) -> bool:
-        """Whether a file written there would be read with the others next time."""
+        """Return whether a file written at `path` would be read as part of this folder or pattern next time."""
         if self.root is None or not self.pattern:
             return False
         places = (path.resolve(), path.parent.resolve() / path.name)
-        return any(_fits(x.relative_to(self.root).parts, self.pattern) for x in places if x.is_relative_to(self.root))
+        return any(
+            _matches_glob(x.relative_to(self.root).parts, self.pattern) for x in places if x.is_relative_to(self.root)
+        )
 
 
 def inputs_of(sources: Iterable[object]) -> tuple[Input, ...]:
-    """Those of the sources that are files, folders, patterns or `-`. Frames and the like are passed over."""
-    named = (_input(os.fsdecode(each)) if isinstance(each, str | PathLike) else each for each in sources)
+    """Return an `Input` for each source that is a file, a folder, a pattern or `-`. Frames and the like are skipped."""
+    named = (_input_named(os.fsdecode(each)) if isinstance(each, str | PathLike) else each for each in sources)
     return tuple(each for each in named if isinstance(each, Input))
 
 
 def check_outputs(
     reports: Sequence[str | PathLike[str]], output: str | PathLike[str] | None, inputs: Iterable[object]
 ) -> None:
-    """`output` is a policy or a file of decisions. `inputs` are as for `inputs_of`, or are what it returned."""
+    """Raise if a report or the output cannot be written, or would replace or become part of an input.
+
+    `output` is a policy or a file of decisions. `inputs` are as for `inputs_of`, or are what it returned.
+    """
     for report in reports:
         if Path(report).suffix.lower() not in REPORT_SUFFIXES:
             raise StakesError(f"{Arg.REPORT.given(report)} must end in one of {listing(REPORT_SUFFIXES)}.")
@@ -77,7 +82,8 @@ def check_outputs(
                 raise StakesError(f"{path} would be inside {each.name}, which is the input. Write it somewhere else.")
 
 
-def _input(name: str) -> Input:
+def _input_named(name: str) -> Input:
+    """Return the `Input` for a path, a pattern, or `-` for standard input."""
     if name == "-":
         with suppress(OSError, ValueError, AttributeError):  # It may be closed, or a stand-in with no file behind it.
             return Input(name, identity=_identity(sys.stdin.fileno()))
@@ -90,7 +96,10 @@ def _input(name: str) -> Input:
 
 
 def _identity(file: str | Path | int) -> tuple[int, ...] | None:
-    """The same under any name. On a drive without inodes it is the size and time, which a copy may share."""
+    """Return numbers that are the same for one file under any name, or None if it cannot be examined.
+
+    On a drive without inodes they are the size and time, which a copy may share.
+    """
     try:
         status, number = os.stat(file), inode(file)
     except OSError:
@@ -99,13 +108,14 @@ def _identity(file: str | Path | int) -> tuple[int, ...] | None:
 
 
 def _is_no_copy(file: str, other: Path) -> bool:
-    """For two names that have one identity."""
+    """Return whether two names with one `_identity` are really the same file, and not a file and its copy."""
     return bool(inode(other)) or Path(file).resolve() == other.resolve()
 
 
-def _fits(parts: Sequence[str], pattern: Sequence[str]) -> bool:
+def _matches_glob(parts: Sequence[str], pattern: Sequence[str]) -> bool:
+    """Return whether the names in a relative path match those of a glob pattern, where `**` is any depth."""
     if not parts or not pattern:
         return not parts and not pattern
     if pattern[0] == _ANY_DEPTH:
-        return len(pattern) == 1 or any(_fits(parts[skipped:], pattern[1:]) for skipped in range(len(parts)))
-    return fnmatch(parts[0], pattern[0]) and _fits(parts[1:], pattern[1:])
+        return len(pattern) == 1 or any(_matches_glob(parts[skipped:], pattern[1:]) for skipped in range(len(parts)))
+    return fnmatch(parts[0], pattern[0]) and _matches_glob(parts[1:], pattern[1:])

@@ -1,4 +1,6 @@
-"""One sheet of cases. Each cell is written by its type, so text never turns into a formula, link or number."""
+"""This module writes cases as one sheet, each cell by its type, so that text never becomes a formula, link
+or number.
+"""
 
 import math
 import tempfile
@@ -27,11 +29,13 @@ MOST_CHARACTERS = 32_767
 _DIGITS = 15
 # Spreadsheets disagree on earlier days, since Excel takes 1900 for a leap year.
 _FIRST_DAY = date(1900, 3, 1)
+# The ticks in a millisecond, by time unit.
 _TICKS = {"ms": 1, "us": 1_000, "ns": 1_000_000}
 _TIME_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 
 
 def write_workbook(path: Path, frames: Iterator[pl.DataFrame], layout: OutputLayout) -> None:
+    """Write the frames to an .xlsx file as one sheet. Raise first if they are past Excel's limits."""
     _require_room(layout.rows or 0, MOST_ROWS, "rows under a header")
     _require_room(len(layout.headers), MOST_COLUMNS, "columns")
     # Rows wait as frames, so that too many are refused before the slow writing starts.
@@ -46,7 +50,7 @@ def write_workbook(path: Path, frames: Iterator[pl.DataFrame], layout: OutputLay
     with tempfile.TemporaryDirectory(prefix="stakes-") as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         book = xlsxwriter.Workbook(path, options)
-        _fill(book, layout, held)
+        _add_sheet(book, layout, held)
         try:
             book.close()
         except XlsxFileError as error:
@@ -54,17 +58,20 @@ def write_workbook(path: Path, frames: Iterator[pl.DataFrame], layout: OutputLay
 
 
 def _no_room(most: int, what: str) -> StakesError:
+    """Return the error for output past Excel's limit of `most` rows, columns or characters."""
     return StakesError(f"Excel holds at most {most:,} {what}. Write .csv or .parquet instead.")
 
 
 def _require_room(size: int, most: int, what: str) -> None:
+    """Raise if `size` is past Excel's limit of `most`. `what` names the things that are counted."""
     if size > most:
         raise _no_room(most, what)
 
 
-def _fill(book: Any, layout: OutputLayout, frames: list[pl.DataFrame]) -> None:
+def _add_sheet(book: Any, layout: OutputLayout, frames: list[pl.DataFrame]) -> None:
+    """Add the sheet "decisions" to the workbook, with a frozen header and every row of the frames."""
     sheet, bold = book.add_worksheet("decisions"), book.add_format({"bold": True})
-    cells = _Cells(book, sheet)
+    cells = _CellWriter(book, sheet)
     for position, header in enumerate(layout.headers):
         sheet.set_column(position, position, min(max(len(header) + 2, 12), 40))
         cells.text(0, position, header, bold)
@@ -80,7 +87,10 @@ def _fill(book: Any, layout: OutputLayout, frames: list[pl.DataFrame]) -> None:
 
 
 def _for_excel(column: pl.Series) -> pl.Series:
-    """As text, if Excel's times cannot hold the column: they have no zone, sign or part finer than a millisecond."""
+    """Return the column in a form that Excel can hold: narrow floats widened, and some times as text.
+
+    Excel's times have no zone, no sign and no part finer than a millisecond.
+    """
     kind = column.dtype
     if not kind.is_temporal():
         return widened(column)
@@ -94,52 +104,61 @@ def _for_excel(column: pl.Series) -> pl.Series:
 
 
 class _AllDigits(float):
-    """XlsxWriter formats a number to 16 digits, and some doubles need 17."""
+    """This float is written with all its digits. XlsxWriter would use 16, and some doubles need 17."""
 
     def __format__(self, _: str) -> str:
+        """Return the shortest text that reads back as the same double, whatever format is asked for."""
         return repr(float(self))
 
 
-class _Cells:
+class _CellWriter:
+    """This writes single cells to a sheet. `writers` has the method for each Python type."""
+
     def __init__(self, book: Any, sheet: Any) -> None:
+        """Prepare to write to an XlsxWriter `sheet`, with number formats added to `book` as they are needed."""
         self._sheet = sheet
         self._style = cache(lambda pattern: book.add_format({"num_format": pattern}))
         self.writers: dict[type, Callable[[int, int, Any], object]] = {
             bool: sheet.write_boolean,
-            int: self._whole,
-            float: self._double,
-            Decimal: self._decimal,
-            Padded: self._padded,
-            **dict.fromkeys(_TIME_FORMATS, self._time),
+            int: self._write_integer,
+            float: self._write_float,
+            Decimal: self._write_decimal,
+            Padded: self._write_padded,
+            **dict.fromkeys(_TIME_FORMATS, self._write_time),
         }
 
     def text(self, row: int, column: int, value: Any, *style: Any) -> None:
+        """Write any value as a text cell."""
         value = str(value)
         if value.startswith("<r>") and value.endswith("</r>"):  # XlsxWriter would copy this into the sheet as markup.
             self._sheet.write_rich_string(row, column, value[:1], value[1:2], value[2:], *style)
         else:
             self._sheet.write_string(row, column, value, *style)
 
-    def _whole(self, row: int, column: int, value: int) -> None:
+    def _write_integer(self, row: int, column: int, value: int) -> None:
+        """Write an integer as a number, or as text if it has more digits than Excel keeps."""
         (self._sheet.write_number if abs(value) < 10**_DIGITS else self.text)(row, column, value)
 
-    def _padded(self, row: int, column: int, value: Padded) -> None:
-        """Still a number, so that a lookup finds it in the sheet that it came from."""
+    def _write_padded(self, row: int, column: int, value: Padded) -> None:
+        """Write an id as a number whose format shows its leading zeros, so that a lookup finds it in its own sheet."""
         self._sheet.write_number(row, column, value.number, self._style(value.pattern))
 
-    def _double(self, row: int, column: int, value: float) -> None:
+    def _write_float(self, row: int, column: int, value: float) -> None:
+        """Write a float with all its digits, or as text if it is not finite."""
         if math.isfinite(value):
             self._sheet.write_number(row, column, _AllDigits(value))
         else:
             self.text(row, column, value)
 
-    def _decimal(self, row: int, column: int, value: Decimal) -> None:
+    def _write_decimal(self, row: int, column: int, value: Decimal) -> None:
+        """Write a decimal as a number, or as text if it has more digits than Excel keeps."""
         if abs(value) < 10**_DIGITS and Decimal(f"{value:.{_DIGITS}g}") == value:
             self._sheet.write_number(row, column, float(value))
         else:
             self.text(row, column, f"{value:f}")
 
-    def _time(self, row: int, column: int, value: date | time | timedelta) -> None:
+    def _write_time(self, row: int, column: int, value: date | time | timedelta) -> None:
+        """Write a date, time or duration in its format, or as text if it is a day before March 1900."""
         style = self._style(_TIME_FORMATS[type(value)])
         if isinstance(value, timedelta):
             self._sheet.write_number(row, column, value / timedelta(days=1), style)

@@ -1,1 +1,1 @@
-"""The reader of each file format, and of frames."""
+"""This package has the reader of each file format, and of frames."""

@@ -1,4 +1,4 @@
-"""Parquet, Arrow and Delta, and Polars queries, run a chunk at a time."""
+"""These tables read Parquet, Arrow, Delta and Polars queries, a chunk at a time."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ from stakes.io.reading.libraries import optional_module
 from stakes.io.reading.source.folders import partitions
 from stakes.io.reading.source.origin import DELTA, FRAME, PARQUET, Origin
 from stakes.io.reading.source.signatures import ARROW_STREAM
-from stakes.io.reading.table import Chunk, InputTable, as_stored
+from stakes.io.reading.table import Chunk, InputTable, stored_values_name
 from stakes.io.reading.values.repeats import MANY_ROWS, PROBED_ROWS, is_repetitive, own_categories
 from stakes.io.reading.zones import allowing_any_zone, as_local_text, foreign_zone
 
@@ -27,11 +27,12 @@ _LOG_FEATURES = {"v2Checkpoint", "vacuumProtocolCheck"}
 
 
 class QueryTable(InputTable):
-    """One Polars query, or several whose rows follow one another."""
+    """This table reads one Polars query, or several whose rows follow one another."""
 
     usual_mark = "."
 
     def __init__(self, origin: Origin) -> None:
+        """Open the source's queries, and find their columns and, unless it is a frame, their numbers of rows."""
         self.name = origin.name
         with self._explaining_failure(), allowing_any_zone():
             queries = self._open(origin)
@@ -43,6 +44,7 @@ class QueryTable(InputTable):
         self.total_rows = None if origin.format == FRAME else sum(height or 0 for height in self._heights)
 
     def _open(self, origin: Origin) -> list[pl.LazyFrame]:
+        """Return the lazy queries that give the source's rows, in order."""
         if isinstance(origin.source, pl.LazyFrame):
             return [origin.source]
         if origin.format == DELTA:
@@ -51,9 +53,11 @@ class QueryTable(InputTable):
         return [pl.read_ipc_stream(origin.paths[0]).lazy()]
 
     def _queries_for(self, names: Collection[str]) -> list[pl.LazyFrame]:
+        """Return the queries to run when the columns with these names are read."""
         return self._queries
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        """Run the queries, and yield their rows in chunks with these columns, each in one type across all of them."""
         names, done = {str(position): self.headers[position] for position in positions}, 0
         with self._explaining_failure(), allowing_any_zone():
             queries = self._queries_for(names.values())
@@ -63,24 +67,31 @@ class QueryTable(InputTable):
                 for name in names.values()
             }
             for query, schema, height in zip(queries, schemas, self._heights, strict=True):
-                columns = {key: _column(schema, name, types[name]) for key, name in names.items()}
+                columns = {key: _cast_column(schema, name, types[name]) for key, name in names.items()}
                 for key, name in names.items():
                     self.note_zone(name, schema.get(name))
                     if foreign_zone(types[name]):
-                        columns |= {as_stored(key): columns[key], key: _column(schema, name, pl.String())}
+                        columns |= {stored_values_name(key): columns[key], key: _cast_column(schema, name, pl.String())}
                 chosen = query.select(**columns)
-                few = self._repetitive(chosen, [str(x) for x in self.categories if x in positions]) if height else []
-                for cells in _frames(chosen, height, chunk_rows(len(positions)), few):
+                few = (
+                    self._quicker_as_categories(chosen, [str(x) for x in self.categories if x in positions])
+                    if height
+                    else []
+                )
+                for cells in _collect_in_pieces(chosen, height, chunk_rows(len(positions)), few):
                     start, done = done, done + cells.height
                     progress = done / self.total_rows if self.total_rows else 0.0
                     yield Chunk(cells, range(start + 1, done + 1), progress, last=done == self.total_rows)
 
-    def _repetitive(self, query: pl.LazyFrame, names: Sequence[str]) -> list[str]:
-        """Those of the columns that are quicker to read as categories."""
+    def _quicker_as_categories(self, query: pl.LazyFrame, names: Sequence[str]) -> list[str]:
+        """Return those of the named columns that are quicker to read as categories. Here there are none."""
         return []
 
     def _shared_type(self, name: str, types: Iterable[pl.DataType]) -> pl.DataType:
-        """A type that holds a column's values in every part."""
+        """Return one type that holds the values of the column `name`, given its type in each part.
+
+        Raise if none can.
+        """
         first, *others = distinct = [kind for kind in dict.fromkeys(types) if kind != pl.Null] or [pl.Null()]
         if not others:
             return first
@@ -96,13 +107,15 @@ class QueryTable(InputTable):
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:
+        """Turn a failure of Polars or of the disk inside the block into an error that names the source."""
         try:
             yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise StakesError(f"Cannot read {self.name}: {str(error).partition(chr(10))[0]}") from error
 
 
-def _column(schema: pl.Schema, name: str, kind: pl.DataType) -> pl.Expr:
+def _cast_column(schema: pl.Schema, name: str, kind: pl.DataType) -> pl.Expr:
+    """Return an expression for the column `name` in the type `kind`, or for nulls if the schema lacks it."""
     if name not in schema:
         return pl.repeat(None, pl.len(), dtype=kind)
     column = pl.nth(schema.names().index(name))
@@ -113,7 +126,14 @@ def _column(schema: pl.Schema, name: str, kind: pl.DataType) -> pl.Expr:
     return column.cast(kind)
 
 
-def _frames(query: pl.LazyFrame, height: int | None, rows: int, categories: Sequence[str]) -> Iterator[pl.DataFrame]:
+def _collect_in_pieces(
+    query: pl.LazyFrame, height: int | None, rows: int, categories: Sequence[str]
+) -> Iterator[pl.DataFrame]:
+    """Run a query, and yield its result in frames of `rows` rows.
+
+    `height` is its total of rows, or None if that is unknown. If it is known, the columns in `categories` come as
+    categoricals.
+    """
     if height is None:
         yield from query.collect_batches(chunk_size=rows)
         return
@@ -124,6 +144,7 @@ def _frames(query: pl.LazyFrame, height: int | None, rows: int, categories: Sequ
 
 
 def _scan_delta(origin: Origin) -> pl.LazyFrame:
+    """Return a query for the current version of a Delta table, and add that version's files to the origin."""
     deltalake = optional_module("deltalake", origin)
     assert origin.folder is not None
 
@@ -131,6 +152,7 @@ def _scan_delta(origin: Origin) -> pl.LazyFrame:
         """Polars refuses every feature that it has not heard of, so it is told only of those that concern it."""
 
         def protocol(self) -> Any:
+            """Return the table's protocol without the reader features that concern only its log."""
             protocol = super().protocol()
             features = protocol.reader_features
             return protocol._replace(reader_features=features and [x for x in features if x not in _LOG_FEATURES])
@@ -151,8 +173,8 @@ def _scan_delta(origin: Origin) -> pl.LazyFrame:
 
 
 @dataclass(frozen=True)
-class _Run:
-    """Files in a row that have the same columns, inside and in the names of their folders."""
+class _FileRun:
+    """A run is a series of consecutive files with the same columns, both inside and in their folders' names."""
 
     files: list[Path]
     schema: dict[str, pl.DataType]
@@ -161,6 +183,7 @@ class _Run:
     is_retyped: bool = False
 
     def scan(self) -> pl.LazyFrame:
+        """Return a lazy query over the run's files, with the columns that their folders' names give."""
         # Polars marks both of these options as unstable, so only the files that need them depend on them.
         options: dict[str, Any] = {"hive_schema": self.partitions} if self.partitions else {}
         if self.is_retyped:
@@ -169,8 +192,11 @@ class _Run:
         query: pl.LazyFrame = scan(self.files, glob=False, hive_partitioning=bool(self.partitions), **options)
         return query
 
-    def with_whole_timestamps(self, name: str) -> "_Run":
-        """Polars gives Spark's INT96 timestamps in nanoseconds, where any year outside 1677 to 2262 becomes 2262."""
+    def with_unclipped_timestamps(self, name: str) -> "_FileRun":
+        """Return the run, set to read the column `name` in microseconds if nanoseconds could clip its timestamps.
+
+        Polars gives Spark's INT96 timestamps in nanoseconds, where any year outside 1677 to 2262 becomes 2262.
+        """
         kind = self.schema.get(name)
         if kind is None or not self.is_parquet or _in_microseconds(kind) == kind:
             return self
@@ -187,6 +213,7 @@ class _Run:
 
 
 def _in_microseconds(kind: Any) -> Any:
+    """Return the Polars type with each naive nanosecond timestamp in it, at any depth, changed to microseconds."""
     if isinstance(kind, pl.List):
         return pl.List(_in_microseconds(kind.inner))
     if isinstance(kind, pl.Struct):
@@ -195,9 +222,10 @@ def _in_microseconds(kind: Any) -> Any:
 
 
 class FilesTable(QueryTable):
-    """Parquet or Arrow files. A column that a part lacks is empty in its rows."""
+    """This table reads Parquet or Arrow files. A column that a file lacks is empty in its rows."""
 
     def _open(self, origin: Origin) -> list[pl.LazyFrame]:
+        """Group the files into runs that have the same columns, and return a lazy query for each run."""
         is_parquet, files = origin.format == PARQUET, origin.paths
         scan: Any = pl.scan_parquet if is_parquet else pl.scan_ipc
         schemas = [list(scan(file, glob=False, hive_partitioning=False).collect_schema().items()) for file in files]
@@ -208,23 +236,27 @@ class FilesTable(QueryTable):
         for (schema, names), run in groupby(zip(schemas, map(list, folders), files, strict=True), lambda x: x[:2]):
             inside = dict(schema)
             outside = {name: inside.get(name, types[name]) for name in names}
-            self._runs.append(_Run([file for *_, file in run], inside, outside, is_parquet))
+            self._runs.append(_FileRun([file for *_, file in run], inside, outside, is_parquet))
         self._index = _pandas_range_index(files[0], self._runs[0].schema) if is_parquet and not origin.folder else {}
         return self._queries_for(())
 
     def _queries_for(self, names: Collection[str]) -> list[pl.LazyFrame]:
+        """Return a query for each run of files, with the named timestamps unclipped and any pandas index restored."""
         queries = []
         for run in self._runs:
             for name in names:
-                run = run.with_whole_timestamps(name)
+                run = run.with_unclipped_timestamps(name)
             queries.append(run.scan())
         for name, (start, step) in self._index.items():
             number = pl.nth(0).cast(pl.Int64) * step + start
             queries = [query.with_row_index(name).with_columns(number) for query in queries]
         return queries
 
-    def _repetitive(self, query: pl.LazyFrame, names: Sequence[str]) -> list[str]:
-        """Parquet stores such text as codes, and Polars hands those over as they are."""
+    def _quicker_as_categories(self, query: pl.LazyFrame, names: Sequence[str]) -> list[str]:
+        """Return those of the named columns that are repetitive text in a large Parquet source.
+
+        Parquet stores such text as codes, and Polars hands those over as they are.
+        """
         texts = [name for name in names if query.collect_schema()[name] == pl.String]
         if not (texts and self._runs[0].is_parquet and (self.total_rows or 0) > MANY_ROWS):
             return []
@@ -233,7 +265,10 @@ class FilesTable(QueryTable):
 
 
 def _partition_type(values: Sequence[str | None]) -> pl.DataType:
-    """The first type that gives every value back as it is written, so that `007` stays text."""
+    """Return the type for a column that folder names give: the first that keeps every value as it is written.
+
+    So `007` stays text.
+    """
     text = pl.Series(values, dtype=pl.String).drop_nulls()
     days = text.str.to_date("%Y-%m-%d", strict=False)
     for typed in (text.cast(pl.Int64, strict=False), text.cast(pl.Float64, strict=False), days):
@@ -243,7 +278,10 @@ def _partition_type(values: Sequence[str | None]) -> pl.DataType:
 
 
 def _pandas_range_index(file: Path, columns: Collection[str]) -> dict[str, tuple[int, int]]:
-    """pandas stores an index of evenly spaced numbers, such as ids from 1, as only a start and a step."""
+    """Return the start and step of each named pandas range index in a Parquet file, unless it is among `columns`.
+
+    pandas stores an index of evenly spaced numbers, such as ids from 1, as only those two.
+    """
     try:
         indexes = json.loads(pl.read_parquet_metadata(file)["pandas"])["index_columns"]
         named = [index for index in indexes if isinstance(index, dict) and index["name"] not in (None, *columns)]

@@ -1,4 +1,4 @@
-"""The separator, header and rows of delimited text, with the standard library alone."""
+"""This module finds the separator, header and rows of delimited text, with the standard library alone."""
 
 import csv
 import io
@@ -21,6 +21,7 @@ csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW_BYTES))
 
 
 def sniff(line: str) -> str:
+    """Return the likeliest separator of a line's cells."""
     sniffer = csv.Sniffer()
     sniffer.preferred = list(SEPARATORS)
     # The added comma gives a line with a single cell an answer too.
@@ -28,24 +29,35 @@ def sniff(line: str) -> str:
 
 
 def declared_separator(line: str) -> str | None:
+    """Return the separator that a line such as Excel's `sep=;` declares, or None for any other line."""
     match = re.fullmatch(r'(?i)"?sep=([\t !#-/:-@^|~])"?[,;\t]*\s*', line)
     return match[1] if match else None
 
 
 def has_padded_quotes(data: bytes, separator: str) -> bool:
-    """Whether a space stands between a separator and a quoted cell. Inside a quoted cell, a quote is doubled."""
+    """Return whether a space stands between a separator and a quoted cell.
+
+    A doubled quote does not count, since that is inside a cell.
+    """
     if b'"' not in data or b" " not in data or (padding := f'{separator} "'.encode()) not in data:
         return False
     return bool(re.search(re.escape(padding) + rb'(?!["\r\n' + re.escape(separator.encode()) + b"])", data))
 
 
 def split_rows(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    """Return an iterator over the cells of each row of the text. With `strict`, bad quoting raises `csv.Error`."""
     padded = has_padded_quotes(text.encode(), separator)
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=padded, strict=strict)
 
 
 class DelimitedFile:
+    """A delimited file is CSV or the like, whose separator and header are found on opening.
+
+    `first_row` is the number of the row under the header, and `width` the number of cells in a row.
+    """
+
     def __init__(self, origin: Origin, columns: Collection[Column], options: ReadOptions) -> None:
+        """Open the file, and find the header that names `columns`, and its separator."""
         self.name = origin.name
         self.text = TextFile(origin, options.encoding)
         start = self.text.decode(next(self.text.blocks()).data)
@@ -58,7 +70,7 @@ class DelimitedFile:
             index = find_header((_row_at(lines, i, stated or sniff(lines[i]))[0] for i in candidates), columns)
             self.separator = stated or sniff(lines[index])
             self.headers, end = _row_at(lines, index, self.separator)
-            self.width = self._measure("".join(lines[end:]))
+            self.width = self._find_row_width("".join(lines[end:]))
         except csv.Error as error:
             raise StakesError(f"{self.name} cannot be split into columns ({error}). Give {Arg.SEPARATOR}.") from error
         self.first_row = index + 2
@@ -67,16 +79,17 @@ class DelimitedFile:
 
     @property
     def usual_mark(self) -> str | None:
-        """Programs that separate cells with commas write decimal points. Other separators go with either mark."""
+        """The decimal mark to assume: a point if commas separate the cells, or else None, as either mark is usual."""
         return "." if self.separator == "," else None
 
     @property
     def advice(self) -> str:
+        """The advice to give a separator, for an error about a column, or "" if the header looks properly split."""
         unsplit = len(self.headers) == 1 or any(mark in "".join(self.headers) for mark in SEPARATORS)
         return f" If cells are not separated by {quoted(self.separator)}, give {Arg.SEPARATOR}." if unsplit else ""
 
     def blocks(self) -> Iterator[Block]:
-        """The text under the header."""
+        """Yield the text under the header, in blocks of whole rows."""
         for number, block in enumerate(self.text.blocks()):
             data = block.data if number else block.data[self._preamble_bytes :]
             if self._ends_lines_with_cr:
@@ -84,7 +97,11 @@ class DelimitedFile:
             yield block._replace(data=data)
 
     def rows(self, data: bytes, first_row: int) -> list[list[str]]:
-        """Each row of a block, as wide as the header."""
+        """Return the cells of each row of a block, padded to the header's width.
+
+        Raise on a row with too many cells or a stray quote. `first_row` is the number of the block's first row, for
+        that message.
+        """
         named, rows = len(self.headers), list[list[str]]()
         try:
             for row in split_rows(self.text.decode(data), self.separator, strict=True):
@@ -101,8 +118,11 @@ class DelimitedFile:
             ) from error
         return rows
 
-    def _measure(self, sample: str) -> int:
-        """The cells in a row, which some programs write one more of than they name."""
+    def _find_row_width(self, sample: str) -> int:
+        """Return the number of cells in a row of the sample, since some programs write one more than they name.
+
+        If the extra cell is R's row name, add an empty header for it.
+        """
         rows = [row for row in split_rows(sample, self.separator) if any(row)]
         named = len(self.headers)
         if not rows or any(len(row) <= named for row in rows[:10]):
@@ -115,7 +135,7 @@ class DelimitedFile:
 
 
 def _row_at(lines: list[str], index: int, separator: str) -> tuple[list[str], int]:
-    """The row that starts on a line, and the line after its end."""
+    """Return the cells of the row that starts on line `index`, and the index of the line after its end."""
     padded = has_padded_quotes(lines[index].encode(), separator)
     reader = csv.reader(islice(lines, index, None), delimiter=separator, skipinitialspace=padded)
     return next(reader, []), index + reader.line_num

@@ -1,4 +1,4 @@
-"""Frames from Polars, pandas, PyArrow or a dict."""
+"""This module reads frames that are in memory: Polars, pandas, PyArrow or a dict of columns."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import nullcontext
@@ -27,10 +27,12 @@ _LIST_TYPES: dict[frozenset[type], type[pl.DataType]] = {
 
 
 def chunk_rows(columns: int) -> int:
+    """Return how many rows a chunk should have when it has this many columns."""
     return max(1, min(CHUNK_ROWS, CHUNK_CELLS // max(columns, 1)))
 
 
 def chunks_of(cells: pl.DataFrame) -> Iterator[Chunk]:
+    """Yield a frame's rows as chunks, numbered from 1."""
     total, size = cells.height, chunk_rows(cells.width)
     for start in range(0, total, size):
         end = min(start + size, total)
@@ -38,9 +40,12 @@ def chunks_of(cells: pl.DataFrame) -> Iterator[Chunk]:
 
 
 class MemoryTable(InputTable):
+    """This table reads a frame or a dict in memory, and converts each column to Polars when it is first needed."""
+
     usual_mark = "."
 
     def __init__(self, origin: Origin) -> None:
+        """Find the names and columns of the origin's frame, without converting any yet."""
         self.name = origin.name
         named = _named_columns(origin.source)
         self.headers = [str(name) for name, _ in named]
@@ -48,6 +53,7 @@ class MemoryTable(InputTable):
         self._converted: dict[int, pl.Series] = {}
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        """Yield the frame's rows in chunks with these columns. Raise if the columns differ in length."""
         columns = {str(position): self._series(position) for position in positions}
         if len({len(values) for values in columns.values()}) > 1:
             lengths = ", ".join(f"{quoted(self.headers[p])} has {len(columns[str(p)]):,}" for p in positions)
@@ -57,6 +63,7 @@ class MemoryTable(InputTable):
         yield from chunks_of(cells)
 
     def _series(self, position: int) -> pl.Series:
+        """Return the column at a position as a Polars series, converting it only once."""
         if position not in self._converted:
             try:
                 values = _to_series(self._columns[position])
@@ -69,6 +76,7 @@ class MemoryTable(InputTable):
 
 
 def _named_columns(frame: Any) -> list[tuple[object, Any]]:
+    """Return the name and values of each column of a frame or dict, with a pandas index's named levels first."""
     if isinstance(frame, pl.DataFrame):
         return [(column.name, column) for column in frame]
     if isinstance(frame, Mapping):
@@ -87,7 +95,10 @@ def _named_columns(frame: Any) -> list[tuple[object, Any]]:
 
 
 def unnamed_index(frame: Any) -> list[pl.Series]:
-    """The levels of a pandas index that are not read as columns, unless they only number the rows from 0."""
+    """Return the unnamed levels of a pandas index, which are not read as columns.
+
+    The list is empty for other frames, and for an index that only numbers the rows from 0.
+    """
     if frame_library(frame) != "pandas":
         return []
     import pandas
@@ -99,6 +110,7 @@ def unnamed_index(frame: Any) -> list[pl.Series]:
 
 
 def _to_series(values: Any) -> pl.Series:
+    """Return a column from any library, or a list, as a Polars series. Raise TypeError if it is no column."""
     if isinstance(values, pl.Series):
         return _from_objects(values.to_list()) if values.dtype == pl.Object else values
     library = column_library(values)
@@ -117,7 +129,7 @@ def _to_series(values: Any) -> pl.Series:
     if isinstance(values, np.ndarray) and values.dtype.kind == "m":
         return pl.Series(values if values.dtype == "m8[ns]" else values.astype("m8[us]"))
     if isinstance(values, np.ndarray) and values.dtype.kind == "U" and len(values):
-        # Polars makes a Python string of each, which is three times as quick if they are let go as it goes.
+        # Polars makes a Python string of each, which is three times as quick if few are held at once.
         pieces = (values[start : start + _TEXTS_AT_ONCE] for start in range(0, len(values), _TEXTS_AT_ONCE))
         return pl.concat(pl.Series(piece.tolist()) for piece in pieces).rechunk()
     if isinstance(values, np.ndarray) and values.dtype.kind in "biufU":
@@ -126,13 +138,17 @@ def _to_series(values: Any) -> pl.Series:
 
 
 def _from_arrow(values: Any) -> pl.Series:
+    """Return a PyArrow array as a Polars series, whatever its time zone."""
     has_zone = "tz=" in str(values.type)  # At any depth of a nested type.
     with allowing_any_zone() if has_zone else nullcontext():
         return pl.Series(values)
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    """Polars' own conversion needs PyArrow for all but plain NumPy columns."""
+    """Return a pandas series as a Polars one.
+
+    Polars' own conversion would need PyArrow for all but plain NumPy columns.
+    """
     dtype = column.dtype
     if dtype.name == "category":
         codes = pl.Series(column.cat.codes.to_numpy()).replace(-1, None)
@@ -154,13 +170,16 @@ def _from_pandas(column: Any) -> pl.Series:
 
 
 def _from_objects(values: list[Any]) -> pl.Series:
-    """Python values. A mix of types becomes text, because Polars would null or round what does not fit the first."""
+    """Return a list of Python values as a Polars series.
+
+    A mix of types becomes text, because Polars would null or round what does not fit the first.
+    """
     kinds = set(map(type, values)) - {type(None)}
     if any(issubclass(kind, np.generic) for kind in kinds):
-        values = [_plain(value) if isinstance(value, np.generic) else value for value in values]
+        values = [_python_scalar(value) if isinstance(value, np.generic) else value for value in values]
         kinds = set(map(type, values)) - {type(None)}
     if kinds and kinds <= {list, tuple, np.ndarray}:
-        lists = [None if value is None else _listed(value) for value in values]
+        lists = [None if value is None else _python_list(value) for value in values]
         # Left to infer the type, Polars would cut every later number down to that of the first list.
         inner = _LIST_TYPES.get(frozenset(type(item) for each in lists if each for item in each) - {type(None)})
         if inner:
@@ -176,12 +195,13 @@ def _from_objects(values: list[Any]) -> pl.Series:
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
 
 
-def _plain(value: np.generic) -> object:
-    """NumPy prints a float of any width as its shortest decimal."""
+def _python_scalar(value: np.generic) -> object:
+    """Return a NumPy scalar as a Python value. A float of any width becomes its shortest decimal."""
     return float(str(value)) if isinstance(value, np.floating) else value.item()
 
 
-def _listed(values: Any) -> list[Any]:
+def _python_list(values: Any) -> list[Any]:
+    """Return a list, tuple or NumPy array as a list of plain Python values."""
     if not isinstance(values, np.ndarray):
-        return [_plain(value) if isinstance(value, np.generic) else value for value in values]
+        return [_python_scalar(value) if isinstance(value, np.generic) else value for value in values]
     return list((as_doubles(values) if values.dtype.kind == "f" else values).tolist())

@@ -1,4 +1,4 @@
-"""The table that reads each format."""
+"""This module picks the table that reads each format."""
 
 from collections.abc import Collection
 
@@ -16,6 +16,11 @@ from stakes.io.reading.table import InputTable
 
 
 def open_table(origin: Origin, columns: Collection[Column], options: ReadOptions, keep_all: bool) -> InputTable:
+    """Open a source as the table for its format.
+
+    The wanted `columns` serve to find the header or the sheet. `keep_all` says that all the other columns will be read
+    too.
+    """
     if origin.format == TEXT:
         return DelimitedTable(origin, columns, options)
     if origin.format == JSON_LINES:

@@ -1,4 +1,4 @@
-"""A folder of text files, each with a header of its own, as one table."""
+"""This module reads a folder of text files, each with a header of its own, as one table."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +16,10 @@ from stakes.io.reading.table import Chunk, InputTable
 
 
 class PartsTable(InputTable):
-    """Columns are matched by name. One that was not asked for may be absent from a part, and is then empty."""
+    """This table joins a folder's text files end to end, matching their columns by name.
+
+    A column that was not asked for may be absent from a file, and is then empty.
+    """
 
     def __init__(
         self,
@@ -25,6 +28,7 @@ class PartsTable(InputTable):
         options: ReadOptions,
         open_part: Callable[[Origin, Collection[Column]], InputTable],
     ) -> None:
+        """Open each file with `open_part`, and raise if one lacks a wanted column or has another separator."""
         assert origin.folder is not None
         self.name = origin.name
         opened = []
@@ -34,11 +38,11 @@ class PartsTable(InputTable):
             table = open_part(Origin(path, options, str(path.relative_to(origin.folder))), inside)
             for column in inside:
                 position_of(table.headers, column, f"{table.name} in {self.name}", table.advice)
-            own = _keys(table.headers)
+            own = _header_keys(table.headers)
             opened.append((table, {key: value for key, value in folders.items() if name_key(key) not in own}))
         named: dict[str, str] = {}
         for table, folders in opened:
-            for key, header in zip(_keys([*table.headers, *folders]), [*table.headers, *folders], strict=True):
+            for key, header in zip(_header_keys([*table.headers, *folders]), [*table.headers, *folders], strict=True):
                 named.setdefault(key, header)
         self.headers = list(named.values())
         self._parts = [
@@ -54,22 +58,32 @@ class PartsTable(InputTable):
         self.encoding = _shared_encoding({table.encoding for table in tables if table.encoding})
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        """Yield the chunks of each file in turn, with the columns at these positions."""
         for part in self._parts:
             yield from part.chunks(positions)
 
 
-def _keys(headers: Sequence[str]) -> list[str]:
+def _header_keys(headers: Sequence[str]) -> list[str]:
+    """Return a unique key for each header, by which the columns of different files are matched."""
     return unique_names([name_key(header) for header in headers])
 
 
 def _shared_encoding(encodings: set[Encoding]) -> Encoding | None:
+    """Return the one encoding that the files share, or None if all are ASCII.
+
+    If they differ, return UTF-8 with one of the guessed code pages, if any was guessed.
+    """
     if len(encodings) <= 1:
         return next(iter(encodings), None)
     return Encoding(guess=min((each.guess for each in encodings if each.guess), default=None))
 
 
 class _Part(InputTable):
-    """One file, with its columns at the positions that they have in the whole."""
+    """A part is one file of a folder, with its columns at the positions that they have in the whole table.
+
+    `folders` are the values that its folders' names give, and `keys` the whole table's header keys. `place` is the
+    file's index and the number of files.
+    """
 
     def __init__(
         self,
@@ -79,8 +93,9 @@ class _Part(InputTable):
         keys: list[str],
         place: tuple[int, int],
     ) -> None:
+        """Work out where each of the file's columns, and each of its folders' values, stands in the `whole` table."""
         self._table, self._whole, self._place = table, whole, place
-        positions = [keys.index(key) for key in _keys([*table.headers, *folders])]
+        positions = [keys.index(key) for key in _header_keys([*table.headers, *folders])]
         self._own_position = {position: own for own, position in enumerate(positions[: len(table.headers)])}
         self._constants = dict(zip(positions[len(table.headers) :], folders.values(), strict=True))
         self.name, self.usual_mark = table.name, table.usual_mark
@@ -88,9 +103,11 @@ class _Part(InputTable):
 
     @property
     def own_positions(self) -> Sequence[int]:
+        """The position in the whole table of each of this file's columns."""
         return list(self._own_position)
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        """Yield the file's chunks, with the columns at these positions of the whole table."""
         own, (number, count) = self._own_position, self._place
         for chunk in self._table.chunks([own[position] for position in positions if position in own] or [0]):
             yield replace(
@@ -103,6 +120,10 @@ class _Part(InputTable):
             self._table.shortcuts = {own[at]: kind for at, kind in self._whole.shortcuts.items() if at in own}
 
     def _aligned(self, positions: Collection[int], cells: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """Return the file's cells as the whole table's columns at `positions`.
+
+        A column that the file lacks is filled with its folder's value, or with nulls.
+        """
         return cells().select(
             pl.col(str(self._own_position[position])).alias(str(position))
             if position in self._own_position

@@ -1,6 +1,6 @@
-"""Whole numbers that a sheet shows with leading zeros, as the format 00000 shows the id 123.
+"""This module recovers the typed values of a sheet's cells, so that they can be written out unchanged.
 
-A sheet's cells as the values that they hold, so that they can be written out unchanged.
+That includes errors such as #N/A, and whole numbers shown with leading zeros, as the format 00000 shows the id 123.
 """
 
 import html
@@ -21,15 +21,24 @@ _PADDING = re.compile(r"0[0 -]*0")
 # A locale, the room left for a sign, the marks around literal text, and the formats for other than positive numbers.
 _NOT_SHOWN = re.compile(r'\[\$-[^\]]*\]|_.|["\\]|;.*')
 
+_DAY = timedelta(days=1)
+_ERROR_CELL = re.compile(
+    rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>]* t="e"[^<>]*>(?:<f[^<>]*>(?:[^<]*</f>)?)?<v>(#[^<]{1,30})</v>'
+)
+
 
 @dataclass(frozen=True)
 class Padded:
-    """`pattern` has a 0 for each digit that is always shown."""
+    """This is a whole number that is shown with leading zeros.
+
+    `pattern` has a 0 for each digit that is always shown.
+    """
 
     number: int
     pattern: str
 
     def __str__(self) -> str:
+        """Return the number as the sheet shows it, such as 00123."""
         places = self.pattern.count("0")
         digits = str(self.number).zfill(places)
         spare = len(digits) - places
@@ -37,7 +46,10 @@ class Padded:
 
 
 def padding_styles(archive: zipfile.ZipFile) -> dict[int, str]:
-    """The pattern of each style that pads, by the style's number. None of Excel's built-in formats does."""
+    """Return the pattern of each style of a workbook that adds leading zeros, by the style's number.
+
+    None of Excel's built-in formats does.
+    """
     if "xl/styles.xml" not in archive.namelist():
         return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
@@ -48,7 +60,7 @@ def padding_styles(archive: zipfile.ZipFile) -> dict[int, str]:
 
 
 def padded_cells(sheet: bytes, styles: dict[int, str]) -> Iterator[tuple[int, int, str]]:
-    """The row and column, from 0, and the pattern of each cell in one of these styles."""
+    """Yield the row and column, from 0, and the pattern of each cell of a sheet's XML that has one of these styles."""
     numbers = "|".join(map(str, styles))
     cell = rf'<(?:\w+:)?c(?=[^<>]* s="({numbers})")[^<>]* r="([A-Z]{{1,3}})(\d{{1,7}})"'
     for style, letters, row in re.findall(cell.encode(), sheet):
@@ -56,22 +68,17 @@ def padded_cells(sheet: bytes, styles: dict[int, str]) -> Iterator[tuple[int, in
 
 
 def without_padding(ids: pl.Series) -> pl.Series:
-    """Each id that such a format could show, as its number. Other text stays as it is."""
+    """Return each id of digits without its leading zeros, spaces and dashes. Other text stays as it is."""
     numbers = ids.str.replace_all("[ -]", "").str.replace("^0+([0-9])", "${1}")
     return numbers.zip_with(ids.str.contains("^[0-9][0-9 -]*$").fill_null(False), ids)
 
 
-_DAY = timedelta(days=1)
-_ERROR_CELL = re.compile(
-    rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>]* t="e"[^<>]*>(?:<f[^<>]*>(?:[^<]*</f>)?)?<v>(#[^<]{1,30})</v>'
-)
-
-
 @dataclass(frozen=True)
 class SheetColumn:
-    """Each cell as text, and again in the series of its kind. `spans` has the dates and times, from Excel's day 0.
+    """A sheet column holds each cell as text, and again in the series for its type.
 
-    `paddings` has the pattern of each cell whose format adds leading zeros.
+    `flags` has the booleans, and `spans` the dates and times, from Excel's day 0. `paddings` has the pattern of each
+    cell whose format adds leading zeros.
     """
 
     text: pl.Series
@@ -82,39 +89,47 @@ class SheetColumn:
     holds_durations: bool
 
     def at(self, rows: pl.Series) -> "SheetColumn":
+        """Return the column with only the rows at these indices."""
         every = (self.text, self.numbers, self.flags, self.spans, self.paddings)
         text, numbers, flags, spans, paddings = (each.gather(rows) for each in every)
         return SheetColumn(text, numbers, flags, spans, paddings, self.holds_durations)
 
     def typed(self) -> pl.Series | None:
-        """In the type that all the cells share, if they share one. No type has both a number and its leading zeros."""
+        """Return the cells in the type that they all share, or None if they share none.
+
+        Numbers with leading zeros give None too, since no type holds both.
+        """
         if self._is_padded().any():
             return None
-        kinds = [kind for kind in self._kinds() if kind.count()]
+        kinds = [kind for kind in self._by_type() if kind.count()]
         return self.text if not kinds else kinds[0] if kinds[0].count() == self.text.count() else None
 
     def as_text(self) -> pl.Series:
-        *_, spans, times, days = self._kinds()
+        """Return every cell as text, with durations as clocks, dates without midnight, and any leading zeros."""
+        *_, spans, times, days = self._by_type()
         shown = as_clock(spans).fill_null(as_clock(times.cast(pl.Duration)))
         shown = shown.fill_null(self.text.zip_with(days.is_null(), self.text.str.strip_suffix(" 00:00:00")))
         padded = self._padded()
         return shown.scatter(list(padded), list(map(str, padded.values()))) if padded else shown
 
     def values(self) -> list[object]:
-        cells, padded = enumerate(zip(*self._kinds(), self.text, strict=True)), self._padded()
+        """Return every cell as a Python value of its own type, or None where it is empty."""
+        cells, padded = enumerate(zip(*self._by_type(), self.text, strict=True)), self._padded()
         return [padded.get(row) or next((value for value in kinds if value is not None), None) for row, kinds in cells]
 
     def _is_padded(self) -> pl.Series:
-        """A fraction or a negative number is no id, and keeps its value."""
+        """Return which cells are ids with leading zeros. A fraction or a negative number is no id."""
         is_id = (self.numbers == self.numbers.floor()) & self.numbers.is_between(0, 2**53)
         return is_id & self.paddings.is_not_null()
 
     def _padded(self) -> dict[int, Padded]:
+        """Return the cells that are ids with leading zeros, by row."""
         rows = self._is_padded().arg_true()
         cells = zip(rows, self.numbers.gather(rows).cast(pl.Int64), self.paddings.gather(rows), strict=True)
         return {row: Padded(number, pattern) for row, number, pattern in cells}
 
-    def _kinds(self) -> list[pl.Series]:
+    def _by_type(self) -> list[pl.Series]:
+        """Return five series, null where a cell has another type: numbers, booleans, durations, times and dates."""
         span, text = pl.col("span"), pl.col("text")
         is_time = span.is_between(timedelta(0), _DAY, closed="left")
         is_dated = span.is_not_null() & (not self.holds_durations)
@@ -129,7 +144,7 @@ class SheetColumn:
 
 
 def sheet_xml(archive: zipfile.ZipFile, sheet: str) -> bytes:
-    """For what fastexcel does not tell of a cell."""
+    """Return the XML of the sheet with this name, for what fastexcel does not tell. It is empty if there is none."""
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
     links = [
         value for each in sheets if each.get("name") == sheet for key, value in each.items() if key.endswith("}id")
@@ -142,6 +157,6 @@ def sheet_xml(archive: zipfile.ZipFile, sheet: str) -> bytes:
 
 
 def error_cells(sheet: bytes) -> Iterator[tuple[int, int, str]]:
-    """The row and column, from 0, and the text of each cell such as #N/A, which fastexcel gives as empty."""
+    """Yield the row and column, from 0, and the text of each cell such as #N/A, which fastexcel gives as empty."""
     for letters, row, error in _ERROR_CELL.findall(sheet) if b't="e"' in sheet else ():
         yield int(row) - 1, column_number(letters.decode()) - 1, html.unescape(error.decode(errors="replace"))

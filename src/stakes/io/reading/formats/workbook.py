@@ -1,4 +1,4 @@
-"""Sheets of an .xlsx workbook."""
+"""This module reads the sheets of an .xlsx workbook."""
 
 import fnmatch
 import re
@@ -21,9 +21,10 @@ from stakes.io.reading.formats.sheet_values import SheetColumn, error_cells, pad
 from stakes.io.reading.headers import SEARCHED_ROWS, find_header, holds
 from stakes.io.reading.options import RANGE_ADVICE, Column, ReadOptions, column_number, parse_range
 from stakes.io.reading.source.origin import Origin
-from stakes.io.reading.table import Chunk, InputTable, as_text, stored_numbers
+from stakes.io.reading.table import Chunk, InputTable, as_text, stored_numbers_name
 
 MOST_CELLS = 50_000_000
+# What a zip archive is, if it has a member of this name and is no .xlsx workbook.
 _OTHER_ARCHIVES = {
     "xl/workbook.bin": "an .xlsb workbook",
     "META-INF/manifest.xml": "an OpenDocument file",
@@ -36,9 +37,13 @@ _LONGEST_DURATION = timedelta(days=7300)
 
 
 class Workbook:
-    """With `--range`, every sheet is cut down to those cells, and starts at `first_row`."""
+    """A workbook loads the sheets of an .xlsx file.
+
+    With `--range`, each is cut down to those cells from `first_row`.
+    """
 
     def __init__(self, origin: Origin) -> None:
+        """Open the workbook, and raise if it is damaged or too large."""
         self.name = origin.name
         self._origin = origin
         self._range = parse_range(origin.range) if origin.range else None
@@ -49,7 +54,10 @@ class Workbook:
             self._book = fastexcel.read_excel(origin.paths[0].read_bytes())
 
     def sheets(self, wanted: str | None) -> Iterator[tuple[str, pl.DataFrame]]:
-        """The sheet asked for, or else each visible one that is not empty, as text from `first_row`."""
+        """Yield the name and the cells, as text, of the `wanted` sheet, or else of each visible one.
+
+        Skip empty ones.
+        """
         names = self._book.sheet_names
         chosen = [name for name in names if wanted is None or name_key(name) == name_key(wanted)]
         if not chosen:
@@ -64,7 +72,7 @@ class Workbook:
                 yield name, text
 
     def cells(self, sheet: str, text: pl.DataFrame) -> pl.DataFrame:
-        """Each column as text, beside its stored numbers.
+        """Return each column of a sheet as exact text, beside its stored numbers. `text` is what `sheets` gave.
 
         As text, fastexcel rounds numbers to nine decimals. As floats, it also converts text such as 1.234 and 007.
         As booleans, it gives null for exactly the cells that are text or dates, which tells the two apart.
@@ -75,33 +83,39 @@ class Workbook:
             is_number = flag.is_not_null() & ~words.is_in(["true", "false"])
             numbers = pl.select(pl.when(is_number).then(values)).to_series()
             columns[str(position)] = as_text(numbers).fill_null(words)
-            columns[stored_numbers(position)] = numbers
+            columns[stored_numbers_name(position)] = numbers
         return pl.DataFrame(columns)
 
     def columns(self, sheet: str, cells: pl.DataFrame) -> list[SheetColumn]:
-        """The `cells` again, with what tells booleans, dates, times, durations, errors and padded ids apart."""
+        """Return a sheet's `cells` as columns that tell booleans, dates, times, durations, errors and
+        padded ids apart.
+        """
         flags, spans = self._load(sheet, "boolean"), self._load(sheet, "duration")
         errors, paddings = self._errors(sheet, cells.height), self.paddings(sheet, cells.height)
         columns = []
         for position, (flag, span) in enumerate(zip(flags, spans, strict=True)):
-            text, numbers, place = cells[str(position)], cells[stored_numbers(position)], int(span.name)
+            text, numbers, place = cells[str(position)], cells[stored_numbers_name(position)], int(span.name)
             text, flag = _with_cells(text, errors.get(place)), flag.set(numbers.is_not_null(), None)
             padding = _with_cells(text.clear(len(text)), paddings.get(place))
             columns.append(SheetColumn(text, numbers, flag, span, padding, self._holds_durations(sheet, place, span)))
         return columns
 
     def paddings(self, sheet: str, height: int) -> dict[int, dict[int, str]]:
-        """The pattern of each cell whose format adds leading zeros."""
+        """Return the pattern of each cell whose format adds leading zeros, by column and row, in `height` rows."""
         with self._explaining_failure(), zipfile.ZipFile(self._origin.paths[0]) as archive:
             styles = padding_styles(archive)
             return self._by_column(padded_cells(sheet_xml(archive, sheet), styles), height) if styles else {}
 
     def _errors(self, sheet: str, height: int) -> dict[int, dict[int, str]]:
+        """Return the text of each error cell, such as #N/A, by column and row, in the `height` rows that are loaded."""
         with self._explaining_failure(), zipfile.ZipFile(self._origin.paths[0]) as archive:
             return self._by_column(error_cells(sheet_xml(archive, sheet)), height)
 
     def _by_column(self, cells: Iterable[tuple[int, int, str]], height: int) -> dict[int, dict[int, str]]:
-        """Those among the loaded rows, by the column's place in the sheet and the row's under `first_row`."""
+        """Group (row, column, text) cells by column, and then by row counted from `first_row`.
+
+        Cells outside the `height` loaded rows are dropped.
+        """
         columns: dict[int, dict[int, str]] = {}
         for row, column, text in cells:
             if 0 <= (index := row + 1 - self.first_row) < height:
@@ -109,7 +123,10 @@ class Workbook:
         return columns
 
     def _holds_durations(self, sheet: str, place: int, spans: pl.Series) -> bool:
-        """Only a cell's format tells 30 hours from 1 January 1900, and only the type that fastexcel infers shows it."""
+        """Return whether the sheet's column at `place`, whose values are `spans`, holds durations and not dates.
+
+        Only a cell's format tells 30 hours from 1 January 1900, and only the type that fastexcel infers shows it.
+        """
         is_doubtful = (spans < timedelta(0)) | spans.is_between(timedelta(days=1), _LONGEST_DURATION)
         if not is_doubtful.any():
             return False
@@ -121,11 +138,15 @@ class Workbook:
         return cell.selected_columns[0].dtype == "duration"
 
     def _load(self, sheet: str, dtype: Literal["float", "boolean", "duration"]) -> pl.DataFrame:
+        """Return a sheet's cells within the range, all read as one type, with null where a cell cannot be."""
         with self._explaining_failure():
             return self._within_range(self._book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype))
 
     def _within_range(self, sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
-        """Each column is named by its place in the sheet, since empty ones on the left are not loaded."""
+        """Return a loaded sheet's cells within `--range`, or all of them without it.
+
+        Each column is named by its place in the sheet, since empty ones on the left are not loaded.
+        """
         cells = sheet.to_polars().rename({each.name: str(each.absolute_index) for each in sheet.selected_columns})
         if self._range is None:
             return cells
@@ -134,6 +155,7 @@ class Workbook:
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:
+        """Turn a failure to unpack or parse inside the block into an error that calls the workbook damaged."""
         try:
             yield
         except (zipfile.BadZipFile, zlib.error, fastexcel.FastExcelError, OSError, KeyError, SyntaxError) as error:
@@ -141,10 +163,12 @@ class Workbook:
 
 
 def _with_cells(text: pl.Series, cells: Mapping[int, str] | None) -> pl.Series:
+    """Return the column with `cells`, which are texts by row, written over its own."""
     return text.clone().scatter(list(cells), list(cells.values())) if cells else text
 
 
 def _check_size(archive: zipfile.ZipFile, name: str) -> None:
+    """Raise unless the archive is an .xlsx workbook within the limits on unpacked bytes and on cells."""
     if "xl/workbook.xml" not in archive.namelist():
         kinds = (what for member, what in _OTHER_ARCHIVES.items() if fnmatch.filter(archive.namelist(), member))
         raise StakesError(f"{name} is {next(kinds, 'a zip archive')}, not an .xlsx workbook. Unpack or convert it.")
@@ -166,9 +190,12 @@ def _check_size(archive: zipfile.ZipFile, name: str) -> None:
 
 
 class SheetTable(InputTable):
+    """This table reads the sheet of a workbook that has the wanted columns, as a single chunk."""
+
     if_repeated = RANGE_ADVICE
 
     def __init__(self, origin: Origin, columns: Collection[Column], options: ReadOptions) -> None:
+        """Load the sheet whose header has the most of `columns`, and raise if several sheets have them all."""
         book = Workbook(origin)
         fitting: list[str] = []
         best = None
@@ -198,10 +225,12 @@ class SheetTable(InputTable):
         self.total_rows = self._cells.height
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
+        """Yield all the rows under the header as one chunk, with every column whatever `positions` asks for."""
         rows = range(self._first_row, self._first_row + self._cells.height)
         yield Chunk(self._cells, rows, 1.0, last=True, whole=self._cells.clone)
 
     def original(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Return a chunk's rows under their own headers, each column in its cells' shared type or else as text."""
         columns = [column.at(cells["row"]) for column in self._stored]
         typed = [column.typed() for column in columns]
         self._mixed = {position: column for position, column in enumerate(columns) if typed[position] is None}
@@ -209,12 +238,15 @@ class SheetTable(InputTable):
         return super().original(pl.DataFrame({str(position): each for position, each in enumerate(filled)}))
 
     def mixed_columns(self) -> Mapping[int, Sequence[object]]:
+        """Return, by position, the typed cells of the columns that the last call of `original` gave as text."""
         return {position: column.values() for position, column in self._mixed.items()}
 
     def shows_zeros(self, position: int) -> bool:
+        """Return whether the column at a position has a number whose format adds leading zeros."""
         rows = self._book.paddings(self._sheet, self._whole.height).get(self._places[position], ())
-        return self._whole[stored_numbers(position)].gather(list(rows)).count() > 0
+        return self._whole[stored_numbers_name(position)].gather(list(rows)).count() > 0
 
     @cached_property
     def _stored(self) -> list[SheetColumn]:
+        """The sheet's columns with each cell's own type, which are loaded only when needed for output."""
         return self._book.columns(self._sheet, self._whole)

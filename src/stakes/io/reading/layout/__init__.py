@@ -1,1 +1,1 @@
-"""Telling a report's titles, totals and remarks from its cases."""
+"""This package tells a report's titles, totals and remarks from its cases."""

@@ -1,4 +1,4 @@
-"""Taking blank rows, repeated headers, totals and remarks out of the chunks of a table."""
+"""This module takes blank rows, repeated headers, totals and remarks out of the chunks of a table."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,14 +8,18 @@ import polars as pl
 
 from stakes.core.errors import quoted
 from stakes.io.reading.layout import titles_and_totals
-from stakes.io.reading.layout.totals import find_totals, is_sure, total_names
+from stakes.io.reading.layout.totals import find_totals, is_surely_total, total_names
 from stakes.io.reading.table import Chunk, InputTable, first_filled
 
+# How many rows at the end of a file are searched for remarks.
 _FOOTER_ROWS = 30
 
 
 def tidy(chunk: Chunk, table: InputTable, kinds: Mapping[int, str], notes: list[str]) -> Chunk:
-    """The chunk's cases alone. `kinds` has the kind of column wanted at each position."""
+    """Return the chunk with only its cases, and add to `notes` each remark or row of totals that is left out.
+
+    `kinds` has the kind of column wanted at each position.
+    """
     if chunk.whole is None:
         return chunk
     table = chunk.part or table
@@ -26,7 +30,7 @@ def tidy(chunk: Chunk, table: InputTable, kinds: Mapping[int, str], notes: list[
     if cells.width == 1:  # With one column, a blank row among the cases is a missing value.
         keep[: np.flatnonzero(keep).max(initial=0) if chunk.last else None] = True
 
-    for index in _where(lead.str.contains(titles_and_totals.DASHES) | _may_repeat_header(cells, table.headers)):
+    for index in _true_indices(lead.str.contains(titles_and_totals.DASHES) | _may_repeat_header(cells, table.headers)):
         keep[index] = not titles_and_totals.is_decoration(cells.row(index), table.headers)
 
     if chunk.last and cells.width > 1 and keep.any():
@@ -38,16 +42,21 @@ def tidy(chunk: Chunk, table: InputTable, kinds: Mapping[int, str], notes: list[
             notes.append(f"Left out row {chunk.row_numbers[remark]} of {table.name}, a remark: {shown}.")
         keep[footer:] = False
 
-    for index in _totals(chunk, cells, table, kinds):
+    for index in _total_indices(chunk, cells, table, kinds):
         if keep[index]:
             keep[index] = False
             notes.append(f"Left out row {chunk.row_numbers[index]} of {table.name}, which holds totals.")
     return chunk.keeping(pl.Series(keep))
 
 
-def _totals(chunk: Chunk, cells: pl.DataFrame, table: InputTable, kinds: Mapping[int, str]) -> list[int]:
+def _total_indices(chunk: Chunk, cells: pl.DataFrame, table: InputTable, kinds: Mapping[int, str]) -> list[int]:
+    """Return the indices of the chunk's rows of totals. If a name leaves doubt, the whole table is searched, once."""
     names = total_names(cells)
-    totals = [i for i in _where(names.str.contains(titles_and_totals.SURELY_TOTALS)) if is_sure(names[i], cells.row(i))]
+    totals = [
+        i
+        for i in _true_indices(names.str.contains(titles_and_totals.SURELY_TOTALS))
+        if is_surely_total(names[i], cells.row(i))
+    ]
     if len(totals) < names.count():
         if (wanted := tuple(kinds.items())) not in table.found_totals:
             table.found_totals[wanted] = find_totals(table, kinds)
@@ -55,12 +64,15 @@ def _totals(chunk: Chunk, cells: pl.DataFrame, table: InputTable, kinds: Mapping
     return sorted(totals)
 
 
-def _where(mask: pl.Series) -> list[int]:
+def _true_indices(mask: pl.Series) -> list[int]:
     return mask.arg_true().to_list()
 
 
 def _may_repeat_header(cells: pl.DataFrame, headers: list[str]) -> pl.Series:
-    """Needs two names to match, because a column named `default` may well hold the value `default`."""
+    """Return which rows equal the header in its first and last named columns.
+
+    Two names must match, because a column named `default` may well hold the value `default`.
+    """
     named = [position for position, header in enumerate(headers) if header.strip()]
     first, last = (cells.to_series(p).str.strip_chars(' \ufeff"') == headers[p].strip() for p in (named[0], named[-1]))
     return first & last & (len(named) > 1)

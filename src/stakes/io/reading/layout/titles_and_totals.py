@@ -1,4 +1,4 @@
-"""Rows that belong to a report's layout and not to its data."""
+"""These patterns and tests recognise the rows that belong to a report's layout and not to its data."""
 
 import re
 from collections.abc import Sequence
@@ -6,19 +6,20 @@ from collections.abc import Sequence
 from stakes.core.labels import name_key
 from stakes.io.reading.notation import MISSING_NUMBER, marks_that_fit
 
+# Names that hardly any case would have. TOTALS adds those that a case might have, such as the firm Total.
 SURELY_TOTALS = r"(?i)^(?:grand ?totals?|sub-? ?totals?|gesamtergebnis|zwischensumme|total général)\s*:?$"
 TOTALS = (
     rf"{SURELY_TOTALS}|^(?:totals?|totale|totaal|totalt|sum|summe|gesamt|gesamtsumme|итого|合計|合计)\s*(?:\(.*\))?:?$"
 )
-# Also the subtotals that spreadsheets and reports name after their group, such as `North Total`.
+# This adds the subtotals that spreadsheets and reports name after their group, such as `North Total`.
 NAMED_LIKE_TOTALS = (
     rf"{TOTALS}|^(?:(?:sub-?)?total|summe|zwischensumme|итого)[ :].{{1,60}}$|^.{{1,60}} (?:(?:sub-?)?total|ergebnis):?$"
 )
-# After the name of a group, where `total loss` would be an ordinary value.
+# This is for a cell after the name of a group, where `total loss` would be an ordinary value.
 INNER_TOTALS = rf"{TOTALS}|^(?:subtotal|zwischensumme)[ :].{{1,60}}$|^.{{1,60}} (?:(?:sub-?)?total|ergebnis):?$"
 # How many columns of a report may name its groups.
 LEVELS = 5
-# Each of those names holds one of these, which are much quicker to search for.
+# Every name for totals contains one of these stems, which are much quicker to search for.
 _STEMS = ("otal", "otaal", "sum", "Sum", "esamt", "rgebnis", "того", "合")
 TOTAL_STEMS = sorted({spelling for stem in _STEMS for spelling in (stem, stem.upper())})
 RULE = r"^[-=+ ]{3,}$"
@@ -27,11 +28,12 @@ _ROW_COUNT = r"(?i)\(\d+ rows?( affected)?\)|\d+ rows? selected\.?"
 
 
 def filled(row: Sequence[str | None]) -> list[str]:
+    """Return the row's cells that are not blank, trimmed."""
     return [cell.strip() for cell in row if cell and cell.strip()]
 
 
 def is_decoration(row: Sequence[str | None], headers: Sequence[str]) -> bool:
-    """A blank row, a line of dashes, or the header again."""
+    """Return whether the row is blank, a line of dashes, or the header again."""
     cells = filled(row)
     # sqlcmd underlines each name with as many dashes as it has letters.
     is_long = not cells or bool(re.match(RULE, cells[0])) or len(cells) == len(filled(headers)) > 1
@@ -40,17 +42,20 @@ def is_decoration(row: Sequence[str | None], headers: Sequence[str]) -> bool:
 
 
 def looks_like_totals(row: Sequence[str | None]) -> bool:
-    """A word for totals, and after it nothing but numbers."""
+    """Return whether the row has a word for totals, and after it nothing but numbers."""
     return bool(re.match(TOTALS, filled(row)[0])) and has_only_figures(row)
 
 
 def has_only_figures(row: Sequence[str | None]) -> bool:
-    """After the row's first word."""
+    """Return whether every filled cell after the row's first is a number, a dash or a word for a missing value."""
     return all(cell.lower() in MISSING_NUMBER or cell == "-" or marks_that_fit(cell) for cell in filled(row)[1:])
 
 
 def footer_start(rows: Sequence[Sequence[str | None]]) -> int:
-    """Where the remarks under a table begin: lone phrases after a blank row, a comment, or a SQL client's row count."""
+    """Return the index of the row where the remarks under a table begin, or the number of rows if there are none.
+
+    Remarks are lone phrases after a blank row, a comment, or a SQL client's row count.
+    """
     start = len(rows)
     for index in reversed(range(len(rows))):
         cells = filled(rows[index])

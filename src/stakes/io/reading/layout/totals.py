@@ -1,4 +1,4 @@
-"""Telling rows of totals from cases that have such a name, as a total loss or the firm Total do."""
+"""This module tells rows of totals from cases with such a name, like a total loss, by whether their figures add up."""
 
 import re
 from collections import Counter, deque
@@ -15,16 +15,21 @@ from stakes.io.reading.layout import titles_and_totals
 from stakes.io.reading.table import InputTable, first_filled
 from stakes.io.reading.values.numbers import Floats, parsed
 
-# A name that has been a case's this often is not tested again.
+# Once this many rows with a name have proved to be cases, no more rows of that name are tested.
 _MOST_TRIES = 1000
 # How many earlier totals may stand between a total and the first row that it covers.
 _MOST_NESTED = 1000
+# How many different labels of a column are remembered.
 _MOST_LABELS = 100
+# The relative errors within which a figure counts as a rounded sum, a rounded mean or an exact sum.
 _ROUNDED_SUM, _ROUNDED_MEAN, _EXACT_SUM = 1e-3, 2e-2, 1e-5
+# An exact sum with this many significant digits is no coincidence.
 _TELLING_DIGITS = 5
 
 
 class _Evidence(Enum):
+    """The evidence says how strongly a row's figures suggest that it sums other rows, from weakest to strongest."""
+
     NONE = auto()
     REPEATS_ONE_ROW = auto()
     ADDS_UP = auto()
@@ -33,9 +38,10 @@ class _Evidence(Enum):
 
 @dataclass
 class _Suspect:
-    """A row that is named like totals. `values` has a row for each decimal mark, with NaN where there is no number.
+    """A suspect is a row that is named like totals, but may be a case.
 
-    One that `has_other_text` may be a subtotal beside its group's name, but has the very shape of a case.
+    `cells` are its wanted cells by position. `values` has a row for each decimal mark, with NaN where there is no
+    number. One that `has_other_text` may be a subtotal beside its group's name, but has the very shape of a case.
     """
 
     row: int
@@ -46,13 +52,18 @@ class _Suspect:
 
 
 @dataclass
-class _Name:
+class _RowsOfName:
+    """This holds the suspect rows that share one name, and counts those that look like ordinary `cases`."""
+
     suspects: list[_Suspect] = field(default_factory=list)
     cases: int = 0
 
 
 def total_names(cells: pl.DataFrame) -> pl.Series:
-    """Each row's name for totals, or null: its first filled cell, or one that follows the names of its groups."""
+    """Return each row's name for totals, such as "North Total", or null if it has none.
+
+    The name is the row's first filled cell, or one that follows the names of its groups.
+    """
     names = pl.Series([None], dtype=pl.String).new_from_index(0, cells.height)
     if not cells.width:
         return names
@@ -67,78 +78,98 @@ def total_names(cells: pl.DataFrame) -> pl.Series:
     return names
 
 
-def is_sure(name: str, row: Sequence[str | None]) -> bool:
-    """Whether the row holds totals whatever its figures are."""
+def is_surely_total(name: str, row: Sequence[str | None]) -> bool:
+    """Return whether a row with this name for totals holds totals whatever its figures are, as "Grand total" does."""
     return bool(re.match(titles_and_totals.SURELY_TOTALS, name)) and not _has_other_text(name, row)
 
 
 def _has_other_text(name: str, row: Sequence[str | None]) -> bool:
+    """Return whether the row has any text besides its name for totals."""
     return titles_and_totals.filled(row)[0] != name or not titles_and_totals.has_only_figures(row)
 
 
 def find_totals(table: InputTable, kinds: Mapping[int, str]) -> list[int]:
-    """The rows of totals among those whose name leaves doubt. `kinds` has the kind wanted at each position.
+    """Return the numbers of the rows of totals, among those whose name leaves doubt.
 
-    The whole table is gone through, so that the answer does not depend on where its chunks end.
+    `kinds` has the kind of column wanted at each position. The whole table is gone through, so that the answer does not
+    depend on where its chunks end.
     """
-    search = _Search(table, kinds)
+    search = _TotalsSearch(table, kinds)
     for chunk in table.chunks([table.own_positions[0]]):
         assert chunk.whole is not None
         search.add(chunk.whole(), chunk.row_numbers[0] if len(chunk.row_numbers) else 0)
     return sorted(row for name in search.names for row in search.totals_named(name))
 
 
-class _Search:
+class _TotalsSearch:
+    """This search keeps running sums of a table's columns, and tests each row that is named like totals
+    against them.
+    """
+
     def __init__(self, table: InputTable, kinds: Mapping[int, str]) -> None:
-        self.names: dict[str, _Name] = {}
+        """Start with empty sums. `kinds` has the kind of column wanted at each position."""
+        self.names: dict[str, _RowsOfName] = {}
         self._positions, self._marks, self._kinds = table.own_positions, table.usual_mark or ".,", kinds
         self._labels: dict[int, set[str]] = {at: set() for at, kind in kinds.items() if kind == "label"}
-        # Of the cases so far, by decimal mark and column: the sum of the numbers, and how many there are.
+        # The sum and the count of the numbers in the cases so far, by decimal mark and column.
         self._running: Floats = np.zeros((2, len(self._marks), len(self._positions)))
+        # The running sums at each earlier total, where a group may have started.
         self._starts = deque([self._running], _MOST_NESTED)
         self._highest: Floats = np.full(self._running.shape[1:], np.nan)
         self._first_row = self._last_row = 0
         self._found: Counter[_Evidence] = Counter()
 
     def add(self, whole: pl.DataFrame, first_row: int) -> None:
+        """Take in the next chunk: add its cases to the running sums, and test its rows that are named like totals.
+
+        `whole` has all its columns, and `first_row` is the number of its first row.
+        """
         cells = whole.select(map(str, self._positions))
         lead, names = first_filled(cells), total_names(cells)
-        is_settled = names.str.to_lowercase().is_in([name for name in self.names if self._is_settled(name)])
+        is_settled = names.str.to_lowercase().is_in([name for name in self.names if self._is_name_of_cases(name)])
         named = (names.is_not_null() & ~is_settled).arg_true().to_list()
         others = pl.repeat(True, cells.height, eager=True).scatter(named, False)
         for position, labels in self._labels.items():
             if len(labels) < _MOST_LABELS:
                 distinct = whole[str(position)].filter(others).drop_nulls().unique(maintain_order=True)
                 labels.update(map(label_key, distinct.head(_MOST_LABELS)))
-        numbers = np.array([[_numbers(column, mark) for column in cells] for mark in self._marks])
+        numbers = np.array([[_numbers_or_nan(column, mark) for column in cells] for mark in self._marks])
         if len(rows := np.flatnonzero(lead.is_not_null().to_numpy() & ~np.isnan(numbers).all(axis=(0, 1)))):
             self._first_row, self._last_row = self._first_row or first_row + int(rows[0]), first_row + int(rows[-1])
         highest = np.fmax.reduce(numbers, axis=-1, initial=np.nan, where=others.to_numpy())
-        self._highest, start = np.fmax(self._highest, highest), 0
+        self._highest = np.fmax(self._highest, highest)
+        start = 0
         for index in named:
-            if self._is_settled(names[index]):
+            if self._is_name_of_cases(names[index]):
                 continue
-            self._count(numbers[..., start:index])
+            self._add_to_sums(numbers[..., start:index])
             needed = {position: (whole[index, str(position)] or "").strip() for position in self._kinds}
-            is_case = self._weigh(names[index], first_row + index, cells.row(index), needed, numbers[..., index].copy())
+            is_case = self._test_row(
+                names[index], first_row + index, cells.row(index), needed, numbers[..., index].copy()
+            )
             start = index if is_case else index + 1
-        self._count(numbers[..., start:])
+        self._add_to_sums(numbers[..., start:])
 
-    def _is_settled(self, lead: str) -> bool:
+    def _is_name_of_cases(self, lead: str) -> bool:
+        """Return whether so many rows named `lead` have proved to be cases that no more need testing."""
         return lead.lower() in self.names and self.names[lead.lower()].cases >= _MOST_TRIES
 
-    def _count(self, numbers: Floats) -> None:
+    def _add_to_sums(self, numbers: Floats) -> None:
+        """Add some cases' numbers, by decimal mark, column and row, to the running sums and counts."""
         self._running = self._running + np.array([np.nansum(numbers, axis=-1), (~np.isnan(numbers)).sum(axis=-1)])
 
-    def _weigh(
+    def _test_row(
         self, lead: str, row: int, cells: Sequence[str | None], needed: Mapping[int, str], values: Floats
     ) -> bool:
-        """Whether the row counts as a case in the sums that follow."""
+        """Record whether a row named `lead` adds up, and return whether it counts as a case in the sums that follow.
+
+        `needed` are its wanted cells by position, and `values` its numbers by decimal mark and column.
+        """
         evidence = _evidence(values, self._running - np.array([np.zeros_like(self._running), *self._starts]))
-        is_total = is_sure(lead, cells)
+        is_total = is_surely_total(lead, cells)
         self._found[evidence] += 1
         if not is_total:
-            name = self.names.setdefault(lead.lower(), _Name())
+            name = self.names.setdefault(lead.lower(), _RowsOfName())
             name.suspects.append(_Suspect(row, needed, values, evidence, _has_other_text(lead, cells)))
             name.cases += evidence is _Evidence.NONE and all(needed.values())
         is_case = evidence is _Evidence.NONE and not is_total
@@ -147,6 +178,7 @@ class _Search:
         return is_case
 
     def totals_named(self, name: str) -> list[int]:
+        """Return the numbers of the rows with this name that are judged to be totals, once every chunk is added."""
         suspects = self.names[name].suspects
         first = suspects[0]
         if first.row == self._first_row:
@@ -159,7 +191,7 @@ class _Search:
         if re.match(titles_and_totals.SURELY_TOTALS, name):
             # Such subtotals may stand above their groups, or all together, where no sum can be followed.
             too_large = {each.row for each in suspects if (each.values > self._highest).any()}
-            if not self._is_settled(name) and 2 * len(too_large.union(adding_up)) >= len(suspects):
+            if not self._is_name_of_cases(name) and 2 * len(too_large.union(adding_up)) >= len(suspects):
                 return [each.row for each in suspects]
         if re.match(titles_and_totals.TOTALS, name) and all(
             each.evidence in telling or self._cannot_be_a_case(each, name, suspects) for each in suspects
@@ -171,7 +203,10 @@ class _Search:
         return [each.row for each in suspects if each.evidence is _Evidence.ADDS_UP_EXACTLY]
 
     def _cannot_be_a_case(self, suspect: _Suspect, name: str, namesakes: Sequence[_Suspect]) -> bool:
-        """It lacks a needed value, or has an outcome that no case has."""
+        """Return whether a suspect row lacks a needed value, or has a label that no case has.
+
+        `namesakes` are all the suspects with its name.
+        """
         if suspect.has_other_text and not re.match(titles_and_totals.SURELY_TOTALS, name):
             return False
         if not all(suspect.cells.values()):
@@ -185,7 +220,8 @@ class _Search:
         )
 
 
-def _numbers(text: pl.Series, mark: str) -> Floats:
+def _numbers_or_nan(text: pl.Series, mark: str) -> Floats:
+    """Return a column of text as floats under this decimal mark, with NaN for any cell that is no finite number."""
     values = text.cast(pl.Float64, strict=False)
     if mark == "," or values.count() < text.count():
         text = text.str.strip_chars()
@@ -195,7 +231,10 @@ def _numbers(text: pl.Series, mark: str) -> Floats:
 
 
 def _evidence(values: Floats, groups: Floats) -> _Evidence:
-    """Whether the values are sums, means or counts of some group. `groups` is groups by 2 by marks by columns."""
+    """Return how strongly a row's `values` look like the sums, means or counts of some group of rows.
+
+    `groups` has the shape (groups, 2, decimal marks, columns), and holds each group's sums and then its counts.
+    """
     sums, counts = groups[:, 0], groups[:, 1]
     sizes, error = counts.max(axis=-1, keepdims=True), np.abs(sums - values)
     is_sum = (error <= _ROUNDED_SUM * np.abs(values)) & (counts > 0)

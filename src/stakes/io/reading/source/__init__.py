@@ -1,1 +1,1 @@
-"""Finding the bytes that a path or a pattern names, and telling their format."""
+"""This package finds the bytes that a path or a pattern names, and tells their format."""

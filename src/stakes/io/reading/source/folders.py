@@ -1,4 +1,4 @@
-"""The files of a folder or pattern that hold cases, and the columns that their folders' names give."""
+"""This module finds the data files of a folder or pattern, and the columns that their folders' names give."""
 
 import glob
 import os
@@ -13,18 +13,22 @@ _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def is_delta_table(folder: Path) -> bool:
+    """Return whether the folder is the root of a Delta Lake table, which has a log."""
     return (folder / "_delta_log").is_dir()
 
 
 def split_pattern(pattern: str) -> tuple[Path, tuple[str, ...]]:
-    """The folder that a pattern starts from, and the rest, from the first name with a wildcard."""
+    """Return the folder that a glob pattern starts from, and the rest of its names, from the first with a wildcard."""
     names = Path(pattern).parts
     fixed = next((depth for depth, name in enumerate(names) if re.search(r"[*?[]", name)), len(names))
     return Path(*names[:fixed]), names[fixed:]
 
 
 def parts_of(given: str) -> tuple[Path, list[Path]]:
-    """The folder that was named, or that a pattern starts from, and the parts under it."""
+    """Return the folder that was named, or that a pattern starts from, and the sorted data files under it.
+
+    Raise if there are none, or if they belong to a Delta, Hudi or Iceberg table.
+    """
     pattern = os.path.expanduser(given)
     root = Path(pattern).absolute()
     if is_folder := root.is_dir():
@@ -46,19 +50,25 @@ def parts_of(given: str) -> tuple[Path, list[Path]]:
 
 
 def partitions(path: Path) -> dict[str, str | None]:
-    """The value of each folder above a file that is named as Hive does it, such as `month=3`."""
+    """Return the columns and values given by Hive-style folders above a file, such as `month=3`."""
     pairs = (name.split("=") for name in path.parent.parts if name.count("=") == 1)
     return {key: None if value in ("", _NO_VALUE) else unquote(value) for key, value in pairs}
 
 
 def _is_bookkeeping(name: str) -> bool:
-    """Spark and Hive keep theirs, and the files of unfinished jobs, under names with a dot or an underscore first."""
+    """Return whether a file or folder of this name holds no data, but was left by Spark, Hive or Windows.
+
+    Spark and Hive keep their records, and the files of unfinished jobs, under names with a dot or an underscore first.
+    """
     is_hidden = name.startswith(".") or (name.startswith("_") and "=" not in name)
     return is_hidden or bool(_LEFT_BY_WINDOWS.fullmatch(name))
 
 
 def _refuse_versioned_table(folder: Path, given: str) -> None:
-    """Such a table keeps the files that it has replaced, and only its log tells them from the current ones."""
+    """Raise if the folder is a Delta, Hudi or Iceberg table. `given` is what the user typed.
+
+    Such a table keeps the files that it has replaced, and only its log tells them from the current ones.
+    """
     export = "Export its current version as Parquet"
     if is_delta_table(folder):
         kind, advice = "Delta", "Name that folder itself, and its current version is read"

@@ -1,7 +1,4 @@
-"""Where the bytes are, and which format they hold.
-
-The number by which a drive knows a file, where it can be relied on.
-"""
+"""This module finds where a source's bytes are and which format they hold, and notices if they change."""
 
 import gzip
 import hashlib
@@ -27,6 +24,7 @@ __all__ = ["DELTA", "FRAME", "JSON_LINES", "PARQUET", "TEXT", "TEXT_PARTS", "WOR
 
 DELTA, TEXT_PARTS, FRAME = "a Delta table", "a set of text files", "a frame"
 
+# For each option, the formats that it applies to, and how a message names them.
 _APPLIES_TO = {
     "sheet": ([WORKBOOK], WORKBOOK),
     "range": ([WORKBOOK], WORKBOOK),
@@ -37,9 +35,13 @@ _GZIP = b"\x1f\x8b"
 
 
 class Origin:
-    """A file, a set of files, standard input or a frame. `paths` are the files that are read."""
+    """An origin is a file, a set of files, standard input or a frame. `paths` are the files that are read."""
 
     def __init__(self, source: object, options: ReadOptions, name: str | None = None) -> None:
+        """Locate the source and tell its format, and raise if an option does not apply to that.
+
+        `name` is for messages.
+        """
         self.source = source
         self.range = options.range
         self.paths: list[Path] = []
@@ -58,20 +60,22 @@ class Origin:
                 raise StakesError(f"{Arg[option.upper()]} has no effect on {self.name}: it is for {purpose}.")
 
     def include(self, paths: list[Path]) -> None:
-        """Count these files as read too."""
+        """Count these files as read too, so that they are fingerprinted and watched for changes."""
         with self._explaining_failure():
-            self._states += map(_state, paths)
+            self._states += map(_file_state, paths)
         self.paths += paths
 
     def require_unchanged(self) -> None:
+        """Raise if any of the files has changed since it was included."""
         try:
-            is_unchanged = list(map(_state, self.paths)) == self._states
+            is_unchanged = list(map(_file_state, self.paths)) == self._states
         except OSError:
             is_unchanged = False
         if not is_unchanged:
             raise StakesError(f"{self.name} changed while it was being read. Run again once it is complete.")
 
     def fingerprint(self) -> str | None:
+        """Return the SHA-256 of the files' bytes, or None for a frame. Raise if a file has changed meanwhile."""
         if self.format == FRAME:
             return None
         digest = hashlib.sha256()
@@ -83,7 +87,10 @@ class Origin:
         return digest.hexdigest()
 
     def pieces(self, first: int, later: int, index: int = 0) -> Iterator[tuple[bytes, float]]:
-        """The file's unpacked bytes in pieces of these sizes, each with the share of the file read so far."""
+        """Yield the unpacked bytes of the file at `index` in pieces, each with the share of the file read so far.
+
+        The first piece has `first` bytes, and the others `later`.
+        """
         with self._explaining_failure(), self.paths[index].open("rb") as file:
             length = os.fstat(file.fileno()).st_size
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
@@ -93,24 +100,28 @@ class Origin:
                 size = later
 
     def _find(self, given: str) -> None:
+        """Set `paths` and `folder` from what the user typed: a file, a pipe, `-`, a folder or a pattern."""
         if re.match(r"\w{2,}://", given):
             raise StakesError(f"{given} is an address, and only local files are read. Download it first.")
         path = Path(os.path.expanduser(given)).absolute()
         if given == "-":
-            self._copy(cast(BufferedIOBase, sys.stdin.buffer))
+            self._copy_to_temporary_file(cast(BufferedIOBase, sys.stdin.buffer))
         elif path.is_file():
             self.include([path])
         elif path.is_fifo() or path.is_char_device():
             with path.open("rb") as pipe:
-                self._copy(pipe)
+                self._copy_to_temporary_file(pipe)
         elif is_delta_table(path):
             self.folder = path  # Its log says which files count.
         else:
             self.folder, files = parts_of(given)
             self.include(files)
 
-    def _copy(self, pipe: BufferedIOBase) -> None:
-        """A pipe cannot be read twice. On Linux its copy has no name, and so cannot outlive even a killed process."""
+    def _copy_to_temporary_file(self, pipe: BufferedIOBase) -> None:
+        """Copy a pipe, which cannot be read twice, to a temporary file that is then read in its place.
+
+        On Linux the copy has no name, and so cannot outlive even a killed process.
+        """
         descriptor, path = tempfile.mkstemp(prefix="stakes-")
         is_nameless = os.path.exists(open_file := f"/proc/self/fd/{descriptor}")
         if is_nameless:
@@ -126,6 +137,10 @@ class Origin:
         self.include([Path(path)])
 
     def _identify(self) -> str:
+        """Return the format of the file, or the one that a folder's files share.
+
+        Raise if they cannot be read together.
+        """
         if self.folder is None:
             return self._format_at(0, self.name)
         if not self.paths:
@@ -140,6 +155,7 @@ class Origin:
         return TEXT_PARTS if kind in (TEXT, JSON_LINES) else kind
 
     def _format_at(self, index: int, name: str) -> str:
+        """Return the format of the file at `index` among `paths`, from its first bytes. Only text may be gzipped."""
         start, _ = next(self.pieces(4096, 4096, index), (b"", 1.0))
         kind = format_of(start, name)
         if kind not in (TEXT, JSON_LINES):
@@ -150,6 +166,7 @@ class Origin:
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:
+        """Turn a failure to read or unpack inside the block into an error that names the source."""
         try:
             yield
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -158,12 +175,16 @@ class Origin:
             raise StakesError(f"Cannot read {self.name}: {error.strerror}.") from error
 
 
-def _state(path: Path) -> tuple[int, ...]:
+def _file_state(path: Path) -> tuple[int, ...]:
+    """Return a file's inode, size and times, which show whether it has changed."""
     status = path.stat()
     return inode(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def inode(file: str | os.PathLike[str] | int) -> int:
-    """0 if the drive has none. Some network and cloud drives on Windows give 0, and others a new one at each call."""
+    """Return the inode number of a path or descriptor, or 0 if the drive has none that can be relied on.
+
+    Some network and cloud drives on Windows give 0, and others a new one at each call.
+    """
     number = os.stat(file).st_ino
     return number if number == os.stat(file).st_ino else 0

@@ -1,4 +1,4 @@
-"""The format of a file, from its first bytes."""
+"""This module tells the format of a file from its first bytes."""
 
 import re
 
@@ -53,6 +53,7 @@ _UNREADABLE = {
 
 
 def format_of(start: bytes, name: str) -> str:
+    """Return the format of a file that begins with `start`. If it is not one that is read, raise and say what to do."""
     if not start:
         raise StakesError(f"{name} is empty.")
     for signature, known in _READABLE.items():

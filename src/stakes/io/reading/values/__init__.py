@@ -1,1 +1,1 @@
-"""Reading a column's cells as numbers, dates or labels."""
+"""This package reads a column's cells as numbers, dates or labels."""

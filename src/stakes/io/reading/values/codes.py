@@ -1,6 +1,7 @@
-"""Columns of labels, groups and identifiers, as integer codes."""
+"""These classes turn columns of labels, groups and identifiers into integer codes."""
 
 import re
+from collections.abc import Sized
 from datetime import date
 from typing import Any
 
@@ -12,53 +13,72 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
 from stakes.core.labels import MISSING, label_key, name_key
 from stakes.io.reading.notation import MISSING_GROUP, Convention, ReadAgain
-from stakes.io.reading.table import Chunk, as_text, is_among
+from stakes.io.reading.table import Chunk, as_text, holds_values, is_among
 from stakes.io.reading.values import dates
 from stakes.io.reading.values.repeats import RepeatFinder
 from stakes.io.reading.values.timestamps import days_of_numbers, without_time
 
 Codes = npt.NDArray[np.integer[Any]]
+# Up to this many known values, comparing a column with each is the quickest way to code it.
 _FEW = 4
+# Up to this many known integers, a lookup table is tried.
 _SHORT_RANGE = 256
+# How many values decide whether a column holds dates.
 _SAMPLE = 1000
+# Up to this many known texts, casting to an enum is quicker than a join.
 _SHORT_LIST = 2000
 # Five digits in a row, or three numbers.
 _LIKE_A_DATE = "[0-9]{5}|[0-9][^0-9]+[0-9]+[^0-9]+[0-9]"
 
 
+def narrowed(codes: Codes, labels: Sized) -> Codes:
+    """Return the codes in the smallest integer type that can index all the labels."""
+    return codes.astype(np.min_scalar_type(len(labels)), copy=False)
+
+
 class LabelColumn:
-    """Outcomes, actions and marks. Python sees each distinct value once; rows are coded in bulk."""
+    """A label column turns outcomes, actions or marks into codes, which index its `labels`.
+
+    Python sees each distinct value once, and rows are coded in bulk. `subject` names the column in messages, and `most`
+    limits the number of labels.
+    """
 
     def __init__(self, position: int, subject: str, most: int | None) -> None:
+        """Start with no labels. `subject` names the column in errors, and `most` limits its labels unless
+        it is None.
+        """
         self.position = position
         self.subject = subject
         self.labels: list[str] = []
-        self._most, self._repeats = most, RepeatFinder(position)
+        self._most = most
+        self._repeats = RepeatFinder(position)
         self._by_key: dict[str, int] = {}
         # Each value met so far, as the source holds it, and its code.
         self._met = pl.Series()
         self._codes: Codes = np.empty(0, np.int32)
 
     def quick(self, chunk: Chunk) -> Codes | None:
-        """The codes, if every value has been met before."""
+        """Return each row's code if every value has been met before, or else None."""
         can_compare_each = 0 < len(self._met) <= _FEW and chunk.cells[str(self.position)].dtype == pl.String
         if can_compare_each or (repeats := self._repeats.of(chunk)) is None:
             return self._look_up(self._values(chunk))
         codes = self._look_up(self._values(repeats.firsts))
-        return None if codes is None else repeats.spread(self._narrow(codes))
+        return None if codes is None else repeats.spread(narrowed(codes, self.labels))
 
     def missing(self, chunk: Chunk) -> pl.Series:
+        """Return which rows of the chunk have no value in this column."""
         repeats = self._repeats.of(chunk)
         return pl.Series(repeats.spread(self._missing(repeats.firsts).to_numpy())) if repeats else self._missing(chunk)
 
     def convert(self, chunk: Chunk) -> Codes:
+        """Return each row's code, adding any new values to `labels`. No value may be missing."""
         repeats = self._repeats.of(chunk)
-        return repeats.spread(self._narrow(self._convert(repeats.firsts))) if repeats else self._convert(chunk)
-
-    def _narrow(self, codes: Codes) -> Codes:
-        return codes.astype(np.min_scalar_type(len(self.labels)))
+        if repeats is None:
+            return self._convert(chunk)
+        return repeats.spread(narrowed(self._convert(repeats.firsts), self.labels))
 
     def _missing(self, chunk: Chunk) -> pl.Series:
+        """Return which cells are null, NaN or a word for a missing value, looking at every row."""
         values = self._values(chunk)
         if values.dtype == pl.String:
             distinct = values.unique()
@@ -66,6 +86,7 @@ class LabelColumn:
         return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()
 
     def _convert(self, chunk: Chunk) -> Codes:
+        """Return the code of every row of the chunk, and give codes to the values that have not been met before."""
         values = self._values(chunk)
         codes = self._find(values)
         is_unmet = codes < 0
@@ -74,36 +95,42 @@ class LabelColumn:
         if values.dtype.is_integer() or values.dtype == pl.Boolean:
             new = new.sort()  # 0 and 1 then are their own codes.
         if len(new):
-            new_codes = self._assign(new, chunk).astype(np.int32)
+            new_codes = self._assign_codes(new, chunk).astype(np.int32)
             self._met = pl.concat([self._met, new]) if len(self._met) else new
             self._codes = np.concatenate([self._codes, new_codes])
             if len(self._met) <= _SHORT_LIST and (all_codes := self._look_up(values)) is not None:
                 return all_codes
-            codes[is_unmet] = _matching(unmet, new, new_codes)
+            codes[is_unmet] = _codes_of(unmet, new, new_codes)
         return codes
 
     def _missing_words(self) -> frozenset[str]:
+        """Return the words, in lower case, that stand for a missing value in this column."""
         return MISSING
 
     def _forget(self) -> None:
+        """Drop all labels and codes, before the column is read again in another way."""
         self.labels.clear()
         self._by_key.clear()
         self._met, self._codes = self._met[:0], self._codes[:0]
 
     def _values(self, chunk: Chunk) -> pl.Series:
+        """Return this column of the chunk in the form that is coded. Raise if its type cannot hold labels."""
         values = chunk.cells[str(self.position)]
-        if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object, pl.Duration):
+        if not holds_values(values):
             raise StakesError(f"{self.subject} holds {values.dtype} values, not labels.")
         as_is = values.dtype.is_integer() or values.dtype.is_float() or values.dtype in (pl.Boolean, pl.Date)
         return values if as_is else values.cast(pl.String)
 
-    def _assign(self, new: pl.Series, chunk: Chunk) -> Codes:
+    def _assign_codes(self, new: pl.Series, chunk: Chunk) -> Codes:
+        """Return a code for each of the `new` distinct values, adding labels as needed. `chunk` is for messages."""
         return np.array([self._code(text) for text in as_text(new)])
 
     def _key(self, text: str) -> str:
+        """Return the form in which different spellings of one label are equal."""
         return label_key(text)
 
     def _code(self, text: str) -> int:
+        """Return the code of a text, and add it as a new label unless a spelling of it is known."""
         key = self._key(text)
         if key not in self._by_key:
             self._by_key[key] = len(self.labels)
@@ -112,6 +139,7 @@ class LabelColumn:
         return self._by_key[key]
 
     def _check_count(self, count: int, examples: list[str]) -> None:
+        """Raise, listing some `examples`, if `count` different labels are more than the column may have."""
         if self._most is not None and count > self._most:
             raise StakesError(
                 f"{self.subject} has more than {self._most:,} different values, which is the limit. "
@@ -119,6 +147,7 @@ class LabelColumn:
             )
 
     def _look_up(self, values: pl.Series) -> Codes | None:
+        """Return the code of each value by the quickest method, or None if any is null or has not been met."""
         if values.has_nulls() or not len(self._met):
             return None
         if values.dtype == pl.Boolean or (values.dtype.is_integer() and values.dtype != pl.Int128):
@@ -131,10 +160,14 @@ class LabelColumn:
         return codes if codes.min() >= 0 else None
 
     def _find(self, values: pl.Series) -> npt.NDArray[np.int32]:
-        return _matching(values, self._met, self._codes) if len(self._met) else np.full(len(values), -1, np.int32)
+        """Return the code of each value, or -1 for one that has not been met."""
+        return _codes_of(values, self._met, self._codes) if len(self._met) else np.full(len(values), -1, np.int32)
 
     def _look_up_range(self, values: pl.Series) -> Codes | None:
-        """Small integers index a table, or are their own codes."""
+        """Return the codes of integers or booleans through a lookup table, or as they are if they equal their codes.
+
+        Return None unless every integer from their least to their greatest has been met.
+        """
         numbers: Codes = (values.cast(pl.UInt8) if values.dtype == pl.Boolean else values).to_numpy()
         low, high = int(numbers.min()), int(numbers.max())
         code_of = dict(zip(self._met.to_list(), self._codes.tolist(), strict=True))
@@ -146,6 +179,7 @@ class LabelColumn:
         return np.array(table, np.int32).take(np.subtract(numbers, low, dtype=np.intp)) if high < 2**63 else None
 
     def _compare_each(self, values: pl.Series) -> Codes | None:
+        """Return the codes by comparing the values with each of the few known ones, or None if any matches none."""
         codes, matched = np.zeros(len(values), np.uint8), 0
         for index, code in enumerate(self._codes.tolist()):
             is_equal = values == self._met[index : index + 1]
@@ -155,8 +189,8 @@ class LabelColumn:
         return codes if matched == len(values) else None
 
 
-def _matching(values: pl.Series, known: pl.Series, codes: Codes) -> npt.NDArray[np.int32]:
-    """The code of each value, or -1."""
+def _codes_of(values: pl.Series, known: pl.Series, codes: Codes) -> npt.NDArray[np.int32]:
+    """Return the code of each value, or -1 if it is not among the `known` values, whose codes are `codes`."""
     if len(known) <= _SHORT_LIST and values.dtype == known.dtype == pl.String and not known.has_nulls():
         positions = values.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int32).fill_null(len(known))
         return np.append(codes.astype(np.int32), np.int32(-1)).take(positions.to_numpy())
@@ -175,18 +209,23 @@ def _matching(values: pl.Series, known: pl.Series, codes: Codes) -> npt.NDArray[
 
 
 def _mostly_dates(texts: pl.Series) -> bool:
+    """Return whether more than half of the texts are dates."""
     counts = texts.alias("text").value_counts().rows()
     return bool(2 * sum(count for text, count in counts if dates.readings(text, None)) > len(texts))
 
 
 class IdColumn(LabelColumn):
-    """Identifiers, which may number millions: only trimmed, and never handled one by one."""
+    """An id column codes identifiers, which may number millions: they are only trimmed, and never handled
+    one by one.
+    """
 
     def _values(self, chunk: Chunk) -> pl.Series:
+        """Return this column of the chunk, with any text trimmed."""
         values = super()._values(chunk)
         return values.str.strip_chars() if values.dtype == pl.String else values
 
-    def _assign(self, new: pl.Series, chunk: Chunk) -> Codes:
+    def _assign_codes(self, new: pl.Series, chunk: Chunk) -> Codes:
+        """Add the `new` distinct ids to `labels` in bulk, and return their codes."""
         start = len(self.labels)
         self._check_count(start + len(new), self.labels[:6] + as_text(new.head(6)).to_list())
         self.labels.extend(as_text(new).to_list())
@@ -194,9 +233,11 @@ class IdColumn(LabelColumn):
 
 
 class GroupColumn(LabelColumn):
-    """Segments and periods. A column in which most values are dates must hold only dates.
+    """A group column codes segments, or dates by their day, week or month (`period`).
 
-    So must one that `held_dates` when a policy was made, unless it now has only short labels, such as 1 or Monday.
+    A column in which most values are dates must hold only dates. So must one that `held_dates` when a policy was made,
+    unless it now has only short labels, such as 1 or Monday. `order` is "dmy" or "mdy" if the user stated it.
+    `holds_dates` is None until the cells have shown whether it does.
     """
 
     def __init__(
@@ -208,6 +249,9 @@ class GroupColumn(LabelColumn):
         order: str | None,
         held_dates: bool = False,
     ) -> None:
+        """Start with no labels. A `period` or `held_dates` says that dates are expected, and `order` is
+        "dmy" or "mdy".
+        """
         super().__init__(position, subject, most)
         self._held_dates = held_dates
         self.holds_dates = True if period else None
@@ -217,6 +261,7 @@ class GroupColumn(LabelColumn):
         self._is_dotted = False
 
     def require_settled(self) -> None:
+        """Raise if some date could have the day or the month first, and nothing has shown which."""
         # Nobody writes the month first with dots.
         if self._order.doubt and not self._order.known and not self._is_dotted:
             raise StakesError(
@@ -225,12 +270,13 @@ class GroupColumn(LabelColumn):
             )
 
     def non_dates(self, chunk: Chunk) -> pl.Series:
-        """Which cells are no dates, if the column must hold only those."""
+        """Return which cells are not dates although the column must hold only dates."""
         text = as_text(self._values(chunk))
         distinct = text.drop_nulls().unique().to_list() if self.holds_dates else []
         return text.is_in([each for each in distinct if not dates.readings(each, self._period)]).fill_null(False)
 
     def _values(self, chunk: Chunk) -> pl.Series:
+        """Return the chunk's cells, cut down to days if they are dates, and learn from them whether they are."""
         values = chunk.cells[str(self.position)]
         if values.dtype in (pl.Date, pl.Datetime):
             self.holds_dates = True
@@ -257,6 +303,7 @@ class GroupColumn(LabelColumn):
         )
 
     def _look_for_a_date(self, values: pl.Series) -> None:
+        """Treat the column as days from now on if any value resembles a date, and restart if labels were given out."""
         if as_text(values.unique()).str.contains(_LIKE_A_DATE).any():
             self.holds_dates, self._period = True, "day"
             if self.labels:
@@ -264,6 +311,7 @@ class GroupColumn(LabelColumn):
                 raise ReadAgain
 
     def _learn_if_dates(self, values: pl.Series) -> None:
+        """Set `holds_dates` by whether most values are dates, and restart if they are and labels were given out."""
         if values.dtype != pl.String:
             self.holds_dates = False
             return
@@ -277,15 +325,18 @@ class GroupColumn(LabelColumn):
             raise ReadAgain
 
     def _missing_words(self) -> frozenset[str]:
+        """Return the words for a missing value. NA is one among dates, but among segments it may be a name."""
         return MISSING if self.holds_dates else MISSING_GROUP
 
     def _key(self, text: str) -> str:
+        """Return the form in which spellings of one segment are equal: 1.0 is 1, but "yes" is not "true"."""
         return label_key(text) if re.match(r"\s*[+-]?\d", text) else name_key(text)
 
-    def _assign(self, new: pl.Series, chunk: Chunk) -> Codes:
+    def _assign_codes(self, new: pl.Series, chunk: Chunk) -> Codes:
+        """Return a code for each of the `new` distinct values, where dates get the code of their day, week or month."""
         if not self.holds_dates:
-            return super()._assign(new, chunk)
-        days = [self._observe(text, chunk) for text in as_text(new)]
+            return super()._assign_codes(new, chunk)
+        days = [self._read_date(text, chunk) for text in as_text(new)]
         try:
             order = self._order.choose("dmy")
         except ReadAgain:
@@ -293,8 +344,14 @@ class GroupColumn(LabelColumn):
             raise
         return np.array([self._code(dates.spell(day[order], self._period)) for day in days])
 
-    def _observe(self, text: str, chunk: Chunk) -> dict[str, date]:
+    def _read_date(self, text: str, chunk: Chunk) -> dict[str, date]:
+        """Return the day that a text means under each date order, and record what it shows of the column's order.
+
+        Raise if it is not a date.
+        """
+
         def cell() -> str:
+            """Return the text, quoted and with its first row, for a message."""
             values = as_text(self._values(chunk))
             return str(chunk.show(values, values == text))
 

@@ -1,6 +1,6 @@
-"""A condition's column as numbers. A bad cell is NaN and no error, because its row may be left out anyway.
+"""This module reads a column that a condition compares, as numbers.
 
-A column that a rule's condition reads, among the wanted columns of a reader.
+A bad cell is NaN and no error, because its row may be left out anyway.
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -21,18 +21,18 @@ from stakes.core.truth import Kind, Reading, label_number, read_label
 from stakes.io.reading import notation
 from stakes.io.reading.notation import ReadAgain
 from stakes.io.reading.options import ReadOptions
-from stakes.io.reading.table import Chunk, as_text, holds_text, holds_values, is_among, stored_numbers
+from stakes.io.reading.table import Chunk, as_text, holds_text, holds_values, is_among, stored_numbers_name
 from stakes.io.reading.values import dates
 from stakes.io.reading.values.codes import GroupColumn, LabelColumn
 from stakes.io.reading.values.numbers import NumberColumn
 from stakes.io.reading.values.timestamps import days_of_numbers, without_time
 
-# Days are then apart from both numbers and labels.
-_DAY = 1e52
+# Where a cell may hold anything, a day's ordinal is multiplied by this, to keep it apart from numbers and labels.
+_DAY_SCALE = 1e52
 
 
 def by_distinct(text: pl.Series, value: Callable[[str], float]) -> Array:
-    """A number for each cell, worked out once for each different text. A null is empty text."""
+    """Return `value(text)` for each cell, calling it once for each different text. A null counts as empty text."""
     text = text.fill_null("")
     distinct = text.unique()
     values = pl.Series([value(each) for each in distinct.to_list()], dtype=pl.Float64)
@@ -40,10 +40,11 @@ def by_distinct(text: pl.Series, value: Callable[[str], float]) -> Array:
 
 
 class Cells:
-    """`texts` are those that the condition compares the column with.
+    """This reads the cells of one column as numbers, days or labels, whichever a condition compares them as.
 
-    A row is chosen at once, so a doubtful `1.234` or `01/02/2025` cannot wait for later rows. It is settled by
-    looking ahead with `scan`: at the column and, for the decimal mark, at the numeric columns at `neighbours`.
+    `texts` are those that the condition compares the column with. A row is chosen at once, so an ambiguous `1.234` or
+    `01/02/2025` cannot wait for later rows. It is settled by looking ahead with `scan`: at the column and, for the
+    decimal mark, at the numeric columns at `neighbours`.
     """
 
     def __init__(
@@ -57,6 +58,7 @@ class Cells:
         neighbours: Sequence[int] = (),
         recorded: Recorded | None = None,
     ) -> None:
+        """Prepare to read the column at `position`. `scan` gives the source's chunks again, to look ahead."""
         self._recorded = recorded
         self.position, self._subject, self._texts, self._scan = position, subject, texts, scan
         self.numbers = NumberColumn(position, subject, options.decimal, recorded=recorded)
@@ -66,6 +68,7 @@ class Cells:
         self._has_given_days = False
 
     def read(self, chunk: Chunk, kind: Kind) -> Array:
+        """Return a float for each of the chunk's cells, read as this kind of value, with NaN where it cannot be."""
         cells = chunk.cells[str(self.position)]
         if not holds_values(cells):
             raise StakesError(f"{self._subject} holds {cells.dtype} values, which a condition cannot compare.")
@@ -78,18 +81,22 @@ class Cells:
                 return self._days(chunk, bare_numbers=kind == "day")
         values = self._numbers(chunk)
         if kind == "anything":
-            values = np.where(np.isnan(values), _DAY * self._days(chunk, bare_numbers=False), values)
+            values = np.where(np.isnan(values), _DAY_SCALE * self._days(chunk, bare_numbers=False), values)
         if kind != "number" and (unread := np.isnan(values)).any():
             values = values.copy()
             values[unread] = by_distinct(as_text(cells.filter(unread)), lambda text: self._word(text, kind))
         return values
 
     def _word(self, text: str, kind: Kind) -> float:
+        """Return the number that stands for a cell that is a word and no number, or NaN if it is missing or not
+        allowed.
+        """
         if self._recorded and self._recorded.respelt(text) is None:
             return np.nan
-        return _any_word(text) if kind == "anything" else _bare_word(text)
+        return _word_number(text) if kind == "anything" else _word_number_without_digits(text)
 
     def _numbers(self, chunk: Chunk) -> Array:
+        """Return the chunk's cells as numbers, with 1 and 0 for true and false, and NaN for any other cell."""
         if (truths := self.numbers.truths(chunk)) is not None:
             return truths.to_numpy()
         values = np.full(chunk.cells.height, np.nan)
@@ -100,6 +107,7 @@ class Cells:
         return values
 
     def _mark(self) -> str:
+        """Return the column's decimal mark, looking ahead in the source if the cells so far are ambiguous."""
         style = self.numbers.style
         if style.doubt and not style.known and not self._assumed_mark:
             others = [NumberColumn(position, "", None) for position in self._neighbours]
@@ -108,13 +116,16 @@ class Cells:
                 if style.known:
                     break
                 for other in others:
-                    with suppress(StakesError):  # The reader speaks of those, if the row is kept.
+                    with suppress(StakesError):  # The reader reports such errors, if the row is kept.
                         other.observe(numeric_part(chunk, other)[1])
             self._assumed_mark = notation.shared_mark([other.style for other in others], self._usual_mark)
             notation.require_settled([style], self._assumed_mark)
         return style.known or self._assumed_mark or "."
 
     def _days(self, chunk: Chunk, *, bare_numbers: bool) -> Array:
+        """Return each cell's day as an ordinal, or NaN. With `bare_numbers`, Excel serials and the like
+        count as days.
+        """
         values = np.full(chunk.cells.height, np.nan)
         usable, part = self._dated_part(chunk, bare_numbers)
         if not usable.any():
@@ -123,11 +134,13 @@ class Cells:
             ahead = (self._dated_part(each, bare_numbers)[1] for each in self._scan([self.position]))
             if not any(map(self._settles_order, ahead)):
                 self.days.require_settled()
-        codes, self._has_given_days = self.days.convert(part), True
+        codes = self.days.convert(part)
+        self._has_given_days = True
         values[usable] = np.array([date.fromisoformat(day).toordinal() for day in self.days.labels]).take(codes)
         return values
 
     def _settles_order(self, part: Chunk) -> bool:
+        """Read a chunk of dates, and return whether all so far are then free of doubt about day or month first."""
         try:
             self.days.convert(part)
         except ReadAgain:
@@ -142,66 +155,88 @@ class Cells:
         return True
 
     def _dated_part(self, chunk: Chunk, bare_numbers: bool) -> tuple[Array, Chunk]:
+        """Return a mask of the rows whose cell is a date, and a chunk of just those cells.
+
+        With `bare_numbers`, Excel serials and the like count as dates.
+        """
         cells = chunk.cells[str(self.position)]
         if cells.dtype in (pl.Date, pl.Datetime):
-            return _part(chunk, self.position, cells.is_not_null())
+            return _masked_column(chunk, self.position, cells.is_not_null())
         text = as_text(cells).str.strip_chars()
         if not bare_numbers:
             text = text.set(text.cast(pl.Float64, strict=False).is_not_null(), None)
         counted = days_of_numbers(text).is_not_null()
         spelt = by_distinct(without_time(text).set(counted, None), lambda each: len(dates.readings(each, "day"))) > 0
-        return _part(chunk, self.position, counted | pl.Series(spelt))
+        return _masked_column(chunk, self.position, counted | pl.Series(spelt))
 
 
-def _any_word(text: str) -> float:
+def _word_number(text: str) -> float:
+    """Return the number that stands for a label: 1 or 0 for a word for true or false, and NaN for a missing value."""
     if text.strip().lower() in MISSING:
         return np.nan
     return {"0": 0.0, "1": 1.0}.get(label_key(text), label_number(text))
 
 
-def _bare_word(text: str) -> float:
-    return np.nan if text.strip().lower() in notation.MISSING_NUMBER or any(map(str.isdigit, text)) else _any_word(text)
+def _word_number_without_digits(text: str) -> float:
+    """Return the number that stands for a word, or NaN if the text has a digit or means a missing number."""
+    return (
+        np.nan if text.strip().lower() in notation.MISSING_NUMBER or any(map(str.isdigit, text)) else _word_number(text)
+    )
 
 
 def numeric_part(chunk: Chunk, column: NumberColumn) -> tuple[Array, Chunk]:
+    """Return a mask of the rows whose cell in `column` is a usable number, and a chunk of just those cells."""
     cells = chunk.cells[str(column.position)]
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        return _part(chunk, column.position, cells.cast(pl.Float64).abs() <= limits.MAGNITUDE)
+        return _masked_column(chunk, column.position, cells.cast(pl.Float64).abs() <= limits.MAGNITUDE)
     if not holds_text(cells):
         return np.zeros(len(cells), bool), replace(chunk, cells=pl.DataFrame({cells.name: []}), row_numbers=range(0))
     if (truths := column.truths(chunk)) is not None:
-        return _part(chunk, column.position, truths.is_not_null())
+        return _masked_column(chunk, column.position, truths.is_not_null())
     text, stated = cells.cast(pl.String).str.strip_chars(), column.style.stated
     fits = text.cast(pl.Float64, strict=False).abs() <= limits.MAGNITUDE
     if fits.has_nulls() or stated == ",":
         patterns = [notation.NUMBER[mark] for mark in stated or ".,"]
         fits = fits.fill_null(True) & text.str.contains("|".join(patterns))
-    stored = chunk.cells.get_column(stored_numbers(column.position), default=None)
-    return _part(chunk, column.position, fits if stored is None else fits | stored.is_not_null())
+    stored = chunk.cells.get_column(stored_numbers_name(column.position), default=None)
+    return _masked_column(chunk, column.position, fits if stored is None else fits | stored.is_not_null())
 
 
-def _part(chunk: Chunk, position: int, mask: pl.Series) -> tuple[Array, Chunk]:
-    """The rows that the mask picks, and a chunk of just those rows and that column."""
-    mask, names = mask.fill_null(False), [x for x in (str(position), stored_numbers(position)) if x in chunk.cells]
+def _masked_column(chunk: Chunk, position: int, mask: pl.Series) -> tuple[Array, Chunk]:
+    """Return the mask as an array, and a chunk of just the rows that it picks and the column at `position`."""
+    mask, names = mask.fill_null(False), [x for x in (str(position), stored_numbers_name(position)) if x in chunk.cells]
     return mask.to_numpy(), replace(chunk, cells=chunk.cells.select(names)).keeping(mask)
 
 
 class ConditionColumn(LabelColumn):
-    """A missing or bad cell is NaN, and a check on the row says whether that matters. With `drops`, its row goes."""
+    """This converter gives a reader the numbers for a column that a rule's condition reads.
+
+    A missing or bad cell is NaN, and a check on the row says whether that matters. With `drops`, a row whose cell is
+    missing is left out.
+    """
 
     def __init__(self, cells: Cells, subject: str, reading: Reading, *, drops: bool) -> None:
+        """Prepare to read `cells` as the kind of value that `reading` asks for.
+
+        `drops` leaves out rows that miss it.
+        """
         super().__init__(cells.position, subject, None)
         self.cells, self._kind, self._drops = cells, reading.kind, drops
 
     def quick(self, chunk: Chunk) -> Array | None:
-        """A gap may be a blank row or a repeated header, which only the slow path leaves out."""
+        """Return the chunk's values, or None if any is NaN.
+
+        That may be a blank row or a repeated header, which only the slow path leaves out.
+        """
         values = self.convert(chunk)
         return None if np.isnan(values).any() else values
 
     def missing(self, chunk: Chunk) -> pl.Series:
+        """Return which rows are to be left out for a missing value: none, unless the column `drops` them."""
         if not self._drops:
             return pl.repeat(False, chunk.cells.height, eager=True)
         return pl.Series(np.isnan(self.convert(chunk)) & (self.cells.read(chunk, "missing") > 0))
 
     def convert(self, chunk: Chunk) -> Array:
+        """Return the number that the condition compares for each row, with NaN for a missing or bad cell."""
         return self.cells.read(chunk, self._kind)

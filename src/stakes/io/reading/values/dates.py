@@ -1,14 +1,11 @@
-"""The names of months and weekdays, in lower case and without accents.
-
-The usual spellings of a day.
-"""
+"""This module reads the usual spellings of a day, in several languages."""
 
 import re
 import unicodedata
 from datetime import date
 from functools import cache
 
-# Polish and Russian have the form that follows a day's number.
+# The names are in lower case and without accents. Polish and Russian have the form that follows a day's number.
 _MONTHS = {
     "English": "january february march april may june july august september october november december",
     "German": "januar februar marz april mai juni juli august september oktober november dezember",
@@ -32,29 +29,9 @@ _WEEKDAYS = """
     segunda-feira terca-feira quarta-feira quinta-feira sexta-feira
 """
 
-
-def unaccented(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFD", text.lower().replace("\u0131", "i"))
-    return unicodedata.normalize("NFC", "".join(letter for letter in letters if not unicodedata.combining(letter)))
-
-
-@cache
-def month_named(word: str) -> int | None:
-    """The month, if the word is three letters or more from the start of one month's names and no other's."""
-    names = [(name, number) for year in _MONTHS.values() for number, name in enumerate(year.split(), 1)]
-    months = {number for name, number in [*names, *_OTHER_SPELLINGS.items()] if name.startswith(word)}
-    return months.pop() if len(word) >= 3 and len(months) == 1 else None
-
-
-def is_weekday(word: str) -> bool:
-    return len(word) >= 2 and any(name.startswith(word) for name in _WEEKDAYS.split())
-
-
 _SECONDS = r"[0-9]{2}(?:[.,:][0-9]+)?"
 _CLOCKS = [
-    # Also as in SAS's 02JAN2024:10:30:00, and with the half of the day first, as in Chinese, Japanese and Korean.
+    # 10:30 or SAS's 02JAN2024:10:30:00, perhaps with the half of the day first, as in Chinese, Japanese and Korean.
     rf"(?:T|:|_|\.?,?\s+(?:(?:at|à|um|-)\s+|(?:[上下]午|午[前後]|오[전후])\s*)?)[0-9]{{1,2}}[:h][0-9]{{2}}(?::{_SECONDS})?",
     # Oracle's 10-JAN-24 08.16.49.000000000 PM, and DB2's 2024-01-10-20.16.49.000000.
     rf"(?:,?\s+|-)[0-9]{{1,2}}\.[0-9]{{2}}\.{_SECONDS}",
@@ -64,14 +41,15 @@ _ZONE = (
     r"(?:\s*(?:[A-Z]+(?:/[A-Z_]+)+|Z|[A-Z]{3,4}))?(?:\s*[+-][0-9]{1,2}(?::?[0-9]{2})?)?"
     r"(?:\s+[A-Z]{3,4}|\s*\[[^\]]*\]|\s*\([^)]*\))?"
 )
-# For Polars and Spark: the time that follows a date, whose last digit is group 1. C's ctime has the year after it.
+# This matches the time after a date, in Polars and Spark. Group 1 is the date's last character. What follows the time
+# is not matched, since C's ctime has the year there.
 TIME_OF_DAY = rf"(?i)([0-9]|日|일)(?:{'|'.join(_CLOCKS)})(?:\s*[ap]\.?\s?m\.?)?{_ZONE}"
 # As 20240131T0930. The groups are the year, the month and the day.
 COMPACT_TIMESTAMP = r"^([0-9]{4})([0-9]{2})([0-9]{2})T[0-9]{4}.*"
 
 _YEAR, _DAY, _NAME = r"(?P<y>\d{4}|\d\d)", r"(?P<d>\d\d?)(?:st|nd|rd|th|er|º)?", r"(?P<m>[^\W\d]{3,12})\.?"
 _BETWEEN = r"(?:[-/. ]| del? | of )?"
-_CLEAR = [
+_UNAMBIGUOUS = [
     r"(?P<y>\d{4})([-/]|\. ?)(?P<m>\d\d?|[^\W\d]{3,12})\2(?P<d>\d\d?)\.?",
     r"(?P<y>\d{4}) ?[年년] ?(?P<m>\d\d?) ?[月월] ?(?P<d>\d\d?) ?[日일]",
     rf"{_DAY}\.?{_BETWEEN}{_NAME},?{_BETWEEN}{_YEAR}(?: [\u0433r]\.?)?",
@@ -82,17 +60,46 @@ _WHOLE_MONTH = [r"(?P<y>\d{4})[-/m]?(?P<m>\d\d)", r"(?P<m>\d\d?)[-/.](?P<y>\d{4}
 _EITHER_ORDER = r"(\d\d?)([-/])(\d\d?)\2(\d{4}|\d\d)|(\d\d?)(\.) ?(\d\d?)\. ?(\d{4})\.?|(\d\d)(\.)(\d\d)\.(\d\d)"
 
 
+def unaccented(text: str) -> str:
+    """Return the text in lower case and without accents."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFD", text.lower().replace("\u0131", "i"))
+    return unicodedata.normalize("NFC", "".join(letter for letter in letters if not unicodedata.combining(letter)))
+
+
+@cache
+def month_named(word: str) -> int | None:
+    """Return the number of the month whose name starts with `word`, in any known language.
+
+    Return None if the word is shorter than three letters, or fits no month or several.
+    """
+    names = [(name, number) for year in _MONTHS.values() for number, name in enumerate(year.split(), 1)]
+    months = {number for name, number in [*names, *_OTHER_SPELLINGS.items()] if name.startswith(word)}
+    return months.pop() if len(word) >= 3 and len(months) == 1 else None
+
+
+def is_weekday(word: str) -> bool:
+    """Return whether the word is two letters or more from the start of a weekday's name, in a known language."""
+    return len(word) >= 2 and any(name.startswith(word) for name in _WEEKDAYS.split())
+
+
 def readings(text: str, period: str | None) -> dict[str, date]:
-    """The day that a text means under each order, dmy and mdy, in which it is a day at all."""
+    """Return the day that a text means under each order, "dmy" and "mdy", in which it is a day at all.
+
+    The result is empty if it is no date. With a `period`, 20240102 counts as a date too, and with "month" so does
+    2024-01.
+    """
     text = " ".join(unaccented(text).split())
     first, _, rest = text.partition(" ")
     # `mar` may be a month or a weekday, so the whole text is tried first.
-    return _readings(text, period) or (_readings(rest, period) if is_weekday(first.rstrip(".,")) else {})
+    return _days_by_order(text, period) or (_days_by_order(rest, period) if is_weekday(first.rstrip(".,")) else {})
 
 
-def _readings(text: str, period: str | None) -> dict[str, date]:
+def _days_by_order(text: str, period: str | None) -> dict[str, date]:
+    """Return the day under each date order, for a text that is in lower case and has no weekday before it."""
     # 20240102 and 202401 could be any code, unless a period says that the column holds dates.
-    for pattern in [*_CLEAR, *([_COMPACT] if period else []), *(_WHOLE_MONTH if period == "month" else [])]:
+    for pattern in [*_UNAMBIGUOUS, *([_COMPACT] if period else []), *(_WHOLE_MONTH if period == "month" else [])]:
         if match := re.fullmatch(pattern, text):
             day = _day(match["y"], match["m"], match.groupdict().get("d", "1"))
             return {"dmy": day, "mdy": day} if day else {}
@@ -104,6 +111,7 @@ def _readings(text: str, period: str | None) -> dict[str, date]:
 
 
 def spell(day: date, period: str | None) -> str:
+    """Return the label of a day's period: 2024-W05 for "week", 2024-01 for "month", or else 2024-01-31."""
     if period == "week":
         year, week, _ = day.isocalendar()
         return f"{year:04}-W{week:02}"
@@ -111,6 +119,7 @@ def spell(day: date, period: str | None) -> str:
 
 
 def _day(year: str, month: str, day: str) -> date | None:
+    """Return the date with these parts, or None if there is none. The month may be a name, and the year two digits."""
     century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
     try:
         return date(century + int(year), month_named(month) or int(month), int(day))

@@ -1,4 +1,4 @@
-"""A column of numbers, from any type or spelling to float64."""
+"""This module converts a column of numbers, in any type or spelling, to float64."""
 
 import numpy as np
 import numpy.typing as npt
@@ -10,7 +10,7 @@ from stakes.core.errors import StakesError
 from stakes.core.labels import BOOLEAN_WORDS
 from stakes.io.reading import notation
 from stakes.io.reading.notation import Convention
-from stakes.io.reading.table import Chunk, holds_categories, holds_text, is_among, stored_numbers
+from stakes.io.reading.table import Chunk, holds_categories, holds_text, is_among, stored_numbers_name
 from stakes.io.reading.values.vectors import element_not_named, is_vector
 from stakes.io.widths import widened
 
@@ -20,9 +20,16 @@ _BOOLEANS = {word: float(x) for word, x in BOOLEAN_WORDS.items()} | {x: float(x)
 
 
 class NumberColumn:
+    """A number column checks and converts one column's cells, chunk by chunk, and learns how they are written.
+
+    `subject` names the column in messages, `decimal` is the mark that the user stated, and `recorded` is what a saved
+    policy knows of the column.
+    """
+
     def __init__(
         self, position: int, subject: str, decimal: str | None, name: str = "COLUMN", recorded: Recorded | None = None
     ) -> None:
+        """Start with nothing known of the column's style but any stated `decimal` mark. `name` is for messages."""
         self._name = name
         self._is_boolean = recorded is not None and recorded.kind == "boolean"
         self._form = Convention(subject, None, "numbers with true and false")
@@ -33,13 +40,16 @@ class NumberColumn:
 
     @property
     def shortcut(self) -> type[pl.DataType] | None:
-        """A type whose plain parser can neither misread this column nor miss news of its style."""
+        """The type to which the column's text may be parsed directly, or None if it is not yet known to be plain.
+
+        That type's parser can neither misread a cell nor overlook one that would show something new about the style.
+        """
         if "plain" not in self.style.scale.proofs or self.style.known == ",":
             return None
         return pl.Float64 if self.style.known else pl.Int64
 
     def quick(self, chunk: Chunk) -> Floats | None:
-        """The values, if every cell is present, in range and tells nothing new about the column."""
+        """Return the values if every cell is present, in range and shows nothing new about the style, or else None."""
         values = self._cells(chunk)
         if values.dtype == pl.String:
             if self._stored in chunk.cells or "plain" not in self.style.scale.proofs:
@@ -51,11 +61,14 @@ class NumberColumn:
             values = values.cast(pl.Float64, strict=False)
         if values.has_nulls():
             return None
-        numbers = _widened(values).to_numpy()
+        numbers = _as_float64(values).to_numpy()
         return numbers if _in_range(numbers) else None
 
     def truths(self, chunk: Chunk) -> pl.Series | None:
-        """Booleans that were saved as text, as 1 and 0, with null for any other cell. None for any other column."""
+        """Return a column of booleans that were saved as text as 1 and 0, with null for any other cell.
+
+        Return None if this is not such a column.
+        """
         cells = chunk.cells[str(self.position)]
         if not holds_text(cells):
             return None
@@ -67,13 +80,14 @@ class NumberColumn:
         return values if values.count() or self._is_boolean else None
 
     def excused(self, chunk: Chunk) -> pl.Series:
-        """The cells that need not be numbers."""
+        """Return which cells need not be numbers. None are excused here, but a subclass may excuse some."""
         return pl.repeat(False, chunk.cells.height, eager=True)
 
     def missing(self, chunk: Chunk) -> pl.Series:
+        """Return which cells are null, NaN or a word for a missing number."""
         values = self._cells(chunk)
         if values.dtype != pl.String:
-            return _widened(values).is_nan().fill_null(True)
+            return _as_float64(values).is_nan().fill_null(True)
         numbers = values.cast(pl.Float64, strict=False)
         missing = is_among(values, notation.MISSING_NUMBER) if numbers.has_nulls() else numbers.is_nan()
         return missing & chunk.cells[self._stored].is_null() if self._stored in chunk.cells else missing
@@ -103,12 +117,16 @@ class NumberColumn:
             style.scale.prove("plain", cell)
 
     def convert(self, chunk: Chunk, mark: str) -> Floats:
+        """Return the cells, which `observe` has checked, as floats under this decimal mark.
+
+        Raise if one is too large.
+        """
         if (truths := self.truths(chunk)) is not None:
             if cell := chunk.show(self._cells(chunk), truths.is_null()):
                 raise StakesError(f"{self.subject} has {cell}, which is neither true nor false.")
             return truths.to_numpy()
         cells, text = self._cells(chunk), self._text(chunk)
-        values = _widened(cells) if cells.dtype != pl.String else chunk.cells.get_column(self._stored, default=None)
+        values = _as_float64(cells) if cells.dtype != pl.String else chunk.cells.get_column(self._stored, default=None)
         if text is not None:
             values = parsed(text, mark) if values is None else values.fill_null(parsed(text, mark))
         assert values is not None
@@ -119,9 +137,11 @@ class NumberColumn:
 
     @property
     def _stored(self) -> str:
-        return stored_numbers(self.position)
+        """The name of the chunk's extra column with the numbers that the file stores for this column's text."""
+        return stored_numbers_name(self.position)
 
     def _observe_marks(self, chunk: Chunk, text: pl.Series) -> None:
+        """Raise if a cell of `text` is no number, and record which decimal mark the cells prove or leave in doubt."""
         style = self.style
         if style.known and text.str.contains(notation.NUMBER[style.known]).all():
             return
@@ -136,6 +156,7 @@ class NumberColumn:
             style.doubt = style.doubt or chunk.show(text, text.str.contains(notation.DOUBTFUL))
 
     def _cells(self, chunk: Chunk) -> pl.Series:
+        """Return this column of the chunk, with categories as text. Raise if its type cannot hold numbers."""
         values = chunk.cells[str(self.position)]
         if is_vector(values.dtype):
             raise element_not_named(self.subject, self._name)
@@ -146,7 +167,7 @@ class NumberColumn:
         raise StakesError(f"{self.subject} holds {values.dtype} values, not numbers.")
 
     def _text(self, chunk: Chunk) -> pl.Series | None:
-        """The cells that are text, trimmed, with null for those that the file stores as numbers."""
+        """Return the cells that are text, trimmed, with null for those stored as numbers. None if no cell is text."""
         text = self._cells(chunk)
         if text.dtype != pl.String:
             return None
@@ -155,17 +176,22 @@ class NumberColumn:
         return text.str.strip_chars() if text.count() else None
 
 
-def _widened(values: pl.Series) -> pl.Series:
+def _as_float64(values: pl.Series) -> pl.Series:
+    """Return a column of any numeric type as float64, with the values that the same figures in a CSV would give."""
     # By way of text, a decimal gives the float nearest to it, as the same figure in a CSV does.
     return (values.cast(pl.String) if values.dtype.is_decimal() else widened(values)).cast(pl.Float64)
 
 
 def _in_range(numbers: Floats) -> bool:
+    """Return whether all the numbers are finite and within the limit on magnitudes."""
     return bool(numbers.min(initial=0) >= -limits.MAGNITUDE and numbers.max(initial=0) <= limits.MAGNITUDE)
 
 
 def parsed(text: pl.Series, mark: str) -> pl.Series:
-    """As `notation.exact_value`. Each cell is rewritten and parsed once, so 90% is exactly the float 0.9."""
+    """Return texts that are numbers under this decimal mark as floats, as `notation.exact_value` does for one.
+
+    Each cell is rewritten and parsed once, so 90% is exactly the float 0.9.
+    """
     bare = text if mark == "." else text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
     plain = bare.cast(pl.Float64, strict=False)
     if plain.count() == text.count():

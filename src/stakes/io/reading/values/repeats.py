@@ -1,4 +1,4 @@
-"""A column of text whose values repeat, as just the first row of each value."""
+"""This module speeds up a column of text whose values repeat, by finding just the first row of each value."""
 
 import weakref
 from dataclasses import dataclass, replace
@@ -10,44 +10,52 @@ import polars as pl
 
 from stakes.io.reading.table import Chunk, holds_categories, holds_text
 
-# Among fewer rows, it does not pay to look. This many of the first rows say whether values repeat.
+# Looking for repeats pays only from MANY_ROWS rows. The first PROBED_ROWS rows show whether there are enough.
 MANY_ROWS, PROBED_ROWS = 20_000, 2_000
 
 
 def is_repetitive(text: pl.Series) -> bool:
+    """Return whether the column's first `PROBED_ROWS` rows hold fewer than half that many different values."""
     return 2 * text.head(PROBED_ROWS).n_unique() < PROBED_ROWS
 
 
 def own_categories() -> pl.DataType:
-    """Not Polars' global ones, in which every value that was ever read would pile up."""
+    """Return a categorical type with categories of its own.
+
+    In Polars' global categories, every value that was ever read would pile up.
+    """
     return pl.Categorical(pl.Categories.random())
 
 
 @dataclass(frozen=True)
-class Repeats:
+class DistinctRows:
+    """This holds the first row of each value in a chunk's column, and the way back from those to all its rows."""
+
     firsts: Chunk  # in their order, and with their row numbers
     categories: npt.NDArray[np.intp]  # of each row of the whole chunk
     place_of_category: npt.NDArray[np.intp]  # among the `firsts`
 
-    def spread(self, of_firsts: npt.NDArray[Any]) -> npt.NDArray[Any]:
-        """From a value for each of the `firsts` to one for each row."""
-        return of_firsts.take(self.place_of_category).take(self.categories)
+    def spread(self, per_first: npt.NDArray[Any]) -> npt.NDArray[Any]:
+        """Return a value for each row of the chunk, given one for each of the `firsts`."""
+        return per_first.take(self.place_of_category).take(self.categories)
 
 
 class RepeatFinder:
-    """For one column. A chunk may be asked about several times in a row, and is looked through once."""
+    """This finds the distinct rows of one column, and remembers the last chunk, which is often asked about again."""
 
     def __init__(self, position: int) -> None:
         self._name = str(position)
-        self._last: tuple[weakref.ref[pl.DataFrame], Repeats | None] | None = None
+        self._last: tuple[weakref.ref[pl.DataFrame], DistinctRows | None] | None = None
 
-    def of(self, chunk: Chunk) -> Repeats | None:
+    def of(self, chunk: Chunk) -> DistinctRows | None:
+        """Return the first row of each value in the chunk, or None if the column is not long and repetitive text."""
         if self._last is None or self._last[0]() is not chunk.cells:
-            self._last = weakref.ref(chunk.cells), _repeats(chunk, chunk.cells[self._name])
+            self._last = weakref.ref(chunk.cells), _distinct_rows(chunk, chunk.cells[self._name])
         return self._last[1]
 
 
-def _repeats(chunk: Chunk, cells: pl.Series) -> Repeats | None:
+def _distinct_rows(chunk: Chunk, cells: pl.Series) -> DistinctRows | None:
+    """Return the first row of each value in a chunk's column, or None if `cells` are not long and repetitive text."""
     if len(cells) < MANY_ROWS or not holds_text(cells) or not is_repetitive(cells):
         return None
     codes = (cells if holds_categories(cells) else cells.cast(own_categories())).to_physical()
@@ -60,4 +68,4 @@ def _repeats(chunk: Chunk, cells: pl.Series) -> Repeats | None:
     numbers = chunk.row_numbers
     numbers = firsts + numbers.start if isinstance(numbers, range) else numbers[firsts]
     own = replace(chunk, cells=cells.gather(firsts).to_frame(), row_numbers=numbers, whole=None)
-    return Repeats(own, categories, np.searchsorted(firsts, first_row).clip(max=len(firsts) - 1))
+    return DistinctRows(own, categories, np.searchsorted(firsts, first_row).clip(max=len(firsts) - 1))

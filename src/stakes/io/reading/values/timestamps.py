@@ -1,4 +1,4 @@
-"""Whole columns of timestamps cut down to days, so that Python sees each day once and not each row."""
+"""This module cuts whole columns of timestamps down to days, so that Python sees each day once and not each row."""
 
 from datetime import date
 
@@ -14,6 +14,7 @@ _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?(
 
 
 def without_time(text: pl.Series) -> pl.Series:
+    """Return the texts without any time of day that follows a date."""
     if not (text.str.len_bytes() > len("2024-01-31")).any():
         return text
     if text.head(1).str.contains(_ISO).all() and text.str.contains(_ISO).all():  # Several times quicker.
@@ -23,7 +24,7 @@ def without_time(text: pl.Series) -> pl.Series:
 
 
 def days_of_numbers(values: pl.Series) -> pl.Series:
-    """The day of each Excel serial, Unix time in UTC or number such as 20240131235959. Null for any other value."""
+    """Return the day of each Excel serial, Unix time in UTC or number such as 20240131235959, and null for others."""
     if values.dtype == pl.String:
         whole = values.str.strip_chars().str.extract(r"^([0-9]{5,19})(?:[.,][0-9]*)?$").cast(pl.Int64, strict=False)
     else:
