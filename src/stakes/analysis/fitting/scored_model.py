@@ -14,6 +14,7 @@ from stakes.analysis.fitting.calibration.calibration import Calibration
 from stakes.analysis.fitting.calibration.segment_odds import SegmentOdds
 from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
 from stakes.analysis.fitting.rounding import ScoreGrid
+from stakes.analysis.fitting.threshold_cache import ThresholdCache
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
 from stakes.analysis.fitting.threshold_counts import is_all_cutoffs
 from stakes.analysis.problem.problem import Model, Problem
@@ -23,9 +24,6 @@ from stakes.core.constraints import Constraints
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.rules import Bands, LeastCost, Probabilities
-
-# Past this, the bins that several costs need split would take too much memory together, unless each has just one sum.
-_MOST_ROWS_TO_SHARE = 2_000_000
 
 
 class ScoredModel:
@@ -82,7 +80,7 @@ class ScoredModel:
         """Once its rules are fitted. The sums and searches of each fold take more memory than the histogram does."""
         for name in ("_unsplit", "threshold_costs"):
             if known := vars(self).get(name):
-                setattr(self, name, replace(known))
+                known.cache.clear()
 
     @cached_property
     def score_bins(self) -> Histogram | None:
@@ -180,7 +178,8 @@ class ScoredModel:
                     problems.append(problem)
         if not (problems and self.threshold_costs):
             return self
-        if self.problem.table.rows > _MOST_ROWS_TO_SHARE and not self.threshold_costs.layout.is_by_weight:
+        is_by_weight = self.threshold_costs.layout.is_by_weight
+        if not ThresholdCache.can_hold_several_costs(self.problem.table.rows, sums_only_weights=is_by_weight):
             return self
         ready = copy(self)
         ready._settled = {x.problem.coefficients.tobytes(): x for x in self.threshold_costs.settled_under(problems)}

@@ -30,8 +30,6 @@ from stakes.core.float32 import stray_twin
 from stakes.core.rules import UNREACHED, Bands
 
 _MOST_TIES = 20
-# A search holds a few numbers for each cut and bin. Past this many pairs, it is made again rather than kept.
-_MOST_KEPT = 300_000
 # Past this, the bucket on a border is shared like a tie. That is too fine to show, and saves much of a pass.
 _EXACT_TENTHS_ROWS = 2_000_000
 
@@ -55,7 +53,7 @@ class ThresholdCosts(ThresholdCounts):
     def under(self, problem: Problem) -> "ThresholdCosts":
         """The same bins under other values of the costs, whose terms and order of actions must be the same."""
         other = replace(self, problem=problem, is_repriced=True)
-        vars(other)["_known"] = self._known
+        other.cache.share_sums_of(self.cache)
         return other
 
     def squared_extras(self, parts: Parts) -> Array:
@@ -92,19 +90,15 @@ class ThresholdCosts(ThresholdCounts):
 
     def search(self, parts: Parts, kept: Constraints = NO_CONSTRAINTS) -> CutSearch:
         """Among the cuts that keep these constraints or, where none does, those that come nearest."""
-        if (key := (parts, kept.on_average or NO_CONSTRAINTS)) in self._searches:
-            return self._searches[key]
-        search = CutSearch(*self._extra_and_slack(parts))
-        if kept.on_average:
-            allowance = self.allowance(parts, kept)
-            search = replace(search, allowed=allowance.allowed, hopeful=allowance.hopeful)
-        if len(self._steps) * len(self.histogram.lows) <= _MOST_KEPT:
-            self._searches[key] = search
-        return search
 
-    @cached_property
-    def _searches(self) -> dict[tuple[Parts, Constraints], CutSearch]:
-        return {}
+        def make() -> CutSearch:
+            search = CutSearch(*self._extra_and_slack(parts))
+            if not kept.on_average:
+                return search
+            allowance = self.allowance(parts, kept)
+            return replace(search, allowed=allowance.allowed, hopeful=allowance.hopeful)
+
+        return self.cache.search(parts, kept.on_average or NO_CONSTRAINTS, make)
 
     @property
     def kept_by_tuned(self) -> Constraints:

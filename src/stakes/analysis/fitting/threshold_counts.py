@@ -1,14 +1,15 @@
 """What each bin of a score holds, and which cuts keep the constraints. None of it depends on the costs' values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
 from stakes.analysis.constraints.room import Room
 from stakes.analysis.fitting.cutoff_reach import Allowance, Reach
 from stakes.analysis.fitting.search import BinSums
+from stakes.analysis.fitting.threshold_cache import ThresholdCache
 from stakes.analysis.fitting.threshold_sums import SumLayout, weight_among
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
@@ -27,15 +28,6 @@ class Served:
     overtime: Array | None = None  # (bins,): the cost of the cases past the limit
 
 
-class _Known:
-    """What was worked out for each set of rows. It holds for any costs of the same terms."""
-
-    def __init__(self) -> None:
-        self.sums: dict[tuple[Parts, int, int, int], Array] = {}
-        self.at_stake: dict[Parts, BinSums] = {}
-        self.allowances: dict[tuple[Parts, Constraints], Allowance] = {}
-
-
 @dataclass(frozen=True)
 class ThresholdCounts:
     """`limits` are those of a batch that the sums allow for, which they can only where there are two actions.
@@ -50,19 +42,16 @@ class ThresholdCounts:
     layout: SumLayout
     coarse: Histogram
     histogram: Histogram
-
-    @cached_property
-    def _known(self) -> _Known:
-        return _Known()
+    cache: ThresholdCache = field(default_factory=ThresholdCache, init=False, repr=False, compare=False)
 
     def _sums(self, parts: Parts, which: slice, weight_power: int = 1) -> Array:
         """(terms, outcomes, bins), over these parts and in the population's mix. `which` comes from the layout."""
-        if (key := (parts, which.start, which.stop, weight_power)) not in self._known.sums:
+        if (key := (parts, which.start, which.stop, weight_power)) not in self.cache.sums:
             total: Array = reduce(np.add, (self.histogram.sums[which, part] for part in parts))
             if self.problem.shares is not None:
                 total = total * self.problem.population.factors(parts)[:, None] ** weight_power
-            self._known.sums[key] = total
-        return self._known.sums[key]
+            self.cache.sums[key] = total
+        return self.cache.sums[key]
 
     def weights(self, parts: Parts) -> Array:
         """(2, bins): the negatives and then the positives."""
@@ -83,12 +72,12 @@ class ThresholdCounts:
 
     def _at_stake(self, parts: Parts) -> BinSums:
         """A row for each cost term and outcome of those cases and, with overtime, a last for what that would cost."""
-        if parts not in self._known.at_stake:
+        if parts not in self.cache.search_sums:
             rows = self._deciding(parts).reshape(-1, len(self.histogram.lows))
             if len(overtime := self._sums(parts, self.layout.overtime)):
                 rows = np.vstack([rows, overtime.sum(axis=1)])
-            self._known.at_stake[parts] = BinSums(rows)
-        return self._known.at_stake[parts]
+            self.cache.search_sums[parts] = BinSums(rows)
+        return self.cache.search_sums[parts]
 
     @property
     def limited_action(self) -> int | None:
@@ -108,9 +97,9 @@ class ThresholdCounts:
         return {asked: everyone}
 
     def allowance(self, parts: Parts, kept: Constraints) -> Allowance:
-        if (key := (parts, kept.on_average)) not in self._known.allowances:
-            self._known.allowances[key] = self.reach(parts, kept).allowance(self.histogram.divisible)
-        return self._known.allowances[key]
+        if (key := (parts, kept.on_average)) not in self.cache.allowances:
+            self.cache.allowances[key] = self.reach(parts, kept).allowance(self.histogram.divisible)
+        return self.cache.allowances[key]
 
     def reach(self, parts: Parts, kept: Constraints) -> Reach:
         """Of each cutoff between two actions, for those of the constraints that are kept on average."""
