@@ -13,7 +13,7 @@ from stakes.core.constraints import NO_CONSTRAINTS
 
 
 def search_in(cache, parts=(0,), cuts=1, bins=10):
-    table = ByCut.as_it_is(np.zeros((cuts, bins)))
+    table = ByCut.from_table(np.zeros((cuts, bins)))
     return cache.search(parts, NO_CONSTRAINTS, lambda: CutSearch(table, table))
 
 

@@ -1,1 +1,1 @@
-"""Who gets a place when an action is limited."""
+"""This package decides which cases get a place when an action is limited."""

@@ -1,4 +1,4 @@
-"""A rule's decisions once the limits have had their say.
+"""This module turns the actions that a rule asks for into those that the cases get under the limits.
 
 Cases that tie for the last places share them equally. That is what a fair draw gives on average, and it is the
 only answer that does not depend on the order of the rows.
@@ -28,35 +28,41 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class Contender:
-    """A policy that is to be allocated. `deciders` has one for each part of the rows, or just one."""
+    """This is a policy whose cases are to be given places.
+
+    `deciders` has one for each part of the rows, or just one.
+    """
 
     deciders: Sequence[Decider]
     constraints: Constraints
 
     @cached_property
     def limits(self) -> Constraints:
+        """The limits that this policy must keep by ranking each batch."""
         return self.deciders[0].limits(self.constraints)
 
     @cached_property
     def proposed(self) -> Term:
+        """The term for the action that the rule asks for, before any limit."""
         return across(self.deciders, lambda decider: decider.rule.term)
 
     @cached_property
     def asks(self) -> dict[int, Term]:
-        """By limited action, whether the rule gives it to a case."""
+        """The term, for each limited action, for whether the rule asks for it for a case."""
         return {action: across(self.deciders, partial(_asks, action=action)) for action in self.limits.limited}
 
     @cached_property
     def priorities(self) -> dict[int, Term]:
-        """By limited action, the order in which the cases that ask for it are served."""
+        """The term, for each limited action, that ranks the cases that ask for it. The highest is served first."""
         return {x: across(self.deciders, methodcaller("priority", x, self.limits)) for x in self.limits.limited}
 
     @property
     def needs_programme(self) -> bool:
+        """Whether the limits interact, so that a linear programme must fill them together."""
         return self.deciders[0].needs_programme(self.limits)
 
     def queues(self, pool: Pool) -> list[Queue]:
-        """One for each limit that can turn its cases away, where the limits do not interact."""
+        """Return a queue for each limit that can turn this policy's cases away, or none if the limits interact."""
         if self.needs_programme:
             return []
         rest, queues = pool.after(self.deciders[0].knock_outs), []
@@ -72,10 +78,12 @@ class Contender:
 
 
 def _asks(decider: Decider, action: int) -> Term:
+    """Return the term for whether the decider's rule asks for this action."""
     return decider.rule.term.equals(action)
 
 
 def allocate(deciders: Sequence[Decider], actions: int, constraints: Constraints, pool: Pool) -> Allocation:
+    """Return who gets which action under one policy and its limits. `actions` is the number of actions."""
     [allocation] = allocate_all([Contender(deciders, constraints)], actions, pool)
     return allocation
 
@@ -83,13 +91,18 @@ def allocate(deciders: Sequence[Decider], actions: int, constraints: Constraints
 def allocate_all(
     contenders: Sequence[Contender], actions: int, pool: Pool, *, with_cutoffs: bool = False
 ) -> list[Allocation]:
-    """In the same passes. `with_cutoffs` also finds each fixed cutoff that would fill a limit on average."""
+    """Return who gets which action under each policy and its limits, found in the same passes.
+
+    `actions` is the number of actions. `with_cutoffs` also finds each fixed cutoff that would fill a limit on average.
+    """
     queues = [each.queues(pool) for each in contenders]
     found = iter(serve([queue for own in queues for queue in own], pooled=with_cutoffs))
     allocations = []
     for contender, own in zip(contenders, queues, strict=True):
         knock_outs = contender.deciders[0].knock_outs
-        rest = _by_rule(contender, actions, pool.after(knock_outs), [(queue, next(found)) for queue in own])
+        rest = _allocate_after_knock_outs(
+            contender, actions, pool.after(knock_outs), [(queue, next(found)) for queue in own]
+        )
         # A limit that turns nobody away, as on arrival, is still held against what each group takes.
         known = {use.limit: use for use in rest.limit_uses}
         limit_uses = [
@@ -101,10 +114,14 @@ def allocate_all(
     return allocations
 
 
-def _by_rule(
+def _allocate_after_knock_outs(
     contender: Contender, actions: int, pool: Pool, served: Sequence[tuple[Queue, list[Cutoffs]]]
 ) -> Allocation:
-    """In a queue, a case asks only for its proposed action, and falls back on an unlimited one."""
+    """Return one policy's allocation of the cases that the knock-outs leave, given each queue's cutoffs in `served`.
+
+    In a queue, a case asks only for its proposed action, and falls back on an unlimited one. Limits that interact go to
+    the linear programme instead.
+    """
     deciders, limits = contender.deciders, contender.limits
     if contender.needs_programme:
         return allocate_jointly(deciders, actions, limits, pool)
@@ -114,8 +131,11 @@ def _by_rule(
     overflow = across(deciders, lambda decider: decider.overflow(unlimited))
     cutoffs = {queue.limit: with_overtime(own[0], queue.limit) for queue, own in served}
     contests = len(limits.limited) + 1
-    tied_shares, (of_cases, of_money) = np.zeros((contests, pool.groups)), np.ones((2, contests, pool.groups))
-    code, spend, is_last_word = contender.proposed, terms.number(0), {x: np.zeros(pool.groups, bool) for x in cutoffs}
+    tied_shares = np.zeros((contests, pool.groups))
+    # By contest and group, the share of the tied cases that the limits on cases, and those on money, have room for.
+    of_cases, of_money = np.ones((2, contests, pool.groups))
+    code, spend = contender.proposed, terms.number(0)
+    turns_away = {x: np.zeros(pool.groups, bool) for x in cutoffs}
     for contest, action in enumerate(limits.limited, 1):
         if not (own := {limit: each for limit, each in cutoffs.items() if action in limit.actions}):
             continue
@@ -126,7 +146,7 @@ def _by_rule(
         tied_shares[contest] = together.shares
         for limit, each in own.items():
             is_at_level = (each.levels == together.levels) & (each.levels > -BEYOND)
-            is_last_word[limit] |= is_at_level
+            turns_away[limit] |= is_at_level
             room = (of_money if limit.is_money else of_cases)[contest]
             np.minimum(room, np.where(is_at_level, each.room, 1), out=room)
             spend = limit.taken_when_asked(contender.proposed) if limit.is_money else spend
@@ -134,20 +154,29 @@ def _by_rule(
     action_at_stake, one_hot = np.array([0, *limits.limited]), np.eye(actions)
 
     def shares(by_contest: Array, codes: Array, groups: Array) -> Array:
+        """Return the share of the cases with each code and group that gets each action, with shape (n, actions).
+
+        `by_contest` has the share of a place that a tied case gets, by contest and group.
+        """
         contest, action_otherwise = decode(codes, actions)
         placed = (by_contest[contest, groups] * (contest > 0))[:, None]
         return np.asarray(one_hot[action_at_stake[contest]] * placed + one_hot[action_otherwise] * (1 - placed))
 
     draw = Draw(partial(shares, of_cases), lambda codes, groups: of_money[codes // actions, groups], spend)
     limit_uses = [
-        _use(contender, queue, cutoffs[queue.limit], is_last_word[queue.limit], own[1:]) for queue, own in served
+        _limit_use(contender, queue, cutoffs[queue.limit], turns_away[queue.limit], own[1:]) for queue, own in served
     ]
     return Allocation(Key(code, actions * contests), partial(shares, tied_shares), limit_uses, draw)
 
 
-def _use(
+def _limit_use(
     contender: Contender, queue: Queue, cutoffs: Cutoffs, turns_away: Array, pooled: Sequence[Cutoffs]
 ) -> LimitUse:
+    """Return how one limit bore on a policy: its places, what ranked the cases, and what one more place is worth.
+
+    `turns_away` marks the groups in which it ran out. `pooled` has the cutoff of all groups together, if that was
+    found.
+    """
     decider, limit, [slots] = contender.deciders[-1], queue.limit, queue.choices
     use = LimitUse(limit, slots, turns_away, shared=float(cutoffs.shares @ cutoffs.tied))
     if queue.priority.constant is not None:

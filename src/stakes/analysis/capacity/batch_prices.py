@@ -1,4 +1,6 @@
-"""The price of each limit in each batch, where the limits interact: `linear_programme.py` for the cases of a table.
+"""This module finds the price of each limit in each batch, where the limits interact.
+
+It applies `linear_programme.py` to the cases of a table.
 
 A case's choices are its best unlimited action, which is choice 0, and then each limited action. A large table is
 never held in memory. Its cases are added up in bundles, by how near they are to changing their choice at the prices
@@ -23,11 +25,12 @@ from stakes.core.terms import Term
 EXACT_ROWS = 120_000
 # Bundles grow wider with the distance from the prices: this many for each doubling, in so many doublings.
 _BUNDLES_FOR_A_DOUBLING, _DOUBLINGS = 3, 9
-# Groups are solved in several lots if they would make more kinds than this together. One makes so many at most.
+# Groups are solved in several lots if together they would make more kinds than the first number. Each group is
+# reckoned to make at most the second.
 _KINDS_AT_ONCE, _MOST_KINDS_EACH = 300_000, 500
-# So many rows of a group are fetched for each root of its size, and at least so many of all the groups together.
+# The rows to fetch one by one: this multiple of the square root of each group's size, and at least so many in all.
 _NEAR_FOR_A_ROOT, _FEWEST_NEAR = 2.0, 15_000
-# Each retry reaches so many times as far.
+# Each retry fetches the cases within this many times the distance of the last.
 _WIDER = 3.0
 # A sample with fewer of the pool's own rows than this is used whole.
 _FEWEST_SAMPLED = 500
@@ -38,7 +41,10 @@ _EVERYONE = 1e200  # a distance within which every case lies
 
 @dataclass(frozen=True)
 class Choices:
-    """What each case could get. `gains` has what each limited action saves over `overflow`, the best unlimited one."""
+    """This describes, in terms, the actions that each case could get and what each would use of the limits.
+
+    `gains` has what each limited action saves over `overflow`, the best unlimited one.
+    """
 
     limits: Constraints
     overflow: Key
@@ -47,31 +53,34 @@ class Choices:
 
     @cached_property
     def _terms(self) -> dict[Expression, Term]:
+        """The term for each amount that a limit counts, by the amount's expression."""
         return {x.amount: self.spends.get(x.amount, x.term) for limit in self.limits.limits for x in limit.usage}
 
     @cached_property
     def varying(self) -> list[Term]:
-        """The usages that differ from case to case."""
+        """The terms of the amounts that a limit counts and that differ from case to case."""
         return [term for term in self._terms.values() if term.constant is None]
 
     def reading(self, values: Sequence[Term]) -> "Choices":
-        """The same, with these terms in place of the gains and then of the varying usages."""
+        """Return the same choices, with these terms in place of the gains and then of the varying usages."""
         amounts = [amount for amount, term in self._terms.items() if term.constant is None]
         spends = dict(zip(amounts, values[len(self.gains) :], strict=True))
         return replace(self, gains=values[: len(self.gains)], spends=spends)
 
     @cached_property
     def _usage(self) -> list[list[Term]]:
-        """By limit and limited action."""
+        """The term for what a case uses of each limit under each limited action, indexed in that order."""
         by_action = ({x.action: self._terms[x.amount] for x in limit.usage} for limit in self.limits.limits)
         return [[own.get(action, terms.number(0)) for action in self.limits.limited] for own in by_action]
 
     @cached_property
     def has_gain(self) -> Term:
+        """The term for whether some limited action saves anything for a case."""
         return self.largest_gain > 0.0
 
     @cached_property
     def largest_gain(self) -> Term:
+        """The term for the most that any limited action saves for a case."""
         return terms.fold("max", self.gains)
 
     @property
@@ -80,7 +89,10 @@ class Choices:
         return self.limits.are_separate and not any(limit.is_money for limit in self.limits.limits)
 
     def net_gains(self, group: Term, prices: Array) -> list[Term]:
-        """By choice, its gain less its usage at the prices of the case's group."""
+        """Return the term, for each choice, for its gain less its usage at the prices of the case's group.
+
+        The first choice is the unlimited action, which nets zero. `prices` has shape (limits, groups).
+        """
         own_prices = [terms.lookup(group, price) for price in prices]
         charges = (
             terms.fold("+", [price * usage for price, usage in zip(own_prices, usages, strict=True)])
@@ -89,7 +101,10 @@ class Choices:
         return [terms.number(0.0), *(gain - charge for gain, charge in zip(self.gains, charges, strict=True))]
 
     def reach(self, units: Array) -> Term:
-        """The most that the lead of one choice over another can change, if each price moves by 1 for a unit of use."""
+        """Return the term for the most that the lead of one choice over another can change with the prices.
+
+        That is if each limit's price moves by 1 for its typical usage in `units`.
+        """
         by_action = (
             terms.fold("+", [usage * float(1 / unit) for usage, unit in zip(usages, units, strict=True)])
             for usages in zip(*self._usage, strict=True)
@@ -100,7 +115,10 @@ class Choices:
         return terms.apply("max", terms.fold("max", sizes) * 2.0, tolerances.NO_SPENDING)
 
     def programme(self, groups: Array, weights: Array, values: Array, slots: Array) -> Programme:
-        """`values` has a row for each of the `gains`, and then for each of the `varying` usages."""
+        """Return the linear programme for kinds of case with these groups and weights, and `slots` places.
+
+        `values` has a row for each of the `gains`, and then for each of the `varying` usages.
+        """
         gains, amounts = values[: len(self.gains)], dict(zip(self.varying, values[len(self.gains) :], strict=True))
         usage = np.zeros((len(self._usage), len(gains) + 1, len(groups) if amounts else 1))
         for of_limit, usages in zip(usage, self._usage, strict=True):
@@ -113,7 +131,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Kinds:
-    """Cases that gain by some limited action, merged where they are alike. In rising order of group."""
+    """These are the cases that gain by some limited action, with like cases merged into kinds, in order of group."""
 
     groups: Array  # (kinds,)
     overflow: Array  # (kinds,): the best unlimited action
@@ -122,17 +140,22 @@ class Kinds:
     rows: Array  # (kinds,)
 
     def of(self, kinds: Array) -> "Kinds":
+        """Return just the kinds at these positions."""
         return Kinds(*(values.take(kinds, axis=-1) for values in vars(self).values()))
 
     @staticmethod
     def joined(parts: Sequence["Kinds"]) -> "Kinds":
+        """Concatenate several sets of kinds, and put them in order of group."""
         whole = Kinds(*(np.concatenate(each, axis=-1) for each in zip(*(vars(x).values() for x in parts), strict=True)))
         return whole.of(np.argsort(whole.groups, kind="stable"))
 
 
 @dataclass(frozen=True)
 class Solved:
-    """Some groups' cases and their solution. A kind that is near to a tie at the prices is never a bundle."""
+    """This holds some groups' kinds of case, their linear programme and its solution.
+
+    A kind that is near to a tie at the prices is never a bundle of unlike cases.
+    """
 
     kinds: Kinds
     programme: Programme
@@ -140,14 +163,18 @@ class Solved:
     is_whole: bool = False  # whether it has every case of every group that was to be solved
 
     def of(self, kinds: Array) -> "Solved":
+        """Return the part of the programme and its solution for just the kinds at these positions."""
         solution = replace(self.solution, taken=self.solution.taken.take(kinds, axis=1))
         return Solved(self.kinds.of(kinds), self.programme.of(kinds), solution)
 
 
 def solve_batches(choices: Choices, pool: Pool, slots: Array, is_open: Array) -> Iterator[Solved]:
-    """Solve the groups that `is_open` marks, and give each of them once. `slots` has shape (limits, groups)."""
+    """Yield the solutions of the groups that `is_open` marks, some groups at a time and each group once.
+
+    `slots` has the places, with shape (limits, groups).
+    """
     if pool.table.rows <= EXACT_ROWS:
-        [tally] = pool.table.tally(_exact_query(choices, pool, _among(pool, is_open)))
+        [tally] = pool.table.tally(_exact_query(choices, pool, _in_open_groups(pool, is_open)))
         yield replace(_solved(choices, _exact_kinds(tally), slots, None), is_whole=True)
         return
     rows = pool.sizes / max(float(pool.sizes.sum()), tolerances.TINY) * pool.table.rows
@@ -155,13 +182,17 @@ def solve_batches(choices: Choices, pool: Pool, slots: Array, is_open: Array) ->
     lots = int(np.minimum(rows, _MOST_KINDS_EACH)[is_open].sum() // _KINDS_AT_ONCE) + 1
     first = _guess_from_sample(choices, pool, slots)
     for lot in range(lots):
-        yield from _narrowed(choices, pool, slots, is_open & (np.arange(pool.groups) % lots == lot), rows, first)
+        yield from _solve_in_rounds(choices, pool, slots, is_open & (np.arange(pool.groups) % lots == lot), rows, first)
 
 
-def _narrowed(
+def _solve_in_rounds(
     choices: Choices, pool: Pool, slots: Array, is_open: Array, rows: Array, first: Programme
 ) -> Iterator[Solved]:
-    """Each round takes one pass. A group is done once its prices move less than the distance of its nearest bundle."""
+    """Yield the solutions of the open groups of a large table, refining their prices in one pass for each round.
+
+    `rows` has about how many rows each group has, and `first` is a sample's programme, which gives the first prices. A
+    group is done once its prices move less than the distance of its nearest bundle.
+    """
     units, prices = first.units, np.repeat(first.solve().prices, pool.groups, axis=1)
     is_small = (rows <= _MOST_KINDS_EACH) | (rows[is_open].sum() <= EXACT_ROWS)
     radius = np.where(is_small, _EVERYONE, 0.0)
@@ -173,7 +204,7 @@ def _narrowed(
         radius = np.where(radius > 0, np.maximum(radius, width), 0)
         is_near = ranking.distance < terms.lookup(pool.group.term, radius)
         is_far = ranking.distance >= terms.lookup(pool.group.term, radius)
-        among = _among(pool, is_open)
+        among = _in_open_groups(pool, is_open)
         near, far = pool.table.tally(
             _exact_query(choices, pool, among, is_near), ranking.bundles_query(pool, among, is_far, width)
         )
@@ -187,9 +218,10 @@ def _narrowed(
 
 
 class _Ranking:
-    """Each case's best and second choice at some prices, and how far the prices are from changing the first."""
+    """This has each case's best and second choice at some prices, and its `distance` from changing the first."""
 
     def __init__(self, choices: Choices, group: Term, prices: Array, units: Array) -> None:
+        """Build the terms for the best two choices, and for how far the prices must move to swap them."""
         self._choices, net_gains = choices, choices.net_gains(group, prices)
         best, second = terms.apply("max", *net_gains[:2]), terms.apply("min", *net_gains[:2])
         for net_gain in net_gains[2:]:
@@ -204,12 +236,18 @@ class _Ranking:
         self.distance = (best - second) / choices.reach(units)
 
     def distance_of_nearest(self, pool: Pool, share: float) -> float:
-        """The distance within which about this share of the pool's rows lie."""
+        """Estimate from a sample the distance from a change of choice within which this share of the pool's
+        rows lie.
+        """
         [sample] = _sample(pool, terms.where(self._choices.has_gain, self.distance, _EVERYONE))
         apart = np.sort(sample[sample > 0])
         return float(apart[min(int(share * len(sample)), len(apart) - 1)]) if len(apart) else _EVERYONE
 
     def bundles_query(self, pool: Pool, among: Term | None, is_far: Term, width: float) -> Query:
+        """Return the query that adds up the cases far from a change of choice, by group, best two choices and distance.
+
+        The buckets of distance grow geometrically, on the scale of `width`.
+        """
         choices, count = self._choices, _BUNDLES_FOR_A_DOUBLING * _DOUBLINGS
         doublings = terms.apply("log", self.distance * (4 / width) + 1.0) * (_BUNDLES_FOR_A_DOUBLING / np.log(2))
         bucket = Key(terms.apply("whole", terms.apply("min", doublings, count - 1.0)), count)
@@ -217,26 +255,33 @@ class _Ranking:
         return Query([pool.group, *self._keys, bucket], sums, (), _with_gain(choices, pool, among, is_far))
 
 
-def _among(pool: Pool, is_open: Array) -> Term | None:
+def _in_open_groups(pool: Pool, is_open: Array) -> Term | None:
+    """Return the term for whether a case is in a group that `is_open` marks, or None if all are."""
     return None if is_open.all() else terms.lookup(pool.group.term, is_open.astype(np.int8)) > 0
 
 
-def _with_gain(choices: Choices, pool: Pool, among: Term | None, last: Term | None) -> Term | None:
-    return terms.all_of(pool.where, among, choices.has_gain, last)
+def _with_gain(choices: Choices, pool: Pool, among: Term | None, also: Term | None) -> Term | None:
+    """Return the condition for the pool's cases that gain by a limited action, and meet `among` and `also` if given."""
+    return terms.all_of(pool.where, among, choices.has_gain, also)
 
 
 def _exact_query(choices: Choices, pool: Pool, among: Term | None, is_near: Term | None = None) -> Query:
+    """Return the query that fetches the cases with a gain, merging only those that are exactly alike.
+
+    `among` and `is_near` narrow it to some groups, and to the cases near a change of choice.
+    """
     keys = [pool.group, choices.overflow, *map(Key, (*choices.gains, *choices.varying))]
     return Query(keys, [pool.weight], (), _with_gain(choices, pool, among, is_near))
 
 
 def _exact_kinds(tally: Tally) -> Kinds:
+    """Return the kinds of case in the answer to an `_exact_query`."""
     groups, overflow, *values = tally.keys
     return Kinds(groups, overflow, np.array(values), tally.sums[0], tally.rows)
 
 
 def _bundled_kinds(tally: Tally) -> Kinds:
-    """A bundle enters the programme as one kind, with its cases' mean gains and usages."""
+    """Return the bundles in the answer to a `bundles_query` as kinds, each with its cases' mean gains and usages."""
     groups, weights = tally.keys[0], tally.sums[0]
     return Kinds(
         groups, np.zeros_like(groups), tally.sums[1:] / np.maximum(weights, tolerances.TINY), weights, tally.rows
@@ -244,29 +289,34 @@ def _bundled_kinds(tally: Tally) -> Kinds:
 
 
 def _sample(pool: Pool, *wanted: Term) -> Array:
-    """Shape (terms, rows). It only guides the search, so where it misses the pool, other rows will do."""
+    """Return a sample of the terms' values in the pool, with shape (terms, rows).
+
+    It only guides the search, so where it has too few of the pool's rows, other rows will do.
+    """
     counted = terms.number(1.0) if pool.where is None else terms.where(pool.where, 1.0, 0.0)
     is_counted, *values = pool.table.samples(counted, *wanted)
     return np.asarray(np.nan_to_num(values)[:, (is_counted > 0) | (is_counted.sum() < _FEWEST_SAMPLED)])
 
 
 def _guess_from_sample(choices: Choices, pool: Pool, slots: Array) -> Programme:
-    """The programme of a sample, as one group with the same places for each case."""
+    """Return the programme of a sample, as one group with the same places per case. Its prices are a first guess."""
     own = _sample(pool, *choices.gains, *choices.varying)
     room = slots.sum(axis=1, keepdims=True) / max(float(pool.sizes.sum()), tolerances.TINY) * own.shape[1]
     return choices.programme(np.zeros(own.shape[1], np.intp), np.ones(own.shape[1]), own, room)
 
 
 def _solved(choices: Choices, kinds: Kinds, slots: Array, near: Array | None) -> Solved:
+    """Build and solve the programme of those kinds that have any weight. `near` is a guess at the prices, or None."""
     kinds = kinds.of(np.flatnonzero(kinds.weights > 0))
     programme = choices.programme(kinds.groups, kinds.weights, kinds.values, slots)
     return Solved(kinds, programme, solve_at_lowest_prices(choices, programme, near))
 
 
 def solve_at_lowest_prices(choices: Choices, programme: Programme, near: Array | None = None) -> Solution:
-    """Where counted cases fill the places exactly, a range of prices fits. As under one limit, the lowest is taken.
+    """Solve the programme and, where a range of prices fits the solution, take the lowest, as under one limit.
 
-    Each is then just high enough that no kind would leave what it was given for that action.
+    That happens where counted cases fill the places exactly. Each price is then just high enough that no kind would
+    leave what it was given for that action. `near` is a guess at the prices.
     """
     solution = programme.solve(near)
     if not choices.are_counted_apart:

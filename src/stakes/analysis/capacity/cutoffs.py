@@ -1,4 +1,4 @@
-"""Where each group's places run out, found by narrowing rather than by sorting every case."""
+"""This module finds where each group's places run out, by narrowing a range rather than by sorting every case."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,17 +17,22 @@ BEYOND = 1e300
 # One round of narrowing shares this many buckets among the groups, within the two bounds for each.
 _BUCKETS, _ROWS_IN_A_BUCKET = 1 << 17, 32
 _FEWEST_BUCKETS_EACH, _MOST_BUCKETS_EACH = 8, 1 << 14
+# A table with at most this many rows is tallied by priority at once, without narrowing.
 _ROWS_TO_SORT = 20_000
-# The first round keeps this many times the places, and a little more, unless that is most of the cases anyway.
-_TIMES_THE_PLACES, _SHARE_TO_SPARE, _MOST_KEPT, _FEWEST_SAMPLED = 1.5, 0.02, 0.6, 500
+# The first round looks only at the highest priorities: this many times the places, and this share of the cases more.
+_TIMES_THE_PLACES, _SHARE_TO_SPARE = 1.5, 0.02
+# It looks at all the cases if that would be most of them anyway, or if the sample is too small to tell.
+_MOST_SHARE_ABOVE_FLOOR, _FEWEST_SAMPLED = 0.6, 500
 _ONE_GROUP = Key(terms.number(0), 1)
 
 
 @dataclass(frozen=True)
 class Cutoffs:
-    """Cases above their group's level get a place, and those at it share what is left:
+    """This says where one limit's places run out in each group.
 
-    share = (places - weight above the level) / weight at the level
+    Cases above their group's level get a place, and those at it share what is left:
+
+        share = (places - weight above the level) / weight at the level
     """
 
     levels: Array  # (groups,): the priority of the best case that is not fully served; -BEYOND where all are
@@ -36,16 +41,17 @@ class Cutoffs:
     room: Array  # (groups,): the same as `shares`, before any rounding down to whole cases
 
     def share(self, group: Term, priority: Term) -> Term:
-        """The share of a place that each case gets, if it asks for one."""
+        """Return the term for the share of a place that each case gets, if it asks for one."""
         level, share_if_tied = terms.lookup(group, self.levels), terms.lookup(group, self.shares)
         return terms.where(priority >= level, terms.where(priority > level, 1.0, share_if_tied), 0.0)
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """The `eligible` cases of a pool fill each choice of slots, from the highest priority down.
+    """This asks where the places run out, if a pool's `eligible` cases are served from the highest priority down.
 
-    With `pooled`, a last cutoff is found too: where all groups together would fill all of the first choice.
+    Each of `choices` is one number of places to try, with an entry for each group. With `pooled`, a last cutoff is
+    found too: where all groups together would fill all of the first choice.
     """
 
     pool: Pool
@@ -56,17 +62,18 @@ class Ranking:
 
     @cached_property
     def where(self) -> Term | None:
+        """The condition for the cases that are in the pool and eligible, or None if all are."""
         return terms.all_of(self.pool.where, self.eligible)
 
 
 class _Search:
-    """For the levels at which one set of places runs out. Each array has shape (groups,).
+    """This narrows down the priority, called the level, at which one set of places runs out in each group.
 
-    A group's bracket is a range of priorities that holds its level.
+    Each array has shape (groups,). A group's bracket is a range of priorities that holds its level.
     """
 
     def __init__(self, ranking: Ranking, where: Term | None, group: Key, slots: Array, tally: Tally) -> None:
-        """`tally` is as for `narrow`, of all the cases that meet `where`."""
+        """Start from a `tally` of all the cases that meet `where`, by group and then by rising priority."""
         self._ranking, self._where, self._group, self._slots = ranking, where, group, slots
         self._room = slots * (1 + tolerances.FILLING_PLACES)
         self.is_full = np.bincount(tally.keys[0], tally.sums[0], len(slots)) > self._room
@@ -76,11 +83,13 @@ class _Search:
 
     @property
     def is_open(self) -> Array:
-        """Whether the level is still in doubt."""
+        """Whether each group's level is still in doubt."""
         return np.asarray(self.is_full & (self._lows < self._highs))
 
     def query(self) -> Query:
-        """The cases inside the open brackets: by priority if they are few, and otherwise by bucket."""
+        """Return the next query, of the cases inside the open brackets: by priority if they are few, or
+        else by bucket.
+        """
         pool, priority, group, is_open = self._ranking.pool, self._ranking.priority, self._group, self.is_open
         low = terms.lookup(group.term, np.where(is_open, self._lows, BEYOND))
         high = terms.lookup(group.term, self._highs)
@@ -110,6 +119,7 @@ class _Search:
         self._weight_inside[own], self._rows_inside[own] = weights[last], tally.rows[entries[last]]
 
     def cutoffs(self) -> Cutoffs:
+        """Return each group's level and the share of a place for the cases tied at it, once no bracket is open."""
         slots, is_full = self._slots, self.is_full
         places_left = slots - self._weight_above
         places_left = np.where(is_full & (places_left > slots * tolerances.FILLING_PLACES), places_left, 0)
@@ -123,7 +133,10 @@ class _Search:
 
 
 def _sums_from_top(weights: Array, starts: Array, stops: Array) -> Array:
-    """Each weight plus all later ones of its run. Runs of like length are added up side by side."""
+    """Return each weight plus all the later ones of its run. The runs go from `starts` to before `stops`.
+
+    Runs of like length are added up side by side.
+    """
     sums, lengths = np.empty(len(weights)), stops - starts
     widths = 1 << np.ceil(np.log2(lengths)).astype(np.intp)
     for width in set(widths.tolist()):
@@ -134,7 +147,10 @@ def _sums_from_top(weights: Array, starts: Array, stops: Array) -> Array:
 
 
 def find_cutoffs(rankings: Sequence[Ranking]) -> list[list[Cutoffs]]:
-    """By ranking and choice. They are all of one table, and take no more passes than the hardest does alone."""
+    """Return where the places run out, for each ranking and each of its choices of places.
+
+    The rankings are all of one table, and take no more passes than the hardest does alone.
+    """
     if not rankings:
         return []
     table = rankings[0].pool.table
@@ -153,12 +169,18 @@ def find_cutoffs(rankings: Sequence[Ranking]) -> list[list[Cutoffs]]:
 
 
 def _samples(rankings: Sequence[Ranking]) -> list[Array | None]:
-    """Of the priorities in each pool, with -BEYOND for a case that is not eligible. None if all are sorted."""
+    """Return a sample of each ranking's priorities, with -BEYOND for a case that is not eligible.
+
+    Each is None if the table is small enough to sort whole.
+    """
     table = rankings[0].pool.table
     if table.rows <= min(table.exact_rows, _ROWS_TO_SORT):
         return [None] * len(rankings)
 
     def marked(ranking: Ranking) -> Term:
+        """Return the term for a case's priority: -BEYOND if it is not eligible, and BEYOND if it is outside
+        the pool.
+        """
         own = ranking.priority if ranking.eligible is None else terms.where(ranking.eligible, ranking.priority, -BEYOND)
         return own if ranking.pool.where is None else terms.where(ranking.pool.where, own, BEYOND)
 
@@ -166,17 +188,21 @@ def _samples(rankings: Sequence[Ranking]) -> list[Array | None]:
 
 
 def _safe_floor(ranking: Ranking, sample: Array | None) -> float | None:
-    """A priority below which no case is likely to get a place, if that leaves out many."""
+    """Return a priority below which the sample shows that no case is likely to get a place.
+
+    It is None if that would leave out few cases, or if the sample is too small.
+    """
     if sample is None or len(sample) < _FEWEST_SAMPLED or ranking.priority.constant is not None:
         return None
     sizes = ranking.pool.sizes
     needed = np.max(ranking.choices, axis=0)[sizes > 0] / sizes[sizes > 0]
     kept = _TIMES_THE_PLACES * float(needed.max()) + _SHARE_TO_SPARE
-    floor = float(np.quantile(sample, 1 - kept, method="lower")) if kept < _MOST_KEPT else -BEYOND
+    floor = float(np.quantile(sample, 1 - kept, method="lower")) if kept < _MOST_SHARE_ABOVE_FLOOR else -BEYOND
     return floor if floor > sample.min() else None
 
 
 def _all_full(ranking: Ranking, searches: Sequence[_Search]) -> bool:
+    """Return whether the places ran out in every group that has cases, for each of the ranking's choices of places."""
     has_cases = ranking.pool.sizes > 0
     return all(search.is_full[has_cases].all() for search in searches[: len(ranking.choices)])
 
@@ -184,7 +210,10 @@ def _all_full(ranking: Ranking, searches: Sequence[_Search]) -> bool:
 def _first_round(
     rankings: Sequence[Ranking], samples: Sequence[Array | None], floors: Sequence[float | None]
 ) -> list[list[_Search]]:
-    """All groups have the same buckets, so that one tally starts every search of a ranking."""
+    """Start the searches of every ranking in one pass, leaving out the cases below each ranking's floor.
+
+    All groups have the same buckets, so that one tally starts every search of a ranking.
+    """
     queries = []
     for ranking, sample, floor in zip(rankings, samples, floors, strict=True):
         pool, priority = ranking.pool, ranking.priority
@@ -207,11 +236,13 @@ def _first_round(
 
 
 def _buckets_each(pool: Pool, group: Key) -> int:
+    """Return how many buckets of priority each group gets in one round of narrowing."""
     each = min(_BUCKETS, pool.table.exact_rows, pool.table.rows // _ROWS_IN_A_BUCKET) // (group.size or 1)
     return int(np.clip(each, _FEWEST_BUCKETS_EACH, _MOST_BUCKETS_EACH))
 
 
 def _as_one_group(tally: Tally) -> Tally:
+    """Merge a tally by group and bucket of priority into one in which all the cases are group 0."""
     buckets, bucket_of_entry = np.unique(tally.keys[1], return_inverse=True)
     lows, highs = np.full(len(buckets), np.inf), np.full(len(buckets), -np.inf)
     np.minimum.at(lows, bucket_of_entry, tally.lows[0])

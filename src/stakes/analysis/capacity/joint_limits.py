@@ -1,4 +1,4 @@
-"""Who gets each action where limits interact, from the prices that `batch_prices.py` finds.
+"""This module decides who gets each action where limits interact, from the prices that `batch_prices.py` finds.
 
 A case takes the choice whose gain exceeds its price by most. Cases that are indifferent are in a contest (see
 `places.py`), with those that are indifferent between the same choices and would take the same of every limit. The
@@ -27,7 +27,7 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class _Ties:
-    """The kinds that are indifferent between several choices."""
+    """These are the kinds of case that are indifferent between several choices at the prices."""
 
     groups: Array  # (kinds,)
     best_choices: Array  # (kinds,): a bit for each
@@ -39,6 +39,10 @@ class _Ties:
 
 
 def allocate_jointly(deciders: Sequence[Decider], actions: int, limits: Constraints, pool: Pool) -> Allocation:
+    """Return who gets which action under limits that interact, by a linear programme for each batch.
+
+    `actions` is the number of actions.
+    """
     size_limits.check_limit(len(limits.limited), size_limits.CAPACITY_LIMITS, "actions with a limit")
     unlimited = limits.unlimited(actions)
     choices = Choices(
@@ -64,7 +68,10 @@ def allocate_jointly(deciders: Sequence[Decider], actions: int, limits: Constrai
 
     @cache
     def pooled_prices() -> Array:
-        """Were all the groups one batch. For a table that is not held whole, the mean of their prices stands in."""
+        """Return each limit's price if all the groups were one batch.
+
+        For a table that is not held whole, the weighted mean of the groups' prices stands in.
+        """
         if pool.groups == 1 or whole is None:
             return np.asarray(np.average(prices, axis=1, weights=pool.sizes + tolerances.TINY))
         return np.asarray(solve_at_lowest_prices(choices, whole.as_one_group).prices[:, 0])
@@ -85,19 +92,23 @@ def allocate_jointly(deciders: Sequence[Decider], actions: int, limits: Constrai
 
 
 def _gain(decider: Decider, action: int, unlimited: Sequence[int]) -> Term:
+    """Return the term for what the action is expected to save over the best of the `unlimited` actions."""
     assert decider.pricing
     return decider.pricing.gain(action, unlimited)
 
 
 def _overfull(limits: Constraints, proposed: Term, pool: Pool, slots: Array) -> Array:
-    """(groups,): whether the proposed actions would pass any limit."""
+    """Return, for each group, whether the proposed actions would pass any limit. It takes a pass."""
     sums = [pool.weight * limit.taken_by(proposed) for limit in limits.limits]
     [tally] = pool.table.tally(Query([pool.group], sums, (), pool.where))
     return np.asarray((slots * (1 + tolerances.FILLING_PLACES) < tally.dense(pool.groups).T).any(axis=0))
 
 
 def _best_choices(choices: Choices, group: Term, prices: Array) -> Term:
-    """A bit for each choice that is as good as the best. A case that gains by no limited action has just choice 0."""
+    """Return the term for a bit mask of a case's choices that are as good as the best at these prices.
+
+    A case that gains by no limited action has just choice 0, the unlimited one.
+    """
     net_gains = choices.net_gains(group, prices)
     as_good_as_best = terms.fold("max", net_gains) - choices.largest_gain * tolerances.LINEAR_PROGRAMME
     bits = [terms.where(net >= as_good_as_best, 1 << bit, 0) for bit, net in enumerate(net_gains)]
@@ -105,12 +116,18 @@ def _best_choices(choices: Choices, group: Term, prices: Array) -> Term:
 
 
 def _spending(usages: Sequence[Term]) -> Term:
-    """The factors have no common measure, so different usages do not add up alike."""
+    """Return the term for one number that tells apart cases whose `usages` differ.
+
+    It is their sum weighted by powers of pi. Those have no common measure, so different usages do not add up alike.
+    """
     return terms.fold("+", [terms.number(0.0), *(x * math.pi**power for power, x in enumerate(usages))])
 
 
 def _ties(choices: Choices, solved: Solved, pool: Pool) -> _Ties:
-    """They are found by the same terms as for the cases, so that the two round alike."""
+    """Return the solved kinds that tie between several choices, with what each is given.
+
+    They are found by the same terms as for the cases, so that the two round alike.
+    """
     kinds = solved.kinds
     columns = {"group": kinds.groups, **{str(row): values for row, values in enumerate(kinds.values)}}
     stand_in = choices.reading([terms.column(str(row)) for row in range(len(kinds.values))])
@@ -119,15 +136,16 @@ def _ties(choices: Choices, solved: Solved, pool: Pool) -> _Ties:
     own, taken = solved.of(tied), solved.solution.taken[:, tied]
     if len(tied) and not choices.are_counted_apart:
         room = solved.programme.room - solved.programme.used(solved.solution.taken) + own.programme.used(taken)
-        taken = _settled(replace(own.programme, room=room), solved.solution.prices, pool)
+        taken = _share_out_ties(replace(own.programme, room=room), solved.solution.prices, pool)
     spending = evaluate(_spending(stand_in.varying), columns)[tied]
     return _Ties(own.kinds.groups, bits[tied], spending, own.kinds.overflow, own.kinds.weights, own.kinds.rows, taken)
 
 
-def _settled(ties: Programme, prices: Array, pool: Pool) -> Array:
-    """What the tied kinds get of the room that is left, in whole cases wherever a group is a whole batch.
+def _share_out_ties(ties: Programme, prices: Array, pool: Pool) -> Array:
+    """Return the weight of each tied kind that gets each choice, with shape (choices, kinds).
 
-    They are solved again by themselves, so that the way by which the prices were found cannot matter.
+    They share the room that is left, in whole cases wherever a group is a whole batch. They are solved again by
+    themselves, so that the way by which the prices were found cannot matter.
     """
     ties = replace(ties, room=np.where(np.isfinite(ties.caps)[:, None], ties.room, np.maximum(ties.room, 0)))
     taken = ties.solve(prices).taken
@@ -153,7 +171,12 @@ def _settled(ties: Programme, prices: Array, pool: Pool) -> Array:
 
 
 class _Cells:
+    """This groups the tied cases into cells, by group, contest and unlimited action, and shares places in each."""
+
     def __init__(self, choices: Choices, parts: Sequence[_Ties], actions: int) -> None:
+        """Number the contests among all these ties, and work out the share of each cell that gets each
+        limited action.
+        """
         self._choices, self._actions, self._limited = choices, actions, np.array(choices.limits.limited)
         self._patterns = 1 << (len(self._limited) + 1)
         nobody = _Ties(*np.zeros((6, 0), np.intp), np.zeros((len(self._limited) + 1, 0)))  # type: ignore[call-arg]
@@ -163,12 +186,15 @@ class _Cells:
         self._contests, contest = np.unique(rank * self._patterns + ties.best_choices, return_inverse=True)
         self.code_count = (len(self._contests) + 1) * actions
         codes = (contest + 1) * actions + ties.overflow
-        self._names, cell = np.unique(ties.groups * self.code_count + codes, return_inverse=True)
-        self._weights, self._rows = (np.bincount(cell, each, len(self._names)) for each in (ties.weights, ties.rows))
-        taken = np.array([np.bincount(cell, of_choice, len(self._names)) for of_choice in ties.taken[1:]])
+        self._cell_keys, cell = np.unique(ties.groups * self.code_count + codes, return_inverse=True)
+        self._weights, self._rows = (
+            np.bincount(cell, each, len(self._cell_keys)) for each in (ties.weights, ties.rows)
+        )
+        taken = np.array([np.bincount(cell, of_choice, len(self._cell_keys)) for of_choice in ties.taken[1:]])
         self._portions = taken.T / self._weights[:, None]  # (cells, limited actions)
 
     def code(self, group: Term, prices: Array) -> Term:
+        """Return the term for each case's code at these prices: its best action or, if it is tied, its contest too."""
         bits, overflow = _best_choices(self._choices, group, prices), self._choices.overflow.term
         # By pattern of bits: the limited action that is best alone, -1 for the unlimited one, and -2 for a tie.
         meanings = np.full(self._patterns, -2)
@@ -183,9 +209,10 @@ class _Cells:
         return terms.where(meaning.equals(-2), contest * self._actions + overflow, alone)
 
     def shares(self, codes: Array, groups: Array) -> Array:
+        """Return the share of the cases with each code and group that gets each action, with shape (n, actions)."""
         contests, plain = decode(codes, self._actions)
         contends = contests != NO_CONTEST
-        cells = np.searchsorted(self._names, (groups * self.code_count + codes)[contends])
+        cells = np.searchsorted(self._cell_keys, (groups * self.code_count + codes)[contends])
         shares = np.zeros((len(codes), self._actions))
         # A tied row that weighs nothing is in no cell, and whatever it gets counts for nothing.
         shares[np.ix_(contends, self._limited)] = self._portions.take(cells, axis=0, mode="clip")
@@ -194,7 +221,7 @@ class _Cells:
         return np.where(is_all_or_none, shares.round(), shares)
 
     def shared_places(self, actions: Sequence[int]) -> float:
-        """The cases of these actions that are in a cell of several rows, of which only a part gets the action."""
+        """Return how many places of these actions go to cells of several tied rows, of which only a part gets one."""
         portions = self._portions[:, np.isin(self._limited, actions)]
         is_partial = (portions > tolerances.LINEAR_PROGRAMME) & (portions < 1 - tolerances.LINEAR_PROGRAMME)
         return float((self._weights * (self._rows > 1)) @ (portions * is_partial).sum(axis=1))

@@ -1,4 +1,4 @@
-"""The linear programme behind every set of constraints, for many groups of cases at once.
+"""This module solves the linear programme behind every set of constraints, for many groups of cases at once.
 
 Cases that are alike are of one kind. With x[c, k] the weight of kind k that gets choice c, each group solves:
 
@@ -28,7 +28,7 @@ _MOVES_AT_ONCE = 12_000
 _HIGHS_OPTIONS = {"dual_feasibility_tolerance": 1e-10, "primal_feasibility_tolerance": 1e-9, "presolve": False}
 # With more kinds than this in an average group, the prices are first found for every so many of them.
 _FEW_KINDS, _THINNING = 60, 12
-# A group with n kinds first tries this many moves and so many more for each root of n. A retry has several times that.
+# A group with n kinds first tries 12 + 2.5 sqrt(n) moves, and each retry has four times as many.
 _FEWEST_MOVES, _MOVES_FOR_A_ROOT, _MORE_MOVES = 12, 2.5, 4
 # A price moves by at most this many typical costs at once. HiGHS cannot keep its tolerances over a wider range.
 _LONGEST_STEP, _DOUBLINGS_BELOW_PRICE = 1e4, 10
@@ -37,13 +37,18 @@ _MOST_STEPS = 200
 
 @dataclass(frozen=True)
 class Solution:
+    """This is a programme's solution: the weight of each kind that gets each choice, and each constraint's price."""
+
     taken: Array  # (choices, kinds): x
     prices: Array  # (constraints, groups)
 
 
 @dataclass(frozen=True)
 class Programme:
-    """Each kind must have some choice of finite cost, and each group some way to keep the constraints with no cap."""
+    """This is a linear programme that gives kinds of case their cheapest choices within each group's room.
+
+    Each kind must have some choice of finite cost, and each group some way to keep the constraints with no cap.
+    """
 
     groups: Array  # (kinds,), rising
     weights: Array  # (kinds,)
@@ -53,34 +58,36 @@ class Programme:
     caps: Array  # (constraints,): the price of going past the room; infinite where that is not allowed
 
     def of(self, kinds: Array) -> "Programme":
+        """Return the programme of just the kinds at these positions, with the same room."""
         usage = self.usage if self.usage.shape[-1] == 1 else self.usage.take(kinds, axis=-1)
         costs = self.costs.take(kinds, axis=1)
         return replace(self, groups=self.groups[kinds], weights=self.weights[kinds], costs=costs, usage=usage)
 
     @property
     def as_one_group(self) -> "Programme":
+        """The same programme with all the groups, and their room, pooled into one."""
         return replace(self, groups=np.zeros_like(self.groups), room=self.room.sum(axis=1, keepdims=True))
 
     @cached_property
     def units(self) -> Array:
-        """(constraints,): a typical usage of each, so that counts and money can be compared."""
+        """A typical usage of each constraint, so that counts and money can be compared. Its shape is (constraints,)."""
         sizes = np.abs(self.usage).max(axis=1)
         return np.array([each[each > 0].mean() if each.any() else 1.0 for each in sizes])
 
     def net_costs(self, prices: Array) -> Array:
-        """(choices, kinds): the costs with the prices added."""
+        """Return each choice's cost plus its usage at these prices, with shape (choices, kinds)."""
         return np.asarray(self.costs + (prices.take(self.groups, axis=1)[:, None] * self.usage).sum(axis=0))
 
     def by_group(self, values: Array) -> Array:
-        """From (rows, kinds) to (rows, groups)."""
+        """Add up values of shape (rows, kinds) within each group, to shape (rows, groups)."""
         return np.array([np.bincount(self.groups, row, self.room.shape[1]) for row in values])
 
     def used(self, taken: Array) -> Array:
-        """(constraints, groups)."""
+        """Return what the weights in `taken`, by choice and kind, use of each constraint, by (constraints, groups)."""
         return self.by_group((self.usage * taken).sum(axis=1))
 
     def solve(self, near: Array | None = None) -> Solution:
-        """The exact solution. `near` is a guess at the prices, which only makes it quicker."""
+        """Return the exact solution. `near` is a guess at the prices, which only makes it quicker."""
         sizes = np.bincount(self.groups, minlength=self.room.shape[1])
         prices = np.array(np.broadcast_to(self._first_guess(sizes) if near is None else near, self.room.shape))
         prices = np.minimum(prices, self.caps[:, None]) * (sizes > 0)
@@ -98,11 +105,15 @@ class Programme:
 
     @cached_property
     def _rounding(self) -> float:
-        """A difference in cost that is this small is none."""
+        """The difference in cost that is small enough to be only rounding error."""
         sizes = np.abs(self.costs[np.isfinite(self.costs) & (self.costs != 0)])
         return tolerances.EXPECTED_COSTS * float(np.median(sizes[:: len(sizes) // 1000 + 1])) if len(sizes) else 0.0
 
     def _first_guess(self, sizes: Array) -> Array:
+        """Return starting prices: zero if the groups have few kinds, and otherwise those of a thinned programme.
+
+        `sizes` has the number of kinds in each group.
+        """
         if len(self.groups) <= _FEW_KINDS * np.count_nonzero(sizes):
             return np.zeros((len(self.caps), 1))
         is_first_of_group = np.diff(self.groups, prepend=-1) > 0
@@ -112,12 +123,15 @@ class Programme:
 
 
 class _Box:
-    """The programme near some prices, as moves of a kind from its best choice at those prices to another.
+    """This is the programme near some prices, as moves of a kind from its best choice at those prices to another.
 
     A move's distance is how far every price, for one unit of its usage, would have to change before it could pay.
     """
 
     def __init__(self, programme: Programme, prices: Array, most_moves: Array, units: Array) -> None:
+        """Give each kind its best choice at these prices, and keep about the `most_moves` nearest moves of
+        each group.
+        """
         self._programme, self._prices, self._units = programme, prices, units[:, None]
         net, kinds = programme.net_costs(prices), np.arange(len(programme.groups))
         best = net.argmin(axis=0)
@@ -140,7 +154,11 @@ class _Box:
         self._changes, self._extras = changes[:, near], extras[near]
 
     def solve(self) -> tuple[Array, Array, Array]:
-        """The solution within the box, how far the prices moved, and by group whether it is that of the programme."""
+        """Solve the programme with its prices kept within the box.
+
+        Return the weight of each kind that gets each choice, how far the prices moved, and for each group whether they
+        ended inside the box, which makes its solution exact.
+        """
         programme, groups = self._programme, self._programme.groups[self._kind]
         is_settled = ((self._spare >= 0) & (self._prices == 0)).all(axis=0)
         is_settled |= np.bincount(programme.groups, minlength=len(is_settled)) == 0
@@ -158,9 +176,12 @@ class _Box:
         return self._taken, step / self._units, is_inside
 
     def _solve_at_once(self, groups: Array, moves: Array) -> tuple[Array, Array, Array]:
-        """The variables are the moves, then the use past each room, and then the room that is left unused.
+        """Solve these groups in one call of HiGHS, allowing these moves.
 
-        The last two cost as much as the prices may rise and fall, which is what keeps the prices within the box.
+        Return the weight of each move, how far the prices moved, and for each group whether they ended inside the box.
+
+        The variables are the moves, then the use past each room, and then the room that is left unused. The last two
+        cost as much as the prices may rise and fall, which is what keeps the prices within the box.
         """
         # Only now, as SciPy is slow to import.
         from scipy import sparse
@@ -218,7 +239,10 @@ class _Box:
 
 
 def _nth_smallest(distances: Array, groups: Array, positions: Array) -> Array:
-    """For each group, the distance at that position among those above zero; infinite if it has too few."""
+    """Return, for each group, the n-th smallest of its finite distances above zero, or infinity if it has too few.
+
+    `positions` has each group's n, counting from 0.
+    """
     [counted] = ((distances > 0) & (distances < np.inf)).nonzero()
     order = counted[np.argsort(distances[counted])]
     order = order[np.argsort(groups[order].astype(np.min_scalar_type(len(positions))), kind="stable")]
@@ -228,7 +252,7 @@ def _nth_smallest(distances: Array, groups: Array, positions: Array) -> Array:
 
 
 def _typical(values: Array, groups: Array, count: int) -> Array:
-    """For each group, the power of two that is nearest to the geometric mean of its values above zero."""
+    """Return, for each of `count` groups, the power of two nearest to the geometric mean of its values above zero."""
     is_counted = values > 0
     sums, sizes = (np.bincount(groups[is_counted], each, count) for each in (np.log2(values[is_counted]), None))
     return np.asarray(np.exp2(np.round(sums / np.maximum(sizes, 1))))

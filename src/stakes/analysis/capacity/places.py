@@ -1,4 +1,4 @@
-"""Who got the places, in the form that every way of filling a capacity gives.
+"""This module records who got the places, in the form that every way of filling a capacity gives.
 
 Each case gets one integer, so that any table can group by it:
 
@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stakes.backends.table import Array, Key
-from stakes.core import terms
+from stakes.core import terms, tolerances
 from stakes.core.constraints import Limit
 from stakes.core.decider import Decider
 from stakes.core.terms import Term
@@ -26,7 +26,10 @@ NO_CONTEST = 0
 
 @dataclass(frozen=True)
 class LimitUse:
-    """How one limit bears on one policy."""
+    """This records how one limit bears on one policy.
+
+    `cutoff()` gives the fixed score or gain that would fill the limit on average, if there is one.
+    """
 
     limit: Limit
     slots: Array  # (groups,): the places
@@ -36,10 +39,14 @@ class LimitUse:
     slot_values: Array | None = None  # (groups,): the gain from one more place
     cutoff: Callable[[], float | None] = lambda: None  # It may take much work, and so waits until it is needed.
 
+    def is_exceeded_by(self, workload: Array) -> Array:
+        """Return whether each group's workload is over its places, by more than rounding error."""
+        return np.asarray(workload > self.slots * (1 + tolerances.PLACES_USED))
+
 
 @dataclass(frozen=True)
 class Draw:
-    """When to stop serving a contest's cases, if they spend different amounts and so cannot just be counted.
+    """This says when to stop serving tied cases that spend different amounts, and so cannot just be counted.
 
     Both callables take codes and groups. `shares` is as in an `Allocation`, were there no budget. `money` gives the
     share of what all the contest's cases would `spend` that there is room for.
@@ -52,7 +59,7 @@ class Draw:
 
 @dataclass(frozen=True)
 class Allocation:
-    """`key` is each case's code.
+    """This says which action each case gets under the limits. `key` is each case's code.
 
     `shares(codes, groups)` takes two arrays of shape (n,), and gives (n, actions): the share of the cases with that
     code, in that group, that gets each action.
@@ -65,12 +72,12 @@ class Allocation:
 
 
 def decode(codes: Array, actions: int) -> tuple[Array, Array]:
-    """Each code's contest and action."""
+    """Split each code into its contest, which is 0 for no tie, and its action. `actions` is the number of actions."""
     contests, plain_actions = np.divmod(codes, actions)
     return contests, plain_actions
 
 
 def across(deciders: Sequence[Decider], term_of: Callable[[Decider], Term]) -> Term:
-    """One term from the rule that decides each part."""
+    """Return one term that gives each case the `term_of` the decider of its own part, such as its fold."""
     term_by_decider = {id(decider): term_of(decider) for decider in deciders}
     return terms.select(PART, [term_by_decider[id(decider)] for decider in deciders])

@@ -1,4 +1,4 @@
-"""The cases that share a capacity, and how many places they have."""
+"""This module counts the cases that share a capacity, and the places that they have."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +16,10 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class Pool:
-    """Cases that share a capacity, within each group. `whole`: they are unweighted, so places are whole numbers.
+    """This is the cases that share a capacity, within each group or batch.
+
+    If `whole`, they are unweighted, so places are whole numbers. `left_by` is set on the pool that knock-outs leave,
+    and has the pool of all the cases and those knock-outs.
 
     A capacity belongs to a batch. Where these cases are only part of it, or a sample of it, `batch` has its size for
     each group, and they get their proportion of its places. `unseen` is of the further cases of the batch that are
@@ -34,36 +37,42 @@ class Pool:
 
     @property
     def groups(self) -> int:
+        """The number of groups, each of which has places of its own."""
         return self.group.size or 1
 
     @cached_property
     def sizes(self) -> Array:
-        """(groups,): the weight of the cases."""
+        """The weight of the cases in each group."""
         return self.total(terms.number(1))
 
     def total(self, amount: Term, among: Term | None = None) -> Array:
-        """(groups,): the weighted sum. It takes a pass."""
+        """Return each group's weighted sum of an amount, over the cases that meet `among` if given. It takes a pass."""
         [tally] = self.table.tally(Query([self.group], [self.weight * amount], (), terms.all_of(self.where, among)))
         return tally.dense(self.groups)[:, 0]
 
     @property
     def batches(self) -> float:
-        """How many whole batches these cases amount to: half of each of 60 days is 30."""
+        """The number of whole batches that these cases amount to: half of each of 60 days is 30."""
         return float(self.share_of_batch.sum())
 
     @property
     def _batch(self) -> Array:
+        """The size of each group's whole batch, which is just these cases unless `batch` says otherwise."""
         return self.sizes if self.batch is None else self.batch
 
     @property
     def share_of_batch(self) -> Array:
-        """(groups,)."""
+        """The share of each group's whole batch that these cases are."""
         if self.left_by:
             return self.left_by[0].share_of_batch
         return np.asarray(self.sizes / np.where(self._batch > 0, self._batch, 1))
 
     def slots(self, limit: Limit) -> Array:
-        """(groups,): the places of the whole batch, times the share of the batch that these cases are."""
+        """Return the limit's places in each group: the whole batch's, times the share of the batch that these cases
+        are.
+
+        Places that go to knocked-out cases, or to cases that are not in the table, are taken off.
+        """
         if self.left_by:
             everyone, knock_outs = self.left_by
             return np.asarray(np.maximum(everyone.slots(limit) - everyone.reserved(limit, knock_outs), 0))
@@ -79,16 +88,16 @@ class Pool:
         return np.asarray(np.maximum(places - self.taken_by_unseen(limit), 0) * self.share_of_batch)
 
     def taken_by_unseen(self, limit: Limit) -> Array:
-        """(groups,): the places of the whole batch that go to cases which are not in the table."""
+        """Return the places of each group's whole batch that go to cases which are not in the table."""
         taken = (self.unseen[each.amount][:, each.action] for each in limit.usage) if self.unseen else ()
         return sum(taken, np.zeros(self.groups))
 
     def used(self, limit: Limit, actions: Term) -> Array:
-        """(groups,): the places that the cases take if each gets the action of this term. It takes a pass."""
+        """Return the places that each group's cases take if each gets the action of this term. It takes a pass."""
         return self.total(limit.taken_when_asked(actions), limit.asked_by(actions))
 
     def reserved(self, limit: Limit, knock_outs: KnockOuts) -> Array:
-        """(groups,): the places that the knock-outs take."""
+        """Return the places of the limit that the knocked-out cases take in each group."""
         if not any(map(knock_outs.takes, limit.actions)):
             return np.zeros(self.groups)
         if (key := (knock_outs, limit.usage)) not in self._reserved:
@@ -97,26 +106,27 @@ class Pool:
 
     @cached_property
     def _reserved(self) -> dict[Hashable, Array]:
+        """The cache of `reserved`, by knock-outs and usage, since each answer takes a pass."""
         return {}
 
     def after(self, knock_outs: KnockOuts) -> "Pool":
-        """The cases and the places that the knock-outs leave."""
+        """Return the pool of the cases and the places that the knock-outs leave."""
         if not knock_outs:
             return self
-        if knock_outs not in self._others:
+        if knock_outs not in self._derived_pools:
             where = terms.all_of(self.where, knock_outs.leave)
-            self._others[knock_outs] = replace(self, where=where, left_by=(self, knock_outs))
-        return self._others[knock_outs]
+            self._derived_pools[knock_outs] = replace(self, where=where, left_by=(self, knock_outs))
+        return self._derived_pools[knock_outs]
 
     def by_usage(self, usage: Usage) -> "Pool":
-        """The same cases, each weighing the places that it takes."""
+        """Return a pool of the same cases, each weighing the places that it takes."""
         if usage.amount == ONE:
             return self
-        if usage.amount not in self._others:
-            self._others[usage.amount] = replace(self, weight=self.weight * usage.term)
-        return self._others[usage.amount]
+        if usage.amount not in self._derived_pools:
+            self._derived_pools[usage.amount] = replace(self, weight=self.weight * usage.term)
+        return self._derived_pools[usage.amount]
 
     @cached_property
-    def _others(self) -> dict[Hashable, "Pool"]:
-        """Kept, because a pool takes a pass to learn its sizes."""
+    def _derived_pools(self) -> dict[Hashable, "Pool"]:
+        """The cache of the pools made by `after` and `by_usage`, since a pool takes a pass to learn its sizes."""
         return {}

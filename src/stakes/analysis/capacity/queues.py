@@ -1,4 +1,4 @@
-"""The cases that ask for one limit's places, and where its places run out."""
+"""This module serves the cases that ask for one limit's places in order of priority, until the places run out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,8 +15,9 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class Queue:
-    """Without `asks`, all the pool's cases do. Each of `choices` has the slots of each group.
+    """This is the cases that ask for one limit's places, with the priority in which they are served.
 
+    Without `asks`, all the pool's cases ask. Each of `choices` is one number of places to try, for each group.
     `proposed` is the action that each case asks for, which matters only if the limit is on several.
     """
 
@@ -29,18 +30,21 @@ class Queue:
 
     @property
     def ranking_pool(self) -> Pool:
-        """The same cases, each weighing the places that it would take."""
+        """The pool of the same cases, each weighing the places that it would take."""
         if self.proposed is None or len(self.limit.usage) == 1:
             return self.pool.by_usage(self.limit.usage[0])
         return replace(self.pool, weight=self.pool.weight * self.limit.taken_by(self.proposed))
 
     def share(self, cutoffs: Cutoffs) -> Term:
-        """The share of a place that each case gets, if it asks for one."""
+        """Return the term for the share of a place that each case gets at these cutoffs, if it asks for one."""
         return cutoffs.share(self.pool.group.term, self.priority)
 
 
 def serve(queues: Sequence[Queue], *, pooled: bool = False) -> list[list[Cutoffs]]:
-    """By queue and choice, before any overtime. `pooled` is as in a `Ranking`."""
+    """Return where the places run out, for each queue and each of its choices of places, before any overtime.
+
+    With `pooled`, each queue has a last cutoff too: where all its groups together would fill its first choice.
+    """
     rankings = [Ranking(each.ranking_pool, each.priority, each.asks, each.choices, pooled) for each in queues]
     found = find_cutoffs(rankings)
     # In a whole batch, a budget stops at the first case that it cannot pay for in full.
@@ -60,13 +64,17 @@ def serve(queues: Sequence[Queue], *, pooled: bool = False) -> list[list[Cutoffs
 
 
 def _at_level(queue: Queue, cutoffs: Cutoffs) -> Query:
+    """Return the query for the weight, by group, of the queue's cases that tie exactly at the cutoff."""
     pool = queue.pool
     at_level = queue.priority.equals(terms.lookup(pool.group.term, cutoffs.levels))
     return Query([pool.group], [pool.weight], (), terms.all_of(pool.where, queue.asks, at_level))
 
 
 def with_overtime(cutoffs: Cutoffs, limit: Limit) -> Cutoffs:
-    """A case whose gain exceeds the price is served past the limit, so no level is higher than the price."""
+    """Return the cutoffs, lowered to the limit's price of overtime if it has one.
+
+    A case whose gain exceeds that price is served past the limit.
+    """
     if limit.price_cap is None:
         return cutoffs
     price = float(limit.price_cap)
@@ -76,7 +84,7 @@ def with_overtime(cutoffs: Cutoffs, limit: Limit) -> Cutoffs:
 
 
 def strictest(limits: Sequence[Cutoffs]) -> Cutoffs:
-    """Where serving stops under all of several limits that rank the same cases in the same order."""
+    """Return the cutoffs at which serving stops under all of several limits that rank the same cases alike."""
     levels = np.max([each.levels for each in limits], axis=0)
     shares = np.min([np.where(each.levels == levels, each.shares, 1) for each in limits], axis=0)
     return replace(limits[0], levels=levels, shares=shares)

@@ -1,1 +1,1 @@
-"""The one solver for constraints: what room they leave, and the prices at which a rule keeps them."""
+"""This package finds the room that constraints leave, and the prices at which a rule keeps them on average."""

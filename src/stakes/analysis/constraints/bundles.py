@@ -1,4 +1,4 @@
-"""The cases added up once by fold, outcome and the columns that decide them, so that prices are found without rows.
+"""This module adds up the cases by fold, outcome and the columns that decide them, so prices are found without rows.
 
 A small table has a bundle for each different case, and is exact. In a large one, a bundle is the cases in one cell of
 a grid, and stands for them with their mean values.
@@ -20,6 +20,7 @@ from stakes.core.rules import LeastCost
 from stakes.core.terms import Term
 from stakes.io.cases.layout import TUNED_BY
 
+# A large table's grid has this many cells in all, at least so many for each segment, and at most so many axes.
 _CELLS, _FEWEST_CELLS, _MOST_AXES = 1 << 16, 1 << 8, 3
 # A cell of the grid with this share of the cases is taken to hold many that are the same.
 _CROWDED = 0.01
@@ -27,7 +28,11 @@ _CROWDED = 0.01
 
 @dataclass(frozen=True)
 class Bundles:
-    """An entry is the cases of one part, outcome and bundle."""
+    """This holds the tuning cases in bundles, each so alike that one price decides its cases together.
+
+    There are `count` bundles. An entry is the cases of one part, outcome and bundle. If `is_exact`, a bundle's cases
+    are the same in every column.
+    """
 
     problem: Problem
     columns: Mapping[str, Array]  # by name, (bundles,)
@@ -39,24 +44,24 @@ class Bundles:
     has_ties: bool  # whether several cases are the same in every column
 
     def values(self, wanted: Sequence[Term]) -> Array:
-        """Shape (terms, bundles)."""
+        """Evaluate these terms for each bundle, giving shape (terms, bundles)."""
         evaluator = Evaluator({field(terms.column(name)): x for name, x in self.columns.items()}, self.count)
         return np.asarray(np.nan_to_num(np.array([evaluator.array(term) for term in wanted], float)))
 
     def weights(self, rows: Parts) -> Array:
-        """Shape (outcomes, bundles), in the population's mix."""
+        """Return the weight of these rows in the population's mix, with shape (outcomes, bundles)."""
         factors, is_wanted = self.problem.population.factors(rows), np.isin(self.parts, rows)
         weights = np.bincount(self.cells[is_wanted], self.sums[is_wanted], len(factors) * self.count)
         return np.asarray(weights.reshape(len(factors), -1) * factors[:, None])
 
 
 def bundled_columns(problem: Problem, rule: LeastCost) -> tuple[str, ...]:
-    """The numbers that the rule reads, with or without a price on any constraint."""
+    """Return the numeric columns that the rule reads, with or without a price on any constraint."""
     return tuple(dict.fromkeys([*rule.unpriced.columns, *problem.constraints.columns]))
 
 
 def tally_bundles(problem: Problem, rule: LeastCost) -> Bundles:
-    """For the tuning rows. They serve any rule that reads the same columns as this one."""
+    """Add up the tuning rows into bundles, in one pass. They serve any rule that reads the same columns as this one."""
     per_case, table = problem.per_case, problem.table
     names = bundled_columns(problem, rule)
     columns = [terms.column(name) for name in names]
@@ -80,6 +85,7 @@ def tally_bundles(problem: Problem, rule: LeastCost) -> Bundles:
     count, weights = int(bundle.max()) + 1, np.bincount(bundle, tally.sums[0])
 
     def of_any_entry(values: Array) -> Array:
+        """Return one value for each bundle, from values by entry that are the same throughout a bundle."""
         by_bundle = np.empty(count)
         by_bundle[bundle] = values
         return by_bundle
@@ -96,7 +102,10 @@ def tally_bundles(problem: Problem, rule: LeastCost) -> Bundles:
 
 
 def _grid(problem: Problem, rule: LeastCost, columns: Sequence[Term], cells: int) -> list[Key]:
-    """Its axes are the columns or, where those are too many, what the constrained actions are expected to gain."""
+    """Return the keys of a grid of up to `cells` cells, in which a large table's cases are bundled.
+
+    Its axes are the columns or, where those are too many, what the constrained actions are expected to gain.
+    """
     scores, axes, actions = rule.probabilities.scores, list(columns), range(len(rule.preference))
     if len(scores) > 1 or len(axes) > _MOST_AXES:
         constrained = dict.fromkeys(usage.action for each in problem.constraints for usage in each.usage)

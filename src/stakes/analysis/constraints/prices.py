@@ -1,7 +1,7 @@
-"""The prices that keep a rule of least expected cost within the constraints, on the very rows that tune it.
+"""This module finds the prices that keep a rule of least expected cost within the constraints on its tuning rows.
 
-`search.py` finds them on bundles of cases. That is exact for a small table with no batch to rank. Otherwise the rule
-is put to the rows, and the search is run again with the difference between the rows and the bundles allowed for.
+`search.py` finds them on bundles of cases. That is exact for a small table with no batch to rank. Otherwise the rule is
+checked against the rows, and the search is run again with the difference between the rows and the bundles allowed for.
 """
 
 import math
@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,9 +27,10 @@ from stakes.core.decider import Decider
 from stakes.core.expression import Expression
 from stakes.core.rules import LeastCost, Surcharge
 
-# How often a rule may be put to the rows, and after how many times one that keeps the constraints is good enough.
-CHECKS, _ENOUGH_CHECKS = 9, 4
-# Unused room that would save this share of what is at stake is not worth another pass. The second is plain waste.
+# How often a rule may be checked on the rows, and after how many times one that keeps the constraints is good enough.
+MOST_CHECKS, _ENOUGH_CHECKS = 9, 4
+# Unused room is measured by the share of the stake that it would save. Up to the first, it is not worth another pass.
+# Past the second, the rule counts as wasteful.
 _SLIGHT_WASTE, _REAL_WASTE = 3e-4, 1e-3
 # A price that is nudged aims inside the bound by this share of the correction, as the slope is not exact.
 _AIM_INSIDE = 0.25
@@ -39,7 +41,10 @@ _PRICE_PRECISION = 0.005
 
 @dataclass(frozen=True)
 class Prices:
-    """The solution for some constraints. `values` has a price for just those that bind and are kept on average."""
+    """This is the solution for some constraints: their prices, the priced rule, and how well it keeps them.
+
+    `values` has a price for just those that bind and are kept on average. `shortfall` and `totals` are as in `Room`.
+    """
 
     values: Mapping[Constraint, Fraction]
     rule: LeastCost  # with the prices as surcharges
@@ -52,17 +57,29 @@ class Prices:
 
     @property
     def are_kept(self) -> bool:
+        """Whether the rule keeps every bound, though perhaps not with the chance that was asked for."""
         return self.shortfall < MISSED
 
     @property
     def as_array(self) -> Array:
-        """(constraints,): the prices, in the order of the room."""
+        """The price of each of the room's constraints, in its order, with zero for those that do not bind."""
         return np.array([float(self.values.get(each, 0)) for each in self.room.constraints])
+
+
+class _Check(NamedTuple):
+    """This is a solution that was checked on the rows, with the share of the stake that its unused room would save."""
+
+    found: Prices
+    waste: float
 
 
 @dataclass(frozen=True)
 class Solver:
-    """`as_decider` gives a priced rule in the form that will decide. `checks` is how often it may be tried."""
+    """This finds the prices at which `rule` keeps the constraints on some rows.
+
+    `as_decider` gives a priced rule in the form that will decide. `checks` is how often a rule may be checked against
+    the rows, which takes a pass each time.
+    """
 
     problem: Problem
     constraints: Constraints
@@ -70,27 +87,33 @@ class Solver:
     bundles: Bundles
     rows: Parts
     as_decider: Callable[[LeastCost], Decider]
-    checks: int = CHECKS
+    checks: int = MOST_CHECKS
 
     @property
     def is_exact(self) -> bool:
-        """Whether the bundles tell just what a rule does."""
+        """Whether the bundles tell exactly what a rule does, so that it need not be checked against the rows."""
         return self.bundles.is_exact and not self.constraints.in_batch
 
     def _search(self, constraints: Constraints) -> Search:
+        """Return the search for prices on the bundles, under these constraints."""
         room = Room.of(self.problem, self.rows, constraints)
         in_batch = [each in constraints.in_batch.limits for each in constraints]
         return Search.of(self.rule, self.bundles, self.rows, room, in_batch)
 
     def solve(self, near: Prices | None = None) -> Prices:
-        """`near` is a solution for other rows or other costs, from which the difference for the rows is known."""
+        """Return the least prices that keep the constraints or, if none do, those that come nearest.
+
+        `near` is a solution for other rows or other costs, which tells how the rows differ from the bundles.
+        """
         search = self._search(self.constraints)
         gap = _gap_from(near, search.room)
         if self.is_exact or not self.checks:
             outcome = search.moved_by(gap).cheapest()
             found = self._prices(search, replace(outcome, prices=_clear_of_ties(search, outcome)), outcome.totals, gap)
-            return self._excused(found, search.is_out_of_reach(outcome))
-        push, misses, tried = np.zeros(gap.shape), 0, list[tuple[float, float, Prices]]()
+            return self._ignoring_near_miss(found, search.is_out_of_reach(outcome))
+        push = np.zeros(gap.shape)  # how far inside each bound the search aims
+        misses = 0  # the checks in a row that fell short
+        tried: list[_Check] = []
         nudged: Array | None = None
         for check in range(1, self.checks + 1):
             if nudged is None:
@@ -99,37 +122,40 @@ class Solver:
                 is_out_of_reach, prices = moved.is_out_of_reach(outcome), _clear_of_ties(search, outcome)
             else:
                 prices = nudged
-            totals = self._on_rows(search.room, self._priced(search.room, prices * ~search.in_batch))
+            totals = self._totals_on_rows(search.room, self._priced(search.room, prices * ~search.in_batch))
             if nudged is None:
                 gap = (totals - (outcome.totals - gap - push)) * ~search.in_batch[:, None]
-            found, waste = (
-                self._prices(search, replace(outcome, prices=prices), totals, gap),
-                search.waste(prices, totals),
-            )
-            is_repeated = any(found.values == each.values for _, _, each in tried)
-            tried.append((found.shortfall, waste, found))
-            is_enough = min(each[0] for each in tried) == 0 and (is_repeated or check >= _ENOUGH_CHECKS)
+            found = self._prices(search, replace(outcome, prices=prices), totals, gap)
+            waste = search.waste(prices, totals)
+            is_repeated = any(found.values == each.found.values for each in tried)
+            tried.append(_Check(found, waste))
+            is_any_kept = min(each.found.shortfall for each in tried) == 0
+            is_enough = is_any_kept and (is_repeated or check >= _ENOUGH_CHECKS)
             if is_enough or (not found.shortfall and waste <= _SLIGHT_WASTE) or (is_out_of_reach and check > 1):
                 break
             misses = misses + 1 if found.shortfall else 0
             excess = search.room.excess(totals, prices > 0 if prices.any() else ~search.in_batch) * ~search.in_batch
             if misses > 1:  # Aiming right at the bound has failed, so the aim moves inside it, ever further.
                 push[:, USED] += (
-                    search.room.signs * (excess + search.one_case(totals)) * (excess > 0) * 2 ** (misses - 2)
+                    search.room.signs * (excess + search.usage_of_one_case(totals)) * (excess > 0) * 2 ** (misses - 2)
                 )
             nudged = None
             if not (self.bundles.is_exact or is_out_of_reach or (excess > 0)[prices == 0].any()) and misses < 4:
-                spare = (_AIM_INSIDE * np.abs(excess) + search.one_case(totals) / 2) * max(misses, 1) * ~search.in_batch
+                spare = (
+                    (_AIM_INSIDE * np.abs(excess) + search.usage_of_one_case(totals) / 2)
+                    * max(misses, 1)
+                    * ~search.in_batch
+                )
                 nudged = search.nudged(prices, excess + spare)
-        best = min(tried, key=lambda each: each[:2])[2]
+        best = min(tried, key=lambda each: (each.found.shortfall, each.waste)).found
         # If no batch is ever full, the search has already found the least prices.
         is_approximate = (outcome.prices * search.in_batch).any() or not np.allclose(best.gap, 0)
         if self.bundles.is_exact and is_approximate and not best.shortfall:
-            best = self._bisected(search, best, [each for shortfall, _, each in tried if shortfall])
-        return self._excused(best, is_out_of_reach)
+            best = self._bisected(search, best, [each.found for each in tried if each.found.shortfall])
+        return self._ignoring_near_miss(best, is_out_of_reach)
 
     def _bisected(self, search: Search, kept: Prices, missed: Sequence[Prices]) -> Prices:
-        """Lower the prices for as long as the rows keep the constraints.
+        """Lower the `kept` prices by bisection, towards those that `missed`, while the rows still keep the constraints.
 
         The search takes all batches as one, so in a small table it can pass a bound by several cases.
         """
@@ -138,13 +164,13 @@ class Solver:
         low = max(below, key=np.sum, default=np.zeros(len(high)))
         for _ in range(_HALVINGS):
             # Even with no room to spare, a lower price can keep the bound by the same last case.
-            to_gain = search.waste(high, kept.totals) + search.worth(high, search.one_case(kept.totals))
+            to_gain = search.waste(high, kept.totals) + search.worth(high, search.usage_of_one_case(kept.totals))
             if to_gain <= _SLIGHT_WASTE or (high - low <= _PRICE_PRECISION * high).all():
                 break
             prices = np.array([float(f"{price:.4g}") for price in (low + high) / 2])
             # A price at its cap is that of passing the bound, as with overtime, and is not ours to lower.
             prices = np.where(high < search.room.caps, prices, high)
-            totals = self._on_rows(search.room, self._priced(search.room, prices))
+            totals = self._totals_on_rows(search.room, self._priced(search.room, prices))
             found = self._prices(search, search.at(prices), totals, kept.gap)
             if found.shortfall:
                 low = prices
@@ -152,20 +178,29 @@ class Solver:
                 high, kept = prices, found
         return kept
 
-    def _excused(self, found: Prices, is_out_of_reach: bool) -> Prices:
-        """A rule with few checks is only costed and never used, so it may miss by the cases that more would mend."""
-        return found if is_out_of_reach or self.checks == CHECKS else replace(found, shortfall=0)
+    def _ignoring_near_miss(self, found: Prices, is_out_of_reach: bool) -> Prices:
+        """Return the solution with its shortfall set to zero if it had few checks, unless no prices can keep the
+        bounds.
 
-    def _on_rows(self, room: Room, rule: LeastCost) -> Array:
+        A rule with few checks is only costed and never used, so it may miss by the cases that more would mend.
+        """
+        return found if is_out_of_reach or self.checks == MOST_CHECKS else replace(found, shortfall=0)
+
+    def _totals_on_rows(self, room: Room, rule: LeastCost) -> Array:
+        """Apply the rule to the real rows, limits and all, and return the constraints' totals."""
         problem = self.problem
         pool, actions = problem.pool(self.rows), len(problem.costs.actions)
         allocation = allocate([self.as_decider(rule)], actions, problem.constraints, pool)
         return room.totals(tally_moments(problem, self.rows, [allocation], None, for_intervals=False).amount_sums(0))
 
     def _prices(self, search: Search, outcome: Outcome, totals: Array, gap: Array) -> Prices:
+        """Return a search's outcome as a solution, judged by the constraints' `totals`.
+
+        `gap` is what the rows add to the totals of the bundles.
+        """
         room, prices = search.room, outcome.prices * ~search.in_batch
         return Prices(
-            values=_exact(room, prices),
+            values=_as_fractions(room, prices),
             rule=self._priced(room, prices),
             shortfall=search.shortfall(replace(outcome, totals=totals), ~search.in_batch),
             is_wasteful=self.bundles.has_ties and search.waste(prices, totals) > _REAL_WASTE,
@@ -176,10 +211,15 @@ class Solver:
         )
 
     def _priced(self, room: Room, prices: Array) -> LeastCost:
-        return with_prices(self.rule, _exact(room, prices))
+        """Return the rule with these prices, one for each of the room's constraints, added to its costs."""
+        return with_prices(self.rule, _as_fractions(room, prices))
 
     def nearest(self, target: Target, failed: Prices) -> float | None:
-        """Its best rate under a rule that keeps all the other constraints. None if no rule does, or it has no rate."""
+        """Return the target's best rate under a rule that keeps all the other constraints, by bisecting its bound.
+
+        `failed` is the solution that missed it. The rate is None if no rule keeps the others, or if no case counts
+        towards it.
+        """
         search = self._search(replace(self.constraints, assure=None)).moved_by(failed.gap)
         position = search.room.constraints.index(target)
         out_of_reach, within_reach, best = float(target.bound), float(target.is_most), None
@@ -197,14 +237,15 @@ class Solver:
         easier, outcome = best
         rule = self._priced(easier.room, _clear_of_ties(easier, outcome) * ~easier.in_batch)
         room = replace(search.room, fixed=search.room.fixed - failed.gap)
-        rate = float(room.rates(outcome.totals if self.is_exact else self._on_rows(room, rule))[position])
+        rate = float(room.rates(outcome.totals if self.is_exact else self._totals_on_rows(room, rule))[position])
         return None if math.isnan(rate) else rate
 
     def by_lot(self) -> Decider | None:
-        """The cheapest policy that may draw lots among cases that it cannot tell apart. None if none keeps the bounds.
+        """Return the cheapest policy that may draw lots among cases that it cannot tell apart.
 
-        It has the prices of the linear programme, and a quota for each action but one. A slight discount on those
-        actions sends the tied cases to them, so that the quotas are what divides them.
+        It is None if no such policy keeps the bounds. It has the prices of the linear programme, and a quota for each
+        action but one. A slight discount on those actions sends the tied cases to them, so that the quotas are what
+        divides them.
         """
         search = self._search(self.constraints)
         room, everything = search.room, np.ones(len(search.in_batch), bool)
@@ -212,7 +253,7 @@ class Solver:
             inside = np.zeros(room.fixed.shape)
             inside[:, USED] = room.signs * room.units * room.scales * margin * ~search.in_batch
             moved = search.moved_by(inside)
-            outcome = moved.in_fractions(everything, moved.at(np.zeros(len(everything))))
+            outcome = moved.solve_relaxation(everything, moved.at(np.zeros(len(everything))))
             if (room.slacks(outcome.totals)[outcome.prices < room.caps] < -_REAL_WASTE).any():
                 return None
             shares = self._shares_of_all(dict(zip(self.rule.preference, outcome.shares @ search.weights, strict=True)))
@@ -233,11 +274,12 @@ class Solver:
         return Decider(rule, rule, quotas=quotas)
 
     def _shares_of_all(self, weights: Mapping[int, float]) -> dict[int, float]:
-        """From the weight of the bundles that get each action to its share of all the cases, if it has any."""
-        labels, used = (
-            self.problem.labels,
-            [x for x, weight in weights.items() if weight > 1e-9 * sum(weights.values())],
-        )
+        """Return each used action's share of all the cases, from the weight of the bundles that get each action.
+
+        All the cases include those that are knocked out or have no outcome.
+        """
+        labels = self.problem.labels
+        used = [x for x, weight in weights.items() if weight > 1e-9 * sum(weights.values())]
         room = Room.of(
             self.problem, self.rows, Constraints(targets=tuple(GreatestShare(labels, Fraction(1), x) for x in used))
         )
@@ -247,6 +289,7 @@ class Solver:
 
 
 def _gap_from(near: Prices | None, room: Room) -> Array:
+    """Return how the rows' totals differed from the bundles' in an earlier solution, scaled to this room, or zeros."""
     gap = np.zeros(room.fixed.shape)
     for position, constraint in enumerate(room.constraints):
         if near and constraint in near.room.constraints:
@@ -256,27 +299,30 @@ def _gap_from(near: Prices | None, room: Room) -> Array:
 
 
 def _clear_of_ties(search: Search, outcome: Outcome) -> Array:
-    """The prices of a programme that divides bundles lie right on a tie, so they are raised to keep the bounds."""
+    """Return the outcome's prices, raised slightly if they came from a programme that divides bundles.
+
+    Such prices lie right on a tie, where the rule might not keep the bounds.
+    """
     if not (outcome.prices * search.in_batch).any() and ((outcome.shares == 0) | (outcome.shares == 1)).all():
         return outcome.prices
     raised = [float(f"{price * 1.001:.4g}") for price in outcome.prices]
     return np.asarray(np.minimum(raised, search.room.caps))
 
 
-def _exact(room: Room, prices: Array) -> dict[Constraint, Fraction]:
+def _as_fractions(room: Room, prices: Array) -> dict[Constraint, Fraction]:
+    """Return the prices that are not zero as exact fractions, by constraint."""
     return {each: Fraction(repr(price)) for each, price in zip(room.constraints, prices.tolist(), strict=True) if price}
 
 
 def with_prices(rule: LeastCost, prices: Mapping[Constraint, Fraction]) -> LeastCost:
-    """The rule, with each price added to the cells of the cost table that its constraint counts."""
+    """Return the rule with each price added to the cells of the cost table that its constraint counts."""
     surcharges = list(rule.surcharges)
     for constraint, price in prices.items():
         signed = price if constraint.is_most else -price
         surcharges += [Surcharge(x.action, x.outcome, signed, x.amount) for x in constraint.usage]
         # What is added to every action alike decides nothing.
-        if {x.action for x in constraint.among} != set(rule.preference) or len(
-            {x.amount for x in constraint.among}
-        ) > 1:
+        actions, amounts = {x.action for x in constraint.among}, {x.amount for x in constraint.among}
+        if actions != set(rule.preference) or len(amounts) > 1:
             surcharges += [
                 Surcharge(x.action, x.outcome, -signed * constraint.bound, x.amount) for x in constraint.among
             ]
@@ -284,7 +330,7 @@ def with_prices(rule: LeastCost, prices: Mapping[Constraint, Fraction]) -> Least
 
 
 def _merged(surcharges: list[Surcharge]) -> tuple[Surcharge, ...]:
-    """One for each action, outcome and amount."""
+    """Add up the surcharges to one for each action, outcome and amount, and drop those that come to zero."""
     totals: dict[tuple[int, int | None, Expression], Fraction] = defaultdict(Fraction)
     for each in surcharges:
         is_constant = isinstance(each.for_each, Fraction)
@@ -294,10 +340,14 @@ def _merged(surcharges: list[Surcharge]) -> tuple[Surcharge, ...]:
 
 
 def implied_price(rule: LeastCost, constraint: Constraint, actions: tuple[int, ...], score: float) -> float | None:
-    """The price at which the rule of least expected cost would change between these two actions at this score."""
+    """Return the price on a constraint at which the rule would change between these two actions at this score.
+
+    It is None if no price above zero does that.
+    """
     columns = {rule.probabilities.scores[0].column: np.array([score])}
 
     def extra_cost(price: int) -> float:
+        """Return what the second action is expected to cost more than the first, at this score and this price."""
         return float(
             evaluate(with_prices(rule, {constraint: Fraction(price)}).gain(actions[0], actions[1:]), columns)[0]
         )

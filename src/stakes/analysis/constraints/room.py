@@ -1,4 +1,4 @@
-"""The constraints as bounds on some rows, once the cases that no rule decides have taken their part.
+"""This module holds the constraints as bounds on some rows, and measures how well a policy keeps them.
 
 Every constraint is held as a rate. For a limit that is the places taken for each case. What a policy does is then three
 totals for each constraint: the usage, the sum that it is a share of, and that sum weighted once more, which gives
@@ -26,12 +26,13 @@ from stakes.core import tolerances
 from stakes.core.constraints import Constraint, Constraints, Limit, Usage
 from stakes.core.expression import Expression
 
-# The axis of the totals that follows the constraints.
+# The positions on the totals' second axis: the usage, the sum that it is a share of, and that sum weighted again.
 USED, AMONG, SQUARES = range(3)
 # A shortfall of this or more means that a bound is missed. A smaller one means that it is kept, but not surely enough.
 MISSED = 1.0
-# The slack of a rate of nobody, where that does not keep the bound: further short than any real rate.
+# The slack of a rate that no case counts towards, where that misses the bound. It is worse than any real rate's.
 _FAR_SHORT = -2.0
+# The factors on the number of cases that `times_the_cases` tries.
 _TIMES_THE_CASES = 1.1 ** np.arange(1, 100)
 
 # By amount, its weighted sum over the cases of each action and outcome. Further axes are for several policies.
@@ -40,7 +41,11 @@ AmountSums = Mapping[Expression, Array]
 
 @dataclass(frozen=True)
 class Room:
-    """Each array has an entry for each constraint. Totals have shape (constraints, 3, ...)."""
+    """This holds each constraint as a bound on a rate, and tests a policy's totals against those bounds.
+
+    Each array has an entry for each constraint. Totals have shape (constraints, 3, ...): the usage, the sum that it is
+    a share of, and that sum weighted once more. Any further axes are for several policies.
+    """
 
     constraints: tuple[Constraint, ...]
     bounds: Array
@@ -50,12 +55,17 @@ class Room:
     caps: Array  # the price at which the bound can be passed; infinite if it cannot
     is_assured: Array  # whether `assure` is about it
     assure: float | None
-    spreads: Array  # (constraints, outcomes): what the sum that the rate is a share of is weighted by once more
+    effective_weights: (
+        Array  # (constraints, outcomes): what the sum that the rate is a share of is weighted by once more
+    )
     fixed: Array  # (constraints, 3): the totals of the cases that are not in the sums, which every policy adds
 
     @classmethod
     def of(cls, problem: Problem, rows: Parts, constraints: Constraints) -> Self:
-        """If the problem is only the cases that the knock-outs leave, the others are among the fixed totals."""
+        """Return the room that the constraints leave on these rows.
+
+        Cases that no rule decides, being knocked out or without an outcome, are among the fixed totals.
+        """
         own, everyone = tuple(constraints), problem.everyone
         sizes = [[max(problem.typical_size(x.amount) for x in cells) for cells in (c.usage, c.among)] for c in own]
         of_usage, of_among = np.maximum(np.reshape(sizes, (-1, 2)), tolerances.TINY).T
@@ -68,30 +78,40 @@ class Room:
             caps=np.array([np.inf if each.price_cap is None else float(each.price_cap) for each in own]),
             is_assured=np.array([each in constraints.targets for each in own], bool),
             assure=None if constraints.assure is None else float(constraints.assure),
-            spreads=np.outer(of_among, problem.spreads(rows)),
+            effective_weights=np.outer(of_among, problem.effective_weights(rows)),
             fixed=np.zeros((len(own), 3)),
         )
         knocked_out = room.totals({x: problem.knocked_out_amount(x, rows) for x in constraints.amounts})
-        return replace(room, fixed=knocked_out + room._of_unseen(problem, rows, constraints))
+        return replace(room, fixed=knocked_out + room._totals_of_unseen(problem, rows, constraints))
 
-    def _of_unseen(self, problem: Problem, rows: Parts, constraints: Constraints) -> Array:
-        """Cases without outcomes count towards a target that needs none. A limit's places already allow for them."""
+    def _totals_of_unseen(self, problem: Problem, rows: Parts, constraints: Constraints) -> Array:
+        """Return what the cases without outcomes add to the totals.
+
+        They count only towards a target that needs no outcome. A limit's places already allow for them.
+        """
         mix = problem.everyone.totals.sizes(rows) / problem.everyone.totals.sizes(rows).sum()
         totals = self.totals({x: np.outer(problem.unseen_amount(x, rows), mix) for x in constraints.amounts})
         counts_them = [all(x.outcome is None for x in (*each.usage, *each.among)) for each in self.constraints]
         return np.asarray(totals * (self.is_assured & np.array(counts_them, bool))[:, None])
 
     def cells(self) -> Iterator[tuple[int, int, Usage, Array]]:
-        """Each term of the totals: the constraint, the total that it adds to, and its factor for each outcome."""
-        outcomes = np.arange(self.spreads.shape[1])
+        """Yield each term of the totals: the constraint's position, which total, the usage, and its factor
+        by outcome.
+        """
+        outcomes = np.arange(self.effective_weights.shape[1])
         for position, constraint in enumerate(self.constraints):
             for total, usages in ((USED, constraint.usage), (AMONG, constraint.among), (SQUARES, constraint.among)):
                 for usage in usages:
                     counts = np.ones(len(outcomes)) if usage.outcome is None else 1.0 * (outcomes == usage.outcome)
-                    yield position, total, usage, counts * self.spreads[position] if total == SQUARES else counts
+                    yield (
+                        position,
+                        total,
+                        usage,
+                        counts * self.effective_weights[position] if total == SQUARES else counts,
+                    )
 
     def totals(self, sums: AmountSums) -> Array:
-        """Of the cases in these sums, and of the fixed ones."""
+        """Return each constraint's three totals, over the cases in these sums and the fixed ones."""
         shape = next(iter(sums.values())).shape[2:]
         totals = np.zeros((len(self.constraints), 3, *shape)) + _along(self.fixed, 2 + len(shape))
         for position, total, usage, factors in self.cells():
@@ -99,26 +119,28 @@ class Room:
         return totals
 
     def rates(self, totals: Array) -> Array:
-        """NaN where nobody is counted."""
+        """Return each constraint's rate at these totals, which is NaN where no case counts towards it."""
         is_anyone = totals[:, AMONG] > tolerances.RATES * _along(self.scales, totals.ndim - 1)
         return np.where(is_anyone, totals[:, USED] / np.where(is_anyone, totals[:, AMONG], 1), np.nan)
 
     def slacks(self, totals: Array) -> Array:
-        """How far each rate is on the right side of its bound, in typical usages."""
+        """Return how far each rate is on the right side of its bound, in typical usages. A miss is negative."""
         rates = self.rates(totals)
         bounds, scaling = (_along(each, rates.ndim) for each in (self.bounds, self.signs / self.units))
         of_nobody = np.array([1.0 if each.holds_of_nobody else _FAR_SHORT for each in self.constraints])
         return np.where(np.isnan(rates), _along(of_nobody, rates.ndim), (bounds - rates) * scaling)
 
     def are_kept(self, totals: Array) -> Array:
+        """Return whether each constraint's bound is kept at these totals."""
         return np.asarray(self.slacks(totals) >= -tolerances.RATES)
 
     def cases(self, totals: Array) -> Array:
-        """Kish's effective count of the cases that each rate is a share of."""
+        """Return Kish's effective count of the cases that each rate is a share of."""
         squares = np.maximum(totals[:, SQUARES], tolerances.TINY)
         return np.asarray(np.maximum(totals[:, AMONG] ** 2 / squares, tolerances.TINY))
 
     def chances(self, totals: Array) -> Array:
+        """Return the chance that each bound holds in the long run, by a score test on these totals."""
         cases, slacks = self.cases(totals), self.slacks(totals)
         bounds = _along(np.clip(self.bounds / self.units, 0, 1), cases.ndim)
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
@@ -128,15 +150,21 @@ class Room:
         return np.where(bounds == _along(self.signs > 0, cases.ndim), 1.0, chances)
 
     def shortfall(self, totals: Array, among: Array | None = None) -> Array:
-        """How far a policy is from keeping the constraints, or just those that `among` marks. It is zero if it does.
+        """Return how far a policy is from keeping the constraints, or just those that `among` marks.
 
-        If a bound is missed it is `MISSED` plus the largest miss. Otherwise it is what the chance lacks of `assure`.
+        It is zero if it keeps them. If a bound is missed it is `MISSED` plus the largest miss. Otherwise it is what the
+        chance of keeping them lacks of `assure`.
         """
         among = np.ones(len(self.constraints), bool) if among is None else among
         chances = None if self.assure is None else self.chances(totals)
         return self.shortfall_at(self.slacks(totals), chances, among)
 
     def shortfall_at(self, slacks: Array, chances: Array | None, among: Array) -> Array:
+        """Return the shortfall from the constraints that `among` marks, given their slacks and their chances of
+        holding.
+
+        It is zero if they are kept surely enough, and at least `MISSED` if a bound is missed.
+        """
         miss = np.max(-slacks[among], axis=0, initial=0)
         unsure: Array = np.zeros_like(miss)
         if self.assure is not None and chances is not None and (among & self.is_assured).any():
@@ -146,7 +174,10 @@ class Room:
         return np.where(miss > tolerances.RATES, MISSED + miss, unsure)
 
     def excess(self, totals: Array, among: Array) -> Array:
-        """How much usage each constraint has too much, if those that `among` marks bear equal parts of the margin."""
+        """Return how much usage each constraint has too much, which is negative if it has room to spare.
+
+        Under `assure`, the targets that `among` marks bear equal parts of the safety margin.
+        """
         excess = self.signs * (totals[:, USED] - self.bounds * totals[:, AMONG])
         if self.assure is None or not (is_assured := among & self.is_assured).any():
             return np.asarray(excess)
@@ -156,7 +187,10 @@ class Room:
         return np.asarray(excess + is_assured * margins * totals[:, AMONG])
 
     def times_the_cases(self, totals: Array) -> float | None:
-        """How many times the cases it would take to assure one of these policies, were its rates to stay the same."""
+        """Return how many times the cases it would take for one of these policies to reach the chance `assure`.
+
+        Its rates are taken to stay the same. It is None if no factor that is tried, up to about 12,000, is enough.
+        """
         kept = totals[..., self.are_kept(totals).all(axis=0)]
         for factor in _TIMES_THE_CASES:
             chances = self.chances(kept * np.array([1, 1, 1 / factor])[:, None])
@@ -166,7 +200,10 @@ class Room:
 
 
 def _bound_as_rate(problem: Problem, rows: Parts, constraint: Constraint) -> float:
-    """A fold has as many of a limit's places for each case as all the tuning rows have."""
+    """Return the constraint's bound as a rate, which for a limit is its places per case.
+
+    A fold has as many places per case as all the tuning rows have.
+    """
     if not isinstance(constraint, Limit):
         return float(constraint.bound)
     side = problem.splits.with_part(rows[0])
@@ -175,12 +212,12 @@ def _bound_as_rate(problem: Problem, rows: Parts, constraint: Constraint) -> flo
 
 
 def _along(values: Array, dimensions: int) -> Array:
-    """With axes of length 1 added, so that it lines up with the first axes of an array of so many dimensions."""
+    """Append axes of length 1, so that the values line up with the first axes of an array of so many dimensions."""
     return values.reshape(*values.shape, *[1] * (dimensions - values.ndim))
 
 
 @cache
 def _normal_curve() -> tuple[Array, Array]:
-    """SciPy has the function, but is slow to import."""
+    """Return a grid of z and the standard normal distribution function there. SciPy's would be slow to import."""
     zs = np.linspace(-8, 8, 3201)
     return zs, np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in zs])

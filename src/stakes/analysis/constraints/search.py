@@ -1,4 +1,4 @@
-"""The least prices at which a rule of least expected cost keeps the constraints on some bundles of cases.
+"""This module finds the least prices at which a rule of least expected cost keeps the constraints on bundles of cases.
 
 A price adds to each case's expected cost its expected usage, so the rule is the cheapest of all that are expected to
 use as little. How high it must be is settled by the usage as counted, with the outcomes that the cases really had.
@@ -10,7 +10,7 @@ just one is found by a sort. Those of several start from the linear programme, a
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -32,12 +32,29 @@ _MARGINS = (0, 2, 6, 20)
 _REACH_OF_SLOPE = 0.05
 # In the programme, a bound that cannot be kept is passed at this many times a typical difference in cost.
 _PENALTY = 1e7
-_MOST_DIGITS, _CLEARANCE, _PAST_A_TIE = 15, 1e-9, 1e-6
+_MOST_DIGITS = 15
+# A rounded price must decide every bundle the same when it is moved by this share of itself either way.
+_CLEARANCE = 1e-9
+# A price that lies on a tie is raised by this share of itself.
+_PAST_A_TIE = 1e-6
+
+
+class _Trial(NamedTuple):
+    """These are prices that were tried, with their rule's shortfall from the constraints and its expected cost."""
+
+    shortfall: float
+    cost: float
+    prices: Array
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        """The key by which the best trial is the least: first the shortfall, and then the cost."""
+        return self.shortfall, self.cost
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What the rule does at some prices."""
+    """This is what the rule does at some prices: its totals, its cost and each bundle's action."""
 
     prices: Array  # (constraints,)
     totals: Array  # (constraints, 3), as counted
@@ -47,7 +64,10 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Search:
-    """The actions are in the order in which a tie between them is broken."""
+    """This searches for the prices on constraints, using only the sums of bundles of cases.
+
+    The actions are in the order in which a tie between them is broken.
+    """
 
     room: Room
     in_batch: Array  # (constraints,): whether it is met by ranking each batch, which can divide a bundle
@@ -58,6 +78,10 @@ class Search:
 
     @classmethod
     def of(cls, rule: LeastCost, bundles: Bundles, rows: Parts, room: Room, in_batch: Sequence[bool]) -> Self:
+        """Build the search from each bundle's expected costs and usage under the rule, weighted by these rows.
+
+        `in_batch` marks the constraints that are met by ranking each batch.
+        """
         amounts = list(dict.fromkeys(amount for each in room.constraints for amount in each.amounts))
         wanted = [*rule.expected, *rule.probabilities.by_outcome, *map(terms.from_expression, amounts)]
         by_outcome = bundles.weights(rows)
@@ -77,38 +101,50 @@ class Search:
         return cls(room, np.array(in_batch, bool), by_outcome.sum(axis=0), costs, usage, counted)
 
     def moved_by(self, totals: Array) -> "Search":
-        """The same, with these added to the totals of every rule."""
+        """Return the same search, with these added to the constraints' totals under every rule."""
         return replace(self, room=replace(self.room, fixed=self.room.fixed + totals))
 
     @cached_property
     def stake(self) -> float:
-        """What the dearest action for every case is expected to cost more than the cheapest."""
+        """The amount that the dearest action for every case is expected to cost more than the cheapest."""
         return float(np.ptp(self.costs, axis=0) @ self.weights)
 
     def _choices(self, prices: Array) -> Array:
+        """Return each bundle's action of least expected cost plus priced usage."""
         return np.asarray((self.costs + np.tensordot(prices, self.usage, 1)).argmin(axis=0))
 
     def _outcome(self, prices: Array, shares: Array) -> Outcome:
+        """Return the totals and the expected cost when each bundle is divided among the actions in these shares."""
         totals = self.room.fixed + np.tensordot(self.counted, shares, 2)
         return Outcome(prices, totals, float((self.costs * shares).sum(axis=0) @ self.weights), shares)
 
     def at(self, prices: Array) -> Outcome:
+        """Return what the rule does at these prices, with each bundle taking its cheapest action whole."""
         return self._outcome(prices, 1.0 * (self._choices(prices) == np.arange(len(self.costs))[:, None]))
 
     def shortfall(self, outcome: Outcome, among: Array | None = None) -> float:
-        """A bound whose price has reached its cap may be passed."""
+        """Return how far an outcome is from keeping the constraints, or just those that `among` marks.
+
+        It is zero if it keeps them. A bound whose price has reached its cap may be passed.
+        """
         is_required = outcome.prices < self.room.caps
         return float(self.room.shortfall(outcome.totals, is_required if among is None else among & is_required))
 
     def is_out_of_reach(self, outcome: Outcome) -> bool:
-        """Of what `cheapest` gave. Beside a limit in a batch that is the programme's, which only comes near a count."""
-        is_in_fractions = (outcome.prices * self.in_batch).any()
+        """Return whether an outcome of `cheapest` shows that no prices can keep the constraints.
+
+        Where a limit in a batch has a price, the outcome is the linear programme's, which only comes near the counted
+        totals. A miss then counts only if a price has risen to half of its penalty.
+        """
+        is_from_programme = (outcome.prices * self.in_batch).any()
         return self.shortfall(outcome) > 0 and bool(
-            not is_in_fractions or (outcome.prices >= self._penalties / 2).any()
+            not is_from_programme or (outcome.prices >= self._penalties / 2).any()
         )
 
     def cheapest(self) -> Outcome:
-        """The rule that keeps the constraints at the least prices or, if none does, the one that comes nearest."""
+        """Return the outcome at the least prices that keep the constraints or, if none do, the one that
+        comes nearest.
+        """
         best, searched = self.at(np.zeros(len(self.in_batch))), np.zeros(len(self.in_batch), bool)
         while (needed := self._most_needed(best, searched)) is not None:
             searched[needed] = True
@@ -121,7 +157,10 @@ class Search:
         return best
 
     def _most_needed(self, outcome: Outcome, searched: Array) -> int | None:
-        """Of the constraints not yet searched, the one that is missed by most, or else the least sure."""
+        """Return the position of the next constraint to price, or None if no other needs a price.
+
+        Of those not yet `searched`, it is the one that is missed by most, or else the least sure.
+        """
         slacks = np.where(searched, np.inf, self.room.slacks(outcome.totals))
         if slacks.min(initial=0) < -tolerances.RATES:
             return int(slacks.argmin())
@@ -131,28 +170,36 @@ class Search:
         return int(chances.argmin()) if chances.min() < 1 else None
 
     def _keeping(self, searched: Array, start: Outcome) -> Outcome:
+        """Return the outcome at the least prices that keep the `searched` constraints, or else that come nearest.
+
+        The others have no price. `start` is the outcome so far.
+        """
         if (searched & self.in_batch).any():
-            return self.in_fractions(searched, start)
+            return self.solve_relaxation(searched, start)
         if searched.sum() == 1:
             return self._shortened(self._path(np.zeros(len(searched)), 1.0 * searched).least_price(searched))
         tried = []
         for cases in _MARGINS:
             inside = np.zeros(self.room.fixed.shape)
-            inside[:, USED] = self.room.signs * self.one_case(start.totals) * cases
-            prices = self.moved_by(inside).in_fractions(searched, start).prices
+            inside[:, USED] = self.room.signs * self.usage_of_one_case(start.totals) * cases
+            prices = self.moved_by(inside).solve_relaxation(searched, start).prices
             # The programme's prices lie right on a tie, where rounding would decide a case.
             tried.append(self._in_whole_cases(searched, np.minimum(prices * (1 + _PAST_A_TIE), self.room.caps)))
-            if not tried[-1][0] or (prices >= self._penalties).any():
+            if not tried[-1].shortfall or (prices >= self._penalties).any():
                 break
-        return self._shortened(min(tried, key=lambda each: each[:2])[2])
+        return self._shortened(min(tried, key=lambda each: each.rank).prices)
 
     @property
     def _penalties(self) -> Array:
-        """(constraints,): the price at which the programme passes a bound that cannot be kept."""
+        """The price, for each constraint, at which the linear programme passes a bound that cannot be kept."""
         return np.asarray(_PENALTY * max(self.stake, tolerances.TINY) / (self.room.units * self.room.scales))
 
-    def in_fractions(self, searched: Array, start: Outcome) -> Outcome:
-        """The solution of the linear programme, in which a bundle may be divided between actions."""
+    def solve_relaxation(self, searched: Array, start: Outcome) -> Outcome:
+        """Solve the linear programme for the `searched` constraints, in which a bundle may be divided between actions.
+
+        Its bounds are corrected a few times for the gap between expected and counted usage, beginning with that of
+        `start`.
+        """
         room, usage = self.room, self.usage[searched]
         caps = np.minimum(room.caps, self._penalties)[searched]
         programme = Programme(
@@ -172,12 +219,15 @@ class Search:
 
     @property
     def _resolution(self) -> Array:
-        """(constraints,): about a tenth of what one bundle uses."""
+        """The change in each constraint's room that is too small to matter: about a tenth of what one bundle uses."""
         return np.asarray(0.1 * self.room.units * self.room.scales / max(len(self.weights), 1000))
 
-    def _in_whole_cases(self, searched: Array, prices: Array) -> tuple[float, float, Array]:
-        """Set each price in turn to the least that keeps its own bound, and take the best rule on the way."""
-        best = (np.inf, np.inf, prices)
+    def _in_whole_cases(self, searched: Array, prices: Array) -> _Trial:
+        """Adjust these prices so that undivided bundles keep the `searched` constraints, and return the best trial.
+
+        Each price is set in turn to the least that keeps its own bound.
+        """
+        best = _Trial(np.inf, np.inf, prices)
         for turn in range(_ROUNDS):
             # Constraints that pull against each other are kept by raising all their prices together.
             paths = [self._path(np.zeros(len(prices)), prices)] if turn and prices.any() else []
@@ -186,14 +236,14 @@ class Search:
                 base = prices if turn >= _FIRST_RISING_ROUND else np.where(alone, 0, prices)
                 paths.append(self._path(base, 1.0 * alone))
                 prices = paths[-1].least_price(alone, searched)
-            best = min(best, *(path.best(searched) for path in paths), key=lambda each: each[:2])
+            best = min(best, *(path.best(searched) for path in paths), key=lambda each: each.rank)
             is_settled = turn >= _FIRST_RISING_ROUND or not self.shortfall(self.at(prices), searched)
-            if is_settled and not best[0]:
+            if is_settled and not best.shortfall:
                 break
         return best
 
     def _path(self, base: Array, direction: Array) -> "_Path":
-        """Every rule that the prices pass on their way from `base` in this direction."""
+        """Return every rule that the prices pass through on their way from `base` in this direction."""
         net, slopes = self.costs + np.tensordot(base, self.usage, 1), np.tensordot(direction, self.usage, 1)
         bundles, choices, start = np.arange(len(self.weights)), net.argmin(axis=0), self.at(base)
         steps = [np.zeros((4, 0))]  # how far along, the bundle, and its action before and after
@@ -214,6 +264,9 @@ class Search:
         [stops] = (highs - lows > tolerances.PRICES * highs).nonzero()
 
         def running(values: Array, first: Array | float) -> Array:
+            """Return the total of `values`, which are by action and bundle, at each rule on the path, starting at
+            `first`.
+            """
             flat = values.reshape(*values.shape[:-2], -1)
             changes = flat.take(new * len(self.weights) + bundle, -1) - flat.take(old * len(self.weights) + bundle, -1)
             return np.asarray(np.insert(changes.cumsum(axis=-1).take(stops, axis=-1), 0, 0, axis=-1) + first)
@@ -223,7 +276,10 @@ class Search:
         return _Path(self.room, base, direction, distances, totals, costs)
 
     def _shortened(self, prices: Array) -> Outcome:
-        """The prices with the fewest digits at which every bundle is decided the same, and none by a hair."""
+        """Return the outcome at these prices, rounded to the fewest digits that decide every bundle the same.
+
+        No bundle may be left so near a tie that rounding error could change its action.
+        """
         choices = self._choices(prices)
         for digits in range(1, _MOST_DIGITS):
             short = np.where(prices < self.room.caps, [float(f"{price:.{digits}g}") for price in prices], prices)
@@ -233,13 +289,14 @@ class Search:
         return self.at(prices)
 
     def nudged(self, prices: Array, cut: Array) -> Array | None:
-        """Prices near these at which each priced constraint's usage is less by `cut`. None if none are near.
+        """Return prices near these at which each priced constraint's usage is less by `cut`, or None if none are near.
 
         Bundles change their action all at once, so the slope is taken over many of them.
         """
         [priced] = prices.nonzero()
 
         def expected_usage(factors: Array) -> Array:
+            """Return the expected usage of each priced constraint, with the prices multiplied by these factors."""
             choices = self._choices(prices * factors)
             return np.asarray(self.usage[priced[:, None], choices, np.arange(len(choices))] @ self.weights)
 
@@ -252,22 +309,29 @@ class Search:
         return nudged if np.abs(change).max() <= 1 and (nudged < self.room.caps).all() else None
 
     def waste(self, prices: Array, totals: Array) -> float:
-        """About what the room that is left unused would save, beyond one case's worth, as a share of the `stake`."""
-        return self.worth(prices, np.maximum(-self.room.excess(totals, prices > 0) - self.one_case(totals), 0))
+        """Return about what the room that is left unused would save, beyond one case's worth, as a share of the
+        `stake`.
+        """
+        return self.worth(prices, np.maximum(-self.room.excess(totals, prices > 0) - self.usage_of_one_case(totals), 0))
 
     def worth(self, prices: Array, usage: Array) -> float:
-        """About what so much more room would save, as a share of the `stake`."""
+        """Return about what this much more room for each constraint would save at these prices, as a share of the
+        `stake`.
+        """
         return float(prices @ (usage * ~self.in_batch)) / max(self.stake, tolerances.TINY)
 
-    def one_case(self, totals: Array) -> Array:
-        """(constraints,): about what one case uses."""
+    def usage_of_one_case(self, totals: Array) -> Array:
+        """Return about how much of each constraint one case uses."""
         room, among = self.room, np.maximum(totals[:, AMONG], tolerances.RATES * self.room.scales)
-        return np.asarray(room.units * np.clip(totals[:, SQUARES] / among, 0, room.spreads.max(axis=1)))
+        return np.asarray(room.units * np.clip(totals[:, SQUARES] / among, 0, room.effective_weights.max(axis=1)))
 
 
 @dataclass(frozen=True)
 class _Path:
-    """The rules at `base + distance x direction`, for rising distances. Each array ends in an axis for them."""
+    """This holds the rules at the prices `base + distance x direction`, for rising distances.
+
+    `totals` and `costs` each end in an axis for those rules.
+    """
 
     room: Room
     base: Array
@@ -277,8 +341,11 @@ class _Path:
     costs: Array
 
     @cached_property
-    def _standing(self) -> tuple[Array, Array | None]:
-        """The slacks and the chances. A bound whose price has reached its cap counts as kept."""
+    def _slacks_and_chances(self) -> tuple[Array, Array | None]:
+        """The slack of each bound under each rule and, under `assure`, the chance that it holds.
+
+        A bound whose price has reached its cap counts as kept.
+        """
         slacks = self.room.slacks(self.totals)
         if np.isfinite(self.room.caps).any():
             is_capped = self.base[:, None] + np.outer(self.direction, self.distances) >= self.room.caps[:, None]
@@ -287,22 +354,25 @@ class _Path:
         return slacks, None if self.room.assure is None else self.room.chances(self.totals)
 
     def _prices(self, position: int) -> Array:
+        """Return the prices of the rule at this position on the path, each at most its cap."""
         return np.asarray(np.minimum(self.base + self.distances[position] * self.direction, self.room.caps))
 
     def least_price(self, own: Array, searched: Array | None = None) -> Array:
-        """The first prices that keep the `own` constraints, which bear their part of the margin of those `searched`."""
-        room, (slacks, chances) = self.room, self._standing
+        """Return the first prices on the path that keep the constraints that `own` marks, or else that come nearest.
+
+        Under `assure`, they bear just their part of the safety margin of all those `searched`.
+        """
+        room, (slacks, chances) = self.room, self._slacks_and_chances
         if room.assure is not None and searched is not None:
             part = (own & room.is_assured).sum() / max((searched & room.is_assured).sum(), 1)
             room = replace(room, assure=room.assure**part, is_assured=own & room.is_assured)
         return self._prices(int(room.shortfall_at(slacks, chances, own).argmin()))
 
-    def best(self, searched: Array) -> tuple[float, float, Array]:
-        """The least shortfall, the least cost that goes with it, and its prices."""
-        shortfalls = self.room.shortfall_at(*self._standing, searched)
-        is_within_caps = (self.base[:, None] + np.outer(self.direction, self.distances) <= self.room.caps[:, None]).all(
-            0
-        )
+    def best(self, searched: Array) -> _Trial:
+        """Return the cheapest of the rules on the path that come nearest to keeping the `searched` constraints."""
+        shortfalls = self.room.shortfall_at(*self._slacks_and_chances, searched)
+        prices = self.base[:, None] + np.outer(self.direction, self.distances)
+        is_within_caps = (prices <= self.room.caps[:, None]).all(axis=0)
         shortfalls = np.where(is_within_caps, shortfalls, np.inf)
         position = int(np.where(shortfalls <= shortfalls.min(), self.costs, np.inf).argmin())
-        return float(shortfalls[position]), float(self.costs[position]), self._prices(position)
+        return _Trial(float(shortfalls[position]), float(self.costs[position]), self._prices(position))

@@ -1,1 +1,1 @@
-"""From sums of cases to money."""
+"""This package turns sums over cases into money."""

@@ -1,4 +1,4 @@
-"""The rule that follows from the costs alone: take the action of least expected cost.
+"""This module gives the rule that follows from the costs alone: take the action of least expected cost.
 
 With two outcomes and p the probability of the positive one, each action's expected cost is a line in p:
 
@@ -28,7 +28,11 @@ ASSUMPTIONS = (
 
 
 def find_positive(costs: CostTable, positive: object, *, required: bool) -> int | None:
-    """The positive outcome of a two-outcome table; never a guess."""
+    """Return the position of the positive outcome in the costs: the one named by `positive`, or else an obvious one.
+
+    It is None with more than two outcomes. It is never guessed: if it is unclear, raise if `required`, or else return
+    None.
+    """
     if len(costs.outcomes) > 2:
         if positive is not None:
             raise StakesError(f"{Arg.POSITIVE} is for two outcomes, but the costs have {listing(costs.outcomes)}.")
@@ -46,7 +50,7 @@ def find_positive(costs: CostTable, positive: object, *, required: bool) -> int 
 
 
 def probability_bands(costs: CostTable, sides: Sides) -> list[tuple[int, Fraction, Fraction]]:
-    """Each action that is cheapest somewhere, with the probabilities from and to which it is."""
+    """Return each action that is cheapest at some probability of the positive outcome, with that range's two ends."""
     return [
         (min(stretch.lowest, key=sides.order.index), stretch.low or Fraction(0), stretch.high or Fraction(1))
         for stretch in lower_envelope(costs.lines(sides.positive), Fraction(0), Fraction(1))
@@ -54,7 +58,11 @@ def probability_bands(costs: CostTable, sides: Sides) -> list[tuple[int, Fractio
 
 
 def never_worth_taking(costs: CostTable, sides: Sides | None) -> list[str]:
-    """With two outcomes, the actions off the envelope; with more, those that another beats or equals throughout."""
+    """Return the names of the actions that are never the cheapest.
+
+    With two outcomes, they are those off the lower envelope. With more, they are those that another action beats or
+    equals for every outcome.
+    """
     if sides:
         used = [action for action, _, _ in probability_bands(costs, sides)]
         return [name for action, name in enumerate(costs.actions) if action not in used]
@@ -67,7 +75,9 @@ def never_worth_taking(costs: CostTable, sides: Sides | None) -> list[str]:
 
 
 def cost_caveats(costs: CostTable, sides: Sides | None) -> list[Caveat]:
-    """What is odd about constant costs."""
+    """Return warnings about constant costs: one action is always best, some are never best, or the costs
+    are reversed.
+    """
     never = never_worth_taking(costs, sides)
     if len(never) == len(costs.actions) - 1:
         [only] = (action for action in costs.actions if action not in never)
@@ -87,6 +97,10 @@ def cost_caveats(costs: CostTable, sides: Sides | None) -> list[Caveat]:
 
 
 def rule_from_costs(costs: CostTable, positive: object, probability: object) -> RuleFindings:
+    """Return the findings of `stakes rule`: the bands of probability in which each action is cheapest.
+
+    If a `probability` is given, they also have each action's expected cost for that one case.
+    """
     matrix = costs.matrix()
     outcome = find_positive(costs, positive, required=not isinstance(probability, Mapping))
     sides = None if outcome is None else costs.sides(outcome, matrix)
@@ -116,6 +130,7 @@ def rule_from_costs(costs: CostTable, positive: object, probability: object) -> 
 
 
 def _chances(costs: CostTable, positive: int | None, probability: object) -> Sequence[Fraction]:
+    """Check the probability that the user gave, a number or one for each outcome, and return each outcome's."""
     if not isinstance(probability, Mapping):
         return two_shares(proportion(probability, Arg.PROBABILITY, ends=True), positive)
     given = {

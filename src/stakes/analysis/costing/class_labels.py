@@ -1,4 +1,4 @@
-"""Which action and outcome of the costs each label of a confusion table stands for."""
+"""This module matches the labels of a confusion table to the actions and outcomes of the costs."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,7 +19,10 @@ _TEST = r"(?:(?:index |screening )?test(?:ed)?(?: result)?|screen(?:ed|ing)?|res
 
 @dataclass(frozen=True)
 class Placement:
-    """Each label's position in the costs. `note` says so in words, where a label is not the costs' own."""
+    """This maps each label of a confusion table to its position in the costs.
+
+    `note` says so in words, where a label is not the costs' own.
+    """
 
     actions: Mapping[str, int]
     outcomes: Mapping[str, int]
@@ -27,30 +30,41 @@ class Placement:
 
 
 def _sign(label: object) -> str | None:
+    """Return "1" for a label that plainly means positive, such as "pos" or "+", "0" for a negative one, or
+    else None.
+    """
     return _SIGNS.get(label_key(label))
 
 
 def _test_sign(decision: str) -> str | None:
-    """Also of a result as textbooks label it: `Test positive`, `Negative screen`."""
+    """Return "1" or "0" for a decision labelled like `Test positive`, `Negative screen` or `pos`, or else None."""
     return _sign(re.sub(rf"^{_TEST}[ _:]*|[ _]{_TEST}$", "", label_key(decision)))
 
 
 def _class_key(label: object) -> str:
+    """Return the key by which class labels are matched, under which all plain ways to say positive or
+    negative agree.
+    """
     return _sign(label) or label_key(label)
 
 
 def _outcome_labels(cells: Cells) -> list[str]:
+    """Return the distinct outcome labels of a confusion table, in the order in which they appear."""
     return list(dict.fromkeys(label for row in cells.values() for label in row))
 
 
 def _by_name(labels: Iterable[str], names: Sequence[str]) -> dict[str, int] | None:
+    """Return each label's position among the names, or None unless every label is one of them."""
     positions = {label: find_label(label, names) for label in labels}
     known = {label: position for label, position in positions.items() if position is not None}
     return known if len(known) == len(positions) else None
 
 
 def place_in_shorthand(policy: str, cells: Cells, costs: CostTable, positive: object) -> Placement:
-    """For --fp and --fn, whose first action is the flag and whose first outcome is the positive one."""
+    """Match the labels of the confusion table called `policy` to the costs of --fp and --fn. Raise if that is unclear.
+
+    The first action of those costs is the flag, and their first outcome is the positive one.
+    """
     actual, actions = _outcome_labels(cells), _by_name(cells, costs.actions)
     classes = {_class_key(label): label for label in actual}
     if len(classes) > 2:
@@ -82,7 +96,9 @@ def place_in_shorthand(policy: str, cells: Cells, costs: CostTable, positive: ob
         )
     note = None
     if key in classes and (label_key(classes[key]) != POSITIVE or actions is None):
-        note = f"The positive class is {quoted(classes[key])}" + ", and to predict it is to flag" * (actions is None)
+        note = f"The positive class is {quoted(classes[key])}"
+        if actions is None:
+            note += ", and to predict it is to flag"
         note += f", and {quoted(flagged)} is the flag" if flagged else ""
     return Placement(
         actions or {label: int(_class_key(label) != key) for label in cells},
@@ -92,7 +108,10 @@ def place_in_shorthand(policy: str, cells: Cells, costs: CostTable, positive: ob
 
 
 def outcome_names(placements: Sequence[Placement]) -> tuple[str, ...] | None:
-    """For --fp and --fn: the positive and the negative class, if every table calls them the same."""
+    """Return the tables' own names for the positive and the negative class, to use with --fp and --fn.
+
+    It is None unless every table calls them the same, and by more than a plain word for positive and negative.
+    """
     named = {(y, label_key(label)): str(label) for each in placements for label, y in each.outcomes.items()}
     if sorted(y for y, _ in named) != [0, 1] or all(_sign(label) == str(1 - y) for (y, _), label in named.items()):
         return None
@@ -102,9 +121,13 @@ def outcome_names(placements: Sequence[Placement]) -> tuple[str, ...] | None:
 def place_in_costs(
     policy: str, cells: Cells, costs: CostTable, sides: Sides | None, matrix: Sequence[Sequence[Fraction]]
 ) -> Placement:
-    """Decisions are the costs' actions, or else predicted classes, each leading to the action that suits it."""
+    """Match the labels of the confusion table called `policy` to a full cost table. Raise if that is unclear.
+
+    Its decisions are the costs' actions, or else predicted classes, each leading to the action that suits it.
+    """
 
     def outcome_of(label: str) -> int | None:
+        """Return the position of the outcome that a label names, or plainly means, or else None."""
         position = find_label(label, costs.outcomes)
         if position is None and sides and _sign(label):
             return sides.positive if _sign(label) == "1" else sides.negative
@@ -143,7 +166,7 @@ def place_in_costs(
 
 
 def _suited_actions(matrix: Sequence[Sequence[Fraction]]) -> list[int] | None:
-    """The action for each outcome, if actions and outcomes pair off."""
+    """Return the action that suits each outcome, or None unless the cost matrix pairs actions and outcomes off."""
     if len(matrix) != len(matrix[0]):
         return None
     if len(matrix) == 2:

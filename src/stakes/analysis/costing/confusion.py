@@ -1,4 +1,4 @@
-"""One policy's confusion table, laid over the costs."""
+"""This module arranges one policy's confusion table by the actions and outcomes of the costs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,9 +16,10 @@ from stakes.core.numbers import Number, exact, known_sum, plain
 
 @dataclass(frozen=True)
 class CountTable:
-    """With `are_shares`, the counts are of one case: the table came from rates, and its size is unknown.
+    """This holds one policy's `counts` by action and outcome of the costs, with None for an unknown count.
 
-    Under a stated prevalence, `weights` has how many cases of each outcome one observed case stands for.
+    With `are_shares`, the counts are of one case: the table came from rates, and its size is unknown. Under a stated
+    prevalence, `weights` has how many cases of each outcome one observed case stands for.
     """
 
     name: str
@@ -32,6 +33,7 @@ class CountTable:
 
     @property
     def sums(self) -> list[list[list[Fraction | None]]]:
+        """The counts in the shape that pricing takes: by action, outcome and cost term, of which there is just one."""
         return [[[count] for count in row] for row in self.counts]
 
     @cached_property
@@ -40,7 +42,7 @@ class CountTable:
         return [known_sum(*column) for column in zip(*self.counts, strict=True)]
 
     def always(self, costs: CostTable, action: int) -> "CountTable":
-        """The same cases, all given one action."""
+        """Return the table of the baseline that gives this action to all of the same cases."""
         sizes = [None if size is None else Fraction(size) for size in self.sizes]
         nobody: list[Fraction | None] = [Fraction(0)] * len(sizes)
         counts = [sizes if row == action else nobody for row in range(len(self.counts))]
@@ -49,7 +51,7 @@ class CountTable:
         )
 
     def reweighted(self, shares: Sequence[Fraction]) -> "CountTable":
-        """As many cases, with the outcomes in these shares and each outcome decided as before."""
+        """Return the table of as many cases, with the outcomes in these shares and each outcome decided as before."""
         if not all(self.sizes):
             raise StakesError(
                 f"{Arg.PREVALENCE} needs all four counts of {quoted(self.name)}, and cases of both outcomes."
@@ -63,13 +65,16 @@ class CountTable:
 
     @cached_property
     def _is_a_sample(self) -> bool:
-        """Counts that are not whole were weighted by someone else, so how they vary is unknown."""
+        """Whether the counts are of observed cases, so that their sampling error can be worked out.
+
+        Counts that are not whole were weighted by someone else, so how they vary is unknown.
+        """
         is_whole = all(count is not None and count.denominator == 1 for row in self.counts for count in row)
         return self.cases is not None and (is_whole or self.weights is not None)
 
     @cached_property
     def _strata(self) -> list[tuple[float, list[tuple[int, int, float]]]]:
-        """The groups whose sizes are not a matter of chance: all cases or, under a stated prevalence, each outcome.
+        """The strata of the sample, whose sizes are fixed: all the cases or, under a stated prevalence, each outcome.
 
         Each has its weight, and the action, outcome and observed count of every cell that its cases could fall in.
         """
@@ -82,7 +87,10 @@ class CountTable:
         return by_outcome if self.weights else [(1.0, [cell for _, cells in by_outcome for cell in cells])]
 
     def spread(self, costs: Sequence[Sequence[float]], against: Sequence[float] | None = None) -> Spread | None:
-        """Of the total cost or, given a baseline's row of costs, of the saving against it."""
+        """Return the sampling spread of the total cost or, given a baseline's row of costs, of the saving `against` it.
+
+        It is None if the counts are not a sample, and for a baseline whose outcomes have fixed shares.
+        """
         if not self._is_a_sample or (self.weights and self.constant is not None):
             return None
         deviations = []
@@ -106,7 +114,10 @@ def lay_over(
     placement: Placement | None,
     prevalence: Fraction | None,
 ) -> CountTable:
-    """`placement` is for named cells, and `prevalence` for rates that come without their own."""
+    """Return the counts or rates that the user stated as a table by action and outcome of the costs.
+
+    `placement` is for named cells, and `prevalence` for rates that come without their own.
+    """
     name = model if stated.threshold is None else f"{model} @ {plain(exact(stated.threshold, 'threshold'))}"
     known = stated.completed()
     counts: list[list[Fraction | None]] = [[Fraction(0)] * len(costs.outcomes) for _ in costs.actions]
@@ -142,6 +153,10 @@ def lay_over(
 
 
 def _from_rates(name: str, stated: Counts, prevalence: Fraction | None, cases: Fraction) -> dict[str, Fraction | None]:
+    """Return tp, fn, fp and tn among so many cases, from a stated sensitivity and specificity.
+
+    `prevalence` is used if the rates come without their own. Raise if there is neither.
+    """
     share = prevalence if stated.prevalence is None else exact(stated.prevalence, "prevalence")
     if share is None:
         raise StakesError(

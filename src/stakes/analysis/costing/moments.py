@@ -1,4 +1,6 @@
-"""One pass over the judged rows, grouped by outcome and by what every policy did. All reported costs come from it.
+"""This module adds up the judged rows in one pass, by outcome and by what every policy did.
+
+All reported costs come from these sums.
 
 A *cell* is the cases that agree in outcome, capacity group, segment and every policy's decision. For one case, w is
 its weight in the population's mix, and b its cost terms, of which the first is 1. Its cost under any policy is then
@@ -8,15 +10,16 @@ a dot product with b, so sums of powers of w and b give the total and its varian
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from stakes.analysis.capacity.places import Allocation
+from stakes.analysis.capacity.places import Allocation, LimitUse
 from stakes.analysis.costing.pricing import Sums
 from stakes.analysis.problem.case_terms import as_terms
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
+from stakes.analysis.tallies.binning import distinct_keys
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms, tolerances
 from stakes.core.constraints import Limit, Usage
@@ -30,7 +33,10 @@ from stakes.io.cases.layout import GROUP, SEGMENT
 
 @dataclass(frozen=True)
 class Decisions:
-    """One policy's. A *pattern* is one way to treat a case: an action, or a share of a last place."""
+    """This records what one policy did in each cell of the `Moments`.
+
+    A *pattern* is one way to treat a case: an action, or a share of a last place.
+    """
 
     allocation: Allocation
     patterns: Array  # (cells,): the pattern that each cell follows
@@ -39,12 +45,27 @@ class Decisions:
     prices: Array  # (patterns, outcomes, terms): the cost of one of its cases, as coefficients on b
 
     def share_given(self, action: int) -> Array:
-        """By cell."""
+        """Return the share of each cell's cases that get this action."""
         return np.asarray(self.shares[self.patterns, action])
+
+
+class _Overtime(NamedTuple):
+    """This is one policy's use of a limit that can be passed at a price."""
+
+    price: float
+    taken: Array  # (cells,): the places that each cell takes
+    workload: Array  # (groups,): the places that each group takes
+    use: LimitUse
 
 
 @dataclass(frozen=True)
 class Moments:
+    """This holds the sums from which every policy's cost and its variance follow.
+
+    A cell is the cases that agree in outcome, capacity group, segment and every policy's decision. w is a case's
+    weight, and b its cost terms. A policy is named by its position in `decisions`.
+    """
+
     problem: Problem
     parts: Parts
     keys: Sequence[Key]
@@ -62,21 +83,27 @@ class Moments:
 
     @property
     def weights(self) -> Array:
-        """By cell, the sum of w."""
+        """The total weight of each cell's cases."""
         return self.first[:, 0]
 
     @cached_property
     def weight(self) -> float:
+        """The total weight of all the cases."""
         return float(self.weights.sum())
 
     def own_prices(self, policy: int) -> Array:
-        """Shape (cells, terms): what one of the cell's cases costs under the policy, as coefficients on b."""
+        """Return what one case of each cell costs under the policy, as coefficients on the cost terms:
+        (cells, terms).
+        """
         decisions = self.decisions[policy]
         by_pair = decisions.prices.reshape(-1, decisions.prices.shape[-1])
         return np.asarray(by_pair.T.take(decisions.patterns * decisions.prices.shape[1] + self.outcomes, axis=1).T)
 
     def sums(self, policy: int, first: Array | None = None, cells: Array | slice = slice(None)) -> Array:
-        """Shape (actions, outcomes, terms): the sum of w b over the cases of each outcome that got each action."""
+        """Return the weighted sum of each cost term by the policy's action and by outcome: (actions, outcomes, terms).
+
+        `first` has other sums by cell to add up instead, and `cells` picks just some cells.
+        """
         first, decisions = (self.first if first is None else first)[cells], self.decisions[policy]
         patterns, outcomes = len(decisions.shares), len(self.problem.costs.outcomes)
         slots = decisions.patterns[cells] * outcomes + self.outcomes[cells]
@@ -84,18 +111,18 @@ class Moments:
         return np.asarray(np.einsum("pa,jpy->ayj", decisions.shares, by_pattern.reshape(-1, patterns, outcomes)))
 
     def of_policy(self, policy: int, cells: Array, problem: Problem) -> "Moments":
-        """Just one policy and some cells, which must be the rows of `problem`."""
+        """Return the moments of just one policy and some cells, which must be the rows of `problem`."""
         decisions = replace(self.decisions[policy], patterns=self.decisions[policy].patterns[cells])
         by_cell: dict[str, Any] = {name: x[cells] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
         return replace(self, problem=problem, decisions=[decisions], **by_cell)
 
     def across_segments(self) -> "Moments":
-        """The same in fewer cells, for what does not tell the segments apart. It cannot `retally`."""
+        """Return the same moments in fewer cells, with the segments merged. The result cannot `retally`."""
         if not self.segments.any():
             return self
         kinds = self.groups * len(self.problem.costs.outcomes) + self.outcomes
         for decisions in self.decisions:
-            _, kinds = _distinct(kinds * (decisions.allocation.key.size or 1) + decisions.codes[decisions.patterns])
+            _, kinds = distinct_keys(kinds * (decisions.allocation.key.size or 1) + decisions.codes[decisions.patterns])
         cells = _one_of_each(kinds)
         largest = np.zeros((len(cells), self.largest.shape[1]))
         np.maximum.at(largest, kinds, self.largest)
@@ -113,7 +140,7 @@ class Moments:
         )
 
     def retally(self, costs: CostTable) -> list[Array]:
-        """Every policy's `sums` over the terms of other costs. It takes a pass."""
+        """Return every policy's sums by action and outcome, over the terms of other costs. It takes a pass."""
         problem = self.problem
         sums = [problem.per_case.weight * term for term in as_terms(costs.cost_terms)]
         [tally] = problem.table.tally(Query(self.keys, sums, (), problem.among(self.parts)))
@@ -123,45 +150,50 @@ class Moments:
         return [self.sums(policy, first) for policy in range(len(self.decisions))]
 
     def amount_sums(self, policy: int) -> dict[Expression, Array]:
-        """For each amount that the constraints count, its weighted sum by action and outcome."""
+        """Return, for each amount that the constraints count, its weighted sum by the policy's action and
+        by outcome.
+        """
         by_amount = np.moveaxis(self.sums(policy, self.amounts), -1, 0)
         return dict(zip(self.problem.constraints.amounts, by_amount, strict=True))
 
     def _taken(self, policy: int, usage: Usage) -> Array:
-        """By cell, the places that its cases take by getting one action."""
+        """Return the places that each cell's cases take by getting the usage's action under the policy."""
         amounts = self.amounts[:, self.problem.constraints.amounts.index(usage.amount)]
         return np.asarray(self.decisions[policy].share_given(usage.action) * amounts)
 
     def workload(self, policy: int, limit: Limit) -> Array:
-        """By group, the places of a limit that the cases take: their weight, or what they spend."""
+        """Return the places of a limit that the policy's cases take in each group: their weight, or what they spend."""
         groups = self.problem.per_case.label_key(GROUP).size or 1
         return np.bincount(self.groups, sum(self._taken(policy, each) for each in limit.usage), groups)
 
-    def _with_overtime(self, policy: int) -> Iterator[tuple[float, Array, Array, Array]]:
-        """For each limit with overtime: its price, what each cell takes, the workload and the places."""
+    def _with_overtime(self, policy: int) -> Iterator[_Overtime]:
+        """Yield the policy's use of each limit that has overtime."""
         for use in self.decisions[policy].allocation.limit_uses:
             if use.limit.price_cap:
                 taken = sum(self._taken(policy, each) for each in use.limit.usage)
-                yield float(use.limit.price_cap), np.asarray(taken), self.workload(policy, use.limit), use.slots
+                yield _Overtime(float(use.limit.price_cap), np.asarray(taken), self.workload(policy, use.limit), use)
 
     def overtime(self, policy: int) -> Array:
-        """The overtime cost of each cell: a group's is spread over its cases that got the action."""
+        """Return each cell's cost of overtime under the policy.
+
+        A group's is spread over its cases that got the action.
+        """
         cost = np.zeros(len(self.cases))
-        for price, taken, workload, slots in self._with_overtime(policy):
-            share_past = np.maximum(workload - slots, 0) / np.where(workload > 0, workload, 1)
+        for price, taken, workload, use in self._with_overtime(policy):
+            share_past = np.maximum(workload - use.slots, 0) / np.where(workload > 0, workload, 1)
             cost += price * share_past[self.groups] * taken
         return cost
 
     def marginal_overtime(self, policy: int) -> Array:
-        """By cell: the overtime that one more of its cases would cost."""
+        """Return the overtime that one more case of each cell would cost under the policy."""
         cost = np.zeros(len(self.cases))
-        for price, taken, workload, slots in self._with_overtime(policy):
-            is_over = workload > slots * (1 + tolerances.PLACES_USED)
+        for price, taken, workload, use in self._with_overtime(policy):
+            is_over = use.is_exceeded_by(workload)
             cost += price * is_over[self.groups] * taken / np.maximum(self.weights, tolerances.TINY)
         return cost
 
     def displacement(self, policy: int, place_values: Mapping[Limit, Array | None]) -> Array:
-        """By cell: what one more of its cases would cost by taking a place from the last case served.
+        """Return what one more case of each cell would cost by taking a place from the last case served.
 
         `place_values` has, for each limit, that last case's gain in each group. The group's own share of places per
         case is taken off, so this adds up to nothing.
@@ -171,7 +203,7 @@ class Moments:
             if (values := place_values.get(use.limit)) is not None and use.turns_away is not None:
                 workload = self.workload(policy, use.limit)
                 # Past the limit, one more case pays overtime and displaces nobody.
-                is_full = use.turns_away & (workload <= use.slots * (1 + tolerances.PLACES_USED))
+                is_full = use.turns_away & ~use.is_exceeded_by(workload)
                 share = workload / np.maximum(np.bincount(self.groups, self.weights, len(workload)), tolerances.TINY)
                 _, kinds = self.kinds([policy])
                 taken = np.asarray(sum(self._taken(policy, each) for each in use.limit.usage))
@@ -180,35 +212,28 @@ class Moments:
         return cost
 
     def are_alike(self, policy: int, other: int) -> bool:
-        """Whether two policies decide every case in the same way."""
+        """Return whether two policies decide every case in the same way."""
         (cells, _), mine, theirs = self.kinds([policy, other]), self.decisions[policy], self.decisions[other]
         gaps = mine.shares[mine.patterns[cells]] - theirs.shares[theirs.patterns[cells]]
         return bool((np.abs(gaps) <= tolerances.RATES).all())
 
     def kinds(self, policies: Sequence[int]) -> tuple[Array, Array]:
-        """Cells of one *kind* agree in outcome and in what these policies did.
+        """Group the cells into kinds, which agree in outcome and in what these policies did.
 
-        Gives one cell of each kind, and each cell's kind.
+        Return one cell of each kind, and each cell's kind.
         """
         keys = self.outcomes
         for policy in policies:
             keys = keys * len(self.decisions[policy].shares) + self.decisions[policy].patterns
-        _, kinds = _distinct(keys)
+        _, kinds = distinct_keys(keys)
         return _one_of_each(kinds), kinds
 
 
 def _one_of_each(kinds: Array) -> Array:
+    """Return the position of one cell of each kind, given each cell's kind."""
     cell_of_kind = np.empty(kinds.max() + 1, np.intp)
     cell_of_kind[kinds] = np.arange(len(kinds))
     return cell_of_kind
-
-
-def _distinct(keys: Array) -> tuple[Array, Array]:
-    """Rising, and the position of each key among them."""
-    if keys.max() > 16 * len(keys):  # Only then is sorting quicker than a slot for each key.
-        return np.unique(keys, return_inverse=True)
-    occurs = np.bincount(keys) > 0
-    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1).take(keys)
 
 
 def tally_moments(
@@ -219,6 +244,11 @@ def tally_moments(
     *,
     for_intervals: bool = True,
 ) -> Moments:
+    """Add up these rows in one pass, by outcome, group, segment and each allocation's decision.
+
+    `segment` is the term for a case's segment, or None for no segments. Unless `for_intervals`, the higher moments are
+    left out.
+    """
     per_case, size = problem.per_case, len(problem.per_case.cost_terms)
     product, nothing = _Products(problem), terms.number(0)
     first = [product(1, j) for j in range(size)]
@@ -241,6 +271,10 @@ def tally_moments(
     to_population = problem.population.factors(parts)[outcomes]  # (cells,)
 
     def by_cell(products: Sequence[Term], weight_power: int, *shape: int) -> Array:
+        """Return each cell's sums of these products in the population's mix, with shape (cells, *shape).
+
+        `weight_power` is the power of the weight in them.
+        """
         sums: Array = np.array([sum_of[each] for each in products]) * to_population**weight_power
         return np.moveaxis(sums.reshape(*shape, -1), -1, 0)  # Each sum stays in one piece, which is quicker to add up.
 
@@ -264,13 +298,17 @@ def tally_moments(
 
 
 class _Products:
-    """w^power times some of the cost terms. Equal products are one term, so that each is summed once."""
+    """This makes terms for a power of the weight times some cost terms.
+
+    Equal products are one term, so that each is summed once.
+    """
 
     def __init__(self, problem: Problem) -> None:
         self._per_case, self._is_weighted = problem.per_case, problem.weight_column is not None
         self._made: dict[tuple[int, ...], Term] = {}
 
     def __call__(self, power: int, *cost_terms: int) -> Term:
+        """Return the term for the weight to this power, times the cost terms at these positions."""
         power, factors = power if self._is_weighted else 0, sorted(j for j in cost_terms if j)
         if not factors:
             return self._per_case.powers[power]
@@ -280,22 +318,23 @@ class _Products:
 
 
 def _decisions(problem: Problem, allocation: Allocation, codes: Array | None, groups: Array) -> Decisions:
-    """`codes` is by cell, and None where all cases have the same."""
+    """Return what one allocation does in each cell. `codes` has each cell's code, and is None if all have the same."""
     if codes is None:
         codes = np.full(len(groups), int(allocation.key.term.constant or 0))
     # Under a capacity, the share of a last place and the worth of a place differ from group to group.
     possible_codes = allocation.key.size or 1
-    pairs, patterns = _distinct(codes + (groups * possible_codes if allocation.limit_uses else 0))
+    pairs, patterns = distinct_keys(codes + (groups * possible_codes if allocation.limit_uses else 0))
     pattern_groups, pattern_codes = np.divmod(pairs, possible_codes)
     shares = allocation.shares(pattern_codes, pattern_groups)
     return Decisions(allocation, patterns, pattern_codes, shares, np.tensordot(shares, problem.coefficients, 1))
 
 
 def summed(values: Array, kinds: Array) -> Array:
-    """From shape (cells, ...) to (kinds, ...)."""
+    """Add up values by cell within each kind, from shape (cells, ...) to (kinds, ...). `kinds` has each cell's kind."""
     columns = [np.bincount(kinds, column) for column in np.moveaxis(values, 0, -1).reshape(-1, len(values))]
     return np.stack(columns, axis=-1).reshape(-1, *values.shape[1:])
 
 
 def exact_sums(sums: Array) -> Sums:
+    """Return sums by action, outcome and term as fractions, without their last digits of floating-point noise."""
     return [[[denoised(value) for value in cell] for cell in row] for row in sums.tolist()]

@@ -1,4 +1,4 @@
-"""A policy's account: count times cost for each cell, and the measures that follow from the counts."""
+"""This module prices a policy from its sums: count times cost for each cell, and the metrics that follow."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -19,7 +19,10 @@ Sums = Sequence[Sequence[Sequence[Fraction | None]]]
 def cell_cost(
     cell: Mapping[Monomial, Fraction], sums: Sequence[Fraction | None], cost_terms: Sequence[Monomial]
 ) -> Fraction | None:
-    """An unknown count does not matter while it costs nothing."""
+    """Return the total cost of one action and outcome: each of the `cell`'s coefficients times its term's sum.
+
+    It is None if a sum is unknown, unless that sum costs nothing.
+    """
     total = Fraction(0)
     for term, coefficient in cell.items():
         size = sums[cost_terms.index(term)]
@@ -31,6 +34,7 @@ def cell_cost(
 
 
 def cells(costs: CostTable, sums: Sums) -> tuple[Cell, ...]:
+    """Return the count, the unit cost and the total cost of each action and outcome."""
     return tuple(
         Cell(
             costs.actions[a],
@@ -44,10 +48,15 @@ def cells(costs: CostTable, sums: Sums) -> tuple[Cell, ...]:
 
 
 def workload(costs: CostTable, sums: Sums) -> dict[str, Number | None]:
+    """Return the number of cases that get each action, by its name. An unknown number is None."""
     return {action: known_sum(*(cell[0] for cell in row)) for action, row in zip(costs.actions, sums, strict=True)}
 
 
 def metrics(costs: CostTable, sums: Sums, sides: Sides | None, cases: Number | None, auc: Number | None) -> Metrics:
+    """Return the confusion counts, and the accuracy, sensitivity and other rates that follow from a policy's sums.
+
+    Without `sides`, as with more than two outcomes, there are only the accuracy and the AUC.
+    """
     if sides is None:
         named = [find_label(outcome, costs.actions) for outcome in costs.outcomes]
         right = known_sum(*(None if action is None else sums[action][y][0] for y, action in enumerate(named)))
@@ -86,6 +95,10 @@ def price_policy(
     staff_cost: Number = Fraction(0),
     auc: Number | None = None,
 ) -> PolicyResult:
+    """Return a policy's result from its sums: the cost of each cell, the totals, the metrics and the workload.
+
+    `volume` is the number of cases that the cost is projected to. The fixed cost does not grow with it.
+    """
     priced = cells(costs, sums)
     running = known_sum(*(cell.cost for cell in priced), overtime_cost, staff_cost)
     total, each = known_sum(running, fixed_cost), ratio(running, cases)
@@ -108,6 +121,9 @@ def price_policy(
 
 
 def with_interval(policy: PolicyResult, costs: CostTable, margins: tuple[float, float] | None) -> PolicyResult:
+    """Return the policy with the interval of its total cost, from the `margins` below and above it, if
+    there are any.
+    """
     if margins is None or policy.total_cost is None or policy.cases is None:
         return policy
     down, up = margins
@@ -119,7 +135,10 @@ def with_interval(policy: PolicyResult, costs: CostTable, margins: tuple[float, 
 
 
 def saving(policy: PolicyResult, other: PolicyResult, margins: tuple[float, float] | None) -> Saving:
-    """Both must have been costed on the same cases."""
+    """Return what `policy` saves over `other`, with an interval if there are `margins` below and above the saving.
+
+    Both must have been costed on the same cases.
+    """
     if policy.total_cost is None or other.total_cost is None:
         return Saving(other.name, None, None)
     total = other.total_cost - policy.total_cost
@@ -136,7 +155,7 @@ def saving(policy: PolicyResult, other: PolicyResult, margins: tuple[float, floa
 
 
 def cheapest(totals: Mapping[str, Number | None], tolerance: float = 0.0) -> tuple[str, ...]:
-    """The names tied for least. `tolerance` is relative, for totals that were summed in floating point."""
+    """Return the names that tie for the least known total. `tolerance` is relative, for sums in floating point."""
     known = {name: total for name, total in totals.items() if total is not None}
     if not known:
         return ()
@@ -146,7 +165,11 @@ def cheapest(totals: Mapping[str, Number | None], tolerance: float = 0.0) -> tup
 
 
 def fixed_costs(costs: CostTable, models: Sequence[str]) -> tuple[dict[str, Fraction], list[Caveat]]:
-    """Each model's fixed cost. One costs file may serve several runs, but a near miss is a typing error."""
+    """Return the fixed cost of each model that has one, and a caveat about entries that name no model.
+
+    One costs file may serve several runs, so such an entry is allowed. Raise if it is so near a model's name that it
+    looks like a typing error.
+    """
     stated = {name_key(model): cost for model, cost in costs.fixed_costs.items()}
     charged = {model: stated[name_key(model)] for model in models if name_key(model) in stated}
     unused = [name for name in costs.fixed_costs if name_key(name) not in map(name_key, models)]

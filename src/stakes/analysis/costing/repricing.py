@@ -1,4 +1,4 @@
-"""Policies whose decisions are fixed, priced again under other costs or another prevalence."""
+"""This module prices policies again under other costs or another prevalence, with their decisions unchanged."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ PREVALENCE = "prevalence"
 
 @dataclass(frozen=True)
 class FixedPolicy:
-    """A policy's ranking cost is `scale` times the cost of its cells, plus `extra`."""
+    """This holds the sums of a policy whose decisions are fixed.
+
+    The cost that it is ranked by is `scale` times the cost of its cells, plus `extra`.
+    """
 
     sums: Sums
     scale: Fraction
@@ -33,6 +36,10 @@ class FixedPolicy:
         running_cost: Number = 0,
         baseline: bool,
     ) -> "FixedPolicy":
+        """Return the policy, scaled so that its cost is the named `measure`: the total, per case or projected.
+
+        `running_cost` is a cost outside the cells that grows with the cases, such as overtime. `fixed_cost` does not.
+        """
         scale = Fraction(1) if measure == "total_cost" else Fraction(volume or 1) / Fraction(cases or 1)
         fixed = Fraction(fixed_cost) * (scale if measure == "cost_per_case" else 1)
         return cls(sums, scale, fixed + Fraction(running_cost) * scale, baseline)
@@ -40,9 +47,10 @@ class FixedPolicy:
 
 @dataclass(frozen=True)
 class Repricer:
-    """`retally` gives every entry's sums for costs made of per-case terms outside `cost_terms`.
+    """This prices a set of policies under any costs, from their sums alone.
 
-    `reference` prices the policy that savings are against, where that is not among the entries.
+    `retally` gives every entry's sums for costs made of per-case terms outside `cost_terms`. `reference` prices the
+    policy that savings are against, where that is not among the entries.
     """
 
     costs: CostTable
@@ -53,7 +61,7 @@ class Repricer:
     reference: "Repricer | None" = None
 
     def totals(self, costs: CostTable, prevalence: Fraction | None = None) -> dict[str, Fraction]:
-        """Policies whose cost is unknown are left out."""
+        """Return each policy's cost, by name, under these costs and any other prevalence. Unknown ones are left out."""
         fresh = self.retally(costs) if self.retally and not set(costs.cost_terms) <= set(self.cost_terms) else None
         totals = {}
         for name, entry in self.entries.items():
@@ -65,13 +73,17 @@ class Repricer:
         return totals
 
     def outcome_sizes(self, sums: Sums) -> list[Fraction] | None:
+        """Return the number of cases of each outcome in a policy's sums, or None if any count is unknown."""
         counts = [[row[y][0] for row in sums] for y in range(len(self.costs.outcomes))]
         if any(None in column for column in counts):
             return None
         return [Fraction(sum(count or 0 for count in column)) for column in counts]
 
     def _outcome_factors(self, sums: Sums, prevalence: Fraction | None) -> list[Fraction] | None:
-        """By outcome: its share at this prevalence over its share of the cases. None if the latter is unknown or 0."""
+        """Return each outcome's share at this prevalence over its share of the cases, or ones without a prevalence.
+
+        It is None if an outcome's share of the cases is unknown or 0.
+        """
         if prevalence is None or self.sides is None:
             return [Fraction(1)] * len(self.costs.outcomes)
         sizes = self.outcome_sizes(sums)
@@ -84,7 +96,7 @@ class Repricer:
 def _cost_of_cells(
     costs: CostTable, sums: Sums, cost_terms: Sequence[Monomial], factors: Sequence[Fraction]
 ) -> Fraction | None:
-    """The sum over actions and outcomes of the cell's cost times the outcome's factor; None if any is unknown."""
+    """Return the sum over actions and outcomes of the cell's cost times the outcome's factor, or None if unknown."""
     total = Fraction(0)
     for action, outcome in costs.positions():
         cost = cell_cost(costs.expanded[action][outcome], sums[action][outcome], cost_terms)

@@ -1,1 +1,1 @@
-"""From scores and costs to rules: calibration, the search for thresholds, and the methods that use them."""
+"""This package fits decision rules to scores and costs, by calibration and by the search for thresholds."""

@@ -1,4 +1,4 @@
-"""The policies that need no model: one action for all, the best rule without a score, and hindsight's bound."""
+"""This module makes the policies that need no model: one action for all, the best without a score, and hindsight."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -20,29 +20,43 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class _Certainty(Probabilities):
+    """These probabilities know each case's real `outcome`, out of so many `outcomes`: 1 for it, and 0 for the rest."""
+
     outcome: Term = field(kw_only=True)
     outcomes: int = field(kw_only=True)
 
     @cached_property
     def by_outcome(self) -> list[Term]:
+        """The probability of each outcome, as a term: 1 for the case's real outcome, and otherwise 0."""
         return [terms.where(self.outcome.equals(outcome), 1.0, 0.0) for outcome in range(self.outcomes)]
 
 
 class _Hindsight(LeastCost):
+    """This rule takes each case's cheapest action, knowing its outcome. No real policy can cost less."""
+
     @property
     def is_baseline(self) -> bool:
+        """Whether the rule treats all cases alike. It does not, although it reads no score."""
         return False
 
     def keeps_on_arrival(self, limit: Limit) -> bool:
-        """To cost least of all, it must know which cases would be overtime. Other limits cost nothing to exceed."""
+        """Return whether the rule keeps this limit in each batch even where cases are decided as they arrive.
+
+        It does if the limit has overtime, since to cost least of all it must know which cases would be overtime. Other
+        limits cost nothing to exceed.
+        """
         return limit.price_cap is not None
 
     def words(self, actions: Sequence[str]) -> str:
+        """Return the rule in words, for the answer."""
         return "take the cheapest action, knowing the outcome"
 
 
 def baselines(problem: Problem) -> list[Candidate]:
-    """One for each action, and then the one without a score, if that could differ from them."""
+    """Return the baseline policies: always one action, for each action, and then the best rule without a score.
+
+    The last is left out where it could not differ from the others.
+    """
     fits = (Fit(with_fallback(problem.rest, Always(action))) for action in range(len(problem.costs.actions)))
     always = [
         Candidate(f"always {name}", None, "always", fit.after(problem.knock_outs), Traits(is_baseline=True))
@@ -52,9 +66,10 @@ def baselines(problem: Problem) -> list[Candidate]:
 
 
 def _without_score(problem: Problem) -> Candidate | None:
-    """The rule of least expected cost when every case has the tuning rows' shares of the outcomes.
+    """Return the baseline of least expected cost when every case has the tuning rows' shares of the outcomes.
 
-    It is set once, on all the tuning rows. That flatters it a little, so no saving against it is overstated.
+    It is None without per-case costs or constraints, or with only one outcome. It is set once, on all the tuning rows.
+    That flatters it a little, so no saving against it is overstated.
     """
     rows, constraints = problem.splits.tuning, problem.constraints
     sizes = problem.totals.sizes(rows) * problem.population.factors(rows)
@@ -65,15 +80,18 @@ def _without_score(problem: Problem) -> Candidate | None:
     if rule.is_baseline and not constraints.columns:
         # It can only draw lots. A lot's share is known without any margin, and a batch can be drawn as it arrives.
         constraints = replace(constraints.seeing_batches, assure=None)
-    fit = _within(problem, rule, constraints)
+    fit = _fit_within(problem, rule, constraints)
     keeps_targets = fit is not None
-    fit = fit or _within(problem, rule, constraints.just_limits) or Fit(Decider(rule, rule))
+    fit = fit or _fit_within(problem, rule, constraints.just_limits) or Fit(Decider(rule, rule))
     traits = Traits(is_baseline=True, keeps_targets=keeps_targets)
     return Candidate("no score", None, NO_SCORE, fit.after(problem.knock_outs), traits)
 
 
-def _within(problem: Problem, rule: LeastCost, constraints: Constraints) -> Fit | None:
-    """None if the constraints cannot be kept without a score."""
+def _fit_within(problem: Problem, rule: LeastCost, constraints: Constraints) -> Fit | None:
+    """Fit a rule without a score to the constraints, by prices or by drawing lots.
+
+    Return None if it cannot keep them.
+    """
     if not constraints.on_average:
         return Fit(Decider(rule, rule))
     bundles, rows = tally_bundles(problem, rule), problem.splits.tuning
@@ -85,6 +103,7 @@ def _within(problem: Problem, rule: LeastCost, constraints: Constraints) -> Fit 
 
 
 def hindsight(problem: Problem) -> Candidate:
+    """Return the "perfect" policy, which knows every outcome and so gives the least cost that is possible."""
     certain = _Certainty((), problem.positive, outcome=problem.per_case.outcome, outcomes=len(problem.costs.outcomes))
     rule = _Hindsight(certain, problem.costs, problem.roles.preference)
     return Candidate(

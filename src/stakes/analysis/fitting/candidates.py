@@ -1,4 +1,4 @@
-"""A policy that an evaluation sets beside others, and the one loop that fits a method to every fold."""
+"""This module defines a candidate policy, and has the one loop that fits a method to every fold."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,9 +14,10 @@ from stakes.core.rules import Score
 
 @dataclass(frozen=True)
 class Candidate:
-    """`fit` is the final rule. Under cross-validation, `by_fold` has the rules that are judged in its place.
+    """This is a policy under evaluation: its final rule `fit` and, under cross-validation, each fold's.
 
-    `kind` is the policy's `rule` in results. `method` made it or, if it was made earlier, `saved` holds it.
+    The rules in `by_fold` are judged in the final rule's place. `kind` is the policy's `rule` in results. `is_learnt`
+    says that other rows could give another rule. `method` made it or, if it was made earlier, `saved` holds it.
     """
 
     name: str
@@ -32,34 +33,39 @@ class Candidate:
 
     @property
     def final(self) -> Decider:
+        """The decider of the final rule, which is the one that is reported and saved."""
         return self.fit.decider
 
     @property
     def threshold(self) -> float | None:
+        """The final rule's threshold, or None if the rule is not a single threshold."""
         return self.fit.bands.threshold if self.fit.bands else None
 
     @property
     def made_as(self) -> str:
-        """Its kind in a policy file."""
+        """The name that a policy file gives to this kind of rule."""
         return self.saved.kind if self.saved else (self.method and self.method.saved_as) or self.kind
 
     @property
     def fold_thresholds(self) -> tuple[float | None, ...]:
-        """Of the rules that cross-validation judges, where each is at most one threshold."""
+        """The threshold of each fold's rule. It is empty unless every such rule is at most one threshold."""
         are_cuts = all(fit.bands and fit.decider.rule.banded_score and len(fit.bands.cuts) < 2 for fit in self.by_fold)
         return tuple(fit.decider.rule.threshold for fit in self.by_fold) if are_cuts else ()
 
     def is_bound_by(self, constraints: Iterable[Constraint]) -> bool:
-        """Whether any of these changed its rule."""
+        """Return whether any of these constraints changed the final rule."""
         return any(each in self.fit.binding for each in constraints)
 
     def when_judged(self, splits: Splits) -> list[Decider]:
-        """The decider of each part of the rows, or just one for all."""
+        """Return the decider that each part of the rows is judged by, or just the final one if that serves all."""
         return [self.by_fold[fit].decider for fit in splits.judge] if self.by_fold else [self.final]
 
 
 def fit_candidate(method: Method, model: ScoredModel, judged: Parts | None = None) -> Candidate | None:
-    """If only some folds will be `judged`, the final rule stands in for the rules of the others."""
+    """Fit a method to the tuning rows and to each fold. Return None if it gives no rule for any one of them.
+
+    If only some folds will be `judged`, the final rule stands in for the rules of the others.
+    """
     problem = model.problem
     if (final := method.fit(problem, model, problem.splits.tuning)) is None:
         return None

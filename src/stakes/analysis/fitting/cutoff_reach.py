@@ -1,4 +1,4 @@
-"""How near each cutoff of a score comes to keeping the constraints."""
+"""This module finds how near each cutoff of a score comes to keeping the constraints."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,38 +13,45 @@ from stakes.core.constraints import Target
 
 
 @dataclass(frozen=True)
-class Allowance:
-    """Where a cutoff has the least shortfall."""
+class FeasibleCuts:
+    """This marks the cutoffs that keep the constraints or, if none does, that have the least `shortfall` from them."""
 
     shortfall: float
-    allowed: Array  # (positions,)
-    hopeful: Array  # (positions,): also where it might have, if the bin that starts there were split
-    promising: Array  # (bins,): inside which it might have less
+    allowed: Array  # (positions,): where a cutoff has that least shortfall
+    maybe_allowed: Array  # (positions,): also where it might have it, if the bin that starts there were split
+    may_hide_better: Array  # (bins,): those inside which a cutoff might have a smaller shortfall
 
 
 @dataclass(frozen=True)
-class Reach:
-    """The last axis of `sums` is the position of the cut. There are two outcomes."""
+class CutoffTotals:
+    """This holds what every cutoff of a score adds to the sums that the constraints bound.
+
+    The last axis of `sums` is the position of the cut. There are two outcomes.
+    """
 
     room: Room
     sums: AmountSums
 
     @cached_property
     def totals(self) -> Array:
+        """The constraints' totals at each cutoff, of shape (constraints, 3, positions)."""
         return self.room.totals(self.sums)
 
     @cached_property
     def shortfalls(self) -> Array:
+        """How far each cutoff is from keeping the constraints, of shape (positions,). Zero means that it keeps them."""
         return self.room.shortfall(self.totals)
 
-    def at_best(self, divisible: Array) -> Array:
-        """(positions,): the least shortfall that a cut there, or inside the bin that starts there, might have.
+    def _least_shortfalls(self, divisible: Array) -> Array:
+        """Return, by position, the least shortfall that a cut there, or inside the bin that starts there, might have.
 
-        At its extremes, such a cut moves all or none of the bin's cases of each outcome.
+        `divisible` marks the bins that hold more than one score. At its extremes, such a cut moves all or none of the
+        bin's cases of each outcome.
         """
         room, bins = self.room, np.flatnonzero(divisible & (self.shortfalls[:-1] > 0))
 
         def corners(sums: Array) -> Array:
+            """Return the sums at the four extremes of each bin: with all or none of each outcome's cases flagged."""
             ends = sums.take(bins, axis=-1), sums.take(bins + 1, axis=-1)
             return np.stack([np.stack([x[:, 0], y[:, 1]], axis=1) for x, y in product(ends, repeat=2)], axis=2)
 
@@ -54,13 +61,19 @@ class Reach:
         at_best[bins] = room.shortfall_at(room.slacks(totals).max(axis=1), chances, np.ones(len(totals), bool))
         return at_best
 
-    def allowance(self, divisible: Array) -> Allowance:
-        least, at_best = float(self.shortfalls.min()), self.at_best(divisible)
+    def feasible_cuts(self, divisible: Array) -> FeasibleCuts:
+        """Return the cutoffs that come nearest to keeping the constraints, and the `divisible` bins that
+        may hide more.
+        """
+        least, at_best = float(self.shortfalls.min()), self._least_shortfalls(divisible)
         nearest = least * (1 + tolerances.THRESHOLD_COSTS)
-        return Allowance(least, self.shortfalls <= nearest, at_best <= nearest, at_best[:-1] < least)
+        return FeasibleCuts(least, self.shortfalls <= nearest, at_best <= nearest, at_best[:-1] < least)
 
     def nearest(self, target: Target) -> float | None:
-        """Its best rate at a cutoff that keeps all the other constraints. None if none does, or it has no rate."""
+        """Return the target's best rate at any cutoff that keeps all the other constraints.
+
+        It is None if no cutoff keeps them, or if the target has no rate at those that do.
+        """
         own = self.room.constraints.index(target)
         rates = self.room.rates(self.totals)[own]
         possible = rates[~np.isnan(rates) & np.delete(self.room.are_kept(self.totals), own, axis=0).all(axis=0)]

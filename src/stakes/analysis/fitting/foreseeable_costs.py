@@ -1,4 +1,7 @@
-"""Cost columns that are known only after the outcome: they can price a decision, but cannot make one."""
+"""This module puts averages in place of cost columns that a rule cannot read.
+
+A column that is known only after the outcome can price a decision, but cannot make one.
+"""
 
 from dataclasses import replace
 from functools import cached_property
@@ -14,11 +17,16 @@ from stakes.core.numbers import denoised
 
 
 class ForeseeableCosts:
+    """This gives the costs as far as they are known when a case is decided."""
+
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
 
     def of(self, rows: Parts) -> CostTable:
-        """The costs, with each such column replaced by its mean for each outcome in these rows."""
+        """Return the costs, with each column that is known only after the outcome replaced by its mean.
+
+        The mean is taken for each outcome, over these rows.
+        """
         problem = self._problem
         if not problem.known_after:
             return problem.costs
@@ -26,6 +34,9 @@ class ForeseeableCosts:
         means = self._sums[rows, :].sum(axis=0) / sizes[:, None]  # (outcomes, columns)
 
         def averaged(component: Component, outcome: int) -> Component:
+            """Return one component of a cost, with this outcome's means in place of the columns that are known too
+            late.
+            """
             values = dict(zip(problem.known_after, map(denoised, means[outcome].tolist()), strict=True))
             tree = expression.substitute(component.tree, values)
             return component if tree == component.tree else Component(component.name, expression.written(tree), tree)
@@ -38,7 +49,7 @@ class ForeseeableCosts:
 
     @cached_property
     def _sums(self) -> Array:
-        """Shape (parts, outcomes, columns)."""
+        """The weighted sums of the columns known only after the outcome, of shape (parts, outcomes, columns)."""
         problem, per_case = self._problem, self._problem.per_case
         sums = [per_case.weight * terms.column(name) for name in problem.known_after]
         [tally] = problem.table.tally(Query([per_case.part_key, per_case.outcome_key], sums, (), problem.where))
@@ -46,7 +57,9 @@ class ForeseeableCosts:
 
 
 def average_costs(problem: Problem, parts: Parts) -> CostTable:
-    """Each cell as its mean over the cases of its outcome, for a rule that reads no column of the costs."""
+    """Return the costs with each cell as its mean over the cases of its outcome, for a rule that reads no
+    cost column.
+    """
     costs = problem.costs
     if not costs.columns:
         return costs

@@ -1,7 +1,4 @@
-"""A way of fitting a rule. `methods/` has one in each file.
-
-What a case that gets no place is given, under a rule without expected costs.
-"""
+"""This module defines what a method of fitting a rule is, and what it gives. `methods/` has the methods."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -24,7 +21,7 @@ from stakes.core.rules import Bands, Rule
 
 @dataclass(frozen=True)
 class Traits:
-    """All that the rest of an evaluation knows of where a rule came from."""
+    """These flags are all that the rest of an evaluation knows of where a rule came from."""
 
     follows_costs: bool = False  # other costs give another rule, so it is fitted again to find the regret
     weighs_each_case: bool = False  # it takes each case's action of least expected cost
@@ -35,10 +32,11 @@ class Traits:
 
 @dataclass(frozen=True)
 class Fit:
-    """`bands` shows the rule as scores, where it can be. `ties` are other thresholds that are as cheap.
+    """This is a rule that was fitted to one set of rows, with what the fitting found out.
 
-    A method that has the rule's cost on its rows in hand gives it as `optimum`, which saves a pass. `binding` has
-    the constraints that changed the rule itself, each with its price if it has one. `prices` is the solution.
+    `bands` shows the rule as scores, where it can be. `ties` are other thresholds that are as cheap. A method that has
+    the rule's cost on its rows in hand gives it as `optimum`, which saves a pass. `binding` has the constraints that
+    changed the rule itself, each with its price if it has one. `prices` is the solution.
     """
 
     decider: Decider
@@ -49,11 +47,15 @@ class Fit:
     prices: Prices | None = None
 
     def after(self, knock_outs: KnockOuts) -> "Fit":
+        """Return the same fit, with these knock-outs deciding their cases before the rule does."""
         return replace(self, decider=self.decider.after(knock_outs))
 
 
 class Method(ABC):
-    """`name` is the policy's `rule` in results. `saved_as` is the `made_as` of its file, if that must differ."""
+    """This is the base of every way to fit a rule to a model.
+
+    `name` is the policy's `rule` in results. `saved_as` is the `made_as` of its file, if that must differ.
+    """
 
     name: ClassVar[str]
     saved_as: ClassVar[str | None] = None
@@ -61,26 +63,31 @@ class Method(ABC):
 
     @abstractmethod
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
-        """The rule that these rows give. If any set of rows gives None, the method has no policy."""
+        """Fit the rule to these rows. If any set of rows gives None, the method has no policy."""
 
     def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
-        """The rule that stands in for the final one on the rows that these leave out."""
+        """Fit the rule that stands in for the `final` one on the fold that these rows leave out."""
         return self.fit(problem, model, rows)
 
     def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
-        """Whether the rule is among the policies of this evaluation."""
+        """Return whether this method's rule is among the policies of this evaluation."""
         return True
 
     def learns(self, problem: Problem) -> bool:
-        """Whether other rows could give another rule. If not, it is fitted once."""
+        """Return whether other rows could give another rule. If not, the rule is fitted once, and not for each fold."""
         return True
 
     def policy_name(self, model: str) -> str:
+        """Return the name that results give to this method's policy for the named model."""
         return f"{model} {self.name}"
 
 
 def with_fallback(problem: Problem, rule: Rule) -> Decider:
-    """The rule's own other action or, if it has none without a limit, the cheapest there is for all cases."""
+    """Return a decider for a rule without expected costs, with the action for cases that a limit turns away.
+
+    That is an unlimited action that the rule itself takes or, if it has none, any unlimited one: whichever costs least
+    when given to all cases.
+    """
     if not (limits := Decider(rule).limits(problem.constraints)):
         return Decider(rule)
     unlimited, rows = limits.unlimited(len(problem.costs.actions)), problem.splits.tuning

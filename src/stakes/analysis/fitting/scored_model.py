@@ -1,4 +1,4 @@
-"""One model's scores on the problem's cases. What takes a pass is worked out once, for all methods and folds."""
+"""This module holds one model's scores on the problem's cases, and all that the methods derive from them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -27,15 +27,16 @@ from stakes.core.rules import Bands, LeastCost, Probabilities
 
 
 class ScoredModel:
-    """`thresholds` are those that the user stated, on the scale of the score's column.
+    """This is one model on a problem's cases. What takes a pass is worked out once, for all methods and folds.
 
-    Its `problem` has just the cases that no knock-out decides. The curves of a model that `is_reported` are
-    exact at each of its rules' thresholds.
+    `thresholds` are those that the user stated, on the scale of the score's column. Its `problem` has just the cases
+    that no knock-out decides. The curves of a model that `is_reported` are exact at each of its rules' thresholds.
     """
 
     def __init__(
         self, problem: Problem, model: Model, thresholds: Sequence[float] = (), *, is_reported: bool = False
     ) -> None:
+        """Set up the model on the cases that no knock-out decides. Nothing is fitted until it is needed."""
         self._is_reported = is_reported
         self.problem, self.thresholds, self._model = problem.rest, thresholds, model
         self.name, self.scores, self.score = model.name, model.scores, model.scores[0]
@@ -43,13 +44,16 @@ class ScoredModel:
         self._known_costs = ForeseeableCosts(self.problem)
         self._settled: dict[bytes, ThresholdCosts] = {}  # by the coefficients of the costs that it is `ready_for`
         self._bundles: dict[tuple[object, ...], Bundles] = {}
-        # By method, its first solution. That tells later ones how far the rows are from the bundles.
+        # The first prices that each method found, by its name. They tell later fits how the rows differ from bundles.
         self.first_prices: dict[str, Prices] = {}
         self.is_trial = False  # whether its rules are only tried, to see what other costs would change
 
     @cached_property
     def bayes_bands(self) -> Bands | None:
-        """Least expected cost as bands of the score, which it is under constant costs and two outcomes."""
+        """The rule of least expected cost as thresholds on the uncalibrated score.
+
+        It is None unless the scores are probabilities, the costs are constant and there are two outcomes.
+        """
         problem = self.problem
         if not (problem.sides and self.are_probabilities) or problem.costs.columns:
             return None
@@ -59,7 +63,9 @@ class ScoredModel:
 
     @cached_property
     def fixed_cuts(self) -> list[float]:
-        """The cuts of the rules that are not found by searching the thresholds."""
+        """The cuts of the rules that are not found by searching: the stated ones, 0.5, and those of least expected
+        cost.
+        """
         stated = [self.score.turned(threshold) for threshold in self.thresholds]
         usual = [0.5] if self.are_probabilities else []
         calibrated = calibrated_bands(self.problem, self.calibration.of(self.problem.splits.tuning), self.grid)
@@ -67,17 +73,21 @@ class ScoredModel:
 
     @cached_property
     def _unsplit(self) -> ThresholdCosts | None:
+        """The costs by threshold before any bin is split for these costs. None with more than two outcomes."""
         return tally_threshold_costs(self.problem, self.problem.sides, self._model) if self.problem.sides else None
 
     @cached_property
     def threshold_costs(self) -> ThresholdCosts | None:
-        """None with more than two outcomes."""
+        """The cost of every threshold, exact wherever a tuned rule could cut. None with more than two outcomes."""
         if self._unsplit is None:
             return None
         return self._unsplit.settled(self.fixed_cuts if self._is_reported else (), with_tables=self._is_reported)
 
     def forget_searches(self) -> None:
-        """Once its rules are fitted. The sums and searches of each fold take more memory than the histogram does."""
+        """Free the cached sums and searches of each fold, which take more memory than the histogram does.
+
+        Call it once the model's rules are fitted. Whatever is needed later is worked out again.
+        """
         for name in ("_unsplit", "threshold_costs"):
             if known := vars(self).get(name):
                 known.cache.clear()
@@ -98,7 +108,7 @@ class ScoredModel:
         return is_all_cutoffs(self.problem)
 
     def bundles(self, rule: LeastCost) -> Bundles:
-        """The tuning rows, added up by all that this rule or a price can read."""
+        """Return the tuning rows, added up by all the columns that this rule or a price can read. They are cached."""
         wanted = set(bundled_columns(self.problem, rule))
         for (readings, *columns), bundles in self._bundles.items():
             if readings == rule.readings and wanted <= set(columns):
@@ -109,31 +119,42 @@ class ScoredModel:
 
     @cached_property
     def grid(self) -> ScoreGrid | None:
-        """None with more than two outcomes."""
+        """The precision with which the scores are written, for rounding thresholds.
+
+        None with more than two outcomes.
+        """
         return ScoreGrid.of(self._unsplit.coarse) if self._unsplit else None
 
     @cached_property
     def calibration(self) -> Calibration:
+        """The model's calibration, which can be fitted to any set of rows."""
         return Calibration(self.problem, self._model, self._unsplit.coarse if self._unsplit else None)
 
     @cached_property
     def segment_odds(self) -> SegmentOdds:
+        """The model's calibration with a factor on the odds for each segment, which can be fitted to any
+        set of rows.
+        """
         return SegmentOdds(self.problem, self.calibration)
 
     @cached_property
     def as_scored(self) -> Probabilities:
-        """The scores taken at their word, apart from a change of prevalence."""
+        """The scores read as probabilities without calibration, apart from a change of prevalence."""
         return Probabilities(self.scores, self.problem.positive, odds=float(self.problem.score_odds))
 
     def least_cost(self, probabilities: Probabilities, rows: Parts) -> LeastCost:
-        """By these probabilities, and by the costs as far as they are known when a case is decided."""
+        """Return the rule of least expected cost by these probabilities.
+
+        Costs that are known only after the outcome count at their means in these rows.
+        """
         return LeastCost(probabilities, self._known_costs.of(rows), self.problem.roles.preference)
 
     def cut_at(self, cut: float) -> Bands:
+        """Return the rule with a single threshold at `cut`, on the score turned so that higher means positive."""
         return Bands(self.score, (cut,), self.problem.roles.threshold_actions)
 
     def on(self, problem: Problem) -> "ScoredModel":
-        """The same model in a problem with the same cases, and so the same calibration."""
+        """Return the same model in another problem with the same cases, sharing its calibration and bundles."""
         other = ScoredModel(problem, self._model, self.thresholds)
         other.calibration, other.grid, other.segment_odds = self.calibration, self.grid, self.segment_odds
         other.score_bins = self.score_bins
@@ -141,13 +162,16 @@ class ScoredModel:
         return other
 
     def for_trials(self) -> "ScoredModel":
-        """The same model, whose rules under other costs need keep the constraints only nearly."""
+        """Return a copy for trying other costs quickly, whose rules need keep the constraints only nearly."""
         trial = copy(self)
         trial.is_trial = True
         return trial
 
     def within(self, constraints: Constraints) -> "ScoredModel":
-        """The same model under other constraints. Its sums stay, unless they allow for limits that have changed."""
+        """Return the same model under other constraints.
+
+        Its sums are reused, unless the limits in a batch have changed.
+        """
         other = self.on(self.problem.everyone.with_constraints(constraints))
         if constraints.in_batch.limits == self.problem.constraints.in_batch.limits:
             other._unsplit = self._unsplit and replace(self._unsplit, problem=other.problem)
@@ -156,7 +180,7 @@ class ScoredModel:
         return other
 
     def under(self, costs: CostTable, *, exact: bool) -> "ScoredModel":
-        """The same model under other costs, which do not change its calibration.
+        """Return the same model under other costs, which do not change its calibration.
 
         Unless `exact`, thresholds are tuned on the sums in hand, in which very many scores may share a bin.
         """
@@ -170,7 +194,10 @@ class ScoredModel:
         return other
 
     def ready_for(self, tables: Sequence[CostTable]) -> "ScoredModel":
-        """The same model, with the passes that `under` would take for each of these costs done together."""
+        """Return the same model, prepared so that `under` is quick for each of these cost tables.
+
+        The passes that they would each take are done together, where memory allows.
+        """
         problems = []
         for costs in tables:
             with suppress(StakesError):  # `under` will say why.
@@ -186,7 +213,11 @@ class ScoredModel:
         return ready
 
     def _has_sums_for(self, other: Problem, *, exact: bool) -> bool:
-        """Sums of terms that cancel give no bound on what a cut inside a bin could save."""
+        """Return whether this model's histogram can price thresholds under the other problem's costs.
+
+        It cannot do so `exact`ly if a cost term is negative and a bin holds several scores: sums of terms that cancel
+        give no bound on what a cut inside a bin could save.
+        """
         own = self.problem
         if other.costs.cost_terms != own.costs.cost_terms or other.sides != own.sides or not self.threshold_costs:
             return False

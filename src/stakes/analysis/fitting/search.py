@@ -1,4 +1,4 @@
-"""The cheapest cuts of a histogram, how a tie between them is broken, and the bins that could hide cheaper ones.
+"""This module finds the cheapest cuts of a histogram, breaks their ties, and marks bins that may hide cheaper ones.
 
 Actions are in order, for ever higher scores. Cut k parts action k from action k + 1: at position i, it gives the bins
 from i on the later action. With extra[k, b] what bin b costs more under action k than under action k + 1:
@@ -29,81 +29,97 @@ MERGED_BINS = 1024
 
 
 def highest_of_cheapest(costs: Array, tolerance: float) -> int:
-    """Breaks a tie between thresholds: of the positions within `tolerance` of the least cost, the highest wins."""
+    """Return the highest of the positions whose cost is within `tolerance` of the least.
+
+    This is how ties are broken.
+    """
     equally_cheap = np.flatnonzero(costs <= costs.min() + tolerance)
     return int(equally_cheap[-1])
 
 
 def highest_of_cheapest_by_row(costs: Array) -> Array:
-    """From (rows, positions) to (rows,): the same choice for each row, but among exactly equal costs only."""
+    """Return, for each row of `costs`, the highest of the positions that have exactly its least cost."""
     last_position = costs.shape[1] - 1
     return np.asarray(last_position - costs[:, ::-1].argmin(axis=1))
 
 
 class BinSums:
-    """Of shape (rows, bins). Searches at many prices share them, and so merge them once."""
+    """This holds sums by bin, of shape (rows, bins). Searches under many costs share it, and so merge its bins once."""
 
     def __init__(self, rows: Array) -> None:
         self.rows, self.bins = rows, int(rows.shape[1])
 
     @cached_property
     def merged_edges(self) -> Array:
+        """The positions that divide the bins into `MERGED_BINS` runs of about equal length."""
         return np.linspace(0, self.bins, MERGED_BINS + 1).astype(np.intp)
 
     @cached_property
     def merged(self) -> "BinSums":
+        """The same sums, with each run of bins added up into one."""
         return BinSums(np.add.reduceat(self.rows, self.merged_edges[:-1], axis=1))
 
 
 @dataclass(frozen=True)
 class ByCut:
-    """A table of shape (cuts, bins), as `prices @ sums`. With constant costs it takes two rows, however many cuts."""
+    """This is a table of costs of shape (cuts, bins), stored as the product `prices @ sums`.
+
+    With constant costs the sums have two rows, however many cuts there are.
+    """
 
     prices: Array  # (cuts, rows)
     sums: BinSums
 
     @classmethod
-    def as_it_is(cls, table: Array) -> Self:
+    def from_table(cls, table: Array) -> Self:
+        """Wrap a table of shape (cuts, bins) that is already worked out."""
         return cls(np.eye(len(table)), BinSums(table))
 
     def row(self, cut: int, bins: slice = slice(None)) -> Array:
+        """Return one cut's row of the table, for these bins."""
         [used] = self.prices[cut].nonzero()
         return np.asarray(np.einsum("r,rb->b", self.prices[cut, used], self.sums.rows[used, bins]))
 
     @property
     def merged(self) -> "ByCut":
+        """The same table, with each run of bins added up into one."""
         return ByCut(self.prices, self.sums.merged)
 
 
 @dataclass(frozen=True)
 class _Window:
-    """The positions from `start` on at which one cut may be best, and its running cost at each."""
+    """This is the range of positions, from `start` on, at which one cut may be best, with its running cost at each."""
 
     start: int
     running: Array
 
     @property
     def positions(self) -> slice:
+        """The slice of cut positions that the window covers."""
         return slice(self.start, self.start + len(self.running))
 
     @property
     def bins(self) -> slice:
+        """The slice of bins that lie between the window's positions."""
         return slice(self.start, self.start + len(self.running) - 1)
 
     def least_up_to(self, values: Array, other: "_Window") -> Array:
-        """For each position of the other window: the least of this one's values at or below it."""
+        """Return, for each position of the other window, the least of this window's `values` at or below it."""
         places = np.arange(len(other.running)) + (other.start - self.start + 1)
         return np.append(np.inf, np.minimum.accumulate(values)).take(places, mode="clip")
 
     def least_from(self, values: Array, other: "_Window") -> Array:
-        """The same, at or above it."""
+        """Return, for each position of the other window, the least of this window's `values` at or above it."""
         places = np.arange(len(other.running)) + (other.start - self.start)
         return np.append(np.minimum.accumulate(values[::-1])[::-1], np.inf).take(places, mode="clip")
 
 
 @dataclass(frozen=True)
 class CutSearch:
-    """There is one more position than there are bins. Without `allowed`, the first cut may fall anywhere.
+    """This searches a histogram for the cheapest cuts, by dynamic programming.
+
+    `extra` has what each bin costs more below each cut than above it. There is one more position than there are bins.
+    Without `allowed`, the first cut may fall anywhere.
 
     Among many bins, a search of a few merged ones first says in which window each cut can lie.
     """
@@ -111,28 +127,33 @@ class CutSearch:
     extra: ByCut
     slack: ByCut  # as `extra`, but adding up just the cases for which it is negative; or a bound below that
     allowed: Array | None = None  # (positions,): where the first cut may fall
-    hopeful: Array | None = None  # (positions,): where it may, or might if the bin that starts there were split
+    maybe_allowed: Array | None = None  # (positions,): where it may, or might if the bin that starts there were split
 
     @property
     def _bins(self) -> int:
+        """The number of bins."""
         return self.extra.sums.bins
 
     def running(self, cut: int, bins: slice = slice(None)) -> Array:
-        """From the start of these bins, at each position among them."""
+        """Return one cut's cumulative extra cost at each position among these bins, starting from zero at the first."""
         return np.append(0.0, np.cumsum(self.extra.row(cut, bins), dtype=np.longdouble).astype(float))
 
     @cached_property
     def _merged(self) -> "tuple[CutSearch, Array] | None":
-        """Also each of its positions among ours."""
+        """The same search on a few merged bins, and each of its positions among ours.
+
+        None if our bins are few already.
+        """
         if self._bins <= 2 * MERGED_BINS:
             return None
         edges = self.extra.sums.merged_edges
         allowed = None if self.allowed is None else self.allowed[edges]
-        hopeful = None if self.hopeful is None else np.logical_or.reduceat(self.hopeful, edges)
-        return CutSearch(self.extra.merged, self.slack.merged, allowed, hopeful), edges
+        maybe_allowed = None if self.maybe_allowed is None else np.logical_or.reduceat(self.maybe_allowed, edges)
+        return CutSearch(self.extra.merged, self.slack.merged, allowed, maybe_allowed), edges
 
     @cached_property
     def _windows(self) -> list[_Window]:
+        """The range of positions in which each cut can be best, as narrowed by the search on merged bins."""
         cuts = range(len(self.extra.prices))
         if self._merged is None:
             return [_Window(0, self.running(cut)) for cut in cuts]
@@ -146,7 +167,10 @@ class CutSearch:
 
     @cached_property
     def tolerance(self) -> float:
-        """Costs this near are tied. Rounding grows with the cases' own |extra|, which add up to `size` at most."""
+        """The difference in cost below which two cuts are tied.
+
+        Rounding grows with the sum of the cases' own |extra|, so it is a share of a bound on that sum.
+        """
         if self._merged:
             return self._merged[0].tolerance
         cuts = range(len(self.extra.prices))
@@ -154,7 +178,10 @@ class CutSearch:
         return tolerances.THRESHOLD_COSTS * float(size)
 
     def _least_up_to_each_cut(self, running: Sequence[Array], allowed: Array | None) -> list[Array]:
-        """least[k, i] of the formula, in each window. It is infinite where the first cut has no allowed position."""
+        """Return, for each cut and position in its window, the least cost of that cut there and all earlier cuts.
+
+        This is least[k, i] of the module's formula. It is infinite where the first cut has no `allowed` position.
+        """
         windows = self._windows
         least = [running[0] if allowed is None else np.where(allowed[windows[0].positions], running[0], np.inf)]
         for (before, window), of_cut in zip(pairwise(windows), running[1:], strict=True):
@@ -163,15 +190,19 @@ class CutSearch:
 
     @cached_property
     def _least_by_cut(self) -> list[Array]:
+        """The least cost of each cut and all earlier ones, at each position in that cut's window."""
         return self._least_up_to_each_cut([window.running for window in self._windows], self.allowed)
 
     @cached_property
     def least(self) -> float:
-        """What the cheapest cuts add to the cost of giving every case the last action."""
+        """The amount that the cheapest cuts add to the cost of giving every case the last action."""
         return float(self._least_by_cut[-1].min())
 
     def cuts(self) -> list[int]:
-        """The cheapest positions. The last cut is chosen first, and each earlier one at or below the one after it."""
+        """Return the cheapest position of each cut, the highest if several tie.
+
+        The last cut is chosen first, and each earlier one at or below the one after it.
+        """
         last_first = [self._bins]
         for window, least in zip(self._windows[::-1], self._least_by_cut[::-1], strict=True):
             last_first.append(
@@ -180,11 +211,14 @@ class CutSearch:
         return last_first[:0:-1]
 
     def ties(self) -> Array:
-        """With one cut, every position that is as cheap as the best, rising. `cuts` takes the last."""
+        """Return every position that is as cheap as the best, rising, in a search for one cut.
+
+        `cuts` takes the last.
+        """
         return self._windows[0].start + np.flatnonzero(self._least_by_cut[0] <= self.least + self.tolerance)
 
     def _could_be_best(self, divisible: Array, tolerances_allowed: int = 1) -> list[Array]:
-        """For each cut, by position in its window: whether it could be best there, or inside the bin that starts there.
+        """Mark, for each cut, the positions in its window where it could be best, or inside whose bin it could be.
 
         A cut inside bin i does best if just the cases with a negative extra lie below it, so it adds at least
         running[k, i] + slack[k, i]. The same dynamic programme on those bounds, run from both ends, bounds the cost
@@ -194,7 +228,7 @@ class CutSearch:
         bounds = [
             x.running + np.append(self.slack.row(k, x.bins) * divisible[x.bins], 0) for k, x in enumerate(windows)
         ]
-        up_to_cut = self._least_up_to_each_cut(bounds, self.hopeful)
+        up_to_cut = self._least_up_to_each_cut(bounds, self.maybe_allowed)
         after_cut = np.zeros(len(bounds[-1]))  # by position: the least that the later cuts add, at or above it
         last_first = []
         for cut in reversed(range(len(windows))):
@@ -205,17 +239,20 @@ class CutSearch:
         return last_first[::-1]
 
     def doubtful(self, divisible: Array) -> Array:
-        """(bins,): those inside or at the edge of which a cut could be as cheap as the best."""
+        """Mark the bins inside or at the edge of which a cut could be as cheap as the best, so that they can be split.
+
+        `divisible` marks the bins that hold more than one score.
+        """
         doubtful = np.zeros(self._bins, bool)
         for window, could_be_best in zip(self._windows, self._could_be_best(divisible), strict=True):
             doubtful[window.bins] |= could_be_best[:-1] & self._matters(window.bins)
         return doubtful
 
     def _matters(self, bins: slice) -> Array:
-        """Of these bins, those whose cases change the cost, or inside which the first cut stops being allowed."""
+        """Mark those of these bins whose cases change the cost, or inside which the first cut stops being allowed."""
         matters: Array = np.zeros(bins.stop - bins.start, bool)
         for table in (self.extra, self.slack):
             matters |= (table.sums.rows[table.prices.any(axis=0), bins] != 0).any(axis=0)
-        if self.allowed is not None and self.hopeful is not None:
-            matters |= self.hopeful[bins] & ~self.allowed[1:][bins]
+        if self.allowed is not None and self.maybe_allowed is not None:
+            matters |= self.maybe_allowed[bins] & ~self.allowed[1:][bins]
         return matters

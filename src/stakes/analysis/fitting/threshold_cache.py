@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from stakes.analysis.fitting.cutoff_reach import Allowance
+from stakes.analysis.fitting.cutoff_reach import FeasibleCuts
 from stakes.analysis.fitting.search import BinSums, CutSearch
 from stakes.analysis.problem.splits import Parts
 from stakes.backends.table import Array
@@ -15,7 +15,7 @@ _MOST_ROWS_FOR_SEVERAL_COSTS = 2_000_000
 
 
 class ThresholdCache:
-    """A cache of the sums and searches that were worked out from one histogram, for each set of rows.
+    """This caches the sums and searches that were worked out from one histogram, for each set of rows.
 
     It lives as long as the `ThresholdCosts` that holds it, so splitting a bin starts an empty one. The sums and the
     feasible cuts hold for any values of the costs, and can be shared. A search holds for one cost table only.
@@ -25,18 +25,19 @@ class ThresholdCache:
     """
 
     def __init__(self) -> None:
+        """Start with nothing kept."""
         self.clear()
 
     def clear(self) -> None:
         """Let go of everything. A cache that shares this one's sums keeps them."""
         self.sums: dict[tuple[Parts, int, int, int], Array] = {}
         self.search_sums: dict[Parts, BinSums] = {}
-        self.allowances: dict[tuple[Parts, Constraints], Allowance] = {}
+        self.feasible_cuts: dict[tuple[Parts, Constraints], FeasibleCuts] = {}
         self._searches: dict[tuple[Parts, Constraints], CutSearch] = {}
 
     def share_sums_of(self, other: "ThresholdCache") -> None:
         """Use, and add to, all that a cache of the same histogram keeps apart from its searches."""
-        self.sums, self.search_sums, self.allowances = other.sums, other.search_sums, other.allowances
+        self.sums, self.search_sums, self.feasible_cuts = other.sums, other.search_sums, other.feasible_cuts
 
     def search(self, parts: Parts, constraints: Constraints, make: Callable[[], CutSearch]) -> CutSearch:
         """Return the kept search for these rows and constraints, or else `make` it, and keep it unless it is large."""

@@ -1,4 +1,4 @@
-"""One score of a two-outcome problem, laid out so that any threshold or bands can be priced.
+"""This module prices any threshold or bands on the score of a two-outcome problem, from its histogram.
 
 With prices[a, y, j] the problem's coefficients, and sums[j, y, b] the weighted cost term j of outcome y in bin b:
 
@@ -10,7 +10,7 @@ cuts and breaks their ties.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -30,13 +30,14 @@ from stakes.core.float32 import stray_twin
 from stakes.core.rules import UNREACHED, Bands
 
 _MOST_TIES = 20
-# Past this, the bucket on a border is shared like a tie. That is too fine to show, and saves much of a pass.
+# With more rows, the bucket on a decile's border is shared like a tie, not split. The error is too small to show,
+# and it saves much of a pass.
 _EXACT_TENTHS_ROWS = 2_000_000
 
 
 @dataclass(frozen=True)
 class Optimum:
-    """The cheapest rule, and its figures on the tuning rows."""
+    """This is the cheapest rule of thresholds, with its figures on the tuning rows."""
 
     rule: Bands
     cost: float
@@ -46,67 +47,90 @@ class Optimum:
 
 @dataclass(frozen=True)
 class ThresholdCosts(ThresholdCounts):
-    """Unless `is_repriced`, the histogram was added up for the problem's own costs."""
+    """This prices the thresholds on one score from a histogram, and finds the cheapest.
+
+    Unless `is_repriced`, the histogram was added up for the problem's own costs.
+    """
 
     is_repriced: bool = False
+    # By the judged rows. Every copy shares it, since neither splitting nor other costs move the round cuts.
+    known_round_cuts: dict[Parts, list[float]] = field(default_factory=dict, repr=False, compare=False)
 
     def under(self, problem: Problem) -> "ThresholdCosts":
-        """The same bins under other values of the costs, whose terms and order of actions must be the same."""
+        """Return the same bins under another problem's costs, whose terms and order of actions must be the same."""
         other = replace(self, problem=problem, is_repriced=True)
         other.cache.share_sums_of(self.cache)
         return other
 
     def squared_extras(self, parts: Parts) -> Array:
-        """(bins,): the sum over cases of (weight x the first cut's extra cost)^2."""
+        """Return each bin's sum over its cases of (weight x the first cut's extra cost)^2, for the bootstrap's
+        variance.
+        """
         [by_outcome] = self._sums(parts, self.layout.square, weight_power=2)
-        return np.asarray(self._steps[0] ** 2 @ by_outcome if self.layout.is_by_weight else by_outcome.sum(axis=0))
+        return np.asarray(
+            self._cost_differences[0] ** 2 @ by_outcome if self.layout.is_by_weight else by_outcome.sum(axis=0)
+        )
 
     @cached_property
-    def _steps(self) -> Array:
-        """(cuts, cost terms x outcomes): what one unit of each sum costs more under each action than under the next."""
+    def _cost_differences(self) -> Array:
+        """The amount that one unit of each sum costs more under each action than under the next.
+
+        Its shape is (cuts, cost terms x outcomes).
+        """
         steps = -np.diff(self.problem.coefficients[self.sides.order, :, :], axis=0)
         return steps.transpose(0, 2, 1).reshape(len(steps), -1)
 
     def _extra_and_slack(self, parts: Parts) -> tuple[ByCut, ByCut]:
-        steps = self._steps
+        """Return the two tables that a `CutSearch` of these rows needs.
+
+        The extra is what each bin costs more below each cut than above it. The slack bounds the negative part of that.
+        """
+        steps = self._cost_differences
         if len(self._sums(parts, self.layout.overtime)):
             steps = np.append(steps, [[1 if self.limited_action == self.sides.order[0] else -1]], axis=1)
-        extra = ByCut(steps, self._at_stake(parts))
+        extra = ByCut(steps, self._search_sums(parts))
         return extra, self._slack(extra, parts, self.layout.slack)
 
     def _slack(self, extra: ByCut, parts: Parts, tallied: slice) -> ByCut:
-        """Where no cost term is negative, the negative steps alone bound it. With constant costs, that is exact."""
+        """Return a lower bound on what any of each bin's cases together add to `extra`, to bound a cut inside the bin.
+
+        For the problem's own per-case costs it is read from the sums at `tallied`. Otherwise, where no cost term is
+        negative, the negative differences in cost bound it. With constant costs, that is exact.
+        """
         if not (self.is_repriced or self.layout.is_by_weight):
-            return ByCut.as_it_is(self._sums(parts, tallied).sum(axis=1))
+            return ByCut.from_table(self._sums(parts, tallied).sum(axis=1))
         if self.problem.totals.has_negative_terms:  # This holds only for cuts between the bins.
-            return ByCut.as_it_is(np.minimum(extra.prices @ extra.sums.rows, 0))
+            return ByCut.from_table(np.minimum(extra.prices @ extra.sums.rows, 0))
         return ByCut(np.minimum(extra.prices, 0), extra.sums)
 
     def cost_of(self, action: int, parts: Parts) -> Array:
-        """(bins,): the cost of asking for this action."""
+        """Return the cost of each bin if the rule asks for this action for all its cases, allowing for any limit."""
         served = self.served(action, parts)
-        cost = sum(_priced(self.problem.coefficients[got], sums) for got, sums in served.sums.items())
+        cost = sum(_cost_by_bin(self.problem.coefficients[got], sums) for got, sums in served.sums.items())
         return np.asarray(cost if served.overtime is None else cost + served.overtime)
 
     def search(self, parts: Parts, kept: Constraints = NO_CONSTRAINTS) -> CutSearch:
-        """Among the cuts that keep these constraints or, where none does, those that come nearest."""
+        """Return the search of these rows among the cuts that keep the `kept` constraints, or else that
+        come nearest.
+        """
 
         def make() -> CutSearch:
+            """Build the search, restricted to the cuts that the constraints allow."""
             search = CutSearch(*self._extra_and_slack(parts))
             if not kept.on_average:
                 return search
-            allowance = self.allowance(parts, kept)
-            return replace(search, allowed=allowance.allowed, hopeful=allowance.hopeful)
+            feasible = self.feasible_cuts(parts, kept)
+            return replace(search, allowed=feasible.allowed, maybe_allowed=feasible.maybe_allowed)
 
         return self.cache.search(parts, kept.on_average or NO_CONSTRAINTS, make)
 
     @property
-    def kept_by_tuned(self) -> Constraints:
+    def tuned_constraints(self) -> Constraints:
         """The constraints within which the `tuned` rule is found. One cutoff can keep limits on average."""
         return self.problem.constraints.just_limits if len(self.sides.order) == 2 else NO_CONSTRAINTS
 
     def binding(self, kept: Constraints) -> Constraints:
-        """Those of the constraints without which the tuning rows would give another cutoff."""
+        """Return those of the `kept` constraints without which the tuning rows would give another cutoff."""
         rows, binding = self.problem.splits.tuning, kept.on_average
         for constraint in kept.on_average:
             if self.search(rows, binding.without(constraint)).cuts() == self.search(rows, kept).cuts():
@@ -114,16 +138,19 @@ class ThresholdCosts(ThresholdCounts):
         return binding
 
     def cost_of_last_action(self, parts: Parts) -> float:
-        """For every case that the score decides. A search's cuts add to it."""
+        """Return the total cost of these rows if every case that the score decides gets the last, strongest action.
+
+        The knocked-out cases are included. A search's cuts add to this.
+        """
         return float(self.cost_of(self.sides.order[-1], parts).sum()) + self.knocked_out_cost(parts)
 
     def knocked_out_cost(self, parts: Parts) -> float:
-        return float((self.problem.knocked_out(parts) * self.problem.coefficients).sum()) + self.knocked_out_overtime(
-            parts
-        )
+        """Return the cost of the cases in these rows that knock-outs decide, with any overtime that they cause."""
+        cost_of_cells = float((self.problem.knocked_out(parts) * self.problem.coefficients).sum())
+        return cost_of_cells + self.knocked_out_overtime(parts)
 
     def knocked_out_overtime(self, parts: Parts) -> float:
-        """Where the knock-outs alone pass the limit. A fold has its share of that."""
+        """Return the cost of overtime where the knocked-out cases alone pass a limit. A fold has its share of that."""
         problem, side = self.problem, self.problem.splits.with_part(parts[0])
         pool, cost = problem.everyone.pool(side), 0.0
         for limit in self.limits if problem.knock_outs else ():
@@ -132,60 +159,79 @@ class ThresholdCosts(ThresholdCounts):
         return cost
 
     def _search_without_limit(self, parts: Parts, cut: int) -> CutSearch:
-        """Where the limit makes flags, the cuts from the last case with a place up to `cut` all decide alike.
+        """Return a search that breaks the tie among cuts that decide alike because the negative action is full.
 
-        A batch with room to spare tells them apart, so that tie is broken by their cost without the limit.
+        Those are the cuts from the last case with a place up to `cut`. A batch with room to spare tells them apart, so
+        the tie is broken by their cost without the limit.
         """
         everyone = self._sums(parts, self.layout.everyone)
-        extra = ByCut(self._steps, BinSums(everyone.reshape(-1, everyone.shape[-1])))
+        extra = ByCut(self._cost_differences, BinSums(everyone.reshape(-1, everyone.shape[-1])))
         slack = self._slack(extra, parts, self.layout.slack_without_limit)
         has_places = self.deciding_weights(parts).sum(axis=0) > 0
         last_placed = np.flatnonzero(has_places[:cut]).max(initial=-1)
         positions = np.arange(len(has_places) + 1)
         allowed = (last_placed < positions) & (positions <= cut)
-        return CutSearch(extra, slack, allowed, hopeful=allowed | (positions == last_placed))
+        return CutSearch(extra, slack, allowed, maybe_allowed=allowed | (positions == last_placed))
 
     def cuts(self, parts: Parts, search: CutSearch) -> list[int]:
+        """Return the positions of the search's cheapest cuts, after breaking any tie that a full limit causes."""
         cuts = search.cuts()
-        return self._search_without_limit(parts, cuts[0]).cuts() if self.layout.makes_flags else cuts
+        return self._search_without_limit(parts, cuts[0]).cuts() if self.layout.flags_overflow else cuts
 
     def round_cuts(self) -> list[float]:
-        """The steps of the table of cutoffs. They come from the coarse bins, so that splitting does not move them."""
-        # Under a capacity, thresholds among cases that would get no place all give the same.
-        weights = replace(self, histogram=self.coarse).deciding_weights(self.problem.splits.judged)
-        return round_steps(self.coarse, weights)
+        """Return the round thresholds that the table of cutoffs lists.
+
+        They come from the coarse bins, so that splitting does not move them.
+        """
+        if (judged := self.problem.splits.judged) not in self.known_round_cuts:
+            # Under a capacity, thresholds among cases that would get no place all give the same.
+            weights = replace(self, histogram=self.coarse).deciding_weights(judged)
+            self.known_round_cuts[judged] = round_steps(self.coarse, weights)
+        return list(self.known_round_cuts[judged])
 
     def _cuts_of_tables(self, fixed_cuts: Sequence[float]) -> list[float]:
-        """Where no bin may straddle, if the table of cutoffs is to be exact. A 32-bit twin gets a bin of its own."""
+        """Return the cuts that no bin may straddle if the table of cutoffs is to be exact.
+
+        Where a cut parts a 32-bit score from its decimal, that score gets a bin of its own.
+        """
         cuts = [*fixed_cuts, *self.round_cuts()]
         strays = [stray for stray, _ in filter(None, map(stray_twin, cuts))]
         return [*cuts, *strays, *(math.nextafter(stray, math.inf) for stray in strays)]
 
     def _borders_of_tenths(self, bins: Histogram) -> Array:
-        """(bins,): those that must hold a single score before the gains are exact."""
+        """Mark the bins that the border of a decile passes through, which must be split before the gains are exact."""
         if self.problem.table.rows > _EXACT_TENTHS_ROWS:
             return np.zeros(len(bins.lows), bool)
         return on_borders(replace(self, histogram=bins).weights(self.problem.splits.judged))
 
     def tabulated(self, fixed_cuts: Sequence[float]) -> "ThresholdCosts":
-        """Exact for the tables and at `fixed_cuts`, but not for tuning."""
+        """Return a copy whose bins are split until it is exact for the tables and at `fixed_cuts`, but not
+        for tuning.
+        """
         histogram = self.histogram.settled(
             lambda bins: np.zeros(len(bins.lows), bool), self._borders_of_tenths, self._cuts_of_tables(fixed_cuts)
         )
         return replace(self, histogram=histogram)
 
     def settled(self, fixed_cuts: Sequence[float], *, with_tables: bool = False) -> "ThresholdCosts":
-        """Exact wherever a tuned rule could cut, at `fixed_cuts` and, if asked, for the tables."""
+        """Return a copy whose bins are split until it is exact wherever a tuned rule could cut.
+
+        It is also exact at `fixed_cuts` and, if asked, for the tables of cutoffs and gains.
+        """
         for_tables = (self._borders_of_tenths, self._cuts_of_tables(())) if with_tables else (None, [])
         return self._split(
             lambda so_far: so_far.histogram.straddling(fixed_cuts) | so_far._doubtful_in_any_fit(), *for_tables
         )
 
     def settled_under(self, problems: Sequence[Problem]) -> list["ThresholdCosts"]:
-        """`under` each of these, and exact wherever its tuned rules could cut. They share the passes."""
+        """Return a copy under each problem's costs, split until it is exact wherever its tuned rules could cut.
+
+        The copies share the passes over the cases.
+        """
         repriced = [self.under(each) for each in problems]
 
         def doubtful(so_far: ThresholdCosts) -> Array:
+            """Reprice the bins so far under each problem's costs, and mark those that any of them needs split."""
             repriced[:] = [so_far.under(each) for each in problems]
             return np.asarray(np.any([each._doubtful_in_any_fit() for each in repriced], axis=0))
 
@@ -200,10 +246,15 @@ class ThresholdCosts(ThresholdCounts):
         cuts: Sequence[float] = (),
         more_runs: int = 0,
     ) -> "ThresholdCosts":
-        """As `Histogram.settled`. The searches of the last round are kept, since the fits need the same."""
+        """Return a copy with the bins split until none that `doubtful` marks holds several scores.
+
+        The other arguments are those of `Histogram.settled`. The searches of the last round stay in the cache, since
+        the fits need the same.
+        """
         latest = self
 
         def with_bins(histogram: Histogram) -> ThresholdCosts:
+            """Return a copy with this histogram, reusing the latest copy and its cache if the histogram is the same."""
             nonlocal latest
             if histogram is not latest.histogram:
                 latest = replace(self, histogram=histogram)
@@ -212,29 +263,36 @@ class ThresholdCosts(ThresholdCounts):
         return with_bins(self.histogram.settled(lambda bins: doubtful(with_bins(bins)), scattered, cuts, more_runs))
 
     def _doubtful_in_any_fit(self) -> Array:
-        """(bins,): those that must hold a single score before every rule that is tuned on thresholds is exact."""
+        """Mark the bins that must hold a single score before the tuned thresholds, final and of each fold,
+        are exact.
+        """
         problem, splits = self.problem, self.problem.splits
-        wanted = [self.kept_by_tuned, *([problem.constraints] if is_all_cutoffs(problem) else [])]
+        wanted = [self.tuned_constraints, *([problem.constraints] if is_all_cutoffs(problem) else [])]
         searches = {(splits.tuning, kept.on_average or NO_CONSTRAINTS) for kept in (NO_CONSTRAINTS, *wanted)}
         searches |= {(rows, self.binding(kept) or NO_CONSTRAINTS) for kept in wanted for rows in splits.fits}
         return np.asarray(np.any([self._doubtful(*each) for each in searches], axis=0))
 
     def _doubtful(self, parts: Parts, kept: Constraints) -> Array:
+        """Mark the bins that could hide a better cut for these rows within the `kept` constraints."""
         search, divisible = self.search(parts, kept), self.histogram.divisible
         doubtful = search.doubtful(divisible)
         if kept:
-            doubtful |= self.allowance(parts, kept).promising
-        if self.layout.makes_flags:
+            doubtful |= self.feasible_cuts(parts, kept).may_hide_better
+        if self.layout.flags_overflow:
             doubtful |= self._search_without_limit(parts, search.cuts()[0]).doubtful(divisible)
         return doubtful
 
     def rule(self, parts: Parts, kept: Constraints = NO_CONSTRAINTS) -> Bands:
+        """Return the cheapest rule of thresholds on these rows, within the `kept` constraints."""
         return self.bands(self.cuts(parts, self.search(parts, kept)))
 
     def bands(self, cuts: Sequence[int]) -> Bands:
-        """Each band starts at the lowest score in it. An action whose band is empty is left out."""
+        """Return the rule that cuts at these bin positions.
+
+        Each band starts at the lowest score in it. An action whose band is empty is left out.
+        """
         lows, order = self.histogram.lows, self.sides.order
-        if self.layout.makes_flags and cuts[0] == len(lows):
+        if self.layout.flags_overflow and cuts[0] == len(lows):
             return Bands(self.score, (UNREACHED,), order)
         thresholds, actions = [], [order[0]]
         for action, (start, stop) in zip(order[1:], pairwise([*cuts, len(lows)]), strict=True):
@@ -244,6 +302,7 @@ class ThresholdCosts(ThresholdCounts):
         return Bands(self.score, tuple(thresholds), tuple(actions))
 
     def optimum(self, parts: Parts, kept: Constraints = NO_CONSTRAINTS) -> Optimum:
+        """Return the cheapest rule on these rows within the `kept` constraints, with its cost, sums and ties."""
         search = self.search(parts, kept)
         cuts = self.cuts(parts, search)
         return Optimum(
@@ -254,6 +313,10 @@ class ThresholdCosts(ThresholdCounts):
         )
 
     def _sums_by_action(self, parts: Parts, cuts: Sequence[int]) -> Array:
+        """Return the sums of the cost terms by action and outcome, with the cuts at these bin positions.
+
+        Knocked-out cases are included, and a case that a limit turns away counts under the action that it gets.
+        """
         totals = self.problem.knocked_out(parts)
         edges = [0, *cuts, len(self.histogram.lows)]
         for asked, (start, stop) in zip(self.sides.order, pairwise(edges), strict=True):
@@ -262,25 +325,28 @@ class ThresholdCosts(ThresholdCounts):
         return totals
 
     def _tied_thresholds(self, parts: Parts, search: CutSearch, cut: int) -> tuple[float | None, ...]:
-        """Those that lost the tie to `cut`, highest first. A bin that decides no case makes no threshold."""
+        """Return the lower thresholds that are as cheap as the one at position `cut`, highest first.
+
+        A bin that decides no case makes no threshold.
+        """
         decides_a_case = self.deciding_weights(parts).sum(axis=0) > 0
         makes_threshold = decides_a_case & ~self.histogram.divisible
         losers = [position for position in search.ties()[::-1] if position < cut and makes_threshold[position]]
         return tuple(self.threshold(position) for position in losers[:_MOST_TIES])
 
     def threshold(self, position: int) -> float | None:
-        """On the score's own scale. None flags nobody."""
+        """Return the threshold at this bin position, on the score's own scale. None means flagging nobody."""
         lows = self.histogram.lows
         return self.score.turned(float(lows[position])) if position < len(lows) else None
 
 
-def _priced(prices: Array, sums: Array) -> Array:
-    """From (outcomes, cost terms) and (cost terms, outcomes, bins) to (bins,)."""
+def _cost_by_bin(prices: Array, sums: Array) -> Array:
+    """Return each bin's cost, from prices by (outcomes, cost terms) and sums by (cost terms, outcomes, bins)."""
     return np.asarray(np.einsum("yj,jyb->b", prices, sums))
 
 
 def tally_threshold_costs(problem: Problem, sides: Sides, model: Model) -> ThresholdCosts:
-    """With no bin split yet."""
+    """Add up a model's histogram in one pass, and return its costs by threshold with no bin split yet."""
     [score] = model.scores
     limits = problem.constraints.in_batch.limits if len(sides.order) == 2 else ()
     sums, layout = threshold_sums(problem, sides, score, limits)

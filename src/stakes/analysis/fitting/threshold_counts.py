@@ -1,4 +1,7 @@
-"""What each bin of a score holds, and which cuts keep the constraints. None of it depends on the costs' values."""
+"""This module reads what each bin of a score holds, and which cuts keep the constraints.
+
+None of it depends on the values of the costs.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,10 +10,10 @@ from functools import reduce
 import numpy as np
 
 from stakes.analysis.constraints.room import Room
-from stakes.analysis.fitting.cutoff_reach import Allowance, Reach
+from stakes.analysis.fitting.cutoff_reach import CutoffTotals, FeasibleCuts
 from stakes.analysis.fitting.search import BinSums
 from stakes.analysis.fitting.threshold_cache import ThresholdCache
-from stakes.analysis.fitting.threshold_sums import SumLayout, weight_among
+from stakes.analysis.fitting.threshold_sums import SumLayout, weight_slice
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import Histogram, at_or_above, below
@@ -22,7 +25,7 @@ from stakes.core.rules import Score
 
 @dataclass(frozen=True)
 class Served:
-    """What each bin really gets, under the limit, if the rule asks for one action for all its cases."""
+    """This is what each bin really gets, under the limit, if the rule asks for one action for all its cases."""
 
     sums: Mapping[int, Array]  # by the action that is got, (cost terms, outcomes, bins)
     overtime: Array | None = None  # (bins,): the cost of the cases past the limit
@@ -30,9 +33,10 @@ class Served:
 
 @dataclass(frozen=True)
 class ThresholdCounts:
-    """`limits` are those of a batch that the sums allow for, which they can only where there are two actions.
+    """This reads the sums of one score's histogram for any set of rows.
 
-    `coarse` is the histogram before any bin was split. The sums of both have shape (terms, parts, outcomes, bins).
+    `limits` are those of a batch that the sums allow for, which they can only where there are two actions. `coarse` is
+    the histogram before any bin was split. The sums of both have shape (terms, parts, outcomes, bins).
     """
 
     problem: Problem
@@ -45,7 +49,10 @@ class ThresholdCounts:
     cache: ThresholdCache = field(default_factory=ThresholdCache, init=False, repr=False, compare=False)
 
     def _sums(self, parts: Parts, which: slice, weight_power: int = 1) -> Array:
-        """(terms, outcomes, bins), over these parts and in the population's mix. `which` comes from the layout."""
+        """Return one kind of sum over these parts, in the population's mix, with shape (terms, outcomes, bins).
+
+        `which` is a slice from the layout, and `weight_power` is the power of the weight in those sums.
+        """
         if (key := (parts, which.start, which.stop, weight_power)) not in self.cache.sums:
             total: Array = reduce(np.add, (self.histogram.sums[which, part] for part in parts))
             if self.problem.shares is not None:
@@ -54,24 +61,32 @@ class ThresholdCounts:
         return self.cache.sums[key]
 
     def weights(self, parts: Parts) -> Array:
-        """(2, bins): the negatives and then the positives."""
+        """Return the weight of the negatives and of the positives in each bin, with shape (2, bins)."""
         return self._sums(parts, self.layout.everyone)[0, self.sides.negative_first]
 
     def counts(self, parts: Parts) -> Array:
-        """As `weights`, but the number of cases, whatever they weigh."""
-        which = weight_among(self.layout.everyone) if self.problem.weight_column is None else self.layout.count
+        """Return the number of negatives and of positives in each bin, whatever they weigh, with shape (2, bins)."""
+        which = weight_slice(self.layout.everyone) if self.problem.weight_column is None else self.layout.count
         return self._sums(parts, which, weight_power=0)[0, self.sides.negative_first]
 
     def _deciding(self, parts: Parts) -> Array:
-        """(cost terms, outcomes, bins), of just the cases whose action a threshold can change."""
+        """Return the sums of just the cases whose action a threshold can change, by (cost terms, outcomes, bins).
+
+        Under a limit that turns cases away, those are the cases that would get a place.
+        """
         return self._sums(parts, self.layout.placed if self.layout.turns_away else self.layout.everyone)
 
     def deciding_weights(self, parts: Parts) -> Array:
-        """As `weights`, of those cases."""
+        """Return the weight of the negatives and positives whose action a threshold can change, with shape
+        (2, bins).
+        """
         return self._deciding(parts)[0, self.sides.negative_first]
 
-    def _at_stake(self, parts: Parts) -> BinSums:
-        """A row for each cost term and outcome of those cases and, with overtime, a last for what that would cost."""
+    def _search_sums(self, parts: Parts) -> BinSums:
+        """Return the sums that a search prices, of the cases whose action a threshold can change.
+
+        There is a row for each cost term and outcome and, with overtime, a last one for what that would cost.
+        """
         if parts not in self.cache.search_sums:
             rows = self._deciding(parts).reshape(-1, len(self.histogram.lows))
             if len(overtime := self._sums(parts, self.layout.overtime)):
@@ -81,28 +96,40 @@ class ThresholdCounts:
 
     @property
     def limited_action(self) -> int | None:
+        """The action whose limit in a batch the sums allow for, or None if there is none."""
         return self.limits[0].actions[0] if self.limits else None
 
     def served(self, action: int, parts: Parts) -> Served:
+        """Return what each bin's cases really get, and any overtime, if the rule asks for this action for them all."""
         everyone = self._sums(parts, self.layout.everyone)
         if action != self.limited_action:
             return Served({action: everyone})
         overtime = self._sums(parts, self.layout.overtime)
-        return Served(self._got(action, everyone, self._deciding(parts)), overtime[0].sum(0) if len(overtime) else None)
+        return Served(
+            self._by_action_received(action, everyone, self._deciding(parts)),
+            overtime[0].sum(0) if len(overtime) else None,
+        )
 
-    def _got(self, asked: int, everyone: Array, placed: Array) -> dict[int, Array]:
-        """By the action that the cases get when they ask for this one, their part of some sums."""
+    def _by_action_received(self, asked: int, everyone: Array, placed: Array) -> dict[int, Array]:
+        """Divide some sums by the action that the cases get when the rule asks for `asked`.
+
+        `everyone` has the sums of all the cases, and `placed` those of the cases that would get a place under the
+        limit.
+        """
         if asked == self.limited_action and self.layout.turns_away:
             return {asked: placed, 1 - asked: everyone - placed}
         return {asked: everyone}
 
-    def allowance(self, parts: Parts, kept: Constraints) -> Allowance:
-        if (key := (parts, kept.on_average)) not in self.cache.allowances:
-            self.cache.allowances[key] = self.reach(parts, kept).allowance(self.histogram.divisible)
-        return self.cache.allowances[key]
+    def feasible_cuts(self, parts: Parts, kept: Constraints) -> FeasibleCuts:
+        """Return the cutoffs that keep the `kept` constraints on these rows, or else come nearest. They are cached."""
+        if (key := (parts, kept.on_average)) not in self.cache.feasible_cuts:
+            self.cache.feasible_cuts[key] = self.cutoff_totals(parts, kept).feasible_cuts(self.histogram.divisible)
+        return self.cache.feasible_cuts[key]
 
-    def reach(self, parts: Parts, kept: Constraints) -> Reach:
-        """Of each cutoff between two actions, for those of the constraints that are kept on average."""
+    def cutoff_totals(self, parts: Parts, kept: Constraints) -> CutoffTotals:
+        """Return how each cutoff between two actions stands against those of the constraints that are kept
+        on average.
+        """
         sums = {}
         for amount in kept.on_average.amounts:
             if amount == ONE:
@@ -111,13 +138,13 @@ class ThresholdCounts:
                 everyone, placed = self._sums(parts, self.layout.amounts[amount])[[0, -1]]
             sums[amount] = np.zeros((2, 2, len(self.histogram.lows) + 1))
             for asked, on_its_side in zip(self.sides.order, (below, at_or_above), strict=True):
-                for got, by_bin in self._got(asked, everyone, placed).items():
+                for got, by_bin in self._by_action_received(asked, everyone, placed).items():
                     sums[amount][got] += on_its_side(by_bin)
-        return Reach(Room.of(self.problem, parts, kept.on_average), sums)
+        return CutoffTotals(Room.of(self.problem, parts, kept.on_average), sums)
 
 
 def is_all_cutoffs(problem: Problem) -> bool:
-    """Whether the cheapest rule within the constraints is sure to be a cutoff that keeps them all.
+    """Return whether the cheapest rule within the constraints is sure to be a cutoff that keeps them all.
 
     That takes two actions, nothing but the score that differs from case to case, and no bound that can be bought off.
     """

@@ -1,4 +1,4 @@
-"""What is added up in each bin of a score, so that any threshold or bands can be priced from the histogram alone.
+"""This module says what is added up in each bin of a score, so that the histogram alone can price any threshold.
 
 For one case: w is its weight, b its cost terms, of which the first is 1, and s the share of a place that it gets if
 every case asks for one. e[k] is what it costs more under the k-th action, in the order of the scores, than under the
@@ -25,7 +25,7 @@ from stakes.io.cases.layout import PART
 
 @dataclass(frozen=True)
 class SumLayout:
-    """Where each kind of sum is among the histogram's terms. A kind that the problem does not need is empty."""
+    """This says where each kind of sum is among the histogram's terms. A kind that is not needed is an empty slice."""
 
     everyone: slice  # w b, for each cost term. So the histogram's first sum is the weight.
     placed: slice  # w b s, for each cost term, if a limit turns cases away
@@ -38,31 +38,34 @@ class SumLayout:
 
     @property
     def is_by_weight(self) -> bool:
-        """Whether e is the same for all cases of one outcome."""
+        """Whether all cases of one outcome cost the same under each action, so that their weights alone price a cut."""
         return bool(self.slack.start == self.slack.stop)
 
     @property
     def turns_away(self) -> bool:
+        """Whether a limit without overtime turns cases away, so that the cases with a place have sums of their own."""
         return bool(self.placed.start < self.placed.stop)
 
     @property
-    def makes_flags(self) -> bool:
+    def flags_overflow(self) -> bool:
         """Whether the limit is on the negative action, so that the cases it turns away are flagged."""
         return bool(self.slack_without_limit.start < self.slack_without_limit.stop)
 
 
-def weight_among(sums: slice) -> slice:
-    """The first of `everyone` or `placed`."""
+def weight_slice(sums: slice) -> slice:
+    """Return the slice of just the weight, which is the first of the sums of `everyone` or `placed`."""
     return slice(sums.start, sums.start + 1)
 
 
 def threshold_sums(
     problem: Problem, sides: Sides, score: Score, limits: Sequence[Limit]
 ) -> tuple[list[Term], SumLayout]:
+    """Return the terms that the score's histogram must add up, and the layout that says which is which."""
     per_case, prices = problem.per_case, problem.coefficients
     extras = [per_case.realised(prices[lower] - prices[higher]) for lower, higher in pairwise(sides.order)]
 
     def slack_of(extra: Term) -> Term:
+        """Return the term for a case's weighted extra cost where that is negative, and zero elsewhere."""
         return per_case.weight * terms.apply("min", extra, 0.0)
 
     is_first_limited = any(sides.order[0] in limit.actions for limit in limits)
@@ -80,6 +83,7 @@ def threshold_sums(
     sums: list[Term] = []
 
     def added(more: list[Term]) -> slice:
+        """Append these terms to the sums, and return the slice that they take."""
         start = len(sums)
         sums.extend(more)
         return slice(start, len(sums))
@@ -101,7 +105,7 @@ def threshold_sums(
 
 
 def _shares_within(problem: Problem, priority: Term, limits: Sequence[Limit]) -> dict[Limit, Term]:
-    """How much of a place of each limit each case would get, if the rule asked for one for every case.
+    """Return, for each limit, the share of a place that each case would get if the rule asked for one for all.
 
     A threshold asks for the cases at one end of the ranking, so this does not depend on the threshold.
     """

@@ -1,4 +1,6 @@
-"""AUC with ties counted half, and the intervals and paired tests of DeLong, DeLong and Clarke-Pearson (1988).
+"""This module gives the AUC, with the intervals and paired tests of DeLong, DeLong and Clarke-Pearson (1988).
+
+Ties count half.
 
 `tallies/placements.py` defines the AUC and a case's placement. Let d be a case's placement minus the AUC and w its
 weight, and let the outcome y have n[y] cases of total weight W[y]. The covariance of two models' AUCs is
@@ -33,7 +35,7 @@ _EXACT_MULTIPLE = 8
 
 @dataclass(frozen=True)
 class Auc:
-    """`bound` is the most that `value` can be off because scores shared a bucket."""
+    """This is an AUC with its interval. `bound` is the most that `value` can be off because scores shared a bucket."""
 
     value: float
     bound: float
@@ -43,13 +45,17 @@ class Auc:
 
 @dataclass(frozen=True)
 class _JudgedBins:
+    """This holds the judged rows' weights by outcome, in bins of rising score."""
+
     lows: Array  # (bins,): the lowest score in each
     weights: Array  # (2, bins): the negatives and then the positives
     divisible: Array  # (bins,): which hold more than one score
 
 
 @dataclass(frozen=True)
-class _Ranking:
+class _ModelAuc:
+    """This is one model's AUC, with what is needed to find its variance."""
+
     auc: Auc
     deviation: Callable[[], Term]  # each case's d
     variance: float | None  # of the AUC, if the bins alone give it
@@ -58,9 +64,12 @@ class _Ranking:
 def areas(
     problem: Problem, positive: int, histograms: Mapping[str, tuple[Score, Histogram]]
 ) -> tuple[dict[str, Auc], list[AucTest]]:
-    """On the judged rows. Each histogram is unsplit, is keyed by part and outcome, and has the weight as first term."""
+    """Return each model's AUC on the judged rows with its interval, and DeLong's test for each pair of models.
+
+    Each histogram is unsplit, is keyed by part and outcome, and has the weight as its first term.
+    """
     names = list(histograms)
-    rankings = [_rank(problem, positive, score, histogram) for score, histogram in histograms.values()]
+    rankings = [_model_auc(problem, positive, score, histogram) for score, histogram in histograms.values()]
     covariance = _covariance(problem, rankings)
     aucs = [_with_interval(ranking.auc, covariance[i, i]) for i, ranking in enumerate(rankings)]
     tests = [_paired_test(names, aucs, covariance, i, j) for i, j in combinations(range(len(names)), 2)]
@@ -68,6 +77,7 @@ def areas(
 
 
 def _with_interval(auc: Auc, variance: float) -> Auc:
+    """Return the AUC with a normal interval, widened by its bound from bucketing. Without variance it gets none."""
     if not variance > 0:
         return auc
     margin = NORMAL_QUANTILE * math.sqrt(variance) + auc.bound
@@ -75,6 +85,10 @@ def _with_interval(auc: Auc, variance: float) -> Auc:
 
 
 def _paired_test(names: Sequence[str], aucs: Sequence[Auc], covariance: Array, i: int, j: int) -> AucTest:
+    """Return DeLong's test of the difference in AUC between models i and j, with the better one first.
+
+    It has no z or p if the two rank the cases alike.
+    """
     better, worse = (i, j) if aucs[i].value >= aucs[j].value else (j, i)
     difference = aucs[better].value - aucs[worse].value
     variance = covariance[better, better] + covariance[worse, worse] - 2 * covariance[better, worse]
@@ -85,7 +99,8 @@ def _paired_test(names: Sequence[str], aucs: Sequence[Auc], covariance: Array, i
     return AucTest(names[better], names[worse], difference, z, two_sided_p)
 
 
-def _rank(problem: Problem, positive: int, score: Score, histogram: Histogram) -> _Ranking:
+def _model_auc(problem: Problem, positive: int, score: Score, histogram: Histogram) -> _ModelAuc:
+    """Return one model's AUC on the judged rows, with what is needed to find its variance."""
     bins = _judged_bins(problem, positive, score, histogram)
     placed = placements(bins.weights)
     deviations = placed.shares - placed.auc  # (2, bins)
@@ -96,6 +111,7 @@ def _rank(problem: Problem, positive: int, score: Score, histogram: Histogram) -
     bound = float(pairs_of_unknown_order / sizes.prod() / 2)
 
     def deviation() -> Term:
+        """Return the term for each case's DeLong placement minus the AUC."""
         if problem.table.rows <= problem.table.exact_rows:
             by_side = [terms.step(score.term, bins.lows[1:], of_outcome) for of_outcome in deviations]
         else:
@@ -107,11 +123,15 @@ def _rank(problem: Problem, positive: int, score: Score, histogram: Histogram) -
         # With w = 1, both n and W are the sizes.
         sums_of_squares = np.einsum("yb,yb,yb->y", bins.weights, deviations, deviations)
         variance = float((sums_of_squares / sizes / (sizes - 1)).sum())
-    return _Ranking(Auc(placed.auc, bound), deviation, variance)
+    return _ModelAuc(Auc(placed.auc, bound), deviation, variance)
 
 
 def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histogram) -> _JudgedBins:
-    """The histogram's bins or, if the table is small enough to ask again, ones that leave no pair's order unknown."""
+    """Return the judged rows' weights by outcome, in bins of the score.
+
+    These are the histogram's bins or, if the table is small enough to ask again, ones that leave no pair's order
+    unknown.
+    """
     judged, per_case = problem.splits.judged, problem.per_case
     divisible = histogram.divisible
     is_small = problem.table.rows <= _EXACT_MULTIPLE * problem.table.exact_rows
@@ -142,7 +162,10 @@ def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histo
 
 
 def _mean_by_bucket(score: Score, grid: Key, bins: _JudgedBins, deviations: Array) -> list[Term]:
-    """For a negative and for a positive: the mean d of its outcome in its bucket, which needs no search by score."""
+    """Return two terms, for a negative and a positive: the mean of its outcome's `deviations` in its grid bucket.
+
+    Unlike each case's own deviation, that needs no search by score.
+    """
     bucket_of_bin = evaluate(grid.term, {score.column: bins.lows * score.turned(1.0)})
     means = []
     for of_outcome, weights in zip(deviations, bins.weights, strict=True):
@@ -152,8 +175,8 @@ def _mean_by_bucket(score: Score, grid: Key, bins: _JudgedBins, deviations: Arra
     return means
 
 
-def _covariance(problem: Problem, rankings: Sequence[_Ranking]) -> Array:
-    """(models, models). NaN if an outcome has fewer than two cases."""
+def _covariance(problem: Problem, rankings: Sequence[_ModelAuc]) -> Array:
+    """Return the covariance matrix of the models' AUCs. It is NaN if an outcome has fewer than two cases."""
     if len(rankings) == 1 and rankings[0].variance is not None:
         return np.array([[rankings[0].variance]])
     if not rankings or problem.totals.counts(problem.splits.judged).min() < 2:
@@ -165,6 +188,7 @@ def _covariance(problem: Problem, rankings: Sequence[_Ranking]) -> Array:
 
 
 def _covariance_of_clusters(problem: Problem, deviations: Sequence[Term]) -> Array:
+    """Return the cluster-robust covariance of the models' AUCs, from each case's placement minus the AUC."""
     judged, per_case = problem.splits.judged, problem.per_case
     share_of_outcome = per_case.weight * terms.lookup(per_case.outcome, 1 / problem.totals.sizes(judged))
     sums = [share_of_outcome * deviation for deviation in deviations]
@@ -175,6 +199,7 @@ def _covariance_of_clusters(problem: Problem, deviations: Sequence[Term]) -> Arr
 
 
 def _covariance_of_cases(problem: Problem, deviations: Sequence[Term]) -> Array:
+    """Return DeLong's covariance of the models' AUCs for independent cases, from each one's placement minus the AUC."""
     judged, per_case = problem.splits.judged, problem.per_case
     pairs = list(combinations_with_replacement(range(len(deviations)), 2))
     products = [per_case.powers[2] * deviations[i] * deviations[j] for i, j in pairs]

@@ -1,4 +1,6 @@
-"""How far a tuned threshold of two actions would move on other cases, by the Bayesian bootstrap of Rubin (1981).
+"""This module finds how far a tuned threshold between two actions would move on other cases.
+
+It uses the Bayesian bootstrap of Rubin (1981).
 
 Let e be a case's weight times what it costs more if passed than if flagged. A cut costs a constant plus the sum of e
 over the cases below it. A resample multiplies each e by its own exponential weight, of mean 1 and variance 1, and
@@ -28,16 +30,18 @@ _RESAMPLES_IN_EACH_TAIL = _RESAMPLES // 40  # 2.5%
 _MOST_CANDIDATES = 250
 # A cut that is dearer than the best by more standard errors than this is taken never to win.
 _REACH_OF_CHANCE = 5
-# A share of the least cost.
+# A threshold is near the best if it costs at most this share more.
 _NEAR_BEST = 0.01
 
 
 def stability(by_threshold: ThresholdCosts, design_effect: float) -> Stability:
+    """Return the range of 95% of the resampled thresholds, and the range that costs within 1% of the least.
+
+    `design_effect` is how many times clustering multiplies the variance.
+    """
     problem, parts = by_threshold.problem, by_threshold.problem.splits.tuning
-    search, cost_of_flagging_all = (
-        by_threshold.search(parts, by_threshold.kept_by_tuned),
-        by_threshold.cost_of_last_action(parts),
-    )
+    search = by_threshold.search(parts, by_threshold.tuned_constraints)
+    cost_of_flagging_all = by_threshold.cost_of_last_action(parts)
     [best] = by_threshold.cuts(parts, search)
     excess = search.running(0) - search.least  # (positions,): the cost above the least
     # A bin without tuning rows makes no threshold. Flagging nobody does.
@@ -60,7 +64,10 @@ def stability(by_threshold: ThresholdCosts, design_effect: float) -> Stability:
 
 
 def _candidates(excess: Array, variances: Array, best: int, tolerance: float) -> Array:
-    """Rising positions that span the cuts that chance could make the cheapest, with even variance between them."""
+    """Return rising positions that span the cuts that chance could make the cheapest, evenly spaced in variance.
+
+    `excess` has each position's cost above that of the `best`, and `variances` the variance of each bin's cost.
+    """
     variance_below = np.append(0, np.cumsum(variances))  # (positions,)
     # A cut differs from the best only by the cases between the two.
     standard_errors = np.sqrt(np.abs(variance_below - variances[:best].sum()))
@@ -72,12 +79,13 @@ def _candidates(excess: Array, variances: Array, best: int, tolerance: float) ->
 
 
 def _resampled_costs(search: CutSearch, variances: Array, candidates: Array, seed: int) -> Array:
-    """(resamples, candidates): the cost of each cut, less that of the first."""
+    """Return each candidate cut's cost in each resample, less that of the first: (resamples, candidates)."""
     costs = np.zeros((_RESAMPLES, len(candidates)))
     if len(candidates) == 1:
         return costs
 
     def between_candidates(by_bin: Array) -> Array:
+        """Add up values by bin between each candidate cut and the next."""
         return np.add.reduceat(by_bin[: candidates[-1]], candidates[:-1])
 
     extra, slack = search.extra.row(0), search.slack.row(0)
@@ -93,6 +101,6 @@ def _resampled_costs(search: CutSearch, variances: Array, candidates: Array, see
 
 
 def _as_thresholds(by_threshold: ThresholdCosts, first: int, last: int) -> tuple[float | None, float | None]:
-    """Two positions, in the order of the score's own scale."""
+    """Return the thresholds at two bin positions, in the order of the score's own scale. None means flagging nobody."""
     low, high = (last, first) if by_threshold.score.lower_is_positive else (first, last)
     return by_threshold.threshold(int(low)), by_threshold.threshold(int(high))

@@ -1,6 +1,7 @@
-"""z of docs/uncertainty.md: how many standard errors allow for the recommended policy having been picked.
+"""This module finds how many standard errors an interval needs, given that the cheapest policy was picked.
 
-e is a draw of the policies' errors, se_i is the standard error of e_i, and se_ij that of e_i - e_j.
+That is z of docs/how-it-works/uncertainty.md. e is a draw of the policies' errors, se_i is the standard error of e_i,
+and se_ij that of e_i - e_j.
 """
 
 from collections.abc import Mapping, Sequence
@@ -29,7 +30,10 @@ _LEAST_FOR_COST = 2.1
 
 @dataclass(frozen=True)
 class CriticalValues:
-    """`usual` is for every limit that the pick does not flatter."""
+    """These are the numbers of standard errors that the intervals span.
+
+    `usual` is for every limit of an interval that picking the cheapest policy does not bias.
+    """
 
     usual: float
     cost: float  # for the upper limit of the recommended policy's cost
@@ -43,16 +47,20 @@ def critical_values(
     shortlist: Sequence[int],
     references: Sequence[int],
 ) -> CriticalValues:
-    """`picked` was the cheapest of `shortlist`. `leads` has its lead over each rival, and savings are against
-    `references`."""
+    """Return the critical values that allow for `picked` having been chosen as the cheapest of `shortlist`.
+
+    Policies are named by position. `leads` has what it saves over each rival, and `references` are those against which
+    savings are reported.
+    """
     errors = _Errors(uncertainty.covariance, uncertainty.moments.problem.seed)
     spreads = {rival: uncertainty.spread(picked, rival) for rival in leads}
 
     def z_for(rivals: Sequence[int], pickable: Sequence[int], percentile: float) -> float:
+        """Return the critical value for the largest lead of any `pickable` policy over any of these rivals."""
         largest = errors.of_largest_difference(list(product(rivals, pickable)), percentile)
         return uncertainty.widened(max(NORMAL_QUANTILE, largest))
 
-    standing = [picked, *leads]  # S
+    standing = [picked, *leads]  # S in the docs: the policies that are not yet clearly beaten
     while True:
         could_be_picked = [policy for policy in standing if policy in shortlist]
         passed_over = [policy for policy in standing if policy not in shortlist]
@@ -73,25 +81,29 @@ def critical_values(
 
 
 class _Errors:
-    """Seeded normal draws with the covariance of the policies' costs."""
+    """This holds seeded normal draws with the covariance of the policies' costs."""
 
     def __init__(self, covariance: Array, seed: int) -> None:
+        """Draw the noise, and take the square root of the covariance that turns it into errors."""
         variances, axes = np.linalg.eigh(covariance)
         self._root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T  # (policies, policies); e = root @ noise
         self._noise = np.random.default_rng(seed).standard_normal((len(covariance), _DRAWS))
         self._least_error = _NO_ERROR * np.sqrt(max(variances.max(), 0))
 
     def of_largest(self, policies: Sequence[int], percentile: float) -> float:
-        """That percentile of the largest e_i / se_i."""
+        """Return this percentile of the largest standardised error among these policies' costs."""
         return self._percentile(self._root[list(policies)], percentile)
 
     def of_largest_difference(self, pairs: Sequence[tuple[int, int]], percentile: float) -> float:
-        """That percentile of the largest (e_j - e_i) / se_ij, over the pairs (j, i)."""
+        """Return this percentile of the largest standardised error in the difference of costs, over these pairs."""
         firsts, seconds = np.array(pairs, np.intp).reshape(-1, 2).T
         return self._percentile(self._root[firsts] - self._root[seconds], percentile)
 
     def _percentile(self, contrasts: Array, percentile: float) -> float:
-        """`contrasts` has shape (comparisons, policies)."""
+        """Return this percentile of the largest standardised contrast, from the draws or else by Bonferroni's bound.
+
+        `contrasts` has shape (comparisons, policies). The percentile is a share, such as 0.97.
+        """
         errors = np.linalg.norm(contrasts, axis=1)
         varies = errors > self._least_error
         if not (comparisons := int(varies.sum())):

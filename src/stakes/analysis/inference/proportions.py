@@ -1,4 +1,4 @@
-"""Intervals for shares, and for the ratio of one share to the highest of several."""
+"""This module gives intervals for shares, and for the ratio of one share to the highest of several."""
 
 from statistics import NormalDist
 
@@ -9,17 +9,21 @@ from stakes.core.intervals import CONFIDENCE, NORMAL_QUANTILE
 
 
 def wilson(share: Array, cases: Array, z: float = NORMAL_QUANTILE) -> tuple[Array, Array]:
-    """The lower and upper limits: (n p + z^2 / 2 -+ z sqrt(n p (1 - p) + z^2 / 4)) / (n + z^2)."""
+    """Return the lower and upper limits of Wilson's interval for a share of so many cases.
+
+    They are (n p + z^2 / 2 -+ z sqrt(n p (1 - p) + z^2 / 4)) / (n + z^2).
+    """
     middle = cases * share + z * z / 2
     margin = z * np.sqrt(np.maximum(cases * share * (1 - share), 0) + z * z / 4)
     return np.maximum(middle - margin, 0) / (cases + z * z), np.minimum((middle + margin) / (cases + z * z), 1)
 
 
 def ratio_to_highest(shares: Array, cases: Array, rivals: Array) -> tuple[Array, Array]:
-    """The limits of each share over the highest of the true shares that `rivals` marks. All have shape (groups,).
+    """Return the lower and upper limits of each group's share over the highest true share that `rivals` marks.
 
-    That ratio is the least of the ratios to each rival, so each limit is the least of theirs. The upper limit could be
-    pulled down by any one lucky rival, so its chance of error is divided among them (Bonferroni).
+    All the arrays have shape (groups,). That ratio is the least of the ratios to each rival, so each limit is the least
+    of theirs. The upper limit could be pulled down by any one lucky rival, so its chance of error is divided among them
+    (Bonferroni).
     """
     others = rivals[None, :] & ~np.eye(len(shares), dtype=bool)  # (groups, rivals)
     z_for_all = NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / max(int(rivals.sum()) - 1, 1))
@@ -32,7 +36,9 @@ def ratio_to_highest(shares: Array, cases: Array, rivals: Array) -> tuple[Array,
 
 
 def _ratio_limits(p: Array, low: Array, high: Array) -> tuple[Array, Array]:
-    """Of p[i] / p[j], from each share's own limits (Donner and Zou, 2012, doi:10.1177/0962280210394482).
+    """Return the lower and upper limits of every ratio p[i] / p[j], from each share's own limits `low` and `high`.
+
+    The method is that of Donner and Zou (2012), doi:10.1177/0962280210394482.
 
     With a = low (2 p - low), b = high (2 p - high) and m = p_i p_j:
 

@@ -1,14 +1,11 @@
-"""V, K and s of each cost and each difference. The letters are those of docs/uncertainty.md.
+"""This module finds how each policy's total cost, and each difference in cost, varies between samples.
 
-Powers of a case's cost c = c_0 + sum over j of c_j b_j, from the powers of each cost term b_j.
+The letters are those of docs/how-it-works/uncertainty.md. w is a case's weight, and d its cost less the mean. V is a
+total's variance, K its third cumulant, and s how far one more case, of a kind that the sample may lack, would move it.
 
-`coefficients` has shape (..., terms). `powers` has shape (..., terms, 4), and holds b_j^p for p from 0 to 3, either
-summed or averaged over cases. Products of two different terms are not in it. With at most one term that varies by
-case there are none, and the results are exact.
-
-Each cluster's share of a total's error, where rows belong together.
-
-s of docs/uncertainty.md: how far one more case, of a kind that the sample may lack, would move a total.
+A case's cost is c = c_0 + sum over j of c_j b_j, where the b_j are its cost terms. Its powers are found from those of
+each term alone, without products of two different terms. With at most one term that varies by case there are none, and
+the results are exact.
 """
 
 import math
@@ -33,12 +30,14 @@ _PER_DISAGREEMENT, _MOST_FOR_FOLDS = 4.0, 0.5
 
 
 class Uncertainty:
-    """`refitted` has the policies that differ from fold to fold, each with its final rule if `moments` holds that.
+    """This gives the sampling error of the policies' costs and of their differences. Policies are named by position.
 
-    A policy's last places are valued by its own expected gains or, if it is in `valued_by`, by that other policy's.
+    `refitted` has the policies that differ from fold to fold, each with its final rule if `moments` holds that. A
+    policy's last places are valued by its own expected gains or, if it is in `valued_by`, by that other policy's.
     """
 
     def __init__(self, moments: Moments, refitted: Mapping[int, int | None], valued_by: Mapping[int, int]) -> None:
+        """Work out how far each cell's cost lies from the mean under each policy, with its effect on full limits."""
         assert moments.for_intervals
         moments = moments.across_segments()
         self.moments, self._refitted = moments, refitted
@@ -60,7 +59,10 @@ class Uncertainty:
             self._deviations.append(costs)
 
     def spread(self, policy: int, other: int | None = None) -> Spread:
-        """Of the policy's cost or, with `other`, of the other's cost minus the policy's."""
+        """Return the sampling spread of the policy's cost or, with `other`, of the other's cost minus the policy's.
+
+        It is widened where the folds' rules differ from the final one.
+        """
         if (policy, other) not in self._spreads:
             spread = self._spread(policy, other)
             if spread.variance:
@@ -71,13 +73,17 @@ class Uncertainty:
         return self._spreads[policy, other]
 
     def _disagreement(self, policy: int) -> float:
-        """D: the V of the difference between the folds' rules and the final rule."""
+        """Return the variance of the difference in cost between a policy's fold rules and its final rule.
+
+        This is D in the docs. It is infinite if the final rule was not judged.
+        """
         if (final := self._refitted[policy]) is None:
             return math.inf
         covariance = self.covariance
         return max(0.0, float(covariance[policy, policy] + covariance[final, final] - 2 * covariance[policy, final]))
 
     def _spread(self, policy: int, other: int | None) -> Spread:
+        """Return the spread of the policy's cost, or of `other`'s minus it, before any allowance for the folds."""
         moments = self.moments
         cells, kinds = moments.kinds([policy] if other is None else [policy, other])
         cases, second, third = (summed(each, kinds) for each in (moments.cases, moments.second, moments.third))
@@ -105,12 +111,18 @@ class Uncertainty:
         return spread
 
     def _prices(self, policy: int, cells: Array) -> Array:
-        """What one of each cell's cases would cost if it had each outcome."""
+        """Return what one case of each of these cells would cost under the policy, if it had each outcome.
+
+        The shape is (cells, outcomes, terms), as coefficients on the cost terms.
+        """
         decisions = self.moments.decisions[policy]
         return np.asarray(decisions.prices[decisions.patterns[cells]])
 
     def _clustered(self, independent: Spread, totals: Array) -> Spread:
-        """From the totals t of m clusters: V = m / (m - 1) sum t^2, and K = sum t^3."""
+        """Return a spread that allows for clusters, from that of `independent` cases and each cluster's total error.
+
+        With the `totals` t of m clusters, V = m / (m - 1) sum t^2, and K = sum t^3.
+        """
         variance = float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)
         # An unseen event may come as a cluster of them.
         mean_size = float(self.moments.cases.sum()) / len(totals)
@@ -120,38 +132,43 @@ class Uncertainty:
 
     @cached_property
     def _typical_weights(self) -> Array:
+        """The typical weight of a case of each outcome: sum(w^2) / sum(w)."""
         return typical_weights(self.moments)
 
     @cached_property
     def _cluster_totals(self) -> Array | None:
+        """Each cluster's part of the error in each policy's cost, by (policies, clusters). None without clusters."""
         has_clusters = "cluster" in self.moments.problem.cases.labels
         return cluster_totals(self.moments, self._deviations) if has_clusters else None
 
     @property
     def clusters(self) -> int | None:
+        """The number of clusters among the judged rows, or None if the cases are independent."""
         return None if self._cluster_totals is None else self._cluster_totals.shape[1]
 
     @cached_property
     def _covariance_of_cases(self) -> Array:
-        """Shape (policies, policies): the sum over cases of w^2 d d', as if there were no clusters."""
+        """The covariance matrix of the policies' total costs, as if there were no clusters: the sum of w^2 d d'."""
         by_term = np.stack([each.T for each in self._deviations], axis=1)  # (terms, policies, cells)
         pairs = product(range(len(by_term)), repeat=2)
         return np.asarray(sum((by_term[j] * self.moments.second[:, j, k]) @ by_term[k].T for j, k in pairs))
 
     @cached_property
     def covariance(self) -> Array:
-        """Of the policies' total costs."""
+        """The covariance matrix of the policies' total costs, allowing for any clusters."""
         if (totals := self._cluster_totals) is None:
             return self._covariance_of_cases
         return np.asarray(totals @ totals.T * totals.shape[1] / max(totals.shape[1] - 1, 1))
 
     def design_effect(self, policy: int) -> float:
-        """How many times clustering multiplies the variance of the policy's cost."""
+        """Return how many times clustering multiplies the variance of the policy's cost. It is at least 1."""
         independent = self._covariance_of_cases[policy, policy]
         return max(1.0, self.covariance[policy, policy] / independent) if independent > 0 else 1.0
 
     def widened(self, z: float) -> float:
-        """Student's t in place of the normal, where the variance rests on a count of clusters."""
+        """Return Student's t in place of the normal quantile `z` if the variance rests on clusters, and
+        otherwise `z`.
+        """
         if self.clusters is None:
             return z
         from scipy.special import stdtrit
@@ -159,16 +176,21 @@ class Uncertainty:
         return float(stdtrit(max(self.clusters - 1, 1), NormalDist().cdf(z)))
 
     def same_decisions(self, policy: int, other: int) -> bool:
+        """Return whether two policies decide every judged case in the same way."""
         return self.moments.are_alike(policy, other)
 
     def largest_case(self, policy: int, other: int) -> float:
-        """About the most that one case adds to or takes from the difference."""
+        """Return about the most that one case adds to or takes from the difference between two policies' costs."""
         difference = self.moments.own_prices(other) - self.moments.own_prices(policy)
         return float(np.abs(difference * self.moments.largest).max())
 
 
 def mean_and_square(coefficients: Array, mean_powers: Array) -> tuple[Array, Array]:
-    """The means of c and of c^2, taking the terms as uncorrelated."""
+    """Return the mean of a case's cost and of its square, taking the cost terms as uncorrelated.
+
+    `coefficients` has shape (..., terms). `mean_powers` has shape (..., terms, 4): the mean of each term to the powers
+    0 to 3.
+    """
     constant, slopes, of_terms = coefficients[..., 0], coefficients[..., 1:], mean_powers[..., 1:, :]
     means = slopes * of_terms[..., 1]
     variances = np.maximum(slopes**2 * of_terms[..., 2] - means**2, 0)
@@ -177,7 +199,13 @@ def mean_and_square(coefficients: Array, mean_powers: Array) -> tuple[Array, Arr
 
 
 def cube(coefficients: Array, powers: Array) -> Array:
-    """c^3, as c_0^3 + sum over j of (3 c_0^2 c_j b_j + 3 c_0 c_j^2 b_j^2 + c_j^3 b_j^3)."""
+    """Return the sum or mean of the cube of a case's cost c, leaving out products of two different cost terms.
+
+    `coefficients` has shape (..., terms). `powers` has shape (..., terms, 4): each term b_j to the powers 0 to 3,
+    summed or averaged over cases. Then
+
+        c^3 = c_0^3 + sum over j of (3 c_0^2 c_j b_j + 3 c_0 c_j^2 b_j^2 + c_j^3 b_j^3)
+    """
     constant, slopes, of_terms = coefficients[..., :1], coefficients[..., 1:], powers[..., 1:, :]
     by_term = (
         3 * constant**2 * slopes * of_terms[..., 1]
@@ -188,19 +216,23 @@ def cube(coefficients: Array, powers: Array) -> Array:
 
 
 def cluster_totals(moments: Moments, deviations: Sequence[Array]) -> Array:
-    """Shape (policies, clusters): the sum of w d over each cluster's cases, less the mean of those sums.
+    """Return each cluster's part of the error in each policy's cost, with shape (policies, clusters).
 
-    `deviations[policy]` has shape (cells, terms), and gives d as coefficients on the cost terms. It takes a pass.
+    That is the sum of w d over the cluster's cases, less the mean of those sums. `deviations[policy]` has shape (cells,
+    terms), and gives d as coefficients on the cost terms. It takes a pass.
     """
     problem = moments.problem
     weight = problem.population.weight(moments.parts)
-    sums = [weight * _as_term(moments, policy, each) for policy, each in enumerate(deviations)]
+    sums = [weight * _deviation_term(moments, policy, each) for policy, each in enumerate(deviations)]
     [tally] = problem.table.tally(Query([problem.per_case.label_key(CLUSTER)], sums, (), problem.among(moments.parts)))
     return np.asarray(tally.sums - tally.sums.mean(axis=1, keepdims=True))
 
 
-def _as_term(moments: Moments, policy: int, deviations: Array) -> Term:
-    """d for each case, looked up by its decision and outcome. Shared places count at their average over the groups."""
+def _deviation_term(moments: Moments, policy: int, deviations: Array) -> Term:
+    """Return the term for each case's deviation from the policy's mean cost, looked up by its decision and outcome.
+
+    Shared places count at their average over the groups.
+    """
     per_case, decisions = moments.problem.per_case, moments.decisions[policy]
     outcomes = len(moments.problem.costs.outcomes)
     codes, code_of_cell = np.unique(decisions.codes[decisions.patterns], return_inverse=True)
@@ -216,7 +248,7 @@ def _as_term(moments: Moments, policy: int, deviations: Array) -> Term:
 
 
 def typical_weights(moments: Moments) -> Array:
-    """By outcome, sum(w^2) / sum(w): the weight of the case that a random unit of weight belongs to.
+    """Return each outcome's sum(w^2) / sum(w): the weight of the case that a random unit of weight belongs to.
 
     An outcome without cases takes that of all.
     """
@@ -227,7 +259,9 @@ def typical_weights(moments: Moments) -> Array:
 
 
 def unseen_steps(prices: Array, cases: Array, third: Array, weights: Array) -> tuple[float, float]:
-    """Down and up. With c what a judged case would add had it a given outcome, s = sum c^2 / sum |c|.
+    """Return how far down and how far up one more case, of a kind that the sample may lack, would move a total.
+
+    With c what a judged case would add had it a given outcome, such a step is s = sum c^2 / sum |c|.
 
     The sums run over the kinds of case whose mean c points that way, and the outcome with the largest s counts.
 
@@ -245,6 +279,9 @@ def unseen_steps(prices: Array, cases: Array, third: Array, weights: Array) -> t
     mean_cube = np.minimum(np.maximum(np.abs(cube(prices, mean_powers)), mean_square**1.5), mean_square * largest)
 
     def step(points_this_way: Array) -> float:
+        """Return the largest step of any outcome, over the marked kinds of case, which move the total in
+        one direction.
+        """
         cubes = cases @ (mean_cube * points_this_way)  # (outcomes,)
         squares = cases @ (mean_square * points_this_way)
         sizes = cases @ (np.abs(mean) * points_this_way)

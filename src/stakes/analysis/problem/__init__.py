@@ -1,1 +1,1 @@
-"""What every step of an evaluation shares."""
+"""This package holds the cases and the costs together, as every step of an evaluation shares them."""

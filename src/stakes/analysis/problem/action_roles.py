@@ -1,4 +1,4 @@
-"""Which action suits which outcome, and which of two tied actions is taken."""
+"""This module says which action suits which outcome, and which of two tied actions is taken."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,10 @@ from stakes.core.numbers import Number
 
 @dataclass(frozen=True)
 class ActionRoles:
-    """`mean_costs[action][outcome]` is that cell's mean over the cases of its outcome."""
+    """This works out from the costs what each action is for.
+
+    `mean_costs[action][outcome]` is that cell's mean over the cases of its outcome.
+    """
 
     costs: CostTable
     positive: int | None
@@ -19,21 +22,26 @@ class ActionRoles:
 
     @cached_property
     def sides(self) -> Sides | None:
+        """The positive outcome and the actions from mildest to strongest, or None if no outcome is the positive one."""
         return None if self.positive is None else self.costs.sides(self.positive, self.mean_costs)
 
     @cached_property
     def preference(self) -> tuple[int, ...]:
-        """Of tied actions, the first here is taken: the one on the positive side, as at a threshold."""
+        """The actions in the order in which a tie is broken: the strongest first, as at a threshold.
+
+        Without a positive outcome, they are in the order of the costs.
+        """
         return self.sides.order[::-1] if self.sides else tuple(range(len(self.costs.actions)))
 
     @cached_property
     def suited_actions(self) -> tuple[int, ...]:
-        """For each outcome, the action of someone who believes in that outcome."""
+        """The action that suits each outcome: what someone who was sure of that outcome would do."""
         if self.sides and len(self.costs.actions) == 2:
             return self.sides.order if self.sides.positive else self.sides.order[::-1]
         return tuple(map(self._suited_action, range(len(self.costs.outcomes))))
 
     def _suited_action(self, outcome: int) -> int:
+        """Return the action that has this outcome's name or, failing that, the one that costs least for it."""
         if (namesake := find_label(self.costs.outcomes[outcome], self.costs.actions)) is not None:
             return namesake
         order = self.preference[::-1] if self.sides and outcome == self.sides.negative else self.preference

@@ -1,4 +1,4 @@
-"""Each case's outcome, weight and costs, as terms that queries are built from."""
+"""This module gives each case's outcome, weight and costs as terms, from which queries are built."""
 
 from collections.abc import Sequence
 
@@ -13,11 +13,15 @@ from stakes.io.cases.layout import ACTUAL, PART, Cases
 
 
 class CaseTerms:
-    """`outcome` is a position in the costs. `powers[k]` is a row's frequency times its sampling weight to the k."""
+    """This holds the terms for a case's outcome, part, weight and cost terms.
+
+    `outcome` is a position in the costs. `powers[k]` is a row's frequency times its sampling weight to the k.
+    """
 
     def __init__(
         self, cases: Cases, costs: CostTable, splits: Splits, weight_column: str | None, frequency_column: str | None
     ) -> None:
+        """Build the terms. A column is None where the cases have no sampling weights, or no frequencies."""
         self._labels = cases.labels
         self.outcome = terms.lookup(ACTUAL, [find_label(label, costs.outcomes) for label in cases.labels["actual"]])
         self.outcome_key = Key(self.outcome, len(costs.outcomes))
@@ -31,12 +35,18 @@ class CaseTerms:
         self.weight = self.powers[1]
 
     def label_key(self, code: Term) -> Key:
-        """The key of an optional column of labels, such as the segment."""
+        """Return the key that groups by an optional column of labels, such as the segment.
+
+        Without it, there is one group.
+        """
         labels = self._labels.get(code.value)
         return Key(code, len(labels)) if labels else Key(terms.number(0), 1)
 
     def realised(self, coefficients: Array) -> Term:
-        """Each case's cost under its own outcome. `coefficients` has shape (outcomes, cost terms)."""
+        """Return the term for each case's cost under its real outcome.
+
+        `coefficients` has shape (outcomes, cost terms).
+        """
         by_outcome = [
             terms.fold("+", [term * float(value) for term, value in zip(self.cost_terms, row, strict=True)])
             for row in coefficients
@@ -45,4 +55,5 @@ class CaseTerms:
 
 
 def as_terms(monomials: Sequence[Monomial]) -> list[Term]:
+    """Return each product of per-case factors as a term. The empty product is 1."""
     return [terms.from_expression(Call("*", factors)) if factors else terms.number(1) for factors in monomials]

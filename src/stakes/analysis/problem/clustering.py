@@ -1,4 +1,4 @@
-"""How many rows of a cluster it takes to tell as much about the outcomes as one independent case."""
+"""This module finds how many rows of a cluster tell as much about the outcomes as one independent case."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,12 +14,18 @@ from stakes.io.cases.layout import CLUSTER, Cases
 
 @dataclass(frozen=True)
 class Clustering:
+    """This measures the design effect of rows that belong together, among the cases that meet `where`."""
+
     cases: Cases
     per_case: CaseTerms
     where: Term | None
 
     def design_effect(self, rows: Parts, outcome: int) -> float:
-        """With r a case's 0 or 1 for the outcome, less the mean: sum over clusters of (sum w r)^2, over sum (w r)^2."""
+        """Return how many times clustering multiplies the variance of this outcome's share of these rows: at least 1.
+
+        With r a case's 0 or 1 for the outcome, less the mean, it is the sum over clusters of (sum w r)^2, over sum (w
+        r)^2.
+        """
         if "cluster" not in self.cases.labels:
             return 1.0
         (parts, outcomes, clusters), (weights, squares) = self._tally.keys, self._tally.sums
@@ -30,7 +36,10 @@ class Clustering:
         return max(1.0, float(by_cluster @ by_cluster) / independent) if independent else 1.0
 
     def mean_size(self, rows: Parts) -> float:
-        """The design effect if a cluster's rows were all alike: sum over clusters of (sum w)^2, over sum w^2."""
+        """Return the effective size of a cluster, which is the design effect if its rows were all alike. 1 without any.
+
+        It is the sum over clusters of (sum w)^2, over sum w^2.
+        """
         if "cluster" not in self.cases.labels:
             return 1.0
         (parts, _, clusters), (weights, squares) = self._tally.keys, self._tally.sums
@@ -39,6 +48,7 @@ class Clustering:
 
     @cached_property
     def _tally(self) -> Tally:
+        """The sums of the weights and of their squares, by part, outcome and cluster. It takes a pass."""
         per_case = self.per_case
         keys = [per_case.part_key, per_case.outcome_key, per_case.label_key(CLUSTER)]
         return self.cases.table.tally(Query(keys, [per_case.weight, per_case.powers[2]], (), self.where))[0]

@@ -1,4 +1,4 @@
-"""From the file's mix of outcomes to the population's, under a stated prevalence."""
+"""This module reweights the file's mix of outcomes to the population's, under a stated prevalence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,10 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class Population:
-    """`shares` has each outcome's share of the population, and is None if that is the file's own."""
+    """This reweights cases to the population's mix of outcomes.
+
+    `shares` has each outcome's share of the population, and is None if that is the file's own.
+    """
 
     shares: Sequence[Fraction] | None
     positive: int | None
@@ -24,22 +27,22 @@ class Population:
     totals: Totals
 
     def factors(self, parts: Parts) -> Array:
-        """By outcome: its share of the population over its share of these rows, which keeps the total weight."""
+        """Return each outcome's share of the population over its share of these rows. Such weights keep the total."""
         sizes = self.totals.sizes(parts)
         if self.shares is None:
             return np.ones(len(sizes))
         return np.asarray(np.array(self.shares, float) * sizes.sum() / np.where(sizes > 0, sizes, np.inf))
 
     def weight(self, parts: Parts) -> Term:
-        """Each case's weight once the outcomes of these rows have the population's mix."""
+        """Return the term for each case's weight, once the outcomes of these rows have the population's mix."""
         if self.shares is None:
             return self.per_case.weight
         return self.per_case.weight * terms.lookup(self.per_case.outcome, self.factors(parts))
 
     def odds(self, believed: Fraction | None, parts: Parts) -> Fraction:
-        """P (1 - Q) / ((1 - P) Q): from odds at a positive share Q to odds at the population's share P.
+        """Return the factor that takes odds at a positive share Q to odds at the population's share P.
 
-        Q is `believed` or, if that is None, the share in these rows.
+        It is P (1 - Q) / ((1 - P) Q), where Q is `believed` or, if that is None, the share in these rows.
         """
         if self.positive is None or (self.shares is None and believed is None):
             return Fraction(1)

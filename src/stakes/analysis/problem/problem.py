@@ -1,4 +1,4 @@
-"""The cases, the costs and what the user said of them."""
+"""This module holds the decision problem: the cases, the costs and what the user said of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ from stakes.io.cases.layout import GROUP, PART, Cases, lacks_score
 
 @dataclass(frozen=True)
 class Model:
-    """One score for the positive outcome, or one for each of more than two outcomes."""
+    """This names a model's scores: one for the positive outcome, or one for each of more than two outcomes."""
 
     name: str
     scores: tuple[Score, ...]
@@ -39,10 +39,14 @@ class Model:
 
 @dataclass(frozen=True)
 class Problem:
-    """`shares` are the outcomes' shares of the population, where those differ from the file's.
+    """This is the cases, the costs and the user's settings, with the sums that every step of an evaluation shares.
 
-    `where` narrows the problem to some of the cases, such as one segment. `whole` is set on the problem that is a
-    `rest`.
+    `shares` are the outcomes' shares of the population, where those differ from the file's. `scored_at` is the share of
+    positives that the scores were made for. `known_after` has the cost columns that are known only after the outcome,
+    and `trusted` the columns that the user vouched for. `unseen` has the cases whose outcome today's policy hid.
+
+    `where` narrows the problem to some of the cases, such as one segment. `whole` is set on a `rest`, the problem of
+    the cases that the knock-outs leave, and is the problem of all the cases.
     """
 
     cases: Cases
@@ -69,22 +73,30 @@ class Problem:
 
     @property
     def table(self) -> Table:
+        """The table of cases, which answers queries for sums."""
         return self.cases.table
 
     def with_costs(self, costs: CostTable) -> "Problem":
-        """The same problem under other values of the costs. What took a pass over the cases is kept where it holds."""
+        """Return the same problem under other costs.
+
+        What took a pass over the cases is reused if the terms are the same.
+        """
         return (
-            self._keeping_passes(costs=costs)
+            self._replace_keeping_sums(costs=costs)
             if costs.cost_terms == self.costs.cost_terms
             else replace(self, costs=costs)
         )
 
     def with_constraints(self, constraints: Constraints) -> "Problem":
-        return self._keeping_passes(constraints=constraints)
+        """Return the same problem under other constraints, reusing what took a pass over the cases."""
+        return self._replace_keeping_sums(constraints=constraints)
 
     def narrowed(self, where: Term, is_group_kept: Array) -> "Problem":
-        """For judging rules on just the whole batches that `where` picks. Outcomes keep their weights."""
-        problem, pool = self._keeping_passes(where=terms.all_of(self.where, where)), self.pool(self.splits.judged)
+        """Return the problem for judging rules on just the whole batches that `where` picks.
+
+        `is_group_kept` marks the same batches. Outcomes keep their weights.
+        """
+        problem, pool = self._replace_keeping_sums(where=terms.all_of(self.where, where)), self.pool(self.splits.judged)
         part = replace(
             pool, where=terms.all_of(where, pool.where), batch=pool.sizes if pool.batch is None else pool.batch
         )
@@ -93,10 +105,11 @@ class Problem:
         return problem
 
     def judged_on(self, folds: Parts) -> "Problem":
-        """Only for judging rules on some of the folds."""
-        return self._keeping_passes(splits=replace(self.splits, judged=folds))
+        """Return the same problem with only these folds judged. It is for judging rules, and not for fitting them."""
+        return self._replace_keeping_sums(splits=replace(self.splits, judged=folds))
 
-    def _keeping_passes(self, **changes: Any) -> "Problem":
+    def _replace_keeping_sums(self, **changes: Any) -> "Problem":
+        """Return a copy with these fields changed, which reuses the cached sums that took a pass over the cases."""
         problem = replace(self, **changes)
         vars(problem).update({name: getattr(self, name) for name in ("per_case", "totals", "own_totals", "clustering")})
         vars(problem)["_amounts_known"] = self._amounts_known
@@ -106,44 +119,55 @@ class Problem:
         if self.whole:
             vars(problem)["_knocked_out"] = self._knocked_out
         elif self.knock_outs:
-            vars(problem)["rest"] = self.rest._keeping_passes(**changes, whole=problem)
+            vars(problem)["rest"] = self.rest._replace_keeping_sums(**changes, whole=problem)
         return problem
 
     @cached_property
     def rest(self) -> "Problem":
-        """The cases that the knock-outs leave to the score, and that rules are fitted to."""
+        """The problem of just the cases that the knock-outs leave to the score, which rules are fitted to."""
         if not self.knock_outs or self.whole:
             return self
         return replace(self, where=terms.all_of(self.where, self.knock_outs.leave), whole=self)
 
     def at_work(self, decider: Decider) -> Decider:
-        """As it must decide new cases. Those that today's policy hides stay so, unless a knock-out decides them."""
+        """Return the decider as it must decide new cases, including those whose outcome today's policy hides.
+
+        A last knock-out keeps today's action for those, unless an earlier knock-out decides them.
+        """
         if self.unseen is None or decider.rule.is_already_made:
             return decider
         return replace(decider, knock_outs=KnockOuts.of([*decider.knock_outs, self.unseen.knock_out]))
 
     def decided_by(self, decider: Decider) -> "Problem":
-        """The same, with the cases without outcomes as this policy leaves them. It may lack the knock-outs."""
+        """Return the problem with the cases without outcomes counted as this decider would treat them.
+
+        If it lacks the problem's knock-outs, they all keep today's action.
+        """
         if self.unseen is None or decider.knock_outs == self.knock_outs:
             return self
-        return self._keeping_passes(unseen=self.unseen.left_as_they_are)
+        return self._replace_keeping_sums(unseen=self.unseen.with_todays_action)
 
     @property
     def everyone(self) -> "Problem":
+        """The problem of all the cases, including those that knock-outs decide."""
         return self.whole or self
 
     def knocked_out(self, parts: Parts) -> Array:
-        """Of a `rest`: the sums of the other cases, by action, outcome and cost term, in the population's mix."""
+        """Return the sums of the knocked-out cases in these rows, by action, outcome and cost term.
+
+        They are in the population's mix. They are zero unless this problem is a `rest`, which leaves those cases out.
+        """
         if not self.whole:
             return np.zeros(self.coefficients.shape)
         return np.asarray(self._knocked_out[parts, :].sum(axis=0) * self.population.factors(parts)[:, None])
 
     @cached_property
     def _knocked_out(self) -> Array:
+        """The knocked-out cases' sums of the cost terms, with shape (parts, actions, outcomes, cost terms)."""
         return self._sums_of_knocked_out(self.per_case.cost_terms)
 
     def _sums_of_knocked_out(self, amounts: Sequence[Term]) -> Array:
-        """Shape (parts, actions, outcomes, amounts)."""
+        """Add up these amounts over the knocked-out cases in one pass, to shape (parts, actions, outcomes, amounts)."""
         per_case, knock_outs, (actions, outcomes, _) = self.per_case, self.knock_outs, self.coefficients.shape
         keys = [per_case.part_key, Key(knock_outs.before(terms.number(0)), actions), per_case.outcome_key]
         sums = [per_case.weight * term for term in amounts]
@@ -151,7 +175,10 @@ class Problem:
         return tally.dense(len(self.splits.parts), actions, outcomes)
 
     def knocked_out_amount(self, amount: Expression, parts: Parts) -> Array:
-        """The same as `knocked_out`, for the sum of one amount of a constraint. Shape (actions, outcomes)."""
+        """Return the sum of a constraint's amount over the knocked-out cases in these rows, by action and outcome.
+
+        As with `knocked_out`, it is zero unless this problem is a `rest`.
+        """
         if amount == ONE or not self.whole:
             return self.knocked_out(parts)[..., 0]
         if (key := ("knocked out", amount)) not in self._amounts_known:
@@ -159,7 +186,10 @@ class Problem:
         return np.asarray(self._amounts_known[key][parts, :].sum(axis=0) * self.population.factors(parts))
 
     def typical_size(self, amount: Expression) -> float:
-        """The amount of the case that a random unit of its total belongs to. The larger, the more its sum varies."""
+        """Return the amount of the case that a random unit of its total belongs to: sum(w a^2) / sum(w |a|).
+
+        The larger that is, the more the amount's sum varies.
+        """
         if isinstance(amount, Fraction):
             return float(amount)
         if (key := ("size", amount)) not in self._amounts_known:
@@ -170,35 +200,43 @@ class Problem:
 
     @cached_property
     def _amounts_known(self) -> dict[tuple[str, Expression], Array]:
+        """The cache of `knocked_out_amount` and `typical_size`, each of which takes a pass for each amount."""
         return {}
 
     def trusts(self, column: str) -> bool:
-        """Whether the user vouched for the column."""
+        """Return whether the user vouched for the column."""
         return column_key(column) in self.trusted
 
     @property
     def may_be_thinned(self) -> bool:
-        """Whether a batch may lack some of its cases. A prevalence corrects their mix, but not their number."""
+        """Whether the file may be a sample that lacks some of a batch's cases.
+
+        A stated prevalence suggests so. It corrects the cases' mix, but not their number.
+        """
         per = self.constraints.per
         is_size_known = self.weight_column is not None or (self.trusts(per) if per else self.volume is not None)
         return self.shares is not None and not is_size_known
 
     def among(self, parts: Parts) -> Term | None:
-        """Whether a case is one of the problem's, and in these parts; None if every case is."""
+        """Return the term for whether a case is one of the problem's and in these parts, or None if every case is."""
         return terms.all_of(self.where, self.splits.among(parts))
 
     @cached_property
     def coefficients(self) -> Array:
-        """Shape (actions, outcomes, cost terms)."""
+        """The cost of each action and outcome as coefficients on the cost terms: (actions, outcomes, cost terms)."""
         return np.array(self.costs.coefficients(self.costs.cost_terms), float)
 
     @cached_property
     def per_case(self) -> CaseTerms:
+        """The terms for each case's outcome, part, weight and costs."""
         return CaseTerms(self.cases, self.costs, self.splits, self.weight_column, self.frequency_column)
 
     @cached_property
     def totals(self) -> Totals:
-        """A score's range is that of the cases which are left to it. An amount's is that of all."""
+        """The cases' sizes and the columns' ranges, by part and outcome.
+
+        A score's range is that of the cases which the knock-outs leave to it. A cost column's is that of all the cases.
+        """
         if not self.knock_outs or not self.models:
             return self.own_totals
         everyone, rest = self.everyone.own_totals, self.rest.own_totals
@@ -208,12 +246,15 @@ class Problem:
 
     @cached_property
     def own_totals(self) -> Totals:
-        """With the range of whatever stands in each column, for just the cases of this problem."""
+        """The sizes and ranges of just this problem's cases, with no allowance for knock-outs. It takes a pass."""
         scores = (score.column for model in self.models for score in model.scores)
         return tally_totals(self.table, self.per_case, list(dict.fromkeys([*scores, *self.costs.columns])), self.where)
 
     def lacks_scores(self, scores: Sequence[Score]) -> Term:
-        """Whether a case, which must then be knocked out, has a gap for a score or a code among probabilities."""
+        """Return the term for whether a case has no usable score, and so must be knocked out.
+
+        That is a missing score or, among probabilities, a code outside 0 to 1.
+        """
         gaps = [lacks_score(score.column) for score in scores]
         for score in scores:
             if score.column in self.totals.lows and self.totals.are_probabilities([score]):
@@ -222,21 +263,24 @@ class Problem:
 
     @cached_property
     def population(self) -> Population:
+        """The reweighting from the file's mix of outcomes to the population's."""
         if self.whole:
             return self.whole.population
         return Population(self.shares, self.positive, self.per_case, self.totals)
 
     @cached_property
     def clustering(self) -> Clustering:
+        """The design effects of rows that belong to one cluster."""
         return Clustering(self.cases, self.per_case, self.where)
 
     @cached_property
     def score_odds(self) -> Fraction:
-        """What the odds of the scores, as they are, must be multiplied by to hold for the population."""
+        """The factor by which the uncalibrated scores' odds must be multiplied to hold for the population."""
         return self.population.odds(self.scored_at, self.splits.parts)
 
     @cached_property
     def roles(self) -> ActionRoles:
+        """The roles of the actions, such as which suits which outcome, judged by the mean costs of all the cases."""
         if self.whole:
             return self.whole.roles
         if not self.costs.columns:
@@ -247,25 +291,30 @@ class Problem:
 
     @property
     def sides(self) -> Sides | None:
+        """The positive outcome and the actions from mildest to strongest, or None with more than two outcomes."""
         return self.roles.sides
 
     @property
     def labels(self) -> Labels:
-        """What a constraint needs to know of the actions and outcomes."""
+        """The names of the actions and outcomes, with the positive outcome and the mildest action, for the
+        constraints.
+        """
         return Labels(
             self.costs.actions, self.costs.outcomes, self.positive, self.sides.order[0] if self.sides else None
         )
 
-    def spreads(self, parts: Parts) -> Array:
-        """By outcome, the weight that one independent case stands for: sum(w^2) / sum(w), times any clustering."""
+    def effective_weights(self, parts: Parts) -> Array:
+        """Return, by outcome, the weight that one independent case stands for: sum(w^2) / sum(w), times any
+        clustering.
+        """
         if self.whole:
-            return self.whole.spreads(parts)
+            return self.whole.effective_weights(parts)
         sizes, squares = self.totals.sizes(parts), self.totals.squares[parts, :].sum(axis=0)
-        spreads = self.population.factors(parts) * squares / np.where(sizes > 0, sizes, 1)
-        return np.asarray(spreads * self.clustering.mean_size(parts))
+        effective_weights = self.population.factors(parts) * squares / np.where(sizes > 0, sizes, 1)
+        return np.asarray(effective_weights * self.clustering.mean_size(parts))
 
     def pool(self, parts: Parts) -> Pool:
-        """These rows, as they share a capacity."""
+        """Return these rows as a pool of cases that share a capacity. It is cached."""
         if self.whole:
             return self.whole.pool(parts).after(self.knock_outs)
         if parts not in self._pools:
@@ -282,17 +331,21 @@ class Problem:
 
     @cached_property
     def _pools(self) -> dict[Parts, Pool]:
-        """Kept, because a pool takes a pass to learn its sizes."""
+        """The cache of `pool`, by set of rows, since a pool takes a pass to learn its sizes."""
         return {}
 
     @property
     def _batching(self) -> tuple[str | None, bool, bool]:
-        """The facts about the constraints that decide how large a batch is."""
+        """The facts that decide how large a batch is: its column, whether there are limits, and whether all
+        are shares.
+        """
         limits = self.constraints.limits
         return self.constraints.per, bool(limits), all(limit.is_share for limit in limits)
 
     def _batch(self, parts: Parts) -> Array | None:
-        """By group, the cases that the capacity was stated for; None if they are just the rows of `parts`."""
+        """Return, by group, the cases that the capacity was stated for, or None if they are just the rows
+        of `parts`.
+        """
         constraints, splits = self.constraints, self.splits
         if constraints.per is None and self.volume and constraints.limits:
             return np.array([float(self.volume)])
@@ -306,6 +359,10 @@ class Problem:
         return tally.dense(group.size or 1)[:, 0]
 
     def _unseen_in_batch(self, parts: Parts) -> dict[Expression, Array] | None:
+        """Return the sums of the cases without outcomes that share a batch with these rows, or None without such cases.
+
+        They are by amount, each with shape (groups, actions).
+        """
         unseen, splits, per = self.unseen, self.splits, self.constraints.per
         if unseen is None:
             return None
@@ -315,7 +372,7 @@ class Problem:
         return unseen.among(splits, parts if splits.own_batch else splits.parts, GROUP.value if per else EVERYONE)
 
     def unseen_amount(self, amount: Expression, parts: Parts) -> Array:
-        """By action, the sum of an amount over the cases without outcomes that belong with these rows.
+        """Return, by action, the sum of an amount over the cases without outcomes that belong with these rows.
 
         The tuning rows and the judged rows each have their own. A fold has its share of them.
         """
@@ -326,12 +383,15 @@ class Problem:
         return np.asarray(self.unseen.among(self.splits, side)[amount][0] * share)
 
     def action_shares(self, seen: Array, parts: Parts) -> Array:
-        """From the weight of these rows that gets each action, of shape (..., actions), to its share of all cases."""
+        """Return each action's share of all the cases, including those without outcomes.
+
+        `seen` has the weight of these rows that gets each action, with shape (..., actions).
+        """
         everyone = seen + self.unseen_amount(ONE, parts)
         return np.asarray(everyone / everyone.sum(axis=-1, keepdims=True))
 
     @property
     def unseen_per_seen(self) -> float:
-        """Among the judged cases."""
+        """The number of cases without an outcome for each judged case that has one."""
         judged = self.splits.judged
         return float(self.unseen_amount(ONE, judged).sum() / self.everyone.totals.sizes(judged).sum())

@@ -1,4 +1,4 @@
-"""Which rows tune the rules, and which judge them."""
+"""This module says which rows tune the rules, and which judge them."""
 
 from dataclasses import dataclass
 
@@ -13,9 +13,10 @@ Parts = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Splits:
-    """Each of `fits` lists the parts that a rule is tuned on; the last gives the final rule.
+    """This divides the parts of the rows, which are folds or the sides of a split, between tuning and judging.
 
-    `judge[part]` is the fit whose rule decides that part's rows when they are judged.
+    Each of `fits` lists the parts that a rule is tuned on; the last gives the final rule. `judge[part]` is the fit
+    whose rule decides that part's rows when they are judged.
     """
 
     basis: Basis
@@ -26,32 +27,39 @@ class Splits:
 
     @property
     def parts(self) -> Parts:
+        """All the parts, which together hold every row."""
         return tuple(range(len(self.judge)))
 
     @property
     def tuning(self) -> Parts:
-        """The rows that tune the final rule."""
+        """The parts whose rows tune the final rule."""
         return self.fits[-1]
 
     def among(self, parts: Parts) -> Term | None:
-        """Whether a row is in one of these parts; None if every row is."""
+        """Return the term for whether a row is in one of these parts, or None if every row is."""
         return None if parts == self.parts else terms.fold("or", [PART.equals(part) for part in parts])
 
     def with_part(self, part: int) -> Parts:
-        """The judged rows or the tuning rows, whichever hold this part."""
+        """Return the judged parts or the tuning parts, whichever include this part."""
         return self.judged if part in self.judged else self.tuning
 
     @classmethod
     def held_out(cls, own_batch: bool) -> "Splits":
+        """Return the split that tunes on the training rows and judges on the test rows.
+
+        `own_batch` says that the test rows came as a file of their own, and so have a whole capacity.
+        """
         return cls("held-out", (TEST,), ((TRAIN,),), (0, 0), own_batch)
 
     @classmethod
     def in_sample(cls, parts: int) -> "Splits":
+        """Return the split that tunes and judges on all the rows, which are stored in so many parts."""
         everything = tuple(range(parts))
         return cls("in-sample", everything, (everything,), (0,) * parts)
 
     @classmethod
     def cross_validated(cls) -> "Splits":
+        """Return the split that judges each fold by a rule tuned on the others, and tunes the final rule on all."""
         folds = tuple(range(FOLDS))
         rests = (tuple(other for other in folds if other != fold) for fold in folds)
         return cls("cross-validated", folds, (*rests, folds), folds)

@@ -1,4 +1,4 @@
-"""The first pass over the cases: sizes and ranges, by part and outcome."""
+"""This module makes the first pass over the cases, for their sizes and ranges by part and outcome."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,10 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class Totals:
-    """With w a case's weight and b its cost terms, of which the first is 1."""
+    """This holds the cases' counts, sums and ranges by part and outcome.
+
+    w is a case's weight, and b its cost terms, of which the first is 1.
+    """
 
     cases: Array  # (parts, outcomes): the number of cases
     squares: Array  # (parts, outcomes): the sum of w^2
@@ -25,18 +28,19 @@ class Totals:
     has_negative_terms: bool  # whether b is below zero anywhere
 
     def counts(self, parts: Parts) -> Array:
-        """The number of cases of each outcome."""
+        """Return the number of cases of each outcome in these parts."""
         return np.asarray(self.cases[parts, :].sum(axis=0))
 
     def sizes(self, parts: Parts) -> Array:
-        """The weight of each outcome, in the file's own mix."""
+        """Return the weight of each outcome in these parts, in the file's own mix."""
         return np.asarray(self.sums[parts, :, 0].sum(axis=0))
 
     def largest(self, column: str) -> float:
-        """The greatest value of a score or a column of the costs; minus infinity for any other."""
+        """Return the greatest value of a score or a column of the costs, or minus infinity for any other column."""
         return float(self.highs[column].max()) if column in self.highs else -np.inf
 
     def are_probabilities(self, scores: Iterable[Score]) -> bool:
+        """Return whether all these scores lie from 0 to 1, with higher meaning positive."""
         return all(
             not score.lower_is_positive and self.lows[score.column].min() >= 0 and self.highs[score.column].max() <= 1
             for score in scores
@@ -44,6 +48,7 @@ class Totals:
 
 
 def tally_totals(table: Table, per_case: CaseTerms, columns: Sequence[str], where: Term | None) -> Totals:
+    """Add up the cases that meet `where` by part and outcome, and find the range of these columns, in one pass."""
     keys = [per_case.part_key, per_case.outcome_key]
     shape = [key.size or 1 for key in keys]
     sums = [per_case.powers[0], per_case.powers[2], *(per_case.weight * term for term in per_case.cost_terms)]

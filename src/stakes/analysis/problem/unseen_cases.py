@@ -1,4 +1,4 @@
-"""The cases to which today's policy gave an action that hid their outcome. They are counted, and never costed."""
+"""This module holds the cases whose outcome today's policy hid by its action. They are counted, and never costed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -17,9 +17,10 @@ EVERYONE = "all"  # in place of the name of a code, for the sums that are not by
 
 @dataclass(frozen=True)
 class UnseenCases:
-    """`knock_out` keeps today's decision for them, unless one of the user's own knock-outs comes first.
+    """This holds the sums of the cases whose outcome today's policy hid, such as declined loans.
 
-    Sums are by side of the split, and all on the first side without one.
+    `knock_out` keeps today's decision for them, unless one of the user's own knock-outs comes first. Sums are by side
+    of the split, and all on the first side without one.
     """
 
     knock_out: KnockOut
@@ -35,8 +36,8 @@ class UnseenCases:
         return self.knock_out.action
 
     @property
-    def left_as_they_are(self) -> "UnseenCases":
-        """Under a policy that lacks the user's knock-outs."""
+    def with_todays_action(self) -> "UnseenCases":
+        """The same cases all with today's action, as under a policy that lacks the user's knock-outs."""
         is_todays = np.arange(self.sums[EVERYONE][ONE].shape[-1]) == self.action
         sums = {
             code: {amount: each.sum(axis=-1, keepdims=True) * is_todays for amount, each in by_amount.items()}
@@ -45,10 +46,13 @@ class UnseenCases:
         return replace(self, sums=sums)
 
     def among(self, splits: Splits, parts: Parts, code: str = EVERYONE) -> dict[Expression, Array]:
-        """The sums of those that belong with the tuning rows, the judged rows or all, of shape (labels, actions)."""
+        """Return the sums of those cases that belong with these parts: by amount, each with shape (labels, actions).
+
+        `code` names the column of labels, such as the batch's. By default there is one label for all.
+        """
         return {amount: on_side(sums, splits, parts) for amount, sums in self.sums[code].items()}
 
 
 def on_side(by_side: Array, splits: Splits, parts: Parts) -> Array:
-    """Add up the sides of the split that these parts are on."""
+    """Add up an array's first axis, which is by side of the split, over the sides that these parts are on."""
     return np.asarray(by_side[list(parts)].sum(axis=0) if splits.basis == "held-out" else by_side.sum(axis=0))

@@ -1,4 +1,4 @@
-"""Buckets for scores of any range, in operations that NumPy and Spark round alike.
+"""This module makes buckets for scores of any range, in operations that NumPy and Spark round alike.
 
 No grid gives a higher score a lower bucket, so the buckets keep the scores' order.
 """
@@ -20,7 +20,10 @@ _LEAST_SPREAD = 1e-100
 
 
 def probability_grid(score: Term, buckets: int | None = None) -> Key:
-    """Even in p^(1/4) - (1 - p)^(1/4), which spreads out the piles that models leave near 0 and 1."""
+    """Return a key that puts probabilities in buckets that are finer near 0 and 1, where models leave piles.
+
+    The buckets are even in p^(1/4) - (1 - p)^(1/4).
+    """
 
     def fourth_root(term: Term) -> Term:
         return terms.apply("sqrt", terms.apply("sqrt", term))
@@ -29,9 +32,10 @@ def probability_grid(score: Term, buckets: int | None = None) -> Key:
 
 
 def open_grid(score: Term, sample: Array, buckets: int | None = None) -> Key:
-    """Even in sign(d) (1 - 1 / sqrt(1 + |d|)), with d the scaled distance from the middle of the sample.
+    """Return a key that puts unbounded scores in buckets that widen away from the middle of the sample.
 
-    The buckets grow ever wider away from the middle, so that outliers cost nothing.
+    Outliers then cost no resolution. With d the scaled distance from the middle, the buckets are even in sign(d) (1 - 1
+    / sqrt(1 + |d|)).
     """
     low, middle, high = np.quantile(sample, [0.1, 0.5, 0.9]).tolist()
     spread = max(high - low or float(np.ptp(sample)) or 1.0, _LEAST_SPREAD)
@@ -44,18 +48,26 @@ def open_grid(score: Term, sample: Array, buckets: int | None = None) -> Key:
 
 
 def coarser(grid: Key) -> Key:
-    """Every bucket of the grid falls wholly in one of these."""
+    """Return a key with a sixteenth of the grid's buckets, each made of whole buckets of the grid."""
     unrounded = grid.term.operands[0]
     bucket = terms.apply("whole", unrounded / float(_BUCKETS_IN_A_COARSE_ONE))
     return Key(bucket, BUCKETS // _BUCKETS_IN_A_COARSE_ONE)
 
 
 def even_grid(score: Term, low: Term | float, width: Term | float, buckets: int) -> Key:
-    """For scores known to lie from `low` to `low + width`. The two ends never share a bucket."""
+    """Return a key of equal buckets, for scores known to lie from `low` to `low + width`. The ends never share one."""
     return Key(terms.apply("whole", (score - low) / width * float(buckets - 1)), buckets)
 
 
 def _buckets(within_one: Term, buckets: int | None = None) -> Key:
-    """Even buckets for a term that lies from -1 to 1."""
+    """Return a key of equal buckets for a term that lies from -1 to 1. By default there are `BUCKETS`."""
     half = (buckets or BUCKETS) / 2 - 1
     return Key(terms.apply("whole", within_one * half + half), buckets or BUCKETS)
+
+
+def distinct_keys(keys: Array) -> tuple[Array, Array]:
+    """Return the distinct keys, rising, and each key's position among them. The keys are integers from 0 up."""
+    if keys.max() > 16 * len(keys):  # Only then is sorting quicker than a slot for each key.
+        return np.unique(keys, return_inverse=True)
+    occurs = np.bincount(keys) > 0
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1).take(keys)

@@ -1,4 +1,4 @@
-"""Sums by score. Many scores share a bin at first; a bin is split only where that could change an answer.
+"""This module adds up the cases by score, in bins that are split only where that could change an answer.
 
 A cut's position is the first bin that it flags. So n bins have n + 1 positions: 0 flags everybody, and n nobody.
 """
@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stakes.analysis.tallies.binning import BUCKETS, coarser, even_grid, open_grid, probability_grid
+from stakes.analysis.tallies.binning import BUCKETS, coarser, distinct_keys, even_grid, open_grid, probability_grid
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query, Table, Tally
 from stakes.core import terms, tolerances
@@ -22,16 +22,16 @@ EXACT_ROWS = 50_000
 _BUCKETS_IN_A_RUN = 1 << 13
 _RUNS_IN_FIRST_ROUND = 8
 _MORE_RUNS_EACH_ROUND = 2
-# Where tallies are dear to fetch, the fine grid pays only with this many rows to a bucket.
+# Where tallies are slow to fetch, as on Spark, the fine grid pays only with this many rows to a bucket.
 _ROWS_IN_A_FINE_BUCKET = 64
 
-# Bins from the first to before the second.
+# A run of bins, as the position of its first bin and the position after its last.
 Run = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Bins:
-    """In rising order of score. None is empty."""
+    """These are sums over the cases in bins of rising score. No bin is empty."""
 
     lows: Array  # (bins,): the lowest score in each
     highs: Array  # (bins,): the highest
@@ -40,17 +40,18 @@ class Bins:
 
     @cached_property
     def divisible(self) -> Array:
-        """(bins,): which hold more than one score."""
+        """Whether each bin holds more than one score, and so could be split."""
         return self.lows < self.highs
 
     def between(self, start: int, stop: int) -> "Bins":
+        """Return the bins from `start` to before `stop`."""
         run = slice(start, stop)
         return Bins(self.lows[run], self.highs[run], self.rows[run], self.sums[..., run])
 
 
 @dataclass(frozen=True)
 class BinSource:
-    """What a histogram adds up: each of `sums`, by `keys` and score, over the rows of `table` that meet `where`."""
+    """This says what a histogram adds up: each of `sums`, by `keys` and score, over the rows that meet `where`."""
 
     table: Table
     score: Term
@@ -60,22 +61,23 @@ class BinSource:
 
     @property
     def exact_rows(self) -> int:
+        """The most rows for which every distinct score gets a bin of its own."""
         return min(EXACT_ROWS, self.table.exact_rows)
 
     def query(self, bin_key: Key, inside: Term | None = None) -> Query:
-        """`bin_key` is a grid, or the score itself."""
+        """Return the query for the sums by `bin_key`, a grid or the score itself, over the cases that meet `inside`."""
         extremes = [self.score] if bin_key.size else []
         return Query([*self.keys, bin_key], self.sums, extremes, terms.all_of(self.where, inside))
 
     def bins(self, tally: Tally) -> Bins:
-        """From the answer to `query`, which has an entry for each combination of keys and bin that occurs."""
+        """Return the bins in the answer to a `query`, which has an entry for each combination of keys and bin that
+        occurs.
+        """
         *keys, bucket_or_score = tally.keys
         is_by_bucket = len(tally.lows) > 0
         if is_by_bucket:
-            is_occupied = np.bincount(bucket_or_score) > 0
-            bin_of_entry = (np.cumsum(is_occupied) - 1)[bucket_or_score]
-            count = bin_of_entry.max() + 1
-            lows, highs = np.full(count, np.inf), np.full(count, -np.inf)
+            buckets, bin_of_entry = distinct_keys(bucket_or_score)
+            lows, highs = np.full(len(buckets), np.inf), np.full(len(buckets), -np.inf)
             np.minimum.at(lows, bin_of_entry, tally.lows[0])
             np.maximum.at(highs, bin_of_entry, tally.highs[0])
         else:
@@ -90,14 +92,20 @@ class BinSource:
 
 @dataclass(frozen=True)
 class Histogram(Bins):
-    """Bins that can be split, by asking their `source` again. Until then, each lies in one bucket of each grid."""
+    """These are bins that can be split, by asking their `source` again.
+
+    Until then, each lies in one bucket of each grid.
+    """
 
     source: BinSource
     grid: Key
     coarse_grid: Key
 
     def position(self, cuts: Array) -> Array:
-        """The first bin that each cut flags. As in a rule, a score that was widened from 32 bits is its decimal."""
+        """Return the first bin that each cut flags.
+
+        As in a rule, a score that was widened from 32 bits is its decimal.
+        """
         positions = np.searchsorted(self.highs, cuts)
         for index, cut in enumerate(cuts.tolist()):
             if twins := stray_twin(cut):
@@ -109,7 +117,7 @@ class Histogram(Bins):
         return positions
 
     def straddling(self, cuts: Sequence[float]) -> Array:
-        """(bins,): which have scores on both sides of a cut."""
+        """Mark the bins that have scores on both sides of one of these cuts."""
         straddles = np.zeros(len(self.lows), bool)
         for cut in cuts:
             straddles |= (self.lows < cut) & (cut <= self.highs)
@@ -122,11 +130,11 @@ class Histogram(Bins):
         cuts: Sequence[float] = (),
         more_runs: int = 0,
     ) -> "Histogram":
-        """Split bins until each of the doubtful ones holds a single score. A round is one pass over the cases.
+        """Return the histogram, split until each bin that `doubtful` marks holds a single score.
 
-        The `scattered` bins are split in the same passes. They are few and far apart, so no run joins them up. A bin
-        that only straddles one of the `cuts` is parted there, and no further. `more_runs` is for doubts that lie in
-        many places.
+        A round of splitting is one pass over the cases. The `scattered` bins are split in the same passes. They are few
+        and far apart, so no run joins them up. A bin that only straddles one of the `cuts` is parted there, and no
+        further. `more_runs` is for doubts that lie in many places.
         """
         histogram = self
         most_runs = _RUNS_IN_FIRST_ROUND + more_runs
@@ -138,14 +146,14 @@ class Histogram(Bins):
             parted = _outside(runs, histogram.straddling(cuts))
             if not runs and not parted:
                 break
-            histogram = histogram._with(histogram._finer_bins(runs, exact_rows, parted, cuts))
+            histogram = histogram._with_finer_bins(histogram._finer_bins(runs, exact_rows, parted, cuts))
             # Each round may be more thorough than the last, so that even a flat cost curve is settled in the end.
             exact_rows *= 2
             most_runs += _MORE_RUNS_EACH_ROUND
         return histogram
 
-    def _with(self, finer: Mapping[Run, Bins]) -> "Histogram":
-        """With finer bins in place of each run."""
+    def _with_finer_bins(self, finer: Mapping[Run, Bins]) -> "Histogram":
+        """Return the histogram with the given finer bins in place of each run of bins."""
         pieces, done = [], 0
         for start, stop in sorted(finer):
             pieces.append(self.between(done, start))
@@ -161,14 +169,19 @@ class Histogram(Bins):
         )
 
     def _span(self, run: Run) -> tuple[float, float]:
+        """Return the lowest and the highest score in a run of bins."""
         return float(self.lows[run[0]]), float(self.highs[run[1] - 1])
 
     def _inside(self, runs: Sequence[Run]) -> Term:
+        """Return the term for whether a case's score is in one of these runs of bins."""
         score = self.source.score
         return terms.fold("or", [(score >= low) & (score <= high) for low, high in map(self._span, runs)])
 
     def _inside_or_near(self, runs: Sequence[Run]) -> Term:
-        """One look in a table of even buckets is quicker than two comparisons for each of many runs."""
+        """Return a quick test that holds for every score in these runs of bins, and for some that are near them.
+
+        One look in a table of even buckets is quicker than two comparisons for each of many runs.
+        """
         if self.source.table.exact_rows < BUCKETS:  # The table would have to be sent to every executor.
             return self._inside(runs)
         spans = np.array([self._span(run) for run in runs])
@@ -177,6 +190,7 @@ class Histogram(Bins):
         low, high = float(spans.min()) - margin, float(spans.max()) + margin
 
         def bucket(score: Term) -> Term:
+            """Return the term for a score's bucket on an even grid across all the runs."""
             return even_grid(terms.clip(score, low, high), low, high - low, BUCKETS).term
 
         is_near = np.zeros(BUCKETS, np.int8)
@@ -187,7 +201,11 @@ class Histogram(Bins):
     def _finer_bins(
         self, runs: Sequence[Run], exact_rows: int, parted: Sequence[Run], cuts: Sequence[float]
     ) -> dict[Run, Bins]:
-        """A run of many rows gets a grid of its own. The others share one query, by score; and the `parted` another."""
+        """Return finer bins for each of the `runs` and `parted` runs, from one pass over the cases.
+
+        A run of up to `exact_rows` rows gets a bin for each score, and a longer one a grid of its own. The `parted` are
+        divided only at the `cuts`.
+        """
         source, score = self.source, self.source.score
         few = [run for run in runs if self.rows[slice(*run)].sum() <= exact_rows]
         asked: list[tuple[Sequence[Run], Query]] = []
@@ -214,7 +232,7 @@ class Histogram(Bins):
 
 
 def _outside(runs: Sequence[Run], marked: Array) -> list[Run]:
-    """Each marked bin that is in none of the runs, as a run of its own."""
+    """Return each marked bin that is in none of the runs, as a run of its own."""
     lone = np.flatnonzero(marked).tolist()
     return [(each, each + 1) for each in lone if not any(start <= each < stop for start, stop in runs)]
 
@@ -222,7 +240,10 @@ def _outside(runs: Sequence[Run], marked: Array) -> list[Run]:
 def build_histogram(
     table: Table, score: Term, probabilities: bool, keys: Sequence[Key], sums: Sequence[Term], where: Term | None
 ) -> Histogram:
-    """A bin for each score of a small table, or for each bucket of a large one."""
+    """Add up `sums` by `keys` and score in one pass: a bin for each score of a small table, or bucket of a large one.
+
+    `probabilities` says whether the scores lie from 0 to 1.
+    """
     source = BinSource(table, score, keys, sums, where)
     fine_grid = probability_grid(score) if probabilities else open_grid(score, table.sample(score))
     coarse_grid = coarser(fine_grid)
@@ -234,9 +255,10 @@ def build_histogram(
 
 
 def _runs(bins: Array, rows: Array, most: int, exact_rows: int) -> list[Run]:
-    """At most `most` runs that cover the bins, leaving out the widest gaps. A narrow gap is not worth a query.
+    """Return at most `most` runs that cover the bins, leaving out the widest gaps.
 
-    `bins` lists the bins to cover, rising; `rows` has the number of rows in every bin of the histogram.
+    A narrow gap is not worth a query. `bins` lists the bins to cover, rising; `rows` has the number of rows in every
+    bin of the histogram.
     """
     rows_before = np.concatenate([[0], np.cumsum(rows)])
     gaps = rows_before[bins[1:]] - rows_before[bins[:-1] + 1]  # gaps[j]: the rows between bins[j] and bins[j + 1]
@@ -248,24 +270,27 @@ def _runs(bins: Array, rows: Array, most: int, exact_rows: int) -> list[Run]:
 
 
 def at_or_above(values: Array) -> Array:
-    """From (..., bins) to (..., positions): the sum of the bins that a cut at each position flags."""
+    """Return the sum of the bins that a cut at each position flags, from shape (..., bins) to (..., bins + 1)."""
     sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
     sums[..., -2::-1] = np.cumsum(values[..., ::-1], axis=-1)
     return sums
 
 
 def below(values: Array) -> Array:
-    """From (..., bins) to (..., positions): the sum of the bins that a cut at each position passes."""
+    """Return the sum of the bins that a cut at each position passes, from shape (..., bins) to (..., bins + 1)."""
     return at_or_above(values[..., ::-1])[..., ::-1]
 
 
 def balanced_shares(weights: Array) -> Array:
-    """From (outcomes, bins) to (bins,). Each outcome adds up to 1, so that a rare one counts as a common one does."""
+    """Return each bin's share of each outcome, added over the outcomes, so that a rare one counts as a common one does.
+
+    `weights` has shape (outcomes, bins).
+    """
     return np.asarray((weights / np.maximum(weights.sum(axis=1, keepdims=True), tolerances.TINY)).sum(axis=0))
 
 
 def thinned(weights: Array, most: int) -> Array:
-    """Up to about `most` positions that divide each outcome evenly. `weights` has shape (outcomes, bins).
+    """Return up to about `most` bin positions that divide each outcome evenly. `weights` has shape (outcomes, bins).
 
     The first is the first bin with any weight, and the last flags nobody.
     """

@@ -1,9 +1,12 @@
-"""Cuts that a person would write down: 500, 520, 540 or 0.05, 0.10, and finer ones where the cases crowd.
+"""This module picks where tables cut the score: round steps for the cutoff table, and tenths for the gains.
 
-The cases in ten equal parts by score, from the highest.
+Round steps are cuts that a person would write down: 500, 520, 540 or 0.05, 0.10, and finer ones where the cases crowd.
 
-Cases that tie across a border are shared between its two sides in proportion, as a fair draw would share them on
-average. So no figure depends on the order of the rows. Each `weights` has shape (outcomes, bins).
+The tenths are ten equal parts of the cases by score, from the highest. Cases that tie across a border are shared
+between its two sides in proportion, as a fair draw would share them on average. So no figure depends on the order of
+the rows.
+
+Each `weights` has shape (outcomes, bins).
 """
 
 import math
@@ -20,14 +23,18 @@ from stakes.backends.table import Array
 _MOST_EVEN_STEPS, _MOST_STEPS = 20, 30
 # The even steps leave out this share at each end, so that outliers do not stretch them.
 _TAIL = 0.01
-# More than this share between two steps is a crowd.
+# Where more than this share of the cases lies between two steps, a finer step is added.
 _CROWD = 0.08
 # Shares are compared to this many decimals, so that the order of adding the rows up cannot move a step.
 _DECIMALS = 10
+TENTHS = 10
 
 
 def round_steps(histogram: Histogram, weights: Array) -> list[float]:
-    """Rising cuts, each of which divides the cases in its own way. `weights` has shape (outcomes, bins)."""
+    """Return rising round thresholds for the cutoff table, no two of which divide the cases in the same way.
+
+    `weights` has shape (outcomes, bins).
+    """
     occupied = weights.sum(axis=0) > 0
     if occupied.sum() < 2:
         return []
@@ -36,6 +43,7 @@ def round_steps(histogram: Histogram, weights: Array) -> list[float]:
     share_below = below(shares / shares.sum())  # (positions,)
 
     def bins_at(*quantiles: float) -> list[int]:
+        """Return the bin in which each of these quantiles of the cases lies."""
         return [int(x) for x in np.searchsorted(share_below.round(_DECIMALS), np.round(quantiles, _DECIMALS)) - 1]
 
     first, last = bins_at(_TAIL, 1 - _TAIL)
@@ -60,7 +68,7 @@ def round_steps(histogram: Histogram, weights: Array) -> list[float]:
 
 
 def _even_steps(low: float, high: float) -> list[float]:
-    """The multiples of the smallest round step that has few enough of them from `low` to `high`."""
+    """Return the multiples from `low` to `high` of the smallest round step that gives few enough of them."""
     start, stop = _decimal(low), _decimal(high)
     if start == stop:
         return []
@@ -71,46 +79,49 @@ def _even_steps(low: float, high: float) -> list[float]:
 
 
 def _roundest(above: float, up_to: float) -> float:
-    """A multiple of the largest round step that has one in the range."""
+    """Return the roundest number that is greater than `above` and at most `up_to`."""
     stop = _decimal(up_to)
     steps = _falling_steps(_exponent(max(abs(_decimal(above)), abs(stop))) + 1)
     return next(cut for step in steps if (cut := float(stop // step * step)) > above)
 
 
 def _falling_steps(exponent: int) -> Iterator[Fraction]:
+    """Yield ever smaller round steps from 10^exponent: for example 100, 50, 10, 5, 1, 0.5 and so on."""
     for each in count(exponent, -1):
         yield from (Fraction(10) ** each, Fraction(10) ** each / 2)
 
 
 def _decimal(score: float) -> Fraction:
+    """Return the exact fraction of the decimal that the score prints as."""
     return Fraction(repr(float(score)))
 
 
 def _exponent(size: Fraction) -> int:
-    """Of its first digit. A logarithm would fail on a size too small for a float."""
+    """Return the power of ten of a number's first digit. A logarithm would fail on one too small for a float."""
     return (Decimal(size.numerator) / size.denominator).adjusted()
 
 
 def _digits(cut: float) -> int:
+    """Return the number of significant digits in a cut, which is 0 for zero."""
     return len(Decimal(repr(cut)).normalize().as_tuple().digits) if cut else 0
 
 
-TENTHS = 10
-
-
 def _borders(weights: Array) -> Array:
-    """(11,): the weight above each border, the two ends included."""
+    """Return the weight above each of the 11 borders of the tenths, the two ends included."""
     return np.asarray(weights.sum() * np.arange(TENTHS + 1) / TENTHS)
 
 
 def on_borders(weights: Array) -> Array:
-    """(bins,): those that a border passes through. The tenths are exact once each holds a single score."""
+    """Mark the bins that a border between tenths passes through.
+
+    The tenths are exact once each holds a single score.
+    """
     above, borders = at_or_above(weights.sum(axis=0)), _borders(weights)[1:-1, None]
     return np.asarray(((above[1:] < borders) & (borders < above[:-1])).any(axis=0))
 
 
 def above_borders(weights: Array, values: Array) -> Array:
-    """(11,): the sum of `values`, which has one for each bin, above each border."""
+    """Return the sum of `values`, which has one for each bin, above each of the 11 borders of the tenths."""
     sizes = weights.sum(axis=0)
     occupied = sizes > 0
     weight_above, value_above = (at_or_above(each[occupied])[::-1] for each in (sizes, values))

@@ -1,1 +1,1 @@
-"""From scores to probabilities, and whether the scores were probabilities to begin with."""
+"""This package turns scores into probabilities, and checks whether they were probabilities to begin with."""

@@ -1,4 +1,4 @@
-"""A model's probabilities, as calibrated on any set of rows."""
+"""This module calibrates a model's scores on any set of rows."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,7 @@ METHODS = ("auto", "smooth", "isotonic", "sigmoid")
 
 @dataclass(frozen=True)
 class _Buckets:
-    """One score, for the `outcome` that it points to."""
+    """This holds one score column's weights in coarse buckets, to calibrate it to the probability of `outcome`."""
 
     outcome: int
     scores: Array  # (buckets,): the middle of each, rising
@@ -28,7 +28,7 @@ class _Buckets:
 
 
 class Calibration:
-    """With more than two outcomes, each is calibrated against the rest.
+    """This fits and caches a model's calibrators. With more than two outcomes, each is calibrated against the rest.
 
     `histogram` is that of a two-outcome model's score, by part and outcome, with the weight as its first sum.
     """
@@ -39,6 +39,7 @@ class Calibration:
         self._fitted: dict[Parts, Probabilities] = {}
 
     def of(self, rows: Parts) -> Probabilities:
+        """Return the model's probabilities as calibrated on these rows. Each set of rows is fitted once."""
         if rows not in self._fitted:
             calibrators = tuple(self._fit(buckets, rows) for buckets in self._buckets)
             self._fitted[rows] = Probabilities(self._model.scores, self._problem.positive, calibrators)
@@ -46,18 +47,20 @@ class Calibration:
 
     @cached_property
     def _buckets(self) -> list[_Buckets]:
+        """The bucketed weights of each score column. With more than two outcomes, each column takes a pass."""
         problem, per_case = self._problem, self._problem.per_case
         if self._histogram and problem.sides:
             weights = self._histogram.sums[0][:, problem.sides.negative_first]
-            return [_merged(self._histogram, self._model.scores[0], problem.sides.positive, weights)]
+            return [_coarse_buckets(self._histogram, self._model.scores[0], problem.sides.positive, weights)]
         by_outcome = []
         for outcome, score in enumerate(self._model.scores):
             keys = [per_case.part_key, Key(terms.where(per_case.outcome.equals(outcome), 1, 0), 2)]
             histogram = build_histogram(problem.table, score.term, True, keys, [per_case.weight], problem.where)
-            by_outcome.append(_merged(histogram, score, outcome, histogram.sums[0]))
+            by_outcome.append(_coarse_buckets(histogram, score, outcome, histogram.sums[0]))
         return by_outcome
 
     def _fit(self, buckets: _Buckets, rows: Parts) -> Calibrator:
+        """Fit one score's calibrator to these rows by the chosen method, for the population's mix of outcomes."""
         problem = self._problem
         weights = buckets.weights[rows, :].sum(axis=0)
         # Kish's effective cases, w sum(w) / sum(w^2), so that the smoothing does not depend on the weights' scale.
@@ -75,8 +78,8 @@ class Calibration:
         return fit_smooth(scores, counts, odds, are_probabilities, to_file)
 
 
-def _merged(histogram: Histogram, score: Score, outcome: int, weights: Array) -> _Buckets:
-    """Bins merged to the coarse grid, so that a small table and a large one are calibrated alike."""
+def _coarse_buckets(histogram: Histogram, score: Score, outcome: int, weights: Array) -> _Buckets:
+    """Merge a histogram's bins to its coarse grid, so that a small table and a large one are calibrated alike."""
     buckets = evaluate(histogram.coarse_grid.term, {score.column: histogram.lows * score.turned(1.0)})
     starts = np.flatnonzero(np.diff(buckets, prepend=-1))
     lows, highs = histogram.lows[starts], np.maximum.reduceat(histogram.highs, starts)

@@ -1,11 +1,4 @@
-"""A covariance whose entries off the diagonal have low rank, which makes its equations quick to solve.
-
-    K[i, j] = later[i] . earlier[j]  for i >= j,  plus extra[i] on the diagonal
-
-To solve (I + H K) x = r, the rows are taken in blocks. All that a block needs of those before it is g, the sum of
-earlier[j] x[j] over them; and of those after it h, the sum of later[j] x[j]. Elimination keeps g = c - M h.
-
-Binomial counts whose log odds are a Gaussian process, by Laplace's approximation.
+"""This module fits binomial counts whose log odds are a Gaussian process, by Laplace's approximation.
 
 The method is that of Rasmussen and Williams, Gaussian Processes for Machine Learning (2006), section 3.4.
 """
@@ -19,20 +12,31 @@ import numpy as np
 from stakes.analysis.fitting.calibration.curves import expit, logit
 from stakes.backends.table import Array
 
-_BLOCK = 80
+_ROWS_IN_A_BLOCK = 80
+_MOST_STEPS, _MOST_HALVINGS = 50, 30
+# Newton's method stops when the log posterior gains less than this.
+_CONVERGED = 1e-3
 
 
 @dataclass(frozen=True)
 class Covariance:
+    """This is a covariance matrix K whose entries off the diagonal have low rank, so that it is quick to solve.
+
+        K[i, j] = later[i] . earlier[j]  for i >= j,  plus extra[i] on the diagonal
+
+    To solve (I + H K) x = r, the rows are taken in blocks. All that a block needs of those before it is g, the sum of
+    earlier[j] x[j] over them; and of those after it h, the sum of later[j] x[j]. Elimination keeps g = c - M h.
+    """
+
     later: Array  # (bins, rank)
     earlier: Array  # (bins, rank)
     extra: Array  # (bins,)
 
     @cached_property
     def _blocks(self) -> list[tuple[slice, Array]]:
-        """The rows of each, and its part of the diagonal."""
+        """The square blocks on the diagonal of K, each with the slice of rows that it covers."""
         bins, blocks = len(self.extra), []
-        size = math.ceil(bins / math.ceil(bins / _BLOCK))
+        size = math.ceil(bins / math.ceil(bins / _ROWS_IN_A_BLOCK))
         for rows in (slice(start, start + size) for start in range(0, bins, size)):
             products = self.later[rows] @ self.earlier[rows].T
             own = np.where(np.tri(len(products), dtype=bool), products, products.T)
@@ -40,7 +44,7 @@ class Covariance:
         return blocks
 
     def times(self, x: Array) -> Array:
-        """K x."""
+        """Return the product of the covariance matrix K and the vector x."""
         up_to = np.cumsum(self.earlier * x[:, None], axis=0)
         after = np.cumsum((self.later * x[:, None])[:0:-1], axis=0)[::-1]
         product: Array = (self.later * up_to).sum(axis=1) + self.extra * x
@@ -48,7 +52,10 @@ class Covariance:
         return product
 
     def solve(self, curvature: Array, right: Array) -> tuple[Array, list[Array]]:
-        """x, where H is diag(`curvature`). Also matrices whose determinants multiply to that of I + H K."""
+        """Solve (I + H K) x = `right`, where H is diag(`curvature`).
+
+        Return x, and matrices whose determinants multiply to that of I + H K.
+        """
         rank = self.later.shape[1]
         known = np.zeros((rank, rank + 1))  # M, and then c
         targets = np.column_stack([curvature[:, None] * self.earlier, right])
@@ -66,17 +73,13 @@ class Covariance:
         return x, pivots
 
 
-_MOST_STEPS, _MOST_HALVINGS = 50, 30
-# Newton's method stops when the log posterior gains less than this.
-_CONVERGED = 1e-3
-
-
 def log_likelihood(log_odds: Array, positives: Array, cases: Array) -> float:
+    """Return the binomial log likelihood of so many `positives` among the `cases` of each bin, at these log odds."""
     return float(positives @ log_odds - cases @ np.logaddexp(0, log_odds))
 
 
 def posterior_mode(mean: Array, covariance: Covariance, positives: Array, cases: Array) -> tuple[Array, float]:
-    """The likeliest log odds f, and the log evidence for the prior N(mean, K).
+    """Return the likeliest log odds f of each bin, and the log evidence for the prior N(mean, K).
 
     With f = mean + K a, it maximises log p(counts | f) - a'K a / 2. With p = expit(f) and H = diag(cases p (1 - p)),
     a Newton step solves (I + H K) a = H (f - mean) + positives - cases p. The evidence is the maximum, less half of

@@ -1,4 +1,7 @@
-"""Whether the scores are probabilities as they stand. A bin's score is the middle of its range."""
+"""This module checks whether the scores are probabilities as they stand.
+
+A bin's score is taken to be the middle of its range.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -19,12 +22,15 @@ _WINDOWS_WITHOUT_CUTS = 5
 
 
 def corrected(scores: Array, odds: float) -> Array:
-    """The probabilities whose odds are `odds` times those of the scores."""
+    """Return the probabilities whose odds are `odds` times those of the scores."""
     return scores * odds / (1 + scores * (odds - 1))
 
 
 def reliability(by_threshold: ThresholdCosts) -> list[Reliability]:
-    """Predicted against observed on the judged rows, in the population's mix."""
+    """Return the predicted and observed positive rates of up to ten groups of scores, for a reliability diagram.
+
+    They are of the judged rows, in the population's mix.
+    """
     problem, histogram = by_threshold.problem, by_threshold.histogram
     weights = by_threshold.weights(problem.splits.judged)  # (2, bins)
     sizes = weights.sum(axis=0)
@@ -32,6 +38,7 @@ def reliability(by_threshold: ThresholdCosts) -> list[Reliability]:
     group_starts = thinned(weights, _RELIABILITY_GROUPS + 1)[:-1][:_RELIABILITY_GROUPS]
 
     def by_group(by_bin: Array) -> list[float]:
+        """Add up values by bin into one total for each group of scores."""
         return list(np.add.reduceat(by_bin, group_starts).tolist())
 
     groups = zip(by_group(sizes), by_group(sizes * probabilities), by_group(weights[1]), strict=True)
@@ -39,9 +46,12 @@ def reliability(by_threshold: ThresholdCosts) -> list[Reliability]:
 
 
 def misfit(by_threshold: ThresholdCosts, cuts: Sequence[float], design_effect: float) -> Reliability | None:
-    """The cases near a cut, if their scores are wrong by more than chance and by enough to matter.
+    """Return the predicted and observed rate near a cut, if the scores are miscalibrated there, or else None.
 
-    On all the rows, in the file's own mix. With w a case's weight and p its probability, over a window of scores:
+    They must be wrong by more than chance, and by enough to matter.
+
+    The test is on all the rows, in the file's own mix. With w a case's weight and p its probability, over a window of
+    scores:
 
         expected = sum of w p
         variance = sum of w p (1 - p) / k,  where k = sum of w / sum of w^2 / design effect, over all the cases
@@ -75,7 +85,10 @@ def misfit(by_threshold: ThresholdCosts, cuts: Sequence[float], design_effect: f
 
 
 def _windows(scores: Array, weights: Array, cuts: Sequence[float]) -> list[slice]:
-    """The bins just below each cut, just above it, and both. Without cuts, any score can affect a decision."""
+    """Return the ranges of bins in which to test calibration: just below each cut, just above it, and both.
+
+    Without cuts any score can affect a decision, so the whole range is divided into windows.
+    """
     if not cuts:
         edges = thinned(weights, _WINDOWS_WITHOUT_CUTS + 1).tolist()
         return [slice(start, stop) for start, stop in pairwise(edges)]

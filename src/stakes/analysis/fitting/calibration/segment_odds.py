@@ -1,4 +1,4 @@
-"""An offset to the calibrated log odds for each segment, partly pooled.
+"""This module fits an offset to the calibrated log odds for each segment, with partial pooling.
 
 With x a case's calibrated log odds, a case of segment g has the log odds x + d[g], and d[g] ~ N(0, t^2). For each
 spread t on a grid, Newton's method finds the mode of every d[g], and Laplace's approximation gives
@@ -26,20 +26,23 @@ from stakes.core.rules import EDGE, Probabilities
 from stakes.core.truth import ByLabel
 from stakes.io.cases.layout import TUNED_BY
 
-# The first, with half the prior weight, says that the segments do not differ.
+# The grid of spreads t, and their prior weights. The first, with half the weight, says that no segment differs.
 _SPREADS = np.array([0.0, 0.1, 0.2, 0.4, 0.8, 1.6])
 _PRIORS = np.array([5.0, 1, 1, 1, 1, 1])
 _NEWTON_STEPS, _LONGEST_STEP, _SETTLED = 50, 1.0, 1e-9
 # Scores are merged where their calibrated log odds agree to this much, up to this far from even odds.
 _BIN_WIDTH, _FARTHEST = 0.1, 12.0
 # A segment with fewer cases gets the common rule, so a policy file names none that is near to being one person.
-_FEWEST_CASES = 20
-_DIGITS = 3
+_FEWEST_CASES_FOR_OWN_FACTOR = 20
+_DIGITS_OF_FACTOR = 3
 
 
 @dataclass(frozen=True)
 class _Cells:
-    """Each array has shape (cells,). A cell is the cases of one part, segment, outcome and bin of the score."""
+    """This holds the tuning cases in cells: a cell is the cases of one part, segment, outcome and bin of the score.
+
+    Each array has shape (cells,).
+    """
 
     parts: Array
     segments: Array
@@ -50,11 +53,14 @@ class _Cells:
 
 
 class SegmentOdds:
+    """This fits and caches a factor on the calibrated odds for each segment of the `tune_by` column."""
+
     def __init__(self, problem: Problem, calibration: Calibration) -> None:
         self._problem, self._calibration = problem, calibration
         self._fitted: dict[Parts, Probabilities] = {}
 
     def of(self, rows: Parts) -> Probabilities:
+        """Return the probabilities as calibrated on these rows, with each segment's factor on the odds."""
         if rows not in self._fitted:
             common = self._calibration.of(rows)
             self._fitted[rows] = replace(common, segment_odds=self._factors(common, rows))
@@ -62,7 +68,7 @@ class SegmentOdds:
 
     @cached_property
     def _labels(self) -> tuple[list[str], list[int]]:
-        """Those that a rule tells apart, and the position among them of each code."""
+        """The segment labels that a rule tells apart, and the position among them of each label code in the cases."""
         labels = self._problem.cases.labels[TUNED_BY.value]
         by_key = {label_key(label): label for label in sorted(labels, key=name_key)}
         positions = {key: position for position, key in enumerate(by_key)}
@@ -70,6 +76,7 @@ class SegmentOdds:
 
     @cached_property
     def _cells(self) -> _Cells:
+        """The tuning cases, added up by part, segment, outcome and bin of the log odds. It takes a pass."""
         problem, per_case, (labels, positions) = self._problem, self._problem.per_case, self._labels
         final = self._calibration.of(problem.splits.tuning)
         chance = terms.clip(final.by_outcome[problem.positive or 0], EDGE, 1 - EDGE)
@@ -82,6 +89,7 @@ class SegmentOdds:
         return _Cells(parts, segments, outcomes == problem.positive, cases, weights, scores / weights)
 
     def _factors(self, common: Probabilities, rows: Parts) -> ByLabel:
+        """Return the factor on the `common` odds for each segment that is large enough, as fitted to these rows."""
         problem, cells, (labels, _) = self._problem, self._cells, self._labels
         own = np.isin(cells.parts, rows)
         segments, weights = cells.segments[own], cells.weights[own]
@@ -92,18 +100,27 @@ class SegmentOdds:
         counts = weights * weights.sum() / problem.totals.squares[rows, :].sum() / effect
         offsets = pooled_offsets(segments, log_odds, cells.is_positive[own], counts, len(labels))
         sizes = np.bincount(segments, cells.cases[own], len(labels))
-        kept = [position for position in np.argsort(-sizes, kind="stable") if sizes[position] >= _FEWEST_CASES]
-        factors = tuple(float(f"{factor:.{_DIGITS}g}") for factor in np.exp(offsets[kept]))
+        kept = [
+            position
+            for position in np.argsort(-sizes, kind="stable")
+            if sizes[position] >= _FEWEST_CASES_FOR_OWN_FACTOR
+        ]
+        factors = tuple(float(f"{factor:.{_DIGITS_OF_FACTOR}g}") for factor in np.exp(offsets[kept]))
         return ByLabel(str(problem.tune_by), tuple(labels[position] for position in kept), factors, 1.0)
 
 
 def pooled_offsets(segments: Array, log_odds: Array, is_positive: Array, counts: Array, size: int) -> Array:
-    """From arrays of shape (cells,) to (segments,)."""
+    """Return each segment's offset to the log odds, shrunk towards zero by partial pooling.
+
+    The arrays have shape (cells,), and `size` is the number of segments.
+    """
 
     def by_segment(values: Array) -> Array:
+        """Add up values by cell, weighted by the cells' counts, for each segment."""
         return np.bincount(segments, counts * values, size)
 
     def log_likelihood(offsets: Array) -> float:
+        """Return the log likelihood of the outcomes, with these offsets to the segments' log odds."""
         shifted = log_odds + offsets[segments]
         return float(counts @ (is_positive * shifted - np.logaddexp(0, shifted)))
 

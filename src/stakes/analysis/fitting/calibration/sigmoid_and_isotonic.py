@@ -1,8 +1,6 @@
-"""What a calibrator is fitted to.
+"""This module has the two classic calibrators: logistic regression (Platt scaling) and isotonic regression.
 
-Calibration by logistic regression.
-
-Calibration by any rising curve.
+Throughout, `scores` rise, and `counts` has the cases at each, with shape (2, scores) and the negatives first.
 """
 
 import numpy as np
@@ -19,9 +17,11 @@ from stakes.analysis.tallies.histogram import thinned
 from stakes.backends.table import Array
 from stakes.core.rules import EDGE, Calibrator, Isotonic, Sigmoid
 
+_ISOTONIC_BINS = 200
+
 
 def smoothed_targets(counts: Array) -> Array:
-    """Platt's smoothing: the positive share of each bin, pulled in from 0 and 1 by about one case in all."""
+    """Return the positive share of each bin with Platt's smoothing: pulled in from 0 and 1 by about one case in all."""
     negatives, positives = counts.sum(axis=1)
     return np.asarray(
         (counts[0] / (negatives + 2) + counts[1] * (positives + 1) / (positives + 2)) / counts.sum(axis=0)
@@ -29,21 +29,27 @@ def smoothed_targets(counts: Array) -> Array:
 
 
 def fit_sigmoid(scores: Array, counts: Array, odds: float, are_probabilities: bool) -> Calibrator:
-    """Logistic regression on a probability's log odds, or on any other score. `odds` multiplies the fitted odds."""
+    """Fit a logistic regression on a probability's log odds, or on any other score as it is.
+
+    `counts` has the negatives and positives at each score. `odds` multiplies the fitted odds.
+    """
     if not are_probabilities:
-        return Sigmoid(*_line(scores, counts, odds), log_odds=False)
+        return Sigmoid(*_logistic_line(scores, counts, odds), log_odds=False)
     scale = log_odds_scale(scores)
     if not (scale.has_zero or scale.has_one):
-        return Sigmoid(*_line(logit(np.clip(scores, EDGE, 1 - EDGE)), counts, odds), log_odds=True)
+        return Sigmoid(*_logistic_line(logit(np.clip(scores, EDGE, 1 - EDGE)), counts, odds), log_odds=True)
     # A saved sigmoid would put a score of 0 at log odds of -28, far from where it was fitted. Points can stop short.
     x = scale.to_x(scores)
-    intercept, slope = _line(x, counts, odds)
+    intercept, slope = _logistic_line(x, counts, odds)
     ends = np.array([x[0] if scale.has_zero else logit(EDGE), x[-1] if scale.has_one else logit(1 - EDGE)])
     return as_points(scale, ends, intercept + slope * ends, x[[0, -1]])
 
 
-def _line(scores: Array, counts: Array, odds: float) -> tuple[float, float]:
-    """The intercept and slope of the log odds. The slope is never negative: a backward score is not turned round."""
+def _logistic_line(scores: Array, counts: Array, odds: float) -> tuple[float, float]:
+    """Return the intercept and slope of the log odds, by logistic regression. `odds` multiplies the fitted odds.
+
+    The slope is never negative: a backward score is not turned round.
+    """
     weights, targets = counts.sum(axis=0), smoothed_targets(counts)
     centre = float(np.average(scores, weights=weights))
     scale = float(np.sqrt(np.average((scores - centre) ** 2, weights=weights)))
@@ -56,7 +62,10 @@ def _line(scores: Array, counts: Array, odds: float) -> tuple[float, float]:
 
 
 def _newton(predictors: Array, weights: Array, targets: Array, start: Array) -> Array:
+    """Return the coefficients of a weighted logistic regression, by Newton's method from `start`."""
+
     def loss(point: Array) -> float:
+        """Return the weighted log loss at these coefficients."""
         logits = point @ predictors
         return float(weights @ (np.logaddexp(0, logits) - targets * logits))
 
@@ -73,15 +82,12 @@ def _newton(predictors: Array, weights: Array, targets: Array, start: Array) -> 
     return point
 
 
-_BINS = 200
-
-
 def fit_isotonic(scores: Array, counts: Array, odds: float) -> Isotonic:
-    """Centred isotonic regression: a point for each level stretch, so that the curve keeps the scores' order.
+    """Fit a centred isotonic regression: a point for each level stretch, so that the curve keeps the scores' order.
 
     `counts` is by outcome, negative first, and score. `odds` multiplies the fitted odds.
     """
-    starts = thinned(counts, _BINS)[:-1]
+    starts = thinned(counts, _ISOTONIC_BINS)[:-1]
     binned = np.add.reduceat(counts, starts, axis=1)
     targets, bin_sizes = smoothed_targets(binned), binned.sum(axis=0)
     blocks = rising_blocks(targets, bin_sizes)
@@ -89,7 +95,7 @@ def fit_isotonic(scores: Array, counts: Array, odds: float) -> Isotonic:
     lasts = np.append(firsts[1:], len(scores)) - 1
     xs = np.clip(block_means(scores, counts.sum(axis=0), firsts), scores[firsts], scores[lasts]).tolist()
     ys = block_means(targets, bin_sizes, blocks).tolist()
-    # The end stretches lean outwards by one case's worth: the top of the ranking is where a capacity bites.
+    # The end stretches slope by one case's worth, so that a capacity can still rank the highest and lowest scores.
     if scores[0] < xs[0]:
         xs, ys = [float(scores[0]), *xs], [ys[0] * (sizes[0] + 1) / (sizes[0] + 2), *ys]
     if scores[-1] > xs[-1]:

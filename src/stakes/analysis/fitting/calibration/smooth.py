@@ -1,6 +1,6 @@
-"""Calibration by an average of smooth curves, each weighted by how well it explains the outcomes.
+"""This module calibrates by an average of smooth curves, each weighted by how well it explains the outcomes.
 
-docs/formulas.md states the method, and its letters are used here.
+docs/how-it-works/formulas.md states the method, and its letters are used here.
 """
 
 import math
@@ -31,7 +31,7 @@ _FARTHEST_LOG_ODDS = 30.0
 
 @dataclass(frozen=True)
 class _Process:
-    """Log odds of base + 1.5 t + steepness (2 u + v t) + wiggle m.
+    """This is one Gaussian-process prior, with log odds of base + 1.5 t + steepness (2 u + v t) + wiggle m.
 
     t is the trend, u and v are standard normal, and m is a Matérn 3/2 process.
     """
@@ -43,14 +43,19 @@ class _Process:
 
 
 _PROCESSES = (_Process(1.0, False, 1, 0.4), _Process(0.3, True, 1, 1.0), _Process(0.3, False, 4, 0.4))
+# The prior weights of two curves that are not fitted: the scores as they are, and as if trained on balanced outcomes.
 _PRIOR_AS_SCORED, _PRIOR_BALANCED = 1.0, 0.3
 _USUAL_SLOPE = 1.5
+# The further variance in the log odds of a bin whose scores are exactly 0 or 1.
 _PILE_VARIANCE = 4.0
 
 
 @dataclass(frozen=True)
 class _Bins:
-    """Each array has shape (bins,), in rising order."""
+    """This holds the cases in bins by score. Each array has shape (bins,), in rising order.
+
+    `x` is a bin's mean score on the calibration's scale, and `z` the normal quantile of its middle rank.
+    """
 
     x: Array
     z: Array
@@ -60,9 +65,10 @@ class _Bins:
 
 
 def fit_smooth(scores: Array, counts: Array, odds: float, are_probabilities: bool, to_file: float = 1.0) -> Isotonic:
-    """`scores` rise, and `counts` has shape (2, scores), negatives first. `odds` multiplies the fitted odds.
+    """Fit the default calibrator: a rising curve that is the Bayesian average of several smooth ones.
 
-    `to_file` takes the odds of a probability, as it was scored, to the mix of outcomes in `counts`.
+    `scores` rise, and `counts` has shape (2, scores), negatives first. `odds` multiplies the fitted odds. `to_file`
+    takes the odds of a probability, as it was scored, to the mix of outcomes in `counts`.
     """
     scale = scale_of(scores, counts.sum(axis=0), are_probabilities)
     bins = _binned(scale, scores, counts)
@@ -73,7 +79,10 @@ def fit_smooth(scores: Array, counts: Array, odds: float, are_probabilities: boo
 
 
 def _binned(scale: Scale, scores: Array, counts: Array) -> _Bins:
-    """Even in the sum of the two outcomes' distributions, so that the rarer one has as many bins."""
+    """Merge the scores into bins, and add empty bins beyond the data.
+
+    The bins are even in the sum of the two outcomes' distributions, so that the rarer one has as many.
+    """
     cases, total = counts.sum(axis=0), counts.sum()
     shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), total * 1e-12)).sum(axis=0)
     wanted = min(_MOST_BINS, _FEWEST_BINS + int(math.sqrt(total)))
@@ -91,6 +100,7 @@ def _binned(scale: Scale, scores: Array, counts: Array) -> _Bins:
     is_pile[-1] |= scale.has_one
 
     def extended(values: Array, low: float = 0.0, high: float = 0.0) -> Array:
+        """Pad values by bin with `low` and `high`, for the empty bins below and above the data."""
         return np.concatenate([np.full(len(below), low), values, np.full(len(above), high)])
 
     x = np.concatenate([x[0] - below[::-1], x, x[-1] + above])
@@ -98,7 +108,11 @@ def _binned(scale: Scale, scores: Array, counts: Array) -> _Bins:
 
 
 def _candidate_curves(bins: _Bins, log_to_file: float | None) -> tuple[Array, Array]:
-    """Log odds, of shape (curves, bins); and for each curve, the log of its prior weight times its evidence."""
+    """Return the curves to average, as log odds of shape (curves, bins), and the log weight of each.
+
+    A weight is the curve's prior times its evidence. `log_to_file` shifts the scored log odds to the file's mix of
+    outcomes, and is None if the scores are not probabilities.
+    """
     total = bins.cases.sum()
     base = float(logit((bins.positives.sum() + 0.5) / (total + 1)))
     fits = []
@@ -119,7 +133,10 @@ def _candidate_curves(bins: _Bins, log_to_file: float | None) -> tuple[Array, Ar
 
 
 def _covariance(process: _Process, trend: Array, bins: _Bins) -> Covariance:
-    """With s = sqrt(3) z, which rises, Matérn's is (1 + s_i - s_j) exp(s_j - s_i) for i >= j."""
+    """Return the covariance of this process between the bins.
+
+    With s = sqrt(3) z, which rises, the Matérn part is (1 + s_i - s_j) exp(s_j - s_i) for i >= j.
+    """
     s = math.sqrt(3) * bins.z
     line = [np.full(len(s), 2.0 * process.steepness), process.steepness * trend]
     falling, rising = process.wiggle * np.exp(-s), process.wiggle * np.exp(s)
@@ -131,13 +148,16 @@ def _covariance(process: _Process, trend: Array, bins: _Bins) -> Covariance:
 
 
 def _made_rising(bins: _Bins, probabilities: Array) -> tuple[Array, Array]:
-    """x and log odds. Each stretch that would fall shrinks to its centre, so that the scores keep their order."""
+    """Return the x and log odds of a curve through these probabilities that never falls.
+
+    Each stretch that would fall shrinks to its centre, so that the scores keep their order.
+    """
     weights = bins.cases + _EMPTY_WEIGHT
     starts = rising_blocks(probabilities, weights)
     x, sizes = block_means(bins.x, weights, starts), np.add.reduceat(weights, starts)
     nearest_end = float(expit(np.array(-_FARTHEST_LOG_ODDS)))
     log_odds = logit(np.clip(block_means(probabilities, weights, starts), nearest_end, 1 - nearest_end))
-    # An end that was pooled leans outwards by about one case's worth: a capacity bites at the top of the ranking.
+    # An end that was pooled slopes by about one case's worth, so that a capacity can still rank the cases there.
     if len(bins.x) > 1 and (len(starts) == 1 or starts[1] > 1):
         x, log_odds = np.append(bins.x[0], x), np.append(log_odds[0] - 1 / (sizes[0] + 2), log_odds)
     if starts[-1] < len(bins.x) - 1:

@@ -1,4 +1,4 @@
-"""The ways of fitting a rule to a model. To add one, write its file and list it here."""
+"""This package has the ways of fitting a rule to a model. To add one, write its class and list it here."""
 
 from stakes.analysis.fitting.method import Method
 from stakes.analysis.fitting.methods import constrained, least_cost, thresholds

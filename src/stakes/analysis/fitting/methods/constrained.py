@@ -1,4 +1,4 @@
-"""The cheapest rule that keeps the targets as well as the limits."""
+"""This module fits the cheapest rule that keeps the targets as well as the limits."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -18,7 +18,7 @@ from stakes.core.rules import Bands
 
 
 class Constrained(Calibrated):
-    """It is the calibrated rule with a price on each constraint that binds.
+    """This method fits the calibrated rule with a price on each constraint that binds.
 
     With two actions at constant costs any such rule is a cutoff, so the exact cheapest cutoff is taken. With costs that
     vary, a cutoff is tried only where prices fail, or overshoot because many cases tie.
@@ -28,17 +28,18 @@ class Constrained(Calibrated):
     traits = Traits(follows_costs=True, keeps_targets=True)
 
     def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
+        """Return whether there are any targets to keep."""
         return bool(problem.constraints.targets)
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
-        """None if no rule keeps the targets on these rows."""
+        """Fit the cheapest rule that keeps the constraints on these rows. Return None if no rule keeps the targets."""
         if model.is_all_cutoffs:
-            return _cutoff(model, rows)
+            return _fit_cutoff(model, rows)
         priced = self.fit_within(problem.constraints, model, rows)
         prices = priced.prices
         if prices is None or not (prices.shortfall or prices.is_wasteful):
             return priced
-        if model.has_cutoffs and (cutoff := _cutoff(model, rows)):
+        if model.has_cutoffs and (cutoff := _fit_cutoff(model, rows)):
             shortfall = _shortfall_of_cutoff(model, rows)
             can_compare = not problem.constraints.in_batch and shortfall == prices.shortfall
             if shortfall < prices.shortfall or (can_compare and _expected_cost(model, cutoff) < prices.expected_cost):
@@ -46,39 +47,52 @@ class Constrained(Calibrated):
         return priced if prices.are_kept else None
 
     def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
+        """Fit a fold's rule in the `final` rule's form, priced or a cutoff, for the constraints that bind that one."""
         if final.decider.pricing:
             return super().fit_fold(problem, model, rows, final)
-        return _shortened(model, tuned_fit(model, rows, problem.constraints.only(final.binding)))
+        return _with_short_thresholds(model, tuned_fit(model, rows, problem.constraints.only(final.binding)))
 
     def nearest(self, model: ScoredModel, target: Target) -> float | None:
-        """The best rate that one target can reach on the tuning rows, while the other constraints are kept."""
+        """Return the best rate that one target can reach on the tuning rows, while the other constraints are kept.
+
+        It is None if the others cannot be kept, or the target then has no rate.
+        """
         problem, rates = model.problem, []
         if model.threshold_costs and model.has_cutoffs:
-            rates.append(model.threshold_costs.reach(problem.splits.tuning, problem.constraints).nearest(target))
+            rates.append(
+                model.threshold_costs.cutoff_totals(problem.splits.tuning, problem.constraints).nearest(target)
+            )
         if not model.is_all_cutoffs:
             solver = self.solver(problem.constraints, model, problem.splits.tuning)
             rates.append(solver.nearest(target, model.first_prices[self.name]))
         return (min if target.is_most else max)((rate for rate in rates if rate is not None), default=None)
 
     def times_the_cases(self, model: ScoredModel, fit: Fit) -> float | None:
-        """How many times the tuning cases it would take to assure the targets. None if these did."""
+        """Return how many times the tuning cases it would take to keep the targets with the chance asked for.
+
+        It is None if these cases were enough, or if no number that is tried would be.
+        """
         problem = model.problem
         if fit.prices:
             return fit.prices.room.times_the_cases(fit.prices.totals[..., None]) if fit.prices.shortfall else None
         assert model.threshold_costs
-        reach = model.threshold_costs.reach(problem.splits.tuning, problem.constraints)
-        return reach.room.times_the_cases(reach.totals) if reach.shortfalls.min() else None
+        cutoffs = model.threshold_costs.cutoff_totals(problem.splits.tuning, problem.constraints)
+        return cutoffs.room.times_the_cases(cutoffs.totals) if cutoffs.shortfalls.min() else None
 
 
 class CalibratedWithinTargets(Constrained):
-    """The rule that an evaluation recommends unless another is clearly cheaper, for where none is run in full.
+    """This method fits the calibrated rule if that keeps the targets, and otherwise the constrained one.
 
-    It is the calibrated one if that keeps the targets, and otherwise the constrained one.
+    An evaluation recommends that rule unless another is clearly cheaper, so it stands in where none is run in full.
     """
 
     name = Calibrated.name
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        """Fit the calibrated rule or, if that misses a target, the constrained one.
+
+        Return None if no rule keeps them.
+        """
         if model.is_all_cutoffs:
             fit = self.fit_within(problem.constraints, model, rows)
             if fit.prices is None or not (fit.prices.shortfall or set(fit.binding) & set(problem.constraints.targets)):
@@ -87,21 +101,29 @@ class CalibratedWithinTargets(Constrained):
 
 
 def method_within(candidate: Candidate, constraints: Constraints) -> Method:
-    """The method that stands for a fitted rule under other constraints: its own, unless that might miss a target."""
+    """Return the method with which to fit a candidate again under other constraints.
+
+    That is its own method, unless that might miss a target.
+    """
     assert candidate.method
     keeps_them = candidate.traits.keeps_targets or not (constraints.targets and candidate.traits.follows_costs)
     return candidate.method if keeps_them and candidate.kind != Constrained.name else CalibratedWithinTargets()
 
 
 def _shortfall_of_cutoff(model: ScoredModel, rows: Parts) -> float:
+    """Return how far the best cutoff is from keeping the constraints on these rows. Zero means that one keeps them."""
     assert model.threshold_costs
-    return model.threshold_costs.allowance(rows, model.problem.constraints).shortfall
+    return model.threshold_costs.feasible_cuts(rows, model.problem.constraints).shortfall
 
 
-def _cutoff(model: ScoredModel, rows: Parts) -> Fit | None:
+def _fit_cutoff(model: ScoredModel, rows: Parts) -> Fit | None:
+    """Fit the cheapest cutoff that keeps the constraints on these rows, or return None if every cutoff misses one.
+
+    Where just one constraint binds, the fit also has the price that the cutoff implies for it.
+    """
     if _shortfall_of_cutoff(model, rows) >= MISSED:
         return None
-    fit = _shortened(model, tuned_fit(model, rows, model.problem.constraints))
+    fit = _with_short_thresholds(model, tuned_fit(model, rows, model.problem.constraints))
     if len(fit.binding) != 1 or not model.is_all_cutoffs or (threshold := fit.decider.rule.threshold) is None:
         return fit
     [constraint], rule = fit.binding, model.least_cost(model.calibration.of(rows), rows)
@@ -109,15 +131,18 @@ def _cutoff(model: ScoredModel, rows: Parts) -> Fit | None:
     return replace(fit, binding={constraint: None if price is None else Fraction(f"{price:.3g}")})
 
 
-def _shortened(model: ScoredModel, fit: Fit) -> Fit:
-    """Each cut is shortened within the gap below its score, so the rates and the cost stay as they were found."""
+def _with_short_thresholds(model: ScoredModel, fit: Fit) -> Fit:
+    """Return the fit with its thresholds rounded to few digits.
+
+    Each moves only within the gap below its score, so the rates and the cost stay as they were found.
+    """
     assert model.grid and model.threshold_costs and isinstance(fit.decider.rule, Bands)
     rule = model.grid.shortened(fit.decider.rule, model.threshold_costs.histogram)
     return replace(fit, decider=replace(fit.decider, rule=rule), bands=rule.reached)
 
 
 def _expected_cost(model: ScoredModel, fit: Fit) -> float:
-    """Of a cutoff on the tuning rows, by the calibrated probabilities."""
+    """Return the expected cost of a fitted cutoff on the tuning rows, by the calibrated probabilities."""
     rows = model.problem.splits.tuning
     rule = model.least_cost(model.calibration.of(rows), rows)
     bundles = model.bundles(rule)

@@ -1,18 +1,11 @@
-"""The methods that take the action of least expected cost, with whatever prices the constraints call for.
-
-The action of least expected cost, taking the scores as probabilities.
-
-The action of least expected cost, after calibrating the scores.
-
-The action of least expected cost, after calibrating the scores for each segment. It keeps any targets.
-"""
+"""These methods take each case's action of least expected cost, with whatever prices the constraints call for."""
 
 from abc import abstractmethod
 from dataclasses import replace
 
 import numpy as np
 
-from stakes.analysis.constraints.prices import CHECKS, Solver, with_prices
+from stakes.analysis.constraints.prices import MOST_CHECKS, Solver, with_prices
 from stakes.analysis.fitting.calibration.bands import calibrated_bands, segment_bands
 from stakes.analysis.fitting.method import Fit, Method, Traits
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -26,38 +19,47 @@ from stakes.core.rules import Bands, LeastCost, Probabilities, Rule
 
 # With more rows than this, and so many of the rarest outcome, one fold moves the prices by less than bundles can tell.
 _MANY_ROWS, _MANY_OF_AN_OUTCOME = 250_000, 2_000
-# How often a rule that is only tried under other costs is put to the rows of a small table.
+# How often a rule that is only tried under other costs is checked against the rows of a small table.
 _CHECKS_OF_A_TRIAL = 2
 
 
 class LeastCostMethod(Method):
+    """This is the base of the methods that take the action of least expected cost.
+
+    They differ in how they turn scores into probabilities.
+    """
+
     @abstractmethod
     def probabilities(self, model: ScoredModel, rows: Parts) -> Probabilities:
-        """How these rows say to read the scores."""
+        """Return the way to turn the model's scores into probabilities, as fitted to these rows."""
 
     @abstractmethod
     def as_bands(self, model: ScoredModel, probabilities: Probabilities) -> Rule | None:
-        """The rule without any price as thresholds, if it can be written so."""
+        """Return the rule, without any price on a constraint, as thresholds. Return None if it cannot be written so."""
 
     def constraints(self, problem: Problem) -> Constraints:
-        """Those that the rule is set to keep."""
+        """Return the constraints that this method's rule is set to keep: all, or just the limits."""
         return problem.constraints if self.traits.keeps_targets else problem.constraints.just_limits
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        """Fit the rule to these rows. Return None if the method must keep the targets, and cannot."""
         fit = self.fit_within(self.constraints(problem), model, rows)
         return None if self.traits.keeps_targets and fit.prices and not fit.prices.are_kept else fit
 
     def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
-        """A fold prices just the constraints that bind the final rule, so one that does not changes nothing."""
+        """Fit a fold's rule, pricing just the constraints that bind the `final` rule.
+
+        A constraint that does not bind therefore changes nothing.
+        """
         constraints = self.constraints(problem)
         constraints = constraints.only([*constraints.in_batch, *final.binding])
-        if final.prices and final.binding and _has_prices_of_final(model, constraints):
+        if final.prices and final.binding and _folds_reuse_final_prices(model, constraints):
             rule = model.least_cost(self.probabilities(model, rows), rows)
             return self._as_fit(model, with_prices(rule, final.prices.values))
         return self.fit_within(constraints, model, rows)
 
     def fit_within(self, constraints: Constraints, model: ScoredModel, rows: Parts) -> Fit:
-        """The rule that keeps these or, if none does, the one that comes nearest."""
+        """Fit the rule that keeps these constraints on these rows or, if none does, the one that comes nearest."""
         if not constraints.on_average:
             return self._as_fit(model, model.least_cost(self.probabilities(model, rows), rows))
         prices = self.solver(constraints, model, rows).solve(model.first_prices.get(self.name))
@@ -65,20 +67,24 @@ class LeastCostMethod(Method):
         return replace(self._as_fit(model, prices.rule), prices=prices, binding=prices.values)
 
     def solver(self, constraints: Constraints, model: ScoredModel, rows: Parts) -> Solver:
+        """Return the solver that finds the prices at which this method's rule keeps the constraints on these rows."""
         rule = model.least_cost(self.probabilities(model, rows), rows)
         bundles = model.bundles(rule)
-        checks = CHECKS if not model.is_trial else _CHECKS_OF_A_TRIAL if bundles.is_exact else 0
+        checks = MOST_CHECKS if not model.is_trial else _CHECKS_OF_A_TRIAL if bundles.is_exact else 0
         return Solver(model.problem, constraints, rule, bundles, rows, lambda x: self._as_fit(model, x).decider, checks)
 
     def _as_fit(self, model: ScoredModel, rule: LeastCost) -> Fit:
-        """Thresholds are what is printed, and what people can work, so they decide wherever the rule can be those."""
+        """Wrap a rule of least expected cost as a `Fit`, which decides by thresholds wherever the rule can be those.
+
+        Thresholds are what is printed, and what people can apply by hand.
+        """
         bands = _priced_bands(model, rule) if rule.surcharges else self.as_bands(model, rule.probabilities)
         decider = Decider(rule, rule) if bands is None else Decider(bands, rule, is_least_cost=True)
         return Fit(decider, bands if isinstance(bands, Bands) else None)
 
 
-def _has_prices_of_final(model: ScoredModel, constraints: Constraints) -> bool:
-    """Whether a fold takes the final rule's prices, because its own would be slow to find and could hardly differ."""
+def _folds_reuse_final_prices(model: ScoredModel, constraints: Constraints) -> bool:
+    """Return whether a fold takes the final rule's prices, because its own would be slow to find and hardly differ."""
     problem = model.problem
     if model.is_trial and (len(constraints) > 1 or problem.table.rows > EXACT_ROWS):
         return True
@@ -86,7 +92,7 @@ def _has_prices_of_final(model: ScoredModel, constraints: Constraints) -> bool:
 
 
 def _priced_bands(model: ScoredModel, rule: LeastCost) -> Bands | None:
-    """None unless the rule reads just one score."""
+    """Return a rule with prices on constraints as thresholds, or None unless the rule reads just one score."""
     score, bins = model.score, model.score_bins
     if rule.columns != (score.column,) or rule.readings or bins is None or model.grid is None:
         return None
@@ -97,43 +103,60 @@ def _priced_bands(model: ScoredModel, rule: LeastCost) -> Bands | None:
 
 
 class ExpectedCost(LeastCostMethod):
+    """This method takes the action of least expected cost, reading the scores as probabilities as they stand."""
+
     name = "expected-cost"
     traits = Traits(follows_costs=True, weighs_each_case=True)
 
     def learns(self, problem: Problem) -> bool:
-        """Only the averages that stand in for costs known after the outcome, and the price of a limit."""
+        """Return whether anything is fitted: averages for costs known after the outcome, or the price of a limit."""
         return bool(problem.known_after or self.constraints(problem).on_average)
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        """Fit the rule to these rows, or return None if the scores are not probabilities."""
         return super().fit(problem, model, rows) if model.are_probabilities else None
 
     def probabilities(self, model: ScoredModel, rows: Parts) -> Probabilities:
+        """Return the scores themselves as the probabilities, whatever the rows."""
         return model.as_scored
 
     def as_bands(self, model: ScoredModel, probabilities: Probabilities) -> Rule | None:
+        """Return the thresholds that follow from the costs alone, or None if the rule cannot be written so."""
         return model.bayes_bands
 
 
 class Calibrated(LeastCostMethod):
+    """This method takes the action of least expected cost, after calibrating the scores."""
+
     name = "calibrated"
     traits = Traits(follows_costs=True, weighs_each_case=True)
 
     def probabilities(self, model: ScoredModel, rows: Parts) -> Probabilities:
+        """Return the model's probabilities as calibrated on these rows."""
         return model.calibration.of(rows)
 
     def as_bands(self, model: ScoredModel, probabilities: Probabilities) -> Rule | None:
+        """Return the calibrated rule as thresholds on the raw score, or None if it cannot be written so."""
         return calibrated_bands(model.problem, probabilities, model.grid)
 
 
 class Segmented(LeastCostMethod):
+    """This method takes the action of least expected cost, after calibrating the scores for each segment.
+
+    It keeps any targets.
+    """
+
     name = "segmented"
     traits = Traits(follows_costs=True, weighs_each_case=True, keeps_targets=True)
 
     def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
+        """Return whether the user named a column of segments to tune by."""
         return problem.tune_by is not None
 
     def probabilities(self, model: ScoredModel, rows: Parts) -> Probabilities:
+        """Return the model's probabilities as calibrated on these rows, with each segment's own odds."""
         return model.segment_odds.of(rows)
 
     def as_bands(self, model: ScoredModel, probabilities: Probabilities) -> Rule | None:
+        """Return the rule as thresholds for each segment, or None if it cannot be written so."""
         return segment_bands(model.problem, probabilities, model.grid)

@@ -1,9 +1,4 @@
-"""The exact cheapest threshold, or bands, on the tuning rows.
-
-What a classifier predicts by default: a threshold of 0.5, or the likeliest class.
-
-A threshold that the user gave. There is one such method for each, so it is not in the list.
-"""
+"""These methods give a threshold directly: the cheapest one, a classifier's default, or one that the user stated."""
 
 from dataclasses import dataclass
 
@@ -19,18 +14,22 @@ from stakes.core.rules import LeastCost, Likeliest
 
 
 class Tuned(Method):
+    """This method finds the exact cheapest threshold, or bands, on the tuning rows."""
+
     name = "tuned"
     traits = Traits(follows_costs=True)
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
-        return tuned_fit(model, rows, model.threshold_costs.kept_by_tuned) if model.threshold_costs else None
+        """Fit the cheapest thresholds on these rows, within the limits. Return None with more than two outcomes."""
+        return tuned_fit(model, rows, model.threshold_costs.tuned_constraints) if model.threshold_costs else None
 
     def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
+        """Fit a fold's cheapest thresholds, within just the constraints that bind the `final` rule."""
         return tuned_fit(model, rows, problem.constraints.only(final.binding))
 
 
 def tuned_fit(model: ScoredModel, rows: Parts, kept: Constraints) -> Fit:
-    """The cheapest of the thresholds that keep these constraints, or that come nearest."""
+    """Fit the cheapest of the thresholds that keep the `kept` constraints on these rows, or that come nearest."""
     problem, by_threshold = model.problem, model.threshold_costs
     assert by_threshold
     # Only the final rule's cost on its own rows is reported.
@@ -45,15 +44,19 @@ def tuned_fit(model: ScoredModel, rows: Parts, kept: Constraints) -> Fit:
 
 
 class MostLikely(Method):
+    """This method gives what a classifier predicts by default: a threshold of 0.5, or the likeliest class."""
+
     name = "most-likely"
 
     def learns(self, problem: Problem) -> bool:
+        """Return False, since no rows can change this rule."""
         return False
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        """Return the rule that predicts the likeliest outcome, or None if the scores are not probabilities."""
         if not model.are_probabilities:
             return None
-        # Expected costs come along where they rank the cases, or where they make the rule read no other column.
+        # The decider gets expected costs if a batch must be ranked by them, or if they need no further column.
         least_cost, are_constant = model.least_cost(model.as_scored, rows), not problem.costs.columns
         has_batch = bool(problem.constraints.in_batch)
         if problem.sides is None:
@@ -65,16 +68,21 @@ class MostLikely(Method):
 
 @dataclass(frozen=True)
 class Stated(Method):
+    """This method gives a threshold that the user stated. There is one for each, so it is not among `METHODS`."""
+
     name = "stated"
 
     threshold: float
 
     def learns(self, problem: Problem) -> bool:
+        """Return False, since no rows can change this rule."""
         return False
 
     def policy_name(self, model: str) -> str:
+        """Return the policy's name in results, such as "score stated @ 0.3"."""
         return f"{model} {self.name} @ {plain(self.threshold)}"
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit:
+        """Return the rule that cuts at the stated threshold, whatever the rows."""
         rule = model.cut_at(model.score.turned(self.threshold))
         return Fit(with_fallback(problem, rule), rule)

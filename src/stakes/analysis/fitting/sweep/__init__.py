@@ -1,1 +1,1 @@
-"""The cheapest threshold of one array of scores, without ordering the cases."""
+"""This package finds the cheapest threshold of one array of scores, without ordering all the cases."""

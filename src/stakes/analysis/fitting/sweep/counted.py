@@ -1,4 +1,4 @@
-"""The sweep for constant costs and no weights, which sorts each class by itself and counts.
+"""This module sweeps the thresholds under constant costs and no weights, by sorting each class and counting.
 
 With P positives and N negatives, of which TP and FP are at or above the threshold:
 
@@ -22,6 +22,8 @@ _LEVELS_IN_A_WINDOW = 4096
 
 
 class _Costs(NamedTuple):
+    """These are the costs of a true positive, a false positive, a false negative and a true negative."""
+
     tp: float
     fp: float
     fn: float
@@ -29,9 +31,13 @@ class _Costs(NamedTuple):
 
 
 class CountedSweep:
-    """`costs` are those of tp, fp, fn and tn. A level is a distinct score of the positives."""
+    """This finds the cheapest threshold and the AUC of unweighted cases under constant costs.
+
+    `costs` are those of tp, fp, fn and tn. A level is a distinct score of the positives.
+    """
 
     def __init__(self, scores: Array, positive: Array, costs: Sequence[float]) -> None:
+        """Sort each class, count the errors at each distinct score of the positives, and work out the AUC."""
         self._costs = _Costs(*costs)
         by_half = halves(partial(_part_by_class, scores, positive), len(scores))
         # Each half's negatives stay a sorted array of their own: counts from the two simply add.
@@ -60,7 +66,7 @@ class CountedSweep:
         self.auc = twice_in_order / (2 * self._positive_count * self._negative_count)
 
     def _count_negatives(self, which: slice) -> tuple[Array, Array]:
-        """How many negatives are below, and tied with, each of these levels."""
+        """Return how many negatives are below, and tied with, each of this slice of the positives' distinct scores."""
         below, tied = np.zeros((2, which.stop - which.start), np.int64)
         for start in range(0, len(below), _LEVELS_IN_A_WINDOW):
             part = slice(start, start + _LEVELS_IN_A_WINDOW)
@@ -78,7 +84,10 @@ class CountedSweep:
         return below, tied
 
     def _steps(self, scores: Array, fn: Array, tn: Array) -> Steps:
-        """`fn` and `tn` have an entry for each of the scores, and then one for flagging nobody."""
+        """Return the cost and the counts with the threshold at each of these scores.
+
+        `fn` and `tn` have an entry for each of the scores, and then one for flagging nobody.
+        """
         costs = self._costs
         tp = self._positive_count - fn
         fp = self._negative_count - tn
@@ -87,13 +96,14 @@ class CountedSweep:
         return Steps(np.append(scores, np.inf), total_costs, tp, fp)
 
     def steps(self) -> Steps:
+        """Return the cost and the counts with the threshold at every distinct score."""
         scores = np.unique(np.concatenate([self._positives, *self._negatives]))
         fn = self._positives.searchsorted(scores)
         tn = sum(negatives.searchsorted(scores) for negatives in self._negatives)
         return self._steps(scores, np.append(fn, self._positive_count), np.append(tn, self._negative_count))
 
     def optimum(self) -> SweepOptimum:
-        """As in `search.py`, and with its tolerance, a tie goes to the highest threshold."""
+        """Return the cheapest thresholds. As in `search.py`, and with its tolerance, a tie goes to the highest."""
         costs = self._costs
         # While flagging a negative costs something, the lowest flagged case is a positive.
         steps = self._steps(self._levels, self._fn, self._tn) if costs.fp > costs.tn else self.steps()
@@ -112,7 +122,10 @@ class CountedSweep:
 
 
 def _part_by_class(scores: Array, positive: Array, rows: slice) -> tuple[Array, Array]:
-    """The negatives' scores, sorted, and the positives', not yet. They fill one array from its two ends."""
+    """Return the scores in these rows of the negatives, sorted, and of the positives, not yet sorted.
+
+    The two fill one array from its two ends.
+    """
     parted = np.empty(rows.stop - rows.start)
     front, back = 0, len(parted)
     for chunk in chunks(rows):

@@ -1,4 +1,4 @@
-"""What either kind of sweep gives."""
+"""This module has the results that both kinds of sweep give."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,10 @@ from stakes.backends.table import Array
 
 @dataclass(frozen=True)
 class SweepOptimum:
-    """`thresholds` are equally cheap, highest first, with infinity for flagging nobody. The rest is at the first."""
+    """This is the cheapest threshold of a sweep, with the cost and the counts there.
+
+    `thresholds` are equally cheap, highest first, with infinity for flagging nobody. The rest is at the first.
+    """
 
     thresholds: Array
     total_cost: float
@@ -21,7 +24,10 @@ class SweepOptimum:
 
 @dataclass(frozen=True)
 class Steps:
-    """Each array has an entry for each distinct score, rising, and then one for flagging nobody."""
+    """This is a sweep's whole curve: the cost and the counts at every threshold.
+
+    Each array has an entry for each distinct score, rising, and then one for flagging nobody.
+    """
 
     thresholds: Array
     total_costs: Array

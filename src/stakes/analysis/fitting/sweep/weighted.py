@@ -1,4 +1,6 @@
-"""The sweep for weights or per-case costs, which sums buckets and sorts only those that can hold the optimum.
+"""This module sweeps the thresholds under weights or per-case costs.
+
+It sums buckets of scores, and sorts only those that can hold the optimum.
 
 A case's `extra` is its weight times what it costs more if passed than if flagged, as in `search.py`:
 
@@ -30,6 +32,8 @@ _STRETCH, _CROWDED = 16, 1 / 20
 
 
 class _Totals(NamedTuple):
+    """These are the total cost and the weighted counts of some cases at one threshold."""
+
     total_cost: float
     tp: float
     fp: float
@@ -38,7 +42,10 @@ class _Totals(NamedTuple):
 
 
 def _grid(sample: Array, low: float, high: float) -> Term:
-    """Even buckets are the quickest, but only where they spread the scores out."""
+    """Return the term for a score's bucket, given a `sample` of the scores and their range.
+
+    Even buckets are the quickest, so they are used wherever they spread the scores out.
+    """
     if low < high:
         even = even_grid(_SCORE, low, high - low, BUCKETS).term
         buckets = Evaluator({field(_SCORE): sample}, len(sample)).array(even)
@@ -48,11 +55,15 @@ def _grid(sample: Array, low: float, high: float) -> Term:
 
 
 class WeightedSweep:
-    """`costs` are those of tp, fp, fn and tn, and may read the `columns`."""
+    """This finds the cheapest threshold of cases that have weights or costs of their own.
+
+    `costs` are those of tp, fp, fn and tn, and may read the `columns`.
+    """
 
     def __init__(
         self, scores: Array, positive: Array, weights: Array | None, costs: Sequence[Term], columns: Mapping[str, Array]
     ) -> None:
+        """Check that the scores are finite, and add up the cases' extra costs by bucket of the score."""
         self._rows = len(scores)
         self._fields = {field(terms.column(name)): values for name, values in columns.items()}
         self._fields |= {field(_SCORE): scores, field(_POSITIVE): positive}
@@ -67,14 +78,19 @@ class WeightedSweep:
         self._bucket_of_case, self._extra_by_sign = self._sum_buckets()
 
     def _block(self, rows: slice | Array) -> Evaluator:
+        """Return an evaluator of terms on just these rows."""
         fields = {name: values[rows] for name, values in self._fields.items()}
         return Evaluator(fields, len(fields[field(_SCORE)]))
 
     def _sum_buckets(self) -> tuple[Array, Array]:
-        """(cases,): each one's bucket. And (buckets, 2): the sum of the positive extras, and of the negative ones."""
+        """Return each case's bucket, and each bucket's sum of the positive and of the negative extra costs.
+
+        An extra cost is what a case costs more if passed than if flagged. The shapes are (cases,) and (buckets, 2).
+        """
         bucket_of_case = np.empty(self._rows, np.uint16)
 
         def add_up(rows: slice) -> Array:
+            """Record the bucket of each of these rows, and return their extra costs added up by bucket and sign."""
             sums = np.zeros(2 * BUCKETS)
             for chunk in chunks(rows):
                 block = self._block(chunk)
@@ -86,7 +102,7 @@ class WeightedSweep:
         return bucket_of_case, np.sum(halves(add_up, self._rows), axis=0).reshape(BUCKETS, 2)
 
     def optimum(self) -> SweepOptimum:
-        """As in `search.py`, a tie goes to the highest threshold."""
+        """Return the cheapest thresholds. As in `search.py`, a tie goes to the highest."""
         if not np.isfinite(self._extra_by_sign).all():
             raise StakesError("For some case, a cost divides by zero or is too large.")
         thresholds, search = self._search_by_score()
@@ -96,14 +112,14 @@ class WeightedSweep:
         return SweepOptimum(highest_first, *totals.tolist())
 
     def _search_by_score(self) -> tuple[Array, CutSearch]:
-        """The threshold at each position, and a search over these bins:
+        """Return the threshold at each position, and an exact search for the cheapest of them.
 
-        one for each score in the buckets that could hold the optimum, and one for each other bucket. No cut may fall
-        at the latter, whose threshold is NaN.
+        The search has a bin for each score in the buckets that could hold the optimum, and one for each other bucket.
+        No cut may fall at the latter, whose threshold is NaN.
         """
         bucket_extra = self._extra_by_sign.sum(axis=1)
         bucket_slack = self._extra_by_sign[:, 1]
-        is_doubtful = CutSearch(ByCut.as_it_is(bucket_extra[None]), ByCut.as_it_is(bucket_slack[None])).doubtful(
+        is_doubtful = CutSearch(ByCut.from_table(bucket_extra[None]), ByCut.from_table(bucket_slack[None])).doubtful(
             np.ones(BUCKETS, bool)
         )
         whole_buckets = np.flatnonzero(~is_doubtful & self._extra_by_sign.any(axis=1))
@@ -118,25 +134,30 @@ class WeightedSweep:
         rising = np.argsort(np.concatenate([bucket_of_score, whole_buckets]), kind="stable")
 
         def merged(of_scores: Array, of_whole_buckets: Array) -> Array:
+            """Interleave the values of the single scores and of the whole buckets, in rising order of score."""
             return np.asarray(np.concatenate([of_scores, of_whole_buckets])[rising])
 
         extra = merged(score_extra, bucket_extra[whole_buckets])
         slack = merged(np.zeros(len(scores)), bucket_slack[whole_buckets])
         thresholds = np.append(merged(scores, np.full(len(whole_buckets), np.nan)), np.inf)
         return thresholds, CutSearch(
-            ByCut.as_it_is(extra[None]), ByCut.as_it_is(slack[None]), allowed=~np.isnan(thresholds)
+            ByCut.from_table(extra[None]), ByCut.from_table(slack[None]), allowed=~np.isnan(thresholds)
         )
 
     def _rows_in(self, is_wanted: Array) -> Array:
-        """Those of the wanted buckets. A row of weight zero makes no threshold."""
+        """Return the rows in the buckets that `is_wanted` marks, except those of weight zero, which make no
+        threshold.
+        """
 
         def in_chunk(chunk: slice) -> Array:
+            """Return the rows of this chunk that are in a wanted bucket."""
             return np.asarray(chunk.start + np.flatnonzero(is_wanted.take(self._bucket_of_case[chunk])))
 
         rows = np.concatenate(by_chunk(in_chunk, self._rows))
         return np.asarray(rows[self._block(rows).array(self._weight) > 0])
 
     def _totals(self, is_flagged: Term, rows: slice) -> _Totals:
+        """Return the cost and the weighted counts of these rows, when those that meet `is_flagged` are flagged."""
         block = self._block(rows)
         flagged = block.subset(is_flagged)
         cost_of_passing_all = block.array(self._cost_if_passed).sum()
@@ -146,15 +167,18 @@ class WeightedSweep:
         return _Totals(cost_of_passing_all - saved, tp, fp, positives, negatives)
 
     def _weight_by_class(self, block: Evaluator) -> tuple[float, float]:
+        """Return the total weight of the positives in the block, and that of the negatives."""
         weights, positive = block.array(self._weight), block.array(_POSITIVE)
         return np.einsum("i,i->", weights, positive), np.einsum("i,i->", weights, ~positive)
 
     def steps(self) -> Steps:
+        """Return the cost and the counts with the threshold at every distinct score. This sorts all the cases."""
         self._require_unchanged()
         block = self._block(np.flatnonzero(self._block(slice(None)).array(self._weight) > 0))
         scores, score_of_case = np.unique(block.array(_SCORE), return_inverse=True)
 
         def of_flagged(values: Array) -> Array:
+            """Return the sum of these per-case values over the cases that each threshold flags."""
             return at_or_above(np.bincount(score_of_case, values))
 
         weights, positive = block.array(self._weight), block.array(_POSITIVE)
@@ -164,7 +188,7 @@ class WeightedSweep:
         return Steps(np.append(scores, np.inf), total_costs, tp, fp)
 
     def _require_unchanged(self) -> None:
-        """The caller's arrays are read in place, and they may have been changed since."""
+        """Raise if the caller's arrays, which are read in place, have been changed since the sweep was made."""
         with np.errstate(invalid="ignore"):
             buckets = self._block(slice(None)).array(self._grid)
         # The buckets come first, since a score that has left the grid cannot be summed.
