@@ -5,10 +5,14 @@ Signs that a score does little for a rule whose cost still looks fine, as it can
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from stakes.analysis.checks.unobserved import dropped_decisions, never_missed, require_observed
 from stakes.analysis.costing.bayes_rule import cost_caveats, never_worth_taking
+from stakes.analysis.evaluation.judged import JudgedEvaluation
+from stakes.analysis.evaluation.judging.verdicts import sampling_caveats
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.inference.auc import Auc
 from stakes.analysis.problem.problem import Problem
@@ -17,13 +21,87 @@ from stakes.core import terms
 from stakes.core.errors import listing, quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.numbers import figure, fixed, percent
-from stakes.core.results import Caveat, PolicyResult
+from stakes.core.results import Caveat, Findings, PolicyResult
 from stakes.core.words import counted, series
 from stakes.io.cases.layout import CLUSTER, FOLDS, TEST
 from stakes.io.cases.split import MarkedSplit
 
 _FEW_CASES = 30
 _HUNDREDS, _RARER_OUTCOME = 200, 10
+
+
+def check_outcomes_were_seen(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Check that no policy at work when the cases arose hid their outcomes. Raise if one did, and warn if in doubt."""
+    scoring = evaluation.scoring
+    caveats = (
+        caveat
+        for position, each in enumerate(scoring.candidates)
+        if each.final.rule.is_already_made or each.saved or each.name == evaluation.current
+        for caveat in require_observed(scoring.moments, scoring.candidates, position)
+    )
+    return replace(findings, caveats=tuple(caveats))
+
+
+def warn_if_too_good(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add a caveat if a score or a policy is never wrong, which suggests that the outcome leaked into it."""
+    return replace(findings, caveats=tuple(too_good(evaluation.problem, findings.policies)))
+
+
+def warn_if_picked_by_eye(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add a caveat if the described policy's threshold was picked by looking at the cases that judge it."""
+    if evaluation.described not in evaluation.by_eye:
+        return findings
+    name = findings.policies[evaluation.described].name
+    message = (
+        f"{name} was picked by eye on the cases that judge it. That flatters it, so expect it to do worse on new ones."
+    )
+    return replace(findings, caveats=(Caveat("picked-by-eye", message),))
+
+
+def warn_of_weak_scores(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add caveats where a saved policy's AUC has fallen, or the described policy's score does no better than chance.
+
+    The rule's cost can still look fine, as it does where amounts do the work.
+    """
+    scoring, aucs = evaluation.scoring, evaluation.aucs.by_model
+    caveats: list[Caveat] = []
+    for candidate in scoring.candidates:
+        caveats += _ranking_fell(candidate, aucs.get(candidate.model or ""), float(scoring.cases))
+    described = scoring.candidates[evaluation.described]
+    caveats += _no_signal(described, aucs.get(described.model or ""))
+    return replace(findings, caveats=tuple(caveats))
+
+
+def warn_of_ineligible_policies(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add a caveat for each saved rule or column of past decisions that breaks a limit or a knock-out."""
+    return replace(findings, caveats=tuple(evaluation.eligibility.caveats))
+
+
+def warn_about_cases(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add the caveats on the input: outcomes that may be missing from it, its split, its size and its costs."""
+    problem, policies = evaluation.problem, findings.policies
+    caveats = (
+        *dropped_decisions(problem, policies),
+        *never_missed(problem, policies),
+        *problem_caveats(problem, evaluation.request.in_sample),
+    )
+    return replace(findings, caveats=caveats)
+
+
+def warn_about_results(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add the caveats on reading the figures: fragile intervals, actions never taken, and how places were filled."""
+    problem, policies = evaluation.problem, findings.policies
+    caveats = (
+        *sampling_caveats(evaluation.scoring, evaluation.uncertainty, evaluation.described, evaluation.reference),
+        *_unused_actions(problem, [policy for policy in policies if policy.name in evaluation.least_cost_names]),
+        *_capacity_caveats(problem, policies, evaluation.request.splits_batches),
+    )
+    return replace(findings, caveats=caveats)
+
+
+def warn_of_unused_fixed_costs(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add a caveat if the costs give a fixed cost for a model that is not in this evaluation."""
+    return replace(findings, caveats=tuple(evaluation.fixed_cost_caveats))
 
 
 def problem_caveats(problem: Problem, asked_in_sample: bool) -> Iterator[Caveat]:
@@ -149,7 +227,7 @@ def _errors_that_pay(problem: Problem) -> Iterator[Caveat]:
         )
 
 
-def unused_actions(problem: Problem, weighing: Sequence[PolicyResult]) -> Iterator[Caveat]:
+def _unused_actions(problem: Problem, weighing: Sequence[PolicyResult]) -> Iterator[Caveat]:
     """Under per-case costs, which the costs alone cannot tell. `weighing` are the rules of least expected cost."""
     limited = [
         problem.costs.actions[x] for limit in problem.constraints.limits if not limit.bound for x in limit.actions
@@ -163,7 +241,7 @@ def unused_actions(problem: Problem, weighing: Sequence[PolicyResult]) -> Iterat
         )
 
 
-def capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits_batches: bool) -> Iterator[Caveat]:
+def _capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits_batches: bool) -> Iterator[Caveat]:
     constraints = problem.constraints
     if splits_batches:
         yield Caveat(
@@ -185,21 +263,13 @@ def capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits_
         )
 
 
-def picked_by_eye(policy: PolicyResult) -> Caveat:
-    return Caveat(
-        "picked-by-eye",
-        f"{policy.name} was picked by eye on the cases that judge it. That flatters it, so expect it to do worse on "
-        "new ones.",
-    )
-
-
 _STANDARD_ERRORS = 3
 _LEAST_FALL = 0.03
 # An interval that also reaches this far is only one of few cases.
 _USEFUL_AUC = 0.6
 
 
-def no_signal(candidate: Candidate, auc: Auc | None) -> Iterator[Caveat]:
+def _no_signal(candidate: Candidate, auc: Auc | None) -> Iterator[Caveat]:
     """Of the recommended rule."""
     scores = {score.column for score in candidate.scores}
     amounts = [column for column in candidate.final.columns if column not in scores]
@@ -211,7 +281,7 @@ def no_signal(candidate: Candidate, auc: Auc | None) -> Iterator[Caveat]:
         )
 
 
-def ranking_fell(candidate: Candidate, auc: Auc | None, cases: float) -> Iterator[Caveat]:
+def _ranking_fell(candidate: Candidate, auc: Auc | None, cases: float) -> Iterator[Caveat]:
     """Of a saved rule. The promise has no error for its AUC, so today's is scaled to the promise's cases."""
     promise = candidate.saved.promise if candidate.saved else None
     if promise is None or promise.auc is None or auc is None or auc.low is None or auc.high is None:

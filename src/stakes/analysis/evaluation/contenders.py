@@ -5,7 +5,6 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.operations.utilisation import baseline_label
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.fitting.baselines import baselines, hindsight
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
@@ -16,11 +15,13 @@ from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.core import limits
 from stakes.core.arguments import Arg
+from stakes.core.describe import drawn_at_random, random_draws
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec
 from stakes.core.results import NO_SCORE
 from stakes.core.rules import Bands
+from stakes.core.words import series
 
 
 def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Request) -> list[Candidate]:
@@ -108,3 +109,29 @@ def find_policy(
             f"The policies are {listing(names)}."
         )
     return matches[0]
+
+
+def baseline_label(scoring: Scoring, policy: int) -> str | None:
+    """`always decline` is not what a baseline does if only some of the cases can be declined."""
+    problem, candidate = scoring.problem, scoring.candidates[policy]
+    if not candidate.traits.is_baseline:
+        return None
+    decider, actions, knock_outs = candidate.final, problem.costs.actions, problem.knock_outs
+    limits = decider.limits(problem.constraints)
+    if decider.pricing and (columns := dict.fromkeys([*decider.columns, *limits.columns])):
+        return f"go by {series(columns)} alone"
+    uses = scoring.moments.decisions[policy].allocation.limit_uses
+    is_full = {use.limit for use in uses if use.turns_away is not None and use.turns_away.any()}
+    if drawn := [limit for limit in drawn_at_random(decider, limits, problem.costs) if limit in is_full]:
+        label = random_draws(decider, drawn, limits.per)
+        rest = decider.overflow(limits.unlimited(len(actions))).constant
+        # Of two actions, it goes without saying that the rest get the milder one.
+        if rest is not None and (len(actions) > 2 or (problem.sides and rest != problem.sides.order[0])):
+            label += f", {actions[int(rest)]} the rest"
+        return f"{label}, knock-outs first" if knock_outs else label
+    action = int(decider.rule.term.constant or 0)
+    if any(rule.action != action for rule in knock_outs):
+        return f"{actions[action]} all but the knock-outs"
+    if problem.unseen and problem.unseen.action != action:
+        return f"{actions[action]} every judged case"
+    return None

@@ -8,22 +8,27 @@ A model's rules cost nearly the same, so to take the cheapest on the judged case
 import math
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from stakes.analysis.evaluation.contenders import baseline_label
 from stakes.analysis.evaluation.judging.batches import batch_use
 from stakes.analysis.evaluation.judging.compliance import Compliance
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.operations.knock_outs import disobedience
-from stakes.analysis.evaluation.operations.periods import period_of
+from stakes.analysis.evaluation.periods import period_of
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.fitting.methods.least_cost import Calibrated, Segmented
 from stakes.analysis.fitting.methods.thresholds import Stated
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Problem
-from stakes.core.constraints import Limit
+from stakes.backends.table import Query
+from stakes.core import terms
+from stakes.core.constraints import ONE, Limit
 from stakes.core.numbers import figure
-from stakes.core.results import Caveat
+from stakes.core.results import Caveat, PolicyResult
+from stakes.core.words import counted, series
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ def eligibility(scoring: Scoring) -> Eligibility:
     """
     problem, candidates = scoring.problem, scoring.candidates
     over = _over_limits(scoring)
-    disobedient = {i: caveat for i in scoring.choices if (caveat := disobedience(problem, candidates[i]))}
+    disobedient = {i: caveat for i in scoring.choices if (caveat := _disobedience(problem, candidates[i]))}
     obedient = [position for position in scoring.choices if position not in disobedient]
     possible = [position for position in obedient if position not in over] or obedient
     targets = Compliance(scoring, problem.constraints.only(problem.constraints.targets))
@@ -215,3 +220,55 @@ def _rule_of_model(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[i
         return lead > max(STANDARD_ERRORS * math.sqrt(spread.variance), spread.lower_margin())
 
     return min(filter(leads_clearly, rules), key=cost, default=calibrated)
+
+
+def _disobedience(problem: Problem, candidate: Candidate) -> Caveat | None:
+    """Of decisions already made, or of a rule that was saved with other knock-outs."""
+    knock_outs = problem.knock_outs
+    if not knock_outs or candidate.final.knock_outs == knock_outs:
+        return None
+    decided = candidate.final.term
+    differs = terms.where(knock_outs.before(decided).equals(decided), 0.0, problem.per_case.powers[0])
+    [tally] = problem.table.tally(Query((), [differs], (), problem.among(problem.splits.judged)))
+    judged, unseen = float(tally.sums.sum()), 0.0
+    if problem.unseen:
+        unseen = np.delete(problem.unseen_amount(ONE, problem.splits.judged), problem.unseen.action).sum()
+    counts = [counted(cases, noun) for cases, noun in ((judged, "judged case"), (unseen, "unseen case")) if cases]
+    if not counts:
+        return None
+    return Caveat(
+        "disobeys-knock-outs",
+        f"{candidate.name} goes against the knock-outs on {series(counts)}. It is costed as it "
+        "decides, and cannot be recommended.",
+    )
+
+
+def with_standing(
+    scoring: Scoring, eligibility: Eligibility, shortlist: Container[int], by_eye: Container[int]
+) -> list[PolicyResult]:
+    """The scored policies, with whether each keeps the floors and the capacity, and could be recommended."""
+    problem, policies = scoring.problem, []
+    for position, policy in enumerate(scoring.policies):
+        rates = eligibility.targets.rates(position)
+        missed = {target.name: rate for target, rate in rates.items() if not target.is_kept_at(rate)}
+        policies.append(
+            replace(
+                policy,
+                threshold=scoring.candidates[position].threshold,
+                is_by_eye=position in by_eye,
+                basis="in-sample" if position in by_eye else policy.basis,
+                is_saved=scoring.candidates[position].saved is not None,
+                label=baseline_label(scoring, position),
+                rates={target.name: rate for target, rate in rates.items()},
+                missed_floors=missed,
+                meets_floors=not missed if rates else None,
+                within_capacity=position not in eligibility.over_limit if problem.constraints.limits else None,
+                obeys_knock_outs=position not in eligibility.disobedient if problem.knock_outs else None,
+                eligible=position in eligibility.eligible,
+                shortlisted=position in shortlist,
+                is_set_to_keep=bool(rates)
+                and position in eligibility.possible
+                and eligibility.targets.is_set_to_keep(position),
+            )
+        )
+    return policies

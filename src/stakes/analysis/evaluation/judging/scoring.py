@@ -127,8 +127,17 @@ class Scoring:
         """Each further column of segments takes a pass of its own, since together they would multiply the cells."""
         if segment.value == SEGMENT.value:
             return self.moments
-        allocations = [decisions.allocation for decisions in self.moments.decisions]
-        return tally_moments(self.problem, self.moments.parts, allocations, segment)
+        if segment.value not in self._moments_by_column:
+            allocations = [decisions.allocation for decisions in self.moments.decisions]
+            self._moments_by_column[segment.value] = tally_moments(
+                self.problem, self.moments.parts, allocations, segment
+            )
+        return self._moments_by_column[segment.value]
+
+    @cached_property
+    def _moments_by_column(self) -> dict[object, Moments]:
+        """The cache of `moments_by`, so that steps which ask for the same column share one pass."""
+        return {}
 
     @cached_property
     def sums(self) -> list[Sums]:

@@ -1,8 +1,9 @@
 """What can be said of each model's scores, whichever rule is used."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.models import curves
 from stakes.analysis.evaluation.models.score_tables import cutoff_tables, gains
@@ -11,35 +12,27 @@ from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.fitting.methods.least_cost import Calibrated, ExpectedCost
 from stakes.analysis.fitting.methods.thresholds import Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
-from stakes.analysis.inference.auc import Auc, areas
+from stakes.analysis.inference.auc import Auc
 from stakes.analysis.inference.variance import Uncertainty
-from stakes.analysis.problem.problem import Model
-from stakes.analysis.tallies.histogram import build_histogram
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.numbers import amount, figure, percent
-from stakes.core.results import AucTest, Calibration, Caveat, ModelResult
+from stakes.core.results import Calibration, Caveat, Findings, ModelResult
 from stakes.core.rules import Score
 
 
-def rank_models(scoring: Scoring, models: Sequence[ScoredModel]) -> tuple[dict[str, Auc], list[AucTest]]:
-    """Of the models, and of the scores that saved policies read."""
-    problem = scoring.problem.rest
-    if problem.positive is None or not problem.totals.sizes(problem.splits.judged).all():
-        return {}, []
-    histograms = {model.name: (model.score, model.threshold_costs.coarse) for model in models if model.threshold_costs}
-    for candidate in scoring.candidates:
-        if candidate.model and candidate.scores and candidate.model not in histograms:
-            [score], keys = candidate.scores, [problem.per_case.part_key, problem.per_case.outcome_key]
-            alone = replace(scoring.problem, models=[Model(candidate.model, candidate.scores)])
-            grid = alone.totals.are_probabilities(alone.models[0].scores)
-            histograms[candidate.model] = (
-                score,
-                build_histogram(problem.table, score.term, grid, keys, [problem.per_case.weight], problem.where),
-            )
-    return areas(problem, problem.positive, histograms)
+def add_models(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add each model's AUC, calibration, curves and tables, and the tests between the AUCs."""
+    scoring, (aucs, tests) = evaluation.scoring, evaluation.aucs
+    described = [_describe_model(scoring, evaluation.uncertainty, x, aucs.get(x.name)) for x in evaluation.models]
+    return replace(
+        findings,
+        models=tuple(model for model, _ in described),
+        auc_tests=tuple(tests),
+        caveats=tuple(caveat for _, caveats in described for caveat in caveats),
+    )
 
 
-def describe_model(
+def _describe_model(
     scoring: Scoring, uncertainty: Uncertainty, model: ScoredModel, auc: Auc | None
 ) -> tuple[ModelResult, list[Caveat]]:
     name, problem, by_threshold = model.name, scoring.problem, model.threshold_costs

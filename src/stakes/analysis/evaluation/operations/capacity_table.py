@@ -5,20 +5,29 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.batches import fewest_people
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.operations.serving import COUNT_DECIMALS, Served, lone_limit, served_at
+from stakes.analysis.evaluation.judging.serving import COUNT_DECIMALS, Served, lone_limit, served_at
 from stakes.analysis.fitting.candidates import fit_candidate
 from stakes.analysis.fitting.methods.constrained import method_within
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.core.constraints import Limit, Team
-from stakes.core.results import CapacityRow
+from stakes.core.results import CapacityRow, Findings
 from stakes.core.results.sizes import HIDDEN_AMONG
 
 _ROWS_EACH_SIDE = 3
 # The step between rows is the largest round number within this share of the stated capacity.
 _WIDEST_STEP = Fraction(2, 5)
+
+
+def add_capacity_table(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add what the described rule would have cost at several sizes of its limit."""
+    described, shortlist = evaluation.described, evaluation.shortlist.policies
+    # A rule that the user took in place of the model's own stays that rule at every size.
+    models = evaluation.models if evaluation.eligibility.is_enforced and described in shortlist else ()
+    return replace(findings, capacity_table=capacity_table(evaluation.scoring, described, shortlist, models))
 
 
 def capacity_table(

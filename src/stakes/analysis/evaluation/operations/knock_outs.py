@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from stakes.analysis.checks.score_codes import find_codes, has_code
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.batches import batch_use
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate
@@ -16,18 +17,31 @@ from stakes.analysis.problem.unseen_cases import on_side
 from stakes.backends.table import Key, Query
 from stakes.core import terms
 from stakes.core.applied import knock_outs_past_limit
-from stakes.core.constraints import ONE
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.knock_outs import NONE, KnockOut, KnockOuts
 from stakes.core.numbers import denoised
-from stakes.core.results import Caveat, KnockOutResult
+from stakes.core.results import Caveat, Findings, KnockOutResult
 from stakes.core.rules import Score
 from stakes.core.terms import Term
-from stakes.core.words import counted, series
+from stakes.core.words import counted
 
 
-def knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResult], list[Caveat]]:
+def add_knock_outs(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add what each knock-out saves under the described policy or, if that lacks them, under the best that has them."""
+    scoring, knock_outs = evaluation.scoring, evaluation.problem.knock_outs
+
+    def preference(position: int) -> tuple[bool, bool, Fraction]:
+        """Return a sort key: the described policy first, then shortlisted ones, then the cheapest."""
+        cost = getattr(scoring.policies[position], scoring.ranked_by)
+        return position != evaluation.described, position not in evaluation.shortlist.policies, cost
+
+    having = (position for position in scoring.choices if scoring.candidates[position].final.knock_outs == knock_outs)
+    results, unscored = _knock_out_results(scoring, min(having, key=preference))
+    return replace(findings, knock_outs=tuple(results), caveats=(*_knock_out_caveats(evaluation.problem), *unscored))
+
+
+def _knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResult], list[Caveat]]:
     """`chosen` is a policy that has the problem's knock-outs.
 
     One that alone decides cases without a score cannot be dropped, so it has a caveat in place of a result.
@@ -112,31 +126,8 @@ def _with(candidate: Candidate, knock_outs: KnockOuts) -> Candidate:
     return replace(candidate, fit=candidate.fit.after(knock_outs), by_fold=by_fold)
 
 
-def disobedience(problem: Problem, candidate: Candidate) -> Caveat | None:
-    """Of decisions already made, or of a rule that was saved with other knock-outs."""
+def _knock_out_caveats(problem: Problem) -> Iterator[Caveat]:
     knock_outs = problem.knock_outs
-    if not knock_outs or candidate.final.knock_outs == knock_outs:
-        return None
-    decided = candidate.final.term
-    differs = terms.where(knock_outs.before(decided).equals(decided), 0.0, problem.per_case.powers[0])
-    [tally] = problem.table.tally(Query((), [differs], (), problem.among(problem.splits.judged)))
-    judged, unseen = float(tally.sums.sum()), 0.0
-    if problem.unseen:
-        unseen = np.delete(problem.unseen_amount(ONE, problem.splits.judged), problem.unseen.action).sum()
-    counts = [counted(cases, noun) for cases, noun in ((judged, "judged case"), (unseen, "unseen case")) if cases]
-    if not counts:
-        return None
-    return Caveat(
-        "disobeys-knock-outs",
-        f"{candidate.name} goes against the knock-outs on {series(counts)}. It is costed as it "
-        "decides, and cannot be recommended.",
-    )
-
-
-def knock_out_caveats(problem: Problem) -> Iterator[Caveat]:
-    knock_outs = problem.knock_outs
-    if not knock_outs:
-        return
     holding = [terms.where(rule.holds, 1.0, 0.0) for rule in knock_outs]
     [tally] = problem.table.tally(Query((), holding, (), problem.where))
     unseen = problem.unseen.decided.sum(axis=0) if problem.unseen else 0

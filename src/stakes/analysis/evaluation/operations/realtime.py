@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.batches import batch_use
 from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.evaluation.operations.capacity_table import capacity_table
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.method import Fit, with_fallback
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -14,7 +16,7 @@ from stakes.analysis.problem.splits import Splits
 from stakes.core import terms
 from stakes.core.constraints import Constraints, Limit
 from stakes.core.decider import Decider
-from stakes.core.results import Overflow, Realtime
+from stakes.core.results import Findings, Overflow, Realtime
 from stakes.core.terms import Term
 
 
@@ -29,7 +31,23 @@ class _FirstComeFirstServed(Decider):
         return False
 
 
-def in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> Scoring | None:
+def add_realtime(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add how the described rule overflows when it decides on arrival, and the capacity table of its batch form.
+
+    Nothing is added for a policy that still fills its limits batch by batch.
+    """
+    scoring, described = evaluation.scoring, evaluation.described
+    if scoring.candidates[described].final.limits(evaluation.problem.constraints):
+        return findings
+    batched = _in_batches(scoring, described, evaluation.models)
+    return replace(
+        findings,
+        realtime=_realtime_result(scoring, described, batched),
+        capacity_table=capacity_table(batched, 0, [0]) if batched else (),
+    )
+
+
+def _in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> Scoring | None:
     """The policy's method, fitted and judged as if each batch were seen whole. None if it has no such rule."""
     candidate, constraints = scoring.candidates[chosen], scoring.problem.constraints.seeing_batches
     model = next((each.within(constraints) for each in models if each.name == candidate.model), None)
@@ -38,7 +56,7 @@ def in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> 
     return replace(scoring, problem=model.problem.everyone, candidates=[batched], is_reported=False)
 
 
-def realtime_findings(scoring: Scoring, chosen: int, batched: Scoring | None) -> Realtime:
+def _realtime_result(scoring: Scoring, chosen: int, batched: Scoring | None) -> Realtime:
     problem, candidate = scoring.problem, scoring.candidates[chosen]
     whole = _with_whole_batches(problem)
     limited = whole.with_constraints(problem.constraints.seeing_batches)

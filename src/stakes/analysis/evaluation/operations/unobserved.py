@@ -1,20 +1,23 @@
 """What can be said of the cases whose outcomes were never seen: how many, and the rate at which another action pays."""
 
 import math
+from dataclasses import replace
 
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.problem.problem import Problem
 from stakes.core.constraints import ONE
 from stakes.core.numbers import denoised
-from stakes.core.results import UnobservedResult
+from stakes.core.results import Findings, UnobservedResult
 
 
-def unobserved_result(problem: Problem) -> UnobservedResult | None:
+def add_unobserved(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add how many cases have no outcome, and the rate of positives among them at which another action would pay."""
+    problem = evaluation.problem
     unseen, actions = problem.unseen, problem.costs.actions
-    if unseen is None:
-        return None
+    assert unseen
     by_action = problem.unseen_amount(ONE, problem.splits.judged)
     instead, rate, pays_below = _first_to_pay(problem, unseen.action) if problem.sides else (None, None, None)
-    return UnobservedResult(
+    result = UnobservedResult(
         action=actions[unseen.action],
         condition=unseen.knock_out.condition,
         cases=denoised(float(by_action.sum())),
@@ -25,6 +28,7 @@ def unobserved_result(problem: Problem) -> UnobservedResult | None:
         pays_below=pays_below,
         workload={name: denoised(cases) for name, cases in zip(actions, by_action.tolist(), strict=True)},
     )
+    return replace(findings, unobserved=result)
 
 
 def _first_to_pay(problem: Problem, today: int) -> tuple[int, float | None, bool]:

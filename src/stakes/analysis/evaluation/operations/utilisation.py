@@ -1,12 +1,14 @@
 """How a capacity was used, and what more of it would bring."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from stakes.analysis.capacity.places import across
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.operations.serving import COUNT_DECIMALS, lone_limit, saving_from_place
+from stakes.analysis.evaluation.judging.serving import COUNT_DECIMALS, lone_limit, saving_from_place
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.binning import open_grid
 from stakes.analysis.tallies.histogram import below, thinned
@@ -14,10 +16,8 @@ from stakes.backends.table import Query
 from stakes.core import tolerances
 from stakes.core.constraints import Budget, Limit
 from stakes.core.decider import Decider
-from stakes.core.describe import drawn_at_random, random_draws
-from stakes.core.results import CapacityCurve, CapacityUse
+from stakes.core.results import CapacityCurve, CapacityUse, Findings, Staffing
 from stakes.core.results.sizes import HIDDEN_AMONG
-from stakes.core.words import series
 
 _CURVE_POINTS = 80
 _OVERTIME_DECIMALS = 6
@@ -57,33 +57,30 @@ def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
     return tuple(uses)
 
 
-def baseline_label(scoring: Scoring, policy: int) -> str | None:
-    """`always decline` is not what a baseline does if only some of the cases can be declined."""
-    problem, candidate = scoring.problem, scoring.candidates[policy]
-    if not candidate.traits.is_baseline:
-        return None
-    decider, actions, knock_outs = candidate.final, problem.costs.actions, problem.knock_outs
-    limits = decider.limits(problem.constraints)
-    if decider.pricing and (columns := dict.fromkeys([*decider.columns, *limits.columns])):
-        return f"go by {series(columns)} alone"
-    uses = scoring.moments.decisions[policy].allocation.limit_uses
-    is_full = {use.limit for use in uses if use.turns_away is not None and use.turns_away.any()}
-    if drawn := [limit for limit in drawn_at_random(decider, limits, problem.costs) if limit in is_full]:
-        label = random_draws(decider, drawn, limits.per)
-        rest = decider.overflow(limits.unlimited(len(actions))).constant
-        # Of two actions, it goes without saying that the rest get the milder one.
-        if rest is not None and (len(actions) > 2 or (problem.sides and rest != problem.sides.order[0])):
-            label += f", {actions[int(rest)]} the rest"
-        return f"{label}, knock-outs first" if knock_outs else label
-    action = int(decider.rule.term.constant or 0)
-    if any(rule.action != action for rule in knock_outs):
-        return f"{actions[action]} all but the knock-outs"
-    if problem.unseen and problem.unseen.action != action:
-        return f"{actions[action]} every judged case"
-    return None
+def add_staffing(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add the size and the pay of the team that the described policy needs, if the problem has a team."""
+    if (team := evaluation.problem.constraints.team) is None:
+        return findings
+    people, policy = evaluation.scoring.people[evaluation.described], findings.policies[evaluation.described]
+    staffing = Staffing(
+        action=evaluation.problem.costs.actions[team.action],
+        staff=people,
+        capacity=people * team.cases_each,
+        cases_each=team.cases_each,
+        pay_each=team.pay,
+        pay=policy.staff_cost,
+        total_cost=policy.total_cost or 0,
+        is_saved=team.is_fixed,
+    )
+    return replace(findings, staffing=staffing)
 
 
-def capacity_curve(scoring: Scoring) -> CapacityCurve | None:
+def add_capacity_curve(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add the curve of saving against cases served, where there is one."""
+    return replace(findings, capacity_curve=_capacity_curve(evaluation.scoring))
+
+
+def _capacity_curve(scoring: Scoring) -> CapacityCurve | None:
     """For the cheapest policy that ranks by expected gain, as if all groups drew on one capacity."""
     problem, splits = scoring.problem, scoring.problem.splits
     ranking = [i for i, candidate in enumerate(scoring.candidates) if candidate.traits.weighs_each_case]

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.compliance import Compliance
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.operations.staffing import with_team
 from stakes.analysis.evaluation.recommendation import Eligibility, Shortlist
+from stakes.analysis.evaluation.team_size import with_team
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.methods.constrained import Constrained, method_within
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -17,8 +18,19 @@ from stakes.analysis.problem.problem import Problem
 from stakes.core import tolerances
 from stakes.core.constraints import FLOORS, ONE, Constraint, Constraints, Limit
 from stakes.core.numbers import Number, denoised, figure, percent_beside
-from stakes.core.results import Caveat, ConstraintResult, Floors, TargetResult
+from stakes.core.results import Caveat, ConstraintResult, Findings, Floors, TargetResult
 from stakes.core.words import series
+
+
+def add_constraints(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add how the described policy stands against each limit and target, and what each costs it."""
+    return replace(findings, constraints=ConstraintReport.of(evaluation).results())
+
+
+def add_floors(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add the summary of the targets, and warn of each model whose rule misses them. It follows `add_constraints`."""
+    report = ConstraintReport.of(evaluation)
+    return replace(findings, caveats=tuple(report.caveats()), floors=report.floors(findings.constraints))
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,13 @@ class ConstraintReport:
     shortlist: Shortlist
     models: Sequence[ScoredModel]
     chosen: int
+
+    @classmethod
+    def of(cls, evaluation: JudgedEvaluation) -> "ConstraintReport":
+        """Return the report on the evaluation's described policy."""
+        return cls(
+            evaluation.scoring, evaluation.eligibility, evaluation.shortlist, evaluation.models, evaluation.described
+        )
 
     @property
     def _candidate(self) -> Candidate:
@@ -169,11 +188,9 @@ class ConstraintReport:
         own = scoring.policies[self.chosen]
         return Fraction((own.total_cost or 0) - (free.total_cost or 0) - (0 if others.team else own.staff_cost))
 
-    def floors(self, results: Sequence[ConstraintResult]) -> Floors | None:
+    def floors(self, results: Sequence[ConstraintResult]) -> Floors:
         """The targets by themselves, from the `results` of all the constraints."""
         constraints, targets = self.scoring.problem.constraints, self.eligibility.targets
-        if not constraints.targets:
-            return None
         own = results[len(constraints.limits) :]
         chance = math.prod(each.chance for each in own) if self.eligibility.is_enforced else None
         is_short = constraints.assure is not None and (chance or 0) < constraints.assure
@@ -224,8 +241,6 @@ class ConstraintReport:
     def caveats(self) -> Iterator[Caveat]:
         """For each model whose rule cannot keep the targets, or misses them on the judged cases."""
         problem, targets = self.scoring.problem, self.scoring.problem.constraints.targets
-        if not targets:
-            return
         wanted = series(target.rate_in_words(target.wanted) for target in targets)
         for model in self.models:
             if (position := self._rule_within_targets(model.name)) is None:

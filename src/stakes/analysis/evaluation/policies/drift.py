@@ -11,33 +11,31 @@ import numpy as np
 from stakes.analysis.checks.late_outcomes import Shortage, late_after_split, promised_shares, shares_and_cases, shortage
 from stakes.analysis.checks.time_order import are_periods, in_order_of_time
 from stakes.analysis.costing.moments import Moments
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.policies.segments import Breakdown
+from stakes.analysis.evaluation.policies.retuning import refittable, refitting_method
+from stakes.analysis.evaluation.policies.segments import Breakdown, breakdowns_of
 from stakes.analysis.fitting.candidates import fit_candidate
-from stakes.analysis.fitting.method import Method
 from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets, Constrained
-from stakes.analysis.fitting.methods.least_cost import Calibrated
-from stakes.analysis.fitting.methods.thresholds import Tuned
-from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.backends.table import Array
 from stakes.core import terms, tolerances
 from stakes.core.costs import CostTable
-from stakes.core.decider import Decider
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.labels import find_label
 from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
-from stakes.core.results import Caveat, Drift
+from stakes.core.results import Caveat, Drift, Findings
 from stakes.core.words import counted
-from stakes.io.cases.layout import FOLDS
 from stakes.io.cases.split import DateSplit
 
 
-def promises_kept(scoring: Scoring, breakdowns: Sequence[Breakdown]) -> tuple[list[Drift], list[Caveat]]:
-    """Whether each saved policy held."""
+def add_drift(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add whether each saved policy kept its promise, over all cases and in each segment, or why it is not checked."""
+    scoring = evaluation.scoring
+    breakdowns = breakdowns_of(scoring, evaluation.request.by)
     rows: list[Drift] = []
     caveats: list[Caveat] = []
     for position, candidate in enumerate(scoring.candidates):
@@ -52,12 +50,12 @@ def promises_kept(scoring: Scoring, breakdowns: Sequence[Breakdown]) -> tuple[li
         elif candidate.saved:
             message = f"{candidate.name} made its promise under other costs, so that is not checked."
             caveats.append(Caveat("other-costs", message))
-    return rows, caveats
-
-
-def refitting_method(decider: Decider) -> Method:
-    """The method that stands in for this rule when asking what the scores can still do."""
-    return Tuned() if decider.rule.banded_score else Calibrated()
+    return replace(
+        findings,
+        drift=tuple(row for row in rows if not row.pooled),
+        pooled_drift=tuple(row for row in rows if row.pooled),
+        caveats=tuple(caveats),
+    )
 
 
 def _same_costs(saved: CostTable, costs: CostTable) -> bool:
@@ -215,17 +213,6 @@ def _has_unknown_constraints(saved: PolicySpec) -> bool:
 def _at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | None:
     wanted = np.array(shares) > 0
     return float((costs[wanted] / sizes[wanted]) @ np.array(shares)[wanted]) if sizes[wanted].all() else None
-
-
-def refittable(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
-    """The scores that a saved policy reads; None with too few cases to fit and judge a rule."""
-    if not saved.scores:
-        return None
-    model = Model(saved.model or saved.name, saved.scores)
-    whole = replace(problem, models=[model])
-    problem = whole.rest
-    tuning, judged = (problem.totals.counts(parts) for parts in (problem.splits.tuning, problem.splits.judged))
-    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ScoredModel(whole, model)
 
 
 def _refitted(problem: Problem, saved: PolicySpec) -> float | None:

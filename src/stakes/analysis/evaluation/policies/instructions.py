@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from stakes.analysis.constraints.prices import with_prices
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.policies.cuts import CutFinder
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.problem.problem import Problem
@@ -15,12 +17,27 @@ from stakes.core import terms
 from stakes.core.constraints import Constraint, Constraints, Limit
 from stakes.core.decider import Decider
 from stakes.core.numbers import figure
-from stakes.core.results import NO_SCORE, CapacityUse, Cuts, Instructions, PolicyResult, Queue
+from stakes.core.results import NO_SCORE, CapacityUse, Cuts, Findings, Instructions, PolicyResult, Queue
 from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.terms import Term
 
 
-def instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResult) -> Instructions:
+def add_instructions(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add how to work the described rule by hand, and the wording of the rule that uses no score."""
+    problem, candidates, described = evaluation.problem, evaluation.scoring.candidates, evaluation.described
+    without_score = (
+        rule_by_amount(problem, candidate, policy.capacity)
+        for candidate, policy in zip(candidates, findings.policies, strict=True)
+        if not candidate.saved
+    )
+    return replace(
+        findings,
+        instructions=_instructions_for(problem, candidates[described], findings.policies[described]),
+        rule_without_score=next(filter(None, without_score), None),
+    )
+
+
+def _instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResult) -> Instructions:
     decider, actions, limits = candidate.final, problem.costs.actions, candidate.final.limits(problem.constraints)
     score = candidate.scores[0] if len(candidate.scores) == 1 else None
     binding = [limit for limit in decider.binding(limits) if limit in problem.constraints.limits]

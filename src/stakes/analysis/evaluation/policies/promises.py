@@ -6,7 +6,7 @@ from datetime import date
 from fractions import Fraction
 
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.policies.drift import refitting_method
+from stakes.analysis.evaluation.policies.retuning import refitting_method
 from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.problem.problem import Problem
 from stakes.core.policy import PolicySpec, Promise

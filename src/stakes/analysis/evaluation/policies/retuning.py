@@ -9,20 +9,21 @@ from functools import cached_property
 import numpy as np
 
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.policies.drift import refittable, refitting_method
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.method import Method
 from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets, Constrained
 from stakes.analysis.fitting.methods.least_cost import Calibrated, Segmented
 from stakes.analysis.fitting.methods.thresholds import Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
-from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.problem import Model, Problem
 from stakes.core import terms
 from stakes.core.costs import CostTable
+from stakes.core.decider import Decider
 from stakes.core.describe import describe
 from stakes.core.errors import StakesError
+from stakes.core.policy import PolicySpec
 from stakes.core.results import Retuned
-from stakes.io.cases.layout import GROUP
+from stakes.io.cases.layout import FOLDS, GROUP
 
 # Rules judged in one pass. More would split the cases into very many combinations of decisions.
 _RULES_AT_ONCE = 8
@@ -173,3 +174,19 @@ def retuner(
 
     position, method = min(refittable_rules, key=preference)
     return MethodRetuner(scoring, own.name, by_name[str(candidates[position].model)].for_trials(), method)
+
+
+def refitting_method(decider: Decider) -> Method:
+    """The method that stands in for this rule when asking what the scores can still do."""
+    return Tuned() if decider.rule.banded_score else Calibrated()
+
+
+def refittable(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
+    """The scores that a saved policy reads; None with too few cases to fit and judge a rule."""
+    if not saved.scores:
+        return None
+    model = Model(saved.model or saved.name, saved.scores)
+    whole = replace(problem, models=[model])
+    problem = whole.rest
+    tuning, judged = (problem.totals.counts(parts) for parts in (problem.splits.tuning, problem.splits.judged))
+    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ScoredModel(whole, model)

@@ -12,6 +12,7 @@ import numpy as np
 
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.moments import Moments, exact_sums
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.inference.proportions import ratio_to_highest
 from stakes.analysis.problem.problem import Problem
@@ -21,7 +22,7 @@ from stakes.core.costs import Sides
 from stakes.core.errors import quoted
 from stakes.core.labels import name_key
 from stakes.core.numbers import Number, amount, denoised, percent
-from stakes.core.results import Caveat, Metrics, PolicyResult, Segment, SegmentPolicy
+from stakes.core.results import Caveat, Findings, Metrics, PolicyResult, Segment, SegmentPolicy
 from stakes.core.results.sizes import HIDDEN_AMONG
 from stakes.core.terms import Term
 from stakes.core.words import counted, series
@@ -55,7 +56,26 @@ class Breakdown:
     segments: Sequence[SegmentCells]
 
 
-def breakdowns(scoring: Scoring, by: Sequence[str]) -> list[Breakdown]:
+def add_segments(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add every policy's results in each segment of each `by` column, and warn where they are uneven."""
+    scoring, by, reference = evaluation.scoring, evaluation.request.by, findings.policies[evaluation.reference]
+    by_column = [_segments(scoring, each, evaluation.reference) for each in breakdowns_of(scoring, by)]
+    groups = [each for listed in by_column for each in listed]
+    caveats = (
+        replace(caveat, message=f"By {column}: {caveat.message}") if len(by) > 1 else caveat
+        for column, listed in zip(by, by_column, strict=True)
+        for caveat in _segment_caveats(listed, evaluation.described, reference.label or reference.name)
+    )
+    return replace(
+        findings,
+        by=by[0],
+        segments=tuple(each for each in groups if not each.pooled),
+        pooled_segments=tuple(each for each in groups if each.pooled),
+        caveats=tuple(caveats),
+    )
+
+
+def breakdowns_of(scoring: Scoring, by: Sequence[str]) -> list[Breakdown]:
     codes = list(map(segment_code, range(len(by))))
     return [
         Breakdown(column, code, moments, _segment_cells(moments, scoring.problem.cases.labels[code.value]))
@@ -83,7 +103,7 @@ def _natural_order(label: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name_key(label))
 
 
-def segments(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Segment]:
+def _segments(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Segment]:
     problem, moments, summaries = scoring.problem, breakdown.moments, []
     overtime = [moments.overtime(policy) for policy in range(len(scoring.candidates))]
     unseen = np.array([_unseen(breakdown, problem.decided_by(each.final)) for each in scoring.candidates])
@@ -159,7 +179,7 @@ def _impacts(breakdown: Breakdown, unseen: Array) -> list[list[Impact]]:
     return [impacts(moments, policy, cells, cases, own, rivals) for policy, own in enumerate(unseen)]
 
 
-def segment_caveats(summaries: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:
+def _segment_caveats(summaries: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:
     """Where the saving comes from one group, or a burden falls on one."""
     shown = [segment for segment in summaries if not segment.small]
     if len(shown) < 2:

@@ -1,51 +1,77 @@
 """What is reported of each policy beyond its cost: its rule, its tuning, and how it differs from another."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from stakes.analysis.evaluation.explanation import diagnose, favoured_by
+from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.operations.utilisation import baseline_label, capacity_use
+from stakes.analysis.evaluation.operations.utilisation import capacity_use
+from stakes.analysis.evaluation.periods import period_of
 from stakes.analysis.evaluation.policies.instructions import rule_by_amount
-from stakes.analysis.evaluation.recommendation import Eligibility
 from stakes.analysis.fitting.methods.thresholds import MostLikely, Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.bootstrap import stability
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.core.costs import CostTable
 from stakes.core.describe import describe
-from stakes.core.results import NO_SCORE, Band, PolicyResult
+from stakes.core.results import NO_SCORE, Band, Findings, PolicyResult
 from stakes.core.rules import Bands
+from stakes.io.cases.layout import FOLDS
+from stakes.io.cases.split import DateSplit
 
 
-def with_standing(
-    scoring: Scoring, eligibility: Eligibility, shortlist: Container[int], by_eye: Container[int]
-) -> list[PolicyResult]:
-    """The scored policies, with whether each keeps the floors and the capacity, and could be recommended."""
-    problem, policies = scoring.problem, []
-    for position, policy in enumerate(scoring.policies):
-        rates = eligibility.targets.rates(position)
-        missed = {target.name: rate for target, rate in rates.items() if not target.is_kept_at(rate)}
-        policies.append(
-            replace(
-                policy,
-                threshold=scoring.candidates[position].threshold,
-                is_by_eye=position in by_eye,
-                basis="in-sample" if position in by_eye else policy.basis,
-                is_saved=scoring.candidates[position].saved is not None,
-                label=baseline_label(scoring, position),
-                rates={target.name: rate for target, rate in rates.items()},
-                missed_floors=missed,
-                meets_floors=not missed if rates else None,
-                within_capacity=position not in eligibility.over_limit if problem.constraints.limits else None,
-                obeys_knock_outs=position not in eligibility.disobedient if problem.knock_outs else None,
-                eligible=position in eligibility.eligible,
-                shortlisted=position in shortlist,
-                is_set_to_keep=bool(rates)
-                and position in eligibility.possible
-                and eligibility.targets.is_set_to_keep(position),
-            )
-        )
-    return policies
+def empty_findings(evaluation: JudgedEvaluation) -> Findings:
+    """Return findings that state only how the evaluation was set up, for the steps to fill in."""
+    problem, scoring = evaluation.problem, evaluation.scoring
+    return Findings(
+        command="evaluate",
+        costs=problem.costs,
+        positive=None if problem.positive is None else problem.costs.outcomes[problem.positive],
+        flag=problem.costs.actions[problem.sides.order[-1]] if problem.sides else None,
+        basis=scoring.basis,
+        policies=(),
+        best=(),
+        recommended=None,
+        reference=None,
+        ranked_by=scoring.ranked_by,
+        favoured_by={},
+        caveats=(),
+        volume=problem.volume,
+        judged_from=split.first_judged if isinstance(split := problem.cases.split, DateSplit) else None,
+        prevalence=problem.shares[problem.positive or 0] if problem.shares else None,
+        folds=FOLDS if scoring.basis == "cross-validated" else None,
+        seed=problem.seed,
+        tuned_by=problem.tune_by,
+        sources=tuple(problem.cases.sources),
+    )
+
+
+def add_policies(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
+    """Add every policy's full result, the recommendation and its leads, and the period that money is for."""
+    problem, scoring = evaluation.problem, evaluation.scoring
+    current = None if evaluation.current is None else scoring.position(evaluation.current)
+    aucs = {name: auc.value for name, auc in evaluation.aucs.by_model.items()}
+    summary = PolicySummary(scoring, evaluation.uncertainty, evaluation.models, aucs, current)
+    policies = [summary.of(position, evaluation.with_intervals(position)) for position in range(len(scoring.policies))]
+    return replace(
+        findings,
+        policies=tuple(policies),
+        best=evaluation.recommendation.best,
+        recommended=evaluation.recommendation.recommended,
+        reference=evaluation.recommendation.reference,
+        favoured_by=favoured_by(policies, scoring.ranked_by),
+        diagnosis=tuple(
+            diagnose(problem.costs, problem.sides, policies, scoring.ranked_by, evaluation.least_cost_names)
+        ),
+        chosen=None if evaluation.request.choose is None else policies[evaluation.described].name,
+        period=period_of(problem, evaluation.request.by),
+        differences=tuple(evaluation.verdicts.differences()),
+        sums={
+            policy.name: tuple(tuple(tuple(float(x or 0) for x in cell) for cell in row) for row in sums)
+            for policy, sums in zip(policies, scoring.sums, strict=False)
+        },
+    )
 
 
 class PolicySummary:

@@ -11,7 +11,7 @@ import numpy as np
 from stakes.analysis.evaluation.judging.batches import fewest_people, people_needed
 from stakes.analysis.evaluation.judging.compliance import Compliance
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.operations.serving import lone_limit, served_at
+from stakes.analysis.evaluation.judging.serving import lone_limit, served_at
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets
 from stakes.analysis.fitting.methods.least_cost import Calibrated
@@ -19,7 +19,6 @@ from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.core import terms, tolerances
 from stakes.core.constraints import NO_CONSTRAINTS, Constraints, Team
-from stakes.core.results import PolicyResult, Staffing
 
 # Up to this many sizes of team are all tried. Past it, a grid of them closes in on the cheapest. Fewer are tried at
 # once on many rows, or if each size takes passes of its own.
@@ -131,19 +130,3 @@ def _cheapest(costs: _CostOfTeams, pay: float, fewest: int, most: int, at_once: 
             return least, best
         fewest = max((people for people in known if people < best), default=best)
         most = min((people for people in known if people > best), default=best)
-
-
-def staffing(scoring: Scoring, recommended: int, policy: PolicyResult) -> Staffing | None:
-    if (team := scoring.problem.constraints.team) is None:
-        return None
-    people = scoring.people[recommended]
-    return Staffing(
-        action=scoring.problem.costs.actions[team.action],
-        staff=people,
-        capacity=people * team.cases_each,
-        cases_each=team.cases_each,
-        pay_each=team.pay,
-        pay=policy.staff_cost,
-        total_cost=policy.total_cost or 0,
-        is_saved=team.is_fixed,
-    )

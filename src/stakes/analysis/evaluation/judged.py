@@ -1,0 +1,162 @@
+"""The fitted and judged policies of one evaluation, which every step of the findings reads."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+
+from stakes.analysis.costing import pricing
+from stakes.analysis.costing.ranking import Recommendation, recommend
+from stakes.analysis.costing.repricing import PREVALENCE
+from stakes.analysis.evaluation.contenders import (
+    all_candidates,
+    find_policy,
+    saved_candidates,
+    without_repeated_baseline,
+)
+from stakes.analysis.evaluation.judging.aucs import Aucs, measure_aucs
+from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.evaluation.judging.verdicts import Verdicts, uncertainty_of
+from stakes.analysis.evaluation.preparation import require_groups
+from stakes.analysis.evaluation.recommendation import Eligibility, Shortlist, eligibility, shortlist, with_standing
+from stakes.analysis.evaluation.request import Request
+from stakes.analysis.fitting.methods.thresholds import Stated
+from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.inference.variance import Uncertainty
+from stakes.analysis.problem.problem import Problem
+from stakes.core import tolerances
+from stakes.core.arguments import Arg
+from stakes.core.constraints import Team
+from stakes.core.errors import StakesError
+from stakes.core.results import PolicyResult
+from stakes.core.results.names import names_in_text
+
+
+class JudgedEvaluation:
+    """Fits and judges every policy when created, and works out the recommendation and intervals on first use.
+
+    A policy's position is its index in `scoring.candidates`.
+
+    Attributes:
+        problem: The problem, with any team at its chosen size.
+        current: The name of today's policy, if the user gave one.
+        fixed_cost_caveats: Warnings of fixed costs that no model is charged.
+    """
+
+    def __init__(
+        self, problem: Problem, request: Request, models: Sequence[ScoredModel] = (), *, is_reported: bool = True
+    ) -> None:
+        """Fit each method to each model, and judge all the policies in one pass.
+
+        Pass `models` to reuse those already built for this very problem. Unless `is_reported`, only costs are tallied,
+        so there are no intervals or segments.
+        """
+        if PREVALENCE in request.vary and problem.constraints.limits and not request.retune:
+            raise StakesError(
+                f"A prevalence changes who fits within {Arg.CAPACITY}, so {Arg.VARY.given('prevalence')} needs "
+                f"{Arg.RETUNE}."
+            )
+        if is_reported:
+            require_groups(problem, request.by)
+        if team := team_to_size(problem):
+            from stakes.analysis.evaluation.team_size import with_team
+
+            saved = saved_candidates(problem, request)
+            names = [*(model.name for model in problem.models), *(str(each.model) for each in saved)]
+            problem = with_team(problem, team, saved, pricing.fixed_costs(problem.costs, names)[0])
+        self.problem, self.request = problem, request
+        self.models = models or [
+            ScoredModel(problem, x, request.thresholds, is_reported=is_reported) for x in problem.models
+        ]
+        candidates = all_candidates(problem, self.models, request)
+        model_names = list(dict.fromkeys(candidate.model for candidate in candidates if candidate.model))
+        fixed_costs, self.fixed_cost_caveats = pricing.fixed_costs(problem.costs, model_names)
+        scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=is_reported)
+        self.scoring = without_repeated_baseline(scoring)
+        self.current: str | None = None
+        if request.current is not None:
+            today = find_policy(self.scoring, request, request.current, Arg.CURRENT)
+            self.current = self.scoring.candidates[today].name
+
+    @cached_property
+    def eligibility(self) -> Eligibility:
+        """The policies that keep the constraints and knock-outs well enough to be recommended."""
+        return eligibility(self.scoring)
+
+    def eligible_costs(self) -> dict[str, Fraction]:
+        """Return the cost that ranks each eligible policy, by its name."""
+        eligible = (policy for policy in self.scoring.policies if policy.name in self.eligibility.names)
+        return {policy.name: getattr(policy, self.scoring.ranked_by) for policy in eligible}
+
+    @cached_property
+    def shortlist(self) -> Shortlist:
+        """The eligible policies that the recommendation is chosen from."""
+        return shortlist(self.scoring, self.uncertainty, self.eligibility, self.current, self.by_eye)
+
+    @cached_property
+    def standing(self) -> list[PolicyResult]:
+        """Every priced policy, marked with whether it is eligible and shortlisted. None has intervals yet."""
+        return with_standing(self.scoring, self.eligibility, self.shortlist.policies, self.by_eye)
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        """The names of the cheapest policies, the recommended one, and the one that its saving is against."""
+        ranked_by, is_enforced = self.scoring.ranked_by, self.eligibility.is_enforced
+        return recommend(self.standing, ranked_by, self.current, tolerances.POLICY_TOTALS, keeps_targets=is_enforced)
+
+    @property
+    def recommended_name(self) -> str:
+        """The name of the recommended policy, whichever the user chose."""
+        return str(self.recommendation.recommended)
+
+    @cached_property
+    def described(self) -> int:
+        """The position of the policy that the user chose, or else of the recommended one."""
+        problem, scoring, wanted = self.problem, self.scoring, self.request.choose
+        if wanted is None:
+            return scoring.position(self.recommended_name)
+        reference = self.recommendation.reference
+        in_text = names_in_text(self.standing, problem.costs, reference, problem.tune_by, of_counts=False)
+        return find_policy(scoring, self.request, wanted, Arg.CHOOSE, in_text, self.shortlist.of_models)
+
+    @property
+    def reference(self) -> int:
+        """The position of the policy that savings are against: today's, or else the cheapest baseline."""
+        return self.scoring.position(str(self.recommendation.reference))
+
+    @cached_property
+    def by_eye(self) -> list[int]:
+        """The positions of the thresholds that were picked by looking at the judged cases."""
+        methods = enumerate(candidate.method for candidate in self.scoring.candidates)
+        return [at for at, method in methods if isinstance(method, Stated) and method.threshold in self.request.by_eye]
+
+    @cached_property
+    def least_cost_names(self) -> set[str]:
+        """The names of the policies that give each case its action of least expected cost."""
+        return {candidate.name for candidate in self.scoring.candidates if candidate.traits.weighs_each_case}
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """The sampling error of each policy's cost, and of the difference between any two."""
+        return uncertainty_of(self.scoring)
+
+    @cached_property
+    def aucs(self) -> Aucs:
+        """The AUC of each model and of each saved policy's score, with the tests between them."""
+        return measure_aucs(self.scoring, self.models)
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        """The source of intervals on costs and savings, and of the verdicts on the described policy's leads."""
+        baselines = [position for position, policy in enumerate(self.standing) if policy.is_baseline]
+        references = list(dict.fromkeys([*baselines, self.reference]))
+        return Verdicts(self.scoring, self.uncertainty, self.described, self.shortlist.policies, references)
+
+    def with_intervals(self, position: int) -> PolicyResult:
+        """Return the result of the policy at this position, with its savings and their intervals and its cost's."""
+        return self.verdicts.with_intervals(position, self.standing[position])
+
+
+def team_to_size(problem: Problem) -> Team | None:
+    """Return the team if its size is still to be chosen. That of a saved policy stays as it is."""
+    team = problem.constraints.team
+    return team if team and not team.is_fixed else None
