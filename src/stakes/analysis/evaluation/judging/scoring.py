@@ -74,6 +74,16 @@ class Scoring:
             for_intervals=self.is_reported or self.for_intervals,
         )
 
+    @property
+    def moments_for_intervals(self) -> Moments:
+        """The `moments`, for a caller that needs their variances. It raises if only the costs were tallied.
+
+        The higher moments of such a scoring are all zero, which would pass for an interval of no width.
+        """
+        if not (self.is_reported or self.for_intervals):
+            raise RuntimeError("This scoring tallies only costs. For intervals, make it with for_intervals=True.")
+        return self.moments
+
     def without(self, position: int) -> "Scoring":
         """The same without one candidate, and with no pass taken again."""
         fewer = replace(self, candidates=[each for i, each in enumerate(self.candidates) if i != position])
@@ -126,7 +136,7 @@ class Scoring:
     def moments_by(self, segment: Term) -> Moments:
         """Each further column of segments takes a pass of its own, since together they would multiply the cells."""
         if segment.value == SEGMENT.value:
-            return self.moments
+            return self.moments_for_intervals
         if segment.value not in self._moments_by_column:
             allocations = [decisions.allocation for decisions in self.moments.decisions]
             self._moments_by_column[segment.value] = tally_moments(

@@ -25,7 +25,7 @@ def uncertainty_of(scoring: Scoring) -> Uncertainty:
     for position, candidate in enumerate(scoring.candidates):
         if candidate.method and (calibrated := scoring.of_model(candidate.model).get(Calibrated.name)) is not None:
             valued_by[position] = valued_by[finals.get(position, position)] = calibrated
-    return Uncertainty(scoring.moments, refitted, valued_by)
+    return Uncertainty(scoring.moments_for_intervals, refitted, valued_by)
 
 
 class Verdicts:

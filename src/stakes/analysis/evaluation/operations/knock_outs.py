@@ -89,7 +89,7 @@ def _savings(scoring: Scoring, chosen: int, needed: Container[KnockOut]) -> Iter
     trial = replace(
         scoring, candidates=[_with(candidate, knock_outs), *without_each], is_reported=False, for_intervals=True
     )
-    uncertainty, (kept, *others) = Uncertainty(trial.moments, {}, {}), trial.policies
+    uncertainty, (kept, *others) = Uncertainty(trial.moments_for_intervals, {}, {}), trial.policies
 
     keys = [Key(knock_outs.first, len(knock_outs) + 1), problem.per_case.outcome_key]
     [tally] = problem.table.tally(Query(keys, [problem.population.weight(judged)], (), problem.among(judged)))

@@ -70,7 +70,7 @@ def _parts(
     scoring: Scoring, policy: int, breakdowns: Sequence[Breakdown]
 ) -> Iterator[tuple[Moments, Array, dict[str, Any]]]:
     """All the cases, and then each segment: the policy's moments and overtime there, and how its row is marked."""
-    problem, whole = scoring.problem, scoring.moments
+    problem, whole = scoring.problem, scoring.moments_for_intervals
     yield whole.of_policy(policy, np.arange(len(whole.cases)), problem), whole.overtime(policy), {}
     for breakdown in breakdowns:
         codes = np.arange(len(problem.cases.labels[breakdown.code.value]))
