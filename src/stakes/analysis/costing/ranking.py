@@ -1,4 +1,8 @@
-"""Which policy is recommended, and which its saving is measured against. `compare` and `evaluate` both ask here."""
+"""Picks the recommended policy, and the one that its saving is measured against, from the priced policies.
+
+`compare` and `evaluate` share this last step, so it imports no numeric library. `evaluate` first narrows the choice in
+`evaluation/recommendation.py`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +13,13 @@ from stakes.core.results import PolicyResult
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The fields of `Findings` that have these names."""
+    """The names of the policies that a comparison singles out. All are empty or None if no cost is known.
+
+    Attributes:
+        best: The eligible policies that tie for cheapest.
+        recommended: The cheapest on the shortlist.
+        reference: What savings are against: today's policy, or else the cheapest baseline.
+    """
 
     best: tuple[str, ...]
     recommended: str | None
@@ -24,14 +34,20 @@ def recommend(
     *,
     keeps_targets: bool = True,
 ) -> Recommendation:
-    """The cheapest of those that are shortlisted. From counts, all are.
+    """Recommend the cheapest of the shortlisted policies, and pick the one that its saving is against.
 
-    Unless the choice `keeps_targets`, its baseline need not keep them either, or the saving would be what they cost.
+    Args:
+        policies: The priced policies. From counts, all are eligible and shortlisted.
+        ranked_by: The name of the field that holds the cost to compare.
+        current: The name of today's policy, which wins a tie and is the reference.
+        tolerance: The relative difference within which costs tie.
+        keeps_targets: Whether the recommendation is held to the targets. If not, neither is its baseline, or the saving
+            would include what they cost.
     """
     costs = {policy.name: getattr(policy, ranked_by) for policy in policies}
     best = cheapest({policy.name: costs[policy.name] for policy in policies if policy.eligible}, tolerance)
     leaders = cheapest({policy.name: costs[policy.name] for policy in policies if policy.shortlisted}, tolerance)
-    # Without any places, "always flag" comes to the same as "always pass", which is the truer name for it.
+    # With no capacity at all, "always flag" does the same as "always pass". The one that takes its own action is first.
     baselines = sorted((x for x in policies if x.is_baseline), key=lambda x: x.workload.get(x.action or "") == 0)
     # Of equally cheap policies, keep today's, or else take one that needs no model.
     by_preference = (current, *(each.name for each in baselines), *leaders)

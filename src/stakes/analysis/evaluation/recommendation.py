@@ -1,8 +1,11 @@
-"""Which policies may be recommended.
+"""Narrows the judged policies down to those that the recommendation is chosen from.
 
-The policies among which the recommendation is made: one rule for each model, and those that were not fitted here.
+1. `eligibility` keeps the policies that fit the limits, obey the knock-outs and pass the targets.
+2. `shortlist` keeps one fitted rule for each model, and the policies that were not fitted here. A model's rules cost
+   nearly the same, so to take the cheapest on the judged cases would mostly be to pick by noise.
+3. `with_standing` marks each policy's result with both, and `costing/ranking.py` takes the cheapest on the shortlist.
 
-A model's rules cost nearly the same, so to take the cheapest on the judged cases would mostly be to pick by noise.
+A policy's position is its index in `scoring.candidates`.
 """
 
 import math
@@ -30,54 +33,70 @@ from stakes.core.numbers import figure
 from stakes.core.results import Caveat, PolicyResult
 from stakes.core.words import counted, series
 
+# Another rule replaces the calibrated one only if it leads by this many standard errors. That can really happen where
+# the true probability jumps at some score.
+_STANDARD_ERRORS = 3
+
 
 @dataclass(frozen=True)
 class Eligibility:
-    """Policies are given by their positions."""
+    """Which policies may be recommended, and why the others may not. Policies are given by their positions.
+
+    Attributes:
+        eligible: Those that may be recommended.
+        possible: Those that would be eligible without the targets.
+        over_limit: Those that take more than a limit allows.
+        disobedient: Those that go against a knock-out.
+        targets: How each policy stands against the targets.
+        caveats: Why a saved rule or a column of past decisions is not eligible.
+        is_enforced: Whether the targets narrowed the choice, as they do unless no model's rule passes them.
+    """
 
     eligible: list[int]
-    possible: list[int]  # those that would be eligible without the targets
+    possible: list[int]
     over_limit: set[int]
     disobedient: set[int]
     targets: Compliance
     caveats: list[Caveat]
-    is_enforced: bool  # whether the targets narrowed the choice, as they do unless no model's rule passes them
+    is_enforced: bool
 
     @property
     def names(self) -> list[str]:
+        """The names of the eligible policies."""
         return [self.targets.scoring.candidates[position].name for position in self.eligible]
 
 
 def eligibility(scoring: Scoring) -> Eligibility:
-    """Those that fit the limits, obey the knock-outs and pass the targets.
+    """Find the policies that fit the limits, obey the knock-outs and pass the targets.
 
-    If none passes the targets, the models' rules that were set to; or else all the others.
+    If none passes the targets, the models' rules that were set to keep them are eligible; or else all the others.
     """
     problem, candidates = scoring.problem, scoring.candidates
     over = _over_limits(scoring)
-    disobedient = {i: caveat for i in scoring.choices if (caveat := _disobedience(problem, candidates[i]))}
+    disobedient = {i: caveat for i in scoring.choices if (caveat := _disobedience_caveat(problem, candidates[i]))}
     obedient = [position for position in scoring.choices if position not in disobedient]
     possible = [position for position in obedient if position not in over] or obedient
     targets = Compliance(scoring, problem.constraints.only(problem.constraints.targets))
     eligible = [position for position in possible if targets.passes(position)]
-    # Where one fitted rule's miss is excused, a hair's breadth must not rule out another that may be far cheaper.
+    # If one rule's miss is put down to chance, so is nearly the same miss by another, which may be far cheaper.
     fitted = [i for i in possible if candidates[i].traits.keeps_targets and not candidates[i].saved]
     excused = [i for i in eligible if candidates[i].model and not candidates[i].saved] if targets.constraints else []
     alike = [i for i in fitted if i not in eligible and any(targets.misses_alike(i, other) for other in excused)]
     eligible = sorted([*eligible, *alike])
-    eligible = [*_standing_despite_a_miss(scoring, targets, possible, eligible), *eligible] or possible
+    eligible = [*_eligible_despite_a_miss(scoring, targets, possible, eligible), *eligible] or possible
     caveats = [caveat for caveat in (*over.values(), *disobedient.values()) if caveat]
     is_enforced = eligible[0] in alike or targets.passes(eligible[0])
     return Eligibility(eligible, possible, set(over), set(disobedient), targets, caveats, is_enforced)
 
 
-def _standing_despite_a_miss(
+def _eligible_despite_a_miss(
     scoring: Scoring, targets: Compliance, possible: list[int], passing: list[int]
 ) -> list[int]:
-    """The models' rules that stay among the choices, although the judged cases show that they miss a target.
+    """Return the positions of the models' rules that stay eligible although they miss a target on the judged cases.
 
-    A lot, or a rule without a model, keeps a share whatever becomes of the scores. That it passes is no reason to drop
-    a cheaper rule that was set to keep the targets, or a saved one where no new rule was fitted to its score.
+    `possible` policies keep the limits and knock-outs, and `passing` ones the targets too. A random draw, or a rule
+    without a model, keeps a share whatever becomes of the scores. That it passes is no reason to drop a cheaper rule
+    that was set to keep the targets, or a saved one where no new rule was fitted to its score.
     """
     candidates, costs = scoring.candidates, [getattr(policy, scoring.ranked_by) for policy in scoring.policies]
     failing = [i for i in possible if candidates[i].model and i not in passing]
@@ -92,7 +111,10 @@ def _standing_despite_a_miss(
 
 
 def _over_limits(scoring: Scoring) -> dict[int, Caveat | None]:
-    """The policies that take more than a limit allows. Those that were not made here get a caveat that says so."""
+    """Find the policies that take more than a limit allows, by position.
+
+    A saved rule or a column of past decisions maps to a caveat that says so, and any other policy to None.
+    """
     constraints, over = scoring.problem.constraints, dict[int, Caveat | None]()
     for limit in (each for each in constraints.limits if each.price_cap is None):
         on_average = Compliance(scoring, constraints.only([limit]).on_average)
@@ -113,7 +135,10 @@ def _over_limits(scoring: Scoring) -> dict[int, Caveat | None]:
 
 
 def _over_in_batches(problem: Problem, candidate: Candidate, limit: Limit) -> Caveat | None:
-    """A batch turns away the cases of any rule, but cannot undo decisions that were already made."""
+    """Return a caveat if past decisions took more of the limit than some batch had, and otherwise None.
+
+    A full batch turns away the cases of any rule, but cannot undo decisions that were already made.
+    """
     use, per = batch_use(problem.decided_by(candidate.final), candidate.final.term, limit), problem.constraints.per
     if not (is_over := use.is_over).any():
         return None
@@ -129,7 +154,10 @@ def _over_in_batches(problem: Problem, candidate: Candidate, limit: Limit) -> Ca
 
 
 def _over_on_average(scoring: Scoring, position: int, limit: Limit) -> Caveat:
-    """A saved rule is checked on the judged rows, and any other on those that tune."""
+    """Return the caveat for a policy that needs more of the limit on average than it allows.
+
+    A saved rule's use is measured on the judged rows, and any other's on the tuning rows.
+    """
     candidate = scoring.candidates[position]
     scoring, place = (scoring, position) if candidate.saved else scoring.final_on_tuning_rows(position)
     pool = scoring.problem.decided_by(candidate.final).pool(scoring.moments.parts)
@@ -143,87 +171,11 @@ def _over_on_average(scoring: Scoring, position: int, limit: Limit) -> Caveat:
     )
 
 
-# How far another rule must lead the calibrated one, which a true curve with a step in it lets happen.
-STANDARD_ERRORS = 3
+def _disobedience_caveat(problem: Problem, candidate: Candidate) -> Caveat | None:
+    """Return a caveat if the policy decides some case against the problem's knock-outs, and otherwise None.
 
-
-@dataclass(frozen=True)
-class Shortlist:
-    """Policies are given by their positions."""
-
-    policies: list[int]
-    of_models: list[int]  # the fitted rule that stands for each model, even where none may be recommended
-    without_targets: Mapping[str, int]  # by model, the rule that would stand for it if there were no targets
-    leader_without_targets: int  # the policy that would then be recommended
-
-
-def shortlist(
-    scoring: Scoring, uncertainty: Uncertainty, eligibility: Eligibility, current: str | None, by_eye: Container[int]
-) -> Shortlist:
-    """A rule that would be chosen without the targets stays, if it keeps them.
-
-    A threshold that was picked `by_eye` has seen the cases that judge it, so it is no fair rival to the others.
+    Only past decisions, or a rule that was saved with other knock-outs, can do so.
     """
-    candidates, targets = scoring.candidates, scoring.problem.constraints.targets
-    by_model: dict[str, list[int]] = defaultdict(list)
-    for position in eligibility.possible:
-        if candidates[position].method and candidates[position].kind != Stated.name:
-            by_model[str(candidates[position].model)].append(position)
-    unfitted = [i for i in eligibility.possible if not any(i in rules for rules in (*by_model.values(), by_eye))]
-
-    def is_free(position: int) -> bool:
-        return candidates[position].kind != Constrained.name and not candidates[position].is_bound_by(targets)
-
-    def cost(position: int) -> float:
-        return float(getattr(scoring.policies[position], scoring.ranked_by))
-
-    free_rules = {model: list(filter(is_free, rules)) for model, rules in by_model.items()}
-    free = {model: _rule_of_model(scoring, uncertainty, rules) for model, rules in free_rules.items() if rules}
-    of_models = []
-    for model, rules in by_model.items():
-        allowed = [position for position in rules if position in eligibility.eligible] or rules
-        if free.get(model) in allowed and eligibility.targets.is_set_to_keep(free[model]):
-            of_models.append(free[model])
-        else:
-            bound = [i for i in allowed if candidates[i].traits.keeps_targets and targets] or allowed
-            is_only_segmented = [candidates[position].kind for position in bound] == [Segmented.name]
-            of_models.append(_rule_of_model(scoring, uncertainty, allowed if is_only_segmented else bound))
-    chosen = [position for position in of_models if position in eligibility.eligible]
-    leader = min([*filter(is_free, unfitted), *free.values()] or unfitted, key=cost)
-    if leader in eligibility.eligible and leader in (*unfitted, *chosen):
-        # A rule that the targets changed can beat it only by luck.
-        chosen = [position for position in chosen if position in free.values() or cost(position) >= cost(leader)]
-    listed = [i for i in eligibility.eligible if i in chosen or i in unfitted or candidates[i].name == current]
-    return Shortlist(listed, of_models, free, leader)
-
-
-def _rule_of_model(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[int]) -> int:
-    def cost(position: int) -> float:
-        return float(scoring.policies[position].total_cost or 0)
-
-    segmented = next((position for position in rules if scoring.candidates[position].kind == Segmented.name), None)
-    if segmented is not None and (others := [position for position in rules if position != segmented]):
-        # A rule for each segment is more to run and to defend, so it must be seen to earn that.
-        common = _rule_of_model(scoring, uncertainty, others)
-        is_worth_it = cost(common) - cost(segmented) > uncertainty.spread(segmented, common).lower_margin()
-        return segmented if is_worth_it else common
-
-    calibrated = next((position for position in rules if scoring.candidates[position].kind == Calibrated.name), None)
-    if calibrated is None:
-        return min(rules, key=cost)
-
-    def leads_clearly(position: int) -> bool:
-        if (lead := cost(calibrated) - cost(position)) <= 0:
-            return False
-        # With few positives the variance misses the dear cases that are unseen, which the interval allows for.
-        spread = uncertainty.spread(position, calibrated)
-        return lead > max(STANDARD_ERRORS * math.sqrt(spread.variance), spread.lower_margin())
-
-    return min(filter(leads_clearly, rules), key=cost, default=calibrated)
-
-
-def _disobedience(problem: Problem, candidate: Candidate) -> Caveat | None:
-    """Of decisions already made, or of a rule that was saved with other knock-outs."""
     knock_outs = problem.knock_outs
     if not knock_outs or candidate.final.knock_outs == knock_outs:
         return None
@@ -243,10 +195,105 @@ def _disobedience(problem: Problem, candidate: Candidate) -> Caveat | None:
     )
 
 
+@dataclass(frozen=True)
+class Shortlist:
+    """The policies that the recommendation is chosen from. Policies are given by their positions.
+
+    Attributes:
+        policies: The shortlist itself.
+        of_models: The fitted rule that stands for each model, even where none may be recommended.
+        without_targets: By model, the rule that would stand for it if there were no targets.
+        leader_without_targets: The policy that would be recommended if there were no targets.
+    """
+
+    policies: list[int]
+    of_models: list[int]
+    without_targets: Mapping[str, int]
+    leader_without_targets: int
+
+
+def shortlist(
+    scoring: Scoring, uncertainty: Uncertainty, eligibility: Eligibility, current: str | None, by_eye: Container[int]
+) -> Shortlist:
+    """Narrow the eligible policies to one fitted rule for each model, those not fitted here, and the `current` one.
+
+    A rule that would be chosen without the targets stays, if it keeps them. A threshold that was picked `by_eye` has
+    seen the cases that judge it, so it is no fair rival to the others, and is left out.
+    """
+    candidates, targets = scoring.candidates, scoring.problem.constraints.targets
+    by_model: dict[str, list[int]] = defaultdict(list)
+    for position in eligibility.possible:
+        if candidates[position].method and candidates[position].kind != Stated.name:
+            by_model[str(candidates[position].model)].append(position)
+    unfitted = [i for i in eligibility.possible if not any(i in rules for rules in (*by_model.values(), by_eye))]
+
+    def is_unaffected_by_targets(position: int) -> bool:
+        """Return whether the policy's rule is the same as it would be without the targets."""
+        return candidates[position].kind != Constrained.name and not candidates[position].is_bound_by(targets)
+
+    def cost(position: int) -> float:
+        """Return the cost by which the policy at this position is ranked."""
+        return float(getattr(scoring.policies[position], scoring.ranked_by))
+
+    free_rules = {model: list(filter(is_unaffected_by_targets, rules)) for model, rules in by_model.items()}
+    free = {model: _preferred_rule(scoring, uncertainty, rules) for model, rules in free_rules.items() if rules}
+    of_models = []
+    for model, rules in by_model.items():
+        allowed = [position for position in rules if position in eligibility.eligible] or rules
+        if free.get(model) in allowed and eligibility.targets.is_set_to_keep(free[model]):
+            of_models.append(free[model])
+        else:
+            bound = [i for i in allowed if candidates[i].traits.keeps_targets and targets] or allowed
+            is_only_segmented = [candidates[position].kind for position in bound] == [Segmented.name]
+            of_models.append(_preferred_rule(scoring, uncertainty, allowed if is_only_segmented else bound))
+    chosen = [position for position in of_models if position in eligibility.eligible]
+    leader = min([*filter(is_unaffected_by_targets, unfitted), *free.values()] or unfitted, key=cost)
+    if leader in eligibility.eligible and leader in (*unfitted, *chosen):
+        # A rule that the targets changed can beat it only by luck.
+        chosen = [position for position in chosen if position in free.values() or cost(position) >= cost(leader)]
+    listed = [i for i in eligibility.eligible if i in chosen or i in unfitted or candidates[i].name == current]
+    return Shortlist(listed, of_models, free, leader)
+
+
+def _preferred_rule(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[int]) -> int:
+    """Return the position of the rule that stands for a model, out of the positions of its `rules`.
+
+    That is the calibrated rule unless another clearly beats it or, without a calibrated one, the cheapest. A rule for
+    each segment takes its place only with a significant lead.
+    """
+
+    def total_cost(position: int) -> float:
+        return float(scoring.policies[position].total_cost or 0)
+
+    segmented = next((position for position in rules if scoring.candidates[position].kind == Segmented.name), None)
+    if segmented is not None and (others := [position for position in rules if position != segmented]):
+        # A rule for each segment is harder to run and to defend, so its lead must be significant.
+        common = _preferred_rule(scoring, uncertainty, others)
+        is_worth_it = total_cost(common) - total_cost(segmented) > uncertainty.spread(segmented, common).lower_margin()
+        return segmented if is_worth_it else common
+
+    calibrated = next((position for position in rules if scoring.candidates[position].kind == Calibrated.name), None)
+    if calibrated is None:
+        return min(rules, key=total_cost)
+
+    def leads_clearly(position: int) -> bool:
+        """Return whether this rule beats the calibrated one by far more than chance would."""
+        if (lead := total_cost(calibrated) - total_cost(position)) <= 0:
+            return False
+        # With few positives the variance misses costly cases that the sample lacks. The interval allows for them.
+        spread = uncertainty.spread(position, calibrated)
+        return lead > max(_STANDARD_ERRORS * math.sqrt(spread.variance), spread.lower_margin())
+
+    return min(filter(leads_clearly, rules), key=total_cost, default=calibrated)
+
+
 def with_standing(
     scoring: Scoring, eligibility: Eligibility, shortlist: Container[int], by_eye: Container[int]
 ) -> list[PolicyResult]:
-    """The scored policies, with whether each keeps the floors and the capacity, and could be recommended."""
+    """Return every policy's result, marked with the constraints that it keeps and whether it could be recommended.
+
+    `shortlist` and `by_eye` hold positions. The results also get their thresholds, and the baselines their labels.
+    """
     problem, policies = scoring.problem, []
     for position, policy in enumerate(scoring.policies):
         rates = eligibility.targets.rates(position)
