@@ -1,1 +1,1 @@
-"""What other costs would change."""
+"""This package works out what other costs would change: break-even points, leeway and regret."""

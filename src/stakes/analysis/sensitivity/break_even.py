@@ -1,4 +1,4 @@
-"""Who wins as one or two of the inputs move."""
+"""Finds which policy is cheapest as one or two of the costs, parameters or the prevalence move."""
 
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
@@ -18,9 +18,11 @@ from stakes.core.results import BreakEven, Range, WinnerMap
 
 PolicyCosts = Mapping[str, Fraction]
 
+# Where costs are not linear, this many values are scanned, and each change of winner is bisected this many times.
 _SCAN_POINTS = 25
 _BISECTIONS = 12
 _POINTS_AT_ONCE = 9
+# A map of winners has this many values along each side, or fewer if each takes a pass.
 _MAP_POINTS, _SLOW_MAP_POINTS = 21, 9
 # Without a stated range, the span runs from the value divided by the first to the value times the second.
 _TIMES_BELOW, _TIMES_ABOVE = 10, 4
@@ -29,22 +31,37 @@ _DRAWN_BEYOND = Fraction(3, 2)
 
 
 class Pricer(Protocol):
-    """Prices every policy, tuned again."""
+    """Prices every policy under other costs, with its rule tuned again for them."""
 
-    def totals(self, costs: CostTable, prevalence: Fraction | None) -> PolicyCosts: ...
+    def totals(self, costs: CostTable, prevalence: Fraction | None) -> PolicyCosts:
+        """Return each policy's cost by name, under these costs and at this prevalence.
+
+        None keeps today's prevalence.
+        """
+        ...
 
     def ready_for(self, tables: Sequence[CostTable]) -> "Pricer":
-        """One that gives the same totals, and has done at once what these tables can share."""
+        """Return a pricer that gives the same totals, and has already done the work that these tables can share."""
 
 
 def cell_parameter(cell: str) -> str:
-    """A name that no expression can hold, since a column may be called `fn` too."""
+    """Return the name of the parameter that stands for a cell of the cost table while it is varied.
+
+    No expression can hold such a name, which matters since a column may be called `fn` too.
+    """
     return f"`{cell}`"
 
 
 @dataclass(frozen=True)
 class Varied:
-    """Something to vary. `span` is the stretch worth scanning or drawing. A cell is set through a new parameter."""
+    """Holds one input to vary: a parameter, a cell of the cost table, or the prevalence.
+
+    Attributes:
+        value: Its stated value, if it has one.
+        span: The range worth scanning or drawing.
+        multiplier: Whether the value multiplies a cost that differs from case to case.
+        is_cell: Whether it is a cell, which is set through a new parameter.
+    """
 
     name: str
     value: Fraction | None
@@ -54,21 +71,28 @@ class Varied:
 
     @property
     def parameter(self) -> str:
+        """The name of the parameter that sets this input in the costs."""
         return cell_parameter(self.name) if self.is_cell else self.name
 
     @property
     def bounds(self) -> tuple[Fraction | None, Fraction | None]:
+        """The least and the greatest value that this input can take, with None for no bound."""
         if self.name == PREVALENCE:
             return Fraction(0), Fraction(1)
         return None if self.span[0] < 0 else Fraction(0), None
 
 
 class WhatIf:
-    """The costs, with each of the named things made a parameter. Those `passed_over` are priced, but never win."""
+    """Prices the policies at other values of one or two named inputs, by making each a parameter of the costs."""
 
     def __init__(
         self, repricer: Repricer, names: Sequence[str], pricer: Pricer | None = None, passed_over: Container[str] = ()
     ) -> None:
+        """Set up the inputs to vary, or raise if `names` are not one or two that can be.
+
+        `repricer` keeps each policy's decisions fixed. A `pricer` is used in its place, and tunes the rules again. The
+        policies named in `passed_over` are priced, but never win.
+        """
         if len(names) > 2 or len(set(names)) < len(names):
             raise StakesError(f"{Arg.VARY} takes one name for break-even points, or two different ones for a map.")
         self.repricer, self.costs, self.retuned = repricer, repricer.costs, pricer is not None
@@ -77,23 +101,30 @@ class WhatIf:
 
     @property
     def thresholds(self) -> str:
+        """The word for how rules are treated as the inputs move: "retuned" or "fixed"."""
         return "retuned" if self.retuned else "fixed"
 
     def _setting(self, values: Sequence[Fraction]) -> tuple[CostTable, Fraction | None]:
-        """The costs, and the prevalence if that is varied."""
+        """Return the costs at these values of the varied inputs, and the prevalence if that is one of them."""
         settings = {varied.parameter: value for varied, value in zip(self.varied, values, strict=True)}
         prevalence = None if PREVALENCE in self.costs.parameters else settings.pop(PREVALENCE, None)
         return self.costs.with_values(settings), prevalence
 
     def at(self, *values: Fraction) -> PolicyCosts:
+        """Return each policy's cost at these values of the varied inputs. Raise if a cost is undefined there."""
         return (self._pricer or self.repricer).totals(*self._setting(values))
 
-    def where_defined(self, points: Sequence[Sequence[Fraction]]) -> list[PolicyCosts]:
-        """At each point. Nothing at values, not chosen by the user, for which a cost divides by zero."""
-        batches = (points[start : start + _POINTS_AT_ONCE] for start in range(0, len(points), _POINTS_AT_ONCE))
-        return [totals for batch in batches for totals in self._at_once(batch)]
+    def totals_where_defined(self, points: Sequence[Sequence[Fraction]]) -> list[PolicyCosts]:
+        """Return the policies' costs at each point, which has a value for each varied input.
 
-    def _at_once(self, points: Sequence[Sequence[Fraction]]) -> list[PolicyCosts]:
+        Where a cost divides by zero the mapping is empty, and nothing is raised, since the user did not choose the
+        point.
+        """
+        batches = (points[start : start + _POINTS_AT_ONCE] for start in range(0, len(points), _POINTS_AT_ONCE))
+        return [totals for batch in batches for totals in self._totals_together(batch)]
+
+    def _totals_together(self, points: Sequence[Sequence[Fraction]]) -> list[PolicyCosts]:
+        """Return the policies' costs at a few points, which share their passes. They are empty where undefined."""
         settings, totals = {}, list[PolicyCosts]({} for _ in points)
         for position, point in enumerate(points):
             with suppress(StakesError):
@@ -106,9 +137,14 @@ class WhatIf:
         return totals
 
     def winners(self, costs: PolicyCosts) -> tuple[str, ...]:
+        """Return the names that tie for cheapest, leaving out those passed over unless there are no others."""
         return cheapest({name: cost for name, cost in costs.items() if name not in self.passed_over} or costs)
 
     def _varied(self, name: str) -> Varied:
+        """Return the input that this name means, or raise if it cannot be varied.
+
+        A cell becomes a parameter of `costs`.
+        """
         costs, sides = self.costs, self.repricer.sides
         if name == PREVALENCE and name not in costs.parameters:
             return self._prevalence()
@@ -134,6 +170,7 @@ class WhatIf:
         return Varied(name, parameter.value, (min(ends), max(ends)), multiplier, is_cell)
 
     def _prevalence(self) -> Varied:
+        """Return the prevalence as an input to vary. Raise unless every policy has known counts of two outcomes."""
         repricer = self.repricer
         if repricer.sides is None:
             raise StakesError(
@@ -152,7 +189,7 @@ class WhatIf:
         return Varied(PREVALENCE, least if most - least < tolerances.PREVALENCES else None, span)
 
     def lines(self, *others: Fraction) -> dict[str, Line] | None:
-        """Each policy's cost as a line in the first varied input, at this value of any other; None if not straight."""
+        """Return each policy's cost as a line in the first input, at this value of any other; None if not linear."""
         if self.retuned or self.costs.degree(self.varied[0].parameter) > 1:
             return None
         at_zero, at_one = self.at(Fraction(0), *others), self.at(Fraction(1), *others)
@@ -160,10 +197,12 @@ class WhatIf:
 
 
 def _grid(span: tuple[Fraction, Fraction], points: int) -> list[Fraction]:
+    """Return this many evenly spaced values over the span, both ends included."""
     return [span[0] + (span[1] - span[0]) * step / (points - 1) for step in range(points)]
 
 
 def envelope(lines: Mapping[str, Line], bounds: tuple[Fraction | None, Fraction | None]) -> list[Range]:
+    """Return the ranges within the bounds over which each policy is the cheapest, given each one's cost as a line."""
     names = list(lines)
     return [
         Range(stretch.low, stretch.high, tuple(names[position] for position in stretch.lowest))
@@ -172,7 +211,7 @@ def envelope(lines: Mapping[str, Line], bounds: tuple[Fraction | None, Fraction 
 
 
 def _scan(what_if: WhatIf, totals: Mapping[Fraction, PolicyCosts]) -> list[Range]:
-    """The winners at the given points, with each change between neighbours narrowed by bisection."""
+    """Return the range over which each policy wins, from the `totals` at some points and by bisecting between them."""
     points = sorted(totals)
     ranges = [Range(points[0], points[-1], what_if.winners(totals[points[0]]))]
     for left, right in pairwise(points):
@@ -180,7 +219,7 @@ def _scan(what_if: WhatIf, totals: Mapping[Fraction, PolicyCosts]) -> list[Range
             continue
         for _ in range(_BISECTIONS):
             middle = (left + right) / 2
-            if what_if.winners(*what_if.where_defined([[middle]])) == ranges[-1].best:
+            if what_if.winners(*what_if.totals_where_defined([[middle]])) == ranges[-1].best:
                 left = middle
             else:
                 right = middle
@@ -189,10 +228,12 @@ def _scan(what_if: WhatIf, totals: Mapping[Fraction, PolicyCosts]) -> list[Range
 
 
 def _scanned_totals(what_if: WhatIf) -> dict[Fraction, PolicyCosts]:
-    """At even steps over the span, and at the stated value."""
+    """Return the policies' costs at even steps over the varied input's span, and at its stated value."""
     [varied] = what_if.varied
     points = sorted({*_grid(varied.span, _SCAN_POINTS), varied.span[0] if varied.value is None else varied.value})
-    totals = {x: costs for x, costs in zip(points, what_if.where_defined([[x] for x in points]), strict=True) if costs}
+    totals = {
+        x: costs for x, costs in zip(points, what_if.totals_where_defined([[x] for x in points]), strict=True) if costs
+    }
     # If the costs are defined nowhere, `at` says why.
     return totals or {points[0]: what_if.at(points[0])}
 
@@ -200,6 +241,7 @@ def _scanned_totals(what_if: WhatIf) -> dict[Fraction, PolicyCosts]:
 def _totals_at_drawn_ends(
     varied: Varied, lines: Mapping[str, Line], ranges: Sequence[Range]
 ) -> dict[Fraction, PolicyCosts]:
+    """Return the policies' costs at the ends of a chart that shows 0, the stated value and every break-even point."""
     marks = [Fraction(x) for x in (0, *(each.high for each in ranges), varied.value) if x is not None]
     low = min(marks) * _DRAWN_BEYOND
     high = varied.bounds[1] or max(marks) * _DRAWN_BEYOND or Fraction(1)
@@ -207,7 +249,10 @@ def _totals_at_drawn_ends(
 
 
 def break_even(what_if: WhatIf) -> BreakEven:
-    """Exact, from the lower envelope, where each policy's cost is a line. Otherwise by a scan."""
+    """Return the ranges of the one varied input over which each policy wins, with costs to draw.
+
+    They are exact, from the lower envelope, where each policy's cost is a line. Otherwise they come from a scan.
+    """
     [varied], entries = what_if.varied, what_if.repricer.entries
     lines = what_if.lines()
     if lines is None:
@@ -233,19 +278,21 @@ def break_even(what_if: WhatIf) -> BreakEven:
     )
 
 
-def _row(what_if: WhatIf, xs: Sequence[Fraction], up: Fraction) -> list[PolicyCosts]:
+def _map_row(what_if: WhatIf, xs: Sequence[Fraction], up: Fraction) -> list[PolicyCosts]:
+    """Return the policies' costs along one row of the map: the first input at each of `xs`, and the second at `up`."""
     with suppress(StakesError):
         # A policy whose count of the varied cell is unknown has a cost at zero, but no line.
         if 0 not in xs and (lines := what_if.lines(up)):
             return [{name: line.at(across) for name, line in lines.items()} for across in xs]
-    return what_if.where_defined([(across, up) for across in xs])
+    return what_if.totals_where_defined([(across, up) for across in xs])
 
 
 def winner_map(what_if: WhatIf) -> WinnerMap:
+    """Return the cheapest policies at each point of a grid over the two varied inputs."""
     x, y = what_if.varied
     slow = what_if.retuned or (
         what_if.costs.columns and max(what_if.costs.degree(varied.parameter) for varied in (x, y)) > 1
     )
     xs, ys = (_grid(varied.span, _SLOW_MAP_POINTS if slow else _MAP_POINTS) for varied in (x, y))
-    best = tuple(tuple(what_if.winners(costs) or ("undefined",) for costs in _row(what_if, xs, up)) for up in ys)
+    best = tuple(tuple(what_if.winners(costs) or ("undefined",) for costs in _map_row(what_if, xs, up)) for up in ys)
     return WinnerMap(x.name, y.name, what_if.thresholds, tuple(map(float, xs)), tuple(map(float, ys)), best)

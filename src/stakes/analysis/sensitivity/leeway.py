@@ -1,4 +1,4 @@
-"""How far each cost can move alone before another policy, or tuning again, does better."""
+"""Finds each cost's leeway: how far it can move alone before another policy, or tuning again, does better."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ from stakes.core.results import TOLERATED_REGRET, Leeway, Range, Retuned
 
 @dataclass(frozen=True)
 class _Plan:
-    """Ratios to the stated value at which the rule is tuned again, and how often the last step is then halved."""
+    """Says how finely to search: the ratios to the stated value at which to tune again, and how often to bisect."""
 
     ratios: tuple[str, ...]
     halvings: int
@@ -27,19 +27,26 @@ class _Plan:
 _THOROUGH = _Plan(("1.05", "1.1", "1.17", "1.25", "1.37", "1.5", "1.75", "2", "3", "5", "10"), halvings=2)
 _QUICK = _Plan(("1.5",), halvings=0)
 _TRIES_FOR_THOROUGH = 20  # for each cost
+# The rule is tuned again for at most this many costs.
 _MOST_RETUNED = 12
+# The significant digits of a value found between two that were tried.
 _DIGITS = 3
 _DOWN, _UP = -1, 1
 
 
 class _Tried(NamedTuple):
+    """Holds a value of a cost at which the rule was tuned again, and what that gained."""
+
     value: Fraction
     gain: float  # from tuning again at that value, as a share of the total
 
 
 @dataclass(frozen=True)
-class _Cost:
-    """`at` gives the costs with just this one changed. `stated` is its range, if it has one."""
+class _MovableCost:
+    """Holds one parameter or cell that can move, with its `leeway` while every policy's decisions stay fixed.
+
+    `at` gives the cost table with just this one changed. `stated` is its range, if the user gave one.
+    """
 
     leeway: Leeway
     at: Callable[[Fraction], CostTable]
@@ -47,22 +54,29 @@ class _Cost:
 
 
 def leeway(repricer: Repricer, recommended: str, retuner: Retuner | None, at_ends: Sequence[Retuned]) -> list[Leeway]:
-    """Of each parameter, and of each cost stated without one. The tightest come first."""
-    parameters, cells = _parameters(repricer, recommended), _cells(repricer, recommended)
+    """Return how far each parameter, and each cost stated without one, can move before the recommendation changes.
+
+    The tightest come first. With a `retuner`, a range also ends where tuning again would gain too much. `at_ends` are
+    the rules already tuned at the ends of the parameters' ranges.
+    """
+    parameters, cells = _movable_parameters(repricer, recommended), _movable_cells(repricer, recommended)
     if retuner is None:
-        return sorted((each.leeway for each in (*parameters, *cells)), key=_room)
+        return sorted((each.leeway for each in (*parameters, *cells)), key=_relative_room)
     # Only a range that was checked is claimed, so with very many costs the least pressing are left out.
-    by_need = sorted([*parameters, *cells], key=lambda each: (each.stated is None, _room(each.leeway)))
+    by_need = sorted([*parameters, *cells], key=lambda each: (each.stated is None, _relative_room(each.leeway)))
     costs = by_need[: min(_MOST_RETUNED, retuner.tries // 2)]
     plan = _THOROUGH if retuner.tries >= _TRIES_FOR_THOROUGH * len(costs) else _QUICK
     gain_now = retuner.gain_now
     pairs = [[_Search.of(cost, direction, gain_now, plan) for direction in (_DOWN, _UP)] for cost in costs]
-    _run([search for pair in pairs for search in pair], retuner, at_ends)
-    return sorted((up.narrowed(down.narrowed(down.cost.leeway)) for down, up in pairs), key=_room)
+    _run_searches([search for pair in pairs for search in pair], retuner, at_ends)
+    return sorted((up.narrowed(down.narrowed(down.cost.leeway)) for down, up in pairs), key=_relative_room)
 
 
-def _run(searches: Sequence["_Search"], retuner: Retuner, at_ends: Sequence[Retuned]) -> None:
-    """All take a step together, so that the rules of a round are judged at once. `at_ends` need no tuning again."""
+def _run_searches(searches: Sequence["_Search"], retuner: Retuner, at_ends: Sequence[Retuned]) -> None:
+    """Advance every search until it ends. All take a step together, so that the rules of a round are judged at once.
+
+    `at_ends` are rules already tuned, whose gains are used again.
+    """
     known_gains = {
         setting: rival.gain for rival in at_ends if len(rival.parameters) == 1 for setting in rival.parameters.items()
     }
@@ -78,29 +92,38 @@ def _run(searches: Sequence["_Search"], retuner: Retuner, at_ends: Sequence[Retu
 class _Search:
     """Walks from the stated value in one direction, until tuning again gains more than is tolerated."""
 
-    cost: _Cost
+    cost: _MovableCost
     direction: int
     end: Fraction | None  # where another policy takes over, or the stated range ends
     steps: list[Fraction]  # the values still to try
     halvings: int
     safe: _Tried  # the furthest value whose gain was tolerated
     lost: _Tried | None = None  # the nearest whose gain was not
-    by_chord: bool = False  # stands in for the halvings where there are too many cases for them
+    by_chord: bool = False  # whether to interpolate in place of bisecting, where cases are too many
 
     @classmethod
-    def of(cls, cost: _Cost, direction: int, gain_now: float, plan: _Plan) -> "_Search":
+    def of(cls, cost: _MovableCost, direction: int, gain_now: float, plan: _Plan) -> "_Search":
+        """Start a search from the cost's stated value, downwards for a `direction` of -1 and upwards for 1.
+
+        `gain_now` is what tuning again gains there. If that is already too much, the search is over at once.
+        """
         start = _Tried(Fraction(cost.leeway.value), gain_now)
         if gain_now > TOLERATED_REGRET:
             return cls(cost, direction, end=None, steps=[], halvings=0, safe=start, lost=start)
-        end = _end(cost, direction)
+        end = _search_limit(cost, direction)
         steps = _steps(cost, direction, end, plan)
         return cls(cost, direction, end, steps, plan.halvings, safe=start, by_chord=not plan.halvings)
 
     @property
     def parameter(self) -> str:
+        """The name of the parameter or cell that this search moves."""
         return self.cost.leeway.parameter
 
     def next_value(self) -> Fraction | None:
+        """Take the next value at which to tune again: a planned step, or else a bisection.
+
+        It is None once all is done.
+        """
         if self.safe.value == self.end:
             return None
         if self.lost is None or self.by_chord:
@@ -111,11 +134,15 @@ class _Search:
         return self._if_further((self.safe.value + self.lost.value) / 2)
 
     def _if_further(self, value: Fraction) -> Fraction | None:
-        """Rounded towards the stated value; None unless it then lies beyond the safe one."""
+        """Round a value towards the stated one, and return it if it is still beyond the safe value; else None."""
         rounded = _rounded(value, -self.direction)
         return rounded if (rounded - self.safe.value) * self.direction > 0 else None
 
     def record(self, value: Fraction, gain: float | None) -> None:
+        """Note what tuning again gained at this value.
+
+        A gain of None, where the costs are undefined, drops all later steps.
+        """
         if gain is None:
             self.steps, self.halvings = [], 0
         elif gain <= TOLERATED_REGRET:
@@ -124,6 +151,7 @@ class _Search:
             self.lost = _Tried(value, gain)
 
     def narrowed(self, wide: Leeway) -> Leeway:
+        """Return the leeway cut back, on this search's side, to as far as tuning again was found to gain little."""
         safe, lost = self.safe, self.lost
         if safe.value == self.end:
             return wide
@@ -138,7 +166,11 @@ class _Search:
         return replace(wide, low=reach, below=(), retune_below=lost is not None)
 
 
-def _end(cost: _Cost, direction: int) -> Fraction | None:
+def _search_limit(cost: _MovableCost, direction: int) -> Fraction | None:
+    """Return how far to search down (-1) or up (1): to where another policy takes over, or the stated range ends.
+
+    It is None if there is neither.
+    """
     takeover = cost.leeway.high if direction == _UP else cost.leeway.low
     if takeover is not None:
         return Fraction(takeover)
@@ -148,7 +180,8 @@ def _end(cost: _Cost, direction: int) -> Fraction | None:
     return high if direction == _UP else low
 
 
-def _steps(cost: _Cost, direction: int, end: Fraction | None, plan: _Plan) -> list[Fraction]:
+def _steps(cost: _MovableCost, direction: int, end: Fraction | None, plan: _Plan) -> list[Fraction]:
+    """Return the values to try in turn, from the plan's ratios to the stated value, going no further than `end`."""
     value = Fraction(cost.leeway.value)
     is_away_from_zero = (value > 0) == (direction == _UP)
     ratios = map(Fraction, plan.ratios if value else ())
@@ -164,39 +197,50 @@ def _steps(cost: _Cost, direction: int, end: Fraction | None, plan: _Plan) -> li
 
 
 def _rounded(value: Fraction, direction: int) -> Fraction:
-    """To a few digits, up or down."""
+    """Round to three significant digits: up if `direction` is positive, and otherwise down."""
     unit = Fraction(10) ** (math.floor(math.log10(abs(value))) + 1 - _DIGITS) if value else Fraction(1)
     return (math.ceil if direction > 0 else math.floor)(value / unit) * unit
 
 
-def _parameters(repricer: Repricer, recommended: str) -> list[_Cost]:
+def _movable_parameters(repricer: Repricer, recommended: str) -> list[_MovableCost]:
+    """Return each parameter that some cost uses, with its leeway while decisions stay fixed.
+
+    A takeover that lies outside the parameter's stated range is left out.
+    """
     costs, movable = repricer.costs, []
     for name, parameter in costs.parameters.items():
         if not costs.degree(name):
             continue
         what_if = WhatIf(repricer, [name])
         [varied], lines = what_if.varied, what_if.lines()
-        held = _held(varied, envelope(lines, varied.bounds) if lines else _open_ended(what_if), recommended)
+        held = _leeway_within(
+            varied, envelope(lines, varied.bounds) if lines else _open_ended_ranges(what_if), recommended
+        )
         stated = None if parameter.low is None or parameter.high is None else (parameter.low, parameter.high)
         if stated and held.low is not None and held.low <= stated[0]:
             held = replace(held, low=None, below=())
         if stated and held.high is not None and held.high >= stated[1]:
             held = replace(held, high=None, above=())
-        movable.append(_Cost(held, partial(_with_parameter, costs, name), stated))
+        movable.append(_MovableCost(held, partial(_with_parameter, costs, name), stated))
     return movable
 
 
 def _with_parameter(costs: CostTable, name: str, value: Fraction) -> CostTable:
+    """Return the costs with one parameter set to this value."""
     return costs.with_values({name: value})
 
 
 def _with_cell(costs: CostTable, action: int, outcome: int, value: Fraction) -> CostTable:
+    """Return the costs with one cell set to this value or, if it differs from case to case, multiplied by it."""
     name = cell_parameter(costs.cell_name(action, outcome))
     return costs.with_cell_as_parameter(action, outcome, name).with_values({name: value})
 
 
-def _cells(repricer: Repricer, recommended: str) -> list[_Cost]:
-    """A cell that varies by case is moved by a multiplier, whose stated value is 1."""
+def _movable_cells(repricer: Repricer, recommended: str) -> list[_MovableCost]:
+    """Return each cell whose cost is not zero and uses no parameter, with its leeway while decisions stay fixed.
+
+    A cell that varies by case is moved by a multiplier, whose stated value is 1.
+    """
     costs, movable = repricer.costs, []
     totals = repricer.totals(costs)
     sign = -1 if costs.profit else 1
@@ -207,15 +251,18 @@ def _cells(repricer: Repricer, recommended: str) -> list[_Cost]:
         value = Fraction(1) if unit_cost is None else unit_cost * sign
         varied = Varied(costs.cell_name(action, outcome), value, (value, value), multiplier=unit_cost is None)
         lines = _lines_in_cell(repricer, totals, action, outcome, value)
-        held = _held(varied, envelope(lines, varied.bounds), recommended)
-        movable.append(_Cost(held, partial(_with_cell, costs, action, outcome)))
+        held = _leeway_within(varied, envelope(lines, varied.bounds), recommended)
+        movable.append(_MovableCost(held, partial(_with_cell, costs, action, outcome)))
     return movable
 
 
 def _lines_in_cell(
     repricer: Repricer, totals: PolicyCosts, action: int, outcome: int, value: Fraction
 ) -> dict[str, Line]:
-    """With c what a policy spends in the cell at its stated `value`, the policy costs (total - c) + x c / value."""
+    """Return each policy's total as a line in the cost x of one cell, leaving out policies that can never be cheapest.
+
+    With c what a policy spends in the cell at its stated `value`, the policy costs (total - c) + x c / value.
+    """
     cell = repricer.costs.expanded[action][outcome]
     lines, unaffected = {}, {}
     for name, total in totals.items():
@@ -230,14 +277,15 @@ def _lines_in_cell(
     return {name: lines[name] for name in totals if name in lines}
 
 
-def _open_ended(what_if: WhatIf) -> list[Range]:
+def _open_ended_ranges(what_if: WhatIf) -> list[Range]:
+    """Return the ranges over which each policy wins a scan, with the two outer ends left open."""
     first, *others = break_even(what_if).ranges
     ranges = [replace(first, low=None), *others]
     return [*ranges[:-1], replace(ranges[-1], high=None)]
 
 
-def _held(varied: Varied, ranges: Sequence[Range], recommended: str) -> Leeway:
-    """From the stated value out to the nearest range on each side in which the recommended policy does not win."""
+def _leeway_within(varied: Varied, ranges: Sequence[Range], recommended: str) -> Leeway:
+    """Return the leeway from the stated value out to the nearest range, on each side, that another policy wins."""
     value = varied.value or Fraction(0)
     lost = [each for each in ranges if recommended not in each.best]
     below = [each for each in lost if each.low is None or each.low < value]
@@ -253,7 +301,7 @@ def _held(varied: Varied, ranges: Sequence[Range], recommended: str) -> Leeway:
     )
 
 
-def _room(held: Leeway) -> float:
-    """The distance to the nearer end, as a share of the stated value."""
+def _relative_room(held: Leeway) -> float:
+    """Return the distance from the stated value to the nearer end of its leeway, as a share of that value."""
     moves = [abs(float(end - held.value)) for end in (held.low, held.high) if end is not None]
     return min(moves, default=float("inf")) / (abs(float(held.value)) or 1)

@@ -17,7 +17,11 @@ def with_what_if(
     retune: Pricer | None = None,
     retuner: Retuner | None = None,
 ) -> Findings:
-    """`retune` prices every policy, tuned again, for `vary`. `retuner` tunes just the recommended method again."""
+    """Return the findings with each cost's leeway, the regret over ranges, and break-even points or a map for `vary`.
+
+    `repricer` prices the policies with their decisions fixed. `retune` prices them all tuned again, for `vary`.
+    `retuner` tunes just the recommended method again, for leeway and regret.
+    """
     # A rule that was passed over does not take over by being a little cheaper at other costs either.
     passed_over = {x.name for x in findings.policies if findings.recommended and x.eligible and not x.shortlisted}
     if findings.recommended is not None:
@@ -27,8 +31,8 @@ def with_what_if(
         room = leeway(shortlist, findings.recommended, retuner, ranges.retuned if ranges else ())
         findings = replace(findings, leeway=tuple(room), leeway_retuned=retuner is not None, robustness=ranges)
         if ranges and len(ranges.influence) > 1 and len(vary) < 2:
-            weightiest = [influence.parameter for influence in ranges.influence[:2]]
-            findings = replace(findings, winner_map=winner_map(WhatIf(shortlist, weightiest)))
+            most_influential = [influence.parameter for influence in ranges.influence[:2]]
+            findings = replace(findings, winner_map=winner_map(WhatIf(shortlist, most_influential)))
     if not vary:
         return findings
     findings = replace(findings, varied=tuple(vary))
