@@ -1,1 +1,1 @@
-"""Signs that the cases are not the evidence that they seem to be."""
+"""This package looks for signs that the cases mislead, such as leaks, late or unseen outcomes, and repeated rows."""

@@ -1,4 +1,4 @@
-"""How surprising a two-by-two table of counts is."""
+"""Measures the evidence in a two-by-two table of counts that two groups have different rates."""
 
 import numpy as np
 
@@ -6,8 +6,8 @@ from stakes.backends.table import Array
 from stakes.core import tolerances
 
 
-def surprise(hits: Array, cases: Array, other_hits: Array, other_cases: Array) -> Array:
-    """The log likelihood ratio against two groups having one rate: half of the G statistic.
+def log_likelihood_ratio(hits: Array, cases: Array, other_hits: Array, other_cases: Array) -> Array:
+    """Return the log likelihood ratio against two groups having one rate of hits, which is half of the G statistic.
 
         sum over the four cells of observed x ln(observed / expected),  with expected = row x column / everyone
 

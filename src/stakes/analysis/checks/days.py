@@ -1,4 +1,4 @@
-"""The outcomes day by day, which only a split by date gives."""
+"""Tallies the outcomes day by day, which is possible only when the cases are split by date."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,14 +12,18 @@ from stakes.core.terms import Term
 from stakes.io.cases.layout import SPLIT
 from stakes.io.cases.split import DateSplit
 
+# It takes this many earlier runs of days to measure how much an outcome's share varies.
 _FEWEST_RUNS = 8
 # Days count as complete while they have this part of an outcome's earlier share.
-_COMPLETE = 0.9
+_SHARE_IF_COMPLETE = 0.9
 
 
 @dataclass(frozen=True)
 class Days:
-    """The days that have cases, in order of time. A day is known by its position."""
+    """Holds the outcomes on each day that has cases, in order of time. A day is known by its position.
+
+    `column` holds the dates, and `first_judged` is the first day that judges the rules.
+    """
 
     column: str
     labels: Sequence[str]
@@ -29,26 +33,31 @@ class Days:
     first_judged: int
 
     def shares(self, days: slice) -> Array:
+        """Return each outcome's share of the cases over this run of days."""
         return np.asarray(self.weights[days].sum(axis=0) / self.weights[days].sum())
 
     def cases(self, days: slice) -> float:
-        """The number of unweighted cases that would tell as much."""
+        """Return the effective number of cases over this run of days: as many unweighted ones as would tell as much."""
         return float(self.weights[days].sum() ** 2 / self.squares[days].sum())
 
     def starts_of_tails(self, shares: Sequence[float]) -> list[int]:
-        """Where the fewest last days begin that hold each share of the judged cases, unless they hold them all."""
+        """Return the day from which the last days hold at least each of these shares of the judged cases.
+
+        The days are distinct and rising. The first judged day is left out, since from there they hold them all.
+        """
         from_end = np.cumsum(self.weights[self.first_judged :].sum(axis=1)[::-1])
         starts = len(self.labels) - 1 - np.searchsorted(from_end, np.multiply(shares, from_end[-1]))
         return sorted(set(starts.tolist()) - {self.first_judged})
 
     def tuning_or_from(self, start: int) -> Term:
+        """Return a term for whether a case is among the tuning rows, or is from the day `start` or later."""
         return terms.lookup(SPLIT, ((self.places < self.first_judged) | (self.places >= start)).astype(np.intp)) > 0
 
     def dispersion(self, outcome: int, start: int) -> float:
-        """How many times more than by chance the outcome's share varies, over as many days as there are from `start`.
+        """Return how many times more than by chance the outcome's share varies between runs of days. It is at least 1.
 
-        Weekends and bursts of fraud make it vary. Each earlier run of days is set against the next, so that a trend or
-        a season adds little.
+        The runs come before `start`, and are at most as long as the days from there on. Weekends and bursts of fraud
+        make the share vary. Each run is set against the next, so that a trend or a season adds little.
         """
         length = max(min(len(self.labels) - start, start // _FEWEST_RUNS), 1)
         firsts, share = np.arange(start % length, start, length), self.shares(slice(start))[outcome]
@@ -60,13 +69,16 @@ class Days:
         return max(float(np.mean(np.diff(weights[:, outcome] / sizes) ** 2 / (variances[1:] + variances[:-1]))), 1.0)
 
     def first_short(self, outcome: int, start: int) -> int:
-        """The day from which the most cases of the outcome are lacking, against its share before `start`."""
-        lacking = _COMPLETE * self.shares(slice(start))[outcome] * self.weights.sum(axis=1) - self.weights[:, outcome]
+        """Return the day from which on the most cases of the outcome are lacking, against its share before `start`."""
+        lacking = (
+            _SHARE_IF_COMPLETE * self.shares(slice(start))[outcome] * self.weights.sum(axis=1)
+            - self.weights[:, outcome]
+        )
         return int(np.cumsum(lacking[::-1])[::-1].argmax())
 
 
 def tally_days(problem: Problem) -> Days | None:
-    """It takes a pass. None unless the split is by date."""
+    """Take a pass to tally the outcomes by day. Return None unless the split is by date."""
     split, per_case = problem.cases.split, problem.per_case
     if not isinstance(split, DateSplit):
         return None

@@ -1,11 +1,12 @@
-"""Whether the judged cases are too recent for their outcomes to be in, against a promise or the tuning rows."""
+"""Checks whether the judged cases are too recent for their outcomes to be in, against a promise or the tuning rows."""
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from stakes.analysis.checks.contingency import surprise
+from stakes.analysis.checks.contingency import log_likelihood_ratio
 from stakes.analysis.checks.days import Days, tally_days
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.problem.problem import Problem
@@ -42,7 +43,7 @@ _LEAST_PART_LEFT = 0.25
 
 @dataclass(frozen=True)
 class Shortage:
-    """The share of the cases that have the outcome, and the share that should."""
+    """Describes an outcome that is too rare: the share of the cases `seen` to have it, and the share `expected`."""
 
     outcome: str
     seen: float
@@ -50,29 +51,40 @@ class Shortage:
     cases: float  # how many independent cases the share was seen among
 
     def is_made_up_in(self, shares: Array, cases: Array) -> bool:
-        """Whether it is only a dip, given the outcome's share and the cases of each later period, in order of time.
+        """Return whether later periods recover, given the outcome's share and the cases of each in order of time.
 
         Outcomes that are late stay short to the end of the file.
         """
         hits_from, cases_from = np.cumsum((shares * cases)[::-1]), np.cumsum(cases[::-1])
         own_cases = np.full(len(cases), self.cases)
-        is_higher = surprise(hits_from, cases_from, self.seen * own_cases, own_cases) > _RECOVERY
+        is_higher = log_likelihood_ratio(hits_from, cases_from, self.seen * own_cases, own_cases) > _RECOVERY
         is_enough = cases_from >= _LEAST_PART_RECOVERED * self.cases
         return bool((is_higher & is_enough & (hits_from >= _FAR_FEWER * self.expected * cases_from)).any())
 
 
+class LateOutcome(NamedTuple):
+    """Holds a shortage among the judged cases from the day at position `start` on. Without dates, `days` is None."""
+
+    shortage: Shortage
+    days: Days | None
+    start: int
+
+
 def promised_shares(problem: Problem, saved: PolicySpec) -> list[float]:
-    """In the order of the problem's outcomes."""
+    """Return each outcome's share of the cases when the policy was saved, in the order of the problem's outcomes."""
     return [saved.promise.outcome_shares[find_label(y, saved.costs.outcomes) or 0] for y in problem.costs.outcomes]
 
 
 def shortage(moments: Moments, saved: PolicySpec) -> Shortage | None:
-    """From the moments of that one policy. A safer population shows in the scores too; late outcomes do not."""
+    """Return an outcome that is far rarer than a saved policy's promise and these cases' scores imply, or None.
+
+    `moments` holds just that policy. A safer population shows in the scores too; late outcomes do not.
+    """
     problem, promised = moments.problem, promised_shares(moments.problem, saved)
     if problem.outcomes_complete:
         return None
     seen, effective_cases = shares_and_cases(moments)
-    for outcome in _far_fewer(problem, seen, np.array(promised)):
+    for outcome in _far_rarer_outcomes(problem, seen, np.array(promised)):
         expected = _implied_by_workload(moments, saved, outcome, promised[outcome])
         if (scored := _mean_probabilities(moments, saved)) is not None:
             # Scores that fall far short even of what was seen are not probabilities, and predict nothing.
@@ -83,48 +95,54 @@ def shortage(moments: Moments, saved: PolicySpec) -> Shortage | None:
 
 
 def shares_and_cases(moments: Moments) -> tuple[Array, float]:
-    """Each outcome's share, and the number of unweighted cases that would tell as much."""
+    """Return each outcome's share, and the effective number of cases: as many unweighted ones as would tell as much."""
     sizes = np.bincount(moments.outcomes, moments.first[:, 0], len(moments.problem.costs.outcomes))
     return sizes / moments.weight, moments.weight**2 / float(moments.second[:, 0, 0].sum())
 
 
 def require_arrived(problem: Problem, actual: str) -> None:
+    """Raise if the judged cases seem too recent for all their outcomes to be in. `actual` is the outcome's column."""
     if late := late_after_split(problem):
         raise _refusal(problem, actual, *late)
 
 
-def late_after_split(problem: Problem) -> tuple[Shortage, Days | None, int] | None:
-    """An outcome that the tuning rows have and the judged rows or their last days lack, and the first day tested.
+def late_after_split(problem: Problem) -> LateOutcome | None:
+    """Find an outcome that the tuning rows have and the judged rows, or their last days, lack; None if there is none.
 
-    The scores may account for that. Under a stated prevalence, each side's mix of outcomes is a matter of sampling.
+    A shortage that the scores account for does not count. Nothing is tested under a stated prevalence, where each
+    side's mix of outcomes is a matter of sampling.
     """
     if problem.splits.basis != "held-out" or problem.outcomes_complete or problem.shares:
         return None
     earlier, seen = (sizes / sizes.sum() for sizes in map(problem.totals.sizes, [(TRAIN,), (TEST,)]))
     days = tally_days(problem)
     first = days.first_judged if days else 0
-    for outcome in _far_fewer(problem, seen, earlier):
+    for outcome in _far_rarer_outcomes(problem, seen, earlier):
         cases, other_cases = (_effective_cases(problem, (part,), outcome) for part in (TEST, TRAIN))
         short = Shortage(problem.costs.outcomes[outcome], seen[outcome], earlier[outcome], cases)
         if _is_late(problem, short, other_cases, days, first):
-            return short, days, first
+            return LateOutcome(short, days, first)
     if days is None:
         return None
     for start in days.starts_of_tails(_TAILS):
         # A level that held for all the judged days is not a fall at their end.
         usual = np.minimum(earlier, days.shares(slice(first, start)))
         last = days.shares(slice(start, None))
-        for outcome in _far_fewer(problem, last, earlier):
+        for outcome in _far_rarer_outcomes(problem, last, earlier):
             spread = max(days.dispersion(outcome, start), problem.clustering.design_effect((TEST,), outcome))
             cases = days.cases(slice(start, None)) / spread
             short = Shortage(problem.costs.outcomes[outcome], last[outcome], usual[outcome], cases)
             if _is_late(problem, short, _effective_cases(problem, (TRAIN,), outcome), days, start):
-                return short, days, start
+                return LateOutcome(short, days, start)
     return None
 
 
 def _is_late(problem: Problem, short: Shortage, tuning_cases: float, days: Days | None, start: int) -> bool:
-    """Of the days from `start` on, or of all the judged rows if they have no dates."""
+    """Return whether a shortage is significant, is not explained by the scores, and lasts to the end of the file.
+
+    It is of the days from `start` on, or of all the judged rows if `days` is None. `tuning_cases` is an effective
+    number.
+    """
     if not _is_short(short.seen, short.expected, short.cases, tuning_cases):
         return False  # This spares nearly every file a pass.
     outcome, among = problem.costs.outcomes.index(short.outcome), days.tuning_or_from(start) if days else None
@@ -139,10 +157,11 @@ def _is_late(problem: Problem, short: Shortage, tuning_cases: float, days: Days 
 
 
 def _refusal(problem: Problem, actual: str, short: Shortage, days: Days | None, start: int) -> StakesError:
+    """Return the error for outcomes that look late from the day `start` on, with advice on which cases to keep."""
     outcome, tuning = problem.costs.outcomes.index(short.outcome), problem.totals.sizes((TRAIN,))
     which = f" from {days.labels[start]} on" if days and start > days.first_judged else ""
     doubt = "Their" if days else "If the judged cases are the latest, their"
-    remedy = _older_cases(days, outcome, start) if days else None
+    remedy = _advice_on_older_cases(days, outcome, start) if days else None
     return StakesError(
         f"Only {percent(short.seen)} of the judged cases{which} have the outcome {quoted(short.outcome)}, against "
         f"{percent(tuning[outcome] / tuning.sum())} of the tuning cases, and the scores do not account for that. "
@@ -152,8 +171,8 @@ def _refusal(problem: Problem, actual: str, short: Shortage, days: Days | None, 
     )
 
 
-def _older_cases(days: Days, outcome: int, start: int) -> str | None:
-    """The options that leave out the days whose outcomes look short. None if too few days would remain to split."""
+def _advice_on_older_cases(days: Days, outcome: int, start: int) -> str | None:
+    """Word the options that leave out the days whose outcomes look short; None if too few days would remain."""
     if (end := days.first_short(outcome, start)) < 2:
         return None
     condition = f"{written(Name(days.column))} < '{days.labels[end]}'"
@@ -172,27 +191,33 @@ def _older_cases(days: Days, outcome: int, start: int) -> str | None:
     )
 
 
-def _far_fewer(problem: Problem, seen: Array, expected: Array) -> list[int]:
-    """The commonest outcome is what a case has until another arrives, so it is never late unless it is positive."""
+def _far_rarer_outcomes(problem: Problem, seen: Array, expected: Array) -> list[int]:
+    """Return the positions of the outcomes whose `seen` share is far below the `expected` one.
+
+    The commonest outcome is what a case has until another arrives, so it is never late unless it is positive.
+    """
     short = np.flatnonzero(seen < _FAR_FEWER * expected).tolist()
     return [outcome for outcome in short if outcome != expected.argmax() or outcome == problem.positive]
 
 
 def _is_short(seen: float, expected: float, cases: float, other_cases: float) -> bool:
+    """Return whether the share `seen` among `cases` is far and significantly below that `expected` from others."""
     error = _error_of_difference(expected, cases, other_cases)
     return bool(seen < min(_FAR_FEWER * expected, expected - _STANDARD_ERRORS * error))
 
 
 def _effective_cases(problem: Problem, parts: Parts, outcome: int) -> float:
+    """Return the effective number of cases behind an outcome's share of these parts, given weights and clusters."""
     unweighted = problem.totals.sizes(parts).sum() ** 2 / problem.totals.squares[parts, :].sum()
     return float(unweighted / problem.clustering.design_effect(parts, outcome))
 
 
 def _implied_by_scores(problem: Problem, outcome: int, earlier: float, seen: float, among: Term | None) -> float:
-    """The outcome's share of the judged cases `among` these, if each outcome's cases are scored as in the tuning rows.
+    """Return the share of the judged cases that their scores imply for the outcome, going by the tuning rows' scores.
 
-    A case whose outcome has yet to come keeps its high score, so late outcomes leave the mean rank where it was.
-    It is read from the score or decision that best tells the outcome from the others.
+    A case whose outcome has yet to come keeps its high score, so late outcomes leave the mean rank where it was. That
+    is read from the score or decision that best tells the outcome from the others. `earlier` is the outcome's usual
+    share and `seen` its share now, which is returned where the scores cannot tell. `among` narrows the cases.
     """
     is_by_date = isinstance(problem.cases.split, DateSplit)
     signals = [model.scores[0 if problem.sides else outcome].term for model in problem.models]
@@ -212,7 +237,10 @@ def _implied_by_scores(problem: Problem, outcome: int, earlier: float, seen: flo
 
 
 def _mean_ranks(problem: Problem, signal: Term, outcome: int, among: Term | None) -> tuple[Array, Array]:
-    """The mean rank and its variance, by side of the split and by whether a case has the outcome."""
+    """Return the mean rank of a score or decision, and the variance of that mean, for the cases `among` these.
+
+    Each has shape (2, 2): by side of the split, and by whether a case has the outcome.
+    """
     per_case, grid = problem.per_case, coarser(open_grid(signal, problem.table.sample(signal)))
     keys = [per_case.part_key, Key(terms.where(per_case.outcome.equals(outcome), 1, 0), 2), grid]
     where = terms.all_of(problem.where, among)
@@ -227,12 +255,12 @@ def _mean_ranks(problem: Problem, signal: Term, outcome: int, among: Term | None
 
 
 def _error_of_difference(share: float, cases: float, other_cases: float) -> float:
-    """The standard error of the gap between two samples' shares, if both have this one in truth."""
+    """Return the standard error of the gap between two samples' shares, if both have this one in truth."""
     return math.sqrt(max(share * (1 - share), 0) * (1 / cases + 1 / other_cases))
 
 
 def _implied_by_workload(moments: Moments, saved: PolicySpec, outcome: int, share: float) -> float:
-    """The outcome's promised share, lowered as far as a fall in the action that suits it could account for."""
+    """Return the outcome's promised `share`, lowered as far as a fall in the action that suits it could account for."""
     action, promise = moments.problem.roles.suited_actions[outcome], saved.promise
     taken = moments.sums(0)[..., 0]  # (actions, outcomes)
     then = min(promise.action_shares[action], 1.0)
@@ -250,6 +278,7 @@ def _implied_by_workload(moments: Moments, saved: PolicySpec, outcome: int, shar
 
 
 def _mean_probabilities(moments: Moments, saved: PolicySpec) -> Array | None:
+    """Return the mean probability that a saved policy gives each outcome on these cases; None if it reads none."""
     problem, pricing = moments.problem, saved.decider.pricing
     if pricing is None and not (saved.probabilities and saved.scores):
         return None

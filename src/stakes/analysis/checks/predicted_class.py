@@ -1,4 +1,4 @@
-"""Noticing a score that is the probability of the predicted class, and so ranks the predicted negatives backwards."""
+"""Detects a score that is the probability of the predicted class, and so ranks the predicted negatives backwards."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,23 +19,32 @@ from stakes.io.cases.predicted import Lookalike
 # The level of the test, shared among the columns that hold the outcomes' labels, and among those that hold others.
 _FALSE_ALARMS, _OTHER_FALSE_ALARMS = 0.005, 0.001
 _PYCARET_SCORE, _PYCARET_LABEL = "prediction_score", "prediction_label"
-# Of each outcome. With fewer, even a perfect ranking comes by chance more often than that, and the error is unreliable.
-_FEWEST = 5
+# With fewer cases of an outcome, even a perfect ranking comes by chance too often, and the error is unreliable.
+_FEWEST_OF_EACH_OUTCOME = 5
 # In standard errors, among the rows that a column calls negative: how far backwards a score must rank to be doubted,
 # and how far where the user gave that column another role, or where it has other labels.
 _BACKWARDS, _WITH_A_ROLE, _FAR_BACKWARDS = -1.5, -2.0, -3.0
 
 
 @dataclass(frozen=True)
-class _Doubt:
+class _Suspect:
+    """Holds a column that seems to hold the predicted class, of which the score is the probability.
+
+    `holds_outcomes` says whether its labels are the outcomes' own. `aucs` has the score's AUC as it stands and when
+    read that way, if a test found it.
+    """
+
     column: str
     holds_outcomes: bool
     aucs: tuple[float, float] | None = None
 
 
 def require_positive_scores(problem: Problem, lookalikes: Lookalikes, scores: list[str], asked: list[str]) -> None:
-    """`asked` are the columns that have a role. Only a score in the upper half of its scale, or with PyCaret's name,
-    costs a look at the others."""
+    """Raise if one of the `scores` looks like the probability of the predicted class, and not of the positive one.
+
+    `lookalikes` reads the input again for columns that may hold that class. So it is called only for a score that keeps
+    to the upper half of its scale, or has PyCaret's name. `asked` are the columns that the user gave a role.
+    """
     if problem.positive is None:
         return
     outcomes = [problem.costs.outcomes[1 - problem.positive], problem.costs.outcomes[problem.positive]]
@@ -46,21 +55,25 @@ def require_positive_scores(problem: Problem, lookalikes: Lookalikes, scores: li
         if problem.trusts(name) or high > top or not (is_high or is_named):
             continue
         columns = lookalikes(name, top, outcomes)
-        doubts = _doubts(columns, outcomes, set(map(column_key, asked))) if is_high else []
-        if doubts := doubts or (_by_name(columns, outcomes) if is_named else []):
-            raise _refusal(name, top, max(doubts, key=lambda x: (x.holds_outcomes, x.aucs and x.aucs[1])), outcomes)
+        suspects = _suspects_by_auc(columns, outcomes, set(map(column_key, asked))) if is_high else []
+        if suspects := suspects or (_suspects_by_name(columns, outcomes) if is_named else []):
+            raise _refusal(name, top, max(suspects, key=lambda x: (x.holds_outcomes, x.aucs and x.aucs[1])), outcomes)
 
 
-def _refusal(score: str, top: int, doubt: _Doubt, outcomes: list[str]) -> StakesError:
-    name, column = quoted(score), quoted(doubt.column)
+def _refusal(score: str, top: int, suspect: _Suspect, outcomes: list[str]) -> StakesError:
+    """Return the error for a score that seems to be of the predicted class. `top` ends its scale, at 1 or 100.
+
+    `outcomes` has the negative label first.
+    """
+    name, column = quoted(score), quoted(suspect.column)
     finding = f"{name} is PyCaret's name for the probability of the class in {column}."
-    if doubt.aucs:
+    if suspect.aucs:
         finding = (
             f"{name} lies from {top / 2:g} to {top}, and looks like the probability of the class in {column}: "
-            f"read so, its AUC is {doubt.aucs[1]:.2f}, not {doubt.aucs[0]:.2f}."
+            f"read so, its AUC is {suspect.aucs[1]:.2f}, not {suspect.aucs[0]:.2f}."
         )
     steps = [f"divide {name} by 100"] if top > 1 else []
-    if not doubt.holds_outcomes:
+    if not suspect.holds_outcomes:
         steps.append(f"replace each label in {column} by the outcome that it stands for ({listing(sorted(outcomes))})")
     return StakesError(
         f"{finding} If it is, {series([*steps, f'give {Arg.PREDICTED.given(column)}'])}. "
@@ -68,55 +81,70 @@ def _refusal(score: str, top: int, doubt: _Doubt, outcomes: list[str]) -> Stakes
     )
 
 
-def _in_order(column: Lookalike, outcomes: list[str]) -> Array | None:
-    """The counts with the negative label first, if the labels are the outcomes."""
+def _counts_negative_first(column: Lookalike, outcomes: list[str]) -> Array | None:
+    """Return the column's counts with the negative label first, or None if its labels are not the outcomes."""
     places = [find_label(label, outcomes) for label in column.labels]
     return None if None in places else column.counts[:, ::-1] if places[0] else column.counts
 
 
-def _doubts(columns: Mapping[str, Lookalike], outcomes: list[str], roles: set[str]) -> list[_Doubt]:
-    """Other labels than the outcomes are tried both ways round, on stronger evidence and with a level of their own."""
-    own = {name: counts for name, each in columns.items() if (counts := _in_order(each, outcomes)) is not None}
+def _suspects_by_auc(columns: Mapping[str, Lookalike], outcomes: list[str], roles: set[str]) -> list[_Suspect]:
+    """Return the columns which, taken as the predicted class, make the score rank significantly better.
+
+    A column with other labels than the outcomes is tried both ways round, on stronger evidence and with a level of its
+    own. One among the `roles`, which the user named for another purpose, needs stronger evidence too.
+    """
+    own = {
+        name: counts for name, each in columns.items() if (counts := _counts_negative_first(each, outcomes)) is not None
+    }
     others = {name: each.counts for name, each in columns.items() if name not in own and len(each.labels) == 2}
-    doubts = [
-        _Doubt(
+    suspects = [
+        _Suspect(
             name,
             True,
-            _doubt(counts, _FALSE_ALARMS / len(own), _WITH_A_ROLE if column_key(name) in roles else _BACKWARDS),
+            _aucs_if_improved(
+                counts, _FALSE_ALARMS / len(own), _WITH_A_ROLE if column_key(name) in roles else _BACKWARDS
+            ),
         )
         for name, counts in own.items()
     ]
-    doubts += [
-        _Doubt(name, False, _doubt(counts[:, ::step], _OTHER_FALSE_ALARMS / (2 * len(others)), _FAR_BACKWARDS))
+    suspects += [
+        _Suspect(
+            name, False, _aucs_if_improved(counts[:, ::step], _OTHER_FALSE_ALARMS / (2 * len(others)), _FAR_BACKWARDS)
+        )
         for name, counts in others.items()
         for step in (1, -1)
     ]
-    return [each for each in doubts if each.aucs]
+    return [each for each in suspects if each.aucs]
 
 
-def _by_name(columns: Mapping[str, Lookalike], outcomes: list[str]) -> list[_Doubt]:
-    """PyCaret's names need no test, unless the score has been overwritten, so that the label is a cut of it."""
-    doubts = []
+def _suspects_by_name(columns: Mapping[str, Lookalike], outcomes: list[str]) -> list[_Suspect]:
+    """Return the columns that have PyCaret's name for the predicted class, which need no test.
+
+    One is cleared if its label is just a cut of the score, which shows that the score has been overwritten.
+    """
+    suspects = []
     for name, column in columns.items():
         if name_key(name) == _PYCARET_LABEL:
-            ordered = _in_order(column, outcomes)
+            ordered = _counts_negative_first(column, outcomes)
             first, second = map(np.flatnonzero, (column.counts if ordered is None else ordered).sum(axis=0))
             is_cut = (
                 len(first) and len(second) and (first[-1] <= second[0] or (ordered is None and second[-1] <= first[0]))
             )
             if len(first) and not is_cut:
-                doubts.append(_Doubt(name, ordered is not None))
-    return doubts
+                suspects.append(_Suspect(name, ordered is not None))
+    return suspects
 
 
-def _doubt(counts: Array, level: float, most_lean: float) -> tuple[float, float] | None:
-    """The AUC as it stands and once turned, if that is significantly better by DeLong's paired test.
+def _aucs_if_improved(counts: Array, level: float, most_lean: float) -> tuple[float, float] | None:
+    """Return the AUC as it stands and when read as the predicted class's, if that is significantly better; else None.
 
-    `counts` is by outcome, the column's label and the score's bin, with the negative class first.
+    The test is DeLong's paired one, at this `level`. Among the rows called negative, the AUC must also be at most
+    `most_lean` standard errors from one half, which is a negative number. `counts` is by outcome, the column's label
+    and the score's bin, with the negative class first.
     """
     sizes = counts.sum(axis=(1, 2))
     is_copy = not counts[0, 1].any() and not counts[1, 0].any()
-    if is_copy or sizes.min() < _FEWEST:
+    if is_copy or sizes.min() < _FEWEST_OF_EACH_OUTCOME:
         return None
     bins = counts.shape[2]
     plain = placements(counts.sum(axis=1)).shares[:, None, :]  # (outcomes, 1, bins)
@@ -140,7 +168,7 @@ def _doubt(counts: Array, level: float, most_lean: float) -> tuple[float, float]
 
 
 def _mean_and_error(shares: Array, counts: Array) -> tuple[float, float]:
-    """An AUC from placements, or a difference of two from their differences, and its standard error.
+    """Return an AUC from DeLong's placements, or a difference of two from their differences, and its standard error.
 
     With n[y] cases of the outcome y, which is the first axis of both arrays:
 

@@ -1,4 +1,4 @@
-"""Noticing a code among the scores, such as 9999 or -1 for "no score", which a rule would rank as a score."""
+"""Detects a code among the scores, such as 9999 or -1 for "no score", which a rule would rank as a score."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stakes.analysis.checks.contingency import surprise
+from stakes.analysis.checks.contingency import log_likelihood_ratio
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
@@ -19,20 +19,23 @@ from stakes.core.terms import Term
 from stakes.core.words import series
 
 _MOST_CODES_AT_AN_END = 9
-_FEWEST_CASES, _FEWEST_OTHER_VALUES = 5, 2
+_FEWEST_CASES_OF_A_CODE, _FEWEST_OTHER_VALUES = 5, 2
 # A code lies further from the scores than their quartiles do from each other, and by this many of their usual steps.
 _STEPS = 3
 # The share of the other cases that are a value's neighbours in rank.
 _NEIGHBOURS = 0.2
-# Its rate of positives lies at least this part of the way from its neighbours' to that of all the other cases.
+# A code's rate of positives lies at least this part of the way from its neighbours' to that of all the other cases.
 _WAY_BACK = 0.5
-# About one chance in four hundred.
-_SURPRISE = math.log(50)
+# The log likelihood ratio that chance gives about once in four hundred.
+_LEAST_EVIDENCE = math.log(50)
 
 
 @dataclass(frozen=True)
 class _End:
-    """Values that lie apart at one end of a score, with everything turned so that this end is the top."""
+    """Holds the values that lie apart at one end of a score, all multiplied by `sign` so that this end is the top.
+
+    The other scores end at `highest_other`, and those from `lowest_neighbour` up are the values' neighbours in rank.
+    """
 
     sign: float
     values: Array
@@ -42,7 +45,10 @@ class _End:
 
 @dataclass(frozen=True)
 class Code:
-    """The rates are of positives: among its own cases, and at the nearest scores."""
+    """Holds a value that looks like a code for no score, with its number of cases.
+
+    `rate` is the share of positives among those, and `nearby_rate` that at the nearest real scores.
+    """
 
     value: float
     cases: float
@@ -51,6 +57,10 @@ class Code:
 
 
 def require_ranked_scores(problem: Problem, *, has_rules: bool) -> None:
+    """Raise if some score holds a value that looks like a code for no score, in cases that no knock-out decides.
+
+    If the run `has_rules`, the message also offers knock-outs for those cases.
+    """
     scores = dict.fromkeys(score for model in problem.models for score in model.scores)
     found = {score.column: codes for score in scores if (codes := find_codes(problem.rest, score))}
     if found:
@@ -58,11 +68,14 @@ def require_ranked_scores(problem: Problem, *, has_rules: bool) -> None:
 
 
 def find_codes(problem: Problem, score: Score) -> list[Code]:
-    """The values that look like codes for no score. It takes a pass only if a sample has values that lie apart."""
+    """Return the values that look like codes for no score.
+
+    It takes a pass only if a sample has values that lie apart.
+    """
     low, high = problem.totals.lows[score.column].min(), problem.totals.highs[score.column].max()
     if not problem.sides or problem.trusts(score.column) or (low >= 0 and high <= 1):
         return []
-    codes = [code for end in _ends(problem, score) for code in _against_rank(problem, score, end)]
+    codes = [code for end in _outlying_ends(problem, score) for code in _codes_at_end(problem, score, end)]
     if codes:  # Those at one end widen the quartiles, and so can hide one at the other.
         is_score = terms.where(has_code(score, codes), 0, 1) > 0
         codes += find_codes(replace(problem, where=terms.all_of(problem.where, is_score)), score)
@@ -70,10 +83,12 @@ def find_codes(problem: Problem, score: Score) -> list[Code]:
 
 
 def has_code(score: Score, codes: Sequence[Code]) -> Term:
+    """Return a term for whether a case's score is one of these codes."""
     return terms.fold("or", [terms.column(score.column).equals(code.value) for code in codes])
 
 
-def _ends(problem: Problem, score: Score) -> Iterator[_End]:
+def _outlying_ends(problem: Problem, score: Score) -> Iterator[_End]:
+    """Yield each end of the score at which a sample has a few repeated values that lie apart from all the others."""
     column = terms.column(score.column)
     # The sample is of every case, so those that are knocked out get a value above all the others, and are left out.
     mark = 2 * abs(problem.totals.largest(score.column)) + 1
@@ -94,13 +109,13 @@ def _ends(problem: Problem, score: Score) -> Iterator[_End]:
 
 
 def _lies_far(value: float, others: Array, distinct: Array) -> bool:
-    """Whether the value lies far above the other scores. `others` are sorted, and `distinct` has each once."""
+    """Return whether the value lies far above the other scores. `others` are sorted, and `distinct` has each once."""
     lower, upper = np.quantile(others, [0.25, 0.75])
     return bool(value - others[-1] >= max(upper - lower, _STEPS * np.quantile(np.diff(distinct), 0.5, method="lower")))
 
 
-def _against_rank(problem: Problem, score: Score, end: _End) -> Iterator[Code]:
-    """Each value whose outcomes are more like those of the scores at large than those of its neighbours."""
+def _codes_at_end(problem: Problem, score: Score, end: _End) -> Iterator[Code]:
+    """Yield each outlying value whose outcomes are more like those of all scores than those of its neighbours."""
     assert problem.sides
     turned, per_case = terms.column(score.column) * end.sign, problem.per_case
     is_other = turned <= float(end.highest_other)
@@ -114,13 +129,14 @@ def _against_rank(problem: Problem, score: Score, end: _End) -> Iterator[Code]:
     direction = score.turned(end.sign)
     trend = direction * (nearby - overall)
     for at, (value, rate) in enumerate(zip(end.values, rates, strict=True), 2):
-        is_against = cases[at] >= _FEWEST_CASES and direction * (nearby - rate) >= _WAY_BACK * trend > 0
-        evidence = surprise(positives[at], cases[at], positives[1], cases[1])
-        if is_against and evidence > _SURPRISE * problem.clustering.mean_size(problem.splits.parts):
+        is_against = cases[at] >= _FEWEST_CASES_OF_A_CODE and direction * (nearby - rate) >= _WAY_BACK * trend > 0
+        evidence = log_likelihood_ratio(positives[at], cases[at], positives[1], cases[1])
+        if is_against and evidence > _LEAST_EVIDENCE * problem.clustering.mean_size(problem.splits.parts):
             yield Code(float(end.sign * value) + 0.0, float(cases[at]), float(rate), float(nearby))
 
 
 def _refusal(problem: Problem, column: str, codes: Sequence[Code], has_rules: bool) -> str:
+    """Return the error's message for the codes in one column. If the run `has_rules`, it also offers knock-outs."""
     assert problem.sides
     values, is_one = [code.value for code in codes], len(codes) == 1
     where = Arg.WHERE.given(repr(_condition(column, values, "!=", "not in")))
@@ -147,12 +163,16 @@ def _refusal(problem: Problem, column: str, codes: Sequence[Code], has_rules: bo
 
 
 def _condition(column: str, values: Sequence[float], of_one: str, of_several: str) -> str:
+    """Write a condition on the column's values as a user would, with the operator for one value or that for several."""
     name, listed = written(Name(column)), ", ".join(map(plain, values))
     return f"{name} {of_one} {listed}" if len(values) == 1 else f"{name} {of_several} ({listed})"
 
 
 def _cheapest_actions(problem: Problem, column: str, values: Sequence[float]) -> list[int]:
-    """The cheapest action for the cases with each value. Judged rows count only if no tuning row has the value."""
+    """Return the cheapest action for the cases with each value.
+
+    Judged rows count only if no tuning row has the value.
+    """
     per_case, splits = problem.per_case, problem.splits
     which = terms.first_that_holds([terms.column(column).equals(x) for x in values], range(len(values) + 1))
     keys = [per_case.part_key, Key(which, len(values) + 1), per_case.outcome_key]

@@ -1,4 +1,4 @@
-"""Noticing cases that are in the file several times, as predictions for each tuning setting or repeat are."""
+"""Detects cases that are in the file several times, as predictions for each tuning setting or repeat are."""
 
 import math
 from collections.abc import Sequence
@@ -9,14 +9,18 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.words import series
 from stakes.io.cases.repeats import Repeats
 
+# A column with fewer different values than this is not taken to name the cases.
 _FEWEST_VALUES = 20
-# One chance in a thousand.
-_SURPRISE = math.log(1e3)
+# Minus the log of one chance in a thousand.
+_LEAST_EVIDENCE = math.log(1e3)
 
 
 def require_single_cases(problem: Problem, repeats: Sequence[Repeats]) -> None:
-    """`repeats` are of the columns that have no role. To trust one that names the cases is to trust them all."""
-    ids = [each for each in repeats if each.values >= _FEWEST_VALUES and _surprise(each) > _SURPRISE]
+    """Raise if a column seems to name cases that each have several rows, always with one outcome.
+
+    `repeats` describes the columns that have no role. If the user trusts any one that names the cases, all are let by.
+    """
+    ids = [each for each in repeats if each.values >= _FEWEST_VALUES and _evidence_of_stacking(each) > _LEAST_EVIDENCE]
     if not ids or any(problem.trusts(each.column) for each in ids):
         return
     case = max(ids, key=lambda each: each.values)
@@ -33,12 +37,12 @@ def require_single_cases(problem: Problem, repeats: Sequence[Repeats]) -> None:
     )
 
 
-def _surprise(repeats: Repeats) -> float:
-    """Minus the log of the chance that each value would have just one outcome, if the rows were shuffled."""
+def _evidence_of_stacking(repeats: Repeats) -> float:
+    """Return minus the log of the chance that each value would have just one outcome, if the rows were shuffled."""
     values = repeats.values_by_outcome
-    return _log_orders([count * repeats.times for count in values]) - _log_orders(values)
+    return _log_multinomial([count * repeats.times for count in values]) - _log_multinomial(values)
 
 
-def _log_orders(counts: Sequence[int]) -> float:
-    """The log of the number of ways to arrange things of which so many are alike."""
+def _log_multinomial(counts: Sequence[int]) -> float:
+    """Return the log of the number of ways to arrange things that fall into groups of these sizes."""
     return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)

@@ -1,4 +1,4 @@
-"""Outcomes that a policy kept from being seen: a declined applicant is on file as one who never defaulted."""
+"""Detects outcomes that a policy hid: a declined applicant is on file as one who never defaulted."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stakes.analysis.capacity.places import NO_CONTEST, decode
-from stakes.analysis.checks.contingency import surprise
+from stakes.analysis.checks.contingency import log_likelihood_ratio
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.problem.problem import Problem
@@ -22,29 +22,34 @@ from stakes.core.numbers import figure, percent
 from stakes.core.results import Caveat, PolicyResult
 from stakes.core.rules import Score
 
+# Cases are compared with others of like rank, in this many bins of the score.
 _BINS = 5
-# One chance in ten thousand.
-_SURPRISE = math.log(1e4)
+# The log likelihood ratio that chance gives about once in ten thousand.
+_LEAST_EVIDENCE = math.log(1e4)
 # Cases are refused if at most this share of those acted on have the outcome, and this many times fewer than expected.
 _ALMOST_NONE, _TIMES_FEWER = 0.05, 5
 # With this many times fewer, there is a caveat.
 _SUSPICIOUSLY_FEWER = 2
+# Never to miss a positive is suspicious with this many true positives, and as many true negatives.
 _MANY_POSITIVES = 50
 
 
 @dataclass(frozen=True)
 class _Gap:
-    """The cases that got an action, against the other cases of the same rank."""
+    """Compares the cases that got an action with others of the same rank, on the outcome that it guards against."""
 
     cases: float
     seen: float  # how many had the feared outcome
     expected: float  # how many would have, at the others' rate in each bin of the ranking
-    evidence: float  # the surprise, added up over the bins in which fewer were seen
+    evidence: float  # the log likelihood ratio, added up over the bins in which fewer were seen
     runs_backwards: bool  # among the others, the top bin has under half the average rate
 
     @classmethod
     def of(cls, acted: Array, others: Array, feared: int) -> "_Gap":
-        """`acted` and `others` have shape (outcomes, ranks), with the rank that most suggests `feared` last."""
+        """Compare the rate of the outcome `feared` among the cases `acted` on and among `others` of the same rank.
+
+        Both count cases in shape (outcomes, ranks), with the rank that most suggests `feared` last.
+        """
         starts = np.append(0, thinned(others, _BINS + 1)[1:-1][: _BINS - 1])
         acted, others = (np.add.reduceat(each, starts, axis=1) for each in (acted, others))  # (outcomes, bins)
         seen, cases = acted[feared], acted.sum(axis=0)
@@ -54,24 +59,26 @@ class _Gap:
             cases=cases.sum(),
             seen=seen.sum(),
             expected=float(cases @ rates),
-            evidence=float(surprise(seen, cases, other_seen, other_cases) @ (seen < cases * rates)),
+            evidence=float(log_likelihood_ratio(seen, cases, other_seen, other_cases) @ (seen < cases * rates)),
             runs_backwards=rates[-1] < other_seen.sum() / other_cases.sum() / 2,
         )
 
     @property
     def is_suspicious(self) -> bool:
-        return self.seen <= self.expected / _SUSPICIOUSLY_FEWER and self.evidence > _SURPRISE
+        """Whether the outcome is at most half as common as expected, by far more than chance."""
+        return self.seen <= self.expected / _SUSPICIOUSLY_FEWER and self.evidence > _LEAST_EVIDENCE
 
     @property
     def is_almost_none(self) -> bool:
+        """Whether the outcome is so nearly absent that it seems never to have been recorded for these cases."""
         return self.seen <= min(_ALMOST_NONE * self.cases, self.expected / _TIMES_FEWER)
 
 
 def require_observed(moments: Moments, candidates: Sequence[Candidate], position: int) -> list[Caveat]:
-    """Refuse cases on which this policy was at work, if those it acted on lack the outcome that it feared.
+    """Raise if the cases that the policy at `position` acted on almost never have the outcome that it guards against.
 
-    They are set against the other cases of the same rank, so what the scores claim to be plays no part.
-    A smaller gap gives a caveat.
+    That suggests that the action hid their outcomes. They are set against the other cases of the same rank, so what the
+    scores claim to be plays no part. A smaller gap gives a caveat, which is returned.
     """
     problem, candidate, sides = moments.problem, candidates[position], moments.problem.sides
     is_given = candidate.final.rule.is_already_made
@@ -79,7 +86,7 @@ def require_observed(moments: Moments, candidates: Sequence[Candidate], position
     if sides is None or not column or problem.trusts(column[0]):
         return []
     scores = [*candidate.scores, *(score for each in candidates for score in each.scores)]
-    counts = _by_rank(moments, position, candidate.final, scores[0] if scores else None)
+    counts = _counts_by_rank(moments, position, candidate.final, scores[0] if scores else None)
     for feared, action in ((sides.positive, sides.order[-1]), (sides.negative, sides.order[0])):
         ranked = counts if feared == sides.positive else counts[..., ::-1]
         acted, others = ranked[action], np.delete(ranked, action, axis=0).sum(axis=0)
@@ -106,8 +113,11 @@ def require_observed(moments: Moments, candidates: Sequence[Candidate], position
     return []
 
 
-def _by_rank(moments: Moments, position: int, decider: Decider, score: Score | None) -> Array:
-    """Cases by action, outcome and rising score. Those that share a last place are left out."""
+def _counts_by_rank(moments: Moments, position: int, decider: Decider, score: Score | None) -> Array:
+    """Count the cases by the policy's action, outcome and rising bin of the score. Without a score there is one bin.
+
+    Cases that share a last place under a capacity are left out.
+    """
     problem, actions = moments.problem, len(moments.problem.costs.actions)
     rank = (
         Key(terms.number(0), 1) if score is None else coarser(open_grid(score.term, problem.table.sample(score.term)))
@@ -129,8 +139,11 @@ def _by_rank(moments: Moments, position: int, decider: Decider, score: Score | N
     return counts
 
 
-def never_missed(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
-    """The other way round, where only a flag brings a positive to light. But a very good policy looks the same."""
+def never_missed_caveats(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+    """Yield a caveat for past decisions that never missed a positive, as if only a flag brings one to light.
+
+    It is no error, since a very good policy looks the same.
+    """
     for policy in policies:
         metrics = policy.metrics
         if policy.rule != "given" or not problem.sides or problem.trusts(str(policy.model)):
@@ -148,8 +161,11 @@ def never_missed(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator
             )
 
 
-def dropped_decisions(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
-    """Where rows were dropped, and all that are left had the same decision."""
+def dropped_decision_caveats(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+    """Yield a caveat if rows were dropped and all that remain had one past decision.
+
+    The others may have been dropped because their decision hid their outcomes.
+    """
     if problem.unseen or not any(source.dropped for source in problem.cases.sources):
         return
     for policy in policies:
@@ -157,8 +173,7 @@ def dropped_decisions(problem: Problem, policies: Sequence[PolicyResult]) -> Ite
         if policy.rule == "given" and len(taken) == 1:
             yield Caveat(
                 "dropped-decisions",
-                f"Every case that was not dropped got {quoted(taken[0])} from {policy.name}. If the others "
-                "were dropped "
-                "because their outcomes were never seen, this rule may undo those decisions without evidence. Name "
-                "their action with --unobserved.",
+                f"Every case that was not dropped got {quoted(taken[0])} from {policy.name}. If the others were "
+                "dropped because their outcomes were never seen, this rule may undo those decisions without evidence. "
+                "Name their action with --unobserved.",
             )

@@ -13,7 +13,7 @@ from stakes.core.results import PolicyResult
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The names of the policies that a comparison singles out. All are empty or None if no cost is known.
+    """Holds the names of the policies that a comparison singles out. All are empty or None if no cost is known.
 
     Attributes:
         best: The eligible policies that tie for cheapest.

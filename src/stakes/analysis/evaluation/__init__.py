@@ -1,1 +1,1 @@
-"""Judging the policies side by side, and putting the findings together."""
+"""This package judges the policies side by side, recommends one, and puts the findings together."""

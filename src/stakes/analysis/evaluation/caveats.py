@@ -1,33 +1,29 @@
-"""What a reader must know about the cases and the set-up before trusting an evaluation.
+"""Gives the caveats that a reader must know before trusting an evaluation, and the steps that add them."""
 
-Signs that a score does little for a rule whose cost still looks fine, as it can where amounts do the work.
-"""
-
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from stakes.analysis.checks.unobserved import dropped_decisions, never_missed, require_observed
+from stakes.analysis.checks.unobserved import dropped_decision_caveats, never_missed_caveats, require_observed
 from stakes.analysis.costing.bayes_rule import cost_caveats, never_worth_taking
 from stakes.analysis.evaluation.judged import JudgedEvaluation
+from stakes.analysis.evaluation.judging.aucs import fallen_auc_caveats, no_signal_caveats
 from stakes.analysis.evaluation.judging.verdicts import sampling_caveats
-from stakes.analysis.fitting.candidates import Candidate
-from stakes.analysis.inference.auc import Auc
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Query
 from stakes.core import terms
 from stakes.core.errors import listing, quoted
-from stakes.core.intervals import NORMAL_QUANTILE
-from stakes.core.numbers import figure, fixed, percent
+from stakes.core.numbers import figure, percent
 from stakes.core.results import Caveat, Findings, PolicyResult
 from stakes.core.words import counted, series
 from stakes.io.cases.layout import CLUSTER, FOLDS, TEST
 from stakes.io.cases.split import MarkedSplit
 
+# With fewer judged cases of an outcome than this, the figures are called rough.
 _FEW_CASES = 30
-_HUNDREDS, _RARER_OUTCOME = 200, 10
+# A perfect separation is not luck among this many cases, of which this many have the second commonest outcome.
+_ENOUGH_CASES, _ENOUGH_OF_RARER_OUTCOME = 200, 10
 
 
 def check_outcomes_were_seen(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
@@ -44,7 +40,7 @@ def check_outcomes_were_seen(evaluation: JudgedEvaluation, findings: Findings) -
 
 def warn_if_too_good(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
     """Add a caveat if a score or a policy is never wrong, which suggests that the outcome leaked into it."""
-    return replace(findings, caveats=tuple(too_good(evaluation.problem, findings.policies)))
+    return replace(findings, caveats=tuple(too_good_caveats(evaluation.problem, findings.policies)))
 
 
 def warn_if_picked_by_eye(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
@@ -66,9 +62,9 @@ def warn_of_weak_scores(evaluation: JudgedEvaluation, findings: Findings) -> Fin
     scoring, aucs = evaluation.scoring, evaluation.aucs.by_model
     caveats: list[Caveat] = []
     for candidate in scoring.candidates:
-        caveats += _ranking_fell(candidate, aucs.get(candidate.model or ""), float(scoring.cases))
+        caveats += fallen_auc_caveats(candidate, aucs.get(candidate.model or ""), float(scoring.cases))
     described = scoring.candidates[evaluation.described]
-    caveats += _no_signal(described, aucs.get(described.model or ""))
+    caveats += no_signal_caveats(described, aucs.get(described.model or ""))
     return replace(findings, caveats=tuple(caveats))
 
 
@@ -81,8 +77,8 @@ def warn_about_cases(evaluation: JudgedEvaluation, findings: Findings) -> Findin
     """Add the caveats on the input: outcomes that may be missing from it, its split, its size and its costs."""
     problem, policies = evaluation.problem, findings.policies
     caveats = (
-        *dropped_decisions(problem, policies),
-        *never_missed(problem, policies),
+        *dropped_decision_caveats(problem, policies),
+        *never_missed_caveats(problem, policies),
         *problem_caveats(problem, evaluation.request.in_sample),
     )
     return replace(findings, caveats=caveats)
@@ -93,7 +89,7 @@ def warn_about_results(evaluation: JudgedEvaluation, findings: Findings) -> Find
     problem, policies = evaluation.problem, findings.policies
     caveats = (
         *sampling_caveats(evaluation.scoring, evaluation.uncertainty, evaluation.described, evaluation.reference),
-        *_unused_actions(problem, [policy for policy in policies if policy.name in evaluation.least_cost_names]),
+        *_unused_action_caveats(problem, [policy for policy in policies if policy.name in evaluation.least_cost_names]),
         *_capacity_caveats(problem, policies, evaluation.request.splits_batches),
     )
     return replace(findings, caveats=caveats)
@@ -105,6 +101,10 @@ def warn_of_unused_fixed_costs(evaluation: JudgedEvaluation, findings: Findings)
 
 
 def problem_caveats(problem: Problem, asked_in_sample: bool) -> Iterator[Caveat]:
+    """Yield the caveats that the cases, split and costs give by themselves, whichever policy is recommended.
+
+    `asked_in_sample` tells whether judging in-sample was the user's wish, or was forced by too few cases.
+    """
     if problem.splits.basis == "in-sample" and problem.models:
         why = "As asked" if asked_in_sample else f"With too few cases for {FOLDS} folds to each hold both outcomes"
         yield Caveat(
@@ -120,8 +120,8 @@ def problem_caveats(problem: Problem, asked_in_sample: bool) -> Iterator[Caveat]
             "it gives the outcome away. It prices decisions, but rules use its average for each outcome instead. "
             "If it is known when the decision is made, say so with --trust.",
         )
-    yield from _errors_that_pay(problem) if problem.costs.columns else _constant_cost_caveats(problem)
-    yield from _clusters_across_split(problem)
+    yield from _cheap_error_caveats(problem) if problem.costs.columns else _constant_cost_caveats(problem)
+    yield from _split_cluster_caveats(problem)
     judged = problem.totals.counts(problem.splits.judged)
     if np.count_nonzero(judged) == 1:
         absent = series((quoted(problem.costs.outcomes[y]) for y in np.flatnonzero(judged == 0)), "or")
@@ -138,7 +138,10 @@ def problem_caveats(problem: Problem, asked_in_sample: bool) -> Iterator[Caveat]
 
 
 def _constant_cost_caveats(problem: Problem) -> list[Caveat]:
-    """An action that is never the cheapest is still needed when another is full, or to keep a floor."""
+    """Return the caveats on costs that are the same for every case, such as an action that is never the cheapest.
+
+    That one is left out where the action is still needed: when another is full, or to keep a target.
+    """
     caveats, costs = cost_caveats(problem.costs, problem.sides), problem.costs
     limited = {costs.actions[action] for action in problem.constraints.limited}
     if problem.constraints.targets or limited - set(never_worth_taking(costs, problem.sides)):
@@ -146,7 +149,8 @@ def _constant_cost_caveats(problem: Problem) -> list[Caveat]:
     return caveats
 
 
-def _clusters_across_split(problem: Problem) -> Iterator[Caveat]:
+def _split_cluster_caveats(problem: Problem) -> Iterator[Caveat]:
+    """Yield a caveat if some clusters have rows on both sides of a held-out split."""
     if "cluster" not in problem.cases.labels or problem.splits.basis != "held-out":
         return
     [tally] = problem.table.tally(Query([problem.per_case.label_key(CLUSTER), problem.per_case.part_key]))
@@ -160,19 +164,19 @@ def _clusters_across_split(problem: Problem) -> Iterator[Caveat]:
         )
 
 
-def too_good(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
-    """Scores and decisions that are never wrong."""
-    if not _is_enough(problem):
+def too_good_caveats(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+    """Yield a caveat that names the scores and decisions which are never wrong, unless the user trusts them."""
+    if not _has_enough_cases(problem):
         return
     totals, names = problem.totals, []
     for model in problem.models if problem.sides else ():
         [column] = (score.column for score in model.scores)
         lows, highs = totals.lows[column].min(axis=0), totals.highs[column].max(axis=0)
-        if _is_enough(problem.rest) and lows.max() > highs.min() and not problem.trusts(column):
+        if _has_enough_cases(problem.rest) and lows.max() > highs.min() and not problem.trusts(column):
             names.append(model.name)
     for policy in policies:
         judges_alone = policy.rule in ("given", "stated") or (policy.rule == "most-likely" and not problem.sides)
-        never_wrong = policy.metrics.accuracy == 1 and (policy.cases or 0) >= _HUNDREDS
+        never_wrong = policy.metrics.accuracy == 1 and (policy.cases or 0) >= _ENOUGH_CASES
         if judges_alone and never_wrong and not any(map(problem.trusts, policy.reads)):
             names.append(str(policy.model))
     if names := list(dict.fromkeys(names)):
@@ -184,13 +188,14 @@ def too_good(problem: Problem, policies: Sequence[PolicyResult]) -> Iterator[Cav
         )
 
 
-def _is_enough(problem: Problem) -> bool:
-    """Whether there are too many cases for a perfect separation to be luck."""
+def _has_enough_cases(problem: Problem) -> bool:
+    """Return whether there are too many cases for a perfect separation to be luck."""
     cases = problem.totals.cases.sum(axis=0)
-    return bool(cases.sum() >= _HUNDREDS and np.sort(cases)[-2] >= _RARER_OUTCOME)
+    return bool(cases.sum() >= _ENOUGH_CASES and np.sort(cases)[-2] >= _ENOUGH_OF_RARER_OUTCOME)
 
 
 def _input_caveats(problem: Problem) -> Iterator[Caveat]:
+    """Yield the caveats on reading the input: dropped rows, the reader's notes, and a split with over two marks."""
     for source in problem.cases.sources:
         if source.dropped:
             message = f"Dropped {counted(source.dropped, 'row')} of {source.name} with a missing value."
@@ -203,7 +208,8 @@ def _input_caveats(problem: Problem) -> Iterator[Caveat]:
         yield Caveat("several-splits", f"All rows not marked {quoted(train)} are judged together: {listing(others)}.")
 
 
-def _errors_that_pay(problem: Problem) -> Iterator[Caveat]:
+def _cheap_error_caveats(problem: Problem) -> Iterator[Caveat]:
+    """Yield caveats if, under per-case costs, a wrong decision costs some cases less than the right one."""
     cells = [[terms.from_expression(cell) for cell in row] for row in problem.costs.resolved]
     pays = [
         # A column known only afterwards says nothing of what the other outcome would have cost.
@@ -227,21 +233,30 @@ def _errors_that_pay(problem: Problem) -> Iterator[Caveat]:
         )
 
 
-def _unused_actions(problem: Problem, weighing: Sequence[PolicyResult]) -> Iterator[Caveat]:
-    """Under per-case costs, which the costs alone cannot tell. `weighing` are the rules of least expected cost."""
+def _unused_action_caveats(problem: Problem, least_cost_policies: Sequence[PolicyResult]) -> Iterator[Caveat]:
+    """Yield a caveat if no rule of least expected cost takes some action for any judged case.
+
+    This is for per-case costs, where the costs alone cannot show it.
+    """
     limited = [
         problem.costs.actions[x] for limit in problem.constraints.limits if not limit.bound for x in limit.actions
     ]
     never = [
-        name for name in problem.costs.actions if name not in limited and not any(x.workload[name] for x in weighing)
+        name
+        for name in problem.costs.actions
+        if name not in limited and not any(x.workload[name] for x in least_cost_policies)
     ]
-    if problem.costs.columns and weighing and never and not problem.constraints.targets:
+    if problem.costs.columns and least_cost_policies and never and not problem.constraints.targets:
         yield Caveat(
             "never-worth-taking", f"For no judged case is it worth choosing {series(map(quoted, never), 'or')}."
         )
 
 
 def _capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits_batches: bool) -> Iterator[Caveat]:
+    """Yield the caveats on how a capacity was filled: rows left out, ties for the last places, and bands.
+
+    `splits_batches` says that cases were left out which may compete for the same places.
+    """
     constraints = problem.constraints
     if splits_batches:
         yield Caveat(
@@ -260,37 +275,4 @@ def _capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits
         yield Caveat(
             "bands-before-capacity",
             "The bands of a tuned rule are chosen without the capacity, which is then filled by the score alone.",
-        )
-
-
-_STANDARD_ERRORS = 3
-_LEAST_FALL = 0.03
-# An interval that also reaches this far is only one of few cases.
-_USEFUL_AUC = 0.6
-
-
-def _no_signal(candidate: Candidate, auc: Auc | None) -> Iterator[Caveat]:
-    """Of the recommended rule."""
-    scores = {score.column for score in candidate.scores}
-    amounts = [column for column in candidate.final.columns if column not in scores]
-    if amounts and auc and auc.low is not None and auc.high is not None and auc.low <= 0.5 <= auc.high < _USEFUL_AUC:
-        yield Caveat(
-            "no-signal",
-            f"The scores of {candidate.model} tell the outcomes apart no better than chance (AUC "
-            f"{fixed(auc.value, 2)}). What the rule saves, it saves by going on {series(amounts)}.",
-        )
-
-
-def _ranking_fell(candidate: Candidate, auc: Auc | None, cases: float) -> Iterator[Caveat]:
-    """Of a saved rule. The promise has no error for its AUC, so today's is scaled to the promise's cases."""
-    promise = candidate.saved.promise if candidate.saved else None
-    if promise is None or promise.auc is None or auc is None or auc.low is None or auc.high is None:
-        return
-    error = (auc.high - auc.low) / (2 * NORMAL_QUANTILE) * math.sqrt(1 + cases / promise.cases)
-    if promise.auc - auc.value > max(_LEAST_FALL, _STANDARD_ERRORS * error):
-        yield Caveat(
-            "ranking-fell",
-            f"The scores of {candidate.model} tell the outcomes apart less well than when the rule was saved: their "
-            f"AUC has fallen from {fixed(promise.auc, 2)} to {fixed(auc.value, 2)}, where 0.5 is chance. Have the "
-            "model looked at.",
         )

@@ -1,4 +1,4 @@
-"""The policies that an evaluation sets side by side, and their names."""
+"""Gathers the policies that an evaluation sets side by side, and finds and labels them by name."""
 
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
@@ -25,6 +25,10 @@ from stakes.core.words import series
 
 
 def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Request) -> list[Candidate]:
+    """Return every policy to judge: each model's fitted rules, past decisions, saved rules, baselines and hindsight.
+
+    Raise if there are too many, or if two have one name.
+    """
     methods = [*METHODS, *map(Stated, request.thresholds)]
     candidates: list[Candidate] = []
     for model in models:
@@ -42,7 +46,7 @@ def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Req
 
 
 def without_repeated_baseline(scoring: Scoring) -> Scoring:
-    """The rule without a score is left out if it decides the judged cases as one action for all does."""
+    """Drop the rule without a score if it decides the judged cases just as some "always" baseline does."""
     baselines = [position for position, each in enumerate(scoring.candidates) if each.traits.is_baseline]
     *always, last = baselines
     is_repeated = scoring.candidates[last].kind == NO_SCORE and any(scoring.moments.are_alike(last, i) for i in always)
@@ -50,6 +54,7 @@ def without_repeated_baseline(scoring: Scoring) -> Scoring:
 
 
 def saved_candidates(problem: Problem, request: Request, taken: Sequence[str] = ()) -> list[Candidate]:
+    """Return a candidate for each saved policy of the request, with a name that is not among those `taken`."""
     candidates: list[Candidate] = []
     for label, spec in request.saved:
         candidates.append(_saved_candidate(problem, label, spec, [*taken, *(each.name for each in candidates)]))
@@ -57,6 +62,10 @@ def saved_candidates(problem: Problem, request: Request, taken: Sequence[str] = 
 
 
 def _saved_candidate(problem: Problem, label: str, spec: PolicySpec, taken: Sequence[str]) -> Candidate:
+    """Return a saved policy as a candidate. Its file's `label` is added to its name if that is `taken`.
+
+    Raise if it decides by a column that is known only after the outcome.
+    """
     decider, model = spec.decider, spec.model or label
     if known_after := [name for name in decider.columns if name in problem.known_after]:
         raise StakesError(
@@ -82,10 +91,11 @@ def find_policy(
     in_text: Mapping[str, str] | None = None,
     of_models: Container[int] = (),
 ) -> int:
-    """By its name or, where that is enough, by its file, what text calls it, its model, or its stated threshold.
+    """Return the position of the one policy that the user's text `wanted` names, or raise an error about `argument`.
 
-    `in_text` has what text calls each policy, once that is known. A model's name then means its own rule among
-    `of_models`. Until then it means the model's one stated or saved rule.
+    A policy is found by its name or, where that is enough, by its file, what the output calls it, its model, or its
+    stated threshold. `in_text` maps each policy's name to what the output calls it, once that is known. A model's name
+    then means its own rule among the positions `of_models`. Until then it means the model's one stated or saved rule.
     """
     candidates, key = scoring.candidates, name_key(wanted)
     files = {id(spec): name_key(label) for label, spec in request.saved}
@@ -112,7 +122,10 @@ def find_policy(
 
 
 def baseline_label(scoring: Scoring, policy: int) -> str | None:
-    """`always decline` is not what a baseline does if only some of the cases can be declined."""
+    """Return a truer label for the baseline at position `policy`, or None if its name will do or it is no baseline.
+
+    `always decline` is not what a baseline does if only some of the cases can be declined.
+    """
     problem, candidate = scoring.problem, scoring.candidates[policy]
     if not candidate.traits.is_baseline:
         return None

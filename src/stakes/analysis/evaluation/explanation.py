@@ -1,4 +1,4 @@
-"""Which measure favours which model, and why cost disagrees."""
+"""Explains which measure favours which model, and why cost disagrees with the usual measures."""
 
 from collections.abc import Container, Sequence
 
@@ -9,11 +9,12 @@ from stakes.core.results import PolicyResult
 from stakes.core.words import series
 
 _MEASURES = ("auc", "accuracy", "sensitivity", "specificity", "precision")
+# A sentence on two policies names at most this many cells of the cost table.
 _MOST_CELLS = 4
 
 
 def favoured_by(policies: Sequence[PolicyResult], ranked_by: str) -> dict[str, tuple[str, ...]]:
-    """The models that lead on each measure. A measure that some model lacks favours none.
+    """Return the models that lead on each measure, cost included. A measure that some model lacks favours none.
 
     A model is measured at the rules that stand for it. Another of its rules could lead by flagging almost nobody.
     """
@@ -22,6 +23,10 @@ def favoured_by(policies: Sequence[PolicyResult], ranked_by: str) -> dict[str, t
     models = {policy.model for policy in contenders.values()}
 
     def leaders(losses: dict[str, Number | None]) -> tuple[str, ...]:
+        """Return the models with the least loss, given each policy's by name.
+
+        Return none if some model has no value.
+        """
         if {contenders[name].model for name, loss in losses.items() if loss is not None} != models:
             return ()
         return tuple(dict.fromkeys(str(contenders[name].model) for name in cheapest(losses)))
@@ -38,9 +43,12 @@ def diagnose(
     sides: Sides | None,
     policies: Sequence[PolicyResult],
     ranked_by: str,
-    weighing: Container[str] = (),
+    least_cost_names: Container[str] = (),
 ) -> list[str]:
-    """`weighing` names the rules of least expected cost."""
+    """Return sentences that explain why the winning policy is cheaper than those that look better on other measures.
+
+    `least_cost_names` names the rules that give each case its action of least expected cost.
+    """
     contenders = [policy for policy in policies if policy.model is not None and getattr(policy, ranked_by) is not None]
     if len(contenders) < 2:
         return []
@@ -50,9 +58,9 @@ def diagnose(
     )
     winner, sentences, rivals = ranking[0], [], []
     if len({policy.model for policy in contenders}) > 1:
-        sentences.append(_who_leads(favoured))
+        sentences.append(_leaders_sentence(favoured))
     tuned = next((x for x in ranking if x.model == winner.model and x.rule == "tuned"), None)
-    weighs_cases = winner.name in weighing and set(winner.reads) & set(costs.columns)
+    weighs_cases = winner.name in least_cost_names and set(winner.reads) & set(costs.columns)
     if weighs_cases and tuned and tuned.eligible and ((lead := saving(winner, tuned, None)).total or 0) > 0:
         before = getattr(tuned, ranked_by)
         share = f" ({percent(1 - getattr(winner, ranked_by) / before)})" if before > 0 else ""
@@ -71,11 +79,12 @@ def diagnose(
             rivals.append(accurate)
             sentences.append(f"{accurate.name} is the most accurate, but accuracy prices every error alike.")
     for rival in {policy.name: policy for policy in rivals or ranking[1:2]}.values():
-        sentences += _trade(costs, sides, winner, rival)
+        sentences += _trade_off_sentence(costs, sides, winner, rival)
     return sentences
 
 
-def _who_leads(favoured: dict[str, tuple[str, ...]]) -> str:
+def _leaders_sentence(favoured: dict[str, tuple[str, ...]]) -> str:
+    """Return one sentence on which models each measure favours, such as "Cost favours a; AUC favours b"."""
     measures: dict[tuple[str, ...], list[str]] = {}
     for measure in ("cost", *_MEASURES):
         if favoured[measure]:
@@ -89,8 +98,11 @@ def _who_leads(favoured: dict[str, tuple[str, ...]]) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _trade(costs: CostTable, sides: Sides | None, winner: PolicyResult, rival: PolicyResult) -> list[str]:
-    """The cells whose cost differs most between the two, as counts and money."""
+def _trade_off_sentence(costs: CostTable, sides: Sides | None, winner: PolicyResult, rival: PolicyResult) -> list[str]:
+    """Return a sentence on the cells whose cost differs most between two policies, as counts and money.
+
+    The list is empty if their counts are unknown or nothing differs.
+    """
     if any(all(cell.count is None for cell in each.cells) for each in (winner, rival)):
         return []
     same = winner.cases == rival.cases or winner.cases is None or rival.cases is None
@@ -118,6 +130,7 @@ def _trade(costs: CostTable, sides: Sides | None, winner: PolicyResult, rival: P
 
 
 def _cell_words(costs: CostTable, sides: Sides | None, position: tuple[int, int]) -> str:
+    """Return the words for the cases in an (action, outcome) cell, such as "false positives"."""
     if sides and costs.shorthand:
         names = {"tp": "true positives", "fp": "false positives", "fn": "false negatives", "tn": "true negatives"}
         return names[costs.cell_name(*position)]

@@ -1,7 +1,4 @@
-"""The cheapest of several policies, from their confusion counts.
-
-What confusion counts and published rates can and cannot show.
-"""
+"""Runs `compare`: finds the cheapest of several policies from their confusion counts or published rates."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -26,6 +23,9 @@ from stakes.core.numbers import Number, exact, figure, known_sum, percent, plain
 from stakes.core.results import Caveat, Findings, PolicyResult
 from stakes.core.words import series
 
+# A caveat lists at most this many policies by name.
+_MOST_NAMED = 4
+
 
 def compare_counts(
     stated: Sequence[tuple[str, Counts]],
@@ -35,6 +35,16 @@ def compare_counts(
     volume: Fraction | None,
     prevalence: Fraction | None = None,
 ) -> Findings:
+    """Price each policy's counts beside the "always" baselines, and return the findings, with the cheapest recommended.
+
+    Args:
+        stated: Each policy's model name and counts.
+        costs: The costs. A parameter in `vary` may lack a value.
+        positive: The label of the positive outcome, if the user named one.
+        vary: The costs or parameters for which to find break-even points or a map of winners.
+        volume: The number of cases to project costs to.
+        prevalence: The share of positives to reweight the counts to.
+    """
     limits.check_limit(len(stated), limits.COUNTED_POLICIES, "policies")
     # A name that is varied needs no value. Until it has one, costs are worked out with a stand-in and then hidden.
     unstated = [name for name in vary if name != PREVALENCE and _lacks_value(costs, name)]
@@ -48,14 +58,14 @@ def compare_counts(
     outcome = find_positive(costs, positive, required=False)
     matrix = working.matrix()
     if unstated and not costs.shorthand:
-        matrix = costs.with_values({name: _typical(costs, name) for name in unstated}).matrix()
+        matrix = costs.with_values({name: _value_for_ordering(costs, name) for name in unstated}).matrix()
     sides = None if outcome is None else costs.sides(outcome, matrix)
     if not costs.shorthand:
         placements = {i: place_in_costs(model, cells, costs, sides, matrix) for i, (model, cells) in labelled.items()}
     observed = [lay_over(*policy, costs, sides, placements.get(i), prevalence) for i, policy in enumerate(stated)]
     tables = list(observed) if prevalence is None else _reweighted(observed, costs, sides, prevalence)
-    same = _same_cases(observed)
-    _check(tables, working, sides, volume, same)
+    same = _may_be_same_cases(observed)
+    _require_needed_counts(tables, working, sides, volume, same)
     batch = max(tables, key=lambda table: (sum(size is not None for size in table.sizes), table.cases or 0))
     tables += [batch.always(costs, action) for action in range(len(costs.actions))]
     if repeated := [name for name, times in Counter(table.name for table in tables).items() if times > 1]:
@@ -63,7 +73,7 @@ def compare_counts(
 
     fixed, caveats = pricing.fixed_costs(costs, list(dict.fromkeys(model for model, _ in stated)))
     pricer = _Pricer(working, sides, volume, fixed)
-    policies = [pricer.judged(table) for table in tables]
+    policies = [pricer.with_savings(table) for table in tables]
     ranked_by = "projected_cost" if volume else "total_cost" if same and not batch.are_shares else "cost_per_case"
     entries = {
         policy.name: FixedPolicy.ranked_by(
@@ -94,9 +104,9 @@ def compare_counts(
         caveats=(
             *caveats,
             *(Caveat("classes", note) for note in dict.fromkeys(x.note for x in placements.values()) if note),
-            *prevalence_caveats(observed, sides, prevalence),
-            *case_caveats(observed, same, batch),
-            *threshold_caveats(policies, ranked_by),
+            *_prevalence_caveats(observed, sides, prevalence),
+            *_case_caveats(observed, same, batch),
+            *_threshold_caveats(policies, ranked_by),
             *([] if unstated else cost_caveats(costs, sides)),
         ),
         diagnosis=tuple(diagnose(costs, sides, policies, ranked_by)),
@@ -113,6 +123,7 @@ def compare_counts(
 def _reweighted(
     tables: Sequence[CountTable], costs: CostTable, sides: Sides | None, prevalence: Fraction
 ) -> list[CountTable]:
+    """Return the tables reweighted to this share of positives. Raise unless one of just two outcomes is positive."""
     if len(costs.outcomes) > 2:
         raise StakesError(f"{Arg.PREVALENCE} is for two outcomes, but the costs have {listing(costs.outcomes)}.")
     if sides is None:
@@ -123,17 +134,23 @@ def _reweighted(
 
 
 def _lacks_value(costs: CostTable, name: str) -> bool:
+    """Return whether a name in the costs has no number: it is a column, or a parameter without a value."""
     return name in costs.columns or (name in costs.parameters and costs.parameters[name].value is None)
 
 
-def _typical(costs: CostTable, name: str) -> Fraction:
-    """A value at which the actions fall in their natural order."""
+def _value_for_ordering(costs: CostTable, name: str) -> Fraction:
+    """Return a stand-in for a parameter without a value, large enough to put the actions in their natural order."""
     parameter = costs.parameters[name]
     return Fraction(10**9) if parameter.high is None else parameter.high
 
 
 @dataclass(frozen=True)
 class _Pricer:
+    """Prices tables of counts under one set of costs.
+
+    `fixed` has each model's fixed cost. `baselines` caches the priced baselines for each set of outcome sizes.
+    """
+
     costs: CostTable
     sides: Sides | None
     volume: Fraction | None
@@ -142,9 +159,11 @@ class _Pricer:
 
     @cached_property
     def matrix(self) -> list[list[float]]:
+        """The cost of one case, by action and outcome."""
         return [[float(cost) for cost in row] for row in self.costs.matrix()]
 
     def priced(self, table: CountTable) -> PolicyResult:
+        """Return a table's cost and measures, without savings or intervals. Raise if its fixed cost is in doubt."""
         stated = table.stated or Counts()
         fixed = self.fixed.get(table.model or "")
         if stated.fixed_cost is not None:
@@ -172,8 +191,11 @@ class _Pricer:
             policy, threshold=threshold, action=None if table.constant is None else self.costs.actions[table.constant]
         )
 
-    def judged(self, table: CountTable) -> PolicyResult:
-        """A table holds what each baseline would have done with its cases, so those savings are paired."""
+    def with_savings(self, table: CountTable) -> PolicyResult:
+        """Return a table's priced policy with its interval, and its saving against each baseline.
+
+        A table holds what each baseline would have done with its cases, so those savings are paired.
+        """
         policy, matrix, savings = self.priced(table), self.matrix, []
         batch = (tuple(table.sizes), table.cases)
         if batch not in self.baselines:
@@ -186,25 +208,29 @@ class _Pricer:
         policy = pricing.with_interval(
             replace(policy, savings=tuple(savings)), self.costs, spread.margins() if spread else None
         )
-        return _per_case(policy, self.baselines[batch], self.volume) if table.are_shares else policy
+        return _without_totals(policy, self.baselines[batch], self.volume) if table.are_shares else policy
 
 
-def _per_case(policy: PolicyResult, baselines: Sequence[PolicyResult], volume: Fraction | None) -> PolicyResult:
-    """Of a policy priced for one case, only what holds for any number. A fixed cost is spread over the volume."""
+def _without_totals(policy: PolicyResult, baselines: Sequence[PolicyResult], volume: Fraction | None) -> PolicyResult:
+    """Strip the counts and totals from a policy known only by its rates, and keep what holds for any number of cases.
 
-    def each(priced: PolicyResult) -> Number:
+    A fixed cost is spread over the volume.
+    """
+
+    def cost_per_case(priced: PolicyResult) -> Number:
+        """Return the policy's cost for one case, with any fixed cost spread over the volume."""
         return (ratio(priced.projected_cost, volume) if volume else priced.cost_per_case) or Fraction(0)
 
     savings = []
     for saving in policy.savings:
-        theirs = each(next(other for other in baselines if other.name == saving.against))
-        saved = theirs - each(policy)
+        theirs = cost_per_case(next(other for other in baselines if other.name == saving.against))
+        saved = theirs - cost_per_case(policy)
         savings.append(replace(saving, total=None, per_case=saved, share=saved / theirs if theirs > 0 else None))
     return replace(
         policy,
         cases=None,
         total_cost=None,
-        cost_per_case=each(policy),
+        cost_per_case=cost_per_case(policy),
         cells=tuple(replace(cell, count=None, cost=None) for cell in policy.cells),
         metrics=replace(policy.metrics, tp=None, fn=None, fp=None, tn=None),
         workload=dict.fromkeys(policy.workload),
@@ -213,6 +239,7 @@ def _per_case(policy: PolicyResult, baselines: Sequence[PolicyResult], volume: F
 
 
 def _unpriced(policy: PolicyResult, costs: CostTable, unstated: Sequence[str]) -> PolicyResult:
+    """Return the policy with every figure blanked that depends on the `unstated` parameters, which have no value."""
     cells = tuple(
         replace(cell, unit_cost=None, cost=None) if costs.mentions(a, y, unstated) else cell
         for (a, y), cell in zip(costs.positions(), policy.cells, strict=True)
@@ -221,8 +248,8 @@ def _unpriced(policy: PolicyResult, costs: CostTable, unstated: Sequence[str]) -
     return replace(policy, cells=cells, savings=(), **hidden)  # type: ignore[arg-type]
 
 
-def _same_cases(tables: Sequence[CountTable]) -> bool:
-    """False if the counts prove that the policies saw different cases."""
+def _may_be_same_cases(tables: Sequence[CountTable]) -> bool:
+    """Return False if the counts prove that the policies saw different cases, and otherwise True."""
     if len({table.are_shares for table in tables}) > 1:
         return False
     cases = {table.cases for table in tables} - {None}
@@ -236,9 +263,13 @@ def _same_cases(tables: Sequence[CountTable]) -> bool:
     return len(cases) < 2 and all(least_in_all <= (size or 0) for size in cases)
 
 
-def _check(
+def _require_needed_counts(
     tables: Sequence[CountTable], costs: CostTable, sides: Sides | None, volume: Number | None, same: bool
 ) -> None:
+    """Raise if a table lacks a count that its cost needs, or lacks n where costs are compared per case.
+
+    `same` says whether the policies may have seen the same cases.
+    """
     for table in tables:
         for cell, (a, y) in {cell: sides.cell(cell) for cell in CELLS if sides}.items():
             if table.counts[a][y] is None and (cell in ("fp", "fn") or costs.unit_cost(a, y)):
@@ -248,35 +279,38 @@ def _check(
             raise StakesError(f"{why}, so {quoted(table.name)} needs n, or all four counts.")
 
 
-_MOST_NAMED = 4
-
-
-def prevalence_caveats(
+def _prevalence_caveats(
     observed: Sequence[CountTable], sides: Sides | None, prevalence: Fraction | None
 ) -> Iterator[Caveat]:
-    """`observed` are the tables before any reweighting."""
+    """Yield caveats on counts that were implied by rates or reweighted.
+
+    `observed` are the tables before reweighting.
+    """
     if sides is None:
         return
 
     def share(table: CountTable) -> Number | None:
+        """Return the table's share of positives, or None if that is unknown."""
         return ratio(table.sizes[sides.positive], known_sum(*table.sizes))
 
-    def sample(table: CountTable) -> str:
+    def sample_words(table: CountTable) -> str:
+        """Return a phrase that gives the table's numbers of positives and negatives."""
         positives, negatives = (figure(table.sizes[y]) for y in (sides.positive, sides.negative))
         return f"{positives} positives and {negatives} negatives for {table.name}"
 
-    def for_some(parts: list[str]) -> str:
-        rest = len(parts) - _MOST_NAMED
-        return "; ".join(parts[:_MOST_NAMED]) + f"; and likewise for {rest:,} more" * (rest > 0)
+    def first_few(parts: list[str]) -> str:
+        """Join the first few phrases, and say how many more there are."""
+        named, rest = "; ".join(parts[:_MOST_NAMED]), len(parts) - _MOST_NAMED
+        return f"{named}; and likewise for {rest:,} more" if rest > 0 else named
 
     from_rates = [table for table in observed if table.stated and table.stated.sensitivity is not None]
     if unsized := [f"{x.name}, at {percent(prevalence or share(x))} positive" for x in from_rates if x.are_shares]:
-        message = f"Rates without n give a cost per case, but no counts, totals or intervals: {for_some(unsized)}."
+        message = f"Rates without n give a cost per case, but no counts, totals or intervals: {first_few(unsized)}."
         yield Caveat("rates-without-n", message)
     if sized := [table for table in from_rates if not table.are_shares]:
         message = (
             "Counts are what the rates imply for n cases. The intervals take the prevalence as known, and the rates "
-            f"as measured on {for_some(list(map(sample, sized)))}."
+            f"as measured on {first_few(list(map(sample_words, sized)))}."
         )
         if any(table.stated and table.stated.prevalence is None for table in sized):
             message += " If the study had another share of positives, give it as prevalence= beside its rates."
@@ -284,12 +318,16 @@ def prevalence_caveats(
     if moved := [x for x in observed if prevalence and not x.are_shares and share(x) != prevalence]:
         message = (
             f"Counts are reweighted to {percent(prevalence)} positive, which assumes that each outcome is decided as "
-            f"before. The figures and their intervals rest on {for_some(list(map(sample, moved)))}."
+            f"before. The figures and their intervals rest on {first_few(list(map(sample_words, moved)))}."
         )
         yield Caveat("reweighted", message)
 
 
-def case_caveats(tables: Sequence[CountTable], same: bool, batch: CountTable) -> Iterator[Caveat]:
+def _case_caveats(tables: Sequence[CountTable], same: bool, batch: CountTable) -> Iterator[Caveat]:
+    """Yield caveats on what separate tables cannot show: that they saw the same cases, or a paired difference.
+
+    `same` says whether they may have seen the same cases, and `batch` is the table that the baselines are for.
+    """
     if not same:
         sizes = series(f"{table.name} has {_describe_cases(table)}" for table in tables[:4])
         yield Caveat(
@@ -310,13 +348,15 @@ def case_caveats(tables: Sequence[CountTable], same: bool, batch: CountTable) ->
 
 
 def _describe_cases(table: CountTable) -> str:
+    """Return the table's number of cases and their split by outcome as text, such as "100 = 20 + 80"."""
     if table.are_shares:
         return "rates for " + " + ".join(map(percent, table.sizes))
     split = known_sum(*table.sizes) and " + ".join(figure(size) for size in table.sizes)
     return f"{figure(table.cases)} = {split}" if split else figure(table.cases)
 
 
-def threshold_caveats(policies: Sequence[PolicyResult], ranked_by: str) -> Iterator[Caveat]:
+def _threshold_caveats(policies: Sequence[PolicyResult], ranked_by: str) -> Iterator[Caveat]:
+    """Yield a caveat if models were counted at several thresholds, and none is the cheapest at all of them."""
     costs: dict[Number, dict[str, Number | None]] = {}
     for policy in policies:
         if policy.threshold is not None and policy.model is not None:

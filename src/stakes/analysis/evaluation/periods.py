@@ -1,4 +1,4 @@
-"""Whether the groups of a capacity, or the segments, are days, weeks or months; and how many cases one has."""
+"""Finds whether a capacity's groups, or the segments, are days, weeks or months, and how many cases one has."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -20,13 +20,17 @@ _FEWEST_SEGMENTS = 3
 
 
 def period_of(problem: Problem, by: Sequence[str]) -> Period | None:
+    """Return the day, week or month that money can be stated for, with its mean number of cases, or None.
+
+    It comes from the column that a capacity is per, or else from the first of the `by` columns that holds dates.
+    """
     per = problem.constraints.per
     if per and not problem.may_be_thinned:
         column, unit = column_and_period(per)
         # A capacity for each value of `day` is one for a day, however the days are written.
         named = name_key(column) if name_key(column) in _DAYS_APART else None
-        if unit := unit or _spacing(problem.cases.labels[GROUP.value]) or named:
-            is_judged, sizes = _sizes(problem, GROUP)
+        if unit := unit or _unit_of_dates(problem.cases.labels[GROUP.value]) or named:
+            is_judged, sizes = _period_sizes(problem, GROUP)
             return Period(unit, column, int(is_judged.sum()), float(sizes[is_judged].mean()))
     # A file that is reweighted to a prevalence lacks some of each period's cases.
     periods = (_period_of_segments(problem, column, segment_code(i)) for i, column in enumerate(by))
@@ -34,10 +38,14 @@ def period_of(problem: Problem, by: Sequence[str]) -> Period | None:
 
 
 def _period_of_segments(problem: Problem, by: str, segment: Term) -> Period | None:
+    """Return the period that the segments of the column `by` stand for; None if they are not dates, or are too few.
+
+    `segment` gives each case's code in that column.
+    """
     (column, grouped_by), labels = column_and_period(by), problem.cases.labels[segment.value]
-    if not (unit := grouped_by or _spacing(labels)):
+    if not (unit := grouped_by or _unit_of_dates(labels)):
         return None
-    is_judged, sizes = _sizes(problem, segment)
+    is_judged, sizes = _period_sizes(problem, segment)
     in_time = [code for code in sorted(range(len(labels)), key=labels.__getitem__) if is_judged[code]]
     if len(in_time) < _FEWEST_SEGMENTS:
         return None
@@ -46,8 +54,8 @@ def _period_of_segments(problem: Problem, by: str, segment: Term) -> Period | No
     return Period(unit, column, len(in_time), float(sizes[whole].mean()))
 
 
-def _spacing(labels: Sequence[str]) -> str | None:
-    """Dates may be those of each day, or the ends of weeks or months."""
+def _unit_of_dates(labels: Sequence[str]) -> str | None:
+    """Return "day", "week" or "month" if the labels are ISO dates that typically lie that far apart, or else None."""
     if len(labels) < 2 or not all(map(ISO_DAY.fullmatch, labels)):
         return None
     try:
@@ -58,8 +66,11 @@ def _spacing(labels: Sequence[str]) -> str | None:
     return next((unit for unit, (least, most) in _DAYS_APART.items() if least <= apart <= most), None)
 
 
-def _sizes(problem: Problem, code: Term) -> tuple[Array, Array]:
-    """By label: whether it has judged cases, and the weight of all the cases that came with those."""
+def _period_sizes(problem: Problem, code: Term) -> tuple[Array, Array]:
+    """Return two arrays by label of a coded column: whether it has judged cases, and the weight of its whole batch.
+
+    A batch includes the tuning rows with that label, unless the judged rows are a batch of their own.
+    """
     splits, key = problem.splits, problem.per_case.label_key(code)
     weight = terms.select(PART, [problem.population.weight(splits.with_part(part)) for part in splits.parts])
     [tally] = problem.table.tally(Query([key, problem.per_case.part_key], [weight], (), problem.where))

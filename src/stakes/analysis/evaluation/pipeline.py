@@ -21,7 +21,7 @@ from stakes.core.results import Caveat, Difference, Findings, PolicyResult
 
 
 class Priority(IntEnum):
-    """The order in which caveats are listed, with those that could overturn the result first."""
+    """Sets the order in which caveats are listed, with those that could overturn the result first."""
 
     FIRST = 0
     HIGH = 1
@@ -30,7 +30,7 @@ class Priority(IntEnum):
 
 
 class Step(NamedTuple):
-    """One part of the findings, and where its caveats are listed.
+    """Holds one part of the findings, and where its caveats are listed.
 
     `add` gets the findings so far, without their caveats, and returns them with its own fields and caveats set.
     Caveats of equal `priority` keep the order of their steps.
@@ -98,7 +98,7 @@ def _steps(evaluation: JudgedEvaluation) -> Iterator[Step]:
 
 
 class Evaluation(JudgedEvaluation):
-    """A judged evaluation that gives its findings, and its policies in the form that is saved."""
+    """Turns a judged evaluation into its findings, and its policies into the form that is saved."""
 
     def findings(self) -> Findings:
         """Run every step that applies, and return all that they found."""
@@ -126,8 +126,8 @@ class Evaluation(JudgedEvaluation):
         """Return one policy as it is saved, without the work of `findings`. `actual` is the outcome's column."""
         position, probabilities = self.scoring.position(name), {x.name for x in self.models if x.are_probabilities}
         policy = self.with_intervals(position)
-        auc = self.aucs.by_model.get(policy.model or "") if self.scoring.candidates[position].scores else None
-        return policy_spec(self.scoring, policy, auc.value if auc else None, actual, probabilities)
+        auc = self.aucs.of_policy(self.scoring.candidates[position])
+        return policy_spec(self.scoring, policy, auc, actual, probabilities)
 
     def require_workable_ranges(self) -> None:
         """Raise, as `findings` would, if the parameters' ranges cannot be explored.

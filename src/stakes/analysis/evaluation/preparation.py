@@ -1,4 +1,4 @@
-"""Matching the labels found in the cases to the costs, and choosing how rules are judged."""
+"""Prepares a problem: matches the cases' labels to the costs, and refuses cases that cannot support a result."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,12 +21,17 @@ from stakes.core.terms import Term
 from stakes.io.cases.layout import FOLDS, GROUP, TUNED_BY, segment_code
 
 NO_RULE_BY_DATE = f"{Arg.TUNE_BY} cannot take dates: new cases come on other days, which would all get the common rule."
+# A column with more different values than this share of the cases does not group them.
 _MOST_DISTINCT = 0.8
 _OPPOSITES = {"0": "1", "1": "0", "yes": "no", "no": "yes", "true": "false", "false": "true"}
 
 
 def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str) -> tuple[CostTable, int | None]:
-    """The costs with the data's outcomes, and the position of the positive one."""
+    """Match the outcome `labels` found in the column `actual` to the costs, or raise if they do not fit.
+
+    Return the costs with the data's outcomes, and the position of the positive outcome if there is one. `positive` is
+    the label that the user named, or None.
+    """
     if len(labels) < 2:
         raise StakesError(f"{quoted(actual)} has only one class, {listing(labels)}. A rule needs cases of both kinds.")
     if costs.generic:
@@ -35,14 +40,14 @@ def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str
                 f"{quoted(actual)} has {len(labels)} labels ({listing(labels)}), but {Arg.FP} and {Arg.FN} price two "
                 "outcomes. Remove the other rows, or price every outcome in a costs file."
             )
-        first = _positive(labels, positive, actual)
+        first = _positive_position(labels, positive, actual)
         return replace(costs, outcomes=(labels[first], labels[1 - first])), 0
     if unknown := [label for label in labels if find_label(label, costs.outcomes) is None]:
         raise StakesError(
             f"{quoted(actual)} holds {listing(unknown)}, but the costs cover only {listing(costs.outcomes)}."
         )
     if len(costs.outcomes) == 2:
-        first = _positive(costs.outcomes, positive, actual)
+        first = _positive_position(costs.outcomes, positive, actual)
         if costs.shorthand and first:
             raise StakesError(
                 f"{Arg.POSITIVE} disagrees with the saved policy, where it is {quoted(costs.outcomes[0])}."
@@ -52,7 +57,10 @@ def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str
 
 
 def with_absent_outcome(labels: Sequence[str], costs: CostTable, positive: object) -> Sequence[str]:
-    """Decisions already made, and saved rules, can be costed on cases that all had one outcome."""
+    """Return the outcome labels, with the missing ones added if the cases all had one outcome.
+
+    Decisions already made, and saved rules, can be costed on such cases.
+    """
     if len(labels) != 1:
         return labels
     [seen] = labels
@@ -67,7 +75,11 @@ def with_absent_outcome(labels: Sequence[str], costs: CostTable, positive: objec
     return [seen, f"not {seen}" if label_key(positive) == label_key(seen) else str(positive)]
 
 
-def _positive(labels: Sequence[str], positive: object, actual: str) -> int:
+def _positive_position(labels: Sequence[str], positive: object, actual: str) -> int:
+    """Return which of two labels is positive: the one that the user named, or else the obvious one.
+
+    Raise if neither.
+    """
     if positive is not None:
         return require_label(positive, labels, Arg.POSITIVE, f"labels of {quoted(actual)}")
     if (obvious := obvious_positive(labels)) is None:
@@ -78,7 +90,11 @@ def _positive(labels: Sequence[str], positive: object, actual: str) -> int:
 
 
 def settle(problem: Problem) -> Problem:
-    """Check that there is something to tune and judge on, and fall back to in-sample where there are too few cases."""
+    """Check that there are cases to tune and judge on, and return the problem adjusted to what they allow.
+
+    With too few cases for folds, rules are judged in-sample. Cost columns that give the outcome away are marked as
+    known only after it.
+    """
     splits = problem.splits
     _require_cases(problem, "")
     if problem.knock_outs and problem.models:
@@ -101,6 +117,10 @@ def settle(problem: Problem) -> Problem:
 
 
 def _require_cases(problem: Problem, which: str) -> None:
+    """Raise if the tuning or the judged rows have no cases, or only one class where both are needed.
+
+    `which` is a phrase that qualifies "rows" in the message.
+    """
     splits, cases = problem.splits, problem.totals.cases
     for role, parts in (("tuning", splits.tuning), ("judged", splits.judged)):
         present = [problem.costs.outcomes[y] for y in np.flatnonzero(cases[parts, :].sum(axis=0))]
@@ -118,6 +138,7 @@ def require_groups(problem: Problem, by: Sequence[str]) -> None:
     cases, per = float(problem.totals.cases.sum()), problem.constraints.per
 
     def values_if_too_many(code: Term) -> str | None:
+        """Return a phrase for the error if nearly every case has its own value of this coded column, or else None."""
         key, most = problem.per_case.label_key(code), max(_MOST_DISTINCT * cases, 2)
         # Rows of weight zero leave their labels behind, so the labels alone do not tell.
         if (key.size or 1) <= most or (count := len(problem.table.tally(Query([key]))[0].rows)) <= most:
@@ -161,11 +182,15 @@ def require_whole_batches(problem: Problem) -> None:
 
 
 def given_rule(problem: Problem, column: str) -> Given:
+    """Return the rule that replays the decisions already made, as this column records them."""
     return Given(column, actions_of_labels(problem, column, problem.cases.labels[f"decision {column}"]))
 
 
 def actions_of_labels(problem: Problem, column: str, labels: Sequence[str]) -> tuple[int, ...]:
-    """A column of decisions holds action names, or class labels that stand for the action that suits the class."""
+    """Return the position of the action that each label of a column of decisions means, or raise if that is unclear.
+
+    Such a column holds action names, or class labels that stand for the action that suits the class.
+    """
     costs = problem.costs
     as_actions = [find_label(label, costs.actions) for label in labels]
     outcomes = [find_label(label, costs.outcomes) for label in labels]

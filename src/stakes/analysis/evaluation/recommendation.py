@@ -40,7 +40,7 @@ _STANDARD_ERRORS = 3
 
 @dataclass(frozen=True)
 class Eligibility:
-    """Which policies may be recommended, and why the others may not. Policies are given by their positions.
+    """Says which policies may be recommended, and why the others may not. Policies are given by their positions.
 
     Attributes:
         eligible: Those that may be recommended.
@@ -197,7 +197,7 @@ def _disobedience_caveat(problem: Problem, candidate: Candidate) -> Caveat | Non
 
 @dataclass(frozen=True)
 class Shortlist:
-    """The policies that the recommendation is chosen from. Policies are given by their positions.
+    """Holds the policies that the recommendation is chosen from. Policies are given by their positions.
 
     Attributes:
         policies: The shortlist itself.
@@ -263,6 +263,7 @@ def _preferred_rule(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[
     """
 
     def total_cost(position: int) -> float:
+        """Return the cost on the judged cases of the policy at this position."""
         return float(scoring.policies[position].total_cost or 0)
 
     segmented = next((position for position in rules if scoring.candidates[position].kind == Segmented.name), None)

@@ -1,4 +1,4 @@
-"""What the user asks of an evaluation, beyond the problem itself."""
+"""Holds what the user asks of an evaluation, beyond the problem itself."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +9,30 @@ from stakes.core.rules import Given
 
 @dataclass(frozen=True)
 class Request:
-    """What to compare beside each model's own rules, and what to ask of the comparison."""
+    """Says what to compare beside each model's own rules, and what to ask of the comparison.
+
+    Attributes:
+        thresholds: Stated thresholds, each of which becomes a policy for every model.
+        given: The columns of decisions that were already made.
+        saved: Saved policies, each after the label of its file.
+        current: What the user called today's policy.
+        choose: What the user called the policy to describe in place of the recommended one.
+        by_eye: Those of the thresholds that were picked by looking at the judged cases.
+        vary: The costs or parameters for which to find break-even points or a map of winners.
+        retune: Whether the rules are fitted again at each value of those.
+        by: The columns whose segments get results of their own.
+        in_sample: Whether the user asked to judge the rules on the rows that tuned them.
+        splits_batches: Whether cases were left out that may share a limit in cases or money with those kept.
+    """
 
     thresholds: Sequence[float] = ()
     given: Sequence[Given] = ()
     saved: Sequence[tuple[str, PolicySpec]] = ()
     current: str | None = None
     choose: str | None = None
-    by_eye: Sequence[float] = ()  # those of the thresholds that were picked by looking at the judged cases
+    by_eye: Sequence[float] = ()
     vary: Sequence[str] = ()
     retune: bool = False
     by: Sequence[str] = ()
     in_sample: bool = False
-    splits_batches: bool = False  # whether cases were left out that may share a limit in cases or money with those kept
+    splits_batches: bool = False

@@ -1,9 +1,9 @@
-"""The tables and measures of scores that hold whatever the costs are. No rule is fitted, and no cost is reported."""
+"""Gives the tables and measures of scores that hold whatever the costs are. It fits no rule and reports no cost."""
 
-from stakes.analysis.evaluation.caveats import problem_caveats, too_good
+from stakes.analysis.evaluation.caveats import problem_caveats, too_good_caveats
+from stakes.analysis.evaluation.judging.aucs import backwards_caveats
 from stakes.analysis.evaluation.models import curves
 from stakes.analysis.evaluation.models.score_tables import cutoff_rates, gains
-from stakes.analysis.evaluation.models.summary import ranks_backwards
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
 from stakes.analysis.inference.auc import Auc, areas
@@ -14,17 +14,20 @@ from stakes.io.cases.layout import FOLDS
 
 
 def describe_scores(problem: Problem, request: Request) -> ScoreFindings:
-    """The problem has two outcomes. Its costs are stand-ins, of which only the labels are read."""
+    """Return each model's AUC, cutoff table, curves and gains, for a run without costs.
+
+    The problem has two outcomes. Its costs are stand-ins, of which only the labels are read.
+    """
     sides, splits = problem.sides, problem.splits
     assert sides is not None
     tallies = {model.name: tally_threshold_costs(problem, sides, model) for model in problem.models}
     aucs, tests = areas(problem, sides.positive, {name: (x.score, x.coarse) for name, x in tallies.items()})
     sizes = problem.totals.sizes(splits.judged) * problem.population.factors(splits.judged)
     caveats = (
-        *too_good(problem, policies=()),
-        # That one speaks of rules. The cost curve, which alone is tuned, says so itself.
+        *too_good_caveats(problem, policies=()),
+        # The in-sample caveat is about fitted rules. Here only the cost curve is tuned, and it has its own note.
         *(each for each in problem_caveats(problem, request.in_sample) if each.code != "in-sample"),
-        *(caveat for name, each in tallies.items() for caveat in ranks_backwards(name, each.score, aucs[name])),
+        *(caveat for name, each in tallies.items() for caveat in backwards_caveats(name, each.score, aucs[name])),
     )
     return ScoreFindings(
         positive=problem.costs.outcomes[sides.positive],
@@ -34,14 +37,15 @@ def describe_scores(problem: Problem, request: Request) -> ScoreFindings:
         prevalence=problem.shares[sides.positive] if problem.shares else None,
         folds=FOLDS if splits.basis == "cross-validated" else None,
         seed=problem.seed,
-        models=tuple(_summary(name, each, aucs[name], request) for name, each in tallies.items()),
+        models=tuple(_score_summary(name, each, aucs[name], request) for name, each in tallies.items()),
         auc_tests=tuple(tests),
         caveats=caveats,
         sources=tuple(problem.cases.sources),
     )
 
 
-def _summary(name: str, unsplit: ThresholdCosts, auc: Auc, request: Request) -> ScoreSummary:
+def _score_summary(name: str, unsplit: ThresholdCosts, auc: Auc, request: Request) -> ScoreSummary:
+    """Return one model's AUC, tables and curves, from its histogram before any bin was split for exact cuts."""
     score = unsplit.score
     stated = [score.turned(threshold) for threshold in request.thresholds]
     by_threshold = unsplit.tabulated(stated)

@@ -1,1 +1,1 @@
-"""Judging every policy on the same cases: what it costs, whether it keeps the constraints, and how sure that is."""
+"""This package judges every policy on the same cases: its cost, whether it keeps the constraints, and its error."""

@@ -1,26 +1,45 @@
-"""The AUC of each model on the judged cases, and the tests between models."""
+"""Measures each model's AUC on the judged cases, and warns of a score that ranks them badly."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from stakes.analysis.evaluation.judging.scoring import Scoring
+from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.auc import Auc, areas
 from stakes.analysis.problem.problem import Model
 from stakes.analysis.tallies.histogram import build_histogram
-from stakes.core.results import AucTest
+from stakes.core.intervals import NORMAL_QUANTILE
+from stakes.core.numbers import figure, fixed
+from stakes.core.results import AucTest, Caveat
+from stakes.core.rules import Score
+from stakes.core.words import series
+
+# A fall from the promised AUC is reported only if it is over this many standard errors, and over this size.
+_STANDARD_ERRORS, _LEAST_FALL = 3, 0.03
+# An interval that holds both 0.5 and this AUC shows that cases are few, and not that the score is useless.
+_USEFUL_AUC = 0.6
 
 
 class Aucs(NamedTuple):
-    """Each model's AUC by name, and a test of the difference between each two."""
+    """Holds each model's AUC by name, and a test of the difference between each two."""
 
     by_model: dict[str, Auc]
     tests: list[AucTest]
 
+    def of_policy(self, candidate: Candidate) -> float | None:
+        """Return the AUC of the score that a policy reads, or None if it reads none or that has no AUC."""
+        auc = self.by_model.get(candidate.model or "") if candidate.scores else None
+        return auc.value if auc else None
+
 
 def measure_aucs(scoring: Scoring, models: Sequence[ScoredModel]) -> Aucs:
-    """Of the models, and of the scores that saved policies read."""
+    """Return the AUC of each model and of each saved policy's score, and the tests between them.
+
+    There are none unless one of two outcomes is positive, and both are among the judged cases.
+    """
     problem = scoring.problem.rest
     if problem.positive is None or not problem.totals.sizes(problem.splits.judged).all():
         return Aucs({}, [])
@@ -35,3 +54,45 @@ def measure_aucs(scoring: Scoring, models: Sequence[ScoredModel]) -> Aucs:
                 build_histogram(problem.table, score.term, grid, keys, [problem.per_case.weight], problem.where),
             )
     return Aucs(*areas(problem, problem.positive, histograms))
+
+
+def backwards_caveats(name: str, score: Score, auc: Auc | None) -> Iterator[Caveat]:
+    """Yield a caveat if the model called `name` ranks the cases backwards, with an AUC clearly below one half."""
+    if auc and (auc.value + auc.bound if auc.high is None else auc.high) < 0.5:
+        advice = "leave out" if score.lower_is_positive else "pass"
+        how = "these few cases backwards" if auc.high is None and auc.value else "backwards"
+        yield Caveat(
+            "auc-below-half",
+            f"{name} has an AUC of {figure(auc.value, 3)}: it ranks {how}, and has not been turned round. "
+            f"Check --positive, or {advice} --lower-is-positive.",
+        )
+
+
+def no_signal_caveats(candidate: Candidate, auc: Auc | None) -> Iterator[Caveat]:
+    """Yield a caveat if the rule's score is no better than chance, so that what it saves comes from the amounts."""
+    scores = {score.column for score in candidate.scores}
+    amounts = [column for column in candidate.final.columns if column not in scores]
+    if amounts and auc and auc.low is not None and auc.high is not None and auc.low <= 0.5 <= auc.high < _USEFUL_AUC:
+        yield Caveat(
+            "no-signal",
+            f"The scores of {candidate.model} tell the outcomes apart no better than chance (AUC "
+            f"{fixed(auc.value, 2)}). What the rule saves, it saves by going on {series(amounts)}.",
+        )
+
+
+def fallen_auc_caveats(candidate: Candidate, auc: Auc | None, cases: float) -> Iterator[Caveat]:
+    """Yield a caveat if a saved rule's AUC on these `cases` judged cases is clearly below the one that it promised.
+
+    The promise has no standard error for its AUC, so today's is scaled to the promise's number of cases.
+    """
+    promise = candidate.saved.promise if candidate.saved else None
+    if promise is None or promise.auc is None or auc is None or auc.low is None or auc.high is None:
+        return
+    error = (auc.high - auc.low) / (2 * NORMAL_QUANTILE) * math.sqrt(1 + cases / promise.cases)
+    if promise.auc - auc.value > max(_LEAST_FALL, _STANDARD_ERRORS * error):
+        yield Caveat(
+            "ranking-fell",
+            f"The scores of {candidate.model} tell the outcomes apart less well than when the rule was saved: their "
+            f"AUC has fallen from {fixed(promise.auc, 2)} to {fixed(auc.value, 2)}, where 0.5 is chance. Have the "
+            "model looked at.",
+        )

@@ -1,4 +1,4 @@
-"""What decisions take of a limit in whole batches. A part of one may pass its share by chance."""
+"""Measures how much of a limit some decisions use in whole batches, since part of one may pass its share by chance."""
 
 import math
 from dataclasses import dataclass, replace
@@ -15,35 +15,36 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class BatchUse:
-    """Each array has an entry for each group that has judged cases."""
+    """Holds the places of a limit that are `used`, and the `slots` there are, in each batch with judged cases."""
 
     used: Array
     slots: Array
 
     @property
     def is_over(self) -> Array:
+        """Whether each batch uses more places than it has."""
         return np.asarray(self.used > self.slots * (1 + tolerances.PLACES_USED))
 
     @property
     def excess(self) -> Array:
-        """Of just the groups that are over."""
+        """The places used beyond the limit, in just the batches that are over it."""
         return np.asarray((self.used - self.slots)[self.is_over])
 
 
 def _whole_batches(problem: Problem) -> tuple[Pool, Array]:
-    """Also which groups have judged cases."""
+    """Return the pool of every row in the judged rows' batches, and a mask of the batches that have judged cases."""
     splits = problem.splits
     return problem.pool(splits.judged if splits.own_batch else splits.parts), problem.pool(splits.judged).sizes > 0
 
 
 def batch_use(problem: Problem, actions: Term, limit: Limit) -> BatchUse:
-    """If every case gets the action of this term."""
+    """Return each batch's use of the limit if every case got the action that the term `actions` gives it."""
     pool, is_judged = _whole_batches(problem)
     return BatchUse(pool.used(limit, actions)[is_judged], pool.slots(limit)[is_judged])
 
 
 def people_needed(problem: Problem, actions: Term) -> int:
-    """For the busiest batch."""
+    """Return the size of team that the busiest batch needs, if every case gets the action that `actions` gives it."""
     team = problem.constraints.team
     assert team
     pool, is_judged = _whole_batches(problem)
@@ -53,7 +54,7 @@ def people_needed(problem: Problem, actions: Term) -> int:
 
 
 def fewest_people(problem: Problem) -> int:
-    """Those that the knock-outs need, unless overtime can do their work."""
+    """Return the smallest team that can do the work which the knock-outs force. It is 0 if overtime can do that."""
     team = problem.constraints.team
     assert team
     is_needed = team.overtime is None and (problem.knock_outs.takes(team.action) or problem.unseen)

@@ -1,6 +1,6 @@
-"""Candidates put to the judged rows, and what each then cost."""
+"""Applies the candidate policies to the judged rows, and prices what each did."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -27,11 +27,18 @@ from stakes.io.cases.layout import SEGMENT
 
 @dataclass(frozen=True)
 class Scoring:
-    """With `on_tuning_rows`, the final rules are put to the rows that tuned them instead.
+    """Applies the candidate policies to the judged rows and prices them, in a pass that is taken on first use.
 
-    Under cross-validation the judged rows are the tuning rows. So a scoring that `is_reported` puts each final rule
-    whose cost there is unknown into the same pass, after the candidates. Any other has no segments, and only
-    `for_intervals` has more than the costs.
+    A policy's position is its index in `candidates`.
+
+    Attributes:
+        fixed_costs: Each model's fixed cost.
+        volume: The number of cases that costs are projected to, if any.
+        on_tuning_rows: Whether the final rules are applied to the rows that tuned them instead.
+        is_reported: Whether to tally all that the findings need: segments, higher moments and final rules. Under
+            cross-validation the judged rows are the tuning rows, so each final rule whose cost there is unknown goes
+            into the same pass, after the candidates.
+        for_intervals: Whether to tally the higher moments even if it is not reported.
     """
 
     problem: Problem
@@ -44,21 +51,28 @@ class Scoring:
 
     @cached_property
     def final_rules(self) -> dict[int, int]:
-        """By the position of a candidate, that of its final rule in `moments`."""
+        """The position in `moments` of each final rule that is tallied beside its folds' rules, by its candidate's."""
         wanted = [
             i
             for i, x in enumerate(self.candidates)
-            if self.is_reported and x.by_fold and not (x.fit.optimum and self._knows_whole_cost)
+            if self.is_reported and x.by_fold and not (x.fit.optimum and self._is_optimum_enough)
         ]
         return {position: place for place, position in enumerate(wanted, len(self.candidates))}
 
     @property
-    def _knows_whole_cost(self) -> bool:
-        """Whether a fit's `optimum` tells all that is asked. It has neither pay nor what the constraints count."""
+    def _is_optimum_enough(self) -> bool:
+        """Whether a fit's own `optimum` can stand in for a pass.
+
+        It lacks a team's pay and what the constraints count.
+        """
         return not (self.problem.constraints.team or self.problem.constraints.on_average)
 
     @cached_property
     def moments(self) -> Moments:
+        """The sums over the rows by outcome and by each policy's action, once the limits are filled.
+
+        It takes passes.
+        """
         problem, splits = self.problem, self.problem.splits
         parts = splits.tuning if self.on_tuning_rows else splits.judged
         rules = [[each.final] if self.on_tuning_rows else each.when_judged(splits) for each in self.candidates]
@@ -85,14 +99,14 @@ class Scoring:
         return self.moments
 
     def without(self, position: int) -> "Scoring":
-        """The same without one candidate, and with no pass taken again."""
+        """Return this scoring without the candidate at this position, taking no pass again."""
         fewer = replace(self, candidates=[each for i, each in enumerate(self.candidates) if i != position])
         decisions = [each for i, each in enumerate(self.moments.decisions) if i != position]
         vars(fewer)["moments"] = replace(self.moments, decisions=decisions)
         return fewer
 
     def final_on_tuning_rows(self, position: int) -> tuple["Scoring", int]:
-        """Where to find what a candidate's final rule does on the rows that tune: a scoring, and its place in that."""
+        """Return the scoring that has a candidate's final rule on the tuning rows, and that rule's position in it."""
         if self.problem.splits.basis != "held-out" and (
             position in self.final_rules or not self.candidates[position].by_fold
         ):
@@ -101,24 +115,28 @@ class Scoring:
 
     @cached_property
     def _on_tuning_rows(self) -> tuple["Scoring", list[int]]:
-        """Of the candidates that are asked about, and their positions."""
+        """A scoring on the tuning rows of just the candidates that need one, and their positions in this scoring."""
         positions = [
             position
             for position in self.choices
             for each in [self.candidates[position]]
             if self.problem.constraints.on_average
-            or (each.is_learnt and not (each.fit.optimum and self._knows_whole_cost))
+            or (each.is_learnt and not (each.fit.optimum and self._is_optimum_enough))
         ]
         candidates = [self.candidates[position] for position in positions]
         return Scoring(self.problem, candidates, self.fixed_costs, on_tuning_rows=True), positions
 
     @cached_property
     def people(self) -> list[int]:
-        """By candidate, with a team: all of it, or just those that it needs if the team's size cannot move it."""
+        """The number of people that each candidate pays for, which is 0 without a team.
+
+        That is the whole team or, if the team's size cannot change its decisions, just as many as it needs.
+        """
         if (team := self.problem.constraints.team) is None:
             return [0] * len(self.candidates)
 
         def needed(position: int, decider: Decider) -> int:
+            """Return the number of people that the candidate at this position, with this final rule, pays for."""
             # The rule without a score could take any action, but pays no team for one that it never does.
             is_idle = self.candidates[position].kind == NO_SCORE and not self.moments.workload(position, team).any()
             if decider.asks_for(team) and not decider.rule.is_already_made and not is_idle:
@@ -129,12 +147,15 @@ class Scoring:
         return [needed(position, candidate.final) for position, candidate in enumerate(self.candidates)]
 
     def pay_of(self, people: int) -> Fraction:
-        """For the rows that are scored."""
+        """Return the pay of this many people over all the batches of the scored rows."""
         team = self.problem.constraints.team
         return people * team.pay * denoised(self.problem.pool(self.moments.parts).batches) if team else Fraction(0)
 
     def moments_by(self, segment: Term) -> Moments:
-        """Each further column of segments takes a pass of its own, since together they would multiply the cells."""
+        """Return the moments split by the column of segments whose codes this term gives.
+
+        Each column after the first takes a pass of its own, since together they would multiply the cells.
+        """
         if segment.value == SEGMENT.value:
             return self.moments_for_intervals
         if segment.value not in self._moments_by_column:
@@ -151,18 +172,24 @@ class Scoring:
 
     @cached_property
     def sums(self) -> list[Sums]:
+        """Each policy's sums by action, outcome and cost term, as fractions. Those of `final_rules` come last."""
         return [exact_sums(self.moments.sums(policy)) for policy in range(len(self.moments.decisions))]
 
     @cached_property
     def cases(self) -> Fraction:
+        """The total weight of the scored cases, without floating-point noise."""
         return denoised(float(f"{self.moments.weight:.13g}"))
 
     @cached_property
     def policies(self) -> list[PolicyResult]:
+        """Each candidate's cost, workload and measures, as yet without intervals or savings."""
         return [self._priced(position, position) for position in range(len(self.candidates))]
 
     def _priced(self, own: int, position: int) -> PolicyResult:
-        """The candidate at `own`, with the decisions at `position`."""
+        """Return the result of the candidate at `own`, priced on the decisions at `position` in `moments`.
+
+        The two differ for a final rule that is tallied beside its folds' rules.
+        """
         candidate = self.candidates[own]
         policy = pricing.price_policy(
             self.problem.costs,
@@ -182,46 +209,58 @@ class Scoring:
         shares = self.problem.decided_by(candidate.final).action_shares(seen, self.moments.parts)
         return replace(
             policy,
-            metrics=self._of_all_cases(policy.metrics, shares),
+            metrics=self._with_unseen_flagged(policy.metrics, shares),
             action_shares=dict(zip(self.problem.costs.actions, map(denoised, shares.tolist()), strict=True)),
             action=self.problem.costs.actions[only]
             if isinstance(only := candidate.final.rule.term.constant, int)
             else None,
         )
 
-    def _of_all_cases(self, metrics: Metrics, shares: Array) -> Metrics:
-        """The share that is flagged counts the cases without outcomes too."""
+    def _with_unseen_flagged(self, metrics: Metrics, shares: Array) -> Metrics:
+        """Return the metrics with a flag rate that counts cases without outcomes too, from each action's `shares`."""
         if self.problem.unseen is None or self.problem.sides is None:
             return metrics
         return replace(metrics, flag_rate=denoised(1 - float(shares[self.problem.sides.order[0]])))
 
     @property
     def basis(self) -> Basis:
+        """The way that the policies are judged. It is "given" if no model is fitted and no rows are held out."""
         basis = self.problem.splits.basis
         return basis if self.problem.models or basis == "held-out" else "given"
 
     @cached_property
     def choices(self) -> list[int]:
-        """The positions of the policies that someone could follow."""
+        """The positions of the policies that someone could follow, which are all but hindsight."""
         return [position for position, each in enumerate(self.candidates) if not each.traits.is_hindsight]
 
     def of_model(self, model: str | None) -> dict[str, int]:
-        """By the name of its method, the position of each of the model's own rules."""
+        """Return the position of each rule that was fitted to this model here, by the name of its method."""
         return {each.kind: i for i, each in enumerate(self.candidates) if each.model == model and each.method}
 
     @property
     def ranked_by(self) -> str:
+        """The name of the field of a policy's result by which the policies are compared."""
         return "projected_cost" if self.volume else "total_cost"
 
     def position(self, name: str) -> int:
+        """Return the position of the candidate with this name."""
         return [candidate.name for candidate in self.candidates].index(name)
 
+    def preferred(self, positions: Iterable[int], first: int, shortlist: Container[int]) -> int | None:
+        """Pick one of these policies: `first`, else the cheapest on the shortlist, else the cheapest. None if none."""
+        return min(
+            positions,
+            key=lambda at: (at != first, at not in shortlist, getattr(self.policies[at], self.ranked_by)),
+            default=None,
+        )
+
     def running_cost(self, position: int) -> float:
-        """Per case, without the fixed cost or any pay."""
+        """Return the policy's cost per case, without its fixed cost or any pay."""
         policy = self.policies[position]
         return float(((policy.total_cost or 0) - policy.fixed_cost - policy.staff_cost) / self.cases)
 
     def repricer(self, names: Sequence[str]) -> Repricer:
+        """Return an object that prices the named policies' decisions, unchanged, under other costs."""
         entries = {
             policy.name: FixedPolicy.ranked_by(
                 self.ranked_by,
@@ -237,23 +276,24 @@ class Scoring:
         }
 
         def retally(costs: CostTable) -> dict[str, Sums]:
+            """Take a pass for costs that have other per-case terms, and return each policy's sums by name."""
             retallied = zip(self.candidates, self.moments.retally(costs), strict=False)
             return {candidate.name: exact_sums(sums) for candidate, sums in retallied}
 
         return Repricer(self.problem.costs, self.problem.sides, self.problem.costs.cost_terms, entries, retally)
 
     def tunings(self) -> dict[str, tuple[Tuning, Metrics]]:
-        """Of each fitted candidate's final rule, on the rows that tuned it."""
+        """Return the cost and the measures of each fitted candidate's final rule on the rows that tuned it, by name."""
         problem = self.problem
         fitted = [candidate for candidate in self.candidates if candidate.is_learnt]
         cases = denoised(float(f"{problem.totals.sizes(problem.splits.tuning).sum():.13g}"))
         tunings = {}
         for candidate in fitted:
-            if (optimum := candidate.fit.optimum) and self._knows_whole_cost:
+            if (optimum := candidate.fit.optimum) and self._is_optimum_enough:
                 total = denoised(float(f"{optimum.cost:.12g}")) + self.fixed_costs.get(candidate.model or "", 0)
                 metrics = pricing.metrics(problem.costs, exact_sums(optimum.sums), problem.sides, cases, None)
                 shares = problem.action_shares(optimum.sums[..., 0].sum(axis=1), problem.splits.tuning)
-                metrics = self._of_all_cases(metrics, shares)
+                metrics = self._with_unseen_flagged(metrics, shares)
             else:
                 scoring, place = self.final_on_tuning_rows(position := self.position(candidate.name))
                 policy = scoring._priced(position if scoring is self else place, place)
@@ -262,7 +302,10 @@ class Scoring:
         return tunings
 
     def swaps(self, before: int, after: int) -> tuple[Swap, ...]:
-        """Where places are shared, as few cases as possible are taken to have moved."""
+        """Return the cases whose action changes from the policy at `before` to that at `after`, and what that saves.
+
+        They are grouped by outcome and pair of actions. Where places are shared, as few as possible are taken to move.
+        """
         moments, costs = self.moments, self.problem.costs
         old, new = moments.decisions[before], moments.decisions[after]
         firsts, kinds = moments.kinds([before, after])

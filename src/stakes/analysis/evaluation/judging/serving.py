@@ -1,4 +1,4 @@
-"""What one rule gets from each of several sizes of one limit. They share their passes.
+"""Finds what one rule gains at each of several sizes of one limit, in passes that the sizes share.
 
 Other sizes change only who gets a place, so with s the share of one that a case gets:
 
@@ -29,7 +29,7 @@ COUNT_DECIMALS = 9
 
 @dataclass(frozen=True)
 class Served:
-    """The cases that get the limited action."""
+    """Holds the cases that get the limited action at one size of the limit."""
 
     used: float  # the places that they take
     cases: float  # their number, without those of the knock-outs
@@ -37,13 +37,16 @@ class Served:
 
 
 def lone_limit(problem: Problem) -> Limit | None:
-    """The limit that is met in a batch, if there is just one and it is on one action."""
+    """Return the limit that is filled batch by batch, if there is just one and it is on one action; otherwise None."""
     limits = problem.constraints.in_batch.limits
     return limits[0] if len(limits) == 1 and len(limits[0].actions) == 1 else None
 
 
 def saving_from_place(problem: Problem, deciders: Sequence[Decider], limit: Limit) -> Term:
-    """A case's cost, under its own outcome, if it gets no place less that if it gets one."""
+    """Return a term for what a case saves, given its real outcome, by getting the limited action and not its fallback.
+
+    `deciders` has the rule of each part of the rows, or just one for all.
+    """
     prices, [action] = problem.coefficients, limit.actions
     unlimited = problem.constraints.unlimited(len(prices))
     overflow = across(deciders, lambda decider: decider.overflow(unlimited))
@@ -51,7 +54,10 @@ def saving_from_place(problem: Problem, deciders: Sequence[Decider], limit: Limi
 
 
 def served_at(problem: Problem, deciders: Sequence[Decider], rows: Parts, sizes: Sequence[Fraction]) -> list[Served]:
-    """The problem must have a `lone_limit`."""
+    """Return what the rule serves and saves on these rows at each of these sizes of the problem's `lone_limit`.
+
+    `deciders` has the rule of each part of the rows, or just one for all.
+    """
     [stated] = problem.constraints.limits
     limits, knock_outs = [replace(stated, bound=size) for size in sizes], deciders[0].knock_outs
     everyone = problem.pool(rows)

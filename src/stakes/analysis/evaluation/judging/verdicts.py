@@ -1,4 +1,4 @@
-"""Intervals on costs and savings, and whether the recommended policy's leads are established."""
+"""Puts intervals on costs and savings, and decides whether the described policy's leads are established."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,12 +12,13 @@ from stakes.analysis.inference.variance import Uncertainty
 from stakes.core.numbers import percent
 from stakes.core.results import Caveat, Difference, PolicyResult
 
-# The normal quantile for an 80% chance of a verdict.
-_POWER = 0.8416212335729143
+# The normal quantile of 80%: the power at which the cases needed to establish a lead are estimated.
+_POWER_QUANTILE = 0.8416212335729143
 _FEW_CLUSTERS = 30
 
 
 def uncertainty_of(scoring: Scoring) -> Uncertainty:
+    """Return the sampling error of the scoring's costs, allowing for rules that differ from fold to fold."""
     finals = scoring.final_rules
     refitted = {position: finals.get(position) for position, each in enumerate(scoring.candidates) if each.by_fold}
     # What a model's last place really gains is best known from its calibrated rule.
@@ -29,7 +30,10 @@ def uncertainty_of(scoring: Scoring) -> Uncertainty:
 
 
 class Verdicts:
-    """Policies are positions in `scoring`. `picked` is the recommended one, and savings are against `references`."""
+    """Gives the intervals of costs and savings, and tests the described policy's lead over each rival.
+
+    Policies are positions in `scoring`. `picked` is the described one, and savings are against `references`.
+    """
 
     def __init__(
         self,
@@ -39,12 +43,16 @@ class Verdicts:
         shortlist: Sequence[int],
         references: Sequence[int],
     ) -> None:
+        """Work out the picked policy's leads, and critical values that allow for picking it from the `shortlist`."""
         self._scoring, self._uncertainty, self._picked, self._references = scoring, uncertainty, picked, references
         self._leads = {rival: _lead(scoring, picked, rival) for rival in scoring.choices if rival != picked}
         self._z = critical_values(uncertainty, picked, self._leads, shortlist, references)
 
     def _margins(self, policy: int, other: int) -> tuple[float, float]:
-        """Of the other's cost minus the policy's. Seen from the other side, a lead has the same interval."""
+        """Return how far the interval of the other's cost minus the policy's reaches below and above the estimate.
+
+        Seen from the other side, a lead has the same interval.
+        """
         if other == self._picked:
             return self._margins(other, policy)[::-1]
         spread, z = self._uncertainty.spread(policy, other), self._z
@@ -52,7 +60,7 @@ class Verdicts:
         return spread.lower_margin(for_lower), spread.upper_margin(z.usual)
 
     def with_intervals(self, position: int, policy: PolicyResult) -> PolicyResult:
-        """With the interval of its cost, and its savings."""
+        """Return the result of the policy at this position, with its cost's interval and its savings added."""
         others = (other for other in self._references if other != position)
         savings = [pricing.saving(policy, self._scoring.policies[x], self._margins(position, x)) for x in others]
         policy = replace(policy, savings=tuple(savings))
@@ -63,6 +71,7 @@ class Verdicts:
         return pricing.with_interval(policy, self._scoring.problem.costs, margins)
 
     def differences(self) -> Iterator[Difference]:
+        """Yield the picked policy's lead over each rival, with its interval and whether it is established."""
         mine = self._scoring.policies[self._picked]
         for rival, lead in self._leads.items():
             theirs = self._scoring.policies[rival]
@@ -80,15 +89,23 @@ class Verdicts:
             )
 
     def _cases_needed(self, rival: int, margin: float) -> int:
-        """To two digits. The margin shrinks against the lead with the root of the cases."""
+        """Return how many cases would establish the lead over this rival with 80% power, rounded up to two digits.
+
+        `margin` is today's lower margin, which shrinks against the lead with the square root of the cases.
+        """
         error = math.sqrt(self._uncertainty.spread(self._picked, rival).variance)
-        cases = float(self._scoring.moments.cases.sum()) * ((margin + _POWER * error) / self._leads[rival]) ** 2
+        cases = (
+            float(self._scoring.moments.cases.sum()) * ((margin + _POWER_QUANTILE * error) / self._leads[rival]) ** 2
+        )
         unit: int = 10 ** max(0, math.floor(math.log10(cases)) - 1)
         return math.ceil(cases / unit) * unit
 
 
 def _lead(scoring: Scoring, policy: int, rival: int) -> float:
-    """On the judged cases. With a volume it is their share of the projection, over which fixed costs are spread."""
+    """Return how much less the policy costs than the rival on the judged cases.
+
+    With a volume it is their share of the projection, over which fixed costs are spread.
+    """
     mine, theirs = scoring.policies[policy], scoring.policies[rival]
     if not scoring.volume:
         return float((theirs.total_cost or 0) - (mine.total_cost or 0))
@@ -96,6 +113,7 @@ def _lead(scoring: Scoring, policy: int, rival: int) -> float:
 
 
 def sampling_caveats(scoring: Scoring, uncertainty: Uncertainty, best: int, reference: int) -> Iterator[Caveat]:
+    """Yield caveats if the saving of `best` on `reference` hangs on one large case, or if clusters are few."""
     problem = scoring.problem
     saving = abs(_lead(scoring, best, reference))
     if (problem.costs.columns or problem.weight_column) and saving:

@@ -1,1 +1,1 @@
-"""Findings about each model's scores, whichever rule uses them."""
+"""This package gives the findings about each model's scores, whichever rule uses them."""

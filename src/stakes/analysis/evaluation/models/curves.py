@@ -1,4 +1,4 @@
-"""Curves over all thresholds of one score that need no costs: ROC, the decision curve and the cost curve.
+"""Works out the curves over all thresholds of one score that need no costs: ROC, decision curve and cost curve.
 
 Each is of the judged rows. TP, FP and FN are weights, in the population's mix, and n is the weight of all the cases.
 """
@@ -20,7 +20,7 @@ _CUTS_TRIED_FOR_COST_CURVE = 2000
 
 
 def roc(by_threshold: ThresholdCosts) -> list[tuple[float, float]]:
-    """The false positive rate and the sensitivity, from flagging nobody to flagging everybody."""
+    """Return the ROC curve as (false positive rate, sensitivity) points, from flagging nobody to flagging everybody."""
     weights = by_threshold.weights(by_threshold.problem.splits.judged)  # (2, bins)
     flagged = at_or_above(weights)[:, thinned(weights, _ROC_POINTS)]  # (2, points)
     rates = flagged / weights.sum(axis=1, keepdims=True)
@@ -29,7 +29,7 @@ def roc(by_threshold: ThresholdCosts) -> list[tuple[float, float]]:
 
 
 def decision_curve(by_threshold: ThresholdCosts) -> list[NetBenefit]:
-    """The net benefit of Vickers and Elkin (2006), in true positives per case, of flagging from each probability t:
+    """Return the net benefit of flagging from each probability t, in true positives per case (Vickers and Elkin, 2006).
 
     net benefit = TP / n - (FP / n) t / (1 - t)
     """
@@ -58,7 +58,7 @@ def decision_curve(by_threshold: ThresholdCosts) -> list[NetBenefit]:
 
 
 def cost_curve(by_threshold: ThresholdCosts) -> list[CostCurvePoint]:
-    """At each share r of the two error costs, a threshold is tuned and judged as in the main result:
+    """Return the cost per case at each share r of the two error costs, with a threshold tuned and judged for each.
 
     cost per case = (r FP + (1 - r) FN) / n
     """
@@ -70,7 +70,7 @@ def cost_curve(by_threshold: ThresholdCosts) -> list[CostCurvePoint]:
     flagged = at_or_above(np.add.reduceat(weights, positions[:-1], axis=-1))  # (parts, 2, cuts)
 
     def costs(parts: Parts, mix_of: Parts) -> Array:
-        """(shares, cuts): r FP + (1 - r) FN of some parts, with the factors that reweight the rows `mix_of`."""
+        """Return r FP + (1 - r) FN on some parts, of shape (shares, cuts), reweighted as the rows `mix_of` are."""
         fp, tp = flagged[parts, :].sum(axis=0) * problem.population.factors(mix_of)[negative_first, None]
         fn = tp[0] - tp
         return np.asarray(np.outer(fp_shares, fp) + np.outer(1 - fp_shares, fn))

@@ -1,4 +1,4 @@
-"""Keeping single cases from being read off a report."""
+"""Chooses rows for a report's tables so that no single case can be read off by subtracting them."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -15,25 +15,30 @@ _HIDDEN_AMONG_OF_OUTCOME = 3
 
 
 def is_too_few(cases: float) -> bool:
-    """For a count that may be a fraction, where tied cases are shared."""
+    """Return whether a group of this many cases is too small to show. It may be a fraction, where ties are shared."""
     return bool(round(cases, 6) < HIDDEN_AMONG)
 
 
-def clear_of(borders: Array, wanted: Sequence[int], cases: Array) -> list[int]:
-    """The `wanted` positions that are on a border or several cases from it. Each border is the cases above it."""
+def clear_of_borders(borders: Array, wanted: Sequence[int], cases: Array) -> list[int]:
+    """Return the `wanted` positions among the bins that lie exactly on a border, or several cases from every one.
+
+    Each border is given as the number of cases above it. `cases` has shape (outcomes, bins).
+    """
     above = at_or_above(cases.sum(axis=0))
     gaps = np.abs(above[list(wanted), None] - borders).round(6)  # (wanted, borders)
     return list(compress(wanted, ((gaps == 0) | (gaps >= HIDDEN_AMONG)).all(axis=1)))
 
 
-def far_apart(needed: Sequence[int], wanted: Sequence[int], cases: Array, per_outcome: bool) -> list[int]:
-    """As many of the `wanted` positions, in turn, as leave several cases between neighbours once among the `needed`.
+def well_spaced(needed: Sequence[int], wanted: Sequence[int], cases: Array, per_outcome: bool) -> list[int]:
+    """Return those of the `wanted` positions among the bins that, added in turn to the `needed`, keep rows well apart.
 
-    `cases` has shape (outcomes, bins).
+    Neighbours must have several cases between them and, if `per_outcome`, no outcome with just one or two. `cases` has
+    shape (outcomes, bins).
     """
     cases_below = below(cases).T  # by position, then outcome
 
     def hides(start: int, stop: int) -> bool:
+        """Return whether the bins from `start` up to `stop` hold enough cases that none can be singled out."""
         between = list(map(round, (cases_below[stop] - cases_below[start]).tolist()))
         has_lone_cases = per_outcome and any(0 < count < _HIDDEN_AMONG_OF_OUTCOME for count in between)
         return sum(between) >= HIDDEN_AMONG and not has_lone_cases

@@ -1,7 +1,4 @@
-"""Gains and lift by tenths of the judged rows, in the population's mix.
-
-The cost and the rates at a choice of thresholds of one score.
-"""
+"""Builds the tables of one score: gains and lift by tenths, and the cost and rates at a choice of thresholds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +7,7 @@ from itertools import compress, pairwise
 import numpy as np
 
 from stakes.analysis.constraints.room import Room
-from stakes.analysis.evaluation.models.disclosure import clear_of, far_apart, is_too_few
+from stakes.analysis.evaluation.models.disclosure import clear_of_borders, is_too_few, well_spaced
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
@@ -22,15 +19,21 @@ from stakes.core.constraints import ONE
 from stakes.core.numbers import denoised
 from stakes.core.results import Cutoff, CutoffRates, Decile
 
+_LONG_TABLE_CUTS = 150
+
 
 def gains(by_threshold: ThresholdCosts) -> list[Decile]:
+    """Return the gains table: the positives and lift in each tenth of the judged rows, most likely positive first.
+
+    The rows are weighted to the population's mix of outcomes.
+    """
     weights = by_threshold.weights(by_threshold.problem.splits.judged)
     _, positive_weights = weights
     # As fractions, so that the difference of two large sums has no noise of its own.
     found = list(map(denoised, above_borders(weights, positive_weights).tolist()))
     cases, all_positives = denoised(float(weights.sum())) / TENTHS, found[-1]
     in_each = [min(after - before, cases) for before, after in pairwise(found)]
-    counts = np.diff(cases_above_borders(by_threshold))
+    counts = np.diff(_cases_above_borders(by_threshold))
     return [
         Decile(
             decile=index + 1,
@@ -45,18 +48,15 @@ def gains(by_threshold: ThresholdCosts) -> list[Decile]:
     ]
 
 
-def cases_above_borders(by_threshold: ThresholdCosts) -> Array:
-    """(11,): the number of judged cases, whatever their weights, above each border of the tenths."""
+def _cases_above_borders(by_threshold: ThresholdCosts) -> Array:
+    """Return the number of judged cases, whatever their weights, above each of the 11 borders of the tenths."""
     judged = by_threshold.problem.splits.judged
     return above_borders(by_threshold.weights(judged), by_threshold.counts(judged).sum(axis=0))
 
 
-_LONG_TABLE_CUTS = 150
-
-
 @dataclass(frozen=True)
 class _AtCuts:
-    """Some rows, decided by each of several thresholds."""
+    """Holds the sums and costs of some rows, as each of several thresholds decides them."""
 
     sums: Array  # (cuts, actions, outcomes, cost terms), of which the first term is the weight
     overtime: Array  # (cuts,)
@@ -64,61 +64,68 @@ class _AtCuts:
 
     @property
     def weight(self) -> float:
+        """The total weight of the rows, which is the same at every threshold."""
         return float(self.sums[0, :, :, 0].sum())
 
 
 def cutoff_tables(
     by_threshold: ThresholdCosts, marked: Sequence[float], fixed_cost: float, pay: float
 ) -> tuple[list[Cutoff], list[Cutoff]]:
-    """The short table, of round steps, and the long one. Both hold the `marked` cuts.
+    """Return two tables of cost and rates by threshold: a short one at round steps, and a long one for reports.
 
-    The histogram must be exact at those, and for the tables.
+    Both hold the `marked` cuts. The histogram must be exact at those, and for the tables. `pay` is the team's, for the
+    judged rows.
     """
     short_cuts, long_cuts = _choose_cuts(by_threshold, marked)
     cuts = np.unique([*short_cuts, *long_cuts])
-    rows = _rows(by_threshold, cuts, fixed_cost, pay)
+    rows = _cutoff_rows(by_threshold, cuts, fixed_cost, pay)
     return list(compress(rows, np.isin(cuts, short_cuts))), list(compress(rows, np.isin(cuts, long_cuts)))
 
 
 def cutoff_rates(by_threshold: ThresholdCosts, marked: Sequence[float]) -> list[CutoffRates]:
-    """The short table without its costs."""
-    cuts = np.unique([*_ends(by_threshold), *marked, *by_threshold.round_cuts()])
+    """Return the rates, without costs, at round thresholds, at the `marked` cuts, and at both ends of the score."""
+    cuts = np.unique([*_extreme_cuts(by_threshold), *marked, *by_threshold.round_cuts()])
     positions = by_threshold.histogram.position(cuts)
     return _rates(by_threshold, cuts, _at_cuts(by_threshold, by_threshold.problem.splits.judged, positions, 0))
 
 
-def _ends(by_threshold: ThresholdCosts) -> list[float]:
-    """The cuts that flag everybody, and nobody."""
+def _extreme_cuts(by_threshold: ThresholdCosts) -> list[float]:
+    """Return the cut that flags every judged case, and the one that flags none."""
     occupied = by_threshold.weights(by_threshold.problem.splits.judged).sum(axis=0) > 0
     return [float(by_threshold.histogram.lows[occupied.argmax()]), np.inf]
 
 
 def _choose_cuts(by_threshold: ThresholdCosts, marked: Sequence[float]) -> tuple[list[float], list[float]]:
-    """The scores at which the short and the long table cut. Only the long one is fit to go into a report."""
+    """Return the scores at which the short and the long table cut, both with the `marked` ones.
+
+    Only the long one is spaced so that it gives no single case away, so only it may go into a report.
+    """
     problem, histogram = by_threshold.problem, by_threshold.histogram
     judged = problem.splits.judged
-    in_both, steps = [*_ends(by_threshold), *marked], by_threshold.round_cuts()
+    in_both, steps = [*_extreme_cuts(by_threshold), *marked], by_threshold.round_cuts()
     cut_at = dict(zip(histogram.position(np.array(steps)).tolist(), steps, strict=True))
     # Under a capacity, thresholds among cases that would get no place all give the same.
     deciding = by_threshold.deciding_weights(judged)
     wanted = [*cut_at, *thinned(deciding, _LONG_TABLE_CUTS).tolist()]
 
     counts = by_threshold.counts(judged)  # (2, bins)
-    borders = cases_above_borders(by_threshold)
+    borders = _cases_above_borders(by_threshold)
     if not is_too_few(np.diff(borders).min()):  # A report may then hold the gains too, and the two can be subtracted.
-        wanted = clear_of(borders, wanted, counts)
+        wanted = clear_of_borders(borders, wanted, counts)
     deciding_counts = counts * deciding / np.maximum(by_threshold.weights(judged), tolerances.TINY)
     needed = histogram.position(np.array(in_both)).tolist()
-    spaced = far_apart(needed, wanted, deciding_counts, per_outcome=bool(problem.costs.columns))
+    spaced = well_spaced(needed, wanted, deciding_counts, per_outcome=bool(problem.costs.columns))
     return [*in_both, *steps], [*in_both, *(cut_at.get(position, histogram.lows[position]) for position in spaced)]
 
 
 def _rates(by_threshold: ThresholdCosts, cuts: Array, judged: _AtCuts) -> list[CutoffRates]:
+    """Return the flag rate, sensitivity, precision and so on at each cut, from the judged rows' sums there."""
     negatives, positives = judged.sums[0, :, :, 0].sum(axis=0)[by_threshold.sides.negative_first]
     problem = by_threshold.problem
     _, flag = problem.roles.threshold_actions
 
     def row(index: int, cut: float) -> CutoffRates:
+        """Return the rates at one cut, which is at this index among the cuts."""
         shares = problem.action_shares(judged.sums[index, :, :, 0].sum(axis=1), problem.splits.judged)
         counts = judged.sums[index, :, :, 0][:, by_threshold.sides.negative_first]  # (actions, 2)
         fp, tp = counts[flag]
@@ -135,8 +142,11 @@ def _rates(by_threshold: ThresholdCosts, cuts: Array, judged: _AtCuts) -> list[C
     return [row(index, cut) for index, cut in enumerate(cuts.tolist())]
 
 
-def _rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, pay: float) -> list[Cutoff]:
-    """`pay` is for the judged rows."""
+def _cutoff_rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, pay: float) -> list[Cutoff]:
+    """Return a row of the cutoff table for each cut: its rates, costs and missed targets.
+
+    `pay` is for the judged rows.
+    """
     splits, positions = by_threshold.problem.splits, by_threshold.histogram.position(cuts)
     judged = _at_cuts(by_threshold, splits.judged, positions, fixed_cost + pay)
     tuning = _at_cuts(by_threshold, splits.tuning, positions, fixed_cost)
@@ -157,7 +167,7 @@ def _rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, pay: flo
 
 
 def _missed_targets(problem: Problem, judged: _AtCuts) -> list[tuple[str, ...]]:
-    """For each cut, the names of the targets that it misses, among those that only count cases."""
+    """Return, for each cut, the names of the targets that it misses. Only targets that count cases are checked."""
     targets = problem.constraints.only(x for x in problem.constraints.targets if x.amounts == (ONE,))
     room = Room.of(problem.everyone, problem.splits.judged, targets)
     are_kept = room.are_kept(room.totals({ONE: np.moveaxis(judged.sums[..., 0], 0, -1)}))
@@ -165,6 +175,10 @@ def _missed_targets(problem: Problem, judged: _AtCuts) -> list[tuple[str, ...]]:
 
 
 def _at_cuts(by_threshold: ThresholdCosts, parts: Parts, positions: Array, fixed_cost: float) -> _AtCuts:
+    """Return the sums and costs of these parts of the rows, flagging from each of these positions among the bins.
+
+    Knock-outs, capacity and overtime are allowed for.
+    """
     prices = by_threshold.problem.coefficients  # (actions, outcomes, cost terms)
     no_flag, flag = by_threshold.problem.roles.threshold_actions
     sums = np.repeat(by_threshold.problem.knocked_out(parts)[None], len(positions), axis=0)
@@ -182,4 +196,5 @@ def _at_cuts(by_threshold: ThresholdCosts, parts: Parts, positions: Array, fixed
 
 
 def _share(part: float, whole: float) -> float | None:
+    """Return `part` over `whole`, or None if there is no whole."""
     return float(part / whole) if whole > 0 else None

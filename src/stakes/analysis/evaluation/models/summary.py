@@ -1,9 +1,10 @@
-"""What can be said of each model's scores, whichever rule is used."""
+"""Reports what can be said of each model's scores, whichever rule is used."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from stakes.analysis.evaluation.judged import JudgedEvaluation
+from stakes.analysis.evaluation.judging.aucs import backwards_caveats
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.models import curves
 from stakes.analysis.evaluation.models.score_tables import cutoff_tables, gains
@@ -17,7 +18,6 @@ from stakes.analysis.inference.variance import Uncertainty
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.numbers import amount, figure, percent
 from stakes.core.results import Calibration, Caveat, Findings, ModelResult
-from stakes.core.rules import Score
 
 
 def add_models(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
@@ -35,6 +35,7 @@ def add_models(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
 def _describe_model(
     scoring: Scoring, uncertainty: Uncertainty, model: ScoredModel, auc: Auc | None
 ) -> tuple[ModelResult, list[Caveat]]:
+    """Return one model's calibration, AUC, cutoff tables and curves, and the caveats on its scores."""
     name, problem, by_threshold = model.name, scoring.problem, model.threshold_costs
     own = scoring.of_model(name)
     result = ModelResult(name, model.score.lower_is_positive, model.are_probabilities, model.calibration.method)
@@ -68,20 +69,10 @@ def _describe_model(
     ), caveats
 
 
-def ranks_backwards(name: str, score: Score, auc: Auc | None) -> Iterator[Caveat]:
-    if auc and (auc.value + auc.bound if auc.high is None else auc.high) < 0.5:
-        advice = "leave out" if score.lower_is_positive else "pass"
-        how = "these few cases backwards" if auc.high is None and auc.value else "backwards"
-        yield Caveat(
-            "auc-below-half",
-            f"{name} has an AUC of {figure(auc.value, 3)}: it ranks {how}, and has not been turned round. "
-            f"Check --positive, or {advice} --lower-is-positive.",
-        )
-
-
 def _score_caveats(model: ScoredModel, auc: Auc | None) -> Iterator[Caveat]:
+    """Yield caveats if the model ranks backwards, or if its scores are not probabilities."""
     name = model.name
-    yield from ranks_backwards(name, model.score, auc)
+    yield from backwards_caveats(name, model.score, auc)
     if not model.are_probabilities:
         why = "runs downwards" if model.score.lower_is_positive else "has values outside 0 to 1"
         yield Caveat("not-probabilities", f"{name} {why}, so no rule reads it as a probability as it stands.")
@@ -90,7 +81,11 @@ def _score_caveats(model: ScoredModel, auc: Auc | None) -> Iterator[Caveat]:
 def _calibration(
     scoring: Scoring, uncertainty: Uncertainty, model: ScoredModel, own: Mapping[str, int]
 ) -> tuple[Calibration, list[Caveat]]:
-    """The scores are not trusted if they miss the observed rates near a cut, or if a fitted rule clearly beats them."""
+    """Test whether a model's scores can be trusted as probabilities, and return the result with a caveat if not.
+
+    They cannot if they miss the observed rates near a cut, or if the calibrated rule clearly beats taking them at their
+    word. `own` has the position of each of the model's rules, by method.
+    """
     problem, by_threshold = scoring.problem, model.threshold_costs
     scored, fitted = own[ExpectedCost.name], own[Calibrated.name]
     theirs, ours = scoring.policies[scored], scoring.policies[fitted]

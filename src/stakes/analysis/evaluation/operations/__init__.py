@@ -1,1 +1,1 @@
-"""Findings about running a rule: capacity, the team, knock-outs, deciding on arrival and unseen outcomes."""
+"""This package gives the findings about running a rule: capacity, staff, knock-outs, real time and unseen outcomes."""

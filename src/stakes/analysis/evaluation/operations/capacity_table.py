@@ -1,4 +1,4 @@
-"""What one rule would have cost with a smaller or a larger capacity."""
+"""Works out what one rule would have cost with a smaller or a larger capacity."""
 
 import math
 from collections.abc import Container, Sequence
@@ -33,9 +33,10 @@ def add_capacity_table(evaluation: JudgedEvaluation, findings: Findings) -> Find
 def capacity_table(
     scoring: Scoring, recommended: int, shortlist: Container[int], models: Sequence[ScoredModel] = ()
 ) -> tuple[CapacityRow, ...]:
-    """Empty unless just one action has a limit, and that bears on some model's rule.
+    """Return the cost of the `recommended` policy, or else the best one that the limit affects, at several sizes of it.
 
-    Under targets, the rule of one of `models` is set again for each size, and one that cannot keep them has no row.
+    The table is empty unless just one action has a limit, and that bears on some model's rule. Under targets, the rule
+    of one of `models` is fitted again for each size, and a size at which it cannot keep them has no row.
     """
     problem = scoring.problem
     if (stated := lone_limit(problem)) is None:
@@ -43,7 +44,7 @@ def capacity_table(
     if (position := _limited_policy(scoring, stated, recommended, shortlist)) is None:
         return ()
     team = problem.constraints.team
-    sizes = _teams(problem, team) if team else _sizes(stated)
+    sizes = _team_sizes_to_try(problem, team) if team else _sizes_to_try(stated)
     candidate = scoring.candidates[position]
     model = next((x for x in models if x.name == candidate.model and candidate.traits.follows_costs), None)
     if is_tuned_again := bool(model and problem.constraints.targets):
@@ -68,14 +69,18 @@ def capacity_table(
             small=small,
             is_tuned_again=is_tuned_again,
         )
-        for limit, people, each, small in zip(limits, teams, served, _too_near(served), strict=True)
+        for limit, people, each, small in zip(limits, teams, served, _too_near_to_show(served), strict=True)
         for saving in [each.saving - served[0].saving - scoring.pay_of(people - teams[0])]
     )
     return tuple(sorted(rows, key=lambda row: row.capacity))
 
 
 def _tuned_again(scoring: Scoring, position: int, model: ScoredModel, stated: Limit, size: Fraction) -> Served | None:
-    """Its `saving` is minus the whole cost before pay, as only the differences between sizes are used."""
+    """Fit the policy's rule again with the `stated` limit at another size, and return what it serves.
+
+    It is None if no rule keeps the targets. Its `saving` is minus the whole cost before pay, as only the differences
+    between sizes are used.
+    """
     if (limit := replace(stated, bound=size)) != stated:
         constraints = scoring.problem.constraints.replacing(stated, limit)
         rule = fit_candidate(method_within(scoring.candidates[position], constraints), model.within(constraints))
@@ -88,44 +93,44 @@ def _tuned_again(scoring: Scoring, position: int, model: ScoredModel, stated: Li
 
 
 def _limited_policy(scoring: Scoring, limit: Limit, recommended: int, shortlist: Container[int]) -> int | None:
-    """The recommended one or, if that is a baseline or the limit is nothing to it, the best of a model."""
+    """Return the position of the recommended policy or, if the limit does not affect it, of the best that it does.
+
+    Only a model's policies count. It is None if the limit affects none of them.
+    """
 
     def is_limited(position: int) -> bool:
+        """Return whether this is a model's policy, and the limit can turn its cases away or make it pay overtime."""
         candidate = scoring.candidates[position]
         return candidate.model is not None and any(
             decider.is_bound_by(limit) or (decider.asks_for(limit) and decider.pays_overtime(limit))
             for decider in candidate.when_judged(scoring.problem.splits)
         )
 
-    def preference(position: int) -> tuple[bool, bool, Fraction]:
-        return (
-            position != recommended,
-            position not in shortlist,
-            getattr(scoring.policies[position], scoring.ranked_by),
-        )
-
-    return min(filter(is_limited, scoring.choices), key=preference, default=None)
+    return scoring.preferred(filter(is_limited, scoring.choices), recommended, shortlist)
 
 
-def _sizes(limit: Limit) -> list[Fraction]:
-    """The stated size, then round ones below and above it, then one more place."""
-    size, step = limit.bound, _step(limit)
+def _sizes_to_try(limit: Limit) -> list[Fraction]:
+    """Return the limit's stated size, then round sizes below and above it, then one more place if it counts cases."""
+    size, step = limit.bound, _round_step(limit)
     below = [step * (math.ceil(size / step) - steps) for steps in range(1, _ROWS_EACH_SIDE + 1)]
     above = [step * (math.floor(size / step) + steps) for steps in range(1, _ROWS_EACH_SIDE + 1)]
     sizes = dict.fromkeys([size, *below, *above, *([] if limit.is_share or limit.is_money else [size + 1])])
     return [each for each in sizes if each >= 0 and not (limit.is_share and each > 1)]
 
 
-def _teams(problem: Problem, team: Team) -> list[Fraction]:
-    """The chosen size, then those of a few people fewer and more, and of nobody. The knock-outs must have their own."""
+def _team_sizes_to_try(problem: Problem, team: Team) -> list[Fraction]:
+    """Return the capacity in cases of the chosen team, then of a few people fewer and more, and of nobody.
+
+    A team too small for the work that the knock-outs force is left out.
+    """
     changes = sorted(range(-_ROWS_EACH_SIDE, _ROWS_EACH_SIDE + 1), key=abs)
     sizes = dict.fromkeys([*(team.bound + change * team.cases_each for change in changes), Fraction(0)])
     least = fewest_people(problem) * team.cases_each
     return [size for size in sizes if size >= least]
 
 
-def _step(limit: Limit) -> Fraction:
-    """1, 2 or 5 times a power of ten."""
+def _round_step(limit: Limit) -> Fraction:
+    """Return the step between the table's sizes: 1, 2 or 5 times a power of ten, to suit the limit's size."""
     widest = limit.bound * _WIDEST_STEP
     if limit.is_money:
         widest = widest or Fraction(1)
@@ -135,8 +140,11 @@ def _step(limit: Limit) -> Fraction:
     return max(step for times in (1, 2, 5, 10, 20, 50) if (step := power * times) <= widest)
 
 
-def _too_near(served: Sequence[Served]) -> list[bool]:
-    """Which are within a few cases of an earlier one that is shown. The gap would give those cases away."""
+def _too_near_to_show(served: Sequence[Served]) -> list[bool]:
+    """Return, for each size, whether it serves within a few cases of an earlier one that is shown.
+
+    The difference between the two rows would give those cases away.
+    """
     shown: list[float] = []
     too_near = []
     for each in served:

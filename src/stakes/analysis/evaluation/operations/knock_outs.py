@@ -1,4 +1,4 @@
-"""What each knock-out saves or costs, and which policies disobey them."""
+"""Reports what each knock-out saves or costs. A knock-out forces an action on the cases that meet a condition."""
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
@@ -31,18 +31,15 @@ def add_knock_outs(evaluation: JudgedEvaluation, findings: Findings) -> Findings
     """Add what each knock-out saves under the described policy or, if that lacks them, under the best that has them."""
     scoring, knock_outs = evaluation.scoring, evaluation.problem.knock_outs
 
-    def preference(position: int) -> tuple[bool, bool, Fraction]:
-        """Return a sort key: the described policy first, then shortlisted ones, then the cheapest."""
-        cost = getattr(scoring.policies[position], scoring.ranked_by)
-        return position != evaluation.described, position not in evaluation.shortlist.policies, cost
-
     having = (position for position in scoring.choices if scoring.candidates[position].final.knock_outs == knock_outs)
-    results, unscored = _knock_out_results(scoring, min(having, key=preference))
+    chosen = scoring.preferred(having, evaluation.described, evaluation.shortlist.policies)
+    assert chosen is not None  # The baselines have the knock-outs.
+    results, unscored = _knock_out_results(scoring, chosen)
     return replace(findings, knock_outs=tuple(results), caveats=(*_knock_out_caveats(evaluation.problem), *unscored))
 
 
 def _knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResult], list[Caveat]]:
-    """`chosen` is a policy that has the problem's knock-outs.
+    """Return what each knock-out saves under the policy at position `chosen`, which must have them all.
 
     One that alone decides cases without a score cannot be dropped, so it has a caveat in place of a result.
     """
@@ -67,7 +64,10 @@ def _knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResu
 
 
 def _has_gap_or_code(problem: Problem, scores: Sequence[Score]) -> Term:
-    """A code is a value that would be refused without the knock-outs. To rank it is no fair alternative to them."""
+    """Return a term for whether a case lacks a score, or has a code such as 9999 in its place.
+
+    A code is a value that would be refused without the knock-outs. To rank it is no fair alternative to them.
+    """
     gap = problem.lacks_scores(scores)
     are_tallied = all(score.column in problem.totals.lows for score in scores)
     if not problem.sides or not problem.knock_outs or (are_tallied and problem.totals.are_probabilities(scores)):
@@ -79,15 +79,25 @@ def _has_gap_or_code(problem: Problem, scores: Sequence[Score]) -> Term:
 
 
 def _without(knock_outs: KnockOuts, dropped: KnockOut) -> KnockOuts:
+    """Return the knock-outs other than the `dropped` one."""
     return KnockOuts.of(rule for rule in knock_outs if rule != dropped)
 
 
 def _savings(scoring: Scoring, chosen: int, needed: Container[KnockOut]) -> Iterator[KnockOutResult]:
+    """Yield what each knock-out saves, with its interval, against the same policy without just that one.
+
+    `chosen` is the policy's position. Those `needed` for cases without a score cannot be dropped, and are skipped.
+    """
     problem, candidate = scoring.problem, scoring.candidates[chosen]
     knock_outs, judged = problem.knock_outs, problem.splits.judged
-    without_each = [_with(candidate, knock_outs if x in needed else _without(knock_outs, x)) for x in knock_outs]
+    without_each = [
+        _with_knock_outs(candidate, knock_outs if x in needed else _without(knock_outs, x)) for x in knock_outs
+    ]
     trial = replace(
-        scoring, candidates=[_with(candidate, knock_outs), *without_each], is_reported=False, for_intervals=True
+        scoring,
+        candidates=[_with_knock_outs(candidate, knock_outs), *without_each],
+        is_reported=False,
+        for_intervals=True,
     )
     uncertainty, (kept, *others) = Uncertainty(trial.moments_for_intervals, {}, {}), trial.policies
 
@@ -102,7 +112,7 @@ def _savings(scoring: Scoring, chosen: int, needed: Container[KnockOut]) -> Iter
             continue
         if problem.unseen and rule == problem.unseen.knock_out:
             continue  # A saved policy keeps the unseen cases as they are with it, and the user never wrote it.
-        # The team stays as it is.
+        # Pay is left out, as if the team stayed the same without the knock-out.
         saving = Fraction((other.total_cost or 0) - other.staff_cost - (kept.total_cost or 0) + kept.staff_cost)
         down, up = uncertainty.spread(0, position).margins(uncertainty.widened(NORMAL_QUANTILE))
         is_idle = uncertainty.same_decisions(0, position) and not changed[position - 1]
@@ -121,12 +131,14 @@ def _savings(scoring: Scoring, chosen: int, needed: Container[KnockOut]) -> Iter
         )
 
 
-def _with(candidate: Candidate, knock_outs: KnockOuts) -> Candidate:
+def _with_knock_outs(candidate: Candidate, knock_outs: KnockOuts) -> Candidate:
+    """Return the candidate with these knock-outs, in its final rule and in each fold's."""
     by_fold = [fit.after(knock_outs) for fit in candidate.by_fold]
     return replace(candidate, fit=candidate.fit.after(knock_outs), by_fold=by_fold)
 
 
 def _knock_out_caveats(problem: Problem) -> Iterator[Caveat]:
+    """Yield a caveat for each knock-out that no case meets, and each limit that the knock-outs alone overrun."""
     knock_outs = problem.knock_outs
     holding = [terms.where(rule.holds, 1.0, 0.0) for rule in knock_outs]
     [tally] = problem.table.tally(Query((), holding, (), problem.where))

@@ -1,4 +1,4 @@
-"""A rule that decides on arrival: how often it overflows, and what it costs against seeing the whole batch."""
+"""Reports on a rule that decides each case on arrival: how often it overflows, and what not seeing the batch costs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,12 +22,14 @@ from stakes.core.terms import Term
 
 @dataclass(frozen=True)
 class _FirstComeFirstServed(Decider):
-    """No case ranks above another, so all that ask share the places, as they would in a random order."""
+    """Ranks no case above another, so all that ask share the places, as they would in a random order."""
 
     def priority(self, action: int, limits: Constraints) -> Term:
+        """Give every case the same priority for a place."""
         return terms.number(0.0)
 
     def needs_programme(self, limits: Constraints) -> bool:
+        """Return False: without a ranking, no linear programme is needed to share out the places."""
         return False
 
 
@@ -39,7 +41,7 @@ def add_realtime(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
     scoring, described = evaluation.scoring, evaluation.described
     if scoring.candidates[described].final.limits(evaluation.problem.constraints):
         return findings
-    batched = _in_batches(scoring, described, evaluation.models)
+    batched = _scored_in_batches(scoring, described, evaluation.models)
     return replace(
         findings,
         realtime=_realtime_result(scoring, described, batched),
@@ -47,8 +49,11 @@ def add_realtime(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
     )
 
 
-def _in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> Scoring | None:
-    """The policy's method, fitted and judged as if each batch were seen whole. None if it has no such rule."""
+def _scored_in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> Scoring | None:
+    """Fit and judge the method of the policy at `chosen` as if each batch were seen whole.
+
+    It is None if the policy has no method, or that gives no such rule.
+    """
     candidate, constraints = scoring.candidates[chosen], scoring.problem.constraints.seeing_batches
     model = next((each.within(constraints) for each in models if each.name == candidate.model), None)
     if not (model and candidate.method and (batched := fit_candidate(candidate.method, model))):
@@ -57,12 +62,16 @@ def _in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) ->
 
 
 def _realtime_result(scoring: Scoring, chosen: int, batched: Scoring | None) -> Realtime:
+    """Return how the policy at `chosen` overflows each limit, and its cost if the overflow were turned away.
+
+    `batched` is the same method with each batch seen whole, whose cost is given for comparison.
+    """
     problem, candidate = scoring.problem, scoring.candidates[chosen]
     whole = _with_whole_batches(problem)
     limited = whole.with_constraints(problem.constraints.seeing_batches)
 
     def cost(under: Problem, rule: Candidate) -> Fraction:
-        """Scaled to the judged cases."""
+        """Return a rule's total cost in another version of the problem, scaled to the number of judged cases."""
         trial = replace(scoring, problem=under, candidates=[rule], is_reported=False)
         return Fraction(trial.policies[0].total_cost or 0) * scoring.cases / trial.cases
 
@@ -77,13 +86,16 @@ def _realtime_result(scoring: Scoring, chosen: int, batched: Scoring | None) -> 
     return Realtime(
         policy=candidate.name,
         overflows=tuple(_overflow(problem, candidate, limit) for limit in problem.constraints.limits),
-        turned_away_cost=cost(limited, _queued(limited, candidate)) + shift if turns_away else None,
+        turned_away_cost=cost(limited, _first_come_first_served(limited, candidate)) + shift if turns_away else None,
         batch_cost=batch_cost + shift if batched else None,
     )
 
 
 def _with_whole_batches(problem: Problem) -> Problem:
-    """Part of a day overflows its share more often than the day does, so the tuning rows of judged days count too."""
+    """Return the problem judged on every row of the judged batches, or the same problem if those are whole already.
+
+    Part of a day overflows its share more often than the day does, so the tuning rows of judged days count too.
+    """
     splits, pool = problem.splits, problem.pool(problem.splits.judged)
     is_judged = pool.sizes > 0
     if splits.basis != "held-out" or splits.own_batch or (pool.share_of_batch[is_judged] == 1).all():
@@ -92,17 +104,21 @@ def _with_whole_batches(problem: Problem) -> Problem:
     return replace(problem, splits=Splits.in_sample(len(splits.parts)), where=where)
 
 
-def _queued(problem: Problem, candidate: Candidate) -> Candidate:
-    def queued(fit: Fit) -> Fit:
+def _first_come_first_served(problem: Problem, candidate: Candidate) -> Candidate:
+    """Return the candidate with its places given out in order of arrival, and the later cases turned away."""
+
+    def without_ranking(fit: Fit) -> Fit:
+        """Return the same rule, giving out its places in order of arrival."""
         own = fit.decider
         return Fit(
             _FirstComeFirstServed(own.rule, own.pricing, with_fallback(problem, own.rule).fallback, own.knock_outs)
         )
 
-    return replace(candidate, fit=queued(candidate.fit), by_fold=list(map(queued, candidate.by_fold)))
+    return replace(candidate, fit=without_ranking(candidate.fit), by_fold=list(map(without_ranking, candidate.by_fold)))
 
 
 def _overflow(problem: Problem, candidate: Candidate, limit: Limit) -> Overflow:
+    """Return how often and how far the candidate's final rule goes over this limit when no case is turned away."""
     use = batch_use(problem, candidate.final.term, limit)
     # Without groups, a volume is one batch, of which these cases are a sample.
     stretch = 1.0 if problem.constraints.per or not problem.volume else float(problem.volume) / _cases_in_batch(problem)
@@ -122,5 +138,6 @@ def _overflow(problem: Problem, candidate: Candidate, limit: Limit) -> Overflow:
 
 
 def _cases_in_batch(problem: Problem) -> float:
+    """Return the total weight of the rows that share a batch with the judged ones, where there are no groups."""
     splits = problem.splits
     return float(problem.totals.sizes(splits.judged if splits.own_batch else splits.parts).sum())

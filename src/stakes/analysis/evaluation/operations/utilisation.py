@@ -1,4 +1,4 @@
-"""How a capacity was used, and what more of it would bring."""
+"""Reports how a capacity or a team was used, and what more of it would bring."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,6 +24,7 @@ _OVERTIME_DECIMALS = 6
 
 
 def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
+    """Return how the policy at this position used each stated limit: places, full batches, overtime and cutoff."""
     problem, moments, uses = scoring.problem, scoring.moments, []
     present = np.flatnonzero(np.bincount(moments.groups))  # the groups that have judged rows
     pool = problem.pool(moments.parts)
@@ -81,7 +82,11 @@ def add_capacity_curve(evaluation: JudgedEvaluation, findings: Findings) -> Find
 
 
 def _capacity_curve(scoring: Scoring) -> CapacityCurve | None:
-    """For the cheapest policy that ranks by expected gain, as if all groups drew on one capacity."""
+    """Return the saving against the number of cases served, as if all batches drew on one capacity.
+
+    It is of the cheapest policy that ranks by expected gain. It is None unless there is one, with a single limit that
+    counts cases.
+    """
     problem, splits = scoring.problem, scoring.problem.splits
     ranking = [i for i, candidate in enumerate(scoring.candidates) if candidate.traits.weighs_each_case]
     if (limit := lone_limit(problem)) is None or limit.is_money or not ranking:
@@ -96,7 +101,10 @@ def _capacity_curve(scoring: Scoring) -> CapacityCurve | None:
 
 
 def _cumulative_savings(problem: Problem, deciders: Sequence[Decider], limit: Limit) -> tuple[list[float], list[float]]:
-    """The judged cases with a gain, from the highest down: their weight so far, and what the action really saved."""
+    """Return the running weight of the judged cases that expect a gain, highest first, and what serving them saved.
+
+    `deciders` has the rule of each part of the rows, or just one for all.
+    """
     gain = across(deciders, lambda decider: decider.priority(limit.actions[0], problem.constraints))
     saving = saving_from_place(problem, deciders, limit)
 

@@ -1,1 +1,1 @@
-"""Findings about each policy: its rule, its segments, its constraints and its promise."""
+"""This package gives the findings about each policy: its rule, its segments, its constraints and its promise."""

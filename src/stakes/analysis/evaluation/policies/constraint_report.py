@@ -1,4 +1,4 @@
-"""What is reported of each constraint: its use, its slack, the chance that it holds, its price and its cost."""
+"""Reports on each constraint: its use, its slack, the chance that it holds, its price and its cost."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,7 @@ def add_floors(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
 
 @dataclass(frozen=True)
 class ConstraintReport:
-    """`chosen` is the position of the policy that is described."""
+    """Reports how the described policy, at position `chosen` in `scoring`, stands against the constraints."""
 
     scoring: Scoring
     eligibility: Eligibility
@@ -52,14 +52,16 @@ class ConstraintReport:
 
     @property
     def _candidate(self) -> Candidate:
+        """The described policy."""
         return self.scoring.candidates[self.chosen]
 
     @property
     def _model(self) -> ScoredModel | None:
-        """The described policy's own, if its rule was fitted here."""
+        """The described policy's model, or None if its rule was not fitted here."""
         return next((x for x in self.models if self._candidate.method and x.name == self._candidate.model), None)
 
     def results(self) -> tuple[ConstraintResult, ...]:
+        """Return each limit's and then each target's result: its use, whether it binds, its price and what it costs."""
         constraints = self.scoring.problem.constraints
         in_batch = self._candidate.final.limits(constraints).limits
         on_average = Compliance(self.scoring, constraints.only(each for each in constraints if each not in in_batch))
@@ -69,10 +71,12 @@ class ConstraintReport:
         results = []
         for each in constraints:
             used = self._use_of(each) if isinstance(each, Limit) else rates[each]
-            chance, binds, price = self._in_batches(each) if each in in_batch else (chances[each], *self._priced(each))
+            chance, binds, price = (
+                self._batch_standing(each) if each in in_batch else (chances[each], *self._binds_and_price(each))
+            )
             if binds is False and self._model is None and self._holds_back_a_model(each):
                 binds, price = None, None
-            elif binds is False and self._without(each).constraints != self._in_force.without(each):
+            elif binds is False and self._problem_without(each).constraints != self._in_force.without(each):
                 binds, price = True, None  # It changed the size of the team.
             slack = None if used is None else denoised(float(each.bound) - used) * (1 if each.is_most else -1)
             results.append(
@@ -95,7 +99,10 @@ class ConstraintReport:
         return tuple(results)
 
     def _holds_back_a_model(self, constraint: Constraint) -> bool:
-        """If so, a policy without a model may be the best only because of it, although it does not feel it."""
+        """Return whether the constraint binds the fitted rule of some shortlisted model.
+
+        If so, a policy without a model may be the best only because of it, although it does not bind that policy.
+        """
         scoring = self.scoring
         return any(
             constraint in scoring.candidates[position].fit.binding
@@ -108,15 +115,18 @@ class ConstraintReport:
         )
 
     def _use_of(self, limit: Limit) -> float:
-        """In the limit's own unit, for an average batch. Cases without outcomes count too."""
+        """Return how much of the limit the policy uses in an average batch, in the limit's own unit.
+
+        Cases without outcomes count too.
+        """
         problem, moments = self.scoring.problem, self.scoring.moments
         pool = problem.pool(moments.parts)
         used = moments.workload(self.chosen, limit).sum() + pool.taken_by_unseen(limit) @ pool.share_of_batch
         unseen = pool.unseen[ONE].sum(axis=1) @ pool.share_of_batch if pool.unseen else 0
         return float(f"{used / (moments.weight + unseen if limit.is_share else pool.batches):.11g}")
 
-    def _in_batches(self, constraint: Constraint) -> tuple[float, bool, float | None]:
-        """The share of batches that keep to a limit, whether it binds in any, and its mean price."""
+    def _batch_standing(self, constraint: Constraint) -> tuple[float, bool, float | None]:
+        """Return the share of batches that keep to a limit, whether it binds in any, and the mean price of a place."""
         moments = self.scoring.moments
         [use] = (each for each in moments.decisions[self.chosen].allocation.limit_uses if each.limit == constraint)
         has_cases = self.scoring.problem.pool(moments.parts).sizes > 0
@@ -128,8 +138,11 @@ class ConstraintReport:
         price = float(use.slot_values[has_cases].mean()) if use.slot_values is not None else None if binds else 0.0
         return float(1 - is_over[has_cases].mean()), binds, price
 
-    def _priced(self, constraint: Constraint) -> tuple[bool | None, Number | None]:
-        """Whether it changed the rule, and at what price. That is not known of a rule that was not set here."""
+    def _binds_and_price(self, constraint: Constraint) -> tuple[bool | None, Number | None]:
+        """Return whether a constraint kept on average changed the rule, and its shadow price. Each is None if unknown.
+
+        Neither is known of a rule that was not set here.
+        """
         binding = self._candidate.fit.binding
         if self._candidate.saved:
             return None, None
@@ -149,27 +162,39 @@ class ConstraintReport:
 
     @cached_property
     def _in_force(self) -> Constraints:
-        """Targets that the policy was not held to stay set aside, so that a limit is not charged with keeping them."""
+        """The constraints that the described policy was held to: all of them, or just the limits.
+
+        Targets that it was not held to are set aside, so that a limit is not charged with the cost of keeping them.
+        """
         constraints, eligibility = self.scoring.problem.constraints, self.eligibility
         is_held = eligibility.is_enforced and self.chosen in eligibility.eligible
         return constraints if is_held or eligibility.targets.is_set_to_keep(self.chosen) else constraints.just_limits
 
-    def _without(self, constraint: Constraint) -> Problem:
-        """The problem without it. A team that was sized for the recommended rule is sized again."""
-        if constraint not in self._freer_problems:
+    def _problem_without(self, constraint: Constraint) -> Problem:
+        """Return the problem without this constraint. A team that was sized for the recommended rule is sized again."""
+        if constraint not in self._problems_without:
             problem = self.scoring.problem.with_constraints(self._in_force.without(constraint))
             if self._model and (team := problem.constraints.team) and not team.is_fixed:
                 problem = with_team(problem, team, [], self.scoring.fixed_costs)
-            self._freer_problems[constraint] = problem
-        return self._freer_problems[constraint]
+            self._problems_without[constraint] = problem
+        return self._problems_without[constraint]
 
     @cached_property
-    def _freer_problems(self) -> dict[Constraint, Problem]:
+    def _problems_without(self) -> dict[Constraint, Problem]:
+        """The cache of `_problem_without`, by the constraint that is left out."""
         return {}
 
     def _cost_of(self, constraint: Constraint) -> Number | None:
-        """Against the rule that its model would have had without just this constraint. A team's own is before pay."""
-        scoring, candidate, model, problem = self.scoring, self._candidate, self._model, self._without(constraint)
+        """Return how much more the policy costs than the rule that its model would have without just this constraint.
+
+        It is None if that rule cannot be found. The cost of a team's own limit is before pay.
+        """
+        scoring, candidate, model, problem = (
+            self.scoring,
+            self._candidate,
+            self._model,
+            self._problem_without(constraint),
+        )
         others = problem.constraints
         if candidate.kind == Constrained.name and others == scoring.problem.constraints.just_limits:
             free = scoring.policies[self.shortlist.without_targets[str(candidate.model)]]
@@ -189,7 +214,10 @@ class ConstraintReport:
         return Fraction((own.total_cost or 0) - (free.total_cost or 0) - (0 if others.team else own.staff_cost))
 
     def floors(self, results: Sequence[ConstraintResult]) -> Floors:
-        """The targets by themselves, from the `results` of all the constraints."""
+        """Return the summary of the targets: whether they are met, how surely, and what they cost each model.
+
+        `results` are those of all the constraints, limits first.
+        """
         constraints, targets = self.scoring.problem.constraints, self.eligibility.targets
         own = results[len(constraints.limits) :]
         chance = math.prod(each.chance for each in own) if self.eligibility.is_enforced else None
@@ -218,20 +246,27 @@ class ConstraintReport:
         )
 
     def _rule_within_targets(self, model: str) -> int | None:
-        """The model's rule that is set to keep the targets: its usual one if that does, and else the constrained."""
+        """Return the position of the model's rule that is set to keep the targets, or None if it has none.
+
+        That is its usual rule if that keeps them, and otherwise the constrained one.
+        """
         free = self.shortlist.without_targets.get(model)
         if free is not None and self.eligibility.targets.is_set_to_keep(free):
             return free
         return self.scoring.of_model(model).get(Constrained.name)
 
     def _cost_of_targets(self, model: str) -> Number | None:
+        """Return how much more the model's rule costs for keeping all the targets; None if either rule is missing."""
         kept, free = self._rule_within_targets(model), self.shortlist.without_targets.get(model)
         if kept is None or free is None:
             return None
         return (self.scoring.policies[kept].total_cost or 0) - (self.scoring.policies[free].total_cost or 0)
 
     def _cases_needed(self) -> float | None:
-        """To tune on. None too if the tuning rows did assure the rule, and only the judged ones cast doubt on it."""
+        """Return about how many tuning cases it would take to keep the targets as surely as was asked; None if unknown.
+
+        It is None too if the tuning rows did assure the rule, and only the judged ones cast doubt on it.
+        """
         problem, model = self.scoring.problem, self._model
         if model is None or (position := self.scoring.of_model(model.name).get(Constrained.name)) is None:
             return None
@@ -239,7 +274,7 @@ class ConstraintReport:
         return factor and float(f"{factor * problem.totals.counts(problem.splits.tuning).sum():.2g}")
 
     def caveats(self) -> Iterator[Caveat]:
-        """For each model whose rule cannot keep the targets, or misses them on the judged cases."""
+        """Yield a caveat for each model whose rule cannot keep the targets, or misses them on the judged cases."""
         problem, targets = self.scoring.problem, self.scoring.problem.constraints.targets
         wanted = series(target.rate_in_words(target.wanted) for target in targets)
         for model in self.models:
@@ -248,7 +283,7 @@ class ConstraintReport:
                 within = f", within {series(limits)}" if limits else ""
                 rows = ", on the cases that set the rules" if problem.splits.basis == "held-out" else ""
                 subject = "No threshold of {}" if model.is_all_cutoffs else "No rule was found on {} that"
-                message = f"{subject.format(model.name)} gives {wanted}{within}{rows}.{_nearest(model)}"
+                message = f"{subject.format(model.name)} gives {wanted}{within}{rows}.{_nearest_reachable(model)}"
                 yield Caveat("floor-out-of-reach", message)
                 continue
             rates = self.eligibility.targets.rates(position)
@@ -269,8 +304,8 @@ class ConstraintReport:
                 )
 
 
-def _nearest(model: ScoredModel) -> str:
-    """On each side of the conflict: what one target can reach while the others are kept."""
+def _nearest_reachable(model: ScoredModel) -> str:
+    """Return a sentence on how near each target the model can get while it keeps the others, or "" if none is known."""
     targets = model.problem.constraints.targets
     reached = {target: Constrained().nearest(model, target) for target in targets}
     options = [x.rate_in_words(figure(100 * rate, 3) + "%") for x, rate in reached.items() if rate is not None]

@@ -1,4 +1,4 @@
-"""The bands of the score that a rule makes at a few round amounts, which is how a person looks a case up."""
+"""Finds the bands of the score that a rule makes at a few round amounts, which is how a person looks a case up."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,6 +19,7 @@ from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.rules import Bands, Score, SegmentBands
 from stakes.core.terms import Term
 
+# Cuts are listed at these quantiles of the amount, rounded to one digit if that leaves enough different amounts.
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 _ENOUGH_AMOUNTS = 4
 # Scores are tried to three digits. Probabilities also to three digits of their distance from 0 or 1, this far down.
@@ -42,7 +43,10 @@ class CutFinder:
     amounts: Sequence[str]
 
     def cuts(self, action: Term) -> tuple[Cuts, ...]:
-        """For each segment and round amount or, if the amount makes no difference, for each segment."""
+        """Return the scores at which the term `action` changes, for each segment and each round amount.
+
+        If the amount makes no difference, there is one entry for each segment.
+        """
         by_segment = [self._cuts_at(action, label, self._round_amounts) for label in self._listed_segments]
         if len(self.amounts) == 1 and all(map(_are_alike, by_segment)):
             at_ends = (self._cuts_at(action, own[0].segment, self._extreme_amounts) for own in by_segment)
@@ -51,7 +55,7 @@ class CutFinder:
         return tuple(cuts for own in by_segment for cuts in own)
 
     def is_steady(self, action: Term) -> bool:
-        """Whether a score that gets one action at two neighbouring amounts also gets it halfway between them."""
+        """Return whether a score that gets one action at two neighbouring amounts also gets it halfway between them."""
         amounts = [amount for amount in self._round_amounts if amount is not None]
         if len(amounts) < 2:
             return True
@@ -61,11 +65,12 @@ class CutFinder:
 
     @cached_property
     def held(self) -> Mapping[str, float]:
+        """The value at which each amount but the first is held: its median, rounded."""
         return {name: self._round_values(name, (0.5,))[0] for name in self.amounts[1:]}
 
     @cached_property
     def segments(self) -> Sequence[str]:
-        """The labels that have a rule of their own, the largest first."""
+        """The labels of the segments that have a rule of their own, the largest first."""
         rule, pricing = self.decider.rule, self.decider.pricing
         if isinstance(rule, SegmentBands):
             return [label for label in rule.by_segment if label is not None]
@@ -73,9 +78,11 @@ class CutFinder:
 
     @property
     def _listed_segments(self) -> list[str | None]:
+        """The segments whose cuts are listed, followed by None for the common rule."""
         return [*self.segments[:MOST_SEGMENTS], None]
 
     def _cuts_at(self, action: Term, segment: str | None, amounts: Sequence[float | None]) -> list[Cuts]:
+        """Return, for each of these amounts in one segment, the actions along the score and where each starts."""
         names, found = self.problem.costs.actions, []
         for amount, chosen in zip(amounts, self._decided(action, segment, amounts), strict=True):
             changes = np.flatnonzero(np.diff(chosen)) + 1
@@ -84,14 +91,14 @@ class CutFinder:
         return found
 
     def _decided(self, action: Term, segment: str | None, amounts: Sequence[float | None]) -> Array:
-        """The position of the action, by amount and round score."""
+        """Return the position of the action taken in this segment, in an array of shape (amounts, scores tried)."""
         axes = {name: np.array(amounts, float) for name in self.amounts[:1]} | {self.score.column: self._scores}
         cases = case_grid(self.decider.rule, segment, self.held, axes)
         return evaluate(action, cases).astype(np.intp).reshape(len(amounts), -1)
 
     @cached_property
     def _scores(self) -> Array:
-        """From the least positive to the most. A rule's own thresholds are among them, with all their digits."""
+        """The scores to try, from the least positive to the most, including the rule's own exact thresholds."""
         rule = self.decider.rule
         bands = (
             rule.by_segment.values() if isinstance(rule, SegmentBands) else [rule] if isinstance(rule, Bands) else []
@@ -101,6 +108,7 @@ class CutFinder:
         return scores[::-1] if self.score.lower_is_positive else scores
 
     def _round_scores(self) -> Array:
+        """Return a fine grid of round scores: over 0 to 1 for probabilities, and otherwise around the scores seen."""
         sample = self._sample_of(self.score.column)
         low, high = float(sample.min()), float(sample.max())
         if not self.score.lower_is_positive and 0 <= low <= high <= 1:
@@ -114,16 +122,17 @@ class CutFinder:
 
     @cached_property
     def _round_amounts(self) -> Sequence[float | None]:
+        """The round values of the first amount at which cuts are listed, or just None if the rule reads no amount."""
         return self._round_values(self.amounts[0], _QUANTILES) if self.amounts else [None]
 
     @cached_property
     def _extreme_amounts(self) -> Sequence[float]:
-        """The least and the greatest but for 0, at which costs that are multiples of the amount all tie."""
+        """The least and greatest sampled values of the first amount, but for 0, where proportional costs all tie."""
         sample = self.problem.table.sample(terms.column(self.amounts[0]))
         return np.quantile(sample[sample != 0] if sample.any() else sample, [0, 1]).tolist()  # type: ignore[no-any-return]
 
     def _sample_of(self, column: str) -> Array:
-        """A sample of the column among the cases that are left to the score or, if none is, among all."""
+        """Return a sample of the column among the cases that no knock-out decides or, if there are none, among all."""
         table, leave = self.problem.table, self.problem.knock_outs.leave
         if leave is not None:
             left = table.sample(terms.where(leave, terms.column(column), BEYOND))
@@ -132,7 +141,7 @@ class CutFinder:
         return table.sample(terms.column(column))
 
     def _round_values(self, column: str, quantiles: tuple[float, ...]) -> list[float]:
-        """The column's quantiles, rounded to one digit or, if that leaves too few different values, to two."""
+        """Return the column's quantiles, rounded to one digit or, if that leaves too few different values, to two."""
         sample = self._sample_of(column)
         values = np.quantile(sample, quantiles, method="nearest")
         rough, finer = (sorted({float(f"{value:.{digits}g}") for value in values}) for digits in (1, 2))
@@ -140,7 +149,7 @@ class CutFinder:
 
 
 def _round_steps_over(scores: Array) -> Array:
-    """Evenly spaced round numbers over these scores, and as far again to each side, where a cut may also lie."""
+    """Return evenly spaced round numbers over these scores, and as far again to each side, where a cut may also lie."""
     low, high = float(scores.min()), float(scores.max())
     width, are_whole = high - low, bool((scores == scores.round()).all())
     decimals = -math.ceil(math.log10((width or 1) / (_STEPS_IF_WHOLE if are_whole else _STEPS)))
@@ -150,4 +159,5 @@ def _round_steps_over(scores: Array) -> Array:
 
 
 def _are_alike(cuts: Sequence[Cuts]) -> bool:
+    """Return whether these all have the same actions, starting at the same scores."""
     return len({(each.actions, each.starts) for each in cuts}) == 1

@@ -1,4 +1,4 @@
-"""Did a saved policy keep its promise, and if not, what moved?"""
+"""Checks whether a saved policy kept its promise, the cost that it had when it was saved, and if not, what moved."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from stakes.analysis.checks.time_order import are_periods, in_order_of_time
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.policies.retuning import refittable, refitting_method
+from stakes.analysis.evaluation.policies.retuning import refittable_model, refitting_method
 from stakes.analysis.evaluation.policies.segments import Breakdown, breakdowns_of
 from stakes.analysis.fitting.candidates import fit_candidate
 from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets, Constrained
@@ -45,7 +45,7 @@ def add_drift(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
             )
             caveats.append(Caveat("other-cases", message))
         elif candidate.saved and _same_costs(candidate.saved.costs, scoring.problem.costs):
-            own_rows, late = _drift(scoring, position, candidate.saved, breakdowns)
+            own_rows, late = _drift_rows(scoring, position, candidate.saved, breakdowns)
             rows, caveats = rows + own_rows, caveats + late
         elif candidate.saved:
             message = f"{candidate.name} made its promise under other costs, so that is not checked."
@@ -59,6 +59,7 @@ def add_drift(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
 
 
 def _same_costs(saved: CostTable, costs: CostTable) -> bool:
+    """Return whether two tables give every action and outcome the same cost, in whatever order the outcomes are."""
     places = [find_label(outcome, saved.outcomes) for outcome in costs.outcomes]
     return len(saved.outcomes) == len(places) and all(
         (place := places[y]) is not None and saved.expanded[a][place] == costs.expanded[a][y]
@@ -66,10 +67,13 @@ def _same_costs(saved: CostTable, costs: CostTable) -> bool:
     )
 
 
-def _parts(
+def _whole_and_segments(
     scoring: Scoring, policy: int, breakdowns: Sequence[Breakdown]
 ) -> Iterator[tuple[Moments, Array, dict[str, Any]]]:
-    """All the cases, and then each segment: the policy's moments and overtime there, and how its row is marked."""
+    """Yield one policy's figures for all the cases, and then for each segment.
+
+    Each item has its moments there, its overtime by cell, and the fields that mark the segment's row of `Drift`.
+    """
     problem, whole = scoring.problem, scoring.moments_for_intervals
     yield whole.of_policy(policy, np.arange(len(whole.cases)), problem), whole.overtime(policy), {}
     for breakdown in breakdowns:
@@ -82,11 +86,15 @@ def _parts(
             yield moments, overtime[each.cells], marks
 
 
-def _drift(
+def _drift_rows(
     scoring: Scoring, policy: int, saved: PolicySpec, breakdowns: Sequence[Breakdown]
 ) -> tuple[list[Drift], list[Caveat]]:
+    """Return the rows that hold a saved policy against its promise, for all cases and then for each segment.
+
+    If outcomes seem still to arrive, a caveat says so, and the rows affected have no verdict.
+    """
     name, rows, moments_of_row = scoring.candidates[policy].name, [], []
-    for moments, overtime, marks in _parts(scoring, policy, breakdowns):
+    for moments, overtime, marks in _whole_and_segments(scoring, policy, breakdowns):
         rows.append(replace(_against_promise(name, moments, overtime, saved), **marks))
         moments_of_row.append(moments)
     late = _late_rows(rows, moments_of_row, saved)
@@ -102,7 +110,10 @@ def _drift(
 
 
 def _short_of_earlier_days(problem: Problem, saved: PolicySpec) -> str | None:
-    """With a score of its own, a problem has been through this test already."""
+    """Return a sentence if the days after a split by date lack an outcome that the earlier days have; otherwise None.
+
+    The test uses the saved policy's score. A problem with a score of its own has been through it already.
+    """
     if problem.models or not saved.scores or not isinstance(problem.cases.split, DateSplit):
         return None
     if not (late := late_after_split(replace(problem, models=[Model(saved.name, saved.scores)]))):
@@ -117,7 +128,10 @@ def _short_of_earlier_days(problem: Problem, saved: PolicySpec) -> str | None:
 
 
 def _late_rows(rows: Sequence[Drift], moments: Sequence[Moments], saved: PolicySpec) -> dict[int, Shortage]:
-    """By position, those with a shortage that no later period makes up. The first row is of all the cases."""
+    """Return, by position, the rows that are short of an outcome which no later period makes up.
+
+    `moments` has an entry for each row. The first row is of all the cases.
+    """
     shares, cases = map(np.array, zip(*map(shares_and_cases, moments), strict=True))
     late: dict[int, Shortage] = {}
     # From the last period back, so that late ones do not hide the recovery from an earlier dip.
@@ -131,9 +145,10 @@ def _late_rows(rows: Sequence[Drift], moments: Sequence[Moments], saved: PolicyS
 
 
 def _later_periods(rows: Sequence[Drift]) -> dict[int, list[int]]:
-    """For each row that could be late, the rows of the periods after it, in order. Other segments cannot be late.
+    """Map the position of each row whose outcomes could be late to those of the periods after it, in order of time.
 
-    Any period can make up a shortage in the first row. Where the order is in doubt, each period may be the last.
+    Segments that are not periods cannot be late. Any period can make up a shortage in the first row, which is of all
+    the cases. Where the order is in doubt, each period may be the last.
     """
     later: dict[int, list[int]] = {0: []}
     for column in dict.fromkeys(str(row.by) for row in rows[1:]):
@@ -148,6 +163,10 @@ def _later_periods(rows: Sequence[Drift]) -> dict[int, list[int]]:
 
 
 def _short_of_promise(policy: str, shortages: Sequence[tuple[str | None, Shortage]]) -> str:
+    """Word the first of these shortages against the policy's promise.
+
+    Each comes with its segment, or None for all cases.
+    """
     (segment, short), *others = shortages
     where = "" if segment is None else f" in {quoted(segment)}"
     also = f" So it is in {counted(len(others), 'other period')}." if segment is not None and others else ""
@@ -158,6 +177,10 @@ def _short_of_promise(policy: str, shortages: Sequence[tuple[str | None, Shortag
 
 
 def _late_caveat(finding: str, *, has_periods: bool) -> Caveat:
+    """Return the caveat that outcomes may be still to arrive, which opens with the sentence `finding`.
+
+    Unless the cases were already looked at by period, it advises doing so.
+    """
     advice = "" if has_periods else " To tell a dip from lateness, give --by DATE:month, with your column of dates."
     return Caveat(
         "outcomes-late",
@@ -167,7 +190,11 @@ def _late_caveat(finding: str, *, has_periods: bool) -> Caveat:
 
 
 def _against_promise(name: str, moments: Moments, overtime: Array, saved: PolicySpec) -> Drift:
-    """At the promised mix of outcomes, a refitted rule shows what the ranking has lost; the rest is calibration."""
+    """Compare a policy's cost per case with its promise, and split the gap into prevalence, calibration and ranking.
+
+    At the promised mix of outcomes, a refitted rule shows what the ranking has lost; the rest is calibration. `moments`
+    holds just this policy, and `overtime` is by cell.
+    """
     problem, promise, shares = moments.problem, saved.promise, promised_shares(moments.problem, saved)
     by_outcome = (moments.sums(0) * problem.coefficients).sum(axis=(0, 2))
     by_outcome += np.bincount(moments.outcomes, overtime, len(shares))
@@ -176,14 +203,14 @@ def _against_promise(name: str, moments: Moments, overtime: Array, saved: Policy
     down, up = (
         margin / moments.weight for margin in uncertainty.spread(0).margins(uncertainty.widened(NORMAL_QUANTILE))
     )
-    gap, standard = cost - promise.cost_per_case, _at_shares(by_outcome, sizes, shares)
-    now = _refitted(problem, saved)
-    then = _refitted(replace(problem, shares=[Fraction(share) for share in shares]), saved)
+    gap, standard = cost - promise.cost_per_case, _cost_at_shares(by_outcome, sizes, shares)
+    now = _refitted_cost(problem, saved)
+    then = _refitted_cost(replace(problem, shares=[Fraction(share) for share in shares]), saved)
     yardstick = promise.refitted_cost_per_case
     ranking = None if then is None or yardstick is None or standard is None else then - yardstick
 
-    def part(size: float) -> float:
-        """A difference of two sums of the same cases is zero, and not their rounding."""
+    def unless_noise(size: float) -> float:
+        """Return this share of the gap, or 0 if it is small enough to be floating-point noise."""
         return 0.0 if abs(size) <= tolerances.POLICY_TOTALS * abs(cost) else size
 
     return Drift(
@@ -194,32 +221,38 @@ def _against_promise(name: str, moments: Moments, overtime: Array, saved: Policy
         cost_per_case=cost,
         low=cost - down,
         high=cost + up,
-        gap=part(gap),
+        gap=unless_noise(gap),
         held=gap <= math.hypot(down, 0 if promise.high is None else promise.high - promise.cost_per_case),
-        prevalence=None if standard is None else part(cost - standard),
-        calibration=None if ranking is None or standard is None else part(standard - promise.cost_per_case - ranking),
-        ranking=None if ranking is None else part(ranking),
+        prevalence=None if standard is None else unless_noise(cost - standard),
+        calibration=None
+        if ranking is None or standard is None
+        else unless_noise(standard - promise.cost_per_case - ranking),
+        ranking=None if ranking is None else unless_noise(ranking),
         retuning_saves=None if now is None else cost - now,
         has_unknown_constraints=_has_unknown_constraints(saved),
     )
 
 
 def _has_unknown_constraints(saved: PolicySpec) -> bool:
-    """Whether it was set for constraints that its file does not have, as those of formats 1 and 2 do not."""
+    """Return whether the policy was set for constraints that its file does not record, as in formats 1 and 2."""
     is_priced = bool(saved.decider.pricing and saved.decider.pricing.surcharges)
     return (saved.kind == Constrained.name or is_priced) and not saved.constraints.on_average
 
 
-def _at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | None:
+def _cost_at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | None:
+    """Return the cost per case if the outcomes had these shares, from each outcome's total cost and weight.
+
+    It is None if an outcome with a share has no cases.
+    """
     wanted = np.array(shares) > 0
     return float((costs[wanted] / sizes[wanted]) @ np.array(shares)[wanted]) if sizes[wanted].all() else None
 
 
-def _refitted(problem: Problem, saved: PolicySpec) -> float | None:
-    """The cost per case of a rule fitted afresh to the same scores."""
-    # A rule whose targets were not recorded has a yardstick that ignored them.
+def _refitted_cost(problem: Problem, saved: PolicySpec) -> float | None:
+    """Return the cost per case of a rule fitted afresh to the saved policy's scores, or None if none can be."""
+    # If the saved policy recorded no targets, the refitted cost in its promise ignored them, so this one must too.
     constraints = problem.constraints if saved.constraints.targets else problem.constraints.just_limits
-    model = refittable(replace(problem, constraints=constraints), saved)
+    model = refittable_model(replace(problem, constraints=constraints), saved)
     method = CalibratedWithinTargets() if constraints.targets else refitting_method(saved.decider)
     candidate = fit_candidate(method, model) if model else None
     return Scoring(model.problem.everyone, [candidate]).running_cost(0) if model and candidate else None

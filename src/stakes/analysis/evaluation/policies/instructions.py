@@ -1,4 +1,4 @@
-"""A rule as someone would work it: who is served first, and what each case gets once the limits are allowed for."""
+"""States a rule as someone would work it: who is served first, and what each case gets once limits are allowed for."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,6 +38,7 @@ def add_instructions(evaluation: JudgedEvaluation, findings: Findings) -> Findin
 
 
 def _instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResult) -> Instructions:
+    """Return how to work a policy by hand: its queues, and its cuts when a limit has room, is as usual, or is full."""
     decider, actions, limits = candidate.final, problem.costs.actions, candidate.final.limits(problem.constraints)
     score = candidate.scores[0] if len(candidate.scores) == 1 else None
     binding = [limit for limit in decider.binding(limits) if limit in problem.constraints.limits]
@@ -89,17 +90,20 @@ def _instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResu
 
 
 def _has_room(problem: Problem, limit: Limit) -> bool:
-    """Whether any place is left for the score to give out, once the knock-outs have had theirs."""
+    """Return whether the limit has any place left for the score to give out, once the knock-outs have had theirs."""
     return bool(problem.rest.pool(problem.splits.judged).slots(limit).sum() > 0)
 
 
 def _level_when_full(limit: Limit) -> float:
-    """The priority that a case needs once the places are gone, which only overtime can give it."""
+    """Return the priority that a case needs once the places are gone: the price of overtime, or else infinity."""
     return math.inf if limit.price_cap is None else float(limit.price_cap)
 
 
 def _usual_level(decider: Decider, limit: Limit, use: CapacityUse) -> float | None:
-    """The priority that just gets a place in an average batch. None if that has room, or no one level can tell."""
+    """Return the priority that just gets a place in an average batch.
+
+    It is None if that batch has room, or if no one level can tell.
+    """
     if use.cutoff is None:
         return None
     if limit.price_cap is not None and use.slot_value is not None:
@@ -110,7 +114,7 @@ def _usual_level(decider: Decider, limit: Limit, use: CapacityUse) -> float | No
 
 
 def _action_at(problem: Problem, decider: Decider, limits: Constraints, levels: Mapping[Limit, float]) -> Term:
-    """Each case's action if a place under each of these limits takes a priority of at least its level."""
+    """Return a term for each case's action, if a place under each limit in `levels` needs at least that priority."""
     action = decider.rule.term
     if levels and decider.pricing and decider.needs_programme(limits):
         prices: dict[Constraint, Fraction] = {x: Fraction(level) for x, level in levels.items() if level < math.inf}
@@ -126,9 +130,10 @@ def _action_at(problem: Problem, decider: Decider, limits: Constraints, levels: 
 
 
 def rule_by_amount(problem: Problem, candidate: Candidate, uses: Sequence[CapacityUse] = ()) -> str | None:
-    """The rule without a score in words, as round cuts of the amount. None unless it reads just one.
+    """Word the rule that uses no score as round cuts of its amount.
 
-    With the `uses` of its limits, it is what the rule comes to in an average batch.
+    It is None for any other rule, and unless this one reads just one amount. Given the `uses` of its limits, the words
+    are for what the rule comes to in an average batch.
     """
     rule, actions = candidate.final.pricing, problem.costs.actions
     if candidate.made_as != NO_SCORE or rule is None:
@@ -152,16 +157,24 @@ def rule_by_amount(problem: Problem, candidate: Candidate, uses: Sequence[Capaci
 
 
 def _queues(problem: Problem, candidate: Candidate, limits: Constraints) -> Iterator[Queue]:
+    """Yield a queue for each stated limit that can turn the rule's cases away, or that makes it pay overtime."""
     decider, in_results = candidate.final, problem.constraints.limits
     for limit in (each for each in limits.limits if each in in_results):
         names = tuple(problem.costs.actions[action] for action in limit.actions)
         if limit in decider.binding(limits):
-            yield Queue(names, in_results.index(limit), _first(problem, candidate, limits, limit), limit.price_cap)
+            yield Queue(
+                names, in_results.index(limit), _served_first(problem, candidate, limits, limit), limit.price_cap
+            )
         elif decider.pays_overtime(limit) and decider.asks_for(limit):
             yield Queue(names, in_results.index(limit), None, limit.price_cap)
 
 
-def _first(problem: Problem, candidate: Candidate, limits: Constraints, limit: Limit) -> str:
+def _served_first(problem: Problem, candidate: Candidate, limits: Constraints, limit: Limit) -> str:
+    """Return the keyword for who gets the limit's places first.
+
+    That is "highest" or "lowest" by score, "gain" by expected gain, "together" where limits that interact are filled
+    jointly, or "random".
+    """
     decider, bands = candidate.final, candidate.fit.bands
     score = decider.score_ranked_by(limit)
     if decider.pricing and (decider.columns or limits.columns):

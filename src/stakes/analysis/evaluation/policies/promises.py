@@ -1,4 +1,4 @@
-"""A judged policy made ready for work, with what it now promises."""
+"""Turns a judged policy into the form that is saved, with its promise: what it did on the cases that judged it."""
 
 from collections.abc import Container, Iterable
 from dataclasses import replace
@@ -17,7 +17,10 @@ from stakes.core.rules import Score
 def policy_spec(
     scoring: Scoring, policy: PolicyResult, auc: float | None, actual: str, probabilities: Container[str]
 ) -> PolicySpec:
-    """`actual` is the outcome's column, and `probabilities` holds the models whose scores are from 0 to 1."""
+    """Return a judged policy as it is saved: its rule, costs, constraints and promise.
+
+    `actual` is the outcome's column, and `probabilities` names the models whose scores are from 0 to 1.
+    """
     problem, candidate = scoring.problem, scoring.candidates[scoring.position(policy.name)]
     fixed_costs = {model: cost for model, cost in scoring.fixed_costs.items() if model == candidate.model}
     spec = PolicySpec(
@@ -42,29 +45,34 @@ def policy_spec(
 
 
 def _score_ranges(problem: Problem, scores: Iterable[Score]) -> dict[str, tuple[float, float]]:
+    """Return the lowest and highest value seen in each score's column, leaving out a column with no values."""
     totals = problem.totals
     ends = {x.column: (float(totals.lows[x.column].min()), totals.largest(x.column)) for x in scores}
     return {column: (low, high) for column, (low, high) in ends.items() if low <= high}
 
 
 def _stated_volume(problem: Problem) -> Fraction | None:
-    """Of all cases, with outcomes or without."""
+    """Return the volume as the user stated it, which counts cases without outcomes too, or None."""
     return problem.unseen.volume if problem.unseen else problem.volume
 
 
 def _cases_ranked_on(scoring: Scoring) -> Fraction:
-    """The cases that bore a fixed cost when the policies were ranked, with outcomes or without."""
+    """Return the number of cases, with outcomes or without, that bore a fixed cost when the policies were ranked."""
     problem = scoring.problem
     judged = Fraction(round(scoring.cases * (1 + problem.unseen_per_seen))) if problem.unseen else scoring.cases
     return _stated_volume(problem) or judged
 
 
 def _promise(scoring: Scoring, policy: PolicyResult, auc: float | None) -> Promise:
+    """Return what the policy did on the judged cases, for later cases to be held against. Costs are per case.
+
+    They leave out its fixed cost and any pay.
+    """
     problem, position, cases = scoring.problem, scoring.position(policy.name), float(scoring.cases)
     judged = problem.splits.judged
     sizes = problem.totals.sizes(judged) * problem.population.factors(judged)
     own_rules = scoring.of_model(policy.model)
-    # The yardstick for drift obeys the same targets, as the rule that is fitted to later cases will.
+    # Drift is measured against a refitted rule. That obeys the same targets, as the one fitted to later cases will.
     refitted = own_rules.get(refitting_method(scoring.candidates[position].final).name)
     if problem.constraints.targets:
         refitted = position if scoring.candidates[position].traits.follows_costs else own_rules.get(Constrained.name)

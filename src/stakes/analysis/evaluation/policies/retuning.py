@@ -1,4 +1,4 @@
-"""What tuning again for other costs would gain over keeping the recommended rule."""
+"""Measures what tuning again for other costs would gain over keeping the recommended rule."""
 
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
@@ -29,7 +29,9 @@ from stakes.io.cases.layout import FOLDS, GROUP
 _RULES_AT_ONCE = 8
 # The search for how far each cost can move may judge this many rules, as far as the work allows.
 _FEWEST_TRIES, _MOST_TRIES = 8, 120
+# The budget for that search, in cases judged under a table of four cells.
 _WORK = 5_000_000
+# A rule takes about this many times the work with a capacity to fill, and with prices to find.
 _CAPACITY_PASSES, _PRICE_PASSES = 4, 12
 # Under constraints, those rules are judged on only a part of a large input. It has at least so many of the judged
 # rows, and so many cases of the rarest outcome.
@@ -39,7 +41,10 @@ _FEWEST_BATCHES_IN_A_PART = 12
 
 @dataclass(frozen=True)
 class MethodRetuner:
-    """Fits `method` to `model` under other costs, and judges the rule as `scoring` judged the `kept` one."""
+    """Fits `method` to `model` under other costs, and compares each such rule with the policy named `kept`.
+
+    The rules are judged as `scoring` judged that policy.
+    """
 
     scoring: Scoring
     kept: str
@@ -48,32 +53,40 @@ class MethodRetuner:
 
     @property
     def tries(self) -> int:
-        """How many rules the search may judge. It depends on the problem alone, so every engine gives one answer."""
+        """The number of rules that a search may judge.
+
+        It depends on the problem alone, so all engines give one answer.
+        """
         problem = self.scoring.problem
         cells = len(problem.costs.actions) * len(problem.costs.outcomes)
-        work = (
-            max(problem.totals.cases.sum(), 2_000) * cells / 4 * _CAPACITY_PASSES ** bool(problem.constraints.in_batch)
-        )
-        work *= _PRICE_PASSES ** bool(problem.constraints.on_average and not self.model.is_all_cutoffs)
+        work = max(problem.totals.cases.sum(), 2_000) * cells / 4
+        if problem.constraints.in_batch:
+            work *= _CAPACITY_PASSES
+        if problem.constraints.on_average and not self.model.is_all_cutoffs:
+            work *= _PRICE_PASSES
         return min(max(int(_WORK // work), _FEWEST_TRIES), _MOST_TRIES)
 
     def under(self, settings: Sequence[Mapping[str, Fraction]]) -> list[Retuned]:
-        """At these values of the parameters."""
+        """Return the rule tuned for each of these settings of the parameters, leaving out any for which none can be."""
         tables = [self.scoring.problem.costs.with_values(values) for values in settings]
-        retuned = zip(settings, self._judged(tables, exact=True), strict=True)
+        retuned = zip(settings, self._fit_and_judge(tables, exact=True), strict=True)
         return [replace(each, parameters=values) for values, each in retuned if each]
 
     def gains(self, tables: Sequence[CostTable]) -> list[float | None]:
-        """As a share of the total. None where the costs are undefined."""
-        return [None if each is None else each.gain for each in self._judged(tables, exact=False)]
+        """Return what tuning again gains under each cost table, as a share of the total; None where it is undefined."""
+        return [None if each is None else each.gain for each in self._fit_and_judge(tables, exact=False)]
 
     @property
     def gain_now(self) -> float:
-        """At the stated costs, only a rule that was saved earlier can be bettered."""
+        """The share of the total that tuning again gains at the stated costs. It is 0 unless the rule was saved."""
         is_saved = self.scoring.candidates[self.scoring.position(self.kept)].saved
         return (self.gains([self.scoring.problem.costs])[0] or 0.0) if is_saved else 0.0
 
-    def _judged(self, tables: Sequence[CostTable], *, exact: bool) -> list[Retuned | None]:
+    def _fit_and_judge(self, tables: Sequence[CostTable], *, exact: bool) -> list[Retuned | None]:
+        """Fit a rule for each cost table and compare it with the kept one; None for a table under which that fails.
+
+        Unless `exact`, thresholds are tuned on the bins in hand, which saves passes.
+        """
         retuned: list[Retuned | None] = [None] * len(tables)
         for start in range(0, len(tables), _RULES_AT_ONCE):
             fitted, at_once = {}, tables[start : start + _RULES_AT_ONCE]
@@ -81,22 +94,21 @@ class MethodRetuner:
             for position, costs in enumerate(at_once, start):
                 with suppress(StakesError):  # Such as a cost that divides by zero.
                     if candidate := fit_candidate(
-                        self.method, model.under(costs, exact=exact), self._part.splits.judged
+                        self.method, model.under(costs, exact=exact), self._judging_problem.splits.judged
                     ):
                         fitted[position] = replace(candidate, name=str(position))
-            kept = (
-                []
-                if self._part is self.scoring.problem
-                else [self.scoring.candidates[self.scoring.position(self.kept)]]
+            is_whole = self._judging_problem is self.scoring.problem
+            kept = [] if is_whole else [self.scoring.candidates[self.scoring.position(self.kept)]]
+            scoring = replace(
+                self.scoring, problem=self._judging_problem, candidates=[*fitted.values(), *kept], is_reported=False
             )
-            scoring = replace(self.scoring, problem=self._part, candidates=[*fitted.values(), *kept], is_reported=False)
             for position, candidate in fitted.items():
                 with suppress(StakesError):
                     retuned[position] = self._against_kept(scoring, candidate, tables[position])
         return retuned
 
     @cached_property
-    def _part(self) -> Problem:
+    def _judging_problem(self) -> Problem:
         """The problem with just the cases that judge the rules: some of the batches, some of the folds, or all."""
         problem, splits = self.scoring.problem, self.scoring.problem.splits
         counts = problem.totals.counts(splits.judged)
@@ -118,9 +130,13 @@ class MethodRetuner:
         return problem.judged_on(splits.judged[: -(-len(splits.judged) // every)])
 
     def _against_kept(self, scoring: Scoring, candidate: Candidate, costs: CostTable) -> Retuned:
+        """Return a refitted candidate's total under these costs, and the regret of keeping the old rule instead.
+
+        If `scoring` has only some of the cases, the difference found there is scaled up to all of them.
+        """
         total = scoring.repricer([candidate.name]).totals(costs)[candidate.name]
         kept = self.scoring.repricer([self.kept]).totals(costs)[self.kept]
-        if self._part is not self.scoring.problem:
+        if self._judging_problem is not self.scoring.problem:
             difference = total - scoring.repricer([self.kept]).totals(costs)[self.kept]
             total = kept + difference * (1 if scoring.volume else self.scoring.cases / scoring.cases)
         regret, smaller = max(kept - total, Fraction(0)), min(abs(kept), abs(total))
@@ -140,13 +156,15 @@ class MethodRetuner:
 def retuner(
     scoring: Scoring, kept: int, models: Sequence[ScoredModel], shortlist: Container[int], within_targets: bool
 ) -> MethodRetuner | None:
-    """Of the recommended method or, where that does not depend on the costs, of the best one that does.
+    """Return what tunes the policy at position `kept` again for other costs, or None if there is no score to tune.
 
-    With `within_targets`, the rules that it gives keep them. None if there is no score to tune.
+    It uses that policy's method or, where that does not depend on the costs, the best one that does. With
+    `within_targets`, the rules that it gives keep the targets.
     """
     candidates, own, by_name = scoring.candidates, scoring.candidates[kept], {x.name: x for x in models}
 
     def adapted(method: Method) -> Method:
+        """Return the method itself or, if the targets must be kept, the one that keeps them in its place."""
         return CalibratedWithinTargets() if within_targets and not isinstance(method, Segmented) else method
 
     refittable_rules = [
@@ -155,8 +173,11 @@ def retuner(
         if each.method and (position in shortlist or each.kind == Calibrated.name) and each.traits.follows_costs
         if each.model in by_name
     ]
-    for saved in [own.saved] if own.saved else [] if refittable_rules else [x.saved for x in candidates if x.saved]:
-        model = refittable(scoring.problem, saved)
+    saved_rules = [own.saved] if own.saved else []
+    if not saved_rules and not refittable_rules:
+        saved_rules = [x.saved for x in candidates if x.saved]
+    for saved in saved_rules:
+        model = refittable_model(scoring.problem, saved)
         method = adapted(Calibrated() if saved.kind == Calibrated.name else refitting_method(saved.decider))
         if model and fit_candidate(method, model):
             return MethodRetuner(scoring, own.name, model.for_trials(), method)
@@ -164,6 +185,7 @@ def retuner(
         return None
 
     def preference(rule: tuple[int, Method]) -> tuple[bool, bool, bool, Fraction]:
+        """Return a sort key: the kept policy, its model's rules, shortlisted ones under targets, then the cheapest."""
         policy = scoring.policies[rule[0]]
         return (
             rule[0] != kept,
@@ -177,12 +199,12 @@ def retuner(
 
 
 def refitting_method(decider: Decider) -> Method:
-    """The method that stands in for this rule when asking what the scores can still do."""
+    """Return the method that refits a rule's scores: tuned if the rule is bands of a score, and else calibrated."""
     return Tuned() if decider.rule.banded_score else Calibrated()
 
 
-def refittable(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
-    """The scores that a saved policy reads; None with too few cases to fit and judge a rule."""
+def refittable_model(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
+    """Return the scores that a saved policy reads as a model to fit; None without scores, or with too few cases."""
     if not saved.scores:
         return None
     model = Model(saved.model or saved.name, saved.scores)

@@ -1,7 +1,4 @@
-"""The same policies, group by group.
-
-Who bears a policy: each segment's share of cases that are not flagged, over the highest segment's.
-"""
+"""Reports the same policies segment by segment, with each segment's impact ratio and warnings of uneven results."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,7 +34,10 @@ _FEWEST_FALSE_POSITIVES, _TIMES_THE_RATE = 20, 2
 
 @dataclass(frozen=True)
 class SegmentCells:
-    """`small` segments could give single cases away, so reports show them only as one that is `pooled`."""
+    """Holds one segment's label, the `codes` of its values, and the positions of its `cells` in the moments.
+
+    `small` segments could give single cases away, so reports show them only as one that is `pooled`.
+    """
 
     label: str
     codes: Sequence[int]
@@ -48,7 +48,10 @@ class SegmentCells:
 
 @dataclass(frozen=True)
 class Breakdown:
-    """The judged cases by one column of `by`. `segments` are in a reader's order, with the pool of small ones last."""
+    """Holds the judged cases split by one column of `by`, where the term `code` gives each case's value.
+
+    `segments` are in a reader's order, with the pool of small ones last.
+    """
 
     column: str
     code: Term
@@ -59,7 +62,7 @@ class Breakdown:
 def add_segments(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
     """Add every policy's results in each segment of each `by` column, and warn where they are uneven."""
     scoring, by, reference = evaluation.scoring, evaluation.request.by, findings.policies[evaluation.reference]
-    by_column = [_segments(scoring, each, evaluation.reference) for each in breakdowns_of(scoring, by)]
+    by_column = [_segment_results(scoring, each, evaluation.reference) for each in breakdowns_of(scoring, by)]
     groups = [each for listed in by_column for each in listed]
     caveats = (
         replace(caveat, message=f"By {column}: {caveat.message}") if len(by) > 1 else caveat
@@ -76,6 +79,7 @@ def add_segments(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
 
 
 def breakdowns_of(scoring: Scoring, by: Sequence[str]) -> list[Breakdown]:
+    """Return the judged cases split by each of the columns `by`. Each column after the first takes a pass, once."""
     codes = list(map(segment_code, range(len(by))))
     return [
         Breakdown(column, code, moments, _segment_cells(moments, scoring.problem.cases.labels[code.value]))
@@ -84,6 +88,7 @@ def breakdowns_of(scoring: Scoring, by: Sequence[str]) -> list[Breakdown]:
 
 
 def _segment_cells(moments: Moments, labels: Sequence[str]) -> list[SegmentCells]:
+    """Group the moments' cells by segment, in natural order of the labels, with a pool of any small ones last."""
     order = np.argsort(moments.segments, kind="stable")
     codes, starts = np.unique(moments.segments[order], return_index=True)
     listed = [
@@ -99,15 +104,16 @@ def _segment_cells(moments: Moments, labels: Sequence[str]) -> list[SegmentCells
 
 
 def _natural_order(label: str) -> str:
-    """Puts `region 9` before `region 10`."""
+    """Return a sort key for a label that puts `region 9` before `region 10`."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name_key(label))
 
 
-def _segments(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Segment]:
+def _segment_results(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Segment]:
+    """Return every policy's cost, measures and impact ratio in each segment, and its saving on the `reference`."""
     problem, moments, summaries = scoring.problem, breakdown.moments, []
     overtime = [moments.overtime(policy) for policy in range(len(scoring.candidates))]
-    unseen = np.array([_unseen(breakdown, problem.decided_by(each.final)) for each in scoring.candidates])
-    by_policy = _impacts(breakdown, unseen)
+    unseen = np.array([_unseen_weights(breakdown, problem.decided_by(each.final)) for each in scoring.candidates])
+    by_policy = _impacts_by_policy(breakdown, unseen)
     for segment, own_unseen, *own_impacts in zip(breakdown.segments, unseen.swapaxes(0, 1), *by_policy, strict=True):
         cells = segment.cells
         cases = denoised(float(moments.first[cells, 0].sum()))
@@ -134,7 +140,7 @@ def _segments(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Se
                 each.cost_per_case,
                 totals[reference] - total,
                 each.workload,
-                _of_all_cases(each, hidden, problem.sides),
+                _with_unseen_flagged(each, hidden, problem.sides),
                 *astuple(impact),
             )
             for each, total, impact, hidden in zip(results, totals, own_impacts, own_unseen, strict=True)
@@ -147,16 +153,16 @@ def _segments(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Se
     return summaries
 
 
-def _unseen(breakdown: Breakdown, problem: Problem) -> Array:
-    """By segment and action, the weight of the cases without outcomes."""
+def _unseen_weights(breakdown: Breakdown, problem: Problem) -> Array:
+    """Return the weight of the cases without outcomes, in an array of shape (segments, actions)."""
     if problem.unseen is None:
         return np.zeros((len(breakdown.segments), len(problem.costs.actions)))
     by_label = problem.unseen.among(problem.splits, problem.splits.judged, breakdown.code.value)[ONE]
     return np.array([by_label[list(each.codes)].sum(axis=0) for each in breakdown.segments])
 
 
-def _of_all_cases(policy: PolicyResult, unseen: Array, sides: Sides | None) -> Metrics:
-    """The share that is flagged counts the cases without outcomes too."""
+def _with_unseen_flagged(policy: PolicyResult, unseen: Array, sides: Sides | None) -> Metrics:
+    """Return the policy's metrics with a flag rate that counts the cases without outcomes, given by action, too."""
     if sides is None or not unseen.any():
         return policy.metrics
     flagged = (policy.metrics.tp or 0) + (policy.metrics.fp or 0) + unseen.sum() - unseen[sides.order[0]]
@@ -165,33 +171,44 @@ def _of_all_cases(policy: PolicyResult, unseen: Array, sides: Sides | None) -> M
 
 @dataclass(frozen=True)
 class Impact:
+    """Holds a segment's impact ratio with its interval: its share of cases not flagged, over the highest segment's."""
+
     ratio: float | None = None
     low: float | None = None
     high: float | None = None
 
 
-def _impacts(breakdown: Breakdown, unseen: Array) -> list[list[Impact]]:
-    """By policy and segment. A segment of a few cases would often be the highest by luck, so it is never that."""
+def _impacts_by_policy(breakdown: Breakdown, unseen: Array) -> list[list[Impact]]:
+    """Return the impact ratios by policy and then segment. `unseen` has shape (policies, segments, actions).
+
+    A segment of a few cases would often have the highest share by luck, so it is never the one compared with.
+    """
     moments, listed = breakdown.moments, breakdown.segments
     cells, rivals = [each.cells for each in listed], np.array([not (each.small or each.pooled) for each in listed])
-    squares = squared_weights(moments, breakdown.code)
+    squares = _squared_weights(moments, breakdown.code)
     cases = np.array([moments.weights[each.cells].sum() ** 2 / squares[list(each.codes)].sum() for each in listed])
-    return [impacts(moments, policy, cells, cases, own, rivals) for policy, own in enumerate(unseen)]
+    return [_impact_ratios(moments, policy, cells, cases, own, rivals) for policy, own in enumerate(unseen)]
 
 
 def _segment_caveats(summaries: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:
-    """Where the saving comes from one group, or a burden falls on one."""
+    """Yield caveats if the policy at this position saves mostly in one segment, or harms some more than others.
+
+    `reference` is the name of the policy that savings are against.
+    """
     shown = [segment for segment in summaries if not segment.small]
     if len(shown) < 2:
         return
     rows = {segment.segment: segment.policies[policy] for segment in shown}
     all_cases = sum(segment.cases for segment in shown)
-    yield from _concentrated_saving(rows, {segment.segment: segment.cases / all_cases for segment in shown})
-    yield from _losses(rows, {segment.segment: segment.cases for segment in shown}, reference)
-    yield from _burden(rows)
+    yield from _concentrated_saving_caveats(rows, {segment.segment: segment.cases / all_cases for segment in shown})
+    yield from _loss_caveats(rows, {segment.segment: segment.cases for segment in shown}, reference)
+    yield from _burden_caveats(rows)
 
 
-def _concentrated_saving(rows: Mapping[str, SegmentPolicy], case_shares: Mapping[str, Number]) -> Iterator[Caveat]:
+def _concentrated_saving_caveats(
+    rows: Mapping[str, SegmentPolicy], case_shares: Mapping[str, Number]
+) -> Iterator[Caveat]:
+    """Yield a caveat if one segment gives most of the saving, and far more than its share of the cases."""
     total = sum(row.saving for row in rows.values())
     if total <= 0:
         return
@@ -203,7 +220,8 @@ def _concentrated_saving(rows: Mapping[str, SegmentPolicy], case_shares: Mapping
         yield Caveat("saving-concentrated", message)
 
 
-def _losses(rows: Mapping[str, SegmentPolicy], cases: Mapping[str, Number], reference: str) -> Iterator[Caveat]:
+def _loss_caveats(rows: Mapping[str, SegmentPolicy], cases: Mapping[str, Number], reference: str) -> Iterator[Caveat]:
+    """Yield a caveat that names the segments in which the policy costs more than the one called `reference`."""
     losers = sorted((label for label in rows if rows[label].saving < 0), key=lambda label: rows[label].saving)
     if not losers:
         return
@@ -215,8 +233,8 @@ def _losses(rows: Mapping[str, SegmentPolicy], cases: Mapping[str, Number], refe
     yield Caveat("loses-in-segment", f"{name} costs more than {reference} in {series([*worst, *others])}.")
 
 
-def _burden(rows: Mapping[str, SegmentPolicy]) -> Iterator[Caveat]:
-    """Of the segments that bear one, that with the highest false positive rate."""
+def _burden_caveats(rows: Mapping[str, SegmentPolicy]) -> Iterator[Caveat]:
+    """Yield a caveat if some segment's false positive rate is at least twice that elsewhere. It names the highest."""
     fps = {label: row.metrics.fp or 0 for label, row in rows.items()}
     tns = {label: row.metrics.tn or 0 for label, row in rows.items()}
     all_fp = sum(fps.values())
@@ -235,12 +253,13 @@ def _burden(rows: Mapping[str, SegmentPolicy]) -> Iterator[Caveat]:
             return
 
 
-def impacts(
+def _impact_ratios(
     moments: Moments, policy: int, cells: Sequence[Array], cases: Array, unseen: Array, rivals: Array
 ) -> list[Impact]:
-    """By segment. `cases` are effective counts, and `rivals` marks the segments that may be the highest.
+    """Return one policy's impact ratio in each segment: its share of cases not flagged, over the highest segment's.
 
-    `unseen` is the weight of the cases without outcomes, by segment and action.
+    Each segment has its `cells` in the moments and its effective number of `cases`. `unseen` is the weight of the cases
+    without outcomes, by segment and action, and `rivals` marks the segments that may be the highest.
     """
     sides = moments.problem.sides
     if sides is None or not rivals.any():
@@ -259,8 +278,11 @@ def impacts(
     return [Impact(ratio, low, high if np.isfinite(high) else None) for ratio, low, high in limits]
 
 
-def squared_weights(moments: Moments, segment: Term) -> Array:
-    """By segment, for Kish's effective count. A cluster's rows may all be decided alike, so they count as one."""
+def _squared_weights(moments: Moments, segment: Term) -> Array:
+    """Return each segment's sum of squared weights, for Kish's effective number of cases.
+
+    A cluster's rows may all be decided alike, so they count as one case.
+    """
     problem = moments.problem
     if CLUSTER.value not in problem.cases.labels:
         return np.bincount(moments.segments, moments.second[:, 0, 0])

@@ -1,10 +1,11 @@
-"""What is reported of each policy beyond its cost: its rule, its tuning, and how it differs from another."""
+"""Reports each policy beyond its cost: its rule, its tuning, and how it differs from another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
 from stakes.analysis.evaluation.judged import JudgedEvaluation
+from stakes.analysis.evaluation.judging.aucs import Aucs
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.operations.utilisation import capacity_use
 from stakes.analysis.evaluation.periods import period_of
@@ -51,9 +52,11 @@ def add_policies(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
     """Add every policy's full result, the recommendation and its leads, and the period that money is for."""
     problem, scoring = evaluation.problem, evaluation.scoring
     current = None if evaluation.current is None else scoring.position(evaluation.current)
-    aucs = {name: auc.value for name, auc in evaluation.aucs.by_model.items()}
+    aucs = evaluation.aucs
     summary = PolicySummary(scoring, evaluation.uncertainty, evaluation.models, aucs, current)
-    policies = [summary.of(position, evaluation.with_intervals(position)) for position in range(len(scoring.policies))]
+    policies = [
+        summary.completed(position, evaluation.with_intervals(position)) for position in range(len(scoring.policies))
+    ]
     return replace(
         findings,
         policies=tuple(policies),
@@ -75,21 +78,23 @@ def add_policies(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
 
 
 class PolicySummary:
-    """`current` is the position of today's policy, and `aucs` is by model."""
+    """Adds to each policy's result its rule in words, tuning figures, swaps and use of capacity."""
 
     def __init__(
         self,
         scoring: Scoring,
         uncertainty: Uncertainty,
         models: Sequence[ScoredModel],
-        aucs: Mapping[str, float],
+        aucs: Aucs,
         current: int | None,
     ) -> None:
+        """Work out the tuning figures. `current` is the position of today's policy, if any."""
         self._scoring, self._uncertainty, self._aucs, self._current = scoring, uncertainty, aucs, current
         self._models = {model.name: model for model in models}
         self._tunings = scoring.tunings()
 
-    def of(self, position: int, policy: PolicyResult) -> PolicyResult:
+    def completed(self, position: int, policy: PolicyResult) -> PolicyResult:
+        """Return the result of the policy at this position with all that is reported of it filled in."""
         scoring, problem, candidate = self._scoring, self._scoring.problem, self._scoring.candidates[position]
         tuning, tuning_metrics = self._tunings.get(candidate.name, (None, None))
         at_work, constraints = problem.at_work(candidate.final), problem.constraints
@@ -98,7 +103,7 @@ class PolicySummary:
         by_threshold = self._models[str(candidate.model)].threshold_costs if has_one_tuned_cut else None
         return replace(
             policy,
-            metrics=replace(policy.metrics, auc=self._aucs.get(candidate.model or "") if candidate.scores else None),
+            metrics=replace(policy.metrics, auc=self._aucs.of_policy(candidate)),
             description=describe(at_work, constraints, problem.costs, rule_by_amount(problem, candidate)),
             reads=at_work.reads(constraints)
             if candidate.model or at_work.knock_outs or candidate.kind == NO_SCORE
@@ -115,7 +120,10 @@ class PolicySummary:
         )
 
     def _swapped_from(self, position: int) -> int | None:
-        """Today's policy or, without one, what the same model predicts by default."""
+        """Return the position of the policy that this one's changed decisions are counted against, or None.
+
+        That is today's policy or, without one, what the same model predicts by default.
+        """
         candidate = self._scoring.candidates[position]
         before = (
             self._scoring.of_model(candidate.model).get(MostLikely.name) if self._current is None else self._current
@@ -124,7 +132,7 @@ class PolicySummary:
 
 
 def _bands(rule: Bands, costs: CostTable) -> tuple[Band, ...]:
-    """From the lowest score to the highest."""
+    """Return a rule's bands for the results: each action with its range of the score, the lowest scores first."""
     edges = [None, *map(rule.score.turned, rule.cuts), None]
     turn = -1 if rule.score.lower_is_positive else 1
     return tuple(Band(costs.actions[a], *edges[i : i + 2][::turn]) for i, a in enumerate(rule.actions))[::turn]
