@@ -35,8 +35,6 @@ from stakes.sklearn import CostDecisionClassifier, cost_scorer
 COSTS = Costs.binary(fp=1, fn=9)
 EXEMPT = {
     "check_classifiers_classes": "It fits labels such as 'one' and 'two', and the positive class is never guessed.",
-    "check_sample_weight_equivalence_on_dense_data": "Repeating a row moves the folds; weighting it does not.",
-    "check_sample_weight_equivalence_on_sparse_data": "Repeating a row moves the folds; weighting it does not.",
 }
 NOT_THE_LIKELIEST = {"check_classifiers_train": "It wants the likeliest class, which need not be the cheapest."}
 
