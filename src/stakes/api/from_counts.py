@@ -13,6 +13,7 @@ from stakes.api.costs import require_costs
 from stakes.api.floats import float_fields
 from stakes.api.options.common import Reading
 from stakes.api.options.declaration import explaining
+from stakes.api.options.others import MatrixLayout
 from stakes.api.result import Result, RuleResult, result_of
 from stakes.api.types import DecimalMark, Frame, Label, Names, Path, Quantity, Values
 from stakes.core.arguments import Arg
@@ -31,7 +32,7 @@ from stakes.render.details import check_names
 ModelCounts = Counts | Mapping[str, object] | Path | Frame | Values
 
 
-@explaining(Reading)
+@explaining(MatrixLayout, Reading)
 def compare(
     counts: Mapping[str, ModelCounts | Sequence[ModelCounts]] | Sequence[Path] | Path | Frame | Values,
     costs: CostTable,
@@ -57,8 +58,6 @@ def compare(
             list of `pathlib.Path`s, or of texts such as `"A: tp=70 fn=30 fp=90 tn=810"`.
         costs: A `Costs`, with the same costs for every case.
         positive: The positive outcome of the costs, or the positive class of a matrix.
-        counts_rows: `"decisions"` or `"outcomes"`: the rows of a matrix that does not say. Those of scikit-learn's
-            `confusion_matrix` are outcomes. Classes without labels are 0, 1, ...
         prevalence: The share of positives at which to price rates, and to which to reweight counts.
         vary: A cost, a parameter or `"prevalence"`, for its break-even points; or two of them, for a map.
         volume: Project each policy to this many cases, with its fixed cost added once, and rank by that.

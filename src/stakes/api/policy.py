@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path as FilePath
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from stakes.api.costs import Costs
 from stakes.api.options.common import Deciding, Reading
 from stakes.api.options.declaration import explaining
+from stakes.api.options.others import Database, SettingAside
 from stakes.api.showing import Shown, with_inherited_attributes
-from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Path, Rows
+from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Path, Rows, SqlDialect
 from stakes.core.applied import Applied
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.describe import describe
@@ -26,21 +27,6 @@ if TYPE_CHECKING:
     from stakes.deploy.one_case import OneCase
 
 SameFrame = TypeVar("SameFrame", bound=Frame)
-SqlDialect = Literal[
-    "postgres",
-    "mysql",
-    "mariadb",
-    "sqlite",
-    "duckdb",
-    "spark",
-    "databricks",
-    "bigquery",
-    "snowflake",
-    "redshift",
-    "trino",
-    "tsql",
-    "oracle",
-]
 
 
 @with_inherited_attributes
@@ -201,7 +187,7 @@ class Policy(Shown, PolicySpec):
 
         return OneCase(self)
 
-    @explaining(Deciding, Reading)
+    @explaining(SettingAside, Deciding, Reading)
     def apply(
         self,
         cases: Rows,
@@ -223,7 +209,6 @@ class Policy(Shown, PolicySpec):
         Args:
             cases: A path; a pandas, Polars or PyArrow frame; or a dictionary of arrays.
             output: The file to write: `.csv`, `.tsv`, `.csv.gz`, `.parquet` or `.xlsx`.
-            set_aside: A file for the rows that cannot be decided, each with its reason. Without it, they are an error.
 
         Returns:
             An `ApplyResult`, with the workload and the expected cost.
@@ -243,7 +228,7 @@ class Policy(Shown, PolicySpec):
         aside = None if set_aside is None else FilePath(set_aside)
         return ApplyResult(**vars(apply_to_file(self, cases, FilePath(output), names, tie_break, options, aside)))
 
-    @explaining(Deciding)
+    @explaining(Database, Deciding)
     def sql(
         self,
         dialect: SqlDialect = "postgres",
@@ -255,10 +240,6 @@ class Policy(Shown, PolicySpec):
         """The decision as one SQL expression.
 
         Args:
-            dialect: The database that will run it.
-            exact_names: Keep the case of column names, for a table that was created with quoted names.
-            type: What a column holds, where the table differs from the cases that made the policy: "number",
-                "boolean", "text" or "date". As `{"vip": "boolean"}`, or "vip=boolean", or a list of such.
 
         Returns:
             An expression whose value is the name of the action, or null for a missing or impossible input.

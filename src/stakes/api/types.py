@@ -37,6 +37,21 @@ Quantity = float | Fraction | str
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
 Calibrator = Literal["auto", "smooth", "isotonic", "sigmoid"]
+SqlDialect = Literal[
+    "postgres",
+    "mysql",
+    "mariadb",
+    "sqlite",
+    "duckdb",
+    "spark",
+    "databricks",
+    "bigquery",
+    "snowflake",
+    "redshift",
+    "trino",
+    "tsql",
+    "oracle",
+]
 
 
 class LazyModule:

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
+from stakes.api.options.costs import CostOptions
 from stakes.api.options.evaluation import EvaluateOptions, RowChoice
 from stakes.cli.first_attempt import require_essentials
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import (
     Command,
-    cost_options,
     declared,
     given,
     json_option,
@@ -22,7 +22,7 @@ from stakes.cli.output import deliver, print_json, print_sections
 def _all_options(command: Command) -> Command:
     options = []
     for group in EvaluateOptions.groups():
-        options += [cost_options, declared(group)] if group is RowChoice else [declared(group)]
+        options += [declared(CostOptions), declared(group)] if group is RowChoice else [declared(group)]
     return together(*options)(command)
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from stakes.api.options.common import Outputs
+from stakes.api.options.costs import CostOptions
+from stakes.api.options.others import MatrixLayout
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import (
-    cost_options,
     declared,
     file_options,
     json_option,
@@ -20,24 +21,19 @@ from stakes.cli.options import (
 from stakes.cli.output import deliver, print_json, print_sections
 from stakes.core.errors import StakesError
 
-_POLICIES, _OUTCOME, _ANALYSIS = "The policies to compare", "The outcome", "Further analysis"
+_OUTCOME, _ANALYSIS = "The outcome", "Further analysis"
 
 
 @click.command(cls=HelpfulCommand, essentials=("counts", "fp", "fn", "costs", "positive", "vary", "report"))
 @click.argument("files", metavar="[COUNTS]...", nargs=-1)
 @repeated(
     "--counts",
-    title=_POLICIES,
+    title=MatrixLayout.title,
     metavar="TEXT",
     help="One policy, as 'A: tp=70 fn=30 fp=90 tn=810' or 'A: sensitivity=0.7 specificity=0.9'.",
 )
-@once(
-    "--counts-rows",
-    metavar="AXIS",
-    help="What the rows of a confusion matrix are: decisions or outcomes.",
-    title=_POLICIES,
-)
-@cost_options
+@declared(MatrixLayout)
+@declared(CostOptions)
 @once(
     "--positive",
     metavar="LABEL",
@@ -98,7 +94,7 @@ def compare(
 
 
 @click.command(cls=HelpfulCommand, essentials=("fp", "fn", "costs", "positive", "probability"))
-@cost_options
+@declared(CostOptions)
 @once("--positive", metavar="LABEL", help="The outcome of a costs file that the probability is of.", title=_OUTCOME)
 @repeated("--probability", metavar="P", help="Price one case. With more outcomes, OUTCOME=P for each.", title=_OUTCOME)
 @json_option

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from stakes.api.options.common import Deciding, Outputs, Reading
+from stakes.api.options.others import SettingAside
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import declared, file_options, given, json_option, once
 from stakes.cli.output import print_json, print_sections
@@ -21,12 +22,7 @@ from stakes.cli.output import print_json, print_sections
     help="Where to write: .csv, .tsv, .csv.gz, .parquet or .xlsx.",
     title=Outputs.title,
 )
-@once(
-    "--set-aside",
-    metavar="FILE",
-    help="Write the rows that cannot be decided here, each with its reason. Without it, such a row is an error.",
-    title=Outputs.title,
-)
+@declared(SettingAside)
 @declared(Deciding)
 @file_options
 @declared(Reading, "date_order")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from stakes.api.options.common import Outputs, Reading
+from stakes.api.options.costs import CostOptions
 from stakes.api.options.declaration import Group, Option
 from stakes.cli.help import GroupedOption
 from stakes.core.arguments import Arg, Mention, as_option, spelled
@@ -16,17 +17,6 @@ if TYPE_CHECKING:
     from stakes.api.costs import Costs
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-
-_CELLS = ("fp", "fn", "tp", "tn")
-# Each has a twin, such as --costs-decimal, for a sheet of costs. A message names the twin when it is needed.
-_SHEET_OPTIONS = {
-    Arg.SHEET: Arg.COSTS_SHEET,
-    Arg.RANGE: Arg.COSTS_RANGE,
-    Arg.ENCODING: Arg.COSTS_ENCODING,
-    Arg.SEPARATOR: Arg.COSTS_SEPARATOR,
-    Arg.DECIMAL: Arg.COSTS_DECIMAL,
-}
-
 
 _option = partial(click.option, cls=GroupedOption)
 
@@ -59,22 +49,6 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return add_all
 
 
-def cost_options(command: Command) -> Command:
-    cost = partial(once, title="The costs")
-    return together(
-        cost("--fp", metavar="X", help="Cost of flagging a negative. A number, or an expression such as '25 + 16'."),
-        cost("--fn", metavar="X", help="Cost of passing a positive. Such as 500 or '0.6 * amount'."),
-        cost("--tp", metavar="X", help="Cost of flagging a positive (default 0)."),
-        cost("--tn", metavar="X", help="Cost of passing a negative (default 0)."),
-        cost("--unit", metavar="U", help="The unit of the costs, such as USD."),
-        cost(
-            "--costs", metavar="FILE", help="A file of costs or profits, in place of --fp and --fn. TOML, CSV or xlsx."
-        ),
-        cost("--costs-rows", metavar="AXIS", help="What the rows of a cost sheet are: decisions or outcomes."),
-        *(once(spelled(twin, as_option), metavar="TEXT", help="", hidden=True) for twin in _SHEET_OPTIONS.values()),
-    )(command)
-
-
 def declared(group: type[Group], *names: str) -> Callable[[Command], Command]:
     """The named options of a group, or all of them."""
     options = group.declared()
@@ -89,7 +63,7 @@ def _from_declaration(group: type[Group], keyword: str, option: Option) -> Calla
         return repeated(name, metavar=option.metavar, help=help, title=group.title)
     # Other numbers stay text, so that they are read exactly and may be percentages.
     kind = int if group.__annotations__[keyword] is int else str
-    return once(name, metavar=option.metavar, help=help, type=kind, title=group.title)
+    return once(name, metavar=option.metavar, help=help, type=kind, hidden=not help, title=group.title)
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -106,32 +80,36 @@ def json_option(command: Command) -> Command:
 
 
 def missing_costs(options: Mapping[str, Any], unstated: tuple[str, ...] = ()) -> list[str]:
-    """The options for the error costs that have yet to be stated."""
-    lacking = [f"--{name}" for name in ("fp", "fn") if options[name] is None and name not in unstated]
-    return lacking if options["costs"] is None else []
+    """Return those of "--fp" and "--fn" that have yet to be given. Costs named in `unstated` may be left out."""
+    stated = CostOptions.from_keywords(options)
+    lacking = [f"--{name}" for name in ("fp", "fn") if name not in stated.cells and name not in unstated]
+    return lacking if stated.costs is None else []
 
 
 def states_costs(options: Mapping[str, Any]) -> bool:
-    """Whether any cell, or a unit, is given. The rest must then be too."""
-    return any(options[name] is not None for name in (*_CELLS, "unit", "costs"))
+    """Return whether any cell, a unit or a costs file is given, so that the costs must then be complete."""
+    stated = CostOptions.from_keywords(options)
+    return bool(stated.cells) or stated.unit is not None or stated.costs is not None
 
 
 def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Costs | None":
-    """Remove the cost options from `options` and return what they state. Costs in `unstated` may be left out."""
+    """Remove the cost options from `options`, and return the costs that they state, or None if they state none.
+
+    Costs named in `unstated`, such as one that is only to be varied, may be left out.
+    """
     from stakes.api.costs import Costs
 
     missing, is_stated = missing_costs(options, unstated), states_costs(options)
-    cells = {name: text for name in _CELLS if (text := options.pop(name)) is not None}
-    path, unit = options.pop("costs"), options.pop("unit")
-    keywords = (each.name.lower() for each in (Arg.ROWS, *_SHEET_OPTIONS))
-    reading = {name: x for name in keywords if (x := options.pop(f"costs_{name}")) is not None}
-    if path is not None:
+    stated = CostOptions(**{keyword: options.pop(keyword) for keyword in CostOptions.declared()})
+    cells, unit, sheet_options = stated.cells, stated.unit, CostOptions.sheet_options()
+    reading = {keyword: value for keyword in sheet_options if (value := getattr(stated, keyword)) is not None}
+    if stated.costs is not None:
         if cells:
             raise StakesError(f"Give either --costs or --{next(iter(cells))}, not both.")
-        with known_as({Arg.ROWS: Arg.COSTS_ROWS, **_SHEET_OPTIONS}):
-            return Costs.load(path, unit=unit, **reading)
+        with known_as({passed_as: Arg[keyword.upper()] for keyword, passed_as in sheet_options.items()}):
+            return Costs.load(stated.costs, unit=unit, **{sheet_options[x].keyword: reading[x] for x in reading})
     if reading:
-        raise StakesError(f"--costs-{next(iter(reading))} has no effect without --costs.")
+        raise StakesError(f"{as_option(Mention(next(iter(reading))))} has no effect without --costs.")
     if not is_stated and not unstated:
         return None
     if missing:

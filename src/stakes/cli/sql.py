@@ -5,33 +5,15 @@ import sys
 import click
 
 from stakes.api.options.common import Deciding
+from stakes.api.options.others import Database
 from stakes.cli.help import HelpfulCommand
-from stakes.cli.options import declared, flag, json_option, once, repeated
+from stakes.cli.options import declared, json_option
 from stakes.cli.output import print_json, tell
-
-_DATABASE = "The database"
 
 
 @click.command(cls=HelpfulCommand, essentials=("dialect", "exact_names", "type", "tie_break"))
 @click.argument("policy")
-@once(
-    "--dialect",
-    metavar="NAME",
-    help="postgres (the default), mysql (or mariadb), sqlite, duckdb, spark, databricks, bigquery, snowflake, "
-    "redshift, trino, tsql or oracle.",
-    title=_DATABASE,
-)
-@flag(
-    "--exact-names",
-    help='Keep the case of column names, for a table made with quoted names such as "Score".',
-    title=_DATABASE,
-)
-@repeated(
-    "--type",
-    metavar="COL=KIND",
-    help="What COL holds, where the table differs from the file that made the policy: number, boolean, text or date.",
-    title=_DATABASE,
-)
+@declared(Database)
 @declared(Deciding, "tie_break")
 @json_option
 def sql(

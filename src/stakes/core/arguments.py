@@ -13,10 +13,21 @@ _START, _VALUE, _END = "\ufdd0", "\ufdd1", "\ufdd2"
 _MENTION = re.compile(f"{_START}([a-z_]+)(?:{_VALUE}([^{_END}]*))?{_END}")
 
 
+def mention(keyword: str) -> str:
+    """Return the marked text by which a message names the argument with this Python keyword."""
+    return f"{_START}{keyword}{_END}"
+
+
 class Arg(StrEnum):
+    """The arguments that messages name in their text. An option needs a member only once a message names it.
+
+    This layer may not import the options' declarations, so a test checks that every member is a real argument.
+    """
+
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[str]) -> str:
-        return f"{_START}{name.lower()}{_END}"
+        """Give each member the marked form of its name in lower case as its value."""
+        return mention(name.lower())
 
     ACTUAL = auto()
     ASSURE = auto()
@@ -81,7 +92,6 @@ class Arg(StrEnum):
     RETUNE = auto()
     ROWS = auto()
     SAMPLE_WEIGHT = auto()
-    SAVE = auto()
     SHOW = auto()
     SCORE = auto()
     SCORED_AT = auto()
@@ -109,9 +119,14 @@ class Arg(StrEnum):
     WEIGHT = auto()
     WHERE = auto()
 
+    @property
+    def keyword(self) -> str:
+        """The argument's Python keyword."""
+        return self.name.lower()
+
     def given(self, value: object) -> str:
         """The argument with a value, as the command would take it."""
-        return f"{_START}{self.name.lower()}{_VALUE}{value}{_END}"
+        return f"{_START}{self.keyword}{_VALUE}{value}{_END}"
 
 
 @dataclass(frozen=True)
@@ -137,17 +152,17 @@ def parts_of(message: str) -> list[str | Mention]:
 _COSTS_IN_PYTHON = {"fp": "`Costs.binary(fp=)`", "fn": "`Costs.binary(fn=)`", "costs": "`costs=Costs.load(FILE)`"}
 
 
-def as_keyword(mention: Mention) -> str:
-    if mention.name in _COSTS_IN_PYTHON:
-        return _COSTS_IN_PYTHON[mention.name]
-    value = mention.value or ""
+def as_keyword(argument: Mention) -> str:
+    if argument.name in _COSTS_IN_PYTHON:
+        return _COSTS_IN_PYTHON[argument.name]
+    value = argument.value or ""
     is_as_typed = re.fullmatch(r"|['\"].*|[A-Z]+|\d[\d.]*", value)  # In quotes, a stand-in such as COL, or a number.
-    return f"`{mention.name}={value if is_as_typed else repr(value)}`"
+    return f"`{argument.name}={value if is_as_typed else repr(value)}`"
 
 
-def as_option(mention: Mention) -> str:
-    option = "--" + mention.name.replace("_", "-")
-    return option if mention.value is None else f"{option} {mention.value}"
+def as_option(argument: Mention) -> str:
+    option = "--" + argument.name.replace("_", "-")
+    return option if argument.value is None else f"{option} {argument.value}"
 
 
 def spelled(message: str, spelling: Spelling = as_keyword) -> str:
@@ -155,8 +170,11 @@ def spelled(message: str, spelling: Spelling = as_keyword) -> str:
 
 
 def renamed(message: str, names: dict[Arg, Arg]) -> str:
-    def mention(old: Mention) -> str:
-        new = next((new for each, new in names.items() if each.name.lower() == old.name), None)
-        return f"{_START}{new.name.lower() if new else old.name}{'' if old.value is None else _VALUE + old.value}{_END}"
+    """Return the message, still marked, with each argument that is a key of `names` replaced by its value there."""
+    keywords = {old.keyword: new.keyword for old, new in names.items()}
 
-    return spelled(message, mention)
+    def under_new_name(old: Mention) -> str:
+        """Return the marked text for the argument, with its new keyword if it has one and with the same value."""
+        return f"{_START}{keywords.get(old.name, old.name)}{'' if old.value is None else _VALUE + old.value}{_END}"
+
+    return spelled(message, under_new_name)

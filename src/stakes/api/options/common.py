@@ -7,7 +7,7 @@ The options of deciding new cases.
 
 from dataclasses import dataclass
 
-from stakes.api.options.declaration import Group, flag, option, repeated
+from stakes.api.options.declaration import Group, OnPage, PageFold, flag, option, repeated
 from stakes.api.types import DateOrder, DecimalMark, Path
 
 
@@ -15,13 +15,28 @@ from stakes.api.types import DateOrder, DecimalMark, Path
 class Reading(Group):
     title = "Reading files"
 
-    drop_missing: bool = flag("Drop and count the rows that lack a needed value.")
-    sheet: str | None = option("NAME", "The worksheet to read.")
-    encoding: str | None = option("NAME", "The text encoding, such as cp1252.")
-    separator: str | None = option("CHAR", "The column separator, such as ';' or tab.")
-    decimal: DecimalMark | None = option("MARK", "The decimal mark: '.' or ','.")
-    range: str | None = option("CELLS", "Part of a sheet, header included, such as B6:E206.")
-    date_order: DateOrder | None = option("ORDER", "How to read 01/02/2026: dmy or mdy.")
+    drop_missing: bool = flag(
+        "Drop and count the rows that lack a needed value.",
+        page=OnPage("Skip incomplete rows", PageFold.FILE, 3, hint="The answer says how many lacked a needed value."),
+    )
+    sheet: str | None = option("NAME", "The worksheet to read.", page=OnPage(fold=PageFold.FILE, position=1, hint=""))
+    encoding: str | None = option(
+        "NAME", "The text encoding, such as cp1252.", page=OnPage(fold=PageFold.FILE, position=7)
+    )
+    separator: str | None = option(
+        "CHAR", "The column separator, such as ';' or tab.", page=OnPage(fold=PageFold.FILE, position=6)
+    )
+    decimal: DecimalMark | None = option(
+        "MARK", "The decimal mark: '.' or ','.", page=OnPage("Decimal mark", PageFold.FILE, 4, hint="")
+    )
+    range: str | None = option(
+        "CELLS", "Part of a sheet, header included, such as B6:E206.", page=OnPage("Cells", PageFold.FILE, 2)
+    )
+    date_order: DateOrder | None = option(
+        "ORDER",
+        "How to read 01/02/2026: dmy or mdy.",
+        page=OnPage(fold=PageFold.FILE, position=5, hint="How to read 01/02/2026."),
+    )
 
 
 @dataclass(frozen=True)
@@ -38,6 +53,7 @@ class Outputs(Group):
         "NAME",
         "Describe and save this policy, in place of the recommended one. A model's name is enough.",
         "It also becomes the result's `policy`.",
+        page=OnPage("Rule to use"),
     )
     report: tuple[Path, ...] = repeated("FILE", "Write the decision memo: .html, .xlsx or .md.")
 
@@ -46,8 +62,17 @@ class Outputs(Group):
 class Deciding(Group):
     title = "Deciding"
 
-    tie_break: str | None = option("COL", "Under a capacity, cases that tie for the last places go by lowest COL.")
-    decision_column: str = option(
-        "NAME", "The name of the added column of actions (default decision).", default="decision"
+    tie_break: str | None = option(
+        "COL", "Under a capacity, cases that tie for the last places go by lowest COL.", page=OnPage("Break ties by")
     )
-    cost_column: str | None = option("NAME", "The name of the added column of costs (default expected_cost).")
+    decision_column: str = option(
+        "NAME",
+        "The name of the added column of actions (default decision).",
+        default="decision",
+        page=OnPage("Name of the decision column", hint=""),
+    )
+    cost_column: str | None = option(
+        "NAME",
+        "The name of the added column of costs (default expected_cost).",
+        page=OnPage("Name of the cost column", hint=""),
+    )

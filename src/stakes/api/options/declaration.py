@@ -1,66 +1,120 @@
-"""How an option is declared: as a field of a frozen dataclass, which is its group.
+"""How an option is declared: once, as a field of a frozen dataclass that groups options by purpose.
 
-The declared options, written into the docstring of a function that takes them.
+The command's option, its line in `help()` and its box in the app are all made from that field.
 """
 
 import inspect
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from stakes.api.arguments import several
-from stakes.core.arguments import spelled
+from stakes.core.arguments import Arg, spelled
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+_RETURNS = "\n\nReturns:"
+
+
+class PageFold(StrEnum):
+    """The titles of the collapsible sections in which the app offers options, in the page's order."""
+
+    FILE = "How the file is read"
+    ROWS = "Which rows and columns"
+    LIMITS = "Capacity, budget and staff"
+    TARGETS = "Targets"
+    KNOCK_OUTS = "Knock-outs"
+    TODAY = "Today's policy"
+    SEGMENTS = "Segments"
+    JUDGING = "How the rule is judged"
+    SAMPLING = "How the cases were sampled"
+    BREAK_EVEN = "Break-even and volume"
+
+
+class OnPage(NamedTuple):
+    """How the app shows an option. Every field has a default, so an option appears there without any of this.
+
+    Attributes:
+        label: What the page calls it. The default is its keyword in words.
+        fold: The collapsible section that holds it. The default is one with the title of its group.
+        position: Its place in that section, from 1. The default is after those that have one.
+        hint: Shown in place of a line of help that speaks of the command's syntax, or says no more than the label.
+    """
+
+    label: str | None = None
+    fold: PageFold | None = None
+    position: int | None = None
+    hint: str | None = None
+
+
+_PAGE_DEFAULTS = OnPage()
 
 
 class Option(NamedTuple):
-    """What a front end shows of an option.
+    """What the front ends (Python, the command and the app) show of an option.
 
     Attributes:
-        metavar: What `help` calls the value. None for a flag.
-        help: One line. It names other options by `Arg`, for each front end to spell.
+        metavar: What the help calls the value, such as COL. None for a flag.
+        help: One line. It names other options by `Arg`, for each front end to spell. Empty hides the option.
         in_python: What `help()` adds to that line.
         is_repeatable: Whether the command takes it more than once.
+        page: How the app shows it.
+        passed_as: For an option about a sheet of costs, the keyword of `Costs.load` that it sets.
     """
 
     metavar: str | None
     help: str
     in_python: str = ""
     is_repeatable: bool = False
+    page: OnPage = _PAGE_DEFAULTS
+    passed_as: Arg | None = None
 
     @property
     def names_a_column(self) -> bool:
+        """Whether its value is the name of a column of the cases."""
         return self.metavar == "COL"
 
 
-def option(metavar: str, help: str, in_python: str = "", *, default: Any = None, repeatable: bool = False) -> Any:
-    """A field that holds its value as it was given."""
-    return field(default=default, metadata={"option": Option(metavar, help, in_python, repeatable)})
+def option(
+    metavar: str,
+    help: str,
+    in_python: str = "",
+    *,
+    default: Any = None,
+    repeatable: bool = False,
+    page: OnPage = _PAGE_DEFAULTS,
+    passed_as: Arg | None = None,
+) -> Any:
+    """Declare an option, as a dataclass field that holds its value as given. `Option` explains the parameters."""
+    return field(default=default, metadata={"option": Option(metavar, help, in_python, repeatable, page, passed_as)})
 
 
-def repeated(metavar: str, help: str, in_python: str = "") -> Any:
-    """A field that takes one value or a list, and holds a tuple."""
-    return option(metavar, help, f"{in_python} One, or a list.".lstrip(), default=(), repeatable=True)
+def repeated(metavar: str, help: str, in_python: str = "", *, page: OnPage = _PAGE_DEFAULTS) -> Any:
+    """Declare an option that takes one value or a list, as a dataclass field that holds a tuple."""
+    return option(metavar, help, f"{in_python} One, or a list.".lstrip(), default=(), repeatable=True, page=page)
 
 
-def flag(help: str) -> bool:
-    return field(default=False, metadata={"option": Option(None, help)})
+def flag(help: str, *, page: OnPage = _PAGE_DEFAULTS) -> bool:
+    """Declare an option that takes no value, as a dataclass field that is False by default."""
+    return field(default=False, metadata={"option": Option(None, help, page=page)})
 
 
 @dataclass(frozen=True)
 class Group:
-    """Options with one purpose, which `title` names. Their fields are in the order that they are shown in."""
+    """The base of a group of options with one purpose, which `title` names. Help lists them in the fields' order."""
 
     title: ClassVar[str]
 
     @classmethod
     def declared(cls) -> dict[str, Option]:
-        """By keyword."""
+        """Return the declaration of each of the group's options, by its Python keyword."""
         return {each.name: each.metadata["option"] for each in fields(cls)}
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """From those of the keywords that belong to this group."""
+        """Build the group from the keywords that belong to it, and ignore the others."""
         values = {
             each.name: tuple(several(keywords[each.name])) if each.default == () else keywords[each.name]
             for each in fields(cls)
@@ -69,26 +123,28 @@ class Group:
         return cls(**values)
 
 
-Function = TypeVar("Function", bound=Callable[..., object])
-
-_RETURNS = "\n\nReturns:"
-
-
 def explaining(*groups: type[Group]) -> Callable[[Function], Function]:
-    """Add the function's keywords from these groups to its `Args:`, which must be followed by `Returns:`."""
+    """Return a decorator that documents those of a function's keywords that these groups declare.
+
+    It appends them to the `Args:` of the function's docstring, which must be followed by `Returns:`.
+    """
 
     def explain(function: Function) -> Function:
+        """Add the declared keywords to the function's docstring, and return the function."""
         if function.__doc__:  # `python -OO` has none.
             keywords = inspect.signature(function).parameters
             options = {name: each for group in groups for name, each in group.declared().items() if name in keywords}
             arguments, rest = inspect.cleandoc(function.__doc__).split(_RETURNS)
-            function.__doc__ = "\n".join([arguments, *map(_entry, options, options.values())]) + _RETURNS + rest
+            function.__doc__ = (
+                "\n".join([arguments, *map(_docstring_entry, options, options.values())]) + _RETURNS + rest
+            )
         return function
 
     return explain
 
 
-def _entry(name: str, option: Option) -> str:
+def _docstring_entry(name: str, option: Option) -> str:
+    """Return the option's help as an indented, wrapped entry of a docstring's `Args:`."""
     heading = name if option.metavar is None else f"{name} ({option.metavar})"
     text = spelled(f"{heading}: {option.help} {option.in_python}")
     return textwrap.fill(text, 116, initial_indent=" " * 4, subsequent_indent=" " * 8, break_on_hyphens=False)

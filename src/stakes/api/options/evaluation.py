@@ -1,6 +1,7 @@
 """The options of `evaluate`, grouped by purpose.
 
-To add one, declare it in a group and give `evaluate` a keyword of that name. The command and `help()` follow.
+To add one, declare it in a group; the command, `help()` and the app follow. Then give `evaluate` a keyword with the
+same name, type and default, since type checkers read only a signature that is written out. A test compares the two.
 """
 
 from collections.abc import Iterator, Mapping
@@ -8,9 +9,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from stakes.api.options.common import Outputs, Reading
-from stakes.api.options.declaration import Group, flag, option, repeated
+from stakes.api.options.declaration import Group, OnPage, PageFold, flag, option, repeated
 from stakes.api.types import Calibrator, Label, Path, Quantity, Rows
-from stakes.core.arguments import Arg
+from stakes.core.arguments import Arg, mention
 
 if TYPE_CHECKING:
     from stakes.api.options.per_action import PerAction
@@ -25,24 +26,58 @@ _BY_ACTION = 'Such as {"approve": 0.7} or "approve=70%".'
 class Outcome(Group):
     title = "The outcome"
 
-    actual: str | None = option("COL", "The actual outcome.", "Required, unless a saved policy names it.")
-    positive: Label | None = option("LABEL", "The outcome that scores point to. Optional for 0/1, true/false, yes/no.")
+    actual: str | None = option(
+        "COL", "The actual outcome.", "Required, unless a saved policy names it.", page=OnPage("What really happened")
+    )
+    positive: Label | None = option(
+        "LABEL",
+        "The outcome that scores point to. Optional for 0/1, true/false, yes/no.",
+        page=OnPage("Positive outcome"),
+    )
 
 
 @dataclass(frozen=True)
 class Contenders(Group):
     title = "Models and policies to compare"
 
-    score: tuple[str, ...] = repeated("COL", "One model's scores, where high means positive.")
-    lower_is_positive: tuple[str, ...] = repeated("COL", "A score where low means positive. A scorecard's is one.")
-    probabilities: tuple[str, ...] = repeated("TEMPLATE", "One model with a column for each outcome, such as 'p_{}'.")
-    decision: tuple[str, ...] = repeated("COL", "Decisions already made: action names or outcome labels.")
-    policy: "tuple[Path | PolicySpec, ...]" = repeated(
-        "FILE", "A saved policy, costed again and checked against its promise.", "A `Policy` will do."
+    score: tuple[str, ...] = repeated("COL", "One model's scores, where high means positive.", page=OnPage("Scores"))
+    lower_is_positive: tuple[str, ...] = repeated(
+        "COL", "A score where low means positive. A scorecard's is one.", page=OnPage("Lower means more likely")
     )
-    threshold: tuple[Quantity, ...] = repeated("T", "Also cost this threshold.")
+    probabilities: tuple[str, ...] = repeated(
+        "TEMPLATE",
+        "One model with a column for each outcome, such as 'p_{}'.",
+        page=OnPage(
+            "A probability for each outcome",
+            PageFold.ROWS,
+            4,
+            hint="The columns' names, with {} in place of the outcome: p_{}.",
+        ),
+    )
+    decision: tuple[str, ...] = repeated(
+        "COL",
+        "Decisions already made: action names or outcome labels.",
+        page=OnPage(
+            "Decisions already made", PageFold.TODAY, 1, hint="A column of actions' names, or of predicted outcomes."
+        ),
+    )
+    policy: "tuple[Path | PolicySpec, ...]" = repeated(
+        "FILE",
+        "A saved policy, costed again and checked against its promise.",
+        "A `Policy` will do.",
+        page=OnPage("Saved policy", PageFold.TODAY, 3),
+    )
+    threshold: tuple[Quantity, ...] = repeated(
+        "T",
+        "Also cost this threshold.",
+        page=OnPage(
+            "Cutoffs to compare", PageFold.TODAY, 2, hint="Such as the one in use. Each is costed for every score."
+        ),
+    )
     by_eye: tuple[Quantity, ...] = repeated(
-        "T", "Also cost this threshold, which was picked by looking at these cases. It is never recommended."
+        "T",
+        "Also cost this threshold, which was picked by looking at these cases. It is never recommended.",
+        page=OnPage("Cutoff"),
     )
 
     @property
@@ -60,10 +95,32 @@ class Contenders(Group):
 class RowChoice(Group):
     title = "Choosing and joining rows"
 
-    predicted: str | None = option("COL", f"{Arg.SCORE} is the probability of the class in COL, as PyCaret writes it.")
-    outcomes: Rows | None = option("FILE", "Take the columns that CASES lacks from this file.", _OR_FRAME)
-    on: str | None = option("COL", f"The key that joins {Arg.OUTCOMES} to CASES, or position for row by row.")
-    where: str | None = option("CONDITION", "Use only these rows, such as \"year >= 2025 and region != 'north'\".")
+    predicted: str | None = option(
+        "COL",
+        f"{Arg.SCORE} is the probability of the class in COL, as PyCaret writes it.",
+        page=OnPage(
+            "Predicted class",
+            PageFold.ROWS,
+            5,
+            hint="If the score is the probability of the class in this column, as PyCaret writes it.",
+        ),
+    )
+    outcomes: Rows | None = option(
+        "FILE",
+        "Take the columns that CASES lacks from this file.",
+        _OR_FRAME,
+        page=OnPage("File of outcomes", PageFold.ROWS, 2),
+    )
+    on: str | None = option(
+        "COL",
+        f"The key that joins {Arg.OUTCOMES} to CASES, or position for row by row.",
+        page=OnPage("Join on", PageFold.ROWS, 3, hint="The key that both files hold."),
+    )
+    where: str | None = option(
+        "CONDITION",
+        "Use only these rows, such as \"year >= 2025 and region != 'north'\".",
+        page=OnPage("Only rows where", PageFold.ROWS, 1, hint="Such as: year >= 2025 and region != 'north'"),
+    )
 
 
 @dataclass(frozen=True)
@@ -71,22 +128,62 @@ class Checks(Group):
     title = "Checks on the input"
 
     known_after: tuple[str, ...] = repeated(
-        "COL", "A cost column that is known only after the outcome.", "Rules may not read it."
+        "COL",
+        "A cost column that is known only after the outcome.",
+        "Rules may not read it.",
+        page=OnPage("Known only afterwards", PageFold.ROWS, 6),
     )
-    trust: tuple[str, ...] = repeated("COL", "Vouch for a column that looks wrong, and use it as it stands.")
+    trust: tuple[str, ...] = repeated(
+        "COL",
+        "Vouch for a column that looks wrong, and use it as it stands.",
+        page=OnPage("Vouch for a column", PageFold.ROWS, 7, hint="One that was questioned, to be used as it stands."),
+    )
 
 
 @dataclass(frozen=True)
 class Judging(Group):
     title = "Which rows judge the rules"
 
-    split: str | None = option("COL", "Tune on the rows marked train, and judge on the rest.")
-    train: Label | None = option("VALUE", f"The mark of the tuning rows in {Arg.SPLIT}, if not train or training.")
-    test_from: str | None = option("COL=DATE", "Tune on the rows before DATE, and judge on those from DATE on.")
-    test: Rows | None = option("FILE", "Tune on CASES, and judge on this file.", _OR_FRAME)
-    test_sheet: str | None = option("NAME", f"Judge on this worksheet: of {Arg.TEST}, or else of CASES.")
-    test_range: str | None = option("CELLS", f"Judge on this part of a sheet: of {Arg.TEST}, or else of CASES.")
-    in_sample: bool = flag("Judge on the tuning rows. The default is 5-fold cross-validation.")
+    split: str | None = option(
+        "COL",
+        "Tune on the rows marked train, and judge on the rest.",
+        page=OnPage("Column of train and test", PageFold.JUDGING, 1),
+    )
+    train: Label | None = option(
+        "VALUE",
+        f"The mark of the tuning rows in {Arg.SPLIT}, if not train or training.",
+        page=OnPage("Mark of the tuning rows", PageFold.JUDGING, 2, hint="If that is not train or training."),
+    )
+    test_from: str | None = option(
+        "COL=DATE",
+        "Tune on the rows before DATE, and judge on those from DATE on.",
+        page=OnPage("Judge from a date", PageFold.JUDGING, 3, hint="Earlier rows tune the rule."),
+    )
+    test: Rows | None = option(
+        "FILE",
+        "Tune on CASES, and judge on this file.",
+        _OR_FRAME,
+        page=OnPage("File of test cases", PageFold.JUDGING, 4),
+    )
+    test_sheet: str | None = option(
+        "NAME",
+        f"Judge on this worksheet: of {Arg.TEST}, or else of CASES.",
+        page=OnPage("Sheet of test cases", PageFold.JUDGING, 5),
+    )
+    test_range: str | None = option(
+        "CELLS",
+        f"Judge on this part of a sheet: of {Arg.TEST}, or else of CASES.",
+        page=OnPage("Cells of test cases", PageFold.JUDGING, 6),
+    )
+    in_sample: bool = flag(
+        "Judge on the tuning rows. The default is 5-fold cross-validation.",
+        page=OnPage(
+            "Judge on the tuning rows",
+            PageFold.JUDGING,
+            7,
+            hint="This flatters the rule. The default is 5-fold cross-validation.",
+        ),
+    )
 
     @property
     def has_test_part(self) -> bool:
@@ -102,11 +199,28 @@ class Judging(Group):
 class Sampling(Group):
     title = "How the cases were sampled"
 
-    weight: str | None = option("COL", "Sampling weights.")
-    frequency: str | None = option("COL", "How many cases each row stands for.")
-    cluster: str | None = option("COL", "Rows that belong together, such as one customer's.")
-    prevalence: Quantity | None = option("P", "Reweight to this share of positives.", _SHARE)
-    scored_at: Quantity | None = option("Q", "The share of positives that the probabilities assume, if not the file's.")
+    weight: str | None = option("COL", "Sampling weights.", page=OnPage("Weights", PageFold.SAMPLING, 3))
+    frequency: str | None = option(
+        "COL", "How many cases each row stands for.", page=OnPage("Cases in each row", PageFold.SAMPLING, 4)
+    )
+    cluster: str | None = option(
+        "COL",
+        "Rows that belong together, such as one customer's.",
+        page=OnPage("Rows that belong together", PageFold.SAMPLING, 5),
+    )
+    prevalence: Quantity | None = option(
+        "P",
+        "Reweight to this share of positives.",
+        _SHARE,
+        page=OnPage(
+            "Share of positives in real life", PageFold.SAMPLING, 1, hint="Such as 2%. The cases are reweighted to it."
+        ),
+    )
+    scored_at: Quantity | None = option(
+        "Q",
+        "The share of positives that the probabilities assume, if not the file's.",
+        page=OnPage("Share that the scores assume", PageFold.SAMPLING, 2),
+    )
 
 
 @dataclass(frozen=True)
@@ -118,42 +232,113 @@ class Constraints(Group):
         "At most N, or a share such as 5%, of that action. Of two, the default is the one that suits positives.",
         'Such as 200, "5%" or {"approve": 200}.',
         repeatable=True,
+        page=OnPage(
+            fold=PageFold.LIMITS,
+            position=1,
+            hint="At most this many cases, or a share such as 5%. Leave one action without a limit.",
+        ),
     )
     budget: "PerAction | None" = option(
         "[ACTION=]X",
         f"Spend at most X, on that action or on all that {Arg.SPEND} names.",
         'Such as {"mail": 5000}.',
+        page=OnPage(
+            fold=PageFold.LIMITS, position=4, hint="The most that may be spent, on all the actions that spend."
+        ),
     )
     spend: "Quantity | PerAction | None" = option(
         "[ACTION=]EXPR",
         f"What one case takes of {Arg.BUDGET}: a number, a column or a formula.",
         'Such as "postage" or {"letter": 2, "call": 10}.',
         repeatable=True,
+        page=OnPage(
+            "What a case spends",
+            PageFold.LIMITS,
+            5,
+            hint="For each action that draws on the budget: a number or a formula, such as amount.",
+        ),
     )
     staff: str | None = option(
-        "CASES:COST", "Find the cheapest team, if one person handles CASES for COST. ACTION= may come first."
+        "CASES:COST",
+        "Find the cheapest team, if one person handles CASES for COST. ACTION= may come first.",
+        page=OnPage(fold=PageFold.LIMITS, position=6, hint="Finds the cheapest team."),
     )
-    per: str | None = option("COL", "The capacity, budget or team is for each value of this column.")
-    realtime: bool = flag("Meet the limit on average, by a rule that decides each case as it arrives.")
+    per: str | None = option(
+        "COL",
+        "The capacity, budget or team is for each value of this column.",
+        page=OnPage(
+            "Limit is for each",
+            PageFold.LIMITS,
+            2,
+            hint="Such as each day, for a capacity, a budget or staff. Blank means the cases as a whole.",
+        ),
+    )
+    realtime: bool = flag(
+        "Meet the limit on average, by a rule that decides each case as it arrives.",
+        page=OnPage("Decide as cases arrive", PageFold.LIMITS, 7),
+    )
     overtime: "PerAction | None" = option(
         "[ACTION=]X",
         "Allow cases past the capacity, at X more each.",
         'Such as 40 or {"review": 40}.',
         repeatable=True,
+        page=OnPage(
+            fold=PageFold.LIMITS, position=3, hint="What each case past the capacity costs extra. Blank allows none."
+        ),
     )
-    min_sensitivity: Quantity | None = option("P", "Keep sensitivity at or above P.")
-    min_specificity: Quantity | None = option("P", "Keep specificity at or above P.")
-    min_precision: Quantity | None = option("P", "Keep precision at or above P.")
+    min_sensitivity: Quantity | None = option(
+        "P",
+        "Keep sensitivity at or above P.",
+        page=OnPage(
+            "Lowest sensitivity", PageFold.TARGETS, 4, hint="The share of positives that are caught, such as 80%."
+        ),
+    )
+    min_specificity: Quantity | None = option(
+        "P",
+        "Keep specificity at or above P.",
+        page=OnPage("Lowest specificity", PageFold.TARGETS, 5, hint="The share of negatives that are passed."),
+    )
+    min_precision: Quantity | None = option(
+        "P",
+        "Keep precision at or above P.",
+        page=OnPage("Lowest precision", PageFold.TARGETS, 6, hint="The share of flagged cases that are positive."),
+    )
     min_share: "PerAction | None" = option(
-        "ACTION=P", "Give the action to at least this share of cases.", _BY_ACTION, repeatable=True
+        "ACTION=P",
+        "Give the action to at least this share of cases.",
+        _BY_ACTION,
+        repeatable=True,
+        page=OnPage("Smallest share of cases", PageFold.TARGETS, 1, hint="Such as an approval rate of 70%."),
     )
     max_share: "PerAction | None" = option(
-        "ACTION=P", "Give the action to at most this share of cases.", _BY_ACTION, repeatable=True
+        "ACTION=P",
+        "Give the action to at most this share of cases.",
+        _BY_ACTION,
+        repeatable=True,
+        page=OnPage("Largest share of cases", PageFold.TARGETS, 2, hint="Such as 10%."),
     )
     max_positive_rate: "PerAction | None" = option(
-        "ACTION=P", "At most P of the cases that get the action are positive: a bad rate.", _BY_ACTION, repeatable=True
+        "ACTION=P",
+        "At most P of the cases that get the action are positive: a bad rate.",
+        _BY_ACTION,
+        repeatable=True,
+        page=OnPage(
+            "Highest bad rate",
+            PageFold.TARGETS,
+            3,
+            hint="The share of positives among the cases that get the action, such as 3%.",
+        ),
     )
-    assure: Quantity | None = option("P", "Leave a margin, so that floors and targets hold on new cases with chance P.")
+    assure: Quantity | None = option(
+        "P",
+        "Leave a margin, so that floors and targets hold on new cases with chance P.",
+        page=OnPage(
+            "Chance that targets hold",
+            PageFold.TARGETS,
+            7,
+            hint="Such as 90%. A margin is left, so that they hold on new cases.",
+        ),
+    )
 
     @property
     def limits(self) -> list[Arg]:
@@ -187,25 +372,68 @@ class Fitting(Group):
     title = "Fitting the rules"
 
     calibrate: Calibrator | None = option(
-        "METHOD", "How to calibrate scores: smooth (the default, also called auto), isotonic or sigmoid."
+        "METHOD",
+        "How to calibrate scores: smooth (the default, also called auto), isotonic or sigmoid.",
+        page=OnPage("Calibration", PageFold.JUDGING, 8, hint="How scores are corrected against the outcomes."),
     )
     force: tuple[str, ...] = repeated(
-        "RULE", "A knock-out before the score, such as 'decline if age < 18'. The first that holds decides."
+        "RULE",
+        "A knock-out before the score, such as 'decline if age < 18'. The first that holds decides.",
+        page=OnPage(
+            "Knock-out", PageFold.KNOCK_OUTS, 1, hint="They come before the score, and the first that holds decides."
+        ),
     )
-    tune_by: str | None = option("COL", "Also try a rule for each segment of this column.")
+    tune_by: str | None = option(
+        "COL", "Also try a rule for each segment of this column.", page=OnPage("A rule for each", PageFold.SEGMENTS, 2)
+    )
 
 
 @dataclass(frozen=True)
 class Analysis(Group):
     title = "Further analysis"
 
-    current: str | None = option("NAME", "Today's policy: savings and swaps are also given against it.")
-    unobserved: Label | None = option("ACTION", f"Cases to which {Arg.CURRENT} gave this action have no outcome.")
-    by: tuple[str, ...] = repeated("COL", "Break the policies down by segment. For dates, also COL:week or COL:month.")
-    vary: tuple[str, ...] = repeated("NAME", "Who wins as a cost, a parameter or prevalence moves; two for a map.")
-    retune: bool = flag(f"With {Arg.VARY}, tune the rules again at each value.")
-    volume: Quantity | None = option("N", "Project each policy to N cases.")
-    seed: int = option("N", "Changes the folds and the random draws (default 0).", default=0)
+    current: str | None = option(
+        "NAME",
+        "Today's policy: savings and swaps are also given against it.",
+        page=OnPage("Today's policy is", PageFold.TODAY, 4, hint="Savings are then stated against it."),
+    )
+    unobserved: Label | None = option(
+        "ACTION",
+        f"Cases to which {Arg.CURRENT} gave this action have no outcome.",
+        page=OnPage(
+            "No outcome is seen after",
+            PageFold.TODAY,
+            5,
+            hint="Cases that got this action under today's policy have no outcome, as with declined loans.",
+        ),
+    )
+    by: tuple[str, ...] = repeated(
+        "COL",
+        "Break the policies down by segment. For dates, also COL:week or COL:month.",
+        page=OnPage("Break down by", PageFold.SEGMENTS, 1, hint="Shows the same rules by segment or period."),
+    )
+    vary: tuple[str, ...] = repeated(
+        "NAME",
+        "Who wins as a cost, a parameter or prevalence moves; two for a map.",
+        page=OnPage(
+            "Find the break-even of", PageFold.BREAK_EVEN, 1, hint="Shows who wins as it moves. Pick two for a map."
+        ),
+    )
+    retune: bool = flag(
+        f"With {Arg.VARY}, tune the rules again at each value.",
+        page=OnPage("Tune again at each value", PageFold.BREAK_EVEN, 2, hint=""),
+    )
+    volume: Quantity | None = option(
+        "N",
+        "Project each policy to N cases.",
+        page=OnPage(fold=PageFold.BREAK_EVEN, position=3, hint="State the money for this many cases."),
+    )
+    seed: int = option(
+        "N",
+        "Changes the folds and the random draws (default 0).",
+        default=0,
+        page=OnPage(fold=PageFold.JUDGING, position=9),
+    )
 
 
 @dataclass(frozen=True)
@@ -246,9 +474,9 @@ class EvaluateOptions:
         """Whether, if none are stated, only tables of the scores are asked for. A saved policy brings its own."""
         return bool(self.outputs.show) and not self.contenders.policy
 
-    def named_columns(self) -> Iterator[tuple[Arg, object]]:
+    def named_columns(self) -> Iterator[tuple[str, object]]:
         """Each argument that takes a column's name, with whatever was given for one."""
         for group in vars(self).values():
             for name, declared in group.declared().items():
                 if declared.names_a_column and (value := getattr(group, name)) is not None:
-                    yield from ((Arg[name.upper()], each) for each in (value if declared.is_repeatable else [value]))
+                    yield from ((mention(name), each) for each in (value if declared.is_repeatable else [value]))

@@ -7,7 +7,7 @@ from stakes.api.costs import Costs
 from stakes.api.options.common import Reading
 from stakes.api.options.evaluation import EvaluateOptions, Judging, Outcome, RowChoice, Sampling
 from stakes.api.planning.plan import Plan
-from stakes.core.arguments import Arg
+from stakes.core.arguments import Arg, mention
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.words import series
 from stakes.render.details import ALL
@@ -32,7 +32,7 @@ def refuse_what_needs_costs(options: EvaluateOptions) -> None:
                 f"Without costs, {Arg.SHOW} takes {listing([*SECTIONS, ALL])}, not {quoted(name)}."
                 f"{suggestion(str(name), SECTIONS) or f' {_STATE_COSTS}, for the sections about rules.'}"
             )
-    if refused := [Arg[name.upper()] for name in _given(options) if name not in _ALLOWED]:
+    if refused := [mention(name) for name in _given(options) if name not in _ALLOWED]:
         verb, them = ("needs", "it") if len(refused) == 1 else ("need", "them")
         raise StakesError(
             f"{series(refused)} {verb} costs: without those, no rule is fitted or judged. {_STATE_COSTS}, or leave "

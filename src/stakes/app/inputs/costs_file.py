@@ -7,7 +7,6 @@ from typing import Any
 import tomli_w
 
 from stakes.api.costs import Costs
-from stakes.api.options.declaration import Option
 from stakes.api.policy import load_policy
 from stakes.app.inputs import grid
 from stakes.app.inputs.counts import READING
@@ -16,6 +15,7 @@ from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.settings import Setting, Settings, values_of
 from stakes.app.inputs.typed_formulas import as_typed
 from stakes.app.inputs.typed_numbers import unmistakable
+from stakes.app.inputs.wording import COSTS_ROWS
 from stakes.core.cost_document import to_document
 from stakes.core.costs import Component, CostTable
 from stakes.core.errors import StakesError, listing
@@ -23,7 +23,7 @@ from stakes.core.labels import find_label, name_key
 from stakes.core.numbers import plain
 
 COSTS_FILE, PREFIX = "costs-file", "costs-"
-_OPTIONS = {"rows": Option("AXIS", "For a sheet that does not say."), **READING}
+_OPTIONS = COSTS_ROWS | READING
 
 
 def reading_settings(form: Form) -> dict[str, Setting]:

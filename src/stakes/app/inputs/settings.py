@@ -95,7 +95,7 @@ class Settings:
             else:
                 given = list(self._joined(name, keyword, option, lines))
             value = _value(keyword, option, given)
-        return Setting(name, keyword, label, hint_of(keyword, option), lines, given, value)
+        return Setting(name, keyword, label, hint_of(option), lines, given, value)
 
     def _for_each_action(self, name: str, label: str) -> list[Box]:
         """What was typed for an action that has gone stays in sight, so that a limit is never dropped unseen."""

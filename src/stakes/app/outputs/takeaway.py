@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from stakes.api.options.common import Deciding, Reading
-from stakes.api.options.declaration import Option
+from stakes.api.options.others import Database, SettingAside
 from stakes.app.inputs.boxes import Choice, file_box, one_of, plain_choices
 from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form
@@ -23,14 +23,10 @@ from stakes.render.sections.applied import applied_outline
 
 NEW_CASES, PREFIX = "new-cases", "out-"
 _FORMATS = [Choice(".csv", "CSV"), Choice(".xlsx", "Excel workbook"), Choice(".parquet", "Parquet")]
-_EXACT_NAMES = Option(None, 'For a table that was made with quoted names, such as "Score".')
-_TYPE = Option(
-    "COL=KIND",
-    "Where the table differs from the file, as in vip=boolean: number, boolean, text or date.",
-    is_repeatable=True,
-)
-_SET_ASIDE = Option(None, "They go to a file of their own, each with its reason.")
-_OF_SQL = {"exact_names": _EXACT_NAMES, "type": _TYPE}
+# The page names the file itself, so here the option is a tick box.
+_SET_ASIDE = SettingAside.declared()["set_aside"]._replace(metavar=None)
+# The dialect has a menu of its own.
+_OF_SQL = {keyword: option for keyword, option in Database.declared().items() if keyword != "dialect"}
 _OF_READING = {keyword: option for keyword, option in Reading.declared().items() if keyword != "drop_missing"}
 
 
