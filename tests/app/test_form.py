@@ -60,6 +60,12 @@ def test_every_choice_of_today_s_policy_names_one(desk, cases):
     assert references == ["given", "stated", "stated", "always", "always"]
 
 
+def test_a_column_whose_name_starts_with_row_is_not_taken_for_an_action(desk, cases):
+    desk.bring("cases", "claims.csv", cases.rename({"day": "row date"}).write_csv())
+    desk.edit({"by.0": "row date:week"})
+    assert desk.session.job.keywords["by"] == ["row date:week"]
+
+
 def test_outcomes_can_come_from_a_second_file(empty, cases, shell):
     empty.bring("cases", "scores.csv", cases.drop("outcome").write_csv())
     empty.bring("outcomes", "later.csv", cases["claim_id", "outcome"].reverse().write_csv())

@@ -26,6 +26,7 @@ class Box:
     choices: Sequence[Choice] = ()
     before: str = ""
     placeholder: str = ""
+    is_action_menu: bool = False
 
     @property
     def text(self) -> str:

@@ -139,12 +139,12 @@ class Settings:
             if choices:
                 self.remarks.problems[name.partition(".")[0]] = "That action has gone. Pick another, or none."
             choices.append(Choice(value, _GONE))
-        return menu(self.form, name, label, choices)
+        return replace(menu(self.form, name, label, choices), is_action_menu=True)
 
     def _read(self, box: Box, keyword: str, option: Option) -> str:
         """What the box holds, as the command takes it."""
         if box.kind != "text" or not box.text:
-            return box.shown if box.value.startswith(ROW) else box.text
+            return box.shown if box.is_action_menu else box.text
         if keyword in _CONDITIONS:
             text = condition_text(box.text, self.offer.columns)
         elif keyword in _FORMULAS and not is_number(box.text):
