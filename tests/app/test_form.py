@@ -66,6 +66,11 @@ def test_a_column_whose_name_starts_with_row_is_not_taken_for_an_action(desk, ca
     assert desk.session.job.keywords["by"] == ["row date:week"]
 
 
+def test_the_cost_of_staff_is_an_amount_and_not_a_share(desk):
+    desk.edit({"staff.action": "row 0", "staff.cases": "5", "staff.cost": "9%"})
+    assert desk.errors() == {"staff": "This box takes an amount, not a share such as 9%."}
+
+
 def test_outcomes_can_come_from_a_second_file(empty, cases, shell):
     empty.bring("cases", "scores.csv", cases.drop("outcome").write_csv())
     empty.bring("outcomes", "later.csv", cases["claim_id", "outcome"].reverse().write_csv())

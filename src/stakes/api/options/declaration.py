@@ -17,6 +17,11 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 _RETURNS = "\n\nReturns:"
 
+# A metavar is also the type of an option's value, from which the app makes the right boxes.
+_BY_ACTION = {"[ACTION=]N", "[ACTION=]X", "[ACTION=]EXPR", "ACTION=P"}
+_SHARES = {"P", "Q", "T", "ACTION=P", "[ACTION=]N"}
+_NUMBERS = {"N", "X", "CASES:COST", *_BY_ACTION, *_SHARES}
+
 
 class PageFold(StrEnum):
     """The titles of the collapsible sections in which the app offers options, in the page's order."""
@@ -75,6 +80,21 @@ class Option(NamedTuple):
     def names_a_column(self) -> bool:
         """Whether its value is the name of a column of the cases."""
         return self.metavar == "COL"
+
+    @property
+    def is_by_action(self) -> bool:
+        """Whether it takes a separate value for each action."""
+        return self.is_repeatable and self.metavar in _BY_ACTION
+
+    @property
+    def takes_numbers(self) -> bool:
+        """Whether its value is made of numbers, or is a formula that may be just a number."""
+        return self.metavar in _NUMBERS
+
+    @property
+    def takes_a_share(self) -> bool:
+        """Whether its number may be a percentage."""
+        return self.metavar in _SHARES
 
 
 def option(

@@ -9,7 +9,7 @@ from stakes.app.inputs.boxes import Box, Choice, file_box, menu, plain_choices, 
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.typed_formulas import condition_text, echo_of, refuse_ranges, with_numbers_read
-from stakes.app.inputs.typed_numbers import Numbers, is_number, takes_numbers
+from stakes.app.inputs.typed_numbers import Numbers, is_number
 from stakes.app.inputs.wording import hint_of, label_of
 from stakes.core.errors import StakesError, quoted
 
@@ -26,8 +26,6 @@ _FIXED_CHOICES = {
 _JOINED = {"force": "{} if {}", "staff": "{}={}:{}", "test_from": "{}={}"}
 _CONDITIONS = ("force", "where")
 _FORMULAS, _WHOLE_NUMBERS = ("spend",), ("seed",)
-# Beside the rates and the cutoffs, the options that take a percentage.
-_SHARES = ("capacity",)
 ROW, _GONE = "row ", "(gone)"
 
 
@@ -82,15 +80,14 @@ class Settings:
 
     def _setting(self, keyword: str, option: Option) -> Setting:
         name, label, metavar = self.prefix + keyword, label_of(keyword), option.metavar or ""
-        is_by_action = metavar.lstrip("[").startswith("ACTION=") and option.is_repeatable
-        if is_by_action:
+        if option.is_by_action:
             lines = [self._for_each_action(name, label)]
         else:
             names = self.form.lines(name) if option.is_repeatable else [name]
             lines = [self._line(each, keyword, metavar) for each in names]
         given, value = list[str](), None
         with self.remarks.at(name):
-            if is_by_action:
+            if option.is_by_action:
                 given = [f"{box.before}={self._read(box, keyword, option)}" for box in lines[0] if box.text]
             else:
                 given = list(self._joined(name, keyword, option, lines))
@@ -149,9 +146,8 @@ class Settings:
             text = condition_text(box.text, self.offer.columns)
         elif keyword in _FORMULAS and not is_number(box.text):
             refuse_ranges(text := box.text)
-        elif takes_numbers(option):
-            may_be_share = keyword in _SHARES or (option.metavar or "").endswith(("P", "Q", "T"))
-            typed = self.numbers.read(box.text, may_be_share=may_be_share)
+        elif option.takes_numbers:
+            typed = self.numbers.read(box.text, may_be_share=option.takes_a_share)
             self.remarks.echo(box.name, typed.echo(typed.written))
             return typed.written
         else:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Self
 
-from stakes.api.options.declaration import Option
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.app.inputs.form import Form
 from stakes.core.errors import StakesError, quoted
@@ -108,16 +107,10 @@ def _why_no_number(text: str) -> str:
     return f"{quoted(text)} is not a number. Type one such as 1200 or 0.5."
 
 
-# What an option's metavar ends in, if its value is a number. A formula may be just a number too.
-_NUMBERS = ("N", "P", "Q", "T", "X", "CASES:COST", "EXPR")
 _IN_THE_STAKES = re.compile(r"cell\..*|estimate\.\d+\.(?:value|low|high)|fixed\.\d+\.amount")
 
 
-def takes_numbers(option: Option) -> bool:
-    return re.split(r"[=\]]", option.metavar or "")[-1] in _NUMBERS
-
-
-_KEYWORDS = {key for group in EvaluateOptions.groups() for key, x in group.declared().items() if takes_numbers(x)}
+_KEYWORDS = {key for group in EvaluateOptions.groups() for key, x in group.declared().items() if x.takes_numbers}
 
 
 def numbers_of(form: Form, of_file: Mapping[str, str]) -> Numbers:
