@@ -1,4 +1,4 @@
-"""From a classifier's scores and the cost of each outcome to the cheapest decision rule.
+"""Turn a classifier's scores and the cost of each outcome into the cheapest decision rule.
 
 State the `Costs`. Then `evaluate` takes labelled cases, `compare` takes confusion counts, and `rule` needs nothing
 more. A `Result` gives a `Policy`, which decides new cases. `sweep` is the fast way to one threshold. Charts are in
@@ -37,8 +37,8 @@ __all__ = [
     "sweep",
 ]
 
-# Loaded on first use, so that the command starts without any numeric library.
-_HOMES = {
+# The module of each public name. It is imported on first use, so that the command starts without any numeric library.
+_MODULES = {
     "Costs": "api.costs",
     "Counts": "core.counts",
     "Curve": "api.curve",
@@ -55,13 +55,15 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        """Import a public name, or the module `plot` or `sklearn`, when it is first asked for."""
         if name in ("plot", "sklearn"):
             return import_module(f"stakes.{name}")
-        if name not in _HOMES:
+        if name not in _MODULES:
             raise AttributeError(f"module 'stakes' has no attribute {name!r}")
-        return getattr(import_module(f"stakes.{_HOMES[name]}"), name)
+        return getattr(import_module(f"stakes.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:
+        """List the public names, including those not yet imported, for tab completion and `help()`."""
         from importlib.util import find_spec
 
         # `help()` gets every name that is listed, so an extra that is not installed must not be.

@@ -1,4 +1,4 @@
-"""The memo's charts, one function each.
+"""These functions draw the memo's charts, one each.
 
 Each takes a result of `compare` or `evaluate`, draws on `ax` or on a new figure, and returns the axes.
 It raises `StakesError` if the result has nothing for that chart to show.
@@ -32,6 +32,7 @@ __all__ = [
 
 
 def _findings(result: object) -> Findings:
+    """Return the result's findings under the names that charts use. Raise if it is not a result with costs."""
     if isinstance(result, ScoreResult):
         raise StakesError("This chart needs costs. Give `evaluate` some, such as `costs=Costs.binary(fp=1, fn=5)`.")
     if not isinstance(result, Result):
@@ -40,10 +41,10 @@ def _findings(result: object) -> Findings:
 
 
 def rule_map(result: Result, *, ax: Axes | None = None) -> Axes:
-    """The action that the rule gives at each score, by amount and segment, as it works out under the constraints.
+    """Draw the action that the rule gives at each score, by amount and segment, under the constraints.
 
     Args:
-        result: Of `evaluate`, whose rule reads one score for two outcomes.
+        result: A result of `evaluate`, whose rule reads one score for two outcomes.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, evaluate
@@ -55,11 +56,11 @@ def rule_map(result: Result, *, ax: Axes | None = None) -> Axes:
 
 
 def threshold_cost(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Cost per case against the threshold of `model`, or of the best model, with the baselines and the chosen point.
+    """Draw the cost per case against a model's threshold, with the baselines and the chosen point.
 
     Args:
-        result: Of `evaluate`, with a score for two outcomes.
-        model: The name of one model.
+        result: A result of `evaluate`, with a score for two outcomes.
+        model: The name of the model to draw. The default is the best one.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, evaluate
@@ -71,10 +72,10 @@ def threshold_cost(result: Result, model: str | None = None, *, ax: Axes | None 
 
 
 def costs(result: Result, *, ax: Axes | None = None) -> Axes:
-    """The cost of the best nine policies, on the scale of the answer's headline.
+    """Draw the costs of the best nine policies as bars, on the scale of the answer's headline.
 
     Args:
-        result: Of `compare` or `evaluate`, with a value for every cost.
+        result: A result of `compare` or `evaluate`, with a value for every cost.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, Counts, compare
@@ -86,10 +87,10 @@ def costs(result: Result, *, ax: Axes | None = None) -> Axes:
 
 
 def savings(result: Result, *, ax: Axes | None = None) -> Axes:
-    """Savings against today's policy or the best baseline, with 95% intervals, for the best nine policies.
+    """Draw what the best nine policies save against today's policy or the best baseline, with 95% intervals.
 
     Args:
-        result: Of `compare` or `evaluate`, whose policies saw the same cases.
+        result: A result of `compare` or `evaluate`, whose policies saw the same cases.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, Counts, compare
@@ -101,10 +102,10 @@ def savings(result: Result, *, ax: Axes | None = None) -> Axes:
 
 
 def break_even(result: Result, *, ax: Axes | None = None) -> Axes:
-    """The policies' costs as the one name in `vary` moves.
+    """Draw each policy's cost as the one name in `vary` moves, to show where the cheapest policy changes.
 
     Args:
-        result: Of `compare` or `evaluate`, with one name in `vary`.
+        result: A result of `compare` or `evaluate`, with one name in `vary`.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, Counts, compare
@@ -116,10 +117,10 @@ def break_even(result: Result, *, ax: Axes | None = None) -> Axes:
 
 
 def winner_map(result: Result, *, ax: Axes | None = None) -> Axes:
-    """The best policy over two names in `vary`, or over the two ranged parameters that matter most.
+    """Draw which policy is best over two names in `vary`, or over the two ranged parameters that matter most.
 
     Args:
-        result: Of `compare` or `evaluate`, with two names in `vary` or two ranged parameters.
+        result: A result of `compare` or `evaluate`, with two names in `vary` or two ranged parameters.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, Counts, compare
@@ -131,10 +132,10 @@ def winner_map(result: Result, *, ax: Axes | None = None) -> Axes:
 
 
 def regret(result: Result, *, ax: Axes | None = None) -> Axes:
-    """How far each policy can fall behind the best, over the stated ranges of the parameters.
+    """Draw how far each policy can fall behind the best, over the stated ranges of the parameters.
 
     Args:
-        result: Of `compare` or `evaluate`, with a parameter that has `low` and `high`.
+        result: A result of `compare` or `evaluate`, with a parameter that has `low` and `high`.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, Counts, compare
@@ -147,11 +148,11 @@ def regret(result: Result, *, ax: Axes | None = None) -> Axes:
 
 
 def roc(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """The ROC curve of `model`, or of the best four, with the line of equal cost where there is one.
+    """Draw the ROC curves of the models, with the line of equal cost where there is one.
 
     Args:
-        result: Of `evaluate`, with a score for two outcomes.
-        model: The name of one model.
+        result: A result of `evaluate`, with a score for two outcomes.
+        model: The name of one model to draw. The default is the best four.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, evaluate
@@ -163,11 +164,11 @@ def roc(result: Result, model: str | None = None, *, ax: Axes | None = None) -> 
 
 
 def calibration(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """The observed share of positives against the mean score, for `model` or the best four.
+    """Draw the observed share of positives against the mean score, to show how well the models are calibrated.
 
     Args:
-        result: Of `evaluate`, with probabilities for two outcomes.
-        model: The name of one model.
+        result: A result of `evaluate`, with probabilities for two outcomes.
+        model: The name of one model to draw. The default is the best four.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, evaluate
@@ -179,11 +180,12 @@ def calibration(result: Result, model: str | None = None, *, ax: Axes | None = N
 
 
 def decision_curve(result: Result | ScoreResult, model: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Net benefit against threshold probability, for `model` or the best four.
+    """Draw the decision curves of the models: net benefit against threshold probability.
 
     Args:
-        result: Of `evaluate`, with probabilities for two outcomes. It needs no costs; the best are then those by AUC.
-        model: The name of one model.
+        result: A result of `evaluate`, with probabilities for two outcomes. It needs no costs; the best models are
+            then those with the highest AUC.
+        model: The name of one model to draw. The default is the best four.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, evaluate
@@ -196,10 +198,10 @@ def decision_curve(result: Result | ScoreResult, model: str | None = None, *, ax
 
 
 def capacity(result: Result, *, ax: Axes | None = None) -> Axes:
-    """What a smaller or larger capacity would save against the stated one, in the unit that it was stated in.
+    """Draw what a smaller or larger capacity would save against the stated one, in the unit that it was stated in.
 
     Args:
-        result: Of `evaluate`, with a limit on one action.
+        result: A result of `evaluate`, with a limit on one action.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, evaluate
@@ -211,11 +213,11 @@ def capacity(result: Result, *, ax: Axes | None = None) -> Axes:
 
 
 def drift(result: Result, policy: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """A saved policy's cost per case against its promise, overall and by segment. The default is the first.
+    """Draw a saved policy's cost per case against what it promised when saved, overall and by segment.
 
     Args:
-        result: Of `evaluate`, with a saved policy under its own costs.
-        policy: The name of one saved policy.
+        result: A result of `evaluate`, with a saved policy under its own costs.
+        policy: The name of the saved policy to draw. The default is the first.
         ax: The axes to draw on. The default is a new figure.
 
     >>> from stakes import Costs, evaluate

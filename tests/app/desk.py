@@ -8,10 +8,9 @@ from pathlib import Path
 
 from app.marks import without_marks
 from stakes.app import page
-from stakes.app.command import Command
 from stakes.app.inputs.grid import cell_box
-from stakes.app.session import Session
-from stakes.app.worker import Workshop
+from stakes.app.session import Command, Session
+from stakes.app.worker import Worker
 from stakes.cli.output import command_text
 
 
@@ -56,8 +55,8 @@ class Desk:
         return {row.action.text: {cell.outcome: cell.value.text for cell in row.cells} for row in rows}
 
     def answer(self):
-        with closing(Workshop(self.session)) as workshop:
-            asyncio.run(workshop.answer())
+        with closing(Worker(self.session)) as worker:
+            asyncio.run(worker.answer())
         self._render()
         return self.session.current
 

@@ -8,8 +8,8 @@ import pytest
 
 from stakes.app.inputs.cases import score_box
 from stakes.app.inputs.grid import cell_box
-from stakes.app.inputs.whole import OPTIONS
-from stakes.app.worker import Analyst, Workshop
+from stakes.app.inputs.steps import OPTIONS
+from stakes.app.worker import JobRunner, Worker
 
 CLAIMS = "evaluate claims.csv --actual outcome --positive fraud --score new_model --fp 85 --fn 500"
 
@@ -107,21 +107,21 @@ def test_a_rare_outcome_gets_its_column_until_its_rows_are_left_out(empty):
 
 
 def test_a_file_replaced_under_its_own_name_is_read_again(desk, cases):
-    with closing(Analyst(lambda task, share: None)) as analyst:
-        assert analyst.run(desk.session.job)["always pass"].cases == 4000
+    with closing(JobRunner(lambda task, share: None)) as runner:
+        assert runner.run(desk.session.job)["always pass"].cases == 4000
         desk.bring("cases", "claims.csv", cases.head(1000).write_csv())
-        assert analyst.run(desk.session.job)["always pass"].cases == 1000
+        assert runner.run(desk.session.job)["always pass"].cases == 1000
 
 
 def test_an_analysis_tells_its_progress_and_gives_way_to_a_newer_job(desk, monkeypatch):
-    tasks, tell = [], Workshop._on_progress
+    tasks, tell = [], Worker._on_progress
 
-    def type_meanwhile(workshop, task, share):
-        tell(workshop, task, share)
-        tasks.append(workshop.progress[0])
+    def type_meanwhile(worker, task, share):
+        tell(worker, task, share)
+        tasks.append(worker.progress[0])
         desk.state("fraud", "valid", 0, 85, 900, 0)
 
-    monkeypatch.setattr(Workshop, "_on_progress", type_meanwhile)
+    monkeypatch.setattr(Worker, "_on_progress", type_meanwhile)
     assert desk.answer() is None and desk.session.next_job
     assert set(tasks) == {"Reading"}, "a reading goes on for other costs, and the analysis stops"
     assert "--fn 900" in desk.answer().result.reproduce and "Analysing" in tasks

@@ -7,7 +7,7 @@ import pytest
 
 from stakes import StakesError
 from stakes.app.inputs.folder import stamp
-from stakes.app.worker import Analyst, Workshop
+from stakes.app.worker import JobRunner, Worker
 
 
 def exhaust(*_):
@@ -23,11 +23,11 @@ def test_a_file_on_a_drive_without_inodes_changes_only_when_it_is_written(shell,
 
 
 def test_an_analysis_that_runs_out_of_memory_says_so_on_the_page(desk, monkeypatch):
-    monkeypatch.setattr(Analyst, "run", exhaust)
+    monkeypatch.setattr(JobRunner, "run", exhaust)
     assert desk.answer() is None
     assert "not enough memory" in desk.page
 
 
 def test_a_download_that_runs_out_of_memory_is_refused(empty):
-    with closing(Workshop(empty.session)) as workshop, pytest.raises(StakesError, match="not enough memory"):
-        asyncio.run(workshop.at_length(exhaust))
+    with closing(Worker(empty.session)) as worker, pytest.raises(StakesError, match="not enough memory"):
+        asyncio.run(worker.on_analysis_thread(exhaust))

@@ -1,1 +1,1 @@
-"""The functions and classes that users call."""
+"""This package holds the functions and classes that users call."""

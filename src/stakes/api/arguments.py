@@ -1,4 +1,4 @@
-"""What `compare` and `evaluate` do alike with their arguments."""
+"""These helpers handle the arguments of `compare` and `evaluate` alike."""
 
 from collections.abc import Iterable, Mapping
 from os import PathLike, fspath
@@ -7,17 +7,21 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 
 
-def several(given: Item | Iterable[Item] | None) -> list[Item]:
-    """An option that may be repeated, given once or as a list."""
+def as_list(given: Item | Iterable[Item] | None) -> list[Item]:
+    """Return a repeatable option as a list, whether it was given as one value, several, or None."""
     if given is None:
         return []
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def call_text(function: str, source: object, arguments: Mapping[str, Any]) -> str:
-    """The call as Python, for the audit trail. Data is named, never shown."""
+def python_call_text(function: str, source: object, arguments: Mapping[str, Any]) -> str:
+    """Return the Python call to `stakes.<function>` that reproduces a run, for the audit trail.
+
+    `source` is its first argument. Data is named and never shown, and arguments that are None or False are left out.
+    """
 
     def shown(name: str, value: object) -> str:
+        """Return the value's `repr` if it holds only paths, text and numbers, and otherwise `name` in its place."""
         value = fspath(value) if isinstance(value, PathLike) else value
         items = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
         return repr(value) if all(isinstance(item, str | int | float) for item in items) else name

@@ -1,4 +1,4 @@
-"""The ways to state costs."""
+"""`Costs` lets users state what each action costs, in Python or from a file."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path as FilePath
 from typing import Any, Literal, Self, TypedDict
 
 from stakes.api.options.common import Reading
-from stakes.api.options.declaration import explaining
+from stakes.api.options.declaration import documenting_options
 from stakes.api.showing import Shown
 from stakes.api.types import DecimalMark, Path, Quantity, Values
 from stakes.core import limits
@@ -19,9 +19,11 @@ from stakes.io.reading.options import ReadOptions
 from stakes.io.writing.outputs import Input, inputs_of
 from stakes.render.layout.document import Section
 
+_SHEET_SUFFIXES: Sequence[str] = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+
 
 class Estimate(TypedDict, total=False):
-    """A parameter's `value`, with the range from `low` to `high` that it may lie in, and its `source`."""
+    """An uncertain parameter of the costs: its `value`, its range from `low` to `high`, and its `source`."""
 
     value: Quantity
     low: Quantity
@@ -38,7 +40,9 @@ Parameters = Mapping[str, Quantity | Estimate]
 
 @dataclass(frozen=True, repr=False)
 class Costs(Shown, CostTable):
-    """What each action costs under each actual outcome. Make one with `binary`, `table`, `from_profit` or `load`.
+    """A table of what each action costs under each actual outcome.
+
+    Make one with `binary`, `table`, `from_profit` or `load`.
 
     A cost is a number, an expression over parameters and columns such as `"0.6 * amount + 25"`, or a dictionary of
     named components. Print the costs to see them as a table. They keep their numbers exactly, as `Fraction`s.
@@ -53,7 +57,7 @@ class Costs(Shown, CostTable):
         profit: Whether the cells are profits.
         parameters: By name, each with its `value`, `low`, `high` and `source`.
         fixed_costs: By model, the cost that is added once.
-        unit: Such as "USD".
+        unit: The unit of the costs, such as "USD".
         scope: What the costs cover.
         omitted: Costs that were left out on purpose.
         shorthand: Whether they were stated as fp, fn, tp and tn.
@@ -77,7 +81,7 @@ class Costs(Shown, CostTable):
         scope: str | None = None,
         omitted: Sequence[str] = (),
     ) -> Self:
-        """Costs for the actions `flag` and `pass`.
+        """State the costs of a yes-or-no decision, whose two actions are `flag` and `pass`.
 
         A cost may also be an array with a value for each case, or None if it is only to be varied in `compare`.
 
@@ -88,8 +92,8 @@ class Costs(Shown, CostTable):
             tn: The cost of passing a negative.
             parameters: The values of names in the costs: each a number, or a dictionary with "value" and any of
                 "low", "high", "source" and "label".
-            fixed_cost: By model, a cost that is added once.
-            unit: Such as "USD".
+            fixed_cost: `{model: cost}`, for a cost that is paid once and not for each case.
+            unit: The unit of the costs, such as "USD".
             scope: What the costs cover, such as "per claim, first 12 months".
             omitted: Costs that were left out on purpose, for the memo to list.
 
@@ -126,14 +130,14 @@ class Costs(Shown, CostTable):
         scope: str | None = None,
         omitted: Sequence[str] = (),
     ) -> Self:
-        """Costs for any actions and outcomes.
+        """State the costs of any actions under any outcomes.
 
         Args:
             costs: `{action: {actual outcome: cost}}`, with every cell given.
             parameters: The values of names in the costs: each a number, or a dictionary with "value" and any of
                 "low", "high", "source" and "label".
-            fixed_cost: By model, a cost that is added once.
-            unit: Such as "USD".
+            fixed_cost: `{model: cost}`, for a cost that is paid once and not for each case.
+            unit: The unit of the costs, such as "USD".
             scope: What the costs cover, such as "per claim, first 12 months".
             omitted: Costs that were left out on purpose, for the memo to list.
 
@@ -153,14 +157,16 @@ class Costs(Shown, CostTable):
         scope: str | None = None,
         omitted: Sequence[str] = (),
     ) -> Self:
-        """Profits for any actions and outcomes. Text then speaks of profits, but a result's figures are still costs.
+        """State the profits of any actions under any outcomes.
+
+        Text then speaks of profits, but a result's figures are still costs, so a profit is negative there.
 
         Args:
             profits: `{action: {actual outcome: profit}}`, with every cell given.
             parameters: The values of names in the costs: each a number, or a dictionary with "value" and any of
                 "low", "high", "source" and "label".
-            fixed_cost: By model, a cost that is added once.
-            unit: Such as "USD".
+            fixed_cost: `{model: cost}`, for a cost that is paid once and not for each case.
+            unit: The unit of the costs, such as "USD".
             scope: What the costs cover, such as "per claim, first 12 months".
             omitted: Costs that were left out on purpose, for the memo to list.
 
@@ -170,7 +176,7 @@ class Costs(Shown, CostTable):
         return from_document(cls, {**_details(parameters, fixed_cost, unit, scope, omitted), "profit": profits})
 
     @classmethod
-    @explaining(Reading)
+    @documenting_options(Reading)
     def load(
         cls,
         path: Path,
@@ -183,22 +189,22 @@ class Costs(Shown, CostTable):
         decimal: DecimalMark | None = None,
         unit: str | None = None,
     ) -> Self:
-        """Costs or profits from a file.
+        """Read costs or profits from a file.
 
         Args:
-            path: A TOML costs file, or CSV or xlsx with a labelled matrix or with one row a cell.
-            rows: What a sheet's rows are, where the sheet does not say.
-            unit: For a file that states none.
+            path: A TOML costs file, or a CSV or xlsx sheet that has a labelled matrix or one row for each cell.
+            rows: Whether the rows of a matrix are "decisions" or "outcomes", where its titles do not say.
+            unit: The unit of the costs, such as "USD". If the file states one too, the two must agree.
 
         Returns:
-            The costs.
+            The costs that the file states.
 
         >>> with open("costs.toml", "w") as file:
         ...     print("cost.check = { bad = 5, good = 5 }", "cost.ship = { bad = 90, good = 0 }", sep="\\n", file=file)
         >>> Costs.load("costs.toml").actions
         ('check', 'ship')
         """
-        if FilePath(path).suffix.lower() in _SHEETS:
+        if FilePath(path).suffix.lower() in _SHEET_SUFFIXES:
             from stakes.io.tables.cost_sheet import read_cost_sheet
 
             cost_sheet = read_cost_sheet(path, ReadOptions(sheet, encoding, separator, decimal, range=range), rows)
@@ -229,6 +235,7 @@ class Costs(Shown, CostTable):
 
 
 def require_costs(costs: object) -> CostTable:
+    """Return `costs` if it is a `Costs`, and otherwise raise an error that says how to make one."""
     if not isinstance(costs, CostTable):
         raise StakesError(
             "costs must be a stakes.Costs, such as Costs.binary(fp=1, fn=5) or Costs.table({action: {outcome: cost}}). "
@@ -238,15 +245,13 @@ def require_costs(costs: object) -> CostTable:
 
 
 def _details(parameters: object, fixed_cost: object, unit: object, scope: object, omitted: object) -> dict[str, object]:
-    """As a costs file holds them."""
+    """Return those of the arguments that are not None, under the keys that a costs file uses for them."""
     details = {"parameters": parameters, "fixed_cost": fixed_cost, "unit": unit, "scope": scope, "omitted": omitted}
     return {key: value for key, value in details.items() if value is not None}
 
 
-_SHEETS: Sequence[str] = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
-
-
 def _read_toml(path: FilePath, encoding: str | None) -> dict[str, Any]:
+    """Parse a TOML costs file, and raise a `StakesError` if it is unreadable, too large or invalid."""
     try:
         with path.open("rb") as file:
             data = file.read(limits.COSTS_FILE_BYTES + 1)

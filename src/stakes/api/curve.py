@@ -1,4 +1,4 @@
-"""`sweep`: the cost of every threshold of one score."""
+"""`sweep` finds the cost of every threshold of one score, and the cheapest among them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -60,7 +60,9 @@ class Best:
 
 
 class Curve:
-    """What `sweep` returns. Its costs are in-sample, so they flatter `best`; `evaluate` judges on other rows.
+    """The cost of every threshold of one score, as `sweep` returns it.
+
+    Its costs are in-sample, so they flatter `best`. `evaluate` judges a threshold on other rows.
 
     >>> from stakes import Costs
     >>> curve = sweep([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9], Costs.binary(fp=1, fn=5))
@@ -73,6 +75,7 @@ class Curve:
     """
 
     def __init__(self, search: CountedSweep | WeightedSweep, costs: CostTable, score_type: np.dtype[Any]) -> None:
+        """Find the cheapest threshold from a prepared `search`. Users get a `Curve` from `sweep`."""
         self.costs, self._search, self._score_type = costs, search, score_type
         optimum = search.optimum()
         if not (optimum.positives and optimum.negatives):
@@ -90,11 +93,15 @@ class Curve:
         )
 
     def _as_written(self, thresholds: Array) -> Array:
-        """Float32 scores have the same order as their decimals, so only the thresholds need converting."""
+        """Return thresholds on 32-bit scores as the decimals that they print as, and others unchanged.
+
+        Such scores have the same order as their decimals, so the scores themselves need no converting.
+        """
         return as_doubles(thresholds.astype(self._score_type)) if is_narrow(self._score_type) else thresholds
 
     @cached_property
     def _steps(self) -> Steps:
+        """Every distinct threshold with its counts and total cost, computed on first use."""
         steps = self._search.steps()
         return replace(steps, thresholds=self._as_written(steps.thresholds))
 
@@ -104,7 +111,11 @@ class Curve:
         return self._search.auc if isinstance(self._search, CountedSweep) else self._steps.auc
 
     def to_frame(self) -> "polars.DataFrame":
-        """A row for each distinct score, rising, and a last row with a null threshold for flagging nobody."""
+        """Return the whole curve as a Polars frame.
+
+        It has a row for each distinct score, rising, and a last row with a null threshold for flagging nobody. The
+        columns are `threshold`, `total_cost`, `cost_per_case`, `flag_rate`, `tp`, `fn`, `fp` and `tn`.
+        """
         import polars
 
         steps = self._steps
@@ -123,7 +134,7 @@ class Curve:
         )
 
     def plot(self, ax: "axes.Axes | None" = None) -> "axes.Axes":
-        """Cost against threshold, with the baselines and the best point.
+        """Draw cost against threshold, with the baselines and the best point, and return the axes.
 
         Args:
             ax: The Matplotlib axes to draw on. The default is a new figure.
@@ -142,6 +153,7 @@ class Curve:
         return f"<Curve: best threshold {self.best.threshold!r}, total_cost {figure(self.best.total_cost)}>"
 
     def __str__(self) -> str:
+        """Return one line with the best threshold, its cost and the AUC."""
         voice, best = Voice(self.costs), self.best
         rule = "flag nobody" if best.threshold is None else f"flag when score >= {best.threshold!r}"
         return (
@@ -159,7 +171,7 @@ def sweep(
     *,
     columns: Columns | Frame | None = None,
 ) -> Curve:
-    """The exact cheapest threshold of one score, with its AUC and the whole cost curve.
+    """Find the exact cheapest threshold of one score, with the score's AUC and the whole cost curve.
 
     Args:
         y_true: Each case's actual outcome, of two.
@@ -185,7 +197,7 @@ def sweep(
         costs, outcome = align(costs, labels, pos_label, "y_true")
     positive = first if find_label(labels[0], costs.outcomes) == outcome else ~first
     given_scores = vector(y_score, "y_score")
-    scores, per_case = floats(given_scores, "y_score"), _per_case(costs, columns)
+    scores, per_case = floats(given_scores, "y_score"), _cost_columns(costs, columns)
     weights = None if sample_weight is None else floats(sample_weight, "sample_weight")
     for name, values in {"y_score": scores, "sample_weight": weights, **per_case}.items():
         if values is not None and len(values) != len(positive):
@@ -203,7 +215,11 @@ def sweep(
     return Curve(WeightedSweep(scores, positive, weights, cells, per_case), costs, given_scores.dtype)
 
 
-def _per_case(costs: CostTable, columns: Any) -> dict[str, Array]:
+def _cost_columns(costs: CostTable, columns: Any) -> dict[str, Array]:
+    """Return the per-case values that the costs read, by name: their own arrays, and the named ones from `columns`.
+
+    Raise if one is missing or not finite, or if `columns` is given in vain.
+    """
     named = [name for name in costs.columns if name not in costs.arrays]
     if columns is not None and not named:
         raise StakesError("columns has no effect: the costs name no column.")

@@ -1,4 +1,4 @@
-"""Findings with each exact figure as the nearest float, which formats, and which NumPy and `json` take."""
+"""This module turns the exact figures of findings into floats, which users can format and give to NumPy or `json`."""
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 
 def float_fields(record: Any) -> dict[str, Any]:
-    """The fields of a dataclass of `core.results`, by name."""
+    """Return the fields of a dataclass of `core.results` by name, with every figure in them as the nearest float."""
     values = dict(vars(record))
     for name in _figure_fields(record.__class__):
         if values[name] is not None:
@@ -17,6 +17,7 @@ def float_fields(record: Any) -> dict[str, Any]:
 
 
 def _as_floats(value: Any) -> Any:
+    """Return a copy of a number, sequence, mapping or dataclass with its figures as floats. Lists become tuples."""
     kind = type(value)
     if kind is Fraction:
         return value.numerator / value.denominator
@@ -35,10 +36,11 @@ def _as_floats(value: Any) -> Any:
 
 @cache
 def _figure_fields(kind: Any) -> list[str]:
-    """Not names, whole counts or the costs, which stay as they were stated."""
+    """Return the names of a dataclass's fields that hold figures. Names, whole counts and the costs do not."""
     return [field.name for field in fields(kind) if _holds_figures(field.type)]
 
 
 def _holds_figures(hint: Any) -> bool:
+    """Return whether a type hint is, or contains, `float` or a dataclass of `core.results`."""
     is_findings = is_dataclass(hint) and hint.__module__.startswith("stakes.core.results")
     return hint is float or is_findings or any(map(_holds_figures, get_args(hint)))

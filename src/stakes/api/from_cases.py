@@ -1,14 +1,14 @@
-"""`evaluate`: from labelled cases to the rule to use."""
+"""`evaluate` goes from labelled cases to the rule to use."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from stakes.api.arguments import call_text
+from stakes.api.arguments import python_call_text
 from stakes.api.loaded_cases import LoadedCases
-from stakes.api.options.declaration import explaining
+from stakes.api.options.declaration import documenting_options
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.api.options.per_action import PerAction
-from stakes.api.result import Result, reproduced_by
+from stakes.api.result import Result, with_reproduction
 from stakes.api.score_result import ScoreResult
 from stakes.api.types import Calibrator, DateOrder, DecimalMark, Label, Names, Path, Quantity, Rows
 from stakes.core.costs import CostTable
@@ -21,7 +21,7 @@ else:
     Answer = Result | ScoreResult
 
 
-@explaining(*EvaluateOptions.groups())
+@documenting_options(*EvaluateOptions.groups())
 def evaluate(
     cases: Rows,
     costs: CostTable | None = None,
@@ -89,7 +89,7 @@ def evaluate(
     decimal: DecimalMark | None = None,
     date_order: DateOrder | None = None,
 ) -> Answer:
-    """Which rule to use on cases like these, what it saves, and how sure that is.
+    """Find the cheapest decision rule for labelled cases, what it saves, and how sure that saving is.
 
     Each keyword mirrors an option of `stakes evaluate`. COL is the name of a column.
 
@@ -117,7 +117,7 @@ def evaluate(
         if costs is None and options.can_do_without_costs:
             return loaded.describe(options)
         result = loaded.evaluate(costs, options)
-    result = reproduced_by(result, call_text("evaluate", cases, {**keywords, "seed": seed or None}))
+    result = with_reproduction(result, python_call_text("evaluate", cases, {**keywords, "seed": seed or None}))
     if save is not None:
         result.policy.save(save)
     for path in options.outputs.report:

@@ -1,4 +1,4 @@
-"""`compare` and `rule`: the jobs that need no cases."""
+"""`compare` and `rule` are the two jobs that need no cases: one takes confusion counts, and the other only costs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -8,11 +8,11 @@ from typing import Any
 
 from stakes.analysis.costing.bayes_rule import rule_from_costs
 from stakes.analysis.evaluation.from_counts import compare_counts
-from stakes.api.arguments import call_text, several
+from stakes.api.arguments import as_list, python_call_text
 from stakes.api.costs import require_costs
 from stakes.api.floats import float_fields
 from stakes.api.options.common import Reading
-from stakes.api.options.declaration import explaining
+from stakes.api.options.declaration import documenting_options
 from stakes.api.options.others import MatrixLayout
 from stakes.api.result import Result, RuleResult, result_of
 from stakes.api.types import DecimalMark, Frame, Label, Names, Path, Quantity, Values
@@ -32,7 +32,7 @@ from stakes.render.details import check_names
 ModelCounts = Counts | Mapping[str, object] | Path | Frame | Values
 
 
-@explaining(MatrixLayout, Reading)
+@documenting_options(MatrixLayout, Reading)
 def compare(
     counts: Mapping[str, ModelCounts | Sequence[ModelCounts]] | Sequence[Path] | Path | Frame | Values,
     costs: CostTable,
@@ -50,7 +50,7 @@ def compare(
     separator: str | None = None,
     decimal: DecimalMark | None = None,
 ) -> Result:
-    """Which of several policies is cheapest, from their confusion counts or their error rates.
+    """Find which of several policies is cheapest, from their confusion counts or their error rates.
 
     Args:
         counts: A file or frame of counts; a confusion matrix, as a file, a pandas crosstab, an array or a list of
@@ -75,10 +75,10 @@ def compare(
     6300.0
     """
     costs, entries = require_costs(costs), _entries(counts)
-    reports: list[Path] = several(report)
+    reports: list[Path] = as_list(report)
     files = [entry for _, entry in entries if isinstance(entry, str | PathLike)]
     check_outputs(reports, None, files)
-    check_names(several(show))
+    check_names(as_list(show))
     check_choice(counts_rows, Arg.COUNTS_ROWS)
     options = ReadOptions(sheet, encoding, separator, decimal, range=range)
     if options != ReadOptions() and all(isinstance(x, Counts) or is_array(x) for _, x in entries):
@@ -87,7 +87,7 @@ def compare(
             "counts file."
         )
     named = [*costs.outcomes, *costs.actions, *([] if positive is None else [str(positive)])]
-    read = sum((_read(*entry, options, counts_rows, named, len(entries) > 1) for entry in entries), CountsInput())
+    read = sum((_read_entry(*entry, options, counts_rows, named, len(entries) > 1) for entry in entries), CountsInput())
     if not read.policies:
         raise StakesError("There are no counts to compare.")
     if counts_rows and not read.takes_rows:
@@ -102,32 +102,33 @@ def compare(
         chosen, notes = choose_positive(read.positives, positive, [each for _, each in read.policies])
     size = None if volume is None else positive_number(volume, Arg.VOLUME)
     share = None if prevalence is None else proportion(prevalence, Arg.PREVALENCE, ends=False)
-    findings = compare_counts(read.policies, costs, chosen, several(vary), size, share)
+    findings = compare_counts(read.policies, costs, chosen, as_list(vary), size, share)
     given = {"positive": positive, "counts_rows": counts_rows, "prevalence": prevalence, "vary": vary, "volume": volume}
     given |= {name: value for name, value in vars(options).items() if name in Reading.declared()}
     findings = replace(
         findings,
         caveats=(*read.notes, *notes, *findings.caveats),
         sources=tuple(read.sources),
-        reproduce=call_text("compare", counts, given),
+        reproduce=python_call_text("compare", counts, given),
     )
-    result = result_of(findings, show=several(show))
+    result = result_of(findings, show=as_list(show))
     for path in reports:
         result.report(path)
     return result
 
 
 def _entries(counts: object) -> list[tuple[str, object]]:
-    """Each model's name, with its `Counts` or with what to read them from."""
+    """Turn any form of `compare`'s `counts` into pairs of a model's name and its `Counts`, matrix, frame or file."""
     if isinstance(counts, Mapping):
         groups = {model: x if isinstance(x, list | tuple) and not is_array(x) else [x] for model, x in counts.items()}
-        return [(str(model), _labelled(model, each)) for model, group in groups.items() for each in group]
+        return [(str(model), _checked_entry(model, each)) for model, group in groups.items() for each in group]
     if isinstance(counts, list | tuple) and not is_array(counts):
-        return [(_model_of(x), x) if isinstance(x, PathLike) else parse_counts(str(x)) for x in counts]
-    return [(_model_of(counts), counts)]
+        return [(_model_name(x), x) if isinstance(x, PathLike) else parse_counts(str(x)) for x in counts]
+    return [(_model_name(counts), counts)]
 
 
-def _labelled(model: object, entry: object) -> object:
+def _checked_entry(model: object, entry: object) -> object:
+    """Return one model's entry, with a mapping made into `Counts`. Raise for bare numbers, whose order is unknown."""
     if isinstance(entry, Mapping):
         return counts_from(entry, quoted(model))
     is_table = is_array(entry) or hasattr(entry, "columns") or isinstance(entry, str | PathLike)
@@ -136,15 +137,21 @@ def _labelled(model: object, entry: object) -> object:
     return entry
 
 
-def _model_of(source: object) -> str:
+def _model_name(source: object) -> str:
+    """Return the model's name for a source of counts: the file's stem, or "model" if it is no file."""
     if isinstance(source, str | PathLike) and fspath(source) != "-":
         return PurePath(source).stem
     return "model"
 
 
-def _read(
+def _read_entry(
     model: str, entry: object, options: ReadOptions, rows: Axis | None, classes: list[str], has_company: bool
 ) -> CountsInput:
+    """Read one model's `Counts`, matrix, frame or file of counts.
+
+    `rows` says what a matrix's rows are, `classes` are the labels that the user has named, and `has_company` is whether
+    other entries are being read too.
+    """
     if isinstance(entry, Counts):
         return CountsInput([(model, entry)])
     from stakes.io.tables.count_matrices import MatrixOptions, read_array
@@ -157,7 +164,7 @@ def _read(
 def rule(
     costs: CostTable, *, positive: Label | None = None, probability: Quantity | Mapping[Any, Quantity] | None = None
 ) -> RuleResult:
-    """From which probability to act, given only the costs.
+    """Find the probability from which each action is cheapest, given only the costs.
 
     Args:
         costs: A `Costs`, with the same costs for every case.

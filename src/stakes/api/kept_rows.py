@@ -1,4 +1,4 @@
-"""Rows that were read once, and whether they can answer another question."""
+"""Rows that were read once are kept here, so that a later question about the same rows need not read them again."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import ExitStack
@@ -21,7 +21,11 @@ from stakes.io.reading.options import ReadOptions
 
 @dataclass(frozen=True, eq=False)
 class Load:
-    """Everything that decides which rows are loaded, and into which folds."""
+    """A request to load cases, with everything that decides which rows are loaded and into which folds.
+
+    `source` holds the cases, and `test` the separate test cases or None. `layout` names the columns and the checks on
+    each row, `reading` says how to read a file, and `selection` filters and joins the rows.
+    """
 
     source: Any
     test: Any
@@ -29,7 +33,8 @@ class Load:
     reading: ReadOptions
     selection: Selection
 
-    def into(self, store: Store, *, hashed: bool = False) -> Cases:
+    def read_into(self, store: Store, *, hashed: bool = False) -> Cases:
+        """Read and check the cases, keeping their columns in `store`. With `hashed`, also hash the files."""
         if is_spark(self.source):
             from stakes.io.spark.preparing import load_prepared_cases
 
@@ -37,7 +42,7 @@ class Load:
         return load_cases(store, self.source, self.test, self.layout, self.reading, self.selection, hashed=hashed)
 
     def has_same_rows(self, other: Self) -> bool:
-        """Whether the two differ only in their checks, and in which missing scores they excuse."""
+        """Return whether two loads differ at most in their row checks and in which missing scores they allow."""
         ours, theirs = self.layout.arrays, other.layout.arrays
         return (
             self.settings == other.settings
@@ -48,56 +53,77 @@ class Load:
 
     @property
     def inputs(self) -> tuple[object, ...]:
+        """The files or frames to read: the cases, the test cases and the outcomes. The last two may be None."""
         return self.source, self.test, self.selection.outcomes
 
     @property
+    def piped_inputs(self) -> int:
+        """How many of the inputs are standard input, which can be read only once."""
+        return sum(isinstance(each, str) and each == "-" for each in self.inputs)
+
+    @property
     def settings(self) -> tuple[object, ...]:
-        """The numeric columns count in order, since rows are sorted by them before they are dealt into folds."""
+        """The settings that must be equal for two loads to give the same rows, apart from inputs and arrays.
+
+        The order of the numeric columns counts, since rows are sorted by them before they are dealt into folds.
+        """
         layout = replace(self.layout, numbers={}, arrays={}, checks=(), knock_outs=NONE, excused=())
         selection = replace(self.selection, outcomes=None)
         return list(self.layout.numbers), layout, self.reading, selection
 
 
 def _is_same_input(first: object, second: object) -> bool:
-    """Frames are not compared by value, which would read them."""
+    """Return whether two inputs are one object or equal paths. Comparing frames by value would read them."""
     return first is second or (
         isinstance(first, str | PathLike) and isinstance(second, str | PathLike) and first == second
     )
 
 
 class KeptRows:
-    """The rows of one load, until `close`."""
+    """The rows of one `Load`, which are read when this is created and held until `close`."""
 
     def __init__(self, load: Load, *, hashed: bool) -> None:
+        """Read the rows that `load` asks for. With `hashed`, also hash the files."""
         with ExitStack() as on_failure:
-            cases = load.into(on_failure.enter_context(Store()), hashed=hashed)
+            cases = load.read_into(on_failure.enter_context(Store()), hashed=hashed)
             self._cleanup = on_failure.pop_all()
         self._load, self._cases = load, replace(cases, lookalikes=None)
-        self._passed = {_formula(check.holds) for check in load.layout.checks}
+        self._passed = {_term_key(check.holds) for check in load.layout.checks}
         self._count_lookalikes = cases.lookalikes
         self._lookalikes: dict[Hashable, Mapping[str, Lookalike]] = {}
 
     def close(self) -> None:
+        """Free the memory and any temporary file that hold the rows."""
         self._cleanup.close()
 
     def cases(self) -> Cases:
-        """With labels of their own, so that one question cannot change another's."""
+        """Return the kept cases with a fresh copy of their labels, so that one question cannot change another's."""
         labels = {name: list(each) for name, each in self._cases.labels.items()}
         return replace(self._cases, labels=labels, lookalikes=self._lookalikes_of)
 
     def release_readers(self) -> None:
-        """They hold much, and serve only to look for lookalikes, which is done before the analysis starts."""
+        """Drop the open file readers, which hold much memory.
+
+        They serve only to look for a column of predicted classes, which is done before the analysis starts.
+        """
         self._count_lookalikes = None
 
-    def can_stand_for(self, load: Load) -> bool:
-        """False also if a row fails a check, since only a reading can say where that row is."""
-        if not self._load.has_same_rows(load) or self._needs_other_excuses(load.layout):
+    def can_be_reused_for(self, load: Load) -> bool:
+        """Return whether the kept rows are just what `load` would read, and pass its checks.
+
+        A row that fails a check gives False, since only reading the source again can say where that row is.
+        """
+        if not self._load.has_same_rows(load) or self._missing_scores_may_differ(load.layout):
             return False
-        new_checks = [check for check in load.layout.checks if _formula(check.holds) not in self._passed]
+        new_checks = [check for check in load.layout.checks if _term_key(check.holds) not in self._passed]
         return not new_checks or (self._holds_every_row() and self._all_pass(new_checks))
 
-    def _needs_other_excuses(self, new: Layout) -> bool:
-        """Other knock-outs may excuse a missing score for which a row was dropped, or no longer excuse one."""
+    def _missing_scores_may_differ(self, new: Layout) -> bool:
+        """Return whether the new layout's knock-outs could change which rows are kept.
+
+        A case that a knock-out decides may lack a score. Other knock-outs may allow a gap for which a row was dropped,
+        or no longer allow one.
+        """
         old = self._load.layout
         if (old.knock_outs, old.excused) == (new.knock_outs, new.excused):
             return False
@@ -106,7 +132,7 @@ class KeptRows:
         return has_gaps or any(source.dropped for source in self._cases.sources)
 
     def _holds_every_row(self) -> bool:
-        """A reading checks the rows of weight zero, but does not keep them."""
+        """Return whether every row that was read is sure to be kept. Rows of weight zero are checked, but not kept."""
         layout = self._load.layout
         if layout.frequency is not None and layout.cross_validate:
             return False  # Rows were shared among the folds, so their number does not tell.
@@ -114,19 +140,23 @@ class KeptRows:
         return self._cases.table.rows == sum(source.rows or 0 for source in parts)
 
     def _all_pass(self, checks: Sequence[Check]) -> bool:
+        """Return whether every kept row passes all these checks."""
         [failures] = self._cases.table.tally(Query(sums=[terms.where(check.holds, 0.0, 1.0) for check in checks]))
         return not failures.sums.any()
 
     def _lookalikes_of(self, score: str, top: float, outcomes: Sequence[str]) -> Mapping[str, Lookalike]:
-        """As `Cases.lookalikes`, going back to the source only for what no earlier question asked."""
+        """Return, by column, how far each other two-label column looks like the class that `score` predicts.
+
+        This is `Cases.lookalikes` with a cache, so the source is read again only for what no earlier question asked.
+        """
         key = (score, top, *outcomes)
         if key not in self._lookalikes:
             with Store() as scratch:
-                count = self._count_lookalikes or self._load.into(scratch).lookalikes
+                count = self._count_lookalikes or self._load.read_into(scratch).lookalikes
                 self._lookalikes[key] = count(score, top, outcomes) if count else {}
         return self._lookalikes[key]
 
 
-def _formula(term: Term) -> Hashable:
-    """Equal for terms that are written alike."""
-    return term.operation, term.value, *map(_formula, term.operands)
+def _term_key(term: Term) -> Hashable:
+    """Return a hashable key that is equal for terms (per-case formulas) that are written alike."""
+    return term.operation, term.value, *map(_term_key, term.operands)

@@ -1,7 +1,4 @@
-"""Cases that are loaded once, and then asked many questions. `evaluate` asks one.
-
-What `predicted` does to a result. A policy cannot turn a score, so rules on the turned one are withheld.
-"""
+"""`LoadedCases` loads cases once and answers many questions about them. `stakes.evaluate` asks it one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -18,8 +15,8 @@ from stakes.api.planning.layout import layout_of
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.problem import problem_of, request_of
 from stakes.api.planning.selection import selection_from
-from stakes.api.planning.unobserved import Unobserved, advising_unobserved, layout_of_everyone
-from stakes.api.planning.whole_groups import ROWS_WORTH_COUNTING, are_whole, layout_of_groups, picks_whole_groups
+from stakes.api.planning.unobserved import Unobserved, layout_of_all_cases, suggesting_unobserved
+from stakes.api.planning.whole_groups import ROWS_WORTH_COUNTING, groups_are_whole, layout_of_groups, picks_whole_groups
 from stakes.api.planning.without_costs import STAND_IN_COSTS, refuse_what_needs_costs, require_two_outcomes
 from stakes.api.policy import policy_of
 from stakes.api.result import Result, result_of
@@ -39,7 +36,7 @@ from stakes.render.details import check_names
 
 
 class LoadedCases:
-    """A context that keeps the rows of its last question, and reads again only for one that needs other rows.
+    """A context manager that evaluates cases, and reads them again only for a question that needs other rows.
 
     Other costs on the same columns, a capacity, floors, thresholds, `vary` and the like need no reading. Other
     columns, rows, folds or reading options do. The source must stay as it is meanwhile, so standard input serves only
@@ -60,11 +57,15 @@ class LoadedCases:
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Free all the rows that were kept."""
         while self._kept:
             self._kept.popitem()[1].close()
 
     def evaluate(self, costs: CostTable | None, options: EvaluateOptions) -> Result:
-        """As `stakes.evaluate`. The caller writes the outputs, and says how to reproduce the result."""
+        """Run `stakes.evaluate` on these cases.
+
+        The caller writes the output files, and records how to reproduce the run.
+        """
         plan = Plan.of(costs, options)
         refuse_conflicts(plan)
         check_names(options.outputs.show)
@@ -79,10 +80,8 @@ class LoadedCases:
             findings, specs = replace(evaluation.findings(), actual=plan.actual), evaluation.specs(plan.actual)
         refusals: dict[str, str] = {}
         if selection.predicted:
-            findings, refusals = (
-                with_stored_columns(findings, selection.predicted),
-                withheld(specs, selection.predicted),
-            )
+            findings = _with_source_columns(findings, selection.predicted)
+            refusals = _withheld_policies(specs, selection.predicted)
         if findings.described in specs and findings.described not in refusals:
             findings = replace(findings, described_spec=specs[findings.described])
         result = result_of(findings, inputs, outputs.show)
@@ -90,7 +89,7 @@ class LoadedCases:
         return replace(result, specs=policies, refusals=refusals)
 
     def describe(self, options: EvaluateOptions) -> ScoreResult:
-        """As `stakes.evaluate` with `show` and no costs."""
+        """Return the tables of the scores that need no costs, as `stakes.evaluate` does with `show` and no costs."""
         refuse_what_needs_costs(options)
         plan = Plan.of(STAND_IN_COSTS, options)
         refuse_conflicts(plan)
@@ -99,24 +98,24 @@ class LoadedCases:
             return score_result_of(describe_scores(problem, request_of(plan, problem)), options.outputs.show)
 
     def evaluation(self, costs: CostTable, options: EvaluateOptions) -> Evaluation:
-        """With its rules fitted, for a caller that wants only some of the findings."""
+        """Fit the rules and return the `Evaluation` itself, for a caller that wants only some of the findings."""
         plan = Plan.of(costs, options)
         refuse_conflicts(plan)
         problem = self._problem(plan, selection_from(options, plan.positive))
         return Evaluation(problem, request_of(plan, problem))
 
     def _problem(self, plan: Plan, selection: Selection) -> Problem:
+        """Load or reuse the rows that the plan needs, check them, and return them with the costs as a `Problem`."""
         costs, unobserved = plan.costs, None
         if plan.unobserved is not None:
             unobserved = self._unobserved(plan, selection)
             selection = unobserved.left_out_of(selection)
-        labels_only = self._load(plan, Layout(plan.actual, {}), replace(selection, is_partial=True))
-        piped = [each for each in labels_only.inputs if isinstance(each, str) and each == "-"]
-        if len(piped) > 1:
+        labels_only = self._load_request(plan, Layout(plan.actual, {}), replace(selection, is_partial=True))
+        if labels_only.piped_inputs > 1:
             raise StakesError("Standard input can be read only once. Save it as a file, and name that.")
         if plan.options.contenders.probabilities and costs.generic:
-            # The names of the columns wait for the labels of the outcomes.
-            if piped:
+            # The columns are named after the outcomes, so the labels of those must be read first.
+            if labels_only.piped_inputs:
                 raise StakesError(
                     f"From standard input, {Arg.PROBABILITIES} needs a costs file that names the outcomes."
                 )
@@ -124,8 +123,8 @@ class LoadedCases:
             require_two_outcomes(plan, labels)
             costs, _ = align(costs, labels, plan.positive, plan.actual)
         layout = layout_of(plan, costs, selection.predicted)
-        with advising_unobserved(plan):
-            rows = self._rows_for("cases", self._load(plan, layout, selection))
+        with suggesting_unobserved(plan):
+            rows = self._rows_for("cases", self._load_request(plan, layout, selection))
         try:
             cases = unobserved.with_notes(rows.cases()) if unobserved else rows.cases()
             require_two_outcomes(plan, cases.labels["actual"])
@@ -134,7 +133,9 @@ class LoadedCases:
             rows.release_readers()
 
     def _splits_batches(self, plan: Plan, selection: Selection, problem: Problem) -> bool:
-        """Whether `where` or a gap may have left out cases that share a limit with some that were kept."""
+        """Return whether `where` or a missing value may have left out cases that share a capacity or budget with kept
+        ones.
+        """
         has_gaps = any(source.dropped for source in problem.cases.sources)
         if not (selection.where or has_gaps) or all(limit.is_share for limit in problem.constraints.limits):
             return False
@@ -142,8 +143,10 @@ class LoadedCases:
             return not problem.volume
         if selection.where and not has_gaps and picks_whole_groups(selection.where, plan.per):
             return False
-        load = self._load(plan, layout_of_groups(plan), replace(selection, where=None, predicted=None, is_partial=True))
-        if problem.table.rows > ROWS_WORTH_COUNTING or any(isinstance(x, str) and x == "-" for x in load.inputs):
+        load = self._load_request(
+            plan, layout_of_groups(plan), replace(selection, where=None, predicted=None, is_partial=True)
+        )
+        if problem.table.rows > ROWS_WORTH_COUNTING or load.piped_inputs:
             return True
         try:
             rows = self._rows_for("groups", load)
@@ -151,30 +154,40 @@ class LoadedCases:
             return True
         rows.release_readers()
         kept = self._kept["everyone"].cases() if problem.unseen else problem.cases
-        return not are_whole(kept, rows.cases(), plan)
+        return not groups_are_whole(kept, rows.cases(), plan)
 
     def _unobserved(self, plan: Plan, selection: Selection) -> Unobserved:
-        load = self._load(plan, layout_of_everyone(plan), replace(selection, predicted=None, is_partial=True))
-        if any(isinstance(each, str) and each == "-" for each in load.inputs):
+        """Read all the cases, with or without an outcome, and find those whose outcome today's policy hid."""
+        load = self._load_request(plan, layout_of_all_cases(plan), replace(selection, predicted=None, is_partial=True))
+        if load.piped_inputs:
             raise StakesError(f"{Arg.UNOBSERVED} reads the cases twice, so it needs a file and not standard input.")
         rows = self._rows_for("everyone", load)
         rows.release_readers()
         return Unobserved.among(rows.cases(), plan)
 
-    def _load(self, plan: Plan, layout: Layout, selection: Selection) -> Load:
+    def _load_request(self, plan: Plan, layout: Layout, selection: Selection) -> Load:
+        """Return the request to load these columns and rows, from the source and any test cases.
+
+        It reads nothing yet.
+        """
         judging = plan.options.judging
         test = self._source if judging.has_test and judging.test is None else judging.test
         return Load(self._source, test, layout, plan.reading, selection)
 
     def _outcome_labels(self, load: Load) -> Sequence[str]:
+        """Return the distinct labels of the outcome column, reading them only if the rows differ from last time."""
         if self._labels is None or not self._labels[0].has_same_rows(load):
             with Store() as scratch:
-                self._labels = load, load.into(scratch).labels["actual"]
+                self._labels = load, load.read_into(scratch).labels["actual"]
         return self._labels[1]
 
     def _rows_for(self, purpose: str, load: Load) -> KeptRows:
+        """Return the rows for `load`, reusing those kept for this `purpose` if possible, and otherwise replacing them.
+
+        The purposes are "cases", "groups" (to count the groups of `per`) and "everyone" (with unobserved cases too).
+        """
         old = self._kept.get(purpose)
-        if old is not None and old.can_stand_for(load):
+        if old is not None and old.can_be_reused_for(load):
             return old
         # If this fails, as for a mistyped column, the old rows stay.
         self._kept[purpose] = KeptRows(load, hashed=self._hashed and purpose == "cases")
@@ -183,8 +196,11 @@ class LoadedCases:
         return self._kept[purpose]
 
 
-def withheld(specs: Mapping[str, PolicySpec], predicted: Predicted) -> dict[str, str]:
-    """By name, the reason for each policy that might otherwise meet the raw score."""
+def _withheld_policies(specs: Mapping[str, PolicySpec], predicted: Predicted) -> dict[str, str]:
+    """Return, by name, why each policy on a score that `predicted` converted cannot be saved or used.
+
+    A saved policy cannot convert a score, so it would be applied to the raw one.
+    """
     why = (
         f"reads {predicted.name}, which {Arg.PREDICTED} worked out from {quoted(predicted.score)} and "
         f"{quoted(predicted.column)}, so it cannot be saved or decide new cases. Have the model write the "
@@ -193,8 +209,10 @@ def withheld(specs: Mapping[str, PolicySpec], predicted: Predicted) -> dict[str,
     return {name: why for name, spec in specs.items() if spec.model == predicted.score}
 
 
-def with_stored_columns(findings: Findings, predicted: Predicted) -> Findings:
-    """With each policy reading the two columns of the cases, in place of the turned score."""
+def _with_source_columns(findings: Findings, predicted: Predicted) -> Findings:
+    """Return the findings with each policy's `reads` naming the file's score and class columns, not the converted
+    score.
+    """
     sources = {predicted.name: (predicted.score, predicted.column)}
     policies = (
         replace(each, reads=tuple(dict.fromkeys(x for name in each.reads for x in sources.get(name, (name,)))))

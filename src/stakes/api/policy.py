@@ -1,4 +1,4 @@
-"""A policy that decides new cases, and is saved and loaded."""
+"""`Policy` is a decision rule that users can save, load, and apply to new cases."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from stakes.api.costs import Costs
 from stakes.api.options.common import Deciding, Reading
-from stakes.api.options.declaration import explaining
+from stakes.api.options.declaration import documenting_options
 from stakes.api.options.others import Database, SettingAside
 from stakes.api.showing import Shown, with_inherited_attributes
 from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Path, Rows, SqlDialect
@@ -32,7 +32,7 @@ SameFrame = TypeVar("SameFrame", bound=Frame)
 @with_inherited_attributes
 @dataclass(frozen=True, repr=False)
 class ApplyResult(Shown, Applied):
-    """What `Policy.apply` returns. Print it for the workload and the expected cost.
+    """The summary of a run of `Policy.apply`. Print it for the workload and the expected cost.
 
     >>> from stakes import evaluate
     >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
@@ -44,7 +44,7 @@ class ApplyResult(Shown, Applied):
     """
 
     def to_dict(self) -> dict[str, Any]:
-        """The same document as `--json` prints."""
+        """Return the summary as plain data: the same document that `stakes apply --json` prints."""
         return applied_data(self)
 
     def _summary(self) -> str:
@@ -57,7 +57,9 @@ class ApplyResult(Shown, Applied):
 @with_inherited_attributes
 @dataclass(frozen=True, repr=False)
 class Policy(Shown, PolicySpec):
-    """A rule with its costs, its constraints and what it promised. `Result.policy` and `load_policy` give one.
+    """A decision rule that is ready for new cases, with its costs, its constraints and how it did when it was judged.
+
+    `Result.policy` and `load_policy` give one.
 
     >>> from stakes import evaluate
     >>> cases = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
@@ -78,7 +80,10 @@ class Policy(Shown, PolicySpec):
 
     @property
     def threshold(self) -> float | None:
-        """On the scale of the score's column. None unless the rule, after any knock-outs, is one threshold."""
+        """The rule's threshold, on the scale of the score's column.
+
+        It is None unless the rule, after any knock-outs, is one threshold.
+        """
         return self.decider.rule.threshold
 
     def save(self, path: Path) -> None:
@@ -125,7 +130,7 @@ class Policy(Shown, PolicySpec):
         date_order: DateOrder | None = None,
     ) -> dict[str, Any]: ...
 
-    @explaining(Deciding, Reading)
+    @documenting_options(Deciding, Reading)
     def decide(
         self,
         frame: SameFrame | Columns,
@@ -136,7 +141,9 @@ class Policy(Shown, PolicySpec):
         decimal: DecimalMark | None = None,
         date_order: DateOrder | None = None,
     ) -> SameFrame | dict[str, Any]:
-        """Decide the cases of a frame. Under a capacity, the frame is one batch.
+        """Decide the cases of a frame, and return them with their decisions.
+
+        Under a capacity, the frame is one batch.
 
         Args:
             frame: A pandas, Polars, PyArrow or Spark frame, or a dictionary of arrays.
@@ -178,16 +185,17 @@ class Policy(Shown, PolicySpec):
         return self._one_case.decide(case)
 
     def __getstate__(self) -> dict[str, Any]:
-        """What `decide_one` prepared holds functions that cannot be pickled."""
+        """Return the state to pickle, without the cache of `decide_one`, whose functions cannot be pickled."""
         return {name: value for name, value in vars(self).items() if name != "_one_case"}
 
     @cached_property
     def _one_case(self) -> "OneCase":
+        """The rule compiled for deciding one case at a time, prepared on first use."""
         from stakes.deploy.one_case import OneCase
 
         return OneCase(self)
 
-    @explaining(SettingAside, Deciding, Reading)
+    @documenting_options(SettingAside, Deciding, Reading)
     def apply(
         self,
         cases: Rows,
@@ -228,7 +236,7 @@ class Policy(Shown, PolicySpec):
         aside = None if set_aside is None else FilePath(set_aside)
         return ApplyResult(**vars(apply_to_file(self, cases, FilePath(output), names, tie_break, options, aside)))
 
-    @explaining(Database, Deciding)
+    @documenting_options(Database, Deciding)
     def sql(
         self,
         dialect: SqlDialect = "postgres",
@@ -237,7 +245,7 @@ class Policy(Shown, PolicySpec):
         exact_names: bool = False,
         type: str | Iterable[str] | Mapping[str, ColumnKind] | None = None,
     ) -> str:
-        """The decision as one SQL expression.
+        """Return the decision as one SQL expression, to use as `SELECT *, <expression> AS decision FROM cases`.
 
         Args:
 
@@ -264,11 +272,12 @@ class Policy(Shown, PolicySpec):
 
 
 def policy_of(spec: PolicySpec, inputs: tuple[Input, ...] = ()) -> Policy:
+    """Wrap a policy's data as the public `Policy`. `inputs` are the files that its outputs must not replace."""
     return Policy(**{each.name: getattr(spec, each.name) for each in fields(PolicySpec)}, inputs=inputs)
 
 
 def load_policy(path: Path) -> Policy:
-    """Read a saved policy. Nothing in the file is run.
+    """Read a saved policy, ready to decide new cases. Nothing in the file is run.
 
     Args:
         path: A file that `Policy.save` or `stakes evaluate --save` wrote.

@@ -1,4 +1,4 @@
-"""Findings as users get them: in floats, with the methods that show, write and deploy them."""
+"""The public result classes give findings in floats, with the methods that show, write and deploy them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -32,7 +32,7 @@ TableName = Literal["policies", "differences", "segments", "cutoffs", "decision_
 
 @with_inherited_attributes
 class JudgedPolicy(Shown, PolicyResult):
-    """One policy of a `Result`, as `result[name]` gives it. Print it for a summary, and its count x cost table.
+    """One policy of a `Result`, as `result[name]` gives it. Print it for a summary and its counts times their costs.
 
     `threshold`, `tuning` and `tuning_metrics` are of the final rule. Under cross-validation the other figures come
     from one rule for each fold. Money is a cost, so a profit is negative. None means undefined or unknown.
@@ -50,12 +50,12 @@ class JudgedPolicy(Shown, PolicyResult):
 
     @classmethod
     def of(cls, exact: PolicyResult, costs: CostTable, sums: PolicySums | None = None) -> "JudgedPolicy":
-        """How a `Result` makes its policies.
+        """Make the policy that a `Result` holds, with its figures as floats. Users get one from `result[name]`.
 
         Args:
             exact: The policy with its exact figures.
             costs: The costs that priced it.
-            sums: Its entry in `Findings.sums`.
+            sums: Its sums by action and outcome, from `Findings.sums`.
         """
         policy = cls(**float_fields(exact))
         vars(policy)["_origin"] = costs, exact, sums
@@ -73,7 +73,7 @@ class JudgedPolicy(Shown, PolicyResult):
 @with_inherited_attributes
 @dataclass(frozen=True, repr=False)
 class Result(Shown, Findings):
-    """What `compare` and `evaluate` return. Print it for the answer, and see `showing` for more.
+    """The findings of `compare` or `evaluate`. Print it for the answer, and see `showing` for more.
 
     `result[name]` is one policy, a `JudgedPolicy`. `in`, `len` and iteration are over the policies' names. Figures are
     floats. Money is a cost, so a profit is negative. None means undefined or unknown.
@@ -102,43 +102,48 @@ class Result(Shown, Findings):
     shown: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> JudgedPolicy:
-        """The policy of this name, or that text calls so."""
+        """Return the policy with this name, or with this label in the printed answer."""
         return self.policies[self.position_of(name)]
 
     def __contains__(self, name: object) -> bool:
+        """Return whether a policy has this name, or this label in the printed answer."""
         return any(policy.is_called(name) for policy in self.policies)
 
     def __iter__(self) -> Iterator[str]:
+        """Iterate over the policies' names."""
         return (policy.name for policy in self.policies)
 
     def __reversed__(self) -> Iterator[str]:
+        """Iterate over the policies' names, from the last."""
         return (policy.name for policy in reversed(self.policies))
 
     def __len__(self) -> int:
+        """Return the number of policies."""
         return len(self.policies)
 
     def _ipython_key_completions_(self) -> list[str]:
+        """Return the policies' names, for IPython to offer after `result[`."""
         return list(self)
 
     def showing(self, *names: str) -> "Result":
-        """The same result, which prints these sections after the answer.
+        """Return a copy of the result that prints these sections after the answer.
 
         Args:
-            names: As for `show`: such as "policies", "gains", "cutoffs" or "all".
+            names: The sections, as for `show` in `evaluate`: such as "policies", "gains", "cutoffs" or "all".
         """
         check_names(names)
         check_available(self.exact, names)
         return replace(self, shown=names)
 
     def to_dict(self) -> dict[str, Any]:
-        """The same document as `--json` prints."""
+        """Return all the findings as plain data: the same document that `--json` prints."""
         return to_plain_data(self.exact)
 
     def to_frame(self, table: TableName = "policies") -> "polars.DataFrame":
-        """One table of the result, as a Polars frame.
+        """Return one table of the result as a Polars frame.
 
         Args:
-            table: Which one. "cutoffs", "decision_curve" and "cost_curve" have rows for each model.
+            table: The table's name. "cutoffs", "decision_curve" and "cost_curve" have rows for each model.
         """
         from stakes.render.frames import to_frame
 
@@ -151,7 +156,7 @@ class Result(Shown, Findings):
             return self.policy_named(self.described or "")
 
     def policy_named(self, name: str) -> "stakes.Policy":
-        """Any policy of an evaluation, ready to decide new cases.
+        """Return any policy of an evaluation, not just the recommended one, ready to decide new cases.
 
         Args:
             name: Its name, such as "forest tuned".
@@ -167,10 +172,10 @@ class Result(Shown, Findings):
         return self.specs[name]
 
     def report(self, path: Path) -> None:
-        """Write the decision memo.
+        """Write the decision memo, which gives the answer and the evidence behind it.
 
         Args:
-            path: A page (`.html`), a workbook (`.xlsx`) or Markdown (`.md`).
+            path: The file to write. Its ending picks a page (`.html`), a workbook (`.xlsx`) or Markdown (`.md`).
         """
         from stakes.render.reports import write_report
 
@@ -190,7 +195,10 @@ class Result(Shown, Findings):
 
 
 def result_of(findings: Findings, inputs: Iterable[object] = (), show: Sequence[str] = ()) -> Result:
-    """The files of the sources and of the costs count as `inputs` too."""
+    """Wrap exact findings as the public `Result`, which prints the sections in `show`.
+
+    No output may replace `inputs`, to which the files of the cases and of the costs are added.
+    """
     check_available(findings, show)
     files = [source.name for source in findings.sources if source.sha256]
     values = float_fields(replace(findings, policies=()))
@@ -199,15 +207,17 @@ def result_of(findings: Findings, inputs: Iterable[object] = (), show: Sequence[
     return Result(**values, exact=findings, inputs=read, shown=tuple(show))
 
 
-def reproduced_by(result: Result, call: str) -> Result:
-    """With the call or command that its reports give for making it again."""
+def with_reproduction(result: Result, call: str) -> Result:
+    """Return a copy of the result whose reports give `call`, a Python call or a command, as the way to run it again."""
     return replace(result, reproduce=call, exact=replace(result.exact, reproduce=call))
 
 
 @with_inherited_attributes
 @dataclass(frozen=True, repr=False)
 class RuleResult(Shown, RuleFindings):
-    """What `rule` returns. Print it for the whole answer. Figures are floats, and a profit is a negative cost.
+    """The probabilities from which to act, as `rule` returns them. Print it for the whole answer.
+
+    Figures are floats, and a profit is a negative cost.
 
     >>> from stakes import Costs, rule
     >>> rule(Costs.binary(fp=30, fn=120), probability=0.1).expected_cost
@@ -221,7 +231,7 @@ class RuleResult(Shown, RuleFindings):
     exact: RuleFindings
 
     def to_dict(self) -> dict[str, Any]:
-        """The same document as `--json` prints."""
+        """Return the findings as plain data: the same document that `stakes rule --json` prints."""
         return to_plain_data(self.exact)
 
     def _summary(self) -> str:

@@ -1,4 +1,4 @@
-"""What `evaluate` returns when it is asked to show tables, and is given no costs."""
+"""`ScoreResult` is what `evaluate` returns when it is asked to show tables and is given no costs."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -42,14 +42,14 @@ class ScoreResult(Shown, ScoreFindings):
     shown: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        """The same document as `--json` prints."""
+        """Return the findings as plain data: the same document that `--json` prints."""
         return {key: value for key, value in to_plain_data(self).items() if key != "shown"}
 
     def to_frame(self, table: ScoreTableName = "gains") -> "polars.DataFrame":
-        """One table, with rows for each model, as a Polars frame.
+        """Return one table, with rows for each model, as a Polars frame.
 
         Args:
-            table: Which one.
+            table: The table's name.
         """
         from stakes.render.frames import SCORE_TABLES, to_frame
 
@@ -63,5 +63,6 @@ class ScoreResult(Shown, ScoreFindings):
 
 
 def score_result_of(findings: ScoreFindings, show: Sequence[str]) -> ScoreResult:
+    """Wrap findings about scores as the public `ScoreResult`. Raise if a section in `show` is not available."""
     check_available(findings, show)
     return ScoreResult(**float_fields(findings), shown=tuple(show))

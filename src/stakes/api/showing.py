@@ -1,4 +1,4 @@
-"""How the public objects show themselves: to `repr`, `print`, a notebook and `help()`."""
+"""The public objects show themselves through this module: to `repr`, `print`, a notebook and `help()`."""
 
 import inspect
 import textwrap
@@ -13,36 +13,42 @@ _ATTRIBUTES = "\nAttributes:"
 
 
 class Shown:
-    """One line for `repr`, the whole text for `print`, and tables in a notebook."""
+    """A mixin that gives one line for `repr`, the whole text for `print`, and tables in a notebook."""
 
     def _summary(self) -> str:
+        """Return the one-line description that `repr` puts after the class's name."""
         raise NotImplementedError
 
     def _sections(self) -> list[Section]:
+        """Return the sections of text and tables that `print` shows."""
         raise NotImplementedError
 
     def _notebook_sections(self) -> list[Section]:
+        """Return the sections that a notebook shows, which by default are those that `print` shows."""
         return self._sections()
 
     def __repr__(self) -> str:
+        """Return the class's name and the object's summary, cut to one short line."""
         from stakes.render.layout.terminal import printable
 
         summary = textwrap.shorten(printable(self._summary()), _LONGEST_SUMMARY, placeholder=" ...")
         return f"<{type(self).__name__}: {summary}>"
 
     def __str__(self) -> str:
+        """Return all the object's sections as text for a terminal."""
         from stakes.render.layout.terminal import as_text
 
         return as_text(self._sections())
 
     def _repr_html_(self) -> str:
+        """Return the object as HTML, for Jupyter."""
         from stakes.render.layout.notebook import as_html
 
         return as_html(self._notebook_sections())
 
 
 def with_inherited_attributes(cls: Class) -> Class:
-    """Put those of the last base first under `Attributes:`, since `help()` shows only a class's own docstring."""
+    """Copy the `Attributes:` entries of a class's last base into its docstring, since `help()` shows only its own."""
     if cls.__doc__ and (base := cls.__bases__[-1].__doc__) and _ATTRIBUTES in (base := inspect.cleandoc(base)):
         inherited = base.split(_ATTRIBUTES)[1]
         cls.__doc__ = inspect.cleandoc(cls.__doc__).replace(_ATTRIBUTES, _ATTRIBUTES + inherited)

@@ -1,7 +1,4 @@
-"""The types of the public signatures. None of them imports a numeric library.
-
-Naming a slow library's types in a signature, without importing it until `typing.get_type_hints` asks.
-"""
+"""These are the types of the public signatures. None of them imports a numeric library."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
@@ -14,7 +11,9 @@ class Frame(Protocol):
     """A pandas, Polars, PyArrow or Spark frame."""
 
     @property
-    def columns(self) -> Any: ...
+    def columns(self) -> Any:
+        """The frame's columns. Having this attribute is what marks an object as a frame."""
+        ...
 
 
 class Values(Protocol):
@@ -55,10 +54,16 @@ SqlDialect = Literal[
 
 
 class LazyModule:
+    """A stand-in for a slow module, so that a signature can name its types without importing it.
+
+    The import happens when an attribute is read, as by `typing.get_type_hints`.
+    """
+
     def __init__(self, name: str) -> None:
         self._name = name
 
     def __getattr__(self, attribute: str) -> Any:
+        """Import the module, and return its public attribute of this name."""
         if attribute.startswith("_"):  # Tools such as doctest probe everything in a module for these.
             raise AttributeError(attribute)
         return getattr(import_module(self._name), attribute)

@@ -1,1 +1,1 @@
-"""`stakes app`: a page on the user's own machine, and the server behind it. The server holds all of its state."""
+"""This package is `stakes app`: a page on the user's own machine, and the server that holds all of its state."""

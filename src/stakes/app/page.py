@@ -1,4 +1,4 @@
-"""A session as HTML. The browser only swaps one rendering for the next."""
+"""This module renders a session as HTML. The browser only swaps one rendering for the next."""
 
 import re
 from collections.abc import Mapping
@@ -15,8 +15,8 @@ from stakes.app.inputs.choice import CHOOSE
 from stakes.app.inputs.costs_file import COSTS_FILE, PREFIX
 from stakes.app.inputs.folder import UPLOAD_BYTES
 from stakes.app.inputs.remarks import Remarks
+from stakes.app.inputs.steps import CUTOFF, OPTIONS
 from stakes.app.inputs.typed_numbers import Numbers
-from stakes.app.inputs.whole import CUTOFF, OPTIONS
 from stakes.app.inputs.wording import IN_PLACE_OF, label_of
 from stakes.app.outputs.alternatives import Scenario, rule_menu
 from stakes.app.outputs.answer import Answered
@@ -34,32 +34,39 @@ from stakes.render.memo.try_a_case import case_script, case_style
 _MEMO_STYLES = ("page.css", "answer.css")
 _STYLES = ("frame.css", "boxes.css", "steps.css", "results.css")
 _SCRIPTS = ("morph.js", "status.js", "requests.js", "charts.js", "files.js", "changes.js", "events.js")
-_MOST_ROWS, _MENUS_KEPT = 250, 128
+_MOST_ROWS = 250  # in a table on the page
+_MENUS_KEPT = 128  # rendered menus in the cache
 _KEYWORDS = (*OPTIONS, "actual", "positive", "score", "lower_is_positive", "counts_rows", "tie_break")
 _AN_OPTION = re.compile(rf"(?<![\w-])--({'|'.join(_KEYWORDS).replace('_', '-')})(?![\w-])")
 
 
 def _asset(kind: str, name: str) -> str:
+    """Return the text of one of the app's files, from the folder `assets/<kind>`."""
     return files(__package__).joinpath("assets", kind, name).read_text(encoding="utf-8")
 
 
 @cache
 def _style() -> str:
+    """Return all of the page's CSS: the memo's, and then the app's own."""
     return "\n".join([*map(memo.asset, _MEMO_STYLES), case_style(), *(_asset("styles", name) for name in _STYLES)])
 
 
 @cache
 def _script() -> str:
+    """Return all of the page's JavaScript as one script."""
     return '"use strict";\n' + "\n".join([*(_asset("scripts", name) for name in _SCRIPTS), case_script()])
 
 
 @cache
 def _environment() -> Environment:
+    """Return the Jinja environment, which finds the app's templates and the memo's."""
     return memo.environment(ChoiceLoader([PackageLoader(__package__, "assets/templates"), FunctionLoader(memo.asset)]))
 
 
 def security_policy() -> str:
-    """The page can run only its own script, and reach only its own server."""
+    """Return the Content-Security-Policy under which the page can run only its own script and reach only its own
+    server.
+    """
     return (
         f"default-src 'none'; img-src data:; style-src '{memo.digest(_style())}'; "
         f"script-src '{memo.digest(_script())}'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
@@ -68,16 +75,18 @@ def security_policy() -> str:
 
 
 def whole_page(session: Session) -> str:
+    """Return the complete HTML document for the session, with its styles and script."""
     frame = {"style": Markup(_style()), "script": Markup(_script()), "main": Markup(main(session))}
     return _environment().get_template("frame.html").render(frame, upload_bytes=UPLOAD_BYTES)
 
 
 def main(session: Session) -> str:
-    """The part that changes."""
-    return _environment().get_template("main.html").render(_context(session))
+    """Return the HTML of the part of the page that changes, which the script swaps in after each edit."""
+    return _environment().get_template("main.html").render(_template_variables(session))
 
 
-def _context(session: Session) -> dict[str, Any]:
+def _template_variables(session: Session) -> dict[str, Any]:
+    """Return everything that the templates need to show the session, by variable name."""
     inputs, current, takeaway = session.inputs, session.current, session.takeaway
     remarks = inputs.remarks if inputs else Remarks()
     problems = dict(remarks.problems)
@@ -100,9 +109,9 @@ def _context(session: Session) -> dict[str, Any]:
         "answered": session.answered,
         "opening": session.answered and _opening(session.answered),
         "case": session.answered and session.answered.case(numbers),
-        # The browser keeps a box that has the same id, so another notation needs another id.
+        # The script keeps an element whose id stays the same, so "Try a case" gets a new id for other decimal marks.
         "case_marks": "".join("p" if mark == "." else "c" for mark in numbers.proofs),
-        "tried": _tried(session),
+        "tried": _trial_table(session),
         "rules": session.answered and rule_menu(session.answered, session.form),
         "has_choice": bool(inputs and inputs.cases and session.form[CHOOSE]),
         "command": session.answered and session.command.quoted(*session.answered.job.command_lines()),
@@ -110,9 +119,9 @@ def _context(session: Session) -> dict[str, Any]:
         "takeaway": takeaway,
         "no_policy": takeaway and (why := takeaway.why_no_policy) and worded(why, {CHOOSE: CHOOSE}),
         "decided": session.decided if is_decided else None,
-        "block": _block,
+        "block": _block_html,
         "listing": listing,
-        "options": lambda box: _options(tuple(box.choices), box.value),
+        "options": lambda box: _menu_html(tuple(box.choices), box.value),
         "worded": partial(worded, places=places),
         "upload_limit": f"{UPLOAD_BYTES // 10**6:,} MB",
         "version": __version__,
@@ -120,21 +129,28 @@ def _context(session: Session) -> dict[str, Any]:
 
 
 def _places_for(notice: str, session: Session, takeaway: Takeaway | None) -> dict[str, str]:
-    """The error of a second file speaks of that file's own options."""
+    """Return, by keyword, the boxes that a notice may link to.
+
+    An error about a second file links to that file's own options.
+    """
     if notice == COSTS_FILE and session.inputs:
         return {keyword: PREFIX + keyword for keyword in session.inputs.costs_reading}
     return {key: each.name for key, each in takeaway.settings.items()} if notice == NEW_CASES and takeaway else {}
 
 
 def _opening(answered: Answered) -> Answer:
+    """Return the answer's opening section, with options such as --per called by their labels on the page."""
     opening = answered.opening
-    warnings = list(map(_labelled, opening.warnings))
-    facts = opening.facts and Facts([(label, _labelled(text)) for label, text in opening.facts.items])
-    return replace(opening, warnings=warnings, facts=facts, notes=list(map(_labelled, opening.notes)))
+    warnings = list(map(_with_page_labels, opening.warnings))
+    facts = opening.facts and Facts([(label, _with_page_labels(text)) for label, text in opening.facts.items])
+    return replace(opening, warnings=warnings, facts=facts, notes=list(map(_with_page_labels, opening.notes)))
 
 
-def _tried(session: Session) -> TextTable | None:
-    """While another cutoff is being run, that of the one before."""
+def _trial_table(session: Session) -> TextTable | None:
+    """Return the table for the cutoff that is being tried, or None.
+
+    While a new cutoff runs, it is that of the one before.
+    """
     if not (session.trial and session.tried and session.answered and isinstance(run := session.tried[1], Answered)):
         return None
     curve = session.answered.curve
@@ -142,33 +158,43 @@ def _tried(session: Session) -> TextTable | None:
 
 
 @lru_cache(_MENUS_KEPT)
-def _options(choices: tuple[Choice, ...], value: str) -> Markup:
-    """A dozen menus list every column, which for a wide file would be most of the work of a page."""
+def _menu_html(choices: tuple[Choice, ...], value: str) -> Markup:
+    """Return a menu's <option> elements, with `value` selected.
+
+    They are cached, since a dozen menus list every column, which for a wide file would be most of the work of a page.
+    """
     return Markup(_environment().get_template("options.html").render(choices=choices, value=value))
 
 
-def _labelled(text: str) -> str:
-    """A caveat spells an option as the command does."""
+def _with_page_labels(text: str) -> str:
+    """Return the text with each option that is spelled for the command, such as --per, replaced by its label on the
+    page.
+    """
     text = re.sub(rf"--({'|'.join(IN_PLACE_OF)}) '[^']*'", lambda option: IN_PLACE_OF[option[1]], text)
     return _AN_OPTION.sub(lambda option: f"“{label_of(option[1].replace('-', '_'))}”", text)
 
 
-def _block(block: Block) -> Markup:
+def _block_html(block: Block) -> Markup:
+    """Return a paragraph, list or table of the memo as HTML, with options in its prose called by their labels."""
     if isinstance(block, Bullets):
-        block = Bullets(list(map(_labelled, block.items)))
-    return memo.block_markup(_labelled(block) if isinstance(block, str) else block, _MOST_ROWS)
+        block = Bullets(list(map(_with_page_labels, block.items)))
+    return memo.block_markup(_with_page_labels(block) if isinstance(block, str) else block, _MOST_ROWS)
 
 
 def worded(template: str, places: Mapping[str, str]) -> Markup:
-    """A message in which each option has its label, and leads to its box."""
+    """Return a message as HTML, with each option that it names shown by its label.
+
+    `places` has, by keyword, the box that an option links to.
+    """
 
     def mention(each: Mention) -> Markup:
+        """Return one option as its label, linked to its box if it has one, and followed by any value."""
         if each.name in IN_PLACE_OF:
             return escape(IN_PLACE_OF[each.name])
         label, value = label_of(each.name), printable(each.value or "")
         value = f"“{value}”" if value in (".", ",") else value
         link = Markup('<a href="#at-{}">{}</a>').format(places[each.name], label) if each.name in places else None
-        # A stand-in such as COL tells how to type the command.
+        # A value in capitals, such as COL, only shows how to type the command, so the page leaves it out.
         return (link or escape(f"“{label}”")) + (f" {value}" if value and not value.isupper() else "")
 
     return Markup().join(escape(printable(x)) if isinstance(x, str) else mention(x) for x in parts_of(template))

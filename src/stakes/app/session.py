@@ -1,13 +1,12 @@
-"""All that the page shows, and what each of its edits and buttons does to that. Use it from one thread at a time."""
+"""A `Session` holds all that the page shows, and applies its edits and buttons. Use it from one thread at a time."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from stakes.api.costs import Costs
 from stakes.api.options.common import Reading
-from stakes.app.command import Command
 from stakes.app.inputs import costs_file, folder
 from stakes.app.inputs.cases import ANOTHER_SCORE, CASES, score_box
 from stakes.app.inputs.choice import drop_choice, use_cutoff
@@ -15,7 +14,7 @@ from stakes.app.inputs.costs_file import COSTS_FILE
 from stakes.app.inputs.counts import holds_counts, pastes
 from stakes.app.inputs.form import Form, Source
 from stakes.app.inputs.job import Job
-from stakes.app.inputs.whole import CUTOFF, Inputs
+from stakes.app.inputs.steps import CUTOFF, Inputs
 from stakes.app.outputs.alternatives import Scenario, Trial
 from stakes.app.outputs.answer import Answered
 from stakes.app.outputs.takeaway import NEW_CASES, PREFIX, Decided, Takeaway
@@ -29,13 +28,30 @@ from stakes.io.reading.source.origin import Origin
 _MOST_MATRICES = 20
 
 
+@dataclass(frozen=True)
+class Command:
+    """The functions that the app gets from the command that starts it, since it may not import `cli`.
+
+    `quoted` writes lines of words for the user's shell. `simulated` gives the demo's cases and its costs file.
+    """
+
+    quoted: Callable[..., str]
+    simulated: Callable[[], tuple[bytes, str]]
+
+
 @dataclass
 class Session:
-    """`answered` is the last answer, which may be out of date. `failed` is the last job, if that was refused.
+    """The state of the app's page: what was typed, and what has come of it.
 
-    `trial` is the cutoff in its box, and `tried` the last one that was run.
-
-    `notices` are errors of a button or a file, by its name. They hold nothing back, and go when it is used again.
+    Attributes:
+        inputs: The form as last read, or None until cases or counts are brought.
+        trial: The cutoff that is typed in the box for trying one.
+        answered: The last answer, which may be out of date.
+        failed: The last job that was refused, with its error.
+        tried: The last trial that was run, with its answer or error.
+        pinned: The scenario that the user has pinned, to compare later ones with.
+        decided: The last file of decisions for new cases.
+        notices: Errors of a button or a file, by its name. They block nothing, and go when it is used again.
     """
 
     command: Command
@@ -51,20 +67,22 @@ class Session:
 
     @property
     def job(self) -> Job | None:
+        """The run that the form now describes, or None while it is incomplete or has an error."""
         return self.inputs.job if self.inputs else None
 
     @property
     def current(self) -> Answered | None:
-        """The answer, if it is that of the inputs as they stand."""
+        """The answer, if it is that of the inputs as they stand, and otherwise None."""
         return self.answered if self.answered and self.answered.job == self.job else None
 
     @property
     def error(self) -> StakesError | None:
+        """The error that the present job ended in, or None if it has not failed."""
         return self.failed[1] if self.failed and self.failed[0] == self.job else None
 
     @property
     def next_job(self) -> Job | None:
-        """What has yet to be run: the job itself, and then that of a cutoff being tried."""
+        """The job that has yet to be run: the form's own, then that of a cutoff being tried, and then None."""
         if not self.current:
             return None if self.error else self.job
         trial = self.trial
@@ -72,10 +90,12 @@ class Session:
 
     @property
     def takeaway(self) -> Takeaway | None:
+        """The downloads that can be made of the last answer, or None if there is no answer."""
         columns = self.inputs.cases.names if self.inputs and self.inputs.cases else ()
         return Takeaway(self.answered, self.form, columns) if self.answered else None
 
     def refresh(self) -> None:
+        """Read the form again after a change, to rebuild `inputs` and the cutoff that is being tried."""
         self.inputs = Inputs(self.form) if self.form.source else None
         self.trial = None
         self.notices.pop(CUTOFF, None)
@@ -88,7 +108,7 @@ class Session:
                 self.notices[CUTOFF] = error.template
 
     def record(self, job: Job, outcome: Answered | StakesError) -> None:
-        """That of a job that has given way to another is dropped."""
+        """Store a finished job's answer or error, unless the inputs have changed so that it is no longer wanted."""
         if self.trial and job == self.trial.job:
             self.tried = self.trial, outcome
         if job != self.job or self.current:
@@ -99,6 +119,7 @@ class Session:
             self.failed = job, outcome
 
     def record_decisions(self, outcome: Decided | StakesError) -> None:
+        """Store the file of decisions for new cases, or the error that prevented it."""
         self.notices.pop(NEW_CASES, None)
         if isinstance(outcome, Decided):
             self.decided = outcome
@@ -106,7 +127,10 @@ class Session:
             self.decided, self.notices[NEW_CASES] = None, outcome.template
 
     def edit(self, values: Mapping[str, str]) -> str | None:
-        """Returns the box to go to, if one has just appeared."""
+        """Store typed values by box name, and save pasted matrices as files.
+
+        Return the box to focus, if one has just appeared.
+        """
         self.form.values |= values
         for paste in pastes(self.form):
             if paste.text.text:
@@ -118,7 +142,10 @@ class Session:
         return score_box(self.form, column) if column else None
 
     def press(self, button: str, on: str = "") -> str | None:
-        """`on` is the row or box that the button belongs to. Returns the box to go to."""
+        """Do what the named button does, and return the element to focus, if any.
+
+        `on` is the row or box that it belongs to.
+        """
         form, actions = self.form, self._actions
         match button:
             case "demo":
@@ -139,9 +166,9 @@ class Session:
                 form.values["split"] = self.inputs.cases.split or ""
                 return "stakes"
             case "add-action" if len(actions) < limits.ACTIONS:
-                return self._keep_actions({**actions, self.form.new_row(actions): ""})
+                return self._set_actions({**actions, self.form.new_row(actions): ""})
             case "remove-action" if len(actions) > 2:
-                self._keep_actions({row: action for row, action in actions.items() if str(row) != on})
+                self._set_actions({row: action for row, action in actions.items() if str(row) != on})
                 return "add-action"
             case "load-costs" if COSTS_FILE in form.files:
                 self._load_costs()
@@ -165,12 +192,16 @@ class Session:
         return None
 
     def takes_a_file(self, box: str) -> bool:
+        """Return whether the page has a box of this name that accepts an upload."""
         settings = self.inputs.settings.values() if self.inputs else ()
         boxes = (each.name for setting in settings for line in setting.lines for each in line if each.kind == "file")
         return box in (CASES, COSTS_FILE, NEW_CASES, *boxes)
 
     def bring(self, box: str, name: str, draft: Path) -> str | None:
-        """A file in no format that is read is refused, and what the box held stays. Returns the box to go to."""
+        """Accept the upload at `draft` into a box under its file `name`, and return the element to focus, if any.
+
+        A file of cases in no known format is refused with a notice, and what the box held stays.
+        """
         self.notices.pop(box, None)
         try:
             if box in (CASES, NEW_CASES):
@@ -182,7 +213,7 @@ class Session:
             self._change_source("file")
         folder.keep(self.form, box, name, draft)
         if box == CASES:
-            self._start_on_file()
+            self._guess_file_kind()
             return "bring"
         if box == NEW_CASES:
             self.form.clear(*(PREFIX + keyword for keyword in Reading.declared()))
@@ -192,20 +223,25 @@ class Session:
         return None
 
     def start_with(self, path: str) -> None:
-        """The file that the command named."""
+        """Use the file that was named on the command line as the file of cases or counts."""
         self.form.source, self.form.files[CASES] = "file", path
-        self._start_on_file()
+        self._guess_file_kind()
 
     @property
     def _actions(self) -> dict[int, str]:
+        """The names of the actions in the table of costs, by the number of their row."""
         return self.inputs.grid.actions if self.inputs and self.inputs.grid else {}
 
-    def _keep_actions(self, actions: dict[int, str]) -> str:
+    def _set_actions(self, actions: dict[int, str]) -> str:
+        """Make these actions, by row number, the rows of the table of costs, and return the name of the
+        last one's box.
+        """
         self.form.actions = list(actions)
         self.form.values |= {f"action.{row}": action for row, action in actions.items()}
         return f"action.{self.form.actions[-1]}"
 
     def _start_again(self) -> None:
+        """Clear the form and the answer, and delete the uploads and any file of decisions."""
         folder.discard(self.form, self.form.files)
         if self.decided:
             for path in filter(None, (self.decided.path, self.decided.set_aside)):
@@ -213,7 +249,10 @@ class Session:
         self.form, self.answered, self.decided, self.notices = Form(), None, None, {}
 
     def _change_source(self, source: Source) -> None:
-        """What was typed stays, unless it was the demo's: its made-up costs must not pass for the user's."""
+        """Switch to a file, a paste or the demo, and drop the old cases with their answer and reading options.
+
+        What else was typed stays, unless it was the demo's: its made-up costs must not pass for the user's.
+        """
         if self.form.source == "demo" or source == "demo":
             self._start_again()
         folder.discard(self.form, [CASES, *(paste.text.name for paste in pastes(self.form))])
@@ -222,11 +261,15 @@ class Session:
         self.form.source, self.answered, self.tried = source, None, None
         self.notices.pop(CASES, None)
 
-    def _start_on_file(self) -> None:
+    def _guess_file_kind(self) -> None:
+        """Guess whether the new file holds cases or counts, and set that menu to match."""
         self.form.values["holds"] = "counts" if holds_counts(self.form.files[CASES]) else "cases"
 
     def _load_costs(self) -> None:
-        """A file that fails is kept, to be tried again with options for reading it."""
+        """Fill the table of costs from the uploaded costs file.
+
+        A file that fails is kept, to be tried with reading options.
+        """
         self.notices.pop(COSTS_FILE, None)
         outcomes = self.inputs.first.outcomes if self.inputs else ()
         try:
@@ -237,7 +280,7 @@ class Session:
             folder.discard(self.form, [COSTS_FILE])
 
     def _take_demo(self) -> None:
-        """The job of `stakes demo`."""
+        """Fill the form with the simulated claims, costs and options of `stakes demo`."""
         self._change_source("demo")
         cases, costs = self.command.simulated()
         folder.write(self.form, CASES, "claims.csv", cases)

@@ -1,8 +1,6 @@
-"""Runs jobs, one at a time, on cases that stay loaded from one to the next.
+"""The app's work runs on two threads, so that typing is taken in while an analysis runs.
 
-The two threads that do the work, so that typing is taken in while an analysis runs.
-
-One keeps the session. The other analyses, draws and writes, none of which may be done twice at once.
+One thread owns the session. The other analyses, draws and writes, none of which may be done twice at once.
 """
 
 import asyncio
@@ -15,7 +13,7 @@ from typing import TypeVar
 from stakes.api.from_counts import compare
 from stakes.api.loaded_cases import LoadedCases
 from stakes.api.options.evaluation import EvaluateOptions
-from stakes.api.result import Result, reproduced_by
+from stakes.api.result import Result, with_reproduction
 from stakes.app.inputs.choice import BY_EYE, CHOOSE
 from stakes.app.inputs.job import Job
 from stakes.app.outputs.answer import Answered
@@ -26,14 +24,23 @@ from stakes.core.errors import OUT_OF_MEMORY, StakesError
 
 _GONE = f"The rule that you chose under {Arg.CHOOSE} is no longer among the choices. Go back to the recommended rule."
 
+Returned = TypeVar("Returned")
 
-class Analyst:
+
+class JobRunner:
+    """Runs jobs one at a time, on cases that stay loaded from one job to the next."""
+
     def __init__(self, on_progress: Listener) -> None:
+        """Start with no cases loaded. `on_progress` is told of each job's progress, and may raise to stop it."""
         self._on_progress = on_progress
         self._held = ExitStack()
         self._loaded: tuple[object, LoadedCases] | None = None
 
     def run(self, job: Job) -> Result:
+        """Run the job's `compare` or `evaluate`, and return the result.
+
+        Raise if the rule that the user chose is no longer among the policies.
+        """
         if job.command == "compare":
             return compare(list(map(Path, job.sources)), job.costs, **job.keywords)
         try:
@@ -42,17 +49,18 @@ class Analyst:
             if CHOOSE in job.keywords and {CHOOSE, BY_EYE} & {*error.arguments}:
                 raise StakesError(_GONE) from None
             raise
-        # The command takes other names for a rule too, so that of one that has gone might find another.
+        # `choose` accepts loose names, so the name of a rule that has gone might have matched another rule.
         if result.chosen != job.keywords.get(CHOOSE):
             raise StakesError(_GONE)
         return result
 
     def close(self) -> None:
+        """Free the cases that are loaded."""
         self._held.close()
         self._loaded = None
 
     def _cases_of(self, job: Job) -> LoadedCases:
-        """`LoadedCases` knows a file by its name alone, so one that has changed needs a new start."""
+        """Return the loaded cases for the job, starting afresh if its files are other ones or have changed on disk."""
         files = job.sources, job.stamps
         if self._loaded is None or self._loaded[0] != files:
             self.close()
@@ -60,62 +68,67 @@ class Analyst:
         return self._loaded[1]
 
 
-Done = TypeVar("Done")
-
-
 class Superseded(Exception):
-    """The work is no longer wanted."""
+    """Raised inside running work to stop it, because the inputs have changed or the app is closing."""
 
 
-class Workshop:
-    """`progress` is the task at hand, and the share of it that is done."""
+class Worker:
+    """Runs the app's work on its two threads: one for the session, and one for analyses, charts and files.
+
+    `progress` is the task at hand with the share of it that is done, or None.
+    """
 
     def __init__(self, session: Session) -> None:
         self.session = session
         self.progress: tuple[str, float] | None = None
-        self._clerk, self._worker = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-        self._analyst = Analyst(self._on_analysis)
+        self._session_thread, self._analysis_thread = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._runner = JobRunner(self._on_job_progress)
         self._running: Job | None = None
         self._is_closing = False
 
-    async def with_session(self, work: Callable[[], Done]) -> Done:
-        return await asyncio.wrap_future(self._clerk.submit(self._watched, work))
+    async def on_session_thread(self, work: Callable[[], Returned]) -> Returned:
+        """Run `work` on the thread that owns the session, and return its result."""
+        return await asyncio.wrap_future(self._session_thread.submit(self._run_with_progress, work))
 
-    async def at_length(self, work: Callable[[], Done]) -> Done:
-        return await asyncio.wrap_future(self._worker.submit(self._watched, work))
+    async def on_analysis_thread(self, work: Callable[[], Returned]) -> Returned:
+        """Run slow `work`, such as drawing or writing, on the analysis thread, and return its result."""
+        return await asyncio.wrap_future(self._analysis_thread.submit(self._run_with_progress, work))
 
     async def answer(self) -> None:
-        """Returns once the next job has an answer, has failed, or has given way to another."""
-        await self.at_length(self._answer)
+        """Run the session's next job, and return once it has an answer, has failed, or has given way to another."""
+        await self.on_analysis_thread(self._run_next_job)
 
     def stop(self) -> None:
-        """Work at hand ends at its next report of progress."""
+        """Ask any running work to stop, which it does at its next report of progress."""
         self._is_closing = True
 
     def close(self) -> None:
-        for thread in (self._worker, self._clerk):
+        """Cancel waiting work, wait for both threads to finish, and free the loaded cases."""
+        for thread in (self._analysis_thread, self._session_thread):
             thread.shutdown(cancel_futures=True)
-        self._analyst.close()
+        self._runner.close()
 
-    def _answer(self) -> None:
+    def _run_next_job(self) -> None:
+        """Run the session's next job, if it has one, and record the answer or the error in the session."""
         session = self.session
-        self._running = job = self._clerk.submit(lambda: session.next_job).result()
+        self._running = job = self._session_thread.submit(lambda: session.next_job).result()
         if job is None:
             return
         outcome: Answered | StakesError
         try:
             # A report shows a line break as an escape, so its command is all on one line.
             command = session.command.quoted([word for line in job.command_lines() for word in line])
-            outcome = Answered(job, reproduced_by(self._analyst.run(job), command))
+            outcome = Answered(job, with_reproduction(self._runner.run(job), command))
         except StakesError as error:
             outcome = StakesError(error.template)  # Without its traceback, which holds the rows.
         except MemoryError:
             outcome = StakesError(OUT_OF_MEMORY)
         except Superseded:
             return
-        self._clerk.submit(session.record, job, outcome).result()
+        self._session_thread.submit(session.record, job, outcome).result()
 
-    def _watched(self, work: Callable[[], Done]) -> Done:
+    def _run_with_progress(self, work: Callable[[], Returned]) -> Returned:
+        """Run `work` with its progress recorded, and turn a lack of memory into a `StakesError`."""
         try:
             with reporting_to(self._on_progress):
                 return work()
@@ -125,12 +138,16 @@ class Workshop:
             self.progress = None
 
     def _on_progress(self, task: str, share: float) -> None:
+        """Record how far a task is, or raise `Superseded` if the app is closing."""
         if self._is_closing:
             raise Superseded
         self.progress = task, share
 
-    def _on_analysis(self, task: str, share: float) -> None:
-        """Rows that are being read will serve other costs too, so only other options or files stop a reading."""
+    def _on_job_progress(self, task: str, share: float) -> None:
+        """Record how far a job is, or raise `Superseded` if the inputs have changed since it started.
+
+        Rows that are being read will serve other costs too, so only other options or files stop a reading.
+        """
         running, wanted = self._running, self.session.next_job
         if running and running != wanted:
             has_same_rows = wanted is None or (running.stamps, running.keywords) == (wanted.stamps, wanted.keywords)

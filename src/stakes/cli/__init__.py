@@ -1,1 +1,1 @@
-"""The `stakes` command."""
+"""This package is the `stakes` command."""

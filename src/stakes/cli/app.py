@@ -1,4 +1,4 @@
-"""`stakes app`."""
+"""This module defines `stakes app`, which serves the page in the browser."""
 
 import sys
 import threading
@@ -10,7 +10,7 @@ import click
 
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import flag, once
-from stakes.cli.output import command_text, tell
+from stakes.cli.output import command_text, print_message
 
 
 @click.command(cls=HelpfulCommand, essentials=("port", "no_browser"))
@@ -28,20 +28,21 @@ def app(file: str | None, port: int | None, no_browser: bool) -> None:
       stakes app
       stakes app claims.csv --port 8000 --no-browser
     """
-    from stakes.app.command import Command
     from stakes.app.serving.server import serving
+    from stakes.app.session import Command
 
-    with suppress(KeyboardInterrupt), serving(Command(command_text, _simulated), file, port or 0) as address:
+    with suppress(KeyboardInterrupt), serving(Command(command_text, _demo_files), file, port or 0) as address:
         click.echo(f"stakes app is at {address}")
         sys.stdout.flush()
-        tell("Only this machine can reach it. Press Ctrl+C to stop, which also removes any uploads.")
+        print_message("Only this machine can reach it. Press Ctrl+C to stop, which also removes any uploads.")
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         while True:
             time.sleep(60)
 
 
-def _simulated() -> tuple[bytes, str]:
+def _demo_files() -> tuple[bytes, str]:
+    """Return the demo's simulated claims as CSV, and the text of its costs file."""
     from stakes.cli.simulated import COSTS, claims
 
     return claims().write_csv().encode(), COSTS

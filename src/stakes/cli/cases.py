@@ -1,4 +1,4 @@
-"""`stakes evaluate`."""
+"""This module defines `stakes evaluate`."""
 
 from typing import Any
 
@@ -16,10 +16,11 @@ from stakes.cli.options import (
     take_costs,
     together,
 )
-from stakes.cli.output import deliver, print_json, print_sections
+from stakes.cli.output import print_json, print_sections, write_and_print
 
 
 def _all_options(command: Command) -> Command:
+    """Add every declared option of `evaluate` to the command, with the costs after the models."""
     options = []
     for group in EvaluateOptions.groups():
         options += [declared(CostOptions), declared(group)] if group is RowChoice else [declared(group)]
@@ -54,7 +55,7 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
     costs_file, costs = options["costs"], take_costs(options)
     declared_options = EvaluateOptions.from_keywords(given(options))
     if costs is None and declared_options.can_do_without_costs:
-        _describe(cases, declared_options, as_json)
+        _print_score_tables(cases, declared_options, as_json)
         return
 
     from stakes.api.loaded_cases import LoadedCases
@@ -64,10 +65,11 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
     check_outputs(report, save, [cases, options["test"], options["outcomes"], costs_file, *options["policy"]])
     with LoadedCases(cases, hashed=bool(report)) as loaded:
         result = loaded.evaluate(costs, declared_options)
-    deliver(result, as_json, report, save)
+    write_and_print(result, as_json, report, save)
 
 
-def _describe(cases: str, options: EvaluateOptions, as_json: bool) -> None:
+def _print_score_tables(cases: str, options: EvaluateOptions, as_json: bool) -> None:
+    """Print the tables of the scores that `--show` names, for a run without costs."""
     from stakes.api.loaded_cases import LoadedCases
     from stakes.render.without_costs import outline
 

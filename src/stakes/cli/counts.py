@@ -1,4 +1,4 @@
-"""`stakes compare` and `stakes rule`."""
+"""This module defines `stakes compare` and `stakes rule`."""
 
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from stakes.cli.options import (
     repeated,
     require_costs,
 )
-from stakes.cli.output import deliver, print_json, print_sections
+from stakes.cli.output import print_json, print_sections, write_and_print
 from stakes.core.errors import StakesError
 
 _OUTCOME, _ANALYSIS = "The outcome", "Further analysis"
@@ -88,7 +88,7 @@ def compare(
         )
     check_outputs(report, None, [*files, options["costs"]])
     costs = require_costs(options, options["vary"])
-    deliver(
+    write_and_print(
         compare(counts or (files[0] if len(files) == 1 else list(map(Path, files))), costs, **options), as_json, report
     )
 

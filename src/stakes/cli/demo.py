@@ -1,4 +1,4 @@
-"""`stakes demo`."""
+"""This module defines `stakes demo`."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -8,7 +8,7 @@ import click
 from stakes.cli.cases import evaluate
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import json_option
-from stakes.cli.output import command_text, tell
+from stakes.cli.output import command_text, print_message
 from stakes.core.errors import StakesError
 
 _MODELS = "--actual outcome --positive fraud --score old_model --score new_model"
@@ -50,13 +50,14 @@ def demo(folder: Path, as_json: bool) -> None:
         _MODELS.split(),
         [*_SETTING.split(), "--report", str(memo)],
     ]
-    say = tell if as_json else click.echo
+    say = print_message if as_json else click.echo
     command = "$ stakes " + command_text(*lines)
     for line in f"Wrote simulated claims, none of them real, and their costs.\n\n{command}\n".split("\n"):
         say(line)
     arguments = [word for line in lines for word in line]
+    options = [*arguments[1:], "--json"] if as_json else arguments[1:]
     try:
-        with evaluate.make_context("evaluate", arguments[1:] + ["--json"] * as_json, obj=arguments) as context:
+        with evaluate.make_context("evaluate", options, obj=arguments) as context:
             evaluate.invoke(context)
     finally:
         if memo.exists() and not _is_sealed(page := memo.read_bytes()):
@@ -65,9 +66,12 @@ def demo(folder: Path, as_json: bool) -> None:
 
 
 def _seal(page: bytes) -> bytes:
-    """A last line by which the demo knows its own memo from one that a user wrote or edited."""
+    """Return a last line for the memo with its hash, by which the demo knows its own from one that a user wrote or
+    edited.
+    """
     return f"<!-- stakes demo {sha256(page).hexdigest()} -->\n".encode()
 
 
 def _is_sealed(content: bytes) -> bool:
+    """Return whether a file ends with the hash of the rest of it, and so is as the demo left it."""
     return content.endswith(_seal(content[: -len(_seal(b""))]))

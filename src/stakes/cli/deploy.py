@@ -1,4 +1,4 @@
-"""`stakes apply`."""
+"""This module defines `stakes apply`."""
 
 from typing import Any
 

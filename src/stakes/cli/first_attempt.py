@@ -1,4 +1,4 @@
-"""What `stakes evaluate` says when options are missing: all of them at once, the columns, and a command to complete."""
+"""When `stakes evaluate` lacks options, this names them all, lists the columns, and gives a command to complete."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ import click
 from stakes.api.options.common import Reading
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.cli.options import given, missing_costs, states_costs
-from stakes.cli.output import command_text, tell
+from stakes.cli.output import command_text, print_message
 from stakes.core.arguments import as_option
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key, name_key
@@ -20,12 +20,16 @@ if TYPE_CHECKING:
     from stakes.io.reading.glance import ColumnGlance, Glance
     from stakes.render.layout.document import Block
 
+# The table of columns lists at most this many names in a row, rows for one kind of column, and characters of a value.
 _NAMES_OF_A_KIND, _SETS_OF_VALUES, _LONGEST_VALUE = 12, 10, 20
-_WORDS_WIDTH = 68
+_COMMAND_WIDTH = 68  # characters in a line of the suggested command
 
 
 class _Missing(NamedTuple):
-    """`placeholder` is not a likely name of a column, or a command that was pasted as it stands could run."""
+    """An option that the command still needs, with what to type after it and what it means.
+
+    `placeholder` must not be a likely name of a column, or a command that was pasted unchanged could run.
+    """
 
     option: str
     placeholder: str
@@ -46,7 +50,9 @@ _COSTS = {
 
 
 def require_essentials(cases: str, options: Mapping[str, Any]) -> None:
-    """Exit unless the outcome, something to evaluate and any costs that are needed are all named."""
+    """Explain what is missing and exit, unless the outcome, something to evaluate and any needed costs are
+    all named.
+    """
     if not (missing := list(_missing(options))):
         return
     from stakes.render.layout.document import Bullets, Section
@@ -59,18 +65,19 @@ def require_essentials(cases: str, options: Mapping[str, Any]) -> None:
     blocks: list[Block] = [
         f"Error: evaluate still needs {series(each.option for each in missing)}.",
         *faults,
-        *(block for path, look in looks.items() for block in _described(path, look)),
+        *(block for path, look in looks.items() for block in _column_listing(path, look)),
         Bullets([f"{each.option}: {each.meaning}." for each in missing]),
-        *_ways_round_costs(options, missing),
+        *_alternatives_to_costs(options, missing),
         "Fill in the capitals:",
     ]
-    for line in [*as_text([Section("", blocks)]).split("\n"), *_to_complete(missing).split("\n")]:
-        tell(line)
+    for line in [*as_text([Section("", blocks)]).split("\n"), *_command_to_complete(missing).split("\n")]:
+        print_message(line)
     sys.exit(2)
 
 
 def _missing(options: Mapping[str, Any]) -> Iterator[_Missing]:
-    declared = EvaluateOptions.among(given(options))
+    """Yield those of the outcome, the score and the two error costs that the command needs and lacks."""
+    declared = EvaluateOptions.from_known_keywords(given(options))
     contenders = declared.contenders
     if declared.outcome.actual is None and not contenders.policy:
         yield _ACTUAL
@@ -81,7 +88,10 @@ def _missing(options: Mapping[str, Any]) -> Iterator[_Missing]:
 
 
 def _look_at(path: str, options: Mapping[str, Any], *, is_cases: bool) -> "Glance | str":
-    """Or why its columns are not listed."""
+    """Return a quick look at a file's columns, or else the reason why they are not listed.
+
+    The options for reading apply only to the file of cases, which `is_cases` marks.
+    """
     expanded = os.path.expanduser(path)
     if path == "-" or (os.path.exists(expanded) and not (os.path.isfile(expanded) or os.path.isdir(expanded))):
         # Reading a pipe could wait for ever, and would use it up.
@@ -96,7 +106,7 @@ def _look_at(path: str, options: Mapping[str, Any], *, is_cases: bool) -> "Glanc
 
 
 def _outcome_among(looks: Sequence["Glance | str"], actual: str | None) -> tuple["ColumnGlance | None", list[str]]:
-    """The column that --actual names, or else what is wrong with that name."""
+    """Return the column that --actual names or None, and a complaint if the files are known not to have it."""
     if actual is None:
         return None, []
     read = [look for look in looks if not isinstance(look, str) and look.columns]
@@ -107,16 +117,18 @@ def _outcome_among(looks: Sequence["Glance | str"], actual: str | None) -> tuple
 
 
 def _positive_for(outcome: "ColumnGlance | None") -> _Missing | None:
+    """Return the request for --positive, naming the outcome's labels if known, or None if it is not needed."""
     if outcome is None:
         return _POSITIVE
-    if {label_key(value) for value in outcome.values} <= {"0", "1"}:  # Or there are more than two.
+    if {label_key(value) for value in outcome.values} <= {"0", "1"}:  # A column of more than two values lists none.
         return None
     if len(outcome.values) == 1:
         return _POSITIVE
     return _POSITIVE._replace(meaning=f"the outcome to catch, {series(map(quoted, outcome.values), 'or')}")
 
 
-def _described(path: str, look: "Glance | str") -> list["Block"]:
+def _column_listing(path: str, look: "Glance | str") -> list["Block"]:
+    """Return the text and table that list a file's columns by what they hold, or that say why they are not listed."""
     from stakes.io.reading.glance import Kind
     from stakes.render.layout.document import TextTable
 
@@ -139,7 +151,8 @@ def _described(path: str, look: "Glance | str") -> list["Block"]:
     return [f"{path} has {counted(len(look.columns), 'column')}:", TextTable(["Column", heading], rows, labels=2)]
 
 
-def _ways_round_costs(options: Mapping[str, Any], missing: Sequence[_Missing]) -> list[str]:
+def _alternatives_to_costs(options: Mapping[str, Any], missing: Sequence[_Missing]) -> list[str]:
+    """Return a paragraph on what to do in place of --fp and --fn, if either is missing."""
     if not any(each.option in _COSTS for each in missing):
         return []
     text = "Neither error cost has a default. For actions of your own, give --costs FILE in place of --fp and --fn."
@@ -148,7 +161,8 @@ def _ways_round_costs(options: Mapping[str, Any], missing: Sequence[_Missing]) -
     ]
 
 
-def _to_complete(missing: Sequence[_Missing]) -> str:
+def _command_to_complete(missing: Sequence[_Missing]) -> str:
+    """Return the command as it was typed, with each missing option added with a placeholder."""
     from stakes.render.layout.terminal import printable
 
     typed = ["stakes", *map(printable, click.get_current_context().obj)]
@@ -156,7 +170,7 @@ def _to_complete(missing: Sequence[_Missing]) -> str:
     end = typed.index("--") if "--" in typed else len(typed)
     lines: list[list[str]] = [typed[:end], []]
     for each in missing:
-        if len(" ".join([*lines[-1], each.option, each.placeholder])) > _WORDS_WIDTH:
+        if len(" ".join([*lines[-1], each.option, each.placeholder])) > _COMMAND_WIDTH:
             lines.append([])
         lines[-1] += [each.option, each.placeholder]
     lines[-1] += typed[end:]

@@ -1,4 +1,4 @@
-"""A command's two helps: `-h` fits a screen, and `--help` has every option under its purpose."""
+"""Each command has two helps: `-h` fits a screen, and `--help` has every option under its purpose."""
 
 import inspect
 import re
@@ -10,7 +10,7 @@ import click
 
 
 class GroupedOption(click.Option):
-    """`title` is the heading that `--help` puts it under."""
+    """A Click option with a `title`, the heading that `--help` lists it under."""
 
     def __init__(self, *args: Any, title: str = "Options", **settings: Any) -> None:
         super().__init__(*args, **settings)
@@ -18,20 +18,23 @@ class GroupedOption(click.Option):
 
 
 class HelpfulCommand(click.Command):
-    """`-h` has the docstring's first line and first example, and the first sentence of each of the `essentials`."""
+    """A Click command with a short help for `-h`, and a full one, grouped by title, for `--help`."""
 
     def __init__(self, *args: Any, essentials: Sequence[str] = (), **settings: Any) -> None:
+        """Take Click's arguments, and `essentials`, the names of the options that `-h` lists."""
         super().__init__(*args, **settings)
         self._essentials = essentials
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        """Return the command's parameters, followed by our own `-h` and `--help`."""
         return [*self.params, *self._help_options]
 
     def get_help_option(self, ctx: click.Context) -> click.Option | None:
-        """Click points to it after a mistake in the usage."""
+        """Return the `--help` option, which Click points to after a mistake in the usage."""
         return self._help_options[-1]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write the options for `--help`, in a section for each title."""
         groups: dict[str, list[tuple[str, str]]] = {}
         for option in self.get_params(ctx):
             if isinstance(option, GroupedOption) and (record := option.get_help_record(ctx)):
@@ -43,6 +46,9 @@ class HelpfulCommand(click.Command):
                 formatter.write_dl([(name.ljust(width), text) for name, text in records])
 
     def _brief_help(self, ctx: click.Context) -> str:
+        """Return the text of `-h`: the docstring's first line and first example, and one sentence on each essential
+        option.
+        """
         formatter, text = ctx.make_formatter(), inspect.cleandoc(self.help or "")
         self.format_usage(ctx, formatter)
         formatter.write_paragraph()
@@ -61,14 +67,18 @@ class HelpfulCommand(click.Command):
 
     @cached_property
     def _help_options(self) -> list[click.Option]:
+        """The options `-h` and `--help`, in that order."""
         return [
-            _printing("-h", self._brief_help, "Show a short help and exit."),
-            _printing("--help", self.get_help, "Show this message and exit."),
+            _help_option("-h", self._brief_help, "Show a short help and exit."),
+            _help_option("--help", self.get_help, "Show this message and exit."),
         ]
 
 
-def _printing(name: str, text: Callable[[click.Context], str], help: str) -> click.Option:
+def _help_option(name: str, text: Callable[[click.Context], str], help: str) -> click.Option:
+    """Return a flag called `name` that prints what `text` returns, and exits."""
+
     def show(ctx: click.Context, _: click.Parameter, is_given: bool) -> None:
+        """Print the help and exit, if the flag was given and Click is not just completing a word."""
         if is_given and not ctx.resilient_parsing:
             click.echo(text(ctx), color=ctx.color)
             ctx.exit()

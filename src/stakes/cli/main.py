@@ -1,4 +1,4 @@
-"""The entry point."""
+"""This module is the command's entry point: it finds the subcommand, and turns errors into messages and statuses."""
 
 import errno
 import gc
@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import click
 
-from stakes.cli.output import tell
+from stakes.cli.output import print_message
 from stakes.cli.process import prepare_streams, unwinding_on_signals
 from stakes.core.arguments import as_option
 from stakes.core.errors import OUT_OF_MEMORY, StakesError
@@ -32,26 +32,30 @@ COMMANDS = {
 
 
 def load_command(name: str) -> click.Command:
+    """Import and return the subcommand of this name, which is a key of `COMMANDS`."""
     module, _ = COMMANDS[name]
     command: click.Command = getattr(import_module(f"stakes.cli.{module}"), name)
     return command
 
 
 class _Commands(click.Group):
-    """Lists stand-ins, and loads only the command that runs, so that none waits for another's options to be built."""
+    """The group of subcommands. It lists stand-ins and imports only the one that runs, so that start-up is quick."""
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Find the subcommand as Click does, and put the real one in place of its stand-in."""
         name, stand_in, rest = super().resolve_command(ctx, args)
         return name, load_command(name) if name and stand_in else None, rest
 
     def invoke(self, ctx: click.Context) -> Any:
-        """Click would end Ctrl+C with status 1, which a script cannot tell from a crash."""
+        """Run the subcommand, and exit with status 130 on Ctrl+C. Click's status of 1 would look like a crash to a
+        script.
+        """
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
-            tell("Stopped.")
+            print_message("Stopped.")
             sys.exit(128 + signal.SIGINT)
 
 
@@ -75,7 +79,7 @@ def stakes() -> None:
 
 
 def run() -> NoReturn:
-    """As a process of its own, where most objects are modules that live to the end and are not worth collecting."""
+    """Run `main` as a process of its own, with less garbage collection, since most objects there live to the end."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         main()
@@ -84,6 +88,10 @@ def run() -> NoReturn:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run the command with these arguments, or the process's own, and exit.
+
+    Bad input or lack of memory gives status 2.
+    """
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # Our matrices are small. On a busy machine OpenBLAS's threads spin for each other, for seconds on end.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -95,11 +103,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             finally:
                 sys.stdout.flush()
     except StakesError as error:
-        tell(f"Error: {error.worded(as_option)}")
+        print_message(f"Error: {error.worded(as_option)}")
         sys.exit(2)
     except (MemoryError, OSError) as error:
         if isinstance(error, OSError) and error.errno != errno.ENOMEM:
             raise
-    # Out here the error has let go of its frames, and of the memory that they held.
-    tell(f"Error: {OUT_OF_MEMORY}")
+    # Only a lack of memory gets here. Outside the `except`, its traceback and the memory that it held are freed.
+    print_message(f"Error: {OUT_OF_MEMORY}")
     sys.exit(2)

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""This module builds Click options, mostly from their declarations in `api/options`, and reads the costs from them."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -22,9 +22,13 @@ _option = partial(click.option, cls=GroupedOption)
 
 
 def once(*names: str, metavar: str, help: str, **settings: Any) -> Callable[[Command], Command]:
-    """An option with one value. Given twice it is an error, where Click would keep the last and ignore the rest."""
+    """Return a decorator that adds an option with one value.
+
+    Giving it twice is an error, where Click would keep the last.
+    """
 
     def only_value(_: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
+        """Return the option's one value, or None if it was not given. Raise if it was given more than once."""
         if len(values) > 1:
             raise StakesError(f"{option.opts[-1]} is given {len(values)} times, but takes one value.")
         return values[0] if values else None
@@ -33,15 +37,20 @@ def once(*names: str, metavar: str, help: str, **settings: Any) -> Callable[[Com
 
 
 def repeated(*names: str, metavar: str, help: str, **settings: Any) -> Callable[[Command], Command]:
+    """Return a decorator that adds an option that may be given many times, and whose value is a tuple."""
     return _option(*names, metavar=metavar, help=f"{help} Repeatable.", multiple=True, **settings)
 
 
 def flag(*names: str, help: str, **settings: Any) -> Callable[[Command], Command]:
+    """Return a decorator that adds an option without a value."""
     return _option(*names, is_flag=True, help=help, **settings)
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Return one decorator that adds all these options to a command, in this order."""
+
     def add_all(command: Command) -> Command:
+        """Add the options to the command. Decorators apply from the bottom up, so the last goes first."""
         for option in reversed(options):
             command = option(command)
         return command
@@ -50,12 +59,13 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 
 def declared(group: type[Group], *names: str) -> Callable[[Command], Command]:
-    """The named options of a group, or all of them."""
+    """Return a decorator that adds the named options of a group to a command, or all of them if none are named."""
     options = group.declared()
     return together(*(_from_declaration(group, name, options[name]) for name in names or options))
 
 
 def _from_declaration(group: type[Group], keyword: str, option: Option) -> Callable[[Command], Command]:
+    """Return the decorator that adds one declared option to a command, under its group's title."""
     name, help = as_option(Mention(keyword)), spelled(option.help, as_option)
     if option.metavar is None:
         return flag(name, help=help, title=group.title)
@@ -67,15 +77,17 @@ def _from_declaration(group: type[Group], keyword: str, option: Option) -> Calla
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Without those that were left out, so that they get their defaults."""
+    """Return only the options that the user gave, so that the others get their defaults in Python."""
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 
 def file_options(command: Command) -> Command:
+    """Add the options for reading a file to a command: sheet, encoding, separator, decimal mark and range."""
     return declared(Reading, "sheet", "encoding", "separator", "decimal", "range")(command)
 
 
 def json_option(command: Command) -> Command:
+    """Add `--json` to a command, which receives it as `as_json`."""
     return flag("--json", "as_json", help="Print one JSON document and nothing else.", title=Outputs.title)(command)
 
 
@@ -118,6 +130,9 @@ def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Cost
 
 
 def require_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Costs":
+    """Remove the cost options from `options` and return the costs, as `take_costs` does, but raise if none
+    are stated.
+    """
     if (costs := take_costs(options, unstated)) is None:
         raise StakesError("State the costs: --fp and --fn, or --costs FILE. Neither error cost has a default.")
     return costs

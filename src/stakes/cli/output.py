@@ -1,7 +1,4 @@
-"""What the commands print.
-
-A command as the user's own shell would take it.
-"""
+"""This module prints the commands' results and messages, and quotes a command line for the user's shell."""
 
 import re
 import shlex
@@ -14,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stakes.cli.process import ReaderLeft
+from stakes.cli.process import PipeClosed
 
 if TYPE_CHECKING:
     from stakes.api.result import Result
@@ -24,6 +21,7 @@ _PIPE_WIDTH, _WIDEST = 80, 100
 
 
 def print_sections(sections: Sequence["Section"]) -> None:
+    """Print sections of text and tables, fitted to the terminal's width, or to 80 columns in a pipe."""
     from stakes.render.layout.terminal import as_text
 
     terminal = sys.stdout.isatty()
@@ -32,13 +30,14 @@ def print_sections(sections: Sequence["Section"]) -> None:
 
 
 def print_json(document: dict[str, Any]) -> None:
+    """Print a document as indented JSON on standard output."""
     import json
 
     click.echo(json.dumps(document, indent=2, allow_nan=False))
 
 
-def tell(message: str) -> None:
-    """On standard error, so that standard output holds only the result."""
+def print_message(message: str) -> None:
+    """Print a message on standard error, so that standard output holds only the result."""
     from stakes.render.layout.terminal import printable
 
     with suppress(OSError):  # There is nowhere left to say that standard error is full.
@@ -46,16 +45,20 @@ def tell(message: str) -> None:
 
 
 def command_line() -> str:
+    """Return the command that is running, quoted so that it can be pasted into a shell."""
     return command_text(["stakes", *click.get_current_context().obj])
 
 
-def deliver(result: "Result", as_json: bool, reports: Sequence[str], save: str | None = None) -> None:
-    """No file is replaced unless every output could be written. The printed one counts, unless its reader left."""
-    from stakes.api.result import reproduced_by
+def write_and_print(result: "Result", as_json: bool, reports: Sequence[str], save: str | None = None) -> None:
+    """Save the policy to `save`, write the reports, and print the result.
+
+    No file is replaced unless every output could be written. The printed one counts, unless its pipe was closed.
+    """
+    from stakes.api.result import with_reproduction
     from stakes.io.writing.atomic import together
     from stakes.render.outline import command_hint, outline
 
-    result, unread = reproduced_by(result, command_line()), None
+    result, pipe_closed = with_reproduction(result, command_line()), None
     with together():
         if save is not None:
             result.policy.save(save)
@@ -66,24 +69,28 @@ def deliver(result: "Result", as_json: bool, reports: Sequence[str], save: str |
                 print_json(result.to_dict())
             else:
                 print_sections(outline(result.exact, result.shown, command_hint))
-        except ReaderLeft as error:
-            unread = error
+        except PipeClosed as error:
+            pipe_closed = error
     for path in reports:
-        tell(f"Wrote {path}.")
+        print_message(f"Wrote {path}.")
     if save is not None:
-        tell(f"Saved the rule that the answer describes to {save}.")
-    if unread:
-        raise unread
+        print_message(f"Saved the rule that the answer describes to {save}.")
+    if pipe_closed:
+        raise pipe_closed
 
 
 def command_text(*lines: Sequence[str]) -> str:
-    """On Windows it is one line in double quotes, since cmd and PowerShell agree on no other form."""
+    """Quote a command, given as lines of words, for the user's shell.
+
+    On Windows it is one line with double quotes, since cmd and PowerShell agree on no other form.
+    """
     if sys.platform == "win32":
         return " ".join(_for_windows(word) for line in lines for word in line)
     return " \\\n    ".join(map(shlex.join, lines))
 
 
 def _for_windows(word: str) -> str:
+    """Return one word of a command, in double quotes if cmd or PowerShell would need them."""
     if re.fullmatch(r"[\w.:=/\\-]+", word):
         return word
     # Backslashes are special only before a quote.

@@ -1,4 +1,4 @@
-"""The command as a process: its signals and standard streams."""
+"""This module handles the signals and standard streams of the command's process."""
 
 import io
 import os
@@ -13,20 +13,25 @@ from typing import Any
 from stakes.core.errors import StakesError
 
 # Ctrl+C sends the first, a scheduler the second, and a closed terminal the third, which Windows lacks.
-_STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _DEFAULT_HANDLERS = (signal.SIG_DFL, signal.default_int_handler)
 _SECONDS_TO_LEAVE_A_FINALISER = 0.02
 
 
-class ReaderLeft(StakesError):
-    """Standard output is a pipe whose reader, such as `head`, wants no more."""
+class PipeClosed(StakesError):
+    """Raised when standard output is a pipe whose reader, such as `head`, wants no more."""
 
 
 @contextmanager
 def unwinding_on_signals() -> Iterator[None]:
-    """Stop by an exception, so that drafts and temporary copies are removed. Under `nohup`, SIGHUP stays ignored."""
+    """Turn SIGINT, SIGTERM and SIGHUP into exceptions within the block, so that temporary files are removed.
+
+    A signal that is already ignored or handled, as SIGHUP is under `nohup`, is left alone.
+    """
     is_main = threading.current_thread() is threading.main_thread()
-    taken = {each: handler for each in _STOPS if is_main and (handler := signal.getsignal(each)) in _DEFAULT_HANDLERS}
+    taken = {
+        each: handler for each in _STOP_SIGNALS if is_main and (handler := signal.getsignal(each)) in _DEFAULT_HANDLERS
+    }
     for number in taken:
         signal.signal(number, _stop)
     try:
@@ -39,10 +44,11 @@ def unwinding_on_signals() -> Iterator[None]:
 
 @contextmanager
 def _repeating_lost_stops() -> Iterator[None]:
-    """If a stop lands in a finaliser, such as that of an abandoned generator, Python prints it and goes on."""
+    """Send a stop signal again if its exception was raised in a finaliser, where Python would print it and go on."""
     report, timers = sys.unraisablehook, []
 
     def repeat(failure: "sys.UnraisableHookArgs") -> None:
+        """Schedule a swallowed stop signal to be sent again shortly, and report any other unraisable error as usual."""
         if not isinstance(stop := failure.exc_value, KeyboardInterrupt | SystemExit):
             report(failure)
             return
@@ -60,32 +66,40 @@ def _repeating_lost_stops() -> Iterator[None]:
 
 
 def _stop(number: int, _: object) -> None:
-    """A second stop must not cut the cleaning short. One Ctrl+C can make two, since Polars raises its own."""
+    """Handle a stop signal by raising `KeyboardInterrupt` or `SystemExit`, unless one is already being handled.
+
+    A second stop must not cut the cleaning short. One Ctrl+C can make two, since Polars raises its own.
+    """
     if not _is_a_stop(sys.exception()):
         raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
 
 def _is_a_stop(error: BaseException | None) -> bool:
-    """Or was raised while cleaning up after one."""
+    """Return whether the error is a `KeyboardInterrupt` or `SystemExit`, or was raised while cleaning up after one."""
     return error is not None and (isinstance(error, KeyboardInterrupt | SystemExit) or _is_a_stop(error.__context__))
 
 
 class _StandardOutput(io.FileIO):
-    """Fails once, with our own error. What is still buffered is then let go, or Python would try again at exit."""
+    """Standard output as a file that raises a `StakesError` on its first failed write."""
 
     has_failed = False
 
     def write(self, data: Any) -> int:
+        """Write the bytes. After a failure, discard them, or Python would try the buffered ones again at exit."""
         try:
             return len(data) if self.has_failed else super().write(data)
         except OSError as error:
             self.has_failed = True
-            kind = ReaderLeft if isinstance(error, BrokenPipeError) else StakesError
+            kind = PipeClosed if isinstance(error, BrokenPipeError) else StakesError
             raise kind(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def prepare_streams() -> None:
-    """Python has None for a stream that was closed before it started."""
+    """Make the standard streams safe to use.
+
+    A closed input or error stream becomes the null device, and a closed output is an error. A failed write to a file or
+    pipe raises a `StakesError`, and characters that cannot be encoded are escaped.
+    """
     for name, mode in (("stdin", "r"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115 - for as long as the process

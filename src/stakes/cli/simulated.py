@@ -1,4 +1,4 @@
-"""Simulated insurance claims for the demo. No real person or claim is behind any row."""
+"""The demo's insurance claims and their costs are simulated here. No real person or claim is behind any row."""
 
 from datetime import date, timedelta
 
@@ -32,7 +32,10 @@ valid = 0
 
 
 def claims(seed: int = 0) -> polars.DataFrame:
-    """`new_model` is calibrated. `old_model` knows less and is overconfident; `points` is it as a scorecard."""
+    """Return 60 days of simulated claims, with their outcomes, three scores and today's decisions.
+
+    `new_model` is calibrated. `old_model` knows less and is overconfident, and `points` is that model as a scorecard.
+    """
     random, count = np.random.default_rng(seed), DAYS * CLAIMS_A_DAY
     day = np.arange(count) // CLAIMS_A_DAY
     amount = random.lognormal(6.3, 0.9, count).round(2)

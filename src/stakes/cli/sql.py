@@ -1,4 +1,4 @@
-"""`stakes sql`."""
+"""This module defines `stakes sql`."""
 
 import sys
 
@@ -8,7 +8,7 @@ from stakes.api.options.common import Deciding
 from stakes.api.options.others import Database
 from stakes.cli.help import HelpfulCommand
 from stakes.cli.options import declared, json_option
-from stakes.cli.output import print_json, tell
+from stakes.cli.output import print_json, print_message
 
 
 @click.command(cls=HelpfulCommand, essentials=("dialect", "exact_names", "type", "tie_break"))
@@ -40,17 +40,20 @@ def sql(
         about = {"policy": loaded.name, "dialect": dialect, "reads": list(loaded.columns), "tie_break": tie_break}
         print_json({"format": FORMAT, **about, "column_kinds": kinds_for(loaded, type), "sql": expression})
     elif sys.stdout.isatty():
-        _show(expression)
+        _print_to_terminal(expression)
     else:
         # As bytes, since the system's encoding and line endings would change a label or a name.
         click.echo(expression.encode())
 
 
-def _show(expression: str) -> None:
+def _print_to_terminal(expression: str) -> None:
+    """Print SQL with unprintable characters escaped, and warn against copying it if any were."""
     from stakes.render.layout.terminal import printable
 
     encoding = sys.stdout.encoding
     shown = "\n".join(map(printable, expression.split("\n"))).encode(encoding, "backslashreplace").decode(encoding)
     click.echo(shown)
     if shown != expression:
-        tell("This terminal shows some characters as escapes, so do not copy the SQL from it. Add > policy.sql.")
+        print_message(
+            "This terminal shows some characters as escapes, so do not copy the SQL from it. Add > policy.sql."
+        )

@@ -1,4 +1,4 @@
-"""The arguments that a message can name. Python spells one `actual=`, and the command `--actual`.
+"""Lets a message name an argument, which each front end then spells its own way: `actual=` or `--actual`.
 
 A message is written as an f-string, as in f"{Arg.ON} has no effect without {Arg.OUTCOMES}." Each argument enters it
 between marks that Unicode reserves for a program's own use, and `parts_of` takes it out again as data.
@@ -11,6 +11,9 @@ from enum import StrEnum, auto
 
 _START, _VALUE, _END = "\ufdd0", "\ufdd1", "\ufdd2"
 _MENTION = re.compile(f"{_START}([a-z_]+)(?:{_VALUE}([^{_END}]*))?{_END}")
+
+# In Python the costs are an object, so the command's options for them are no keywords of the function that was called.
+_COSTS_IN_PYTHON = {"fp": "`Costs.binary(fp=)`", "fn": "`Costs.binary(fn=)`", "costs": "`costs=Costs.load(FILE)`"}
 
 
 def mention(keyword: str) -> str:
@@ -125,22 +128,24 @@ class Arg(StrEnum):
         return self.name.lower()
 
     def given(self, value: object) -> str:
-        """The argument with a value, as the command would take it."""
+        """Return the marked text that names this argument with a value, such as `--on position` once spelled."""
         return f"{_START}{self.keyword}{_VALUE}{value}{_END}"
 
 
 @dataclass(frozen=True)
 class Mention:
-    """`name` is the Python keyword."""
+    """An argument that a message names. `name` is its Python keyword, and `value` is any value shown with it."""
 
     name: str
     value: str | None = None
 
 
+# How one front end writes an argument.
 Spelling = Callable[[Mention], str]
 
 
 def parts_of(message: str) -> list[str | Mention]:
+    """Split a message into its plain texts and the arguments that it names, which alternate."""
     pieces = _MENTION.split(message)
     parts: list[str | Mention] = [pieces[0]]
     for name, value, text in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
@@ -148,11 +153,8 @@ def parts_of(message: str) -> list[str | Mention]:
     return parts
 
 
-# In Python the costs are an object, so the command's options for them are no keywords of the function that was called.
-_COSTS_IN_PYTHON = {"fp": "`Costs.binary(fp=)`", "fn": "`Costs.binary(fn=)`", "costs": "`costs=Costs.load(FILE)`"}
-
-
 def as_keyword(argument: Mention) -> str:
+    """Spell an argument as Python takes it, in backticks, such as `on='position'`."""
     if argument.name in _COSTS_IN_PYTHON:
         return _COSTS_IN_PYTHON[argument.name]
     value = argument.value or ""
@@ -161,11 +163,13 @@ def as_keyword(argument: Mention) -> str:
 
 
 def as_option(argument: Mention) -> str:
+    """Spell an argument as the command takes it, such as `--on position`."""
     option = "--" + argument.name.replace("_", "-")
     return option if argument.value is None else f"{option} {argument.value}"
 
 
 def spelled(message: str, spelling: Spelling = as_keyword) -> str:
+    """Return the message with each marked argument written out by `spelling`, by default as a Python keyword."""
     return "".join(part if isinstance(part, str) else spelling(part) for part in parts_of(message))
 
 

@@ -1,4 +1,4 @@
-"""A classifier and a scorer for scikit-learn, which the extra `sklearn` installs."""
+"""This package gives scikit-learn a cost-aware classifier and scorer. It needs the extra `sklearn`."""
 
 from importlib.util import find_spec
 

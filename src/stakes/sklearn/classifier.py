@@ -1,4 +1,4 @@
-"""A classifier whose predictions are the cheapest decisions."""
+"""`CostDecisionClassifier` is a scikit-learn classifier whose predictions are the cheapest decisions."""
 
 import threading
 import warnings
@@ -22,7 +22,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
 from stakes.analysis.evaluation.preparation import align
-from stakes.api.arguments import several
+from stakes.api.arguments import as_list
 from stakes.api.from_cases import evaluate
 from stakes.api.loaded_cases import LoadedCases
 from stakes.api.options.evaluation import EvaluateOptions
@@ -35,13 +35,13 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, known_as, listing, quoted
 from stakes.core.labels import column_key, find_label
 from stakes.io.writing.outputs import inputs_of
-from stakes.sklearn.metadata import cost_columns, per_case, refuse_others, usable
+from stakes.sklearn.metadata import checked_copy, cost_columns, per_case, refuse_unused_keywords
 from stakes.sklearn.out_of_fold import out_of_fold
-from stakes.sklearn.scorer import mean_cost
-from stakes.sklearn.searches import score_or_stop
+from stakes.sklearn.scorer import mean_cost, score_or_stop
 
 RuleName = Literal["auto", "tuned", "expected-cost", "calibrated"]
 RULES = get_args(RuleName)
+# The names of the columns in the cases that are handed to `evaluate`.
 _ACTUAL, _WEIGHT, _SCORE, _PER_CLASS = "actual outcome", "sample weight", "score", "score_{}"
 # The estimator's own names for what it gives to `evaluate`.
 _OWN_ARGUMENTS = {
@@ -54,23 +54,26 @@ _OWN_ARGUMENTS = {
 
 
 class Splitter(Protocol):
-    """Such as `KFold` or `GroupKFold`."""
+    """A cross-validation splitter, such as `KFold` or `GroupKFold`."""
 
-    def split(self, X: Any, y: Any, groups: Any) -> Iterable[tuple[Values, Values]]: ...
+    def split(self, X: Any, y: Any, groups: Any) -> Iterable[tuple[Values, Values]]:
+        """Yield the positions of the training rows and of the test rows, for each split."""
+        ...
 
 
 # A frame, a list of rows, or a dense or sparse array.
 Features: TypeAlias = Frame | Values | spmatrix | sparray
 
 
-class _Once:
-    """Makes a result when the first thread asks for it, and then lets go of the cases that it is made from."""
+class _LazyResult:
+    """A result that is made when the first thread asks for it, after which the cases behind it are let go."""
 
     def __init__(self, make: Callable[[], Result]) -> None:
         self._held: Callable[[], Result] | Result = make
         self._lock = threading.Lock()
 
     def result(self) -> Result:
+        """Return the result, making it on the first call."""
         with self._lock:
             if not isinstance(self._held, Result):
                 self._held = self._held()
@@ -78,11 +81,12 @@ class _Once:
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
+    """Return a test, for `available_if`, of whether the wrapped estimator has this method."""
     return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
 
 
 class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
-    """Wraps a classifier, and decides by the rule that is cheapest on its out-of-fold scores.
+    """A classifier that wraps another, and decides by the rule that is cheapest on its out-of-fold scores.
 
     Args:
         estimator: A classifier with `predict_proba` or `decision_function`. It is cloned and fitted, unless it is a
@@ -111,7 +115,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
     ['pass', 'flag']
     """
 
-    # Weights count in a cost unless the user says otherwise.
+    # Under metadata routing, ask for the weights by default, since they belong in a cost.
     __metadata_request__fit: ClassVar = {"sample_weight": True}
     __metadata_request__score: ClassVar = {"sample_weight": True}
 
@@ -137,7 +141,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         self.random_state = random_state
 
     def fit(self, X: Features, y: Values, sample_weight: Values | None = None, **params: Any) -> Self:
-        """Fit the estimator, and choose the rule on its out-of-fold scores.
+        """Fit the estimator, choose the rule on its out-of-fold scores, and return this classifier.
 
         Args:
             X: The features, in any form that the estimator takes.
@@ -153,7 +157,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             check_classification_targets(actual)
         X, actual = indexable(X, actual)
         self.classes_ = np.unique(actual)
-        costs = usable(self.costs)
+        costs = checked_copy(self.costs)
         self._positive = self._positive_class(costs)
         cases = {_ACTUAL: actual, **cost_columns(costs.columns, params, len(actual))}
         if sample_weight is not None:
@@ -163,19 +167,22 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         cases, scores = {name: values[tested] for name, values in cases.items()}, self._score_columns(response)
         if clash := cases.keys() & scores.keys():
             raise StakesError(f"The costs may not read a column named {listing(clash)}: the scores have that name.")
-        keywords = self._keywords(costs, seed, is_weighted=_WEIGHT in cases)
+        keywords = self._evaluate_keywords(costs, seed, is_weighted=_WEIGHT in cases)
         cases |= {name: np.array(values) for name, values in scores.items()}  # They may be views of `X`.
         self.policy_ = self._chosen_policy(cases, costs, keywords)
         self.__dict__.pop("result_", None)
-        self._comparison = _Once(partial(evaluate, cases, costs, **keywords))
+        self._comparison = _LazyResult(partial(evaluate, cases, costs, **keywords))
         for attribute in ("n_features_in_", "feature_names_in_"):
             if hasattr(self.estimator_, attribute):
                 setattr(self, attribute, getattr(self.estimator_, attribute))
         return self
 
-    def _keywords(self, costs: CostTable, seed: int, *, is_weighted: bool) -> dict[str, Any]:
-        """Those of `evaluate`."""
-        trusted: list[str] = several(self.trust)
+    def _evaluate_keywords(self, costs: CostTable, seed: int, *, is_weighted: bool) -> dict[str, Any]:
+        """Return the keywords with which `evaluate` compares rules on the out-of-fold scores.
+
+        Raise for an idle `trust`.
+        """
+        trusted: list[str] = as_list(self.trust)
         for name in trusted:
             if column_key(name) not in map(column_key, (*costs.columns, _SCORE)):
                 raise StakesError(f"{Arg.TRUST.given(quoted(name))} has no effect: no cost reads that column.")
@@ -192,6 +199,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         }
 
     def _chosen_policy(self, cases: dict[str, Any], costs: CostTable, keywords: dict[str, Any]) -> Policy:
+        """Fit the rules to the scored cases, and return the recommended policy, or the one that `rule` names."""
         with known_as(_OWN_ARGUMENTS), LoadedCases(cases) as loaded:
             evaluation = loaded.evaluation(costs, EvaluateOptions.from_keywords(keywords))
             evaluation.require_workable_ranges()
@@ -204,22 +212,30 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
 
     @cached_property
     def result_(self) -> Result:
-        """Most of its work does not bear on the rule, and a search never reads it. So it waits until it is read."""
+        """The `stakes.Result` of every rule that was compared, on the out-of-fold scores.
+
+        It is computed when first read, since most of that work does not bear on the rule, and a search never needs it.
+        """
         check_is_fitted(self, "policy_")
         with known_as(_OWN_ARGUMENTS):
             return self._comparison.result()
 
     def __getstate__(self) -> dict[str, Any]:
-        """With `result_` in place of the cases that it is made from."""
+        """Return the state to pickle, with `result_` computed so that the training cases are left out."""
         state = dict(super().__getstate__())
         if state.pop("_comparison", None):
             state["result_"] = self.result_
         return state
 
     def _positive_class(self, costs: CostTable) -> int | None:
+        """Match `classes_` to the costs' outcomes, and return the positive class's position, or None for more than two.
+
+        It also records each class's outcome in `_outcomes`.
+        """
         labels = [str(label) for label in self.classes_]
         if len(labels) < 2:
-            raise StakesError(f"y has {len(labels)} class{'es' * (not labels)}. A rule needs cases of both kinds.")
+            noun = "class" if labels else "classes"
+            raise StakesError(f"y has {len(labels)} {noun}. A rule needs cases of both kinds.")
         if len(labels) > 2 and len(costs.outcomes) == 2:
             raise StakesError(
                 f"Only binary classification is supported by costs of two outcomes; y has {listing(labels)}."
@@ -234,12 +250,15 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
     def _fit_and_score(
         self, X: Any, y: Array, weights: Any, params: dict[str, Any], costs: CostTable, seed: int
     ) -> tuple[Array, Array]:
-        """The positions of the tested cases, and their scores from models that did not see them."""
+        """Set `estimator_`, and return the positions of the tested cases with their out-of-fold scores.
+
+        An estimator that is already fitted is left as it is, and scores every case.
+        """
         self._method = "predict_proba" if hasattr(self.estimator, "predict_proba") else "decision_function"
         if not hasattr(self.estimator, self._method):
             raise StakesError("The estimator needs predict_proba or decision_function.")
         if isinstance(self.estimator, FrozenEstimator) or (isinstance(self.cv, str) and self.cv == "prefit"):
-            refuse_others(costs, params)
+            refuse_unused_keywords(costs, params)
             check_is_fitted(self.estimator)
             if not np.array_equal(self.estimator.classes_, self.classes_):
                 raise StakesError(
@@ -263,11 +282,16 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         )
 
     def _seed(self) -> int:
+        """Return `random_state` if it is an integer, and otherwise an integer drawn from it."""
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _splitter(self, y: Array, seed: int) -> Any:
+        """Return the splitter for `cv`.
+
+        A number gives shuffled, stratified folds, no more than the rarest class has cases.
+        """
         if not isinstance(self.cv, Integral):
             return check_cv(self.cv, y, classifier=True)
         rarest = int(np.unique(y, return_counts=True)[1].min())
@@ -276,7 +300,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         return StratifiedKFold(min(int(self.cv), rarest), shuffle=True, random_state=seed)
 
     def _routed(self, weights: Any, params: dict[str, Any], costs: CostTable) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The keywords for the estimator's `fit`, and for the splitter."""
+        """Divide the keywords of `fit` into those for the estimator's `fit` and those for the splitter's `split`."""
         weighted = {} if weights is None else {"sample_weight": weights}
         if get_config()["enable_metadata_routing"]:
             routed = process_routing(self, "fit", **params, **weighted)
@@ -293,6 +317,9 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         return fitting, {"groups": params.get("groups")}
 
     def _score_columns(self, response: Array) -> dict[str, Array]:
+        """Turn the estimator's output into named columns: one score for the positive class, or a probability for each
+        class.
+        """
         if self._positive is None:
             chances = response if self._method == "predict_proba" else softmax(response, axis=1)
             return {_PER_CLASS.replace("{}", label): chances[:, i] for i, label in enumerate(self._outcomes)}
@@ -301,7 +328,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         return {_SCORE: response if self._positive else -response}
 
     def decide(self, X: Features, **columns: Values) -> Array:
-        """The name of the action for each case.
+        """Return the name of the action for each case, such as "flag" or "pass".
 
         Args:
             X: The features, in any form that the estimator takes.
@@ -309,14 +336,16 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         """
         check_is_fitted(self, "policy_")
         policy = self.policy_
-        refuse_others(policy.costs, columns)
+        refuse_unused_keywords(policy.costs, columns)
         scores = self._score_columns(np.asarray(getattr(self.estimator_, self._method)(X)))
         rows = len(next(iter(scores.values())))
         needed = cost_columns((name for name in policy.columns if name not in scores), columns, rows)
         return np.asarray(policy.decide({**scores, **needed})["decision"])
 
     def predict(self, X: Features, **columns: Values) -> Array:
-        """The class that each decision stands for; where the actions are not one for each class, their names.
+        """Return the class that each case's decision stands for.
+
+        Where the actions do not each stand for a class, return the actions' names, as `decide` does.
 
         Args:
             X: The features, in any form that the estimator takes.
@@ -333,7 +362,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
 
     @available_if(_estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Features) -> Array:
-        """The estimator's own.
+        """Return the wrapped estimator's probabilities for each class, unchanged by the costs.
 
         Args:
             X: The features, in any form that the estimator takes.
@@ -343,7 +372,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
 
     @available_if(_estimator_has("decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Features) -> Array:
-        """The estimator's own.
+        """Return the wrapped estimator's decision function, unchanged by the costs.
 
         Args:
             X: The features, in any form that the estimator takes.
@@ -352,7 +381,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         return cast(Array, self.estimator_.decision_function(X))
 
     def score(self, X: Features, y: Values, sample_weight: Values | None = None, **columns: Values) -> float:
-        """Minus the cost per case, not accuracy, so that a search with no `scoring` seeks the cheapest model.
+        """Return minus the cost per case, not accuracy, so that a search with no `scoring` seeks the cheapest model.
 
         Args:
             X: The features, in any form that the estimator takes.
@@ -362,22 +391,28 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         """
 
         def score() -> float:
+            """Predict, and return minus the mean cost of those predictions."""
             predicted = self.predict(X, **columns)
             return -mean_cost(self.policy_.costs, column_or_1d(y), predicted, sample_weight, columns)
 
         return score_or_stop(score)
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Asks for `sample_weight` and the columns of the costs, and routes the rest to the estimator and `cv`."""
+        """Return the router that asks for `sample_weight` and the costs' columns, and sends the rest to the estimator
+        and `cv`.
+        """
         own = deepcopy(self._get_metadata_request())
         for method in ("fit", "predict", "score"):
-            for name in usable(self.costs).columns:
+            for name in checked_copy(self.costs).columns:
                 getattr(own, method).add_request(param=name, alias=True)
         router = MetadataRouter(owner=self).add_self_request(own)
-        router.add(estimator=self.estimator, method_mapping=_mapping("fit"))
-        return router.add(splitter=self.cv, method_mapping=_mapping("split"))
+        router.add(estimator=self.estimator, method_mapping=_called_from_fit("fit"))
+        return router.add(splitter=self.cv, method_mapping=_called_from_fit("split"))
 
     def __sklearn_tags__(self) -> Any:
+        """Return scikit-learn's tags: multiclass unless the costs have two outcomes, and the wrapped estimator's input
+        tags.
+        """
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
         tags.classifier_tags.multi_class = len(getattr(self.costs, "outcomes", ())) != 2
         for name in ("sparse", "allow_nan", "positive_only", "pairwise"):
@@ -385,5 +420,6 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         return tags
 
 
-def _mapping(callee: str) -> Any:
+def _called_from_fit(callee: str) -> Any:
+    """Return the metadata routing that says that our `fit` calls the method named `callee`."""
     return MethodMapping().add(caller="fit", callee=callee)

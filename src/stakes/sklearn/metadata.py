@@ -1,4 +1,4 @@
-"""Per-case costs, which scikit-learn carries beside X under the names that the costs use."""
+"""This module checks the columns of per-case costs, which scikit-learn carries beside X as keyword arguments."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -11,8 +11,11 @@ from stakes.core.errors import StakesError, quoted
 from stakes.io.arrays import numbers
 
 
-def usable(costs: object) -> CostTable:
-    """A copy, since a table caches what it works out, and fitting must leave a parameter as it was."""
+def checked_copy(costs: object) -> CostTable:
+    """Return a copy of the costs, and raise if they hold arrays, which cannot follow the rows into each fold.
+
+    A table caches what it works out, and fitting must leave an estimator's parameter as it was.
+    """
     table = replace(require_costs(costs))
     if table.arrays:
         name = next(iter(table.arrays))
@@ -24,6 +27,10 @@ def usable(costs: object) -> CostTable:
 
 
 def cost_columns(names: Iterable[str], given: Mapping[str, Any], rows: int) -> dict[str, Array]:
+    """Return the named keywords of `given` as numeric arrays.
+
+    Raise if one is missing, or does not have `rows` values.
+    """
     columns = {}
     for name in names:
         if given.get(name) is None:
@@ -37,12 +44,14 @@ def cost_columns(names: Iterable[str], given: Mapping[str, Any], rows: int) -> d
 
 
 def per_case(given: Any, name: str, rows: int) -> Array:
+    """Return `given` as a numeric array, and raise unless it has `rows` values. `name` is for the message."""
     values = numbers(given, name)
     if len(values) != rows:
         raise StakesError(f"{name} has {len(values):,} values for {rows:,} cases.")
     return values
 
 
-def refuse_others(costs: CostTable, given: Mapping[str, Any]) -> None:
+def refuse_unused_keywords(costs: CostTable, given: Mapping[str, Any]) -> None:
+    """Raise if `given` has a keyword that is not a column of the costs."""
     if unknown := [name for name in given if name not in costs.columns]:
         raise StakesError(f"{quoted(unknown[0])} has no effect: no cost reads it.")

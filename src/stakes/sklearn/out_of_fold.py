@@ -1,4 +1,4 @@
-"""Scores from models that did not see the case. Unlike `cross_val_predict`, this takes any splits."""
+"""This module scores each case with a model that did not see it. Unlike `cross_val_predict`, it takes any splits."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -11,7 +11,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from stakes.backends.table import Array
 from stakes.core.errors import StakesError, listing
 
-# Its multiples, less their whole parts, spread evenly over 0 to 1 in any run of them.
+# The fractional parts of any run of its multiples spread evenly between 0 and 1.
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -27,7 +27,11 @@ def out_of_fold(
     n_jobs: int | None,
     seed: int,
 ) -> tuple[Array, Array]:
-    """The positions of the tested cases, ascending, and one response for each. `classes` are those of `y`, sorted."""
+    """Fit a clone of the estimator for each split, and return the tested cases' positions, ascending, and their scores.
+
+    `method` names the scoring method, `params` go to `fit`, and `classes` are those of `y`, sorted. A case that several
+    splits test gets one of its scores, picked with `seed`.
+    """
     positions = np.arange(len(y))
     folds = [(positions[train], positions[test]) for train, test in splits if len(positions[test])]
     if not folds:
@@ -39,7 +43,7 @@ def out_of_fold(
             raise StakesError(
                 f"A split of cv trains on only {listing(classes[seen])}, so {method} cannot score the other classes."
             )
-    responses = Parallel(n_jobs)(delayed(_fold)(clone(estimator), X, y, *fold, method, params) for fold in folds)
+    responses = Parallel(n_jobs)(delayed(_score_fold)(clone(estimator), X, y, *fold, method, params) for fold in folds)
     responses = list(map(_for_every_class, responses, is_seen))
     tested, response = np.concatenate([test for _, test in folds]), np.concatenate(responses)
     outcomes = codes[tested]
@@ -51,7 +55,10 @@ def out_of_fold(
 
 
 def _one_for_each_case(cases: Array, outcomes: Array, scores: Array, seed: int) -> Array:
-    """A systematic sample: cases of one outcome and like scores take turns at a low, middle or high one of their own.
+    """Pick one score for each case that several splits tested, and return the picks' positions in order of case.
+
+    It is a systematic sample: cases of one outcome and like scores take turns at a low, middle or high one of their
+    own.
 
     Keeping them all would count a case several times. Their mean would be an ensemble's score, which is better and
     less spread than that of the one model that will predict.
@@ -66,7 +73,10 @@ def _one_for_each_case(cases: Array, outcomes: Array, scores: Array, seed: int) 
     return np.asarray(rows[firsts + (quantiles * times).astype(np.intp)])
 
 
-def _fold(estimator: Any, X: Any, y: Array, train: Array, test: Array, method: str, params: Mapping[str, Any]) -> Array:
+def _score_fold(
+    estimator: Any, X: Any, y: Array, train: Array, test: Array, method: str, params: Mapping[str, Any]
+) -> Array:
+    """Fit the estimator to the `train` rows, and return what its `method` gives for the `test` rows."""
     X_train, X_test = _safe_indexing(X, train), _safe_indexing(X, test)
     if get_tags(estimator).input_tags.pairwise:
         X_train, X_test = (_safe_indexing(rows, train, axis=1) for rows in (X_train, X_test))
@@ -75,7 +85,7 @@ def _fold(estimator: Any, X: Any, y: Array, train: Array, test: Array, method: s
 
 
 def _for_every_class(response: Array, is_seen: Array) -> Array:
-    """A class that the model never saw has no chance."""
+    """Return probabilities with a column for every class, which is zero for a class that the model never saw."""
     if is_seen.all():
         return response
     # The type is kept, so that 32-bit scores are read now as they will be when predicting.
@@ -85,5 +95,6 @@ def _for_every_class(response: Array, is_seen: Array) -> Array:
 
 
 def _is_per_case(value: Any, cases: int) -> bool:
+    """Return whether a keyword's value has one entry for each case, and so must be split with the rows."""
     shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
     return shape[:1] == (cases,)

@@ -1,8 +1,10 @@
-"""Minus the cost per case, as a scikit-learn scorer."""
+"""`cost_scorer` lets scikit-learn score a model by minus its cost per case."""
 
-from collections.abc import Mapping, Sequence
+import inspect
+import traceback
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
@@ -17,12 +19,14 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, known_as, listing
 from stakes.core.labels import find_label, label_key
 from stakes.io.arrays import numbers, vector
-from stakes.sklearn.metadata import cost_columns, refuse_others, usable
-from stakes.sklearn.searches import score_or_stop
+from stakes.sklearn.metadata import checked_copy, cost_columns, refuse_unused_keywords
+
+# The module and function in which scikit-learn catches the exceptions of a scorer.
+_CATCHER = ("sklearn.model_selection._validation", "_score")
 
 
 def cost_scorer(costs: CostTable, *, pos_label: Label | None = None) -> "CostScorer":
-    """A scorer whose value is minus the mean cost of the predictions, so that higher is better.
+    """Make a scikit-learn scorer whose value is minus the mean cost of the predictions, so that higher is better.
 
     A prediction is the name of an action, or a class, which stands for the action that suits it.
 
@@ -39,7 +43,7 @@ def cost_scorer(costs: CostTable, *, pos_label: Label | None = None) -> "CostSco
     >>> cost_scorer(Costs.binary(fp=1, fn=5))(DummyClassifier().fit(X, y), X, y)
     -1.25
     """
-    table = usable(costs)
+    table = checked_copy(costs)
     if pos_label is not None and find_label(pos_label, table.outcomes) is None and not table.generic:
         raise StakesError(f"pos_label is {pos_label!r}, but the outcomes are {listing(table.outcomes)}.")
     return CostScorer(table, pos_label)
@@ -47,14 +51,22 @@ def cost_scorer(costs: CostTable, *, pos_label: Label | None = None) -> "CostSco
 
 @dataclass(frozen=True, repr=False, eq=False)
 class CostScorer:
+    """The scikit-learn scorer that `cost_scorer` returns."""
+
     costs: CostTable
     pos_label: object
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None, **metadata: Any) -> float:
-        return score_or_stop(lambda: self._of_estimator(estimator, X, y, sample_weight, metadata))
+        """Return minus the mean cost of the estimator's predictions for `X`. `metadata` has the columns that the costs
+        read.
+        """
+        return score_or_stop(lambda: self._score_estimator(estimator, X, y, sample_weight, metadata))
 
-    def _of_estimator(self, estimator: Any, X: Any, y: Any, sample_weight: Any, metadata: Mapping[str, Any]) -> float:
-        refuse_others(self.costs, metadata)
+    def _score_estimator(
+        self, estimator: Any, X: Any, y: Any, sample_weight: Any, metadata: Mapping[str, Any]
+    ) -> float:
+        """Predict, passing on the metadata that the estimator asks for, and return minus the mean cost."""
+        refuse_unused_keywords(self.costs, metadata)
         needed = get_routing_for_object(estimator).consumes("predict", list(metadata)) if metadata else ()
         predicted = estimator.predict(X, **{name: metadata[name] for name in needed})
         costs = self._with_outcomes([*getattr(estimator, "classes_", ()), *np.unique(vector(y, "y"))])
@@ -65,16 +77,22 @@ class CostScorer:
 
     @property
     def _kwargs(self) -> dict[str, object]:
+        """The extra keywords for `_score_func`, which `TunedThresholdClassifierCV` reads under this name."""
         return {"pos_label": self.pos_label}
 
     def _score_func(
         self, y: Any, predicted: Any, pos_label: object, sample_weight: Any = None, **columns: Any
     ) -> float:
+        """Return the mean cost of the predictions. `TunedThresholdClassifierCV` calls this at each threshold."""
         costs = self._with_outcomes([*np.unique(predicted), *np.unique(vector(y, "y"))])
         return mean_cost(costs, y, predicted, sample_weight, columns)
 
     def _with_outcomes(self, classes: Sequence[object]) -> CostTable:
-        """The estimator's classes count too, since a small fold may hold only one."""
+        """Return the costs with "positive" and "negative" replaced by these classes, unless they name their own
+        outcomes.
+
+        Callers pass more than the classes of `y`, since a small fold may hold only one.
+        """
         if not self.costs.generic:
             return self.costs
         labels = list({label_key(label): str(label) for label in classes}.values())
@@ -82,6 +100,7 @@ class CostScorer:
             return align(self.costs, labels, self.pos_label, "y")[0]
 
     def get_metadata_routing(self) -> Any:
+        """Return the request for `sample_weight` and the costs' columns, for scikit-learn's metadata routing."""
         request = MetadataRequest(owner=self)
         for name in ("sample_weight", *self.costs.columns):
             request.score.add_request(param=name, alias=True)
@@ -90,7 +109,7 @@ class CostScorer:
     _get_metadata_request = get_metadata_routing  # Its name in earlier versions of TunedThresholdClassifierCV.
 
     def _accept_sample_weight(self) -> bool:
-        """Without metadata routing, a search asks this before it passes weights on."""
+        """Say that the scorer takes weights. Without metadata routing, a search asks this before it passes them on."""
         return True
 
     def __repr__(self) -> str:
@@ -98,6 +117,10 @@ class CostScorer:
 
 
 def mean_cost(costs: CostTable, y: Any, predicted: Any, weights: Any, metadata: Mapping[str, Any]) -> float:
+    """Return the weighted mean cost of the predictions, which are actions or classes, given the actual classes `y`.
+
+    `weights` may be None, and `metadata` has the columns that the costs read.
+    """
     labels, label_of = np.unique(vector(y, "y"), return_inverse=True)
     positions = [find_label(label, costs.outcomes) for label in labels]
     if None in positions:
@@ -122,6 +145,10 @@ def mean_cost(costs: CostTable, y: Any, predicted: Any, weights: Any, metadata: 
 
 
 def _actions(choices: Array, costs: CostTable, typical: list[list[float]]) -> list[int]:
+    """Return the position of the action that each distinct prediction in `choices` stands for.
+
+    A class stands for the action that suits it, going by `typical[action][outcome]`, the mean cost of each cell.
+    """
     named = [find_label(choice, costs.actions) for choice in choices]
     classes = [find_label(choice, costs.outcomes) for choice in choices]
     # The actions flag and pass are our own names, so a class that happens to be called pass is a class.
@@ -138,3 +165,30 @@ def _actions(choices: Array, costs: CostTable, typical: list[list[float]]) -> li
         own = [find_label(outcome, costs.actions) for outcome in costs.outcomes]
         suited = [cheapest if x is None else x for x, cheapest in zip(own, np.argmin(typical, axis=0), strict=True)]
     return [suited[outcome] for outcome in classes if outcome is not None]
+
+
+@dataclass(frozen=True)
+class _Refusal:
+    """A stand-in for a score, which raises its error when scikit-learn tries to print it."""
+
+    error: StakesError
+
+    def __str__(self) -> str:
+        """Raise the held error, from a place where scikit-learn does not catch it."""
+        raise self.error
+
+
+def score_or_stop(score: Callable[[], float]) -> float:
+    """Return `score()`, and make sure that a `StakesError` from it stops a search as it would a direct call.
+
+    scikit-learn turns an exception from a scorer into a warning and a score of NaN, and when every score is NaN it
+    picks the first candidate. It does stop at a score that is not a number, which it prints in its own error. So inside
+    a search this returns a `_Refusal`.
+    """
+    try:
+        return score()
+    except StakesError as error:
+        stack = traceback.walk_stack(inspect.currentframe())
+        if _CATCHER not in ((frame.f_globals.get("__name__"), frame.f_code.co_name) for frame, _ in stack):
+            raise
+        return cast(float, _Refusal(error))

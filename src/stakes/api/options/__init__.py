@@ -1,4 +1,4 @@
-"""Options, each declared once for Python, the command and any other front end.
+"""Each option is declared once in this package, for Python, the command and the app.
 
 The command builds itself from these at start-up, so they import nothing that is slow.
 """

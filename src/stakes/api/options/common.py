@@ -1,8 +1,6 @@
-"""How to read a file. Each function and command takes those of these that can have an effect there.
+"""These groups of options are shared by several functions and commands.
 
-What a run prints and writes.
-
-The options of deciding new cases.
+Each takes those that can have an effect there.
 """
 
 from dataclasses import dataclass
@@ -13,6 +11,8 @@ from stakes.api.types import DateOrder, DecimalMark, Path
 
 @dataclass(frozen=True)
 class Reading(Group):
+    """The options that say how to read a file."""
+
     title = "Reading files"
 
     drop_missing: bool = flag(
@@ -41,6 +41,8 @@ class Reading(Group):
 
 @dataclass(frozen=True)
 class Outputs(Group):
+    """The options that say what a run prints and writes."""
+
     title = "What to print and write"
 
     show: tuple[str, ...] = repeated(
@@ -60,6 +62,8 @@ class Outputs(Group):
 
 @dataclass(frozen=True)
 class Deciding(Group):
+    """The options for deciding new cases with a saved policy."""
+
     title = "Deciding"
 
     tie_break: str | None = option(

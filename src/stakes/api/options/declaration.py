@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from stakes.api.arguments import several
+from stakes.api.arguments import as_list
 from stakes.core.arguments import Arg, spelled
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -136,14 +136,14 @@ class Group:
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
         """Build the group from the keywords that belong to it, and ignore the others."""
         values = {
-            each.name: tuple(several(keywords[each.name])) if each.default == () else keywords[each.name]
+            each.name: tuple(as_list(keywords[each.name])) if each.default == () else keywords[each.name]
             for each in fields(cls)
             if each.name in keywords
         }
         return cls(**values)
 
 
-def explaining(*groups: type[Group]) -> Callable[[Function], Function]:
+def documenting_options(*groups: type[Group]) -> Callable[[Function], Function]:
     """Return a decorator that documents those of a function's keywords that these groups declare.
 
     It appends them to the `Args:` of the function's docstring, which must be followed by `Returns:`.

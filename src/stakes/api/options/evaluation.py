@@ -1,4 +1,4 @@
-"""The options of `evaluate`, grouped by purpose.
+"""The options of `evaluate` are declared here, grouped by purpose.
 
 To add one, declare it in a group; the command, `help()` and the app follow. Then give `evaluate` a keyword with the
 same name, type and default, since type checkers read only a signature that is written out. A test compares the two.
@@ -24,6 +24,8 @@ _BY_ACTION = 'Such as {"approve": 0.7} or "approve=70%".'
 
 @dataclass(frozen=True)
 class Outcome(Group):
+    """The options that name the column of actual outcomes, and its positive label."""
+
     title = "The outcome"
 
     actual: str | None = option(
@@ -38,6 +40,8 @@ class Outcome(Group):
 
 @dataclass(frozen=True)
 class Contenders(Group):
+    """The options that name the models, past decisions, saved policies and thresholds to compare."""
+
     title = "Models and policies to compare"
 
     score: tuple[str, ...] = repeated("COL", "One model's scores, where high means positive.", page=OnPage("Scores"))
@@ -82,17 +86,19 @@ class Contenders(Group):
 
     @property
     def single_scores(self) -> tuple[str, ...]:
-        """Whichever way they run."""
+        """The names of the score columns, whether a high or a low score means positive."""
         return self.score + self.lower_is_positive
 
     @property
     def has_scores(self) -> bool:
-        """Whether there is anything to fit a rule to."""
+        """Whether any score or probabilities are named, so that there is something to fit a rule to."""
         return bool(self.single_scores or self.probabilities)
 
 
 @dataclass(frozen=True)
 class RowChoice(Group):
+    """The options that filter the rows, join a second file, and convert a score of the predicted class."""
+
     title = "Choosing and joining rows"
 
     predicted: str | None = option(
@@ -125,6 +131,8 @@ class RowChoice(Group):
 
 @dataclass(frozen=True)
 class Checks(Group):
+    """The options that answer the checks on suspicious columns."""
+
     title = "Checks on the input"
 
     known_after: tuple[str, ...] = repeated(
@@ -142,6 +150,8 @@ class Checks(Group):
 
 @dataclass(frozen=True)
 class Judging(Group):
+    """The options that say which rows tune the rules and which judge them."""
+
     title = "Which rows judge the rules"
 
     split: str | None = option(
@@ -187,16 +197,19 @@ class Judging(Group):
 
     @property
     def has_test_part(self) -> bool:
+        """Whether a worksheet or a range of cells is named for the test cases."""
         return self.test_sheet is not None or self.test_range is not None
 
     @property
     def has_test(self) -> bool:
-        """Another part of the same workbook judges the rules as another file would."""
+        """Whether separate test cases judge the rules: another file, or another part of the same workbook."""
         return self.test is not None or self.has_test_part
 
 
 @dataclass(frozen=True)
 class Sampling(Group):
+    """The options that say how the cases were sampled from the population."""
+
     title = "How the cases were sampled"
 
     weight: str | None = option("COL", "Sampling weights.", page=OnPage("Weights", PageFold.SAMPLING, 3))
@@ -222,9 +235,17 @@ class Sampling(Group):
         page=OnPage("Share that the scores assume", PageFold.SAMPLING, 2),
     )
 
+    @property
+    def size_columns(self) -> dict[str, str]:
+        """The columns of weights and frequencies that were named, each with the argument that named it."""
+        named = ((self.weight, Arg.WEIGHT), (self.frequency, Arg.FREQUENCY))
+        return {column: argument for column, argument in named if column is not None}
+
 
 @dataclass(frozen=True)
 class Constraints(Group):
+    """The options that limit how many cases get an action, and set targets for rates and shares."""
+
     title = "Limits and targets"
 
     capacity: "PerAction | None" = option(
@@ -342,13 +363,13 @@ class Constraints(Group):
 
     @property
     def limits(self) -> list[Arg]:
-        """Those that are set."""
+        """Those of the arguments `capacity`, `budget` and `staff` that were given."""
         limits = {Arg.CAPACITY: self.capacity, Arg.BUDGET: self.budget, Arg.STAFF: self.staff}
         return [argument for argument, given in limits.items() if given is not None]
 
     @property
     def targets(self) -> "dict[Arg, PerAction]":
-        """Those that are set."""
+        """The values that were given for `min_share`, `max_share` and `max_positive_rate`, by argument."""
         targets = {
             Arg.MIN_SHARE: self.min_share,
             Arg.MAX_SHARE: self.max_share,
@@ -358,7 +379,7 @@ class Constraints(Group):
 
     @property
     def floors(self) -> dict[str, Quantity]:
-        """Those that are set, by rate."""
+        """The minimums that were given, under the keys "sensitivity", "specificity" and "precision"."""
         floors = {
             "sensitivity": self.min_sensitivity,
             "specificity": self.min_specificity,
@@ -369,6 +390,8 @@ class Constraints(Group):
 
 @dataclass(frozen=True)
 class Fitting(Group):
+    """The options that shape the fitted rules: calibration, knock-outs and segments."""
+
     title = "Fitting the rules"
 
     calibrate: Calibrator | None = option(
@@ -390,6 +413,8 @@ class Fitting(Group):
 
 @dataclass(frozen=True)
 class Analysis(Group):
+    """The options that ask for further analysis, beyond the cheapest rule."""
+
     title = "Further analysis"
 
     current: str | None = option(
@@ -438,7 +463,7 @@ class Analysis(Group):
 
 @dataclass(frozen=True)
 class EvaluateOptions:
-    """One of each group, in the order that they are shown in."""
+    """All the options of one call of `evaluate`: one of each group, in the order that the help shows them."""
 
     outcome: Outcome
     contenders: Contenders
@@ -454,28 +479,36 @@ class EvaluateOptions:
 
     @classmethod
     def groups(cls) -> list[type[Group]]:
+        """Return the classes of the groups of options, in order."""
         return list(cls.__annotations__.values())
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """From the keywords of `evaluate`. Those that are left out have their defaults."""
+        """Build the options from keywords of `evaluate`, with defaults for the rest.
+
+        Raise `TypeError` for an unknown one.
+        """
         if unknown := set(keywords).difference(*(group.declared() for group in cls.groups())):
             raise TypeError(f"evaluate has no option {min(unknown)!r}")
-        return cls.among(keywords)
+        return cls.from_known_keywords(keywords)
 
     @classmethod
-    def among(cls, keywords: Mapping[str, Any]) -> Self:
-        """As `from_keywords`, for a front end that has others of its own."""
+    def from_known_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        """Build the options as `from_keywords` does, but ignore unknown keywords, which a front end may have of its
+        own.
+        """
         groups: list[Any] = [group.from_keywords(keywords) for group in cls.groups()]
         return cls(*groups)
 
     @property
     def can_do_without_costs(self) -> bool:
-        """Whether, if none are stated, only tables of the scores are asked for. A saved policy brings its own."""
+        """Whether a run with no stated costs would show only tables of the scores: `show` is set, and no saved policy,
+        which brings its own costs, is.
+        """
         return bool(self.outputs.show) and not self.contenders.policy
 
     def named_columns(self) -> Iterator[tuple[str, object]]:
-        """Each argument that takes a column's name, with whatever was given for one."""
+        """Yield each value that was given for a column's name, after its argument as a message would name it."""
         for group in vars(self).values():
             for name, declared in group.declared().items():
                 if declared.names_a_column and (value := getattr(group, name)) is not None:

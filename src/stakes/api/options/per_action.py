@@ -1,4 +1,4 @@
-"""An option's values by action: `200`, `"5%"`, `"review=200"`, several of those, or `{"review": 200}`."""
+"""This module reads an option's values by action: `200`, `"5%"`, `"review=200"`, several such, or `{"review": 200}`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,7 +9,7 @@ PerAction = float | str | Mapping[str, float | str] | Iterable[str]
 
 
 def named_values(given: object) -> list[tuple[str, object]]:
-    """Each value with the name of its action, which is empty if it names none."""
+    """Return an option's values as pairs of action name and value. The name is empty where none is given."""
     if isinstance(given, Mapping):
         return [(str(name), value) for name, value in given.items()]
     items = [] if given is None else given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -17,7 +17,10 @@ def named_values(given: object) -> list[tuple[str, object]]:
 
 
 def _name_and_value(text: str) -> tuple[str, str]:
-    """An equals sign inside backticks is part of a column's name."""
+    """Split "ACTION=VALUE" in two, with an empty name if there is none.
+
+    An equals sign in backticks is part of a column's name.
+    """
     name, _, _ = text.partition("`")[0].rpartition("=")
     return name, text.removeprefix(f"{name}=")
 
@@ -25,7 +28,10 @@ def _name_and_value(text: str) -> tuple[str, str]:
 def values_by_action(
     given: PerAction | None, option: str, actions: Sequence[str], default: int | None
 ) -> dict[int, object]:
-    """`default` is the action of a value that names none."""
+    """Return an option's values by the position of their action in `actions`.
+
+    `default` is the action of a value that names none; None makes such a value an error. `option` is for messages.
+    """
     by_action: dict[int, object] = {}
     for name, size in named_values(given):
         action = require_label(name, actions, option, "actions") if name else default

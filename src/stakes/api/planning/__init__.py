@@ -1,1 +1,1 @@
-"""From the options of `evaluate` to what to load and the problem to solve."""
+"""This package turns the options of `evaluate` into what to load and the problem to solve."""

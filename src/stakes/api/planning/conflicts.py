@@ -1,4 +1,4 @@
-"""Options of `evaluate` that contradict each other, or can have no effect. They are refused before any row is read."""
+"""Options of `evaluate` that contradict each other, or can have no effect, are refused here before any row is read."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -7,7 +7,7 @@ from itertools import chain
 from stakes.analysis.costing.repricing import PREVALENCE
 from stakes.analysis.evaluation.preparation import NO_RULE_BY_DATE
 from stakes.analysis.fitting.calibration.calibration import METHODS
-from stakes.api.arguments import several
+from stakes.api.arguments import as_list
 from stakes.api.planning.plan import Plan, floor_argument
 from stakes.api.planning.selection import selection_conflicts
 from stakes.core import expression, limits
@@ -15,20 +15,23 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_and_period, name_key
 
-# Each is whether something is wrong, and what to say if it is.
+# Pairs of a value that is true if something is wrong, and the error's message for that case.
 Conflicts = Iterator[tuple[object, str]]
 
 
 def refuse_conflicts(plan: Plan) -> None:
-    of_rows = selection_conflicts(plan.options, plan.actual, plan.costs)
+    """Raise for the first option that contradicts another or has no effect, or for too many models, policies or segment
+    columns.
+    """
+    row_conflicts = selection_conflicts(plan.options, plan.actual, plan.costs)
     for is_wrong, message in chain(
-        _of_task(plan),
-        _of_scores(plan),
-        _of_columns(plan),
-        _of_limits(plan),
-        _of_strategy(plan),
-        _of_settings(plan),
-        of_rows,
+        _task_conflicts(plan),
+        _score_conflicts(plan),
+        _column_conflicts(plan),
+        _limit_conflicts(plan),
+        _strategy_conflicts(plan),
+        _setting_conflicts(plan),
+        row_conflicts,
     ):
         if is_wrong:
             raise StakesError(message)
@@ -39,7 +42,8 @@ def refuse_conflicts(plan: Plan) -> None:
     limits.check_limit(len(plan.thresholds) + len(contenders.policy), limits.POLICIES, "policies")
 
 
-def _of_task(plan: Plan) -> Conflicts:
+def _task_conflicts(plan: Plan) -> Conflicts:
+    """Yield (is wrong, message) pairs for having nothing to evaluate, or more than one way to pick the judging rows."""
     contenders, judging = plan.options.contenders, plan.options.judging
     yield (
         not (contenders.has_scores or contenders.decision or contenders.policy),
@@ -52,10 +56,11 @@ def _of_task(plan: Plan) -> Conflicts:
     )
 
 
-def _of_scores(plan: Plan) -> Conflicts:
+def _score_conflicts(plan: Plan) -> Conflicts:
+    """Yield (is wrong, message) pairs for options that need a score or two outcomes, and for bad column templates."""
     contenders, outcomes = plan.options.contenders, plan.costs.outcomes
     stated: dict[Arg, object] = {Arg.THRESHOLD: contenders.threshold, Arg.BY_EYE: contenders.by_eye}
-    of_thresholds = {**stated, **{floor_argument(rate): True for rate in plan.floors}}
+    threshold_options = {**stated, **{floor_argument(rate): True for rate in plan.floors}}
     targets = plan.options.constraints.targets
     need_scores: dict[Arg, object] = {
         **stated,
@@ -66,7 +71,7 @@ def _of_scores(plan: Plan) -> Conflicts:
     for argument, used in need_scores.items():
         yield used and not contenders.has_scores, f"{argument} has no effect without a {Arg.SCORE}."
     need_two_outcomes = {
-        **of_thresholds,
+        **threshold_options,
         Arg.SCORE: contenders.single_scores,
         Arg.MAX_POSITIVE_RATE: Arg.MAX_POSITIVE_RATE in targets,
         Arg.PREVALENCE: plan.prevalence,
@@ -86,7 +91,8 @@ def _of_scores(plan: Plan) -> Conflicts:
         )
 
 
-def _of_columns(plan: Plan) -> Conflicts:
+def _column_conflicts(plan: Plan) -> Conflicts:
+    """Yield (is wrong, message) pairs for columns that are named twice, in clashing roles, or to no effect."""
     contenders, checks = plan.options.contenders, plan.options.checks
     for name in checks.known_after:
         yield (
@@ -100,7 +106,8 @@ def _of_columns(plan: Plan) -> Conflicts:
     yield len(set(contenders.score)) < len(contenders.score), f"{Arg.SCORE} names the same column twice."
 
 
-def _of_limits(plan: Plan) -> Conflicts:
+def _limit_conflicts(plan: Plan) -> Conflicts:
+    """Yield (is wrong, message) pairs for options of capacity, budget and staff that lack their partner, or clash."""
     constraints, contenders = plan.options.constraints, plan.options.contenders
     stated, any_limit = constraints.limits, f"{Arg.CAPACITY}, {Arg.BUDGET} or {Arg.STAFF}"
     yield constraints.per is not None and not stated, f"{Arg.PER} has no meaning without {any_limit}."
@@ -124,10 +131,13 @@ def _of_limits(plan: Plan) -> Conflicts:
     )
 
 
-def _of_strategy(plan: Plan) -> Conflicts:
+def _strategy_conflicts(plan: Plan) -> Conflicts:
+    """Yield (is wrong, message) pairs for rules that would read what is unknown when deciding or be tuned by date, and
+    for misuse of `unobserved`.
+    """
     tune_by, later = plan.options.fitting.tune_by, map(name_key, [plan.actual, *plan.options.checks.known_after])
     unknown_when_deciding = set(later)
-    read = {Arg.FORCE: [x.column for x in plan.knock_outs.readings], Arg.TUNE_BY: several(tune_by)}
+    read = {Arg.FORCE: [x.column for x in plan.knock_outs.readings], Arg.TUNE_BY: as_list(tune_by)}
     read[Arg.SPEND] = [name for amount in plan.spend.values() for name in expression.names(amount)]
     for argument, names in read.items():
         for name in names:
@@ -149,7 +159,10 @@ def _of_strategy(plan: Plan) -> Conflicts:
         yield plan.costs.arrays, f"With {Arg.UNOBSERVED}, per-case costs must be columns, not arrays."
 
 
-def _of_settings(plan: Plan) -> Conflicts:
+def _setting_conflicts(plan: Plan) -> Conflicts:
+    """Yield (is wrong, message) pairs for misuse of `calibrate`, `by`, `assure`, `retune`, `seed`, and
+    arrays of costs.
+    """
     constraints, analysis = plan.options.constraints, plan.options.analysis
     yield plan.options.fitting.calibrate not in (None, *METHODS), f"{Arg.CALIBRATE} takes one of {listing(METHODS)}."
     yield len(set(map(name_key, analysis.by))) < len(analysis.by), f"{Arg.BY} names the same column twice."

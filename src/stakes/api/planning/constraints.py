@@ -1,4 +1,4 @@
-"""The constraints that the options state, together with those that saved policies remember."""
+"""This module builds a run's constraints from those that the options state and those that saved policies remember."""
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
@@ -38,7 +38,10 @@ _BY_ACTION: dict[Arg, type[Target]] = {
 
 
 def constraints_of(plan: Plan, problem: Problem) -> Constraints:
-    """Stated limits replace all the saved ones, and a stated target replaces the saved one of its name."""
+    """Return the run's limits and targets, and raise if they cannot be met or read a column that is known too late.
+
+    Stated limits replace all the saved ones, and a stated target replaces the saved one of its name.
+    """
     options, labels = plan.options.constraints, problem.labels
     # A bare number limits the flag, where that is the only choice that makes sense.
     flag = problem.sides.order[-1] if problem.sides and len(labels.actions) == 2 else None
@@ -70,6 +73,10 @@ def constraints_of(plan: Plan, problem: Problem) -> Constraints:
 
 
 def _limits(options: Options, spend: Mapping[str, Expression], labels: Labels, flag: int | None) -> list[Limit]:
+    """Return the capacities, team and budget that the options state.
+
+    `flag` is the position of the action that a bare number limits, or None if each must name its action.
+    """
     sizes = values_by_action(options.capacity, Arg.CAPACITY, labels.actions, flag)
     team = None if options.staff is None else _team(options.staff, labels, flag)
     counted = {*sizes, *([team.action] if team else ())}
@@ -81,6 +88,10 @@ def _limits(options: Options, spend: Mapping[str, Expression], labels: Labels, f
 
 
 def _overtime(options: Options, labels: Labels, counted: Container[int], default: int | None) -> dict[int, Fraction]:
+    """Return the extra price of a case past capacity, by action.
+
+    `counted` are the actions that have a capacity or a team, and `default` is the action of a price that names none.
+    """
     prices = {}
     for action, given in values_by_action(options.overtime, Arg.OVERTIME, labels.actions, default).items():
         if action not in counted:
@@ -94,6 +105,7 @@ def _overtime(options: Options, labels: Labels, counted: Container[int], default
 
 
 def _capacity(labels: Labels, action: int, size: object, overtime: Fraction | None) -> Capacity:
+    """Parse `size`, a whole number of cases or a share such as "5%", as the capacity of the action at this position."""
     is_share = isinstance(size, str) and size.strip().endswith("%")
     number = exact(size, Arg.CAPACITY)
     if number < 0 or (number > 1 if is_share else number.denominator != 1):
@@ -102,7 +114,10 @@ def _capacity(labels: Labels, action: int, size: object, overtime: Fraction | No
 
 
 def _team(given: object, labels: Labels, default: int | None) -> Team:
-    """It has nobody as yet."""
+    """Parse `staff`, such as "40:300", as a team whose size is yet to be found.
+
+    `default` is its action, if it names none.
+    """
     form = f"{Arg.STAFF} takes the cases that one person handles and their pay, as in 40:300, not {quoted(given)}."
     if not isinstance(given, str):
         raise StakesError(form)
@@ -116,7 +131,10 @@ def _team(given: object, labels: Labels, default: int | None) -> Team:
 
 
 def _budget(options: Options, spend: Mapping[str, Expression], labels: Labels, flag: int | None) -> Budget:
-    """Either the budget names its one action, or the spending names each of its own."""
+    """Return the budget, with what a case spends under each action.
+
+    Either the budget names its one action, or each entry of `spend` names its own. `flag` is the default action.
+    """
     usage = {require_label(x, labels.actions, Arg.SPEND, "actions"): amount for x, amount in spend.items() if x}
     if len(usage) < len(spend.keys() - {""}):
         raise StakesError(f"{Arg.SPEND} is given twice for one action.")
@@ -134,6 +152,7 @@ def _budget(options: Options, spend: Mapping[str, Expression], labels: Labels, f
 
 
 def _require_possible_shares(targets: Sequence[Target], actions: Sequence[str]) -> None:
+    """Raise if no rule could keep all the minimum and maximum shares of the actions at once."""
     least, most = ({x.action: x.bound for x in targets if type(x) is kind} for kind in (LeastShare, GreatestShare))
     for action in least.keys() & most.keys():
         if least[action] > most[action]:
@@ -145,7 +164,7 @@ def _require_possible_shares(targets: Sequence[Target], actions: Sequence[str]) 
 
 
 def require_known_rates(problem: Problem, hidden: int) -> None:
-    """Refuse a target that counts the outcomes of the cases that got the `hidden` action."""
+    """Refuse a target that counts the outcomes of the cases that got the `hidden` action, by position."""
     for target in problem.constraints.targets:
         cells = (*target.usage, *target.among)
         if any(each.outcome is not None for each in cells) and any(each.action == hidden for each in cells):

@@ -1,8 +1,8 @@
-"""The columns that a plan needs, and what must hold of every row."""
+"""This module works out which columns a plan needs to load, and what must hold of every row."""
 
 from collections.abc import Mapping, Sequence
 
-from stakes.api.arguments import several
+from stakes.api.arguments import as_list
 from stakes.api.planning.plan import Plan
 from stakes.core import expression
 from stakes.core.arguments import Arg
@@ -15,7 +15,10 @@ from stakes.io.cases.predicted import Predicted
 
 
 def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layout:
-    """`costs` are the plan's own, with the outcomes named if the columns of `probabilities` depend on that."""
+    """Return the columns to load for the plan, with their roles and the checks on each row.
+
+    `costs` are the plan's own, with the outcomes named if the columns of `probabilities` depend on that.
+    """
     options, class_columns = plan.options, plan.class_columns(costs).values()
     sampling = options.sampling
     asked_by: dict[str, Sequence[str]] = {
@@ -24,8 +27,8 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         Arg.POLICY: plan.saved.columns,
         "the costs": costs.columns,
         Arg.SPEND: [name for amount in plan.amounts for name in expression.names(amount)],
-        Arg.WEIGHT: several(sampling.weight),
-        Arg.FREQUENCY: several(sampling.frequency),
+        Arg.WEIGHT: as_list(sampling.weight),
+        Arg.FREQUENCY: as_list(sampling.frequency),
     }
     is_cross_validated = plan.splits.basis == "cross-validated"
     others = [asker for asker, names in asked_by.items() if asker != Arg.FREQUENCY and sampling.frequency in names]
@@ -75,13 +78,16 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         seed=options.analysis.seed,
         knock_outs=plan.knock_outs,
         excused=excused,
-        # New segments take their labels from the cells as they are spelt.
+        # A saved policy's spelling of labels is not applied to `tune_by`, whose new segments take the file's own.
         recorded={name: x for spec in plan.saved.specs for name, x in spec.recorded.items() if name != tune_by},
     )
 
 
 def _excused_scores(plan: Plan, asked_by: Mapping[str, Sequence[str]]) -> list[str]:
-    """The scores that nothing reads for a case that is knocked out."""
+    """Return the score columns that may be empty for a case that a knock-out decides, since nothing else reads them.
+
+    `asked_by` lists the numeric columns that each argument needs.
+    """
     if not plan.knock_outs:
         return []
     scores = [*asked_by[Arg.SCORE], *asked_by[Arg.PROBABILITIES]]

@@ -1,4 +1,4 @@
-"""The options of `evaluate`, with their numbers read and the defaults of any saved policy filled in."""
+"""A `Plan` holds the options of `evaluate`, parsed and with any saved policy's defaults filled in."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,15 +24,23 @@ from stakes.io.reading.options import ReadOptions
 
 @dataclass(frozen=True)
 class Plan:
-    """Where a field here has the name of an option, it stands in for that option."""
+    """The parsed options of one evaluation. Where a field has the name of an option, use it in place of that option.
+
+    Attributes:
+        saved_limits: The capacities and budget of the saved policies, or none if others are stated.
+        spend: What a case takes of the budget, by the name of its action, which is empty if none was named.
+        floors: The minimum sensitivity, specificity and precision that were stated, by the rate's name.
+        thresholds: All the thresholds to cost, including those in `by_eye`.
+        by_eye: The thresholds that were picked by looking at the cases.
+    """
 
     options: EvaluateOptions
     saved: SavedPolicies
     costs: CostTable
     actual: str
     positive: object
-    saved_limits: Constraints  # those of the saved policies, unless others are stated
-    spend: Mapping[str, Expression]  # by the name of its action, which is empty if it names none
+    saved_limits: Constraints
+    spend: Mapping[str, Expression]
     knock_outs: KnockOuts
     unobserved: str | None
     floors: Mapping[str, Fraction]
@@ -41,12 +49,13 @@ class Plan:
     scored_at: Fraction | None
     volume: Fraction | None
     thresholds: list[float]
-    by_eye: list[float]  # those of the thresholds that were picked by looking at the cases
+    by_eye: list[float]
     reading: ReadOptions
     split: Split | None
 
     @classmethod
     def of(cls, stated_costs: CostTable | None, options: EvaluateOptions) -> Self:
+        """Parse the options, load any saved policies, and take from them what was not stated, such as the costs."""
         for argument, name in options.named_columns():
             if not isinstance(name, str):
                 raise StakesError(
@@ -88,29 +97,32 @@ class Plan:
 
     @property
     def per(self) -> str | None:
+        """The column for each of whose values the limits hold, from a saved policy or the options, or None."""
         return self.saved_limits.per or self.options.constraints.per
 
     @property
     def amounts(self) -> list[Expression]:
-        """What the constraints add up, beyond counting cases."""
+        """The per-case formulas that the constraints add up, such as spending. Constants are left out."""
         remembered = (*self.saved_limits, *(target for spec in self.saved.specs for target in spec.constraints.targets))
         amounts = [*self.spend.values(), *(amount for each in remembered for amount in each.amounts)]
         return [amount for amount in dict.fromkeys(amounts) if not isinstance(amount, Fraction)]
 
     @property
     def splits(self) -> Splits:
+        """How the rows are divided into tuning and judging: held out, in-sample or, by default, cross-validated."""
         judging = self.options.judging
         if self.split or judging.has_test:
             return Splits.held_out(own_batch=judging.has_test)
         return Splits.in_sample(1) if judging.in_sample else Splits.cross_validated()
 
     def class_columns(self, costs: CostTable) -> dict[str, list[str]]:
-        """By template of `probabilities`, the column of each outcome of these costs."""
+        """Return, for each template of `probabilities` such as "p_{}", its column for each outcome of these costs."""
         templates = self.options.contenders.probabilities
         return {each: [each.replace("{}", outcome) for outcome in costs.outcomes] for each in templates}
 
 
 def _spending(given: object, costs: CostTable) -> dict[str, Expression]:
+    """Parse the option `spend` into a formula for each action's name, which is empty if it names none."""
     pairs = named_values(given)
     spending = {name: _spend(value, costs) for name, value in pairs}
     if len(spending) < len(pairs) or (len(pairs) > 1 and "" in spending):
@@ -119,7 +131,7 @@ def _spending(given: object, costs: CostTable) -> dict[str, Expression]:
 
 
 def _spend(given: object, costs: CostTable) -> Expression:
-    """It may use the parameters of the costs."""
+    """Parse one number or formula of `spend`, with the values of the costs' parameters put in."""
     values = {name: each.value for name, each in costs.parameters.items() if each.value is not None}
     tree = expression.parse(given, Arg.SPEND) if isinstance(given, str) else exact(given, Arg.SPEND)
     with expression.explaining_failure(str(given), Arg.SPEND):
@@ -130,6 +142,7 @@ def _spend(given: object, costs: CostTable) -> Expression:
 
 
 def _split(judging: Judging) -> Split | None:
+    """Return the split of the rows by date or by a marker column that the options ask for, or None."""
     if judging.test_from is not None:
         return DateSplit.parse(judging.test_from)
     if judging.split is not None:
@@ -138,8 +151,10 @@ def _split(judging: Judging) -> Split | None:
 
 
 def floor_argument(rate: str) -> Arg:
+    """Return the argument that sets the minimum of a rate, such as `Arg.MIN_PRECISION` for "precision"."""
     return Arg[f"MIN_{rate.upper()}"]
 
 
 def _share(given: object, argument: Arg) -> Fraction | None:
+    """Parse a proportion that is strictly between 0 and 1, or return None if none was given."""
     return None if given is None else proportion(given, argument, ends=False)

@@ -1,4 +1,4 @@
-"""A plan and its loaded cases, as the problem and the request that the analysis takes."""
+"""This module joins a plan and its loaded cases into the `Problem` and the `Request` that the analysis takes."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from stakes.analysis.checks.stacked import require_single_cases
 from stakes.analysis.evaluation.preparation import align, given_rule, require_whole_batches, settle, with_absent_outcome
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.problem.problem import Model, Problem
-from stakes.api.arguments import several
+from stakes.api.arguments import as_list
 from stakes.api.planning.constraints import constraints_of
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.unobserved import Unobserved
@@ -32,12 +32,15 @@ def problem_of(
     predicted: Predicted | None,
     unobserved: Unobserved | None,
 ) -> Problem:
-    """`costs` are those that made the layout."""
+    """Return the problem to solve, after checking the cases for signs that they mislead.
+
+    `costs` are those that `layout` was made from.
+    """
     options, labels = plan.options, cases.labels["actual"]
     if not options.contenders.has_scores:
         labels = with_absent_outcome(labels, costs, plan.positive)
     costs, positive = align(costs, labels, plan.positive, plan.actual)
-    cases = _described(cases, layout, costs, predicted)
+    cases = _with_split_and_notes(cases, layout, costs, predicted)
     _refuse_idle_trust(plan, cases, layout)
     trusted = frozenset(map(column_key, options.checks.trust))
     problem = Problem(
@@ -64,7 +67,7 @@ def problem_of(
         asked = [column.name for column in layout.coded().values()]
         require_positive_scores(problem, cases.lookalikes, _rising_scores(plan, problem), asked)
     problem = settle(problem)
-    require_single_cases(problem, _without_role(cases, layout))
+    require_single_cases(problem, _repeats_in_unused_columns(cases, layout))
     require_ranked_scores(problem, has_rules=plan.costs is not STAND_IN_COSTS)
     require_arrived(problem, plan.actual)
     if plan.scored_at and not any(problem.totals.are_probabilities(model.scores) for model in problem.models):
@@ -75,6 +78,10 @@ def problem_of(
 
 
 def request_of(plan: Plan, problem: Problem, *, splits_batches: bool = False) -> Request:
+    """Return what the analysis is asked to report.
+
+    `splits_batches` warns that some cases that share a limit were left out.
+    """
     options, analysis = plan.options, plan.options.analysis
     return Request(
         thresholds=plan.thresholds,
@@ -91,12 +98,14 @@ def request_of(plan: Plan, problem: Problem, *, splits_batches: bool = False) ->
     )
 
 
-def _roles(layout: Layout) -> set[str]:
+def _used_columns(layout: Layout) -> set[str]:
+    """Return the normalised names of the columns that the layout gives a role."""
     return {column_key(column.name) for column in (*layout.coded().values(), *layout.uncoded().values())}
 
 
-def _without_role(cases: Cases, layout: Layout) -> list[Repeats]:
-    roles = _roles(layout)
+def _repeats_in_unused_columns(cases: Cases, layout: Layout) -> list[Repeats]:
+    """Return what was found of repeated values in the columns that the run does not use."""
+    roles = _used_columns(layout)
     return [each for each in cases.repeats or () if column_key(each.column) not in roles]
 
 
@@ -104,10 +113,12 @@ def _refuse_idle_trust(plan: Plan, cases: Cases, layout: Layout) -> None:
     """Refuse `trust` in a column that no check could question. For one without a role, only the cases can tell."""
     contenders, is_held_out = plan.options.contenders, plan.splits.basis == "held-out"
     doubtable = [*contenders.single_scores, *plan.saved.columns, *contenders.decision, *plan.costs.columns]
-    doubtable += [*several(plan.per), *([plan.actual] if plan.saved.specs or is_held_out else [])]
-    doubtable += [each.column for each in _without_role(cases, layout)]
-    if cases.repeats is None:  # A command must not fail only because its file has grown.
-        roles = _roles(layout)
+    doubtable += [*as_list(plan.per), *([plan.actual] if plan.saved.specs or is_held_out else [])]
+    doubtable += [each.column for each in _repeats_in_unused_columns(cases, layout)]
+    if (
+        cases.repeats is None
+    ):  # A large file is not searched for repeats, and a command must not fail as its file grows.
+        roles = _used_columns(layout)
         doubtable += [name for name in cases.headers if column_key(name) not in roles]
     for name in plan.options.checks.trust:
         if column_key(name) not in map(column_key, doubtable):
@@ -117,8 +128,11 @@ def _refuse_idle_trust(plan: Plan, cases: Cases, layout: Layout) -> None:
             )
 
 
-def _described(cases: Cases, layout: Layout, costs: CostTable, predicted: Predicted | None) -> Cases:
-    """With what parted the rows, and what the score of `predicted` stands for."""
+def _with_split_and_notes(cases: Cases, layout: Layout, costs: CostTable, predicted: Predicted | None) -> Cases:
+    """Return the cases with their split recorded, and with a note on how `predicted` converted the score.
+
+    Raise if the column of predicted classes holds a label that is no outcome.
+    """
     cases = replace(cases, split=layout.split)
     if predicted is None:
         return cases
@@ -131,6 +145,10 @@ def _described(cases: Cases, layout: Layout, costs: CostTable, predicted: Predic
 
 
 def _models(plan: Plan, costs: CostTable, positive: int | None) -> list[Model]:
+    """Return a model for each distinct score column and each template of probabilities.
+
+    `positive` is the position of the positive outcome, or None if there are more than two.
+    """
     contenders = plan.options.contenders
     downward = [name_key(name) for name in contenders.lower_is_positive]
     first_spellings: dict[str, str] = {}
@@ -144,6 +162,7 @@ def _models(plan: Plan, costs: CostTable, positive: int | None) -> list[Model]:
 
 
 def _rising_scores(plan: Plan, problem: Problem) -> list[str]:
+    """Return the columns named by `score` in which a higher value means positive."""
     named = plan.options.contenders.score
     scores = (model.scores[0] for model in problem.models if model.name in named)
     return [score.column for score in scores if score.column in named and not score.lower_is_positive]

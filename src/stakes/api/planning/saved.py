@@ -1,4 +1,4 @@
-"""Saved policies brought into an evaluation, and the defaults that they carry."""
+"""Saved policies can be brought into an evaluation, and this module gives the defaults that they carry."""
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
@@ -17,17 +17,23 @@ from stakes.core.policy import PolicySpec
 
 
 class SavedPolicies:
+    """The saved policies of one evaluation, which may be none.
+
+    `labelled` pairs each with its file's path or its own name, and `specs` has just the policies.
+    """
+
     def __init__(self, given: Sequence[Path | PolicySpec]) -> None:
+        """Load those of the policies that are given as paths."""
         self.labelled = [(each.name, each) if isinstance(each, PolicySpec) else _load(each) for each in given]
         self.specs = [spec for _, spec in self.labelled]
 
     @property
     def columns(self) -> list[str]:
-        """The numeric ones."""
+        """The numeric columns that the policies read, scores included."""
         return [name for spec in self.specs for name in (*(s.column for s in spec.scores), *spec.numeric_columns)]
 
     def costs(self, stated: CostTable | None) -> CostTable:
-        """The stated costs or else the policies' own, with the actions in the order that the policies use."""
+        """Return the stated costs or else the policies' own, with the actions in the order that the policies use."""
         if not self.specs:
             if stated is None:
                 raise StakesError(
@@ -58,7 +64,10 @@ class SavedPolicies:
         )
 
     def outcome(self, actual: str | None, positive: object) -> tuple[str, object]:
-        """The outcome's column and its positive label."""
+        """Return the outcome's column and its positive label, as stated or else from the policies.
+
+        Raise if the labels disagree.
+        """
         if actual is None and not self.specs:
             raise StakesError(f"Name the column of actual outcomes with {Arg.ACTUAL}.")
         for label, spec in self.labelled:
@@ -72,7 +81,10 @@ class SavedPolicies:
         return self.specs[0].actual if actual is None else actual, positive
 
     def limits(self) -> Constraints:
-        """Every policy in a comparison obeys the same ones. A team stays at its saved size."""
+        """Return the capacities and budget of the policies, and raise if they differ.
+
+        A team stays at its saved size.
+        """
         stated = {spec.constraints.just_limits for spec in self.specs if spec.constraints.limits}
         if len(stated) > 1:
             raise StakesError(f"The saved policies have different capacities. State one for all with {Arg.CAPACITY}.")
@@ -81,7 +93,10 @@ class SavedPolicies:
         return limits.replacing(team, replace(team, is_fixed=True)) if team else limits
 
     def targets(self, restated: Container[str]) -> list[Target]:
-        """Those of any of the policies, but for the ones with these names."""
+        """Return the policies' targets, except those whose names are in `restated`.
+
+        Raise if two bound one rate differently.
+        """
         by_name: dict[str, Target] = {}
         for target in (x for spec in self.specs for x in spec.constraints.targets if x.name not in restated):
             if by_name.setdefault(target.name, target) != target:
@@ -90,7 +105,7 @@ class SavedPolicies:
 
     @property
     def assure(self) -> Fraction | None:
-        """The highest chance that any was to hold with."""
+        """The highest chance with which any policy's targets were to hold on new cases, or None."""
         return max(filter(None, (spec.constraints.assure for spec in self.specs)), default=None)
 
     @property
@@ -99,16 +114,20 @@ class SavedPolicies:
         return next(filter(None, (spec.volume for spec in self.specs)), None)
 
     def fixed_cost_volume(self, limits: Constraints) -> Fraction | None:
-        """What a fixed cost was spread over, unless that volume would also resize a limit on the cases in hand."""
+        """Return the number of cases that a policy's fixed cost was spread over, or None.
+
+        It is None also if using that volume would resize one of `limits` on the cases in hand.
+        """
         if not limits.per and not all(limit.is_share for limit in limits.limits):
             return None
         return next(filter(None, (spec.fixed_cost_volume for spec in self.specs)), None)
 
     def knock_outs(self) -> KnockOuts:
-        """Those that all the policies have, which a fresh rule then obeys too."""
+        """Return the knock-outs that all the policies share, which a newly fitted rule then obeys too."""
         first = self.specs[0].decider.knock_outs if self.specs else ()
         return KnockOuts.of(x for x in first if all(x in spec.decider.knock_outs.rules for spec in self.specs))
 
 
 def _load(path: Path) -> tuple[str, PolicySpec]:
+    """Read a saved policy, and return it after its path as text."""
     return fspath(path), load_policy(path)

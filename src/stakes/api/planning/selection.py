@@ -1,4 +1,4 @@
-"""The arguments of `evaluate` that say which rows are the cases, and where their columns come from."""
+"""This module reads the options of `evaluate` that say which rows are the cases, and where their columns come from."""
 
 from collections.abc import Iterator
 
@@ -15,6 +15,9 @@ from stakes.io.rows.keys import BY_POSITION
 
 
 def selection_conflicts(options: EvaluateOptions, actual: str, costs: CostTable) -> Iterator[tuple[object, str]]:
+    """Yield (is wrong, message) pairs for misuse of the options that filter, join and split rows, and of
+    `predicted`.
+    """
     rows, judging, contenders = options.rows, options.judging, options.contenders
     yield not isinstance(rows.where, str | None), f"{Arg.WHERE} takes a condition as text, such as 'year >= 2025'."
     yield judging.train is not None and judging.split is None, f"{Arg.TRAIN} has no effect without {Arg.SPLIT}."
@@ -30,7 +33,7 @@ def selection_conflicts(options: EvaluateOptions, actual: str, costs: CostTable)
         "key.",
     )
     yield (
-        judging.has_test_part and judging.test is None and not _are_apart(options),
+        judging.has_test_part and judging.test is None and not _test_cells_are_separate(options),
         f"The tuning and judged rows must be different cells. Name two sheets with {Arg.SHEET} and {Arg.TEST_SHEET}, "
         f"or two parts that do not overlap with {Arg.RANGE} and {Arg.TEST_RANGE}.",
     )
@@ -56,6 +59,9 @@ def selection_conflicts(options: EvaluateOptions, actual: str, costs: CostTable)
 
 
 def selection_from(options: EvaluateOptions, positive: object) -> Selection:
+    """Return the parsed filter, join, test sheet and conversion of a predicted class's score that the
+    options ask for.
+    """
     rows, judging, contenders = options.rows, options.judging, options.contenders
     predicted = None
     if rows.predicted is not None:
@@ -74,11 +80,13 @@ def selection_from(options: EvaluateOptions, positive: object) -> Selection:
 
 
 def _test_range(text: str) -> CellRange:
+    """Parse a range of cells such as B6:E206, with any error naming `test_range`."""
     with known_as({Arg.RANGE: Arg.TEST_RANGE}):
         return parse_range(text)
 
 
-def _are_apart(options: EvaluateOptions) -> bool:
+def _test_cells_are_separate(options: EvaluateOptions) -> bool:
+    """Return whether the tuning and test cases are on different sheets, or in ranges that do not overlap."""
     reading, judging = options.reading, options.judging
     if None not in (reading.sheet, judging.test_sheet) and name_key(reading.sheet) != name_key(judging.test_sheet):
         return True

@@ -1,4 +1,7 @@
-"""`unobserved`: which cases have no outcome. They are read apart from the others, and only counted."""
+"""The option `unobserved` names an action that hides the outcome.
+
+Cases that got it are read apart, and only counted.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +15,7 @@ import numpy as np
 from stakes.analysis.evaluation.preparation import actions_of_labels
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.unseen_cases import EVERYONE, UnseenCases
-from stakes.api.arguments import several
+from stakes.api.arguments import as_list
 from stakes.api.planning.constraints import require_known_rates
 from stakes.api.planning.plan import Plan
 from stakes.backends.table import Array, Key, Query
@@ -44,13 +47,18 @@ _SAME_KNOCK_OUTS = (
 
 
 def _todays_column(plan: Plan) -> str | None:
+    """Return the column of past decisions that `current` names, or None if it names something else."""
     wanted = name_key(plan.options.analysis.current)
     return next((x for x in plan.options.contenders.decision if wanted in (name_key(x), name_key(f"{x} given"))), None)
 
 
 @dataclass(frozen=True)
 class _Threshold:
-    """Today's policy, behind the knock-outs. `is_below` says on which side of it the outcomes are hidden."""
+    """Today's policy as one threshold on a score, applied after the knock-outs.
+
+    `is_below` is whether the hidden outcomes are on the negative side of it, and `is_saved` whether a saved policy gave
+    it.
+    """
 
     score: Score
     value: float
@@ -59,6 +67,10 @@ class _Threshold:
 
 
 def _todays_threshold(plan: Plan) -> _Threshold:
+    """Return the stated or saved threshold that `current` names as today's policy.
+
+    Raise unless there is exactly one.
+    """
     contenders, wanted = plan.options.contenders, name_key(plan.options.analysis.current)
     downward, hidden = list(map(name_key, contenders.lower_is_positive)), name_key(plan.unobserved)
     matches = {
@@ -85,14 +97,17 @@ def _todays_threshold(plan: Plan) -> _Threshold:
 
 
 def _allowing_gaps(amount: Expression) -> tuple[Term, list[Reading]]:
-    """The amount as a term that is NaN where a column has a gap, and the readings that it needs."""
+    """Return the formula as a term that is NaN where a column has no value, and the column readings that it needs."""
     readings = {name: Reading(name, "number") for name in expression.names(amount)}
     return terms.from_expression(renamed(amount, lambda name: readings[name].term.value)), list(readings.values())
 
 
 @contextmanager
-def advising_unobserved(plan: Plan) -> Iterator[None]:
-    """To drop the rows without an outcome would pass over why they have none."""
+def suggesting_unobserved(plan: Plan) -> Iterator[None]:
+    """Add advice to an error about missing outcomes, where a past decision may have hidden them.
+
+    The error alone suggests dropping those rows, which would ignore why they have no outcome.
+    """
     try:
         yield
     except StakesError as error:
@@ -108,17 +123,18 @@ def advising_unobserved(plan: Plan) -> Iterator[None]:
         raise
 
 
-def layout_of_everyone(plan: Plan) -> Layout:
-    """Just what it takes to count the cases and apply knock-outs, as those without an outcome often lack an amount."""
+def layout_of_all_cases(plan: Plan) -> Layout:
+    """Return the few columns needed to count all cases and apply knock-outs.
+
+    Those without an outcome often lack an amount.
+    """
     sampling, column = plan.options.sampling, _todays_column(plan)
     numbers: dict[str, str] = {} if column else {_todays_threshold(plan).score.column: Arg.SCORE}
-    numbers |= dict.fromkeys(several(sampling.weight), Arg.WEIGHT) | dict.fromkeys(
-        several(sampling.frequency), Arg.FREQUENCY
-    )
+    numbers |= sampling.size_columns
     return Layout(
         actual=None,
         numbers=numbers,
-        decisions=several(column),
+        decisions=as_list(column),
         split=plan.split,
         weight=sampling.weight,
         frequency=sampling.frequency,
@@ -133,9 +149,14 @@ def layout_of_everyone(plan: Plan) -> Layout:
 
 @dataclass(frozen=True)
 class Unobserved:
-    """`condition` is today's rule for hiding a case, after any knock-outs, and `holds` is that among `everyone`.
+    """The cases whose outcome today's policy hid, such as declined loans.
 
-    `label` is theirs in a column of decisions. Without one, today's policy has the knock-outs too.
+    Attributes:
+        everyone: All the cases, with or without an outcome.
+        condition: Today's rule for hiding an outcome, after any knock-outs, as text.
+        holds: That condition as a term on `everyone`.
+        label: The hiding action's label in the column of decisions. None means that today's policy is a threshold, and
+            has the knock-outs too.
     """
 
     plan: Plan
@@ -146,7 +167,7 @@ class Unobserved:
 
     @cached_property
     def _todays_knock_outs(self) -> list[tuple[KnockOut, bool]]:
-        """From the last to the first, each with whether it gives the action that hides the outcome."""
+        """The knock-outs of today's policy from last to first, each with whether its action hides the outcome."""
         if self.label is not None:
             return []
         action = require_label(self.plan.unobserved, self.plan.costs.actions, Arg.UNOBSERVED, "actions")
@@ -154,7 +175,7 @@ class Unobserved:
 
     @cached_property
     def term(self) -> Term:
-        """Whether a case of `everyone` has no outcome."""
+        """The term that is true for each case of `everyone` that has no outcome."""
         is_unseen = self.holds
         for rule, hides in self._todays_knock_outs:
             is_unseen = rule.holds | is_unseen if hides else rule.fails & is_unseen
@@ -162,6 +183,7 @@ class Unobserved:
 
     @classmethod
     def among(cls, everyone: Cases, plan: Plan) -> Self:
+        """Find the cases among `everyone` whose outcome was hidden, and raise if that is none or all of them."""
         column = _todays_column(plan)
         found = cls._by_decision(everyone, plan, column) if column else cls._by_threshold(everyone, plan)
         [tally] = everyone.table.tally(Query([Key(terms.where(found.term, 1, 0), 2)]))
@@ -176,6 +198,7 @@ class Unobserved:
 
     @classmethod
     def _by_decision(cls, everyone: Cases, plan: Plan, column: str) -> Self:
+        """Identify the hidden cases by their label in the column of today's decisions."""
         labels = everyone.labels[f"decision {column}"]
         code = find_label(plan.unobserved, labels)
         if code is None and plan.costs.shorthand and name_key(plan.unobserved) in (FLAG, PASS) and len(labels) == 2:
@@ -191,13 +214,15 @@ class Unobserved:
 
     @classmethod
     def _by_threshold(cls, everyone: Cases, plan: Plan) -> Self:
+        """Identify the hidden cases by their side of today's threshold."""
         today = _todays_threshold(plan)
         score, cut = today.score, today.score.turned(today.value)
-        signs = (">", "<=") if score.lower_is_positive else ("<", ">=")
-        condition = f"{written(Name(score.column))} {signs[not today.is_below]} {plain(today.value)}"
+        below, from_it_on = (">", "<=") if score.lower_is_positive else ("<", ">=")
+        condition = f"{written(Name(score.column))} {below if today.is_below else from_it_on} {plain(today.value)}"
         return cls(plan, everyone, condition, score.term < cut if today.is_below else score.term >= cut)
 
     def left_out_of(self, selection: Selection) -> Selection:
+        """Return the selection with its filter narrowed to the cases that have an outcome."""
         unseen = parse_condition(self.condition, Arg.UNOBSERVED)
         for rule, hides in self._todays_knock_outs:
             own = parse_condition(rule.condition, Arg.FORCE)
@@ -206,11 +231,16 @@ class Unobserved:
         return replace(selection, where=Logic("and", (selection.where, seen)) if selection.where else seen)
 
     def with_notes(self, seen: Cases) -> Cases:
-        """Those of the user's own condition, in place of the one that left out the cases without outcomes."""
+        """Return the cases with notes on the rows that the user's own filter left out, not on those without
+        outcomes.
+        """
         notes = [*(x for x in seen.notes if not is_left_out_note(x)), *filter(is_left_out_note, self.everyone.notes)]
         return replace(seen, notes=notes)
 
     def added_to(self, problem: Problem) -> Problem:
+        """Return the problem with the counts of the hidden cases, and its volume scaled down to the cases with
+        outcomes.
+        """
         action = self._action(problem)
         require_known_rates(problem, action)
         unseen = UnseenCases(
@@ -220,12 +250,13 @@ class Unobserved:
             *self._knocked_out(problem, action),
         )
         problem = replace(problem, unseen=unseen)
-        # A volume counts all cases, and costs cover those that are seen.
+        # The stated volume counts all cases, but costs cover only those with an outcome, so it is scaled down.
         if problem.volume:
             return replace(problem, volume=Fraction(max(round(problem.volume / (1 + problem.unseen_per_seen)), 1)))
         return problem
 
     def _action(self, problem: Problem) -> int:
+        """Return the position, among the costs' actions, of the action that hides the outcome."""
         if column := _todays_column(self.plan):
             labels = self.everyone.labels[f"decision {column}"]
             return actions_of_labels(problem, column, labels)[labels.index(str(self.label))]
@@ -239,12 +270,16 @@ class Unobserved:
         return action
 
     def _sums(self, problem: Problem, today: int) -> dict[str, dict[Expression, Array]]:
-        """As `UnseenCases.sums`. An amount is added up only for the actions that some constraint counts it for."""
+        """Return `UnseenCases.sums`: what the hidden cases use of each constraint, by split side, group and action.
+
+        `today` is the position of the hiding action, which they keep unless a knock-out decides them.
+        """
         codes = [*([GROUP] if self.plan.per else []), *map(segment_code, range(len(self.plan.options.analysis.by)))]
         action, amounts = self.plan.knock_outs.before(terms.number(today)), problem.constraints.amounts
         usages = [usage for each in problem.constraints for usage in (*each.usage, *each.among)]
 
         def counted(amount: Expression) -> Term:
+            """Return the amount as a term. A formula is zero under actions that no constraint counts it for."""
             if isinstance(amount, Fraction):
                 return terms.number(amount)
             is_counted = terms.fold("or", [action.equals(x.action) for x in usages if x.amount == amount])
@@ -268,7 +303,10 @@ class Unobserved:
         return by_code
 
     def _knocked_out(self, problem: Problem, today: int) -> tuple[Array, Array]:
-        """As `UnseenCases.decided` and `changed`."""
+        """Return the weight of the hidden cases that each knock-out decides, and of those whose action it changes.
+
+        Both have the shape (2 sides of the split, knock-outs). `today` is the position of the hiding action.
+        """
         knock_outs, weight = self.plan.knock_outs, problem.per_case.weight
         if not knock_outs:
             return np.zeros((2, 0)), np.zeros((2, 0))

@@ -1,4 +1,4 @@
-"""An evaluation that only shows tables of the scores: which options it takes, and what stands in for the costs."""
+"""An evaluation without costs only shows tables of the scores. This module says which options it takes."""
 
 from collections.abc import Sequence
 from dataclasses import fields
@@ -13,7 +13,7 @@ from stakes.core.words import series
 from stakes.render.details import ALL
 from stakes.render.without_costs import SECTIONS
 
-# Loading and tallying take a table of costs for its outcomes and actions. Nothing that these price is reported.
+# Loading and tallying need a table of costs for its outcomes and actions. No figure priced by this one is reported.
 STAND_IN_COSTS = Costs.binary(fp=1, fn=1)
 
 # Listed by what is allowed, so that a new option is refused here until it is given an effect.
@@ -25,6 +25,7 @@ _STATE_COSTS = f"State {Arg.FP} and {Arg.FN}, or {Arg.COSTS}"
 
 
 def refuse_what_needs_costs(options: EvaluateOptions) -> None:
+    """Raise if a run without costs has an option or a section that needs them, has no score, or has an idle option."""
     show = options.outputs.show
     for name in show:
         if name != ALL and name not in SECTIONS:
@@ -49,7 +50,7 @@ def refuse_what_needs_costs(options: EvaluateOptions) -> None:
 
 
 def require_two_outcomes(plan: Plan, labels: Sequence[str]) -> None:
-    """Only under the stand-in costs, whose own refusal would speak of costs that the user never stated."""
+    """Raise if a run without costs has more than two outcomes. The usual error would speak of costs never stated."""
     if plan.costs is STAND_IN_COSTS and len(labels) > 2:
         raise StakesError(
             f"{quoted(plan.actual)} has {len(labels)} labels ({listing(labels)}), but the tables of a score are for "
@@ -58,7 +59,7 @@ def require_two_outcomes(plan: Plan, labels: Sequence[str]) -> None:
 
 
 def _given(options: EvaluateOptions) -> list[str]:
-    """The keywords that do not have their defaults. A frame cannot be compared with one, so the types go first."""
+    """Return the keywords whose values are not the default. Types are compared first, since `!=` fails on a frame."""
     return [
         each.name
         for group in vars(options).values()

@@ -1,1 +1,1 @@
-"""What the user brings and types, as boxes to show and as a job to run."""
+"""This package turns what the user uploads and types into boxes to show and a job to run."""

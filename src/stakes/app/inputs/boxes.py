@@ -1,4 +1,4 @@
-"""The controls of the page, as data for its templates."""
+"""The controls of the page, called boxes, are described here as data for its templates."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ Kind = Literal["text", "area", "menu", "radios", "tick", "file"]
 
 
 class Choice(NamedTuple):
+    """One entry of a menu or of radio buttons: the `value` that it sends, the `text` shown, and its `group`."""
+
     value: str
     text: str
     group: str = ""
@@ -17,7 +19,15 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Box:
-    """`label` is for a screen reader, and `before` is shown. `value` is as typed, or the name of the file."""
+    """One control on the page, such as a text box, a menu or a file picker.
+
+    Attributes:
+        name: Its key in the form, and its id on the page.
+        label: Its name for a screen reader, and for a question's heading.
+        value: What was typed or picked, or the name of its file.
+        before: Text that is shown in front of it.
+        is_action_menu: Whether its values are the numbers of rows of costs, so that an action's name is its text.
+    """
 
     name: str
     label: str
@@ -30,34 +40,41 @@ class Box:
 
     @property
     def text(self) -> str:
+        """The box's value without surrounding spaces."""
         return self.value.strip()
 
     @property
     def shown(self) -> str:
-        """What the user sees in it."""
+        """The text that the user sees in the box: that of the picked choice, or else what was typed."""
         return next((each.text for each in self.choices if each.value == self.value), self.text)
 
 
 def plain_choices(values: Iterable[str]) -> list[Choice]:
+    """Return a choice for each value, shown as the value itself."""
     return [Choice(value, value) for value in values]
 
 
 def text_box(form: Form, name: str, label: str, default: str = "", *, before: str = "", placeholder: str = "") -> Box:
+    """Return a text box that holds what the form has under `name`, or `default` if it was never touched."""
     return Box(name, label, form.values.get(name, default), before=before, placeholder=placeholder)
 
 
 def menu(form: Form, name: str, label: str, choices: Sequence[Choice], *, blank: str = "", before: str = "") -> Box:
-    """What was chosen stays, even if it is no longer on offer: the analysis will say what is wrong with it."""
+    """Return a menu of `choices` after an empty one that reads `blank`.
+
+    What was picked stays, even if it is no longer on offer: the analysis will say what is wrong with it.
+    """
     value = form.values.get(name, "")
     lost = [] if value in ("", *(each.value for each in choices)) else [Choice(value, value)]
     return Box(name, label, value, "menu", [Choice("", blank), *lost, *choices], before)
 
 
 def one_of(form: Form, name: str, label: str, choices: Sequence[Choice], kind: Kind, default: str = "") -> Box:
-    """For a question that must be asked again if its answer is no longer on offer."""
+    """Return a menu or radio buttons whose value falls back to `default` if what was picked is no longer on offer."""
     value = form.values.get(name)
     return Box(name, label, next((each.value for each in choices if each.value == value), default), kind, choices)
 
 
 def file_box(form: Form, name: str, label: str) -> Box:
+    """Return a file picker that holds the path of the file uploaded under `name`, if there is one."""
     return Box(name, label, form.files.get(name, ""), "file")

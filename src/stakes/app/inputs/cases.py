@@ -1,7 +1,6 @@
-"""The first step for a file with a row for each case: its columns, and which are the outcome and the scores."""
+"""The page's first step, for a file with a row for each case, asks which columns are the outcome and the scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
@@ -9,11 +8,10 @@ from typing import Any
 from stakes.api.options.common import Reading
 from stakes.api.options.evaluation import RowChoice
 from stakes.app.inputs import survey
-from stakes.app.inputs import survey as likely
 from stakes.app.inputs.boxes import Box, Choice, menu, one_of, plain_choices
 from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form, tag
-from stakes.app.inputs.remarks import Remarks, place_of
+from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.settings import ROW, Settings, Value, values_of
 from stakes.app.inputs.typed_formulas import condition_text, with_numbers_read
 from stakes.app.inputs.typed_numbers import Numbers, numbers_of
@@ -33,13 +31,25 @@ _PERIODS = ("week", "month")
 
 
 def score_box(form: Form, column: str) -> str:
-    """A direction is said of one outcome, so it is asked again for another."""
+    """Return the name of the menu that says which way a score column runs.
+
+    The name depends on the outcome too, so that the direction is asked again for another outcome.
+    """
     return "score." + tag(repr((form["actual"], form["positive"], name_key(column))))
 
 
 @dataclass
 class Cases:
-    """As far as the file could be read. Each question is asked once the one before it has an answer."""
+    """What is known of a file of cases, and the questions about it. Each is None until the one before has an answer.
+
+    Attributes:
+        rows: How many rows were looked at, which may be fewer than the file has.
+        size: The file's rows and columns, in words.
+        outcomes: The labels of the outcome column, with the positive one first once it is picked.
+        scores: For each column that is offered as a score, the menu of its direction.
+        another_score: The menu that adds a column to those.
+        numbers: The reader of typed numbers, which knows the file's decimal mark.
+    """
 
     sheets: Sequence[str] = ()
     rows: int = 0
@@ -55,26 +65,39 @@ class Cases:
 
     @property
     def names(self) -> list[str]:
+        """The distinct names of the columns."""
         return list(dict.fromkeys(column.name for column in self.columns))
 
     @property
     def split(self) -> str | None:
-        """A column that seems to part the rows."""
-        return next((column.name for column in self.columns if likely.is_split(column)), None)
+        """The name of a column that seems to mark training and test rows, or None."""
+        return next((column.name for column in self.columns if survey.is_split(column)), None)
+
+    @property
+    def has_bare_labels(self) -> bool:
+        """Whether the outcomes are such as 0 and 1, which say nothing without their column's name."""
+        return obvious_positive(self.outcomes) is not None
 
     @property
     def subject(self) -> str:
-        """Of "it is fraud". A label such as 1 says nothing without its column."""
-        return self.actual.value if self.actual and obvious_positive(self.outcomes) is not None else "it"
+        """The subject of a heading such as "it is fraud": "it", or the column's name if a label such as 1
+        needs that.
+        """
+        return self.actual.value if self.actual and self.has_bare_labels else "it"
 
     def keywords(self) -> dict[str, Value]:
+        """Return the keywords of `evaluate` that this step has settled: the outcome, its positive label and
+        the scores.
+        """
         stated: dict[str, Value] = {box.name: box.value for box in (self.actual, self.positive) if box}
         for keyword in ("score", "lower_is_positive"):
             stated[keyword] = [box.label for box in self.scores if box.value == keyword]
         return {keyword: value for keyword, value in stated.items() if value}
 
     def choices(self) -> dict[str, Sequence[Choice]]:
-        """For the options that take more, or less, than any column."""
+        """Return the menus of `per`, `by` and `on`, which offer more than the columns: weeks and months, or
+        row by row.
+        """
         dates = [column.name for column in self.columns if column.kind == Kind.DATES]
         periods = [Choice(f"{name}:{period}", f"{name}, by {period}") for name in dates for period in _PERIODS]
         groups = [*plain_choices(self.names), *periods]
@@ -83,22 +106,23 @@ class Cases:
 
 
 def read_cases(form: Form, remarks: Remarks) -> Cases:
+    """Look at the file of cases and build the first step's questions. What is wrong or unanswered goes in `remarks`."""
     cases, path = Cases(numbers=numbers_of(form, {})), form.files[CASES]
     options = Reading.declared() | RowChoice.declared()
     settings = Settings(form, Remarks()).of(options)
     values: dict[str, Any] = values_of(settings)
     filled = {keyword: settings[keyword].given for keyword in values}
-    with _placing(remarks, filled, CASES):
+    with remarks.at_option(filled, CASES):
         cases.sheets = survey.sheets(path)
         if len(cases.sheets) > 1 and "sheet" not in values:
             remarks.needs["sheet"] = "Pick the sheet that holds the cases."
             return cases
         reading = ReadOptions(**vars(Reading.from_keywords(values)))
-        _describe(cases, found := survey.survey(path, reading))
+        _record_survey(cases, found := survey.survey(path, reading))
         cases.numbers = numbers_of(form, dict.fromkeys(found.marks, f"the numbers of {PurePath(path).name}"))
         with remarks.at("outcomes"):
             cases.columns += _joined_columns(values.get("outcomes"), cases.names)
-        cases.actual = _actual(form, cases.columns)
+        cases.actual = _outcome_menu(form, cases.columns)
         if "outcomes" in values and "on" not in values:
             remarks.needs["on"] = "Say how the file of outcomes joins the cases."
         elif not cases.actual.value:
@@ -108,31 +132,29 @@ def read_cases(form: Form, remarks: Remarks) -> Cases:
             where = None
             with remarks.at("where"):
                 where = with_numbers_read(condition_text(form["where"], cases.names), cases.numbers) or None
-            with _placing(remarks, filled | ({"where": [where]} if where else {}), "actual"):
+            with remarks.at_option(filled | ({"where": [where]} if where else {}), "actual"):
                 labels = survey.outcome_labels(path, reading, cases.actual.value, where, joined)
-                if len(labels) > 2 and (seen := _seen_rows(form, cases.names, where)):
+                if len(labels) > 2 and (seen := _observed_rows_condition(form, cases.names, where)):
                     labels = survey.outcome_labels(path, reading, cases.actual.value, seen, joined)
-                _ask_of_outcomes(cases, form, remarks, sorted(labels, key=name_key))
+                _add_outcome_questions(cases, form, remarks, sorted(labels, key=name_key))
     return cases
 
 
-@contextmanager
-def _placing(remarks: Remarks, filled: Mapping[str, list[str]], otherwise: str) -> Iterator[None]:
-    try:
-        yield
-    except StakesError as error:
-        remarks.problems[place_of(error, filled, otherwise)] = error.template
+def _observed_rows_condition(form: Form, columns: Sequence[str], where: str | None) -> str | None:
+    """Return `where` narrowed to the rows whose outcome was not hidden, or None unless a column of decisions says
+    which.
 
-
-def _seen_rows(form: Form, columns: Sequence[str], where: str | None) -> str | None:
-    """The condition for having an outcome. Among the other rows a label such as `rejected` needs no costs."""
+    Among the other rows, a label such as `rejected` needs no costs.
+    """
     action = form[f"action.{form['unobserved'].removeprefix(ROW)}"].replace("'", "''")
     if not action or form["current"] not in columns:
         return None
-    return f"{written(Name(form['current']))} != '{action}'" + f" and ({where})" * bool(where)
+    has_outcome = f"{written(Name(form['current']))} != '{action}'"
+    return f"{has_outcome} and ({where})" if where else has_outcome
 
 
-def _describe(cases: Cases, found: survey.Survey) -> None:
+def _record_survey(cases: Cases, found: survey.Survey) -> None:
+    """Copy the file's columns, first rows and size from the survey into `cases`."""
     look = found.glance
     cases.columns, cases.first_rows, cases.rows = list(look.columns), found.first_rows, look.rows
     cases.size = (
@@ -141,21 +163,24 @@ def _describe(cases: Cases, found: survey.Survey) -> None:
 
 
 def _joined_columns(path: str | None, names: Sequence[str]) -> list[ColumnGlance]:
+    """Return the columns of the file of outcomes at `path`, if there is one, that are not among `names`."""
     columns = survey.survey(path, ReadOptions()).glance.columns if path else ()
     return [column for column in columns if name_key(column.name) not in map(name_key, names)]
 
 
-def _actual(form: Form, columns: Sequence[ColumnGlance]) -> Box:
+def _outcome_menu(form: Form, columns: Sequence[ColumnGlance]) -> Box:
+    """Return the menu for picking the outcome column, with the likely columns first."""
     choices = [
         Choice(x.name, x.name + (f" ({', '.join(x.values)})" if x.values else ""), group)
         for group, is_likely in (("Likely", True), ("Other columns", False))
         for x in columns
-        if likely.is_outcome(x) == is_likely
+        if survey.is_outcome(x) == is_likely
     ]
     return one_of(form, "actual", label_of("actual"), [Choice("", "Pick a column"), *choices], "menu")
 
 
-def _ask_of_outcomes(cases: Cases, form: Form, remarks: Remarks, labels: list[str]) -> None:
+def _add_outcome_questions(cases: Cases, form: Form, remarks: Remarks, labels: list[str]) -> None:
+    """Record the outcome's labels in `cases`. If there are two, ask which is positive, and then for the scores."""
     if len(labels) < 2:
         raise StakesError(f"{quoted(form['actual'])} holds only {listing(labels)}. A rule needs cases of both kinds.")
     cases.outcomes = labels
@@ -166,17 +191,20 @@ def _ask_of_outcomes(cases: Cases, form: Form, remarks: Remarks, labels: list[st
         remarks.needs["positive"] = "Pick the outcome that you want to catch."
         return
     cases.outcomes = sorted(labels, key=lambda label: label != positive)
-    cases.scores, cases.another_score = _scores(form, cases, positive)
+    cases.scores, cases.another_score = _score_menus(form, cases, positive)
 
 
-def _scores(form: Form, cases: Cases, positive: str) -> tuple[list[Box], Box]:
-    """The likely ones and those that were asked for, each with no direction until the user gives one."""
+def _score_menus(form: Form, cases: Cases, positive: str) -> tuple[list[Box], Box]:
+    """Return a menu of directions for each likely or requested score column, and the menu that adds another column.
+
+    No score has a direction until the user gives one.
+    """
     columns = [column for column in cases.columns if column.name != form["actual"]]
     names = [x.name for x in columns if x.kind in (Kind.SHARES, Kind.NUMBERS, Kind.TWO_VALUES, Kind.TEXT)]
     names += [f"{x.name}[{element}]" for x in columns if x.kind == Kind.OTHER for element in (0, 1)]
-    offered = [column.name for column in columns if likely.is_score(column)][:_SCORES_OFFERED]
+    offered = [column.name for column in columns if survey.is_score(column)][:_SCORES_OFFERED]
     shown = [name for name in dict.fromkeys(names) if name in offered or score_box(form, name) in form.values]
-    positive = positive if cases.subject == "it" else f"{cases.subject} = {positive}"
+    positive = f"{cases.subject} = {positive}" if cases.has_bare_labels else positive
     directions = [
         Choice("score", f"Higher means more likely {positive}"),
         Choice("lower_is_positive", f"Lower means more likely {positive}"),

@@ -1,4 +1,4 @@
-"""From the table of stakes to `Costs`, with each fault beside its own box."""
+"""This module reads the page's table of stakes as `Costs`, and puts each error beside its own box."""
 
 import re
 from collections.abc import Sequence
@@ -25,9 +25,10 @@ COSTS = "costs"
 
 
 class Costing:
-    """`columns` are those that a formula may read."""
+    """Reads the boxes of the table of costs, and records what is wrong or missing in `remarks`."""
 
     def __init__(self, form: Form, grid: Grid, columns: Sequence[str], numbers: Numbers, remarks: Remarks) -> None:
+        """Prepare to read `grid`. `columns` are those that a formula may use, and `numbers` reads typed numbers."""
         self._numbers = numbers
         self._form, self._grid, self._columns, self._remarks = form, grid, columns, remarks
         self._parameters: dict[str, Any] = {}
@@ -35,7 +36,7 @@ class Costing:
         self._known = [*filter(None, self._estimates), *columns]
 
     def costs(self) -> Costs | None:
-        """None until every box can be read."""
+        """Return the costs that the boxes state, or None while any box is wrong or missing."""
         grid, remarks = self._grid, self._remarks
         before = len(remarks.problems), len(remarks.needs)
         for line in grid.estimates:
@@ -54,6 +55,7 @@ class Costing:
         return None
 
     def _table(self) -> dict[str, dict[str, Any]]:
+        """Return the cells as `{action: {outcome: cost}}`, without those that are empty or cannot be read."""
         table: dict[str, dict[str, Any]] = {}
         for row in self._grid.rows:
             if not (action := row.action.text):
@@ -70,6 +72,7 @@ class Costing:
         return table
 
     def _entry(self, action: str, cell: Cell) -> Any:
+        """Return one cell as a costs file would hold it: a number, a formula, or named components."""
         text, value = cell.value.text, Fraction(1)
         if cell.is_formula:
             text = self._formula(cell.value)
@@ -78,15 +81,19 @@ class Costing:
         else:
             value = self._number(cell.value)
         if cell.has_range:
-            return self._ranged(action, cell, value) + f" * ({text})" * cell.is_formula
+            parameter = self._add_range_parameter(action, cell, value)
+            return f"{parameter} * ({text})" if cell.is_formula else parameter
         components = self._form.components.get(cell.value.name, ())
         if components and cell.value.text == sum_text(components):
             return {part.name: part.text for part in components}
         return text if cell.is_formula else value
 
-    def _ranged(self, action: str, cell: Cell, value: Fraction) -> str:
-        """A range belongs to a parameter, so the cell gets one of its own."""
-        noun = self._grid.kind.value + " factor" * cell.is_formula
+    def _add_range_parameter(self, action: str, cell: Cell, value: Fraction) -> str:
+        """Add a parameter that carries a cell's range, since only a parameter can have one, and return its name for a
+        formula.
+        """
+        kind = self._grid.kind.value
+        noun = f"{kind} factor" if cell.is_formula else kind
         label = f"{noun} of {action} if {cell.outcome}"
         name = label.replace("`", "'")
         while name in (*self._parameters, *self._columns):
@@ -97,6 +104,11 @@ class Costing:
         return expression.written(expression.Name(name))
 
     def _range(self, place: str, value: Fraction, low: Box, high: Box, meaning: str) -> dict[str, Fraction]:
+        """Return `{"low": ..., "high": ...}` from two boxes, or nothing unless both are filled. Raise if `value` is
+        outside.
+
+        `place` is where to ask for a missing end, and `meaning` is the subject of the error's sentence.
+        """
         if not (low.text and high.text):
             if low.text or high.text:
                 self._remarks.needs[place] = "Give both ends of a range, or neither."
@@ -107,6 +119,9 @@ class Costing:
         return ends
 
     def _formula(self, box: Box) -> str:
+        """Check the formula typed in a box, and return it with its names and numbers as a costs file would
+        write them.
+        """
         text = box.text.removeprefix("=").strip()
         refuse_ranges(text)
         text = with_numbers_read(self._with_names_read(text), self._numbers)
@@ -119,13 +134,16 @@ class Costing:
         return text
 
     def _with_names_read(self, text: str) -> str:
-        """As typed if that can be read, and otherwise as it would be meant in a spreadsheet."""
+        """Return the formula as typed if it is valid, and otherwise with backticks round known names such as Claim
+        amount.
+        """
         with suppress(StakesError):
             self._check_formula(text)
             return text
         return with_names_quoted(text, self._known)
 
     def _check_formula(self, text: str) -> None:
+        """Raise unless the formula parses, and every name in it is a column or a named estimate."""
         for name in expression.names(expression.parse(text, "the formula")):
             if name in self._estimates or name_key(re.sub(r"\[\d+\]$", "", name)) in map(name_key, self._columns):
                 continue
@@ -135,6 +153,7 @@ class Costing:
             raise StakesError(f"{quoted(name)} is neither a column nor a named estimate.{hint}")
 
     def _add_estimate(self, line: Line) -> None:
+        """Add one line of the named estimates to the parameters, or record what is wrong with it."""
         name, value, low, high, label, source = line.boxes.values()
         if name.text and value.text:
             with self._remarks.at(line.name):
@@ -153,6 +172,7 @@ class Costing:
             self._remarks.needs[line.name] = "Give each estimate a name and a value."
 
     def _fixed_costs(self) -> dict[str, Fraction]:
+        """Return the fixed cost typed for each model, and record any line that is wrong or half filled."""
         costs: dict[str, Fraction] = {}
         for line in self._grid.fixed:
             model, amount = line.boxes.values()
@@ -166,13 +186,16 @@ class Costing:
         return costs
 
     def _number(self, box: Box, *, may_be_share: bool = True) -> Fraction:
+        """Return the number typed in a box, and record how it was read if that is not obvious."""
         typed = self._numbers.read(box.text, may_be_share=may_be_share)
         self._remarks.echo(box.name, typed.echo(plain(typed.value)))
         return typed.value
 
 
 def _costs_of(document: dict[str, Any]) -> Costs:
-    """Plain costs of `flag` and `pass` are what --fp and --fn state, so the command then needs no file."""
+    """Return the costs in a costs file's `document`, as `Costs.binary` if possible, so that the command
+    needs no file.
+    """
     table = document.get("cost", {})
     cells = [cell for row in table.values() for cell in row.values()]
     is_plain = document.keys() <= {"cost", "unit"} and not any(isinstance(cell, dict) for cell in cells)

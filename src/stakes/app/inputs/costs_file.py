@@ -1,4 +1,4 @@
-"""A costs file into the table of stakes, and the stakes into a costs file."""
+"""This module loads a costs file into the page's table of stakes, and writes that table as a costs file."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ from stakes.app.inputs.form import Form
 from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.settings import Setting, Settings, values_of
 from stakes.app.inputs.typed_formulas import as_typed
-from stakes.app.inputs.typed_numbers import unmistakable
+from stakes.app.inputs.typed_numbers import unambiguous
 from stakes.app.inputs.wording import COSTS_ROWS
 from stakes.core.cost_document import to_document
 from stakes.core.costs import Component, CostTable
@@ -27,16 +27,23 @@ _OPTIONS = COSTS_ROWS | READING
 
 
 def reading_settings(form: Form) -> dict[str, Setting]:
-    """Shown only after a file has failed to load."""
+    """Return the boxes for how to read a costs file, by keyword.
+
+    They are shown only after a file has failed to load.
+    """
     return Settings(form, Remarks(), prefix=PREFIX).of(_OPTIONS)
 
 
 def sum_text(components: Sequence[Component]) -> str:
+    """Return a cell's components added up as one formula, for its box on the page."""
     return as_typed(" + ".join(part.text for part in components))
 
 
 def load_costs(form: Form, path: str, outcomes: Sequence[str], actions: dict[int, str]) -> None:
-    """`outcomes` and `actions` are those that the table has now. It stays as it is if the file does not suit."""
+    """Fill the form from a costs file or a saved policy. Raise, changing nothing, if it does not price all `outcomes`.
+
+    `actions` are those that the table has now, by row number.
+    """
     options: dict[str, Any] = values_of(reading_settings(form))
     costs = load_policy(path).costs if path.lower().endswith(".json") else Costs.load(path, **options)
     if unpriced := [label for label in outcomes if find_label(label, costs.outcomes) is None]:
@@ -47,7 +54,10 @@ def load_costs(form: Form, path: str, outcomes: Sequence[str], actions: dict[int
 
 
 def fill(form: Form, costs: CostTable, actions: dict[int, str]) -> None:
-    """An action that is there already keeps its row's number, and so its capacity and targets."""
+    """Replace the form's table of stakes with these costs.
+
+    `actions` are the present ones by row number. One that stays keeps its number, and so its capacity and targets.
+    """
     numbers = {name_key(action): number for number, action in actions.items()}
     rows = [numbers.get(name_key(action)) for action in costs.actions]
     form.actions = [form.new_row(actions) if number is None else number for number in rows]
@@ -64,12 +74,14 @@ def fill(form: Form, costs: CostTable, actions: dict[int, str]) -> None:
     for line, (name, estimate) in enumerate(costs.parameters.items()):
         values[f"estimate.{line}.name"] = name
         for part, x in vars(estimate).items():
-            values[f"estimate.{line}.{part}"] = x if x is None or isinstance(x, str) else unmistakable(plain(x))
+            values[f"estimate.{line}.{part}"] = x if x is None or isinstance(x, str) else unambiguous(plain(x))
     for line, (model, amount) in enumerate(costs.fixed_costs.items()):
-        values |= {f"fixed.{line}.model": model, f"fixed.{line}.amount": unmistakable(plain(amount))}
+        values |= {f"fixed.{line}.model": model, f"fixed.{line}.amount": unambiguous(plain(amount))}
     form.values |= {name: text for name, text in values.items() if text}
 
 
 def as_toml(costs: CostTable, outcomes: Sequence[str]) -> str:
-    """The costs of `Costs.binary` do not name their outcomes, so those come with them."""
+    """Return the costs as a TOML costs file with these outcomes, since those of `Costs.binary` have no names of their
+    own.
+    """
     return tomli_w.dumps(to_document(replace(costs, outcomes=tuple(outcomes))))

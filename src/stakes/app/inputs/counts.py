@@ -1,4 +1,4 @@
-"""The first step for confusion matrices, pasted or in a file: how they were read, and which class is positive."""
+"""The page's first step, for confusion matrices, shows how they were read and asks which class is positive."""
 
 import re
 from collections.abc import Sequence
@@ -32,18 +32,27 @@ _TABLES_SHOWN = 4
 
 @dataclass(frozen=True)
 class Paste:
+    """The two boxes of a pasted confusion matrix: its `text`, and the name of its `model`."""
+
     text: Box
     model: Box
 
     @property
     def file_name(self) -> str:
-        """A matrix is called after its file."""
+        """The name of the file that the paste is saved in.
+
+        It is the model's name, since `compare` names a model after its file.
+        """
         return safe_name(re.sub(r"[\\/]", "_", self.model.text or self.model.placeholder) + ".txt")
 
 
 def pastes(form: Form) -> list[Paste]:
+    """Return the boxes for each matrix that can be pasted, or none if the counts come from a file."""
+
     def paste(number: int) -> Paste:
-        name, suffix = f"matrix.{number}", f" {number + 1}" * (number > 0)
+        """Return the boxes of the matrix at this position, from 0."""
+        name = f"matrix.{number}"
+        suffix = f" {number + 1}" if number > 0 else ""
         text = Box(name, f"Confusion matrix{suffix}", form.values.get(name, ""), "area")
         unnamed = f"model {number + 1}" if form.matrices > 1 else "the model"
         return Paste(text, text_box(form, f"{name}.model", f"Name of the model{suffix}", placeholder=unnamed))
@@ -53,7 +62,14 @@ def pastes(form: Form) -> list[Paste]:
 
 @dataclass
 class Matrices:
-    """`decisions` are given only where they are not just the classes."""
+    """What is known of the confusion matrices, and the questions about them.
+
+    Attributes:
+        files: The path of each matrix, by the name of its box.
+        rows: The question of what the rows are, if a matrix does not say.
+        as_read: The first few matrices as they were understood, for the user to check.
+        decisions: The actions in the matrices. It is empty where they are just the classes.
+    """
 
     pastes: list[Paste]
     files: dict[str, str]
@@ -65,11 +81,15 @@ class Matrices:
     decisions: list[str] = field(default_factory=list)
 
     def keywords(self) -> dict[str, Value]:
+        """Return the keywords of `compare` that this step has settled: `counts_rows` and `positive`."""
         return {box.name: box.value for box in (self.rows, self.positive) if box and box.value}
 
 
 def holds_counts(path: str) -> bool:
-    """Whether a file reads as counts. A few cases would read as a matrix without titles, but not as a square one."""
+    """Return whether a file reads as counts.
+
+    A few cases could pass for a matrix without titles, so that must be square.
+    """
     for wanted in (MatrixOptions(), MatrixOptions("outcomes")):
         with suppress(StakesError):
             policies = survey.counts(path, ReadOptions(), wanted, PurePath(path).stem).policies
@@ -79,6 +99,10 @@ def holds_counts(path: str) -> bool:
 
 
 def read_matrices(form: Form, remarks: Remarks) -> Matrices:
+    """Read the pasted or uploaded counts and build the first step's questions.
+
+    What is wrong or unanswered goes in `remarks`.
+    """
     boxes = [each.text.name for each in pastes(form)] or [CASES]
     matrices = Matrices(pastes(form), {box: form.files[box] for box in boxes if box in form.files})
     settings = Settings(form, Remarks()).of(READING)
@@ -87,7 +111,7 @@ def read_matrices(form: Form, remarks: Remarks) -> Matrices:
     for box, path in matrices.files.items():
         try:
             matrices.sheets = survey.sheets(path)
-            policies += _read(matrices, form, remarks, path, ReadOptions(**values))
+            policies += _read_counts_file(matrices, form, remarks, path, ReadOptions(**values))
         except StakesError as error:
             said = error.template.replace(path, "the matrix") if matrices.pastes else error.template
             remarks.problems[place_of(error, {key: settings[key].given for key in values}, box)] = said
@@ -97,17 +121,20 @@ def read_matrices(form: Form, remarks: Remarks) -> Matrices:
             remarks.problems[paste.model.name] = "Another model has that name."
     if not matrices.files:
         remarks.needs[boxes[0]] = "Paste a confusion matrix."
-    elif not policies and not remarks.are_in_the_way:
+    elif not policies and not remarks.block_the_job:
         remarks.problems[boxes[0]] = "There are no counts under that header."
-    elif not remarks.are_in_the_way:
-        _ask_of_classes(matrices, form, remarks, policies)
+    elif not remarks.block_the_job:
+        _add_class_question(matrices, form, remarks, policies)
     return matrices
 
 
-def _read(
+def _read_counts_file(
     matrices: Matrices, form: Form, remarks: Remarks, path: str, options: ReadOptions
 ) -> list[tuple[str, Counts]]:
-    """What the rows are is asked only of a matrix that does not say."""
+    """Return the (model, counts) pairs in one file.
+
+    If it does not say what its rows are, ask, and return none until told.
+    """
     model = PurePath(path).stem
     try:
         return survey.counts(path, options, MatrixOptions(), model).policies
@@ -122,7 +149,11 @@ def _read(
     return survey.counts(path, options, wanted, model).policies
 
 
-def _ask_of_classes(matrices: Matrices, form: Form, remarks: Remarks, policies: list[tuple[str, Counts]]) -> None:
+def _add_class_question(matrices: Matrices, form: Form, remarks: Remarks, policies: list[tuple[str, Counts]]) -> None:
+    """Record the outcomes and decisions of the counts in `matrices`.
+
+    If there are two classes, ask which is positive.
+    """
     tables = [(model, counts.cells) for model, counts in policies if counts.cells]
     matrices.as_read = [_as_read(*table) for table in tables[:_TABLES_SHOWN]]
     if not tables:  # tp, fn, fp and tn say which outcome is which.
@@ -142,6 +173,7 @@ def _ask_of_classes(matrices: Matrices, form: Form, remarks: Remarks, policies: 
 
 
 def _as_read(model: str, cells: Any) -> TextTable:
+    """Return a model's counts, `{action: {outcome: count}}`, as a table that shows how they were understood."""
     outcomes = list(dict.fromkeys(y for row in cells.values() for y in row))
     rows = [
         [f"Says {action}", *(figure(exact(row.get(y, 0), "A count")) for y in outcomes)]

@@ -1,4 +1,4 @@
-"""The files that the page brings. They are kept in the working directory, which is a temporary one.
+"""Uploaded files are kept in the working directory, which is a temporary one.
 
 There they go by their own names, so errors, reports and the command to reproduce call them what the user does.
 """
@@ -16,18 +16,22 @@ from stakes.io.reading.source.origin import inode
 UPLOAD_BYTES = 500_000_000
 _LONGEST_NAME = 200  # bytes
 
+# A file's inode, size and time of last change, or None if it cannot be found.
 Stamp = tuple[int, int, int] | None
 
 
 def safe_name(name: str) -> str:
-    """One file's name: never a path, a pattern, a home folder, an option or standard input."""
+    """Return an upload's name cleaned to name just one file: never a path, a pattern, an option or standard input."""
     name = re.split(r"[\\/]", name)[-1]
     name = "".join(letter if letter.isprintable() and letter not in ':*?"<>|' else "_" for letter in name)
     return name.encode()[-_LONGEST_NAME:].decode(errors="ignore").lstrip("~-. ").rstrip(". ") or "file"
 
 
 def keep(form: Form, box: str, name: str, draft: Path) -> None:
-    """Make the draft this box's file. If another box has a file of that name, it goes in a folder."""
+    """Move the file at `draft` into place as this box's file.
+
+    If another box has a file of that name, it goes in a folder.
+    """
     name, others = safe_name(name), {path.casefold() for key, path in form.files.items() if key != box}
     taken = others | {path.partition("/")[0] for path in others}
     places = (f"{number}/{name}" for number in count(2) if str(number) not in others)
@@ -39,7 +43,10 @@ def keep(form: Form, box: str, name: str, draft: Path) -> None:
 
 
 def write(form: Form, box: str, name: str, content: bytes) -> None:
-    """A file that already is so is left alone, so that its stamp holds."""
+    """Save `content` as this box's file.
+
+    If it has that name and content already, leave it, so that it does not look changed.
+    """
     old = form.files.get(box)
     if old is None or Path(old).name != safe_name(name) or Path(old).read_bytes() != content:
         (draft := Path(".draft")).write_bytes(content)
@@ -47,7 +54,10 @@ def write(form: Form, box: str, name: str, content: bytes) -> None:
 
 
 def discard(form: Form, boxes: Collection[str]) -> None:
-    """The file that the command named has an absolute path. It is the user's own, and is only let go."""
+    """Remove the files of these boxes from the form, and delete them.
+
+    The file that the command named, which has an absolute path, is the user's own and is not deleted.
+    """
     for path in (form.files.pop(box) for box in list(boxes) if box in form.files):
         if not os.path.isabs(path):
             with suppress(OSError):  # Windows keeps a file that is being read. It goes with the folder.
@@ -56,7 +66,7 @@ def discard(form: Form, boxes: Collection[str]) -> None:
 
 
 def stamp(path: str) -> Stamp:
-    """Differs once the file has changed."""
+    """Return a fingerprint that differs once the file has changed, or None if there is no such file."""
     with suppress(OSError):
         status = os.stat(path)
         return inode(path), status.st_size, status.st_mtime_ns

@@ -1,4 +1,4 @@
-"""Everything that was typed, kept as text so that nothing is lost when it cannot be read."""
+"""The `Form` keeps everything that was typed, as text, so that nothing is lost when it cannot be read."""
 
 import re
 from collections.abc import Iterable
@@ -14,14 +14,16 @@ Source = Literal["file", "paste", "demo"]
 
 @dataclass
 class Form:
-    """Boxes are known by name. One of several is `by.0`, and a part of it `force.0.action`.
+    """The contents of the page's boxes, by name.
+
+    One line of a list is named like `by.0`, and its part `force.0.action`.
 
     Attributes:
         source: Where the cases come from. None until some are brought.
         values: The text of each box that was touched.
-        files: The file that each box for one holds. Only the server puts a name here.
+        files: The path of the file in each file picker. Only the server puts a name here.
         actions: The numbers of the rows of costs, once they are no longer the default ones.
-        outcomes: Those of the costs file that was loaded.
+        outcomes: The outcomes of the costs file that was loaded.
         components: The named parts of its cells, which count while a cell still reads as their sum.
         matrices: How many boxes there are to paste one into.
         last_row: The highest number that a row of costs has had.
@@ -39,30 +41,35 @@ class Form:
     offered_rows: dict[str, int] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> str:
+        """Return the text of the named box without surrounding spaces, or "" if it was never touched."""
         return self.values.get(name, "").strip()
 
     def lines(self, name: str) -> list[str]:
-        """The names of a list's lines, up to an empty one after the last that is filled."""
+        """Return the names of a list's lines, such as `by.0` and `by.1`, up to an empty one after the last that is
+        filled.
+        """
         filled = (key for key, text in (self.values | self.files).items() if text.strip())
         numbers = (int(match[1]) for key in filled if (match := re.match(rf"{re.escape(name)}\.(\d{{1,3}})\b", key)))
         return [f"{name}.{number}" for number in range(max(numbers, default=-1) + 2)]
 
     def new_row(self, rows: Iterable[int]) -> int:
-        """A number that no row of costs has had, so that nothing typed for another action comes back."""
+        """Return a number above `rows` that no row of costs has had, so that nothing typed for another action comes
+        back.
+        """
         self.last_row = max(self.last_row, *rows, -1) + 1
         return self.last_row
 
     def row_for(self, action: str) -> int:
-        """The number of an action that the page offers. It is the same wherever that action stands in the table."""
+        """Return the row number of an action that the page suggests. It stays the same wherever that action stands."""
         if (key := label_key(action)) not in self.offered_rows:
             self.offered_rows[key] = self.new_row(())
         return self.offered_rows[key]
 
     def clear(self, *names: str) -> None:
-        """With their lines and parts."""
+        """Forget what was typed in the named boxes, and in their lines and parts."""
         self.values = {key: text for key, text in self.values.items() if key.partition(".")[0] not in names}
 
 
 def tag(text: str) -> str:
-    """Stands for a user's label in the name of a box."""
+    """Return a short hash of a text, which can stand for a user's label in the name of a box or a file."""
     return sha256(text.encode(errors="replace")).hexdigest()[:12]

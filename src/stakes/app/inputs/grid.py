@@ -1,4 +1,4 @@
-"""The boxes of the table of stakes: decisions by outcomes, and what stands under it."""
+"""This module builds the boxes of the table of stakes (actions by outcomes), and of the lists under it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,19 +10,20 @@ from stakes.core.costs import FLAG, PASS
 from stakes.core.labels import find_label, label_key
 
 _KINDS = [Choice("cost", "Costs"), Choice("profit", "Profits")]
-# These stand in a second row under an estimate's figures, and so name themselves.
+# These boxes of an estimate stand in a second row, which has no headings, so each shows its name as a placeholder.
 _WITHOUT_HEADING = ("label", "source")
 # The boxes that a costs file replaces.
 NAMES = ("action", "cell", "estimate", "fixed", "kind", "unit", "ranges", "scope", "omitted")
 
 
 def cell_box(row: int, outcome: str) -> str:
+    """Return the name of the box for the cost of the action in this row under this outcome."""
     return f"cell.{row}.{tag(label_key(outcome))}"
 
 
 @dataclass(frozen=True)
 class Cell:
-    """The range of a formula is one of multipliers."""
+    """The boxes of one cost: its value, and the ends of its range. For a formula, the ends are multipliers."""
 
     outcome: str
     value: Box
@@ -31,15 +32,19 @@ class Cell:
 
     @property
     def is_formula(self) -> bool:
+        """Whether the cell holds something other than a plain number."""
         return bool(self.value.text) and not is_number(self.value.text)
 
     @property
     def has_range(self) -> bool:
+        """Whether either end of a range is filled in."""
         return bool(self.low.text or self.high.text)
 
 
 @dataclass(frozen=True)
 class Row:
+    """One action's row of the table. Its `number` identifies it, and stays when rows are renamed or removed."""
+
     number: int
     action: Box
     cells: Sequence[Cell]
@@ -47,18 +52,29 @@ class Row:
 
 @dataclass(frozen=True)
 class Line:
-    """Of a list: an estimate, or a fixed cost."""
+    """One line in the list of named estimates or of fixed costs, with its boxes by part, such as "value"."""
 
     name: str
     boxes: dict[str, Box]
 
     @property
     def is_touched(self) -> bool:
+        """Whether any box of the line is filled in."""
         return any(box.text for box in self.boxes.values())
 
 
 @dataclass(frozen=True)
 class Grid:
+    """All the boxes that state the costs.
+
+    Attributes:
+        kind: Whether the table holds costs or profits.
+        ranges: The tick box that shows the boxes for ranges.
+        fixed: The lines of fixed costs.
+        scope: What the figures cover.
+        omitted: The costs that were left out on purpose.
+    """
+
     outcomes: Sequence[str]
     rows: Sequence[Row]
     kind: Box
@@ -71,24 +87,31 @@ class Grid:
 
     @property
     def actions(self) -> dict[int, str]:
+        """The names of the actions, by the number of their row."""
         return {row.number: row.action.text for row in self.rows}
 
     @property
     def has_ranges(self) -> bool:
+        """Whether any cell has an end of a range filled in."""
         return any(cell.has_range for row in self.rows for cell in row.cells)
 
     @property
     def notes_in_use(self) -> int:
+        """How many of the fixed costs, the scope and the omitted costs are filled in."""
         return sum(line.is_touched for line in self.fixed) + bool(self.scope.text) + bool(self.omitted.text)
 
 
 def grid_of(form: Form, found: Sequence[str], decisions: Sequence[str] = ()) -> Grid:
-    """`found` are the outcomes of the cases. A costs file may have priced more than those."""
+    """Build the table of stakes from the form.
+
+    `found` are the outcomes of the cases; a costs file may have priced more. `decisions` are the actions in a confusion
+    matrix, which become the default rows.
+    """
     outcomes = list(found)
     if all(find_label(label, form.outcomes) is not None for label in found):
         outcomes += [label for label in form.outcomes if find_label(label, found) is None]
     defaults = list(decisions) or (outcomes if len(outcomes) > 2 else [FLAG, PASS])
-    names = _offered(form, defaults) if form.actions is None else dict.fromkeys(form.actions, "")
+    names = _default_rows(form, defaults) if form.actions is None else dict.fromkeys(form.actions, "")
     kind = one_of(form, "kind", "The table holds", _KINDS, "radios", "cost")
     return Grid(
         outcomes,
@@ -96,18 +119,15 @@ def grid_of(form: Form, found: Sequence[str], decisions: Sequence[str] = ()) -> 
         kind,
         unit=text_box(form, "unit", "Unit", placeholder="optional"),
         ranges=Box("ranges", "Give ranges", form["ranges"], "tick"),
-        estimates=[
-            _line(form, x, "Estimate", "name", "value", "low", "high", "label", "source")
-            for x in form.lines("estimate")
-        ],
-        fixed=[_line(form, name, "Fixed cost", "model", "amount") for name in form.lines("fixed")],
+        estimates=_lines(form, "estimate", "Estimate", ("name", "value", "low", "high", "label", "source")),
+        fixed=_lines(form, "fixed", "Fixed cost", ("model", "amount")),
         scope=text_box(form, "scope", "What the figures cover", placeholder="per claim, first 12 months"),
         omitted=Box("omitted", "Left out on purpose, one a line", form.values.get("omitted", ""), "area"),
     )
 
 
-def _offered(form: Form, defaults: Sequence[str]) -> dict[int, str]:
-    """By number, the rows for these actions. One that the user has named stays when its class goes."""
+def _default_rows(form: Form, defaults: Sequence[str]) -> dict[int, str]:
+    """Return the default actions by row number, together with any row that the user has named, whose default is ""."""
     offered = {form.row_for(action): action for action in defaults}
     named = {row: "" for row in form.offered_rows.values() if row not in offered and f"action.{row}" in form.values}
     starts = tuple(f"{box}.{row}." for row in offered for box in ("action", "cell"))
@@ -117,9 +137,15 @@ def _offered(form: Form, defaults: Sequence[str]) -> dict[int, str]:
 
 
 def _row(form: Form, place: int, number: int, default: str, outcomes: Sequence[str], noun: str) -> Row:
+    """Build the boxes of one action's row.
+
+    `place` is its position from 1, `number` its lasting id, `default` its suggested name, and `noun` "cost" or
+    "profit".
+    """
     action = text_box(form, f"action.{number}", f"Action {place}", default, placeholder="Name it")
 
     def cell(outcome: str) -> Cell:
+        """Build the boxes for this action's cost under one outcome."""
         name, label = cell_box(number, outcome), f"{noun.capitalize()} of {action.text or action.label} if {outcome}"
         ends = (text_box(form, f"{name}.{end}", f"{label}: {end}", placeholder=end) for end in ("low", "high"))
         return Cell(outcome, text_box(form, name, label), *ends)
@@ -127,10 +153,13 @@ def _row(form: Form, place: int, number: int, default: str, outcomes: Sequence[s
     return Row(number, action, list(map(cell, outcomes)))
 
 
-def _line(form: Form, name: str, noun: str, *parts: str) -> Line:
-    label = f"{noun} {int(name.rpartition('.')[2]) + 1}"
-
-    def box(part: str) -> Box:
-        return text_box(form, f"{name}.{part}", f"{label}: {part}", placeholder=part * (part in _WITHOUT_HEADING))
-
-    return Line(name, {part: box(part) for part in parts})
+def _lines(form: Form, list_name: str, noun: str, parts: Sequence[str]) -> list[Line]:
+    """Return the lines of a list, each with a text box for every one of `parts`. Labels call a line `noun` 1, 2, ..."""
+    lines = []
+    for number, name in enumerate(form.lines(list_name), 1):
+        boxes = {}
+        for part in parts:
+            placeholder = part if part in _WITHOUT_HEADING else ""
+            boxes[part] = text_box(form, f"{name}.{part}", f"{noun} {number}: {part}", placeholder=placeholder)
+        lines.append(Line(name, boxes))
+    return lines

@@ -1,4 +1,4 @@
-"""One run of `evaluate` or `compare`, and the command that does the same."""
+"""A `Job` is one run of `evaluate` or `compare`, which can also be written as the command that does the same."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,11 +14,11 @@ _OPTIONS_WIDTH = 64
 
 @dataclass(frozen=True)
 class Job:
-    """Equal jobs have the same answer.
+    """One run of `evaluate` or `compare`, with all that its answer depends on, so equal jobs have the same answer.
 
     Attributes:
         sources: The file of cases, or those of counts.
-        stamps: Of every file that it reads.
+        stamps: The fingerprint of every file that it reads, by path.
         made_here: The files that exist only in the app, which the command needs too.
     """
 
@@ -32,10 +32,14 @@ class Job:
 
     @property
     def costs_name(self) -> str:
-        """Other costs get another name, or a browser would number the new file and the command read the old."""
+        """The name under which the costs file is downloaded, which has a hash of the costs in it.
+
+        With one name for all costs, a browser would number the new file, and the command would read the old one.
+        """
         return f"costs-{tag(self.costs_toml)[:6]}.toml"
 
     def command_lines(self) -> list[list[str]]:
+        """Return the `stakes` command that does this job, as short lines of unquoted words."""
         lines = [["stakes", self.command, *self.sources]]
         for words in (*self._cost_options(), *self._options()):
             if len(" ".join([*lines[-1], *words])) > _OPTIONS_WIDTH:
@@ -44,6 +48,7 @@ class Job:
         return lines
 
     def _cost_options(self) -> list[list[str]]:
+        """Return the words of each option that states the costs: --fp, --fn and the like, or --costs with its file."""
         costs = self.costs
         if not costs.shorthand:
             return [["--costs", self.costs_name]]
@@ -52,6 +57,7 @@ class Job:
         return [[f"--{name}", text] for name, text in {**stated, "unit": costs.unit}.items() if text]
 
     def _options(self) -> list[list[str]]:
+        """Return the job's keywords as options of the command, each as its name and any value."""
         return [
             [as_option(Mention(keyword)), *([] if each is True else [str(each)])]
             for keyword, value in self.keywords.items()

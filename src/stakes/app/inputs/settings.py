@@ -1,4 +1,4 @@
-"""A declared option as boxes, and what they hold as that option's value. Mostly its metavar says which boxes."""
+"""This module shows a declared option as boxes, and reads them as its value. Its metavar mostly says which boxes."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,16 +22,17 @@ _FIXED_CHOICES = {
     "decimal": [Choice(".", "Point: 1,200.50"), Choice(",", "Comma: 1.200,50")],
     "rows": ROWS_OF_A_TABLE,
 }
-# How the boxes of a line make one value.
+# For an option whose value is typed in several boxes, the format that joins them.
 _JOINED = {"force": "{} if {}", "staff": "{}={}:{}", "test_from": "{}={}"}
 _CONDITIONS = ("force", "where")
 _FORMULAS, _WHOLE_NUMBERS = ("spend",), ("seed",)
-ROW, _GONE = "row ", "(gone)"
+ROW = "row "  # A menu of actions sends this and the number of the action's row.
+_GONE = "(gone)"
 
 
 @dataclass(frozen=True)
 class Offer:
-    """What there is to choose from. `actions` are by the number of their row, and `choices` by keyword."""
+    """What the menus can offer: columns, `actions` by the number of their row, and special `choices` by keyword."""
 
     columns: Sequence[str] = ()
     actions: Mapping[int, str] = field(default_factory=dict)
@@ -40,7 +41,14 @@ class Offer:
 
 @dataclass(frozen=True)
 class Setting:
-    """`given` has its values as the command would take them. `name` is the keyword, after any prefix."""
+    """One option on the page: its boxes, and what they hold.
+
+    Attributes:
+        name: The keyword, after any prefix.
+        lines: Its boxes, in lines. A repeatable option has a line for each value.
+        given: Its values as the command would take them.
+        value: Its value as Python takes it, or None if it is not set.
+    """
 
     name: str
     keyword: str
@@ -52,22 +60,29 @@ class Setting:
 
     @property
     def is_touched(self) -> bool:
+        """Whether any of the option's boxes is filled in."""
         return any(box.text for line in self.lines for box in line)
 
 
 @dataclass(frozen=True)
 class Fold:
+    """A collapsible section of the page, with the options in it."""
+
     title: str
     settings: Sequence[Setting]
 
     @property
     def in_use(self) -> int:
+        """How many of the section's options are filled in."""
         return sum(each.is_touched for each in self.settings)
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Makes them. `prefix` sets apart a second use of the same options, as for reading another file."""
+    """Builds the `Setting` of each option from the form, and records errors in `remarks`.
+
+    `prefix` sets apart a second use of the same options, as for reading another file.
+    """
 
     form: Form
     remarks: Remarks
@@ -76,12 +91,14 @@ class Settings:
     numbers: Numbers = field(default_factory=Numbers)
 
     def of(self, options: Mapping[str, Option]) -> dict[str, Setting]:
+        """Return the boxes and value of each of these declared options, by keyword."""
         return {keyword: self._setting(keyword, option) for keyword, option in options.items()}
 
     def _setting(self, keyword: str, option: Option) -> Setting:
+        """Build one option's boxes, and read its value from them."""
         name, label, metavar = self.prefix + keyword, label_of(keyword), option.metavar or ""
         if option.is_by_action:
-            lines = [self._for_each_action(name, label)]
+            lines = [self._box_for_each_action(name, label)]
         else:
             names = self.form.lines(name) if option.is_repeatable else [name]
             lines = [self._line(each, keyword, metavar) for each in names]
@@ -94,8 +111,11 @@ class Settings:
             value = _value(keyword, option, given)
         return Setting(name, keyword, label, hint_of(option), lines, given, value)
 
-    def _for_each_action(self, name: str, label: str) -> list[Box]:
-        """What was typed for an action that has gone stays in sight, so that a limit is never dropped unseen."""
+    def _box_for_each_action(self, name: str, label: str) -> list[Box]:
+        """Return a text box for each action, for an option such as the capacity.
+
+        What was typed for an action that has gone stays in sight as an error, so that a limit is never dropped unseen.
+        """
         actions = {f"{name}.{row}": action for row, action in self.offer.actions.items()}
         typed = (key for key in self.form.values if re.fullmatch(rf"{name}\.\d+", key) and self.form[key])
         if gone := [key for key in typed if key not in actions and actions]:
@@ -104,13 +124,16 @@ class Settings:
         return [text_box(self.form, key, f"{label}: {action}", before=action) for key, action in actions.items()]
 
     def _line(self, name: str, keyword: str, metavar: str) -> list[Box]:
+        """Return the boxes, named after `name`, that take one value of an option: usually one, or one for each part."""
         form, label, columns = self.form, label_of(keyword), plain_choices(self.offer.columns)
 
         def part(key: str, before: str, placeholder: str = "") -> Box:
+            """Return the text box for the part of the value called `key`, with the text `before` in front of it."""
             return text_box(form, f"{name}.{key}", f"{label}: {key}", before=before, placeholder=placeholder)
 
         def action(before: str = "") -> Box:
-            return replace(self._action(f"{name}.action", f"{label}: action"), before=before)
+            """Return the menu for the action in the value, with the text `before` in front of it."""
+            return replace(self._action_menu(f"{name}.action", f"{label}: action", keyword), before=before)
 
         match keyword:
             case "force":
@@ -125,21 +148,24 @@ class Settings:
             case "FILE":
                 return [file_box(form, name, label)]
             case "ACTION":
-                return [self._action(name, label)]
+                return [self._action_menu(name, label, keyword)]
         choices = {**_FIXED_CHOICES, **self.offer.choices}.get(keyword, columns if metavar == "COL" else None)
         return [text_box(form, name, label) if choices is None else menu(form, name, label, choices)]
 
-    def _action(self, name: str, label: str) -> Box:
-        """It holds the number of the row, so that it follows a change of name."""
+    def _action_menu(self, name: str, label: str, keyword: str) -> Box:
+        """Return a menu of the actions, and record an error for option `keyword` if the one picked has gone.
+
+        Its value is the number of the action's row, so that it follows a change of name.
+        """
         choices = [Choice(f"{ROW}{row}", action) for row, action in self.offer.actions.items()]
         if (value := self.form[name]) and value not in dict(each[:2] for each in choices):
             if choices:
-                self.remarks.problems[name.partition(".")[0]] = "That action has gone. Pick another, or none."
+                self.remarks.problems[self.prefix + keyword] = "That action has gone. Pick another, or none."
             choices.append(Choice(value, _GONE))
         return replace(menu(self.form, name, label, choices), is_action_menu=True)
 
     def _read(self, box: Box, keyword: str, option: Option) -> str:
-        """What the box holds, as the command takes it."""
+        """Return what a box holds as the command would take it, and record how any number in it was read."""
         if box.kind != "text" or not box.text:
             return box.shown if box.is_action_menu else box.text
         if keyword in _CONDITIONS:
@@ -157,6 +183,9 @@ class Settings:
         return read
 
     def _joined(self, name: str, keyword: str, option: Option, lines: Sequence[Sequence[Box]]) -> Iterator[str]:
+        """Yield the option's value from each line whose boxes are all filled, and ask for the rest of a half-filled
+        one.
+        """
         for line in lines:
             parts = [self._read(box, keyword, option) for box in line]
             if all(parts):
@@ -166,6 +195,9 @@ class Settings:
 
 
 def _value(keyword: str, option: Option, given: list[str]) -> Value | None:
+    """Return the texts given for an option as Python takes them: a list, True, an integer, one text, or
+    None if unset.
+    """
     if not given:
         return None
     if option.metavar is None or option.is_repeatable:
@@ -178,10 +210,14 @@ def _value(keyword: str, option: Option, given: list[str]) -> Value | None:
 
 
 def values_of(settings: Mapping[str, Setting]) -> dict[str, Value]:
-    """By keyword, those that are set."""
+    """Return the values of the options that are set, by keyword."""
     return {keyword: each.value for keyword, each in settings.items() if each.value is not None}
 
 
 def folded(titles: Mapping[str, Sequence[str]], settings: Mapping[str, Setting]) -> list[Fold]:
+    """Arrange the settings into collapsible sections, and drop empty ones.
+
+    `titles` has the keywords under each title.
+    """
     folds = (Fold(title, [settings[x] for x in keywords if x in settings]) for title, keywords in titles.items())
     return [fold for fold in folds if fold.settings]

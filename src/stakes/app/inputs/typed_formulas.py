@@ -1,23 +1,30 @@
-"""A column's name as it was typed into a formula or a condition.
-
-The numbers within a typed formula or condition, read as those that stand alone in a box.
-"""
+"""This module rewrites a typed formula or condition as the command takes it: names quoted, and numbers plain."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from stakes.app.inputs.typed_numbers import Numbers, is_doubtful, is_number, is_range, unmistakable
+from stakes.app.inputs.typed_numbers import Numbers, is_ambiguous, is_number, is_range, unambiguous
 from stakes.core.conditions import parse_condition
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import DECIMAL, plain
 from stakes.io.reading.notation import NUMBER
 
+# Patterns match quoted text first, so that what stands in quotes or backticks is left alone.
 QUOTED = "|".join(["`[^`]*`", r"(?<!\w)'[^']*'", '"[^"]*"'])
+
+_DIGITS = r"(?<![\w.])[0-9]+(?:[.,][0-9]+)*(?![\w.])"
+_NUMBER = re.compile(rf"{QUOTED}|({_DIGITS})")
+_DASHED = re.compile(rf"{QUOTED}|({_DIGITS})-(?=({_DIGITS}))")
+# In min(0,5) and in (1,2), a comma separates two values.
+_LIST = re.compile(r"(?i)\b(?:min|max|in)\s*\(")
 
 
 def with_names_quoted(text: str, known: Sequence[str]) -> str:
-    """Names such as `Claim amount` need backticks. One such as 2024 could be a number, and is left alone."""
+    """Put backticks round the `known` names in the text that need them, such as Claim amount.
+
+    A name such as 2024 could be a number, and is left alone.
+    """
     names = [x for x in known if not x.isidentifier() and "`" not in x and any(map(str.isalpha, x))]
     if not names:
         return text
@@ -26,25 +33,21 @@ def with_names_quoted(text: str, known: Sequence[str]) -> str:
 
 
 def condition_text(text: str, columns: Sequence[str]) -> str:
-    """As typed if that can be read."""
+    """Return a condition as typed if it parses, and otherwise with backticks round the columns' names that
+    need them.
+    """
     with suppress(StakesError):
         parse_condition(text, "the condition")
         return text
     return with_names_quoted(text, columns)
 
 
-_DIGITS = r"(?<![\w.])[0-9]+(?:[.,][0-9]+)*(?![\w.])"
-_NUMBER = re.compile(rf"{QUOTED}|({_DIGITS})")
-_DASHED = re.compile(rf"{QUOTED}|({_DIGITS})-(?=({_DIGITS}))")
-# In min(0,5) and in (1,2), a comma parts two values.
-_LIST = re.compile(r"(?i)\b(?:min|max|in)\s*\(")
-
-
 def with_numbers_read(text: str, numbers: Numbers) -> str:
-    """With each number as the command takes it."""
+    """Return a formula or condition with each number as the command takes it, so that 1.200,50 becomes 1200.5."""
     has_list = bool(_LIST.search(text))
 
     def read(found: re.Match[str]) -> str:
+        """Return one matched number in plain form, or any other match unchanged. Raise if it could mean two things."""
         if not (digits := found[1]) or not is_number(digits):
             return found[0]
         if has_list and "," in digits:
@@ -53,20 +56,23 @@ def with_numbers_read(text: str, numbers: Numbers) -> str:
                 one, several = digits.replace(",", ""), digits.replace(",", ", ")
                 raise StakesError(f"{digits} could be one number or a list. Type {one} or {several}.")
             return digits
-        is_plain = re.fullmatch(DECIMAL, digits) and not is_doubtful(digits)
+        is_plain = re.fullmatch(DECIMAL, digits) and not is_ambiguous(digits)
         return digits if is_plain else plain(numbers.read(digits).value)
 
     return _NUMBER.sub(read, text)
 
 
 def echo_of(typed: str, read: str) -> str | None:
-    """None if the text is used just as it was typed, and none of its numbers could have meant another."""
-    has_doubt = any(is_doubtful(found[1] or "") for found in _NUMBER.finditer(typed))
+    """Return a note on how a formula was read, or None if it is used as typed and none of its numbers is ambiguous."""
+    has_doubt = any(is_ambiguous(found[1] or "") for found in _NUMBER.finditer(typed))
     return f"Read as {read}." if has_doubt or read != typed else None
 
 
 def refuse_ranges(formula: str) -> None:
-    """A formula would take 5-10 for a subtraction. Within a longer one, 1-0.4 can hardly be anything else."""
+    """Raise if a formula has what may be a range, such as 5-10, which it would take for a subtraction.
+
+    Within a longer formula only a rising pair counts, since 1-0.4 can hardly be a range.
+    """
     if is_range(formula):
         raise StakesError(
             f"{quoted(formula)} could be a range or a subtraction. Type one number. The ends of a range have boxes of "
@@ -81,14 +87,17 @@ def refuse_ranges(formula: str) -> None:
 
 
 def _rises(found: re.Match[str]) -> bool:
+    """Return whether the first number of a matched pair such as 5-10 is below the second."""
     ends = [end.replace(",", ".") for end in found.groups("")]
     return all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", end) for end in ends) and float(ends[0]) < float(ends[1])
 
 
 def as_typed(formula: str) -> str:
-    """A formula of a costs file, so written that the page reads it as the file means it."""
+    """Rewrite a formula from a costs file so that the page, which also reads local notation, reads it as the file
+    means.
+    """
     text = re.sub(rf"{QUOTED}|(,)(?=[0-9])", lambda found: ", " if found[1] else found[0], formula)
     text = _DASHED.sub(lambda found: f"{found[1]} - " if _rises(found) else found[0], text)
-    text = _NUMBER.sub(lambda found: unmistakable(found[0]) if found[1] else found[0], text)
+    text = _NUMBER.sub(lambda found: unambiguous(found[0]) if found[1] else found[0], text)
     # Alone, (40) would be taken for an accountant's -40, and 5 - 10 for a range.
     return f"0 + {text}" if is_range(text) or (text.startswith("(") and is_number(text)) else text

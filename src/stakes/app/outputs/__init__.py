@@ -1,1 +1,1 @@
-"""What comes of a job: the answer, its charts, a pinned scenario and the files to take away."""
+"""This package shows what comes of a job: the answer, its charts, a pinned scenario and the files to download."""

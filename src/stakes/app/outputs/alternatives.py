@@ -1,9 +1,4 @@
-"""The menu of the rules that could be put to work, each with its cutoff and its cost.
-
-A cutoff that is being tried. It has a run of its own, so the answer stays as it is until the cutoff is used.
-
-A scenario that was pinned, side by side with the present one.
-"""
+"""The page offers three alternatives to its answer: a menu of other rules, a cutoff to try, and a pinned scenario."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -25,58 +20,72 @@ from stakes.render.layout.document import TextTable
 from stakes.render.sections.policies import ranked
 
 _CUTOFF_DIGITS = 6
+_BASIS = "Basis"
 
 
 def rule_menu(answered: Answered, form: Form) -> Box | None:
-    """The recommended rule comes first, and stands for no choice. Counts hold no rules, and so have no menu."""
+    """Return the menu of rules that can be put to work, or None if there are none, as with counts.
+
+    The recommended rule comes first, with an empty value that stands for no choice.
+    """
     findings, chosen = answered.plain, form[CHOOSE]
     if not (answered.result.specs and findings.recommended):
         return None
     words, best = Words(findings), findings[findings.recommended]
-    choices = [Choice("", _entry(words, best, with_flaw(findings, best)), "Recommended")]
+    choices = [Choice("", _menu_text(words, best, with_flaw(findings, best)), "Recommended")]
     for policy in ranked(findings):
         name = policy.name_in_programs or policy.name
         if name == chosen or (name in answered.result.specs and policy is not best):
-            choices.append(Choice(name, _entry(words, policy, row_label(findings, policy)), "In its place"))
+            choices.append(Choice(name, _menu_text(words, policy, row_label(findings, policy)), "In its place"))
     if chosen not in (each.value for each in choices):
         choices.append(Choice(chosen, "The rule that you chose", "In its place"))
     return Box(CHOOSE, label_of(CHOOSE), chosen, "menu", choices)
 
 
-def _entry(words: Words, policy: PolicyResult, name: str) -> str:
+def _menu_text(words: Words, policy: PolicyResult, name: str) -> str:
+    """Return a rule's line in the menu: its name, its cutoff, and what it costs or earns."""
     cost, voice = words.scale.cost(policy), words.voice
     money = None if cost is None else f"{voice.either('costs', 'earns')} {words.scaled(voice.signed(cost))}"
-    return f"{name}: {', '.join(filter(None, [_cutoff(policy), money or 'cost unknown']))}"
+    return f"{name}: {', '.join(filter(None, [_cutoff_text(policy), money or 'cost unknown']))}"
 
 
-def _cutoff(policy: PolicyResult) -> str | None:
-    """None if the rule reads no score, or if its name says where it cuts."""
+def _cutoff_text(policy: PolicyResult) -> str | None:
+    """Return a rule's cutoffs in words, or None if it reads no score or its name already says where it cuts."""
     if policy.is_baseline or policy.rule == "given" or ", cut at " in policy.name:
         return None
     edges = [band.low for band in policy.bands] or [policy.threshold]
     if not (cuts := [edge for edge in edges if edge is not None]):
         return "no single cutoff"
-    text = f"cutoff{'s' * (len(cuts) > 1)} {series(figure(cut, _CUTOFF_DIGITS) for cut in cuts)}"
+    noun = "cutoffs" if len(cuts) > 1 else "cutoff"
+    text = f"{noun} {series(figure(cut, _CUTOFF_DIGITS) for cut in cuts)}"
     # A case that passes the cutoff may still find no place.
-    return text + " within the limits" * bool(policy.capacity)
+    return f"{text} within the limits" if policy.capacity else text
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`job` is the answer's own, with the cutoff among those that were picked by eye."""
+    """A cutoff that the user is trying. It has a run of its own, so the answer stays as it is until the cutoff is used.
+
+    `job` is the answer's own job, with the cutoff added to those that were picked by eye.
+    """
 
     job: Job
     cutoff: float
 
     @classmethod
     def of(cls, job: Job, cutoff: float) -> Self:
+        """Make the trial of a cutoff on this job. A cutoff that the job already costs needs no other run."""
         by_eye = job.keywords.get(BY_EYE, [])
         if is_among(cutoff, [*job.keywords.get("threshold", []), *by_eye]):
             return cls(job, cutoff)
         return cls(replace(job, keywords={**job.keywords, BY_EYE: [*by_eye, plain(cutoff)]}), cutoff)
 
     def table(self, findings: Findings, model: str) -> TextTable:
-        """Of its run's choices, in plain words: the rule in use, the recommended one, and the cutoff on the model."""
+        """Return the table that compares the rule in use and the recommended one with this cutoff on `model`, which is
+        marked.
+
+        `findings` are those of the trial's run, in plain words.
+        """
         words = Words(findings)
         table, policies = choices(words), shown_policies(words)
         tried = [i for i, x in enumerate(policies) if x.is_called(cut_at(model, self.cutoff))]
@@ -88,7 +97,11 @@ class Trial:
 
 @dataclass(frozen=True)
 class Scenario:
-    """Only its words are kept. No difference is worked out: two scenarios may not even have the same unit."""
+    """The inputs and the answer of one run as text, kept to be shown beside another run.
+
+    `key` identifies the answer, and `said` has its lines by label. No difference is worked out, since two scenarios may
+    not even have the same unit.
+    """
 
     key: str
     inputs: Mapping[str, str]
@@ -96,6 +109,7 @@ class Scenario:
 
     @classmethod
     def of(cls, answered: Answered, inputs: Mapping[str, str]) -> Self:
+        """Capture the main lines of an answer, with the `inputs` that gave it, which are texts by label."""
         opening = answered.opening
         said = {"Warning": " ".join(opening.warnings), "Rule": " ".join(opening.action)}
         if cuts := opening.cuts:
@@ -103,15 +117,19 @@ class Scenario:
             said |= {label: " | ".join(cells) for label, *cells in cuts.rows}
         facts = opening.facts.items if opening.facts else ()
         said |= {label: text for label, text in facts if label and label != "Holds"}
-        return cls(answered.key, inputs, said | {"Basis": opening.basis or ""})
+        return cls(answered.key, inputs, said | {_BASIS: opening.basis or ""})
 
     def beside(self, now: Self) -> TextTable:
-        """The inputs that differ come first, and are marked."""
+        """Return a table of this pinned scenario beside the present one.
+
+        The inputs that differ come first, and are marked.
+        """
         changed = [row for row in _paired(self.inputs, now.inputs) if row[1] != row[2]]
-        said = [row for row in _paired(self.said, now.said) if row[0] != "Basis" or row[1] != row[2]]
+        said = [row for row in _paired(self.said, now.said) if row[0] != _BASIS or row[1] != row[2]]
         return TextTable(["", "Pinned", "Now"], [*changed, *said], labels=3, marked=range(len(changed)))
 
 
 def _paired(old: Mapping[str, str], new: Mapping[str, str]) -> list[list[str]]:
+    """Return a row of label, old text and new text for each label that has either, with "-" for a missing one."""
     labels = (label for label in {**old, **new} if old.get(label) or new.get(label))
     return [[label, old.get(label) or "-", new.get(label) or "-"] for label in labels]

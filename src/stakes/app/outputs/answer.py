@@ -1,4 +1,4 @@
-"""A job's answer, in the memo's words and with its charts."""
+"""`Answered` holds a job's result, with the memo's words, tables and charts for it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,7 +28,10 @@ ANSWER, CURVE, MAP = "answer", "curve", "map"
 
 @dataclass(frozen=True)
 class Answered:
-    """The page asks for charts and files by `key`, so that it can never be given those of another answer."""
+    """A finished job with its result. Each part of the page is made from it on first use.
+
+    The page asks for charts and files by the random `key`, so that it can never be given those of another answer.
+    """
 
     job: Job
     result: Result
@@ -37,18 +40,24 @@ class Answered:
 
     @cached_property
     def plain(self) -> Findings:
+        """The findings, with the policies under the names that text and charts use."""
         return in_plain_words(self.result.exact)
 
     @cached_property
     def title(self) -> str:
+        """The answer's headline, as the memo has it."""
         return title(self.plain)
 
     @cached_property
     def opening(self) -> Answer:
+        """The memo's opening section: the rule, what it saves, and how sure that is."""
         return answer(self.plain)
 
     def case(self, numbers: Numbers) -> Markup | None:
-        """The box "Try a case", which reads a number as the page's other boxes do."""
+        """Return the HTML of the box "Try a case", or None if the rule has none.
+
+        It reads numbers as the other boxes do.
+        """
         key = tuple(numbers.proofs.items())
         if key not in self._cases:
             self._cases[key] = try_a_case(self.plain, numbers.proofs)
@@ -56,17 +65,21 @@ class Answered:
 
     @cached_property
     def curve(self) -> Curve | None:
+        """The chart of cost against threshold on which a cutoff can be picked, or None if the findings have none."""
         with suppress(NotApplicable):
             return Curve.of(self.plain)
         return None
 
     @cached_property
     def asked_for(self) -> Sequence[Section]:
+        """The sections that the user's options asked for, such as break-even points, which stand right under the
+        answer.
+        """
         return asked_for(self.plain)
 
     @cached_property
     def tables(self) -> Sequence[Section]:
-        """The rest of the memo. One without a title continues the one before."""
+        """The memo's other sections of evidence. A section without a title is joined to the one before."""
         tables: list[Section] = []
         for section in (x for each in chapters(self.plain) if each.key in (EVIDENCE, APPENDIX) for x in each.sections):
             if section in self.asked_for:
@@ -78,14 +91,24 @@ class Answered:
         return tables
 
     @cached_property
-    def charts(self) -> dict[str, Chart]:
-        """By their place on the page. Other charts of cost against threshold are left out, as only one can be tried."""
+    def _charts_by_part(self) -> dict[str, dict[str, Chart]]:
+        """The charts of each part of the page, by their place on it.
+
+        Other charts of cost against threshold are left out, as a cutoff can be tried on only one.
+        """
         charts = gallery(self.plain)
-        placed = {ANSWER: charts.answer, MAP: charts.rule, CURVE: self.curve.chart if self.curve else None}
+        main = {ANSWER: charts.answer, MAP: charts.rule, CURVE: self.curve.chart if self.curve else None}
+        by_part = {ANSWER: {place: chart for place, chart in main.items() if chart}}
         for part, listed in ((EVIDENCE, charts.evidence), (APPENDIX, charts.appendix)):
             others = (chart for chart in listed if not (self.curve and chart.note == self.curve.chart.note))
-            placed |= {f"{part}-{position}": chart for position, chart in enumerate(others)}
-        return {place: chart for place, chart in placed.items() if chart}
+            by_part[part] = {f"{part}-{position}": chart for position, chart in enumerate(others)}
+        return by_part
+
+    @cached_property
+    def charts(self) -> dict[str, Chart]:
+        """Every chart of the answer, by the name of its place on the page."""
+        return {place: chart for charts in self._charts_by_part.values() for place, chart in charts.items()}
 
     def charts_in(self, part: str) -> list[str]:
-        return [place for place in self.charts if place.startswith(f"{part}-")]
+        """Return the places of the charts in one part of the page: "evidence" or "appendix"."""
+        return list(self._charts_by_part[part])

@@ -1,4 +1,4 @@
-"""The memo's chart of cost against threshold, made so that a cutoff can be picked on it."""
+"""This module adapts the memo's chart of cost against threshold, so that a cutoff can be picked on it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -18,7 +18,10 @@ _LEAST_STEPS = 50
 
 @dataclass(frozen=True)
 class Slider:
-    """Round cutoffs, and where its ends lie: as shares of the picture, from each of its edges."""
+    """The range input that lies over the chart.
+
+    `min`, `max` and `step` are round cutoffs. The rest are its distances from each edge, as shares of the picture.
+    """
 
     min: str
     max: str
@@ -31,13 +34,15 @@ class Slider:
 
 @dataclass(frozen=True)
 class Curve:
+    """The chart of cost against threshold for `model`, the cheapest model that has such a curve."""
+
     findings: Findings
     chart: Chart
     model: str
 
     @classmethod
     def of(cls, findings: Findings) -> Self:
-        """Of findings that are `in_plain_words`.
+        """Make the chart from findings that are `in_plain_words`, or raise `NotApplicable` if they have no curve.
 
         The title gives no figure, since the table beside the curve has those, on the headline's scale.
         """
@@ -46,16 +51,22 @@ class Curve:
         return cls(findings, replace(chart, title=title), model)
 
     def drawn(self) -> tuple[str, Slider | None]:
-        """Where the axes lie is known only once the picture is laid out."""
+        """Draw the chart, and return its SVG with the slider that fits over its axes, if there is a range to slide
+        over.
+        """
         axes: list[Axes] = []
 
         def draw(ax: Axes) -> None:
+            """Draw the chart and keep its axes, whose position is known only once the picture is laid out."""
             self.chart.draw(ax)
             axes.append(ax)
 
         return as_svg(replace(self.chart, draw=draw)), self._slider(axes[0])
 
     def _slider(self, ax: Axes) -> Slider | None:
+        """Return a slider of at least 50 round steps that lines up with these axes, or None if all thresholds are
+        equal.
+        """
         model = next(each for each in self.findings.models if each.name == self.model)
         stops = [stop.threshold for stop in model.curve if stop.threshold is not None]
         if len(stops) < 2 or (span := max(stops) - min(stops)) <= 0:

@@ -1,4 +1,4 @@
-"""The files that can be made of an answer, and the boxes that say how."""
+"""The page's last step makes files of an answer: the memo, the policy, SQL, and decisions for new cases."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -32,7 +32,14 @@ _OF_READING = {keyword: option for keyword, option in Reading.declared().items()
 
 @dataclass(frozen=True)
 class Decided:
-    """`request` is all that the file depends on. Its `path` starts with a dot, which that of no upload does."""
+    """A file of decisions for new cases, ready to download.
+
+    Attributes:
+        request: All that the file depends on, to tell when it is out of date.
+        name: The name to download it under.
+        path: Where it is. It starts with a dot, which that of no upload does.
+        set_aside: The file of the rows that could not be decided, if one was asked for.
+    """
 
     request: object
     name: str
@@ -42,7 +49,10 @@ class Decided:
 
 
 class Takeaway:
+    """The downloads that can be made of an answer, and the boxes that say how to make them."""
+
     def __init__(self, answered: Answered, form: Form, columns: Sequence[str]) -> None:
+        """Read the boxes of the last step from the form. `columns` are those of the cases, for the menus."""
         self.answered, self.result = answered, answered.result
         settings = Settings(form, Remarks(), Offer(columns), PREFIX)
         self.settings = settings.of({**_OF_SQL, "set_aside": _SET_ASIDE, **Deciding.declared(), **_OF_READING})
@@ -53,11 +63,12 @@ class Takeaway:
 
     @property
     def fold(self) -> Fold:
+        """The collapsible section with the options for SQL and for deciding new cases."""
         return Fold("Ties, names and reading", list(self.settings.values()))
 
     @property
     def why_no_policy(self) -> str | None:
-        """The template of the reason."""
+        """The message that says why the answer has no rule for new cases, or None if it has one."""
         if self.result.command == "compare":
             return "Counts hold no rule that could decide new cases. For one, bring a file of cases with scores."
         try:
@@ -68,35 +79,40 @@ class Takeaway:
 
     @property
     def request(self) -> object:
+        """All that a file of decisions depends on, so that one made for another request is known to be out of date."""
         return self.answered.key, self.new_cases.value, stamp(self.new_cases.value), self.format.value, self._values
 
     @property
     def set_aside_name(self) -> str:
+        """The name under which the rows that could not be decided are downloaded."""
         return f"{Path(self.new_cases.value).stem}-set-aside{self.format.value}"
 
     @property
-    def _aside(self) -> Path:
+    def _set_aside_path(self) -> Path:
+        """Where the rows that could not be decided are written."""
         return Path(f".aside{self.format.value}")
 
     def files(self) -> dict[str, Callable[[], bytes]]:
-        """By the name to save it under, what makes each."""
+        """Return, for the name of each file that can be downloaded, the function that makes its bytes."""
         job = self.answered.job
         return {
-            **{name: partial(_written, self.result.report, name) for name in ("memo.html", "memo.xlsx")},
-            "policy.json": lambda: _written(self.result.policy.save, "policy.json"),
+            **{name: partial(_bytes_written, self.result.report, name) for name in ("memo.html", "memo.xlsx")},
+            "policy.json": lambda: _bytes_written(self.result.policy.save, "policy.json"),
             "policy.sql": self._sql,
             **{Path(path).name: Path(path).read_bytes for path in job.made_here},
-            **({self.set_aside_name: self._aside.read_bytes} if self._aside.exists() else {}),
+            **({self.set_aside_name: self._set_aside_path.read_bytes} if self._set_aside_path.exists() else {}),
             job.costs_name: job.costs_toml.encode,
         }
 
     def _sql(self) -> bytes:
+        """Return the contents of policy.sql, for the database and options picked on the page."""
         options = {key: self._values[key] for key in ("tie_break", *_OF_SQL) if key in self._values}
         return (policy_sql(self.result.policy, self.dialect.value, **options) + "\n").encode()
 
     def decide(self) -> Decided:
+        """Apply the policy to the uploaded new cases, and return the file of decisions with its summary."""
         options = {key: value for key, value in self._values.items() if key not in _OF_SQL}
-        options["set_aside"] = self._aside if "set_aside" in options else None
+        options["set_aside"] = self._set_aside_path if "set_aside" in options else None
         name, path = f"{Path(self.new_cases.value).stem}-decided{self.format.value}", Path(f".out{self.format.value}")
         applied = self.result.policy.apply(self.new_cases.value, path, **options)
         aside = applied.set_aside and replace(applied.set_aside, output=self.set_aside_name)
@@ -104,7 +120,8 @@ class Takeaway:
         return Decided(self.request, name, path, summary, options["set_aside"])
 
 
-def _written(write: Callable[[Path], None], name: str) -> bytes:
+def _bytes_written(write: Callable[[Path], None], name: str) -> bytes:
+    """Call `write` on a temporary file of this name, and return what it wrote."""
     with TemporaryDirectory(prefix=".", dir=".") as folder:
         write(path := Path(folder, name))
         return path.read_bytes()

@@ -1,7 +1,4 @@
-"""Lets in only requests that have the token and come from the page itself.
-
-The bodies of requests, within their limits.
-"""
+"""These guards let in only requests that have the token and come from the page itself, and limit their size."""
 
 import re
 from collections.abc import AsyncIterator, Iterator
@@ -21,11 +18,14 @@ from stakes.app.page import security_policy
 # With any port, since SSH or an editor may forward this server to a port of another number.
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]{1,5})?")
 
+EDIT_BYTES = 2_000_000
+
 
 class Guard:
-    """The `Host` stops a site that points its own name at this machine, and the `Origin` one that posts here."""
+    """ASGI middleware that refuses requests without the token or from another site, and adds security headers."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
+        """Wrap `app`, so that it gets only requests whose query has this `token`."""
         self._app, self._token = app, token.encode()
         self._headers = {
             "content-security-policy": security_policy(),
@@ -35,7 +35,10 @@ class Guard:
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass the request on to the app, or answer 403 if it is refused."""
+
         async def with_headers(message: Message) -> None:
+            """Send one ASGI message, with the security headers added if it starts the response."""
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(self._headers)
             await send(message)
@@ -44,6 +47,10 @@ class Guard:
         await (PlainTextResponse(refusal, 403) if refusal else self._app)(scope, receive, with_headers)
 
     def _refusal(self, request: Request) -> str | None:
+        """Return why the request is refused, or None if its host, origin and token are right.
+
+        The `Host` stops a site that points its own name at this machine, and the `Origin` one that posts here.
+        """
         host = request.headers.get("host", "")
         if not _LOOPBACK.fullmatch(host) or request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return "stakes app answers only its own page, at 127.0.0.1 or localhost."
@@ -52,15 +59,12 @@ class Guard:
         return None
 
 
-EDIT_BYTES = 2_000_000
-
-
 class TooLarge(Exception):
-    """A body is past its limit."""
+    """Raised when a request's body is past its limit."""
 
 
 class Change(BaseModel):
-    """The boxes that were typed in, and then perhaps a button, with the row or box that it is `on`."""
+    """The body of an edit: typed `values` by box name, and perhaps a `button` with the row or box that it is `on`."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -70,7 +74,10 @@ class Change(BaseModel):
 
 
 async def pieces(request: Request, limit: int) -> AsyncIterator[bytes]:
-    """The page states the `size` of a file that is too large, and does not send it."""
+    """Yield a request's body in chunks, and raise `TooLarge` if it has, or states, more than `limit` bytes.
+
+    For a file that is too large, the page sends only its `size`.
+    """
     stated = (request.headers.get("content-length", ""), request.query_params.get("size", ""))
     if any(size.isascii() and size.isdigit() and float(size) > limit for size in stated):
         raise TooLarge
@@ -81,6 +88,7 @@ async def pieces(request: Request, limit: int) -> AsyncIterator[bytes]:
 
 
 async def change_in(request: Request) -> Change:
+    """Parse a request's body as a `Change`, and raise an HTTP error if it is too large or malformed."""
     try:
         return Change.model_validate_json(b"".join([piece async for piece in pieces(request, EDIT_BYTES)]))
     except TooLarge:
@@ -92,7 +100,7 @@ async def change_in(request: Request) -> Change:
 
 @contextmanager
 def draft() -> Iterator[Path]:
-    """For an upload, until it is whole and has been accepted."""
+    """Yield a temporary path for an upload, and delete the file afterwards unless it was accepted and moved."""
     path = Path(f".{token_hex(8)}.part")
     try:
         yield path

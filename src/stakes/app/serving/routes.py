@@ -1,4 +1,4 @@
-"""What the page can ask for. It names boxes, buttons and answers, and never a path."""
+"""These are the requests that the page can make. They name boxes, buttons and answers, and never a path."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -17,17 +17,19 @@ from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import CURVE, Answered
 from stakes.app.outputs.takeaway import NEW_CASES, Decided, Takeaway
 from stakes.app.serving.guards import TooLarge, change_in, draft, pieces
-from stakes.app.worker import Superseded, Workshop
+from stakes.app.worker import Superseded, Worker
 from stakes.core.errors import StakesError
 from stakes.render.charts.gallery import as_svg
 
 _OUT_OF_DATE = "The inputs have changed since that answer. Try again once the new one is here."
+# By box, the advice for a file that is too large to upload.
 _COMMANDS = {CASES: "Start with stakes app FILE, which reads a file of any size where it lies."}
 _COMMANDS[NEW_CASES] = "Take the policy, and use stakes apply, which has no such limit."
 
 
-def application(workshop: Workshop) -> Starlette:
-    routes = _Routes(workshop)
+def application(worker: Worker) -> Starlette:
+    """Return the web application, whose routes act on this worker's session."""
+    routes = _Routes(worker)
     reading = {"/": routes.page, "/progress": routes.progress, "/chart": routes.chart}
     saving = {"/file": routes.file, "/decided": routes.decided}
     changing = {"/edit": routes.edit, "/upload": routes.upload, "/answer": routes.answer, "/decide": routes.decide}
@@ -36,40 +38,50 @@ def application(workshop: Workshop) -> Starlette:
             *(Route(path, handler) for path, handler in (reading | saving).items()),
             *(Route(path, handler, methods=["POST"]) for path, handler in changing.items()),
         ],
-        exception_handlers={Superseded: _broken_off, ClientDisconnect: _broken_off},
+        exception_handlers={Superseded: _stopped_response, ClientDisconnect: _stopped_response},
     )
 
 
-def _broken_off(request: Request, error: Exception) -> Response:
+def _stopped_response(request: Request, error: Exception) -> Response:
+    """Answer 503 to a request that was cut short, because the app is closing or the browser left."""
     return PlainTextResponse("stakes app has stopped.", 503)
 
 
 class _Routes:
-    def __init__(self, workshop: Workshop) -> None:
-        self._workshop, self._session = workshop, workshop.session
+    """The handlers of the app's requests, one method for each path."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker, self._session = worker, worker.session
 
     async def page(self, request: Request) -> Response:
-        """As it last stood, so that it comes at once. Its script then asks whether any file has changed."""
-        return HTMLResponse(await self._workshop.with_session(partial(page.whole_page, self._session)))
+        """Send the whole page as it last stood, so that it comes at once.
+
+        Its script then asks whether any file has changed.
+        """
+        return HTMLResponse(await self._worker.on_session_thread(partial(page.whole_page, self._session)))
 
     async def progress(self, request: Request) -> Response:
-        return JSONResponse(self._workshop.progress)
+        """Send the task at hand and the share of it that is done, or null."""
+        return JSONResponse(self._worker.progress)
 
     async def edit(self, request: Request) -> Response:
+        """Apply typed values and any pressed button to the session, and send the updated page."""
         change, session = await change_in(request), self._session
 
         def apply() -> str | None:
+            """Store the values, press the button if there is one, and return the element to focus."""
             focus = session.edit(change.values)
             if change.button is None:
                 return focus
             session.refresh()
             return session.press(change.button, change.on)
 
-        return await self._after(apply)
+        return await self._page_after(apply)
 
     async def upload(self, request: Request) -> Response:
+        """Save the request's body as a box's file, and send the updated page, with a notice if it could not be kept."""
         box, name = (request.query_params.get(key, "") for key in ("box", "name"))
-        if not await self._workshop.with_session(partial(self._session.takes_a_file, box)):
+        if not await self._worker.on_session_thread(partial(self._session.takes_a_file, box)):
             raise HTTPException(404, "No box of that name takes a file.")
         with draft() as path:
             try:
@@ -82,28 +94,33 @@ class _Routes:
             except OSError as error:
                 notice, status = f"Cannot keep {safe_name(name)} in the temporary folder: {error.strerror}.", 507
             else:
-                return await self._after(partial(self._session.bring, box, name, path))
-        return await self._after(partial(self._session.notices.update, {box: notice}), status)
+                return await self._page_after(partial(self._session.bring, box, name, path))
+        return await self._page_after(partial(self._session.notices.update, {box: notice}), status)
 
     async def answer(self, request: Request) -> Response:
-        await self._workshop.answer()
-        return await self._after(None)
+        """Run the session's next job, and send the updated page when it ends."""
+        await self._worker.answer()
+        return await self._page_after(None)
 
     async def decide(self, request: Request) -> Response:
+        """Apply the present answer's policy to the uploaded new cases, and send the updated page."""
         takeaway = await self._takeaway(request)
         if not takeaway.new_cases.value:
             raise HTTPException(404, "There is no file of new cases.")
         outcome: Decided | StakesError
         try:
-            outcome = await self._workshop.at_length(takeaway.decide)
+            outcome = await self._worker.on_analysis_thread(takeaway.decide)
         except StakesError as error:
             outcome = error
-        return await self._after(partial(self._session.record_decisions, outcome))
+        return await self._page_after(partial(self._session.record_decisions, outcome))
 
     async def chart(self, request: Request) -> Response:
-        """Nothing, if a newer answer has made it needless."""
+        """Send the chart for one place on the page as SVG in JSON, or null if a newer answer has made it needless."""
 
         def draw() -> dict[str, object] | None:
+            """Draw the requested chart, with its slider if it is the cost curve, or return None if it is
+            not current.
+            """
             answered, place = self._current(request), request.query_params.get("place", "")
             if answered is None or place not in answered.charts:
                 return None
@@ -112,38 +129,47 @@ class _Routes:
             svg, slider = answered.curve.drawn()
             return {"svg": svg, "slider": slider and asdict(slider)}
 
-        return JSONResponse(await self._workshop.at_length(draw))
+        return JSONResponse(await self._worker.on_analysis_thread(draw))
 
     async def file(self, request: Request) -> Response:
+        """Make and send the named download of the present answer, such as the memo or the policy."""
         make = (await self._takeaway(request)).files().get(request.query_params.get("name", ""))
         if make is None:
             raise HTTPException(404, "This answer has no such file.")
         try:
-            content = await self._workshop.at_length(make)
+            content = await self._worker.on_analysis_thread(make)
         except StakesError as error:
             raise HTTPException(422, error.worded(lambda option: f"“{label_of(option.name)}”")) from None
         return Response(content, media_type="application/octet-stream")
 
     async def decided(self, request: Request) -> Response:
+        """Send the file of decisions for new cases, or 409 if it is out of date."""
         takeaway, decided = await self._takeaway(request), self._session.decided
         if decided is None or decided.request != takeaway.request:
             raise HTTPException(409, _OUT_OF_DATE)
         return FileResponse(decided.path, media_type="application/octet-stream", filename=decided.name)
 
     def _current(self, request: Request) -> Answered | None:
+        """Return the present answer if it is the one whose key the request gives, and otherwise None."""
         answered = self._session.current
         return answered if answered and answered.key == request.query_params.get("answer") else None
 
     async def _takeaway(self, request: Request) -> Takeaway:
-        takeaway = await self._workshop.with_session(lambda: self._session.takeaway if self._current(request) else None)
+        """Return the downloads of the answer that the request names, or raise 409 if that is out of date."""
+        takeaway = await self._worker.on_session_thread(
+            lambda: self._session.takeaway if self._current(request) else None
+        )
         if takeaway is None:
             raise HTTPException(409, _OUT_OF_DATE)
         return takeaway
 
-    async def _after(self, change: Callable[[], str | None] | None, status: int = 200) -> Response:
-        """The page after the change, with the box to go to, and whether there is an answer to ask for."""
+    async def _page_after(self, change: Callable[[], str | None] | None, status: int = 200) -> Response:
+        """Apply a change to the session, and send the new HTML as JSON. `change` returns the element to focus."""
 
         def render() -> dict[str, object]:
+            """Make the change, and return the HTML, the focus, and whether a job is `pending` or the answer is
+            `blocked`.
+            """
             session, focus = self._session, None
             if change:
                 focus = change()
@@ -151,4 +177,4 @@ class _Routes:
             state = {"pending": session.next_job is not None, "blocked": bool(session.notices) or not session.current}
             return {"html": page.main(session), "focus": focus, **state}
 
-        return JSONResponse(await self._workshop.with_session(render), status)
+        return JSONResponse(await self._worker.on_session_thread(render), status)

@@ -1,4 +1,4 @@
-"""The server's life: its socket, its temporary folder and its thread."""
+"""This module starts and stops the server, with its socket, its temporary folder and its thread."""
 
 import os
 import socket
@@ -11,11 +11,10 @@ from secrets import token_urlsafe
 
 import uvicorn
 
-from stakes.app.command import Command
 from stakes.app.serving.guards import Guard
 from stakes.app.serving.routes import application
-from stakes.app.session import Session
-from stakes.app.worker import Workshop
+from stakes.app.session import Command, Session
+from stakes.app.worker import Worker
 from stakes.core.errors import StakesError
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.source.origin import Origin
@@ -26,15 +25,18 @@ _SECONDS_TO_FINISH = 3
 
 @contextmanager
 def serving(command: Command, file: str | None, port: int) -> Iterator[str]:
-    """Yields the address to open. Meanwhile the working directory is the folder of uploads."""
+    """Serve the app for the length of the block, and yield the address to open.
+
+    `file` is one to start with, and port 0 picks a free one. Meanwhile the working directory is the folder of uploads.
+    """
     path = None if file is None else _readable(file)
-    with _listening(port) as listener, _working_folder(), closing(Workshop(Session(command))) as workshop:
+    with _listening(port) as listener, _working_folder(), closing(Worker(Session(command))) as worker:
         if path:
-            workshop.session.start_with(path)
-            workshop.session.refresh()
+            worker.session.start_with(path)
+            worker.session.refresh()
         port, token = listener.getsockname()[1], token_urlsafe(24)
         config = uvicorn.Config(
-            Guard(application(workshop), token),
+            Guard(application(worker), token),
             lifespan="off",
             ws="none",
             proxy_headers=False,
@@ -49,13 +51,16 @@ def serving(command: Command, file: str | None, port: int) -> Iterator[str]:
         try:
             yield f"http://{HOST}:{port}/?token={token}"
         finally:
-            workshop.stop()
+            worker.stop()
             server.should_exit = True
             thread.join()
 
 
 def _readable(file: str) -> str:
-    """Its absolute path, which holds in another working directory."""
+    """Return a file's absolute path, which holds in another working directory.
+
+    Raise if it is a pipe or cannot be read.
+    """
     path = os.path.abspath(os.path.expanduser(file))
     if file == "-" or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))):
         raise StakesError("stakes app reads its cases more than once, so they cannot come from a pipe. Name a file.")
@@ -64,6 +69,7 @@ def _readable(file: str) -> str:
 
 
 def _listening(port: int) -> socket.socket:
+    """Return a socket that listens on this port of 127.0.0.1, or raise a `StakesError` if it cannot."""
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
@@ -77,6 +83,7 @@ def _listening(port: int) -> socket.socket:
 
 @contextmanager
 def _working_folder() -> Iterator[None]:
+    """Make a new temporary folder the working directory for the length of the block, and then delete it."""
     # Under `python -c` the working directory is searched for modules, and an upload must never be one.
     sys.path[:] = map(os.path.abspath, sys.path)
     with tempfile.TemporaryDirectory(prefix="stakes-app-") as folder, chdir(folder):

@@ -1,8 +1,8 @@
-// What each of the user's moves sets off.
+// Connects the user's typing, clicks and dropped files to requests, and starts the page.
 document.addEventListener("input", ({ target }) => {
   if (target.id === "slider") {
     target.classList.remove("idle");
-    // With three decimals, 1.125 could be read as a thousand and more.
+    // The server could read 1.125 as 1,125 with a thousands separator, so it is sent as 1.1250.
     const cutoff = target.value.replace(/^-?[1-9]\d{0,2}\.\d{3}$/, (digits) => `${digits}0`);
     byId("cutoff").value = cutoff;
     edit("cutoff", cutoff, false);
@@ -35,6 +35,7 @@ document.addEventListener("click", (event) => {
   else if ("decided" in data) downloadDecided();
 });
 
+// Copies an element's text to the clipboard, and says so on the button.
 async function copy(text, button) {
   await navigator.clipboard.writeText(text.textContent);
   button.textContent = "Copied";
@@ -42,7 +43,8 @@ async function copy(text, button) {
 
 document.addEventListener("toggle", drawCharts, true);
 
-// A file that misses its box is taken for the cases, except where another file may have been meant.
+// Returns the name of the box for a file that is dropped on this element, or null to refuse it.
+// A file that misses every box is taken for the cases, except in a section where another file may have been meant.
 const dropBox = (target) => target.closest("[data-drop]")?.dataset.drop ?? (target.closest("#stakes, #take, .fold") ? null : "cases");
 
 document.addEventListener("dragover", (event) => {
@@ -60,6 +62,7 @@ document.addEventListener("drop", (event) => {
   else if (dropBox(event.target)) bring(dropBox(event.target), event.dataTransfer.files[0]);
 });
 
+// Edits that are still waiting must not be lost when the page is closed.
 addEventListener("pagehide", () => Object.keys(unsent).length && navigator.sendBeacon(address("edit"), JSON.stringify({ values: unsent })));
 // Another tab may have changed the form, or another program a file.
 document.addEventListener("visibilitychange", () => document.hidden || change());

@@ -1,12 +1,16 @@
-// Files on their way in and out.
+// Uploads and downloads files.
+
+// Uploads a file into the named box. New cases are then decided at once.
 async function bring(box, file) {
   if (!file) return;
   await change(() => upload(box, file));
   if (box === "new-cases" && !byId("error-new-cases")) await decide();
 }
 
+// Asks the server to decide the uploaded new cases with the present answer.
 const decide = () => withAnswer((answer) => change(() => post("decide", { answer })));
 
+// Fetches the named file of the present answer, and saves it.
 function download(name) {
   return withAnswer(async (answer) => {
     const content = await showingProgress(request("file", { answer, name }).then((response) => response.blob()));
@@ -16,9 +20,10 @@ function download(name) {
   });
 }
 
-// This one may be large, so the browser fetches it straight to the disk.
+// Saves the file of decisions. It may be large, so the browser fetches it straight to the disk.
 const downloadDecided = () => withAnswer((answer) => byId("decided") && save(address("decided", { answer }), ""));
 
+// Makes the browser download an address under this name, or under the server's name for it if that is empty.
 function save(href, name) {
   Object.assign(document.createElement("a"), { href, download: name }).click();
 }

@@ -1,6 +1,7 @@
 // Makes the page match new markup in place, so that focus, the caret, scrolling and open folds all stay.
 const byId = (id) => document.getElementById(id);
 
+// Updates the node `old` to match `fresh`. An element marked data-scripted belongs to a script, and is left alone.
 function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
@@ -15,7 +16,7 @@ function morph(old, fresh) {
   }
 }
 
-// Whether a fold is open is up to the user.
+// Gives `old` the attributes of `fresh`, except "open": whether a section is collapsed is up to the user.
 function copyAttributes(old, fresh) {
   for (const name of old.getAttributeNames()) {
     if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
@@ -25,7 +26,8 @@ function copyAttributes(old, fresh) {
   }
 }
 
-// A node keeps its place if it has the same id or, lacking one, is the next of its kind.
+// Updates the children of `old` to match those of `fresh`.
+// A child is reused if it has the same tag and id or, lacking an id, is the next with its tag.
 function morphChildren(old, fresh) {
   const key = (node) => `${node.nodeName} ${node.id ?? ""}`;
   const spare = new Map();

@@ -1,10 +1,12 @@
-// Requests to the server that sent this page. Each carries the token.
+// Makes requests to the server that sent this page. Each carries the token.
 const TOKEN = new URLSearchParams(location.search).get("token");
 const STOPPED = "stakes app is not answering. If it was stopped, start it again and open its new address.";
 const BROKEN = "stakes ran into an error of its own. The terminal has the details. What you typed is kept.";
 
+// Returns a route's address, with the query and the token.
 const address = (route, query = {}) => `${route}?${new URLSearchParams({ ...query, token: TOKEN })}`;
 
+// Fetches a route and returns the response, or throws an error whose message is fit to show.
 async function request(route, query, options) {
   const response = await fetch(address(route, query), options).catch(() => {
     throw new Error(STOPPED);
@@ -13,10 +15,13 @@ async function request(route, query, options) {
   return response;
 }
 
+// Gets a route, and returns its JSON.
 const ask = async (route, query) => (await request(route, query)).json();
+// Posts JSON to a route, and returns the JSON of the reply.
 const post = async (route, query, body = {}) => (await request(route, query, { method: "POST", body: JSON.stringify(body) })).json();
 
-// By XMLHttpRequest, since fetch does not tell how far an upload is. A file that will be refused is not sent.
+// Uploads a file into a box, and resolves to the reply. For a file that is too large, only its size is sent.
+// It uses XMLHttpRequest, since fetch does not report the progress of an upload.
 function upload(box, file) {
   return new Promise((resolve, reject) => {
     const sending = new XMLHttpRequest();

@@ -2,9 +2,9 @@
 const QUIET_MILLISECONDS = 500;
 let jobsAtWork = 0;
 let progressTimer;
-let uploading = null;
+let uploading = null; // During an upload, its task and the share that is done.
 
-// For as long as the promise is open.
+// Shows the progress bar while the promise is pending, after a short delay, and returns the promise's value.
 async function showingProgress(promise) {
   if (jobsAtWork++ === 0) progressTimer = setInterval(askProgress, QUIET_MILLISECONDS);
   try {
@@ -17,6 +17,7 @@ async function showingProgress(promise) {
   }
 }
 
+// Updates the progress bar from the upload in hand, or else from the server's task.
 async function askProgress() {
   const [task, share] = uploading ?? (await ask("progress").catch(() => null)) ?? ["Working", null];
   if (!jobsAtWork) return;
@@ -26,12 +27,13 @@ async function askProgress() {
   byId("status").hidden = false;
 }
 
+// Shows an error's message in the page's banner, or hides the banner for null.
 function showFailure(error) {
   byId("failure").textContent = error?.message ?? "";
   byId("failure").hidden = !error;
 }
 
-// From a keystroke until the server has said what it makes of it, nothing on the right may look current.
+// Marks the results as not current, from a keystroke until the server has replied to it.
 function markUnsettled(isUnsettled) {
   document.body.classList.toggle("unsettled", isUnsettled);
   byId("results")?.setAttribute("aria-busy", isUnsettled);

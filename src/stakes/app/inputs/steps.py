@@ -1,4 +1,4 @@
-"""The whole form: its steps as the page shows them, and the job that they add up to."""
+"""`Inputs` reads the whole form into the steps that the page shows, and the job that they add up to."""
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,10 +31,11 @@ from stakes.core.numbers import plain
 from stakes.core.results.names import verb
 
 CUTOFF = "cutoff"
-_MOST_ROWS_OF_COUNTS = 60
+_MOST_ROWS_OF_COUNTS = 60  # A longer file is taken to hold cases, without asking.
 _KINDS_OF_FILE = [Choice("cases", "A row for each case"), Choice("counts", "A confusion matrix, or counts")]
 # The first step asks for these in its own way.
 _ASKED_FIRST = ("actual", "positive", "score", "lower_is_positive")
+# A job on cases needs at least one of these.
 _MODELS = {"score", "lower_is_positive", "probabilities", "decision", "policy"}
 _GROUPS = [group for group in EvaluateOptions.groups() if group is not Outputs]
 OPTIONS = {key: x for group in _GROUPS for key, x in group.declared().items() if key not in (*_ASKED_FIRST, BY_EYE)}
@@ -42,9 +43,17 @@ _OF_COMPARE = {key: x for key, x in OPTIONS.items() if key in inspect.signature(
 
 
 class Inputs:
-    """Of a form that has a source. `job` is None while `remarks` are in the way."""
+    """The page's questions and their answers, read from a form that has cases or counts.
+
+    Attributes:
+        first: The first step, which is also in `cases` or `matrices`, whichever it is.
+        grid: The table of stakes, or None until the outcomes are known.
+        settings: The other options, by keyword.
+        job: The run to make, or None while `remarks` has errors or unanswered questions.
+    """
 
     def __init__(self, form: Form) -> None:
+        """Read the form step by step: the cases or counts, the costs, the other options, and then the job."""
         self.form, self.remarks = form, Remarks()
         self.file = file_box(form, CASES, "File of cases")
         self.holds = one_of(form, "holds", "The file holds", _KINDS_OF_FILE, "menu", "cases")
@@ -64,23 +73,31 @@ class Inputs:
             columns = self.cases.names if self.cases else ()
             self._costs = Costing(form, self.grid, columns, self.numbers, self.remarks).costs()
         self.settings = Settings(form, self.remarks, self._offer(), numbers=self.numbers).of(self._options)
-        self.job = self._job()
+        self.job = self._build_job()
 
     @property
     def in_front(self) -> list[str]:
-        """The options that these cases cannot do without, which are not folded away."""
+        """The keywords of the options that these cases cannot do without, which are shown outside the collapsible
+        sections.
+        """
         wanted = {"sheet": len(self.first.sheets) > 1, "probabilities": self.cases and len(self.cases.outcomes) > 2}
         return [keyword for keyword, is_wanted in wanted.items() if is_wanted]
 
     @property
     def case_folds(self) -> list[Fold]:
+        """The collapsible sections of the first step, without the reading options that do not suit this
+        kind of file.
+        """
         needless = ("encoding", "separator") if self.first.sheets else ("sheet", "range")
         offered = {key: x for key, x in self.settings.items() if key not in needless or x.is_touched}
         return folded(CASE_FOLDS, {key: x for key, x in offered.items() if key not in self.in_front})
 
     @property
     def stake_folds(self) -> list[Fold]:
-        """An option that has been given no place goes under the title of its group."""
+        """The collapsible sections of the second step.
+
+        An option that declares no section goes under its group's title.
+        """
         placed = {keyword for keywords in (CASE_FOLDS | STAKE_FOLDS).values() for keyword in keywords}
         titles = dict(STAKE_FOLDS)
         for group in _GROUPS:
@@ -89,21 +106,24 @@ class Inputs:
 
     @property
     def may_hold_counts(self) -> bool:
-        """Whether to ask. A long table is plainly one of cases."""
+        """Whether to ask if the file holds cases or counts. A long table is plainly one of cases."""
         return self.form.source == "file" and (self.cases is None or self.cases.rows <= _MOST_ROWS_OF_COUNTS)
 
     @property
     def offers_split(self) -> bool:
-        """Whether a column seems to part the rows, and nothing has been said of which judge the rules."""
+        """Whether to suggest a column that seems to mark training rows, as nothing yet says which rows
+        judge the rules.
+        """
         is_said = any(each.is_touched for key, each in self.settings.items() if key in Judging.declared())
         return bool(self.cases and self.grid and self.cases.split) and not is_said
 
     @property
     def templates(self) -> list[str]:
+        """The patterns, such as `p_{}`, for which the file has a column of every outcome."""
         return survey.templates(self.cases.names, self.cases.outcomes) if self.cases and self.cases.outcomes else []
 
     def place_of(self, error: StakesError) -> str:
-        """For an error of the job."""
+        """Return the name of the box beside which to show an error from running the job."""
         keywords = self.job.keywords if self.job else {}
         filled = {key: list(map(str, x)) if isinstance(x, list) else [str(x)] for key, x in keywords.items()}
         is_of_file = self.form.source != "paste" and self.file.value in error.template
@@ -112,27 +132,29 @@ class Inputs:
 
     @cached_property
     def places(self) -> dict[str, str]:
-        """By the keyword that a message may name, where that is on the page."""
+        """The box on the page that a message can link to, for each keyword that it may name."""
         places = {keyword: keyword for keyword in (*self.settings, *self.first.keywords())}
         if self.cases and self.cases.another_score:
             places |= {"score": "score", "lower_is_positive": "score"}
         return places | ({CHOOSE: CHOOSE} if self.cases else {}) | ({COSTS: COSTS} if self.grid else {})
 
     def stated(self) -> dict[str, str]:
-        """By label, all that went into the job, to tell one scenario from another."""
+        """Return every input of the job as text, by its label, to show how one scenario differs from another."""
         return dict(self._stated())
 
     def _stated(self) -> Iterator[tuple[str, str]]:
+        """Yield the label and text of every input of the job, other than the choice of a rule."""
         assert self.job and self.grid
         yield "Cases", ", ".join(self.job.sources)
         for paste in self.matrices.pastes if self.matrices else ():
             yield paste.text.label, " ".join(paste.text.value.split())
         for cell in (cell for row in self.grid.rows for cell in row.cells):
-            ends = f" ({cell.low.text} to {cell.high.text}{' times' * cell.is_formula})" * cell.has_range
+            times = " times" if cell.is_formula else ""
+            ends = f" ({cell.low.text} to {cell.high.text}{times})" if cell.has_range else ""
             yield cell.value.label, cell.value.text + ends
         for name, value, low, high, label, _ in (x.boxes.values() for x in self.grid.estimates if x.is_touched):
             called = f"{label.text} ({name.text})" if label.text else name.text
-            yield called, value.text + f" ({low.text} to {high.text})" * bool(low.text)
+            yield called, f"{value.text} ({low.text} to {high.text})" if low.text else value.text
         for model, amount in (line.boxes.values() for line in self.grid.fixed if line.is_touched):
             yield f"Fixed cost of {model.text}", amount.text
         yield "Unit", self.grid.unit.text
@@ -144,22 +166,30 @@ class Inputs:
 
     @property
     def _options(self) -> Mapping[str, Option]:
+        """The declared options to offer, by keyword: those of `evaluate` for cases, or those of `compare`
+        for counts.
+        """
         return OPTIONS if self.cases else _OF_COMPARE
 
     def _offer(self) -> Offer:
+        """Return what the options' menus can offer: the columns, the actions, and the choices of particular options."""
         choices: dict[str, Sequence[Choice]] = self.cases.choices() if self.cases else {}
         choices |= {"sheet": plain_choices(self.first.sheets)} if len(self.first.sheets) > 1 else {}
-        choices |= {"vary": list(self._variables()), "current": list(self._policies_in_use())}
+        choices |= {"vary": list(self._vary_choices()), "current": list(self._current_choices())}
         return Offer(self.cases.names if self.cases else (), self.grid.actions if self.grid else {}, choices)
 
-    def _variables(self) -> Iterator[Choice]:
+    def _vary_choices(self) -> Iterator[Choice]:
+        """Yield what a break-even can be found for: each parameter, each cell of the costs, and the prevalence."""
         if self._costs and self.grid:
             yield from (Choice(name, each.label or name) for name, each in self._costs.parameters.items())
             for a, y in self._costs.positions():
                 yield Choice(self._costs.cell_name(a, y), self.grid.rows[a].cells[y].value.label)
         yield Choice("prevalence", "The share of positives")
 
-    def _policies_in_use(self) -> Iterator[Choice]:
+    def _current_choices(self) -> Iterator[Choice]:
+        """Yield what can be named as today's policy: a decision column, a saved policy, a cutoff, or one action for
+        all.
+        """
         form, keywords = self.form, self.first.keywords()
         yield from (Choice(x, f"The decisions in {x}") for line in form.lines("decision") if (x := form[line]))
         yield from (Choice(path, path) for line in form.lines("policy") if (path := form.files.get(line)))
@@ -171,12 +201,13 @@ class Inputs:
         if costs := self._costs:
             yield from (Choice(f"always {x}", verb(costs, x, "every case")) for x in costs.actions)
 
-    def _job(self) -> Job | None:
+    def _build_job(self) -> Job | None:
+        """Return the run that the form describes, or None while it has an error or lacks something."""
         keywords: dict[str, Any] = self.first.keywords() | values_of(self.settings)
         keywords |= chosen_keywords(self.form) if self.cases else {}
         if self.cases and self.grid and not keywords.keys() & _MODELS:
-            self._need_a_model(self.cases)
-        if self.remarks.are_in_the_way or not self._costs or not self.grid:
+            self._ask_for_a_model(self.cases)
+        if self.remarks.block_the_job or not self._costs or not self.grid:
             return None
         if self.matrices and not self.matrices.as_read and not self._costs.shorthand:
             keywords["positive"] = POSITIVE
@@ -192,8 +223,11 @@ class Inputs:
             made_here=() if self.form.source == "file" else sources,
         )
 
-    def _need_a_model(self, cases: Cases) -> None:
-        """It is asked for before the stakes, as it stands before them."""
+    def _ask_for_a_model(self, cases: Cases) -> None:
+        """Record that a score or probabilities are needed.
+
+        This request goes first, since the page asks for them before costs.
+        """
         if len(cases.outcomes) > 2:
             need = {"probabilities": "Name the columns that hold the probability of each outcome."}
         else:
