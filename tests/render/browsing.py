@@ -51,6 +51,7 @@ def panel(opened, monkeypatch):
 
 
 def box(page, label):
+    """Return the page's input with this label."""
     return page.get_by_label(label, exact=True)
 
 
@@ -59,10 +60,11 @@ def enter(page, label, value):
 
 
 def totals(page):
+    """Return the total that the what-if box shows for each policy, by name."""
     return {name: figures[0] for name, figures, _ in page.evaluate(EVERY_POLICY)}
 
 
 def by_plain_name(result):
-    """The policies, under the names that the page gives them."""
+    """Return the result's policies, under the names that the page gives them."""
     names = plain_names(result.exact)
     return {names[policy.name]: policy for policy in result.policies}

@@ -8,6 +8,7 @@ from suites import absent
 
 @pytest.fixture(scope="session")
 def results():
+    """Give a function from a kind of problem to its result, which is worked out only once."""
     return cache(lambda kind: (KINDS | SCALES)[kind]())
 
 
@@ -18,4 +19,5 @@ def kind(request):
 
 @pytest.fixture(scope="session")
 def program():
+    """Give a function that finds a program by name, and skips the test if it is absent."""
     return lambda name: shutil.which(name) or absent(name)

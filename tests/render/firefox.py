@@ -28,7 +28,7 @@ class Firefox:
         return self._ask("ExecuteScript", script=f"return ({function})()", args=[])["value"]
 
     def type(self, selector, text):
-        """Key by key, in place of what is there."""
+        """Type the text key by key, in place of what the element holds."""
         element = self._find(selector)
         self._ask("ElementClear", id=element)
         self._ask("ElementSendKeys", id=element, text=text)
@@ -61,6 +61,7 @@ class Firefox:
 
 @contextmanager
 def running(program, profile):
+    """Start a headless Firefox with this profile folder, and yield its driver."""
     settings = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in _PREFERENCES.items())
     (profile / "user.js").write_text("".join(settings), encoding="utf-8")
     command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile]

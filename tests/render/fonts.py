@@ -21,7 +21,7 @@ _SETTINGS = """<fontconfig>
 
 
 def environment(folder):
-    """The variables for a browser that is to see no font of the machine. Its settings are kept in the folder."""
+    """Return the variables for a browser that is to see no font of the machine. Its settings go in the folder."""
     settings = folder / "fonts.conf"
     settings.write_text(_SETTINGS.format(fonts=escape(str(FOLDER)), cache=escape(str(folder))), encoding="utf-8")
     return {**os.environ, "FONTCONFIG_FILE": str(settings)}

@@ -1,3 +1,5 @@
+"""A limit for each day, week or month is worded as such, and one for any other column by that column's name."""
+
 from types import SimpleNamespace
 
 import pytest

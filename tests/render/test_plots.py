@@ -1,3 +1,5 @@
+"""Each chart can be drawn on the user's axes, and says why when it does not apply."""
+
 import io
 
 import matplotlib

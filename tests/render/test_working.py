@@ -27,6 +27,7 @@ def section(costs, cases=CASES, **options):
 
 
 def workings(found):
+    """Return the section's lines of arithmetic for the cells whose cost varies by case."""
     return [line for block in found.blocks if isinstance(block, Bullets) for line in block.items]
 
 

@@ -1,3 +1,5 @@
+"""The workload section says how the cases are divided, and what more or less capacity is worth."""
+
 import pytest
 from matplotlib.figure import Figure
 
@@ -17,6 +19,7 @@ COSTS = Costs.binary(tp=10, fp=10, fn=100, unit="USD")
 
 
 def judged(costs=COSTS, **options):
+    """Return the result of judging a saved cut at 0.4 on the same cases."""
     first = stakes.evaluate(CASES, costs, actual="y", score="s", threshold=0.4, **options)
     return stakes.evaluate(CASES, policy=first.policy_named("s stated @ 0.4"), **options)
 

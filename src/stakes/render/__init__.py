@@ -1,1 +1,1 @@
-"""Results as text, pages, workbooks, charts and SQL."""
+"""This package turns findings into text, JSON, the memo's page, workbooks and charts. It imports no analysis."""

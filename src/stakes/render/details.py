@@ -1,4 +1,4 @@
-"""The sections that `show` adds to the answer, by name."""
+"""This module lists the details, which are the sections that `show` adds to the answer by name."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,26 +10,34 @@ from stakes.core.results import Findings
 from stakes.core.words import series
 from stakes.render.answer.bands import rule_section
 from stakes.render.layout.document import Section
-from stakes.render.sections import audit, operations, policies, what_if, workload
-from stakes.render.sections.score_tables import MODEL_TABLES
+from stakes.render.sections import policies
 
 ALL = "all"
+_MODEL_TABLES = ("gains", "cutoffs", "decision-curve", "cost-curve")
 Sections = Iterator[Section | None]
 
 
 def _policies(findings: Findings) -> Sections:
+    """Yield the table of all policies, how sure each lead is, notes on tuning, and the columns that the rule reads."""
     yield policies.policies_section(findings) if findings.recommended else None
     yield policies.verdicts_section(findings)
     yield policies.tuning_section(findings)
-    yield operations.reads_section(findings)
+    # Imported last, since asking whether there is any section stops at the first.
+    from stakes.render.sections.operations import reads_section
+
+    yield reads_section(findings)
 
 
 def _measures(findings: Findings) -> Sections:
+    """Yield the sections on measures other than cost: accuracy and the like, and then AUC."""
     yield policies.measures_section(findings)
     yield policies.auc_section(findings)
 
 
 def _for_each_model(name: str, findings: Findings) -> Sections:
+    """Yield the score table called `name`, such as "gains", for each model. A model without one gives None."""
+    from stakes.render.sections.score_tables import MODEL_TABLES
+
     for model in findings.models:
         section = MODEL_TABLES[name](findings, model)
         if section and findings.knock_outs and name != "cutoffs":
@@ -37,37 +45,80 @@ def _for_each_model(name: str, findings: Findings) -> Sections:
         yield section
 
 
+def _workload(findings: Findings) -> Sections:
+    """Yield how each policy divides the cases, and what more or less capacity is worth."""
+    from stakes.render.sections import workload
+
+    yield workload.workload_section(findings)
+    yield workload.capacity_section(findings)
+
+
+def _promise(findings: Findings) -> Sections:
+    """Yield how each saved policy did against its promise."""
+    from stakes.render.sections.operations import drift_sections
+
+    yield from drift_sections(findings)
+
+
 def _costs(findings: Findings) -> Sections:
+    """Yield the table of costs, and then the arithmetic from the counts to the total."""
+    from stakes.render.sections import audit
+
     yield audit.costs_section(findings.costs)
     yield from audit.account_sections(findings)
 
 
 def _ranges(findings: Findings) -> Sections:
+    """Yield the sections on how far the costs can move: each alone, over their ranges, and on a map of two."""
+    from stakes.render.sections import what_if
+
     yield what_if.leeway_section(findings)
     yield what_if.robustness_section(findings)
     yield None if len(findings.varied) > 1 else what_if.winner_map_section(findings)
 
 
-# Each makes its sections one at a time, so that asking whether it has any is cheap.
+# By name, the sections to show. Each is made, and its module imported, only when it is asked for.
 DETAILS: dict[str, Callable[[Findings], Iterable[Section | None]]] = {
     "rule": lambda findings: [rule_section(findings)],
     "policies": _policies,
     "measures": _measures,
-    **{name: partial(_for_each_model, name) for name in MODEL_TABLES},
+    **{name: partial(_for_each_model, name) for name in _MODEL_TABLES},
     "swaps": lambda findings: [policies.swaps_section(findings)],
-    "workload": lambda findings: [workload.workload_section(findings), workload.capacity_section(findings)],
-    "promise": operations.drift_sections,
+    "workload": _workload,
+    "promise": _promise,
     "costs": _costs,
     "ranges": _ranges,
     "caveats": lambda findings: [policies.caveats_section(findings)],
 }
 
 
+# Every answer ends by naming the details that it has. These tests tell without importing the sections' modules.
+_HAS_SECTIONS: dict[str, Callable[[Findings], object]] = {
+    "gains": lambda findings: any(model.gains for model in findings.models),
+    "cutoffs": lambda findings: any(model.cutoffs for model in findings.models),
+    "decision-curve": lambda findings: any(model.decision_curve for model in findings.models),
+    "cost-curve": lambda findings: any(model.cost_curve for model in findings.models),
+    "workload": policies.has_workload,
+    "promise": lambda findings: findings.drift,
+    "costs": lambda findings: True,
+    "ranges": lambda findings: (
+        findings.leeway or findings.robustness or (findings.winner_map and len(findings.varied) < 2)
+    ),
+}
+
+
+def _is_available(findings: Findings, name: str) -> bool:
+    """Return whether showing `name` would give at least one section."""
+    return bool(_HAS_SECTIONS[name](findings)) if name in _HAS_SECTIONS else any(DETAILS[name](findings))
+
+
 def available(findings: Findings) -> list[str]:
-    return [name for name, sections in DETAILS.items() if any(sections(findings))]
+    """Return the names of the details that have something to show for these findings."""
+    return [name for name in DETAILS if _is_available(findings, name)]
 
 
 def check_names(show: Sequence[str]) -> None:
+    """Raise if `show` has a name that is not that of a detail."""
     for name in show:
         if name != ALL and name not in DETAILS:
             raise StakesError(
@@ -76,17 +127,21 @@ def check_names(show: Sequence[str]) -> None:
 
 
 def check_available(findings: Findings, show: Sequence[str]) -> None:
+    """Raise if `show` names a detail that has nothing to show for these findings."""
     for name in show:
-        # That there is no caveat is an answer too.
-        if name not in (ALL, "caveats") and not any(DETAILS[name](findings)):
-            needs = " It needs a score for two outcomes; a decision curve needs a probability." * (name in MODEL_TABLES)
-            raise StakesError(
-                f"{Arg.SHOW.given(name)} has nothing to show for this run.{needs} There are "
-                f"{series(available(findings))}."
-            )
+        # "caveats" is always allowed, since it is worth knowing that there are none.
+        if name in (ALL, "caveats") or _is_available(findings, name):
+            continue
+        sentences = [f"{Arg.SHOW.given(name)} has nothing to show for this run."]
+        if name in _MODEL_TABLES:
+            sentences.append("It needs a score for two outcomes; a decision curve needs a probability.")
+        raise StakesError(" ".join([*sentences, f"There are {series(available(findings))}."]))
 
 
 def details(findings: Findings, show: Sequence[str]) -> list[Section]:
+    """Return the sections behind the names in `show`, in that order. "all" gives every one."""
     names = DETAILS if ALL in show else dict.fromkeys(show)
     sections = [section for name in names for section in DETAILS[name](findings) if section]
-    return sections + [Section("Caveats", ["None."])] * ("caveats" in show and not findings.caveats)
+    if "caveats" in show and not findings.caveats:
+        sections.append(Section("Caveats", ["None."]))
+    return sections

@@ -1,4 +1,4 @@
-"""The tables of a result as Polars frames."""
+"""This module gives the tables of a result as Polars frames."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -12,13 +12,14 @@ SCORE_TABLES = ("gains", "cutoffs", "decision_curve", "cost_curve")
 
 
 def to_frame(data: Mapping[str, Any], table: str, tables: Sequence[str] = TABLES) -> polars.DataFrame:
-    """`tables` are those that the data holds."""
+    """Return the table named `table` from a result's plain `data`. Raise unless it is one of `tables`."""
     if table not in tables:
         raise StakesError(f"There is no table {quoted(table)}. The tables are {listing(tables)}.")
-    return polars.DataFrame([_flat(row) for row in _rows(data, table)], infer_schema_length=None)
+    return polars.DataFrame([_flattened(row) for row in _rows(data, table)], infer_schema_length=None)
 
 
 def _rows(data: Mapping[str, Any], table: str) -> Iterator[Mapping[str, Any]]:
+    """Yield the rows of a named table from a result's plain data. A table kept per model gets a "model" column."""
     if table == "policies":
         for policy in data[table]:
             saving = next((each["total"] for each in policy["savings"] if each["against"] == data["reference"]), None)
@@ -32,7 +33,8 @@ def _rows(data: Mapping[str, Any], table: str) -> Iterator[Mapping[str, Any]]:
         yield from ({"model": model["name"], **row} for model in data["models"] for row in model[table])
 
 
-def _flat(row: Mapping[str, Any]) -> dict[str, Any]:
+def _flattened(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a row with only scalar cells: its metrics and workload become columns, and other nested values go."""
     nested = ("tuning", "stability")
     cells = {key: value for key, value in row.items() if key not in nested and not isinstance(value, list | dict)}
     workload = {f"workload {action}": count for action, count in row.get("workload", {}).items()}

@@ -1,4 +1,4 @@
-"""What a result prints: the answer, then what the user asked for, and how to get more."""
+"""This module orders what a result prints: the answer, then what the user asked for, then how to get more."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,48 +9,61 @@ from stakes.render.answer.knock_outs import knock_outs_section
 from stakes.render.answer.whole import answer
 from stakes.render.details import ALL, available, details
 from stakes.render.layout.document import Section
-from stakes.render.sections import audit, operations, what_if, workload
 from stakes.render.wording.naming import in_plain_words
 
-# From the names of the sections that are left, a sentence on how to see them.
+# A function from the names of the details that were not shown to a sentence on how to see them.
 Hint = Callable[[Sequence[str]], str]
-_SPECIALIST = ("decision-curve", "cost-curve")
+# These are for specialists, so the hint does not name them.
+_NOT_IN_HINT = ("decision-curve", "cost-curve")
 
 
 def command_hint(names: Sequence[str]) -> str:
+    """Return the command's last line, which says how to see the details with these names."""
     return f"More: --show {series([*names, ALL], 'or')}; --report memo.html"
 
 
 def python_hint(names: Sequence[str]) -> str:
+    """Return the last line of a result printed in Python, which says how to see the details with these names."""
     return f"More: print(result.showing(NAME)), with {series(map(repr, [*names, ALL]), 'or')}"
 
 
 def outline(findings: Findings, show: Sequence[str], hint: Hint) -> list[Section]:
+    """Return every section to print: the answer, the details named in `show`, and a `hint` on those that are left."""
     plain = in_plain_words(findings)
     sections = answer(plain).sections()
     is_compare = findings.command == "compare"
     sections += filter(None, [diagnosis_section(plain) if is_compare else None, *asked_for(plain)])
     if is_compare and not {ALL, "costs"} & set(show):
-        sections += audit.account_sections(plain)
-    show = [*(["rule"] if is_abridged(plain.instructions) else []), *show]
+        from stakes.render.sections.audit import account_sections
+
+        sections += account_sections(plain)
+    if is_abridged(plain.instructions):
+        show = ["rule", *show]
     sections += details(plain, show)
-    if left := [] if ALL in show else [name for name in available(plain) if name not in (*show, *_SPECIALIST)]:
+    if ALL not in show and (left := [name for name in available(plain) if name not in (*show, *_NOT_IN_HINT)]):
         sections.append(Section("", [hint(left)]))
     return sections
 
 
 def diagnosis_section(findings: Findings) -> Section | None:
+    """Return the section that explains why the policies' costs differ, or None if there is no diagnosis."""
     return Section("What makes the difference", [" ".join(findings.diagnosis)]) if findings.diagnosis else None
 
 
 def asked_for(findings: Findings) -> list[Section]:
-    """What an option is there to show."""
-    sections = [
-        knock_outs_section(findings),
-        workload.capacity_section(findings) if findings.staffing else None,
-        what_if.break_even_section(findings),
-        what_if.winner_map_section(findings) if len(findings.varied) > 1 else None,
-        *operations.segments_sections(findings),
-        *operations.promise_by_segment_sections(findings),
-    ]
+    """Return the sections that options such as knock-outs, `staff`, `vary` and `by` bring without any `show`."""
+    sections = [knock_outs_section(findings)]
+    if findings.staffing:
+        from stakes.render.sections.workload import capacity_section
+
+        sections.append(capacity_section(findings))
+    if findings.break_even or len(findings.varied) > 1:
+        from stakes.render.sections import what_if
+
+        sections.append(what_if.break_even_section(findings))
+        sections.append(what_if.winner_map_section(findings) if len(findings.varied) > 1 else None)
+    if findings.segments or findings.by:
+        from stakes.render.sections import operations
+
+        sections += [*operations.segments_sections(findings), *operations.promise_by_segment_sections(findings)]
     return [section for section in sections if section]

@@ -1,4 +1,4 @@
-"""Findings as the dictionaries and lists that become JSON."""
+"""This module turns findings into the dictionaries and lists that become JSON."""
 
 import math
 from collections.abc import Mapping
@@ -11,10 +11,12 @@ from stakes.core.cost_document import to_document
 from stakes.core.costs import CostTable
 from stakes.core.results import Findings, RuleFindings, ScoreFindings
 
+# The version of the JSON's layout.
 FORMAT = 1
 
 
 def to_plain_data(findings: Findings | RuleFindings | ScoreFindings) -> dict[str, Any]:
+    """Return the findings as a dictionary that JSON can hold, with the format's version and the unit of money."""
     unit = {} if isinstance(findings, ScoreFindings) else {"unit": findings.costs.unit}
     data = {"format": FORMAT, **unit, **_plain(findings)}
     if isinstance(findings, Findings | ScoreFindings):
@@ -23,6 +25,7 @@ def to_plain_data(findings: Findings | RuleFindings | ScoreFindings) -> dict[str
 
 
 def _plain(value: Any) -> Any:
+    """Return a value as JSON's types, recursively. A dataclass becomes a dictionary, and NaN or infinity None."""
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):
@@ -35,9 +38,10 @@ def _plain(value: Any) -> Any:
         return to_document(value)
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
-    return {name.rstrip("_"): _plain(getattr(value, name)) for name in _shown(value.__class__)}
+    return {name.rstrip("_"): _plain(getattr(value, name)) for name in _json_fields(value.__class__)}
 
 
 @cache
-def _shown(kind: Any) -> list[str]:
+def _json_fields(kind: Any) -> list[str]:
+    """Return the names of the fields of a dataclass that go into the JSON."""
     return [field.name for field in fields(kind) if field.metadata.get("json", True)]

@@ -1,4 +1,4 @@
-"""The decision memo, written in the format that the file's name asks for."""
+"""This module writes the decision memo, in the format that the file's name asks for."""
 
 from dataclasses import replace
 from os import PathLike
@@ -12,6 +12,7 @@ from stakes.render.wording.naming import in_plain_words
 
 
 def write_report(findings: Findings, path: str | PathLike[str]) -> None:
+    """Write the memo to `path` as HTML, a workbook or Markdown, without any group small enough to reveal a case."""
     # A report is sent on, so it shows only the steps, tenths and segments that are large enough to hide single cases.
     models = tuple(map(_without_small_groups, findings.models))
     segments = (*(each for each in findings.segments if not each.small), *findings.pooled_segments)
@@ -23,13 +24,14 @@ def write_report(findings: Findings, path: str | PathLike[str]) -> None:
 
 
 def _without_small_groups(model: ModelResult) -> ModelResult:
-    # One small tenth could be worked out from the other nine, so it takes them all with it.
+    """Return the model's result without the cutoff rows and the gains that could reveal single cases."""
+    # A hidden tenth could be worked out from the other nine, so all are left out if one is small.
     gains = () if any(each.small for each in model.gains) else model.gains
     return replace(model, cutoffs=tuple(row for row in model.cutoffs if row in model.curve), gains=gains)
 
 
 def _content(findings: Findings, path: Path) -> bytes:
-    """Each format loads only its own libraries."""
+    """Return the bytes of the report in the format of the path's suffix, importing only that format's libraries."""
     match path.suffix.lower():
         case ".html":
             from stakes.render.memo.page import as_page

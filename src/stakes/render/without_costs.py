@@ -1,6 +1,6 @@
-"""The sections that can be shown when no costs are stated."""
+"""This module orders what is printed when no costs are stated, so that only the scores can be judged."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
@@ -9,42 +9,49 @@ from stakes.core.results import ScoreFindings
 from stakes.render.details import ALL
 from stakes.render.layout.document import Section
 from stakes.render.sections.policies import auc_section, caveats_section
-from stakes.render.sections.score_tables import (
-    cost_curve_section,
-    cutoff_rates_section,
-    decision_curve_section,
-    gains_section,
-)
 
-SECTIONS: dict[str, Callable[[ScoreFindings], Iterable[Section | None]]] = {
-    "measures": lambda findings: [auc_section(findings)],
-    "gains": lambda findings: (gains_section(findings, model) for model in findings.models),
-    "cutoffs": lambda findings: map(cutoff_rates_section, findings.models),
-    "decision-curve": lambda findings: (decision_curve_section(findings, model) for model in findings.models),
-    "cost-curve": lambda findings: (cost_curve_section(findings, model) for model in findings.models),
-}
+# The names that `show` takes without costs.
+SECTIONS = ("measures", "gains", "cutoffs", "decision-curve", "cost-curve")
 # Python has one argument for all the ways to state costs.
 _ADD_COSTS_IN_PYTHON = "`costs=Costs.binary(fp=, fn=)`"
 
 
 def check_available(findings: ScoreFindings, show: Sequence[str]) -> None:
+    """Raise if `show` asks for a decision curve, and no model's score is a probability."""
     if "decision-curve" in show and not any(model.probabilities for model in findings.models):
         raise StakesError(f"{Arg.SHOW.given('decision-curve')} needs a probability: a rising score from 0 to 1.")
 
 
 def outline(findings: ScoreFindings, show: Sequence[str], add_costs: str = _ADD_COSTS_IN_PYTHON) -> list[Section]:
-    """`add_costs` is how the reader would state them."""
+    """Return the sections to print for a run without costs. `add_costs` tells the reader how to state some."""
     names = SECTIONS if ALL in show else dict.fromkeys(show)
     sections = [
-        Section("", [_judged(findings)]),
+        Section("", [_judged_on(findings)]),
         caveats_section(findings),
-        *(section for name in names for section in SECTIONS[name](findings)),
+        *(section for name in names for section in _sections(findings, name)),
         Section("", [f"To get a rule, add {add_costs}."]),
     ]
     return [section for section in sections if section]
 
 
-def _judged(findings: ScoreFindings) -> str:
+def _sections(findings: ScoreFindings, name: str) -> list[Section | None]:
+    """Return the sections behind one of the names in `SECTIONS`. All but "measures" have one for each model."""
+    from stakes.render.sections import score_tables
+
+    if name == "measures":
+        return [auc_section(findings)]
+    if name == "cutoffs":
+        return [score_tables.cutoff_rates_section(model) for model in findings.models]
+    section_of = {
+        "gains": score_tables.gains_section,
+        "decision-curve": score_tables.decision_curve_section,
+        "cost-curve": score_tables.cost_curve_section,
+    }
+    return [section_of[name](findings, model) for model in findings.models]
+
+
+def _judged_on(findings: ScoreFindings) -> str:
+    """Return the opening sentence: how many cases were judged, and the share of them that is positive."""
     cases = figure(findings.cases)
     which = f"{cases} held-out cases" if findings.basis == "held-out" else f"all {cases} cases"
     reweighted = "" if findings.prevalence is None else "reweighted to make "

@@ -25,6 +25,7 @@ def loans(shell):
 
 
 def answer(loans, text, **options):
+    """Evaluate the loans under the costs file `text`. Return the result, and its printed answer on one line."""
     Path("costs.toml").write_text(text)
     result = stakes.evaluate(loans, stakes.Costs.load("costs.toml"), actual="bad", score="pd", **options)
     return result, " ".join(str(result).split())
@@ -38,7 +39,7 @@ def first_declined(result, amount):
 
 
 def bands_by_amount(words, after=""):
-    """From the first table after these words, by amount: where "refer" starts, if ever, and where "decline" does."""
+    """Return, by amount, where "refer" starts, if ever, and "decline" does, in the first table past `after`."""
     table = words[words.index(after) :].partition("amount Approve Refer Decline ")[2]
     rows = re.match(r"(?:[\d,]+ under [\d.]+ (?:never|[\d.]+ to under [\d.]+) [\d.]+ or more ?)+", table)[0]
     found = re.findall(r"([\d,]+) under [\d.]+ (?:never|([\d.]+) to under [\d.]+) ([\d.]+) or more", rows)
@@ -46,7 +47,7 @@ def bands_by_amount(words, after=""):
 
 
 def decided_among(result, loans, score, amount):
-    """One more case among the 6,000 hardly moves the last place."""
+    """Return the decision for one more case among the 6,000 loans, which hardly moves the last place."""
     batch = pl.concat([pl.DataFrame({"pd": [score], "amount": [amount]}), loans.drop("bad")])
     return result.policy.decide(batch)["decision"][0]
 

@@ -24,6 +24,7 @@ def answer(days, costs=COSTS, **options):
 
 
 def run_of(count, apart=1, first=date(2026, 1, 1)):
+    """Return `count` dates that are `apart` days apart."""
     return [first + timedelta(apart * step) for step in range(count)]
 
 

@@ -27,7 +27,7 @@ class Altered:
 
 
 def cost_on_rows(flagged, fp, fn, held_out=True):
-    """`flagged` picks from the simulated columns."""
+    """Return the cost, worked out by hand, of flagging the simulated cases that the function `flagged` picks."""
     cases = {name: np.array(column) for name, column in simulated().items()}
     flags, fraud, judged = flagged(cases), cases["outcome"] == "fraud", (cases["split"] == "test") | (not held_out)
     return fp * (flags & ~fraud & judged).sum() + fn * (~flags & fraud & judged).sum()

@@ -77,6 +77,7 @@ def box(browser):
 
 
 def tried(page, *cases):
+    """Type each case into the box, and return what it then says."""
     return page.evaluate(TRY, [{name: "" if x is None else str(x) for name, x in case.items()} for case in cases])
 
 

@@ -76,7 +76,7 @@ def memo(tmp_path_factory):
 
 
 class Chromium:
-    """With the methods of `Firefox`."""
+    """A Chromium page with the same methods as `Firefox`, so that one test can drive either."""
 
     def __init__(self, page):
         self._page, self.goto, self.back, self.evaluate = page, page.goto, page.go_back, page.evaluate
@@ -99,6 +99,7 @@ def window(request, program, tmp_path_factory):
 
 
 def typed(window, text):
+    """Type the text as the cost of a false alarm, and return the state of the page."""
     window.type(FP_BOX, text)
     state = window.evaluate(STATE)
     assert state["text"] == text

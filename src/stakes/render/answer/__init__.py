@@ -1,1 +1,1 @@
-"""The answer that a manager reads: what to do, what it saves, the work, whether that is sure, and how long it holds."""
+"""This package words the answer: what to do, what it saves, the work, how sure that is, and how far it holds."""

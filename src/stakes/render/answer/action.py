@@ -1,4 +1,4 @@
-"""What to do."""
+"""This module words the part of the answer that says what to do."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,96 +7,109 @@ from stakes.core.constraints import Limit
 from stakes.core.numbers import figure, percent, readable
 from stakes.core.results import CapacityUse, Instructions, Queue
 from stakes.core.words import series
-from stakes.render.answer.bands import COMPETITION, average_batch, bands_sentence, lookup_sentence
+from stakes.render.answer.bands import CUTS_MOVE_NOTE, average_batch, bands_sentence, lookup_sentence
 from stakes.render.answer.words import Words, capital
-from stakes.render.sections.policies import demands, tied_with_recommended
+from stakes.render.sections.policies import stated_limits, targets_noun, tied_with_recommended
 from stakes.render.wording.periods import each_period
 
 _MOST_TIES = 3
-_TOGETHER = "choosing the cases that are expected to {save} most in all"
+_CHOSEN_TOGETHER = "choosing the cases that are expected to {save} most in all"
 
 
-def action(words: Words) -> list[str]:
-    """Sentences."""
+def action_sentences(words: Words) -> list[str]:
+    """Return the sentences that tell the reader how to decide cases under the chosen policy."""
     chosen, how = words.chosen, words.findings.instructions
     if chosen.is_baseline and not (how and how.amounts):
-        return [*_knock_outs(words), _for_all_alike(words), *_on_models(words)]
+        return [*_knock_out_sentences(words), _baseline_sentence(words), *_why_no_model(words)]
     if how is None:
         ties = [words.called(name) for name in tied_with_recommended(words.findings)]
-        others = series(ties) if 0 < len(ties) <= _MOST_TIES else f"{len(ties):,} others"
-        return [f"Use {chosen.name}.", *([f"It ties with {others}."] if ties else [])]
+        if not ties:
+            return [f"Use {chosen.name}."]
+        others = series(ties) if len(ties) <= _MOST_TIES else f"{len(ties):,} others"
+        return [f"Use {chosen.name}.", f"It ties with {others}."]
     if chosen.rule == "given":
-        verb = "Keep today's policy," if chosen is words.reference else "Follow"
-        return [f"{verb} the decisions in the column {chosen.model}."]
-    rule, first = list(_rule(words, how)), list(_knock_outs(words))
-    if first:
+        if chosen is words.reference:
+            return [f"Keep today's policy, the decisions in the column {chosen.model}."]
+        return [f"Follow the decisions in the column {chosen.model}."]
+    rule, knock_outs = list(_rule_sentences(words, how)), list(_knock_out_sentences(words))
+    if knock_outs:
         rule[0] = f"For the other cases: {rule[0][0].lower()}{rule[0][1:]}"
-    queues = (_queue(words, how, queue) for queue in how.queues)
+    queues = (_limit_sentence(words, how, queue) for queue in how.queues)
     on_arrival = ["Decide each case as it arrives."] if words.findings.realtime else []
     return [
-        *first,
+        *knock_outs,
         *rule,
         *queues,
-        *_usual_cut(words, how),
-        *_quotas(words, how),
-        *_left_over(words, how),
+        *_effect_of_limit(words, how),
+        *_quota_sentences(words, how),
+        *_left_over_sentences(words, how),
         *on_arrival,
-        *_on_models(words),
+        *_why_no_model(words),
     ]
 
 
-def _knock_outs(words: Words) -> Iterator[str]:
+def _knock_out_sentences(words: Words) -> Iterator[str]:
+    """Yield a sentence for each knock-out, and one for the cases whose outcomes today's policy hides."""
     how, unseen = words.findings.instructions, words.findings.unobserved
-    rules = [f"{words.verb(action)} if {_spoken(condition)}" for action, condition in (how.knock_outs if how else ())]
+    rules = [
+        f"{words.verb(action)} if {_without_backticks(condition)}"
+        for action, condition in (how.knock_outs if how else ())
+    ]
     if rules:
         yield f"First {rules[0]}."
         yield from (f"Of the rest, {rule}." for rule in rules[1:])
-    if unseen:
-        yield f'{"Then go" if rules else "Go"} on giving "{unseen.action}" wherever today\'s policy does.'
+    if unseen and rules:
+        yield f'Then go on giving "{unseen.action}" wherever today\'s policy does.'
+    elif unseen:
+        yield f'Go on giving "{unseen.action}" wherever today\'s policy does.'
 
 
-def _spoken(condition: str) -> str:
-    """Without the backticks around names, which only a program needs."""
+def _without_backticks(condition: str) -> str:
+    """Return a condition without the backticks around its column names, which only a program needs."""
     return re.sub(r"""('[^']*'|"[^"]*")|`([^`]*)`""", lambda match: match[1] or match[2], condition)
 
 
-def _for_all_alike(words: Words) -> str:
-    """The action of a baseline that reads nothing."""
+def _baseline_sentence(words: Words) -> str:
+    """Return the sentence that says what to do under a baseline that reads nothing about a case."""
     chosen, how = words.chosen, words.findings.instructions
     left_over = how.left_over if how else None
     is_drawn = left_over is not None and "random" in (chosen.label or "")
     if how and how.always and not is_drawn and (words.findings.unobserved or how.knock_outs):
         return f"{capital(words.verb(how.always, 'every other case'))}."
-    # Unless the rest get the milder of two actions, its label says what they get.
+    # The baseline's name already says what the rest get, except when that is the milder of two actions.
     if how and left_over and is_drawn and len(words.findings.costs.actions) == 2 and how.order[1:] != (left_over,):
         return f"{capital(chosen.name)}, and {words.verb(left_over, 'the rest')}."
     return f"{capital(chosen.name)}."
 
 
-def _on_models(words: Words) -> list[str]:
-    """Where a baseline is the best, that the models add nothing."""
+def _why_no_model(words: Words) -> list[str]:
+    """Return a sentence on why no model is used, if a baseline is recommended over some.
+
+    Otherwise the list is empty.
+    """
+    findings, floors, how = words.findings, words.findings.floors, words.findings.instructions
     if not words.chosen.is_baseline or words.overruled:
         return []
-    # That a saved rule has failed says nothing of a fresh one on its model.
-    rivals = [policy for policy in words.findings.policies if policy.model and not policy.is_saved]
-    models = list(dict.fromkeys(str(policy.model) for policy in rivals if policy.rule != "given"))
-    if words.findings.command == "compare":
-        models = list(dict.fromkeys(str(policy.model) for policy in rivals))
-    floors, how = words.findings.floors, words.findings.instructions
-    if models and how and words.has_no_choice:
+    # Saved rules are left out: one that has failed says nothing about a fresh rule on the same model.
+    rivals = [policy for policy in findings.policies if policy.model and not policy.is_saved]
+    is_compare = findings.command == "compare"
+    models = list(dict.fromkeys(str(policy.model) for policy in rivals if is_compare or policy.rule != "given"))
+    if not models:
+        return []
+    if how and words.has_no_choice:
         return [f"{_no_room(words, how, how.closed)}, so there is nothing for a model to decide."]
-    if models and floors and floors.enforced and not any(policy.eligible for policy in rivals if policy.is_set_to_keep):
+    if floors and floors.enforced and not any(policy.eligible for policy in rivals if policy.is_set_to_keep):
         where = " on the judged cases" if any(policy.is_set_to_keep for policy in rivals) else ""
-        return [f"No rule that was set on {series(models, 'or')} meets the {demands(words.findings)}{where}."]
-    verdict = f"At these {words.voice.noun}s, "
-    if any(each.binds is not False for each in words.findings.constraints) and (floors is None or floors.enforced):
-        is_limited = any(isinstance(each.constraint, Limit) for each in words.findings.constraints)
-        verdict = f"Within the {'constraints' if is_limited else demands(words.findings)}, "
-    verdict += f"{models[0]} is not worth using." if len(models) == 1 else "no model is worth using."
-    return [verdict] if models else []
+        return [f"No rule that was set on {series(models, 'or')} meets the {targets_noun(findings)}{where}."]
+    verdict = f"{models[0]} is not worth using" if len(models) == 1 else "no model is worth using"
+    if any(each.binds is not False for each in findings.constraints) and (floors is None or floors.enforced):
+        is_limited = any(isinstance(each.constraint, Limit) for each in findings.constraints)
+        return [f"Within the {'constraints' if is_limited else targets_noun(findings)}, {verdict}."]
+    return [f"At these {words.voice.noun}s, {verdict}."]
 
 
-def _rule(words: Words, how: Instructions) -> Iterator[str]:
+def _rule_sentences(words: Words, how: Instructions) -> Iterator[str]:
+    """Yield the sentences that state the rule itself, apart from its knock-outs and limits."""
     chosen, best = words.chosen, words.voice.either("cost least", "earn most")
     if how.by_amount:
         yield f"{capital(how.by_amount)}."
@@ -125,46 +138,52 @@ def _rule(words: Words, how: Instructions) -> Iterator[str]:
         yield f"Give each case the action that suits its likeliest outcome, according to {chosen.model}."
 
 
-def _quotas(words: Words, how: Instructions) -> Iterator[str]:
+def _quota_sentences(words: Words, how: Instructions) -> Iterator[str]:
+    """Yield a sentence for each action that a rule without a score gives to at most a share of the cases."""
     for action, quota in how.quotas.items():
         most = words.verb(action, f"at most {percent(quota)} of the cases")
         yield f"{capital(most)}, drawing lots among those that tie."
 
 
 def _is_one_threshold_with_limit(how: Instructions) -> bool:
-    """Such a rule can be said exactly: the threshold, and then who is served first."""
+    """Return whether the rule is one threshold between two actions, which a limit moves.
+
+    Such a rule can be stated exactly: the threshold, and then who is served first.
+    """
     return len(how.order) == 2 and len(how.cuts_with_room) == len(how.cuts) == 1 and not how.amounts
 
 
-def _usual_cut(words: Words, how: Instructions) -> Iterator[str]:
-    """What a limit does to the bands that one sentence has given."""
+def _effect_of_limit(words: Words, how: Instructions) -> Iterator[str]:
+    """Yield a sentence on how a limit moves the cuts, for a rule whose bands are the same for every case."""
     if len(how.cuts) != 1 or not how.cuts_with_room:
         return
     [usual] = how.cuts
     if not _is_one_threshold_with_limit(how):
-        yield COMPETITION
+        yield CUTS_MOVE_NOTE
     elif usual.starts:
         yield f"{capital(average_batch(words))}, the limit moves the cut to about {readable(f'{usual.starts[0]:.6g}')}."
 
 
 def _no_room(words: Words, how: Instructions, actions: Sequence[str]) -> str:
+    """Return the clause "There is no room to ..." for these actions, or that the knock-outs use it all up."""
     doing = series(map(words.verb, dict.fromkeys(actions)), "or")
     if any(action in actions for action, _ in how.knock_outs):
         return f"The knock-outs use up all the room to {doing}"
     return f"There is no room to {doing}"
 
 
-def _queue(words: Words, how: Instructions, queue: Queue) -> str:
+def _limit_sentence(words: Words, how: Instructions, queue: Queue) -> str:
+    """Return the sentence on one limit: how many cases may get the action, and which go first or on overtime."""
     use = words.chosen.capacity[queue.limit]
     if queue.action in how.closed:
         return f"{_no_room(words, how, queue.actions)}."
     if use.spend:
-        return _within_budget(words, how, queue, use)
-    is_share = use.limit.endswith("%")
-    size = f"{use.limit} {'of the cases' if is_share else 'case' if use.limit == '1' else 'cases'}"
+        return _budget_sentence(words, how, queue, use)
+    limit = stated_limits(words.findings)[queue.limit]
+    size = f"{limit} of the cases" if limit.is_share else "1 case" if limit.bound == 1 else f"{limit} cases"
     if use.per:
         size += f" {each_period(words.findings, use.per)}"
-    elif words.findings.volume and not is_share:
+    elif words.findings.volume and not limit.is_share:
         size += f" in {figure(words.findings.volume)}"
     if queue.overtime is not None:
         extra = words.money(queue.overtime)
@@ -175,24 +194,23 @@ def _queue(words: Words, how: Instructions, queue: Queue) -> str:
         return f"Past {size}, {words.verb(queue.action)} only where it is worth the extra {extra} each."
     first = {
         "gain": f"first those where it is expected to {words.voice.save} most",
-        "together": _TOGETHER.format(save=words.voice.save),
+        "together": _CHOSEN_TOGETHER.format(save=words.voice.save),
         "random": "drawn at random",
     }.get(str(queue.first), f"{queue.first} {how.score} first")
     return f"{capital(words.verb(queue.action, f'at most {size}'))}, {first}{_after_knock_outs(how, queue)}."
 
 
-def _within_budget(words: Words, how: Instructions, queue: Queue, use: CapacityUse) -> str:
-    findings = words.findings
-    scope = (
-        each_period(words.findings, use.per)
-        if use.per
-        else f"for {figure(findings.volume)} cases"
-        if findings.volume
-        else "in all"
-    )
+def _budget_sentence(words: Words, how: Instructions, queue: Queue, use: CapacityUse) -> str:
+    """Return the sentence on one budget: how much to spend, on what, and on which cases first."""
+    if use.per:
+        scope = each_period(words.findings, use.per)
+    elif volume := words.findings.volume:
+        scope = f"for {figure(volume)} cases"
+    else:
+        scope = "in all"
     first = {
         "gain": f"first where it is expected to {words.voice.save} most for the money",
-        "together": _TOGETHER.format(save=words.voice.save),
+        "together": _CHOSEN_TOGETHER.format(save=words.voice.save),
         "random": "on cases drawn at random",
     }.get(str(queue.first), f"{queue.first} {how.score} first")
     actions = series(f'"{action}"' for action in queue.actions)
@@ -201,12 +219,16 @@ def _within_budget(words: Words, how: Instructions, queue: Queue, use: CapacityU
 
 
 def _after_knock_outs(how: Instructions, queue: Queue) -> str:
+    """Return the clause that says knock-outs draw on this limit first, or "" if none does."""
     is_shared = any(action in queue.actions for action, _ in how.knock_outs)
     return ", once the knock-outs have had their part" if is_shared else ""
 
 
-def _left_over(words: Words, how: Instructions) -> Iterator[str]:
-    """What becomes of a case that gets no place. With two actions that goes without saying, and bands show it."""
+def _left_over_sentences(words: Words, how: Instructions) -> Iterator[str]:
+    """Yield what becomes of the cases for which a limited action has no room.
+
+    There is nothing to say with two actions, or where the bands show it.
+    """
     if how.cuts or len(words.findings.costs.actions) == 2 or not any(queue.first for queue in how.queues):
         return
     if how.weighs_costs and len({action for queue in how.queues for action in queue.actions}) > 1:

@@ -1,6 +1,7 @@
-"""The rule as bands of the score, in which a reader can look a case up."""
+"""This module shows the rule as bands of the score, in which a reader can look a case up."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from stakes.core.numbers import figure, plain, readable
 from stakes.core.results import Cuts, Findings, Instructions
@@ -11,15 +12,23 @@ from stakes.render.layout.document import Block, Section, TextTable
 from stakes.render.wording.periods import period_of
 
 _MOST_ROWS, _MOST_COLUMNS = 12, 4
-SELDOM = 0.05  # a share of the batches
-COMPETITION = "With more or fewer cases to choose from, the cuts move: stakes apply finds them for each batch."
+# A limit that is full in a smaller share of the batches than this is not worth a mention.
+SELDOM = 0.05
+CUTS_MOVE_NOTE = "With more or fewer cases to choose from, the cuts move: stakes apply finds them for each batch."
 _NEVER, _ANY = "never", "any score"
 
 
+class _ActionPair(NamedTuple):
+    """The two actions on either side of a single cut."""
+
+    mild: str
+    strong: str
+
+
 def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
-    """Bands that are the same for every case, without a capital or a full stop."""
+    """Return one set of bands as a clause, such as "decline when pd is 0.2 or more; otherwise approve"."""
     if len(cuts.actions) == 1:
-        return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {_as_score(how)}"
+        return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {_score_noun(how)}"
     if len(cuts.actions) == 2:
         mild, strong = map(words.verb, cuts.actions)
         return f"{strong} when {how.score} is {_band(how, cuts, 1)}; otherwise {mild}"
@@ -31,13 +40,16 @@ def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
     return f"{', '.join([first, *between])}, and {last}"
 
 
-def _as_score(how: Instructions) -> str:
-    """The score's column as a noun, such as "risk score"."""
+def _score_noun(how: Instructions) -> str:
+    """Return the score's column as a noun, such as "risk score"."""
     return str(how.score) if "score" in str(how.score).lower() else f"{how.score} score"
 
 
 def _band(how: Instructions, cuts: Cuts, position: int) -> str:
-    """The scores of one band. It includes the score at which it starts, and not that at which the next does."""
+    """Return the scores of the band at `position` in words, such as "0.1 to under 0.3".
+
+    A band includes the score at which it starts, but not that at which the next one does.
+    """
     start, end = (None, *(readable(plain(cut)) for cut in cuts.starts), None)[position : position + 2]
     if start is None:
         return _ANY if end is None else f"over {end}" if how.lower_is_positive else f"under {end}"
@@ -47,11 +59,12 @@ def _band(how: Instructions, cuts: Cuts, position: int) -> str:
 
 
 def _bands_of(how: Instructions, cuts: Cuts, action: str) -> str:
+    """Return the scores that get an action in words, such as "under 0.1", or "never"."""
     return " or ".join(_band(how, cuts, at) for at, own in enumerate(cuts.actions) if own == action) or _NEVER
 
 
 def bands_table(words: Words) -> TextTable | None:
-    """The bands as they work out under the constraints, unless one sentence holds them."""
+    """Return the answer's table of the rule's bands under the constraints, or None if it needs no table."""
     how = words.findings.instructions
     if how is None or len(how.cuts) < 2:
         return None
@@ -59,7 +72,7 @@ def bands_table(words: Words) -> TextTable | None:
 
 
 def _on_first_screen(how: Instructions) -> Sequence[Cuts]:
-    """Where a row for each segment and amount would be too many, those of the middle amount."""
+    """Return the rows of cuts that the answer shows: all, or only those of the middle amount if there are too many."""
     amounts = _amounts(how.cuts)
     if len(how.cuts) <= _MOST_ROWS or len(amounts) < 2 or _one_cut(how, how.cuts):
         return how.cuts
@@ -67,53 +80,80 @@ def _on_first_screen(how: Instructions) -> Sequence[Cuts]:
 
 
 def is_abridged(how: Instructions | None) -> bool:
-    """Whether the answer has only some of the table's rows."""
+    """Return whether the answer shows only some of the rows of the rule's table."""
     return how is not None and len(_on_first_screen(how)) < len(how.cuts)
 
 
 def _amounts(listed: Sequence[Cuts]) -> list[float]:
+    """Return the distinct amounts that these cuts are for, in order."""
     return list(dict.fromkeys(cuts.amount for cuts in listed if cuts.amount is not None))
 
 
 def _actions(how: Instructions, listed: Sequence[Cuts]) -> list[str]:
+    """Return the actions that any of these cuts give, from the mildest to the strongest."""
     return [action for action in how.order if any(action in cuts.actions for cuts in listed)]
 
 
-def _one_cut(how: Instructions, listed: Sequence[Cuts]) -> tuple[str, str] | None:
-    """The milder action and the stronger, if every row has just those, and in that order."""
+def _one_cut(how: Instructions, listed: Sequence[Cuts]) -> _ActionPair | None:
+    """Return the two actions if the rows vary by amount and each has at most one cut, from mild to strong.
+
+    Else None.
+    """
     actions = _actions(how, listed)
     if len(actions) != 2 or not _amounts(listed) or any(list(x.actions) != actions for x in listed if x.starts):
         return None
-    return actions[0], actions[1]
+    return _ActionPair(*actions)
 
 
 def lookup_sentence(words: Words, how: Instructions) -> str:
-    """What to do with the table, without a capital or a full stop."""
+    """Return a clause that tells the reader how to look a case up in the rule's table."""
     keys = series(filter(None, [how.by, how.amounts[0] if _amounts(how.cuts) else None, *how.held]))
     if pair := _one_cut(how, how.cuts):
         mild, strong = map(words.verb, pair)
         side = "below" if how.lower_is_positive else "above"
         return f"{strong} when {how.score} is at or {side} the cut for the case's {keys}; otherwise {mild}"
-    return f"find the case's {keys} in the table, and take the action whose band holds its {_as_score(how)}"
+    return f"find the case's {keys} in the table, and take the action whose band holds its {_score_noun(how)}"
 
 
-def _table(words: Words, how: Instructions, listed: Sequence[Cuts], pair: tuple[str, str] | None) -> TextTable:
-    """With a `pair` of actions it has just the cut between them, which needs a sentence to say so."""
-    amounts, actions = _amounts(listed), _actions(how, listed)
-    other = "any new one" if how.has_more_segments else "any other"
-    if pair:
-        way = "up to" if how.lower_is_positive else "from"
-        rows: dict[str | None, list[str]] = {}
-        for cuts in listed:
-            label = (cuts.segment or other) if how.by else f"{capital(words.verb(pair[1]))} {way} a score of"
-            cell = readable(plain(cuts.starts[0])) if cuts.starts else "any" if pair[1] in cuts.actions else _NEVER
-            rows.setdefault(cuts.segment, [label]).append(cell)
-        corner = f"{how.by}, if {how.amounts[0]} is" if how.by else f"If {how.amounts[0]} is"
-        return TextTable([corner, *map(figure, amounts)], list(rows.values()))
-    keys = [*([how.by] if how.by else []), *how.amounts[: bool(amounts)]]
-    labels = [
-        [*([cuts.segment or other] if how.by else []), *([figure(cuts.amount)] if amounts else [])] for cuts in listed
-    ]
+def _table(words: Words, how: Instructions, listed: Sequence[Cuts], pair: _ActionPair | None) -> TextTable:
+    """Return the table of the `listed` cuts: just the cut between a `pair` of actions, or else every band."""
+    return _cut_table(words, how, listed, pair) if pair else _band_table(words, how, listed)
+
+
+def _segment_label(how: Instructions, cuts: Cuts) -> str:
+    """Return the name of the row's segment, or the words for a segment that has no row of its own."""
+    return cuts.segment or ("any new one" if how.has_more_segments else "any other")
+
+
+def _cut_table(words: Words, how: Instructions, listed: Sequence[Cuts], pair: _ActionPair) -> TextTable:
+    """Return a table of the one cut between two actions, with a row for each segment and a column for each amount.
+
+    It needs a sentence beside it to say what the cut is between.
+    """
+    way = "up to" if how.lower_is_positive else "from"
+    rows: dict[str | None, list[str]] = {}
+    for cuts in listed:
+        label = _segment_label(how, cuts) if how.by else f"{capital(words.verb(pair.strong))} {way} a score of"
+        cell = readable(plain(cuts.starts[0])) if cuts.starts else "any" if pair.strong in cuts.actions else _NEVER
+        rows.setdefault(cuts.segment, [label]).append(cell)
+    corner = f"{how.by}, if {how.amounts[0]} is" if how.by else f"If {how.amounts[0]} is"
+    return TextTable([corner, *map(figure, _amounts(listed))], list(rows.values()))
+
+
+def _band_table(words: Words, how: Instructions, listed: Sequence[Cuts]) -> TextTable:
+    """Return a table of the scores that get each action, with a row for each segment and amount.
+
+    With many actions and few rows it is transposed, so that it fits.
+    """
+    keys: list[str] = []
+    labels: list[list[str]] = [[] for _ in listed]
+    if how.by:
+        keys.append(how.by)
+        labels = [[_segment_label(how, cuts)] for cuts in listed]
+    if _amounts(listed):
+        keys.append(how.amounts[0])
+        labels = [[*label, figure(cuts.amount)] for label, cuts in zip(labels, listed, strict=True)]
+    actions = _actions(how, listed)
     cells = [[_bands_of(how, cuts, action) for action in actions] for cuts in listed]
     headings = [capital(words.verb(action)) for action in actions]
     if len(actions) > max(_MOST_COLUMNS, len(listed)):
@@ -123,28 +163,33 @@ def _table(words: Words, how: Instructions, listed: Sequence[Cuts], pair: tuple[
 
 
 def how_to_read(words: Words) -> str | None:
-    """What stands under the table: what it assumes, and how to read between its amounts."""
+    """Return the note under the rule's table: what it assumes, and how to read between its amounts."""
     how = words.findings.instructions
     if how is None or len(how.cuts) < 2:
         return None
-    notes = [_of_average_batch(words, how), _between(how)]
+    notes = [held_amounts_warning(how, "table"), _limit_note(words, how)]
     if is_abridged(how):
-        notes[1] = f'This is for just one {how.amounts[0]}. The whole table is below, under "The rule".'
-    notes.insert(0, only_for_held(how, "table"))
+        notes.append(f'This is for just one {how.amounts[0]}. The whole table is below, under "The rule".')
+    else:
+        notes.append(_between_amounts_note(how))
     if how.has_more_segments:
         notes.append(f"It has the {MOST_SEGMENTS} largest values of {how.by}, and the saved rule has all.")
     return " ".join(filter(None, notes)) or None
 
 
-def only_for_held(how: Instructions, shown_as: str) -> str | None:
-    """The warning for a table or a map of a rule that reads more amounts than the one that it varies."""
+def held_amounts_warning(how: Instructions, shown_as: str) -> str | None:
+    """Return a warning that a table or map holds only at fixed values of the rule's other amounts, if it has any.
+
+    `shown_as` is "table" or "map".
+    """
     if not how.held:
         return None
     held = series(f"{name} is {figure(value)}" for name, value in how.held.items())
     return f"This {shown_as} is only for cases where {held}. For any other, ask the saved rule."
 
 
-def _between(how: Instructions) -> str | None:
+def _between_amounts_note(how: Instructions) -> str | None:
+    """Return a note on whether cuts can be interpolated between the table's amounts. None without two amounts."""
     if len(_amounts(how.cuts)) < 2:
         return None
     if how.is_steady:
@@ -155,7 +200,7 @@ def _between(how: Instructions) -> str | None:
 
 
 def average_batch(words: Words) -> str:
-    """The batch that the usual bands are for, such as "on an average day"."""
+    """Return words for the batch that the usual bands are for, such as "on an average day"."""
     per = next((use.per for use in words.chosen.capacity if use.per), None)
     if per is None:
         volume = words.findings.volume
@@ -164,9 +209,10 @@ def average_batch(words: Words) -> str:
     return "on an average day" if period == "day" else f"in an average {period or per}"
 
 
-def _of_average_batch(words: Words, how: Instructions) -> str | None:
+def _limit_note(words: Words, how: Instructions) -> str | None:
+    """Return a note that the table's cuts move with the cases that compete for a place, or None if they seldom do."""
     if how.cuts_with_room:
-        return f"This is how it works out {average_batch(words)}. {COMPETITION}"
+        return f"This is how it works out {average_batch(words)}. {CUTS_MOVE_NOTE}"
     # An average batch has room, but another may not.
     uses = (words.chosen.capacity[queue.limit] for queue in how.queues if queue.first)
     if any(use.groups > 1 and use.full_groups >= SELDOM * use.groups for use in uses):
@@ -175,12 +221,15 @@ def _of_average_batch(words: Words, how: Instructions) -> str | None:
 
 
 def rule_section(findings: Findings) -> Section | None:
-    """Every row of the table, and the bands at the two extremes of a limit. `findings` are `in_plain_words`."""
+    """Return the section with the rule's full table, and its bands with room for all and with no room.
+
+    It is None if the answer has shown all of that. The `findings` must be `in_plain_words`.
+    """
     how = findings.instructions
     if how is None or not how.cuts or (not how.cuts_with_room and not is_abridged(how)):
         return None
     words, blocks = Words(findings), list[Block]()
-    usual = f"{capital(average_batch(words))}" if how.cuts_with_room else "For every case"
+    usual = capital(average_batch(words)) if how.cuts_with_room else "For every case"
     situations = {
         usual: how.cuts,
         "If there is room for every case that is worth it": how.cuts_with_room,
@@ -190,8 +239,8 @@ def rule_section(findings: Findings) -> Section | None:
         if len(listed) == 1:
             blocks.append(f"{heading}, {bands_sentence(words, how, listed[0])}.")
         elif pair := _one_cut(how, listed):
-            blocks += [f"{heading}, {words.verb(pair[1])} by these cuts, and otherwise {words.verb(pair[0])}:"]
+            blocks += [f"{heading}, {words.verb(pair.strong)} by these cuts, and otherwise {words.verb(pair.mild)}:"]
             blocks += [_table(words, how, listed, pair)]
         elif listed:
             blocks += [f"{heading}, the bands of {how.score} are:", _table(words, how, listed, None)]
-    return Section("The rule", [*blocks, *filter(None, [_between(how)])])
+    return Section("The rule", [*blocks, *filter(None, [_between_amounts_note(how)])])

@@ -1,9 +1,10 @@
-"""Where each caveat goes: on top of the answer, under it, or one `show` away. A new one goes under it."""
+"""This module places each caveat: above the answer, under it, or behind `show`. One not listed here goes under it."""
 
 from stakes.core.results import Findings
 
-# If one of these is what it seems, every figure is wrong.
+# If the suspicion behind one of these caveats is right, every figure is wrong.
 _VOIDING = frozenset({"too-good", "outcomes-unseen", "outcomes-late", "never-missed", "one-class"})
+# These are shown as warnings above the answer.
 _COULD_CHANGE_THE_DECISION = _VOIDING | {
     "auc-below-half",
     "capacity-for-kept-rows",
@@ -15,7 +16,7 @@ _COULD_CHANGE_THE_DECISION = _VOIDING | {
     "ranking-fell",
     "reversed",
 }
-# About rules that are not the one to use, or said by the answer in its own words.
+# These need `show`: they are about rules that are not the one to use, or the answer says the same in its own words.
 _ON_REQUEST = frozenset(
     {
         "bands-before-capacity",
@@ -32,12 +33,15 @@ _ON_REQUEST = frozenset(
 
 
 def voids_the_figures(findings: Findings) -> bool:
+    """Return whether a caveat suggests that every figure is wrong, as a leak of the outcome would."""
     return any(caveat.code in _VOIDING for caveat in findings.caveats)
 
 
 def warnings(findings: Findings) -> list[str]:
+    """Return the messages of the caveats that could change the decision, which stand above the answer."""
     return [caveat.message for caveat in findings.caveats if caveat.code in _COULD_CHANGE_THE_DECISION]
 
 
 def notes(findings: Findings) -> list[str]:
+    """Return the messages of the lesser caveats, which stand under the answer."""
     return [x.message for x in findings.caveats if x.code not in _COULD_CHANGE_THE_DECISION | _ON_REQUEST]

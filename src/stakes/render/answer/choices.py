@@ -1,4 +1,4 @@
-"""The choices side by side: one row for each model, beside today's policy, the usual cut and the baselines."""
+"""This module makes the answer's table of choices: each model's rule, today's policy and the baselines."""
 
 import math
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from stakes.core.numbers import Number, fixed, percent
 from stakes.core.results import NO_SCORE, Findings, PolicyResult
 from stakes.core.results.names import common_rule
 from stakes.core.words import series
-from stakes.render.answer.constraints import filled
+from stakes.render.answer.constraints import fill_template
 from stakes.render.answer.words import CENTS_BELOW, Words, capital, share
-from stakes.render.answer.worth import contested_leads, faults, flaw, saving_of
+from stakes.render.answer.worth import contested_leads, faults, main_fault, saving_of
 from stakes.render.layout.document import TextTable, span, without_empty_columns
-from stakes.render.sections.policies import demands, has_targets, limit_noun, ranked, winners
+from stakes.render.sections.policies import has_targets, limit_noun, ranked, targets_noun, winners
 
 MOST_NAMED = 3
 _MOST_BASELINES = 3
@@ -20,7 +20,7 @@ _MOST_PLACES = 12
 
 
 def shown_policies(words: Words) -> list[PolicyResult]:
-    """The one that is described first, and then from the cheapest."""
+    """Return the policies that get a row in the table of choices: the described one, and then from the cheapest."""
     findings, chosen = words.findings, words.chosen
     policies = [x for x in ranked(findings) if not x.is_hindsight and words.scale.cost(x) is not None]
     wanted = {
@@ -29,18 +29,18 @@ def shown_policies(words: Words) -> list[PolicyResult]:
         findings.reference,
         *(x.name for x in policies if x.rule in ("given", "stated")),
     }
-    # Without any places, taking a limited action for all is another baseline over again.
+    # A baseline whose action has no places decides just as another one does, so it is not shown twice.
     baselines = [x for x in policies if x.is_baseline and (x.action is None or x.cells != chosen.cells or x is chosen)]
-    # Beside the best choice without a model, the next best is enough to show what that one is worth.
+    # Where the best rule without a model is among them, one more baseline is enough to show what it is worth.
     wanted.update(x.name for x in baselines[: 2 if any(x.rule == NO_SCORE for x in baselines) else _MOST_BASELINES])
-    if findings.unobserved and words.reference:  # To let all the seen cases through is today's policy over again.
+    if findings.unobserved and words.reference:  # A baseline that passes every seen case just repeats today's policy.
         wanted -= {x.name for x in policies if x.is_baseline and x.cells == words.reference.cells and x is not chosen}
     fitted = [x for x in policies if x.model and x.rule not in ("given", "stated")]
     leading: dict[str | None, PolicyResult] = {}
     for policy in sorted(fitted, key=lambda x: (not x.shortlisted, not x.eligible)):
         leading.setdefault(policy.model, policy)
     wanted.update(policy.name for policy in leading.values())
-    # A rule that was set to keep the targets, and is cheaper, is what a reader would ask about.
+    # A reader would ask about a cheaper rule that was set to keep the targets, so show it even if it is ruled out.
     wanted.update(
         x.name
         for x in fitted
@@ -52,7 +52,7 @@ def shown_policies(words: Words) -> list[PolicyResult]:
         kinds = ("segmented", common_rule(findings.policies))
         wanted.update(x.name for x in fitted if x.rule in kinds and x.model == next(iter(leading)))
     wanted.update(x.name for x in fitted if x.rule == "most-likely" and x.model == next(iter(leading)))
-    # Those that "Sure?" names as too close to call.
+    # Show the policies that the "Sure?" line names as too close to call.
     doubts = [lead.against for lead in contested_leads(words) if not lead.established]
     if findings.reference not in doubts and not words.overruled:
         wanted.update(doubts[:MOST_NAMED])
@@ -60,15 +60,17 @@ def shown_policies(words: Words) -> list[PolicyResult]:
 
 
 def cheapest_that_meets(findings: Findings) -> PolicyResult | None:
-    """The cheapest eligible policy that meets the floors and targets on the judged cases, if any does."""
+    """Return the cheapest eligible policy that meets the floors and targets on the judged cases, or None."""
     return next((policy for policy in ranked(findings) if policy.eligible and policy.meets_floors), None)
 
 
 def _is_cheaper_but_barred(words: Words, policy: PolicyResult) -> bool:
+    """Return whether a policy costs less than the chosen one, but is ruled out by a constraint."""
     return not policy.eligible and words.scale.lead(policy, words.chosen) > 0
 
 
 def choices(words: Words) -> TextTable:
+    """Return the answer's table that compares the main policies by cost, saving and workload."""
     findings, voice, scale, policies = words.findings, words.voice, words.scale, shown_policies(words)
     columns: dict[str, list[str]] = {}
     if findings.command == "compare" and scale.cases != 1:
@@ -87,7 +89,10 @@ def choices(words: Words) -> TextTable:
 
 
 def aligned(figures: Sequence[Number | None], sign: Number = 1) -> list[str]:
-    """To the decimals that the first needs, or to cents or whole numbers if those say as much of all."""
+    """Return a column of figures as text, each times `sign` and all to the same decimals. None gives "-".
+
+    They get the decimals that the first needs, or fewer where the rest would be zeros.
+    """
     first = abs(float(next(filter(None, figures), 1)))
     needed = 0 if first >= CENTS_BELOW else 2 if first >= 10 else min(3 - math.floor(math.log10(first)), _MOST_PLACES)
     known = [float(x) for x in figures if x is not None]
@@ -96,19 +101,26 @@ def aligned(figures: Sequence[Number | None], sign: Number = 1) -> list[str]:
 
 
 def row_label(findings: Findings, policy: PolicyResult) -> str:
+    """Return a policy's name for the table of choices, with any constraint that it breaks in brackets.
+
+    A recommended policy that the user did not choose is marked as such.
+    """
+    # A model's name is the user's own, so only the names that we made up get a capital.
     name = capital(policy.name) if policy.is_baseline or policy.name == "today's policy" else policy.name
-    why = (flaw(findings, policy) or "").removeprefix("is ")
+    why = (main_fault(findings, policy) or "").removeprefix("is ")
     if policy.name == findings.recommended != findings.described:
         why = ", ".join(filter(None, ["recommended", why]))
     return f"{name} ({why})" if why else name
 
 
 def _saving(words: Words, policy: PolicyResult) -> Number | None:
+    """Return the policy's saving against the reference policy on the answer's scale, or None if it has none."""
     saving = saving_of(policy, words.findings.reference)
     return words.scale.saving(saving) if saving else None
 
 
 def _work_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[str]]:
+    """Return the table's columns of rates by heading, such as the share reviewed and the share of positives caught."""
     findings, how = words.findings, words.findings.instructions
     if has_targets(findings):
         return _target_columns(words, policies)
@@ -124,15 +136,16 @@ def _work_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[
 
 
 def _target_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[str]]:
+    """Return a column for each of the last three targets, by heading, with the rate that each policy reaches."""
     targets = [each for each in words.findings.constraints if each.name in words.chosen.rates][-_MOST_TARGETS:]
     return {
-        filled(words, each.constraint.wording.heading, each): [percent(x.rates[each.name]) for x in policies]
+        fill_template(words, each.constraint.wording.heading, each): [percent(x.rates[each.name]) for x in policies]
         for each in targets
     }
 
 
 def why_not_cheapest(words: Words) -> str | None:
-    """Why a row of the table that is cheaper than the recommended one was passed over."""
+    """Return a sentence on why a cheaper row of the table was not recommended, or None if there is no such row."""
     findings, best = words.findings, words.overruled or words.chosen
     cheaper = (x for x in shown_policies(words) if x.eligible and words.scale.lead(x, best) > 0)
     if (other := next((x for x in cheaper if x is not words.chosen), None)) is None:
@@ -144,15 +157,18 @@ def why_not_cheapest(words: Words) -> str | None:
     elif other.rule == "segmented":
         why = "so small a lead could be luck, and one rule is simpler"
     elif findings.floors and findings.floors.enforced and not other.is_set_to_keep:
-        why = f"it is not set to keep the {demands(findings)}"
+        why = f"it is not set to keep the {targets_noun(findings)}"
     else:
         why = "so small a lead could be luck"
     than = " than the recommended one" if words.overruled else ""
     return f"The choice {words.called(other)} {better} {words.scale.words}{than}, but {why}."
 
 
-def against_recommended(words: Words) -> str | None:
-    """What follows "Chosen": what the user's own choice gives up, and every constraint that it misses."""
+def chosen_line(words: Words) -> str | None:
+    """Return the answer's "Chosen" line: how the user's choice compares with the recommended rule, and its faults.
+
+    It is None unless the user chose another rule than the recommended one.
+    """
     findings, chosen, voice = words.findings, words.chosen, words.voice
     if (best := words.overruled) is None:
         return None
@@ -171,12 +187,15 @@ def against_recommended(words: Words) -> str | None:
             doubt = f", but only with room that the {limit_noun(findings)} does not give"
         gap = f"Here it {better} {words.scale.words} than that{doubt}."
     broken = faults(findings, chosen)
-    sentences = [gap, f"It {series(broken)}." if broken else None, _kept_to_the_limit(words)]
+    sentences = [gap, f"It {series(broken)}." if broken else None, _cost_of_turning_away(words)]
     return f"in place of the recommended rule, {words.called(best)}. {' '.join(filter(None, sentences))}"
 
 
-def _kept_to_the_limit(words: Words) -> str | None:
-    """On arrival the figures give every case its place, which flatters a rule that wants far more than there are."""
+def _cost_of_turning_away(words: Words) -> str | None:
+    """Return a sentence on what an over-capacity choice would lose by turning late arrivals away, or None.
+
+    When cases are decided on arrival the figures give each its place, which flatters a rule that wants too many.
+    """
     realtime, chosen = words.findings.realtime, words.chosen
     if chosen.within_capacity is not False or realtime is None or realtime.turned_away_cost is None:
         return None
@@ -185,8 +204,8 @@ def _kept_to_the_limit(words: Words) -> str | None:
     if loss <= 0:
         return None
     is_all = saving and 0 < (words.scale.saving(saving) or 0) < loss
-    size = f", which is more than all its {words.voice.saving}" if is_all else ""
+    beside_saving = f", which is more than all its {words.voice.saving}" if is_all else ""
     return (
-        f"Turning late arrivals away would make it {words.scaled(loss)} worse{size}, though the recommended rule may "
-        "lose some that way too."
+        f"Turning late arrivals away would make it {words.scaled(loss)} worse{beside_saving}, though the recommended "
+        "rule may lose some that way too."
     )

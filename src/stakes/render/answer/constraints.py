@@ -1,45 +1,54 @@
-"""A line for each constraint: its use, its slack, the chance that it holds, its price and what it costs."""
+"""This module words the answer's line on each constraint: its use, slack, chance of holding, price and cost."""
 
 from collections.abc import Iterator
 
 from stakes.core.constraints import Limit
 from stakes.core.numbers import Number, denoised, figure, percent, percent_beside
 from stakes.core.results import CapacityUse, ConstraintResult, Floors
-from stakes.core.words import series
+from stakes.core.words import counted, series
 from stakes.render.answer.bands import SELDOM
 from stakes.render.answer.words import Words, count, share
 from stakes.render.sections.capacity_worth import CapacityWorth, batch_words
 
-# A rule that sits right on its target holds about half the time.
-_UNLIKELY = 0.4
-_ROUNDING = 1e-6
-_NOTICEABLE = 0.02  # a gap between two rates
+# Below this chance of meeting a target, the answer suggests --assure. A rule that sits right on its target meets it
+# about half the time.
+_LOW_CHANCE = 0.4
+_RELATIVE_TOLERANCE = 1e-6
+_NOTICEABLE_RATE_GAP = 0.02
+# The label of a constraint's line, by its noun. Any other is a "Limit".
 _LABELS = {"floor": "Minimum", "target": "Target"}
 
 
 def constraint_lines(words: Words) -> list[tuple[str, str]]:
-    """Each with its label. What is said of the targets together ends the last of them."""
+    """Return a (label, text) line for each constraint. The last target's ends with what is said of all targets."""
     results, lines = words.findings.constraints, []
     for position, result in enumerate(results):
         if isinstance(limit := result.constraint, Limit):
-            sentences = [_use_of_limit(words, result, limit, position), _chance(words, result)]
-            sentences += [_worth(words, result), _more_room(words, result)]
+            sentences = [_use_of_limit(words, result, limit, position), _chance_of_holding(words, result)]
+            sentences += [_price_and_cost(words, result), _more_room(words, result)]
         else:
-            sentences = [_rate(words, result), _chance(words, result), _worth(words, result)]
+            sentences = [
+                _rate_reached(words, result),
+                _chance_of_holding(words, result),
+                _price_and_cost(words, result),
+            ]
             sentences += _of_all_targets(words) if result is results[-1] else []
         lines.append((_LABELS.get(result.constraint.wording.noun, "Limit"), ". ".join(filter(None, sentences))))
     return lines
 
 
-def filled(words: Words, template: str, result: ConstraintResult, **figures: str) -> str:
-    """One of a constraint's templates, in the user's own words."""
+def fill_template(words: Words, template: str, result: ConstraintResult, **figures: str) -> str:
+    """Return a constraint's wording `template`, filled in with the user's action and outcome, and with `figures`."""
     cases = "all cases, seen or not," if words.findings.unobserved else "the cases"
     names = {"action": result.constraint.subject, "positive": words.outcome or "positive", "positives": words.positives}
     return template.format(**names, cases=cases, **figures)
 
 
-def _standing(result: ConstraintResult, bound: str, spare: str | None) -> str:
-    """What follows the use. `spare` is None if the slack is too small to show."""
+def _against_bound(result: ConstraintResult, bound: str, spare: str | None) -> str:
+    """Return how the use compares with the bound, such as "against the 20 allowed, with 3 to spare".
+
+    `spare` is the slack as text, or None if it is too small to show.
+    """
     is_most = result.constraint.is_most
     wanted = f"the {bound} {'allowed' if is_most else 'required'}"
     if not result.kept:
@@ -48,34 +57,40 @@ def _standing(result: ConstraintResult, bound: str, spare: str | None) -> str:
 
 
 def _points(slack: Number | None) -> str | None:
-    points = figure(round(100 * float(slack or 0), 1))
-    return None if points == "0" else f"{points} point" if points == "1" else f"{points} points"
+    """Return the slack of a rate in percentage points, such as "1.5 points", or None if it rounds to zero."""
+    points = round(100 * float(slack or 0), 1)
+    return counted(points, "point") if points else None
 
 
-def _rate(words: Words, result: ConstraintResult) -> str:
+def _rate_reached(words: Words, result: ConstraintResult) -> str:
+    """Return the rate that the policy reaches for a target, and how that compares with the bound, in words."""
     wording, rate = result.constraint.wording, percent(result.used)
     if result.used is not None and not result.kept:
         rate = percent_beside(result.used, result.bound)
-    has = filled(words, wording.of_nobody if result.used is None else wording.reached, result, rate=rate)
+    has = fill_template(words, wording.of_nobody if result.used is None else wording.reached, result, rate=rate)
     if words.findings.unobserved and any(usage.outcome is not None for usage in result.constraint.usage):
         has += " (of those with outcomes)"
     bound = f"{figure(result.bound * 100, 6)}%"
-    text = f"{has}, {_standing(result, bound, _points(result.slack))}"
+    text = f"{has}, {_against_bound(result, bound, _points(result.slack))}"
     return text if result.constraint.subject else f"{text} ({result.name})"
 
 
 def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position: int) -> str:
+    """Return how much of a limit the policy uses, against what is allowed, in words.
+
+    `position` is the limit's place in the chosen policy's `capacity`.
+    """
     use, slack = words.chosen.capacity[position], float(result.slack or 0)
     used = float(denoised(float(result.used or 0)))
     if limit.is_share:
         taken, spare = words.verb(limit.subject, f"{percent(used)} of the cases"), _points(slack)
     elif limit.is_money:
-        left = _left(used, slack, figure(used, 3))
+        left = _slack_beside_printed_use(used, slack, figure(used, 3))
         taken, spare = f"spend {figure(used, 3)}", figure(left, 3) if left >= float(limit.bound) / 1000 else None
     else:
         cases = "case" if round(used, 1) == 1 else "cases"
         taken = words.verb(limit.subject, f"{figure(round(used, 1), 3)} {cases}")
-        left = round(_left(used, slack, figure(round(used, 1), 3)), 1)
+        left = round(_slack_beside_printed_use(used, slack, figure(round(used, 1), 3)), 1)
         spare = count(left) if left else None
     batch = "" if limit.is_share and not use.per else batch_words(words.findings, use)
     average = "on average" if use.groups > 1 and (spare or not result.in_batch or not result.kept) else ""
@@ -84,11 +99,14 @@ def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position
         return f"{taken}, and never over the {limit} allowed{_to_spare(words, use, spare)}"
     if limit.price_cap is not None and not result.kept:
         return f"{taken}, and overtime starts past {limit}"
-    return f"{taken}, {_standing(result, str(limit), spare)}"
+    return f"{taken}, {_against_bound(result, str(limit), spare)}"
 
 
 def _to_spare(words: Words, use: CapacityUse, spare: str | None) -> str:
-    """An average slack alone would hide the batches that are full."""
+    """Return the clause ", with 3 to spare", or "" if there is no `spare`.
+
+    It adds how often a batch is full, which the average slack alone would hide.
+    """
     if not spare:
         return ""
     if use.groups == 1 or (part := use.full_groups / use.groups) < SELDOM:
@@ -99,42 +117,50 @@ def _to_spare(words: Words, use: CapacityUse, spare: str | None) -> str:
 
 
 def _on_share_of_batches(words: Words, part: float) -> str:
-    batches = f"{words.findings.period.unit}s" if words.findings.period else "batches"
-    return f"{'on' if batches == 'days' else 'in'} {share(part)} of {batches}"
+    """Return how often something happens, such as "on 30% of days". `part` is the share of the batches."""
+    period = words.findings.period
+    if period is None:
+        return f"in {share(part)} of batches"
+    return f"on {share(part)} of days" if period.unit == "day" else f"in {share(part)} of {period.unit}s"
 
 
-def _left(used: float, slack: float, printed: str) -> float:
-    """The slack beside the use as it is printed, so that the two add up to the limit."""
+def _slack_beside_printed_use(used: float, slack: float, printed: str) -> float:
+    """Return the slack, adjusted so that it and the use as `printed` add up to the limit."""
     return used + slack - float(printed.replace(",", ""))
 
 
 def _as_chance(chance: float) -> str:
+    """Return a probability as a whole percentage, or as "over 99%" or "under 1%"."""
     return "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
 
 
-def _chance(words: Words, result: ConstraintResult) -> str | None:
+def _chance_of_holding(words: Words, result: ConstraintResult) -> str | None:
+    """Return a sentence on how likely the constraint is to hold, or how often it is exceeded. None if there is none."""
     floors = words.findings.floors
     if result.in_batch:
-        if result.chance == 1:
+        if result.chance == 1 or words.chosen.capacity[0].groups <= 1:
             return None
-        how = "It is exceeded" if result.constraint.price_cap is None else "Overtime is paid"
         when = _on_share_of_batches(words, 1 - result.chance)
-        return f"{how} {when}" if words.chosen.capacity[0].groups > 1 else None
+        return f"It is exceeded {when}" if result.constraint.price_cap is None else f"Overtime is paid {when}"
     if isinstance(result.constraint, Limit):
-        return _beside_the_use(words, result, "keeping to it on average in the long run")
+        return _chance_sentence(words, result, "keeping to it on average in the long run")
     if floors is None or not floors.enforced:
         return None
     if len(floors.targets) > 1:
-        return _beside_the_use(words, result, "meeting it")
-    text = _beside_the_use(words, result, "meeting it on new cases in the long run")
-    return text + _margin(floors) if words.chosen.eligible else text
+        return _chance_sentence(words, result, "meeting it")
+    text = _chance_sentence(words, result, "meeting it on new cases in the long run")
+    return text + _low_chance_remark(floors) if words.chosen.eligible else text
 
 
-def _beside_the_use(words: Words, result: ConstraintResult, event: str) -> str:
-    """The chance of the event, with the reason why the rule stands if it missed the constraint here."""
+def _chance_sentence(words: Words, result: ConstraintResult, event: str) -> str:
+    """Return a sentence on the chance of `event`, such as "meeting it", for a constraint.
+
+    If the rule missed the constraint on these cases, it also says why the rule still stands.
+    """
     chance = f"chance of {event} is {_as_chance(result.chance)}"
-    is_excused, final = not result.kept and words.chosen.eligible, result.used_by_final_rule
-    is_apart = final is not None and result.used is not None and abs(float(final - result.used)) >= _NOTICEABLE
+    is_excused = not result.kept and words.chosen.eligible
+    final, used = result.used_by_final_rule, result.used
+    is_apart = final is not None and used is not None and abs(float(final - used)) >= _NOTICEABLE_RATE_GAP
     if words.chosen.basis == "cross-validated" and words.chosen.tuning and (is_excused or is_apart):
         # The rate is that of the folds' rules, and the chance is that of the final one, so the two can seem at odds.
         trials = "That is for trial rules, each set on part of the cases."
@@ -146,11 +172,11 @@ def _beside_the_use(words: Words, result: ConstraintResult, event: str) -> str:
     return f"The gap is too small to rule this choice out, but the {chance}"
 
 
-def _margin(floors: Floors) -> str:
-    """What follows the chance that the targets hold, if that is low."""
+def _low_chance_remark(floors: Floors) -> str:
+    """Return what to add when the targets are unlikely to hold: a pointer to --assure, or the shortfall. Else ""."""
     chance = floors.chance or 0
     if floors.assure is None:
-        return "; --assure leaves a margin" if chance < _UNLIKELY else ""
+        return "; --assure leaves a margin" if chance < _LOW_CHANCE else ""
     if chance >= floors.assure:
         return ""
     text = f", short of the {share(floors.assure)} asked for"
@@ -159,16 +185,16 @@ def _margin(floors: Floors) -> str:
     return text
 
 
-def _worth(words: Words, result: ConstraintResult) -> str | None:
-    """Its price in plain words, and what dropping it would save."""
+def _price_and_cost(words: Words, result: ConstraintResult) -> str | None:
+    """Return sentences on the price that the constraint puts on a decision, and on what dropping it would save."""
     if result.binds is False:
         return "It changes no decision, and costs nothing"
     wording, sentences = result.constraint.wording, []
     if price := float(result.price or 0):
         parts = {"price": 1, "price_times_bound": float(result.bound), "rest_of_price": 1 - float(result.bound)}
         prices = {name: _price(words, price * part, is_mean=result.in_batch) for name, part in parts.items()}
-        sentences.append(f"This {wording.noun} treats {filled(words, wording.price, result, **prices)}")
-    # What a team costs is its pay, which has a line of its own.
+        sentences.append(f"This {wording.noun} treats {fill_template(words, wording.price, result, **prices)}")
+    # A team's cost is its pay, which the "Staff" line gives.
     if result.cost is not None and result.kind != "team":
         cost = words.scale.of(result.cost, words.chosen)
         gain = f"{words.voice.save} a further {words.roughly(cost)}" if cost > 0 else "not have helped"
@@ -178,31 +204,35 @@ def _worth(words: Words, result: ConstraintResult) -> str | None:
 
 
 def _baseline_saves_more(words: Words, cost: Number) -> bool:
-    """Whether a baseline that misses the constraints would save more than to free the model's own rule of one."""
+    """Return whether the reference is a ruled-out baseline that saves more than `cost`, the constraint's own cost."""
     reference = words.reference
     if reference is None or not reference.is_baseline or reference.eligible or not words.chosen.model:
         return False
-    return words.scale.lead(reference, words.chosen) > max(cost, 0) * (1 + _ROUNDING)
+    return words.scale.lead(reference, words.chosen) > max(cost, 0) * (1 + _RELATIVE_TOLERANCE)
 
 
 def _price(words: Words, price: float, *, is_mean: bool) -> str:
-    """A batch has a price of its own, so only their mean can be given."""
+    """Return a constraint's price with its unit. With `is_mean` it is rough, as each batch has a price of its own."""
     size = f"about {figure(float(f'{price:.2g}'), 2)}" if is_mean else figure(price, 3)
     return words.voice.with_unit(size)
 
 
 def _of_all_targets(words: Words) -> Iterator[str]:
+    """Yield the sentences on all targets together: their joint chance, and any amounts that the rule ignores."""
     findings, floors, how = words.findings, words.findings.floors, words.findings.instructions
     if floors and floors.chance is not None and len(floors.targets) > 1:
         which = "both" if len(floors.targets) == 2 else "all"
-        chance = _as_chance(floors.chance) + _margin(floors)
+        chance = _as_chance(floors.chance) + _low_chance_remark(floors)
         yield f"The chance of meeting {which} on new cases in the long run is {chance}"
     if words.chosen.rule == "constrained" and findings.costs.columns and how and not how.amounts:
         yield f"The rule goes by the score alone, without {series(findings.costs.columns, 'or')}"
 
 
 def _more_room(words: Words, result: ConstraintResult) -> str | None:
-    """From the table of capacities, where that is of the very rule that is recommended."""
+    """Return a sentence on what the next larger capacity or budget would save, or None.
+
+    It comes from the table of capacities, and only if that is of the chosen rule.
+    """
     findings, worth = words.findings, CapacityWorth.of(words.findings)
     if worth is None or findings.staffing or findings.realtime or worth.stated.policy != words.chosen.name:
         return None
@@ -211,13 +241,16 @@ def _more_room(words: Words, result: ConstraintResult) -> str | None:
         return None
     gain, how = worth.stated.total_cost - row.total_cost, findings.instructions
     if result.cost is not None:
-        # To a rule that weighs costs, only luck makes a wider limit worth more than none at all.
-        is_luck = how is not None and how.weighs_costs and gain > max(result.cost, 0) * (1 + _ROUNDING)
-        if is_luck or max(gain, result.cost) <= 0:  # That neither would have helped need not be said twice.
+        # For a rule that weighs costs, a wider limit can only beat having no limit at all by luck.
+        is_luck = how is not None and how.weighs_costs and gain > max(result.cost, 0) * (1 + _RELATIVE_TOLERANCE)
+        if is_luck or max(gain, result.cost) <= 0:  # The line has already said that no limit would not have helped.
             return None
-    room = f"{'A budget of' if worth.use.spend else 'Room for'} {worth.size(row)}"
-    room += " without overtime" if worth.use.overtime_cases else ""
+    room = f"A budget of {worth.size(row)}" if worth.use.spend else f"Room for {worth.size(row)}"
+    if worth.use.overtime_cases:
+        room += " without overtime"
     if worth.saving(row) <= 0:
         return f"{room} would not have helped"
     money = words.roughly(worth.saving(row))
-    return f"{room} would {words.voice.save} a further {money}{'' if worth.use.spend else ', before paying for it'}"
+    if worth.use.spend:
+        return f"{room} would {words.voice.save} a further {money}"
+    return f"{room} would {words.voice.save} a further {money}, before paying for it"

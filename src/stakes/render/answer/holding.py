@@ -1,4 +1,4 @@
-"""How far the costs can move before the choice stops being right."""
+"""This module words the answer's "Holds" lines: how far the costs can move before another choice is better."""
 
 from stakes.core.numbers import Number, figure, inward
 from stakes.core.results import TOLERATED_REGRET, Leeway
@@ -10,8 +10,8 @@ from stakes.render.wording.naming import cost_name
 _MOST_COSTS, _MOST_WITHOUT_LIMIT = 3, 2
 
 
-def holds(words: Words) -> list[str]:
-    """The lines that follow "Holds". The limits are those of the recommended policy, so another has none."""
+def holds_lines(words: Words) -> list[str]:
+    """Return the lines that follow "Holds". They are for the recommended policy, so another choice has none."""
     leeways, noun = words.findings.leeway, words.voice.noun
     if not leeways or words.overruled or words.has_no_choice or is_outdone(words):
         return []
@@ -19,40 +19,45 @@ def holds(words: Words) -> list[str]:
         if not any(leeway.below or leeway.above for leeway in leeways):
             return [f"no range can be given: even at the {noun}s as stated, a rule set afresh did better here"]
         return [f"only at the {noun}s as stated: any change can tip it"]
-    lines, reference = _limits(words), words.reference
+    lines, reference = _range_lines(words), words.reference
     if reference and not reference.eligible and words.scale.lead(words.chosen, reference) > 0:
-        # A policy that breaks a constraint wins at no costs, so the limits say nothing of the saving against it.
+        # A reference that breaks a constraint can never win, so the ranges say nothing about the saving against it.
         lines.append(
             f"(the choice holds that far, but its {words.voice.saving} against {words.called(reference)} may not)"
         )
     return lines
 
 
-def _limits(words: Words) -> list[str]:
+def _range_lines(words: Words) -> list[str]:
+    """Return a line for each of a few costs, with the range in which the choice holds, and a closing remark."""
     leeways, noun = words.findings.leeway, words.voice.noun
-    limited = (_while(words, leeway) for leeway in leeways if not _has_no_known_limit(leeway))
+    limited = (_while_line(words, leeway) for leeway in leeways if not _has_no_known_limit(leeway))
     lines = list(filter(None, limited))[:_MOST_COSTS]
-    lines = lines or [_even_if(words, each) for each in leeways if _has_no_known_limit(each)][:_MOST_WITHOUT_LIMIT]
+    lines = lines or [_even_if_line(words, each) for each in leeways if _has_no_known_limit(each)][:_MOST_WITHOUT_LIMIT]
     if not lines:
         return [f"whatever any one {noun} is"]
-    if together := _together(words):
+    if together := _joint_change_line(words):
         return [*lines, together]
     return [*lines, f"(each with the other {noun}s as stated)"] if len(lines) > 1 else lines
 
 
 def _has_no_known_limit(leeway: Leeway) -> bool:
-    """Nothing was seen to do better past either end, and they are not those of a stated range."""
+    """Return whether a cost's range only shows how far the search went, as nothing did better beyond either end."""
     is_bettered = leeway.below or leeway.above or leeway.retune_below or leeway.retune_above
     return not is_bettered and (leeway.low is not None or leeway.high is not None)
 
 
 def _ends(words: Words, leeway: Leeway) -> tuple[str | None, str | None]:
-    """The two limits as they are printed. Each is rounded inward, so that the choice holds at what is printed."""
+    """Return the low and high end of a cost's range as text, or None for an end that is open.
+
+    Each is rounded inward, so that the choice holds at what is printed.
+    """
     stated = words.findings.costs.parameters.get(leeway.parameter)
     low = stated.low if stated and leeway.low is None else leeway.low
     high = stated.high if stated and leeway.high is None else leeway.high
 
     def text(end: Number | None) -> str | None:
+        """Return one end as text, rounded inward, and as a percentage if it multiplies the cost."""
         if end is None:
             return None
         return f"{inward(100 * end, 100)}%" if leeway.multiplier else inward(end, leeway.value)
@@ -61,20 +66,25 @@ def _ends(words: Words, leeway: Leeway) -> tuple[str | None, str | None]:
 
 
 def _subject(words: Words, leeway: Leeway) -> str:
+    """Return the cost as the subject of a line, such as "the cost of a miss, now 120,"."""
     name = cost_name(words.findings.costs, leeway.parameter, words.findings.positive)
     return name if leeway.multiplier else f"{name}, now {figure(leeway.value, 12)},"
 
 
-def _ways(leeway: Leeway) -> tuple[str, str]:
-    """A larger multiple of a negative figure is a lower one, so multiples are spoken of as sizes."""
+def _change_verbs(leeway: Leeway) -> tuple[str, str]:
+    """Return the verbs for a cost going down and up.
+
+    A multiplier "shrinks" and "grows", since a larger multiple of a negative figure is a lower one.
+    """
     return ("shrinks", "grows") if leeway.multiplier else ("falls", "rises")
 
 
-def _while(words: Words, leeway: Leeway) -> str | None:
+def _while_line(words: Words, leeway: Leeway) -> str | None:
+    """Return the line "while the cost stays between ...", with what is better beyond. None if neither end is known."""
     low, high = _ends(words, leeway)
     if low is None and high is None:
         return None
-    # Where nothing was seen to do better past an end, that end is only as far as the search went.
+    # If nothing did better beyond an end, that end only shows how far the search went, so the range is open there.
     is_open_below = low is None or (
         leeway.low is not None and high is not None and not (leeway.below or leeway.retune_below)
     )
@@ -93,14 +103,18 @@ def _while(words: Words, leeway: Leeway) -> str | None:
     return f"while {_subject(words, leeway)} stays {reach}" + (f" ({'; '.join(remarks)})" if remarks else "")
 
 
-def _even_if(words: Words, leeway: Leeway) -> str:
+def _even_if_line(words: Words, leeway: Leeway) -> str:
+    """Return the line "even if the cost falls to ... or rises to ...", for a cost that never changed the choice."""
     low, high = _ends(words, leeway)
-    moves = " or ".join(f"{way} to {end}" for way, end in zip(_ways(leeway), (low, high), strict=True) if end)
+    moves = " or ".join(f"{way} to {end}" for way, end in zip(_change_verbs(leeway), (low, high), strict=True) if end)
     return f"even if {_subject(words, leeway)} {moves}" + (" of what was stated" if leeway.multiplier else "")
 
 
-def _together(words: Words) -> str | None:
-    """Each cost may have room alone that several do not have at once."""
+def _joint_change_line(words: Words) -> str | None:
+    """Return a line on the values of the costs at which a new rule gains most, or None if the gain is small.
+
+    Each cost may have room alone that several do not have at once.
+    """
     findings, robustness = words.findings, words.findings.robustness
     if robustness is None or not robustness.retuned:
         return None

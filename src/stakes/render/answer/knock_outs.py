@@ -1,4 +1,4 @@
-"""What each knock-out is worth."""
+"""This module shows what each knock-out is worth. A knock-out is a condition that decides a case before the score."""
 
 from functools import partial
 
@@ -11,20 +11,20 @@ from stakes.render.layout.document import Section, TextTable, span, without_empt
 
 
 def knock_outs_section(findings: Findings) -> Section | None:
-    """Of findings that are `in_plain_words`."""
+    """Return the table of what each knock-out decides and saves, or None. The findings must be `in_plain_words`."""
     if not findings.knock_outs or findings.recommended is None:
         return None
     words = Words(findings)
     voice, scaled = words.voice, partial(words.scale.of, policy=words.chosen)
-    savings = aligned([scaled(x.saving) if x.cases >= HIDDEN_AMONG else None for x in findings.knock_outs])
+    savings = aligned([scaled(x.saving) if _is_large_enough(x) else None for x in findings.knock_outs])
     rows = [
         [
             f"{words.verb(each.action)} if {each.condition}",
             figure(each.cases),
             figure(each.unseen_cases) if findings.unobserved else "-",
-            share(each.positive_rate) if each.cases >= HIDDEN_AMONG else "-",
+            share(each.positive_rate) if _is_large_enough(each) else "-",
             saving,
-            span(scaled(each.low), scaled(each.high)) if saving != "-" and not each.changes_nothing else "-",
+            span(scaled(each.low), scaled(each.high)) if _is_large_enough(each) and not each.changes_nothing else "-",
             _verdict(words, each),
         ]
         for each, saving in zip(findings.knock_outs, savings, strict=True)
@@ -38,24 +38,29 @@ def knock_outs_section(findings: Findings) -> Section | None:
     ]
     table = without_empty_columns(TextTable([*headers, "Likely range", "Worth it?"], rows))
     policy = findings[findings.knock_outs[0].policy]
+    without_it = (
+        "its cases are treated like the rest" if policy.is_baseline else f"{words.called(policy)} decides its cases"
+    )
     note = (
-        f"Cases are the judged ones that it decides. Each {voice.saving} is against dropping just that knock-out, so "
-        + (
-            "that its cases are treated like the rest."
-            if policy.is_baseline
-            else f"that {words.called(policy)} decides its cases."
-        )
+        "Cases are the judged ones that it decides. "
+        f"Each {voice.saving} is against dropping just that knock-out, so that {without_it}."
     )
     if findings.unobserved:
         note += f" Unseen are the further cases that it decides, which have no outcome and so no {voice.saving}."
     return Section("What the knock-outs are worth", [table, note])
 
 
+def _is_large_enough(result: KnockOutResult) -> bool:
+    """Return whether the knock-out decides enough cases that its figures give no single case away."""
+    return result.cases >= HIDDEN_AMONG
+
+
 def _verdict(words: Words, result: KnockOutResult) -> str:
+    """Return a knock-out's cell under "Worth it?", such as "yes", "not sure" or "too few to say"."""
     if result.changes_nothing:
         return "changes nothing"
     if result.unseen_changed:
         return "cannot be known"
-    if result.cases < HIDDEN_AMONG:
+    if not _is_large_enough(result):
         return "too few to say"
     return "yes" if result.low > 0 else "no" if result.high < 0 else "not sure"

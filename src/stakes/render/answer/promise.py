@@ -1,39 +1,43 @@
-"""Whether a saved rule did as it promised, and what to do if not."""
+"""This module says whether a saved rule cost what it promised when it was saved, and what to do if not."""
 
 from collections.abc import Iterator, Sequence
 
-from stakes.core.results import TOLERATED_REGRET, Drift, Findings
+from stakes.core.results import TOLERATED_REGRET, Drift, Findings, PolicyResult
 from stakes.core.words import series
 from stakes.render.answer.words import Words, capital
-from stakes.render.answer.worth import breach, misses
-from stakes.render.sections.policies import demands
+from stakes.render.answer.worth import disqualifying_fault, lead_over
+from stakes.render.sections.policies import targets_noun
 
-# A part of the gap is named as its cause if it is about the whole of it.
-_MOST_OF_IT, _FAR_BEYOND = 0.7, 1.5
+# One part of the gap from the promise is named as the cause if its share of the gap lies between these.
+_LEAST_CAUSE_SHARE, _GREATEST_CAUSE_SHARE = 0.7, 1.5
 _UNCHECKED = (
     "It was set for a minimum, a target or a limit, which is not checked here: if that still applies, state it again."
 )
 _OF_THE_OTHER = "The rest of this answer, and any policy file from this run, is for the other rule."
 
 
-def promises(findings: Findings) -> list[Drift]:
+def overall_promises(findings: Findings) -> list[Drift]:
+    """Return, for each saved rule, the row that sets its cost on all the cases against its promise."""
     return [row for row in findings.drift if row.segment is None]
 
 
 def promise_verdict(row: Drift, subject: str) -> str:
+    """Return a sentence, without its full stop, on whether the rule named by `subject` kept its promise."""
     if row.held is None:
         return f"It is too early to say whether {subject[0].lower()}{subject[1:]} held"
     return f"{subject} {'kept' if row.held else 'missed'} its promise"
 
 
-def subject_of(findings: Findings, row: Drift) -> str:
-    return "The saved rule" if len(promises(findings)) == 1 else f'The rule "{row.policy}"'
+def saved_rule_subject(findings: Findings, row: Drift) -> str:
+    """Return what a sentence calls the saved rule of this row: "The saved rule", or its name if there are several."""
+    return "The saved rule" if len(overall_promises(findings)) == 1 else f'The rule "{row.policy}"'
 
 
 def promise_sentences(words: Words) -> Iterator[str]:
+    """Yield, for each saved rule, whether it kept its promise, its cost now and then, and any cause of a miss."""
     voice = words.voice
-    for row in promises(words.findings):
-        verdict = promise_verdict(row, subject_of(words.findings, row))
+    for row in overall_promises(words.findings):
+        verdict = promise_verdict(row, saved_rule_subject(words.findings, row))
         if row.held is None:
             yield f"{verdict}."
             continue
@@ -48,7 +52,10 @@ def promise_sentences(words: Words) -> Iterator[str]:
 
 
 def _cause(words: Words, row: Drift) -> Iterator[str]:
-    """The part called ranking is what the others leave, so it is the model's only if its AUC has fallen too."""
+    """Yield a sentence on why a saved rule missed its promise, if one cause accounts for about the whole gap.
+
+    The part called ranking is what the other causes leave, so it is blamed on the model only if its AUC fell too.
+    """
     findings, of_ranking = words.findings, None
     if any(caveat.code == "ranking-fell" for caveat in findings.caveats):
         of_ranking = "That is mostly because the model tells the cases apart less well."
@@ -60,103 +67,122 @@ def _cause(words: Words, row: Drift) -> Iterator[str]:
         (of_ranking, row.ranking),
     ]
     cause, part = max(causes, key=lambda item: item[1] or 0)
-    if cause and part is not None and _MOST_OF_IT <= part / row.gap <= _FAR_BEYOND:
+    if cause and part is not None and _LEAST_CAUSE_SHARE <= part / row.gap <= _GREATEST_CAUSE_SHARE:
         yield cause
 
 
-def advice(words: Words) -> str | None:
-    """What leads into the action, where a saved rule is at work."""
-    rows = promises(words.findings)
+def saved_rule_advice(words: Words) -> str | None:
+    """Return whether to keep, update or replace the saved rule, in words. None without one, or if it is too early."""
+    rows = overall_promises(words.findings)
     if not rows or any(row.held is None for row in rows):
         return None
     kept = next((row for row in rows if row.policy == words.chosen.name), None)
     if kept is None:
-        return _on_replacing(words, rows)
+        return _replacement_advice(words, rows)
     it = "it" if len(rows) == 1 else f'"{kept.policy}"'
     if (floors := words.findings.floors) and not floors.enforced:
-        opening = f"But {it}" if kept.held else f"{capital(it)} also"
+        wanted = targets_noun(words.findings)
+        miss = f"But {it} misses the {wanted}." if kept.held else f"{capital(it)} also misses the {wanted}."
         how = "" if words.findings.models else " by evaluating these cases with the score's column too"
-        return (
-            f"{opening} misses the {demands(words.findings)}. Set a new rule{how}, or ask for less if none can do it."
-        )
-    if afresh := _afresh(words, kept):
+        return f"{miss} Set a new rule{how}, or ask for less if none can do it."
+    if afresh := _refitting_remark(words, kept):
         opening = f"Even so, consider updating {it}." if kept.held else f"Update {it}."
-        return f"{opening}{afresh} Until then keep the old one, as no other choice here is better."
+        return f"{opening} {afresh} Until then keep the old one, as no other choice here is better."
     if kept.held and kept.has_unknown_constraints and not words.findings.constraints:
         return f"Keep {it}. {_UNCHECKED}"
-    # To go past a limit on paid overtime is part of the rule.
+    # Going past a limit that allows paid overtime is part of the rule, and so is no miss.
     missed = [x.name for x in words.findings.constraints if not x.kept and x.constraint.price_cap is None]
     if kept.held and missed:
         return f"Keep {it}, but watch the {series(missed)}, which it narrowly missed on these cases."
     if kept.held:
         return f"Keep {it}."
-    helps = "" if kept.retuning_saves is None or kept.has_unknown_constraints else ", as updating it would not help"
-    return f"Keep {it}{helps}, and expect the {words.voice.either('higher cost', 'lower profit')}."
+    worse = words.voice.either("higher cost", "lower profit")
+    if kept.retuning_saves is None or kept.has_unknown_constraints:
+        return f"Keep {it}, and expect the {worse}."
+    return f"Keep {it}, as updating it would not help, and expect the {worse}."
 
 
 def is_outdone(words: Words) -> bool:
-    """Whether the choice is a saved rule that missed its promise or its targets, or that a fresh one would beat, if
-    only by ignoring the constraints that it was set for.
+    """Return whether the choice is a saved rule that should not simply be kept.
+
+    That is so if it missed its promise or its targets, or if a fresh rule would beat it, if only by ignoring the
+    constraints that it was set for.
     """
-    rows = (row for row in promises(words.findings) if row.policy == words.chosen.name)
+    rows = (row for row in overall_promises(words.findings) if row.policy == words.chosen.name)
     misses_targets = words.findings.floors is not None and not words.findings.floors.enforced
     return any(
         misses_targets
         or row.held is False
-        or _afresh(words, row)
+        or _refitting_remark(words, row)
         or (row.has_unknown_constraints and not words.findings.constraints)
         for row in rows
     )
 
 
-def _on_replacing(words: Words, rows: Sequence[Drift]) -> str:
-    """A rule that kept its promise is not thrown out for a lead that could be luck."""
+def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
+    """Return the advice for when another policy is recommended over the saved rules of these `rows`.
+
+    A rule that kept its promise is not thrown out for a lead that could be luck.
+    """
     row, old = rows[0], words.findings[rows[0].policy]
+    afresh = _refitting_remark(words, row)
     if len(rows) > 1:
-        return f"Replace them.{_afresh(words, row)}"
+        return f"Replace them. {afresh}" if afresh else "Replace them."
     lead = next((lead for lead in words.findings.differences if lead.against == old.name), None)
     if row.held and old.eligible and lead and not lead.established:
         if lead.same_decisions or not lead.total:
             return f"The best other rule does no better, so either will do. {_OF_THE_OTHER}"
         return f"Another rule did better on these cases, but that could be luck, so either will do. {_OF_THE_OTHER}"
-    gain = (words.scale.cost(old) or 0) - (words.scale.cost(words.chosen) or 0)
-    why = f": that would {words.voice.save} {words.scaled(gain)}" if gain > 0 else ""
-    if why and lead and not lead.established:
-        why += ", though that could be luck"
-    if fault := breach(words.findings, old):
-        is_a_miss = old.meets_floors is False and fault == misses(words.findings, old)
-        why = f": it misses the {demands(words.findings)}" if is_a_miss else f": it {fault}"
-        if gain < 0:
-            why += f", though the change would {words.voice.either('cost', 'give up')} {words.scaled(-gain)}"
-    text = f"{'Even so, replace' if row.held else 'Replace'} it{why}."
-    if afresh := _afresh(words, row):
-        text += f"{afresh} Until then, the best choice here is the one below."
+    verdict = "Even so, replace it" if row.held else "Replace it"
+    reason = _reason_to_replace(words, old, could_be_luck=lead is not None and not lead.established)
+    sentences = [f"{verdict}: {reason}." if reason else f"{verdict}."]
+    if afresh:
+        sentences += [afresh, "Until then, the best choice here is the one below."]
     elif words.chosen.is_baseline and not words.findings.models:
-        text += (
-            f" No new rule was set on {old.model}, and one may do far better; to get one, evaluate these cases with "
+        sentences.append(
+            f"No new rule was set on {old.model}, and one may do far better; to get one, evaluate these cases with "
             "the score's column too. Until then, the best choice here is the one below."
         )
     else:
-        text += " The rule to use is the one below."
+        sentences.append("The rule to use is the one below.")
     if row.has_unknown_constraints and not words.findings.constraints:
-        return f"{text} {_UNCHECKED}"
-    return text
+        sentences.append(_UNCHECKED)
+    return " ".join(sentences)
 
 
-def _afresh(words: Words, row: Drift) -> str:
-    """What a rule fitted to these cases would bring beyond the choice, if the run has none to show."""
+def _reason_to_replace(words: Words, old: PolicyResult, *, could_be_luck: bool) -> str | None:
+    """Return why the `old` rule should go: a constraint that it breaks, or else what the change saves, if anything."""
+    gain = lead_over(words, old)
+    if fault := disqualifying_fault(words.findings, old):
+        # A fault of capacity or of the knock-outs is named before a missed target.
+        has_other_fault = old.within_capacity is False or old.obeys_knock_outs is False
+        only_misses = old.meets_floors is False and not has_other_fault
+        reason = f"it misses the {targets_noun(words.findings)}" if only_misses else f"it {fault}"
+        if gain < 0:
+            return f"{reason}, though the change would {words.voice.either('cost', 'give up')} {words.scaled(-gain)}"
+        return reason
+    if gain <= 0:
+        return None
+    reason = f"that would {words.voice.save} {words.scaled(gain)}"
+    return f"{reason}, though that could be luck" if could_be_luck else reason
+
+
+def _refitting_remark(words: Words, row: Drift) -> str | None:
+    """Return a sentence on what a rule fitted to these cases would cost, if clearly less than the choice does.
+
+    It is None if the run has fitted rules of its own to show.
+    """
     if row.retuning_saves is None or row.has_unknown_constraints or words.findings.models:
-        return ""
-    chosen = words.chosen
-    gain = float(((chosen.total_cost or 0) - chosen.staff_cost - chosen.fixed_cost) / (chosen.cases or 1)) - (
-        row.cost_per_case - row.retuning_saves
-    )
-    # Where the promise held, a gain within the cost's own margin is not worth an alarm.
-    if gain <= max(TOLERATED_REGRET * abs(row.cost_per_case), (row.high - row.low) / 2 if row.held else 0):
-        return ""
-    voice = words.voice
-    each = voice.with_unit(voice.value(row.cost_per_case - row.retuning_saves))
+        return None
+    chosen, voice = words.chosen, words.voice
+    chosen_cost = float(((chosen.total_cost or 0) - chosen.staff_cost - chosen.fixed_cost) / (chosen.cases or 1))
+    refitted_cost = row.cost_per_case - row.retuning_saves
+    # Where the promise held, a gain within the margin of the cost's interval is not worth an alarm.
+    margin = (row.high - row.low) / 2 if row.held else 0
+    if chosen_cost - refitted_cost <= max(TOLERATED_REGRET * abs(row.cost_per_case), margin):
+        return None
+    each = voice.with_unit(voice.value(refitted_cost))
     return (
-        f" A rule set afresh on these cases would {voice.either('cost', 'earn')} about {each} a case; to get one, "
+        f"A rule set afresh on these cases would {voice.either('cost', 'earn')} about {each} a case; to get one, "
         "evaluate them with the score's column too."
     )

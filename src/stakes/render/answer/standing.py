@@ -1,4 +1,4 @@
-"""How policies are ranked, which of them may win, and the labels that the page, workbook and charts share."""
+"""This module says which policies may win, and has the labels that the page, the workbook and the charts share."""
 
 from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult
@@ -10,33 +10,35 @@ from stakes.render.wording.scale import scale_of
 
 
 def ranking_label(findings: Findings) -> str:
-    """The figure that picks the winner, on the headline's scale."""
+    """Return the heading of the figure that picks the winner, such as "Cost a day"."""
     return f"{Voice(findings.costs).noun.capitalize()} {scale_of(findings).words}"
 
 
 def as_label(name: str) -> str:
-    """From "the cost of a miss" to "Cost of a miss". A name that the user typed stays as it is."""
+    """Return a cost's name as a label: "Cost of a miss" for "the cost of a miss". A user's own name is unchanged."""
     return capital(name.removeprefix("the ")) if name.startswith("the ") else name
 
 
 def models_by_cost(findings: Findings) -> list[ModelResult]:
-    """The described policy's model first, then by each one's cheapest policy."""
+    """Return the models in order: the described policy's first, and then by each one's cheapest policy."""
     order = [each.model for each in sorted(ranked(findings), key=lambda each: each.name != findings.described)]
     return sorted(findings.models, key=lambda model: order.index(model.name))
 
 
-def same_cases(findings: Findings) -> bool:
-    """Whether one policy's total can be set against another's."""
+def saw_same_cases(findings: Findings) -> bool:
+    """Return whether all policies were judged on the same cases, so that their totals can be compared."""
     return all(caveat.code != "different-cases" for caveat in findings.caveats)
 
 
 def winner_label(findings: Findings) -> str:
-    """What the cheapest of the shortlist is called, under any costs."""
+    """Return the label for the cheapest policy of the shortlist under any costs, such as "Cheapest" or
+    "Best choice".
+    """
     shortlist = [policy for policy in findings.policies if policy.shortlisted]
     left_out = [policy for policy in findings.policies if not (policy.shortlisted or policy.is_hindsight)]
     is_set_aside = bool(findings.floors and not findings.floors.enforced)
     is_within = not is_set_aside and all(policy.meets_floors for policy in shortlist)
-    # One that was left out may be cheaper, so the label must say why it does not count, or claim less.
+    # A policy outside the shortlist may be cheaper, so the label must say why that does not count, or claim less.
     is_cheapest = all(is_within and policy.meets_floors is False for policy in left_out)
     label = Voice(findings.costs).either("Cheapest", "Most profitable") if is_cheapest else "Best choice"
     demands = "targets" if policies.has_targets(findings) else "floors"
@@ -45,11 +47,11 @@ def winner_label(findings: Findings) -> str:
     return f"{label} within the {demands}" if is_within else label
 
 
-def barred(findings: Findings, policy: PolicyResult) -> str | None:
-    """Why the policy cannot win at any costs, if it cannot."""
+def why_cannot_win(findings: Findings, policy: PolicyResult) -> str | None:
+    """Return a few words on why the policy cannot win whatever the costs, such as "over capacity". None if it can."""
     if policy.is_hindsight:
         return "hindsight"
-    if reason := policies.barred(policy):
+    if reason := policies.ineligible_label(policy):
         return reason
     if policy.is_by_eye:
         return "picked by eye"
@@ -57,14 +59,14 @@ def barred(findings: Findings, policy: PolicyResult) -> str | None:
 
 
 def role(findings: Findings, policy: PolicyResult) -> str | None:
-    """Tells the rule that the user chose from the recommended one, where they differ."""
+    """Return "chosen" or "recommended" for those two policies if the user chose another rule. Otherwise None."""
     if findings.described == findings.recommended:
         return None
     return {findings.described: "chosen", findings.recommended: "recommended"}.get(policy.name)
 
 
 def choice_note(findings: Findings) -> str | None:
-    """The same in a sentence."""
+    """Return a sentence saying that the user chose another rule than the recommended one, or None if not."""
     if findings.described == findings.recommended:
         return None
     chosen, recommended = findings.described, findings.recommended
@@ -72,14 +74,14 @@ def choice_note(findings: Findings) -> str | None:
 
 
 def judged_cases(findings: Findings) -> str:
-    """The cases that counts and sums are of, whatever the headline's scale."""
+    """Return words for the cases that counts and sums are of, such as "the 750 judged cases"."""
     sizes = {policy.cases for policy in findings.policies}
     size = sizes.pop() if len(sizes) == 1 else None
     return "the judged cases" if size is None else f"the {figure(size)} judged cases"
 
 
-def stop_barred(model: ModelResult, stop: Cutoff) -> str | None:
-    """The same for a threshold picked by hand."""
+def why_stop_cannot_win(model: ModelResult, stop: Cutoff) -> str | None:
+    """Return a few words on why a threshold picked by hand from the model's curve cannot win. None if it can."""
     if not model.cutoffs_obey_capacity:
         return "capacity not applied"
-    return policies.missed(stop.missed_targets) if stop.missed_targets else None
+    return policies.missed_label(stop.missed_targets) if stop.missed_targets else None

@@ -1,35 +1,37 @@
-"""The team, what happens when cases are decided on arrival, and the cases whose outcomes were never seen."""
+"""This module words the answer's lines on staff, on deciding cases as they arrive, and on cases without outcomes."""
 
 from collections.abc import Iterator
 
 from stakes.core.numbers import Number, figure
-from stakes.core.results import Overflow, Realtime
+from stakes.core.results import Overflow, Realtime, UnobservedResult
 from stakes.core.words import counted, series
 from stakes.render.answer.words import Words, count, share
 from stakes.render.wording.periods import each_period, people
 
 
-def staff(words: Words) -> str | None:
-    team, volume = words.findings.staffing, words.findings.volume
+def staff_line(words: Words) -> str | None:
+    """Return the "Staff" line: the size of the team, its work and pay, and other sizes. None without staffing."""
+    team = words.findings.staffing
     if team is None:
         return None
-    per = words.chosen.capacity[0].per
-    each = (
-        each_period(words.findings, per)
-        if per
-        else f"in {figure(volume)}"
-        if volume
-        else "in all (for each day, give --per)"
-    )
-    work = words.verb(team.action, f"{counted(team.cases_each, 'case')} {each} for {words.money(team.pay_each)}")
+    if per := words.chosen.capacity[0].per:
+        scope = each_period(words.findings, per)
+    elif volume := words.findings.volume:
+        scope = f"in {figure(volume)}"
+    else:
+        scope = "in all (for each day, give --per)"
+    work = words.verb(team.action, f"{counted(team.cases_each, 'case')} {scope} for {words.money(team.pay_each)}")
     if not team.staff:
-        return ". ".join([f"nobody, where one person can {work}", *_other_teams(words, 0)])
-    text = f"{people(team.staff)}, {'each to' if team.staff > 1 else 'to'} {work}. The figures here include their pay"
+        text = f"nobody, where one person can {work}"
+    elif team.staff == 1:
+        text = f"1 person, to {work}. The figures here include their pay"
+    else:
+        text = f"{people(team.staff)}, each to {work}. The figures here include their pay"
     return ". ".join([text, *_other_teams(words, team.staff)])
 
 
 def _other_teams(words: Words, size: int) -> Iterator[str]:
-    """Nobody, one person fewer and one more, by the table of capacities."""
+    """Yield sentences on what nobody, one person fewer and one more would cost, against a team of `size`."""
     findings = words.findings
     rows = {row.staff: row for row in findings.capacity_table if not row.small}
     if size not in rows or not rows[size].is_stated or findings.realtime:
@@ -39,7 +41,7 @@ def _other_teams(words: Words, size: int) -> Iterator[str]:
     names = {0: "having nobody", size - 1: "one fewer", size + 1: "one more" if size else "one person"}
     extras = {name: rows[n].total_cost - rows[size].total_cost for n, name in names.items() if n in rows and n != size}
     if extras:
-        yield "After pay, " + series(f"{name} would {_change(words, x)}" for name, x in extras.items())
+        yield "After pay, " + series(f"{name} would {_cost_change(words, x)}" for name, x in extras.items())
     if min(extras.values(), default=0) >= 0:
         return
     if findings.staffing and findings.staffing.is_saved:
@@ -50,29 +52,36 @@ def _other_teams(words: Words, size: int) -> Iterator[str]:
         yield f"That could be luck, so keep to {size:,}: it did best on the cases that set the rule"
 
 
-def _change(words: Words, on_judged_cases: Number) -> str:
+def _cost_change(words: Words, on_judged_cases: Number) -> str:
+    """Return an extra cost on the judged cases as a phrase on the answer's scale, such as "cost 40 EUR more a day"."""
     if (extra := words.scale.of(on_judged_cases, words.chosen)) > 0:
         return words.voice.either("cost {} more", "earn {} less").format(words.money(extra)) + f" {words.scale.words}"
     return f"{words.voice.save} {words.scaled(-extra)}" if extra else "change nothing"
 
 
-def overflow(words: Words) -> str | None:
+def overflow_line(words: Words) -> str | None:
+    """Return the "Overflow" line: how often deciding on arrival exceeds the limits, and what that is worth, or None."""
     realtime = words.findings.realtime
     if realtime is None or not any(each.average_use for each in realtime.overflows):
         return None
     several = len(realtime.overflows) > 1
     passed = [
-        _overflows(words, flow, f" to {words.verb(flow.action)}" if several else "") for flow in realtime.overflows
+        _how_often_exceeded(words, flow, f" to {words.verb(flow.action)}" if several else "")
+        for flow in realtime.overflows
     ]
     opening = [f"The rule exceeds {'; and '.join(filter(None, passed))}"] if any(passed) else []
-    text = ". ".join([*opening, *_against_batch(words, realtime)])
+    text = ". ".join([*opening, *_alternatives_to_overflow(words, realtime)])
     return text and text[0].lower() + text[1:]
 
 
-def _overflows(words: Words, flow: Overflow, of_action: str) -> str | None:
-    """How often a limit is passed, if it is for each of several batches."""
+def _how_often_exceeded(words: Words, flow: Overflow, of_action: str) -> str | None:
+    """Return words such as "the capacity on 3 of 20 days, by 2", or None if the limit is not for each batch.
+
+    `of_action` tells one limit from another, as " to review" does.
+    """
 
     def size(value: float) -> str:
+        """Return an excess as text: money for a budget, and otherwise a number of cases."""
         return figure(value, 3) if flow.is_budget else count(round(value, 1))
 
     if flow.per is None:
@@ -87,7 +96,8 @@ def _overflows(words: Words, flow: Overflow, of_action: str) -> str | None:
     return f"{limit} {flow.groups_over:,} of {groups}, by {size(flow.average_excess)}{most}"
 
 
-def _against_batch(words: Words, realtime: Realtime) -> Iterator[str]:
+def _alternatives_to_overflow(words: Words, realtime: Realtime) -> Iterator[str]:
+    """Yield sentences on what turning late arrivals away, or seeing each whole batch first, would change in cost."""
     own, period = words.chosen.total_cost or 0, words.findings.period
     batch = f"each whole {period.unit}" if period else "all the cases"
     seeing = f"seeing {batch} first"
@@ -95,41 +105,44 @@ def _against_batch(words: Words, realtime: Realtime) -> Iterator[str]:
         "turning late arrivals away": None if realtime.turned_away_cost == own else realtime.turned_away_cost,
         seeing if realtime.turned_away_cost is None else f"keeping to the limit by {seeing}": realtime.batch_cost,
     }
-    if realtime.turned_away_cost != own:
-        yield "The figures " + (
-            "include the overtime" if realtime.turned_away_cost is None else "assume that all get a place"
-        )
-    if changes := [f"{how} would {_change(words, x - own)}" for how, x in others.items() if x is not None]:
+    if realtime.turned_away_cost is None:
+        yield "The figures include the overtime"
+    elif realtime.turned_away_cost != own:
+        yield "The figures assume that all get a place"
+    if changes := [f"{how} would {_cost_change(words, x - own)}" for how, x in others.items() if x is not None]:
         yield f"Against those figures, {series(changes)}"
 
 
-def unseen(words: Words) -> str | None:
-    cases = words.findings.unobserved
+def unseen_line(words: Words) -> str | None:
+    """Return the "Unseen" line, on the cases whose outcomes today's policy hid, or None if there are none."""
+    findings, cases = words.findings, words.findings.unobserved
     if cases is None:
         return None
-    side = " among those held out" * (words.findings.basis == "held-out")
-    text = (
-        f'{counted(cases.cases, "more case")}{side} ({share(cases.share)} of all) got "{cases.action}" from '
-        "today's policy and have no outcome. "
-    )
-    if words.findings.knock_outs and words.reference and words.reference.rule != "given":
-        text += "Today's policy is taken to have the same knock-outs. "
-    moved = [words.verb(action, figure(x)) for action, x in cases.workload.items() if x and action != cases.action]
-    text += f"The knock-outs now {series(moved)} of them, and the rest stay so. No" if moved else "They stay so, and no"
-    text += " money figure covers them"
+    where = " among those held out" if findings.basis == "held-out" else ""
+    sentences = [
+        f'{counted(cases.cases, "more case")}{where} ({share(cases.share)} of all) got "{cases.action}" from '
+        "today's policy and have no outcome"
+    ]
+    if findings.knock_outs and words.reference and words.reference.rule != "given":
+        sentences.append("Today's policy is taken to have the same knock-outs")
+    if moved := [words.verb(action, figure(x)) for action, x in cases.workload.items() if x and action != cases.action]:
+        fate = f"The knock-outs now {series(moved)} of them, and the rest stay so. No money figure covers them"
+    else:
+        fate = "They stay so, and no money figure covers them"
     if cases.volume:
-        text += f": of {figure(cases.volume)} cases, the figures are for the other {figure(words.findings.volume)}"
+        fate += f": of {figure(cases.volume)} cases, the figures are for the other {figure(findings.volume)}"
+    return ". ".join(filter(None, [*sentences, fate, _when_changing_unseen_pays(words, cases)]))
+
+
+def _when_changing_unseen_pays(words: Words, cases: UnobservedResult) -> str | None:
+    """Return a sentence on the share of positives at which another action would pay for the cases without outcomes."""
     if cases.instead is None:
-        return text
-    change = f"To {words.verb(cases.instead, 'some of them')}"
+        return None
+    change = words.verb(cases.instead, "some of them")
     if cases.break_even_rate is None:
-        return f"{text}. {change} would {'always' if cases.pays_below else 'never'} pay"
-    amounts = words.findings.costs.columns
-    alike = f", and their {' and '.join(amounts)} {'is' if len(amounts) == 1 else 'are'} like the others'" * bool(
-        amounts
-    )
-    side = "under" if cases.pays_below else "over"
-    return (
-        f"{text}. {change} pays if {side} {figure(100 * cases.break_even_rate, 3)}% of those are "
-        f"{words.positives}{alike}"
-    )
+        return f"To {change} would always pay" if cases.pays_below else f"To {change} would never pay"
+    bound = f"{'under' if cases.pays_below else 'over'} {figure(100 * cases.break_even_rate, 3)}%"
+    sentence = f"To {change} pays if {bound} of those are {words.positives}"
+    if amounts := words.findings.costs.columns:
+        return f"{sentence}, and their {' and '.join(amounts)} {'is' if len(amounts) == 1 else 'are'} like the others'"
+    return sentence

@@ -1,13 +1,11 @@
-"""Whether the choice is sure.
-
-The lead of the choice over each of the others that the answer shows.
-"""
+"""This module says how sure it is that the choice beats the others: the "Sure?" line, and the table of leads."""
 
 from stakes.core.numbers import Number, figure
 from stakes.core.results import Difference, Findings, PolicyResult
 from stakes.core.words import series
 from stakes.render.answer.caveats import voids_the_figures
 from stakes.render.answer.choices import MOST_NAMED, aligned, shown_policies
+from stakes.render.answer.standing import saw_same_cases
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import contested_leads, lead_over, runner_up, saving_of
 from stakes.render.layout.document import Section, TextTable, span
@@ -16,25 +14,33 @@ from stakes.render.sections.policies import cases_within_reach, limit_noun
 _CONFIDENCE = "with 95% confidence"
 
 
-def sure(words: Words) -> str | None:
+def sure_line(words: Words) -> str | None:
+    """Return the "Sure?" line, which says whether the choice's saving and lead could be luck.
+
+    None if neither applies.
+    """
     if voids_the_figures(words.findings):
         return "No, not until the warning above is cleared up."
     if words.has_no_choice:
         return None
     if words.findings.command == "compare":
-        return _from_counts(words)
+        return _verdict_from_counts(words)
     if words.overruled and words.chosen.within_capacity is False:
         return f"No. The figures need more room than the {limit_noun(words.findings)} gives."
     if words.chosen.is_by_eye:
         return "No. The cutoff was picked by eye on the very cases that judge it, which flatters it."
     if words.chosen.basis == "in-sample" and words.chosen.tuning:
         return "No. The rule was set on the very cases that judge it, which flatters it."
-    verdict = _of_the_saving(words) if words.overruled else _from_cases(words)
-    return f"{verdict} That is if no late arrival is turned away." if verdict and _rests_on_room(words) else verdict
+    verdict = _verdict_on_saving(words) if words.overruled else _verdict_from_cases(words)
+    return (
+        f"{verdict} That is if no late arrival is turned away."
+        if verdict and _assumes_room_for_late_arrivals(words)
+        else verdict
+    )
 
 
-def _rests_on_room(words: Words) -> bool:
-    """Whether a lead is called sure that counts on places for cases that arrive when a batch is full."""
+def _assumes_room_for_late_arrivals(words: Words) -> bool:
+    """Return whether a lead that is called sure counts on places for cases that arrive when a batch is full."""
     realtime = words.findings.realtime
     if realtime is None or realtime.turned_away_cost is None or not any(x.groups_over for x in realtime.overflows):
         return False
@@ -43,8 +49,11 @@ def _rests_on_room(words: Words) -> bool:
     return any(lead.established for lead in (of_saving if of_saving or words.overruled else leads))
 
 
-def _of_the_saving(words: Words) -> str | None:
-    """A rule that was chosen over the recommended one is not claimed to be the best."""
+def _verdict_on_saving(words: Words) -> str | None:
+    """Return whether the saving against the reference is sure, in words, for a rule that the user chose.
+
+    Such a rule is not claimed to be the best. None if there is no difference to judge.
+    """
     lead = next((lead for lead in words.findings.differences if lead.against == words.findings.reference), None)
     if lead is None or not (size := lead_over(words, words.findings[lead.against])):
         return None
@@ -57,56 +66,65 @@ def _of_the_saving(words: Words) -> str | None:
     return f"No. The {words.voice.saving} could be luck."
 
 
-def _from_cases(words: Words) -> str | None:
+def _verdict_from_cases(words: Words) -> str | None:
+    """Return whether the recommended policy surely saves and beats its rivals, in words, judged case by case."""
     findings, reference = words.findings, words.findings.reference
     leads, shown = contested_leads(words), {policy.name for policy in shown_policies(words)}
     saving = next((lead for lead in leads if lead.against == reference), None)
     doubts = [lead for lead in leads if not lead.established]
     beaten = [lead.against for lead in leads if lead.established and lead is not saving and lead.against in shown]
-    # That it beats the other baselines goes without saying.
+    # Beating the other baselines goes without saying, so they are named only if there is nothing else to claim.
     named = [name for name in beaten if findings[name].model] or ([] if saving else beaten)
 
     claims = [f"that it {words.voice.either('saves', 'gains')}"] if saving and saving.established else []
-    claims += [f"that it beats {_few(words, named)}"] if named else []
+    claims += [f"that it beats {_first_few_names(words, named)}"] if named else []
     if not doubts and not any(findings[name].model for name in named) and words.chosen is words.reference:
-        return _same_decisions(words) or (f"Yes, {_CONFIDENCE}, {claims[0]}." if claims else None)
+        return _verdict_on_same_decisions(words) or (f"Yes, {_CONFIDENCE}, {claims[0]}." if claims else None)
     if not doubts:
-        return f"Yes, {_CONFIDENCE}, {' and '.join(claims)}." if claims else _same_decisions(words)
+        return f"Yes, {_CONFIDENCE}, {' and '.join(claims)}." if claims else _verdict_on_same_decisions(words)
     if saving in doubts:
         return f"No. The {words.voice.saving} could be luck.{_more_cases(words, saving)}"
     closest = doubts[0]
-    doubt = f"too close to call against {_few(words, [lead.against for lead in doubts])}"
+    doubt = f"too close to call against {_first_few_names(words, [lead.against for lead in doubts])}"
     opening = f"Yes, {_CONFIDENCE}, {' and '.join(claims)}. But it is {doubt}" if claims else f"No, it is {doubt}"
     if words.chosen is words.reference:
-        gain = max(-words.scale.lead_limits(findings, lead)[0] for lead in doubts)
-        return f"{opening}: switching is unlikely to {words.voice.save} more than {words.as_limit(gain)}."
-    loss = words.as_limit(words.scale.lead_limits(findings, closest)[1])
+        gain = words.as_interval_end(max(-words.scale.lead_limits(findings, lead)[0] for lead in doubts))
+        return f"{opening}: switching is unlikely to {words.voice.save} more than {gain}."
+    loss = words.as_interval_end(words.scale.lead_limits(findings, closest)[1])
     other = words.called(closest.against) if len(doubts) > 1 else "that"
     return f"{opening}: choosing {other} instead is unlikely to lose more than {loss}."
 
 
 def _more_cases(words: Words, lead: Difference) -> str:
+    """Return a sentence, after a space, on how many cases would settle a lead, or "" if that is out of reach."""
     needed = cases_within_reach(words.findings, lead)
     return f" Judging about {figure(needed)} cases would settle it." if needed else ""
 
 
-def _same_decisions(words: Words) -> str | None:
-    """Of the models that add nothing to a baseline, or to what is done today."""
+def _verdict_on_same_decisions(words: Words) -> str | None:
+    """Return a "Yes" that names the fitted rules that decide every case as the choice does, or None if none does."""
     findings = words.findings
     alike = [x.against for x in findings.differences if x.same_decisions and findings[x.against].shortlisted]
     models = [name for name in alike if findings[name].tuning]
     if not models:
         return None
-    return f"Yes, as far as these cases show: the best rule on {_few(words, models)} decides them all the same way."
+    names = _first_few_names(words, models)
+    return f"Yes, as far as these cases show: the best rule on {names} decides them all the same way."
 
 
-def _few(words: Words, names: list[str]) -> str:
-    shown = [words.called(name) for name in names[: MOST_NAMED - (len(names) > MOST_NAMED)]]
-    return series(shown + [f"{len(names) - len(shown)} others"] * (len(names) > len(shown)))
+def _first_few_names(words: Words, names: list[str]) -> str:
+    """Return the names of policies as a list in words. Past three, it has two of them and "N others"."""
+    if len(names) <= MOST_NAMED:
+        return series(map(words.called, names))
+    named, others = names[: MOST_NAMED - 1], names[MOST_NAMED - 1 :]
+    return series([*map(words.called, named), f"{len(others)} others"])
 
 
-def _from_counts(words: Words) -> str | None:
-    """A table holds what each baseline would have done with its cases, but not what another model did."""
+def _verdict_from_counts(words: Words) -> str | None:
+    """Return whether the saving and the lead are sure, in words, when only confusion counts were given.
+
+    A table of counts shows what each baseline would have done with its cases, but not what another model did.
+    """
     chosen, sentences = words.chosen, []
     saving = saving_of(chosen, words.findings.reference)
     if saving and (limits := words.scale.limits(chosen, saving)):
@@ -115,14 +133,16 @@ def _from_counts(words: Words) -> str | None:
         else:
             sentences.append(f"No. The {words.voice.saving} could be luck.")
     elif not chosen.is_baseline:
-        needs = "the number of cases behind the rates" if chosen.total_cost is None else "all four counts"
-        return f"That cannot be judged without {needs}."
+        if chosen.total_cost is None:
+            return "That cannot be judged without the number of cases behind the rates."
+        return "That cannot be judged without all four counts."
     if rival := runner_up(words, model_only=True):
-        sentences.append(_over_a_model(words, rival))
+        sentences.append(_verdict_against_model(words, rival))
     return " ".join(sentences) or None
 
 
-def _over_a_model(words: Words, rival: PolicyResult) -> str:
+def _verdict_against_model(words: Words, rival: PolicyResult) -> str:
+    """Return a sentence on whether the choice surely beats a rival model, judged from confusion counts alone."""
     chosen, name = words.chosen, words.called(rival)
     if chosen.is_baseline:
         saving = saving_of(rival, chosen.name)
@@ -130,7 +150,7 @@ def _over_a_model(words: Words, rival: PolicyResult) -> str:
             return f"Whether it really beats {name} cannot be judged from what was given."
         if limits[1] < 0:
             return f"Yes, {_CONFIDENCE}, that it beats {name}."
-        gain = f"{words.voice.save} more than {words.as_limit(limits[1])}"
+        gain = f"{words.voice.save} more than {words.as_interval_end(limits[1])}"
         return f"It is not sure that it beats {name}, but that is unlikely to {gain}."
     if _is_far_ahead(words, rival):
         return f"Its lead over {name} is also too large to be luck."
@@ -141,16 +161,22 @@ def _over_a_model(words: Words, rival: PolicyResult) -> str:
 
 
 def _is_far_ahead(words: Words, rival: PolicyResult) -> bool:
-    """However the cases pair up, the error of a difference is at most the sum of the two errors."""
+    """Return whether the choice's lead over the rival is larger than their two margins of error together.
+
+    However the cases pair up, the error of a difference is at most the sum of the two errors.
+    """
     chosen = words.chosen
-    if chosen.high is None or rival.low is None or any(x.code == "different-cases" for x in words.findings.caveats):
+    if chosen.high is None or rival.low is None or not saw_same_cases(words.findings):
         return False
     margins = (chosen.high - (chosen.total_cost or 0)) + ((rival.total_cost or 0) - rival.low)
     return lead_over(words, rival) > words.scale.of(margins, chosen)
 
 
 def leads_section(findings: Findings) -> Section | None:
-    """Of findings that are `in_plain_words`."""
+    """Return the table of the choice's lead over each other shown policy, with its likely range, or None.
+
+    The findings must be `in_plain_words`.
+    """
     if not findings.differences:
         return None
     words, by_rival = Words(findings), {lead.against: lead for lead in findings.differences}
@@ -159,7 +185,7 @@ def leads_section(findings: Findings) -> Section | None:
     for rival, size in zip(rivals, aligned([lead_over(words, rival) for rival in rivals]), strict=True):
         lead = by_rival[rival.name]
         low, high = words.scale.lead_limits(findings, lead)
-        rows.append([rival.name, size, span(low, high), _verdict(words, lead, high)])
+        rows.append([rival.name, size, span(low, high), _sure_cell(words, lead, high)])
     allowance = (
         "But its cutoff was picked by eye on these cases, which flatters it by more than the ranges allow for."
         if words.chosen.is_by_eye
@@ -171,7 +197,8 @@ def leads_section(findings: Findings) -> Section | None:
     return Section("How sure it is", [TextTable(["Against", ahead, "Likely range", "Sure"], rows), note])
 
 
-def _verdict(words: Words, lead: Difference, high: Number) -> str:
+def _sure_cell(words: Words, lead: Difference, high: Number) -> str:
+    """Return a lead's cell under "Sure", such as "yes" or "surely behind". `high` is the top of its interval."""
     if lead.same_decisions:
         return "same decisions"
     if high < 0:

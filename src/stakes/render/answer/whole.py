@@ -1,51 +1,64 @@
-"""The parts of the answer, put together.
-
-The costs in a sentence, for a page that is sent to someone who did not type them.
-"""
+"""This module puts the answer together from its parts, and says which cases and costs it rests on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from stakes.core import expression
-from stakes.core.numbers import figure, ratio
+from stakes.core.numbers import Number, figure, ratio
 from stakes.core.results import NO_SCORE, Findings
 from stakes.core.words import counted, series
 from stakes.render.answer import caveats, strategy, worth
-from stakes.render.answer.action import action
+from stakes.render.answer.action import action_sentences
 from stakes.render.answer.bands import bands_table, how_to_read
 from stakes.render.answer.choices import (
-    against_recommended,
     cheapest_that_meets,
     choices,
+    chosen_line,
     shown_policies,
     why_not_cheapest,
 )
 from stakes.render.answer.constraints import constraint_lines
-from stakes.render.answer.holding import holds
-from stakes.render.answer.promise import advice, promise_sentences
-from stakes.render.answer.sureness import sure
+from stakes.render.answer.holding import holds_lines
+from stakes.render.answer.promise import promise_sentences, saved_rule_advice
+from stakes.render.answer.sureness import sure_line
 from stakes.render.answer.words import Words, share
 from stakes.render.layout.document import Block, Bullets, Facts, Section, TextTable
-from stakes.render.sections.policies import demands
-from stakes.render.sections.what_if import break_even_sentence
+from stakes.render.sections.policies import targets_noun
 from stakes.render.wording.naming import cost_name
+
+# A longer sentence on the assumed costs gives way to a pointer to their table.
+_LONGEST_COSTS_SENTENCE = 320
 
 
 @dataclass(frozen=True)
 class Answer:
-    """Without a recommended policy, it has only `warnings`, `action` and `notes`."""
+    """The parts of the answer, in words, for any format to lay out.
+
+    Without a recommended policy, it has only `warnings`, `action` and `notes`.
+
+    Attributes:
+        warnings: The caveats that could change the decision.
+        action: The paragraphs that say what to do.
+        notes: The lesser caveats.
+        cuts: The table in which to look a case up, if one sentence cannot give the rule.
+        how_to_read: The note under that table.
+        facts: The labelled lines, such as "Saves" and "Sure?".
+        choices: The table that compares the main policies.
+        basis: The paragraph on which cases were judged, and how.
+    """
 
     warnings: Sequence[str]
-    action: Sequence[str]  # paragraphs
+    action: Sequence[str]
     notes: Sequence[str]
     cuts: TextTable | None = None
-    how_to_read: str | None = None  # what stands under `cuts`
+    how_to_read: str | None = None
     facts: Facts | None = None
     choices: TextTable | None = None
     basis: str | None = None
 
     def sections(self) -> list[Section]:
+        """Return the answer as untitled sections: any warnings, then what to do, then the rest."""
         rest: list[Block | None] = [self.cuts, self.how_to_read, self.facts, self.choices, self.basis]
         rest += [Bullets(self.notes)] if self.notes else []
         warnings = [Section("", [f"Warning: {text}" for text in self.warnings])] if self.warnings else []
@@ -53,31 +66,31 @@ class Answer:
 
 
 def answer_to_send(findings: Findings) -> Answer:
-    """For a report, whose reader has not seen the costs."""
+    """Return the answer with a sentence on the assumed costs, for a report whose reader did not type them."""
     whole = answer(findings)
     return replace(whole, basis=" ".join(filter(None, [whole.basis, assumed_costs(findings)])) or None)
 
 
 def answer(findings: Findings) -> Answer:
-    """Of findings that are `in_plain_words`."""
+    """Return the answer for findings that are `in_plain_words`."""
     if findings.recommended is None:
         return Answer(caveats.warnings(findings), [_it_depends(findings)], caveats.notes(findings))
     words = Words(findings)
     facts = [
-        ("Chosen", against_recommended(words)),
-        (words.voice.either("Saves", "Gains"), worth.saves(words)),
-        (words.voice.either("Costs", "Earns"), worth.costs(words)),
-        ("Work", worth.work(words)),
-        ("Staff", strategy.staff(words)),
+        ("Chosen", chosen_line(words)),
+        (words.voice.either("Saves", "Gains"), worth.saves_line(words)),
+        (words.voice.either("Costs", "Earns"), worth.costs_line(words)),
+        ("Work", worth.work_line(words)),
+        ("Staff", strategy.staff_line(words)),
         *constraint_lines(words),
-        ("Overflow", strategy.overflow(words)),
-        ("Unseen", strategy.unseen(words)),
-        ("Sure?", sure(words)),
+        ("Overflow", strategy.overflow_line(words)),
+        ("Unseen", strategy.unseen_line(words)),
+        ("Sure?", sure_line(words)),
     ]
     lines = [(label, text.removesuffix(".")) for label, text in facts if text]
-    lines += [("" if position else "Holds", text) for position, text in enumerate(holds(words))]
-    promise = [*promise_sentences(words), None if words.overruled else advice(words)]
-    paragraphs = (promise, [_unmet(words), *action(words)])
+    lines += [("" if position else "Holds", text) for position, text in enumerate(holds_lines(words))]
+    promise = [*promise_sentences(words), None if words.overruled else saved_rule_advice(words)]
+    paragraphs = (promise, [_unmet_targets(words), *action_sentences(words)])
     return Answer(
         warnings=caveats.warnings(findings),
         action=[text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))],
@@ -85,17 +98,17 @@ def answer(findings: Findings) -> Answer:
         how_to_read=how_to_read(words),
         facts=Facts(lines),
         choices=choices(words),
-        basis=" ".join(filter(None, [_basis(words), _baseline(words), why_not_cheapest(words)])),
+        basis=" ".join(filter(None, [_basis(words), _rule_without_model(words), why_not_cheapest(words)])),
         notes=caveats.notes(findings),
     )
 
 
-def _unmet(words: Words) -> str | None:
-    """That no choice meets the floors and targets, and why this one is given all the same."""
+def _unmet_targets(words: Words) -> str | None:
+    """Return why this choice stands although it misses the floors or targets. None if those are enforced, or absent."""
     findings, chosen = words.findings, words.chosen
     if findings.floors is None or findings.floors.enforced:
         return None
-    wanted, dearer = demands(findings), cheapest_that_meets(findings)
+    wanted, dearer = targets_noun(findings), cheapest_that_meets(findings)
     if words.overruled:
         return f"The recommended rule misses the {wanted}." if dearer else f"No choice here meets the {wanted}."
     if dearer and (chosen.is_saved or chosen.is_set_to_keep):
@@ -118,18 +131,22 @@ def _unmet(words: Words) -> str | None:
 
 
 def unstated_costs(findings: Findings) -> str:
+    """Return the names of the costs that were given no value, as a list in words."""
     unstated = (name for name, parameter in findings.costs.parameters.items() if parameter.value is None)
     return series(cost_name(findings.costs, name, findings.positive) for name in unstated)
 
 
 def _it_depends(findings: Findings) -> str:
+    """Return the sentence that stands in for a recommendation when a cost was left unstated."""
+    from stakes.render.sections.what_if import break_even_sentence
+
     if findings.break_even:
         return break_even_sentence(findings, findings.break_even)
     return f"The best choice depends on {unstated_costs(findings)}, as the map shows."
 
 
-def _baseline(words: Words) -> str | None:
-    """What the choice without a model comes to, where the table has it and its name does not say."""
+def _rule_without_model(words: Words) -> str | None:
+    """Return a sentence on what the best choice without a model does, if it is another row of the choices' table."""
     findings = words.findings
     reference = next((policy for policy in shown_policies(words) if policy.rule == NO_SCORE), None)
     if not (findings.rule_without_score and reference) or reference is words.chosen:
@@ -141,40 +158,58 @@ def _baseline(words: Words) -> str | None:
 
 
 def _basis(words: Words) -> str:
-    findings, chosen = words.findings, words.chosen
+    """Return the sentences on which cases judged the chosen policy, and how the test was kept fair."""
+    chosen = words.chosen
     if chosen.cases is None:
-        return f"Judged on the {'rates' if chosen.total_cost is None else 'counts'} given."
-    text = f"Judged on {counted(chosen.cases, 'case')}" + (" with known outcomes" if findings.unobserved else "")
+        return "Judged on the rates given." if chosen.total_cost is None else "Judged on the counts given."
+    sentences = [_judged_on(words, chosen.cases), _how_it_was_tested(words), _share_of_limits(words)]
+    return " ".join(filter(None, sentences))
+
+
+def _judged_on(words: Words, cases: Number) -> str:
+    """Return a sentence such as "Judged on 500 cases over 20 days, 12% of them fraud"."""
+    findings, metrics = words.findings, words.chosen.metrics
+    which = counted(cases, "case")
+    if findings.unobserved:
+        which += " with known outcomes"
     if period := findings.period:
-        text += f" over {counted(period.count, period.unit)}"
+        which += f" over {counted(period.count, period.unit)}"
     if findings.judged_from:
-        text += f" from {findings.judged_from} on"
-    tp, fn = chosen.metrics.tp, chosen.metrics.fn
-    if tp is not None and fn is not None:
-        rate = share(ratio(tp + fn, chosen.cases))
-        text += f", {'weighted to make ' if findings.prevalence else ''}{rate} of them {words.positive}"
-        if findings.actual and not words.outcome:
-            text += f" (that is, {findings.actual} is {findings.positive})"
-    if chosen.tuning and findings.basis == "held-out":
-        text += (
-            ". The rule was set on earlier ones" if findings.judged_from else ". None of them helped to set the rule"
-        )
-    elif chosen.tuning and findings.basis == "cross-validated":
-        text += ". For a fair test, the rule was set on some and tried on the others, in turn"
-    scaled = [use for use in chosen.capacity if use.scaled and use.slots]
+        which += f" from {findings.judged_from} on"
+    if metrics.tp is None or metrics.fn is None:
+        return f"Judged on {which}."
+    mix = f"{share(ratio(metrics.tp + metrics.fn, cases))} of them {words.positive}"
+    if findings.actual and not words.outcome:
+        mix += f" (that is, {findings.actual} is {findings.positive})"
+    return f"Judged on {which}, weighted to make {mix}." if findings.prevalence else f"Judged on {which}, {mix}."
+
+
+def _how_it_was_tested(words: Words) -> str | None:
+    """Return a sentence on how the judged cases were kept from setting the rule, if they were."""
+    findings = words.findings
+    if not words.chosen.tuning:
+        return None
+    if findings.basis == "held-out":
+        return "The rule was set on earlier ones." if findings.judged_from else "None of them helped to set the rule."
+    if findings.basis == "cross-validated":
+        return "For a fair test, the rule was set on some and tried on the others, in turn."
+    return None
+
+
+def _share_of_limits(words: Words) -> str | None:
+    """Return a sentence saying that the judged cases get only their share of a limit, if it was scaled to them."""
+    scaled = [use for use in words.chosen.capacity if use.scaled and use.slots]
+    if not scaled:
+        return None
     what = "budget" if all(use.spend for use in scaled) else "places"
-    if scaled and words.scale.cases is None:
-        shares = series(f"{figure(use.slots)} to {words.verb(use.action)}" for use in scaled)
-        text += f". They get their share of the {what}: {shares}"
-    elif scaled:
-        text += f". They get just their share of the {what}"
-    return text + "."
-
-
-_MOST_CHARACTERS = 320
+    if words.scale.cases is not None:
+        return f"They get just their share of the {what}."
+    shares = series(f"{figure(use.slots)} to {words.verb(use.action)}" for use in scaled)
+    return f"They get their share of the {what}: {shares}."
 
 
 def assumed_costs(findings: Findings) -> str | None:
+    """Return the costs as one sentence, or a pointer to their table if that is too long. None without a policy."""
     if findings.described is None:
         return None
     words, costs = Words(findings), findings.costs
@@ -183,15 +218,16 @@ def assumed_costs(findings: Findings) -> str | None:
     for position, name in enumerate(costs.actions):
         cells = (expression.substitute(costs.stated(position, y), values) for y in range(len(costs.outcomes)))
         priced = [
-            f"{_spoken(cell)} on {words.cases_of(y)}"
+            f"{_cost_in_words(cell)} on {words.cases_of(y)}"
             for y, cell in zip(costs.outcomes, cells, strict=True)
             if cell != 0
         ]
         clauses += [f'"{name}" {words.voice.either("costs", "earns")} {series(priced)}'] if priced else []
     subject = f"{words.voice.noun.capitalize()}s assumed" + (f", in {costs.unit}" if costs.unit else "")
     sentence = f"{subject}: {'; '.join(clauses)}."
-    return sentence if len(sentence) <= _MOST_CHARACTERS else f"{subject}: see the evidence."
+    return sentence if len(sentence) <= _LONGEST_COSTS_SENTENCE else f"{subject}: see the evidence."
 
 
-def _spoken(cell: expression.Expression) -> str:
+def _cost_in_words(cell: expression.Expression) -> str:
+    """Return one cell of the costs for a sentence: a number, or a formula with "times" for "*"."""
     return figure(cell, 12) if isinstance(cell, Fraction) else expression.written(cell).replace(" * ", " times ")

@@ -1,4 +1,4 @@
-"""What the choice saves and costs, and the work that it makes."""
+"""This module words the answer's lines on what the choice saves, what it costs, and the work that it makes."""
 
 from decimal import Decimal
 
@@ -7,42 +7,50 @@ from stakes.core.results import NO_SCORE, Difference, Findings, PolicyResult, Sa
 from stakes.core.words import series
 from stakes.render.answer.words import Words, count, share
 from stakes.render.layout.document import span
-from stakes.render.sections.policies import demands, has_targets, limit_noun, ranked
+from stakes.render.sections.policies import has_targets, limit_noun, ranked, targets_noun
 
 _MOST_ACTIONS = 6
 
 
 def saving_of(policy: PolicyResult, against: str | None) -> Saving | None:
+    """Return the policy's saving against the policy named `against`, or None if it has none."""
     return next((saving for saving in policy.savings if saving.against == against), None)
 
 
 def faults(findings: Findings, policy: PolicyResult) -> list[str]:
-    """Each constraint that the policy does not keep, as what can follow "it". A narrow miss is one too."""
+    """Return a phrase for each constraint that the policy does not keep, such as "exceeds the capacity".
+
+    A narrow miss counts too.
+    """
     found = []
     if policy.within_capacity is False:
         found.append(f"exceeds the {limit_noun(findings)}")
     if policy.obeys_knock_outs is False:
         found.append("breaks the knock-outs")
     if policy.meets_floors is False or not (policy.eligible or found):
-        found.append(misses(findings, policy))
+        found.append(_miss_phrase(findings, policy))
     return found
 
 
-def breach(findings: Findings, policy: PolicyResult) -> str | None:
-    """Why a policy cannot be chosen, whatever it costs."""
+def disqualifying_fault(findings: Findings, policy: PolicyResult) -> str | None:
+    """Return the phrase for the constraint that rules a policy out whatever it costs, or None if it is eligible."""
     return None if policy.eligible else faults(findings, policy)[0]
 
 
-def flaw(findings: Findings, policy: PolicyResult) -> str | None:
-    """What stands beside a policy's name: its `breach`, or else a miss that was excused."""
-    return breach(findings, policy) or (misses(findings, policy) if policy.meets_floors is False else None)
+def main_fault(findings: Findings, policy: PolicyResult) -> str | None:
+    """Return the phrase to show beside a policy's name: what rules it out, or a target that it misses. Else None."""
+    return disqualifying_fault(findings, policy) or (
+        _miss_phrase(findings, policy) if policy.meets_floors is False else None
+    )
 
 
 def with_flaw(findings: Findings, policy: PolicyResult) -> str:
-    return f"{policy.name} ({why})" if (why := flaw(findings, policy)) else policy.name
+    """Return a policy's name, with any constraint that it does not keep in brackets."""
+    return f"{policy.name} ({why})" if (why := main_fault(findings, policy)) else policy.name
 
 
-def misses(findings: Findings, policy: PolicyResult) -> str:
+def _miss_phrase(findings: Findings, policy: PolicyResult) -> str:
+    """Return a phrase for how the policy falls short of the floors or targets, such as "narrowly misses a target"."""
     demand = "a target" if has_targets(findings) else "the minimum"
     if policy.meets_floors:
         return f"is not sure to meet {demand}"
@@ -51,12 +59,13 @@ def misses(findings: Findings, policy: PolicyResult) -> str:
     return f"narrowly misses {demand}" if is_narrow else f"misses {demand}"
 
 
-def saves(words: Words) -> str | None:
+def saves_line(words: Words) -> str | None:
+    """Return the "Saves" line: the saving and its likely range against the reference, or else against the runner-up."""
     chosen, reference, scale = words.chosen, words.reference, words.scale
     saving = saving_of(chosen, words.findings.reference)
     if reference is None or saving is None or (size := scale.saving(saving)) is None:
         return _against_runner_up(words)
-    other = words.called(reference) + _role(words, reference)
+    other = words.called(reference) + _why_this_reference(words, reference)
     limits = scale.limits(chosen, saving)
     fixed = f", after a fixed cost of {words.money(chosen.fixed_cost)}" if chosen.fixed_cost else ""
     if size < 0:
@@ -69,26 +78,29 @@ def saves(words: Words) -> str | None:
 
 
 def _over_the_next_model(words: Words) -> str:
-    """In a comparison of counts, one of the others is usually the model that is in use."""
+    """Return a sentence to add on the lead over the next best model when counts are compared, or else "".
+
+    In such a comparison, one of the other models is usually the one in use.
+    """
     rival = runner_up(words, model_only=True) if words.findings.command == "compare" else None
     lead = lead_over(words, rival) if rival else 0
     return f". That is {words.money(lead)} more than {words.called(rival)}" if rival and lead > 0 else ""
 
 
-def _role(words: Words, reference: PolicyResult) -> str:
-    """Why the saving is against this policy, where the table would make one wonder."""
-    if why := flaw(words.findings, reference):
+def _why_this_reference(words: Words, reference: PolicyResult) -> str:
+    """Return a clause on why the saving is against this policy, such as ", which meets the target", or else ""."""
+    if why := main_fault(words.findings, reference):
         return f", which {why}"
     baselines = [policy for policy in ranked(words.findings) if policy.is_baseline]
     if reference.is_baseline and words.findings.floors and not baselines[0].eligible:
-        return f", which meets the {demands(words.findings)}"
+        return f", which meets the {targets_noun(words.findings)}"
     if reference.rule == NO_SCORE:
         return ", the best choice without a model" + (" for the same team" if reference.staff_cost else "")
     return ""
 
 
 def runner_up(words: Words, *, model_only: bool = False) -> PolicyResult | None:
-    """The next best policy that could have been chosen."""
+    """Return the best other policy of the shortlist, or None. With `model_only`, baselines do not count."""
     rivals = (
         policy
         for policy in ranked(words.findings)
@@ -98,42 +110,54 @@ def runner_up(words: Words, *, model_only: bool = False) -> PolicyResult | None:
 
 
 def contested_leads(words: Words) -> list[Difference]:
-    """From the narrowest, the leads over policies that could have been chosen, and any saving that is claimed."""
+    """Return the choice's leads that need to be sure, narrowest first.
 
-    def counts(lead: Difference) -> bool:
+    They are those over the shortlist's other policies, and that over the reference if a saving is claimed.
+    """
+
+    def is_contested(lead: Difference) -> bool:
+        """Return whether the rival decides differently, and is on the shortlist or has a saving claimed against it."""
         rival = words.findings[lead.against]
         is_claimed = rival is words.reference and lead_over(words, rival) > 0
         return not lead.same_decisions and (rival.shortlisted or is_claimed)
 
-    leads = filter(counts, words.findings.differences)
+    leads = filter(is_contested, words.findings.differences)
     return sorted(leads, key=lambda lead: lead_over(words, words.findings[lead.against]))
 
 
 def lead_over(words: Words, rival: PolicyResult) -> Number:
+    """Return how much less the chosen policy costs than the rival, on the answer's scale."""
     return words.scale.lead(words.chosen, rival)
 
 
 def _against_runner_up(words: Words) -> str | None:
-    """Where the choice is what is done anyway, or no baseline can be costed."""
+    """Return the "Saves" line against the next best policy, or None if the answer says enough without it.
+
+    It is for when the choice is itself the reference, or no baseline can be costed.
+    """
     is_reference = words.chosen is words.reference
     if words.overruled or words.has_no_choice:  # The action's own sentences have said why nothing is saved.
         return None
     if (rival := runner_up(words, model_only=words.chosen.is_baseline)) is None:
-        # Without a model to fit, the advice on the saved rule has said why that is set aside.
+        # With no model to fit, the advice on the saved rule has already said why that rule is set aside.
         if not (is_reference and words.findings.models):
             return None
         other = "no rule on a model" if words.chosen.is_baseline else "no other choice"
         return f"nothing: {other} here keeps the constraints"
-    lead, other = lead_over(words, rival), "using " * words.chosen.is_baseline + words.called(rival)
+    lead = lead_over(words, rival)
+    other = f"using {words.called(rival)}" if words.chosen.is_baseline else words.called(rival)
     if not lead:
         return f"nothing: {other} {words.voice.either('costs', 'earns')} the same"
     if is_reference and words.chosen.is_baseline and not rival.is_saved and rival.rule != "given":
         worse = words.voice.either("cost {} more", "earn {} less").format(words.money(lead))
         return f"nothing: {other} would {worse} {words.scale.words}"
-    return f"{words.scaled(lead)} against {other}" + ", the next best choice" * (rival is runner_up(words))
+    if rival is runner_up(words):
+        return f"{words.scaled(lead)} against {other}, the next best choice"
+    return f"{words.scaled(lead)} against {other}"
 
 
-def costs(words: Words) -> str:
+def costs_line(words: Words) -> str:
+    """Return the "Costs" line: the choice's cost for a case, what that was under the reference, and its total."""
     chosen, voice = words.chosen, words.voice
     if (per_case := words.scale.per_case(chosen)) is None:
         return words.scaled(voice.signed(chosen.total_cost or 0))
@@ -148,41 +172,57 @@ def costs(words: Words) -> str:
     return text
 
 
-def work(words: Words) -> str | None:
+def work_line(words: Words) -> str | None:
+    """Return the "Work" line: how many cases get each action, and how many positives are caught, or None."""
     chosen, flag, rates = words.chosen, words.findings.flag, words.chosen.metrics
     unseen = words.findings.unobserved
     if chosen.is_baseline and not chosen.label:
         return None
-    text = _flagged(words, flag) if flag and len(chosen.workload) == 2 and not unseen else _each_action(words)
+    text = (
+        _work_with_two_actions(words, flag)
+        if flag and len(chosen.workload) == 2 and not unseen
+        else _work_by_action(words)
+    )
     if text is None:
         return None
     if rates.sensitivity is not None:
-        text += f". {_of_positives(words)}"
+        text += f". {_positives_reached(words)}"
     return text + _overtime(words)
 
 
-def _of_positives(words: Words) -> str:
-    """An action between the mildest and the strongest may stop little of a loss, so it is not said to catch a case."""
+def _positives_reached(words: Words) -> str:
+    """Return a sentence on the share of the positive cases that the policy catches or acts on.
+
+    An action between the mildest and the strongest may stop little of a loss, so it is not said to catch a case.
+    """
     findings, chosen, how = words.findings, words.chosen, words.findings.instructions
     among = f"the {words.positives} whose outcomes were seen" if findings.unobserved else f"all {words.positives}"
     if len(findings.costs.actions) == 2:
         return f"That catches {share(chosen.metrics.sensitivity)} of {among}"
-    counts = {cell.action: cell.count or 0 for cell in chosen.cells if cell.actual == findings.positive}
-    stronger = [action for action in how.order[1:] if counts[action]] if how else []
+    is_contested = {cell.action: cell.count or 0 for cell in chosen.cells if cell.actual == findings.positive}
+    stronger = [action for action in how.order[1:] if is_contested[action]] if how else []
     if 1 < len(stronger) < _MOST_ACTIONS:
-        parts = series(f'{share(counts[action] / sum(counts.values()))} get "{action}"' for action in stronger)
+        parts = series(
+            f'{share(is_contested[action] / sum(is_contested.values()))} get "{action}"' for action in stronger
+        )
         return f"Of {among}, {parts}"
     return f"That acts on {share(chosen.metrics.sensitivity)} of {among}"
 
 
 def _overtime(words: Words) -> str:
-    """With `realtime`, the line on overflow has it."""
+    """Return a sentence to add on the cost of overtime, or "". With `realtime` the "Overflow" line has it instead."""
     if not (cost := words.chosen.overtime_cost) or words.findings.realtime:
         return ""
     return f". The figures include {words.scaled(words.scale.of(cost, words.chosen))} for overtime"
 
 
-def _flagged(words: Words, flag: str) -> str | None:
+def _cases_on_scale(words: Words, cases: Number) -> str:
+    """Return "400 cases", or "400 cases a day" where money is stated for a period."""
+    return f"{count(cases)} cases {words.scale.words}" if words.scale.is_period else f"{count(cases)} cases"
+
+
+def _work_with_two_actions(words: Words, flag: str) -> str | None:
+    """Return how many cases get the action `flag`, and the share of positives among them and the rest, in words."""
     scale, rates = words.scale, words.chosen.metrics
     if rates.flag_rate is None:
         return None
@@ -190,22 +230,22 @@ def _flagged(words: Words, flag: str) -> str | None:
     if among is None or among == 1:
         text = words.verb(flag, f"{share(rates.flag_rate)} of the cases")
     else:
-        size = f"{count(rates.flag_rate * among)} of {count(among)} cases" + f" {scale.words}" * scale.is_period
+        size = f"{count(rates.flag_rate * among)} of {_cases_on_scale(words, among)}"
         text = f"{words.verb(flag, size)} ({share(rates.flag_rate)})"
     if rates.precision is None:
         return text
     text += f", {share(rates.precision)} of them {words.positive}"
     if rates.fn is not None and rates.tn is not None and rates.fn + rates.tn:
         other = next(action for action in words.chosen.workload if action != flag)
-        # From the first share as it is printed, so that the two add up.
+        # The rest is worked out from the flagged share as printed, so that the two add up to 100%.
         printed = share(rates.flag_rate).removesuffix("%")
         rest = words.verb(other, f"the other {100 - Decimal(printed)}%")
         text += f"; {rest}, {share(rates.fn / (rates.fn + rates.tn))} of them {words.positive}"
     return text
 
 
-def _each_action(words: Words) -> str | None:
-    """Any cases without outcomes are among them."""
+def _work_by_action(words: Words) -> str | None:
+    """Return how many cases get each action, in words, counting any without outcomes. None if that is unknown."""
     scale, chosen, unseen = words.scale, words.chosen, words.findings.unobserved
     judged = chosen.cases
     rates = chosen.action_shares or {action: (cases or 0) / (judged or 1) for action, cases in chosen.workload.items()}
@@ -215,16 +255,17 @@ def _each_action(words: Words) -> str | None:
     among = (unseen.volume or among / (1 - unseen.share)) if unseen else among
     largest = sorted(rates, key=lambda action: -rates[action])[:_MOST_ACTIONS]
     loads = [words.verb(action, count(rates[action] * among)) for action in largest]
-    loads += ["take other actions for the rest"] * (len(rates) > len(largest))
-    cases = f"{count(among)} cases {scale.words}" if scale.is_period else f"{count(among)} cases"
-    if unseen is None:
-        return f"of {cases}, {series(loads)}"
-    shares = [f"{load} ({share(rates[action])})" for load, action in zip(loads, largest, strict=False)]
-    return f"of all {cases}, seen or not, {series(shares + loads[len(shares) :])}{_rates_seen(words)}"
+    if unseen:
+        loads = [f"{load} ({share(rates[action])})" for load, action in zip(loads, largest, strict=True)]
+    if len(rates) > len(largest):
+        loads.append("take other actions for the rest")
+    if unseen:
+        return f"of all {_cases_on_scale(words, among)}, seen or not, {series(loads)}{_rates_seen(words)}"
+    return f"of {_cases_on_scale(words, among)}, {series(loads)}"
 
 
 def _rates_seen(words: Words) -> str:
-    """With two outcomes, the share of positives for each action, among the cases whose outcomes were seen."""
+    """Return a sentence to add on the share of positives under each action, among cases with outcomes, or ""."""
     chosen, positive = words.chosen, words.findings.positive
     rates = [
         f'{share((cell.count or 0) / cases)} of those that get "{cell.action}"'

@@ -1,1 +1,1 @@
-"""Matplotlib charts, each titled with its finding."""
+"""This package draws the Matplotlib charts, each titled with its finding."""

@@ -1,7 +1,4 @@
-"""One bar for each policy: costs, savings, and worst regret.
-
-The one chart that goes with the answer: what each of its choices saves.
-"""
+"""These charts have one bar for each policy: its cost, its saving, or its worst regret."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +8,7 @@ from matplotlib.axes import Axes
 from stakes.core.numbers import amount
 from stakes.core.results import Findings, PolicyResult
 from stakes.render.answer.choices import aligned, row_label, shown_policies
-from stakes.render.answer.standing import choice_note, ranking_label, role, same_cases
+from stakes.render.answer.standing import choice_note, ranking_label, role, saw_same_cases
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import saving_of
 from stakes.render.charts.style import (
@@ -30,14 +27,18 @@ from stakes.render.charts.style import (
 )
 from stakes.render.layout.document import Voice, span
 from stakes.render.sections.audit import is_from_rates
-from stakes.render.sections.policies import barred, passed_over, ranked, standing
+from stakes.render.sections.policies import ineligible_label, name_with_fault, passed_over, ranked
 from stakes.render.wording.scale import scale_of
 
 _MOST_BARS, _LONGEST_LABEL = 9, 34
+# The chart beside the answer has fewer bars, so that it fits the first screen.
+_MOST_CHOICES = 6
 
 
 @dataclass(frozen=True)
 class Bar:
+    """One bar: a policy's `name`, its `value`, that value as `text`, and the ends of its interval if it has one."""
+
     name: str
     value: float
     text: str
@@ -46,10 +47,14 @@ class Bar:
 
 
 def bar_chart(title: str, note: str, bars: Sequence[Bar], chosen: str | None, axis: str) -> Chart:
-    """Names stand above their bars, so that long ones fit on a phone."""
+    """Return a chart of horizontal bars, with the one named `chosen` in colour. `axis` labels the values.
+
+    Names stand above their bars, so that long ones fit on a phone.
+    """
     shown = bars[:_MOST_BARS]
 
     def draw(ax: Axes) -> None:
+        """Draw the bars, their intervals and their labels on the axes."""
         across = ax.get_yaxis_transform()
         for row, bar in enumerate(shown):
             strong = bar.name == chosen
@@ -70,7 +75,8 @@ def bar_chart(title: str, note: str, bars: Sequence[Bar], chosen: str | None, ax
     return Chart(title, (note + more).strip(), draw, 0.75 + 0.4 * len(shown))
 
 
-def _choices(findings: Findings) -> list[PolicyResult]:
+def _priced_policies(findings: Findings) -> list[PolicyResult]:
+    """Return the policies whose cost is known, from the cheapest, without hindsight. Raise if a cost is unstated."""
     if findings.recommended is None:
         raise NotApplicable("This chart needs a value for every cost, and one is left unstated.")
     priced = [each for each in ranked(findings) if getattr(each, findings.ranked_by) is not None]
@@ -78,24 +84,29 @@ def _choices(findings: Findings) -> list[PolicyResult]:
 
 
 def _label(findings: Findings, policy: PolicyResult) -> str:
+    """Return a bar's label: the policy's name, marked as chosen or recommended, or else with any fault."""
     part = role(findings, policy)
-    return f"{policy.name} ({part})" if part else _with_standing(policy)
+    return f"{policy.name} ({part})" if part else _name_with_short_fault(policy)
 
 
-def _with_standing(policy: PolicyResult) -> str:
-    """A long label would lose its middle, which is where two rules of one model differ."""
-    label = standing(policy)
-    return f"{policy.name} (ruled out)" if barred(policy) and len(label) > _LONGEST_LABEL else label
+def _name_with_short_fault(policy: PolicyResult) -> str:
+    """Return a policy's name with its fault, or with just "ruled out" where that would be too long.
+
+    A long label would lose its middle, which is where two rules of one model differ.
+    """
+    label = name_with_fault(policy)
+    return f"{policy.name} (ruled out)" if ineligible_label(policy) and len(label) > _LONGEST_LABEL else label
 
 
 def _chosen_first(findings: Findings, policies: list[PolicyResult]) -> list[PolicyResult]:
-    """Only so many bars are drawn, and a rule that the user chose has to be among them, as has the recommended."""
+    """Return the policies with a user's own choice and the recommended one first, so that both get a bar."""
     return sorted(policies, key=lambda policy: role(findings, policy) is None)
 
 
 def costs(findings: Findings) -> Chart:
+    """Return the bar chart of each policy's cost."""
     voice, scale = Voice(findings.costs), scale_of(findings)
-    sizes = [(policy, scale.cost(policy) or 0) for policy in _chosen_first(findings, _choices(findings))]
+    sizes = [(policy, scale.cost(policy) or 0) for policy in _chosen_first(findings, _priced_policies(findings))]
     bars = [Bar(_label(findings, policy), float(voice.signed(size)), voice.value(size)) for policy, size in sizes]
     lead = findings[findings.described or ""]
     value = f"{voice.money(voice.signed(scale.cost(lead) or 0))} {scale.words}"
@@ -106,7 +117,8 @@ def costs(findings: Findings) -> Chart:
         title, note = f"{lead.name} is recommended, and {verb} {value}", f"{other.name} was passed over."
     else:
         title = f"{lead.name} {voice.either('costs least', 'earns most')}"
-        title += " within the capacity" * any(each.within_capacity is False for each in findings.policies)
+        if any(each.within_capacity is False for each in findings.policies):
+            title += " within the capacity"
         if findings.floors and findings.floors.enforced:
             title += " of those that keep the floors" if lead.meets_floors else " of those tuned for the floors"
         title += f": {value}, in a tie" if len(findings.best) > 1 else f": {value}"
@@ -114,13 +126,14 @@ def costs(findings: Findings) -> Chart:
 
 
 def savings(findings: Findings) -> Chart:
+    """Return the bar chart of each model's saving against the reference policy, with 95% intervals."""
     voice, scale, reference = Voice(findings.costs), scale_of(findings), findings.reference
     policy_bars = [
         (
             policy,
             Bar(_label(findings, policy), float(size), amount(size), *map(float, scale.limits(policy, each) or ())),
         )
-        for policy in _chosen_first(findings, _choices(findings))
+        for policy in _chosen_first(findings, _priced_policies(findings))
         for each in policy.savings
         if (policy.model or role(findings, policy)) and each.against == reference and each.total is not None
         if (size := scale.saving(each)) is not None
@@ -129,7 +142,7 @@ def savings(findings: Findings) -> Chart:
         raise NotApplicable("Rates without n give no total saving. Plot their costs.")
     if not policy_bars:
         raise NotApplicable("The savings chart needs a model and a baseline whose costs are known.")
-    if not same_cases(findings):
+    if not saw_same_cases(findings):
         raise NotApplicable("The policies saw different cases, so their savings cannot be compared. Plot their costs.")
     lead, bar = min(policy_bars, key=lambda pair: (pair[0].name != findings.described, not pair[0].shortlisted))
     if bar.value <= 0 and all(other.value <= 0 for _, other in policy_bars):
@@ -145,6 +158,7 @@ def savings(findings: Findings) -> Chart:
 
 
 def regret(findings: Findings) -> Chart:
+    """Return the bar chart of how far each policy can fall behind the best, over the costs' stated ranges."""
     robustness, scale = findings.robustness, scale_of(findings)
     if robustness is None:
         raise NotApplicable("The regret chart needs a parameter with a low and a high value in the costs.")
@@ -152,19 +166,21 @@ def regret(findings: Findings) -> Chart:
     policies = _chosen_first(findings, [findings[name] for name in sorted(regrets, key=regrets.__getitem__)])
     bars = [Bar(_label(findings, each), float(regrets[each.name]), amount(regrets[each.name])) for each in policies]
     worst = regrets[robustness.safest]
-    title = f"Over the stated ranges, {robustness.safest} is " + (
-        f"at most {Voice(findings.costs).money(worst)} {scale.words} behind the best" if worst else "never beaten"
-    )
+    if worst:
+        gap = f"{Voice(findings.costs).money(worst)} {scale.words}"
+        title = f"Over the stated ranges, {robustness.safest} is at most {gap} behind the best"
+    else:
+        title = f"Over the stated ranges, {robustness.safest} is never beaten"
     note = "Each bar is how far a choice falls behind the best one, at the estimates that are worst for it."
     marked = _label(findings, findings[findings.described or robustness.safest])
     return bar_chart(title, note, bars, marked, in_unit(f"Furthest behind, {scale.words}", findings.costs))
 
 
-_MOST_CHOICES = 6
-
-
 def choices(findings: Findings) -> Chart:
-    """Of findings that are `in_plain_words`. Where nothing is saved against a reference, it shows the costs."""
+    """Return the answer's bar chart: what each of its choices saves or, where nothing is saved, costs.
+
+    The findings must be `in_plain_words`.
+    """
     if findings.recommended is None:
         raise NotApplicable("This chart needs a value for every cost, and one is left unstated.")
     words = Words(findings)
@@ -183,5 +199,5 @@ def choices(findings: Findings) -> Chart:
         for policy, size, text, ends in zip(policies, sizes, aligned(sizes), limits, strict=True)
     ]
     axis = f"{noun.capitalize()} {scale.words}"
-    note = "Lines show the likely range." * any(limits)
+    note = "Lines show the likely range." if any(limits) else ""
     return bar_chart(axis + against, note, bars, row_label(findings, words.chosen), in_unit(axis, findings.costs))

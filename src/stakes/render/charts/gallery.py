@@ -1,4 +1,4 @@
-"""The charts that apply to a result, as SVG for the page."""
+"""This module picks the charts that apply to a result, and turns them into SVG for the page."""
 
 import io
 import warnings
@@ -14,7 +14,6 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from stakes.core.results import Findings
 from stakes.render.answer.standing import models_by_cost
 from stakes.render.charts import bars, operations, rule_map, scores, sensitivity
-from stakes.render.charts import bars as answer
 from stakes.render.charts.style import Chart, NotApplicable, paint
 from stakes.render.wording.naming import in_plain_words
 
@@ -23,13 +22,13 @@ Maker = Callable[[Findings], Chart]
 _WIDTH = 4.1  # inches: half of the page on a desk, all of it on a phone
 _MOST_THRESHOLD_CHARTS = 2
 _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "stakes"}
-# Narrower than the font that the layout was measured with, so nothing comes to overlap.
+# These fonts are narrower than the one that the layout was measured with, so no text comes to overlap.
 _FONT = 'text{font-family:"Helvetica Neue",Arial,"Liberation Sans",sans-serif!important}'
 
 
 @dataclass(frozen=True)
 class Gallery:
-    """The memo's charts, by where they go."""
+    """The memo's charts, grouped by the chapter that shows them."""
 
     answer: Chart | None
     evidence: list[Chart]
@@ -38,6 +37,7 @@ class Gallery:
 
 
 def gallery(findings: Findings) -> Gallery:
+    """Return the charts that apply to the findings, grouped by where they go in the memo."""
     plain = in_plain_words(findings)
     thresholds = [
         partial(scores.threshold_cost, model=x.name) for x in models_by_cost(findings)[:_MOST_THRESHOLD_CHARTS]
@@ -46,7 +46,7 @@ def gallery(findings: Findings) -> Gallery:
     winner_map = [sensitivity.winner_map] if len(winners) > 1 else []
     # A single cut is no evidence for a rule that weighs each case's amount.
     first_cut = 0 if findings.instructions and findings.instructions.amounts else 1
-    in_front = _applicable(plain, [answer.choices, operations.drift, *thresholds[:first_cut], operations.capacity])
+    in_front = _applicable(plain, [bars.choices, operations.drift, *thresholds[:first_cut], operations.capacity])
     in_front += _applicable(plain, [sensitivity.break_even, *winner_map])
     others: list[Maker] = [*thresholds[first_cut:], bars.regret, scores.roc, scores.calibration]
     others += [scores.decision_curve] if scores.has_plain_costs(findings) else []
@@ -55,6 +55,7 @@ def gallery(findings: Findings) -> Gallery:
 
 
 def _applicable(findings: Findings, makers: Iterable[Maker]) -> list[Chart]:
+    """Return the chart of each of the `makers`, skipping those that have nothing to show."""
     charts = []
     for make in makers:
         with suppress(NotApplicable):
@@ -63,7 +64,7 @@ def _applicable(findings: Findings, makers: Iterable[Maker]) -> list[Chart]:
 
 
 def as_svg(chart: Chart) -> str:
-    """Without its title, which the page sets as text."""
+    """Return a chart as SVG, without its title, which the page sets as text."""
     with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         # The browser draws the letters, with fonts that Matplotlib may lack.
         warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")

@@ -1,4 +1,4 @@
-"""Charts for those who run the rule: what capacity is worth, and whether a promise held."""
+"""These charts are for those who run the rule: what capacity is worth, and whether a promise held."""
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -7,7 +7,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import figure
 from stakes.core.results import Findings
-from stakes.render.answer.promise import promise_verdict, subject_of
+from stakes.render.answer.promise import promise_verdict, saved_rule_subject
 from stakes.render.charts.style import (
     BLUE,
     FAINT,
@@ -28,21 +28,22 @@ from stakes.render.charts.style import (
 from stakes.render.layout.document import Voice
 from stakes.render.sections.capacity_worth import CapacityWorth
 
-_MOST_SEGMENTS = 18
+_MOST_DRIFT_ROWS = 18
+# A point's colour, marker and label, by whether the promise held.
 _MARKS = {True: (BLUE, "o", "Held"), False: (RED, "X", "Missed"), None: (MUTED, "s", "Too early")}
 
 
 def capacity(findings: Findings) -> Chart:
+    """Return the line chart of the saving at each size of the capacity or budget, against the stated size."""
     worth, voice = CapacityWorth.of(findings), Voice(findings.costs)
     if worth is None:
         raise NotApplicable("The capacity chart needs one `capacity`, and a model's rule that it limits.")
     scale = 100 if worth.is_share else 1
-    sizes, savings = (
-        [float(scale * row.capacity) for row in worth.rows],
-        [float(worth.saving(row)) for row in worth.rows],
-    )
+    sizes = [float(scale * row.capacity) for row in worth.rows]
+    savings = [float(worth.saving(row)) for row in worth.rows]
 
     def draw(ax: Axes) -> None:
+        """Draw the line of savings, and a dot at the stated size."""
         ax.axhline(0, color=FAINT, linewidth=0.9)
         [line] = ax.plot(sizes, savings, marker="o", markersize=3.5, **line_style(0))
         stated = dot(ax, float(scale * worth.stated.capacity), 0)
@@ -69,24 +70,28 @@ def capacity(findings: Findings) -> Chart:
         money = f"{voice.money(abs(saving))} {worth.scale.words}"
         change = f"{better if saving > 0 else worse} {money}" if saving else "change nothing"
         title = f"A {worth.noun} of {worth.size(other)} in place of {worth.stated.limit} would {change}"
-        title += ", after pay" * bool(findings.staffing)
+        if findings.staffing:
+            title += ", after pay"
     return Chart(title, worth.note, draw)
 
 
 def drift(findings: Findings, policy: str | None = None) -> Chart:
+    """Return the chart of a saved policy's cost against its promise, overall and by segment.
+
+    `policy` is its name, and None takes the first.
+    """
     names = list(dict.fromkeys(row.policy for row in findings.drift))
     if not names:
         raise NotApplicable("The drift chart needs a saved `policy`, judged under the costs that it was saved with.")
     if policy is not None and policy not in names:
         raise StakesError(f"{quoted(policy)} is not a saved policy here. Those are {listing(names)}.")
     voice, rows = Voice(findings.costs), [row for row in findings.drift if row.policy == (policy or names[0])]
-    whole, parts = (
-        next(row for row in rows if row.segment is None),
-        [row for row in rows if row.by and row.by == findings.by],
-    )
-    shown, sign = [whole, *parts[-_MOST_SEGMENTS:]], float(voice.signed(1))
+    whole = next(row for row in rows if row.segment is None)
+    parts = [row for row in rows if row.by and row.by == findings.by]
+    shown, sign = [whole, *parts[-_MOST_DRIFT_ROWS:]], float(voice.signed(1))
 
     def draw(ax: Axes) -> None:
+        """Draw each group's cost with its interval, and a line at the promised cost."""
         marks: dict[str, Artist] = {}
         for place, row in enumerate(shown):
             colour, marker, label = _MARKS[row.held]
@@ -99,9 +104,10 @@ def drift(findings: Findings, policy: str | None = None) -> Chart:
         label_axes(ax, in_unit(f"{voice.noun.capitalize()} a case", findings.costs))
         legend(ax, [(mark, label) for label, mark in marks.items()])
 
-    title = promise_verdict(whole, subject_of(findings, whole))
+    title = promise_verdict(whole, saved_rule_subject(findings, whole))
     if whole.held is not None and (missed := sum(row.held is False for row in parts)):
         title += f" overall, and missed it for {missed:,} of {len(parts):,} values of {findings.by}"
     note = "Lines are 95% intervals."
-    note += f" The last {_MOST_SEGMENTS} of {len(parts):,} are shown." if len(parts) > _MOST_SEGMENTS else ""
+    if len(parts) > _MOST_DRIFT_ROWS:
+        note += f" The last {_MOST_DRIFT_ROWS} of {len(parts):,} are shown."
     return Chart(title, note, draw, 0.8 + 0.22 * len(shown))

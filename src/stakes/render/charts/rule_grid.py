@@ -1,8 +1,9 @@
-"""What the map of a rule shows: the action that the rule itself gives at each point of a fine grid."""
+"""This module works out what the map of a rule shows: the action that the rule gives at each point of a fine grid."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,23 +18,33 @@ _SCORE_STEPS, _AMOUNT_STEPS, _STRIP_ROWS = 500, 300, 21
 _MOST_PANELS, _MOST_STRIPS = 5, 8
 # Past these ratios of the largest to the least, an even scale would squeeze the small values out of sight.
 _WIDE_AMOUNTS, _WIDE_CUTS = 8, 40
+# A cut below this probability also needs a logarithmic scale to be seen.
 _SMALL_CUT = 0.02
+
+
+class Region(NamedTuple):
+    """What a region of the map stands for: an action, and whether it is a knock-out that gives it."""
+
+    action: str
+    is_knock_out: bool
 
 
 @dataclass(frozen=True)
 class Axis:
+    """The range of one axis of the map, and whether it is logarithmic."""
+
     low: float
     high: float
     is_logarithmic: bool = False
 
     def values(self, count: int) -> Array:
-        """Evenly spread along the axis as it is drawn."""
+        """Return `count` values that are evenly spread along the axis as it is drawn."""
         return (
             np.geomspace(self.low, self.high, count) if self.is_logarithmic else np.linspace(self.low, self.high, count)
         )
 
     def share_of(self, value: float) -> float:
-        """How far along the axis a value is drawn, from 0 to 1."""
+        """Return how far along the axis a value is drawn, from 0 to 1."""
         if self.is_logarithmic:
             return math.log(value / self.low) / math.log(self.high / self.low)
         return (value - self.low) / (self.high - self.low)
@@ -41,7 +52,10 @@ class Axis:
 
 @dataclass(frozen=True)
 class Panel:
-    """`codes` are by amount and score. `RuleGrid.meaning` reads one. A `segment` of None is any other, or all."""
+    """The map of one segment. A `segment` of None is any other, or all.
+
+    `codes` has a row for each amount and a column for each score, and `RuleGrid.meaning` reads a code.
+    """
 
     segment: str | None
     codes: Array
@@ -49,18 +63,22 @@ class Panel:
 
 @dataclass(frozen=True)
 class RuleGrid:
-    """Its axes come from the answer's table and the slider's stops, so it shows no more of the cases than they do."""
+    """The axes and panels of the map of the described rule.
+
+    Its axes come from the answer's table and the slider's stops, so it shows no more of the cases than they do.
+    """
 
     findings: Findings
     how: Instructions
 
     @cached_property
     def listed_amounts(self) -> list[float]:
+        """The amounts that the answer's table lists, from the least."""
         return sorted({cuts.amount for cuts in self.how.cuts if cuts.amount is not None})
 
     @cached_property
     def amounts(self) -> Axis | None:
-        """None if the bands are the same at every amount, or the cases have just one."""
+        """The axis of the amount. None if the bands are the same at every amount, or the cases have just one."""
         if len(self.listed_amounts) < 2:
             return None
         low, high = self.listed_amounts[0], self.listed_amounts[-1]
@@ -72,7 +90,7 @@ class RuleGrid:
 
     @cached_property
     def scores(self) -> Axis:
-        """Wide enough for every cut, and for the scores that the cases have."""
+        """The axis of the score, wide enough for every cut and for the scores that the cases have."""
         cuts = [start for each in self.how.cuts for start in each.starts]
         model = self.findings[self.findings.described or ""].model
         stops = (stop.threshold for each in self.findings.models if each.name == model for stop in each.curve)
@@ -87,7 +105,7 @@ class RuleGrid:
 
     @cached_property
     def drawn_knock_outs(self) -> list[KnockOut]:
-        """Those that read nothing but the numbers on the axes. The others depend on what the map cannot show."""
+        """The knock-outs that the map can show, which are those that read only the numbers on its axes."""
         on_axes = {self.how.score, self.how.amounts[0]} if self.amounts else set()
         return [
             rule
@@ -97,37 +115,44 @@ class RuleGrid:
 
     @cached_property
     def _by_segment(self) -> dict[str | None, Cuts]:
+        """One row of the rule's cuts for each segment."""
         return {cuts.segment: cuts for cuts in self.how.cuts}
 
     @property
     def leaves_out_segments(self) -> bool:
+        """Whether the rule has more segments than the map has panels."""
         return len(self.panels) < len(self._by_segment) or self.how.has_more_segments
 
     @cached_property
     def panels(self) -> list[Panel]:
-        """The largest segments first."""
+        """The panels to draw, one for each of the largest segments, from the largest."""
         shown = list(self._by_segment.items())[: _MOST_PANELS if self.amounts else _MOST_STRIPS]
         if self.amounts is None:
             return [Panel(segment, self._strip(cuts)) for segment, cuts in shown]
         amounts = self.amounts.values(_AMOUNT_STEPS if len(shown) == 1 else _AMOUNT_STEPS // 3)
-        return [Panel(segment, self._decided(segment, amounts)) for segment, _ in shown]
+        return [Panel(segment, self._codes_by_amount(segment, amounts)) for segment, _ in shown]
 
     @property
     def shows_knock_out(self) -> bool:
-        return any(self.meaning(int(panel.codes.max()))[1] for panel in self.panels)
+        """Whether a knock-out decides any point of the map."""
+        return any(self.meaning(int(panel.codes.max())).is_knock_out for panel in self.panels)
 
-    def meaning(self, code: int) -> tuple[str, bool]:
-        """The action, and whether a knock-out gives it."""
+    def meaning(self, code: int) -> Region:
+        """Return the action that a panel's code stands for, and whether a knock-out gives it."""
         actions = self.findings.costs.actions
-        return actions[code % len(actions)], code >= len(actions)
+        return Region(actions[code % len(actions)], code >= len(actions))
 
     def _strip(self, cuts: Cuts) -> Array:
+        """Return the action codes of a panel without an amount, in which every row is the same run of bands."""
         way = -1 if self.how.lower_is_positive else 1
         bands = np.searchsorted(way * np.array(cuts.starts), way * self.scores.values(_SCORE_STEPS), "right")
         codes = np.array([self.findings.costs.actions.index(action) for action in cuts.actions])
         return np.tile(codes[bands], (_STRIP_ROWS, 1))
 
-    def _decided(self, segment: str | None, amounts: Array) -> Array:
+    def _codes_by_amount(self, segment: str | None, amounts: Array) -> Array:
+        """Return the code of the rule's action for a segment, with a row for each amount and a column for
+        each score.
+        """
         how = self.how
         axes = {how.amounts[0]: amounts, str(how.score): self.scores.values(_SCORE_STEPS)}
         cases = case_grid(how.decider.rule, segment, how.held, axes)

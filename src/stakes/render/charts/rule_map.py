@@ -1,4 +1,4 @@
-"""The described rule as a map: which action each score gets, at each amount and in each segment."""
+"""This module draws the described rule as a map: the action for each score, at each amount and in each segment."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from stakes.backends.table import Array
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, Instructions
 from stakes.core.words import series
-from stakes.render.answer.bands import average_batch, only_for_held
+from stakes.render.answer.bands import average_batch, held_amounts_warning
 from stakes.render.answer.standing import choice_note
 from stakes.render.answer.words import Words
 from stakes.render.charts.rule_grid import Axis, Panel, RuleGrid
@@ -30,28 +30,33 @@ from stakes.render.charts.style import (
 from stakes.render.layout.terminal import printable
 
 # Heights are in inches, and are also the units of the vertical axis.
-_ALONE, _AMONG_OTHERS, _STRIP, _HEADING, _LINE = 2.5, 1.0, 0.42, 0.26, 0.16
+_LONE_PANEL_HEIGHT, _PANEL_HEIGHT, _STRIP_HEIGHT = 2.5, 1.0, 0.42
+_HEADING_HEIGHT, _LINE_HEIGHT = 0.26, 0.16
 # About how many letters fit across the map.
 _LETTERS_ACROSS = 42
 _KNOCK_OUT_ALPHA = 0.5
 
 
 def has_several_cuts(findings: Findings) -> bool:
-    """Whether a map shows more than one sentence says."""
+    """Return whether the rule has more than one cut, so that a map shows more than a sentence can."""
     cuts = findings.instructions.cuts if findings.instructions else ()
     return len(cuts) > 1 or any(len(each.starts) > 1 for each in cuts)
 
 
 def rule_map(findings: Findings) -> Chart:
-    """Of findings that are `in_plain_words`. Each segment has a panel, which is a strip if no amount matters."""
+    """Return the map of the rule, with a panel for each segment, which is a strip if no amount matters.
+
+    The findings must be `in_plain_words`.
+    """
     how = findings.instructions
     if how is None or how.score is None or not how.cuts:
         raise NotApplicable("The map of the rule needs a rule on one score, from `evaluate` with two outcomes.")
     words, grid = Words(findings), RuleGrid(findings, how)
-    height = _STRIP if grid.amounts is None else _AMONG_OTHERS if len(grid.panels) > 1 else _ALONE
-    pitch = height + (_HEADING if how.by else 0)
+    height = _STRIP_HEIGHT if grid.amounts is None else _PANEL_HEIGHT if len(grid.panels) > 1 else _LONE_PANEL_HEIGHT
+    pitch = height + (_HEADING_HEIGHT if how.by else 0)
 
     def draw(ax: Axes) -> None:
+        """Draw the panels one above another, with their headings, axes and legend."""
         ax.grid(False)
         ticks: dict[float, str] = {}
         unnamed: dict[str, Patch] = {}
@@ -79,6 +84,7 @@ def rule_map(findings: Findings) -> Chart:
 
 
 def _set_score_axis(ax: Axes, scores: Axis) -> None:
+    """Set the range of the horizontal axis, and its ticks if it is logarithmic."""
     if scores.is_logarithmic:
         ax.set_xscale("log")
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if scores.high / scores.low < 2000 else (1,), numticks=7))
@@ -88,19 +94,25 @@ def _set_score_axis(ax: Axes, scores: Axis) -> None:
 
 
 def _amount_ticks(grid: RuleGrid, bottom: float, height: float) -> dict[float, str]:
-    """The amounts of the answer's table, so that each can be checked against the other, as far as they fit."""
+    """Return the labels of the amounts by height, for the panel that starts at `bottom`.
+
+    They are the amounts of the answer's table, as far as they fit, so that the two can be checked against each other.
+    """
     ticks: dict[float, str] = {}
     if grid.amounts is None:
         return ticks
     for amount in grid.listed_amounts:
         place = bottom + height * grid.amounts.share_of(amount)
-        if not ticks or place - max(ticks) >= _LINE:
+        if not ticks or place - max(ticks) >= _LINE_HEIGHT:
             ticks[place] = figure(amount)
     return ticks
 
 
 def _draw_panel(ax: Axes, words: Words, grid: RuleGrid, panel: Panel, heights: Array) -> dict[str, Patch]:
-    """Returns a key for each region that is too small to hold its name."""
+    """Draw a panel's regions and their names. Return a legend patch, by name, for each that is too small for one.
+
+    `heights` has the vertical position of each row of the panel.
+    """
     scores, unnamed = grid.scores.values(panel.codes.shape[1]), {}
     for code in np.unique(panel.codes).tolist():
         region, (action, is_knock_out) = panel.codes == code, grid.meaning(code)
@@ -110,7 +122,7 @@ def _draw_panel(ax: Axes, words: Words, grid: RuleGrid, panel: Panel, heights: A
         ax.contourf(scores, heights, region, [0.5, 1.5], colors=[fill], alpha=alpha)
         if not region.all():
             ax.contour(scores, heights, region, [0.5], colors=[MUTED], linewidths=0.7)
-        if place := _room_for(label, region, heights[-1] - heights[0]):
+        if place := _place_for_label(label, region, heights[-1] - heights[0]):
             x, y = scores[place[1]], heights[place[0]]
             ax.text(x, y, printable(label), ha="center", va="center", size=SMALL, weight="bold", color=INK, **LITERAL)
         else:
@@ -119,34 +131,35 @@ def _draw_panel(ax: Axes, words: Words, grid: RuleGrid, panel: Panel, heights: A
 
 
 def _fill(order: Sequence[str], action: str) -> str:
-    """Blue for the mildest action and orange for the strongest, whatever lies between."""
+    """Return an action's colour: blue for the mildest of `order`, orange for the strongest, and others between."""
     between = FILLS[2:]
     position = order.index(action) if action in order else len(order)
-    return (
-        FILLS[0]
-        if position == 0
-        else FILLS[1]
-        if position == len(order) - 1
-        else between[(position - 1) % len(between)]
-    )
+    if position == 0:
+        return FILLS[0]
+    return FILLS[1] if position == len(order) - 1 else between[(position - 1) % len(between)]
 
 
-def _room_for(label: str, region: Array, height: float) -> tuple[int, int] | None:
-    """The row and column at which a name fits wholly inside a region, if it does anywhere."""
+def _place_for_label(label: str, region: Array, height: float) -> tuple[int, int] | None:
+    """Return the row and column at which a label fits wholly inside a region, or None if it fits nowhere.
+
+    `region` is a mask over the panel, and `height` is the panel's in inches.
+    """
     rows, columns = region.shape
-    reach, needed = round(rows * _LINE / 2 / height), columns * (len(label) + 1) / _LETTERS_ACROSS
+    reach = round(rows * _LINE_HEIGHT / 2 / height)  # the rows that the text covers on each side of its middle
+    needed = columns * (len(label) + 1) / _LETTERS_ACROSS
     places = []
     for row in range(reach, rows - reach, max(reach // 2, 1)):
         is_clear = region[row - reach : row + reach + 1].all(axis=0)
         edges = np.flatnonzero(np.diff(is_clear, prepend=False, append=False)).tolist()
         for start, end in zip(edges[::2], edges[1::2], strict=True):
             if end - start >= needed:
-                # Past twice the room that it needs, the middle of the panel is better than more room.
+                # Prefer a wider gap, up to twice what the name needs, and then a row nearer the panel's middle.
                 places.append((min(end - start, 2 * needed), -abs(2 * row - rows), row, (start + end) // 2))
     return max(places)[2:] if places else None
 
 
 def _note(words: Words, how: Instructions, grid: RuleGrid) -> str:
+    """Return the note under the map, on its scales and on what it leaves out."""
     notes = []
     if how.lower_is_positive:
         notes.append(f"Here the {words.positives} tend to have low scores.")
@@ -154,7 +167,7 @@ def _note(words: Words, how: Instructions, grid: RuleGrid) -> str:
         notes.append("The steps of the scale are uneven, so that small values can be told apart.")
     if len(grid.drawn_knock_outs) < len(how.decider.knock_outs) or (grid.drawn_knock_outs and not grid.shows_knock_out):
         notes.append(f"The map is for the cases that no {'other ' if grid.shows_knock_out else ''}knock-out decides.")
-    if held := only_for_held(how, "map"):
+    if held := held_amounts_warning(how, "map"):
         notes.append(held)
     if grid.leaves_out_segments:
         notes.append(f"Only the {len(grid.panels)} largest values of {how.by} are shown.")

@@ -1,13 +1,10 @@
-"""Charts of the models' scores: cost against threshold, ROC, calibration, and the decision curve.
-
-Cost against threshold, for a curve from `sweep`.
-"""
+"""These charts show the models' scores: cost against threshold, ROC, calibration, and the decision curve."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -46,11 +43,23 @@ Entries = list[tuple[Artist, str]]
 Model = TypeVar("Model", ModelResult, ScoreSummary)
 
 
+class _ErrorCosts(NamedTuple):
+    """What each kind of error costs beyond the right decision."""
+
+    false_alarm: Fraction
+    miss: Fraction
+
+
 def _models(findings: Findings, name: str | None, has: Callable[[ModelResult], object], need: str) -> list[ModelResult]:
+    """Return the models that pass the test `has`, best first, or just that of this `name`. Raise `need` if none."""
     return _suitable(models_by_cost(findings), name, has, need)
 
 
 def _suitable(models: list[Model], name: str | None, has: Callable[[Model], object], need: str) -> list[Model]:
+    """Return the models that pass the test `has`, or just that of this `name`.
+
+    Raise if the name is unknown, or with the message `need` if no model passes.
+    """
     if name is not None and models and name not in (names := [model.name for model in models]):
         raise StakesError(f"{quoted(name)} is not a model here. The models are {listing(names)}.")
     if not (suitable := [model for model in models if name in (None, model.name) and has(model)]):
@@ -58,36 +67,43 @@ def _suitable(models: list[Model], name: str | None, has: Callable[[Model], obje
     return suitable
 
 
-def _left_out(models: Sequence[object]) -> str:
+def _left_out_note(models: Sequence[object]) -> str:
+    """Return a sentence, after a space, saying that only the best few models are shown, or "" if all are."""
     return f" The best {_MOST_MODELS} of {len(models)} models are shown." if len(models) > _MOST_MODELS else ""
 
 
 def _lead_policy(findings: Findings, model: ModelResult) -> PolicyResult:
+    """Return the policy that stands for a model in a chart: the described one, or else its cheapest on the shortlist.
+
+    Its threshold is dropped if that is not a point on the model's curve.
+    """
     own = [each for each in ranked(findings) if each.model == model.name]
     lead = min(own, key=lambda each: (each.name != findings.described, not each.shortlisted))
-    # A cut between other actions than the curve's two is no point on that curve.
+    # A threshold between actions other than the curve's two is not a point on that curve.
     is_on_curve = {band.action for band in lead.bands} <= set(model.cutoff_actions)
     return lead if is_on_curve else replace(lead, threshold=None)
 
 
 def has_plain_costs(findings: Findings) -> bool:
-    """Two actions, each at the same cost for every case of an outcome."""
+    """Return whether there are two actions and no limit, and each costs the same for every case of an outcome."""
     costs = findings.costs
     return len(costs.actions) == 2 and not costs.columns and not any(each.capacity for each in findings.policies)
 
 
 def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
+    """Return the chart of cost a case against the threshold, for the named `model` or else the best one."""
     shown = _models(findings, model, lambda each: each.curve, "Cost against threshold needs a score")[0]
     voice, stops = Voice(findings.costs), [each for each in shown.curve if each.threshold is not None]
     sign, thresholds = float(voice.signed(1)), np.array([each.threshold for each in stops])
     lead, held_out, scale = _lead_policy(findings, shown), findings.basis == "held-out", scale_of(findings)
     judged, tuning = (sign * curve for curve in _costs_per_case(findings, lead, stops))
     baselines = [each for each in ranked(findings) if each.is_baseline]
-    # The title sets the rule against what the answer's saving is against, so that comes first among the level lines.
+    # The title compares the rule with the answer's reference policy, so that is the first of the horizontal lines.
     reference = [findings[findings.reference]] if findings.reference and findings.reference != lead.name else []
     rivals = [*reference, *(each for each in baselines if each.name != findings.reference)]
 
     def draw(ax: Axes) -> None:
+        """Draw the cost curves, a horizontal line for each baseline, and the rule's own point."""
         entries: Entries = [
             (ax.plot(thresholds, judged, **line_style(0))[0], "Judged cases" if held_out else "All cases")
         ]
@@ -110,7 +126,8 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
 
     low, high = shown.cutoff_actions
     note = f"Along the curve: {high} {'up to' if shown.lower_is_positive else 'from'} the threshold, otherwise {low}."
-    note += " The capacity is not applied." * (not shown.cutoffs_obey_capacity)
+    if not shown.cutoffs_obey_capacity:
+        note += " The capacity is not applied."
     if scale.is_projected and lead.fixed_cost:
         note += f" The fixed cost is spread over {figure(scale.cases)} cases."
     if findings.basis == "cross-validated":
@@ -121,7 +138,10 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
 
 
 def _costs_per_case(findings: Findings, lead: PolicyResult, stops: Sequence[Cutoff]) -> tuple[Array, Array]:
-    """On the judged cases and on those that tuned the rules. In both, a fixed cost is spread as in the headline."""
+    """Return the cost a case at each stop, on the judged cases and on those that tuned the rules.
+
+    In both, a fixed cost is spread as in the headline.
+    """
     scale, fixed_cost = scale_of(findings), float(lead.fixed_cost)
     judged_cases = float(lead.cases or 1)
     tuning_cases = next((float(each.tuning.cases) for each in findings.policies if each.tuning), judged_cases)
@@ -131,46 +151,55 @@ def _costs_per_case(findings: Findings, lead: PolicyResult, stops: Sequence[Cuto
 
 
 def _threshold_title(findings: Findings, model: ModelResult, lead: PolicyResult, rival: PolicyResult) -> str:
+    """Return the title of the threshold chart: the `lead` policy's cost a case, against the `rival`'s."""
     voice, scale, cost = Voice(findings.costs), scale_of(findings), float(lead.cost_per_case or 0)
     each = f"{voice.either('costs', 'earns')} {voice.money(voice.signed(scale.per_case(lead) or 0))} a case"
     least = min(stop.cost_per_case for stop in model.curve)
     if lead.threshold is None and cost < least - 1e-9 * abs(least):
         return f"{lead.name} {each}, better than any single threshold shown"
-    where = (
-        ""
-        if lead.threshold is None or lead.rule in ("stated", "most-likely")
-        else f", cutting at {figure(lead.threshold, 6)},"
-    )
-    return f"{lead.name}{where} {each}, against {voice.value(scale.per_case(rival))} for {rival.name}"
+    against = f"against {voice.value(scale.per_case(rival))} for {rival.name}"
+    # The names of these two kinds of rule already give their threshold.
+    if lead.threshold is None or lead.rule in ("stated", "most-likely"):
+        return f"{lead.name} {each}, {against}"
+    return f"{lead.name}, cutting at {figure(lead.threshold, 6)}, {each}, {against}"
 
 
-def _error_costs(findings: Findings, model: ModelResult) -> tuple[Fraction, Fraction] | None:
-    """What a false alarm and a miss each cost beyond the right decision, where those are constant and above zero."""
+def _error_costs(findings: Findings, model: ModelResult) -> _ErrorCosts | None:
+    """Return what a false alarm and a miss cost beyond the right decision.
+
+    None unless both are constant and positive.
+    """
     if not has_plain_costs(findings):
         return None
     costs = findings.costs
     low, high = (costs.matrix()[costs.actions.index(action)] for action in model.cutoff_actions)
     positive = costs.outcomes.index(findings.positive or "")
-    needless, missed = high[1 - positive] - low[1 - positive], low[positive] - high[positive]
-    return (needless, missed) if needless > 0 and missed > 0 else None
+    errors = _ErrorCosts(false_alarm=high[1 - positive] - low[1 - positive], miss=low[positive] - high[positive])
+    return errors if min(errors) > 0 else None
 
 
 def _equal_cost_slope(findings: Findings, model: ModelResult, policy: PolicyResult) -> float | None:
-    """The sensitivity that must be won, for each unit of false positive rate, to break even."""
+    """Return the slope of the ROC chart's line of equal cost, or None if the two rates do not settle the cost.
+
+    It is the sensitivity that must be won, for each unit of false positive rate, to break even.
+    """
     errors, m = _error_costs(findings, model), policy.metrics
     if errors is None or m.tp is None or m.fn is None or m.fp is None or m.tn is None:
         return None
-    needless, missed = errors
-    lost, won = needless * (m.fp + m.tn), missed * (m.tp + m.fn)
+    lost, won = errors.false_alarm * (m.fp + m.tn), errors.miss * (m.tp + m.fn)
     return float(lost / won) if lost > 0 and won > 0 else None
 
 
 def roc(findings: Findings, model: str | None = None) -> Chart:
+    """Return the ROC chart of the named `model` or else the best few, with the rule's point and a line of
+    equal cost.
+    """
     models = _models(findings, model, lambda each: each.roc, "An ROC curve needs a score")
     policy = _lead_policy(findings, models[0])
     slope, m = _equal_cost_slope(findings, models[0], policy), policy.metrics
 
     def draw(ax: Axes) -> None:
+        """Draw the ROC curves, the rule's point and the line of equal cost."""
         ax.plot([0, 1], [0, 1], color=FAINT, linewidth=0.8)
         entries: Entries = [
             (ax.plot(*np.array(each.roc).T, **line_style(i))[0], f"{each.name}, AUC {fixed(each.auc or 0, 3)}")
@@ -189,7 +218,10 @@ def roc(findings: Findings, model: str | None = None) -> Chart:
         legend(ax, entries)
 
     top = max(models, key=lambda each: each.auc or 0)
-    title = f"{top.name} {'ranks cases best, with' if len(models) > 1 else 'has'} an AUC of {fixed(top.auc or 0, 3)}"
+    auc = fixed(top.auc or 0, 3)
+    title = (
+        f"{top.name} ranks cases best, with an AUC of {auc}" if len(models) > 1 else f"{top.name} has an AUC of {auc}"
+    )
     cheapest = findings.favoured_by["cost"]
     if top.name not in cheapest and models[0].name in cheapest and top.auc != models[0].auc:
         title += f", yet {Voice(findings.costs).noun} favours {models[0].name}"
@@ -197,15 +229,17 @@ def roc(findings: Findings, model: str | None = None) -> Chart:
         note = "No line of equal cost is drawn: here the cost does not follow from these two rates alone."
     else:
         note = f"Points on the dotted line do as well as {policy.name}, fixed costs apart. Above it is better."
-    return Chart(title, note + _left_out(models), draw)
+    return Chart(title, note + _left_out_note(models), draw)
 
 
 def calibration(findings: Findings, model: str | None = None) -> Chart:
+    """Return the chart of the share of positives against the mean score, for the named `model` or the best few."""
     need = "A calibration chart needs scores that are probabilities"
     models = _models(findings, model, lambda each: each.calibration and each.calibration.groups, need)
     shown = {each.name: each.calibration for each in models[:_MOST_MODELS] if each.calibration}
 
     def draw(ax: Axes) -> None:
+        """Draw each model's reliability curve, and the diagonal of perfect calibration."""
         entries: Entries = []
         for i, (name, reliability) in enumerate(shown.items()):
             points = np.array([[group.predicted, group.observed] for group in reliability.groups]).T
@@ -221,10 +255,11 @@ def calibration(findings: Findings, model: str | None = None) -> Chart:
         title = f"The scores of {series(wrong)} should not be read as probabilities"
     else:
         title = f"No miscalibration of {series(shown, 'or')} affects the decision"
-    return Chart(title, "Each point is a group of cases with similar scores." + _left_out(models), draw)
+    return Chart(title, "Each point is a group of cases with similar scores." + _left_out_note(models), draw)
 
 
 def decision_curve(findings: Findings | ScoreFindings, model: str | None = None) -> Chart:
+    """Return the chart of net benefit against the break-even probability, for the named `model` or the best few."""
     need = "A decision curve needs scores that are probabilities"
     models: list[ModelResult] | list[ScoreSummary]
     if isinstance(findings, Findings):
@@ -238,9 +273,10 @@ def decision_curve(findings: Findings | ScoreFindings, model: str | None = None)
         for each in models[:_MOST_MODELS]
     ]
     thresholds, benefit, treat_all = curves[0].T
-    stated = None if errors is None else float(errors[0] / sum(errors))
+    stated = None if errors is None else float(errors.false_alarm / sum(errors))
 
     def draw(ax: Axes) -> None:
+        """Draw each model's net benefit, that of flagging all and none, and a line at the stated costs."""
         entries: Entries = [
             (ax.plot(curve[:, 0], curve[:, 1], **line_style(i))[0], models[i].name) for i, curve in enumerate(curves)
         ]
@@ -260,17 +296,19 @@ def decision_curve(findings: Findings | ScoreFindings, model: str | None = None)
     if errors is None:
         note += "At 0.2, a miss costs 4 times as much as a false alarm. "
     else:
-        note += (
-            f"Those are at {figure(stated, 3)}, where a miss costs {figure(errors[1] / errors[0], 3)} times as much as "
-            "a false alarm. "
-        )
+        times = figure(errors.miss / errors.false_alarm, 3)
+        note += f"Those are at {figure(stated, 3)}, where a miss costs {times} times as much as a false alarm. "
     note += "Net benefit is the saving against flagging none, counted in misses and before any fixed cost."
     title = _decision_title(models[0].name, thresholds, benefit > np.maximum(treat_all, 0) + 1e-12)
-    return Chart(title, note + _left_out(models), draw)
+    return Chart(title, note + _left_out_note(models), draw)
 
 
 def _decision_title(name: str, probabilities: Iterable[float], ahead: Iterable[bool]) -> str:
-    """In cost ratios, since a reader takes a threshold for a cutoff on the score under the stated costs."""
+    """Return the decision curve's title: the longest range in which the model beats flagging all and none.
+
+    `ahead` says whether it does at each probability. The range is given as ratios of the costs, since a reader takes a
+    probability for a cutoff on the score under the stated costs.
+    """
     points = zip(probabilities, ahead, strict=True)
     runs = [[p for p, _ in run] for won, run in groupby(points, key=lambda point: point[1]) if won]
     if not runs:
@@ -288,11 +326,15 @@ def sweep_chart(
     costs: CostTable,
     ax: Axes | None = None,
 ) -> Axes:
-    """`thresholds` ascend. `total_costs` has one more entry, for flagging nobody."""
+    """Draw total cost against the threshold for a curve from `sweep`, on `ax` or a new figure, and return the axes.
+
+    `thresholds` ascend. `total_costs` has one more entry, for flagging nobody.
+    """
     voice = Voice(costs)
     values = -total_costs if costs.profit else total_costs
 
     def draw(ax: Axes) -> None:
+        """Draw the cost curve, lines for flagging all and none, and the best threshold."""
         entries: list[tuple[Artist, str]] = [
             (ax.plot(thresholds, values[:-1], color=BLUE, linewidth=1.7)[0], "At each threshold"),
             (ax.axhline(values[0], color=MUTED, linewidth=1, linestyle="--"), "Flag all"),

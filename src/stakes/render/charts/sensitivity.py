@@ -1,4 +1,4 @@
-"""Charts of who wins as the costs move."""
+"""These charts show which policy wins as the costs move."""
 
 from collections import Counter
 
@@ -37,6 +37,7 @@ _LETTERS = "ABCDEFGH"
 
 
 def break_even(findings: Findings) -> Chart:
+    """Return the line chart of each policy's cost as one cost varies, with a dot where the winner changes."""
     varied, voice = findings.break_even, Voice(findings.costs)
     if varied is None:
         raise NotApplicable("The break-even chart needs one name in `vary`.")
@@ -53,6 +54,7 @@ def break_even(findings: Findings) -> Chart:
     }
 
     def draw(ax: Axes) -> None:
+        """Draw each policy's line, the crossings, and a line at the stated value."""
         entries: list[tuple[Artist, str]] = []
         for i, (name, values) in enumerate(lines.items()):
             thin = {} if name in winners else {"linewidth": 0.9, "zorder": 1.5}
@@ -83,11 +85,13 @@ def break_even(findings: Findings) -> Chart:
     if len(varied.ranges) > _MOST_RANGES_IN_TITLE:
         title = f"The winner changes {len(varied.ranges) - 1} times as {subject} varies"
     note = f"The {voice.either('lowest', 'highest')} line wins."
-    note += f" The best {len(names)} of {len(varied.costs):,} policies are shown." * (len(names) < len(varied.costs))
+    if len(names) < len(varied.costs):
+        note += f" The best {len(names)} of {len(varied.costs):,} policies are shown."
     return Chart(title, note, draw)
 
 
 def winner_map(findings: Findings) -> Chart:
+    """Return the map of which policy wins at each pair of values of two costs."""
     grid = findings.winner_map
     if grid is None:
         raise NotApplicable("The winner map needs two names in `vary`, or two parameters with ranges in the costs.")
@@ -100,6 +104,7 @@ def winner_map(findings: Findings) -> Chart:
     labels = names if len(names) <= len(FILLS) else [*names[: len(FILLS) - 1], "others"]
 
     def draw(ax: Axes) -> None:
+        """Draw each winner's region with its letter, and a dot at the stated costs."""
         ax.grid(False)
         fills = ListedColormap(FILLS)
         ax.pcolormesh(grid.x_values, grid.y_values, codes, cmap=fills, vmin=0, vmax=len(FILLS), edgecolors="face")

@@ -1,4 +1,4 @@
-"""What the charts share: their look, and keeping users' text as text."""
+"""This module gives the charts their common look, and keeps users' text from being read as markup."""
 
 import textwrap
 from collections.abc import Callable, Sequence
@@ -21,9 +21,10 @@ COLOURS = BLUE, RED, *_ = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"
 # Paul Tol's light scheme, safe for colour blindness and pale enough to letter on.
 FILLS = ("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#dddddd")
 DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1.2, 1.2)), (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
-SMALL = 9.2
+SMALL = 9.2  # the font size of all lettering but the title, in points
+# A legend has two columns if they are no wider together than this.
 _LEGEND_CHARACTERS = 36
-# Lettering as users typed it: no mathematics from a dollar sign, and no TeX.
+# These options draw text as users typed it: no mathematics from a dollar sign, and no TeX.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
@@ -33,7 +34,10 @@ class NotApplicable(StakesError):
 
 @dataclass(frozen=True)
 class Chart:
-    """`note` says how to read it. `height` is in inches, at a width of about four and without the legend."""
+    """A chart that is ready to draw, by calling `draw` on some axes.
+
+    `note` says how to read it. `height` is in inches, at a width of about four and without the legend.
+    """
 
     title: str
     note: str
@@ -42,6 +46,7 @@ class Chart:
 
 
 def paint(chart: Chart, ax: Axes) -> None:
+    """Give the axes the common style, and draw the chart on them without its title."""
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(FAINT)
     ax.tick_params(color=FAINT, labelcolor=MUTED, labelsize=SMALL, length=3)
@@ -54,7 +59,7 @@ def paint(chart: Chart, ax: Axes) -> None:
 
 
 def on_axes(chart: Chart, ax: Axes | None) -> Axes:
-    """With its title, on the user's axes or on a new figure."""
+    """Draw the chart with its title on `ax`, or on a new figure if that is None, and return the axes."""
     if ax is None:
         from matplotlib import pyplot
 
@@ -66,6 +71,7 @@ def on_axes(chart: Chart, ax: Axes | None) -> Axes:
 
 
 def _tick(value: float) -> str:
+    """Return a tick's value as short text, such as "2.5k" or "3M"."""
     if abs(value) >= 1e15:
         return f"{value:.4g}"
     for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
@@ -75,27 +81,29 @@ def _tick(value: float) -> str:
 
 
 def short(text: str, longest: int = 40) -> str:
-    """The middle gives way, since policies' names differ at both ends."""
+    """Return the text cut to `longest` characters. The middle goes, since policies' names differ at both ends."""
     text = printable(text)
     return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
 
 
 def in_unit(label: str, costs: CostTable) -> str:
+    """Return an axis label with the unit of money in brackets, if one was stated."""
     return f"{label} ({short(costs.unit, 12)})" if costs.unit else label
 
 
 def label_axes(ax: Axes, x: str, y: str = "") -> None:
+    """Set the labels of the two axes, shortened to fit."""
     ax.set_xlabel(short(x, 48), fontsize=SMALL, color=MUTED, **LITERAL)
     ax.set_ylabel(short(y, 36), fontsize=SMALL, color=MUTED, **LITERAL)
 
 
 def line_style(position: int) -> dict[str, Any]:
-    """Lines differ in dashes as well as in colour, for print in grey."""
+    """Return the colour, dashes and width of the line at this position. The dashes differ too, for print in grey."""
     return {"color": COLOURS[position % len(COLOURS)], "linestyle": DASHES[position % len(DASHES)], "linewidth": 1.7}
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
-    """Below the axes, where it can hide no data."""
+    """Add a legend of (artist, label) entries below the axes, where it can hide no data."""
     labels = [short(label) for _, label in entries]
     half = (len(labels) + 1) // 2
     width_in_two = sum(max(map(len, column), default=0) for column in (labels[:half], labels[half:]))
@@ -119,5 +127,5 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
 
 
 def dot(ax: Axes, x: float, y: float) -> Artist:
-    """The chosen point."""
+    """Draw the large dot that marks a point of interest, such as the chosen threshold, and return it for the legend."""
     return ax.plot([x], [y], "o", color=INK, markeredgecolor="white", markersize=7.5, zorder=5, clip_on=False)[0]

@@ -1,1 +1,1 @@
-"""Paragraphs and tables, and how a terminal and a notebook lay them out."""
+"""This package defines paragraphs and tables, and lays them out for a terminal and a notebook."""

@@ -1,4 +1,4 @@
-"""Plain paragraphs and tables. The terminal, Markdown and the page each lay these out and escape them."""
+"""Every output is built from these plain paragraphs and tables, which each format lays out and escapes itself."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,10 @@ from stakes.core.numbers import Number, amount, figure
 
 @dataclass(frozen=True)
 class TextTable:
-    """The first `labels` columns are text; the others are figures. `marked` rows deserve emphasis."""
+    """A table whose cells are already text.
+
+    The first `labels` columns hold names, and the others figures. `marked` has the positions of the rows to emphasise.
+    """
 
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -19,12 +22,17 @@ class TextTable:
 
 @dataclass(frozen=True)
 class Bullets:
+    """A bulleted list."""
+
     items: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Facts:
-    """A short label, and what it says. A line without a label belongs to the one before."""
+    """A list of (label, text) lines, such as "Saves" and the saving.
+
+    A line without a label continues the one before.
+    """
 
     items: Sequence[tuple[str, str]]
 
@@ -34,7 +42,7 @@ Block = str | TextTable | Bullets | Facts
 
 @dataclass(frozen=True)
 class Section:
-    """One that `is_lead` has the sentences that matter most."""
+    """A run of paragraphs and tables under a title, which may be empty. `is_lead` marks the one that matters most."""
 
     title: str
     blocks: Sequence[Block]
@@ -42,6 +50,7 @@ class Section:
 
 
 def without_empty_columns(table: TextTable) -> TextTable:
+    """Return the table without the columns of figures in which every cell is blank or "-"."""
     keep = [
         i for i in range(len(table.headers)) if i < table.labels or any(row[i] not in ("-", "") for row in table.rows)
     ]
@@ -51,45 +60,54 @@ def without_empty_columns(table: TextTable) -> TextTable:
 
 @dataclass(frozen=True)
 class Voice:
-    """Speaks of costs or of profits, whichever the user stated."""
+    """The wording and signs for money: as costs or as profits, whichever the user stated."""
 
     costs: CostTable
 
     def either(self, of_costs: str, of_profits: str) -> str:
+        """Return the first text if the user stated costs, and the second if profits."""
         return of_profits if self.costs.profit else of_costs
 
     @property
     def noun(self) -> str:
+        """The word "cost", or "profit"."""
         return self.either("cost", "profit")
 
     @property
     def saving(self) -> str:
+        """The noun for doing better: "saving", or "gain"."""
         return self.either("saving", "gain")
 
     @property
     def save(self) -> str:
+        """The verb for doing better: "save", or "gain"."""
         return self.either("save", "gain")
 
     def with_unit(self, size: str) -> str:
-        """Costs without a unit are relative weights, and a bare figure could be taken for money or for cases."""
+        """Return a written figure followed by the unit of money, or by "cost units" if none was stated.
+
+        Costs without a unit are relative weights, and a bare figure could be taken for money or for cases.
+        """
         unit = self.costs.unit or f"{self.noun} {'unit' if size == '1' else 'units'}"
         return f"{size} {unit}"
 
     def signed(self, cost: Number) -> Number:
+        """Return a cost with the sign that the user expects, which is the opposite one for profits."""
         return -cost if self.costs.profit else cost
 
     def value(self, cost: Number | None) -> str:
+        """Return a cost as text, with the user's sign and no unit. None gives "-"."""
         return amount(None if cost is None else self.signed(cost))
 
     def money(self, size: Number | None) -> str:
-        """An amount that is already in the user's terms, with its unit."""
+        """Return an amount as text, followed by the unit if one was stated. Its sign is left as it is."""
         return f"{amount(size)} {self.costs.unit}" if self.costs.unit else amount(size)
 
     def interval(self, low: Number | None, high: Number | None) -> str:
-        """Of a cost."""
+        """Return the interval of a cost as "low to high", with the user's sign. An unknown end gives "-"."""
         return "-" if low is None or high is None else span(*sorted((self.signed(low), self.signed(high))))
 
 
 def span(low: Number | None, high: Number | None) -> str:
-    """Limits are rounded harder than the figures they bound."""
+    """Return an interval as "low to high", or "-" if an end is unknown. Its ends are rounded to three digits."""
     return "-" if low is None or high is None else f"{figure(low, 3)} to {figure(high, 3)}"

@@ -1,4 +1,4 @@
-"""Sections as escaped HTML, for a notebook and for the page."""
+"""This module lays sections out as escaped HTML, for a notebook and for the memo's page."""
 
 from collections.abc import Sequence
 from html import escape
@@ -15,8 +15,9 @@ _STYLE = (
 
 
 def as_html(sections: Sequence[Section]) -> str:
+    """Return the sections as one HTML fragment with its own style, for a notebook to show."""
     parts = [
-        (f"<h4>{_text(section.title)}</h4>" if section.title else "") + "".join(map(block_html, section.blocks))
+        (f"<h4>{_escaped(section.title)}</h4>" if section.title else "") + "".join(map(block_html, section.blocks))
         for section in sections
     ]
     # Notebooks set whatever stands between two dollar signs as mathematics, unless an element divides them.
@@ -25,12 +26,13 @@ def as_html(sections: Sequence[Section]) -> str:
 
 
 def block_html(block: Block) -> str:
+    """Return one paragraph, list or table as escaped HTML."""
     if isinstance(block, str):
-        return f"<p>{_text(block)}</p>"
+        return f"<p>{_escaped(block)}</p>"
     if isinstance(block, Bullets):
-        return "<ul>" + "".join(f"<li>{_text(item)}</li>" for item in block.items) + "</ul>"
+        return "<ul>" + "".join(f"<li>{_escaped(item)}</li>" for item in block.items) + "</ul>"
     if isinstance(block, Facts):
-        return "<dl>" + "".join(f"<dt>{label}</dt><dd>{_text(text)}</dd>" for label, text in block.items) + "</dl>"
+        return "<dl>" + "".join(f"<dt>{label}</dt><dd>{_escaped(text)}</dd>" for label, text in block.items) + "</dl>"
     rows = (
         ('<tr class="marked">' if i in block.marked else "<tr>") + _cells(block, row, "td") + "</tr>"
         for i, row in enumerate(block.rows)
@@ -39,11 +41,13 @@ def block_html(block: Block) -> str:
 
 
 def _cells(table: TextTable, row: Sequence[str], tag: str) -> str:
+    """Return one row's cells as HTML elements of `tag`, "th" or "td". The label columns get a class."""
     return "".join(
-        (f'<{tag} class="label">' if column < table.labels else f"<{tag}>") + f"{_text(cell)}</{tag}>"
+        (f'<{tag} class="label">' if column < table.labels else f"<{tag}>") + f"{_escaped(cell)}</{tag}>"
         for column, cell in enumerate(row)
     )
 
 
-def _text(text: str) -> str:
+def _escaped(text: str) -> str:
+    """Return text that is safe in HTML, with its control characters made visible."""
     return escape(printable(text))

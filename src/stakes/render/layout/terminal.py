@@ -1,4 +1,4 @@
-"""Sections as plain text. No figure is ever cut: a table that is too wide goes on below."""
+"""This module lays sections out as plain text. No figure is ever cut: a table that is too wide goes on below."""
 
 import textwrap
 import unicodedata
@@ -12,7 +12,10 @@ _NARROWEST_LABEL = 16
 
 
 def printable(text: str) -> str:
-    """Control characters as escapes, so that a label cannot move the cursor, set colours or reverse the line."""
+    """Return the text with its control characters as escapes.
+
+    A label then cannot move the cursor, set colours or reverse the line.
+    """
     if text.isprintable():
         return text
     unsafe = ("Cc", "Cf", "Cs", "Zl", "Zp")
@@ -21,13 +24,17 @@ def printable(text: str) -> str:
 
 
 def _width(text: str) -> int:
+    """Return how many columns of a terminal the text takes: two for a wide character, none for a combining one."""
     if text.isascii():
         return len(text)
     return sum(0 if unicodedata.combining(x) else 2 if unicodedata.east_asian_width(x) in "WF" else 1 for x in text)
 
 
 def as_text(sections: Sequence[Section], width: int = 80, bold: bool = False) -> str:
+    """Return the sections as text of `width` columns. With `bold`, titles and the lead section are in ANSI bold."""
+
     def strong(line: str) -> str:
+        """Return the line in ANSI bold, if bold is wanted."""
         return f"\x1b[1m{line}\x1b[0m" if bold else line
 
     parts = []
@@ -40,10 +47,12 @@ def as_text(sections: Sequence[Section], width: int = 80, bold: bool = False) ->
 
 
 def _wrapped(text: str, width: int, first: str = "", later: str = "") -> list[str]:
+    """Return the text as lines of at most `width`. `first` indents the first line, and `later` the others."""
     return textwrap.wrap(printable(text), width, initial_indent=first, subsequent_indent=later, break_on_hyphens=False)
 
 
 def _lines(block: Block, width: int) -> Iterator[str]:
+    """Yield the lines of one paragraph, list or table, fitted to `width` columns."""
     if isinstance(block, str):
         yield from _wrapped(block, width)
     elif isinstance(block, Bullets):
@@ -52,16 +61,19 @@ def _lines(block: Block, width: int) -> Iterator[str]:
     elif isinstance(block, Facts):
         indent = _GAP + max(len(label) for label, _ in block.items) + _GAP
         for label, text in block.items:
-            yield from _wrapped(text, width, (" " * _GAP + label).ljust(indent), " " * (indent + _GAP * (not label)))
+            hanging = indent if label else indent + _GAP
+            yield from _wrapped(text, width, (" " * _GAP + label).ljust(indent), " " * hanging)
     else:
         yield from _table(block, width)
 
 
 def _table(table: TextTable, width: int) -> Iterator[str]:
+    """Yield the lines of a table. Columns that do not fit `width` go on below, beside the labels again."""
     rows = [[printable(cell) for cell in row] for row in (table.headers, *table.rows)]
     widths = [min(max(map(_width, column)), width // 2) for column in zip(*rows, strict=True)]
 
     def excess(columns: Sequence[int]) -> int:
+        """Return how many characters too wide these columns are together. It is not positive if they fit."""
         return sum(widths[column] + _GAP for column in columns) - _GAP - width
 
     everything = range(len(widths))

@@ -1,1 +1,1 @@
-"""What the memo says, in any format, and the page that shows it."""
+"""This package decides what the decision memo says in any format, and makes the page that shows it."""

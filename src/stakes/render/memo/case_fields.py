@@ -1,4 +1,4 @@
-"""The boxes of "Try a case": one for each column that the saved rule reads."""
+"""This module lists the input fields of the memo's "Try a case" box: one for each column that the saved rule reads."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,9 +14,10 @@ _LABEL_KINDS = ("label", "segment")
 
 @dataclass(frozen=True)
 class Field:
-    """A column that the rule reads as a number itself, or through `readings`, or both.
+    """One input of "Try a case": a column that the rule reads as a number, or through `readings`, or both.
 
-    `labels` are the values of it that the rule names, and `segments` those that have cuts of their own.
+    A reading turns a label or a date into a number. `labels` are the column's values that the rule names, and
+    `segments` those that have cuts of their own.
     """
 
     column: str
@@ -27,22 +28,22 @@ class Field:
 
     @property
     def inputs(self) -> list[str]:
-        """The names under which terms read it."""
+        """The names under which the rule's terms read this column: its own, and one for each reading."""
         return [*([self.column] if self.is_number else []), *(reading.term.value for reading in self.readings)]
 
     @property
     def kinds(self) -> list[str]:
-        """How each of the `inputs` is read. Only a reading can do without a value."""
+        """How each of the `inputs` is read, such as "label". A "needed number" may not be left empty."""
         return [*(["needed number"] if self.is_number else []), *(reading.kind for reading in self.readings)]
 
     @property
     def is_menu(self) -> bool:
-        """Whether all that matters is which of the `labels` it is, if any."""
+        """Whether the field is a menu, as all that matters is which of the `labels` it is, if any."""
         return all(kind in _LABEL_KINDS for kind in self.kinds)
 
     @property
     def other_label(self) -> str:
-        """What the menu enters for any value that the rule does not name."""
+        """The text that the menu enters for any value that the rule does not name."""
         keys, label = set(map(label_key, self.labels)), "another value"
         while label in keys:
             label += "?"
@@ -50,6 +51,7 @@ class Field:
 
 
 def fields_of(spec: PolicySpec) -> list[Field]:
+    """Return a field for each column that the saved policy reads, the numeric ones first."""
     readings, numbers = spec.decider.readings, spec.numeric_columns
     fields = []
     for column in dict.fromkeys([*numbers, *(reading.column for reading in readings)]):
@@ -63,6 +65,7 @@ def fields_of(spec: PolicySpec) -> list[Field]:
 
 
 def _segments(spec: PolicySpec) -> Sequence[str]:
+    """Return the labels of the segments that the rule treats on their own, by cuts or by corrected odds."""
     rule, pricing = spec.decider.rule, spec.decider.pricing
     own = rule.cuts[0].labels if isinstance(rule, SegmentBands) else ()
     odds = pricing.probabilities.segment_odds if pricing else None
@@ -70,7 +73,7 @@ def _segments(spec: PolicySpec) -> Sequence[str]:
 
 
 def _compared_with(spec: PolicySpec, column: str) -> Iterator[str]:
-    """The texts that the knock-outs compare the column with, as the user wrote them."""
+    """Yield the texts that the knock-outs compare the column with, as the user wrote them."""
     for knock_out in spec.decider.knock_outs:
         for comparison in conditions.comparisons(knock_out.truth.condition):
             if comparison.columns == (column,) and isinstance(comparison.right, str):

@@ -1,4 +1,4 @@
-"""The memo's sections, gathered into chapters: the answer, the evidence for it, and an appendix of full tables."""
+"""This module gathers the memo's sections into chapters: the answer, the evidence, and an appendix of full tables."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +17,7 @@ from stakes.render.wording.naming import in_plain_words
 
 ANSWER, EVIDENCE, WHAT_IF, APPENDIX, SOURCES = "answer", "evidence", "what-if", "appendix", "sources"
 RULE = "the-rule"
+# What the rules were judged on, by `Findings.basis`.
 _BASES = {
     "held-out": "cases that were kept apart, and took no part in setting the rules",
     "in-sample": "the same cases that set the rules",
@@ -26,27 +27,45 @@ _BASES = {
 
 @dataclass(frozen=True)
 class Chapter:
+    """One chapter of the memo. Its `key` identifies it, and is its anchor on the page."""
+
     key: str
     title: str
     sections: Sequence[Section]
 
 
 def chapters(findings: Findings) -> list[Chapter]:
-    """Only a page has anything to put under What if."""
+    """Return all the chapters of the memo, in order. "What if" is empty, as only the page has anything to put there."""
     plain = in_plain_words(findings)
+    answer = Chapter(ANSWER, "The answer", answer_to_send(plain).sections())
+    return [answer, *_after_the_answer(plain, rule_section(plain), is_rule_apart=False)]
+
+
+def page_chapters(findings: Findings) -> list[Chapter]:
+    """Return the chapters that follow the answer on the page, where the rule has its own for its map and its box."""
+    plain = in_plain_words(findings)
+    rule = rule_section(plain)
+    own_chapter = Chapter(RULE, "The rule", [replace(rule, title="")] if rule else [])
+    return [own_chapter, *_after_the_answer(plain, rule, is_rule_apart=True)]
+
+
+def _after_the_answer(findings: Findings, rule: Section | None, *, is_rule_apart: bool) -> list[Chapter]:
+    """Return the evidence, "What if", the appendix and the sources, for findings that are `in_plain_words`.
+
+    The section on the `rule` opens the evidence, unless it has a chapter apart. The appendix repeats neither.
+    """
     evidence = [
-        rule_section(plain),
-        leads_section(plain),
-        diagnosis_section(plain) if findings.command == "compare" else None,
-        *asked_for(plain),
-        None if plain.staffing else workload.capacity_section(plain),
-        audit.costs_section(plain.costs),
-        *audit.account_sections(plain),
+        None if is_rule_apart else rule,
+        leads_section(findings),
+        diagnosis_section(findings) if findings.command == "compare" else None,
+        *asked_for(findings),
+        None if findings.staffing else workload.capacity_section(findings),
+        audit.costs_section(findings.costs),
+        *audit.account_sections(findings),
     ]
-    in_evidence = {section.title for section in evidence if section}
-    tables = [section for section in details(plain, [ALL]) if section.title not in in_evidence]
+    shown = {section.title for section in (rule, *evidence) if section}
+    tables = [section for section in details(findings, [ALL]) if section.title not in shown]
     return [
-        Chapter(ANSWER, "The answer", answer_to_send(plain).sections()),
         Chapter(EVIDENCE, "The evidence", list(filter(None, evidence))),
         Chapter(WHAT_IF, "What if", []),
         Chapter(APPENDIX, "Appendix", tables),
@@ -54,18 +73,10 @@ def chapters(findings: Findings) -> list[Chapter]:
     ]
 
 
-def page_chapters(findings: Findings) -> list[Chapter]:
-    """Those that follow the answer on the page, where the rule has a chapter of its own for its map and its box."""
-    _, evidence, *rest = chapters(findings)
-    rule = rule_section(in_plain_words(findings))
-    return [
-        Chapter(RULE, "The rule", [replace(rule, title="")] if rule else []),
-        replace(evidence, sections=[section for section in evidence.sections if section != rule]),
-        *rest,
-    ]
-
-
 def _provenance(findings: Findings) -> Section:
+    """Return the table of where the figures come from: each input and its digest, the basis, the seed and
+    the version.
+    """
     rows = []
     for source in findings.sources:
         size = "" if source.rows is None else f", {source.rows:,} rows"

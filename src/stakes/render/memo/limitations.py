@@ -1,4 +1,4 @@
-"""What cannot be changed in the page or the workbook, and where it can."""
+"""These notes say what cannot be changed in the page or the workbook, and where it can."""
 
 import shlex
 
@@ -9,7 +9,7 @@ from stakes.render.memo.repricing import Repricing
 
 
 def limitations(findings: Findings, repricing: Repricing) -> list[str]:
-    """What editing a cost does not do."""
+    """Return the notes on what editing a cost in the page or the workbook does not do."""
     notes, noun = [], Voice(findings.costs).noun
     if findings.command == "evaluate":
         notes.append(
@@ -32,7 +32,10 @@ def limitations(findings: Findings, repricing: Repricing) -> list[str]:
 
 
 def where_to_change_limits(findings: Findings) -> str | None:
-    """Another limit gives its places to other cases, so the totals that a report holds cannot price it."""
+    """Return a note on how to try another capacity, budget or team, or None if there is no limit.
+
+    Another limit gives its places to other cases, so the totals that a report holds cannot price it.
+    """
     uses = findings[findings.described].capacity if findings.described else ()
     if not uses:
         return None
@@ -50,7 +53,7 @@ def where_to_change_limits(findings: Findings) -> str | None:
 
 
 def _option(findings: Findings, use: CapacityUse) -> str:
-    """The limit as it is typed in the command."""
+    """Return a limit as it is typed in the command, such as "--capacity review=20"."""
     size = use.limit.replace(",", "")
     # A budget that several actions share is typed without an action.
     value = f"{use.action}={size}" if use.action in findings.costs.actions else size

@@ -1,4 +1,4 @@
-"""The memo as GitHub-flavoured Markdown, for a ticket or a pull request."""
+"""This module writes the memo as GitHub-flavoured Markdown, for a ticket or a pull request."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,22 +9,25 @@ from stakes.render.layout.terminal import printable
 from stakes.render.memo.chapters import chapters
 from stakes.render.memo.title import title
 
-# Marks that mean something anywhere, underscores that could open emphasis, and what turns into a link.
+# What needs escaping anywhere: Markdown's marks, underscores that could open emphasis, and what turns into a link.
 _MARKUP = re.compile(r"[\\`*\[\]<|~$&#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.", re.IGNORECASE)
+# What would start a list, a quotation or a heading's underline at the start of a line.
 _OPENER = re.compile(r"^(?:[-+>=]|[0-9]+[.)](?= |$))")
 
 
 def as_markdown(findings: Findings) -> str:
+    """Return the whole memo as Markdown."""
     return "\n\n".join(_parts(findings)) + "\n"
 
 
 def _parts(findings: Findings) -> Iterator[str]:
-    yield f"# {_inline(title(findings))}"
+    """Yield the memo's headings and blocks as Markdown, in order, ending with the command that reproduces it."""
+    yield f"# {_escaped(title(findings))}"
     for chapter in (chapter for chapter in chapters(findings) if chapter.sections):
         yield f"## {chapter.title}"
         for section in chapter.sections:
             if section.title:
-                yield f"### {_inline(section.title)}"
+                yield f"### {_escaped(section.title)}"
             yield from map(_block, section.blocks)
     if findings.reproduce:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", findings.reproduce))])
@@ -32,24 +35,28 @@ def _parts(findings: Findings) -> Iterator[str]:
         yield f"{fence}\n{printable(findings.reproduce)}\n{fence}"
 
 
-def _inline(text: str) -> str:
+def _escaped(text: str) -> str:
+    """Return text escaped so that Markdown makes no emphasis, link or other markup of it."""
     return _MARKUP.sub(r"\\\g<0>", printable(text))
 
 
-def _line(text: str) -> str:
-    return _OPENER.sub(lambda match: f"{match[0][:-1]}\\{match[0][-1]}", _inline(text.strip()))
+def _escaped_line(text: str) -> str:
+    """Return text escaped for the start of a line, where it could also open a list or a quotation."""
+    return _OPENER.sub(lambda match: f"{match[0][:-1]}\\{match[0][-1]}", _escaped(text.strip()))
 
 
 def _block(block: Block) -> str:
+    """Return one paragraph, list or table as Markdown."""
     if isinstance(block, str):
-        return _line(block)
+        return _escaped_line(block)
     if isinstance(block, Bullets):
-        return "\n".join(f"- {_line(item)}" for item in block.items)
+        return "\n".join(f"- {_escaped_line(item)}" for item in block.items)
     if isinstance(block, Facts):
-        return "\n".join((f"- **{label}** " if label else "  - ") + _line(text) for label, text in block.items)
+        return "\n".join((f"- **{label}** " if label else "  - ") + _escaped_line(text) for label, text in block.items)
 
     def row(cells: Sequence[str], strong: bool = False) -> str:
-        texts = (_inline(cell.strip()) for cell in cells)
+        """Return one row of a Markdown table, in bold if it is `strong`."""
+        texts = (_escaped(cell.strip()) for cell in cells)
         return "| " + " | ".join(f"**{text}**" if strong and text else text for text in texts) + " |"
 
     rule = row([":--" if column < block.labels else "--:" for column in range(len(block.headers))])

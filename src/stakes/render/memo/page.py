@@ -1,4 +1,4 @@
-"""The memo as one HTML file that needs no network."""
+"""This module writes the memo as one HTML file that needs no network."""
 
 from base64 import b64encode
 from dataclasses import replace
@@ -31,15 +31,17 @@ from stakes.render.wording.naming import in_plain_words
 __all__ = ["as_page", "asset", "block_markup", "digest", "environment"]
 
 _MOST_BYTES = 2_000_000
+# The most rows of a table. Each is tried in turn until the page is small enough.
 _ROW_LIMITS = (2_500, 1_001, 250, 50, 12, 3)
 _LONGEST_CELL = 300
+# A table with more rows than this scrolls inside its box.
 _FOLDED_ROWS = 30
 _STYLES = ("page.css", "answer.css", "what-if.css")
 _SCRIPTS = ("numbers.js", "notation.js", "pricing.js", "elements.js", "boxes.js", "verdict.js", "what-if.js")
 
 
 def as_page(findings: Findings) -> str:
-    """Long tables are cut, and say so, only as far as is needed to keep the page small."""
+    """Return the memo as HTML. Long tables are cut, and say so, only as far as is needed to keep the page small."""
     template, context = environment(FunctionLoader(asset)).get_template("page.html"), _context(findings)
     for most_rows in _ROW_LIMITS:
         page = template.render(context, block=partial(block_markup, most_rows=most_rows))
@@ -49,6 +51,7 @@ def as_page(findings: Findings) -> str:
 
 
 def _context(findings: Findings) -> dict[str, Any]:
+    """Return the variables of the page's template: its text, charts, data, styles and scripts."""
     spoken = in_plain_words(findings)
     repricing, style = Repricing(spoken), "\n".join([*map(asset, _STYLES), case_style()])
     data, pictures, case = payload(spoken, repricing), gallery(findings), try_a_case(spoken)
@@ -84,18 +87,19 @@ def _context(findings: Findings) -> dict[str, Any]:
 
 
 def _in_box(value: Fraction | None) -> str:
-    """A number as it was typed, or to six digits where no decimal is exact, as for a third."""
+    """Return a cost for its input box: as typed, or to six digits where no decimal is exact, as for a third."""
     if value is None:
         return ""
     return plain(value if Fraction(plain(value)) == value else float(f"{float(value):.6g}"))
 
 
 def digest(text: str) -> str:
-    """By which a Content-Security-Policy allows an inline style or script."""
+    """Return the SHA-256 hash by which a Content-Security-Policy allows this inline style or script."""
     return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()
 
 
 def block_markup(block: Block, most_rows: int) -> Markup:
+    """Return a block as HTML for the page. A table is cut to `most_rows`, with a note if any are left out."""
     if not isinstance(block, TextTable):
         return Markup(block_html(block))
     rows = [[x if len(x) <= _LONGEST_CELL else x[:_LONGEST_CELL] + "…" for x in row] for row in block.rows[:most_rows]]

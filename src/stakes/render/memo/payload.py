@@ -1,4 +1,4 @@
-"""What the page's script needs, as JSON: formulas and sums, never rows."""
+"""This module gives the page's what-if script its data as JSON: formulas and sums, and never rows of the input."""
 
 import json
 import math
@@ -12,12 +12,12 @@ from stakes.core.numbers import Number, plain
 from stakes.core.results import Findings, ModelResult, PolicyResult
 from stakes.io.reading import notation
 from stakes.render.answer.standing import (
-    barred,
     models_by_cost,
     ranking_label,
     role,
-    same_cases,
-    stop_barred,
+    saw_same_cases,
+    why_cannot_win,
+    why_stop_cannot_win,
     winner_label,
 )
 from stakes.render.layout.terminal import printable
@@ -26,16 +26,21 @@ from stakes.render.sections.policies import ranked
 from stakes.render.wording.scale import Scale, scale_of
 
 _MOST_BYTES = 1_000_000
+# The slider keeps every stop, or every second, and so on. Each is tried in turn until the JSON is small enough.
 _STRIDES = (1, 2, 4, 8, 16, 32, 1_000)
 _SAME_CURRENCY = ({"USD", "US$", "$"}, {"EUR", "€"}, {"GBP", "£"}, {"JPY", "¥"}, {"INR", "₹"})
 # A stop's total and a policy's come from different passes, which add their floats in different orders.
 _SAME_TOTAL = 1e-9
 
+# By action, outcome and cost term. The first term's sum is the count of cases.
 Sums = Sequence[Sequence[Sequence[float | None]]]
 
 
 def payload(findings: Findings, repricing: Repricing) -> str | None:
-    """None if it cannot be made to fit. Slider stops are dropped to make it, but never approximated."""
+    """Return the JSON for the what-if box, or None if it cannot be made to fit in a megabyte.
+
+    Stops of the threshold slider are dropped to make it fit, but never approximated.
+    """
     costs, policies = findings.costs, ranked(findings)
     models = [model for model in models_by_cost(findings) if model.curve]
     names, places = [model.name for model in models], [policy.name for policy in policies]
@@ -48,7 +53,7 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
         "rankingLabel": ranking_label(findings),
         "basis": findings.basis,
         "winnerLabel": winner_label(findings),
-        "reference": places.index(findings.reference) if findings.reference and same_cases(findings) else None,
+        "reference": places.index(findings.reference) if findings.reference and saw_same_cases(findings) else None,
         "recommended": None if findings.recommended is None else places.index(findings.recommended),
         "described": None if findings.described is None else places.index(findings.described),
         "inputs": list(map(_input, repricing.inputs)),
@@ -64,7 +69,7 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
                 "onStop": any(_is_a_stop(findings, policy, model) for model in models if model.name == policy.model),
                 "threshold": None if policy.threshold is None else plain(policy.threshold),
                 "refitted": findings.basis == "cross-validated" and policy.tuning is not None,
-                "barred": barred(findings, policy),
+                "barred": why_cannot_win(findings, policy),
                 "role": role(findings, policy),
                 "cases": _exact(policy.cases),
                 "fixed": repricing.fixed_input(policy),
@@ -78,17 +83,19 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
     for stride in _STRIDES:
         curves = [_curve(findings, model, stride) for model in models]
         text = json.dumps({**document, "models": curves}, separators=(",", ":"), allow_nan=False)
-        # No label can close the script element that holds this.
+        # "<" is escaped, so that no label can close the script element that holds this.
         if len(text := text.replace("<", "\\u003c")) <= _MOST_BYTES:
             return text
     return None
 
 
 def _exact(number: Number | None) -> str | None:
+    """Return a number as text that the script can read without loss, such as "2/3". None stays None."""
     return None if number is None else str(number) if isinstance(number, Fraction) else plain(number)
 
 
 def _scale(scale: Scale) -> dict[str, Any]:
+    """Return the headline's scale as the script reads it."""
     return {
         "words": scale.words,
         "cases": _exact(scale.cases),
@@ -98,7 +105,7 @@ def _scale(scale: Scale) -> dict[str, Any]:
 
 
 def _input(entry: Input) -> dict[str, Any]:
-    """Without the keys that say nothing, since there can be thousands of inputs."""
+    """Return an editable cost as the script reads it. Empty keys are left out, as there can be thousands of inputs."""
     optional = {
         "holds": entry.holds and list(map(_exact, entry.holds)),
         "range": entry.stated_range and list(map(_exact, entry.stated_range)),
@@ -112,9 +119,10 @@ def _input(entry: Input) -> dict[str, Any]:
 
 
 def number_notation(unit: str | None, proofs: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """The patterns that read a number in a file, so that the page takes the same forms. No unit allows any sign.
+    """Return the patterns that read a number in a file, so that the page accepts the same forms.
 
-    `proofs` has, by decimal mark, what shows that it is in use. By default that is how the page itself writes numbers.
+    Without a `unit`, any currency sign is allowed. `proofs` has, by decimal mark, words for what shows that the mark is
+    in use. By default that is how the page itself writes numbers.
     """
     signs = next((sorted(same) for same in _SAME_CURRENCY if unit in same), [unit]) if unit else None
     return {
@@ -130,7 +138,10 @@ def number_notation(unit: str | None, proofs: Mapping[str, str] | None = None) -
 
 
 def _is_a_stop(findings: Findings, policy: PolicyResult, model: ModelResult) -> bool:
-    """Whether the slider has the policy's final rule. A threshold of None may flag nobody, or be no threshold."""
+    """Return whether the policy's final rule is one of the stops of the model's threshold slider.
+
+    A threshold of None may flag nobody, or be no threshold at all.
+    """
     final = policy.tuning if findings.basis == "cross-validated" and policy.tuning else policy
     if final.total_cost is None or (policy.threshold is None and len(policy.bands) != 1):
         return False
@@ -140,22 +151,24 @@ def _is_a_stop(findings: Findings, policy: PolicyResult, model: ModelResult) -> 
 
 
 def _formula(tree: Expression) -> Any:
-    """A constant is text, an input is its position, and a call is a list."""
+    """Return a price's formula as JSON: a constant is text, an input is its position, and a call is a list."""
     if isinstance(tree, Fraction):
         return str(tree)
     return int(tree.text) if isinstance(tree, Name) else [tree.function, *map(_formula, tree.operands)]
 
 
-def _number(value: float | None) -> float | None:
+def _compact(value: float | None) -> float | None:
+    """Return a whole float as an integer, which is shorter in JSON, and any other value as it is."""
     return int(value) if value is not None and value.is_integer() else value
 
 
 def _sums(sums: Sums) -> list[Any]:
-    """By cell: its sums, or only its count where the others are zero."""
-    return [list(map(_number, cell)) if any(cell[1:]) else _number(cell[0]) for row in sums for cell in row]
+    """Return a flat list with an entry for each cell: its sums, or only its count where the others are zero."""
+    return [list(map(_compact, cell)) if any(cell[1:]) else _compact(cell[0]) for row in sums for cell in row]
 
 
 def _curve(findings: Findings, model: ModelResult, stride: int) -> dict[str, Any]:
+    """Return a model's threshold slider as the script reads it: every `stride`-th stop, and the policies' own."""
     own = {float(x.threshold) for x in findings.policies if x.model == model.name and x.threshold is not None}
     stops = [stop for i, stop in enumerate(model.curve) if i % stride == 0 or stop.threshold in {*own, None}]
     limited = {use.action for policy in findings.policies for use in policy.capacity}
@@ -169,7 +182,7 @@ def _curve(findings: Findings, model: ModelResult, stride: int) -> dict[str, Any
                 "threshold": None if stop.threshold is None else plain(stop.threshold),
                 "overtime": plain(tidied(stop.overtime_cost)),
                 "pay": plain(tidied(stop.staff_cost)),
-                "barred": stop_barred(model, stop),
+                "barred": why_stop_cannot_win(model, stop),
                 "sums": _sums([[list(map(tidied, cell)) for cell in row] for row in stop.sums]),
             }
             for stop in stops

@@ -1,45 +1,46 @@
-"""The memo's title: the answer in one line."""
+"""This module words the memo's title, which is the answer in one line."""
 
 from stakes.core.results import Findings
 from stakes.render.answer.caveats import voids_the_figures
-from stakes.render.answer.promise import promise_verdict, promises, subject_of
+from stakes.render.answer.promise import overall_promises, promise_verdict, saved_rule_subject
 from stakes.render.answer.whole import unstated_costs
 from stakes.render.answer.words import Words
-from stakes.render.answer.worth import breach, saving_of
-from stakes.render.sections.policies import demands, passed_over, tied_with_recommended
+from stakes.render.answer.worth import disqualifying_fault, saving_of
+from stakes.render.sections.policies import passed_over, targets_noun, tied_with_recommended
 from stakes.render.wording.naming import in_plain_words
 
 
 def title(findings: Findings) -> str:
+    """Return the memo's title, such as "Use forest to save 120 EUR a day", or the doubt that matters more."""
     if findings.recommended is None:
         return f"The best choice depends on {unstated_costs(findings)}"
     words = Words(findings := in_plain_words(findings))
-    chosen, rows = words.chosen, promises(findings)
+    chosen, rows = words.chosen, overall_promises(findings)
     if any(caveat.code == "too-good" for caveat in findings.caveats):
         return "Check the outcomes: this looks too good to be true"
     if words.overruled:
         return f"The chosen rule: {chosen.name}"
     if findings.floors and not findings.floors.enforced:
         if chosen.is_saved:
-            return f"{chosen.name if len(rows) > 1 else 'The saved rule'} misses the {demands(findings)}"
+            return f"{chosen.name if len(rows) > 1 else 'The saved rule'} misses the {targets_noun(findings)}"
         if chosen.is_set_to_keep:
-            return f"The rule misses the {demands(findings)} on the judged cases"
-        return f"No choice meets the {demands(findings)}"
+            return f"The rule misses the {targets_noun(findings)} on the judged cases"
+        return f"No choice meets the {targets_noun(findings)}"
     if late := [row for row in rows if row.held is None]:
-        return promise_verdict(late[0], subject_of(findings, late[0]))
+        return promise_verdict(late[0], saved_rule_subject(findings, late[0]))
     if len(rows) == 1 and not findings.models:
-        verdict, fault = (
-            promise_verdict(rows[0], subject_of(findings, rows[0])),
-            breach(findings, findings[rows[0].policy]),
-        )
-        if rows[0].held and rows[0].policy != chosen.name:
-            return f"{verdict}, but {fault or f'{words.called(chosen)} did better'}"
-        return verdict
+        [row] = rows
+        verdict = promise_verdict(row, saved_rule_subject(findings, row))
+        if not row.held or row.policy == chosen.name:
+            return verdict
+        if fault := disqualifying_fault(findings, findings[row.policy]):
+            return f"{verdict}, but {fault}"
+        return f"{verdict}, but {words.called(chosen)} did better"
     if words.has_no_choice and (how := findings.instructions):
         return f"There is no room left to {words.verb(how.closed[0])}"
     if chosen.is_baseline:
         beats = "is shown to beat" if passed_over(findings) else "beats"
-        which = f" that meets the {demands(findings)}" if findings.floors else ""
+        which = f" that meets the {targets_noun(findings)}" if findings.floors else ""
         return f"No model{which} {beats} {words.called(chosen)}"
     if chosen is words.reference:
         return f"Keep {chosen.name}"
@@ -50,11 +51,12 @@ def title(findings: Findings) -> str:
     has_saving = saving and (words.scale.saving(saving) or 0) > 0
     if saving and has_saving and (limits := words.scale.limits(chosen, saving)) and limits[0] <= 0:
         return f"{chosen.name} looks best, but its {words.voice.saving} could be luck"
-    just_misses = f", though it just misses the {demands(findings)}" if chosen.missed_floors else ""
+    just_misses = f", though it just misses the {targets_noun(findings)}" if chosen.missed_floors else ""
     return f"Use {chosen.name}{_sure_saving(words)}{just_misses}"
 
 
 def _sure_saving(words: Words) -> str:
+    """Return the title's ending, such as " to save 120 EUR a day", or "" unless that saving is sure."""
     chosen, saving = words.chosen, saving_of(words.chosen, words.findings.reference)
     limits = words.scale.limits(chosen, saving) if saving else None
     if not saving or not limits or limits[0] <= 0 or voids_the_figures(words.findings) or chosen.basis == "in-sample":

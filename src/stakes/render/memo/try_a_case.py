@@ -1,9 +1,7 @@
-"""The box in which a reader types one case, and gets the saved rule's decision and the reason.
+"""This module makes the "Try a case" box, in which a reader types one case and gets the rule's decision and reason.
 
 A page needs `case_style()` and `case_script()` once, and can then be given the markup of `try_a_case` at any time. The
-markup has no ids and no script, and holds the saved rule's own terms, which the script works out.
-
-Terms as JSON, which `assets/terms.js` works out for one case.
+markup has no ids and no script. It holds the saved rule's own terms as JSON, which `assets/terms.js` works out.
 """
 
 import json
@@ -38,43 +36,45 @@ _TOO_LARGE = Markup('<p class="note">This rule is too large to try on a page. Sa
 
 
 def try_a_case(findings: Findings, proofs: Mapping[str, str] | None = None) -> Markup | None:
-    """None unless the described rule can be saved, and reads something about a case.
+    """Return the box's HTML, or None unless the described rule can be saved and reads something about a case.
 
     `proofs` settles the decimal mark, as in `number_notation`.
     """
     spec, how = findings.described_spec, findings.instructions
     if spec is None or how is None or not (fields := fields_of(spec)):
         return None
-    document = _document(Words(in_plain_words(findings)), spec, how, fields)
+    document = _rule_data(Words(in_plain_words(findings)), spec, how, fields)
     rule = json.dumps(document | {"notation": number_notation(None, proofs)}, separators=(",", ":"), allow_nan=False)
     markup = _template().render(fields=fields, rule=rule)
     return Markup(markup) if len(markup) <= _MOST_CHARACTERS else _TOO_LARGE
 
 
 def case_script() -> str:
-    """Its names are its own, so it can stand beside any other script."""
+    """Return the box's JavaScript. It defines no global names, so it can stand beside any other script."""
     return '(() => {\n"use strict";\n' + "\n".join(map(asset, _SCRIPTS)) + "})();\n"
 
 
 def case_style() -> str:
+    """Return the box's CSS."""
     return asset("case.css")
 
 
 @cache
 def _template() -> Template:
+    """Return the box's Jinja template, which is loaded once."""
     return environment(FunctionLoader(asset)).get_template("case.html")
 
 
-def _document(words: Words, spec: PolicySpec, how: Instructions, fields: list[Field]) -> dict[str, Any]:
-    """What the script needs. A term is given as the position of its last step."""
+def _rule_data(words: Words, spec: PolicySpec, how: Instructions, fields: list[Field]) -> dict[str, Any]:
+    """Return the rule as the box's script reads it. Each term is given as the position of its last step."""
     inputs = [name for field in fields for name in field.inputs]
     steps, actions, knock_outs = Steps(inputs), spec.costs.actions, spec.decider.knock_outs
-    # The reason is told along the one score or, for a rule that has none, along its one amount.
+    # The reason gives the case's band on the one score or, for a rule that has none, on its one amount.
     along = how.score or (how.amounts[0] if len(how.amounts) == 1 and not spec.scores else None)
     drawn = {*how.quotas, *(name for queue in how.queues if queue.first == "random" for name in queue.actions)}
     on_overtime = {name for queue in how.queues if queue.overtime is not None for name in queue.actions}
     return {
-        "fields": [_field(field, how) for field in fields],
+        "fields": [_field_data(field, how) for field in fields],
         "missing": sorted(MISSING),
         "missingNumber": sorted(MISSING_NUMBER),
         "actions": [
@@ -106,16 +106,17 @@ def _document(words: Words, spec: PolicySpec, how: Instructions, fields: list[Fi
             "isProbability": along == how.score and spec.probabilities and not how.lower_is_positive,
             "runsDown": how.lower_is_positive,
         },
-        "why": _why(words, how),
+        "why": _reason_without_score(words, how),
         "steps": steps.steps,
     }
 
 
-def _field(field: Field, how: Instructions) -> dict[str, Any]:
+def _field_data(field: Field, how: Instructions) -> dict[str, Any]:
+    """Return one input field as the box's script reads it."""
     return {
         "name": printable(field.column),
         "kinds": field.kinds,
-        # By reading, the labels such as NA that a knock-out names, and that are therefore no gaps.
+        # For each reading, the labels such as NA that a knock-out names, and that therefore do not count as missing.
         "texts": [*([[]] if field.is_number else []), *(reading.texts for reading in field.readings)],
         "labels": [[label, label_number(label)] for label in field.labels],
         "options": [*field.labels, field.other_label] if field.is_menu else None,
@@ -124,8 +125,8 @@ def _field(field: Field, how: Instructions) -> dict[str, Any]:
     }
 
 
-def _why(words: Words, how: Instructions) -> str:
-    """The reason, for a rule that has no one score to cut."""
+def _reason_without_score(words: Words, how: Instructions) -> str:
+    """Return the reason that the box gives for a decision, when the rule has no single score to cut."""
     if how.always:
         return "The rule gives that to every such case."
     if not how.weighs_costs:
@@ -136,33 +137,35 @@ def _why(words: Words, how: Instructions) -> str:
 
 
 class Steps:
-    """Each step is an operation, its value or table, and the positions of its operands among the earlier steps.
+    """A rule's terms, flattened into a list of steps that a script can work out in order.
 
-    The value of a column's step is the position of that column in `inputs`.
+    Each step is an operation, its value or table, and the positions of its operands among the earlier steps. The value
+    of a column's step is the position of that column in `inputs`.
     """
 
     def __init__(self, inputs: Sequence[str]) -> None:
+        """Start with no steps. `inputs` names the columns in the order in which the script passes their values."""
         self.steps: list[list[Any]] = []
         self._inputs = list(inputs)
         self._positions: dict[Term, int] = {}
 
     def add(self, term: Term) -> int:
-        """Returns the position of the step that gives the term's value."""
+        """Add any steps that the term still needs, and return the position of the one that gives its value."""
         if term.operation in AS_OPERAND:
             return self.add(term.operands[0])
         if term not in self._positions:
             operands = [self.add(operand) for operand in term.operands]
-            value = self._inputs.index(term.value) if term.operation == "column" else _plain(term.value)
+            value = self._inputs.index(term.value) if term.operation == "column" else _json_numbers(term.value)
             self._positions[term] = len(self.steps)
             self.steps.append([term.operation, value, *operands])
         return self._positions[term]
 
 
-def _plain(value: Any) -> Any:
-    """A number, or a table of them. JSON has no infinity, so that is written as JavaScript spells it."""
+def _json_numbers(value: Any) -> Any:
+    """Return a number, or a nested table of them, for JSON. Infinity is written as JavaScript spells it."""
     if value is None:
         return None
     if hasattr(value, "__len__"):
-        return [_plain(each) for each in value]
+        return [_json_numbers(each) for each in value]
     number = float(value)
     return number if math.isfinite(number) else str(number).replace("inf", "Infinity")

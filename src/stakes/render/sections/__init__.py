@@ -1,1 +1,1 @@
-"""The sections of text and tables that follow the answer."""
+"""This package makes the sections of text and tables that follow the answer."""

@@ -1,4 +1,4 @@
-"""A policy, and what it did with new cases, in words and as data."""
+"""This module describes a saved policy, and what it did with new cases, in words and as data."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -14,11 +14,13 @@ from stakes.render.layout.document import Block, Bullets, Section, TextTable, Vo
 from stakes.render.plain_data import FORMAT
 
 
-def _rule(policy: PolicySpec) -> str:
+def _rule_in_words(policy: PolicySpec) -> str:
+    """Return the policy's rule in words, with its knock-outs and limits."""
     return describe(policy.decider, policy.constraints, policy.costs)
 
 
-def _promised(policy: PolicySpec) -> str:
+def _promised_cost(policy: PolicySpec) -> str:
+    """Return the cost a case that the policy promised, with its interval and what it leaves out, in words."""
     promise, voice = policy.promise, Voice(policy.costs)
     interval = "" if promise.low is None else f" (95% interval {voice.interval(promise.low, promise.high)})"
     seen = ", among those whose outcomes were seen" if promise.unobserved_share else ""
@@ -26,8 +28,8 @@ def _promised(policy: PolicySpec) -> str:
     return f"{voice.money(voice.signed(promise.cost_per_case))} a case{interval}{seen}{pay}"
 
 
-def _made_to_keep(policy: PolicySpec) -> str:
-    """The constraints that the words of the rule do not show."""
+def _constraints_on_average(policy: PolicySpec) -> str:
+    """Return the constraints that the policy keeps on average, as a list in words. The rule's words omit them."""
     constraints, per = policy.constraints.on_average, policy.constraints.per
     scope = f" for each {column_and_period(per)[1] or per}" if per else ""
     limits = [f"a {limit.wording.noun} of {limit} to {limit.subject}{scope}" for limit in constraints.limits]
@@ -35,43 +37,47 @@ def _made_to_keep(policy: PolicySpec) -> str:
 
 
 def _policy_facts(policy: PolicySpec) -> dict[str, str]:
+    """Return the facts that describe a saved policy, by label: its rule, columns, and promised cost and workload."""
     promise = policy.promise
     shares = zip(policy.costs.actions, promise.action_shares, strict=True)
     return {
-        "Rule": _rule(policy),
-        **({"Kept on average": _made_to_keep(policy)} if policy.constraints.on_average else {}),
+        "Rule": _rule_in_words(policy),
+        **({"Kept on average": _constraints_on_average(policy)} if policy.constraints.on_average else {}),
         "Reads": series(policy.columns) if policy.columns else "no columns",
-        f"Promised {Voice(policy.costs).noun}": _promised(policy),
+        f"Promised {Voice(policy.costs).noun}": _promised_cost(policy),
         "Promised workload": ", ".join(f"{action} {percent(share)}" for action, share in shares),
     }
 
 
 def _judged_on(policy: PolicySpec) -> str:
+    """Return a sentence on which cases judged the policy, and when."""
     promise = policy.promise
     return f"Judged on {counted(promise.cases, 'case')} from {promise.source} ({promise.basis}), on {promise.date}."
 
 
 def policy_outline(policy: PolicySpec) -> list[Section]:
+    """Return the section that describes a saved policy, as a list for the terminal."""
     facts = [f"{name}: {fact}." for name, fact in _policy_facts(policy).items()]
     return [Section(f"Policy {policy.name}", [Bullets([*facts, _judged_on(policy)])])]
 
 
 def policy_table(policy: PolicySpec) -> list[Section]:
-    """The same for a notebook, where a long rule has room in a cell."""
+    """Return the section that describes a saved policy, as a table for a notebook, where a long rule has room."""
     table = TextTable(["Policy", policy.name], list(_policy_facts(policy).items()), labels=2)
     return [Section("", [table, _judged_on(policy)])]
 
 
 def applied_outline(applied: Applied) -> list[Section]:
+    """Return the sections printed after a policy decides new cases: workload, cost, rows set aside and caveats."""
     policy = applied.policy
     rows = [
         [row.action, figure(row.cases), percent(row.share), percent(row.promised_share), figure(row.overtime_cases)]
         for row in applied.workload
     ]
     blocks: list[Block] = [
-        f"The rule is to {_rule(policy)}.",
+        f"The rule is to {_rule_in_words(policy)}.",
         without_empty_columns(TextTable(["Action", "Cases", "Share", "Promised", "On overtime"], rows)),
-        *_cost(applied),
+        *_cost_paragraphs(applied),
     ]
     if applied.spent is not None:
         blocks.append(f"It spends {Voice(policy.costs).money(applied.spent)} in all.")
@@ -89,6 +95,7 @@ def applied_outline(applied: Applied) -> list[Section]:
 
 
 def _set_aside(aside: SetAside) -> Section:
+    """Return the section on the rows that could not be decided: how many, why, and the file that holds them."""
     if not aside.cases:
         return Section("Set aside no rows", [f"Every row was decided, so {aside.output} has only its header."])
     reasons = [f"{counted(rows, 'row')}: {reason}" for reason, rows in aside.reasons.items()]
@@ -97,16 +104,19 @@ def _set_aside(aside: SetAside) -> Section:
 
 
 def _cost_per_case(applied: Applied) -> float | None:
-    """Of the cases whose expected cost is known."""
+    """Return the mean expected cost of the cases for which it is known, or None if there are none."""
     cases = applied.cases - applied.unscored_cases
     return applied.expected_cost / cases if applied.expected_cost is not None and cases else None
 
 
-def _cost(applied: Applied) -> Iterator[str]:
-    """The promise and its interval are of the cases that judged the policy, and the forecast is of these."""
+def _cost_paragraphs(applied: Applied) -> Iterator[str]:
+    """Yield paragraphs on what the new cases are expected to cost, beside what the policy promised.
+
+    The promise and its interval are of the cases that judged the policy, and not of these.
+    """
     policy, voice = applied.policy, Voice(applied.policy.costs)
     promise, noun = policy.promise, voice.noun
-    judged = f"On the {counted(promise.cases, 'case')} that judged the policy, the {noun} was {_promised(policy)}."
+    judged = f"On the {counted(promise.cases, 'case')} that judged the policy, the {noun} was {_promised_cost(policy)}."
     if promise.unobserved_share:
         yield f"{judged} The others have no known {noun}."
         return
@@ -139,13 +149,14 @@ def _cost(applied: Applied) -> Iterator[str]:
 
 
 def applied_data(applied: Applied) -> dict[str, Any]:
+    """Return what a policy did with new cases, as a dictionary for JSON."""
     policy, expected, aside = applied.policy, applied.expected_cost, applied.set_aside
     promise = policy.promise
     return {
         "format": FORMAT,
         "unit": policy.costs.unit,
         "policy": policy.name,
-        "description": _rule(policy),
+        "description": _rule_in_words(policy),
         "source": applied.source,
         "output": applied.output,
         "cases": applied.cases,

@@ -1,10 +1,6 @@
-"""Sections that let a reader check the arithmetic.
+"""These sections let a reader check the arithmetic from the costs and counts to each policy's total.
 
-The arithmetic behind one cell, with enough digits that doing it by hand gives the total that is shown.
-
-Cost terms as a person would write them.
-
-One policy of a result, shown by itself.
+Each cell is shown with enough digits that working it out by hand gives the total that is printed.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -22,18 +18,26 @@ from stakes.render.wording.scale import scale_of
 
 ORIENTATION = "Rows are decisions and columns are actual outcomes."
 _MOST_ACCOUNTS = 8
+# Sums are kept to this many digits, so showing more cannot make a calculation add up.
+_MOST_DIGITS = 14
+_FEWEST_DIGITS, _PRICE_DIGITS = 7, 12
+# A price with a larger denominator is written as a decimal, even if that is not exact.
+_LARGEST_DENOMINATOR = 10_000
 
 
 def _matrix(costs: CostTable, text: Callable[[int, int], str]) -> TextTable:
+    """Return a table of actions by outcomes. `text` gives each cell from the positions of its action and outcome."""
     outcomes = range(len(costs.outcomes))
     rows = [[action, *(text(a, y) for y in outcomes)] for a, action in enumerate(costs.actions)]
     return TextTable(["Decision \\ actual", *costs.outcomes], rows)
 
 
 def costs_section(costs: CostTable) -> Section:
+    """Return the section that shows the costs as stated, with their parameters, fixed costs and omissions."""
     voice = Voice(costs)
 
     def cell(action: int, outcome: int) -> str:
+        """Return one cell's components as the user wrote them, joined by "+"."""
         components = costs.cells[action][outcome]
         return " + ".join(x.text if x.name in (None, x.text) else f"{x.text} ({x.name})" for x in components)
 
@@ -51,11 +55,15 @@ def costs_section(costs: CostTable) -> Section:
 
 
 def account_blocks(costs: CostTable, policy: PolicyResult, sums: PolicySums | None = None) -> list[Block]:
-    """Count times cost for each cell, and how they add up. With `sums`, also the working of per-case cells."""
+    """Return a table of count times cost for each of the policy's cells, and a sentence with their total.
+
+    With `sums`, the arithmetic of the cells whose cost varies by case is listed too.
+    """
     voice = Voice(costs)
     cells = dict(zip(costs.positions(), policy.cells, strict=True))
 
     def product(action: int, outcome: int) -> str:
+        """Return one cell's arithmetic, such as "40 x 25 = 1,000", with "?" for what is unknown."""
         cell = cells[action, outcome]
         if cell.unit_cost is None:
             if cell.count is None or cell.cost is None:
@@ -83,11 +91,15 @@ def account_blocks(costs: CostTable, policy: PolicyResult, sums: PolicySums | No
 
 
 def _cases(count: Number) -> str:
+    """Return a count to seven digits with its noun, such as "1 case" or "12.5 cases"."""
     return f"{figure(count, 7)} case{'' if count == 1 else 's'}"
 
 
 def _per_case_workings(costs: CostTable, policy: PolicyResult, sums: PolicySums) -> Iterator[str]:
-    """For each cell whose cost varies by case: a constant for each case, plus multiples of the cost terms' sums."""
+    """Yield a line of arithmetic for each cell whose cost varies by case.
+
+    It is a constant times the count, plus a price times the sum of each cost term.
+    """
     voice = Voice(costs)
     for (action, outcome), cell in zip(costs.positions(), policy.cells, strict=True):
         if cell.unit_cost is not None or not cell.count or cell.cost is None:
@@ -96,7 +108,7 @@ def _per_case_workings(costs: CostTable, policy: PolicyResult, sums: PolicySums)
         prices = {term: Fraction(voice.signed(x)) for term, x in costs.expanded[action][outcome].items() if x}
         products = [Product(prices.pop(()), cell.count)] if () in prices else []
         name = f"{cell.action}, {cell.actual}"
-        # One sum follows from the cell's total anyway, but several would tell more of each case.
+        # A single sum follows from the cell's total anyway, but several sums would reveal more about each case.
         if len(prices) > 1 and cell.count < HIDDEN_AMONG:
             yield f"{name}: too few cases to show their sums without giving them away."
             continue
@@ -108,15 +120,16 @@ def _per_case_workings(costs: CostTable, policy: PolicyResult, sums: PolicySums)
 
 
 def is_from_rates(policy: PolicyResult) -> bool:
-    """Whether it is known only per case. Its `Findings.sums` are then shares of the cases, and not counts."""
+    """Return whether the policy is known only from rates. Its `Findings.sums` are then shares, and not counts."""
     return all(cell.count is None for cell in policy.cells)
 
 
 def _share_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
-    """Share of the cases times cost for each cell, and how they add up."""
+    """Return a table of each cell's share of the cases times its cost, and a sentence with the cost a case."""
     costs, voice = findings.costs, Voice(findings.costs)
 
     def product(action: int, outcome: int) -> str:
+        """Return one cell's arithmetic, such as "4% x 25 = 1", with "?" for an unknown cost."""
         share = findings.sums[policy.name][action][outcome][0] or 0.0
         each = policy.cells[action * len(costs.outcomes) + outcome].unit_cost
         if each is None:
@@ -133,7 +146,7 @@ def _share_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
 
 
 def _count_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
-    """The account of the judged cases and, if the answer's figure is on another scale, the step to that."""
+    """Return the policy's count-times-cost table and total, and the step to the answer's scale if that differs."""
     scale, voice, sums = scale_of(findings), Voice(findings.costs), findings.sums.get(policy.name)
     cost, total, cases = scale.cost(policy), policy.total_cost, policy.cases
     if not cases or scale.cases in (None, 1, cases) or cost is None or total is None:
@@ -150,7 +163,7 @@ def _count_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
 
 
 def account_sections(findings: Findings) -> list[Section]:
-    """Of the policy that is described or, from counts, of the cheapest few models too."""
+    """Return a section of arithmetic for the described policy and, in `compare`, for the cheapest few models too."""
     shown = [findings[findings.described]] if findings.described else []
     if findings.command == "compare":
         models = [each for each in findings.policies if each.model and each not in shown]
@@ -164,15 +177,12 @@ def account_sections(findings: Findings) -> list[Section]:
     ]
 
 
-# Sums are kept to this many digits, so no more can help.
-_MOST_DIGITS = 14
-_FEWEST_DIGITS, _PRICE_DIGITS = 7, 12
-_LARGEST_DENOMINATOR = 10_000
-
-
 @dataclass(frozen=True)
 class Product:
-    """`price` times `size`, which is a count of cases or, if it has a `label`, the sum of a cost term."""
+    """One multiplication in a cell's arithmetic: `price` times `size`.
+
+    The size is a count of cases or, if there is a `label`, the sum of the cost term with that label.
+    """
 
     price: Fraction
     size: Number
@@ -180,47 +190,58 @@ class Product:
 
 
 def working(products: Sequence[Product], total: Number) -> str:
-    """Such as "3 x 25 + 0.6 x 1,500 (amount over 3 cases) = 975"."""
+    """Return a cell's arithmetic, such as "3 x 25 + 0.6 x 1,500 (amount over 3 cases) = 975"."""
     digits = next((n for n in range(_FEWEST_DIGITS, _MOST_DIGITS) if _adds_up(products, n, total)), _MOST_DIGITS)
     first, *rest = products
-    text = _written(first, first.price, digits)
+    text = _product_text(first, first.price, digits)
     for product in rest:
-        text += f" {'-' if product.price < 0 else '+'} {_written(product, abs(product.price), digits)}"
+        text += f" {'-' if product.price < 0 else '+'} {_product_text(product, abs(product.price), digits)}"
     return f"{text} = {in_full(total)}"
 
 
-def _written(product: Product, price: Fraction, digits: int) -> str:
-    size = _size(product, digits)
-    return f"{size} x {_price(price)}" if product.label is None else f"{_price(price)} x {size} ({product.label})"
+def _product_text(product: Product, price: Fraction, digits: int) -> str:
+    """Return one multiplication as text, at this `price` and with its size to `digits` significant digits."""
+    size = _size_text(product, digits)
+    return (
+        f"{size} x {_price_text(price)}"
+        if product.label is None
+        else f"{_price_text(price)} x {size} ({product.label})"
+    )
 
 
-def _size(product: Product, digits: int) -> str:
-    """A sum keeps its cents however large it is."""
+def _size_text(product: Product, digits: int) -> str:
+    """Return a product's count or sum to `digits` significant digits. A sum keeps its cents however large it is."""
     to_the_cent = len(f"{abs(float(product.size)):.0f}") + 2
     return figure(product.size, max(digits, to_the_cent) if product.label else digits)
 
 
-def _price(price: Fraction) -> str:
-    """A third is 1/3, since no decimal would do for a large sum."""
+def _price_text(price: Fraction) -> str:
+    """Return a price as a decimal, or as a fraction such as 1/3 where no decimal would do for a large sum."""
     decimal = figure(price, _PRICE_DIGITS)
-    return decimal if _read(decimal) == price or price.denominator > _LARGEST_DENOMINATOR else str(price)
+    return decimal if _printed_value(decimal) == price or price.denominator > _LARGEST_DENOMINATOR else str(price)
 
 
 def _adds_up(products: Sequence[Product], digits: int, total: Number) -> bool:
-    by_hand = sum((_read(_price(each.price)) * _read(_size(each, digits)) for each in products), Fraction(0))
+    """Return whether the products, as printed to `digits` digits, work out by hand to the printed total."""
+    by_hand = sum(
+        (_printed_value(_price_text(each.price)) * _printed_value(_size_text(each, digits)) for each in products),
+        Fraction(0),
+    )
     return in_full(by_hand) == in_full(total)
 
 
-def _read(text: str) -> Fraction:
+def _printed_value(text: str) -> Fraction:
+    """Return the exact value of a figure as it is printed."""
     return Fraction(text.replace(",", ""))
 
 
 def term_name(term: Monomial, columns: Sequence[str]) -> str:
-    """Its factors come in the order of `columns`."""
+    """Return a cost term as a person would write it, such as "amount * rate", in the order of `columns`."""
     return written(Call("*", tuple(sorted(term, key=lambda factor: columns.index(next(names(factor)))))))
 
 
 def judged_policy_sections(costs: CostTable, policy: PolicyResult, sums: PolicySums | None) -> list[Section]:
+    """Return the sections that show one policy of a result by itself: its figures, and then its arithmetic."""
     voice, metrics = Voice(costs), policy.metrics
     noun, saving = voice.noun.capitalize(), voice.saving.capitalize()
     figures = {

@@ -1,4 +1,4 @@
-"""Sections for those who run the rule: segments, the columns it needs, and whether a promise held."""
+"""These sections are for those who run the rule: its segments, the columns it needs, and whether a promise held."""
 
 from collections.abc import Sequence
 
@@ -15,19 +15,25 @@ _IMPACT = "Impact ratio"
 
 
 def segments_sections(findings: Findings) -> list[Section]:
+    """Return a section for each `by` column, with one policy's cost and error rates in each of its segments."""
     if findings.recommended is None:
         return []
-    policies = ranked(findings)
-    # A baseline that is recommended saves nothing anywhere, so the best model says more.
-    shown = findings.chosen or next((each for each in policies if each.model and each.shortlisted), policies[0]).name
-    shown = findings.recommended if findings[findings.recommended].model and not findings.chosen else shown
+    if findings.chosen:
+        shown = findings.chosen
+    elif findings[findings.recommended].model:
+        shown = findings.recommended
+    else:
+        # A recommended baseline saves nothing in any segment, so the best model's figures say more.
+        policies = ranked(findings)
+        shown = next((each for each in policies if each.model and each.shortlisted), policies[0]).name
     columns = dict.fromkeys(segment.by for segment in findings.segments)
     return [_segments_section(findings, column, shown) for column in columns]
 
 
 def _segments_section(findings: Findings, column: str, shown: str) -> Section:
+    """Return the table of cost, saving and error rates by the values of `column`, for the policy named `shown`."""
     voice, scale, policy, rows = Voice(findings.costs), scale_of(findings), findings[shown], []
-    # Nobody is treated unfairly by being in another week.
+    # Periods get no impact ratio: nobody is treated unfairly by being in another week.
     is_time = bool(column_and_period(column)[1] or (findings.period and findings.period.column == column))
     has_bad_rate = any(each.kind == PositiveRate.kind for each in findings.constraints)
     for segment in (each for each in findings.segments if each.by == column):
@@ -70,18 +76,20 @@ def _segments_section(findings: Findings, column: str, shown: str) -> Section:
             f' The impact ratio is the share of a group\'s cases that get "{findings.instructions.order[0]}", over '
             "that of the group where it is highest, with its likely range."
         )
-        note += " It alone also counts the cases without outcomes." * bool(findings.unobserved)
+        if findings.unobserved:
+            note += " It alone also counts the cases without outcomes."
     return Section(f"By {column}", [table, note])
 
 
 def _impact(row: SegmentPolicy) -> str:
+    """Return a segment's impact ratio with its interval, such as "0.82 (0.75 to 0.90)", or "-"."""
     if row.impact_ratio is None or row.impact_low is None or row.impact_high is None:
         return "-"
     return f"{fixed(row.impact_ratio, 2)} ({fixed(row.impact_low, 2)} to {fixed(row.impact_high, 2)})"
 
 
-def _promises(findings: Findings) -> list[tuple[str, list[Drift]]]:
-    """For each saved policy and column of segments, its row for all the cases and then one for each segment."""
+def _drift_tables(findings: Findings) -> list[tuple[str, list[Drift]]]:
+    """Return a (policy name, rows) pair for each saved policy and `by` column: the overall row, then each segment's."""
     names = dict.fromkeys(row.policy for row in findings.drift)
     columns = dict.fromkeys(row.by for row in findings.drift if row.by) or {"": None}
     return [
@@ -91,7 +99,8 @@ def _promises(findings: Findings) -> list[tuple[str, list[Drift]]]:
     ]
 
 
-def _held(findings: Findings, drifts: Sequence[Drift]) -> list[Block]:
+def _held_blocks(findings: Findings, drifts: Sequence[Drift]) -> list[Block]:
+    """Return a saved rule's promised cost, and a table of its cost in each group and whether the promise held there."""
     voice = Voice(findings.costs)
     rows = [
         [
@@ -108,14 +117,19 @@ def _held(findings: Findings, drifts: Sequence[Drift]) -> list[Block]:
 
 
 def promise_by_segment_sections(findings: Findings) -> list[Section]:
-    promises = _promises(findings) if findings.by else []
-    return [Section(f"Did {name} hold?", _held(findings, drifts)) for name, drifts in promises]
+    """Return a section for each saved policy on whether its promise held in each segment.
+
+    There is none without `by`.
+    """
+    promises = _drift_tables(findings) if findings.by else []
+    return [Section(f"Did {name} hold?", _held_blocks(findings, drifts)) for name, drifts in promises]
 
 
 def drift_sections(findings: Findings) -> list[Section]:
+    """Return a section for each saved policy that splits the gap from its promised cost into causes."""
     voice, sections = Voice(findings.costs), []
     retuning = f"Retuning {voice.either('saves', 'gains')}"
-    for name, drifts in _promises(findings):
+    for name, drifts in _drift_tables(findings):
         causes = [
             [
                 x.segment or "all",
@@ -125,7 +139,7 @@ def drift_sections(findings: Findings) -> list[Section]:
             for x in drifts
         ]
         blocks: list[Block] = [
-            *([] if findings.by else _held(findings, drifts)),
+            *([] if findings.by else _held_blocks(findings, drifts)),
             TextTable([drifts[-1].by or "Group", "Gap", "Prevalence", "Calibration", "Ranking", retuning], causes),
             "Per case. The gap is split into a change in the mix of outcomes, scores that no longer mean what they "
             "did, and scores that rank differently. That split assumes that the cases of each outcome are as they "
@@ -137,7 +151,10 @@ def drift_sections(findings: Findings) -> list[Section]:
 
 
 def reads_section(findings: Findings) -> Section | None:
-    """Where costs vary by case, a rule is only usable if its columns are known when the decision is made."""
+    """Return the section that names the columns that the rule reads, or None unless costs vary by case.
+
+    Such a rule is only usable if its columns are known when the decision is made.
+    """
     policy = findings[findings.described] if findings.described else None
     if policy is None or not policy.reads or not findings.costs.columns:
         return None

@@ -1,19 +1,20 @@
-"""Sections that set the policies side by side."""
+"""This module ranks the policies, words what rules them out, and makes the sections that set them side by side."""
 
 import math
 from collections.abc import Iterable, Iterator
 
-from stakes.core.constraints import FLOORS
+from stakes.core.constraints import FLOORS, Limit
 from stakes.core.numbers import Number, amount, figure, fixed, percent
 from stakes.core.results import Difference, Findings, Metrics, PolicyResult, ScoreFindings
-from stakes.core.words import counted, series
+from stakes.core.words import series
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice, span, without_empty_columns
 from stakes.render.wording.scale import scale_of
 
 _MOST_SWAPS = 12
 # Cases that would settle a lead are shown up to this many times those in hand. Past that, the lead is a tie.
 _WITHIN_REACH = 20
-_RULES = {
+# What each kind of rule does, for the glossary under the table of policies.
+_RULE_MEANINGS = {
     "calibrated": "which corrects the scores against the outcomes, then takes the action that is best in expectation",
     "expected-cost": "which takes the scores at their word, and the action that is best in expectation",
     "tuned": "the best threshold on the tuning rows",
@@ -24,28 +25,32 @@ _RULES = {
 
 
 def ranked(findings: Findings) -> list[PolicyResult]:
-    """Cheapest first, then any of unknown cost, then the perfect bound."""
+    """Return the policies from the cheapest, then any of unknown cost, then the bound that hindsight gives."""
 
-    def place(policy: PolicyResult) -> tuple[bool, bool, Number, bool]:
+    def sort_key(policy: PolicyResult) -> tuple[bool, bool, Number, bool]:
+        """Return the key that orders a policy by cost. In a tie, the recommended one comes first."""
         cost = getattr(policy, findings.ranked_by)
         return policy.is_hindsight, cost is None, cost or 0, policy.name != findings.recommended
 
-    return sorted(findings.policies, key=place)
+    return sorted(findings.policies, key=sort_key)
 
 
 def passed_over(findings: Findings) -> PolicyResult | None:
-    """The cheapest policy on the judged cases, if the recommended one is not as cheap."""
+    """Return the cheapest policy on the judged cases if the recommended one is not as cheap, and otherwise None."""
     return findings[findings.best[0]] if findings.best and findings.recommended not in findings.best else None
 
 
 def tied_with_recommended(findings: Findings) -> list[str]:
+    """Return the names of the policies that tie with the recommended one for cheapest, unless the user
+    chose another.
+    """
     if passed_over(findings) or findings.described != findings.recommended:
         return []
     return [name for name in findings.best if name != findings.recommended]
 
 
 def winners(findings: Findings) -> list[str]:
-    """The recommended policy, and any other on the shortlist that is as cheap."""
+    """Return the names of the recommended policy and of any other on the shortlist that is as cheap."""
     if findings.recommended is None:
         return []
     costs = {each.name: getattr(each, findings.ranked_by) for each in findings.policies if each.shortlisted}
@@ -53,67 +58,73 @@ def winners(findings: Findings) -> list[str]:
     return [name for name, cost in costs.items() if name in tied or cost == costs[findings.recommended]]
 
 
-def threshold_text(threshold: Number | None) -> str:
+def _threshold_text(threshold: Number | None) -> str:
+    """Return a threshold to six digits, or "none flagged" for None."""
     return "none flagged" if threshold is None else figure(threshold, 6)
 
 
 def has_targets(findings: Findings) -> bool:
-    """Beyond floors."""
+    """Return whether any target was stated other than a floor, such as a least sensitivity."""
     return bool(findings.floors and not all(each.name in FLOORS for each in findings.floors.targets))
 
 
-def demands(findings: Findings) -> str:
-    """What the answer calls the floors and targets together."""
+def targets_noun(findings: Findings) -> str:
+    """Return what the answer calls the stated floors and targets together: "minimum", "target" or "targets"."""
     if not has_targets(findings):
         return "minimum"
     return "targets" if findings.floors and len(findings.floors.targets) > 1 else "target"
 
 
+def stated_limits(findings: Findings) -> list[Limit]:
+    """Return the capacities and budgets that the user stated, in the order of each policy's `capacity`."""
+    return [each.constraint for each in findings.constraints if isinstance(each.constraint, Limit)]
+
+
+def has_workload(findings: Findings) -> bool:
+    """Return whether the division of the cases among the actions needs a table: with a limit, or three actions."""
+    is_limited = any(policy.capacity for policy in findings.policies)
+    return findings.command == "evaluate" and (is_limited or len(findings.costs.actions) > 2)
+
+
 def limit_noun(findings: Findings) -> str:
-    """What the answer calls the limits together."""
+    """Return what the answer calls the stated limits together: "capacity", "budget" or "capacity or budget"."""
     nouns = {"budget" if use.spend else "capacity" for use in findings.policies[0].capacity}
     return nouns.pop() if len(nouns) == 1 else "capacity or budget"
 
 
-def barred(policy: PolicyResult) -> str | None:
-    """What keeps a policy from being recommended, whatever it costs."""
+def ineligible_label(policy: PolicyResult) -> str | None:
+    """Return a short label for the constraint that rules a policy out, such as "over capacity". None if none does."""
     if policy.eligible or policy.is_hindsight:
         return None
     if policy.obeys_knock_outs is False:
         return "breaks the knock-outs"
     if policy.within_capacity is False:
         return "over capacity"
-    return "not assured" if policy.meets_floors else missed(policy.missed_floors)
+    return "not assured" if policy.meets_floors else missed_label(policy.missed_floors)
 
 
-def missed(names: Iterable[str]) -> str:
+def missed_label(names: Iterable[str]) -> str:
+    """Return the label for missing the floors or targets with these names: "misses the minimum" or "misses
+    a target".
+    """
     return "misses the minimum" if set(names) <= set(FLOORS) else "misses a target"
 
 
-def standing(policy: PolicyResult) -> str:
-    """Its name, and any limit that it breaks."""
-    fault = barred(policy) or (
-        missed(policy.missed_floors) if policy.meets_floors is False and not policy.is_hindsight else None
+def name_with_fault(policy: PolicyResult) -> str:
+    """Return a policy's name, with a short label in brackets for any constraint that it does not keep."""
+    fault = ineligible_label(policy) or (
+        missed_label(policy.missed_floors) if policy.meets_floors is False and not policy.is_hindsight else None
     )
     return f"{policy.name} ({fault})" if fault else policy.name
 
 
-def fold_thresholds(policy: PolicyResult) -> str | None:
-    """The thresholds that cross-validation judged."""
-    cuts = sorted({cut for cut in policy.fold_thresholds if cut is not None})
-    if not cuts:
-        return None
-    span = f"a threshold of {figure(cuts[0], 6)}"
-    if len(cuts) > 1:
-        span = f"thresholds from {figure(cuts[0], 6)} to {figure(cuts[-1], 6)}"
-    return span + " or none" * (None in policy.fold_thresholds)
-
-
 def _auc(value: Number | None) -> str:
+    """Return an AUC to three decimals, or "-" for None."""
     return "-" if value is None else fixed(value, 3)
 
 
 def policies_section(findings: Findings) -> Section:
+    """Return the table of every policy's threshold, cost, interval and saving, with notes and a glossary."""
     voice, policies = Voice(findings.costs), ranked(findings)
     cases_differ = len({policy.cases for policy in policies} - {None}) > 1
     baselines = [each.name for each in policies if each.is_baseline]
@@ -123,12 +134,15 @@ def policies_section(findings: Findings) -> Section:
     refitted = [x for x in policies if findings.basis == "cross-validated" and x.tuning and x.threshold is not None]
 
     def threshold(policy: PolicyResult) -> str:
-        return "*" * (policy in refitted) + figure(policy.threshold, 6)
+        """Return the policy's threshold as text, starred if its figures come from the folds' thresholds."""
+        text = figure(policy.threshold, 6)
+        return f"*{text}" if policy in refitted else text
 
     def row(policy: PolicyResult) -> list[str]:
+        """Return the cells of one policy's row in the table of policies."""
         savings = {saving.against: scale.saving(saving) for saving in policy.savings}
         return [
-            standing(policy),
+            name_with_fault(policy),
             "-" if policy.threshold is None or findings.command == "compare" else threshold(policy),
             figure(policy.cases) if cases_differ else "-",
             voice.value(scale.cost(policy)),
@@ -167,15 +181,18 @@ def policies_section(findings: Findings) -> Section:
 
 
 def _glossary(policies: Iterable[PolicyResult]) -> Iterator[str]:
-    """Each policy's name in programs and, the first time that it comes, what its kind of rule does."""
-    unexplained = dict(_RULES)
+    """Yield a line for each policy with its name in the JSON and, on first mention, what its kind of rule does."""
+    unexplained = dict(_RULE_MEANINGS)
     for policy in policies:
         meaning = unexplained.pop(policy.rule, None)
         yield f'{policy.name}: "{policy.name_in_programs}"' + (f", {meaning}" if meaning else "")
 
 
 def measures_section(findings: Findings) -> Section | None:
+    """Return the table of each model's flag rate, accuracy, sensitivity and the like, or None if it would be empty."""
+
     def row(name: str, m: Metrics) -> list[str]:
+        """Return the cells of one row: the name, five rates and the AUC."""
         return [name, *map(percent, (m.flag_rate, m.accuracy, m.sensitivity, m.specificity, m.precision)), _auc(m.auc)]
 
     rows: list[list[str]] = []
@@ -202,22 +219,25 @@ def measures_section(findings: Findings) -> Section | None:
 
 
 def cases_within_reach(findings: Findings, lead: Difference) -> int | None:
+    """Return how many cases would settle a lead, or None if that is unknown or over 20 times those in hand."""
     needed = lead.cases_needed
     return needed if needed and needed <= _WITHIN_REACH * (findings.policies[0].cases or 0) else None
 
 
 def verdicts_section(findings: Findings) -> Section | None:
+    """Return the table of the described policy's lead over every other, and whether each is established, or None."""
     if not findings.differences:
         return None
     scale, described = scale_of(findings), findings[findings.described or ""]
 
     def row(lead: Difference) -> list[str]:
+        """Return the cells for one rival: its name, the lead, its interval, the verdict and the cases to settle it."""
         rival, needed = findings[lead.against], cases_within_reach(findings, lead)
         size, (low, high) = scale.lead(described, rival), scale.lead_limits(findings, lead)
         verdict = "established" if lead.established else "behind" if high < 0 else "not established"
         is_passed_over = size < 0 and rival.eligible and not rival.shortlisted and not findings.chosen
         return [
-            standing(rival),
+            name_with_fault(rival),
             amount(size),
             span(low, high),
             "same decisions" if lead.same_decisions else "passed over" if is_passed_over else verdict,
@@ -234,6 +254,7 @@ def verdicts_section(findings: Findings) -> Section | None:
 
 
 def auc_section(findings: Findings | ScoreFindings) -> Section | None:
+    """Return the section with each model's AUC and DeLong's tests between them, or None if there are none."""
     items = [
         f"{model.name}: {_auc(model.auc)}"
         + ("" if model.auc_low is None else f" (95% interval {_auc(model.auc_low)} to {_auc(model.auc_high)})")
@@ -251,6 +272,10 @@ def auc_section(findings: Findings | ScoreFindings) -> Section | None:
 
 
 def tuning_section(findings: Findings) -> Section | None:
+    """Return the section on how the rules were fitted: tuning against judged cost, calibration and stability.
+
+    It is None if no rule was fitted.
+    """
     voice, fitted = Voice(findings.costs), [policy for policy in findings.policies if policy.tuning]
     if not fitted:
         return None
@@ -274,9 +299,11 @@ def tuning_section(findings: Findings) -> Section | None:
 
 
 def _floor_notes(findings: Findings) -> list[str]:
+    """Return sentences on what the floors and targets cost each model, and on what would win without them."""
     voice, scale, notes = Voice(findings.costs), scale_of(findings), []
 
     def money(on_judged_cases: Number) -> str:
+        """Return a sum over the judged cases as text on the headline's scale, such as "40 EUR a day"."""
         return f"{voice.money(scale.of(on_judged_cases, findings.policies[0]))} {scale.words}"
 
     these = "targets" if has_targets(findings) else "floors"
@@ -297,12 +324,13 @@ def _floor_notes(findings: Findings) -> list[str]:
 
 
 def _tuning_notes(policy: PolicyResult) -> list[str]:
+    """Return notes on one fitted policy: its rule if it is no threshold, how stable its threshold is, and any ties."""
     notes = []
     if policy.rule != "calibrated" and policy.rule != "expected-cost" and policy.threshold is None:
         notes.append(f"{policy.name}: {policy.description}.")
     if spread := policy.stability:
         resampled, near = (
-            threshold_text(low) if low == high else f"{threshold_text(low)} to {threshold_text(high)}"
+            _threshold_text(low) if low == high else f"{_threshold_text(low)} to {_threshold_text(high)}"
             for low, high in (
                 (spread.resampled_low, spread.resampled_high),
                 (spread.near_best_low, spread.near_best_high),
@@ -315,7 +343,10 @@ def _tuning_notes(policy: PolicyResult) -> list[str]:
 
 
 def swaps_section(findings: Findings) -> Section | None:
-    """Of the policy that is described or, if that has none, of the cheapest that has."""
+    """Return the table of the decisions that a policy changes against today's or the usual cut, or None.
+
+    It is for the described policy or, if that changes none, for the cheapest on the shortlist that does.
+    """
     policies = sorted(ranked(findings), key=lambda each: each.name != findings.described)
     policy = next((x for x in policies if x.swaps and (x.shortlisted or x.name == findings.described)), None)
     if policy is None:
@@ -326,14 +357,16 @@ def swaps_section(findings: Findings) -> Section | None:
     outcome = f"{voice.saving if total >= 0 else 'loss'} of {voice.money(abs(total))}"
     largest = sorted(swaps, key=lambda swap: -abs(float(swap.saving)))[:_MOST_SWAPS]
     rows = [[x.from_, x.to, x.actual, figure(x.count), amount(x.saving)] for x in swaps if x in largest]
+    changes = "1 decision changes" if changed == 1 else f"{figure(changed)} decisions change"
     text = (
         f'On the judged cases, from "{policy.swaps_against}" to "{policy.name}", '
-        f"{counted(changed, 'decision')} "
-        f"{'changes' if changed == 1 else 'change'}, {figure(right)} of them rightly, for a {outcome}."
+        f"{changes}, {figure(right)} of them rightly, for a {outcome}."
     )
-    text += f" The {_MOST_SWAPS} largest kinds:" if len(swaps) > _MOST_SWAPS else ""
+    if len(swaps) > _MOST_SWAPS:
+        text += f" The {_MOST_SWAPS} largest kinds:"
     return Section("Swaps", [text, TextTable(["From", "To", "Actual", "Cases", voice.saving.capitalize()], rows, 3)])
 
 
 def caveats_section(findings: Findings | ScoreFindings) -> Section | None:
+    """Return the section that lists every caveat, or None if there are none."""
     return Section("Caveats", [Bullets([caveat.message for caveat in findings.caveats])]) if findings.caveats else None

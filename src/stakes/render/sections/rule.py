@@ -1,14 +1,17 @@
-"""What `rule` prints."""
+"""This module orders what `stakes rule` prints: the best action at each probability, from the costs alone."""
 
 from stakes.core.numbers import figure
 from stakes.core.results import RuleFindings
 from stakes.core.words import series
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice
-from stakes.render.sections import audit
 
 
 def rule_outline(findings: RuleFindings) -> list[Section]:
-    voice, sections = Voice(findings.costs), [Section("", [" ".join(_rule_sentences(findings))], is_lead=True)]
+    """Return the sections to print: the rule, any caveats, bands and single case, the costs, and the assumptions."""
+    from stakes.render.sections import audit
+
+    voice = Voice(findings.costs)
+    sections = [Section("", [" ".join(_rule_sentences(findings))], is_lead=True)]
     if findings.caveats:
         sections.append(Section("Caveats", [Bullets([caveat.message for caveat in findings.caveats])]))
     if len(findings.bands) > 2:
@@ -27,11 +30,12 @@ def rule_outline(findings: RuleFindings) -> list[Section]:
         headers = ["Action", f"Probability x {voice.noun}", f"Expected {voice.noun}"]
         sections.append(Section("This case", [TextTable(headers, rows, 2)]))
     costs = audit.costs_section(findings.costs)
-    blocks: list[Block] = [*costs.blocks, *_formula(findings)]
+    blocks: list[Block] = [*costs.blocks, *_threshold_arithmetic(findings)]
     return [*sections, Section(costs.title, blocks), Section("This assumes", [Bullets(findings.assumptions)])]
 
 
 def _rule_sentences(findings: RuleFindings) -> list[str]:
+    """Return the opening sentences: the best action for any given case, and the probability at which each starts."""
     voice, sentences = Voice(findings.costs), []
     if findings.best and findings.expected_cost:
         size = voice.money(voice.signed(findings.expected_cost[findings.best[0]]))
@@ -50,7 +54,8 @@ def _rule_sentences(findings: RuleFindings) -> list[str]:
     return sentences
 
 
-def _formula(findings: RuleFindings) -> list[str]:
+def _threshold_arithmetic(findings: RuleFindings) -> list[str]:
+    """Return a sentence that works the threshold out from the two costs of error. The list is empty without one."""
     if findings.threshold is None or findings.positive is None:
         return []
     costs, positive = findings.costs, findings.costs.outcomes.index(findings.positive)

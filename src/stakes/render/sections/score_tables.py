@@ -1,7 +1,4 @@
-"""The table of cutoffs, in the user's own words for the actions and the outcome.
-
-Tables of what one model's scores can do, whichever rule uses them.
-"""
+"""These tables show what one model's scores can do, whichever rule uses them: cutoffs, gains and two curves."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,14 +13,19 @@ from stakes.render.layout.terminal import as_text
 from stakes.render.sections.policies import limit_noun
 from stakes.render.wording.scale import scale_of
 
-# A threshold with more digits than this is rounded to the fewer, or to as many as tell it from the other rows.
+# A threshold of up to 10 digits is shown in full. A longer one is rounded to 6, or to as many as tell the rows apart.
 _DIGITS_IN_FULL, _ROUNDED_DIGITS, _ALL_DIGITS = 10, 6, 17
-_AMONG_FLAGGED = 4
+# The position of the column "Positive if flagged".
+_PRECISION_COLUMN = 4
 
 
 @dataclass(frozen=True)
-class _Words:
-    """`headers` are those of the five rates, in the order of `_rates`."""
+class _CutoffWords:
+    """The wording of the cutoff table.
+
+    `low` and `high` are the mild and the strong action, `headers` head the five rates in the order of `_rates`, and
+    `key` is a sentence that explains them.
+    """
 
     low: str
     high: str
@@ -32,27 +34,29 @@ class _Words:
 
     @classmethod
     def of_actions(cls, low: str, high: str, positive: str | None) -> Self:
-        # "1 caught" and "of them yes" would say nothing.
+        """Return the wording in the user's own two actions and positive outcome."""
+        # A label such as 1 or yes is replaced, since "1 caught" and "of them yes" would say nothing.
         outcome = POSITIVE if positive is None or label_key(positive) in ("0", "1") else positive
         headers = [f"Get {low}", f"of them {outcome}", f"Get {high}", f"of them {outcome}", f"{outcome} caught"]
         return cls(low, high, headers, f"Caught is the share of all {outcome} cases that get {high}.")
 
 
-_FLAG_OR_PASS = _Words(
+_FLAG_OR_PASS = _CutoffWords(
     PASS, FLAG, ["Passed", "Positive if passed", "Flagged", "Positive if flagged", "Positives caught"]
 )
 
 
 def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
+    """Return the table of a model's rates and cost at round thresholds, with the described rule's starred, or None."""
     if not model.cutoffs:
         return None
     voice, (low, high) = Voice(findings.costs), model.cutoff_actions
-    words = _FLAG_OR_PASS if findings.costs.shorthand else _Words.of_actions(low, high, findings.positive)
+    words = _FLAG_OR_PASS if findings.costs.shorthand else _CutoffWords.of_actions(low, high, findings.positive)
     rule = _described_cut(findings, model)
     marked = [i for i, each in enumerate(model.cutoffs) if rule and each.threshold == float(rule.threshold or 0)]
     scale, own = scale_of(findings), next(policy for policy in findings.policies if policy.model == model.name)
     rows = []
-    for position, (label, each) in enumerate(zip(_labels(model), model.cutoffs, strict=True)):
+    for position, (label, each) in enumerate(zip(_threshold_labels(model), model.cutoffs, strict=True)):
         cost = scale.of(each.total_cost, own, own.fixed_cost)
         per_case = cost / scale.cases if scale.cases else each.cost_per_case
         rows.append([f"{label} *" if position in marked else label, *_rates(each), *map(voice.value, (cost, per_case))])
@@ -60,7 +64,7 @@ def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
     notes = [
         _how_to_read(model, words),
         f"The {voice.noun} is stated {scale.words}.",
-        _of_capacity(findings, model),
+        _constraints_note(findings, model),
         "The rules' own thresholds stand among the round steps. A cutoff picked here flatters itself.",
     ]
     mark = [_meaning_of_mark(findings, rule)] if rule and marked else []
@@ -68,20 +72,24 @@ def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
 
 
 def cutoff_rates_section(model: ScoreSummary) -> Section:
-    """Where no costs are stated."""
-    rows = [[label, *_rates(each)] for label, each in zip(_labels(model), model.cutoffs, strict=True)]
+    """Return the table of a model's rates at round thresholds, for a run without costs."""
+    rows = [[label, *_rates(each)] for label, each in zip(_threshold_labels(model), model.cutoffs, strict=True)]
     table = TextTable(["Threshold", *_FLAG_OR_PASS.headers], rows)
     return Section(f"Cutoffs of {model.name}", [table, _how_to_read(model, _FLAG_OR_PASS)])
 
 
 def _rates(row: CutoffRates) -> list[str]:
+    """Return a cutoff's five percentages: passed, positive if passed, flagged, precision and sensitivity."""
     # Rounding can leave a trace of a share where nobody is passed.
     passed = 0.0 if row.positive_rate_passed is None else 1 - row.flag_rate
     return list(map(percent, (passed, row.positive_rate_passed, row.flag_rate, row.precision, row.sensitivity)))
 
 
-def _labels(model: ModelResult | ScoreSummary) -> list[str]:
+def _threshold_labels(model: ModelResult | ScoreSummary) -> list[str]:
+    """Return the thresholds of the cutoff table as text, with enough digits to tell them all apart."""
+
     def label(threshold: float | None, digits: int) -> str:
+        """Return one threshold as text: in full if it is short, and otherwise to `digits` digits."""
         if threshold is None:
             return "none"
         if model.probabilities and round(threshold, 2) == threshold:
@@ -90,27 +98,35 @@ def _labels(model: ModelResult | ScoreSummary) -> list[str]:
         return figure(threshold, _DIGITS_IN_FULL if is_short else digits)
 
     for digits in range(_ROUNDED_DIGITS, _ALL_DIGITS + 1):
-        labels = [label(each.threshold, digits) for each in model.cutoffs]
-        values = {float(each.replace(",", "")) for each in labels if each != "none"}
-        if len(values) == len(labels) - labels.count("none"):
+        shown = [label(each.threshold, digits) for each in model.cutoffs if each.threshold is not None]
+        if len({float(text.replace(",", "")) for text in shown}) == len(shown):
             break
-    return labels
+    return [label(each.threshold, digits) for each in model.cutoffs]
 
 
-def _how_to_read(model: ModelResult | ScoreSummary, words: _Words) -> str:
+def _how_to_read(model: ModelResult | ScoreSummary, words: _CutoffWords) -> str:
+    """Return the note that says which side of the threshold gets which action."""
     side = "at or below" if model.lower_is_positive else "at or above"
     return f"On the judged rows: {words.high} {side} the threshold, otherwise {words.low}. {words.key}".rstrip()
 
 
-def _of_capacity(findings: Findings, model: ModelResult) -> str:
+def _constraints_note(findings: Findings, model: ModelResult) -> str:
+    """Return the note on whether the cutoff table allows for the limits and the knock-outs, or "" without any."""
     limit = limit_noun(findings) if findings.policies[0].capacity else None
-    applied = f"The figures allow for the {limit}{', and include the pay' * bool(findings.staffing)}." * bool(limit)
-    text = applied if model.cutoffs_obey_capacity else f"The {limit} is not applied."
-    return f"{text} Knock-outs come first, and are in the figures.".lstrip() if findings.knock_outs else text
+    sentences = []
+    if not model.cutoffs_obey_capacity:
+        sentences.append(f"The {limit} is not applied.")
+    elif limit and findings.staffing:
+        sentences.append(f"The figures allow for the {limit}, and include the pay.")
+    elif limit:
+        sentences.append(f"The figures allow for the {limit}.")
+    if findings.knock_outs:
+        sentences.append("Knock-outs come first, and are in the figures.")
+    return " ".join(sentences)
 
 
 def _described_cut(findings: Findings, model: ModelResult) -> PolicyResult | None:
-    """The policy that the answer describes, if it is one threshold on this score between the table's two actions."""
+    """Return the described policy if it is one threshold on this score between the table's two actions, else None."""
     if findings.described is None:
         return None
     rule = findings[findings.described]
@@ -119,6 +135,7 @@ def _described_cut(findings: Findings, model: ModelResult) -> PolicyResult | Non
 
 
 def _meaning_of_mark(findings: Findings, rule: PolicyResult) -> str:
+    """Return the footnote that explains the star on the rule's own row of the cutoff table."""
     which = "recommended" if rule.name == findings.recommended else "chosen"
     if findings.basis == "cross-validated" and rule.tuning:
         return (
@@ -129,21 +146,20 @@ def _meaning_of_mark(findings: Findings, rule: PolicyResult) -> str:
 
 
 def _narrowed(table: TextTable) -> TextTable:
-    """Without the rate among the flagged, if a terminal would otherwise break the table in two."""
+    """Return the cutoff table without its column of precision, if a terminal would otherwise break it in two."""
     if "\n\n" not in as_text([Section("", [table])]):
         return table
-    headers, *rows = ([*row[:_AMONG_FLAGGED], *row[_AMONG_FLAGGED + 1 :]] for row in (table.headers, *table.rows))
+    headers, *rows = ([*row[:_PRECISION_COLUMN], *row[_PRECISION_COLUMN + 1 :]] for row in (table.headers, *table.rows))
     return TextTable(headers, rows, marked=table.marked)
 
 
-__all__ = ["MODEL_TABLES", "cost_curve_section", "cutoffs_section", "decision_curve_section", "gains_section"]
-
-
 def gains_section(findings: Findings | ScoreFindings, model: ModelResult | ScoreSummary) -> Section | None:
+    """Return the gains table, with the positives and the lift in each tenth of the cases by score, or None."""
     if not model.gains:
         return None
 
     def counts(values: list[float]) -> list[str]:
+        """Return a column of counts as text, all to one decimal if any is fractional and the tenths are not tiny."""
         as_they_are = model.gains[0].cases < 10 or all(value.is_integer() for value in values)
         return [figure(value) if as_they_are else fixed(value, 1) for value in values]
 
@@ -164,6 +180,7 @@ def gains_section(findings: Findings | ScoreFindings, model: ModelResult | Score
 
 
 def decision_curve_section(_: Findings | ScoreFindings, model: ModelResult | ScoreSummary) -> Section | None:
+    """Return the table of a model's net benefit at each ratio of the two error costs, or None if it has none."""
     rows = [
         [
             fixed(each.threshold, 2),
@@ -181,6 +198,7 @@ def decision_curve_section(_: Findings | ScoreFindings, model: ModelResult | Sco
 
 
 def cost_curve_section(findings: Findings | ScoreFindings, model: ModelResult | ScoreSummary) -> Section | None:
+    """Return the table of a model's least cost at each ratio of the two error costs, or None if it has none."""
     rows = [
         [fixed(each.fp_share, 2), *(fixed(x, 4) for x in (each.tuned, each.always_flag, each.always_pass))]
         for each in model.cost_curve[::5]

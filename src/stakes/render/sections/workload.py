@@ -1,25 +1,26 @@
-"""How much work each policy makes, and what a capacity does to it."""
+"""These sections show how much work each policy makes, and what a capacity does to it."""
 
 from collections.abc import Iterator
 
 from stakes.core.numbers import amount, figure
-from stakes.core.results import CapacityUse, Findings, PolicyResult
+from stakes.core.results import CapacityRow, CapacityUse, Findings, PolicyResult
 from stakes.core.words import counted
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
 from stakes.render.sections.capacity_worth import CapacityWorth, batch_words
-from stakes.render.sections.policies import ranked
+from stakes.render.sections.policies import has_workload, ranked
 from stakes.render.wording.periods import people, period_of
 from stakes.render.wording.scale import scale_of
 
 
 def workload_section(findings: Findings) -> Section | None:
-    policies, actions = ranked(findings), findings.costs.actions
-    limited = any(policy.capacity for policy in policies)
-    if findings.command != "evaluate" or not (limited or len(actions) > 2):
+    """Return the table of how many cases each policy gives each action. None with two actions and no limit."""
+    if not has_workload(findings):
         return None
-    scale = scale_of(findings)
+    policies, actions, scale = ranked(findings), findings.costs.actions, scale_of(findings)
+    limited = any(policy.capacity for policy in policies)
 
     def overtime(policy: PolicyResult) -> str:
+        """Return the policy's cost of overtime on the headline's scale as text, or "-" if it has none."""
         return amount(scale.of(policy.overtime_cost, policy) or None)
 
     rows = [
@@ -34,12 +35,13 @@ def workload_section(findings: Findings) -> Section | None:
     worth = CapacityWorth.of(findings)
     policy = findings[worth.stated.policy if worth else findings.described or ""]
     if policy.capacity and policy.rule != "always":
-        facts = [fact for use in policy.capacity for fact in _facts(findings, policy, use, worth)]
+        facts = [fact for use in policy.capacity for fact in _limit_facts(findings, policy, use, worth)]
         blocks.append(Bullets(facts))
     return Section("Workload", blocks)
 
 
 def capacity_section(findings: Findings) -> Section | None:
+    """Return the section on what other sizes of the capacity, budget or team would save, or None."""
     worth = CapacityWorth.of(findings)
     if worth is None or len(worth.rows) < 2:
         return None
@@ -51,14 +53,21 @@ def capacity_section(findings: Findings) -> Section | None:
 
 
 def _capacity_table(worth: CapacityWorth) -> TextTable:
+    """Return the table of use, cost and saving at each size of the limit, with the stated size marked."""
     voice, per = Voice(worth.findings.costs), worth.use.per
     # "a day" reads well in each row; "for each region" is said once.
     in_rows = not per or period_of(worth.findings, per)
+
+    def size_label(row: CapacityRow) -> str:
+        """Return the row's first cell, such as "20 a day (stated)" or "2 people: 20 a day"."""
+        size = worth.size(row) if in_rows else row.limit
+        if row.staff is None:
+            return f"{size} (stated)" if row.is_stated else size
+        return f"{people(row.staff)}: {size} (chosen)" if row.is_stated else f"{people(row.staff)}: {size}"
+
     rows = [
         [
-            (f"{people(row.staff)}: " if row.staff is not None else "")
-            + (worth.size(row) if in_rows else row.limit)
-            + f" ({'stated' if row.staff is None else 'chosen'})" * row.is_stated,
+            size_label(row),
             figure(row.used),
             voice.value(worth.cost(row)),
             "-" if row.is_stated else amount(worth.saving(row)),
@@ -75,7 +84,10 @@ def _capacity_table(worth: CapacityWorth) -> TextTable:
     return TextTable(headers, rows, marked=[worth.rows.index(worth.stated)])
 
 
-def _facts(findings: Findings, policy: PolicyResult, use: CapacityUse, worth: CapacityWorth | None) -> Iterator[str]:
+def _limit_facts(
+    findings: Findings, policy: PolicyResult, use: CapacityUse, worth: CapacityWorth | None
+) -> Iterator[str]:
+    """Yield sentences on one limit: how full it is, what one more place is worth, and the cutoff that fills it."""
     voice, batch = Voice(findings.costs), batch_words(findings, use)
     text = f"{policy.name} has room to {use.action} {counted(use.slots, 'case')} and takes {figure(use.used)}"
     if use.spend:
@@ -90,7 +102,7 @@ def _facts(findings: Findings, policy: PolicyResult, use: CapacityUse, worth: Ca
     yield text
     if use.spend:
         return
-    # Beside a row for one more place, a second figure for it would only puzzle.
+    # If the table of capacities has a row for one more place, a second figure for the same thing would only puzzle.
     if use.slot_value and not (worth and worth.one_more):
         each = f" {batch}" if use.per else ""
         value = f"{voice.either('save', 'earn')} about {voice.money(use.slot_value)}{each}"

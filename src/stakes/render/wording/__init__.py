@@ -1,1 +1,1 @@
-"""The names, periods and money scale that every output shares."""
+"""This package has the names, periods and scale of money that every output shares."""

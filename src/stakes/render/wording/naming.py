@@ -1,4 +1,4 @@
-"""Policies and costs under the names that text and charts call them by. Programs go on using their own names."""
+"""This module names policies and costs for text and charts. The JSON and Python keep names of their own."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -12,18 +12,18 @@ from stakes.core.results.names import names_in_text
 
 Value = TypeVar("Value")
 
-# Labels that say nothing without their column.
+# These outcome labels mean nothing without the name of their column.
 _BARE_LABELS = ("1", "0", "true", "false", "yes", "no", "y", "n", "t", "f", "1.0", "0.0")
 _CELLS = {"fp": "a false alarm", "fn": "a miss", "tp": "a catch", "tn": "a right pass"}
 
 
 def is_bare(outcome: str) -> bool:
-    """Whether the label means nothing to a reader who has not seen the file, as "1" and "yes" do not."""
+    """Return whether an outcome's label means nothing to a reader who has not seen the file, such as "1" or "yes"."""
     return outcome.lower() in _BARE_LABELS or outcome.isdecimal()
 
 
 def cases_of(outcome: str, positive: str | None) -> str:
-    """The cases that have this outcome, in words that can follow "30% of the"."""
+    """Return words for the cases with this outcome, such as "fraud cases", or "positive cases" for a label like 1."""
     if not is_bare(outcome):
         return f"{outcome} cases"
     if positive is None:
@@ -32,7 +32,7 @@ def cases_of(outcome: str, positive: str | None) -> str:
 
 
 def cost_name(costs: CostTable, name: str, positive: str | None) -> str:
-    """A parameter or a cell of the costs within a sentence, such as "the cost of a miss" for `fn`."""
+    """Return what a sentence calls a parameter or a cell of the costs, such as "the cost of a miss" for `fn`."""
     parameter, noun = costs.parameters.get(name), "profit" if costs.profit else "cost"
     if parameter and parameter.label:
         has_article = parameter.label.lower().startswith(("the ", "a ", "an "))
@@ -45,13 +45,16 @@ def cost_name(costs: CostTable, name: str, positive: str | None) -> str:
 
 
 def plain_names(findings: Findings) -> dict[str, str]:
-    """By name, what every output calls each policy."""
+    """Return what every output calls each policy, keyed by its name in the JSON."""
     of_counts = findings.command == "compare"
     return names_in_text(findings.policies, findings.costs, findings.reference, findings.tuned_by, of_counts=of_counts)
 
 
 def in_plain_words(findings: Findings) -> Findings:
-    """With none of our rules' names, also in its sentences. Findings that are so already stay as they are."""
+    """Return the findings with each policy under the name that readers see, in caveats and diagnosis too.
+
+    Findings that have been through this already are returned as they are.
+    """
     if findings.policies[0].name_in_programs is not None:
         return findings
     names = plain_names(findings)
@@ -66,6 +69,7 @@ def in_plain_words(findings: Findings) -> Findings:
     mention = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(quoted, key=len, reverse=True)))})(?!\w)")
 
     def reworded(text: str) -> str:
+        """Return a sentence with each policy that it mentions under its plain name."""
         return re.sub("^today's", "Today's", mention.sub(lambda match: quoted[match[0]], text))
 
     return replace(
@@ -76,19 +80,26 @@ def in_plain_words(findings: Findings) -> Findings:
 
 
 def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
+    """Return the findings with every field that names a policy changed by `labels`, from old name to new."""
+
     def one(name: str) -> str:
+        """Return a policy's new name, or the same name if it has no other."""
         return labels.get(name, name)
 
     def optional(name: str | None) -> str | None:
+        """Return a policy's new name, or None for None."""
         return name and one(name)
 
     def each(names: Iterable[str]) -> tuple[str, ...]:
+        """Return the new names of several policies."""
         return tuple(map(one, names))
 
     def keyed(entries: Mapping[str, Value]) -> dict[str, Value]:
+        """Return a mapping that is keyed by policy, under the new names."""
         return {one(name): value for name, value in entries.items()}
 
     def policy(old: PolicyResult) -> PolicyResult:
+        """Return a policy's result with the new names, for itself and for those that it is compared with."""
         savings = tuple(replace(saving, against=one(saving.against)) for saving in old.savings)
         against = optional(old.swaps_against)
         renamed = replace(old, name=one(old.name), name_in_programs=old.name, savings=savings, swaps_against=against)

@@ -1,11 +1,11 @@
-"""The groups of a capacity, in everyday words."""
+"""This module has everyday words for the periods that a limit holds for, and for the size of a team."""
 
 from stakes.core.labels import column_and_period, name_key
 from stakes.core.results import Findings
 
 
 def period_of(findings: Findings, per: str) -> str | None:
-    """Whether the column's values are each a "day", a "week" or a "month"."""
+    """Return "day", "week" or "month" if each value of the column `per` is such a period, and otherwise None."""
     column, period = column_and_period(per)
     if findings.period and findings.period.column == column:
         return findings.period.unit
@@ -13,10 +13,11 @@ def period_of(findings: Findings, per: str) -> str | None:
 
 
 def each_period(findings: Findings, per: str) -> str:
-    """What follows a figure that holds for each value of the column: "a day", or "for each region"."""
+    """Return the words after a figure that holds for each value of `per`: "a day", or "for each region"."""
     period = period_of(findings, per)
     return f"a {period}" if period else f"for each {per}"
 
 
 def people(count: int) -> str:
+    """Return a number of staff in words: "1 person" or "3 people"."""
     return f"{count:,} {'person' if count == 1 else 'people'}"

@@ -1,4 +1,4 @@
-"""What every output states money for: a volume, a day or a month, the judged cases, or one case."""
+"""Every output states money on one scale: for a volume, a period such as a day, the judged cases, or one case."""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -6,13 +6,13 @@ from fractions import Fraction
 from stakes.core.numbers import Number, figure
 from stakes.core.results import Difference, Findings, PolicyResult, Saving
 
-# A difference this small beside the sums that it comes from is left over from floating point.
+# A figure below this share of the largest cost is floating-point error, and is shown as zero.
 _RESIDUE = 1e-11
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Puts sums of money on the headline's scale.
+    """A scale converts sums over the judged cases to what the headline states money for, such as a day.
 
     Attributes:
         words: What follows a figure, or ends a column's heading, such as "a day".
@@ -29,30 +29,39 @@ class Scale:
     negligible: float = 0.0
 
     def stretch(self, policy: PolicyResult) -> Number:
-        """The factor from the cases that judged the policy to those of the scale."""
+        """Return the factor from a sum over the cases that judged the policy to one on this scale."""
         return Fraction(1) if self.cases is None else self.cases / (policy.cases or 1)
 
     def of(self, total: Number, policy: PolicyResult, fixed: Number = 0) -> Number:
-        """A total over the cases that judged the policy. `fixed` is the part of it that is paid once."""
+        """Return a total over the policy's judged cases, converted to this scale.
+
+        `fixed` is the part paid only once.
+        """
         once = fixed if self.is_projected else 0
-        return self._cleaned((total - once) * self.stretch(policy) + once)
+        return self._zero_if_negligible((total - once) * self.stretch(policy) + once)
 
     def of_ranking(self, money: Number, policy: PolicyResult) -> Number:
-        """A figure of the kind that ranks the policies, as regrets are. A volume has been allowed for in those."""
-        return self._cleaned(money * self.stretch(policy) if self.is_period else money)
+        """Return a figure in the units that rank the policies, such as a regret, converted to this scale.
+
+        Those units already allow for a stated volume, so only a period changes the figure.
+        """
+        return self._zero_if_negligible(money * self.stretch(policy) if self.is_period else money)
 
     def cost(self, policy: PolicyResult) -> Number | None:
-        """The policy's whole cost."""
-        return self._pick(policy.total_cost, policy.cost_per_case, policy.projected_cost)
+        """Return the policy's whole cost on this scale, or None if it is unknown."""
+        return self._from_matching_form(policy.total_cost, policy.cost_per_case, policy.projected_cost)
 
     def per_case(self, policy: PolicyResult) -> Number | None:
-        """The cost of one of the scale's cases, which is what agrees with the headline if there is a fixed cost."""
+        """Return the policy's cost for one case. A fixed cost is spread over any stated volume, as in the headline."""
         if self.is_projected and self.cases and policy.projected_cost is not None:
             return policy.projected_cost / self.cases
         return policy.cost_per_case
 
     def per_tuning_case(self, policy: PolicyResult) -> Number | None:
-        """The same for the final rule on the cases that tuned it."""
+        """Return the final rule's cost for one of the cases that tuned it, or None if it was not tuned.
+
+        A fixed cost is spread over any stated volume, as in `per_case`.
+        """
         if (tuning := policy.tuning) is None:
             return None
         if not (self.is_projected and self.cases):
@@ -60,50 +69,61 @@ class Scale:
         return (tuning.total_cost - policy.fixed_cost) / tuning.cases + policy.fixed_cost / self.cases
 
     def saving(self, saving: Saving) -> Number | None:
-        """The size of the saving."""
-        return self._pick(saving.total, saving.per_case, saving.projected)
+        """Return the size of a saving on this scale, or None if it is unknown."""
+        return self._from_matching_form(saving.total, saving.per_case, saving.projected)
 
     def limits(self, policy: PolicyResult, saving: Saving) -> tuple[Number, Number] | None:
-        """The ends of the saving's interval."""
-        return self._around(self.saving(saving), saving.total, saving.low, saving.high, policy)
+        """Return the ends of the 95% interval of a policy's saving on this scale, or None if it has none."""
+        return self._scaled_interval(self.saving(saving), saving.total, saving.low, saving.high, policy)
 
     def cost_limits(self, policy: PolicyResult) -> tuple[Number, Number] | None:
-        """The ends of the interval of the policy's cost."""
-        return self._around(self.cost(policy), policy.total_cost, policy.low, policy.high, policy)
+        """Return the ends of the 95% interval of the policy's cost on this scale, or None if it has none."""
+        return self._scaled_interval(self.cost(policy), policy.total_cost, policy.low, policy.high, policy)
 
     def lead(self, policy: PolicyResult, rival: PolicyResult) -> Number:
-        """How much less the policy costs than the rival."""
-        return self._cleaned((self.cost(rival) or 0) - (self.cost(policy) or 0))
+        """Return how much less the policy costs than the rival, on this scale."""
+        return self._zero_if_negligible((self.cost(rival) or 0) - (self.cost(policy) or 0))
 
     def lead_limits(self, findings: Findings, lead: Difference) -> tuple[Number, Number]:
-        """The ends of a lead's interval."""
+        """Return the ends of the 95% interval of one policy's lead over another, on this scale."""
         policy = findings[lead.policy]
-        limits = self._around(self.lead(policy, findings[lead.against]), lead.total, lead.low, lead.high, policy)
+        limits = self._scaled_interval(
+            self.lead(policy, findings[lead.against]), lead.total, lead.low, lead.high, policy
+        )
         assert limits
         return limits
 
-    def _around(
+    def _scaled_interval(
         self, middle: Number | None, total: Number | None, low: Number | None, high: Number | None, policy: PolicyResult
     ) -> tuple[Number, Number] | None:
-        """A fixed cost shifts an interval, and only the margins around the total stretch with the cases."""
+        """Return the interval `low` to `high` of a `total` on this scale, where that total is `middle`.
+
+        A fixed cost only shifts an interval, so just the margins are stretched. None if any figure is unknown.
+        """
         if middle is None or total is None or low is None or high is None:
             return None
         stretch = self.stretch(policy)
-        return self._cleaned(middle + (low - total) * stretch), self._cleaned(middle + (high - total) * stretch)
+        return self._zero_if_negligible(middle + (low - total) * stretch), self._zero_if_negligible(
+            middle + (high - total) * stretch
+        )
 
-    def _pick(self, total: Number | None, per_case: Number | None, projected: Number | None) -> Number | None:
+    def _from_matching_form(
+        self, total: Number | None, per_case: Number | None, projected: Number | None
+    ) -> Number | None:
+        """Return a figure on this scale, given it as a total, per case, and projected to the stated volume."""
         if self.is_projected or self.cases is None:
             money = projected if self.is_projected else total
         else:
             money = None if per_case is None else per_case * self.cases
-        return None if money is None else self._cleaned(money)
+        return None if money is None else self._zero_if_negligible(money)
 
-    def _cleaned(self, money: Number) -> Number:
+    def _zero_if_negligible(self, money: Number) -> Number:
+        """Return the money, or exactly zero if it is no more than floating-point error."""
         return Fraction(0) if abs(float(money)) <= self.negligible else money
 
 
 def scale_of(findings: Findings) -> Scale:
-    """The scale of the answer's headline."""
+    """Return the scale on which the answer's headline states money."""
     scale = _exact_scale(findings)
     if findings.command == "compare":  # Counts are costed exactly.
         return scale
@@ -112,6 +132,7 @@ def scale_of(findings: Findings) -> Scale:
 
 
 def _exact_scale(findings: Findings) -> Scale:
+    """Return the headline's scale, without yet any size below which a figure counts as zero."""
     if findings.volume:
         return Scale(f"per {figure(findings.volume)} cases", findings.volume, is_projected=True)
     policy = findings[findings.described] if findings.described else findings.policies[0]

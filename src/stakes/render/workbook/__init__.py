@@ -1,1 +1,1 @@
-"""The memo as a workbook whose figures are live formulas on the costs."""
+"""This package writes the memo as a workbook whose figures are live formulas on the costs."""

@@ -1,4 +1,4 @@
-"""Puts the workbook's sheets together."""
+"""This module puts the workbook's sheets together."""
 
 import io
 
@@ -16,6 +16,7 @@ _MEMO_WIDTHS = (32, *[20] * 6)
 
 
 def as_workbook(findings: Findings) -> bytes:
+    """Return the bytes of the .xlsx file, with the sheets Answer, Costs, Ledger, any Thresholds, and Memo."""
     content, prices = io.BytesIO(), costs.Prices(findings)
     with Workbook(content, {"in_memory": True}) as book:
         totals = answer.Answer(Sheet(book, "Answer", answer.WIDTHS), prices)
@@ -31,11 +32,13 @@ def as_workbook(findings: Findings) -> bytes:
 
 
 def _write_memo(sheet: Sheet, findings: Findings) -> None:
+    """Write the memo's chapters on the sheet as plain text, which does not follow the costs."""
     sheet.text(0, 0, title(findings), "title")
     sheet.text(1, 0, "The memo as reported. This sheet is text, and does not follow the Costs sheet.", "note")
     row = 3
     for chapter, section in ((each, section) for each in chapters(findings) for section in each.sections):
-        if heading := section.title or chapter.title * (section is chapter.sections[0]):
+        opens_chapter = section is chapter.sections[0]
+        if heading := section.title or (chapter.title if opens_chapter else ""):
             sheet.text(row, 0, heading, "heading")
             row += 1
         for block in section.blocks:
@@ -47,7 +50,7 @@ def _write_memo(sheet: Sheet, findings: Findings) -> None:
 
 
 def _write_block(sheet: Sheet, row: int, block: Block) -> int:
-    """Returns the next free row."""
+    """Write a paragraph, list or table from `row` down, and return the next free row."""
     if isinstance(block, Facts):
         block = Bullets([f"{label.removesuffix('?')}: {text}" if label else text for label, text in block.items])
     if isinstance(block, str | Bullets):

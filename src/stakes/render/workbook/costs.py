@@ -1,4 +1,4 @@
-"""The Costs sheet: the input cells, and the price that they give each count and sum."""
+"""This module writes the Costs sheet: the input cells, and the price that they give each count and sum."""
 
 from fractions import Fraction
 
@@ -9,17 +9,21 @@ from stakes.core.results import Findings, PolicyResult
 from stakes.render.layout.document import Voice
 from stakes.render.memo.limitations import limitations, where_to_change_limits
 from stakes.render.memo.repricing import Price, Repricing
-from stakes.render.workbook.sheet import UNKNOWN, Sheet, at, down
+from stakes.render.workbook.sheet import UNKNOWN, LiveText, Sheet, address, column_range
 
 WIDTHS = (48, 18, 24, 16, 30)
-_FIRST_INPUT = 4
-_VALUE, _STATED, _PRICE = 1, 2, 3
+_FIRST_INPUT = 4  # a row
+_VALUE, _STATED, _PRICE = 1, 2, 3  # columns
 
 
 class Prices:
-    """Where each input and price is, and what it comes to as stated. All are in the user's terms."""
+    """The Costs sheet: where each input and price is, and what it comes to as stated, with the user's sign.
+
+    `values` has each price at the stated inputs. They are None unless every input has a value, which `complete` tells.
+    """
 
     def __init__(self, findings: Findings) -> None:
+        """Work out the rows of the inputs and prices, and the prices' values. Nothing is written until `write`."""
         self.findings, self.repricing = findings, Repricing(findings)
         inputs = self.repricing.inputs
         self.last_input = _FIRST_INPUT + max(len(inputs), 1) - 1
@@ -30,24 +34,30 @@ class Prices:
         self.values = [x if self.complete and isinstance(x, Fraction) else None for x in formulas]
 
     def input_cell(self, position: int) -> str:
-        return "Costs!" + at(_FIRST_INPUT + position, _VALUE, True)
+        """Return the address of the input at this position, for a formula on another sheet."""
+        return "Costs!" + address(_FIRST_INPUT + position, _VALUE, True)
 
     def fixed_cell(self, policy: PolicyResult) -> str | None:
+        """Return the address of the policy's fixed cost, or None if it has none."""
         position = self.repricing.fixed_input(policy)
         return None if position is None else self.input_cell(position)
 
     def price_cell(self, position: int) -> str:
-        return "Costs!" + at(self.first_price + position, _PRICE, True)
+        """Return the address of the price at this position, for a formula on another sheet."""
+        return "Costs!" + address(self.first_price + position, _PRICE, True)
 
     def labels(self, price: Price) -> list[str]:
+        """Return a price's three labels: its action, its outcome, and what it multiplies, such as "sum of amount"."""
         costs, unit = self.findings.costs, f"sum of {self.repricing.term_name(price.term)}" if price.term else "cases"
         return [costs.actions[price.action], costs.outcomes[price.outcome], unit]
 
-    def write(self, sheet: Sheet, winner: tuple[str, str]) -> None:
+    def write(self, sheet: Sheet, winner: LiveText) -> None:
+        """Write the sheet: the sentence that names the `winner`, the inputs, the prices and the notes."""
         costs, noun = self.findings.costs, Voice(self.findings.costs).noun
-        sheet.formula(0, 0, *winner, "title")
+        sheet.formula(0, 0, winner.formula, winner.result, "title")
         terms = "; ".join(filter(None, [costs.unit and f"In {costs.unit}", costs.scope]))
-        sheet.text(1, 0, f"Change a yellow cell and the other sheets follow. {terms}{'.' * bool(terms)}", "note")
+        note = "Change a yellow cell and the other sheets follow. "
+        sheet.text(1, 0, f"{note}{terms}." if terms else note, "note")
         self._write_inputs(sheet)
         row = self.first_price
         sheet.text(row - 3, 0, f"What each case {'earns' if costs.profit else 'costs'}", "heading")
@@ -65,6 +75,7 @@ class Prices:
             sheet.paragraph(row + offset, note, len(WIDTHS), sum(WIDTHS))
 
     def _write_inputs(self, sheet: Sheet) -> None:
+        """Write the editable cells, and the two named checks that they are all filled in and as reported."""
         inputs, last = self.repricing.inputs, self.last_input
         sheet.headers(_FIRST_INPUT - 1, ["Input"], ["Value", "As reported"])
         for row, entry in enumerate(inputs, _FIRST_INPUT):
@@ -78,7 +89,7 @@ class Prices:
         rule = {"validate": "decimal", "criteria": "between", "minimum": -1e50, "maximum": 1e50}
         sheet.cells.data_validation(_FIRST_INPUT, _VALUE, last, _VALUE, {**rule, "error_message": "Enter a number."})
         # A blank cell would otherwise be priced as zero.
-        values, stated = (down(column, _FIRST_INPUT, last) for column in (_VALUE, _STATED))
+        values, stated = (column_range(column, _FIRST_INPUT, last) for column in (_VALUE, _STATED))
         checks = {
             "InputsComplete": ("Every input is a number", f"COUNT({values})={len(inputs)}"),
             "InputsAsReported": ("Every input is as reported", f"SUMPRODUCT(--({values}<>{stated}))=0"),
@@ -86,13 +97,16 @@ class Prices:
         for row, (name, (label, formula)) in enumerate(checks.items(), last + 1):
             sheet.text(row, 0, label, "note")
             sheet.formula(row, _VALUE, formula, self.complete, "check")
-            sheet.book.define_name(name, f"=Costs!{at(row, _VALUE, True)}")
+            sheet.book.define_name(name, f"=Costs!{address(row, _VALUE, True)}")
 
 
 def _formula(tree: Expression) -> str:
-    """Only numbers and cell addresses, so that no name of the user's is ever read as a formula."""
+    """Return a price's formula in a spreadsheet's syntax.
+
+    It has only numbers and cell addresses, so that no name of the user's is ever read as a formula.
+    """
     if isinstance(tree, Name):
-        return at(_FIRST_INPUT + int(tree.text), _VALUE, True)
+        return address(_FIRST_INPUT + int(tree.text), _VALUE, True)
     if isinstance(tree, Fraction):
         return f"({plain(tree).upper()})" if tree < 0 else plain(tree).upper()
     parts = [_formula(operand) for operand in tree.operands]

@@ -1,4 +1,4 @@
-"""The Ledger sheet: count times cost, one row for each cell of each policy."""
+"""This module writes the Ledger sheet: count times cost, with a row for each cell of each policy."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,17 +9,17 @@ from stakes.render.answer.standing import judged_cases
 from stakes.render.layout.document import Voice
 from stakes.render.sections.audit import is_from_rates
 from stakes.render.workbook.costs import Prices
-from stakes.render.workbook.sheet import UNKNOWN, Sheet, at, down, quantity_style
+from stakes.render.workbook.sheet import UNKNOWN, Sheet, address, column_range, quantity_style
 
 WIDTHS = (32, 18, 18, 28, 16, 16, 18)
-_FIRST = 4
-_QUANTITY, _PRICE, _AMOUNT = 4, 5, 6
+_FIRST = 4  # the row of the first entry
+_QUANTITY, _PRICE, _AMOUNT = 4, 5, 6  # columns
 _MOST_ROWS = 1_000_000
 _MOST_ROWS_WITH_ZEROS = 16
 
 
 def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult]) -> dict[str, str]:
-    """Returns the range of each policy's amounts."""
+    """Write the Ledger sheet, and return the range of each policy's amounts, by name."""
     voice = Voice(prices.findings.costs)
     rates = [is_from_rates(policy) for policy in policies]
     sheet.text(0, 0, f"{'Share' if all(rates) else 'Count'} x {voice.noun}", "title")
@@ -37,14 +37,14 @@ def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult])
     row, ranges = _FIRST, {}
     for policy in policies:
         first, per_case = row, is_from_rates(policy)
-        line = partial(_line, sheet, per_case=per_case)
+        line = partial(_write_line, sheet, per_case=per_case)
         for position, size in quantities[policy.name].items():
             labels = [policy.name, *prices.labels(prices.repricing.prices[position])]
             labels[-1] = "share of cases" if per_case else labels[-1]
             value = prices.values[position]
             line(row, labels, size, prices.price_cell(position), None if value is None else float(value))
             row += 1
-        minus = "-" * voice.costs.profit
+        minus = voice.either("", "-")
         if (fixed := prices.fixed_cell(policy)) is not None:
             cost = float(voice.signed(policy.fixed_cost))
             part = 1 / float(prices.findings.volume or 1) if per_case else 1.0
@@ -55,12 +55,12 @@ def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult])
             if extra:
                 line(row, [policy.name, "", "", measure], 1.0, None, float(voice.signed(extra)))
                 row += 1
-        ranges[policy.name] = "Ledger!" + down(_AMOUNT, first, row - 1)
+        ranges[policy.name] = "Ledger!" + column_range(_AMOUNT, first, row - 1)
     return ranges
 
 
 def _quantities(prices: Prices, policy: PolicyResult) -> dict[int, float | None]:
-    """By position in the price list. A large table leaves out its empty cells."""
+    """Return the policy's count or sum for each price, by the price's position. A large table omits its zeros."""
     sums = prices.findings.sums[policy.name]
     sizes = {i: sums[price.action][price.outcome][price.term] for i, price in enumerate(prices.repricing.prices)}
     if len(sizes) <= _MOST_ROWS_WITH_ZEROS:
@@ -68,7 +68,7 @@ def _quantities(prices: Prices, policy: PolicyResult) -> dict[int, float | None]
     return {i: size for i, size in sizes.items() if size != 0} or {0: 0.0}
 
 
-def _line(
+def _write_line(
     sheet: Sheet,
     row: int,
     labels: Sequence[str],
@@ -78,6 +78,10 @@ def _line(
     *,
     per_case: bool,
 ) -> None:
+    """Write one row of the ledger: its labels, the quantity `size`, the unit `price`, and a formula for their product.
+
+    `source` is the formula for the price, or None for a plain number. With `per_case`, the quantity is a share.
+    """
     for column, label in enumerate(labels):
         sheet.text(row, column, label)
     sheet.number(row, _QUANTITY, size, "number" if per_case else quantity_style(size))
@@ -85,7 +89,7 @@ def _line(
         sheet.number(row, _PRICE, price, "number")
     else:
         sheet.formula(row, _PRICE, source, price, "number")
-    quantity, unit = at(row, _QUANTITY), at(row, _PRICE)
+    quantity, unit = address(row, _QUANTITY), address(row, _PRICE)
     if size is None:
         # An unknown count does not matter while it costs nothing.
         sheet.formula(row, _AMOUNT, f'IF({unit}=0,0,"{UNKNOWN}")', 0.0 if price == 0 else None, "money")

@@ -1,4 +1,4 @@
-"""The headline's scale, as a spreadsheet works it out and as its notes explain it."""
+"""This module has the formula that puts a total on the headline's scale, and the note that explains it."""
 
 from stakes.core.numbers import figure
 from stakes.core.results import Findings
@@ -8,7 +8,10 @@ from stakes.render.wording.scale import Scale
 
 
 def on_scale(scale: Scale, voice: Voice, total: str, cases: str, fixed: str | None) -> str:
-    """The formula of `Scale.of`, from formulas for a total, its number of cases, and the fixed cost that is in it."""
+    """Return the spreadsheet formula that puts a total on the headline's scale, as `Scale.of` does.
+
+    `total`, `cases` and `fixed` are formulas for the total, its number of cases, and any fixed cost that is in it.
+    """
     if scale.cases is None:
         return total
     stretch = f"/{cases}*{float(scale.cases)!r}"
@@ -18,7 +21,7 @@ def on_scale(scale: Scale, voice: Voice, total: str, cases: str, fixed: str | No
 
 
 def scale_note(scale: Scale, findings: Findings) -> str | None:
-    """How a figure for a period or a volume follows from one on the judged cases."""
+    """Return a note on how figures for a period or volume follow from the judged cases, or None on other scales."""
     if not (scale.is_period or scale.is_projected):
         return None
     note = f"Figures {scale.words} are scaled from {judged_cases(findings)}"

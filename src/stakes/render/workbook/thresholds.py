@@ -1,22 +1,30 @@
-"""A Thresholds sheet: one model's cost at each threshold, following the costs."""
+"""This module writes a Thresholds sheet: one model's cost at each threshold, following the Costs sheet."""
 
 from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, ModelResult
-from stakes.render.answer.standing import ranking_label, stop_barred
+from stakes.render.answer.standing import ranking_label, why_stop_cannot_win
 from stakes.render.layout.document import Voice
 from stakes.render.memo.repricing import tidied
 from stakes.render.workbook.answer import Answer
 from stakes.render.workbook.scaling import on_scale, scale_note
-from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, at, down, quantity_style
+from stakes.render.workbook.sheet import ACCENT, RULE, UNKNOWN, Sheet, address, column_range, quantity_style
 
 WIDTHS = (14, 28, 11, 17, 16, 14, 16, 12)
+# The rows of the chart, of the unit prices and of the first threshold.
 _CHART, _PRICES, _FIRST = 3, 18, 20
+# Columns. The sums take one each, from the last of these on.
 _STANDING, _TOTAL, _EACH, _SAVING, _OVERTIME, _SUMS = 1, 4, 5, 6, 7, 8
 _NOBODY = "none flagged"
 
 
 class Thresholds:
+    """The sheet of one model's thresholds, with a row for each stop of its cost curve.
+
+    `used` has, by position, the prices that apply to a sum that is not zero at some stop.
+    """
+
     def __init__(self, sheet: Sheet, answer: Answer, model: ModelResult) -> None:
+        """Settle the sheet's rows and columns. Nothing is written until `write`."""
         self.sheet, self.answer, self.model = sheet, answer, model
         self.prices, self.findings, self.voice = answer.prices, answer.findings, Voice(answer.findings.costs)
         self.policy = next(policy for policy in self.findings.policies if policy.model == model.name)
@@ -30,6 +38,7 @@ class Thresholds:
         }
 
     def write(self) -> None:
+        """Write the sheet: its notes, the best threshold, a chart, and a row for each threshold."""
         sheet, model, voice, (low, high) = self.sheet, self.model, self.voice, self.model.cutoff_actions
         sheet.text(0, 0, f"{voice.noun.capitalize()} at each threshold of {model.name}", "title")
         side = "at or below" if model.lower_is_positive else "at or above"
@@ -61,12 +70,14 @@ class Thresholds:
         sums = ["{} when {}: {}".format(*self.prices.labels(price)) for price in self.used.values()]
         sheet.headers(_FIRST - 1, ["Threshold", "Standing"], [*figures, *sums], 57)
         for row, stop in enumerate(model.curve, _FIRST):
-            self._row(row, stop)
+            self._write_row(row, stop)
         sheet.highlight(_FIRST, self.last, _SUMS + len(self.used), f'LEFT($B{_FIRST + 1},4)="best"')
-        self._chart()
+        self._insert_chart()
 
     def _described_rule(self) -> str | None:
-        """Where the memo's own rule stands among these rows."""
+        """Return a sentence on where the memo's own rule stands among these rows, or None if there is
+        nothing to say.
+        """
         policy = self.answer.policies[0]
         if policy.name != self.findings.described or policy.model != self.model.name:
             return None
@@ -77,14 +88,14 @@ class Thresholds:
         return f"The memo's rule cuts at {figure(policy.threshold, 6)}."
 
     def _write_best(self) -> None:
-        """Of equally good thresholds the last, which flags the fewest."""
-        standings, stops = down(_STANDING, _FIRST, self.last), self.model.curve
+        """Write the formula that finds the cheapest threshold. In a tie it takes the last, which flags the fewest."""
+        standings, stops = column_range(_STANDING, _FIRST, self.last), self.model.curve
         row = f'SUMPRODUCT(MAX((LEFT({standings},4)="best")*ROW({standings})))'
         best = next(stop for stop in reversed(stops) if self._is_best(stop)).threshold
-        formula = f'IF(InputsComplete,INDEX($A$1:{at(self.last, 0, True)},{row}),"{UNKNOWN}")'
+        formula = f'IF(InputsComplete,INDEX($A$1:{address(self.last, 0, True)},{row}),"{UNKNOWN}")'
         self.sheet.text(2, 0, "Best of these", "heading")
         self.sheet.formula(2, 1, formula, _NOBODY if best is None else best, "heading")
-        if any(stop_barred(self.model, stop) for stop in stops):
+        if any(why_stop_cannot_win(self.model, stop) for stop in stops):
             self.sheet.text(
                 2,
                 2,
@@ -93,10 +104,12 @@ class Thresholds:
             )
 
     def _is_best(self, stop: Cutoff) -> bool:
+        """Return whether this threshold costs the least at the reported costs, but for floating-point error."""
         return stop.total_cost - self.least <= 1e-12 * abs(self.least)
 
-    def _row(self, row: int, stop: Cutoff) -> None:
-        sheet, voice, total = self.sheet, self.voice, at(row, _TOTAL)
+    def _write_row(self, row: int, stop: Cutoff) -> None:
+        """Write one threshold's row: its rates and sums, and formulas for its cost, saving and standing."""
+        sheet, voice, total = self.sheet, self.voice, address(row, _TOTAL)
         sheet.number(row, 0, stop.threshold, "left", _NOBODY)
         sheet.number(row, 2, stop.flag_rate, "share")
         sheet.number(row, 3, stop.sensitivity, "share", "-")
@@ -106,11 +119,13 @@ class Thresholds:
             sheet.number(row, column, size, quantity_style(size))
 
         def derived(column: int, formula: str, result: float | str, style: str) -> None:
+            """Write a formula in this row that shows "unknown" unless every input is filled in."""
             sheet.formula(row, column, f'IF(InputsComplete,{formula},"{UNKNOWN}")', result, style)
 
         end, charge, scale = _SUMS + len(self.used) - 1, voice.either("+", "-"), self.scale
-        formula = f"SUMPRODUCT({at(_PRICES, _SUMS, True)}:{at(_PRICES, end, True)},{at(row, _SUMS)}:{at(row, end)})"
-        formula += charge + at(row, _OVERTIME)
+        unit_prices = f"{address(_PRICES, _SUMS, True)}:{address(_PRICES, end, True)}"
+        formula = f"SUMPRODUCT({unit_prices},{address(row, _SUMS)}:{address(row, end)})"
+        formula += charge + address(row, _OVERTIME)
         if fixed := self.prices.fixed_cell(self.policy):
             formula += charge + fixed
         cases, cost = float(self.policy.cases or 1), scale.of(stop.total_cost, self.policy, self.policy.fixed_cost)
@@ -118,22 +133,17 @@ class Thresholds:
         cases = float(scale.cases or cases)
         derived(_EACH, f"{total}/{cases!r}", float(voice.signed(cost)) / cases, "each")
         reference = self.findings[self.findings.reference or ""]
-        other, saved = (
-            self.answer.cost_cell(reference),
-            scale.of(
-                float(reference.total_cost or 0) - stop.total_cost,
-                self.policy,
-                reference.fixed_cost - self.policy.fixed_cost,
-            ),
-        )
+        other, extra_fixed_cost = self.answer.cost_cell(reference), reference.fixed_cost - self.policy.fixed_cost
+        saved = scale.of(float(reference.total_cost or 0) - stop.total_cost, self.policy, extra_fixed_cost)
         derived(_SAVING, voice.either(f"{other}-{total}", f"{total}-{other}"), float(saved), "money")
-        reason = stop_barred(self.model, stop)
+        reason = why_stop_cannot_win(self.model, stop)
         won, lost = (f"best, but {reason}", reason) if reason else ("best of these", "-")
-        best = f"{voice.either('MIN', 'MAX')}({down(_TOTAL, _FIRST, self.last)})"
+        best = f"{voice.either('MIN', 'MAX')}({column_range(_TOTAL, _FIRST, self.last)})"
         result = won if self._is_best(stop) else lost
         derived(_STANDING, f'IF(ABS({total}-{best})<=1E-12*ABS({best}),"{won}","{lost}")', result, "label")
 
-    def _chart(self) -> None:
+    def _insert_chart(self) -> None:
+        """Insert the line chart of the cost a case against the threshold."""
         chart = self.sheet.book.add_chart({"type": "scatter", "subtype": "straight"})
         last = _FIRST + sum(stop.threshold is not None for stop in self.model.curve) - 1
         chart.add_series(

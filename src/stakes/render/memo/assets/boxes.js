@@ -1,4 +1,4 @@
-// One box for a cost: what it holds, and the note below it that says how that was read.
+// A Box is the input for one cost: the number that it holds, and the note below it on how that was read.
 class Box {
   constructor(field, input, notation) {
     this.field = field;
@@ -10,12 +10,14 @@ class Box {
     this.holds = input.holds?.map(Exact.of);
   }
 
+  // Whether the box no longer holds the reported value.
   get moved() { return !this.number || !this.reported || this.number.compare(this.reported) !== 0; }
+  // Whether its number lies outside the range that the user stated.
   get outside() { return Boolean(this.number && this.range) && !this.isWithin(this.range); }
 
   isWithin([low, high]) { return low.compare(this.number) <= 0 && this.number.compare(high) <= 0; }
 
-  // Afterwards `number` is null if the box is blank or refused.
+  // Reads the typed text into `number`, which is null if the box is blank or refused, and updates the box's look.
   read() {
     const { field } = this;
     const text = field.value.trim();
@@ -33,6 +35,7 @@ class Box {
     this.showNote(sentences(reading.refusal, reading.echo, warning));
   }
 
+  // Shows the text under the box, or hides the note if the text is empty.
   showNote(text) {
     if (text && !this.note) {
       this.note = element("small", "reading");

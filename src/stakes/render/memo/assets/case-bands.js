@@ -5,14 +5,14 @@ const CUT_DIGITS = 3;
 // A cut with no more digits than this is one that the rule states, and is shown as it is.
 const STATED_DIGITS = 10;
 
-// Rising values, from which the search for a cut starts.
+// Returns rising values of the score or amount, among which to look for a change of action. `own` is the case's value.
 function valuesToTry(along, own) {
   if (along.isProbability) return [0, ...SIZES.filter((x) => x < 1).flatMap((x) => [x, 1 - x]), 1].sort((a, b) => a - b);
   // An amount is not tried below zero unless the case's own is.
   return along.isScore || own < 0 ? [...SIZES.map((x) => -x).reverse(), 0, ...SIZES] : SIZES;
 }
 
-// Two neighbouring floats: the last that is decided as `inside` is, and the first that is not.
+// Returns the two neighbouring floats, between `inside` and `outside`, at which the action changes.
 function edge(decide, inside, outside) {
   const action = decide(inside);
   for (;;) {
@@ -23,8 +23,8 @@ function edge(decide, inside, outside) {
   }
 }
 
-// A cut is the first value of the band that it starts. It is rounded into that band, as in the memo's table, but
-// never past the case's own value. `way` is 1 if the band lies above the cut, and -1 if below.
+// Returns a cut as text. A cut is the first value of the band that it starts, so it is rounded into that band, as in
+// the memo's table, but never past the case's own value. `way` is 1 if the band lies above the cut, and -1 if below.
 function cutText(decide, cut, way, own) {
   const written = (value) => figure(Exact.of(value), 17);
   if (Number(cut.toPrecision(STATED_DIGITS)) === cut) return written(cut);
@@ -40,8 +40,9 @@ function cutText(decide, cut, way, own) {
   return `about ${written(own)}`;
 }
 
-// Gives the `start` and the `end` of the band, from the least positive score to the most. Each is null if there is
-// none, and otherwise has the `cut` as text and the action `beyond` it. `decide` gives null for an unusable value.
+// Returns the `start` and `end` of the band that holds the case's `own` value, from the least positive score to the
+// most. Each is null if there is none, and otherwise has the `cut` as text and the action `beyond` it.
+// `decide` gives the action at a value, or null if the value is unusable.
 function bandAround(decide, along, own) {
   const [action, way] = [decide(own), along.runsDown ? -1 : 1];
   const values = valuesToTry(along, own);

@@ -2,10 +2,11 @@
 const TRUTH_WORDS = new Map([["true", "1"], ["yes", "1"], ["false", "0"], ["no", "0"]]);
 const MILLISECONDS_A_DAY = 86_400_000;
 const ORDINAL_OF_1970 = 719_163;
-// Where a column may hold anything, these keep days and words apart from numbers.
+// In a column that may hold anything, dates and words get numbers this large, so that no real number equals them.
 const [DAY_FACTOR, FIRST_OTHER_LABEL] = [1e52, 1e59];
 
-// As stakes.core.labels.label_key: case and spacing make no difference, and neither does yes for 1.
+// Returns the form in which labels are compared, as stakes.core.labels.label_key does: case and spacing make no
+// difference, and yes is the same as 1.
 function labelKey(text) {
   const key = text.normalize("NFC").trim().split(/\s+/).join(" ").toUpperCase().toLowerCase();
   const whole = /^([+-]?\d+)(?:[.,]0{1,2}|\.0+)$/.exec(key);
@@ -22,6 +23,7 @@ function labelNumbers(fields) {
   };
 }
 
+// Returns the ordinal of a date typed as YYYY-MM-DD, as Python counts days, or NaN if it is no such date.
 function dayNumber(text) {
   const time = /^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) : NaN;
   // A browser may take 30 February for a day in March.
@@ -33,7 +35,7 @@ function dayNumber(text) {
 function readField(rule, field, text, numberOfLabel) {
   const [isGap, isNoNumber] = [rule.missing, rule.missingNumber].map((gaps) => gaps.includes(text.toLowerCase()));
   const reading = isNoNumber ? {} : readNumber(text, rule.notation, null);
-  // By way of its digits, so that it is the very float that Python reads.
+  // The number goes by way of its digits, so that it is the same float that Python reads.
   const number = reading.number ? Number(inDigits(reading.number)) : NaN;
   const day = dayNumber(text);
   const word = isGap ? NaN : ["0", "1"].includes(labelKey(text)) ? Number(labelKey(text)) : numberOfLabel(text);

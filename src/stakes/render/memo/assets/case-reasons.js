@@ -1,9 +1,10 @@
-// The decision for one case, and the reason, in sentences.
+// Words the decision for one case, and the reason for it.
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const listed = (items, word = "and") => (items.length > 1 ? `${items.slice(0, -1).join(", ")} ${word} ${items.at(-1)}` : items[0]);
 const undecided = (...reasons) => ({ lead: "No decision yet", reasons });
 
-// `entries` are the fields as they were read. Gives the `lead`, which is the decision, and the `reasons`.
+// Returns the `lead`, which is the decision, and the `reasons`. `entries` are the fields as they were read, and `run`
+// works out the rule's steps from their values.
 function decision(rule, run, entries) {
   const names = (test) => entries.filter(test).map((entry) => entry.field.name);
   const refused = names((entry) => entry.refusal);
@@ -26,18 +27,20 @@ function decision(rule, run, entries) {
     const reason = `The knock-out "${knockOutText(rule, first)}" applies, and it comes before the rest of the rule.`;
     return { lead: `Decision: ${rule.actions[first.action].verb}`, reasons: [reason] };
   }
-  const { lead, step, remarks } = underLimits(rule, values);
+  const { lead, step, remarks, namesBatch } = underLimits(rule, values);
   // Where the lead does not say that the cuts are those of an average batch, the reason does.
-  const batch = step === rule.usual && rule.usual !== rule.withRoom && !lead.startsWith(rule.averageBatch) ? rule.averageBatch : "";
+  const batch = step === rule.usual && rule.usual !== rule.withRoom && !namesBatch ? rule.averageBatch : "";
   const reason = rule.along ? bandReason(rule, run, { step, batch }, inputs, entries) : rule.why;
   return { lead, reasons: [`${rule.knockOuts.length ? "No knock-out applies. " : ""}${reason}`, ...remarks] };
 }
 
+// Returns a knock-out in words, such as "decline if age < 18".
 function knockOutText(rule, knockOut) {
   return `${rule.actions[knockOut.action].verb} if ${knockOut.condition}`;
 }
 
-// Under a limit the other cases of the batch have a say. `step` gives the action that the reason is to explain.
+// Returns the `lead` and `remarks` for a case that no knock-out decides, which under a limit depend on the rest of the
+// batch. `step` gives the action that the reason is to explain, and `namesBatch` tells if the lead names the batch.
 function underLimits(rule, values) {
   const [usual, withRoom, whenFull] = [rule.usual, rule.withRoom, rule.whenFull ?? rule.usual].map((step) => rule.actions[values[step]]);
   const overtime = whenFull.hasOvertime ? ", on overtime" : "";
@@ -53,10 +56,10 @@ function underLimits(rule, values) {
   // With several limits, what a case without a place gets turns on which of them are full.
   const noPlace = rule.hasSeveralLimits ? "" : ` If it gets no place: ${whenFull.verb}${overtime}.`;
   const remark = `The decision ${noPlace ? "depends" : "can depend"} on the other cases in the batch. If there is room for it: ${withRoom.verb}.${noPlace}`;
-  return { lead: `${rule.averageBatch}: ${usual.verb}`, step: rule.usual, remarks: [remark] };
+  return { lead: `${rule.averageBatch}: ${usual.verb}`, step: rule.usual, remarks: [remark], namesBatch: true };
 }
 
-// Which band the score is in, where that band ends, and what lies beyond it.
+// Returns the reason for a decision: which band the score is in, where that band ends, and what lies beyond it.
 function bandReason(rule, run, { step, batch }, inputs, entries) {
   const { along } = rule;
   const own = inputs[along.input];
@@ -79,7 +82,7 @@ function bandReason(rule, run, { step, batch }, inputs, entries) {
   return `${opening(text)} ${capital(beyond.filter(Boolean).join(", and "))}.`;
 }
 
-// One of the values that the cuts depend on.
+// Returns words for one of the case's values that the cuts depend on, such as "amount at 500".
 function heldText({ field, text, values }) {
   if (field.kinds[0] === "needed number") return `${field.name} at ${figure(Exact.of(values[0]), 17)}`;
   const hasOwnCuts = field.segments.some((label) => labelKey(label) === labelKey(text));

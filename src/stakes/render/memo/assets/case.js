@@ -1,7 +1,8 @@
-// Follows the fields of every box "Try a case". It listens on the document, so a box may be put on the page later.
+// Updates every "Try a case" box as its fields change. It listens on the document, so a box may be added later.
 const loadedRules = new WeakMap();
 
-// A page may give a box another rule, so what was loaded is kept only while the text is the same.
+// Returns a box's parsed rule, and the function that runs it. A page may give a box another rule, so these are kept
+// only while the rule's text is the same.
 function loadedRule(box) {
   const text = box.dataset.rule;
   if (loadedRules.get(box)?.text !== text) {
@@ -11,6 +12,7 @@ function loadedRule(box) {
   return loadedRules.get(box);
 }
 
+// Returns what was entered in one control: its text, and the values that the rule reads from it.
 function entryOf(rule, field, control, numberOfLabel) {
   // A menu starts with an empty choice, and then shows its labels in a form fit for print.
   const isEmpty = field.options ? control.selectedIndex < 1 : !control.value.trim();
@@ -18,12 +20,14 @@ function entryOf(rule, field, control, numberOfLabel) {
   return { field, control, text, isEmpty, ...readField(rule, field, text, numberOfLabel) };
 }
 
+// Returns a new element with these children. Strings enter it as text, and never as markup.
 function withText(tag, ...children) {
   const made = document.createElement(tag);
   made.append(...children);
   return made;
 }
 
+// Reads a box's fields, and shows the decision and its reasons.
 function showDecision(box) {
   const { rule, run } = loadedRule(box);
   const [controls, numberOfLabel] = [box.querySelectorAll("input, select"), labelNumbers(rule.fields)];

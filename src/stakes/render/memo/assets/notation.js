@@ -1,14 +1,14 @@
 // Reads a typed number, by the patterns of stakes.io.reading.notation.
 const LONGEST_NUMBER = 80;
 
-// Every digit of a typed number, with no thousands separator that could be taken for a decimal mark.
+// Returns every digit of a typed number, with no thousands separator that could be taken for a decimal mark.
 function inDigits(number) {
   let places = 0;
   while (10n ** BigInt(places) % number.bottom) places += 1;
   return fixed(number, places).replaceAll(",", "");
 }
 
-// The value of a text that fits the pattern for this decimal mark.
+// Returns the exact value of a text that fits the pattern for this decimal mark.
 function valueWith(mark, text, notation) {
   const digits = text.replace(new RegExp(notation.currency), "").match(notation.digits)?.[0] ?? "0";
   const decimal = digits.replace(new RegExp(`[^0-9${mark}]`, "g"), "").replace(",", ".");
@@ -17,7 +17,7 @@ function valueWith(mark, text, notation) {
   return text.match(notation.negative) ? scaled.negated() : scaled;
 }
 
-// Gives a number, with an echo unless it was typed just as it would be shown; or else a refusal.
+// Returns the `number` in a text, with an `echo` unless it was typed just as it would be shown; or else a `refusal`.
 // `signs` are the currency signs that may stand beside it, and null allows any.
 function readNumber(text, notation, signs) {
   const refused = (refusal) => ({ number: null, refusal });
@@ -37,8 +37,8 @@ function readNumber(text, notation, signs) {
   return { number, echo: text === shown ? "" : `Read as ${shown}.` };
 }
 
-// A text such as 1,200, which is another number with each decimal mark. As stakes.app.inputs.typed_numbers does, it is
-// read only if just one mark is known to be in use. `proofs` has, by mark, what shows that.
+// Reads or refuses a text such as 1,200, which is a different number under each decimal mark. As in the app, it is read
+// only if just one mark is known to be in use. `proofs` has, by mark, words for what shows that.
 function settled(text, values, proofs) {
   const asTyped = (number) => (text.includes("%") ? `${inDigits(number.times(new Exact(100n)))}%` : inDigits(number));
   const [small, large] = Object.values(values).sort((a, b) => a.abs().compare(b.abs())).map(asTyped);

@@ -1,4 +1,4 @@
-// Exact fractions, and the same rounding for display as stakes.core.numbers.
+// Provides exact fractions, and the same rounding for display as stakes.core.numbers.
 class Exact {
   constructor(top, bottom = 1n) {
     let [a, b] = [top < 0n ? -top : top, bottom < 0n ? -bottom : bottom];
@@ -8,7 +8,7 @@ class Exact {
     this.bottom = bottom / a;
   }
 
-  // From "2/3", "1.5e-3" or a number, read as its shortest decimal. Anything else gives null.
+  // Returns the fraction for "2/3", "1.5e-3" or a number, which is read as its shortest decimal. Anything else gives null.
   static of(value) {
     const text = String(value);
     if (text.includes("/")) return new Exact(...text.split("/").map(BigInt));
@@ -27,7 +27,7 @@ class Exact {
   abs() { return this.top < 0n ? this.negated() : this; }
   compare(other) { return Math.sign(Number(this.top * other.bottom - other.top * this.bottom)); }
 
-  // By way of decimal digits, since either part alone may be too large for a float.
+  // The nearest float. It goes by way of decimal digits, since either part alone may be too large for a float.
   get float() {
     const shift = Math.max(0, 25 + String(this.bottom).length - String(this.top).length);
     return Number(`${(this.top * 10n ** BigInt(shift)) / this.bottom}e-${shift}`);
@@ -37,6 +37,7 @@ class Exact {
 const ZERO = new Exact(0n);
 const ONE = new Exact(1n);
 
+// Returns a fraction as text with this many decimals, and with commas between the thousands.
 function fixed(value, places) {
   const scaled = (2n * value.abs().top * 10n ** BigInt(places) + value.bottom) / (2n * value.bottom);
   const digits = String(scaled).padStart(places + 1, "0");
@@ -44,6 +45,7 @@ function fixed(value, places) {
   return (value.top < 0n && scaled ? "-" : "") + whole + (places ? "." + digits.slice(-places) : "");
 }
 
+// Returns a fraction as text to so many significant digits, or "-" for null.
 function figure(value, digits = 4) {
   if (value === null) return "-";
   if (!value.float) return "0";
@@ -55,11 +57,13 @@ function figure(value, digits = 4) {
   return text.includes(".") ? text.replace(/\.?0+$/, "") : text;
 }
 
+// Returns money as text: to the cent from 10 to under 10,000, and otherwise as `figure` does.
 function amount(value) {
   const size = value === null ? 0 : Math.abs(value.float);
   return size >= 10 && size < 10000 ? fixed(value, 2).replace(/\.00$/, "") : figure(value);
 }
 
+// Returns a share as a percentage to one decimal, or to more if it is very near 0 or 1.
 function percent(share) {
   if (share === null) return "-";
   const size = share.float;

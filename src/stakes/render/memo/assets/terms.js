@@ -1,7 +1,7 @@
-// Works out the steps of stakes.render.memo.programs for one case, as stakes.backends.scalar does in Python.
+// Works out the Steps of stakes.render.memo.try_a_case for one case, as stakes.backends.scalar does in Python.
 const numeric = (value) => (Array.isArray(value) ? value.map(numeric) : Number(value));
 
-// How many of the rising cuts are at or below the value.
+// Returns how many of the rising cuts are at or below the value.
 function cutsPassed(cuts, value) {
   let [low, high] = [0, cuts.length];
   while (low < high) {

@@ -1,12 +1,13 @@
-// What the banner says: who wins at the typed costs, and how far that can be trusted.
+// Words the what-if box's banner: which policy wins at the typed costs, and how far that can be trusted.
 const namesOf = (accounts) => series(accounts.map((each) => each.entry.name));
 const inputNames = (boxes) => series(boxes.map((box) => box.name));
 
+// Returns the difference between two accounts in words, such as "40 EUR a day".
 function gap(data, dearer, cheaper) {
   return sentences(amount(excess(data.scale, dearer, cheaper)), data.unit, data.scale.words);
 }
 
-// Gives the winning accounts, the banner's first line and the rest.
+// Returns the winning accounts as `best`, the banner's first line as `lead`, and the `rest` of its text.
 function verdict(data, accounts, boxes) {
   const none = (lead, rest) => ({ best: [], lead, rest });
   const refused = boxes.filter((box) => box.refused);
@@ -37,7 +38,8 @@ function verdict(data, accounts, boxes) {
   return { best, lead, rest: sentences(...rest, warnings) };
 }
 
-// The page prices fixed decisions. Only the analysis knows what tuning again would gain, and only for one cost at a time.
+// Returns a sentence on whether the recommendation still holds, now that the boxes in `moved` have changed.
+// The page only prices fixed decisions. The analysis knows what tuning again would gain, but for one cost at a time.
 function standing(data, accounts, best, moved) {
   const recommended = accounts[data.recommended];
   if (!recommended?.cost) return "";
@@ -48,7 +50,7 @@ function standing(data, accounts, best, moved) {
   return "A new rule made for these values may do better: run stakes again with them.";
 }
 
-// Where the user chose another rule than the recommended one.
+// Returns a sentence on how the user's own rule compares with the winner, or "" if the user chose none.
 function chosenRule(data, accounts, winner) {
   const chosen = accounts[data.described];
   if (data.described === data.recommended || !chosen.cost) return "";
@@ -59,7 +61,8 @@ function chosenRule(data, accounts, winner) {
   return `${subject} is ahead by ${gap(data, winner, chosen)}, but cannot be named the best (${chosen.entry.barred}).`;
 }
 
-// A rule that was passed over, or that breaks a constraint, cannot win, but the ranking shows it above the winner.
+// Returns a sentence on a policy that the ranking shows above the winner, or "". Such a policy cannot win, because it
+// was passed over or breaks a constraint.
 function overtaken(data, accounts, winner) {
   const reference = accounts[data.reference];
   if (reference?.cost && reference.entry.barred && data.reference !== data.described && isDearer(winner, reference)) {

@@ -1,4 +1,4 @@
-// The what-if box: follows the boxes, the menu and the slider.
+// Runs the what-if box, which prices the policies again as the costs, the menu and the threshold slider change.
 const data = JSON.parse(byId("data").textContent);
 const boxes = data.inputs.map((input, i) => new Box(byId(`input-${i}`), input, data.notation));
 const [menu, slider] = [byId("policy"), byId("slider")];
@@ -7,6 +7,7 @@ const value = (cost) => amount(data.profit && cost ? cost.negated() : cost);
 const MOST_RANKED = 8;
 const [THRESHOLD_DIGITS, LONGEST_THRESHOLD] = [6, 10];
 
+// Returns the menu's selected `policy`, if it is one, with its `model` and that model's `position`.
 // The menu lists the policies and then, for each model, a threshold of the reader's own.
 function selection() {
   const policy = data.policies[menu.selectedIndex];
@@ -14,12 +15,14 @@ function selection() {
   return { policy, position, model: data.models[position] };
 }
 
-// A threshold can be a case's own score, with many digits. Rounding it could move that case, so the text says "about".
+// Returns a threshold as short text. It can be a case's own score, with many digits, and rounding it could move that
+// case, so a rounded one says "about".
 function thresholdText(threshold) {
   const short = Number(Number(threshold).toPrecision(THRESHOLD_DIGITS));
   return threshold.length <= LONGEST_THRESHOLD || short === Number(threshold) ? threshold : `about ${short}`;
 }
 
+// Returns a stop of the slider of the model at `position`, in the form of a policy, so that it can be priced like one.
 function stopEntry(position, stop) {
   const { cases, fixed } = data.policies.find((policy) => policy.model === position);
   const { name, sign, limited, actions: [low, high] } = data.models[position];
@@ -29,7 +32,7 @@ function stopEntry(position, stop) {
   return { ...stop, cases, fixed, name: `${name} ${at}`, rule, picked: true };
 }
 
-// At the policy's own stop. A rule that has none leaves the slider where a search could start: at a rule of its model.
+// Moves the slider to the selected policy's stop. If it has none, another rule of its model gives the starting point.
 function placeSlider() {
   const { policy, position, model } = selection();
   if (!model) return;
@@ -38,16 +41,18 @@ function placeSlider() {
   slider.value = start ? model.stops.findIndex((stop) => stop.threshold === start.threshold) : slider.max / 2;
 }
 
+// Returns the name, with any remarks in brackets.
 function withRemarks(name, ...remarks) {
   return remarks.some(Boolean) ? `${name} (${remarks.filter(Boolean).join("; ")})` : name;
 }
 
-// A rule that cannot be named the best may still cost less.
+// Returns how far an account is behind the winner, as text. One that cannot be named the best may be ahead instead.
 function behind(account, winner) {
   const isAhead = account.cost && winner && isDearer(winner, account);
   return isAhead ? `ahead by ${amount(excess(data.scale, winner, account))}` : amount(excess(data.scale, account, winner));
 }
 
+// Fills in the table of the cheapest policies, which always includes the winner and the `inspected` one.
 function showRanking(accounts, best, inspected) {
   const order = inOrder(accounts.filter((each) => each.entry.barred !== "hindsight"));
   const shown = order.filter((each, i) => i < MOST_RANKED || each === inspected || each === best[0] || each.entry.role);
@@ -63,6 +68,7 @@ function showRanking(accounts, best, inspected) {
   byId("ranking").replaceChildren(table([title, data.rankingLabel, "Behind the best by"], rows));
 }
 
+// Fills in the inspected policy's counts and costs by cell, its total, and its saving against the reference.
 function showAccount(inspected, reference) {
   const { entry, cells, cases, extras, fromRates } = inspected;
   const count = (size) => (size === null ? "?" : fromRates ? `${figure(size.times(Exact.of(100)))}%` : figure(size));
@@ -97,6 +103,7 @@ function showAccount(inspected, reference) {
     element("dt", "", label), element("dd", "", element("b", "", size), ` ${data.unit}`), element("dd", "", note))));
 }
 
+// Shows the selected model's slider with its cost `curve`, or hides it if there is no model.
 function showSlider({ policy, model }, curve) {
   byId("threshold").hidden = !model;
   if (!model) return;
@@ -113,12 +120,14 @@ function showSlider({ policy, model }, curve) {
   byId("spark-mark").setAttribute("d", onStop ? `M${x(slider.value)} 0V112` : "M0 0");
 }
 
+// Returns the SVG path of the cost at each stop. `x` gives a stop's horizontal position.
 function sparkLine(curve, x) {
   const heights = curve.map((each) => each.cost.float * either(-1, 1));
   const [top, range] = [Math.min(...heights), Math.max(...heights) - Math.min(...heights) || 1];
   return "M" + heights.map((y, i) => `${x(i)} ${(100 * (y - top)) / range}`).join("L");
 }
 
+// Returns the note under the slider, on what the figures of the selected policy or threshold do and do not show.
 function sliderNote({ policy, model }, inspected, stop) {
   if (!policy) {
     return stop.entry.barred ? `This threshold cannot win: ${stop.entry.barred}.` : "A threshold picked by looking at these cases will tend to do worse on new ones.";
@@ -136,6 +145,7 @@ function sliderNote({ policy, model }, inspected, stop) {
 // Moving the slider changes no cost, so what has been priced is kept until one is edited.
 let priced;
 
+// Reads the boxes, and prices every policy at their values.
 function reprice() {
   for (const box of boxes) box.read();
   const inputs = boxes.map((box) => box.number);
@@ -146,6 +156,7 @@ function reprice() {
   priced = { price, policies: data.policies.map(price), curves: [] };
 }
 
+// Redraws the banner, the tables and the slider for the present selection, at the prices last worked out.
 function update() {
   const chosen = selection();
   const { price, policies, curves } = priced;
@@ -162,12 +173,14 @@ function update() {
   byId("slider-note").textContent = sliderNote(chosen, inspected, stop);
 }
 
+// Prices everything again and redraws it, after a cost has changed.
 function refresh() {
   if (selection().policy) placeSlider();
   reprice();
   update();
 }
 
+// Puts the reported costs and the described policy back.
 function reset() {
   for (const { field } of boxes) field.value = field.defaultValue;
   menu.selectedIndex = data.described ?? 0;
