@@ -173,7 +173,7 @@ def chosen_line(words: Words) -> str | None:
     if (best := words.overruled) is None:
         return None
     [lead] = (each for each in findings.differences if each.against == best.name)
-    size, (low, high) = words.scale.lead(chosen, best), words.scale.lead_limits(findings, lead)
+    size, (low, high) = words.scale.lead(chosen, best), words.scale.lead_interval(findings, lead)
     if lead.same_decisions and not size:
         gap = "The two decide these cases alike."
     elif size <= 0:

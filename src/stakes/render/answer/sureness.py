@@ -59,7 +59,7 @@ def _verdict_on_saving(words: Words) -> str | None:
         return None
     if size < 0:
         worse = f"it does worse than {words.called(lead.against)}"
-        is_surely_worse = words.scale.lead_limits(words.findings, lead)[1] < 0
+        is_surely_worse = words.scale.lead_interval(words.findings, lead)[1] < 0
         return f"Yes, {_CONFIDENCE}, that {worse}." if is_surely_worse else f"No. That {worse} could be luck."
     if lead.established:
         return f"Yes, {_CONFIDENCE}, that it {words.voice.either('saves', 'gains')}."
@@ -88,9 +88,9 @@ def _verdict_from_cases(words: Words) -> str | None:
     doubt = f"too close to call against {_first_few_names(words, [lead.against for lead in doubts])}"
     opening = f"Yes, {_CONFIDENCE}, {' and '.join(claims)}. But it is {doubt}" if claims else f"No, it is {doubt}"
     if words.chosen is words.reference:
-        gain = words.as_interval_end(max(-words.scale.lead_limits(findings, lead)[0] for lead in doubts))
+        gain = words.as_interval_end(max(-words.scale.lead_interval(findings, lead)[0] for lead in doubts))
         return f"{opening}: switching is unlikely to {words.voice.save} more than {gain}."
-    loss = words.as_interval_end(words.scale.lead_limits(findings, closest)[1])
+    loss = words.as_interval_end(words.scale.lead_interval(findings, closest)[1])
     other = words.called(closest.against) if len(doubts) > 1 else "that"
     return f"{opening}: choosing {other} instead is unlikely to lose more than {loss}."
 
@@ -127,7 +127,7 @@ def _verdict_from_counts(words: Words) -> str | None:
     """
     chosen, sentences = words.chosen, []
     saving = saving_of(chosen, words.findings.reference)
-    if saving and (limits := words.scale.limits(chosen, saving)):
+    if saving and (limits := words.scale.saving_interval(chosen, saving)):
         if limits[0] > 0:
             sentences.append(f"Yes, {_CONFIDENCE}, that it {words.voice.either('saves', 'gains')}.")
         else:
@@ -146,7 +146,7 @@ def _verdict_against_model(words: Words, rival: PolicyResult) -> str:
     chosen, name = words.chosen, words.called(rival)
     if chosen.is_baseline:
         saving = saving_of(rival, chosen.name)
-        if saving is None or (limits := words.scale.limits(rival, saving)) is None:
+        if saving is None or (limits := words.scale.saving_interval(rival, saving)) is None:
             return f"Whether it really beats {name} cannot be judged from what was given."
         if limits[1] < 0:
             return f"Yes, {_CONFIDENCE}, that it beats {name}."
@@ -184,7 +184,7 @@ def leads_section(findings: Findings) -> Section | None:
     rows = []
     for rival, size in zip(rivals, aligned([lead_over(words, rival) for rival in rivals]), strict=True):
         lead = by_rival[rival.name]
-        low, high = words.scale.lead_limits(findings, lead)
+        low, high = words.scale.lead_interval(findings, lead)
         rows.append([rival.name, size, span(low, high), _sure_cell(words, lead, high)])
     allowance = (
         "But its cutoff was picked by eye on these cases, which flatters it by more than the ranges allow for."

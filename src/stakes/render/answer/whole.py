@@ -104,7 +104,10 @@ def answer(findings: Findings) -> Answer:
 
 
 def _unmet_targets(words: Words) -> str | None:
-    """Return why this choice stands although it misses the floors or targets. None if those are enforced, or absent."""
+    """Return sentences saying that the floors or targets are not met, and why the choice stands all the same.
+
+    It is None if there are none, or if they are enforced.
+    """
     findings, chosen = words.findings, words.chosen
     if findings.floors is None or findings.floors.enforced:
         return None

@@ -66,7 +66,7 @@ def saves_line(words: Words) -> str | None:
     if reference is None or saving is None or (size := scale.saving(saving)) is None:
         return _against_runner_up(words)
     other = words.called(reference) + _why_this_reference(words, reference)
-    limits = scale.limits(chosen, saving)
+    limits = scale.saving_interval(chosen, saving)
     fixed = f", after a fixed cost of {words.money(chosen.fixed_cost)}" if chosen.fixed_cost else ""
     if size < 0:
         worse = words.voice.either("costs {} more", "earns {} less").format(words.money(-size))

@@ -131,7 +131,12 @@ def savings(findings: Findings) -> Chart:
     policy_bars = [
         (
             policy,
-            Bar(_label(findings, policy), float(size), amount(size), *map(float, scale.limits(policy, each) or ())),
+            Bar(
+                _label(findings, policy),
+                float(size),
+                amount(size),
+                *map(float, scale.saving_interval(policy, each) or ()),
+            ),
         )
         for policy in _chosen_first(findings, _priced_policies(findings))
         for each in policy.savings
@@ -189,7 +194,7 @@ def choices(findings: Findings) -> Chart:
     if words.reference and savings and savings[0][0] is words.chosen and scale.saving(savings[0][1]) is not None:
         policies = [policy for policy, _ in savings]
         sizes = [scale.saving(saving) or 0 for _, saving in savings]
-        limits = [scale.limits(policy, saving) for policy, saving in savings]
+        limits = [scale.saving_interval(policy, saving) for policy, saving in savings]
         noun, against = voice.saving, f" against {words.called(words.reference)}"
     else:
         sizes = [voice.signed(scale.cost(policy) or 0) for policy in policies]

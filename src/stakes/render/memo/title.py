@@ -49,7 +49,7 @@ def title(findings: Findings) -> str:
     saving = saving_of(chosen, findings.reference)
     # Against a policy that breaks a constraint there may be no saving at all, and so none to doubt.
     has_saving = saving and (words.scale.saving(saving) or 0) > 0
-    if saving and has_saving and (limits := words.scale.limits(chosen, saving)) and limits[0] <= 0:
+    if saving and has_saving and (limits := words.scale.saving_interval(chosen, saving)) and limits[0] <= 0:
         return f"{chosen.name} looks best, but its {words.voice.saving} could be luck"
     just_misses = f", though it just misses the {targets_noun(findings)}" if chosen.missed_floors else ""
     return f"Use {chosen.name}{_sure_saving(words)}{just_misses}"
@@ -58,7 +58,7 @@ def title(findings: Findings) -> str:
 def _sure_saving(words: Words) -> str:
     """Return the title's ending, such as " to save 120 EUR a day", or "" unless that saving is sure."""
     chosen, saving = words.chosen, saving_of(words.chosen, words.findings.reference)
-    limits = words.scale.limits(chosen, saving) if saving else None
+    limits = words.scale.saving_interval(chosen, saving) if saving else None
     if not saving or not limits or limits[0] <= 0 or voids_the_figures(words.findings) or chosen.basis == "in-sample":
         return ""
     return f" to {words.voice.save} {words.scaled(words.scale.saving(saving) or 0)}"

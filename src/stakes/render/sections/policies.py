@@ -64,7 +64,7 @@ def _threshold_text(threshold: Number | None) -> str:
 
 
 def has_targets(findings: Findings) -> bool:
-    """Return whether any target was stated other than a floor, such as a least sensitivity."""
+    """Return whether any stated target is more than a floor. A floor is a minimum, as for sensitivity."""
     return bool(findings.floors and not all(each.name in FLOORS for each in findings.floors.targets))
 
 
@@ -81,7 +81,7 @@ def stated_limits(findings: Findings) -> list[Limit]:
 
 
 def has_workload(findings: Findings) -> bool:
-    """Return whether the division of the cases among the actions needs a table: with a limit, or three actions."""
+    """Return whether `evaluate` has a workload to show, as it does with a limit or more than two actions."""
     is_limited = any(policy.capacity for policy in findings.policies)
     return findings.command == "evaluate" and (is_limited or len(findings.costs.actions) > 2)
 
@@ -146,7 +146,7 @@ def policies_section(findings: Findings) -> Section:
             "-" if policy.threshold is None or findings.command == "compare" else threshold(policy),
             figure(policy.cases) if cases_differ else "-",
             voice.value(scale.cost(policy)),
-            voice.interval(*scale.cost_limits(policy) or (None, None)),
+            voice.interval(*scale.cost_interval(policy) or (None, None)),
             "-" if scale.cases == 1 else voice.value(scale.per_case(policy)),
             *(amount(savings.get(name)) for name in against),
         ]
@@ -233,7 +233,7 @@ def verdicts_section(findings: Findings) -> Section | None:
     def row(lead: Difference) -> list[str]:
         """Return the cells for one rival: its name, the lead, its interval, the verdict and the cases to settle it."""
         rival, needed = findings[lead.against], cases_within_reach(findings, lead)
-        size, (low, high) = scale.lead(described, rival), scale.lead_limits(findings, lead)
+        size, (low, high) = scale.lead(described, rival), scale.lead_interval(findings, lead)
         verdict = "established" if lead.established else "behind" if high < 0 else "not established"
         is_passed_over = size < 0 and rival.eligible and not rival.shortlisted and not findings.chosen
         return [

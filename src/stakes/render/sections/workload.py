@@ -13,7 +13,10 @@ from stakes.render.wording.scale import scale_of
 
 
 def workload_section(findings: Findings) -> Section | None:
-    """Return the table of how many cases each policy gives each action. None with two actions and no limit."""
+    """Return the table of how many cases each policy gives each action.
+
+    It is None outside `evaluate`, and with just two actions and no limit.
+    """
     if not has_workload(findings):
         return None
     policies, actions, scale = ranked(findings), findings.costs.actions, scale_of(findings)

@@ -72,11 +72,11 @@ class Scale:
         """Return the size of a saving on this scale, or None if it is unknown."""
         return self._from_matching_form(saving.total, saving.per_case, saving.projected)
 
-    def limits(self, policy: PolicyResult, saving: Saving) -> tuple[Number, Number] | None:
+    def saving_interval(self, policy: PolicyResult, saving: Saving) -> tuple[Number, Number] | None:
         """Return the ends of the 95% interval of a policy's saving on this scale, or None if it has none."""
         return self._scaled_interval(self.saving(saving), saving.total, saving.low, saving.high, policy)
 
-    def cost_limits(self, policy: PolicyResult) -> tuple[Number, Number] | None:
+    def cost_interval(self, policy: PolicyResult) -> tuple[Number, Number] | None:
         """Return the ends of the 95% interval of the policy's cost on this scale, or None if it has none."""
         return self._scaled_interval(self.cost(policy), policy.total_cost, policy.low, policy.high, policy)
 
@@ -84,7 +84,7 @@ class Scale:
         """Return how much less the policy costs than the rival, on this scale."""
         return self._zero_if_negligible((self.cost(rival) or 0) - (self.cost(policy) or 0))
 
-    def lead_limits(self, findings: Findings, lead: Difference) -> tuple[Number, Number]:
+    def lead_interval(self, findings: Findings, lead: Difference) -> tuple[Number, Number]:
         """Return the ends of the 95% interval of one policy's lead over another, on this scale."""
         policy = findings[lead.policy]
         limits = self._scaled_interval(
