@@ -108,7 +108,7 @@ def as_options(targets):
 
 
 def calibrated_chances(policy, scores, folder):
-    """As docs/policy-format.md says to read them from the file."""
+    """As docs/reference/policy-file.md says to read them from the file."""
     policy.save(folder / "policy.json")
     [curve] = json.loads((folder / "policy.json").read_text())["expected_cost"]["calibrators"].values()
     return np.interp(scores, curve["scores"], curve["probabilities"])

@@ -2,7 +2,7 @@
 
     python benchmarks/interval_coverage.py [RUNS] [KIND ...]
 
-It prints a row for each setting, and then the summary of docs/uncertainty.md.
+It prints a row for each setting, and then the summary of docs/how-it-works/uncertainty.md.
 """
 
 import sys
@@ -73,7 +73,7 @@ def one_run(setting: Setting, random: np.random.Generator) -> dict[str, Any]:
     cases = world.draw(random, setting.cases)
     cases["split"] = np.where(cases["cluster"] % 2, "test", "train")
     with evaluation_of(cases, world.costs, split="split" if setting.split else None, **world.options) as evaluation:
-        best, differences = evaluation.recommended()
+        best, differences = evaluation.described_with_leads()
         candidates = (evaluation.scoring.candidates[position] for position in evaluation.scoring.choices)
         truth = {each.name: world.true_cost(each) * float(best.cases) for each in candidates}
     lead = {name: cost - truth[best.name] for name, cost in truth.items()}

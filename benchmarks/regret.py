@@ -57,7 +57,7 @@ def regrets(y: np.ndarray, scores: np.ndarray, tuning: np.ndarray, miss: float) 
     """By RULES. `tuning` says which rows they may see."""
     known_y, known, new_y, new = y[tuning], scores[tuning], y[~tuning], scores[~tuning]
     with evaluation_of({"y": known_y, "s": known}, Costs.binary(fp=1, fn=miss), score="s") as evaluation:
-        name = evaluation.recommended()[0].name
+        name = evaluation.described_with_leads()[0].name
         rule = evaluation.scoring.candidates[evaluation.scoring.position(name)].final.rule
     peer = TunedThresholdClassifierCV(Scored(), scoring=make_scorer(cost, greater_is_better=False, miss=miss))
     flags = (

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md. Run it while the machine is otherwise idle.
+"""Prints the tables of docs/how-it-works/performance.md. Run it while the machine is otherwise idle.
 
 python benchmarks/run.py [GROUP ...]
 

@@ -27,7 +27,7 @@ def costs(cases: pl.DataFrame, tuning: np.ndarray, miss: float, numbers: np.ndar
     """Of the common rule, the segmented one, and whichever of the two would be recommended."""
     new = {"s": cases["s"].to_numpy()[~tuning], Reading("g", "segment").term.value: numbers[~tuning]}
     with evaluation_of(cases.filter(tuning), Costs.binary(fp=1, fn=miss), score="s", tune_by="g") as evaluation:
-        scoring, is_taken = evaluation.scoring, evaluation.recommended()[0].rule == "segmented"
+        scoring, is_taken = evaluation.scoring, evaluation.described_with_leads()[0].rule == "segmented"
         rules = [scoring.candidates[scoring.position(f"s {kind}")].final.term for kind in ("calibrated", "segmented")]
     common, own = (cost(cases["y"].to_numpy()[~tuning], evaluate(rule, new) == _FLAG, miss) for rule in rules)
     return [common, own, own if is_taken else common]

@@ -71,7 +71,7 @@ def held(setting: Setting, runs: int) -> Held:
             _draw(random, setting.cases), costs, score="s", in_sample=True, assure=setting.assure, **options
         ) as evaluation:
             scoring = evaluation.scoring
-            if (position := scoring.of_model("s").get("constrained")) is None:
+            if (position := scoring.positions_by_method("s").get("constrained")) is None:
                 continue
             actions = evaluate(scoring.candidates[position].final.rule.term, population)
             chances = [population["s"] if y == scoring.problem.positive else 1 - population["s"] for y in (0, 1)]

@@ -96,7 +96,7 @@ def knocking_out(*conditions, kinds=None):
     """Flags a case that meets a condition, or whose `s` is at least 0.5."""
     policy = threshold()
     knock_outs = KnockOuts.of(KnockOut(1, condition) for condition in conditions)
-    return replace(policy, decider=policy.decider.after(knock_outs), column_kinds=kinds or {})
+    return replace(policy, decider=policy.decider.with_knock_outs(knock_outs), column_kinds=kinds or {})
 
 
 def by_segment(labels, kinds=None):

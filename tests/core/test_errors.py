@@ -5,7 +5,7 @@ import pytest
 import stakes
 from stakes import Costs, StakesError
 from stakes.core.arguments import Arg, as_option
-from stakes.core.errors import known_as
+from stakes.core.errors import renaming_arguments
 
 COSTS = Costs.binary(fp=1, fn=5)
 
@@ -29,7 +29,7 @@ def test_text_of_the_user_that_looks_like_an_argument_stays_as_it_is():
 
 
 def test_an_argument_keeps_its_value_under_another_name_and_in_another_process():
-    with pytest.raises(StakesError) as raised, known_as({Arg.RANGE: Arg.TEST_RANGE}):
+    with pytest.raises(StakesError) as raised, renaming_arguments({Arg.RANGE: Arg.TEST_RANGE}):
         raise StakesError(f"Nothing is in {Arg.RANGE.given('A1:B2')} of {Arg.SHEET}.")
     error = pickle.loads(pickle.dumps(raised.value))
     assert str(error) == "Nothing is in `test_range='A1:B2'` of `sheet=`."

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stakes.core.intervals import Spread
-from stakes.core.numbers import amount, exact, figure, inward, percent, readable
+from stakes.core.numbers import amount, exact, figure, percent, readable, rounded_inward
 
 
 @pytest.mark.parametrize("typed", [0.1, "0.1", "10%", np.float32(0.1), np.float64(0.1), Fraction(1, 10)])
@@ -31,7 +31,7 @@ def test_the_upper_limit_of_a_count_is_the_poisson_score_limit():
     [(Fraction(2, 3), 1, "0.667"), (Fraction(5, 3), 1, "1.66"), (1234.98765, 500, "1,234"), (0.99951, 1, "0.9996")],
 )
 def test_a_limit_is_rounded_towards_the_value_inside_it(limit, inside, text):
-    assert inward(limit, inside) == text
+    assert rounded_inward(limit, inside) == text
 
 
 def test_only_a_number_of_ten_digits_or_more_is_abbreviated():

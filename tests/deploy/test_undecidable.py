@@ -31,7 +31,9 @@ def made_on(low, high):
 def priced_after(*conditions, action=1):
     """Flagging costs 1 - s, and passing 4 s."""
     policy = expected_cost(fp=1, fn=4)
-    return replace(policy, decider=policy.decider.after(KnockOuts.of(KnockOut(action, x) for x in conditions)))
+    return replace(
+        policy, decider=policy.decider.with_knock_outs(KnockOuts.of(KnockOut(action, x) for x in conditions))
+    )
 
 
 # The scale of the scores
@@ -157,7 +159,7 @@ def test_decide_warns_of_far_scores_as_apply_does():
 def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
     policy = made_on(400, 850)
     rules = KnockOuts.of([KnockOut(0, "s > 20000"), KnockOut(1, "s < 500"), KnockOut(0, "s > 780")])
-    policy = replace(policy, decider=policy.decider.after(rules))
+    policy = replace(policy, decider=policy.decider.with_knock_outs(rules))
     scores, expected = [99999.0, 450, 800, 600, 0.3, 9999], ["pass", "flag", "pass", "pass", None, None]
     assert database.decide(policy, {"s": scores}) == expected
     assert [policy.decide_one({"s": score}) for score in scores[:4]] == expected[:4]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from stakes.analysis.evaluation.preparation import align
+from stakes.analysis.evaluation.preparation import match_outcomes
 from stakes.analysis.fitting.sweep.counted import CountedSweep
 from stakes.analysis.fitting.sweep.results import Steps
 from stakes.analysis.fitting.sweep.weighted import WeightedSweep
@@ -17,7 +17,7 @@ from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, known_as, listing, quoted
+from stakes.core.errors import StakesError, listing, quoted, renaming_arguments
 from stakes.core.labels import find_label
 from stakes.core.numbers import figure
 from stakes.io.arrays import floats, require_finite, two_labels, vector
@@ -193,8 +193,8 @@ def sweep(
     if costs.fixed_costs:
         raise StakesError("sweep has no model to charge a fixed cost to. Use `evaluate`, or leave out fixed_cost.")
     labels, first = two_labels(y_true, "y_true")
-    with known_as({Arg.POSITIVE: Arg.POS_LABEL}):
-        costs, outcome = align(costs, labels, pos_label, "y_true")
+    with renaming_arguments({Arg.POSITIVE: Arg.POS_LABEL}):
+        costs, outcome = match_outcomes(costs, labels, pos_label, "y_true")
     positive = first if find_label(labels[0], costs.outcomes) == outcome else ~first
     given_scores = vector(y_score, "y_score")
     scores, per_case = floats(given_scores, "y_score"), _cost_columns(costs, columns)

@@ -145,19 +145,19 @@ def _model_name(source: object) -> str:
 
 
 def _read_entry(
-    model: str, entry: object, options: ReadOptions, rows: Axis | None, classes: list[str], has_company: bool
+    model: str, entry: object, options: ReadOptions, rows: Axis | None, classes: list[str], is_one_of_several: bool
 ) -> CountsInput:
     """Read one model's `Counts`, matrix, frame or file of counts.
 
-    `rows` says what a matrix's rows are, `classes` are the labels that the user has named, and `has_company` is whether
-    other entries are being read too.
+    `rows` says what a matrix's rows are, `classes` are the labels that the user has named, and `is_one_of_several`
+    is whether other entries are being read too.
     """
     if isinstance(entry, Counts):
         return CountsInput([(model, entry)])
     from stakes.io.tables.count_matrices import MatrixOptions, read_array
     from stakes.io.tables.count_tables import read_counts
 
-    wanted = MatrixOptions(rows, classes, has_company)
+    wanted = MatrixOptions(rows, classes, is_one_of_several)
     return read_array(entry, wanted, model) if is_array(entry) else read_counts(entry, options, wanted, model)
 
 

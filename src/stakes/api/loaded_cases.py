@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Self
 
 from stakes.analysis.evaluation.pipeline import Evaluation
-from stakes.analysis.evaluation.preparation import align
+from stakes.analysis.evaluation.preparation import match_outcomes
 from stakes.analysis.evaluation.without_costs import describe_scores
 from stakes.analysis.problem.problem import Problem
 from stakes.api.kept_rows import KeptRows, Load
@@ -113,7 +113,7 @@ class LoadedCases:
         labels_only = self._load_request(plan, Layout(plan.actual, {}), replace(selection, is_partial=True))
         if labels_only.piped_inputs > 1:
             raise StakesError("Standard input can be read only once. Save it as a file, and name that.")
-        if plan.options.contenders.probabilities and costs.generic:
+        if plan.options.contenders.probabilities and costs.has_placeholder_outcomes:
             # The columns are named after the outcomes, so the labels of those must be read first.
             if labels_only.piped_inputs:
                 raise StakesError(
@@ -121,7 +121,7 @@ class LoadedCases:
                 )
             labels = self._outcome_labels(labels_only)
             require_two_outcomes(plan, labels)
-            costs, _ = align(costs, labels, plan.positive, plan.actual)
+            costs, _ = match_outcomes(costs, labels, plan.positive, plan.actual)
         layout = layout_of(plan, costs, selection.predicted)
         with suggesting_unobserved(plan):
             rows = self._rows_for("cases", self._load_request(plan, layout, selection))

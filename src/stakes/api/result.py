@@ -10,7 +10,7 @@ from stakes.api.showing import Shown, with_inherited_attributes
 from stakes.api.types import LazyModule, Path
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, known_as, listing, quoted, suggestion
+from stakes.core.errors import StakesError, listing, quoted, renaming_arguments, suggestion
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, PolicyResult, RuleFindings
 from stakes.core.results.findings import PolicySums
@@ -152,7 +152,7 @@ class Result(Shown, Findings):
     @property
     def policy(self) -> "stakes.Policy":
         """The recommended policy, or the one that `choose` named, ready to decide new cases."""
-        with known_as({Arg.NAME: Arg.CHOOSE}):
+        with renaming_arguments({Arg.NAME: Arg.CHOOSE}):
             return self.policy_named(self.described or "")
 
     def policy_named(self, name: str) -> "stakes.Policy":
@@ -179,7 +179,7 @@ class Result(Shown, Findings):
         """
         from stakes.render.reports import write_report
 
-        with known_as({Arg.REPORT: Arg.PATH}):
+        with renaming_arguments({Arg.REPORT: Arg.PATH}):
             check_outputs([path], None, self.inputs)
         write_report(self.exact, path)
 

@@ -68,8 +68,8 @@ def security_policy() -> str:
     server.
     """
     return (
-        f"default-src 'none'; img-src data:; style-src '{memo.digest(_style())}'; "
-        f"script-src '{memo.digest(_script())}'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+        f"default-src 'none'; img-src data:; style-src '{memo.csp_hash(_style())}'; "
+        f"script-src '{memo.csp_hash(_script())}'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
         "frame-ancestors 'none'"
     )
 

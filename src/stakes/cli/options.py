@@ -11,7 +11,7 @@ from stakes.api.options.costs import CostOptions
 from stakes.api.options.declaration import Group, Option
 from stakes.cli.help import GroupedOption
 from stakes.core.arguments import Arg, Mention, as_option, spelled
-from stakes.core.errors import StakesError, known_as
+from stakes.core.errors import StakesError, renaming_arguments
 
 if TYPE_CHECKING:
     from stakes.api.costs import Costs
@@ -118,7 +118,7 @@ def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Cost
     if stated.costs is not None:
         if cells:
             raise StakesError(f"Give either --costs or --{next(iter(cells))}, not both.")
-        with known_as({passed_as: Arg[keyword.upper()] for keyword, passed_as in sheet_options.items()}):
+        with renaming_arguments({passed_as: Arg[keyword.upper()] for keyword, passed_as in sheet_options.items()}):
             return Costs.load(stated.costs, unit=unit, **{sheet_options[x].keyword: reading[x] for x in reading})
     if reading:
         raise StakesError(f"{as_option(Mention(next(iter(reading))))} has no effect without --costs.")

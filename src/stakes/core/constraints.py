@@ -78,16 +78,16 @@ class Wording:
 
 @dataclass(frozen=True)
 class Constraint(ABC):
-    """A constraint keeps the sum of `usage` over the cases at most `bound` or, unless `is_most`, at least that.
+    """A constraint keeps the sum of `usage` over the cases at most `bound` or, unless `is_upper_bound`, at least that.
 
-    `kind` names the type of constraint in results and policy files. `holds_of_nobody` says whether it counts as kept
-    when no case counts towards its rate.
+    `kind` names the type of constraint in results and policy files. `is_kept_without_cases` says whether it counts as
+    kept when no case counts towards its rate.
     """
 
     kind: ClassVar[str]
     wording: ClassVar[Wording]
-    is_most: ClassVar[bool] = True
-    holds_of_nobody: ClassVar[bool] = False
+    is_upper_bound: ClassVar[bool] = True
+    is_kept_without_cases: ClassVar[bool] = False
 
     labels: Labels = field(compare=False, repr=False)
     bound: Fraction
@@ -125,8 +125,8 @@ class Constraint(ABC):
     def is_kept_at(self, rate: float | None) -> bool:
         """Return whether this rate is within the bound. A rate of None means that no case counts towards it."""
         if rate is None:
-            return self.holds_of_nobody
-        return (float(self.bound) - rate if self.is_most else rate - float(self.bound)) >= -tolerances.RATES
+            return self.is_kept_without_cases
+        return (float(self.bound) - rate if self.is_upper_bound else rate - float(self.bound)) >= -tolerances.RATES
 
     def _count_under_any_action(self, outcome: int | None) -> tuple[Usage, ...]:
         """Return usages that count each case with this outcome, whatever its action. None counts every outcome."""
@@ -246,7 +246,7 @@ class Team(Capacity):
         """The number of people in the team."""
         return int(self.bound / self.cases_each)
 
-    def of(self, people: int) -> Self:
+    def with_people(self, people: int) -> Self:
         """Return a copy of the team that has this many people."""
         return replace(self, bound=Fraction(people * self.cases_each))
 
@@ -304,7 +304,7 @@ class Target(Constraint):
     @property
     def wanted(self) -> str:
         """The bound in words, such as "at least 70%"."""
-        return f"at {'most' if self.is_most else 'least'} {figure(self.bound * 100, 6)}%"
+        return f"at {'most' if self.is_upper_bound else 'least'} {figure(self.bound * 100, 6)}%"
 
     def rate_in_words(self, rate: str) -> str:
         """Return a phrase for a rate of this kind, such as "sensitivity of 70%" for the `rate` "70%"."""
@@ -340,7 +340,7 @@ class GreatestShare(Target):
 class LeastShare(GreatestShare):
     """This target is a lower bound on the share of all cases that get one action."""
 
-    kind, measure, is_most = "least share", "share", False
+    kind, measure, is_upper_bound = "least share", "share", False
     wording = replace(GreatestShare.wording, price='"{action}" as costing {price} less')
 
 
@@ -350,7 +350,7 @@ class PositiveRate(Target):
     If no case gets the action, no positive does, so the target is kept.
     """
 
-    kind, has_action, holds_of_nobody = "positive rate", True, True
+    kind, has_action, is_kept_without_cases = "positive rate", True, True
     wording = Wording(
         "target",
         price='"{action}" as costing {rest_of_price} more for {positives}, and {price_times_bound} less for others',
@@ -372,7 +372,7 @@ class PositiveRate(Target):
 class Sensitivity(Target):
     """This floor is a lower bound on the share of positives that are flagged."""
 
-    kind, is_most = "sensitivity", False
+    kind, is_upper_bound = "sensitivity", False
     wording = Wording(
         "floor",
         price="missing one of the {positives} as costing {price} more",
@@ -393,7 +393,7 @@ class Sensitivity(Target):
 class Specificity(Target):
     """This floor is a lower bound on the share of negatives that are not flagged."""
 
-    kind, is_most = "specificity", False
+    kind, is_upper_bound = "specificity", False
     wording = Wording(
         "floor",
         price="a false alarm as costing {price} more",
@@ -415,7 +415,7 @@ class Specificity(Target):
 class Precision(Target):
     """This floor is a lower bound on the share of flagged cases that are positive."""
 
-    kind, is_most = "precision", False
+    kind, is_upper_bound = "precision", False
     wording = Wording(
         "floor",
         price="a false alarm as costing {price_times_bound} more, and a catch {rest_of_price} less",

@@ -99,7 +99,7 @@ class CostTable:
     arrays: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
-    def generic(self) -> bool:
+    def has_placeholder_outcomes(self) -> bool:
         """Whether the outcomes are still called "positive" and "negative", and not yet by the data's labels."""
         return self.shorthand and self.outcomes == (POSITIVE, NEGATIVE)
 

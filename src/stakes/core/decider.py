@@ -40,7 +40,7 @@ class Decider:
     @cached_property
     def term(self) -> Term:
         """The per-case formula for the action, with the knock-outs applied but before any limit."""
-        return self.knock_outs.before(self.rule.term)
+        return self.knock_outs.action_or(self.rule.term)
 
     @property
     def weighs_costs(self) -> bool:
@@ -131,6 +131,6 @@ class Decider:
             return self.pricing.choice(unlimited)
         return terms.number(unlimited[0] if self.fallback is None else self.fallback)
 
-    def after(self, knock_outs: KnockOuts) -> "Decider":
+    def with_knock_outs(self, knock_outs: KnockOuts) -> "Decider":
         """Return a copy that applies these knock-outs first, in place of any that it has."""
         return replace(self, knock_outs=knock_outs)

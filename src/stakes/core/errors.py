@@ -32,7 +32,7 @@ class StakesError(ValueError):
 
 
 @contextmanager
-def known_as(names: dict[Arg, Arg]) -> Iterator[None]:
+def renaming_arguments(names: dict[Arg, Arg]) -> Iterator[None]:
     """Rename the arguments in any `StakesError` that the block raises, from the keys of `names` to its values.
 
     This is for shared code that a caller reaches through other arguments, as `test_range` stands in for `range`.

@@ -51,7 +51,7 @@ def parse(text: str, where: str) -> Expression:
     return tree
 
 
-def as_saved(text: str, read: Callable[[str, str], object] = parse) -> str:
+def with_separating_commas(text: str, read: Callable[[str, str], object] = parse) -> str:
     """Return a formula or condition from a saved policy, in a form that `read` parses as it did when it was saved.
 
     A comma between digits always separated two values then, but may now be refused as ambiguous. So if the text fails

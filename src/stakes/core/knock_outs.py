@@ -87,16 +87,16 @@ class KnockOuts:
         return terms.first_that_holds([rule.holds for rule in self.rules], range(len(self.rules) + 1))
 
     @cached_property
-    def decide(self) -> Term:
+    def decides_case(self) -> Term:
         """The per-case test that some knock-out decides the case."""
         return self.first < len(self.rules)
 
     @cached_property
-    def leave(self) -> Term | None:
+    def leaves_case(self) -> Term | None:
         """The per-case test that no knock-out decides the case. None if there are no knock-outs."""
         return self.first.equals(len(self.rules)) if self.rules else None
 
-    def before(self, otherwise: Term) -> Term:
+    def action_or(self, otherwise: Term) -> Term:
         """Return the per-case formula for the action: that of the first knock-out that holds, or else `otherwise`."""
         for rule in reversed(self.rules):
             otherwise = terms.where(rule.holds, rule.action, otherwise)
@@ -105,7 +105,7 @@ class KnockOuts:
     @cached_property
     def action(self) -> Term:
         """The per-case formula for the action that the knock-outs give. It is -1 for a case that none decides."""
-        return self.before(terms.number(-1))
+        return self.action_or(terms.number(-1))
 
     def takes(self, action: int) -> bool:
         """Return whether any knock-out gives the action at this position."""

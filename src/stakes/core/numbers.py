@@ -105,7 +105,7 @@ def figure(value: Number | None, digits: int = 4) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
-def inward(limit: Number, inside: Number, digits: int = 3) -> str:
+def rounded_inward(limit: Number, inside: Number, digits: int = 3) -> str:
     """Format `limit`, which is one end of a range, rounded towards a value `inside` the range.
 
     The range that is shown is then never wider than the true one. More than `digits` digits are used if the end would
@@ -117,7 +117,7 @@ def inward(limit: Number, inside: Number, digits: int = 3) -> str:
     unit = min(Fraction(10) ** (math.floor(math.log10(abs(end))) + 1 - digits), Fraction(1))
     rounded = (math.ceil if end < inside else math.floor)(end / unit) * unit
     is_clear = (rounded - inside) * (end - inside) > 0
-    return figure(rounded, 12) if is_clear or digits >= 12 else inward(limit, inside, digits + 1)
+    return figure(rounded, 12) if is_clear or digits >= 12 else rounded_inward(limit, inside, digits + 1)
 
 
 def amount(value: Number | None) -> str:

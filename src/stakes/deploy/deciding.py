@@ -23,7 +23,7 @@ from stakes.deploy.inputs import has_no_expected_cost, wanted_by
 from stakes.deploy.setting_aside import Faults, SparingReader, faults_of, rows_of
 from stakes.deploy.ties import Contests, TieOrder
 from stakes.deploy.unfamiliar import Unfamiliar
-from stakes.io.cases.checks import of_policy
+from stakes.io.cases.checks import policy_checks
 from stakes.io.cases.layout import GROUP, Layout
 from stakes.io.loading import enforce
 from stakes.io.reading.options import DEFAULTS, ReadOptions
@@ -71,7 +71,7 @@ class Deciding:
         wanted = {field(term): column for term, column in wanted_by(spec).items()}
         self._group: Term = GROUP if limits.per else terms.number(0)
         self.spec, self._sets_aside = spec, sets_aside
-        self._checks, self._is_unpriced = list(of_policy(spec)), has_no_expected_cost(spec)
+        self._checks, self._is_unpriced = list(policy_checks(spec)), has_no_expected_cost(spec)
         keep_all = keep_all or sets_aside or bool(limits) or not wanted
         # Every case needs a decision, so none may be dropped.
         self.reader = (SparingReader if sets_aside else Reader)(
@@ -143,7 +143,7 @@ class Deciding:
         try:
             enforce(self._checks, batch.columns, batch, self.reader.name)
         except StakesError as error:
-            raise StakesError(error.template + self.reader.options.way_past_a_row) from None
+            raise StakesError(error.template + self.reader.options.set_aside_advice) from None
         return np.ones(batch.rows, bool)
 
     def _allocate(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from stakes.core import conditions, limits, terms
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
-from stakes.io.cases.checks import of_scores
+from stakes.io.cases.checks import score_checks
 from stakes.io.cases.layout import GROUP, lacks_score
 from stakes.io.reading.options import Column, as_recorded, read_by_rules
 
@@ -39,7 +39,7 @@ def _signs_of_no_score(spec: PolicySpec) -> Iterator[Term]:
     They find a gap, a value off the scale or far from the range, and a code that a knock-out names.
     """
     yield from map(lacks_score, spec.excused_scores)
-    yield from (terms.where(check.holds, 0.0, 1.0) > 0.0 for check in of_scores(spec))
+    yield from (terms.where(check.holds, 0.0, 1.0) > 0.0 for check in score_checks(spec))
     points = set() if spec.probabilities else {score.column for score in spec.scores}
     for name, (low, high) in spec.score_ranges.items():
         if name in points and name in spec.excused_scores:

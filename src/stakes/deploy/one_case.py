@@ -18,7 +18,7 @@ from stakes.core.errors import StakesError
 from stakes.core.labels import ISO_DAY, name_key
 from stakes.core.policy import PolicySpec
 from stakes.core.truth import Reading, read_label
-from stakes.io.cases.checks import of_policy
+from stakes.io.cases.checks import policy_checks
 
 
 def _as_written(number: np.floating[Any]) -> float:
@@ -97,7 +97,7 @@ class OneCase:
         self._spec, self._actions = replace(spec, constraints=NO_CONSTRAINTS), spec.costs.actions
         self._readers: list[tuple[str, Callable[[Any], float]]] = [(name, _number) for name in decider.columns]
         self._readers += [(x.column, _reader_of(x, spec.recorded.get(x.column))) for x in decider.readings]
-        checks = [check.holds for check in of_policy(self._spec)]
+        checks = [check.holds for check in policy_checks(self._spec)]
         is_sound = terms.fold("and", checks) if checks else terms.number(1)
         inputs = [*decider.columns, *(reading.term.value for reading in decider.readings)]
         self._program = Program(inputs, [is_sound, decider.term])

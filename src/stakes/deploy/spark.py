@@ -10,8 +10,8 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sql
 
 from stakes.analysis.capacity.pool import Pool
-from stakes.backends.spark.expressions import stored, with_terms
-from stakes.backends.spark.keeping import keep
+from stakes.backends.spark.expressions import column_name, with_terms
+from stakes.backends.spark.stable_rows import keep
 from stakes.backends.table import Array, Key
 from stakes.core import terms
 from stakes.core.arguments import Arg
@@ -21,7 +21,7 @@ from stakes.core.policy import DECISION, EXPECTED_COST, PolicySpec
 from stakes.core.terms import Term
 from stakes.deploy.inputs import has_no_expected_cost, wanted_by
 from stakes.deploy.ties import Contests, would_sort_wrongly
-from stakes.io.cases.checks import of_policy
+from stakes.io.cases.checks import policy_checks
 from stakes.io.cases.layout import GROUP
 from stakes.io.reading.options import Column
 from stakes.io.spark.columns import FIRST_ROWS, Labels, by_position, with_codes
@@ -43,14 +43,14 @@ def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) ->
     policy.check_tie_break(tie_break)
     if taken := [name for name in frame.columns if name_key(name) in names]:
         raise StakesError(f"{NAME} already has a column {quoted(taken[0])}. Rename or drop it.")
-    wanted = {stored(term): column for term, column in wanted_by(policy).items()}
-    excused = {stored(terms.column(name)): decider.knock_outs.decide for name in policy.excused_scores}
-    reader = SparkReader(frame, NAME, wanted, list(of_policy(policy)), excused=excused)
+    wanted = {column_name(term): column for term, column in wanted_by(policy).items()}
+    excused = {column_name(terms.column(name)): decider.knock_outs.decides_case for name in policy.excused_scores}
+    reader = SparkReader(frame, NAME, wanted, list(policy_checks(policy)), excused=excused)
     if not policy.batch_limits:
         decided = _with_code(reader.typed, _ACTION, decider.term, reader)
     else:
         decided = _within_capacity(policy, frame, reader, tie_break)
-    added = [sql.get(sql.lit(list(policy.costs.actions)), sql.col(stored(_ACTION)).cast("int"))]
+    added = [sql.get(sql.lit(list(policy.costs.actions)), sql.col(column_name(_ACTION)).cast("int"))]
     if decider.pricing:
         is_unknown = has_no_expected_cost(policy)
         expected = terms.select(_ACTION, decider.pricing.unpriced.expected)
@@ -66,7 +66,7 @@ def _with_code(frame: DataFrame, code: Term, value: Term, guard: SparkReader | N
     """
     frame, [text] = with_terms(frame, [value])
     number = sql.expr(text) if guard is None else guard.guarded(sql.expr(text))
-    return frame.select("*", sql.stack(sql.lit(1), number).alias(stored(code)))
+    return frame.select("*", sql.stack(sql.lit(1), number).alias(column_name(code)))
 
 
 def _within_capacity(policy: PolicySpec, frame: DataFrame, reader: SparkReader, tie_break: str | None) -> DataFrame:
@@ -79,9 +79,9 @@ def _within_capacity(policy: PolicySpec, frame: DataFrame, reader: SparkReader, 
         return _with_code(cases, _ACTION, policy.decider.term, reader)
     labels: list[str] = []
     if policy.batch_limits.per:
-        texts = inspection.texts[stored(GROUP)]
-        codes, labels = reader.labels[stored(GROUP)].codes(texts)
-        cases, group = with_codes(cases, stored(GROUP), texts, codes), Key(GROUP, len(labels))
+        texts = inspection.texts[column_name(GROUP)]
+        codes, labels = reader.labels[column_name(GROUP)].codes(texts)
+        cases, group = with_codes(cases, column_name(GROUP), texts, codes), Key(GROUP, len(labels))
     with ExitStack() as cleanup:
         # The constant is for a rule that reads no column.
         table = keep(cleanup, cases.select(*reader.keys, sql.lit(0).alias("present")), inspection.rows)
@@ -99,11 +99,14 @@ def _within_capacity(policy: PolicySpec, frame: DataFrame, reader: SparkReader, 
         # Only cases that tie for a last place are shuffled and sorted.
         cases = _with_code(cases, _OPEN, _by_contest(contests.is_open))
         cases = _with_code(cases, _SPEND, contests.spend)
-        is_open = sql.col(stored(_OPEN)) > 0
+        is_open = sql.col(column_name(_OPEN)) > 0
         digest = sql.xxhash64(*(sql.col(name).cast("string") for name in by_position(frame).columns))
-        in_turn = Window.partitionBy(stored(_CONTEST)).orderBy(*order, digest)
+        in_turn = Window.partitionBy(column_name(_CONTEST)).orderBy(*order, digest)
         so_far = in_turn.rowsBetween(Window.unboundedPreceding, Window.currentRow)
-        running = {stored(_REACHED): sql.count("*").over(so_far), stored(_SPENT): sql.sum(stored(_SPEND)).over(so_far)}
+        running = {
+            column_name(_REACHED): sql.count("*").over(so_far),
+            column_name(_SPENT): sql.sum(column_name(_SPEND)).over(so_far),
+        }
         cases = cases.where(~is_open).unionByName(cases.where(is_open).withColumns(running))
     return _with_code(cases, _ACTION, _action_of(contests))
 

@@ -64,7 +64,7 @@ class TieOrder:
             )
         is_text = values.dtype == pl.String
         if (missing := _is_missing(values)).any():
-            raise self._fault(batch, missing.arg_true()[0], f"is missing.{self._reader.options.way_past_a_row}")
+            raise self._fault(batch, missing.arg_true()[0], f"is missing.{self._reader.options.set_aside_advice}")
         while is_text and values.cast(self._types[0], strict=False).has_nulls():
             del self._types[0]
         if is_text and self._types[0] == pl.String and would_sort_wrongly(values):

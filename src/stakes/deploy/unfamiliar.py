@@ -61,7 +61,7 @@ class Unfamiliar:
             )
         for name, each in self._batch_scales.items():
             self._sums[name] += [np.count_nonzero(is_scored & block.array(test)) for test in each.tests]
-        leave = self._spec.decider.knock_outs.leave
+        leave = self._spec.decider.knock_outs.leaves_case
         is_left = everyone if leave is None else block.array(leave)
         self._left_to_rule += int(is_left.sum())
         self._observe_segments(batch, block, is_left)

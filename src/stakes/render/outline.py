@@ -32,7 +32,7 @@ def outline(findings: Findings, show: Sequence[str], hint: Hint) -> list[Section
     plain = in_plain_words(findings)
     sections = answer(plain).sections()
     is_compare = findings.command == "compare"
-    sections += filter(None, [diagnosis_section(plain) if is_compare else None, *asked_for(plain)])
+    sections += filter(None, [diagnosis_section(plain) if is_compare else None, *sections_for_options(plain)])
     if is_compare and not {ALL, "costs"} & set(show):
         from stakes.render.sections.audit import account_sections
 
@@ -50,7 +50,7 @@ def diagnosis_section(findings: Findings) -> Section | None:
     return Section("What makes the difference", [" ".join(findings.diagnosis)]) if findings.diagnosis else None
 
 
-def asked_for(findings: Findings) -> list[Section]:
+def sections_for_options(findings: Findings) -> list[Section]:
     """Return the sections that options such as knock-outs, `staff`, `vary` and `by` bring without any `show`."""
     sections = [knock_outs_section(findings)]
     if findings.staffing:

@@ -21,7 +21,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
-from stakes.analysis.evaluation.preparation import align
+from stakes.analysis.evaluation.preparation import match_outcomes
 from stakes.api.arguments import as_list
 from stakes.api.from_cases import evaluate
 from stakes.api.loaded_cases import LoadedCases
@@ -32,7 +32,7 @@ from stakes.api.types import Frame, Label, Names, Values
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, known_as, listing, quoted
+from stakes.core.errors import StakesError, listing, quoted, renaming_arguments
 from stakes.core.labels import column_key, find_label
 from stakes.io.writing.outputs import inputs_of
 from stakes.sklearn.metadata import checked_copy, cost_columns, per_case, refuse_unused_keywords
@@ -200,7 +200,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
 
     def _chosen_policy(self, cases: dict[str, Any], costs: CostTable, keywords: dict[str, Any]) -> Policy:
         """Fit the rules to the scored cases, and return the recommended policy, or the one that `rule` names."""
-        with known_as(_OWN_ARGUMENTS), LoadedCases(cases) as loaded:
+        with renaming_arguments(_OWN_ARGUMENTS), LoadedCases(cases) as loaded:
             evaluation = loaded.evaluation(costs, EvaluateOptions.from_keywords(keywords))
             evaluation.require_workable_ranges()
             name = evaluation.recommended_name if self.rule == "auto" else f"{_SCORE} {self.rule}"
@@ -217,7 +217,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         It is computed when first read, since most of that work does not bear on the rule, and a search never needs it.
         """
         check_is_fitted(self, "policy_")
-        with known_as(_OWN_ARGUMENTS):
+        with renaming_arguments(_OWN_ARGUMENTS):
             return self._comparison.result()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -240,8 +240,8 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             raise StakesError(
                 f"Only binary classification is supported by costs of two outcomes; y has {listing(labels)}."
             )
-        with known_as(_OWN_ARGUMENTS):
-            aligned, positive = align(costs, labels, self.pos_label, "y")
+        with renaming_arguments(_OWN_ARGUMENTS):
+            aligned, positive = match_outcomes(costs, labels, self.pos_label, "y")
         if len(labels) != len(aligned.outcomes):
             raise StakesError(f"The costs price {listing(aligned.outcomes)}, but y holds {listing(labels)}.")
         self._outcomes = [aligned.outcomes[find_label(label, aligned.outcomes) or 0] for label in labels]

@@ -9,14 +9,14 @@ from typing import Any, ClassVar, cast
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
-from stakes.analysis.evaluation.preparation import align
+from stakes.analysis.evaluation.preparation import match_outcomes
 from stakes.api.types import Label
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, known_as, listing
+from stakes.core.errors import StakesError, listing, renaming_arguments
 from stakes.core.labels import find_label, label_key
 from stakes.io.arrays import numbers, vector
 from stakes.sklearn.metadata import checked_copy, cost_columns, refuse_unused_keywords
@@ -44,7 +44,7 @@ def cost_scorer(costs: CostTable, *, pos_label: Label | None = None) -> "CostSco
     -1.25
     """
     table = checked_copy(costs)
-    if pos_label is not None and find_label(pos_label, table.outcomes) is None and not table.generic:
+    if pos_label is not None and find_label(pos_label, table.outcomes) is None and not table.has_placeholder_outcomes:
         raise StakesError(f"pos_label is {pos_label!r}, but the outcomes are {listing(table.outcomes)}.")
     return CostScorer(table, pos_label)
 
@@ -93,11 +93,11 @@ class CostScorer:
 
         Callers pass more than the classes of `y`, since a small fold may hold only one.
         """
-        if not self.costs.generic:
+        if not self.costs.has_placeholder_outcomes:
             return self.costs
         labels = list({label_key(label): str(label) for label in classes}.values())
-        with known_as({Arg.POSITIVE: Arg.POS_LABEL}):
-            return align(self.costs, labels, self.pos_label, "y")[0]
+        with renaming_arguments({Arg.POSITIVE: Arg.POS_LABEL}):
+            return match_outcomes(self.costs, labels, self.pos_label, "y")[0]
 
     def get_metadata_routing(self) -> Any:
         """Return the request for `sample_weight` and the costs' columns, for scikit-learn's metadata routing."""

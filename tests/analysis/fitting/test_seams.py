@@ -1,4 +1,4 @@
-"""What docs/architecture.md says that a new method, rule or constraint takes."""
+"""What docs/contributing/architecture.md says that a new method, rule or constraint takes."""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -103,7 +103,7 @@ def value_caught():
     class ValueCaught(Target):
         """At least this share of the money at risk is in cases that are flagged."""
 
-        kind, is_most = "value caught", False
+        kind, is_upper_bound = "value caught", False
         wording = Wording(
             "target",
             price="each 1 at risk in a miss as costing {price} more",

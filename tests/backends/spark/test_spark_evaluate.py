@@ -15,7 +15,7 @@ from stakes import Costs
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.numpy.store import Store
 from stakes.backends.spark import table
-from stakes.backends.spark.expressions import stored, with_terms
+from stakes.backends.spark.expressions import column_name, with_terms
 from stakes.backends.table import Key, Query
 from stakes.core import terms
 from stakes.core.errors import StakesError
@@ -169,7 +169,7 @@ def test_terms_agree_with_numpy(spark, on_spark, ansi):
         terms.ramp(x, [1.0], [0.25]),
         terms.select((x > 0.0) & (x <= 1.0) | x.equals(-1.0), [x * 2.0, terms.apply("sqrt", terms.apply("abs", x))]),
     ]
-    frame, texts = with_terms(on_spark(pl.DataFrame({stored(x): values})), formulas)
+    frame, texts = with_terms(on_spark(pl.DataFrame({column_name(x): values})), formulas)
     spark.conf.set("spark.sql.ansi.enabled", ansi)
     try:
         found = np.array(frame.selectExpr(*texts).collect())

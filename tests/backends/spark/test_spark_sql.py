@@ -98,7 +98,7 @@ def test_a_frames_kinds_are_recorded_and_a_boolean_may_be_in_a_cost(values, on_s
 @pytest.mark.parametrize("capacity", [None, 3])
 def test_a_knocked_out_case_needs_no_score(values, on_spark, capacity):
     policy = expected_cost(fp=1, fn=4)
-    policy = replace(policy, decider=policy.decider.after(knocking_out("new == 1").decider.knock_outs))
+    policy = replace(policy, decider=policy.decider.with_knock_outs(knocking_out("new == 1").decider.knock_outs))
     policy = with_capacity(policy, capacity) if capacity else policy
     cases = pl.DataFrame({"id": range(4), "new": [1, 1, 0, 0], "s": [None, 9999.0, 0.75, 0.125]})
     rows = policy.decide(on_spark(cases)).sort("id").select("decision", "expected_cost").collect()

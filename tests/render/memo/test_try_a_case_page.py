@@ -17,7 +17,7 @@ from strategy_cases import KNOCK_OUTS, MIXES, OFFERS, PER_LOAN, THREE_WAYS, loan
 
 from stakes import Costs, StakesError
 from stakes.core.constraints import NO_CONSTRAINTS
-from stakes.render.memo.page import digest
+from stakes.render.memo.page import csp_hash
 from stakes.render.memo.try_a_case import case_script, case_style, try_a_case
 
 # Types each case, and gives the paragraphs of its result. A menu is set to the label, or else to "(any other)".
@@ -60,7 +60,7 @@ def result_of(problem):
 def box(browser):
     """Puts a result's box on a page that is already open, and allows no script or style but the box's own."""
     script, style, errors = case_script(), case_style(), []
-    rules = f"default-src 'none'; script-src '{digest(script)}'; style-src '{digest(style)}'"
+    rules = f"default-src 'none'; script-src '{csp_hash(script)}'; style-src '{csp_hash(style)}'"
     page = browser.new_page(offline=True)
     for event in ("console", "pageerror"):
         page.on(event, lambda found: errors.append(found))

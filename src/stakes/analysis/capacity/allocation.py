@@ -16,7 +16,7 @@ import numpy as np
 
 from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs
 from stakes.analysis.capacity.joint_limits import allocate_jointly
-from stakes.analysis.capacity.places import Allocation, Draw, LimitUse, across, decode
+from stakes.analysis.capacity.places import Allocation, Draw, LimitUse, decode, term_by_part
 from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.capacity.queues import Queue, serve, strictest, with_overtime
 from stakes.backends.table import Array, Key
@@ -44,17 +44,17 @@ class Contender:
     @cached_property
     def proposed(self) -> Term:
         """The term for the action that the rule asks for, before any limit."""
-        return across(self.deciders, lambda decider: decider.rule.term)
+        return term_by_part(self.deciders, lambda decider: decider.rule.term)
 
     @cached_property
     def asks(self) -> dict[int, Term]:
         """The term, for each limited action, for whether the rule asks for it for a case."""
-        return {action: across(self.deciders, partial(_asks, action=action)) for action in self.limits.limited}
+        return {action: term_by_part(self.deciders, partial(_asks, action=action)) for action in self.limits.limited}
 
     @cached_property
     def priorities(self) -> dict[int, Term]:
         """The term, for each limited action, that ranks the cases that ask for it. The highest is served first."""
-        return {x: across(self.deciders, methodcaller("priority", x, self.limits)) for x in self.limits.limited}
+        return {x: term_by_part(self.deciders, methodcaller("priority", x, self.limits)) for x in self.limits.limited}
 
     @property
     def needs_programme(self) -> bool:
@@ -109,7 +109,7 @@ def allocate_all(
             replace(known[limit], slots=pool.slots(limit)) if limit in known else LimitUse(limit, pool.slots(limit))
             for limit in (*contender.constraints.limits, *contender.deciders[0].quotas)
         ]
-        key = Key(knock_outs.before(rest.key.term), rest.key.size)
+        key = Key(knock_outs.action_or(rest.key.term), rest.key.size)
         allocations.append(replace(rest, key=key, limit_uses=limit_uses))
     return allocations
 
@@ -128,7 +128,7 @@ def _allocate_after_knock_outs(
     if not served:
         return Allocation(Key(contender.proposed, actions), lambda codes, _: np.eye(actions)[codes])
     unlimited = limits.unlimited(actions)
-    overflow = across(deciders, lambda decider: decider.overflow(unlimited))
+    overflow = term_by_part(deciders, lambda decider: decider.overflow(unlimited))
     cutoffs = {queue.limit: with_overtime(own[0], queue.limit) for queue, own in served}
     contests = len(limits.limited) + 1
     tied_shares = np.zeros((contests, pool.groups))

@@ -14,7 +14,7 @@ import numpy as np
 
 from stakes.analysis.capacity.batch_prices import Choices, Solved, solve_at_lowest_prices, solve_batches
 from stakes.analysis.capacity.linear_programme import Programme
-from stakes.analysis.capacity.places import NO_CONTEST, Allocation, LimitUse, across, decode
+from stakes.analysis.capacity.places import NO_CONTEST, Allocation, LimitUse, decode, term_by_part
 from stakes.analysis.capacity.pool import Pool
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
@@ -47,11 +47,11 @@ def allocate_jointly(deciders: Sequence[Decider], actions: int, limits: Constrai
     unlimited = limits.unlimited(actions)
     choices = Choices(
         limits,
-        Key(across(deciders, lambda decider: decider.overflow(unlimited)), actions),
-        [across(deciders, partial(_gain, action=action, unlimited=unlimited)) for action in limits.limited],
+        Key(term_by_part(deciders, lambda decider: decider.overflow(unlimited)), actions),
+        [term_by_part(deciders, partial(_gain, action=action, unlimited=unlimited)) for action in limits.limited],
     )
     slots = np.array([pool.slots(limit) for limit in limits.limits])
-    proposed = across(deciders, lambda decider: decider.rule.term)
+    proposed = term_by_part(deciders, lambda decider: decider.rule.term)
     # Thresholds are rounded, so they differ from the expected costs on a few cases. They decide wherever they fit.
     is_full = np.ones(pool.groups, bool) if deciders[0].rule.weighs_costs else _overfull(limits, proposed, pool, slots)
 

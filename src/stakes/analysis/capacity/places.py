@@ -77,7 +77,7 @@ def decode(codes: Array, actions: int) -> tuple[Array, Array]:
     return contests, plain_actions
 
 
-def across(deciders: Sequence[Decider], term_of: Callable[[Decider], Term]) -> Term:
+def term_by_part(deciders: Sequence[Decider], term_of: Callable[[Decider], Term]) -> Term:
     """Return one term that gives each case the `term_of` the decider of its own part, such as its fold."""
     term_by_decider = {id(decider): term_of(decider) for decider in deciders}
     return terms.select(PART, [term_by_decider[id(decider)] for decider in deciders])

@@ -114,7 +114,7 @@ class Pool:
         if not knock_outs:
             return self
         if knock_outs not in self._derived_pools:
-            where = terms.all_of(self.where, knock_outs.leave)
+            where = terms.all_of(self.where, knock_outs.leaves_case)
             self._derived_pools[knock_outs] = replace(self, where=where, left_by=(self, knock_outs))
         return self._derived_pools[knock_outs]
 

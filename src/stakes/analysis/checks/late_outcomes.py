@@ -100,7 +100,7 @@ def shares_and_cases(moments: Moments) -> tuple[Array, float]:
     return sizes / moments.weight, moments.weight**2 / float(moments.second[:, 0, 0].sum())
 
 
-def require_arrived(problem: Problem, actual: str) -> None:
+def require_outcomes_arrived(problem: Problem, actual: str) -> None:
     """Raise if the judged cases seem too recent for all their outcomes to be in. `actual` is the outcome's column."""
     if late := late_after_split(problem):
         raise _refusal(problem, actual, *late)

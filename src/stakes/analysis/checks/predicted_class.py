@@ -39,7 +39,9 @@ class _Suspect:
     aucs: tuple[float, float] | None = None
 
 
-def require_positive_scores(problem: Problem, lookalikes: Lookalikes, scores: list[str], asked: list[str]) -> None:
+def refuse_predicted_class_scores(
+    problem: Problem, lookalikes: Lookalikes, scores: list[str], asked: list[str]
+) -> None:
     """Raise if one of the `scores` looks like the probability of the predicted class, and not of the positive one.
 
     `lookalikes` reads the input again for columns that may hold that class. So it is called only for a score that keeps

@@ -56,7 +56,7 @@ class Code:
     nearby_rate: float
 
 
-def require_ranked_scores(problem: Problem, *, has_rules: bool) -> None:
+def refuse_score_codes(problem: Problem, *, has_rules: bool) -> None:
     """Raise if some score holds a value that looks like a code for no score, in cases that no knock-out decides.
 
     If the run `has_rules`, the message also offers knock-outs for those cases.

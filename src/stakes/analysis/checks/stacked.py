@@ -15,7 +15,7 @@ _FEWEST_VALUES = 20
 _LEAST_EVIDENCE = math.log(1e3)
 
 
-def require_single_cases(problem: Problem, repeats: Sequence[Repeats]) -> None:
+def refuse_stacked_cases(problem: Problem, repeats: Sequence[Repeats]) -> None:
     """Raise if a column seems to name cases that each have several rows, always with one outcome.
 
     `repeats` describes the columns that have no role. If the user trusts any one that names the cases, all are let by.

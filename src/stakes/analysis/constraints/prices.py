@@ -222,7 +222,7 @@ class Solver:
         """
         search = self._search(replace(self.constraints, assure=None)).moved_by(failed.gap)
         position = search.room.constraints.index(target)
-        out_of_reach, within_reach, best = float(target.bound), float(target.is_most), None
+        out_of_reach, within_reach, best = float(target.bound), float(target.is_upper_bound), None
         for halving in range(_HALVINGS):
             bound = (out_of_reach + within_reach) / 2 if halving else within_reach
             eased = replace(self.constraints, assure=None).replacing(target, replace(target, bound=Fraction(bound)))
@@ -318,7 +318,7 @@ def with_prices(rule: LeastCost, prices: Mapping[Constraint, Fraction]) -> Least
     """Return the rule with each price added to the cells of the cost table that its constraint counts."""
     surcharges = list(rule.surcharges)
     for constraint, price in prices.items():
-        signed = price if constraint.is_most else -price
+        signed = price if constraint.is_upper_bound else -price
         surcharges += [Surcharge(x.action, x.outcome, signed, x.amount) for x in constraint.usage]
         # What is added to every action alike decides nothing.
         actions, amounts = {x.action for x in constraint.among}, {x.amount for x in constraint.among}

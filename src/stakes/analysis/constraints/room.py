@@ -72,7 +72,7 @@ class Room:
         room = cls(
             own,
             bounds=np.array([_bound_as_rate(everyone, rows, each) for each in own]),
-            signs=np.array([1.0 if each.is_most else -1.0 for each in own]),
+            signs=np.array([1.0 if each.is_upper_bound else -1.0 for each in own]),
             units=of_usage / of_among,
             scales=of_among * everyone.totals.sizes(rows).sum(),
             caps=np.array([np.inf if each.price_cap is None else float(each.price_cap) for each in own]),
@@ -127,7 +127,7 @@ class Room:
         """Return how far each rate is on the right side of its bound, in typical usages. A miss is negative."""
         rates = self.rates(totals)
         bounds, scaling = (_along(each, rates.ndim) for each in (self.bounds, self.signs / self.units))
-        of_nobody = np.array([1.0 if each.holds_of_nobody else _FAR_SHORT for each in self.constraints])
+        of_nobody = np.array([1.0 if each.is_kept_without_cases else _FAR_SHORT for each in self.constraints])
         return np.where(np.isnan(rates), _along(of_nobody, rates.ndim), (bounds - rates) * scaling)
 
     def are_kept(self, totals: Array) -> Array:
@@ -186,7 +186,7 @@ class Room:
         margins = (z * np.sqrt(bounds * (1 - bounds) / cases) + 0.5 / cases) * self.units
         return np.asarray(excess + is_assured * margins * totals[:, AMONG])
 
-    def times_the_cases(self, totals: Array) -> float | None:
+    def sample_factor_needed(self, totals: Array) -> float | None:
         """Return how many times the cases it would take for one of these policies to reach the chance `assure`.
 
         Its rates are taken to stay the same. It is None if no factor that is tried, up to about 12,000, is enough.
@@ -206,7 +206,7 @@ def _bound_as_rate(problem: Problem, rows: Parts, constraint: Constraint) -> flo
     """
     if not isinstance(constraint, Limit):
         return float(constraint.bound)
-    side = problem.splits.with_part(rows[0])
+    side = problem.splits.side_holding(rows[0])
     places = problem.pool(side).slots(constraint).sum() * (1 + tolerances.FILLING_PLACES)
     return float(places / problem.totals.sizes(side).sum())
 

@@ -106,7 +106,7 @@ class CountTable:
         )
 
 
-def lay_over(
+def count_table_from(
     model: str,
     stated: Counts,
     costs: CostTable,

@@ -127,7 +127,7 @@ class Moments:
         largest = np.zeros((len(cells), self.largest.shape[1]))
         np.maximum.at(largest, kinds, self.largest)
         sums: dict[str, Any] = {
-            x: summed(getattr(self, x), kinds) for x in ("cases", "first", "second", "third", "amounts")
+            x: summed_by_kind(getattr(self, x), kinds) for x in ("cases", "first", "second", "third", "amounts")
         }
         return replace(
             self,
@@ -207,7 +207,9 @@ class Moments:
                 share = workload / np.maximum(np.bincount(self.groups, self.weights, len(workload)), tolerances.TINY)
                 _, kinds = self.kinds([policy])
                 taken = np.asarray(sum(self._taken(policy, each) for each in use.limit.usage))
-                each_case = summed(taken, kinds) / np.maximum(summed(self.weights, kinds), tolerances.TINY)
+                each_case = summed_by_kind(taken, kinds) / np.maximum(
+                    summed_by_kind(self.weights, kinds), tolerances.TINY
+                )
                 cost += (values * is_full)[self.groups] * (each_case[kinds] - share[self.groups])
         return cost
 
@@ -329,7 +331,7 @@ def _decisions(problem: Problem, allocation: Allocation, codes: Array | None, gr
     return Decisions(allocation, patterns, pattern_codes, shares, np.tensordot(shares, problem.coefficients, 1))
 
 
-def summed(values: Array, kinds: Array) -> Array:
+def summed_by_kind(values: Array, kinds: Array) -> Array:
     """Add up values by cell within each kind, from shape (cells, ...) to (kinds, ...). `kinds` has each cell's kind."""
     columns = [np.bincount(kinds, column) for column in np.moveaxis(values, 0, -1).reshape(-1, len(values))]
     return np.stack(columns, axis=-1).reshape(-1, *values.shape[1:])

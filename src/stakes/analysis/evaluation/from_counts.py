@@ -9,7 +9,7 @@ from functools import cached_property
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.bayes_rule import cost_caveats, find_positive
 from stakes.analysis.costing.class_labels import outcome_names, place_in_costs, place_in_shorthand
-from stakes.analysis.costing.confusion import CountTable, lay_over
+from stakes.analysis.costing.confusion import CountTable, count_table_from
 from stakes.analysis.costing.ranking import recommend
 from stakes.analysis.costing.repricing import PREVALENCE, FixedPolicy, Repricer
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
@@ -62,7 +62,9 @@ def compare_counts(
     sides = None if outcome is None else costs.sides(outcome, matrix)
     if not costs.shorthand:
         placements = {i: place_in_costs(model, cells, costs, sides, matrix) for i, (model, cells) in labelled.items()}
-    observed = [lay_over(*policy, costs, sides, placements.get(i), prevalence) for i, policy in enumerate(stated)]
+    observed = [
+        count_table_from(*policy, costs, sides, placements.get(i), prevalence) for i, policy in enumerate(stated)
+    ]
     tables = list(observed) if prevalence is None else _reweighted(observed, costs, sides, prevalence)
     same = _may_be_same_cases(observed)
     _require_needed_counts(tables, working, sides, volume, same)

@@ -72,7 +72,7 @@ def _period_sizes(problem: Problem, code: Term) -> tuple[Array, Array]:
     A batch includes the tuning rows with that label, unless the judged rows are a batch of their own.
     """
     splits, key = problem.splits, problem.per_case.label_key(code)
-    weight = terms.select(PART, [problem.population.weight(splits.with_part(part)) for part in splits.parts])
+    weight = terms.select(PART, [problem.population.weight(splits.side_holding(part)) for part in splits.parts])
     [tally] = problem.table.tally(Query([key, problem.per_case.part_key], [weight], (), problem.where))
     by_part = tally.dense(key.size or 1, len(splits.parts))[..., 0]  # (labels, parts)
     judged = by_part[:, splits.judged].sum(axis=1)

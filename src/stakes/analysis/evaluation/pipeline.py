@@ -109,7 +109,7 @@ class Evaluation(JudgedEvaluation):
             by_priority[step.priority] += findings.caveats
         return replace(findings, caveats=tuple(caveat for listed in by_priority.values() for caveat in listed))
 
-    def recommended(self) -> tuple[PolicyResult, list[Difference]]:
+    def described_with_leads(self) -> tuple[PolicyResult, list[Difference]]:
         """Return just the described policy and its leads over the others, without the passes that `findings` takes."""
         return self.with_intervals(self.described), list(self.verdicts.differences())
 

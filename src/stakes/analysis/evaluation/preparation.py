@@ -26,7 +26,9 @@ _MOST_DISTINCT = 0.8
 _OPPOSITES = {"0": "1", "1": "0", "yes": "no", "no": "yes", "true": "false", "false": "true"}
 
 
-def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str) -> tuple[CostTable, int | None]:
+def match_outcomes(
+    costs: CostTable, labels: Sequence[str], positive: object, actual: str
+) -> tuple[CostTable, int | None]:
     """Match the outcome `labels` found in the column `actual` to the costs, or raise if they do not fit.
 
     Return the costs with the data's outcomes, and the position of the positive outcome if there is one. `positive` is
@@ -34,7 +36,7 @@ def align(costs: CostTable, labels: Sequence[str], positive: object, actual: str
     """
     if len(labels) < 2:
         raise StakesError(f"{quoted(actual)} has only one class, {listing(labels)}. A rule needs cases of both kinds.")
-    if costs.generic:
+    if costs.has_placeholder_outcomes:
         if len(labels) > 2:
             raise StakesError(
                 f"{quoted(actual)} has {len(labels)} labels ({listing(labels)}), but {Arg.FP} and {Arg.FN} price two "
@@ -64,7 +66,7 @@ def with_absent_outcome(labels: Sequence[str], costs: CostTable, positive: objec
     if len(labels) != 1:
         return labels
     [seen] = labels
-    if not costs.generic:
+    if not costs.has_placeholder_outcomes:
         return [seen, *(outcome for outcome in costs.outcomes if label_key(outcome) != label_key(seen))]
     if opposite := _OPPOSITES.get(name_key(seen)) or _OPPOSITES.get(label_key(seen)):
         return [seen, opposite]
@@ -89,7 +91,7 @@ def _positive_position(labels: Sequence[str], positive: object, actual: str) -> 
     return obvious
 
 
-def settle(problem: Problem) -> Problem:
+def checked_problem(problem: Problem) -> Problem:
     """Check that there are cases to tune and judge on, and return the problem adjusted to what they allow.
 
     With too few cases for folds, rules are judged in-sample. Cost columns that give the outcome away are marked as

@@ -180,7 +180,7 @@ def _disobedience_caveat(problem: Problem, candidate: Candidate) -> Caveat | Non
     if not knock_outs or candidate.final.knock_outs == knock_outs:
         return None
     decided = candidate.final.term
-    differs = terms.where(knock_outs.before(decided).equals(decided), 0.0, problem.per_case.powers[0])
+    differs = terms.where(knock_outs.action_or(decided).equals(decided), 0.0, problem.per_case.powers[0])
     [tally] = problem.table.tally(Query((), [differs], (), problem.among(problem.splits.judged)))
     judged, unseen = float(tally.sums.sum()), 0.0
     if problem.unseen:

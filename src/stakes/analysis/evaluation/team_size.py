@@ -51,7 +51,7 @@ def with_team(problem: Problem, team: Team, saved: Sequence[Candidate], fixed_co
     found = [*map(search.for_model, models), *map(search.for_rule, saved)]
     if math.isinf(min(found).cost):  # No team keeps the targets, so they are set aside.
         found = [search.for_rule(search.calibrated(model)) for model in models]
-    return problem.with_constraints(problem.constraints.replacing(team, team.of(min(found).people)))
+    return problem.with_constraints(problem.constraints.replacing(team, team.with_people(min(found).people)))
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class _Search:
 
     def _constraints(self, people: int) -> Constraints:
         """Return the problem's constraints with a team of this many people."""
-        return self.problem.constraints.replacing(self.team, self.team.of(people))
+        return self.problem.constraints.replacing(self.team, self.team.with_people(people))
 
     def _staffed(self, people: int) -> Problem:
         """Return the problem with a team of this many people."""
@@ -101,7 +101,7 @@ class _Search:
 
         def costs(teams: Sequence[int]) -> list[float]:
             """Return the rule's cost before pay at each of these sizes of team, from passes that they share."""
-            sizes = [self.team.of(people).bound for people in (0, *teams)]
+            sizes = [self.team.with_people(people).bound for people in (0, *teams)]
             nobody, *served = served_at(problem, [candidate.final], rows, sizes)
             return [without_anyone - float(team.saving - nobody.saving) for team in served]
 

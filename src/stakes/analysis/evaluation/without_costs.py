@@ -6,7 +6,7 @@ from stakes.analysis.evaluation.models import curves
 from stakes.analysis.evaluation.models.score_tables import cutoff_rates, gains
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
-from stakes.analysis.inference.auc import Auc, areas
+from stakes.analysis.inference.auc import Auc, aucs_and_tests
 from stakes.analysis.problem.problem import Problem
 from stakes.core.numbers import denoised
 from stakes.core.results import ScoreFindings, ScoreSummary
@@ -21,7 +21,7 @@ def describe_scores(problem: Problem, request: Request) -> ScoreFindings:
     sides, splits = problem.sides, problem.splits
     assert sides is not None
     tallies = {model.name: tally_threshold_costs(problem, sides, model) for model in problem.models}
-    aucs, tests = areas(problem, sides.positive, {name: (x.score, x.coarse) for name, x in tallies.items()})
+    aucs, tests = aucs_and_tests(problem, sides.positive, {name: (x.score, x.coarse) for name, x in tallies.items()})
     sizes = problem.totals.sizes(splits.judged) * problem.population.factors(splits.judged)
     caveats = (
         *too_good_caveats(problem, policies=()),

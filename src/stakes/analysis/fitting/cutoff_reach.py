@@ -77,4 +77,4 @@ class CutoffTotals:
         own = self.room.constraints.index(target)
         rates = self.room.rates(self.totals)[own]
         possible = rates[~np.isnan(rates) & np.delete(self.room.are_kept(self.totals), own, axis=0).all(axis=0)]
-        return float(possible.min() if target.is_most else possible.max()) if len(possible) else None
+        return float(possible.min() if target.is_upper_bound else possible.max()) if len(possible) else None

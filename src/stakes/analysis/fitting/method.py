@@ -48,7 +48,7 @@ class Fit:
 
     def after(self, knock_outs: KnockOuts) -> "Fit":
         """Return the same fit, with these knock-outs deciding their cases before the rule does."""
-        return replace(self, decider=self.decider.after(knock_outs))
+        return replace(self, decider=self.decider.with_knock_outs(knock_outs))
 
 
 class Method(ABC):

@@ -151,7 +151,7 @@ class ThresholdCosts(ThresholdCounts):
 
     def knocked_out_overtime(self, parts: Parts) -> float:
         """Return the cost of overtime where the knocked-out cases alone pass a limit. A fold has its share of that."""
-        problem, side = self.problem, self.problem.splits.with_part(parts[0])
+        problem, side = self.problem, self.problem.splits.side_holding(parts[0])
         pool, cost = problem.everyone.pool(side), 0.0
         for limit in self.limits if problem.knock_outs else ():
             past = np.maximum(pool.reserved(limit, problem.knock_outs) - pool.slots(limit), 0).sum()

@@ -115,4 +115,4 @@ def _shares_within(problem: Problem, priority: Term, limits: Sequence[Limit]) ->
         (x, parts): Queue(pool, x, priority, None, [pool.slots(x)]) for x in limits for parts, pool in pools.items()
     }
     shares = {key: queues[key].share(found) for key, [found] in zip(queues, serve(list(queues.values())), strict=True)}
-    return {x: terms.select(PART, [shares[x, splits.with_part(part)] for part in splits.parts]) for x in limits}
+    return {x: terms.select(PART, [shares[x, splits.side_holding(part)] for part in splits.parts]) for x in limits}

@@ -61,7 +61,7 @@ class _ModelAuc:
     variance: float | None  # of the AUC, if the bins alone give it
 
 
-def areas(
+def aucs_and_tests(
     problem: Problem, positive: int, histograms: Mapping[str, tuple[Score, Histogram]]
 ) -> tuple[dict[str, Auc], list[AucTest]]:
     """Return each model's AUC on the judged rows with its interval, and DeLong's test for each pair of models.

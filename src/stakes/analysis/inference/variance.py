@@ -17,7 +17,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from stakes.analysis.costing.moments import Moments, summed
+from stakes.analysis.costing.moments import Moments, summed_by_kind
 from stakes.backends.table import Array, Query
 from stakes.core import terms, tolerances
 from stakes.core.intervals import Spread
@@ -38,7 +38,8 @@ class Uncertainty:
 
     def __init__(self, moments: Moments, refitted: Mapping[int, int | None], valued_by: Mapping[int, int]) -> None:
         """Work out how far each cell's cost lies from the mean under each policy, with its effect on full limits."""
-        assert moments.for_intervals
+        if not moments.for_intervals:
+            raise RuntimeError("An interval needs the higher moments, which were not tallied.")
         moments = moments.across_segments()
         self.moments, self._refitted = moments, refitted
         self._spreads: dict[tuple[int, int | None], Spread] = {}
@@ -86,7 +87,7 @@ class Uncertainty:
         """Return the spread of the policy's cost, or of `other`'s minus it, before any allowance for the folds."""
         moments = self.moments
         cells, kinds = moments.kinds([policy] if other is None else [policy, other])
-        cases, second, third = (summed(each, kinds) for each in (moments.cases, moments.second, moments.third))
+        cases, second, third = (summed_by_kind(each, kinds) for each in (moments.cases, moments.second, moments.third))
         deviations = self._deviations[policy][cells]  # (kinds, terms)
         prices = self._prices(policy, cells)  # (kinds, outcomes, terms)
         if other is None:

@@ -127,9 +127,9 @@ class Problem:
         """The problem of just the cases that the knock-outs leave to the score, which rules are fitted to."""
         if not self.knock_outs or self.whole:
             return self
-        return replace(self, where=terms.all_of(self.where, self.knock_outs.leave), whole=self)
+        return replace(self, where=terms.all_of(self.where, self.knock_outs.leaves_case), whole=self)
 
-    def at_work(self, decider: Decider) -> Decider:
+    def for_new_cases(self, decider: Decider) -> Decider:
         """Return the decider as it must decide new cases, including those whose outcome today's policy hides.
 
         A last knock-out keeps today's action for those, unless an earlier knock-out decides them.
@@ -169,7 +169,7 @@ class Problem:
     def _sums_of_knocked_out(self, amounts: Sequence[Term]) -> Array:
         """Add up these amounts over the knocked-out cases in one pass, to shape (parts, actions, outcomes, amounts)."""
         per_case, knock_outs, (actions, outcomes, _) = self.per_case, self.knock_outs, self.coefficients.shape
-        keys = [per_case.part_key, Key(knock_outs.before(terms.number(0)), actions), per_case.outcome_key]
+        keys = [per_case.part_key, Key(knock_outs.action_or(terms.number(0)), actions), per_case.outcome_key]
         sums = [per_case.weight * term for term in amounts]
         [tally] = self.table.tally(Query(keys, sums, (), (knock_outs.first < len(knock_outs)) & self.everyone.where))
         return tally.dense(len(self.splits.parts), actions, outcomes)
@@ -349,11 +349,11 @@ class Problem:
         constraints, splits = self.constraints, self.splits
         if constraints.per is None and self.volume and constraints.limits:
             return np.array([float(self.volume)])
-        together = splits.with_part(parts[0]) if splits.own_batch else splits.parts
+        together = splits.side_holding(parts[0]) if splits.own_batch else splits.parts
         any_size_will_do = constraints.per is None and all(limit.is_share for limit in constraints.limits)
         if (any_size_will_do and not self.unseen) or (together == parts and self.where is None):
             return None
-        weights = [self.population.weight(splits.with_part(part)) for part in splits.parts]
+        weights = [self.population.weight(splits.side_holding(part)) for part in splits.parts]
         group = self.per_case.label_key(GROUP)
         [tally] = self.table.tally(Query([group], [terms.select(PART, weights)], (), splits.among(together)))
         return tally.dense(group.size or 1)[:, 0]
@@ -378,7 +378,7 @@ class Problem:
         """
         if self.unseen is None:
             return np.zeros(len(self.costs.actions))
-        side, totals = self.splits.with_part(parts[0]), self.everyone.totals
+        side, totals = self.splits.side_holding(parts[0]), self.everyone.totals
         share = totals.sizes(parts).sum() / totals.sizes(side).sum()
         return np.asarray(self.unseen.among(self.splits, side)[amount][0] * share)
 

@@ -39,7 +39,7 @@ class Splits:
         """Return the term for whether a row is in one of these parts, or None if every row is."""
         return None if parts == self.parts else terms.fold("or", [PART.equals(part) for part in parts])
 
-    def with_part(self, part: int) -> Parts:
+    def side_holding(self, part: int) -> Parts:
         """Return the judged parts or the tuning parts, whichever include this part."""
         return self.judged if part in self.judged else self.tuning
 

@@ -42,17 +42,17 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         numbers |= {name: asker for name in names if name not in numbers}
     excused = [] if predicted else _excused_scores(plan, asked_by)
     required: list[Check] = [
-        *checks.of_sizes(sampling.weight, sampling.frequency),
-        *checks.of_costs(costs),
-        *([checks.of_predicted(predicted)] if predicted else ()),
+        *checks.weight_checks(sampling.weight, sampling.frequency),
+        *checks.cost_checks(costs),
+        *([checks.predicted_class_check(predicted)] if predicted else ()),
         *(
             x
             for names in class_columns
-            for x in checks.unless_knocked_out(checks.of_probabilities(names), plan.knock_outs)
+            for x in checks.unless_knocked_out(checks.probability_checks(names), plan.knock_outs)
         ),
-        *(check for spec in plan.saved.specs for check in checks.of_policy(spec)),
-        *checks.of_knock_outs(plan.knock_outs),
-        *map(checks.of_spend, plan.amounts),
+        *(check for spec in plan.saved.specs for check in checks.policy_checks(spec)),
+        *checks.knock_out_checks(plan.knock_outs),
+        *map(checks.spend_check, plan.amounts),
     ]
     tune_by = options.fitting.tune_by
     readings = [

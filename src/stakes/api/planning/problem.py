@@ -2,11 +2,17 @@
 
 from dataclasses import replace
 
-from stakes.analysis.checks.late_outcomes import require_arrived
-from stakes.analysis.checks.predicted_class import require_positive_scores
-from stakes.analysis.checks.score_codes import require_ranked_scores
-from stakes.analysis.checks.stacked import require_single_cases
-from stakes.analysis.evaluation.preparation import align, given_rule, require_whole_batches, settle, with_absent_outcome
+from stakes.analysis.checks.late_outcomes import require_outcomes_arrived
+from stakes.analysis.checks.predicted_class import refuse_predicted_class_scores
+from stakes.analysis.checks.score_codes import refuse_score_codes
+from stakes.analysis.checks.stacked import refuse_stacked_cases
+from stakes.analysis.evaluation.preparation import (
+    checked_problem,
+    given_rule,
+    match_outcomes,
+    require_whole_batches,
+    with_absent_outcome,
+)
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.api.arguments import as_list
@@ -39,7 +45,7 @@ def problem_of(
     options, labels = plan.options, cases.labels["actual"]
     if not options.contenders.has_scores:
         labels = with_absent_outcome(labels, costs, plan.positive)
-    costs, positive = align(costs, labels, plan.positive, plan.actual)
+    costs, positive = match_outcomes(costs, labels, plan.positive, plan.actual)
     cases = _with_split_and_notes(cases, layout, costs, predicted)
     _refuse_idle_trust(plan, cases, layout)
     trusted = frozenset(map(column_key, options.checks.trust))
@@ -65,11 +71,11 @@ def problem_of(
     )
     if predicted is None and cases.lookalikes:
         asked = [column.name for column in layout.coded().values()]
-        require_positive_scores(problem, cases.lookalikes, _rising_scores(plan, problem), asked)
-    problem = settle(problem)
-    require_single_cases(problem, _repeats_in_unused_columns(cases, layout))
-    require_ranked_scores(problem, has_rules=plan.costs is not STAND_IN_COSTS)
-    require_arrived(problem, plan.actual)
+        refuse_predicted_class_scores(problem, cases.lookalikes, _rising_scores(plan, problem), asked)
+    problem = checked_problem(problem)
+    refuse_stacked_cases(problem, _repeats_in_unused_columns(cases, layout))
+    refuse_score_codes(problem, has_rules=plan.costs is not STAND_IN_COSTS)
+    require_outcomes_arrived(problem, plan.actual)
     if plan.scored_at and not any(problem.totals.are_probabilities(model.scores) for model in problem.models):
         raise StakesError(f"{Arg.SCORED_AT} has no effect: no score is a probability.")
     problem = problem.with_constraints(constraints_of(plan, problem))

@@ -6,7 +6,7 @@ from stakes.api.options.evaluation import EvaluateOptions
 from stakes.core.arguments import Arg
 from stakes.core.conditions import parse_condition
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, known_as, listing, quoted
+from stakes.core.errors import StakesError, listing, quoted, renaming_arguments
 from stakes.core.labels import name_key
 from stakes.io.cases.layout import Selection
 from stakes.io.cases.predicted import Predicted
@@ -81,7 +81,7 @@ def selection_from(options: EvaluateOptions, positive: object) -> Selection:
 
 def _test_range(text: str) -> CellRange:
     """Parse a range of cells such as B6:E206, with any error naming `test_range`."""
-    with known_as({Arg.RANGE: Arg.TEST_RANGE}):
+    with renaming_arguments({Arg.RANGE: Arg.TEST_RANGE}):
         return parse_range(text)
 
 

@@ -143,7 +143,7 @@ def layout_of_all_cases(plan: Plan) -> Layout:
         readings=list(
             dict.fromkeys([*plan.knock_outs.readings, *(x for y in plan.amounts for x in _allowing_gaps(y)[1])])
         ),
-        checks=[*checks.of_sizes(sampling.weight, sampling.frequency), *checks.of_knock_outs(plan.knock_outs)],
+        checks=[*checks.weight_checks(sampling.weight, sampling.frequency), *checks.knock_out_checks(plan.knock_outs)],
     )
 
 
@@ -275,7 +275,7 @@ class Unobserved:
         `today` is the position of the hiding action, which they keep unless a knock-out decides them.
         """
         codes = [*([GROUP] if self.plan.per else []), *map(segment_code, range(len(self.plan.options.analysis.by)))]
-        action, amounts = self.plan.knock_outs.before(terms.number(today)), problem.constraints.amounts
+        action, amounts = self.plan.knock_outs.action_or(terms.number(today)), problem.constraints.amounts
         usages = [usage for each in problem.constraints for usage in (*each.usage, *each.among)]
 
         def counted(amount: Expression) -> Term:
@@ -311,7 +311,7 @@ class Unobserved:
         if not knock_outs:
             return np.zeros((2, 0)), np.zeros((2, 0))
         otherwise = terms.where(self.holds, today, -1)
-        without_each = [KnockOuts.of(x for x in knock_outs if x != rule).before(otherwise) for rule in knock_outs]
+        without_each = [KnockOuts.of(x for x in knock_outs if x != rule).action_or(otherwise) for rule in knock_outs]
         is_same = terms.select(knock_outs.first, [*without_each, -1]).equals(knock_outs.action)
         keys = [Key(PART, 2), Key(knock_outs.first, len(knock_outs) + 1)]
         [tally] = self.everyone.table.tally(Query(keys, [weight, terms.where(is_same, 0.0, weight)], (), self.term))

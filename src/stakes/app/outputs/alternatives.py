@@ -15,7 +15,7 @@ from stakes.core.results import Findings, PolicyResult
 from stakes.core.words import series
 from stakes.render.answer.choices import choices, row_label, shown_policies
 from stakes.render.answer.words import Words
-from stakes.render.answer.worth import with_flaw
+from stakes.render.answer.worth import name_with_main_fault
 from stakes.render.layout.document import TextTable
 from stakes.render.sections.policies import ranked
 
@@ -32,7 +32,7 @@ def rule_menu(answered: Answered, form: Form) -> Box | None:
     if not (answered.result.specs and findings.recommended):
         return None
     words, best = Words(findings), findings[findings.recommended]
-    choices = [Choice("", _menu_text(words, best, with_flaw(findings, best)), "Recommended")]
+    choices = [Choice("", _menu_text(words, best, name_with_main_fault(findings, best)), "Recommended")]
     for policy in ranked(findings):
         name = policy.name_in_programs or policy.name
         if name == chosen or (name in answered.result.specs and policy is not best):

@@ -20,7 +20,7 @@ from stakes.render.layout.document import Section
 from stakes.render.memo.chapters import APPENDIX, EVIDENCE, chapters
 from stakes.render.memo.title import title
 from stakes.render.memo.try_a_case import try_a_case
-from stakes.render.outline import asked_for
+from stakes.render.outline import sections_for_options
 from stakes.render.wording.naming import in_plain_words
 
 ANSWER, CURVE, MAP = "answer", "curve", "map"
@@ -75,7 +75,7 @@ class Answered:
         """The sections that the user's options asked for, such as break-even points, which stand right under the
         answer.
         """
-        return asked_for(self.plain)
+        return sections_for_options(self.plain)
 
     @cached_property
     def tables(self) -> Sequence[Section]:

@@ -34,7 +34,7 @@ _FUNCTIONS = {
 _MOST_CUTS_IN_A_CASE = 8
 
 
-def stored(term: Term) -> str:
+def column_name(term: Term) -> str:
     """Return the name of the Spark column that holds a `column` or `code` term.
 
     The name needs no quotes, and keeps apart names that differ only in case.
@@ -107,9 +107,9 @@ class _Graph:
             case "number":
                 return self._add(_literal(term.value))
             case "column":
-                return self._add(stored(term))
+                return self._add(column_name(term))
             case "code":
-                return self._add(f"CAST({stored(term)} AS DOUBLE)")
+                return self._add(f"CAST({column_name(term)} AS DOUBLE)")
             case "and" | "or":
                 return self._add(f"({{0}} {_TESTS[operation]} {{1}})", *map(self._as_boolean, term.operands))
             case "where":

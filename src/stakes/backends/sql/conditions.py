@@ -130,7 +130,7 @@ class ConditionWriter:
 
     def _guarded_test(self, holds: Node, known: Sequence[Node]) -> _Test:
         """Return a test of `holds` that counts as undecided unless all the tests in `known` are true."""
-        return _Test(holds, self._dialect.unless(all_of(known).copy()), all_of(known))
+        return _Test(holds, self._dialect.is_not_true(all_of(known).copy()), all_of(known))
 
     def _order_test(self, column: str, sign: str, bound: Fraction) -> _Test:
         """Return the test that a column is above or below a number, by the operator `sign`.
@@ -193,7 +193,7 @@ class ConditionWriter:
         # Only text can hold the NA that the condition names.
         match "text" if named & labels.full_gaps(()) - {""} else dialect.kind(column):
             case "number":
-                return all_of(dialect.is_usable(column)), dialect.unless(all_of(dialect.is_usable(column)))
+                return all_of(dialect.is_usable(column)), dialect.is_not_true(all_of(dialect.is_usable(column)))
             case "boolean":
                 return is_present(dialect.boolean(column)), dialect.lacks_boolean(column)
         # Dates may be kept as text, with blanks among them.

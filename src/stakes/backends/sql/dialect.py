@@ -121,7 +121,7 @@ class Dialect:
         """Return what the column holds: "number", "boolean", "text" or "date". None means that it is not known."""
         return self._kinds.get(name)
 
-    def unless(self, test: Node) -> Node:
+    def is_not_true(self, test: Node) -> Node:
         """Return a SQL test that is true where `test` is false or null."""
         return exp.Is(this=bracketed(test, (exp.Expression,)), expression=exp.Not(this=exp.true()))
 
@@ -202,7 +202,7 @@ class Dialect:
         spelling = digits(value)
         return numeral(spelling if "e" in spelling else spelling.removesuffix(".0") + "e0")
 
-    def lone_double(self, value: float) -> Node:
+    def typed_double(self, value: float) -> Node:
         """Return the SQL for exactly this double, where there may be no other double to give it its type."""
         return self.double(value)
 
@@ -241,7 +241,7 @@ class Dialect:
             return exp.TryCast(this=self.plain_text(name), to=exp.DataType.build("double"), safe=True)
         return case([(self.matches_regex(self.plain_text(name), NUMERAL), self.cast(self.column(name), "double"))])
 
-    def compared(self, name: str) -> Node:
+    def comparable_number(self, name: str) -> Node:
         """Return the SQL for a column that is to be compared with a double.
 
         A numeric column needs no cast there, since the comparison widens it.
@@ -250,7 +250,7 @@ class Dialect:
 
     def exact_number(self, name: str) -> Node:
         """Return the SQL for a column as a number to compare, so that a long integer keeps its last digits."""
-        return self.compared(name)
+        return self.comparable_number(name)
 
     def is_number(self, name: str) -> list[Node]:
         """Return SQL tests that a supposedly numeric column holds a number, and not text such as NA.

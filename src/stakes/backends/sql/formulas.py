@@ -38,7 +38,7 @@ def condition(term: Term, dialect: Dialect) -> Node:
     return exp.EQ(this=choice(terms.where(term, 1, 0), dialect, integer), expression=integer(1))
 
 
-def tests_of(whole: Condition, dialect: Dialect) -> ConditionWriter:
+def condition_writer(whole: Condition, dialect: Dialect) -> ConditionWriter:
     """Return the writer of SQL tests for a knock-out's condition, in this dialect."""
     return ConditionWriter(whole, dialect, _Writer(dialect, {}).node)
 
@@ -102,12 +102,14 @@ class _Writer:
                 # Databases treat nulls differently here. That is harmless, as a case with a null gets no decision.
                 return call(self.dialect.extremes[operation], *map(self.node, operands))
             case "where" | "step":
-                return self.result(term, self.dialect.lone_double)
+                return self.result(term, self.dialect.typed_double)
             case "by label":
                 return by_label(term.value, self.dialect)
             case "condition":
-                spell = self.dialect.lone_double
-                return case(tests_of(term.value, self.dialect).branches(spell(TRUE), spell(UNDECIDED)), spell(FALSE))
+                spell = self.dialect.typed_double
+                return case(
+                    condition_writer(term.value, self.dialect).branches(spell(TRUE), spell(UNDECIDED)), spell(FALSE)
+                )
             case "ramp":
                 return self._ramp(operands[0], *term.value)
         raise ValueError(f"A rule does not use the operation {operation}.")
@@ -142,13 +144,13 @@ class _Writer:
         if term.operation == "*" and term.operands[1].constant == -1 and term not in self.names:
             return self._compare_with_constant(operation, term.operands[0], -constant, not mirrored)
         is_bare = term.operation == "column" and term not in self.names
-        subject = self.dialect.compared(term.value) if is_bare else self.node(term)
+        subject = self.dialect.comparable_number(term.value) if is_bare else self.node(term)
         return _COMPARISONS[operation][mirrored](this=subject, expression=self.dialect.double(constant))
 
     def _ramp(self, term: Term, xs: Sequence[float], ys: Sequence[float], slopes: Sequence[float]) -> Node:
         """Return a CASE for a piecewise linear function of the term, through the points (`xs`, `ys`)."""
         branches = []
         for x, y, slope in zip(xs, ys, slopes, strict=True):
-            line = self.node((term - x) * slope + y) if slope else self.dialect.lone_double(y)
+            line = self.node((term - x) * slope + y) if slope else self.dialect.typed_double(y)
             branches.append((self._compare_with_constant(">=", term, x), line))
-        return case(branches[::-1], self.dialect.lone_double(ys[0]))
+        return case(branches[::-1], self.dialect.typed_double(ys[0]))

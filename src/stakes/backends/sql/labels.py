@@ -37,9 +37,9 @@ def are_numerals(labels: Iterable[str]) -> bool:
 def by_label(table: ByLabel, dialect: Dialect) -> Node:
     """Return a SQL CASE that gives the number that `table` has for each row's label, or its default for any other."""
     values = {x: value for x, value in zip(table.labels, table.values, strict=True) if value != table.otherwise}
-    node = dialect.lone_double(table.otherwise)
+    node = dialect.typed_double(table.otherwise)
     for subject, literals in reversed(_matches(table.column, values, dialect)):
-        ifs = [exp.If(this=x, true=dialect.lone_double(values[label])) for label in literals for x in literals[label]]
+        ifs = [exp.If(this=x, true=dialect.typed_double(values[label])) for label in literals for x in literals[label]]
         node = exp.Case(this=subject, ifs=ifs, default=node)
     return node
 

@@ -44,7 +44,7 @@ def _lower_ascii(name: str) -> str:
 class _WithoutIsTrue(Dialect):
     """This is the base for databases that have no `IS NOT TRUE`."""
 
-    def unless(self, test: Node) -> Node:
+    def is_not_true(self, test: Node) -> Node:
         return is_null(case([(test, integer(1))]))
 
 
@@ -71,7 +71,7 @@ class _LooselyTyped(_WithoutBooleans):
         return among(key, [spelling for value in values for spelling in self.spellings_of(value)])
 
     def lacks_boolean(self, name: str) -> Node:
-        return self.unless(self.boolean_is_in(name, (True, False)))
+        return self.is_not_true(self.boolean_is_in(name, (True, False)))
 
     def number(self, name: str) -> Node:
         return self.cast(self.boolean(name), "double") if self.kind(name) == "boolean" else super().number(name)
@@ -101,12 +101,12 @@ class Postgres(Dialect):
 
     def is_within(self, name: str, span: tuple[float, float]) -> Node:
         low, high = (exp.var(f"{digits(bound).removesuffix('.0')}::FLOAT8") for bound in span)
-        return exp.Between(this=self.compared(name), low=low, high=high)
+        return exp.Between(this=self.comparable_number(name), low=low, high=high)
 
     def double(self, value: float) -> Node:
         return numeral(digits(value))
 
-    def lone_double(self, value: float) -> Node:
+    def typed_double(self, value: float) -> Node:
         return self.cast(self.double(value), "double")
 
     def _short_cast(self, name: str, kind: str) -> Node:
@@ -178,7 +178,7 @@ class SQLite(_LooselyTyped):
         """Return the SQL for exactly this double. A long one is a binary fraction, as SQLite can misread its digits."""
         return numeral(digits(value)) if is_short(value) else binary_fraction(value)
 
-    def compared(self, name: str) -> Node:
+    def comparable_number(self, name: str) -> Node:
         return self.number(name)  # Or text would be compared as text.
 
     def is_number(self, name: str) -> list[Node]:
@@ -410,9 +410,9 @@ class Snowflake(_WithoutIsTrue):
     statement_limit = (_MEGABYTE, "bytes")
 
     def double(self, value: float) -> Node:
-        return numeral(digits(value)) if is_short(value) else self.lone_double(value)
+        return numeral(digits(value)) if is_short(value) else self.typed_double(value)
 
-    def lone_double(self, value: float) -> Node:
+    def typed_double(self, value: float) -> Node:
         return self.cast(text(digits(value)), "double")
 
     def as_text(self, name: str) -> Node:

@@ -11,7 +11,7 @@ import polars as pl
 from stakes.backends.table import Array
 from stakes.core.applied import Applied
 from stakes.core.arguments import Arg
-from stakes.core.errors import StakesError, known_as
+from stakes.core.errors import StakesError, renaming_arguments
 from stakes.core.policy import PolicySpec
 from stakes.deploy.applying.columns import require_free
 from stakes.deploy.deciding import Decided, Deciding
@@ -80,7 +80,7 @@ def _writer_for_set_aside(path: Path, output: Path, cases: Any) -> Writer:
     check_outputs([], path, [cases])
     if path.resolve() == output.resolve():
         raise StakesError(f"{Arg.SET_ASIDE} needs a file of its own, apart from {Arg.OUTPUT}.")
-    with known_as({Arg.OUTPUT: Arg.SET_ASIDE}):
+    with renaming_arguments({Arg.OUTPUT: Arg.SET_ASIDE}):
         return writer_for(path, [_REASON])
 
 

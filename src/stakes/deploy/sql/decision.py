@@ -35,18 +35,20 @@ class Decision:
         self.spec, self.decider, self.dialect, self.tie_break = spec, spec.decider, dialect, tie_break
         self.limits = spec.batch_limits
         self.group = Group(self.limits.per, dialect) if self.limits.per else None
-        self._knock_outs = [(x.action, formulas.tests_of(x.truth.condition, dialect)) for x in self.decider.knock_outs]
-        of_scores, of_amounts, excused = (
-            list(checks.of_scores(spec)),
-            list(checks.of_amounts(spec)),
+        self._knock_outs = [
+            (x.action, formulas.condition_writer(x.truth.condition, dialect)) for x in self.decider.knock_outs
+        ]
+        score_checks, amount_checks, excused = (
+            list(checks.score_checks(spec)),
+            list(checks.amount_checks(spec)),
             spec.excused_scores,
         )
         # What every case must pass, and what only those must that are left to the score.
         if self._knock_outs:
-            self._checks = self._tests([name for name in spec.numeric_columns if name not in excused], of_amounts)
-            self._score_checks = self._tests(excused, of_scores)
+            self._checks = self._tests([name for name in spec.numeric_columns if name not in excused], amount_checks)
+            self._score_checks = self._tests(excused, score_checks)
         else:
-            self._checks, self._score_checks = self._tests(spec.numeric_columns, [*of_scores, *of_amounts]), []
+            self._checks, self._score_checks = self._tests(spec.numeric_columns, [*score_checks, *amount_checks]), []
         if tie_break is not None:
             self._checks.append(is_present(dialect.column(tie_break)))
 
@@ -73,7 +75,7 @@ class Decision:
         if not check.excluded:
             return formulas.condition(check.holds, self.dialect)
         name, values = check.excluded
-        return exp.Not(this=exp.In(this=self.dialect.compared(name), expressions=list(map(integer, values))))
+        return exp.Not(this=exp.In(this=self.dialect.comparable_number(name), expressions=list(map(integer, values))))
 
     def _screening(self, value: Callable[[int], Node]) -> list[Branch]:
         """Return the CASE branches that come before the rule.
@@ -87,7 +89,9 @@ class Decision:
                 decided = case([(all_of(check.copy() for check in self._score_checks), decided)])
             branches += tests.branches(decided, exp.Null())
         if self._score_checks:
-            branches.append((self.dialect.unless(all_of(check.copy() for check in self._score_checks)), exp.Null()))
+            branches.append(
+                (self.dialect.is_not_true(all_of(check.copy() for check in self._score_checks)), exp.Null())
+            )
         return branches
 
     def _label(self, action: Term) -> Node:
@@ -168,7 +172,7 @@ class Decision:
                 spends: dict[int, Node] = {
                     usage.action: formulas.value(usage.term, self.dialect) for usage in budget.usage
                 }
-                nothing: Node = self.dialect.lone_double(0.0)
+                nothing: Node = self.dialect.typed_double(0.0)
                 branches = [(x.holds(), (spends.get(action) or nothing).copy()) for action, x in self._knock_outs]
                 spent = exp.Window(this=exp.Sum(this=case(branches, nothing)), partition_by=[self._pool()])
                 yield self._exceeds(spent, budget), exp.Null()

@@ -21,7 +21,7 @@ _LARGEST_FREQUENCY = 1e13
 _LARGEST_LABEL = 1e300
 
 
-def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
+def weight_checks(weight: str | None, frequency: str | None) -> Iterator[Check]:
     """Yield the checks that the column of weights is not negative, and that the column of frequencies holds counts."""
     if weight is not None:
         yield Check(terms.column(weight) >= 0.0, f"the weight in {quoted(weight)} is negative.")
@@ -33,7 +33,7 @@ def of_sizes(weight: str | None, frequency: str | None) -> Iterator[Check]:
         )
 
 
-def of_costs(costs: CostTable) -> Iterator[Check]:
+def cost_checks(costs: CostTable) -> Iterator[Check]:
     """Yield a check for each cost that is a formula: that it neither divides by zero nor grows too large."""
     for a, y in costs.positions():
         if isinstance(cell := costs.resolved[a][y], Call):
@@ -43,7 +43,7 @@ def of_costs(costs: CostTable) -> Iterator[Check]:
             )
 
 
-def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
+def probability_checks(columns: Sequence[str]) -> Iterator[Check]:
     """Yield the checks that these columns are from 0 to 1 and, if there is one for each outcome, add up to 1."""
     chances = [terms.column(name) for name in columns]
     for name in columns:
@@ -55,7 +55,7 @@ def of_probabilities(columns: Sequence[str]) -> Iterator[Check]:
         )
 
 
-def of_predicted(predicted: Predicted) -> Check:
+def predicted_class_check(predicted: Predicted) -> Check:
     """Return the check that the probability of the predicted class is from 0 to 1.
 
     It can test the converted score, since one minus a score is from 0 to 1 just when the score is.
@@ -65,25 +65,25 @@ def of_predicted(predicted: Predicted) -> Check:
     return replace(_within(predicted.name, 0, 1, ""), message=message)
 
 
-def of_policy(spec: PolicySpec) -> Iterator[Check]:
+def policy_checks(spec: PolicySpec) -> Iterator[Check]:
     """Yield every check that a new case must pass before the policy can decide it."""
     knock_outs = spec.decider.knock_outs
     # These come first, because a case may seem to need a score only for want of a knock-out's answer.
-    yield from of_knock_outs(knock_outs)
-    yield from _unless(of_scores(spec), needs_no_score(spec))
-    yield from of_amounts(spec)
+    yield from knock_out_checks(knock_outs)
+    yield from _unless(score_checks(spec), needs_no_score(spec))
+    yield from amount_checks(spec)
     if (segments := spec.segments) and spec.column_kinds.get(segments.column) == "boolean":
         is_read = terms.apply("abs", segments.reading.term) <= _LARGEST_LABEL
         check = Check(is_read, f"{quoted(segments.column)} is neither true nor false.", shown=(segments.column,))
         yield from unless_knocked_out([check], knock_outs)
 
 
-def of_scores(spec: PolicySpec) -> Iterator[Check]:
+def score_checks(spec: PolicySpec) -> Iterator[Check]:
     """Yield the checks that a case's scores are on the scale that the policy was made on."""
     scores = [score.column for score in spec.scores if score.column in spec.decider.columns]
     if spec.probabilities and scores:
         if _reads_probabilities(spec):
-            yield from of_probabilities(scores)
+            yield from probability_checks(scores)
         else:
             # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
             yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
@@ -96,14 +96,14 @@ def _reads_probabilities(spec: PolicySpec) -> bool:
     return spec.probabilities and (spec.decider.pricing is not None or spec.kind == "most-likely")
 
 
-def of_amounts(spec: PolicySpec) -> Iterator[Check]:
+def amount_checks(spec: PolicySpec) -> Iterator[Check]:
     """Yield the checks that a policy's costs and spending can be worked out for a case."""
     if pricing := spec.decider.pricing:
-        yield from of_costs(pricing.costs)
-    yield from map(of_spend, spec.spending)
+        yield from cost_checks(pricing.costs)
+    yield from map(spend_check, spec.spending)
 
 
-def of_spend(spend: Expression) -> Check:
+def spend_check(spend: Expression) -> Check:
     """Return the check that what a case takes of a budget is a number that is not negative."""
     amount = terms.from_expression(spend)
     return Check(
@@ -112,7 +112,7 @@ def of_spend(spend: Expression) -> Check:
     )
 
 
-def of_knock_outs(knock_outs: KnockOuts) -> Iterator[Check]:
+def knock_out_checks(knock_outs: KnockOuts) -> Iterator[Check]:
     """Yield the checks that each knock-out is true or false of a case, unless an earlier one decides that case."""
     for position, rule in enumerate(knock_outs):
         columns = rule.truth.columns

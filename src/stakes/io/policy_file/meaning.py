@@ -132,7 +132,7 @@ def _read_cell(cell: object) -> object:
     """Return a stored cost cell, or each of its named components, with its text read as a saved expression."""
     if isinstance(cell, dict):
         return {name: _read_cell(component) for name, component in cell.items()}
-    return expression.as_saved(cell) if isinstance(cell, str) else cell
+    return expression.with_separating_commas(cell) if isinstance(cell, str) else cell
 
 
 def _read_scores(file: schema.PolicyFile, costs: CostTable) -> tuple[tuple[rules.Score, ...], int | None]:
@@ -203,7 +203,10 @@ def _read_surcharges(file: schema.PolicyFile, costs: CostTable) -> tuple[rules.S
 def _read_knock_outs(file: schema.PolicyFile, costs: CostTable) -> KnockOuts:
     """Return the file's knock-outs: the conditions that decide a case before the rule does."""
     return KnockOuts.of(
-        KnockOut(_action_index(each.action, costs, "knock_outs"), expression.as_saved(each.condition, parse_condition))
+        KnockOut(
+            _action_index(each.action, costs, "knock_outs"),
+            expression.with_separating_commas(each.condition, parse_condition),
+        )
         for each in file.knock_outs
     )
 

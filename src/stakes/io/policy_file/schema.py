@@ -272,7 +272,7 @@ class Promise(Part):
 
 
 class PolicyFile(Part):
-    """This is a whole policy file. docs/policy-format.md explains each key."""
+    """This is a whole policy file. docs/reference/policy-file.md explains each key."""
 
     format: Literal[1, 2, 3]
     written_by: str

@@ -60,7 +60,7 @@ class ReadOptions:
     may_set_aside: bool = False  # whether `set_aside` is open to the user
 
     @property
-    def way_past_a_row(self) -> str:
+    def set_aside_advice(self) -> str:
         """The advice on setting rows aside that ends an error about a bad row, or "" if that is not on offer."""
         advice = f" To decide the other rows, give {Arg.SET_ASIDE} a file for those that cannot be decided."
         return advice if self.may_set_aside else ""

@@ -302,5 +302,5 @@ class _MissingValues:
         )
         return StakesError(
             " ".join([*sentences, f"{Arg.DROP_MISSING} leaves no rows." if options.drop_missing else advice])
-            + options.way_past_a_row
+            + options.set_aside_advice
         )

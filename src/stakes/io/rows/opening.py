@@ -8,7 +8,7 @@ import polars as pl
 
 from stakes.core import limits
 from stakes.core.arguments import Arg
-from stakes.core.errors import StakesError, known_as, listing
+from stakes.core.errors import StakesError, listing, renaming_arguments
 from stakes.core.truth import Truth
 from stakes.io.cases.layout import Selection
 from stakes.io.reading.headers import holds, position_of
@@ -60,7 +60,7 @@ def open_parts(
     if test is not None:
         sheet = options.sheet if selection.test_sheet is None else selection.test_sheet
         shares_sheet = options.sheet and not selection.test_sheet
-        with known_as({Arg.RANGE: Arg.TEST_RANGE} | ({} if shares_sheet else {Arg.SHEET: Arg.TEST_SHEET})):
+        with renaming_arguments({Arg.RANGE: Arg.TEST_RANGE} | ({} if shares_sheet else {Arg.SHEET: Arg.TEST_SHEET})):
             files.append(reader(test, replace(options, sheet=sheet, range=selection.test_range)))
     incomplete = [file for file in files if set(file.lacking) - {KEY}]
     if may_lack and not incomplete and not selection.is_partial:

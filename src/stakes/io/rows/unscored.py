@@ -24,7 +24,7 @@ def excuse_scores(file: Reader, layout: Layout) -> None:
     conditions = {key: column for key in keys if isinstance(column := file.columns.get(key), ConditionColumn)}
     for key in (field(terms.column(name)) for name in layout.excused if len(conditions) == len(keys)):
         if isinstance(scores := file.columns.get(key), NumberColumn):
-            file.columns[key] = _ExcusedScores(scores, conditions, layout.knock_outs.decide)
+            file.columns[key] = _ExcusedScores(scores, conditions, layout.knock_outs.decides_case)
 
 
 class _ExcusedScores(NumberColumn):

@@ -11,7 +11,7 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 
-from stakes.backends.spark.expressions import stored, with_terms
+from stakes.backends.spark.expressions import column_name, with_terms
 from stakes.core import limits, terms
 from stakes.core.errors import StakesError, quoted
 from stakes.core.terms import Term
@@ -52,7 +52,9 @@ def with_places(frame: DataFrame, text: Expression, subject: str, most: int) -> 
     texts = [each for (each,) in frame.select(text).distinct().take(most + 1)] or [""]
     if len(texts) > most:
         raise StakesError(f"{subject} has more than {most:,} different values, which is the limit on Spark.")
-    return with_codes(frame.withColumn(stored(_PLACE), text), stored(_PLACE), texts, list(range(len(texts)))), texts
+    return with_codes(
+        frame.withColumn(column_name(_PLACE), text), column_name(_PLACE), texts, list(range(len(texts)))
+    ), texts
 
 
 def looked_up(frame: DataFrame, tables: Mapping[str, Sequence[float]]) -> DataFrame:
@@ -61,7 +63,7 @@ def looked_up(frame: DataFrame, tables: Mapping[str, Sequence[float]]) -> DataFr
     The column of indices is dropped.
     """
     values = {name: terms.lookup(_PLACE, np.asarray(table, float)) for name, table in tables.items()}
-    return with_values(frame, values).drop(stored(_PLACE))
+    return with_values(frame, values).drop(column_name(_PLACE))
 
 
 class SparkReadings:
@@ -89,7 +91,7 @@ class SparkReadings:
             usable = sql.when(sql.abs(number) <= limits.MAGNITUDE, number).otherwise(float("nan"))
             direct = dict.fromkeys(("number", "number or word", "anything"), usable)
             direct |= {"missing": number.isNull().cast("double"), "written day": sql.lit(float("nan"))}
-            added = (direct[each.kind].alias(stored(each.term)) for each in readings if each.kind in direct)
+            added = (direct[each.kind].alias(column_name(each.term)) for each in readings if each.kind in direct)
             self.frame = self.frame.select("*", *added)
             readings = [each for each in readings if each.kind not in direct]
         if isinstance(kind, DATED):
@@ -112,6 +114,6 @@ class SparkReadings:
         tables = {}
         for reading in readings:
             cells = Cells(0, subject, self._options, reading.texts, lambda _: [chunk], recorded=column.recorded)
-            tables[stored(reading.term)] = cells.read(chunk, reading.kind).tolist()
+            tables[column_name(reading.term)] = cells.read(chunk, reading.kind).tolist()
             self.reads_text_dates |= cells.days.has_text and not is_dated
         self.frame = looked_up(frame, tables)

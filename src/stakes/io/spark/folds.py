@@ -9,8 +9,8 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from stakes.backends.numpy.evaluator import field
-from stakes.backends.spark.expressions import stored, with_terms
-from stakes.backends.spark.keeping import may_hold
+from stakes.backends.spark.expressions import column_name, with_terms
+from stakes.backends.spark.stable_rows import may_cache
 from stakes.backends.spark.table import SparkTable
 from stakes.backends.table import Key, Query
 from stakes.core import terms
@@ -40,17 +40,17 @@ def with_folds(table: SparkTable, layout: Layout, labels: Mapping[str, Sequence[
     seed = f"'{layout.seed}'"
     if layout.cluster is not None:
         # Each run of five clusters holds every fold once, so that even a few clusters fill them all.
-        turn = f"pmod(xxhash64({seed}, {stored(CLUSTER)} div {FOLDS}), {FOLDS})"
-        return frame.selectExpr("*", f"({stored(CLUSTER)} + {turn}) % {FOLDS} AS {stored(PART)}")
+        turn = f"pmod(xxhash64({seed}, {column_name(CLUSTER)} div {FOLDS}), {FOLDS})"
+        return frame.selectExpr("*", f"({column_name(CLUSTER)} + {turn}) % {FOLDS} AS {column_name(PART)}")
     placed = _with_draw(frame, seed)
     if layout.frequency is None:
-        return placed.selectExpr(*frame.columns, f"pmod(draw, {FOLDS}) AS {stored(PART)}")
-    return _shared_out(placed, stored(terms.column(layout.frequency))).select(*frame.columns, stored(PART))
+        return placed.selectExpr(*frame.columns, f"pmod(draw, {FOLDS}) AS {column_name(PART)}")
+    return _shared_out(placed, column_name(terms.column(layout.frequency))).select(*frame.columns, column_name(PART))
 
 
 def _with_draw(frame: DataFrame, seed: str) -> DataFrame:
     """Return the frame with a random integer in the column `draw`, which a row gets again when it is recomputed."""
-    if may_hold(frame):
+    if may_cache(frame):
         # Sorted, so that a partition that is lost and made again gives its rows the same places.
         placed = frame.sortWithinPartitions(*frame.columns)
         return placed.selectExpr("*", f"xxhash64({seed}, monotonically_increasing_id()) AS draw")
@@ -63,7 +63,7 @@ def _with_draw(frame: DataFrame, seed: str) -> DataFrame:
 def _with_part(frame: DataFrame, part: Term) -> DataFrame:
     """Return the frame with the value of the term `part` in the column PART."""
     extended, [text] = with_terms(frame, [part])
-    return extended.selectExpr(*frame.columns, f"{text} AS {stored(PART)}")
+    return extended.selectExpr(*frame.columns, f"{text} AS {column_name(PART)}")
 
 
 def _folds_of_clusters(table: SparkTable, outcome: Key, layout: Layout, labels: Mapping[str, Sequence[str]]) -> Term:
@@ -86,15 +86,15 @@ def _dealt_in_order(frame: DataFrame, sizes: Sequence[int], layout: Layout) -> D
     `sizes` are the numbers of cases of each outcome that occurs. A row with a frequency becomes that many rows.
     """
     if layout.frequency is not None:
-        frequency = stored(terms.column(layout.frequency))
+        frequency = column_name(terms.column(layout.frequency))
         frame = frame.selectExpr("*", f"explode(sequence(1, CAST({frequency} AS INT))) AS copy").drop("copy")
     codes = [terms.code(name) for name in layout.coded() if name != "actual"]
     readings = [reading.term for reading in layout.readings]
-    order = ", ".join(map(stored, [ACTUAL, *map(terms.column, layout.numbers), *codes, *readings]))
+    order = ", ".join(map(column_name, [ACTUAL, *map(terms.column, layout.numbers), *codes, *readings]))
     # A window without a partition logs a warning, and Spark drops a partition that is plainly constant.
-    place = f"row_number() OVER (PARTITION BY {stored(ACTUAL)} < 0 ORDER BY {order}) - 1 AS {stored(_PLACE)}"
+    place = f"row_number() OVER (PARTITION BY {column_name(ACTUAL)} < 0 ORDER BY {order}) - 1 AS {column_name(_PLACE)}"
     folds = np.concatenate([deal(size, layout.seed) for size in sizes])
-    dealt = _with_part(frame.selectExpr("*", place), terms.lookup(_PLACE, folds)).drop(stored(_PLACE))
+    dealt = _with_part(frame.selectExpr("*", place), terms.lookup(_PLACE, folds)).drop(column_name(_PLACE))
     return dealt if layout.frequency is None else dealt.drop(frequency).selectExpr("*", f"1D AS {frequency}")
 
 
@@ -112,5 +112,5 @@ def _shared_out(frame: DataFrame, frequency: str) -> DataFrame:
         drawn = f"least({left}, greatest(0, floor(({left} + {normal} * sqrt({left} * {folds - 1})) / {folds} + 0.5D)))"
         frame = frame.selectExpr("*", f"{left} - IF({left} <= {_DEALT_SINGLY}, {singly}, {drawn}) AS left_{fold + 1}")
     shares = [*(f"left_{fold} - left_{fold + 1}" for fold in range(FOLDS - 1)), f"left_{FOLDS - 1}"]
-    rows = f"posexplode(CAST(array({', '.join(shares)}) AS ARRAY<DOUBLE>)) AS ({stored(PART)}, {frequency})"
+    rows = f"posexplode(CAST(array({', '.join(shares)}) AS ARRAY<DOUBLE>)) AS ({column_name(PART)}, {frequency})"
     return frame.selectExpr("*", rows).where(f"{frequency} > 0")

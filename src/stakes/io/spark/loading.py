@@ -11,8 +11,8 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from stakes.backends.numpy.store import Store
-from stakes.backends.spark.expressions import stored
-from stakes.backends.spark.keeping import keep
+from stakes.backends.spark.expressions import column_name
+from stakes.backends.spark.stable_rows import keep
 from stakes.backends.spark.table import SparkTable
 from stakes.core import terms
 from stakes.core.arguments import Arg
@@ -39,7 +39,7 @@ def load_spark_cases(
     With `test`, the rows of `frame` are the TRAIN part. What Spark keeps is released when `store` closes.
     """
     readers = _readers(frame, test, layout, options)
-    sizes = [stored(terms.column(name)) for name in (layout.weight, layout.frequency) if name is not None]
+    sizes = [column_name(terms.column(name)) for name in (layout.weight, layout.frequency) if name is not None]
     counted = " AND ".join(["true", *(f"{size} > 0" for size in sizes)])
     inspections = [reader.inspect(counted, drop_missing=options.drop_missing) for reader in readers]
     for reader, inspection in zip(readers, inspections, strict=True):
@@ -48,7 +48,7 @@ def load_spark_cases(
     parts = [reader.typed.where(f"{reader.complete} AND {counted}").select(*reader.keys) for reader in readers]
     labels = {}
     for name, column in layout.coded().items():
-        key = stored(terms.code(name))
+        key = column_name(terms.code(name))
         labels[name], codes = _shared_codes(key, column, readers, inspections)
         parts = [
             with_codes(part, key, each.texts[key], x) for part, each, x in zip(parts, inspections, codes, strict=True)
@@ -78,9 +78,9 @@ def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: 
             "Put it in a column and name that column."
         )
     frames = {NAME: frame} if test is None else {NAME: frame, TEST_NAME: test}
-    wanted = {stored(terms.code(name)): column for name, column in layout.coded().items()}
-    wanted |= {stored(term): column for term, column in layout.uncoded().items()}
-    excused = {stored(terms.column(name)): layout.knock_outs.decide for name in layout.excused}
+    wanted = {column_name(terms.code(name)): column for name, column in layout.coded().items()}
+    wanted |= {column_name(term): column for term, column in layout.uncoded().items()}
+    excused = {column_name(terms.column(name)): layout.knock_outs.decides_case for name in layout.excused}
     readers = [SparkReader(each, name, wanted, layout.checks, options, excused) for name, each in frames.items()]
     for reader in readers:
         if options.date_order and not reader.reads_text_dates:
@@ -111,12 +111,12 @@ def _union_with_parts(parts: Sequence[DataFrame], layout: Layout, marks: Sequenc
     if layout.cross_validate:
         return parts[0]
     if layout.split is not None:
-        split = stored(SPLIT)
+        split = column_name(SPLIT)
         layout.split.require_both_sides(marks)
         # The labels are in sorted order, so the tuning rows' codes are one run.
         codes = layout.split.tuning_codes(marks)
-        part = f"IF({split} BETWEEN {min(codes)} AND {max(codes)}, {TRAIN}, {TEST}) AS {stored(PART)}"
+        part = f"IF({split} BETWEEN {min(codes)} AND {max(codes)}, {TRAIN}, {TEST}) AS {column_name(PART)}"
         parted = parts[0].selectExpr("*", part)
         return parted if isinstance(layout.split, DateSplit) else parted.drop(split)
-    marked = [frame.selectExpr("*", f"{part} AS {stored(PART)}") for part, frame in enumerate(parts)]
+    marked = [frame.selectExpr("*", f"{part} AS {column_name(PART)}") for part, frame in enumerate(parts)]
     return reduce(lambda first, second: first.unionByName(second), marked)

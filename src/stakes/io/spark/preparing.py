@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from stakes.backends.numpy.store import Store
-from stakes.backends.spark.expressions import stored
+from stakes.backends.spark.expressions import column_name
 from stakes.backends.table import Array
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
@@ -115,11 +115,11 @@ class _Side:
             readings = SparkReadings(by_position(source), source, name, truth.readings, options)
             for column in read:
                 readings.add(column)
-            absent = [stored(x.term) for x in truth.readings if stored(x.term) not in readings.frame.columns]
+            absent = [column_name(x.term) for x in truth.readings if column_name(x.term) not in readings.frame.columns]
             padded = readings.frame.select("*", *(sql.lit(float("nan")).alias(name) for name in absent))
             self.rows = with_values(padded, {"live": truth.term > FALSE}).drop(*absent)
             self.reads_text_dates = readings.reads_text_dates
-            names = {stored(x.term) for x in truth.readings}
+            names = {column_name(x.term) for x in truth.readings}
             self.reading_columns = [each for each in readings.frame.columns if each in names]
 
     def add_key(self, on: str, drop_missing: bool) -> None:
@@ -300,15 +300,17 @@ def _with_positive_probability(
     Also return the predicted labels, and the range of the scores under each prediction.
     """
     score, is_positive = terms.column(predicted.score), terms.code("is positive")
-    rows = by_position(frame).withColumn(stored(score), Numbers(frame, predicted.scores, name).value)
+    rows = by_position(frame).withColumn(column_name(score), Numbers(frame, predicted.scores, name).value)
     subject = f"{name}: column {quoted(predicted.column)} ({Arg.PREDICTED})"
     rows, texts = with_places(rows, as_text(frame, predicted.labels, name), subject, limits.SEGMENTS)
     labels = [text for text in texts if text.strip().lower() not in MISSING]
     flags = [label_key(text) == label_key(predicted.positive) if text in labels else -1 for text in texts]
-    rows = with_values(looked_up(rows, {stored(is_positive): flags}), {"turned": predicted.term(is_positive > 0.0)})
-    turned = sql.when(sql.col(stored(is_positive)) >= 0, sql.col("turned"))
-    scores = rows.where(turned.isNotNull()).groupBy(sql.col(stored(is_positive)) > 0)
-    figures = (each.format(stored(score)) for each in ("min({})", "max({})", "count_if({} < 0.5)", "count({})"))
+    rows = with_values(
+        looked_up(rows, {column_name(is_positive): flags}), {"turned": predicted.term(is_positive > 0.0)}
+    )
+    turned = sql.when(sql.col(column_name(is_positive)) >= 0, sql.col("turned"))
+    scores = rows.where(turned.isNotNull()).groupBy(sql.col(column_name(is_positive)) > 0)
+    figures = (each.format(column_name(score)) for each in ("min({})", "max({})", "count_if({} < 0.5)", "count({})"))
     score_ranges = [ScoreRange(*row) for row in scores.agg(*map(sql.expr, figures)).collect() if row[-1]]
     # A column that already has the name would be found in place of the new probability.
     kept = [

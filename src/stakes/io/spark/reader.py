@@ -8,7 +8,7 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
-from stakes.backends.spark.expressions import stored, with_terms
+from stakes.backends.spark.expressions import column_name, with_terms
 from stakes.core import limits
 from stakes.core.arguments import Arg, spelled
 from stakes.core.errors import StakesError
@@ -49,7 +49,7 @@ def _with_readings(
     read = SparkReadings(by_position(frame), frame, name, [*(x.reading for x in columns if x.reading), *gaps], options)
     for column in {x.name: x for x in columns}.values():
         read.add(column)
-    return read, [stored(gap.term) for gap in gaps]
+    return read, [column_name(gap.term) for gap in gaps]
 
 
 class SparkReader:

@@ -9,7 +9,7 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 
-from stakes.backends.spark.expressions import stored
+from stakes.backends.spark.expressions import column_name
 from stakes.core import terms
 from stakes.core.labels import find_label
 from stakes.io.cases.layout import Layout
@@ -66,7 +66,7 @@ def _count_by_bin(
     if not likely:
         return []
     rows = by_position(frame).select(
-        number(score).alias(stored(terms.column(score))),
+        number(score).alias(column_name(terms.column(score))),
         (sql.lit(1.0) if layout.frequency is None else number(layout.frequency)).alias("size"),
         text_at(actual).alias("outcome"),
         sql.array(*map(text_at, likely)).alias("labels"),

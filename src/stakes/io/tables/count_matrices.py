@@ -57,12 +57,12 @@ class MatrixOptions:
     """These options say what the user has stated about a confusion matrix.
 
     `rows` is what its rows are. `classes` are the labels that the user has named, in the costs or as positive. Where a
-    matrix `has_company`, `rows` may be meant for the other matrices, and its own titles prevail.
+    matrix `is_one_of_several`, `rows` may be meant for the others, and its own titles prevail.
     """
 
     rows: Axis | None = None
     classes: Collection[str] = ()
-    has_company: bool = False
+    is_one_of_several: bool = False
 
 
 def read_array(array: Any, wanted: MatrixOptions, model: str) -> CountsInput:
@@ -191,7 +191,7 @@ def _counts_of_matrix(
     down, across = [matrix.down[r] for r in rows], [matrix.across[c] for c in columns]
     matrix = label_axes(replace(matrix, down=down, across=across), source)
     advice = " (scikit-learn's confusion_matrix has outcomes as rows; caret, yardstick and mlr3 have decisions)"
-    stated = None if matrix.is_listed or (matrix.says and wanted.has_company) else wanted.rows
+    stated = None if matrix.is_listed or (matrix.says and wanted.is_one_of_several) else wanted.rows
     axis = axes.settle_rows(matrix.says, stated, Arg.COUNTS_ROWS, source, advice)
     actions, outcomes = (matrix.down, matrix.across) if axis == "decisions" else (matrix.across, matrix.down)
     by_action = counts if axis == "decisions" else list(map(list, zip(*counts, strict=True)))

@@ -49,10 +49,10 @@ def _against_bound(result: ConstraintResult, bound: str, spare: str | None) -> s
 
     `spare` is the slack as text, or None if it is too small to show.
     """
-    is_most = result.constraint.is_most
-    wanted = f"the {bound} {'allowed' if is_most else 'required'}"
+    is_upper_bound = result.constraint.is_upper_bound
+    wanted = f"the {bound} {'allowed' if is_upper_bound else 'required'}"
     if not result.kept:
-        return f"{'above' if is_most else 'below'} {wanted}"
+        return f"{'above' if is_upper_bound else 'below'} {wanted}"
     return f"against {wanted}" if result.slack is None else f"against {wanted}, with {spare or 'none'} to spare"
 
 

@@ -1,6 +1,6 @@
 """This module words the answer's "Holds" lines: how far the costs can move before another choice is better."""
 
-from stakes.core.numbers import Number, figure, inward
+from stakes.core.numbers import Number, figure, rounded_inward
 from stakes.core.results import TOLERATED_REGRET, Leeway
 from stakes.core.words import series
 from stakes.render.answer.promise import is_outdone
@@ -60,7 +60,7 @@ def _ends(words: Words, leeway: Leeway) -> tuple[str | None, str | None]:
         """Return one end as text, rounded inward, and as a percentage if it multiplies the cost."""
         if end is None:
             return None
-        return f"{inward(100 * end, 100)}%" if leeway.multiplier else inward(end, leeway.value)
+        return f"{rounded_inward(100 * end, 100)}%" if leeway.multiplier else rounded_inward(end, leeway.value)
 
     return text(low), text(high)
 

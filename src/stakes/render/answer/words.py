@@ -107,7 +107,7 @@ class Words:
     def outcome(self) -> str | None:
         """The label of the positive outcome, such as "fraud", or None if it means nothing by itself."""
         label = self.findings.positive
-        return None if label is None or is_bare(label) or self.findings.costs.generic else label
+        return None if label is None or is_bare(label) or self.findings.costs.has_placeholder_outcomes else label
 
     @property
     def positive(self) -> str:

@@ -44,7 +44,7 @@ def main_fault(findings: Findings, policy: PolicyResult) -> str | None:
     )
 
 
-def with_flaw(findings: Findings, policy: PolicyResult) -> str:
+def name_with_main_fault(findings: Findings, policy: PolicyResult) -> str:
     """Return a policy's name, with any constraint that it does not keep in brackets."""
     return f"{policy.name} ({why})" if (why := main_fault(findings, policy)) else policy.name
 

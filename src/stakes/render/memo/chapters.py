@@ -11,7 +11,7 @@ from stakes.render.answer.sureness import leads_section
 from stakes.render.answer.whole import answer_to_send
 from stakes.render.details import ALL, details
 from stakes.render.layout.document import Section, TextTable
-from stakes.render.outline import asked_for, diagnosis_section
+from stakes.render.outline import diagnosis_section, sections_for_options
 from stakes.render.sections import audit, workload
 from stakes.render.wording.naming import in_plain_words
 
@@ -58,7 +58,7 @@ def _after_the_answer(findings: Findings, rule: Section | None, *, is_rule_apart
         None if is_rule_apart else rule,
         leads_section(findings),
         diagnosis_section(findings) if findings.command == "compare" else None,
-        *asked_for(findings),
+        *sections_for_options(findings),
         None if findings.staffing else workload.capacity_section(findings),
         audit.costs_section(findings.costs),
         *audit.account_sections(findings),
@@ -84,7 +84,7 @@ def _provenance(findings: Findings) -> Section:
         rows.append(["SHA-256", source.sha256 or "none: the input is not a file that can be read again"])
     facts = {
         "Input": None if findings.sources else "counts stated directly, as shown above",
-        "Positive outcome": None if findings.costs.generic else findings.positive,
+        "Positive outcome": None if findings.costs.has_placeholder_outcomes else findings.positive,
         "Judged on": _BASES.get(
             findings.basis, f"all the cases, in {findings.folds} parts, each decided by a rule set on the others"
         ),

@@ -28,7 +28,7 @@ from stakes.render.memo.title import title
 from stakes.render.memo.try_a_case import case_script, case_style, try_a_case
 from stakes.render.wording.naming import in_plain_words
 
-__all__ = ["as_page", "asset", "block_markup", "digest", "environment"]
+__all__ = ["as_page", "asset", "block_markup", "csp_hash", "environment"]
 
 _MOST_BYTES = 2_000_000
 # The most rows of a table. Each is tried in turn until the page is small enough.
@@ -81,8 +81,8 @@ def _context(findings: Findings) -> dict[str, Any]:
         "data": data and Markup(data),
         "style": Markup(style),
         "script": Markup(script),
-        "style_hash": Markup(digest(style)),
-        "script_hash": Markup(digest(script)),
+        "style_hash": Markup(csp_hash(style)),
+        "script_hash": Markup(csp_hash(script)),
     }
 
 
@@ -93,7 +93,7 @@ def _in_box(value: Fraction | None) -> str:
     return plain(value if Fraction(plain(value)) == value else float(f"{float(value):.6g}"))
 
 
-def digest(text: str) -> str:
+def csp_hash(text: str) -> str:
     """Return the SHA-256 hash by which a Content-Security-Policy allows this inline style or script."""
     return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()
 

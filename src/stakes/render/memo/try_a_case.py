@@ -19,7 +19,7 @@ from stakes.core.policy import PolicySpec
 from stakes.core.results import Findings, Instructions
 from stakes.core.terms import AS_OPERAND, Term
 from stakes.core.truth import label_number
-from stakes.io.cases.checks import of_policy
+from stakes.io.cases.checks import policy_checks
 from stakes.io.reading.notation import MISSING_NUMBER
 from stakes.render.answer.bands import average_batch
 from stakes.render.answer.words import Words, capital
@@ -91,7 +91,9 @@ def _rule_data(words: Words, spec: PolicySpec, how: Instructions, fields: list[F
             }
             for rule in knock_outs
         ],
-        "checks": [[steps.add(x.holds), printable(capital(spelled(x.message, as_option)))] for x in of_policy(spec)],
+        "checks": [
+            [steps.add(x.holds), printable(capital(spelled(x.message, as_option)))] for x in policy_checks(spec)
+        ],
         "usual": steps.add(how.usual_action),
         "withRoom": steps.add(how.action_with_room),
         "whenFull": None if how.action_when_full is None else steps.add(how.action_when_full),

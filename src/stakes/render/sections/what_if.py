@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from stakes.core.numbers import Number, amount, figure, inward, percent
+from stakes.core.numbers import Number, amount, figure, percent, rounded_inward
 from stakes.core.results import TOLERATED_REGRET, BreakEven, Findings, Leeway, Range, Retuned
 from stakes.core.words import series
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
@@ -200,7 +200,7 @@ def _leeway_sentence(findings: Findings, leeway: Leeway) -> str:
     ):
         if value is None:
             continue
-        limit = inward(value, leeway.value) + (" times" if leeway.multiplier else "")
+        limit = rounded_inward(value, leeway.value) + (" times" if leeway.multiplier else "")
         where = f"{word} {limit}"
         if best:
             ends.append(f"{where}, {series(best)} {'takes' if len(best) == 1 else 'take'} over")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from stakes.core.numbers import Number
 from stakes.core.results import PolicyResult
 from stakes.render.answer.standing import choice_note, ranking_label, role, saw_same_cases, why_cannot_win, winner_label
-from stakes.render.answer.worth import with_flaw
+from stakes.render.answer.worth import name_with_main_fault
 from stakes.render.layout.document import Voice
 from stakes.render.layout.terminal import printable
 from stakes.render.sections.audit import is_from_rates
@@ -114,7 +114,7 @@ class Answer:
 
         Such a policy's Standing cell is a formula, and cannot say so.
         """
-        return policy.name if why_cannot_win(self.findings, policy) else with_flaw(self.findings, policy)
+        return policy.name if why_cannot_win(self.findings, policy) else name_with_main_fault(self.findings, policy)
 
     def _signed(self, cost: Number | None) -> Number | None:
         """Return a cost with the user's sign, which is the opposite one for profits. None stays None."""

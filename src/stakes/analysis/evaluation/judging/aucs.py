@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.fitting.scored_model import ScoredModel
-from stakes.analysis.inference.auc import Auc, areas
+from stakes.analysis.inference.auc import Auc, aucs_and_tests
 from stakes.analysis.problem.problem import Model
 from stakes.analysis.tallies.histogram import build_histogram
 from stakes.core.intervals import NORMAL_QUANTILE
@@ -53,7 +53,7 @@ def measure_aucs(scoring: Scoring, models: Sequence[ScoredModel]) -> Aucs:
                 score,
                 build_histogram(problem.table, score.term, grid, keys, [problem.per_case.weight], problem.where),
             )
-    return Aucs(*areas(problem, problem.positive, histograms))
+    return Aucs(*aucs_and_tests(problem, problem.positive, histograms))
 
 
 def backwards_caveats(name: str, score: Score, auc: Auc | None) -> Iterator[Caveat]:

@@ -49,7 +49,7 @@ def people_needed(problem: Problem, actions: Term) -> int:
     assert team
     pool, is_judged = _whole_batches(problem)
     used = pool.used(team, actions) + pool.taken_by_unseen(team) * pool.share_of_batch
-    one_person = replace(pool, unseen=None).slots(team.of(1))
+    one_person = replace(pool, unseen=None).slots(team.with_people(1))
     return math.ceil(float((used[is_judged] / one_person[is_judged]).max()) * (1 - tolerances.PLACES_USED))
 
 

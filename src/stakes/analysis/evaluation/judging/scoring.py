@@ -9,7 +9,7 @@ import numpy as np
 
 from stakes.analysis.capacity.allocation import Contender, allocate_all
 from stakes.analysis.costing import pricing
-from stakes.analysis.costing.moments import Moments, exact_sums, summed, tally_moments
+from stakes.analysis.costing.moments import Moments, exact_sums, summed_by_kind, tally_moments
 from stakes.analysis.costing.pricing import Sums
 from stakes.analysis.costing.repricing import FixedPolicy, Repricer
 from stakes.analysis.evaluation.judging.batches import people_needed
@@ -233,7 +233,7 @@ class Scoring:
         """The positions of the policies that someone could follow, which are all but hindsight."""
         return [position for position, each in enumerate(self.candidates) if not each.traits.is_hindsight]
 
-    def of_model(self, model: str | None) -> dict[str, int]:
+    def positions_by_method(self, model: str | None) -> dict[str, int]:
         """Return the position of each rule that was fitted to this model here, by the name of its method."""
         return {each.kind: i for i, each in enumerate(self.candidates) if each.model == model and each.method}
 
@@ -309,7 +309,7 @@ class Scoring:
         moments, costs = self.moments, self.problem.costs
         old, new = moments.decisions[before], moments.decisions[after]
         firsts, kinds = moments.kinds([before, after])
-        sums = summed(moments.first, kinds)
+        sums = summed_by_kind(moments.first, kinds)
         change = new.shares[new.patterns[firsts]] - old.shares[old.patterns[firsts]]
         left, joined = np.maximum(-change, 0), np.maximum(change, 0)
         joined /= np.maximum(joined.sum(axis=1, keepdims=True), tolerances.TINY)

@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 
 from stakes.analysis.capacity.allocation import Contender
-from stakes.analysis.capacity.places import across
+from stakes.analysis.capacity.places import term_by_part
 from stakes.analysis.capacity.queues import serve, with_overtime
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
@@ -49,7 +49,7 @@ def saving_from_place(problem: Problem, deciders: Sequence[Decider], limit: Limi
     """
     prices, [action] = problem.coefficients, limit.actions
     unlimited = problem.constraints.unlimited(len(prices))
-    overflow = across(deciders, lambda decider: decider.overflow(unlimited))
+    overflow = term_by_part(deciders, lambda decider: decider.overflow(unlimited))
     return terms.select(overflow, [problem.per_case.realised(of_action - prices[action]) for of_action in prices])
 
 

@@ -24,7 +24,10 @@ def uncertainty_of(scoring: Scoring) -> Uncertainty:
     # What a model's last place really gains is best known from its calibrated rule.
     valued_by = {}
     for position, candidate in enumerate(scoring.candidates):
-        if candidate.method and (calibrated := scoring.of_model(candidate.model).get(Calibrated.name)) is not None:
+        if (
+            candidate.method
+            and (calibrated := scoring.positions_by_method(candidate.model).get(Calibrated.name)) is not None
+        ):
             valued_by[position] = valued_by[finals.get(position, position)] = calibrated
     return Uncertainty(scoring.moments_for_intervals, refitted, valued_by)
 

@@ -5,7 +5,7 @@ Each is of the judged rows. TP, FP and FN are weights, in the population's mix, 
 
 import numpy as np
 
-from stakes.analysis.fitting.calibration.reliability import corrected
+from stakes.analysis.fitting.calibration.reliability import with_odds_times
 from stakes.analysis.fitting.search import highest_of_cheapest_by_row
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
 from stakes.analysis.problem.splits import Parts
@@ -42,7 +42,7 @@ def decision_curve(by_threshold: ThresholdCosts) -> list[NetBenefit]:
     harm_of_fp = thresholds / (1 - thresholds)
     # A threshold is a probability in the population, and the histogram is of the scores as they came.
     odds = float(problem.score_odds)
-    cuts = thresholds if odds == 1 else corrected(thresholds, 1 / odds)
+    cuts = thresholds if odds == 1 else with_odds_times(thresholds, 1 / odds)
     positions = histogram.position(cuts)
     net_benefit = tp_per_case[positions] - fp_per_case[positions] * harm_of_fp
     treat_all = tp_per_case[0] - fp_per_case[0] * harm_of_fp

@@ -8,7 +8,7 @@ from stakes.analysis.evaluation.judging.aucs import backwards_caveats
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.models import curves
 from stakes.analysis.evaluation.models.score_tables import cutoff_tables, gains
-from stakes.analysis.fitting.calibration.reliability import misfit, reliability
+from stakes.analysis.fitting.calibration.reliability import miscalibration, reliability
 from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.fitting.methods.least_cost import Calibrated, ExpectedCost
 from stakes.analysis.fitting.methods.thresholds import Tuned
@@ -37,7 +37,7 @@ def _describe_model(
 ) -> tuple[ModelResult, list[Caveat]]:
     """Return one model's calibration, AUC, cutoff tables and curves, and the caveats on its scores."""
     name, problem, by_threshold = model.name, scoring.problem, model.threshold_costs
-    own = scoring.of_model(name)
+    own = scoring.positions_by_method(name)
     result = ModelResult(name, model.score.lower_is_positive, model.are_probabilities, model.calibration.method)
     caveats = list(_score_caveats(model, auc))
     if model.are_probabilities:
@@ -95,7 +95,9 @@ def _calibration(
     cuts = model.bayes_bands.cuts if model.bayes_bands and not problem.constraints.in_batch else ()
     affects_decisions = cuts or not model.bayes_bands or problem.constraints.in_batch
     wrong = (
-        misfit(by_threshold, cuts, uncertainty.design_effect(scored)) if by_threshold and affects_decisions else None
+        miscalibration(by_threshold, cuts, uncertainty.design_effect(scored))
+        if by_threshold and affects_decisions
+        else None
     )
     calibration = Calibration(
         not (wrong or beaten), tuple(reliability(by_threshold)) if by_threshold else (), cost, ours.name

@@ -48,7 +48,7 @@ def _knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResu
     unscored = np.zeros(len(knock_outs))
     if scores:
         lacks_scores = _has_gap_or_code(problem, scores)
-        left = [terms.all_of(lacks_scores, _without(knock_outs, rule).leave) for rule in knock_outs]
+        left = [terms.all_of(lacks_scores, _without(knock_outs, rule).leaves_case) for rule in knock_outs]
         sums = [terms.where(each, problem.per_case.powers[0], 0.0) for each in left if each is not None]
         unscored = problem.table.tally(Query((), sums, (), problem.among(judged)))[0].sums[:, 0]
     needed = {rule: float(cases) for rule, cases in zip(knock_outs, unscored, strict=True) if cases}

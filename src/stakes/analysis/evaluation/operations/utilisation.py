@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from stakes.analysis.capacity.places import across
+from stakes.analysis.capacity.places import term_by_part
 from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.judging.serving import COUNT_DECIMALS, lone_limit, saving_from_place
@@ -105,7 +105,7 @@ def _cumulative_savings(problem: Problem, deciders: Sequence[Decider], limit: Li
 
     `deciders` has the rule of each part of the rows, or just one for all.
     """
-    gain = across(deciders, lambda decider: decider.priority(limit.actions[0], problem.constraints))
+    gain = term_by_part(deciders, lambda decider: decider.priority(limit.actions[0], problem.constraints))
     saving = saving_from_place(problem, deciders, limit)
 
     pool = problem.rest.pool(problem.splits.judged)

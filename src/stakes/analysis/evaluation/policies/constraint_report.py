@@ -78,7 +78,7 @@ class ConstraintReport:
                 binds, price = None, None
             elif binds is False and self._problem_without(each).constraints != self._in_force.without(each):
                 binds, price = True, None  # It changed the size of the team.
-            slack = None if used is None else denoised(float(each.bound) - used) * (1 if each.is_most else -1)
+            slack = None if used is None else denoised(float(each.bound) - used) * (1 if each.is_upper_bound else -1)
             results.append(
                 ConstraintResult(
                     name=each.name,
@@ -232,8 +232,8 @@ class ConstraintReport:
                     name=target.name,
                     measure=target.measure,
                     action=target.subject,
-                    at_least=None if target.is_most else target.bound,
-                    at_most=target.bound if target.is_most else None,
+                    at_least=None if target.is_upper_bound else target.bound,
+                    at_most=target.bound if target.is_upper_bound else None,
                     reached=result.used,
                     kept=result.kept,
                     cost=result.cost,
@@ -253,7 +253,7 @@ class ConstraintReport:
         free = self.shortlist.without_targets.get(model)
         if free is not None and self.eligibility.targets.is_set_to_keep(free):
             return free
-        return self.scoring.of_model(model).get(Constrained.name)
+        return self.scoring.positions_by_method(model).get(Constrained.name)
 
     def _cost_of_targets(self, model: str) -> Number | None:
         """Return how much more the model's rule costs for keeping all the targets; None if either rule is missing."""
@@ -268,9 +268,9 @@ class ConstraintReport:
         It is None too if the tuning rows did assure the rule, and only the judged ones cast doubt on it.
         """
         problem, model = self.scoring.problem, self._model
-        if model is None or (position := self.scoring.of_model(model.name).get(Constrained.name)) is None:
+        if model is None or (position := self.scoring.positions_by_method(model.name).get(Constrained.name)) is None:
             return None
-        factor = Constrained().times_the_cases(model, self.scoring.candidates[position].fit)
+        factor = Constrained().sample_factor_needed(model, self.scoring.candidates[position].fit)
         return factor and float(f"{factor * problem.totals.counts(problem.splits.tuning).sum():.2g}")
 
     def caveats(self) -> Iterator[Caveat]:

@@ -133,7 +133,7 @@ class CutFinder:
 
     def _sample_of(self, column: str) -> Array:
         """Return a sample of the column among the cases that no knock-out decides or, if there are none, among all."""
-        table, leave = self.problem.table, self.problem.knock_outs.leave
+        table, leave = self.problem.table, self.problem.knock_outs.leaves_case
         if leave is not None:
             left = table.sample(terms.where(leave, terms.column(column), BEYOND))
             if left.min() < BEYOND:

@@ -82,7 +82,7 @@ def _instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResu
         quotas={quota.subject: quota.bound for quota in decider.quotas},
         by=next((reading.column for reading in decider.rule.readings), None) if finder else None,
         has_more_segments=finder is not None and len(finder.segments) > MOST_SEGMENTS,
-        decider=problem.at_work(decider),
+        decider=problem.for_new_cases(decider),
         usual_action=usual,
         action_with_room=with_room,
         action_when_full=_action_at(problem, decider, limits, full) if full else None,

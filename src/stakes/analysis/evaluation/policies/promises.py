@@ -28,7 +28,7 @@ def policy_spec(
         model=candidate.model,
         kind=candidate.made_as,
         scores=candidate.scores,
-        decider=problem.at_work(candidate.final),
+        decider=problem.for_new_cases(candidate.final),
         constraints=problem.constraints,
         costs=replace(problem.costs, fixed_costs=fixed_costs, arrays={}),
         actual=actual,
@@ -71,7 +71,7 @@ def _promise(scoring: Scoring, policy: PolicyResult, auc: float | None) -> Promi
     problem, position, cases = scoring.problem, scoring.position(policy.name), float(scoring.cases)
     judged = problem.splits.judged
     sizes = problem.totals.sizes(judged) * problem.population.factors(judged)
-    own_rules = scoring.of_model(policy.model)
+    own_rules = scoring.positions_by_method(policy.model)
     # Drift is measured against a refitted rule. That obeys the same targets, as the one fitted to later cases will.
     refitted = own_rules.get(refitting_method(scoring.candidates[position].final).name)
     if problem.constraints.targets:

@@ -146,7 +146,7 @@ class MethodRetuner:
             parameters={},
             policy=(Constrained() if is_constrained else self.method).policy_name(self.model.name),
             threshold=candidate.threshold,
-            description=describe(scoring.problem.at_work(candidate.final), scoring.problem.constraints, costs),
+            description=describe(scoring.problem.for_new_cases(candidate.final), scoring.problem.constraints, costs),
             total_cost=float(total),
             regret=float(regret),
             share=0.0 if not regret else float(regret / smaller) if smaller else None,

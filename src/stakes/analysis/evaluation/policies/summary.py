@@ -97,7 +97,7 @@ class PolicySummary:
         """Return the result of the policy at this position with all that is reported of it filled in."""
         scoring, problem, candidate = self._scoring, self._scoring.problem, self._scoring.candidates[position]
         tuning, tuning_metrics = self._tunings.get(candidate.name, (None, None))
-        at_work, constraints = problem.at_work(candidate.final), problem.constraints
+        at_work, constraints = problem.for_new_cases(candidate.final), problem.constraints
         before = self._swapped_from(position)
         has_one_tuned_cut = candidate.kind == Tuned.name and len(problem.costs.actions) == 2
         by_threshold = self._models[str(candidate.model)].threshold_costs if has_one_tuned_cut else None
@@ -126,7 +126,9 @@ class PolicySummary:
         """
         candidate = self._scoring.candidates[position]
         before = (
-            self._scoring.of_model(candidate.model).get(MostLikely.name) if self._current is None else self._current
+            self._scoring.positions_by_method(candidate.model).get(MostLikely.name)
+            if self._current is None
+            else self._current
         )
         return None if before == position or candidate.traits.is_hindsight else before
 

@@ -21,7 +21,7 @@ _NEAR_ODDS, _NEAR_ONE_IN = 2, 20
 _WINDOWS_WITHOUT_CUTS = 5
 
 
-def corrected(scores: Array, odds: float) -> Array:
+def with_odds_times(scores: Array, odds: float) -> Array:
     """Return the probabilities whose odds are `odds` times those of the scores."""
     return scores * odds / (1 + scores * (odds - 1))
 
@@ -34,7 +34,7 @@ def reliability(by_threshold: ThresholdCosts) -> list[Reliability]:
     problem, histogram = by_threshold.problem, by_threshold.histogram
     weights = by_threshold.weights(problem.splits.judged)  # (2, bins)
     sizes = weights.sum(axis=0)
-    probabilities = corrected((histogram.lows + histogram.highs) / 2, float(problem.score_odds))
+    probabilities = with_odds_times((histogram.lows + histogram.highs) / 2, float(problem.score_odds))
     group_starts = thinned(weights, _RELIABILITY_GROUPS + 1)[:-1][:_RELIABILITY_GROUPS]
 
     def by_group(by_bin: Array) -> list[float]:
@@ -45,7 +45,7 @@ def reliability(by_threshold: ThresholdCosts) -> list[Reliability]:
     return [Reliability(cases, expected / cases, seen / cases) for cases, expected, seen in groups]
 
 
-def misfit(by_threshold: ThresholdCosts, cuts: Sequence[float], design_effect: float) -> Reliability | None:
+def miscalibration(by_threshold: ThresholdCosts, cuts: Sequence[float], design_effect: float) -> Reliability | None:
     """Return the predicted and observed rate near a cut, if the scores are miscalibrated there, or else None.
 
     They must be wrong by more than chance, and by enough to matter.
@@ -68,7 +68,7 @@ def misfit(by_threshold: ThresholdCosts, cuts: Sequence[float], design_effect: f
     in_file = outcome_sizes[1] / outcome_sizes.sum()
     scored_at = in_file if problem.scored_at is None else float(problem.scored_at)
     scores = (histogram.lows + histogram.highs) / 2
-    probabilities = corrected(scores, in_file / (1 - in_file) * (1 - scored_at) / scored_at)
+    probabilities = with_odds_times(scores, in_file / (1 - in_file) * (1 - scored_at) / scored_at)
     expected_by_bin = sizes * probabilities
     variance_by_bin = expected_by_bin * (1 - probabilities)
 
@@ -96,7 +96,7 @@ def _windows(scores: Array, weights: Array, cuts: Sequence[float]) -> list[slice
     least_weight = weight_below[-1] / _NEAR_ONE_IN
     windows = []
     for cut in cuts:
-        near_scores = [corrected(np.array(cut), odds) for odds in (1 / _NEAR_ODDS, 1, _NEAR_ODDS)]
+        near_scores = [with_odds_times(np.array(cut), odds) for odds in (1 / _NEAR_ODDS, 1, _NEAR_ODDS)]
         start_by_odds, middle, stop_by_odds = np.searchsorted(scores, near_scores)
         start_by_weight = np.searchsorted(weight_below, weight_below[middle] - least_weight)
         stop_by_weight = np.searchsorted(weight_below, weight_below[middle] + least_weight)

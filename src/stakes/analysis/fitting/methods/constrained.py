@@ -65,19 +65,19 @@ class Constrained(Calibrated):
         if not model.is_all_cutoffs:
             solver = self.solver(problem.constraints, model, problem.splits.tuning)
             rates.append(solver.nearest(target, model.first_prices[self.name]))
-        return (min if target.is_most else max)((rate for rate in rates if rate is not None), default=None)
+        return (min if target.is_upper_bound else max)((rate for rate in rates if rate is not None), default=None)
 
-    def times_the_cases(self, model: ScoredModel, fit: Fit) -> float | None:
+    def sample_factor_needed(self, model: ScoredModel, fit: Fit) -> float | None:
         """Return how many times the tuning cases it would take to keep the targets with the chance asked for.
 
         It is None if these cases were enough, or if no number that is tried would be.
         """
         problem = model.problem
         if fit.prices:
-            return fit.prices.room.times_the_cases(fit.prices.totals[..., None]) if fit.prices.shortfall else None
+            return fit.prices.room.sample_factor_needed(fit.prices.totals[..., None]) if fit.prices.shortfall else None
         assert model.threshold_costs
         cutoffs = model.threshold_costs.cutoff_totals(problem.splits.tuning, problem.constraints)
-        return cutoffs.room.times_the_cases(cutoffs.totals) if cutoffs.shortfalls.min() else None
+        return cutoffs.room.sample_factor_needed(cutoffs.totals) if cutoffs.shortfalls.min() else None
 
 
 class CalibratedWithinTargets(Constrained):

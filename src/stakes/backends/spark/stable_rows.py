@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
-from stakes.backends.spark.expressions import stored
+from stakes.backends.spark.expressions import column_name
 from stakes.backends.spark.table import SparkTable
 from stakes.backends.table import Query, Tally
 from stakes.core import terms
@@ -50,14 +50,14 @@ def keep(cleanup: ExitStack, frame: DataFrame, expected_rows: int | None) -> Kep
     """
     if is_held := _try_to_cache(frame):
         cleanup.callback(frame.unpersist)
-    totals = "count(1)", f"count({', '.join(frame.columns)})", f"sum({stored(_DIGEST)})"
+    totals = "count(1)", f"count({', '.join(frame.columns)})", f"sum({column_name(_DIGEST)})"
     [(rows, whole, checksum)] = _with_digest(frame).selectExpr(*totals).collect()
     if whole < rows or expected_rows not in (None, rows):
         raise StakesError(_CHANGED)
     return KeptTable(frame, rows, checksum, is_held)
 
 
-def may_hold(frame: DataFrame) -> bool:
+def may_cache(frame: DataFrame) -> bool:
     """Return whether this platform lets the executors cache the frame. The frame is left uncached."""
     if allowed := _try_to_cache(frame):
         frame.unpersist()
@@ -75,4 +75,4 @@ def _try_to_cache(frame: DataFrame) -> bool:
 
 def _with_digest(frame: DataFrame) -> DataFrame:
     """Return the frame with one more column, which has a small hash of each row."""
-    return frame.selectExpr("*", f"xxhash64({', '.join(frame.columns)}) % {_DIGEST_VALUES} AS {stored(_DIGEST)}")
+    return frame.selectExpr("*", f"xxhash64({', '.join(frame.columns)}) % {_DIGEST_VALUES} AS {column_name(_DIGEST)}")
