@@ -168,6 +168,30 @@ def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
             policy.decide_one({"s": score})
 
 
+@pytest.mark.parametrize(
+    ("force", "code", "recorded", "decision_for_9999"),
+    [("flag if s > 780", [], (400, 799.6), None), ("flag if s > 800", [9999] * 20, (400, 799.6), "flag")],
+)
+def test_the_range_holds_a_knock_out_that_is_a_cutoff_but_not_a_code(force, code, recorded, decision_for_9999):
+    policy = made_on_scores(np.append(400 + 4 * SCORES[: 1000 - len(code) - 1], [799.6, *code]), force=force)
+    assert policy.score_ranges == {"s": recorded}
+    if decision_for_9999:
+        assert policy.decide_one({"s": 9999}) == decision_for_9999
+    else:
+        with pytest.raises(StakesError, match="usual code"):
+            policy.decide_one({"s": 9999})
+
+
+def test_a_saved_policy_is_not_judged_on_a_batch_that_apply_refuses():
+    policy, outcomes = made_on_scores(SCORES), (np.arange(1000) >= 600) ^ (np.arange(1000) % 9 == 0)
+    for scores, sign in [(SCORES / 100, "never above 1"), (np.append([9001] * 20, SCORES[20:]), "for 20 cases")]:
+        with pytest.raises(StakesError, match=sign):
+            stakes.evaluate({"s": scores, "y": outcomes}, policy=policy)
+    trusted = stakes.evaluate({"s": SCORES / 100, "y": outcomes}, policy=policy, trust="s")
+    [saved] = [each for each in trusted.policies if each.rule == "stated"]
+    assert saved.total_cost == outcomes.sum()  # No score reaches the cut, so every positive is missed.
+
+
 def test_a_policy_that_is_judged_again_keeps_its_range():
     cases = {"y": [0, 1, 0, 1], "s": [400.0, 900.0, 500.0, 860.0]}
     result = stakes.evaluate(cases, actual="y", policy=made_on(300, 850))

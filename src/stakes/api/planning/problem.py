@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from stakes.analysis.checks.late_outcomes import require_outcomes_arrived
 from stakes.analysis.checks.predicted_class import refuse_predicted_class_scores
+from stakes.analysis.checks.saved_scale import refuse_other_scales
 from stakes.analysis.checks.score_codes import refuse_score_codes
 from stakes.analysis.checks.stacked import refuse_stacked_cases
 from stakes.analysis.evaluation.preparation import (
@@ -73,6 +74,7 @@ def problem_of(
         asked = [column.name for column in layout.coded().values()]
         refuse_predicted_class_scores(problem, cases.lookalikes, _rising_scores(plan, problem), asked)
     problem = checked_problem(problem)
+    refuse_other_scales(problem, plan.saved.specs)
     refuse_stacked_cases(problem, _repeats_in_unused_columns(cases, layout))
     refuse_score_codes(problem, has_rules=plan.costs is not STAND_IN_COSTS)
     require_outcomes_arrived(problem, plan.actual)

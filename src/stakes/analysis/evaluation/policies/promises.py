@@ -12,6 +12,7 @@ from stakes.analysis.problem.problem import Problem
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.results import PolicyResult
 from stakes.core.rules import Score
+from stakes.io.cases.score_scale import ScoreScale, cutoffs_of
 
 
 def policy_spec(
@@ -45,10 +46,25 @@ def policy_spec(
 
 
 def _score_ranges(problem: Problem, scores: Iterable[Score]) -> dict[str, tuple[float, float]]:
-    """Return the lowest and highest value seen in each score's column, leaving out a column with no values."""
-    totals = problem.totals
-    ends = {x.column: (float(totals.lows[x.column].min()), totals.largest(x.column)) for x in scores}
-    return {column: (low, high) for column, (low, high) in ends.items() if low <= high}
+    """Return the lowest and highest value seen in each score's column, leaving out a column with no values.
+
+    Knocked-out cases may hold codes, so they count only where a knock-out is a cutoff on the score. The range then
+    holds that cutoff, which is how the policy tells it from a knock-out that catches a code.
+    """
+    ranges = {}
+    for score in scores:
+        column, totals = score.column, problem.totals
+        low, high = float(totals.lows[column].min()), totals.largest(column)
+        if low > high:
+            continue
+        ranges[column] = low, high
+        if any(cutoffs_of(rule, column) for rule in problem.knock_outs):
+            scale, everyone = (
+                ScoreScale(column, low, high, totals.are_probabilities([score])),
+                problem.everyone.own_totals,
+            )
+            ranges[column] = scale.with_knocked_out(float(everyone.lows[column].min()), everyone.largest(column))
+    return ranges
 
 
 def _stated_volume(problem: Problem) -> Fraction | None:
