@@ -91,7 +91,8 @@ def test_a_new_extreme_is_not_refused(low, high, is_refused):
         (404, 831, [100, -1, 9999], [101, 999, 9998]),
         (200, 999, [1, -1, 9999], [2, 100, 1500]),
         (400, 9e4, [0.5, 999999], [80, 9999, 99999]),
-        (0, 100, [9999, -999], [-1, 0.5, 999]),
+        (0, 100, [9999, -999, -1], [-2, 0.5, 999]),
+        (0, 30, [-999], [-1]),
         (275, 960, [0.5], [40, 100]),
         (-8, 3, [9999], [99, -99]),
     ],
@@ -118,11 +119,11 @@ def made_on_scores(scores, **options):
     ("made", "wrong", "sign"),
     [
         (SCORES, SCORES / 100, "never above 1"),
-        (SCORES, [*SCORES / 100, -1], "never above 1"),
+        (SCORES, [*SCORES / 100, -0.5], "never above 1"),
         (SCORES, 400 + 4 * SCORES, "far outside the rule's range for 1,000 cases"),
         (SCORES, SCORES / 20 - 4.001, "negative, as log odds would be, for 801 cases"),
         (SCORES, [*SCORES, *[9001] * 11], "far apart from the other scores for 11 cases"),
-        (SCORES, [*SCORES, *[-1] * 11], "negative whole number for 11 cases"),
+        (SCORES, [*SCORES, *[-9] * 11], "negative whole number for 11 cases"),
         (300 + 6 * SCORES, 2 + SCORES * 0.9, "from -100 to 100 for 1,000 cases"),
     ],
 )

@@ -6,7 +6,7 @@ checked against the rows, and the search is run again with the difference betwee
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -34,6 +34,8 @@ MOST_CHECKS, _ENOUGH_CHECKS = 9, 4
 _SLIGHT_WASTE, _REAL_WASTE = 3e-4, 1e-3
 # A price that is nudged aims inside the bound by this share of the correction, as the slope is not exact.
 _AIM_INSIDE = 0.25
+# Where a target is out of reach, rules are tried at these shares of the way from no price to the furthest rate.
+_STEPS_TO_THE_FURTHEST = (0, 0.2, 0.4, 0.55, 0.7, 0.85)
 _HALVINGS = 12
 # A price that is bisected on the rows is found to within this share of itself.
 _PRICE_PRECISION = 0.005
@@ -152,6 +154,9 @@ class Solver:
         is_approximate = (outcome.prices * search.in_batch).any() or not np.allclose(best.gap, 0)
         if self.bundles.is_exact and is_approximate and not best.shortfall:
             best = self._bisected(search, best, [each.found for each in tried if each.found.shortfall])
+        is_final_rule = self.checks == MOST_CHECKS and self.rows == self.problem.splits.tuning
+        if is_final_rule and self.constraints.in_batch and not best.are_kept:
+            best = self._kept_at_lower_prices(search, best)
         return self._ignoring_near_miss(best, is_out_of_reach)
 
     def _bisected(self, search: Search, kept: Prices, missed: Sequence[Prices]) -> Prices:
@@ -215,30 +220,68 @@ class Solver:
         return with_prices(self.rule, _as_fractions(room, prices))
 
     def nearest(self, target: Target, failed: Prices) -> float | None:
-        """Return the target's best rate under a rule that keeps all the other constraints, by bisecting its bound.
+        """Return the target's best rate under a rule that keeps all the other constraints.
 
         `failed` is the solution that missed it. The rate is None if no rule keeps the others, or if no case counts
-        towards it.
+        towards it. Under a limit in a batch it is the best of several rules, and a better one may exist.
         """
-        search = self._search(replace(self.constraints, assure=None)).moved_by(failed.gap)
-        position = search.room.constraints.index(target)
-        out_of_reach, within_reach, best = float(target.bound), float(target.is_upper_bound), None
-        for halving in range(_HALVINGS):
-            bound = (out_of_reach + within_reach) / 2 if halving else within_reach
-            eased = replace(self.constraints, assure=None).replacing(target, replace(target, bound=Fraction(bound)))
-            easier = self._search(eased).moved_by(failed.gap)
-            if not easier.is_out_of_reach(outcome := easier.cheapest()):
-                within_reach, best = bound, (easier, outcome)
-            elif not halving:
-                return None
+        search = self._search(replace(self.constraints, assure=None))
+        room, position = search.room, search.room.constraints.index(target)
+        others = np.array([each != target for each in room.constraints]) & ~search.in_batch
+        tried = [totals for _, totals in self._rules_towards(target, failed.gap, room)]
+        # The first is known to keep the others, to within what the bundles can tell.
+        kept = [*tried[:1], *(totals for totals in tried[1:] if room.are_kept(totals)[others].all())]
+        rates = [rate for totals in kept if not math.isnan(rate := float(room.rates(totals)[position]))]
+        return (min if target.is_upper_bound else max)(rates, default=None)
+
+    def _rules_towards(self, target: Target, gap: Array, room: Room) -> Iterator[tuple[Array, Array]]:
+        """Yield the prices of the rule that goes furthest towards a target, with the room's totals under that rule.
+
+        It is found by bisecting the target's bound on the bundles, to which the rows add `gap`. The bundles take all
+        batches as one, and in real batches the highest price need not reach furthest. So under a limit in a batch,
+        some rules with lower prices follow. Nothing is yielded if the other constraints cannot be kept.
+        """
+        position, is_batched, gap = room.constraints.index(target), bool(self.constraints.in_batch), gap.copy()
+        if is_batched:
+            gap[position] = 0  # It may have been measured at a price so high that it says little of other rules.
+        within_reach = float(target.is_upper_bound)
+        out_of_reach = 1 - within_reach if is_batched else float(target.bound)
+        if (loosest := self._with_bound(target, within_reach, gap)) is None:
+            return
+        furthest = loosest
+        for _ in range(1, _HALVINGS):
+            bound = (out_of_reach + within_reach) / 2
+            if found := self._with_bound(target, bound, gap):
+                within_reach, furthest = bound, found
             else:
                 out_of_reach = bound
-        assert best
-        easier, outcome = best
-        rule = self._priced(easier.room, _clear_of_ties(easier, outcome) * ~easier.in_batch)
-        room = replace(search.room, fixed=search.room.fixed - failed.gap)
-        rate = float(room.rates(outcome.totals if self.is_exact else self._totals_on_rows(room, rule))[position])
-        return None if math.isnan(rate) else rate
+        start = np.nan_to_num(room.rates(loosest.totals)[position], nan=within_reach)
+        bounds = [start + step * (within_reach - start) for step in _STEPS_TO_THE_FURTHEST] if is_batched else []
+        for each in filter(None, [furthest, *(self._with_bound(target, bound, gap) for bound in bounds)]):
+            totals = each.totals if self.is_exact else self._totals_on_rows(room, self._priced(room, each.prices))
+            yield each.prices, totals
+
+    def _kept_at_lower_prices(self, search: Search, missed: Prices) -> Prices:
+        """Return the cheapest of `_rules_towards` each missed target that keeps every bound, or else `missed`."""
+        room = search.room
+        targets = [x for x in self.constraints.targets if not room.are_kept(missed.totals)[room.constraints.index(x)]]
+        tried = (
+            self._prices(search, search.at(prices), totals, missed.gap)
+            for target in targets
+            for prices, totals in self._rules_towards(target, missed.gap, room)
+        )
+        return min((x for x in tried if x.are_kept), key=lambda x: (x.shortfall, x.expected_cost), default=missed)
+
+    def _with_bound(self, target: Target, bound: float, gap: Array) -> Outcome | None:
+        """Return what the cheapest rule does on the bundles if the target has this bound. None if that is out of reach.
+
+        `gap` is what the rows add to the totals of the bundles.
+        """
+        eased = replace(self.constraints, assure=None).replacing(target, replace(target, bound=Fraction(bound)))
+        search = self._search(eased).moved_by(gap)
+        if search.is_out_of_reach(outcome := search.cheapest()):
+            return None
+        return replace(outcome, prices=_clear_of_ties(search, outcome) * ~search.in_batch)
 
     def by_lot(self) -> Decider | None:
         """Return the cheapest policy that may draw lots among cases that it cannot tell apart.

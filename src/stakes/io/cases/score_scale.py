@@ -24,6 +24,7 @@ from stakes.io.cases.layout import NO_SCORE, Check
 _USUAL_CODES = (-9999, -999, 9999, 99999, 999999)
 # A score is remote if it passes the range by this many of the range's widths, and far if by this many.
 _REMOTE_IN_WIDTHS, FAR_IN_WIDTHS = 2, 0.25
+_WIDE = 50
 # The fewest cases that can show a scale, in a batch and among those that judged the rule.
 _FEWEST_CASES = 30
 FEWEST_WITH_A_CODE = 5
@@ -68,7 +69,12 @@ class ScoreScale:
     @property
     def codes(self) -> tuple[int, ...]:
         """The usual codes for no score that cannot be real scores on this scale."""
-        return (-1,) if self.are_probabilities else tuple(filter(self.is_remote, _USUAL_CODES))
+        if self.are_probabilities:
+            return (-1,)
+        codes = tuple(filter(self.is_remote, _USUAL_CODES))
+        # A sum of a few points may well fall below zero, but a wide scale that never has will not do so at just -1.
+        is_wide = self.low >= 0 and self.width >= _WIDE
+        return (*codes, -1) if is_wide and not self.other_scale_top else codes
 
     def is_remote(self, value: float) -> bool:
         """Whether the value passes the range by more than twice its width."""
@@ -225,7 +231,7 @@ class BatchScale:
     def _sign_of_a_code(self, counts: ScoreCounts) -> str | None:
         """Return what shows that some of the scores are codes, in words, or None if nothing does."""
         # The range of a few cases is often passed by chance.
-        notable = max(FEWEST_WITH_A_CODE, counts.cases * max(0.01, FEWEST_WITH_A_CODE / self._promise.cases))
+        notable = FEWEST_WITH_A_CODE * max(1, counts.cases / self._promise.cases)
         # A long tail, or one that ends in a cap, also has scores on the way out to the remote ones.
         if counts.whole_and_remote >= max(notable, 0.9 * counts.far):
             return f"is far apart from the other scores for {share_of_scored(counts.whole_and_remote, counts.cases)}"

@@ -53,10 +53,16 @@ class LeastCostMethod(Method):
         """
         constraints = self.constraints(problem)
         constraints = constraints.only([*constraints.in_batch, *final.binding])
-        if final.prices and final.binding and _folds_reuse_final_prices(model, constraints):
-            rule = model.least_cost(self.probabilities(model, rows), rows)
-            return self._as_fit(model, with_prices(rule, final.prices.values))
-        return self.fit_within(constraints, model, rows)
+        if not (final.prices and final.binding):
+            return self.fit_within(constraints, model, rows)
+        if not _folds_reuse_final_prices(model, constraints):
+            own = self.fit_within(constraints, model, rows)
+            # The folds' cases compete for the same places. One that cannot keep a target may have a vast price, with
+            # which its cases would take them all.
+            if not constraints.in_batch or own.prices is None or own.prices.are_kept:
+                return own
+        rule = model.least_cost(self.probabilities(model, rows), rows)
+        return self._as_fit(model, with_prices(rule, final.prices.values))
 
     def fit_within(self, constraints: Constraints, model: ScoredModel, rows: Parts) -> Fit:
         """Fit the rule that keeps these constraints on these rows or, if none does, the one that comes nearest."""
