@@ -159,7 +159,7 @@ def test_decide_warns_of_far_scores_as_apply_does():
 
 def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
     policy = made_on(400, 850)
-    rules = KnockOuts.of([KnockOut(0, "s > 20000"), KnockOut(1, "s < 500"), KnockOut(0, "s > 780")])
+    rules = KnockOuts.of([KnockOut(0, "s > 20000"), KnockOut(1, "s < 500", True), KnockOut(0, "s > 780", True)])
     policy = replace(policy, decider=policy.decider.with_knock_outs(rules))
     scores, expected = [99999.0, 450, 800, 600, 0.3, 9999], ["pass", "flag", "pass", "pass", None, None]
     assert database.decide(policy, {"s": scores}) == expected
@@ -170,17 +170,27 @@ def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
 
 
 @pytest.mark.parametrize(
-    ("force", "code", "recorded", "decision_for_9999"),
-    [("flag if s > 780", [], (400, 799.6), None), ("flag if s > 800", [9999] * 20, (400, 799.6), "flag")],
+    ("force", "codes", "is_cutoff"),
+    [
+        ("flag if s > 780", [], True),
+        ("flag if s >= 799.6", [], True),
+        ("flag if s != '' and s - 1 > 780", [], True),
+        (["pass if s == 9999", "flag if s > 780"], [9999], True),
+        ("flag if s > 800", [9999], False),
+        ("flag if s > 900", [999], False),
+    ],
 )
-def test_the_range_holds_a_knock_out_that_is_a_cutoff_but_not_a_code(force, code, recorded, decision_for_9999):
-    policy = made_on_scores(np.append(400 + 4 * SCORES[: 1000 - len(code) - 1], [799.6, *code]), force=force)
-    assert policy.score_ranges == {"s": recorded}
-    if decision_for_9999:
-        assert policy.decide_one({"s": 9999}) == decision_for_9999
-    else:
+def test_the_cases_tell_a_cutoff_from_a_knock_out_that_catches_a_code(force, codes, is_cutoff):
+    scores = np.append(400 + 4 * SCORES[: 999 - 20 * len(codes)], [799.6, *codes * 20])
+    made_on_scores(scores, force=force).save("p.json")
+    policy = stakes.load_policy("p.json")
+    assert policy.score_ranges == {"s": (400, 799.6)}
+    assert len(policy.decide({"s": scores})["decision"]) == 1000
+    if is_cutoff:
         with pytest.raises(StakesError, match="usual code"):
-            policy.decide_one({"s": 9999})
+            policy.decide_one({"s": 99999})
+    else:
+        assert policy.decide_one({"s": 99999}) == "flag"
 
 
 def test_a_saved_policy_is_not_judged_on_a_batch_that_apply_refuses():

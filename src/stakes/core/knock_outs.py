@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from stakes.core import limits, terms
@@ -22,6 +22,8 @@ class KnockOut:
 
     action: int
     condition: str
+    # A cutoff on the score decides only cases with a real score. A saved policy learns this from its cases.
+    needs_score: bool = field(default=False, compare=False)
 
     @classmethod
     def parse(cls, text: object, actions: Sequence[str]) -> "KnockOut":

@@ -1,6 +1,7 @@
 """Under constraints, the rule costs what a linear programme over the cases says is the least."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -102,3 +103,22 @@ def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed):
     spare = -(claims.usage("min_sensitivity", None, 0.9, claims.columns["y"]) * given).sum()
     assert -1e-9 <= spare < 1
     assert np.bincount(claims.columns["day"], given[:, -1]).max() <= 12
+
+
+def test_a_floor_under_a_daily_capacity_reaches_as_far_as_it_is_said_to():
+    claims = Claims.drawn(1, 1500, TWO_ACTIONS)
+    claims.columns["day"] = np.arange(1500) % 30
+    daily = {"capacity": 5, "per": "day"}
+
+    def nearest(floor):
+        said = " ".join(caveat.message for caveat in rule_for(claims, min_sensitivity=floor, **daily).caveats)
+        return float(re.search(r"nearest that can be had is sensitivity of ([\d.]+)%", said)[1]) / 100
+
+    def caught_by(policy):
+        is_flagged = claims.given(policy)[:, 1] > 0
+        return is_flagged[claims.columns["y"] == 1].mean()
+
+    furthest = nearest(0.99)
+    assert nearest(furthest + 0.01) == furthest >= round(caught_by(rule_for(claims, **daily).policy), 3)
+    within = rule_for(claims, min_sensitivity=round(furthest - 0.001, 3), **daily)
+    assert caught_by(within.policy_named("s constrained")) >= furthest - 0.001

@@ -6,6 +6,7 @@ To add a part, write a function `(evaluation, findings) -> findings` beside its 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import IntEnum
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from stakes.analysis.evaluation import caveats
@@ -13,11 +14,14 @@ from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.models.summary import add_models
 from stakes.analysis.evaluation.policies.instructions import add_instructions
 from stakes.analysis.evaluation.policies.promises import policy_spec
+from stakes.analysis.evaluation.policies.score_ranges import SeenScores, seen_scores
 from stakes.analysis.evaluation.policies.summary import add_policies, empty_findings
 from stakes.analysis.evaluation.policies.what_if import add_what_if
+from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.sensitivity.regret import robustness
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat, Difference, Findings, PolicyResult
+from stakes.core.rules import Score
 
 
 class Priority(IntEnum):
@@ -126,8 +130,20 @@ class Evaluation(JudgedEvaluation):
         """Return one policy as it is saved, without the work of `findings`. `actual` is the outcome's column."""
         position, probabilities = self.scoring.position(name), {x.name for x in self.models if x.are_probabilities}
         policy = self.with_intervals(position)
-        auc = self.aucs.of_policy(self.scoring.candidates[position])
-        return policy_spec(self.scoring, policy, auc, actual, probabilities)
+        candidate = self.scoring.candidates[position]
+        auc = self.aucs.of_policy(candidate)
+        return policy_spec(self.scoring, policy, auc, actual, probabilities, self._seen_by(candidate))
+
+    def _seen_by(self, candidate: Candidate) -> SeenScores:
+        """Return the scores that a policy was made on: those of these cases, unless it was saved earlier."""
+        if saved := candidate.saved:
+            return SeenScores(dict(saved.score_ranges), {rule for rule in saved.decider.knock_outs if rule.needs_score})
+        return self._seen_scores(candidate.scores)
+
+    @cached_property
+    def _seen_scores(self) -> Callable[[tuple[Score, ...]], SeenScores]:
+        """The function that finds what these cases hold of some scores. It remembers, as that may take a pass."""
+        return cache(partial(seen_scores, self.scoring.problem))
 
     def require_workable_ranges(self) -> None:
         """Raise, as `findings` would, if the parameters' ranges cannot be explored.

@@ -21,7 +21,6 @@ from stakes.core.rules import Bands, Isotonic
 from stakes.core.terms import Term
 from stakes.io.cases import checks
 from stakes.io.cases.layout import Check
-from stakes.io.cases.score_scale import needs_real_score
 
 # Wide enough for the 32-bit twin of a threshold, which is decided as the threshold is.
 _PAST_A_CUT = 1e-6
@@ -85,7 +84,7 @@ class Decision:
         branches: list[Branch] = []
         for rule, (action, tests) in zip(self.decider.knock_outs, self._knock_outs, strict=True):
             decided = value(action)
-            if self._score_checks and needs_real_score(rule, self.spec):
+            if self._score_checks and rule.needs_score:
                 decided = case([(all_of(check.copy() for check in self._score_checks), decided)])
             branches += tests.branches(decided, exp.Null())
         if self._score_checks:

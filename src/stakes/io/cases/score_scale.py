@@ -6,19 +6,16 @@ code for no score. A whole batch can show more, which `BatchScale` looks for.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import NamedTuple
 
-from stakes.core import conditions, terms
+from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
-from stakes.core.expression import Name
-from stakes.core.knock_outs import KnockOut
 from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
 from stakes.core.words import counted
-from stakes.io.cases.layout import NO_SCORE, Check
+from stakes.io.cases.layout import Check
 
 # 999 is not among them, as many scales end there.
 _USUAL_CODES = (-9999, -999, 9999, 99999, 999999)
@@ -105,18 +102,6 @@ class ScoreScale:
                 excluded=(self.column, self.codes),
             )
 
-    def with_knocked_out(self, low: float, high: float) -> tuple[float, float]:
-        """Return the range, widened to the least and the greatest score of all cases, unless those may be codes."""
-
-        def is_real(value: float) -> bool:
-            if value == NO_SCORE or value < 0 <= self.low:
-                return False
-            if self.are_probabilities:
-                return value <= 1
-            return not self.is_remote(value) and abs(value) > (self.other_scale_top or -1)
-
-        return (low if is_real(low) else self.low), (high if is_real(high) else self.high)
-
 
 def scales_of(spec: PolicySpec) -> list[ScoreScale]:
     """Return the scale of each score that the policy's rule reads. Policy formats 1 and 2 record none."""
@@ -124,28 +109,10 @@ def scales_of(spec: PolicySpec) -> list[ScoreScale]:
     return [ScoreScale(name, *ends, spec.probabilities) for name, ends in ranges if name in spec.decider.columns]
 
 
-def cutoffs_of(knock_out: KnockOut, column: str) -> list[Fraction]:
-    """Return the numbers that a knock-out such as `points > 780` sets the column against, if it does nothing else."""
-    cutoffs = []
-    for each in conditions.comparisons(knock_out.truth.condition):
-        if each.left != Name(column) or each.operator in ("==", "!=") or not isinstance(each.right, Fraction):
-            return []
-        cutoffs.append(each.right)
-    return cutoffs
-
-
-def needs_real_score(knock_out: KnockOut, spec: PolicySpec) -> bool:
-    """Whether a knock-out is a cutoff within a score's range. One outside the range is there to catch a code."""
-    return any(
-        (cutoffs := cutoffs_of(knock_out, name)) and all(low < cutoff < high for cutoff in cutoffs)
-        for name, (low, high) in spec.score_ranges.items()
-    )
-
-
 def needs_no_score(spec: PolicySpec) -> Term | None:
     """Return the test that a case is decided by a knock-out that needs no real score. None if no case can be."""
     rules = spec.decider.knock_outs.rules
-    excuses = [not needs_real_score(rule, spec) for rule in rules]
+    excuses = [not rule.needs_score for rule in rules]
     if not any(excuses):
         return None
     if all(excuses):
@@ -220,7 +187,7 @@ class BatchScale:
         # Scores up to 1 may lie within the range, so it also takes an action that has all but vanished.
         are_probabilities = counts.up_to_1 == counts.cases and counts.fractions > counts.cases / 2
         if are_probabilities and (scale.low < -1 or scale.high > 2) and self._lacks_an_action(cases_by_action):
-            return "is never above 1, as a probability would not be"
+            return "is never above 1, which suggests probabilities"
         return None
 
     def _lacks_an_action(self, cases_by_action: Sequence[float]) -> bool:

@@ -206,6 +206,7 @@ def _read_knock_outs(file: schema.PolicyFile, costs: CostTable) -> KnockOuts:
         KnockOut(
             _action_index(each.action, costs, "knock_outs"),
             expression.with_separating_commas(each.condition, parse_condition),
+            each.needs_score,
         )
         for each in file.knock_outs
     )

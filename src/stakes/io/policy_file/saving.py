@@ -31,7 +31,14 @@ def policy_text(spec: PolicySpec) -> str:
         "made_as": spec.kind,
         "reads": list(spec.columns),
         "column_kinds": {name: spec.column_kinds[name] for name in spec.table_columns if name in spec.column_kinds},
-        "knock_outs": [{"action": costs.actions[x.action], "condition": x.condition} for x in spec.decider.knock_outs],
+        "knock_outs": [
+            {
+                "action": costs.actions[x.action],
+                "condition": x.condition,
+                **({"needs_score": True} if x.needs_score else {}),
+            }
+            for x in spec.decider.knock_outs
+        ],
         "rule": rule,
         "quotas": {quota.subject: quota.bound for quota in spec.decider.quotas},
         "capacity": _capacity_section(spec) if spec.constraints.limits else None,

@@ -1,22 +1,27 @@
 """Turns a judged policy into the form that is saved, with its promise: what it did on the cases that judged it."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import replace
 from datetime import date
 from fractions import Fraction
 
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.policies.retuning import refitting_method
+from stakes.analysis.evaluation.policies.score_ranges import SeenScores
 from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.problem.problem import Problem
+from stakes.core.knock_outs import KnockOuts
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.results import PolicyResult
-from stakes.core.rules import Score
-from stakes.io.cases.score_scale import ScoreScale, cutoffs_of
 
 
 def policy_spec(
-    scoring: Scoring, policy: PolicyResult, auc: float | None, actual: str, probabilities: Container[str]
+    scoring: Scoring,
+    policy: PolicyResult,
+    auc: float | None,
+    actual: str,
+    probabilities: Container[str],
+    seen: SeenScores,
 ) -> PolicySpec:
     """Return a judged policy as it is saved: its rule, costs, constraints and promise.
 
@@ -24,12 +29,16 @@ def policy_spec(
     """
     problem, candidate = scoring.problem, scoring.candidates[scoring.position(policy.name)]
     fixed_costs = {model: cost for model, cost in scoring.fixed_costs.items() if model == candidate.model}
+    decider = problem.for_new_cases(candidate.final)
+    if decider.knock_outs:
+        marked = (replace(rule, needs_score=rule in seen.cutoffs) for rule in decider.knock_outs)
+        decider = replace(decider, knock_outs=KnockOuts.of(marked))
     spec = PolicySpec(
         name=candidate.name,
         model=candidate.model,
         kind=candidate.made_as,
         scores=candidate.scores,
-        decider=problem.for_new_cases(candidate.final),
+        decider=decider,
         constraints=problem.constraints,
         costs=replace(problem.costs, fixed_costs=fixed_costs, arrays={}),
         actual=actual,
@@ -39,32 +48,10 @@ def policy_spec(
         probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in probabilities,
         volume=_stated_volume(problem) if problem.constraints.on_arrival and not problem.constraints.per else None,
         fixed_cost_volume=_cases_ranked_on(scoring) if any(fixed_costs.values()) else None,
-        score_ranges=candidate.saved.score_ranges if candidate.saved else _score_ranges(problem, candidate.scores),
+        score_ranges=seen.ranges,
     )
     kinds = {**(candidate.saved.column_kinds if candidate.saved else {}), **problem.cases.kinds}
     return replace(spec, column_kinds={name: kinds[name] for name in spec.table_columns if name in kinds})
-
-
-def _score_ranges(problem: Problem, scores: Iterable[Score]) -> dict[str, tuple[float, float]]:
-    """Return the lowest and highest value seen in each score's column, leaving out a column with no values.
-
-    Knocked-out cases may hold codes, so they count only where a knock-out is a cutoff on the score. The range then
-    holds that cutoff, which is how the policy tells it from a knock-out that catches a code.
-    """
-    ranges = {}
-    for score in scores:
-        column, totals = score.column, problem.totals
-        low, high = float(totals.lows[column].min()), totals.largest(column)
-        if low > high:
-            continue
-        ranges[column] = low, high
-        if any(cutoffs_of(rule, column) for rule in problem.knock_outs):
-            scale, everyone = (
-                ScoreScale(column, low, high, totals.are_probabilities([score])),
-                problem.everyone.own_totals,
-            )
-            ranges[column] = scale.with_knocked_out(float(everyone.lows[column].min()), everyone.largest(column))
-    return ranges
 
 
 def _stated_volume(problem: Problem) -> Fraction | None:

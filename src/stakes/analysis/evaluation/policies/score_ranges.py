@@ -1,0 +1,75 @@
+"""Finds what a saved policy records of its scores, so that it can later refuse those on another scale."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from stakes.analysis.problem.problem import Problem
+from stakes.backends.table import Key, Query
+from stakes.core import conditions, terms
+from stakes.core.conditions import Comparison, Condition
+from stakes.core.knock_outs import KnockOut
+from stakes.core.rules import Score
+from stakes.io.cases.score_scale import ScoreScale
+
+# Real scores run on from the range of the others, within this share of its width. A code lies apart from it.
+_NEAR_IN_WIDTHS = 0.1
+
+
+class SeenScores(NamedTuple):
+    """The least and greatest real score of each column, and the knock-outs that are cutoffs on such scores."""
+
+    ranges: dict[str, tuple[float, float]]
+    cutoffs: set[KnockOut]
+
+
+def seen_scores(problem: Problem, scores: Iterable[Score]) -> SeenScores:
+    """Return the range of each score that has any values, over the cases left to the rule or taken by a cutoff.
+
+    Other knocked-out cases may hold a code for no score, and so do not count.
+    """
+    seen = SeenScores({}, set())
+    for score in scores:
+        column, totals = score.column, problem.totals
+        low, high = float(totals.lows[column].min()), totals.largest(column)
+        if low <= high:
+            taken = _taken_by_cutoffs(problem, ScoreScale(column, low, high, totals.are_probabilities([score])))
+            ends = [low, high, *(end for each in taken.values() for end in each)]
+            seen.ranges[column] = min(ends), max(ends)
+            seen.cutoffs.update(taken)
+    return seen
+
+
+def _taken_by_cutoffs(problem: Problem, scale: ScoreScale) -> dict[KnockOut, tuple[float, float]]:
+    """Return the knock-outs that cut off real scores, each with the least and the greatest score that it took.
+
+    `points > 780` and `points > 900` look alike, so the cases tell them apart. A cutoff took some score near those left
+    to the rule, and none that the policy would refuse. Any other knock-out may be there to catch a code.
+    """
+    knock_outs, score = problem.knock_outs, terms.column(scale.column)
+    candidates = [_ranks_by(rule.truth.condition, scale.column) for rule in knock_outs]
+    if not any(candidates):
+        return {}
+    refused = [terms.where(check.holds, 0.0, 1.0) for check in scale.checks()]
+    if scale.are_probabilities:
+        refused.append(terms.where((score < 0.0) | (score > 1.0), 1.0, 0.0))
+    sums = [terms.where(scale.passes_range(_NEAR_IN_WIDTHS), 0.0, 1.0), *refused]
+    query = Query([Key(knock_outs.first, len(knock_outs) + 1)], sums, [score], problem.everyone.where)
+    [tally] = problem.table.tally(query)
+    return {
+        knock_outs.rules[position]: (float(tally.lows[0, entry]), float(tally.highs[0, entry]))
+        for entry, position in enumerate(tally.keys[0].tolist())
+        if position < len(candidates)
+        and candidates[position]
+        and tally.sums[0, entry]
+        and not tally.sums[1:, entry].any()
+    }
+
+
+def _ranks_by(condition: Condition, column: str) -> bool:
+    """Whether the condition can hold only by comparing the size of the column, so never for a case that lacks it."""
+    if isinstance(condition, Comparison):
+        return column in condition.columns and condition.operator not in ("==", "!=")
+    if condition.operator == "and":
+        return any(_ranks_by(each, column) for each in condition.operands)
+    parts = condition.operands if condition.operator == "or" else conditions.comparisons(condition)
+    return all(_ranks_by(each, column) for each in parts)
