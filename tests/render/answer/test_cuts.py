@@ -177,3 +177,13 @@ def test_the_table_says_that_full_days_differ_although_an_average_day_has_room(l
     result, words = answer(loans, THREE % 0, capacity={"refer": 600}, per="day", in_sample=True)
     assert result[result.recommended].capacity[0].full_groups == 1
     assert "This is while there is room. In a full batch the cuts move" in words
+
+
+@pytest.mark.parametrize("action", ["check", "random check"])
+def test_a_baseline_is_not_taken_for_a_draw_because_of_its_actions_name(shell, action):
+    """A check always pays, and there is room for all, so no lots are drawn."""
+    cases = {"y": [0, 1] * 100, "s": [0.2, 0.2, 0.7, 0.7] * 50, "vip": [1] * 20 + [0] * 180}
+    Path("costs.toml").write_text(f'cost.pass = {{ 1 = 100, 0 = 5 }}\ncost."{action}" = {{ 1 = 1, 0 = 1 }}\n')
+    options = {"capacity": {action: 500}, "force": "pass if vip == 1", "in_sample": True}
+    result = stakes.evaluate(cases, stakes.Costs.load("costs.toml"), actual="y", score="s", **options)
+    assert f"First pass if vip == 1. {action.capitalize()} every other case." in " ".join(str(result).split())

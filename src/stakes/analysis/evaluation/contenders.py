@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.request import Request
@@ -22,6 +23,13 @@ from stakes.core.policy import PolicySpec
 from stakes.core.results import NO_SCORE
 from stakes.core.rules import Bands
 from stakes.core.words import series
+
+
+class BaselineLabel(NamedTuple):
+    """What text calls a baseline, or None if its name will do, and whether it fills a limit by drawing lots."""
+
+    text: str | None = None
+    is_random_draw: bool = False
 
 
 def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Request) -> list[Candidate]:
@@ -106,7 +114,7 @@ def find_policy(
         or [i for i in of_model if i in of_models]
         or [i for i in of_model if candidates[i].kind == Stated.name or candidates[i].saved]
         or of_model
-        or [i for i in scoring.choices if key == name_key(baseline_label(scoring, i) or "")]
+        or [i for i in scoring.choices if key == name_key(baseline_label(scoring, i).text or "")]
         or [i for i in scoring.choices if name_key(candidates[i].name).endswith(name_key(f"stated @ {wanted}"))]
     )
     if len(matches) > 1:
@@ -121,18 +129,18 @@ def find_policy(
     return matches[0]
 
 
-def baseline_label(scoring: Scoring, policy: int) -> str | None:
-    """Return a truer label for the baseline at position `policy`, or None if its name will do or it is no baseline.
+def baseline_label(scoring: Scoring, policy: int) -> BaselineLabel:
+    """Return a truer label for the baseline at position `policy`. It has no text for any other kind of policy.
 
     `always decline` is not what a baseline does if only some of the cases can be declined.
     """
     problem, candidate = scoring.problem, scoring.candidates[policy]
     if not candidate.traits.is_baseline:
-        return None
+        return BaselineLabel()
     decider, actions, knock_outs = candidate.final, problem.costs.actions, problem.knock_outs
     limits = decider.limits(problem.constraints)
     if decider.pricing and (columns := dict.fromkeys([*decider.columns, *limits.columns])):
-        return f"go by {series(columns)} alone"
+        return BaselineLabel(f"go by {series(columns)} alone")
     uses = scoring.moments.decisions[policy].allocation.limit_uses
     is_full = {use.limit for use in uses if use.turns_away is not None and use.turns_away.any()}
     if drawn := [limit for limit in drawn_at_random(decider, limits, problem.costs) if limit in is_full]:
@@ -141,10 +149,10 @@ def baseline_label(scoring: Scoring, policy: int) -> str | None:
         # Of two actions, it goes without saying that the rest get the milder one.
         if rest is not None and (len(actions) > 2 or (problem.sides and rest != problem.sides.order[0])):
             label += f", {actions[int(rest)]} the rest"
-        return f"{label}, knock-outs first" if knock_outs else label
+        return BaselineLabel(f"{label}, knock-outs first" if knock_outs else label, is_random_draw=True)
     action = int(decider.rule.term.constant or 0)
     if any(rule.action != action for rule in knock_outs):
-        return f"{actions[action]} all but the knock-outs"
+        return BaselineLabel(f"{actions[action]} all but the knock-outs")
     if problem.unseen and problem.unseen.action != action:
-        return f"{actions[action]} every judged case"
-    return None
+        return BaselineLabel(f"{actions[action]} every judged case")
+    return BaselineLabel()

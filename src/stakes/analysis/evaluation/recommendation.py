@@ -299,6 +299,7 @@ def with_standing(
     for position, policy in enumerate(scoring.policies):
         rates = eligibility.targets.rates(position)
         missed = {target.name: rate for target, rate in rates.items() if not target.is_kept_at(rate)}
+        label = baseline_label(scoring, position)
         policies.append(
             replace(
                 policy,
@@ -306,7 +307,8 @@ def with_standing(
                 is_by_eye=position in by_eye,
                 basis="in-sample" if position in by_eye else policy.basis,
                 is_saved=scoring.candidates[position].saved is not None,
-                label=baseline_label(scoring, position),
+                label=label.text,
+                is_random_draw=label.is_random_draw,
                 rates={target.name: rate for target, rate in rates.items()},
                 missed_floors=missed,
                 meets_floors=not missed if rates else None,

@@ -264,6 +264,7 @@ class PolicyResult:
         action_shares: For each action, the share of all the cases that get it, including any whose outcome was never
             seen.
         action: The name of the action, if the rule asks for the same one for every case. Otherwise None.
+        is_random_draw: Whether the policy is a baseline that draws lots for the places of a limit.
     """
 
     name: str
@@ -309,6 +310,7 @@ class PolicyResult:
     is_set_to_keep: bool = field(default=False, metadata={"json": False})
     action_shares: Mapping[str, Number] = field(default_factory=dict, metadata={"json": False})
     action: str | None = field(default=None, metadata={"json": False})
+    is_random_draw: bool = field(default=False, metadata={"json": False})
 
     def is_called(self, name: object) -> bool:
         """Return whether the policy goes by this name, in programs or in text.

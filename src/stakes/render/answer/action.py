@@ -73,7 +73,7 @@ def _baseline_sentence(words: Words) -> str:
     """Return the sentence that says what to do under a baseline that reads nothing about a case."""
     chosen, how = words.chosen, words.findings.instructions
     left_over = how.left_over if how else None
-    is_drawn = left_over is not None and "random" in (chosen.label or "")
+    is_drawn = left_over is not None and chosen.is_random_draw
     if how and how.always and not is_drawn and (words.findings.unobserved or how.knock_outs):
         return f"{capital(words.verb(how.always, 'every other case'))}."
     # The baseline's name already says what the rest get, except when that is the milder of two actions.
