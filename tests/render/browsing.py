@@ -66,5 +66,5 @@ def totals(page):
 
 def by_plain_name(result):
     """Return the result's policies, under the names that the page gives them."""
-    names = plain_names(result.exact)
+    names = {name: plain.text for name, plain in plain_names(result.exact).items()}
     return {names[policy.name]: policy for policy in result.policies}

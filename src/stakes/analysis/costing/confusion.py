@@ -12,6 +12,7 @@ from stakes.core.counts import CELLS, Counts, count_of
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.intervals import Spread
 from stakes.core.numbers import Number, exact, known_sum, plain
+from stakes.core.results.names import with_cut
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,11 @@ class CountTable:
         )
 
 
+def cut_in_name(stated: Counts) -> str | None:
+    """Return the threshold of these counts as it is written in their policy's name, or None if none was stated."""
+    return None if stated.threshold is None else plain(exact(stated.threshold, "threshold"))
+
+
 def count_table_from(
     model: str,
     stated: Counts,
@@ -118,7 +124,7 @@ def count_table_from(
 
     `placement` is for named cells, and `prevalence` for rates that come without their own.
     """
-    name = model if stated.threshold is None else f"{model} @ {plain(exact(stated.threshold, 'threshold'))}"
+    name = with_cut(model, cut_in_name(stated))
     known = stated.completed()
     counts: list[list[Fraction | None]] = [[Fraction(0)] * len(costs.outcomes) for _ in costs.actions]
     if stated.cells is not None and placement is not None:

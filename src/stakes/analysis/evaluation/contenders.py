@@ -21,6 +21,7 @@ from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.labels import name_key
 from stakes.core.policy import PolicySpec
 from stakes.core.results import NO_SCORE
+from stakes.core.results.names import with_cut
 from stakes.core.rules import Bands
 from stakes.core.words import series
 
@@ -82,13 +83,27 @@ def _saved_candidate(problem: Problem, label: str, spec: PolicySpec, taken: Sequ
             f"{Arg.TRUST}."
         )
     rule = decider.rule
-    name = f"{model} {Stated.name}" + ("" if rule.threshold is None else f" @ {rule.threshold:.6g}")
+    cut = None if rule.threshold is None else f"{rule.threshold:.6g}"
+    name = with_cut(f"{model} {Stated.name}", cut)
+    file = label if name in taken else None
     if decider.limits(problem.constraints) != decider.limits(spec.constraints) and decider.pricing is None:
         decider = replace(decider, fallback=with_fallback(problem, rule).fallback)
     fit = Fit(decider, rule.reached if isinstance(rule, Bands) else None)
     return Candidate(
-        f"{name} ({label})" if name in taken else name, model, Stated.name, fit, scores=spec.scores, saved=spec
+        _with_file(name, file),
+        model,
+        Stated.name,
+        fit,
+        scores=spec.scores,
+        saved=spec,
+        cut_in_name=cut,
+        file_in_name=file,
     )
+
+
+def _with_file(name: str, file: str | None) -> str:
+    """Return a saved policy's name, or the end of it, with the `file` that tells it from another, if it needs one."""
+    return name if file is None else f"{name} ({file})"
 
 
 def find_policy(
@@ -108,6 +123,7 @@ def find_policy(
     candidates, key = scoring.candidates, name_key(wanted)
     files = {id(spec): name_key(label) for label, spec in request.saved}
     of_model = [i for i in scoring.choices if key == name_key(candidates[i].model or "")]
+    cuts = {i: _with_file(x.cut_in_name, x.file_in_name) for i, x in enumerate(candidates) if x.cut_in_name}
     matches = (
         [i for i in scoring.choices if key in (name_key(candidates[i].name), files.get(id(candidates[i].saved)))]
         or [i for i in scoring.choices if in_text and key == name_key(in_text[candidates[i].name])]
@@ -115,7 +131,7 @@ def find_policy(
         or [i for i in of_model if candidates[i].kind == Stated.name or candidates[i].saved]
         or of_model
         or [i for i in scoring.choices if key == name_key(baseline_label(scoring, i).text or "")]
-        or [i for i in scoring.choices if name_key(candidates[i].name).endswith(name_key(f"stated @ {wanted}"))]
+        or [i for i in scoring.choices if i in cuts and key == name_key(cuts[i])]
     )
     if len(matches) > 1:
         several = listing([candidates[i].name for i in matches])

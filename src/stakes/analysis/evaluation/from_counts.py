@@ -9,7 +9,7 @@ from functools import cached_property
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.bayes_rule import cost_caveats, find_positive
 from stakes.analysis.costing.class_labels import outcome_names, place_in_costs, place_in_shorthand
-from stakes.analysis.costing.confusion import CountTable, count_table_from
+from stakes.analysis.costing.confusion import CountTable, count_table_from, cut_in_name
 from stakes.analysis.costing.ranking import recommend
 from stakes.analysis.costing.repricing import PREVALENCE, FixedPolicy, Repricer
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
@@ -190,7 +190,10 @@ class _Pricer:
         )
         threshold = None if stated.threshold is None else exact(stated.threshold, "threshold")
         return replace(
-            policy, threshold=threshold, action=None if table.constant is None else self.costs.actions[table.constant]
+            policy,
+            threshold=threshold,
+            cut_in_name=cut_in_name(stated),
+            action=None if table.constant is None else self.costs.actions[table.constant],
         )
 
     def with_savings(self, table: CountTable) -> PolicyResult:

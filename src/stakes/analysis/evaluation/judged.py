@@ -115,7 +115,8 @@ class JudgedEvaluation:
         if wanted is None:
             return scoring.position(self.recommended_name)
         reference = self.recommendation.reference
-        in_text = names_in_text(self.standing, problem.costs, reference, problem.tune_by, of_counts=False)
+        names = names_in_text(self.standing, problem.costs, reference, problem.tune_by, of_counts=False)
+        in_text = {name: plain.text for name, plain in names.items()}
         return find_policy(scoring, self.request, wanted, Arg.CHOOSE, in_text, self.shortlist.of_models)
 
     @property

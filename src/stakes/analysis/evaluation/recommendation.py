@@ -299,16 +299,18 @@ def with_standing(
     for position, policy in enumerate(scoring.policies):
         rates = eligibility.targets.rates(position)
         missed = {target.name: rate for target, rate in rates.items() if not target.is_kept_at(rate)}
-        label = baseline_label(scoring, position)
+        candidate, label = scoring.candidates[position], baseline_label(scoring, position)
         policies.append(
             replace(
                 policy,
-                threshold=scoring.candidates[position].threshold,
+                threshold=candidate.threshold,
                 is_by_eye=position in by_eye,
                 basis="in-sample" if position in by_eye else policy.basis,
-                is_saved=scoring.candidates[position].saved is not None,
+                is_saved=candidate.saved is not None,
                 label=label.text,
                 is_random_draw=label.is_random_draw,
+                cut_in_name=candidate.cut_in_name,
+                file_in_name=candidate.file_in_name,
                 rates={target.name: rate for target, rate in rates.items()},
                 missed_floors=missed,
                 meets_floors=not missed if rates else None,

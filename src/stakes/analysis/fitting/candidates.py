@@ -18,6 +18,7 @@ class Candidate:
 
     The rules in `by_fold` are judged in the final rule's place. `kind` is the policy's `rule` in results. `is_learnt`
     says that other rows could give another rule. `method` made it or, if it was made earlier, `saved` holds it.
+    `cut_in_name` and `file_in_name` are the threshold and the policy file that `name` ends with, if it has them.
     """
 
     name: str
@@ -30,6 +31,8 @@ class Candidate:
     is_learnt: bool = False
     method: Method | None = None
     saved: PolicySpec | None = None
+    cut_in_name: str | None = None
+    file_in_name: str | None = None
 
     @property
     def final(self) -> Decider:
@@ -88,4 +91,5 @@ def fit_candidate(method: Method, model: ScoredModel, judged: Parts | None = Non
         by_fold=[fit.after(problem.knock_outs) for fit in by_fold],
         is_learnt=is_learnt,
         method=method,
+        cut_in_name=method.cut_in_name,
     )

@@ -16,6 +16,7 @@ from stakes.analysis.problem.splits import Parts
 from stakes.core.constraints import Constraint
 from stakes.core.decider import Decider
 from stakes.core.knock_outs import KnockOuts
+from stakes.core.results.names import with_cut
 from stakes.core.rules import Bands, Rule
 
 
@@ -77,9 +78,14 @@ class Method(ABC):
         """Return whether other rows could give another rule. If not, the rule is fitted once, and not for each fold."""
         return True
 
+    @property
+    def cut_in_name(self) -> str | None:
+        """The threshold as it is written in the policy's name, or None if the name has none."""
+        return None
+
     def policy_name(self, model: str) -> str:
-        """Return the name that results give to this method's policy for the named model."""
-        return f"{model} {self.name}"
+        """Return the name that results give to this method's policy for the named model, such as "score tuned"."""
+        return with_cut(f"{model} {self.name}", self.cut_in_name)
 
 
 def with_fallback(problem: Problem, rule: Rule) -> Decider:

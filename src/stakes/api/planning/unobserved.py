@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 
 from stakes.analysis.evaluation.preparation import actions_of_labels
+from stakes.analysis.fitting.methods.thresholds import Stated
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.unseen_cases import EVERYONE, UnseenCases
 from stakes.api.arguments import as_list
@@ -77,7 +78,7 @@ def _todays_threshold(plan: Plan) -> _Threshold:
         _Threshold(Score(column, name_key(column) in downward), threshold, hidden == PASS)
         for column in contenders.single_scores
         for threshold in plan.thresholds
-        if wanted in (plain(threshold), name_key(column), name_key(f"{column} stated @ {plain(threshold)}"))
+        if wanted in (plain(threshold), name_key(column), name_key(Stated(threshold).policy_name(column)))
     }
     for label, spec in plan.saved.labelled:
         rule = spec.decider.rule

@@ -51,7 +51,7 @@ def _menu_text(words: Words, policy: PolicyResult, name: str) -> str:
 
 def _cutoff_text(policy: PolicyResult) -> str | None:
     """Return a rule's cutoffs in words, or None if it reads no score or its name already says where it cuts."""
-    if policy.is_baseline or policy.rule == "given" or ", cut at " in policy.name:
+    if policy.is_baseline or policy.rule == "given" or policy.is_named_by_cut:
         return None
     edges = [band.low for band in policy.bands] or [policy.threshold]
     if not (cuts := [edge for edge in edges if edge is not None]):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import figure
@@ -16,6 +17,13 @@ _RULE_WORDS = {
 }
 
 
+class PlainName(NamedTuple):
+    """The `text` that a policy is called by, and whether it says where the rule cuts, as "forest, cut at 0.3" does."""
+
+    text: str
+    has_cut: bool = False
+
+
 def verb(costs: CostTable, action: str, of: str = "") -> str:
     """Return the action as a verb phrase whose object is `of`, such as "decline every case".
 
@@ -23,6 +31,11 @@ def verb(costs: CostTable, action: str, of: str = "") -> str:
     """
     words = ("treat", of, "as", action) if action in costs.outcomes else (action, of)
     return " ".join(filter(None, words))
+
+
+def with_cut(name: str, cut: str | None) -> str:
+    """Return a policy's name in programs with its threshold, if it has one, such as "score stated @ 0.3"."""
+    return name if cut is None else f"{name} @ {cut}"
 
 
 def common_rule(policies: Sequence[PolicyResult]) -> str:
@@ -36,7 +49,7 @@ def common_rule(policies: Sequence[PolicyResult]) -> str:
 
 def names_in_text(
     policies: Sequence[PolicyResult], costs: CostTable, reference: str | None, tuned_by: str | None, *, of_counts: bool
-) -> dict[str, str]:
+) -> dict[str, PlainName]:
     """Return what text calls each policy, by its name. A model's shortlisted rule is called by the model alone.
 
     `reference` is the name of the policy that savings are stated against, `tuned_by` is the column of `tune_by`, and
@@ -45,37 +58,35 @@ def names_in_text(
     by_segment = {x.model for x in policies if x.rule == "segmented" and x.shortlisted}
     common = common_rule(policies)
 
-    def in_text(policy: PolicyResult) -> str:
+    def in_text(policy: PolicyResult) -> PlainName:
         """Return the plain words for one policy, which may still be the same as another's."""
         if policy.is_baseline:
-            return policy.label or verb(costs, policy.action or policy.name, "every case")
+            return PlainName(policy.label or verb(costs, policy.action or policy.name, "every case"))
         if policy.is_hindsight:
-            return "with hindsight"
+            return PlainName("with hindsight")
         model = str(policy.model)
-        rest = policy.name.removeprefix(model).replace(" @ ", ", cut at ")
-        if of_counts:
-            return model + rest
+        if of_counts or policy.rule == "stated":
+            saved = " as saved" if policy.is_saved else ""
+            cut = "" if policy.cut_in_name is None else f", cut at {policy.cut_in_name}"
+            file = "" if policy.file_in_name is None else f" ({policy.file_in_name})"
+            return PlainName(model + saved + cut + file, has_cut=bool(cut))
         if policy.rule == "given":
-            return "today's policy" if policy.name == reference else model
-        if policy.rule == "stated":
-            return model + rest.replace(" stated", " as saved" if policy.is_saved else "", 1)
+            return PlainName("today's policy" if policy.name == reference else model)
         if policy.rule == "most-likely":
-            return (
-                f"{model}, likeliest outcome"
-                if policy.threshold is None
-                else f"{model}, cut at {figure(policy.threshold)}"
-            )
+            if policy.threshold is None:
+                return PlainName(f"{model}, likeliest outcome")
+            return PlainName(f"{model}, cut at {figure(policy.threshold)}", has_cut=True)
         if policy.rule == "segmented":
-            return f"{model} by {tuned_by}"
+            return PlainName(f"{model} by {tuned_by}")
         if policy.rule == common and model in by_segment:
-            return f"{model}, one rule for all"
-        return model if policy.shortlisted else f"{model}, {_RULE_WORDS.get(policy.rule, policy.rule)}"
+            return PlainName(f"{model}, one rule for all")
+        return PlainName(model if policy.shortlisted else f"{model}, {_RULE_WORDS.get(policy.rule, policy.rule)}")
 
     names = {policy.name: in_text(policy) for policy in policies}
-    uses = Counter(names.values())
+    uses = Counter(plain.text for plain in names.values())
     # A stated threshold of 0.5 would get the same words as the "most-likely" rule, which then gives way.
     for policy in policies:
-        if policy.rule == "most-likely" and uses[names[policy.name]] > 1:
-            names[policy.name] = f"{policy.model}, likeliest outcome"
-    uses = Counter(names.values())
-    return {name: plain if uses[plain] == 1 else name for name, plain in names.items()}
+        if policy.rule == "most-likely" and uses[names[policy.name].text] > 1:
+            names[policy.name] = PlainName(f"{policy.model}, likeliest outcome")
+    uses = Counter(plain.text for plain in names.values())
+    return {name: plain if uses[plain.text] == 1 else PlainName(name) for name, plain in names.items()}

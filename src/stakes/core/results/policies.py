@@ -265,6 +265,9 @@ class PolicyResult:
             seen.
         action: The name of the action, if the rule asks for the same one for every case. Otherwise None.
         is_random_draw: Whether the policy is a baseline that draws lots for the places of a limit.
+        cut_in_name: The threshold as it is written after " @ " in the policy's name in the JSON. None if there is none.
+        file_in_name: The policy file, if it is added to the name to tell this policy from another. Otherwise None.
+        is_named_by_cut: Whether an output has replaced `name` with words that say where the rule cuts.
     """
 
     name: str
@@ -311,6 +314,9 @@ class PolicyResult:
     action_shares: Mapping[str, Number] = field(default_factory=dict, metadata={"json": False})
     action: str | None = field(default=None, metadata={"json": False})
     is_random_draw: bool = field(default=False, metadata={"json": False})
+    cut_in_name: str | None = field(default=None, metadata={"json": False})
+    file_in_name: str | None = field(default=None, metadata={"json": False})
+    is_named_by_cut: bool = field(default=False, metadata={"json": False})
 
     def is_called(self, name: object) -> bool:
         """Return whether the policy goes by this name, in programs or in text.

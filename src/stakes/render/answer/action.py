@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from stakes.core.constraints import Limit
 from stakes.core.numbers import figure, percent, readable
 from stakes.core.results import CapacityUse, Instructions, Queue
-from stakes.core.words import series
+from stakes.core.words import capital, series
 from stakes.render.answer.bands import CUTS_MOVE_NOTE, average_batch, bands_sentence, lookup_sentence
-from stakes.render.answer.words import Words, capital
+from stakes.render.answer.words import Words
 from stakes.render.sections.policies import stated_limits, targets_noun, tied_with_recommended
 from stakes.render.wording.periods import each_period
 

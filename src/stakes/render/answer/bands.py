@@ -6,8 +6,8 @@ from typing import NamedTuple
 from stakes.core.numbers import figure, plain, readable
 from stakes.core.results import Cuts, Findings, Instructions
 from stakes.core.results.sizes import MOST_SEGMENTS
-from stakes.core.words import series
-from stakes.render.answer.words import Words, capital
+from stakes.core.words import capital, series
+from stakes.render.answer.words import Words
 from stakes.render.layout.document import Block, Section, TextTable
 from stakes.render.wording.periods import period_of
 

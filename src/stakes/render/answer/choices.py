@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from stakes.core.numbers import Number, fixed, percent
 from stakes.core.results import NO_SCORE, Findings, PolicyResult
 from stakes.core.results.names import common_rule
-from stakes.core.words import series
+from stakes.core.words import capital, series
 from stakes.render.answer.constraints import fill_template
-from stakes.render.answer.words import CENTS_BELOW, Words, capital, share
+from stakes.render.answer.words import CENTS_BELOW, Words, share
 from stakes.render.answer.worth import contested_leads, faults, main_fault, saving_of
 from stakes.render.layout.document import TextTable, span, without_empty_columns
 from stakes.render.sections.policies import has_targets, limit_noun, ranked, targets_noun, winners
@@ -106,8 +106,9 @@ def row_label(findings: Findings, policy: PolicyResult) -> str:
     A recommended policy that the user did not choose is marked as such.
     """
     # A model's name is the user's own, so only the names that we made up get a capital.
-    name = capital(policy.name) if policy.is_baseline or policy.name == "today's policy" else policy.name
-    why = (main_fault(findings, policy) or "").removeprefix("is ")
+    is_todays = findings.command != "compare" and policy.rule == "given" and policy.name == findings.reference
+    name = capital(policy.name) if policy.is_baseline or is_todays else policy.name
+    why = main_fault(findings, policy, as_label=True)
     if policy.name == findings.recommended != findings.described:
         why = ", ".join(filter(None, ["recommended", why]))
     return f"{name} ({why})" if why else name

@@ -5,8 +5,9 @@ from functools import partial
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, KnockOutResult
 from stakes.core.results.sizes import HIDDEN_AMONG
+from stakes.core.words import capital
 from stakes.render.answer.choices import aligned
-from stakes.render.answer.words import Words, capital, share
+from stakes.render.answer.words import Words, share
 from stakes.render.layout.document import Section, TextTable, span, without_empty_columns
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from stakes.core.results import TOLERATED_REGRET, Drift, Findings, PolicyResult
-from stakes.core.words import series
-from stakes.render.answer.words import Words, capital
+from stakes.core.words import capital, series
+from stakes.render.answer.words import Words
 from stakes.render.answer.worth import disqualifying_fault, lead_over
 from stakes.render.sections.policies import targets_noun
 

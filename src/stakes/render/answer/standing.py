@@ -2,7 +2,6 @@
 
 from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult
-from stakes.render.answer.words import capital
 from stakes.render.layout.document import Voice
 from stakes.render.sections import policies
 from stakes.render.sections.policies import ranked
@@ -12,11 +11,6 @@ from stakes.render.wording.scale import scale_of
 def ranking_label(findings: Findings) -> str:
     """Return the heading of the figure that picks the winner, such as "Cost a day"."""
     return f"{Voice(findings.costs).noun.capitalize()} {scale_of(findings).words}"
-
-
-def as_label(name: str) -> str:
-    """Return a cost's name as a label: "Cost of a miss" for "the cost of a miss". A user's own name is unchanged."""
-    return capital(name.removeprefix("the ")) if name.startswith("the ") else name
 
 
 def models_by_cost(findings: Findings) -> list[ModelResult]:

@@ -7,7 +7,7 @@ from stakes.core.numbers import Number, amount, denoised, figure, fixed, percent
 from stakes.core.results import Findings, PolicyResult
 from stakes.core.results.names import verb
 from stakes.render.layout.document import Voice
-from stakes.render.wording.naming import cases_of, is_bare
+from stakes.render.wording.naming import cases_of, in_a_sentence, is_bare
 from stakes.render.wording.scale import Scale, scale_of
 
 # Money from this size up is shown without cents.
@@ -29,11 +29,6 @@ def share(rate: Number | None) -> str:
 def count(cases: Number) -> str:
     """Return a number of cases as short text. It is denoised first, so that 2.85 rounds alike in every line."""
     return figure(float(denoised(float(cases))), 2)
-
-
-def capital(text: str) -> str:
-    """Return the text with a capital first letter, unless its first word already has a capital, as eMail does."""
-    return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
 
 
 @dataclass(frozen=True)
@@ -101,7 +96,7 @@ class Words:
     def called(self, policy: PolicyResult | str) -> str:
         """Return a policy's name for use in a sentence, in quotes if it is a baseline's or has a comma."""
         policy = self.findings[policy] if isinstance(policy, str) else policy
-        return f'"{policy.name}"' if policy.is_baseline or "," in policy.name else policy.name
+        return in_a_sentence(policy.name, is_baseline=policy.is_baseline)
 
     @cached_property
     def outcome(self) -> str | None:

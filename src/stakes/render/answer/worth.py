@@ -17,10 +17,10 @@ def saving_of(policy: PolicyResult, against: str | None) -> Saving | None:
     return next((saving for saving in policy.savings if saving.against == against), None)
 
 
-def faults(findings: Findings, policy: PolicyResult) -> list[str]:
+def faults(findings: Findings, policy: PolicyResult, *, as_label: bool = False) -> list[str]:
     """Return a phrase for each constraint that the policy does not keep, such as "exceeds the capacity".
 
-    A narrow miss counts too.
+    A narrow miss counts too. With `as_label`, a phrase need not follow a subject, and so does not start with "is".
     """
     found = []
     if policy.within_capacity is False:
@@ -28,7 +28,7 @@ def faults(findings: Findings, policy: PolicyResult) -> list[str]:
     if policy.obeys_knock_outs is False:
         found.append("breaks the knock-outs")
     if policy.meets_floors is False or not (policy.eligible or found):
-        found.append(_miss_phrase(findings, policy))
+        found.append(_miss_phrase(findings, policy, as_label=as_label))
     return found
 
 
@@ -37,11 +37,14 @@ def disqualifying_fault(findings: Findings, policy: PolicyResult) -> str | None:
     return None if policy.eligible else faults(findings, policy)[0]
 
 
-def main_fault(findings: Findings, policy: PolicyResult) -> str | None:
-    """Return the phrase to show beside a policy's name: what rules it out, or a target that it misses. Else None."""
-    return disqualifying_fault(findings, policy) or (
-        _miss_phrase(findings, policy) if policy.meets_floors is False else None
-    )
+def main_fault(findings: Findings, policy: PolicyResult, *, as_label: bool = False) -> str | None:
+    """Return the phrase to show beside a policy's name: what rules it out, or a target that it misses. Else None.
+
+    With `as_label`, the phrase need not follow a subject, and so does not start with "is".
+    """
+    if not policy.eligible:
+        return faults(findings, policy, as_label=as_label)[0]
+    return _miss_phrase(findings, policy, as_label=as_label) if policy.meets_floors is False else None
 
 
 def name_with_main_fault(findings: Findings, policy: PolicyResult) -> str:
@@ -49,11 +52,11 @@ def name_with_main_fault(findings: Findings, policy: PolicyResult) -> str:
     return f"{policy.name} ({why})" if (why := main_fault(findings, policy)) else policy.name
 
 
-def _miss_phrase(findings: Findings, policy: PolicyResult) -> str:
+def _miss_phrase(findings: Findings, policy: PolicyResult, *, as_label: bool) -> str:
     """Return a phrase for how the policy falls short of the floors or targets, such as "narrowly misses a target"."""
     demand = "a target" if has_targets(findings) else "the minimum"
     if policy.meets_floors:
-        return f"is not sure to meet {demand}"
+        return f"not sure to meet {demand}" if as_label else f"is not sure to meet {demand}"
     # While the floors are enforced, only a miss that chance explains leaves a policy eligible.
     is_narrow = policy.eligible and findings.floors and findings.floors.enforced
     return f"narrowly misses {demand}" if is_narrow else f"misses {demand}"

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from stakes.core.numbers import figure
 from stakes.core.results import Findings
 from stakes.core.words import series
-from stakes.render.answer.standing import as_label, ranking_label, role
+from stakes.render.answer.standing import ranking_label, role
 from stakes.render.charts.style import (
     FAINT,
     FILLS,
@@ -28,7 +28,7 @@ from stakes.render.charts.style import (
 )
 from stakes.render.layout.document import Voice
 from stakes.render.sections.what_if import break_even_sentence
-from stakes.render.wording.naming import cost_name
+from stakes.render.wording.naming import cost_label, cost_name
 from stakes.render.wording.scale import scale_of
 
 _MOST_LINES = 6
@@ -77,7 +77,8 @@ def break_even(findings: Findings) -> Chart:
             low, high = ax.get_ylim()
             ax.set_ylim(max(low, min(marks) - room), min(high, max(marks) + room))
         ax.margins(x=0)
-        x = f"Multiple of {subject}" if varied.multiplier else as_label(subject)
+        label = cost_label(findings.costs, varied.parameter, findings.positive)
+        x = f"Multiple of {subject}" if varied.multiplier else label
         label_axes(ax, x, in_unit(ranking_label(findings), findings.costs))
         legend(ax, entries)
 
@@ -118,7 +119,7 @@ def winner_map(findings: Findings) -> Chart:
         now = [findings.costs.parameters.get(name) for name in (grid.x, grid.y)]
         if len(values := [float(each.value) for each in now if each and each.value is not None]) == 2:
             entries.append((dot(ax, *values), "As stated"))
-        label_axes(ax, *map(as_label, subjects))
+        label_axes(ax, *(cost_label(findings.costs, name, findings.positive) for name in (grid.x, grid.y)))
         legend(ax, entries)
 
     both = series(subjects)

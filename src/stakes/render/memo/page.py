@@ -14,7 +14,7 @@ from markupsafe import Markup
 from stakes.core.numbers import plain
 from stakes.core.results import Findings
 from stakes.core.version import __version__
-from stakes.render.answer.standing import as_label, choice_note
+from stakes.render.answer.standing import choice_note
 from stakes.render.answer.whole import answer_to_send
 from stakes.render.charts.gallery import as_svg, gallery
 from stakes.render.layout.document import Block, TextTable, Voice
@@ -74,7 +74,6 @@ def _context(findings: Findings) -> dict[str, Any]:
         "limitations": limitations(spoken, repricing),
         "where_to_change_limits": where_to_change_limits(spoken),
         "choice_note": choice_note(spoken),
-        "as_label": as_label,
         "has_slider": any(model.curve for model in findings.models),
         "in_box": _in_box,
         "version": __version__,

@@ -9,8 +9,7 @@ from stakes.core.costs import Component, Parameter
 from stakes.core.expression import Call, Expression, Monomial, Name
 from stakes.core.numbers import Number, figure
 from stakes.core.results import Findings, PolicyResult
-from stakes.render.answer.standing import as_label
-from stakes.render.wording.naming import cost_name
+from stakes.render.wording.naming import cost_label, cost_name
 
 # Multiplying out a product of more per-case factors than this could give a formula too long for a cell.
 _HIGHEST_DEGREE = 6
@@ -26,6 +25,7 @@ class Input:
     Attributes:
         kind: "parameter", "cell", "multiplier" or "fixed".
         name: What a sentence calls it.
+        label: The label beside its box, such as "Cost of a miss".
         value: Its stated value. None for a cost that was left unstated.
         note: The remark beside its box.
         holds: The values between which it can move alone before tuning again is worth it, where those are known.
@@ -34,15 +34,11 @@ class Input:
 
     kind: str
     name: str
+    label: str
     value: Fraction | None
     note: str = ""
     holds: tuple[Number, Number] | None = None
     stated_range: tuple[Fraction, Fraction] | None = None
-
-    @property
-    def label(self) -> str:
-        """The label beside the input's box, such as "Cost of a miss"."""
-        return as_label(self.name)
 
 
 @dataclass(frozen=True)
@@ -95,7 +91,8 @@ class Repricing:
         self._fixed: dict[tuple[str | None, Fraction], int] = {}
         for policy in findings.policies:
             if policy.fixed_cost and (key := (policy.model, Fraction(policy.fixed_cost))) not in self._fixed:
-                self._fixed[key] = self._add(Input("fixed", f"the fixed cost of {policy.model}", key[1], "paid once"))
+                name, label = f"the fixed cost of {policy.model}", f"Fixed cost of {policy.model}"
+                self._fixed[key] = self._add(Input("fixed", name, label, key[1], "paid once"))
 
     def fixed_input(self, policy: PolicyResult) -> int | None:
         """Return the position among `inputs` of the policy's fixed cost, or None if it has none."""
@@ -107,11 +104,17 @@ class Repricing:
 
     def name_of(self, name: str) -> str:
         """Return what the answer calls a cell or a parameter. A parameter without a label goes by its own name."""
+        return name if self._has_no_other_name(name) else cost_name(self.costs, name, self._positive)
+
+    def label_of(self, name: str) -> str:
+        """Return the label beside the box of a cell or a parameter, such as "Cost of a miss"."""
+        return name if self._has_no_other_name(name) else cost_label(self.costs, name, self._positive)
+
+    def _has_no_other_name(self, name: str) -> bool:
+        """Return whether this is a parameter that has no label, and is not one of the four cells such as `fn`."""
         parameter = self.costs.parameters.get(name)
         is_a_cell = self.costs.shorthand and name in (self.costs.cell_name(*at) for at in self.costs.positions())
-        if parameter and not parameter.label and not is_a_cell:
-            return name
-        return cost_name(self.costs, name, self._positive)
+        return parameter is not None and not parameter.label and not is_a_cell
 
     def stated_as(self, component: Component) -> str:
         """Return a component of a cell as the user wrote it or, if it is just one parameter, what that is called."""
@@ -135,7 +138,9 @@ class Repricing:
         is_in_formula = any(name in expression.names(x.tree) and not isinstance(x.tree, Name) for x in parts)
         alias = f'"{name}" in the formulas' if is_in_formula and self.name_of(name) != name else None
         note = "; ".join(filter(None, ["not stated" if each.value is None else None, alias, span, each.source]))
-        return Input("parameter", self.name_of(name), each.value, note, self._leeway_range(name), ends)
+        return Input(
+            "parameter", self.name_of(name), self.label_of(name), each.value, note, self._leeway_range(name), ends
+        )
 
     def _leeway_range(self, name: str, part: Fraction | None = None) -> tuple[Number, Number] | None:
         """Return the range in which a parameter or cell can move before tuning again pays, or None if unknown.
@@ -167,14 +172,15 @@ class Repricing:
         """
         costs, names = self.costs, set(expression.names(component.tree))
         cell = costs.cell_name(action, outcome)
-        label = f"{self.name_of(cell)} ({component.name})" if component.name else self.name_of(cell)
+        which = f" ({component.name})" if component.name else ""
+        name, label = self.name_of(cell) + which, self.label_of(cell) + which
         if not names and isinstance(value := expression.substitute(component.tree, {}), Fraction):
             holds = None if costs.mentions(action, outcome, self._columns) else self._leeway_range(cell, value)
-            return Part(component, self._add(Input("cell", label, value, holds=holds)))
+            return Part(component, self._add(Input("cell", name, label, value, holds=holds)))
         if names & self._columns and not names & self._parameters.keys():
             holds = self._leeway_range(cell) if len(costs.cells[action][outcome]) == 1 else None
             note = f"times ({component.text})"
-            return Part(component, self._add(Input("multiplier", label, Fraction(1), note, holds)))
+            return Part(component, self._add(Input("multiplier", name, label, Fraction(1), note, holds)))
         return Part(component, None)
 
     def _prices(self, action: int, outcome: int) -> list[Price]:

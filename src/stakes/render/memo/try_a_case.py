@@ -19,10 +19,11 @@ from stakes.core.policy import PolicySpec
 from stakes.core.results import Findings, Instructions
 from stakes.core.terms import AS_OPERAND, Term
 from stakes.core.truth import label_number
+from stakes.core.words import capital
 from stakes.io.cases.checks import policy_checks
 from stakes.io.reading.notation import MISSING_NUMBER
 from stakes.render.answer.bands import average_batch
-from stakes.render.answer.words import Words, capital
+from stakes.render.answer.words import Words
 from stakes.render.layout.terminal import printable
 from stakes.render.memo.case_fields import Field, fields_of
 from stakes.render.memo.payload import number_notation

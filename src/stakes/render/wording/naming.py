@@ -8,7 +8,8 @@ from typing import TypeVar
 from stakes.core.costs import CostTable
 from stakes.core.numbers import readable
 from stakes.core.results import Findings, PolicyResult
-from stakes.core.results.names import names_in_text
+from stakes.core.results.names import PlainName, names_in_text
+from stakes.core.words import capital
 
 Value = TypeVar("Value")
 
@@ -33,21 +34,43 @@ def cases_of(outcome: str, positive: str | None) -> str:
 
 def cost_name(costs: CostTable, name: str, positive: str | None) -> str:
     """Return what a sentence calls a parameter or a cell of the costs, such as "the cost of a miss" for `fn`."""
+    noun, takes_the = _cost_noun(costs, name, positive)
+    return f"the {noun}" if takes_the else noun
+
+
+def cost_label(costs: CostTable, name: str, positive: str | None) -> str:
+    """Return the label of a box or an axis for a parameter or a cell of the costs, such as "Cost of a miss"."""
+    noun, takes_the = _cost_noun(costs, name, positive)
+    return capital(noun) if takes_the else noun
+
+
+def _cost_noun(costs: CostTable, name: str, positive: str | None) -> tuple[str, bool]:
+    """Return the words for a parameter or a cell of the costs, and whether a sentence puts "the" before them."""
     parameter, noun = costs.parameters.get(name), "profit" if costs.profit else "cost"
-    if parameter and parameter.label:
-        has_article = parameter.label.lower().startswith(("the ", "a ", "an "))
-        return parameter.label if has_article else f"the {parameter.label}"
+    if parameter and (typed := parameter.label):
+        # The user's own label may come with an article.
+        if typed.startswith("the "):
+            return typed.removeprefix("the "), True
+        return typed, not typed.lower().startswith(("the ", "a ", "an "))
     for action, outcome in costs.positions() if parameter is None or costs.shorthand else ():
         if costs.cell_name(action, outcome) == name:
             cell = f'"{costs.actions[action]}" on {cases_of(costs.outcomes[outcome], positive)}'
-            return f"the {noun} of {_CELLS[name] if costs.shorthand else cell}"
-    return f'the estimate "{name}"' if parameter else f"the {name}"
+            return f"{noun} of {_CELLS[name] if costs.shorthand else cell}", True
+    return f'estimate "{name}"' if parameter else name, True
 
 
-def plain_names(findings: Findings) -> dict[str, str]:
+def plain_names(findings: Findings) -> dict[str, PlainName]:
     """Return what every output calls each policy, keyed by its name in the JSON."""
     of_counts = findings.command == "compare"
     return names_in_text(findings.policies, findings.costs, findings.reference, findings.tuned_by, of_counts=of_counts)
+
+
+def in_a_sentence(name: str, *, is_baseline: bool) -> str:
+    """Return a policy's plain name in quotes if it would run into the sentence around it, and otherwise as it is.
+
+    A baseline's name would, since it is a clause. So would any name with a comma, even one that the user chose.
+    """
+    return f'"{name}"' if is_baseline or "," in name else name
 
 
 def in_plain_words(findings: Findings) -> Findings:
@@ -61,8 +84,8 @@ def in_plain_words(findings: Findings) -> Findings:
     quoted: dict[str, str] = {}
     for policy in findings.policies:
         # "perfect" is also an everyday word, and may be a column.
-        if (plain := names[policy.name]) != policy.name and not policy.is_hindsight:
-            shown = f'"{plain}"' if policy.is_baseline or "," in plain else plain
+        if (plain := names[policy.name].text) != policy.name and not policy.is_hindsight:
+            shown = in_a_sentence(plain, is_baseline=policy.is_baseline)
             quoted |= dict.fromkeys([policy.name, policy.label or policy.name], shown)
     if not quoted:
         return _renamed(findings, names)
@@ -79,12 +102,12 @@ def in_plain_words(findings: Findings) -> Findings:
     )
 
 
-def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
+def _renamed(findings: Findings, labels: Mapping[str, PlainName]) -> Findings:
     """Return the findings with every field that names a policy changed by `labels`, from old name to new."""
 
     def one(name: str) -> str:
         """Return a policy's new name, or the same name if it has no other."""
-        return labels.get(name, name)
+        return labels[name].text if name in labels else name
 
     def optional(name: str | None) -> str | None:
         """Return a policy's new name, or None for None."""
@@ -103,7 +126,8 @@ def _renamed(findings: Findings, labels: Mapping[str, str]) -> Findings:
         savings = tuple(replace(saving, against=one(saving.against)) for saving in old.savings)
         against = optional(old.swaps_against)
         renamed = replace(old, name=one(old.name), name_in_programs=old.name, savings=savings, swaps_against=against)
-        return replace(renamed, description=old.description and readable(old.description))
+        description = old.description and readable(old.description)
+        return replace(renamed, description=description, is_named_by_cut=labels[old.name].has_cut)
 
     ranges, grid, regret = findings.break_even, findings.winner_map, findings.robustness
     return replace(

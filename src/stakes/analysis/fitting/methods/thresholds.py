@@ -78,9 +78,10 @@ class Stated(Method):
         """Return False, since no rows can change this rule."""
         return False
 
-    def policy_name(self, model: str) -> str:
-        """Return the policy's name in results, such as "score stated @ 0.3"."""
-        return f"{model} {self.name} @ {plain(self.threshold)}"
+    @property
+    def cut_in_name(self) -> str:
+        """The threshold as it is written in the policy's name, such as the "0.3" of "score stated @ 0.3"."""
+        return plain(self.threshold)
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit:
         """Return the rule that cuts at the stated threshold, whatever the rows."""
