@@ -142,7 +142,7 @@ def _opening(answered: Answered) -> Answer:
     """Return the answer's opening section, with options such as --per called by their labels on the page."""
     opening = answered.opening
     warnings = list(map(_with_page_labels, opening.warnings))
-    facts = opening.facts and Facts([(label, _with_page_labels(text)) for label, text in opening.facts.items])
+    facts = opening.facts and Facts([replace(x, text=_with_page_labels(x.text)) for x in opening.facts.items])
     return replace(opening, warnings=warnings, facts=facts, notes=list(map(_with_page_labels, opening.notes)))
 
 

@@ -18,7 +18,7 @@ from stakes.app.inputs.choice import BY_EYE, CHOOSE
 from stakes.app.inputs.job import Job
 from stakes.app.outputs.answer import Answered
 from stakes.app.session import Session
-from stakes.backends.progress import Listener, reporting_to
+from stakes.backends.progress import READING, Listener, reporting_to
 from stakes.core.arguments import Arg
 from stakes.core.errors import OUT_OF_MEMORY, StakesError
 
@@ -151,6 +151,6 @@ class Worker:
         running, wanted = self._running, self.session.next_job
         if running and running != wanted:
             has_same_rows = wanted is None or (running.stamps, running.keywords) == (wanted.stamps, wanted.keywords)
-            if task != "Reading" or not has_same_rows:
+            if task != READING or not has_same_rows:
                 raise Superseded
         self._on_progress(task, share)

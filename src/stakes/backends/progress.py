@@ -8,7 +8,9 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-# Called with a task, such as "Reading", and the share of it that is done. A task may start again from 0.
+READING = "Reading"  # the task of loading the rows
+
+# Called with a task, such as READING, and the share of it that is done. A task may start again from 0.
 Listener = Callable[[str, float], None]
 
 _QUIET_SECONDS = 0.4  # No bar is shown for work that ends sooner than this.

@@ -74,6 +74,7 @@ class Wording:
     rate: str = ""  # any rate of this kind, after "a rule with"
     heading: str = ""  # the heading of a column of policies' rates
     of_nobody: str = "no case counts"  # said in place of `reached` if no case counts towards the rate
+    label: str = "Limit"  # the label of its line in the answer
 
 
 @dataclass(frozen=True)
@@ -326,6 +327,7 @@ class GreatestShare(Target):
     kind, measure, has_action = "greatest share", "share", True
     wording = Wording(
         "target",
+        label="Target",
         price='"{action}" as costing {price} more',
         reached='{rate} of {cases} get "{action}"',
         rate='"{action}" for {rate} of the cases',
@@ -353,6 +355,7 @@ class PositiveRate(Target):
     kind, has_action, is_kept_without_cases = "positive rate", True, True
     wording = Wording(
         "target",
+        label="Target",
         price='"{action}" as costing {rest_of_price} more for {positives}, and {price_times_bound} less for others',
         reached='{rate} of those that get "{action}" are {positives}',
         rate='a positive rate of {rate} among those that get "{action}"',
@@ -375,6 +378,7 @@ class Sensitivity(Target):
     kind, is_upper_bound = "sensitivity", False
     wording = Wording(
         "floor",
+        label="Minimum",
         price="missing one of the {positives} as costing {price} more",
         reached="{rate} of the {positives} caught",
         rate="sensitivity of {rate}",
@@ -396,6 +400,7 @@ class Specificity(Target):
     kind, is_upper_bound = "specificity", False
     wording = Wording(
         "floor",
+        label="Minimum",
         price="a false alarm as costing {price} more",
         reached="{rate} of the other cases left alone",
         rate="specificity of {rate}",
@@ -418,6 +423,7 @@ class Precision(Target):
     kind, is_upper_bound = "precision", False
     wording = Wording(
         "floor",
+        label="Minimum",
         price="a false alarm as costing {price_times_bound} more, and a catch {rest_of_price} less",
         reached="{rate} of the cases acted on are {positives}",
         rate="precision of {rate}",

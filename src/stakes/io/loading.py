@@ -11,7 +11,7 @@ import numpy as np
 
 from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.numpy.store import Store
-from stakes.backends.progress import progress
+from stakes.backends.progress import READING, progress
 from stakes.core import terms
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label, label_key, name_key
@@ -174,7 +174,7 @@ class _Loader:
                 self.store.append(block, rows)
 
         # One batch is dealt and stored while the next is read.
-        with progress("Reading") as advance, ThreadPoolExecutor(1) as pool:
+        with progress(READING) as advance, ThreadPoolExecutor(1) as pool:
             keeping: Future[None] | None = None
             for fields in _even_batches(map(self._checked_fields, batches)):
                 whole = keeping is None and _length(fields) < BATCH_ROWS

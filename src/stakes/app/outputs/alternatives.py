@@ -116,7 +116,7 @@ class Scenario:
             said[cuts.headers[0]] = " | ".join(cuts.headers[1:])
             said |= {label: " | ".join(cells) for label, *cells in cuts.rows}
         facts = opening.facts.items if opening.facts else ()
-        said |= {label: text for label, text in facts if label and label != "Holds"}
+        said |= {line.label: line.text for line in facts if line.kind != "leeway"}
         return cls(answered.key, inputs, said | {_BASIS: opening.basis or ""})
 
     def beside(self, now: Self) -> TextTable:

@@ -17,7 +17,7 @@ from stakes.render.answer.whole import Answer, answer
 from stakes.render.charts.gallery import gallery
 from stakes.render.charts.style import Chart, NotApplicable
 from stakes.render.layout.document import Section
-from stakes.render.memo.chapters import APPENDIX, EVIDENCE, chapters
+from stakes.render.memo.chapters import APPENDIX, EVIDENCE, chapters_after_answer
 from stakes.render.memo.title import title
 from stakes.render.memo.try_a_case import try_a_case
 from stakes.render.outline import sections_for_options
@@ -81,7 +81,8 @@ class Answered:
     def tables(self) -> Sequence[Section]:
         """The memo's other sections of evidence. A section without a title is joined to the one before."""
         tables: list[Section] = []
-        for section in (x for each in chapters(self.plain) if each.key in (EVIDENCE, APPENDIX) for x in each.sections):
+        chapters = (each for each in chapters_after_answer(self.plain) if each.key in (EVIDENCE, APPENDIX))
+        for section in (x for each in chapters for x in each.sections):
             if section in self.asked_for:
                 continue
             if section.title or not tables:

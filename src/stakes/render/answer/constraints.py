@@ -15,8 +15,6 @@ from stakes.render.sections.capacity_worth import CapacityWorth, batch_words
 _LOW_CHANCE = 0.4
 _RELATIVE_TOLERANCE = 1e-6
 _NOTICEABLE_RATE_GAP = 0.02
-# The label of a constraint's line, by its noun. Any other is a "Limit".
-_LABELS = {"floor": "Minimum", "target": "Target"}
 
 
 def constraint_lines(words: Words) -> list[tuple[str, str]]:
@@ -33,7 +31,7 @@ def constraint_lines(words: Words) -> list[tuple[str, str]]:
                 _price_and_cost(words, result),
             ]
             sentences += _of_all_targets(words) if result is results[-1] else []
-        lines.append((_LABELS.get(result.constraint.wording.noun, "Limit"), ". ".join(filter(None, sentences))))
+        lines.append((result.constraint.wording.label, ". ".join(filter(None, sentences))))
     return lines
 
 
@@ -199,7 +197,7 @@ def _price_and_cost(words: Words, result: ConstraintResult) -> str | None:
         cost = words.scale.of(result.cost, words.chosen)
         gain = f"{words.voice.save} a further {words.roughly(cost)}" if cost > 0 else "not have helped"
         dropping = "With the same model, dropping" if _baseline_saves_more(words, cost) else "Dropping"
-        sentences.append(f"{dropping} the {_LABELS.get(wording.noun, 'Limit').lower()} would {gain}")
+        sentences.append(f"{dropping} the {wording.label.lower()} would {gain}")
     return ". ".join(sentences)
 
 

@@ -49,7 +49,12 @@ def why_cannot_win(findings: Findings, policy: PolicyResult) -> str | None:
         return reason
     if policy.is_by_eye:
         return "picked by eye"
-    return None if policy.shortlisted else "passed over"
+    return "passed over" if is_passed_over(policy) else None
+
+
+def is_passed_over(policy: PolicyResult) -> bool:
+    """Return whether the only reason that a policy cannot win is that its model is entered with another rule."""
+    return policy.eligible and not (policy.shortlisted or policy.is_by_eye or policy.is_hindsight)
 
 
 def role(findings: Findings, policy: PolicyResult) -> str | None:

@@ -23,7 +23,7 @@ from stakes.render.answer.holding import holds_lines
 from stakes.render.answer.promise import promise_sentences, saved_rule_advice
 from stakes.render.answer.sureness import sure_line
 from stakes.render.answer.words import Words, share
-from stakes.render.layout.document import Block, Bullets, Facts, Section, TextTable
+from stakes.render.layout.document import Block, Bullets, Fact, Facts, Section, TextTable
 from stakes.render.sections.policies import targets_noun
 from stakes.render.wording.naming import cost_name
 
@@ -76,19 +76,6 @@ def answer(findings: Findings) -> Answer:
     if findings.recommended is None:
         return Answer(caveats.warnings(findings), [_it_depends(findings)], caveats.notes(findings))
     words = Words(findings)
-    facts = [
-        ("Chosen", chosen_line(words)),
-        (words.voice.either("Saves", "Gains"), worth.saves_line(words)),
-        (words.voice.either("Costs", "Earns"), worth.costs_line(words)),
-        ("Work", worth.work_line(words)),
-        ("Staff", strategy.staff_line(words)),
-        *constraint_lines(words),
-        ("Overflow", strategy.overflow_line(words)),
-        ("Unseen", strategy.unseen_line(words)),
-        ("Sure?", sure_line(words)),
-    ]
-    lines = [(label, text.removesuffix(".")) for label, text in facts if text]
-    lines += [("" if position else "Holds", text) for position, text in enumerate(holds_lines(words))]
     promise = [*promise_sentences(words), None if words.overruled else saved_rule_advice(words)]
     paragraphs = (promise, [_unmet_targets(words), *action_sentences(words)])
     return Answer(
@@ -96,11 +83,29 @@ def answer(findings: Findings) -> Answer:
         action=[text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))],
         cuts=bands_table(words),
         how_to_read=how_to_read(words),
-        facts=Facts(lines),
+        facts=_facts(words),
         choices=choices(words),
         basis=" ".join(filter(None, [_basis(words), _rule_without_model(words), why_not_cheapest(words)])),
         notes=caveats.notes(findings),
     )
+
+
+def _facts(words: Words) -> Facts:
+    """Return the answer's labelled lines, without those that have nothing to say."""
+    facts = [
+        Fact("Chosen", chosen_line(words) or ""),
+        Fact(words.voice.either("Saves", "Gains"), worth.saves_line(words) or "", "verdict"),
+        Fact(words.voice.either("Costs", "Earns"), worth.costs_line(words) or ""),
+        Fact("Work", worth.work_line(words) or ""),
+        Fact("Staff", strategy.staff_line(words) or ""),
+        *(Fact(label, text) for label, text in constraint_lines(words)),
+        Fact("Overflow", strategy.overflow_line(words) or ""),
+        Fact("Unseen", strategy.unseen_line(words) or ""),
+        Fact("Sure?", sure_line(words) or "", "verdict"),
+    ]
+    lines = [replace(fact, text=fact.text.removesuffix(".")) for fact in facts if fact.text]
+    lines += [Fact("" if position else "Holds", text, "leeway") for position, text in enumerate(holds_lines(words))]
+    return Facts(lines)
 
 
 def _unmet_targets(words: Words) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from stakes.core.costs import CostTable
 from stakes.core.numbers import Number, amount, figure
@@ -28,13 +29,22 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Facts:
-    """A list of (label, text) lines, such as "Saves" and the saving.
+class Fact:
+    """One labelled line, such as "Saves" and the saving. A line without a label continues the one before.
 
-    A line without a label continues the one before.
+    `kind` is "verdict" for what the rule saves and how sure that is, and "leeway" for how far the costs may move.
     """
 
-    items: Sequence[tuple[str, str]]
+    label: str
+    text: str
+    kind: Literal["verdict", "leeway", "other"] = "other"
+
+
+@dataclass(frozen=True)
+class Facts:
+    """A list of labelled lines."""
+
+    items: Sequence[Fact]
 
 
 Block = str | TextTable | Bullets | Facts

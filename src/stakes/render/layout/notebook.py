@@ -32,7 +32,7 @@ def block_html(block: Block) -> str:
     if isinstance(block, Bullets):
         return "<ul>" + "".join(f"<li>{_escaped(item)}</li>" for item in block.items) + "</ul>"
     if isinstance(block, Facts):
-        return "<dl>" + "".join(f"<dt>{label}</dt><dd>{_escaped(text)}</dd>" for label, text in block.items) + "</dl>"
+        return "<dl>" + "".join(f"<dt>{x.label}</dt><dd>{_escaped(x.text)}</dd>" for x in block.items) + "</dl>"
     rows = (
         ('<tr class="marked">' if i in block.marked else "<tr>") + _cells(block, row, "td") + "</tr>"
         for i, row in enumerate(block.rows)

@@ -59,10 +59,10 @@ def _lines(block: Block, width: int) -> Iterator[str]:
         for item in block.items:
             yield from _wrapped(item, width, "- ", "  ")
     elif isinstance(block, Facts):
-        indent = _GAP + max(len(label) for label, _ in block.items) + _GAP
-        for label, text in block.items:
-            hanging = indent if label else indent + _GAP
-            yield from _wrapped(text, width, (" " * _GAP + label).ljust(indent), " " * hanging)
+        indent = _GAP + max(len(line.label) for line in block.items) + _GAP
+        for line in block.items:
+            hanging = indent if line.label else indent + _GAP
+            yield from _wrapped(line.text, width, (" " * _GAP + line.label).ljust(indent), " " * hanging)
     else:
         yield from _table(block, width)
 

@@ -38,7 +38,13 @@ def chapters(findings: Findings) -> list[Chapter]:
     """Return all the chapters of the memo, in order. "What if" is empty, as only the page has anything to put there."""
     plain = in_plain_words(findings)
     answer = Chapter(ANSWER, "The answer", answer_to_send(plain).sections())
-    return [answer, *_after_the_answer(plain, rule_section(plain), is_rule_apart=False)]
+    return [answer, *chapters_after_answer(plain)]
+
+
+def chapters_after_answer(findings: Findings) -> list[Chapter]:
+    """Return the chapters of the memo that follow the answer, with the rule at the start of the evidence."""
+    plain = in_plain_words(findings)
+    return _later_chapters(plain, rule_section(plain), is_rule_apart=False)
 
 
 def page_chapters(findings: Findings) -> list[Chapter]:
@@ -46,10 +52,10 @@ def page_chapters(findings: Findings) -> list[Chapter]:
     plain = in_plain_words(findings)
     rule = rule_section(plain)
     own_chapter = Chapter(RULE, "The rule", [replace(rule, title="")] if rule else [])
-    return [own_chapter, *_after_the_answer(plain, rule, is_rule_apart=True)]
+    return [own_chapter, *_later_chapters(plain, rule, is_rule_apart=True)]
 
 
-def _after_the_answer(findings: Findings, rule: Section | None, *, is_rule_apart: bool) -> list[Chapter]:
+def _later_chapters(findings: Findings, rule: Section | None, *, is_rule_apart: bool) -> list[Chapter]:
     """Return the evidence, "What if", the appendix and the sources, for findings that are `in_plain_words`.
 
     The section on the `rule` opens the evidence, unless it has a chapter apart. The appendix repeats neither.

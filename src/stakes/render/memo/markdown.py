@@ -52,7 +52,7 @@ def _block(block: Block) -> str:
     if isinstance(block, Bullets):
         return "\n".join(f"- {_escaped_line(item)}" for item in block.items)
     if isinstance(block, Facts):
-        return "\n".join((f"- **{label}** " if label else "  - ") + _escaped_line(text) for label, text in block.items)
+        return "\n".join((f"- **{x.label}** " if x.label else "  - ") + _escaped_line(x.text) for x in block.items)
 
     def row(cells: Sequence[str], strong: bool = False) -> str:
         """Return one row of a Markdown table, in bold if it is `strong`."""

@@ -12,6 +12,7 @@ from stakes.core.numbers import Number, plain
 from stakes.core.results import Findings, ModelResult, PolicyResult
 from stakes.io.reading import notation
 from stakes.render.answer.standing import (
+    is_passed_over,
     models_by_cost,
     ranking_label,
     role,
@@ -70,6 +71,8 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
                 "threshold": None if policy.threshold is None else plain(policy.threshold),
                 "refitted": findings.basis == "cross-validated" and policy.tuning is not None,
                 "barred": why_cannot_win(findings, policy),
+                "hindsight": policy.is_hindsight,
+                "passedOver": is_passed_over(policy),
                 "role": role(findings, policy),
                 "cases": _exact(policy.cases),
                 "fixed": repricing.fixed_input(policy),

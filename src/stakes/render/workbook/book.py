@@ -52,7 +52,7 @@ def _write_memo(sheet: Sheet, findings: Findings) -> None:
 def _write_block(sheet: Sheet, row: int, block: Block) -> int:
     """Write a paragraph, list or table from `row` down, and return the next free row."""
     if isinstance(block, Facts):
-        block = Bullets([f"{label.removesuffix('?')}: {text}" if label else text for label, text in block.items])
+        block = Bullets([f"{x.label.removesuffix('?')}: {x.text}" if x.label else x.text for x in block.items])
     if isinstance(block, str | Bullets):
         texts = [block] if isinstance(block, str) else [f"• {item}" for item in block.items]
         for offset, text in enumerate(texts):

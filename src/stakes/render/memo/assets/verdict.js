@@ -68,7 +68,7 @@ function overtaken(data, accounts, winner) {
   if (reference?.cost && reference.entry.barred && data.reference !== data.described && isDearer(winner, reference)) {
     return `There is no ${data.profit ? "gain" : "saving"} against "${reference.entry.name}" (${reference.entry.barred}), which is ahead by ${gap(data, winner, reference)}.`;
   }
-  const [rival] = inOrder(accounts.filter((each) => each.entry.barred === "passed over" && !each.entry.role));
+  const [rival] = inOrder(accounts.filter((each) => each.entry.passedOver && !each.entry.role));
   if (!rival?.cost || !isDearer(winner, rival)) return "";
   return `Here ${rival.entry.name}, which was passed over, is ahead by ${gap(data, winner, rival)}.`;
 }

@@ -54,7 +54,7 @@ function behind(account, winner) {
 
 // Fills in the table of the cheapest policies, which always includes the winner and the `inspected` one.
 function showRanking(accounts, best, inspected) {
-  const order = inOrder(accounts.filter((each) => each.entry.barred !== "hindsight"));
+  const order = inOrder(accounts.filter((each) => !each.entry.hindsight));
   const shown = order.filter((each, i) => i < MOST_RANKED || each === inspected || each === best[0] || each.entry.role);
   const rows = shown.map((each) => ({
     className: `${best.includes(each) ? "marked" : ""} ${each === inspected ? "inspected" : ""}`,
