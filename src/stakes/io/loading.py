@@ -100,7 +100,18 @@ def load_cases(
     if may_be_stacked(layout, selection, rows, len(headers)):
         repeats = [each for part in parts for each in find_repeats(part)]
     lookalikes = partial(count_lookalikes, parts, layout)
-    return Cases(store, labels, sources, notes, finder.kinds, lookalikes=lookalikes, repeats=repeats, headers=headers)
+    return Cases(
+        store,
+        labels,
+        sources,
+        notes,
+        finder.kinds,
+        lookalikes=lookalikes,
+        repeats=repeats,
+        headers=headers,
+        decisions=layout.decisions,
+        where_notes=[note for part in parts for note in part.where_notes],
+    )
 
 
 def _in_background(work: Callable[[], str | None]) -> Future[str | None]:

@@ -22,6 +22,7 @@ from stakes.core.labels import find_label
 from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.rules import Probabilities
+from stakes.core.rules.simple import decision_code
 from stakes.core.terms import Term
 from stakes.io.cases.layout import TEST, TRAIN
 from stakes.io.cases.split import DateSplit
@@ -221,7 +222,7 @@ def _implied_by_scores(problem: Problem, outcome: int, earlier: float, seen: flo
     """
     is_by_date = isinstance(problem.cases.split, DateSplit)
     signals = [model.scores[0 if problem.sides else outcome].term for model in problem.models]
-    signals += [terms.code(name) for name in problem.cases.labels if name.startswith("decision ")]
+    signals += map(decision_code, problem.cases.decisions)
     if not signals:  # A saved policy is checked against its promise instead.
         return seen
     ranks = [_mean_ranks(problem.rest if problem.models else problem, signal, outcome, among) for signal in signals]

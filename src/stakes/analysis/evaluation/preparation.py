@@ -17,6 +17,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import ISO_DAY, find_label, label_key, name_key, obvious_positive, require_label
 from stakes.core.numbers import figure
 from stakes.core.rules import Given
+from stakes.core.rules.simple import decision_code
 from stakes.core.terms import Term
 from stakes.io.cases.layout import FOLDS, GROUP, TUNED_BY, segment_code
 
@@ -185,7 +186,7 @@ def require_whole_batches(problem: Problem) -> None:
 
 def given_rule(problem: Problem, column: str) -> Given:
     """Return the rule that replays the decisions already made, as this column records them."""
-    return Given(column, actions_of_labels(problem, column, problem.cases.labels[f"decision {column}"]))
+    return Given(column, actions_of_labels(problem, column, problem.cases.labels[decision_code(column).value]))
 
 
 def actions_of_labels(problem: Problem, column: str, labels: Sequence[str]) -> tuple[int, ...]:

@@ -30,11 +30,11 @@ from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.labels import find_label, name_key, require_label
 from stakes.core.numbers import plain
 from stakes.core.rules import Bands, Score
+from stakes.core.rules.simple import decision_code
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 from stakes.io.cases import checks
 from stakes.io.cases.layout import GROUP, PART, Cases, Layout, Selection, segment_code
-from stakes.io.rows.choosing import is_left_out_note
 
 _NEEDS_TODAY = (
     f"{Arg.UNOBSERVED} needs {Arg.CURRENT} to name today's policy: a column of {Arg.DECISION}, a {Arg.THRESHOLD}, "
@@ -200,7 +200,7 @@ class Unobserved:
     @classmethod
     def _by_decision(cls, everyone: Cases, plan: Plan, column: str) -> Self:
         """Identify the hidden cases by their label in the column of today's decisions."""
-        labels = everyone.labels[f"decision {column}"]
+        labels = everyone.labels[decision_code(column).value]
         code = find_label(plan.unobserved, labels)
         if code is None and plan.costs.shorthand and name_key(plan.unobserved) in (FLAG, PASS) and len(labels) == 2:
             positive = find_label("1" if plan.positive is None else plan.positive, labels)
@@ -210,7 +210,7 @@ class Unobserved:
                 f"{Arg.UNOBSERVED} names {quoted(plan.unobserved)}, but {quoted(column)} holds {listing(labels)}."
             )
         text = labels[code].replace("'", "''")
-        is_unseen = terms.code(f"decision {column}").equals(code)
+        is_unseen = decision_code(column).equals(code)
         return cls(plan, everyone, f"{written(Name(column))} == '{text}'", is_unseen, labels[code])
 
     @classmethod
@@ -235,8 +235,8 @@ class Unobserved:
         """Return the cases with notes on the rows that the user's own filter left out, not on those without
         outcomes.
         """
-        notes = [*(x for x in seen.notes if not is_left_out_note(x)), *filter(is_left_out_note, self.everyone.notes)]
-        return replace(seen, notes=notes)
+        notes = [*(note for note in seen.notes if note not in seen.where_notes), *self.everyone.where_notes]
+        return replace(seen, notes=notes, where_notes=self.everyone.where_notes)
 
     def added_to(self, problem: Problem) -> Problem:
         """Return the problem with the counts of the hidden cases, and its volume scaled down to the cases with
@@ -259,7 +259,7 @@ class Unobserved:
     def _action(self, problem: Problem) -> int:
         """Return the position, among the costs' actions, of the action that hides the outcome."""
         if column := _todays_column(self.plan):
-            labels = self.everyone.labels[f"decision {column}"]
+            labels = self.everyone.labels[decision_code(column).value]
             return actions_of_labels(problem, column, labels)[labels.index(str(self.label))]
         action = require_label(self.plan.unobserved, problem.costs.actions, Arg.UNOBSERVED, "actions")
         today = _todays_threshold(self.plan)

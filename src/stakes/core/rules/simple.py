@@ -10,6 +10,11 @@ from stakes.core.rules.rule import Rule
 from stakes.core.terms import Term
 
 
+def decision_code(column: str) -> Term:
+    """Return the term for each case's label in a column of past decisions. Its `value` is the key of those labels."""
+    return terms.code(f"decision {column}")
+
+
 @dataclass(frozen=True)
 class Always(Rule):
     """This rule gives every case the same action."""
@@ -54,7 +59,7 @@ class Given(Rule):
 
     @cached_property
     def term(self) -> Term:
-        return terms.lookup(terms.code(f"decision {self.column}"), self.actions)
+        return terms.lookup(decision_code(self.column), self.actions)
 
     @property
     def is_already_made(self) -> bool:

@@ -11,12 +11,13 @@ from stakes.core.column_kinds import ColumnKind, Recorded
 from stakes.core.conditions import Condition
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.results import Source
+from stakes.core.rules.simple import decision_code
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 from stakes.io.cases.predicted import Lookalike, Predicted
 from stakes.io.cases.repeats import Repeats
 from stakes.io.cases.split import Split
-from stakes.io.reading.options import Column, as_recorded, read_by_rules
+from stakes.io.reading.options import QUOTING_HINT, Column, as_recorded, read_by_rules
 
 FOLDS = 5
 TRAIN, TEST = 0, 1
@@ -92,7 +93,8 @@ class Layout:
         """Return the columns whose labels become integer codes, by the name of the code."""
         columns = {} if self.actual is None else {"actual": Column(self.actual, "label", Arg.ACTUAL, limits.CLASSES)}
         for name in self.decisions:
-            columns[f"decision {name}"] = Column(name, "label", Arg.DECISION, max(limits.ACTIONS, limits.CLASSES))
+            most = max(limits.ACTIONS, limits.CLASSES)
+            columns[decision_code(name).value] = Column(name, "label", Arg.DECISION, most)
         if self.split is not None:
             columns["split"] = self.split.column
         if self.per is not None:
@@ -108,7 +110,7 @@ class Layout:
     def uncoded(self) -> dict[Term, Column]:
         """Return the columns that become numbers, by the term that stands for each."""
         numbers = {terms.column(name): Column(name, "number", option) for name, option in self.numbers.items()}
-        return as_recorded(numbers | read_by_rules(self.readings, "read by a rule; text goes in quotes"), self.recorded)
+        return as_recorded(numbers | read_by_rules(self.readings, "read by a rule", QUOTING_HINT), self.recorded)
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,8 @@ class Cases:
     """The loaded cases: their `table`, the `labels` that its codes stand for, and where they came from.
 
     Rows of weight or frequency zero are not in the table. `split` is the column that parted them, if one did.
+    `decisions` are the columns of past decisions. `where_notes` are those of the `notes` that say how many rows a
+    filter left out.
 
     `lookalikes(score, top, outcomes)` goes back to the source, for every other column that holds at most two labels.
     `top` is the end of the score's scale. `repeats` is None where the other columns were not looked at for those.
@@ -156,3 +160,5 @@ class Cases:
     lookalikes: Lookalikes | None = None
     repeats: Sequence[Repeats] | None = None
     headers: Sequence[str] = ()
+    decisions: Sequence[str] = ()
+    where_notes: Sequence[str] = ()

@@ -51,7 +51,8 @@ def position_of(
         return positions[0], period
     if positions:
         raise StakesError(
-            f"{source} has {len(positions)} columns named {quoted(column.name)} ({column.option}). Rename all but one."
+            f"{source} has {len(positions)} columns named {quoted(column.name)} ({column.option_and_hint}). "
+            "Rename all but one."
             f"{if_repeated}"
         )
     names = [header.strip() for header in headers if header.strip()]
@@ -62,7 +63,7 @@ def position_of(
     if column.option == Arg.ON:
         advice += f" {Arg.ON} takes one name, which the key must have in both files. Rename it in one of them."
     raise StakesError(
-        f"{source} has no column {quoted(column.name)} ({column.option}). "
+        f"{source} has no column {quoted(column.name)} ({column.option_and_hint}). "
         f"Its columns are {listing(names, 40)}.{suggestion(column.name, _names_to_suggest(column, names))}{advice}"
     )
 

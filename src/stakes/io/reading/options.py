@@ -13,6 +13,8 @@ from stakes.core.labels import name_key
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 
+# A shell that drops the quotes in a condition makes a value look like a column.
+QUOTING_HINT = "text goes in quotes"
 RANGE_ADVICE = f" If the sheet holds more than one table, name the cells of one with {Arg.RANGE}, as in B2:D40."
 _CORNER = r"\$?([A-Z]{1,3})(?:\$?([1-9][0-9]{0,6}))?"
 _LAST_ROW = 1 << 20
@@ -94,7 +96,7 @@ DEFAULTS = ReadOptions()
 class Column:
     """A column is one that the reader is asked for.
 
-    `option` is what asked for it, and `most` limits its distinct values.
+    `option` is what asked for it, `hint` is advice that errors add to that, and `most` limits its distinct values.
 
     With `period`, a column of groups must hold dates, whatever it is called. With `reading`, a rule reads the
     column in that way, and `may_be_missing` if a condition says what becomes of a gap. `recorded` is what a
@@ -110,6 +112,12 @@ class Column:
     may_be_missing: bool = False
     recorded: Recorded | None = None
     held_dates: bool = False
+    hint: str | None = None
+
+    @property
+    def option_and_hint(self) -> str:
+        """What an error says in brackets after the column's name, such as "--where; text goes in quotes"."""
+        return f"{self.option}; {self.hint}" if self.hint else f"{self.option}"
 
 
 def as_recorded(wanted: Mapping[Term, Column], recorded: Mapping[str, Recorded]) -> dict[Term, Column]:
@@ -117,11 +125,13 @@ def as_recorded(wanted: Mapping[Term, Column], recorded: Mapping[str, Recorded])
     return {term: replace(column, recorded=recorded.get(column.name)) for term, column in wanted.items()}
 
 
-def read_by_rules(readings: Sequence[Reading], option: str) -> dict[Term, Column]:
+def read_by_rules(readings: Sequence[Reading], option: str, hint: str | None = None) -> dict[Term, Column]:
     """Return the columns to read for rules' conditions and segments, keyed by the term that stands for each reading."""
     with_gaps = {name_key(each.column) for each in readings if "" in each.texts or each.kind == "segment"}
     return {
-        each.term: Column(each.column, "label", option, reading=each, may_be_missing=name_key(each.column) in with_gaps)
+        each.term: Column(
+            each.column, "label", option, reading=each, may_be_missing=name_key(each.column) in with_gaps, hint=hint
+        )
         for each in readings
     }
 

@@ -140,7 +140,7 @@ class Reader:
         numbers or codes.
         """
         position, period = position_of(self.headers, column, self.name, self.table.advice, self.table.if_repeated)
-        subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option})"
+        subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option_and_hint})"
         if reading := column.reading:
             neighbours, mark = self._number_positions, self.table.usual_mark
             cells = Cells(

@@ -11,17 +11,15 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.truth import FALSE, TRUE, Fault, Truth
 from stakes.core.words import counted
-from stakes.io.reading.options import Column
+from stakes.io.reading.options import QUOTING_HINT, Column
 from stakes.io.reading.table import Chunk
 from stakes.io.rows.reader import RowReader
-
-_LEFT_OUT = "--where left out"
 
 
 def consulted_columns(truth: Truth | None) -> dict[str, Column]:
     """Return the columns that a condition reads, by their keys in a reader. There are none without a condition."""
-    option = f"{Arg.WHERE}; text goes in quotes"  # A shell that drops them makes a value look like a column.
-    return {_reader_key(name): Column(name, "label", option) for name in (truth.columns if truth else ())}
+    names = truth.columns if truth else ()
+    return {_reader_key(name): Column(name, "label", Arg.WHERE, hint=QUOTING_HINT) for name in names}
 
 
 def _reader_key(name: str) -> str:
@@ -31,12 +29,7 @@ def _reader_key(name: str) -> str:
 
 def left_out_note(source: str, left_out: int, rows: int) -> str:
     """Return the note that says how many of a source's rows `--where` left out."""
-    return f"{_LEFT_OUT} {left_out:,} of the {counted(rows, 'row')} of {source}."
-
-
-def is_left_out_note(note: str) -> bool:
-    """Return whether a note is one that `left_out_note` wrote."""
-    return note.startswith(_LEFT_OUT)
+    return f"--where left out {left_out:,} of the {counted(rows, 'row')} of {source}."
 
 
 def undecided(place: str, fault: Fault) -> StakesError:

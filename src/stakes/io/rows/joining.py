@@ -82,12 +82,12 @@ class Joined:
         # For each row of the cases, the place of its row of outcomes, or -1 if the case is not used.
         self._partners = np.full(side.rows, -1, np.int32)
         self._partners[side.live.places] = side.live.found_in(known.live)
-        self._notes = []
+        self.where_notes: list[str] = []
         if truth and side.readings and known.readings:
             paired = np.flatnonzero(self._partners >= 0)
             for start in range(0, len(paired), _PAIRS_AT_ONCE):
                 self._unpair_failing(truth, paired[start : start + _PAIRS_AT_ONCE], side, known, drop_missing)
-            self._notes = [left_out_note(self.name, int((self._partners < 0).sum()) - self._unpaired, side.rows)]
+            self.where_notes = [left_out_note(self.name, int((self._partners < 0).sum()) - self._unpaired, side.rows)]
             for readings in (side.readings, known.readings):
                 self._cases.excuse(**readings.reads_text)
         if self._partners.max() < 0:
@@ -116,7 +116,7 @@ class Joined:
     @property
     def notes(self) -> list[str]:
         """The notes from reading the cases, and on how many rows `--where` left out."""
-        return [*self._cases.notes, *self._notes]
+        return [*self._cases.notes, *self.where_notes]
 
     def add_lookalikes(self, lookalikes: dict[str, Lookalike]) -> dict[str, str]:
         """Have both files' readers add their columns of one or two labels, as `RowReader.add_lookalikes` does."""

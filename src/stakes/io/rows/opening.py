@@ -37,6 +37,12 @@ class Part:
         """The notes from reading the rows, and on how many `--where` left out."""
         return [*self.rows.notes, *(self.where.notes if self.where else ())]
 
+    @property
+    def where_notes(self) -> list[str]:
+        """Those of the `notes` that say how many rows `--where` left out, whether before a join or after it."""
+        after_join = self.rows.where_notes if isinstance(self.rows, Joined) else []
+        return [*after_join, *(self.where.notes if self.where else ())]
+
 
 def open_parts(
     source: Any, test: Any, wanted: Mapping[str, Column], options: ReadOptions, selection: Selection

@@ -86,7 +86,7 @@ class _SparkColumn:
     def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
         """Find the column among the frame's, or raise. `source` names the frame in messages."""
         position, self.period = position_of(frame.columns, column, source)
-        self.subject = f"{source}: column {quoted(frame.columns[position].strip())} ({column.option})"
+        self.subject = f"{source}: column {quoted(frame.columns[position].strip())} ({column.option_and_hint})"
         self.name, self.type = f"given_{position}", frame.schema[position].dataType
         self.given = sql.col(self.name)
 

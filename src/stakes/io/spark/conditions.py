@@ -40,7 +40,9 @@ def as_text(source: DataFrame, column: Column, name: str) -> Expression:
     position, _ = position_of(source.columns, column, name)
     kind = source.schema[position].dataType
     if not isinstance(kind, types.AtomicType | types.NullType) or isinstance(kind, types.BinaryType):
-        raise StakesError(f"{name}: column {quoted(column.name)} ({column.option}) holds {kind.simpleString()} values.")
+        raise StakesError(
+            f"{name}: column {quoted(column.name)} ({column.option_and_hint}) holds {kind.simpleString()} values."
+        )
     return text_at(position)
 
 
@@ -106,7 +108,7 @@ class SparkReadings:
 
         `is_dated` says that the column has a date type, so that its dates do not count as read from text.
         """
-        subject = f"{self._name}: column {quoted(column.name)} ({column.option.partition(';')[0]})"
+        subject = f"{self._name}: column {quoted(column.name)} ({column.option})"
         if self.frame.isStreaming:
             raise StakesError(f"{subject} is read as text, which a stream cannot be. Decide in foreachBatch.")
         frame, texts = with_places(self.frame, text, subject, limits.SPARK_CONDITION_VALUES)

@@ -64,7 +64,8 @@ def load_spark_cases(
         expands = layout.cross_validate and layout.frequency is not None
         table = keep(store.cleanup, cases, None if expands else rows)
     sources = [Source(reader.name, each.rows, each.dropped) for reader, each in zip(readers, inspections, strict=True)]
-    return Cases(table, labels, sources, kinds=kinds_in(frame, read_by_policies(layout).values()))
+    kinds = kinds_in(frame, read_by_policies(layout).values())
+    return Cases(table, labels, sources, kinds=kinds, decisions=layout.decisions)
 
 
 def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions) -> list[SparkReader]:

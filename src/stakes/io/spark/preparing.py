@@ -69,7 +69,8 @@ def load_prepared_cases(
         headers=headers,
         labels={**cases.labels, **({"predicted": labels} if selection.predicted else {})},
         sources=[*sources, *chosen.outcomes],
-        notes=[*cases.notes, *chosen.notes],
+        notes=[*cases.notes, *chosen.where_notes],
+        where_notes=chosen.where_notes,
         lookalikes=partial(count_lookalikes, frames, layout),
     )
 
@@ -179,7 +180,7 @@ class _ChosenRows:
         """Join each frame to the outcomes if it lacks columns, and filter it by the condition."""
         self.frames = dict(frames)
         self.dropped = dict.fromkeys(frames, 0)
-        self.notes: list[str] = []
+        self.where_notes: list[str] = []
         self.outcomes: list[Source] = []
         self.reads_text_dates, self._options = False, options
         self._truth = Truth(selection.where) if selection.where else None
@@ -278,7 +279,7 @@ class _ChosenRows:
         if not kept:
             raise StakesError(f"{Arg.WHERE} leaves none of the {counted(total, 'row')} of {side.name}.")
         self.dropped[side.name] += dropped
-        self.notes.append(left_out_note(side.name, total - kept - self.dropped[side.name], total))
+        self.where_notes.append(left_out_note(side.name, total - kept - self.dropped[side.name], total))
         return rows.where(tests[0])
 
 
