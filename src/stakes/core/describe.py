@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from stakes.core.constraints import Budget, Constraints, Limit
 from stakes.core.costs import CostTable
 from stakes.core.decider import Decider
-from stakes.core.labels import column_and_period
+from stakes.core.labels import period_or_column
 from stakes.core.numbers import amount
 from stakes.core.words import series
 
@@ -76,10 +76,7 @@ def random_draws(decider: Decider, drawn: Sequence[Limit], per: str | None) -> s
 
 def _per_group_words(per: str | None) -> str:
     """Return " per week" or " per region" for the column that a limit is `per`, or "" if that is None."""
-    if per is None:
-        return ""
-    column, period = column_and_period(per)
-    return f" per {period or column}"
+    return "" if per is None else f" per {period_or_column(per)}"
 
 
 def _limit_in_words(decider: Decider, limits: Constraints, limit: Limit) -> str:

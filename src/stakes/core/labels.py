@@ -29,6 +29,12 @@ def column_and_period(name: str) -> tuple[str, str | None]:
     return (stem, name_key(period)) if stem and name_key(period) in _PERIODS else (name, None)
 
 
+def period_or_column(name: str) -> str:
+    """Return the word for one group of a column: "week" for `opened:week`, and "region" for `region`."""
+    column, period = column_and_period(name)
+    return period or column
+
+
 def column_key(name: object) -> str:
     """Return a key that is equal for names of one column, whatever their case, spacing or period (`opened:week`)."""
     return name_key(column_and_period(str(name))[0])

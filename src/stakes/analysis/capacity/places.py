@@ -24,6 +24,11 @@ from stakes.io.cases.layout import PART
 NO_CONTEST = 0
 
 
+def exceeds_places(used: Array, slots: Array) -> Array:
+    """Return whether each number of places `used` is over the `slots` that there are, by more than rounding error."""
+    return np.asarray(used > slots * (1 + tolerances.PLACES_USED))
+
+
 @dataclass(frozen=True)
 class LimitUse:
     """This records how one limit bears on one policy.
@@ -41,7 +46,7 @@ class LimitUse:
 
     def is_exceeded_by(self, workload: Array) -> Array:
         """Return whether each group's workload is over its places, by more than rounding error."""
-        return np.asarray(workload > self.slots * (1 + tolerances.PLACES_USED))
+        return exceeds_places(workload, self.slots)
 
 
 @dataclass(frozen=True)

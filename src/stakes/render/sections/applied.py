@@ -6,7 +6,7 @@ from typing import Any
 
 from stakes.core.applied import Applied, SetAside
 from stakes.core.describe import describe
-from stakes.core.labels import column_and_period
+from stakes.core.labels import period_or_column
 from stakes.core.numbers import figure, percent
 from stakes.core.policy import PolicySpec
 from stakes.core.words import counted, series
@@ -31,7 +31,7 @@ def _promised_cost(policy: PolicySpec) -> str:
 def _constraints_on_average(policy: PolicySpec) -> str:
     """Return the constraints that the policy keeps on average, as a list in words. The rule's words omit them."""
     constraints, per = policy.constraints.on_average, policy.constraints.per
-    scope = f" for each {column_and_period(per)[1] or per}" if per else ""
+    scope = f" for each {period_or_column(per)}" if per else ""
     limits = [f"a {limit.wording.noun} of {limit} to {limit.subject}{scope}" for limit in constraints.limits]
     return series([*limits, *(target.rate_in_words(target.wanted) for target in constraints.targets)])
 

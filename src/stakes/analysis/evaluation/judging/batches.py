@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from stakes.analysis.capacity.places import exceeds_places
 from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array
@@ -23,7 +24,7 @@ class BatchUse:
     @property
     def is_over(self) -> Array:
         """Whether each batch uses more places than it has."""
-        return np.asarray(self.used > self.slots * (1 + tolerances.PLACES_USED))
+        return exceeds_places(self.used, self.slots)
 
     @property
     def excess(self) -> Array:

@@ -15,7 +15,6 @@ from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.methods.constrained import Constrained, method_within
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
-from stakes.core import tolerances
 from stakes.core.constraints import FLOORS, ONE, Constraint, Constraints, Limit
 from stakes.core.numbers import Number, denoised, figure, percent_beside
 from stakes.core.results import Caveat, ConstraintResult, Findings, Floors, TargetResult
@@ -130,7 +129,7 @@ class ConstraintReport:
         moments = self.scoring.moments
         [use] = (each for each in moments.decisions[self.chosen].allocation.limit_uses if each.limit == constraint)
         has_cases = self.scoring.problem.pool(moments.parts).sizes > 0
-        is_over = moments.workload(self.chosen, use.limit) > use.slots * (1 + tolerances.PLACES_USED)
+        is_over = use.is_exceeded_by(moments.workload(self.chosen, use.limit))
         if self._candidate.final.rule.is_already_made and self.chosen not in self.eligibility.over_limit:
             is_over &= use.limit.price_cap is not None  # Part of a batch may pass its share where the whole does not.
         turns_away = use.turns_away is not None and use.turns_away[has_cases].any()
