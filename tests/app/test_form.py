@@ -220,3 +220,12 @@ def test_a_filter_on_rows_names_a_column_as_the_file_does(empty, cases):
     empty.state("fraud", "valid", 0, 85, 500, 0)
     assert empty.errors() == {}
     assert empty.answer().result.policies[0].cases == (cases["amount"] > 200).sum()
+
+
+@pytest.mark.parametrize("choice", ["", "new_model tuned"])
+def test_the_page_has_one_chart_of_cost_against_threshold_whichever_rule_is_chosen(desk, choice):
+    desk.edit({score_box(desk.session.form, "old_model"): "score"})
+    desk.edit({"choose": choice})
+    answered = desk.answer()
+    assert len(answered.plain.models) == 2
+    assert [place for place, chart in answered.charts.items() if "Along the curve" in chart.note] == ["curve"]

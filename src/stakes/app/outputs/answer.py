@@ -101,7 +101,7 @@ class Answered:
         main = {ANSWER: charts.answer, MAP: charts.rule, CURVE: self.curve.chart if self.curve else None}
         by_part = {ANSWER: {place: chart for place, chart in main.items() if chart}}
         for part, listed in ((EVIDENCE, charts.evidence), (APPENDIX, charts.appendix)):
-            others = (chart for chart in listed if not (self.curve and chart.note == self.curve.chart.note))
+            others = (chart for chart in listed if not (self.curve and chart.is_threshold_cost))
             by_part[part] = {f"{part}-{position}": chart for position, chart in enumerate(others)}
         return by_part
 

@@ -134,7 +134,7 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
         note += " The curve is not cross-validated, so it can differ a little from the answer's figures."
     if lead.name == findings.described and (choice := choice_note(findings)):
         note += f" {choice}"
-    return Chart(_threshold_title(findings, shown, lead, rivals[0]), note, draw)
+    return Chart(_threshold_title(findings, shown, lead, rivals[0]), note, draw, is_threshold_cost=True)
 
 
 def _costs_per_case(findings: Findings, lead: PolicyResult, stops: Sequence[Cutoff]) -> tuple[Array, Array]:

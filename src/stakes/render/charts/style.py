@@ -37,12 +37,14 @@ class Chart:
     """A chart that is ready to draw, by calling `draw` on some axes.
 
     `note` says how to read it. `height` is in inches, at a width of about four and without the legend.
+    `is_threshold_cost` marks a chart of cost against threshold.
     """
 
     title: str
     note: str
     draw: Callable[[Axes], None]
     height: float = 2.9
+    is_threshold_cost: bool = False
 
 
 def paint(chart: Chart, ax: Axes) -> None:
