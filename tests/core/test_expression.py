@@ -62,6 +62,12 @@ def test_anything_but_bounded_arithmetic_is_refused(text):
         Costs.binary(fp=1, fn=text)
 
 
+def test_a_column_with_brackets_in_its_name_is_pointed_to_backticks():
+    with pytest.raises(StakesError, match="in backticks"):
+        Costs.binary(fp=1, fn="Amount (EUR)")
+    assert substitute(parse("`Amount (EUR)` + 15", "x"), {"Amount (EUR)": Fraction(5)}) == 20
+
+
 @settings(max_examples=400)
 @given(st.lists(st.sampled_from([*"+-*/(),` .e09a", "min(", "abs(", "1e9", "²", "٣"]) | st.characters()).map("".join))
 def test_any_text_gives_costs_or_our_own_error(text):

@@ -33,6 +33,7 @@ Monomial = tuple[Name | Call, ...]
 
 VALUE_TOKENS = rf"(?P<number>{DECIMAL})|(?P<name>[^\W\d]\w*)|`(?P<quoted>[^`]+)`"
 _LONGEST_FRACTION_BITS = 4_000
+_NAME_WITH_BRACKETS = "Put a name that has brackets in backticks, as in `Amount (EUR)`."
 _HINTS = {
     ",": "Write numbers with a decimal point and no separators.",
     "%": "Write a percentage as a decimal, such as 0.08 for 8%.",
@@ -177,7 +178,7 @@ class Parser:
     def call(self, function: str, depth: int) -> Expression:
         """Parse the arguments and closing bracket of `min`, `max` or `abs`, whose opening bracket has been read."""
         if function.lower() not in ("min", "max", "abs"):
-            raise StakesError(f"{quoted(function)} is not a function here. {self.grammar}")
+            raise StakesError(f"{quoted(function)} is not a function here. {self.grammar} {_NAME_WITH_BRACKETS}")
         operands, joined = [self.sum(depth)], None
         while self.take_comma():
             joined = joined or self._joined_numbers.get(len(self.tokens))
