@@ -157,6 +157,7 @@ def test_a_limit_that_only_the_overflow_of_another_fills_is_stated():
     assert "decline at most 30 cases" in result.policy.description
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside the")  # The rule is asked about scores beyond those it was made on.
 @pytest.mark.parametrize("options", [{"force": "flag if points == 9999"}, {"trust": "points"}], ids=str)
 def test_a_far_score_does_not_coarsen_the_cut(options):
     random = np.random.default_rng(1)

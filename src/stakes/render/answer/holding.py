@@ -106,7 +106,11 @@ def _while_line(words: Words, leeway: Leeway) -> str | None:
 def _even_if_line(words: Words, leeway: Leeway) -> str:
     """Return the line "even if the cost falls to ... or rises to ...", for a cost that never changed the choice."""
     low, high = _ends(words, leeway)
-    moves = " or ".join(f"{way} to {end}" for way, end in zip(_change_verbs(leeway), (low, high), strict=True) if end)
+    as_stated = "100%" if leeway.multiplier else rounded_inward(leeway.value, leeway.value)
+    ends = zip(_change_verbs(leeway), (low, high), strict=True)
+    moves = " or ".join(f"{way} to {end}" for way, end in ends if end and end != as_stated)
+    if not moves:
+        return f"while {_subject(words, leeway)} stays as it is"
     return f"even if {_subject(words, leeway)} {moves}" + (" of what was stated" if leeway.multiplier else "")
 
 
