@@ -34,6 +34,9 @@ from stakes.io.cases.predicted import Predicted
 from stakes.io.writing.outputs import check_outputs, inputs_of
 from stakes.render.details import check_names
 
+# So few rows with gaps would take too few places to be worth a warning.
+_NEGLIGIBLE_SHARE_DROPPED = 0.01
+
 
 class LoadedCases:
     """A context manager that evaluates cases, and reads them again only for a question that needs other rows.
@@ -136,8 +139,11 @@ class LoadedCases:
         """Return whether `where` or a missing value may have left out cases that share a capacity or budget with kept
         ones.
         """
-        has_gaps = any(source.dropped for source in problem.cases.sources)
-        if not (selection.where or has_gaps) or all(limit.is_share for limit in problem.constraints.limits):
+        sources = problem.cases.sources
+        has_gaps = any(source.dropped for source in sources)
+        if not selection.where and all(x.dropped <= _NEGLIGIBLE_SHARE_DROPPED * (x.rows or 0) for x in sources):
+            return False
+        if all(limit.is_share for limit in problem.constraints.limits):
             return False
         if plan.per is None:
             return not problem.volume

@@ -89,3 +89,10 @@ def test_whole_days_that_are_left_out_take_no_places(where, per, is_split):
 )
 def test_nor_do_whole_days_that_are_dropped_for_gaps(column, gaps, is_split):
     assert warns(DAYS.with_columns(pl.when(~gaps).then(column)), per="day", drop_missing=True) == is_split
+
+
+@pytest.mark.parametrize(("gaps", "is_split"), [(9, False), (11, True)])
+def test_a_few_rows_with_gaps_get_no_warning(gaps, is_split):
+    rows = range(1000)
+    cases = {"y": [None if x < gaps else x % 3 == 0 for x in rows], "s": [x % 7 for x in rows], "n": [1] * 1000}
+    assert warns(cases, drop_missing=True) == is_split
