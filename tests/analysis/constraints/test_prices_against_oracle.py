@@ -107,8 +107,8 @@ def test_a_floor_that_is_within_reach_is_kept_beside_limits_in_a_batch(seed):
 
 def test_a_floor_under_a_daily_capacity_reaches_as_far_as_it_is_said_to():
     claims = Claims.drawn(1, 1500, TWO_ACTIONS)
-    claims.columns["day"] = np.arange(1500) % 30
-    daily = {"capacity": 5, "per": "day"}
+    claims.columns["day"] = np.random.default_rng(1).integers(0, 30, 1500)
+    daily = {"capacity": 12, "per": "day"}
 
     def nearest(floor):
         said = " ".join(caveat.message for caveat in rule_for(claims, min_sensitivity=floor, **daily).caveats)
@@ -119,6 +119,7 @@ def test_a_floor_under_a_daily_capacity_reaches_as_far_as_it_is_said_to():
         return is_flagged[claims.columns["y"] == 1].mean()
 
     furthest = nearest(0.99)
+    assert nearest(0.8) == furthest
     assert nearest(furthest + 0.01) == furthest >= round(caught_by(rule_for(claims, **daily).policy), 3)
     within = rule_for(claims, min_sensitivity=round(furthest - 0.001, 3), **daily)
     assert caught_by(within.policy_named("s constrained")) >= furthest - 0.001
