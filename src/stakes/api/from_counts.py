@@ -7,7 +7,6 @@ from pathlib import PurePath
 from typing import Any
 
 from stakes.analysis.costing.bayes_rule import rule_from_costs
-from stakes.analysis.evaluation.from_counts import compare_counts
 from stakes.api.arguments import as_list, python_call_text
 from stakes.api.costs import require_costs
 from stakes.api.floats import float_fields
@@ -74,6 +73,8 @@ def compare(
     >>> compare({"A": [[810, 90], [30, 70]]}, costs, counts_rows="outcomes")["A"].total_cost
     6300.0
     """
+    from stakes.analysis.evaluation.from_counts import compare_counts
+
     costs, entries = require_costs(costs), _entries(counts)
     reports: list[Path] = as_list(report)
     files = [entry for _, entry in entries if isinstance(entry, str | PathLike)]

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from stakes.analysis.evaluation.pipeline import Evaluation
 from stakes.analysis.evaluation.preparation import match_outcomes
-from stakes.analysis.evaluation.without_costs import describe_scores
 from stakes.analysis.problem.problem import Problem
 from stakes.api.kept_rows import KeptRows, Load
 from stakes.api.options.evaluation import EvaluateOptions
@@ -20,7 +19,6 @@ from stakes.api.planning.whole_groups import ROWS_WORTH_COUNTING, groups_are_who
 from stakes.api.planning.without_costs import STAND_IN_COSTS, refuse_what_needs_costs, require_two_outcomes
 from stakes.api.policy import policy_of
 from stakes.api.result import Result, result_of
-from stakes.api.score_result import ScoreResult, score_result_of
 from stakes.api.types import Rows
 from stakes.backends.numpy.store import Store
 from stakes.backends.progress import Listener, reporting_to
@@ -33,6 +31,9 @@ from stakes.io.cases.layout import Layout, Selection
 from stakes.io.cases.predicted import Predicted
 from stakes.io.writing.outputs import check_outputs, inputs_of
 from stakes.render.details import check_names
+
+if TYPE_CHECKING:
+    from stakes.api.score_result import ScoreResult
 
 # So few rows with gaps would take too few places to be worth a warning.
 _NEGLIGIBLE_SHARE_DROPPED = 0.01
@@ -91,8 +92,11 @@ class LoadedCases:
         policies = {name: policy_of(spec, result.inputs) for name, spec in specs.items() if name not in refusals}
         return replace(result, specs=policies, refusals=refusals)
 
-    def describe(self, options: EvaluateOptions) -> ScoreResult:
+    def describe(self, options: EvaluateOptions) -> "ScoreResult":
         """Return the tables of the scores that need no costs, as `stakes.evaluate` does with `show` and no costs."""
+        from stakes.analysis.evaluation.without_costs import describe_scores
+        from stakes.api.score_result import score_result_of
+
         refuse_what_needs_costs(options)
         plan = Plan.of(STAND_IN_COSTS, options)
         refuse_conflicts(plan)

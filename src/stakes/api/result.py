@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import stakes
 from stakes.api.floats import float_fields
 from stakes.api.showing import Shown, with_inherited_attributes
-from stakes.api.types import LazyModule, Path
+from stakes.api.types import Path
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted, renaming_arguments, suggestion
+from stakes.core.lazy import LazyModule
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, PolicyResult, RuleFindings
 from stakes.core.results.findings import PolicySums
@@ -18,7 +19,6 @@ from stakes.core.words import series
 from stakes.io.writing.outputs import Input, check_outputs, inputs_of
 from stakes.render.details import check_available, check_names
 from stakes.render.layout.document import Section, Voice
-from stakes.render.outline import outline, python_hint
 from stakes.render.plain_data import to_plain_data
 from stakes.render.sections.rule import rule_outline
 
@@ -191,6 +191,8 @@ class Result(Shown, Findings):
         return f"{len(self):,} policies; {self.described!r} is {'chosen' if self.chosen else 'recommended'}{price}"
 
     def _sections(self) -> list[Section]:
+        from stakes.render.outline import outline, python_hint
+
         return outline(self.exact, self.shown, python_hint)
 
 

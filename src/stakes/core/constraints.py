@@ -134,7 +134,6 @@ class Constraint(ABC):
         return tuple(Usage(action, outcome) for action in range(len(self.labels.actions)))
 
 
-@dataclass(frozen=True)
 class Limit(Constraint):
     """A limit bounds what each batch of cases may take. Its units are called places, whether they are cases or money.
 
@@ -199,14 +198,12 @@ class Capacity(Limit):
         return self.overtime
 
 
-@dataclass(frozen=True)
 class ShareCapacity(Capacity):
     """This is a capacity whose bound is a share of the batch, and not a number of cases."""
 
     is_share = True
 
 
-@dataclass(frozen=True)
 class Quota(ShareCapacity):
     """A quota is the share of cases to which a policy without a score gives an action, by lot where it cannot choose.
 

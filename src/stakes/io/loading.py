@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from threading import Thread
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,11 +28,13 @@ from stakes.io.reading.reader import Batch
 from stakes.io.reading.table import as_text
 from stakes.io.reading.values.codes import narrowed
 from stakes.io.reading.zones import as_local_text
-from stakes.io.rows.joining import Joined
 from stakes.io.rows.opening import open_parts
 from stakes.io.rows.reader import RowReader
 from stakes.io.rows.second_look import count_lookalikes, find_repeats
 from stakes.io.rows.unscored import excuse_scores
+
+if TYPE_CHECKING:
+    from stakes.io.rows.joining import Joined
 
 # By kind of column, the function whose result is equal for two spellings of one label.
 LABEL_KEY_BY_KIND = {"label": label_key, "group": name_key, "id": str}
@@ -156,7 +158,7 @@ class _Loader:
     def __init__(
         self,
         store: Store,
-        reader: RowReader | Joined,
+        reader: "RowReader | Joined",
         layout: Layout,
         earlier: dict[str, list[str]],
         part: int,

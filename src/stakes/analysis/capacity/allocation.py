@@ -15,7 +15,6 @@ from operator import methodcaller
 import numpy as np
 
 from stakes.analysis.capacity.cutoffs import BEYOND, Cutoffs
-from stakes.analysis.capacity.joint_limits import allocate_jointly
 from stakes.analysis.capacity.places import Allocation, Draw, LimitUse, decode, term_by_part
 from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.capacity.queues import Queue, serve, strictest, with_overtime
@@ -124,6 +123,8 @@ def _allocate_after_knock_outs(
     """
     deciders, limits = contender.deciders, contender.limits
     if contender.needs_programme:
+        from stakes.analysis.capacity.joint_limits import allocate_jointly
+
         return allocate_jointly(deciders, actions, limits, pool)
     if not served:
         return Allocation(Key(contender.proposed, actions), lambda codes, _: np.eye(actions)[codes])

@@ -9,14 +9,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from stakes.analysis.capacity.allocation import allocate
 from stakes.analysis.constraints.bundles import Bundles
 from stakes.analysis.constraints.room import MISSED, USED, Room
-from stakes.analysis.constraints.search import Outcome, Search
 from stakes.analysis.costing.moments import tally_moments
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
@@ -26,6 +25,9 @@ from stakes.core.constraints import Constraint, Constraints, GreatestShare, Quot
 from stakes.core.decider import Decider
 from stakes.core.expression import Expression
 from stakes.core.rules import LeastCost, Surcharge
+
+if TYPE_CHECKING:
+    from stakes.analysis.constraints.search import Outcome, Search
 
 # How often a rule may be checked on the rows, and after how many times one that keeps the constraints is good enough.
 MOST_CHECKS, _ENOUGH_CHECKS = 9, 4
@@ -96,8 +98,10 @@ class Solver:
         """Whether the bundles tell exactly what a rule does, so that it need not be checked against the rows."""
         return self.bundles.is_exact and not self.constraints.in_batch
 
-    def _search(self, constraints: Constraints) -> Search:
+    def _search(self, constraints: Constraints) -> "Search":
         """Return the search for prices on the bundles, under these constraints."""
+        from stakes.analysis.constraints.search import Search  # Only a run with constraints needs it.
+
         room = Room.of(self.problem, self.rows, constraints)
         in_batch = [each in constraints.in_batch.limits for each in constraints]
         return Search.of(self.rule, self.bundles, self.rows, room, in_batch)
@@ -159,7 +163,7 @@ class Solver:
             best = self._kept_at_lower_prices(search, best)
         return self._ignoring_near_miss(best, is_out_of_reach)
 
-    def _bisected(self, search: Search, kept: Prices, missed: Sequence[Prices]) -> Prices:
+    def _bisected(self, search: "Search", kept: Prices, missed: Sequence[Prices]) -> Prices:
         """Lower the `kept` prices by bisection, towards those that `missed`, while the rows still keep the constraints.
 
         The search takes all batches as one, so in a small table it can pass a bound by several cases.
@@ -198,7 +202,7 @@ class Solver:
         allocation = allocate([self.as_decider(rule)], actions, problem.constraints, pool)
         return room.totals(tally_moments(problem, self.rows, [allocation], None, for_intervals=False).amount_sums(0))
 
-    def _prices(self, search: Search, outcome: Outcome, totals: Array, gap: Array) -> Prices:
+    def _prices(self, search: "Search", outcome: "Outcome", totals: Array, gap: Array) -> Prices:
         """Return a search's outcome as a solution, judged by the constraints' `totals`.
 
         `gap` is what the rows add to the totals of the bundles.
@@ -261,7 +265,7 @@ class Solver:
             totals = each.totals if self.is_exact else self._totals_on_rows(room, self._priced(room, each.prices))
             yield each.prices, totals
 
-    def _kept_at_lower_prices(self, search: Search, missed: Prices) -> Prices:
+    def _kept_at_lower_prices(self, search: "Search", missed: Prices) -> Prices:
         """Return the cheapest of `_rules_towards` each missed target that keeps every bound, or else `missed`."""
         room = search.room
         targets = [x for x in self.constraints.targets if not room.are_kept(missed.totals)[room.constraints.index(x)]]
@@ -272,7 +276,7 @@ class Solver:
         )
         return min((x for x in tried if x.are_kept), key=lambda x: (x.shortfall, x.expected_cost), default=missed)
 
-    def _with_bound(self, target: Target, bound: float, gap: Array) -> Outcome | None:
+    def _with_bound(self, target: Target, bound: float, gap: Array) -> "Outcome | None":
         """Return what the cheapest rule does on the bundles if the target has this bound. None if that is out of reach.
 
         `gap` is what the rows add to the totals of the bundles.
@@ -341,7 +345,7 @@ def _gap_from(near: Prices | None, room: Room) -> Array:
     return gap
 
 
-def _clear_of_ties(search: Search, outcome: Outcome) -> Array:
+def _clear_of_ties(search: "Search", outcome: "Outcome") -> Array:
     """Return the outcome's prices, raised slightly if they came from a programme that divides bundles.
 
     Such prices lie right on a tie, where the rule might not keep the bounds.

@@ -2,10 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from stakes.core.decider import Decider
+from stakes.core.lazy import LazyModule
 from stakes.core.numbers import Number
 from stakes.core.terms import Term
+
+# `compare` and `rule` have no decider, and start sooner without the classes of rules.
+if TYPE_CHECKING:
+    from stakes.core import decider as deciders
+else:
+    deciders = LazyModule("stakes.core.decider")
 
 
 @dataclass(frozen=True)
@@ -107,7 +114,7 @@ class Instructions:
     quotas: Mapping[str, Number]
     by: str | None
     has_more_segments: bool
-    decider: Decider = field(repr=False, compare=False)
+    decider: "deciders.Decider" = field(repr=False, compare=False)
     usual_action: Term = field(repr=False, compare=False)
     action_with_room: Term = field(repr=False, compare=False)
     action_when_full: Term | None = field(repr=False, compare=False)

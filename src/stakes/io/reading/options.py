@@ -4,14 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from stakes.core.arguments import Arg
-from stakes.core.column_kinds import Recorded
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.core.terms import Term
-from stakes.core.truth import Reading
+
+if TYPE_CHECKING:
+    from stakes.core.column_kinds import Recorded
+    from stakes.core.truth import Reading
 
 # A shell that drops the quotes in a condition makes a value look like a column.
 QUOTING_HINT = "text goes in quotes"
@@ -108,9 +110,9 @@ class Column:
     option: str
     most: int | None = None
     period: str | None = None
-    reading: Reading | None = None
+    reading: "Reading | None" = None
     may_be_missing: bool = False
-    recorded: Recorded | None = None
+    recorded: "Recorded | None" = None
     held_dates: bool = False
     hint: str | None = None
 
@@ -120,12 +122,12 @@ class Column:
         return f"{self.option}; {self.hint}" if self.hint else f"{self.option}"
 
 
-def as_recorded(wanted: Mapping[Term, Column], recorded: Mapping[str, Recorded]) -> dict[Term, Column]:
+def as_recorded(wanted: Mapping[Term, Column], recorded: Mapping[str, "Recorded"]) -> dict[Term, Column]:
     """Return the wanted columns, each with what a saved policy has `recorded` about the column of its name."""
     return {term: replace(column, recorded=recorded.get(column.name)) for term, column in wanted.items()}
 
 
-def read_by_rules(readings: Sequence[Reading], option: str, hint: str | None = None) -> dict[Term, Column]:
+def read_by_rules(readings: Sequence["Reading"], option: str, hint: str | None = None) -> dict[Term, Column]:
     """Return the columns to read for rules' conditions and segments, keyed by the term that stands for each reading."""
     with_gaps = {name_key(each.column) for each in readings if "" in each.texts or each.kind == "segment"}
     return {

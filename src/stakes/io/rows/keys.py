@@ -17,7 +17,6 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.truth import FALSE, Truth
 from stakes.core.words import counted
 from stakes.io.cases.layout import ACTUAL
-from stakes.io.reading.formats.sheet_values import without_padding
 from stakes.io.reading.options import Column
 from stakes.io.reading.table import Chunk, as_text, holds_values
 from stakes.io.rows.choosing import Readings
@@ -210,4 +209,8 @@ class Side:
         text = as_text(cells.fill_nan(None) if cells.dtype.is_float() else cells).str.strip_chars()
         if text.str.contains("[.,]0").any():
             text = text.str.replace(WHOLE_KEY, "${1}")
-        return (without_padding(text) if self._is_padded else text).replace("", None)
+        if self._is_padded:
+            from stakes.io.reading.formats.sheet_values import without_padding
+
+            text = without_padding(text)
+        return text.replace("", None)

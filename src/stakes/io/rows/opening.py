@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -14,9 +14,11 @@ from stakes.io.cases.layout import Selection
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.rows.choosing import Where, consulted_columns
-from stakes.io.rows.joining import Join, Joined
 from stakes.io.rows.keys import BY_POSITION, KEY, key_column
 from stakes.io.rows.reader import RowReader
+
+if TYPE_CHECKING:
+    from stakes.io.rows.joining import Join, Joined
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Part:
     """A part is the cases or the test rows: their `file`, and the reader of the `rows` that are wanted of it."""
 
     file: RowReader
-    rows: RowReader | Joined
+    rows: "RowReader | Joined"
     where: Where | None = None
 
     @property
@@ -40,13 +42,13 @@ class Part:
     @property
     def where_notes(self) -> list[str]:
         """Those of the `notes` that say how many rows `--where` left out, whether before a join or after it."""
-        after_join = self.rows.where_notes if isinstance(self.rows, Joined) else []
+        after_join = [] if isinstance(self.rows, RowReader) else self.rows.where_notes
         return [*after_join, *(self.where.notes if self.where else ())]
 
 
 def open_parts(
     source: Any, test: Any, wanted: Mapping[str, Column], options: ReadOptions, selection: Selection
-) -> tuple[list[Part], Join | None]:
+) -> tuple[list[Part], "Join | None"]:
     """Open the cases and any `test` rows, with the selection's condition and outcomes applied.
 
     Return their parts, and the join to the outcomes if there is one.
@@ -107,8 +109,10 @@ def _join_outcomes(
     options: ReadOptions,
     selection: Selection,
     truth: Truth | None,
-) -> Join:
+) -> "Join":
     """Open the file of outcomes for the columns that the `incomplete` files lack, and join it to them."""
+    from stakes.io.rows.joining import Join
+
     asked, lacking = {**wanted, **consulted}, incomplete[0].lacking
     for file in incomplete:
         if KEY in file.lacking:
