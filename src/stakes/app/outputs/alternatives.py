@@ -113,8 +113,8 @@ class Scenario:
         opening = answered.opening
         said = {"Warning": " ".join(opening.warnings), "Rule": " ".join(opening.action)}
         if cuts := opening.cuts:
-            said[cuts.headers[0]] = " | ".join(cuts.headers[1:])
-            said |= {label: " | ".join(cells) for label, *cells in cuts.rows}
+            # A row may be labelled by both a segment and an amount.
+            said |= {", ".join(x[: cuts.labels]): " | ".join(x[cuts.labels :]) for x in (cuts.headers, *cuts.rows)}
         facts = opening.facts.items if opening.facts else ()
         said |= {line.label: line.text for line in facts if line.kind != "leeway"}
         return cls(answered.key, inputs, said | {_BASIS: opening.basis or ""})
