@@ -2,6 +2,8 @@
 
 import json
 import math
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +57,26 @@ def test_a_stored_threshold_of_32_bits_keeps_its_number_and_takes_the_decimal(tm
     [column], [step] = policy.columns, document["rule"]["steps"]
     decided = policy.decide({column: [0.4, widened(0.4), 0.3999999]})["decision"]
     assert (policy.threshold, (decided == step["action"]).tolist()) == (0.4000000059604645, [True, True, False])
+
+
+def test_each_segment_decides_both_forms_of_a_score_alike(tmp_path):
+    document = json.loads((Path(__file__).parents[1] / "deploy/format-2/thresholds-by-segment.json").read_text())
+    document["rule"] |= {"segments": {"a": [0.5], "b": [0.7], "c": [0.4000000001]}, "otherwise": [0.9]}
+    (tmp_path / "p.json").write_text(json.dumps(document))
+    policy = stakes.load_policy(tmp_path / "p.json")
+    cases = [
+        *[("a", 0.5, "flag"), ("a", widened(0.4), "pass"), ("a", widened(0.7), "flag")],
+        *[("b", widened(0.7), "flag"), ("b", math.nextafter(0.7, 0), "pass")],
+        *[("c", 0.4, "pass"), ("c", widened(0.4), "pass"), ("c", 0.41, "flag")],
+        *[("d", widened(0.9), "flag"), ("d", widened(0.7), "pass")],
+    ]
+    shops, scores, expected = map(list, zip(*cases, strict=True))
+    assert policy.decide({"shop": shops, "s": scores})["decision"].tolist() == expected
+    assert [policy.decide_one({"shop": shop, "s": score}) for shop, score, _ in cases] == expected
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE t (shop TEXT, s REAL)")
+        database.executemany("INSERT INTO t VALUES (?, ?)", zip(shops, scores, strict=True))
+        assert [each for (each,) in database.execute(f"SELECT {policy.sql('sqlite')} FROM t")] == expected
 
 
 def test_large_amounts_have_no_twins():

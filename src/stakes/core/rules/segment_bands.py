@@ -1,10 +1,12 @@
 """This rule cuts one score at thresholds that differ from segment to segment."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from stakes.core import terms
+from stakes.core.float32 import stray_twin
 from stakes.core.rules.bands import UNREACHED, Bands
 from stakes.core.rules.rule import Rule, Score
 from stakes.core.terms import Term
@@ -28,7 +30,28 @@ class SegmentBands(Rule):
 
     @cached_property
     def term(self) -> Term:
-        return terms.first_that_holds([self.score.term >= cut.term for cut in self.cuts[::-1]], self.actions[::-1])
+        return terms.first_that_holds([self._reaches(cut) for cut in self.cuts[::-1]], self.actions[::-1])
+
+    def _reaches(self, cut: ByLabel) -> Term:
+        """Return the per-case test that the score reaches its segment's cut.
+
+        As in `Bands`, a score gets the same answer whether it was stored in 32 bits or as its decimal.
+        """
+        score, cuts = self.score.term, (*cut.values, cut.otherwise)
+        strays = [(stray_twin(each) or (each,))[0] for each in cuts]
+
+        def is_at(scores: Iterable[float]) -> Term:
+            """Return the test that a case's score is the one given for its segment. The last is for any other."""
+            *own, otherwise = scores
+            return score.equals(cut._replace(values=tuple(own), otherwise=otherwise).term)
+
+        reaches = score >= cut.term
+        if any(map(operator.lt, strays, cuts)):
+            reaches |= is_at(map(min, strays, cuts))
+        if any(map(operator.gt, strays, cuts)):
+            is_stray = is_at(x if x > own else -UNREACHED for x, own in zip(strays, cuts, strict=True))
+            reaches &= terms.where(is_stray, 0, 1) > 0
+        return reaches
 
     @property
     def columns(self) -> tuple[str, ...]:
